@@ -1,0 +1,1 @@
+"""Multiple linear regression from one pass over the rows."""

@@ -1,0 +1,5 @@
+"""Bytes to a Table, with notes on how they were read."""
+
+from mlr_core.reading.table import Source, Table
+
+__all__ = ["Source", "Table"]

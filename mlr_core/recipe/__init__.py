@@ -1,0 +1,47 @@
+"""Everything the user decided, as one value. Table + Recipe determines every number."""
+
+from typing import Any, Self
+
+from mlr_core.recipe.base import Frozen
+from mlr_core.recipe.modelling import Errors, Modelling
+from mlr_core.recipe.preparing import ColumnRule, Missing, Preparing, TargetTransform
+from mlr_core.recipe.reading import Kind, Reading
+from mlr_core.recipe.search import Criterion, Method, Search
+from mlr_core.recipe.terms import DATE_PARTS, Term, Variable
+
+__all__ = [
+    "DATE_PARTS",
+    "ColumnRule",
+    "Criterion",
+    "Errors",
+    "Frozen",
+    "Kind",
+    "Method",
+    "Missing",
+    "Modelling",
+    "Preparing",
+    "Reading",
+    "Recipe",
+    "Search",
+    "TargetTransform",
+    "Term",
+    "Variable",
+]
+
+
+class Recipe(Frozen):
+    reading: Reading = Reading()
+    preparing: Preparing = Preparing()
+    modelling: Modelling = Modelling()
+
+    def with_reading(self, **changes: Any) -> Self:
+        return self.but(reading=self.reading.but(**changes))
+
+    def with_preparing(self, **changes: Any) -> Self:
+        return self.but(preparing=self.preparing.but(**changes))
+
+    def with_rule(self, column: str, **changes: Any) -> Self:
+        return self.but(preparing=self.preparing.with_rule(column, **changes))
+
+    def with_modelling(self, **changes: Any) -> Self:
+        return self.but(modelling=self.modelling.but(**changes))

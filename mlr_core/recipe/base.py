@@ -1,0 +1,28 @@
+"""The immutable, hashable, JSON-serialisable value that every choice and learned fact is built on."""
+
+from typing import Any, Self
+
+import pydantic
+
+from mlr_core.errors import ChoiceError, MlrError
+
+
+class Frozen(pydantic.BaseModel):
+    model_config = pydantic.ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @classmethod
+    def of(cls, **values: Any) -> Self:
+        """Build from a user's values: one that does not fit is a ChoiceError."""
+        try:
+            return cls(**values)
+        except pydantic.ValidationError as error:
+            fault = error.errors()[0]
+            if isinstance(own := fault.get("ctx", {}).get("error"), MlrError):
+                raise own from None
+            option = " ".join(str(step) for step in fault["loc"] if isinstance(step, str)).replace("_", " ")
+            rule = fault["msg"].replace("Input", "it")
+            raise ChoiceError(f"The {option} cannot be {fault['input']}: {rule[0].lower()}{rule[1:]}.") from None
+
+    def but(self, **changes: Any) -> Self:
+        """A checked copy with some fields changed."""
+        return self.of(**{name: getattr(self, name) for name in type(self).model_fields} | changes)

@@ -1,0 +1,71 @@
+"""Choices that decide the rows in use and the candidate terms, and so the factor."""
+
+from typing import Any, Literal, Self
+
+from pydantic import Field
+
+from mlr_core.recipe.base import Frozen
+from mlr_core.recipe.terms import NumberTransform, Term
+
+Missing = Literal["drop", "median", "mean", "mode", "level"]
+TargetTransform = Literal["log", "sqrt"]
+
+
+class ColumnRule(Frozen):
+    """What the user decided about one column."""
+
+    column: str
+    role: Literal["auto", "use", "aside"] = "auto"
+    """`use` overrules the reasons for which a column starts set aside."""
+    categorical: bool = False
+    """Code a column of numbers as a category."""
+    ranks: tuple[str, ...] = ()
+    """Code a category as 1, 2, 3… in this order of its levels."""
+    reference: str | None = None
+    merge_below: int = Field(0, ge=0)
+    """Levels with fewer rows than this become one level."""
+    transform: NumberTransform | None = None
+    """Applies wherever a term uses the column as it is."""
+    missing: Missing | None = None
+    """None follows `Preparing.missing`; `level` makes blanks a level of their own."""
+    fence: bool = False
+
+
+class Preparing(Frozen):
+    target: str | None = None
+    target_transform: TargetTransform | None = None
+    terms: tuple[Term, ...] | None = None
+    """The candidates. None stands for every usable column."""
+    extra_terms: tuple[Term, ...] = ()
+    """Candidates beside those: powers, interactions, parts of dates."""
+    rules: tuple[ColumnRule, ...] = ()
+    missing: Literal["drop", "median", "mean"] = "drop"
+    """For blanks in numbers. A blank in a category drops the row unless its rule says otherwise."""
+    outliers: Literal["keep", "iqr"] = "keep"
+    """`iqr` fences every number in use, the target too; `keep` only columns whose rule asks for it."""
+    fence_multiplier: float = Field(1.5, gt=0)
+    excluded_rows: tuple[int, ...] = ()
+    spared_rows: tuple[int, ...] = ()
+    """Rows that stay although they lie outside a fence."""
+    rows_digest: str | None = None
+    """The table that those row numbers speak of. On any other they do not apply."""
+    test_size: float | None = Field(None, gt=0, lt=1)
+    seed: int = Field(0, ge=0, lt=2**32)
+    weights: str | None = None
+    cluster: str | None = None
+    order: str | None = None
+
+    def rule(self, column: str) -> ColumnRule:
+        return next((rule for rule in self.rules if rule.column == column), None) or ColumnRule(column=column)
+
+    def with_rule(self, column: str, **changes: Any) -> Self:
+        rule = self.rule(column).but(**changes)
+        others = [other for other in self.rules if other.column != column]
+        rules = others if rule == ColumnRule(column=column) else [*others, rule]
+        return self.but(rules=tuple(sorted(rules, key=lambda each: each.column)))
+
+    @property
+    def roles(self) -> dict[str, str]:
+        """The columns that serve as something other than a predictor."""
+        roles = {self.order: "order", self.cluster: "cluster", self.weights: "weights", self.target: "target"}
+        return {column: role for column, role in roles.items() if column is not None}

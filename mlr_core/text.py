@@ -1,0 +1,123 @@
+"""Numbers and names as people read them, and users' text made inert for each place it is shown."""
+
+import difflib
+import html
+import math
+import re
+from collections.abc import Iterable
+
+NO_NUMBER = "–"
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
+_WORD_JOINER = "\u2060"
+
+
+def number(value: float | None, digits: int = 4) -> str:
+    """`digits` significant digits, whole numbers in full.
+
+    >>> number(50125.34), number(-0.027004), number(1.2345e-32), number(2.0)
+    ('50,125', '−0.027', '1.234 × 10⁻³²', '2')
+    """
+    if value is None or math.isnan(value):
+        return NO_NUMBER
+    if value == 0:
+        return "0"
+    sign, size = "−" if value < 0 else "", abs(value)
+    if math.isinf(size):
+        return f"{sign}∞"
+    if 1e-6 <= size < 1e15:
+        decimals = max(0, digits - 1 - math.floor(math.log10(size)))
+        return sign + _without_trailing_zeros(f"{size:,.{decimals}f}")
+    mantissa, exponent = f"{size:.{digits - 1}e}".split("e")
+    return f"{sign}{_without_trailing_zeros(mantissa)} × 10{str(int(exponent)).translate(_SUPERSCRIPTS)}"
+
+
+def _without_trailing_zeros(digits: str) -> str:
+    return digits.rstrip("0").rstrip(".") if "." in digits else digits
+
+
+def fixed(value: float | None, decimals: int = 3, signed: bool = False) -> str:
+    """A set number of decimals, for figures on a known scale such as R²; `signed` for changes."""
+    if value is None or not math.isfinite(value) or abs(value) >= 1e15:
+        return number(value)
+    digits = f"{abs(value):,.{decimals}f}"
+    if round(value, decimals) == 0:
+        return digits
+    return ("−" if value < 0 else "+" if signed else "") + digits
+
+
+def p_value(value: float | None) -> str:
+    """Three decimals, and '< 0.001' below that."""
+    return "< 0.001" if value is not None and value < 0.001 else fixed(value)
+
+
+def p_statement(value: float | None) -> str:
+    """'p = 0.602' or 'p < 0.001', for use in a sentence."""
+    shown = p_value(value)
+    return f"p {shown}" if shown.startswith("<") else f"p = {shown}"
+
+
+def percent(share: float | None, decimals: int = 0) -> str:
+    return NO_NUMBER if share is None or math.isnan(share) else f"{fixed(100 * share, decimals)}%"
+
+
+def count(amount: int, noun: str, plural: str | None = None) -> str:
+    """'1 row', '1,200 rows'."""
+    return f"{amount:,} {noun if amount == 1 else plural or noun + 's'}"
+
+
+def quoted(name: str) -> str:
+    return f"“{name}”"
+
+
+def listing(items: Iterable[object], last: str = "and", most: int = 8) -> str:
+    """'a, b and c'; past `most` items, 'a, b and 12 more'."""
+    words = [str(item) for item in items]
+    if len(words) > most:
+        words = [*words[:most], f"{len(words) - most:,} more"]
+    return "".join(words) if len(words) < 2 else f"{', '.join(words[:-1])} {last} {words[-1]}"
+
+
+def names(items: Iterable[str], last: str = "and", most: int = 8) -> str:
+    """A `listing` of quoted names."""
+    return listing(map(quoted, items), last, most)
+
+
+def folded(label: str) -> str:
+    """What is left of a name or level when case and spacing are ignored."""
+    return " ".join(label.split()).casefold()
+
+
+def nearest(name: str, known: Iterable[str]) -> str | None:
+    by_folded = {folded(option): option for option in known}
+    matches = difflib.get_close_matches(folded(name), by_folded, n=1, cutoff=0.5)
+    return by_folded[matches[0]] if matches else None
+
+
+def for_markdown(plain: str) -> str:
+    """Text that Streamlit's Markdown shows as typed. The joiner stops its emoji, arrows and links."""
+
+    def escape(mark: re.Match[str]) -> str:
+        return "\\" + mark[0] + (_WORD_JOINER if mark[0] in ":-<>~@" else "")
+
+    return _PUNCTUATION.sub(escape, " ".join(plain.split())).replace("www\\.", f"www{_WORD_JOINER}\\.")
+
+
+def for_plotly(plain: str) -> str:
+    """Text that a Plotly title, label or hover template shows as typed."""
+    return html.escape(plain, quote=False).replace("%", "&#37;").replace("$", "&#36;")
+
+
+def for_spreadsheet(plain: str) -> str:
+    """A CSV text cell that a spreadsheet will not run as a formula.
+
+    >>> for_spreadsheet("=1+1"), for_spreadsheet("-2.5")
+    ("'=1+1", '-2.5')
+    """
+    is_number = re.fullmatch(r"[+-]?[\d.,]*(e[+-]?\d+)?%?", plain.strip(), re.IGNORECASE)
+    return f"'{plain}" if plain.lstrip().startswith(("=", "+", "-", "@")) and not is_number else plain
+
+
+def for_terminal(plain: str) -> str:
+    """Text without the control characters that would move a terminal's cursor or recolour it."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", plain)
