@@ -1,16 +1,83 @@
 """Overrides for what the reader would guess. None means guess."""
 
-from typing import Literal
+from collections.abc import Iterable
+from typing import Any, Literal, Self
+
+from pydantic import Field
 
 from mlr_core.recipe.base import Frozen
 
 Kind = Literal["number", "category", "date", "text"]
+DecimalMark = Literal[".", ","]
 
 
-class Reading(Frozen):
+class CellRules(Frozen):
+    """What cells mean. A column's own rule comes before the file's."""
+
+    decimal: DecimalMark | None = None
+    """Settles numbers such as 1,234. A column that can only be read the other way still is."""
+    day_first: bool | None = None
+    """Settles dates such as 01/02/2024, in the same way."""
+    missing_codes: tuple[float, ...] = ()
+    """Numbers to read as blank, besides those that are found."""
+    find_missing_codes: bool | None = None
+    """False keeps a code such as -999 as a number."""
+    na_is_level: bool | None = None
+    fold_levels: bool | None = None
+    """False keeps apart levels that differ only in case or spacing."""
+
+
+class ColumnReading(CellRules):
+    name: str
+
+
+class Reading(CellRules):
     sheet: str | None = None
     encoding: str | None = None
-    delimiter: str | None = None
+    delimiter: str | None = Field(None, min_length=1, max_length=1)
+    """A space stands for any run of spaces and tabs."""
+    header_row: int | None = Field(None, ge=0)
+    """The line or sheet row that holds the names, from 1; 0 when there are no names."""
+    units_row: bool | None = None
+    """Whether the row under the names holds units, not data."""
+    footer_rows: int | None = Field(None, ge=0)
+    """How many filled rows at the end are totals or remarks; 0 keeps every row."""
     renames: tuple[tuple[str, str], ...] = ()
     """Pairs of (name in the file, name to use). Every other choice speaks of the name to use."""
     kinds: tuple[tuple[str, Kind], ...] = ()
+    columns: tuple[ColumnReading, ...] = ()
+
+    def column(self, name: str) -> ColumnReading:
+        """The rules set for this column alone."""
+        return next((rules for rules in self.columns if rules.name == name), None) or ColumnReading(name=name)
+
+    def with_column(self, name: str, **changes: Any) -> Self:
+        others = tuple(rules for rules in self.columns if rules.name != name)
+        changed = self.column(name).but(**changes)
+        return self.but(columns=others if changed == ColumnReading(name=name) else (*others, changed))
+
+    def with_kind(self, name: str, kind: Kind | None) -> Self:
+        """None goes back to guessing."""
+        others = tuple(pair for pair in self.kinds if pair[0] != name)
+        return self.but(kinds=others if kind is None else (*others, (name, kind)))
+
+    def with_rename(self, name: str, new: str) -> Self:
+        """Rename the column now called `name`; its other overrides follow it."""
+        in_file = next((old for old, used in self.renames if used == name), name)
+        others = tuple(pair for pair in self.renames if pair[0] != in_file)
+        return self.but(
+            renames=others if new == in_file else (*others, (in_file, new)),
+            kinds=tuple((new if column == name else column, kind) for column, kind in self.kinds),
+            columns=tuple(rules.but(name=new) if rules.name == name else rules for rules in self.columns),
+        )
+
+    def only_for(self, names: Iterable[str]) -> Self:
+        """Without the overrides for columns that a file with these names lacks."""
+        in_file = set(names)
+        renames = {old: new for old, new in self.renames if old in in_file and new not in in_file - {old}}
+        present = {renames.get(name, name) for name in in_file}
+        return self.but(
+            renames=tuple(renames.items()),
+            kinds=tuple(pair for pair in self.kinds if pair[0] in present),
+            columns=tuple(rules for rules in self.columns if rules.name in present),
+        )
