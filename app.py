@@ -1,0 +1,12 @@
+"""MLR Workbench. Start it with `regress` or `streamlit run app.py`."""
+
+import streamlit as st
+
+from mlr_app import frame, server
+
+
+def main() -> None:
+    frame.run()
+
+
+app = st.App(main, middleware=server.MIDDLEWARE, lifespan=server.lifespan)

@@ -1,0 +1,74 @@
+"""`regress app`: start the server and open the browser."""
+
+import socket
+import threading
+import time
+import webbrowser
+from pathlib import Path
+
+from mlr_app import SITE
+from mlr_core.errors import ChoiceError, ReadError
+
+LOOPBACK = "127.0.0.1"
+USUAL_PORTS = range(8501, 8601)
+START_SECONDS = 60
+
+
+def app(file: Path | None = None, *, port: int | None = None, browser: bool = True) -> None:
+    """Open the app in the browser.
+
+    Parameters
+    ----------
+    file
+        A data file to start with. Only the browser that first follows the printed link gets it.
+    port
+        The port to listen on. By default the first free one from 8501.
+    browser
+        Open a browser window, or only print the link.
+    """
+    port = _free_port(port)
+    url = f"http://{LOOPBACK}:{port}/{_offer(file) if file else ''}"
+    threading.Thread(target=_announce, args=(port, url, browser), daemon=True).start()
+
+    from streamlit.web import cli
+
+    options = [f"--server.port={port}", "--server.headless=true", "--logger.hideWelcomeMessage=true"]
+    cli.main(["run", str(SITE / "app.py"), *options], prog_name="streamlit")
+
+
+def _offer(file: Path) -> str:
+    from mlr_app.session import OFFER_PARAMETER
+    from mlr_app.store import STORE
+    from mlr_app.workspace import Workspace
+
+    try:
+        data = file.read_bytes()
+    except OSError as error:
+        raise ReadError(f"{file} cannot be opened ({error.strerror}); check its name and folder.") from None
+    workspace = Workspace()
+    workspace.load(file.name, data)  # if it cannot be read, the Upload page says why and offers the overrides
+    return f"?{OFFER_PARAMETER}={STORE.offer(workspace)}"
+
+
+def _free_port(wanted: int | None) -> int:
+    for port in USUAL_PORTS if wanted is None else [wanted]:
+        try:
+            with socket.create_server((LOOPBACK, port)) as probe:
+                return int(probe.getsockname()[1])
+        except (OSError, OverflowError):
+            continue
+    raise ChoiceError(f"Port {wanted or USUAL_PORTS[0]} is not available; choose another with --port.")
+
+
+def _announce(port: int, url: str, open_browser: bool) -> None:
+    deadline = time.monotonic() + START_SECONDS
+    while time.monotonic() < deadline:
+        try:
+            socket.create_connection((LOOPBACK, port), timeout=1).close()
+        except OSError:
+            time.sleep(0.1)
+        else:
+            print(f"MLR Workbench is at {url} (Ctrl+C stops it)", flush=True)
+            if open_browser:
+                webbrowser.open(url)
+            return

@@ -1,0 +1,77 @@
+"""What surrounds every page: navigation, the state of the work, Undo and Forget."""
+
+import html
+from pathlib import Path
+
+import streamlit as st
+
+from mlr_app import session, ui
+from mlr_app.workspace import Workspace
+from mlr_core.errors import MlrError
+
+ASSETS = Path(__file__).parent / "assets"
+ICON = (ASSETS / "icon.svg").read_text(encoding="utf-8")
+STYLE = f"<style>{(ASSETS / 'app.css').read_text(encoding='utf-8')}</style>"
+SIDEBAR_PIXELS = 224
+
+
+def run() -> None:
+    """Draw the frame, and in it the page that the URL names."""
+    st.set_page_config(page_icon=ICON, layout="wide", initial_sidebar_state=SIDEBAR_PIXELS)
+    pages = [st.Page(ui.page_file(name), title=name.title(), default=name == "upload") for name in ui.PAGE_ICONS]
+    page = st.navigation(pages, position="hidden")
+    st.set_page_config(page_title=f"{page.title} · MLR Workbench")
+    workspace = session.current()
+    session.keep_tab_in_url()
+    st.html(STYLE)
+    with st.sidebar:
+        _sidebar(workspace)
+    try:
+        page.run()
+    except MlrError as error:
+        ui.banner(str(error), "error")
+
+
+def _sidebar(workspace: Workspace) -> None:
+    st.html('<div class="mlr-brand">MLR Workbench</div>')
+    # Links of our own, because Streamlit's menu would drop the tab id from the URL.
+    with st.container(gap="xxsmall", key="navigation"):
+        for name in ui.PAGE_ICONS:
+            ui.link(name)
+    st.html(_status(workspace))
+    if workspace.is_empty:
+        return
+    with st.container(gap="xsmall"):
+        last = workspace.history[-1].label if workspace.history else None
+        st.button("Undo", key="undo", icon=":material/undo:", on_click=_undo, disabled=not last, width="stretch")
+        st.html(f'<div class="mlr-last-change">{html.escape(last or "Nothing to undo")}</div>')
+    if st.button("Forget my data", key="forget", icon=":material/delete:", type="tertiary"):
+        _confirm_forget()
+
+
+def _status(workspace: Workspace) -> str:
+    table, study = workspace.table, workspace.study
+    if table is None:
+        facts = {"Data": "None yet"}
+    elif study is None:
+        facts = {"Data": table.name, "Target": "Not chosen", "Rows read": f"{len(table.frame):,}"}
+    else:
+        facts = {"Data": table.name, "Target": str(workspace.recipe.preparing.target), "Rows in use": _rows(workspace)}
+    items = "".join(f"<dt>{name}</dt><dd>{html.escape(value)}</dd>" for name, value in facts.items())
+    return f'<dl class="mlr-status">{items}</dl>'
+
+
+def _rows(workspace: Workspace) -> str:
+    return "?"
+
+
+def _undo() -> None:
+    session.current().undo()
+
+
+@st.dialog("Forget my data")
+def _confirm_forget() -> None:
+    st.write("This removes your files and choices from the server's memory, for every tab of this browser.")
+    if st.button("Forget everything", key="forget_confirmed", type="primary"):
+        session.forget()
+        ui.go_to("upload")

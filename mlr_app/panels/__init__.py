@@ -1,0 +1,1 @@
+"""Parts of pages. Each module draws one, with `render(workspace)`."""

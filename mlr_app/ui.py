@@ -1,0 +1,139 @@
+"""The pieces that pages are laid out with. Every text given to these is plain, and shows as typed."""
+
+import hashlib
+import html
+import re
+from collections.abc import Callable, Hashable, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, NoReturn
+
+import streamlit as st
+from mlr_core.study import Study
+
+from mlr_app import SITE, session
+from mlr_app.workspace import Workspace
+from mlr_core import text
+from mlr_core.errors import TooFewRowsError
+
+if TYPE_CHECKING:
+    import plotly.graph_objects as go
+
+    from mlr_core.fitting import Model
+    from mlr_core.reading import Table
+
+Tone = Literal["info", "success", "warning", "error"]
+
+PAGE_ICONS = {
+    "upload": "upload_file",
+    "preprocess": "tune",
+    "assumptions": "fact_check",
+    "selection": "toggle_on",
+    "predict": "target",
+    "report": "description",
+    "learn": "school",
+}
+_TONE_ICONS = {"info": "info", "success": "check_circle", "warning": "warning", "error": "error"}
+_BANNER_SHOWN = "banner_shown"
+
+
+def page(title: str, question: str) -> Workspace:
+    """Start a page: its title, the question it answers, and why the last change was refused, if it was."""
+    workspace = session.current()
+    st.html(f'<div class="mlr-heading"><h1>{html.escape(title)}</h1><p>{html.escape(question)}</p></div>')
+    st.session_state[_BANNER_SHOWN] = False
+    # The slot is always there, so that a refusal does not rebuild what stands below it.
+    slot = st.empty()
+    if refusal := workspace.refusal:
+        with slot.container(key="refusal"):
+            banner(refusal, "error")
+        workspace.refusal = None
+    return workspace
+
+
+def banner(message: str, tone: Tone = "info") -> None:
+    """The page's one banner. A second in the same run is shown as a plain line."""
+    if st.session_state.get(_BANNER_SHOWN):
+        write(message)
+    else:
+        getattr(st, tone)(text.for_markdown(message), icon=f":material/{_TONE_ICONS[tone]}:")
+        st.session_state[_BANNER_SHOWN] = True
+
+
+def notes(messages: Iterable[str], about: str = "", noun: str = "note") -> None:
+    """A counted, folded list, such as '3 notes on the rows'. Nothing if there are none."""
+    distinct = list(dict.fromkeys(messages))
+    if distinct:
+        with st.expander(text.for_markdown(f"{text.count(len(distinct), noun)} {about}"), type="compact"):
+            st.markdown("\n".join(f"- {text.for_markdown(message)}" for message in distinct))
+
+
+def write(plain: str) -> None:
+    st.markdown(text.for_markdown(plain))
+
+
+def caption(plain: str, **options: Any) -> None:
+    st.caption(text.for_markdown(plain), **options)
+
+
+def page_file(name: str) -> Path:
+    return SITE / "pages" / f"{name}.py"
+
+
+def link(name: str, label: str | None = None) -> None:
+    """A link to a page, such as `link("upload")`, that stays in this tab's workspace."""
+    shown, icon = text.for_markdown(label or name.title()), f":material/{PAGE_ICONS[name]}:"
+    st.page_link(page_file(name), label=shown, icon=icon, query_params=session.url_parameters())
+
+
+def go_to(name: str) -> NoReturn:
+    st.switch_page(page_file(name), query_params=session.url_parameters())
+
+
+def stop_with(message: str, name: str, label: str) -> NoReturn:
+    """End the page with what to do first, and a link to where it is done."""
+    banner(message)
+    with st.container(key="way_out"):
+        link(name, label)
+    st.stop()
+
+
+def require_table() -> "Table":
+    table = session.current().table
+    if table is None:
+        stop_with("There is no data yet. Upload a file, or try a sample with one click.", "upload", "Go to Upload")
+    return table
+
+
+def require_study() -> Study:
+    require_table()
+    study = session.current().study
+    if study is None:
+        stop_with("Choose the target first: the column that you want to explain or predict.", "upload", "Go to Upload")
+    return study
+
+
+def require_model() -> "Model":
+    try:
+        return require_study().fit()
+    except TooFewRowsError as error:
+        stop_with(str(error), "selection", "Choose fewer terms on the Selection page")
+
+
+def show_chart(figure: "go.Figure", key: str | None = None, **options: Any) -> Any:
+    """Draw a figure of `mlr_core.charts`. Options, such as `on_select`, and the result are `st.plotly_chart`'s."""
+    from mlr_core.charts.theme import CONFIG
+
+    return st.plotly_chart(figure, key=key, theme=None, config=CONFIG, **options)
+
+
+def download(
+    label: str, build: Callable[[], bytes | str], file_name: str, depends_on: Hashable = (), **options: Any
+) -> None:
+    """A download that is built on the click, outside the script: `build` cannot call Streamlit.
+
+    Streamlit tells large downloads apart by name, so the name gets a digest of the data, the Recipe and `depends_on`.
+    """
+    digest = hashlib.sha256(repr((session.current().fingerprint(), depends_on)).encode()).hexdigest()[:8]
+    stem, _, extension = re.sub(r"[^\w.-]+", "-", file_name).rpartition(".")
+    options = {"key": f"download {label}", "icon": ":material/download:", "on_click": "ignore"} | options
+    st.download_button(text.for_markdown(label), build, f"{stem}-{digest}.{extension}", **options)

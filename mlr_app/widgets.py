@@ -1,0 +1,127 @@
+"""Inputs that always show the value they are given, so none is stale after Undo, a new file or a refresh.
+
+`change(new_value)` returns the Recipe to apply, or None if it kept the value elsewhere. An MlrError raised in it is
+shown as the page's refusal. Labels are plain text; `key` defaults to the label; other options go to Streamlit.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, TypeVar
+
+import streamlit as st
+
+from mlr_app import session
+from mlr_core import text
+from mlr_core.errors import MlrError
+from mlr_core.recipe import Recipe
+
+T = TypeVar("T")
+Number = TypeVar("Number", int, float)
+Change = Callable[[T], Recipe | None]
+
+
+def attempt(change: Callable[[], Recipe | None], undo: str) -> None:
+    """Apply what `change` returns as a step called `undo`, or keep its refusal for the page to show."""
+    workspace = session.current()
+    try:
+        recipe = change()
+    except MlrError as error:
+        workspace.refusal = str(error)
+    else:
+        if recipe is not None:
+            workspace.apply(recipe, undo)
+
+
+def bound(
+    widget: Callable[..., Any],
+    label: str,
+    value: Any,
+    change: Change[Any],
+    *,
+    key: str | None = None,
+    undo: str | None = None,
+    **options: Any,
+) -> None:
+    """Any Streamlit input, such as `st.slider` or `st.text_input`. Undo calls the step '<undo or label>: <value>'."""
+    state_key = key or label
+
+    def changed() -> None:
+        new = st.session_state[state_key]
+        attempt(lambda: change(new), f"{undo or label}: {_in_words(new)}")
+
+    st.session_state[state_key] = value
+    widget(text.for_markdown(label), key=state_key, on_change=changed, **options)
+
+
+def _in_words(value: object) -> str:
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    if isinstance(value, list):
+        return text.listing(value, most=3) or "none"
+    return text.number(value) if isinstance(value, float) else "none" if value is None else str(value)
+
+
+def _by_label(choices: Iterable[T] | Mapping[T, str]) -> dict[str, T]:
+    labelled: dict[str, T] = {}
+    for choice in choices:
+        label = choices[choice] if isinstance(choices, Mapping) else str(choice)
+        while label in labelled:  # a column may be called what another choice is
+            label += "\u2060"
+        labelled[label] = choice
+    return labelled
+
+
+def select(label: str, choices: Iterable[T] | Mapping[T, str], value: T, change: Change[T], **options: Any) -> None:
+    """One of `choices`: values, or a mapping from value (None too) to its words. Any other value shows as unchosen."""
+    labelled = _by_label(choices)
+    shown = next((words for words, choice in labelled.items() if choice == value), None)
+
+    def pick(words: str | None) -> Recipe | None:
+        return None if words is None else change(labelled[words])
+
+    bound(st.selectbox, label, shown, pick, options=list(labelled), **options)
+
+
+def multiselect(
+    label: str,
+    choices: Iterable[T] | Mapping[T, str],
+    values: Iterable[T],
+    change: Change[tuple[T, ...]],
+    **options: Any,
+) -> None:
+    labelled = _by_label(choices)
+    words_for = {choice: words for words, choice in labelled.items()}
+    shown = [words_for[value] for value in values if value in words_for]
+
+    def pick(picked: list[str]) -> Recipe | None:
+        return change(tuple(labelled[words] for words in picked))
+
+    bound(st.multiselect, label, shown, pick, options=list(labelled), **options)
+
+
+def toggle(label: str, value: bool, change: Change[bool], **options: Any) -> None:
+    bound(st.toggle, label, value, change, **options)
+
+
+def number(label: str, value: Number, change: Change[Number], **options: Any) -> None:
+    """Whole numbers if `value` is an int."""
+    bound(st.number_input, label, value, change, **{"step": 1 if isinstance(value, int) else None} | options)
+
+
+def button(label: str, change: Callable[[], Recipe | None], *, undo: str | None = None, **options: Any) -> bool:
+    """A button whose change is made before the page is drawn again."""
+    return st.button(text.for_markdown(label), on_click=attempt, args=(change, undo or label), **options)
+
+
+def uploader(label: str, receive: Callable[[str, bytes], object], *, key: str, **options: Any) -> None:
+    """A drop zone that hands each file to `receive(name, data)` once, then is empty again and holds no copy."""
+    counter = f"{key} count"
+    state_key = f"{key}_{st.session_state.get(counter, 0)}"
+
+    def take() -> None:
+        upload = st.session_state[state_key]
+        st.session_state[counter] = st.session_state.get(counter, 0) + 1
+        session.release_uploads()
+        if upload is not None:
+            receive(upload.name, upload.getvalue())
+
+    st.file_uploader(text.for_markdown(label), key=state_key, on_change=lambda: attempt(take, label), **options)

@@ -1,0 +1,167 @@
+"""One browser tab's work: a file, the Recipe with its history, and what was computed from the two."""
+
+import copy
+import hashlib
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal, NamedTuple, Self, TypeVar, cast
+
+from mlr_core.study import Study
+
+from mlr_core import reading
+from mlr_core.errors import MlrError, TooFewRowsError
+from mlr_core.reading import Table
+from mlr_core.recipe import Recipe
+
+T = TypeVar("T")
+Stage = Literal["reading", "preparing", "modelling"]
+
+UNDO_STEPS = 100
+CACHED_RESULTS = 32
+
+
+@dataclass(frozen=True, eq=False)
+class File:
+    name: str
+    data: bytes = field(repr=False)
+
+    @cached_property
+    def digest(self) -> str:
+        return hashlib.sha256(self.data).hexdigest()
+
+
+class Pending(NamedTuple):
+    """An upload that could not be read, kept so that overrides can repair it."""
+
+    file: File
+    recipe: Recipe
+    problem: str
+
+
+class Step(NamedTuple):
+    """A change, and the file and Recipe from before it."""
+
+    label: str
+    file: File
+    recipe: Recipe
+
+
+class Workspace:
+    """Read the attributes freely; change them through `load`, `apply` and `undo`."""
+
+    def __init__(self) -> None:
+        self.clear()
+
+    def clear(self) -> None:
+        self.file: File | None = None
+        self.recipe = Recipe()
+        self.table: Table | None = None
+        self.study: Study | None = None
+        """None until a target is chosen."""
+        self.history: tuple[Step, ...] = ()
+        self.pending: Pending | None = None
+        self.refusal: str | None = None
+        """Why the last change was not made. The page shows it once."""
+        self.extras: dict[str, Any] = {}
+        """What a page must keep through a refresh. A new file leaves it alone."""
+        self._table_bytes = 0
+        self._results: OrderedDict[tuple[Hashable, Hashable], object] = OrderedDict()
+
+    @property
+    def is_empty(self) -> bool:
+        return self.file is None and self.pending is None and not self.extras
+
+    def load(self, name: str, data: bytes, recipe: Recipe | None = None) -> bool:
+        """Start on a file. If it is refused, the earlier work stays and the file is `pending`."""
+        file, recipe = File(name, data), recipe or Recipe()
+        earlier = self.file
+        if not self._change(file, recipe, f"Open {name}"):
+            self.pending = Pending(file, recipe, self.refusal or "")
+            return False
+        # Undo reaches back to the previous file but no further, so that uploads do not pile up.
+        self.history = tuple(step for step in self.history if step.file is earlier)
+        self.pending = None
+        return True
+
+    def apply(self, recipe: Recipe, label: str) -> bool:
+        """Make a change that Undo will call `label`. One that is refused changes nothing and sets `refusal`."""
+        if self.file is None:
+            self.refusal = "There is no data to change: open a file on the Upload page first."
+            return False
+        return recipe == self.recipe or self._change(self.file, recipe, label)
+
+    def undo(self) -> None:
+        if self.history:
+            self._move_to(self.history[-1].file, self.history[-1].recipe)
+            self.history = self.history[:-1]
+
+    def fingerprint(self, upto: Stage = "modelling") -> Hashable:
+        """Equal for equal data and equal choices up to that part of the Recipe."""
+        recipe = self.recipe
+        parts = (recipe.reading, recipe.preparing, recipe.modelling)
+        return (self.file and self.file.digest, *parts[: ("reading", "preparing", "modelling").index(upto) + 1])
+
+    def cached(self, key: Hashable, compute: Callable[[], T], upto: Stage = "modelling") -> T:
+        """`compute()`, remembered under `key` and the fingerprint. Only the latest few results are kept."""
+        full_key = (key, self.fingerprint(upto))
+        result = self._results.pop(full_key) if full_key in self._results else compute()
+        self._results[full_key] = result
+        while len(self._results) > CACHED_RESULTS:
+            self._results.popitem(last=False)
+        return cast(T, result)
+
+    def peek(self, key: Hashable, upto: Stage = "modelling") -> Any:
+        """What `cached` holds under `key`, or None: for work that runs only on request."""
+        return self._results.get((key, self.fingerprint(upto)))
+
+    def fork(self) -> Self:
+        """An independent workspace over the same, never altered, data."""
+        twin = copy.copy(self)
+        twin.extras = {name: copy.copy(value) for name, value in self.extras.items()}
+        twin._results = self._results.copy()
+        return twin
+
+    def sizes(self) -> dict[int, int]:
+        """Bytes of each file and table held, by identity, as forks share them."""
+        files = {self.file, self.pending and self.pending.file, self.history[0].file if self.history else None}
+        files |= {value for value in list(self.extras.values()) if isinstance(value, File)}
+        return {id(file): len(file.data) for file in files if file} | {id(self.table): self._table_bytes}
+
+    def _change(self, file: File, recipe: Recipe, label: str) -> bool:
+        before = () if self.file is None else (Step(label, self.file, self.recipe),)
+        try:
+            self._move_to(file, recipe)
+        except MlrError as error:
+            self.refusal = str(error)
+            return False
+        self.history = (*self.history, *before)[-UNDO_STEPS:]
+        self.refusal = None
+        return True
+
+    def _move_to(self, file: File, recipe: Recipe) -> None:
+        """Everything that can be refused happens before anything is changed."""
+        table = self.table
+        if table is None or file is not self.file or recipe.reading != self.recipe.reading:
+            table = reading.read(file.data, recipe.reading, name=file.name)
+        study = self._study_for(table, recipe)
+        if table is not self.table or recipe.preparing != self.recipe.preparing:
+            self._drop_results(keep=self.fingerprint("reading") if table is self.table else None)
+        if table is not self.table:
+            self._table_bytes = int(table.frame.memory_usage().sum())
+        self.file, self.recipe, self.table, self.study = file, recipe, table, study
+
+    def _study_for(self, table: Table, recipe: Recipe) -> Study | None:
+        if recipe.preparing.target is None:
+            return None
+        study = self.study.with_recipe(recipe) if self.study and table is self.table else Study(table, recipe=recipe)
+        # With more terms than rows the way out is to switch some off, so the choice has to stand.
+        with suppress(TooFewRowsError):
+            study.fit()
+        return study
+
+    def _drop_results(self, keep: Hashable) -> None:
+        """Results hold on to the rows they came from, so they leave with them."""
+        self._results = OrderedDict((key, result) for key, result in self._results.items() if key[1] == keep)

@@ -1,0 +1,139 @@
+"""The look that all charts share. Backgrounds are clear and colours mid-toned, so one figure suits light and dark."""
+
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+import plotly.graph_objects as go
+
+from mlr_core import text
+
+BLUE, ORANGE, GREEN, RED, PURPLE, AMBER = "#4a7bea", "#e8792b", "#1f9e78", "#e0504f", "#9a6be0", "#cf9a12"
+GREY = "#858fa3"
+PALETTE = (BLUE, ORANGE, GREEN, PURPLE, RED, "#22a3c4", AMBER, "#d863a8", "#7f9c2c", GREY)
+VERDICT_COLOURS = {"ok": GREEN, "warn": AMBER, "fail": RED, "unknown": GREY}
+CLEAR = "rgba(0,0,0,0)"
+
+CONFIG = {"displaylogo": False, "showSendToCloud": False, "responsive": True}
+"""Plotly's `config`, for the app and for exported HTML."""
+
+MOST_POINTS = 4000
+_MOST_SVG_POINTS = 1000
+_EXTREMES = 25
+_GRID = 40
+
+
+def faded(colour: str, opacity: float = 0.18) -> str:
+    """A see-through '#rrggbb', for bands and fills."""
+    red, green, blue = bytes.fromhex(colour[1:])
+    return f"rgba({red},{green},{blue},{opacity})"
+
+
+SEQUENTIAL = [[0, faded(BLUE, 0.08)], [1, faded(BLUE, 1)]]
+DIVERGING = [[0, faded(ORANGE, 0.9)], [0.5, faded(GREY, 0.06)], [1, faded(BLUE, 0.9)]]
+
+# Numbers are written in full up to a billion and as ×10ⁿ beyond, in ticks and in a hover's plain %{x} alike.
+_NUMBERS = {"exponentformat": "power", "minexponent": 8}
+_AXIS = _NUMBERS | {"gridcolor": faded(GREY), "zerolinecolor": faded(GREY, 0.45), "linecolor": faded(GREY, 0.45)}
+_FLAT_AXIS = _AXIS | {"automargin": True, "title": {"standoff": 10}}
+_SPACE_AXIS = _AXIS | {"gridcolor": faded(GREY, 0.4), "showbackground": False}
+_TEMPLATE = go.layout.Template(
+    layout={
+        "colorway": PALETTE,
+        "colorscale": {"sequential": SEQUENTIAL, "diverging": DIVERGING},
+        "font": {"family": '"Source Sans", system-ui, sans-serif', "size": 13},
+        "title": {"x": 0, "xref": "container", "y": 1, "yanchor": "top", "pad": {"t": 12, "l": 2}},
+        "margin": {"l": 10, "r": 16, "t": 58, "b": 10},
+        "legend": {"orientation": "h", "x": 1, "xanchor": "right", "y": 1, "yanchor": "bottom", "bgcolor": CLEAR},
+        "hoverlabel": {"bgcolor": "#252c3b", "bordercolor": GREY, "font": {"color": "#fff"}, "namelength": -1},
+        "hovermode": "closest",
+        "modebar": {"bgcolor": CLEAR, "color": GREY, "activecolor": BLUE},
+        "xaxis": _FLAT_AXIS,
+        "yaxis": _FLAT_AXIS,
+        "scene": {"xaxis": _SPACE_AXIS, "yaxis": _SPACE_AXIS, "zaxis": _SPACE_AXIS},
+        "shapedefaults": {"line": {"color": GREY, "width": 1.5}},
+        "annotationdefaults": {"arrowcolor": GREY},
+    }
+)
+
+
+def figure(title: str, x: str = "", y: str = "", *, height: int = 360, base: go.Figure | None = None) -> go.Figure:
+    """An empty chart, or `base` (from `make_subplots`, say) in the same dress. The three titles are plain text."""
+    chart = go.Figure(layout={"template": _TEMPLATE}) if base is None else base.update_layout(template=_TEMPLATE)
+    chart.update_layout(
+        title={"text": text.for_plotly(title), "font": {"size": 15, "weight": 600}},
+        height=height,
+        paper_bgcolor=CLEAR,
+        plot_bgcolor=CLEAR,
+    )
+    if x:
+        chart.update_layout(xaxis_title_text=text.for_plotly(x))
+    if y:
+        chart.update_layout(yaxis_title_text=text.for_plotly(y))
+    return chart
+
+
+def thin(*axes: npt.ArrayLike, most: int = MOST_POINTS, keep: npt.ArrayLike = ()) -> npt.NDArray[np.intp]:
+    """Sorted positions of the finite points worth drawing: all of them, or about `most`.
+
+    Those are the positions in `keep`, the extremes of each axis, a point from every occupied cell of a grid over the
+    first two axes (so that no stray point is lost), and a seeded random sample of the rest.
+    """
+    values = [np.asarray(axis, dtype=np.float64) for axis in axes]
+    finite = np.flatnonzero(np.logical_and.reduce([np.isfinite(axis) for axis in values]))
+    if len(finite) <= most:
+        return finite
+    if len(finite) < len(values[0]):
+        values = [axis[finite] for axis in values]
+    ends = min(_EXTREMES, max(1, most // 20))
+    extremes = [np.argpartition(sign * axis, ends)[:ends] for axis in values for sign in (1, -1)]
+    needed = np.unique(np.concatenate([*extremes, _one_per_cell(values[:2], min(_GRID, int((most / 2) ** 0.5) + 1))]))
+    sample = np.random.default_rng(0).choice(len(finite), max(0, most - len(needed)), replace=False)
+    return np.union1d(finite[np.union1d(needed, sample)], np.asarray(keep, dtype=np.intp))
+
+
+def _one_per_cell(axes: list[npt.NDArray[np.float64]], side: int) -> npt.NDArray[np.intp]:
+    cells = np.zeros(len(axes[0]), dtype=np.intp)
+    for axis in axes:
+        cells = cells * side + ((axis - axis.min()) * ((side - 0.001) / (np.ptp(axis) or 1))).astype(np.intp)
+    occupant = np.full(side ** len(axes), -1, dtype=np.intp)
+    occupant[cells] = np.arange(len(cells))
+    return occupant[occupant >= 0]
+
+
+def add_points(
+    chart: go.Figure,
+    x: npt.ArrayLike,
+    y: npt.ArrayLike,
+    rows: npt.ArrayLike | None = None,
+    *,
+    name: str = "",
+    colour: str = BLUE,
+    most: int = MOST_POINTS,
+    keep: npt.ArrayLike = (),
+    **trace: Any,
+) -> npt.NDArray[np.intp]:
+    """Scatter any number of points, each with its source row number in `customdata`. Returns the positions drawn.
+
+    Past `most` they are thinned, and the subtitle says so. `trace` overrides the trace's properties.
+    """
+    xs, ys = np.asarray(x), np.asarray(y)
+    shown = thin(xs, ys, most=most, keep=keep)
+    few = len(shown) <= _MOST_SVG_POINTS
+    x_title, y_title = chart.layout.xaxis.title.text or "x", chart.layout.yaxis.title.text or "y"
+    points = (go.Scatter if few else go.Scattergl)(
+        x=xs[shown],
+        y=ys[shown],
+        customdata=None if rows is None else np.asarray(rows)[shown].tolist(),
+        mode="markers",
+        name=text.for_plotly(name),
+        showlegend=bool(name),
+        marker={"color": colour, "size": 7 if few else 4, "opacity": 0.75 if few else 0.5},
+        hovertemplate=("" if rows is None else "Row %{customdata:,}<br>")
+        + f"{x_title}: %{{x}}<br>{y_title}: %{{y}}<extra></extra>",
+    )
+    chart.add_trace(points.update(trace))
+    if len(xs) > most and len(shown) < len(xs):
+        note = f"{len(shown):,} of {len(xs):,} points drawn, the extreme ones included"
+        chart.update_layout(title_subtitle={"text": note, "font": {"size": 12, "color": GREY}})
+    return shown
