@@ -1,0 +1,114 @@
+"""What is proven in which order, within a time budget: the best first, then the runners-up, then each size."""
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from mlr_core.selection.criteria import Scorer
+from mlr_core.selection.exact.equals import earliest_equal
+from mlr_core.selection.exact.nodes import Problem
+from mlr_core.selection.exact.records import Record
+from mlr_core.selection.exact.tree import Tree
+
+PLACES = 10
+SURVEY_SECONDS = 5.0
+"""The most that the runners-up and the sizes get, of what is left of the budget once the best is proven."""
+_BEAM = 12
+_REPORT_SECONDS = 0.05
+
+Progress = Callable[[float, str], object]
+"""Called with the share done, from 0 to 1, and what is being done."""
+
+
+@dataclass(frozen=True)
+class Solution:
+    ranking: tuple[Record, ...]
+    """The best first."""
+    by_size: tuple[Record, ...]
+    proven_places: int
+    """How many of `ranking`, from the top, are certain."""
+    proven_sizes: frozenset[int]
+    cancelled: bool
+    nodes: int
+
+
+class _Clock:
+    """Runs walks until they end, their time is up or the user cancels."""
+
+    def __init__(self, seconds: float, progress: Progress | None, cancelled: Callable[[], bool] | None) -> None:
+        self._progress, self._asked_to_stop = progress, cancelled
+        self._start = self._reported = time.monotonic()
+        self._end = self._start + seconds
+        self.cancelled = False
+
+    @property
+    def left(self) -> float:
+        return 0.0 if self.cancelled else self._end - time.monotonic()
+
+    def restart(self, most: float) -> None:
+        self._start = time.monotonic()
+        self._end = min(self._end, self._start + most)
+
+    def finishes(
+        self, walk: Iterator[float], doing: str, span: tuple[float, float] = (0, 0), portion: float = 1
+    ) -> bool:
+        """Give `walk` a `portion` of the time left. It takes the progress across `span`, unless time does so sooner."""
+        if self.left <= 0:
+            return False
+        end = time.monotonic() + portion * self.left
+        for done in walk:
+            now = time.monotonic()
+            if self._progress and now - self._reported >= _REPORT_SECONDS:
+                self._reported = now
+                spent = (now - self._start) / (self._end - self._start)
+                self._progress(min(1.0, max(spent, span[0] + done * (span[1] - span[0]))), doing)
+            self.cancelled = self._asked_to_stop is not None and self._asked_to_stop()
+            if self.cancelled or now > end:
+                return False
+        return True
+
+
+def solve(
+    problem: Problem,
+    scorer: Scorer,
+    seconds: float,
+    *,
+    survey: bool = True,
+    progress: Progress | None = None,
+    cancelled: Callable[[], bool] | None = None,
+) -> Solution:
+    """Without `survey` only the best is looked for, and returned."""
+    clock = _Clock(seconds, progress, cancelled)
+    tree = Tree(problem, scorer, PLACES if survey else 1)
+    clock.finishes(tree.eliminate(), "Finding a first good model")
+    places, sizes = int(clock.finishes(tree.walk(), "Proving the best model", (0, 1))), set[int]()
+    if survey and places:
+        clock.restart(SURVEY_SECONDS)
+        clock.finishes(tree.walk(PLACES, beam=_BEAM), "Ranking the runners-up", portion=0.2)
+        if clock.finishes(tree.walk(PLACES), "Ranking the runners-up", (0, 0.1), portion=0.4):
+            places = PLACES
+        sizes = _proven_sizes(tree, clock)
+    ranking = tree.records.ranking
+    by_size = sorted(tree.records.by_size.values(), key=lambda record: record.size) if survey else []
+    sizes |= {record.size for record in ranking[:places]}
+    if tree.first.nullity:
+        ranking, by_size = ([earliest_equal(problem, record) for record in held] for held in (ranking, by_size))
+        ranking = list({record.terms: record for record in ranking}.values())
+    return Solution(
+        tuple(ranking), tuple(by_size), min(places, len(ranking)), frozenset(sizes), clock.cancelled, tree.visited
+    )
+
+
+def _proven_sizes(tree: Tree, clock: _Clock) -> set[int]:
+    """Sizes near the best come first. A hard size may not use up the others' time, and gets a second turn."""
+    records, proven = tree.records, set[int]()
+    best = records.ranking[0].size
+    sizes = sorted(range(min(records.by_size), len(records.sizes)), key=lambda size: abs(size - best))
+    for portion in (0.2, 1.0):
+        for size in sizes:
+            share = 0.1 + 0.9 * len(proven) / len(sizes)
+            if size not in proven and clock.finishes(
+                tree.walk(size=size), "Finding the best of each size", (share, share), portion
+            ):
+                proven.add(size)
+    return proven
