@@ -8,6 +8,7 @@ import streamlit as st
 from mlr_app import session, ui
 from mlr_app.workspace import Workspace
 from mlr_core.errors import MlrError
+from mlr_core.preparing.ledger import RowCounts
 
 ASSETS = Path(__file__).parent / "assets"
 ICON = (ASSETS / "icon.svg").read_text(encoding="utf-8")
@@ -56,13 +57,14 @@ def _status(workspace: Workspace) -> str:
     elif study is None:
         facts = {"Data": table.name, "Target": "Not chosen", "Rows read": f"{len(table.frame):,}"}
     else:
-        facts = {"Data": table.name, "Target": str(workspace.recipe.preparing.target), "Rows in use": _rows(workspace)}
+        facts = {"Data": table.name, "Target": study.fitter.target.name, "Rows in use": _rows(study.prepared.counts)}
     items = "".join(f"<dt>{name}</dt><dd>{html.escape(value)}</dd>" for name, value in facts.items())
     return f'<dl class="mlr-status">{items}</dl>'
 
 
-def _rows(workspace: Workspace) -> str:
-    return "?"
+def _rows(counts: RowCounts) -> str:
+    used = f"{counts.used:,}" if counts.used == counts.read else f"{counts.used:,} of {counts.read:,}"
+    return f"{used} ({counts.test:,} held out)" if counts.test else used
 
 
 def _undo() -> None:

@@ -61,6 +61,8 @@ class Workspace:
         self.table: Table | None = None
         self.study: Study | None = None
         """None until a target is chosen."""
+        self.study_before: Study | None = None
+        """From before the last change or undo, if that left the rows and the candidates alone."""
         self.history: tuple[Step, ...] = ()
         self.pending: Pending | None = None
         self.refusal: str | None = None
@@ -147,7 +149,9 @@ class Workspace:
         if table is None or file is not self.file or recipe.reading != self.recipe.reading:
             table = reading.read(file.data, recipe.reading, name=file.name)
         study = self._study_for(table, recipe)
-        if table is not self.table or recipe.preparing != self.recipe.preparing:
+        same_rows = table is self.table and recipe.preparing == self.recipe.preparing
+        self.study_before = self.study if same_rows else None
+        if not same_rows:
             self._drop_results(keep=self.fingerprint("reading") if table is self.table else None)
         if table is not self.table:
             self._table_bytes = int(table.frame.memory_usage().sum())
