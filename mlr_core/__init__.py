@@ -1,1 +1,40 @@
-"""Multiple linear regression from one pass over the rows."""
+"""Multiple linear regression from one pass over the rows.
+
+table = mlr.read("startups.csv")
+model = mlr.Study(table, target="Profit").fit()
+model.coefficients
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from mlr_core.errors import MlrError as MlrError
+
+if TYPE_CHECKING:
+    from mlr_core.fitting import Factor as Factor
+    from mlr_core.fitting import Model as Model
+    from mlr_core.reading import Table as Table
+    from mlr_core.reading import read as read
+    from mlr_core.recipe import Recipe as Recipe
+    from mlr_core.study import Study as Study
+
+# Imported on first use, so that `regress --help` does not wait for pandas.
+_HOMES = {
+    "Factor": "fitting",
+    "Model": "fitting",
+    "Recipe": "recipe",
+    "Study": "study",
+    "Table": "reading",
+    "read": "reading",
+}
+__all__ = ["MlrError", *_HOMES]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_HOMES})

@@ -13,3 +13,5 @@ MAX_LINE_BYTES = 4 * 1024**2
 """One row of a text file."""
 MAX_CODED_COLUMNS = 2_000
 """Columns of the design matrix, after categories become dummies."""
+MAX_UNASKED_LEVELS = 500
+"""A category with more levels starts set aside."""

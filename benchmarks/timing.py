@@ -1,0 +1,42 @@
+"""Time jobs beside their peers in one run, and print ratios."""
+
+import gc
+import time
+from collections.abc import Callable
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+def best_of(repeats: int, job: Callable[[], T]) -> tuple[float, T]:
+    """The shortest time in seconds, and the job's result."""
+    times = []
+    for _ in range(repeats):
+        result = None
+        gc.collect()
+        start = time.perf_counter()
+        result = job()
+        times.append(time.perf_counter() - start)
+    return min(times), result
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds:.2f} s" if seconds >= 1 else f"{seconds * 1000:.3g} ms"
+
+
+def faster(job: str, ours: float, peer: str, theirs: float, at_least: float | None = None) -> None:
+    """Report how many times faster we are than a peer."""
+    ratio = theirs / ours
+    verdict = "" if at_least is None else f"target {at_least:,g}×: {'met' if ratio >= at_least else 'MISSED'}"
+    row(job, duration(ours), f"{peer} {duration(theirs)}", f"{ratio:,.1f}× faster", verdict)
+
+
+def within(job: str, ours: float, peer: str, theirs: float, at_most: float, show=duration) -> None:
+    """Report our cost as a multiple of a floor."""
+    ratio = ours / theirs
+    verdict = f"target ≤ {at_most:g}×: {'met' if ratio <= at_most else 'MISSED'}"
+    row(job, show(ours), f"{peer} {show(theirs)}", f"{ratio:.2f}× of it", verdict)
+
+
+def row(*cells: str) -> None:
+    print("| " + " | ".join(cells) + " |", flush=True)

@@ -1,0 +1,58 @@
+"""What the commands print: one JSON object for programs, or plain tables for people."""
+
+import json
+import math
+import shutil
+import textwrap
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from mlr_core import text
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def print_json(result: Mapping[str, Any]) -> None:
+    print(json.dumps(_plain(result), allow_nan=False))
+
+
+def _plain(value: Any) -> Any:
+    """Python's own types throughout, with null for a number that does not exist."""
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    return _plain(value.tolist()) if hasattr(value, "tolist") else value
+
+
+def print_table(title: str, table: "pd.DataFrame") -> None:
+    """Print a frame of strings without its index. Columns of numbers align right."""
+    print_heading(title)
+    columns = []
+    for name, column in table.items():
+        cells = [text.for_terminal(str(cell)) for cell in (name, *column)]
+        numeric = columns and all(cell[:1] in "0123456789+−<" + text.NO_NUMBER for cell in cells[1:])
+        width = max(map(len, cells))
+        columns.append([cell.rjust(width) if numeric else cell.ljust(width) for cell in cells])
+    for cells_in_line in zip(*columns, strict=True):
+        print("  " + "  ".join(cells_in_line).rstrip())
+
+
+def print_heading(title: str) -> None:
+    print(f"\n{text.for_terminal(title)}")
+
+
+def print_sentence(sentence: str, bullet: str = "") -> None:
+    width = min(shutil.get_terminal_size().columns, 120)
+    indent = "  " + " " * len(bullet)
+    print(textwrap.fill(text.for_terminal(sentence), width, initial_indent="  " + bullet, subsequent_indent=indent))
+
+
+def print_notes(notes: Iterable[str], title: str = "Notes") -> None:
+    if sentences := list(notes):
+        print_heading(title)
+        for sentence in sentences:
+            print_sentence(sentence, "- ")

@@ -1,0 +1,120 @@
+"""The triangular factor of [1 | X | y]: one pass over the rows, and every fit comes from it."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial, reduce
+
+import numpy as np
+import pandas as pd
+from scipy.linalg import blas, lapack
+
+from mlr_core import text
+from mlr_core.errors import DataError
+from mlr_core.preparing import Design, Encoder, Prepared, RowRules
+from mlr_core.preparing.encoding import count_of
+from mlr_core.preparing.values import Floats, numbers_of
+
+# Below this much arithmetic, Householder is instant anyway.
+_HOUSEHOLDER_FLOPS = 2e7
+# Cholesky's error grows with the square of the condition number; this keeps about nine digits.
+_SAFE_CONDITION = 3e3
+_SHIFT_SAMPLE_ROWS = 500
+_LARGEST_VALUE = 1e150
+
+
+@dataclass(frozen=True, eq=False)
+class Factor:
+    r: Floats
+    """Square and upper triangular; RᵀR = AᵀWA, where A is [1 | X | y] less `shift` and W holds the weights."""
+    shift: Floats
+    """Near each column's mean, so that large values cost no digits; 0 for the ones."""
+    rows: int
+    log_weights: float = 0.0
+    """Σ log w, which the likelihood needs."""
+
+    def shifted(self, shift: Floats) -> "Factor":
+        """The same factor about another origin. Only the row of the ones changes."""
+        r = self.r.copy()
+        r[0] += r[0, 0] * (self.shift - shift)
+        return replace(self, r=r, shift=shift)
+
+    def merge(self, other: "Factor") -> "Factor":
+        """The factor of both sets of rows."""
+        if not self.rows:
+            return other
+        r = triangularise(np.vstack([self.r, other.shifted(self.shift).r]))
+        return Factor(r, self.shift, self.rows + other.rows, self.log_weights + other.log_weights)
+
+    def only(self, columns: Sequence[int]) -> "Factor":
+        """The factor of some columns, the ones first."""
+        return replace(self, r=triangularise(self.r[:, columns]), shift=self.shift[list(columns)])
+
+
+def triangularise(matrix: Floats) -> Floats:
+    """The square R of a Householder QR, with zero rows added if the matrix is wide."""
+    rows, width = matrix.shape
+    r = np.zeros((width, width), order="F")
+    if size := min(rows, width):
+        packed, _, _ = lapack.dgeqrt(min(size, 32), matrix)
+        r[:size] = np.triu(packed[:size])
+    return r
+
+
+def factor_of(prepared: Prepared) -> Factor:
+    """Each block's factor, merged."""
+    factor = reduce(Factor.merge, prepared.source.map(partial(factor_of_block, prepared.design, prepared.rules)))
+    # Householder overflows to NaN from the first such column on.
+    sizes = np.abs(factor.r).max(axis=0) + np.abs(factor.shift)
+    for column, size in zip(prepared.design.columns, sizes, strict=True):
+        if not size < _LARGEST_VALUE or 0 < size < 1 / _LARGEST_VALUE:
+            extreme = "small" if size < 1 else "large"
+            raise DataError(f"{text.quoted(column.name)} is too {extreme} to compute with; give it in other units.")
+    return factor
+
+
+def factor_of_block(design: Design, rules: RowRules, block: pd.DataFrame) -> Factor:
+    at, width = rules.used(block), len(design.columns)
+    if not (rows := count_of(at, len(block))):
+        return Factor(np.zeros((width, width)), np.zeros(width), 0)
+    encoder = Encoder(design, block, design.columns)
+    step = math.ceil(rows / _SHIFT_SAMPLE_ROWS)
+    with np.errstate(all="ignore"):
+        shift = encoder.matrix(slice(None, None, step) if isinstance(at, slice) else at[::step]).mean(axis=0)
+    shift[[all(level is not None for _, level in column.parts) for column in design.columns]] = 0
+    weights = numbers_of(block[design.weights])[at] if design.weights else None
+
+    def pieces() -> Iterator[Floats]:
+        for place, piece in encoder.pieces(at, shift):
+            if weights is not None:
+                piece *= np.sqrt(weights[place])[:, None]
+            yield piece
+
+    r = _triangle(pieces, rows, width)
+    return Factor(r, shift, rows, 0.0 if weights is None else float(np.log(weights).sum()))
+
+
+def _triangle(pieces: Callable[[], Iterable[Floats]], rows: int, width: int) -> Floats:
+    if rows > 2 * width and rows * width**2 > _HOUSEHOLDER_FLOPS:
+        r = _by_cholesky(pieces(), width)
+        if r is not None:
+            return r
+    return reduce(lambda r, more: triangularise(np.vstack([r, more])), map(triangularise, pieces()))
+
+
+def _by_cholesky(pieces: Iterable[Floats], width: int) -> Floats | None:
+    """Several times faster than Householder. None where the result shows that it was not safe."""
+    gram = np.zeros((width, width), order="F")
+    for piece in pieces:
+        gram = blas.dsyrk(1.0, piece, beta=1.0, c=gram, trans=1, overwrite_c=True)
+    if not np.isfinite(gram).all():
+        return None
+    # A level that this block lacks is a column of zeros, and its factor is zeros too.
+    present = np.flatnonzero(np.diag(gram))
+    norms = np.sqrt(np.diag(gram)[present])
+    scaled, failed = lapack.dpotrf(gram[np.ix_(present, present)] / norms / norms[:, None])
+    if failed or np.linalg.cond(scaled) > _SAFE_CONDITION:
+        return None
+    r = np.zeros((width, width), order="F")
+    r[np.ix_(present, present)] = scaled * norms
+    return r

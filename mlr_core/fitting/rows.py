@@ -1,0 +1,78 @@
+"""A fitted model against the rows it was fitted on. Checks, influence and robust errors start here."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy.linalg import blas
+
+from mlr_core.fitting.solution import Solution
+from mlr_core.preparing import Design, Encoder, RowRules
+from mlr_core.preparing.values import At, Floats, numbers_of
+
+FULL_LEVERAGE = 1 - 1e-9
+"""From here up a row decides its own fit."""
+
+
+class FittedRows:
+    """Arrays have one entry per row in use, in file order, on the scale the model was fitted on."""
+
+    def __init__(self, design: Design, rules: RowRules, solution: Solution, block: pd.DataFrame) -> None:
+        self.design, self.solution, self.block = design, solution, block
+        self.at: At = rules.used(block)
+        self.encoder = Encoder(design, block, solution.columns)
+
+    @cached_property
+    def numbers(self) -> pd.Index:
+        """Source row numbers."""
+        return self.block.index[self.at]
+
+    def column(self, name: str) -> pd.Series:
+        """A source column as it was read, by source row number."""
+        return self.block[name].iloc[self.at]
+
+    @cached_property
+    def root_weights(self) -> Floats | None:
+        return np.sqrt(numbers_of(self.block[self.design.weights])[self.at]) if self.design.weights else None
+
+    @cached_property
+    def actual(self) -> Floats:
+        return Encoder(self.design, self.block, self.design.columns[-1:]).matrix(self.at)[:, 0]
+
+    @cached_property
+    def residuals(self) -> Floats:
+        residuals = self.actual - self.solution.target_shift
+        for place, piece in self.encoder.pieces(self.at, self.solution.shift):
+            residuals[place] -= piece @ self.solution.slopes
+        return residuals
+
+    @cached_property
+    def fitted(self) -> Floats:
+        return self.actual - self.residuals
+
+    @cached_property
+    def weighted_residuals(self) -> Floats:
+        """√w times the residuals: what should have equal variance."""
+        return self.residuals if self.root_weights is None else self.residuals * self.root_weights
+
+    @cached_property
+    def leverage(self) -> Floats:
+        leverage = np.empty(len(self.numbers))
+        for place, basis in self.basis():
+            leverage[place] = np.einsum("ij,ij->i", basis, basis)
+        return np.where(leverage < FULL_LEVERAGE, leverage, 1.0)
+
+    def basis(self, order: np.ndarray | None = None) -> Iterator[tuple[slice, Floats]]:
+        """Q = √W X R⁻¹, the model's columns made orthonormal, in pieces; each overwrites the last.
+
+        `order` lists positions among the rows in use, to go through some of them or in another order.
+        """
+        at = self.at if order is None else order if isinstance(self.at, slice) else self.at[order]
+        for place, piece in self.encoder.pieces(at, self.solution.shift):
+            if self.root_weights is not None:
+                piece *= self.root_weights[place if order is None else order[place]][:, None]
+            yield (
+                place,
+                blas.dtrmm(1.0, self.solution.r_inverse, piece, side=1, overwrite_b=True) if piece.size else piece,
+            )

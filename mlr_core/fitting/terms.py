@@ -1,0 +1,75 @@
+"""The candidate terms as groups of a factor's columns, and which need which."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+from mlr_core.errors import unknown_name
+from mlr_core.preparing import Design
+from mlr_core.recipe import Term, Variable
+
+Parts = tuple[tuple[Variable, str | None], ...]
+
+
+@dataclass(frozen=True)
+class Candidate:
+    name: str
+    term: Term
+    places: tuple[int, ...]
+    """Its columns in the factor."""
+    needs: frozenset[str]
+    """Every term that must be in the model while this one is."""
+    contains: frozenset[str]
+    """The parts of an interaction. Type II tests ignore it while testing those."""
+
+
+class Candidates(dict[str, Candidate]):
+    """By name, in the order they are fitted."""
+
+    @classmethod
+    def of(cls, design: Design, each_dummy: bool) -> "Candidates":
+        groups: list[tuple[str, Term, Parts, tuple[int, ...]]] = []
+        start = 1
+        for name, columns in design.columns_of.items():
+            term, places = design.term_named[name], range(start, start + len(columns))
+            start = places.stop
+            if each_dummy:
+                groups += [(each.name, term, each.parts, (at,)) for each, at in zip(columns, places, strict=True)]
+            else:
+                groups.append((name, term, tuple((part, None) for part in term.parts), tuple(places)))
+        candidates = cls()
+        for name, term, parts, places_of_group in groups:
+            compound = len(parts) > 1 or parts[0][0].power > 1
+            others = [(other, its) for other, _, its, _ in groups if other != name] if compound else []
+            needs = frozenset(other for other, its in others if _is_below(its, parts))
+            contains = frozenset(other for other, its in others if set(its) < set(parts))
+            candidates[name] = Candidate(name, term, places_of_group, needs, contains)
+        return candidates
+
+    def with_parts(self, names: Iterable[str]) -> tuple[str, ...]:
+        """These terms and all they need, in order. An unknown name is refused."""
+        wanted: set[str] = set()
+        for name in names:
+            if name not in self:
+                raise unknown_name("term", name, self)
+            wanted |= {name, *self[name].needs}
+        return tuple(name for name in self if name in wanted)
+
+    def without(self, off: Collection[str]) -> tuple[str, ...]:
+        """All the terms but these and those that need them."""
+        gone = set(off)
+        return tuple(name for name, each in self.items() if name not in gone and gone.isdisjoint(each.needs))
+
+    def needing(self, name: str, among: Iterable[str]) -> list[str]:
+        """The terms that keep this one from leaving."""
+        return [other for other in among if name in self[other].needs]
+
+
+def _is_below(lower: Parts, upper: Parts) -> bool:
+    """x is below I(x^2), and both are below I(x^2):z."""
+    return len(lower) <= len(upper) and all(
+        any(
+            (low.column, low.transform, level) == (high.column, high.transform, its) and low.power <= high.power
+            for high, its in upper
+        )
+        for low, level in lower
+    )

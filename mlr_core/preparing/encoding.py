@@ -1,0 +1,132 @@
+"""Apply a Design to a block: rows in, columns of the design matrix out, a few thousand rows at a time."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+import pandas as pd
+
+from mlr_core.preparing.design import Coding, Column, Design, Input
+from mlr_core.preparing.values import (
+    CALENDAR_LEVELS,
+    EVERY_ROW,
+    At,
+    Floats,
+    Labels,
+    calendar_labels,
+    labels_of,
+    numbers_of,
+)
+from mlr_core.recipe import Variable
+
+_PIECE_CELLS = 400_000
+_FEWEST_PIECE_ROWS = 2_000
+_FUNCTIONS: dict[str | None, np.ufunc] = {"log": np.log, "sqrt": np.sqrt}
+Values = npt.NDArray[Any]
+
+
+def labels_for(variable: Variable, block: pd.DataFrame, fill: float | str | None) -> Labels:
+    column = block[variable.column]
+    labels = calendar_labels(column, variable.transform) if variable.transform in CALENDAR_LEVELS else labels_of(column)
+    return labels if fill is None else labels.filled(str(fill))
+
+
+def level_codes(coding: Coding, labels: Labels) -> npt.NDArray[np.int32]:
+    """Each row's position in the coding's levels or ranks; −1 for a blank or a level never seen."""
+    known = coding.levels or coding.ranks
+    return labels.looked_up(
+        {level: code for code, level in enumerate(known)} | dict.fromkeys(coding.merged, len(known) - 1)
+    )
+
+
+def numbers_for(coding: Coding, block: pd.DataFrame, fill: float | str | None) -> Callable[[At], Floats]:
+    """Looks up a variable's value, before any power, in some rows."""
+    variable, column = coding.variable, block[coding.variable.column]
+    if coding.ranks:
+        codes = level_codes(coding, labels_for(variable, block, fill))
+        raw, fill = np.where(codes < 0, np.nan, codes + 1.0), None
+    elif column.dtype.kind == "M":
+        raw = numbers_of(column.dt.year if variable.transform == "year" else column)
+    else:
+        raw = column.to_numpy()
+    return partial(_numbers_at, raw, coding, fill)
+
+
+def _numbers_at(raw: Values, coding: Coding, fill: float | str | None, at: At) -> Floats:
+    values = np.asarray(raw[at], dtype=np.float64)
+    if fill is not None:
+        values = np.where(np.isfinite(values), values, float(fill))
+    if function := _FUNCTIONS.get(coding.variable.transform):
+        values = function(values)
+    return values if (coding.centre, coding.scale) == (0, 1) else (values - coding.centre) / coding.scale
+
+
+class Encoder:
+    """Some design columns over one block. A row that has no value for a column gets one that is not finite."""
+
+    def __init__(self, design: Design, block: pd.DataFrame, columns: Sequence[Column]) -> None:
+        self.rows = len(block)
+        slots: dict[Variable, int] = {}
+        self._lookups: list[Callable[[At], Values]] = []
+        self._unknown_levels: set[int] = set()
+        self._recipes: list[list[tuple[int, int | None, int]]] = []
+        for column in columns:
+            parts = []
+            for variable, level in column.parts:
+                coding = design.coding_of.get(variable.base) or Coding(variable=variable)
+                if variable.base not in slots:
+                    slots[variable.base] = len(slots)
+                    self._bind(coding, block, design.input_of.get(variable.column))
+                parts.append(
+                    (slots[variable.base], None if level is None else coding.levels.index(level), variable.power)
+                )
+            self._recipes.append(parts)
+
+    def _bind(self, coding: Coding, block: pd.DataFrame, source: Input | None) -> None:
+        fill = source.fill if source else None
+        if not coding.levels:
+            self._lookups.append(numbers_for(coding, block, fill))
+            return
+        codes = level_codes(coding, labels_for(coding.variable, block, fill)).astype(np.int16)
+        if (codes < 0).any():
+            self._unknown_levels.add(len(self._lookups))
+        self._lookups.append(codes.__getitem__)
+
+    def matrix(self, at: At = EVERY_ROW, shift: Floats | None = None, out: Floats | None = None) -> Floats:
+        """Shape (rows, columns), in Fortran order, with `shift` subtracted from each column."""
+        if out is None:
+            out = np.empty((count_of(at, self.rows), len(self._recipes)), order="F")
+        offsets = [0.0] * len(self._recipes) if shift is None else shift.tolist()
+        with np.errstate(all="ignore"):
+            values = [lookup(at) for lookup in self._lookups]
+            for cells, parts, offset in zip(out.T, self._recipes, offsets, strict=True):
+                product: Any = 1.0
+                for index, (slot, level, power) in enumerate(parts):
+                    part = values[slot] if level is None else values[slot] == level
+                    if slot in self._unknown_levels:
+                        part = np.where(values[slot] < 0, np.nan, part)
+                    if power > 1:
+                        part = part**power
+                    product = product * part if index else part
+                if offset:
+                    np.subtract(product, offset, out=cells)
+                else:
+                    cells[:] = product
+        return out
+
+    def pieces(self, at: At = EVERY_ROW, shift: Floats | None = None) -> Iterator[tuple[slice, Floats]]:
+        """The matrix in pieces that fit the cache, each with its place among the rows. Each overwrites the last."""
+        total, width = count_of(at, self.rows), len(self._recipes)
+        size = max(_FEWEST_PIECE_ROWS, _PIECE_CELLS // max(width, 1))
+        buffer = np.empty(min(size, total) * width)
+        for start in range(0, total, size):
+            place = slice(start, min(start + size, total))
+            rows = place.stop - start
+            out = buffer[: rows * width].reshape((rows, width), order="F")
+            yield place, self.matrix(place if isinstance(at, slice) else at[place], shift, out)
+
+
+def count_of(at: At, rows: int) -> int:
+    return len(range(rows)[at]) if isinstance(at, slice) else len(at)

@@ -1,0 +1,164 @@
+"""The passes over the rows that lead from a source and the user's choices to a Design and the rows in use."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+
+import numpy as np
+import pandas as pd
+
+from mlr_core import text
+from mlr_core.errors import ChoiceError, DataError
+from mlr_core.preparing import candidates, cleaning, learning
+from mlr_core.preparing.design import Design
+from mlr_core.preparing.ledger import FIRST_REASON, HELD_OUT, RowCounts, RowRules
+from mlr_core.preparing.split import held_out_rows
+from mlr_core.preparing.summary import Summary, summed, whole_frame
+from mlr_core.preparing.survey import Survey, summarise, survey
+from mlr_core.preparing.values import labels_of
+from mlr_core.reading import Source, Table
+from mlr_core.recipe import Preparing
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    source: Source
+    choices: Preparing
+    design: Design
+    rules: RowRules
+    counts: RowCounts
+    set_aside: dict[str, str]
+    """Column to reason."""
+    survey: Survey
+    notes: tuple[str, ...]
+
+    def frame_for(self, what: str) -> pd.DataFrame:
+        """The whole table; for data read block by block, a refusal that names `what`."""
+        return whole_frame(self.source, what, "use a sample that fits in memory")
+
+    @cached_property
+    def ledger(self) -> pd.DataFrame:
+        """Every source row by number, with its `status` (used, filled, held out, dropped) and `reason`."""
+        return self.rules.ledger(self.frame_for("The row ledger"))
+
+    def dropped_rows(self) -> pd.Series:
+        """The reason for each dropped row, by row number."""
+        if not self.counts.dropped:
+            return pd.Series([], index=pd.Index([], name="row"), name="reason", dtype=str)
+        return pd.concat(self.source.map(partial(_dropped_rows, self.rules)))
+
+    def test_rows(self) -> pd.DataFrame:
+        frame = self.frame_for("A test share")
+        return frame[self.rules.fates(frame) == HELD_OUT]
+
+
+def prepare(source: Source, choices: Preparing) -> Prepared:
+    """Everything is learned from the training rows. Without a target, rows and columns are still cleaned."""
+    candidates.check_names(choices, source.kinds)
+    rules, notes = _rows_to_learn_from(source, choices)
+    seen = survey(source, candidates.columns_to_survey(choices, source.kinds), choices, rules.used)
+    rows = max((each.present + each.blanks for each in seen.columns.values()), default=0)
+    rows_with_target = rows if choices.target is None else seen.columns[choices.target].present
+    if seen.columns and not rows:
+        raise DataError("No rows are left to fit; exclude fewer rows.")
+    aside = candidates.set_aside(choices, source.kinds, seen, rows_with_target)
+    terms, added_parts = candidates.candidate_terms(choices, source.kinds, aside)
+
+    target = [] if choices.target is None else [choices.target]
+    modelled = list(dict.fromkeys([*target, *(column for term in terms for column in term.columns)]))
+    columns = list(dict.fromkeys([*modelled, *choices.roles]))
+    fills = cleaning.learn_fills(source, modelled, choices, seen, rules)
+    may_be_blank = [name for name in columns if seen.columns[name].blanks or rules.held_out is not None]
+    required = tuple(name for name in may_be_blank if name not in fills)
+    rules = replace(rules, required=required, weights=choices.weights, fills=fills)
+    rules = replace(rules, fences=cleaning.learn_fences(source, modelled, choices, rules))
+
+    counts, in_use = _rows_in_use(source, columns, choices, rules, seen)
+    _check_rows(source, choices, rules, counts, in_use)
+    design, flat = learning.learn_design(source, choices, terms, rules, in_use)
+    aside |= flat
+    notes += [
+        *_aside_notes(aside),
+        *added_parts,
+        *cleaning.fill_notes(source, choices, seen, rules),
+        *_dropped_notes(counts),
+        *learning.check_references(design, choices, _levels_of_references(source, choices, seen)),
+    ]
+    return Prepared(source, choices, design, rules, counts, aside, seen, tuple(notes))
+
+
+def _rows_to_learn_from(source: Source, choices: Preparing) -> tuple[RowRules, list[str]]:
+    rules, notes = RowRules(), []
+    if choices.rows_digest is None or choices.rows_digest == source.digest:
+        rules = RowRules(excluded=choices.excluded_rows, spared=choices.spared_rows)
+    elif choices.excluded_rows or choices.spared_rows:
+        notes.append("Rows picked by hand in other data were not carried over to this data.")
+    if choices.test_size is not None:
+        frame = whole_frame(source, "Drawing a test share", "fit on all rows, and score a separate file")
+        rules = replace(rules, held_out=held_out_rows(frame, choices, choices.test_size))
+    return rules, notes
+
+
+def _rows_in_use(
+    source: Source, columns: Sequence[str], choices: Preparing, rules: RowRules, seen: Survey
+) -> tuple[RowCounts, dict[str, Summary]]:
+    untouched = not (rules.fences or rules.weights or any(seen.columns[name].blanks for name in columns))
+    if untouched and columns and rules.held_out is None and not rules.excluded:
+        return RowCounts(seen.columns[columns[0]].present, 0, {}), seen.columns
+    parts = list(source.map(partial(_count_block, () if untouched else columns, choices, rules)))
+    counts = RowCounts.of(rules, np.sum([by_fate for by_fate, _ in parts], axis=0).tolist())
+    return counts, seen.columns if untouched else summed(summaries for _, summaries in parts)
+
+
+def _count_block(
+    columns: Sequence[str], choices: Preparing, rules: RowRules, block: pd.DataFrame
+) -> tuple[list[int], dict[str, Summary]]:
+    at = rules.used(block)
+    by_fate = np.bincount(rules.fates(block), minlength=len(rules.reasons)).tolist()
+    return by_fate, {name: summarise(block[name], at, choices, rules.fills.get(name)) for name in columns}
+
+
+def _dropped_rows(rules: RowRules, block: pd.DataFrame) -> pd.Series:
+    fates = rules.fates(block)
+    dropped = fates >= FIRST_REASON
+    reasons = pd.Categorical(rules.reasons).take(fates[dropped])
+    return pd.Series(reasons, index=block.index[dropped].rename("row"), name="reason")
+
+
+def _check_rows(
+    source: Source, choices: Preparing, rules: RowRules, counts: RowCounts, in_use: dict[str, Summary]
+) -> None:
+    if choices.rows_digest is None and (absent := [row for row in rules.excluded if not 1 <= row <= counts.read]):
+        raise ChoiceError(f"There is no row {absent[0]} to exclude; the rows are numbered 1 to {counts.read:,}.")
+    if not counts.used:
+        reason = max(counts.dropped, key=lambda reason: counts.dropped[reason])
+        raise DataError(f"No rows are left to fit (most often: {reason}); fill the blanks or set that column aside.")
+    if choices.target is not None and in_use[choices.target].constant:
+        raise DataError(
+            f"The target {text.quoted(choices.target)} is constant in the {text.count(counts.used, 'row')} in use, "
+            "so there is nothing to explain; choose another column, or use more rows."
+        )
+    if choices.weights is not None and in_use[choices.weights].low < 0:
+        where = learning.rows_below(source, choices.weights, rules, inclusive=False)
+        raise DataError(f"The weights in {text.quoted(choices.weights)} are negative in {where}; exclude those rows.")
+
+
+def _levels_of_references(source: Source, choices: Preparing, seen: Survey) -> dict[str, Sequence[str]]:
+    """Every level of the columns with a chosen reference, in rows that are excluded or in another fold too."""
+    columns = [rule.column for rule in choices.rules if rule.reference is not None and rule.column in seen.columns]
+    if isinstance(source, Table):
+        return {column: labels_of(source.frame[column]).names for column in columns}
+    return {column: list(seen.columns[column].counts) for column in columns}
+
+
+def _aside_notes(aside: dict[str, str]) -> list[str]:
+    chosen = [column for column, reason in aside.items() if reason == candidates.BY_CHOICE]
+    notes = [f"Set aside {text.quoted(column)}: {reason}." for column, reason in aside.items() if column not in chosen]
+    return notes + [f"Set aside by choice: {text.names(chosen)}."] * bool(chosen)
+
+
+def _dropped_notes(counts: RowCounts) -> list[str]:
+    if not counts.dropped:
+        return []
+    reasons = "; ".join(f"{reason} ({rows:,})" for reason, rows in counts.dropped.items())
+    return [f"Dropped {sum(counts.dropped.values()):,} of {text.count(counts.read, 'row')}: {reasons}."]

@@ -1,0 +1,101 @@
+"""What a pass over the rows learns of one column. Summaries of blocks add up."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+
+from mlr_core.errors import ChoiceError
+from mlr_core.preparing.values import At, Floats, Labels
+from mlr_core.reading import Source, Table
+
+K = TypeVar("K")
+_SAMPLE_ROWS = 2_000
+_CACHE_ROWS = 65_536
+
+
+@dataclass(frozen=True)
+class Summary:
+    present: int = 0
+    blanks: int = 0
+    low: float = math.inf
+    high: float = -math.inf
+    typical: float = 0.0
+    """The median, of an even sample past a few thousand rows. It only starts forms off."""
+    mean: float = 0.0
+    squares: float = 0.0
+    """Σ(x − mean)². This and `mean` are filled in on request."""
+    counts: Counter[str] = field(default_factory=Counter)
+    ordered: tuple[str, ...] = ()
+    """The levels of a category that came with an order of its own."""
+
+    @classmethod
+    def of_numbers(cls, values: Floats, moments: bool = False) -> "Summary":
+        rows = len(values)
+        low, high = _extent(values)
+        if not math.isfinite(high - low):
+            values = values[np.isfinite(values)]
+            low, high = _extent(values)
+        if not len(values):
+            return cls(blanks=rows)
+        typical = float(np.median(values[:: max(1, len(values) // _SAMPLE_ROWS)]))
+        mean, squares = (float(values.mean()), float(values.var() * len(values))) if moments else (0.0, 0.0)
+        return cls(len(values), rows - len(values), low, high, typical, mean, squares)
+
+    @classmethod
+    def of_labels(cls, labels: Labels, at: At, ordered: bool = False) -> "Summary":
+        counts = Counter(labels.counts(at))
+        blanks = len(labels.codes[at]) - counts.total()
+        return cls(counts.total(), blanks, counts=counts, ordered=tuple(labels.names) if ordered else ())
+
+    def __add__(self, other: "Summary") -> "Summary":
+        present = self.present + other.present
+        share = other.present / max(present, 1)
+        gap = other.mean - self.mean
+        return Summary(
+            present,
+            self.blanks + other.blanks,
+            min(self.low, other.low),
+            max(self.high, other.high),
+            self.typical + share * (other.typical - self.typical),
+            self.mean + share * gap,
+            self.squares + other.squares + gap * gap * self.present * share,
+            self.counts + other.counts,
+            tuple(dict.fromkeys(self.ordered + other.ordered)),
+        )
+
+    @property
+    def constant(self) -> bool:
+        return len(self.counts) == 1 or self.low == self.high
+
+    @property
+    def deviation(self) -> float:
+        return math.sqrt(self.squares / max(self.present - 1, 1))
+
+
+def _extent(values: Floats) -> tuple[float, float]:
+    """Lowest and highest, NaN if any value is. In pieces, so that the second look comes from the cache."""
+    pieces = (values[start : start + _CACHE_ROWS] for start in range(0, len(values), _CACHE_ROWS))
+    ends = np.array([(piece.min(), piece.max()) for piece in pieces] or [(math.inf, -math.inf)])
+    return float(ends[:, 0].min()), float(ends[:, 1].max())
+
+
+def summed(parts: Iterable[dict[K, Summary]]) -> dict[K, Summary]:
+    total: dict[K, Summary] = {}
+    for part in parts:
+        total |= {key: total[key] + summary if key in total else summary for key, summary in part.items()}
+    return total
+
+
+def whole_frame(source: Source, what: str, instead: str) -> pd.DataFrame:
+    """All rows at once, for work that blocks cannot add up to exactly."""
+    if not isinstance(source, Table):
+        raise ChoiceError(f"{what} needs every row in memory at once, and this data is read block by block; {instead}.")
+    return source.frame
+
+
+RowPicker = Callable[[pd.DataFrame], At]

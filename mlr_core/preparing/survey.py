@@ -1,0 +1,94 @@
+"""The first pass: each column's blanks, range and levels in the rows that may be learned from."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from mlr_core.preparing.summary import RowPicker, Summary, summed
+from mlr_core.preparing.values import At, blanks_of, labels_of, numbers_of
+from mlr_core.reading import Source
+from mlr_core.reading.table import kind_of
+from mlr_core.recipe import Preparing
+
+# A house sold twice does not make its id a measurement.
+_DISTINCT_SHARE = 0.95
+_IDENTIFIER_NAME = re.compile(r"^\s*$|^\(?(unnamed|row ?names?)\b|(?<![a-z])(id|idx|index)(?![a-z])")
+
+
+@dataclass(frozen=True)
+class Survey:
+    columns: dict[str, Summary]
+    identifiers: frozenset[str]
+    blank_patterns: Counter[frozenset[str]]
+    """For rows that have a target and some blank: which columns are blank, and in how many rows."""
+
+    def rows_lost(self, columns: set[str]) -> int:
+        return sum(rows for pattern, rows in self.blank_patterns.items() if not columns.isdisjoint(pattern))
+
+
+def is_category(column: str, kind: str, choices: Preparing) -> bool:
+    return kind in ("category", "text") or (kind == "number" and choices.rule(column).categorical)
+
+
+def survey(source: Source, columns: Sequence[str], choices: Preparing, pick: RowPicker) -> Survey:
+    parts = list(source.map(partial(_survey_block, columns=columns, choices=choices, pick=pick)))
+    return Survey(
+        summed(part.columns for part in parts),
+        frozenset.intersection(*(part.identifiers for part in parts)),
+        sum((part.blank_patterns for part in parts), Counter()),
+    )
+
+
+def summarise(column: pd.Series, at: At, choices: Preparing, fill: float | str | None = None) -> Summary:
+    name = str(column.name)
+    if is_category(name, kind_of(column), choices):
+        labels = labels_of(column)
+        ordered = isinstance(column.dtype, pd.CategoricalDtype) and bool(column.dtype.ordered)
+        return Summary.of_labels(labels if fill is None else labels.filled(str(fill)), at, ordered)
+    values = numbers_of(column)[at]
+    if fill is not None:
+        values = np.where(np.isfinite(values), values, float(fill))
+    return Summary.of_numbers(values, moments=(choices.rule(name).missing or choices.missing) == "mean")
+
+
+def _survey_block(block: pd.DataFrame, columns: Sequence[str], choices: Preparing, pick: RowPicker) -> Survey:
+    at = pick(block)
+    summaries = {name: summarise(block[name], at, choices) for name in columns}
+    identifiers = frozenset(name for name in columns if _named_as_identifier(name) and _counts_rows(block[name], at))
+    holed = [name for name in columns if summaries[name].blanks]
+    return Survey(summaries, identifiers, _blank_patterns(block, at, holed, choices.target))
+
+
+def _named_as_identifier(name: str) -> bool:
+    return bool(_IDENTIFIER_NAME.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
+
+
+def _counts_rows(column: pd.Series, at: At) -> bool:
+    if kind_of(column) != "number":
+        return False
+    picked = column.iloc[at]
+    # A resample repeats rows, which says nothing about the column.
+    values = numbers_of(picked[~picked.index.duplicated()])
+    values = values[np.isfinite(values)]
+    return bool((values == np.round(values)).all()) and len(pd.unique(values)) >= _DISTINCT_SHARE * len(values)
+
+
+def _blank_patterns(block: pd.DataFrame, at: At, holed: list[str], target: str | None) -> Counter[frozenset[str]]:
+    predictors = [name for name in holed if name != target]
+    if not predictors:
+        return Counter()
+    blanks = np.column_stack([blanks_of(block[name])[at] for name in predictors])
+    counted = blanks.any(axis=1)
+    if target in holed:
+        counted &= ~blanks_of(block[target])[at]
+    packed = np.packbits(blanks[counted], axis=1)
+    keys = packed.view(f"V{packed.shape[1]}").ravel()
+    _, first, rows = np.unique(keys, return_index=True, return_counts=True)
+    names = np.array(predictors, dtype=object)
+    patterns = (frozenset(names[row]) for row in blanks[counted][first])
+    return Counter(dict(zip(patterns, rows.tolist(), strict=True)))

@@ -1,0 +1,102 @@
+"""A block's column as numbers or as labels, whatever its dtype."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+import pandas as pd
+
+from mlr_core import text
+
+Floats = npt.NDArray[np.float64]
+Flags = npt.NDArray[np.bool_]
+Positions = npt.NDArray[np.intp]
+At = Positions | slice
+"""Which rows of a block. A slice costs no copy."""
+
+EVERY_ROW = slice(None)
+BLANK_LEVEL = "(blank)"
+CALENDAR_LEVELS = {
+    "month": ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"),
+    "weekday": ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"),
+}
+_EPOCH = np.datetime64("1970-01-01")
+_DAY = np.timedelta64(1, "D")
+
+
+@dataclass(frozen=True)
+class Labels:
+    codes: npt.NDArray[np.integer[Any]]
+    """Positions in `names`; −1 is blank."""
+    names: Sequence[str]
+
+    def filled(self, label: str) -> "Labels":
+        names = list(self.names) if label in self.names else [*self.names, label]
+        return Labels(np.where(self.codes < 0, np.int32(names.index(label)), self.codes), names)
+
+    def counts(self, at: At = EVERY_ROW) -> dict[str, int]:
+        counts = np.bincount(self.codes[at].astype(np.intp) + 1, minlength=len(self.names) + 1)[1:]
+        return {self.names[code]: int(counts[code]) for code in np.flatnonzero(counts)}
+
+    def looked_up(self, table: dict[str, int]) -> npt.NDArray[np.int32]:
+        """Each row's entry in `table`, matched exactly or else by `level_key`; −1 where there is none."""
+        loosely = {level_key(label): entry for label, entry in table.items()}
+        entries = [table[name] if name in table else loosely.get(level_key(name), -1) for name in self.names]
+        return np.array([*entries, -1], dtype=np.int32)[self.codes]
+
+
+def numbers_of(column: pd.Series) -> Floats:
+    """Numbers as they are, dates as days since 1970. A blank is not finite."""
+    if column.dtype.kind == "M":
+        return np.asarray((column.to_numpy() - _EPOCH) / _DAY, dtype=np.float64)
+    return column.to_numpy(dtype=np.float64)
+
+
+def date_of(days: float) -> pd.Timestamp:
+    return pd.Timestamp(_EPOCH + np.timedelta64(round(days * 86_400), "s"))
+
+
+def labels_of(column: pd.Series) -> Labels:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return Labels(column.cat.codes.to_numpy(), column.cat.categories.tolist())
+    if column.dtype.kind == "f":
+        column = column.where(np.isfinite(column))
+    codes, distinct = pd.factorize(column)
+    return Labels(codes, [label_of(value) for value in distinct.tolist()])
+
+
+def label_of(value: object) -> str:
+    """A cell as a level's name: 4.0 is '4'."""
+    return repr(value + 0.0).removesuffix(".0") if isinstance(value, float) else str(value)
+
+
+def blanks_of(column: pd.Series) -> Flags:
+    return ~np.isfinite(column.to_numpy()) if column.dtype.kind == "f" else column.isna().to_numpy()
+
+
+def calendar_labels(column: pd.Series, part: str) -> Labels:
+    codes = column.dt.month - 1 if part == "month" else column.dt.weekday
+    return Labels(codes.fillna(-1).to_numpy(dtype=np.int8), CALENDAR_LEVELS[part])
+
+
+def _as_number(label: str) -> float | None:
+    return float(label) if re.fullmatch(r"[+-]?(\d{1,15}\.?\d*|\.\d+)(e[+-]?\d\d?)?", label, re.ASCII) else None
+
+
+def level_key(label: str) -> str | float:
+    """Equal for spellings of one level: 'Paris' and ' paris', '4' and '4.0'."""
+    plain = text.folded(label)
+    return plain if (number := _as_number(plain)) is None else number
+
+
+def in_order(levels: Iterable[str]) -> list[str]:
+    """Numbers by value, then words ignoring case, then the level that holds the blanks."""
+
+    def rank(level: str) -> tuple[bool, bool, str | float, str]:
+        key = level_key(level)
+        return level == BLANK_LEVEL, isinstance(key, str), key, level
+
+    return sorted(levels, key=rank)

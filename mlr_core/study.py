@@ -1,0 +1,195 @@
+"""Table + Recipe: the front door."""
+
+import os
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from mlr_core import reading, text
+from mlr_core.errors import ChoiceError
+from mlr_core.fitting import Accuracy, Factor, Fitter, Model, accuracy_on, entering_tests, factor_of, wording
+from mlr_core.fitting.fitter import NO_TARGET
+from mlr_core.preparing import Prepared, candidates, prepare
+from mlr_core.preparing.formula import parse_term, with_formula
+from mlr_core.reading import Source, Table
+from mlr_core.recipe import Modelling, Preparing, Recipe
+
+Data = Source | pd.DataFrame | str | os.PathLike[str]
+DEFAULT_TEST_SIZE = 0.2
+
+
+class Study:
+    """One table and one set of choices. The rows are read once, when a number is first asked for.
+
+    Parameters
+    ----------
+    data : a Table, a DataFrame or a file's path
+    target, terms : the column to explain and the candidates; by default every usable column
+    formula : both at once, such as ``"log(y) ~ a + I(a^2) + b * `c d`"``
+    categorical : columns of numbers to code as categories
+    reference : the reference level of some categories, by column
+    exclude_rows : source row numbers, from 1
+    recipe : choices to start from
+    **options : any other field of `Preparing` or `Modelling`, such as missing, outliers, test_size, seed,
+        weights, cluster, order, se, lags, intercept and confidence
+    """
+
+    def __init__(
+        self,
+        data: Data,
+        target: str | None = None,
+        *,
+        terms: Iterable[str] | None = None,
+        formula: str | None = None,
+        categorical: Iterable[str] = (),
+        reference: Mapping[str, object] | None = None,
+        exclude_rows: Iterable[int] = (),
+        recipe: Recipe | None = None,
+        **options: Any,
+    ) -> None:
+        self.source = _as_source(data, recipe or Recipe())
+        recipe = _with_options(recipe or Recipe(), options)
+        if self.source.reading != recipe.reading:
+            recipe = recipe.but(reading=self.source.reading)
+        for column in _names(categorical):
+            recipe = recipe.with_rule(column, categorical=True)
+        for column, level in (reference or {}).items():
+            recipe = recipe.with_rule(column, reference=str(level))
+        if rows := tuple(sorted(set(exclude_rows))):
+            recipe = recipe.with_preparing(excluded_rows=rows, rows_digest=None)
+        if target is not None:
+            recipe = recipe.with_preparing(target=target)
+        if terms is not None:
+            recipe = recipe.with_preparing(terms=tuple(parse_term(name, self.source.kinds) for name in _names(terms)))
+        if formula is not None:
+            if target is not None or terms is not None:
+                raise ChoiceError("A formula names the target and the terms itself; give one or the other.")
+            recipe = self._with_formula(recipe, formula)
+        candidates.check_names(recipe.preparing, self.source.kinds)
+        self.recipe = recipe
+
+    def _with_formula(self, recipe: Recipe, formula: str) -> Recipe:
+        def usable(target: str) -> list[str]:
+            design = prepare(self.source, recipe.preparing.but(target=target, terms=None)).design
+            return [each.column for each in design.inputs]
+
+        return with_formula(recipe, formula, self.source.kinds, usable)
+
+    def with_recipe(self, recipe: Recipe) -> "Study":
+        """Other choices over the same table. If only `modelling` differs, the rows are not read again."""
+        study = Study(self.source, recipe=recipe)
+        if recipe.preparing == self.recipe.preparing:
+            vars(study).update({stage: vars(self)[stage] for stage in ("prepared", "factor") if stage in vars(self)})
+        return study
+
+    @property
+    def table(self) -> Table:
+        if not isinstance(self.source, Table):
+            raise ChoiceError("This data is read block by block, so there is no table in memory; use a sample of it.")
+        return self.source
+
+    @cached_property
+    def prepared(self) -> Prepared:
+        """The design, the row ledger and counts, and what was set aside. It needs no target."""
+        return prepare(self.source, self.recipe.preparing)
+
+    @cached_property
+    def factor(self) -> Factor:
+        if self.recipe.preparing.target is None:
+            raise ChoiceError(NO_TARGET)
+        return factor_of(self.prepared)
+
+    @cached_property
+    def fitter(self) -> Fitter:
+        factor = self.factor
+        return Fitter(self.prepared.design, factor, self.recipe, self.prepared)
+
+    @property
+    def terms(self) -> list[str]:
+        """The candidates."""
+        return list(self.fitter.candidates)
+
+    @cached_property
+    def model(self) -> Model:
+        """The current model: every candidate that the recipe does not switch off."""
+        return self.fitter.fit()
+
+    def fit(self, terms: Iterable[str] | None = None) -> Model:
+        """The current model, or the one with these candidates and their parts. It comes from the factor."""
+        return self.model if terms is None else self.fitter.fit(_names(terms))
+
+    def entering(self, model: Model | None = None) -> pd.DataFrame:
+        """For each term that is off, the test it would enter with: df, f, p."""
+        return entering_tests(model or self.model)
+
+    def switched(self, term: str, on: bool) -> Recipe:
+        """The recipe after flipping a switch by hand. Parts come on with a term, and what needs it goes off."""
+        known, current = self.fitter.candidates, self.fitter.current_terms
+        with_it = known.with_parts([*current, term])
+        wanted = with_it if on else known.without([term, *(name for name in known if name not in current)])
+        return self.recipe.with_modelling(off=tuple(name for name in known if name not in wanted), by_hand=True)
+
+    def holdout(self, model: Model | None = None) -> Accuracy | None:
+        """Actual against predicted on the test rows; None without a test share."""
+        if self.recipe.preparing.test_size is None:
+            return None
+        return accuracy_on(model or self.model, Table(self.prepared.test_rows(), self.source.name))
+
+    def on_all_rows(self, model: Model | None = None) -> tuple[Recipe, int] | None:
+        """When terms that are off cost rows: the recipe with their columns set aside, and its number of rows."""
+        model, prepared = model or self.model, self.prepared
+        rules, needed = prepared.rules, set(prepared.choices.roles)
+        needed |= {column for name in model.solution.asked for column in model.fitter.candidates[name].term.columns}
+        holed = {column for column in rules.required if prepared.survey.columns[column].blanks}
+        if not (idle := {*holed, *(fence.column for fence in rules.fences)} - needed):
+            return None
+        recipe = model.recipe
+        # Columns set aside for their blanks would otherwise return in place of these.
+        surveyed = prepared.survey.columns
+        for column in idle | {name for name in prepared.set_aside if name in surveyed and surveyed[name].blanks}:
+            recipe = recipe if column in needed else recipe.with_rule(column, role="aside")
+        if rules.fences or rules.weights:
+            rows = prepare(self.source, recipe.preparing).counts.used
+        else:
+            rows = model.n + prepared.survey.rows_lost(holed) - prepared.survey.rows_lost(holed - idle)
+        return (recipe, rows) if rows > model.n else None
+
+    def notes(self, model: Model | None = None) -> list[str]:
+        """All that a reader should know: how the data was read and prepared, dependencies, the model's own notes."""
+        model = model or self.model
+        notes = [*self.source.notes, *self.prepared.notes, *model.notes]
+        if len(model.solution.asked) < len(self.terms):
+            everything = self.fitter.solve(self.terms)
+            if everything.df_residual > 0:
+                notes += wording.alias_notes(everything)
+            if wider := self.on_all_rows(model):
+                notes.append(
+                    f"Terms that are off cost {text.count(wider[1] - model.n, 'row')}; "
+                    f"with only the model's terms as candidates, it would be fitted on all {wider[1]:,}."
+                )
+        return list(dict.fromkeys(notes))
+
+    def __repr__(self) -> str:
+        return f"<Study of {self.recipe.preparing.target} in {self.source.name}>"
+
+
+def _as_source(data: Data, recipe: Recipe) -> Source:
+    if isinstance(data, pd.DataFrame):
+        return Table.from_frame(data)
+    return reading.read(data, recipe.reading) if isinstance(data, str | os.PathLike) else data
+
+
+def _names(names: Iterable[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
+
+
+def _with_options(recipe: Recipe, options: dict[str, Any]) -> Recipe:
+    preparing = {name: options.pop(name) for name in Preparing.model_fields if name in options}
+    modelling = {name: options.pop(name) for name in Modelling.model_fields if name in options}
+    if options:
+        raise TypeError(f"Study() got an unexpected keyword argument {next(iter(options))!r}")
+    if preparing.get("cluster") is not None:
+        modelling.setdefault("se", "cluster")
+    return recipe.with_preparing(**preparing).with_modelling(**modelling) if preparing or modelling else recipe
