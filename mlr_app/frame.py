@@ -1,16 +1,14 @@
 """What surrounds every page: navigation, the state of the work, Undo and Forget."""
 
 import html
-from pathlib import Path
 
 import streamlit as st
 
-from mlr_app import session, ui
+from mlr_app import ASSETS, session, ui
 from mlr_app.workspace import Workspace
 from mlr_core.errors import MlrError
 from mlr_core.preparing.ledger import RowCounts
 
-ASSETS = Path(__file__).parent / "assets"
 ICON = (ASSETS / "icon.svg").read_text(encoding="utf-8")
 STYLE = f"<style>{(ASSETS / 'app.css').read_text(encoding='utf-8')}</style>"
 SIDEBAR_PIXELS = 224

@@ -9,6 +9,7 @@ from starlette.datastructures import MutableHeaders
 from starlette.middleware import Middleware
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from streamlit import runtime
 
 from mlr_app.store import COOKIE, STORE, is_browser_id
 
@@ -53,6 +54,12 @@ def _add_headers(headers: MutableHeaders, request: HTTPConnection) -> None:
 MIDDLEWARE = [Middleware(PrivacyHeaders)]
 
 
+def _redraw(session_id: str) -> None:
+    """An open tab would go on showing the data, and its widgets' callbacks would keep it in memory."""
+    if session := runtime.get_instance().get_app_session(session_id):
+        session.request_rerun(None)
+
+
 @asynccontextmanager
 async def lifespan(_app: object) -> AsyncIterator[None]:
     """Workspaces expire on time even when nobody visits."""
@@ -62,6 +69,8 @@ async def lifespan(_app: object) -> AsyncIterator[None]:
             await asyncio.sleep(SWEEP_SECONDS)
             await asyncio.to_thread(STORE.sweep)
 
+    loop = asyncio.get_running_loop()
+    STORE.on_emptied = lambda session_id: loop.call_soon_threadsafe(_redraw, session_id)
     sweeper = asyncio.create_task(sweep_forever())
     try:
         yield

@@ -28,12 +28,16 @@ def current() -> Workspace:
     """This tab's workspace."""
     context = get_script_run_ctx()
     offer = st.query_params.get(OFFER_PARAMETER)
-    asked = address()
+    returning, asked = ADDRESS in st.session_state, address()
     given, workspace = STORE.open(asked, context.session_id if context else "", _is_connected, offer)
     if given != asked:
         st.session_state[ADDRESS] = given
         if workspace.is_empty and offer:
             workspace.refusal = "That link opens its file once only. Drop the file here to open it again."
+        elif workspace.is_empty and returning:
+            workspace.refusal = (
+                "This tab's data was dropped from the server's memory after a time unused; open it again."
+            )
     return workspace
 
 

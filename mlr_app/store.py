@@ -13,6 +13,7 @@ from typing import NamedTuple
 from mlr_app.workspace import Workspace
 
 COOKIE = "mlr_browser"
+MOST_EMPTY_WORKSPACES = 1000
 
 
 def is_browser_id(value: object) -> bool:
@@ -40,6 +41,8 @@ class Store:
     most_bytes: float = 2**20 * float(os.environ.get("MLR_MEMORY_MB", "8192"))
     most_workspaces: int = int(os.environ.get("MLR_WORKSPACES", "200"))
     clock: Callable[[], float] = time.monotonic
+    on_emptied: Callable[[str], object] = field(default=lambda session: None)
+    """Told which connection's workspace lost its data."""
     _entries: dict[Address, _Entry] = field(default_factory=dict)
     _offers: dict[str, Workspace] = field(default_factory=dict)
     _lock: threading.RLock = field(default_factory=threading.RLock)
@@ -80,7 +83,7 @@ class Store:
         with self._lock:
             for address, entry in self._entries.items():
                 if address.browser == browser:
-                    entry.workspace.clear()
+                    self._empty(entry)
         gc.collect()
 
     def sweep(self) -> None:
@@ -89,19 +92,24 @@ class Store:
             oldest = self.clock() - self.idle_seconds
             expired = [address for address, entry in self._entries.items() if entry.last_used < oldest]
             for address in expired:
-                self._entries.pop(address).workspace.clear()
+                self._empty(self._entries.pop(address))
         if expired:
             gc.collect()
 
     def _make_room(self, in_use: Address) -> None:
-        """Empty workspaces go first, then those unused for longest."""
-        while len(self._entries) > 1:
-            too_large = self._bytes_held() > self.most_bytes
-            if not too_large and len(self._entries) <= self.most_workspaces:
-                return
-            others = {address: entry for address, entry in self._entries.items() if address != in_use}
-            leaving = min(others, key=lambda each: (not others[each].workspace.is_empty, others[each].last_used))
-            self._entries.pop(leaving).workspace.clear()
+        """Those unused for longest go first. Empty ones are counted apart, so that mere visits push out no work."""
+        others = sorted(self._entries.keys() - {in_use}, key=lambda address: self._entries[address].last_used)
+        filled = [address for address in others if not self._entries[address].workspace.is_empty]
+        for address in [each for each in others if self._entries[each].workspace.is_empty][:-MOST_EMPTY_WORKSPACES]:
+            del self._entries[address]
+        room = self.most_workspaces - (not self._entries[in_use].workspace.is_empty)
+        while filled and (len(filled) > room or self._bytes_held() > self.most_bytes):
+            self._empty(self._entries.pop(filled.pop(0)))
+
+    def _empty(self, entry: _Entry) -> None:
+        if not entry.workspace.is_empty:
+            entry.workspace.clear()
+            self.on_emptied(entry.session)
 
     def _bytes_held(self) -> int:
         shared_once = {part: size for entry in self._entries.values() for part, size in entry.workspace.sizes().items()}

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NoReturn
 
 import streamlit as st
-from mlr_core.study import Study
 
 from mlr_app import SITE, session
 from mlr_app.workspace import Workspace
 from mlr_core import text
 from mlr_core.errors import TooFewRowsError
+from mlr_core.study import Study
 
 if TYPE_CHECKING:
     import plotly.graph_objects as go

@@ -9,12 +9,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, Self, TypeVar, cast
 
-from mlr_core.study import Study
-
 from mlr_core import reading
 from mlr_core.errors import MlrError, TooFewRowsError
 from mlr_core.reading import Table
 from mlr_core.recipe import Recipe
+from mlr_core.study import Study
 
 T = TypeVar("T")
 Stage = Literal["reading", "preparing", "modelling"]

@@ -1,0 +1,98 @@
+"""The buttons above the Selection page's table, and the notes below it."""
+
+from functools import partial
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from mlr_app import ui, widgets
+from mlr_app.panels import search, term_table
+from mlr_app.workspace import Workspace
+from mlr_core import text
+from mlr_core.recipe import Errors, Recipe, Search
+from mlr_core.study import Study
+
+ERRORS: dict[Errors, str] = {
+    "classical": "Classical",
+    "hc0": "Robust (HC0)",
+    "hc1": "Robust (HC1)",
+    "hc2": "Robust (HC2)",
+    "hc3": "Robust (HC3)",
+    "cluster": "Clustered",
+    "hac": "Newey–West",
+}
+
+
+def toolbar(workspace: Workspace, study: Study) -> DeltaGenerator:
+    """Returns its container, for `offers` to fill once the table is on its way."""
+    bar = st.container(horizontal=True, gap="xsmall", vertical_alignment="center")
+    with bar:
+        _search_button(workspace, study)
+        widgets.button(
+            "Undo", workspace.undo, key="undo_switch", icon=":material/undo:", disabled=not workspace.history
+        )
+        on = len(study.fitter.current_terms)
+        widgets.button("All on", partial(_all, study, True), undo="All terms on", disabled=on == len(study.terms))
+        widgets.button("All off", partial(_all, study, False), undo="All terms off", disabled=not on)
+        options = st.popover("Options", icon=":material/settings:", key="table_options", on_change="rerun")
+        if options.open:
+            with options:
+                _options(workspace)
+    return bar
+
+
+def _search_button(workspace: Workspace, study: Study) -> None:
+    fits_all = study.factor.rows > len(study.fitter.design.columns) - 1
+    label = "Backward elimination" if fits_all else "Forward selection"
+    wanted = Search(method="backward" if fits_all else "forward", alpha=study.recipe.modelling.alpha)
+    widgets.button(label, lambda: search.run(workspace, wanted), key="quick_search", type="primary")
+
+
+def _all(study: Study, on: bool) -> Recipe:
+    return study.recipe.with_modelling(off=() if on else tuple(study.terms), by_hand=not on, search=None)
+
+
+def _options(workspace: Workspace) -> None:
+    choices = workspace.recipe.modelling
+    widgets.number(
+        "Significance level",
+        choices.alpha,
+        lambda alpha: workspace.recipe.with_modelling(alpha=alpha),
+        key="table_alpha",
+        step=0.01,
+        format="%g",
+    )
+    kinds = {kind: words for kind, words in ERRORS.items() if kind != "cluster" or workspace.recipe.preparing.cluster}
+    widgets.select(
+        "Standard errors", kinds, choices.se, lambda se: workspace.recipe.with_modelling(se=se), key="table_errors"
+    )
+    widgets.toggle(
+        "Intercept", choices.intercept, lambda on: workspace.recipe.with_modelling(intercept=on), key="table_intercept"
+    )
+
+
+def offers(study: Study) -> None:
+    """What is worth a click only now and then."""
+    if term_table.entering_waits(study):
+        reason = "With robust errors each one takes a pass over the rows."
+        widgets.button("Compute p-values to enter", partial(term_table.compute_entering, study), help=reason)
+    if (model := term_table.model_of(study)) and (wider := study.on_all_rows(model)):
+        recipe, rows = wider
+        reason = (
+            f"Terms that are off cost {text.count(rows - model.n, 'row')}. "
+            "This sets their columns aside; the Preprocess page or Undo brings them back."
+        )
+        widgets.button(f"Refit on all {rows:,} rows", lambda: recipe, key="refit", icon=":material/add:", help=reason)
+
+
+def search_news(workspace: Workspace) -> str | None:
+    return None
+
+
+def notes(workspace: Workspace, study: Study) -> None:
+    model = term_table.model_of(study)
+    messages = study.notes(model) if model else list(study.prepared.notes)
+    if messages:
+        ui.notes(messages, "on this model and its data")
+    else:
+        ui.caption("Nothing to note about this model.")

@@ -1,0 +1,94 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from mlr_app.workspace import CACHED_RESULTS, UNDO_STEPS, Workspace
+from mlr_core.recipe import Recipe
+from mlr_core.samples import startups
+
+PROFIT = Recipe().with_preparing(target="Profit")
+
+
+def csv(frame):
+    return frame.to_csv(index=False).encode()
+
+
+@pytest.fixture
+def workspace():
+    opened = Workspace()
+    assert opened.load("startups.csv", csv(startups()), PROFIT)
+    return opened
+
+
+def test_a_refused_change_keeps_the_work_and_says_why(workspace):
+    study = workspace.study
+    assert not workspace.apply(PROFIT.with_preparing(target="Proft"), "Target")
+    assert "“Profit”" in workspace.refusal
+    assert (workspace.recipe, workspace.study, workspace.history) == (PROFIT, study, ())
+
+
+def test_a_refused_upload_keeps_the_work_and_can_be_repaired(workspace):
+    table, data = workspace.table, csv(startups(rows=30))
+    assert not workspace.load("next.csv", data, PROFIT.with_reading(encoding="no such encoding"))
+    assert workspace.table is table
+    assert workspace.load(workspace.pending.file.name, workspace.pending.file.data, PROFIT)
+    assert (len(workspace.table.frame), workspace.pending) == (30, None)
+
+
+def test_more_terms_than_rows_blocks_neither_target_nor_switch():
+    workspace = Workspace()
+    wide = pd.DataFrame(np.random.default_rng(0).normal(size=(6, 10)), columns=list("abcdefghiy"))
+    assert workspace.load("wide.csv", csv(wide), Recipe().with_preparing(target="y"))
+    assert workspace.apply(workspace.recipe.with_modelling(off=("a",)), "a off")
+
+
+def test_a_switch_keeps_the_table_and_the_factor(workspace):
+    table, factor = workspace.table, workspace.study.factor
+    workspace.apply(PROFIT.with_modelling(off=("State",)), "State off")
+    assert workspace.table is table
+    assert workspace.study.factor is factor
+
+
+def test_undo_reaches_the_previous_file_and_no_further(workspace):
+    workspace.load("second.csv", csv(startups(rows=20)), PROFIT)
+    workspace.apply(PROFIT.with_modelling(off=("State",)), "State off")
+    workspace.load("third.csv", csv(startups(rows=30)))
+    workspace.undo()
+    assert (workspace.table.name, workspace.recipe.modelling.off) == ("second.csv", ("State",))
+    workspace.undo()
+    assert (workspace.table.name, workspace.recipe, workspace.history) == ("second.csv", PROFIT, ())
+
+
+def test_history_and_results_are_bounded(workspace):
+    for step in range(UNDO_STEPS + 5):
+        workspace.apply(PROFIT.with_modelling(alpha=(step + 1) / 1000), "Level")
+    assert len(workspace.history) == UNDO_STEPS
+    for key in range(CACHED_RESULTS + 1):
+        workspace.cached(key, lambda: "kept")
+    assert (workspace.peek(0), workspace.peek(1)) == (None, "kept")
+
+
+def test_a_result_lasts_exactly_as_long_as_what_it_depends_on(workspace):
+    stages = ("reading", "preparing", "modelling")
+    for stage in stages:
+        workspace.cached("result", lambda: True, stage)
+
+    def held():
+        return [stage for stage in stages if workspace.peek("result", stage)]
+
+    workspace.apply(PROFIT.with_modelling(off=("State",)), "State off")
+    assert held() == ["reading", "preparing"]
+    workspace.apply(PROFIT.with_preparing(target="Administration"), "Target")
+    assert held() == ["reading"]
+    one_cell_changed = startups()
+    one_cell_changed.loc[7, "Profit"] += 1
+    workspace.load("startups.csv", csv(one_cell_changed), PROFIT)
+    assert held() == []
+
+
+def test_a_fork_goes_its_own_way(workspace):
+    workspace.extras["scenarios"] = ["first"]
+    twin = workspace.fork()
+    twin.apply(PROFIT.with_modelling(off=("State",)), "State off")
+    twin.extras["scenarios"].append("second")
+    assert (workspace.recipe, workspace.history, workspace.extras) == (PROFIT, (), {"scenarios": ["first"]})

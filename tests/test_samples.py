@@ -1,0 +1,18 @@
+import pytest
+
+from mlr_core.reading import read
+from mlr_core.samples import SAMPLES, startups
+from mlr_core.study import Study
+
+
+@pytest.mark.parametrize("sample", SAMPLES, ids=lambda sample: sample.title)
+def test_a_sample_fits_on_all_its_rows(sample):
+    model = Study(read(sample.csv(), name=sample.title), recipe=sample.recipe).fit()
+    assert len(model.terms) >= 4
+    assert model.n == len(sample.frame())
+
+
+def test_marketing_matters_only_when_research_is_off():
+    study = Study(startups(), target="Profit")
+    assert study.fit().coefficients.p["Marketing Spend"] > 0.1
+    assert study.fit(["Administration", "Marketing Spend", "State"]).coefficients.p["Marketing Spend"] < 0.001
