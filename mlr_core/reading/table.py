@@ -1,15 +1,22 @@
 """The Table: typed columns under their source row numbers, and how they came to be."""
 
 import hashlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Protocol, TypeVar
 
 import numpy as np
 import numpy.typing as npt
 import pandas as pd
+import pyarrow as pa
 
+from mlr_core.errors import ReadError
+from mlr_core.reading.columns import Typist, kind_of
+from mlr_core.reading.findings import Findings, Guess
+from mlr_core.reading.frames import from_pandas
+from mlr_core.reading.grid import Raw
+from mlr_core.reading.names import apply_names, distinct_names
 from mlr_core.recipe import Kind, Reading
 
 T = TypeVar("T")
@@ -35,12 +42,6 @@ class Source(Protocol):
         """`work(block)` for every block, in row order."""
 
 
-def kind_of(column: pd.Series) -> Kind:
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        return "category"
-    return "number" if column.dtype.kind in "fiu" else "date" if column.dtype.kind == "M" else "text"
-
-
 @dataclass(frozen=True, eq=False)
 class Table:
     frame: pd.DataFrame
@@ -51,15 +52,60 @@ class Table:
     reading: Reading = field(default_factory=Reading)
     """The overrides that it was read with."""
     source_digest: str | None = None
+    guesses: tuple[Guess, ...] = ()
+    sheets: tuple[str, ...] = ()
+    settled: Reading = field(default_factory=Reading)
+    """How to read another file with these columns: their names, kinds, formats and missing codes."""
+    unreadable: Mapping[str, "pd.Series[str]"] = field(default_factory=dict, repr=False)
+    """By column and row number, the text of each filled cell that was read as blank."""
+    raw_columns: Callable[[], list[Raw]] | None = field(default=None, repr=False)
+    """Fetches the cells again, so that a large table need not hold them twice."""
+    first_row: int = 1
 
     @classmethod
-    def from_frame(cls, frame: pd.DataFrame, name: str = "table") -> "Table":
-        """A Table over a DataFrame's own memory."""
-        typed = frame.set_axis(pd.RangeIndex(1, len(frame) + 1)).rename(columns=str)
-        for column, dtype in typed.dtypes.items():
-            if dtype.kind not in "fiuM":
-                typed[column] = typed[column].astype("str").astype("category")
-        return cls(typed, name)
+    def from_frame(cls, frame: pd.DataFrame, name: str = "table", reading: Reading | None = None) -> "Table":
+        """A Table over a DataFrame's own memory. Its number columns are neither copied nor scanned."""
+        if frame.columns.empty:
+            raise ReadError("The table has no columns.")
+        reading, findings, frame = reading or Reading(), Findings(), frame.copy(deep=False)
+        grid = from_pandas(frame)
+        names, rules = apply_names(distinct_names(grid.names, findings), reading)
+        typist = Typist(dict(zip(names, grid.columns, strict=True)), rules, findings, in_memory=True)
+        typed = typist.frame()
+        # Unchanged columns stay in the frame's own blocks, where pandas guards them from later edits.
+        shared = frame.set_axis(typed.index).set_axis(typed.columns, axis="columns")
+        for column in names:
+            if not _shares_memory(shared[column], typed[column]):
+                shared[column] = typed[column]
+        return cls.of(shared, typist, name, reading, findings, partial(_raw_columns, frame))
+
+    @classmethod
+    def of(
+        cls,
+        frame: pd.DataFrame,
+        typist: Typist,
+        name: str,
+        reading: Reading,
+        findings: Findings,
+        raw_columns: Callable[[], list[Raw]],
+    ) -> "Table":
+        table = cls(frame, name, tuple(findings.notes), reading, None, tuple(findings.guesses))
+        settled = Reading(
+            borrowed=True,
+            decimal=reading.decimal or typist.decimal,
+            day_first=typist.day_first if reading.day_first is None else reading.day_first,
+            missing_codes=reading.missing_codes,
+            find_missing_codes=reading.find_missing_codes,
+            na_is_level=reading.na_is_level,
+            fold_levels=reading.fold_levels,
+            renames=reading.renames,
+            kinds=tuple(table.kinds.items()),
+            columns=typist.settled_columns(),
+        )
+        first_row = int(frame.index[0]) if len(frame) else 1
+        return replace(
+            table, settled=settled, unreadable=typist.unreadable, raw_columns=raw_columns, first_row=first_row
+        )
 
     @cached_property
     def kinds(self) -> dict[str, Kind]:
@@ -70,9 +116,27 @@ class Table:
         """Changes whenever a cell of the source, or the numbering of its rows, does."""
         return self.source_digest or hashlib.sha256(pd.util.hash_pandas_object(self.frame).to_numpy()).hexdigest()
 
+    def as_typed(self) -> pd.DataFrame:
+        """The same rows and columns as text, each cell as it stood in the source: "00123", "$1,200"."""
+        raws = self.raw_columns() if self.raw_columns else _raw_columns(self.frame)
+        cells = {
+            name: pd.Series(raw.text().cast(pa.large_string()), dtype="str")
+            for name, raw in zip(self.frame.columns, raws, strict=True)
+        }
+        typed = pd.DataFrame(cells, copy=False)
+        return (typed.take(self.frame.index - self.first_row) if self.raw_columns else typed).set_axis(self.frame.index)
+
     def map(self, work: Callable[[pd.DataFrame], T]) -> Iterator[T]:
         yield work(self.frame)
 
     def take(self, positions: npt.NDArray[np.intp]) -> "Table":
         """Some rows, repeats allowed, under the same row numbers and digest: a fold or a resample."""
         return replace(self, frame=self.frame.take(positions), source_digest=self.digest)
+
+
+def _raw_columns(frame: pd.DataFrame) -> list[Raw]:
+    return from_pandas(frame).columns
+
+
+def _shares_memory(given: "pd.Series[float]", typed: "pd.Series[float]") -> bool:
+    return isinstance(given.dtype, np.dtype) and given.dtype == typed.dtype and np.may_share_memory(given, typed)

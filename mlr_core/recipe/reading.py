@@ -1,6 +1,5 @@
 """Overrides for what the reader would guess. None means guess."""
 
-from collections.abc import Iterable
 from typing import Any, Literal, Self
 
 from pydantic import Field
@@ -46,6 +45,9 @@ class Reading(CellRules):
     """Pairs of (name in the file, name to use). Every other choice speaks of the name to use."""
     kinds: tuple[tuple[str, Kind], ...] = ()
     columns: tuple[ColumnReading, ...] = ()
+    borrowed: bool = False
+    """Settled on another file. Overrides for absent columns are ignored, and so are its decimal marks or date orders
+    once this file shows different ones."""
 
     def column(self, name: str) -> ColumnReading:
         """The rules set for this column alone."""
@@ -69,15 +71,4 @@ class Reading(CellRules):
             renames=others if new == in_file else (*others, (in_file, new)),
             kinds=tuple((new if column == name else column, kind) for column, kind in self.kinds),
             columns=tuple(rules.but(name=new) if rules.name == name else rules for rules in self.columns),
-        )
-
-    def only_for(self, names: Iterable[str]) -> Self:
-        """Without the overrides for columns that a file with these names lacks."""
-        in_file = set(names)
-        renames = {old: new for old, new in self.renames if old in in_file and new not in in_file - {old}}
-        present = {renames.get(name, name) for name in in_file}
-        return self.but(
-            renames=tuple(renames.items()),
-            kinds=tuple(pair for pair in self.kinds if pair[0] in present),
-            columns=tuple(rules for rules in self.columns if rules.name in present),
         )

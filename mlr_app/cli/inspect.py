@@ -1,0 +1,80 @@
+"""`regress inspect`: how a file was read."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from cyclopts import Parameter
+
+from mlr_app.cli.output import print_json, print_notes, print_table
+from mlr_app.cli.reading_options import OPTION_FOR, ReadingOptions
+from mlr_core import text
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from mlr_core.reading import Table
+
+
+def inspect(
+    file: Path, /, *, options: ReadingOptions | None = None, json: Annotated[bool, Parameter(negative=())] = False
+) -> None:
+    """Show how a file was read: its columns, and each guess with the option that overrides it.
+
+    Parameters
+    ----------
+    file
+        CSV or other text, Excel, Parquet, SPSS or Stata.
+    json
+        Print one JSON object.
+    """
+    from mlr_core.reading import read
+
+    table = read(file, (options or ReadingOptions()).reading())
+    columns = [_describe(name, kind, table.frame[name]) for name, kind in table.kinds.items()]
+    if json:
+        guesses = [asdict(guess) | {"option": OPTION_FOR[guess.field]} for guess in table.guesses]
+        about = {"rows": len(table.frame), "notes": table.notes, "columns": columns}
+        print_json(about | {"guesses": guesses, "sheets": table.sheets})
+    else:
+        _show(table, columns)
+
+
+def _describe(name: str, kind: str, column: "pd.Series[Any]") -> dict[str, Any]:
+    about: dict[str, Any] = {"name": name, "kind": kind, "missing": int(column.isna().sum())}
+    if kind == "number":
+        return about | {"sum": column.astype(float).sum(), "min": float(column.min()), "max": float(column.max())}
+    if kind == "category":
+        return about | {"levels": list(column.cat.categories)}
+    if kind == "date" and column.count():
+        first, last = (str(moment).removesuffix(" 00:00:00") for moment in (column.min(), column.max()))
+        return about | {"first": first, "last": last}
+    return about | {"examples": list(column.dropna().head(2))}
+
+
+def _values(about: dict[str, Any]) -> str:
+    if "sum" in about:
+        return f"{text.number(about['min'], 6)} to {text.number(about['max'], 6)}"
+    if "first" in about:
+        return f"{about['first']} to {about['last']}"
+    words = [word[:24] for word in about.get("levels") or about.get("examples", ())]
+    return text.listing(words, most=4) if "levels" in about else ", ".join([*words, "…"])
+
+
+def _show(table: "Table", columns: list[dict[str, Any]]) -> None:
+    import pandas as pd
+
+    size = f"{text.count(len(table.frame), 'row')}, {text.count(len(columns), 'column')}"
+    rows = [(about["name"], about["kind"], f"{about['missing']:,}", _values(about)) for about in columns]
+    print_table(f"{table.name}: {size}", pd.DataFrame(rows, columns=["Column", "Kind", "Blank", "Values"]))
+    guesses = [
+        (
+            f"{guess.label} in {guess.column}" if guess.column else guess.label,
+            f"{guess.decided} (please check)" if guess.doubtful else guess.decided,
+            OPTION_FOR[guess.field],
+        )
+        for guess in table.guesses
+    ]
+    if guesses:
+        print_table("How this was read", pd.DataFrame(guesses, columns=["Question", "Read as", "To change it"]))
+    print_notes(table.notes)

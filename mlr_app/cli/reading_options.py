@@ -1,0 +1,111 @@
+"""The overrides for reading a file, shared by every command."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Annotated, Any
+
+from cyclopts import Parameter
+
+from mlr_core import text
+from mlr_core.errors import ChoiceError
+
+if TYPE_CHECKING:
+    from mlr_core.recipe import Reading
+
+_DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "space": " ", "bar": "|", "none": "\x1f"}
+_MARKS = {"point": ".", "comma": ","}
+_ORDERS = {"day-first": True, "month-first": False}
+_NA = {"level": True, "blank": False}
+Repeated = Annotated[list[str], Parameter(negative=(), allow_leading_hyphen=True)]
+
+
+@Parameter(name="*", group="Reading the file", negative=(), show_default=False)
+@dataclass(frozen=True, kw_only=True)
+class ReadingOptions:
+    sheet: str | None = None
+    """The workbook's sheet, by name."""
+    encoding: str | None = None
+    """Such as utf-8 or cp1252."""
+    delimiter: str | None = None
+    """One character, or comma, semicolon, tab, space, bar or none."""
+    header_row: int | None = None
+    """The line or sheet row with the column names; 0 when there are none."""
+    units_row: Annotated[bool | None, Parameter(negative="--no-units-row")] = None
+    """Whether the row under the names holds units, not data."""
+    footer_rows: int | None = None
+    """How many rows at the end are totals or remarks; 0 keeps them all."""
+    decimal: Repeated = field(default_factory=list)
+    """point or comma, for numbers such as 1,234; COLUMN=comma for one column."""
+    dates: Repeated = field(default_factory=list)
+    """day-first or month-first, for dates such as 01/02/2024; COLUMN=day-first for one column."""
+    missing_code: Repeated = field(default_factory=list)
+    """A number that means "no value"; COLUMN=NUMBER for one column."""
+    keep_missing_codes: bool = False
+    """Keep codes such as -999 as numbers."""
+    na: Repeated = field(default_factory=list)
+    """level or blank: what NA is among words; COLUMN=level for one column."""
+    keep_spellings: bool = False
+    """Keep apart levels that differ only in case or spacing."""
+    rename: Repeated = field(default_factory=list)
+    """OLD=NEW. Other options then speak of the new name."""
+    kind: Repeated = field(default_factory=list)
+    """COLUMN=number, category, date or text."""
+
+    def reading(self) -> "Reading":
+        from mlr_core.recipe import Reading
+
+        reading = Reading.of(
+            sheet=self.sheet,
+            encoding=self.encoding,
+            delimiter=self.delimiter and _DELIMITERS.get(self.delimiter, self.delimiter),
+            header_row=self.header_row,
+            units_row=self.units_row,
+            footer_rows=self.footer_rows,
+            find_missing_codes=False if self.keep_missing_codes else None,
+            fold_levels=False if self.keep_spellings else None,
+            renames=tuple(_pair("--rename", "OLD=NEW", words) for words in self.rename),
+            kinds=tuple(_pair("--kind", "COLUMN=KIND", words) for words in self.kind),
+        )
+        for option, given, name, meanings in (
+            ("--decimal", self.decimal, "decimal", _MARKS | {".": ".", ",": ","}),
+            ("--dates", self.dates, "day_first", _ORDERS),
+            ("--na", self.na, "na_is_level", _NA),
+        ):
+            for column, _, word in (words.rpartition("=") for words in given):
+                if word not in meanings:
+                    raise ChoiceError(
+                        f"{option} takes {text.listing(list(meanings)[:2], 'or')}, not {text.quoted(word)}."
+                    )
+                reading = _with(reading, column, name, meanings[word])
+        for column, _, word in (words.rpartition("=") for words in self.missing_code):
+            before = (reading.column(column) if column else reading).missing_codes
+            reading = _with(reading, column, "missing_codes", (*before, word))
+        return reading
+
+
+def _with(reading: "Reading", column: str, name: str, value: Any) -> "Reading":
+    return reading.with_column(column, **{name: value}) if column else reading.but(**{name: value})
+
+
+def _pair(option: str, form: str, words: str) -> tuple[str, str]:
+    left, _, right = words.rpartition("=")
+    if not left:
+        raise ChoiceError(f"{option} takes {form}, not {text.quoted(words)}.")
+    return left, right
+
+
+OPTION_FOR = {
+    "sheet": "--sheet NAME",
+    "encoding": "--encoding NAME",
+    "delimiter": "--delimiter MARK",
+    "header_row": "--header-row N",
+    "units_row": "--units-row, --no-units-row",
+    "footer_rows": "--footer-rows N",
+    "decimal": "--decimal point|comma",
+    "day_first": "--dates day-first|month-first",
+    "missing_codes": "--missing-code COLUMN=N",
+    "find_missing_codes": "--keep-missing-codes",
+    "na_is_level": "--na level|blank",
+    "fold_levels": "--keep-spellings",
+    "kinds": "--kind COLUMN=KIND",
+}
+"""The option that sets each field of `Reading`."""

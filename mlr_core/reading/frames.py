@@ -1,0 +1,121 @@
+"""Columns that already have a type, from pandas or Parquet, as raw columns."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from decimal import Decimal
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mlr_core.errors import MlrError, ReadError
+from mlr_core.reading.grid import Grid, Raw, check_size, check_width
+
+
+def from_pandas(frame: pd.DataFrame) -> Grid:
+    check_width(frame.shape[1])
+    names = [" ".join(map(str, name)) if isinstance(name, tuple) else str(name) for name in frame.columns]
+    return Grid(names, [_from_series(column) for _, column in frame.items()])
+
+
+def _from_series(column: "pd.Series[Any]") -> Raw:
+    dtype = column.dtype
+    if isinstance(dtype, np.dtype) and dtype.kind in "fiuM":
+        values = column.to_numpy()
+        return Raw(stored=values.astype(float) if dtype.kind == "f" and dtype.itemsize not in (4, 8) else values)
+    if isinstance(dtype, pd.CategoricalDtype):
+        levels = _from_series(pd.Series(dtype.categories)).text().cast(pa.large_string())
+        codes = column.cat.codes.to_numpy()
+        cells = levels.take(pa.array(codes, mask=codes < 0))
+        return Raw(cells, levels=tuple(filter(None, levels.to_pylist())), ordered=bool(dtype.ordered))
+    if isinstance(dtype, pd.SparseDtype):
+        return _from_series(column.sparse.to_dense())
+    if isinstance(dtype, pd.PeriodDtype):
+        return Raw(stored=column.dt.to_timestamp().to_numpy())
+    if not isinstance(dtype, pd.IntervalDtype):
+        try:
+            return _from_arrow(pa.array(column, from_pandas=True))
+        except (pa.ArrowException, OverflowError, TypeError, ValueError):
+            pass  # objects of several types
+    return _from_objects(column.tolist())
+
+
+def _from_objects(values: list[Any]) -> Raw:
+    numbers = np.full(len(values), np.nan)
+    cells: list[str | None] = [None] * len(values)
+    for row, value in enumerate(values):
+        if isinstance(value, Real | Decimal) and not isinstance(value, bool):
+            numbers[row] = value if not isinstance(value, int) or abs(value) < 1e308 else np.nan
+        elif value is not None and value is not pd.NA and value is not pd.NaT:
+            cells[row] = str(value).encode(errors="replace").decode()
+    return Raw(pa.array(cells, pa.string()), np.where(np.isinf(numbers), np.nan, numbers))
+
+
+def _from_arrow(cells: Any) -> Raw:
+    kind, types = cells.type, pa.types
+    if types.is_dictionary(kind):
+        cells = cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+        levels = _from_arrow(cells.dictionary).text().cast(pa.large_string())
+        return Raw(levels.take(cells.indices), levels=tuple(filter(None, levels.to_pylist())), ordered=kind.ordered)
+    if types.is_boolean(kind):
+        return Raw(pc.if_else(cells, "True", "False"), levels=("False", "True"))
+    if types.is_integer(kind) and not cells.null_count:
+        return Raw(stored=np.asarray(cells))
+    if types.is_decimal(kind):  # by way of its digits, which rounds correctly
+        cells = cells.cast(pa.string())
+    if types.is_integer(kind) or types.is_floating(kind) or types.is_decimal(kind) or types.is_null(kind):
+        values = np.asarray(cells.cast(pa.float64(), safe=False))
+        return Raw(stored=np.where(np.isinf(values), np.nan, values) if np.isinf(values).any() else values)
+    if types.is_timestamp(kind) or types.is_date(kind):
+        local = pc.local_timestamp(cells) if getattr(kind, "tz", None) else cells
+        return Raw(stored=np.asarray(local.cast(pa.timestamp("us"), safe=False)))
+    if types.is_string(kind) or types.is_large_string(kind) or types.is_string_view(kind):
+        return Raw(cells.cast(pa.large_string()), declared_text=True)
+    return _from_objects(cells.to_pylist())
+
+
+@contextmanager
+def _parquet_faults() -> Iterator[None]:
+    try:
+        yield
+    except MlrError:
+        raise
+    except (pa.ArrowException, OSError, ValueError, OverflowError, KeyError):
+        raise ReadError("The Parquet file is damaged or cut short; write it again, or as CSV.") from None
+
+
+def from_parquet(source: Any, rows_per_block: int | None = None) -> Iterator[Grid]:
+    """One grid for the whole file, or one for each block."""
+    import pyarrow.parquet as pq
+
+    with _parquet_faults():
+        about = pq.read_metadata(source)
+        check_width(about.num_columns)
+        schema = about.schema.to_arrow_schema()
+        strings = [field.name for field in schema if field.type in (pa.string(), pa.large_string())]
+        if rows_per_block is None:
+            unpacked = sum(about.row_group(at).total_byte_size for at in range(about.num_row_groups))
+            check_size(max(unpacked, 8 * about.num_rows * about.num_columns))
+        # As dictionaries, so that one long string repeated down a column is measured before it is unpacked.
+        with pq.ParquetFile(source, read_dictionary=strings, pre_buffer=False) as file:
+            for block in [file.read()] if rows_per_block is None else file.iter_batches(rows_per_block):
+                block.validate(full=True)
+                pairs = [
+                    pair for pair in zip(schema, block.columns, strict=True) if "__index_level" not in pair[0].name
+                ]
+                check_size(sum(_text_bytes(cells) for _, cells in pairs))
+                raws = [
+                    _from_arrow(cells.cast(pa.large_string()) if field.name in strings else cells)
+                    for field, cells in pairs
+                ]
+                yield Grid([field.name for field, _ in pairs], raws)
+
+
+def _text_bytes(cells: Any) -> int:
+    if not pa.types.is_dictionary(cells.type) or cells.type.value_type not in (pa.string(), pa.large_string()):
+        return 0
+    chunks = cells.chunks if isinstance(cells, pa.ChunkedArray) else [cells]
+    return sum(pc.sum(pc.binary_length(chunk.dictionary).take(chunk.indices)).as_py() or 0 for chunk in chunks)

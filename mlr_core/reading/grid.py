@@ -1,0 +1,189 @@
+"""Cells before they have a meaning: what every format is turned into."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+import numpy.typing as npt
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mlr_core import limits
+from mlr_core.errors import LimitError, ReadError
+from mlr_core.reading.findings import Mask, Positions
+
+Cells = Any
+"""An Arrow array or chunked array of strings; null is an empty cell."""
+_PADDING = " \t\r\n\x00\u00a0\u2009\u200b\u202f\u3000\ufeff"
+
+
+def trim(cell: str) -> str:
+    return cell.strip(_PADDING)
+
+
+def trimmed(cells: Cells) -> Cells:
+    """Without padding; a cell of nothing else becomes null."""
+    bare = pc.utf8_trim(cells, _PADDING)
+    empty = pc.equal(bare, "")
+    return pc.if_else(empty, None, bare) if pc.any(empty).as_py() else bare
+
+
+def mask(truths: Any) -> Mask:
+    """Arrow booleans as NumPy's; null is false."""
+    return np.asarray(pc.fill_null(truths, False), dtype=bool)
+
+
+def sample(cells: Cells, size: int = 200) -> list[str]:
+    """Filled cells from a few places down the column."""
+    if len(cells) > size:
+        filled = cells.drop_null() if cells.null_count > len(cells) / 2 else cells
+        starts = range(0, len(filled), max(len(filled) // 4 + 1, size // 4))
+        found = [cell for start in starts for cell in filled.slice(start, size // 4).to_pylist()]
+    else:
+        found = cells.to_pylist()
+    return [bare for cell in found if cell and (bare := trim(cell))]
+
+
+def distinct(cells: Cells) -> tuple[Cells, npt.NDArray[np.int32]]:
+    """The different cells, and each row's place among them: -1 when empty."""
+    coded = pc.dictionary_encode(cells)
+    if isinstance(coded, pa.ChunkedArray):
+        coded = coded.combine_chunks()
+    return coded.dictionary, pc.fill_null(coded.indices, -1).to_numpy()
+
+
+def spread(values: npt.ArrayLike, places: npt.NDArray[np.int32], empty: Any) -> npt.NDArray[Any]:
+    """One value for each different cell, to one for each row."""
+    return np.append(np.asarray(values, np.asarray(empty).dtype), empty)[places]
+
+
+@dataclass(frozen=True)
+class Raw:
+    """One column. A row's cell is text, a stored value, or a stored value under a label."""
+
+    cells: Cells | None = None
+    stored: npt.NDArray[Any] | None = None
+    """Numbers or datetimes that the source holds as such, so that no spelling is in doubt."""
+    levels: tuple[str, ...] | None = None
+    """Set when the source declares the column a category."""
+    ordered: bool = False
+    declared_text: bool = False
+    """The source could have stored numbers and stored strings."""
+
+    def __len__(self) -> int:
+        return len(self.text() if self.stored is None else self.stored)
+
+    def text(self) -> Cells:
+        """Every cell as the user would type it."""
+        if self.stored is None:
+            return self.cells
+        spelled = _spell_dates(self.stored) if self.stored.dtype.kind == "M" else _spell_numbers(self.stored)
+        return spelled if self.cells is None else pc.coalesce(self.cells, spelled.cast(self.cells.type))
+
+    def rows(self, which: slice | Positions) -> Self:
+        cells = self.cells
+        if cells is not None:
+            cells = cells[which] if isinstance(which, slice) else cells.take(which)
+        return replace(self, cells=cells, stored=None if self.stored is None else self.stored[which])
+
+    def is_empty(self) -> bool:
+        return not sample(self.rows(slice(200)).text()) and trimmed(self.text()).null_count == len(self)
+
+
+def _spell_numbers(values: npt.NDArray[Any]) -> Cells:
+    spelled = pa.array(values, from_pandas=True).cast(pa.string())
+    if values.dtype.kind != "f":
+        return spelled
+    whole = (np.abs(values) < 2**63) & (values == np.floor(values))
+    return pc.if_else(whole, pa.array(np.where(whole, values, 0).astype(np.int64)).cast(pa.string()), spelled)
+
+
+def _spell_dates(values: npt.NDArray[Any]) -> Cells:
+    spelled = pa.array(values.astype("datetime64[us]"), from_pandas=True).cast(pa.string())
+    return pc.replace_substring_regex(spelled, r"( 00:00:00)?\.0+$", "")
+
+
+@dataclass(frozen=True)
+class Grid:
+    """The rows under a header."""
+
+    names: list[str]
+    """As in the file: perhaps blank or repeated."""
+    columns: list[Raw]
+    faults: dict[int, ReadError] = field(default_factory=dict)
+    """Rows that do not fit, by position. Harmless in a footer, so raised only once that is known."""
+    padded: dict[int, int] = field(default_factory=dict)
+    """The line of each row that was short of fields, by position."""
+    delimiter: str | None = None
+
+    def __len__(self) -> int:
+        return len(self.columns[0]) if self.columns else 0
+
+    def rows(self, which: slice | Positions) -> Self:
+        """Some rows, in order."""
+        kept = np.arange(len(self))[which] if self.faults or self.padded else np.arange(0)
+
+        def moved(by_position: dict[int, Any]) -> dict[int, Any]:
+            return {int(new): by_position[kept[new]] for new in np.flatnonzero(np.isin(kept, list(by_position)))}
+
+        columns = [column.rows(which) for column in self.columns]
+        return replace(self, columns=columns, faults=moved(self.faults), padded=moved(self.padded))
+
+    def without(self, positions: Positions) -> Self:
+        if not len(positions) or positions[0] == len(self) - len(positions):
+            return self.rows(slice(len(self) - len(positions)))
+        return self.rows(np.delete(np.arange(len(self)), positions))
+
+    def where(self, test: Callable[[int, Cells], Any]) -> Positions:
+        """The rows whose trimmed cell passes `test(column, cells)` in every column."""
+        positions = np.arange(len(self))
+        for index, column in sorted(enumerate(self.columns), key=lambda pair: pair[1].stored is not None):
+            cells = (column if len(positions) == len(self) else column.rows(positions)).text()
+            positions = positions[mask(test(index, trimmed(cells)))]
+            if not len(positions):
+                break
+        return positions
+
+    def blank_rows(self) -> Positions:
+        blank = self.where(lambda _, cells: pc.is_null(cells))
+        return np.setdiff1d(blank, list(self.faults)).astype(np.intp) if self.faults else blank
+
+    def lists(self) -> list[list[str]]:
+        """The trimmed cells, row by row. For a few rows only."""
+        columns = [[trim(cell or "") for cell in column.text().to_pylist()] for column in self.columns]
+        return [list(row) for row in zip(*columns, strict=True)]
+
+
+def stacked(grids: Iterable[Grid]) -> Grid:
+    """Consecutive pieces of one text file as one grid."""
+    pieces = list(grids)
+    faults, padded, start = {}, {}, 0
+    for piece in pieces:
+        faults |= {start + position: fault for position, fault in piece.faults.items()}
+        padded |= {start + position: line for position, line in piece.padded.items()}
+        start += len(piece)
+    columns = [
+        Raw(pa.chunked_array([chunk for part in parts for chunk in pa.chunked_array(part.cells).chunks], pa.string()))
+        for parts in zip(*(piece.columns for piece in pieces), strict=True)
+    ]
+    return replace(pieces[0], columns=columns, faults=faults, padded=padded)
+
+
+def check_width(columns: int) -> None:
+    if columns > limits.MAX_COLUMNS:
+        raise LimitError(
+            f"The table has {columns:,} columns and the limit is {limits.MAX_COLUMNS:,}; keep only those you need."
+        )
+
+
+def check_size(table_bytes: float) -> None:
+    if table_bytes > limits.MAX_TABLE_BYTES:
+        raise LimitError(
+            f"The table would fill more than the limit of {gigabytes(limits.MAX_TABLE_BYTES)} of memory; "
+            "keep only the rows and columns you need."
+        )
+
+
+def gigabytes(size: int) -> str:
+    return f"{size / 1024**3:.3g} GB"

@@ -1,0 +1,68 @@
+"""Distinct column names, and the overrides that speak of them."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from mlr_core import text
+from mlr_core.errors import ChoiceError, unknown_name
+from mlr_core.reading.findings import Findings
+from mlr_core.recipe import Reading
+
+
+def distinct_names(written: list[str], findings: Findings) -> list[str]:
+    """A blank name becomes "(unnamed)" and a repeat "width (2)". With no names at all, columns are numbered."""
+    tidy = [re.sub(r"\s*[\r\n\t]\s*", " ", unicodedata.normalize("NFC", name).strip()) for name in written]
+    if not any(tidy):
+        return [f"Column {number}" for number in range(1, len(tidy) + 1)]
+    names: dict[str, None] = {}
+    copies: dict[str, int] = {}
+    taken = set(tidy)
+    for name in tidy:
+        unique = name or "(unnamed)"
+        while unique in names or (unique != name and unique in taken):
+            copies[name] = copies.get(name, 1) + 1
+            unique = f"{name} ({copies[name]})" if name else f"(unnamed {copies[name]})"
+        names[unique] = None
+    if repeated := [name for name in copies if name]:
+        example = text.quoted(f"{repeated[0]} (2)")
+        findings.notes.append(
+            f"More than one column is called {text.names(repeated, 'or')}; repeats are now {example}."
+        )
+    return list(names)
+
+
+def apply_names(in_file: list[str], reading: Reading) -> tuple[list[str], Reading]:
+    """The names to use, and the overrides under exactly those names."""
+    renames = _matched(dict(reading.renames), in_file, reading)
+    used = dict(reading.renames)
+    names = [used[renames[name]].strip() if name in renames else name for name in in_file]
+    if reading.borrowed:  # the other file's new name may be this file's own
+        names = [
+            old if new != old and new in in_file and new not in renames else new
+            for old, new in zip(in_file, names, strict=True)
+        ]
+    if len(set(names)) < len(names) or not all(names):
+        clash = next(name for name in names if not name or names.count(name) > 1)
+        fault = f"Two columns would be called {text.quoted(clash)}" if clash else "A column's name cannot be blank"
+        raise ChoiceError(f"{fault}; choose another name.")
+    kinds, rules = dict(reading.kinds), {rules.name: rules for rules in reading.columns}
+    return names, reading.but(
+        kinds=tuple((name, kinds[key]) for name, key in _matched(kinds, names, reading).items()),
+        columns=tuple(rules[key].but(name=name) for name, key in _matched(rules, names, reading).items()),
+    )
+
+
+def _matched(wanted: Iterable[str], names: list[str], reading: Reading) -> dict[str, str]:
+    """For each column that an override names, the name that it does so by."""
+    present = set(names)
+    by_folded = {text.folded(name): name for name in reversed(names)}
+    matched = {}
+    for key in wanted:
+        if key in present:
+            matched[key] = key
+        elif text.folded(key) in by_folded:
+            matched.setdefault(by_folded[text.folded(key)], key)
+        elif not reading.borrowed:
+            raise unknown_name("column", key, names)
+    return matched
