@@ -1,0 +1,87 @@
+"""A model's tables as finished text, shared by the terminal, notebooks, the report and the text exports."""
+
+import html
+import math
+
+import pandas as pd
+
+from mlr_core import text
+from mlr_core.fitting.model import OPTIMISM, Model
+
+_MOST_NOTEBOOK_ROWS = 60
+
+
+def confidence_label(model: Model) -> str:
+    return f"{text.number(100 * model.fitter.recipe.modelling.confidence)}%"
+
+
+def p_heading(model: Model) -> str:
+    return "p (optimistic)" if model.selected else "p"
+
+
+def coefficient_labels(model: Model) -> list[str]:
+    """Each name, with where it holds if that is not everywhere: 'smoker[yes] (at bmi = 0)'."""
+    return [f"{name} ({at})" if (at := model.conditions.get(name)) else name for name in model.coefficients.index]
+
+
+def coefficient_table(model: Model) -> pd.DataFrame:
+    table, level = model.coefficients, confidence_label(model)
+    return pd.DataFrame(
+        {
+            "Term": coefficient_labels(model),
+            "Estimate": [text.number(each) for each in table.estimate],
+            "Std. error": [text.number(each) for each in table.se],
+            "t": [text.fixed(each, 2) for each in table.t],
+            p_heading(model): [text.p_value(each) for each in table.p],
+            f"{level} low": [text.number(each) for each in table.low],
+            f"{level} high": [text.number(each) for each in table.high],
+        }
+    )
+
+
+def term_table(model: Model) -> pd.DataFrame:
+    table = model.term_tests
+    return pd.DataFrame(
+        {
+            "Term": list(table.index),
+            "df": [str(each) for each in table.df],
+            "F": [text.fixed(each, 2) for each in table.f],
+            p_heading(model): p_values(table),
+            "GVIF": [text.fixed(each, 2) for each in table.gvif],
+        }
+    )
+
+
+def p_values(tests: pd.DataFrame) -> list[str]:
+    return ["withheld" if reason else text.p_value(p) for p, reason in zip(tests.p, tests.withheld, strict=True)]
+
+
+def fit_sentences(model: Model) -> list[str]:
+    fit = model.fit
+    sentences = [
+        f"{'R²' if model.solution.intercept else 'Uncentred R²'} {text.fixed(fit.r2, 4)}, "
+        f"adjusted {text.fixed(fit.adj_r2, 4)}, residual standard deviation {text.number(fit.sigma)}"
+    ]
+    if not math.isnan(fit.f):
+        sentences.append(f"F({fit.df_model}, {model.covariance.df}) = {text.number(fit.f)}, {text.p_statement(fit.p)}")
+    if not math.isnan(fit.aic):
+        sentences.append(f"AIC {text.fixed(fit.aic, 1)}, BIC {text.fixed(fit.bic, 1)}")
+    return sentences
+
+
+def basis(model: Model) -> list[str]:
+    """What stands under every table that leaves the app: the rows, the errors, and any optimism."""
+    weights = model.design.weights
+    weighted = f" weighted by {text.quoted(weights)}" if weights else ""
+    fitted = f"Fitted on {text.count(model.n, 'row')}{weighted}, with {model.covariance.label}."
+    return [fitted, *[OPTIMISM] * model.selected]
+
+
+def model_html(model: Model) -> str:
+    """For notebooks. The classes keep MathJax from reading a name's dollar signs."""
+    table = coefficient_table(model).to_html(index=False, border=0, max_rows=_MOST_NOTEBOOK_ROWS)
+    below = ["; ".join(fit_sentences(model)) + ".", *dict.fromkeys([*basis(model), *model.notes])]
+    return (
+        f'<div class="tex2jax_ignore mathjax_ignore"><p><b>{html.escape(model.equation(8))}</b></p>{table}'
+        f"<p>{'<br>'.join(map(html.escape, below))}</p></div>"
+    )
