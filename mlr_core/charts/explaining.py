@@ -1,0 +1,130 @@
+"""Coefficients with their intervals, shares of R², and effects."""
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from mlr_core import text
+from mlr_core.charts import theme
+from mlr_core.explaining import Effect, Shares, standardised
+from mlr_core.fitting import Model, display
+from mlr_core.preparing.values import date_of
+
+MOST_BARS = 20
+_LONGEST_LABEL = 32
+
+
+def coefficient_chart(model: Model, standardise: bool = True, most: int = MOST_BARS) -> go.Figure:
+    """Past `most` coefficients, those that lie the most standard errors from zero."""
+    table = standardised(model) if standardise else model.coefficients.iloc[model.solution.intercept :]
+    total = len(table)
+    clarity = (table.estimate.abs() / (table.high - table.low).fillna(1)).to_numpy()
+    table = table.iloc[np.sort(np.argsort(-clarity, kind="stable")[:most])]
+    level = f"{display.confidence_label(model)} intervals{', optimistic' * model.selected}"
+    axis = f"Standard deviations of {model.target.name}" if standardise else f"{model.target.name} per unit of the term"
+    chart = _by_name(f"{'Standardised coefficients' if standardise else 'Coefficients'} ({level})", axis, table.index)
+    spans_zero = ((table.low <= 0) & (table.high >= 0)).to_numpy()
+    for chosen, colour in ((~spans_zero, theme.BLUE), (spans_zero, theme.GREY)):
+        rows = table[chosen]
+        chart.add_scatter(
+            x=rows.estimate.tolist(),
+            y=np.flatnonzero(chosen).tolist(),
+            error_x=_error_bars(rows.estimate, rows, colour),
+            mode="markers",
+            marker={"color": colour, "size": 9},
+            hovertext=[
+                _hover(str(name), *row) for name, row in zip(rows.index, _bounds(rows, "estimate"), strict=True)
+            ],
+            hoverinfo="text",
+        )
+    chart.add_vline(0, line={"dash": "dot"})
+    clearest = f"The {len(table)} clearest of {total:,}. " * (len(table) < total)
+    return _subtitled(chart, f"{clearest}Grey: the interval includes zero.")
+
+
+def shares_chart(shares: Shares, most: int = MOST_BARS) -> go.Figure:
+    ranked = shares.r2.sort_values(ascending=False, kind="stable")
+    names, values = list(ranked.index), ranked.tolist()
+    if len(values) > most:
+        names, values = (
+            [*names[: most - 1], f"{len(names) - most + 1:,} other terms"],
+            [*values[: most - 1], sum(values[most - 1 :])],
+        )
+    chart = _by_name("Share of R² by term", "Share of the variation explained", pd.Index(names))
+    labels = [text.percent(value, 1) for value in values]
+    chart.add_bar(
+        x=values,
+        y=list(range(len(values))),
+        orientation="h",
+        marker_color=[theme.GREY if at == most - 1 and len(ranked) > most else theme.BLUE for at in range(len(values))],
+        text=labels,
+        textposition="outside",
+        hovertext=[text.for_plotly(f"{name}: {label}") for name, label in zip(names, labels, strict=True)],
+        hoverinfo="text",
+    )
+    chart.update_xaxes(tickformat=".0%", range=[0, 1.18 * max(values, default=1)])
+    return _subtitled(chart, text.for_plotly(f"Together {text.percent(ranked.sum(), 1)}, the model's R²."))
+
+
+def effect_chart(effect: Effect, height: int = 380) -> go.Figure:
+    dial, table = effect.dial, effect.table
+    title = f"{effect.outcome} by {dial.name}" + (f" and {effect.by.name}" if effect.by else "")
+    chart = theme.figure(title, dial.name, effect.outcome, height=height)
+    lines = list(table.groupby("line", sort=False))
+    for place, (name, line) in enumerate(lines):
+        colour = theme.PALETTE[place % len(theme.PALETTE)]
+        where = f", {effect.by.name} {name}" if effect.by else ""
+        labels = (f"{dial.at(value)}{where}" for value in line.value)
+        hovers = [_hover(label, *row) for label, row in zip(labels, _bounds(line, "predicted"), strict=True)]
+        trace = go.Scatter(y=line.predicted.tolist(), hovertext=hovers, hoverinfo="text", marker_color=colour)
+        trace.update(name=text.for_plotly(f"{effect.by.name} {name}" if effect.by else ""), legendgroup=str(place))
+        if dial.levels:
+            aside = (place - (len(lines) - 1) / 2) * min(0.15, 0.7 / len(lines))
+            trace.update(x=[dial.levels.index(level) + aside for level in line.value], mode="markers", marker_size=9)
+            trace.update(error_y=_error_bars(line.predicted, line, colour))
+        else:
+            x = [date_of(days) for days in line.value] if dial.date_part == "days" else line.value.tolist()
+            trace.update(x=x, mode="lines", line={"color": colour, "width": 2.5})
+            chart.add_trace(_band(x, line, colour).update(legendgroup=str(place)))
+        chart.add_trace(trace.update(showlegend=effect.by is not None))
+    if names := dial.levels or dial.ranks:
+        first = int(bool(dial.ranks))
+        chart.update_xaxes(
+            _ticks(pd.Index(names), first), range=[first - 0.5, first + len(names) - 0.5], zeroline=False
+        )
+    return chart.update_layout(legend={"tracegroupgap": 0}, margin_t=70 if effect.by else 45)
+
+
+def _band(x: list[object], line: pd.DataFrame, colour: str) -> go.Scatter:
+    outline = {"x": x + x[::-1], "y": [*line.high, *line.low[::-1]], "mode": "lines", "line": {"width": 0}}
+    return go.Scatter(outline, fill="toself", fillcolor=theme.faded(colour), hoverinfo="skip", showlegend=False)
+
+
+def _by_name(title: str, axis: str, names: pd.Index) -> go.Figure:
+    """Rows are placed by position, so names that look alike, or like numbers, stay apart."""
+    chart = theme.figure(title, axis, height=125 + 24 * max(len(names), 4))
+    chart.update_yaxes(_ticks(names, 0), range=[len(names) - 0.4, -0.6], showgrid=False, zeroline=False)
+    return chart.update_layout(showlegend=False)
+
+
+def _ticks(names: pd.Index, first: int) -> dict[str, object]:
+    half = _LONGEST_LABEL // 2
+    short = (name if len(name) <= _LONGEST_LABEL else f"{name[:half]}…{name[1 - half :]}" for name in names)
+    return {"tickvals": list(range(first, first + len(names))), "ticktext": [text.for_plotly(each) for each in short]}
+
+
+def _error_bars(middle: pd.Series, table: pd.DataFrame, colour: str) -> dict[str, object]:
+    above, below = (table.high - middle).tolist(), (middle - table.low).tolist()
+    return {"array": above, "arrayminus": below, "color": colour, "thickness": 2, "width": 0}
+
+
+def _bounds(table: pd.DataFrame, middle: str) -> list[list[float]]:
+    return list(table[[middle, "low", "high"]].to_numpy().tolist())
+
+
+def _hover(label: str, value: float, low: float, high: float) -> str:
+    return f"{text.for_plotly(label)}<br>{text.number(value)} ({text.number(low)} to {text.number(high)})"
+
+
+def _subtitled(chart: go.Figure, subtitle: str) -> go.Figure:
+    return chart.update_layout(title_subtitle={"text": subtitle, "font": {"size": 12, "color": theme.GREY}})

@@ -1,0 +1,24 @@
+"""What a model says. All of it comes from the factor, so it costs the same at any number of rows and needs none."""
+
+from mlr_core.explaining.anova import ANOVA_METHOD, anova, anova_table
+from mlr_core.explaining.classic import classic_summary
+from mlr_core.explaining.effects import Effect, effect, effect_inputs
+from mlr_core.explaining.sentences import ASSOCIATION, headlines, sentences
+from mlr_core.explaining.shares import Shares, r2_shares
+from mlr_core.explaining.standardised import standardised
+
+__all__ = [
+    "ANOVA_METHOD",
+    "ASSOCIATION",
+    "Effect",
+    "Shares",
+    "anova",
+    "anova_table",
+    "classic_summary",
+    "effect",
+    "effect_inputs",
+    "headlines",
+    "r2_shares",
+    "sentences",
+    "standardised",
+]

@@ -1,0 +1,93 @@
+"""statsmodels' summary, laid out by statsmodels around this model's own numbers, so nothing is fitted twice."""
+
+import math
+import textwrap
+import warnings
+from types import SimpleNamespace
+
+import numpy as np
+
+from mlr_core import text
+from mlr_core.errors import ChoiceError
+from mlr_core.fitting import Model, display
+
+Cells = list[tuple[str, list[str] | None]]
+_COVARIANCE_TYPES = {"classical": "nonrobust", "cluster": "cluster"}
+_FEWEST_FOR_OMNIBUS = 8
+_WIDTH = 78
+
+
+def classic_summary(model: Model) -> str:
+    """The block on residuals goes back to the rows, and is left out for a model that has none."""
+    from statsmodels.iolib.summary import Summary
+
+    table, kind = model.coefficients, "WLS" if model.design.weights else "OLS"
+    results = SimpleNamespace(params=table.estimate, bse=table.se, tvalues=table.t, pvalues=table.p, nobs=model.n)
+    results.conf_int = lambda alpha: table[["low", "high"]]
+    names = {"yname": text.for_terminal(model.target.name), "xname": [text.for_terminal(name) for name in table.index]}
+    summary = Summary()
+    summary.add_table_2cols(results, f"{kind} Regression Results", _about(model, kind), _fit(model), **names)
+    summary.add_table_params(results, alpha=round(1 - model.fitter.recipe.modelling.confidence, 10), **names)
+    if residuals := _residuals(model):
+        summary.add_table_2cols(results, "", *residuals, **names)
+    notes = [
+        *display.basis(model),
+        *(f"{name} holds {where}." for name, where in model.conditions.items()),
+        *model.notes,
+        "As in statsmodels, AIC and BIC here do not count the variance; elsewhere they do, as in R.",
+    ]
+    numbered = (f"[{at}] {text.for_terminal(note)}" for at, note in enumerate(dict.fromkeys(notes), 1))
+    summary.add_extra_txt(["Notes:", *(textwrap.fill(note, _WIDTH) for note in numbered)])
+    return str(summary.as_text())
+
+
+def _about(model: Model, kind: str) -> Cells:
+    errors = model.covariance.kind
+    return [
+        ("Dep. Variable:", None),
+        ("Model:", [kind]),
+        ("Method:", ["Least Squares"]),
+        ("Date:", None),
+        ("Time:", None),
+        ("No. Observations:", None),
+        ("Df Residuals:", [str(model.fit.df_residual)]),
+        ("Df Model:", [str(model.fit.df_model)]),
+        ("Covariance Type:", [_COVARIANCE_TYPES.get(errors, errors.upper())]),
+    ]
+
+
+def _fit(model: Model) -> Cells:
+    fit, uncentred = model.fit, "" if model.solution.intercept else " (uncentered)"
+    return [
+        (f"R-squared{uncentred}:", [f"{fit.r2:#8.3f}"]),
+        (f"Adj. R-squared{uncentred}:", [f"{fit.adj_r2:#8.3f}"]),
+        ("F-statistic:", [f"{fit.f:#8.4g}"]),
+        ("Prob (F-statistic):", [f"{fit.p:#6.3g}"]),
+        ("Log-Likelihood:", [f"{len(model.estimates) + 1 - fit.aic / 2:#8.5g}"]),
+        ("AIC:", [f"{fit.aic - 2:#8.4g}"]),
+        ("BIC:", [f"{fit.bic - math.log(model.n):#8.4g}"]),
+    ]
+
+
+def _residuals(model: Model) -> tuple[Cells, Cells] | None:
+    from statsmodels.stats import stattools
+
+    solution = model.solution
+    if solution.exact or not solution.columns or model.n < _FEWEST_FOR_OMNIBUS:
+        return None
+    try:
+        residuals = model.rows.weighted_residuals
+    except ChoiceError:
+        return None
+    with warnings.catch_warnings(action="ignore"):  # SciPy warns of any sample under 20
+        omnibus, omnibus_p = stattools.omni_normtest(residuals)
+    jarque_bera, jarque_bera_p, skew, kurtosis = stattools.jarque_bera(residuals)
+    condition = np.linalg.cond(solution.r + np.outer(solution.r[:, 0], solution.shift))
+    left = {"Omnibus:": omnibus, "Prob(Omnibus):": omnibus_p, "Skew:": skew, "Kurtosis:": kurtosis}
+    right = {
+        "Durbin-Watson:": f"{stattools.durbin_watson(residuals):#8.3f}",
+        "Jarque-Bera (JB):": f"{jarque_bera:#8.3f}",
+        "Prob(JB):": f"{jarque_bera_p:#8.3g}",
+        "Cond. No.": f"{condition:#8.3g}",
+    }
+    return [(name, [f"{value:#6.3f}"]) for name, value in left.items()], [(n, [cell]) for n, cell in right.items()]

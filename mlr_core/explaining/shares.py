@@ -1,0 +1,99 @@
+"""Each term's share of R²: what it adds on entering, averaged over the orders in which the terms could enter (LMG)."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from mlr_core import text
+from mlr_core.fitting import Model
+from mlr_core.fitting.factor import triangularise
+from mlr_core.preparing.values import Floats
+
+# Work is counted as columns³ for a factorisation, plus the cost of a call. This much takes about half a second.
+_WORK = 3e9
+_CALL = 3e5
+_FEWEST_ORDERS, _MOST_ORDERS = 6, 2000
+_SWEEPS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Shares:
+    r2: pd.Series
+    """By term. They add up to the model's R²."""
+    orders: int | None = None
+    """How many orders were sampled; None if all were counted."""
+    error: float = 0.0
+    """The largest standard error from that sampling."""
+
+    @property
+    def method(self) -> str:
+        over = "every order" if self.orders is None else f"{self.orders:,} random orders"
+        margin = "" if self.orders is None else f" Shares are good to about ±{text.number(2 * self.error, 1)}."
+        return f"A term's share is what it adds to R² on entering, averaged over {over} of entry (LMG).{margin}"
+
+
+def r2_shares(model: Model) -> Shares:
+    """A power or interaction enters only after its parts."""
+    solution, terms = model.solution, model.terms
+    start = int(solution.intercept)
+    matrix = np.column_stack([solution.r, solution.qty])[start:]
+    matrix[:, -1] /= np.sqrt(solution.explained + solution.rss)
+    groups = [solution.places[term] for term in terms]
+    needs = [[at for at, other in enumerate(terms) if other in model.fitter.candidates[term].needs] for term in terms]
+    affordable = int(_WORK / (len(matrix) ** 3 + _CALL))
+    index = pd.Index(terms, name="term", dtype=str)
+    if 2 ** len(terms) <= max(affordable, 2 * _FEWEST_ORDERS):
+        return Shares(pd.Series(_over_all_orders(matrix, groups, needs), index=index))
+    pairs = min(max(affordable, _FEWEST_ORDERS), _MOST_ORDERS) // 2
+    gains = np.array([_gains(matrix, groups, order) for order in _random_orders(needs, pairs)])
+    by_pair = gains.reshape(pairs, 2, -1).mean(axis=1)
+    error = float(by_pair.std(axis=0, ddof=1).max() / np.sqrt(pairs))
+    return Shares(pd.Series(by_pair.mean(axis=0), index=index), 2 * pairs, error)
+
+
+def _gains(matrix: Floats, groups: Sequence[list[int]], order: Sequence[int]) -> Floats:
+    """By term: what it adds to R² when these enter in this order."""
+    columns = [place for term in order for place in groups[term]]
+    squares = triangularise(matrix[:, [*columns, -1]])[:-1, -1] ** 2
+    return np.bincount([term for term in order for _ in groups[term]], squares, minlength=len(groups))
+
+
+def _over_all_orders(matrix: Floats, groups: Sequence[list[int]], needs: Sequence[list[int]]) -> Floats:
+    """A set of terms is a bit mask. A step from one set to the next counts once for each order that takes it."""
+    terms, masks = range(len(groups)), [sum(1 << part for part in parts) for parts in needs]
+    ways_to, ways_from = defaultdict(float, {0: 1.0}), defaultdict(float, {2 ** len(terms) - 1: 1.0})
+    steps = []
+    for before in range(2 ** len(terms)):
+        for term in terms if before in ways_to else ():
+            if not before >> term & 1 and before & masks[term] == masks[term]:
+                steps.append((before, term, before | 1 << term))
+                ways_to[before | 1 << term] += ways_to[before]
+    r2 = {mask: _gains(matrix, groups, [term for term in terms if mask >> term & 1]).sum() for mask in ways_to if mask}
+    shares = np.zeros(len(terms))
+    for before, term, after in reversed(steps):
+        ways_from[before] += ways_from[after]
+        shares[term] += ways_to[before] * ways_from[after] * (r2[after] - r2.get(before, 0.0))
+    return shares.clip(min=0) / ways_from[0]
+
+
+def _random_orders(needs: Sequence[list[int]], pairs: int) -> Iterator[list[int]]:
+    """Each term draws a time to enter, after its parts and before what needs it (a Gibbs sampler).
+
+    Orders come in pairs, the second with the unconstrained times reversed, which cancels much of the noise.
+    """
+    random = np.random.default_rng(0)
+    needed_by = [[other for other, parts in enumerate(needs) if term in parts] for term in range(len(needs))]
+    bound = [term for term in range(len(needs)) if needs[term] or needed_by[term]]
+    held = [len(parts) / len(needs) for parts in needs]
+    for pair in range(pairs):
+        for _ in range(_SWEEPS if pair else 10 * _SWEEPS):
+            for term, draw in zip(bound, random.random(len(bound)).tolist(), strict=True):
+                earliest = max((held[part] for part in needs[term]), default=0.0)
+                held[term] = earliest + draw * (min((held[other] for other in needed_by[term]), default=1.0) - earliest)
+        free = random.random(len(needs))
+        for times in (free, 1 - free):
+            times[bound] = [held[term] for term in bound]
+            yield np.argsort(times).tolist()

@@ -1,0 +1,49 @@
+"""The coefficients as they would be with every number, and the target, in standard deviations from its mean."""
+
+import math
+from functools import cache, partial
+
+import numpy as np
+import pandas as pd
+
+from mlr_core.explaining.dials import Dials, moments
+from mlr_core.fitting import Model
+from mlr_core.preparing import Column
+from mlr_core.recipe import Variable
+
+Powers = dict[tuple[Variable, str | None], int]
+
+
+def standardised(model: Model) -> pd.DataFrame:
+    """By name, without the intercept: estimate, low, high.
+
+    Numbers are standardised before they are multiplied or raised to a power, so a part of an interaction is its slope
+    at the other numbers' means. Dummies stay 0 or 1.
+    """
+    moments_of = cache(partial(moments, model))
+    columns = model.solution.columns[model.solution.intercept :]
+    powers = [_powers(column) for column in columns]
+    compound = [place for place, each in enumerate(powers) if sum(each.values()) > 1]
+    weights = np.zeros((len(columns), len(columns)))
+    for place, wanted in enumerate(powers):
+        for source in {place, *compound}:
+            if wanted.keys() <= powers[source].keys():
+                # (mean + deviation × z)^power, expanded; a dummy only matches itself.
+                weights[place, source] = math.prod(
+                    _binomial(*moments_of(part[0]), power, wanted.get(part, 0)) if part[1] is None else part in wanted
+                    for part, power in powers[source].items()
+                )
+    estimate = Dials(model).estimate(weights / moments_of(model.target)[1], slice(model.solution.intercept, None))
+    index = pd.Index([column.name for column in columns], name="name", dtype=str)
+    return pd.DataFrame(dict(zip(("estimate", "low", "high"), estimate, strict=True)), index=index)
+
+
+def _powers(column: Column) -> Powers:
+    powers: Powers = {}
+    for variable, level in column.parts:
+        powers[variable.base, level] = powers.get((variable.base, level), 0) + variable.power
+    return powers
+
+
+def _binomial(mean: float, deviation: float, power: int, wanted: int) -> float:
+    return math.comb(power, wanted) * mean ** (power - wanted) * deviation**wanted if wanted <= power else 0.0
