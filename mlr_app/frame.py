@@ -6,7 +6,6 @@ import streamlit as st
 
 from mlr_app import ASSETS, session, ui
 from mlr_app.workspace import Workspace
-from mlr_core.errors import MlrError
 from mlr_core.preparing.ledger import RowCounts
 
 ICON = (ASSETS / "icon.svg").read_text(encoding="utf-8")
@@ -25,10 +24,8 @@ def run() -> None:
     st.html(STYLE)
     with st.sidebar:
         _sidebar(workspace)
-    try:
+    with ui.refusals_shown():
         page.run()
-    except MlrError as error:
-        ui.banner(str(error), "error")
 
 
 def _sidebar(workspace: Workspace) -> None:

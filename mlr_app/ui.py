@@ -3,7 +3,8 @@
 import hashlib
 import html
 import re
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NoReturn
 
@@ -12,7 +13,7 @@ import streamlit as st
 from mlr_app import SITE, session
 from mlr_app.workspace import Workspace
 from mlr_core import text
-from mlr_core.errors import TooFewRowsError
+from mlr_core.errors import MlrError, TooFewRowsError
 from mlr_core.study import Study
 
 if TYPE_CHECKING:
@@ -57,6 +58,16 @@ def banner(message: str, tone: Tone = "info") -> None:
     else:
         getattr(st, tone)(text.for_markdown(message), icon=f":material/{_TONE_ICONS[tone]}:")
         st.session_state[_BANNER_SHOWN] = True
+
+
+@contextmanager
+def refusals_shown() -> Iterator[None]:
+    """A refusal ends the block with its sentence. Every page runs in this; a fragment needs its own."""
+    try:
+        yield
+    except MlrError as error:
+        st.session_state[_BANNER_SHOWN] = False
+        banner(str(error), "error")
 
 
 def notes(messages: Iterable[str], about: str = "", noun: str = "note") -> None:

@@ -87,12 +87,15 @@ class Workspace:
         self.pending = None
         return True
 
-    def apply(self, recipe: Recipe, label: str) -> bool:
-        """Make a change that Undo will call `label`. One that is refused changes nothing and sets `refusal`."""
+    def apply(self, recipe: Recipe, label: str, table: Table | None = None) -> bool:
+        """Make a change that Undo will call `label`. One that is refused changes nothing and sets `refusal`.
+
+        `table` saves reading the file again, if the caller has already read it with `recipe.reading`.
+        """
         if self.file is None:
             self.refusal = "There is no data to change: open a file on the Upload page first."
             return False
-        return recipe == self.recipe or self._change(self.file, recipe, label)
+        return recipe == self.recipe or self._change(self.file, recipe, label, table)
 
     def undo(self) -> None:
         if self.history:
@@ -131,10 +134,10 @@ class Workspace:
         files |= {value for value in list(self.extras.values()) if isinstance(value, File)}
         return {id(file): len(file.data) for file in files if file} | {id(self.table): self._table_bytes}
 
-    def _change(self, file: File, recipe: Recipe, label: str) -> bool:
+    def _change(self, file: File, recipe: Recipe, label: str, table: Table | None = None) -> bool:
         before = () if self.file is None else (Step(label, self.file, self.recipe),)
         try:
-            self._move_to(file, recipe)
+            self._move_to(file, recipe, table)
         except MlrError as error:
             self.refusal = str(error)
             return False
@@ -142,11 +145,11 @@ class Workspace:
         self.refusal = None
         return True
 
-    def _move_to(self, file: File, recipe: Recipe) -> None:
+    def _move_to(self, file: File, recipe: Recipe, table: Table | None = None) -> None:
         """Everything that can be refused happens before anything is changed."""
-        table = self.table
-        if table is None or file is not self.file or recipe.reading != self.recipe.reading:
-            table = reading.read(file.data, recipe.reading, name=file.name)
+        if file is self.file and recipe.reading == self.recipe.reading:
+            table = self.table
+        table = table or reading.read(file.data, recipe.reading, name=file.name)
         study = self._study_for(table, recipe)
         same_rows = table is self.table and recipe.preparing == self.recipe.preparing
         self.study_before = self.study if same_rows else None

@@ -3,13 +3,13 @@
 import streamlit as st
 
 from mlr_app import ui
-from mlr_app.panels import compare, search, switch_tools, switchboard, term_table, validate
+from mlr_app.panels import compare, search, switch_tools, switchboard, validate
 
 workspace = ui.page("Selection", "Which terms belong in the model?")
 study = ui.require_study()
 
 offers = switch_tools.toolbar(workspace, study)
-switchboard.show(term_table.content(study, workspace.study_before, switch_tools.search_news(workspace)))
+switchboard.show()
 with offers:
     switch_tools.offers(study)
 

@@ -3,6 +3,7 @@
 
 const CELLS = ["name", "note", "estimate", "se", "interval", "vif", "p", "moved"];
 const FITS_ON_SCREEN = 13;
+const CATCH_UP_MS = 120;
 const boards = new WeakMap();
 // Outlives the board, so that a visit to another page does not reset it.
 const preferences = { view: "overview" };
@@ -33,12 +34,15 @@ class Board {
 
   receive(data, send) {
     Object.assign(this, { data, send });
+    const waiting = this.unseen.length;
     this.unseen = this.unseen.filter((flip) => flip.id > data.seen);
     this.draw();
+    if (waiting && !this.unseen.length) this.catchUp = setTimeout(() => send("drawn", data.seen), CATCH_UP_MS);
   }
 
   flip(term, on) {
     const id = Math.max(this.data.seen, this.unseen.at(-1)?.id ?? 0) + 1;
+    clearTimeout(this.catchUp);
     this.unseen.push({ id, term, on });
     this.part(".board").setAttribute("aria-busy", true);
     this.send("flips", this.unseen);

@@ -1,27 +1,35 @@
 """The live table of the Selection page: one component, so that a click costs the same with 5 terms or 80."""
 
-from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import streamlit as st
 
-from mlr_app import ASSETS, session, widgets
+from mlr_app import ASSETS, session, ui, widgets
+from mlr_app.panels import switch_tools, term_table
 from mlr_core.recipe import Recipe
 
 KEY = "switchboard"
 _SEEN = "switchboard_seen"
-_SOURCES = {kind: (ASSETS / f"switchboard.{kind}").read_text(encoding="utf-8") for kind in ("html", "css", "js")}
+_CATCH_UP = "switchboard_catch_up"
+_HTML, _CSS, _JS = ((ASSETS / f"switchboard.{kind}").read_text(encoding="utf-8") for kind in ("html", "css", "js"))
 
 
-def _component() -> Callable[..., Any]:
-    """Registered on every run, because a registration lasts only as long as one Streamlit runtime."""
-    return st.components.v2.component(KEY, html=_SOURCES["html"], css=_SOURCES["css"], js=_SOURCES["js"])
+@st.fragment
+def show() -> None:
+    """A flip reruns only this. Once the table is drawn, the browser asks for the rest of the page to catch up."""
+    workspace = session.current()
+    if workspace.study is None or st.session_state.pop(_CATCH_UP, False):
+        st.rerun()
+    with ui.refusals_shown():
+        content = term_table.content(workspace.study, workspace.study_before, switch_tools.search_news(workspace))
+        # A registration lasts only as long as one Streamlit runtime, so it is not made at import.
+        component = st.components.v2.component(KEY, html=_HTML, css=_CSS, js=_JS)
+        data = content | {"seen": st.session_state.get(_SEEN, 0)}
+        component(key=KEY, data=data, on_flips_change=_take_flips, on_drawn_change=_catch_up)
 
 
-def show(content: dict[str, Any]) -> None:
-    """Draw what `term_table.content` describes."""
-    _component()(key=KEY, data=content | {"seen": st.session_state.get(_SEEN, 0)}, on_flips_change=_take_flips)
+def _catch_up() -> None:
+    st.session_state[_CATCH_UP] = True
 
 
 def _take_flips() -> None:

@@ -1,5 +1,3 @@
-import numpy as np
-import pandas as pd
 import pytest
 
 from mlr_app.workspace import CACHED_RESULTS, UNDO_STEPS, Workspace
@@ -35,11 +33,10 @@ def test_a_refused_upload_keeps_the_work_and_can_be_repaired(workspace):
     assert (len(workspace.table.frame), workspace.pending) == (30, None)
 
 
-def test_more_terms_than_rows_blocks_neither_target_nor_switch():
+def test_more_terms_than_rows_blocks_neither_target_nor_switch(wide_frame):
     workspace = Workspace()
-    wide = pd.DataFrame(np.random.default_rng(0).normal(size=(6, 10)), columns=list("abcdefghiy"))
-    assert workspace.load("wide.csv", csv(wide), Recipe().with_preparing(target="y"))
-    assert workspace.apply(workspace.recipe.with_modelling(off=("a",)), "a off")
+    assert workspace.load("wide.csv", csv(wide_frame(6, 9)), Recipe().with_preparing(target="y"))
+    assert workspace.apply(workspace.recipe.with_modelling(off=("x0",)), "x0 off")
 
 
 def test_a_switch_keeps_the_table_and_the_factor(workspace):

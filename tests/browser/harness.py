@@ -124,6 +124,10 @@ class Tab:
         self.page.reload()
         return self.settle()
 
+    def duplicate(self):
+        """A second tab of the same browser, on the same URL."""
+        return Tab(self.page.context, self.page.url)
+
     def download(self, name):
         """The bytes behind a download button."""
         with self.page.expect_download() as started:
