@@ -74,10 +74,10 @@ class _Blocks:
     def text(self, stream: BinaryIO, size: int) -> Iterator[Grid]:
         start = stream.read(_ENCODING_BYTES)
         stream.seek(0)
-        lines = Lines(stream, find_encoding(start, self.reading, self.findings))
+        self._lines = Lines(stream, find_encoding(start, self.reading, self.findings))  # closes the stream when dropped
         held_back = 2 * max(FOOTER_ROWS, self.reading.footer_rows or 0) + 2  # they may turn out to be the footer
         waiting: list[Grid] = []
-        for piece in TextFile(lines, self.reading, self.findings).pieces():
+        for piece in TextFile(self._lines, self.reading, self.findings).pieces():
             waiting.append(piece)
             if sum(map(len, waiting)) < size + held_back:
                 continue

@@ -160,6 +160,8 @@ class TextFile:
         quoted, data = dialect.quote in piece, piece.encode(errors="replace")
         if "\0" in piece or (quoted and not self._quotes_in_order(data)):
             return None
+        if self._fields > 50 and (piece.count("\n") + piece.count("\r")) * self._fields > 4 * len(piece):
+            return None  # Arrow would fill each blank line with a whole row of cells
         keys = [str(at) for at in range(self._fields)]
         try:
             table = pyarrow.csv.read_csv(
@@ -193,22 +195,25 @@ class TextFile:
     def _irregular(self, piece: str) -> Grid:
         rows: list[list[str]] = []
         faults: dict[int, ReadError] = {}
-        padded: dict[int, int] = {}
+        uneven: dict[int, tuple[int, str]] = {}
         width = len(self.names)
         for line, fields in self._records(piece):
-            if len(fields) > width and (len(fields) > self._fields or any(map(trim, fields[width:]))):
-                # Empty fields at the end are harmless, unless they may be the last cell pushed along.
-                if any(map(trim, fields[width:])):
-                    faults[len(rows)] = self._misfit(line, len(fields))
-                else:
-                    padded[len(rows)] = -line
-            elif len(fields) < self._needed and any(map(trim, fields)):
-                if self._dialect.delimiter == " ":  # nothing tells which cell is absent
-                    faults[len(rows)] = self._misfit(line, len(fields))
-                padded[len(rows)] = line
+            if not any(map(trim, fields)):
+                rows += [[""]] if not rows or rows[-1] != [""] else []
+                continue
+            short = len(fields) < self._needed
+            if any(map(trim, fields[width:])) or (short and self._dialect.delimiter == " "):  # which cell is absent?
+                faults[len(rows)] = self._misfit(line, len(fields))
+            elif short or len(fields) > max(width, self._fields):
+                uneven[len(rows)] = line, "few" if short else "many"
             rows.append(fields[:width])
+        if len(rows) * width > limits.MAX_SHEET_CELLS:
+            raise LimitError(
+                f"Padding the short rows before line {self._lines.line:,} would fill over "
+                f"{limits.MAX_SHEET_CELLS:,} cells; check the separator and the header row."
+            )
         columns = [pa.array([cell or None for cell in cells], pa.string()) for cells in zip_longest(*rows)]
-        return replace(self._grid(columns, len(rows)), faults=faults, padded=padded)
+        return replace(self._grid(columns, len(rows)), faults=faults, uneven=uneven)
 
     def _records(self, piece: str) -> Iterator[tuple[int, list[str]]]:
         """Whole records with their line numbers. One that the piece cuts off is completed first."""

@@ -8,11 +8,11 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 
 from mlr_core import limits
 from mlr_core.errors import ReadError
 from mlr_core.reading.findings import Findings, OverridableError
-from mlr_core.reading.grid import check_width
 from mlr_core.reading.numerals import is_number
 from mlr_core.recipe import Reading
 
@@ -31,34 +31,59 @@ ENCODINGS = {
     "cp949": "Korean (Windows-949)",
 }
 DELIMITERS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "vertical bar", " ": "spaces"}
-_DETECTED = [*ENCODINGS, "ascii", "utf-8-sig", "utf-16-le", "utf-16-be", "utf-32"]
+_FOREIGN = re.compile(rb"[A-Za-z ]{0,20}[\x80-\xff][^\r\n\t,;]*")
+_IN_A_WORD = rb"[\x80-\xff][A-Za-z\x80-\xff]|[A-Za-z][\x80-\xff]"
+_DETECTED = [*ENCODINGS, "utf-8-sig", "utf-16-le", "utf-16-be", "utf-32"]
 _ONE_COLUMN = "\x1f"
 _TOKEN = re.compile(r'"((?:[^"]|"")*)"(?!\S)|([^ \t]+)')
 csv.field_size_limit(max(csv.field_size_limit(), 16 * limits.MAX_LINE_BYTES))
 
 
 def find_encoding(data: bytes, reading: Reading, findings: Findings) -> str:
-    if reading.encoding is None:
-        import chardet
-
-        found = chardet.detect(data, max_bytes=len(data), include_encodings=_DETECTED, compat_names=False)["encoding"]
-        if found is None:
-            raise OverridableError(
-                "The file is not text, a workbook, Parquet, SPSS or Stata; save it as CSV or, if it is text, "
-                "name its encoding (--encoding).",
-                "encoding",
-            )
-        encoding = "utf-8" if found in ("ascii", "utf-8-sig") else found
-    else:
-        try:
-            "".encode(reading.encoding)
-            encoding = codecs.lookup(reading.encoding).name
-        except (LookupError, ValueError):
-            raise OverridableError(
-                f"There is no encoding “{reading.encoding}”; try utf-8 or cp1252 (--encoding).", "encoding"
-            ) from None
+    encoding = _detected(data) if reading.encoding is None else _named(reading.encoding)
     findings.choose("Encoding", "encoding", encoding, ENCODINGS)
     return encoding
+
+
+def _detected(data: bytes) -> str:
+    import chardet
+
+    usual = "utf-8" if data.isascii() else "cp1252"  # lone signs, as in £5, tell no language
+    detected = chardet.detect(
+        _telling(data), include_encodings=_DETECTED, compat_names=False, empty_input_encoding=usual
+    )
+    found = detected["encoding"]
+    if found is None:
+        raise OverridableError(
+            "The file is not text, a workbook, Parquet, SPSS or Stata; save it as CSV or, if it is text, "
+            "name its encoding (--encoding).",
+            "encoding",
+        )
+    return "utf-8" if found == "utf-8-sig" else found
+
+
+def _telling(data: bytes) -> bytes:
+    """The words that are not ASCII, from anywhere in the file: among digits, chardet takes French for Japanese."""
+    if len(re.findall(rb"[\x00-\x08\x0e-\x1a]", data[:4096])) > 2 + len(data[:4096]) / 50:
+        return data[: 2**16]  # UTF-16, or not text
+    words: list[bytes] = []
+    start = 0
+    while start < len(data) and len(words) < 500:
+        end = data.find(b"\n", start + 2**18) + 1 or len(data)
+        if not (piece := data[start:end]).isascii():
+            words += [match[0] for match in islice(_FOREIGN.finditer(piece), 500)]
+        start = end
+    return b" ".join(word for word in words if re.search(_IN_A_WORD, word))
+
+
+def _named(encoding: str) -> str:
+    try:
+        "".encode(encoding)
+        return codecs.lookup(encoding).name
+    except (LookupError, ValueError):
+        raise OverridableError(
+            f"There is no encoding “{encoding}”; try utf-8 or cp1252 (--encoding).", "encoding"
+        ) from None
 
 
 def split_lines(chunk: str) -> list[str]:
@@ -107,10 +132,9 @@ class Dialect:
 
 def find_dialect(lines: list[str], reading: Reading, findings: Findings) -> tuple[Dialect, int]:
     """The dialect, and how many of the first lines only announce it."""
-    check_width(max(lines[0].count(mark) for mark in ",;\t|") + 1 if len(lines[0]) > 500_000 else 0)
     announced = re.fullmatch(r'"?sep=([^"\r\n])"?[,;\t]*\s*', lines[0])
     skipped = 1 if announced else 0
-    lines = lines[skipped:]
+    lines = lines[max(skipped, (reading.header_row or 1) - 1) :] or lines
     chosen = reading.delimiter or (announced[1] if announced else None)
     if chosen in ('"', "\r", "\n"):
         raise OverridableError("A quote or line end cannot part fields; choose another (--delimiter).", "delimiter")

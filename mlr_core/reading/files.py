@@ -112,11 +112,9 @@ def with_columns(grid: Grid, kept: list[int]) -> Grid:
 
 def note_oddities(frame: pd.DataFrame, grid: Grid, findings: Findings) -> None:
     """What was kept as it stood, though it may be a slip."""
-    lines = list(grid.padded.values())
-    if short := [line for line in lines if line > 0]:
-        findings.notes.append(f"Too few fields on {numbered('line', short)}; the last cells were read as blank.")
-    if long := [-line for line in lines if line < 0]:
-        findings.notes.append(f"Empty fields past the last column on {numbered('line', long)} were ignored.")
+    for amount, outcome in ("few", "the last cells were read as blank"), ("many", "the extra ones are empty"):
+        if lines := [line for line, fields in grid.uneven.values() if fields == amount]:
+            findings.notes.append(f"Too {amount} fields on {numbered('line', lines)}; {outcome}.")
     if empty := [
         name for name, column in frame.items() if column.dtype.kind == "f" and column.first_valid_index() is None
     ]:
@@ -171,5 +169,6 @@ def _preview(data: bytes, reading: Reading, rows: int) -> Preview:
 
 
 def _cells(rows: list[list[str]], numbers: list[int]) -> pd.DataFrame:
-    cells = pd.DataFrame([row[:100] for row in rows], index=numbers, dtype="str").fillna("")
-    return cells.set_axis([str(number) for number in range(1, cells.shape[1] + 1)], axis="columns")
+    width = min(100, max(map(len, rows), default=0))
+    padded = [(row + [""] * width)[:width] for row in rows]
+    return pd.DataFrame(padded, numbers, [str(number) for number in range(1, width + 1)], dtype="str")

@@ -124,14 +124,14 @@ class _Tail:
         if not filled or cell_type(filled[0]) != "word" or not self.measured:
             return filled == ["```"]
         first = row.index(filled[0])
-        if any(above[first] == filled[0] for above in self.head if above != row):
+        if any(above[first] == filled[0] for above in self.head[:at]):
             return False
         values, sparse = self._values_in(row), len(filled) <= len(self.used) / 2
         if _REMARK.match(" ".join(filled)) and (not values or (len(filled) <= 2 and sparse)):
             return True
         if at in self.after_gap and len(self.after_gap) < 5:
             return (not values and (sparse or first in self.measured)) or (len(filled) == 2 and len(self.used) > 4)
-        longest = max(len(above[first].split()) for above in self.head if above != row) if len(self.head) > 1 else 9
+        longest = max(len(above[first].split()) for above in self.head[:at])
         is_sentence = len(" ".join(filled).split()) > max(3, longest + 2)
         out_of_place = len(filled) == 1 and len(self.used) > 1 and first == self.used[0] and first in self.measured
         return not values and (out_of_place or (is_sentence and (sparse or at in self.grid.faults)))
@@ -145,7 +145,7 @@ class _Tail:
         if not is_total and not _SUMMARY.fullmatch(label):
             return self._adds_up_unlabelled(at, columns)
         where = row.index(label)
-        if any(above[where] == label for above in self.head if above != row):
+        if any(above[where] == label for above in self.head[:at]):
             return False  # a level like any other
         if where in self.measured or re.match(r"(?i)grand|totals", label):
             return True

@@ -113,8 +113,8 @@ class Grid:
     columns: list[Raw]
     faults: dict[int, ReadError] = field(default_factory=dict)
     """Rows that do not fit, by position. Harmless in a footer, so raised only once that is known."""
-    padded: dict[int, int] = field(default_factory=dict)
-    """The line of each row that was short of fields, by position."""
+    uneven: dict[int, tuple[int, str]] = field(default_factory=dict)
+    """By position, the line of each row with too "few" fields or too "many" empty ones."""
     delimiter: str | None = None
 
     def __len__(self) -> int:
@@ -122,13 +122,13 @@ class Grid:
 
     def rows(self, which: slice | Positions) -> Self:
         """Some rows, in order."""
-        kept = np.arange(len(self))[which] if self.faults or self.padded else np.arange(0)
+        kept = np.arange(len(self))[which] if self.faults or self.uneven else np.arange(0)
 
         def moved(by_position: dict[int, Any]) -> dict[int, Any]:
             return {int(new): by_position[kept[new]] for new in np.flatnonzero(np.isin(kept, list(by_position)))}
 
         columns = [column.rows(which) for column in self.columns]
-        return replace(self, columns=columns, faults=moved(self.faults), padded=moved(self.padded))
+        return replace(self, columns=columns, faults=moved(self.faults), uneven=moved(self.uneven))
 
     def without(self, positions: Positions) -> Self:
         if not len(positions) or positions[0] == len(self) - len(positions):
@@ -158,16 +158,16 @@ class Grid:
 def stacked(grids: Iterable[Grid]) -> Grid:
     """Consecutive pieces of one text file as one grid."""
     pieces = list(grids)
-    faults, padded, start = {}, {}, 0
+    faults, uneven, start = {}, {}, 0
     for piece in pieces:
         faults |= {start + position: fault for position, fault in piece.faults.items()}
-        padded |= {start + position: line for position, line in piece.padded.items()}
+        uneven |= {start + position: line for position, line in piece.uneven.items()}
         start += len(piece)
     columns = [
         Raw(pa.chunked_array([chunk for part in parts for chunk in pa.chunked_array(part.cells).chunks], pa.string()))
         for parts in zip(*(piece.columns for piece in pieces), strict=True)
     ]
-    return replace(pieces[0], columns=columns, faults=faults, padded=padded)
+    return replace(pieces[0], columns=columns, faults=faults, uneven=uneven)
 
 
 def check_width(columns: int) -> None:

@@ -155,7 +155,10 @@ def find_header(records: list[Record], reading: Reading, findings: Findings, nou
     tables = [row for row in below if len(row.filled) > 1]
     below = tables if len(tables) > len(below) / 4 else below
     body = _Body(below[len(below) // 3 :][:60] or rows)
-    at = _guess(rows, body) if reading.header_row is None else _chosen(rows, reading.header_row, noun)
+    if reading.header_row is not None:
+        at = _chosen(rows, reading.header_row, noun)
+    elif (at := _known(rows, reading)) is None:
+        at = _guess(rows, body)
     if at is None:
         start = next((i for i, row in enumerate(rows) if body.is_wide(row) or body.is_data(row)), 0)
         start = 0 if reading.header_row == 0 and not body.measured else start
@@ -170,7 +173,7 @@ def find_header(records: list[Record], reading: Reading, findings: Findings, nou
     if reading.header_row is None and body.tally(header)[0] and not body.tally(header)[1]:
         findings.notes.append(f"The numbers in {noun} {header.line} were taken as column names, not as data.")
     last = header
-    if rest and (reading.units_row is not None or (len(rest) > 1 and body.is_units(rest[0]))):
+    if rest and (reading.units_row is not None or (len(rest) > 1 and body.is_units(rest[0], reading.borrowed))):
         is_units = reading.units_row is not False
         findings.choose(f"{noun.title()} {rest[0].line}", "units_row", is_units, {True: "units", False: "data"})
         if is_units:
@@ -193,6 +196,14 @@ def _chosen(rows: list[Record], line: int, noun: str) -> int | None:
             f"{noun.title()} {line} holds no column names; choose another header row (--header-row).", "header_row"
         )
     return at
+
+
+def _known(rows: list[Record], reading: Reading) -> int | None:
+    """The row with the most names from the file that this one is read after."""
+    names = {text.folded(name) for name, _ in (*reading.kinds, *reading.renames)} if reading.borrowed else set()
+    found = [len(names.intersection(map(text.folded, row.cells))) for row in rows[:30]] if names else [0]
+    at = found.index(max(found))
+    return at if found[at] > len(rows[at].filled) / 2 and found[at] > 1 else None
 
 
 def _guess(rows: list[Record], body: _Body) -> int | None:

@@ -27,7 +27,7 @@ def distinct_names(written: list[str], findings: Findings) -> list[str]:
     if repeated := [name for name in copies if name]:
         example = text.quoted(f"{repeated[0]} (2)")
         findings.notes.append(
-            f"More than one column is called {text.names(repeated, 'or')}; repeats are now {example}."
+            f"More than one column is called {text.names(repeated, 'or')}; a repeat is numbered, as in {example}."
         )
     return list(names)
 

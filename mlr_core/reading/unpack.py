@@ -100,7 +100,7 @@ def _main() -> None:
         for message in (_workbook if request["format"] == "workbook" else _survey)(data, request):
             print(json.dumps(message), flush=True)
     except Exception as error:
-        print(json.dumps({"error": type(error).__name__}))
+        print(json.dumps({"error": "MemoryError" if "Cell limit" in str(error) else type(error).__name__}))
 
 
 if __name__ == "__main__":
