@@ -27,6 +27,8 @@ class Covariance:
     """(k, k): root @ root.T is the covariance of the solution's `slopes`."""
     df: int
     """The degrees of freedom of t and F."""
+    lags: int | None = None
+    """Of Newey–West."""
 
     @property
     def robust(self) -> bool:
@@ -40,7 +42,7 @@ def classical(solution: Solution) -> Covariance:
 
 def robust(solution: Solution, prepared: Prepared, choices: Modelling) -> Covariance:
     """The meat is summed in the orthonormal basis, where it is well conditioned."""
-    n, df, kind = solution.rows, solution.df_residual, choices.se
+    n, df, kind, lags = solution.rows, solution.df_residual, choices.se, None
     rows_of = partial(_rows_of, prepared.design, prepared.rules, solution)
     if kind == "cluster":
         meat, clusters = _clustered_meat(prepared, rows_of)
@@ -57,7 +59,7 @@ def robust(solution: Solution, prepared: Prepared, choices: Modelling) -> Covari
         meat *= n / df if kind == "hc1" else 1
         label = f"robust ({kind.upper()}) standard errors"
     variances, directions = np.linalg.eigh(meat)
-    return Covariance(kind, label, solution.r_inverse @ (directions * np.sqrt(variances.clip(min=0))), df)
+    return Covariance(kind, label, solution.r_inverse @ (directions * np.sqrt(variances.clip(min=0))), df, lags)
 
 
 def _rows_of(design: Design, rules: RowRules, solution: Solution, block: pd.DataFrame) -> FittedRows:
