@@ -1,0 +1,36 @@
+"""The report card, and a diagnostic chart with its line on how to read it. Neither needs a workspace."""
+
+import html
+from collections.abc import Iterable
+from typing import Any
+
+import streamlit as st
+
+from mlr_app import ASSETS, ui
+from mlr_core.charts.checks import Picture
+from mlr_core.checks import Check
+
+STYLE = f"<style>{(ASSETS / 'report_card.css').read_text(encoding='utf-8')}</style>"
+
+
+def show(checks: Iterable[Check], sentences: bool = True) -> None:
+    """One line a check, as in `show(card.checks)`. Without the sentences it is a wrapping row of verdicts."""
+    lines = "".join(
+        f'<div class="mlr-check" data-check="{check.name}">{badge(check)}<b>{check.title}</b>'
+        + f"<span>{html.escape(check.message)}</span>" * sentences
+        + "</div>"
+        for check in checks
+    )
+    st.html(f'{STYLE}<div class="{"mlr-card" if sentences else "mlr-verdicts"}">{lines}</div>')
+
+
+def badge(check: Check) -> str:
+    tone = "allowed" if check.allowed_for else check.verdict
+    return f'<span class="mlr-verdict mlr-verdict-{tone}">{check.standing}</span>'
+
+
+def show_picture(picture: Picture, key: str, **options: Any) -> Any:
+    """Options and the result are those of `ui.show_chart`."""
+    state = ui.show_chart(picture.figure, key, **options)
+    ui.caption(picture.how_to_read)
+    return state

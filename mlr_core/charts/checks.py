@@ -1,0 +1,129 @@
+"""The charts of the report card. Each function takes a Model and gives a figure with a line on how to read it."""
+
+import numpy as np
+
+from mlr_core import text
+from mlr_core.charts import theme
+from mlr_core.charts.checks_influence import cooks_distances, dfbetas, leverage_plot
+from mlr_core.charts.checks_residuals import (
+    HEIGHT,
+    Picture,
+    autocorrelation,
+    cone,
+    histogram,
+    partial_residuals,
+    qq,
+    residuals_against_fitted,
+    residuals_in_order,
+)
+from mlr_core.checks import CheckName, curves, report_card
+from mlr_core.checks.collinearity import FAIL, WARN, Overlap
+from mlr_core.fitting import Model
+from mlr_core.fitting.change import correlation
+
+__all__ = [
+    "Picture",
+    "autocorrelation",
+    "cone",
+    "cooks_distances",
+    "dfbetas",
+    "histogram",
+    "inflation",
+    "leverage_plot",
+    "overlaps",
+    "partial_residuals",
+    "pictures",
+    "qq",
+    "residuals_against_fitted",
+    "residuals_in_order",
+    "telling_predictor",
+]
+_MOST_BARS = 12
+_MOST_CELLS = 8
+_LONGEST_LABEL = 22
+
+
+def pictures(model: Model, name: CheckName, predictor: str | None = None) -> list[Picture]:
+    """A check's charts, the main one first; none where there is nothing to draw.
+
+    `predictor` is the one to look along for linearity and equal variance; by default the most telling.
+    """
+    if name == "collinearity":
+        return [inflation(model), overlaps(model)] if len(Overlap.of(model).terms) > 1 else []
+    if report_card(model).influence is None or model.solution.exact:
+        return []
+    if name == "normality":
+        return [qq(model), histogram(model)]
+    if name == "independence":
+        return [residuals_in_order(model), autocorrelation(model)]
+    if name == "outliers":
+        return [leverage_plot(model), cooks_distances(model)]
+    overall, along = (residuals_against_fitted, partial_residuals) if name == "linearity" else (cone, cone)
+    predictor = predictor or telling_predictor(model, name)
+    return [overall(model), *([] if predictor is None else [along(model, predictor)])]
+
+
+def telling_predictor(model: Model, name: CheckName) -> str | None:
+    """The predictor that the check blames, else the first number, else the first."""
+    known = curves.predictors_of(model)
+    blamed = [model.fitter.candidates[term].term.parts[0].base.name for term in report_card(model)[name].terms]
+    numbers = [label for label, variable in known.items() if not model.design.coding_of[variable].levels]
+    return next(iter([*blamed, *numbers, *known]), None)
+
+
+def inflation(model: Model) -> Picture:
+    every = Overlap.of(model).inflation()
+    shown = every.head(_MOST_BARS)
+    title = "Variance inflation" + f": the largest {len(shown)} of {len(every)}" * (len(shown) < len(every))
+    chart = theme.figure(title, "GVIF^(1/df); for one column, the VIF", height=HEIGHT)
+    chart.add_bar(
+        x=shown.to_numpy(),
+        y=list(range(len(shown))),
+        orientation="h",
+        text=[text.number(value, 3) for value in shown],
+        textposition="outside",
+        cliponaxis=False,
+        hovertext=[text.for_plotly(name) for name in shown.index],
+        hovertemplate="%{hovertext}: %{text}<extra></extra>",
+        marker_color=[theme.RED if value >= FAIL else theme.AMBER if value >= WARN else theme.BLUE for value in shown],
+    )
+    for limit, colour in ((WARN, theme.AMBER), (FAIL, theme.RED)):
+        chart.add_vline(limit, line={"color": colour, "dash": "dash"}, layer="below")
+    chart.update_xaxes(range=[0, 1.15 * max(FAIL, shown.iloc[0])])
+    chart.update_yaxes(autorange="reversed", zeroline=False, **_ticks(list(shown.index)))
+    return Picture(chart, "How many times overlap with the others multiplies a coefficient's variance: 1 is none.")
+
+
+def overlaps(model: Model) -> Picture:
+    overlap = Overlap.of(model)
+    names = list(overlap.inflation().head(_MOST_CELLS).index)
+    terms = [overlap.terms[name][0] for name in names]
+    cells = np.full((len(names), len(names)), np.nan)
+    for row, column in zip(*np.tril_indices(len(names), -1), strict=True):
+        cells[row, column] = correlation(model.fitter, terms[row], terms[column])
+    cells = cells[1:, :-1]
+    chart = theme.figure("Which predictors overlap", height=HEIGHT)
+    chart.add_heatmap(
+        z=cells,
+        text=[["" if np.isnan(cell) else text.fixed(cell, 2) for cell in row] for row in cells],
+        hovertext=[[text.for_plotly(f"{row} and {column}") for column in names[:-1]] for row in names[1:]],
+        texttemplate="%{text}",
+        textfont={"size": 11},
+        hovertemplate="%{hovertext}: %{text}<extra></extra>",
+        hoverongaps=False,
+        colorscale=theme.DIVERGING,
+        zmin=-1,
+        zmax=1,
+        showscale=False,
+        xgap=2,
+        ygap=2,
+    )
+    chart.update_xaxes(showgrid=False, zeroline=False, **_ticks(names[:-1]))
+    chart.update_yaxes(showgrid=False, zeroline=False, autorange="reversed", **_ticks(names[1:]))
+    return Picture(chart, "Correlations of the most inflated predictors. Near 1 or −1, two carry the same information.")
+
+
+def _ticks(names: list[str]) -> dict[str, list[int] | list[str]]:
+    """Labels at whole positions, since names may look like numbers or be cut to the same text."""
+    short = [name if len(name) <= _LONGEST_LABEL else f"{name[: _LONGEST_LABEL - 1]}…" for name in names]
+    return {"tickvals": list(range(len(names))), "ticktext": [text.for_plotly(name) for name in short]}

@@ -1,0 +1,96 @@
+"""The numbers behind the diagnostic charts: a predictor's values, smoothers and bands."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from mlr_core.checks.equal_variance import bands_of
+from mlr_core.errors import unknown_name
+from mlr_core.fitting import Model
+from mlr_core.preparing import Column, Encoder
+from mlr_core.preparing.values import Floats
+from mlr_core.recipe import Variable
+
+_BINS = 120
+
+
+class Predictor(NamedTuple):
+    variable: Variable
+    values: Floats
+    """For a category, each row's position in `levels`."""
+    levels: tuple[str, ...]
+
+
+def predictors_of(model: Model) -> dict[str, Variable]:
+    """The variables that the model's columns are made of, by name."""
+    return {part.base.name: part.base for column in model.solution.columns for part, _ in column.parts}
+
+
+def predictor(model: Model, name: str) -> Predictor:
+    known, rows = predictors_of(model), model.rows
+    if name not in known:
+        raise unknown_name("predictor", name, known, "the model")
+    variable = known[name]
+    levels = model.design.coding_of[variable].levels
+    columns = [Column(name, ((variable, level),)) for level in levels or (None,)]
+    weights = np.arange(len(levels), dtype=float) if levels else np.ones(1)
+    pieces = Encoder(model.design, rows.block, columns).pieces(rows.at)
+    return Predictor(variable, np.concatenate([piece @ weights for _, piece in pieces]), levels)
+
+
+def component(model: Model, variable: Variable) -> Floats:
+    """What the variable and its powers add to each fitted value, about its mean. Interactions are left out."""
+    solution, rows = model.solution, model.rows
+    places = [at for at, each in enumerate(solution.columns) if [part.base for part, _ in each.parts] == [variable]]
+    encoder = Encoder(model.design, rows.block, [solution.columns[place] for place in places])
+    pieces = encoder.pieces(rows.at, solution.shift[places])
+    added = np.concatenate([piece @ solution.slopes[places] for _, piece in pieces])
+    return np.asarray(added - added.mean())
+
+
+def binned(x: Floats, y: Floats) -> tuple[Floats, Floats, Floats]:
+    """The mean x, mean y and number of rows in each of up to 120 bands of x."""
+    bands = bands_of(x, _BINS)
+    counts = np.bincount(bands).astype(float)
+    filled = counts > 0
+    mean_x, mean_y = (np.bincount(bands, values)[filled] / counts[filled] for values in (x, y))
+    return mean_x, mean_y, counts[filled]
+
+
+def smooth(x: Floats, y: Floats) -> tuple[Floats, Floats]:
+    """Local linear regression on binned rows, so its cost is linear in them. Few distinct x give plain means."""
+    at, means, counts = binned(x, y)
+    if len(at) < 7:
+        return at, means
+    offsets = (at - at[:, None]) / np.ptp(at)
+    nearest = math.ceil((0.8 if len(x) < 100 else 0.6 if len(x) < 1000 else 0.3) * len(at))
+    offsets /= 1.01 * np.sort(np.abs(offsets), axis=1)[:, [max(nearest, 4) - 1]]
+    weights = counts * (1 - np.abs(offsets).clip(max=1) ** 3) ** 3
+    weights /= weights.sum(axis=1, keepdims=True)
+    centres = (weights * offsets).sum(axis=1)
+    offsets -= centres[:, None]
+    slopes = (weights * offsets) @ means / np.maximum((weights * offsets**2).sum(axis=1), 1e-9)
+    return at, weights @ means - slopes * centres
+
+
+def envelope(x: Floats, y: Floats, by_level: bool = False) -> tuple[Floats, Floats, Floats]:
+    """x, low and high: two local standard deviations about the local mean."""
+
+    def local(values: Floats) -> tuple[Floats, Floats]:
+        return binned(x, values)[:2] if by_level else smooth(x, values)
+
+    at, centre = local(y)
+    # From the mean distance, which one stray row inflates less than it does the variance.
+    reach = 2 * math.sqrt(math.pi / 2) * local(np.abs(y - np.interp(x, at, centre)))[1].clip(min=0)
+    return at, centre - reach, centre + reach
+
+
+def normal_band(n: int) -> tuple[Floats, Floats, Floats]:
+    """Normal scores, and the range that holds each of n sorted normal values 95% of the time."""
+    reach = special.ndtri((n - 0.375) / (n + 0.25))
+    scores = np.linspace(-reach, reach, 80)
+    ranks = special.ndtr(scores) * (n + 0.25) + 0.375
+    low, high = (special.ndtri(special.betaincinv(ranks, n + 1 - ranks, tail)) for tail in (0.025, 0.975))
+    return scores, low, high

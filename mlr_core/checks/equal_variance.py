@@ -1,0 +1,149 @@
+"""Equal variance: is the spread of the residuals the same along the fitted values and along each predictor?"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from mlr_core import text
+from mlr_core.checks.result import SEVERITY, Check, Sizes, Test, Verdict, passed
+from mlr_core.fitting import FittedRows
+from mlr_core.fitting.covariance import Covariance
+from mlr_core.preparing import Encoder
+from mlr_core.preparing.values import Floats, Positions
+
+RATIOS = Sizes(slight=1.25, plain=1.6, glaring=3)
+"""The spread in the widest band of rows over that in the narrowest."""
+_FEWEST_IN_BAND = 4
+_FEWEST_IN_LEVEL = 8
+_CUT_SAMPLE = 20_000
+
+
+class Spread(NamedTuple):
+    """How the spread of the residuals differs between bands of one axis."""
+
+    ratio: float = 1.0
+    f: float = 0.0
+    p: float = math.nan
+    widest: str = ""
+    """Where the widest band lies: low, middling or high."""
+
+
+def check(rows: FittedRows, covariance: Covariance) -> Check:
+    """Takes one light pass over the rows."""
+    solution, residuals = rows.solution, rows.weighted_residuals
+    residuals = residuals / math.sqrt(solution.rss / solution.rows)
+    pagan, suspect = _scan(rows, residuals)
+    found: list[tuple[Verdict, Spread, str, int | None]] = []
+    for name, place, values, tries in _axes(rows, suspect):
+        if not math.isnan((spread := spread_along(values, residuals)).p):
+            # Three looks at the data: along the fitted values, along the likeliest column, and Breusch–Pagan.
+            p = 3 * float(np.fmin(spread.p * tries, pagan.p))
+            found.append((RATIOS.grade(spread.ratio, p), spread, name, place))
+    if not found:
+        message = "The fitted values vary too little to compare the spread of the residuals along them."
+        return Check("equal_variance", "unknown", message, (pagan,))
+    verdict, spread, name, place = max(found, key=lambda each: (SEVERITY[each[0]], each[1].f))
+    if verdict == "ok":
+        what = "residuals" if rows.root_weights is None else "weighted residuals"
+        message = passed(f"The {what} are about equally spread throughout", solution.rows, pagan.p, pagan.name)
+        return Check("equal_variance", "ok", message, (pagan,))
+    dummy = place is not None and all(level is not None for _, level in solution.columns[place].parts)
+    message = f"{_finding(spread, name, dummy)}{_harm(verdict, covariance)}."
+    terms = () if place is None else (solution.owners[place],)
+    return Check("equal_variance", verdict, message, (pagan,), terms, covariance.robust)
+
+
+def _axes(rows: FittedRows, suspect: int | None) -> list[tuple[str, int | None, Floats, int]]:
+    """Each axis's name, place among the columns and values, and the number of axes it was picked from."""
+    solution = rows.solution
+    # Rows of one group differ in their last digits, which must not split them.
+    fitted = np.round((rows.actual - solution.target_shift - rows.residuals) / np.ptp(rows.actual), 9)
+    axes: list[tuple[str, int | None, Floats, int]] = [("the fitted value", None, fitted, 1)]
+    if suspect is not None:
+        column = solution.columns[suspect]
+        values = Encoder(rows.design, rows.block, [column]).matrix(rows.at)[:, 0]
+        axes.insert(0, (text.quoted(column.name), suspect, values, len(solution.columns) - solution.intercept))
+    if rows.root_weights is not None:
+        axes.append(("the weight", None, rows.root_weights, 1))
+    return axes
+
+
+def _scan(rows: FittedRows, residuals: Floats) -> tuple[Test, int | None]:
+    """Koenker's Breusch–Pagan test, and the column that the residuals' size follows most, straight or as a bow tie."""
+    solution, n = rows.solution, rows.solution.rows
+    k, weighted = len(solution.columns), rows.root_weights is not None
+    squares, sizes = residuals**2, np.sqrt(np.abs(residuals))
+    vectors = np.array([squares - squares.mean(), sizes - sizes.mean(), np.ones(n)])
+    straight, folded, lengths, gram = np.zeros((3, k)), np.zeros((3, k)), np.zeros(k), np.zeros((k, k))
+    for place, columns in rows.encoder.pieces(rows.at, solution.shift):
+        straight += vectors[:, place] @ columns
+        lengths += np.einsum("ij,ij->j", columns, columns)
+        if weighted:
+            rotated = columns @ solution.r_inverse
+            gram += rotated.T @ rotated
+        folded += vectors[:, place] @ np.abs(columns, out=columns)
+    scores = np.zeros(k)
+    for sums in (straight, folded):
+        variation = lengths - sums[2] ** 2 / n
+        scores = np.maximum(scores, sums[1] ** 2 / np.where(variation > 1e-9 * lengths, variation, np.inf))
+    for place, column in enumerate(solution.columns):
+        if all(level is not None for _, level in column.parts):
+            scores[place] *= _FEWEST_IN_LEVEL <= lengths[place] <= n - _FEWEST_IN_LEVEL
+    pagan = _breusch_pagan(rows, vectors[0], straight @ solution.r_inverse, gram if weighted else np.eye(k))
+    return pagan, int(np.argmax(scores)) if scores.any() else None
+
+
+def _breusch_pagan(rows: FittedRows, excess: Floats, products: Floats, gram: Floats) -> Test:
+    """`products` are those of the excess (first) and the ones (last) with columns whose Gram matrix is `gram`."""
+    n, df = len(excess), len(gram) - 1
+    if df == 0 and not rows.solution.intercept:
+        # R has no test for one column through the origin; this is the usual one, with the ones added.
+        gram, df = gram - products[2] ** 2 / n, int(gram[0, 0] - products[2, 0] ** 2 / n > 1e-9 * gram[0, 0])
+    total, statistic = float(excess @ excess), math.nan
+    if df > 0 and total > 1e-18 * n:
+        statistic = n * float(products[0] @ np.linalg.lstsq(gram, products[0])[0]) / total
+    return Test("breusch_pagan", "Breusch–Pagan", f"χ²({max(df, 0)})", statistic, float(special.chdtrc(df, statistic)))
+
+
+def bands_of(values: Floats, count: int) -> Positions:
+    """Each row's band, from low to high: about `count` of equal size, with equal values kept together."""
+    sample = values if len(values) <= _CUT_SAMPLE else np.random.default_rng(0).choice(values, _CUT_SAMPLE)
+    distinct = np.unique(np.append(sample, (values.min(), values.max())))
+    if len(distinct) <= count:
+        return np.searchsorted(distinct[:-1], values)
+    cuts = np.quantile(sample, np.arange(1, count) / count, method="lower")
+    return np.searchsorted(np.unique(np.minimum(cuts, distinct[-2])), values)
+
+
+def spread_along(values: Floats, residuals: Floats) -> Spread:
+    """Brown and Forsythe's test, on the roots of the distances from each band's median, which are near normal."""
+    bands = bands_of(values, 2 if len(values) < 24 else 3 if len(values) < 100 else 5)
+    members = [residuals[bands == band] for band in np.flatnonzero(np.bincount(bands) >= _FEWEST_IN_BAND)]
+    if len(members) < 2:
+        return Spread()
+    distances = [np.abs(each - np.median(each)) for each in members]
+    roots, counts = [np.sqrt(each) for each in distances], np.array([len(each) for each in members])
+    means, df_left = np.array([each.mean() for each in roots]), int(counts.sum()) - len(members)
+    between = counts @ (means - np.average(means, weights=counts)) ** 2 / (len(members) - 1)
+    f = between / max(counts @ [each.var() for each in roots] / df_left, 1e-12)
+    spreads = np.maximum([each.mean() for each in distances], 1e-9)
+    widest = {0: "low", len(members) - 1: "high"}.get(int(np.argmax(spreads)), "middling")
+    return Spread(spreads.max() / spreads.min(), f, float(special.fdtrc(len(members) - 1, df_left, f)), widest)
+
+
+def _finding(spread: Spread, name: str, dummy: bool) -> str:
+    times = "over 100" if spread.ratio > 100 else text.number(spread.ratio, 2)
+    if dummy:
+        sides = ("with", "without") if spread.widest == "high" else ("without", "with")
+        return f"Residuals spread {times} times as wide in rows {sides[0]} {name} as in rows {sides[1]} it"
+    return f"Residuals spread {times} times as wide where {name} is {spread.widest} as at their narrowest"
+
+
+def _harm(verdict: Verdict, covariance: Covariance) -> str:
+    if covariance.robust:
+        return f"; the {covariance.label} allow for that in p-values, but prediction intervals still do not"
+    if verdict == "fail":
+        return ", so the coefficients stand but their p-values, and prediction intervals, cannot be trusted"
+    return ", so p-values and prediction intervals may be somewhat off"

@@ -1,0 +1,126 @@
+"""Linearity: would a curve in the fitted values, or in one predictor, explain what the model leaves over?"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from mlr_core import text
+from mlr_core.checks.result import SEVERITY, Check, Sizes, Test, Verdict, passed
+from mlr_core.checks.sweep import Bend, Sweep, powers_of
+from mlr_core.fitting import FittedRows
+from mlr_core.preparing.values import Floats
+
+SHARES = Sizes(slight=0.01, plain=0.05, glaring=0.25)
+"""Of the residual sum of squares, which the curve would explain."""
+_NOTHING_NEW = 1e-7
+
+
+class Curve(NamedTuple):
+    """The test of adding some columns to the model."""
+
+    df: int = 0
+    f: float = math.nan
+    p: float = math.nan
+    share: float = 0.0
+    cautious_p: float = math.nan
+    """The larger of p and its HC3 counterpart, so that neither a cone nor one stray row passes for a curve."""
+
+
+def fitted_powers(rows: FittedRows) -> Floats:
+    """RESET's columns, weighted: the fitted values squared and cubed."""
+    fitted = rows.actual - rows.solution.target_shift - rows.residuals
+    fitted /= np.abs(fitted).max() or 1
+    square = fitted * fitted if rows.root_weights is None else fitted * fitted * rows.root_weights
+    return np.array([square, square * fitted]).T
+
+
+def check(rows: FittedRows, swept: Sweep, powers: Floats, projected: Floats) -> Check:
+    """`powers` are the `fitted_powers`, and `projected` is Qᵀ times them."""
+    solution = rows.solution
+    if not solution.places:
+        return Check("linearity", "unknown", "The model has no terms, so there is no line whose shape could be wrong.")
+    bend, tried = _strongest_bend(swept)
+    overall, single = _curves(rows, swept, powers, projected, bend)
+    tests = [Test("reset", "RESET", "F", overall.f, overall.p)]
+    verdicts = [SHARES.grade(overall.share, 2 * overall.cautious_p)]
+    if bend is not None:
+        tests.append(Test("bend", f"Strongest bend, in {bend.term}", "F", single.f, min(single.p * tried, 1.0)))
+        verdicts.append(SHARES.grade(single.share, 2 * tried * single.cautious_p))
+    verdict = max(verdicts, key=SEVERITY.__getitem__)
+    if not overall.df and not single.df:
+        return _without_room_to_bend(rows, tuple(tests))
+    if verdict == "ok":
+        message = passed("The residuals show no curve to speak of", solution.rows, overall.p, "RESET")
+        return Check("linearity", "ok", message, tuple(tests))
+    terms = (bend.term,) if bend is not None and verdicts[1] != "ok" else ()
+    if terms and verdicts[1] == verdict and single.share >= overall.share / 2:
+        message = _curved(f"The effect of {text.quoted(terms[0])} bends", single.share, verdict)
+    else:
+        message = _curved("The residuals curve along the fitted values", overall.share, verdict)
+    return Check("linearity", verdict, message, tuple(tests), terms)
+
+
+def _strongest_bend(swept: Sweep) -> tuple[Bend | None, int]:
+    """The power that would explain most, and how many there were to choose from."""
+    new = swept.power_squares - np.square(swept.powers).sum(axis=0)
+    usable = np.flatnonzero(new > _NOTHING_NEW * swept.power_squares)
+    if not len(usable):
+        return None, 0
+    return swept.bends[usable[np.argmax(swept.power_residuals[usable] ** 2 / new[usable])]], len(usable)
+
+
+def _curves(
+    rows: FittedRows, swept: Sweep, powers: Floats, projected: Floats, bend: Bend | None
+) -> tuple[Curve, Curve]:
+    """One pass takes out of RESET's columns, and the bend's, what the model's own columns already hold."""
+    solution, bends = rows.solution, [] if bend is None else [bend]
+    places = [swept.bends.index(each) for each in bends]
+    slopes = solution.r_inverse @ np.hstack([projected, swept.powers[:, places]])
+    new = np.zeros((solution.rows, 2 + len(bends)), order="F")
+    for place, columns in rows.encoder.pieces(rows.at, solution.shift):
+        new[place] -= columns @ slopes
+        new[place, 2:] += powers_of(columns, bends, solution)
+    if rows.root_weights is not None:
+        new *= rows.root_weights[:, None]
+    new[:, :2] += powers
+    overall = _curve(rows, new[:, :2], np.einsum("ij,ij->j", powers, powers), swept.leverage)
+    return overall, _curve(rows, new[:, 2:], swept.power_squares[places], swept.leverage)
+
+
+def _curve(rows: FittedRows, columns: Floats, full_squares: Floats, leverage: Floats) -> Curve:
+    """`columns` are orthogonal to the model's, and had the sums of squares `full_squares` before that."""
+    directions: list[Floats] = []
+    for column, full in zip(columns.T, full_squares, strict=True):
+        rest = column - sum((each @ column) * each for each in directions)
+        if (length := math.sqrt(rest @ rest)) > _NOTHING_NEW * math.sqrt(full):
+            directions.append(rest / length)
+    df, df_left = len(directions), rows.solution.df_residual - len(directions)
+    if not df or df_left < 1:
+        return Curve()
+    basis = np.array(directions)
+    gains = basis @ rows.weighted_residuals
+    left = rows.weighted_residuals - gains @ basis
+    explained = float(gains @ gains)
+    # A curve may fit exactly, and then only rounding is left to compare it with.
+    rounding = 1e-24 * explained
+    f = explained / df / (max(float(left @ left), rounding) / df_left)
+    basis *= left / np.maximum(1 - leverage - np.einsum("ij,ij->j", basis, basis), 1e-6)
+    robust_f = gains @ np.linalg.lstsq(basis @ basis.T + rounding * np.eye(df), gains)[0] / df
+    p, cautious_p = special.fdtrc(df, df_left, [f, min(f, robust_f)]).tolist()
+    return Curve(df, f, p, min(explained / rows.solution.rss, 1.0), cautious_p)
+
+
+def _without_room_to_bend(rows: FittedRows, tests: tuple[Test, ...]) -> Check:
+    if all(level is not None for column in rows.solution.columns for _, level in column.parts):
+        return Check("linearity", "ok", "Every group has a mean of its own, so there is no line to bend.", tests)
+    return Check("linearity", "unknown", "The predictors take too few distinct values for a curve to show.", tests)
+
+
+def _curved(finding: str, share: float, verdict: Verdict) -> str:
+    harm = "are" if verdict == "fail" else "may be"
+    return (
+        f"{finding} (a curve would explain {text.percent(share)} of what the model leaves over), "
+        f"so slopes and predictions {harm} too high in some ranges and too low in others."
+    )

@@ -1,0 +1,143 @@
+"""Outliers: does a single row steer the fit, or lie further out than chance allows?"""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from mlr_core import text
+from mlr_core.checks.influence import Influence
+from mlr_core.checks.result import Check, Test, Verdict
+from mlr_core.preparing.values import Positions, label_of
+
+WARN_COOK, FAIL_COOK = 0.5, 1.0
+_FAR_OUT_P = 0.01
+_MOST_LISTED = 100
+_MOST_NOTES = 10
+
+
+class LoneRow(NamedTuple):
+    """A row with leverage 1."""
+
+    row: int
+    cause: str
+    holds_a_slope: bool
+    """Otherwise only dummies rest on it, which leaves the other coefficients alone."""
+
+
+@dataclass(frozen=True, eq=False)
+class Outliers:
+    check: Check
+    listed: pd.DataFrame
+    suspects: tuple[int, ...]
+    """The source rows behind a warn or fail, the worst first."""
+    notes: tuple[str, ...]
+
+
+def far_out_limit(influence: Influence) -> float:
+    """The studentised residual that any of the rows would pass by chance in 1% of data sets."""
+    solution = influence.rows.solution
+    return -float(special.stdtrit(solution.df_residual - 1, _FAR_OUT_P / 2 / solution.rows))
+
+
+def examine(influence: Influence) -> Outliers:
+    ranked, alone = influence.most_influential(_MOST_LISTED), np.flatnonzero(influence.leverage == 1)
+    distances = np.abs(influence.studentized)
+    far = np.flatnonzero(distances > far_out_limit(influence))
+    far = far[np.argsort(-distances[far], kind="stable")]
+    steering = ranked[influence.cooks_d[ranked] > WARN_COOK]
+    listed = influence.table(np.unique(np.concatenate([ranked[:1], steering, far[:_MOST_LISTED], alone])))
+    lone = _lone_rows(influence, alone)
+    verdict, message, suspects = _judge(influence, ranked, far, lone)
+    notes = [f"Row {each.row:,} has leverage 1, so the model fits it exactly: {each.cause}." for each in lone]
+    if rest := lone[_MOST_NOTES:]:
+        notes[_MOST_NOTES:] = [f"Leverage is 1 in {text.count(len(rest), 'more row')} too."]
+    if len(far) > _MOST_LISTED:
+        notes.append(f"Of {len(far):,} rows that lie far from the fit, the {_MOST_LISTED} furthest are listed.")
+    check = Check("outliers", verdict, message, _tests(influence, ranked))
+    return Outliers(check, listed.sort_values("cooks_d", ascending=False, kind="stable"), suspects, tuple(notes))
+
+
+def _judge(
+    influence: Influence, ranked: Positions, far: Positions, lone: list[LoneRow]
+) -> tuple[Verdict, str, tuple[int, ...]]:
+    numbers, cooks = influence.rows.numbers, influence.cooks_d[ranked]
+    if slope := next((each for each in lone if each.holds_a_slope), None):
+        return (
+            "fail",
+            f"Row {slope.row:,} has leverage 1: {slope.cause}, and no other row can confirm it.",
+            (slope.row,),
+        )
+    if influence.rows.solution.exact:
+        return "unknown", "The fit is exact, so no row lies off it.", ()
+    if len(ranked) and cooks[0] > WARN_COOK:
+        failed = cooks[0] > FAIL_COOK
+        rows = tuple(numbers[ranked[cooks > (FAIL_COOK if failed else WARN_COOK)]].tolist())
+        return "fail" if failed else "warn", _steering(influence, ranked[:1], rows), rows
+    if len(far):
+        rows, furthest = tuple(numbers[far].tolist()), text.number(abs(influence.studentized[far[0]]), 2)
+        lie = f"lies {furthest}" if len(far) == 1 else f"lie up to {furthest}"
+        message = (
+            f"{_rows(rows)} {lie} standard deviations from the fit, more than chance explains; "
+            "no single row steers the coefficients, but such misses widen every interval."
+        )
+        return "warn", message, rows
+    if lone:
+        others = f" (as for {text.count(len(lone) - 1, 'more row')})" if len(lone) > 1 else ""
+        return "warn", f"Row {lone[0].row:,} has leverage 1{others}: {lone[0].cause}.", ()
+    if not len(ranked):
+        return "unknown", "The model has no coefficients for a row to move.", ()
+    largest = f"the largest Cook's distance is {text.number(cooks[0], 2)}, in row {numbers[ranked[0]]:,}"
+    return "ok", f"No single row steers the fit or lies far from it ({largest}).", ()
+
+
+def _rows(numbers: list[int] | tuple[int, ...]) -> str:
+    if len(numbers) > 3:
+        return f"{len(numbers):,} rows, such as {numbers[0]:,},"
+    return f"{'Row' if len(numbers) == 1 else 'Rows'} {text.listing(f'{number:,}' for number in numbers)}"
+
+
+def _steering(influence: Influence, worst: Positions, rows: tuple[int, ...]) -> str:
+    moves = influence.dfbetas(worst).iloc[0].abs().fillna(0)
+    moves = moves.iloc[1:] if influence.rows.solution.intercept and len(moves) > 1 else moves
+    by = "over 100" if moves.max() > 100 else text.number(moves.max(), 2)
+    also = f", as {'does 1 more row' if len(rows) == 2 else f'do {len(rows) - 1} more rows'}" if rows[1:] else ""
+    return (
+        f"Row {rows[0]:,} steers the fit (Cook's distance {text.number(influence.cooks_d[worst[0]], 3)}){also}: "
+        f"alone it moves the coefficient of {text.quoted(str(moves.idxmax()))} by {by} standard errors."
+    )
+
+
+def _tests(influence: Influence, ranked: Positions) -> tuple[Test, ...]:
+    solution = influence.rows.solution
+    furthest = float(np.fmax.reduce(np.abs(influence.studentized)))
+    p = float(np.minimum(2 * solution.rows * special.stdtr(solution.df_residual - 1, -furthest), 1))
+    cook = float(influence.cooks_d[ranked[0]]) if len(ranked) else math.nan
+    return (
+        Test("cooks_distance", "Largest Cook's distance", "D", cook),
+        Test("bonferroni_outlier", "Bonferroni outlier test", "|t|", furthest, p),
+    )
+
+
+def _lone_rows(influence: Influence, positions: Positions) -> list[LoneRow]:
+    """The columns behind a leverage of 1 are those whose coefficients move with that row's target."""
+    rows, solution = influence.rows, influence.rows.solution
+    lone = []
+    for position, pull in zip(positions, influence.pulls(positions, solution.r_inverse), strict=True):
+        shares = np.abs(pull) * solution.norms
+        places = [place for place in np.argsort(-shares) if shares[place] > 1e-4 and solution.owners[place]]
+        parts = [part for place in places for part in solution.columns[place].parts]
+        terms = list(dict.fromkeys(solution.owners[place] for place in places))
+        slope = any(level is None for _, level in parts)
+        cause = f"the {'slope' if slope else 'effect'} of {text.names(terms, most=3)} rests on that row alone"
+        if not terms:
+            cause = "it carries nearly all the weight"
+        elif not slope and len({variable for variable, _ in parts}) == 1 and parts[0][0].transform is None:
+            column = parts[0][0].column
+            level = label_of(rows.column(column).iloc[[position]].tolist()[0])
+            cause = f"it alone has the level {text.quoted(level)} of {text.quoted(column)}, whose effect rests on it"
+        lone.append(LoneRow(int(rows.numbers[position]), cause, slope))
+    return lone

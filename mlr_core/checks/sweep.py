@@ -1,0 +1,76 @@
+"""The one pass over the model's orthonormal basis Q, which linearity, independence and influence share."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from mlr_core.fitting import FittedRows, Solution
+from mlr_core.fitting.rows import FULL_LEVERAGE
+from mlr_core.preparing.values import Floats
+
+_HIGHEST_POWER = 4
+
+
+class Bend(NamedTuple):
+    """A numeric term, its place among the columns, and the lowest power of it that the model lacks."""
+
+    term: str
+    place: int
+    power: int
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep:
+    leverage: Floats
+    extras: Floats
+    """(k, m): Qᵀ times the vectors that were handed in."""
+    bends: list[Bend]
+    powers: Floats
+    """(k, bends): Qᵀ times each bend's power."""
+    power_squares: Floats
+    power_residuals: Floats
+    """Each power times the residuals."""
+
+
+def bends_of(solution: Solution) -> list[Bend]:
+    singles = {column.parts[0]: place for place, column in enumerate(solution.columns) if len(column.parts) == 1}
+    bends = []
+    for (variable, level), place in singles.items():
+        if level is None and variable.power == 1:
+            present = {other.power for other, _ in singles if other.power > 1 and other.base == variable}
+            if absent := set(range(2, _HIGHEST_POWER + 1)) - present:
+                bends.append(Bend(solution.owners[place], place, min(absent)))
+    return bends
+
+
+def powers_of(columns: Floats, bends: list[Bend], solution: Solution) -> Floats:
+    """Each bend's power, from a piece of the shifted columns; scaled first, so that nothing overflows."""
+    places = [bend.place for bend in bends]
+    powers = columns[:, places]
+    powers *= 1 / solution.norms[places]
+    higher = {at: powers[:, at] ** bend.power for at, bend in enumerate(bends) if bend.power > 2}
+    np.square(powers, out=powers)
+    for at, power in higher.items():
+        powers[:, at] = power
+    return powers
+
+
+def sweep(rows: FittedRows, extras: Floats) -> Sweep:
+    """`extras` has one row per row in use, already weighted."""
+    solution, bends = rows.solution, bends_of(rows.solution)
+    leverage = np.empty(solution.rows)
+    on_extras, on_powers = (np.zeros((len(solution.columns), width)) for width in (extras.shape[1], len(bends)))
+    squares, with_residuals = np.zeros(len(bends)), np.zeros(len(bends))
+    for (place, basis), (_, columns) in zip(rows.basis(), rows.encoder.pieces(rows.at, solution.shift), strict=True):
+        powers = powers_of(columns, bends, solution)
+        if rows.root_weights is not None:
+            powers *= rows.root_weights[place, None]
+        leverage[place] = np.einsum("ij,ij->i", basis, basis)
+        on_extras += basis.T @ extras[place]
+        on_powers += basis.T @ powers
+        squares += np.einsum("ij,ij->j", powers, powers)
+        with_residuals += rows.weighted_residuals[place] @ powers
+    return Sweep(
+        np.where(leverage < FULL_LEVERAGE, leverage, 1.0), on_extras, bends, on_powers, squares, with_residuals
+    )
