@@ -40,3 +40,7 @@ def within(job: str, ours: float, peer: str, theirs: float, at_most: float, show
 
 def row(*cells: str) -> None:
     print("| " + " | ".join(cells) + " |", flush=True)
+
+
+def megabytes(size: float) -> str:
+    return f"{size / 1e6:,.0f} MB"

@@ -13,6 +13,7 @@ from mlr_core.errors import MlrError as MlrError
 if TYPE_CHECKING:
     from mlr_core.fitting import Factor as Factor
     from mlr_core.fitting import Model as Model
+    from mlr_core.partitions import FileBlocks as FileBlocks
     from mlr_core.reading import Table as Table
     from mlr_core.reading import read as read
     from mlr_core.recipe import Recipe as Recipe
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 # Imported on first use, so that `regress --help` does not wait for pandas.
 _HOMES = {
     "Factor": "fitting",
+    "FileBlocks": "partitions",
     "Model": "fitting",
     "Recipe": "recipe",
     "Study": "study",

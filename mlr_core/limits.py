@@ -15,3 +15,5 @@ MAX_CODED_COLUMNS = 2_000
 """Columns of the design matrix, after categories become dummies."""
 MAX_UNASKED_LEVELS = 500
 """A category with more levels starts set aside."""
+BLOCKWISE_FROM_BYTES = 512 * 1024**2
+"""Past this size, unpacked, `regress fit` reads a CSV or Parquet file block by block."""

@@ -1,23 +1,25 @@
 """Table + Recipe: the front door."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
-from mlr_core import reading, text
+from mlr_core import reading, selection, text
 from mlr_core.errors import ChoiceError
 from mlr_core.fitting import Accuracy, Factor, Fitter, Model, accuracy_on, entering_tests, factor_of, wording
 from mlr_core.fitting.fitter import NO_TARGET
+from mlr_core.limits import MAX_FILE_BYTES
+from mlr_core.partitions import FileBlocks, is_large
+from mlr_core.partitions.cluster import DaskBlocks
 from mlr_core.preparing import Prepared, candidates, prepare
 from mlr_core.preparing.formula import parse_term, with_formula
 from mlr_core.reading import Source, Table
-from mlr_core.recipe import Modelling, Preparing, Recipe
+from mlr_core.recipe import Method, Modelling, Preparing, Recipe, Search
 
 Data = Source | pd.DataFrame | str | os.PathLike[str]
-DEFAULT_TEST_SIZE = 0.2
 
 
 class Study:
@@ -25,7 +27,7 @@ class Study:
 
     Parameters
     ----------
-    data : a Table, a DataFrame or a file's path
+    data : a Table, a pandas or Dask DataFrame, a path, or `FileBlocks` to read a path in bounded memory
     target, terms : the column to explain and the candidates; by default every usable column
     formula : both at once, such as ``"log(y) ~ a + I(a^2) + b * `c d`"``
     categorical : columns of numbers to code as categories
@@ -120,6 +122,29 @@ class Study:
         """The current model, or the one with these candidates and their parts. It comes from the factor."""
         return self.model if terms is None else self.fitter.fit(_names(terms))
 
+    def select(
+        self,
+        method: Method = "backward",
+        *,
+        keep: Iterable[str] = (),
+        each_dummy: bool | None = None,
+        survey: bool = True,
+        progress: selection.Progress | None = None,
+        cancelled: Callable[[], bool] | None = None,
+        **options: Any,
+    ) -> selection.Selection:
+        """Search the candidates: all, backward, forward, bidirectional, best or lasso.
+
+        `options` are the fields of `Search`: criterion, alpha, alpha_enter, seconds. The terms in `keep` stay in.
+        The result has the chosen `.model`, its `.recipe` and the `.steps`.
+        """
+        fitter = self.fitter
+        if each_dummy is not None:
+            fitter = fitter.with_recipe(self.recipe.with_modelling(each_dummy=each_dummy))
+        options.setdefault("alpha", self.recipe.modelling.alpha)
+        search = Search.of(method=method, keep=tuple(_names(keep)), **options)
+        return selection.search(fitter, search, survey=survey, progress=progress, cancelled=cancelled)
+
     def entering(self, model: Model | None = None) -> pd.DataFrame:
         """For each term that is off, the test it would enter with: df, f, p."""
         return entering_tests(model or self.model)
@@ -177,8 +202,16 @@ class Study:
 
 def _as_source(data: Data, recipe: Recipe) -> Source:
     if isinstance(data, pd.DataFrame):
-        return Table.from_frame(data)
-    return reading.read(data, recipe.reading) if isinstance(data, str | os.PathLike) else data
+        return Table.from_frame(data, reading=recipe.reading)
+    if isinstance(data, str | os.PathLike):
+        return (
+            FileBlocks(data, recipe.reading) if is_large(data, MAX_FILE_BYTES) else reading.read(data, recipe.reading)
+        )
+    if hasattr(data, "to_delayed"):
+        return DaskBlocks.of_frame(data, recipe.reading)
+    if not hasattr(data, "kinds"):
+        raise ChoiceError(f"A study needs a Table, a DataFrame or a path, not {type(data).__name__}.")
+    return data
 
 
 def _names(names: Iterable[str]) -> list[str]:

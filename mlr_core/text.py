@@ -4,6 +4,7 @@ import difflib
 import html
 import math
 import re
+import unicodedata
 from collections.abc import Iterable
 
 NO_NUMBER = "–"
@@ -86,6 +87,11 @@ def names(items: Iterable[str], last: str = "and", most: int = 8) -> str:
 def folded(label: str) -> str:
     """What is left of a name or level when case and spacing are ignored."""
     return " ".join(label.split()).casefold()
+
+
+def spelling_key(level: str) -> str:
+    """Equal for ways of typing one level: case, spacing, Unicode forms and a closing full stop do not count."""
+    return folded(unicodedata.normalize("NFKC", level)).removesuffix(".")
 
 
 def nearest(name: str, known: Iterable[str]) -> str | None:

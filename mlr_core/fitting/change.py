@@ -23,7 +23,7 @@ class Change:
     """For the terms that are in both models, as is `p_moved`."""
     p_moved: pd.Series
     crossed: list[str]
-    """The terms whose p-value crossed the significance level, the largest move first."""
+    """The terms whose p-value crossed the significance level, the one that changed by the largest factor first."""
     adj_r2: float
     bic: float
     sentence: str | None
@@ -37,7 +37,8 @@ def change_between(before: Model, after: Model) -> Change:
     shared = [name for name in after.terms if name in before.solution.places]
     old, new = before.term_tests.p.loc[shared], after.term_tests.p.loc[shared]
     moved = new - old
-    crossed = list(moved[moved.notna() & ((old < alpha) != (new < alpha))].abs().sort_values(ascending=False).index)
+    leaps = (after.term_tests.log_p.loc[shared] - before.term_tests.log_p.loc[shared]).abs()
+    crossed = list(leaps[moved.notna() & ((old < alpha) != (new < alpha))].sort_values(ascending=False).index)
     sentence = None
     if crossed and (entered or left):
         sentence = _crossing(after.fitter, entered, left, crossed, old[crossed[0]], new[crossed[0]])

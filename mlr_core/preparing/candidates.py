@@ -75,7 +75,7 @@ def set_aside(choices: Preparing, kinds: Kinds, survey: Survey, rows: int) -> di
     # Rows that the user's own choices cost are no reason to set anything aside.
     bearable = max(_BEARABLE_LOSS_SHARE * rows, _BEARABLE_LOSS_ROWS) + survey.rows_lost(costly - set(loose))
     cost = {name: survey.rows_lost({name}) for name in loose}
-    for name in sorted(reversed(loose), key=lambda name: -cost[name]):
+    for name in sorted(loose, key=lambda name: cost[name])[::-1]:
         if survey.rows_lost(costly) <= bearable:
             break
         costly.remove(name)

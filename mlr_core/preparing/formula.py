@@ -95,7 +95,9 @@ class _Parser:
         except (FormulaicError, SyntaxError, RecursionError, ValueError, TypeError, AttributeError, StopIteration):
             raise ChoiceError(f"Cannot make sense of {text.quoted(typed.strip()[:80])}; {_EXAMPLE}.") from None
         # R orders an interaction's parts as they first appear in the formula.
+        columns = list(self.aliases)
         order = list(dict.fromkeys(variable for parts in terms for variable in parts))
+        order.sort(key=lambda variable: columns.index(variable.column))
         return [Term.over(*sorted(set(parts), key=order.index)) for parts in terms], ["1"] in products
 
     def _plain_name(self, found: re.Match[str], dot: Callable[[], list[str]]) -> str:

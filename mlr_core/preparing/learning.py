@@ -38,7 +38,7 @@ def learn_design(
         _input(name, source.kinds[name] == "date", columns[name], rules.fills.get(name), choices.rule(name))
         for name in dict.fromkeys(variable.column for variable in variables)
     ]
-    design = Design(target=target, inputs=inputs, codings=codings, terms=kept, weights=choices.weights)  # type: ignore[arg-type]
+    design = Design(target=target, inputs=inputs, codings=codings, terms=kept, weights=choices.weights)
     reasons = {each.name: f"it is constant: every row in use is {text.quoted(level)}" for each, level in flat.items()}
     return design.only(set(kept)) if flat else design, reasons
 

@@ -43,7 +43,10 @@ class Labels:
 
     def looked_up(self, table: dict[str, int]) -> npt.NDArray[np.int32]:
         """Each row's entry in `table`, matched exactly or else by `level_key`; −1 where there is none."""
-        loosely = {level_key(label): entry for label, entry in table.items()}
+        loosely: dict[str | float, int] = {}
+        for label, entry in table.items():
+            key = level_key(label)
+            loosely[key] = entry if loosely.get(key, entry) == entry else -1  # 'aa' is neither 'AA' nor 'Aa'
         entries = [table[name] if name in table else loosely.get(level_key(name), -1) for name in self.names]
         return np.array([*entries, -1], dtype=np.int32)[self.codes]
 
@@ -78,7 +81,7 @@ def blanks_of(column: pd.Series) -> Flags:
 
 
 def calendar_labels(column: pd.Series, part: str) -> Labels:
-    codes = column.dt.month - 1 if part == "month" else column.dt.weekday
+    codes = column.dt.month - 1 if part == "month" else column.dt.day_of_week
     return Labels(codes.fillna(-1).to_numpy(dtype=np.int8), CALENDAR_LEVELS[part])
 
 
@@ -88,7 +91,7 @@ def _as_number(label: str) -> float | None:
 
 def level_key(label: str) -> str | float:
     """Equal for spellings of one level: 'Paris' and ' paris', '4' and '4.0'."""
-    plain = text.folded(label)
+    plain = text.spelling_key(label)
     return plain if (number := _as_number(plain)) is None else number
 
 

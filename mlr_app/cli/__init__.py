@@ -1,0 +1,52 @@
+"""The `regress` command. Each command imports the library when it runs, so that help is instant."""
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+import cyclopts
+
+from mlr_app.cli.app import app
+from mlr_app.cli.fit import fit
+from mlr_app.cli.inspect import inspect
+from mlr_core import text
+from mlr_core.errors import MlrError
+
+REFUSED, INTERRUPTED = 2, 130
+
+regress = cyclopts.App(
+    name="regress",
+    help="Multiple linear regression you can defend. With no command, opens the app.",
+    default_parameter=cyclopts.Parameter(negative_iterable=()),
+    result_action="return_value",
+)
+for position, command in enumerate([app, inspect, fit]):
+    regress.command(command, sort_key=position)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        regress(words or ["app"], exit_on_error=False, print_error=False)
+    except (MlrError, cyclopts.CycloptsError) as refusal:
+        return _refuse(str(refusal))
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit complains
+    except OSError as error:
+        return _refuse(
+            f"Cannot use {error.filename or 'the file'} ({error.strerror or error}); check its name and folder."
+        )
+    except MemoryError:
+        return _refuse("There is not enough memory for this; use fewer rows or terms.")
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    return 0
+
+
+def _refuse(sentence: str) -> int:
+    print(text.for_terminal(sentence), file=sys.stderr)
+    return REFUSED

@@ -1,0 +1,82 @@
+"""The options of `regress fit`, in the groups that its help shows."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+from cyclopts import Parameter
+
+from mlr_app.cli.preparing_options import Several, given
+from mlr_core.errors import ChoiceError
+
+Flag = Annotated[bool, Parameter(negative=(), show_default=False)]
+
+
+@Parameter(name="*", group="Model")
+@dataclass(frozen=True, kw_only=True)
+class ModelOptions:
+    target: str | None = None
+    """The column to explain."""
+    terms: Annotated[list[str] | None, Several] = None
+    """The candidate terms; by default every usable column."""
+    formula: str | None = None
+    """Target and terms at once, such as `y ~ a + log(b) + I(a^2) + a * c - 1`. Names with spaces go in backticks."""
+    reference: Annotated[list[str] | None, Several] = None
+    """COLUMN=LEVEL: the level that a category's others are compared with."""
+    test_size: float | None = None
+    """The share of rows to hold out for testing, such as 0.2."""
+    seed: int | None = None
+    """For the split, folds and resamples; 0 unless given."""
+    weights: str | None = None
+    """A column of precision weights."""
+    se: Literal["classical", "hc0", "hc1", "hc2", "hc3", "cluster", "hac"] | None = None
+    """The kind of standard errors; classical unless given."""
+    cluster: str | None = None
+    """The column that names each row's cluster."""
+    order: str | None = None
+    """The column that puts the rows in time order."""
+    lags: int | None = None
+    """For hac (Newey–West) errors."""
+    confidence: float | None = None
+    """The level of the intervals; 0.95 unless given."""
+    solver: Literal["exact", "gradient"] | None = None
+    """Exact least squares (the default), or gradient descent."""
+
+    def for_study(self) -> dict[str, Any]:
+        if self.lags is not None and self.se != "hac":
+            raise ChoiceError("--lags belongs to Newey–West errors; add --se hac, or leave it out.")
+        return given(**vars(self) | {"reference": None})
+
+
+@Parameter(name="*", group="Selection")
+@dataclass(frozen=True, kw_only=True)
+class SelectionOptions:
+    select: Literal["all", "backward", "forward", "bidirectional", "best", "lasso"] | None = None
+    """How to choose among the candidates; by default they all go in."""
+    criterion: Literal["p", "aic", "bic", "adj-r2", "cp"] | None = None
+    """What the search goes by: p for the stepwise methods and bic for best, unless given."""
+    alpha: float | None = None
+    """The p-value above which a term leaves; 0.05 unless given."""
+    alpha_enter: float | None = None
+    """The p-value below which a term enters; the same as alpha unless given."""
+    keep: Annotated[list[str] | None, Several] = None
+    """Terms that must stay."""
+    each_dummy: Flag = False
+    """Test and select each dummy on its own, not a category as a whole."""
+    seconds: float | None = None
+    """The time budget of best; 30 unless given."""
+    validate: Flag = False
+    """Cross-validate the whole procedure, and show how stable its choice is."""
+
+    def for_search(self) -> dict[str, Any]:
+        options = given(criterion=self.criterion, alpha_enter=self.alpha_enter, keep=self.keep, seconds=self.seconds)
+        if options and self.select is None:
+            flag = next(iter(options)).replace("_", "-")
+            raise ChoiceError(f"--{flag} steers a search; add --select with a method, or leave it out.")
+        return options | given(alpha=self.alpha)
+
+
+@Parameter(name="*", group="Output")
+@dataclass(frozen=True, kw_only=True)
+class OutputOptions:
+    json: Flag = False
+    """Print one JSON object."""

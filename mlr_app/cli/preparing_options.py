@@ -1,0 +1,47 @@
+"""The options that decide rows and columns, shared by `fit` and `clean`."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+from cyclopts import Parameter
+
+from mlr_core import text
+from mlr_core.errors import ChoiceError
+
+Several = Parameter(consume_multiple=True, json_list=False)
+
+
+@Parameter(name="*", group="Preparing")
+@dataclass(frozen=True, kw_only=True)
+class PreparingOptions:
+    categorical: Annotated[list[str] | None, Several] = None
+    """Columns of numbers to treat as categories."""
+    missing: Literal["drop", "median", "mean"] | None = None
+    """Drop rows with blanks (the default), or fill blanks in numbers. The target is never filled."""
+    outliers: Literal["keep", "iqr"] | None = None
+    """Keep outliers (the default), or drop rows outside the IQR fences of any number in use, the target too."""
+    fence_multiplier: float | None = None
+    """How many IQRs beyond the quartiles the fences stand; 1.5 unless given."""
+    exclude_rows: Annotated[list[int] | None, Several] = None
+    """Rows to leave out; the first data row is 1."""
+
+    def for_study(self) -> dict[str, Any]:
+        """Keyword arguments for `Study`."""
+        return given(**vars(self))
+
+
+def given(**options: Any) -> dict[str, Any]:
+    """Only the options that were typed, so that defaults live in the Recipe alone."""
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def references(pairs: list[str], columns: list[str]) -> dict[str, str]:
+    """COL=LEVEL pairs, where either side may hold an equals sign of its own."""
+    levels = {}
+    for pair in pairs:
+        if "=" not in pair:
+            raise ChoiceError(f"--reference {text.quoted(pair)} names no level; write it as COLUMN=LEVEL.")
+        known = [column for column in columns if pair.startswith(f"{column}=")]
+        column = max(known, key=len, default=pair.partition("=")[0])
+        levels[column] = pair[len(column) + 1 :]
+    return levels

@@ -1,0 +1,69 @@
+"""The rows, coefficients, term tests, fit and test-set accuracy."""
+
+from dataclasses import asdict
+from typing import Any
+
+import pandas as pd
+
+from mlr_app.cli import output
+from mlr_core import text
+from mlr_core.fitting import Accuracy, Model, display
+from mlr_core.reading import Table
+from mlr_core.study import Study
+
+_MOST_DROPPED_IN_BLOCKS = 10_000
+
+
+def as_json(study: Study, model: Model) -> dict[str, Any]:
+    counts = study.prepared.counts
+    dropped = study.prepared.dropped_rows()
+    if not isinstance(study.source, Table):
+        dropped = dropped.head(_MOST_DROPPED_IN_BLOCKS)
+    rows = {"read": counts.read, "used": counts.used, "test": counts.test, "dropped_by_reason": counts.dropped}
+    coefficients = model.coefficients.assign(holds=lambda table: table.index.map(model.conditions))
+    result: dict[str, Any] = {
+        "target": model.target.name,
+        "rows": rows | {"dropped": records(dropped.to_frame())},
+        "terms": model.terms,
+        "errors": model.covariance.label,
+        "optimistic": model.selected,
+        "coefficients": records(coefficients),
+        "term_tests": records(model.term_tests[["df", "f", "p", "gvif"]]),
+        "fit": asdict(model.fit),
+        "steps": [],
+        "holdout": None,
+    }
+    if holdout := study.holdout(model):
+        figures = {"r2": holdout.r2, "rmse": holdout.rmse, "mae": holdout.mae}
+        result["holdout"] = figures | {"predictions": records(holdout.predictions)}
+    return result
+
+
+def records(table: pd.DataFrame) -> list[Any]:
+    return table.reset_index().to_dict("records")
+
+
+def show(study: Study, model: Model) -> None:
+    counts = study.prepared.counts
+    held_out = f", {counts.test:,} held out" if counts.test else ""
+    output.print_heading(f"{study.source.name}: {counts.used:,} of {text.count(counts.read, 'row')} in use{held_out}")
+    output.print_sentence(model.equation(most=12))
+    output.print_table(f"Coefficients, with {model.covariance.label}", display.coefficient_table(model))
+    if model.terms:
+        output.print_table("Whole terms (Type II tests)", display.term_table(model))
+    output.print_heading("Fit")
+    for sentence in display.fit_sentences(model):
+        output.print_sentence(sentence)
+    if holdout := study.holdout(model):
+        _show_holdout(holdout)
+
+
+def _show_holdout(holdout: Accuracy) -> None:
+    output.print_heading(f"On {text.count(holdout.scored, 'held-out row')}")
+    output.print_sentence(
+        f"R² {text.fixed(holdout.r2, 4)}, RMSE {text.number(holdout.rmse)}, MAE {text.number(holdout.mae)}"
+    )
+    if unscored := len(holdout.predictions) - holdout.scored:
+        output.print_sentence(
+            f"{unscored:,} more could not be predicted, for instance for a level not seen in training."
+        )
