@@ -47,7 +47,10 @@ def _sidebar(workspace: Workspace) -> None:
 
 def _status(workspace: Workspace) -> str:
     table, study = workspace.table, workspace.study
-    if table is None:
+    if table is None and study and workspace.file:
+        rows = f"{study.factor.rows:,} rows, not opened"
+        facts = {"Saved model": workspace.file.name, "Target": study.fitter.target.name, "Fitted on": rows}
+    elif table is None:
         facts = {"Data": "None yet"}
     elif study is None:
         facts = {"Data": table.name, "Target": "Not chosen", "Rows read": f"{len(table.frame):,}"}

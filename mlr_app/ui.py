@@ -14,6 +14,7 @@ from mlr_app import SITE, session
 from mlr_app.workspace import Workspace
 from mlr_core import text
 from mlr_core.errors import MlrError, TooFewRowsError
+from mlr_core.exports.resuming import NO_ROWS
 from mlr_core.study import Study
 
 if TYPE_CHECKING:
@@ -110,22 +111,26 @@ def stop_with(message: str, name: str, label: str) -> NoReturn:
 
 def require_table() -> "Table":
     table = session.current().table
+    if table is None and session.current().study:
+        stop_with(NO_ROWS, "upload", "Go to Upload")
     if table is None:
         stop_with("There is no data yet. Upload a file, or try a sample with one click.", "upload", "Go to Upload")
     return table
 
 
-def require_study() -> Study:
-    require_table()
+def require_study(rows: bool = True) -> Study:
+    """Without `rows`, a model that was opened without its data will do."""
     study = session.current().study
+    if rows or study is None:
+        require_table()
     if study is None:
         stop_with("Choose the target first: the column that you want to explain or predict.", "upload", "Go to Upload")
     return study
 
 
-def require_model() -> "Model":
+def require_model(rows: bool = True) -> "Model":
     try:
-        return require_study().fit()
+        return require_study(rows).fit()
     except TooFewRowsError as error:
         stop_with(str(error), "selection", "Choose fewer terms on the Selection page")
 

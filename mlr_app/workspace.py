@@ -11,9 +11,13 @@ from typing import Any, Literal, NamedTuple, Self, TypeVar, cast
 
 from mlr_core import reading
 from mlr_core.errors import MlrError, TooFewRowsError
+from mlr_core.exports.model_file import is_model_file, load_model
+from mlr_core.exports.resuming import SavedStudy
+from mlr_core.fitting import Model
 from mlr_core.reading import Table
 from mlr_core.recipe import Recipe
 from mlr_core.study import Study
+from mlr_core.validation import looks
 
 T = TypeVar("T")
 Stage = Literal["reading", "preparing", "modelling"]
@@ -26,6 +30,8 @@ CACHED_RESULTS = 32
 class File:
     name: str
     data: bytes = field(repr=False)
+    model: Model | None = field(default=None, repr=False)
+    """What a model file holds. Such a file gives a study but no table."""
 
     @cached_property
     def digest(self) -> str:
@@ -68,6 +74,7 @@ class Workspace:
         """Why the last change was not made. The page shows it once."""
         self.extras: dict[str, Any] = {}
         """What a page must keep through a refresh. A new file leaves it alone."""
+        self._looks: dict[str, str] = {}
         self._table_bytes = 0
         self._results: OrderedDict[tuple[Hashable, Hashable], object] = OrderedDict()
 
@@ -77,10 +84,25 @@ class Workspace:
 
     def load(self, name: str, data: bytes, recipe: Recipe | None = None) -> bool:
         """Start on a file. If it is refused, the earlier work stays and the file is `pending`."""
+        if is_model_file(data):
+            return self.open_model(name, data)
         file, recipe = File(name, data), recipe or Recipe()
-        earlier = self.file
-        if not self._change(file, recipe, f"Open {name}"):
+        if not (opened := self._open(file, recipe)):
             self.pending = Pending(file, recipe, self.refusal or "")
+        return opened
+
+    def open_model(self, name: str, data: bytes) -> bool:
+        """Start on a saved model, without its data."""
+        try:
+            model = load_model(data, name=name)
+        except MlrError as error:
+            self.refusal = str(error)
+            return False
+        return self._open(File(name, data, model), model.recipe)
+
+    def _open(self, file: File, recipe: Recipe) -> bool:
+        earlier = self.file
+        if not self._change(file, recipe, f"Open {file.name}"):
             return False
         # Undo reaches back to the previous file but no further, so that uploads do not pile up.
         self.history = tuple(step for step in self.history if step.file is earlier)
@@ -101,6 +123,11 @@ class Workspace:
         if self.history:
             self._move_to(self.history[-1].file, self.history[-1].recipe)
             self.history = self.history[:-1]
+
+    def record_look(self) -> None:
+        """The held-out p-values are about to be shown. That cannot be undone, so it is no step."""
+        if self.file is not None:
+            self._move_to(self.file, looks.after_look(self.recipe))
 
     def fingerprint(self, upto: Stage = "modelling") -> Hashable:
         """Equal for equal data and equal choices up to that part of the Recipe."""
@@ -149,25 +176,47 @@ class Workspace:
         """Everything that can be refused happens before anything is changed."""
         if file is self.file and recipe.reading == self.recipe.reading:
             table = self.table
-        table = table or reading.read(file.data, recipe.reading, name=file.name)
-        study = self._study_for(table, recipe)
-        same_rows = table is self.table and recipe.preparing == self.recipe.preparing
+        if file.model:
+            study: Study | None = _fitted(SavedStudy(file.model, recipe))
+        else:
+            table = table or reading.read(file.data, recipe.reading, name=file.name)
+            recipe = self._with_first_look(file, recipe)
+            study = self._study_for(table, recipe)
+        same_table = file is self.file and table is self.table
+        same_rows = same_table and recipe.preparing == self.recipe.preparing
         self.study_before = self.study if same_rows else None
         if not same_rows:
-            self._drop_results(keep=self.fingerprint("reading") if table is self.table else None)
-        if table is not self.table:
-            self._table_bytes = int(table.frame.memory_usage().sum())
+            self._drop_results(keep=self.fingerprint("reading") if same_table else None)
+        if not same_table:
+            self._table_bytes = int(table.frame.memory_usage().sum()) if table else len(file.data)
         self.file, self.recipe, self.table, self.study = file, recipe, table, study
+        if recipe.modelling.confirmed:
+            self._looks[file.digest] = recipe.modelling.confirmed
+
+    def _with_first_look(self, file: File, recipe: Recipe) -> Recipe:
+        """A look at held-out p-values belongs to the file: no Undo, seed or second upload forgets it."""
+        look = recipe.modelling.confirmed
+        if file.digest in self._looks:
+            look = self._looks[file.digest]
+        elif file is self.file:
+            look = looks.first_look(self.recipe, recipe)
+        elif look in self._looks.values():
+            look = None
+        return recipe if look == recipe.modelling.confirmed else recipe.with_modelling(confirmed=look)
 
     def _study_for(self, table: Table, recipe: Recipe) -> Study | None:
         if recipe.preparing.target is None:
             return None
-        study = self.study.with_recipe(recipe) if self.study and table is self.table else Study(table, recipe=recipe)
-        # With more terms than rows the way out is to switch some off, so the choice has to stand.
-        with suppress(TooFewRowsError):
-            study.fit()
-        return study
+        same = self.study if table is self.table else None
+        return _fitted(same.with_recipe(recipe) if same else Study(table, recipe=recipe))
 
     def _drop_results(self, keep: Hashable) -> None:
         """Results hold on to the rows they came from, so they leave with them."""
         self._results = OrderedDict((key, result) for key, result in self._results.items() if key[1] == keep)
+
+
+def _fitted(study: Study) -> Study:
+    # With more terms than rows the way out is to switch some off, so the choice has to stand.
+    with suppress(TooFewRowsError):
+        study.fit()
+    return study

@@ -3,10 +3,11 @@
 import streamlit as st
 
 from mlr_app import ui
-from mlr_app.panels import compare, search, switch_tools, switchboard, validate
+from mlr_app.panels import compare, open_model, search, switch_tools, switchboard, validate
 
 workspace = ui.page("Selection", "Which terms belong in the model?")
-study = ui.require_study()
+study = ui.require_study(rows=False)
+open_model.require_switches(workspace)
 
 offers = switch_tools.toolbar(workspace, study)
 switchboard.show()

@@ -1,6 +1,6 @@
 """Fit any subset of the candidate terms from their factor."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 
 import numpy as np
@@ -10,6 +10,8 @@ from mlr_core.errors import ChoiceError, TooFewRowsError
 from mlr_core.fitting import covariance
 from mlr_core.fitting.factor import Factor
 from mlr_core.fitting.model import Model
+from mlr_core.fitting.new_rows import settled_for
+from mlr_core.fitting.saved import Origin, Saved
 from mlr_core.fitting.solution import RANK_TOLERANCE, ROUNDING, Solution, solve_columns
 from mlr_core.fitting.terms import Candidates
 from mlr_core.preparing import Design, Prepared
@@ -20,15 +22,42 @@ NO_TARGET = "Choose the target: the column of numbers that the model should expl
 
 
 class Fitter:
-    """Needs `prepared`, and through it the rows, only for robust errors and residuals."""
+    """Needs `prepared`, and through it the rows, only for robust errors and residuals.
 
-    def __init__(self, design: Design, factor: Factor, recipe: Recipe, prepared: Prepared | None = None) -> None:
+    A model file brings `saved` in its place. `judge` gives a model's `unequal_variance`; the checks sit above fitting.
+    """
+
+    def __init__(
+        self,
+        design: Design,
+        factor: Factor,
+        recipe: Recipe,
+        prepared: Prepared | None = None,
+        saved: Saved | None = None,
+        judge: Callable[[Model], str | None] | None = None,
+    ) -> None:
         if design.target is None:
             raise ChoiceError(NO_TARGET)
         self.design, self.factor, self.recipe, self.prepared = design, factor, recipe, prepared
+        self.saved, self.judge = saved, judge
         self.target = design.target
         self.intercept = recipe.modelling.intercept
         self.candidates = Candidates.of(design, recipe.modelling.each_dummy)
+
+    def with_recipe(self, recipe: Recipe) -> "Fitter":
+        """The same rows and candidates under other modelling choices."""
+        return Fitter(self.design, self.factor, recipe, self.prepared, self.saved, self.judge)
+
+    @cached_property
+    def origin(self) -> Origin:
+        if self.prepared is None:
+            return self.saved.origin if self.saved else Origin("table", self.recipe.reading)
+        source = self.prepared.source
+        return Origin(source.name, settled_for(source, self.design))
+
+    def saved_for(self, solution: Solution) -> Saved | None:
+        """What the model file says of its rows, if this is the very model that was saved."""
+        return self.saved if self.saved and self.saved.columns == solution.columns else None
 
     @cached_property
     def working(self) -> Factor:
@@ -88,6 +117,8 @@ class Fitter:
     def covariance_of(self, solution: Solution) -> covariance.Covariance:
         if self.recipe.modelling.se == "classical":
             return covariance.classical(solution)
+        if (saved := self.saved_for(solution)) and saved.covariance.kind == self.recipe.modelling.se:
+            return saved.covariance
         if self.prepared is None:
             raise ChoiceError("Robust errors need the rows; open the data too, or use classical errors.")
         return covariance.robust(solution, self.prepared, self.recipe.modelling)

@@ -13,6 +13,8 @@ from mlr_core.errors import ChoiceError
 from mlr_core.fitting import inference, prediction, wording
 from mlr_core.fitting.covariance import Covariance
 from mlr_core.fitting.distributions import f_log_p, t_p_value, t_quantile
+from mlr_core.fitting.new_rows import NewRows, cases_of
+from mlr_core.fitting.region import Reach, Region
 from mlr_core.fitting.rows import FittedRows
 from mlr_core.fitting.solution import Solution
 from mlr_core.preparing import Design
@@ -171,9 +173,45 @@ class Model:
             raise ChoiceError("This model was opened without its data; open the data too to look at residuals.")
         return FittedRows(self.design, prepared.rules, self.solution, prepared.frame_for("Looking at residuals"))
 
-    def predict(self, new_rows: prediction.NewRows, confidence: float | None = None) -> pd.DataFrame:
-        """For each row, in the target's own units: predicted, mean_low, mean_high, low, high, status."""
-        return prediction.predict(self, new_rows, confidence)
+    @cached_property
+    def region(self) -> Region:
+        return Region.of(self.fitter, self.terms)
+
+    @cached_property
+    def reach(self) -> Reach | None:
+        """How far out the rows in use go. This goes back to the rows, or to what a model file says of them."""
+        if (prepared := self.fitter.prepared) is not None:
+            return self.region.reach_in(prepared)
+        if saved := self.fitter.saved_for(self.solution):
+            return saved.reach
+        return self.fitter.saved.reach_of_all if self.fitter.saved else None
+
+    @cached_property
+    def unequal_variance(self) -> str | None:
+        """The equal-variance check's sentence if it failed, '' if it did not, None if it could not be run."""
+        if saved := self.fitter.saved_for(self.solution):
+            return saved.unequal_variance
+        return self.fitter.judge(self) if self.fitter.judge else None
+
+    @cached_property
+    def prediction_notes(self) -> list[str]:
+        """What a reader of this model's predictions must know."""
+        return prediction.notes_on(self)
+
+    def predict(self, new_rows: NewRows, confidence: float | None = None) -> pd.DataFrame:
+        """For each row, in the target's own units: predicted, mean_low, mean_high, low, high, status.
+
+        `new_rows` is a DataFrame, a dict or several, a Table or a file's path. `.attrs["notes"]` of the result holds
+        `prediction_notes`.
+        """
+        predictions = prediction.predict(self, cases_of(self, new_rows), confidence)
+        predictions.attrs["notes"] = list(self.prediction_notes)
+        return predictions
+
+    def _repr_html_(self) -> str:
+        from mlr_core.fitting.display import model_html
+
+        return model_html(self)
 
     def __repr__(self) -> str:
         return f"<Model {self.equation(8)}; {text.count(self.n, 'row')}, R² {text.fixed(self.fit.r2)}>"

@@ -1,9 +1,8 @@
-"""Predictions with both intervals, in the target's own units, and a status for every row."""
+"""Predictions with both intervals, in the target's own units, and how they compare with what happened."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -11,27 +10,28 @@ import pandas as pd
 from mlr_core import text
 from mlr_core.errors import DataError
 from mlr_core.fitting.distributions import t_quantile
+from mlr_core.fitting.new_rows import Cases, cases_of, columns_of
+from mlr_core.fitting.status import statuses
 from mlr_core.preparing import Encoder
-from mlr_core.preparing.encoding import labels_for, level_codes, numbers_for
-from mlr_core.preparing.values import EVERY_ROW, Floats, blanks_of, label_of, numbers_of
+from mlr_core.preparing.summary import Summary
+from mlr_core.preparing.values import EVERY_ROW, Floats, numbers_of
 from mlr_core.reading import Table
 
 if TYPE_CHECKING:
     from mlr_core.fitting.model import Model
 
-NewRows = Table | pd.DataFrame | Mapping[str, Any] | Sequence[Mapping[str, Any]]
 COLUMNS = ("predicted", "mean_low", "mean_high", "low", "high")
 
 
-def predict(model: "Model", new_rows: NewRows, confidence: float | None = None) -> pd.DataFrame:
-    if isinstance(new_rows, Table):
-        block = new_rows.frame
-    else:
-        block = pd.DataFrame([new_rows] if isinstance(new_rows, Mapping) else new_rows)
-    if absent := [each.column for each in model.own_design.inputs if each.column not in block]:
-        raise DataError(f"The new rows lack {text.names(absent)}, which the model needs; add that to them.")
-    numbers = intervals(model, block, confidence or model.fitter.recipe.modelling.confidence)
-    return pd.DataFrame(numbers, index=block.index, columns=list(COLUMNS)).assign(status=_statuses(model, block))
+def predict(model: "Model", cases: Cases, confidence: float | None = None) -> pd.DataFrame:
+    numbers = intervals(model, cases.frame, confidence_of(model, confidence))
+    status = pd.array(statuses(model, cases, numbers[:, 0]), dtype="str")
+    return pd.DataFrame(numbers, index=cases.frame.index, columns=list(COLUMNS)).assign(status=status)
+
+
+def confidence_of(model: "Model", asked: float | None = None) -> float:
+    choices = model.fitter.recipe.modelling
+    return (choices if asked is None else choices.but(confidence=asked)).confidence
 
 
 def intervals(model: "Model", block: pd.DataFrame, confidence: float) -> Floats:
@@ -41,16 +41,19 @@ def intervals(model: "Model", block: pd.DataFrame, confidence: float) -> Floats:
     with np.errstate(all="ignore"):
         for place, piece in Encoder(model.design, block, solution.columns).pieces(EVERY_ROW, solution.shift):
             centre[place] = piece @ solution.slopes + solution.target_shift
-            mean_variance[place] = np.square(piece @ covariance.root).sum(axis=1)
-        own_variance[:] = model.fit.sigma**2
+            spread = piece @ covariance.root
+            mean_variance[place] = np.einsum("ij,ij->i", spread, spread)
+        own_variance[:] = solution.rss / solution.df_residual
         if (weights := model.design.weights) is not None:
             given = numbers_of(block[weights]) if weights in block else np.nan
-            own_variance /= np.where(given > 0, given, np.nan)
+            own_variance /= np.where(np.isfinite(given) & (given > 0), given, np.nan)
         t = math.nan if solution.exact else t_quantile(confidence, covariance.df)
         mean, case = t * np.sqrt(mean_variance), t * np.sqrt(mean_variance + own_variance)
         centre[~np.isfinite(centre)] = np.nan
-        bounds = np.column_stack([centre, centre - mean, centre + mean, centre - case, centre + case])
-        return in_own_units(model, bounds)
+        bounds = in_own_units(
+            model, np.column_stack([centre, centre - mean, centre + mean, centre - case, centre + case])
+        )
+        return np.where(np.isfinite(bounds), bounds, np.nan)
 
 
 def in_own_units(model: "Model", values: Floats) -> Floats:
@@ -60,27 +63,84 @@ def in_own_units(model: "Model", values: Floats) -> Floats:
     return np.square(values.clip(min=0)) if model.target.transform == "sqrt" else values
 
 
-def _statuses(model: "Model", block: pd.DataFrame) -> list[str]:
-    faults: list[list[str]] = [[] for _ in range(len(block))]
-    design = model.own_design
-    for coding in design.codings:
-        source = design.input_of[coding.variable.column]
-        name, column = text.quoted(source.column), block[source.column]
-        if coding.levels:
-            usable = level_codes(coding, labels_for(coding.variable, block, source.fill)) >= 0
-        else:
-            with np.errstate(all="ignore"):
-                usable = np.isfinite(numbers_for(coding, block, source.fill)(EVERY_ROW))
-        blank = blanks_of(column)
-        for row in np.flatnonzero(blank):
-            faults[row].append(f"{name} is blank" + (" and was filled" if usable[row] else ""))
-        for row in np.flatnonzero(~usable & ~blank):
-            faults[row].append(f"the model cannot use {text.quoted(label_of(column.iloc[row]))} in {name}")
-        if source.low is not None and source.high is not None:
-            values = numbers_of(column)
-            for row in np.flatnonzero(usable & ((values < source.low) | (values > source.high))):
-                faults[row].append(f"extrapolation: {name} = {text.number(values[row])} is outside the data")
-    return ["; ".join(dict.fromkeys(each)) or "ok" for each in faults]
+def notes_on(model: "Model") -> list[str]:
+    target, weights, notes = model.target, model.design.weights, []
+    if model.unequal_variance:
+        notes.append(
+            "The equal-variance check failed, so the interval for one case is too wide for some cases "
+            f"and too narrow for others. {model.unequal_variance}"
+        )
+    if target.transform:
+        notes.append(
+            f"The model is of {target.name}, so each prediction is a median of {text.quoted(target.column)}, in its "
+            "own units. The mean is higher, and a sum of predictions falls short of the total."
+        )
+    if weights is not None:
+        notes.append(f"The model is weighted: an interval for one case needs that case's {text.quoted(weights)}.")
+    if model.solution.exact:
+        notes.append("The fit is exact, so there are no intervals.")
+    elif model.covariance.robust:
+        notes.append(
+            f"The {model.covariance.label} correct only the interval for the mean; "
+            "the one for a single case still takes all cases to scatter alike."
+        )
+    if model.selected:
+        notes.append("The terms were chosen by looking at the data, so the intervals are somewhat too narrow.")
+    if model.unequal_variance is None and not model.solution.exact:
+        notes.append("Equal variance, which the interval for one case relies on, was not checked for this model.")
+    return notes
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Sums over the rows that have both an actual value and a prediction. Those of blocks add up."""
+
+    actual: Summary = field(default_factory=Summary)
+    squared_errors: float = 0.0
+    absolute_errors: float = 0.0
+    with_interval: int = 0
+    covered: int = 0
+
+    @classmethod
+    def of(cls, predictions: pd.DataFrame) -> "Tally":
+        numbers = predictions.reindex(columns=["actual", "predicted", "low", "high"]).to_numpy(dtype=float)
+        actual, predicted, low, high = numbers[np.isfinite(numbers[:, :2]).all(axis=1)].T
+        with np.errstate(over="ignore"):
+            return cls(
+                Summary.of_numbers(actual, moments=True),
+                float(np.square(actual - predicted).sum()),
+                float(np.abs(actual - predicted).sum()),
+                int(np.isfinite(high - low).sum()),
+                int(((low <= actual) & (actual <= high)).sum()),
+            )
+
+    def __add__(self, other: "Tally") -> "Tally":
+        return Tally(**{name: mine + getattr(other, name) for name, mine in vars(self).items()})
+
+    @property
+    def scored(self) -> int:
+        return self.actual.present
+
+    @property
+    def r2(self) -> float:
+        return math.nan if self.actual.constant else 1 - _share(self.squared_errors, self.actual.squares)
+
+    @property
+    def rmse(self) -> float:
+        return math.sqrt(_share(self.squared_errors, self.scored))
+
+    @property
+    def mae(self) -> float:
+        return _share(self.absolute_errors, self.scored)
+
+    @property
+    def coverage(self) -> float:
+        """The share of actual values inside their interval for one case."""
+        return _share(self.covered, self.with_interval)
+
+
+def _share(part: float, whole: float) -> float:
+    return part / whole if whole else math.nan
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +148,7 @@ class Accuracy:
     """How predictions compare with what happened, in the target's own units."""
 
     predictions: pd.DataFrame
-    """By row number: actual, then the columns of `predict`."""
+    """By row number: actual, then the five numbers of `predict`."""
     r2: float
     rmse: float
     mae: float
@@ -97,18 +157,17 @@ class Accuracy:
 
     @classmethod
     def of(cls, predictions: pd.DataFrame) -> "Accuracy":
-        actual, predicted = (predictions[name].to_numpy(dtype=float) for name in ("actual", "predicted"))
-        both = np.isfinite(actual) & np.isfinite(predicted)
-        if not both.any():
-            return cls(predictions, math.nan, math.nan, math.nan, 0)
-        errors, variance = actual[both] - predicted[both], float(actual[both].var())
-        mse = float(np.mean(errors**2))
-        r2 = 1 - mse / variance if variance else math.nan
-        return cls(predictions, r2, math.sqrt(mse), float(np.abs(errors).mean()), int(both.sum()))
+        tally = Tally.of(predictions)
+        return cls(predictions, tally.r2, tally.rmse, tally.mae, tally.scored)
 
 
 def accuracy_on(model: "Model", table: Table) -> Accuracy:
-    """Predict rows that have the target, and compare."""
-    predictions = model.predict(table)
-    predictions.insert(0, "actual", numbers_of(table.frame[model.target.column]))
-    return Accuracy.of(predictions.rename_axis("row"))
+    """Predict rows that have the target, and compare. Rows of the model's own table are taken as they are."""
+    frame, prepared, target = table.frame, model.fitter.prepared, model.target.column
+    kinds = prepared.source.kinds if prepared else {}
+    if any(name not in kinds or table.kinds.get(name) != kinds[name] for name in columns_of(model.own_design)):
+        frame = cases_of(model, table).frame
+    if target not in frame:
+        raise DataError(f"{text.quoted(table.name)} lacks {text.quoted(target)}, so there is nothing to compare with.")
+    numbers = np.column_stack([numbers_of(frame[target]), intervals(model, frame, confidence_of(model))])
+    return Accuracy.of(pd.DataFrame(numbers, index=frame.index.rename("row"), columns=["actual", *COLUMNS]))

@@ -1,0 +1,95 @@
+"""`regress predict`: score a file with a saved model."""
+
+import codecs
+import json as jsonlib
+import math
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from mlr_app.cli.fit_options import Flag
+from mlr_app.cli.reading_options import ReadingOptions
+from mlr_core import text
+
+if TYPE_CHECKING:
+    from mlr_core.exports.scoring import Scored, Scoring
+
+
+def predict(
+    model: Path,
+    file: Path,
+    /,
+    *,
+    out: Path | None = None,
+    confidence: float | None = None,
+    json: Flag = False,
+    reading: ReadingOptions = ReadingOptions(),
+) -> None:
+    """Score a file with a saved model: its own columns, then each row's prediction, intervals and status.
+
+    Parameters
+    ----------
+    model
+        A model file, from `regress fit --save` or the app.
+    file
+        The new rows, with the columns that the model needs.
+    out
+        A .csv, .xlsx or .parquet file to write; by default CSV goes to standard output.
+    confidence
+        The level of the intervals; the model's own unless given.
+    json
+        Print one JSON object.
+    """
+    from mlr_core.exports.files import refuse_to_overwrite, replacing
+    from mlr_core.exports.model_file import load_model
+    from mlr_core.exports.scoring import Scoring, write_scored
+
+    scoring = Scoring(load_model(model), confidence, reading.reading())
+    blocks = _printed(scoring.of_path(file)) if json else scoring.of_path(file)
+    if out is not None:
+        refuse_to_overwrite(out, file, model)
+        with replacing(out) as stream:
+            write_scored(blocks, stream, out.name)
+    elif json:
+        for _ in blocks:
+            pass
+    else:
+        _print_csv(blocks)
+    if json:
+        _close_json(scoring)
+    else:
+        for note in scoring.notes:
+            print(text.for_terminal(note), file=sys.stderr)
+
+
+def _print_csv(blocks: Iterable["Scored"]) -> None:
+    from mlr_core.exports.scoring import csv_pieces
+
+    for piece in csv_pieces(blocks):
+        if sys.stdout.isatty():  # a terminal would obey control characters in the cells
+            print(*map(text.for_terminal, piece.decode("utf-8-sig").splitlines()), sep="\n")
+        else:
+            sys.stdout.buffer.write(piece.removeprefix(codecs.BOM_UTF8))
+    sys.stdout.flush()
+
+
+def _printed(blocks: Iterable["Scored"]) -> Iterator["Scored"]:
+    """Start the JSON object and add each block's predictions as it passes, so that none need be kept."""
+    for at, block in enumerate(blocks):
+        rows = block.predictions.rename_axis("row").reset_index()
+        cells = rows.astype(object).where(rows.notna(), None)
+        records = [dict(zip(rows.columns, row, strict=True)) for row in cells.to_numpy().tolist()]
+        print(", " if at else '{"predictions": [', jsonlib.dumps(records, allow_nan=False)[1:-1], sep="", end="")
+        yield block
+
+
+def _close_json(scoring: "Scoring") -> None:
+    figures = {name: getattr(scoring.tally, name) for name in ("scored", "r2", "rmse", "mae", "coverage")}
+    figures = {name: value if math.isfinite(value) else None for name, value in figures.items()}
+    rest = {
+        "confidence": scoring.confidence,
+        "accuracy": figures if figures["scored"] else None,
+        "notes": scoring.notes,
+    }
+    print("], " + jsonlib.dumps(rest, allow_nan=False)[1:])

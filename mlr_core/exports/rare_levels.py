@@ -1,0 +1,60 @@
+"""Levels so rare that a shared model says something about single rows."""
+
+from itertools import accumulate
+
+from mlr_core import text
+from mlr_core.fitting import Model
+from mlr_core.preparing import Coding
+from mlr_core.preparing.values import CALENDAR_LEVELS
+from mlr_core.recipe import Recipe
+
+FEWEST_ROWS = 5
+_MOST_VARIABLES = 6
+
+
+def _rare(model: Model, all_candidates: bool) -> list[Coding]:
+    codings = (model.design if all_candidates else model.own_design).codings
+    return [coding for coding in codings if min(coding.counts, default=FEWEST_ROWS) < FEWEST_ROWS]
+
+
+def rare_levels(model: Model, all_candidates: bool = False) -> dict[str, dict[str, int]]:
+    """By variable and level, the rows of each level that has under five."""
+    return {
+        coding.variable.name: {
+            level: rows for level, rows in zip(coding.levels, coding.counts, strict=True) if rows < FEWEST_ROWS
+        }
+        for coding in _rare(model, all_candidates)
+    }
+
+
+def rare_levels_note(model: Model, all_candidates: bool = False) -> str | None:
+    if not (rare := rare_levels(model, all_candidates)):
+        return None
+    named = [f"{text.names(levels, most=5)} of {text.quoted(name)}" for name, levels in rare.items()]
+    if len(named) > _MOST_VARIABLES:
+        named[_MOST_VARIABLES:] = [f"levels of {text.names(list(rare)[_MOST_VARIABLES:], most=len(rare))}"]
+    return (
+        f"Some levels have under {FEWEST_ROWS} rows, so the shared model can give away those rows' values: "
+        f"{'; '.join(named)}. Merge them first if the data is private."
+    )
+
+
+def merged(model: Model, all_candidates: bool = False) -> Recipe:
+    """The model's recipe, with rare levels pooled into one that is not rare itself.
+
+    Where that takes every level, the column drops out. Months and weekdays cannot be pooled.
+    """
+    recipe = model.recipe
+    for coding in _rare(model, all_candidates):
+        if coding.variable.transform not in CALENDAR_LEVELS:
+            column = coding.variable.column
+            recipe = recipe.with_rule(
+                column, merge_below=max(_threshold(coding), recipe.preparing.rule(column).merge_below)
+            )
+    return recipe
+
+
+def _threshold(coding: Coding) -> int:
+    counts = sorted(coding.counts)
+    enough = (rows for rows, pooled in zip(counts, accumulate(counts), strict=True) if pooled >= FEWEST_ROWS)
+    return max(FEWEST_ROWS, next(enough, counts[-1]) + 1)

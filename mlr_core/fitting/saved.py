@@ -1,0 +1,34 @@
+"""What a model file remembers of rows that it does not hold."""
+
+from dataclasses import dataclass
+
+from mlr_core.fitting.covariance import Covariance
+from mlr_core.fitting.region import Reach
+from mlr_core.preparing import Column
+from mlr_core.recipe import Reading
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The data that a model was fitted on."""
+
+    name: str
+    reading: Reading
+    """How its columns were read, and so how to read them in another file."""
+
+
+@dataclass(frozen=True, eq=False)
+class Saved:
+    origin: Origin
+    digest: str
+    columns: tuple[Column, ...]
+    """Those of the model that was saved. The next three hold for that model alone."""
+    covariance: Covariance
+    reach: Reach
+    unequal_variance: str | None
+    reach_of_all: Reach | None
+    """Over all the candidates, if the file holds them. No smaller model reaches further."""
+
+    @property
+    def all_candidates(self) -> bool:
+        return self.reach_of_all is not None
