@@ -1,6 +1,25 @@
 """Which rows and columns go into the model?"""
 
+import streamlit as st
+
 from mlr_app import ui
+from mlr_app.panels.preprocess import blanks, columns, correlation, outliers, rows, summary
+from mlr_app.panels.preprocess.bench import Bench
+from mlr_core.errors import MlrError
+
+TABS = {"Columns": columns, "Blanks": blanks, "Outliers": outliers, "Correlation": correlation, "Rows": rows}
 
 workspace = ui.page("Preprocess", "Which rows and columns go into the model?")
-study = ui.require_study()
+table = ui.require_table()
+try:
+    bench = Bench.of(workspace, table)
+except MlrError as error:
+    ui.banner(str(error), "warning")
+    summary.choose_fewer_columns(workspace, table)
+    st.stop()
+
+summary.render(bench)
+for tab, panel in zip(st.tabs(list(TABS), key="preprocess_tab", on_change="rerun"), TABS.values(), strict=True):
+    if tab.open:
+        with tab:
+            panel.render(bench)

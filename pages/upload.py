@@ -2,14 +2,20 @@
 
 import streamlit as st
 
-from mlr_app import ui, widgets
-from mlr_core.samples import SAMPLES
+from mlr_app import ASSETS, session, ui
+from mlr_app.panels.upload import loaded, repair, sources
 
-workspace = ui.page("Upload", "What is in the file, and what should be predicted?")
-widgets.uploader("Data file", workspace.load, key="data_file")
-for sample in SAMPLES:
-    st.button(sample.title, on_click=lambda each: workspace.load(each.title, each.csv(), each.recipe), args=(sample,))
-if (table := workspace.table) is not None:
-    target = workspace.recipe.preparing.target
-    widgets.select("Target", list(table.kinds), target, lambda name: workspace.recipe.with_preparing(target=name))
-    st.dataframe(table.frame.head(100))
+workspace = session.current()
+if workspace.pending and workspace.refusal == workspace.pending.problem:
+    workspace.refusal = None  # the repair panel says it, and keeps saying it
+
+ui.page("Upload", "What is in the file, and what should be predicted?")
+st.html(ASSETS / "upload.css")
+if workspace.pending:
+    sources.bar(workspace)
+    repair.render(workspace, workspace.pending)
+elif workspace.file and workspace.table:
+    sources.bar(workspace)
+    loaded.render(workspace, workspace.file, workspace.table)
+else:
+    sources.welcome(workspace)

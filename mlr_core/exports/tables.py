@@ -76,12 +76,12 @@ def write_table(book: Any, sheet: Any, frame: pd.DataFrame, top: int = 0) -> Non
         timed = column.dtype.kind == "M" and not _is_whole(column, "D")
         dated = book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss" if timed else "yyyy-mm-dd"})
         sheet.set_column(place, place, min(max(len(str(name)) + 2, 20 if timed else 12), 40))
-        sheet.write_string(top, place, str(name), bold)
+        write_cell(sheet, top, place, str(name), bold)
         for row, (cell, blank) in enumerate(zip(column.tolist(), column.isna().tolist(), strict=True), top + 1):
             if isinstance(cell, str) and len(cell) > CELL_CHARACTERS:
                 raise LimitError(f"A cell of {text.quoted(str(name))} is too long for Excel; save the table as CSV.")
             if not blank:
-                _write_cell(sheet, row, place, cell, dated)
+                write_cell(sheet, row, place, cell, dated if isinstance(cell, datetime) else None)
 
 
 class _EveryDigit(float):
@@ -91,18 +91,19 @@ class _EveryDigit(float):
         return repr(float(self))
 
 
-def _write_cell(sheet: Any, row: int, place: int, cell: object, dated: Any) -> None:
+def write_cell(sheet: Any, row: int, place: int, cell: object, style: Any = None) -> None:
+    """One value as what it is: text is never taken for a formula, a link or a number."""
     if isinstance(cell, bool):
-        sheet.write_boolean(row, place, cell)
+        sheet.write_boolean(row, place, cell, style)
     elif (isinstance(cell, float) and math.isfinite(cell)) or (isinstance(cell, int) and float(cell) == cell):
-        sheet.write_number(row, place, _EveryDigit(cell))
+        sheet.write_number(row, place, _EveryDigit(cell), style)
     elif isinstance(cell, datetime) and cell >= _FIRST_SHEET_DATE:
-        sheet.write_datetime(row, place, cell, dated)
+        sheet.write_datetime(row, place, cell, style)
     elif str(cell).startswith("<r>") and str(cell).endswith("</r>"):
         # XlsxWriter takes such text for markup of its own, unless it is given in pieces.
-        sheet.write_rich_string(row, place, "<", "r", str(cell)[2:])
+        sheet.write_rich_string(row, place, "<", "r", str(cell)[2:], *([style] if style else []))
     else:
-        sheet.write_string(row, place, str(cell))
+        sheet.write_string(row, place, str(cell), style)
 
 
 def parquet_bytes(frame: pd.DataFrame) -> bytes:

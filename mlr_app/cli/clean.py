@@ -1,0 +1,96 @@
+"""`regress clean`: the table after blanks, fences and exclusions."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from mlr_app.cli import output
+from mlr_app.cli.fit_options import Flag
+from mlr_app.cli.preparing_options import PreparingOptions
+from mlr_app.cli.reading_options import ReadingOptions
+from mlr_core import text
+from mlr_core.errors import ChoiceError
+
+if TYPE_CHECKING:
+    from mlr_core.preparing import Prepared
+
+_NO_TARGET = "With no --target, every column was filled alike; name the target so that it never is."
+
+
+def clean(
+    file: Path,
+    /,
+    *,
+    out: Path,
+    target: str | None = None,
+    coded: Flag = False,
+    ledger: Path | None = None,
+    json: Flag = False,
+    preparing: PreparingOptions = PreparingOptions(),
+    reading: ReadingOptions = ReadingOptions(),
+) -> None:
+    """Write the table with blanks dropped or filled and outliers removed. Columns that are set aside are kept.
+
+    Parameters
+    ----------
+    file
+        The data. It is never changed.
+    out
+        The file to write: .csv, .xlsx or .parquet.
+    target
+        The column to be explained. Its blanks are never filled.
+    coded
+        Write the model's own columns instead: dummies for categories, and nothing that is set aside.
+    ledger
+        Also write what became of every source row, and why, to this file.
+    json
+        Print one JSON object.
+    """
+    from mlr_core.exploring import cleaned
+    from mlr_core.exports.tables import writer_for
+    from mlr_core.reading import read
+    from mlr_core.study import Study
+
+    _check_apart(file, out, ledger)
+    writers = {path: writer_for(path.name) for path in (out, ledger) if path}
+    table = read(file, reading.reading())
+    prepared = Study(table, target, **preparing.for_study()).prepared
+    frame = (cleaned.coded_table if coded else cleaned.cleaned_table)(prepared)
+    contents = {out: writers[out](frame)}
+    if ledger:
+        contents[ledger] = writers[ledger](prepared.ledger.reset_index())
+    notes = [*table.notes, *prepared.notes, *cleaned.read_back_notes(frame, contents[out])]
+    if target is None and any(prepared.survey.columns[column].blanks for column in prepared.rules.fills):
+        notes.append(_NO_TARGET)
+    for path, data in contents.items():
+        path.write_bytes(data)
+    if json:
+        output.print_json({"out": str(out), "columns": list(frame.columns), "rows": _rows(prepared), "notes": notes})
+    else:
+        size = f"{len(frame):,} of {text.count(len(table.frame), 'row')} and {text.count(frame.shape[1], 'column')}"
+        print(text.for_terminal(f"Wrote {size} to {out}."))
+        _show_dropped(prepared)
+        output.print_notes(notes)
+
+
+def _check_apart(file: Path, out: Path, ledger: Path | None) -> None:
+    def same(one: Path, other: Path) -> bool:
+        return one.resolve() == other.resolve() or (one.exists() and other.exists() and one.samefile(other))
+
+    for option, path in (("--out", out), ("--ledger", ledger)):
+        if path and same(file, path):
+            raise ChoiceError(f"{option} {path} is the data itself, which is never overwritten; choose another name.")
+    if ledger and same(out, ledger):
+        raise ChoiceError(f"--out and --ledger both name {out}; give each its own file.")
+
+
+def _rows(prepared: "Prepared") -> dict[str, Any]:
+    dropped = [{"row": row, "reason": reason} for row, reason in prepared.dropped_rows().items()]
+    return {"read": prepared.counts.read, "used": prepared.counts.used, "dropped": dropped}
+
+
+def _show_dropped(prepared: "Prepared") -> None:
+    dropped = prepared.dropped_rows()
+    if len(dropped):
+        output.print_heading("Rows dropped")
+    for reason, rows in dropped.groupby(dropped, observed=True, sort=False):
+        output.print_sentence(f"{reason}: {text.listing(rows.index, most=12)}", "- ")

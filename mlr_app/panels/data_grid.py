@@ -1,0 +1,47 @@
+"""A table's rows under their source numbers, a window at a time when there are many."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from mlr_app import ui
+from mlr_core import text
+
+MOST_ROWS = 10_000
+MOST_CELLS = 150_000
+MOST_COLUMNS = 500
+_ROW_PIXELS = 30
+
+
+def grid_options(rows: int, most_pixels: int) -> dict[str, Any]:
+    """For `st.dataframe`: close rows, blanks left blank, and no empty lines under a short table."""
+    return {"height": min(most_pixels, _ROW_PIXELS * rows + 35), "row_height": _ROW_PIXELS, "placeholder": ""}
+
+
+def show(frame: pd.DataFrame, key: str, height: int, leading: pd.DataFrame | None = None) -> None:
+    """With `leading`, only its rows are shown, and its columns come first."""
+    rows = frame.index if leading is None else leading.index
+    width = min(frame.shape[1], MOST_COLUMNS)
+    size = min(MOST_ROWS, MOST_CELLS // width // 100 * 100)
+    place, start = st.container(), 0
+    if len(rows) > size:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            start = size * (st.pagination(-(-len(rows) // size), key=f"{key} page {len(rows)}") - 1)
+            ui.caption(f"{size:,} of {text.count(len(rows), 'row')} at a time")
+    if width < frame.shape[1]:
+        ui.caption(f"The first {width:,} of {text.count(frame.shape[1], 'column')} are shown.")
+    window = frame.iloc[:, :width].loc[rows[start : start + size]]
+    window = pd.DataFrame({name: _readable(column) for name, column in window.items()})
+    if leading is not None:
+        # A column of the data may have one of these names.
+        window = leading.iloc[start : start + size].rename(columns=lambda name: f"{name}\u2060").join(window)
+    place.dataframe(window.rename_axis("Row"), **grid_options(len(window), height))
+
+
+def _readable(column: pd.Series) -> pd.Series:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return column.astype("str")
+    if column.dtype.kind == "M" and column.dropna().dt.normalize().equals(column.dropna()):
+        return column.dt.date
+    return column

@@ -1,0 +1,73 @@
+"""How a file was read: each guess, with its override beside it."""
+
+from collections.abc import Callable, Sequence
+from functools import reduce
+from typing import Any
+
+import streamlit as st
+
+from mlr_app import widgets
+from mlr_core import text
+from mlr_core.reading import Guess
+from mlr_core.recipe import Reading
+
+Reread = Callable[[Reading, str], None]
+"""Takes the new overrides, and what Undo should call the change."""
+
+COUNTS = {
+    "header_row": ("Row with the names", "The line or sheet row that holds the column names; 0 if there is none."),
+    "footer_rows": ("Footer rows left out", "Totals or remarks at the end; 0 keeps every row."),
+}
+MOST_SHOWN = 40
+
+
+def render(guesses: Sequence[Guess], reading: Reading, reread: Reread, key: str = "read") -> None:
+    """Doubts come first. Columns that got the same answer to the same question share one override, unless asked."""
+    place = st.container(gap="xsmall")
+    groups: dict[object, list[Guess]] = {}
+    for guess in sorted(guesses, key=lambda guess: not guess.doubtful):
+        groups.setdefault((guess.label, guess.field, guess.value, guess.doubtful), []).append(guess)
+    shown = list(groups.values())
+    if len(shown) < len(guesses) and st.toggle("Decide column by column", key=f"{key} singly"):
+        shown = [[guess] for group in shown for guess in group]
+    if (pages := -(-len(shown) // MOST_SHOWN)) > 1:
+        shown = shown[(st.pagination(pages, key=f"{key} page of {pages}") - 1) * MOST_SHOWN :][:MOST_SHOWN]
+    with place:
+        for at, group in enumerate(shown):
+            _override(group, reading, reread, f"{key} {at} {question(group)}")
+
+
+def question(group: Sequence[Guess]) -> str:
+    guess = group[0]
+    if guess.field in COUNTS:
+        return COUNTS[guess.field][0]
+    if guess.column is None:
+        return guess.label
+    return f"{guess.label} in {text.quoted(guess.column) if len(group) == 1 else f'{len(group):,} columns'}"
+
+
+def _override(group: Sequence[Guess], reading: Reading, reread: Reread, key: str) -> None:
+    guess, label = group[0], question(group)
+    words = {value: said for said, value in guess.alternatives}
+
+    def change(value: Any) -> None:
+        changed = reduce(lambda so_far, each: each.override(so_far, value), group, reading)
+        reread(changed, f"{label}: {words.get(value, value)}")
+
+    about, answer = st.columns([1, 1], vertical_alignment="center", gap="xsmall")
+    columns = text.names(str(each.column) for each in group) if len(group) > 1 else ""
+    more = COUNTS[guess.field][1] if guess.field in COUNTS else columns
+    doubt = " :orange-badge[please check]" * guess.doubtful
+    about.markdown(text.for_markdown(label) + doubt, help=text.for_markdown(more) or None)
+    with answer:
+        if words:
+            widgets.select(label, words, guess.value, change, key=key, label_visibility="collapsed")
+        else:
+            placeholder = "guess" if guess.value is None else None
+            options = {"min_value": 0, "step": 1, "placeholder": placeholder, "label_visibility": "collapsed"}
+            widgets.bound(_count_input, label, guess.value, change, key=key, **options)
+
+
+def _count_input(label: str, key: str, **options: Any) -> None:
+    """Only an input that starts empty may stay so."""
+    st.number_input(label, key=key, value=None if st.session_state[key] is None else "min", **options)

@@ -1,0 +1,191 @@
+"""Charts of the data before any model: blanks, box plots, correlations."""
+
+import math
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+from plotly.subplots import make_subplots
+
+from mlr_core import text
+from mlr_core.charts import theme
+from mlr_core.exploring.correlation import Correlations, Scatter
+from mlr_core.exploring.outliers import Box
+
+METHOD_NAMES = {"pearson": "Pearson's r", "spearman": "Spearman's ρ", "kendall": "Kendall's τ"}
+_PANELS_ACROSS = 3
+_POINTS_PER_PANEL = 600
+_MOST_LABELLED_CELLS = 15
+_NOTE = {"size": 12, "color": theme.GREY}
+
+
+def _short(name: str, most: int = 26) -> str:
+    return text.for_plotly(name if len(name) <= most else f"{name[: most - 1]}…")
+
+
+def _named_axis(names: Sequence[str], most: int = 26, **more: Any) -> dict[str, Any]:
+    """Names at 0, 1, 2…, so that names which look like numbers, or alike once cut short, stay apart."""
+    ticks = [_short(name, most) for name in names]
+    return {"tickvals": list(range(len(names))), "ticktext": ticks, "showgrid": False, "zeroline": False, **more}
+
+
+def _panels(title: str, titles: Sequence[str], panel_height: int, gap: int) -> tuple[go.Figure, list[dict[str, int]]]:
+    """A grid of small charts, and each one's place in it."""
+    across = min(_PANELS_ACROSS, len(titles))
+    down = math.ceil(len(titles) / across)
+    inner = down * panel_height + (down - 1) * gap
+    grid = make_subplots(down, across, subplot_titles=titles, vertical_spacing=gap / inner, horizontal_spacing=0.06)
+    chart = theme.figure(title, height=inner + 105, base=grid).update_annotations(font_size=13)
+    places = [{"row": index // across + 1, "col": index % across + 1} for index in range(len(titles))]
+    return chart.update_layout(showlegend=False, margin_t=68), places
+
+
+def missingness_matrix(shares: pd.DataFrame) -> go.Figure:
+    """`shares` as `exploring.blanks.missingness` gives them."""
+    names, band = list(shares.columns), int(shares.index[1] - shares.index[0]) if len(shares) > 1 else 1
+    chart = theme.figure("Where the blanks are", "Row", height=max(220, 115 + 20 * len(names)))
+    where = "Row %{x:,}" if band == 1 else f"The {band:,} rows around row %{{x:,.0f}}"
+    chart.add_heatmap(
+        z=shares.to_numpy().T,
+        x=shares.index.to_numpy() + (band - 1) / 2,
+        zmin=0,
+        zmax=1,
+        ygap=3,
+        # One blank among thousands of rows must still show.
+        colorscale=[[0, theme.faded(theme.GREY, 0.12)], [1e-9, theme.faded(theme.ORANGE, 0.3)], [1, theme.ORANGE]],
+        showscale=False,
+        hovertemplate=f"{where}: %{{z:.1~%}} blank<extra></extra>",
+    )
+    note = "Orange is blank" + ("" if band == 1 else f"; each stripe is {band:,} rows, stronger where more are blank")
+    return chart.update_layout(
+        yaxis=_named_axis(names, autorange="reversed"),
+        xaxis={"showgrid": False, "zeroline": False},
+        title_subtitle={"text": note, "font": _NOTE},
+    )
+
+
+def _box(boxes: Sequence[Box], colour: str, across: bool) -> go.Box:
+    first, median, third = zip(*(box.quartiles for box in boxes), strict=True)
+    low, high = zip(*(box.whiskers for box in boxes), strict=True)
+    return go.Box(
+        {"y" if across else "x": list(range(len(boxes)))},
+        q1=first,
+        median=median,
+        q3=third,
+        lowerfence=low,
+        upperfence=high,
+        orientation="h" if across else "v",
+        line={"color": colour, "width": 1.5},
+        fillcolor=theme.faded(colour),
+        hoverinfo="x" if across else "y",
+    )
+
+
+def _strays(box: Box, at: int, colour: str, across: bool, most: int) -> go.Scatter:
+    shown = theme.thin(box.values, most=most)
+    value, level = ("x", "y") if across else ("y", "x")
+    return go.Scatter(
+        {value: box.values[shown], level: np.full(len(shown), at)},
+        customdata=box.rows[shown].tolist(),
+        mode="markers",
+        marker={"color": colour, "size": 6 if across else 4, "opacity": 0.65},
+        hovertemplate=f"Row %{{customdata:,}}: %{{{value}}}<extra></extra>",
+    )
+
+
+def box_plots(boxes: Sequence[Box], ticked: Collection[str]) -> go.Figure:
+    """One for each column, on its own scale. Points outside the fences of a ticked column are orange."""
+    titles = [f"{_short(box.label)} · {f'{len(box.rows):,} outside' if box.fence else 'no fences'}" for box in boxes]
+    chart, places = _panels("Each column's spread, with the rows outside its fences", titles, 44, 58)
+    for box, place in zip(boxes, places, strict=True):
+        on = box.label in ticked
+        chart.add_trace(_box([box], theme.BLUE if on else theme.GREY, across=True), **place)
+        chart.add_trace(_strays(box, 0, theme.ORANGE if on else theme.GREY, True, 200), **place)
+        if box.fence:
+            crossed = [box.fence.low] * bool((box.values < box.fence.low).any())
+            crossed += [box.fence.high] * bool((box.values > box.fence.high).any())
+            mark = {"symbol": "line-ns", "size": 26, "line": {"color": theme.GREY, "width": 1}}
+            hover = "Fence: %{x}<extra></extra>"
+            chart.add_scatter(
+                x=crossed, y=[0] * len(crossed), mode="markers", marker=mark, hovertemplate=hover, **place
+            )
+    return chart.update_yaxes(visible=False, range=[-0.4, 0.4]).update_xaxes(zeroline=False, nticks=6, tickangle=0)
+
+
+def heat_map(found: Correlations, height: int = 460) -> go.Figure:
+    names = list(found.matrix.columns)
+    labels = [text.for_plotly(name) for name in names]
+    chart = theme.figure(f"{METHOD_NAMES[found.method]} between each pair", height=height)
+    chart.add_heatmap(
+        z=found.matrix.to_numpy(),
+        zmin=-1,
+        zmax=1,
+        xgap=1,
+        ygap=1,
+        colorscale=theme.DIVERGING,
+        colorbar={"thickness": 10, "outlinewidth": 0, "tickvals": [-1, -0.5, 0, 0.5, 1]},
+        customdata=[[f"{one} and {other}" for other in labels] for one in labels],
+        hovertemplate="%{customdata}: %{z:.3f}<extra></extra>",
+        hoverongaps=False,
+    )
+    if len(names) <= _MOST_LABELLED_CELLS:
+        # Text of its own, because a heat map picks black or white as if its colours were opaque.
+        down, along = np.indices(found.matrix.shape).reshape(2, -1)
+        figures = [text.fixed(value, 2) for value in found.matrix.to_numpy().ravel()]
+        size = 13 if len(names) <= 8 else 10
+        chart.add_scatter(x=along, y=down, text=figures, mode="text", textfont_size=size, hoverinfo="skip")
+    span = [-0.5, len(names) - 0.5]
+    return chart.update_layout(
+        xaxis=_named_axis(names, 18, range=span, tickangle=-45), yaxis=_named_axis(names, 18, range=span[::-1])
+    )
+
+
+def ranking_bars(ranked: pd.DataFrame, target: str, threshold: float, height: int = 460) -> go.Figure:
+    """`ranked` as `exploring.correlation.ranking` gives it. Terms below the threshold are grey."""
+    strength = ranked.r.abs()
+    chart = theme.figure(f"Correlation with {target}", "Size of r", height=height)
+    colours = np.where(strength < threshold, theme.GREY, np.where(ranked.r < 0, theme.ORANGE, theme.BLUE))
+    chart.add_bar(
+        x=strength.to_numpy(),
+        orientation="h",
+        marker={"color": colours.tolist(), "opacity": np.where(strength < threshold, 0.45, 0.9).tolist()},
+        text=[text.fixed(r, 2, signed=signed) for r, signed in zip(ranked.r, ranked.signed, strict=True)],
+        textposition="outside",
+        cliponaxis=False,
+        customdata=[text.for_plotly(name) for name in ranked.index],
+        hovertemplate="%{customdata}: %{text}<extra></extra>",
+    )
+    chart.add_vline(threshold, line_dash="dot")
+    return chart.update_layout(
+        xaxis={"range": [0, 1.12], "tickvals": [0, 0.25, 0.5, 0.75, 1]},
+        yaxis=_named_axis(list(ranked.index), range=[max(len(ranked), 6) - 0.5, -0.5]),
+    )
+
+
+def target_against(views: Mapping[str, Scatter | list[Box]], target: str) -> go.Figure:
+    chart, places = _panels(f"{target} against each predictor", [_short(name, 40) for name in views], 190, 95)
+    for (name, view), place in zip(views.items(), places, strict=True):
+        if isinstance(view, Scatter):
+            shown = theme.thin(view.x, view.y, most=_POINTS_PER_PANEL)
+            chart.add_scatter(
+                x=view.x[shown],
+                y=view.y[shown],
+                customdata=view.rows[shown].tolist(),
+                mode="markers",
+                marker={"color": theme.BLUE, "size": 6 if len(shown) < 200 else 4, "opacity": 0.6},
+                hovertemplate=f"Row %{{customdata:,}}<br>{text.for_plotly(name)}: %{{x}}<br>"
+                f"{text.for_plotly(target)}: %{{y}}<extra></extra>",
+                **place,
+            )
+            if len(shown) < len(view.x):
+                note = f"About {_POINTS_PER_PANEL} points drawn in each, the extreme ones included"
+                chart.update_layout(title_subtitle={"text": note, "font": _NOTE}, margin_t=88)
+            chart.update_xaxes(nticks=5, tickangle=0, **place)
+        else:
+            chart.add_trace(_box(view, theme.BLUE, across=False), **place)
+            for at, box in enumerate(view):
+                chart.add_trace(_strays(box, at, theme.BLUE, False, 40), **place)
+            chart.update_xaxes(_named_axis([box.label for box in view], 12), **place)
+    return chart.update_yaxes(title_text=_short(target), col=1)

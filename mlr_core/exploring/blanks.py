@@ -1,0 +1,64 @@
+"""Where the blanks are, and how many rows each column's blanks cost."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from mlr_core.preparing import Prepared, RowRules
+from mlr_core.preparing.candidates import blank_policy
+from mlr_core.preparing.survey import is_category
+from mlr_core.preparing.values import blanks_of
+from mlr_core.recipe import Missing
+
+MOST_BANDS = 250
+
+
+@dataclass(frozen=True)
+class Blanks:
+    column: str
+    count: int
+    cost: int
+    """Rows that dropping its blanks loses, or would lose, beyond those that other columns' blanks lose anyway."""
+    policy: Missing | None
+    """None while the column is set aside."""
+    policies: tuple[Missing, ...]
+    """Those that it can take."""
+    fill: float | str | None
+
+
+def blanks_by_column(prepared: Prepared) -> list[Blanks]:
+    """The columns that have any, the emptiest first. Rows held out or excluded by hand cost nothing."""
+    frame, rules, choices = prepared.frame_for("Counting blanks"), prepared.rules, prepared.choices
+    at = RowRules(rules.excluded, rules.held_out).used(frame)
+    losses = np.zeros(len(frame), dtype=np.int16)
+    for column in rules.required:
+        losses += blanks_of(frame[column])
+    found = []
+    for column in prepared.source.kinds:
+        if count := int((blank := blanks_of(frame[column])).sum()):
+            cost = int((losses[at][blank[at]] == (column in rules.required)).sum())
+            in_use = column in prepared.design.input_of or column in choices.roles
+            policy = blank_policy(column, prepared.source.kinds, choices) if in_use else None
+            policies = _policies(prepared, column) if count < len(frame) else ()
+            found.append(Blanks(column, count, cost, policy, policies, rules.fills.get(column)))
+    return sorted(found, key=lambda each: -each.count)
+
+
+def _policies(prepared: Prepared, column: str) -> tuple[Missing, ...]:
+    choices, kind = prepared.choices, prepared.source.kinds[column]
+    if column in choices.roles or kind == "date":
+        return ("drop",)
+    if not is_category(column, kind, choices):
+        return ("drop", "median", "mean", "mode")
+    return ("drop", "mode") if choices.rule(column).ranks else ("drop", "mode", "level")
+
+
+def missingness(frame: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
+    """The share of blanks by column and band of rows. A band is named for its first row, and in a short table is one."""
+    size = -(-len(frame) // MOST_BANDS)
+    starts = np.arange(0, len(frame), size)
+    lengths = np.diff(starts, append=len(frame))
+    shares = {name: np.add.reduceat(blanks_of(frame[name]), starts, dtype=np.intp) / lengths for name in columns}
+    return pd.DataFrame(shares, index=frame.index[starts])

@@ -1,0 +1,113 @@
+"""What each column holds, and what the model makes of it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from mlr_core import text
+from mlr_core.preparing import Coding, Prepared
+from mlr_core.preparing.summary import Summary
+from mlr_core.preparing.survey import is_category
+from mlr_core.preparing.values import Floats, blanks_of, date_of, in_order, labels_of, numbers_of
+from mlr_core.reading import Table
+from mlr_core.recipe import Kind
+
+FEW_VALUES = 12
+_ROWS_PER_VALUE = 3
+_SAMPLE_ROWS = 2_000
+_USUAL_TARGETS = ("y", "target", "outcome", "response", "price", "saleprice", "sales", "profit")
+
+
+@dataclass(frozen=True)
+class Contents:
+    """A column as it was read."""
+
+    blanks: int
+    values: str
+    """In words: a range, or the levels."""
+    may_be_category: bool
+    """A few whole numbers, each in several rows, are often codes."""
+
+
+@dataclass(frozen=True)
+class Use:
+    kind: Kind
+    """As the model takes it, so numbers that are coded as a category count as one."""
+    role: str
+    """target, predictor, weights, cluster, order or set aside."""
+    terms: tuple[str, ...]
+    reason: str
+    """Why it is set aside."""
+
+
+def contents(table: Table) -> dict[str, Contents]:
+    return {name: _contents(table.frame[name], kind) for name, kind in table.kinds.items()}
+
+
+def _contents(column: pd.Series, kind: Kind) -> Contents:
+    if kind in ("number", "date"):
+        values = numbers_of(column)
+        summary = Summary.of_numbers(values)
+        if not summary.present:
+            return Contents(summary.blanks, "", False)
+        ends = dict.fromkeys(_end(end, kind) for end in (summary.low, summary.high))
+        return Contents(summary.blanks, " to ".join(ends), kind == "number" and _looks_like_codes(values))
+    blanks = int(blanks_of(column).sum())
+    if kind == "text":
+        return Contents(blanks, ", ".join(column.iloc[:_SAMPLE_ROWS].dropna().iloc[:3].str.slice(0, 40)) + "…", False)
+    levels = list(level_counts(column))
+    return Contents(blanks, f"{text.count(len(levels), 'level')}: {text.listing(levels, most=4)}", False)
+
+
+def _end(value: float, kind: Kind) -> str:
+    if kind == "date":
+        return str(date_of(value).date())
+    return str(int(value)) if value.is_integer() and 0 < value < 10_000 else text.number(value)  # a year has no comma
+
+
+def _looks_like_codes(values: Floats) -> bool:
+    # The first rows clear most columns; only the suspects are counted in full.
+    for part in (values[:_SAMPLE_ROWS], values):
+        present = part[np.isfinite(part)]
+        distinct = pd.unique(present)
+        if len(distinct) > FEW_VALUES or (distinct % 1).any():
+            return False
+    return len(distinct) > 2 and len(present) >= _ROWS_PER_VALUE * len(distinct)
+
+
+def level_counts(column: pd.Series) -> dict[str, int]:
+    """Rows by level, in the levels' own order if they have one."""
+    counts = labels_of(column).counts()
+    ordered = isinstance(column.dtype, pd.CategoricalDtype) and column.dtype.ordered
+    return counts if ordered else {level: counts[level] for level in in_order(counts)}
+
+
+def uses(prepared: Prepared) -> dict[str, Use]:
+    choices = prepared.choices
+    terms: dict[str, list[str]] = {}
+    for name, term in prepared.design.term_named.items():
+        for column in term.columns:
+            terms.setdefault(column, []).append(name)
+
+    def use(column: str, kind: Kind) -> Use:
+        role = choices.roles.get(column) or ("predictor" if column in terms else "set aside")
+        reason = prepared.set_aside.get(column, "it is not among the terms") if role == "set aside" else ""
+        coded = "category" if kind == "number" and is_category(column, kind, choices) else kind
+        return Use(coded, role, tuple(terms.get(column, ())), reason)
+
+    return {column: use(column, kind) for column, kind in prepared.source.kinds.items()}
+
+
+def dummy_coding(coding: Coding, most: int = 12) -> pd.DataFrame:
+    """By level: its rows, and its value in each of the first `most` dummies. The reference has only zeros."""
+    dummies = [level for level in coding.levels if level != coding.reference][:most]
+    columns = {f"[{dummy}]": [int(level == dummy) for level in coding.levels] for dummy in dummies}
+    return pd.DataFrame({"Rows": coding.counts, **columns}, index=pd.Index(coding.levels, name="Level"))
+
+
+def likely_target(table: Table) -> str | None:
+    """A column of numbers with a name that targets often have, else the last one if it ends the table."""
+    numbers = [name for name, kind in table.kinds.items() if kind == "number"]
+    named = [name for name in numbers if text.folded(name).replace(" ", "").replace("_", "") in _USUAL_TARGETS]
+    return next(reversed(named or [name for name in numbers if name == table.frame.columns[-1]]), None)

@@ -1,0 +1,53 @@
+"""Columns that give the target away, and columns that repeat each other exactly."""
+
+from mlr_core import text
+from mlr_core.exploring.correlation import rows_of, sampled, spearman
+from mlr_core.fitting import Fitter, wording
+from mlr_core.fitting.change import correlation
+
+GIVE_AWAY = 0.99
+SAME_ORDER = 0.999
+# With fewer spare rows than this, chance alone comes close.
+_FEWEST_SPARE_ROWS = 8
+_SAMPLE_ROWS = 2_000
+
+
+def give_aways(fitter: Fitter) -> list[str]:
+    """A sentence for each way in which the terms that are on all but spell out the target."""
+    solution, target = fitter.solve(fitter.current_terms), fitter.target.name
+    if solution.exact and solution.df_residual > 0:
+        identity = wording.identity(solution, solution.slopes, solution.target_shift)
+        return [
+            f"The target is given away: {target} = {identity}, exactly. "
+            "Set aside any column that is made from it or is part of it, or there is nothing left to test."
+        ]
+    return [
+        f"{text.quoted(name)} all but gives {text.quoted(target)} away ({evidence}). "
+        "If it is made from the target, or known only afterwards, set it aside."
+        for name, evidence in _suspects(fitter).items()
+    ]
+
+
+def _suspects(fitter: Fitter) -> dict[str, str]:
+    rows, suspects, numbers = fitter.factor.rows, {}, []
+    for name in fitter.current_terms:
+        width = len(fitter.candidates[name].places)
+        if (spare := rows - 1 - width) < _FEWEST_SPARE_ROWS:
+            continue
+        r = correlation(fitter, name)
+        # Adjusted, since a category with many levels fits anything.
+        if 1 - (1 - r * r) * (rows - 2) / spare >= GIVE_AWAY**2:
+            suspects[name] = f"{'r' if width == 1 else 'multiple r'} = {text.fixed(r)}"
+        elif width == 1:
+            numbers.append(name)
+    # A logarithm or a rank of the target is far from a straight line, but keeps its order.
+    places = [-1, *(fitter.candidates[name].places[0] for name in numbers)]
+    values = sampled(rows_of(fitter), [fitter.design.columns[place] for place in places], _SAMPLE_ROWS)
+    ranked = zip(numbers, spearman(values)[0, 1:], strict=True)
+    return suspects | {name: f"rank correlation {text.fixed(rho)}" for name, rho in ranked if abs(rho) >= SAME_ORDER}
+
+
+def dependencies(fitter: Fitter) -> list[str]:
+    """A sentence for each candidate column that is an exact combination of earlier ones."""
+    solution = fitter.solve(fitter.candidates)
+    return wording.alias_notes(solution) if solution.df_residual > 0 else []

@@ -1,0 +1,251 @@
+"""Changes to a Recipe that reach into several of its parts, made so that no choice is left dangling."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Mapping
+from typing import Any
+
+from mlr_core import text
+from mlr_core.errors import ChoiceError
+from mlr_core.recipe import DATE_PARTS, ColumnRule, Kind, Preparing, Recipe, Term, Variable
+from mlr_core.recipe.terms import DatePart, NumberTransform
+
+Kinds = Mapping[str, Kind]
+Switches = Mapping[str, Term]
+"""The present candidates, by the names that switches and locks know them by."""
+
+_ROLES = ("target", "weights", "cluster", "order")
+_NO_SELECTION: dict[str, Any] = {"off": (), "search": None, "by_hand": False, "confirmed": None}
+
+
+def with_target(recipe: Recipe, target: str | None) -> Recipe:
+    """Switches, the transform and the fence were chosen for the old target, so they go with it."""
+    old = recipe.preparing.target
+    if target == old:
+        return recipe
+    choices = _keeping_terms(recipe.preparing, lambda term: target not in term.columns)
+    choices = choices.but(
+        target=target,
+        target_transform=None,
+        rules=tuple(rule for rule in choices.rules if rule.column not in (old, target)),
+        weights=None if choices.weights == target else choices.weights,
+    )
+    return recipe.but(preparing=choices).with_modelling(**_NO_SELECTION)
+
+
+def with_role(recipe: Recipe, column: str, use: bool, switches: Switches | None = None) -> Recipe:
+    """Use a column, also where a formula left it out, or set it aside with every term made from it."""
+    recipe = recipe.with_rule(column, role="use" if use else "aside")
+    if not use:
+        return _with_switches(recipe, switches, lambda part: None if part.column == column else part)
+    terms = recipe.preparing.terms
+    if terms is None or any(column in term.columns for term in (*terms, *recipe.preparing.extra_terms)):
+        return recipe
+    return recipe.with_preparing(terms=(*terms, Term.over(column)))
+
+
+def with_transform(
+    recipe: Recipe, column: str, transform: NumberTransform | None, switches: Switches | None = None
+) -> Recipe:
+    """`x` becomes `log(x)` in every term, and a term that was off or locked stays so."""
+    if column == recipe.preparing.target:
+        return recipe.with_preparing(target_transform=transform)
+    old = transform_of(recipe.preparing, column)
+
+    def following(new: NumberTransform | None) -> Callable[[Variable], Variable]:
+        return lambda part: part.but(transform=new) if (part.column, part.transform) == (column, old) else part
+
+    recipe = recipe.but(preparing=_mapping_parts(recipe.preparing, following(None)))
+    return _with_switches(recipe.with_rule(column, transform=transform), switches, following(transform))
+
+
+def transform_of(choices: Preparing, column: str) -> NumberTransform | None:
+    """A column's transform, whether a rule gave it or a formula that uses the column in no other form."""
+    if column == choices.target:
+        return choices.target_transform
+    forms = {part.transform for term in choices.terms or () for part in term.parts if part.column == column}
+    only = forms.pop() if len(forms) == 1 else None
+    return choices.rule(column).transform or (only if only in ("log", "sqrt", "scale") else None)
+
+
+def with_kind(recipe: Recipe, column: str, kind: Kind, kinds: Kinds) -> Recipe:
+    """`kinds` are the table's. Between numbers and their use as a category, the file is not read again."""
+    as_numbers = kinds[column] == "number" and kind in ("number", "category")
+    recipe = recipe.with_rule(column, categorical=as_numbers and kind == "category")
+    if as_numbers or kind == kinds[column]:
+        return reconciled(recipe, kinds)
+    return reconciled(recipe.but(reading=recipe.reading.with_kind(column, kind)), {**kinds, column: kind})
+
+
+def renamed(
+    recipe: Recipe, names: Mapping[str, str], columns: Collection[str], switches: Switches | None = None
+) -> Recipe:
+    """`names` maps old to new, and may swap two. Every choice follows its column."""
+    names = {old: " ".join(new.split()) for old, new in names.items() if new != old}
+    uses = Counter(names.get(column, column) for column in columns)
+    for old, new in names.items():
+        if not new:
+            raise ChoiceError(f"{text.quoted(old)} needs a name; type one.")
+        if uses[new] > 1:
+            raise ChoiceError(f"Two columns would be called {text.quoted(new)}; give {text.quoted(old)} another name.")
+
+    def follow(part: Variable) -> Variable:
+        return part.but(column=names.get(part.column, part.column))
+
+    # By way of names that no column has, so that a swap never meets itself.
+    passing = {old: f"\n{old}" for old in names}
+    reading = recipe.reading
+    for old, new in (*passing.items(), *((passing[old], new) for old, new in names.items())):
+        reading = reading.with_rename(old, new)
+    choices = _mapping_parts(recipe.preparing, follow)
+    rules = (rule.but(column=names.get(rule.column, rule.column)) for rule in choices.rules)
+    roles = {role: names[column] for role in _ROLES if (column := getattr(choices, role)) in names}
+    choices = choices.but(rules=tuple(sorted(rules, key=lambda rule: rule.column)), **roles)
+    return _with_switches(recipe.but(reading=reading, preparing=choices), switches, follow)
+
+
+def added_terms(choices: Preparing) -> list[Term]:
+    """The terms that are more than a column as it is: powers, interactions, parts of dates."""
+    terms = (*(choices.terms or ()), *choices.extra_terms)
+    return [term for term in dict.fromkeys(terms) if term != Term.over(term.columns[0])]
+
+
+def with_term(recipe: Recipe, term: Term) -> Recipe:
+    choices = recipe.preparing
+    if choices.target in term.columns:
+        raise ChoiceError(f"{text.quoted(str(choices.target))} is the target, so it cannot be in a term.")
+    for column in term.columns:
+        if choices.rule(column).role == "aside":
+            choices = choices.with_rule(column, role="auto")
+    if all(set(term.parts) != set(other.parts) for other in (*(choices.terms or ()), *choices.extra_terms)):
+        choices = choices.but(extra_terms=(*choices.extra_terms, term))
+    return recipe.but(preparing=choices)
+
+
+def without_term(recipe: Recipe, term: Term) -> Recipe:
+    choices = _keeping_terms(recipe.preparing, lambda other: set(other.parts) != set(term.parts), may_empty=True)
+    return _with_names(recipe.but(preparing=choices), lambda name: None if name == term.name else name)
+
+
+def with_date_part(recipe: Recipe, column: str, part: DatePart, on: bool, switches: Switches | None = None) -> Recipe:
+    """Switching a part off also removes the interactions and powers that are made from it."""
+    variable = Variable(column=column, transform=part)
+    if on:
+        return with_term(recipe, Term.over(variable))
+    # A date that is used as it is stands for its elapsed days.
+    gone = {variable, Variable(column=column)} if part == "days" else {variable}
+    choices = _keeping_terms(recipe.preparing, lambda term: gone.isdisjoint(p.base for p in term.parts), may_empty=True)
+    recipe = recipe.but(preparing=choices.with_rule(column, role="auto") if part == "days" else choices)
+    return _with_switches(recipe, switches, lambda each: None if each.base in gone else each)
+
+
+def as_asked(choices: Preparing, variable: Variable) -> Variable:
+    """A design's variable without the transform that its column's rule adds, so that a term follows that rule."""
+    return variable.but(transform=None) if variable.transform == choices.rule(variable.column).transform else variable
+
+
+def with_excluded(recipe: Recipe, rows: Iterable[int], digest: str) -> Recipe:
+    """Exactly these rows are left out by hand, of the table with this digest."""
+    recipe = _for_rows_of(recipe, digest)
+    return recipe.with_preparing(excluded_rows=tuple(sorted(set(rows))), rows_digest=digest)
+
+
+def with_fences(
+    recipe: Recipe, columns: Collection[str], multiplier: float, spared: Iterable[int], digest: str
+) -> Recipe:
+    """Exactly these columns are fenced, and these rows stay even so."""
+    choices = _for_rows_of(recipe, digest).preparing
+    for column in {*columns, *(rule.column for rule in choices.rules if rule.fence)}:
+        choices = choices.with_rule(column, fence=column in columns)
+    rows = tuple(sorted(set(spared))) if columns else ()
+    bound_to = digest if rows or choices.excluded_rows else None
+    return recipe.but(
+        preparing=choices.but(outliers="keep", fence_multiplier=multiplier, spared_rows=rows, rows_digest=bound_to)
+    )
+
+
+def reconciled(recipe: Recipe, kinds: Kinds, digest: str | None = None) -> Recipe:
+    """Without the choices that a table of these columns cannot bear, as after a change of sheet, header or kind."""
+    choices = recipe.preparing
+    rules = (_fitting_rule(rule, kinds[rule.column]) for rule in choices.rules if rule.column in kinds)
+    choices = choices.but(rules=tuple(rule for rule in rules if rule != ColumnRule(column=rule.column)))
+    numbers = {name for name, kind in kinds.items() if kind == "number" and not choices.rule(name).categorical}
+
+    def fits(part: Variable) -> bool:
+        if part.column not in kinds or (part.transform in DATE_PARTS and kinds[part.column] != "date"):
+            return False
+        if kinds[part.column] == "date":
+            return part.transform in (None, *DATE_PARTS)
+        return part.column in numbers or bool(choices.rule(part.column).ranks) or part == Variable(column=part.column)
+
+    choices = _keeping_terms(choices, lambda term: all(map(fits, term.parts)))
+    allowed = {"weights": numbers, "cluster": kinds, "order": kinds}
+    lost = {role: None for role, columns in allowed.items() if getattr(choices, role) not in columns}
+    recipe = recipe.but(preparing=choices.but(**lost))
+    if recipe.preparing.cluster is None and recipe.modelling.se == "cluster":
+        recipe = recipe.with_modelling(se="classical")
+    if choices.target is not None and choices.target not in numbers:
+        recipe = recipe.with_preparing(target=None, target_transform=None).with_modelling(**_NO_SELECTION)
+    return recipe if digest is None else _for_rows_of(recipe, digest)
+
+
+def _fitting_rule(rule: ColumnRule, kind: Kind) -> ColumnRule:
+    if kind == "date":
+        return ColumnRule(column=rule.column, role=rule.role)
+    if kind == "number" and not rule.categorical:
+        return rule.but(
+            ranks=(), reference=None, merge_below=0, missing=None if rule.missing == "level" else rule.missing
+        )
+    policies = ("drop", "mode") if rule.ranks else ("drop", "mode", "level")
+    return rule.but(
+        transform=rule.transform if rule.ranks else None,
+        missing=rule.missing if rule.missing in policies else None,
+        fence=False,
+    )
+
+
+def _for_rows_of(recipe: Recipe, digest: str) -> Recipe:
+    if recipe.preparing.rows_digest in (None, digest):
+        return recipe
+    return recipe.with_preparing(excluded_rows=(), spared_rows=(), rows_digest=None)
+
+
+def _keeping_terms(choices: Preparing, keep: Callable[[Term], bool], may_empty: bool = False) -> Preparing:
+    """A list of terms that loses its last one goes back to every usable column, unless it `may_empty`."""
+    terms = choices.terms and (tuple(filter(keep, choices.terms)) or (() if may_empty else None))
+    return choices.but(terms=terms, extra_terms=tuple(filter(keep, choices.extra_terms)))
+
+
+def _mapping_parts(choices: Preparing, change: Callable[[Variable], Variable]) -> Preparing:
+    def changed(terms: Iterable[Term]) -> tuple[Term, ...]:
+        return tuple(Term.over(*map(change, term.parts)) for term in terms)
+
+    return choices.but(terms=choices.terms and changed(choices.terms), extra_terms=changed(choices.extra_terms))
+
+
+def _with_switches(recipe: Recipe, switches: Switches | None, change: Callable[[Variable], Variable | None]) -> Recipe:
+    """Switches and locks follow a change to their variables; None means that the variable is gone."""
+
+    def follow(name: str) -> str | None:
+        if not switches or name not in switches:
+            return name
+        old = switches[name].parts
+        new = tuple(part for part in map(change, old) if part)
+        if len(new) < len(old):
+            return None
+        # A name is each part's label, perhaps in backticks, and under `each_dummy` its level.
+        labels = (f"{re.escape(part.name)}|{re.escape(part.label(f'`{part.column}`'))}" for part in old)
+        found = re.fullmatch(":".join(rf"(?:{label})(\[.*?\])?" for label in labels), name, re.DOTALL)
+        if new == old or found is None:
+            return name
+        return ":".join(part.name + level for part, level in zip(new, found.groups(""), strict=True))
+
+    return _with_names(recipe, follow)
+
+
+def _with_names(recipe: Recipe, follow: Callable[[str], str | None]) -> Recipe:
+    search = recipe.modelling.search
+    return recipe.with_modelling(
+        off=tuple(filter(None, map(follow, recipe.modelling.off))),
+        search=search and search.but(keep=tuple(filter(None, map(follow, search.keep)))),
+    )
