@@ -15,13 +15,13 @@ from mlr_core.errors import ChoiceError
 from mlr_core.reading.codes import CODES
 from mlr_core.reading.columns import Typist
 from mlr_core.reading.dates import Dates
-from mlr_core.reading.delimited import Lines, TextFile
-from mlr_core.reading.dialect import find_encoding
+from mlr_core.reading.delimited import TextFile
 from mlr_core.reading.files import digest_of, filled_columns, no_rows, note_oddities, read, with_columns
 from mlr_core.reading.findings import Findings, OverridableError
 from mlr_core.reading.footer import FOOTER_ROWS, Earlier, data_rows
 from mlr_core.reading.frames import from_parquet
 from mlr_core.reading.grid import Grid, stacked
+from mlr_core.reading.lines import Lines, find_encoding
 from mlr_core.reading.names import apply_names, distinct_names
 from mlr_core.reading.numerals import Numbers
 from mlr_core.reading.sources import format_of, name_of, opened

@@ -1,14 +1,13 @@
-"""How a text file is written: its encoding, and how a line falls into fields."""
+"""How a line of text falls into fields."""
 
-import codecs
 import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import islice
+
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from mlr_core import limits
 from mlr_core.errors import ReadError
@@ -16,79 +15,10 @@ from mlr_core.reading.findings import Findings, OverridableError
 from mlr_core.reading.numerals import is_number
 from mlr_core.recipe import Reading
 
-ENCODINGS = {
-    "utf-8": "UTF-8",
-    "utf-16": "UTF-16",
-    "cp1252": "Western (Windows-1252)",
-    "mac-roman": "Western (Mac)",
-    "cp1250": "Central European (Windows-1250)",
-    "cp1251": "Cyrillic (Windows-1251)",
-    "cp1253": "Greek (Windows-1253)",
-    "cp1254": "Turkish (Windows-1254)",
-    "cp932": "Japanese (Shift JIS)",
-    "gb18030": "Chinese (GB 18030)",
-    "big5": "Chinese (Big5)",
-    "cp949": "Korean (Windows-949)",
-}
 DELIMITERS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "vertical bar", " ": "spaces"}
-_FOREIGN = re.compile(rb"[A-Za-z ]{0,20}[\x80-\xff][^\r\n\t,;]*")
-_IN_A_WORD = rb"[\x80-\xff][A-Za-z\x80-\xff]|[A-Za-z][\x80-\xff]"
-_DETECTED = [*ENCODINGS, "utf-8-sig", "utf-16-le", "utf-16-be", "utf-32"]
 _ONE_COLUMN = "\x1f"
 _TOKEN = re.compile(r'"((?:[^"]|"")*)"(?!\S)|([^ \t]+)')
 csv.field_size_limit(max(csv.field_size_limit(), 16 * limits.MAX_LINE_BYTES))
-
-
-def find_encoding(data: bytes, reading: Reading, findings: Findings) -> str:
-    encoding = _detected(data) if reading.encoding is None else _named(reading.encoding)
-    findings.choose("Encoding", "encoding", encoding, ENCODINGS)
-    return encoding
-
-
-def _detected(data: bytes) -> str:
-    import chardet
-
-    usual = "utf-8" if data.isascii() else "cp1252"  # lone signs, as in £5, tell no language
-    detected = chardet.detect(
-        _telling(data), include_encodings=_DETECTED, compat_names=False, empty_input_encoding=usual
-    )
-    found = detected["encoding"]
-    if found is None:
-        raise OverridableError(
-            "The file is not text, a workbook, Parquet, SPSS or Stata; save it as CSV or, if it is text, "
-            "name its encoding (--encoding).",
-            "encoding",
-        )
-    return "utf-8" if found == "utf-8-sig" else found
-
-
-def _telling(data: bytes) -> bytes:
-    """The words that are not ASCII, from anywhere in the file: among digits, chardet takes French for Japanese."""
-    if len(re.findall(rb"[\x00-\x08\x0e-\x1a]", data[:4096])) > 2 + len(data[:4096]) / 50:
-        return data[: 2**16]  # UTF-16, or not text
-    words: list[bytes] = []
-    start = 0
-    while start < len(data) and len(words) < 500:
-        end = data.find(b"\n", start + 2**18) + 1 or len(data)
-        if not (piece := data[start:end]).isascii():
-            words += [match[0] for match in islice(_FOREIGN.finditer(piece), 500)]
-        start = end
-    return b" ".join(word for word in words if re.search(_IN_A_WORD, word))
-
-
-def _named(encoding: str) -> str:
-    try:
-        "".encode(encoding)
-        return codecs.lookup(encoding).name
-    except (LookupError, ValueError):
-        raise OverridableError(
-            f"There is no encoding “{encoding}”; try utf-8 or cp1252 (--encoding).", "encoding"
-        ) from None
-
-
-def split_lines(chunk: str) -> list[str]:
-    """At the three kinds of line end and nowhere else, keeping them."""
-    return io.StringIO(chunk, newline="").readlines()
 
 
 @dataclass(frozen=True)
@@ -123,11 +53,18 @@ class Dialect:
             return [bare or quoted.replace('""', '"') for quoted, bare in _TOKEN.findall(line)]
         return line.split() if line.isascii() else re.findall(r"[^ \t]+", line)
 
-    @cached_property
-    def field_pattern(self) -> str:
-        """A field whose quotes are in order, for Python and for Arrow."""
+    def quotes_in_order(self, data: pa.Buffer) -> bool:
+        """Whether every field that opens with a quote closes with one. Parsers pass over those that do not."""
         quote, ends = re.escape(self.quote), f"{re.escape(self.delimiter)}\r\n"
-        return f"(?:{quote}(?:[^{quote}]|{quote}{quote})*{quote}| *(?:[^{quote} {ends}][^{ends}]*)?)"
+        field = f"(?:{quote}(?:[^{quote}]|{quote}{quote})*{quote}| *(?:[^{quote} {ends}][^{ends}]*)?)"
+        offsets = pa.array([0, data.size], pa.int64()).buffers()[1]
+        whole = pa.Array.from_buffers(pa.large_binary(), 1, [None, offsets, data])
+        return bool(pc.match_substring_regex(whole, rf"\A{field}(?:[{ends}]{field})*\z")[0].as_py())
+
+    def is_one_record(self, lines: list[str]) -> bool:
+        """One record with line breaks in a cell, not several caught between stray quotes."""
+        unpadded = re.sub(f" *({re.escape(self.delimiter)}) *", r"\1", "".join(lines))
+        return self.quotes_in_order(pa.py_buffer(unpadded.encode(errors="replace")))
 
 
 def find_dialect(lines: list[str], reading: Reading, findings: Findings) -> tuple[Dialect, int]:
@@ -149,9 +86,11 @@ def _detect(lines: list[str], chosen: str | None) -> Dialect:
     import clevercsv
 
     filled = [line for line in lines if line.strip() and not line.startswith(("# ", "```"))] or lines
-    shown = filled if len(filled) < 8 else filled[len(filled) // 4 :][:30]  # titles are no evidence
-    start = sum(line.count('"') for line in filled[: len(filled) // 4]) % 2
-    some = "".join(filled[:30] if start else shown)[:20_000].replace("\0", "")
+    titles = len(filled) // 4 if len(filled) >= 8 else 0  # they are no evidence
+    if sum(line.count('"') for line in filled[:titles]) % 2:  # inside a cell with line breaks
+        titles = 0
+    count = min(30, max(4, 4000 // len(filled[titles])))
+    some = "".join(filled[titles : titles + count])[:20_000].replace("\0", "")
     found = clevercsv.Detector().detect(some, delimiters=[chosen] if chosen else list(",;\t|")) if some else None
     delimiter = chosen or (found and found.delimiter) or _commonest(filled)
     dialect = Dialect(delimiter or _ONE_COLUMN)

@@ -14,13 +14,15 @@ import pyarrow.compute as pc
 
 from mlr_core import text
 from mlr_core.errors import MlrError, ReadError
+from mlr_core.reading.clean import read_clean
 from mlr_core.reading.columns import Typist
-from mlr_core.reading.delimited import Lines, TextFile
-from mlr_core.reading.dialect import find_dialect, find_encoding
+from mlr_core.reading.delimited import TextFile
+from mlr_core.reading.dialect import find_dialect
 from mlr_core.reading.findings import Findings, Guess, OverridableError, numbered
 from mlr_core.reading.footer import TOTAL, data_rows
 from mlr_core.reading.frames import from_parquet
 from mlr_core.reading.grid import Grid, Raw, check_size, mask, stacked
+from mlr_core.reading.lines import Lines, find_encoding
 from mlr_core.reading.names import apply_names, distinct_names
 from mlr_core.reading.packed import open_sheet, open_survey, under_header
 from mlr_core.reading.sources import Input, format_of, load, name_of
@@ -67,10 +69,10 @@ def _raw_columns(source: Input, reading: Reading, content: str) -> list[Raw]:
     data = load(source)
     if data is not source and _content_digest(data) != content:
         raise ReadError(f"{text.quoted(name_of(source))} has changed since it was read; read it again.")
-    return _grid(data, reading, Findings())[0].columns
+    return _grid(data, reading, Findings(), as_typed=True)[0].columns
 
 
-def _grid(data: bytes, reading: Reading, findings: Findings) -> tuple[Grid, tuple[str, ...]]:
+def _grid(data: bytes, reading: Reading, findings: Findings, as_typed: bool = False) -> tuple[Grid, tuple[str, ...]]:
     """The data rows, and a workbook's sheets."""
     kind = format_of(data[:16])
     sheets: tuple[str, ...] = ()
@@ -80,18 +82,25 @@ def _grid(data: bytes, reading: Reading, findings: Findings) -> tuple[Grid, tupl
         sheet, first_row, sheets = open_sheet(data, reading, findings)
         grid = data_rows(under_header(sheet, first_row, reading, findings), reading, findings)
     elif kind == "text":
-        file = TextFile(Lines(io.BytesIO(data), find_encoding(data, reading, findings)), reading, findings)
-        pieces, rows = [], 0
-        for piece in file.pieces():
-            pieces.append(piece)
-            rows += len(piece)
-            check_size(8 * rows * len(file.names))
-        grid = data_rows(stacked(pieces), reading, findings)
+        grid = data_rows(_text_grid(data, reading, findings, as_typed), reading, findings)
     else:
         grid = open_survey(data, kind, reading, findings)
     if not len(grid):
         raise no_rows()
     return with_columns(grid, filled_columns(grid)), sheets
+
+
+def _text_grid(data: bytes, reading: Reading, findings: Findings, as_typed: bool) -> Grid:
+    encoding = find_encoding(data, reading, findings)
+    file = TextFile(Lines(io.BytesIO(data), encoding), reading, findings)
+    if encoding == "utf-8" and not as_typed and (grid := read_clean(data, file, reading)) is not None:
+        return grid
+    pieces, rows = [], 0
+    for piece in file.pieces():
+        pieces.append(piece)
+        rows += len(piece)
+        check_size(8 * rows * len(file.names))
+    return stacked(pieces)
 
 
 def no_rows() -> ReadError:
@@ -116,7 +125,9 @@ def note_oddities(frame: pd.DataFrame, grid: Grid, findings: Findings) -> None:
         if lines := [line for line, fields in grid.uneven.values() if fields == amount]:
             findings.notes.append(f"Too {amount} fields on {numbered('line', lines)}; {outcome}.")
     if empty := [
-        name for name, column in frame.items() if column.dtype.kind == "f" and column.first_valid_index() is None
+        name
+        for name, column in frame.items()
+        if column.dtype.kind == "f" and column.iloc[:100].isna().all() and column.isna().all()
     ]:
         findings.notes.append(f"There are no values in {text.names(map(str, empty))}.")
     for name, column in frame.iloc[:-1].items():

@@ -4,7 +4,6 @@ import re
 from dataclasses import dataclass, field
 
 import numpy as np
-import pyarrow.compute as pc
 
 from mlr_core import text
 from mlr_core.reading.findings import Findings, Floats, Guess, OverridableError, excerpt
@@ -43,15 +42,14 @@ def data_rows(
 ) -> Grid:
     """Without blank rows, repeats of the header and, at the end of the file, the footer."""
     blank = grid.blank_rows()
-    kept = np.delete(np.arange(len(grid)), blank)
     grid = grid.without(blank)
     if last and len(grid):
-        after_gap = set(np.flatnonzero(np.diff(kept) > 1)[-FOOTER_ROWS:] + 1)
+        after_gap = set(np.unique(blank - np.arange(len(blank)))[-FOOTER_ROWS:].tolist()) - {0, len(grid)}
         grid = grid.rows(slice(len(grid) - _footer(grid, after_gap, reading, findings, earlier or Earlier())))
     if grid.faults:
         raise grid.faults[min(grid.faults)]
     if len(grid.names) > 1 and any(cell_type(name) == "word" for name in grid.names):
-        repeats = grid.where(lambda at, cells: pc.equal(pc.fill_null(cells, ""), grid.names[at]))
+        repeats = grid.rows_of(grid.names)
         if len(repeats):
             findings.notes.append(f"Left out {text.count(len(repeats), 'repeat')} of the column names among the rows.")
             grid = grid.without(repeats)

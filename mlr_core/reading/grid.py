@@ -1,6 +1,7 @@
 """Cells before they have a meaning: what every format is turned into."""
 
-from collections.abc import Callable, Iterable
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -68,6 +69,8 @@ class Raw:
     levels: tuple[str, ...] | None = None
     """Set when the source declares the column a category."""
     ordered: bool = False
+    decimal_point: bool = False
+    """The stored numbers were parsed from text that shows a decimal point."""
     declared_text: bool = False
     """The source could have stored numbers and stored strings."""
 
@@ -135,18 +138,19 @@ class Grid:
             return self.rows(slice(len(self) - len(positions)))
         return self.rows(np.delete(np.arange(len(self)), positions))
 
-    def where(self, test: Callable[[int, Cells], Any]) -> Positions:
-        """The rows whose trimmed cell passes `test(column, cells)` in every column."""
+    def rows_of(self, cells: list[str]) -> Positions:
+        """The rows that hold exactly these cells, padding aside."""
         positions = np.arange(len(self))
-        for index, column in sorted(enumerate(self.columns), key=lambda pair: pair[1].stored is not None):
-            cells = (column if len(positions) == len(self) else column.rows(positions)).text()
-            positions = positions[mask(test(index, trimmed(cells)))]
-            if not len(positions):
-                break
+        for column, cell in sorted(zip(self.columns, cells, strict=True), key=lambda pair: pair[0].stored is None):
+            if column.stored is not None and not re.match(r"[-\d]", cell):
+                positions = positions[np.isnan(column.stored[positions])]
+            if len(positions):
+                found = trimmed((column if len(positions) == len(self) else column.rows(positions)).text())
+                positions = positions[mask(pc.equal(found, cell) if cell else pc.is_null(found))]
         return positions
 
     def blank_rows(self) -> Positions:
-        blank = self.where(lambda _, cells: pc.is_null(cells))
+        blank = self.rows_of([""] * len(self.columns))
         return np.setdiff1d(blank, list(self.faults)).astype(np.intp) if self.faults else blank
 
     def lists(self) -> list[list[str]]:

@@ -25,7 +25,8 @@ _CURRENCY = "USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|BRL|MXN|SEK|NOK|DKK|PLN|CZK
 _SIGN = re.compile(f"{_SYMBOL}|{_CURRENCY}|%")
 _PARTS = r"^(?P<before>[^0-9]*?)(?P<body>[.,]?[0-9](?:.*[0-9])?[.,]?)(?P<after>[^0-9]*)$"
 _ACCOUNTING_ZERO = f"^({_SYMBOL}) *-$|^- *({_SYMBOL})$"
-_EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+PLAIN = re.compile(r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?")
+EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _PLAIN_CHARACTERS = str.maketrans("０１２３４５６７８９．，％＄￥－＋−–‐‑", "0123456789.,%$¥-+----")
 
 
@@ -47,6 +48,8 @@ def _sign(before: str, after: str) -> float:
 
 def is_number(cell: str) -> bool:
     """Whether a trimmed cell is a number in some format."""
+    if PLAIN.fullmatch(cell):
+        return True
     parts = len(cell) < 400 and re.match(_PARTS, cell.translate(_PLAIN_CHARACTERS))
     if not parts or np.isnan(_sign(parts["before"], parts["after"])):
         return False
@@ -78,16 +81,20 @@ def as_numbers(raw: Raw, forced: bool = False) -> Numbers | None:
         return _from_text(raw.cells, forced)
     if raw.stored.dtype.kind == "M":
         return _from_text(raw.text(), forced)
+    mark: DecimalMark | None = "." if raw.decimal_point else None
     if raw.cells is None:
-        return Numbers(raw.stored)
+        return Numbers(raw.stored, mark=mark)
     is_stored = ~np.isnan(raw.stored)
-    written = _from_text(pc.if_else(is_stored, None, raw.cells), forced or bool(is_stored.any()))
-    return written and _over(written, raw.stored, is_stored)
+    written = _from_text(raw.cells.filter(~is_stored), forced or bool(is_stored.any()))
+    return written and _over(replace(written, mark=written.mark or mark), raw.stored, ~is_stored)
 
 
-def _over(written: Numbers, stored: Floats, is_stored: Mask) -> Numbers:
-    both = written.by_mark and {mark: _over(each, stored, is_stored) for mark, each in written.by_mark.items()}
-    return replace(written, values=np.where(is_stored, stored, written.values), by_mark=both)
+def _over(written: Numbers, stored: Floats, is_text: Mask) -> Numbers:
+    """The numbers written as text, in their places among the stored ones."""
+    values, unread = stored.copy(), np.zeros(len(stored), bool)
+    values[is_text], unread[is_text] = written.values, False if written.unread is None else written.unread
+    both = written.by_mark and {mark: _over(each, stored, is_text) for mark, each in written.by_mark.items()}
+    return replace(written, values=values, unread=unread, by_mark=both)
 
 
 def _from_text(cells: Cells, forced: bool) -> Numbers | None:
@@ -105,7 +112,7 @@ def _plain(cells: Cells, some: list[str]) -> Numbers | None:
     if re.search(r"[^0-9.,eE+-]", joined) or ("." in joined and "," in joined):
         return None
     mark: DecimalMark | None = "." if "." in joined else "," if "," in joined else None
-    if mark and all(mark not in cell or _EITHER_WAY.fullmatch(cell) for cell in some):
+    if mark and all(mark not in cell or EITHER_WAY.fullmatch(cell) for cell in some):
         return None
     if mark != "." and pc.any(pc.match_substring(cells, ".")).as_py():
         return None

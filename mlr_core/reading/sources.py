@@ -44,7 +44,7 @@ def name_of(source: Input) -> str:
 @contextmanager
 def opened(path: str | PathLike[str]) -> Iterator[BinaryIO]:
     try:
-        stream = Path(path).expanduser().open("rb")  # noqa: SIM115
+        stream = Path(path).expanduser().open("rb")
     except (OSError, ValueError, RuntimeError) as error:
         reason = getattr(error, "strerror", None) or "it is not a path"
         raise ReadError(f"Cannot open {text.quoted(str(path)[:200])}: {reason.lower()}.") from None

@@ -48,7 +48,9 @@ def text(rows=ROWS, above=(), below=(), names=NAMES, encoding="utf-8", **dialect
 
 
 def aligned(rows=ROWS):
-    return "\n".join(f"{r[0]:<11} {r[1]:<10} {r[2]:<7}" + "".join(f"{c:>10}" for c in r[3:]) for r in [NAMES, *rows]).encode()
+    return "\n".join(
+        f"{r[0]:<11} {r[1]:<10} {r[2]:<7}" + "".join(f"{c:>10}" for c in r[3:]) for r in [NAMES, *rows]
+    ).encode()
 
 
 def xlsx(sheets):
@@ -127,7 +129,9 @@ WAYS = {
     "exponents": lambda: text(spelled("{:.8E}".format)),
     "padded cells": lambda: text(spelled("  {} ".format, range(7)), names=[f" {name} " for name in NAMES]),
     "blank rows": lambda: text([*ROWS[:4], [], [""] * 7, ["  "], *ROWS[4:]], [[]], [[""] * 7] * 300),
-    "blank columns": lambda: text([["", *r[:3], "", *r[3:], ""] for r in ROWS], names=["", *NAMES[:3], "", *NAMES[3:], ""]),
+    "blank columns": lambda: text(
+        [["", *r[:3], "", *r[3:], ""] for r in ROWS], names=["", *NAMES[:3], "", *NAMES[3:], ""]
+    ),
     "a separator ends each row": lambda: text([[*row, ""] for row in ROWS]),
     "a title": lambda: text(above=[["Shops, by profit"], []]),
     "export details": lambda: text(above=[["Report", "Shops"], ["Exported", "2024-01-31"], ["Rows", 12]]),
@@ -147,7 +151,9 @@ WAYS = {
     "long dates": lambda: text(dated("%A, %B %d, %Y")),
     "dates with a time": lambda: text(dated("%Y-%m-%dT00:00:00Z")),
     "xlsx": lambda: xlsx({"Data": [NAMES, *with_native_dates()]}),
-    "xlsx as a report": lambda: xlsx({"Empty": [], "Data": [[], ["Shops"], [], NAMES, *ROWS, ["Total", "", "", *TOTALS]]}),
+    "xlsx as a report": lambda: xlsx(
+        {"Empty": [], "Data": [[], ["Shops"], [], NAMES, *ROWS, ["Total", "", "", *TOTALS]]}
+    ),
     "xlsx with numbers as text": lambda: xlsx({"Data": [NAMES, *spelled(german)[:6], *ROWS[6:]]}),
     "xls": lambda: xls([NAMES, *ROWS]),
     "Parquet": lambda: frame().to_parquet(),

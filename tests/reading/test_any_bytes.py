@@ -10,8 +10,43 @@ from mlr_core.recipe import Reading
 from tests.reading import saved
 
 CELLS = [
-    *["", " ", "1", "-2.5", "1,234", "1.234", "1 234,5", "(3)", "$", "5%", "1e999", "-999", "٣", "²", "2020", "9" * 400],
-    *["NA", "#N/A", "Total", "Mean", "Source: x", "m2", "a", "A", "é", '"', '"a,b"', "'", "\\", "\0", "#", "---", "```"],
+    *[
+        "",
+        " ",
+        "1",
+        "-2.5",
+        "1,234",
+        "1.234",
+        "1 234,5",
+        "(3)",
+        "$",
+        "5%",
+        "1e999",
+        "-999",
+        "٣",
+        "²",
+        "2020",
+        "9" * 400,
+    ],
+    *[
+        "NA",
+        "#N/A",
+        "Total",
+        "Mean",
+        "Source: x",
+        "m2",
+        "a",
+        "A",
+        "é",
+        '"',
+        '"a,b"',
+        "'",
+        "\\",
+        "\0",
+        "#",
+        "---",
+        "```",
+    ],
     *["01/02/2024", "31/01/2024", "2024-01-31", "2024-13-45", "0000-01-01", "Jan 2024", "date", "45000", "sep=;"],
 ]
 OVERRIDES = [
@@ -20,7 +55,10 @@ OVERRIDES = [
     *[{"delimiter": mark} for mark in (" ", ";", "'", "\\", "é", "]")],
     *[{"encoding": name} for name in ("utf-16", "ascii", "idna")],
     *[{"units_row": True}, {"footer_rows": 2}, {"decimal": ","}, {"missing_codes": (1,)}],
-    *[{"kinds": (("a", kind), ("Column 1", kind)), "borrowed": True} for kind in ("number", "date", "category", "text")],
+    *[
+        {"kinds": (("a", kind), ("Column 1", kind)), "borrowed": True}
+        for kind in ("number", "date", "category", "text")
+    ],
 ]
 
 
@@ -64,7 +102,16 @@ def test_generated_text():
 
 @pytest.mark.parametrize(
     ("way", "tries"),
-    [("accounting", 40), ("UTF-16", 30), ("aligned", 40), ("Parquet", 60), ("xlsx", 8), ("xls", 8), ("SPSS", 4), ("Stata", 4)],
+    [
+        ("accounting", 40),
+        ("UTF-16", 30),
+        ("aligned", 40),
+        ("Parquet", 60),
+        ("xlsx", 8),
+        ("xls", 8),
+        ("SPSS", 4),
+        ("Stata", 4),
+    ],
 )
 def test_damaged_files(way, tries):
     rng, content = random.Random(2), saved.WAYS[way]()

@@ -62,7 +62,9 @@ def test_a_mark_that_nothing_settles_is_asked_about(cell, delimiter):
     assert {values([cell, "12"], delimiter, decimal=mark)[0] for mark in ".,"} == {1.234, 1234}
 
 
-@pytest.mark.parametrize("cells", [["1.5", "2,5", "3.5", "4,5"], ["31/01/2024", "01/31/2024", "30/01/2024", "01/30/2024"]])
+@pytest.mark.parametrize(
+    "cells", [["1.5", "2,5", "3.5", "4,5"], ["31/01/2024", "01/31/2024", "30/01/2024", "01/30/2024"]]
+)
 def test_a_column_written_two_ways_is_refused(cells):
     with pytest.raises(OverridableError, match="“x” mixes two"):
         table(cells)
@@ -132,13 +134,17 @@ def test_date_spellings(cell, moment):
     assert values([cell, cell]) == [pd.Timestamp(moment)] * 2
 
 
-@pytest.mark.parametrize("cells", [["1.2.10", "1.3.11"], ["18.00.00", "19.00.00"], ["2010-11", "2011-12", "2009-10", "2012-13"]])
+@pytest.mark.parametrize(
+    "cells", [["1.2.10", "1.3.11"], ["18.00.00", "19.00.00"], ["2010-11", "2011-12", "2009-10", "2012-13"]]
+)
 def test_versions_times_and_seasons_are_not_dates(cells):
     assert values(cells) == cells
 
 
 def test_numbers_are_dates_only_under_such_a_name():
-    assert values([45322, 45323], name="OrderDate")[0] == values([20240131], name="date")[0] == pd.Timestamp("2024-01-31")
+    assert (
+        values([45322, 45323], name="OrderDate")[0] == values([20240131], name="date")[0] == pd.Timestamp("2024-01-31")
+    )
     assert values([45322, 45323], name="sales to date")[0] == 45322
 
 

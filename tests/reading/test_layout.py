@@ -102,7 +102,11 @@ def test_an_empty_cell_in_aligned_text_does_not_shift_its_row():
 
 
 def test_quotes_and_line_breaks_in_cells():
-    assert cells('a,y\n"two\nlines",1\n5" disk,2\n"say ""hi""",3\n')[1:] == [["two\nlines", 1], ['5" disk', 2], ['say "hi"', 3]]
+    assert cells('a,y\n"two\nlines",1\n5" disk,2\n"say ""hi""",3\n')[1:] == [
+        ["two\nlines", 1],
+        ['5" disk', 2],
+        ['say "hi"', 3],
+    ]
 
 
 @pytest.mark.parametrize(
@@ -145,7 +149,13 @@ def test_an_accent_far_down_decides_the_encoding():
 
 @pytest.mark.parametrize(
     ("name", "encoding"),
-    [("Größe", "cp1252"), ("£ cost", "cp1252"), ("wielkość", "cp1250"), ("площадь", "cp1251"), ("販売価格です", "cp932")],
+    [
+        ("Größe", "cp1252"),
+        ("£ cost", "cp1252"),
+        ("wielkość", "cp1250"),
+        ("площадь", "cp1251"),
+        ("販売価格です", "cp932"),
+    ],
 )
 def test_names_among_many_numbers_keep_their_letters(name, encoding):
     assert next(iter(read((f"{name};y\n" + "1,5;2\n" * 99).encode(encoding)).frame)) == name

@@ -42,7 +42,9 @@ def test_columns_of_a_dataframe(column, kind, expected):
 
 
 def test_an_ordered_category_keeps_its_order_through_parquet_too():
-    frame = pd.DataFrame({"x": pd.Categorical(["high", "low"], ["low", "high"], ordered=True), "y": [1, np.inf]}, [7, 3])
+    frame = pd.DataFrame(
+        {"x": pd.Categorical(["high", "low"], ["low", "high"], ordered=True), "y": [1, np.inf]}, [7, 3]
+    )
     for table in (Table.from_frame(frame), read(frame.to_parquet())):
         assert list(table.frame) == ["x", "y"]
         assert table.frame["x"].cat.ordered
