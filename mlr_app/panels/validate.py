@@ -1,7 +1,134 @@
-"""The Validate tab of the Selection page."""
+"""The Validate tab: is this model luck?"""
 
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from mlr_app import ui, widgets
 from mlr_app.workspace import Workspace
+from mlr_core import text
+from mlr_core.charts import validation as charts
+from mlr_core.errors import MlrError
+from mlr_core.recipe import Recipe
+from mlr_core.selection import search
+from mlr_core.study import Study
+from mlr_core.validation import Confirmation, Cost, Sensitivity, confirm
+from mlr_core.validation.everything import RUNNERS, TITLES, Result, about
+
+UNASKED_SECONDS = 2.0
+TEST_SHARE = 0.2
+QUESTIONS = {
+    "cross_validation": "Does it predict rows it has not seen?",
+    "stability": "Would other rows give the same terms?",
+    "noise": "Would noise have done as well?",
+    "confirmation": "Do fresh rows agree?",
+    "sensitivity": "Do other choices change the conclusions?",
+}
+CHARTS: dict[str, Callable[[Any], Any]] = {
+    "cross_validation": charts.cross_validation_chart,
+    "stability": charts.stability_chart,
+    "noise": charts.noise_chart,
+}
 
 
 def render(workspace: Workspace) -> None:
-    """Draw the tab."""
+    study = ui.require_study()
+    try:
+        model = study.model
+    except MlrError as error:
+        ui.caption(f"There is no model to validate yet. {error}")
+        return
+    if model.selected:
+        ui.caption(
+            "The terms were chosen by looking at this data, so the p-values above are optimistic. These allow for it."
+        )
+    cost = Cost(study)
+    for part in TITLES:
+        with st.container(border=True, key=f"validate_{part}"):
+            words, picture = st.columns([2, 3], gap="medium") if part in CHARTS else (st.container(), st.container())
+            words.markdown(f"**{TITLES[part]}** &ensp;:gray[{QUESTIONS[part]}]")
+            try:
+                with words:
+                    result = _confirmation(workspace, study) if part == "confirmation" else _run(workspace, cost, part)
+                    if result is None:
+                        continue
+                    _describe(result)
+            except MlrError as error:
+                words.caption(text.for_markdown(str(error)))
+                continue
+            with picture:
+                _picture(part, result)
+
+
+def _run(workspace: Workspace, cost: Cost, part: str) -> Any:
+    """At once if it is quick, else after a click."""
+    key = ("validate", part, workspace.recipe.modelling.but(confirmed=None))
+    if (result := workspace.peek(key, upto="preparing")) is not None:
+        return result
+    slot, seconds = st.empty(), getattr(cost, part)
+    if seconds > UNASKED_SECONDS:
+        label = f"Run ({about(seconds)})"
+        if not slot.button(label, key=f"run_{part}", icon=":material/play_arrow:"):
+            return None
+    with slot.container():
+        bar = st.progress(0.0)
+        if seconds > UNASKED_SECONDS:
+            st.button("Cancel", key=f"cancel_{part}")  # any click ends this run of the page
+    try:
+        return workspace.cached(key, lambda: RUNNERS[part](cost.study, progress=bar.progress), upto="preparing")
+    finally:
+        slot.empty()
+
+
+def _confirmation(workspace: Workspace, study: Study) -> Confirmation | None:
+    """Never unasked: the first look is the only valid one."""
+    if study.recipe.preparing.test_size is None:
+        ui.write("Rows that had no say in choosing the terms give valid p-values, but no rows are held out.")
+        again = " and search again" * (study.recipe.modelling.search is not None)
+        label = f"Hold out {text.percent(TEST_SHARE)}{again}"
+        widgets.button(label, partial(_held_out, study), key="hold_out", icon=":material/call_split:")
+        return None
+    if study.recipe.modelling.confirmed is None:
+        ui.write(
+            f"Refit these terms on the {text.count(study.prepared.counts.test, 'held-out row')}. "
+            "Settle the model first: those p-values are valid once, and optimistic for any model chosen afterwards."
+        )
+        widgets.button(
+            "Show the held-out p-values", partial(_look, workspace, study), key="look", icon=":material/visibility:"
+        )
+        return None
+    return workspace.cached("confirmation", lambda: confirm(study))
+
+
+def _held_out(study: Study) -> Recipe:
+    recipe = study.recipe.with_preparing(test_size=TEST_SHARE)
+    choices = recipe.modelling.search
+    return recipe if choices is None else search(study.with_recipe(recipe).fitter, choices, survey=False).recipe
+
+
+def _look(workspace: Workspace, study: Study) -> None:
+    confirm(study)  # a refusal shows nothing, so it must not count as a look
+    workspace.record_look()
+
+
+def _describe(result: Result) -> None:
+    ui.write(result.sentence)
+    ui.caption(result.method)
+    ui.notes(result.notes)
+
+
+def _picture(part: str, result: Result) -> None:
+    if isinstance(result, Confirmation | Sensitivity):
+        _table(result.shown())
+    elif (chart := CHARTS[part](result)).data:
+        ui.show_chart(chart, key=f"validate_chart_{part}")
+
+
+def _table(table: pd.DataFrame) -> None:
+    if len(table):
+        marked = table.style.map(lambda cell: "font-weight: bold; color: #e8792b" if str(cell).startswith("≠") else "")
+        columns = {name: st.column_config.Column(alignment="right") for name in table.columns[1:]}
+        st.dataframe(marked, hide_index=True, column_config=columns)

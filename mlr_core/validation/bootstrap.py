@@ -1,0 +1,123 @@
+"""Stability: would other rows from the same source have led to the same terms?"""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from mlr_core import text
+from mlr_core.fitting import Fitter
+from mlr_core.preparing.values import Positions
+from mlr_core.study import Study
+from mlr_core.validation.findings import significant_terms
+from mlr_core.validation.replay import Progress, Replay
+from mlr_core.validation.resampling import Resampler
+
+RESAMPLES = 100
+FIRM_SHARE = 0.8
+_RIVAL_SHARE = 0.3
+
+
+@dataclass(frozen=True, eq=False)
+class Stability:
+    table: pd.DataFrame
+    """By term: in_model; share, of the resamples that choose it; significant, of those in which it is so too."""
+    searched: bool
+    """Without a search every resample has the same terms, and only `significant` varies."""
+    resamples: int
+    same_terms: float
+    """The share of resamples that choose exactly the current terms."""
+    method: str
+    notes: tuple[str, ...]
+
+    @property
+    def shares(self) -> pd.Series:
+        """The column that tells the most."""
+        return self.table.share if self.searched else self.table.significant[self.table.in_model]
+
+    @property
+    def sentence(self) -> str:
+        shares, what = self.shares, "chosen" if self.searched else "significant"
+        on = self.table.in_model[shares.index]
+        firm, shaky = shares[on & (shares >= FIRM_SHARE)], shares[on & (shares < FIRM_SHARE)]
+        rivals = shares[~on & (shares >= _RIVAL_SHARE)].sort_values(ascending=False, kind="stable")
+        parts = []
+        if len(firm):
+            subject = f"{text.names(firm.index, most=4)} {'is' if len(firm) == 1 else 'are'}"
+            least = "every resample" if firm.min() == 1 else f"at least {text.percent(firm.min())} of resamples"
+            parts.append(f"{subject} {what} in {least}.")
+        if len(shaky):
+            parts.append(f"Less often {what}, so in doubt: {_with_shares(shaky)}.")
+        if len(rivals):
+            parts.append(f"Left out here but often chosen: {_with_shares(rivals)}.")
+        return " ".join(parts) or f"The model has no term, and none is {what} with any regularity."
+
+    def shown(self) -> pd.DataFrame:
+        """For people, the most stable first."""
+        table = self.table.loc[self.shares.sort_values(ascending=False, kind="stable").index]
+        columns = {"In the model": np.where(table.in_model, "yes", "no"), "Chosen": table.share.map(text.percent)}
+        significant = table.significant.map(text.percent)
+        return pd.DataFrame({"Term": table.index, **(columns if self.searched else {}), "Significant": significant})
+
+
+def _with_shares(shares: pd.Series) -> str:
+    return text.listing((f"{text.quoted(str(name))} ({text.percent(share)})" for name, share in shares.items()), most=4)
+
+
+def stability(study: Study, *, resamples: int = RESAMPLES, progress: Progress | None = None) -> Stability:
+    """Redo preparing and the search on bootstrap resamples of the training rows."""
+    replay = Replay(study, "The bootstrap")
+    resampler = Resampler(replay.units, study.recipe.preparing.seed)
+    draws = (resampler.resample() for _ in range(resamples))
+    runs = list(replay.each(draws, resamples, partial(_run, replay), progress))
+    chosen, significant = (Counter(name for run in runs for name in run[part]) for part in (0, 1))
+    terms, current = study.terms, study.fitter.current_terms
+    table = pd.DataFrame(
+        {
+            "in_model": [name in current for name in terms],
+            "share": [chosen[name] / len(runs) for name in terms],
+            "significant": [significant[name] / len(runs) for name in terms],
+        },
+        index=pd.Index(terms, name="term", dtype=str),
+    ).astype({"in_model": bool})
+    same = sum(tuple(run[0]) == current for run in runs) / len(runs)
+    method = f"{len(runs):,} bootstrap resamples of {resampler.resample_label}"
+    if replay.search:
+        method += f", each searched afresh; {text.percent(same)} end with exactly the current terms"
+    notes = [*_notes(replay), *replay.troubles("resample")]
+    return Stability(table, replay.search is not None, len(runs), same, f"{method}.", tuple(notes))
+
+
+def _run(replay: Replay, draw: tuple[Positions, Positions]) -> tuple[tuple[str, ...], list[str]]:
+    fitter = _fitter(replay, replay.pool[draw[0]], draw[1])
+    terms = replay.searched(fitter)
+    return terms, significant_terms(fitter.fit(terms))
+
+
+def _fitter(replay: Replay, at: Positions, draws: Positions) -> Fitter:
+    """To robust errors, a unit that is drawn twice is two units. The lasso's folds must still see it as one."""
+    recipe, units = replay.recipe, replay.units
+    role = {"cluster": units.cluster and "cluster", "hac": units.order and "order"}.get(recipe.modelling.se)
+    if not role or (replay.search and replay.search.method == "lasso"):
+        return replay.fitter_at(at)
+    name = "draw"
+    while name in replay.frame:
+        name += "_"
+    return replay.fitter_on(replay.frame.take(at).assign(**{name: draws}), recipe.with_preparing(**{role: name}))
+
+
+def _notes(replay: Replay) -> list[str]:
+    if replay.search is None:
+        return [
+            "No search chose these terms, so every resample keeps them; what varies is whether they are significant."
+        ]
+    notes = [
+        "A resample repeats rows, so even a useless term is chosen more often than the significance level suggests."
+    ]
+    if replay.search.keep:
+        notes.append(f"Locked in, so always chosen: {text.names(replay.search.keep)}.")
+    if replay.study.recipe.modelling.by_hand:
+        notes.append("The shares are those of the search alone, without the switches flipped by hand afterwards.")
+    return notes

@@ -1,0 +1,37 @@
+"""Name the choices that a person made while looking at the data. No fold can make them afresh."""
+
+from mlr_core import text
+from mlr_core.preparing.candidates import BY_CHOICE
+from mlr_core.validation.replay import Replay
+
+
+def hand_choices(replay: Replay) -> list[str]:
+    """Phrases such as 'excluding 2 rows'."""
+    study = replay.study
+    prepared, (put_in, taken_out) = study.prepared, replay.flips
+    if replay.search is None:
+        taken_out = [name for name in study.terms if name not in study.fitter.current_terms]
+    made = [term.name for term in prepared.choices.extra_terms if term in prepared.design.terms]
+    made += [f"{rule.transform}({rule.column})" for rule in prepared.choices.rules if rule.transform in ("log", "sqrt")]
+    made += [study.fitter.target.name] * (prepared.choices.target_transform is not None)
+    named = {
+        "switching on": put_in,
+        "switching off": taken_out,
+        "locking in": replay.search.keep if replay.search else (),
+        "setting aside": [column for column, reason in prepared.set_aside.items() if reason == BY_CHOICE],
+        "using": made,
+    }
+    counted = {"excluding": prepared.rules.excluded, "sparing from the fences": prepared.rules.spared}
+    return [
+        *(f"{doing} {text.names(names, most=4)}" for doing, names in named.items() if names),
+        *(f"{doing} {text.count(len(rows), 'row')}" for doing, rows in counted.items() if rows),
+    ]
+
+
+def hand_notes(choices: list[str]) -> list[str]:
+    if not choices:
+        return []
+    return [
+        f"Chosen by hand, so taken as given in every run: {'; '.join(choices)}. "
+        "If this data suggested those choices, the result is still somewhat optimistic."
+    ]

@@ -1,0 +1,146 @@
+"""Confirmation: the chosen terms, fitted afresh on held-out rows that had no say in choosing them."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from mlr_core import text
+from mlr_core.errors import ChoiceError, DataError, TooFewRowsError
+from mlr_core.fitting import Fitter, Model, factor_of
+from mlr_core.preparing import Coding, Design, Encoder, Prepared
+from mlr_core.preparing.encoding import labels_for, level_codes
+from mlr_core.preparing.ledger import HELD_OUT
+from mlr_core.preparing.values import numbers_of
+from mlr_core.study import Study
+from mlr_core.validation import looks
+from mlr_core.validation.findings import findings
+from mlr_core.validation.replay import Progress, Replay
+
+NO_TEST_SHARE = "Confirmation needs rows that took no part in choosing the terms; set a test share first."
+
+
+@dataclass(frozen=True, eq=False)
+class Confirmation:
+    table: pd.DataFrame
+    """By name, as `findings` gives them on the held-out rows, with training_estimate, training_p and confirmed."""
+    model: Model
+    """Fitted on the held-out rows."""
+    spoiled: str | None
+    """Why these p-values are optimistic, if they are."""
+    notes: tuple[str, ...]
+
+    @property
+    def valid(self) -> bool:
+        return self.spoiled is None
+
+    @property
+    def sentence(self) -> str:
+        whole = self.table[self.table.whole]
+        held, others = whole.term[whole.confirmed], whole.term[~whole.confirmed]
+        start = f"On {text.count(self.model.n, 'held-out row')}"
+        if not len(whole):
+            return "The model has no term to confirm."
+        if not len(held):
+            found = f"{start}, no term is confirmed."
+        elif not len(others):
+            found = f"{start}, every term is confirmed."
+        else:
+            found = f"{start}, confirmed: {text.names(held, most=4)}; not confirmed: {text.names(others, most=4)}."
+        if self.spoiled:
+            return f"{found} These p-values are optimistic: {self.spoiled}."
+        return f"{found} These p-values are valid, as long as the model is not changed after seeing them."
+
+    @property
+    def method(self) -> str:
+        level = text.number(self.model.recipe.modelling.alpha)
+        return (
+            f"Refitted on the test share alone, with {self.model.covariance.label}. Confirmed means p < {level} with "
+            "the same sign; few rows can miss a real effect."
+        )
+
+    def shown(self) -> pd.DataFrame:
+        """For people."""
+        table = self.table
+        intervals = [
+            f"{text.number(low)} to {text.number(high)}" if np.isfinite(low) else text.NO_NUMBER
+            for low, high in zip(table.low, table.high, strict=True)
+        ]
+        return pd.DataFrame(
+            {
+                "Term": table.index,
+                "Training estimate": table.training_estimate.map(text.number),
+                "Training p": table.training_p.map(text.p_value),
+                "Held-out estimate": table.estimate.map(text.number),
+                f"Held-out {100 * self.model.recipe.modelling.confidence:g}% interval": intervals,
+                "Held-out p" if self.valid else "Held-out p (optimistic)": table.p.map(text.p_value),
+                "Confirmed": np.where(table.p.isna(), text.NO_NUMBER, np.where(table.confirmed, "yes", "no")),
+            }
+        )
+
+
+def confirm(study: Study, *, progress: Progress | None = None) -> Confirmation:
+    """Whoever shows the result should go on with `after_look(study.recipe)`, so that a second look is known as one."""
+    study.prepared.frame_for("Confirmation")
+    if study.recipe.preparing.test_size is None:
+        raise ChoiceError(NO_TEST_SHARE)
+    chosen = study.model
+    refitted = _on_test_rows(study, chosen)
+    table, training = findings(refitted, like=chosen), findings(chosen)
+    same_sign = ~(table.estimate * training.estimate < 0)
+    confirmed = (table.p < study.recipe.modelling.alpha) & same_sign
+    table = table.assign(training_estimate=training.estimate, training_p=training.p, confirmed=confirmed)
+    notes = []
+    if unusable := study.prepared.counts.test - refitted.n:
+        notes.append(
+            f"Left out {text.count(unusable, 'held-out row')} with a level or value that the model cannot use."
+        )
+    if untested := list(table.index[table.p.isna()]):
+        notes.append(f"The held-out rows cannot test {text.names(untested)}; a level may have few rows or none there.")
+    spoiled = _why_spoiled(study)
+    if progress:
+        progress(1.0)
+    return Confirmation(table, refitted, spoiled, tuple(notes))
+
+
+def _on_test_rows(study: Study, chosen: Model) -> Model:
+    """Filled and coded as the training rows taught. No test row is removed as an outlier."""
+    prepared = _test_rows_in_use(study.prepared, chosen.own_design)
+    recipe = chosen.recipe.with_modelling(search=None, by_hand=False, solver="exact")
+    try:
+        return Fitter(prepared.design, factor_of(prepared), recipe, prepared).fit()
+    except TooFewRowsError:
+        coefficients = text.count(len(chosen.solution.columns), "coefficient")
+        raise TooFewRowsError(f"The held-out rows are too few to fit {coefficients}; hold out more.") from None
+
+
+def _test_rows_in_use(prepared: Prepared, design: Design) -> Prepared:
+    frame = prepared.frame_for("Confirmation")
+    at = np.flatnonzero(prepared.rules.fates(frame) == HELD_OUT)
+    used = np.zeros(len(frame), dtype=bool)
+    for place, piece in Encoder(design, frame, design.columns).pieces(at):
+        used[at[place]] = np.isfinite(piece).all(axis=1)
+    if design.weights:
+        used &= numbers_of(frame[design.weights]) > 0
+    if frame.loc[used, str(prepared.choices.target)].nunique() < 2:
+        raise DataError("The target does not vary in the held-out rows that the model can use; hold out more.")
+
+    def recounted(coding: Coding) -> Coding:
+        """Whether a robust test is withheld depends on these rows' counts."""
+        codes = level_codes(coding, labels_for(coding.variable, frame, design.input_of[coding.variable.column].fill))
+        return coding.but(counts=np.bincount(codes[used], minlength=len(coding.levels)).tolist())
+
+    design = design.but(codings=[recounted(coding) if coding.levels else coding for coding in design.codings])
+    return replace(prepared, design=design, rules=replace(prepared.rules, held_out=~used, fences=()))
+
+
+def _why_spoiled(study: Study) -> str | None:
+    modelling = study.recipe.modelling
+    if modelling.confirmed == looks.SWITCHED_BEFORE_SPLIT:
+        return "terms were switched by hand before these rows were held out, so the rows had a say"
+    if modelling.confirmed not in (None, looks.digest_of(study.recipe)):
+        return "the model or the split was changed after held-out p-values had been seen"
+    replay = Replay(study, "Confirmation", tests=False)
+    if replay.search and not modelling.by_hand and replay.searched(study.fitter) != study.fitter.current_terms:
+        return "the search chooses other terms on these training rows, so it ran on other rows or under other choices"
+    return None

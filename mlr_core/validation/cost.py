@@ -1,0 +1,71 @@
+"""About how long each validation takes, so that quick ones can run unasked. Right to within a factor of two or so."""
+
+import time
+from functools import cached_property
+
+from mlr_core.selection import search
+from mlr_core.selection.dealing import FOLDS
+from mlr_core.study import Study
+from mlr_core.validation.alternatives import other_choices
+from mlr_core.validation.bootstrap import RESAMPLES
+from mlr_core.validation.replay import Replay
+from mlr_core.validation.shuffling import SHUFFLES
+
+_TRIAL_SECONDS = 0.2
+
+
+class Cost:
+    """Seconds, from the size of the problem. Only all possible models is tried out, as no formula predicts it."""
+
+    def __init__(self, study: Study) -> None:
+        self.study = study
+        self._columns, self._terms = len(study.prepared.design.columns), len(study.terms)
+        cells = study.prepared.counts.used * self._columns
+        self._pass = 5e-4 + 4e-5 * self._columns + cells * (8e-9 + 5e-11 * self._columns) + min(cells, 500_000) * 1e-8
+        self._preparing = 1e-3 + 3e-4 * self._terms + cells * 1e-8
+        self._fit = 8e-4 + 5e-5 * self._terms + 2e-10 * self._columns**3
+
+    @property
+    def cross_validation(self) -> float:
+        replay = Replay(self.study, "Cross-validation", tests=False)
+        return FOLDS * (self._run(replay) - self._pass * replay.from_factors) + 3 * self._pass
+
+    @property
+    def stability(self) -> float:
+        return RESAMPLES * self._run(Replay(self.study, "The bootstrap"))
+
+    @property
+    def noise(self) -> float:
+        return SHUFFLES * self._run(Replay(self.study, "The noise baseline"))
+
+    @property
+    def sensitivity(self) -> float:
+        self.study.prepared.frame_for("The sensitivity table")
+        return len(list(other_choices(self.study))) * (self._preparing + 2 * self._pass + self._fit)
+
+    def _run(self, replay: Replay) -> float:
+        robust = replay.recipe.modelling.se != "classical"
+        fitting = self._preparing * (not replay.from_factors) + self._pass * (1 + 2 * robust) + self._fit
+        if replay.search is None:
+            return fitting
+        if replay.search.method == "best":
+            return fitting + self._best_subsets
+        if replay.search.method == "lasso":
+            return fitting + self._pass + 0.015 + 2e-5 * self._columns**2
+        steps = self._terms if replay.search.method == "backward" else len(self.study.fitter.current_terms) + 2
+        step = 3e-4 + 1e-8 * self._columns**2
+        if robust and replay.search.measure == "p" and replay.search.method != "correlation":
+            step += (2 * self._pass + self._fit) * (1 if replay.search.method == "backward" else self._terms)
+        return fitting + steps * step
+
+    @cached_property
+    def _best_subsets(self) -> float:
+        choices = self.study.recipe.modelling.search
+        assert choices is not None
+        start = time.thread_time()
+        found = search(self.study.fitter, choices.but(seconds=min(choices.seconds, _TRIAL_SECONDS)), survey=False)
+        return choices.seconds if found.subsets and not found.subsets.proven else time.thread_time() - start
+
+
+def cross_validation_seconds(study: Study) -> float:
+    return Cost(study).cross_validation

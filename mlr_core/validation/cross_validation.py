@@ -1,0 +1,161 @@
+"""How well the whole Recipe predicts rows that it has not seen."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial, reduce
+from itertools import accumulate, repeat
+
+import numpy as np
+import pandas as pd
+
+from mlr_core import text
+from mlr_core.errors import ChoiceError, DataError
+from mlr_core.fitting import Accuracy, Factor, Fitter, Model
+from mlr_core.fitting.prediction import confidence_of, intervals
+from mlr_core.preparing.values import Positions, numbers_of
+from mlr_core.selection.dealing import FOLDS, Folds, deal
+from mlr_core.study import Study
+from mlr_core.validation.by_hand import hand_choices, hand_notes
+from mlr_core.validation.replay import Progress, Replay
+
+# The validated R² may fall this far below the fitted one before the sentence calls the gap out.
+_NOTABLE_GAP = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    model: Model
+    """What was learned without this fold's rows."""
+    predictions: pd.DataFrame
+    unseen: dict[str, int]
+    """By column, the held-out rows whose level the training rows lack."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class CrossValidation(Accuracy):
+    """Errors are in the target's own units. `predictions` holds actual, predicted and fold, by row number."""
+
+    target: str
+    fitted: Accuracy
+    """The same figures for the study's own model on the rows it was fitted on."""
+    label: str
+    redone: tuple[str, ...]
+    by_hand: tuple[str, ...]
+    """The choices that could not be replayed."""
+    unseen: dict[str, int]
+    """By column, the held-out rows with a level that their fold had not seen."""
+    fold_terms: tuple[tuple[str, ...], ...]
+    notes: tuple[str, ...]
+
+    @property
+    def sentence(self) -> str:
+        errors = f"{text.quoted(self.target)} is missed by {text.number(self.mae, 3)} on average"
+        figures = f"R² {text.fixed(self.r2)}, against {text.fixed(self.fitted.r2)} on the rows it was fitted on"
+        if not self.r2 > 0:
+            return f"On unseen rows this predicts no better than their mean: {figures}."
+        if self.fitted.r2 - self.r2 > _NOTABLE_GAP:
+            return f"Part of the fit does not carry over to unseen rows: {figures}; {errors}."
+        return f"The fit holds up on unseen rows: {figures}; {errors}."
+
+    @property
+    def method(self) -> str:
+        return f"{self.label}. Redone in each: {text.listing([*self.redone, 'the fit'])}."
+
+
+def cross_validate(study: Study, *, folds: int = FOLDS, progress: Progress | None = None) -> CrossValidation:
+    """Redo preparing, the search and the fit without each fold, then predict it. A test share takes no part."""
+    if folds < 2:
+        raise ChoiceError(f"Cross-validation needs at least 2 folds, not {folds}.")
+    replay = Replay(study, "Cross-validation", tests=False)
+    dealt = deal(replay.frame, replay.pool, study.recipe, folds)
+    if dealt.count < 2:
+        units = text.count(dealt.units.count, "moment" if dealt.units.order else "cluster")
+        raise DataError(f"Cross-validation cannot make two folds of {units}; choose another cluster or order column.")
+    parts, unseen, terms = [], Counter[str](), []
+    for fold in run_folds(replay, dealt, progress):
+        parts.append(fold.predictions)
+        unseen += Counter(fold.unseen)
+        terms.append(tuple(fold.model.terms))
+    accuracy = Accuracy.of(pd.concat(parts).sort_index(kind="stable"))
+    if accuracy.scored < 2:
+        cause = (
+            f"each has a level of {text.names(unseen, 'or')} that its fold never saw" if unseen else "too few remain"
+        )
+        raise DataError(f"Cross-validation cannot predict the held-out rows: {cause}; switch that term off.")
+    by_hand = hand_choices(replay)
+    notes = [*_unscored_notes(accuracy, unseen), *hand_notes(by_hand), *replay.troubles("fold"), *_scope_notes(replay)]
+    return CrossValidation(
+        **vars(accuracy),
+        target=study.fitter.target.column,
+        fitted=_accuracy_in_sample(replay),
+        label=dealt.label,
+        redone=(*replay.learned, *(["the search"] if replay.search else [])),
+        by_hand=tuple(by_hand),
+        unseen=dict(unseen),
+        fold_terms=tuple(terms),
+        notes=tuple(notes),
+    )
+
+
+def run_folds(replay: Replay, folds: Folds, progress: Progress | None = None) -> Iterator[Fold]:
+    factors = _training_factors(replay, folds) if replay.from_factors else repeat(None)
+    runs = zip(range(folds.count), factors, strict=False)
+    return replay.each(runs, folds.count, partial(_run_fold, replay, folds), progress)
+
+
+def _training_factors(replay: Replay, folds: Folds) -> Iterator[Factor]:
+    """From one pass over the rows: each fold's own factor, merged with the others'."""
+    early, *parts = (replay.factor_at(folds.at[folds.fold_of == fold]) for fold in range(-1, folds.count))
+    for fold, before in enumerate(accumulate(parts[:-1], Factor.merge, initial=early)):
+        yield before if folds.units.order else reduce(Factor.merge, parts[fold + 1 :], before)
+
+
+def _run_fold(replay: Replay, folds: Folds, run: tuple[int, Factor | None]) -> Fold:
+    number, factor = run
+    training, held_out = folds.split(number)
+    model, rows = replay.model_from(replay.fitter_at(training, factor)), replay.frame.take(held_out)
+    unseen = _unseen_levels(replay, training, held_out)
+    return Fold(model, _predictions(model, rows).assign(fold=number + 1), unseen)
+
+
+def _predictions(model: Model, rows: pd.DataFrame) -> pd.DataFrame:
+    actual, predicted = numbers_of(rows[model.target.column]), intervals(model, rows, confidence_of(model))[:, 0]
+    return pd.DataFrame({"actual": actual, "predicted": predicted}, index=rows.index.rename("row"))
+
+
+def _unseen_levels(replay: Replay, training: Positions, held_out: Positions) -> dict[str, int]:
+    unseen = {}
+    for name, (codes, levels) in replay.levels.items():
+        lacking = np.bincount(codes[training], minlength=levels) == 0
+        unseen[name] = int(lacking[codes[held_out]].sum())
+    return unseen
+
+
+def _accuracy_in_sample(replay: Replay) -> Accuracy:
+    fitter = replay.study.fitter
+    model = Fitter(fitter.design, fitter.factor, replay.recipe.with_modelling(se="classical")).fit()
+    return Accuracy.of(_predictions(model, replay.frame.iloc[replay.study.prepared.rules.used(replay.frame)]))
+
+
+def _unscored_notes(accuracy: Accuracy, unseen: Counter[str]) -> list[str]:
+    notes = []
+    if unseen:
+        where = text.listing(f"{text.count(rows, 'row')} in {text.quoted(name)}" for name, rows in unseen.most_common())
+        notes.append(f"Held-out levels that their fold never saw: {where}. Merging rare levels avoids this.")
+    if unscored := len(accuracy.predictions) - accuracy.scored:
+        notes.append(f"The errors leave out {text.count(unscored, 'held-out row')} that the model could not predict.")
+    return notes
+
+
+def _scope_notes(replay: Replay) -> list[str]:
+    prepared, notes = replay.study.prepared, []
+    if prepared.counts.test:
+        notes.append(f"The {text.count(prepared.counts.test, 'row')} of the test share took no part.")
+    if len(replay.pool) > prepared.counts.used:
+        notes.append("Held-out rows are predicted even if they lie outside a fence, as new rows would be.")
+    if prepared.choices.target_transform:
+        notes.append(f"Errors and R² are of {text.quoted(replay.study.fitter.target.column)} itself, transformed back.")
+    if prepared.choices.weights:
+        notes.append("Each fit uses the weights, but every held-out row counts the same in the errors.")
+    return notes

@@ -1,0 +1,35 @@
+"""Held-out rows give honest p-values once. This keeps track of the choices under which they were first seen."""
+
+import hashlib
+
+from mlr_core.recipe import Recipe
+
+SWITCHED_BEFORE_SPLIT = "switched before the split"
+"""In place of a digest: the held-out rows were in view while terms were being switched by hand."""
+
+
+def digest_of(recipe: Recipe) -> str:
+    """Covers whatever can move a held-out p-value, the seed and the test share included."""
+    model = recipe.modelling
+    choices = (sorted(model.off), model.intercept, model.each_dummy, model.se, model.lags)
+    described = f"{recipe.reading.model_dump_json()}{recipe.preparing.model_dump_json()}{choices}"
+    return hashlib.sha256(described.encode()).hexdigest()[:16]
+
+
+def after_look(recipe: Recipe) -> Recipe:
+    """The recipe once its held-out p-values have been shown. Only the first look is recorded."""
+    return recipe if recipe.modelling.confirmed else recipe.with_modelling(confirmed=digest_of(recipe))
+
+
+def first_look(before: Recipe, after: Recipe) -> str | None:
+    """What `after` must record, given the recipe that it replaces on the same file. No change forgets a look."""
+    if seen := before.modelling.confirmed or after.modelling.confirmed:
+        return seen
+    resplit = after.preparing.test_size is not None and _split(before) != _split(after)
+    chosen = before.modelling.by_hand and after.modelling.by_hand and after.modelling.off
+    return SWITCHED_BEFORE_SPLIT if resplit and chosen else None
+
+
+def _split(recipe: Recipe) -> tuple[object, ...]:
+    choices = recipe.preparing
+    return choices.test_size, choices.seed, choices.cluster, choices.order

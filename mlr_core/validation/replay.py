@@ -1,0 +1,156 @@
+"""Run a study's whole Recipe again on other rows: a fold, a resample, or the same rows with a shuffled target."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+
+from mlr_core import text
+from mlr_core.errors import DataError, MlrError
+from mlr_core.fitting import Factor, Fitter, Model
+from mlr_core.fitting.factor import factor_of_block
+from mlr_core.preparing import RowRules
+from mlr_core.preparing.encoding import labels_for
+from mlr_core.preparing.values import Positions
+from mlr_core.recipe import Recipe, Search
+from mlr_core.selection import search
+from mlr_core.selection.dealing import Units
+from mlr_core.study import Study
+
+T = TypeVar("T")
+Result = TypeVar("Result")
+Progress = Callable[[float], object]
+"""Called with the share that is done, from 0 to 1."""
+
+
+class Replay:
+    """One validation's runs, and a tally of those that went wrong.
+
+    `what` names the validation in refusals. Without `tests` the runs' p-values are not read, so robust errors are
+    spared where the search does not need them.
+    """
+
+    def __init__(self, study: Study, what: str, *, tests: bool = True) -> None:
+        self.study, self.what = study, what
+        self.frame = study.prepared.frame_for(what)
+        modelling = study.recipe.modelling
+        self.search: Search | None = modelling.search if modelling.search and modelling.search.method != "all" else None
+        method = self.search and self.search.method
+        by_p = self.search is not None and method != "correlation" and self.search.measure == "p"
+        errors = modelling.se if tests or by_p or method == "lasso" else "classical"
+        self.recipe = with_fixed_candidates(study).with_preparing(test_size=None, excluded_rows=())
+        self.recipe = self.recipe.with_modelling(se=errors, solver="exact")
+        self.needs_rows = errors != "classical" or method == "lasso"
+        self._failures: list[str] = []
+        self._unproven = 0
+
+    @cached_property
+    def pool(self) -> Positions:
+        """The rows to draw from: those in use, and those that a fence removed, since fences are learned again."""
+        return np.arange(len(self.frame))[replace(self.study.prepared.rules, fences=()).used(self.frame)]
+
+    @cached_property
+    def units(self) -> Units:
+        return Units.of(self.frame, self.pool, self.study.recipe)
+
+    @cached_property
+    def learned(self) -> list[str]:
+        """What preparing takes from the rows, in words."""
+        prepared = self.study.prepared
+        choices, codings = prepared.choices, prepared.design.codings
+        steps = {
+            "filling blanks": any(prepared.survey.columns[column].blanks for column in prepared.rules.fills),
+            "the outlier fences": choices.outliers == "iqr" or any(rule.fence for rule in choices.rules),
+            "merging rare levels": any(rule.merge_below for rule in choices.rules),
+            "scaling": any((coding.centre, coding.scale) != (0, 1) for coding in codings),
+        }
+        return [step for step, happens in steps.items() if happens]
+
+    @property
+    def from_factors(self) -> bool:
+        """Whether a run can skip preparing, which would learn nothing new, and work from a factor alone."""
+        return not self.learned and not self.needs_rows
+
+    def fitter_on(self, frame: pd.DataFrame, recipe: Recipe | None = None) -> Fitter:
+        """Prepare some rows from the start."""
+        table = replace(self.study.table, frame=frame, source_digest=self.study.table.digest)
+        return Study(table, recipe=recipe or self.recipe).fitter
+
+    def fitter_at(self, at: Positions, factor: Factor | None = None, frame: pd.DataFrame | None = None) -> Fitter:
+        """The same as `fitter_on` the rows at these positions. Their factor, if given, saves a pass over them."""
+        frame = self.frame if frame is None else frame
+        # Rows that lack a level would get other columns.
+        if self.from_factors and all(np.bincount(codes[at], minlength=n).all() for codes, n in self.levels.values()):
+            fitter = Fitter(self.study.prepared.design, factor or self.factor_at(at, frame), self.recipe)
+            if np.linalg.norm(fitter.factor.r[1:, -1]) > fitter.floors[-1]:  # a constant target is refused below
+                return fitter
+        return self.fitter_on(frame.take(at))
+
+    def factor_at(self, at: Positions, frame: pd.DataFrame | None = None) -> Factor:
+        """In the study's own columns."""
+        rows = (self.frame if frame is None else frame).take(at)
+        return factor_of_block(self.study.prepared.design, RowRules(), rows)
+
+    @cached_property
+    def levels(self) -> dict[str, tuple[Positions, int]]:
+        """For each category, every row's level as a number, and how many levels the rows to draw from have."""
+        design, levels = self.study.prepared.design, {}
+        for variable in (coding.variable for coding in design.codings if coding.levels):
+            codes = labels_for(variable, self.frame, design.input_of[variable.column].fill).codes
+            present = np.unique(codes[self.pool])
+            levels[variable.name] = np.searchsorted(present, codes), len(present)
+        return levels
+
+    def searched(self, fitter: Fitter) -> tuple[str, ...]:
+        """The terms that the search chooses in these rows; without a search, the study's own."""
+        if self.search is None:
+            return fitter.current_terms
+        locked = tuple(name for name in self.search.keep if name in fitter.candidates)
+        found = search(fitter, self.search.but(keep=locked), survey=False)
+        self._unproven += found.subsets is not None and not found.subsets.proven
+        return found.terms
+
+    @cached_property
+    def flips(self) -> tuple[list[str], list[str]]:
+        """The terms put in and those taken out by hand after the search."""
+        if self.search is None or not self.study.recipe.modelling.by_hand:
+            return [], []
+        searched, current = self.searched(self.study.fitter), self.study.fitter.current_terms
+        return [name for name in current if name not in searched], [name for name in searched if name not in current]
+
+    def model_from(self, fitter: Fitter) -> Model:
+        """Search, then flip the switches that were flipped by hand."""
+        put_in, taken_out = self.flips
+        wanted, allowed = {*self.searched(fitter), *put_in}, fitter.candidates.without(taken_out)
+        return fitter.fit(name for name in allowed if name in wanted)
+
+    def each(
+        self, items: Iterable[T], total: int, run: Callable[[T], Result], progress: Progress | None
+    ) -> Iterator[Result]:
+        """The result of every run that can be fitted."""
+        for done, item in enumerate(items, 1):
+            try:
+                yield run(item)
+            except MlrError as error:
+                self._failures.append(str(error))
+            if progress:
+                progress(done / total)
+        if len(self._failures) == total:
+            raise DataError(f"{self.what} could not fit any of its {total:,} runs. In the first: {self._failures[0]}")
+
+    def troubles(self, noun: str) -> list[str]:
+        notes = []
+        if self._failures:
+            failed = text.count(len(self._failures), noun)
+            notes.append(f"Left out {failed} that could not be fitted. In the first: {self._failures[0]}")
+        if self._unproven:
+            notes.append(f"The time budget ran out in {text.count(self._unproven, 'search', 'searches')}.")
+        return notes
+
+
+def with_fixed_candidates(study: Study) -> Recipe:
+    """The study's recipe with its candidates named, so that fewer rows do not bring back a column that is set aside."""
+    return study.recipe.with_preparing(terms=study.prepared.design.terms, extra_terms=())
