@@ -2,7 +2,7 @@
 
 from mlr_core.explaining.anova import ANOVA_METHOD, anova, anova_table
 from mlr_core.explaining.classic import classic_summary
-from mlr_core.explaining.effects import Effect, effect, effect_inputs
+from mlr_core.explaining.effects import Effect, effect, effect_inputs, inputs_by_share
 from mlr_core.explaining.sentences import ASSOCIATION, headlines, sentences
 from mlr_core.explaining.shares import Shares, r2_shares
 from mlr_core.explaining.standardised import standardised
@@ -18,6 +18,7 @@ __all__ = [
     "effect",
     "effect_inputs",
     "headlines",
+    "inputs_by_share",
     "r2_shares",
     "sentences",
     "standardised",

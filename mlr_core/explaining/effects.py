@@ -9,6 +9,7 @@ import pandas as pd
 from mlr_core import text
 from mlr_core.errors import ChoiceError, unknown_name
 from mlr_core.explaining.dials import Dial, Dials
+from mlr_core.explaining.shares import Shares
 from mlr_core.fitting import Model, display
 from mlr_core.fitting.prediction import in_own_units
 
@@ -31,6 +32,13 @@ def effect_inputs(model: Model) -> dict[str, list[str]]:
     """What an effect can be drawn for, each with the inputs that it interacts with."""
     dials = Dials(model)
     return {name: [other.name for other in dials.partners(dial)] for name, dial in dials.named.items()}
+
+
+def inputs_by_share(model: Model, shares: Shares) -> list[str]:
+    """The same inputs, by the share of R² of the terms that they are in."""
+    dials, owners = Dials(model), model.solution.owners
+    share = {dial.name: shares.r2[list({owners[at] for at in places})].sum() for dial, places in dials.places.items()}
+    return sorted(share, key=lambda name: -round(share[name], 12))
 
 
 def effect(model: Model, name: str, by: str | None = None) -> Effect:

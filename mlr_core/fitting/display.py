@@ -77,11 +77,15 @@ def basis(model: Model) -> list[str]:
     return [fitted, *[OPTIMISM] * model.selected]
 
 
+def footnotes(model: Model) -> list[str]:
+    """All that belongs under the coefficient table."""
+    return list(dict.fromkeys(["; ".join(fit_sentences(model)) + ".", *basis(model), *model.notes]))
+
+
 def model_html(model: Model) -> str:
     """For notebooks. The classes keep MathJax from reading a name's dollar signs."""
     table = coefficient_table(model).to_html(index=False, border=0, max_rows=_MOST_NOTEBOOK_ROWS)
-    below = ["; ".join(fit_sentences(model)) + ".", *dict.fromkeys([*basis(model), *model.notes])]
     return (
         f'<div class="tex2jax_ignore mathjax_ignore"><p><b>{html.escape(model.equation(8))}</b></p>{table}'
-        f"<p>{'<br>'.join(map(html.escape, below))}</p></div>"
+        f"<p>{'<br>'.join(map(html.escape, footnotes(model)))}</p></div>"
     )

@@ -1,0 +1,56 @@
+"""Charts of rows made fit to share: points become cells of a coarse grid, without their row numbers or order."""
+
+import math
+
+import numpy as np
+import plotly.graph_objects as go
+
+from mlr_core.preparing.values import Floats
+
+CELLS = (60, 40)
+"""The grid is at most this fine, across and up."""
+_LINE_CELLS = 4
+
+
+def anonymous(chart: go.Figure) -> go.Figure:
+    """A copy of a scatter chart on numeric axes. Lines are rounded too, as they may pass through points."""
+    traces = [trace for trace in chart.data if trace.type in ("scatter", "scattergl")]
+    points = [trace for trace in traces if "markers" in (trace.mode or "")]
+    if not points:
+        return chart
+    everything = np.vstack([_pairs(trace) for trace in points])
+    step = np.array([_step(values, cells) for values, cells in zip(everything.T, CELLS, strict=True)])
+    shared = go.Figure(layout=chart.layout.to_plotly_json())
+    for trace in traces:
+        if trace in points:
+            cells, rows = np.unique(np.round(_pairs(trace) / step), axis=0, return_counts=True)
+            colour = trace.marker.color if isinstance(trace.marker.color, str) else None
+            marker = {"color": colour, "size": 5, "opacity": (1 - 0.5 * 0.75 ** (rows - 1)).round(2).tolist()}
+            shared.add_scatter(**_axes(cells * step), mode="markers", marker=marker)
+        else:
+            fine = step / _LINE_CELLS
+            look = {name: trace[name] for name in ("mode", "fill", "fillcolor")}
+            line = {name: trace.line[name] for name in ("color", "width", "dash")}
+            shared.add_scatter(**_axes(np.round(_pairs(trace) / fine) * fine), **look, line=line)
+    # Labels name rows, and a set range may end at one.
+    shared.layout.annotations = ()
+    for axis, size in zip((shared.layout.xaxis, shared.layout.yaxis), step, strict=True):
+        if axis.range:
+            axis.range = [math.floor(axis.range[0] / size) * size, math.ceil(axis.range[1] / size) * size]
+    return shared.update_layout(showlegend=False, hovermode=False)
+
+
+def _pairs(trace: go.Scatter) -> Floats:
+    return np.column_stack([trace.x, trace.y]).astype(float)
+
+
+def _axes(pairs: Floats) -> dict[str, list[float]]:
+    return {"x": pairs[:, 0].tolist(), "y": pairs[:, 1].tolist()}
+
+
+def _step(values: Floats, cells: int) -> float:
+    """A round number, so that the grid does not give away the extremes."""
+    finite = values[np.isfinite(values)]
+    least = float(np.ptp(finite) if len(finite) else 0) / cells or 1.0
+    unit = 10.0 ** math.floor(math.log10(least))
+    return math.ceil(2 * least / unit) * unit / 2

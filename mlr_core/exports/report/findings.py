@@ -1,0 +1,188 @@
+"""What a report says: the answer, how well it holds on unseen rows, and what to be careful about."""
+
+import math
+from functools import cached_property
+from typing import NamedTuple
+
+from mlr_core import explaining, text
+from mlr_core.checks import Check, report_card
+from mlr_core.errors import MlrError
+from mlr_core.fitting import Accuracy, Model, display
+from mlr_core.selection import Selection, search
+from mlr_core.study import Study
+from mlr_core.validation import Validation, cross_validate, cross_validation_seconds
+from mlr_core.validation.everything import about
+
+UNASKED_SECONDS = 15
+"""Cross-validation runs for a report if it should take no longer than this."""
+_MOST_HEADLINES, _MOST_SENTENCES = 4, 25
+
+
+class Unseen(NamedTuple):
+    accuracy: Accuracy | None
+    method: str
+    """How it was measured, or why it was not."""
+    notes: tuple[str, ...] = ()
+
+
+class Findings:
+    """Only of the model's own terms: notes on other columns, and on single cells, stay behind."""
+
+    def __init__(self, study: Study, selection: Selection | None, validation: Validation | None) -> None:
+        self.study, self.validation, self._selection = study, validation, selection
+        self.model: Model = study.model
+        self.prepared = self.model.fitter.prepared
+
+    @cached_property
+    def shares(self) -> explaining.Shares:
+        return explaining.r2_shares(self.model)
+
+    @property
+    def checks(self) -> tuple[Check, ...]:
+        return report_card(self.model).checks
+
+    @property
+    def question(self) -> str:
+        return f"What goes with {self.model.target.column}, and how well can it be predicted?"
+
+    @cached_property
+    def clear_terms(self) -> list[str]:
+        """Those that stand out from chance, the largest share of R² first."""
+        model, ranked = self.model, self.shares.r2.sort_values(ascending=False, kind="stable").index
+        return [name for name in ranked if not model.term_tests.p[name] >= model.recipe.modelling.alpha]
+
+    @property
+    def answer(self) -> str:
+        model, inputs = self.model, len(self.model.own_design.inputs)
+        if not inputs:
+            return f"The model uses no input, so it predicts the same {model.target.column} for every row."
+        of_what = "variation in" if model.solution.intercept else "variation about zero (uncentred) in"
+        share = text.percent(model.fit.r2, 2 if 0.995 < model.fit.r2 < 1 else 0)
+        answer = f"{text.count(inputs, 'input')} account{'s' * (inputs == 1)} for {share} of the {of_what} {model.target.name}."
+        if not self.clear_terms:
+            return f"{answer} No single term stands out from chance, given the others."
+        if len(model.terms) == 1:
+            return answer
+        largest = str(self.shares.r2.idxmax())
+        return f"{answer} {text.quoted(largest)} has the largest share, {text.percent(self.shares.r2[largest])}."
+
+    @property
+    def headlines(self) -> list[str]:
+        """An interaction speaks for its parts where it is clear, since they alone would tell half the story."""
+        candidates, clear = self.model.fitter.candidates, self.clear_terms
+        speakers = (next((other for other in clear if name in candidates[other].needs), name) for name in clear)
+        terms = list(dict.fromkeys(speakers))[:_MOST_HEADLINES]
+        sentences = explaining.headlines(self.model, terms)
+        if unclear := [name for name in self.model.terms if name not in candidates.with_parts(clear)]:
+            sentences.append(f"Given the others, the data shows no clear link with {text.names(unclear, 'or', 4)}.")
+        return list(dict.fromkeys(sentences))
+
+    @cached_property
+    def sentences(self) -> dict[str, str]:
+        """Of the coefficients that lie the most standard errors from zero."""
+        clearest = set(self.model.coefficients.t.abs().fillna(0).nlargest(_MOST_SENTENCES).index)
+        return {name: words for name, words in explaining.sentences(self.model).items() if name in clearest}
+
+    @cached_property
+    def unseen(self) -> Unseen:
+        if self.prepared is None:
+            return Unseen(None, "Not measured: the model was opened without its data.")
+        if (holdout := self.study.holdout()) and holdout.scored:
+            unscored = len(holdout.predictions) - holdout.scored
+            notes = [f"The model could not predict {text.count(unscored, 'more held-out row')}."] * bool(unscored)
+            return Unseen(
+                holdout, f"Measured on {text.count(holdout.scored, 'row')} held out from the fit.", tuple(notes)
+            )
+        try:
+            result = self.validation and self.validation.cross_validation
+            if not result and (seconds := cross_validation_seconds(self.study)) > UNASKED_SECONDS:
+                return Unseen(
+                    None, f"Not measured: cross-validation would take {about(seconds)}, so it waits to be asked."
+                )
+            result = result or cross_validate(self.study)
+        except MlrError as error:
+            return Unseen(None, f"Not measured. {error}")
+        return Unseen(result, f"Measured by cross-validation: {result.method}", result.notes)
+
+    @property
+    def accuracy(self) -> str:
+        accuracy, target = self.unseen.accuracy, self.model.target.column
+        if accuracy is None:
+            return f"{self.unseen.method} Expect a worse fit on new rows than on these."
+        verdict = f"On rows it had not seen, the model missed {target} by {text.number(accuracy.mae, 3)} on average"
+        if not math.isnan(accuracy.r2):
+            no_better = ", which is no better than always guessing their mean"
+            verdict += (
+                no_better if accuracy.r2 <= 0 else f" and accounted for {text.percent(accuracy.r2)} of its variation"
+            )
+        return f"{verdict}. {self.unseen.method}"
+
+    @property
+    def caveats(self) -> list[str]:
+        model = self.model
+        caveats = ["These are associations, not causes, and they hold only for cases like those in the data."]
+        caveats += [note for note in model.notes if model.solution.exact and "exact (" in note]
+        caveats += display.basis(model)[1:]
+        if self.unseen.accuracy and model.recipe.modelling.by_hand:
+            caveats.append("Terms picked by hand may also flatter the accuracy on unseen rows.")
+        caveats += [f"{check.title}: {check.message}" for check in self.checks if check.verdict == "fail"]
+        if warned := [check.title.lower() for check in self.checks if check.verdict == "warn"]:
+            caveats.append(f"The checks raise milder doubts about {text.listing(warned)}.")
+        if self.prepared and (dropped := sum(self.prepared.counts.dropped.values())):
+            caveats.append(f"{dropped:,} of {text.count(self.prepared.counts.read, 'row')} were left out; see Rows.")
+        if model.target.transform:
+            caveats.append(f"Predictions are medians of {model.target.column}; their sum falls short of the total.")
+        return caveats
+
+    @cached_property
+    def selection(self) -> Selection | None:
+        """The search that the recipe names. One that was not handed in is run again."""
+        choices = self.model.recipe.modelling
+        if choices.search is None or choices.search.method == "all":
+            return None
+        try:
+            found = self._selection or search(self.model.fitter, choices.search, survey=False)
+        except MlrError:
+            return None
+        return found if choices.by_hand or set(found.terms) == set(self.model.solution.asked) else None
+
+    @property
+    def how_chosen(self) -> str:
+        choices = self.model.recipe.modelling
+        if not self.model.selected:
+            return "The terms were set in advance; no search chose among them."
+        if choices.search is None or choices.search.method == "all":
+            return "The terms were switched on and off by hand."
+        searched = self.selection.summary if self.selection else f"{choices.search.label} chose the terms."
+        return searched + " The terms were then changed by hand." * choices.by_hand
+
+    @property
+    def row_counts(self) -> list[tuple[str, int]]:
+        if self.prepared is None:
+            return [("Used to fit the model", self.model.n)]
+        counts = self.prepared.counts
+        return [
+            ("Read", counts.read),
+            *((f"Left out: {reason}", rows) for reason, rows in counts.dropped.items()),
+            *[("Held out for testing", counts.test)] * bool(counts.test),
+            ("Used to fit the model", counts.used),
+        ]
+
+    @property
+    def preparation(self) -> list[str]:
+        """What was done to the model's own columns."""
+        design, notes = self.model.own_design, []
+        for source in design.inputs:
+            blanks = self.prepared.survey.columns[source.column].blanks if self.prepared else 0
+            if source.fill is not None and blanks:
+                value = text.quoted(source.fill) if isinstance(source.fill, str) else text.number(source.fill, 6)
+                notes.append(f"{text.count(blanks, 'blank')} in {text.quoted(source.column)} filled with {value}.")
+        for coding in design.codings:
+            name = text.quoted(coding.variable.name)
+            if coding.merged:
+                notes.append(
+                    f"In {name}, {text.count(len(coding.merged), 'rare level')} pooled as {text.quoted(coding.levels[-1])}."
+                )
+            if coding.ranks:
+                notes.append(f"{name} counts from 1 in the order {text.names(coding.ranks, most=12)}.")
+        return notes

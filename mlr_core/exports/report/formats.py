@@ -1,0 +1,124 @@
+"""A Report, and the files that it is saved as. A name's ending chooses the format."""
+
+import html
+import io
+import os
+import zipfile
+from functools import cached_property
+from pathlib import Path, PurePath
+
+from mlr_core import text
+from mlr_core.errors import ChoiceError
+from mlr_core.exports import coefficients, scripts
+from mlr_core.exports.files import refuse_to_overwrite, replacing
+from mlr_core.exports.report.findings import Findings
+from mlr_core.fitting import Model
+from mlr_core.selection import Selection
+from mlr_core.study import Study
+from mlr_core.validation import Validation
+
+ENDINGS = (".html", ".xlsx", ".py", ".R", ".csv", ".md", ".tex")
+FilePath = str | os.PathLike[str]
+
+
+class Report:
+    """What someone else needs to use and check a model. Each part is worked out when it is first needed.
+
+    Parameters
+    ----------
+    study : its current model is reported, unless `result` is given
+    result : another model of the study, or what `study.select` returned
+    selection : the search behind the model, to save running it again
+    validation : what `validate` returned for the model
+    """
+
+    def __init__(
+        self,
+        study: Study,
+        result: Model | Selection | None = None,
+        *,
+        selection: Selection | None = None,
+        validation: Validation | None = None,
+    ) -> None:
+        if result is not None:
+            study = study.with_recipe(result.recipe)
+        self.findings = Findings(study, result if isinstance(result, Selection) else selection, validation)
+        self.model = study.model
+
+    def html(self) -> str:
+        from mlr_core.exports.report.page import report_html
+
+        return report_html(self.findings)
+
+    def files(self, name: str) -> dict[str, bytes]:
+        """By name: the file, and for a script the table that it reads."""
+        ending = _ending_of(name)
+        if ending in (".py", ".R"):
+            table = self._script_table
+            script = scripts.python_script(table) if ending == ".py" else scripts.r_script(table)
+            return {table.file_name: table.csv, name: script.encode()}
+        if ending == ".xlsx":
+            from mlr_core.exports.workbook import workbook_bytes
+
+            return {name: workbook_bytes(self.model)}
+        if ending == ".csv":
+            return {name: coefficients.coefficients_csv(self.model)}
+        if ending == ".html":
+            return {name: self.html().encode()}
+        write = coefficients.coefficients_markdown if ending == ".md" else coefficients.coefficients_latex
+        return {name: write(self.model).encode()}
+
+    def zipped(self, *names: str) -> bytes:
+        sink = io.BytesIO()
+        with zipfile.ZipFile(sink, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+            for name, content in {name: each for wanted in names for name, each in self.files(wanted).items()}.items():
+                archive.writestr(name, content)
+        return sink.getvalue()
+
+    def save(self, path: FilePath) -> list[Path]:
+        """Write .html, .xlsx, .py, .R, .csv, .md or .tex. Returns the files written."""
+        return write_report(self, path)
+
+    @cached_property
+    def _script_table(self) -> scripts.ScriptTable:
+        return scripts.ScriptTable(self.model)
+
+    def _repr_html_(self) -> str:
+        """In a frame of its own, so that its styles and the notebook's stay apart."""
+        style = "width: 100%; max-width: 860px; height: 720px; border: 1px solid #d5d9e2"
+        return f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{html.escape(self.html())}"></iframe>'
+
+    def __repr__(self) -> str:
+        return f"<Report on {self.model.target.name}; save it as {text.listing(ENDINGS, 'or')}>"
+
+
+def check_report_path(path: FilePath, *inputs: FilePath) -> None:
+    """Refuse an unknown ending, a missing folder or an input's name, before any work is done."""
+    target = Path(path).expanduser()
+    _ending_of(target.name)
+    refuse_to_overwrite(target, *inputs)
+    if not target.parent.is_dir() or target.is_dir():
+        cause = "it is a folder" if target.is_dir() else "its folder does not exist"
+        raise ChoiceError(f"Cannot write {text.quoted(str(path))}, as {cause}; choose another place.")
+
+
+def write_report(report: Report, path: FilePath, *inputs: FilePath) -> list[Path]:
+    """Write the file, and beside a script its table, over none of the `inputs`. Returns the files written."""
+    check_report_path(path, *inputs)
+    target = Path(path).expanduser()
+    contents = {target.with_name(name): content for name, content in report.files(target.name).items()}
+    for file in contents:
+        refuse_to_overwrite(file, *inputs)
+    for file, content in contents.items():
+        with replacing(file) as stream:
+            stream.write(content)
+    return list(reversed(contents))
+
+
+def _ending_of(name: str) -> str:
+    suffix = PurePath(name).suffix.lower()
+    if (ending := next((each for each in ENDINGS if each.lower() == suffix), None)) is None:
+        raise ChoiceError(
+            f"Cannot write a report as {text.quoted(name)}; end the name in {text.listing(ENDINGS, 'or')}."
+        )
+    return ending

@@ -1,0 +1,7 @@
+"""Scripts that refit the model from its cleaned table, without this library."""
+
+from mlr_core.exports.scripts.python import python_script
+from mlr_core.exports.scripts.r import r_script
+from mlr_core.exports.scripts.table import ScriptTable
+
+__all__ = ["ScriptTable", "python_script", "r_script"]

@@ -1,0 +1,117 @@
+"""The Python script. It spells out each column, so no name of the user's is ever read as a formula."""
+
+from itertools import groupby
+
+from mlr_core.exports.scripts.table import ScriptTable, literal, wrapped
+from mlr_core.fitting.rows import FULL_LEVERAGE
+from mlr_core.preparing import Column
+from mlr_core.recipe import Variable
+
+_FEWEST_IN_LOOP = 3
+
+_RESCALE = """
+# These columns differ hugely in size, so they are fitted standardised, and `back` undoes that.
+centre = {centre}
+size = ((X - centre) ** 2).mean() ** 0.5
+X = (X - centre) / size
+back = pd.DataFrame({{name: ((X.columns == name) - (X.columns == "Intercept") * centre[name]) / size[name] for name in X}})"""
+
+_FULL_LEVERAGE = """
+# {kind} by hand: a row with leverage 1 adds nothing, where statsmodels would divide by zero.
+leverage = pd.Series((fit.model.wexog * fit.model.pinv_wexog.T).sum(axis=1))
+scale = (fit.wresid / (1 - leverage) ** {power}).where(leverage < {full}, 0)
+half = fit.model.pinv_wexog * scale.to_numpy()
+fit.cov_params_default = half @ half.T"""
+
+
+def python_script(table: ScriptTable) -> str:
+    model = table.model
+    body = [*_reading(table), "", *_columns(table), *_fitting(table)]
+    logs = any(variable.transform == "log" for column in model.solution.columns for variable, _ in column.parts)
+    imports = ["from math import log"] * (logs or model.target.transform == "log")
+    imports += ["from pathlib import Path", "", "import pandas as pd", "import statsmodels.api as sm"]
+    return "\n".join([*table.heading("pandas and statsmodels"), "", *imports, "", *body, ""])
+
+
+def _reading(table: ScriptTable) -> list[str]:
+    return [
+        f"data = pd.read_csv(Path(__file__).with_name({literal(table.file_name)}), dtype=str, keep_default_na=False)",
+        wrapped("categories = [", map(literal, table.levels), "]"),
+        "data = data.astype({name: float for name in data if name not in categories})",
+    ]
+
+
+def _columns(table: ScriptTable) -> list[str]:
+    solution = table.model.solution
+    lines = [f"y = {_value(table, table.model.target)}", "X = {}"]
+    for _, owned in groupby(zip(solution.owners, solution.columns, strict=True), lambda pair: pair[0]):
+        columns = [column for _, column in owned]
+        lines += _loop(table, columns) or [f"X[{literal(each.name)}] = {_product(table, each)}" for each in columns]
+    return [*lines, "X = pd.DataFrame(X, index=data.index).astype(float)"]
+
+
+def _loop(table: ScriptTable, columns: list[Column]) -> list[str]:
+    """Two lines for a category of many levels, if the table spells them as the model does."""
+    if len(columns) < _FEWEST_IN_LOOP or len(columns[0].parts) > 1:
+        return []
+    variable, levels = columns[0].parts[0][0], [column.parts[0][1] or "" for column in columns]
+    if any(table.levels[table.header(variable)][level] != level for level in levels):
+        return []
+    opening = literal(columns[0].name.removesuffix(f"{levels[0]}]"))
+    return [
+        wrapped("for level in [", map(literal, levels), "]:"),
+        f'    X[{opening} + level + "]"] = {_value(table, variable)} == level',
+    ]
+
+
+def _product(table: ScriptTable, column: Column) -> str:
+    factors = []
+    for variable, level in column.parts:
+        factor = _value(table, variable)
+        if level is not None:
+            factor = f"{factor} == {literal(table.levels[table.header(variable)][level])}"
+        factors.append(f"({factor})" if level is not None and len(column.parts) > 1 else factor)
+    return " * ".join(factors) or "1"
+
+
+def _value(table: ScriptTable, variable: Variable) -> str:
+    value = f"data[{literal(table.header(variable))}]"
+    if variable.transform == "log":
+        value += ".map(log)"
+    elif variable.transform == "sqrt":
+        value += ".pow(0.5)"
+    elif variable.transform == "scale":
+        coding = table.model.design.coding_of[variable.base]
+        value += f".sub({coding.centre!r}).div({coding.scale!r})"
+    return value if variable.power == 1 else f"{value} ** {variable.power}"
+
+
+def _fitting(table: ScriptTable) -> list[str]:
+    model, lines = table.model, []
+    if table.ill_conditioned:
+        centre = 'X.mean() * (X.columns != "Intercept")' if model.solution.intercept else "X.mean() * 0"
+        lines.append(_RESCALE.format(centre=centre))
+    # Left to itself, statsmodels takes a full set of dummies for an intercept and centres R².
+    constant = "" if model.solution.intercept else ", hasconst=False"
+    weighted = f"WLS(y, X, weights=data[{literal(table.weights)}]" if table.weights else "OLS(y, X"
+    lines += ["", f"fit = sm.{weighted}{constant}).fit({_errors(table)})"]
+    if table.leverage_power:
+        kind = model.covariance.kind.upper()
+        lines.append(_FULL_LEVERAGE.format(kind=kind, power=table.leverage_power / 2, full=FULL_LEVERAGE))
+        lines.append(f'fit.cov_type, fit.cov_kwds["description"] = "{kind}", "Standard errors are {kind}."')
+    alpha = round(1 - model.fitter.recipe.modelling.confidence, 10)
+    if table.ill_conditioned:
+        return [*lines, f"print(fit.t_test(back.to_numpy()).summary(xname=list(X), alpha={alpha}))"]
+    return [*lines, f"print(fit.summary(yname={literal(model.target.name)}, alpha={alpha}))"]
+
+
+def _errors(table: ScriptTable) -> str:
+    covariance = table.model.covariance
+    if not covariance.robust or table.leverage_power:
+        return ""
+    options = ""
+    if table.cluster:
+        options = f', cov_kwds={{"groups": data[{literal(table.cluster)}].astype(int)}}'
+    elif covariance.kind == "hac":
+        options = f', cov_kwds={{"maxlags": {covariance.lags}, "use_correction": False}}'
+    return f'cov_type="{"cluster" if table.cluster else covariance.kind.upper()}"{options}, use_t=True'

@@ -1,0 +1,153 @@
+"""The R script: an ordinary `lm` formula, so that R's other tools work on the fit."""
+
+import re
+
+from mlr_core.exports.scripts.table import ScriptTable, literal, wrapped
+from mlr_core.fitting.rows import FULL_LEVERAGE
+from mlr_core.preparing import Column
+from mlr_core.recipe import Variable
+
+_RESERVED = re.compile(
+    r"if|else|repeat|while|function|for|in|next|break|TRUE|FALSE|NULL|Inf|NaN|NA(_(integer|real|complex|character)_)?"
+)
+_PLAIN = re.compile(r"[A-Za-z][A-Za-z0-9._]*")
+# R turns a formula into text and back, which only names like these survive in every locale.
+_QUOTABLE = re.compile(r"[A-Za-z0-9][ -!#-&(-\[\]-_a-~]{0,100}")
+
+_READING = """\
+script <- grep("^--file=", commandArgs(), value = TRUE)
+folder <- if (length(script)) dirname(gsub("~+~", " ", substring(script, 8), fixed = TRUE)) else "."
+data <- read.csv(file.path(folder, {file}), colClasses = "character", na.strings = NULL,
+                 check.names = FALSE)"""
+
+_CENTRED = """\
+# These columns are large next to their spread, so they are fitted centred, and `back` undoes that.
+X <- model.matrix(formula, data)
+centre <- c(0, colMeans(X)[-1])
+fit <- lm(model.frame(formula, data)[[1]] ~ 0 + sweep(X, 2, centre){options})
+back <- diag(ncol(X))
+back[1, -1] <- -centre[-1]
+estimate <- setNames(drop(back %*% coef(fit)), colnames(X))
+se <- sqrt(diag(back %*% {covariance} %*% t(back)))
+results <- cbind(estimate, se, t = estimate / se, p = 2 * pt(-abs(estimate / se), {df}))
+print(results, digits = 10)"""
+
+
+def r_script(table: ScriptTable) -> str:
+    needs = "R with the packages sandwich and lmtest" if table.model.covariance.robust else "only R"
+    script = _Script(table)
+    return "\n".join([*table.heading(needs), "", *script.reading(), "", script.formula(), *script.fitting(), ""])
+
+
+class _Script:
+    def __init__(self, table: ScriptTable) -> None:
+        self.table, self.model = table, table.model
+        self.names: dict[str, str] = {}
+        """By header: the column's name in R."""
+        for header in table.frame.columns:
+            name = (
+                header if _QUOTABLE.fullmatch(header) else re.sub(r"\W+", "_", header, flags=re.ASCII).strip("_")[:40]
+            )
+            while not name or (name != header and (name in table.frame or name in self.names.values())):
+                name += "x"
+            self.names[header] = name
+
+    def symbol(self, header: str) -> str:
+        name = self.names[header]
+        return name if _PLAIN.fullmatch(name) and not _RESERVED.fullmatch(name) else f"`{name}`"
+
+    def reading(self) -> list[str]:
+        table = self.table
+        lines = [_READING.format(file=literal(table.file_name))]
+        for place, (header, name) in enumerate(self.names.items(), 1):
+            # A byte order mark clings to the first name in some locales.
+            if name != header or (place == 1 and not table.csv.isascii()):
+                lines.append(f"names(data)[{place}] <- {literal(name)}")
+        for variable, header in table.headers.items():
+            if spelled := table.levels.get(header):
+                reference = self.model.design.coding_of[variable].reference
+                levels = (literal(spelled[level]) for level in sorted(spelled, key=lambda level: level != reference))
+                column = f"data${self.symbol(header)}"
+                lines.append(wrapped(f"{column} <- factor({column}, c(", levels, "))"))
+        return [
+            *lines,
+            "data[] <- lapply(data, function(column) if (is.factor(column)) column else as.numeric(column))",
+        ]
+
+    def formula(self) -> str:
+        solution, candidates = self.model.solution, self.model.fitter.candidates
+        if self._codes_alike():
+            terms = [":".join(map(self._in_formula, candidates[name].term.parts)) for name in solution.asked]
+        else:
+            terms = [self._spelled_out(column) for column in solution.columns if column.parts]
+        terms = (terms or ["1"]) if solution.intercept else ["0", *terms]
+        return wrapped(f"formula <- {self._value(self.model.target)} ~ ", terms, "", " +")
+
+    def _codes_alike(self) -> bool:
+        """Whether R, given whole terms, makes the model's columns and leaves out the same ones."""
+        aliases = self.model.solution.aliases
+        if aliases and (self.table.ill_conditioned or not self.model.solution.intercept):
+            return False
+        return not self.model.fitter.recipe.modelling.each_dummy and all(len(a.column.parts) == 1 for a in aliases)
+
+    def _value(self, variable: Variable) -> str:
+        value = self.symbol(self.table.header(variable))
+        if variable.transform in ("log", "sqrt"):
+            value = f"{variable.transform}({value})"
+        elif variable.transform == "scale":
+            coding = self.model.design.coding_of[variable.base]
+            value = f"scale({value}, {coding.centre!r}, {coding.scale!r})"
+        return value if variable.power == 1 else f"{value}^{variable.power}"
+
+    def _in_formula(self, variable: Variable) -> str:
+        return self._value(variable) if variable.power == 1 else f"I({self._value(variable)})"
+
+    def _spelled_out(self, column: Column) -> str:
+        factors = [
+            self._value(variable)
+            if level is None
+            else f"({self._value(variable)} == {literal(self.table.levels[self.table.header(variable)][level])})"
+            for variable, level in column.parts
+        ]
+        if len(factors) > 1:
+            return f"I({' * '.join(factors)})"
+        return self._in_formula(column.parts[0][0]) if column.parts[0][1] is None else f"as.numeric{factors[0]}"
+
+    def fitting(self) -> list[str]:
+        table, covariance = self.table, self.model.covariance
+        options = f", weights = data${self.symbol(table.weights)}" if table.weights else ""
+        options += ", tol = 1e-14" * table.ill_conditioned
+        if table.ill_conditioned and self.model.solution.intercept:
+            return [_CENTRED.format(options=options, covariance=self._covariance(), df=covariance.df)]
+        level = self.model.fitter.recipe.modelling.confidence
+        if table.weights:  # `lm` looks among the columns first, where one might be called data
+            options = options.replace("data$", "", 1)
+        lines = [f"fit <- lm(formula, data, na.action = na.fail{options})"]
+        if not covariance.robust:
+            return [
+                *lines,
+                "results <- coef(summary(fit))",
+                "print(summary(fit))",
+                f"print(confint(fit, level = {level}))",
+            ]
+        return [
+            *lines,
+            f"covariance <- {self._covariance()}",
+            f"results <- lmtest::coeftest(fit, covariance, df = {covariance.df})",
+            "print(results)",
+            f"print(confint(results, level = {level}))",
+        ]
+
+    def _covariance(self) -> str:
+        table, covariance = self.table, self.model.covariance
+        if table.cluster:
+            return f'sandwich::vcovCL(fit, cluster = data${self.symbol(table.cluster)}, type = "HC1")'
+        if covariance.kind == "hac":
+            return f"sandwich::NeweyWest(fit, lag = {covariance.lags}, prewhite = FALSE, adjust = FALSE)"
+        if table.leverage_power:
+            return (
+                f"sandwich::vcovHC(fit, omega = function(residuals, leverage, df)  # {covariance.kind.upper()}, "
+                "where a row with leverage 1 adds nothing\n"
+                f"    ifelse(leverage < {FULL_LEVERAGE}, residuals^2 / (1 - leverage)^{table.leverage_power}, 0))"
+            )
+        return f'sandwich::vcovHC(fit, type = "{covariance.kind.upper()}")' if covariance.robust else "vcov(fit)"

@@ -1,0 +1,151 @@
+"""The cleaned table that both scripts start from, and what both need to know about the model."""
+
+import hashlib
+import textwrap
+from collections.abc import Collection, Iterable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mlr_core import text
+from mlr_core.errors import ChoiceError
+from mlr_core.exports.tables import csv_bytes
+from mlr_core.fitting import Model, display
+from mlr_core.preparing import Coding
+from mlr_core.preparing.encoding import labels_for, level_codes, numbers_for
+from mlr_core.preparing.split import time_order
+from mlr_core.preparing.values import labels_of, numbers_of
+from mlr_core.recipe import DATE_PARTS, Variable
+
+LINE = 110
+# Past these condition numbers, of the columns as they are and at equal length, R and statsmodels lose digits.
+_RAW_CONDITION, _SCALED_CONDITION = 1e9, 3e4
+
+
+def source_of(variable: Variable) -> Variable:
+    """What the table holds for a variable: the plain column, or a part of a date."""
+    return Variable(column=variable.column, transform=variable.transform if variable.transform in DATE_PARTS else None)
+
+
+class ScriptTable:
+    """The rows in use, with blanks filled, rare levels merged, ranks as numbers and dates split into their parts."""
+
+    def __init__(self, model: Model) -> None:
+        if (prepared := model.fitter.prepared) is None:
+            raise ChoiceError(
+                "A script starts from the rows, and this model was opened without them; open the data too."
+            )
+        if not model.solution.columns:
+            raise ChoiceError("A model without an intercept or a term has nothing to reproduce; switch a term on.")
+        self.model, self._block = model, prepared.frame_for("A script's table")
+        rows = model.rows
+        self._columns: dict[str, Any] = {}
+        self.headers: dict[Variable, str] = {}
+        self.levels: dict[str, dict[str, str]] = {}
+        """By header: each level as the table spells it."""
+        self.headers[source_of(model.target)] = self._add(
+            model.target.column, numbers_of(rows.column(model.target.column))
+        )
+        asked = {model.fitter.candidates[name].term for name in model.solution.asked}
+        for coding in model.design.only(asked).codings:
+            if source_of(coding.variable) not in self.headers:
+                self.headers[source_of(coding.variable)] = self._add_input(coding)
+        choices, errors = prepared.choices, model.covariance.kind
+        self.weights = choices.weights and self._add(choices.weights, numbers_of(rows.column(choices.weights)))
+        self.cluster = None
+        if choices.cluster and errors == "cluster":
+            self.cluster = self._add(
+                choices.cluster, pd.factorize(labels_of(rows.column(choices.cluster)).codes)[0] + 1
+            )
+        self._add("source row", rows.numbers.to_numpy())
+        self.frame = pd.DataFrame(self._columns)
+        if choices.order and errors == "hac":
+            self.frame = self.frame.take(time_order(rows.column(choices.order)))
+
+    def _add(self, name: str, values: Any) -> str:
+        header = _spelled(name, self._columns)
+        self._columns[header] = values
+        return header
+
+    def _add_input(self, coding: Coding) -> str:
+        source, at = source_of(coding.variable), self.model.rows.at
+        fill = self.model.design.input_of[source.column].fill
+        if not coding.levels:
+            plain = coding if source.transform else Coding(variable=source, ranks=coding.ranks)
+            return self._add(source.name, numbers_for(plain, self._block, fill)(at))
+        spellings = _spellings(coding.levels)
+        codes = level_codes(coding, labels_for(source, self._block, fill))[at]
+        header = self._add(source.name, pd.Categorical.from_codes(codes, pd.Index(spellings.values())))
+        self.levels[header] = spellings
+        return header
+
+    def header(self, variable: Variable) -> str:
+        return self.headers[source_of(variable)]
+
+    @cached_property
+    def csv(self) -> bytes:
+        return csv_bytes(self.frame)
+
+    @cached_property
+    def file_name(self) -> str:
+        """Named by its content, so that it never replaces another table."""
+        return f"cleaned-{hashlib.sha256(self.csv).hexdigest()[:8]}.csv"
+
+    @cached_property
+    def ill_conditioned(self) -> bool:
+        solution = self.model.solution
+        raw = solution.r + np.outer(solution.r[:, 0], solution.shift)
+        scaled = raw / np.linalg.norm(raw, axis=0)
+        return bool(np.linalg.cond(raw) > _RAW_CONDITION or np.linalg.cond(scaled) > _SCALED_CONDITION)
+
+    @cached_property
+    def leverage_power(self) -> int:
+        """Of 1 − leverage, in HC2 or HC3 where some row has leverage 1 and libraries divide by zero; else 0."""
+        power = {"hc2": 1, "hc3": 2}.get(self.model.covariance.kind, 0)
+        return power if power and (self.model.rows.leverage == 1).any() else 0
+
+    def heading(self, needs: str) -> list[str]:
+        """Comments. The first two lines, where Python looks for an encoding, hold none of the user's text."""
+        model = self.model
+        said = [*display.basis(model), "; ".join(display.fit_sentences(model)[:1]) + "."]
+        if left_out := [alias.column.name for alias in model.solution.aliases]:
+            said.append(f"Left out because they repeat other columns: {text.names(left_out)}.")
+        lines = [line for sentence in said for line in textwrap.wrap(text.for_terminal(sentence), LINE)]
+        opening = [f"Reproduces a model from MLR Workbench. Needs {needs}.", f"Keep {self.file_name} beside it."]
+        return [f"# {line}" for line in (*opening, *lines)]
+
+
+def _spelled(name: str, taken: Collection[str]) -> str:
+    """As it is, if spreadsheets and both languages read that back unchanged and it is not taken."""
+    printable = "".join(each if each.isprintable() or each == "\n" else " " for each in name.replace("\r\n", "\n"))
+    spelling = first = text.for_spreadsheet(printable if printable.strip() else "(empty)")
+    copy = 1
+    while spelling in taken:
+        spelling = f"{first} ({(copy := copy + 1)})"
+    return spelling
+
+
+def _spellings(levels: Iterable[str]) -> dict[str, str]:
+    by_spelling: dict[str, str] = {}
+    for level in levels:
+        by_spelling[_spelled(level, by_spelling)] = level
+    return {level: spelling for spelling, level in by_spelling.items()}
+
+
+def literal(plain: str) -> str:
+    """A string as both Python and R read it."""
+    escaped = plain.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
+    return '"' + "".join(each if each.isprintable() else f"\\U{ord(each):08x}" for each in escaped) + '"'
+
+
+def wrapped(opening: str, items: Iterable[str], closing: str, joint: str = ",") -> str:
+    """The items between two brackets, on as many lines as they need."""
+    lines = [opening]
+    for place, item in enumerate(items):
+        if place:
+            lines[-1] += joint
+            lines.append("    ") if len(lines[-1]) + len(item) >= LINE else lines.append(lines.pop() + " ")
+        lines[-1] += item
+    return "\n".join(lines) + closing

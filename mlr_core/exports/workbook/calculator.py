@@ -1,0 +1,210 @@
+"""The Calculator sheet: inputs, and from them the prediction and both intervals in the target's own units."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from mlr_core import text
+from mlr_core.explaining.dials import Dial
+from mlr_core.exports.tables import write_cell
+from mlr_core.exports.workbook.styles import Styles
+from mlr_core.exports.workbook.workings import DAYS_TO_1970, Workings, moved_date
+from mlr_core.fitting import Model, display, prediction
+from mlr_core.fitting.distributions import t_quantile
+from mlr_core.fitting.status import range_of
+from mlr_core.preparing import Encoder, Input
+from mlr_core.preparing.values import date_of
+
+NO_PREDICTION = "No prediction: see the input that is marked below."
+BEYOND = "Extrapolation: outside the data"
+UNLIKE = "Extrapolation: the data has no row like this, so the prediction may be far off."
+_ASK = {"number": "Enter a number that the model can use", "category": "Choose from the list", "date": "Enter a date"}
+_WIDTHS = (38, 20, 26, 38)
+_PREDICTION, _STATUS, _CONFIDENCE, _FIRST_NOTE = 3, 6, 7, 9
+_TOLERANCE = 1e-6
+
+
+class _Scale(NamedTuple):
+    """Cells of the workings, on the scale that the model was fitted on."""
+
+    centre: str
+    mean_reach: str
+    case_reach: str
+
+
+class Calculator:
+    def __init__(self, book: Any, sheet: Any, model: Model, styles: Styles) -> None:
+        self.sheet, self.model, self.styles = sheet, model, styles
+        self.inputs = list(model.own_design.inputs)
+        weights = model.design.weights
+        if weights is not None and weights not in model.own_design.input_of:
+            self.inputs.append(Input(column=weights, kind="number", typical=_mean_weight(model)))
+        self.notes = [display.basis(model)[0], *model.prediction_notes]
+        self.first = _FIRST_NOTE + len(self.notes) + 2
+        self.cells = {each.column: f"Calculator!$B${row + 1}" for row, each in enumerate(self.inputs, self.first)}
+        self.case = pd.DataFrame({each.column: [_typical(each)] for each in self.inputs}, index=[0])
+        self.workings = Workings(book, model, self.case, self.cells)
+
+    def write(self) -> None:
+        sheet, styles = self.sheet, self.styles
+        for place, width in enumerate(_WIDTHS):
+            sheet.set_column(place, place, width)
+        write_cell(sheet, 0, 0, f"Predict {self.model.target.column}", styles.title)
+        sheet.write_string(1, 0, "Change the shaded cells. They start at typical values.", styles.muted)
+        self._results(self._scale())
+        for row, note in enumerate(self.notes, _FIRST_NOTE):
+            styles.paragraph(sheet, row, _WIDTHS, note)
+        sheet.write_row(self.first - 1, 0, ["Input", "Value", "In the data", ""], styles.heading)
+        for row, source in enumerate(self.inputs, self.first):
+            self._input(row, source)
+        sheet.freeze_panes(_CONFIDENCE, 0)
+        sheet.set_selection(self.first, 1, self.first, 1)
+
+    def _scale(self) -> _Scale:
+        model, solution, work = self.model, self.model.solution, self.workings
+        coded = Encoder(model.design, self.case, solution.columns).matrix(shift=solution.shift)[0]
+        total = variance = "0"
+        if solution.columns:
+            (total,) = work.products("The prediction", solution.columns, solution.shift, solution.slopes[:, None])
+            title = "Its variance, from a root of the covariance"
+            variance = work.length(
+                title, "Variance of the mean", solution.columns, solution.shift, model.covariance.root
+            )
+        work.heading(f"On the scale of {model.target.name}")
+        shift = work.line("Shift of the target", None, solution.target_shift)
+        centre = work.line("Centre", f"{total}+{shift}", coded @ solution.slopes + solution.target_shift)
+        own, own_value = work.line("Variance of one case", None, model.fit.sigma**2), model.fit.sigma**2
+        if (weights := model.design.weights) is not None:
+            weight, own_value = self.cells[weights], own_value / self.case[weights].iloc[0]
+            own = work.line("The same, by its weight", f"{own}/IF(N({weight})>0,{weight},NA())", own_value)
+        df = work.line("Degrees of freedom", None, model.covariance.df)
+        t_value = math.nan if solution.exact else t_quantile(prediction.confidence_of(model), model.covariance.df)
+        level = f"Calculator!$B${_CONFIDENCE + 1}"
+        t = work.line("t", "NA()" if solution.exact else f"IF(N({level})>0,TINV(1-{level},{df}),NA())", t_value)
+        mean_value = float(np.sum((coded @ model.covariance.root) ** 2))
+        return _Scale(
+            centre,
+            work.line("Reach for the mean", f"{t}*SQRT({variance})", t_value * math.sqrt(mean_value)),
+            work.line("Reach for one case", f"{t}*SQRT({variance}+{own})", t_value * np.sqrt(mean_value + own_value)),
+        )
+
+    def _results(self, scale: _Scale) -> None:
+        model, sheet, styles = self.model, self.sheet, self.styles
+        predicted, *bounds = prediction.intervals(model, self.case, prediction.confidence_of(model))[0].tolist()
+        decimals = _decimals(bounds[1] - bounds[0], predicted)
+        middle = "median" if model.target.transform else "mean"
+        label = f"Predicted {model.target.column}" + " (median)" * bool(model.target.transform)
+        write_cell(sheet, _PREDICTION, 0, label, styles.strong)
+        self._result(_PREDICTION, 1, scale.centre, predicted, styles.number(decimals, strong=True))
+        intervals = (
+            ("Interval for one new case", scale.case_reach, bounds[2:], "Where one such case is likely to fall"),
+            (f"Interval for the {middle}", scale.mean_reach, bounds[:2], f"Where the {middle} of all such cases lies"),
+        )
+        for row, (name, reach, (low, high), meaning) in enumerate(intervals, _PREDICTION + 1):
+            sheet.write_string(row, 0, name)
+            self._result(row, 1, f"{scale.centre}-{reach}", low, styles.number(decimals))
+            self._result(row, 2, f"{scale.centre}+{reach}", high, styles.number(decimals, upper=True))
+            sheet.write_string(row, 3, meaning, styles.muted)
+        self._status(scale.centre)
+        sheet.write_string(_CONFIDENCE, 0, "Confidence")
+        sheet.write_number(_CONFIDENCE, 1, prediction.confidence_of(model), styles.entry("0.0%"))
+        limits = {"validate": "decimal", "criteria": "between", "minimum": 0.01, "maximum": 0.9999}
+        sheet.data_validation(_CONFIDENCE, 1, _CONFIDENCE, 1, limits | {"error_message": "Enter 1% to 99.99%."})
+
+    def _result(self, row: int, place: int, formula: str, value: float, style: Any) -> None:
+        back = {"log": "EXP({})", "sqrt": "MAX(0,{})^2"}.get(self.model.target.transform or "", "{}")
+        shown = value if math.isfinite(value) else text.NO_NUMBER
+        self.sheet.write_formula(row, place, f'=IFERROR({back.format(formula)},"{text.NO_NUMBER}")', style, shown)
+
+    def _status(self, centre: str) -> None:
+        marks = f"$D${self.first + 1}:$D${self.first + max(len(self.inputs), 1)}"
+        unusual, is_unusual = self._unusual()
+        formula = (
+            f'=IF(ISERROR({centre}),"{NO_PREDICTION}",'
+            f'IF(COUNTIF({marks},"{BEYOND}")>0,"{BEYOND}; see below.",IF({unusual},"{UNLIKE}"," ")))'
+        )
+        self.sheet.write_formula(_STATUS, 0, formula, self.styles.warning, UNLIKE if is_unusual else " ")
+
+    def _unusual(self) -> tuple[str, bool]:
+        """The test for inputs that are each in range, yet together unlike any row, and its result now."""
+        model, work, tests = self.model, self.workings, []
+        if model.terms and model.reach is not None:
+            for solution, bound in dict(zip(model.region.solutions, model.reach, strict=True)).items():
+                title = "Distance from the data"
+                leverage = work.length(title, "Leverage", solution.columns, solution.shift, solution.r_inverse)
+                tests.append(f"{leverage}>{work.line('The largest in the data', None, bound * (1 + _TOLERANCE))}")
+        tests += self._broken_dependencies()
+        is_unusual = "extrapolation" in model.predict(self.case).status.iloc[0]
+        return work.line("Unlike any row", f"--OR({','.join(tests) or 'FALSE'})", is_unusual) + "=1", is_unusual
+
+    def _broken_dependencies(self) -> Sequence[str]:
+        """A column that was left out equals a sum of the others in every row of the data, but may not in a new one."""
+        model, solution = self.model, self.model.solution
+        known = model.own_design.coding_of
+        aliases = [each for each in solution.aliases if all(part.base in known for part, _ in each.column.parts)]
+        if not aliases:
+            return []
+        sizes = [
+            np.abs(each.weights) @ solution.norms / np.linalg.norm(model.fitter.factor.r[:, 0]) for each in aliases
+        ]
+        weights = np.vstack([np.column_stack([each.weights for each in aliases]), -np.eye(len(aliases))])
+        columns = [*solution.columns, *(each.column for each in aliases)]
+        shift = np.array([*solution.shift, *(each.shift for each in aliases)])
+        scaled = weights / np.where(sizes, sizes, 1)
+        return [f"{self.workings.length('Columns left out', 'Mismatch', columns, shift, scaled)}>{_TOLERANCE}"]
+
+    def _input(self, row: int, source: Input) -> None:
+        sheet, styles, cell = self.sheet, self.styles, f"$B${row + 1}"
+        is_weight = source.column == self.model.design.weights
+        write_cell(sheet, row, 0, source.column + " (the weight)" * is_weight)
+        value = self.case[source.column].tolist()[0]
+        style = styles.entry({"category": "@", "date": "yyyy-mm-dd"}.get(source.kind, "General"))
+        write_cell(sheet, row, 1, value, style)
+        extent = text.count(len(source.choices), "level") if source.choices else range_of(source)
+        sheet.write_string(row, 2, extent, styles.indented)
+        if source.choices:
+            rule = {"validate": "list", "source": f"={self.workings.choices[source.column]}"}
+            sheet.data_validation(row, 1, row, 1, rule | {"error_message": "Choose a level from the list."})
+        if coded := self.workings.cells_of(source.column):
+            mark = (
+                f'IF(ISERROR({"+".join(coded)}),"{_ASK[source.kind]}",IF({self._beyond(source, cell)},"{BEYOND}"," "))'
+            )
+        else:
+            mark = f'IF(N({cell})>0," ","Needed for the interval for one case")'
+        sheet.write_formula(row, 3, f"={mark}", styles.warning, " ")
+
+    def _beyond(self, source: Input, cell: str) -> str:
+        codings = self.model.own_design.codings
+        parts = {
+            each.variable.transform for each in codings if each.variable.column == source.column and not each.levels
+        }
+        if source.low is None or source.high is None or not parts:
+            return "FALSE"
+        low, high = source.low, source.high
+        if parts == {"year"}:
+            cell, low, high = f"YEAR({moved_date(cell)})-2000", date_of(low).year, date_of(high).year
+        elif source.kind == "date":
+            cell, low = f"INT({moved_date(cell)})-{DAYS_TO_1970}", math.floor(low)
+        return f"OR({cell}<{low!r},{cell}>{high!r})"
+
+
+def _typical(source: Input) -> object:
+    if source.low is None or source.high is None:
+        return source.typical
+    if source.kind == "date":
+        return date_of(float(source.typical)).normalize()
+    return Dial(source.column, source.typical, low=source.low, high=source.high).rounded(float(source.typical))
+
+
+def _mean_weight(model: Model) -> float:
+    factor = model.fitter.factor
+    return float(f"{factor.r[0, 0] ** 2 / factor.rows:.2g}")
+
+
+def _decimals(width: float, value: float) -> int:
+    """Enough to show three digits of the narrower interval's width."""
+    size = next((abs(each) for each in (width, value / 1000) if math.isfinite(each) and each), 1.0)
+    return min(max(0, 2 - math.floor(math.log10(size))), 20)

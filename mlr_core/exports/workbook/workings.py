@@ -1,0 +1,146 @@
+"""The calculator's arithmetic. Each formula is stored with its result, for viewers that do not recalculate."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from xlsxwriter.utility import xl_range_abs, xl_rowcol_to_cell
+
+from mlr_core.exports.tables import write_cell
+from mlr_core.fitting import Model
+from mlr_core.preparing import Coding, Column, Encoder
+from mlr_core.preparing.encoding import labels_for, level_codes
+from mlr_core.preparing.values import CALENDAR_LEVELS, Floats, Labels
+from mlr_core.recipe import Variable
+
+# Dates are moved 2,000 years on, where the calendar is the same and a spreadsheet knows every day.
+_MOVED_DAYS = 730_485
+DAYS_TO_1970 = _MOVED_DAYS + 25_569
+_FIRST_TRUE_SERIAL = 61
+_FIRST_WEIGHT = 3
+_FUNCTIONS = {"log": "LN", "sqrt": "SQRT", "year": "YEAR"}
+
+
+def moved_date(cell: str) -> str:
+    """From a date, or from text such as 1850-06-30."""
+    from_text = f"DATEVALUE((LEFT({cell},4)+2000)&MID({cell},5,6))"
+    return f"IF(ISNUMBER({cell}),IF({cell}>={_FIRST_TRUE_SERIAL},{cell}+{_MOVED_DAYS},NA()),{from_text})"
+
+
+class Workings:
+    """Fills the Workings and Levels sheets downwards. Methods return references to what they wrote."""
+
+    def __init__(self, book: Any, model: Model, case: pd.DataFrame, inputs: Mapping[str, str]) -> None:
+        """`inputs` gives each column's cell on the calculator, and `case` what stands there."""
+        self.model, self.case = model, case
+        self.sheet, self.lists = book.add_worksheet("Workings"), book.add_worksheet("Levels")
+        self.bold = book.add_format({"bold": True})
+        self.sheet.set_column(0, 0, 44)
+        self.sheet.set_column(1, 3, 18)
+        self.lists.set_column(0, 1, 30)
+        self.lists.write_row(0, 0, ["Input", "Level", "Code"], self.bold)
+        self.row, self.list_row = 0, 1
+        self.choices: dict[str, str] = {}
+        self.heading("Inputs, coded", "Value or level")
+        self.variables = {each.variable: self._variable(each, inputs) for each in model.own_design.codings}
+
+    def heading(self, *titles: str) -> None:
+        self.row += bool(self.row)
+        self.sheet.write_row(self.row, 0, titles, self.bold)
+        self.row += 1
+
+    def line(self, name: str, formula: str | None, value: float, *, array: bool = False) -> str:
+        """A named value. Without a formula it is a constant."""
+        write_cell(self.sheet, self.row, 0, name)
+        if formula is None:
+            write_cell(self.sheet, self.row, 1, float(value))
+        else:
+            self.sheet.write_formula(self.row, 1, f"{{={formula}}}" if array else f"={formula}", None, _stored(value))
+        self.row += 1
+        return f"Workings!$B${self.row}"
+
+    def products(self, title: str, columns: Sequence[Column], shift: Floats, weights: Floats) -> list[str]:
+        """The columns, less `shift`, times each column of `weights`: a cell for each sum."""
+        self.heading(title, "Value less shift", "Shift", "Weights")
+        values, first = Encoder(self.model.design, self.case, columns).matrix(shift=shift)[0], self.row
+        for column, value, offset, row in zip(columns, values, shift.tolist(), weights, strict=True):
+            write_cell(self.sheet, self.row, 2, offset)
+            for place in np.flatnonzero(row).tolist():
+                write_cell(self.sheet, self.row, _FIRST_WEIGHT + place, float(row[place]))
+            self.line(column.name, f"{self._product(column)}-$C${self.row + 1}", value)
+        self.sheet.write_string(self.row, 0, "Sum of value × weight", self.bold)
+        coded, sums = xl_range_abs(first, 1, self.row - 1, 1), []
+        for place, total in enumerate(values @ weights, _FIRST_WEIGHT):
+            formula = f"=SUMPRODUCT({coded},{xl_range_abs(first, place, self.row - 1, place)})"
+            self.sheet.write_formula(self.row, place, formula, None, _stored(total))
+            sums.append(xl_rowcol_to_cell(self.row, place, True, True))
+        self.row += 1
+        return sums
+
+    def length(self, title: str, name: str, columns: Sequence[Column], shift: Floats, weights: Floats) -> str:
+        """The sum of the squares of `products`."""
+        sums = self.products(title, columns, shift, weights)
+        value = np.sum((Encoder(self.model.design, self.case, columns).matrix(shift=shift) @ weights) ** 2)
+        return self.line(name, f"SUMSQ({sums[0]}:{sums[-1]})", float(value))
+
+    def _product(self, column: Column) -> str:
+        factors = []
+        for variable, level in column.parts:
+            cell = self.variables[variable.base].removeprefix("Workings!")
+            if level is not None:
+                factors.append(f"({cell}={self.model.design.coding_of[variable].levels.index(level) + 1})")
+            else:
+                factors.append(cell if variable.power == 1 else f"{cell}^{variable.power}")
+        return "*".join(factors) or "1"
+
+    def _variable(self, coding: Coding, inputs: Mapping[str, str]) -> str:
+        """A number, or the position of a level from 1. What the model cannot use is an error, which spreads."""
+        variable = coding.variable
+        cell, source = inputs[variable.column], self.model.design.input_of[variable.column]
+        if coding.levels:
+            value = level_codes(coding, labels_for(variable, self.case, None))[0] + 1
+        else:
+            value = Encoder(self.model.design, self.case, [Column("", ((variable, None),))]).matrix()[0, 0]
+        if source.kind == "category":
+            formula = self._lookup(coding, source.choices, cell)
+        else:
+            formula = moved_date(cell) if source.kind == "date" else f"IF(ISNUMBER({cell}),{cell},NA())"
+        return self.line(variable.name, self._transformed(coding, formula), value, array=source.kind == "category")
+
+    def _transformed(self, coding: Coding, formula: str) -> str:
+        transform = coding.variable.transform or ""
+        if transform in CALENDAR_LEVELS:
+            codes = ",".join(str(code or "NA()") for code in _codes(coding, CALENDAR_LEVELS[transform]))
+            return f"CHOOSE({f'MONTH({formula})' if transform == 'month' else f'WEEKDAY({formula},2)'},{codes})"
+        if transform in _FUNCTIONS:
+            return f"{_FUNCTIONS[transform]}({formula})" + "-2000" * (transform == "year")
+        if transform == "days":
+            return f"{formula}-{DAYS_TO_1970 + coding.centre:.0f}"
+        return f"({formula}-({coding.centre!r}))/{coding.scale!r}" if transform == "scale" else formula
+
+    def _lookup(self, coding: Coding, choices: Sequence[str], cell: str) -> str:
+        """Exactly, else regardless of case and padding. A plain MATCH would take * and ? for wildcards."""
+        first = self.list_row
+        for choice, code in zip(choices, _codes(coding, choices), strict=True):
+            for place, content in enumerate((coding.variable.column, choice, code)):
+                write_cell(self.lists, self.list_row, place, content)
+            self.list_row += 1
+        names, codes = (f"Levels!{xl_range_abs(first, place, self.list_row - 1, place)}" for place in (1, 2))
+        self.choices[coding.variable.column] = names
+        alike = f"EXACT(LOWER(TRIM({names})),LOWER(TRIM({cell})))"
+        loosely = f"IF(SUM(--{alike})=1,MATCH(TRUE,{alike},0),NA())"
+        return f'IF({cell}="",NA(),INDEX({codes},IFERROR(MATCH(TRUE,EXACT({names},{cell}),0),{loosely})))'
+
+    def cells_of(self, column: str) -> list[str]:
+        variables: dict[Variable, str] = self.variables
+        return [cell for variable, cell in variables.items() if variable.column == column]
+
+
+def _codes(coding: Coding, levels: Sequence[str]) -> list[int]:
+    """From 1; 0 for a level that the model has not seen."""
+    return list((level_codes(coding, Labels(np.arange(len(levels)), levels)) + 1).tolist())
+
+
+def _stored(value: float) -> float | str:
+    return float(value) if np.isfinite(value) else "#N/A"
