@@ -188,7 +188,8 @@ def _fault(error: ValueError) -> str:
     if first["type"] == "value_error":
         return str(first["ctx"]["error"])[:200]
     where = text.quoted(".".join(map(str, first["loc"]))[:80])
-    return f"{where} is {dict(missing='missing', extra_forbidden='unknown').get(first['type'], 'not valid')}"
+    faults = {"missing": "missing", "extra_forbidden": "unknown"}
+    return f"{where} is {faults.get(first['type'], 'not valid')}"
 
 
 def _model_of(file: ModelFile) -> Model:

@@ -14,10 +14,10 @@ from mlr_core.errors import LimitError
 from mlr_core.exports import tables
 from mlr_core.exports.files import refuse_to_overwrite, replacing
 from mlr_core.fitting import Model, prediction
-from mlr_core.fitting.new_rows import cases_in_file, reading_for
+from mlr_core.fitting.new_rows import Cases, cases_in_file, reading_for
 from mlr_core.fitting.prediction import COLUMNS, Tally
 from mlr_core.fitting.status import EXTRAPOLATION
-from mlr_core.preparing.values import numbers_of
+from mlr_core.preparing.values import Flags, Floats, numbers_of
 from mlr_core.reading import Table, read, read_blocks
 from mlr_core.recipe import Reading
 
@@ -27,14 +27,20 @@ _MOST_NOTES = 30
 _PLAIN_NUMBER = r"-?(0|[1-9]\d{0,14})(\.\d+)?"
 
 
+def with_caution(model: Model, predictions: pd.DataFrame) -> pd.DataFrame:
+    """A file has no place for notes, so a failed equal-variance check goes in a column."""
+    return predictions.assign(caution=CAUTION) if model.unequal_variance else predictions
+
+
 @dataclass(frozen=True, eq=False)
 class Scored:
     """Some rows of a file, by source row number."""
 
     table: Table
+    cases: Cases
     predictions: pd.DataFrame
     """The columns of `Model.predict`, and `caution` if the model failed the equal-variance check."""
-    actual: "pd.Series[float] | None"
+    actual: Floats | None
 
     @property
     def prefix(self) -> str:
@@ -83,17 +89,15 @@ class Scoring:
     def of_bytes(self, data: bytes, name: str) -> Scored:
         return self._score(read(data, self.reading, name=name))
 
-    def of_rows(self, table: Table, flags: "pd.Series[bool]") -> Scored:
+    def of_rows(self, table: Table, flags: Flags) -> Scored:
         """Some rows of the table that the model was fitted on."""
         return self._score(table.take(np.flatnonzero(flags)), with_its_notes=False)
 
     def _score(self, table: Table, with_its_notes: bool = True) -> Scored:
         cases, target, weights = cases_in_file(self.model, table), self.model.target.column, self.model.design.weights
-        predictions = prediction.predict(self.model, cases, self.confidence)
-        if self.model.unequal_variance:
-            predictions["caution"] = pd.Series(CAUTION, index=predictions.index, dtype="str")
-        actual = pd.Series(numbers_of(cases.frame[target]), table.frame.index) if target in cases.frame else None
-        scored = Scored(table, predictions, actual)
+        predictions = with_caution(self.model, prediction.predict(self.model, cases, self.confidence))
+        actual = numbers_of(cases.frame[target]) if target in cases.frame else None
+        scored = Scored(table, cases, predictions, actual)
         self.rows += len(predictions)
         has_number = predictions[COLUMNS[0]].notna()
         self.unscored += int((~has_number).sum())

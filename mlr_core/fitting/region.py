@@ -55,7 +55,7 @@ class Region:
     def outside(
         self, block: pd.DataFrame, at: Positions, reach: Reach
     ) -> "Iterator[tuple[Positions, list[list[str]]]]":
-        """Those of the rows that lie beyond the reach, and for each the one or two inputs that do most to put it there."""
+        """The rows that lie beyond the reach, and for each the two inputs that do most to put it there."""
         for solution, bound in dict(zip(self.solutions, reach, strict=True)).items():
             beyond = self._leverage(solution, block, at) > bound * (1 + _ROUNDING)
             if len(solution.columns) > 1 and beyond.any():

@@ -1,0 +1,37 @@
+"""Which model the page predicts with, and the way to keep it or use another."""
+
+import streamlit as st
+
+from mlr_app import ui, widgets
+from mlr_app.panels import open_model, save_model
+from mlr_app.panels.predict import holdout
+from mlr_app.workspace import Workspace
+from mlr_core import text
+from mlr_core.fitting import Model
+
+
+def introduce(workspace: Workspace, model: Model) -> None:
+    """One line on the model and, before any prediction, the offer to win back rows."""
+    terms = text.listing(model.terms, most=5) or "no terms"
+    which = f"The saved model {workspace.file.name}" if workspace.file and workspace.file.model else "The current model"
+    rows = text.count(model.n, "training row" if model.recipe.preparing.test_size else "row")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        ui.caption(f"{which}: {model.target.name} from {terms}. Fitted on {rows} of {model.fitter.origin.name}.")
+        holdout.button(workspace, key="hold_out_now", icon=":material/science:", type="tertiary")
+    # The slot is always there, so that the offer's leaving does not rebuild the tabs.
+    slot, study = st.empty(), ui.require_study(rows=False)
+    if wider := workspace.cached("on all rows", lambda: study.on_all_rows(model)):
+        recipe, all_rows = wider
+        with slot.container(horizontal=True, vertical_alignment="center"):
+            ui.banner(f"Terms that are off cost this model {text.count(all_rows - model.n, 'row')} that it could use.")
+            widgets.button(f"Refit on all {all_rows:,} rows", lambda: recipe, key="refit", type="primary")
+
+
+def save_or_open(workspace: Workspace, model: Model) -> None:
+    left, right = st.columns(2, gap="large")
+    with left:
+        st.markdown("**Save this model**")
+        save_model.render(workspace)
+    with right:
+        st.markdown("**Open a saved model**")
+        open_model.render(workspace)

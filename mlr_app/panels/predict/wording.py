@@ -1,0 +1,29 @@
+"""Words that the Predict page's panels share."""
+
+import math
+
+from mlr_core import text
+from mlr_core.fitting import Model
+from mlr_core.fitting.prediction import confidence_of
+
+UNEQUAL_VARIANCE = "The equal-variance check failed, so the interval for one case can be far too wide or too narrow."
+
+
+def centre(model: Model) -> str:
+    return "median" if model.target.transform else "mean"
+
+
+def predicted(model: Model) -> str:
+    return f"Predicted {'median ' if model.target.transform else ''}{model.target.column}"
+
+
+def level(model: Model) -> str:
+    return f"{text.number(100 * confidence_of(model))}%"
+
+
+def interval(low: float, high: float) -> str:
+    """With the digits it takes to tell the ends apart."""
+    if math.isnan(high - low):
+        return text.NO_NUMBER
+    digits = 4 if high == low else max(4, 2 + math.ceil(math.log10(max(abs(low), abs(high)) / (high - low))))
+    return f"{text.number(low, digits)} to {text.number(high, digits)}"

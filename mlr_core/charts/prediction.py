@@ -1,0 +1,110 @@
+"""A prediction taken apart, several side by side, and many against what happened."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from mlr_core import text
+from mlr_core.charts import theme
+from mlr_core.fitting.contributions import Contributions
+
+MOST_STEPS = 7
+_LONGEST_LABEL = 34
+
+
+def waterfall(found: Contributions, values: Mapping[str, str], target: str) -> go.Figure:
+    """From the typical case to this one, an input at a time. `values` has each input's value in words."""
+    steps = [(f"{name} = {values[name]}", amount) for name, amount in found.amounts.items()]
+    if len(steps) > MOST_STEPS:
+        rest = steps[MOST_STEPS - 1 :]
+        steps[MOST_STEPS - 1 :] = [(f"{len(rest)} more inputs", sum(amount for _, amount in rest))]
+    amounts = np.array([amount for _, amount in steps])
+    ends = found.typical + np.cumsum([0, *amounts])
+    chart = _by_label(
+        "What each input contributes", target, ["Typical case", *(label for label, _ in steps), "This case"]
+    )
+    words = [f"{'+' * (amount > 0)}{text.number(amount)}" for amount in amounts.tolist()]
+    places = np.arange(1, len(steps) + 1)
+    chart.add_bar(
+        x=amounts,
+        y=places,
+        base=ends[:-1],
+        orientation="h",
+        width=0.6,
+        marker_color=[theme.BLUE if amount > 0 else theme.ORANGE for amount in amounts],
+        hovertext=[f"{text.for_plotly(label)}: {said}" for (label, _), said in zip(steps, words, strict=True)],
+        hoverinfo="text",
+    )
+    links = [point for at, end in enumerate(ends) for point in ((end, at), (end, at + 1), (None, None))]
+    chart.add_scatter(
+        x=[x for x, _ in links],
+        y=[y for _, y in links],
+        mode="lines",
+        line={"color": theme.GREY, "width": 1},
+        hoverinfo="skip",
+    )
+    chart.add_scatter(
+        x=[found.typical, *np.maximum(ends[:-1], ends[1:]), found.predicted],
+        y=list(range(len(steps) + 2)),
+        text=[f"  {each}" for each in (text.number(found.typical), *words, f"<b>{text.number(found.predicted)}</b>")],
+        mode="markers+text",
+        textposition="middle right",
+        marker={"color": theme.GREY, "size": [10, *[0] * len(steps), 10], "symbol": "diamond", "opacity": 1},
+        cliponaxis=False,
+        hoverinfo="skip",
+    )
+    span = float(np.ptp(ends)) or abs(found.typical) or 1.0
+    return chart.update_xaxes(range=[ends.min() - 0.05 * span, ends.max() + 0.22 * span])
+
+
+def scenarios_chart(names: Sequence[str], predictions: pd.DataFrame, target: str) -> go.Figure:
+    """Each scenario's prediction inside both its intervals."""
+    chart = _by_label("Scenarios side by side", target, names)
+    for label, low, high, width, opacity in (
+        ("One case", "low", "high", 4, 0.45),
+        ("Mean", "mean_low", "mean_high", 12, 0.7),
+    ):
+        ends = np.column_stack([predictions[low], predictions[high], np.full(len(names), np.nan)])
+        line = {"color": theme.faded(theme.BLUE, opacity), "width": width}
+        chart.add_scatter(
+            x=ends.ravel(), y=np.repeat(range(len(names)), 3), mode="lines", name=label, line=line, hoverinfo="x+name"
+        )
+    marker = {"color": theme.ORANGE, "size": 11, "symbol": "diamond"}
+    chart.add_scatter(
+        x=predictions.predicted,
+        y=list(range(len(names))),
+        mode="markers",
+        name="Prediction",
+        marker=marker,
+        hoverinfo="x",
+    )
+    return chart.update_layout(showlegend=True, margin_t=58)
+
+
+def _by_label(title: str, axis: str, labels: Sequence[str]) -> go.Figure:
+    short = [label if len(label) <= _LONGEST_LABEL else f"{label[:18]}…{label[-15:]}" for label in labels]
+    chart = theme.figure(title, axis, height=115 + 27 * max(len(labels), 3))
+    ticks = {"tickvals": list(range(len(labels))), "ticktext": [text.for_plotly(label) for label in short]}
+    chart.update_yaxes(ticks, range=[len(labels) - 0.5, -0.5], showgrid=False, zeroline=False, fixedrange=True)
+    return chart.update_layout(showlegend=False, margin_t=40, xaxis_zeroline=False)
+
+
+def actual_against_predicted(compared: pd.DataFrame, target: str, height: int = 400) -> go.Figure:
+    """`compared` holds actual, predicted, low and high by row number."""
+    chart = theme.figure("Actual against predicted", f"Predicted {target}", f"Actual {target}", height=height)
+    rows = compared[np.isfinite(compared.actual) & np.isfinite(compared.predicted)]
+    missed = (rows.actual < rows.low) | (rows.actual > rows.high)
+    shown = theme.thin(rows.predicted, rows.actual)
+    for name, colour, among in (("Inside its interval", theme.BLUE, ~missed), ("Outside", theme.ORANGE, missed)):
+        some = rows.iloc[shown][among.iloc[shown]]
+        label = name if rows.low.notna().all() or colour == theme.ORANGE else "Rows"
+        theme.add_points(chart, some.predicted, some.actual, some.index, name=label, colour=colour, most=len(shown))
+    ends = [rows[["actual", "predicted"]].min(axis=None), rows[["actual", "predicted"]].max(axis=None)]
+    line = {"color": theme.GREY, "dash": "dash", "width": 1.5}
+    chart.add_scatter(x=ends, y=ends, mode="lines", name="Perfect", line=line, hoverinfo="skip")
+    if len(shown) < len(rows):
+        note = f"{len(shown):,} of {len(rows):,} rows drawn, the extreme ones included"
+        chart.update_layout(title_subtitle={"text": note, "font": {"size": 12, "color": theme.GREY}}, margin_t=80)
+    return chart
