@@ -11,6 +11,10 @@ from typing import TYPE_CHECKING, Any
 from mlr_core.errors import MlrError as MlrError
 
 if TYPE_CHECKING:
+    from mlr_core.checks import report_card as report_card
+    from mlr_core.exports.model_file import load_model as load_model
+    from mlr_core.exports.model_file import save_model as save_model
+    from mlr_core.exports.scoring import score_file as score_file
     from mlr_core.fitting import Factor as Factor
     from mlr_core.fitting import Model as Model
     from mlr_core.partitions import FileBlocks as FileBlocks
@@ -18,6 +22,7 @@ if TYPE_CHECKING:
     from mlr_core.reading import read as read
     from mlr_core.recipe import Recipe as Recipe
     from mlr_core.study import Study as Study
+    from mlr_core.validation import validate as validate
 
 # Imported on first use, so that `regress --help` does not wait for pandas.
 _HOMES = {
@@ -27,7 +32,12 @@ _HOMES = {
     "Recipe": "recipe",
     "Study": "study",
     "Table": "reading",
+    "load_model": "exports.model_file",
     "read": "reading",
+    "report_card": "checks",
+    "save_model": "exports.model_file",
+    "score_file": "exports.scoring",
+    "validate": "validation",
 }
 __all__ = ["MlrError", *_HOMES]
 

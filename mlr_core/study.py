@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from mlr_core import reading, selection, text
+from mlr_core.checks import equal_variance_of
 from mlr_core.errors import ChoiceError
 from mlr_core.fitting import Accuracy, Factor, Fitter, Model, accuracy_on, entering_tests, factor_of, wording
 from mlr_core.fitting.fitter import NO_TARGET
@@ -106,7 +107,7 @@ class Study:
     @cached_property
     def fitter(self) -> Fitter:
         factor = self.factor
-        return Fitter(self.prepared.design, factor, self.recipe, self.prepared)
+        return Fitter(self.prepared.design, factor, self.recipe, self.prepared, judge=_unequal_variance)
 
     @property
     def terms(self) -> list[str]:
@@ -212,6 +213,12 @@ def _as_source(data: Data, recipe: Recipe) -> Source:
     if not hasattr(data, "kinds"):
         raise ChoiceError(f"A study needs a Table, a DataFrame or a path, not {type(data).__name__}.")
     return data
+
+
+def _unequal_variance(model: Model) -> str | None:
+    """The sentence of a failed verdict; '' if it did not fail, None if it could not be checked."""
+    check = equal_variance_of(model)
+    return {"fail": check.message, "unknown": None}.get(check.verdict, "")
 
 
 def _names(names: Iterable[str]) -> list[str]:

@@ -8,8 +8,10 @@ from collections.abc import Sequence
 import cyclopts
 
 from mlr_app.cli.app import app
+from mlr_app.cli.clean import clean
 from mlr_app.cli.fit import fit
 from mlr_app.cli.inspect import inspect
+from mlr_app.cli.predict import predict
 from mlr_core import text
 from mlr_core.errors import MlrError
 
@@ -21,7 +23,7 @@ regress = cyclopts.App(
     default_parameter=cyclopts.Parameter(negative_iterable=()),
     result_action="return_value",
 )
-for position, command in enumerate([app, inspect, fit]):
+for position, command in enumerate([app, inspect, clean, fit, predict]):
     regress.command(command, sort_key=position)
 
 

@@ -1,47 +1,87 @@
 """What `regress fit` works out from its options, and the order in which it is printed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 from mlr_app.cli import output
 from mlr_app.cli.fit_options import ModelOptions, SelectionOptions
 from mlr_app.cli.preparing_options import PreparingOptions, given, references
+from mlr_app.cli.sections import checks as checks_section
 from mlr_app.cli.sections import model as model_section
 from mlr_app.cli.sections import selection as selection_section
+from mlr_app.cli.sections import validation as validation_section
+from mlr_app.cli.source_options import Reader
+from mlr_core.checks import report_card
+from mlr_core.exports.model_file import load_model
+from mlr_core.exports.resuming import rerun
 from mlr_core.reading import Source
+from mlr_core.recipe import Reading, Recipe
 from mlr_core.selection import Selection
 from mlr_core.study import Study
+from mlr_core.validation import Validation, after_look, validate
 
 
 @dataclass(frozen=True)
 class Analysis:
     study: Study
     """Its current model is the result."""
-    selection: Selection | None
+    selection: Selection | None = None
+    notes: tuple[str, ...] = ()
+    validation: Validation | None = None
 
     @classmethod
-    def run(
+    def from_options(
         cls, source: Source, model: ModelOptions, preparing: PreparingOptions, choosing: SelectionOptions
     ) -> "Analysis":
-        search = choosing.for_search()
+        search, recipe = choosing.for_search(), Recipe()
+        for column in source.kinds if model.merge_below else ():
+            if source.kinds[column] == "category" or column in (preparing.categorical or ()):
+                recipe = recipe.with_rule(column, merge_below=model.merge_below)
         study = Study(
             source,
+            recipe=recipe,
             reference=references(model.reference or [], list(source.kinds)),
             **model.for_study(),
             **preparing.for_study(),
             **given(alpha=choosing.alpha, each_dummy=choosing.each_dummy or None),
         )
-        selection = study.select(choosing.select, **search) if choosing.select else None
-        return cls(study.with_recipe(selection.recipe) if selection else study, selection)
+        if choosing.select is None:
+            return cls(study)
+        with output.progress_bar() as show:
+            selection = study.select(choosing.select, progress=show, **search)
+        return cls(study.with_recipe(selection.recipe), selection)
+
+    @classmethod
+    def from_saved(cls, model_file: Path, read: Reader, overrides: Reading) -> "Analysis":
+        done = rerun(load_model(model_file), read, overrides)
+        return cls(done.study, done.selection, done.notes)
+
+    def validated(self) -> "Analysis":
+        study = self.study
+        if study.recipe.preparing.test_size:
+            study = study.with_recipe(after_look(study.recipe))
+        with output.progress_bar() as show:
+            return replace(
+                self, study=study, validation=validate(study, progress=lambda share: show(share, "Validating"))
+            )
+
+    def noting(self, *notes: str | None) -> "Analysis":
+        return replace(self, notes=(*self.notes, *filter(None, notes)))
 
     def print(self, as_json: bool) -> None:
-        study, model, selection = self.study, self.study.model, self.selection
-        notes = list(dict.fromkeys([*study.notes(), *(selection.notes if selection else ())]))
+        study, model, selection, validation = self.study, self.study.model, self.selection, self.validation
+        card = report_card(model)
+        notes = list(dict.fromkeys([*study.notes(), *(selection.notes if selection else ()), *card.notes, *self.notes]))
         if as_json:
-            result = model_section.as_json(study, model)
-            result |= selection_section.as_json(selection) if selection else {}
+            result = model_section.as_json(study, model) | checks_section.as_json(card)
+            result |= selection_section.as_json(selection) if selection else {"steps": []}
+            result |= validation_section.as_json(validation) if validation else {"validation": None}
             output.print_json(result | {"notes": notes})
             return
         if selection:
             selection_section.show(selection)
         model_section.show(study, model)
+        checks_section.show(card)
+        if validation:
+            validation_section.show(validation)
         output.print_notes(notes)

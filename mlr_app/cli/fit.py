@@ -4,7 +4,8 @@ import contextlib
 import io
 from pathlib import Path
 
-from mlr_app.cli.fit_options import ModelOptions, OutputOptions, SelectionOptions
+from mlr_app.cli.fit_options import ModelOptions, SelectionOptions
+from mlr_app.cli.output_options import OutputOptions
 from mlr_app.cli.preparing_options import PreparingOptions
 from mlr_app.cli.reading_options import ReadingOptions
 from mlr_app.cli.source_options import SourceOptions
@@ -31,8 +32,8 @@ def fit(
     """
     from mlr_app.cli.analysis import Analysis
 
-    if model.target is None and model.formula is None:
-        raise ChoiceError("Say what to explain with --target COLUMN or --formula 'y ~ a + b'.")
+    _check_choices(model, preparing, selection)
+    output.check(file)
     needs_all_rows = bool(
         model.test_size
         or model.se == "hac"
@@ -43,7 +44,22 @@ def fit(
     )
     # Printed at the end, so that neither the progress bar nor a late refusal cuts into it.
     printed = io.StringIO()
-    with large.opened(file, reading.reading(), needs_all_rows) as source, contextlib.redirect_stdout(printed):
-        analysis = Analysis.run(source, model, preparing, selection)
-        analysis.print(as_json=output.json)
+    with large.reader(file, needs_all_rows) as read, contextlib.redirect_stdout(printed):
+        if model.recipe:
+            analysis = Analysis.from_saved(model.recipe, read, reading.reading())
+        else:
+            analysis = Analysis.from_options(read(reading.reading()), model, preparing, selection)
+        if selection.validate:
+            analysis = analysis.validated()
+        analysis.noting(*output.write(analysis)).print(as_json=output.json)
     print(printed.getvalue(), end="")
+
+
+def _check_choices(model: ModelOptions, preparing: PreparingOptions, selection: SelectionOptions) -> None:
+    if model.recipe is None:
+        if model.target is None and model.formula is None:
+            raise ChoiceError("Say what to explain with --target COLUMN or --formula 'y ~ a + b'.")
+        return
+    for name, value in (vars(model) | vars(preparing) | vars(selection)).items():
+        if name not in ("recipe", "validate") and value is not None and value is not False:
+            raise ChoiceError(f"--recipe brings every choice with it; leave out --{name.replace('_', '-')}.")

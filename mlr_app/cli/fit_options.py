@@ -1,6 +1,7 @@
 """The options of `regress fit`, in the groups that its help shows."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
@@ -20,8 +21,12 @@ class ModelOptions:
     """The candidate terms; by default every usable column."""
     formula: str | None = None
     """Target and terms at once, such as `y ~ a + log(b) + I(a^2) + a * c - 1`. Names with spaces go in backticks."""
+    recipe: Path | None = None
+    """A saved model whose analysis to run again on this data, in place of the options that made it."""
     reference: Annotated[list[str] | None, Several] = None
     """COLUMN=LEVEL: the level that a category's others are compared with."""
+    merge_below: int | None = None
+    """In every category, pool the levels that have fewer rows than this."""
     test_size: float | None = None
     """The share of rows to hold out for testing, such as 0.2."""
     seed: int | None = None
@@ -44,7 +49,7 @@ class ModelOptions:
     def for_study(self) -> dict[str, Any]:
         if self.lags is not None and self.se != "hac":
             raise ChoiceError("--lags belongs to Newey–West errors; add --se hac, or leave it out.")
-        return given(**vars(self) | {"reference": None})
+        return given(**vars(self) | {"reference": None, "recipe": None, "merge_below": None})
 
 
 @Parameter(name="*", group="Selection")
@@ -73,10 +78,3 @@ class SelectionOptions:
             flag = next(iter(options)).replace("_", "-")
             raise ChoiceError(f"--{flag} steers a search; add --select with a method, or leave it out.")
         return options | given(alpha=self.alpha)
-
-
-@Parameter(name="*", group="Output")
-@dataclass(frozen=True, kw_only=True)
-class OutputOptions:
-    json: Flag = False
-    """Print one JSON object."""

@@ -4,7 +4,8 @@ import json
 import math
 import shutil
 import textwrap
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from mlr_core import text
@@ -56,3 +57,16 @@ def print_notes(notes: Iterable[str], title: str = "Notes") -> None:
         print_heading(title)
         for sentence in sentences:
             print_sentence(sentence, "- ")
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[float, str], None]]:
+    """Gives `show(share, doing)`. It draws on standard error, and only if that is a terminal."""
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress
+
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal) as bar:
+        task = bar.add_task("Starting", total=1)
+        yield lambda share, doing: bar.update(task, completed=share, description=escape(text.for_terminal(doing)))

@@ -30,7 +30,6 @@ def as_json(study: Study, model: Model) -> dict[str, Any]:
         "coefficients": records(coefficients),
         "term_tests": records(model.term_tests[["df", "f", "p", "gvif"]]),
         "fit": asdict(model.fit),
-        "steps": [],
         "holdout": None,
     }
     if holdout := study.holdout(model):
