@@ -3,6 +3,7 @@
 import streamlit as st
 
 from mlr_app import ASSETS, session, ui
+from mlr_app.panels import open_model
 from mlr_app.panels.upload import loaded, repair, sources
 
 workspace = session.current()
@@ -11,11 +12,17 @@ if workspace.pending and workspace.refusal == workspace.pending.problem:
 
 ui.page("Upload", "What is in the file, and what should be predicted?")
 st.html(ASSETS / "upload.css")
-if workspace.pending:
+if workspace.file or workspace.pending:
     sources.bar(workspace)
-    repair.render(workspace, workspace.pending)
-elif workspace.file and workspace.table:
-    sources.bar(workspace)
-    loaded.render(workspace, workspace.file, workspace.table)
 else:
     sources.welcome(workspace)
+
+news = open_model.has_news(workspace)
+top, body = st.container(), st.container()
+with top if news else st.container(), st.expander("Open a saved model", news, icon=":material/folder_open:"):
+    open_model.render(workspace)
+with body:
+    if workspace.pending:
+        repair.render(workspace, workspace.pending)
+    elif workspace.file and workspace.table:
+        loaded.render(workspace, workspace.file, workspace.table)

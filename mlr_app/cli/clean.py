@@ -46,12 +46,16 @@ def clean(
         Print one JSON object.
     """
     from mlr_core.exploring import cleaned
+    from mlr_core.exports.files import refuse_to_overwrite, replacing
     from mlr_core.exports.tables import writer_for
     from mlr_core.reading import read
     from mlr_core.study import Study
 
-    _check_apart(file, out, ledger)
+    if ledger and ledger.expanduser().resolve() == out.expanduser().resolve():
+        raise ChoiceError(f"--out and --ledger both name {out}; give each its own file.")
     writers = {path: writer_for(path.name) for path in (out, ledger) if path}
+    for path in writers:
+        refuse_to_overwrite(path, file)
     table = read(file, reading.reading())
     prepared = Study(table, target, **preparing.for_study()).prepared
     frame = (cleaned.coded_table if coded else cleaned.cleaned_table)(prepared)
@@ -62,7 +66,8 @@ def clean(
     if target is None and any(prepared.survey.columns[column].blanks for column in prepared.rules.fills):
         notes.append(_NO_TARGET)
     for path, data in contents.items():
-        path.write_bytes(data)
+        with replacing(path) as stream:
+            stream.write(data)
     if json:
         output.print_json({"out": str(out), "columns": list(frame.columns), "rows": _rows(prepared), "notes": notes})
     else:
@@ -70,17 +75,6 @@ def clean(
         print(text.for_terminal(f"Wrote {size} to {out}."))
         _show_dropped(prepared)
         output.print_notes(notes)
-
-
-def _check_apart(file: Path, out: Path, ledger: Path | None) -> None:
-    def same(one: Path, other: Path) -> bool:
-        return one.resolve() == other.resolve() or (one.exists() and other.exists() and one.samefile(other))
-
-    for option, path in (("--out", out), ("--ledger", ledger)):
-        if path and same(file, path):
-            raise ChoiceError(f"{option} {path} is the data itself, which is never overwritten; choose another name.")
-    if ledger and same(out, ledger):
-        raise ChoiceError(f"--out and --ledger both name {out}; give each its own file.")
 
 
 def _rows(prepared: "Prepared") -> dict[str, Any]:

@@ -33,10 +33,14 @@ def show(frame: pd.DataFrame, key: str, height: int, leading: pd.DataFrame | Non
         ui.caption(f"The first {width:,} of {text.count(frame.shape[1], 'column')} are shown.")
     window = frame.iloc[:, :width].loc[rows[start : start + size]]
     window = pd.DataFrame({name: _readable(column) for name, column in window.items()})
+    widths = {}
     if leading is not None:
         # A column of the data may have one of these names.
-        window = leading.iloc[start : start + size].rename(columns=lambda name: f"{name}\u2060").join(window)
-    place.dataframe(window.rename_axis("Row"), **grid_options(len(window), height))
+        first = leading.iloc[start : start + size].rename(columns=lambda name: f"{name}\u2060").astype("str")
+        longest = {str(name): max(map(len, [str(name), *cells])) for name, cells in first.items()}
+        widths = {name: st.column_config.TextColumn(width=min(360, 24 + 6 * each)) for name, each in longest.items()}
+        window = first.join(window)
+    place.dataframe(window.rename_axis("Row"), column_config=widths, **grid_options(len(window), height))
 
 
 def _readable(column: pd.Series) -> pd.Series:

@@ -17,7 +17,10 @@ from mlr_core.exploring.outliers import Box
 METHOD_NAMES = {"pearson": "Pearson's r", "spearman": "Spearman's ρ", "kendall": "Kendall's τ"}
 _PANELS_ACROSS = 3
 _POINTS_PER_PANEL = 600
-_MOST_LABELLED_CELLS = 15
+_MOST_LABELLED_CELLS = 13
+_BARE = {"ticks": "", "ticklabelstandoff": 4}
+# Pale enough for figures in the page's own ink.
+_HEAT = [[0, theme.faded(theme.ORANGE, 0.65)], theme.DIVERGING[1], [1, theme.faded(theme.BLUE, 0.65)]]
 _NOTE = {"size": 12, "color": theme.GREY}
 
 
@@ -28,7 +31,14 @@ def _short(name: str, most: int = 26) -> str:
 def _named_axis(names: Sequence[str], most: int = 26, **more: Any) -> dict[str, Any]:
     """Names at 0, 1, 2…, so that names which look like numbers, or alike once cut short, stay apart."""
     ticks = [_short(name, most) for name in names]
-    return {"tickvals": list(range(len(names))), "ticktext": ticks, "showgrid": False, "zeroline": False, **more}
+    return {
+        "tickvals": list(range(len(names))),
+        "ticktext": ticks,
+        "showgrid": False,
+        "zeroline": False,
+        **_BARE,
+        **more,
+    }
 
 
 def _panels(title: str, titles: Sequence[str], panel_height: int, gap: int) -> tuple[go.Figure, list[dict[str, int]]]:
@@ -36,7 +46,9 @@ def _panels(title: str, titles: Sequence[str], panel_height: int, gap: int) -> t
     across = min(_PANELS_ACROSS, len(titles))
     down = math.ceil(len(titles) / across)
     inner = down * panel_height + (down - 1) * gap
-    grid = make_subplots(down, across, subplot_titles=titles, vertical_spacing=gap / inner, horizontal_spacing=0.06)
+    grid = make_subplots(
+        down, across, subplot_titles=titles, vertical_spacing=gap / inner if down > 1 else 0, horizontal_spacing=0.06
+    )
     chart = theme.figure(title, height=inner + 105, base=grid).update_annotations(font_size=13)
     places = [{"row": index // across + 1, "col": index % across + 1} for index in range(len(titles))]
     return chart.update_layout(showlegend=False, margin_t=68), places
@@ -63,6 +75,7 @@ def missingness_matrix(shares: pd.DataFrame) -> go.Figure:
         yaxis=_named_axis(names, autorange="reversed"),
         xaxis={"showgrid": False, "zeroline": False},
         title_subtitle={"text": note, "font": _NOTE},
+        margin_t=66,
     )
 
 
@@ -124,7 +137,7 @@ def heat_map(found: Correlations, height: int = 460) -> go.Figure:
         zmax=1,
         xgap=1,
         ygap=1,
-        colorscale=theme.DIVERGING,
+        colorscale=_HEAT,
         colorbar={"thickness": 10, "outlinewidth": 0, "tickvals": [-1, -0.5, 0, 0.5, 1]},
         customdata=[[f"{one} and {other}" for other in labels] for one in labels],
         hovertemplate="%{customdata}: %{z:.3f}<extra></extra>",
@@ -134,7 +147,7 @@ def heat_map(found: Correlations, height: int = 460) -> go.Figure:
         # Text of its own, because a heat map picks black or white as if its colours were opaque.
         down, along = np.indices(found.matrix.shape).reshape(2, -1)
         figures = [text.fixed(value, 2) for value in found.matrix.to_numpy().ravel()]
-        size = 13 if len(names) <= 8 else 10
+        size = 13 if len(names) <= 8 else 11
         chart.add_scatter(x=along, y=down, text=figures, mode="text", textfont_size=size, hoverinfo="skip")
     span = [-0.5, len(names) - 0.5]
     return chart.update_layout(
@@ -188,4 +201,4 @@ def target_against(views: Mapping[str, Scatter | list[Box]], target: str) -> go.
             for at, box in enumerate(view):
                 chart.add_trace(_strays(box, at, theme.BLUE, False, 40), **place)
             chart.update_xaxes(_named_axis([box.label for box in view], 12), **place)
-    return chart.update_yaxes(title_text=_short(target), col=1)
+    return chart.update_yaxes(matches="y").update_yaxes(title_text=_short(target), col=1)

@@ -56,7 +56,7 @@ def _policies(prepared: Prepared, column: str) -> tuple[Missing, ...]:
 
 
 def missingness(frame: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
-    """The share of blanks by column and band of rows. A band is named for its first row, and in a short table is one."""
+    """The share blank, by column and band of rows. A band is named for its first row; a short table's are one row."""
     size = -(-len(frame) // MOST_BANDS)
     starts = np.arange(0, len(frame), size)
     lengths = np.diff(starts, append=len(frame))

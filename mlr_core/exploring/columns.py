@@ -13,7 +13,7 @@ from mlr_core.preparing.values import Floats, blanks_of, date_of, in_order, labe
 from mlr_core.reading import Table
 from mlr_core.recipe import Kind
 
-FEW_VALUES = 12
+FEW_VALUES = 15
 _ROWS_PER_VALUE = 3
 _SAMPLE_ROWS = 2_000
 _USUAL_TARGETS = ("y", "target", "outcome", "response", "price", "saleprice", "sales", "profit")
@@ -51,19 +51,24 @@ def _contents(column: pd.Series, kind: Kind) -> Contents:
         summary = Summary.of_numbers(values)
         if not summary.present:
             return Contents(summary.blanks, "", False)
-        ends = dict.fromkeys(_end(end, kind) for end in (summary.low, summary.high))
-        return Contents(summary.blanks, " to ".join(ends), kind == "number" and _looks_like_codes(values))
+        return Contents(summary.blanks, _range(summary, kind), kind == "number" and _looks_like_codes(values))
     blanks = int(blanks_of(column).sum())
     if kind == "text":
-        return Contents(blanks, ", ".join(column.iloc[:_SAMPLE_ROWS].dropna().iloc[:3].str.slice(0, 40)) + "…", False)
+        return Contents(blanks, _some(column.iloc[:_SAMPLE_ROWS].dropna().tolist()), False)
     levels = list(level_counts(column))
-    return Contents(blanks, f"{text.count(len(levels), 'level')}: {text.listing(levels, most=4)}", False)
+    return Contents(blanks, f"{text.count(len(levels), 'level')}: {_some(levels)}", False)
 
 
-def _end(value: float, kind: Kind) -> str:
+def _some(cells: list[str]) -> str:
+    return ", ".join(cell[:40] for cell in cells[:3]) + "…" * (len(cells) > 3)
+
+
+def _range(summary: Summary, kind: Kind) -> str:
+    ends = list(dict.fromkeys((summary.low, summary.high)))
     if kind == "date":
-        return str(date_of(value).date())
-    return str(int(value)) if value.is_integer() and 0 < value < 10_000 else text.number(value)  # a year has no comma
+        return " to ".join(str(date_of(end).date()) for end in ends)
+    may_be_years = all(end.is_integer() and 1000 < end < 3000 for end in ends)
+    return " to ".join(f"{end:.0f}" if may_be_years else text.number(end) for end in ends)
 
 
 def _looks_like_codes(values: Floats) -> bool:

@@ -1,5 +1,7 @@
 """Columns that give the target away, and columns that repeat each other exactly."""
 
+from dataclasses import replace
+
 from mlr_core import text
 from mlr_core.exploring.correlation import rows_of, sampled, spearman
 from mlr_core.fitting import Fitter, wording
@@ -50,4 +52,8 @@ def _suspects(fitter: Fitter) -> dict[str, str]:
 def dependencies(fitter: Fitter) -> list[str]:
     """A sentence for each candidate column that is an exact combination of earlier ones."""
     solution = fitter.solve(fitter.candidates)
-    return wording.alias_notes(solution) if solution.df_residual > 0 else []
+    if solution.df_residual < 1:
+        return []
+    # That two rare levels coincide is an accident; that numbers add up is a fact about the data.
+    aliases = sorted(solution.aliases, key=lambda alias: any(level is not None for _, level in alias.column.parts))
+    return wording.alias_notes(replace(solution, aliases=tuple(aliases)))

@@ -43,6 +43,7 @@ class Box:
 class Flagged:
     rows: Positions
     """Every source row outside some fence."""
+    share: float
     listed: pd.DataFrame
     """The farthest of them, by row: `beyond`, in IQRs past the fence, and `why`."""
 
@@ -77,7 +78,7 @@ class Fencing:
         rows = np.flatnonzero(farthest)
         listed = rows[np.argsort(-farthest[rows], kind="stable")[:MOST_LISTED]]
         table = pd.DataFrame({"beyond": farthest[listed], "why": _reasons(boxes, listed)}, pd.Index(listed, name="row"))
-        return Flagged(rows, table)
+        return Flagged(rows, len(rows) / len(self._rows), table)
 
 
 def fenceable(prepared: Prepared) -> list[str]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from mlr_core import text
 from mlr_core.errors import ChoiceError
-from mlr_core.recipe import DATE_PARTS, ColumnRule, Kind, Preparing, Recipe, Term, Variable
+from mlr_core.recipe import DATE_PARTS, ColumnRule, Kind, Preparing, Reading, Recipe, Term, Variable
 from mlr_core.recipe.terms import DatePart, NumberTransform
 
 Kinds = Mapping[str, Kind]
@@ -187,6 +187,17 @@ def reconciled(recipe: Recipe, kinds: Kinds, digest: str | None = None) -> Recip
     if choices.target is not None and choices.target not in numbers:
         recipe = recipe.with_preparing(target=None, target_transform=None).with_modelling(**_NO_SELECTION)
     return recipe if digest is None else _for_rows_of(recipe, digest)
+
+
+def reading_for(reading: Reading, in_file: Collection[str]) -> Reading:
+    """Without the overrides for columns that a file with these names lacks."""
+    renames = {old: new for old, new in reading.renames if old in in_file}
+    present = Counter(renames.get(name, name) for name in in_file)
+    return reading.but(
+        renames=tuple((old, new) for old, new in renames.items() if present[new] == 1),
+        kinds=tuple(pair for pair in reading.kinds if pair[0] in present),
+        columns=tuple(rules for rules in reading.columns if rules.name in present),
+    )
 
 
 def _fitting_rule(rule: ColumnRule, kind: Kind) -> ColumnRule:

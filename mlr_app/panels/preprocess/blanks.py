@@ -33,6 +33,7 @@ def render(bench: Bench) -> None:
     left, right = st.columns(2, gap="medium")
     with left:
         _default(bench)
+        ui.caption("Filled values count as if measured, which makes p-values optimistic.")
         rows = st.container(gap="xsmall")
         for each in page_of(found, COLUMNS_A_PAGE, "blanks"):
             with rows:
@@ -43,9 +44,6 @@ def render(bench: Bench) -> None:
         ui.show_chart(charts.missingness_matrix(shares), "missingness")
         if len(names) < len(found):
             ui.caption(f"The {len(names)} emptiest of {len(found):,} columns with blanks.")
-        ui.caption(
-            "Filled values count as if they were measured, which makes p-values optimistic. The target is never filled."
-        )
 
 
 def _default(bench: Bench) -> None:
@@ -59,11 +57,12 @@ def _default(bench: Bench) -> None:
 
 
 def _column(bench: Bench, each: blanks.Blanks) -> None:
-    serves = each.column in bench.recipe.preparing.roles
-    actions: list[Action] = [*each.policies] if serves else [*each.policies, "aside"]
+    role = bench.recipe.preparing.roles.get(each.column)
+    actions: list[Action] = [*each.policies] if role else [*each.policies, "aside"]
     about, choice = st.columns([4, 3], vertical_alignment="center")
     share = text.percent(each.count / len(bench.table.frame), 1)
-    facts = f"{text.count(each.count, 'blank')} ({share}) · {_outcome(each)}"
+    outcome = f"the {role} column is never filled" if role else _outcome(each)
+    facts = f"{text.count(each.count, 'blank')} ({share}) · {outcome}"
     about.markdown(f"**{text.for_markdown(each.column)}**  \n:small[:gray[{text.for_markdown(facts)}]]")
     with choice:
         widgets.select(
@@ -83,7 +82,7 @@ def _outcome(each: blanks.Blanks) -> str:
         return f"would cost {text.count(each.cost, 'row')}"
     if each.cost == each.count:
         return f"costs {text.count(each.cost, 'row')}"
-    return f"costs {each.cost:,} more than the others" if each.cost else "those rows are lost anyway"
+    return f"alone it costs {text.count(each.cost, 'row')}" if each.cost else "no row is lost to it alone"
 
 
 def _change(bench: Bench, column: str, action: Action) -> Recipe:

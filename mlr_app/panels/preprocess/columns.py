@@ -7,13 +7,14 @@ import streamlit as st
 
 from mlr_app import ui, widgets
 from mlr_app.panels import data_grid
-from mlr_app.panels.preprocess import column_card, terms
+from mlr_app.panels.preprocess import column_card, summary, terms
 from mlr_app.panels.preprocess.bench import Bench
 from mlr_core import text
-from mlr_core.exploring.columns import Use
+from mlr_core.charts import theme
 from mlr_core.recipe import Recipe, editing
 
 _OVERVIEW = "column_overview"
+_INKS = {"set aside": f"color: {theme.GREY}", "target": f"color: {theme.BLUE}"}
 
 
 def render(bench: Bench) -> None:
@@ -27,9 +28,10 @@ def render(bench: Bench) -> None:
             terms.popover(bench)
             _several(bench)
         terms.listed(bench)
-        ui.notes(bench.prepared.notes, "on what was done")
+        ui.notes([*bench.prepared.notes, *summary.dependencies(bench.workspace)], "on what was done")
     with right, st.container(border=True):
-        widgets.select("Column", names, chosen, lambda name: bench.remember("column", names.index(name)))
+        label = "Column (or click one in the table)"
+        widgets.select(label, names, chosen, lambda name: bench.remember("column", names.index(name)), key="column")
         column_card.render(bench, chosen)
 
 
@@ -40,36 +42,42 @@ def _overview(bench: Bench, names: list[str], chosen: str) -> None:
 
     suggested = set(_suggested(bench))
     rows = [
-        (
-            name,
-            "number (category?)" if name in suggested else use.kind,
-            _role(bench, name, use),
-            held.blanks or None,
-            held.values,
-        )
-        for (name, use), held in zip(bench.uses.items(), bench.contents.values(), strict=True)
+        (name, use.kind, use.role, bench.contents[name].blanks or None, _details(bench, name, name in suggested))
+        for name, use in bench.uses.items()
     ]
-    overview = pd.DataFrame(rows, columns=["Column", "Kind", "Role", "Blanks", "Values"]).astype({"Blanks": "Int64"})
+    overview = pd.DataFrame(rows, columns=["Column", "Kind", "Role", "Blanks", "Details"]).astype({"Blanks": "Int64"})
+    inks = [_INKS.get(use.role, "") for use in bench.uses.values()]
     st.session_state[_OVERVIEW] = {"selection": {"cells": [(names.index(chosen), "Column")]}}
     st.dataframe(
-        overview,
+        overview.style.apply(lambda _: inks),
         hide_index=True,
         key=_OVERVIEW,
         on_select=pick,
         selection_mode="single-cell",
-        column_config={"Blanks": st.column_config.NumberColumn(format="localized")},
+        column_config={
+            "Column": st.column_config.TextColumn(width=min(230, 40 + 7 * max(map(len, names)))),
+            "Kind": st.column_config.TextColumn(width=70),
+            "Role": st.column_config.TextColumn(width=75),
+            "Blanks": st.column_config.NumberColumn(format="localized", width=60),
+        },
         alt="Each column's kind and role. Click one to change it.",
         **data_grid.grid_options(len(overview), 425),
     )
 
 
-def _role(bench: Bench, name: str, use: Use) -> str:
+def _details(bench: Bench, name: str, suggested: bool) -> str:
+    use, values, target = bench.uses[name], bench.contents[name].values, bench.prepared.design.target
     if use.role == "set aside":
-        return f"set aside: {use.reason.partition(';')[0].removeprefix('set aside ').removeprefix('it is ')}"
-    if use.role == "predictor" and use.terms != (name,):
-        return text.listing(use.terms, most=2)
-    target = bench.prepared.design.target
-    return f"target, as {target.name}" if use.role == "target" and target and target.transform else use.role
+        return use.reason.partition(";")[0].removeprefix("set aside ")
+    if use.role == "target" and target and target.transform:
+        return f"as {target.name}"
+    if use.terms not in ((), (name,)):
+        return f"as {text.listing(use.terms, most=2)}"
+    if bench.recipe.preparing.rule(name).ranks:
+        return f"ranks: {' < '.join(bench.recipe.preparing.rule(name).ranks)}"
+    if use.kind != bench.table.kinds[name]:
+        return f"codes {values}"
+    return f"{values}; perhaps a category" if suggested else values
 
 
 def _suggested(bench: Bench) -> list[str]:

@@ -30,14 +30,22 @@ def render(bench: Bench) -> None:
     if ranked.empty:
         ui.write("No predictor is in use. Put one to use on the Columns tab.")
         return
-    if len(found := summary.warnings(bench.workspace)) > 1:
-        ui.notes(found, "about columns that give the target away or repeat others", noun="warning")
+    with st.container():
+        _warnings(bench)
     left, right = st.columns([5, 6], gap="medium")
     with left:
         _ranking(bench, study, ranked)
     with right:
         _heat_map(bench, study, list(ranked.index[ranked.signed]))
     _plots(bench, study, correlation.plottable(study.fitter, list(ranked.index)))
+
+
+def _warnings(bench: Bench) -> None:
+    """The first give-away is already the page's banner."""
+    found = [*summary.give_aways(bench.workspace), *summary.dependencies(bench.workspace)]
+    if found and not summary.give_aways(bench.workspace):
+        ui.banner(found[0], "warning")
+    ui.notes(found[1:], "about columns that give the target away or repeat others", noun="more warning")
 
 
 def _ranking(bench: Bench, study: Study, ranked: pd.DataFrame) -> None:
@@ -56,6 +64,7 @@ def _ranking(bench: Bench, study: Study, ranked: pd.DataFrame) -> None:
             screened,
             undo=f"Switch off terms correlated below {text.number(threshold)}",
             key="screen",
+            disabled=not (weak or study.recipe.modelling.off),
             help="Switches every other term on. A weak term stays if an interaction or power needs it.",
         )
     place = st.container()

@@ -17,7 +17,7 @@ from mlr_core.errors import MlrError
 from mlr_core.exploring import outliers
 from mlr_core.recipe import Recipe, editing
 
-BOXES_A_PAGE = 9
+BOXES_A_PAGE = 6
 MOST_CELLS_PREVIEWED_UNASKED = 3_000_000
 _LIST = "flagged_rows"
 
@@ -87,11 +87,8 @@ def _controls(bench: Bench, columns: list[str], plan: Plan, applied: Plan, leavi
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         with st.popover(f"Ticked: {len(plan.columns):,} of {text.count(len(columns), 'column')}", key="ticked"):
-            with st.container(width=560):
-                widgets.multiselect("Columns to fence", columns, plan.columns, tick)
-                ui.caption(
-                    "The target starts unticked: fencing it removes the very rows that the model should explain."
-                )
+            widgets.multiselect("Columns to fence", columns, plan.columns, tick, width=560)
+            ui.caption("The target starts unticked: fencing it removes the very rows that the model should explain.")
         widgets.number(
             "Fences, in IQRs",
             plan.multiplier,
@@ -109,7 +106,7 @@ def _controls(bench: Bench, columns: list[str], plan: Plan, applied: Plan, leavi
             lambda: bench.checked(plan.on(bench)),
             undo=f"Remove {rows} outside the fences",
             key="remove_outliers",
-            type="primary",
+            icon=":material/filter_alt:",
             disabled=plan == applied or not (leaving or applied.columns),
         )
         if applied.columns:
@@ -123,7 +120,7 @@ def _flagged(bench: Bench, flagged: outliers.Flagged, plan: Plan) -> None:
         kept = listed.index.delete(st.session_state[_LIST]["selection"]["rows"])
         _revise(bench, plan, spared=tuple(sorted({*plan.spared} - {*listed.index} | {*kept})))
 
-    share = text.percent(len(flagged.rows) / bench.prepared.counts.read, 1)
+    share = text.percent(flagged.share, 1)
     st.markdown(f"**{text.count(len(flagged.rows), 'row')} flagged** ({share}). Untick any that should stay.")
     st.session_state[_LIST] = {"selection": {"rows": np.flatnonzero(~listed.index.isin(plan.spared)).tolist()}}
     st.dataframe(

@@ -22,10 +22,14 @@ from mlr_core.recipe import Term
 MOST_WORKBOOK_CELLS = 1_000_000
 
 
-def warnings(workspace: Workspace) -> list[str]:
-    if (study := workspace.study) is None:
-        return []
-    return workspace.cached("leaks", lambda: [*leaks.give_aways(study.fitter), *leaks.dependencies(study.fitter)])
+def give_aways(workspace: Workspace) -> list[str]:
+    study = workspace.study
+    return workspace.cached("give-aways", lambda: leaks.give_aways(study.fitter)) if study else []
+
+
+def dependencies(workspace: Workspace) -> list[str]:
+    study = workspace.study
+    return workspace.cached("dependencies", lambda: leaks.dependencies(study.fitter), "preparing") if study else []
 
 
 def render(bench: Bench) -> None:
@@ -43,7 +47,7 @@ def render(bench: Bench) -> None:
             _downloads(bench)
     # The slot is always there, so that a warning that comes or goes does not rebuild the tabs.
     with st.container():
-        if found := warnings(bench.workspace):
+        if found := give_aways(bench.workspace):
             more = f" The Correlation tab lists {len(found) - 1:,} more." if len(found) > 1 else ""
             ui.banner(found[0] + more, "warning")
 

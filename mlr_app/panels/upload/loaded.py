@@ -14,7 +14,7 @@ from mlr_core.exploring import columns
 from mlr_core.reading import Table, preview
 from mlr_core.recipe import Reading, Recipe, editing
 
-_GRID_HEIGHT = 395
+_GRID_HEIGHT = 455
 
 
 def render(workspace: Workspace, file: File, table: Table) -> None:
@@ -51,7 +51,7 @@ def _warning(workspace: Workspace, table: Table) -> None:
             f"The file does not settle everything. Please check: {question}, read as {doubts[0].decided}{more}.",
             "warning",
         )
-    elif found := summary.warnings(workspace):
+    elif found := summary.give_aways(workspace):
         ui.banner(found[0], "warning")
 
 

@@ -1,7 +1,7 @@
 """A file that was refused: why, its first lines, and the overrides that may lift the refusal."""
 
 from collections.abc import Iterator
-from contextlib import suppress
+from typing import Any
 
 import streamlit as st
 
@@ -15,11 +15,11 @@ from mlr_core.errors import MlrError
 from mlr_core.reading import ENCODINGS, Guess, OverridableError, Preview, preview, read
 from mlr_core.recipe import Reading
 
-_QUESTIONS: dict[str, tuple[str, dict[object, str]]] = {
+_QUESTIONS: dict[str, tuple[str, dict[Any, str]]] = {
     "decimal": ("Decimal mark", {".": "point (1,234.5)", ",": "comma (1.234,5)"}),
     "day_first": ("Date order", {True: "day first", False: "month first"}),
     "kinds": ("Kind", {"text": "text", "category": "category"}),
-    "encoding": ("Encoding", {**ENCODINGS}),  # type: ignore[dict-item]
+    "encoding": ("Encoding", ENCODINGS),
 }
 
 
@@ -34,12 +34,12 @@ def render(workspace: Workspace, pending: Pending) -> None:
         workspace.pending = None
 
     ui.banner(f"{text.quoted(file.name)} was not read. {in_app_words(problem)}", "error")
-    start, guesses = workspace.cached(("repair", file.digest, reading), lambda: _look(pending), "reading")
+    start, guesses = workspace.cached(("repair", file.digest, reading), lambda: look(pending), "reading")
     left, right = st.columns([8, 5], gap="medium")
     with left:
         if not start.cells.empty:
             first_lines(start)
-        kept = workspace.table
+        kept = workspace.file
         widgets.button(f"Go back to {kept.name} as it was" if kept else "Start again", dismiss, key="dismiss_pending")
     if guesses:
         with right, st.container(border=True):
@@ -52,7 +52,8 @@ def first_lines(start: Preview, height: int = 365) -> None:
     st.dataframe(start.cells.rename_axis("Line"), **data_grid.grid_options(len(start.cells), height))
 
 
-def _look(pending: Pending) -> tuple[Preview, list[Guess]]:
+def look(pending: Pending) -> tuple[Preview, list[Guess]]:
+    """The start of a refused file, and the overrides worth offering."""
     reading = pending.recipe.reading
     start = preview(pending.file.data, reading)
     guesses = {guess.field: guess for guess in start.guesses}
@@ -63,12 +64,11 @@ def _look(pending: Pending) -> tuple[Preview, list[Guess]]:
 
 def _asked(pending: Pending) -> Iterator[Guess]:
     """The question, still open, that the refusal turns on."""
-    with suppress(MlrError):
-        try:
-            read(pending.file.data, pending.recipe.reading)
-        except OverridableError as error:
-            if error.field in _QUESTIONS:
-                label, words = _QUESTIONS[error.field]
-                alternatives = tuple((said, value) for value, said in words.items())
-                column = error.column if error.field == "kinds" else None
-                yield Guess(label, "", error.field, None, alternatives, column, doubtful=True)
+    try:
+        read(pending.file.data, pending.recipe.reading)
+    except MlrError as error:
+        if isinstance(error, OverridableError) and error.field in _QUESTIONS:
+            label, words = _QUESTIONS[error.field]
+            alternatives = tuple((said, value) for value, said in words.items())
+            column = error.column if error.field == "kinds" else None
+            yield Guess(label, "", error.field, None, alternatives, column, doubtful=True)

@@ -26,35 +26,32 @@ def reread(workspace: Workspace, file: File, recipe: Recipe, reading: Reading, l
     except MlrError as error:
         workspace.pending = Pending(file, recipe.but(reading=reading), str(error))
         return
-    wanted = recipe.but(reading=table.reading)
-    if (
-        file is workspace.file
-        and workspace.table
-        and _same_rows(workspace.table, table)
-        and recipe.preparing.rows_digest
-    ):
+    wanted, old = recipe.but(reading=table.reading), workspace.table
+    if old and recipe.preparing.rows_digest == old.digest and _same_rows(old, table):
         wanted = wanted.with_preparing(rows_digest=table.digest)
     fitting = editing.reconciled(wanted, table.kinds, table.digest)
     afresh = Recipe(reading=table.reading)
     # Levels and ranges may have changed too, which only preparing the rows can tell.
     for attempt in dict.fromkeys([fitting, editing.with_target(afresh, fitting.preparing.target), afresh]):
-        if (
-            workspace.apply(attempt, label, table)
-            if file is workspace.file
-            else workspace.load(file.name, file.data, attempt)
-        ):
+        if _adopt(workspace, file, table, attempt, label):
             workspace.pending = None
             if attempt.preparing != wanted.preparing:
                 st.toast("Choices that do not fit this table were dropped.", icon=":material/info:")
             return
 
 
+def _adopt(workspace: Workspace, file: File, table: Table, recipe: Recipe, label: str) -> bool:
+    if file is workspace.file:
+        return workspace.apply(recipe, label, table)
+    return workspace.load(file.name, file.data, recipe)
+
+
 def _read(file: File, reading: Reading) -> Table:
     try:
         return read(file.data, reading, name=file.name)
     except ChoiceError:  # an override speaks of a column that is gone
-        bare = read(file.data, reading.only_for(()), name=file.name)
-        return read(file.data, reading.only_for(bare.kinds), name=file.name)
+        bare = read(file.data, editing.reading_for(reading, ()), name=file.name)
+        return read(file.data, editing.reading_for(reading, bare.kinds), name=file.name)
 
 
 def _same_rows(old: Table, new: Table) -> bool:

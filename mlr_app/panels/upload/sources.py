@@ -1,4 +1,4 @@
-"""The ways in: a file, pasted cells, a sample, a saved model."""
+"""The ways in: a file, pasted cells or a sample."""
 
 from functools import partial
 

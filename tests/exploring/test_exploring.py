@@ -1,0 +1,198 @@
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.formula.api as smf
+
+from mlr_core.errors import ChoiceError, LimitError
+from mlr_core.exploring import blanks, cleaned, columns, correlation, leaks, outliers, row_numbers
+from mlr_core.recipe import editing
+from mlr_core.study import Study
+
+
+@pytest.fixture
+def frame():
+    random = np.random.default_rng(1)
+    frame = pd.DataFrame({"a": random.normal(size=100), "b": random.lognormal(size=100)})
+    frame = frame.assign(g=random.choice(["u", "v", "w"], 100), code=random.integers(1, 5, 100))
+    return frame.assign(y=frame.a - frame.b + (frame.g == "v") + random.normal(size=100))
+
+
+@pytest.fixture
+def holed(frame):
+    frame.loc[[0, 1, 2], "a"] = frame.loc[[2, 3], "g"] = frame.loc[[1], "y"] = np.nan
+    return frame.assign(sparse=frame.b.where(frame.index >= 60) ** 2)
+
+
+def edited(study, column, **changes):
+    return study.with_recipe(study.recipe.with_rule(column, **changes))
+
+
+def test_only_a_few_repeated_whole_numbers_suggest_a_category(frame):
+    table = Study(frame.assign(flag=frame.code % 2, half=frame.code / 2, count=range(100))).table
+    assert [name for name, held in columns.contents(table).items() if held.may_be_category] == ["code"]
+
+
+def test_a_suggestion_holds_for_the_whole_column():
+    table = Study(pd.DataFrame({"x": [1, 2, 3] * 1000 + list(range(50))})).table
+    assert not columns.contents(table)["x"].may_be_category
+
+
+def test_uses_name_each_role_and_reason(frame):
+    uses = columns.uses(Study(frame, formula="y ~ log(b) + C(code)", weights="b").prepared)
+    assert {name: use.role for name, use in uses.items()} == {
+        "a": "set aside",
+        "b": "weights",
+        "g": "set aside",
+        "code": "predictor",
+        "y": "target",
+    }
+    assert (uses["a"].reason, uses["b"].terms, uses["code"].kind) == (
+        "it is not among the terms",
+        ("log(b)",),
+        "category",
+    )
+
+
+def test_the_cost_of_blanks_is_the_rows_that_filling_wins_or_using_loses(holed):
+    study = Study(holed, "y")
+    cost = {each.column: each.cost for each in blanks.blanks_by_column(study.prepared)}
+    assert cost == {"sparse": 56, "a": 1, "g": 1, "y": 0}
+    used = study.prepared.counts.used
+    assert edited(study, "a", missing="mean").prepared.counts.used == used + cost["a"]
+    assert edited(study, "sparse", role="use").prepared.counts.used == used - cost["sparse"]
+
+
+def test_every_policy_offered_is_accepted_and_the_target_has_no_fill(holed):
+    study = Study(holed, "y")
+    offered = {each.column: each.policies for each in blanks.blanks_by_column(study.prepared)}
+    assert offered["y"] == ("drop",)
+    for column in ("a", "g"):
+        used = [edited(study, column, missing=policy).prepared.counts.used for policy in offered[column]]
+        assert used == [96] + [97] * (len(used) - 1)
+
+
+def test_missingness_shows_one_blank_in_a_long_table():
+    values = np.ones(10_001)
+    values[-1] = np.nan
+    shares = blanks.missingness(Study(pd.DataFrame({"x": values})).table.frame, ["x"]).x
+    assert len(shares) <= blanks.MOST_BANDS
+    assert list(shares[shares > 0].index) == [shares.index[-1]]
+
+
+@pytest.mark.parametrize("multiplier", [1.5, 0.5])
+@pytest.mark.parametrize("options", [{}, {"missing": "median", "test_size": 0.3, "exclude_rows": [9]}])
+def test_the_rows_flagged_are_the_rows_removed_and_stay_listed(holed, multiplier, options):
+    study = Study(holed, "y", **options)
+    flagged = outliers.Fencing(study.prepared, multiplier).flagged(["a", "b"])
+    fenced = study.with_recipe(editing.with_fences(study.recipe, ["a", "b"], multiplier, (), study.table.digest))
+    reasons = fenced.prepared.dropped_rows()
+    assert len(flagged.rows) and list(flagged.rows) == list(reasons.index[reasons.str.contains("fences")])
+    assert outliers.Fencing(fenced.prepared, multiplier).flagged(["a", "b"]).listed.equals(flagged.listed)
+
+
+def test_a_box_and_its_flagged_row():
+    fencing = outliers.Fencing(Study(pd.DataFrame({"x": [1, 2, 3, 4, 27], "flag": [0, 0, 0, 0, 1]})).prepared, 1.5)
+    assert (fencing.box("x").quartiles, fencing.box("x").whiskers) == ((2, 3, 4), (1, 4))
+    assert fencing.flagged(["x", "flag"]).listed.to_dict("index") == {5: {"beyond": 10, "why": "x is 27, above 7"}}
+
+
+def test_coefficient_moves_match_a_refit(frame):
+    moves = outliers.coefficient_moves(
+        *(Study(frame, "y", terms=["a", "b"], exclude_rows=rows).model for rows in ([], [1]))
+    )
+    before, after = (smf.ols("y ~ a + b", data).fit() for data in (frame, frame[1:]))
+    expected = (after.params - before.params) / before.bse
+    assert moves.moved.to_dict() == pytest.approx(expected.to_dict())
+    assert moves.moved.abs().is_monotonic_decreasing
+
+
+def test_dummies_against_a_new_reference_are_not_compared(frame):
+    frame.loc[0, "g"] = "a first level"
+    moves = outliers.coefficient_moves(Study(frame, "y").model, Study(frame, "y", exclude_rows=[1]).model)
+    assert set(moves.dropna().index) == {"a", "b", "code"}
+
+
+@pytest.mark.parametrize("method", ["pearson", "spearman", "kendall"])
+def test_correlations_match_pandas_on_the_rows_in_use(holed, method):
+    study = edited(Study(holed, "y"), "b", transform="log")
+    found = correlation.correlations(study.fitter, ["a", "log(b)", "code"], method)
+    rows = holed.dropna(subset=["a", "g", "y"]).assign(b=np.log(holed.b))
+    np.testing.assert_allclose(found.matrix, rows[["y", "a", "b", "code"]].corr(method), atol=1e-12)
+    assert found.rows == 96
+
+
+def test_rank_correlations_of_a_large_table_say_how_many_rows_they_took(frame, monkeypatch):
+    monkeypatch.setattr(correlation, "MOST_RANKED_ROWS", 40)
+    rows = [correlation.correlations(Study(frame, "y").fitter, ["a"], method).rows for method in ("pearson", "kendall")]
+    assert rows == [100, 40]
+
+
+def test_ranking_gives_a_category_its_multiple_correlation(frame):
+    ranked = correlation.ranking(Study(frame, "y").fitter)
+    assert ranked.index[0] == "b" and ranked.r["b"] == pytest.approx(frame.y.corr(frame.b))
+    assert ranked.r["g"] ** 2 == pytest.approx(smf.ols("y ~ g", frame).fit().rsquared)
+
+
+def test_the_target_against_a_number_and_a_category(frame):
+    views = correlation.against_target(Study(frame, "y", exclude_rows=[1]).fitter, ["a", "g"])
+    assert (views["a"].rows[0], views["a"].x[0], views["a"].y[0]) == (2, frame.a[1], frame.y[1])
+    medians = {box.label: box.quartiles[1] for box in views["g"]}
+    assert medians == pytest.approx(frame[1:].groupby("g").y.median().to_dict())
+
+
+@pytest.mark.parametrize(
+    ("made", "words"),
+    [
+        (lambda frame: frame.y - frame.a, "y = a + leak, exactly"),
+        (lambda frame: (1.2 * frame.y).round(1), "“leak” all but gives “y” away (r = 1.000)"),
+        (lambda frame: np.exp(frame.y), "rank correlation 1.000"),
+    ],
+)
+def test_a_give_away_is_named_until_it_is_switched_off(frame, made, words):
+    study = Study(frame.assign(leak=made), "y")
+    assert [words in sentence for sentence in leaks.give_aways(study.fitter)] == [True]
+    assert leaks.give_aways(study.with_recipe(study.switched("leak", False)).fitter) == []
+
+
+def test_too_few_rows_raise_no_alarm(frame):
+    fitter = Study(frame[:4], "y").fitter
+    assert leaks.give_aways(fitter) == leaks.dependencies(fitter) == []
+
+
+def test_a_dependency_among_predictors_is_spelled_out(frame):
+    [sentence] = leaks.dependencies(Study(frame.assign(total=frame.a + frame.b), "y").fitter)
+    assert "“total”" in sentence and "a + b" in sentence
+
+
+def test_the_cleaned_table_fits_as_the_study_does_and_alters_nothing(holed):
+    study = edited(Study(holed, "y", missing="median", outliers="iqr"), "g", missing="level", merge_below=30)
+    untouched = study.table.frame.copy()
+    table = cleaned.cleaned_table(study.prepared)
+    assert list(table.columns) == list(holed.columns) and "Other" in set(table.g)
+    pd.testing.assert_frame_equal(Study(table, "y").model.term_tests, study.model.term_tests)
+    pd.testing.assert_frame_equal(study.table.frame, untouched)
+
+
+def test_the_coded_table_is_the_design_matrix(frame):
+    study = Study(frame, formula="y ~ log(b) + a * g")
+    table = cleaned.coded_table(study.prepared)
+    assert list(table.columns) == [*study.model.coefficients.index[1:], "y"]
+    estimates = np.linalg.lstsq(np.c_[np.ones(100), table.iloc[:, :-1]], table.y)[0]
+    np.testing.assert_allclose(estimates, study.model.estimates)
+
+
+def test_a_coded_table_past_the_limit_is_refused(frame, monkeypatch):
+    monkeypatch.setattr("mlr_core.limits.MAX_TABLE_BYTES", 1000)
+    with pytest.raises(LimitError, match="100 rows by 6 columns"):
+        cleaned.coded_table(Study(frame, "y").prepared)
+
+
+def test_row_numbers_go_both_ways():
+    assert row_numbers.spelled(row_numbers.parse(" 12 – 10, 3;7 4,", 12)) == "3-4, 7, 10-12"
+    assert row_numbers.parse("", 12) == []
+
+
+@pytest.mark.parametrize(("typed", "words"), [("0", "no row 0"), ("5-99999999999", "1 to 12"), ("2.5", "not a row")])
+def test_bad_row_numbers_are_refused(typed, words):
+    with pytest.raises(ChoiceError, match=words):
+        row_numbers.parse(typed, 12)
