@@ -82,10 +82,19 @@ def footnotes(model: Model) -> list[str]:
     return list(dict.fromkeys(["; ".join(fit_sentences(model)) + ".", *basis(model), *model.notes]))
 
 
+def table_html(table: pd.DataFrame) -> str:
+    """A table of strings, each shown as typed."""
+    heading = "".join(f"<th>{html.escape(name)}</th>" for name in table.columns)
+    rows = ("".join(f"<td>{html.escape(cell)}</td>" for cell in row) for row in table.to_numpy())
+    return f"<table><thead><tr>{heading}</tr></thead><tbody>{''.join(f'<tr>{row}</tr>' for row in rows)}</tbody></table>"
+
+
 def model_html(model: Model) -> str:
     """For notebooks. The classes keep MathJax from reading a name's dollar signs."""
-    table = coefficient_table(model).to_html(index=False, border=0, max_rows=_MOST_NOTEBOOK_ROWS)
+    table, below = table_html(coefficient_table(model).head(_MOST_NOTEBOOK_ROWS)), footnotes(model)
+    if (hidden := len(model.estimates) - _MOST_NOTEBOOK_ROWS) > 0:
+        below.insert(0, f"{hidden:,} more are in .coefficients.")
     return (
         f'<div class="tex2jax_ignore mathjax_ignore"><p><b>{html.escape(model.equation(8))}</b></p>{table}'
-        f"<p>{'<br>'.join(map(html.escape, footnotes(model)))}</p></div>"
+        f"<p>{'<br>'.join(map(html.escape, below))}</p></div>"
     )

@@ -130,6 +130,8 @@ class Findings:
             caveats.append(f"The checks raise milder doubts about {text.listing(warned)}.")
         if self.prepared and (dropped := sum(self.prepared.counts.dropped.values())):
             caveats.append(f"{dropped:,} of {text.count(self.prepared.counts.read, 'row')} were left out; see Rows.")
+        if wider := self.study.on_all_rows(model):
+            caveats.append(f"Terms that are not in the model cost it rows: without them it could use {wider[1]:,}.")
         if model.target.transform:
             caveats.append(f"Predictions are medians of {model.target.column}; their sum falls short of the total.")
         return caveats

@@ -4,8 +4,11 @@ import html
 import io
 import os
 import zipfile
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path, PurePath
+
+import numpy as np
 
 from mlr_core import text
 from mlr_core.errors import ChoiceError
@@ -42,6 +45,8 @@ class Report:
     ) -> None:
         if result is not None:
             study = study.with_recipe(result.recipe)
+            if not np.array_equal(study.factor.r, result.fitter.factor.r):
+                raise ChoiceError("That model was fitted on other data; give the report the Study that it came from.")
         self.findings = Findings(study, result if isinstance(result, Selection) else selection, validation)
         self.model = study.model
 
@@ -77,7 +82,8 @@ class Report:
 
     def save(self, path: FilePath) -> list[Path]:
         """Write .html, .xlsx, .py, .R, .csv, .md or .tex. Returns the files written."""
-        return write_report(self, path)
+        # A table knows its file's name but not its folder, so any file of that name may be the data.
+        return write_report(self, [path], [Path(path).parent / self.model.fitter.origin.name])
 
     @cached_property
     def _script_table(self) -> scripts.ScriptTable:
@@ -102,17 +108,24 @@ def check_report_path(path: FilePath, *inputs: FilePath) -> None:
         raise ChoiceError(f"Cannot write {text.quoted(str(path))}, as {cause}; choose another place.")
 
 
-def write_report(report: Report, path: FilePath, *inputs: FilePath) -> list[Path]:
-    """Write the file, and beside a script its table, over none of the `inputs`. Returns the files written."""
-    check_report_path(path, *inputs)
-    target = Path(path).expanduser()
-    contents = {target.with_name(name): content for name, content in report.files(target.name).items()}
-    for file in contents:
-        refuse_to_overwrite(file, *inputs)
-    for file, content in contents.items():
+def write_report(report: Report, paths: Sequence[FilePath], inputs: Sequence[FilePath] = ()) -> list[Path]:
+    """Write each file over none of the `inputs`, or nothing if one is refused.
+
+    Returns the files written: those asked for, then the tables that go beside scripts.
+    """
+    asked, tables = {}, {}
+    for path in paths:
+        check_report_path(path, *inputs)
+        target = Path(path).expanduser()
+        files = report.files(target.name)
+        asked[target] = files.pop(target.name)
+        tables |= {target.with_name(name): content for name, content in files.items()}
+    for table in tables:
+        refuse_to_overwrite(table, *inputs)
+    for file, content in (tables | asked).items():
         with replacing(file) as stream:
             stream.write(content)
-    return list(reversed(contents))
+    return [*asked, *tables]
 
 
 def _ending_of(name: str) -> str:

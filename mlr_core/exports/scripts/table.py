@@ -17,6 +17,7 @@ from mlr_core.preparing import Coding
 from mlr_core.preparing.encoding import labels_for, level_codes, numbers_for
 from mlr_core.preparing.split import time_order
 from mlr_core.preparing.values import labels_of, numbers_of
+from mlr_core.reading import Table
 from mlr_core.recipe import DATE_PARTS, Variable
 
 LINE = 110
@@ -29,18 +30,24 @@ def source_of(variable: Variable) -> Variable:
     return Variable(column=variable.column, transform=variable.transform if variable.transform in DATE_PARTS else None)
 
 
+def why_no_script(model: Model) -> str:
+    """'' if there can be one."""
+    if (prepared := model.fitter.prepared) is None:
+        return "A script starts from the rows, and this model was opened without them; open its data too."
+    if not isinstance(prepared.source, Table):
+        return "A script starts from the rows, and this data is read block by block; use a sample that fits in memory."
+    if not model.solution.columns:
+        return "A model with neither an intercept nor a term leaves a script nothing to fit; switch a term on."
+    return ""
+
+
 class ScriptTable:
     """The rows in use, with blanks filled, rare levels merged, ranks as numbers and dates split into their parts."""
 
     def __init__(self, model: Model) -> None:
-        if (prepared := model.fitter.prepared) is None:
-            raise ChoiceError(
-                "A script starts from the rows, and this model was opened without them; open the data too."
-            )
-        if not model.solution.columns:
-            raise ChoiceError("A model without an intercept or a term has nothing to reproduce; switch a term on.")
-        self.model, self._block = model, prepared.frame_for("A script's table")
-        rows = model.rows
+        if refusal := why_no_script(model):
+            raise ChoiceError(refusal)
+        self.model, rows = model, model.rows
         self._columns: dict[str, Any] = {}
         self.headers: dict[Variable, str] = {}
         self.levels: dict[str, dict[str, str]] = {}
@@ -52,7 +59,7 @@ class ScriptTable:
         for coding in model.design.only(asked).codings:
             if source_of(coding.variable) not in self.headers:
                 self.headers[source_of(coding.variable)] = self._add_input(coding)
-        choices, errors = prepared.choices, model.covariance.kind
+        choices, errors = model.recipe.preparing, model.covariance.kind
         self.weights = choices.weights and self._add(choices.weights, numbers_of(rows.column(choices.weights)))
         self.cluster = None
         if choices.cluster and errors == "cluster":
@@ -74,9 +81,9 @@ class ScriptTable:
         fill = self.model.design.input_of[source.column].fill
         if not coding.levels:
             plain = coding if source.transform else Coding(variable=source, ranks=coding.ranks)
-            return self._add(source.name, numbers_for(plain, self._block, fill)(at))
+            return self._add(source.name, numbers_for(plain, self.model.rows.block, fill)(at))
         spellings = _spellings(coding.levels)
-        codes = level_codes(coding, labels_for(source, self._block, fill))[at]
+        codes = level_codes(coding, labels_for(source, self.model.rows.block, fill))[at]
         header = self._add(source.name, pd.Categorical.from_codes(codes, pd.Index(spellings.values())))
         self.levels[header] = spellings
         return header

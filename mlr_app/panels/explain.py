@@ -1,0 +1,92 @@
+"""What the model says: in words, in charts, and in the classic tables."""
+
+import pandas as pd
+import streamlit as st
+
+from mlr_app import ASSETS, ui, widgets
+from mlr_app.workspace import Workspace
+from mlr_core import explaining
+from mlr_core.charts.explaining import coefficient_chart, effect_chart, shares_chart
+from mlr_core.fitting import Model, display
+
+_STYLE = f"<style>{(ASSETS / 'explain.css').read_text(encoding='utf-8')}</style>"
+_NO_TERMS = "The model has no terms, so there is nothing to draw. Switch some on at the Selection page."
+
+
+def render(workspace: Workspace, model: Model) -> None:
+    panels = {
+        "In words": _words,
+        "What matters most": _importance,
+        "Effect plots": _effects,
+        "ANOVA": _anova,
+        "Classic summary": _classic,
+    }
+    for tab, panel in zip(st.tabs(list(panels), key="explain_tab", on_change="rerun"), panels.values(), strict=True):
+        if tab.open:
+            with tab:
+                panel(workspace, model)
+
+
+def _table(table: pd.DataFrame, kind: str = "") -> None:
+    st.html(f'{_STYLE}<div class="mlr-explained {kind}" tabindex="0">{display.table_html(table)}</div>')
+
+
+def _shares(workspace: Workspace, model: Model) -> explaining.Shares:
+    return workspace.cached("shares of R²", lambda: explaining.r2_shares(model))
+
+
+def _words(workspace: Workspace, model: Model) -> None:
+    sentences = workspace.cached("sentences", lambda: explaining.sentences(model))
+    table = display.coefficient_table(model)[["Term", "Estimate", display.p_heading(model)]]
+    _table(table.assign(Term=list(sentences), Meaning=list(sentences.values())), "mlr-in-words")
+    ui.caption(" ".join([explaining.ASSOCIATION, *display.basis(model)]))
+    ui.notes(model.notes[: len(model.notes) - model.selected], "on the model")
+
+
+def _importance(workspace: Workspace, model: Model) -> None:
+    if not model.terms:
+        ui.caption(_NO_TERMS)
+        return
+    left, right = st.columns(2, gap="medium")
+    with left:
+        standardise = workspace.extras.get("standardise", True)
+        ui.show_chart(coefficient_chart(model, standardise), "coefficient_chart")
+        widgets.toggle("Standardise", standardise, lambda on: workspace.extras.update(standardise=on))
+        ui.caption(
+            "Numbers count in standard deviations from their means, so they can be compared; dummies stay 0 or 1."
+            if standardise
+            else "Each coefficient is in its own term's units, so a larger one need not matter more."
+        )
+    with right:
+        shares = _shares(workspace, model)
+        ui.show_chart(shares_chart(shares), "shares_chart")
+        ui.caption(shares.method)
+
+
+def _effects(workspace: Workspace, model: Model) -> None:
+    if not (partners := explaining.effect_inputs(model)):
+        ui.caption(_NO_TERMS)
+        return
+    names = explaining.inputs_by_share(model, _shares(workspace, model))
+    name, by = workspace.extras.get("effect", (None, None))
+    name = name if name in names else names[0]
+    by = by if by in partners[name] else next(iter(partners[name]), None)
+    effect = explaining.effect(model, name, by)
+    controls, picture = st.columns([1, 3], gap="medium")
+    with controls:
+        widgets.select("Effect of", names, name, lambda new: workspace.extras.update(effect=(new, None)))
+        if partners[name]:
+            widgets.select("A line for each", partners[name], by, lambda new: workspace.extras.update(effect=(name, new)))
+        ui.caption(effect.caption)
+    with picture:
+        ui.show_chart(effect_chart(effect), "effect_chart")
+
+
+def _anova(workspace: Workspace, model: Model) -> None:
+    _table(explaining.anova_table(model))
+    ui.caption(" ".join([explaining.ANOVA_METHOD, *display.basis(model)]))
+
+
+def _classic(workspace: Workspace, model: Model) -> None:
+    summary = workspace.cached("classic summary", lambda: explaining.classic_summary(model))
+    st.code(summary, language=None, height=600 if summary.count("\n") > 40 else "content")
