@@ -40,7 +40,8 @@ CLICK_TO_PAGE = """([link, title]) => new Promise(done => {
         const heading = document.querySelector('.stApp[data-test-script-state="notRunning"] h1')
         const waiting = document.querySelector(
             '[data-stale="true"], [data-testid="stSkeleton"], [data-testid="stPlotlyChart"]:not(:has(.main-svg))')
-        heading?.textContent === title && !waiting ? done((performance.now() - start) / 1000) : requestAnimationFrame(look)
+        if (heading?.textContent === title && !waiting) done((performance.now() - start) / 1000)
+        else requestAnimationFrame(look)
     }
     link.click()
     look()

@@ -1,15 +1,21 @@
 // The live table of terms. Python sends finished text; it is only ever set as textContent.
 // Rows are updated in place, which keeps the focus and the scroll position.
 
-const CELLS = ["name", "note", "estimate", "se", "interval", "vif", "p", "moved"];
+const BRIEF_CELLS = ["name", "p", "moved"];
+const CELLS = [...BRIEF_CELLS, "note", "estimate", "se", "interval", "vif"];
 const FITS_ON_SCREEN = 13;
 const CATCH_UP_MS = 120;
 const boards = new WeakMap();
 // Outlives the board, so that a visit to another page does not reset it.
 const preferences = { view: "overview" };
 
-function setText(element, text = "") {
-  if (element.textContent !== text) element.textContent = text;
+// Writing a value that is already there would still make the browser lay the row out again.
+function setChanged(element, properties) {
+  for (const [name, value] of Object.entries(properties)) if (element[name] !== value) element[name] = value;
+}
+
+function setText(element, textContent = "") {
+  setChanged(element, { textContent });
 }
 
 function make(tag, className, text) {
@@ -43,7 +49,7 @@ class Board {
   flip(term, on) {
     const id = Math.max(this.data.seen, this.unseen.at(-1)?.id ?? 0) + 1;
     clearTimeout(this.catchUp);
-    this.unseen.push({ id, term, on });
+    this.unseen.push({ id, term, on, opened: [...this.opened] });
     this.part(".board").setAttribute("aria-busy", true);
     this.send("flips", this.unseen);
   }
@@ -60,7 +66,7 @@ class Board {
   }
 
   expand(name) {
-    const fromOverview = this.part(".board").classList.contains("overview");
+    const fromOverview = this.brief;
     if (fromOverview || !this.opened.delete(name)) this.opened.add(name);
     this.show(fromOverview ? "details" : preferences.view);
     if (fromOverview) this.groups.get(name).scrollIntoView({ block: "nearest" });
@@ -77,7 +83,8 @@ class Board {
   draw() {
     const { data, part } = this;
     const many = data.terms.length > FITS_ON_SCREEN;
-    part(".board").className = `board ${many ? `many ${preferences.view}` : "details"}`;
+    this.brief = many && preferences.view === "overview";
+    part(".board").className = `board ${many ? "many" : ""} ${this.brief ? "overview" : "details"}`;
     part(".board").setAttribute("aria-busy", this.unseen.length > 0);
     part(".board").style.setProperty("--level", data.level);
     part(".board").style.setProperty("--rows", Math.ceil(data.terms.length / (data.terms.length > 57 ? 4 : 3)));
@@ -95,13 +102,13 @@ class Board {
     const table = this.part("table");
     const place = (term) => this.order?.get(term.name) ?? Infinity;
     const terms = this.order ? this.data.terms.toSorted((a, b) => place(a) - place(b)) : this.data.terms;
-    const groups = new Map(terms.map((term) => [term.name, this.groups.get(term.name) ?? make("tbody", "", "")]));
+    const groups = new Map(terms.map((term) => [term.name, this.groups.get(term.name) ?? newGroup(term)]));
     for (const [name, group] of this.groups) if (!groups.has(name)) group.remove();
     this.groups = groups;
     terms.forEach((term, index) => {
       const group = groups.get(term.name);
       if (table.tBodies[index] !== group) table.insertBefore(group, table.tBodies[index] ?? table.tFoot);
-      group.hidden = !term.name.toLowerCase().includes(wanted);
+      setChanged(group, { hidden: !term.name.toLowerCase().includes(wanted) });
       this.drawGroup(group, term);
     });
   }
@@ -111,22 +118,20 @@ class Board {
     const lines = open ? [term, ...term.parts.map(partAsLine)] : [term];
     while (group.rows.length > lines.length) group.lastElementChild.remove();
     while (group.rows.length < lines.length) group.append(this.newRow(group.rows.length ? undefined : term.name));
-    lines.forEach((line, index) => drawRow(group.rows[index], line));
+    lines.forEach((line, index) => drawRow(group.rows[index], line, this.brief));
     const { toggle, more } = group.rows[0].parts;
     toggle.checked = this.unseen.findLast((flip) => flip.term === term.name)?.on ?? term.on;
-    more.hidden = !term.parts;
+    const hasParts = Boolean(term.parts);
+    setChanged(more, { hidden: !hasParts, ariaExpanded: String(open), textContent: term.more ?? "" });
     // A category has no coefficient of its own, so its name may take that room.
-    group.rows[0].cells[0].colSpan = term.parts ? 4 : 1;
-    for (const cell of ["estimate", "se", "interval"]) group.rows[0].parts[cell].hidden = Boolean(term.parts);
-    more.ariaExpanded = open;
-    setText(more, term.more);
-    group.dataset.term = term.name;
+    setChanged(group.rows[0].cells[0], { colSpan: hasParts ? 4 : 1 });
+    for (const cell of ["estimate", "se", "interval"]) setChanged(group.rows[0].parts[cell], { hidden: hasParts });
   }
 
   newRow(name) {
     const isTerm = name !== undefined;
     const row = this.part("template").content.firstElementChild.cloneNode(true);
-    row.parts = Object.fromEntries([...CELLS, "more"].map((cell) => [cell, row.querySelector(`.${cell}`)]));
+    row.parts = Object.fromEntries([...CELLS, "more", "track"].map((cell) => [cell, row.querySelector(`.${cell}`)]));
     const toggle = (row.parts.toggle = row.querySelector("input"));
     toggle.hidden = row.parts.more.hidden = !isTerm;
     if (isTerm) {
@@ -140,16 +145,20 @@ class Board {
   }
 }
 
+function newGroup(term) {
+  const group = document.createElement("tbody");
+  group.dataset.term = term.name;
+  return group;
+}
+
 function partAsLine([name, estimate, se, interval, p, significant, note]) {
   return { name, estimate, se, interval, p, note, marks: `part ${significant ? "significant" : ""}` };
 }
 
-function drawRow(row, line) {
-  for (const cell of CELLS) setText(row.parts[cell], line[cell]);
-  if (row.className !== line.marks) row.className = line.marks;
-  row.title = line.hint ?? "";
-  row.style.setProperty("--now", line.now ?? 0);
-  row.style.setProperty("--was", line.was ?? line.now ?? 0);
+function drawRow(row, line, brief = false) {
+  for (const cell of brief ? BRIEF_CELLS : CELLS) setText(row.parts[cell], line[cell]);
+  setChanged(row, { className: line.marks, title: line.hint ?? "" });
+  if (!brief) row.parts.track.style.cssText = `--now: ${line.now ?? 0}; --was: ${line.was ?? line.now ?? 0}`;
 }
 
 function drawScore({ label, value, change, verdict, hint }) {
@@ -162,5 +171,5 @@ function drawScore({ label, value, change, verdict, hint }) {
 
 export default function ({ data, parentElement, setTriggerValue }) {
   if (!boards.has(parentElement)) boards.set(parentElement, new Board(parentElement));
-  boards.get(parentElement).receive(data, setTriggerValue);
+  boards.get(parentElement).receive(JSON.parse(data), setTriggerValue);
 }

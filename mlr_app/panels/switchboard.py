@@ -1,5 +1,6 @@
 """The live table of the Selection page: one component, so that a click costs the same with 5 terms or 80."""
 
+import json
 from functools import partial
 
 import streamlit as st
@@ -10,21 +11,24 @@ from mlr_core.recipe import Recipe
 
 KEY = "switchboard"
 _SEEN = "switchboard_seen"
+_OPENED = "switchboard_opened"
 _CATCH_UP = "switchboard_catch_up"
 _HTML, _CSS, _JS = ((ASSETS / f"switchboard.{kind}").read_text(encoding="utf-8") for kind in ("html", "css", "js"))
 
 
 @st.fragment
 def show() -> None:
-    """A flip reruns only this. Once the table is drawn, the browser asks for the rest of the page to catch up."""
+    """A flip reruns only this. Once it is drawn, the browser asks for the rest: folded dummies, sidebar and tabs."""
     workspace = session.current()
     if workspace.study is None or st.session_state.pop(_CATCH_UP, False):
         st.rerun()
     with ui.refusals_shown():
-        content = term_table.content(workspace.study, workspace.study_before, switch_tools.search_news(workspace))
+        news, opened = switch_tools.search_news(workspace), st.session_state.pop(_OPENED, None)
+        content = term_table.content(workspace.study, workspace.study_before, news, opened)
         # A registration lasts only as long as one Streamlit runtime, so it is not made at import.
         component = st.components.v2.component(KEY, html=_HTML, css=_CSS, js=_JS)
-        data = content | {"seen": st.session_state.get(_SEEN, 0)}
+        # As text, or Streamlit would search it for DataFrames.
+        data = json.dumps(content | {"seen": st.session_state.get(_SEEN, 0)}, ensure_ascii=False)
         component(key=KEY, data=data, on_flips_change=_take_flips, on_drawn_change=_catch_up)
 
 
@@ -35,7 +39,7 @@ def _catch_up() -> None:
 def _take_flips() -> None:
     for flip in st.session_state[KEY].flips or ():
         if flip["id"] > st.session_state.get(_SEEN, 0):
-            st.session_state[_SEEN] = flip["id"]
+            st.session_state[_SEEN], st.session_state[_OPENED] = flip["id"], flip["opened"]
             switch(flip["term"], flip["on"])
 
 

@@ -1,7 +1,7 @@
 """What the Selection page's table says: the engine's numbers as finished text."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -47,8 +47,11 @@ def _by_term(table: Any) -> Tests:
     }
 
 
-def content(study: Study, before: Study | None, news: str | None = None) -> dict[str, Any]:
-    """Everything that the component shows. `news` replaces the sentence on the last change."""
+def content(study: Study, before: Study | None, news: str | None, opened: Container[str] | None) -> dict[str, Any]:
+    """Everything that the component shows. `news` replaces the sentence on the last change.
+
+    Dummies are written out for the categories in `opened`; None stands for all.
+    """
     try:
         model = study.model
     except TooFewRowsError as error:
@@ -62,7 +65,9 @@ def content(study: Study, before: Study | None, news: str | None = None) -> dict
         earlier = None
     change = earlier and change_between(earlier, model)
     was = _by_term(earlier.term_tests) | _ENTERING.get(before, {}) if before and earlier else {}
-    rows = _Rows(model, _by_term(model.term_tests) | _ENTERING.get(study, {}), was, change.crossed if change else [])
+    rows = _Rows(
+        model, _by_term(model.term_tests) | _ENTERING.get(study, {}), was, change.crossed if change else [], opened
+    )
     sentence, tone = (news, "news") if news else _sentence(model, change)
     scores = [*_scores(model, change), _terms_score(study)]
     intercept = {"intercept": rows.coefficient(0)} if model.solution.intercept else {}
@@ -145,6 +150,7 @@ class _Rows:
     tests: Tests
     tests_before: Tests
     crossed: list[str]
+    opened: Container[str] | None
     coefficients: list[list[float]] = field(init=False)
 
     def __post_init__(self) -> None:
@@ -193,7 +199,9 @@ class _Rows:
             _, estimate, se, interval, *_ = self.coefficient(places[0])
             return {"estimate": estimate, "se": se, "interval": interval, "note": self.model.conditions.get(name, "")}
         row: Row = {
-            "parts": [self.coefficient(place) for place in places],
+            "parts": [self.coefficient(place) for place in places]
+            if self.opened is None or name in self.opened
+            else [],
             "more": text.count(len(places), "dummy", "dummies"),
         }
         parts = self.model.fitter.candidates[name].term.parts
