@@ -1,5 +1,21 @@
 """Why does regression work the way it does?"""
 
+import streamlit as st
+
 from mlr_app import ui
+from mlr_app.panels.learn import assumptions, categories, chance, fitting
+
+LESSONS = {
+    "Anscombe's quartet": assumptions.quartet,
+    "Break an assumption": assumptions.gallery,
+    "The regression plane": fitting.the_plane,
+    "Dummy variables": categories.dummy_variables,
+    "What a p-value is": chance.what_a_p_value_is,
+    "Gradient descent": fitting.gradient_descent,
+}
 
 workspace = ui.page("Learn", "Why does regression work the way it does?")
+for tab, lesson in zip(st.tabs(list(LESSONS), key="lesson", on_change="rerun"), LESSONS.values(), strict=True):
+    if tab.open:
+        with tab:
+            lesson(workspace)

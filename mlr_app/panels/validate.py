@@ -1,13 +1,13 @@
 """The Validate tab: is this model luck?"""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import partial
 from typing import Any
 
-import pandas as pd
 import streamlit as st
 
 from mlr_app import ui, widgets
+from mlr_app.panels import plain_table
 from mlr_app.workspace import Workspace
 from mlr_core import text
 from mlr_core.charts import validation as charts
@@ -15,7 +15,7 @@ from mlr_core.errors import MlrError
 from mlr_core.recipe import Recipe
 from mlr_core.selection import search
 from mlr_core.study import Study
-from mlr_core.validation import Confirmation, Cost, Sensitivity, confirm
+from mlr_core.validation import Confirmation, Cost, Sensitivity, Validation, confirm
 from mlr_core.validation.everything import RUNNERS, TITLES, Result, about
 
 UNASKED_SECONDS = 2.0
@@ -63,9 +63,21 @@ def render(workspace: Workspace) -> None:
                 _picture(part, result)
 
 
+def finished(workspace: Workspace) -> Validation | None:
+    """What this tab has already run for the current Recipe."""
+    results = {part: workspace.peek(_key(workspace, part), upto="preparing") for part in TITLES}
+    return Validation({}, **results) if any(results.values()) else None
+
+
+def _key(workspace: Workspace, part: str) -> Hashable:
+    """A look at the held-out rows changes no other part."""
+    modelling = workspace.recipe.modelling
+    return "validate", part, modelling if part == "confirmation" else modelling.but(confirmed=None)
+
+
 def _run(workspace: Workspace, cost: Cost, part: str) -> Any:
     """At once if it is quick, else after a click."""
-    key = ("validate", part, workspace.recipe.modelling.but(confirmed=None))
+    key = _key(workspace, part)
     if (result := workspace.peek(key, upto="preparing")) is not None:
         return result
     slot, seconds = st.empty(), getattr(cost, part)
@@ -100,7 +112,7 @@ def _confirmation(workspace: Workspace, study: Study) -> Confirmation | None:
             "Show the held-out p-values", partial(_look, workspace, study), key="look", icon=":material/visibility:"
         )
         return None
-    return workspace.cached("confirmation", lambda: confirm(study))
+    return workspace.cached(_key(workspace, "confirmation"), lambda: confirm(study), upto="preparing")
 
 
 def _held_out(study: Study) -> Recipe:
@@ -122,13 +134,6 @@ def _describe(result: Result) -> None:
 
 def _picture(part: str, result: Result) -> None:
     if isinstance(result, Confirmation | Sensitivity):
-        _table(result.shown())
+        plain_table.show(result.shown())
     elif (chart := CHARTS[part](result)).data:
         ui.show_chart(chart, key=f"validate_chart_{part}")
-
-
-def _table(table: pd.DataFrame) -> None:
-    if len(table):
-        marked = table.style.map(lambda cell: "font-weight: bold; color: #e8792b" if str(cell).startswith("≠") else "")
-        columns = {name: st.column_config.Column(alignment="right") for name in table.columns[1:]}
-        st.dataframe(marked, hide_index=True, column_config=columns)

@@ -7,7 +7,7 @@ import numpy as np
 
 from mlr_core import text
 from mlr_core.errors import ChoiceError, TooFewRowsError
-from mlr_core.fitting import covariance
+from mlr_core.fitting import covariance, gradient
 from mlr_core.fitting.factor import Factor
 from mlr_core.fitting.model import Model
 from mlr_core.fitting.new_rows import settled_for
@@ -108,6 +108,7 @@ class Fitter:
                 f"{text.count(solution.rows, 'row')} in use are too few for {text.count(coefficients, 'coefficient')}; "
                 "use more rows or fewer terms, or let forward selection or the lasso choose them."
             )
+        solution = gradient.descended(solution) if self.recipe.modelling.solver == "gradient" else solution
         return Model(self, solution, self.covariance_of(solution))
 
     @cached_property

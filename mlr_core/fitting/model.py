@@ -10,7 +10,7 @@ import pandas as pd
 
 from mlr_core import text
 from mlr_core.errors import ChoiceError
-from mlr_core.fitting import inference, prediction, wording
+from mlr_core.fitting import gradient, inference, prediction, wording
 from mlr_core.fitting.covariance import Covariance
 from mlr_core.fitting.distributions import f_log_p, t_p_value, t_quantile
 from mlr_core.fitting.new_rows import NewRows, cases_of
@@ -153,7 +153,7 @@ class Model:
     @cached_property
     def notes(self) -> list[str]:
         """What a reader of this model's table must know. `Study.notes` has those on the data."""
-        notes = wording.alias_notes(self.solution)
+        notes = wording.alias_notes(self.solution) + gradient.solver_notes(self.solution)
         if self.solution.exact:
             notes.append(wording.exact_note(self.solution, self.target.name))
         if not self.solution.intercept:

@@ -1,0 +1,53 @@
+"""The regression plane: a model over two of its predictors, with a prediction to move about."""
+
+from collections.abc import Callable, Hashable
+from typing import Any
+
+import streamlit as st
+
+from mlr_app import ui
+from mlr_app.workspace import Workspace
+from mlr_core import text
+from mlr_core.charts.plane import plane_chart, with_marker
+from mlr_core.explaining.dials import Dial
+from mlr_core.fitting import Model
+from mlr_core.lessons.plane import Plane, plane_axes, stops
+
+Cache = Callable[[Hashable, Callable[[], Any]], Any]
+
+
+def render(workspace: Workspace) -> None:
+    show(ui.require_model(), "plane", workspace.cached)
+
+
+@st.fragment
+def show(model: Model, key: str, cached: Cache = lambda _, compute: compute(), height: int = 520) -> None:
+    with ui.refusals_shown():
+        axes = plane_axes(model)
+        if len(axes) < 2:
+            has = f"only {text.quoted(axes[0])}" if axes else "none"
+            ui.caption(
+                f"The plane needs two numeric predictors, and this model has {has}. Switch more on under Selection."
+            )
+            return
+        controls, picture = st.columns([1, 3], gap="medium")
+        with controls:
+            # Other predictors make other boxes, so a choice cannot outlive its term.
+            x = st.selectbox("Across", axes, key=f"{key} x {sorted(axes)}")
+            y = st.selectbox("Along", [name for name in axes if name != x], key=f"{key} y {x} {sorted(axes)}")
+            plane = Plane.of(model, x, y)
+            at_x, at_y = _slider(plane.x, key), _slider(plane.y, key)
+            ui.write(plane.prediction(at_x, at_y))
+        with picture:
+            chart = cached(("plane", x, y), lambda: plane_chart(plane, height))
+            ui.show_chart(with_marker(chart, plane, at_x, at_y), key=f"{key} chart")
+            ui.caption(plane.how_to_read)
+
+
+def _slider(dial: Dial, key: str) -> float:
+    labelled = {dial.words(value): value for value in stops(dial)}
+    label, state_key = (
+        text.for_markdown(f"Predict at {dial.name}"),
+        f"{key} at {dial.name} {dial.low} {dial.typical} {dial.high}",
+    )
+    return labelled[st.select_slider(label, list(labelled), dial.words(dial.typical), key=state_key)]

@@ -1,0 +1,106 @@
+"""The regression plane in three dimensions."""
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from mlr_core import text
+from mlr_core.charts import theme
+from mlr_core.lessons.plane import Plane
+from mlr_core.preparing.values import Floats
+
+MOST_POINTS = 500
+_FEW_POINTS = 150
+
+
+def plane_chart(plane: Plane, height: int = 520) -> go.Figure:
+    """The surface, the rows and their residual stems."""
+    model, grid = plane.model, plane.grid()
+    points = plane.points(theme.thin(*plane.floor(), model.rows.residuals, most=MOST_POINTS))
+    adjusted = len(plane.dials.named) > 2
+    x, y, z = (text.for_plotly(name) for name in (plane.x.name, plane.y.name, model.target.column))
+    where = f"{x}: %{{x}}<br>{y}: %{{y}}<br>"
+    chart = theme.figure(f"{model.target.column} over {plane.x.name} and {plane.y.name}", height=height)
+    mesh = {"show": True, "color": theme.faded(theme.BLUE, 0.7), "highlight": False}
+    chart.add_surface(
+        **grid._asdict(),
+        colorscale=[[0, theme.BLUE], [1, theme.BLUE]],
+        opacity=0.4,
+        showscale=False,
+        contours={"x": mesh, "y": mesh, "z": {"highlight": False}},
+        hovertemplate=f"{where}Predicted: %{{z}}<extra></extra>",
+    )
+    above = points.adjusted >= points.surface
+    for name, colour, part in (("Above", theme.GREEN, points[above]), ("Below", theme.PURPLE, points[~above])):
+        _add_stems(chart, part, colour)
+        chart.add_scatter3d(
+            x=part.x,
+            y=part.y,
+            z=part.adjusted,
+            customdata=list(zip(part.index.tolist(), map(text.number, part.actual), strict=True)),
+            mode="markers",
+            name=f"{name} the model",
+            marker={"color": colour, "size": 3.5 if len(points) <= _FEW_POINTS else 2},
+            hovertemplate=f"Row %{{customdata[0]:,}}<br>{where}{z}: %{{customdata[1]}}"
+            + "<br>Adjusted: %{z}" * adjusted
+            + "<extra></extra>",
+        )
+    if len(points) < model.n:
+        note = f"{len(points):,} of {model.n:,} points drawn, the extreme ones included"
+        chart.update_layout(title_subtitle={"text": note, "font": {"size": 12, "color": theme.GREY}})
+    scene = {
+        "xaxis": {"title": {"text": x}, "range": _padded(grid.x), "nticks": 5},
+        "yaxis": {"title": {"text": y}, "range": _padded(grid.y), "nticks": 5},
+        "zaxis": {
+            "title": {"text": z + ", adjusted" * adjusted},
+            "range": _padded(np.append(grid.z, points.adjusted)),
+            "nticks": 6,
+        },
+        "aspectratio": {"x": 1.15, "y": 1.15, "z": 0.85},
+        "camera": {"eye": {"x": -1.15, "y": -1.75, "z": 0.55}, "center": {"z": -0.13}},
+    }
+    # The same revision keeps the user's view while the marker moves.
+    return chart.update_layout(
+        scene=scene, uirevision=f"{x} {y}", margin={"l": 0, "r": 0, "b": 0}, legend_itemsizing="constant"
+    )
+
+
+def with_marker(chart: go.Figure, plane: Plane, x: float, y: float) -> go.Figure:
+    """A copy that traces a prediction: in from both axes along the floor, then up to the surface."""
+    marked, scene = go.Figure(chart), chart.layout.scene
+    left, front, floor = (axis.range[0] for axis in (scene.xaxis, scene.yaxis, scene.zaxis))
+    top = float(plane.height(np.array([x]), np.array([y]))[0])
+    quiet = {"mode": "lines", "hoverinfo": "skip", "showlegend": False}
+    marked.add_scatter3d(
+        x=[left, x, x],
+        y=[y, y, front],
+        z=[floor] * 3,
+        line={"color": theme.ORANGE, "width": 4, "dash": "dash"},
+        **quiet,
+    )
+    marked.add_scatter3d(x=[x, x], y=[y, y], z=[floor, top], line={"color": theme.ORANGE, "width": 7}, **quiet)
+    return marked.add_scatter3d(
+        x=[x],
+        y=[y],
+        z=[top],
+        mode="markers",
+        name="Prediction",
+        marker={"color": theme.ORANGE, "size": 7, "symbol": "diamond"},
+        hovertemplate="Predicted: %{z}<extra></extra>",
+    )
+
+
+def _add_stems(chart: go.Figure, points: pd.DataFrame, colour: str) -> None:
+    """One trace, with a gap after each stem."""
+    gaps = np.full(len(points), np.nan)
+    ends = {"x": (points.x, points.x), "y": (points.y, points.y), "z": (points.surface, points.adjusted)}
+    lines = {axis: np.column_stack([*pair, gaps]).ravel() for axis, pair in ends.items()}
+    chart.add_scatter3d(
+        **lines, mode="lines", line={"color": colour, "width": 2}, opacity=0.55, hoverinfo="skip", showlegend=False
+    )
+
+
+def _padded(values: Floats) -> list[float]:
+    finite = values[np.isfinite(values)]
+    margin = 0.03 * (np.ptp(finite) or 1)
+    return [float(finite.min() - margin), float(finite.max() + margin)]

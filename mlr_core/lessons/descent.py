@@ -1,0 +1,88 @@
+"""Gradient descent beside the exact solution and scikit-learn's, on the same training and test rows."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from mlr_core import text
+from mlr_core.fitting import Model, covariance
+from mlr_core.fitting.gradient import Descent, Reached, descend
+from mlr_core.preparing.values import Floats
+from mlr_core.study import Study
+
+TEST_SHARE = 0.2
+_TOLERANCE = 1e-6
+
+
+@dataclass(frozen=True, eq=False)
+class Contest:
+    """What stays the same while the learning rate and the iterations change."""
+
+    study: Study
+
+    @classmethod
+    def on(cls, study: Study) -> "Contest":
+        """The study's current terms and test share; without one, a fifth of the rows is held out."""
+        recipe = study.recipe.with_preparing(test_size=study.recipe.preparing.test_size or TEST_SHARE)
+        return cls(study.with_recipe(recipe.with_modelling(solver="exact", se="classical")))
+
+    @property
+    def exact(self) -> Model:
+        return self.study.model
+
+    def descend(self, rate: float, iterations: int) -> Descent:
+        return descend(self.exact.solution, rate, iterations, tolerance=_TOLERANCE)
+
+    @cached_property
+    def scikit_learn(self) -> Model:
+        """`LinearRegression` on the same columns, scaled alike."""
+        from sklearn.linear_model import LinearRegression
+
+        solution, rows = self.exact.solution, self.exact.rows
+        first = int(solution.intercept)
+        if len(solution.columns) == first:
+            return self.exact
+        scales = solution.norms[first:] / np.sqrt(solution.rows)
+        features = rows.encoder.matrix(rows.at, solution.shift)[:, first:] / scales
+        weights = None if rows.root_weights is None else rows.root_weights**2
+        fitted = LinearRegression(fit_intercept=solution.intercept)
+        fitted.fit(features, rows.actual - solution.target_shift, sample_weight=weights)
+        return self.model_with(np.concatenate([[fitted.intercept_] * first, fitted.coef_ / scales]))
+
+    def model_with(self, slopes: Floats) -> Model:
+        solution = Reached.of(self.exact.solution, slopes)
+        return Model(self.exact.fitter, solution, covariance.classical(solution))
+
+    def test_mse(self, model: Model) -> float:
+        accuracy = self.study.holdout(model)
+        return np.nan if accuracy is None else accuracy.rmse**2
+
+    def _column(self, model: Model) -> list[str]:
+        return [text.number(value, 5) for value in (self.test_mse(model), *model.estimates)]
+
+    @cached_property
+    def _references(self) -> dict[str, list[str]]:
+        return {"Exact": self._column(self.exact), "scikit-learn": self._column(self.scikit_learn)}
+
+    def shown(self, descent: Descent) -> pd.DataFrame:
+        """For people: the test MSE, then the coefficients in the data's own units. A diverged run has neither."""
+        names = ["Test MSE", *self.exact.coefficients.index]
+        if descent.outcome == "diverged":
+            own = {"Descent (diverged)": [text.NO_NUMBER] * len(names)}
+        else:
+            heading = "Descent" if descent.outcome == "converged" else "Descent (not converged)"
+            own = {heading: self._column(self.model_with(descent.slopes))}
+        return pd.DataFrame({"": names, **own, **self._references})
+
+
+def outcome_sentence(descent: Descent) -> str:
+    steps, limit = text.count(descent.steps, "iteration"), text.number(descent.stable_below, 3)
+    if descent.outcome == "converged":
+        return f"Converged after {steps}: descent has reached the least-squares fit."
+    if descent.outcome == "diverged":
+        return f"Diverged: each step overshoots further, so there is no fit. Here the rate must stay below {limit}."
+    if descent.rate >= descent.stable_below:
+        return f"Not converged after {steps}, and it never will: here the rate must stay below {limit}."
+    return f"Not converged after {steps}, so this is not yet a fit. Allow more, or a larger rate below {limit}."

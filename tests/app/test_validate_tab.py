@@ -1,0 +1,67 @@
+import pytest
+
+from mlr_app.panels import validate
+
+
+@pytest.fixture
+def tab(startups_app, monkeypatch):
+    """Nothing runs unasked, which keeps these tests quick."""
+    monkeypatch.setattr(validate, "UNASKED_SECONDS", 0)
+    return Validate(startups_app.visit("selection"))
+
+
+class Validate:
+    def __init__(self, app):
+        self.app, self.workspace = app, app.workspace
+
+    def shown(self):
+        return self.app.open("selection_tab", "Validate")
+
+    def click(self, label):
+        self.shown().widget("button", label).click()
+        return self.shown()
+
+    def change(self, recipe):
+        assert self.workspace.apply(recipe, "a change")
+        return self.shown()
+
+
+def test_quick_parts_run_unasked(startups_app):
+    startups_app.workspace.apply(startups_app.workspace.study.select("backward").recipe, "search")
+    app = startups_app.visit("selection").open("selection_tab", "Validate")
+    assert len(app.charts) == 3
+    for words in ("The fit holds up", "“R&D Spend” is chosen in every", "beats noise", "Every conclusion survives"):
+        assert words in app.text
+
+
+def test_a_slow_part_waits_for_a_click_and_is_not_shown_for_another_model(tab):
+    assert not tab.shown().charts
+    assert "The fit holds up" in tab.click("run_cross_validation").text
+    assert "The fit holds up" in tab.shown().text
+    assert not tab.change(tab.workspace.study.switched("State", False)).charts
+
+
+def test_nothing_makes_a_seen_test_share_fresh_again(tab):
+    workspace = tab.workspace
+    tab.change(workspace.study.select("backward").recipe)
+    assert "p-values are valid once" in tab.click("hold_out").text
+    assert "These p-values are valid" in tab.click("look").text
+    assert "These p-values are optimistic" in tab.change(workspace.study.switched("State", True)).text
+    workspace.undo()
+    assert "These p-values are valid" in tab.shown().text
+    assert "These p-values are optimistic" in tab.change(workspace.recipe.with_preparing(seed=5)).text
+
+    for _ in range(3):
+        workspace.undo()
+    assert workspace.recipe.preparing.test_size is None
+    assert "These p-values are optimistic" in tab.click("hold_out").text
+    file, fresh = workspace.file, workspace.recipe.with_modelling(confirmed=None)
+    assert workspace.load("other.csv", file.data + file.data.splitlines()[-1], workspace.recipe)
+    assert workspace.recipe.modelling.confirmed is None
+    assert workspace.load("again.csv", file.data, fresh)
+    assert "These p-values are optimistic" in tab.shown().text
+
+
+def test_switching_by_hand_before_the_split_spoils_it(tab):
+    tab.change(tab.workspace.study.switched("State", False))
+    assert "switched by hand before these rows were held out" in tab.click("hold_out").text

@@ -1,0 +1,54 @@
+import numpy as np
+import pytest
+import statsmodels.formula.api as smf
+
+from mlr_core import Study
+from mlr_core.validation import sensitivity
+
+
+def test_each_column_is_the_fit_under_that_choice(frame):
+    frame.loc[:9, "a"] = np.nan
+    frame.loc[20, "b"] = 9
+    result = sensitivity(Study(frame, "y", terms=["a", "b"]))
+    complete = frame.dropna()
+    low, high = complete[["a", "b"]].quantile(0.25), complete[["a", "b"]].quantile(0.75)
+    inside = (complete[["a", "b"]] - (low + high) / 2).abs().le(2 * (high - low)).all(axis=1)
+    expected = {
+        "As chosen": smf.ols("y ~ a + b", frame).fit(),
+        "Blanks filled": smf.ols("y ~ a + b", frame.fillna({"a": frame.a.median()})).fit(),
+        "Outliers removed": smf.ols("y ~ a + b", complete[inside]).fit(),
+        "Robust (HC3) errors": smf.ols("y ~ a + b", frame).fit(cov_type="HC3", use_t=True),
+    }
+    table = result.table.set_index(["choice", "name"])
+    for choice, fit in expected.items():
+        assert result.rows[choice] == fit.nobs
+        assert table.loc[(choice, "b"), ["estimate", "p"]].tolist() == pytest.approx([fit.params.b, fit.pvalues.b])
+
+
+def test_the_other_side_of_each_choice_is_offered(frame):
+    frame.loc[:9, "a"] = np.nan
+    frame.loc[20, "b"] = 9
+    study = Study(frame, "y", missing="mean", outliers="iqr", se="hc1", exclude_rows=[30])
+    assert list(sensitivity(study).rows)[1:] == [
+        "Blanks dropped",
+        "Excluded rows back in",
+        "Outliers kept",
+        "Classical errors",
+    ]
+
+
+def test_the_sentence_names_a_conclusion_that_rests_on_one_row(frame):
+    assert sensitivity(Study(frame, "y", terms=["a", "g"])).sentence.startswith("Every conclusion survives")
+    frame.loc[0, ["b", "y"]] = [15, 45]
+    result = sensitivity(Study(frame, "y", terms=["a", "b"]))
+    assert result.fragile == ["b"]
+    assert "“b” is no longer significant with outliers removed" in result.sentence
+    assert "“a” stays significant" in result.sentence
+    assert result.shown().set_index("Term").loc["b", "Outliers removed"].startswith("≠")
+
+
+def test_estimates_against_another_reference_level_are_not_shown(frame):
+    frame.loc[:1, ["g", "b"]] = ["first", 30]
+    table = sensitivity(Study(frame, "y")).table.set_index(["choice", "name"]).loc["Outliers removed"]
+    assert table.estimate[["g[p]", "g[q]", "g[r]"]].isna().all()
+    assert table.p["g"] < 0.05
