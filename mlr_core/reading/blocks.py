@@ -24,7 +24,7 @@ from mlr_core.reading.grid import Grid, stacked
 from mlr_core.reading.lines import Lines, find_encoding
 from mlr_core.reading.names import apply_names, distinct_names
 from mlr_core.reading.numerals import Numbers
-from mlr_core.reading.sources import format_of, name_of, opened
+from mlr_core.reading.sources import format_of, name_of, opened, stamp_of
 from mlr_core.reading.survey import few_strays
 from mlr_core.reading.table import Table
 from mlr_core.recipe import Reading
@@ -54,7 +54,7 @@ def read_blocks(
         if kind not in ("text", "parquet"):
             yield read(path, reading)
             return
-        blocks = _Blocks(name_of(path), reading, f"{file.resolve()} {file.stat().st_size} {file.stat().st_mtime_ns}")
+        blocks = _Blocks(name_of(path), reading, f"{file.resolve()} {stamp_of(file)}")
         grids = blocks.text(stream, rows_per_block) if kind == "text" else from_parquet(stream, rows_per_block)
         yield from (blocks.table(grid) for grid in grids if len(grid))
         if blocks.next_row == 1:
@@ -94,10 +94,10 @@ class _Blocks:
     def table(self, grid: Grid) -> Table:
         if self.next_row == 1:
             self.kept = filled_columns(grid)
-            in_file = distinct_names([grid.names[at] for at in self.kept], self.findings)
-            self.names, self.rules = apply_names(in_file, self.reading)
+            self.in_file = distinct_names([grid.names[at] for at in self.kept], self.findings)
+            self.names, self.rules = apply_names(self.in_file, self.reading)
             self.forced = dict(self.rules.kinds)
-            self.digest = digest_of(self.identity, self.rules, dict(zip(self.names, in_file, strict=True)))
+            self.digest = digest_of(lambda: self.identity, self.rules, dict(zip(self.names, self.in_file, strict=True)))
         elif not set(filled_columns(grid)) <= set(self.kept) and any(grid.names):
             raise OverridableError(
                 f"A column without a name holds values from about row {self.next_row} on; name it in the file.",
@@ -112,7 +112,7 @@ class _Blocks:
         note_oddities(frame, grid, self.findings)
         table = Table.of(frame, typist, self.name, self.rules, self.findings, partial(list, grid.columns))
         self._remember(table, frame)
-        return replace(table, reading=self.reading, source_digest=self.digest)
+        return replace(table, reading=self.reading, source_digest=self.digest, names_in_file=tuple(self.in_file))
 
     def _remember(self, table: Table, frame: pd.DataFrame) -> None:
         self.rules = table.settled.but(borrowed=False)

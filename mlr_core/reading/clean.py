@@ -1,58 +1,107 @@
-"""The fast path: a large, regular UTF-8 file in one Arrow call, its plain numbers parsed straight from the bytes.
+"""The fast path: a large, regular UTF-8 file in one call to pandas, its plain numbers parsed straight from the bytes.
 
-It gives the same table as the general path or gives up.
+It gives the same grid as the general path or gives up. pandas pads short rows and runs on after a stray quote, so the
+file's separators and line ends are counted meanwhile and must add up.
 """
 
 import re
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from mlr_core import limits
+from mlr_core.errors import MlrError
 from mlr_core.reading.delimited import TextFile
-from mlr_core.reading.grid import Cells, Grid, Raw
+from mlr_core.reading.findings import Findings
+from mlr_core.reading.grid import Grid, Raw
+from mlr_core.reading.lines import Lines, find_encoding
 from mlr_core.reading.numerals import EITHER_WAY, PLAIN
+from mlr_core.reading.sources import Origin
 from mlr_core.recipe import Reading
 
 LARGE_BYTES = 2**20
+_PIECE = 2**20
 
 
-def read_clean(data: bytes, file: TextFile, reading: Reading) -> Grid | None:
-    if not _may_be_clean(data, file) or reading.kinds or reading.columns or reading.decimal:
+def read_clean(origin: Origin, reading: Reading) -> tuple[Grid, Findings] | None:
+    if origin.size < LARGE_BYTES or reading.kinds or reading.columns or reading.decimal or reading.rest_as_text:
         return None
-    body = pa.py_buffer(data)[file.start_byte + 3 * data.startswith(b"\xef\xbb\xbf") :]
-    marks = _plain_columns(file)
-    blank = "NA" if any(row.cell(at) == "NA" for row in file.first_rows for at in marks) else ""
-    quoted = data.find(file.dialect.quote.encode(), len(data) - body.size) >= 0
-    with ThreadPoolExecutor(2) as pool:
-        in_order = pool.submit(lambda: not quoted or file.dialect.quotes_in_order(body))
-        table = file.parse(body, quoted, numeric=marks, blank=blank, blank_lines=False)
-        if table is None or not in_order.result():
+    findings = Findings()
+    with origin.open() as stream:
+        try:
+            if find_encoding(origin.start(_PIECE), reading, findings) != "utf-8":
+                return None
+            file = TextFile(Lines(stream, "utf-8"), reading, findings)
+        except MlrError:
             return None
-        columns = list(pool.map(lambda at: _raw(table.column(at), marks.get(at), blank), range(len(file.names))))
-    kept = [column for column in columns if column is not None]
-    return Grid(file.names, kept, delimiter=file.dialect.delimiter) if len(kept) == len(columns) else None
+    grid = _parse(origin, file) if _looks_clean(origin, file) else None
+    return None if grid is None else (grid, findings)
 
 
-def _may_be_clean(data: bytes, file: TextFile) -> bool:
-    if len(data) < LARGE_BYTES or not file.suits_arrow or file.fields < len(file.names) or b"\0" in data:
+def _looks_clean(origin: Origin, file: TextFile) -> bool:
+    if not file.is_delimited or file.fields != len(file.names) or file.fields < 2:
         return False
-    end = data[-(2**14) :].rstrip(b"\r\n")
-    if re.search(rb"\n\r?\n|\r\r", end):  # a blank line may set a footer apart
+    if any(len(row.cells) != file.fields for row in file.first_rows):
         return False
-    bytes_per_cell = np.mean([len(cell) + 1 for row in file.first_rows for cell in row.cells] or [1])
-    return bool(8 * len(data) / bytes_per_cell <= limits.MAX_TABLE_BYTES)
+    bytes_per_cell = np.mean([len(cell) + 1 for row in file.first_rows[:20] for cell in row.cells] or [1])
+    return bool(8 * origin.size / bytes_per_cell <= limits.MAX_TABLE_BYTES)
+
+
+def _parse(origin: Origin, file: TextFile) -> Grid | None:
+    marks, delimiter = _plain_columns(file), file.dialect.delimiter
+    blank = "NA" if any(row.cell(at) == "NA" for row in file.first_rows for at in marks) else ""
+    with ThreadPoolExecutor(1) as pool, origin.open() as stream:
+        counts = pool.submit(_count, origin, delimiter)
+        try:
+            frame = pd.read_csv(
+                origin.path or stream,  # given a path, pandas uses every core
+                sep=delimiter,
+                quotechar=file.dialect.quote,
+                skipinitialspace=True,
+                skiprows=file.top.count("\n"),
+                header=None,
+                compression=None,
+                dtype={at: "float64" if at in marks else "str" for at in range(file.fields)},
+                keep_default_na=False,
+                na_values={at: [blank if at in marks else ""] for at in range(file.fields)},
+            )
+        except ValueError:
+            return None
+    columns = [raw for at, (_, column) in enumerate(frame.items()) if (raw := _raw(column, marks.get(at), blank))]
+    in_cells = sum(pc.sum(pc.count_substring(raw.cells, delimiter)).as_py() or 0 for raw in columns if raw.cells)
+    separators = file.top.count(delimiter) + len(frame) * (file.fields - 1) + in_cells
+    if len(columns) != file.fields or counts.result() != (separators, file.top.count("\n") + len(frame)):
+        return None
+    return Grid(file.names, columns, delimiter=delimiter)
+
+
+def _count(origin: Origin, delimiter: str) -> tuple[int, int] | None:
+    """Separators, and lines up to the last filled one."""
+    separators, line_ends, end = 0, 0, b""
+    with origin.open() as stream:
+        while piece := stream.read(_PIECE):
+            if b"\0" in piece:
+                return None
+            codes = np.frombuffer(piece, np.uint8)
+            separators += int(np.count_nonzero(codes == ord(delimiter)))
+            line_ends += int(np.count_nonzero(codes == ord("\n")))
+            end = (end + piece[-100:])[-100:]
+    return separators, line_ends + 1 - end[len(end.rstrip(b"\r\n")) :].count(b"\n")
 
 
 def _plain_columns(file: TextFile) -> dict[int, bool]:
     """The columns that start with plain numbers, and whether they show that the decimal mark is a point."""
-    rows = file.first_rows
-    commas = any(re.search(r"\d,\d", cell) for row in rows for cell in row.cells)
+    columns = [
+        [cell for cell in cells if cell not in ("", "NA")]
+        for cells in zip(*(row.cells for row in file.first_rows), strict=True)
+    ]
+    commas = any(re.search(r"\d,\d", joined) for cells in columns if "," in (joined := " ".join(cells)))
     plain = {}
-    for at in range(len(file.names)):
-        cells = [cell for row in rows if (cell := row.cell(at)) not in ("", "NA")]
+    for at, cells in enumerate(columns):
         if cells and all(map(PLAIN.fullmatch, cells)):
             shows_point = any("." in cell and not EITHER_WAY.fullmatch(cell) for cell in cells)
             if shows_point or (file.dialect.delimiter == "," and not commas):
@@ -60,11 +109,12 @@ def _plain_columns(file: TextFile) -> dict[int, bool]:
     return plain
 
 
-def _raw(cells: Cells, shows_point: bool | None, blank: str) -> Raw | None:
+def _raw(column: "pd.Series[Any]", shows_point: bool | None, blank: str) -> Raw | None:
     if shows_point is None:
-        return Raw(cells)
-    values = np.asarray(cells)
-    if len(values) - np.count_nonzero(np.isfinite(values)) > cells.null_count:
-        return None  # "inf" and "nan" get a note
-    words = pc.if_else(pc.is_null(cells), blank, None) if blank and cells.null_count else None
-    return Raw(words, values, decimal_point=shows_point)
+        return Raw(pa.array(column))
+    values = column.to_numpy()
+    if np.isfinite(values).all():
+        return Raw(None, values, decimal_point=shows_point)
+    if np.isinf(values).any():
+        return None  # the general path gives "inf" a note
+    return Raw(pc.if_else(np.isnan(values), blank, None) if blank else None, values, decimal_point=shows_point)

@@ -20,6 +20,8 @@ from mlr_core.recipe import Kind, Reading
 from mlr_core.recipe.reading import ColumnReading, DecimalMark
 
 _MARKS = {".": "point (1,234.5)", ",": "comma (1.234,5)"}
+_USUAL_MARKS: dict[tuple[str | None, bool], DecimalMark] = {(",", True): ".", (",", False): ".", (";", False): ","}
+"""By the separator, and whether the number in doubt holds a point."""
 _ORDERS = {True: "day first (31/01/2024)", False: "month first (01/31/2024)"}
 _KINDS = {"number": "number", "category": "category", "date": "date", "text": "text"}
 
@@ -44,14 +46,15 @@ class Typist:
         known_levels: Mapping[str, Sequence[str]] | None = None,
     ) -> None:
         """`in_memory` leaves stored numbers exactly as they are, unscanned."""
-        self._reading, self._findings, self._delimiter, self._in_memory = reading, findings, delimiter, in_memory
+        self._reading, self._findings, self.delimiter, self._in_memory = reading, findings, delimiter, in_memory
         self._known_levels = known_levels or {}
         self._own = {rules.name: rules for rules in reading.columns}
         self._blank_words: dict[str, list[str]] = {}
         self._index = pd.RangeIndex(first_row, first_row + len(next(iter(raws.values()))))
         self.settled: dict[str, dict[str, Any]] = defaultdict(dict)
         self.unreadable: dict[str, pd.Series[str]] = {}
-        kinds = dict(reading.kinds)
+        kinds: dict[str, Kind] = dict.fromkeys(raws, "text") if reading.rest_as_text else {}
+        kinds.update(reading.kinds)
         with ThreadPoolExecutor(4) as pool:
             each = pool.map if len(self._index) > 20_000 and not in_memory else map
             self.surveys = list(each(lambda name: survey(name, raws[name], kinds.get(name)), raws))
@@ -106,8 +109,11 @@ class Typist:
         """For a column whose every cell reads both ways."""
         chosen: DecimalMark | None = self._rule(name, "decimal")
         has_point = "." in found.example
-        usual: DecimalMark | None = "." if self._delimiter == "," or (has_point and self._delimiter != ";") else None
-        mark = chosen or self.decimal or usual or ("," if self._delimiter == ";" and not has_point else None)
+        usual = _USUAL_MARKS.get((self.delimiter, has_point), "." if has_point and self.delimiter != ";" else None)
+        saved_otherwise = self._reading.borrowed and self._reading.borrowed_delimiter != self.delimiter
+        if saved_otherwise and (self.delimiter, has_point) in _USUAL_MARKS:
+            chosen = None
+        mark = chosen or self.decimal or usual
         if mark is None:
             raise OverridableError(
                 f"{excerpt(found.example)} in {text.quoted(name)} could have a decimal mark or a thousands mark, and "
@@ -115,9 +121,9 @@ class Typist:
                 "decimal",
                 name,
             )
-        as_anyone_would = has_point and mark == "." and (self.decimal == "." or self._delimiter != "\t")
+        as_anyone_would = has_point and mark == "." and (self.decimal == "." or self.delimiter != "\t")
         if not as_anyone_would or (chosen and not self._reading.borrowed):
-            doubtful = not chosen and (not self.decimal or (self._delimiter == "," and mark == ","))
+            doubtful = not chosen and (not self.decimal or (self.delimiter == "," and mark == ","))
             self._findings.choose("Decimal mark", "decimal", mark, _MARKS, name, doubtful)
             if doubtful or (chosen and self._reading.borrowed):
                 role = "decimal" if mark in found.example else "thousands"
@@ -133,7 +139,7 @@ class Typist:
             if doubtful := order is None:
                 order = likely_order(found.by_order)
                 if order is None:
-                    order = "." in found.example[:3] or self.decimal == "," or self._delimiter == ";"
+                    order = "." in found.example[:3] or self.decimal == "," or self.delimiter == ";"
                 self._findings.notes.append(
                     f"The dates in {text.quoted(name)}, such as {excerpt(found.example)}, can be read either way "
                     f"and were read {'day' if order else 'month'} first."
@@ -216,7 +222,8 @@ class Typist:
         if raw.levels is not None and column.forced != "text":
             self.settled[name] |= {"na_is_level": True, "fold_levels": False} if raw.ordered else {}
             return as_declared(words, raw.levels, raw.ordered)
-        words = self._without_blanks(column, words)
+        words = words.unguarded() if self.delimiter else words
+        words = words if column.forced == "text" else self._without_blanks(column, words)
         if not (column.forced == "category" if column.forced else words.are_levels()):
             return words.as_text().array
         fold = self._rule(name, "fold_levels") is not False

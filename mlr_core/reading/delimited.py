@@ -1,7 +1,7 @@
 """Text files, piece by piece. Arrow parses every piece that is regular; Python's parser takes the rest."""
 
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import zip_longest
 
@@ -14,6 +14,7 @@ from mlr_core.reading.dialect import DELIMITERS, find_dialect
 from mlr_core.reading.findings import Findings, OverridableError
 from mlr_core.reading.grid import Grid, Raw, check_width, trim
 from mlr_core.reading.header import HEAD_ROWS, Header, Record, find_header, usual_length
+from mlr_core.reading.levels import unguarded
 from mlr_core.reading.lines import Lines, split_lines
 from mlr_core.reading.numerals import is_number
 from mlr_core.recipe import Reading
@@ -43,16 +44,16 @@ class TextFile:
         self.names = self._names(header, head, findings)
         self._needed = max((at + 1 for at, name in enumerate(self.names) if name), default=len(self.names))
         self.first_rows = header.body
-        self.start_byte = len("".join(head[: header.data_line - 1]).encode(errors="replace"))
-        """Where the rows start, if the file is UTF-8."""
+        self.top = "".join(head[: header.data_line - 1])
+        """The text above the rows."""
         mark = self.dialect.delimiter
-        self.suits_arrow = mark != " " and mark.isascii() and not self.dialect.escape and self.fields >= self._needed
+        self.is_delimited = mark != " " and mark.isascii() and not self.dialect.escape and self.fields >= self._needed
         lines.skip(header.data_line - 1)
 
     def _names(self, header: Header, head: list[str], findings: Findings) -> list[str]:
         if not header.names:
             return [""] * self.fields
-        names = header.names
+        names = [unguarded(name) for name in header.names]
         if self.dialect.delimiter == " " and names[0] == "#" and len(names) == self.fields + 1:
             return names[1:]
         rows = [row for row in header.body if len(row.cells) == len(names) + 1]
@@ -99,34 +100,32 @@ class TextFile:
         return Grid(self.names, [Raw(cells) for cells in columns], delimiter=self.dialect.delimiter)
 
     def _regular(self, piece: str) -> Grid | None:
-        if not self.suits_arrow or "\0" in piece:
+        if not self.is_delimited or "\0" in piece:
             return None
         if self.fields > 50 and _count_lines(piece) * self.fields > 4 * len(piece):
             return None  # Arrow would fill each blank line with a whole row of cells
         quoted, data = self.dialect.quote in piece, pa.py_buffer(piece.encode(errors="replace"))
-        table = self.parse(data, quoted) if not quoted or self.dialect.quotes_in_order(data) else None
+        table = self._parse(data, quoted) if not quoted or self.dialect.quotes_in_order(data) else None
         if table is None:
             return None
         self._lines.line += _count_lines(piece) if quoted else len(table)
         return self._grid(table.columns, len(table))
 
-    def parse(
-        self, data: pa.Buffer, quoted: bool, numeric: Container[int] = (), blank: str = "", blank_lines: bool = True
-    ) -> pa.Table | None:
-        """Rows that all have the usual number of fields, as text but for the `numeric` columns."""
-        types = {str(at): pa.float64() if at in numeric else pa.string() for at in range(self.fields)}
+    def _parse(self, data: pa.Buffer, quoted: bool) -> pa.Table | None:
+        """Rows that all have the usual number of fields, as text."""
+        types = {str(at): pa.string() for at in range(self.fields)}
         layout = pyarrow.csv.ParseOptions(
             delimiter=self.dialect.delimiter,
             quote_char=self.dialect.quote,
             newlines_in_values=quoted,
-            ignore_empty_lines=not blank_lines,
+            ignore_empty_lines=False,
         )
         try:
             table = pyarrow.csv.read_csv(
                 pa.BufferReader(data),
-                pyarrow.csv.ReadOptions(column_names=list(types), block_size=limits.MAX_LINE_BYTES),
+                pyarrow.csv.ReadOptions(column_names=list(types), block_size=2**20),
                 layout,
-                pyarrow.csv.ConvertOptions(column_types=types, null_values=[blank], strings_can_be_null=not blank),
+                pyarrow.csv.ConvertOptions(column_types=types, null_values=[""], strings_can_be_null=True),
             )
         except pa.ArrowInvalid:
             return None
@@ -167,11 +166,11 @@ class TextFile:
             if len("".join(lines[opened - self._lines.line :])) > limits.MAX_LINE_BYTES or self._lines.at_end():
                 raise _open_quote(opened)
             piece += self._lines.take(max(2**12, len(piece) // 4))
-        start = 0
+        start, in_order = 0, len(records) > len(lines) or self.dialect.escape or self.dialect.is_well_quoted(lines)
         for fields, used in records:
             if start == len(lines):
                 break
-            if used - start > 1 and not self.dialect.escape and not self.dialect.is_one_record(lines[start:used]):
+            if used - start > 1 and not in_order and not self.dialect.is_well_quoted(lines[start:used]):
                 raise _open_quote(self._lines.line + start)
             yield self._lines.line + start, [field.replace("\0", "") for field in fields] if "\0" in piece else fields
             start = used

@@ -61,8 +61,8 @@ class Dialect:
         whole = pa.Array.from_buffers(pa.large_binary(), 1, [None, offsets, data])
         return bool(pc.match_substring_regex(whole, rf"\A{field}(?:[{ends}]{field})*\z")[0].as_py())
 
-    def is_one_record(self, lines: list[str]) -> bool:
-        """One record with line breaks in a cell, not several caught between stray quotes."""
+    def is_well_quoted(self, lines: list[str]) -> bool:
+        """Padding aside. Tells a cell with line breaks from several rows caught between stray quotes."""
         unpadded = re.sub(f" *({re.escape(self.delimiter)}) *", r"\1", "".join(lines))
         return self.quotes_in_order(pa.py_buffer(unpadded.encode(errors="replace")))
 

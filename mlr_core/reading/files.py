@@ -2,10 +2,9 @@
 
 import hashlib
 import io
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -25,11 +24,9 @@ from mlr_core.reading.grid import Grid, Raw, check_size, mask, stacked
 from mlr_core.reading.lines import Lines, find_encoding
 from mlr_core.reading.names import apply_names, distinct_names
 from mlr_core.reading.packed import open_sheet, open_survey, under_header
-from mlr_core.reading.sources import Input, format_of, load, name_of
+from mlr_core.reading.sources import Input, Origin, format_of, name_of
 from mlr_core.reading.table import Table
 from mlr_core.recipe import Reading
-
-_KEPT_BYTES = 2**26
 
 
 def read(source: Input, reading: Reading | None = None, *, name: str | None = None, **overrides: Any) -> Table:
@@ -38,41 +35,37 @@ def read(source: Input, reading: Reading | None = None, *, name: str | None = No
     >>> read(b"price;size\\n1,5;10\\n2,25;12\\n").frame["price"].tolist()
     [1.5, 2.25]
     """
-    reading, findings, data = (reading or Reading()).but(**overrides), Findings(), load(source)
-    with ThreadPoolExecutor(1) as pool:
-        content = pool.submit(_content_digest, data)
-        grid, sheets = _grid(data, reading, findings)
-        in_file = distinct_names(grid.names, findings)
-        names, rules = apply_names(in_file, reading)
-        typist = Typist(dict(zip(names, grid.columns, strict=True)), rules, findings, grid.delimiter)
-        frame = typist.frame()
+    reading, findings, origin = (reading or Reading()).but(**overrides), Findings(), Origin.of(source)
+    clean = read_clean(origin, reading) if format_of(origin.start(16)) == "text" else None
+    if clean:
+        grid, findings = clean
+        grid, sheets = _trimmed(data_rows(grid, reading, findings)), tuple[str, ...]()
+    else:
+        grid, sheets = _grid(origin.load(), reading, findings)
+    in_file = distinct_names(grid.names, findings)
+    names, rules = apply_names(in_file, reading)
+    typist = Typist(dict(zip(names, grid.columns, strict=True)), rules, findings, grid.delimiter)
+    frame = typist.frame()
     note_oddities(frame, grid, findings)
-    reread = not isinstance(source, bytes) and len(data) > _KEPT_BYTES and Path(source).is_file()
-    raw_columns = partial(_raw_columns, source if reread else data, reading, content.result())
-    table = Table.of(frame, typist, name or name_of(source), reading, findings, raw_columns)
-    digest = digest_of(content.result(), rules, dict(zip(names, in_file, strict=True)))
-    return replace(table, source_digest=digest, sheets=sheets)
+    table = Table.of(frame, typist, name or name_of(source), reading, findings, partial(_raw_columns, origin, reading))
+    digest = partial(digest_of, origin.digest, rules, dict(zip(names, in_file, strict=True)))
+    return replace(table, find_digest=digest, sheets=sheets, names_in_file=tuple(in_file))
 
 
-def _content_digest(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()
-
-
-def digest_of(content: str, reading: Reading, in_file: dict[str, str]) -> str:
+def digest_of(content: Callable[[], str], reading: Reading, in_file: dict[str, str]) -> str:
     """Of the bytes and of the overrides that bear on cells or rows: not names and kinds."""
     columns = sorted((rules.but(name=in_file[rules.name]) for rules in reading.columns), key=lambda rules: rules.name)
-    overrides = reading.but(renames=(), kinds=(), columns=tuple(columns)).model_dump_json(exclude_defaults=True)
-    return _content_digest(f"{content}{overrides}".encode())
+    overrides = reading.but(renames=(), kinds=(), rest_as_text=False, columns=tuple(columns)).model_dump_json(
+        exclude_defaults=True
+    )
+    return hashlib.sha256(f"{content()}{overrides}".encode()).hexdigest()
 
 
-def _raw_columns(source: Input, reading: Reading, content: str) -> list[Raw]:
-    data = load(source)
-    if data is not source and _content_digest(data) != content:
-        raise ReadError(f"{text.quoted(name_of(source))} has changed since it was read; read it again.")
-    return _grid(data, reading, Findings(), as_typed=True)[0].columns
+def _raw_columns(origin: Origin, reading: Reading) -> list[Raw]:
+    return _grid(origin.load(), reading, Findings())[0].columns
 
 
-def _grid(data: bytes, reading: Reading, findings: Findings, as_typed: bool = False) -> tuple[Grid, tuple[str, ...]]:
+def _grid(data: bytes, reading: Reading, findings: Findings) -> tuple[Grid, tuple[str, ...]]:
     """The data rows, and a workbook's sheets."""
     kind = format_of(data[:16])
     sheets: tuple[str, ...] = ()
@@ -82,25 +75,26 @@ def _grid(data: bytes, reading: Reading, findings: Findings, as_typed: bool = Fa
         sheet, first_row, sheets = open_sheet(data, reading, findings)
         grid = data_rows(under_header(sheet, first_row, reading, findings), reading, findings)
     elif kind == "text":
-        grid = data_rows(_text_grid(data, reading, findings, as_typed), reading, findings)
+        grid = data_rows(_text_grid(data, reading, findings), reading, findings)
     else:
         grid = open_survey(data, kind, reading, findings)
-    if not len(grid):
-        raise no_rows()
-    return with_columns(grid, filled_columns(grid)), sheets
+    return _trimmed(grid), sheets
 
 
-def _text_grid(data: bytes, reading: Reading, findings: Findings, as_typed: bool) -> Grid:
-    encoding = find_encoding(data, reading, findings)
-    file = TextFile(Lines(io.BytesIO(data), encoding), reading, findings)
-    if encoding == "utf-8" and not as_typed and (grid := read_clean(data, file, reading)) is not None:
-        return grid
+def _text_grid(data: bytes, reading: Reading, findings: Findings) -> Grid:
+    file = TextFile(Lines(io.BytesIO(data), find_encoding(data, reading, findings)), reading, findings)
     pieces, rows = [], 0
     for piece in file.pieces():
         pieces.append(piece)
         rows += len(piece)
         check_size(8 * rows * len(file.names))
     return stacked(pieces)
+
+
+def _trimmed(grid: Grid) -> Grid:
+    if not len(grid):
+        raise no_rows()
+    return with_columns(grid, filled_columns(grid))
 
 
 def no_rows() -> ReadError:
@@ -154,7 +148,7 @@ class Preview:
 def preview(source: Input, reading: Reading | None = None, rows: int = 30) -> Preview:
     """The start of a file before any header is chosen. Holds nothing when not even that can be read."""
     try:
-        return _preview(load(source), reading or Reading(), rows)
+        return _preview(Origin.of(source).load(), reading or Reading(), rows)
     except MlrError:
         return Preview(pd.DataFrame()) if reading in (None, Reading()) else preview(source, None, rows)
 

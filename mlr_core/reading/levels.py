@@ -46,11 +46,18 @@ class Words:
         moved = np.where(kept, np.cumsum(kept) - 1, -1)
         return Words(self.spellings.filter(kept), spread(moved, self.places, np.int32(-1)))
 
+    def unguarded(self) -> "Words":
+        """'=1+1 as =1+1."""
+        if not pc.any(pc.starts_with(self.spellings, "'")).as_py():
+            return self
+        spellings, merged = distinct(pa.array([unguarded(cell) for cell in self.spellings.to_pylist()]))
+        return Words(spellings, spread(merged, self.places, np.int32(-1)))
+
     def are_levels(self) -> bool:
         """False for text with over half its values distinct, unless a tiny table repeats a few."""
         filled, different = np.count_nonzero(self.places >= 0), len(self.spellings)
         if filled / 2 < different <= 1000:
-            keys = {_key(spelling) for spelling in self.spellings.to_pylist()}
+            keys = {text.spelling_key(spelling) for spelling in self.spellings.to_pylist()}
             if keys <= _TRUTHS:
                 return True
             different = len(keys)
@@ -59,6 +66,11 @@ class Words:
     def as_text(self) -> "pd.Series[str]":
         cells = self.spellings.take(pa.array(self.places, mask=self.places < 0))
         return pd.Series(cells.cast(pa.large_string()), dtype="str")
+
+
+def unguarded(cell: str) -> str:
+    """Without the apostrophe that a download puts before what a spreadsheet would run."""
+    return cell[1:] if cell.startswith("'") and text.for_spreadsheet(cell[1:]) == cell else cell
 
 
 def na_is_a_code(words: Words, numbers_use_na: bool, forced: bool) -> bool:
@@ -77,10 +89,6 @@ def are_codes(labels: list[str]) -> bool:
         and any(len(label) > 1 for label in labels)
         and not {label.lower() for label in labels} <= _TRUTHS | {"yes", "no"}
     )
-
-
-def _key(spelling: str) -> str:
-    return text.folded(unicodedata.normalize("NFKC", spelling)).removesuffix(".")
 
 
 def _order(level: str) -> tuple[bool, float, str, str]:
@@ -113,7 +121,7 @@ def _categorical(words: Words, labels: list[str], levels: list[str], ordered: bo
 def _folds(spellings: list[str], counts: npt.NDArray[np.intp], known: Sequence[str]) -> dict[str, str]:
     groups: dict[str, list[str]] = defaultdict(list)
     for spelling in [*known, *(spellings[index] for index in np.argsort(-counts, kind="stable"))]:
-        groups[_key(spelling)].append(spelling)
+        groups[text.spelling_key(spelling)].append(spelling)
     if len(groups) == 1 and all(len(spelling) <= 2 for spelling in spellings):
         return {}  # genotypes: in AA, Aa and aa the case is all there is
     return {spelling: group[0] for group in groups.values() for spelling in group if spelling != group[0]}

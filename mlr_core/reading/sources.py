@@ -1,8 +1,11 @@
 """A path or some bytes, and the format that they turn out to be."""
 
+import hashlib
+import io
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 from typing import BinaryIO, Literal
@@ -14,6 +17,7 @@ from mlr_core.reading.grid import gigabytes
 Input = str | PathLike[str] | bytes
 Format = Literal["text", "workbook", "parquet", "spss", "stata"]
 
+HELD_BYTES = 2**25
 _SIGNATURES: dict[Format, bytes] = {
     "workbook": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
     "parquet": rb"PAR1[\x00-\x08\x15-\x1f]",
@@ -52,20 +56,60 @@ def opened(path: str | PathLike[str]) -> Iterator[BinaryIO]:
         yield stream
 
 
-def load(source: Input) -> bytes:
-    if isinstance(source, bytes):
-        _check_size(len(source))
-        return source
-    with opened(source) as stream:
-        if stream.seekable():
-            _check_size(size := stream.seek(0, 2))
-            stream.seek(0)
+@dataclass(frozen=True)
+class Origin:
+    """Bytes that can be read again: held, or left in a large file so that they are not in memory twice."""
+
+    held: bytes = field(default=b"", repr=False)
+    path: Path | None = None
+    stamp: tuple[int, int] = (0, 0)
+    """The large file's size and time of change."""
+
+    @classmethod
+    def of(cls, source: Input) -> "Origin":
+        if isinstance(source, bytes):
+            _check_size(len(source))
+            return cls(source)
+        with opened(source) as stream:
+            path = Path(source).expanduser().absolute()
+            if path.is_file() and (stamp := stamp_of(path))[0] > HELD_BYTES:
+                _check_size(stamp[0])
+                return cls(path=path, stamp=stamp)
+            data = bytearray()
+            while piece := stream.read(2**24):  # a pipe does not say how long it is
+                data += piece
+                _check_size(len(data))
+            return cls(bytes(data))
+
+    @property
+    def size(self) -> int:
+        return self.stamp[0] if self.path else len(self.held)
+
+    def open(self) -> AbstractContextManager[BinaryIO]:
+        if self.path is None:
+            return io.BytesIO(self.held)
+        if not self.path.is_file() or stamp_of(self.path) != self.stamp:
+            raise ReadError(f"{text.quoted(self.path.name)} has changed since it was opened; read it again.")
+        return opened(self.path)
+
+    def start(self, size: int) -> bytes:
+        with self.open() as stream:
             return stream.read(size)
-        data = bytearray()
-        while piece := stream.read(2**24):  # a pipe does not say how long it is
-            data += piece
-            _check_size(len(data))
-        return bytes(data)
+
+    def load(self) -> bytes:
+        return self.start(self.size) if self.path else self.held
+
+    def digest(self) -> str:
+        with self.open() as stream:
+            digest = hashlib.sha256()
+            while piece := stream.read(2**20):
+                digest.update(piece)
+            return digest.hexdigest()
+
+
+def stamp_of(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns
 
 
 def _check_size(size: int) -> None:

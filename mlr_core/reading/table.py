@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Protocol, TypeVar
@@ -54,12 +55,15 @@ class Table:
     source_digest: str | None = None
     guesses: tuple[Guess, ...] = ()
     sheets: tuple[str, ...] = ()
+    names_in_file: tuple[str, ...] = ()
+    """The columns' names before any rename."""
     settled: Reading = field(default_factory=Reading)
     """How to read another file with these columns: their names, kinds, formats and missing codes."""
     unreadable: Mapping[str, "pd.Series[str]"] = field(default_factory=dict, repr=False)
     """By column and row number, the text of each filled cell that was read as blank."""
     raw_columns: Callable[[], list[Raw]] | None = field(default=None, repr=False)
     """Fetches the cells again, so that a large table need not hold them twice."""
+    find_digest: Callable[[], str] | None = field(default=None, repr=False)
     first_row: int = 1
 
     @classmethod
@@ -69,7 +73,8 @@ class Table:
             raise ReadError("The table has no columns.")
         reading, findings, frame = reading or Reading(), Findings(), frame.copy(deep=False)
         grid = from_pandas(frame)
-        names, rules = apply_names(distinct_names(grid.names, findings), reading)
+        in_file = distinct_names(grid.names, findings)
+        names, rules = apply_names(in_file, reading)
         typist = Typist(dict(zip(names, grid.columns, strict=True)), rules, findings, in_memory=True)
         typed = typist.frame()
         # Unchanged columns stay in the frame's own blocks, where pandas guards them from later edits.
@@ -77,7 +82,8 @@ class Table:
         for column in names:
             if not _shares_memory(shared[column], typed[column]):
                 shared[column] = typed[column]
-        return cls.of(shared, typist, name, reading, findings, partial(_raw_columns, frame))
+        table = cls.of(shared, typist, name, reading, findings, partial(_raw_columns, frame))
+        return replace(table, names_in_file=tuple(in_file))
 
     @classmethod
     def of(
@@ -92,6 +98,7 @@ class Table:
         table = cls(frame, name, tuple(findings.notes), reading, None, tuple(findings.guesses))
         settled = Reading(
             borrowed=True,
+            borrowed_delimiter=typist.delimiter,
             decimal=reading.decimal or typist.decimal,
             day_first=typist.day_first if reading.day_first is None else reading.day_first,
             missing_codes=reading.missing_codes,
@@ -114,6 +121,9 @@ class Table:
     @cached_property
     def digest(self) -> str:
         """Changes whenever a cell of the source, or the numbering of its rows, does."""
+        if self.find_digest and not self.source_digest:
+            with suppress(ReadError):  # a large file that has since changed or gone
+                return self.find_digest()
         return self.source_digest or hashlib.sha256(pd.util.hash_pandas_object(self.frame).to_numpy()).hexdigest()
 
     def as_typed(self) -> pd.DataFrame:

@@ -44,10 +44,14 @@ class Reading(CellRules):
     renames: tuple[tuple[str, str], ...] = ()
     """Pairs of (name in the file, name to use). Every other choice speaks of the name to use."""
     kinds: tuple[tuple[str, Kind], ...] = ()
+    rest_as_text: bool = False
+    """Columns that `kinds` does not name are text, so that they can neither refuse the file nor add notes."""
     columns: tuple[ColumnReading, ...] = ()
     borrowed: bool = False
     """Settled on another file. Overrides for absent columns are ignored, and so are its decimal marks or date orders
     once this file shows different ones."""
+    borrowed_delimiter: str | None = None
+    """That file's separator. Where this one's differs and implies a decimal mark, it outranks the borrowed mark."""
 
     def column(self, name: str) -> ColumnReading:
         """The rules set for this column alone."""

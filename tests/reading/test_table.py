@@ -9,7 +9,7 @@ import pyarrow as pa
 import pytest
 
 from mlr_core.errors import ReadError
-from mlr_core.reading import Table, files, read
+from mlr_core.reading import Table, read, sources
 from mlr_core.recipe import Reading
 
 
@@ -77,11 +77,11 @@ def test_cells_as_typed_line_up_with_the_rows():
 
 
 def test_cells_as_typed_never_come_from_a_changed_file(tmp_path, monkeypatch):
-    monkeypatch.setattr(files, "_KEPT_BYTES", 0)
+    monkeypatch.setattr(sources, "HELD_BYTES", 0)
     (path := tmp_path / "t.csv").write_text("x,y\n01,2\n")
     table = read(path)
     assert table.as_typed().loc[1, "x"] == "01"
-    path.write_text("x,y\n03,2\n")
+    path.write_text("x,y\n003,2\n")
     with pytest.raises(ReadError, match="changed"):
         table.as_typed()
 
@@ -94,3 +94,18 @@ def test_a_small_file_is_read_as_the_training_file_was():
     assert new.frame.loc[1].drop("years").tolist() == [1250, pd.Timestamp("2024-02-01"), "NA"]
     assert new.unreadable["years"].to_dict() == {1: "-999"}
     assert read(b"size,rent\n2.5,1.250\n", settled).frame.loc[1].tolist() == [2.5, 1.25]
+
+
+def test_a_new_files_separator_outranks_a_borrowed_decimal_mark():
+    assert read(b"x;y\n27,125;1\n", read(b"x,y\n1.5,2\n").settled).frame.loc[1, "x"] == 27.125
+    assert read(b"x,y\n1.234,1\n", read(b"x;y\n1,5;2\n").settled).frame.loc[1, "x"] == 1.234
+    assert read(b"x;y\n1,234;1\n", read(b"x;y\n1,200.5;2\n").settled).frame.loc[1, "x"] == 1234
+
+
+def test_columns_that_scoring_does_not_use_stay_text():
+    table = read(b"a\tb\n1\t1,234\n", renames=(("a", "x"),), kinds=(("x", "number"),), rest_as_text=True)
+    assert (table.kinds, table.notes, table.names_in_file) == ({"x": "number", "b": "text"}, (), ("a", "b"))
+
+
+def test_a_download_reads_back_without_its_guards():
+    assert read(b"'=a,y\n'=1+1,1\n'tis,2\n").frame["=a"].tolist() == ["=1+1", "'tis"]
