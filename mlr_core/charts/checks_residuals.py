@@ -38,13 +38,14 @@ def partial_residuals(model: Model, name: str) -> Picture:
     partial = component + model.rows.residuals
     chart = theme.figure(f"Partial residuals of {name}", name, f"Effect on {model.target.name}", height=HEIGHT)
     _add_rows(chart, model, along, partial)
-    at, effect, _ = curves.binned(along.values, component)
     if along.levels:
-        add_line(chart, *_steps(at, effect), colour=theme.ORANGE)
+        add_line(chart, *_steps(*curves.binned(along.values, component)[:2]))
         return Picture(chart, "Each level's effect (orange) among its rows, with the other terms held equal.")
-    add_line(chart, at, effect, colour=theme.GREY, dash="dash")
+    some = theme.thin(along.values, most=300)
+    some = some[np.argsort(along.values[some])]
+    add_line(chart, along.values[some], component[some], colour=theme.GREEN, dash="dash")
     add_line(chart, *curves.smooth(along.values, partial))
-    return Picture(chart, "With the other terms held equal, the data (orange) should follow the model (dashed).")
+    return Picture(chart, "With the other terms held equal, the data (orange) should follow the model (green).")
 
 
 def cone(model: Model, name: str | None = None) -> Picture:
@@ -63,13 +64,13 @@ def cone(model: Model, name: str | None = None) -> Picture:
         _add_band(chart, at, low, high, theme.ORANGE)
     for edge in (low, high):
         add_line(chart, *(_steps(at, edge) if by_level else (at, edge)))
-    return Picture(chart, "The orange envelope holds about 95% of the residuals. It should keep one width: no cone.")
+    return Picture(chart, "Orange marks two standard deviations on each side. It should keep one width: no cone.")
 
 
 def qq(model: Model) -> Picture:
     scaled = _scaled(model)
     order = np.argsort(scaled)
-    chart = theme.figure("Normal Q-Q plot", "Expected if normal", "Residual, in standard deviations", height=HEIGHT)
+    chart = theme.figure("Normal Q-Q plot", "Expected if normal", "Standardised residual", height=HEIGHT)
     at, low, high = curves.normal_band(len(scaled))
     _add_band(chart, at, low, high, theme.GREY)
     add_line(chart, at[[0, -1]], at[[0, -1]], colour=theme.GREY, dash="dash")
@@ -129,7 +130,7 @@ def add_line(
 ) -> None:
     """Drawn the way the chart's points are, since WebGL points would cover an SVG line."""
     kind = go.Scattergl if any(trace.type == "scattergl" for trace in chart.data) else go.Scatter
-    line = {"color": colour, "width": 2.5 if dash == "solid" else 1.5, "dash": dash}
+    line = {"color": colour, "width": 2.5 if dash == "solid" else 2, "dash": dash}
     chart.add_trace(kind(x=x, y=y, mode="lines", line=line, hoverinfo="skip", showlegend=False))
 
 

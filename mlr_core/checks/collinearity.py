@@ -87,7 +87,7 @@ def check(model: Model) -> Check:
         terms = tuple(term for each in involved for term in overlap.terms[each])
         return Check("collinearity", verdict, _overlapping(name, partners, inflation, overlap.solution), tests, terms)
     if repeats:
-        return Check("collinearity", "warn", _repeated(repeats[0], overlap.solution), tests)
+        return Check("collinearity", "warn", _repeated(repeats[0], overlap.solution), tests, (repeats[0].term,))
     if len(inflation) < 2:
         message = f"With {'one predictor' if len(inflation) else 'no predictors'} there is nothing to overlap"
     else:

@@ -62,6 +62,9 @@ def binned(x: Floats, y: Floats) -> tuple[Floats, Floats, Floats]:
 def smooth(x: Floats, y: Floats) -> tuple[Floats, Floats]:
     """Local linear regression on binned rows, so its cost is linear in them. Few distinct x give plain means."""
     at, means, counts = binned(x, y)
+    # Among many rows, a value that only a few have would make the line's end wave.
+    solid = counts >= (5 if len(x) >= 1000 else 1)
+    at, means, counts = at[solid], means[solid], counts[solid]
     if len(at) < 7:
         return at, means
     offsets = (at - at[:, None]) / np.ptp(at)

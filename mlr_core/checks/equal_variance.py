@@ -13,7 +13,7 @@ from mlr_core.fitting.covariance import Covariance
 from mlr_core.preparing import Encoder
 from mlr_core.preparing.values import Floats, Positions
 
-RATIOS = Sizes(slight=1.25, plain=1.6, glaring=3)
+RATIOS = Sizes(slight=1.25, plain=1.6, glaring=2.5)
 """The spread in the widest band of rows over that in the narrowest."""
 _FEWEST_IN_BAND = 4
 _FEWEST_IN_LEVEL = 8
@@ -24,7 +24,8 @@ class Spread(NamedTuple):
     """How the spread of the residuals differs between bands of one axis."""
 
     ratio: float = 1.0
-    f: float = 0.0
+    strength: float = 0.0
+    """The sum of squares between the bands over the variance within them."""
     p: float = math.nan
     widest: str = ""
     """Where the widest band lies: low, middling or high."""
@@ -38,20 +39,20 @@ def check(rows: FittedRows, covariance: Covariance) -> Check:
     found: list[tuple[Verdict, Spread, str, int | None]] = []
     for name, place, values, tries in _axes(rows, suspect):
         if not math.isnan((spread := spread_along(values, residuals)).p):
-            # Three looks at the data: along the fitted values, along the likeliest column, and Breusch–Pagan.
-            p = 3 * float(np.fmin(spread.p * tries, pagan.p))
+            # Several looks at the data need more proof than one, though they overlap too much for a full Bonferroni.
+            p = float(np.fmin(spread.p * (1 + tries), 2 * pagan.p))
             found.append((RATIOS.grade(spread.ratio, p), spread, name, place))
     if not found:
         message = "The fitted values vary too little to compare the spread of the residuals along them."
         return Check("equal_variance", "unknown", message, (pagan,))
-    verdict, spread, name, place = max(found, key=lambda each: (SEVERITY[each[0]], each[1].f))
+    verdict, spread, name, place = max(found, key=lambda each: (SEVERITY[each[0]], each[1].strength))
     if verdict == "ok":
         what = "residuals" if rows.root_weights is None else "weighted residuals"
         message = passed(f"The {what} are about equally spread throughout", solution.rows, pagan.p, pagan.name)
         return Check("equal_variance", "ok", message, (pagan,))
     dummy = place is not None and all(level is not None for _, level in solution.columns[place].parts)
     message = f"{_finding(spread, name, dummy)}{_harm(verdict, covariance)}."
-    terms = () if place is None else (solution.owners[place],)
+    terms = tuple(solution.owners[at] for its, _, _, at in found if at is not None and its != "ok")
     return Check("equal_variance", verdict, message, (pagan,), terms, covariance.robust)
 
 
@@ -126,11 +127,15 @@ def spread_along(values: Floats, residuals: Floats) -> Spread:
     distances = [np.abs(each - np.median(each)) for each in members]
     roots, counts = [np.sqrt(each) for each in distances], np.array([len(each) for each in members])
     means, df_left = np.array([each.mean() for each in roots]), int(counts.sum()) - len(members)
-    between = counts @ (means - np.average(means, weights=counts)) ** 2 / (len(members) - 1)
-    f = between / max(counts @ [each.var() for each in roots] / df_left, 1e-12)
+    within = max(counts @ [each.var() for each in roots] / df_left, 1e-12)
+    means -= np.average(means, weights=counts)
+    steps = np.arange(len(members)) - np.average(np.arange(len(members)), weights=counts)
+    # Any difference between the bands, or a steady rise or fall, which a small sample shows more surely.
+    f, trend = counts @ means**2 / within, (counts @ (means * steps)) ** 2 / (counts @ steps**2) / within
+    p = min(special.fdtrc(len(members) - 1, df_left, f / (len(members) - 1)), special.fdtrc(1, df_left, trend))
     spreads = np.maximum([each.mean() for each in distances], 1e-9)
     widest = {0: "low", len(members) - 1: "high"}.get(int(np.argmax(spreads)), "middling")
-    return Spread(spreads.max() / spreads.min(), f, float(special.fdtrc(len(members) - 1, df_left, f)), widest)
+    return Spread(spreads.max() / spreads.min(), f, float(p), widest)
 
 
 def _finding(spread: Spread, name: str, dummy: bool) -> str:

@@ -46,7 +46,8 @@ def check(rows: FittedRows, swept: Sweep, powers: Floats, projected: Floats) -> 
     tests = [Test("reset", "RESET", "F", overall.f, overall.p)]
     verdicts = [SHARES.grade(overall.share, 2 * overall.cautious_p)]
     if bend is not None:
-        tests.append(Test("bend", f"Strongest bend, in {bend.term}", "F", single.f, min(single.p * tried, 1.0)))
+        name = f"Bend in {bend.term}" + f", the strongest of {tried} (Bonferroni)" * (tried > 1)
+        tests.append(Test("bend", name, "F", single.f, min(single.p * tried, 1.0)))
         verdicts.append(SHARES.grade(single.share, 2 * tried * single.cautious_p))
     verdict = max(verdicts, key=SEVERITY.__getitem__)
     if not overall.df and not single.df:

@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from mlr_core import text
-from mlr_core.checks import Check, CheckName, report_card
+from mlr_core.checks import Check, CheckName, normality, report_card
 from mlr_core.checks.box_cox import box_cox
 from mlr_core.preparing.values import labels_of, numbers_of
-from mlr_core.recipe import Recipe, TargetTransform
+from mlr_core.recipe import Recipe, TargetTransform, editing
 from mlr_core.study import Study
 from mlr_core.validation.remedies_terms import helpful_terms
 
@@ -38,7 +38,7 @@ class Remedies:
         offers: dict[CheckName, list[Callable[[Check], Iterator[Remedy]]]] = {
             "linearity": [self._intercept, self._more_terms, self._transform],
             "equal_variance": [self._transform, self._robust_errors],
-            "normality": [self._transform, self._exclusion],
+            "normality": [self._transform, self._exclusion_for_shape],
             "independence": [self._serial_errors],
             "collinearity": [self._fewer_terms],
             "outliers": [self._exclusion, self._transform, self._merged_levels],
@@ -127,50 +127,54 @@ class Remedies:
                     )
 
     def _fewer_terms(self, check: Check) -> Iterator[Remedy]:
-        """Only terms that nothing else needs; one left out as a repeat first, else the one that adds least."""
-        model, solution = self.model, self.model.solution
-        free = [name for name in check.terms if not model.fitter.candidates.needing(name, solution.asked)]
+        """Terms left out as repeats; else those that add least, and that nothing else needs if there are such."""
+        study, candidates, solution = self.study, self.model.fitter.candidates, self.model.solution
+        free = [name for name in check.terms if not candidates.needing(name, solution.asked)]
         if repeats := [name for name in free if name not in solution.places]:
-            why = "The fit stays the same, and the model says what it does."
-            recipe = self.study.switched(repeats[0], False).with_modelling(by_hand=self.recipe.modelling.by_hand)
-            off = tuple(dict.fromkeys([*recipe.modelling.off, *repeats]))
-            yield Remedy(f"Drop {text.names(repeats, most=3)}", why, recipe.with_modelling(off=off))
+            recipe = self.recipe.with_modelling(off=(*self.recipe.modelling.off, *repeats))
+            why = "The fit stays the same, and the list of terms then says what is really in it."
+            yield Remedy(f"Drop {text.names(repeats, most=3)}", why, recipe)
             return
-        rss = {name: model.fitter.solve(other for other in solution.asked if other != name).rss for name in free}
-        for name in sorted(free, key=rss.__getitem__)[:2]:
+        gone = {name: [name, *candidates.needing(name, solution.asked)] for name in (free or check.terms)[:4]}
+        rss = {name: study.fitter.solve(set(solution.asked) - set(gone[name])).rss for name in gone}
+        for name in sorted(gone, key=rss.__getitem__)[:2]:
             loss = (rss[name] - solution.rss) / (solution.rss + solution.explained)
-            why = f"R² falls by {text.fixed(loss, 4)}. The terms that it overlaps then carry its effect as well."
-            yield Remedy(f"Drop {text.quoted(name)}", why, self.study.switched(name, False))
+            fall = "hardly falls" if loss < 0.0001 else f"falls by {text.fixed(loss, 4)}"
+            why = f"R² {fall}. The terms that it overlaps then carry its effect as well."
+            yield Remedy(f"Drop {text.names(gone[name], most=3)}", why, study.switched(name, False))
+
+    def _exclusion_for_shape(self, check: Check) -> Iterator[Remedy]:
+        """Only where a few rows are all that spoils the shape."""
+        rows, suspects = self.model.rows, self.card.suspects
+        if 0 < len(suspects) <= _MOST_ROWS_AT_ONCE:
+            others = rows.weighted_residuals[~rows.numbers.isin(suspects)]
+            if not normality.check(others).flagged:
+                yield from self._exclusion(check)
 
     def _exclusion(self, check: Check) -> Iterator[Remedy]:
-        """Many far rows are a long tail, not outliers, so only the worst of them is offered, and only as an outlier."""
-        rows = self.card.suspects
-        if len(rows) > _MOST_ROWS_AT_ONCE:
-            rows = rows[:1] if check.name == "outliers" else ()
+        """Many far rows are a long tail, not outliers, so then only the worst of them is offered."""
+        rows = self.card.suspects if len(self.card.suspects) <= _MOST_ROWS_AT_ONCE else self.card.suspects[:1]
         if rows:
             why = "Look at the data first: leave out a mistake or a case that does not belong, and report that you did."
             yield Remedy(exclusion_label(rows), why, excluding(self.study, rows))
 
     def _merged_levels(self, check: Check) -> Iterator[Remedy]:
-        """For rows that are alone in their level."""
-        lone = {}
+        """For rows with leverage 1, where no row is worse."""
+        if self.card.suspects:
+            return
+        recipe, columns = self.recipe, []
         for coding in self.model.own_design.codings:
             if 1 in coding.counts and coding.variable.transform is None:
-                # One such level needs the next rarest for company.
-                lone[coding.variable.column] = sorted(coding.counts)[1] + 1, max(coding.counts)
-        recipe, columns = self.recipe, [column for column, (below, most) in lone.items() if below <= most]
-        for column in columns:
-            recipe = recipe.with_rule(
-                column, merge_below=max(lone[column][0], recipe.preparing.rule(column).merge_below + 1)
-            )
+                # A level of one row needs at least the next rarest for company.
+                below = sorted(coding.counts)[1] + 1
+                if below <= max(coding.counts):
+                    columns.append(coding.variable.column)
+                    recipe = recipe.with_rule(coding.variable.column, merge_below=below)
         if columns:
             why = "No row is then alone in its level, and none is lost."
             yield Remedy(f"Merge the rarest levels of {text.names(columns, most=2)}", why, recipe)
-        elif not self.card.suspects:
-            rows = self.card.influential.index[self.card.influential.leverage == 1].tolist()
-            yield Remedy(
-                exclusion_label(rows), "The other rows are fitted just as before.", excluding(self.study, rows)
-            )
+        rows = self.card.influential.index[self.card.influential.leverage == 1].tolist()
+        yield Remedy(exclusion_label(rows), "The other rows are fitted just as before.", excluding(self.study, rows))
 
 
 def exclusion_label(rows: Iterable[int]) -> str:
@@ -182,15 +186,11 @@ def exclusion_label(rows: Iterable[int]) -> str:
 
 def excluding(study: Study, rows: Iterable[int]) -> Recipe:
     """The recipe with these source rows left out too, bound to this table."""
-    choices, digest = study.recipe.preparing, study.source.digest
-    if choices.rows_digest not in (None, digest):
-        choices = choices.but(excluded_rows=(), spared_rows=())
-    excluded = tuple(sorted({*choices.excluded_rows, *map(int, rows)}))
-    return study.recipe.but(preparing=choices.but(excluded_rows=excluded, rows_digest=digest))
+    return editing.with_excluded(study.recipe, [*study.prepared.rules.excluded, *map(int, rows)], study.source.digest)
 
 
 def clustered_by(study: Study, column: str | None) -> Recipe:
-    """The recipe with errors clustered by a column, or no longer. Errors never change the terms, so a term stays one."""
+    """The recipe with errors clustered by a column, or by none. A column that is a term stays one."""
     recipe = study.recipe.with_preparing(cluster=column)
     if column is None:
         return recipe.with_modelling(se="classical") if recipe.modelling.se == "cluster" else recipe

@@ -1,6 +1,7 @@
 """A model before and after a remedy, side by side."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -34,6 +35,8 @@ class Snapshot:
 
 @dataclass(frozen=True)
 class Outcome:
+    MISS: ClassVar[str] = "RMSE in own units"
+
     before: Snapshot
     after: Snapshot
 
@@ -47,7 +50,7 @@ class Outcome:
         """What else moved, before and after. R² is not among them: it cannot be compared across transforms."""
         before, after = self.before, self.after
         figures = {
-            "Typical miss (RMSE, in the target's own units)": (text.number(before.rmse), text.number(after.rmse)),
+            self.MISS: (text.number(before.rmse), text.number(after.rmse)),
             "Rows": (f"{before.n:,}", f"{after.n:,}"),
             "Target": (before.target, after.target),
             "Table shows": (before.errors, after.errors),

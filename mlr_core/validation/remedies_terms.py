@@ -11,11 +11,12 @@ from mlr_core.checks.sweep import bends_of
 from mlr_core.errors import MlrError
 from mlr_core.fitting import Model
 from mlr_core.fitting.distributions import f_log_p
-from mlr_core.recipe import Recipe, Term
+from mlr_core.recipe import Recipe, Term, editing
 from mlr_core.study import Study
 
 _STRONGEST_TERMS = 6
 _WIDEST_INTERACTION = 12
+_FEWEST_IN_LEVEL = 8
 _POWER_NAMES = {2: "square", 3: "cube", 4: "fourth power"}
 
 
@@ -60,7 +61,9 @@ def _powers(model: Model, names: list[str]) -> Iterator[Option]:
 
 
 def _interactions(model: Model, names: list[str]) -> Iterator[Option]:
-    variables = dict.fromkeys(model.fitter.candidates[name].term.parts[0] for name in names)
+    codings = [model.design.coding_of[model.fitter.candidates[name].term.parts[0].base] for name in names]
+    # A level of a few rows would get a slope of its own just to fit those.
+    variables = dict.fromkeys(each.variable for each in codings if all(n >= _FEWEST_IN_LEVEL for n in each.counts))
     present = {frozenset(model.fitter.candidates[name].term.parts) for name in model.solution.asked}
     for pair in combinations(variables, 2):
         width = math.prod(max(len(model.design.coding_of[each.base].levels) - 1, 1) for each in pair)
@@ -72,10 +75,12 @@ def _with_terms(study: Study, terms: Sequence[Term]) -> Recipe:
     """The recipe with these terms among the candidates and switched on."""
     candidates, recipe = study.fitter.candidates, study.recipe
     known = {frozenset(each.term.parts) for each in candidates.values()}
-    new = [term for term in dict.fromkeys(terms) if frozenset(term.parts) not in known]
+    for term in terms:
+        if frozenset(term.parts) not in known:
+            recipe = editing.with_term(recipe, Term.over(*(editing.as_asked(recipe.preparing, p) for p in term.parts)))
     on = candidates.with_parts(_names_in(study, terms))
     off = tuple(name for name in recipe.modelling.off if name not in on)
-    return recipe.with_preparing(extra_terms=(*recipe.preparing.extra_terms, *new)).with_modelling(off=off)
+    return recipe.with_modelling(off=off)
 
 
 def _names_in(study: Study, terms: Sequence[Term]) -> list[str]:
@@ -90,6 +95,5 @@ def _tried(study: Study, wide: Study, option: Option) -> Addition:
     log_p = 0.0
     if df > 0 and after.df_residual > 0:
         log_p = float(f_log_p(share / df / (1 - share) * after.df_residual, df, after.df_residual))
-    # A second term must earn its place well beyond chance, or the cube would come along with every other square.
-    penalty = (len(option.terms) - 1) * max(2.0, -0.1 * log_p)
-    return Addition(option.description, _with_terms(study, option.terms), share, min(log_p + penalty, 0))
+    # Two terms must do twice as well as one, or a cube would come along with every other square.
+    return Addition(option.description, _with_terms(study, option.terms), share, log_p / len(option.terms))

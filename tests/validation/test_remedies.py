@@ -1,0 +1,108 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from scipy.signal import lfilter
+
+from mlr_core.checks import TITLES, report_card
+from mlr_core.checks.box_cox import box_cox
+from mlr_core.reading import Table
+from mlr_core.study import Study
+from mlr_core.validation.remedies import Remedies, clustered_by, excluding
+from mlr_core.validation.remedies_outcome import Outcome, Snapshot
+
+rng = np.random.default_rng(2)
+X = pd.DataFrame({"x": rng.uniform(1, 10, 300), "z": rng.normal(size=300)})
+E = rng.normal(size=300)
+ROW = np.arange(300)
+
+CURES = [
+    ("equal_variance", X.assign(y=np.exp(0.3 * X.x + 0.3 * E)), "Take the log of “y”", "ok"),
+    ("equal_variance", X.assign(y=(5 + 2 * X.x + E) ** 2), "Take the square root of “y”", "ok"),
+    ("equal_variance", X.assign(y=X.x + X.x * E), "Use robust (HC3) errors", "fail, allowed for"),
+    ("linearity", X.assign(y=X.x + X.z**2 + E - 9), "Add the square of “z”", "ok"),
+    ("linearity", X.assign(y=0.1 * (X.x - 5.5) ** 3 + E), "Add the square and cube of “x”", "ok"),
+    ("linearity", X.assign(y=X.x + X.x * X.z + E), "Add the interaction of “z” and “x”", "ok"),
+    ("independence", X.assign(y=X.x + lfilter([1], [1, -0.6], E)), "Use Newey–West errors", "fail, allowed for"),
+    (
+        "independence",
+        X.assign(firm=ROW // 10, y=X.x + E + 2 * E[ROW // 10]),
+        "Cluster the errors by “firm”",
+        "fail, allowed for",
+    ),
+    (
+        "independence",
+        X.assign(day=pd.date_range("2024", periods=300), y=X.x + E).sort_values("y"),
+        "Check in order of “day”",
+        "ok",
+    ),
+    ("collinearity", X.assign(twin=X.x + E[::-1] / 3, y=3 * X.x + E), "Drop “twin”", "ok"),
+    ("collinearity", X.assign(total=X.x + X.z, y=X.x + E), "Drop “total”", "ok"),
+    ("outliers", X.assign(y=X.x + E + 12 * (ROW == 41)), "Exclude row 42", "ok"),
+    ("normality", X.assign(y=X.x + E + 12 * (ROW == 41)), "Exclude row 42", "ok"),
+    (
+        "outliers",
+        X.assign(g=["one", "other", *"ab" * 149], y=X.x + E),
+        "Merge the rarest levels of “g”",
+        "ok",
+    ),
+]
+
+
+@pytest.mark.parametrize(("name", "data", "label", "standing"), CURES, ids=[cure[2] for cure in CURES])
+def test_the_first_remedy_is_the_fitting_one(name, data, label, standing):
+    study = Study(data, "y")
+    remedy = Remedies(study)[name][0]
+    assert remedy.label == label
+    assert report_card(study.with_recipe(remedy.recipe).model)[name].standing == standing
+
+
+def test_a_sound_model_is_offered_nothing():
+    remedies = Remedies(Study(X.assign(y=50 + X.x + E), "y"))
+    assert [remedies[name] for name in TITLES] == [[]] * 6
+
+
+def test_a_square_that_is_off_is_switched_on_and_other_switches_stay():
+    study = Study(X.assign(y=X.z**2 + E), formula="y ~ x + z + I(z^2)", off=("x", "I(z^2)"))
+    assert study.with_recipe(Remedies(study)["linearity"][0].recipe).model.terms == ["z", "I(z^2)"]
+
+
+def test_a_needless_log_is_taken_back_and_a_missing_intercept_added():
+    logged = Study(X.assign(y=3 * X.x + 0.3 * E), formula="log(y) ~ x")
+    assert Remedies(logged)["equal_variance"][0].label == "Use “y” as it is"
+    through_zero = Study(X.assign(y=20 + X.x + E), formula="y ~ x - 1")
+    assert Remedies(through_zero)["linearity"][0].label == "Add an intercept"
+
+
+def test_box_cox_is_the_profile_likelihood():
+    y = np.exp(E / 2)
+    found = box_cox(Study(X.assign(y=y), "y").fit([]))
+    assert found.power == round(stats.boxcox(y)[1], 1)
+    gain = stats.boxcox_llf(0, y) - stats.boxcox_llf(1, y)
+    assert found.log_likelihood["log"] - found.log_likelihood[None] == pytest.approx(gain)
+    assert box_cox(Study(X.assign(y=E), "y").model) is None
+
+
+def test_transforms_are_compared_in_the_targets_own_units():
+    data = X.assign(y=np.exp(0.3 * X.x + 0.3 * E))
+    before, after = (Snapshot.of(Study(data, formula=formula).model) for formula in ("y ~ x", "log(y) ~ x"))
+    predicted = np.exp(np.polyval(np.polyfit(data.x, np.log(data.y), 1), data.x))
+    assert after.rmse == pytest.approx(np.sqrt(np.mean((data.y - predicted) ** 2)))
+    assert list(Outcome(before, after).coefficients) == ["p_before", "p_after"]
+
+
+def test_exclusions_add_up_and_do_not_carry_over_to_other_data():
+    study = Study(X.assign(y=X.x + E), "y")
+    recipe = excluding(study.with_recipe(excluding(study, [7])), [3])
+    assert (recipe.preparing.excluded_rows, recipe.preparing.rows_digest) == ((3, 7), study.table.digest)
+    other = Study(Table.from_frame(X.assign(y=E)), recipe=recipe)
+    assert other.model.n == 300
+    assert excluding(other, [9]).preparing.excluded_rows == (9,)
+
+
+def test_clustering_by_a_term_leaves_the_coefficients_alone():
+    study = Study(X.assign(firm=ROW // 10, y=X.x + E), "y")
+    clustered = study.with_recipe(clustered_by(study, "firm"))
+    assert clustered.model.covariance.kind == "cluster"
+    pd.testing.assert_series_equal(clustered.model.coefficients.estimate, study.model.coefficients.estimate)
+    assert clustered_by(clustered, None).modelling.se == "classical"
