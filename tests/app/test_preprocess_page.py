@@ -43,7 +43,7 @@ def test_a_number_is_renamed_transformed_and_squared(page):
 
 
 def test_a_category_gets_a_reference_then_ranks_once_the_order_is_whole(page):
-    page.set("selectbox", "column", "State").set("selectbox", "Reference level", "Florida")
+    page.set("selectbox", "Column to change", "State").set("selectbox", "Reference level", "Florida")
     assert "State[California]" in page.workspace.study.model.coefficients.index
     page.set("multiselect", "Ranks of State", ["New York"])
     assert "Pick 2 more levels" in page.text and page.workspace.study.model.term_tests.df["State"] == 2
@@ -52,8 +52,8 @@ def test_a_category_gets_a_reference_then_ranks_once_the_order_is_whole(page):
 
 
 def test_a_suggested_category_and_a_part_of_a_date(page):
-    page.set("selectbox", "column", "Floors").click("Make it a category")
-    page.set("selectbox", "column", "Founded").set("toggle", "Weekday", True)
+    page.set("selectbox", "Column to change", "Floors").click("Make it a category")
+    page.set("selectbox", "Column to change", "Founded").set("toggle", "Weekday", True)
     assert page.workspace.study.model.term_tests.df[["Floors", "weekday(Founded)"]].tolist() == [4, 6]
 
 

@@ -39,7 +39,7 @@ def test_a_messy_file_is_repaired_through_the_overrides(tab):
     expect(tab.main.get_by_role("alert")).to_contain_text("decimal mark or a thousands mark")
     tab.choose("Decimal mark", "comma (1.234,5)").choose("Target", "Price")
     expect(tab.sidebar).to_contain_text("27 of 31")
-    tab.choose("-999 in “Balance”", "a number")
+    tab.choose("999 in “Balance”", "a number")
     type_into(tab, "Footer rows left out", 1)
     pd.testing.assert_frame_equal(cleaned_table(tab.refresh().visit("Preprocess")), clean)
 

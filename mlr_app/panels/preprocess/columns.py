@@ -30,8 +30,7 @@ def render(bench: Bench) -> None:
         terms.listed(bench)
         ui.notes([*bench.prepared.notes, *summary.dependencies(bench.workspace)], "on what was done")
     with right, st.container(border=True):
-        label = "Column (or click one in the table)"
-        widgets.select(label, names, chosen, lambda name: bench.remember("column", names.index(name)), key="column")
+        widgets.select("Column to change", names, chosen, lambda name: bench.remember("column", names.index(name)))
         column_card.render(bench, chosen)
 
 
