@@ -12,6 +12,7 @@ from mlr_core.errors import MlrError as MlrError
 
 if TYPE_CHECKING:
     from mlr_core.checks import report_card as report_card
+    from mlr_core.estimator import MlrRegressor as MlrRegressor
     from mlr_core.exports.model_file import load_model as load_model
     from mlr_core.exports.model_file import save_model as save_model
     from mlr_core.exports.scoring import score_file as score_file
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "Factor": "fitting",
     "FileBlocks": "partitions",
+    "MlrRegressor": "estimator",
     "Model": "fitting",
     "Recipe": "recipe",
     "Study": "study",

@@ -1,11 +1,10 @@
-"""What flipping switches did: how far each p-value moved, and why one crossed the significance level."""
+"""What flipping switches did: how the fit changed, and why a p-value crossed the significance level."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 from scipy import linalg
 
 from mlr_core import text
@@ -19,9 +18,6 @@ _UNRELATED = 0.3
 class Change:
     entered: list[str]
     left: list[str]
-    p_before: pd.Series
-    """For the terms that are in both models, as is `p_moved`."""
-    p_moved: pd.Series
     crossed: list[str]
     """The terms whose p-value crossed the significance level, the one that changed by the largest factor first."""
     adj_r2: float
@@ -34,16 +30,17 @@ def change_between(before: Model, after: Model) -> Change:
     alpha = after.fitter.recipe.modelling.alpha
     entered = [name for name in after.solution.asked if name not in before.solution.asked]
     left = [name for name in before.solution.asked if name not in after.solution.asked]
-    shared = [name for name in after.terms if name in before.solution.places]
-    old, new = before.term_tests.p.loc[shared], after.term_tests.p.loc[shared]
-    moved = new - old
-    leaps = (after.term_tests.log_p.loc[shared] - before.term_tests.log_p.loc[shared]).abs()
-    crossed = list(leaps[moved.notna() & ((old < alpha) != (new < alpha))].sort_values(ascending=False).index)
+    old, new = (dict(zip(each.terms, each.term_tests.log_p.tolist(), strict=True)) for each in (before, after))
+    level = math.log(alpha)
+    crossed = [
+        name for name in new if name in old and (old[name] < level <= new[name] or new[name] < level <= old[name])
+    ]
+    crossed.sort(key=lambda name: -abs(new[name] - old[name]))
     sentence = None
     if crossed and (entered or left):
-        sentence = _crossing(after.fitter, entered, left, crossed, old[crossed[0]], new[crossed[0]])
+        sentence = _crossing(after.fitter, entered, left, crossed, math.exp(old[crossed[0]]), math.exp(new[crossed[0]]))
     adj_r2, bic = after.fit.adj_r2 - before.fit.adj_r2, after.fit.bic - before.fit.bic
-    return Change(entered, left, old, moved, crossed, adj_r2, bic, sentence)
+    return Change(entered, left, crossed, adj_r2, bic, sentence)
 
 
 def _crossing(fitter: Fitter, entered: list[str], left: list[str], crossed: list[str], old: float, new: float) -> str:

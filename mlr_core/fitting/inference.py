@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg
+from scipy.linalg import lapack
 
 from mlr_core import text
 from mlr_core.fitting.covariance import Covariance
@@ -16,7 +17,7 @@ from mlr_core.preparing.values import Floats
 
 # With fewer, a robust test of several columns at once rejects a true null far too often.
 _ROWS_PER_LEVEL = 15
-_UNITS_PER_COLUMN = 10
+_CLUSTERS_PER_COLUMN = 10
 _SINGULAR = 1e-7
 
 
@@ -55,14 +56,20 @@ def overall_test(solution: Solution, covariance: Covariance, design: Design) -> 
 
 
 def why_withheld(columns: Sequence[Column], df: int, covariance: Covariance, design: Design) -> str:
-    if not covariance.robust:
+    if not covariance.robust or df < 2:
         return ""
-    for variable in dict.fromkeys(part for column in columns for part, level in column.parts if level is not None):
-        coding = design.coding_of[variable]
-        rows, level = min(zip(coding.counts, coding.levels, strict=True))
-        if df > 1 and rows < _ROWS_PER_LEVEL:
-            return f"level {text.quoted(level)} of {text.quoted(variable.name)} has only {text.count(rows, 'row')}"
-    if df > 1 and covariance.kind == "cluster" and covariance.df + 1 < _UNITS_PER_COLUMN * df:
+    crossings = (tuple(part for part, level in column.parts if level is not None) for column in columns)
+    for variables in filter(None, dict.fromkeys(crossings)):
+        codings = [design.coding_of[variable] for variable in variables]
+        rows = sum(codings[0].counts)
+        # For an interaction of categories, its rarest cell if they were unrelated.
+        fewest = round(rows * math.prod(min(coding.counts) / rows for coding in codings))
+        if fewest < max(_ROWS_PER_LEVEL, 2 * (math.prod(len(coding.levels) for coding in codings) - 1)):
+            name = text.quoted(":".join(variable.name for variable in variables))
+            return (
+                f"the rarest level of {name} has {'about' if len(codings) > 1 else 'only'} {text.count(fewest, 'row')}"
+            )
+    if covariance.kind == "cluster" and covariance.df + 1 < _CLUSTERS_PER_COLUMN * df:
         return f"{covariance.df + 1} clusters are too few to test {df} columns at once"
     return ""
 
@@ -87,10 +94,10 @@ def _wald(terms: Collection[str], solution: Solution, covariance: Covariance) ->
         return math.nan, len(estimate)
     if len(estimate) == 1:
         return float((estimate[0] / sizes[0]) ** 2), 1
-    triangle = np.linalg.qr((root / sizes[:, None]).T, mode="r")
+    triangle = _packed_r((root / sizes[:, None]).T)
     if covariance.robust and np.abs(np.diag(triangle)).min() < _SINGULAR:
         return math.nan, len(estimate)
-    whitened = linalg.solve_triangular(triangle, estimate / sizes, trans="T", check_finite=False)
+    whitened = lapack.dtrtrs(triangle, estimate / sizes, trans=1)[0]
     return float(whitened @ whitened), len(estimate)
 
 
@@ -105,4 +112,9 @@ def _log_volume(columns: Floats) -> float:
     """log det(AᵀA)."""
     if columns.shape[1] == 1:
         return math.log(columns[:, 0] @ columns[:, 0])
-    return 2 * float(np.log(np.abs(np.diag(np.linalg.qr(columns, mode="r")))).sum())
+    return 2 * float(np.log(np.abs(np.diag(_packed_r(columns)))).sum())
+
+
+def _packed_r(tall: Floats) -> Floats:
+    """R of a QR, with scraps below the diagonal. NumPy's wrapper costs more than a term's few columns do."""
+    return lapack.dgeqrf(tall)[0][: tall.shape[1]]

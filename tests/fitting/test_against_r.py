@@ -31,7 +31,7 @@ def answers(tmp_path_factory):
     if not shutil.which("Rscript"):
         pytest.skip("R is not installed")
     folder = tmp_path_factory.mktemp("r")
-    mixed().to_csv(folder / "d.csv", index=False)
+    mixed(180).to_csv(folder / "d.csv", index=False)
     script = ["library(car); library(sandwich); d <- read.csv('d.csv', stringsAsFactors = TRUE)"]
     script.append("say <- function(x) cat(sprintf('%.17g', na.omit(x)), '\\n')")
     for formula, options, covariance in CASES:
@@ -49,7 +49,7 @@ def answers(tmp_path_factory):
 
 def test_every_case_agrees_with_r(answers):
     for (formula, options, _), (estimates, errors, f, gvif, fit) in zip(CASES, answers, strict=True):
-        model = Study(mixed(), formula=formula, **options).fit()
+        model = Study(mixed(180), formula=formula, **options).fit()
         ours = model.fit
         close = {"rtol": 1e-8, "err_msg": f"{formula} {options}"}
         assert_allclose(model.coefficients.estimate, estimates, **close)

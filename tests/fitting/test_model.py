@@ -153,9 +153,18 @@ def test_a_crossing_names_its_cause_and_the_correlation():
     before, after = study.fit(), study.fit(["b", "echo"])
     change = change_between(before, after)
     assert (change.left, change.crossed) == (["a"], ["echo"])
-    assert change.p_moved["echo"] == after.term_tests.p["echo"] - before.term_tests.p["echo"]
     assert change.bic == after.fit.bic - before.fit.bic
     assert change.sentence.startswith("Removing “a” made “echo” significant")
     assert f"r = {frame.a.corr(frame.echo):.2f}" in change.sentence
     assert change_between(after, before).sentence.startswith("Adding “a” cost “echo” its significance")
     assert change_between(before, study.fit(["a", "b"])).sentence is None
+
+
+def test_a_robust_test_that_is_given_rejects_a_true_null_about_as_often_as_it_says():
+    rng = np.random.default_rng(0)
+    levels = np.repeat([f"level {number}" for number in range(10)], 18)
+    frames = [pd.DataFrame({"g": levels, "y": rng.normal(size=180)}) for _ in range(300)]
+    p = np.array([Study(frame, "y", se="hc1").fit().term_tests.p["g"] for frame in frames])
+    assert np.isfinite(p).all()
+    assert (p < 0.05).mean() < 0.11
+    assert Study(frames[0][1:], "y", se="hc1").fit().term_tests.p.isna().all()
