@@ -1,0 +1,7 @@
+"""Choosing terms: stepwise paths, exact best subsets, the lasso and screening; and comparing the models chosen."""
+
+from mlr_core.selection.exact import Progress
+from mlr_core.selection.result import Selection, Step, Subsets
+from mlr_core.selection.searching import search
+
+__all__ = ["Progress", "Selection", "Step", "Subsets", "search"]

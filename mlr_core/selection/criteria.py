@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-Floats = NDArray[np.float64]
+from mlr_core.preparing.values import Floats
+
 Penalised = Literal["aic", "bic", "adj-r2", "cp"]
-LABELS = {"p": "p-value", "aic": "AIC", "bic": "BIC", "adj-r2": "adjusted R²", "cp": "Cp"}
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mlr_core.selection.criteria import Floats
-from mlr_core.selection.exact.nodes import Flags, Indices, Nodes, is_replaceable, squares
+from mlr_core.preparing.values import Flags, Floats, Positions
+from mlr_core.selection.nodes import Nodes, is_replaceable
+from mlr_core.selection.problem import squares
 
 _STEPS = 8
 _DAMPING = 0.7
@@ -84,7 +85,7 @@ def _above_eigenvalues(matrix: Floats) -> Floats:
 
 
 def _improved(
-    dual: Floats, matrix: Floats, scores: Floats, average: Floats | None, price: float, leaving: Indices | None
+    dual: Floats, matrix: Floats, scores: Floats, average: Floats | None, price: float, leaving: Positions | None
 ) -> Floats:
     """Damped steps of a non-expansive map whose fixed point is the best v."""
     threshold = np.full((len(dual), 1), np.sqrt(price))
@@ -98,7 +99,7 @@ def _improved(
     return dual
 
 
-def _threshold_for(length: Floats, leaving: Indices, threshold: Floats) -> Floats:
+def _threshold_for(length: Floats, leaving: Positions, threshold: Floats) -> Floats:
     """Move the threshold towards the one at which `leaving` columns are gone."""
     for _ in range(2):
         gone = np.clip(threshold / length - 1, 0, 1)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from mlr_core.selection.criteria import Scorer
 from mlr_core.selection.exact.equals import earliest_equal
-from mlr_core.selection.exact.nodes import Problem
 from mlr_core.selection.exact.records import Record
 from mlr_core.selection.exact.tree import Tree
+from mlr_core.selection.problem import Problem
 
 PLACES = 10
 SURVEY_SECONDS = 5.0
@@ -21,7 +21,7 @@ Progress = Callable[[float, str], object]
 
 
 @dataclass(frozen=True)
-class Solution:
+class Outcome:
     ranking: tuple[Record, ...]
     """The best first."""
     by_size: tuple[Record, ...]
@@ -76,7 +76,7 @@ def solve(
     survey: bool = True,
     progress: Progress | None = None,
     cancelled: Callable[[], bool] | None = None,
-) -> Solution:
+) -> Outcome:
     """Without `survey` only the best is looked for, and returned."""
     clock = _Clock(seconds, progress, cancelled)
     tree = Tree(problem, scorer, PLACES if survey else 1)
@@ -94,7 +94,7 @@ def solve(
     if tree.first.nullity:
         ranking, by_size = ([earliest_equal(problem, record) for record in held] for held in (ranking, by_size))
         ranking = list({record.terms: record for record in ranking}.values())
-    return Solution(
+    return Outcome(
         tuple(ranking), tuple(by_size), min(places, len(ranking)), frozenset(sizes), clock.cancelled, tree.visited
     )
 

@@ -5,10 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from mlr_core.selection.criteria import Floats, Scorer
+from mlr_core.fitting.solution import RANK_TOLERANCE
+from mlr_core.preparing.values import Flags, Floats
+from mlr_core.selection.criteria import Scorer
 from mlr_core.selection.exact.bounds import Costs, costs_of, room
-from mlr_core.selection.exact.nodes import Flags, Nodes, Problem, first_node, is_replaceable, squares
 from mlr_core.selection.exact.records import TIE, Records
+from mlr_core.selection.nodes import Nodes, first_node
+from mlr_core.selection.problem import Problem, squares
 
 _BATCH_NODES = 128
 _BATCH_CELLS = 200_000
@@ -19,7 +22,7 @@ class Tree:
 
     def __init__(self, problem: Problem, scorer: Scorer, places: int) -> None:
         self.problem = problem
-        self.first = first_node(problem)
+        self.first = _recoded(first_node(problem))
         for term in np.flatnonzero(problem.locked):
             self.first = self.first.keeping(term)
         self.records = Records(scorer, int(self.first.size[0]), places)
@@ -30,11 +33,10 @@ class Tree:
         """Drop the weakest term again and again, for a first record at most sizes."""
         nodes, terms = self.first, len(self.problem.groups)
         while len(nodes.owner):
-            variances = squares(nodes.root[0])
-            variances[is_replaceable(variances, squares(nodes.null[0]))] = np.inf
+            variances = np.where(nodes.replaceable[0], np.inf, squares(nodes.root[0]))
             worth = np.bincount(nodes.owner, nodes.rows[0, :, 0] ** 2 / variances, terms)
             worth /= np.maximum(np.bincount(nodes.owner, minlength=terms), 1)
-            worth[self.problem.locked | nodes.dropped[0] | (~nodes.dropped[0] @ self.problem.needs)] = np.inf
+            worth[~self.problem.removable(~nodes.dropped[0])] = np.inf
             nodes = nodes.dropping(int(np.flatnonzero(worth <= worth.min() * (1 + TIE))[-1]))
             self.records.offer(nodes)
             yield 0.0
@@ -94,3 +96,16 @@ def _branching_term(nodes: Nodes, costs: Costs, spare: Floats, price: float, lea
         # Dependent columns cost nothing to drop, but weaken every bound for as long as they are open.
         merit = (costs.alone[alive] + 5 * price * costs.replaceable[alive]).mean(axis=0)
     return int(nodes.owner[np.argmax(merit)])
+
+
+def _recoded(node: Nodes) -> Nodes:
+    """Each term in the coding that bounds best: its dependencies in the fewest columns, the others uncorrelated."""
+    node = replace(node, rows=node.rows.copy())
+    for term in np.flatnonzero(np.bincount(node.owner) > 1):
+        own = np.flatnonzero(node.owner == term)
+        if node.nullity:
+            rotation, strengths, _ = np.linalg.svd(node.null[0, own])
+            node.rows[0, own] = rotation.T @ node.rows[0, own]
+            own = own[np.sum(strengths > RANK_TOLERANCE * np.linalg.norm(node.root[0, own])) :]
+        node.rows[0, own] = np.linalg.svd(node.root[0, own], full_matrices=False)[0].T @ node.rows[0, own]
+    return node

@@ -4,20 +4,22 @@ import numpy as np
 import pytest
 
 from mlr_core.selection.criteria import Scorer
-from mlr_core.selection.exact import Problem, solve
+from mlr_core.selection.exact import solve
+from mlr_core.selection.problem import Problem
 
 CRITERIA = ["aic", "bic", "adj-r2", "cp"]
 
 
 def problem_of(blocks, target, needs=(), locked=(), intercept=True):
     columns = np.column_stack([*blocks, target])
+    columns = columns - intercept * columns.mean(axis=0)
     edges = np.cumsum([0, *(np.column_stack([block]).shape[1] for block in blocks)])
     needed = np.zeros((len(blocks), len(blocks)), dtype=bool)
     for term, part in needs:
         needed[term, part] = True
     locks = np.isin(np.arange(len(blocks)), locked)
     return Problem(
-        np.linalg.qr(columns - intercept * columns.mean(axis=0), mode="r"),
+        np.linalg.qr(columns / np.linalg.norm(columns, axis=0), mode="r"),
         tuple(np.arange(start, end) for start, end in itertools.pairwise(edges)),
         needed,
         locks | (locks @ needed),
@@ -27,7 +29,7 @@ def problem_of(blocks, target, needs=(), locked=(), intercept=True):
 
 def brute_force(problem):
     """(terms, size, rss) of every allowed subset, each from its own singular value decomposition."""
-    design = problem.factor[:, :-1] / np.linalg.norm(problem.factor[:, :-1], axis=0)
+    design = problem.factor[:, :-1]
     target, fits = problem.factor[:, -1], []
     for on in map(np.array, itertools.product([False, True], repeat=len(problem.groups))):
         if not ((problem.locked | (on @ problem.needs)) & ~on).any():
@@ -94,7 +96,7 @@ def test_ill_conditioned_powers_match_brute_force():
     rng = np.random.default_rng(0)
     x = rng.uniform(-9, -3, 80)
     problem = problem_of([x**power for power in range(1, 11)], np.sin(2 * x) + 0.01 * rng.normal(size=80))
-    assert np.linalg.cond(problem.factor[:, :-1] / np.linalg.norm(problem.factor[:, :-1], axis=0)) > 1e8
+    assert np.linalg.cond(problem.factor[:, :-1]) > 1e8
     assert_matches_brute_force(problem, "bic", 80, rel=1e-5)
 
 

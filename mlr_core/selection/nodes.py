@@ -1,4 +1,4 @@
-"""Nodes of the search tree, many at a time.
+"""Fits from which terms can be dropped cheaply, many at a time: the nodes of a search.
 
 A node has kept some terms and dropped some; the rest are open. It holds the fit of all that it has not dropped, as one
 row `[b | W | N]` per open column: the coefficient, a square root of its covariance, and its share in exact dependencies.
@@ -10,40 +10,23 @@ from typing import Self
 
 import numpy as np
 import scipy.linalg
-from numpy.typing import NDArray
 
-from mlr_core.selection.criteria import Floats
-
-Flags = NDArray[np.bool_]
-Indices = NDArray[np.intp]
-DEPENDENT = 1e-10
-
-
-@dataclass(frozen=True)
-class Problem:
-    factor: Floats
-    """Any matrix with the cross-products of `[X | y]`, after what every model holds was projected out."""
-    groups: tuple[Indices, ...]
-    """The columns of each term. Terms may share columns."""
-    needs: Flags
-    """`needs[a, b]`: term a can be on only when b is, directly or through others."""
-    locked: Flags
-    """Terms that every subset holds, and all that they need."""
-    base: int = 1
-    """The coefficients that were projected out: 1 for an intercept."""
+from mlr_core.fitting.solution import RANK_TOLERANCE
+from mlr_core.preparing.values import Flags, Floats, Positions
+from mlr_core.selection.problem import Problem, squares
 
 
 @dataclass(frozen=True)
 class Nodes:
     """A batch of nodes with the same open terms. The first axis of each array but `owner` is the node."""
 
-    owner: Indices
+    owner: Positions
     """The term of each open column, ascending."""
     rows: Floats
     nullity: int
     """The width of N."""
     rss: Floats
-    size: Indices
+    size: Positions
     """The rank of all that is not dropped."""
     dropped: Flags
     dual: Floats
@@ -60,7 +43,12 @@ class Nodes:
     def null(self) -> Floats:
         return self.rows[:, :, self.rows.shape[2] - self.nullity :]
 
-    def take(self, which: Indices | Flags) -> Self:
+    @property
+    def replaceable(self) -> Flags:
+        """The open columns for which a dependent column would stand in."""
+        return is_replaceable(squares(self.root), squares(self.null))
+
+    def take(self, which: Positions | Flags) -> Self:
         fields = ("rows", "rss", "size", "dropped", "dual")
         return replace(self, **{name: getattr(self, name)[which] for name in fields})
 
@@ -102,53 +90,28 @@ class Nodes:
         return replace(self, rows=np.concatenate([self.rows[:, :, :1], root, self.null], axis=2))
 
 
-def squares(vectors: Floats) -> Floats:
-    return np.asarray(np.vecdot(vectors, vectors))
-
-
-def unit_columns(matrix: Floats) -> Floats:
-    lengths = np.linalg.norm(matrix, axis=0)
-    return np.asarray(matrix / np.where(lengths > 0, lengths, 1))
-
-
 def is_replaceable(root_squares: Floats, null_squares: Floats) -> Flags:
     """|N| / |W| is how far from the others a dependent column would lie once this one has gone."""
-    return null_squares > DEPENDENT**2 * root_squares
+    return null_squares > RANK_TOLERANCE**2 * root_squares
 
 
-def first_node(problem: Problem) -> Nodes:
-    """The node in which every term is open."""
-    owner = np.repeat(np.arange(len(problem.groups)), [len(group) for group in problem.groups])
-    design, target = problem.factor[:, np.concatenate(problem.groups)], problem.factor[:, -1]
-    basis, triangle, order = scipy.linalg.qr(unit_columns(design), pivoting=True)
-    rank, width = int(np.sum(np.abs(np.diag(triangle)) > DEPENDENT)), len(owner)
-    target = basis.T @ target
-    sides = np.column_stack([target[:rank], np.eye(rank), -triangle[:rank, rank:]])
+def first_node(problem: Problem, on: Flags | None = None) -> Nodes:
+    """The node in which every term is open, or those that are `on`."""
+    on = np.ones_like(problem.locked) if on is None else on
+    owner, columns = problem.columns_of(on)
+    basis, triangle, order = problem.basis_of(columns)
+    rank, width = basis.shape[1], len(owner)
+    explained = basis.T @ problem.target
+    sides = np.column_stack([explained, np.eye(rank), -triangle[:rank, rank:]])
     rows = np.zeros((width, 1 + width))
     rows[order[:rank]] = scipy.linalg.solve_triangular(triangle[:rank, :rank], sides)
     rows[order[rank:], 1 + rank :] = np.eye(width - rank)
-    for term, group in enumerate(problem.groups):
-        if len(group) > 1:
-            rows[owner == term] = _recoded(rows[owner == term], rank)
     return Nodes(
         owner=owner,
         rows=rows[None],
         nullity=width - rank,
-        rss=squares(target[None, rank:]),
+        rss=squares(problem.target - basis @ explained)[None],
         size=np.array([problem.base + rank]),
-        dropped=np.zeros((1, len(problem.groups)), dtype=bool),
+        dropped=~on[None],
         dual=np.zeros((1, width)),
     )
-
-
-def _recoded(rows: Floats, rank: int) -> Floats:
-    """One term's rows in the coding that bounds best: dependencies in the fewest columns, the others uncorrelated."""
-    tied = 0
-    if rows.shape[1] > 1 + rank:
-        rotation, strengths, _ = np.linalg.svd(rows[:, 1 + rank :])
-        rows = rotation.T @ rows
-        tied = int(np.sum(strengths > DEPENDENT * np.linalg.norm(rows[:, 1 : 1 + rank])))
-    if tied < len(rows):
-        rotation = np.linalg.svd(rows[tied:, 1 : 1 + rank], full_matrices=False)[0]
-        rows[tied:] = rotation.T @ rows[tied:]
-    return rows

@@ -1,0 +1,90 @@
+"""The choice of terms as plain arrays, which is all that the searches work on."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import scipy.linalg
+
+from mlr_core.fitting import Fitter
+from mlr_core.fitting.solution import RANK_TOLERANCE
+from mlr_core.preparing.values import Flags, Floats, Positions
+
+EXACT = RANK_TOLERANCE**2
+"""A residual sum of squares below this is rounding."""
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    factor: Floats
+    """Has the cross-products of [X | y] less the intercept's part, in units in which RANK_TOLERANCE is rounding."""
+    groups: tuple[Positions, ...]
+    """The columns of each term. Terms may share columns."""
+    needs: Flags
+    """`needs[a, b]`: term a can be on only when b is, directly or through others."""
+    locked: Flags
+    """Terms that every subset holds, and all that they need."""
+    base: int = 1
+    """1 with an intercept, else 0."""
+
+    @classmethod
+    def of(cls, fitter: Fitter, keep: Iterable[str] = ()) -> "Problem":
+        """Columns keep their places in the fitter's factor, and terms the order of its candidates."""
+        candidates, base = fitter.candidates, int(fitter.intercept)
+        r = fitter.working.r[base:]
+        # Without an intercept, whichever category comes first keeps all its levels: so each brings the ones along.
+        groups = tuple(
+            np.array([0] * (not base and fitter.spanning_category([name]) is not None) + list(each.places), np.intp)
+            for name, each in candidates.items()
+        )
+        place_of = {name: place for place, name in enumerate(candidates)}
+        needs = np.zeros((len(groups), len(groups)), dtype=bool)
+        for name, each in candidates.items():
+            needs[place_of[name], [place_of[part] for part in each.needs]] = True
+        locked = np.isin(np.arange(len(groups)), [place_of[name] for name in candidates.with_parts(keep)])
+        return cls(r[r.any(axis=1)] / units_of(fitter), groups, needs, locked, base)
+
+    @property
+    def target(self) -> Floats:
+        return self.factor[:, -1]
+
+    @cached_property
+    def widths(self) -> Positions:
+        return np.array([len(group) for group in self.groups], dtype=np.intp)
+
+    @cached_property
+    def _all_columns(self) -> tuple[Positions, Positions]:
+        return np.repeat(np.arange(len(self.groups)), self.widths), np.concatenate([self.widths[:0], *self.groups])
+
+    def columns_of(self, on: Flags) -> tuple[Positions, Positions]:
+        """For each column of these terms, its term and its place in the factor."""
+        owner, columns = self._all_columns
+        return owner[on[owner]], columns[on[owner]]
+
+    def basis_of(self, columns: Positions) -> tuple[Floats, Floats, Positions]:
+        """A pivoted QR, with Q cut to the rank."""
+        basis, triangle, order = scipy.linalg.qr(
+            self.factor[:, columns], mode="economic", pivoting=True, check_finite=False
+        )
+        return basis[:, np.abs(np.diag(triangle)) > RANK_TOLERANCE], triangle, order.astype(np.intp)
+
+    def leftover(self, on: Flags) -> tuple[Floats, int]:
+        """What these terms leave unexplained of each column, one a row; and their number of coefficients."""
+        basis = self.basis_of(self.columns_of(on)[1])[0]
+        return self.factor.T - self.factor.T @ basis @ basis.T, self.base + basis.shape[1]
+
+    def removable(self, on: Flags) -> Flags:
+        return np.asarray(on & ~self.locked & ~self.needs[on].any(axis=0))
+
+    def addable(self, on: Flags) -> Flags:
+        return np.asarray(~on & ~self.needs[:, ~on].any(axis=1))
+
+
+def units_of(fitter: Fitter) -> Floats:
+    """What a Problem divides each column by, so that it judges rank as the fitter does."""
+    return np.where(fitter.floors > 0, fitter.floors / RANK_TOLERANCE, 1)
+
+
+def squares(vectors: Floats) -> Floats:
+    return np.asarray(np.vecdot(vectors, vectors))

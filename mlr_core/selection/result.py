@@ -1,0 +1,93 @@
+"""What a search returns: a path of steps, any of which can become the model."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import pandas as pd
+
+from mlr_core import text
+from mlr_core.fitting import Fitter, Model
+from mlr_core.recipe import Recipe, Search
+
+Action = Literal["add", "remove"]
+
+
+@dataclass(frozen=True)
+class Step:
+    action: Action
+    term: str
+    p: float
+    """Of the term's test at that moment; NaN where there is none."""
+    reason: str
+    terms: tuple[str, ...]
+    """The model's terms after the step."""
+
+    @property
+    def sentence(self) -> str:
+        """'Removed “Administration”: p = 0.602 > 0.05.'"""
+        return f"{'Added' if self.action == 'add' else 'Removed'} {text.quoted(self.term)}: {self.reason}."
+
+
+@dataclass(frozen=True, eq=False)
+class Subsets:
+    """What all possible models found. Both tables hold terms, size (coefficients), r2, value (the criterion), proven."""
+
+    ranking: pd.DataFrame
+    """The best first, then the runners-up."""
+    by_size: pd.DataFrame
+    proven: bool
+    """Whether the first of `ranking` is certainly the best."""
+    cancelled: bool
+    nodes: int
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Selection:
+    search: Search
+    fitter: Fitter
+    """Its recipe names this search, so every model that it fits is marked as selected."""
+    start: tuple[str, ...]
+    steps: tuple[Step, ...]
+    ending: str
+    """Why the search stopped where it did."""
+    notes: tuple[str, ...] = ()
+    subsets: Subsets | None = None
+    penalties: pd.DataFrame | None = None
+    """For the lasso, by falling penalty: penalty, terms (how many), error (mean squared), se, chosen."""
+
+    @property
+    def terms(self) -> tuple[str, ...]:
+        return self.terms_at(len(self.steps))
+
+    @cached_property
+    def model(self) -> Model:
+        return self.fitter.fit(self.terms)
+
+    @property
+    def recipe(self) -> Recipe:
+        """The recipe whose current model is the chosen one."""
+        return self.recipe_for(self.terms)
+
+    def terms_at(self, step: int) -> tuple[str, ...]:
+        """After that many steps; 0 is the start."""
+        return self.steps[step - 1].terms if step else self.start
+
+    def model_at(self, step: int) -> Model:
+        return self.fitter.fit(self.terms_at(step))
+
+    def recipe_for(self, terms: tuple[str, ...]) -> Recipe:
+        """Adopt a step or a runner-up. Anything but the search's own answer is a choice made by hand."""
+        off = tuple(name for name in self.fitter.candidates if name not in terms)
+        return self.fitter.recipe.with_modelling(off=off, by_hand=terms != self.terms)
+
+    @property
+    def summary(self) -> str:
+        chosen = f"{len(self.terms):,} of {text.count(len(self.fitter.candidates), 'term')}"
+        if not self.terms:
+            prediction = "the same value" if self.fitter.intercept else "zero"
+            return f"{self.search.label} kept no term, so the model predicts {prediction} for every row."
+        return f"{self.search.label} kept {chosen}: {text.names(self.terms)}."
+
+    def __repr__(self) -> str:
+        return f"<Selection {self.summary}>"

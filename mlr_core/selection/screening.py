@@ -1,0 +1,29 @@
+"""Screening: each term is judged by its own correlation with the target, whatever the others say."""
+
+import math
+
+import numpy as np
+
+from mlr_core import text
+from mlr_core.fitting.change import correlation
+from mlr_core.selection.result import Selection, Step
+from mlr_core.selection.setting import Setting
+
+_ONE_AT_A_TIME = (
+    "Screening looks at one term at a time: it keeps terms that repeat each other, "
+    "and drops those that matter only beside another."
+)
+
+
+def screen(setting: Setting) -> Selection:
+    problem, threshold = setting.problem, setting.search.threshold
+    strength = np.array([abs(correlation(setting.fitter, name)) for name in setting.names])
+    on, steps = setting.everything.copy(), []
+    while (weak := np.flatnonzero(problem.removable(on) & (strength < threshold))).size:
+        term = weak[np.argmin(strength[weak])]
+        on[term] = False
+        symbol = "|r|" if len(setting.fitter.candidates[setting.names[term]].places) == 1 else "multiple r"
+        reason = f"{symbol} = {text.fixed(strength[term])} < {text.number(threshold)}"
+        steps.append(Step("remove", setting.names[term], math.nan, reason, setting.named(on)))
+    ending = f"Stopped: no term that may leave is correlated less than {text.number(threshold)} with the target."
+    return Selection(setting.search, setting.fitter, tuple(setting.names), tuple(steps), ending, (_ONE_AT_A_TIME,))

@@ -1,0 +1,35 @@
+"""The one entry to every method."""
+
+from collections.abc import Callable
+
+from mlr_core.fitting import Fitter
+from mlr_core.recipe import Search
+from mlr_core.selection.exact import Progress
+from mlr_core.selection.lasso import lasso
+from mlr_core.selection.result import Selection
+from mlr_core.selection.screening import screen
+from mlr_core.selection.setting import Setting
+from mlr_core.selection.stepwise import stepwise
+from mlr_core.selection.subsets import best_subsets
+
+
+def search(
+    fitter: Fitter,
+    choices: Search,
+    *,
+    survey: bool = True,
+    progress: Progress | None = None,
+    cancelled: Callable[[], bool] | None = None,
+) -> Selection:
+    """Search all the candidates, whichever are switched on now.
+
+    The options are for all possible models: without `survey` it skips the runners-up and the best of each size;
+    `progress(share, doing)` is called as it goes; and it returns what it has once `cancelled()` is true.
+    """
+    setting = Setting(fitter, choices)
+    if choices.method == "all" or not setting.names:
+        setting.require_more_rows("The model with every term")
+        return Selection(choices, setting.fitter, tuple(setting.names), (), "Every term is in; nothing was searched.")
+    if choices.method == "best":
+        return best_subsets(setting, survey, progress, cancelled)
+    return {"lasso": lasso, "correlation": screen}.get(choices.method, stepwise)(setting)

@@ -1,0 +1,69 @@
+"""One search over one fitter: what every method starts from."""
+
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mlr_core import text
+from mlr_core.errors import TooFewRowsError
+from mlr_core.fitting import Fitter, Model, covariance
+from mlr_core.preparing.values import Flags, Floats
+from mlr_core.recipe import Search
+from mlr_core.selection.criteria import Penalised, Scorer
+from mlr_core.selection.problem import EXACT, Problem, squares
+
+
+class Setting:
+    def __init__(self, fitter: Fitter, search: Search) -> None:
+        recipe = fitter.recipe.with_modelling(search=search, by_hand=False)
+        self.fitter = fitter.with_recipe(recipe)
+        self.search, self.rows = search, fitter.factor.rows
+        self.names = list(fitter.candidates)
+        self.problem = Problem.of(self.fitter, search.keep)
+        self.everything = np.ones(len(self.names), dtype=bool)
+
+    def named(self, on: Flags) -> tuple[str, ...]:
+        return tuple(self.names[term] for term in np.flatnonzero(on))
+
+    @cached_property
+    def full_fit(self) -> tuple[float, int]:
+        """The residual sum of squares and the coefficients of the model with every term."""
+        leftover, size = self.problem.leftover(self.everything)
+        return max(float(squares(leftover[-1])), EXACT), size
+
+    def require_more_rows(self, what: str) -> None:
+        columns = self.problem.base + int(self.problem.widths.sum())
+        if columns >= self.rows and self.full_fit[1] >= self.rows:
+            way_out = "another criterion" if what == "Cp" else "forward selection or the lasso"
+            raise TooFewRowsError(
+                f"{what} needs more rows than columns, but there are {text.count(self.rows, 'row')} in use and "
+                f"{text.count(columns, 'column')}; use {way_out}, or fewer terms."
+            )
+
+    def scorer(self, criterion: Penalised) -> Scorer:
+        if criterion != "cp":
+            return Scorer(criterion, self.rows, floor=EXACT)
+        self.require_more_rows("Cp")
+        rss, size = self.full_fit
+        return Scorer(criterion, self.rows, rss / (self.rows - size), EXACT)
+
+    def value(self, criterion: Penalised, rss: ArrayLike, size: ArrayLike) -> Floats:
+        """The criterion as a Model reports it: its value with no term, moved by the difference in score."""
+        scorer = self.scorer(criterion)
+        score = scorer.score(rss, size)
+        change = score - scorer.score(squares(self.problem.target), self.problem.base)
+        if criterion == "adj-r2":
+            return np.asarray(-np.expm1(change / self.rows))
+        value = score if criterion == "cp" else getattr(self._empty_model.fit, criterion) + change
+        return np.where(np.asarray(rss) > EXACT, value, np.nan)
+
+    @cached_property
+    def _empty_model(self) -> Model:
+        solution = self.fitter.solve([])
+        return Model(self.fitter, solution, covariance.classical(solution))
+
+    def errors_ignored(self, by: str) -> list[str]:
+        if self.fitter.recipe.modelling.se == "classical":
+            return []
+        return [f"{by} ignores the type of standard error; only the chosen model's table uses it."]

@@ -1,0 +1,195 @@
+"""Backward elimination, forward selection and the two together."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from mlr_core import text
+from mlr_core.fitting import entering_tests
+from mlr_core.fitting.distributions import f_log_p
+from mlr_core.preparing.values import Flags, Floats
+from mlr_core.recipe.search import CRITERION_LABELS
+from mlr_core.selection.moves import Moves, Walker
+from mlr_core.selection.problem import EXACT
+from mlr_core.selection.result import Action, Selection, Step
+from mlr_core.selection.setting import Setting
+
+_TIE = 1e-9
+_DECIMALS = {"aic": 2, "bic": 2, "adj-r2": 4, "cp": 2}
+
+
+@dataclass(frozen=True)
+class _Verdict:
+    """On the term that is next in line."""
+
+    term: int
+    moves: bool
+    p: float
+    reason: str
+
+
+def stepwise(setting: Setting) -> Selection:
+    search, problem = setting.search, setting.problem
+    if search.method != "forward":
+        setting.require_more_rows("Backward elimination" if search.method == "backward" else "Bidirectional selection")
+    path = Path(setting, setting.everything if search.method == "backward" else problem.locked)
+    idle = setting.named(path.walker.drop_idle()) if search.method == "backward" else ()
+    start = setting.named(path.walker.on)
+    if search.method == "bidirectional":
+        path.both_ways()
+    else:
+        while path.step("remove" if search.method == "backward" else "add"):
+            pass
+    notes = [f"The search started without {text.names(idle)}: other terms hold the same information."] * bool(idle)
+    return Selection(search, setting.fitter, start, tuple(path.steps), path.ending, (*notes, *path.notes))
+
+
+class Path:
+    """Takes the best step in a direction for as long as the rule allows, and keeps the record."""
+
+    def __init__(self, setting: Setting, start: Flags) -> None:
+        self.setting, self.walker = setting, Walker(setting.problem, start)
+        self.criterion = setting.search.measure
+        self.steps: list[Step] = []
+        self.ending = ""
+        self._withheld: dict[str, None] = {}
+        self._saturated = False
+
+    def both_ways(self) -> None:
+        """Terms of different widths can cycle even at equal levels, so no model is entered twice."""
+        seen: set[bytes] = set()
+        while (state := self.walker.on.tobytes()) not in seen:
+            seen.add(state)
+            if not self.step("add"):
+                return
+            while self.step("remove"):
+                pass
+        self.ending = "Stopped: the next steps would only go round the same models again."
+
+    def step(self, action: Action) -> bool:
+        verdict = self._next_in() if action == "add" else self._next_out()
+        if verdict is None:
+            return False
+        name = self.setting.names[verdict.term]
+        if not verdict.moves:
+            who = "the strongest term left out" if action == "add" else "the weakest term that may leave"
+            self.ending = f"Stopped: {who}, {text.quoted(name)}, {verdict.reason}."
+            return False
+        (self.walker.add if action == "add" else self.walker.remove)(verdict.term)
+        self.steps.append(Step(action, name, verdict.p, verdict.reason, self.setting.named(self.walker.on)))
+        return True
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        notes = []
+        if self.criterion != "p":
+            notes += self.setting.errors_ignored(f"Selection by {CRITERION_LABELS[self.criterion]}")
+        if self._withheld:
+            notes.append(
+                f"The robust test of {text.names(self._withheld)} would reject too often, "
+                "so the search used the classical test there."
+            )
+        if self._saturated:
+            notes.append("The search went on until the rows ran out, so its fit is mostly chance; try the lasso.")
+        return tuple(notes)
+
+    def _next_in(self) -> _Verdict | None:
+        moves = self.walker.additions()
+        fits = moves.size_with < self.setting.rows
+        possible = (moves.df > 0) & fits & (moves.rss_without > EXACT)
+        if not possible.any():
+            self._saturated = len(fits) > 0 and self.walker.leftover[1] >= self.setting.rows - 1 > 2
+            self.ending = "Stopped: " + (
+                "every term is in."
+                if not len(fits)
+                else "the fit is exact."
+                if moves.rss_without[0] <= EXACT
+                else "the other terms add nothing new."
+                if fits.all()
+                else "there are too few rows for another term."
+            )
+            return None
+        log_p, weakness = self._weigh(moves, "add")
+        weakness[~possible] = np.inf
+        best = int(np.flatnonzero(_ties(weakness, weakness.min()))[0])
+        return self._verdict(moves, best, "add", log_p[best], weakness[best])
+
+    def _next_out(self) -> _Verdict | None:
+        moves = self.walker.removals()
+        if not len(moves.terms):
+            self.ending = (
+                "Stopped: every term left is locked in." if self.walker.on.any() else "Stopped: no term is left."
+            )
+            return None
+        if (moves.df == 0).any():
+            return _Verdict(moves.terms[moves.df == 0][-1], True, math.nan, "it is an exact combination of other terms")
+        if moves.rss_with[0] <= EXACT:
+            if (moves.rss_without <= EXACT).any():
+                return _Verdict(
+                    moves.terms[moves.rss_without <= EXACT][-1], True, math.nan, "the fit is exact without it"
+                )
+            self.ending = "Stopped: the fit is exact, and needs every term that may leave."
+            return None
+        log_p, weakness = self._weigh(moves, "remove")
+        worst = int(np.flatnonzero(_ties(weakness, weakness.max()))[-1])
+        return self._verdict(moves, worst, "remove", log_p[worst], weakness[worst])
+
+    def _weigh(self, moves: Moves, action: Action) -> tuple[Floats, Floats]:
+        """Each term's log p, and how little it is worth: log p again, or what it adds to the criterion."""
+        rss, df = np.maximum(moves.rss_with, EXACT), np.maximum(moves.df, 1)
+        size = np.minimum(moves.size_with, self.setting.rows - 1)
+        df_residual = self.setting.rows - size
+        log_p = f_log_p(np.maximum(moves.rss_without - rss, 0) / df / (rss / df_residual), df, df_residual)
+        if self.setting.fitter.recipe.modelling.se != "classical":
+            if self.criterion == "p":
+                log_p = self._robust(moves, action, log_p)
+            else:
+                log_p[:] = np.nan
+        if self.criterion == "p":
+            return log_p, log_p.copy()
+        score = self.setting.scorer(self.criterion).score
+        return log_p, score(rss, size) - score(moves.rss_without, size - moves.df)
+
+    def _robust(self, moves: Moves, action: Action, classical: Floats) -> Floats:
+        model = self.setting.fitter.fit(self.setting.named(self.walker.on))
+        names = [self.setting.names[term] for term in moves.terms]
+        tests = (entering_tests(model, names) if action == "add" else model.term_tests).reindex(names)
+        self._withheld |= dict.fromkeys(tests.index[tests.withheld.fillna("") != ""])
+        return np.where(tests.log_p.isna(), classical, tests.log_p)
+
+    def _verdict(self, moves: Moves, at: int, action: Action, log_p: float, weakness: float) -> _Verdict:
+        search, p, term = self.setting.search, math.exp(log_p), int(moves.terms[at])
+        if moves.rss_with[at] <= EXACT:
+            return _Verdict(term, True, math.nan, "it makes the fit exact")
+        if self.criterion == "p":
+            level = search.entry_level if action == "add" else search.alpha
+            goes = p < level if action == "add" else p > level
+            return _Verdict(term, goes, p, _against(p, level) if goes else f"has {_against(p, level)}")
+        goes = weakness < -_TIE if action == "add" else weakness > _TIE
+        rss, sizes = [moves.rss_without[at], moves.rss_with[at]], moves.size_with[at] - np.array([moves.df[at], 0])
+        before, after = self.setting.value(self.criterion, rss, sizes)[:: 1 if action == "add" else -1]
+        label, shown = CRITERION_LABELS[self.criterion], _apart(before, after, _DECIMALS[self.criterion])
+        change = f"from {shown(before)} to {shown(after)}"
+        verb = "rose" if after > before else "fell"
+        return _Verdict(term, goes, p, f"{label} {verb} {change}" if goes else f"would take {label} {change}")
+
+
+def _ties(values: Floats, extreme: float) -> Flags:
+    return np.abs(values - extreme) <= _TIE * max(1.0, abs(extreme))
+
+
+def _apart(first: float, second: float, decimals: int) -> Callable[[float], str]:
+    """A format with enough decimals to tell the two numbers apart."""
+    while decimals < 9 and round(first, decimals) == round(second, decimals):
+        decimals += 1
+    return lambda value: text.fixed(value, decimals)
+
+
+def _against(p: float, level: float) -> str:
+    """'p = 0.602 > 0.05'."""
+    if p < min(0.001, level):
+        return f"p < {text.number(min(0.001, level))}"
+    shown = text.number(p, 2) if p < 0.001 else _apart(p, level, 3)(p)
+    return f"p = {shown} {'>' if p > level else '<' if p < level else '='} {text.number(level)}"
