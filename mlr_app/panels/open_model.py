@@ -5,13 +5,13 @@ from functools import partial
 import streamlit as st
 
 from mlr_app import ui, widgets
+from mlr_app.panels.term_table import model_of
 from mlr_app.workspace import File, Workspace
 from mlr_core import text
 from mlr_core.exports.model_file import load_model
 from mlr_core.exports.resuming import ONLY_OWN_TERMS, SavedStudy, rerun
 from mlr_core.fitting import Model
 from mlr_core.reading import read
-from mlr_core.recipe import Reading
 
 _WAITING, _NEWS = "model_file", "model_file_news"
 
@@ -21,61 +21,72 @@ def render(workspace: Workspace) -> None:
     widgets.uploader("Model file", partial(_receive, workspace), key="model_file")
     file, waiting = workspace.file, workspace.extras.get(_WAITING)
     if file and file.model:
-        ui.write(f"Opened {describe(file.name, file.model)}.")
-        with st.container(horizontal=True, key="way_out"):
-            ui.link("predict", "Predict with it")
-        label = "To resume its analysis, or run it again on newer data, add the data"
-        widgets.uploader(label, lambda name, data: _rerun(workspace, file, File(name, data)), key="model_data")
+        _opened(workspace, file.name, model_of(workspace.study) or file.model)
     elif file and waiting:
-        ui.write(f"{describe(waiting.name, waiting.model)}.")
-        with st.container(horizontal=True):
-            label = f"Run its analysis on {file.name}"
-            widgets.button(label, partial(_rerun, workspace, waiting, file), key="rerun_model", type="primary")
-            widgets.button("Use it as saved, without data", partial(_use_alone, workspace, waiting))
+        _offer(workspace, waiting, file)
+    elif notes := _news(workspace):
+        ui.write(" ".join(notes))
     else:
-        ui.caption(
-            "A model saved from the Predict or Report page, or by regress fit --save. It needs no data to predict."
-        )
-        fingerprint, notes = workspace.extras.get(_NEWS, (None, ()))
-        for note in notes if fingerprint == workspace.fingerprint() else ():
-            ui.write(note)
+        ui.caption("Saved from the Predict or Report page, or by regress fit --save. It needs no data to predict.")
+
+
+def _opened(workspace: Workspace, name: str, model: Model) -> None:
+    ui.write(f"Opened {_described(name, model)}.")
+    with st.container(key="way_out"):
+        ui.link("predict", "Predict with it")
+    label = "To resume its analysis, or to run it again on newer data, add the data"
+    widgets.uploader(label, lambda *upload: _rerun(workspace, name, model, File(*upload)), key="model_data")
+
+
+def _offer(workspace: Workspace, saved: File, data: File) -> None:
+    def use_alone() -> None:
+        workspace.open_model(saved.name, saved.data)
+
+    def dismiss() -> None:
+        del workspace.extras[_WAITING]
+
+    assert saved.model is not None
+    ui.write(f"{_described(saved.name, saved.model)}.")
+    with st.container(horizontal=True, gap="xsmall"):
+        run = partial(_rerun, workspace, saved.name, saved.model, data)
+        widgets.button(f"Run its analysis on {data.name}", run, key="rerun_model", type="primary")
+        widgets.button("Use it as saved, without data", use_alone)
+        widgets.button("Dismiss", dismiss, key="dismiss_model", type="tertiary")
+
+
+def _news(workspace: Workspace) -> tuple[str, ...]:
+    """How the last rerun went, until something else changes."""
+    fingerprint, notes = workspace.extras.get(_NEWS, (None, ()))
+    return tuple(notes) if fingerprint == workspace.fingerprint() else ()
 
 
 def has_news(workspace: Workspace) -> bool:
     """Whether the panel has a model to offer or an outcome to tell, and so should start unfolded."""
-    is_open = bool(workspace.file and workspace.file.model)
-    return is_open or _WAITING in workspace.extras or workspace.extras.get(_NEWS, [None])[0] == workspace.fingerprint()
+    return bool((workspace.file and workspace.file.model) or _WAITING in workspace.extras or _news(workspace))
 
 
-def describe(name: str, model: Model) -> str:
+def _described(name: str, model: Model) -> str:
     terms = text.listing(model.terms, most=4) or "no terms"
     data = f"{text.count(model.n, 'row')} of {model.fitter.origin.name}"
     return f"{text.quoted(name)}: {model.target.name} from {terms}, fitted on {data}"
 
 
 def _receive(workspace: Workspace, name: str, data: bytes) -> None:
-    file = File(name, data, load_model(data, name=name))
-    # It also waits for any data that is opened next.
-    workspace.extras[_WAITING] = file
+    # Opened or not, it waits to be offered for the next data.
+    workspace.extras[_WAITING] = File(name, data, load_model(data, name=name))
     if workspace.table is None:
-        _use_alone(workspace, file)
+        workspace.open_model(name, data)
 
 
-def _use_alone(workspace: Workspace, file: File) -> None:
-    workspace.open_model(file.name, file.data)
-
-
-def _rerun(workspace: Workspace, saved: File, data: File) -> None:
-    assert saved.model is not None
-    here = data is workspace.file
-    overrides = workspace.recipe.reading if here and not workspace.recipe.reading.borrowed else Reading()
-    done = rerun(saved.model, lambda reading: read(data.data, reading, name=data.name), overrides)
-    recipe = done.study.recipe
-    if (
-        workspace.apply(recipe, f"Run {saved.name}", done.study.table)
-        if here
-        else workspace.load(data.name, data.data, recipe)
-    ):
+def _rerun(workspace: Workspace, name: str, model: Model, data: File) -> None:
+    is_open = data is workspace.file
+    overrides = workspace.recipe.reading if is_open and not workspace.recipe.reading.borrowed else None
+    done = rerun(model, lambda reading: read(data.data, reading, name=data.name), overrides)
+    if is_open:
+        accepted = workspace.apply(done.study.recipe, f"Run {name}", done.study.table)
+    else:
+        accepted = workspace.load(data.name, data.data, done.study.recipe)
+    if accepted:
         workspace.extras.pop(_WAITING, None)
         workspace.extras[_NEWS] = (workspace.fingerprint(), done.notes)
 

@@ -87,7 +87,7 @@ def _by_label(title: str, axis: str, labels: Sequence[str]) -> go.Figure:
     short = [label if len(label) <= _LONGEST_LABEL else f"{label[:18]}…{label[-15:]}" for label in labels]
     chart = theme.figure(title, axis, height=115 + 27 * max(len(labels), 3))
     ticks = {"tickvals": list(range(len(labels))), "ticktext": [text.for_plotly(label) for label in short]}
-    chart.update_yaxes(ticks, range=[len(labels) - 0.5, -0.5], showgrid=False, zeroline=False, fixedrange=True)
+    chart.update_yaxes(ticks, range=[len(labels) - 0.5, -0.5], showgrid=False, zeroline=False, ticklabelstandoff=8)
     return chart.update_layout(showlegend=False, margin_t=40, xaxis_zeroline=False)
 
 

@@ -188,7 +188,7 @@ def _fault(error: ValueError) -> str:
     if first["type"] == "value_error":
         return str(first["ctx"]["error"])[:200]
     where = text.quoted(".".join(map(str, first["loc"]))[:80])
-    faults = {"missing": "missing", "extra_forbidden": "unknown"}
+    faults = {"missing": "missing", "extra_forbidden": "unknown to this version"}
     return f"{where} is {faults.get(first['type'], 'not valid')}"
 
 

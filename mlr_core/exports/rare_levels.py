@@ -1,6 +1,8 @@
 """Levels so rare that a shared model says something about single rows."""
 
-from itertools import accumulate
+from itertools import accumulate, compress
+
+import numpy as np
 
 from mlr_core import text
 from mlr_core.fitting import Model
@@ -27,15 +29,33 @@ def rare_levels(model: Model, all_candidates: bool = False) -> dict[str, dict[st
     }
 
 
+def _rare_flags(model: Model, all_candidates: bool) -> list[str]:
+    """Columns of zeros and ones, and pairs of levels, that single out a few rows. Weights hide the count."""
+    design, factor = model.design, model.fitter.factor
+    if design.weights is not None:
+        return []
+    r = factor.shifted(np.zeros_like(factor.shift)).r
+    sums, squares = r[:, 0] @ r, np.einsum("ij,ij->j", r, r)
+    rarer = np.minimum(sums, factor.rows - sums).round()
+    few = np.isclose(sums, squares) & (rarer > 0) & (rarer < FEWEST_ROWS)
+    shared = design.columns[1:-1] if all_candidates else model.solution.columns
+    return [
+        column.name
+        for column in compress(design.columns, few)
+        if column in shared and (len(column.parts) > 1 or column.parts[0][1] is None)
+    ]
+
+
 def rare_levels_note(model: Model, all_candidates: bool = False) -> str | None:
-    if not (rare := rare_levels(model, all_candidates)):
-        return None
+    rare, flags = rare_levels(model, all_candidates), _rare_flags(model, all_candidates)
     named = [f"{text.names(levels, most=5)} of {text.quoted(name)}" for name, levels in rare.items()]
     if len(named) > _MOST_VARIABLES:
         named[_MOST_VARIABLES:] = [f"levels of {text.names(list(rare)[_MOST_VARIABLES:], most=len(rare))}"]
+    if not (named := named + [text.names(flags)] * bool(flags)):
+        return None
     return (
         f"Some levels have under {FEWEST_ROWS} rows, so the shared model can give away those rows' values: "
-        f"{'; '.join(named)}. Merge them first if the data is private."
+        f"{'; '.join(named)}. If the data is private, merge them or take their terms out first."
     )
 
 

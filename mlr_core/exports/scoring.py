@@ -15,8 +15,8 @@ from mlr_core.exports import tables
 from mlr_core.exports.files import refuse_to_overwrite, replacing
 from mlr_core.fitting import Model, prediction
 from mlr_core.fitting.new_rows import Cases, cases_in_file, reading_for
-from mlr_core.fitting.prediction import COLUMNS, Tally
-from mlr_core.fitting.status import EXTRAPOLATION
+from mlr_core.fitting.prediction import Tally
+from mlr_core.fitting.status import extrapolated
 from mlr_core.preparing.values import Flags, Floats, numbers_of
 from mlr_core.reading import Table, read, read_blocks
 from mlr_core.recipe import Reading
@@ -45,7 +45,7 @@ class Scored:
     @property
     def prefix(self) -> str:
         """Put before the prediction columns' names when the file has one of them already."""
-        taken, prefix = set(map(text.folded, getattr(self.table, "names_in_file", self.table.kinds))), ""
+        taken, prefix = set(map(text.folded, self.table.names_in_file)), ""
         while any(prefix + name in taken for name in self.predictions):
             prefix += "model_"
         return prefix
@@ -55,7 +55,7 @@ class Scored:
         cells = self.table.as_typed()
         if typed:
             cells = pd.DataFrame({name: self._typed(name, cells[name]) for name in self.table.kinds})
-        named = cells.set_axis(list(getattr(self.table, "names_in_file", self.table.kinds)), axis="columns")
+        named = cells.set_axis(list(self.table.names_in_file), axis="columns")
         return pd.concat([named, self.predictions.add_prefix(self.prefix)], axis="columns")
 
     def _typed(self, name: str, cells: "pd.Series[str]") -> pd.Series:
@@ -99,11 +99,8 @@ class Scoring:
         actual = numbers_of(cases.frame[target]) if target in cases.frame else None
         scored = Scored(table, cases, predictions, actual)
         self.rows += len(predictions)
-        has_number = predictions[COLUMNS[0]].notna()
-        self.unscored += int((~has_number).sum())
-        self.extrapolated += int(
-            (has_number & predictions.status.str.contains(f"{EXTRAPOLATION}: ", regex=False)).sum()
-        )
+        self.unscored += int(predictions.predicted.isna().sum())
+        self.extrapolated += int(extrapolated(predictions).sum())
         if actual is not None:
             self.tally += Tally.of(scored.compared())
         notes = list(table.notes) * with_its_notes
@@ -120,9 +117,8 @@ class Scoring:
 
     @property
     def summary(self) -> str:
-        sentence = f"Predicted {self.rows - self.unscored:,} of {text.count(self.rows, 'row')}"
-        sentence += f", {self.extrapolated:,} of them by extrapolation" * bool(self.extrapolated)
-        return sentence + ("; the status column says why." if self.unscored or self.extrapolated else ".")
+        beyond = f", {self.extrapolated:,} of them by extrapolation" * bool(self.extrapolated)
+        return f"Predicted {self.rows - self.unscored:,} of {text.count(self.rows, 'row')}{beyond}."
 
     @property
     def accuracy(self) -> str | None:

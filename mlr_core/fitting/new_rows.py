@@ -48,6 +48,7 @@ def narrowed(settled: Reading, design: Design) -> Reading:
     return Reading(
         **{name: getattr(settled, name) for name in CellRules.model_fields},
         borrowed=True,
+        borrowed_delimiter=settled.borrowed_delimiter,
         renames=tuple(pair for pair in settled.renames if not names.isdisjoint(pair)),
         kinds=tuple(pair for pair in settled.kinds if pair[0] in names),
         columns=tuple(rules for rules in settled.columns if rules.name in names),
@@ -65,24 +66,26 @@ def reading_for(model: "Model", overrides: Reading | None = None) -> Reading:
             rules[each.column] = own.but(na_is_level=True)
         elif each.low is not None and each.high is not None and any(each.low <= code <= each.high for code in CODES):
             rules[each.column] = own.but(find_missing_codes=False)
-    reading = reading.but(columns=tuple(rules.values()))
-    if "rest_as_text" in Reading.model_fields:
-        reading = reading.but(rest_as_text=True)
+    reading = reading.but(columns=tuple(rules.values()), rest_as_text=True)
     return reading if overrides is None else overridden(reading, overrides)
 
 
 def overridden(reading: Reading, overrides: Reading) -> Reading:
     """`reading`, but for all that `overrides` sets."""
     given = _set_fields(overrides)
-    for_the_file = {name: None for name in given if name in CellRules.model_fields and name != "missing_codes"}
-    reading = reading.but(columns=tuple(rules.but(**for_the_file) for rules in reading.columns))
-    for rules in given.pop("columns", ()):
-        reading = reading.with_column(rules.name, **_set_fields(rules))
-    pairs = {
-        name: tuple((dict(getattr(reading, name)) | dict(given[name])).items())
-        for name in {"kinds", "renames"} & set(given)
+    for_all = {name: None for name in given if name in CellRules.model_fields and name != "missing_codes"}
+    reading = reading.but(columns=tuple(rules.but(**for_all) for rules in reading.columns))
+    spelt = {text.folded(rules.name): rules.name for rules in reading.columns} | {
+        name: name for name, _ in reading.kinds
     }
-    return reading.but(**given | pairs)
+    for rules in given.pop("columns", ()):
+        name = spelt.get(rules.name) or spelt.get(text.folded(rules.name), rules.name)
+        reading = reading.with_column(name, **_set_fields(rules))
+    for pairs in {"kinds", "renames"} & set(given):
+        given[pairs] = tuple((dict(getattr(reading, pairs)) | dict(given[pairs])).items())
+    if any(rules.decimal for rules in (overrides, *overrides.columns)):
+        given["borrowed_delimiter"] = overrides.borrowed_delimiter
+    return reading.but(**given)
 
 
 def _set_fields(rules: CellRules) -> dict[str, Any]:

@@ -44,6 +44,11 @@ def statuses(model: "Model", cases: Cases, predicted: Floats) -> Words:
     return status
 
 
+def extrapolated(predictions: pd.DataFrame) -> "pd.Series[bool]":
+    """The rows that have a prediction, but one from beyond the data."""
+    return predictions.predicted.notna() & predictions.status.str.contains(f"(?:^|; ){EXTRAPOLATION}: ")
+
+
 def shown(value: Any) -> str:
     """A cell as its owner would write it, so that it can be searched for."""
     if pd.isna(value):

@@ -13,6 +13,14 @@ from mlr_core.fitting import Model
 from mlr_core.fitting.contributions import Case, contributions
 from mlr_core.fitting.status import OK
 
+# A long name or number wraps, where Streamlit would cut it off.
+_STYLE = """<style>
+.st-key-answer [data-testid="stVerticalBlock"] { gap: 0.1rem; }
+.st-key-answer [data-testid="stMetric"] * { white-space: normal; overflow-wrap: anywhere; }
+.st-key-answer [data-testid="stMetricValue"] { font-size: 1.3rem; line-height: 2.4rem; }
+.st-key-answer [data-testid="stColumn"]:first-child [data-testid="stMetricValue"] { font-size: 2.1rem; }
+</style>"""
+
 
 def render(workspace: Workspace, model: Model) -> None:
     case = form.current(workspace, model)
@@ -33,7 +41,8 @@ def render(workspace: Workspace, model: Model) -> None:
 
 def _answer(model: Model, result: dict[Any, Any]) -> None:
     level = wording.level(model)
-    point, one, mean = st.columns([4, 5, 5], gap="small")
+    st.html(_STYLE)
+    point, one, mean = st.container(key="answer").columns([4, 5, 5], gap="small")
     with point:
         st.metric(text.for_markdown(wording.predicted(model)), text.number(result["predicted"]))
         if model.target.transform:

@@ -46,7 +46,7 @@ def in_words(value: Any) -> str:
         return str(value.date())
     # Years and postcodes are not written with a comma.
     return (
-        text.number(value, 8).replace(",", "" if abs(value) < 10_000 else ",")
+        text.number(value, 10).replace(",", "" if abs(value) < 10_000 else ",")
         if isinstance(value, float)
         else str(value)
     )

@@ -18,7 +18,11 @@ def introduce(workspace: Workspace, model: Model) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         ui.caption(f"{which}: {model.target.name} from {terms}. Fitted on {rows} of {model.fitter.origin.name}.")
         holdout.button(workspace, key="hold_out_now", icon=":material/science:", type="tertiary")
-    # The slot is always there, so that the offer's leaving does not rebuild the tabs.
+    offer_all_rows(workspace, model)
+
+
+def offer_all_rows(workspace: Workspace, model: Model) -> None:
+    # The slot is always there, so that the offer's leaving does not rebuild what stands below it.
     slot, study = st.empty(), ui.require_study(rows=False)
     if wider := workspace.cached("on all rows", lambda: study.on_all_rows(model)):
         recipe, all_rows = wider

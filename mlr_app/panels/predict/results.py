@@ -16,10 +16,11 @@ from mlr_app.workspace import Workspace
 from mlr_core import text
 from mlr_core.exports.scoring import Scored, Scoring, write_scored
 from mlr_core.exports.tables import SHEET_ROWS
-from mlr_core.fitting.status import OK
+from mlr_core.fitting.status import EXTRAPOLATION, OK, extrapolated
 
 MOST_ROWS = 2_000
-_HEIGHT = 365
+_MOST_COLUMNS, _MOST_REMARKS = 100, 20
+_ROWS_IN_VIEW, _HEIGHT = 10, 335
 
 
 def latest(
@@ -53,6 +54,7 @@ def show(scoring: Scoring, scored: Scored, file_stem: str, key: Hashable) -> Non
             for ending, label in ((".csv", "Download CSV"), (".xlsx", "Download Excel")):
                 too_long = ending == ".xlsx" and scoring.rows > SHEET_ROWS
                 ui.download(label, partial(_file, scored, ending), file_stem + ending, key, disabled=too_long)
+    _remarks(scored.predictions.status)
     ui.notes([*scoring.model.prediction_notes, *scoring.file_notes], "on these predictions")
 
 
@@ -80,7 +82,7 @@ def _table(scoring: Scoring, scored: Scored) -> None:
     troubled = rows.status != OK
     with st.container(horizontal=True, vertical_alignment="center"):
         ui.caption(scoring.summary + f" The first {MOST_ROWS:,} are shown." * (len(rows) > MOST_ROWS))
-        if troubled.any() and not troubled.all() and st.toggle("Only rows with a remark"):
+        if len(rows) > _ROWS_IN_VIEW and 0 < troubled.sum() < len(rows) and st.toggle("Only rows with a remark"):
             rows = rows[troubled]
     rows, centre = rows.head(MOST_ROWS), wording.centre(model)
     shown = {"Predicted" + " median" * (centre == "median"): rows.predicted, "Low": rows.low, "High": rows.high}
@@ -92,10 +94,22 @@ def _table(scoring: Scoring, scored: Scored) -> None:
     ends = f"The {wording.level(model)} interval for one case"
     config: dict[str, Any] = {name: number(help=ends if name in ("Low", "High") else None) for name in shown}
     # A column of the file may have one of the names above.
-    inputs = scored.cases.frame.loc[rows.index, list(model.own_design.input_of)].add_suffix("\u2060")
-    frame = pd.DataFrame(shown).assign(Status=rows.status).join(inputs)
-    config["Status"] = st.column_config.TextColumn(width="large" if troubled.any() else "small")
+    own = scored.table.frame.iloc[:, :_MOST_COLUMNS].loc[rows.index].add_suffix("\u2060")
+    frame = pd.DataFrame(shown).assign(Status=_in_short(rows)).join(own)
     st.dataframe(frame.rename_axis("Row"), column_config=config, **data_grid.grid_options(len(frame), _HEIGHT))
+
+
+def _in_short(rows: pd.DataFrame) -> pd.Series:
+    words = pd.Series("see remark", rows.index).mask(rows.status == OK, OK)
+    return words.mask(extrapolated(rows), EXTRAPOLATION).mask(rows.predicted.isna(), "no prediction")
+
+
+def _remarks(status: pd.Series) -> None:
+    if len(said := status[status != OK]):
+        with st.expander(f"Remarks on {text.count(len(said), 'row')}", expanded=len(said) <= 5, type="compact"):
+            lines = [f"Row {row:,}: {words}." for row, words in said.head(_MOST_REMARKS).items()]
+            lines += ["The download has every row's in its status column."] * (len(said) > _MOST_REMARKS)
+            st.markdown("\n".join(f"- {text.for_markdown(line)}" for line in lines))
 
 
 def _format(values: pd.Series) -> str:

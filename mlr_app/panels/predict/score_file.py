@@ -70,7 +70,7 @@ def _uploaded(workspace: Workspace, model: Model, file: File, chosen: Reading) -
         )
     except MlrError as error:
         ui.banner(in_app_words(str(error)), "error")
-        _, guesses = repair._look(Pending(file, Recipe(reading=scoring.reading), str(error)))
+        _, guesses = repair.look(Pending(file, Recipe(reading=scoring.reading), str(error)))
     else:
         guesses = list(scored.table.guesses)
         results.show(done, scored, f"{PurePath(file.name).stem}-predicted", key)
