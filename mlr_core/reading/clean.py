@@ -5,6 +5,8 @@ file's separators and line ends are counted meanwhile and must add up.
 """
 
 import re
+import warnings
+from collections.abc import Container
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -54,29 +56,35 @@ def _looks_clean(origin: Origin, file: TextFile) -> bool:
 def _parse(origin: Origin, file: TextFile) -> Grid | None:
     marks, delimiter = _plain_columns(file), file.dialect.delimiter
     blank = "NA" if any(row.cell(at) == "NA" for row in file.first_rows for at in marks) else ""
-    with ThreadPoolExecutor(1) as pool, origin.open() as stream:
-        counts = pool.submit(_count, origin, delimiter)
+    with ThreadPoolExecutor(1) as pool:
+        counting = pool.submit(_count, origin, delimiter)
+        frame = _read_csv(origin, file, marks, blank)
+    if frame is None or (counts := counting.result()) is None or counts[1] != file.top.count("\n") + len(frame):
+        return None
+    columns = [_raw(column, marks.get(at), blank) for at, (_, column) in enumerate(frame.items())]
+    kept = [column for column in columns if column is not None]
+    in_cells = counts[0] - file.top.count(delimiter) - len(frame) * (file.fields - 1)
+    for cells in (column.cells for column in kept if column.stored is None and in_cells):
+        in_cells -= pc.sum(pc.count_substring(cells, delimiter)).as_py() or 0
+    return Grid(file.names, kept, delimiter=delimiter) if len(kept) == file.fields and not in_cells else None
+
+
+def _read_csv(origin: Origin, file: TextFile, numeric: Container[int], blank: str) -> pd.DataFrame | None:
+    with origin.open() as stream, warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
         try:
-            frame = pd.read_csv(
+            return pd.read_csv(
                 origin.path or stream,  # given a path, pandas uses every core
-                sep=delimiter,
+                sep=file.dialect.delimiter,
                 quotechar=file.dialect.quote,
-                skipinitialspace=True,
                 skiprows=file.top.count("\n"),
                 header=None,
                 compression=None,
-                dtype={at: "float64" if at in marks else "str" for at in range(file.fields)},
+                dtype={at: "str" for at in range(file.fields) if at not in numeric},  # naming float64 is slower
                 keep_default_na=False,
-                na_values={at: [blank if at in marks else ""] for at in range(file.fields)},
+                na_values={at: [blank if at in numeric else ""] for at in range(file.fields)},
             )
-        except ValueError:
+        except (ValueError, OverflowError):
             return None
-    columns = [raw for at, (_, column) in enumerate(frame.items()) if (raw := _raw(column, marks.get(at), blank))]
-    in_cells = sum(pc.sum(pc.count_substring(raw.cells, delimiter)).as_py() or 0 for raw in columns if raw.cells)
-    separators = file.top.count(delimiter) + len(frame) * (file.fields - 1) + in_cells
-    if len(columns) != file.fields or counts.result() != (separators, file.top.count("\n") + len(frame)):
-        return None
-    return Grid(file.names, columns, delimiter=delimiter)
 
 
 def _count(origin: Origin, delimiter: str) -> tuple[int, int] | None:
@@ -111,9 +119,12 @@ def _plain_columns(file: TextFile) -> dict[int, bool]:
 
 def _raw(column: "pd.Series[Any]", shows_point: bool | None, blank: str) -> Raw | None:
     if shows_point is None:
-        return Raw(pa.array(column))
+        cells = pa.array(column)
+        return None if pc.any(pc.starts_with(cells, ' "')).as_py() else Raw(cells)
+    if column.dtype.kind not in "fi":
+        return None
     values = column.to_numpy()
-    if np.isfinite(values).all():
+    if values.dtype.kind == "i" or np.isfinite(values).all():
         return Raw(None, values, decimal_point=shows_point)
     if np.isinf(values).any():
         return None  # the general path gives "inf" a note

@@ -262,7 +262,9 @@ class Typist:
 
 def _whole(values: Floats) -> Any:
     """As integers, when every value is one."""
-    for part in (values[:100], values):
+    if values.dtype.kind == "u" and values.max(initial=0) >= 2**63:
+        return values
+    for part in (values[:100], values) if values.dtype.kind == "f" else ():
         if not ((part == np.floor(part)) & (np.abs(part) < 2**53)).all():
             return values
-    return values.astype(np.int64)
+    return values.astype(np.int64, copy=False)

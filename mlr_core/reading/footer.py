@@ -91,7 +91,7 @@ class _Tail:
         self.grid, self.after_gap, self.earlier = grid, after_gap, earlier
         start = max(1, len(grid) - FOOTER_ROWS)
         self.rows = dict(enumerate(grid.rows(slice(start, None)).lists(), start))
-        self.head = grid.rows(slice(min(50, max(1, len(grid) * 2 // 3)))).lists()
+        self.head = grid.rows(slice(min(30, max(1, len(grid) * 2 // 3)))).lists()
         self.measured: dict[int, CellType] = measured_columns(self.head)
         self.numeric = [at for at, kind in self.measured.items() if kind == "number"]
         self.used = [at for at in range(len(grid.columns)) if any(row[at] for row in self.head)]

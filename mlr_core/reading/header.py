@@ -154,7 +154,7 @@ def find_header(records: list[Record], reading: Reading, findings: Findings, nou
     below = [row for row in rows if row.line > reading.header_row] if reading.header_row else rows[1:]
     tables = [row for row in below if len(row.filled) > 1]
     below = tables if len(tables) > len(below) / 4 else below
-    body = _Body(below[len(below) // 3 :][:60] or rows)
+    body = _Body(below[len(below) // 3 :][:40] or rows)
     if reading.header_row is not None:
         at = _chosen(rows, reading.header_row, noun)
     elif (at := _known(rows, reading)) is None:
