@@ -1,0 +1,112 @@
+"""Models in one table, with only the comparisons that mean something."""
+
+import hashlib
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import permutations
+
+import numpy as np
+import pandas as pd
+
+from mlr_core import text
+from mlr_core.fitting import Model
+from mlr_core.fitting.distributions import f_log_p
+from mlr_core.fitting.inference import why_withheld
+from mlr_core.reading import Table
+
+_NESTED = 1e-10
+_SINGULAR = 1e-7
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    table: pd.DataFrame
+    """By name: target, rows, terms, coefficients, adj_r2, aic, bic. NaN where it cannot be held against the first."""
+    tests: pd.DataFrame
+    """For each nested pair: smaller, larger, df, f, p."""
+    notes: tuple[str, ...]
+
+
+def compare(models: Mapping[str, Model]) -> Comparison:
+    """The first model is the reference: AIC and BIC are given only for those with its rows, weights and target."""
+    data = {name: _data_of(model) for name, model in models.items()}
+    first, reference = next(iter(models.items()))
+    rows, notes = {}, []
+    for name, model in models.items():
+        differences = [what for what, value in data[name].items() if value != data[first].get(what)]
+        if model.target != reference.target:
+            differences = ["target or its scale"]
+        same_r2 = model.target == reference.target and model.solution.intercept == reference.solution.intercept
+        rows[name] = {
+            "target": model.target.name,
+            "rows": model.n,
+            "terms": tuple(model.terms),
+            "coefficients": len(model.solution.columns),
+            "adj_r2": model.fit.adj_r2 if same_r2 else math.nan,
+            "aic": math.nan if differences else model.fit.aic,
+            "bic": math.nan if differences else model.fit.bic,
+        }
+        versus = f"{text.quoted(name)} differs from {text.quoted(first)} in its"
+        if differences:
+            figures = "AIC and BIC" if same_r2 else "adjusted R², AIC and BIC"
+            notes.append(f"{versus} {differences[0]}, so its {figures} cannot be compared and are not shown.")
+        elif not same_r2:
+            notes.append(f"{versus} intercept, so its adjusted R² cannot be compared and is not shown.")
+    tests = []
+    for (small, smaller), (large, larger) in permutations(models.items(), 2):
+        if data[small] == data[large] and _is_inside(smaller, larger):
+            df = len(larger.solution.columns) - len(smaller.solution.columns)
+            f, withheld = _partial_f(smaller, larger, df)
+            tests.append((small, large, df, f, math.exp(f_log_p(f, df, larger.covariance.df))))
+            if withheld:
+                notes.append(f"{text.quoted(large)} is not tested against {text.quoted(small)}: {withheld}.")
+    tested = pd.DataFrame(tests, columns=["smaller", "larger", "df", "f", "p"])
+    return Comparison(pd.DataFrame.from_dict(rows, orient="index"), tested, tuple(notes))
+
+
+def _has_rows(model: Model) -> bool:
+    return model.fitter.prepared is not None and isinstance(model.fitter.prepared.source, Table)
+
+
+def _data_of(model: Model) -> dict[str, object]:
+    """What must be equal for two likelihoods to be compared."""
+    if not _has_rows(model):
+        return {"data": id(model.fitter.factor)}
+    rows = model.rows
+    arrays = {"rows": rows.numbers.to_numpy(np.int64), "weights": rows.root_weights, "target values": rows.actual}
+    return {what: None if each is None else hashlib.sha1(each.tobytes()).digest() for what, each in arrays.items()}
+
+
+def _is_inside(smaller: Model, larger: Model) -> bool:
+    """Whether the larger model can give every fit that the smaller can, whatever their terms are called."""
+    small, large = smaller.solution, larger.solution
+    if len(small.columns) >= len(large.columns):
+        return False
+    if smaller.fitter.factor is larger.fitter.factor and set(small.columns) <= set(large.columns):
+        return True
+    if not _has_rows(smaller):
+        return False
+    # One random fit of the smaller lies in the larger's span only if all do.
+    direction = np.random.default_rng(0).normal(size=len(small.columns))
+    probe = np.concatenate([basis @ direction for _, basis in smaller.rows.basis()])
+    inside = np.sum([probe[place] @ basis for place, basis in larger.rows.basis()], axis=0)
+    return bool(inside @ inside >= (1 - _NESTED) * (probe @ probe))
+
+
+def _partial_f(smaller: Model, larger: Model, df: int) -> tuple[float, str]:
+    """F, or why there is none. With robust errors it is the Wald test of the extra coefficients."""
+    small, large, covariance = smaller.solution, larger.solution, larger.covariance
+    if large.exact:
+        return math.nan, "its fit is exact"
+    if not covariance.robust:
+        return max(small.rss - large.rss, 0) / df / (large.rss / large.df_residual), ""
+    extra = [place for place, column in enumerate(large.columns) if column not in small.columns]
+    if len(extra) != df:
+        return math.nan, "a robust test needs the shared terms to be coded alike"
+    if reason := why_withheld([large.columns[place] for place in extra], df, covariance, larger.design):
+        return math.nan, f"a robust test would reject too often, as {reason}"
+    root = large.unshift(covariance.root)[extra]
+    errors = np.linalg.norm(root, axis=1).clip(min=1e-300)
+    whitened, _, rank, _ = np.linalg.lstsq(root / errors[:, None], larger.estimates[extra] / errors, rcond=_SINGULAR)
+    return (float(whitened @ whitened) / df, "") if rank == df else (math.nan, "it rests on too few rows or clusters")
