@@ -52,7 +52,7 @@ def confirmation(runs: int, real: int) -> None:
 
 
 if __name__ == "__main__":
-    runs = int(sys.argv[1]) if len(sys.argv) > 1 else 2000
+    runs = int(sys.argv[1]) if len(sys.argv) > 1 else 1000
     selection_in_noise(runs)
     confirmation(runs, real=0)
     confirmation(runs, real=3)

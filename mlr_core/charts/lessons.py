@@ -41,7 +41,7 @@ def exhibit_chart(name: CheckName, model: Model) -> go.Figure:
         dragged = {"marker_color": theme.RED, "marker_size": 12}
         theme.add_points(chart, x[-1:], rows.actual[-1:], rows.numbers[-1:], **dragged)  # type: ignore[arg-type]
         return chart.update_layout(xaxis_range=[-1, 23], yaxis_range=[-15, 55])
-    return chart.update_layout(yaxis_range=[0, 52])
+    return chart.update_layout(yaxis_range=[-2, 50] if name == "linearity" else [0, 42])
 
 
 def cities_chart(coded: dummies.Coded) -> go.Figure:

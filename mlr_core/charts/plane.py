@@ -1,5 +1,7 @@
 """The regression plane in three dimensions."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
@@ -11,6 +13,8 @@ from mlr_core.preparing.values import Floats
 
 MOST_POINTS = 500
 _FEW_POINTS = 150
+_LABELS = "#7a8498"
+"""WebGL draws the axes, out of reach of the page's theme; this reads on light and dark."""
 
 
 def plane_chart(plane: Plane, height: int = 520) -> go.Figure:
@@ -25,7 +29,7 @@ def plane_chart(plane: Plane, height: int = 520) -> go.Figure:
     chart.add_surface(
         **grid._asdict(),
         colorscale=[[0, theme.BLUE], [1, theme.BLUE]],
-        opacity=0.4,
+        opacity=0.35,
         showscale=False,
         contours={"x": mesh, "y": mesh, "z": {"highlight": False}},
         hovertemplate=f"{where}Predicted: %{{z}}<extra></extra>",
@@ -40,7 +44,7 @@ def plane_chart(plane: Plane, height: int = 520) -> go.Figure:
             customdata=list(zip(part.index.tolist(), map(text.number, part.actual), strict=True)),
             mode="markers",
             name=f"{name} the model",
-            marker={"color": colour, "size": 3.5 if len(points) <= _FEW_POINTS else 2},
+            marker={"color": colour, "size": 3 if len(points) <= _FEW_POINTS else 2},
             hovertemplate=f"Row %{{customdata[0]:,}}<br>{where}{z}: %{{customdata[1]}}"
             + "<br>Adjusted: %{z}" * adjusted
             + "<extra></extra>",
@@ -49,20 +53,15 @@ def plane_chart(plane: Plane, height: int = 520) -> go.Figure:
         note = f"{len(points):,} of {model.n:,} points drawn, the extreme ones included"
         chart.update_layout(title_subtitle={"text": note, "font": {"size": 12, "color": theme.GREY}})
     scene = {
-        "xaxis": {"title": {"text": x}, "range": _padded(grid.x), "nticks": 5},
-        "yaxis": {"title": {"text": y}, "range": _padded(grid.y), "nticks": 5},
-        "zaxis": {
-            "title": {"text": z + ", adjusted" * adjusted},
-            "range": _padded(np.append(grid.z, points.adjusted)),
-            "nticks": 6,
-        },
-        "aspectratio": {"x": 1.15, "y": 1.15, "z": 0.85},
-        "camera": {"eye": {"x": -1.15, "y": -1.75, "z": 0.55}, "center": {"z": -0.13}},
+        "xaxis": _axis(plane.x.name, grid.x),
+        "yaxis": _axis(plane.y.name, grid.y),
+        "zaxis": _axis(model.target.column + ", adjusted" * adjusted, np.append(grid.z, points.adjusted)),
+        "aspectratio": {"x": 1.4, "y": 1.2, "z": 0.95},
+        "camera": {"eye": {"x": -0.75, "y": -1.95, "z": 0.4}, "center": {"z": -0.14}},
     }
+    chart.update_layout(scene=scene, margin={"l": 0, "r": 0, "b": 0}, legend_itemsizing="constant")
     # The same revision keeps the user's view while the marker moves.
-    return chart.update_layout(
-        scene=scene, uirevision=f"{x} {y}", margin={"l": 0, "r": 0, "b": 0}, legend_itemsizing="constant"
-    )
+    return chart.update_layout(uirevision=f"{x} {y}")
 
 
 def with_marker(chart: go.Figure, plane: Plane, x: float, y: float) -> go.Figure:
@@ -75,7 +74,7 @@ def with_marker(chart: go.Figure, plane: Plane, x: float, y: float) -> go.Figure
         x=[left, x, x],
         y=[y, y, front],
         z=[floor] * 3,
-        line={"color": theme.ORANGE, "width": 4, "dash": "dash"},
+        line={"color": theme.ORANGE, "width": 5, "dash": "longdash"},
         **quiet,
     )
     marked.add_scatter3d(x=[x, x], y=[y, y], z=[floor, top], line={"color": theme.ORANGE, "width": 7}, **quiet)
@@ -95,12 +94,20 @@ def _add_stems(chart: go.Figure, points: pd.DataFrame, colour: str) -> None:
     gaps = np.full(len(points), np.nan)
     ends = {"x": (points.x, points.x), "y": (points.y, points.y), "z": (points.surface, points.adjusted)}
     lines = {axis: np.column_stack([*pair, gaps]).ravel() for axis, pair in ends.items()}
-    chart.add_scatter3d(
-        **lines, mode="lines", line={"color": colour, "width": 2}, opacity=0.55, hoverinfo="skip", showlegend=False
-    )
+    chart.add_scatter3d(**lines, mode="lines", line={"color": colour, "width": 3}, hoverinfo="skip", showlegend=False)
 
 
-def _padded(values: Floats) -> list[float]:
+def _axis(title: str, values: Floats) -> dict[str, Any]:
     finite = values[np.isfinite(values)]
     margin = 0.03 * (np.ptp(finite) or 1)
-    return [float(finite.min() - margin), float(finite.max() + margin)]
+    return {
+        # Titles in three dimensions obey tags but know no entities, so escaping would show.
+        "title": {"text": title.replace("<", "＜").replace(">", "＞"), "font": {"size": 14, "color": _LABELS}},
+        "range": [float(finite.min() - margin), float(finite.max() + margin)],
+        "nticks": 6,
+        "tickfont": {"size": 12, "color": _LABELS},
+        "gridcolor": theme.GREY,
+        "gridwidth": 1,
+        "zeroline": False,
+        "showspikes": False,
+    }

@@ -41,8 +41,7 @@ def statistics() -> pd.DataFrame:
     )
 
 
-def telling_check(model: Model) -> Check | None:
-    """The worst verdict, if any is bad. An outlier also bends the tails, so of two fails it is the cause."""
+def telling_check(model: Model) -> Check:
+    """The worst verdict. An outlier also bends the tails, so of two fails it is the cause."""
     card = report_card(model)
-    worst = card["outliers"] if card["outliers"].verdict == "fail" else card.worst
-    return worst if worst.flagged else None
+    return card["outliers"] if card["outliers"].verdict == "fail" else card.worst

@@ -13,7 +13,7 @@ from mlr_core.preparing.values import Floats
 from mlr_core.study import Study
 
 TEST_SHARE = 0.2
-_TOLERANCE = 1e-6
+_TOLERANCE = 1e-7
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +60,7 @@ class Contest:
         return np.nan if accuracy is None else accuracy.rmse**2
 
     def _column(self, model: Model) -> list[str]:
-        return [text.number(value, 5) for value in (self.test_mse(model), *model.estimates)]
+        return [text.number(float(f"{value:.5g}"), 5) for value in (self.test_mse(model), *model.estimates)]
 
     @cached_property
     def _references(self) -> dict[str, list[str]]:

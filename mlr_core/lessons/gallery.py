@@ -55,7 +55,7 @@ def _linked(x: Floats, errors: Floats, amount: float) -> dict[str, Floats]:
 
 
 def _overlapping(x: Floats, errors: Floats, amount: float) -> dict[str, Floats]:
-    own_share = 0.04**amount
+    own_share = 0.12**amount
     own = np.random.default_rng(_SEED + 1).permutation(x)
     other = 5 + np.sqrt(1 - own_share**2) * (x - 5) + own_share * (own - 5)
     return {"x": x, "other": other, "y": _line(x) + other + _NOISE * errors}
@@ -109,7 +109,7 @@ def _vagueness(study: Study) -> str:
     slope = study.model.coefficients.loc["x"]
     return (
         f"The true slope of x is {text.number(SLOPE)}. The data can place it between {text.fixed(slope.low, 1)} and "
-        f"{text.fixed(slope.high, 1)} (95% interval), while the model as a whole has R² {text.fixed(study.model.fit.r2, 2)}."
+        f"{text.fixed(slope.high, 1)} (95% interval), although R² is {text.fixed(study.model.fit.r2, 2)}."
     )
 
 
@@ -137,4 +137,5 @@ EXHIBITS: dict[CheckName, Exhibit] = {
 def exhibit_study(name: CheckName, amount: float) -> Study:
     """`amount` runs from 0, where the assumption holds, to 1. The random draws are the same throughout."""
     errors = np.random.default_rng(_SEED).normal(size=ROWS)
-    return Study(pd.DataFrame(EXHIBITS[name].columns(np.linspace(0, 10, ROWS), errors, amount)), "y")
+    # Squared, so that the slider spends longer where the verdict is in doubt.
+    return Study(pd.DataFrame(EXHIBITS[name].columns(np.linspace(0, 10, ROWS), errors, amount**2)), "y")

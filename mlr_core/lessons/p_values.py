@@ -24,7 +24,7 @@ class Myth:
 
 @lru_cache(maxsize=64)
 def noise(columns: int, draw: int) -> Study:
-    """A target and predictors that are all independent random numbers. More columns leave the first ones as they were."""
+    """Independent random numbers throughout. Asking for more columns leaves the first ones as they were."""
     values = np.random.default_rng(draw).normal(size=(columns + 1, ROWS)).T
     return Study(pd.DataFrame(values, columns=["y", *(f"x{place}" for place in range(1, columns + 1))]), "y")
 
@@ -38,7 +38,7 @@ def finding(study: Study) -> str:
     lucky = p.index[p < LEVEL]
     found = f"{len(lucky)} of {text.count(len(p), 'noise column')} {'is' if len(lucky) == 1 else 'are'} “significant”"
     names = f" ({text.listing(lucky, most=5)})" if len(lucky) else ""
-    return f"{found}{names}. On average one in 20 will be: {text.number(LEVEL * len(p))} of these."
+    return f"{found}{names}. In the long run, one in 20 is."
 
 
 def myths(study: Study) -> list[Myth]:
@@ -54,7 +54,7 @@ def myths(study: Study) -> list[Myth]:
         Myth(
             "scikit-learn's LinearRegression picks the useful features by itself.",
             "It fits every column that it is given, and computes no p-value. Choosing the terms is up to you.",
-            f"Run on this noise, it gave {picked} of {text.count(len(p), 'useless column')} a coefficient other than zero.",
+            f"Run on this noise, it gave a coefficient to {picked} of {text.count(len(p), 'useless column')}.",
         ),
         Myth(
             "The assumptions need no check.",

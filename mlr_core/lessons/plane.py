@@ -31,8 +31,7 @@ def plane_axes(model: Model) -> list[str]:
     numeric = [dial for dial in dials.places if not (dial.levels or dial.ranks or dial.date_part)]
 
     def rank(dial: Dial) -> tuple[bool, float]:
-        two_valued = dial.high - dial.low == 1 and dial.typical in (dial.low, dial.high)
-        return two_valued, min(log_p[owners[place]] for place in dials.places[dial])
+        return _two_valued(dial), min(log_p[owners[place]] for place in dials.places[dial])
 
     return [dial.name for dial in sorted(numeric, key=rank)]
 
@@ -76,7 +75,7 @@ class Plane:
         return x, y
 
     def points(self, at: Positions) -> pd.DataFrame:
-        """Some rows by number: x, y, surface, actual, and adjusted, which is as if its other predictors were typical."""
+        """Some rows by number: x, y, surface, actual, and adjusted (as if the other predictors were typical)."""
         rows, (x, y) = self.model.rows, (values[at] for values in self.floor())
         heights = {"surface": self.height(x, y), "adjusted": self.height(x, y, rows.residuals[at])}
         actual = in_own_units(self.model, rows.actual[at])
@@ -102,7 +101,13 @@ class Plane:
         return words
 
 
+def _two_valued(dial: Dial) -> bool:
+    return dial.high - dial.low == 1 and dial.typical in (dial.low, dial.high)
+
+
 def stops(dial: Dial) -> list[float]:
     """Round values across a predictor's range, its typical one included, for a slider."""
+    if _two_valued(dial):
+        return [dial.low, dial.high]
     spaced = map(dial.rounded, np.linspace(dial.low, dial.high, _STOPS + 1).tolist())
     return sorted({*spaced, float(dial.typical)})

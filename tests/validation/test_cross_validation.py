@@ -134,7 +134,7 @@ def test_an_outlier_is_fenced_from_training_but_still_predicted(frame):
 
 def test_a_column_set_aside_for_its_blanks_does_not_return_in_the_folds(frame):
     frame.loc[:20, "b"] = np.nan
-    assert {terms for terms in cross_validate(Study(frame, "y")).fold_terms} == {("a", "c", "d", "g")}
+    assert set(cross_validate(Study(frame, "y")).fold_terms) == {("a", "c", "d", "g")}
 
 
 def test_a_fold_that_cannot_be_fitted_is_left_out_and_reported(frame):

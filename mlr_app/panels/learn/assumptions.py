@@ -14,17 +14,16 @@ from mlr_core.lessons.gallery import EXHIBITS, exhibit_study
 
 def quartet(workspace: Workspace) -> None:
     ui.write(
-        "These four data sets have the same line, the same R² and the same p-value, yet a line suits only the first. "
-        "The usual statistics cannot tell them apart. A picture can, and so can the report card."
+        "Four data sets with the same line, R² and p-value. The usual statistics cannot tell them apart; "
+        "a picture can, and so can the report card."
     )
     models = anscombe.quartet()
     for column, (name, model) in zip(st.columns(len(models)), models.items(), strict=True):
         with column:
             ui.show_chart(quartet_chart(name, model), key=f"quartet {name}")
-            if check := anscombe.telling_check(model):
-                report_card.show([check], sentences=False)
-            else:
-                ui.caption("No check objects.")
+            check = anscombe.telling_check(model)
+            report_card.show([check], sentences=False)
+            ui.caption(check.message if check.flagged else "So are the other five checks: a line suits this set.")
     cards = {f"Report card of set {name}": model for name, model in models.items()}
     shown = st.segmented_control(
         "Show", ["Statistics", *cards], default="Statistics", required=True, label_visibility="collapsed"

@@ -15,7 +15,7 @@ EVERY_DUMMY = "None: include every dummy"
 def dummy_variables(workspace: Workspace) -> None:
     ui.write(
         "A model needs numbers, so a category becomes dummies: a column for each level, 1 in its rows and 0 elsewhere. "
-        "One level, the reference, gets no column. Change it and watch the coefficients move while the predictions stay."
+        "One level, the reference, gets no column. Change it: the coefficients move, and the predictions stay."
     )
     numbers, picture = st.columns([6, 5], gap="medium")
     with numbers:
@@ -28,7 +28,7 @@ def dummy_variables(workspace: Workspace) -> None:
             coded = dummies.against(reference)
         plain_table.show(coded.shown(), lead=True)
         ui.caption(
-            f"Sum of squared errors over all {len(coded.columns)} simulated rows: {text.fixed(coded.squared_errors, 2)}."
+            f"Sum of squared errors, {len(coded.columns)} simulated rows: {text.fixed(coded.squared_errors, 2)}."
         )
         if reference == EVERY_DUMMY:
             ui.write(

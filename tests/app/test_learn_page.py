@@ -1,0 +1,67 @@
+import pytest
+
+from mlr_core.checks import TITLES
+
+
+class Lesson:
+    """A lazy tab has to be opened again for each run."""
+
+    def __init__(self, app, title):
+        self.app, self.title = app, title
+        app.visit("learn").open("lesson", title)
+
+    def set(self, kind, label, value):
+        self.app.widget(kind, label).set_value(value)
+        return self.app.open("lesson", self.title)
+
+
+def test_it_opens_on_the_quartet_without_any_data(app):
+    assert len(app.visit("learn").charts) == 4
+    assert "Anscombe (1973)" in app.text
+    assert "too few distinct values" in app.set("button_group", "Show", "Report card of set IV").text
+
+
+def test_a_slider_breaks_its_assumption(app):
+    lesson = Lesson(app, "Break an assumption")
+    for name, title in ((name, TITLES[name]) for name in ("normality", "collinearity", "outliers")):
+        assert f"ok {title}" in " ".join(lesson.set("button_group", "Assumption", name).text.split())
+        assert f"fail {title}" in " ".join(lesson.set("slider", f"break {name}", 100).text.split())
+        assert len(app.charts) == 2
+
+
+def test_the_trap(app):
+    lesson = Lesson(app, "Dummy variables")
+    assert "starting salary in Oslo" in lesson.set("button_group", "Reference level", "Oslo").text
+    assert (
+        "is exactly 1 − City[Lyon] − City[Oslo]"
+        in lesson.set("button_group", "Reference level", "None: include every dummy").text
+    )
+
+
+def test_noise_can_be_drawn_again(app):
+    lesson = Lesson(app, "What a p-value is")
+    before = app.charts
+    assert "2 of 20 noise columns are “significant”" in app.text
+    assert lesson.set("button", "Draw new noise", True).charts != before
+    assert "of 1 noise column" in lesson.set("slider", "Columns of pure noise", 1).text
+
+
+@pytest.mark.parametrize(("rate", "outcome"), [(0.3, "Converged"), (0.001, "Not converged"), (3.0, "Diverged")])
+def test_gradient_descent_on_the_users_data(startups_app, rate, outcome):
+    workspace = startups_app.workspace
+    workspace.apply(workspace.study.switched("State", False), "off")
+    lesson = Lesson(startups_app, "Gradient descent")
+    lesson.set("selectbox", "Data", "Your data and current terms")
+    (banner,) = lesson.set("select_slider", "Learning rate", rate).banners
+    assert banner.startswith(outcome)
+    assert "R&D Spend" in startups_app.text
+    assert "State[" not in startups_app.text
+    assert workspace.recipe.preparing.test_size is None
+
+
+def test_the_plane_follows_the_users_model(startups_app):
+    app, workspace = startups_app.visit("assumptions"), startups_app.workspace
+    assert app.open("assumption_tab", "Regression plane").charts[0]["data"][0]["type"] == "surface"
+    assert "the model predicts Profit of" in app.text
+    workspace.apply(workspace.recipe.with_modelling(off=("R&D Spend", "Administration")), "off")
+    assert "this model has only “Marketing Spend”" in app.open("assumption_tab", "Regression plane").text
