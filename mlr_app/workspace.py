@@ -152,7 +152,7 @@ class Workspace:
         """An independent workspace over the same, never altered, data."""
         twin = copy.copy(self)
         twin.extras = {name: copy.copy(value) for name, value in self.extras.items()}
-        twin._results = self._results.copy()
+        twin._looks, twin._results = self._looks.copy(), OrderedDict()
         return twin
 
     def sizes(self) -> dict[int, int]:

@@ -6,12 +6,16 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from mlr_app import ui, widgets
-from mlr_app.panels import search, term_table
+from mlr_app.panels import search_runs, term_table
 from mlr_app.workspace import Workspace
 from mlr_core import text
 from mlr_core.recipe import Errors, Recipe, Search
+from mlr_core.recipe.search import STEPWISE
+from mlr_core.selection import Selection
 from mlr_core.study import Study
 
+_STEPS_IN_SENTENCE = 4
+_STEPS_UNSCROLLED = 8
 ERRORS: dict[Errors, str] = {
     "classical": "Classical",
     "hc0": "Robust (HC0)",
@@ -44,8 +48,9 @@ def toolbar(workspace: Workspace, study: Study) -> DeltaGenerator:
 def _search_button(workspace: Workspace, study: Study) -> None:
     fits_all = study.factor.rows > len(study.fitter.design.columns) - 1
     label = "Backward elimination" if fits_all else "Forward selection"
-    wanted = Search(method="backward" if fits_all else "forward", alpha=study.recipe.modelling.alpha)
-    widgets.button(label, lambda: search.run(workspace, wanted), key="quick_search", type="primary")
+    locked = search_runs.choices_of(workspace).keep
+    wanted = Search(method="backward" if fits_all else "forward", alpha=study.recipe.modelling.alpha, keep=locked)
+    widgets.button(label, partial(search_runs.run, workspace, wanted), key="quick_search", type="primary")
 
 
 def _all(study: Study, on: bool) -> Recipe:
@@ -85,14 +90,31 @@ def offers(study: Study) -> None:
         widgets.button(f"Refit on all {rows:,} rows", lambda: recipe, key="refit", icon=":material/add:", help=reason)
 
 
+def _standing_search(workspace: Workspace) -> Selection | None:
+    """The search whose answer the switches still show."""
+    return None if workspace.recipe.modelling.by_hand else search_runs.latest(workspace)
+
+
 def search_news(workspace: Workspace) -> str | None:
-    return None
+    if (selection := _standing_search(workspace)) is None:
+        return None
+    actions = {step.action for step in selection.steps}
+    if len(actions) != 1 or selection.search.method not in STEPWISE:
+        return selection.summary
+    moves = [f"{text.quoted(step.term)} ({text.p_statement(step.p)})" for step in selection.steps]
+    verb = "added" if actions == {"add"} else "removed"
+    return (
+        f"{selection.search.label} {verb}, in turn, {text.listing(moves, most=_STEPS_IN_SENTENCE)}. {selection.ending}"
+    )
 
 
 def notes(workspace: Workspace, study: Study) -> None:
-    model = term_table.model_of(study)
-    messages = study.notes(model) if model else list(study.prepared.notes)
-    if messages:
+    model, selection = term_table.model_of(study), _standing_search(workspace)
+    if selection and selection.steps:
+        with st.container(height=240 if len(selection.steps) > _STEPS_UNSCROLLED else "content"):
+            st.markdown("\n".join(f"1. {text.for_markdown(step.sentence)}" for step in selection.steps))
+        ui.caption("Search shows the table at each step; Validate shows how much of this may be luck.")
+    if messages := [*(selection.notes if selection else ()), *(study.notes(model) if model else study.prepared.notes)]:
         ui.notes(messages, "on this model and its data")
-    else:
+    elif not selection:
         ui.caption("Nothing to note about this model.")

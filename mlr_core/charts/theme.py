@@ -36,7 +36,7 @@ DIVERGING = [[0, faded(ORANGE, 0.9)], [0.5, faded(GREY, 0.06)], [1, faded(BLUE, 
 _NUMBERS = {"exponentformat": "power", "minexponent": 8}
 _AXIS = _NUMBERS | {"gridcolor": faded(GREY), "zerolinecolor": faded(GREY, 0.45), "linecolor": faded(GREY, 0.45)}
 _FLAT_AXIS = _AXIS | {"automargin": True, "title": {"standoff": 10}}
-_SPACE_AXIS = _AXIS | {"gridcolor": faded(GREY, 0.4), "showbackground": False}
+_SPACE_AXIS = _AXIS | {"gridcolor": faded(GREY, 0.4), "showbackground": False, "color": GREY}
 _TEMPLATE = go.layout.Template(
     layout={
         "colorway": PALETTE,
