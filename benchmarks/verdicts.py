@@ -12,8 +12,8 @@ from timing import row
 from mlr_core.checks import TITLES, ReportCard, report_card
 from mlr_core.study import Study
 
-WELL_BEHAVED_RUNS = {50: 1500, 500: 1000, 100_000: 60}
-VIOLATION_RUNS = {50: 200, 500: 200, 100_000: 10}
+WELL_BEHAVED_RUNS = {50: 1000, 500: 500, 100_000: 60}
+VIOLATION_RUNS = {50: 100, 500: 100, 100_000: 10}
 Change = Callable[[pd.DataFrame, np.random.Generator], pd.DataFrame]
 
 

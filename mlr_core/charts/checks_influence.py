@@ -81,4 +81,3 @@ def _add_rows(chart: go.Figure, model: Model, x: Floats, y: Floats) -> None:
         if np.isfinite(y[position]):
             label = text.number(numbers[position])
             chart.add_annotation(x=x[position], y=y[position], text=label, showarrow=False, yshift=12, font_size=11)
-    chart.update_layout(dragmode="lasso")

@@ -64,7 +64,8 @@ def cone(model: Model, name: str | None = None) -> Picture:
         _add_band(chart, at, low, high, theme.ORANGE)
     for edge in (low, high):
         add_line(chart, *(_steps(at, edge) if by_level else (at, edge)))
-    return Picture(chart, "Orange marks two standard deviations on each side. It should keep one width: no cone.")
+    wanted = "be as far apart in every level" if by_level else "stay equally far apart: no cone"
+    return Picture(chart, f"The orange lines, two standard deviations each way, should {wanted}.")
 
 
 def qq(model: Model) -> Picture:
@@ -104,7 +105,7 @@ def residuals_in_order(model: Model) -> Picture:
         title = f"Place in order of {name}"
     heading = "Residuals in file order" if name is None else f"Residuals in order of {name}"
     chart = theme.figure(heading, title, _residual_title(model), height=HEIGHT)
-    joined = {"mode": "lines+markers", "line": {"width": 1, "color": theme.faded(theme.BLUE, 0.4)}}
+    joined: dict[str, Any] = {"mode": "lines+markers", "line": {"width": 1, "color": theme.faded(theme.BLUE, 0.4)}}
     theme.add_points(chart, shown, residuals, rows.numbers[order], **(joined if len(x) <= 1000 else {}))
     at, trend = curves.smooth(x, residuals)
     add_line(chart, (at * 86_400).astype("datetime64[s]") if column.dtype.kind == "M" else at, trend)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from mlr_core import text
 from mlr_core.checks.result import Check, Test, Verdict
-from mlr_core.fitting import Fitter, Model, Solution
+from mlr_core.fitting import Model, Solution
 from mlr_core.fitting.inference import gvif
 from mlr_core.fitting.solution import Alias
 
@@ -36,7 +36,7 @@ class Overlap:
         simple = [name for name in model.solution.asked if not fitter.candidates[name].needs]
         if not fitter.intercept and fitter.spanning_category(simple):
             # The dummies add up to an intercept, and distance from zero is no overlap.
-            fitter = Fitter(fitter.design, fitter.factor, fitter.recipe.with_modelling(intercept=True))
+            fitter = fitter.with_recipe(fitter.recipe.with_modelling(intercept=True))
         solution = fitter.solve(simple)
         by_column: dict[str, list[str]] = {}
         for name in solution.places:

@@ -13,7 +13,7 @@ from mlr_core.preparing import Column, Encoder
 from mlr_core.preparing.values import Floats
 from mlr_core.recipe import Variable
 
-_BINS = 120
+_BINS, _WIDE_BINS = 120, 20
 
 
 class Predictor(NamedTuple):
@@ -51,8 +51,8 @@ def component(model: Model, variable: Variable) -> Floats:
 
 
 def binned(x: Floats, y: Floats) -> tuple[Floats, Floats, Floats]:
-    """The mean x, mean y and number of rows in each of up to 120 bands of x."""
-    bands = bands_of(x, _BINS)
+    """The mean x, mean y and number of rows in each band of x: equally full ones, cut again where they are wide."""
+    bands = bands_of(x, _BINS) + ((x - x.min()) * (_WIDE_BINS / (np.ptp(x) or 1))).astype(np.intp)
     counts = np.bincount(bands).astype(float)
     filled = counts > 0
     mean_x, mean_y = (np.bincount(bands, values)[filled] / counts[filled] for values in (x, y))
@@ -96,4 +96,4 @@ def normal_band(n: int) -> tuple[Floats, Floats, Floats]:
     scores = np.linspace(-reach, reach, 80)
     ranks = special.ndtr(scores) * (n + 0.25) + 0.375
     low, high = (special.ndtri(special.betaincinv(ranks, n + 1 - ranks, tail)) for tail in (0.025, 0.975))
-    return scores, low, high
+    return scores, low.astype(float), high.astype(float)

@@ -8,6 +8,7 @@ from scipy import special
 
 from mlr_core import text
 from mlr_core.checks.result import SEVERITY, Check, Sizes, Test, Verdict, passed
+from mlr_core.checks.sweep import is_dummy
 from mlr_core.fitting import FittedRows
 from mlr_core.fitting.covariance import Covariance
 from mlr_core.preparing import Encoder
@@ -50,7 +51,7 @@ def check(rows: FittedRows, covariance: Covariance) -> Check:
         what = "residuals" if rows.root_weights is None else "weighted residuals"
         message = passed(f"The {what} are about equally spread throughout", solution.rows, pagan.p, pagan.name)
         return Check("equal_variance", "ok", message, (pagan,))
-    dummy = place is not None and all(level is not None for _, level in solution.columns[place].parts)
+    dummy = place is not None and is_dummy(solution.columns[place])
     message = f"{_finding(spread, name, dummy)}{_harm(verdict, covariance)}."
     terms = tuple(solution.owners[at] for its, _, _, at in found if at is not None and its != "ok")
     return Check("equal_variance", verdict, message, (pagan,), terms, covariance.robust)
@@ -89,9 +90,8 @@ def _scan(rows: FittedRows, residuals: Floats) -> tuple[Test, int | None]:
     for sums in (straight, folded):
         variation = lengths - sums[2] ** 2 / n
         scores = np.maximum(scores, sums[1] ** 2 / np.where(variation > 1e-9 * lengths, variation, np.inf))
-    for place, column in enumerate(solution.columns):
-        if all(level is not None for _, level in column.parts):
-            scores[place] *= _FEWEST_IN_LEVEL <= lengths[place] <= n - _FEWEST_IN_LEVEL
+    dummies = np.array([is_dummy(column) for column in solution.columns], dtype=bool)
+    scores[dummies & (np.minimum(lengths, n - lengths) < _FEWEST_IN_LEVEL)] = 0
     pagan = _breusch_pagan(rows, vectors[0], straight @ solution.r_inverse, gram if weighted else np.eye(k))
     return pagan, int(np.argmax(scores)) if scores.any() else None
 
@@ -141,14 +141,15 @@ def spread_along(values: Floats, residuals: Floats) -> Spread:
 def _finding(spread: Spread, name: str, dummy: bool) -> str:
     times = "over 100" if spread.ratio > 100 else text.number(spread.ratio, 2)
     if dummy:
-        sides = ("with", "without") if spread.widest == "high" else ("without", "with")
-        return f"Residuals spread {times} times as wide in rows {sides[0]} {name} as in rows {sides[1]} it"
-    return f"Residuals spread {times} times as wide where {name} is {spread.widest} as at their narrowest"
+        widest = f"in rows {'with' if spread.widest == 'high' else 'without'} {name}"
+    else:
+        widest = f"where {name} is {spread.widest}"
+    return f"The spread of the residuals varies {times}-fold and is widest {widest}"
 
 
 def _harm(verdict: Verdict, covariance: Covariance) -> str:
     if covariance.robust:
         return f"; the {covariance.label} allow for that in p-values, but prediction intervals still do not"
     if verdict == "fail":
-        return ", so the coefficients stand but their p-values, and prediction intervals, cannot be trusted"
-    return ", so p-values and prediction intervals may be somewhat off"
+        return ", so the coefficients stand but p-values and intervals cannot be trusted"
+    return ", so p-values and intervals may be somewhat off"

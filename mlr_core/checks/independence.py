@@ -33,7 +33,8 @@ def lagged(rows: FittedRows, order: At) -> Floats:
 def autocorrelations(residuals: Floats, lags: int) -> Floats:
     """At lags 1 to `lags`."""
     centred = residuals - residuals.mean()
-    return np.array([centred[lag:] @ centred[:-lag] for lag in range(1, lags + 1)]) / (centred @ centred or 1)
+    total = centred @ centred or 1
+    return np.array([centred[lag:] @ centred[:-lag] / total for lag in range(1, lags + 1)])
 
 
 def check(model: Model, order: At, previous: Floats, projected: Floats) -> Check:

@@ -96,7 +96,7 @@ def _judge(
 
 def _rows(numbers: list[int] | tuple[int, ...]) -> str:
     if len(numbers) > 3:
-        return f"{len(numbers):,} rows, such as {numbers[0]:,},"
+        return f"{len(numbers):,} rows, such as row {numbers[0]:,},"
     return f"{'Row' if len(numbers) == 1 else 'Rows'} {text.listing(f'{number:,}' for number in numbers)}"
 
 

@@ -154,7 +154,7 @@ class Remedies:
     def _exclusion(self, check: Check) -> Iterator[Remedy]:
         """Many far rows are a long tail, not outliers, so then only the worst of them is offered."""
         rows = self.card.suspects if len(self.card.suspects) <= _MOST_ROWS_AT_ONCE else self.card.suspects[:1]
-        if rows:
+        if rows and self.model.solution.df_residual > len(rows) + 1:
             why = "Look at the data first: leave out a mistake or a case that does not belong, and report that you did."
             yield Remedy(exclusion_label(rows), why, excluding(self.study, rows))
 

@@ -38,6 +38,8 @@ def test_points_are_picked_by_click_or_lasso_and_excluded(tab):
     expect(tab.main.locator(".hovertext")).to_contain_text("Row 42")
     mouse.click(*centre(42))
     expect(picked).to_contain_text("Exclude row 42")
+    tab.settle().main.get_by_text("Pick rows by lasso").click()
+    expect(picked).to_have_count(0)
     tab.settle()
 
     x, y = centre(41)

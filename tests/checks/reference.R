@@ -1,7 +1,7 @@
 # Prints R's diagnostics as JSON. Arguments: a CSV file, then a formula and a weights column (or "-") for each model.
 suppressMessages({library(car); library(lmtest); library(jsonlite)})
 arguments <- commandArgs(TRUE)
-table <- read.csv(arguments[1], stringsAsFactors = TRUE)
+table <- na.omit(read.csv(arguments[1], stringsAsFactors = TRUE))
 figures <- function(test) unname(c(test$statistic, test$p.value))
 
 diagnose <- function(formula, weights) {
@@ -12,10 +12,10 @@ diagnose <- function(formula, weights) {
   plain <- lm(I(sqrt(w) * y) ~ 0 + I(sqrt(w) * x))
   if (weights == "-") {
     plain <- lm(as.formula(formula), table)
-    pagan <- if (ncol(x) > 1) bptest(plain) else bptest(plain, ~x)
+    pagan <- if (ncol(x) > 1) bptest(plain) else bptest(plain, ~x, data = data.frame(x = x[, 1], row.names = rownames(x)))
     reset <- figures(resettest(plain))
   } else {
-    pagan <- bptest(plain, ~ 0 + x)
+    pagan <- bptest(plain, ~ 0 + x, data = table)
     both <- anova(lm(y ~ 0 + x, weights = w), lm(y ~ 0 + x + I(f^2) + I(f^3), weights = w))
     reset <- c(both$F[2], both$`Pr(>F)`[2])
   }

@@ -38,7 +38,7 @@ ODD = {
     "exact": (lambda: study("line ~ x + g"), "normality", "unknown"),
     "exact with a lone row": (lambda: study("line ~ x + lone"), "outliers", "fail"),
     "exact once squared": (lambda: study("parabola ~ x"), "linearity", "fail"),
-    "exact but for a row": (lambda: study("stray ~ x"), "outliers", "warn"),
+    "exact but for a row": (lambda: study("stray ~ x"), "outliers", "fail"),
     "one category": (lambda: study("y ~ g"), "linearity", "ok"),
     "two categories": (lambda: study("y ~ g * h", each_dummy=True), "collinearity", "ok"),
     "three rows": (lambda: study("y ~ x", rows=3), "normality", "unknown"),

@@ -128,7 +128,7 @@ def test_a_steering_row_is_listed_under_its_source_number():
 @pytest.mark.parametrize(
     ("column", "value", "verdict", "words"),
     [
-        ("g", "A", "warn", "level “A” of “g”"),
+        ("g", "0", "warn", "level “0” of “g”"),
         ("g", "zz", "warn", "level “zz” of “g”"),
         ("k", 5, "fail", "slope of “k”"),
     ],

@@ -21,6 +21,7 @@ from mlr_core.validation.remedies_outcome import side_by_side
 
 _MOST_INFLUENTIAL = 10
 _MOST_LISTED = 200
+_TOOLS = {"pan": "Pick rows by click", "lasso": "Pick rows by lasso"}
 
 
 def show_charts(workspace: Workspace, study: Study) -> list[int]:
@@ -29,20 +30,24 @@ def show_charts(workspace: Workspace, study: Study) -> list[int]:
     # A selection belongs to one model's points.
     stamp = hashlib.sha256(repr(workspace.fingerprint()).encode()).hexdigest()[:8]
     left, right = st.columns(2)
-    with left:
-        picked = _pickable(charts.leverage_plot(model), f"leverage_{stamp}")
-    with right:
-        place = st.container()
-        names = {None: "Cook's distance"} | {name: f"DFBETAS of {name}" for name in model.coefficients.index}
-        name = st.selectbox("Influence on", list(names), format_func=names.__getitem__, label_visibility="collapsed")
-        with place:
-            picture = charts.cooks_distances(model) if name is None else charts.dfbetas(model, name)
-            picked |= _pickable(picture, f"influence_{stamp}_{list(names).index(name)}")
+    first, second = left.container(), right.container()
+    # Streamlit ignores clicks while the lasso is in hand.
+    tool = left.radio(
+        "Pick rows by", list(_TOOLS), format_func=_TOOLS.__getitem__, horizontal=True, label_visibility="collapsed"
+    )
+    names = {None: "Cook's distance"} | {name: f"DFBETAS of {name}" for name in model.coefficients.index}
+    name = right.selectbox("Influence on", list(names), format_func=names.__getitem__, label_visibility="collapsed")
+    with first:
+        picked = _pickable(charts.leverage_plot(model), f"leverage_{stamp}", tool)
+    with second:
+        picture = charts.cooks_distances(model) if name is None else charts.dfbetas(model, name)
+        picked |= _pickable(picture, f"influence_{stamp}_{list(names).index(name)}", tool)
     return sorted(picked)
 
 
-def _pickable(picture: charts.Picture, key: str) -> set[int]:
-    state = report_card.show_picture(picture, key, on_select="rerun")
+def _pickable(picture: charts.Picture, key: str, tool: str) -> set[int]:
+    picture.figure.update_layout(dragmode=tool)
+    state = report_card.show_picture(picture, f"{key}_{tool}", on_select="rerun")
     return {_row_of(point) for point in state.selection.points if "customdata" in point}
 
 
@@ -53,7 +58,9 @@ def _row_of(point: dict[str, Any]) -> int:
 
 def show_picked(workspace: Workspace, study: Study, picked: list[int]) -> None:
     if not picked:
-        ui.caption("Click a point or draw a lasso in either chart, to see the coefficients without those rows.")
+        ui.caption(
+            "Pick points in either chart to see the coefficients without them. Shift adds more; only drawn points count."
+        )
         return
     remedy = Remedy(exclusion_label(picked), "", excluding(study, picked))
     with st.container(border=True, gap="xsmall", key="picked_rows"):
@@ -98,7 +105,7 @@ def show_table(study: Study, picked: list[int]) -> None:
 def _largest(moves: "pd.Series[float]") -> str:
     if not len(moves):
         return text.NO_NUMBER
-    name = moves.abs().idxmax()
+    name = str(moves.abs().idxmax())
     return f"{text.fixed(moves[name], 2, signed=True)} on {name}"
 
 
