@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from mlr_core.estimator import MlrRegressor as MlrRegressor
     from mlr_core.exports.model_file import load_model as load_model
     from mlr_core.exports.model_file import save_model as save_model
+    from mlr_core.exports.report import Report as Report
     from mlr_core.exports.scoring import score_file as score_file
     from mlr_core.fitting import Factor as Factor
     from mlr_core.fitting import Model as Model
@@ -22,7 +23,9 @@ if TYPE_CHECKING:
     from mlr_core.reading import Table as Table
     from mlr_core.reading import read as read
     from mlr_core.recipe import Recipe as Recipe
+    from mlr_core.selection import compare as compare
     from mlr_core.study import Study as Study
+    from mlr_core.validation import cross_validate as cross_validate
     from mlr_core.validation import validate as validate
 
 # Imported on first use, so that `regress --help` does not wait for pandas.
@@ -32,8 +35,11 @@ _HOMES = {
     "MlrRegressor": "estimator",
     "Model": "fitting",
     "Recipe": "recipe",
+    "Report": "exports.report",
     "Study": "study",
     "Table": "reading",
+    "compare": "selection",
+    "cross_validate": "validation",
     "load_model": "exports.model_file",
     "read": "reading",
     "report_card": "checks",
