@@ -70,6 +70,7 @@ def _parse(origin: Origin, file: TextFile) -> Grid | None:
 
 
 def _read_csv(origin: Origin, file: TextFile, numeric: Container[int], blank: str) -> pd.DataFrame | None:
+    blanks: dict[Any, list[str]] = {at: [blank if at in numeric else ""] for at in range(file.fields)}
     with origin.open() as stream, warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
         try:
             return pd.read_csv(
@@ -81,7 +82,7 @@ def _read_csv(origin: Origin, file: TextFile, numeric: Container[int], blank: st
                 compression=None,
                 dtype={at: "str" for at in range(file.fields) if at not in numeric},  # naming float64 is slower
                 keep_default_na=False,
-                na_values={at: [blank if at in numeric else ""] for at in range(file.fields)},
+                na_values=blanks,
             )
         except (ValueError, OverflowError):
             return None

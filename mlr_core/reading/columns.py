@@ -110,7 +110,7 @@ class Typist:
         chosen: DecimalMark | None = self._rule(name, "decimal")
         has_point = "." in found.example
         usual = _USUAL_MARKS.get((self.delimiter, has_point), "." if has_point and self.delimiter != ";" else None)
-        saved_otherwise = self._reading.borrowed and self._reading.borrowed_delimiter != self.delimiter
+        saved_otherwise = self._reading.borrowed_delimiter not in (None, self.delimiter)
         if saved_otherwise and (self.delimiter, has_point) in _USUAL_MARKS:
             chosen = None
         mark = chosen or self.decimal or usual

@@ -142,10 +142,17 @@ def _alignment(lines: list[str]) -> Dialect:
     for dialect in (runs, gaps):
         header, *rows = [len(dialect._aligned(line)) for line in table]
         usual[dialect] = Counter(rows or [header]).most_common(1)[0][0]
-        if len(set(rows)) <= 1 and usual[dialect] > 1 and usual[dialect] - header in (0, 1):
+        joins_numbers = dialect is gaps and any(map(_joins_numbers, table[1:]))
+        if not joins_numbers and len(set(rows)) <= 1 and usual[dialect] > 1 and usual[dialect] - header in (0, 1):
             return dialect
     cuts = _gutters(table)
     return Dialect(" ", cuts=cuts) if cuts and len(cuts) + 1 >= min(usual[runs], max(usual[gaps], 2)) else runs
+
+
+def _joins_numbers(line: str) -> bool:
+    """R prints columns one space apart, and "6 160.0" must not become 6160."""
+    cells = (cell.split(" ") for cell in re.split(r"[ \t]{2,}|\t", line.strip()))
+    return any(len(words) > 1 and all(map(is_number, words)) for words in cells)
 
 
 def _gutters(table: list[str]) -> tuple[int, ...]:

@@ -32,6 +32,8 @@ class Guess:
     """The file does not settle it, so the user should look."""
 
     def override(self, reading: Reading, value: Any) -> Reading:
+        if self.field == "decimal":  # the user's mark stands, whatever the separator
+            reading = reading.but(borrowed_delimiter=None)
         if self.column is None:
             return reading.but(**{self.field: value})
         if self.field == "kinds":

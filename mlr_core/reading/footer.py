@@ -59,7 +59,9 @@ def data_rows(
 def _footer(grid: Grid, after_gap: set[int], reading: Reading, findings: Findings, earlier: Earlier) -> int:
     size = reading.footer_rows
     if size is None:
-        size = _Tail(grid, after_gap, earlier).size()
+        tail = _Tail(grid, after_gap, earlier)
+        size = tail.size()
+        tail.refuse_second_table(len(grid) - size)
     elif size >= len(grid) and not earlier.counts:
         raise OverridableError(
             f"Leaving out {text.count(size, 'footer row')} leaves no rows; leave out fewer (--footer-rows).",
@@ -106,6 +108,18 @@ class _Tail:
             elif not self._may_be_footer(at):
                 break
         return len(self.grid) - start
+
+    def refuse_second_table(self, end: int) -> None:
+        """Other names after a blank row: what follows would be read under the wrong ones."""
+        for gap in sorted(self.after_gap):
+            for row in self.grid.rows(slice(gap, min(gap + 2, end - 1))).lists():
+                words = {row[column] for column in self.numeric if cell_type(row[column]) == "word"}
+                if len(words) > 1 and gap > 1 and not self._values_in(row) and row != self.grid.names:
+                    raise OverridableError(
+                        f"A second table seems to start after row {gap}, at {excerpt(_label(row))}; keep one table in "
+                        f"the file, or leave out the last {len(self.grid) - gap} rows (--footer-rows).",
+                        "footer_rows",
+                    )
 
     def _values_in(self, row: list[str]) -> int:
         return sum(cell_type(row[at]) == kind for at, kind in self.measured.items())

@@ -32,7 +32,7 @@ def _from_series(column: "pd.Series[Any]") -> Raw:
         cells = levels.take(pa.array(codes, mask=codes < 0))
         return Raw(cells, levels=tuple(filter(None, levels.to_pylist())), ordered=bool(dtype.ordered))
     if isinstance(dtype, pd.SparseDtype):
-        return _from_series(column.sparse.to_dense())
+        return _from_series(pd.Series(np.asarray(column)))
     if isinstance(dtype, pd.PeriodDtype):
         return Raw(stored=column.dt.to_timestamp().to_numpy())
     if not isinstance(dtype, pd.IntervalDtype):

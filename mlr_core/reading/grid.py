@@ -162,7 +162,9 @@ class Grid:
 def stacked(grids: Iterable[Grid]) -> Grid:
     """Consecutive pieces of one text file as one grid."""
     pieces = list(grids)
-    faults, uneven, start = {}, {}, 0
+    faults: dict[int, ReadError] = {}
+    uneven: dict[int, tuple[int, str]] = {}
+    start = 0
     for piece in pieces:
         faults |= {start + position: fault for position, fault in piece.faults.items()}
         uneven |= {start + position: line for position, line in piece.uneven.items()}

@@ -49,7 +49,7 @@ def cell_type(cell: str) -> CellType:
 
 def measured_columns(rows: list[list[str]]) -> dict[int, CellType]:
     """The columns that hold mostly numbers, or mostly dates."""
-    found = {}
+    found: dict[int, CellType] = {}
     for column in range(min(max(map(len, rows), default=0), _JUDGED_COLUMNS)):
         types = Counter(cell_type(row[column]) for row in rows if column < len(row))
         del types[""]
@@ -134,6 +134,8 @@ class _Body:
 
     def is_units(self, row: Record, known_only: bool = False) -> bool:
         words = [row.cell(at) for at in self.measured if cell_type(row.cell(at)) == "word"]
+        if set(row.filled) == {"-"} and not any("-" in other.cells for other in self.rows if other is not row):
+            return len(row.filled) > 1  # "no unit", unless the file writes blanks so
         if not words or self.tally(row)[0] or self.recurring(row):
             return False
         if sum(bool(_UNIT.fullmatch(word)) for word in words) >= len(words) / 2:

@@ -55,7 +55,7 @@ class Words:
 
     def are_levels(self) -> bool:
         """False for text with over half its values distinct, unless a tiny table repeats a few."""
-        filled, different = np.count_nonzero(self.places >= 0), len(self.spellings)
+        filled, different = int(np.count_nonzero(self.places >= 0)), len(self.spellings)
         if filled / 2 < different <= 1000:
             keys = {text.spelling_key(spelling) for spelling in self.spellings.to_pylist()}
             if keys <= _TRUTHS:

@@ -136,7 +136,7 @@ def _labelled(raw: Raw, name: str, labels: dict[Any, str], findings: Findings) -
     """Value labels become levels, in the order of their codes, unless they name only a few points of a scale."""
     if not labels:
         return raw
-    values = raw.cells.to_pylist() if raw.stored is None else raw.stored.tolist()
+    values = raw.text().to_pylist() if raw.stored is None else raw.stored.tolist()
     present = {value for value in values if value is not None and value == value}
     named = present & labels.keys()
     if raw.stored is not None and (len(named) <= len(present) * 3 / 4 or not named):

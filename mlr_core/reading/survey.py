@@ -88,11 +88,8 @@ def _guessed(name: str, raw: Raw) -> tuple[Numbers | Dates | Words, str]:
     nearly = numbers or dates
     if nearly and nearly.unread is not None and nearly.unread.sum() < np.count_nonzero(words.places >= 0) / 2:
         strays = _strays(raw, nearly.unread)
-        what = "numbers" if numbers else "dates"
-        return (
-            words,
-            f"{column} was not read as {what}: {len(strays):,} cells are not, such as {excerpt(strays[0].as_py())}.",
-        )
+        why = f"{text.count(len(strays), 'cell')} such as {excerpt(strays[0].as_py())}"
+        return words, f"{column} was not read as {'numbers' if numbers else 'dates'} because of {why}."
     return words, ""
 
 

@@ -98,7 +98,7 @@ class Table:
         table = cls(frame, name, tuple(findings.notes), reading, None, tuple(findings.guesses))
         settled = Reading(
             borrowed=True,
-            borrowed_delimiter=typist.delimiter,
+            borrowed_delimiter=typist.delimiter or "",
             decimal=reading.decimal or typist.decimal,
             day_first=typist.day_first if reading.day_first is None else reading.day_first,
             missing_codes=reading.missing_codes,
@@ -121,10 +121,12 @@ class Table:
     @cached_property
     def digest(self) -> str:
         """Changes whenever a cell of the source, or the numbering of its rows, does."""
-        if self.find_digest and not self.source_digest:
+        if self.source_digest:
+            return self.source_digest
+        if self.find_digest:
             with suppress(ReadError):  # a large file that has since changed or gone
                 return self.find_digest()
-        return self.source_digest or hashlib.sha256(pd.util.hash_pandas_object(self.frame).to_numpy()).hexdigest()
+        return hashlib.sha256(pd.util.hash_pandas_object(self.frame).to_numpy().tobytes()).hexdigest()
 
     def as_typed(self) -> pd.DataFrame:
         """The same rows and columns as text, each cell as it stood in the source: "00123", "$1,200"."""
@@ -134,7 +136,9 @@ class Table:
             for name, raw in zip(self.frame.columns, raws, strict=True)
         }
         typed = pd.DataFrame(cells, copy=False)
-        return (typed.take(self.frame.index - self.first_row) if self.raw_columns else typed).set_axis(self.frame.index)
+        if self.raw_columns:
+            typed = typed.take(self.frame.index.to_numpy() - self.first_row)
+        return typed.set_axis(self.frame.index)
 
     def map(self, work: Callable[[pd.DataFrame], T]) -> Iterator[T]:
         yield work(self.frame)

@@ -51,7 +51,8 @@ class Reading(CellRules):
     """Settled on another file. Overrides for absent columns are ignored, and so are its decimal marks or date orders
     once this file shows different ones."""
     borrowed_delimiter: str | None = None
-    """That file's separator. Where this one's differs and implies a decimal mark, it outranks the borrowed mark."""
+    """That file's separator, or "" if it had none. Where this one's differs and implies a decimal mark, it outranks
+    the borrowed mark. None lets the mark stand."""
 
     def column(self, name: str) -> ColumnReading:
         """The rules set for this column alone."""

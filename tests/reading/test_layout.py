@@ -25,6 +25,7 @@ def cells(content, **overrides):
         ("name,x,y\nann,absent,absent\nbob,1,2\ncy,2,3\ndi,4,4\n", ["name", "x", "y"], 4),
         ("name,x\nann,unknown\nbob,1\ncy,2\ndi,4\n", ["name", "x"], 4),
         (",kind,x\nann,big,unknown\nbob,big,1\ncy,small,2\ndi,small,4\n", ["(unnamed)", "kind", "x"], 4),
+        ("name,x,y\n,-,-\nann,1,2\nbob,3,4\n", ["name", "x", "y"], 2),
         ("x,y\nNA,NA\n1,2\n3,4\n", ["x", "y"], 3),
         ("country,2019,2020\nA,1.5,2\nB,3,4.5\n", ["country", "2019", "2020"], 2),
         ("y,400,402,404\n1.5,.1,.2,.3\n2.5,.2,.3,.5\n", ["y", "400", "402", "404"], 2),
@@ -101,6 +102,11 @@ def test_an_empty_cell_in_aligned_text_does_not_shift_its_row():
     assert cells("  x    y    z\n  1   20    3\n  4         6\n  7   80    9\n")[2] == [4, None, 6]
 
 
+def test_columns_that_r_prints_one_space_apart_stay_apart():
+    printed = "               mpg cyl  disp\nMazda RX4     21.0   6 160.0\nDatsun 710 GL 22.8   4 108.0\n"
+    assert cells(printed)[:2] == [["(unnamed)", "mpg", "cyl", "disp"], ["Mazda RX4", 21, 6, 160]]
+
+
 def test_quotes_and_line_breaks_in_cells():
     assert cells('a,y\n"two\nlines",1\n5" disk,2\n"say ""hi""",3\n')[1:] == [
         ["two\nlines", 1],
@@ -124,6 +130,7 @@ def test_quotes_and_line_breaks_in_cells():
         (b"x y z\n1 2 3\n40 6\n7 8 9\n", "line 3"),
         (b'a,y\nb,1\n"c,2\nd,3\n', "line 3"),
         (b'a,y\nb,1\n"c,2\nd,3\n"e,4\nf,5\n', "line 3"),
+        (b"x,y\n1,2\n3,4\n5,6\n\na,b\n7,8\n9,9\n", "second table"),
         (b"%PDF-1.7", "PDF"),
         (b"\x1f\x8b\x08", "compressed"),
         (b"<html><table>", "web page"),
