@@ -47,5 +47,5 @@ def _readable(column: pd.Series) -> pd.Series:
     if isinstance(column.dtype, pd.CategoricalDtype):
         return column.astype("str")
     if column.dtype.kind == "M" and column.dropna().dt.normalize().equals(column.dropna()):
-        return column.dt.date
+        return pd.Series(column.dt.date)
     return column

@@ -170,7 +170,7 @@ def ranking_bars(ranked: pd.DataFrame, target: str, threshold: float, height: in
         customdata=[text.for_plotly(name) for name in ranked.index],
         hovertemplate="%{customdata}: %{text}<extra></extra>",
     )
-    chart.add_vline(threshold, line_dash="dot")
+    chart.add_vline(threshold, line_dash="dot", layer="below")
     return chart.update_layout(
         xaxis={"range": [0, 1.12], "tickvals": [0, 0.25, 0.5, 0.75, 1]},
         yaxis=_named_axis(list(ranked.index), range=[max(len(ranked), 6) - 0.5, -0.5]),

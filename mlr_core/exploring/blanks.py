@@ -20,7 +20,9 @@ class Blanks:
     column: str
     count: int
     cost: int
-    """Rows that dropping its blanks loses, or would lose, beyond those that other columns' blanks lose anyway."""
+    """Rows with a target that dropping its blanks loses, or would lose."""
+    cost_alone: int
+    """Those of them that no other column's blanks lose."""
     policy: Missing | None
     """None while the column is set aside."""
     policies: tuple[Missing, ...]
@@ -35,14 +37,16 @@ def blanks_by_column(prepared: Prepared) -> list[Blanks]:
     losses = np.zeros(len(frame), dtype=np.int16)
     for column in rules.required:
         losses += blanks_of(frame[column])
+    with_target = ~blanks_of(frame[choices.target])[at] if choices.target else np.True_
     found = []
     for column in prepared.source.kinds:
         if count := int((blank := blanks_of(frame[column])).sum()):
-            cost = int((losses[at][blank[at]] == (column in rules.required)).sum())
+            cost = int((blank[at] & with_target).sum())
+            alone = int((losses[at][blank[at]] == (column in rules.required)).sum())
             in_use = column in prepared.design.input_of or column in choices.roles
             policy = blank_policy(column, prepared.source.kinds, choices) if in_use else None
             policies = _policies(prepared, column) if count < len(frame) else ()
-            found.append(Blanks(column, count, cost, policy, policies, rules.fills.get(column)))
+            found.append(Blanks(column, count, cost, alone, policy, policies, rules.fills.get(column)))
     return sorted(found, key=lambda each: -each.count)
 
 

@@ -71,4 +71,4 @@ def _same_cells(one: pd.Series, other: pd.Series) -> bool:
     measured = [kind_of(column) in ("number", "date") for column in (one, other)]
     if any(measured):
         return all(measured) and np.array_equal(numbers_of(one), numbers_of(other), equal_nan=True)
-    return one.astype("str").array.equals(other.astype("str").array)
+    return one.astype("str").set_axis(other.index).equals(other.astype("str"))

@@ -104,9 +104,9 @@ def uses(prepared: Prepared) -> dict[str, Use]:
     return {column: use(column, kind) for column, kind in prepared.source.kinds.items()}
 
 
-def dummy_coding(coding: Coding, most: int = 12) -> pd.DataFrame:
-    """By level: its rows, and its value in each of the first `most` dummies. The reference has only zeros."""
-    dummies = [level for level in coding.levels if level != coding.reference][:most]
+def dummy_coding(coding: Coding, most: int = 50) -> pd.DataFrame:
+    """By level: its rows and, unless they are over `most`, its value in each dummy."""
+    dummies = [level for level in coding.levels if level != coding.reference and len(coding.levels) <= most]
     columns = {f"[{dummy}]": [int(level == dummy) for level in coding.levels] for dummy in dummies}
     return pd.DataFrame({"Rows": coding.counts, **columns}, index=pd.Index(coding.levels, name="Level"))
 

@@ -1,6 +1,9 @@
 """Columns that give the target away, and columns that repeat each other exactly."""
 
-from dataclasses import replace
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from mlr_core import text
 from mlr_core.exploring.correlation import rows_of, sampled, spearman
@@ -12,20 +15,31 @@ SAME_ORDER = 0.999
 # With fewer spare rows than this, chance alone comes close.
 _FEWEST_SPARE_ROWS = 8
 _SAMPLE_ROWS = 2_000
+_NEGLIGIBLE_SHARE = 1e-7
 
 
-def give_aways(fitter: Fitter) -> list[str]:
-    """A sentence for each way in which the terms that are on all but spell out the target."""
+@dataclass(frozen=True)
+class GiveAway:
+    sentence: str
+    columns: tuple[str, ...]
+
+
+def give_aways(fitter: Fitter) -> list[GiveAway]:
+    """Each way in which the terms that are on all but spell out the target."""
+
+    def found(sentence: str, terms: Iterable[str]) -> GiveAway:
+        columns = (column for name in terms for column in fitter.candidates[name].term.columns)
+        return GiveAway(sentence, tuple(dict.fromkeys(columns)))
+
     solution, target = fitter.solve(fitter.current_terms), fitter.target.name
     if solution.exact and solution.df_residual > 0:
         identity = wording.identity(solution, solution.slopes, solution.target_shift)
-        return [
-            f"The target is given away: {target} = {identity}, exactly. "
-            "Set aside any column that is made from it or is part of it, or there is nothing left to test."
-        ]
+        shares = np.abs(solution.slopes) * solution.norms
+        parts = [name for name, at in solution.places.items() if shares[at].max() > _NEGLIGIBLE_SHARE * shares.max()]
+        return [found(f"The target is given away: {target} = {identity}, exactly, so nothing is left to test.", parts)]
+    advice = "If it is made from the target, or known only afterwards, set it aside."
     return [
-        f"{text.quoted(name)} all but gives {text.quoted(target)} away ({evidence}). "
-        "If it is made from the target, or known only afterwards, set it aside."
+        found(f"{text.quoted(name)} all but gives {text.quoted(target)} away ({evidence}). {advice}", [name])
         for name, evidence in _suspects(fitter).items()
     ]
 

@@ -100,8 +100,8 @@ def _reasons(boxes: Sequence[Box], rows: Positions) -> list[str]:
         shown = np.isin(box.rows, rows)
         for row, value, beyond in zip(box.rows[shown], box.values[shown], _beyond(box)[shown], strict=True):
             side, fence = ("below", box.fence.low) if value < box.fence.low else ("above", box.fence.high)
-            found[row].append((-beyond, f"{box.label} is {text.number(value, 5)}, {side} {text.number(fence, 5)}"))
-    return ["; ".join(reason for _, reason in sorted(reasons)) for reasons in found.values()]
+            found[row].append((-beyond, f"{box.label} is {text.number(value, 5)} ({side} {text.number(fence, 5)})"))
+    return [text.listing((reason for _, reason in sorted(reasons)), most=3) for reasons in found.values()]
 
 
 def coefficient_moves(before: Model, after: Model) -> pd.DataFrame:

@@ -65,9 +65,9 @@ def test_a_refused_change_is_explained_and_changes_nothing(app, target):
 
 
 def test_filling_blanks_wins_their_rows_back(page):
-    assert "2 blanks (4.0%) · costs 2 rows" in on_tab(page, "Blanks").text and "optimistic" in page.text
+    assert "Costs 2 rows" in on_tab(page, "Blanks").text and "optimistic" in page.text
     page.set("selectbox", "Blanks in Administration", "Set the column aside")
-    assert "would cost 2 rows" in page.text
+    assert "Would cost 2 rows" in page.text
     page.set("selectbox", "Blanks in Administration", "Fill with the median")
     assert page.workspace.study.model.n == 50 and "Administration" in page.workspace.study.terms
 
@@ -98,6 +98,7 @@ def test_rows_are_excluded_by_hand_and_the_ledger_says_so(page):
 def test_a_give_away_is_the_banner(app, frame):
     page = app.load(frame.assign(Tax=frame.Profit / 5), "Profit").visit("preprocess")
     assert ["Profit = 5 × Tax, exactly" in banner for banner in page.banners] == [True]
+    assert not page.click("Set aside “Tax”").banners and "Tax" not in page.workspace.study.terms
 
 
 def test_names_reach_every_chart_as_typed(app, frame):

@@ -55,8 +55,9 @@ def test_uses_name_each_role_and_reason(frame):
 
 def test_the_cost_of_blanks_is_the_rows_that_filling_wins_or_using_loses(holed):
     study = Study(holed, "y")
-    cost = {each.column: each.cost for each in blanks.blanks_by_column(study.prepared)}
+    cost = {each.column: each.cost_alone for each in blanks.blanks_by_column(study.prepared)}
     assert cost == {"sparse": 56, "a": 1, "g": 1, "y": 0}
+    assert [each.cost for each in blanks.blanks_by_column(study.prepared)] == [59, 2, 2, 0]
     used = study.prepared.counts.used
     assert edited(study, "a", missing="mean").prepared.counts.used == used + cost["a"]
     assert edited(study, "sparse", role="use").prepared.counts.used == used - cost["sparse"]
@@ -93,7 +94,7 @@ def test_the_rows_flagged_are_the_rows_removed_and_stay_listed(holed, multiplier
 def test_a_box_and_its_flagged_row():
     fencing = outliers.Fencing(Study(pd.DataFrame({"x": [1, 2, 3, 4, 27], "flag": [0, 0, 0, 0, 1]})).prepared, 1.5)
     assert (fencing.box("x").quartiles, fencing.box("x").whiskers) == ((2, 3, 4), (1, 4))
-    assert fencing.flagged(["x", "flag"]).listed.to_dict("index") == {5: {"beyond": 10, "why": "x is 27, above 7"}}
+    assert fencing.flagged(["x", "flag"]).listed.to_dict("index") == {5: {"beyond": 10, "why": "x is 27 (above 7)"}}
 
 
 def test_coefficient_moves_match_a_refit(frame):
@@ -150,7 +151,7 @@ def test_the_target_against_a_number_and_a_category(frame):
 )
 def test_a_give_away_is_named_until_it_is_switched_off(frame, made, words):
     study = Study(frame.assign(leak=made), "y")
-    assert [words in sentence for sentence in leaks.give_aways(study.fitter)] == [True]
+    assert [(words in each.sentence, each.columns[-1]) for each in leaks.give_aways(study.fitter)] == [(True, "leak")]
     assert leaks.give_aways(study.with_recipe(study.switched("leak", False)).fitter) == []
 
 

@@ -61,9 +61,11 @@ def _column(bench: Bench, each: blanks.Blanks) -> None:
     actions: list[Action] = [*each.policies] if role else [*each.policies, "aside"]
     about, choice = st.columns([4, 3], vertical_alignment="center")
     share = text.percent(each.count / len(bench.table.frame), 1)
-    outcome = f"the {role} column is never filled" if role else _outcome(each)
-    facts = f"{text.count(each.count, 'blank')} ({share}) · {outcome}"
-    about.markdown(f"**{text.for_markdown(each.column)}**  \n:small[:gray[{text.for_markdown(facts)}]]")
+    outcome = f"The {role} column is never filled" if role else _outcome(each)
+    blank = text.for_markdown(f"{text.count(each.count, 'blank')} ({share})")
+    about.markdown(
+        f"**{text.for_markdown(each.column)}** &nbsp; :small[{blank}]  \n:small[:gray[{text.for_markdown(outcome)}]]"
+    )
     with choice:
         widgets.select(
             f"Blanks in {each.column}",
@@ -77,12 +79,9 @@ def _column(bench: Bench, each: blanks.Blanks) -> None:
 
 def _outcome(each: blanks.Blanks) -> str:
     if each.fill is not None:
-        return f"filled with {text.quoted(each.fill) if isinstance(each.fill, str) else text.number(each.fill, 6)}"
-    if each.policy is None:
-        return f"would cost {text.count(each.cost, 'row')}"
-    if each.cost == each.count:
-        return f"costs {text.count(each.cost, 'row')}"
-    return f"alone it costs {text.count(each.cost, 'row')}" if each.cost else "no row is lost to it alone"
+        return f"Filled with {text.quoted(each.fill) if isinstance(each.fill, str) else text.number(each.fill, 6)}"
+    cost = f"{'Costs' if each.policy else 'Would cost'} {text.count(each.cost, 'row')}"
+    return cost if each.cost_alone == each.cost else f"{cost}, {each.cost_alone:,} of them lost to it alone"
 
 
 def _change(bench: Bench, column: str, action: Action) -> Recipe:

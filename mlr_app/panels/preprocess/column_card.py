@@ -9,7 +9,7 @@ import streamlit as st
 from mlr_app import ui, widgets
 from mlr_app.panels import data_grid
 from mlr_app.panels.preprocess.bench import Bench
-from mlr_core import limits, text
+from mlr_core import text
 from mlr_core.exploring import columns
 from mlr_core.preparing import Coding
 from mlr_core.recipe import Kind, Recipe, Term, Variable, editing
@@ -82,8 +82,10 @@ def _transform(bench: Bench, column: str, choices: dict[NumberTransform | None, 
 
 def _number(bench: Bench, column: str) -> None:
     _transform(bench, column, TRANSFORMS)
-    square = Term.over(Variable(column=column, power=2))
-    added = square in editing.added_terms(bench.recipe.preparing)
+    choices = bench.recipe.preparing
+    squared = Variable(column=column, transform=editing.transform_of(choices, column), power=2)
+    square = Term.over(editing.as_asked(choices, squared))
+    added = square in editing.added_terms(choices)
     widgets.toggle("Add its square, to fit a curve", added, _adding(bench, square), **_about(column, "Square"))
     if bench.uses[column].kind == "number" and bench.contents[column].may_be_category:
         ui.caption(
@@ -114,7 +116,7 @@ def _category(bench: Bench, column: str) -> None:
         reference_place, merge_place = st.columns(2)
         with merge_place:
             widgets.number(
-                "Merge levels under",
+                "Merge if fewer rows than",
                 rule.merge_below,
                 lambda rows: bench.with_rule(column, merge_below=rows),
                 min_value=0,
@@ -137,11 +139,11 @@ def _category(bench: Bench, column: str) -> None:
 
 
 def _dummies(coding: Coding) -> None:
-    table = columns.dummy_coding(coding).iloc[: limits.MAX_UNASKED_LEVELS]
+    table = columns.dummy_coding(coding)
     st.dataframe(table, alt="The dummy coding", **data_grid.grid_options(len(table), 155))
     dummies = text.count(len(coding.levels) - 1, "dummy", "dummies")
     merged = f" {text.quoted(coding.levels[-1])} holds {text.names(coding.merged, most=4)}." if coding.merged else ""
-    ui.caption(f"{dummies}; {text.quoted(str(coding.reference))} is the level with only zeros.{merged}")
+    ui.caption(f"{dummies}, each against {text.quoted(str(coding.reference))}.{merged}")
 
 
 def _ranks(bench: Bench, column: str) -> None:

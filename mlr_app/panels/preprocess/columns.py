@@ -29,7 +29,7 @@ def render(bench: Bench) -> None:
             _several(bench)
         terms.listed(bench)
         ui.notes([*bench.prepared.notes, *summary.dependencies(bench.workspace)], "on what was done")
-    with right, st.container(border=True):
+    with right, st.container(border=True, gap="xsmall"):
         widgets.select("Column to change", names, chosen, lambda name: bench.remember("column", names.index(name)))
         column_card.render(bench, chosen)
 

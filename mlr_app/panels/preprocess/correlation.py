@@ -3,6 +3,7 @@
 from functools import partial
 
 import pandas as pd
+import plotly.graph_objects as go
 import streamlit as st
 
 from mlr_app import ui, widgets
@@ -42,8 +43,9 @@ def render(bench: Bench) -> None:
 
 def _warnings(bench: Bench) -> None:
     """The first give-away is already the page's banner."""
-    found = [*summary.give_aways(bench.workspace), *summary.dependencies(bench.workspace)]
-    if found and not summary.give_aways(bench.workspace):
+    give_aways = [each.sentence for each in summary.give_aways(bench.workspace)]
+    found = [*give_aways, *summary.dependencies(bench.workspace)]
+    if found and not give_aways:
         ui.banner(found[0], "warning")
     ui.notes(found[1:], "about columns that give the target away or repeat others", noun="more warning")
 
@@ -109,14 +111,15 @@ def _heat_map(bench: Bench, study: Study, numbers: list[str]) -> None:
 def _plots(bench: Bench, study: Study, terms: list[str]) -> None:
     place = st.container()
     shown = tuple(page_of(terms, PLOTS_A_PAGE, "plots"))
-    views = bench.workspace.cached(
-        ("against", shown), lambda: correlation.against_target(study.fitter, shown), "preparing"
-    )
+
+    def draw() -> go.Figure:
+        return charts.target_against(correlation.against_target(study.fitter, shown), study.fitter.target.name)
+
     with place:
-        ui.show_chart(charts.target_against(views, study.fitter.target.name), "target_against")
+        ui.show_chart(bench.workspace.cached(("against", shown), draw, "preparing"), "target_against")
     remarks = ["The strongest first. Look for curves, fans and lone points, which r does not show."]
     if study.prepared.counts.used > correlation.MOST_PLOTTED_ROWS:
         remarks.append(f"From a random {correlation.MOST_PLOTTED_ROWS:,} rows.")
-    if any(isinstance(view, list) and len(view) == correlation.MOST_PLOTTED_LEVELS for view in views.values()):
+    if any(len(study.fitter.candidates[name].places) >= correlation.MOST_PLOTTED_LEVELS for name in shown):
         remarks.append(f"A category shows its {correlation.MOST_PLOTTED_LEVELS} commonest levels.")
     ui.caption(" ".join(remarks))

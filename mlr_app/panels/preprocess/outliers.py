@@ -39,14 +39,19 @@ def render(bench: Bench) -> None:
     applied, plan = _applied(bench, columns), _plan(bench, columns)
     cached = partial(bench.workspace.cached, upto="preparing")
     fencing = cached(("fencing", plan.multiplier), lambda: outliers.Fencing(bench.prepared, plan.multiplier))
+    # The boxes are drawn before the count that stands above them, which takes every ticked column.
+    bar = st.container(horizontal=True, vertical_alignment="bottom")
+    with bar:
+        _controls(bench, columns, plan)
+    place = st.container()
+    shown = tuple(page_of(columns, BOXES_A_PAGE, "boxes"))
+    key = ("boxes", shown, plan.columns, plan.multiplier)
+    with place:
+        ui.show_chart(cached(key, lambda: charts.box_plots([*map(fencing.box, shown)], plan.columns)), "box_plots")
     flagged = cached(("flagged", plan.columns, plan.multiplier), lambda: fencing.flagged(plan.columns))
     leaving = len(flagged.rows) - int(np.isin(plan.spared, flagged.rows).sum())
-
-    _controls(bench, columns, plan, applied, leaving)
-    place = st.container()
-    boxes = [fencing.box(column) for column in page_of(columns, BOXES_A_PAGE, "boxes")]
-    with place:
-        ui.show_chart(charts.box_plots(boxes, plan.columns), "box_plots")
+    with bar:
+        _buttons(bench, plan, applied, leaving)
     if not len(flagged.rows):
         ui.write("No row lies outside the fences of the ticked columns.")
         return
@@ -81,36 +86,38 @@ def _revise(bench: Bench, plan: Plan, **changes: Any) -> None:
     bench.remember("fences", replace(plan, **changes), _basis(bench))
 
 
-def _controls(bench: Bench, columns: list[str], plan: Plan, applied: Plan, leaving: int) -> None:
+def _controls(bench: Bench, columns: list[str], plan: Plan) -> None:
     def tick(picked: tuple[str, ...]) -> None:
         _revise(bench, plan, columns=tuple(name for name in columns if name in picked))
 
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        with st.popover(f"Ticked: {len(plan.columns):,} of {text.count(len(columns), 'column')}", key="ticked"):
-            widgets.multiselect("Columns to fence", columns, plan.columns, tick, width=560)
-            ui.caption("The target starts unticked: fencing it removes the very rows that the model should explain.")
-        widgets.number(
-            "Fences, in IQRs",
-            plan.multiplier,
-            lambda multiplier: _revise(bench, plan, multiplier=multiplier),
-            min_value=min(0.1, plan.multiplier),
-            step=0.5,
-            format="%g",
-            width=150,
-            help="How far beyond the quartiles the fences stand. 1.5 is usual; 3 flags only extreme values.",
-        )
-        st.space("stretch")
-        rows = text.count(leaving, "row")
-        widgets.button(
-            f"{rows} removed" if plan == applied and leaving else f"Remove {rows}",
-            lambda: bench.checked(plan.on(bench)),
-            undo=f"Remove {rows} outside the fences",
-            key="remove_outliers",
-            icon=":material/filter_alt:",
-            disabled=plan == applied or not (leaving or applied.columns),
-        )
-        if applied.columns:
-            widgets.button("Put them all back", lambda: replace(plan, columns=()).on(bench), undo="Keep all outliers")
+    with st.popover(f"Ticked: {len(plan.columns):,} of {text.count(len(columns), 'column')}", key="ticked"):
+        widgets.multiselect("Columns to fence", columns, plan.columns, tick, width=560)
+        ui.caption("The target starts unticked: fencing it removes the very rows that the model should explain.")
+    widgets.number(
+        "Fences, in IQRs",
+        plan.multiplier,
+        lambda multiplier: _revise(bench, plan, multiplier=multiplier),
+        min_value=min(0.1, plan.multiplier),
+        step=0.5,
+        format="%g",
+        width=150,
+        help="How far beyond the quartiles the fences stand. 1.5 is usual; 3 flags only extreme values.",
+    )
+    st.space("stretch")
+
+
+def _buttons(bench: Bench, plan: Plan, applied: Plan, leaving: int) -> None:
+    rows = text.count(leaving, "row")
+    widgets.button(
+        f"{rows} removed" if plan == applied and leaving else f"Remove {rows}",
+        lambda: bench.checked(plan.on(bench)),
+        undo=f"Remove {rows} outside the fences",
+        key="remove_outliers",
+        icon=":material/filter_alt:",
+        disabled=plan == applied or not (leaving or applied.columns),
+    )
+    if applied.columns:
+        widgets.button("Put them all back", lambda: replace(plan, columns=()).on(bench), undo="Keep all outliers")
 
 
 def _flagged(bench: Bench, flagged: outliers.Flagged, plan: Plan) -> None:

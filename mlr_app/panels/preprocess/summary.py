@@ -8,7 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from mlr_app import ui, widgets
-from mlr_app.panels.preprocess.bench import Bench
+from mlr_app.panels.preprocess.bench import Bench, switches
 from mlr_app.workspace import Workspace
 from mlr_core import text
 from mlr_core.errors import LimitError
@@ -16,13 +16,14 @@ from mlr_core.exploring import cleaned, leaks
 from mlr_core.exports import tables
 from mlr_core.preparing import Prepared
 from mlr_core.reading import Table
-from mlr_core.recipe import Term
+from mlr_core.recipe import Recipe, Term, editing
 
 # Writing a workbook takes some microseconds and over a hundred bytes for each cell.
 MOST_WORKBOOK_CELLS = 1_000_000
+_LONGEST_LABEL = 40
 
 
-def give_aways(workspace: Workspace) -> list[str]:
+def give_aways(workspace: Workspace) -> list[leaks.GiveAway]:
     study = workspace.study
     return workspace.cached("give-aways", lambda: leaks.give_aways(study.fitter)) if study else []
 
@@ -47,9 +48,27 @@ def render(bench: Bench) -> None:
             _downloads(bench)
     # The slot is always there, so that a warning that comes or goes does not rebuild the tabs.
     with st.container():
-        if found := give_aways(bench.workspace):
-            more = f" The Correlation tab lists {len(found) - 1:,} more." if len(found) > 1 else ""
-            ui.banner(found[0] + more, "warning")
+        warn_of_give_away(bench.workspace)
+
+
+def warn_of_give_away(workspace: Workspace) -> None:
+    """The first one as the page's banner, with the way out beside it."""
+    if not (found := give_aways(workspace)):
+        return
+    columns = found[0].columns
+
+    def set_aside() -> Recipe:
+        recipe = workspace.recipe
+        for column in columns:
+            recipe = editing.with_role(recipe, column, False, switches(workspace))
+        return recipe
+
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        ui.banner(found[0].sentence, "warning")
+        names = text.names(columns)
+        widgets.button(
+            f"Set aside {names if len(names) < _LONGEST_LABEL else text.count(len(columns), 'column')}", set_aside
+        )
 
 
 def _downloads(bench: Bench) -> None:

@@ -1,5 +1,7 @@
 """A file that was read: the choice of target, the data, and how it was read."""
 
+from collections import Counter
+
 import streamlit as st
 
 from mlr_app import ui, widgets
@@ -12,9 +14,10 @@ from mlr_core import text
 from mlr_core.errors import ChoiceError
 from mlr_core.exploring import columns
 from mlr_core.reading import Table, preview
-from mlr_core.recipe import Reading, Recipe, editing
+from mlr_core.recipe import Kind, Reading, Recipe, editing
 
 _GRID_HEIGHT = 455
+_KINDS: dict[Kind, str] = {"number": "numbers", "category": "categories", "date": "dates", "text": "text"}
 
 
 def render(workspace: Workspace, file: File, table: Table) -> None:
@@ -27,8 +30,7 @@ def render(workspace: Workspace, file: File, table: Table) -> None:
         with st.container(border=True):
             _how_it_was_read(workspace, file, table)
     with left:
-        size = f"{text.count(len(table.frame), 'row')} · {text.count(len(table.kinds), 'column')}"
-        st.markdown(f"**{text.for_markdown(table.name)}** &ensp; :gray[{size}]")
+        st.markdown(f"**{text.for_markdown(table.name)}** &ensp; :gray[{_size(table)}]")
         data, names, start = st.tabs(["Data", "Column names", "First lines"], key="upload_tab", on_change="rerun")
         if data.open:
             with data:
@@ -51,12 +53,20 @@ def _warning(workspace: Workspace, table: Table) -> None:
             f"The file does not settle everything. Please check: {question}, read as {doubts[0].decided}{more}.",
             "warning",
         )
-    elif found := summary.give_aways(workspace):
-        ui.banner(found[0], "warning")
+    elif not table.reading.renames and any((guess.field, guess.value) == ("header_row", 0) for guess in table.guesses):
+        ui.banner("The file has no column names, so its columns are numbered. Name them under “Column names”.")
+    summary.warn_of_give_away(workspace)
+
+
+def _size(table: Table) -> str:
+    """With the kinds, since a column of numbers that was read as words is the commonest misreading."""
+    kinds = Counter(table.kinds.values())
+    held = ", ".join(f"{kinds[kind]:,} of {words}" for kind, words in _KINDS.items() if kinds[kind])
+    return f"{text.count(len(table.frame), 'row')} · {text.count(len(table.kinds), 'column')} ({held})"
 
 
 def _target(workspace: Workspace, table: Table) -> None:
-    def choose(name: str) -> Recipe:
+    def choose(name: str | None) -> Recipe:
         return editing.with_target(workspace.recipe, name)
 
     target = workspace.recipe.preparing.target

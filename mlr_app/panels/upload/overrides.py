@@ -63,11 +63,10 @@ def _override(group: Sequence[Guess], reading: Reading, reread: Reread, key: str
         if words:
             widgets.select(label, words, guess.value, change, key=key, label_visibility="collapsed")
         else:
-            placeholder = "guess" if guess.value is None else None
-            options = {"min_value": 0, "step": 1, "placeholder": placeholder, "label_visibility": "collapsed"}
-            widgets.bound(_count_input, label, guess.value, change, key=key, **options)
+            widgets.bound(_count_input, label, guess.value, change, key=key, label_visibility="collapsed")
 
 
 def _count_input(label: str, key: str, **options: Any) -> None:
     """Only an input that starts empty may stay so."""
-    st.number_input(label, key=key, value=None if st.session_state[key] is None else "min", **options)
+    empty = st.session_state[key] is None
+    st.number_input(label, key=key, min_value=0, value=None if empty else "min", placeholder="guess", **options)
