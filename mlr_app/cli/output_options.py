@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
 from mlr_app.cli.fit_options import Flag
+from mlr_core import text
 from mlr_core.errors import ChoiceError
 
 if TYPE_CHECKING:
@@ -22,6 +23,9 @@ class OutputOptions:
     """Write the model to this file, for `regress predict` or the app. It holds no rows."""
     all_candidates: Flag = False
     """Save the factor of every candidate term too, so that the app can toggle and select without the data."""
+    report: Annotated[list[Path] | None, Parameter(negative="")] = None
+    """Write a report (.html), a workbook with a calculator (.xlsx), a script and its table (.py, .R) or the
+    coefficient table (.csv, .md, .tex). It can be given several times."""
 
     def check(self, data: Path) -> None:
         """Refuse before the work rather than after it."""
@@ -29,17 +33,35 @@ class OutputOptions:
 
         if self.all_candidates and not self.save:
             raise ChoiceError("--all-candidates belongs to a saved model; add --save MODEL, or leave it out.")
+        inputs = list(data.iterdir()) if data.is_dir() else [data]
         if self.save:
-            refuse_to_overwrite(self.save, *(data.iterdir() if data.is_dir() else [data]))
+            refuse_to_overwrite(self.save, *inputs)
+        for path in self.report or ():
+            from mlr_core.exports.report import check_report_path
+
+            check_report_path(path, *inputs)
+            if self.save and path.resolve() == self.save.resolve():
+                raise ChoiceError(f"--save and --report both name {text.quoted(str(path))}; give each its own file.")
 
     def write(self, analysis: "Analysis") -> list[str | None]:
         """Returns notes on what was written."""
         from mlr_core.exports.model_file import save_model
         from mlr_core.exports.rare_levels import FEWEST_ROWS, rare_levels_note
 
-        if not self.save:
+        if not (self.save or self.report):
             return []
-        model = analysis.study.model
-        save_model(model, self.save, all_candidates=self.all_candidates)
+        model, notes = analysis.study.model, _write_reports(analysis, self.report) if self.report else []
+        if self.save:
+            save_model(model, self.save, all_candidates=self.all_candidates)
+            notes.append(f"Saved the model to {self.save}.")
         rare = rare_levels_note(model, self.all_candidates)
-        return [f"Saved the model to {self.save}.", rare and f"{rare} (--merge-below {FEWEST_ROWS} pools them.)"]
+        return [*notes, rare and f"{rare} (--merge-below {FEWEST_ROWS} pools them.)"]
+
+
+def _write_reports(analysis: "Analysis", paths: list[Path]) -> list[str]:
+    from mlr_core.exports.report import Report, write_report
+
+    asked = list(dict.fromkeys(paths))
+    written = write_report(Report(analysis.study, selection=analysis.selection, validation=analysis.validation), asked)
+    tables = [f"Wrote {table} for the script to read; it holds the rows in use." for table in written[len(asked) :]]
+    return [f"Wrote {text.listing(asked, most=len(asked))}.", *tables]

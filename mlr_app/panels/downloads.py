@@ -8,7 +8,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from mlr_app import ui
-from mlr_app.panels import save_model
+from mlr_app.panels import save_model, validate
 from mlr_app.workspace import Workspace
 from mlr_core.exports.report import Report
 from mlr_core.exports.scripts import why_no_script
@@ -16,20 +16,24 @@ from mlr_core.fitting import Model
 
 
 def render(workspace: Workspace, model: Model) -> None:
-    report, stem = Report(ui.require_study(rows=False)), model.target.column[:40]
+    validation = validate.finished(workspace)
+    report, stem = Report(ui.require_study(rows=False), validation=validation), model.target.column[:40]
+    ran = tuple(validation.results) if validation else ()
 
     def offer(label: str, what: str, ending: str, primary: bool = False) -> None:
         name = f"model{ending}"
         kind = "primary" if primary else "secondary"
-        ui.download(label, lambda: report.files(name)[name], f"{stem}-{what}{ending}", type=kind)
+        ui.download(label, lambda: report.files(name)[name], f"{stem}-{what}{ending}", type=kind, depends_on=ran)
 
     save_model.rare_levels(workspace, model)
     first, second, third = st.columns(3, border=True)
-    with _card(first, "Report", "A first page for a manager, then tables, charts and checks. Opens offline; prints well."):
+    with _card(
+        first, "Report", "A first page for a manager, then tables, charts and checks. Opens offline; prints well."
+    ):
         offer("HTML report", "report", ".html", primary=True)
     with _card(second, "Workbook", "The tables, and a calculator whose formulas give a prediction and its intervals."):
         offer("Excel workbook", "workbook", ".xlsx")
-    with _card(third, "Coefficient table", "For a paper, a README or another program."):
+    with _card(third, "Coefficient table", "Rounded for a paper or a README, or with every digit for another program."):
         for label, ending in (("CSV", ".csv"), ("Markdown", ".md"), ("LaTeX", ".tex")):
             offer(label, "coefficients", ending)
     scripts, model_file = st.columns([1, 2.06], border=True)

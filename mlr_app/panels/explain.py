@@ -1,9 +1,9 @@
 """What the model says: in words, in charts, and in the classic tables."""
 
-import pandas as pd
 import streamlit as st
 
 from mlr_app import ASSETS, ui, widgets
+from mlr_app.panels import plain_table
 from mlr_app.workspace import Workspace
 from mlr_core import explaining
 from mlr_core.charts.explaining import coefficient_chart, effect_chart, shares_chart
@@ -27,10 +27,6 @@ def render(workspace: Workspace, model: Model) -> None:
                 panel(workspace, model)
 
 
-def _table(table: pd.DataFrame, kind: str = "") -> None:
-    st.html(f'{_STYLE}<div class="mlr-explained {kind}" tabindex="0">{display.table_html(table)}</div>')
-
-
 def _shares(workspace: Workspace, model: Model) -> explaining.Shares:
     return workspace.cached("shares of R²", lambda: explaining.r2_shares(model))
 
@@ -38,19 +34,22 @@ def _shares(workspace: Workspace, model: Model) -> explaining.Shares:
 def _words(workspace: Workspace, model: Model) -> None:
     sentences = workspace.cached("sentences", lambda: explaining.sentences(model))
     table = display.coefficient_table(model)[["Term", "Estimate", display.p_heading(model)]]
-    _table(table.assign(Term=list(sentences), Meaning=list(sentences.values())), "mlr-in-words")
+    with st.container(key="in_words"):
+        st.html(_STYLE)
+        plain_table.show(table.assign(Term=list(sentences), Meaning=list(sentences.values())))
     ui.caption(" ".join([explaining.ASSOCIATION, *display.basis(model)]))
-    ui.notes(model.notes[: len(model.notes) - model.selected], "on the model")
+    ui.notes((note for note in model.notes if note not in display.basis(model)), "on the model")
 
 
 def _importance(workspace: Workspace, model: Model) -> None:
     if not model.terms:
         ui.caption(_NO_TERMS)
         return
+    shares = _shares(workspace, model)
     left, right = st.columns(2, gap="medium")
     with left:
         standardise = workspace.extras.get("standardise", True)
-        ui.show_chart(coefficient_chart(model, standardise), "coefficient_chart")
+        ui.show_chart(coefficient_chart(model, shares, standardise), "coefficient_chart")
         widgets.toggle("Standardise", standardise, lambda on: workspace.extras.update(standardise=on))
         ui.caption(
             "Numbers count in standard deviations from their means, so they can be compared; dummies stay 0 or 1."
@@ -58,7 +57,6 @@ def _importance(workspace: Workspace, model: Model) -> None:
             else "Each coefficient is in its own term's units, so a larger one need not matter more."
         )
     with right:
-        shares = _shares(workspace, model)
         ui.show_chart(shares_chart(shares), "shares_chart")
         ui.caption(shares.method)
 
@@ -76,14 +74,16 @@ def _effects(workspace: Workspace, model: Model) -> None:
     with controls:
         widgets.select("Effect of", names, name, lambda new: workspace.extras.update(effect=(new, None)))
         if partners[name]:
-            widgets.select("A line for each", partners[name], by, lambda new: workspace.extras.update(effect=(name, new)))
+            widgets.select(
+                "A line for each", partners[name], by, lambda new: workspace.extras.update(effect=(name, new))
+            )
         ui.caption(effect.caption)
     with picture:
         ui.show_chart(effect_chart(effect), "effect_chart")
 
 
 def _anova(workspace: Workspace, model: Model) -> None:
-    _table(explaining.anova_table(model))
+    plain_table.show(explaining.anova_table(model))
     ui.caption(" ".join([explaining.ANOVA_METHOD, *display.basis(model)]))
 
 

@@ -25,7 +25,7 @@ def anonymous(chart: go.Figure) -> go.Figure:
         if trace in points:
             cells, rows = np.unique(np.round(_pairs(trace) / step), axis=0, return_counts=True)
             colour = trace.marker.color if isinstance(trace.marker.color, str) else None
-            marker = {"color": colour, "size": 5, "opacity": (1 - 0.5 * 0.75 ** (rows - 1)).round(2).tolist()}
+            marker = {"color": colour, "size": 5, "opacity": (1 - 0.4 * 0.75 ** (rows - 1)).round(2).tolist()}
             shared.add_scatter(**_axes(cells * step), mode="markers", marker=marker)
         else:
             fine = step / _LINE_CELLS

@@ -6,7 +6,7 @@ import plotly.graph_objects as go
 
 from mlr_core import text
 from mlr_core.charts import theme
-from mlr_core.explaining import Effect, Shares, standardised
+from mlr_core.explaining import Effect, Shares, leading_coefficients, standardised
 from mlr_core.fitting import Model, display
 from mlr_core.preparing.values import date_of
 
@@ -14,12 +14,12 @@ MOST_BARS = 20
 _LONGEST_LABEL = 32
 
 
-def coefficient_chart(model: Model, standardise: bool = True, most: int = MOST_BARS) -> go.Figure:
-    """Past `most` coefficients, those that lie the most standard errors from zero."""
-    table = standardised(model) if standardise else model.coefficients.iloc[model.solution.intercept :]
-    total = len(table)
-    clarity = (table.estimate.abs() / (table.high - table.low).fillna(1)).to_numpy()
-    table = table.iloc[np.sort(np.argsort(-clarity, kind="stable")[:most])]
+def coefficient_chart(model: Model, shares: Shares, standardise: bool = True) -> go.Figure:
+    """Of many coefficients, `shares` picks those to draw."""
+    total = len(model.estimates) - model.solution.intercept
+    table = (standardised(model) if standardise else model.coefficients).loc[
+        leading_coefficients(model, shares, MOST_BARS)
+    ]
     level = f"{display.confidence_label(model)} intervals{', optimistic' * model.selected}"
     axis = f"Standard deviations of {model.target.name}" if standardise else f"{model.target.name} per unit of the term"
     chart = _by_name(f"{'Standardised coefficients' if standardise else 'Coefficients'} ({level})", axis, table.index)
@@ -38,32 +38,28 @@ def coefficient_chart(model: Model, standardise: bool = True, most: int = MOST_B
             hoverinfo="text",
         )
     chart.add_vline(0, line={"dash": "dot"})
-    clearest = f"The {len(table)} clearest of {total:,}. " * (len(table) < total)
-    return _subtitled(chart, f"{clearest}Grey: the interval includes zero.")
+    which = f"{len(table)} of {total:,}, from the weightiest terms. " * (len(table) < total)
+    return _subtitled(chart, f"{which}Grey: the interval includes zero.")
 
 
 def shares_chart(shares: Shares, most: int = MOST_BARS) -> go.Figure:
-    ranked = shares.r2.sort_values(ascending=False, kind="stable")
-    names, values = list(ranked.index), ranked.tolist()
-    if len(values) > most:
-        names, values = (
-            [*names[: most - 1], f"{len(names) - most + 1:,} other terms"],
-            [*values[: most - 1], sum(values[most - 1 :])],
-        )
-    chart = _by_name("Share of R² by term", "Share of the variation explained", pd.Index(names))
+    shown, rest = shares.ranked.iloc[:most], shares.ranked.iloc[most:]
+    names, values = shown.index, shown.tolist()
+    chart = _by_name("Share of R² by term", "Share of the variation explained", names)
     labels = [text.percent(value, 1) for value in values]
     chart.add_bar(
         x=values,
         y=list(range(len(values))),
         orientation="h",
-        marker_color=[theme.GREY if at == most - 1 and len(ranked) > most else theme.BLUE for at in range(len(values))],
+        marker_color=theme.BLUE,
         text=labels,
         textposition="outside",
         hovertext=[text.for_plotly(f"{name}: {label}") for name, label in zip(names, labels, strict=True)],
         hoverinfo="text",
     )
     chart.update_xaxes(tickformat=".0%", range=[0, 1.18 * max(values, default=1)])
-    return _subtitled(chart, text.for_plotly(f"Together {text.percent(ranked.sum(), 1)}, the model's R²."))
+    others = f" {text.percent(rest.sum(), 1)} is from {text.count(len(rest), 'term')} not drawn." * bool(len(rest))
+    return _subtitled(chart, text.for_plotly(f"R² is {text.percent(shares.r2.sum(), 1)} in all.{others}"))
 
 
 def effect_chart(effect: Effect, height: int = 380) -> go.Figure:
@@ -102,9 +98,11 @@ def _band(x: list[object], line: pd.DataFrame, colour: str) -> go.Scatter:
 
 def _by_name(title: str, axis: str, names: pd.Index) -> go.Figure:
     """Rows are placed by position, so names that look alike, or like numbers, stay apart."""
-    chart = theme.figure(title, axis, height=125 + 24 * max(len(names), 4))
-    chart.update_yaxes(_ticks(names, 0), range=[len(names) - 0.4, -0.6], showgrid=False, zeroline=False)
-    return chart.update_layout(showlegend=False)
+    chart = theme.figure(title, axis, height=135 + 24 * max(len(names), 4))
+    chart.update_yaxes(
+        _ticks(names, 0), range=[len(names) - 0.4, -0.6], showgrid=False, zeroline=False, ticklabelstandoff=5
+    )
+    return chart.update_layout(showlegend=False, margin_t=70)
 
 
 def _ticks(names: pd.Index, first: int) -> dict[str, object]:

@@ -4,7 +4,7 @@ from mlr_core.explaining.anova import ANOVA_METHOD, anova, anova_table
 from mlr_core.explaining.classic import classic_summary
 from mlr_core.explaining.effects import Effect, effect, effect_inputs, inputs_by_share
 from mlr_core.explaining.sentences import ASSOCIATION, headlines, sentences
-from mlr_core.explaining.shares import Shares, r2_shares
+from mlr_core.explaining.shares import Shares, leading_coefficients, r2_shares
 from mlr_core.explaining.standardised import standardised
 
 __all__ = [
@@ -19,6 +19,7 @@ __all__ = [
     "effect_inputs",
     "headlines",
     "inputs_by_share",
+    "leading_coefficients",
     "r2_shares",
     "sentences",
     "standardised",

@@ -127,18 +127,22 @@ class Dials:
                 places[dial].append(place)
         return places
 
-    def parts(self, dial: Dial) -> list[Variable]:
+    @cached_property
+    def parts(self) -> dict[Dial, list[Variable]]:
         """Every variable in the columns that a dial enters, its own included."""
         columns = self.model.solution.columns
-        return list(dict.fromkeys(variable for place in self.places[dial] for variable, _ in columns[place].parts))
+        return {
+            dial: list(dict.fromkeys(variable for place in places for variable, _ in columns[place].parts))
+            for dial, places in self.places.items()
+        }
 
     def forms(self, dial: Dial) -> list[Variable]:
         """Such as x and I(x^2)."""
-        return [variable for variable in self.parts(dial) if self.of(variable) is dial]
+        return [variable for variable in self.parts[dial] if self.of(variable) is dial]
 
     def partners(self, dial: Dial) -> list[Dial]:
         """The dials that it interacts with."""
-        return list(dict.fromkeys(other for other in map(self.of, self.parts(dial)) if other is not dial))
+        return list(dict.fromkeys(other for other in map(self.of, self.parts[dial]) if other is not dial))
 
     def landmarks(self, dial: Dial) -> list[Any]:
         """Its levels, or a low, a middling and a high value: the mean, and a standard deviation to each side."""
@@ -166,8 +170,10 @@ class Dials:
 
     def move(self, dial: Dial, start: float | str, end: float | str, held: Setting) -> Estimate:
         """What goes with turning one dial."""
-        places = self.places[dial]
-        columns = [self.model.solution.columns[place] for place in places]
+        every, places = self.model.solution.columns, self.places[dial]
+        if dial.levels:  # the dummies of all its other levels are zero at both ends
+            places = [place for place in places if any(level in (start, end) for _, level in every[place].parts)]
+        columns = [every[place] for place in places]
         return self.estimate(np.diff(self.matrix({**held, dial: [start, end]}, columns), axis=0), places)
 
     def estimate(self, weights: Floats, places: Sequence[int] | slice, offset: float = 0.0) -> Estimate:

@@ -1,5 +1,6 @@
 """The prediction as one input changes and the others stay typical, with the band for its mean."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +13,7 @@ from mlr_core.explaining.dials import Dial, Dials
 from mlr_core.explaining.shares import Shares
 from mlr_core.fitting import Model, display
 from mlr_core.fitting.prediction import in_own_units
+from mlr_core.preparing.values import Floats
 
 _POINTS = 60
 _MOST_LINES = 8
@@ -71,9 +73,7 @@ def _commonest(dials: Dials, dial: Dial) -> list[Any]:
 
 
 def _line(dials: Dials, dial: Dial, other: Dial | None, mark: Any) -> pd.DataFrame:
-    whole = dial.ranks or (dial.date_part == "year" and dial.high - dial.low < _POINTS)
-    points = int(dial.high - dial.low) + 1 if whole else _POINTS
-    values = np.array(dial.levels, dtype=object) if dial.levels else np.linspace(dial.low, dial.high, points)
+    values = np.array(dial.levels, dtype=object) if dial.levels else _range(dial)
     setting = {dial: values} | ({other: mark} if other else {})
     with np.errstate(over="ignore"):
         bounds = in_own_units(dials.model, np.column_stack(dials.mean_at(setting)))
@@ -81,6 +81,15 @@ def _line(dials: Dials, dial: Dial, other: Dial | None, mark: Any) -> pd.DataFra
     line.insert(0, "value", values)
     line.insert(1, "line", mark if isinstance(mark, str) else other.words(mark).strip("“”") if other else "")
     return line[_estimable(dials, dial, setting)]
+
+
+def _range(dial: Dial) -> Floats:
+    span = dial.high - dial.low
+    if dial.ranks or (dial.date_part == "year" and span < _POINTS):
+        return np.arange(dial.low, dial.high + 1, dtype=float)
+    # Rounded inwards, since each end is some row's own value.
+    unit = 10.0 ** (math.floor(math.log10(span or 1)) - 1) / 2
+    return np.linspace(math.ceil(dial.low / unit) * unit, math.floor(dial.high / unit) * unit, _POINTS)
 
 
 def _estimable(dials: Dials, dial: Dial, setting: dict[Dial, Any]) -> Any:

@@ -21,22 +21,22 @@ _LARGEST_LOG = 700
 
 def sentences(model: Model) -> dict[str, str]:
     """By coefficient name. Show `ASSOCIATION` with them."""
-    writer = Writer(model)
+    writer = _Writer(model)
     return {column.name: writer.sentence(place) for place, column in enumerate(model.solution.columns)}
 
 
 def headlines(model: Model, terms: list[str]) -> list[str]:
-    """A sentence for each of these terms: that of its clearest coefficient."""
-    writer, strength = Writer(model), np.nan_to_num(model.coefficients.t.abs().to_numpy())
+    """A short sentence for each of these terms, on its clearest coefficient."""
+    writer, strength = _Writer(model, intervals=False), np.nan_to_num(model.coefficients.t.abs().to_numpy())
     places = (max(model.solution.places[term], key=lambda place: strength[place]) for term in terms)
     return [writer.headline(place) or writer.sentence(place) for place in places]
 
 
-class Writer:
+class _Writer:
     """Every figure is a difference between two predictions, so it stays true under curves and interactions."""
 
-    def __init__(self, model: Model) -> None:
-        self.model, self.dials = model, Dials(model)
+    def __init__(self, model: Model, intervals: bool = True) -> None:
+        self.model, self.dials, self.intervals = model, Dials(model), intervals
         self.target = model.target.column
 
     def sentence(self, place: int) -> str:
@@ -76,7 +76,7 @@ class Writer:
         forms = self.dials.forms(dial)
         if len(forms) > 1:
             return f"Not to be read alone: {text.listing(form.name for form in forms)} make one curve."
-        numbers = [each for each in self.dials.parts(dial) if each not in forms and not self.dials.of(each).levels]
+        numbers = [each for each in self.dials.parts[dial] if each not in forms and not self.dials.of(each).levels]
         if not (zeros := {self.dials.of(each): self._zero(each) for each in numbers}):
             return ""
         outside = any(not other.low <= zero <= other.high for other, zero in zeros.items())
@@ -199,10 +199,11 @@ class Writer:
         value, low, high = values.tolist()
         if value < 0:
             low, high = -high, -low
-        digits = 3 if unit else 4
-        amount = f"{text.number(abs(value), digits)}{unit} {'lower' if value < 0 else 'higher'} {self.target}{remark}"
+        amount = f"{text.number(abs(value), 3)}{unit} {'lower' if value < 0 else 'higher'} {self.target}{remark}"
         if math.isnan(low):
             return amount
+        if not self.intervals:
+            return amount + " (it could be none)" * (low < 0)
         ends = [f"{text.number(abs(end), 3)}{unit}" for end in (low, high)]
         if low >= 0:
             return amount + self._interval(*ends)

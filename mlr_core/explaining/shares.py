@@ -15,7 +15,8 @@ from mlr_core.preparing.values import Floats
 # Work is counted as columns³ for a factorisation, plus the cost of a call. This much takes about half a second.
 _WORK = 3e9
 _CALL = 3e5
-_FEWEST_ORDERS, _MOST_ORDERS = 6, 2000
+_FEWEST_ROUNDS, _MOST_ORDERS = 4, 2000
+_FEW = 3
 _SWEEPS = 3
 
 
@@ -29,9 +30,17 @@ class Shares:
     """The largest standard error from that sampling."""
 
     @property
+    def ranked(self) -> pd.Series:
+        return self.r2.sort_values(ascending=False, kind="stable")
+
+    @property
     def method(self) -> str:
         over = "every order" if self.orders is None else f"{self.orders:,} random orders"
-        margin = "" if self.orders is None else f" Shares are good to about ±{text.number(2 * self.error, 1)}."
+        margin = (
+            ""
+            if self.orders is None
+            else f" Shares are good to about ±{text.number(200 * self.error, 1)} percentage points."
+        )
         return f"A term's share is what it adds to R² on entering, averaged over {over} of entry (LMG).{margin}"
 
 
@@ -45,13 +54,22 @@ def r2_shares(model: Model) -> Shares:
     needs = [[at for at, other in enumerate(terms) if other in model.fitter.candidates[term].needs] for term in terms]
     affordable = int(_WORK / (len(matrix) ** 3 + _CALL))
     index = pd.Index(terms, name="term", dtype=str)
-    if 2 ** len(terms) <= max(affordable, 2 * _FEWEST_ORDERS):
+    if 2 ** len(terms) <= max(affordable, 2 * _FEWEST_ROUNDS):
         return Shares(pd.Series(_over_all_orders(matrix, groups, needs), index=index))
-    pairs = min(max(affordable, _FEWEST_ORDERS), _MOST_ORDERS) // 2
-    gains = np.array([_gains(matrix, groups, order) for order in _random_orders(needs, pairs)])
-    by_pair = gains.reshape(pairs, 2, -1).mean(axis=1)
-    error = float(by_pair.std(axis=0, ddof=1).max() / np.sqrt(pairs))
-    return Shares(pd.Series(by_pair.mean(axis=0), index=index), 2 * pairs, error)
+    turns = len(terms) if affordable >= 3 * len(terms) else max(affordable // _FEWEST_ROUNDS, 2)
+    rounds = min(max(affordable // turns, _FEWEST_ROUNDS), _MOST_ORDERS // turns)
+    gains = np.array([_gains(matrix, groups, order) for order in _random_orders(needs, rounds, turns)])
+    by_round = gains.reshape(rounds, turns, -1).mean(axis=1)
+    error = float(by_round.std(axis=0, ddof=1).max() / np.sqrt(rounds))
+    return Shares(pd.Series(by_round.mean(axis=0), index=index), len(gains), error)
+
+
+def leading_coefficients(model: Model, shares: Shares, most: int) -> list[str]:
+    """All but the intercept, or past `most` the clearest few of each term that has a large share. In table order."""
+    places, strength = model.solution.places, model.coefficients.t.abs().fillna(0).to_numpy()
+    clearest = [sorted(places[term], key=lambda place: -strength[place]) for term in shares.ranked.index]
+    ranked = [at for each in clearest for at in each[:_FEW]] + [at for each in clearest for at in each[_FEW:]]
+    return [model.solution.columns[place].name for place in sorted(ranked[:most])]
 
 
 def _gains(matrix: Floats, groups: Sequence[list[int]], order: Sequence[int]) -> Floats:
@@ -79,21 +97,23 @@ def _over_all_orders(matrix: Floats, groups: Sequence[list[int]], needs: Sequenc
     return shares.clip(min=0) / ways_from[0]
 
 
-def _random_orders(needs: Sequence[list[int]], pairs: int) -> Iterator[list[int]]:
-    """Each term draws a time to enter, after its parts and before what needs it (a Gibbs sampler).
+def _random_orders(needs: Sequence[list[int]], rounds: int, turns: int) -> Iterator[list[int]]:
+    """Each term gets a time to enter. Those bound by `needs` draw theirs between their neighbours' (Gibbs sampling).
 
-    Orders come in pairs, the second with the unconstrained times reversed, which cancels much of the noise.
+    Within a round the others' places form a Latin square, so each enters early as often as late: less noise.
     """
-    random = np.random.default_rng(0)
-    needed_by = [[other for other, parts in enumerate(needs) if term in parts] for term in range(len(needs))]
-    bound = [term for term in range(len(needs)) if needs[term] or needed_by[term]]
-    held = [len(parts) / len(needs) for parts in needs]
-    for pair in range(pairs):
-        for _ in range(_SWEEPS if pair else 10 * _SWEEPS):
-            for term, draw in zip(bound, random.random(len(bound)).tolist(), strict=True):
+    random, size = np.random.default_rng(0), len(needs)
+    needed_by = [[other for other, parts in enumerate(needs) if term in parts] for term in range(size)]
+    bound = [term for term in range(size) if needs[term] or needed_by[term]]
+    free = np.setdiff1d(range(size), bound).astype(int)
+    held = [len(parts) / size for parts in needs]
+    for _ in range(rounds):
+        ranking, seats = random.permutation(free), random.permutation(len(free))
+        for turn in range(turns):
+            for term in bound * (_SWEEPS if turn else 10 * _SWEEPS):
                 earliest = max((held[part] for part in needs[term]), default=0.0)
-                held[term] = earliest + draw * (min((held[other] for other in needed_by[term]), default=1.0) - earliest)
-        free = random.random(len(needs))
-        for times in (free, 1 - free):
-            times[bound] = [held[term] for term in bound]
+                latest = min((held[other] for other in needed_by[term]), default=1.0)
+                held[term] = earliest + random.random() * (latest - earliest)
+            times = np.array(held)
+            times[np.roll(ranking, turn * len(free) // turns)[seats]] = np.sort(random.random(len(free)))
             yield np.argsort(times).tolist()

@@ -86,7 +86,9 @@ def table_html(table: pd.DataFrame) -> str:
     """A table of strings, each shown as typed."""
     heading = "".join(f"<th>{html.escape(name)}</th>" for name in table.columns)
     rows = ("".join(f"<td>{html.escape(cell)}</td>" for cell in row) for row in table.to_numpy())
-    return f"<table><thead><tr>{heading}</tr></thead><tbody>{''.join(f'<tr>{row}</tr>' for row in rows)}</tbody></table>"
+    return (
+        f"<table><thead><tr>{heading}</tr></thead><tbody>{''.join(f'<tr>{row}</tr>' for row in rows)}</tbody></table>"
+    )
 
 
 def model_html(model: Model) -> str:

@@ -48,7 +48,7 @@ class Findings:
     @cached_property
     def clear_terms(self) -> list[str]:
         """Those that stand out from chance, the largest share of R² first."""
-        model, ranked = self.model, self.shares.r2.sort_values(ascending=False, kind="stable").index
+        model, ranked = self.model, self.shares.ranked.index
         return [name for name in ranked if not model.term_tests.p[name] >= model.recipe.modelling.alpha]
 
     @property
@@ -58,20 +58,25 @@ class Findings:
             return f"The model uses no input, so it predicts the same {model.target.column} for every row."
         of_what = "variation in" if model.solution.intercept else "variation about zero (uncentred) in"
         share = text.percent(model.fit.r2, 2 if 0.995 < model.fit.r2 < 1 else 0)
-        answer = f"{text.count(inputs, 'input')} account{'s' * (inputs == 1)} for {share} of the {of_what} {model.target.name}."
+        answer = f"The model's {text.count(inputs, 'input')} account{'s' * (inputs == 1)} for {share} of the {of_what} {model.target.name}."
         if not self.clear_terms:
             return f"{answer} No single term stands out from chance, given the others."
         if len(model.terms) == 1:
             return answer
-        largest = str(self.shares.r2.idxmax())
-        return f"{answer} {text.quoted(largest)} has the largest share, {text.percent(self.shares.r2[largest])}."
+        ranked = self.shares.ranked
+        if len(level := ranked[ranked >= ranked.iloc[0] - 2 * self.shares.error]) > 1:
+            return f"{answer} {text.names(level.index, most=3)} have the largest shares."
+        return f"{answer} {text.quoted(ranked.index[0])} has the largest share, {text.percent(ranked.iloc[0])}."
 
     @property
     def headlines(self) -> list[str]:
-        """An interaction speaks for its parts where it is clear, since they alone would tell half the story."""
-        candidates, clear = self.model.fitter.candidates, self.clear_terms
-        speakers = (next((other for other in clear if name in candidates[other].needs), name) for name in clear)
-        terms = list(dict.fromkeys(speakers))[:_MOST_HEADLINES]
+        """A clear interaction follows its first part, which alone would tell half the story; a curve replaces its line."""
+        candidates, clear, terms = self.model.fitter.candidates, self.clear_terms, list[str]()
+        for name in clear:
+            larger = candidates.needing(name, clear)[:1]
+            is_curved = larger and len(candidates[larger[0]].term.columns) == 1
+            terms += larger if is_curved else [name, *larger]
+        terms = list(dict.fromkeys(terms))[:_MOST_HEADLINES]
         sentences = explaining.headlines(self.model, terms)
         if unclear := [name for name in self.model.terms if name not in candidates.with_parts(clear)]:
             sentences.append(f"Given the others, the data shows no clear link with {text.names(unclear, 'or', 4)}.")
@@ -79,9 +84,9 @@ class Findings:
 
     @cached_property
     def sentences(self) -> dict[str, str]:
-        """Of the coefficients that lie the most standard errors from zero."""
-        clearest = set(self.model.coefficients.t.abs().fillna(0).nlargest(_MOST_SENTENCES).index)
-        return {name: words for name, words in explaining.sentences(self.model).items() if name in clearest}
+        """Of the leading coefficients, if there are many."""
+        leading = {"Intercept", *explaining.leading_coefficients(self.model, self.shares, _MOST_SENTENCES)}
+        return {name: words for name, words in explaining.sentences(self.model).items() if name in leading}
 
     @cached_property
     def unseen(self) -> Unseen:
@@ -102,7 +107,7 @@ class Findings:
             result = result or cross_validate(self.study)
         except MlrError as error:
             return Unseen(None, f"Not measured. {error}")
-        return Unseen(result, f"Measured by cross-validation: {result.method}", result.notes)
+        return Unseen(result, f"Measured by cross-validation ({result.label}).", (result.method, *result.notes))
 
     @property
     def accuracy(self) -> str:

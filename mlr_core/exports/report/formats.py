@@ -111,7 +111,7 @@ def check_report_path(path: FilePath, *inputs: FilePath) -> None:
 def write_report(report: Report, paths: Sequence[FilePath], inputs: Sequence[FilePath] = ()) -> list[Path]:
     """Write each file over none of the `inputs`, or nothing if one is refused.
 
-    Returns the files written: those asked for, then the tables that go beside scripts.
+    Returns those files, then the tables that go beside scripts. A table that is already there is left alone.
     """
     asked, tables = {}, {}
     for path in paths:
@@ -120,9 +120,10 @@ def write_report(report: Report, paths: Sequence[FilePath], inputs: Sequence[Fil
         files = report.files(target.name)
         asked[target] = files.pop(target.name)
         tables |= {target.with_name(name): content for name, content in files.items()}
-    for table in tables:
-        refuse_to_overwrite(table, *inputs)
-    for file, content in (tables | asked).items():
+    for table, content in tables.items():
+        if table in asked or (table.exists() and table.read_bytes() != content):
+            raise ChoiceError(f"The script's table would overwrite {text.quoted(str(table))}; move that file first.")
+    for file, content in ({table: each for table, each in tables.items() if not table.exists()} | asked).items():
         with replacing(file) as stream:
             stream.write(content)
     return [*asked, *tables]

@@ -21,7 +21,7 @@ from mlr_core.checks import report_card
 from mlr_core.exports.report.findings import Findings
 from mlr_core.fitting import Model, display
 
-_MOST_EFFECTS, _FIRST_PAGE_BARS = 6, 6
+_MOST_EFFECTS, _FIRST_PAGE_BARS = 6, 5
 _SMALL_HEIGHT = 260
 # None of these has a predictor, or a row's place in the file, on an axis.
 _RESIDUAL_CHARTS = (
@@ -57,7 +57,7 @@ def report_html(findings: Findings) -> str:
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         shares_chart=several and _chart(shares_chart(findings.shares, _FIRST_PAGE_BARS)),
-        coefficient_chart=model.terms and _chart(coefficient_chart(model)),
+        coefficient_chart=model.terms and _chart(coefficient_chart(model, findings.shares)),
         anova=_anova(findings),
         effects=list(_effects(findings)),
         check_charts=list(_check_charts(model)),
@@ -66,6 +66,7 @@ def report_html(findings: Findings) -> str:
 
 def _chart(figure: go.Figure, caption: str = "", small: bool = False) -> Chart:
     figure.update_layout(font={"family": "system-ui, sans-serif", "size": 11, "color": "#2a3140"}, title_font_size=13)
+    figure.update_xaxes(title_font_size=11).update_yaxes(title_font_size=11)
     if small:
         legend = {"y": -0.28, "yanchor": "top", "x": 0, "xanchor": "left"}
         figure.update_layout(height=_SMALL_HEIGHT, margin={"t": 42, "r": 8}, legend=legend, title_font_size=12)

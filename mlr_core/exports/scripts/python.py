@@ -14,14 +14,14 @@ _RESCALE = """
 centre = {centre}
 size = ((X - centre) ** 2).mean() ** 0.5
 X = (X - centre) / size
-back = pd.DataFrame({{name: ((X.columns == name) - (X.columns == "Intercept") * centre[name]) / size[name] for name in X}})"""
+back = [((X.columns == name) - (name == "Intercept") * centre) / size for name in X]"""
 
 _FULL_LEVERAGE = """
 # {kind} by hand: a row with leverage 1 adds nothing, where statsmodels would divide by zero.
 leverage = pd.Series((fit.model.wexog * fit.model.pinv_wexog.T).sum(axis=1))
 scale = (fit.wresid / (1 - leverage) ** {power}).where(leverage < {full}, 0)
 half = fit.model.pinv_wexog * scale.to_numpy()
-fit.cov_params_default = half @ half.T"""
+"""
 
 
 def python_script(table: ScriptTable) -> str:
@@ -98,11 +98,15 @@ def _fitting(table: ScriptTable) -> list[str]:
     if table.leverage_power:
         kind = model.covariance.kind.upper()
         lines.append(_FULL_LEVERAGE.format(kind=kind, power=table.leverage_power / 2, full=FULL_LEVERAGE))
-        lines.append(f'fit.cov_type, fit.cov_kwds["description"] = "{kind}", "Standard errors are {kind}."')
     alpha = round(1 - model.fitter.recipe.modelling.confidence, 10)
-    if table.ill_conditioned:
-        return [*lines, f"print(fit.t_test(back.to_numpy()).summary(xname=list(X), alpha={alpha}))"]
-    return [*lines, f"print(fit.summary(yname={literal(model.target.name)}, alpha={alpha}))"]
+    if not (table.ill_conditioned or table.leverage_power):
+        return [*lines, f"print(fit.summary(yname={literal(model.target.name)}, alpha={alpha}))"]
+    contrasts = "back" if table.ill_conditioned else "[X.columns == name for name in X]"
+    return [
+        *lines,
+        f"results = fit.t_test({contrasts}{', cov_p=half @ half.T' * bool(table.leverage_power)})",
+        f"print(results.summary(xname=list(X), alpha={alpha}))",
+    ]
 
 
 def _errors(table: ScriptTable) -> str:

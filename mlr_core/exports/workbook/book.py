@@ -12,12 +12,12 @@ from mlr_core import explaining
 from mlr_core.checks import report_card
 from mlr_core.exports.tables import write_cell
 from mlr_core.exports.workbook.calculator import Calculator
-from mlr_core.exports.workbook.styles import Styles
+from mlr_core.exports.workbook.styles import Styles, height_of
 from mlr_core.fitting import Model, display
 
 _P = '[<0.001]"< 0.001";0.000'
-_WORDS, _PROSE = 32, 110
-_NUMBER = 14
+_WORDS, _PROSE = 32, 90
+_NUMBER = 13
 
 
 def workbook_bytes(model: Model) -> bytes:
@@ -49,6 +49,11 @@ class _Page:
         top = 1
         for top, note in enumerate(notes, 2):
             self.styles.paragraph(self.sheet, top - 1, widths[:7], note)
+        for row, cells in enumerate(table.to_numpy().tolist(), top + 2):
+            heights = (
+                height_of(cell, width) for cell, width in zip(cells, widths, strict=True) if isinstance(cell, str)
+            )
+            self.sheet.set_row(row, max(heights))
         for place, (name, column) in enumerate(table.items()):
             self.sheet.set_column(place, place, widths[place])
             numeric = column.dtype.kind in "fi"

@@ -14,7 +14,8 @@ from mlr_core.exports.workbook.styles import Styles
 from mlr_core.exports.workbook.workings import DAYS_TO_1970, Workings, moved_date
 from mlr_core.fitting import Model, display, prediction
 from mlr_core.fitting.distributions import t_quantile
-from mlr_core.fitting.status import range_of
+from mlr_core.fitting.new_rows import Cases
+from mlr_core.fitting.status import EXTRAPOLATION, range_of
 from mlr_core.preparing import Encoder, Input
 from mlr_core.preparing.values import date_of
 
@@ -56,8 +57,9 @@ class Calculator:
         sheet.write_string(1, 0, "Change the shaded cells. They start at typical values.", styles.muted)
         self._results(self._scale())
         for row, note in enumerate(self.notes, _FIRST_NOTE):
-            styles.paragraph(sheet, row, _WIDTHS, note)
-        sheet.write_row(self.first - 1, 0, ["Input", "Value", "In the data", ""], styles.heading)
+            failed = self.model.unequal_variance
+            styles.paragraph(sheet, row, _WIDTHS, note, warn=bool(failed and failed in note))
+        sheet.write_row(self.first - 1, 0, ["Input", "", "  In the data", ""], styles.heading)
         for row, source in enumerate(self.inputs, self.first):
             self._input(row, source)
         sheet.freeze_panes(_CONFIDENCE, 0)
@@ -137,7 +139,7 @@ class Calculator:
                 leverage = work.length(title, "Leverage", solution.columns, solution.shift, solution.r_inverse)
                 tests.append(f"{leverage}>{work.line('The largest in the data', None, bound * (1 + _TOLERANCE))}")
         tests += self._broken_dependencies()
-        is_unusual = "extrapolation" in model.predict(self.case).status.iloc[0]
+        is_unusual = EXTRAPOLATION in prediction.predict(model, Cases(self.case)).status.iloc[0]
         return work.line("Unlike any row", f"--OR({','.join(tests) or 'FALSE'})", is_unusual) + "=1", is_unusual
 
     def _broken_dependencies(self) -> Sequence[str]:

@@ -1,12 +1,13 @@
 """How the workbook's cells look."""
 
-import math
+import textwrap
 from collections.abc import Sequence
 from typing import Any
 
 from mlr_core.exports.tables import write_cell
 
 _LINE_HEIGHT = 15
+_GREY, _RED = "#5b6577", "#b3261e"
 
 
 class Styles:
@@ -15,10 +16,9 @@ class Styles:
         self.title = self.add({"bold": True, "font_size": 15})
         self.heading = self.add({"bold": True, "bottom": 1})
         self.strong = self.add({"bold": True, "font_size": 13})
-        self.muted = self.add({"font_color": "#5b6577"})
-        self.indented = self.add({"font_color": "#5b6577", "indent": 1})
-        self.warning = self.add({"font_color": "#b3261e", "bold": True})
-        self.note = self.add({"font_color": "#5b6577", "text_wrap": True, "valign": "top"})
+        self.muted = self.add({"font_color": _GREY})
+        self.indented = self.add({"font_color": _GREY, "indent": 1})
+        self.warning = self.add({"font_color": _RED, "bold": True})
 
     def entry(self, pattern: str) -> Any:
         shaded = {"bg_color": "#fff6d9", "border": 1, "border_color": "#d9c68a"}
@@ -31,8 +31,14 @@ class Styles:
             return self.add({"num_format": f'"to  "{pattern};"to  "-{pattern}', "align": "left", "indent": 1})
         return self.add({"num_format": pattern, "align": "right", "bold": strong, "font_size": 13 if strong else 11})
 
-    def paragraph(self, sheet: Any, row: int, widths: Sequence[float], words: str) -> None:
-        """Text across some columns. Spreadsheets do not fit a merged row's height themselves."""
-        sheet.merge_range(row, 0, row, len(widths) - 1, "", self.note)
-        write_cell(sheet, row, 0, words, self.note)
-        sheet.set_row(row, _LINE_HEIGHT * math.ceil(len(words) / sum(widths)))
+    def paragraph(self, sheet: Any, row: int, widths: Sequence[float], words: str, warn: bool = False) -> None:
+        """Text across some columns."""
+        style = self.add({"font_color": _RED if warn else _GREY, "text_wrap": True, "valign": "top"})
+        sheet.merge_range(row, 0, row, len(widths) - 1, "", style)
+        write_cell(sheet, row, 0, words, style)
+        sheet.set_row(row, height_of(words, sum(widths)))
+
+
+def height_of(words: str, width: float) -> float:
+    """Of a row of wrapped text, which spreadsheets do not reliably work out themselves."""
+    return _LINE_HEIGHT * max(1, len(textwrap.wrap(words, int(1.05 * width))))

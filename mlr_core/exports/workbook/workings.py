@@ -12,7 +12,6 @@ from mlr_core.fitting import Model
 from mlr_core.preparing import Coding, Column, Encoder
 from mlr_core.preparing.encoding import labels_for, level_codes
 from mlr_core.preparing.values import CALENDAR_LEVELS, Floats, Labels
-from mlr_core.recipe import Variable
 
 # Dates are moved 2,000 years on, where the calendar is the same and a spreadsheet knows every day.
 _MOVED_DAYS = 730_485
@@ -133,8 +132,7 @@ class Workings:
         return f'IF({cell}="",NA(),INDEX({codes},IFERROR(MATCH(TRUE,EXACT({names},{cell}),0),{loosely})))'
 
     def cells_of(self, column: str) -> list[str]:
-        variables: dict[Variable, str] = self.variables
-        return [cell for variable, cell in variables.items() if variable.column == column]
+        return [cell for variable, cell in self.variables.items() if variable.column == column]
 
 
 def _codes(coding: Coding, levels: Sequence[str]) -> list[int]:

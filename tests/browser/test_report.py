@@ -1,0 +1,24 @@
+import io
+import zipfile
+
+from playwright.sync_api import expect
+
+from tests.exports.kinds_of_model import frame
+
+NAME = "<img src=x onerror=alert(1)> </script>"
+
+
+def test_the_downloaded_report_draws_its_charts_without_a_request(tab, tmp_path):
+    tab.upload(frame()[["y", "x", "h"]].rename(columns={"x": NAME}), "y").visit("Report")
+    assert zipfile.ZipFile(io.BytesIO(tab.download("R script"))).namelist()[1] == "reproduce.R"
+    (file := tmp_path / "report.html").write_bytes(tab.download("HTML report"))
+
+    page, requests, complaints = tab.page.context.new_page(), [], []
+    page.on("request", lambda request: requests.append(request.url))
+    page.on("console", lambda message: complaints.append(message.text))
+    page.on("pageerror", complaints.append)
+    page.goto(file.as_uri(), timeout=120_000)
+    expect(page.locator("[data-chart] .svg-container")).to_have_count(10)
+    expect(page.locator("[data-chart]").first).to_contain_text(NAME[:12])
+    expect(page.locator("body")).to_contain_text(f"Each extra unit of {NAME} goes with")
+    assert (requests, complaints, page.locator("img").count()) == ([file.as_uri()], [], 0)

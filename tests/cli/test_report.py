@@ -1,0 +1,56 @@
+import json
+
+import pytest
+
+from mlr_app.cli import main
+from tests.exports.kinds_of_model import frame
+
+FIT = ["fit", "data.csv", "--target", "y", "--terms", "x", "z", "shop"]
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    frame().to_csv("data.csv", index=False)
+    return tmp_path
+
+
+def test_each_ending_gives_its_format(folder, capsys):
+    openings = {
+        "a.html": b"<!doctype",
+        "a.xlsx": b"PK",
+        "a.py": b"# ",
+        "a.R": b"# ",
+        "a.csv": b'"name"',
+        "a.tex": b"\\",
+    }
+    reports = [word for name in openings for word in ("--report", name)]
+    assert main([*FIT, "--select", "backward", "--keep", "shop", *reports, "--json"]) == 0
+    notes = " ".join(json.loads(capsys.readouterr().out)["notes"])
+    (table,) = folder.glob("cleaned-*.csv")
+    assert all(words in notes for words in ("Wrote a.html", table.name, "“lone” and “pair” of “shop”"))
+    assert all((folder / name).read_bytes().startswith(opening) for name, opening in openings.items())
+    assert "Backward elimination" in (folder / "a.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("options", "refusal"),
+    [
+        (["--report", "./data.csv"], "would overwrite an input"),
+        (["--report", "a.docx"], "end the name in .html"),
+        (["--report", "a.csv", "--save", "a.csv"], "its own file"),
+    ],
+)
+def test_a_bad_name_is_refused_and_nothing_is_written(options, refusal, folder, capsys):
+    before = (folder / "data.csv").read_bytes()
+    assert main([*FIT, *options]) == 2
+    assert refusal in capsys.readouterr().err
+    assert [file.read_bytes() for file in folder.iterdir()] == [before]
+
+
+def test_a_table_that_was_edited_is_not_replaced(folder, capsys):
+    assert main([*FIT, "--report", "a.py"]) == main([*FIT, "--report", "a.py"]) == 0
+    (table,) = folder.glob("cleaned-*.csv")
+    table.write_text("mine")
+    assert main([*FIT, "--report", "a.py"]) == 2
+    assert table.read_text() == "mine"

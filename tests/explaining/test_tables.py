@@ -1,0 +1,117 @@
+"""ANOVA, shares of R², standardised coefficients and the classic summary, against independent oracles."""
+
+import io
+import shutil
+import subprocess
+from functools import cache
+from itertools import permutations
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from mlr_core import explaining
+from mlr_core.explaining import shares as sharing
+from mlr_core.exports.model_file import load_model, model_bytes
+from mlr_core.study import Study
+from tests.exports.kinds_of_model import frame, model_of, study
+
+IN_R = """
+if (!requireNamespace("car")) quit(status = 77)
+fit <- lm(y ~ x + z + g + h + x:h + g:h, read.csv("stdin"), weights = w)
+write.csv(cbind(anova(fit)[, 1:2], car::Anova(fit)[, c(1, 3, 4)]))
+"""
+
+
+@pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not installed")
+def test_anova_is_that_of_r_and_car():
+    done = subprocess.run(["Rscript", "-e", IN_R], input=frame().to_csv(), capture_output=True, text=True)
+    if done.returncode == 77:
+        pytest.skip("R lacks car")
+    ours = explaining.anova(study("y ~ x + z + g + h + x:h + g:h", weights="w").model)
+    theirs = pd.read_csv(io.StringIO(done.stdout), index_col=0)
+    np.testing.assert_allclose(ours[["df", "sequential", "adjusted", "f", "p"]].iloc[1:-1], theirs, rtol=1e-8)
+
+
+def residual_squares(model, terms):
+    """By NumPy, from the rows."""
+    places = [0] * model.solution.intercept + [place for term in terms for place in model.solution.places[term]]
+    root = 1 if model.rows.root_weights is None else model.rows.root_weights
+    x, y = (model.rows.encoder.matrix()[:, places].T * root).T, model.rows.actual * root
+    return np.sum((y - x @ np.linalg.lstsq(x, y)[0]) ** 2)
+
+
+def test_robust_errors_change_the_tests_and_not_the_sums_of_squares():
+    model = study("y ~ x * h + z", se="hc3").model
+    table = explaining.anova(model).set_index("source")
+    assert table.adjusted["x"] == pytest.approx(residual_squares(model, "hz") - residual_squares(model, "hzx"))
+    assert table.f[model.terms].tolist() == model.term_tests.f.tolist()
+    assert table.sequential[[*model.terms, "Residual"]].sum() == pytest.approx(frame().y.var() * (model.n - 1))
+    assert "Robust F" in explaining.anova_table(model)
+
+
+def by_every_order(model):
+    left = cache(lambda terms: residual_squares(model, terms))
+    needs = {name: model.fitter.candidates[name].needs for name in model.terms}
+    gains = [
+        {name: left(frozenset(order[:at])) - left(frozenset(order[: at + 1])) for at, name in enumerate(order)}
+        for order in permutations(model.terms)
+        if all(needs[name] <= set(order[:at]) for at, name in enumerate(order))
+    ]
+    return pd.DataFrame(gains).mean()[model.terms] / left(frozenset())
+
+
+@pytest.mark.parametrize("formula", ["y ~ x + z + g + firm", "y ~ x * h + I(x^2) + total + g", "y ~ x + z + g - 1"])
+def test_shares_are_the_mean_gain_over_all_orders(formula):
+    model = study(formula, weights="w").model
+    shares = explaining.r2_shares(model)
+    np.testing.assert_allclose(shares.r2, by_every_order(model), rtol=1e-8)
+    assert shares.r2.sum() == pytest.approx(model.fit.r2)
+    assert shares.orders is None
+
+
+def test_sampled_shares_are_within_their_stated_error(monkeypatch):
+    model = study("y ~ x * h + I(x^2) + total + g + size + w + firm + log(total) + sqrt(x)").model
+    exact = explaining.r2_shares(model)
+    monkeypatch.setattr(sharing, "_WORK", 1e8)
+    sampled = explaining.r2_shares(model)
+    assert (exact.orders, sampled.orders > 100) == (None, True)
+    assert 0 < (sampled.r2 - exact.r2).abs().max() < 3 * sampled.error < 0.05
+    assert sampled.r2.sum() == pytest.approx(model.fit.r2)
+    assert "random orders" in sampled.method
+
+
+@pytest.mark.parametrize("formula", ["y ~ x + z + g", "y ~ x * z * h + I(x^2) + I(x^3) + I(z^2):g + z:g"])
+def test_standardised_coefficients_are_those_of_a_refit(formula):
+    numbers = frame()[["y", "x", "z"]]
+    refit = Study(frame().assign(**(numbers - numbers.mean()) / numbers.std()), formula=formula, se="hc1").model
+    ours = explaining.standardised(study(formula, se="hc1").model)
+    np.testing.assert_allclose(ours, refit.coefficients[["estimate", "low", "high"]].iloc[1:], rtol=1e-7)
+
+
+@pytest.mark.parametrize("se", ["classical", "hc3"])
+def test_the_classic_summary_is_line_for_line_that_of_statsmodels(se):
+    import statsmodels.api as sm
+
+    model = study("y ~ x + z + g", se=se, weights="w").model
+    x = pd.DataFrame(model.rows.encoder.matrix(), columns=model.coefficients.index)
+    theirs = sm.WLS(frame().y, x, frame().w).fit(cov_type="HC3" if se == "hc3" else "nonrobust", use_t=True).summary()
+
+    def table(summary):
+        return [
+            line[39:] if line.startswith(("Date", "Time")) else line for line in summary.split("Notes:")[0].split("\n")
+        ]
+
+    assert table(explaining.classic_summary(model)) == table(theirs.as_text())
+
+
+@pytest.mark.parametrize("kind", ["plain", "transforms", "dates", "cleaned", "some_dummies", "aliased", "cluster"])
+def test_a_model_without_its_data_explains_itself_alike(kind):
+    model = model_of(kind)
+    opened, name = load_model(model_bytes(model)), next(iter(explaining.effect_inputs(model)))
+    assert explaining.sentences(opened) == explaining.sentences(model)
+    pd.testing.assert_frame_equal(explaining.anova(opened), explaining.anova(model))
+    pd.testing.assert_frame_equal(explaining.standardised(opened), explaining.standardised(model))
+    pd.testing.assert_series_equal(explaining.r2_shares(opened).r2, explaining.r2_shares(model).r2)
+    pd.testing.assert_frame_equal(explaining.effect(opened, name).table, explaining.effect(model, name).table)
+    assert "Omnibus" not in explaining.classic_summary(opened)

@@ -1,0 +1,111 @@
+"""One model of every kind that an export must get right, on seeded data."""
+
+from functools import cache
+
+import numpy as np
+import pandas as pd
+
+from mlr_core.reading import Table
+from mlr_core.recipe import Recipe, Term, Variable
+from mlr_core.study import Study
+
+NAMES = ['say "hi" it\'s', "back`tick\\", "two\nlines", "=1+1", "<script>alert(1)</script> $é$ {%s}", "data"]
+LEVELS = [
+    'a"b',
+    "it's `x`",
+    "line\r\nbreak",
+    "new\nline",
+    "=2+2",
+    "'=2+2",
+    "NA",
+    "007",
+    "a*",
+    "~?",
+    "São\\",
+    "<r>x</r>",
+]
+
+
+@cache
+def frame():
+    random, rows = np.random.default_rng(5), 120
+    data = pd.DataFrame(
+        {
+            "x": random.uniform(1, 9, rows),
+            "z": random.normal(50, 10, rows).round(),
+            "g": np.resize(["north", "south", "west"], rows),
+            "h": random.choice(["no", "yes"], rows),
+            "size": random.choice(["small", "medium", "large"], rows),
+            "shop": ["lone", "pair", "pair", *random.choice(["big", "huge"], rows - 3)],
+            "day": pd.Timestamp("2019-01-01") + pd.to_timedelta(random.permutation(1200)[:rows], "D"),
+            "w": random.uniform(0.5, 3, rows),
+            "firm": random.integers(0, 15, rows),
+        }
+    )
+    data["y"] = 20 + 2 * data.x + 0.1 * data.z + 0.7 * data.x * (data.h == "yes") + random.normal(0, data.x / 2)
+    return data.assign(
+        holed=data.z.mask(np.arange(rows) % 9 == 0),
+        far=1e10 + data.z,
+        near=data.x + data.w / 10,
+        total=data.x + data.z,
+        old=data.day - pd.DateOffset(years=200),
+        nested=np.where((data.g == "west") & (data.h == "yes"), "no", data.h),
+    )
+
+
+@cache
+def awkward_frame():
+    data = frame()
+    columns = [data.y, data.x, np.resize(LEVELS, len(data)), data.z, data.h, data.w]
+    return pd.DataFrame(dict(zip(NAMES, columns, strict=True)))
+
+
+def study(formula, recipe=None, **options):
+    return Study(frame(), formula=formula, recipe=recipe, **options)
+
+
+def awkward(**options):
+    # Built by hand, so that reading tidies none of it.
+    data = awkward_frame().astype({NAMES[2]: "category", NAMES[4]: "category"})
+    recipe = Recipe().with_preparing(extra_terms=(Term.over(NAMES[1], NAMES[4]),))
+    return Study(Table(data.set_axis(range(1, len(data) + 1))), NAMES[0], recipe=recipe, weights=NAMES[5], **options)
+
+
+def dated(column, *parts):
+    terms = (Term.over("x"), *(Term.over(Variable(column=column, transform=part)) for part in parts))
+    return Study(frame(), "y", recipe=Recipe().with_preparing(terms=terms))
+
+
+def some_dummies():
+    every = study("y ~ x * g", each_dummy=True)
+    return every.with_recipe(every.switched("g[south]", False))
+
+
+RANKED = Recipe().with_rule("size", ranks=("small", "medium", "large")).with_rule("shop", merge_below=5)
+KINDS = {
+    "plain": lambda: study("y ~ x + z + g", reference={"g": "south"}, test_size=0.2),
+    "transforms": lambda: study("log(y) ~ log(x) + sqrt(z) + scale(w) + I(x^2) + I(x^3)"),
+    "root": lambda: study("sqrt(y) ~ x * h * g + x:z", confidence=0.8),
+    "dates": lambda: dated("day", "year", "month", "weekday", "days"),
+    "old_dates": lambda: dated("old", "weekday", "days"),
+    "cleaned": lambda: study("y ~ holed + size + shop + firm", RANKED, missing="median", categorical="firm"),
+    "no_intercept": lambda: study("y ~ x * g + h - 1", se="hc1"),
+    "only_intercept": lambda: study("y ~ 1"),
+    "some_dummies": some_dummies,
+    "aliased": lambda: study("y ~ x + z + total + g", se="hc0"),
+    "overlapping": lambda: study("y ~ x + near"),
+    "empty_cell": lambda: study("y ~ g * nested"),
+    "far": lambda: study("y ~ x + far + g"),
+    "far_robust": lambda: study("y ~ x + far + g", se="hc3", weights="w"),
+    "hc2": lambda: study("y ~ x + g", se="hc2", weights="w"),
+    "hc2_lone_row": lambda: study("y ~ x + shop", se="hc2"),
+    "hc3_lone_row": lambda: study("y ~ x + shop", se="hc3", weights="w"),
+    "cluster": lambda: study("y ~ x + h", cluster="firm", weights="w"),
+    "hac": lambda: study("y ~ x + h", se="hac", order="day", exclude_rows=[4]),
+    "awkward": awkward,
+}
+
+
+@cache
+def model_of(kind):
+    return KINDS[kind]().model
