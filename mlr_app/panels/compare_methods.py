@@ -14,6 +14,7 @@ from mlr_app.workspace import Workspace
 from mlr_core import text
 from mlr_core.errors import MlrError
 from mlr_core.recipe import Method, Recipe, Search
+from mlr_core.recipe.search import CRITERION_LABELS
 from mlr_core.selection import Selection, search
 from mlr_core.study import Study
 from mlr_core.validation import cross_validate, cross_validation_seconds
@@ -50,10 +51,13 @@ def show(workspace: Workspace) -> None:
         slot.empty()
     outcome = workspace.cached(("methods", key), partial(_run, study, searches), upto="preparing")
     if outcome.selections:
-        plain_table.show(_table(outcome, study.terms))
-        stepwise = searches[1].label.removeprefix("Backward elimination")
+        chosen = [each.terms for each in outcome.selections.values() if each.search.method != "all"]
+        votes = {name: sum(name in terms for terms in chosen) for name in study.terms}
+        ui.write(_agreement(votes, len(chosen)))
+        plain_table.show(_table(outcome, [name for name in votes if 0 < votes[name] < len(chosen)]))
+        measures = {each.method: CRITERION_LABELS[each.measure] for each in searches}
         ui.caption(
-            f"Stepwise methods{stepwise}, {searches[4].label.replace('All possible models', 'best subset')}, with the "
+            f"Stepwise methods go by {measures['backward']} and the best subset by {measures['best']}, with the "
             "levels and locks of the Search tab. Validated RMSE is the error on unseen rows, in the target's units, "
             "with the search redone in each fold. Lower is better, as for BIC."
         )
@@ -100,12 +104,23 @@ def _run(study: Study, searches: tuple[Search, ...]) -> Outcome:
     return outcome
 
 
-def _table(outcome: Outcome, candidates: list[str]) -> pd.DataFrame:
-    columns = {" ": ["Terms chosen", "Adjusted R²", "BIC", "Validated RMSE", *candidates]}
+def _agreement(votes: dict[str, int], searches: int) -> str:
+    always, never = ([name for name in votes if votes[name] == count] for count in (searches, 0))
+    disputed = len(votes) - len(always) - len(never)
+    sentences = [
+        f"Every search keeps {text.names(always)}." if always else "No term is kept by every search.",
+        f"None keeps {text.names(never, 'or')}." if never else "",
+        f"They differ on {text.count(disputed, 'term')}, ticked below." if disputed else "They agree on every term.",
+    ]
+    return " ".join(sentences)
+
+
+def _table(outcome: Outcome, disputed: list[str]) -> pd.DataFrame:
+    columns = {" ": ["Terms chosen", "Adjusted R²", "BIC", "Validated RMSE", *disputed]}
     for heading, selection in outcome.selections.items():
         fit, unproven = selection.model.fit, selection.subsets and not selection.subsets.proven
         figures = [str(len(selection.terms)), text.fixed(fit.adj_r2, 4), text.fixed(fit.bic, 1)]
-        ticks = ["✓" if name in selection.terms else "" for name in candidates]
+        ticks = ["✓" if name in selection.terms else "" for name in disputed]
         error = text.number(outcome.errors.get(heading))
         columns[f"{heading} (not proven)" if unproven else heading] = [*figures, error, *ticks]
     return pd.DataFrame(columns)

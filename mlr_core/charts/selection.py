@@ -9,7 +9,7 @@ from mlr_core.recipe import Criterion
 from mlr_core.recipe.search import CRITERION_LABELS
 from mlr_core.selection import Subsets
 
-_NEAR_SIZES = 6
+_MOST_TICKS = 15
 
 
 def by_size_chart(subsets: Subsets, criterion: Criterion) -> go.Figure:
@@ -36,9 +36,9 @@ def by_size_chart(subsets: Subsets, criterion: Criterion) -> go.Figure:
                 text=[_described(terms, r2) for terms, r2 in zip(rows.terms, rows.r2, strict=True)],
                 hovertemplate=f"{label}: %{{y}}<br>%{{text}}<extra></extra>",
             )
-    if len(table) <= 2 * _NEAR_SIZES:
+    if len(table) <= _MOST_TICKS:
         chart.update_xaxes(dtick=1)
-    near = table.value[table["size"] >= best["size"].iloc[0] - max(1, len(table) // _NEAR_SIZES)]
+    near = table.value[table["size"] >= best["size"].iloc[0] - 1]
     if 0 < (spread := near.max() - near.min()) < (table.value.max() - table.value.min()) / 4:
         chart.update_yaxes(range=[near.min() - 0.1 * spread, near.max() + 0.1 * spread])
         note = "Smaller models are off the scale; double-click to see all"
@@ -72,4 +72,4 @@ def penalty_chart(penalties: pd.DataFrame) -> go.Figure:
             marker={"color": colour, "size": size},
             hovertemplate="Penalty: %{x:.2~r}<br>Error: %{y:.3~r}<br>Terms: %{customdata}<extra></extra>",
         )
-    return chart.update_xaxes(type="log", autorange="reversed", dtick=1)
+    return chart.update_xaxes(type="log", autorange="reversed", dtick=1, tickformat="~f")

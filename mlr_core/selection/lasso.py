@@ -39,7 +39,8 @@ def lasso(setting: Setting) -> Selection:
     lengths = np.zeros((len(widths), len(penalties)))
     lengths[present] = solver.lengths(solver.fit(coded[:, :-1], coded[:, -1], _TOLERANCE))
     active = (lengths > 0) | problem.locked[:, None]
-    active |= problem.needs.T @ active
+    compound = problem.needs.any(axis=1)
+    active |= problem.needs[compound].T @ active[compound]
     table, folds = _cross_validated(setting, solver, coding)
     table.insert(1, "terms", active.sum(axis=0))
     chosen = _chosen(table, search.penalty, usable=problem.base + widths @ active < setting.rows)
@@ -49,8 +50,8 @@ def lasso(setting: Setting) -> Selection:
     steps = _steps(setting, active[:, : chosen + 1] & ~idle[:, None], lengths, penalties)
     rule = "is within one standard error of the least" if search.penalty == "1se" else "is the least"
     ending = (
-        f"Stopped at a penalty of {text.number(penalties[chosen], 2)}, the largest whose cross-validated error {rule} ({folds}). "
-        "The terms are then fitted as usual, without shrinking."
+        f"Stopped at a penalty of {text.number(penalties[chosen], 2)}, the largest whose cross-validated error "
+        f"{rule} ({folds}). The terms are then fitted as usual, without shrinking."
     )
     return Selection(search, setting.fitter, start, steps, ending, notes, penalties=table)
 
@@ -77,9 +78,8 @@ def _penalties(setting: Setting, coding: Floats, widths: Positions) -> Floats:
     problem = setting.problem
     pull = problem.leftover(problem.locked)[0][-1] @ problem.factor @ coding
     owner = np.repeat(np.arange(len(widths)), widths)
-    top = math.sqrt(
-        (np.bincount(owner, pull[:-1] ** 2, len(widths)) / np.maximum(widths, 1)).max() * coding[-1, -1] ** 2
-    )
+    entry = np.bincount(owner, pull[:-1] ** 2, len(widths)) / np.maximum(widths, 1)
+    top = math.sqrt(entry.max() / squares(problem.target))
     if top < 1e-9:
         return np.empty(0)
     rss, size = setting.full_fit

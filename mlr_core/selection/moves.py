@@ -6,6 +6,7 @@ import numpy as np
 
 from mlr_core.fitting.solution import RANK_TOLERANCE
 from mlr_core.preparing.values import Flags, Floats, Positions
+from mlr_core.selection.criteria import Scorer
 from mlr_core.selection.nodes import Nodes, first_node, is_replaceable
 from mlr_core.selection.problem import Problem, squares
 
@@ -20,6 +21,11 @@ class Moves:
     size_with: Positions
     df: Positions
     """The coefficients that the term brings; 0 if it only repeats the others."""
+
+    def gains(self, scorer: Scorer) -> Floats:
+        """How much better the criterion is with each term than without it."""
+        size = np.minimum(self.size_with, scorer.rows - 1)
+        return scorer.score(self.rss_without, size - self.df) - scorer.score(self.rss_with, size)
 
 
 class Walker:

@@ -1,8 +1,8 @@
 """Fits from which terms can be dropped cheaply, many at a time: the nodes of a search.
 
 A node has kept some terms and dropped some; the rest are open. It holds the fit of all that it has not dropped, as one
-row `[b | W | N]` per open column: the coefficient, a square root of its covariance, and its share in exact dependencies.
-Dropping a column is a projection of these rows, so errors grow with the design's condition number, not its square.
+row `[b | W | N]` per open column: the coefficient, a square root of its covariance, and its part in dependencies.
+Dropping a column projects these rows, so errors grow with the condition number and not with its square.
 """
 
 from dataclasses import dataclass, replace

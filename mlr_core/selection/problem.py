@@ -1,6 +1,6 @@
 """The choice of terms as plain arrays, which is all that the searches work on."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -74,11 +74,14 @@ class Problem:
         basis = self.basis_of(self.columns_of(on)[1])[0]
         return self.factor.T - self.factor.T @ basis @ basis.T, self.base + basis.shape[1]
 
+    def flags(self, terms: Sequence[int]) -> Flags:
+        return np.isin(np.arange(len(self.groups)), terms)
+
     def removable(self, on: Flags) -> Flags:
         return np.asarray(on & ~self.locked & ~self.needs[on].any(axis=0))
 
     def addable(self, on: Flags) -> Flags:
-        return np.asarray(~on & ~self.needs[:, ~on].any(axis=1))
+        return np.asarray(~on & ~(self.needs & ~on).any(axis=1))
 
 
 def units_of(fitter: Fitter) -> Floats:

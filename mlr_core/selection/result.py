@@ -31,7 +31,7 @@ class Step:
 
 @dataclass(frozen=True, eq=False)
 class Subsets:
-    """What all possible models found. Both tables hold terms, size (coefficients), r2, value (the criterion), proven."""
+    """From all possible models. Both tables hold terms, size (coefficients), r2, value (the criterion), proven."""
 
     ranking: pd.DataFrame
     """The best first, then the runners-up."""

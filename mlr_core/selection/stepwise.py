@@ -139,8 +139,7 @@ class Path:
     def _weigh(self, moves: Moves, action: Action) -> tuple[Floats, Floats]:
         """Each term's log p, and how little it is worth: log p again, or what it adds to the criterion."""
         rss, df = np.maximum(moves.rss_with, EXACT), np.maximum(moves.df, 1)
-        size = np.minimum(moves.size_with, self.setting.rows - 1)
-        df_residual = self.setting.rows - size
+        df_residual = np.maximum(self.setting.rows - moves.size_with, 1)
         log_p = f_log_p(np.maximum(moves.rss_without - rss, 0) / df / (rss / df_residual), df, df_residual)
         if self.setting.fitter.recipe.modelling.se != "classical":
             if self.criterion == "p":
@@ -149,8 +148,7 @@ class Path:
                 log_p[:] = np.nan
         if self.criterion == "p":
             return log_p, log_p.copy()
-        score = self.setting.scorer(self.criterion).score
-        return log_p, score(rss, size) - score(moves.rss_without, size - moves.df)
+        return log_p, -moves.gains(self.setting.scorer(self.criterion))
 
     def _robust(self, moves: Moves, action: Action, classical: Floats) -> Floats:
         model = self.setting.fitter.fit(self.setting.named(self.walker.on))

@@ -12,7 +12,7 @@ from mlr_core.selection.problem import Problem, squares
 
 def earliest_equal(problem: Problem, record: Record) -> Record:
     """The same fit from the earliest terms, with none that adds nothing."""
-    on = np.isin(np.arange(len(problem.groups)), record.terms)
+    on = problem.flags(record.terms)
     inside = squares(problem.leftover(on)[0]) <= RANK_TOLERANCE**2
     spanned = on | np.array([inside[group].all() for group in problem.groups], dtype=bool)
     walker = Walker(problem, spanned & ~(problem.needs @ ~spanned))

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from mlr_core.selection.criteria import Scorer
+from mlr_core.selection.exact.climbing import climb
 from mlr_core.selection.exact.equals import earliest_equal
 from mlr_core.selection.exact.records import Record
 from mlr_core.selection.exact.tree import Tree
@@ -13,6 +14,7 @@ from mlr_core.selection.problem import Problem
 PLACES = 10
 SURVEY_SECONDS = 5.0
 """The most that the runners-up and the sizes get, of what is left of the budget once the best is proven."""
+_QUICK_SECONDS = 0.5
 _BEAM = 12
 _REPORT_SECONDS = 0.05
 
@@ -81,7 +83,7 @@ def solve(
     clock = _Clock(seconds, progress, cancelled)
     tree = Tree(problem, scorer, PLACES if survey else 1)
     clock.finishes(tree.eliminate(), "Finding a first good model")
-    places, sizes = int(clock.finishes(tree.walk(), "Proving the best model", (0, 1))), set[int]()
+    places, sizes = int(_proves_best(tree, clock, seconds)), set[int]()
     if survey and places:
         clock.restart(SURVEY_SECONDS)
         clock.finishes(tree.walk(PLACES, beam=_BEAM), "Ranking the runners-up", portion=0.2)
@@ -92,11 +94,20 @@ def solve(
     by_size = sorted(tree.records.by_size.values(), key=lambda record: record.size) if survey else []
     sizes |= {record.size for record in ranking[:places]}
     if tree.first.nullity:
-        ranking, by_size = ([earliest_equal(problem, record) for record in held] for held in (ranking, by_size))
-        ranking = list({record.terms: record for record in ranking}.values())
+        ranking = list({each.terms: each for each in (earliest_equal(problem, record) for record in ranking)}.values())
+        by_size = [earliest_equal(problem, record) if record.size in sizes else record for record in by_size]
     return Outcome(
         tuple(ranking), tuple(by_size), min(places, len(ranking)), frozenset(sizes), clock.cancelled, tree.visited
     )
+
+
+def _proves_best(tree: Tree, clock: _Clock, seconds: float) -> bool:
+    """Most proofs are over at once. One that is not pauses while a better model to beat is looked for."""
+    proof, doing = tree.walk(), "Proving the best model"
+    if clock.finishes(proof, doing, (0, 1), portion=min(0.05, _QUICK_SECONDS / seconds)):
+        return True
+    clock.finishes(climb(tree.problem, tree.records), "Looking for a better model")
+    return clock.finishes(proof, doing, (0, 1))
 
 
 def _proven_sizes(tree: Tree, clock: _Clock) -> set[int]:

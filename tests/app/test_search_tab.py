@@ -1,0 +1,84 @@
+import pytest
+
+from mlr_app.panels import search_runs
+from tests.selection.tables import numbers
+
+
+def opened(app, tab="Search"):
+    return app.visit("selection").open("selection_tab", tab)
+
+
+def act(app, do, *arguments, tab="Search"):
+    """AppTest forgets the open tab on every run, so it is named again."""
+    app.at.session_state["selection_tab"] = tab
+    return do(*arguments)
+
+
+def test_a_step_of_the_path_can_become_the_model(app):
+    opened(app.load(numbers(), "y"))
+    act(app, app.click, "Run search")
+    found = search_runs.latest(app.workspace)
+    assert app.workspace.study.model.terms == list(found.terms) and found.summary in app.text
+    act(app, app.click, "Previous")
+    assert f"{found.steps[-1].term} (leaves next)" in app.text
+    act(app, app.click, "Use this step")
+    assert app.workspace.study.model.terms == list(found.steps[-2].terms)
+    assert app.workspace.recipe.modelling.by_hand
+
+
+def test_levels_that_could_cycle_are_refused(app):
+    opened(app.load(numbers(), "y"))
+    act(app, app.set, "selectbox", "Method", "Bidirectional")
+    act(app, app.set, "number_input", "Level to enter", 0.2)
+    assert "cycle" in app.banners[0]
+    assert app.widget("number_input", "Level to enter").value == 0.05
+
+
+@pytest.mark.parametrize("method", ["Forward selection", "All possible models", "Lasso", "Screening by correlation"])
+def test_every_method_honours_a_lock(app, method):
+    opened(app.load(numbers(), "y"))
+    act(app, app.set, "selectbox", "Method", method)
+    act(app, app.set, "multiselect", "Lock in", ["x7"])
+    act(app, app.click, "Run search")
+    assert {"x0", "x7"} <= set(app.workspace.study.model.terms)
+    assert app.workspace.recipe.modelling.search.label.startswith(method)
+
+
+def test_a_runner_up_can_become_the_model(app):
+    opened(app.load(numbers(), "y"))
+    act(app, app.set, "selectbox", "Method", "All possible models")
+    act(app, app.click, "Run search")
+    act(app, app.run)
+    assert "Proven" in app.text and app.charts[0]["layout"]["title"]["text"] == "The best model of each size"
+    act(app, app.set, "selectbox", "Use a model", app.widget("selectbox", "Use a model").options[1])
+    assert tuple(app.workspace.study.model.terms) == search_runs.latest(app.workspace).subsets.ranking.terms[1]
+
+
+def test_splitting_dummies_keeps_the_switches(startups_app):
+    app, workspace = startups_app, startups_app.workspace
+    workspace.apply(workspace.study.switched("State", False), "State off")
+    before = workspace.study.model.terms
+    act(opened(app), app.set, "toggle", "Each dummy on its own", True)
+    assert workspace.study.model.terms == before
+    assert any(name.startswith("State[") for name in workspace.study.terms)
+
+
+def test_the_methods_stand_side_by_side(app):
+    opened(app.load(numbers(20, 25, effects=(8,)), "y"), "Compare")
+    if "Validated RMSE" not in app.text:
+        act(app, app.click, "Run all 6 methods", tab="Compare")
+    assert "Validated RMSE" in app.text and "Backward: Backward elimination needs more rows" in app.text
+    act(app, app.click, "Use forward", tab="Compare")
+    assert "x0" in app.workspace.study.model.terms and not app.workspace.recipe.modelling.by_hand
+
+
+def test_pinned_models_are_compared_only_where_that_means_something(app):
+    opened(app.load(numbers(columns=3), "y"), "Compare")
+    workspace = app.workspace
+    act(app, app.click, "Pin the current model", tab="Compare")
+    workspace.apply(workspace.study.switched("x2", False), "x2 off")
+    assert "What Model A adds to Current" in act(app, app.run, tab="Compare").text
+    workspace.apply(workspace.recipe.with_preparing(excluded_rows=(1,)), "Exclude a row")
+    assert "differs from “Current” in its rows" in act(app, app.run, tab="Compare").text
+    act(app, app.click, "use Model A", tab="Compare")
+    assert (workspace.study.model.n, workspace.study.model.terms) == (120, ["x0", "x1", "x2"])
