@@ -5,7 +5,7 @@ MAX_FILE_BYTES = 2 * 1024**3
 MAX_UNPACKED_BYTES = 1024**3
 """The parts of a workbook, once unzipped."""
 MAX_SHEET_CELLS = 30_000_000
-"""The rectangle around a sheet's filled cells, empty cells included."""
+"""The rectangle around a sheet's filled cells, empty cells included; also a run of short rows, once padded."""
 MAX_TABLE_BYTES = 8 * 1024**3
 """The table that a packed file (Parquet, SPSS, Stata) or a ragged text file would grow into."""
 MAX_COLUMNS = 10_000

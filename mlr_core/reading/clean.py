@@ -82,7 +82,7 @@ def _read_csv(origin: Origin, file: TextFile, numeric: Container[int], blank: st
                 compression=None,
                 dtype={at: "str" for at in range(file.fields) if at not in numeric},  # naming float64 is slower
                 keep_default_na=False,
-                na_values=blanks,
+                na_values=blanks if blank else [""],
             )
         except (ValueError, OverflowError):
             return None
@@ -121,7 +121,7 @@ def _plain_columns(file: TextFile) -> dict[int, bool]:
 def _raw(column: "pd.Series[Any]", shows_point: bool | None, blank: str) -> Raw | None:
     if shows_point is None:
         cells = pa.array(column)
-        return None if pc.any(pc.starts_with(cells, ' "')).as_py() else Raw(cells)
+        return None if pc.any(pc.starts_with(cells, ' "')).as_py() else Raw(cells)  # a quote after padding
     if column.dtype.kind not in "fi":
         return None
     values = column.to_numpy()

@@ -112,10 +112,9 @@ def as_dates(cells: Cells, forced: bool = False) -> Dates | None:
     some = [cell for cell in sample(cells, 60) if cell not in NO_NUMBER]
     if not forced and sum(map(is_date, some)) <= len(some) / 2:
         return None
-    cells = trimmed(cells)
     if all(re.match(r"\d{4}-\d\d-\d\d", cell) for cell in some) and (iso := _iso(cells)):
         return iso
-    spellings, places = distinct(cells)
+    spellings, places = distinct(trimmed(cells))
     words = spellings.to_pylist()
     parsed = [_parse(cell) for cell in words]
     days, months = (np.asarray(pa.array([pair[i] for pair in parsed], pa.timestamp("us"))) for i in (0, 1))
@@ -134,14 +133,22 @@ def as_dates(cells: Cells, forced: bool = False) -> Dates | None:
 
 
 def _iso(cells: Cells) -> Dates | None:
+    if (values := _timestamps(cells)) is not None:
+        return Dates(values)
+    cells = trimmed(cells)
     bare = pc.if_else(pc.is_in(cells, pa.array(NO_NUMBER, cells.type)), None, cells)
     if any(len(cell) > 16 and re.search(f"(?i){_ZONE}$", cell) for cell in sample(bare, 60)):
         bare = pc.replace_substring_regex(bare, rf"(?i)(:\d\d(?:\.\d+)?) *{_ZONE}$", r"\1")
+    values = _timestamps(bare)
+    return None if values is None else Dates(values, np.isnat(values) & mask(pc.is_valid(cells)))
+
+
+def _timestamps(cells: Cells) -> Moments | None:
     try:
-        values = np.asarray(pc.cast(bare, pa.timestamp("us")))
+        pc.cast(cells[:500], pa.timestamp("us"))  # failing on a long column is slow
+        return np.asarray(pc.cast(cells, pa.timestamp("us")))
     except pa.ArrowInvalid:
         return None
-    return Dates(values, np.isnat(values) & mask(pc.is_valid(cells)))
 
 
 def likely_order(both: dict[bool, Moments]) -> bool | None:

@@ -140,10 +140,13 @@ class Grid:
 
     def rows_of(self, cells: list[str]) -> Positions:
         """The rows that hold exactly these cells, padding aside."""
-        positions = np.arange(len(self))
-        for column, cell in sorted(zip(self.columns, cells, strict=True), key=lambda pair: pair[0].stored is None):
-            if column.stored is not None and not re.match(r"[-\d]", cell):
-                positions = positions[np.isnan(column.stored[positions])]
+        pairs = sorted(zip(self.columns, cells, strict=True), key=lambda pair: pair[0].stored is None)
+        fits = np.ones(len(self), bool)
+        for column, cell in pairs:  # a stored number is no word and no blank, and need not be spelled to tell
+            if column.stored is not None and not re.match(r"[-\d]", cell) and fits.any():
+                fits &= np.isnan(column.stored)
+        positions = np.flatnonzero(fits)
+        for column, cell in pairs:
             if len(positions):
                 found = trimmed((column if len(positions) == len(self) else column.rows(positions)).text())
                 positions = positions[mask(pc.equal(found, cell) if cell else pc.is_null(found))]

@@ -177,11 +177,11 @@ def find_header(records: list[Record], reading: Reading, findings: Findings, nou
     last = header
     if rest and (reading.units_row is not None or (len(rest) > 1 and body.is_units(rest[0], reading.borrowed))):
         is_units = reading.units_row is not False
-        findings.choose(f"{noun.title()} {rest[0].line}", "units_row", is_units, {True: "units", False: "data"})
+        findings.choose(f"{noun.capitalize()} {rest[0].line}", "units_row", is_units, {True: "units", False: "data"})
         if is_units:
             last, rest = rest[0], rest[1:]
             units = text.listing(map(excerpt, last.filled), most=4)
-            findings.notes.append(f"{noun.title()} {last.line} holds units ({units}) and was left out.")
+            findings.notes.append(f"{noun.capitalize()} {last.line} holds units ({units}) and was left out.")
     rules = (row for row in records if last.last_line < row.line <= last.last_line + 1 and _is_decoration(row))
     return Header(_names(header, rows[at - 1] if at else None), next(rules, last).last_line + 1, rest)
 
@@ -195,7 +195,7 @@ def _chosen(rows: list[Record], line: int, noun: str) -> int | None:
     at = next((index for index, row in enumerate(rows) if row.line == line), None)
     if at is None and line:
         raise OverridableError(
-            f"{noun.title()} {line} holds no column names; choose another header row (--header-row).", "header_row"
+            f"{noun.capitalize()} {line} holds no column names; choose another header row (--header-row).", "header_row"
         )
     return at
 

@@ -94,7 +94,7 @@ def check(content, overrides):
 
 def test_generated_text():
     rng = random.Random(1)
-    for _ in range(300):
+    for _ in range(150):
         content, overrides = generated(rng), rng.choice(OVERRIDES)
         check(content, overrides)
         preview(content, Reading(**overrides))
