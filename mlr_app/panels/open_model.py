@@ -16,24 +16,28 @@ from mlr_core.reading import read
 _WAITING, _NEWS = "model_file", "model_file_news"
 
 
-def render(workspace: Workspace) -> None:
+def render(workspace: Workspace, link_to_predict: bool = True) -> None:
     """With no data the model opens at once. With data, the user says what to do with it."""
-    widgets.uploader("Model file", partial(_receive, workspace), key="model_file")
     file, waiting = workspace.file, workspace.extras.get(_WAITING)
     if file and file.model:
-        _opened(workspace, file.name, model_of(workspace.study) or file.model)
+        _opened(workspace, file.name, model_of(workspace.study) or file.model, link_to_predict)
     elif file and waiting:
         _offer(workspace, waiting, file)
     elif notes := _news(workspace):
         ui.write(" ".join(notes))
     else:
-        ui.caption("Saved from the Predict or Report page, or by regress fit --save. It needs no data to predict.")
+        ui.caption(
+            "A model saved from the Predict or Report page, or by regress fit --save, predicts without its data."
+        )
+    label = "Another model file" if has_news(workspace) else "Model file"
+    widgets.uploader(label, partial(_receive, workspace), key="model_file")
 
 
-def _opened(workspace: Workspace, name: str, model: Model) -> None:
+def _opened(workspace: Workspace, name: str, model: Model, link_to_predict: bool) -> None:
     ui.write(f"Opened {_described(name, model)}.")
-    with st.container(key="way_out"):
-        ui.link("predict", "Predict with it")
+    if link_to_predict:
+        with st.container(key="way_out"):
+            ui.link("predict", "Predict with it")
     label = "To resume its analysis, or to run it again on newer data, add the data"
     widgets.uploader(label, lambda *upload: _rerun(workspace, name, model, File(*upload)), key="model_data")
 

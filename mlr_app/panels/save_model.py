@@ -7,10 +7,11 @@ import streamlit as st
 from mlr_app import ui, widgets
 from mlr_app.workspace import Workspace
 from mlr_core.exports.model_file import model_bytes
-from mlr_core.exports.rare_levels import merged, rare_levels_note
+from mlr_core.exports.rare_levels import RISK, WAY_OUT, merged, rare_levels_note, rare_names
 from mlr_core.fitting import Model
 
 _ALL_CANDIDATES = "save_all_candidates"
+_LONGEST_UNFOLDED = 400
 
 
 def render(workspace: Workspace, name_rare_levels: bool = True) -> None:
@@ -44,7 +45,11 @@ def rare_levels(workspace: Workspace, model: Model, all_candidates: bool = False
     if (note := rare_levels_note(model, all_candidates)) is None:
         return
     with st.container(border=True, gap="xsmall"):
-        ui.write(note)
+        if len(note) > _LONGEST_UNFOLDED:
+            ui.write(f"{RISK}. {WAY_OUT}")
+            ui.notes(rare_names(model, all_candidates), "with such levels", "term")
+        else:
+            ui.write(note)
         if workspace.table and (recipe := merged(model, all_candidates)) != model.recipe:
             widgets.button(
                 "Merge rare levels",

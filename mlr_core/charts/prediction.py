@@ -11,6 +11,7 @@ from mlr_core.charts import theme
 from mlr_core.fitting.contributions import Contributions
 
 MOST_STEPS = 7
+_CROWD = 500
 _LONGEST_LABEL = 34
 
 
@@ -101,6 +102,8 @@ def actual_against_predicted(compared: pd.DataFrame, target: str, height: int = 
         some = rows.iloc[shown][among.iloc[shown]]
         label = name if rows.low.notna().all() or colour == theme.ORANGE else "Rows"
         theme.add_points(chart, some.predicted, some.actual, some.index, name=label, colour=colour, most=len(shown))
+    if len(shown) > _CROWD:
+        chart.update_traces(marker_size=4)
     ends = [rows[["actual", "predicted"]].min(axis=None), rows[["actual", "predicted"]].max(axis=None)]
     line = {"color": theme.GREY, "dash": "dash", "width": 1.5}
     chart.add_scatter(x=ends, y=ends, mode="lines", name="Perfect", line=line, hoverinfo="skip")

@@ -140,7 +140,7 @@ class ModelFile(Frozen):
     inputs: tuple[Input, ...]
     weights: str | None
     codings: tuple[Coding, ...]
-    candidates: tuple[Term, ...]
+    candidates: tuple[Term, ...] = Field(max_length=limits.MAX_CODED_COLUMNS)
     reach: tuple[Size, Size]
     reach_of_all: tuple[Size, Size] | None
     recipe: Recipe

@@ -11,7 +11,9 @@ from mlr_core.preparing.values import CALENDAR_LEVELS
 from mlr_core.recipe import Recipe
 
 FEWEST_ROWS = 5
-_MOST_VARIABLES = 6
+RISK = f"Some levels have under {FEWEST_ROWS} rows, so the shared model can give away those rows' values"
+WAY_OUT = "If the data is private, merge them or take their terms out first."
+_MOST_NAMED = 20
 
 
 def _rare(model: Model, all_candidates: bool) -> list[Coding]:
@@ -46,17 +48,16 @@ def _rare_flags(model: Model, all_candidates: bool) -> list[str]:
     ]
 
 
-def rare_levels_note(model: Model, all_candidates: bool = False) -> str | None:
+def rare_names(model: Model, all_candidates: bool = False) -> list[str]:
+    """A phrase for each variable: '“Ely” and “Rye” of “town”'."""
     rare, flags = rare_levels(model, all_candidates), _rare_flags(model, all_candidates)
-    named = [f"{text.names(levels, most=5)} of {text.quoted(name)}" for name, levels in rare.items()]
-    if len(named) > _MOST_VARIABLES:
-        named[_MOST_VARIABLES:] = [f"levels of {text.names(list(rare)[_MOST_VARIABLES:], most=len(rare))}"]
-    if not (named := named + [text.names(flags)] * bool(flags)):
-        return None
-    return (
-        f"Some levels have under {FEWEST_ROWS} rows, so the shared model can give away those rows' values: "
-        f"{'; '.join(named)}. If the data is private, merge them or take their terms out first."
-    )
+    phrases = [f"{text.names(levels, most=_MOST_NAMED)} of {text.quoted(name)}" for name, levels in rare.items()]
+    return phrases + [text.names(flags, most=_MOST_NAMED)] * bool(flags)
+
+
+def rare_levels_note(model: Model, all_candidates: bool = False) -> str | None:
+    phrases = rare_names(model, all_candidates)
+    return f"{RISK}: {'; '.join(phrases)}. {WAY_OUT}" if phrases else None
 
 
 def merged(model: Model, all_candidates: bool = False) -> Recipe:

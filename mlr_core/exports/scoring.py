@@ -46,7 +46,7 @@ class Scored:
     def prefix(self) -> str:
         """Put before the prediction columns' names when the file has one of them already."""
         taken, prefix = set(map(text.folded, self.table.names_in_file)), ""
-        while any(prefix + name in taken for name in self.predictions):
+        while any(prefix + name in taken for name in self.predictions.columns):
             prefix += "model_"
         return prefix
 

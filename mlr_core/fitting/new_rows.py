@@ -33,7 +33,7 @@ class Cases:
 
 def columns_of(design: Design) -> list[str]:
     """The inputs, then the weights and the target, which new rows may lack."""
-    optional = (design.weights, design.target and design.target.column)
+    optional = (design.weights, design.target.column if design.target else None)
     return list(dict.fromkeys([*(each.column for each in design.inputs), *filter(None, optional)]))
 
 

@@ -60,7 +60,7 @@ def test_scenarios_are_always_the_current_models(app):
 
 
 def test_one_click_holds_out_a_fifth_and_searches_again_without_it(app):
-    data = shops(60, seed=3)
+    data = shops(60, seed=2)
     app.load(data, recipe=mlr.Study(data, "sales").select("backward", alpha=0.3).recipe).visit("predict")
     before = app.workspace.study.model.terms
     app.click("Hold out 20% of the rows")

@@ -97,7 +97,7 @@ def _field(source: Input, value: Any, change: "partial[None]") -> None:
         return
     extent = text.for_markdown(f"The data runs from {range_of(source)}.")
     if source.kind == "date":
-        limits = {"min_value": datetime.date(1, 1, 2), "max_value": datetime.date(9999, 12, 30)}
+        limits: dict[str, Any] = {"min_value": datetime.date(1, 1, 2), "max_value": datetime.date(9999, 12, 30)}
         widgets.bound(st.date_input, label, value.date(), change, key=key, help=extent, format="YYYY-MM-DD", **limits)
     else:
         widgets.number(label, value, change, key=key, help=extent, format="%.12g", step=_step(source))

@@ -38,4 +38,4 @@ def save_or_open(workspace: Workspace, model: Model) -> None:
         save_model.render(workspace)
     with right:
         st.markdown("**Open a saved model**")
-        open_model.render(workspace)
+        open_model.render(workspace, link_to_predict=False)

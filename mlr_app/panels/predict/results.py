@@ -96,6 +96,7 @@ def _table(scoring: Scoring, scored: Scored) -> None:
     # A column of the file may have one of the names above.
     own = scored.table.frame.iloc[:, :_MOST_COLUMNS].loc[rows.index].add_suffix("\u2060")
     frame = pd.DataFrame(shown).assign(Status=_in_short(rows)).join(own)
+    config["Status"] = st.column_config.TextColumn(width=105 if troubled.any() else None)
     st.dataframe(frame.rename_axis("Row"), column_config=config, **data_grid.grid_options(len(frame), _HEIGHT))
 
 

@@ -6,7 +6,7 @@ from mlr_core import text
 from mlr_core.fitting import Model
 from mlr_core.fitting.prediction import confidence_of
 
-UNEQUAL_VARIANCE = "The equal-variance check failed, so the interval for one case can be far too wide or too narrow."
+UNEQUAL_VARIANCE = "The equal-variance check failed, so the interval for one case is unreliable."
 
 
 def centre(model: Model) -> str:
