@@ -82,8 +82,9 @@ class _Blocks:
             if sum(map(len, waiting)) < size + held_back:
                 continue
             grid = stacked(waiting)
-            blank = grid.blank_rows()
-            grid = grid.without(blank[:-1][np.diff(blank) == 1])  # one blank row is enough to set a footer apart
+            if not self.reading.keep_blank_rows:
+                blank = grid.blank_rows()
+                grid = grid.without(blank[:-1][np.diff(blank) == 1])  # one blank row is enough to set a footer apart
             while len(grid) >= size + held_back:
                 yield data_rows(grid.rows(slice(size)), self.reading, self.findings, last=False)
                 grid = grid.rows(slice(size, None))

@@ -20,6 +20,7 @@ from mlr_core.errors import MlrError
 from mlr_core.reading.delimited import TextFile
 from mlr_core.reading.findings import Findings
 from mlr_core.reading.grid import Grid, Raw
+from mlr_core.reading.header import cell_type
 from mlr_core.reading.lines import Lines, find_encoding
 from mlr_core.reading.numerals import EITHER_WAY, PLAIN
 from mlr_core.reading.sources import Origin
@@ -71,6 +72,7 @@ def _parse(origin: Origin, file: TextFile) -> Grid | None:
 
 def _read_csv(origin: Origin, file: TextFile, numeric: Container[int], blank: str) -> pd.DataFrame | None:
     blanks: dict[Any, list[str]] = {at: [blank if at in numeric else ""] for at in range(file.fields)}
+    spelled = {at: "str" for at in range(file.fields) if at not in numeric and not _is_worded(file, at)}
     with origin.open() as stream, warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
         try:
             return pd.read_csv(
@@ -80,12 +82,18 @@ def _read_csv(origin: Origin, file: TextFile, numeric: Container[int], blank: st
                 skiprows=file.top.count("\n"),
                 header=None,
                 compression=None,
-                dtype={at: "str" for at in range(file.fields) if at not in numeric},  # naming float64 is slower
+                dtype=spelled,  # naming a type is slower than letting pandas find it
                 keep_default_na=False,
                 na_values=blanks if blank else [""],
             )
         except (ValueError, OverflowError):
             return None
+
+
+def _is_worded(file: TextFile, column: int) -> bool:
+    """It starts with a cell that pandas can only take for text."""
+    cells = (row.cell(column).lower() for row in file.first_rows)
+    return any(cell_type(cell) in ("word", "date") and not re.match("true|false|.?inf|.?nan", cell) for cell in cells)
 
 
 def _count(origin: Origin, delimiter: str) -> tuple[int, int] | None:
@@ -120,6 +128,8 @@ def _plain_columns(file: TextFile) -> dict[int, bool]:
 
 def _raw(column: "pd.Series[Any]", shows_point: bool | None, blank: str) -> Raw | None:
     if shows_point is None:
+        if column.dtype != "str":
+            return None
         cells = pa.array(column)
         return None if pc.any(pc.starts_with(cells, ' "')).as_py() else Raw(cells)  # a quote after padding
     if column.dtype.kind not in "fi":

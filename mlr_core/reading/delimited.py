@@ -32,7 +32,7 @@ class TextFile:
             raise ReadError("The file is empty.")
         if re.match(r'(?i)\s*(<(\?xml|!doctype|html|table)\b|\[?\s*\{\s*")', "".join(head[:3])):
             raise ReadError("The file is a web page, XML or JSON, not a table; save the table as CSV or .xlsx.")
-        self._lines = lines
+        self._lines, self._keep_blank_rows = lines, reading.keep_blank_rows
         self.dialect, skipped = find_dialect(head, reading, findings)
         records, line = [], skipped + 1
         for fields, used in self.dialect.records(head[skipped:]):
@@ -138,7 +138,7 @@ class TextFile:
         width = len(self.names)
         for line, fields in self._records(piece):
             if not any(map(trim, fields)):
-                rows += [[""]] if not rows or rows[-1] != [""] else []
+                rows += [[""]] if self._keep_blank_rows or not rows or rows[-1] != [""] else []
                 continue
             short = len(fields) < self._needed
             if any(map(trim, fields[width:])) or (short and self.dialect.delimiter == " "):  # which cell is absent?

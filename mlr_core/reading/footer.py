@@ -41,11 +41,15 @@ def data_rows(
     grid: Grid, reading: Reading, findings: Findings, earlier: Earlier | None = None, last: bool = True
 ) -> Grid:
     """Without blank rows, repeats of the header and, at the end of the file, the footer."""
-    blank = grid.blank_rows()
+    whole, blank = grid, grid.blank_rows()
     grid = grid.without(blank)
     if last and len(grid):
         after_gap = set(np.unique(blank - np.arange(len(blank)))[-FOOTER_ROWS:].tolist()) - {0, len(grid)}
         grid = grid.rows(slice(len(grid) - _footer(grid, after_gap, reading, findings, earlier or Earlier())))
+    if reading.keep_blank_rows and len(blank):
+        filled = np.delete(np.arange(len(whole)), blank)[: len(grid)]
+        if len(filled) < 4 or (np.diff(filled) != 2).any():
+            grid = whole.rows(slice(filled.max(initial=-1) + 1)) if last else whole
     if grid.faults:
         raise grid.faults[min(grid.faults)]
     if len(grid.names) > 1 and any(cell_type(name) == "word" for name in grid.names):

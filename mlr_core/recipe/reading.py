@@ -41,6 +41,8 @@ class Reading(CellRules):
     """Whether the row under the names holds units, not data."""
     footer_rows: int | None = Field(None, ge=0)
     """How many filled rows at the end are totals or remarks; 0 keeps every row."""
+    keep_blank_rows: bool = False
+    """Blank rows above the last row of data stay, so that results line up with the file. Not if it is double-spaced."""
     renames: tuple[tuple[str, str], ...] = ()
     """Pairs of (name in the file, name to use). Every other choice speaks of the name to use."""
     kinds: tuple[tuple[str, Kind], ...] = ()

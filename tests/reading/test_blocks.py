@@ -4,6 +4,7 @@ import pytest
 from mlr_core import limits
 from mlr_core.errors import ReadError
 from mlr_core.reading import read, read_blocks
+from mlr_core.recipe import Reading
 from tests.reading import saved
 
 
@@ -59,3 +60,18 @@ def test_a_code_that_an_earlier_block_kept_as_a_number_is_refused(blocks):
 def test_a_file_without_rows(blocks):
     with pytest.raises(ReadError, match="no rows"):
         blocks("x,y\n")
+
+
+@pytest.mark.parametrize(
+    ("content", "rows"),
+    [
+        ("area\n90\n\n\n100\n\n", [1, 4]),
+        ("a,b\n1,2\n,\n \n3,4\n\nSource: x\n", [1, 4]),
+        ("a\n" + "1\n\n" * 4, [1, 2, 3, 4]),
+    ],
+)
+def test_blank_rows_can_be_kept_so_that_results_line_up(tmp_path, content, rows):
+    (path := tmp_path / "t.csv").write_text(content)
+    reading = Reading(keep_blank_rows=True)
+    for frame in (read(path, reading).frame, joined(read_blocks(path, reading, 2))):
+        assert (list(frame.dropna().index), len(frame)) == (rows, rows[-1])
