@@ -35,7 +35,7 @@ DIVERGING = [[0, faded(ORANGE, 0.9)], [0.5, faded(GREY, 0.06)], [1, faded(BLUE, 
 # Numbers are written in full up to a billion and as ×10ⁿ beyond, in ticks and in a hover's plain %{x} alike.
 _NUMBERS = {"exponentformat": "power", "minexponent": 8}
 _AXIS = _NUMBERS | {"gridcolor": faded(GREY), "zerolinecolor": faded(GREY, 0.45), "linecolor": faded(GREY, 0.45)}
-_FLAT_AXIS = _AXIS | {"automargin": True, "title": {"standoff": 10}}
+_FLAT_AXIS = _AXIS | {"automargin": True, "title": {"standoff": 10, "font": {"size": 13}}}
 _SPACE_AXIS = _AXIS | {"gridcolor": faded(GREY, 0.4), "showbackground": False, "color": GREY}
 _TEMPLATE = go.layout.Template(
     layout={
