@@ -11,12 +11,14 @@ from mlr_core import text
 MOST_ROWS = 10_000
 MOST_CELLS = 150_000
 MOST_COLUMNS = 500
-_ROW_PIXELS = 30
+_ROW_PIXELS, _HEADER_PIXELS = 30, 35
 
 
 def grid_options(rows: int, most_pixels: int) -> dict[str, Any]:
-    """For `st.dataframe`: close rows, blanks left blank, and no empty lines under a short table."""
-    return {"height": min(most_pixels, _ROW_PIXELS * rows + 35), "row_height": _ROW_PIXELS, "placeholder": ""}
+    """For `st.dataframe`: no empty lines under a short table, and half a row showing where a long one goes on."""
+    room = (most_pixels - _HEADER_PIXELS) // _ROW_PIXELS
+    height = _HEADER_PIXELS + int(_ROW_PIXELS * (rows if rows <= room else room - 0.5))
+    return {"height": height, "row_height": _ROW_PIXELS, "placeholder": ""}
 
 
 def show(frame: pd.DataFrame, key: str, height: int, leading: pd.DataFrame | None = None) -> None:

@@ -22,16 +22,19 @@ def page(app, frame):
     return app.load(frame, "Profit").visit("preprocess")
 
 
-def on_tab(page, tab):
-    """AppTest forgets the open tab with each run, where a browser does not."""
-    run = type(page).run
+def kept_open(page, key, value=True):
+    """AppTest forgets an open tab or popover with each run, where a browser does not."""
 
-    def run_on_tab():
-        page.at.session_state["preprocess_tab"] = tab
-        return run(page)
+    def run():
+        page.at.session_state[key] = value
+        return type(page).run(page)
 
-    page.run = run_on_tab
+    page.run = run
     return page.run()
+
+
+def on_tab(page, tab):
+    return kept_open(page, "preprocess_tab", tab)
 
 
 def test_a_number_is_renamed_transformed_and_squared(page):
@@ -55,6 +58,19 @@ def test_a_suggested_category_and_a_part_of_a_date(page):
     page.set("selectbox", "Column to change", "Floors").click("Make it a category")
     page.set("selectbox", "Column to change", "Founded").set("toggle", "Weekday", True)
     assert page.workspace.study.model.term_tests.df[["Floors", "weekday(Founded)"]].tolist() == [4, 6]
+
+
+def test_an_interaction_and_a_power_are_added(page):
+    kept_open(page, "add_term").set("multiselect", "Made of", ["R&D Spend", "State"]).click("Add R&D Spend:State")
+    page.set("multiselect", "Made of", ["Floors"]).click("Cube")
+    assert page.workspace.study.terms[-2:] == ["I(Floors^3)", "R&D Spend:State"]
+
+
+def test_several_columns_change_at_once(page):
+    kept_open(page, "several").set("multiselect", "Set aside", ["State", "Administration"])
+    page.set("multiselect", "Numbers to use as categories", ["Floors (suggested)"])
+    tests = page.workspace.study.model.term_tests
+    assert tests.df.to_dict() == {"R&D Spend": 1, "Marketing Spend": 1, "Floors": 4, "days(Founded)": 1}
 
 
 @pytest.mark.parametrize("target", ["y", None])

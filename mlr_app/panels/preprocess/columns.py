@@ -23,10 +23,10 @@ def render(bench: Bench) -> None:
     chosen = names[bench.recall("column", first)]
     left, right = st.columns([8, 5], gap="medium")
     with left:
-        _overview(bench, names, chosen)
         with st.container(horizontal=True, gap="xsmall"):
             terms.popover(bench)
             _several(bench)
+        _overview(bench, names, chosen)
         terms.listed(bench)
         ui.notes([*bench.prepared.notes, *summary.dependencies(bench.workspace)], "on what was done")
     with right, st.container(border=True, gap="xsmall"):

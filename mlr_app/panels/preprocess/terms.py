@@ -22,16 +22,19 @@ def popover(bench: Bench) -> None:
 def _builder(bench: Bench) -> None:
     codings = {coding.variable.name: coding for coding in bench.prepared.design.codings}
     picked = [name for name in bench.recall("parts", tuple[str, ...]()) if name in codings]
-    remember = partial(bench.remember, "parts")
-    widgets.multiselect("Made of", codings, picked, remember, max_selections=MOST_PARTS, placeholder="Pick predictors")
     parts = [editing.as_asked(bench.recipe.preparing, codings[name].variable) for name in picked]
-    if len(parts) > 1:
-        widgets.button(f"Add {':'.join(picked)}", partial(_add, bench, parts), key="add_interaction", type="primary")
-    elif parts and not codings[picked[0]].levels:
-        with st.container(horizontal=True):
+    ui.caption("Pick two or three if the effect of one depends on the others; pick one number for a power of it.")
+    # The buttons stand above the list, which stays open and would cover them.
+    with st.container(horizontal=True, gap="xsmall"):
+        if len(parts) == 1 and not codings[picked[0]].levels:
             for power, words in POWERS.items():
                 widgets.button(words, partial(_add, bench, [parts[0].but(power=power)]), undo=f"{words} of {picked[0]}")
-    ui.caption("Pick two or three if the effect of one depends on the others; pick one number for a power of it.")
+        else:
+            label = f"Add {':'.join(picked) if len(parts) > 1 else 'the interaction'}"
+            add = partial(_add, bench, parts)
+            widgets.button(label, add, key="add_interaction", type="primary", disabled=len(parts) < 2)
+    remember = partial(bench.remember, "parts")
+    widgets.multiselect("Made of", [*codings], picked, remember, max_selections=MOST_PARTS, placeholder="Pick some")
 
 
 def _add(bench: Bench, parts: list[Variable]) -> Recipe:
