@@ -15,8 +15,8 @@ from mlr_core.errors import MlrError
 from mlr_core.recipe import Recipe
 from mlr_core.selection import search
 from mlr_core.study import Study
-from mlr_core.validation import Confirmation, Cost, Sensitivity, Validation, confirm
-from mlr_core.validation.everything import RUNNERS, TITLES, Result, about
+from mlr_core.validation import Cost, Validation, confirm
+from mlr_core.validation.everything import RUNNERS, TITLES, about
 
 UNASKED_SECONDS = 2.0
 TEST_SHARE = 0.2
@@ -48,19 +48,32 @@ def render(workspace: Workspace) -> None:
     cost = Cost(study)
     for part in TITLES:
         with st.container(border=True, key=f"validate_{part}"):
-            words, picture = st.columns([2, 3], gap="medium") if part in CHARTS else (st.container(), st.container())
-            words.markdown(f"**{TITLES[part]}** &ensp;:gray[{QUESTIONS[part]}]")
-            try:
-                with words:
-                    result = _confirmation(workspace, study) if part == "confirmation" else _run(workspace, cost, part)
-                    if result is None:
-                        continue
-                    _describe(result)
-            except MlrError as error:
-                words.caption(text.for_markdown(str(error)))
-                continue
-            with picture:
-                _picture(part, result)
+            _section(workspace, cost, part)
+
+
+def _section(workspace: Workspace, cost: Cost, part: str) -> None:
+    recipe = workspace.recipe
+    words, *picture = st.columns([2, 3] if part in CHARTS else 1, gap="medium")
+    with words:
+        st.markdown(f"**{TITLES[part]}** &ensp;:gray[{QUESTIONS[part]}]")
+        if part == "confirmation" and not (recipe.preparing.test_size and recipe.modelling.confirmed):
+            _offer_confirmation(workspace, cost.study)
+            return
+        try:
+            result = _run(workspace, cost, part)
+        except MlrError as error:
+            ui.caption(str(error))
+            return
+        if result is None:
+            return
+        ui.write(result.sentence)
+        if part not in CHARTS:
+            plain_table.show(result.shown())
+        ui.caption(result.method)
+        ui.notes(result.notes)
+    if part in CHARTS:
+        with picture[0]:
+            ui.show_chart(CHARTS[part](result), key=f"validate_chart_{part}")
 
 
 def finished(workspace: Workspace) -> Validation | None:
@@ -95,24 +108,20 @@ def _run(workspace: Workspace, cost: Cost, part: str) -> Any:
         slot.empty()
 
 
-def _confirmation(workspace: Workspace, study: Study) -> Confirmation | None:
-    """Never unasked: the first look is the only valid one."""
+def _offer_confirmation(workspace: Workspace, study: Study) -> None:
+    """Never run unasked: the first look is the only valid one."""
     if study.recipe.preparing.test_size is None:
         ui.write("Rows that had no say in choosing the terms give valid p-values, but no rows are held out.")
         again = " and search again" * (study.recipe.modelling.search is not None)
         label = f"Hold out {text.percent(TEST_SHARE)}{again}"
         widgets.button(label, partial(_held_out, study), key="hold_out", icon=":material/call_split:")
-        return None
-    if study.recipe.modelling.confirmed is None:
-        ui.write(
-            f"Refit these terms on the {text.count(study.prepared.counts.test, 'held-out row')}. "
-            "Settle the model first: those p-values are valid once, and optimistic for any model chosen afterwards."
-        )
-        widgets.button(
-            "Show the held-out p-values", partial(_look, workspace, study), key="look", icon=":material/visibility:"
-        )
-        return None
-    return workspace.cached(_key(workspace, "confirmation"), lambda: confirm(study), upto="preparing")
+        return
+    ui.write(
+        f"Refit these terms on the {text.count(study.prepared.counts.test, 'held-out row')}. "
+        "Settle the model first: those p-values are valid once, and optimistic for any model chosen afterwards."
+    )
+    look = partial(_look, workspace, study)
+    widgets.button("Show the held-out p-values", look, key="look", icon=":material/visibility:")
 
 
 def _held_out(study: Study) -> Recipe:
@@ -122,18 +131,6 @@ def _held_out(study: Study) -> Recipe:
 
 
 def _look(workspace: Workspace, study: Study) -> None:
-    confirm(study)  # a refusal shows nothing, so it must not count as a look
+    result = confirm(study)  # a refusal shows nothing, so it must not count as a look
     workspace.record_look()
-
-
-def _describe(result: Result) -> None:
-    ui.write(result.sentence)
-    ui.caption(result.method)
-    ui.notes(result.notes)
-
-
-def _picture(part: str, result: Result) -> None:
-    if isinstance(result, Confirmation | Sensitivity):
-        plain_table.show(result.shown())
-    elif (chart := CHARTS[part](result)).data:
-        ui.show_chart(chart, key=f"validate_chart_{part}")
+    workspace.cached(_key(workspace, "confirmation"), lambda: result, upto="preparing")

@@ -41,6 +41,8 @@ class Confirmation:
         start = f"On {text.count(self.model.n, 'held-out row')}"
         if not len(whole):
             return "The model has no term to confirm."
+        if whole.p.isna().all():
+            return f"{start}, no term can be tested."
         if not len(held):
             found = f"{start}, no term is confirmed."
         elif not len(others):
@@ -122,6 +124,8 @@ def _test_rows_in_use(prepared: Prepared, design: Design) -> Prepared:
         used[at[place]] = np.isfinite(piece).all(axis=1)
     if design.weights:
         used &= numbers_of(frame[design.weights]) > 0
+    if not used.any():
+        raise DataError("Every held-out row has a level that the training rows lack; switch that term off.")
     if frame.loc[used, str(prepared.choices.target)].nunique() < 2:
         raise DataError("The target does not vary in the held-out rows that the model can use; hold out more.")
 

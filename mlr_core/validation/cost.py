@@ -39,6 +39,10 @@ class Cost:
         return SHUFFLES * self._run(Replay(self.study, "The noise baseline"))
 
     @property
+    def confirmation(self) -> float:
+        return 3 * self._pass + self._run(Replay(self.study, "Confirmation", tests=False))
+
+    @property
     def sensitivity(self) -> float:
         self.study.prepared.frame_for("The sensitivity table")
         return len(list(other_choices(self.study))) * (self._preparing + 2 * self._pass + self._fit)

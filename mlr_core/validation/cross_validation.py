@@ -54,6 +54,8 @@ class CrossValidation(Accuracy):
         figures = f"R² {text.fixed(self.r2)}, against {text.fixed(self.fitted.r2)} on the rows it was fitted on"
         if not self.r2 > 0:
             return f"On unseen rows this predicts no better than their mean: {figures}."
+        if self.r2 > 1 - 1e-12:
+            return "Unseen rows are predicted exactly; if a term is made from the target, take it out."
         if self.fitted.r2 - self.r2 > _NOTABLE_GAP:
             return f"Part of the fit does not carry over to unseen rows: {figures}; {errors}."
         return f"The fit holds up on unseen rows: {figures}; {errors}."

@@ -76,7 +76,7 @@ def validate(study: Study, *, within: float | None = None, progress: Progress | 
                 progress((done + share) / len(parts))
 
         try:
-            if within is not None and part != "confirmation" and (seconds := getattr(cost, part)) > within:
+            if within is not None and (seconds := getattr(cost, part)) > within:
                 skipped[TITLES[part]] = f"Not run, as it would take {about(seconds)}."
             else:
                 results[part] = RUNNERS[part](study, progress=overall)

@@ -43,6 +43,11 @@ class Replay:
         errors = modelling.se if tests or by_p or method == "lasso" else "classical"
         self.recipe = with_fixed_candidates(study).with_preparing(test_size=None, excluded_rows=())
         self.recipe = self.recipe.with_modelling(se=errors, solver="exact")
+        if not modelling.each_dummy:
+            # Some rows may lack the reference level, and whole terms do not depend on it.
+            self.recipe = self.recipe.with_preparing(
+                rules=tuple(rule.but(reference=None) for rule in self.recipe.preparing.rules)
+            )
         self.needs_rows = errors != "classical" or method == "lasso"
         self._failures: list[str] = []
         self._unproven = 0

@@ -47,7 +47,7 @@ class NoiseBaseline:
     @property
     def sentence(self) -> str:
         total, who = len(self.shuffles), "the same search finds" if self.searched else "the same terms include"
-        beaten = self.p <= max(self.alpha, 1 / (1 + total))
+        beaten = self.p <= max(self.alpha, 1 / (1 + SHUFFLES))
         verdict = "The model beats noise" if beaten else "Noise could have given this fit"
         return (
             f"{verdict}: {self.as_good or 'none'} of {text.count(total, 'shuffled target')} reached its R² of "

@@ -93,6 +93,11 @@ def test_a_level_unseen_in_its_fold_is_counted(frame):
     assert "2 rows in “g”" in result.notes[0]
 
 
+def test_a_fold_may_lack_the_reference_level(frame):
+    frame["k"] = np.where(frame.index == 3, 7, frame.index % 2)
+    assert cross_validate(Study(frame, "y", categorical=["k"], reference={"k": 7})).scored == 119
+
+
 def test_clusters_that_are_also_a_term_cannot_be_predicted(frame):
     frame["firm"] = [f"f{row % 6}" for row in range(len(frame))]
     with pytest.raises(DataError, match="“firm” that its fold never saw"):
