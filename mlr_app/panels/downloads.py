@@ -8,7 +8,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from mlr_app import ui
-from mlr_app.panels import save_model, validate
+from mlr_app.panels import save_model, search_runs, validate
 from mlr_app.workspace import Workspace
 from mlr_core.exports.report import Report
 from mlr_core.exports.scripts import why_no_script
@@ -17,7 +17,8 @@ from mlr_core.fitting import Model
 
 def render(workspace: Workspace, model: Model) -> None:
     validation = validate.finished(workspace)
-    report, stem = Report(ui.require_study(rows=False), validation=validation), model.target.column[:40]
+    report = Report(ui.require_study(rows=False), selection=search_runs.latest(workspace), validation=validation)
+    stem = model.target.column[:40]
     ran = tuple(validation.results) if validation else ()
 
     def offer(label: str, what: str, ending: str, primary: bool = False) -> None:

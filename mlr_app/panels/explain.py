@@ -10,6 +10,7 @@ from mlr_core.charts.explaining import coefficient_chart, effect_chart, shares_c
 from mlr_core.fitting import Model, display
 
 _STYLE = f"<style>{(ASSETS / 'explain.css').read_text(encoding='utf-8')}</style>"
+_ROWS_IN_VIEW = 8
 _NO_TERMS = "The model has no terms, so there is nothing to draw. Switch some on at the Selection page."
 
 
@@ -37,7 +38,8 @@ def _words(workspace: Workspace, model: Model) -> None:
     with st.container(key="in_words"):
         st.html(_STYLE)
         plain_table.show(table.assign(Term=list(sentences), Meaning=list(sentences.values())))
-    ui.caption(" ".join([explaining.ASSOCIATION, *display.basis(model)]))
+    longer = [f"The table has {len(table):,} coefficients; scroll it to see them all."] * (len(table) > _ROWS_IN_VIEW)
+    ui.caption(" ".join([*longer, explaining.ASSOCIATION, *display.basis(model)]))
     ui.notes((note for note in model.notes if note not in display.basis(model)), "on the model")
 
 

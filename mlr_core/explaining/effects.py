@@ -9,11 +9,11 @@ import pandas as pd
 
 from mlr_core import text
 from mlr_core.errors import ChoiceError, unknown_name
-from mlr_core.explaining.dials import Dial, Dials
+from mlr_core.explaining.dials import Dial, Dials, Setting
 from mlr_core.explaining.shares import Shares
 from mlr_core.fitting import Model, display
 from mlr_core.fitting.prediction import in_own_units
-from mlr_core.preparing.values import Floats
+from mlr_core.preparing.values import Flags, Floats
 
 _POINTS = 60
 _MOST_LINES = 8
@@ -92,9 +92,9 @@ def _range(dial: Dial) -> Floats:
     return np.linspace(math.ceil(dial.low / unit) * unit, math.floor(dial.high / unit) * unit, _POINTS)
 
 
-def _estimable(dials: Dials, dial: Dial, setting: dict[Dial, Any]) -> Any:
+def _estimable(dials: Dials, dial: Dial, setting: Setting) -> Flags:
     """False for a level, or a pair of levels, whose own column was left out: it would pass for the reference."""
     solution = dials.model.solution
     left_out = [alias.column for alias in solution.aliases if alias.term in solution.places]
     own = [column for column in left_out if any(dials.of(variable) is dial for variable, _ in column.parts)]
-    return ~dials.matrix(setting, own).any(axis=1)
+    return np.asarray(~dials.matrix(setting, own).any(axis=1))

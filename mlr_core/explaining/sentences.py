@@ -196,7 +196,7 @@ class _Writer:
                 in_own_units(self.model, base + values) - in_own_units(self.model, base),
                 " in a typical row",
             )
-        value, low, high = values.tolist()
+        value, low, high = map(float, values)
         if value < 0:
             low, high = -high, -low
         amount = f"{text.number(abs(value), 3)}{unit} {'lower' if value < 0 else 'higher'} {self.target}{remark}"

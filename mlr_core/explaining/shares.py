@@ -76,7 +76,8 @@ def _gains(matrix: Floats, groups: Sequence[list[int]], order: Sequence[int]) ->
     """By term: what it adds to R² when these enter in this order."""
     columns = [place for term in order for place in groups[term]]
     squares = triangularise(matrix[:, [*columns, -1]])[:-1, -1] ** 2
-    return np.bincount([term for term in order for _ in groups[term]], squares, minlength=len(groups))
+    owners = [term for term in order for _ in groups[term]]
+    return np.bincount(owners, squares, minlength=len(groups)).astype(float)
 
 
 def _over_all_orders(matrix: Floats, groups: Sequence[list[int]], needs: Sequence[list[int]]) -> Floats:
@@ -94,7 +95,7 @@ def _over_all_orders(matrix: Floats, groups: Sequence[list[int]], needs: Sequenc
     for before, term, after in reversed(steps):
         ways_from[before] += ways_from[after]
         shares[term] += ways_to[before] * ways_from[after] * (r2[after] - r2.get(before, 0.0))
-    return shares.clip(min=0) / ways_from[0]
+    return np.asarray(shares.clip(min=0) / ways_from[0])
 
 
 def _random_orders(needs: Sequence[list[int]], rounds: int, turns: int) -> Iterator[list[int]]:

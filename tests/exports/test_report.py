@@ -2,6 +2,8 @@ import html
 import io
 import json
 import re
+import shutil
+import subprocess
 import zipfile
 from functools import cache
 from html.parser import HTMLParser
@@ -16,7 +18,6 @@ from mlr_core.charts.checks import leverage_plot, residuals_against_fitted
 from mlr_core.errors import ChoiceError
 from mlr_core.exports.model_file import load_model, model_bytes
 from mlr_core.exports.report import Report, findings, write_report
-from mlr_core.exports.resuming import SavedStudy
 from mlr_core.fitting.display import coefficient_table
 from mlr_core.study import Study
 from mlr_core.validation import cross_validate
@@ -45,8 +46,7 @@ class Page(HTMLParser):
 
 @cache
 def selected():
-    start = study("y ~ x * h + z + size + holed", se="hc3")
-    return Report(start, start.select("backward"))
+    return Report(study("y ~ x * h + z + size + holed", se="hc3").select("backward"))
 
 
 @cache
@@ -72,7 +72,7 @@ def test_the_rest_has_the_tables_the_checks_the_path_and_the_rows():
 
 
 def test_a_search_is_run_again_when_only_its_recipe_is_known():
-    assert Report(selected().findings.study).findings.selection.steps == selected().findings.selection.steps
+    assert Report(selected().model).findings.selection.steps == selected().findings.selection.steps
 
 
 def test_held_out_rows_come_before_cross_validation():
@@ -96,8 +96,8 @@ def test_no_chart_carries_a_row():
     charts = json.dumps(selected_page().charts)
     assert "customdata" not in charts
     embedded = np.array([float(each) for each in re.findall(r"-?\d+\.\d+", charts)])
-    inner_x = np.sort(rows.column("x"))[1:-1]
-    for values in (rows.fitted, rows.residuals, rows.actual, rows.leverage, inner_x):
+    x = rows.column("x").to_numpy()
+    for values in (rows.fitted, rows.residuals, rows.actual, rows.leverage, x):
         assert not np.isclose(embedded[:, None], values, rtol=1e-9, atol=0).any()
 
 
@@ -130,9 +130,8 @@ def test_a_notebook_shows_the_report_in_a_frame_of_its_own():
 
 @pytest.mark.parametrize("name", ["a.html", "a.xlsx", "a.tex"])
 def test_an_exact_fit_an_empty_model_and_a_model_without_data_can_be_reported(name):
-    empty = study("y ~ x - 1")
-    saved = SavedStudy(load_model(model_bytes(model_of("aliased"))))
-    for report in (Report(study("total ~ x + z")), Report(empty, empty.fit([])), Report(saved)):
+    saved = load_model(model_bytes(model_of("aliased")))
+    for report in (Report(study("total ~ x + z")), Report(study("y ~ x - 1").fit([])), Report(saved)):
         content = report.files(name)[name]
         assert "nan" not in Page(content.decode()).text if name != "a.xlsx" else content.startswith(b"PK")
 
@@ -171,6 +170,16 @@ def test_latex_shows_a_name_as_typed():
     assert row.startswith(r"{[}\textbackslash{}input\{a\}{]} \& 5\% \$b\_c\textasciicircum{}d \#\textasciitilde{} & ")
 
 
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="LaTeX is not installed")
+def test_latex_compiles_short_and_long_tables(tmp_path):
+    tables = [Report(model).files("a.tex")["a.tex"] for model in (model_of("awkward"), study("y ~ z", categorical="z"))]
+    assert b"longtable" in tables[1]
+    opening = rb"\documentclass{article}\usepackage{longtable}\begin{document}"
+    (tmp_path / "a.tex").write_bytes(b"\n".join([opening, *tables, rb"\end{document}"]))
+    done = subprocess.run(["pdflatex", "-halt-on-error", "a.tex"], cwd=tmp_path, capture_output=True, input=b"")
+    assert done.returncode == 0, done.stdout[-1000:]
+
+
 def test_a_script_is_written_with_its_table_and_zipped_with_it(tmp_path):
     python, r, table = write_report(selected(), [tmp_path / "fit.py", tmp_path / "fit.r"])
     assert sorted(tmp_path.iterdir()) == sorted([python, r, table])
@@ -195,8 +204,3 @@ def test_saving_from_python_spares_the_data_too(tmp_path):
     frame()[["y", "x"]].to_csv(data := tmp_path / "data.csv", index=False)
     with pytest.raises(ChoiceError, match="overwrite"):
         Report(Study(data, "y")).save(data)
-
-
-def test_a_model_of_other_data_is_refused():
-    with pytest.raises(ChoiceError, match="other data"):
-        Report(study("y ~ x"), Study(frame().head(50), formula="y ~ x").model)

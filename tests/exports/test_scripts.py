@@ -17,7 +17,10 @@ RUN_ALL = """
 if (!requireNamespace("sandwich") || !requireNamespace("lmtest")) quit(status = 77)
 for (file in list.files(pattern = "[.]R$")) {
     found <- new.env()
-    try({source(file, found); write.csv(unclass(found$results)[, 1:4, drop = FALSE], paste0(file, ".out"), row.names = FALSE)})
+    try({
+        source(file, found)
+        write.csv(unclass(found$results)[, 1:4, drop = FALSE], paste0(file, ".out"), row.names = FALSE)
+    })
 }
 """
 

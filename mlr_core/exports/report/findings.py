@@ -28,10 +28,9 @@ class Unseen(NamedTuple):
 class Findings:
     """Only of the model's own terms: notes on other columns, and on single cells, stay behind."""
 
-    def __init__(self, study: Study, selection: Selection | None, validation: Validation | None) -> None:
+    def __init__(self, study: Study, model: Model, selection: Selection | None, validation: Validation | None) -> None:
         self.study, self.validation, self._selection = study, validation, selection
-        self.model: Model = study.model
-        self.prepared = self.model.fitter.prepared
+        self.model, self.prepared = model, model.fitter.prepared
 
     @cached_property
     def shares(self) -> explaining.Shares:
@@ -58,7 +57,8 @@ class Findings:
             return f"The model uses no input, so it predicts the same {model.target.column} for every row."
         of_what = "variation in" if model.solution.intercept else "variation about zero (uncentred) in"
         share = text.percent(model.fit.r2, 2 if 0.995 < model.fit.r2 < 1 else 0)
-        answer = f"The model's {text.count(inputs, 'input')} account{'s' * (inputs == 1)} for {share} of the {of_what} {model.target.name}."
+        subject = f"The model's {text.count(inputs, 'input')} account{'s' * (inputs == 1)}"
+        answer = f"{subject} for {share} of the {of_what} {model.target.name}."
         if not self.clear_terms:
             return f"{answer} No single term stands out from chance, given the others."
         if len(model.terms) == 1:
@@ -70,7 +70,7 @@ class Findings:
 
     @property
     def headlines(self) -> list[str]:
-        """A clear interaction follows its first part, which alone would tell half the story; a curve replaces its line."""
+        """An interaction follows its part, which alone would tell half the story; a curve replaces its line."""
         candidates, clear, terms = self.model.fitter.candidates, self.clear_terms, list[str]()
         for name in clear:
             larger = candidates.needing(name, clear)[:1]
@@ -92,7 +92,7 @@ class Findings:
     def unseen(self) -> Unseen:
         if self.prepared is None:
             return Unseen(None, "Not measured: the model was opened without its data.")
-        if (holdout := self.study.holdout()) and holdout.scored:
+        if (holdout := self.study.holdout(self.model)) and holdout.scored:
             unscored = len(holdout.predictions) - holdout.scored
             notes = [f"The model could not predict {text.count(unscored, 'more held-out row')}."] * bool(unscored)
             return Unseen(
@@ -157,7 +157,7 @@ class Findings:
     def how_chosen(self) -> str:
         choices = self.model.recipe.modelling
         if not self.model.selected:
-            return "The terms were set in advance; no search chose among them."
+            return "The terms were given; no search chose among them."
         if choices.search is None or choices.search.method == "all":
             return "The terms were switched on and off by hand."
         searched = self.selection.summary if self.selection else f"{choices.search.label} chose the terms."
@@ -187,9 +187,8 @@ class Findings:
         for coding in design.codings:
             name = text.quoted(coding.variable.name)
             if coding.merged:
-                notes.append(
-                    f"In {name}, {text.count(len(coding.merged), 'rare level')} pooled as {text.quoted(coding.levels[-1])}."
-                )
+                rare = text.count(len(coding.merged), "rare level")
+                notes.append(f"In {name}, {text.quoted(coding.levels[-1])} pools {rare}.")
             if coding.ranks:
                 notes.append(f"{name} counts from 1 in the order {text.names(coding.ranks, most=12)}.")
         return notes

@@ -8,13 +8,12 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path, PurePath
 
-import numpy as np
-
 from mlr_core import text
 from mlr_core.errors import ChoiceError
 from mlr_core.exports import coefficients, scripts
 from mlr_core.exports.files import refuse_to_overwrite, replacing
 from mlr_core.exports.report.findings import Findings
+from mlr_core.exports.resuming import SavedStudy
 from mlr_core.fitting import Model
 from mlr_core.selection import Selection
 from mlr_core.study import Study
@@ -29,26 +28,23 @@ class Report:
 
     Parameters
     ----------
-    study : its current model is reported, unless `result` is given
-    result : another model of the study, or what `study.select` returned
+    subject : a Model, a Study (its current model), or what `study.select` returned
     selection : the search behind the model, to save running it again
     validation : what `validate` returned for the model
     """
 
     def __init__(
         self,
-        study: Study,
-        result: Model | Selection | None = None,
+        subject: Model | Study | Selection,
         *,
         selection: Selection | None = None,
         validation: Validation | None = None,
     ) -> None:
-        if result is not None:
-            study = study.with_recipe(result.recipe)
-            if not np.array_equal(study.factor.r, result.fitter.factor.r):
-                raise ChoiceError("That model was fitted on other data; give the report the Study that it came from.")
-        self.findings = Findings(study, result if isinstance(result, Selection) else selection, validation)
-        self.model = study.model
+        self.model = subject if isinstance(subject, Model) else subject.model
+        study = subject if isinstance(subject, Study) else _study_of(self.model)
+        self.findings = Findings(
+            study, self.model, subject if isinstance(subject, Selection) else selection, validation
+        )
 
     def html(self) -> str:
         from mlr_core.exports.report.page import report_html
@@ -113,7 +109,7 @@ def write_report(report: Report, paths: Sequence[FilePath], inputs: Sequence[Fil
 
     Returns those files, then the tables that go beside scripts. A table that is already there is left alone.
     """
-    asked, tables = {}, {}
+    asked, tables = dict[Path, bytes](), dict[Path, bytes]()
     for path in paths:
         check_report_path(path, *inputs)
         target = Path(path).expanduser()
@@ -127,6 +123,11 @@ def write_report(report: Report, paths: Sequence[FilePath], inputs: Sequence[Fil
         with replacing(file) as stream:
             stream.write(content)
     return [*asked, *tables]
+
+
+def _study_of(model: Model) -> Study:
+    prepared = model.fitter.prepared
+    return Study(prepared.source, recipe=model.recipe) if prepared else SavedStudy(model)
 
 
 def _ending_of(name: str) -> str:

@@ -41,8 +41,8 @@ class Chart(NamedTuple):
 
 
 def report_html(findings: Findings) -> str:
-    model, folder = findings.model, files(__package__)
-    script = f"{get_plotlyjs()}\nconst CONFIG = {json.dumps(theme.CONFIG)};\n{folder.joinpath('report.js').read_text('utf-8')}"
+    model, drawing = findings.model, files(__package__).joinpath("report.js").read_text("utf-8")
+    script = f"{get_plotlyjs()}\nconst CONFIG = {json.dumps(theme.CONFIG)};\n{drawing}"
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "."), autoescape=True, undefined=jinja2.StrictUndefined
     )

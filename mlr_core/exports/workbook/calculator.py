@@ -26,6 +26,8 @@ _ASK = {"number": "Enter a number that the model can use", "category": "Choose f
 _WIDTHS = (38, 20, 26, 38)
 _PREDICTION, _STATUS, _CONFIDENCE, _FIRST_NOTE = 3, 6, 7, 9
 _TOLERANCE = 1e-6
+# Each test of leverage takes a square of cells as wide as the model.
+_MOST_FOR_LEVERAGE = 400
 
 
 class _Scale(NamedTuple):
@@ -133,7 +135,7 @@ class Calculator:
     def _unusual(self) -> tuple[str, bool]:
         """The test for inputs that are each in range, yet together unlike any row, and its result now."""
         model, work, tests = self.model, self.workings, []
-        if model.terms and model.reach is not None:
+        if model.terms and len(model.estimates) <= _MOST_FOR_LEVERAGE and model.reach is not None:
             for solution, bound in dict(zip(model.region.solutions, model.reach, strict=True)).items():
                 title = "Distance from the data"
                 leverage = work.length(title, "Leverage", solution.columns, solution.shift, solution.r_inverse)
