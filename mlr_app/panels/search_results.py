@@ -49,8 +49,8 @@ def _path(workspace: Workspace, selection: Selection) -> None:
             _adopt(workspace, selection, selection.terms_at(at), "Use this step", f"Step {at} of the search")
         with st.container(height=300 if last >= _STEPS_IN_VIEW else "content", border=False):
             shown = [text.for_markdown(line) for line in lines]
-            options = {"options": range(last + 1), "format_func": shown.__getitem__, "label_visibility": "collapsed"}
-            widgets.bound(st.radio, "Step", at, go, key="search_step", **options)
+            radio = partial(st.radio, options=range(last + 1), format_func=shown.__getitem__)
+            widgets.bound(radio, "Step", at, go, key="search_step", label_visibility="collapsed")
         ui.caption(selection.ending)
     with table:
         ui.write(f"After step {at} of {last}. {selection.steps[at - 1].sentence}" if at else "At the start.")

@@ -5,8 +5,9 @@ row `[b | W | N]` per open column: the coefficient, a square root of its covaria
 Dropping a column projects these rows, so errors grow with the condition number and not with its square.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import scipy.linalg
@@ -49,12 +50,13 @@ class Nodes:
         return is_replaceable(squares(self.root), squares(self.null))
 
     def take(self, which: Positions | Flags) -> Self:
-        fields = ("rows", "rss", "size", "dropped", "dual")
-        return replace(self, **{name: getattr(self, name)[which] for name in fields})
+        return self._with_each(lambda name: getattr(self, name)[which])
 
     def join(self, other: "Nodes") -> Self:
-        fields = ("rows", "rss", "size", "dropped", "dual")
-        return replace(self, **{name: np.concatenate([getattr(self, name), getattr(other, name)]) for name in fields})
+        return self._with_each(lambda name: np.concatenate([getattr(self, name), getattr(other, name)]))
+
+    def _with_each(self, array: Callable[[str], Any]) -> Self:
+        return replace(self, **{name: array(name) for name in ("rows", "rss", "size", "dropped", "dual")})
 
     def keeping(self, term: int) -> Self:
         rest = self.owner != term
@@ -64,7 +66,7 @@ class Nodes:
         dropped = self.dropped.copy()
         dropped[:, term] = True
         nodes = replace(self, dropped=dropped)
-        for column in np.flatnonzero(self.owner == term):
+        for column in np.flatnonzero(self.owner == term).tolist():
             nodes = nodes._with_zero(column)
         return nodes.keeping(term)
 
@@ -86,7 +88,7 @@ class Nodes:
         """The same nodes with W square again, once enough columns have closed to pay for it."""
         if self.root.shape[2] < 1.5 * len(self.owner) + 4:
             return self
-        root = np.linalg.qr(self.root.mT, mode="r").mT
+        root = np.asarray(np.linalg.qr(self.root.mT, mode="r")).mT
         return replace(self, rows=np.concatenate([self.rows[:, :, :1], root, self.null], axis=2))
 
 

@@ -67,7 +67,8 @@ class Problem:
         basis, triangle, order = scipy.linalg.qr(
             self.factor[:, columns], mode="economic", pivoting=True, check_finite=False
         )
-        return basis[:, np.abs(np.diag(triangle)) > RANK_TOLERANCE], triangle, order.astype(np.intp)
+        real = np.abs(np.diag(triangle)) > RANK_TOLERANCE
+        return np.asarray(basis[:, real], float), np.asarray(triangle, float), order.astype(np.intp)
 
     def leftover(self, on: Flags) -> tuple[Floats, int]:
         """What these terms leave unexplained of each column, one a row; and their number of coefficients."""

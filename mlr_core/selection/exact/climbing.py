@@ -21,7 +21,7 @@ def climb(problem: Problem, records: Records) -> Iterator[float]:
     while best is None or records.ranking[0].score < best.score - _GAIN:
         best = records.ranking[0]
         on = problem.flags(best.terms)
-        for term in np.flatnonzero(problem.removable(on)):
+        for term in np.flatnonzero(problem.removable(on)).tolist():
             walker = Walker(problem, on & ~problem.flags([term]))
             _add(walker, records.scorer, barred=problem.flags([term]))
             yield from _descend(walker, records)

@@ -23,7 +23,7 @@ class Tree:
     def __init__(self, problem: Problem, scorer: Scorer, places: int) -> None:
         self.problem = problem
         self.first = _recoded(first_node(problem))
-        for term in np.flatnonzero(problem.locked):
+        for term in np.flatnonzero(problem.locked).tolist():
             self.first = self.first.keeping(term)
         self.records = Records(scorer, int(self.first.size[0]), places)
         self.records.offer(self.first)
@@ -34,8 +34,7 @@ class Tree:
         nodes, terms = self.first, len(self.problem.groups)
         while len(nodes.owner):
             variances = np.where(nodes.replaceable[0], np.inf, squares(nodes.root[0]))
-            worth = np.bincount(nodes.owner, nodes.rows[0, :, 0] ** 2 / variances, terms)
-            worth /= np.maximum(np.bincount(nodes.owner, minlength=terms), 1)
+            worth = np.bincount(nodes.owner, nodes.rows[0, :, 0] ** 2 / variances, terms) / self.problem.widths
             worth[~self.problem.removable(~nodes.dropped[0])] = np.inf
             nodes = nodes.dropping(int(np.flatnonzero(worth <= worth.min() * (1 + TIE))[-1]))
             self.records.offer(nodes)
