@@ -14,6 +14,11 @@ from mlr_core.checks.collinearity import Overlap
 from mlr_core.fitting import Model
 from mlr_core.study import Study
 
+_ADVICE = {
+    "linearity": "Try the log of a predictor or an interaction on the Preprocess page, or look for a missing column.",
+    "normality": "Box–Cox points to no transform: look for a missing group or term, and treat intervals as rough.",
+}
+
 
 def render(workspace: Workspace, study: Study, check: Check) -> None:
     model, picked = study.model, []
@@ -26,6 +31,8 @@ def render(workspace: Workspace, study: Study, check: Check) -> None:
             _show_charts(model, check)
         if check.evidence:
             st.markdown(" &nbsp;·&nbsp; ".join(map(text.for_markdown, check.evidence)))
+        if check.flagged and not check.allowed_for and not offers:
+            ui.caption(f"No one-click remedy fits this data. {_ADVICE.get(check.name, 'More rows would help most.')}")
         if check.name == "outliers" and not model.solution.exact:
             rows.show_picked(workspace, study, picked)
     if check.name == "outliers":

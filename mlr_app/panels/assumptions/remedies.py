@@ -31,7 +31,8 @@ class Taken(NamedTuple):
 
 
 def on_offer(workspace: Workspace, study: Study, name: CheckName) -> list[Remedy]:
-    return workspace.cached(("remedies", name), lambda: Remedies(study)[name])
+    remedies = workspace.cached("remedies", lambda: Remedies(study))  # the checks share its Box–Cox pass
+    return workspace.cached(("remedies", name), lambda: remedies[name])
 
 
 def show_offers(workspace: Workspace, study: Study, name: CheckName) -> None:

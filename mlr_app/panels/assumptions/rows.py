@@ -59,7 +59,7 @@ def _row_of(point: dict[str, Any]) -> int:
 def show_picked(workspace: Workspace, study: Study, picked: list[int]) -> None:
     if not picked:
         ui.caption(
-            "Pick points in either chart to see the coefficients without them. Shift adds more; only drawn points count."
+            "Pick points in either chart to see the coefficients without those rows. Shift adds more."
         )
         return
     remedy = Remedy(exclusion_label(picked), "", excluding(study, picked))
