@@ -22,19 +22,20 @@ def page(app, frame):
     return app.load(frame, "Profit").visit("preprocess")
 
 
-def kept_open(page, key, value=True):
+def kept_open(page, **state):
     """AppTest forgets an open tab or popover with each run, where a browser does not."""
 
     def run():
-        page.at.session_state[key] = value
+        for key, value in state.items():
+            page.at.session_state[key] = value
         return type(page).run(page)
 
     page.run = run
     return page.run()
 
 
-def on_tab(page, tab):
-    return kept_open(page, "preprocess_tab", tab)
+def on_tab(page, tab, plots=True):
+    return kept_open(page, preprocess_tab=tab, target_plots=plots)
 
 
 def test_a_number_is_renamed_transformed_and_squared(page):
@@ -61,13 +62,13 @@ def test_a_suggested_category_and_a_part_of_a_date(page):
 
 
 def test_an_interaction_and_a_power_are_added(page):
-    kept_open(page, "add_term").set("multiselect", "Made of", ["R&D Spend", "State"]).click("Add R&D Spend:State")
-    page.set("multiselect", "Made of", ["Floors"]).click("Cube")
+    kept_open(page, add_term=True).set("multiselect", "Made of", ["R&D Spend", "State"]).click("Add R&D Spend:State")
+    page.run().set("multiselect", "Made of", ["Floors"]).click("Cube")
     assert page.workspace.study.terms[-2:] == ["I(Floors^3)", "R&D Spend:State"]
 
 
 def test_several_columns_change_at_once(page):
-    kept_open(page, "several").set("multiselect", "Set aside", ["State", "Administration"])
+    kept_open(page, several=True).set("multiselect", "Set aside", ["State", "Administration"])
     page.set("multiselect", "Numbers to use as categories", ["Floors (suggested)"])
     tests = page.workspace.study.model.term_tests
     assert tests.df.to_dict() == {"R&D Spend": 1, "Marketing Spend": 1, "Floors": 4, "days(Founded)": 1}
@@ -99,7 +100,7 @@ def test_outliers_are_listed_and_previewed_before_any_is_removed(page):
 
 
 def test_the_threshold_switches_weak_terms_off_as_a_selection(page):
-    on_tab(page, "Correlation").set("slider", "Weak below", 0.5).click("Switch off 4 weak terms")
+    on_tab(page, "Correlation", plots=False).set("slider", "Weak below", 0.5).click("Switch off 4 weak terms")
     model = page.workspace.study.model
     assert model.terms == ["R&D Spend"] and model.selected
     assert (model.recipe.modelling.search.method, model.recipe.modelling.search.threshold) == ("correlation", 0.5)

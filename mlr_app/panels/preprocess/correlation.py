@@ -38,7 +38,10 @@ def render(bench: Bench) -> None:
         _ranking(bench, study, ranked)
     with right:
         _heat_map(bench, study, list(ranked.index[ranked.signed]))
-    _plots(bench, study, correlation.plottable(study.fitter, list(ranked.index)))
+    plots = st.expander("Plot the target against each predictor", key="target_plots", on_change="rerun")
+    if plots.open:
+        with plots:
+            _plots(bench, study, correlation.plottable(study.fitter, list(ranked.index)))
 
 
 def _warnings(bench: Bench) -> None:
