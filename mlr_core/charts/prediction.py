@@ -60,12 +60,12 @@ def waterfall(found: Contributions, values: Mapping[str, str], target: str) -> g
     return chart.update_xaxes(range=[ends.min() - 0.05 * span, ends.max() + 0.22 * span])
 
 
-def scenarios_chart(names: Sequence[str], predictions: pd.DataFrame, target: str) -> go.Figure:
-    """Each scenario's prediction inside both its intervals."""
+def scenarios_chart(names: Sequence[str], predictions: pd.DataFrame, target: str, centre: str) -> go.Figure:
+    """Each scenario's prediction inside both its intervals. `centre` is 'mean' or 'median'."""
     chart = _by_label("Scenarios side by side", target, names)
     for label, low, high, width, opacity in (
         ("One case", "low", "high", 4, 0.45),
-        ("Mean", "mean_low", "mean_high", 12, 0.7),
+        (centre.title(), "mean_low", "mean_high", 12, 0.7),
     ):
         ends = np.column_stack([predictions[low], predictions[high], np.full(len(names), np.nan)])
         line = {"color": theme.faded(theme.BLUE, opacity), "width": width}

@@ -66,7 +66,7 @@ def reading_for(model: "Model", overrides: Reading | None = None) -> Reading:
             rules[each.column] = own.but(na_is_level=True)
         elif each.low is not None and each.high is not None and any(each.low <= code <= each.high for code in CODES):
             rules[each.column] = own.but(find_missing_codes=False)
-    reading = reading.but(columns=tuple(rules.values()), rest_as_text=True)
+    reading = reading.but(columns=tuple(rules.values()), rest_as_text=True, keep_blank_rows=True)
     return reading if overrides is None else overridden(reading, overrides)
 
 
@@ -93,27 +93,28 @@ def _set_fields(rules: CellRules) -> dict[str, Any]:
 
 
 def cases_of(model: "Model", new_rows: NewRows) -> Cases:
+    reading = reading_for(model)
     if isinstance(new_rows, str | os.PathLike):
-        return cases_in_file(model, read(new_rows, reading_for(model)))
+        return cases_in_file(model, read(new_rows, reading))
     table = new_rows if isinstance(new_rows, Table) else None
     frame = new_rows.frame if isinstance(new_rows, Table) else _as_frame(new_rows)
-    reading = reading_for(model)
-    found = _match(model, [str(name) for name in frame.columns], table.name if table else None)
+    names, kinds = [str(name) for name in frame.columns], dict(reading.kinds)
+    found = _match(model, names, table.name if table else None)
     given = frame.iloc[:, list(found.values())].set_axis(list(found), axis="columns")
     if not found:
         return Cases(given)
-    for name, place in found.items():
-        kind, theirs = dict(reading.kinds).get(name), str(frame.columns[place])
-        if table and kind == "category" and table.kinds[theirs] in ("number", "date"):
-            given[name] = table.as_typed()[theirs]  # "007" is not 7
-        elif kind == "number" and given[name].dtype.kind == "b":
+    unreadable = {}
+    for name, theirs in ((name, names[place]) for name, place in found.items()):
+        if table and kinds.get(name) in ("category", "text") and table.kinds[theirs] in ("number", "date"):
+            given[name] = table.as_typed()[theirs]  # "1.50" is not "1.5", nor "2024-01" a day
+        elif table and theirs in table.unreadable:
+            unreadable[name] = _unreadable(table, theirs)
+        elif kinds.get(name) == "number" and given[name].dtype.kind == "b":
             given[name] = given[name].astype(float)
     typed = Table.from_frame(given, reading=reading.but(renames=()))
-    unreadable = {name: _unreadable(typed, name) for name in typed.unreadable}
-    if table:
-        earlier = {name: str(frame.columns[place]) for name, place in found.items()}
-        unreadable |= {name: _unreadable(table, its) for name, its in earlier.items() if its in table.unreadable}
-    return Cases(typed.frame.set_axis(frame.index), unreadable)
+    return Cases(
+        typed.frame.set_axis(frame.index), {name: _unreadable(typed, name) for name in typed.unreadable} | unreadable
+    )
 
 
 def cases_in_file(model: "Model", table: Table) -> Cases:

@@ -4,6 +4,7 @@ import pytest
 import mlr_core as mlr
 from mlr_core import text
 from mlr_core.exports.model_file import model_bytes
+from mlr_core.exports.tables import xlsx_bytes
 from mlr_core.recipe import Recipe
 from tests.app.harness import as_typed
 from tests.shops import shops
@@ -131,3 +132,32 @@ def test_data_resumes_or_reruns_an_opened_model(app, chosen):
     app.load(shops(seed=1).assign(sales=lambda frame: frame.sales + 30 * frame.noise), name="next.csv")
     drop(app, "Model file", "m.json", model_bytes(chosen)).click("Run its analysis on next.csv")
     assert "New in the model: “noise”" in app.text and "noise" in app.workspace.study.model.terms
+
+
+ODD = shops(40).rename(columns={"area": "predicted", "staff": "Status", "town": "$x$ <b>", "rent": "scenario"})
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "sales ~ 1",
+        "sales ~ predicted + Status + `$x$ <b>` + scenario",
+        "twice ~ predicted",
+        "sqrt(sales) ~ year(opened) - 1",
+    ],
+)
+def test_every_tab_draws_for_an_odd_model(app, formula):
+    data = ODD.assign(twice=2 * ODD.predicted)
+    with_formula(app, formula, data).click("Keep as a scenario").click("Hold out 20% of the rows")
+    assert metrics(app)["Rows compared"] == "8"
+    app.open("predict_tab", "Score a file").at.file_uploader[0].upload("new.csv", data.to_csv(index=False).encode())
+    assert metrics(app.open("predict_tab", "Score a file"))["Rows compared"] == "40"
+    assert not app.open("predict_tab", SAVE_TAB).at.error
+
+
+def test_a_refused_file_can_be_read_another_way(app):
+    book = xlsx_bytes({"Old": shops(30)[["rent", "noise"]], "New": shops(3)[["area"]]})
+    with_formula(app, "sales ~ area").open("predict_tab", "Score a file").at.file_uploader[0].upload("new.xlsx", book)
+    assert "lacks “area”" in app.open("predict_tab", "Score a file").banners[-1]
+    app.widget("selectbox", "Sheet").set_value("New")
+    assert "Predicted 3 of 3 rows" in app.open("predict_tab", "Score a file").text

@@ -68,6 +68,14 @@ def test_an_opened_model_is_the_saved_one(options, terms, all_candidates):
     pd.testing.assert_frame_equal(again.predict(new), model.predict(new), rtol=1e-9)
 
 
+def test_a_model_fitted_block_by_block_is_saved_alike(tmp_path):
+    for part in range(3):
+        shops()[part * 80 :][:80].to_csv(tmp_path / f"{part}.csv", index=False)
+    opened = mlr.load_model(model_bytes(mlr.Study(mlr.FileBlocks(tmp_path), "sales").model))
+    new = shops(200, seed=1)
+    pd.testing.assert_frame_equal(opened.predict(new), mlr.Study(shops(), "sales").model.predict(new))
+
+
 def test_a_column_named_like_a_term_that_is_off_survives():
     data = shops().rename(columns={"rent": "area:staff"})
     study = mlr.Study(data, formula="sales ~ area * staff + `area:staff`")

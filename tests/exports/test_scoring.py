@@ -45,6 +45,12 @@ def test_every_cell_stays_as_it_stood(model, score):
     assert scoring.summary == "Predicted 1 of 3 rows, 1 of them by extrapolation."
 
 
+@pytest.mark.parametrize("content", ["area\n90\n95\n\n\n100\n\n", "area,x\n90,1\n95,1\n,\n,\n100,1\n"])
+def test_a_blank_row_keeps_its_place(score, content):
+    found = score(mlr.Study(shops(), formula="sales ~ area").model, content)[1]
+    assert found.status.tolist() == ["ok", "ok", "“area” is blank", "“area” is blank", "ok"]
+
+
 def test_blocks_give_what_one_block_gives(model, score, monkeypatch):
     new = shops(250, seed=3).assign(remark=["12"] * 249 + ["Crème"])
     new.loc[200, "town"] = "Hull"

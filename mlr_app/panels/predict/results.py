@@ -20,7 +20,7 @@ from mlr_core.fitting.status import EXTRAPOLATION, OK, extrapolated
 
 MOST_ROWS = 2_000
 _MOST_COLUMNS, _MOST_REMARKS = 100, 20
-_ROWS_IN_VIEW, _HEIGHT = 10, 335
+_ROWS_IN_VIEW, _HEIGHT, _SCROLLBAR = 10, 335, 15
 
 
 def latest(
@@ -97,7 +97,9 @@ def _table(scoring: Scoring, scored: Scored) -> None:
     own = scored.table.frame.iloc[:, :_MOST_COLUMNS].loc[rows.index].add_suffix("\u2060")
     frame = pd.DataFrame(shown).assign(Status=_in_short(rows)).join(own)
     config["Status"] = st.column_config.TextColumn(width=105 if troubled.any() else None)
-    st.dataframe(frame.rename_axis("Row"), column_config=config, **data_grid.grid_options(len(frame), _HEIGHT))
+    options = data_grid.grid_options(len(frame), _HEIGHT)
+    options["height"] += _SCROLLBAR
+    st.dataframe(frame.rename_axis("Row"), column_config=config, **options)
 
 
 def _in_short(rows: pd.DataFrame) -> pd.Series:

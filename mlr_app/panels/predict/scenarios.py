@@ -52,7 +52,7 @@ def render(workspace: Workspace, model: Model) -> None:
         ui.caption(f"{name}: {status}.")
     left, right = st.columns([3, 2], gap="medium")
     with left:
-        ui.show_chart(scenarios_chart(list(kept), predictions, model.target.column), "scenarios")
+        ui.show_chart(scenarios_chart(list(kept), predictions, model.target.column, wording.centre(model)), "scenarios")
     with right:
         for name in kept:
             _controls(workspace, name)
