@@ -26,7 +26,7 @@ _LATEX = {
     "×": r"$\times$",
 }
 _SUPERSCRIPTS = re.compile("[⁻⁰¹²³⁴⁵⁶⁷⁸⁹]+")
-_ROWS_ON_A_PAGE = 35
+_ROWS_ON_A_PAGE, _LONGEST_UNWRAPPED = 35, 24
 
 
 def coefficients_csv(model: Model) -> bytes:
@@ -57,7 +57,8 @@ def coefficients_latex(model: Model) -> str:
     """It needs no package, unless it is too long for one page."""
     table = display.coefficient_table(model)
     heading, *rows = (" & ".join(map(_latex, cells)) + r" \\" for cells in [table.columns, *table.to_numpy()])
-    caption, layout = rf"\caption{{{_latex(_caption(model))}}}", "l" + "r" * (table.shape[1] - 1)
+    names = "l" if max(map(len, table.Term), default=0) <= _LONGEST_UNWRAPPED else r"p{0.3\linewidth}"
+    caption, layout = rf"\caption{{{_latex(_caption(model))}}}", names + "r" * (table.shape[1] - 1)
     footnote = rf"\par\smallskip{{\footnotesize {_latex(_footnote(model))}\par}}"
     if len(rows) > _ROWS_ON_A_PAGE:
         top = [r"% Needs \usepackage{longtable}", rf"\begin{{longtable}}{{{layout}}}", caption + r" \\"]

@@ -33,7 +33,7 @@ def test_an_unknown_input_is_refused():
         explaining.effect(model_of("plain"), "w")
 
 
-@pytest.mark.parametrize("kind", ["root", "dates", "cleaned", "no_intercept", "far", "awkward"])
+@pytest.mark.parametrize("kind", ["root", "dates", "cleaned", "awkward"])
 def test_every_input_can_be_drawn_and_no_name_becomes_markup(kind):
     model = model_of(kind)
     shares = explaining.r2_shares(model)

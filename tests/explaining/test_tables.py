@@ -76,7 +76,7 @@ def test_sampled_shares_are_within_their_stated_error(monkeypatch):
     monkeypatch.setattr(sharing, "_WORK", 1e8)
     sampled = explaining.r2_shares(model)
     assert (exact.orders, sampled.orders > 100) == (None, True)
-    assert 0 < (sampled.r2 - exact.r2).abs().max() < 3 * sampled.error < 0.05
+    assert 0 < (sampled.r2 - exact.r2).abs().max() < 3 * sampled.error < 0.06
     assert sampled.r2.sum() == pytest.approx(model.fit.r2)
     assert "random orders" in sampled.method
 

@@ -87,7 +87,7 @@ def recalculated(tmp_path_factory):
         "xlsx",
     ]
     subprocess.run([*command, "--outdir", folder / "out", *folder.glob("*.xlsx")], check=True, capture_output=True)
-    return lambda name: openpyxl.load_workbook(folder / "out" / f"{name}.xlsx", data_only=True)
+    return cache(lambda name: openpyxl.load_workbook(folder / "out" / f"{name}.xlsx", data_only=True))
 
 
 def results(book):
@@ -152,7 +152,7 @@ def test_every_stored_result_is_what_its_formula_gives(name, recalculated):
                 again = fresh[sheet][cell.coordinate].value
                 if isinstance(cell.value, float | int):
                     assert again == pytest.approx(cell.value, rel=1e-9, abs=1e-9), cell
-                elif cell.column > 1 and isinstance(cell.value, str) and cell.column != 2:
+                elif isinstance(cell.value, str) and cell.column > 2:
                     assert (again or "").strip() == cell.value.strip(), cell
 
 
