@@ -37,14 +37,10 @@ CHARTS: dict[str, Callable[[Any], Any]] = {
 def render(workspace: Workspace) -> None:
     study = ui.require_study()
     try:
-        model = study.model
+        study.fit()
     except MlrError as error:
         ui.caption(f"There is no model to validate yet. {error}")
         return
-    if model.selected:
-        ui.caption(
-            "The terms were chosen by looking at this data, so the p-values above are optimistic. These allow for it."
-        )
     cost = Cost(study)
     for part in TITLES:
         with st.container(border=True, key=f"validate_{part}"):
@@ -55,7 +51,7 @@ def _section(workspace: Workspace, cost: Cost, part: str) -> None:
     recipe = workspace.recipe
     words, *picture = st.columns([2, 3] if part in CHARTS else 1, gap="medium")
     with words:
-        st.markdown(f"**{TITLES[part]}** &ensp;:gray[{QUESTIONS[part]}]")
+        st.markdown(f"**{TITLES[part]}** &ensp;{QUESTIONS[part]}")
         if part == "confirmation" and not (recipe.preparing.test_size and recipe.modelling.confirmed):
             _offer_confirmation(workspace, cost.study)
             return

@@ -11,7 +11,7 @@ from mlr_core.charts import theme
 from mlr_core.lessons.plane import Plane
 from mlr_core.preparing.values import Floats
 
-MOST_POINTS = 500
+MOST_POINTS = 400
 _FEW_POINTS = 150
 _LABELS = "#7a8498"
 """WebGL draws the axes, out of reach of the page's theme; this reads on light and dark."""
@@ -21,7 +21,7 @@ def plane_chart(plane: Plane, height: int = 520) -> go.Figure:
     """The surface, the rows and their residual stems."""
     model, grid = plane.model, plane.grid()
     points = plane.points(theme.thin(*plane.floor(), model.rows.residuals, most=MOST_POINTS))
-    adjusted = len(plane.dials.named) > 2
+    adjusted, few = len(plane.dials.named) > 2, len(points) <= _FEW_POINTS
     x, y, z = (text.for_plotly(name) for name in (plane.x.name, plane.y.name, model.target.column))
     where = f"{x}: %{{x}}<br>{y}: %{{y}}<br>"
     chart = theme.figure(f"{model.target.column} over {plane.x.name} and {plane.y.name}", height=height)
@@ -36,7 +36,7 @@ def plane_chart(plane: Plane, height: int = 520) -> go.Figure:
     )
     above = points.adjusted >= points.surface
     for name, colour, part in (("Above", theme.GREEN, points[above]), ("Below", theme.PURPLE, points[~above])):
-        _add_stems(chart, part, colour)
+        _add_stems(chart, part, colour, width=3 if few else 1)
         chart.add_scatter3d(
             x=part.x,
             y=part.y,
@@ -44,7 +44,7 @@ def plane_chart(plane: Plane, height: int = 520) -> go.Figure:
             customdata=list(zip(part.index.tolist(), map(text.number, part.actual), strict=True)),
             mode="markers",
             name=f"{name} the model",
-            marker={"color": colour, "size": 3 if len(points) <= _FEW_POINTS else 2},
+            marker={"color": colour, "size": 3 if few else 2},
             hovertemplate=f"Row %{{customdata[0]:,}}<br>{where}{z}: %{{customdata[1]}}"
             + "<br>Adjusted: %{z}" * adjusted
             + "<extra></extra>",
@@ -74,7 +74,7 @@ def with_marker(chart: go.Figure, plane: Plane, x: float, y: float) -> go.Figure
         x=[left, x, x],
         y=[y, y, front],
         z=[floor] * 3,
-        line={"color": theme.ORANGE, "width": 5, "dash": "longdash"},
+        line={"color": theme.ORANGE, "width": 4},
         **quiet,
     )
     marked.add_scatter3d(x=[x, x], y=[y, y], z=[floor, top], line={"color": theme.ORANGE, "width": 7}, **quiet)
@@ -89,12 +89,14 @@ def with_marker(chart: go.Figure, plane: Plane, x: float, y: float) -> go.Figure
     )
 
 
-def _add_stems(chart: go.Figure, points: pd.DataFrame, colour: str) -> None:
+def _add_stems(chart: go.Figure, points: pd.DataFrame, colour: str, width: int) -> None:
     """One trace, with a gap after each stem."""
     gaps = np.full(len(points), np.nan)
     ends = {"x": (points.x, points.x), "y": (points.y, points.y), "z": (points.surface, points.adjusted)}
     lines = {axis: np.column_stack([*pair, gaps]).ravel() for axis, pair in ends.items()}
-    chart.add_scatter3d(**lines, mode="lines", line={"color": colour, "width": 3}, hoverinfo="skip", showlegend=False)
+    chart.add_scatter3d(
+        **lines, mode="lines", line={"color": colour, "width": width}, hoverinfo="skip", showlegend=False
+    )
 
 
 def _axis(title: str, values: Floats) -> dict[str, Any]:
@@ -105,6 +107,8 @@ def _axis(title: str, values: Floats) -> dict[str, Any]:
         "title": {"text": title.replace("<", "＜").replace(">", "＞"), "font": {"size": 14, "color": _LABELS}},
         "range": [float(finite.min() - margin), float(finite.max() + margin)],
         "nticks": 6,
+        # Titles do not make way for long ticks here.
+        **({"tickformat": "~s", "hoverformat": ",.0f"} if np.ptp(finite) >= 10_000 else {}),
         "tickfont": {"size": 12, "color": _LABELS},
         "gridcolor": theme.GREY,
         "gridwidth": 1,

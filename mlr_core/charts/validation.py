@@ -13,20 +13,25 @@ _MOST_BARS = 30
 
 def cross_validation_chart(result: CrossValidation) -> go.Figure:
     table = result.predictions
-    chart = theme.figure("Each row, predicted without it", "Predicted", result.target, height=_HEIGHT)
+    chart = theme.figure("Each row, predicted while it was held out", "Predicted", result.target, height=_HEIGHT)
     shown = table.iloc[theme.add_points(chart, table.predicted, table.actual, table.index)]
     ends = [max(shown.predicted.min(), shown.actual.min()), min(shown.predicted.max(), shown.actual.max())]
     chart.add_scatter(
         x=ends, y=ends, mode="lines", name="Perfect", line={"color": theme.GREY, "dash": "dash"}, hoverinfo="skip"
     )
-    return chart.update_layout(showlegend=True)
+    return chart.update_layout(showlegend=True, margin_t=66)
 
 
 def stability_chart(result: Stability) -> go.Figure:
-    """The terms that are most often chosen or, without a search, significant."""
-    ranked = result.shares.sort_values(ascending=False, kind="stable")
-    shares, what = ranked.head(_MOST_BARS), "chosen" if result.searched else "significant"
-    title = f"How often each term is {what}" + f" (top {_MOST_BARS} of {len(ranked):,})" * (len(ranked) > _MOST_BARS)
+    """Of very many terms, those whose share is nearest a half: the ones in doubt."""
+    ranked, what = (
+        result.shares.sort_values(ascending=False, kind="stable"),
+        "chosen" if result.searched else "significant",
+    )
+    shares = ranked[(ranked - 0.5).abs().rank(method="first") <= _MOST_BARS]
+    title = f"How often each term is {what}"
+    if len(shares) < len(ranked):
+        title += f" (the {len(shares)} least settled of {len(ranked):,})"
     chart = theme.figure(title, "Share of resamples", height=max(200, 120 + 22 * len(shares)))
     on = result.table.in_model[shares.index]
     for name, colour, part in (("In the model", theme.BLUE, shares[on]), ("Left out", theme.GREY, shares[~on])):

@@ -101,7 +101,8 @@ class Reached(Solution):
     @classmethod
     def of(cls, solution: Solution, slopes: Floats, steps: int = 0) -> "Reached":
         parts = {field.name: getattr(solution, field.name) for field in fields(Solution)}
-        return cls(**parts | {"qty": solution.r @ slopes}, steps=steps)
+        parts["qty"] = solution.r @ slopes
+        return cls(**parts, steps=steps)
 
 
 def descended(solution: Solution) -> Solution:

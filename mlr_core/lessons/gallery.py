@@ -83,7 +83,7 @@ def _thirds(values: Floats) -> tuple[tuple[Floats, Floats], Floats]:
 def _outside(study: Study) -> Floats:
     """1 for a row above its 95% prediction interval, −1 below it."""
     bounds, actual = study.model.predict(study.table), study.model.rows.actual
-    return (actual > bounds.high.to_numpy()).astype(float) - (actual < bounds.low.to_numpy())
+    return np.select([actual > bounds.high, actual < bounds.low], [1.0, -1.0])
 
 
 def _coverage(study: Study) -> str:
@@ -106,10 +106,10 @@ def _overconfidence(study: Study) -> str:
 
 
 def _vagueness(study: Study) -> str:
-    slope = study.model.coefficients.loc["x"]
+    table = study.model.coefficients
     return (
-        f"The true slope of x is {text.number(SLOPE)}. The data can place it between {text.fixed(slope.low, 1)} and "
-        f"{text.fixed(slope.high, 1)} (95% interval), although R² is {text.fixed(study.model.fit.r2, 2)}."
+        f"The true slope of x is {text.number(SLOPE)}. The data can place it between {text.fixed(table.low['x'], 1)} and "
+        f"{text.fixed(table.high['x'], 1)} (95% interval), although R² is {text.fixed(study.model.fit.r2, 2)}."
     )
 
 

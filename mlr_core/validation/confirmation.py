@@ -7,7 +7,7 @@ import pandas as pd
 
 from mlr_core import text
 from mlr_core.errors import ChoiceError, DataError, TooFewRowsError
-from mlr_core.fitting import Fitter, Model, factor_of
+from mlr_core.fitting import Fitter, Model, display, factor_of
 from mlr_core.preparing import Coding, Design, Encoder, Prepared
 from mlr_core.preparing.encoding import labels_for, level_codes
 from mlr_core.preparing.ledger import HELD_OUT
@@ -26,6 +26,8 @@ class Confirmation:
     """By name, as `findings` gives them on the held-out rows, with training_estimate, training_p and confirmed."""
     model: Model
     """Fitted on the held-out rows."""
+    chosen: Model
+    """Fitted on the training rows."""
     spoiled: str | None
     """Why these p-values are optimistic, if they are."""
     notes: tuple[str, ...]
@@ -72,9 +74,9 @@ class Confirmation:
             {
                 "Term": table.index,
                 "Training estimate": table.training_estimate.map(text.number),
-                "Training p": table.training_p.map(text.p_value),
+                f"Training {display.p_heading(self.chosen)}": table.training_p.map(text.p_value),
                 "Held-out estimate": table.estimate.map(text.number),
-                f"Held-out {100 * self.model.recipe.modelling.confidence:g}% interval": intervals,
+                f"Held-out {display.confidence_label(self.model)} interval": intervals,
                 "Held-out p" if self.valid else "Held-out p (optimistic)": table.p.map(text.p_value),
                 "Confirmed": np.where(table.p.isna(), text.NO_NUMBER, np.where(table.confirmed, "yes", "no")),
             }
@@ -102,7 +104,7 @@ def confirm(study: Study, *, progress: Progress | None = None) -> Confirmation:
     spoiled = _why_spoiled(study)
     if progress:
         progress(1.0)
-    return Confirmation(table, refitted, spoiled, tuple(notes))
+    return Confirmation(table, refitted, chosen, spoiled, tuple(notes))
 
 
 def _on_test_rows(study: Study, chosen: Model) -> Model:
