@@ -49,7 +49,7 @@ class Store:
 
     def get(self, address: Address) -> Workspace | None:
         entry = self._entries.get(address)
-        return entry and entry.workspace
+        return entry.workspace if entry else None
 
     def open(
         self, address: Address, session: str, is_connected: Callable[[str], bool], offer: str | None = None

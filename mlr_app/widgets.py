@@ -104,7 +104,8 @@ def toggle(label: str, value: bool, change: Change[bool], **options: Any) -> Non
 
 def number(label: str, value: Number, change: Change[Number], **options: Any) -> None:
     """Whole numbers if `value` is an int."""
-    bound(st.number_input, label, value, change, **{"step": 1 if isinstance(value, int) else None} | options)
+    options.setdefault("step", 1 if isinstance(value, int) else None)
+    bound(st.number_input, label, value, change, **options)
 
 
 def button(label: str, change: Callable[[], Recipe | None], *, undo: str | None = None, **options: Any) -> bool:

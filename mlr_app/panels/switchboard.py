@@ -49,4 +49,4 @@ def switch(term: str, on: bool) -> None:
 
 def _switched(term: str, on: bool) -> Recipe | None:
     study = session.current().study
-    return study and study.switched(term, on)
+    return study.switched(term, on) if study else None

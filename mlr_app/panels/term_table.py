@@ -23,7 +23,7 @@ _ENTERING: WeakKeyDictionary[Study, Tests] = WeakKeyDictionary()
 def model_of(study: Study | None) -> Model | None:
     """None while there are too few rows for the terms that are on."""
     try:
-        return study and study.model
+        return study.model if study else None
     except TooFewRowsError:
         return None
 
@@ -63,7 +63,7 @@ def content(study: Study, before: Study | None, news: str | None, opened: Contai
     earlier = model_of(before)
     if earlier and list(earlier.fitter.candidates) != study.terms:
         earlier = None
-    change = earlier and change_between(earlier, model)
+    change = change_between(earlier, model) if earlier else None
     was = _by_term(earlier.term_tests) | _ENTERING.get(before, {}) if before and earlier else {}
     rows = _Rows(
         model, _by_term(model.term_tests) | _ENTERING.get(study, {}), was, change.crossed if change else [], opened
