@@ -35,14 +35,16 @@ def show(frame: pd.DataFrame, key: str, height: int, leading: pd.DataFrame | Non
         ui.caption(f"The first {width:,} of {text.count(frame.shape[1], 'column')} are shown.")
     window = frame.iloc[:, :width].loc[rows[start : start + size]]
     window = pd.DataFrame({name: _readable(column) for name, column in window.items()})
-    widths = {}
+    # Four decimals, the default, would show 0.00004 as 0.
+    small = (name for name, column in window.items() if column.dtype.kind == "f" and 0 < column.abs().max() < 0.1)
+    config = {str(name): st.column_config.NumberColumn(format="plain") for name in small}
     if leading is not None:
         # A column of the data may have one of these names.
         first = leading.iloc[start : start + size].rename(columns=lambda name: f"{name}\u2060").astype("str")
         longest = {str(name): max(map(len, [str(name), *cells])) for name, cells in first.items()}
-        widths = {name: st.column_config.TextColumn(width=min(360, 24 + 6 * each)) for name, each in longest.items()}
+        config |= {name: st.column_config.TextColumn(width=min(360, 24 + 6 * each)) for name, each in longest.items()}
         window = first.join(window)
-    place.dataframe(window.rename_axis("Row"), column_config=widths, **grid_options(len(window), height))
+    place.dataframe(window.rename_axis("Row"), column_config=config, **grid_options(len(window), height))
 
 
 def _readable(column: pd.Series) -> pd.Series:

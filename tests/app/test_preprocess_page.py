@@ -115,6 +115,7 @@ def test_rows_are_excluded_by_hand_and_the_ledger_says_so(page):
 def test_a_give_away_is_the_banner(app, frame):
     page = app.load(frame.assign(Tax=frame.Profit / 5), "Profit").visit("preprocess")
     assert ["Profit = 5 × Tax, exactly" in banner for banner in page.banners] == [True]
+    assert "There is no preview. The fit is exact" in on_tab(page, "Outliers").text
     assert not page.click("Set aside “Tax”").banners and "Tax" not in page.workspace.study.terms
 
 

@@ -13,7 +13,7 @@ from mlr_app.panels import data_grid
 from mlr_app.panels.preprocess.bench import Bench, page_of
 from mlr_core import text
 from mlr_core.charts import exploring as charts
-from mlr_core.errors import MlrError
+from mlr_core.errors import DataError, MlrError
 from mlr_core.exploring import outliers
 from mlr_core.recipe import Recipe, editing
 
@@ -152,6 +152,8 @@ def _preview(bench: Bench, plan: Plan, leaving: int) -> None:
 
     def compare() -> tuple[str, pd.DataFrame]:
         before, after = (study.with_recipe(each.on(bench)).model for each in (replace(plan, columns=()), plan))
+        if before.solution.exact:
+            raise DataError("The fit is exact, so no row can move a coefficient.")
         r2 = f"R² goes from {text.fixed(before.fit.r2)} to {text.fixed(after.fit.r2)}."
         return r2, outliers.coefficient_moves(before, after)
 
