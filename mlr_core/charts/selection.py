@@ -40,8 +40,10 @@ def by_size_chart(subsets: Subsets, criterion: Criterion) -> go.Figure:
         chart.update_xaxes(dtick=1)
     near = table.value[table["size"] >= best["size"].iloc[0] - 1]
     if 0 < (spread := near.max() - near.min()) < (table.value.max() - table.value.min()) / 4:
-        chart.update_yaxes(range=[near.min() - 0.1 * spread, near.max() + 0.1 * spread])
-        note = "Smaller models are off the scale; double-click to see all"
+        low, high = near.min() - 0.1 * spread, near.max() + 0.1 * spread
+        in_view = table["size"][table.value.between(low, high)]
+        chart.update_layout(xaxis_range=[in_view.min() - 1.5, in_view.max() + 0.5], yaxis_range=[low, high])
+        note = "Double-click to see the smaller models"
         chart.update_layout(title_subtitle={"text": note, "font": {"size": 12, "color": theme.GREY}})
     return chart
 

@@ -86,8 +86,8 @@ class Walker:
 
 
 def _by_term(values: Floats, owner: Positions) -> Floats:
-    starts = np.flatnonzero(np.diff(owner, prepend=-1))
-    return values if len(starts) == len(owner) else np.add.reduceat(values, starts)
+    follows = owner[1:] == owner[:-1]
+    return np.add.reduceat(values, np.flatnonzero(np.append(True, ~follows))) if follows.any() else values
 
 
 def _orthonormal(rows: Floats, floor: float, owner: Positions, measured: slice = slice(None)) -> Floats:

@@ -84,10 +84,11 @@ class Selection:
     @property
     def summary(self) -> str:
         chosen = f"{len(self.terms):,} of {text.count(len(self.fitter.candidates), 'term')}"
+        who = self.search.label + (" (not proven)" if self.subsets and not self.subsets.proven else "")
         if not self.terms:
             prediction = "the same value" if self.fitter.intercept else "zero"
-            return f"{self.search.label} kept no term, so the model predicts {prediction} for every row."
-        return f"{self.search.label} kept {chosen}: {text.names(self.terms)}."
+            return f"{who} kept no term, so the model predicts {prediction} for every row."
+        return f"{who} kept {chosen}: {text.names(self.terms)}."
 
     def __repr__(self) -> str:
         return f"<Selection {self.summary}>"

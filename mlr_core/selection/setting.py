@@ -1,6 +1,7 @@
 """One search over one fitter: what every method starts from."""
 
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -24,7 +25,7 @@ class Setting:
         self.everything = np.ones(len(self.names), dtype=bool)
 
     def named(self, on: Flags) -> tuple[str, ...]:
-        return tuple(self.names[term] for term in np.flatnonzero(on))
+        return tuple(compress(self.names, on.tolist()))
 
     @cached_property
     def full_fit(self) -> tuple[float, int]:

@@ -20,8 +20,9 @@ def test_step_through_a_backward_run_and_adopt_a_step(tab):
 
 
 def test_cancelling_all_possible_models_keeps_the_best_found(tab):
-    tab.upload(numbers(300, 200, effects=[0.1] * 40), "y").visit("Selection").click("Search", role="tab")
+    tab.upload(numbers(92, 90, effects=[0.1] * 30), "y").visit("Selection").click("Search", role="tab")
     tab.choose("Method", "All possible models").page.get_by_role("button", name="Run search").click()
-    expect(tab.main.get_by_role("progressbar")).to_be_visible()
+    tab.main.get_by_role("progressbar").wait_for()
     tab.page.get_by_role("button", name="Cancel").click()
-    expect(tab.page.locator(".st-key-search_result")).to_contain_text("the search was cancelled")
+    tab.page.get_by_text("the search was cancelled").first.wait_for()
+    expect(tab.page.locator(".st-key-search_result")).to_contain_text("not proven")

@@ -30,7 +30,7 @@ def test_the_tables_match_fitting_every_model(seed, criterion, ending, keep):
 
     values = {terms: value(terms) for terms in allowed}
     distinct = sorted({round(each, 7) for each in values.values()}, reverse=criterion == "adj-r2")
-    found = study.select("best", criterion=criterion, keep=keep)
+    found = study.select("best", criterion=criterion, keep=keep, seconds=600)
     ranking, by_size = found.subsets.ranking, found.subsets.by_size
     assert ranking.value.tolist() == pytest.approx(distinct[:10], abs=1e-6)
     for table in (ranking, by_size):
