@@ -12,7 +12,7 @@ from mlr_core.errors import ChoiceError
 from mlr_core.fitting import Model
 from mlr_core.preparing.values import Floats
 
-_LABELLED = 3
+_LABELLED, _STRESSED = 3, 10
 _MOST_KEPT = 100
 
 
@@ -77,6 +77,8 @@ def _add_rows(chart: go.Figure, model: Model, x: Floats, y: Floats) -> None:
     shown = theme.add_points(chart, x, y, numbers, keep=keep)
     two_colours = {"colorscale": [[0, theme.BLUE], [1, theme.ORANGE]], "cmin": 0, "cmax": 1}
     chart.update_traces(marker={"color": flagged[shown].astype(np.int8), **two_colours})
+    notable, marker = flagged[shown] | np.isin(shown, ranked[:_STRESSED]), chart.data[0].marker
+    marker.update(size=np.where(notable, 8, marker.size), opacity=np.where(notable, 0.9, marker.opacity), line_width=0)
     for position in ranked[:_LABELLED]:
         if np.isfinite(y[position]):
             label = text.number(numbers[position])

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mlr_core.checks.sweep import projection
 from mlr_core.fitting import Model
 from mlr_core.preparing.values import numbers_of
 from mlr_core.recipe import TargetTransform
@@ -37,7 +38,7 @@ def box_cox(model: Model) -> BoxCox | None:
             if rows.root_weights is not None:
                 powers *= rows.root_weights[place, None]
             squares += np.einsum("ij,ij->j", powers, powers)
-            projected += basis.T @ powers
+            projected += projection(basis, powers)
         rss = np.nan_to_num(np.maximum(squares - np.square(projected).sum(axis=0), 1e-14 * squares), nan=np.inf)
     likelihood = dict(zip(_GRID.tolist(), (-solution.rows / 2 * np.log(rss)).tolist(), strict=True))
     return BoxCox(max(likelihood, key=likelihood.__getitem__), {name: likelihood[at] for name, at in POWERS.items()})

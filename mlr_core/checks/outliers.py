@@ -1,6 +1,7 @@
 """Outliers: does a single row steer the fit, or lie further out than chance allows?"""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -94,10 +95,16 @@ def _judge(
     return "ok", f"No single row steers the fit or lies far from it ({largest}).", ()
 
 
-def _rows(numbers: list[int] | tuple[int, ...]) -> str:
+def named_rows(numbers: Sequence[int]) -> str:
+    """'row 1,301'; in a longer list thousands get no commas, which would read as more rows."""
+    listed = text.listing(f"{number:,}" if len(numbers) < 3 else number for number in numbers)
+    return f"{'row' if len(numbers) == 1 else 'rows'} {listed}"
+
+
+def _rows(numbers: Sequence[int]) -> str:
     if len(numbers) > 3:
         return f"{len(numbers):,} rows, such as row {numbers[0]:,},"
-    return f"{'Row' if len(numbers) == 1 else 'Rows'} {text.listing(f'{number:,}' for number in numbers)}"
+    return named_rows(numbers).capitalize()
 
 
 def _steering(influence: Influence, worst: Positions, rows: tuple[int, ...]) -> str:

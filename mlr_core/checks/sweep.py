@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import blas
 
 from mlr_core.fitting import FittedRows, Solution
 from mlr_core.fitting.rows import FULL_LEVERAGE
@@ -62,6 +63,11 @@ def powers_of(columns: Floats, bends: list[Bend], solution: Solution) -> Floats:
     return powers
 
 
+def projection(basis: Floats, vectors: Floats) -> Floats:
+    """basisᵀ vectors, by the BLAS that made the basis: NumPy's is a second one, whose threads would compete."""
+    return blas.dgemm(1.0, basis, vectors, trans_a=True) if basis.size and vectors.size else basis.T @ vectors
+
+
 def sweep(rows: FittedRows, extras: Floats) -> Sweep:
     """`extras` has one row per row in use, already weighted."""
     solution, bends = rows.solution, bends_of(rows.solution)
@@ -73,10 +79,10 @@ def sweep(rows: FittedRows, extras: Floats) -> Sweep:
         if rows.root_weights is not None:
             powers *= rows.root_weights[place, None]
         leverage[place] = np.einsum("ij,ij->i", basis, basis)
-        on_extras += basis.T @ extras[place]
-        on_powers += basis.T @ powers
+        on_extras += projection(basis, extras[place])
+        on_powers += projection(basis, powers)
         squares += np.einsum("ij,ij->j", powers, powers)
-        with_residuals += rows.weighted_residuals[place] @ powers
+        with_residuals += np.einsum("i,ij->j", rows.weighted_residuals[place], powers)
     return Sweep(
         np.where(leverage < FULL_LEVERAGE, leverage, 1.0), on_extras, bends, on_powers, squares, with_residuals
     )

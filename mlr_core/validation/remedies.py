@@ -1,6 +1,6 @@
 """For each warn or fail, the changes to the Recipe that would address it."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,6 +9,7 @@ import numpy as np
 from mlr_core import text
 from mlr_core.checks import Check, CheckName, normality, report_card
 from mlr_core.checks.box_cox import box_cox
+from mlr_core.checks.outliers import named_rows
 from mlr_core.preparing.values import labels_of, numbers_of
 from mlr_core.recipe import Recipe, TargetTransform, editing
 from mlr_core.study import Study
@@ -177,11 +178,8 @@ class Remedies:
         yield Remedy(exclusion_label(rows), "The other rows are fitted just as before.", excluding(self.study, rows))
 
 
-def exclusion_label(rows: Iterable[int]) -> str:
-    numbers = [f"{row:,}" for row in sorted(rows)]
-    if len(numbers) > _MOST_ROWS_AT_ONCE:
-        return f"Exclude {len(numbers):,} rows"
-    return f"Exclude {'row' if len(numbers) == 1 else 'rows'} {text.listing(numbers)}"
+def exclusion_label(rows: Sequence[int]) -> str:
+    return f"Exclude {len(rows):,} rows" if len(rows) > _MOST_ROWS_AT_ONCE else f"Exclude {named_rows(sorted(rows))}"
 
 
 def excluding(study: Study, rows: Iterable[int]) -> Recipe:

@@ -13,6 +13,7 @@ from mlr_app.panels.assumptions import remedies
 from mlr_app.workspace import Workspace
 from mlr_core import checks, text
 from mlr_core.charts import checks as charts
+from mlr_core.checks.outliers import named_rows
 from mlr_core.errors import MlrError
 from mlr_core.recipe import editing
 from mlr_core.study import Study
@@ -58,9 +59,7 @@ def _row_of(point: dict[str, Any]) -> int:
 
 def show_picked(workspace: Workspace, study: Study, picked: list[int]) -> None:
     if not picked:
-        ui.caption(
-            "Pick points in either chart to see the coefficients without those rows. Shift adds more."
-        )
+        ui.caption("Pick points in either chart to see the coefficients without those rows. Shift adds more.")
         return
     remedy = Remedy(exclusion_label(picked), "", excluding(study, picked))
     with st.container(border=True, gap="xsmall", key="picked_rows"):
@@ -112,7 +111,6 @@ def _largest(moves: "pd.Series[float]") -> str:
 def show_excluded(study: Study) -> None:
     if rows := study.prepared.rules.excluded:
         with st.container(horizontal=True, vertical_alignment="center"):
-            listed = text.listing(f"{row:,}" for row in rows)
-            ui.caption(f"Excluded by hand: {'row' if len(rows) == 1 else 'rows'} {listed}.", width="content")
+            ui.caption(f"Excluded by hand: {named_rows(rows)}.", width="content")
             back = partial(editing.with_excluded, study.recipe, (), study.source.digest)
             widgets.button("Bring them back", back, undo="Bring the excluded rows back")
