@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from mlr_app import ui
+from mlr_app import ASSETS, ui
 from mlr_app.workspace import Workspace
 from mlr_core import text
 from mlr_core.charts.plane import plane_chart, with_marker
@@ -14,6 +14,7 @@ from mlr_core.fitting import Model
 from mlr_core.lessons.plane import Plane, plane_axes, stops
 
 Cache = Callable[[Hashable, Callable[[], Any]], Any]
+_CAMERA_JS = (ASSETS / "camera.js").read_text(encoding="utf-8")
 
 
 def render(workspace: Workspace) -> None:
@@ -38,10 +39,22 @@ def show(model: Model, key: str, cached: Cache = lambda _, compute: compute(), h
             plane = Plane.of(model, x, y)
             at_x, at_y = _slider(plane.x, key), _slider(plane.y, key)
             ui.write(plane.prediction(at_x, at_y))
-        with picture:
+        with picture, st.container(key=key):
             chart = cached(("plane", x, y), lambda: plane_chart(plane, height))
-            ui.show_chart(with_marker(chart, plane, at_x, at_y), key=f"{key} chart")
+            marked = with_marker(chart, plane, at_x, at_y).update_layout(scene_camera=_camera(key, (x, y, at_x, at_y)))
+            ui.show_chart(marked, key=f"{key} chart")
             ui.caption(plane.how_to_read)
+            # A registration lasts only as long as one Streamlit runtime, so it is not made at import.
+            report_camera = st.components.v2.component("camera", js=_CAMERA_JS)
+            report_camera(key=f"{key}_camera", data=key, on_camera_change=lambda: None)
+
+
+def _camera(key: str, showing: Hashable) -> dict[str, Any]:
+    """Streamlit draws a changed figure afresh, so that brings the user's view along. Turning alone is no change."""
+    state, held = st.session_state, f"{key} view"
+    if held not in state or state[held][0] != showing:
+        state[held] = showing, state.get(f"{key}_camera", {}).get("camera") or {}
+    return dict(state[held][1])
 
 
 def _slider(dial: Dial, key: str) -> float:

@@ -59,9 +59,7 @@ def plane_chart(plane: Plane, height: int = 520) -> go.Figure:
         "aspectratio": {"x": 1.4, "y": 1.2, "z": 0.95},
         "camera": {"eye": {"x": -0.75, "y": -1.95, "z": 0.4}, "center": {"z": -0.14}},
     }
-    chart.update_layout(scene=scene, margin={"l": 0, "r": 0, "b": 0}, legend_itemsizing="constant")
-    # The same revision keeps the user's view while the marker moves.
-    return chart.update_layout(uirevision=f"{x} {y}")
+    return chart.update_layout(scene=scene, margin={"l": 0, "r": 0, "b": 0}, legend_itemsizing="constant")
 
 
 def with_marker(chart: go.Figure, plane: Plane, x: float, y: float) -> go.Figure:

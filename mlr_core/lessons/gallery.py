@@ -106,10 +106,10 @@ def _overconfidence(study: Study) -> str:
 
 
 def _vagueness(study: Study) -> str:
-    table = study.model.coefficients
+    low, high = (text.fixed(study.model.coefficients[end]["x"], 1) for end in ("low", "high"))
     return (
-        f"The true slope of x is {text.number(SLOPE)}. The data can place it between {text.fixed(table.low['x'], 1)} and "
-        f"{text.fixed(table.high['x'], 1)} (95% interval), although R² is {text.fixed(study.model.fit.r2, 2)}."
+        f"The true slope of x is {text.number(SLOPE)}. The data can place it between {low} and {high} "
+        f"(95% interval), although R² is {text.fixed(study.model.fit.r2, 2)}."
     )
 
 

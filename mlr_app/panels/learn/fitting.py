@@ -28,7 +28,7 @@ def the_plane(workspace: Workspace) -> None:
         "squares of the stems add up to as little as possible. Move the sliders: a prediction is the plane's height. "
         "In these simulated startups it climbs with R&D Spend and is almost level along Administration."
     )
-    plane.show(_startups().fit(["R&D Spend", "Administration"]), "lesson plane", height=470)
+    plane.show(_startups().fit(["R&D Spend", "Administration"]), "lesson_plane", height=470)
 
 
 @cache
