@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint
+.PHONY: run test lint benchmark screenshot
 
 run: .venv/installed
 	$(BIN)/regress
@@ -14,6 +14,12 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+benchmark: .venv/installed-dev
+	$(BIN)/python -m benchmarks
+
+screenshot: .venv/installed-dev
+	$(BIN)/python -m docs.screenshot
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit("Python 3.11 or newer is needed: try `make PYTHON=python3.11`." if sys.version_info < (3, 11) else 0)'

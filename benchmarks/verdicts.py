@@ -1,4 +1,4 @@
-"""How often the verdicts are wrong, by seeded simulation: `python benchmarks/verdicts.py [--quick]`."""
+"""How often the verdicts are wrong, by seeded simulation: `python -m benchmarks.verdicts [--quick]`."""
 
 import sys
 from collections import Counter
@@ -7,8 +7,8 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
-from timing import row
 
+from benchmarks.timing import row
 from mlr_core.checks import TITLES, ReportCard, report_card
 from mlr_core.study import Study
 

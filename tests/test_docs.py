@@ -1,0 +1,55 @@
+"""The manual's examples run, and its links lead somewhere."""
+
+import re
+import runpy
+import shlex
+from pathlib import Path
+
+import pytest
+
+from mlr_app.cli import main
+from mlr_core import samples
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    found = re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text("utf-8"), re.MULTILINE | re.DOTALL)
+    assert found
+    return found
+
+
+def test_the_python_examples_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("examples.py").write_text("\n".join(blocks("docs/python.md", "python")), "utf-8")
+    names = runpy.run_path("examples.py")
+    assert "R&D Spend" in names["best"].terms
+    assert {"model.json", "scored.csv", "report.html"} <= {path.name for path in tmp_path.iterdir()}
+
+
+def test_the_command_line_examples_run(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    samples.startups().to_csv("startups.csv", index=False)
+    for line in "".join(blocks("docs/command-line.md", "sh")).splitlines():
+        status = main(shlex.split(line)[1:])
+        printed = capsys.readouterr()
+        assert status == 0, printed.err
+        assert "--json" in line or not re.search(r"np\.float|\de[-+]\d|\bnan\b", printed.out), line
+
+
+def test_every_option_of_fit_is_documented(capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "200")
+    main(["fit", "--help"])
+    options = set(re.findall(r"--[a-z][a-z-]+", capsys.readouterr().out))
+    manual = "".join((ROOT / "docs" / page).read_text("utf-8") for page in ("command-line.md", "input.md"))
+    assert len(options) > 30
+    assert {option for option in options if option not in manual} == set()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_files_and_the_readme_lists_the_page(page):
+    prose = re.sub(r"`[^`\n]*`", "", page.read_text("utf-8"))
+    links = [link.partition("#")[0] for link in re.findall(r"\]\((?!https?:)([^)]+)\)", prose)]
+    assert [link for link in links if not (page.parent / link).exists()] == []
+    assert page == PAGES[0] or f"(docs/{page.name})" in PAGES[0].read_text("utf-8")
