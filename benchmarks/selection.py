@@ -82,6 +82,9 @@ def leaps() -> None:
     if not shutil.which("Rscript"):
         return row("All possible models beside leaps", "skipped: R is not installed")
     frame = table(1000, 50)
+    # With the strongest columns first, leaps takes seconds instead of minutes.
+    strongest_first = mlr.Study(frame, target="y").fit().term_tests.f.sort_values(ascending=False).index
+    frame = frame[[*strongest_first, "y"]].set_axis(frame.columns, axis=1)
     [theirs], by_bic, by_aic, r2 = in_r(frame, R_LEAPS)
     for criterion, terms in (("bic", by_bic), ("aic", by_aic)):
         seconds, found = ours(frame, "best", criterion=criterion, survey=False)
