@@ -7,7 +7,7 @@ import webbrowser
 from pathlib import Path
 
 from mlr_app import SITE
-from mlr_core.errors import ChoiceError, ReadError
+from mlr_core.errors import ChoiceError
 
 LOOPBACK = "127.0.0.1"
 USUAL_PORTS = range(8501, 8601)
@@ -40,11 +40,9 @@ def _offer(file: Path) -> str:
     from mlr_app.session import OFFER_PARAMETER
     from mlr_app.store import STORE
     from mlr_app.workspace import Workspace
+    from mlr_core.reading.sources import Origin
 
-    try:
-        data = file.read_bytes()
-    except OSError as error:
-        raise ReadError(f"{file} cannot be opened ({error.strerror}); check its name and folder.") from None
+    data = Origin.of(file).load()
     workspace = Workspace()
     workspace.load(file.name, data)  # if it cannot be read, the Upload page says why and offers the overrides
     return f"?{OFFER_PARAMETER}={STORE.offer(workspace)}"

@@ -8,7 +8,6 @@ from mlr_app.cli.fit_options import Flag
 from mlr_app.cli.preparing_options import PreparingOptions
 from mlr_app.cli.reading_options import ReadingOptions
 from mlr_core import text
-from mlr_core.errors import ChoiceError
 
 if TYPE_CHECKING:
     from mlr_core.preparing import Prepared
@@ -46,23 +45,25 @@ def clean(
         Print one JSON object.
     """
     from mlr_core.exploring import cleaned
-    from mlr_core.exports.files import refuse_to_overwrite, replacing
+    from mlr_core.exports.files import check_outputs, replacing
     from mlr_core.exports.tables import writer_for
     from mlr_core.reading import read
     from mlr_core.study import Study
 
-    if ledger and ledger.expanduser().resolve() == out.expanduser().resolve():
-        raise ChoiceError(f"--out and --ledger both name {out}; give each its own file.")
-    writers = {path: writer_for(path.name) for path in (out, ledger) if path}
-    for path in writers:
-        refuse_to_overwrite(path, file)
-    table = read(file, reading.reading())
-    prepared = Study(table, target, **preparing.for_study()).prepared
-    frame = (cleaned.coded_table if coded else cleaned.cleaned_table)(prepared)
-    contents = {out: writers[out](frame)}
-    if ledger:
-        contents[ledger] = writers[ledger](prepared.ledger.reset_index())
-    notes = [*table.notes, *prepared.notes, *cleaned.read_back_notes(frame, contents[out])]
+    paths = [out, ledger] if ledger else [out]
+    writers = {path: writer_for(path.name) for path in paths}
+    check_outputs(paths, [file])
+    with output.progress_bar() as show:
+        show(0, "Reading")
+        table = read(file, reading.reading())
+        show(0.3, "Cleaning")
+        prepared = Study(table, target, **preparing.for_study()).prepared
+        frame = (cleaned.coded_table if coded else cleaned.cleaned_table)(prepared)
+        show(0.5, "Writing")
+        contents = {out: writers[out](frame)}
+        if ledger:
+            contents[ledger] = writers[ledger](prepared.ledger.reset_index())
+        notes = [*table.notes, *prepared.notes, *cleaned.read_back_notes(frame, contents[out])]
     if target is None and any(prepared.survey.columns[column].blanks for column in prepared.rules.fills):
         notes.append(_NO_TARGET)
     for path, data in contents.items():

@@ -33,7 +33,8 @@ def fit(
     from mlr_app.cli.analysis import Analysis
 
     _check_choices(model, preparing, selection)
-    output.check(file)
+    inputs = [file, model.recipe] if model.recipe else [file]
+    output.check(inputs)
     needs_all_rows = bool(
         model.test_size
         or model.se == "hac"
@@ -51,7 +52,7 @@ def fit(
             analysis = Analysis.from_options(read(reading.reading()), model, preparing, selection)
         if selection.validate:
             analysis = analysis.validated()
-        analysis.noting(*output.write(analysis)).print(as_json=output.json)
+        analysis.noting(*output.write(analysis, inputs)).print(as_json=output.json)
     print(printed.getvalue(), end="")
 
 

@@ -2,10 +2,9 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-from cyclopts import Parameter
-
+from mlr_app.cli.fit_options import Flag
 from mlr_app.cli.output import print_json, print_notes, print_table
 from mlr_app.cli.reading_options import OPTION_FOR, ReadingOptions
 from mlr_core import text
@@ -16,9 +15,7 @@ if TYPE_CHECKING:
     from mlr_core.reading import Table
 
 
-def inspect(
-    file: Path, /, *, options: ReadingOptions | None = None, json: Annotated[bool, Parameter(negative=())] = False
-) -> None:
+def inspect(file: Path, /, *, json: Flag = False, reading: ReadingOptions = ReadingOptions()) -> None:
     """Show how a file was read: its columns, and each guess with the option that overrides it.
 
     Parameters
@@ -30,7 +27,7 @@ def inspect(
     """
     from mlr_core.reading import read
 
-    table = read(file, (options or ReadingOptions()).reading())
+    table = read(file, reading.reading())
     columns = [_describe(name, kind, table.frame[name]) for name, kind in table.kinds.items()]
     if json:
         guesses = [asdict(guess) | {"option": OPTION_FOR[guess.field]} for guess in table.guesses]

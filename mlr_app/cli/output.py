@@ -15,17 +15,26 @@ if TYPE_CHECKING:
 
 
 def print_json(result: Mapping[str, Any]) -> None:
-    print(json.dumps(_plain(result), allow_nan=False))
+    print(json_text(result))
+
+
+def json_text(value: Any) -> str:
+    return json.dumps(_plain(value), allow_nan=False)
+
+
+def records(table: "pd.DataFrame") -> list[Any]:
+    """An object for each row, its index included."""
+    return table.reset_index().to_dict("records")
 
 
 def _plain(value: Any) -> Any:
     """Python's own types throughout, with null for a number that does not exist."""
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
     if isinstance(value, Mapping):
         return {key: _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
-    if isinstance(value, float):
-        return value if math.isfinite(value) else None
     return _plain(value.tolist()) if hasattr(value, "tolist") else value
 
 
@@ -60,13 +69,16 @@ def print_notes(notes: Iterable[str], title: str = "Notes") -> None:
 
 
 @contextmanager
-def progress_bar() -> Iterator[Callable[[float, str], None]]:
-    """Gives `show(share, doing)`. It draws on standard error, and only if that is a terminal."""
+def progress_bar(total: float | None = 1) -> Iterator[Callable[[float, str], None]]:
+    """Gives `show(share, doing)`. It draws on standard error, and only if that is a terminal.
+
+    Without a `total` the bar just moves.
+    """
     from rich.console import Console
     from rich.markup import escape
     from rich.progress import Progress
 
     console = Console(stderr=True)
     with Progress(console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal) as bar:
-        task = bar.add_task("Starting", total=1)
+        task = bar.add_task("Starting", total=total)
         yield lambda share, doing: bar.update(task, completed=share, description=escape(text.for_terminal(doing)))

@@ -1,5 +1,6 @@
 """What `regress fit` writes besides its printout."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -27,30 +28,30 @@ class OutputOptions:
     """Write a report (.html), a workbook with a calculator (.xlsx), a script and its table (.py, .R) or the
     coefficient table (.csv, .md, .tex). It can be given several times."""
 
-    def check(self, data: Path) -> None:
+    def check(self, inputs: Sequence[Path]) -> None:
         """Refuse before the work rather than after it."""
-        from mlr_core.exports.files import refuse_to_overwrite
+        from mlr_core.exports.files import check_outputs
 
         if self.all_candidates and not self.save:
             raise ChoiceError("--all-candidates belongs to a saved model; add --save MODEL, or leave it out.")
-        inputs = list(data.iterdir()) if data.is_dir() else [data]
-        if self.save:
-            refuse_to_overwrite(self.save, *inputs)
-        for path in self.report or ():
-            from mlr_core.exports.report import check_report_path
+        if self.report:
+            from mlr_core.exports.report import check_report_paths
 
-            check_report_path(path, *inputs)
-            if self.save and path.resolve() == self.save.resolve():
-                raise ChoiceError(f"--save and --report both name {text.quoted(str(path))}; give each its own file.")
+            check_report_paths(self._reports, inputs)
+        check_outputs(filter(None, [self.save, *self._reports]), inputs)
 
-    def write(self, analysis: "Analysis") -> list[str | None]:
+    @property
+    def _reports(self) -> list[Path]:
+        return list(dict.fromkeys(self.report or ()))
+
+    def write(self, analysis: "Analysis", inputs: Sequence[Path]) -> list[str | None]:
         """Returns notes on what was written."""
         from mlr_core.exports.model_file import save_model
         from mlr_core.exports.rare_levels import FEWEST_ROWS, rare_levels_note
 
         if not (self.save or self.report):
             return []
-        model, notes = analysis.study.model, _write_reports(analysis, self.report) if self.report else []
+        model, notes = analysis.study.model, _write_reports(analysis, self._reports, inputs) if self.report else []
         if self.save:
             save_model(model, self.save, all_candidates=self.all_candidates)
             notes.append(f"Saved the model to {self.save}.")
@@ -58,10 +59,10 @@ class OutputOptions:
         return [*notes, rare and f"{rare} (--merge-below {FEWEST_ROWS} pools them.)"]
 
 
-def _write_reports(analysis: "Analysis", paths: list[Path]) -> list[str]:
+def _write_reports(analysis: "Analysis", asked: list[Path], inputs: Sequence[Path]) -> list[str]:
     from mlr_core.exports.report import Report, write_report
 
-    asked = list(dict.fromkeys(paths))
-    written = write_report(Report(analysis.study, selection=analysis.selection, validation=analysis.validation), asked)
+    report = Report(analysis.study, selection=analysis.selection, validation=analysis.validation)
+    written = write_report(report, asked, inputs)
     tables = [f"Wrote {table} for the script to read; it holds the rows in use." for table in written[len(asked) :]]
     return [f"Wrote {text.listing(asked, most=len(asked))}.", *tables]

@@ -1,13 +1,12 @@
 """`regress predict`: score a file with a saved model."""
 
 import codecs
-import json as jsonlib
-import math
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from mlr_app.cli import output
 from mlr_app.cli.fit_options import Flag
 from mlr_app.cli.reading_options import ReadingOptions
 from mlr_core import text
@@ -41,14 +40,18 @@ def predict(
     json
         Print one JSON object.
     """
-    from mlr_core.exports.files import refuse_to_overwrite, replacing
+    from mlr_core.exports.files import check_outputs, replacing
     from mlr_core.exports.model_file import load_model
     from mlr_core.exports.scoring import Scoring, write_scored
 
     scoring = Scoring(load_model(model), confidence, reading.reading())
-    blocks = _printed(scoring.of_path(file)) if json else scoring.of_path(file)
+    blocks = scoring.of_path(file)
+    if not sys.stdout.isatty() or (out and not json):  # else the rows going by show the progress
+        blocks = _counted(blocks, scoring)
+    if json:
+        blocks = _printed(blocks)
     if out is not None:
-        refuse_to_overwrite(out, file, model)
+        check_outputs([out], [file, model])
         with replacing(out) as stream:
             write_scored(blocks, stream, out.name)
     elif json:
@@ -61,6 +64,13 @@ def predict(
     else:
         for note in scoring.notes:
             print(text.for_terminal(note), file=sys.stderr)
+
+
+def _counted(blocks: Iterable["Scored"], scoring: "Scoring") -> Iterator["Scored"]:
+    with output.progress_bar(total=None) as show:
+        for block in blocks:
+            show(0, f"{text.count(scoring.rows, 'row')} so far")
+            yield block
 
 
 def _print_csv(blocks: Iterable["Scored"]) -> None:
@@ -77,19 +87,16 @@ def _print_csv(blocks: Iterable["Scored"]) -> None:
 def _printed(blocks: Iterable["Scored"]) -> Iterator["Scored"]:
     """Start the JSON object and add each block's predictions as it passes, so that none need be kept."""
     for at, block in enumerate(blocks):
-        rows = block.predictions.rename_axis("row").reset_index()
-        cells = rows.astype(object).where(rows.notna(), None)
-        records = [dict(zip(rows.columns, row, strict=True)) for row in cells.to_numpy().tolist()]
-        print(", " if at else '{"predictions": [', jsonlib.dumps(records, allow_nan=False)[1:-1], sep="", end="")
+        records = output.json_text(output.records(block.predictions.rename_axis("row")))
+        print(", " if at else '{"predictions": [', records[1:-1], sep="", end="")
         yield block
 
 
 def _close_json(scoring: "Scoring") -> None:
     figures = {name: getattr(scoring.tally, name) for name in ("scored", "r2", "rmse", "mae", "coverage")}
-    figures = {name: value if math.isfinite(value) else None for name, value in figures.items()}
     rest = {
         "confidence": scoring.confidence,
         "accuracy": figures if figures["scored"] else None,
         "notes": scoring.notes,
     }
-    print("], " + jsonlib.dumps(rest, allow_nan=False)[1:])
+    print("], " + output.json_text(rest)[1:])

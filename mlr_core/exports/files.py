@@ -3,7 +3,7 @@
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -11,9 +11,13 @@ from typing import BinaryIO
 from mlr_core import text
 from mlr_core.errors import ChoiceError
 
+FilePath = str | os.PathLike[str]
+
+_TABLE_ENDINGS = (".csv", ".parquet")
+
 
 @contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+def replacing(path: FilePath) -> Iterator[BinaryIO]:
     """A stream whose bytes take the file's place once all are written. If that fails, the file stays as it was."""
     target = Path(path).expanduser()
     if target.exists() and not target.is_file():  # a pipe or a device cannot be replaced
@@ -40,9 +44,28 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
             draft.unlink()
 
 
-def refuse_to_overwrite(path: str | os.PathLike[str], *inputs: str | os.PathLike[str]) -> None:
-    """Under any name, link or spelling."""
-    target = Path(path).expanduser()
-    for source in (Path(each).expanduser() for each in inputs):
-        if target.is_file() and source.exists() and target.samefile(source):
-            raise ChoiceError(f"Writing {text.quoted(str(path))} would overwrite an input; choose another name.")
+def check_outputs(outputs: Iterable[FilePath], inputs: Iterable[FilePath] = ()) -> None:
+    """Refuse, before any work, a file that cannot be written, is named twice, or would change an input.
+
+    An input is known under any name, link or spelling, and may be a folder of tables.
+    """
+    sources = [source for each in inputs if (source := Path(each).expanduser()).exists()]
+    sources += [file for source in sources if source.is_dir() for file in source.iterdir() if file.exists()]
+    named = set()
+    for path in outputs:
+        target, name = Path(path).expanduser(), text.quoted(str(path))
+        if not target.parent.is_dir() or target.is_dir():
+            cause = "it is a folder" if target.is_dir() else "its folder does not exist"
+            raise ChoiceError(f"Cannot write {name}, as {cause}; choose another place.")
+        if target.is_file() and any(map(target.samefile, sources)):
+            raise ChoiceError(f"Writing {name} would overwrite an input; choose another name.")
+        if target.suffix.lower() in _TABLE_ENDINGS and any(map(target.parent.samefile, sources)):
+            raise ChoiceError(f"In the data's folder, {name} would be read as data next time; choose another place.")
+        if target.resolve() in named:
+            raise ChoiceError(f"Two results would be written to {name}; give each its own file.")
+        named.add(target.resolve())
+
+
+def namesake(output: FilePath, data_name: str) -> Path:
+    """A table knows its file's name but not its folder, so a file of that name beside the output may be the data."""
+    return Path(output).parent / data_name

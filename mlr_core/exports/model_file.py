@@ -16,7 +16,7 @@ import pydantic
 from mlr_core import text
 from mlr_core.errors import ChoiceError, ModelFileError
 from mlr_core.exports import model_file_schema as schema
-from mlr_core.exports.files import replacing
+from mlr_core.exports.files import check_outputs, namesake, replacing
 from mlr_core.exports.model_file_schema import FORMAT, KIND, ModelFile, require
 from mlr_core.fitting import Factor, Fitter, Model
 from mlr_core.fitting.covariance import Covariance, classical
@@ -35,8 +35,9 @@ _SAVE_AGAIN = "save the model again"
 
 
 def save_model(model: Model, path: str | os.PathLike[str], *, all_candidates: bool = False) -> None:
-    """Write `model_bytes`. A file already there is replaced whole or not at all."""
+    """Write `model_bytes`. A file already there is replaced whole or not at all; the data never is."""
     data = model_bytes(model, all_candidates=all_candidates)
+    check_outputs([path], [namesake(path, model.fitter.origin.name)])
     with replacing(path) as stream:
         stream.write(data)
 

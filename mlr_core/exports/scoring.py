@@ -12,7 +12,7 @@ import pandas as pd
 from mlr_core import text
 from mlr_core.errors import LimitError
 from mlr_core.exports import tables
-from mlr_core.exports.files import refuse_to_overwrite, replacing
+from mlr_core.exports.files import check_outputs, replacing
 from mlr_core.fitting import Model, prediction
 from mlr_core.fitting.new_rows import Cases, cases_in_file, reading_for
 from mlr_core.fitting.prediction import Tally
@@ -147,7 +147,9 @@ def csv_pieces(blocks: Iterable[Scored]) -> Iterator[bytes]:
     for at, block in enumerate(blocks):
         frame = block.beside_input()
         data, header = tables.csv_bytes(frame), tables.csv_bytes(frame.iloc[:0]).removeprefix(codecs.BOM_UTF8)
-        yield data.removeprefix(codecs.BOM_UTF8).removeprefix(header) if at else data
+        # Excel needs the mark if any block has an accent, and after a full first one there may be more.
+        mark = codecs.BOM_UTF8 if len(frame) >= _ROWS_PER_BLOCK and data.isascii() else b""
+        yield data.removeprefix(codecs.BOM_UTF8).removeprefix(header) if at else mark + data
 
 
 def write_scored(blocks: Iterable[Scored], stream: BinaryIO, file_name: str) -> None:
@@ -176,7 +178,7 @@ def score_file(
     model: Model, path: str | os.PathLike[str], out: str | os.PathLike[str], confidence: float | None = None
 ) -> Scoring:
     """Write the scored file as .csv, .xlsx or .parquet, whole or not at all."""
-    refuse_to_overwrite(out, path)
+    check_outputs([out], [path])
     scoring = Scoring(model, confidence)
     with replacing(out) as stream:
         write_scored(scoring.of_path(path), stream, os.fspath(out))

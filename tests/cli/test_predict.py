@@ -1,3 +1,4 @@
+import codecs
 import io
 import json
 
@@ -67,3 +68,11 @@ def test_a_decimal_mark_that_is_given_outranks_every_guess(model, capsys, tmp_pa
     (tmp_path / "other.csv").write_text("area;town\n1,200;York\n")
     assert main(["predict", "m.json", "other.csv", "--decimal", "point", "--json"]) == 0
     assert "“area” is 1200," in json.loads(capsys.readouterr().out)["predictions"][0]["status"]
+
+
+def test_an_accent_in_a_later_block_still_opens_in_excel(model, tmp_path):
+    mlr.save_model(mlr.Study(shops(), formula="sales ~ area").model, "area.json")
+    pd.DataFrame({"area": shops().area.median(), "name": [*"abcdefghij", "Köln"]}).to_csv("late.csv", index=False)
+    assert main(["predict", "area.json", "late.csv", "--out", "out.csv"]) == 0
+    written = (tmp_path / "out.csv").read_bytes()
+    assert written.startswith(codecs.BOM_UTF8) and written.count(codecs.BOM_UTF8) == 1

@@ -54,3 +54,24 @@ def test_a_table_that_was_edited_is_not_replaced(folder, capsys):
     table.write_text("mine")
     assert main([*FIT, "--report", "a.py"]) == 2
     assert table.read_text() == "mine"
+
+
+def test_the_model_that_is_rerun_is_an_input_too(folder, capsys):
+    assert main([*FIT, "--save", "model.md"]) == 0
+    before = (folder / "model.md").read_bytes()
+    for option in ("--save", "--report"):
+        assert main(["fit", "data.csv", "--recipe", "model.md", option, "./model.md"]) == 2
+        assert "would overwrite an input" in capsys.readouterr().err
+    assert (folder / "model.md").read_bytes() == before
+
+
+def test_no_report_is_written_if_the_model_cannot_be(folder, capsys):
+    assert main([*FIT, "--report", "a.md", "--save", "absent/model.json"]) == 2
+    assert "its folder does not exist" in capsys.readouterr().err
+    assert not (folder / "a.md").exists()
+
+
+def test_no_table_is_added_to_a_folder_of_data(folder, capsys):
+    assert main(["fit", ".", *FIT[2:], "--report", "coefficients.csv"]) == 2
+    assert "would be read as data" in capsys.readouterr().err
+    assert [file.name for file in folder.iterdir()] == ["data.csv"]

@@ -16,7 +16,7 @@ from mlr_core import text
 from mlr_core.charts.anonymous import anonymous
 from mlr_core.charts.checks import leverage_plot, residuals_against_fitted
 from mlr_core.errors import ChoiceError
-from mlr_core.exports.model_file import load_model, model_bytes
+from mlr_core.exports.model_file import load_model, model_bytes, save_model
 from mlr_core.exports.report import Report, findings, write_report
 from mlr_core.fitting.display import coefficient_table
 from mlr_core.study import Study
@@ -204,3 +204,5 @@ def test_saving_from_python_spares_the_data_too(tmp_path):
     frame()[["y", "x"]].to_csv(data := tmp_path / "data.csv", index=False)
     with pytest.raises(ChoiceError, match="overwrite"):
         Report(Study(data, "y")).save(data)
+    with pytest.raises(ChoiceError, match="overwrite"):
+        save_model(Study(data, "y").model, data)

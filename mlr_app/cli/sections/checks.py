@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from mlr_app.cli import output
-from mlr_app.cli.sections.model import records
+from mlr_app.cli.output import records
 from mlr_core import text
 from mlr_core.checks import ReportCard
 

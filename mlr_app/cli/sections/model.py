@@ -3,9 +3,8 @@
 from dataclasses import asdict
 from typing import Any
 
-import pandas as pd
-
 from mlr_app.cli import output
+from mlr_app.cli.output import records
 from mlr_core import text
 from mlr_core.fitting import Accuracy, Model, display
 from mlr_core.reading import Table
@@ -36,10 +35,6 @@ def as_json(study: Study, model: Model) -> dict[str, Any]:
         figures = {"r2": holdout.r2, "rmse": holdout.rmse, "mae": holdout.mae}
         result["holdout"] = figures | {"predictions": records(holdout.predictions)}
     return result
-
-
-def records(table: pd.DataFrame) -> list[Any]:
-    return table.reset_index().to_dict("records")
 
 
 def show(study: Study, model: Model) -> None:

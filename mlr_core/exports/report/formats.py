@@ -2,7 +2,6 @@
 
 import html
 import io
-import os
 import zipfile
 from collections.abc import Sequence
 from functools import cached_property
@@ -11,7 +10,7 @@ from pathlib import Path, PurePath
 from mlr_core import text
 from mlr_core.errors import ChoiceError
 from mlr_core.exports import coefficients, scripts
-from mlr_core.exports.files import refuse_to_overwrite, replacing
+from mlr_core.exports.files import FilePath, check_outputs, namesake, replacing
 from mlr_core.exports.report.findings import Findings
 from mlr_core.exports.resuming import SavedStudy
 from mlr_core.fitting import Model
@@ -20,7 +19,6 @@ from mlr_core.study import Study
 from mlr_core.validation import Validation
 
 ENDINGS = (".html", ".xlsx", ".py", ".R", ".csv", ".md", ".tex")
-FilePath = str | os.PathLike[str]
 
 
 class Report:
@@ -78,8 +76,7 @@ class Report:
 
     def save(self, path: FilePath) -> list[Path]:
         """Write .html, .xlsx, .py, .R, .csv, .md or .tex. Returns the files written."""
-        # A table knows its file's name but not its folder, so any file of that name may be the data.
-        return write_report(self, [path], [Path(path).parent / self.model.fitter.origin.name])
+        return write_report(self, [path], [namesake(path, self.model.fitter.origin.name)])
 
     @cached_property
     def _script_table(self) -> scripts.ScriptTable:
@@ -94,14 +91,11 @@ class Report:
         return f"<Report on {self.model.target.name}; save it as {text.listing(ENDINGS, 'or')}>"
 
 
-def check_report_path(path: FilePath, *inputs: FilePath) -> None:
-    """Refuse an unknown ending, a missing folder or an input's name, before any work is done."""
-    target = Path(path).expanduser()
-    _ending_of(target.name)
-    refuse_to_overwrite(target, *inputs)
-    if not target.parent.is_dir() or target.is_dir():
-        cause = "it is a folder" if target.is_dir() else "its folder does not exist"
-        raise ChoiceError(f"Cannot write {text.quoted(str(path))}, as {cause}; choose another place.")
+def check_report_paths(paths: Sequence[FilePath], inputs: Sequence[FilePath]) -> None:
+    """Refuse an unknown ending too, before any work is done."""
+    for path in paths:
+        _ending_of(Path(path).name)
+    check_outputs(paths, inputs)
 
 
 def write_report(report: Report, paths: Sequence[FilePath], inputs: Sequence[FilePath] = ()) -> list[Path]:
@@ -109,9 +103,9 @@ def write_report(report: Report, paths: Sequence[FilePath], inputs: Sequence[Fil
 
     Returns those files, then the tables that go beside scripts. A table that is already there is left alone.
     """
+    check_report_paths(paths, inputs)
     asked, tables = dict[Path, bytes](), dict[Path, bytes]()
     for path in paths:
-        check_report_path(path, *inputs)
         target = Path(path).expanduser()
         files = report.files(target.name)
         asked[target] = files.pop(target.name)
@@ -119,7 +113,9 @@ def write_report(report: Report, paths: Sequence[FilePath], inputs: Sequence[Fil
     for table, content in tables.items():
         if table in asked or (table.exists() and table.read_bytes() != content):
             raise ChoiceError(f"The script's table would overwrite {text.quoted(str(table))}; move that file first.")
-    for file, content in ({table: each for table, each in tables.items() if not table.exists()} | asked).items():
+    new_tables = {table: content for table, content in tables.items() if not table.exists()}
+    check_outputs(new_tables, inputs)
+    for file, content in (new_tables | asked).items():
         with replacing(file) as stream:
             stream.write(content)
     return [*asked, *tables]
