@@ -3,10 +3,10 @@
 import hashlib
 import html
 import re
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, NoReturn
+from typing import TYPE_CHECKING, Any, Literal, NoReturn, TypeVar
 
 import streamlit as st
 
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from mlr_core.fitting import Model
     from mlr_core.reading import Table
 
+T = TypeVar("T")
 Tone = Literal["info", "success", "warning", "error"]
 
 PAGE_ICONS = {
@@ -85,6 +86,23 @@ def write(plain: str) -> None:
 
 def caption(plain: str, **options: Any) -> None:
     st.caption(text.for_markdown(plain), **options)
+
+
+@contextmanager
+def open_tab(titles: Iterable[str], key: str) -> Iterator[str]:
+    """Draw tabs and go into the open one, so that the others cost nothing. Gives its title."""
+    labels = list(titles)
+    tabs = st.tabs(labels, key=key, on_change="rerun")
+    at = next((at for at, tab in enumerate(tabs) if tab.open), 0)
+    with tabs[at]:
+        yield labels[at]
+
+
+def page_of(items: Sequence[T], size: int, key: str) -> Sequence[T]:
+    """The items on the chosen page, with page buttons if there is more than one."""
+    pages = -(-len(items) // size)
+    chosen = st.pagination(pages, key=f"{key} page of {pages}") if pages > 1 else 1
+    return items[(chosen - 1) * size : chosen * size]
 
 
 def page_file(name: str) -> Path:

@@ -73,7 +73,7 @@ class Workspace:
         self.refusal: str | None = None
         """Why the last change was not made. The page shows it once."""
         self.extras: dict[str, Any] = {}
-        """What a page must keep through a refresh. A new file leaves it alone."""
+        """What a page must keep through a refresh. A new file leaves it alone; see `remember`."""
         self._looks: dict[str, str] = {}
         self._table_bytes = 0
         self._results: OrderedDict[tuple[Hashable, Hashable], object] = OrderedDict()
@@ -147,6 +147,14 @@ class Workspace:
     def peek(self, key: Hashable, upto: Stage = "modelling") -> Any:
         """What `cached` holds under `key`, or None: for work that runs only on request."""
         return self._results.get((key, self.fingerprint(upto)))
+
+    def remember(self, name: str, value: object, basis: Hashable = None) -> None:
+        """Keep a page's own state through a refresh. It lapses with the file, or when `basis` changes."""
+        self.extras[name] = ((self.file and self.file.digest, basis), value)
+
+    def recall(self, name: str, default: T, basis: Hashable = None) -> T:
+        kept_for, value = self.extras.get(name, (None, default))
+        return value if kept_for == (self.file and self.file.digest, basis) else default
 
     def fork(self) -> Self:
         """An independent workspace over the same, never altered, data."""

@@ -19,13 +19,10 @@ with st.container():
     remedies.show_outcome(workspace, study)
 
 st.session_state.setdefault("assumption_tab", card.worst.title)
-titles = [*(check.title for check in card.checks), "Regression plane"]
-*tabs, last = st.tabs(titles, key="assumption_tab", on_change="rerun")
-for tab, check in zip(tabs, card.checks, strict=True):
-    if tab.open:
-        with tab:
-            details.render(workspace, study, check)
-if last.open:
-    with last:
+by_title = {check.title: check for check in card.checks}
+with ui.open_tab([*by_title, "Regression plane"], "assumption_tab") as title:
+    if title in by_title:
+        details.render(workspace, study, by_title[title])
+    else:
         plane.render(workspace)
 ui.notes([*card.notes, *model.notes], "on the model")

@@ -22,7 +22,5 @@ panels = {
     "Hold-out test": holdout.render,
     "Save or open a model": model_in_use.save_or_open,
 }
-for tab, render in zip(st.tabs(list(panels), key="predict_tab", on_change="rerun"), panels.values(), strict=True):
-    if tab.open:
-        with tab:
-            render(workspace, model)
+with ui.open_tab(panels, "predict_tab") as title:
+    panels[title](workspace, model)

@@ -19,7 +19,5 @@ except MlrError as error:
     st.stop()
 
 summary.render(bench)
-for tab, panel in zip(st.tabs(list(TABS), key="preprocess_tab", on_change="rerun"), TABS.values(), strict=True):
-    if tab.open:
-        with tab:
-            panel.render(bench)
+with ui.open_tab(TABS, "preprocess_tab") as title:
+    TABS[title].render(bench)

@@ -1,5 +1,6 @@
 """A table's rows under their source numbers, a window at a time when there are many."""
 
+from collections.abc import Collection
 from typing import Any
 
 import pandas as pd
@@ -21,6 +22,12 @@ def grid_options(rows: int, most_pixels: int) -> dict[str, Any]:
     return {"height": height, "row_height": _ROW_PIXELS, "placeholder": ""}
 
 
+def show_figures(table: pd.DataFrame, height: int, words: Collection[str] = ()) -> None:
+    """A table of finished text that can be searched. All but the first column and those of `words` align right."""
+    right = {name: st.column_config.Column(alignment="right") for name in table.columns[1:] if name not in words}
+    st.dataframe(table, hide_index=True, column_config=right, **grid_options(len(table), height))
+
+
 def show(frame: pd.DataFrame, key: str, height: int, leading: pd.DataFrame | None = None) -> None:
     """With `leading`, only its rows are shown, and its columns come first."""
     rows = frame.index if leading is None else leading.index
@@ -29,7 +36,7 @@ def show(frame: pd.DataFrame, key: str, height: int, leading: pd.DataFrame | Non
     place, start = st.container(), 0
     if len(rows) > size:
         with st.container(horizontal=True, vertical_alignment="center"):
-            start = size * (st.pagination(-(-len(rows) // size), key=f"{key} page {len(rows)}") - 1)
+            start = ui.page_of(range(len(rows)), size, key)[0]
             ui.caption(f"{size:,} of {text.count(len(rows), 'row')} at a time")
     if width < frame.shape[1]:
         ui.caption(f"The first {width:,} of {text.count(frame.shape[1], 'column')} are shown.")

@@ -22,10 +22,8 @@ def render(workspace: Workspace, model: Model) -> None:
         "ANOVA": _anova,
         "Classic summary": _classic,
     }
-    for tab, panel in zip(st.tabs(list(panels), key="explain_tab", on_change="rerun"), panels.values(), strict=True):
-        if tab.open:
-            with tab:
-                panel(workspace, model)
+    with ui.open_tab(panels, "explain_tab") as title:
+        panels[title](workspace, model)
 
 
 def _shares(workspace: Workspace, model: Model) -> explaining.Shares:

@@ -60,8 +60,7 @@ def _offer(workspace: Workspace, saved: File, data: File) -> None:
 
 def _news(workspace: Workspace) -> tuple[str, ...]:
     """How the last rerun went, until something else changes."""
-    fingerprint, notes = workspace.extras.get(_NEWS, (None, ()))
-    return tuple(notes) if fingerprint == workspace.fingerprint() else ()
+    return workspace.recall(_NEWS, (), workspace.fingerprint())
 
 
 def has_news(workspace: Workspace) -> bool:
@@ -92,7 +91,7 @@ def _rerun(workspace: Workspace, name: str, model: Model, data: File) -> None:
         accepted = workspace.load(data.name, data.data, done.study.recipe)
     if accepted:
         workspace.extras.pop(_WAITING, None)
-        workspace.extras[_NEWS] = (workspace.fingerprint(), done.notes)
+        workspace.remember(_NEWS, done.notes, workspace.fingerprint())
 
 
 def require_switches(workspace: Workspace) -> None:

@@ -17,10 +17,10 @@ _LONGEST_UNFOLDED = 400
 def render(workspace: Workspace, name_rare_levels: bool = True) -> None:
     """`name_rare_levels` is False where the page has already named those of the model's own terms."""
     model = ui.require_model(rows=False)
-    saved, data = model.fitter.saved, workspace.fingerprint("reading")
+    saved, reading = model.fitter.saved, workspace.recipe.reading
     can_cover_all = saved is None or saved.all_candidates
     # Asked anew for each file, since it shares more.
-    everything = can_cover_all and workspace.extras.get(_ALL_CANDIDATES) == data
+    everything = can_cover_all and workspace.recall(_ALL_CANDIDATES, False, reading)
     covered = "every candidate term" if everything else "the model's own terms"
     ui.caption(
         f"A small JSON file that predicts without the data, and resumes or reruns the analysis with it. "
@@ -30,7 +30,7 @@ def render(workspace: Workspace, name_rare_levels: bool = True) -> None:
         widgets.toggle(
             "Include all candidate terms",
             everything,
-            lambda on: workspace.extras.update({_ALL_CANDIDATES: data if on else None}),
+            lambda on: workspace.remember(_ALL_CANDIDATES, on, reading),
             help="Whoever opens the file can then toggle and select terms without the data. "
             "It also tells them the means and correlations of the terms that are off.",
         )

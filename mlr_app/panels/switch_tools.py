@@ -6,25 +6,16 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from mlr_app import ui, widgets
-from mlr_app.panels import search_runs, term_table
+from mlr_app.panels import all_rows, search_runs, standard_errors, term_table
 from mlr_app.workspace import Workspace
 from mlr_core import text
-from mlr_core.recipe import Errors, Recipe, Search
+from mlr_core.recipe import Recipe, Search
 from mlr_core.recipe.search import STEPWISE
 from mlr_core.selection import Selection
 from mlr_core.study import Study
 
 _STEPS_IN_SENTENCE = 4
 _STEPS_UNSCROLLED = 8
-ERRORS: dict[Errors, str] = {
-    "classical": "Classical",
-    "hc0": "Robust (HC0)",
-    "hc1": "Robust (HC1)",
-    "hc2": "Robust (HC2)",
-    "hc3": "Robust (HC3)",
-    "cluster": "Clustered",
-    "hac": "Newey–West",
-}
 
 
 def toolbar(workspace: Workspace, study: Study) -> DeltaGenerator:
@@ -67,27 +58,19 @@ def _options(workspace: Workspace) -> None:
         step=0.01,
         format="%g",
     )
-    kinds = {kind: words for kind, words in ERRORS.items() if kind != "cluster" or workspace.recipe.preparing.cluster}
-    widgets.select(
-        "Standard errors", kinds, choices.se, lambda se: workspace.recipe.with_modelling(se=se), key="table_errors"
-    )
+    standard_errors.select(workspace.recipe, key="table_errors")
     widgets.toggle(
         "Intercept", choices.intercept, lambda on: workspace.recipe.with_modelling(intercept=on), key="table_intercept"
     )
 
 
-def offers(study: Study) -> None:
+def offers(workspace: Workspace, study: Study) -> None:
     """What is worth a click only now and then."""
     if term_table.entering_waits(study):
         reason = "With robust errors each one takes a pass over the rows."
         widgets.button("Compute p-values to enter", partial(term_table.compute_entering, study), help=reason)
-    if (model := term_table.model_of(study)) and (wider := study.on_all_rows(model)):
-        recipe, rows = wider
-        reason = (
-            f"Terms that are off cost {text.count(rows - model.n, 'row')}. "
-            "This sets their columns aside; the Preprocess page or Undo brings them back."
-        )
-        widgets.button(f"Refit on all {rows:,} rows", lambda: recipe, key="refit", icon=":material/add:", help=reason)
+    if model := term_table.model_of(study):
+        all_rows.button(workspace, model)
 
 
 def _standing_search(workspace: Workspace) -> Selection | None:

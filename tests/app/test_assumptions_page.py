@@ -60,3 +60,9 @@ def test_bad_weights_are_refused_and_nothing_is_lost(app):
     app.load(CONE.assign(signed=CONE.x - 5), "y").visit("assumptions")
     assert "negative" in with_menu(app, "selectbox", "Weights", "signed").banners[0]
     assert app.workspace.recipe.preparing.weights is None
+
+
+def test_before_and_after_says_when_its_p_values_are_optimistic(app):
+    app.load(CONE[["x", "firm", "y"]], "y", Recipe().with_modelling(off=("firm",), by_hand=True))
+    app.visit("assumptions").open("assumption_tab", "Equal variance").click("Use robust (HC3) errors")
+    assert any("optimistic" in each.value for each in app.at.caption)

@@ -161,3 +161,11 @@ def test_a_refused_file_can_be_read_another_way(app):
     assert "lacks “area”" in app.open("predict_tab", "Score a file").banners[-1]
     app.widget("selectbox", "Sheet").set_value("New")
     assert "Predicted 3 of 3 rows" in app.open("predict_tab", "Score a file").text
+
+
+def test_undoing_a_new_file_does_not_ask_for_a_scored_file_that_is_gone(app):
+    with_formula(app, "sales ~ area").open("predict_tab", "Score a file")
+    app.at.file_uploader[0].upload("new.csv", b"area\n90\n")
+    assert "Predicted 1 of 1 row" in app.open("predict_tab", "Score a file").text
+    app.load(shops(seed=1), "sales").open("predict_tab", "Score a file").workspace.undo()
+    assert "new.csv" not in app.open("predict_tab", "Score a file").text

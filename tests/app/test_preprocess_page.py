@@ -151,3 +151,10 @@ def test_too_many_columns_can_be_narrowed_down(app, wide_frame, monkeypatch):
     page.widget("multiselect", "Columns to use").set_value(["x0", "x1"])
     page.click("Use only these").visit("upload").set("selectbox", "Target", "y")
     assert page.workspace.study.terms == ["x0", "x1"]
+
+
+def test_a_dependency_on_the_intercept_goes_with_the_intercept(app):
+    data = startups().drop(columns="State").assign(Share=np.linspace(0, 1, 50), Rest=np.linspace(1, 0, 50))
+    assert "exactly 1 − Share" in app.load(data, "Profit").visit("preprocess").text
+    app.workspace.apply(app.workspace.recipe.with_modelling(intercept=False), "No intercept")
+    assert "exactly 1 − Share" not in app.run().text

@@ -89,3 +89,10 @@ def test_a_fork_goes_its_own_way(workspace):
     twin.apply(PROFIT.with_modelling(off=("State",)), "State off")
     twin.extras["scenarios"].append("second")
     assert (workspace.recipe, workspace.history, workspace.extras) == (PROFIT, (), {"scenarios": ["first"]})
+
+
+def test_what_a_page_remembers_lapses_with_the_file_or_its_basis(workspace):
+    workspace.remember("pins", ["first"], basis=1)
+    assert (workspace.recall("pins", [], basis=1), workspace.recall("pins", [], basis=2)) == (["first"], [])
+    workspace.load("other.csv", csv(startups(seed=4)))
+    assert workspace.recall("pins", [], basis=1) == []

@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from mlr_app import ui, widgets
-from mlr_app.panels.switch_tools import ERRORS
+from mlr_app.panels import standard_errors
 from mlr_core import text
 from mlr_core.recipe import Recipe
 from mlr_core.study import Study
@@ -33,11 +33,7 @@ def toolbar(study: Study) -> None:
 
 def _errors(study: Study) -> None:
     recipe = study.recipe
-    kinds = {kind: words for kind, words in ERRORS.items() if kind != "cluster" or recipe.preparing.cluster}
-    explanation = "Robust errors allow for unequal spread; Newey–West also for likeness between nearby rows."
-    widgets.select(
-        "Standard errors", kinds, recipe.modelling.se, lambda se: recipe.with_modelling(se=se), help=explanation
-    )
+    standard_errors.select(recipe)
     if recipe.modelling.se == "hac":
         widgets.bound(
             partial(st.number_input, value=None, min_value=0, step=1),

@@ -88,5 +88,4 @@ def _show_inflation(model: Model) -> None:
             "Overlaps": [overlaps(term) for term in model.terms],
         }
     ).loc[judged.sort_values(ascending=False, kind="stable").index]
-    right = {name: st.column_config.Column(alignment="right") for name in table.columns[1:-1]}
-    st.dataframe(table, hide_index=True, column_config=right, **data_grid.grid_options(len(table), 335))
+    data_grid.show_figures(table, 335, words=["Overlaps"])

@@ -1,7 +1,6 @@
 """The remedies on offer, each with what it would do, and the before and after of the one just taken."""
 
 import html
-from collections.abc import Hashable
 from functools import partial
 from typing import NamedTuple
 
@@ -14,6 +13,7 @@ from mlr_app.workspace import Workspace
 from mlr_core import text
 from mlr_core.checks import CheckName
 from mlr_core.errors import MlrError
+from mlr_core.fitting.model import OPTIMISM, Model
 from mlr_core.study import Study
 from mlr_core.validation.remedies import Remedies, Remedy
 from mlr_core.validation.remedies_outcome import Outcome, Snapshot
@@ -27,7 +27,6 @@ class Taken(NamedTuple):
     label: str
     check: CheckName
     before: Snapshot
-    led_to: Hashable
 
 
 def on_offer(workspace: Workspace, study: Study, name: CheckName) -> list[Remedy]:
@@ -57,7 +56,7 @@ def button(workspace: Workspace, study: Study, remedy: Remedy, name: CheckName, 
 def _take(workspace: Workspace, study: Study, remedy: Remedy, name: CheckName) -> None:
     before = _snapshot(workspace, study)
     if workspace.apply(remedy.recipe, remedy.label):
-        workspace.extras[_TAKEN] = Taken(remedy.label, name, before, workspace.fingerprint())
+        workspace.remember(_TAKEN, Taken(remedy.label, name, before), workspace.fingerprint())
 
 
 def _snapshot(workspace: Workspace, study: Study) -> Snapshot:
@@ -84,10 +83,8 @@ def _show_moves(outcome: Outcome, figures: dict[str, tuple[str, str]]) -> None:
 
 def show_outcome(workspace: Workspace, study: Study) -> None:
     """For as long as the remedy is the last change."""
-    taken: Taken | None = workspace.extras.get(_TAKEN)
-    if taken is None or taken.led_to != workspace.fingerprint():
-        return
-    if not workspace.history or workspace.history[-1].label != taken.label:
+    taken: Taken | None = workspace.recall(_TAKEN, None, workspace.fingerprint())
+    if taken is None or not workspace.history or workspace.history[-1].label != taken.label:
         return
     outcome = Outcome(taken.before, _snapshot(workspace, study))
     with st.container(border=True, gap="xsmall", key="remedy_outcome"):
@@ -97,14 +94,15 @@ def show_outcome(workspace: Workspace, study: Study) -> None:
         _show_moves(outcome, outcome.figures)
         ui.caption(f"Before: {next(check.message for check in taken.before.checks if check.name == taken.check)}")
         with st.expander("Coefficients before and after", type="compact"):
-            show_coefficients(outcome.coefficients, {"before": "before", "after": "after"})
+            show_coefficients(outcome.coefficients, {"before": "before", "after": "after"}, study.model)
 
 
-def show_coefficients(table: pd.DataFrame, sides: dict[str, str]) -> None:
+def show_coefficients(table: pd.DataFrame, sides: dict[str, str], model: Model) -> None:
     """A table from `side_by_side`, with words for its two sides."""
     shown = pd.DataFrame({"Coefficient": table.index}, index=table.index)
     for name, column in table.items():
         figure, side = str(name).split("_")
         shown[f"{_FIGURES[figure]} {sides[side]}"] = column.map(text.p_value if figure == "p" else text.number)
-    right = {name: st.column_config.Column(alignment="right") for name in shown.columns[1:]}
-    st.dataframe(shown, hide_index=True, column_config=right, **data_grid.grid_options(len(shown), 305))
+    data_grid.show_figures(shown, 305)
+    if model.selected:
+        ui.caption(OPTIMISM)

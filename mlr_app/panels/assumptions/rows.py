@@ -75,7 +75,7 @@ def show_picked(workspace: Workspace, study: Study, picked: list[int]) -> None:
         with right:
             remedies.button(workspace, study, remedy, "outliers", key="exclude_picked", primary=True)
         table = side_by_side(study.model.coefficients, without)
-        remedies.show_coefficients(table, {"before": "with", "after": "without"})
+        remedies.show_coefficients(table, {"before": "with", "after": "without"}, study.model)
 
 
 def show_table(study: Study, picked: list[int]) -> None:

@@ -9,7 +9,7 @@ from mlr_app import ui, widgets
 from mlr_app.panels.predict import form, scenarios, wording
 from mlr_app.workspace import Workspace
 from mlr_core import text
-from mlr_core.fitting import Model
+from mlr_core.fitting import Model, display
 from mlr_core.fitting.contributions import Case, contributions
 from mlr_core.fitting.status import OK
 
@@ -40,7 +40,7 @@ def render(workspace: Workspace, model: Model) -> None:
 
 
 def _answer(model: Model, result: dict[Any, Any]) -> None:
-    level = wording.level(model)
+    level = display.confidence_label(model)
     st.html(_STYLE)
     point, one, mean = st.container(key="answer").columns([4, 5, 5], gap="small")
     with point:

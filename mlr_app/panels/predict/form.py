@@ -20,16 +20,6 @@ _TYPED = "predict_case"
 _FIELDS_IN_VIEW, _SCROLLING_PIXELS = 12, 470
 
 
-def kept(workspace: Workspace, name: str, otherwise: Any) -> Any:
-    """What `keep` was given while this file was open."""
-    digest, value = workspace.extras.get(name, (None, None))
-    return value if workspace.file and digest == workspace.file.digest else otherwise
-
-
-def keep(workspace: Workspace, name: str, value: Any) -> None:
-    workspace.extras[name] = (workspace.file and workspace.file.digest, value)
-
-
 def completed(model: Model, given: Case) -> dict[str, Any]:
     """A value for each input: the given one while it suits the model, else the typical one. Then any weight."""
     case, weights = typical_case(model), model.design.weights
@@ -53,11 +43,11 @@ def in_words(value: Any) -> str:
 
 
 def _typed(workspace: Workspace) -> dict[str, Any]:
-    return dict(kept(workspace, _TYPED, {}))
+    return workspace.recall(_TYPED, {})
 
 
 def set_case(workspace: Workspace, case: Case) -> None:
-    keep(workspace, _TYPED, dict(case))
+    workspace.remember(_TYPED, dict(case))
 
 
 def current(workspace: Workspace, model: Model) -> dict[str, Any]:

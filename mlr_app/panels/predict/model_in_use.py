@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from mlr_app import ui, widgets
-from mlr_app.panels import open_model, save_model
+from mlr_app import ui
+from mlr_app.panels import all_rows, open_model, save_model
 from mlr_app.panels.predict import holdout
 from mlr_app.workspace import Workspace
 from mlr_core import text
@@ -18,17 +18,7 @@ def introduce(workspace: Workspace, model: Model) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         ui.caption(f"{which}: {model.target.name} from {terms}. Fitted on {rows} of {model.fitter.origin.name}.")
         holdout.button(workspace, key="hold_out_now", icon=":material/science:", type="tertiary")
-    offer_all_rows(workspace, model)
-
-
-def offer_all_rows(workspace: Workspace, model: Model) -> None:
-    # The slot is always there, so that the offer's leaving does not rebuild what stands below it.
-    slot, study = st.empty(), ui.require_study(rows=False)
-    if wider := workspace.cached("on all rows", lambda: study.on_all_rows(model)):
-        recipe, all_rows = wider
-        with slot.container(horizontal=True, vertical_alignment="center"):
-            ui.banner(f"Terms that are off cost this model {text.count(all_rows - model.n, 'row')} that it could use.")
-            widgets.button(f"Refit on all {all_rows:,} rows", lambda: recipe, key="refit", type="primary")
+    all_rows.banner(workspace, model)
 
 
 def save_or_open(workspace: Workspace, model: Model) -> None:

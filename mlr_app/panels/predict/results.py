@@ -16,6 +16,7 @@ from mlr_app.workspace import Workspace
 from mlr_core import text
 from mlr_core.exports.scoring import Scored, Scoring, write_scored
 from mlr_core.exports.tables import SHEET_ROWS
+from mlr_core.fitting import display
 from mlr_core.fitting.status import EXTRAPOLATION, OK, extrapolated
 
 MOST_ROWS = 2_000
@@ -65,7 +66,7 @@ def _file(scored: Scored, ending: str) -> bytes:
 
 
 def _errors(scoring: Scoring) -> None:
-    tally, level = scoring.tally, wording.level(scoring.model)
+    tally, level = scoring.tally, display.confidence_label(scoring.model)
     figures = (
         ("Rows compared", f"{tally.scored:,}", "Those with both an actual value and a prediction."),
         ("R²", text.fixed(tally.r2), "The share of the variation in these rows that the predictions account for."),
@@ -91,7 +92,7 @@ def _table(scoring: Scoring, scored: Scored) -> None:
     else:
         shown |= {f"{centre.title()} low": rows.mean_low, f"{centre.title()} high": rows.mean_high}
     number = partial(st.column_config.NumberColumn, format=_format(rows.predicted))
-    ends = f"The {wording.level(model)} interval for one case"
+    ends = f"The {display.confidence_label(model)} interval for one case"
     config: dict[str, Any] = {name: number(help=ends if name in ("Low", "High") else None) for name in shown}
     # A column of the file may have one of the names above.
     own = scored.table.frame.iloc[:, :_MOST_COLUMNS].loc[rows.index].add_suffix("\u2060")

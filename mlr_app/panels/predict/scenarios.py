@@ -14,7 +14,7 @@ from mlr_core import text
 from mlr_core.errors import ChoiceError
 from mlr_core.exports.scoring import with_caution
 from mlr_core.exports.tables import csv_bytes
-from mlr_core.fitting import Model
+from mlr_core.fitting import Model, display
 from mlr_core.fitting.contributions import Case
 from mlr_core.fitting.status import OK
 
@@ -23,14 +23,14 @@ _KEPT = "predict_scenarios"
 
 
 def _scenarios(workspace: Workspace) -> dict[str, Case]:
-    return dict(form.kept(workspace, _KEPT, {}))
+    return workspace.recall(_KEPT, {})
 
 
 def keep_button(workspace: Workspace, model: Model) -> None:
     def keep() -> None:
         kept = _scenarios(workspace)
         name = next(name for number in count(len(kept) + 1) if (name := f"Scenario {number}") not in kept)
-        form.keep(workspace, _KEPT, kept | {name: form.current(workspace, model)})
+        workspace.remember(_KEPT, kept | {name: form.current(workspace, model)})
 
     full = len(_scenarios(workspace)) >= MOST
     reason = f"{MOST} are kept; remove one first." if full else None
@@ -63,7 +63,7 @@ def render(workspace: Workspace, model: Model) -> None:
 
 def _side_by_side(model: Model, cases: pd.DataFrame, predictions: pd.DataFrame) -> pd.DataFrame:
     """The answers, then the inputs, those that differ first."""
-    level, gaps = wording.level(model), (predictions.predicted - predictions.predicted.iloc[0]).tolist()
+    level, gaps = display.confidence_label(model), (predictions.predicted - predictions.predicted.iloc[0]).tolist()
     lines = [
         (wording.predicted(model), map(text.number, predictions.predicted)),
         ("Against the first", ["", *(f"{'+' * (gap > 0)}{text.number(gap)}" for gap in gaps[1:])]),
@@ -85,10 +85,10 @@ def _controls(workspace: Workspace, name: str) -> None:
         kept, new = _scenarios(workspace), " ".join(typed.split()) or name
         if new != name and new in kept:
             raise ChoiceError(f"There is already a scenario {text.quoted(new)}; choose another name.")
-        form.keep(workspace, _KEPT, {new if old == name else old: case for old, case in kept.items()})
+        workspace.remember(_KEPT, {new if old == name else old: case for old, case in kept.items()})
 
     def remove() -> None:
-        form.keep(workspace, _KEPT, {old: case for old, case in _scenarios(workspace).items() if old != name})
+        workspace.remember(_KEPT, {old: case for old, case in _scenarios(workspace).items() if old != name})
 
     with st.container(horizontal=True, gap="xsmall", vertical_alignment="center"):
         widgets.bound(st.text_input, "Name", name, rename, key=f"name of {name}", label_visibility="collapsed")

@@ -5,7 +5,7 @@ from pathlib import PurePath
 import streamlit as st
 
 from mlr_app import ui, widgets
-from mlr_app.panels.predict import form, results
+from mlr_app.panels.predict import results
 from mlr_app.panels.upload import overrides, repair
 from mlr_app.panels.upload.rereading import in_app_words
 from mlr_app.workspace import File, Pending, Workspace
@@ -24,13 +24,14 @@ _OWN_ROWS = "own rows"
 def render(workspace: Workspace, model: Model) -> None:
     def receive(name: str, data: bytes) -> None:
         workspace.extras[_FILE] = File(name, data)
-        form.keep(workspace, _CHOICE, Reading())
+        workspace.remember(_CHOICE, Reading())
 
     table, target = workspace.table, model.target.column
-    choice = form.kept(workspace, _CHOICE, None)
+    choice: Reading | str | None = workspace.recall(_CHOICE, None)
     lacking = int(blanks_of(table.frame[target]).sum()) if table else 0
-    if choice is None:
+    if choice is None:  # both go, or Undo would bring back the choice without its file
         workspace.extras.pop(_FILE, None)
+        workspace.extras.pop(_CHOICE, None)
     left, right = st.columns(2, gap="medium", vertical_alignment="center")
     with left:
         widgets.uploader("File of new rows", receive, key="new_rows", label_visibility="collapsed")
@@ -39,7 +40,7 @@ def render(workspace: Workspace, model: Model) -> None:
         ui.caption(f"The file needs {needed}, in any order. With {text.quoted(target)} too, you see the errors.")
         if lacking and choice != _OWN_ROWS:
             label = f"Predict the {text.count(lacking, 'row')} of the data with no {target}"
-            widgets.button(label, lambda: form.keep(workspace, _CHOICE, _OWN_ROWS), key="own_rows")
+            widgets.button(label, lambda: workspace.remember(_CHOICE, _OWN_ROWS), key="own_rows")
     if isinstance(choice, Reading):
         _uploaded(workspace, model, workspace.extras[_FILE], choice)
     elif choice and table and lacking:
@@ -61,7 +62,7 @@ def _uploaded(workspace: Workspace, model: Model, file: File, chosen: Reading) -
     scoring, key = Scoring(model, overrides=chosen), (file.name, file.digest, chosen)
 
     def reread(reading: Reading, _: str) -> None:
-        form.keep(workspace, _CHOICE, reading if reading.sheet == chosen.sheet else Reading(sheet=reading.sheet))
+        workspace.remember(_CHOICE, reading if reading.sheet == chosen.sheet else Reading(sheet=reading.sheet))
 
     st.markdown(f"**{text.for_markdown(file.name)}**")
     try:

@@ -4,7 +4,6 @@ import math
 
 from mlr_core import text
 from mlr_core.fitting import Model
-from mlr_core.fitting.prediction import confidence_of
 
 UNEQUAL_VARIANCE = "The equal-variance check failed, so the interval for one case is unreliable."
 
@@ -15,10 +14,6 @@ def centre(model: Model) -> str:
 
 def predicted(model: Model) -> str:
     return f"Predicted {'median ' if model.target.transform else ''}{model.target.column}"
-
-
-def level(model: Model) -> str:
-    return f"{text.number(100 * confidence_of(model))}%"
 
 
 def interval(low: float, high: float) -> str:

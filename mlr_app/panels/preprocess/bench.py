@@ -1,11 +1,9 @@
 """What every tab works on, with or without a target, and the state that they keep between clicks."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
-
-import streamlit as st
 
 from mlr_app.workspace import Workspace
 from mlr_core.exploring import columns
@@ -63,16 +61,8 @@ class Bench:
         return self.checked(self.recipe.with_rule(column, **changes))
 
     def recall(self, name: str, default: T, basis: Hashable = None) -> T:
-        """What `remember` kept under this name, for as long as the file and `basis` stay the same."""
-        kept_for, value = self.workspace.extras.get(f"preprocess {name}", (None, default))
-        return value if kept_for == (self.table.digest, basis) else default
+        """As `Workspace.recall`, but it also lapses when the file is read another way."""
+        return self.workspace.recall(f"preprocess {name}", default, (self.table.digest, basis))
 
     def remember(self, name: str, value: object, basis: Hashable = None) -> None:
-        self.workspace.extras[f"preprocess {name}"] = ((self.table.digest, basis), value)
-
-
-def page_of(items: Sequence[T], size: int, key: str) -> Sequence[T]:
-    """The items on the chosen page, with page buttons if there is more than one."""
-    pages = -(-len(items) // size)
-    page = st.pagination(pages, key=f"{key} page of {pages}") if pages > 1 else 1
-    return items[(page - 1) * size : page * size]
+        self.workspace.remember(f"preprocess {name}", value, (self.table.digest, basis))

@@ -6,7 +6,7 @@ from typing import Literal
 import streamlit as st
 
 from mlr_app import ui, widgets
-from mlr_app.panels.preprocess.bench import Bench, page_of
+from mlr_app.panels.preprocess.bench import Bench
 from mlr_core import text
 from mlr_core.charts import exploring as charts
 from mlr_core.exploring import blanks
@@ -35,7 +35,7 @@ def render(bench: Bench) -> None:
         _default(bench)
         ui.caption("Filled values count as if measured, which makes p-values optimistic.")
         rows = st.container(gap="xsmall")
-        for each in page_of(found, COLUMNS_A_PAGE, "blanks"):
+        for each in ui.page_of(found, COLUMNS_A_PAGE, "blanks"):
             with rows:
                 _column(bench, each)
     with right:

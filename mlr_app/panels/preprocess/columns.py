@@ -7,7 +7,7 @@ import streamlit as st
 
 from mlr_app import ui, widgets
 from mlr_app.panels import data_grid
-from mlr_app.panels.preprocess import column_card, summary, terms
+from mlr_app.panels.preprocess import column_card, give_aways, terms
 from mlr_app.panels.preprocess.bench import Bench
 from mlr_core import text
 from mlr_core.charts import theme
@@ -28,7 +28,7 @@ def render(bench: Bench) -> None:
             _several(bench)
         _overview(bench, names, chosen)
         terms.listed(bench)
-        ui.notes([*bench.prepared.notes, *summary.dependencies(bench.workspace)], "on what was done")
+        ui.notes([*bench.prepared.notes, *give_aways.dependencies(bench.workspace)], "on what was done")
     with right, st.container(border=True, gap="xsmall"):
         widgets.select("Column to change", names, chosen, lambda name: bench.remember("column", names.index(name)))
         column_card.render(bench, chosen)

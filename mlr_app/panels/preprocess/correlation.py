@@ -7,8 +7,8 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from mlr_app import ui, widgets
-from mlr_app.panels.preprocess import summary
-from mlr_app.panels.preprocess.bench import Bench, page_of
+from mlr_app.panels.preprocess import give_aways
+from mlr_app.panels.preprocess.bench import Bench
 from mlr_core import text
 from mlr_core.charts import exploring as charts
 from mlr_core.exploring import correlation
@@ -46,9 +46,9 @@ def render(bench: Bench) -> None:
 
 def _warnings(bench: Bench) -> None:
     """The first give-away is already the page's banner."""
-    give_aways = [each.sentence for each in summary.give_aways(bench.workspace)]
-    found = [*give_aways, *summary.dependencies(bench.workspace)]
-    if found and not give_aways:
+    leaks = [each.sentence for each in give_aways.found_in(bench.workspace)]
+    found = [*leaks, *give_aways.dependencies(bench.workspace)]
+    if found and not leaks:
         ui.banner(found[0], "warning")
     ui.notes(found[1:], "about columns that give the target away or repeat others", noun="more warning")
 
@@ -73,7 +73,7 @@ def _ranking(bench: Bench, study: Study, ranked: pd.DataFrame) -> None:
             help="Switches every other term on. A weak term stays if an interaction or power needs it.",
         )
     place = st.container()
-    shown = ranked.loc[list(page_of(list(ranked.index), BARS_A_PAGE, "ranking"))]
+    shown = ranked.loc[list(ui.page_of(list(ranked.index), BARS_A_PAGE, "ranking"))]
     with place:
         ui.show_chart(charts.ranking_bars(shown, study.fitter.target.name, threshold, _HEIGHT), "ranking")
     if off := [name for name in study.terms if name not in study.fitter.current_terms]:
@@ -113,7 +113,7 @@ def _heat_map(bench: Bench, study: Study, numbers: list[str]) -> None:
 
 def _plots(bench: Bench, study: Study, terms: list[str]) -> None:
     place = st.container()
-    shown = tuple(page_of(terms, PLOTS_A_PAGE, "plots"))
+    shown = tuple(ui.page_of(terms, PLOTS_A_PAGE, "plots"))
 
     def draw() -> go.Figure:
         return charts.target_against(correlation.against_target(study.fitter, shown), study.fitter.target.name)

@@ -10,11 +10,12 @@ import streamlit as st
 
 from mlr_app import ui, widgets
 from mlr_app.panels import data_grid
-from mlr_app.panels.preprocess.bench import Bench, page_of
+from mlr_app.panels.preprocess.bench import Bench
 from mlr_core import text
 from mlr_core.charts import exploring as charts
 from mlr_core.errors import DataError, MlrError
 from mlr_core.exploring import outliers
+from mlr_core.fitting import display
 from mlr_core.recipe import Recipe, editing
 
 BOXES_A_PAGE = 6
@@ -44,7 +45,7 @@ def render(bench: Bench) -> None:
     with bar:
         _controls(bench, columns, plan)
     place = st.container()
-    shown = tuple(page_of(columns, BOXES_A_PAGE, "boxes"))
+    shown = tuple(ui.page_of(columns, BOXES_A_PAGE, "boxes"))
     key = ("boxes", shown, plan.columns, plan.multiplier)
     with place:
         ui.show_chart(cached(key, lambda: charts.box_plots([*map(fencing.box, shown)], plan.columns)), "box_plots")
@@ -171,10 +172,9 @@ def _preview(bench: Bench, plan: Plan, leaving: int) -> None:
         "With": moves.before.map(text.number),
         "Without": moves.after.map(text.number),
         "Moves": moves.moved.map(lambda moved: text.fixed(moved, 2, signed=True)),
-        "p": [
+        display.p_heading(study.model): [
             f"{text.p_value(old)} → {text.p_value(new)}" for old, new in zip(moves.p_before, moves.p_after, strict=True)
         ],
     }
-    config = {name: st.column_config.TextColumn(alignment="right") for name in list(shown)[1:]}
-    st.dataframe(pd.DataFrame(shown), hide_index=True, column_config=config, **data_grid.grid_options(len(moves), 305))
+    data_grid.show_figures(pd.DataFrame(shown), 305)
     ui.caption("Moves are in standard errors, the largest first. More than one is a lot.")

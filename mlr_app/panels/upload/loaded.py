@@ -6,7 +6,7 @@ import streamlit as st
 
 from mlr_app import ui, widgets
 from mlr_app.panels import data_grid
-from mlr_app.panels.preprocess import bench, summary
+from mlr_app.panels.preprocess import bench, give_aways
 from mlr_app.panels.upload import overrides, repair, sources
 from mlr_app.panels.upload.rereading import in_app_words, reread
 from mlr_app.workspace import File, Workspace
@@ -31,15 +31,12 @@ def render(workspace: Workspace, file: File, table: Table) -> None:
             _how_it_was_read(workspace, file, table)
     with left:
         st.markdown(f"**{text.for_markdown(table.name)}** &ensp; :gray[{_size(table)}]")
-        data, names, start = st.tabs(["Data", "Column names", "First lines"], key="upload_tab", on_change="rerun")
-        if data.open:
-            with data:
+        with ui.open_tab(["Data", "Column names", "First lines"], "upload_tab") as title:
+            if title == "Data":
                 data_grid.show(table.frame, "data", _GRID_HEIGHT)
-        if names.open:
-            with names:
+            elif title == "Column names":
                 _names(workspace, table)
-        if start.open:
-            with start:
+            else:
                 repair.first_lines(workspace.cached("preview", lambda: preview(file.data, table.reading), "reading"))
         if credit := sources.credit(workspace):
             ui.caption(credit)
@@ -55,7 +52,7 @@ def _warning(workspace: Workspace, table: Table) -> None:
         )
     elif not table.reading.renames and any((guess.field, guess.value) == ("header_row", 0) for guess in table.guesses):
         ui.banner("The file has no column names, so its columns are numbered. Name them under “Column names”.")
-    summary.warn_of_give_away(workspace)
+    give_aways.warn(workspace)
 
 
 def _size(table: Table) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from mlr_app import widgets
+from mlr_app import ui, widgets
 from mlr_core import text
 from mlr_core.reading import Guess
 from mlr_core.recipe import Reading
@@ -30,10 +30,9 @@ def render(guesses: Sequence[Guess], reading: Reading, reread: Reread, key: str 
     shown = list(groups.values())
     if len(shown) < len(guesses) and st.toggle("Decide column by column", key=f"{key} singly"):
         shown = [[guess] for group in shown for guess in group]
-    if (pages := -(-len(shown) // MOST_SHOWN)) > 1:
-        shown = shown[(st.pagination(pages, key=f"{key} page of {pages}") - 1) * MOST_SHOWN :][:MOST_SHOWN]
+    on_page = ui.page_of(shown, MOST_SHOWN, key)
     with place:
-        for at, group in enumerate(shown):
+        for at, group in enumerate(on_page):
             _override(group, reading, reread, f"{key} {at} {question(group)}")
 
 

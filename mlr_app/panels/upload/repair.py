@@ -47,9 +47,9 @@ def render(workspace: Workspace, pending: Pending) -> None:
             overrides.render(guesses, reading, change, key="repair")
 
 
-def first_lines(start: Preview, height: int = 365) -> None:
+def first_lines(start: Preview) -> None:
     ui.caption("The start of the file, cut into cells but otherwise untouched, under its own line numbers.")
-    st.dataframe(start.cells.rename_axis("Line"), **data_grid.grid_options(len(start.cells), height))
+    st.dataframe(start.cells.rename_axis("Line"), **data_grid.grid_options(len(start.cells), 365))
 
 
 def look(pending: Pending) -> tuple[Preview, list[Guess]]:
