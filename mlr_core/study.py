@@ -17,6 +17,7 @@ from mlr_core.partitions import FileBlocks, is_large
 from mlr_core.partitions.cluster import DaskBlocks
 from mlr_core.preparing import Prepared, candidates, prepare
 from mlr_core.preparing.formula import parse_term, with_formula
+from mlr_core.preparing.prepared import aside_notes
 from mlr_core.reading import Source, Table
 from mlr_core.recipe import Method, Modelling, Preparing, Recipe, Search
 
@@ -66,6 +67,8 @@ class Study:
             recipe = recipe.with_preparing(target=target)
         if terms is not None:
             recipe = recipe.with_preparing(terms=tuple(parse_term(name, self.source.kinds) for name in _names(terms)))
+        self._passed_over: dict[str, str] = {}
+        """The columns that a formula's `.` left out, with the reasons."""
         if formula is not None:
             if target is not None or terms is not None:
                 raise ChoiceError("A formula names the target and the terms itself; give one or the other.")
@@ -75,16 +78,21 @@ class Study:
 
     def _with_formula(self, recipe: Recipe, formula: str) -> Recipe:
         def usable(target: str) -> list[str]:
-            design = prepare(self.source, recipe.preparing.but(target=target, terms=None)).design
-            return [each.column for each in design.inputs]
+            everything = prepare(self.source, recipe.preparing.but(target=target, terms=None))
+            self._passed_over = dict(everything.set_aside)
+            return [each.column for each in everything.design.inputs]
 
-        return with_formula(recipe, formula, self.source.kinds, usable)
+        written = with_formula(recipe, formula, self.source.kinds, usable)
+        for column in candidates.named_columns(written.preparing):
+            self._passed_over.pop(column, None)
+        return written
 
     def with_recipe(self, recipe: Recipe) -> "Study":
         """Other choices over the same table. If only `modelling` differs, the rows are not read again."""
         study = Study(self.source, recipe=recipe)
         if recipe.preparing == self.recipe.preparing:
-            vars(study).update({stage: vars(self)[stage] for stage in ("prepared", "factor") if stage in vars(self)})
+            stages = ("_passed_over", "prepared", "factor")
+            vars(study).update({stage: vars(self)[stage] for stage in stages if stage in vars(self)})
         return study
 
     @property
@@ -185,7 +193,7 @@ class Study:
     def notes(self, model: Model | None = None) -> list[str]:
         """All that a reader should know: how the data was read and prepared, dependencies, the model's own notes."""
         model = model or self.model
-        notes = [*self.source.notes, *self.prepared.notes, *model.notes]
+        notes = [*self.source.notes, *aside_notes(self._passed_over), *self.prepared.notes, *model.notes]
         if len(model.solution.asked) < len(self.terms):
             everything = self.fitter.solve(self.terms)
             if everything.df_residual > 0:

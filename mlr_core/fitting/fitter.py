@@ -1,5 +1,6 @@
 """Fit any subset of the candidate terms from their factor."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import cached_property
 
@@ -102,12 +103,13 @@ class Fitter:
     def fit(self, terms: Iterable[str] | None = None) -> Model:
         """The model with these terms and their parts; by default, with those that the recipe leaves on."""
         solution = self.solve(self.current_terms if terms is None else terms)
-        if solution.df_residual < 1:
-            coefficients = len(solution.columns) + len(solution.aliases)
-            raise TooFewRowsError(
-                f"{text.count(solution.rows, 'row')} in use are too few for {text.count(coefficients, 'coefficient')}; "
-                "use more rows or fewer terms, or let forward selection or the lasso choose them."
+        if not self.intercept and (dummy := next((n for n in solution.asked if n != self.candidates[n].whole), None)):
+            raise ChoiceError(
+                "Without an intercept, taking each dummy on its own would hold the reference level of "
+                f"{text.quoted(self.candidates[dummy].whole)} at zero; keep the intercept, or keep categories whole."
             )
+        if solution.df_residual < 1:
+            raise _too_few_rows(solution)
         solution = gradient.descended(solution) if self.recipe.modelling.solver == "gradient" else solution
         return Model(self, solution, self.covariance_of(solution))
 
@@ -123,3 +125,13 @@ class Fitter:
         if self.prepared is None:
             raise ChoiceError("Robust errors need the rows; open the data too, or use classical errors.")
         return covariance.robust(solution, self.prepared, self.recipe.modelling)
+
+
+def _too_few_rows(solution: Solution) -> TooFewRowsError:
+    owners = Counter([*solution.owners, *(alias.term for alias in solution.aliases)])
+    [(widest, width)] = owners.most_common(1)
+    cause = f", {width:,} of them for {text.quoted(widest)}" if width > 1 else ""
+    return TooFewRowsError(
+        f"{text.count(solution.rows, 'row')} in use are too few for {text.count(owners.total(), 'coefficient')}"
+        f"{cause}; use more rows or fewer terms, or let forward selection or the lasso choose them."
+    )

@@ -13,6 +13,8 @@ Parts = tuple[tuple[Variable, str | None], ...]
 @dataclass(frozen=True)
 class Candidate:
     name: str
+    whole: str
+    """The name of its term, which differs only for a dummy on its own."""
     term: Term
     places: tuple[int, ...]
     """Its columns in the factor."""
@@ -27,36 +29,42 @@ class Candidates(dict[str, Candidate]):
 
     @classmethod
     def of(cls, design: Design, each_dummy: bool) -> "Candidates":
-        groups: list[tuple[str, Term, Parts, tuple[int, ...]]] = []
+        groups: list[tuple[str, str, Parts, tuple[int, ...]]] = []
         start = 1
         for name, columns in design.columns_of.items():
-            term, places = design.term_named[name], range(start, start + len(columns))
+            places = range(start, start + len(columns))
             start = places.stop
             if each_dummy:
-                groups += [(each.name, term, each.parts, (at,)) for each, at in zip(columns, places, strict=True)]
+                groups += [(each.name, name, each.parts, (at,)) for each, at in zip(columns, places, strict=True)]
             else:
-                groups.append((name, term, tuple((part, None) for part in term.parts), tuple(places)))
+                groups.append(
+                    (name, name, tuple((part, None) for part in design.term_named[name].parts), tuple(places))
+                )
         candidates = cls()
-        for name, term, parts, places_of_group in groups:
+        for name, whole, parts, places_of_group in groups:
             compound = len(parts) > 1 or parts[0][0].power > 1
             others = [(other, its) for other, _, its, _ in groups if other != name] if compound else []
             needs = frozenset(other for other, its in others if _is_below(its, parts))
             contains = frozenset(other for other, its in others if set(its) < set(parts))
-            candidates[name] = Candidate(name, term, places_of_group, needs, contains)
+            candidates[name] = Candidate(name, whole, design.term_named[whole], places_of_group, needs, contains)
         return candidates
+
+    def called(self, name: str) -> list[str]:
+        """The candidates that a name stands for: where dummies are on their own, a term's name covers them all."""
+        return [name] if name in self else [each.name for each in self.values() if each.whole == name]
 
     def with_parts(self, names: Iterable[str]) -> tuple[str, ...]:
         """These terms and all they need, in order. An unknown name is refused."""
         wanted: set[str] = set()
         for name in names:
-            if name not in self:
+            if not (meant := self.called(name)):
                 raise unknown_name("term", name, self)
-            wanted |= {name, *self[name].needs}
+            wanted.update(meant, *(self[each].needs for each in meant))
         return tuple(name for name in self if name in wanted)
 
     def without(self, off: Collection[str]) -> tuple[str, ...]:
         """All the terms but these and those that need them."""
-        gone = set(off)
+        gone = {each for name in off for each in self.called(name)}
         return tuple(name for name, each in self.items() if name not in gone and gone.isdisjoint(each.needs))
 
     def needing(self, name: str, among: Iterable[str]) -> list[str]:

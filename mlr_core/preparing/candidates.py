@@ -8,6 +8,7 @@ from mlr_core.errors import ChoiceError, DataError, unknown_name
 from mlr_core.preparing.summary import Summary
 from mlr_core.preparing.survey import Survey, is_category
 from mlr_core.recipe import DATE_PARTS, Kind, Missing, Preparing, Term, Variable
+from mlr_core.recipe.preparing import ORDER_KINDS
 
 Kinds = Mapping[str, Kind]
 BY_CHOICE = "set aside by choice"
@@ -31,6 +32,11 @@ def check_names(choices: Preparing, kinds: Kinds) -> None:
             example = f", such as {text.quoted(numbers[-1])}" if numbers else ""
             held = {"date": "dates", "text": "text"}.get(kinds[name], "categories")
             raise DataError(f"The {role} {text.quoted(name)} holds {held}; choose a column of numbers{example}.")
+    if choices.order is not None and kinds[choices.order] not in ORDER_KINDS:
+        raise DataError(
+            f"{text.quoted(choices.order)} holds words, which would be taken in alphabetical order; "
+            "order the rows by a column of dates or numbers, or sort the file."
+        )
     if any(choices.target in term.columns for term in choices.terms or ()):
         raise ChoiceError(f"{text.quoted(str(choices.target))} is the target, so it cannot be a term too; remove it.")
 

@@ -25,7 +25,7 @@ def with_formula(recipe: Recipe, formula: str, columns: Collection[str], usable:
     if not tilde or not left.strip() or not right.strip():
         raise ChoiceError(f"The formula needs a target, ~ and the terms; {_EXAMPLE}.")
     parser = _Parser(columns)
-    target = _as_target(parser.terms(left)[0], left)
+    target = _as_target(*parser.terms(left), left)
     terms, intercept = parser.terms(right, lambda: usable(target.column))
     for column in parser.categorical:
         recipe = recipe.with_rule(column, categorical=True)
@@ -59,8 +59,9 @@ def _split(formula: str) -> tuple[str, str, str]:
     return (formula, "", "") if tilde < 0 else (formula[:tilde], "~", formula[tilde + 1 :])
 
 
-def _as_target(terms: list[Term], typed: str) -> Variable:
-    target = terms[0].parts[0] if len(terms) == 1 and len(terms[0].parts) == 1 else None
+def _as_target(terms: list[Term], intercept: bool, typed: str) -> Variable:
+    """`y - 1` parses as `y` without an intercept."""
+    target = terms[0].parts[0] if intercept and len(terms) == 1 and len(terms[0].parts) == 1 else None
     if target is None or target.power > 1 or target.transform not in (None, "log", "sqrt"):
         raise ChoiceError(f"The target {text.quoted(typed.strip())} must be one column, its log() or its sqrt().")
     return target
@@ -151,8 +152,10 @@ def _expanded_size(node: Any) -> int:
     first, last = sizes[0], sizes[-1]
     match node.operator.symbol:
         case "^" | "**":
+            if first == 1:  # in the algebra of terms, x^2 is just x
+                raise ChoiceError("In a formula, ^ crosses terms and does not raise one to a power; write I(x^2).")
             exponent = str(getattr(node.args[1], "token", ""))
-            return int(max(first, 2) ** min(int(exponent), 20))
+            return int(first ** min(int(exponent), 20))
         case "*":
             return first + last + first * last
         case ":":

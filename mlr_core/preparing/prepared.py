@@ -78,7 +78,7 @@ def prepare(source: Source, choices: Preparing) -> Prepared:
     design, flat = learning.learn_design(source, choices, terms, rules, in_use)
     aside |= flat
     notes += [
-        *_aside_notes(aside),
+        *aside_notes(aside),
         *added_parts,
         *cleaning.fill_notes(source, choices, seen, rules),
         *_dropped_notes(counts),
@@ -151,7 +151,7 @@ def _levels_of_references(source: Source, choices: Preparing, seen: Survey) -> d
     return {column: list(seen.columns[column].counts) for column in columns}
 
 
-def _aside_notes(aside: dict[str, str]) -> list[str]:
+def aside_notes(aside: dict[str, str]) -> list[str]:
     chosen = [column for column, reason in aside.items() if reason == candidates.BY_CHOICE]
     notes = [f"Set aside {text.quoted(column)}: {reason}." for column, reason in aside.items() if column not in chosen]
     return notes + [f"Set aside by choice: {text.names(chosen)}."] * bool(chosen)

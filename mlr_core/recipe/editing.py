@@ -8,6 +8,7 @@ from typing import Any
 from mlr_core import text
 from mlr_core.errors import ChoiceError
 from mlr_core.recipe import DATE_PARTS, ColumnRule, Kind, Preparing, Reading, Recipe, Term, Variable
+from mlr_core.recipe.preparing import ORDER_KINDS
 from mlr_core.recipe.terms import DatePart, NumberTransform
 
 Kinds = Mapping[str, Kind]
@@ -179,7 +180,8 @@ def reconciled(recipe: Recipe, kinds: Kinds, digest: str | None = None) -> Recip
         return part.column in numbers or bool(choices.rule(part.column).ranks) or part == Variable(column=part.column)
 
     choices = _keeping_terms(choices, lambda term: all(map(fits, term.parts)))
-    allowed = {"weights": numbers, "cluster": kinds, "order": kinds}
+    sortable = {name for name, kind in kinds.items() if kind in ORDER_KINDS}
+    allowed = {"weights": numbers, "cluster": set(kinds), "order": sortable}
     lost = {role: None for role, columns in allowed.items() if getattr(choices, role) not in columns}
     recipe = recipe.but(preparing=choices.but(**lost))
     if recipe.preparing.cluster is None and recipe.modelling.se == "cluster":

@@ -9,6 +9,8 @@ from mlr_core.recipe.terms import NumberTransform, Term
 
 Missing = Literal["drop", "median", "mean", "mode", "level"]
 TargetTransform = Literal["log", "sqrt"]
+ORDER_KINDS = ("date", "number")
+"""The kinds of column that can put the rows in order."""
 
 
 class ColumnRule(Frozen):

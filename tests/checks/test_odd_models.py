@@ -51,7 +51,7 @@ ODD = {
     "residuals of one size": (lambda: study("zigzag ~ flag"), "normality", "fail"),
     "one row with all the weight": (lambda: study("y ~ x", weights="w"), "collinearity", "ok"),
     "dates": (lambda: study("log(y) ~ x + day", order="day", se="hac", test_size=0.2), "collinearity", "ok"),
-    "ordered by a category": (lambda: study("y ~ x", order="g", cluster="h"), "collinearity", "ok"),
+    "ordered and clustered": (lambda: study("y ~ x", order="day", cluster="h"), "collinearity", "ok"),
 }
 
 

@@ -168,3 +168,22 @@ def test_a_robust_test_that_is_given_rejects_a_true_null_about_as_often_as_it_sa
     assert np.isfinite(p).all()
     assert (p < 0.05).mean() < 0.11
     assert Study(frames[0][1:], "y", se="hc1").fit().term_tests.p.isna().all()
+
+
+def test_the_name_of_a_category_stands_for_all_its_dummies():
+    study = Study(mixed(), formula="y ~ a * g + b", each_dummy=True, off=("g",))
+    dummies = [name for name in study.terms if name.startswith("g[")]
+    assert study.fit().terms == ["a", "b"]
+    assert study.fit(["g"]).terms == dummies
+    assert set(study.select("forward", keep=["g"], alpha=1e-200).terms) == set(dummies)
+
+
+def test_single_dummies_need_an_intercept():
+    with pytest.raises(MlrError, match="reference level of “g” at zero"):
+        Study(mixed(), formula="y ~ a + g - 1", each_dummy=True).fit()
+
+
+def test_too_few_rows_names_the_term_that_costs_most():
+    frame = mixed(20).assign(name=[f"n{at}" for at in range(20)])
+    with pytest.raises(TooFewRowsError, match="21 coefficients, 19 of them for “name”"):
+        Study(frame, "y", terms=["a", "name"]).fit()

@@ -30,6 +30,14 @@ def test_missing_parts_are_added_with_a_note():
     assert "needs its parts" in study.notes()[0]
 
 
+def test_a_dot_says_which_columns_it_passed_over():
+    frame = FRAME[["a", "b", "y"]].assign(flat=1, id=range(40))
+    assert Study(frame, formula="y ~ .").notes() == Study(frame, "y").notes()
+    study = Study(frame, formula="y ~ . - a + id")
+    assert study.with_recipe(study.switched("b", False)).notes()[0] == "Set aside “flat”: it is constant."
+    assert not any("“id”" in note for note in study.notes())
+
+
 def test_c_makes_a_category():
     names = Study(FRAME.assign(n=[2, 10] * 20), formula="y ~ C(n)").fit().coefficients.index
     assert names.tolist() == ["Intercept", "n[10]"]
@@ -59,6 +67,9 @@ def test_a_column_named_like_something_else_prints_in_backticks():
         ("y ~ a b", "Cannot make sense"),
         ("a + b", "needs a target"),
         ("y + a ~ b", "must be one column"),
+        ("y - 1 ~ b", "must be one column"),
+        ("y ~ a + a^2", r"write I\(x\^2\)"),
+        ("y ~ b + log(b)**2", r"write I\(x\^2\)"),
         ("y ~ y + a", "is the target"),
         ("y ~ log(g)", "gives categories"),
         ("y ~ month(a)", "needs a column of dates"),

@@ -204,3 +204,9 @@ def test_a_switch_brings_parts_along_and_takes_dependants_away():
     assert without_a.fit().terms == ["g", "b"]
     assert without_a.fit().selected
     assert without_a.with_recipe(without_a.switched("a:g", on=True)).fit().terms == study.terms
+
+
+@pytest.mark.parametrize("words", [[f"week {at}" for at in range(60)], ["Jan", "Feb", "Mar"] * 20])
+def test_words_cannot_order_the_rows(words):
+    with pytest.raises(MlrError, match="“when” holds words"):
+        Study(small().assign(when=words), "y", order="when", se="hac")
