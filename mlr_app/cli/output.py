@@ -41,7 +41,7 @@ def _plain(value: Any) -> Any:
 def print_table(title: str, table: "pd.DataFrame") -> None:
     """Print a frame of strings without its index. Columns of numbers align right."""
     print_heading(title)
-    columns = []
+    columns: list[list[str]] = []
     for name, column in table.items():
         cells = [text.for_terminal(str(cell)) for cell in (name, *column)]
         numeric = columns and all(cell[:1] in "0123456789+−<" + text.NO_NUMBER for cell in cells[1:])

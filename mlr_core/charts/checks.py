@@ -90,7 +90,7 @@ def inflation(model: Model) -> Picture:
     for limit, colour in ((WARN, theme.AMBER), (FAIL, theme.RED)):
         chart.add_vline(limit, line={"color": colour, "dash": "dash"}, layer="below")
     chart.update_xaxes(range=[0, 1.15 * max(FAIL, shown.iloc[0])])
-    chart.update_yaxes(autorange="reversed", zeroline=False, **_ticks(list(shown.index)))
+    chart.update_yaxes(autorange="reversed", zeroline=False, **theme.named_ticks(shown.index, _LONGEST_LABEL))
     return Picture(chart, "How many times overlap with the others multiplies a coefficient's variance: 1 is none.")
 
 
@@ -118,12 +118,8 @@ def overlaps(model: Model) -> Picture:
         xgap=2,
         ygap=2,
     )
-    chart.update_xaxes(showgrid=False, zeroline=False, **_ticks(names[:-1]))
-    chart.update_yaxes(showgrid=False, zeroline=False, autorange="reversed", **_ticks(names[1:]))
+    chart.update_xaxes(showgrid=False, zeroline=False, **theme.named_ticks(names[:-1], _LONGEST_LABEL))
+    chart.update_yaxes(
+        showgrid=False, zeroline=False, autorange="reversed", **theme.named_ticks(names[1:], _LONGEST_LABEL)
+    )
     return Picture(chart, "Correlations of the most inflated predictors. Near 1 or −1, two carry the same information.")
-
-
-def _ticks(names: list[str]) -> dict[str, list[int] | list[str]]:
-    """Labels at whole positions, since names may look like numbers or be cut to the same text."""
-    short = [name if len(name) <= _LONGEST_LABEL else f"{name[: _LONGEST_LABEL - 1]}…" for name in names]
-    return {"tickvals": list(range(len(names))), "ticktext": [text.for_plotly(name) for name in short]}

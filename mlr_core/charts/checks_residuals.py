@@ -7,7 +7,6 @@ import numpy as np
 import numpy.typing as npt
 import plotly.graph_objects as go
 
-from mlr_core import text
 from mlr_core.charts import theme
 from mlr_core.checks import curves, independence
 from mlr_core.checks.normality import normal_scores
@@ -16,6 +15,7 @@ from mlr_core.preparing.values import Floats, numbers_of
 
 HEIGHT = 320
 _MOST_LAGS = 30
+_LONGEST_LEVEL = 26
 
 
 class Picture(NamedTuple):
@@ -146,8 +146,7 @@ def _add_rows(chart: go.Figure, model: Model, along: curves.Predictor, y: Floats
         return
     jittered = along.values + np.random.default_rng(0).uniform(-0.25, 0.25, len(y))
     theme.add_points(chart, jittered, y, model.rows.numbers, hovertemplate="Row %{customdata:,}: %{y}<extra></extra>")
-    labels = [text.for_plotly(level) for level in along.levels]
-    chart.update_xaxes(tickvals=list(range(len(labels))), ticktext=labels, zeroline=False, showgrid=False)
+    chart.update_xaxes(theme.named_ticks(along.levels, _LONGEST_LEVEL), zeroline=False, showgrid=False)
 
 
 def _steps(at: Floats, heights: Floats) -> tuple[Floats, Floats]:

@@ -39,7 +39,7 @@ def coefficient_chart(model: Model, shares: Shares, standardise: bool = True) ->
         )
     chart.add_vline(0, line={"dash": "dot"})
     which = f"{len(table)} of {total:,}, from the weightiest terms. " * (len(table) < total)
-    return _subtitled(chart, f"{which}Grey: the interval includes zero.")
+    return theme.subtitle(chart, f"{which}Grey: the interval includes zero.")
 
 
 def shares_chart(shares: Shares, most: int = MOST_BARS) -> go.Figure:
@@ -59,13 +59,13 @@ def shares_chart(shares: Shares, most: int = MOST_BARS) -> go.Figure:
     )
     chart.update_xaxes(tickformat=".0%", range=[0, 1.18 * max(values, default=1)])
     others = f" {text.percent(rest.sum(), 1)} is from {text.count(len(rest), 'term')} not drawn." * bool(len(rest))
-    return _subtitled(chart, text.for_plotly(f"R² is {text.percent(shares.r2.sum(), 1)} in all.{others}"))
+    return theme.subtitle(chart, f"R² is {text.percent(shares.r2.sum(), 1)} in all.{others}")
 
 
-def effect_chart(effect: Effect, height: int = 380) -> go.Figure:
+def effect_chart(effect: Effect) -> go.Figure:
     dial, table = effect.dial, effect.table
     title = f"{effect.outcome} by {dial.name}" + (f" and {effect.by.name}" if effect.by else "")
-    chart = theme.figure(title, dial.name, effect.outcome, height=height)
+    chart = theme.figure(title, dial.name, effect.outcome, height=380)
     lines = list(table.groupby("line", sort=False))
     for place, (name, line) in enumerate(lines):
         colour = theme.PALETTE[place % len(theme.PALETTE)]
@@ -85,9 +85,8 @@ def effect_chart(effect: Effect, height: int = 380) -> go.Figure:
         chart.add_trace(trace.update(showlegend=effect.by is not None))
     if names := dial.levels or dial.ranks:
         first = int(bool(dial.ranks))
-        chart.update_xaxes(
-            _ticks(pd.Index(names), first), range=[first - 0.5, first + len(names) - 0.5], zeroline=False
-        )
+        ticks = theme.named_ticks(names, _LONGEST_LABEL, first)
+        chart.update_xaxes(ticks, range=[first - 0.5, first + len(names) - 0.5], zeroline=False)
     return chart.update_layout(legend={"tracegroupgap": 0}, margin_t=70 if effect.by else 45)
 
 
@@ -97,18 +96,10 @@ def _band(x: list[object], line: pd.DataFrame, colour: str) -> go.Scatter:
 
 
 def _by_name(title: str, axis: str, names: pd.Index) -> go.Figure:
-    """Rows are placed by position, so names that look alike, or like numbers, stay apart."""
     chart = theme.figure(title, axis, height=135 + 24 * max(len(names), 4))
-    chart.update_yaxes(
-        _ticks(names, 0), range=[len(names) - 0.4, -0.6], showgrid=False, zeroline=False, ticklabelstandoff=5
-    )
+    ticks = theme.named_ticks(names, _LONGEST_LABEL)
+    chart.update_yaxes(ticks, range=[len(names) - 0.4, -0.6], showgrid=False, zeroline=False, ticklabelstandoff=5)
     return chart.update_layout(showlegend=False, margin_t=70)
-
-
-def _ticks(names: pd.Index, first: int) -> dict[str, object]:
-    half = _LONGEST_LABEL // 2
-    short = (name if len(name) <= _LONGEST_LABEL else f"{name[:half]}…{name[1 - half :]}" for name in names)
-    return {"tickvals": list(range(first, first + len(names))), "ticktext": [text.for_plotly(each) for each in short]}
 
 
 def _error_bars(middle: pd.Series, table: pd.DataFrame, colour: str) -> dict[str, object]:
@@ -122,7 +113,3 @@ def _bounds(table: pd.DataFrame, middle: str) -> list[list[float]]:
 
 def _hover(label: str, value: float, low: float, high: float) -> str:
     return f"{text.for_plotly(label)}<br>{text.number(value)} ({text.number(low)} to {text.number(high)})"
-
-
-def _subtitled(chart: go.Figure, subtitle: str) -> go.Figure:
-    return chart.update_layout(title_subtitle={"text": subtitle, "font": {"size": 12, "color": theme.GREY}})

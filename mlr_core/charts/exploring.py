@@ -18,27 +18,14 @@ METHOD_NAMES = {"pearson": "Pearson's r", "spearman": "Spearman's ρ", "kendall"
 _PANELS_ACROSS = 3
 _POINTS_PER_PANEL = 600
 _MOST_LABELLED_CELLS = 13
-_BARE = {"ticks": "", "ticklabelstandoff": 4}
+_BARE = {"showgrid": False, "zeroline": False, "ticks": "", "ticklabelstandoff": 4}
 # Pale enough for figures in the page's own ink.
 _HEAT = [[0, theme.faded(theme.ORANGE, 0.65)], theme.DIVERGING[1], [1, theme.faded(theme.BLUE, 0.65)]]
-_NOTE = {"size": 12, "color": theme.GREY}
+_LONGEST_LABEL = 26
 
 
-def _short(name: str, most: int = 26) -> str:
-    return text.for_plotly(name if len(name) <= most else f"{name[: most - 1]}…")
-
-
-def _named_axis(names: Sequence[str], most: int = 26, **more: Any) -> dict[str, Any]:
-    """Names at 0, 1, 2…, so that names which look like numbers, or alike once cut short, stay apart."""
-    ticks = [_short(name, most) for name in names]
-    return {
-        "tickvals": list(range(len(names))),
-        "ticktext": ticks,
-        "showgrid": False,
-        "zeroline": False,
-        **_BARE,
-        **more,
-    }
+def _named_axis(names: Sequence[str], most: int = _LONGEST_LABEL, **more: Any) -> dict[str, Any]:
+    return theme.named_ticks(names, most) | _BARE | more
 
 
 def _panels(title: str, titles: Sequence[str], panel_height: int, gap: int) -> tuple[go.Figure, list[dict[str, int]]]:
@@ -71,10 +58,9 @@ def missingness_matrix(shares: pd.DataFrame) -> go.Figure:
         hovertemplate=f"{where}: %{{z:.1~%}} blank<extra></extra>",
     )
     note = "Orange is blank" + ("" if band == 1 else f"; each stripe is {band:,} rows, stronger where more are blank")
-    return chart.update_layout(
+    return theme.subtitle(chart, note).update_layout(
         yaxis=_named_axis(names, autorange="reversed"),
         xaxis={"showgrid": False, "zeroline": False},
-        title_subtitle={"text": note, "font": _NOTE},
         margin_t=66,
     )
 
@@ -110,7 +96,8 @@ def _strays(box: Box, at: int, colour: str, across: bool, most: int) -> go.Scatt
 
 def box_plots(boxes: Sequence[Box], ticked: Collection[str]) -> go.Figure:
     """One for each column, on its own scale. Points outside the fences of a ticked column are orange."""
-    titles = [f"{_short(box.label)} · {f'{len(box.rows):,} outside' if box.fence else 'no fences'}" for box in boxes]
+    counts = (f"{len(box.rows):,} outside" if box.fence else "no fences" for box in boxes)
+    titles = [f"{theme.label(box.label, _LONGEST_LABEL)} · {count}" for box, count in zip(boxes, counts, strict=True)]
     chart, places = _panels("Each column's spread, with the rows outside its fences", titles, 44, 58)
     for box, place in zip(boxes, places, strict=True):
         on = box.label in ticked
@@ -178,7 +165,7 @@ def ranking_bars(ranked: pd.DataFrame, target: str, threshold: float, height: in
 
 
 def target_against(views: Mapping[str, Scatter | list[Box]], target: str) -> go.Figure:
-    chart, places = _panels(f"{target} against each predictor", [_short(name, 40) for name in views], 190, 95)
+    chart, places = _panels(f"{target} against each predictor", [theme.label(name, 40) for name in views], 190, 95)
     for (name, view), place in zip(views.items(), places, strict=True):
         if isinstance(view, Scatter):
             shown = theme.thin(view.x, view.y, most=_POINTS_PER_PANEL)
@@ -194,11 +181,11 @@ def target_against(views: Mapping[str, Scatter | list[Box]], target: str) -> go.
             )
             if len(shown) < len(view.x):
                 note = f"About {_POINTS_PER_PANEL} points drawn in each, the extreme ones included"
-                chart.update_layout(title_subtitle={"text": note, "font": _NOTE}, margin_t=88)
+                theme.subtitle(chart, note).update_layout(margin_t=88)
             chart.update_xaxes(nticks=5, tickangle=0, **place)
         else:
             chart.add_trace(_box(view, theme.BLUE, across=False), **place)
             for at, box in enumerate(view):
                 chart.add_trace(_strays(box, at, theme.BLUE, False, 40), **place)
             chart.update_xaxes(_named_axis([box.label for box in view], 12), **place)
-    return chart.update_yaxes(matches="y").update_yaxes(title_text=_short(target), col=1)
+    return chart.update_yaxes(matches="y").update_yaxes(title_text=theme.label(target, _LONGEST_LABEL), col=1)

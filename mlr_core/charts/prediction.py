@@ -85,16 +85,15 @@ def scenarios_chart(names: Sequence[str], predictions: pd.DataFrame, target: str
 
 
 def _by_label(title: str, axis: str, labels: Sequence[str]) -> go.Figure:
-    short = [label if len(label) <= _LONGEST_LABEL else f"{label[:18]}…{label[-15:]}" for label in labels]
     chart = theme.figure(title, axis, height=115 + 27 * max(len(labels), 3))
-    ticks = {"tickvals": list(range(len(labels))), "ticktext": [text.for_plotly(label) for label in short]}
+    ticks = theme.named_ticks(labels, _LONGEST_LABEL)
     chart.update_yaxes(ticks, range=[len(labels) - 0.5, -0.5], showgrid=False, zeroline=False, ticklabelstandoff=8)
     return chart.update_layout(showlegend=False, margin_t=40, xaxis_zeroline=False)
 
 
-def actual_against_predicted(compared: pd.DataFrame, target: str, height: int = 400) -> go.Figure:
+def actual_against_predicted(compared: pd.DataFrame, target: str) -> go.Figure:
     """`compared` holds actual, predicted, low and high by row number."""
-    chart = theme.figure("Actual against predicted", f"Predicted {target}", f"Actual {target}", height=height)
+    chart = theme.figure("Actual against predicted", f"Predicted {target}", f"Actual {target}", height=400)
     rows = compared[np.isfinite(compared.actual) & np.isfinite(compared.predicted)]
     missed = (rows.actual < rows.low) | (rows.actual > rows.high)
     shown = theme.thin(rows.predicted, rows.actual)
@@ -108,6 +107,5 @@ def actual_against_predicted(compared: pd.DataFrame, target: str, height: int = 
     line = {"color": theme.GREY, "dash": "dash", "width": 1.5}
     chart.add_scatter(x=ends, y=ends, mode="lines", name="Perfect", line=line, hoverinfo="skip")
     if len(shown) < len(rows):
-        note = f"{len(shown):,} of {len(rows):,} rows drawn, the extreme ones included"
-        chart.update_layout(title_subtitle={"text": note, "font": {"size": 12, "color": theme.GREY}}, margin_t=80)
+        theme.note_thinning(chart, len(shown), len(rows)).update_layout(margin_t=80)
     return chart

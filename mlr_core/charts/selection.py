@@ -43,8 +43,7 @@ def by_size_chart(subsets: Subsets, criterion: Criterion) -> go.Figure:
         low, high = near.min() - 0.1 * spread, near.max() + 0.1 * spread
         in_view = table["size"][table.value.between(low, high)]
         chart.update_layout(xaxis_range=[in_view.min() - 1.5, in_view.max() + 0.5], yaxis_range=[low, high])
-        note = "Double-click to see the smaller models"
-        chart.update_layout(title_subtitle={"text": note, "font": {"size": 12, "color": theme.GREY}})
+        theme.subtitle(chart, "Double-click to see the smaller models")
     return chart
 
 

@@ -1,5 +1,6 @@
 """The look that all charts share. Backgrounds are clear and colours mid-toned, so one figure suits light and dark."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,6 @@ from mlr_core import text
 BLUE, ORANGE, GREEN, RED, PURPLE, AMBER = "#4a7bea", "#e8792b", "#1f9e78", "#e0504f", "#9a6be0", "#cf9a12"
 GREY = "#858fa3"
 PALETTE = (BLUE, ORANGE, GREEN, PURPLE, RED, "#22a3c4", AMBER, "#d863a8", "#7f9c2c", GREY)
-VERDICT_COLOURS = {"ok": GREEN, "warn": AMBER, "fail": RED, "unknown": GREY}
 CLEAR = "rgba(0,0,0,0)"
 
 CONFIG = {"displaylogo": False, "showSendToCloud": False, "responsive": True}
@@ -71,6 +71,26 @@ def figure(title: str, x: str = "", y: str = "", *, height: int = 360, base: go.
     if y:
         chart.update_layout(yaxis_title_text=text.for_plotly(y))
     return chart
+
+
+def subtitle(chart: go.Figure, plain: str) -> go.Figure:
+    return chart.update_layout(title_subtitle={"text": text.for_plotly(plain), "font": {"size": 12, "color": GREY}})
+
+
+def note_thinning(chart: go.Figure, drawn: int, total: int) -> go.Figure:
+    return subtitle(chart, f"{drawn:,} of {total:,} points drawn, the extreme ones included")
+
+
+def label(name: str, most: int) -> str:
+    """A name as typed, but at most this long. The middle goes, since a dummy's level stands at the end."""
+    head = most // 2
+    return text.for_plotly(name if len(name) <= most else f"{name[:head]}…{name[head + 1 - most :]}")
+
+
+def named_ticks(names: Iterable[str], most: int, first: int = 0) -> dict[str, Any]:
+    """Names at whole positions, so that those which look like numbers, or alike once cut short, stay apart."""
+    labels = [label(name, most) for name in names]
+    return {"tickvals": list(range(first, first + len(labels))), "ticktext": labels}
 
 
 def thin(*axes: npt.ArrayLike, most: int = MOST_POINTS, keep: npt.ArrayLike = ()) -> npt.NDArray[np.intp]:
@@ -134,6 +154,5 @@ def add_points(
     )
     chart.add_trace(points.update(trace))
     if len(xs) > most and len(shown) < len(xs):
-        note = f"{len(shown):,} of {len(xs):,} points drawn, the extreme ones included"
-        chart.update_layout(title_subtitle={"text": note, "font": {"size": 12, "color": GREY}})
+        note_thinning(chart, len(shown), len(xs))
     return shown

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from mlr_core.exploring.outliers import Box
-from mlr_core.exploring.sampling import rows_in_use
+from mlr_core.exploring.sampling import rows_in_use, rows_of, sampled
 from mlr_core.fitting import Fitter
 from mlr_core.fitting.change import correlation
-from mlr_core.preparing import Column, Encoder, Prepared
+from mlr_core.preparing import Encoder
 from mlr_core.preparing.encoding import labels_for, level_codes
 from mlr_core.preparing.values import Floats, Positions
 
@@ -56,7 +56,6 @@ def ranking(fitter: Fitter) -> pd.DataFrame:
 def correlations(fitter: Fitter, terms: Sequence[str], method: Method) -> Correlations:
     """Of the target and some one-column terms. Pearson's comes from the factor, so from every row, with any weights."""
     places = [-1, *(fitter.candidates[name].places[0] for name in terms)]
-    columns = [fitter.design.columns[place] for place in places]
     if method == "pearson":
         spread, rows = fitter.factor.r[1:, places], fitter.factor.rows
         matrix = _cosines(spread * (np.linalg.norm(spread, axis=0) > fitter.floors[places]))
@@ -64,20 +63,10 @@ def correlations(fitter: Fitter, terms: Sequence[str], method: Method) -> Correl
         pairs = max(1, len(places) * (len(places) - 1) // 2)
         affordable = max(_KENDALL_ROWS_TIMES_PAIRS // pairs, _FEWEST_KENDALL_ROWS)
         most = min(MOST_RANKED_ROWS, affordable) if method == "kendall" else MOST_RANKED_ROWS
-        values = sampled(rows_of(fitter), columns, most)
+        values = sampled(fitter, places, most)
         matrix, rows = (_kendall if method == "kendall" else spearman)(values), len(values)
-    names = [column.name for column in columns]
+    names = [fitter.design.columns[place].name for place in places]
     return Correlations(method, pd.DataFrame(matrix, index=names, columns=names), rows)
-
-
-def rows_of(fitter: Fitter) -> Prepared:
-    assert fitter.prepared is not None, "only a Study's fitter is explored"
-    return fitter.prepared
-
-
-def sampled(prepared: Prepared, columns: Sequence[Column], most: int) -> Floats:
-    frame = prepared.frame_for("Exploring the data")
-    return Encoder(prepared.design, frame, columns).matrix(rows_in_use(prepared, most))
 
 
 def _cosines(spread: Floats) -> Floats:

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from mlr_core import text
-from mlr_core.exploring.correlation import rows_of, sampled, spearman
+from mlr_core.exploring.correlation import spearman
+from mlr_core.exploring.sampling import sampled
 from mlr_core.fitting import Fitter, wording
 from mlr_core.fitting.change import correlation
 
@@ -58,7 +59,7 @@ def _suspects(fitter: Fitter) -> dict[str, str]:
             numbers.append(name)
     # A logarithm or a rank of the target is far from a straight line, but keeps its order.
     places = [-1, *(fitter.candidates[name].places[0] for name in numbers)]
-    values = sampled(rows_of(fitter), [fitter.design.columns[place] for place in places], _SAMPLE_ROWS)
+    values = sampled(fitter, places, _SAMPLE_ROWS)
     ranked = zip(numbers, spearman(values)[0, 1:], strict=True)
     return suspects | {name: f"rank correlation {text.fixed(rho)}" for name, rho in ranked if abs(rho) >= SAME_ORDER}
 

@@ -28,3 +28,8 @@ def test_users_text_stays_text():
     theme.add_points(chart, [1, 2], [3, 4])
     assert chart.layout.title.text == "&lt;b&gt;x&lt;/b&gt;"
     assert chart.data[0].hovertemplate.startswith("100&#37;{y}: %{x}<br>&#36;a&#36;: %{y}")
+
+
+def test_a_long_name_keeps_both_ends_and_stays_text():
+    ticks = theme.named_ticks(["2020", "<b>Neighbourhood of the house[North]"], most=16, first=1)
+    assert ticks == {"tickvals": [1, 2], "ticktext": ["2020", "&lt;b&gt;Neigh…[North]"]}
