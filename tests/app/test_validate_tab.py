@@ -5,7 +5,8 @@ from mlr_app.panels import validate
 
 @pytest.fixture
 def tab(startups_app, monkeypatch):
-    """Nothing runs unasked, which keeps these tests quick."""
+    """Only confirmation counts as quick, which keeps these tests so."""
+    monkeypatch.setattr(validate.Cost, "confirmation", 0)
     monkeypatch.setattr(validate, "UNASKED_SECONDS", 0)
     return Validate(startups_app.visit("selection"))
 
