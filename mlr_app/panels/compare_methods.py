@@ -1,6 +1,5 @@
 """Every method on the same rows, in one table."""
 
-import math
 from dataclasses import dataclass
 from functools import partial
 
@@ -18,6 +17,7 @@ from mlr_core.recipe.search import CRITERION_LABELS
 from mlr_core.selection import Selection, search
 from mlr_core.study import Study
 from mlr_core.validation import cross_validate, cross_validation_seconds
+from mlr_core.validation.everything import about
 
 HEADINGS: dict[Method, str] = {
     "all": "All-in",
@@ -46,7 +46,7 @@ def show(workspace: Workspace) -> None:
         seconds = workspace.cached(("methods cost", key), partial(_seconds, study, searches), upto="preparing")
         slot = st.empty()
         if seconds > UNASKED_SECONDS and not slot.button(f"Run all {len(searches)} methods"):
-            ui.caption(f"With cross-validation this takes about {text.count(math.ceil(seconds), 'second')}.")
+            ui.caption(f"With cross-validation this takes {about(seconds)}.")
             return
         slot.empty()
     outcome = workspace.cached(("methods", key), partial(_run, study, searches), upto="preparing")

@@ -24,7 +24,8 @@ Pins = dict[str, Recipe]
 
 
 def show(workspace: Workspace) -> None:
-    pins, current = _pins(workspace), _unlooked(workspace.recipe)
+    pins: Pins = workspace.recall(PINS, {})
+    current = _unlooked(workspace.recipe)
     pinned_as = next((name for name, recipe in pins.items() if recipe == current), None)
     with st.container(horizontal=True, gap="xsmall"):
         full = len(pins) >= MOST_PINS
@@ -37,7 +38,7 @@ def show(workspace: Workspace) -> None:
             with st.popover(name):
                 widgets.button("Make it the current model", recipe.but, key=f"use {name}", undo=f"Back to {name}")
                 rest = {other: each for other, each in pins.items() if other != name}
-                widgets.button("Unpin", partial(_store, workspace, rest), key=f"unpin {name}")
+                widgets.button("Unpin", partial(workspace.remember, PINS, rest), key=f"unpin {name}")
     if not pins:
         ui.caption("Pin this model, then change its terms, rows or target and compare the two here.")
         return
@@ -50,20 +51,10 @@ def show(workspace: Workspace) -> None:
         _tables(comparison, errors, pinned_as, any(study.model.selected for study in studies.values()))
 
 
-def _pins(workspace: Workspace) -> Pins:
-    """Pins belong to one file."""
-    digest, pins = workspace.extras.get(PINS, (None, {}))
-    return dict(pins) if workspace.file and workspace.file.digest == digest else {}
-
-
-def _store(workspace: Workspace, pins: Pins) -> None:
-    workspace.extras[PINS] = workspace.file and workspace.file.digest, pins
-
-
 def _pin(workspace: Workspace, pins: Pins) -> None:
     ui.require_study(rows=False).fit()  # a model that cannot be fitted is refused
     name = next(name for letter in ascii_uppercase if (name := f"Model {letter}") not in pins)
-    _store(workspace, pins | {name: _unlooked(workspace.recipe)})
+    workspace.remember(PINS, pins | {name: _unlooked(workspace.recipe)})
 
 
 def _unlooked(recipe: Recipe) -> Recipe:

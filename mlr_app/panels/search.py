@@ -14,8 +14,6 @@ from mlr_core import text
 from mlr_core.recipe import Method, Recipe, Search
 from mlr_core.recipe.search import CRITERION_LABELS, METHOD_LABELS, STEPWISE
 
-__all__ = ["latest", "render", "run"]
-
 MOST_SECONDS = 600.0
 ABOUT: dict[Method, str] = {
     "backward": "Starts with every term and removes the weakest, one at a time.",

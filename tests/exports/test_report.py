@@ -85,6 +85,12 @@ def test_slow_cross_validation_is_skipped_and_owned_up_to(monkeypatch):
     assert Report(study("y ~ x")).findings.accuracy.startswith("Not measured")
 
 
+def test_a_selected_model_goes_out_with_the_quick_validations():
+    chosen = Report(study("y ~ x + z").select("backward"))
+    assert all(f"{title}." in Page(chosen.html()).text for title in ("Stability", "Noise baseline", "Sensitivity"))
+    assert Report(study("y ~ x + z")).findings.validation is None
+
+
 def test_nothing_points_outside_the_file():
     attributes = selected_page().attributes
     assert [value for name, value in attributes if name in ("src", "href")] == ["data:,"]

@@ -10,11 +10,12 @@ from mlr_core.errors import MlrError
 from mlr_core.fitting import Accuracy, Model, display
 from mlr_core.selection import Selection, search
 from mlr_core.study import Study
-from mlr_core.validation import Validation, cross_validate, cross_validation_seconds
+from mlr_core.validation import Validation, cross_validate, cross_validation_seconds, validate
 from mlr_core.validation.everything import about
 
 UNASKED_SECONDS = 15
 """Cross-validation runs for a report if it should take no longer than this."""
+_OTHER_VALIDATION_SECONDS = 2
 _MOST_HEADLINES, _MOST_SENTENCES = 4, 25
 
 
@@ -29,7 +30,7 @@ class Findings:
     """Only of the model's own terms: notes on other columns, and on single cells, stay behind."""
 
     def __init__(self, study: Study, model: Model, selection: Selection | None, validation: Validation | None) -> None:
-        self.study, self.validation, self._selection = study, validation, selection
+        self.study, self._validation, self._selection = study, validation, selection
         self.model, self.prepared = model, model.fitter.prepared
 
     @cached_property
@@ -87,6 +88,16 @@ class Findings:
         """Of the leading coefficients, if there are many."""
         leading = {"Intercept", *explaining.leading_coefficients(self.model, self.shares, _MOST_SENTENCES)}
         return {name: words for name, words in explaining.sentences(self.model).items() if name in leading}
+
+    @cached_property
+    def validation(self) -> Validation | None:
+        """What was handed in. Optimistic p-values do not go out alone, so for them the quick parts run unasked."""
+        if self._validation or self.prepared is None or not self.model.selected:
+            return self._validation
+        try:
+            return validate(self.study, within=_OTHER_VALIDATION_SECONDS)
+        except MlrError:
+            return None
 
     @cached_property
     def unseen(self) -> Unseen:
