@@ -35,6 +35,8 @@ PAGE_ICONS = {
     "report": "description",
     "learn": "school",
 }
+# Writing a workbook takes some microseconds and over a hundred bytes for each cell.
+MOST_WORKBOOK_CELLS = 1_000_000
 _TONE_ICONS = {"info": "info", "success": "check_circle", "warning": "warning", "error": "error"}
 _BANNER_SHOWN = "banner_shown"
 
@@ -171,3 +173,9 @@ def download(
     stem, _, extension = re.sub(r"[^\w.-]+", "-", file_name).rpartition(".")
     options = {"key": f"download {label}", "icon": ":material/download:", "on_click": "ignore"} | options
     st.download_button(text.for_markdown(label), build, f"{stem}-{digest}.{extension}", **options)
+
+
+def download_workbook(label: str, build: Callable[[], bytes], file_name: str, cells: int, **options: Any) -> None:
+    """A `download` of rows for Excel, unless they are too many to put together in memory."""
+    why_not = f"Offered up to {MOST_WORKBOOK_CELLS:,} cells; take the CSV." if cells > MOST_WORKBOOK_CELLS else None
+    download(label, build, file_name, disabled=bool(why_not), help=why_not, **options)

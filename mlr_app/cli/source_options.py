@@ -35,7 +35,9 @@ class SourceOptions:
 
         limit = limits.MAX_FILE_BYTES if needs_all_rows else limits.BLOCKWISE_FROM_BYTES
         if self.scheduler is None and not (is_large(path, limit) if self.blocks is None else self.blocks):
-            yield partial(read, path)
+            with progress_bar(total=None) as show:
+                show(0, f"Working on {path.name}")
+                yield partial(read, path)
             return
         with progress_bar() as show, ExitStack() as stack:
             blocks = partial(

@@ -89,7 +89,7 @@ def _split_dummies(workspace: Workspace, each_dummy: bool) -> Recipe:
     fitter = study.fitter
     in_use = {place for name in fitter.current_terms for place in fitter.candidates[name].places}
     off = tuple(name for name, each in fitter.with_recipe(recipe).candidates.items() if in_use.isdisjoint(each.places))
-    return recipe.with_modelling(off=off, search=None, by_hand=bool(off))
+    return recipe.with_modelling(off=off, search=None, by_hand=recipe.modelling.selected)
 
 
 def _wait_for(workspace: Workspace, job: Job) -> None:

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import mlr_core as mlr
+from mlr_app import ui
 from mlr_core import text
 from mlr_core.exports.model_file import model_bytes
 from mlr_core.exports.tables import xlsx_bytes
@@ -169,3 +170,11 @@ def test_undoing_a_new_file_does_not_ask_for_a_scored_file_that_is_gone(app):
     assert "Predicted 1 of 1 row" in app.open("predict_tab", "Score a file").text
     app.load(shops(seed=1), "sales").open("predict_tab", "Score a file").workspace.undo()
     assert "new.csv" not in app.open("predict_tab", "Score a file").text
+
+
+def test_a_scored_file_too_large_for_a_workbook_is_offered_as_csv_only(app, monkeypatch):
+    monkeypatch.setattr(ui, "MOST_WORKBOOK_CELLS", 10)
+    with_formula(app, "sales ~ area").open("predict_tab", "Score a file")
+    app.at.file_uploader[0].upload("new.csv", b"area\n90\n100\n")
+    buttons = app.open("predict_tab", "Score a file").at.get("download_button")
+    assert {each.label: each.proto.disabled for each in buttons} == {"Download CSV": False, "Download Excel": True}

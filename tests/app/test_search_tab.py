@@ -63,6 +63,14 @@ def test_splitting_dummies_keeps_the_switches(startups_app):
     assert any(name.startswith("State[") for name in workspace.study.terms)
 
 
+def test_splitting_dummies_does_not_forget_that_the_terms_were_selected(startups_app):
+    app, workspace = startups_app, startups_app.workspace
+    refitted = workspace.recipe.with_rule("Administration", role="aside").with_modelling(by_hand=True)
+    workspace.apply(refitted, "Refit on all rows")
+    act(opened(app), app.set, "toggle", "Each dummy on its own", True)
+    assert workspace.study.model.selected
+
+
 def test_the_methods_stand_side_by_side(app):
     opened(app.load(numbers(20, 25, effects=(8,)), "y"), "Compare")
     if "Validated RMSE" not in app.text:

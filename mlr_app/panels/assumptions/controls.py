@@ -8,6 +8,7 @@ from mlr_app import ui, widgets
 from mlr_app.panels import standard_errors
 from mlr_core import text
 from mlr_core.recipe import Recipe
+from mlr_core.recipe.preparing import ORDER_KINDS
 from mlr_core.study import Study
 from mlr_core.validation.remedies import clustered_by
 
@@ -63,7 +64,7 @@ def order(study: Study, key: str) -> None:
     explanation = "The order in time, for independence, Newey–West errors and test rows. A term stays a term."
     widgets.select(
         "Order of the rows",
-        _columns(study, "As in the file", ("date", "number", "category")),
+        _columns(study, "As in the file", ORDER_KINDS),
         study.recipe.preparing.order,
         lambda column: study.recipe.with_preparing(order=column),
         key=key,

@@ -15,7 +15,6 @@ from mlr_app.panels.predict import wording
 from mlr_app.workspace import Workspace
 from mlr_core import text
 from mlr_core.exports.scoring import Scored, Scoring, write_scored
-from mlr_core.exports.tables import SHEET_ROWS
 from mlr_core.fitting import display
 from mlr_core.fitting.status import EXTRAPOLATION, OK, extrapolated
 
@@ -52,9 +51,9 @@ def show(scoring: Scoring, scored: Scored, file_stem: str, key: Hashable) -> Non
     with table:
         _table(scoring, scored)
         with st.container(horizontal=True, gap="xsmall"):
-            for ending, label in ((".csv", "Download CSV"), (".xlsx", "Download Excel")):
-                too_long = ending == ".xlsx" and scoring.rows > SHEET_ROWS
-                ui.download(label, partial(_file, scored, ending), file_stem + ending, key, disabled=too_long)
+            ui.download("Download CSV", partial(_file, scored, ".csv"), f"{file_stem}.csv", key)
+            excel, cells = partial(_file, scored, ".xlsx"), scored.table.frame.size + scored.predictions.size
+            ui.download_workbook("Download Excel", excel, f"{file_stem}.xlsx", cells, depends_on=key)
     _remarks(scored.predictions.status)
     ui.notes([*scoring.model.prediction_notes, *scoring.file_notes], "on these predictions")
 

@@ -14,9 +14,6 @@ from mlr_core.exploring import cleaned
 from mlr_core.exports import tables
 from mlr_core.preparing import Prepared
 
-# Writing a workbook takes some microseconds and over a hundred bytes for each cell.
-MOST_WORKBOOK_CELLS = 1_000_000
-
 
 def render(bench: Bench) -> None:
     prepared = bench.prepared
@@ -36,9 +33,7 @@ def _offer(bench: Bench, title: str, table_of: Callable[[Prepared], pd.DataFrame
         return write(table_of(bench.prepared))
 
     name = f"{PurePath(bench.table.name).stem}-{title.lower()}"
-    fits = bench.prepared.counts.read * width <= MOST_WORKBOOK_CELLS
-    why_not = None if fits else f"Offered up to {MOST_WORKBOOK_CELLS:,} cells; take the CSV."
     with st.container(horizontal=True):
         ui.download(f"{title} table (CSV)", partial(build, tables.csv_bytes), f"{name}.csv")
-        excel = partial(build, tables.xlsx_bytes)
-        ui.download("Excel", excel, f"{name}.xlsx", key=f"{title} workbook", disabled=not fits, help=why_not)
+        excel, cells = partial(build, tables.xlsx_bytes), bench.prepared.counts.read * width
+        ui.download_workbook("Excel", excel, f"{name}.xlsx", cells, key=f"{title} workbook")
