@@ -1,7 +1,5 @@
 """Why does regression work the way it does?"""
 
-import streamlit as st
-
 from mlr_app import ui
 from mlr_app.panels.learn import assumptions, categories, chance, fitting
 
@@ -15,7 +13,5 @@ LESSONS = {
 }
 
 workspace = ui.page("Learn", "Why does regression work the way it does?")
-for tab, lesson in zip(st.tabs(list(LESSONS), key="lesson", on_change="rerun"), LESSONS.values(), strict=True):
-    if tab.open:
-        with tab:
-            lesson(workspace)
+with ui.open_tab(LESSONS, "lesson") as title:
+    LESSONS[title](workspace)

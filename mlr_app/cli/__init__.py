@@ -3,7 +3,7 @@
 import io
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import cyclopts
 
@@ -23,7 +23,8 @@ regress = cyclopts.App(
     default_parameter=cyclopts.Parameter(negative_iterable=()),
     result_action="return_value",
 )
-for position, command in enumerate([app, inspect, clean, fit, predict]):
+_COMMANDS: tuple[Callable[..., None], ...] = (app, inspect, clean, fit, predict)
+for position, command in enumerate(_COMMANDS):
     regress.command(command, sort_key=position)
 
 

@@ -12,14 +12,12 @@ from mlr_app.workspace import Workspace
 from mlr_core import text
 from mlr_core.charts import validation as charts
 from mlr_core.errors import MlrError
-from mlr_core.recipe import Recipe
-from mlr_core.selection import search
 from mlr_core.study import Study
 from mlr_core.validation import Cost, Validation, confirm
 from mlr_core.validation.everything import RUNNERS, TITLES, about
+from mlr_core.validation.holding_out import TEST_SHARE, resplit
 
 UNASKED_SECONDS = 2.0
-TEST_SHARE = 0.2
 QUESTIONS = {
     "cross_validation": "Does it predict rows it has not seen?",
     "stability": "Would other rows give the same terms?",
@@ -110,7 +108,7 @@ def _offer_confirmation(workspace: Workspace, study: Study) -> None:
         ui.write("Rows that had no say in choosing the terms give valid p-values, but no rows are held out.")
         again = " and search again" * (study.recipe.modelling.search is not None)
         label = f"Hold out {text.percent(TEST_SHARE)}{again}"
-        widgets.button(label, partial(_held_out, study), key="hold_out", icon=":material/call_split:")
+        widgets.button(label, partial(resplit, study, TEST_SHARE), key="hold_out", icon=":material/call_split:")
         return
     ui.write(
         f"Refit these terms on the {text.count(study.prepared.counts.test, 'held-out row')}. "
@@ -118,12 +116,6 @@ def _offer_confirmation(workspace: Workspace, study: Study) -> None:
     )
     look = partial(_look, workspace, study)
     widgets.button("Show the held-out p-values", look, key="look", icon=":material/visibility:")
-
-
-def _held_out(study: Study) -> Recipe:
-    recipe = study.recipe.with_preparing(test_size=TEST_SHARE)
-    choices = recipe.modelling.search
-    return recipe if choices is None else search(study.with_recipe(recipe).fitter, choices, survey=False).recipe
 
 
 def _look(workspace: Workspace, study: Study) -> None:

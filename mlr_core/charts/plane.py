@@ -50,8 +50,7 @@ def plane_chart(plane: Plane, height: int = 520) -> go.Figure:
             + "<extra></extra>",
         )
     if len(points) < model.n:
-        note = f"{len(points):,} of {model.n:,} points drawn, the extreme ones included"
-        chart.update_layout(title_subtitle={"text": note, "font": {"size": 12, "color": theme.GREY}})
+        theme.note_thinning(chart, len(points), model.n)
     scene = {
         "xaxis": _axis(plane.x.name, grid.x),
         "yaxis": _axis(plane.y.name, grid.y),

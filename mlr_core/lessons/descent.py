@@ -11,8 +11,8 @@ from mlr_core.fitting import Model, covariance
 from mlr_core.fitting.gradient import Descent, Reached, descend
 from mlr_core.preparing.values import Floats
 from mlr_core.study import Study
+from mlr_core.validation.holding_out import TEST_SHARE
 
-TEST_SHARE = 0.2
 _TOLERANCE = 1e-7
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from mlr_core import text
 from mlr_core.errors import MlrError
-from mlr_core.fitting import Fitter, Model
+from mlr_core.fitting import Model
 from mlr_core.preparing.cleaning import can_be_fenced
 from mlr_core.preparing.survey import is_category
 from mlr_core.recipe import Recipe
@@ -115,7 +115,7 @@ def sensitivity(study: Study, *, progress: Progress | None = None) -> Sensitivit
 def _refit(study: Study, recipe: Recipe) -> Model:
     recipe = recipe.with_modelling(solver="exact")
     if recipe.preparing == study.recipe.preparing:
-        fitter = Fitter(study.prepared.design, study.factor, recipe, study.prepared)
+        fitter = study.fitter.with_recipe(recipe)
     else:
         fitter = Study(study.source, recipe=recipe).fitter
     return fitter.fit(name for name in study.model.terms if name in fitter.candidates)

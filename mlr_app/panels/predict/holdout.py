@@ -13,11 +13,8 @@ from mlr_core.exports.scoring import Scored, Scoring
 from mlr_core.fitting import Model
 from mlr_core.preparing.ledger import HELD_OUT
 from mlr_core.recipe import Recipe
-from mlr_core.selection import search
-from mlr_core.study import Study
+from mlr_core.validation.holding_out import TEST_SHARE, resplit
 from mlr_core.validation.looks import SWITCHED_BEFORE_SPLIT
-
-SHARE = 0.2
 
 
 def button(workspace: Workspace, **options: Any) -> None:
@@ -25,10 +22,10 @@ def button(workspace: Workspace, **options: Any) -> None:
 
     def hold_out() -> Recipe:
         st.session_state["predict_tab"] = "Hold-out test"
-        return _split(ui.require_study(), SHARE)
+        return resplit(ui.require_study(), TEST_SHARE, keep_hand_switches=True)
 
     if workspace.table and workspace.recipe.preparing.test_size is None:
-        widgets.button(f"Hold out {text.percent(SHARE)} of the rows", hold_out, **options)
+        widgets.button(f"Hold out {text.percent(TEST_SHARE)} of the rows", hold_out, **options)
 
 
 def render(workspace: Workspace, model: Model) -> None:
@@ -50,15 +47,7 @@ def render(workspace: Workspace, model: Model) -> None:
 
     with st.container(horizontal=True, vertical_alignment="center"):
         ui.write(f"{text.percent(share)} of the rows are held out; every page now uses the model fitted on the rest.")
-        widgets.button("Fit on all rows again", partial(_split, study, None))
+        widgets.button("Fit on all rows again", partial(resplit, study, None, keep_hand_switches=True))
     if study.recipe.modelling.by_hand or study.recipe.modelling.confirmed == SWITCHED_BEFORE_SPLIT:
         ui.caption("Terms were switched by hand. If these rows were in view then, the figures flatter the model.")
     results.show(*results.latest(workspace, "held out", (), score), "held-out-rows", "held out")
-
-
-def _split(study: Study, share: float | None) -> Recipe:
-    """A search must not have seen the rows that test it, so it runs again."""
-    recipe = study.recipe.with_preparing(test_size=share)
-    if (choices := recipe.modelling).search is None or choices.by_hand:
-        return recipe
-    return search(study.with_recipe(recipe).fitter, choices.search, survey=False).recipe
