@@ -67,6 +67,8 @@ def prepare(source: Source, choices: Preparing) -> Prepared:
     target = [] if choices.target is None else [choices.target]
     modelled = list(dict.fromkeys([*target, *(column for term in terms for column in term.columns)]))
     columns = list(dict.fromkeys([*modelled, *choices.roles]))
+    if isinstance(source, Table):
+        source.check_dates({*modelled, *filter(None, [choices.order])})
     fills = cleaning.learn_fills(source, modelled, choices, seen, rules)
     may_be_blank = [name for name in columns if seen.columns[name].blanks or rules.held_out is not None]
     required = tuple(name for name in may_be_blank if name not in fills)

@@ -110,6 +110,8 @@ class Typist:
         chosen: DecimalMark | None = self._rule(name, "decimal")
         has_point = "." in found.example
         usual = _USUAL_MARKS.get((self.delimiter, has_point), "." if has_point and self.delimiter != ";" else None)
+        if has_point and "€" in found.signs:  # 1.200 € is a rent as often as 1.659 € is a litre
+            usual = None
         saved_otherwise = self._reading.borrowed_delimiter not in (None, self.delimiter)
         if saved_otherwise and (self.delimiter, has_point) in _USUAL_MARKS:
             chosen = None
@@ -138,14 +140,16 @@ class Typist:
             order = next((rule for rule in (self._rule(name, "day_first"), self.day_first) if rule is not None), None)
             if doubtful := order is None:
                 order = likely_order(found.by_order)
-                if order is None:
-                    order = "." in found.example[:3] or self.decimal == "," or self.delimiter == ";"
+                if order is None and ("." in found.example[:3] or self.decimal == "," or self.delimiter == ";"):
+                    order = True
                 self._findings.notes.append(
                     f"The dates in {text.quoted(name)}, such as {excerpt(found.example)}, can be read either way "
-                    f"and were read {'day' if order else 'month'} first."
+                    f"and were read {'day' if order else 'month'} first{'; to use them, say which' * (order is None)}."
                 )
-            self._findings.choose("Date order", "day_first", order, _ORDERS, name, doubtful)
-            values = found.by_order[bool(order)]
+            options = {None: "month first, unconfirmed", **_ORDERS} if order is None else _ORDERS
+            self._findings.choose("Date order", "day_first", order, options, name, doubtful)
+            order = bool(order)
+            values = found.by_order[order]
         if order is not None:
             self.settled[name]["day_first"] = order
         self._note_unread(column, found.unread, "a date")

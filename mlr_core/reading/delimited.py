@@ -10,7 +10,7 @@ import pyarrow.csv
 
 from mlr_core import limits, text
 from mlr_core.errors import LimitError, ReadError
-from mlr_core.reading.dialect import DELIMITERS, find_dialect
+from mlr_core.reading.dialect import DELIMITERS, HEADER_LABEL, find_dialect
 from mlr_core.reading.findings import Findings, OverridableError
 from mlr_core.reading.grid import Grid, Raw, check_width, trim
 from mlr_core.reading.header import HEAD_ROWS, Header, Record, find_header, usual_length
@@ -54,7 +54,8 @@ class TextFile:
         if not header.names:
             return [""] * self.fields
         names = [unguarded(name) for name in header.names]
-        if self.dialect.delimiter == " " and names[0] == "#" and len(names) == self.fields + 1:
+        is_label = names[0] == "#" or re.match(HEADER_LABEL, names[0])
+        if self.dialect.delimiter == " " and is_label and len(names) == self.fields + 1:
             return names[1:]
         rows = [row for row in header.body if len(row.cells) == len(names) + 1]
         if self.fields != len(names) + 1 or not any(row.cells[-1] for row in rows):

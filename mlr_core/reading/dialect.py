@@ -16,6 +16,8 @@ from mlr_core.reading.numerals import is_number
 from mlr_core.recipe import Reading
 
 DELIMITERS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "vertical bar", " ": "spaces"}
+HEADER_LABEL = r"\S+:(\s|$)"
+"""Before the names in aligned text: "Data:  y  x"."""
 _ONE_COLUMN = "\x1f"
 _TOKEN = re.compile(r'"((?:[^"]|"")*)"(?!\S)|([^ \t]+)')
 csv.field_size_limit(max(csv.field_size_limit(), 16 * limits.MAX_LINE_BYTES))
@@ -138,12 +140,12 @@ def _alignment(lines: list[str]) -> Dialect:
     paragraphs = re.split(r"\n\s*\n", "\n".join(line.rstrip() for line in lines if not line.startswith(("#", "```"))))
     table = max(paragraphs, key=lambda paragraph: paragraph.count("\n")).strip("\n").split("\n")
     runs, gaps = Dialect(" "), Dialect(" ", wide_gaps=True)
-    usual = {}
+    usual, spare = {}, (0, 1, -1) if re.match(HEADER_LABEL, table[0]) else (0, 1)
     for dialect in (runs, gaps):
         header, *rows = [len(dialect._aligned(line)) for line in table]
         usual[dialect] = Counter(rows or [header]).most_common(1)[0][0]
         joins_numbers = dialect is gaps and any(map(_joins_numbers, table[1:]))
-        if not joins_numbers and len(set(rows)) <= 1 and usual[dialect] > 1 and usual[dialect] - header in (0, 1):
+        if not joins_numbers and len(set(rows)) <= 1 and usual[dialect] > 1 and usual[dialect] - header in spare:
             return dialect
     cuts = _gutters(table)
     return Dialect(" ", cuts=cuts) if cuts and len(cuts) + 1 >= min(usual[runs], max(usual[gaps], 2)) else runs

@@ -18,13 +18,14 @@ from mlr_core.reading.columns import Typist
 from mlr_core.reading.delimited import TextFile
 from mlr_core.reading.dialect import find_dialect
 from mlr_core.reading.findings import Findings, Guess, OverridableError, numbered
-from mlr_core.reading.footer import TOTAL, data_rows
+from mlr_core.reading.footer import data_rows
 from mlr_core.reading.frames import from_parquet
 from mlr_core.reading.grid import Grid, Raw, check_size, mask, stacked
 from mlr_core.reading.lines import Lines, find_encoding
 from mlr_core.reading.names import apply_names, distinct_names
 from mlr_core.reading.packed import open_sheet, open_survey, under_header
 from mlr_core.reading.sources import Input, Origin, format_of, name_of
+from mlr_core.reading.subtotals import ANY_TOTAL
 from mlr_core.reading.table import Table
 from mlr_core.recipe import Reading
 
@@ -125,13 +126,13 @@ def note_oddities(frame: pd.DataFrame, grid: Grid, findings: Findings) -> None:
     ]:
         findings.notes.append(f"There are no values in {text.names(map(str, empty))}.")
     for name, column in frame.iloc[:-1].items():
-        if column.dtype == "str":
-            pattern = rf"{TOTAL}|\btotal$"
-            if len(rows := column.index[mask(pc.match_substring_regex(pa.array(column), pattern))]):
-                findings.notes.append(
-                    f"{text.quoted(str(name))} says “total” in {numbered('row', rows)}, kept as data; "
-                    "exclude any row that adds up others."
-                )
+        if column.dtype != "str":
+            continue
+        if len(rows := column.index[mask(pc.match_substring_regex(pa.array(column), ANY_TOTAL))]):
+            findings.notes.append(
+                f"{text.quoted(str(name))} says “total” in {numbered('row', rows)}, kept as data; "
+                "exclude any row that adds up others."
+            )
 
 
 @dataclass(frozen=True)

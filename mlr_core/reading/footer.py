@@ -7,18 +7,15 @@ import numpy as np
 
 from mlr_core import text
 from mlr_core.reading.findings import Findings, Floats, Guess, OverridableError, excerpt
-from mlr_core.reading.grid import Grid, Raw
+from mlr_core.reading.grid import Grid
 from mlr_core.reading.header import CellType, cell_type, measured_columns
-from mlr_core.reading.numerals import as_numbers
+from mlr_core.reading.subtotals import TOTAL, readings, subtotals
 from mlr_core.recipe import Reading
 
 FOOTER_ROWS = 60
-TOTAL = (
-    r"(?i)^(?:(?:grand|sub)[ -]?)?(?:totals?|totale|totaal|sum|summe|somme|suma|gesamt\w*|итого|合计|合計)(?:$|[ :(])"
-)
-_SUMMARY = re.compile(
-    r"(?i)(mean|average|avg|median|min(imum)?|max(imum)?|count|n|sd|std\.? ?dev\w*|mittelwert|moyenne|overall)[.:]?"
-)
+_MEANS = "mean|average|avg|mittelwert|moyenne|overall"
+_MEAN = re.compile(rf"(?i)({_MEANS})[.:]?")
+_SUMMARY = re.compile(rf"(?i)({_MEANS}|median|min(imum)?|max(imum)?|count|n|sd|std\.? ?dev\w*)[.:]?")
 _REMARK = re.compile(
     r"(?i)(sources?|notes?|quelle|fuente|copyright|generated|exported|printed|downloaded|last updated|data from)\b"
     r"|[*†©]|# |```|end of |\(?\d+ rows?\b"
@@ -40,12 +37,12 @@ class Earlier:
 def data_rows(
     grid: Grid, reading: Reading, findings: Findings, earlier: Earlier | None = None, last: bool = True
 ) -> Grid:
-    """Without blank rows, repeats of the header and, at the end of the file, the footer."""
+    """Without blank rows, subtotals, repeats of the header and, at the end of the file, the footer."""
     whole, blank = grid, grid.blank_rows()
     grid = grid.without(blank)
     if last and len(grid):
         after_gap = set(np.unique(blank - np.arange(len(blank)))[-FOOTER_ROWS:].tolist()) - {0, len(grid)}
-        grid = grid.rows(slice(len(grid) - _footer(grid, after_gap, reading, findings, earlier or Earlier())))
+        grid = _without_totals(grid, after_gap, reading, findings, earlier or Earlier())
     if reading.keep_blank_rows and len(blank):
         filled = np.delete(np.arange(len(whole)), blank)[: len(grid)]
         if len(filled) < 4 or (np.diff(filled) != 2).any():
@@ -60,6 +57,20 @@ def data_rows(
     return grid
 
 
+def _without_totals(grid: Grid, after_gap: set[int], reading: Reading, findings: Findings, earlier: Earlier) -> Grid:
+    size = _footer(grid, after_gap, reading, findings, earlier)
+    grid = grid.rows(slice(len(grid) - size))
+    if not earlier.counts and not reading.keep_blank_rows:
+        grid = _without_subtotals(grid, reading, findings)
+    label = "" if size or reading.footer_rows is not None else _label(grid.rows(slice(-1, None)).lists()[0])
+    if doubtful := bool(re.match(TOTAL, label)):
+        findings.notes.append(
+            f"The last row is called {excerpt(label)} but is not the sum of the others, so it was kept as data."
+        )
+    findings.guesses.append(Guess("Footer rows left out", str(size or "none"), "footer_rows", size, doubtful=doubtful))
+    return grid
+
+
 def _footer(grid: Grid, after_gap: set[int], reading: Reading, findings: Findings, earlier: Earlier) -> int:
     size = reading.footer_rows
     if size is None:
@@ -71,18 +82,25 @@ def _footer(grid: Grid, after_gap: set[int], reading: Reading, findings: Finding
             f"Leaving out {text.count(size, 'footer row')} leaves no rows; leave out fewer (--footer-rows).",
             "footer_rows",
         )
-    doubtful = False
     if size:
-        labels = [excerpt(_label(row)) for row in grid.rows(slice(-size, None)).rows(slice(FOOTER_ROWS)).lists()]
-        rows = text.count(size, "row")
-        findings.notes.append(f"Left out {rows} of totals or remarks under the table: {text.listing(labels, most=4)}.")
-    elif reading.footer_rows is None and re.match(TOTAL, label := _label(grid.rows(slice(-1, None)).lists()[0])):
-        doubtful = True
-        findings.notes.append(
-            f"The last row is called {excerpt(label)} but is not the sum of the others, so it was kept as data."
-        )
-    findings.guesses.append(Guess("Footer rows left out", str(size or "none"), "footer_rows", size, doubtful=doubtful))
+        _note_left_out(grid.rows(slice(-size, None)), "totals or remarks under the table", findings)
     return size
+
+
+def _without_subtotals(grid: Grid, reading: Reading, findings: Findings) -> Grid:
+    if not len(rows := subtotals(grid)):
+        return grid
+    options = {reading.footer_rows or None: "left out", 0: "data"}
+    findings.choose("Subtotal rows", "footer_rows", reading.footer_rows, options)
+    if reading.footer_rows == 0:
+        return grid
+    _note_left_out(grid.rows(rows), "subtotals", findings)
+    return grid.without(rows)
+
+
+def _note_left_out(rows: Grid, what: str, findings: Findings) -> None:
+    labels = dict.fromkeys(excerpt(_label(row)) for row in rows.rows(slice(FOOTER_ROWS)).lists())
+    findings.notes.append(f"Left out {text.count(len(rows), 'row')} of {what}: {text.listing(labels, most=4)}.")
 
 
 def _label(row: list[str]) -> str:
@@ -167,7 +185,8 @@ class _Tail:
             return True
         if is_total:
             return any(self._equals(column, at, "sum", 0.005) for column in columns) or self._lacks_labels(row)
-        return sum(self._equals(column, at, "mean", 0.005) for column in columns) > len(columns) / 2
+        means = sum(self._equals(column, at, "mean", 0.005) for column in columns)
+        return bool(_MEAN.fullmatch(label)) and means > len(columns) / 2
 
     def _lacks_labels(self, row: list[str]) -> bool:
         """A column of words that is always filled above is blank here."""
@@ -177,20 +196,22 @@ class _Tail:
     def _adds_up_unlabelled(self, at: int, columns: list[int]) -> bool:
         """Exact sums, in enough columns that chance is ruled out."""
         needed = 1 if self._lacks_labels(self.rows[at]) or at in self.after_gap else 2
+        # Doses of 1, 2, 3 and 6 are no total, so a row with a number in every cell needs more rows above it.
+        terms = 3 if needed == 1 or len(columns) < len(self.used) else 5
         if at < 3 or (len(self.grid) > 10_000 and not self._towers(at, columns)):
             return False
-        exact = sum(self._equals(column, at, "sum", 1e-9, terms=3) for column in columns)
+        exact = sum(self._equals(column, at, "sum", 1e-9, terms) for column in columns)
         return exact >= max(needed, len(columns) / 2)
 
     def _towers(self, at: int, columns: list[int]) -> bool:
         """A cheap look before a long table is added up: some value dwarfs the first of its column."""
         ends = self.grid.rows(np.array([*range(50), at]))
-        sizes = (np.abs(_readings(ends.columns[column])[0]) for column in columns)
+        sizes = (np.abs(readings(ends.columns[column])[0]) for column in columns)
         return sum(size[-1] > 20 * np.fmax.reduce(size[:-1]) for size in sizes) >= len(columns) / 2
 
     def _equals(self, column: int, at: int, statistic: str, tolerance: float, terms: int = 2) -> bool:
         if column not in self._values:
-            self._values[column] = _readings(self.grid.columns[column])
+            self._values[column] = readings(self.grid.columns[column])
         for values in self._values[column]:
             value, above, earlier_count = float(values[at]), values[:at], self.earlier.counts.get(column, 0)
             if value == 0 or np.count_nonzero(np.abs(above) > 0) + earlier_count < terms:
@@ -198,13 +219,10 @@ class _Tail:
             with np.errstate(all="ignore"):
                 total = float(np.nansum(above)) + self.earlier.sums.get(column, 0)
             count = int(np.count_nonzero(~np.isnan(above))) + earlier_count
-            if abs(value - (total if statistic == "sum" else total / count)) <= tolerance * abs(value):
+            allowed = tolerance * abs(value)
+            if statistic == "mean":  # which is written rounded
+                decimals = re.search(r"[.,](\d+)\D*$", self.rows[at][column])
+                allowed = max(allowed, 0.5 / 10 ** min(len(decimals[1]), 20) if decimals else 0)
+            if abs(value - (total if statistic == "sum" else total / count)) <= allowed:
                 return True
         return False
-
-
-def _readings(raw: Raw) -> list[Floats]:
-    """The column as numbers; both ways where 1.234 leaves the decimal mark open."""
-    found = as_numbers(raw, forced=True)
-    assert found is not None
-    return [each.values for each in found.by_mark.values()] if found.by_mark else [found.values]

@@ -73,6 +73,8 @@ class Raw:
     """The stored numbers were parsed from text that shows a decimal point."""
     declared_text: bool = False
     """The source could have stored numbers and stored strings."""
+    percent: bool = False
+    """The source shows the stored numbers as percentages: 0.15 as 15%."""
 
     def __len__(self) -> int:
         return len(self.text() if self.stored is None else self.stored)

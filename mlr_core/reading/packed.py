@@ -87,6 +87,7 @@ def _raw(message: dict[str, Any]) -> Raw:
     return Raw(
         None if texts is None else pa.array(texts, pa.string()),
         None if stored is None else np.where(np.isinf(stored), np.nan, stored),
+        percent=message.get("percent", False),
     )
 
 
@@ -118,7 +119,17 @@ def under_header(sheet: Grid, first_row: int, reading: Reading, findings: Findin
     head = sheet.rows(slice(HEAD_ROWS + (reading.header_row or 0))).lists()
     records = [Record(row, cells, row) for row, cells in enumerate(head, first_row)]
     header = find_header(records, reading, findings, "sheet row")
-    return replace(sheet.rows(slice(header.data_line - first_row, None)), names=header.names or sheet.names)
+    body, names = sheet.rows(slice(header.data_line - first_row, None)), header.names or sheet.names
+    if percents := [name or f"Column {at + 1}" for at, name in enumerate(names) if body.columns[at].percent]:
+        findings.notes.append(f"Percentages were read as they are shown, 15% as 15, in {text.names(percents)}.")
+    return replace(body, names=names, columns=[_as_shown(raw) for raw in body.columns])
+
+
+def _as_shown(raw: Raw) -> Raw:
+    if not raw.percent or raw.stored is None:
+        return raw
+    shown = np.array([float(f"{value * 100:.15g}") for value in raw.stored.tolist()])  # 0.07 × 100 is not quite 7
+    return replace(raw, stored=np.where(np.isinf(shown), np.nan, shown), percent=False)
 
 
 def open_survey(data: bytes, kind: str, reading: Reading, findings: Findings) -> Grid:

@@ -117,11 +117,13 @@ def few_strays(raw: Raw, found: Numbers | Dates) -> bool:
     words, different = pc.unique(strays), len(np.unique(read[:10_000]))
     if isinstance(found, Dates) and pc.any(pc.match_substring_regex(words, r"^\d{4}.\d\d$")).as_py():
         return False  # seasons: 2011-12, 2012-13
-    if different <= 12 and len(strays) > len(words) and len(strays) > len(read) / 50:
+    repeated = different <= 0.75 * len(read[:10_000])
+    if different <= 12 and repeated and len(strays) > len(words) and len(strays) > len(read) / 50:
         return False  # levels: 1, 2, 3, 4+
     if len(strays) <= max(2, len(read) / 9):
         return len(read) >= 2 * len(strays) + 1
-    return different > 20 and len(words) <= 5 and len(strays) <= len(read) and not found.clash
+    most = len(read) if different > 20 else 0 if repeated else len(read) / 2
+    return len(words) <= 5 and len(strays) <= most and not found.clash
 
 
 def _refuse_clash(name: str, raw: Raw, found: Numbers | Dates, what: str) -> None:

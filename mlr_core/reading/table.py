@@ -1,7 +1,7 @@
 """The Table: typed columns under their source row numbers, and how they came to be."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -12,9 +12,10 @@ import numpy.typing as npt
 import pandas as pd
 import pyarrow as pa
 
+from mlr_core import text
 from mlr_core.errors import ReadError
 from mlr_core.reading.columns import Typist, kind_of
-from mlr_core.reading.findings import Findings, Guess
+from mlr_core.reading.findings import Findings, Guess, OverridableError
 from mlr_core.reading.frames import from_pandas
 from mlr_core.reading.grid import Raw
 from mlr_core.reading.names import apply_names, distinct_names
@@ -127,6 +128,17 @@ class Table:
             with suppress(ReadError):  # a large file that has since changed or gone
                 return self.find_digest()
         return hashlib.sha256(pd.util.hash_pandas_object(self.frame).to_numpy().tobytes()).hexdigest()
+
+    def check_dates(self, columns: Collection[str]) -> None:
+        """Refuse to compute with dates whose order of day and month nothing has settled."""
+        for guess in self.guesses:
+            if (guess.field, guess.value) == ("day_first", None) and guess.column and guess.column in columns:
+                raise OverridableError(
+                    f"The dates in {text.quoted(guess.column)} could have the day or the month first, and nothing in "
+                    "the file tells which; choose their order (--dates).",
+                    guess.field,
+                    guess.column,
+                )
 
     def as_typed(self) -> pd.DataFrame:
         """The same rows and columns as text, each cell as it stood in the source: "00123", "$1,200"."""

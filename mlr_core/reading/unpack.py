@@ -13,11 +13,17 @@ import datetime
 import io
 import json
 import math
+import re
 import sys
+import zipfile
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 Message = dict[str, Any]
+_PERCENT_STYLE = rb'numFmtId="(9|10)"|formatCode="[^"]*%'
+_LITERAL = r'"[^"]*"|[\\_*].|\[[^\]]*\]'
+_FORMAT_ROWS = 1_000
 
 
 def _column(values: Iterable[Any], **facts: Any) -> Message:
@@ -66,10 +72,31 @@ def _workbook(data: bytes, request: Message) -> Iterator[Message]:
             break
     if chosen is None:
         return
-    top = chosen.start[0] if chosen.start else 0
+    top, left = chosen.start or (0, 0)
     yield {"sheet": chosen.name, "rows": chosen.height, "columns": chosen.width, "first_row": top + 1}
     if chosen.height * chosen.width <= request["cells"] and chosen.width <= request["columns"]:
-        yield from map(_column, zip(*chosen.to_python(preserve_errors=True, empty_as_none=True), strict=True))
+        percents = _percent_columns(data, chosen.name, top, left + chosen.width)
+        columns = zip(*chosen.to_python(preserve_errors=True, empty_as_none=True), strict=True)
+        yield from (_column(values, percent=place in percents) for place, values in enumerate(columns, left))
+
+
+def _percent_columns(data: bytes, sheet: str, top: int, width: int) -> set[int]:
+    """The columns of an .xlsx whose first numbers mostly show as percentages. Calamine does not give formats."""
+    if not data.startswith(b"PK"):
+        return set()
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        parts = set(archive.namelist())
+        if {"xl/styles.xml", "xl/workbook.xml"} - parts or not re.search(_PERCENT_STYLE, archive.read("xl/styles.xml")):
+            return set()
+    import openpyxl
+
+    book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
+    votes = Counter[int]()
+    for row in book[sheet].iter_rows(top + 1, top + _FORMAT_ROWS, 1, width):
+        for place, cell in enumerate(row):
+            if type(cell.value) in (float, int):
+                votes[place] += 1 if "%" in re.sub(_LITERAL, "", cell.number_format) else -1
+    return set(+votes)
 
 
 def _survey(data: bytes, request: Message) -> Iterator[Message]:

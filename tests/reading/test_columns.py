@@ -1,8 +1,11 @@
 """What cells mean: numbers, missing codes, dates and levels."""
 
+import io
+
 import numpy as np
 import pandas as pd
 import pytest
+import xlsxwriter
 
 from mlr_core.errors import ChoiceError
 from mlr_core.reading import OverridableError, read
@@ -74,6 +77,30 @@ def test_stray_words_become_blanks_listed_with_their_rows():
     found = table([*range(6), "about 7", *range(20)])
     assert found.unreadable["x"].to_dict() == {7: "about 7"}
     assert "“about 7” (row 7)" in found.notes[0]
+
+
+def test_a_few_stray_words_in_a_short_column_of_measurements():
+    found = table([1.5, "n.d.", 3, "n.d.", 5, 6, "unknown", 8, 9, 2, 4.5, 3.3])
+    assert found.kinds["x"] == "number"
+    assert list(found.unreadable["x"].index) == [2, 4, 7]
+
+
+def test_euros_with_three_digits_after_a_point_are_asked_about():
+    with pytest.raises(OverridableError, match="thousands mark"):
+        table(["1.200 €", "900 €"])
+
+
+def test_cells_formatted_as_percentages_read_as_they_are_shown():
+    out = io.BytesIO()
+    with xlsxwriter.Workbook(out) as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(1, 1, [2024, "margin", "points", "plain"])
+        for place, code in enumerate(["0%", "0.0%;[Red]-0.0%", '0.00"%"', "General"], 1):
+            sheet.write_column(2, place, [0.15, 0.07, 0.025], book.add_format({"num_format": code}))
+    found = read(out.getvalue())
+    shown, stored = [15, 7, 2.5], [0.15, 0.07, 0.025]
+    assert found.frame.to_dict("list") == {"2024": shown, "margin": shown, "points": stored, "plain": stored}
+    assert "15% as 15, in “2024” and “margin”" in found.notes[0]
 
 
 @pytest.mark.parametrize("top", ["4+", "None"])

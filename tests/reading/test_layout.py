@@ -68,11 +68,48 @@ def test_where_the_table_starts(content, names, rows):
         ("name,x,y\na,1,2\nb,2,3\nc,6,7\nMean,3,4\nSD,2.6,2.6\n", 3),
         ("name;y\na;1.200\nb;950\nc;2.000\nSumme;4.150\n", 3),
         ("x,y\n1,2\n2,3\n4,6\nTotal,12\n", 3),
+        ("name,x,y\na,1,3\nb,4,7\nc,2,1\nAverage,2.3,3.7\n", 3),
+        ("name,x,y\na,1,3\nb,4,7\nc,2,1\nTotal,7,11\nCount,3,3\n", 3),
+        ("side,x,y\nS,2,6\nE,3,7\nW,4,8\nN,3,7\n", 4),
+        ("dose,y\n1,2\n2,4\n3,6\n6,12\n", 4),
+        ("x,y\n1,2\n2,4\n3,7\n6,1\n5,5\n17,19\n", 5),
         ("x,y\n1,2\n2,3\n4,6\n(3 rows)\n", 3),
     ],
 )
 def test_where_the_table_ends(content, rows):
     assert len(read(content.encode(), decimal=",").frame) == rows
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "N,1,10 N,2,25 Subtotal,3,35 S,4,30 S,7,42 Subtotal,11,72 Total,14,107",
+        "N,1,10 N,2,25 N_Total,,35 S,4,30 S,7,42 S_Total,,72 Grand_Total,,107 Source:_ours,,",
+        "Total,14,107 N,1,10 N,2,25 S,4,30 S,7,42",
+        "Total_N,3,35 N,1,10 N,2,25 ,, Total_S,11,72 S,4,30 S,7,42",
+    ],
+)
+def test_subtotals_are_left_out_and_one_override_keeps_them(rows):
+    content = "\n".join(["region,x,y", *(row.replace("_", " ") for row in rows.split())])
+    assert cells(content)[1:] == [["N", 1, 10], ["N", 2, 25], ["S", 4, 30], ["S", 7, 42]]
+    table = read(content.encode())
+    [guess] = [guess for guess in table.guesses if guess.label == "Subtotal rows"]
+    assert "subtotals" in table.notes[-1]
+    assert read(content.encode(), guess.override(Reading(), 0)).frame.y.sum() >= 2 * 107
+
+
+def test_a_firm_called_total_stays_though_it_matches_once():
+    content = "firm,y\nBP,1\nEni,2\nTotal,3\nBP,5\nEni,9\nTotal,4\nBP,6\nEni,2\nTotal,5\n"
+    assert len(read(content.encode()).frame) == 9
+
+
+def test_a_level_called_total_stays_though_it_shares_a_number_with_the_row_before():
+    content = "patient,kind,y\n" + "".join(f"{n},Partial,{n + 20}\n{n},Total,{n * 7}\n" for n in range(1, 6))
+    assert len(read(content.encode()).frame) == 10
+
+
+def test_names_after_a_label_in_aligned_text():
+    assert cells("A study\nData:   y   x\n  1.5  2\n  2.5  4\n  3  7\n", header_row=2)[:2] == [["y", "x"], [1.5, 2]]
 
 
 def test_a_doubtful_total_is_kept_and_one_override_removes_it():

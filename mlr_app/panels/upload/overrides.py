@@ -38,7 +38,7 @@ def render(guesses: Sequence[Guess], reading: Reading, reread: Reread, key: str 
 
 def question(group: Sequence[Guess]) -> str:
     guess = group[0]
-    if guess.field in COUNTS:
+    if guess.field in COUNTS and not guess.alternatives:
         return COUNTS[guess.field][0]
     if guess.column is None:
         return guess.label
