@@ -1,7 +1,7 @@
 """Learn the Design from the rows in use: levels, references, ranges and scales."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 import numpy as np
@@ -10,7 +10,7 @@ import pandas as pd
 from mlr_core import limits, text
 from mlr_core.errors import ChoiceError, DataError, LimitError, unknown_name
 from mlr_core.preparing.design import Coding, Design, Input
-from mlr_core.preparing.encoding import labels_for, numbers_for
+from mlr_core.preparing.encoding import labels_for, level_codes, numbers_for
 from mlr_core.preparing.ledger import RowRules
 from mlr_core.preparing.summary import Summary, summed
 from mlr_core.preparing.values import CALENDAR_LEVELS, At, in_order, level_key, numbers_of
@@ -130,6 +130,17 @@ def check_references(design: Design, choices: Preparing, levels_seen: Mapping[st
                 f"since {text.quoted(chosen)} is merged or has no rows in use."
             )
     return notes
+
+
+def unseen_notes(design: Design, test_rows: pd.DataFrame) -> Iterator[str]:
+    """A note for each category with levels that only the held-out rows have."""
+    for coding in (each for each in design.codings if each.levels):
+        labels = labels_for(coding.variable, test_rows, design.input_of[coding.variable.column].fill)
+        if unseen := labels.counts(np.flatnonzero(level_codes(coding, labels) < 0)):
+            yield (
+                f"Only held-out rows have {text.names(unseen, 'or')} in {text.quoted(coding.variable.name)}, so a "
+                f"model with that term leaves {text.count(sum(unseen.values()), 'test row')} unscored."
+            )
 
 
 def _check_width(terms: Sequence[Term], codings: Mapping[Variable, Coding]) -> None:

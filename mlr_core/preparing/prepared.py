@@ -86,6 +86,10 @@ def prepare(source: Source, choices: Preparing) -> Prepared:
         *_dropped_notes(counts),
         *learning.check_references(design, choices, _levels_of_references(source, choices, seen)),
     ]
+    if counts.test and isinstance(source, Table):
+        categories = [coding.variable.column for coding in design.codings if coding.levels]
+        held_out = rules.fates(source.frame) == HELD_OUT
+        notes += learning.unseen_notes(design, source.frame.loc[held_out, list(dict.fromkeys(categories))])
     return Prepared(source, choices, design, rules, counts, aside, seen, tuple(notes))
 
 

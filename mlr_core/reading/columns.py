@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
 from mlr_core import text
 from mlr_core.reading import codes
 from mlr_core.reading.dates import Dates, likely_order
-from mlr_core.reading.findings import Findings, Floats, Mask, OverridableError, excerpt
-from mlr_core.reading.grid import Raw, spread, trimmed
+from mlr_core.reading.findings import Findings, Floats, Mask, OverridableError, excerpt, numbered
+from mlr_core.reading.grid import Raw, mask, spread, trimmed
 from mlr_core.reading.levels import Words, are_codes, as_category, as_declared, na_is_a_code
 from mlr_core.reading.numerals import NA_WORDS, NO_NUMBER, SHEET_ERRORS, Numbers
 from mlr_core.reading.survey import Survey, survey
@@ -102,8 +103,19 @@ class Typist:
         if len(found.signs) > 1:
             signs = text.names(sorted(found.signs))
             self._findings.notes.append(f"{text.quoted(name)} mixes {signs}; the signs were dropped, not converted.")
+        elif "%" in found.signs:
+            self._note_bare(column, found.values)
         self._note_unread(column, found.unread, "a number")
         return found.values
+
+    def _note_bare(self, column: Survey, values: Floats) -> None:
+        """Among percentages, a bare 0.2 may well mean 20%."""
+        bare = (np.abs(values) > 0) & ~mask(pc.match_substring_regex(column.raw.text(), "[%％]"))
+        if bare.any():
+            self._findings.notes.append(
+                f"{text.quoted(column.name)} holds percentages, but no % in {numbered('row', self._index[bare])}; "
+                "those numbers were read as percentages too, so 0.2 is 0.2%."
+            )
 
     def _open_mark(self, name: str, found: Numbers) -> DecimalMark:
         """For a column whose every cell reads both ways."""

@@ -223,3 +223,12 @@ def test_dates_that_read_both_ways_are_not_used_until_their_order_is_given():
     plain = Study(frame.assign(day=pd.date_range("2024-01-01", periods=12)), "y", terms=["days(day)"]).fit()
     with pytest.raises(MlrError, match="day or the month first"):
         plain.predict({"day": "01/02/2024"})
+
+
+def test_a_level_that_only_test_rows_have_is_named():
+    row = Study(small(), "y", test_size=0.2).prepared.test_rows().index[0]
+    frame = small().astype({"g": str})
+    frame.iloc[row - 1, frame.columns.get_loc("g")] = "moon"
+    study = Study(frame, "y", test_size=0.2)
+    assert study.holdout().scored == 11
+    assert "“moon” in “g”, so a model with that term leaves 1 test row unscored" in study.notes()[-1]

@@ -85,6 +85,11 @@ def test_a_few_stray_words_in_a_short_column_of_measurements():
     assert list(found.unreadable["x"].index) == [2, 4, 7]
 
 
+def test_a_bare_number_among_percentages_is_pointed_out():
+    assert "no % in row 2;" in table(["15%", "0.2", "0", "7%"]).notes[0]
+    assert not table(["15%", "0", "7%"]).notes
+
+
 def test_euros_with_three_digits_after_a_point_are_asked_about():
     with pytest.raises(OverridableError, match="thousands mark"):
         table(["1.200 €", "900 €"])
