@@ -8,7 +8,6 @@ from scipy import special
 
 from mlr_core import text
 from mlr_core.checks.result import SEVERITY, Check, Sizes, Test, Verdict, passed
-from mlr_core.checks.sweep import is_dummy
 from mlr_core.fitting import FittedRows
 from mlr_core.fitting.covariance import Covariance
 from mlr_core.preparing import Encoder
@@ -51,7 +50,7 @@ def check(rows: FittedRows, covariance: Covariance) -> Check:
         what = "residuals" if rows.root_weights is None else "weighted residuals"
         message = passed(f"The {what} are about equally spread throughout", solution.rows, pagan.p, pagan.name)
         return Check("equal_variance", "ok", message, (pagan,))
-    dummy = place is not None and is_dummy(solution.columns[place])
+    dummy = place is not None and solution.columns[place].is_dummy
     message = f"{_finding(spread, name, dummy)}{_harm(verdict, covariance)}."
     terms = tuple(solution.owners[at] for its, _, _, at in found if at is not None and its != "ok")
     return Check("equal_variance", verdict, message, (pagan,), terms, covariance.robust)
@@ -90,7 +89,7 @@ def _scan(rows: FittedRows, residuals: Floats) -> tuple[Test, int | None]:
     for sums in (straight, folded):
         variation = lengths - sums[2] ** 2 / n
         scores = np.maximum(scores, sums[1] ** 2 / np.where(variation > 1e-9 * lengths, variation, np.inf))
-    dummies = np.array([is_dummy(column) for column in solution.columns], dtype=bool)
+    dummies = np.array([column.is_dummy for column in solution.columns], dtype=bool)
     scores[dummies & (np.minimum(lengths, n - lengths) < _FEWEST_IN_LEVEL)] = 0
     pagan = _breusch_pagan(rows, vectors[0], straight @ solution.r_inverse, gram if weighted else np.eye(k))
     return pagan, int(np.argmax(scores)) if scores.any() else None

@@ -8,7 +8,7 @@ from scipy import special
 
 from mlr_core import text
 from mlr_core.checks.result import SEVERITY, Check, Sizes, Test, Verdict, passed
-from mlr_core.checks.sweep import Bend, Sweep, is_dummy, powers_of
+from mlr_core.checks.sweep import Bend, Sweep, powers_of
 from mlr_core.fitting import FittedRows
 from mlr_core.preparing.values import Floats
 
@@ -114,7 +114,7 @@ def _curve(rows: FittedRows, columns: Floats, full_squares: Floats, leverage: Fl
 
 
 def _without_room_to_bend(rows: FittedRows, tests: tuple[Test, ...]) -> Check:
-    if all(map(is_dummy, rows.solution.columns)):
+    if all(column.is_dummy for column in rows.solution.columns):
         return Check("linearity", "ok", "Every group has a mean of its own, so there is no line to bend.", tests)
     return Check("linearity", "unknown", "The predictors take too few distinct values for a curve to show.", tests)
 

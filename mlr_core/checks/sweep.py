@@ -8,7 +8,6 @@ from scipy.linalg import blas
 
 from mlr_core.fitting import FittedRows, Solution
 from mlr_core.fitting.rows import FULL_LEVERAGE
-from mlr_core.preparing import Column
 from mlr_core.preparing.values import Floats
 
 _HIGHEST_POWER = 4
@@ -33,11 +32,6 @@ class Sweep:
     power_squares: Floats
     power_residuals: Floats
     """Each power times the residuals."""
-
-
-def is_dummy(column: Column) -> bool:
-    """True of the intercept's ones too."""
-    return all(level is not None for _, level in column.parts)
 
 
 def bends_of(solution: Solution) -> list[Bend]:

@@ -81,7 +81,7 @@ def factor_of_block(design: Design, rules: RowRules, block: pd.DataFrame) -> Fac
     step = math.ceil(rows / _SHIFT_SAMPLE_ROWS)
     with np.errstate(all="ignore"):
         shift = encoder.matrix(slice(None, None, step) if isinstance(at, slice) else at[::step]).mean(axis=0)
-    shift[[all(level is not None for _, level in column.parts) for column in design.columns]] = 0
+    shift[[column.is_dummy for column in design.columns]] = 0
     weights = numbers_of(block[design.weights])[at] if design.weights else None
 
     def pieces() -> Iterator[Floats]:

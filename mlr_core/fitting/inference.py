@@ -18,7 +18,7 @@ from mlr_core.preparing.values import Floats
 # With fewer, a robust test of several columns at once rejects a true null far too often.
 _ROWS_PER_LEVEL = 15
 _CLUSTERS_PER_COLUMN = 10
-_SINGULAR = 1e-7
+SINGULAR = 1e-7
 
 
 class FTest(NamedTuple):
@@ -85,7 +85,7 @@ def _wald(terms: Collection[str], solution: Solution, covariance: Covariance) ->
     if stand_ins and np.any(stand_ins):
         norms = solution.norms[places]
         spans = np.array([each for each in stand_ins if each.any()]) * norms
-        contrasts = linalg.null_space(spans / np.linalg.norm(spans, axis=1)[:, None], rcond=_SINGULAR).T * norms
+        contrasts = linalg.null_space(spans / np.linalg.norm(spans, axis=1)[:, None], rcond=SINGULAR).T * norms
         estimate, root = contrasts @ estimate, contrasts @ root
     if not len(estimate):
         return 0.0, 0
@@ -95,7 +95,7 @@ def _wald(terms: Collection[str], solution: Solution, covariance: Covariance) ->
     if len(estimate) == 1:
         return float((estimate[0] / sizes[0]) ** 2), 1
     triangle = _packed_r((root / sizes[:, None]).T)
-    if covariance.robust and np.abs(np.diag(triangle)).min() < _SINGULAR:
+    if covariance.robust and np.abs(np.diag(triangle)).min() < SINGULAR:
         return math.nan, len(estimate)
     whitened = lapack.dtrtrs(triangle, estimate / sizes, trans=1)[0]
     return float(whitened @ whitened), len(estimate)

@@ -62,7 +62,7 @@ class DaskBlocks:
             Partition(
                 partial(read_blocks, reading=files.reading_for(file), rows_per_block=files.rows_per_block),
                 file.resolve(),
-                f"In {file.name}: " * (len(files.files) > 1),
+                files.label_of(file),
             )
             for file in files.files
         ]

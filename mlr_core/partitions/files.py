@@ -57,7 +57,7 @@ class FileBlocks:
         rows = 0
         for file in self.files:
             for block in read_blocks(file, self.reading_for(file), self.rows_per_block):
-                self.note(file, block.notes)
+                self._notes |= dict.fromkeys(self.label_of(file) + note for note in block.notes)
                 frame = self.layout.checked(block)
                 self.layout.meet(levels_of(frame))
                 yield work(self.layout.placed(frame, rows + 1))
@@ -65,7 +65,8 @@ class FileBlocks:
                 if self.progress:
                     self.progress(self._passes, min(rows / self._rows, 1))
         self._rows = rows
-        self.check_unchanged()
+        if self._state() != self._first_state:
+            raise ReadError(f"{text.quoted(self.name)} changed while it was being read; run again once it is complete.")
 
     def reading_for(self, file: Path) -> Reading:
         if file == self.files[0]:
@@ -73,12 +74,9 @@ class FileBlocks:
         layout = self.reading.model_dump(include={"encoding", "delimiter", "header_row", "units_row", "footer_rows"})
         return self.layout.reading.but(**layout)
 
-    def note(self, file: Path, notes: tuple[str, ...]) -> None:
-        self._notes |= dict.fromkeys(f"In {file.name}: {note}" if len(self.files) > 1 else note for note in notes)
-
-    def check_unchanged(self) -> None:
-        if self._state() != self._first_state:
-            raise ReadError(f"{text.quoted(self.name)} changed while it was being read; run again once it is complete.")
+    def label_of(self, file: Path) -> str:
+        """What a note on that file starts with."""
+        return f"In {file.name}: " if len(self.files) > 1 else ""
 
     @cached_property
     def _rows(self) -> int:

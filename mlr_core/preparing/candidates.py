@@ -7,10 +7,10 @@ from mlr_core import limits, text
 from mlr_core.errors import ChoiceError, DataError, unknown_name
 from mlr_core.preparing.summary import Summary
 from mlr_core.preparing.survey import Survey, is_category
-from mlr_core.recipe import DATE_PARTS, Kind, Missing, Preparing, Term, Variable
+from mlr_core.recipe import DATE_PARTS, Missing, Preparing, Term, Variable
 from mlr_core.recipe.preparing import ORDER_KINDS
+from mlr_core.recipe.reading import Kinds
 
-Kinds = Mapping[str, Kind]
 BY_CHOICE = "set aside by choice"
 _BEARABLE_LOSS_SHARE = 0.1
 _BEARABLE_LOSS_ROWS = 20
@@ -70,12 +70,11 @@ def set_aside(choices: Preparing, kinds: Kinds, survey: Survey, rows: int) -> di
     named = named_columns(choices)
     considered = [name for name in (kinds if choices.terms is None else named) if name != choices.target]
     reasons = {name: BY_CHOICE for name in considered if choices.rule(name).role == "aside"}
-    dated = {name for name in named if kinds[name] == "date"}
     optional = [name for name in considered if name not in reasons and choices.rule(name).role == "auto"]
     optional = [name for name in optional if name not in named]
     reasons |= {name: reason for name in optional if (reason := _why_unusable(name, choices, kinds, survey))}
 
-    costly = {name for name in {*considered, *dated} if name not in reasons and survey.columns[name].blanks}
+    costly = {name for name in considered if name not in reasons and survey.columns[name].blanks}
     costly = {name for name in costly if blank_policy(name, kinds, choices) == "drop"}
     loose = [name for name in optional if name in costly and choices.rule(name).missing is None]
     # Rows that the user's own choices cost are no reason to set anything aside.

@@ -44,6 +44,11 @@ class Column:
     name: str
     parts: tuple[tuple[Variable, str | None], ...]
 
+    @property
+    def is_dummy(self) -> bool:
+        """True of the intercept's ones too."""
+        return all(level is not None for _, level in self.parts)
+
 
 ONES = Column("Intercept", ())
 

@@ -9,9 +9,9 @@ from mlr_core import text
 from mlr_core.errors import ChoiceError
 from mlr_core.recipe import DATE_PARTS, ColumnRule, Kind, Preparing, Reading, Recipe, Term, Variable
 from mlr_core.recipe.preparing import ORDER_KINDS
+from mlr_core.recipe.reading import Kinds
 from mlr_core.recipe.terms import DatePart, NumberTransform
 
-Kinds = Mapping[str, Kind]
 Switches = Mapping[str, Term]
 """The present candidates, by the names that switches and locks know them by."""
 

@@ -1,5 +1,6 @@
 """Overrides for what the reader would guess. None means guess."""
 
+from collections.abc import Mapping
 from typing import Any, Literal, Self
 
 from pydantic import Field
@@ -7,6 +8,8 @@ from pydantic import Field
 from mlr_core.recipe.base import Frozen
 
 Kind = Literal["number", "category", "date", "text"]
+Kinds = Mapping[str, Kind]
+"""By column."""
 DecimalMark = Literal[".", ","]
 
 

@@ -12,11 +12,10 @@ import pandas as pd
 from mlr_core import text
 from mlr_core.fitting import Model
 from mlr_core.fitting.distributions import f_log_p
-from mlr_core.fitting.inference import why_withheld
+from mlr_core.fitting.inference import SINGULAR, why_withheld
 from mlr_core.reading import Table
 
 _NESTED = 1e-10
-_SINGULAR = 1e-7
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,5 +107,5 @@ def _partial_f(smaller: Model, larger: Model, df: int) -> tuple[float, str]:
         return math.nan, f"a robust test would reject too often, as {reason}"
     root = large.unshift(covariance.root)[extra]
     errors = np.linalg.norm(root, axis=1).clip(min=1e-300)
-    whitened, _, rank, _ = np.linalg.lstsq(root / errors[:, None], larger.estimates[extra] / errors, rcond=_SINGULAR)
+    whitened, _, rank, _ = np.linalg.lstsq(root / errors[:, None], larger.estimates[extra] / errors, rcond=SINGULAR)
     return (float(whitened @ whitened) / df, "") if rank == df else (math.nan, "it rests on too few rows or clusters")
