@@ -1,9 +1,10 @@
 """What the web server adds to Streamlit: a cookie that tells browsers apart, and a ban on outside requests."""
 
 import asyncio
+import gc
 import secrets
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 from starlette.datastructures import MutableHeaders
 from starlette.middleware import Middleware
@@ -12,8 +13,10 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from streamlit import runtime
 
 from mlr_app.store import COOKIE, STORE, is_browser_id
+from mlr_core.reading.header import forget_cells
 
 SWEEP_SECONDS = 60
+REDRAW_SECONDS = 2
 CONTENT_POLICY = "; ".join(
     [
         "default-src 'self' data: blob:",
@@ -54,25 +57,42 @@ def _add_headers(headers: MutableHeaders, request: HTTPConnection) -> None:
 MIDDLEWARE = [Middleware(PrivacyHeaders)]
 
 
-def _redraw(session_id: str) -> None:
-    """An open tab would go on showing the data, and its widgets' callbacks would keep it in memory."""
+def _release(session_id: str) -> None:
+    """A connection's callbacks and downloads keep the data alive: an open tab is redrawn, a closed one shut down."""
     if session := runtime.get_instance().get_app_session(session_id):
         session.request_rerun(None)
+    else:
+        runtime.get_instance().close_session(session_id)
+
+
+def _tidy() -> None:
+    """Free what is only left over: finished downloads, cells that the reader remembers, and cycles."""
+    runtime.get_instance().media_file_mgr.remove_orphaned_files()
+    forget_cells()
+    gc.collect()
 
 
 @asynccontextmanager
 async def lifespan(_app: object) -> AsyncIterator[None]:
-    """Workspaces expire on time even when nobody visits."""
+    """Workspaces expire on time even when nobody visits, and what they held leaves the memory with them."""
+    loop, released = asyncio.get_running_loop(), asyncio.Event()
 
-    async def sweep_forever() -> None:
+    async def keep_house() -> None:
         while True:
-            await asyncio.sleep(SWEEP_SECONDS)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(released.wait(), SWEEP_SECONDS)
             await asyncio.to_thread(STORE.sweep)
+            released.clear()
+            await asyncio.sleep(REDRAW_SECONDS)
+            await asyncio.to_thread(_tidy)
 
-    loop = asyncio.get_running_loop()
-    STORE.on_emptied = lambda session_id: loop.call_soon_threadsafe(_redraw, session_id)
-    sweeper = asyncio.create_task(sweep_forever())
+    def on_released(session_id: str) -> None:
+        loop.call_soon_threadsafe(_release, session_id)
+        loop.call_soon_threadsafe(released.set)
+
+    STORE.on_released = on_released
+    housekeeper = asyncio.create_task(keep_house())
     try:
         yield
     finally:
-        sweeper.cancel()
+        housekeeper.cancel()

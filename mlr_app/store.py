@@ -1,6 +1,5 @@
 """Every visitor's workspaces, in the server's memory only, within limits of time, number and size."""
 
-import gc
 import os
 import re
 import secrets
@@ -41,8 +40,8 @@ class Store:
     most_bytes: float = 2**20 * float(os.environ.get("MLR_MEMORY_MB", "8192"))
     most_workspaces: int = int(os.environ.get("MLR_WORKSPACES", "200"))
     clock: Callable[[], float] = time.monotonic
-    on_emptied: Callable[[str], object] = field(default=lambda session: None)
-    """Told which connection's workspace lost its data."""
+    on_released: Callable[[str], object] = field(default=lambda session: None)
+    """Told which connection's workspace was emptied or taken over, as Streamlit holds what was last drawn for it."""
     _entries: dict[Address, _Entry] = field(default_factory=dict)
     _offers: dict[str, Workspace] = field(default_factory=dict)
     _lock: threading.RLock = field(default_factory=threading.RLock)
@@ -66,6 +65,8 @@ class Store:
                 workspace = entry.workspace.fork()
             else:
                 workspace = entry.workspace
+                if entry.session != session:
+                    self.on_released(entry.session)
             if entry is None or workspace is not entry.workspace:
                 address = Address(address.browser, secrets.token_hex(4))
             self._entries[address] = _Entry(workspace, session, self.clock())
@@ -84,17 +85,13 @@ class Store:
             for address, entry in self._entries.items():
                 if address.browser == browser:
                     self._empty(entry)
-        gc.collect()
 
     def sweep(self) -> None:
         """Drop the workspaces that have been idle for too long."""
         with self._lock:
             oldest = self.clock() - self.idle_seconds
-            expired = [address for address, entry in self._entries.items() if entry.last_used < oldest]
-            for address in expired:
+            for address in [address for address, entry in self._entries.items() if entry.last_used < oldest]:
                 self._empty(self._entries.pop(address))
-        if expired:
-            gc.collect()
 
     def _make_room(self, in_use: Address) -> None:
         """Those unused for longest go first. Empty ones are counted apart, so that mere visits push out no work."""
@@ -109,7 +106,7 @@ class Store:
     def _empty(self, entry: _Entry) -> None:
         if not entry.workspace.is_empty:
             entry.workspace.clear()
-            self.on_emptied(entry.session)
+            self.on_released(entry.session)
 
     def _bytes_held(self) -> int:
         shared_once = {part: size for entry in self._entries.values() for part, size in entry.workspace.sizes().items()}

@@ -167,9 +167,11 @@ def download(
 ) -> None:
     """A download that is built on the click, outside the script: `build` cannot call Streamlit.
 
-    Streamlit tells large downloads apart by name, so the name gets a digest of the data, the Recipe and `depends_on`.
+    Streamlit tells large downloads apart by name, so the name gets a digest of the file, the Recipe and `depends_on`.
     """
-    digest = hashlib.sha256(repr((session.current().fingerprint(), depends_on)).encode()).hexdigest()[:8]
+    workspace = session.current()
+    basis = workspace.file and workspace.file.name, workspace.fingerprint(), depends_on
+    digest = hashlib.sha256(repr(basis).encode()).hexdigest()[:8]
     stem, _, extension = re.sub(r"[^\w.-]+", "-", file_name).rpartition(".")
     options = {"key": f"download {label}", "icon": ":material/download:", "on_click": "ignore"} | options
     st.download_button(text.for_markdown(label), build, f"{stem}-{digest}.{extension}", **options)

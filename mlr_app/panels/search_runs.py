@@ -1,6 +1,7 @@
 """Running a search for a workspace, and keeping what it found."""
 
 import threading
+import weakref
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
 
@@ -84,6 +85,7 @@ def run(workspace: Workspace, choices: Search) -> Recipe | None:
     if choices.method != "best":
         return runs.keep(search(workspace.study.fitter, choices))
     runs.job = Job(workspace.study.fitter, choices)
+    weakref.finalize(runs, runs.job.cancel.set)  # a search that nobody can collect must not hold on to the rows
     return runs.finish(runs.job) if runs.job.ends_within(_BLINK_SECONDS) else None
 
 

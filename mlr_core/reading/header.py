@@ -11,7 +11,7 @@ from mlr_core import text
 from mlr_core.errors import ReadError
 from mlr_core.reading.dates import is_date
 from mlr_core.reading.findings import Findings, Guess, OverridableError, excerpt, numbered
-from mlr_core.reading.numerals import NO_NUMBER, is_number
+from mlr_core.reading.numerals import NO_NUMBER, is_number, sign_around
 from mlr_core.recipe import Reading
 
 HEAD_ROWS = 200
@@ -45,6 +45,12 @@ def cell_type(cell: str) -> CellType:
     if not cell or cell in NO_NUMBER:
         return ""
     return "number" if is_number(cell) else "date" if is_date(cell) else "word"
+
+
+def forget_cells() -> None:
+    """Drop the cells of earlier files that are remembered for speed."""
+    cell_type.cache_clear()
+    sign_around.cache_clear()
 
 
 def measured_columns(rows: list[list[str]]) -> dict[int, CellType]:

@@ -40,7 +40,7 @@ _BODIES: dict[DecimalMark, str] = {".": _body(".", ","), ",": _body(",", ".")}
 
 
 @lru_cache(1024)
-def _sign(before: str, after: str) -> float:
+def sign_around(before: str, after: str) -> float:
     """1 or -1 from what stands around the digits; NaN when that is more than a sign, a currency or a percent."""
     rest = "".join(_SIGN.sub("", f"{before}0{after}".translate(_PLAIN_CHARACTERS)).split())
     return 1 if rest in ("0", "+0") else -1 if rest in ("-0", "(0)", "0-") else np.nan
@@ -51,7 +51,7 @@ def is_number(cell: str) -> bool:
     if PLAIN.fullmatch(cell):
         return True
     parts = len(cell) < 400 and re.match(_PARTS, cell.translate(_PLAIN_CHARACTERS))
-    if not parts or np.isnan(_sign(parts["before"], parts["after"])):
+    if not parts or np.isnan(sign_around(parts["before"], parts["after"])):
         return False
     return any(re.match(body, parts["body"]) for body in _BODIES.values())
 
@@ -176,7 +176,7 @@ def _undressed(spellings: Cells) -> tuple[Cells, Floats, frozenset[str]]:
     before, bodies, after = pc.extract_regex(spellings, _PARTS).flatten()
     dressings, places = distinct(pc.binary_join_element_wise(before, after, pa.scalar("0", before.type)))
     pairs = dressings.to_pylist()
-    signs = [_sign(*pair.split("0")) for pair in pairs]
+    signs = [sign_around(*pair.split("0")) for pair in pairs]
     symbols = {mark for pair, sign in zip(pairs, signs, strict=True) if abs(sign) == 1 for mark in _SIGN.findall(pair)}
     return bodies, spread(signs, places, np.nan), frozenset(symbols)
 
