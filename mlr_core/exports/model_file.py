@@ -30,6 +30,8 @@ from mlr_core.recipe import Recipe
 
 MAX_MODEL_BYTES = 256 * 1024**2
 """Above what the widest model needs."""
+# Parsed, a value takes many times the room of its text, so values, lists, objects and fields are bounded too.
+_MOST_MARKS = {b",": 8_000_000, b"[": 200_000, b"{": 200_000, b":": 500_000}
 _AGREEMENT = 1e-6
 _SAVE_AGAIN = "save the model again"
 
@@ -167,8 +169,10 @@ class _Header(pydantic.BaseModel):
 
 def _check_format(data: bytes, subject: str) -> None:
     foreign = f"{subject} is not a model file; choose one saved by the app or by regress fit --save."
-    if len(data) > MAX_MODEL_BYTES or not data[:1000].lstrip().startswith(b"{"):
+    if not data[:1000].lstrip().startswith(b"{"):
         raise ModelFileError(foreign if data.strip() else f"{subject} is empty, not a model file; {_SAVE_AGAIN}.")
+    if len(data) > MAX_MODEL_BYTES or any(data.count(mark) > most for mark, most in _MOST_MARKS.items()):
+        raise ModelFileError(f"{subject} is larger than a model file can be; choose another, or {_SAVE_AGAIN}.")
     try:
         header = _Header.model_validate_json(data)
     except pydantic.ValidationError:
@@ -185,7 +189,7 @@ def _check_format(data: bytes, subject: str) -> None:
 def _fault(error: ValueError) -> str:
     if not isinstance(error, pydantic.ValidationError):
         return str(error).partition(";")[0].rstrip(".")[:200]
-    first = error.errors()[0]
+    first = error.errors(include_input=False)[0]
     if first["type"] == "value_error":
         return str(first["ctx"]["error"])[:200]
     where = text.quoted(".".join(map(str, first["loc"]))[:80])

@@ -7,8 +7,21 @@ import pydantic
 from mlr_core.errors import ChoiceError, MlrError
 
 
+def _failing_fast(schema: Any) -> Any:
+    """Only the first fault is told, and a damaged file's million would fill the memory."""
+    if isinstance(schema, dict) and schema.get("type") == "tuple":
+        schema["fail_fast"] = True
+    for part in schema.values() if isinstance(schema, dict) else schema if isinstance(schema, list) else ():
+        _failing_fast(part)
+    return schema
+
+
 class Frozen(pydantic.BaseModel):
     model_config = pydantic.ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: Any, handler: pydantic.GetCoreSchemaHandler, /) -> Any:
+        return _failing_fast(handler(source))
 
     @classmethod
     def of(cls, **values: Any) -> Self:

@@ -4,12 +4,14 @@ from typing import Literal
 
 from pydantic import Field
 
+from mlr_core.errors import LimitError
 from mlr_core.recipe.base import Frozen
 
 NumberTransform = Literal["log", "sqrt", "scale"]
 DatePart = Literal["year", "month", "weekday", "days"]
 DATE_PARTS = ("year", "month", "weekday", "days")
 MAX_POWER = 20
+MAX_PARTS = 6
 
 
 class Variable(Frozen):
@@ -35,11 +37,15 @@ class Variable(Frozen):
 class Term(Frozen):
     """One variable, or the interaction of several."""
 
-    parts: tuple[Variable, ...] = Field(min_length=1, max_length=6)
+    parts: tuple[Variable, ...] = Field(min_length=1, max_length=MAX_PARTS)
 
     @classmethod
     def over(cls, *parts: Variable | str) -> "Term":
         """`Term.over("bmi", "smoker")` is their interaction."""
+        if len(parts) > MAX_PARTS:
+            raise LimitError(
+                f"An interaction has {len(parts)} parts and the limit is {MAX_PARTS}; cross fewer columns."
+            )
         return cls.of(parts=tuple(Variable(column=part) if isinstance(part, str) else part for part in parts))
 
     @property
