@@ -44,7 +44,9 @@ class GroupLasso:
                 u -= z
             sparse[:, live], dual[:, live] = z, u * rho
             apart, moved = np.abs(x - z).max(axis=0), np.abs(z - before).max(axis=0) * rho
-            step[live] *= np.clip(np.sqrt((apart * np.sqrt(rho) + 1e-300) / (moved + 1e-300)), 0.5, 2)
+            # Unlike `apart`, this is zero while a fit slides along dependent columns, so the slide speeds up.
+            strain = np.abs(before + _RELAXATION * (x - before) - z).max(axis=0)
+            step[live] *= np.clip(np.sqrt((strain * np.sqrt(rho) + 1e-300) / (moved + 1e-300)), 0.5, 2)
             live = live[np.maximum(apart, moved) > tolerance * self.penalties[live]]
             if not len(live):
                 break

@@ -175,6 +175,8 @@ class Path:
 
 
 def _ties(values: Floats, extreme: float) -> Flags:
+    if math.isinf(extreme):  # a term that makes the fit exact
+        return np.asarray(values == extreme)
     return np.abs(values - extreme) <= _TIE * max(1.0, abs(extreme))
 
 
