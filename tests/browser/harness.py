@@ -37,6 +37,12 @@ def free_port():
 @contextmanager
 def serve(script=ROOT / "app.py"):
     """Run a Streamlit script on a free port of the loopback address; yields its URL."""
+    with server_process(script) as (url, _):
+        yield url
+
+
+@contextmanager
+def server_process(script=ROOT / "app.py"):
     port = free_port()
     command = [sys.executable, "-m", "streamlit", "run", str(script), f"--server.port={port}", "--server.headless=true"]
     process = subprocess.Popen(command, cwd=ROOT, stdout=subprocess.DEVNULL)
@@ -45,7 +51,7 @@ def serve(script=ROOT / "app.py"):
         while not _listening(port):
             assert process.poll() is None and time.monotonic() < deadline, "the server did not start"
             time.sleep(0.1)
-        yield f"http://127.0.0.1:{port}"
+        yield f"http://127.0.0.1:{port}", process
     finally:
         process.kill()
         process.wait()

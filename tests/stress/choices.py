@@ -1,0 +1,181 @@
+"""Random Recipes, and all that the library can do with one."""
+
+import io
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
+
+from mlr_core import checks, explaining, validation
+from mlr_core.charts import checks as check_charts
+from mlr_core.charts import explaining as explaining_charts
+from mlr_core.errors import MlrError
+from mlr_core.exports.model_file import load_model, model_bytes
+from mlr_core.exports.report import ENDINGS, Report
+from mlr_core.exports.resuming import rerun
+from mlr_core.exports.scoring import Scoring, write_scored
+from mlr_core.fitting.contributions import typical_case
+from mlr_core.recipe import DATE_PARTS, Recipe, Term, Variable
+from mlr_core.recipe.search import CRITERION_LABELS, METHOD_LABELS
+from mlr_core.study import Study
+from mlr_core.validation.remedies import Remedies
+from mlr_core.validation.remedies_outcome import Outcome, Snapshot
+
+
+def random_study(random, table):
+    """A study that can be fitted, grown by one random change after another; None if no column can be the target."""
+    numbers = [name for name, kind in table.kinds.items() if kind == "number"]
+    if not numbers:
+        return None
+    target = numbers[-1] if random.random() < 0.7 else random.choice(numbers)
+    study, fitted = Study(table, target), None
+    for _ in range(random.randint(1, 12)):
+        with suppress(MlrError):
+            changed = study.with_recipe(_changed(random, study))
+            assert changed.fitter
+            study = changed
+            fitted = study if study.model else None
+    return fitted
+
+
+def _changed(random, study):
+    recipe, table, pick = study.recipe, study.table, random.choice
+    column, names = pick(list(table.kinds)), list(table.kinds)
+    levels = [str(level) for level in table.frame[column].dropna().unique()[:30]] or ["none"]
+
+    def variable(name):
+        transforms = DATE_PARTS if table.kinds[name] == "date" else (None, None, None, "log", "sqrt", "scale")
+        return Variable(column=name, transform=pick(transforms), power=pick([1, 1, 1, 1, 2, 3]))
+
+    def term():
+        return Term.over(*(variable(pick(names)) for _ in range(pick([1, 1, 2, 2, 3]))))
+
+    def some(values):
+        return tuple(random.sample(values, random.randint(0, min(len(values), 4))))
+
+    changes = [
+        lambda: recipe.with_preparing(target_transform=pick(["log", "sqrt"])),
+        lambda: recipe.with_preparing(terms=tuple(map(Term.over, some(names)))),
+        lambda: recipe.with_preparing(extra_terms=(*recipe.preparing.extra_terms, term())),
+        lambda: recipe.with_preparing(extra_terms=(*recipe.preparing.extra_terms, Term.over(column, pick(names)))),
+        lambda: recipe.with_preparing(missing=pick(["median", "mean"])),
+        lambda: recipe.with_preparing(outliers="iqr", fence_multiplier=pick([0.5, 1.5, 3])),
+        lambda: recipe.with_preparing(excluded_rows=some(table.frame.index.tolist())),
+        lambda: recipe.with_preparing(test_size=pick([0.01, 0.2, 0.5, 0.9]), seed=random.randrange(9)),
+        lambda: recipe.with_preparing(**{pick(["weights", "order"]): column}),
+        lambda: recipe.with_preparing(cluster=column).with_modelling(se="cluster"),
+        lambda: recipe.with_rule(column, role=pick(["use", "aside"])),
+        lambda: recipe.with_rule(column, categorical=True),
+        lambda: recipe.with_rule(column, ranks=tuple(levels)),
+        lambda: recipe.with_rule(column, reference=pick(levels)),
+        lambda: recipe.with_rule(column, merge_below=pick([2, 5, 15, 1000])),
+        lambda: recipe.with_rule(column, transform=pick(["log", "sqrt", "scale"])),
+        lambda: recipe.with_rule(column, missing=pick(["drop", "median", "mode", "level"])),
+        lambda: recipe.with_modelling(intercept=False),
+        lambda: recipe.with_modelling(each_dummy=True, off=()),
+        lambda: recipe.with_modelling(se=pick(["hc0", "hc1", "hc2", "hc3", "hac"]), lags=pick([None, 0, 3, 500])),
+        lambda: recipe.with_modelling(alpha=pick([1e-9, 0.1, 0.99]), confidence=pick([0.01, 0.9, 0.999999])),
+        lambda: recipe.with_modelling(solver="gradient"),
+        lambda: recipe.with_modelling(off=tuple(name for name in study.terms if random.random() < 0.6), by_hand=True),
+        lambda: _search(random, study).recipe,
+    ]
+    return pick(changes)()
+
+
+def _search(random, study, method=None):
+    method, criterion = method or random.choice(list(METHOD_LABELS)), random.choice([None, *CRITERION_LABELS])
+    keep = [name for name in study.terms if random.random() < 0.1]
+    return study.select(method, criterion=criterion, keep=keep, seconds=0.2)
+
+
+def fit(random, study):
+    model, fresh = study.model, Study(study.table, recipe=Recipe.model_validate_json(study.recipe.model_dump_json()))
+    pd.testing.assert_frame_equal(model.coefficients, fresh.model.coefficients)
+    assert np.isfinite(model.estimates).all() and not model.coefficients.index.has_duplicates
+    assert -1e-9 <= model.fit.r2 <= 1
+    return model.term_tests, model._repr_html_(), repr(model), study.entering(), study.notes(), study.holdout()
+
+
+def check(random, study):
+    card = checks.report_card(study.model)
+    pictures = [each.figure.to_json() for name in checks.TITLES for each in check_charts.pictures(study.model, name)]
+    return repr(card), [each.evidence for each in card.checks], card.notes, len(pictures)
+
+
+def remedy(random, study):
+    remedies, before, said = Remedies(study), Snapshot.of(study.model), []
+    for each in {each.label: each for name in checks.TITLES for each in remedies[name]}.values():
+        with suppress(MlrError):
+            outcome = Outcome(before, Snapshot.of(study.with_recipe(each.recipe).model))
+            said += [each.label, each.why, outcome.figures, outcome.changed_checks, outcome.coefficients]
+    return said
+
+
+def search(random, study):
+    said = []
+    for method in METHOD_LABELS:
+        with suppress(MlrError):
+            found = _search(random, study, method)
+            said += [found.summary, found.notes, [step.sentence for step in found.steps]]
+            assert study.with_recipe(found.recipe).model.terms == found.model.terms
+    return said
+
+
+def validate(random, study):
+    runs = [
+        lambda: validation.cross_validate(study, folds=3),
+        lambda: validation.stability(study, resamples=4),
+        lambda: validation.noise_baseline(study, shuffles=4),
+        lambda: validation.confirm(study),
+        lambda: validation.sensitivity(study),
+    ]
+    said = []
+    for run in runs:
+        with suppress(MlrError):
+            result = run()
+            said += [result.sentence, result.method, result.notes, hasattr(result, "shown") and result.shown()]
+    return said
+
+
+def explain(random, study):
+    model = study.model
+    shares, said = explaining.r2_shares(model), [explaining.sentences(model), explaining.anova_table(model)]
+    if model.terms:
+        explaining_charts.coefficient_chart(model, shares)
+        explaining_charts.shares_chart(shares)
+    for name, partners in list(explaining.effect_inputs(model).items())[:3]:
+        effect = explaining.effect(model, name, next(iter(partners), None))
+        explaining_charts.effect_chart(effect)
+        said.append(effect.caption)
+    return [*said, explaining.classic_summary(model)]
+
+
+def export(random, study):
+    report = Report(study)
+    for ending in ENDINGS:
+        with suppress(MlrError):
+            assert all(report.files(f"model{ending}").values())
+
+
+def predict(random, study):
+    model, table = study.model, study.table
+    scoring = Scoring(model)
+    scored = scoring.of_rows(table, np.ones(len(table.frame), dtype=bool))
+    write_scored([scored], io.BytesIO(), random.choice(["scored.csv", "scored.xlsx"]))
+    return scoring.summary, model.prediction_notes, scored.predictions.status.unique().tolist()
+
+
+def save_and_load(random, study):
+    model = study.model
+    opened = load_model(model_bytes(model, all_candidates=random.random() < 0.5))
+    assert opened.terms == model.terms
+    if cases := typical_case(model):
+        before, after = model.predict(cases), opened.predict(cases)
+        assert np.allclose(after.predicted, before.predicted, rtol=1e-6, atol=1e-9 * model.fit.sigma, equal_nan=True)
+    resumed = rerun(opened, study.table).study.model
+    pd.testing.assert_frame_equal(resumed.coefficients, model.coefficients)
+    assert Report(opened).files("model.md")
+
+
+# Any of these may refuse, but a model that could be fitted must not be turned away by these.
+ALWAYS_WORK = [fit, check, remedy, search, validate, export, predict, save_and_load, explain]

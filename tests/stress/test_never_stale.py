@@ -1,0 +1,78 @@
+"""After an upload, a tab that has seen the earlier file shows what a new tab shows."""
+
+import hashlib
+import io
+import math
+import re
+import zipfile
+
+import numpy as np
+import pandas as pd
+
+from mlr_core.recipe import Recipe
+from tests.stress.monkey import Visitor
+
+PAGES = ("upload", "preprocess", "assumptions", "selection", "predict", "report")
+RECIPE = Recipe().with_preparing(target="y", test_size=0.2)
+
+
+def csv_pair(rows):
+    """Two files of equal length that differ in one digit, far from both ends."""
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": random.uniform(1, 9, rows), "z": random.normal(size=rows)})
+    frame["y"] = 30 + 2 * frame.x + random.normal(size=rows)
+    frame.loc[rows // 3 + 1, "y"] = 39.5
+    before = frame.to_csv(index=False).encode()
+    assert before.count(b",39.5\n") == 1
+    return before, before.replace(b",39.5\n", b",99.5\n")
+
+
+def content_of(data):
+    """Without the time of making."""
+    if data.startswith(b"PK"):
+        archive = zipfile.ZipFile(io.BytesIO(data))
+        data = b"".join(archive.read(name) for name in archive.namelist() if name != "docProps/core.xml")
+    return hashlib.sha256(re.sub(rb"[0-9a-f]{8}-[0-9a-f-]{27}", b"", data)).hexdigest()
+
+
+def on_screen(tab, downloads):
+    shown = {
+        "text": [each.value for each in (*tab.at.markdown, *tab.at.caption)],
+        "markup": [each.proto.body for each in tab.at.main.get("html")],
+        "figures": [each.value for each in tab.at.metric],
+        "charts": tab.charts,
+        "tables": [each.value.to_csv() for each in tab.at.dataframe],
+        "switches": [each.proto.json for each in tab.at.get("bidi_component")],
+    }
+    return shown | {label: content_of(build()) for label, build in tab.downloads().items() if downloads(label)}
+
+
+def every_view(tab, skipped=(), downloads=lambda label: True):
+    views = {}
+    for page in PAGES:
+        for label, state in [(None, None), *tab.visit(page).folds().items()]:
+            if label not in skipped:
+                views[page, label] = on_screen(tab.unfold(state) if state else tab, downloads)
+    return views
+
+
+def assert_never_stale(rows, **options):
+    before, after = csv_pair(rows)
+    used = Visitor().load(before, recipe=RECIPE)
+    old = every_view(used, **options)
+    new = every_view(used.load(after, recipe=RECIPE), **options)
+    fresh = every_view(Visitor().load(after, recipe=RECIPE), **options)
+    for view, shown in fresh.items():
+        assert new[view] == shown, view
+    assert {page for page, label in fresh if fresh[page, label] != old[page, label]} >= set(PAGES[1:])
+
+
+def test_one_changed_cell_reaches_every_page_and_download(monkeypatch):
+    for panel in ("validate", "compare_methods"):
+        monkeypatch.setattr(f"mlr_app.panels.{panel}.UNASKED_SECONDS", math.inf)
+    assert_never_stale(40)
+
+
+def test_one_changed_cell_among_many_rows_does_too():
+    """Past 50,000 rows, and past 1 MiB in a download, Streamlit's own caches look only at samples."""
+    assert_never_stale(60_000, skipped=["Validate", "Compare"], downloads=lambda label: "CSV" in label)
