@@ -75,18 +75,17 @@ def _workbook(data: bytes, request: Message) -> Iterator[Message]:
     top, left = chosen.start or (0, 0)
     yield {"sheet": chosen.name, "rows": chosen.height, "columns": chosen.width, "first_row": top + 1}
     if chosen.height * chosen.width <= request["cells"] and chosen.width <= request["columns"]:
-        percents = _percent_columns(data, chosen.name, top, left + chosen.width)
+        percents: set[int] = set()
+        with contextlib.suppress(Exception):  # an .xls, or styles that openpyxl rejects and Excel passes over
+            percents = _percent_columns(data, chosen.name, top, left + chosen.width)
         columns = zip(*chosen.to_python(preserve_errors=True, empty_as_none=True), strict=True)
         yield from (_column(values, percent=place in percents) for place, values in enumerate(columns, left))
 
 
 def _percent_columns(data: bytes, sheet: str, top: int, width: int) -> set[int]:
     """The columns of an .xlsx whose first numbers mostly show as percentages. Calamine does not give formats."""
-    if not data.startswith(b"PK"):
-        return set()
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        parts = set(archive.namelist())
-        if {"xl/styles.xml", "xl/workbook.xml"} - parts or not re.search(_PERCENT_STYLE, archive.read("xl/styles.xml")):
+        if not re.search(_PERCENT_STYLE, archive.read("xl/styles.xml")):
             return set()
     import openpyxl
 

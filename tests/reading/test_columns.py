@@ -1,6 +1,7 @@
 """What cells mean: numbers, missing codes, dates and levels."""
 
 import io
+import zipfile
 
 import numpy as np
 import pandas as pd
@@ -95,14 +96,26 @@ def test_euros_with_three_digits_after_a_point_are_asked_about():
         table(["1.200 €", "900 €"])
 
 
-def test_cells_formatted_as_percentages_read_as_they_are_shown():
+def percent_workbook():
     out = io.BytesIO()
     with xlsxwriter.Workbook(out) as book:
         sheet = book.add_worksheet()
         sheet.write_row(1, 1, [2024, "margin", "points", "plain"])
         for place, code in enumerate(["0%", "0.0%;[Red]-0.0%", '0.00"%"', "General"], 1):
             sheet.write_column(2, place, [0.15, 0.07, 0.025], book.add_format({"num_format": code}))
-    found = read(out.getvalue())
+    return out.getvalue()
+
+
+def test_odd_styles_do_not_keep_a_workbook_from_reading():
+    out = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(percent_workbook())) as old, zipfile.ZipFile(out, "w") as new:
+        for name in old.namelist():
+            new.writestr(name, old.read(name).replace(b'patternType="gray125"', b'patternType="plaid"'))
+    assert read(out.getvalue()).frame["margin"].tolist() == [0.15, 0.07, 0.025]
+
+
+def test_cells_formatted_as_percentages_read_as_they_are_shown():
+    found = read(percent_workbook())
     shown, stored = [15, 7, 2.5], [0.15, 0.07, 0.025]
     assert found.frame.to_dict("list") == {"2024": shown, "margin": shown, "points": stored, "plain": stored}
     assert "15% as 15, in “2024” and “margin”" in found.notes[0]
