@@ -1,15 +1,16 @@
 """The triangular factor of [1 | X | y]: one pass over the rows, and every fit comes from it."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 
 import numpy as np
 import pandas as pd
-from scipy.linalg import blas, lapack
+from scipy.linalg import lapack
 
 from mlr_core import text
+from mlr_core.cores import in_parallel, one_blas_thread
 from mlr_core.errors import DataError
 from mlr_core.preparing import Design, Encoder, Prepared, RowRules
 from mlr_core.preparing.encoding import count_of
@@ -20,6 +21,7 @@ _HOUSEHOLDER_FLOPS = 2e7
 # Cholesky's error grows with the square of the condition number; this keeps about nine digits.
 _SAFE_CONDITION = 3e3
 _SHIFT_SAMPLE_ROWS = 500
+_STRETCH_ROWS = 65_536
 _LARGEST_VALUE = 1e150
 
 
@@ -84,29 +86,33 @@ def factor_of_block(design: Design, rules: RowRules, block: pd.DataFrame) -> Fac
     shift[[column.is_dummy for column in design.columns]] = 0
     weights = numbers_of(block[design.weights])[at] if design.weights else None
 
-    def pieces() -> Iterator[Floats]:
-        for place, piece in encoder.pieces(at, shift):
+    def pieces(start: int) -> Iterator[Floats]:
+        stretch = slice(start, min(start + _STRETCH_ROWS, rows))
+        for place, piece in encoder.pieces(stretch if isinstance(at, slice) else at[stretch], shift):
             if weights is not None:
-                piece *= np.sqrt(weights[place])[:, None]
+                piece *= np.sqrt(weights[stretch][place])[:, None]
             yield piece
 
-    r = _triangle(pieces, rows, width)
+    starts, r = range(0, rows, _STRETCH_ROWS), None
+    with one_blas_thread():
+        if rows > 2 * width and rows * width**2 > _HOUSEHOLDER_FLOPS:
+            r = _cholesky_if_safe(reduce(np.add, in_parallel(lambda start: _gram(pieces(start)), starts)))
+        if r is None:
+            r = _stacked(in_parallel(lambda start: _stacked(map(triangularise, pieces(start))), starts))
     return Factor(r, shift, rows, 0.0 if weights is None else float(np.log(weights).sum()))
 
 
-def _triangle(pieces: Callable[[], Iterable[Floats]], rows: int, width: int) -> Floats:
-    if rows > 2 * width and rows * width**2 > _HOUSEHOLDER_FLOPS:
-        r = _by_cholesky(pieces(), width)
-        if r is not None:
-            return r
-    return reduce(lambda r, more: triangularise(np.vstack([r, more])), map(triangularise, pieces()))
+def _stacked(triangles: Iterable[Floats]) -> Floats:
+    return reduce(lambda r, more: triangularise(np.vstack([r, more])), triangles)
 
 
-def _by_cholesky(pieces: Iterable[Floats], width: int) -> Floats | None:
+def _gram(pieces: Iterable[Floats]) -> Floats:
+    with np.errstate(all="ignore"):
+        return reduce(np.add, (piece.T @ piece for piece in pieces))
+
+
+def _cholesky_if_safe(gram: Floats) -> Floats | None:
     """Several times faster than Householder. None where the result shows that it was not safe."""
-    gram = np.zeros((width, width), order="F")
-    for piece in pieces:
-        gram = blas.dsyrk(1.0, piece, beta=1.0, c=gram, trans=1, overwrite_c=True)
     if not np.isfinite(gram).all():
         return None
     # A level that this block lacks is a column of zeros, and its factor is zeros too.
@@ -115,6 +121,6 @@ def _by_cholesky(pieces: Iterable[Floats], width: int) -> Floats | None:
     scaled, failed = lapack.dpotrf(gram[np.ix_(present, present)] / norms / norms[:, None])
     if failed or np.linalg.cond(scaled) > _SAFE_CONDITION:
         return None
-    r = np.zeros((width, width), order="F")
+    r = np.zeros_like(gram, order="F")
     r[np.ix_(present, present)] = scaled * norms
     return r

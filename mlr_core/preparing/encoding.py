@@ -125,7 +125,14 @@ class Encoder:
             place = slice(start, min(start + size, total))
             rows = place.stop - start
             out = buffer[: rows * width].reshape((rows, width), order="F")
-            yield place, self.matrix(place if isinstance(at, slice) else at[place], shift, out)
+            yield place, self.matrix(_part_of(at, place, self.rows), shift, out)
+
+
+def _part_of(at: At, place: slice, rows: int) -> At:
+    if not isinstance(at, slice):
+        return at[place]
+    part = range(rows)[at][place]
+    return slice(part.start, part.stop, part.step)
 
 
 def count_of(at: At, rows: int) -> int:

@@ -9,12 +9,14 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from mlr_core.cores import in_parallel
 from mlr_core.preparing.summary import RowPicker, Summary, summed
 from mlr_core.preparing.values import At, blanks_of, labels_of, numbers_of
 from mlr_core.reading import Source
 from mlr_core.reading.table import kind_of
 from mlr_core.recipe import Preparing
 
+_ROWS_WORTH_THREADS = 200_000
 # A house sold twice does not make its id a measurement.
 _DISTINCT_SHARE = 0.95
 _IDENTIFIER_NAME = re.compile(r"^\s*$|^\(?(unnamed|row ?names?)\b|(?<![a-z])(id|idx|index)(?![a-z])")
@@ -58,7 +60,9 @@ def summarise(column: pd.Series, at: At, choices: Preparing, fill: float | str |
 
 def _survey_block(block: pd.DataFrame, columns: Sequence[str], choices: Preparing, pick: RowPicker) -> Survey:
     at = pick(block)
-    summaries = {name: summarise(block[name], at, choices) for name in columns}
+    each = in_parallel if len(block) > _ROWS_WORTH_THREADS else map
+    series = [block[name] for name in columns]
+    summaries = dict(zip(columns, each(lambda column: summarise(column, at, choices), series), strict=True))
     identifiers = frozenset(name for name in columns if _named_as_identifier(name) and _counts_rows(block[name], at))
     holed = [name for name in columns if summaries[name].blanks]
     return Survey(summaries, identifiers, _blank_patterns(block, at, holed, choices.target))

@@ -81,3 +81,12 @@ def test_a_toggle_does_not_read_the_rows():
         del study.table.frame[column]
     assert_allclose(study.fit(["a", "g"]).coefficients, expected)
     assert_allclose(study.with_recipe(study.fit(["a", "g"]).recipe).fit().coefficients, expected)
+
+
+def test_a_table_of_several_stretches_with_blanks_and_weights():
+    frame = mixed(150_000)
+    frame.loc[::1000, "a"] = np.nan
+    for rows in (frame, frame.dropna()):
+        oracle = smf.wls("y ~ a + b + c", rows, weights=rows.w).fit()
+        assert_allclose(Study(rows, formula="y ~ a + b + c", weights="w").fit().coefficients.se, oracle.bse)
+        assert_allclose(Study(rows, formula="y ~ a + b + c", weights="w").fit().coefficients.estimate, oracle.params)

@@ -1,0 +1,60 @@
+"""Share a pass over the rows among the processor's cores.
+
+BLAS's own threads wait for each other on every small piece, which is ten times slower as soon as another program wants a
+core. So each of our threads takes a long stretch of rows, and BLAS keeps to one thread meanwhile.
+"""
+
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from typing import TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+T = TypeVar("T")
+Item = TypeVar("Item")
+_MOST_THREADS = 8
+
+
+class _OneBlasThread:
+    """The setting belongs to the process, so the last pass to end restores it."""
+
+    def __init__(self) -> None:
+        self._lock, self._passes, self._undo = threading.Lock(), 0, ExitStack()
+
+    @contextmanager
+    def __call__(self) -> Iterator[None]:
+        with self._lock:
+            if not self._passes:
+                self._undo.enter_context(_libraries().limit(limits=1, user_api="blas"))
+            self._passes += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._passes -= 1
+                if not self._passes:
+                    self._undo.close()
+
+
+@cache
+def _libraries() -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401  (it brings a BLAS of its own)
+
+    return ThreadpoolController()
+
+
+one_blas_thread = _OneBlasThread()
+
+
+def in_parallel(work: Callable[[Item], T], items: Sequence[Item]) -> Iterator[T]:
+    """`map` on threads. Results come in order, so a sum of them does not depend on the number of cores."""
+    threads = min(len(items), os.cpu_count() or 1, _MOST_THREADS)
+    if threads < 2:
+        yield from map(work, items)
+        return
+    with ThreadPoolExecutor(threads) as pool:
+        yield from pool.map(work, items)
