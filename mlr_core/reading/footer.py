@@ -9,7 +9,7 @@ from mlr_core import text
 from mlr_core.reading.findings import Findings, Floats, Guess, OverridableError, excerpt
 from mlr_core.reading.grid import Grid
 from mlr_core.reading.header import CellType, cell_type, measured_columns
-from mlr_core.reading.subtotals import TOTAL, readings, subtotals
+from mlr_core.reading.subtotals import ANY_TOTAL, TOTAL, readings, subtotals
 from mlr_core.recipe import Reading
 
 FOOTER_ROWS = 60
@@ -105,7 +105,7 @@ def _note_left_out(rows: Grid, what: str, findings: Findings) -> None:
 
 def _label(row: list[str]) -> str:
     words = [cell for cell in row if cell_type(cell) == "word"]
-    return next((word for word in words if re.match(TOTAL, word)), next(iter(words or filter(None, row)), ""))
+    return next((word for word in words if re.search(ANY_TOTAL, word)), next(iter(words or filter(None, row)), ""))
 
 
 class _Tail:

@@ -19,7 +19,7 @@ _TOLERANCE = 1e-3
 
 
 def subtotals(grid: Grid) -> Positions:
-    """The rows that are called a total and are the sum of rows beside them. A lone one at the end is the footer's."""
+    """The rows that are called a total, if most are the sum of rows beside them. A lone last one is the footer's."""
     first = grid.rows(slice(_FIRST_ROWS))
     labels = [at for at, raw in enumerate(first.columns[:_LABEL_COLUMNS]) if len(_called_total(raw))]
     rows = np.unique(np.concatenate([np.arange(0), *(_called_total(grid.columns[at]) for at in labels)]))
@@ -27,14 +27,13 @@ def subtotals(grid: Grid) -> Positions:
         return rows[:0]
     measured = measured_columns(first.rows(slice(30)).lists())
     columns = [readings(grid.columns[at]) for at, kind in measured.items() if kind == "number"]
-    filled = sum((np.abs(ways[0][rows]) > 0 for ways in columns), np.zeros(len(rows)))
-
-    def are_sums(terms: int) -> Mask:
-        matched = sum(np.any([_add_up(values, rows, terms) for values in ways], axis=0) for ways in columns)
-        return np.asarray(matched >= np.maximum(filled / 2, 1))
-
-    # A firm called Total may match by chance, or share a year with the row before, but not add up most of the time.
-    return rows[are_sums(1)] if are_sums(2).sum() > np.count_nonzero(filled) / 2 else rows[:0]
+    filled, matched = np.zeros((2, len(rows)), dtype=int)
+    for ways in columns:
+        filled += np.abs(ways[0][rows]) > 0
+        matched += np.any([_add_up(values, rows) for values in ways], axis=0)
+    # A firm called Total may match by chance, but not most of the time. Where most do, the rest span other rows.
+    sums = np.count_nonzero(matched >= np.maximum(filled / 2, 1))
+    return rows[filled > 0] if sums > np.count_nonzero(filled) / 2 else rows[:0]
 
 
 def _called_total(raw: Raw) -> Positions:
@@ -43,13 +42,13 @@ def _called_total(raw: Raw) -> Positions:
     return np.flatnonzero(mask(pc.match_substring_regex(trimmed(raw.cells), ANY_TOTAL)))
 
 
-def _add_up(values: Floats, rows: Positions, terms: int) -> Mask:
-    """Whether each of the rows is the sum of at least `terms` values: since the one before, up to the next, or all."""
+def _add_up(values: Floats, rows: Positions) -> Mask:
+    """Whether each of the rows is the sum of two or more values: those since the one before, up to the next, or all."""
     data = np.nan_to_num(values)
     data[rows] = 0
     with np.errstate(all="ignore"):
         close = np.abs(_sums_beside(data, rows) - values[rows]) < _TOLERANCE * np.abs(values[rows])
-    return np.asarray((close & (_sums_beside(np.abs(np.sign(data)), rows) >= terms)).any(axis=0))
+    return np.asarray((close & (_sums_beside(np.abs(np.sign(data)), rows) >= 2)).any(axis=0))
 
 
 def _sums_beside(data: Floats, rows: Positions) -> Floats:

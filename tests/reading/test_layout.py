@@ -98,6 +98,15 @@ def test_subtotals_are_left_out_and_one_override_keeps_them(rows):
     assert read(content.encode(), guess.override(Reading(), 0)).frame.y.sum() >= 2 * 107
 
 
+def test_a_subtotal_after_a_group_that_has_none():
+    groups = ["A,1", "A,2", "A_Total,3", "B,4", "B,5", "B_Total,9", "C,7", "D,2", "D,6", "D_Total,8"]
+    table = read(
+        "\n".join(["kind,area,y", *(f"shops,{row.replace('_', ' ')}" for row in groups), "shops,E,1"]).encode()
+    )
+    assert table.frame.y.tolist() == [1, 2, 4, 5, 7, 2, 6, 1]
+    assert "“A Total”, “B Total” and “D Total”" in table.notes[0]
+
+
 def test_a_firm_called_total_stays_though_it_matches_once():
     content = "firm,y\nBP,1\nEni,2\nTotal,3\nBP,5\nEni,9\nTotal,4\nBP,6\nEni,2\nTotal,5\n"
     assert len(read(content.encode()).frame) == 9
