@@ -1,6 +1,6 @@
 """Share a pass over the rows among the processor's cores.
 
-BLAS's own threads wait for each other on every small piece, which is ten times slower as soon as another program wants a
+BLAS's own threads wait for each other on every small piece, which is ten times slower once another program wants a
 core. So each of our threads takes a long stretch of rows, and BLAS keeps to one thread meanwhile.
 """
 
