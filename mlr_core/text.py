@@ -74,7 +74,7 @@ def quoted(name: str) -> str:
 def listing(items: Iterable[object], last: str = "and", most: int = 8) -> str:
     """'a, b and c'; past `most` items, 'a, b and 12 more'."""
     words = [str(item) for item in items]
-    if len(words) > most:
+    if len(words) > most + 1:  # "1 more" would be no shorter than the item
         words = [*words[:most], f"{len(words) - most:,} more"]
     return "".join(words) if len(words) < 2 else f"{', '.join(words[:-1])} {last} {words[-1]}"
 

@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 from mlr_core import text
 from mlr_core.errors import TooFewRowsError
 from mlr_core.fitting import Change, Model, change_between
+from mlr_core.fitting.inference import vif_per_column
 from mlr_core.study import Study
 
 Row = dict[str, Any]
@@ -169,7 +170,7 @@ class _Rows:
         test = self.tests.get(name, {})
         p = test.get("p", math.nan)
         if name in self.model.solution.places:
-            row |= self._estimates(name) | {"vif": text.fixed(test["gvif"] ** (1 / max(test["df"], 1)), 1)}
+            row |= self._estimates(name) | {"vif": text.fixed(vif_per_column(name, self.model.solution), 1)}
         row |= self._untested(test, on) if math.isnan(p) else self._tested(name, test, on)
         marks = {"off": not on, "tested": p >= 0, "significant": p < self.alpha, "crossed": name in self.crossed}
         return row | {"marks": " ".join(mark for mark, applies in marks.items() if applies)}
@@ -195,9 +196,15 @@ class _Rows:
 
     def _estimates(self, name: str) -> Row:
         places, columns = self.model.solution.places[name], self.model.solution.columns
-        if len(places) == 1 and columns[places[0]].name == name:
-            _, estimate, se, interval, *_ = self.coefficient(places[0])
-            return {"estimate": estimate, "se": se, "interval": interval, "note": self.model.conditions.get(name, "")}
+        if len(places) == 1:
+            _, estimate, se, interval, *_, condition = self.coefficient(places[0])
+            contrasts = [
+                f"{level} against {self.model.design.coding_of[part].reference}"
+                for part, level in columns[places[0]].parts
+                if level is not None and columns[places[0]].name != name
+            ]
+            note = ", ".join(filter(None, [*contrasts, condition]))
+            return {"estimate": estimate, "se": se, "interval": interval, "note": note}
         row: Row = {
             "parts": [self.coefficient(place) for place in places]
             if self.opened is None or name in self.opened

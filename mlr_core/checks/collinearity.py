@@ -9,7 +9,7 @@ import pandas as pd
 from mlr_core import text
 from mlr_core.checks.result import Check, Test, Verdict
 from mlr_core.fitting import Model, Solution
-from mlr_core.fitting.inference import gvif
+from mlr_core.fitting.inference import vif_per_column
 from mlr_core.fitting.solution import Alias
 
 WARN, FAIL = 5.0, 10.0
@@ -48,7 +48,7 @@ class Overlap:
     def inflation(self) -> "pd.Series[float]":
         """GVIF^(1/df) by predictor, the largest first."""
         places = self.solution.places
-        values = {name: gvif(name, self.solution) ** (1 / len(places[name])) for name in places}
+        values = {name: vif_per_column(name, self.solution) for name in places}
         return pd.Series(values, dtype=float).sort_values(ascending=False, kind="stable")
 
     def partners(self, name: str) -> list[str]:

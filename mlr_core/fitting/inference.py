@@ -108,6 +108,11 @@ def gvif(name: str, solution: Solution) -> float:
     return max(1.0, math.exp(min(_log_volume(spread) + _log_volume(precision), 700)))
 
 
+def vif_per_column(name: str, solution: Solution) -> float:
+    """GVIF^(1/df), which reads like the VIF of a single column."""
+    return float(gvif(name, solution) ** (1 / len(solution.places[name])))
+
+
 def _log_volume(columns: Floats) -> float:
     """log det(AᵀA)."""
     if columns.shape[1] == 1:
