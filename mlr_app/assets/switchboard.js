@@ -5,6 +5,7 @@ const BRIEF_CELLS = ["name", "p", "moved"];
 const CELLS = [...BRIEF_CELLS, "note", "estimate", "se", "interval", "vif"];
 const FITS_ON_SCREEN = 13;
 const CATCH_UP_MS = 120;
+const RESEND_MS = 1500;
 const boards = new WeakMap();
 // Outlives the board, so that a visit to another page does not reset it.
 const preferences = { view: "overview" };
@@ -51,7 +52,15 @@ class Board {
     clearTimeout(this.catchUp);
     this.unseen.push({ id, term, on, opened: [...this.opened] });
     this.part(".board").setAttribute("aria-busy", true);
+    this.sendFlips();
+  }
+
+  // A message can get lost, as in a reconnection, and the table would stay behind its switches.
+  sendFlips() {
+    clearTimeout(this.resend);
+    if (!this.unseen.length || !this.part(".board")?.isConnected) return;
     this.send("flips", this.unseen);
+    this.resend = setTimeout(() => this.sendFlips(), RESEND_MS);
   }
 
   show(view) {

@@ -1,7 +1,7 @@
 """The real server and Chromium: visitors are kept apart, and what is forgotten or expired leaves the process."""
 
-import io
 import json
+import re
 import time
 from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
@@ -15,6 +15,10 @@ from tests.browser.harness import Tab, chromium, serve
 
 BROWSERS = 10
 PATIENCE_SECONDS = 20
+LOSE_THE_NEXT_MESSAGE = """() => {
+    const send = WebSocket.prototype.send
+    WebSocket.prototype.send = () => { WebSocket.prototype.send = send }
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -79,6 +83,13 @@ def test_expiry_leaves_nothing_in_the_process(browser, url):
     assert_nothing_is_held(url, "top_secret")
 
 
+def test_a_flip_whose_message_is_lost_still_counts(browser, url):
+    tab = Tab.in_new_browser(browser, url).upload(private_table("some"), "y").visit("Selection")
+    tab.page.evaluate(LOSE_THE_NEXT_MESSAGE)
+    tab.page.get_by_role("switch", name="some kind").click()
+    expect(tab.page.locator(".scores")).to_contain_text("1 of 2")
+
+
 def test_ten_browsers_at_once_see_only_their_own(browser, url):
     """Each step is started in all ten before any is waited for. The files share their name and their shape."""
     tabs = {f"owner{number}": Tab.in_new_browser(browser, url) for number in range(BROWSERS)}
@@ -88,20 +99,18 @@ def test_ten_browsers_at_once_see_only_their_own(browser, url):
         field = tab.page.locator('input[type="file"]').first
         field.set_input_files({"name": "data.csv", "mimeType": "text/csv", "buffer": content})
     for tab in tabs.values():
-        tab.choose("Target", "y")
+        box = tab.page.get_by_role("combobox", name="Target")
+        box.click()
+        tab.page.get_by_role("option", name="y", exact=True).click()
     for tab in tabs.values():
+        expect(tab.sidebar).to_contain_text("Rows in use")
         tab.page.locator(".st-key-navigation").get_by_role("link", name="Selection").click()
     for word, tab in tabs.items():
-        expect(tab.page.locator(".name")).to_contain_text(["x", f"{word} kind"])
-    for word, tab in tabs.items():
         tab.page.get_by_role("switch", name=f"{word} kind").click()
-    for word, tab in tabs.items():
-        expect(tab.page.locator(".sentence")).to_contain_text(f"{word} kind")
-        expect(tab.page.locator('tbody[data-term="x"] td.estimate')).to_contain_text(str(slopes[word]))
-        tab.page.locator(".st-key-navigation").get_by_role("link", name="Report").click()
     leaver = tabs.pop("owner0")
     leaver.settle().click("Forget my data").click("Forget everything")
     expect(leaver.sidebar).to_contain_text("None yet")
     for word, tab in tabs.items():
-        estimates = pd.read_csv(io.BytesIO(tab.download("CSV")), index_col=0).iloc[:, 0]
-        assert estimates["x"] == pytest.approx(slopes[word], abs=0.01)
+        expect(tab.page.locator(".sentence")).to_contain_text(f"{word} kind")
+        expect(tab.page.locator(".equation")).to_contain_text(str(slopes[word]))
+        assert set(re.findall(r"owner\d", " ".join(tab.page.locator(".name").all_text_contents()))) == {word}
