@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from mlr_core.errors import TooFewRowsError
+from mlr_core.fitting.factor import triangularise
 from mlr_core.fitting.inference import FTest
 from mlr_core.fitting.model import Model, tests_table
 from mlr_core.preparing.values import Floats
@@ -44,7 +45,7 @@ def _leftover(model: Model) -> Floats:
 def _from_leftover(model: Model, name: str, leftover: Floats) -> FTest | None:
     places = list(model.fitter.candidates[name].places)
     df_residual = model.solution.df_residual - len(places)
-    r = np.linalg.qr(leftover[:, [*places, -1]], mode="r")
+    r = triangularise(leftover[:, [*places, -1]])
     lengths = np.linalg.norm(model.fitter.factor.r[:, [*places, -1]], axis=0)
     if df_residual < 1 or (np.abs(np.diag(r)) <= _CLOSE_CALL * lengths + model.fitter.floors[[*places, -1]]).any():
         return None

@@ -122,4 +122,4 @@ def _log_volume(columns: Floats) -> float:
 
 def _packed_r(tall: Floats) -> Floats:
     """R of a QR, with scraps below the diagonal. NumPy's wrapper costs more than a term's few columns do."""
-    return lapack.dgeqrf(tall)[0][: tall.shape[1]]
+    return np.asarray(lapack.dgeqrf(tall)[0][: tall.shape[1]])

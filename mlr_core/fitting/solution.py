@@ -110,7 +110,7 @@ def solve_columns(
     """`matrix` and `shift` hold the columns, then the target. A column must add more than its floor to be kept."""
     k = len(columns)
     r = triangularise(matrix)
-    kept, left_out = list(range(k)), []
+    kept, left_out = list(range(k)), list[int]()
     if (weak := np.flatnonzero(np.abs(np.diag(r)[:k]) <= floors)).size:
         kept, left_out = _skip_dependent(r, floors, int(weak[0]))
     rank = len(kept)

@@ -45,11 +45,12 @@ class Prepared:
         """The reason for each dropped row, by row number."""
         if not self.counts.dropped:
             return pd.Series([], index=pd.Index([], name="row"), name="reason", dtype=str)
-        return pd.concat(self.source.map(partial(_dropped_rows, self.rules)))
+        dropped: pd.Series = pd.concat(self.source.map(partial(_dropped_rows, self.rules)))
+        return dropped
 
     def test_rows(self) -> pd.DataFrame:
         frame = self.frame_for("A test share")
-        return frame[self.rules.fates(frame) == HELD_OUT]
+        return frame.take(np.flatnonzero(self.rules.fates(frame) == HELD_OUT))
 
 
 def prepare(source: Source, choices: Preparing) -> Prepared:

@@ -13,7 +13,7 @@ from mlr_core.cores import in_parallel
 from mlr_core.preparing.summary import RowPicker, Summary, summed
 from mlr_core.preparing.values import At, blanks_of, labels_of, numbers_of
 from mlr_core.reading import Source
-from mlr_core.reading.table import kind_of
+from mlr_core.reading.columns import kind_of
 from mlr_core.recipe import Preparing
 
 _ROWS_WORTH_THREADS = 200_000

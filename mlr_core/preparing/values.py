@@ -39,7 +39,7 @@ class Labels:
 
     def counts(self, at: At = EVERY_ROW) -> dict[str, int]:
         counts = np.bincount(self.codes[at].astype(np.intp) + 1, minlength=len(self.names) + 1)[1:]
-        return {self.names[code]: int(counts[code]) for code in np.flatnonzero(counts)}
+        return {self.names[code]: int(counts[code]) for code in np.flatnonzero(counts).tolist()}
 
     def looked_up(self, table: dict[str, int]) -> npt.NDArray[np.int32]:
         """Each row's entry in `table`, matched exactly or else by `level_key`; −1 where there is none."""
@@ -48,7 +48,7 @@ class Labels:
             key = level_key(label)
             loosely[key] = entry if loosely.get(key, entry) == entry else -1  # 'aa' is neither 'AA' nor 'Aa'
         entries = [table[name] if name in table else loosely.get(level_key(name), -1) for name in self.names]
-        return np.array([*entries, -1], dtype=np.int32)[self.codes]
+        return np.asarray(np.array([*entries, -1], dtype=np.int32)[self.codes])
 
 
 def numbers_of(column: pd.Series) -> Floats:

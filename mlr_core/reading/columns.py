@@ -23,7 +23,7 @@ from mlr_core.recipe.reading import ColumnReading, DecimalMark
 _MARKS = {".": "point (1,234.5)", ",": "comma (1.234,5)"}
 _USUAL_MARKS: dict[tuple[str | None, bool], DecimalMark] = {(",", True): ".", (",", False): ".", (";", False): ","}
 """By the separator, and whether the number in doubt holds a point."""
-_ORDERS = {True: "day first (31/01/2024)", False: "month first (01/31/2024)"}
+_ORDERS: dict[bool | None, str] = {True: "day first (31/01/2024)", False: "month first (01/31/2024)"}
 _KINDS = {"number": "number", "category": "category", "date": "date", "text": "text"}
 
 
