@@ -177,5 +177,4 @@ def save_and_load(random, study):
     assert Report(opened).files("model.md")
 
 
-# Any of these may refuse, but a model that could be fitted must not be turned away by these.
 ALWAYS_WORK = [fit, check, remedy, search, validate, export, predict, save_and_load, explain]

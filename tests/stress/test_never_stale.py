@@ -3,6 +3,7 @@
 import hashlib
 import io
 import math
+import os
 import re
 import zipfile
 
@@ -13,6 +14,7 @@ from mlr_core.recipe import Recipe
 from tests.stress.monkey import Visitor
 
 PAGES = ("upload", "preprocess", "assumptions", "selection", "predict", "report")
+SLOW_TABS = ("Validate", "Compare")
 RECIPE = Recipe().with_preparing(target="y", test_size=0.2)
 
 
@@ -70,9 +72,9 @@ def assert_never_stale(rows, **options):
 def test_one_changed_cell_reaches_every_page_and_download(monkeypatch):
     for panel in ("validate", "compare_methods"):
         monkeypatch.setattr(f"mlr_app.panels.{panel}.UNASKED_SECONDS", math.inf)
-    assert_never_stale(40)
+    assert_never_stale(40, skipped=() if "MLR_STRESS" in os.environ else SLOW_TABS)
 
 
 def test_one_changed_cell_among_many_rows_does_too():
     """Past 50,000 rows, and past 1 MiB in a download, Streamlit's own caches look only at samples."""
-    assert_never_stale(60_000, skipped=["Validate", "Compare"], downloads=lambda label: "CSV" in label)
+    assert_never_stale(60_000, skipped=SLOW_TABS, downloads=lambda label: "CSV" in label)

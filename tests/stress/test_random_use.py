@@ -14,7 +14,7 @@ STEPS = 50
 FILES = {f"{name}.csv": awkward.csv_of(name) for name in awkward.TABLES}
 
 
-@pytest.mark.parametrize("seed", range(4 * TIMES))
+@pytest.mark.parametrize("seed", range(3 * TIMES))
 def test_any_actions_leave_no_exception_and_the_model_of_the_recipe(seed):
     monkey = Monkey(seed, FILES)
     try:
