@@ -1,12 +1,12 @@
-"""Seeded simulations of what selection does to p-values: `python benchmarks/honesty.py [RUNS]`."""
+"""Seeded simulations of what selection does to p-values: `python -m benchmarks.honesty [RUNS]`."""
 
 import math
 import sys
 
 import numpy as np
 import pandas as pd
-from timing import row
 
+from benchmarks.timing import row
 from mlr_core import Study
 from mlr_core.validation import confirm, cross_validate, noise_baseline
 

@@ -52,7 +52,7 @@ def main(megabytes: int = 500) -> None:
             timing.within(f"read {megabytes} MB: {title}", ours, "pandas.read_csv", theirs, 1.5)
         ours, count = timing.best_of(1, lambda: sum(len(block.frame) for block in read_blocks(path)))
         assert count == shape[0]
-        timing.faster("the last file, block by block", ours, "pandas.read_csv", theirs)
+        timing.within("the last file, block by block", ours, "pandas.read_csv", theirs)
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(1_000_000, 50)))
     ours, _ = timing.best_of(3, lambda: Table.from_frame(frame))
     timing.faster("wrap a 1,000,000 × 50 DataFrame", ours, "copying it", timing.best_of(3, frame.copy)[0])

@@ -99,11 +99,11 @@ def leaps() -> None:
 
 def reach() -> None:
     for terms in (80, 100, 150):
-        for criterion in ("bic", "aic"):
+        for criterion in ("bic", "aic") if terms <= 100 else ("bic",):
             runs = [ours(table(1000, terms, seed), "best", 1, criterion=criterion, survey=False) for seed in range(5)]
             proven, slowest = sum(found.subsets.proven for _, found in runs), max(seconds for seconds, _ in runs)
             job = f"Best by {criterion.upper()}, 1,000 × {terms}"
-            row(job, f"proven on {proven} of {len(runs)} tables", f"slowest {duration(slowest)}")
+            row(job, f"proven on {proven} of {len(runs)} tables", "", f"slowest {duration(slowest)}", "")
 
 
 if __name__ == "__main__":

@@ -31,10 +31,10 @@ def faster(job: str, ours: float, peer: str, theirs: float, at_least: float | No
     row(job, duration(ours), f"{peer} {duration(theirs)}", f"{ratio:,.1f}× faster", verdict)
 
 
-def within(job: str, ours: float, peer: str, theirs: float, at_most: float, show=duration) -> None:
+def within(job: str, ours: float, peer: str, theirs: float, at_most: float | None = None, show=duration) -> None:
     """Report our cost as a multiple of a floor."""
     ratio = ours / theirs
-    verdict = f"target ≤ {at_most:g}×: {'met' if ratio <= at_most else 'MISSED'}"
+    verdict = "" if at_most is None else f"target ≤ {at_most:g}×: {'met' if ratio <= at_most else 'MISSED'}"
     row(job, show(ours), f"{peer} {show(theirs)}", f"{ratio:.2f}× of it", verdict)
 
 

@@ -12,6 +12,7 @@ from mlr_core.errors import DataError
 from mlr_core.preparing import Design
 from mlr_core.reading import Source, Table, read
 from mlr_core.reading.codes import CODES
+from mlr_core.reading.table import check_dates
 from mlr_core.recipe import Reading
 from mlr_core.recipe.reading import CellRules
 
@@ -112,9 +113,9 @@ def cases_of(model: "Model", new_rows: NewRows) -> Cases:
         elif kinds.get(name) == "number" and given[name].dtype.kind == "b":
             given[name] = given[name].astype(float)
     typed = Table.from_frame(given, reading=reading.but(renames=()))
-    typed.check_dates(found)
+    check_dates(typed, found)
     if table:
-        table.check_dates([names[place] for place in found.values()])
+        check_dates(table, [names[place] for place in found.values()])
     return Cases(
         typed.frame.set_axis(frame.index), {name: _unreadable(typed, name) for name in typed.unreadable} | unreadable
     )
@@ -127,7 +128,7 @@ def cases_in_file(model: "Model", table: Table) -> Cases:
     for name, kind in model.fitter.origin.reading.kinds:
         if name in found and table.kinds[found[name]] != kind:
             raise DataError(f"{text.quoted(found[name])} must be read as a {kind}, as when the model was fitted.")
-    table.check_dates(found.values())
+    check_dates(table, found.values())
     frame = table.frame[list(found.values())].set_axis(list(found), axis="columns")
     return Cases(
         frame, {name: _unreadable(table, its) for name, its in found.items() if its in table.unreadable}, found

@@ -37,7 +37,8 @@ class DaskBlocks:
         self, name: str, reading: Reading, first: Table, partitions: Sequence[Partition], identity: str
     ) -> None:
         self.name, self.reading, self.partitions = name, reading, partitions
-        self.layout, self.kinds, self.settled = Layout.of(first), first.kinds, first.settled
+        self.layout = Layout.of(first)
+        self.kinds, self.settled, self.guesses = first.kinds, first.settled, first.guesses
         self.digest = hashlib.sha256(identity.encode()).hexdigest()
         self.progress: Progress | None = None
         self._passes = 0

@@ -42,7 +42,8 @@ class FileBlocks:
             rows_per_block = max(_BLOCK_CELLS // width, 1_000)
         self.rows_per_block = rows_per_block
         first = next(read_blocks(self.files[0], self.reading, rows_per_block))
-        self.layout, self.kinds, self.settled = Layout.of(first), first.kinds, first.settled
+        self.layout = Layout.of(first)
+        self.kinds, self.settled, self.guesses = first.kinds, first.settled, first.guesses
         self.digest = hashlib.sha256(f"{first.digest}{self._state()}".encode()).hexdigest()
         self._first_state, self._passes = self._state(), 0
         self._notes = dict.fromkeys([f"Passed over {text.names(passed_over)}: not CSV or Parquet."] * bool(passed_over))

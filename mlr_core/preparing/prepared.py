@@ -17,6 +17,7 @@ from mlr_core.preparing.summary import Summary, summed, whole_frame
 from mlr_core.preparing.survey import Survey, summarise, survey
 from mlr_core.preparing.values import labels_of
 from mlr_core.reading import Source, Table
+from mlr_core.reading.table import check_dates
 from mlr_core.recipe import Preparing
 
 
@@ -68,8 +69,7 @@ def prepare(source: Source, choices: Preparing) -> Prepared:
     target = [] if choices.target is None else [choices.target]
     modelled = list(dict.fromkeys([*target, *(column for term in terms for column in term.columns)]))
     columns = list(dict.fromkeys([*modelled, *choices.roles]))
-    if isinstance(source, Table):
-        source.check_dates({*modelled, *filter(None, [choices.order])})
+    check_dates(source, {*modelled, *filter(None, [choices.order])})
     fills = cleaning.learn_fills(source, modelled, choices, seen, rules)
     may_be_blank = [name for name in columns if seen.columns[name].blanks or rules.held_out is not None]
     required = tuple(name for name in may_be_blank if name not in fills)

@@ -37,6 +37,8 @@ class Source(Protocol):
     @property
     def notes(self) -> tuple[str, ...]: ...
     @property
+    def guesses(self) -> tuple[Guess, ...]: ...
+    @property
     def reading(self) -> Reading: ...
     @property
     def digest(self) -> str: ...
@@ -129,17 +131,6 @@ class Table:
                 return self.find_digest()
         return hashlib.sha256(pd.util.hash_pandas_object(self.frame).to_numpy().tobytes()).hexdigest()
 
-    def check_dates(self, columns: Collection[str]) -> None:
-        """Refuse to compute with dates whose order of day and month nothing has settled."""
-        for guess in self.guesses:
-            if (guess.field, guess.value) == ("day_first", None) and guess.column and guess.column in columns:
-                raise OverridableError(
-                    f"The dates in {text.quoted(guess.column)} could have the day or the month first, and nothing in "
-                    "the file tells which; choose their order (--dates).",
-                    guess.field,
-                    guess.column,
-                )
-
     def as_typed(self) -> pd.DataFrame:
         """The same rows and columns as text, each cell as it stood in the source: "00123", "$1,200"."""
         raws = self.raw_columns() if self.raw_columns else _raw_columns(self.frame)
@@ -158,6 +149,18 @@ class Table:
     def take(self, positions: npt.NDArray[np.intp]) -> "Table":
         """Some rows, repeats allowed, under the same row numbers and digest: a fold or a resample."""
         return replace(self, frame=self.frame.take(positions), source_digest=self.digest)
+
+
+def check_dates(source: Source, columns: Collection[str]) -> None:
+    """Refuse to compute with dates whose order of day and month nothing has settled."""
+    for guess in source.guesses:
+        if (guess.field, guess.value) == ("day_first", None) and guess.column and guess.column in columns:
+            raise OverridableError(
+                f"The dates in {text.quoted(guess.column)} could have the day or the month first, and nothing in "
+                "the file tells which; choose their order (--dates).",
+                guess.field,
+                guess.column,
+            )
 
 
 def _raw_columns(frame: pd.DataFrame) -> list[Raw]:

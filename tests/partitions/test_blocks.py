@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose
 
 from mlr_core import FileBlocks, MlrError, Recipe, Study
 from mlr_core.partitions import is_large
+from mlr_core.recipe import Reading
 from tests.tables import mixed
 
 FORMULA = "y ~ scale(a) + log(b) + c * g + h"
@@ -91,6 +92,15 @@ def test_columns_in_another_order_or_all_blank_are_matched(frame, tmp_path):
     more = frame[:50].assign(h=None, c=np.nan)
     more.iloc[:, ::-1].to_csv(folder / "part.11.csv", index=False)
     assert_same(Study(folder, formula="y ~ a + g"), Study(pd.concat([frame, more]), formula="y ~ a + g"))
+
+
+def test_dates_that_read_either_way_are_refused_until_their_order_is_given(frame, tmp_path):
+    days = [f"{1 + row % 12:02}/{1 + row % 5:02}/2024" for row in range(len(frame))]
+    path = written(frame.assign(day=days), tmp_path / "data", "csv", parts=1)
+    with pytest.raises(MlrError, match="day or the month first"):
+        Study(FileBlocks(path, rows_per_block=100), formula="y ~ month(day)").fit()
+    day_first = FileBlocks(path, Reading(day_first=True), rows_per_block=100)
+    assert Study(day_first, formula="y ~ month(day)").fit().term_tests.df.tolist() == [4]
 
 
 def test_a_file_that_changes_between_passes_is_refused(frame, tmp_path):
