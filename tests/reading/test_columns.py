@@ -190,7 +190,8 @@ def test_numbers_are_dates_only_under_such_a_name():
     assert (
         values([45322, 45323], name="OrderDate")[0] == values([20240131], name="date")[0] == pd.Timestamp("2024-01-31")
     )
-    assert values([45322, 45323], name="sales to date")[0] == 45322
+    assert values([45322, 45323], name="Day")[0] == pd.Timestamp("2024-01-31")
+    assert values([45322, 45323], name="sales to date")[0] == values([45322, 45323], name="steps a day")[0] == 45322
 
 
 def test_dates_that_read_both_ways_are_named_and_can_be_turned():
