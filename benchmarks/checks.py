@@ -10,7 +10,7 @@ def main() -> None:
     study = Study(frame, "y")
     theirs, _ = best_of(2, lambda: statsmodels_p_values(frame, study.terms))
     # A new Model each time, so that nothing is remembered.
-    ours, card = best_of(3, lambda: report_card(study.fitter.fit()))
+    ours, card = best_of(3, lambda: report_card(study.fit(study.terms)))
     assert [check.verdict for check in card.checks] == ["ok"] * 6
     within("The report card, 1M × 50", ours, "one statsmodels fit", theirs, at_most=1)
 

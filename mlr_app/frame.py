@@ -4,8 +4,9 @@ import html
 
 import streamlit as st
 
-from mlr_app import ASSETS, session, ui
-from mlr_app.workspace import Workspace
+from mlr_app import ASSETS, ui
+from mlr_app.state import session
+from mlr_app.state.workspace import Workspace
 from mlr_core.preparing.ledger import RowCounts
 
 ICON = (ASSETS / "icon.svg").read_text(encoding="utf-8")

@@ -12,7 +12,7 @@ from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from streamlit import runtime
 
-from mlr_app.store import COOKIE, STORE, is_browser_id
+from mlr_app.state.store import COOKIE, STORE, is_browser_id
 from mlr_core.reading.header import forget_cells
 
 SWEEP_SECONDS = 60

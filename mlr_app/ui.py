@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any, Literal, NoReturn, TypeVar
 
 import streamlit as st
 
-from mlr_app import SITE, session
-from mlr_app.workspace import Workspace
+from mlr_app import SITE
+from mlr_app.state import session
+from mlr_app.state.workspace import Workspace
 from mlr_core import text
 from mlr_core.errors import MlrError, TooFewRowsError
 from mlr_core.exports.resuming import NO_ROWS
@@ -20,7 +21,7 @@ from mlr_core.study import Study
 if TYPE_CHECKING:
     import plotly.graph_objects as go
 
-    from mlr_core.fitting import Model
+    from mlr_core.model import Model
     from mlr_core.reading import Table
 
 T = TypeVar("T")

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from mlr_app import session
+from mlr_app.state import session
 from mlr_core import text
 from mlr_core.errors import MlrError
 from mlr_core.recipe import Recipe

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from mlr_core.exports.report import Report as Report
     from mlr_core.exports.scoring import score_file as score_file
     from mlr_core.fitting import Factor as Factor
-    from mlr_core.fitting import Model as Model
+    from mlr_core.model import Model as Model
     from mlr_core.partitions import FileBlocks as FileBlocks
     from mlr_core.reading import Table as Table
     from mlr_core.reading import read as read
@@ -33,7 +33,7 @@ _HOMES = {
     "Factor": "fitting",
     "FileBlocks": "partitions",
     "MlrRegressor": "estimator",
-    "Model": "fitting",
+    "Model": "model",
     "Recipe": "recipe",
     "Report": "exports.report",
     "Study": "study",

@@ -13,10 +13,11 @@ from sklearn.utils.validation import check_array, check_consistent_length, check
 from mlr_core import selection, text
 from mlr_core.errors import DataError
 from mlr_core.exports.model_file import load_model, model_bytes
-from mlr_core.fitting import Model, prediction
-from mlr_core.fitting.new_rows import Cases, cases_of
-from mlr_core.fitting.status import statuses
+from mlr_core.model import Model
 from mlr_core.preparing.values import Floats
+from mlr_core.questions import prediction
+from mlr_core.questions.new_rows import Cases, cases_of
+from mlr_core.questions.status import statuses
 from mlr_core.recipe import Criterion, Method, Recipe, Search
 from mlr_core.study import Study
 
@@ -61,7 +62,7 @@ class MlrRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         frame[target] = values
         study, search = Study(frame, target, terms=self.terms, recipe=recipe), self._search(recipe)
         self.model_: Model = selection.search(study.fitter, search, survey=False).model if search else study.model
-        first = int(self.model_.solution.intercept)
+        first = int(self.model_.intercept)
         self.terms_, self.coef_names_ = self.model_.terms, list(self.model_.coefficients.index[first:])
         self.intercept_, self.coef_ = float(self.model_.estimates[:first].sum()), self.model_.estimates[first:]
         return self

@@ -10,16 +10,20 @@ import pandas as pd
 from mlr_core import reading, selection, text
 from mlr_core.checks import equal_variance_of
 from mlr_core.errors import ChoiceError
-from mlr_core.fitting import Accuracy, Factor, Fitter, Model, accuracy_on, entering_tests, factor_of, wording
+from mlr_core.fitting import Factor, Fitter, factor_of
 from mlr_core.fitting.fitter import NO_TARGET
 from mlr_core.limits import MAX_FILE_BYTES
+from mlr_core.model import Model
 from mlr_core.partitions import FileBlocks, is_large
 from mlr_core.partitions.cluster import DaskBlocks
 from mlr_core.preparing import Prepared, candidates, prepare
 from mlr_core.preparing.formula import parse_term, with_formula
 from mlr_core.preparing.prepared import aside_notes
+from mlr_core.printing import wording
+from mlr_core.questions.prediction import Accuracy, accuracy_on
 from mlr_core.reading import Source, Table
 from mlr_core.recipe import Method, Modelling, Preparing, Recipe, Search
+from mlr_core.selection.entering import entering_tests
 
 Data = Source | pd.DataFrame | str | os.PathLike[str]
 
@@ -125,11 +129,11 @@ class Study:
     @cached_property
     def model(self) -> Model:
         """The current model: every candidate that the recipe does not switch off."""
-        return self.fitter.fit()
+        return Model.of(self.fitter)
 
     def fit(self, terms: Iterable[str] | None = None) -> Model:
         """The current model, or the one with these candidates and their parts. It comes from the factor."""
-        return self.model if terms is None else self.fitter.fit(_names(terms))
+        return self.model if terms is None else Model.of(self.fitter, _names(terms))
 
     def select(
         self,
@@ -175,7 +179,7 @@ class Study:
         """When terms that are off cost rows: the recipe with their columns set aside, and its number of rows."""
         model, prepared = model or self.model, self.prepared
         rules, needed = prepared.rules, set(prepared.choices.roles)
-        needed |= {column for name in model.solution.asked for column in model.fitter.candidates[name].term.columns}
+        needed |= {column for name in model.asked for column in model.candidates[name].term.columns}
         holed = {column for column in rules.required if prepared.survey.columns[column].blanks}
         if not (idle := {*holed, *(fence.column for fence in rules.fences)} - needed):
             return None
@@ -194,7 +198,7 @@ class Study:
         """All that a reader should know: how the data was read and prepared, dependencies, the model's own notes."""
         model = model or self.model
         notes = [*self.source.notes, *aside_notes(self._passed_over), *self.prepared.notes, *model.notes]
-        if len(model.solution.asked) < len(self.terms):
+        if len(model.asked) < len(self.terms):
             everything = self.fitter.solve(self.terms)
             if everything.df_residual > 0:
                 notes += wording.alias_notes(everything)

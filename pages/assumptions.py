@@ -3,8 +3,8 @@
 import streamlit as st
 
 from mlr_app import ui
-from mlr_app.panels import plane, report_card
-from mlr_app.panels.assumptions import controls, details, remedies
+from mlr_app.components import plane, report_card
+from mlr_app.views.assumptions import controls, details, remedies
 from mlr_core import checks
 
 workspace = ui.page("Assumptions", "Can this model's p-values and intervals be trusted?")

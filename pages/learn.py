@@ -1,7 +1,7 @@
 """Why does regression work the way it does?"""
 
 from mlr_app import ui
-from mlr_app.panels.learn import assumptions, categories, chance, fitting
+from mlr_app.views.learn import assumptions, categories, chance, fitting
 
 LESSONS = {
     "Anscombe's quartet": assumptions.quartet,

@@ -3,8 +3,8 @@
 import streamlit as st
 
 from mlr_app import ui
-from mlr_app.panels import open_model
-from mlr_app.panels.predict import case, holdout, model_in_use, score_file
+from mlr_app.components import open_model
+from mlr_app.views.predict import case, holdout, model_in_use, score_file
 
 workspace = ui.page("Predict", "What does the model expect for a new case?")
 if workspace.file is None:

@@ -3,8 +3,8 @@
 import streamlit as st
 
 from mlr_app import ui
-from mlr_app.panels.preprocess import blanks, columns, correlation, outliers, rows, summary
-from mlr_app.panels.preprocess.bench import Bench
+from mlr_app.views.preprocess import blanks, columns, correlation, outliers, rows, summary
+from mlr_app.views.preprocess.bench import Bench
 from mlr_core.errors import MlrError
 
 TABS = {"Columns": columns, "Blanks": blanks, "Outliers": outliers, "Correlation": correlation, "Rows": rows}

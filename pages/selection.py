@@ -3,7 +3,8 @@
 from importlib import import_module
 
 from mlr_app import ui
-from mlr_app.panels import open_model, switch_tools, switchboard
+from mlr_app.components import open_model
+from mlr_app.views.selection import switch_tools, switchboard
 
 workspace = ui.page("Selection", "Which terms belong in the model?")
 study = ui.require_study(rows=False)
@@ -19,4 +20,4 @@ with ui.open_tab(["Notes", "Search", "Compare", "Validate"], "selection_tab") as
     if title == "Notes":
         switch_tools.notes(workspace, study)
     else:
-        import_module(f"mlr_app.panels.{title.lower()}").render(workspace)
+        import_module(f"mlr_app.views.selection.{title.lower()}").render(workspace)

@@ -2,9 +2,10 @@
 
 import streamlit as st
 
-from mlr_app import ASSETS, session, ui
-from mlr_app.panels import open_model
-from mlr_app.panels.upload import loaded, repair, sources
+from mlr_app import ASSETS, ui
+from mlr_app.components import open_model
+from mlr_app.state import session
+from mlr_app.views.upload import loaded, repair, sources
 
 workspace = session.current()
 if workspace.pending and workspace.refusal == workspace.pending.problem:

@@ -37,9 +37,9 @@ def app(file: Path | None = None, *, port: int | None = None, browser: bool = Tr
 
 
 def _offer(file: Path) -> str:
-    from mlr_app.session import OFFER_PARAMETER
-    from mlr_app.store import STORE
-    from mlr_app.workspace import Workspace
+    from mlr_app.state.session import OFFER_PARAMETER
+    from mlr_app.state.store import STORE
+    from mlr_app.state.workspace import Workspace
     from mlr_core.reading.sources import Origin
 
     data = Origin.of(file).load()

@@ -9,7 +9,7 @@ from mlr_core.charts.checks_residuals import HEIGHT, Picture, add_line
 from mlr_core.checks import Influence, report_card
 from mlr_core.checks.outliers import FAIL_COOK, WARN_COOK
 from mlr_core.errors import ChoiceError
-from mlr_core.fitting import Model
+from mlr_core.model import Model
 from mlr_core.preparing.values import Floats
 
 _LABELLED, _STRESSED = 3, 10
@@ -24,7 +24,7 @@ def leverage_plot(model: Model) -> Picture:
     widest, tallest = 1.08 * leverage.max() or 1, 1.15 * max(2.5, np.abs(np.nan_to_num(studentized)).max())
     grid, df = np.linspace(widest / 500, min(widest, 0.999), 300), model.solution.df_residual
     for distance, colour in ((WARN_COOK, theme.AMBER), (FAIL_COOK, theme.RED)):
-        squares = distance * len(model.solution.columns) * (1 - grid) / grid
+        squares = distance * len(model.columns) * (1 - grid) / grid
         heights = np.sqrt(squares * (df - 1) / np.where(squares < df, df - squares, np.nan))
         for sign in (1, -1):
             add_line(chart, grid, sign * heights, colour, "dash")

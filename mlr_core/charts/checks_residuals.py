@@ -10,7 +10,7 @@ import plotly.graph_objects as go
 from mlr_core.charts import theme
 from mlr_core.checks import curves, independence
 from mlr_core.checks.normality import normal_scores
-from mlr_core.fitting import Model
+from mlr_core.model import Model
 from mlr_core.preparing.values import Floats, numbers_of
 
 HEIGHT = 320

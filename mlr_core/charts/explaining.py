@@ -7,8 +7,9 @@ import plotly.graph_objects as go
 from mlr_core import text
 from mlr_core.charts import theme
 from mlr_core.explaining import Effect, Shares, leading_coefficients, standardised
-from mlr_core.fitting import Model, display
+from mlr_core.model import Model
 from mlr_core.preparing.values import date_of
+from mlr_core.printing import display
 
 MOST_BARS = 20
 _LONGEST_LABEL = 32
@@ -16,7 +17,7 @@ _LONGEST_LABEL = 32
 
 def coefficient_chart(model: Model, shares: Shares, standardise: bool = True) -> go.Figure:
     """Of many coefficients, `shares` picks those to draw."""
-    total = len(model.estimates) - model.solution.intercept
+    total = len(model.estimates) - model.intercept
     table = (standardised(model) if standardise else model.coefficients).loc[
         leading_coefficients(model, shares, MOST_BARS)
     ]

@@ -7,9 +7,9 @@ import plotly.graph_objects as go
 from mlr_core.charts import theme
 from mlr_core.charts.checks_residuals import HEIGHT, add_line
 from mlr_core.checks import CheckName
-from mlr_core.fitting import Model
 from mlr_core.fitting.gradient import Descent
 from mlr_core.lessons import dummies, p_values
+from mlr_core.model import Model
 
 _MOST_LOSSES = 500
 

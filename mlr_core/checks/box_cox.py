@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mlr_core.checks.sweep import projection
-from mlr_core.fitting import Model
+from mlr_core.model import Model
 from mlr_core.preparing.values import numbers_of
 from mlr_core.recipe import TargetTransform
 

@@ -11,7 +11,7 @@ from mlr_core.checks import collinearity, equal_variance, independence, linearit
 from mlr_core.checks.influence import Influence
 from mlr_core.checks.result import SEVERITY, TITLES, Check, CheckName, Test
 from mlr_core.checks.sweep import sweep
-from mlr_core.fitting import Model
+from mlr_core.model import Model
 from mlr_core.reading import Table
 
 FEWEST_DF = 5
@@ -60,7 +60,7 @@ def report_card(model: Model) -> ReportCard:
 def equal_variance_of(model: Model) -> Check:
     """The card's equal-variance check alone, at a fraction of the cost."""
     if model not in _VARIANCES:
-        if reason := _why_no_rows(model) or _EXACT * model.solution.exact:
+        if reason := _why_no_rows(model) or _EXACT * model.exact:
             _VARIANCES[model] = Check("equal_variance", "unknown", reason)
         else:
             _VARIANCES[model] = _if_enough_rows(equal_variance.check(model.rows, model.covariance), model)
@@ -71,7 +71,7 @@ def _card(model: Model) -> ReportCard:
     overlap = collinearity.check(model)
     if reason := _why_no_rows(model):
         return ReportCard(tuple(overlap if name == overlap.name else Check(name, "unknown", reason) for name in TITLES))
-    if model.solution.exact:
+    if model.exact:
         of_residuals, leverage = [Check(name, "unknown", _EXACT) for name in _OF_RESIDUALS], model.rows.leverage
     else:
         rows, order = model.rows, independence.order_of(model)
@@ -90,7 +90,7 @@ def _card(model: Model) -> ReportCard:
 
 
 def _why_no_rows(model: Model) -> str:
-    if (prepared := model.fitter.prepared) is None:
+    if (prepared := model.prepared) is None:
         return "The model was opened without its data, so there are no residuals to look at."
     if not isinstance(prepared.source, Table):
         return "The data is read block by block, so its residuals are not kept; check a sample that fits in memory."
@@ -100,6 +100,6 @@ def _why_no_rows(model: Model) -> str:
 def _if_enough_rows(check: Check, model: Model) -> Check:
     if model.solution.df_residual >= FEWEST_DF:
         return check
-    coefficients = text.count(len(model.solution.columns), "coefficient")
+    coefficients = text.count(len(model.columns), "coefficient")
     message = f"{text.count(model.n, 'row')} for {coefficients} leave too little over to judge this."
     return replace(check, verdict="unknown", message=message, terms=(), allowed_for=False)

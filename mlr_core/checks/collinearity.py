@@ -8,9 +8,10 @@ import pandas as pd
 
 from mlr_core import text
 from mlr_core.checks.result import Check, Test, Verdict
-from mlr_core.fitting import Model, Solution
+from mlr_core.fitting import Solution
 from mlr_core.fitting.inference import vif_per_column
 from mlr_core.fitting.solution import Alias
+from mlr_core.model import Model
 
 WARN, FAIL = 5.0, 10.0
 """Of GVIF^(1/df), which for one column is the VIF."""
@@ -33,7 +34,7 @@ class Overlap:
     @classmethod
     def of(cls, model: Model) -> "Overlap":
         fitter = model.fitter
-        simple = [name for name in model.solution.asked if not fitter.candidates[name].needs]
+        simple = [name for name in model.asked if not fitter.candidates[name].needs]
         if not fitter.intercept and fitter.spanning_category(simple):
             # The dummies add up to an intercept, and distance from zero is no overlap.
             fitter = fitter.with_recipe(fitter.recipe.with_modelling(intercept=True))
@@ -76,7 +77,7 @@ def check(model: Model) -> Check:
         Test("condition_number", "Condition number", "κ", condition_number(model.solution)),
     )
     repeats = [alias for alias in overlap.solution.aliases if alias.weights[overlap.solution.intercept :].any()]
-    if whole := [alias for alias in repeats if alias.term not in model.solution.places]:
+    if whole := [alias for alias in repeats if alias.term not in model.places]:
         terms = tuple(dict.fromkeys(alias.term for alias in whole))
         return Check("collinearity", "fail", _repeated(whole[0], overlap.solution), tests, terms)
     if worst >= WARN:
@@ -92,7 +93,7 @@ def check(model: Model) -> Check:
         message = f"With {'one predictor' if len(inflation) else 'no predictors'} there is nothing to overlap"
     else:
         message = f"Each predictor brings enough of its own (largest VIF {text.fixed(worst, 1)})"
-    if any(model.fitter.candidates[name].needs for name in model.terms):
+    if any(model.candidates[name].needs for name in model.terms):
         message += "; powers and interactions overlap their parts by design, which does no harm"
     return Check("collinearity", "ok", f"{message}.", tests)
 

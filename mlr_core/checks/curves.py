@@ -8,7 +8,7 @@ from scipy import special
 
 from mlr_core.checks.equal_variance import bands_of
 from mlr_core.errors import unknown_name
-from mlr_core.fitting import Model
+from mlr_core.model import Model
 from mlr_core.preparing import Column, Encoder
 from mlr_core.preparing.values import Floats
 from mlr_core.recipe import Variable
@@ -25,7 +25,7 @@ class Predictor(NamedTuple):
 
 def predictors_of(model: Model) -> dict[str, Variable]:
     """The variables that the model's columns are made of, by name."""
-    return {part.base.name: part.base for column in model.solution.columns for part, _ in column.parts}
+    return {part.base.name: part.base for column in model.columns for part, _ in column.parts}
 
 
 def predictor(model: Model, name: str) -> Predictor:

@@ -7,7 +7,8 @@ from scipy import special
 
 from mlr_core import text
 from mlr_core.checks.result import Check, Sizes, Test, Verdict, passed
-from mlr_core.fitting import FittedRows, Model
+from mlr_core.fitting import FittedRows
+from mlr_core.model import Model
 from mlr_core.preparing.split import time_order
 from mlr_core.preparing.values import EVERY_ROW, At, Floats, labels_of
 

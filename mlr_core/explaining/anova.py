@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 
 from mlr_core import text
-from mlr_core.fitting import Model, covariance, display, inference
+from mlr_core.fitting import covariance, inference
+from mlr_core.model import Model
+from mlr_core.printing import display
 
 ANOVA_METHOD = (
     "Adjusted sums of squares (Type II) give each term after all others, ignoring interactions that contain it; "
@@ -21,7 +23,7 @@ def anova(model: Model) -> pd.DataFrame:
     """
     solution, fit, tests = model.solution, model.fit, model.term_tests
     sequential = [float(np.sum(solution.qty[places] ** 2)) for places in solution.places.values()]
-    plain, candidates = covariance.classical(solution), model.fitter.candidates
+    plain, candidates = covariance.classical(solution), model.candidates
     plain_tests = (inference.term_test(name, solution, plain, candidates, model.design) for name in model.terms)
     adjusted = [test.f * test.df * fit.sigma**2 for test in plain_tests]
     below = [solution.rss * (not solution.exact), solution.explained + solution.rss]

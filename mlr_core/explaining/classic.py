@@ -9,7 +9,8 @@ import numpy as np
 
 from mlr_core import text
 from mlr_core.errors import ChoiceError
-from mlr_core.fitting import Model, display
+from mlr_core.model import Model
+from mlr_core.printing import display
 
 Cells = list[tuple[str, list[str] | None]]
 _COVARIANCE_TYPES = {"classical": "nonrobust", "cluster": "cluster"}
@@ -27,7 +28,7 @@ def classic_summary(model: Model) -> str:
     names = {"yname": text.for_terminal(model.target.name), "xname": [text.for_terminal(name) for name in table.index]}
     summary = Summary()
     summary.add_table_2cols(results, f"{kind} Regression Results", _about(model, kind), _fit(model), **names)
-    summary.add_table_params(results, alpha=round(1 - model.fitter.recipe.modelling.confidence, 10), **names)
+    summary.add_table_params(results, alpha=round(1 - model.options.confidence, 10), **names)
     if residuals := _residuals(model):
         summary.add_table_2cols(results, "", *residuals, **names)
     notes = [
@@ -57,7 +58,7 @@ def _about(model: Model, kind: str) -> Cells:
 
 
 def _fit(model: Model) -> Cells:
-    fit, uncentred = model.fit, "" if model.solution.intercept else " (uncentered)"
+    fit, uncentred = model.fit, "" if model.intercept else " (uncentered)"
     return [
         (f"R-squared{uncentred}:", [f"{fit.r2:#8.3f}"]),
         (f"Adj. R-squared{uncentred}:", [f"{fit.adj_r2:#8.3f}"]),

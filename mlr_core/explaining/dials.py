@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mlr_core import text
-from mlr_core.fitting import Model
 from mlr_core.fitting.distributions import t_quantile
+from mlr_core.model import Model
 from mlr_core.preparing import Coding, Column
 from mlr_core.preparing.values import Floats, date_of
 from mlr_core.recipe import DATE_PARTS, Variable
@@ -66,7 +66,7 @@ class Estimate(NamedTuple):
 
 def moments(model: Model, variable: Variable) -> tuple[float, float]:
     """The mean and standard deviation of a variable or the target over the rows in use, under any weights."""
-    factor = model.fitter.factor
+    factor = model.factor
     place = next(at for at, column in enumerate(model.design.columns) if column.parts == ((variable, None),))
     column, ones = factor.r[:, place], factor.r[0, 0]
     deviation = np.linalg.norm(column[1:]) / abs(ones) * math.sqrt(factor.rows / (factor.rows - 1))
@@ -122,7 +122,7 @@ class Dials:
     def places(self) -> dict[Dial, list[int]]:
         """The model's columns that each dial enters."""
         places: dict[Dial, list[int]] = {dial: [] for dial in self.named.values()}
-        for place, column in enumerate(self.model.solution.columns):
+        for place, column in enumerate(self.model.columns):
             for dial in dict.fromkeys(self.of(variable) for variable, _ in column.parts):
                 places[dial].append(place)
         return places
@@ -130,7 +130,7 @@ class Dials:
     @cached_property
     def parts(self) -> dict[Dial, list[Variable]]:
         """Every variable in the columns that a dial enters, its own included."""
-        columns = self.model.solution.columns
+        columns = self.model.columns
         return {
             dial: list(dict.fromkeys(variable for place in places for variable, _ in columns[place].parts))
             for dial, places in self.places.items()
@@ -170,7 +170,7 @@ class Dials:
 
     def move(self, dial: Dial, start: float | str, end: float | str, held: Setting) -> Estimate:
         """What goes with turning one dial."""
-        every, places = self.model.solution.columns, self.places[dial]
+        every, places = self.model.columns, self.places[dial]
         if dial.levels:  # the dummies of all its other levels are zero at both ends
             places = [place for place in places if any(level in (start, end) for _, level in every[place].parts)]
         columns = [every[place] for place in places]
@@ -180,8 +180,6 @@ class Dials:
         """Of weighted sums of some coefficients."""
         model = self.model
         value = weights @ model.solution.slopes[places] + offset
-        t = t_quantile(model.fitter.recipe.modelling.confidence, model.covariance.df)
-        reach = np.linalg.norm(weights @ model.covariance.root[places], axis=1) * (
-            np.nan if model.solution.exact else t
-        )
+        t = t_quantile(model.options.confidence, model.covariance.df)
+        reach = np.linalg.norm(weights @ model.covariance.root[places], axis=1) * (np.nan if model.exact else t)
         return Estimate(value, value - reach, value + reach)

@@ -11,9 +11,10 @@ from mlr_core import text
 from mlr_core.errors import ChoiceError, unknown_name
 from mlr_core.explaining.dials import Dial, Dials, Setting
 from mlr_core.explaining.shares import Shares
-from mlr_core.fitting import Model, display
-from mlr_core.fitting.prediction import in_own_units
+from mlr_core.model import Model
 from mlr_core.preparing.values import Flags, Floats
+from mlr_core.printing import display
+from mlr_core.questions.prediction import in_own_units
 
 _POINTS = 60
 _MOST_LINES = 8

@@ -7,9 +7,10 @@ import numpy as np
 
 from mlr_core import text
 from mlr_core.explaining.dials import Dial, Dials, Estimate, Setting, moments, raw_of
-from mlr_core.fitting import Model, display
-from mlr_core.fitting.prediction import in_own_units
+from mlr_core.model import Model
 from mlr_core.preparing import Column
+from mlr_core.printing import display
+from mlr_core.questions.prediction import in_own_units
 from mlr_core.recipe import Variable
 
 ASSOCIATION = (
@@ -22,13 +23,13 @@ _LARGEST_LOG = 700
 def sentences(model: Model) -> dict[str, str]:
     """By coefficient name. Show `ASSOCIATION` with them."""
     writer = _Writer(model)
-    return {column.name: writer.sentence(place) for place, column in enumerate(model.solution.columns)}
+    return {column.name: writer.sentence(place) for place, column in enumerate(model.columns)}
 
 
 def headlines(model: Model, terms: list[str]) -> list[str]:
     """A short sentence for each of these terms, on its clearest coefficient."""
     writer, strength = _Writer(model, intervals=False), np.nan_to_num(model.coefficients.t.abs().to_numpy())
-    places = (max(model.solution.places[term], key=lambda place: strength[place]) for term in terms)
+    places = (max(model.places[term], key=lambda place: strength[place]) for term in terms)
     return [writer.headline(place) or writer.sentence(place) for place in places]
 
 
@@ -40,14 +41,14 @@ class _Writer:
         self.target = model.target.column
 
     def sentence(self, place: int) -> str:
-        column = self.model.solution.columns[place]
+        column = self.model.columns[place]
         if not column.parts:
             return self._starting_point(place, {})
         return " ".join(filter(None, [self._preface(place), self.headline(place), self._carried(place)]))
 
     def headline(self, place: int) -> str:
         """What goes with the column's input, at values of the other inputs that occur in the data."""
-        column = self.model.solution.columns[place]
+        column = self.model.columns[place]
         (dial, level), *others = self._inputs(column)
         if others:
             return self._interaction(dial, level, others)
@@ -66,12 +67,12 @@ class _Writer:
 
     def _preface(self, place: int) -> str:
         """What the coefficient itself is, where that is not simply the figure that follows."""
-        column = self.model.solution.columns[place]
+        column = self.model.columns[place]
         (dial, level), *others = self._inputs(column)
         if others:
             what = "slope of" if level is None else "gap in"
             return f"This is how the {what} {dial.name} varies with {text.listing(each.name for each, _ in others)}."
-        if level is not None and not self.model.solution.intercept and dial is self._spanning:
+        if level is not None and not self.model.intercept and dial is self._spanning:
             return self._starting_point(place, {dial: level})
         forms = self.dials.forms(dial)
         if len(forms) > 1:
@@ -84,8 +85,8 @@ class _Writer:
 
     @cached_property
     def _spanning(self) -> Dial | None:
-        name = self.model.fitter.spanning_category(self.model.solution.asked)
-        return self.dials.of(self.model.fitter.candidates[name].term.parts[0]) if name in self.model.terms else None
+        name = self.model.fitter.spanning_category(self.model.asked)
+        return self.dials.of(self.model.candidates[name].term.parts[0]) if name in self.model.terms else None
 
     def _reference(self, dial: Dial) -> str:
         return self.dials.coding(self.dials.forms(dial)[0]).reference or ""
@@ -149,7 +150,7 @@ class _Writer:
     def _baseline(self, dial: Dial) -> str:
         """The reference, and any level whose dummy is switched off."""
         solution = self.model.solution
-        if not self.model.fitter.recipe.modelling.each_dummy:
+        if not self.model.options.each_dummy:
             return dial.words(self._reference(dial))
         columns = [*solution.columns, *(alias.column for alias in solution.aliases)]
         form = self.dials.forms(dial)[0]

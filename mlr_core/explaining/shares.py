@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from mlr_core import text
-from mlr_core.fitting import Model
 from mlr_core.fitting.factor import triangularise
+from mlr_core.model import Model
 from mlr_core.preparing.values import Floats
 
 # Work is counted as columns³ for a factorisation, plus the cost of a call. This much takes about half a second.
@@ -51,7 +51,7 @@ def r2_shares(model: Model) -> Shares:
     matrix = np.column_stack([solution.r, solution.qty])[start:]
     matrix[:, -1] /= np.sqrt(solution.explained + solution.rss)
     groups = [solution.places[term] for term in terms]
-    needs = [[at for at, other in enumerate(terms) if other in model.fitter.candidates[term].needs] for term in terms]
+    needs = [[at for at, other in enumerate(terms) if other in model.candidates[term].needs] for term in terms]
     affordable = int(_WORK / (len(matrix) ** 3 + _CALL))
     index = pd.Index(terms, name="term", dtype=str)
     if 2 ** len(terms) <= max(affordable, 2 * _FEWEST_ROUNDS):
@@ -66,10 +66,10 @@ def r2_shares(model: Model) -> Shares:
 
 def leading_coefficients(model: Model, shares: Shares, most: int) -> list[str]:
     """All but the intercept, or past `most` the clearest few of each term that has a large share. In table order."""
-    places, strength = model.solution.places, model.coefficients.t.abs().fillna(0).to_numpy()
+    places, strength = model.places, model.coefficients.t.abs().fillna(0).to_numpy()
     clearest = [sorted(places[term], key=lambda place: -strength[place]) for term in shares.ranked.index]
     ranked = [at for each in clearest for at in each[:_FEW]] + [at for each in clearest for at in each[_FEW:]]
-    return [model.solution.columns[place].name for place in sorted(ranked[:most])]
+    return [model.columns[place].name for place in sorted(ranked[:most])]
 
 
 def _gains(matrix: Floats, groups: Sequence[list[int]], order: Sequence[int]) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mlr_core.explaining.dials import Dials, moments
-from mlr_core.fitting import Model
+from mlr_core.model import Model
 from mlr_core.preparing import Column
 from mlr_core.recipe import Variable
 
@@ -21,7 +21,7 @@ def standardised(model: Model) -> pd.DataFrame:
     at the other numbers' means. Dummies stay 0 or 1.
     """
     moments_of = cache(partial(moments, model))
-    columns = model.solution.columns[model.solution.intercept :]
+    columns = model.columns[model.intercept :]
     powers = [_powers(column) for column in columns]
     compound = [place for place, each in enumerate(powers) if sum(each.values()) > 1]
     weights = np.zeros((len(columns), len(columns)))
@@ -33,7 +33,7 @@ def standardised(model: Model) -> pd.DataFrame:
                     _binomial(*moments_of(part[0]), power, wanted.get(part, 0)) if part[1] is None else part in wanted
                     for part, power in powers[source].items()
                 )
-    estimate = Dials(model).estimate(weights / moments_of(model.target)[1], slice(model.solution.intercept, None))
+    estimate = Dials(model).estimate(weights / moments_of(model.target)[1], slice(model.intercept, None))
     index = pd.Index([column.name for column in columns], name="name", dtype=str)
     return pd.DataFrame(dict(zip(("estimate", "low", "high"), estimate, strict=True)), index=index)
 

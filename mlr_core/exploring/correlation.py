@@ -11,10 +11,10 @@ import pandas as pd
 from mlr_core.exploring.outliers import Box
 from mlr_core.exploring.sampling import rows_in_use, rows_of, sampled
 from mlr_core.fitting import Fitter
-from mlr_core.fitting.change import correlation
 from mlr_core.preparing import Encoder
 from mlr_core.preparing.encoding import labels_for, level_codes
 from mlr_core.preparing.values import Floats, Positions
+from mlr_core.selection.change import correlation
 
 Method = Literal["pearson", "spearman", "kendall"]
 

@@ -8,8 +8,9 @@ import numpy as np
 from mlr_core import text
 from mlr_core.exploring.correlation import spearman
 from mlr_core.exploring.sampling import sampled
-from mlr_core.fitting import Fitter, wording
-from mlr_core.fitting.change import correlation
+from mlr_core.fitting import Fitter
+from mlr_core.printing import wording
+from mlr_core.selection.change import correlation
 
 GIVE_AWAY = 0.99
 SAME_ORDER = 0.999
@@ -20,17 +21,17 @@ _NEGLIGIBLE_SHARE = 1e-7
 
 
 @dataclass(frozen=True)
-class GiveAway:
+class Leak:
     sentence: str
     columns: tuple[str, ...]
 
 
-def give_aways(fitter: Fitter) -> list[GiveAway]:
+def give_aways(fitter: Fitter) -> list[Leak]:
     """Each way in which the terms that are on all but spell out the target."""
 
-    def found(sentence: str, terms: Iterable[str]) -> GiveAway:
+    def found(sentence: str, terms: Iterable[str]) -> Leak:
         columns = (column for name in terms for column in fitter.candidates[name].term.columns)
-        return GiveAway(sentence, tuple(dict.fromkeys(columns)))
+        return Leak(sentence, tuple(dict.fromkeys(columns)))
 
     solution, target = fitter.solve(fitter.current_terms), fitter.target.name
     if solution.exact and solution.df_residual > 0:

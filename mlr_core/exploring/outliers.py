@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mlr_core import text
-from mlr_core.fitting import Model
+from mlr_core.model import Model
 from mlr_core.preparing import Fence, Prepared
 from mlr_core.preparing.cleaning import can_be_fenced
 from mlr_core.preparing.ledger import filled_numbers
@@ -112,7 +112,7 @@ def coefficient_moves(before: Model, after: Model) -> pd.DataFrame:
     old, new = before.coefficients, after.coefficients.reindex(before.coefficients.index)
     references = {variable: coding.reference for variable, coding in after.design.coding_of.items()}
     recoded = {each.variable for each in before.own_design.codings if references.get(each.variable) != each.reference}
-    for column in before.solution.columns:
+    for column in before.columns:
         if any(part in recoded for part, _ in column.parts) or (recoded and not column.parts):
             new.loc[column.name] = np.nan
     moved = (new.estimate - old.estimate) / old.se

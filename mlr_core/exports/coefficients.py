@@ -5,7 +5,8 @@ import unicodedata
 
 from mlr_core import text
 from mlr_core.exports.tables import csv_bytes
-from mlr_core.fitting import Model, display
+from mlr_core.model import Model
+from mlr_core.printing import display
 
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|&$~^#@]|:(?=//|\w+:)|(?<=www)\.", re.IGNORECASE)
 _LATEX = {
@@ -32,7 +33,7 @@ _ROWS_ON_A_PAGE, _LONGEST_UNWRAPPED = 35, 24
 def coefficients_csv(model: Model) -> bytes:
     """For programs: every digit, and what a footnote would say in columns of its own."""
     table = model.coefficients.assign(
-        confidence=model.fitter.recipe.modelling.confidence,
+        confidence=model.options.confidence,
         holds=[model.conditions.get(name, "") for name in model.coefficients.index],
         errors=model.covariance.label,
         p_is_optimistic=model.selected,

@@ -18,14 +18,15 @@ from mlr_core.errors import ChoiceError, ModelFileError
 from mlr_core.exports import model_file_schema as schema
 from mlr_core.exports.files import check_outputs, namesake, replacing
 from mlr_core.exports.model_file_schema import FORMAT, KIND, ModelFile, require
-from mlr_core.fitting import Factor, Fitter, Model
+from mlr_core.fitting import Factor, Fitter
 from mlr_core.fitting.covariance import Covariance, classical
 from mlr_core.fitting.factor import triangularise
-from mlr_core.fitting.new_rows import narrowed
-from mlr_core.fitting.region import Reach, Region
-from mlr_core.fitting.saved import Origin, Saved
+from mlr_core.fitting.saved import MaxLeverage, Origin, Saved
 from mlr_core.fitting.solution import Solution
+from mlr_core.model import Model
 from mlr_core.preparing import Design
+from mlr_core.questions.new_rows import narrowed
+from mlr_core.questions.region import Region
 from mlr_core.recipe import Recipe
 
 MAX_MODEL_BYTES = 256 * 1024**2
@@ -39,7 +40,7 @@ _SAVE_AGAIN = "save the model again"
 def save_model(model: Model, path: str | os.PathLike[str], *, all_candidates: bool = False) -> None:
     """Write `model_bytes`. A file already there is replaced whole or not at all; the data never is."""
     data = model_bytes(model, all_candidates=all_candidates)
-    check_outputs([path], [namesake(path, model.fitter.origin.name)])
+    check_outputs([path], [namesake(path, model.origin.name)])
     with replacing(path) as stream:
         stream.write(data)
 
@@ -51,9 +52,9 @@ def model_bytes(model: Model, *, all_candidates: bool = False) -> bytes:
         raise ChoiceError("Only a model that was fitted by a Study, or opened from a file, can be saved.")
     recipe = _recipe_to_keep(fitter.recipe, source.digest)
     lean = model if all_candidates else _without_other_terms(model)
-    design, factor, covariance = lean.design, lean.fitter.factor, lean.covariance
+    design, factor, covariance = lean.design, lean.factor, lean.covariance
     robust = {"label": covariance.label, "df": covariance.df, "lags": covariance.lags, "root": covariance.root.tolist()}
-    reading = narrowed(fitter.origin.reading, design).model_dump(mode="json")
+    reading = narrowed(model.origin.reading, design).model_dump(mode="json")
     content = {
         "kind": KIND,
         "format": FORMAT,
@@ -62,9 +63,9 @@ def model_bytes(model: Model, *, all_candidates: bool = False) -> bytes:
             {"name": name, "estimate": estimate, "se": se if math.isfinite(se) else None}
             for name, estimate, se in lean.coefficients[["estimate", "se"]].itertuples()
         ],
-        "terms": list(lean.solution.asked),
+        "terms": list(lean.asked),
         "unequal_variance": model.unequal_variance,
-        "data": {"name": fitter.origin.name, "digest": source.digest, "reading": reading},
+        "data": {"name": model.origin.name, "digest": source.digest, "reading": reading},
         "inputs": [each.model_dump(exclude_defaults=True) for each in design.inputs],
         "weights": design.weights,
         "codings": [each.model_dump(exclude_defaults=True) for each in design.codings],
@@ -92,7 +93,7 @@ def _recipe_to_keep(recipe: Recipe, digest: str) -> Recipe:
 
 
 def _without_other_terms(model: Model) -> Model:
-    fitter, asked = model.fitter, [model.fitter.candidates[name] for name in model.solution.asked]
+    fitter, asked = model.fitter, [model.candidates[name] for name in model.asked]
     design = fitter.design.only({each.term for each in asked})
     place_of = {column.parts: place for place, column in enumerate(fitter.design.columns[:-1])}
     places = [*(place_of[column.parts] for column in design.columns[:-1]), len(place_of)]
@@ -102,14 +103,14 @@ def _without_other_terms(model: Model) -> Model:
     factor = replace(whole, r=triangularise(whole.r[:, places] * on), shift=whole.shift[places] * on)
     lean = Fitter(design, factor, fitter.recipe)
     solution = _solved(lean, [name for name, each in lean.candidates.items() if on[each.places[0]]])
-    return Model(lean, solution, model.covariance if model.covariance.robust else classical(solution))
+    return Model.around(lean.result(solution, model.covariance if model.covariance.robust else None), lean)
 
 
 def _solved(fitter: Fitter, terms: list[str]) -> Solution:
     return fitter.with_recipe(fitter.recipe.with_modelling(se="classical")).fit(terms).solution
 
 
-def _reach_of_all(fitter: Fitter) -> Reach:
+def _reach_of_all(fitter: Fitter) -> MaxLeverage:
     if fitter.prepared:
         return Region.of(fitter, fitter.candidates).reach_in(fitter.prepared)
     if not fitter.saved or fitter.saved.reach_of_all is None:
@@ -216,12 +217,13 @@ def _model_of(file: ModelFile) -> Model:
         file.data.digest,
         solution.columns,
         _covariance(file, solution),
-        Reach(*file.reach),
+        MaxLeverage(*file.reach),
         file.unequal_variance,
-        Reach(*file.reach_of_all) if file.reach_of_all else None,
+        MaxLeverage(*file.reach_of_all) if file.reach_of_all else None,
     )
     recipe = file.recipe.with_modelling(off=tuple(name for name in bare.candidates if name not in file.terms))
-    model = Model(Fitter(design, factor, recipe, saved=saved), solution, saved.covariance)
+    fitter = Fitter(design, factor, recipe, saved=saved)
+    model = Model.around(fitter.result(solution, saved.covariance), fitter)
     _check_coefficients(model, file.coefficients)
     return model
 

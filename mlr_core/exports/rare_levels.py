@@ -5,7 +5,7 @@ from itertools import accumulate, compress
 import numpy as np
 
 from mlr_core import text
-from mlr_core.fitting import Model
+from mlr_core.model import Model
 from mlr_core.preparing import Coding
 from mlr_core.preparing.values import CALENDAR_LEVELS
 from mlr_core.recipe import Recipe
@@ -33,14 +33,14 @@ def rare_levels(model: Model, all_candidates: bool = False) -> dict[str, dict[st
 
 def _rare_flags(model: Model, all_candidates: bool) -> list[str]:
     """Columns of zeros and ones, and pairs of levels, that single out a few rows. Weights hide the count."""
-    design, factor = model.design, model.fitter.factor
+    design, factor = model.design, model.factor
     if design.weights is not None:
         return []
     r = factor.shifted(np.zeros_like(factor.shift)).r
     sums, squares = r[:, 0] @ r, np.einsum("ij,ij->j", r, r)
     rarer = np.minimum(sums, factor.rows - sums).round()
     few = np.isclose(sums, squares) & (rarer > 0) & (rarer < FEWEST_ROWS)
-    shared = design.columns[1:-1] if all_candidates else model.solution.columns
+    shared = design.columns[1:-1] if all_candidates else model.columns
     return [
         column.name
         for column in compress(design.columns, few)

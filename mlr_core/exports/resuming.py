@@ -8,10 +8,11 @@ from typing import NoReturn
 
 from mlr_core import text
 from mlr_core.errors import ChoiceError, DataError, MlrError, unknown_name
-from mlr_core.fitting import Factor, Fitter, Model
-from mlr_core.fitting.new_rows import overridden
+from mlr_core.fitting import Factor, Fitter
 from mlr_core.fitting.saved import Saved
+from mlr_core.model import Model
 from mlr_core.preparing.candidates import named_columns
+from mlr_core.questions.new_rows import overridden
 from mlr_core.reading import Source
 from mlr_core.recipe import Reading, Recipe
 from mlr_core.recipe.editing import reconciled
@@ -52,7 +53,7 @@ class SavedStudy(Study):
 
     @cached_property
     def factor(self) -> Factor:
-        return self.opened.fitter.factor
+        return self.opened.factor
 
     @cached_property
     def fitter(self) -> Fitter:
@@ -135,7 +136,7 @@ def _for_other_data(model: Model, recipe: Recipe, source: Source) -> Recipe:
     for column in (*choices.roles, *named_columns(choices), *(each.column for each in model.own_design.inputs)):
         if column not in source.kinds:
             raise unknown_name("column", column, source.kinds, text.quoted(source.name))
-    for column, kind in model.fitter.origin.reading.kinds:
+    for column, kind in model.origin.reading.kinds:
         if kind in ("number", "date") and source.kinds.get(column, kind) != kind:
             raise DataError(
                 f"{text.quoted(column)} held {kind}s when the model was fitted; read it as a {kind} here too."
@@ -145,7 +146,7 @@ def _for_other_data(model: Model, recipe: Recipe, source: Source) -> Recipe:
 
 def _with_terms_of(model: Model, study: Study) -> Study:
     """The saved terms on and all others off. A level that is new is on if all the others of its term were."""
-    old, asked = model.fitter.candidates, set(model.solution.asked)
+    old, asked = model.candidates, set(model.asked)
     whole = {each.term for each in old.values()} - {each.term for name, each in old.items() if name not in asked}
     dummies = {model.design.columns[place].parts for name in asked for place in old[name].places}
     columns = study.fitter.design.columns

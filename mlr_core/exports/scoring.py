@@ -13,11 +13,12 @@ from mlr_core import text
 from mlr_core.errors import LimitError
 from mlr_core.exports import tables
 from mlr_core.exports.files import check_outputs, replacing
-from mlr_core.fitting import Model, prediction
-from mlr_core.fitting.new_rows import Cases, cases_in_file, reading_for
-from mlr_core.fitting.prediction import Tally
-from mlr_core.fitting.status import extrapolated
+from mlr_core.model import Model
 from mlr_core.preparing.values import Flags, Floats, numbers_of
+from mlr_core.questions import prediction
+from mlr_core.questions.new_rows import Cases, cases_in_file, reading_for
+from mlr_core.questions.prediction import Tally
+from mlr_core.questions.status import extrapolated
 from mlr_core.reading import Table, read, read_blocks
 from mlr_core.recipe import Reading
 

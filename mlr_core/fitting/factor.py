@@ -10,8 +10,8 @@ import pandas as pd
 from scipy.linalg import lapack
 
 from mlr_core import text
-from mlr_core.cores import in_parallel, one_blas_thread
 from mlr_core.errors import DataError
+from mlr_core.parallel import in_parallel, one_blas_thread
 from mlr_core.preparing import Design, Encoder, Prepared, RowRules
 from mlr_core.preparing.encoding import count_of
 from mlr_core.preparing.values import Floats, numbers_of

@@ -10,9 +10,8 @@ from mlr_core import text
 from mlr_core.errors import ChoiceError, TooFewRowsError
 from mlr_core.fitting import covariance, gradient
 from mlr_core.fitting.factor import Factor
-from mlr_core.fitting.model import Model
-from mlr_core.fitting.new_rows import settled_for
-from mlr_core.fitting.saved import Origin, Saved
+from mlr_core.fitting.result import FitResult
+from mlr_core.fitting.saved import Saved
 from mlr_core.fitting.solution import RANK_TOLERANCE, ROUNDING, Solution, solve_columns
 from mlr_core.fitting.terms import Candidates
 from mlr_core.preparing import Design, Prepared
@@ -35,7 +34,7 @@ class Fitter:
         recipe: Recipe,
         prepared: Prepared | None = None,
         saved: Saved | None = None,
-        judge: Callable[[Model], str | None] | None = None,
+        judge: Callable[..., str | None] | None = None,
     ) -> None:
         if design.target is None:
             raise ChoiceError(NO_TARGET)
@@ -48,13 +47,6 @@ class Fitter:
     def with_recipe(self, recipe: Recipe) -> "Fitter":
         """The same rows and candidates under other modelling choices."""
         return Fitter(self.design, self.factor, recipe, self.prepared, self.saved, self.judge)
-
-    @cached_property
-    def origin(self) -> Origin:
-        if self.prepared is None:
-            return self.saved.origin if self.saved else Origin("table", self.recipe.reading)
-        source = self.prepared.source
-        return Origin(source.name, settled_for(source, self.design))
 
     def saved_for(self, solution: Solution) -> Saved | None:
         """What the model file says of its rows, if this is the very model that was saved."""
@@ -100,7 +92,7 @@ class Fitter:
         singles = (name for name in terms if len(self.candidates[name].term.parts) == 1)
         return next((name for name in singles if self.design.columns_of[name][0].parts[0][1] is not None), None)
 
-    def fit(self, terms: Iterable[str] | None = None) -> Model:
+    def fit(self, terms: Iterable[str] | None = None) -> FitResult:
         """The model with these terms and their parts; by default, with those that the recipe leaves on."""
         solution = self.solve(self.current_terms if terms is None else terms)
         if not self.intercept and (dummy := next((n for n in solution.asked if n != self.candidates[n].whole), None)):
@@ -111,7 +103,12 @@ class Fitter:
         if solution.df_residual < 1:
             raise _too_few_rows(solution)
         solution = gradient.descended(solution) if self.recipe.modelling.solver == "gradient" else solution
-        return Model(self, solution, self.covariance_of(solution))
+        return self.result(solution, self.covariance_of(solution))
+
+    def result(self, solution: Solution, errors: covariance.Covariance | None = None) -> FitResult:
+        """A solution with its covariance; classical unless given."""
+        errors = errors or covariance.classical(solution)
+        return FitResult(self.design, self.factor, self.candidates, self.recipe, solution, errors)
 
     @cached_property
     def current_terms(self) -> tuple[str, ...]:

@@ -1,11 +1,19 @@
 """What a model file remembers of rows that it does not hold."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from mlr_core.fitting.covariance import Covariance
-from mlr_core.fitting.region import Reach
 from mlr_core.preparing import Column
 from mlr_core.recipe import Reading
+
+
+class MaxLeverage(NamedTuple):
+    """The largest leverage among the rows in use."""
+
+    all_terms: float
+    numbers: float
+    """Over the terms without categories. One rare level has a leverage near 1, which would hide everything else."""
 
 
 @dataclass(frozen=True)
@@ -24,9 +32,9 @@ class Saved:
     columns: tuple[Column, ...]
     """Those of the model that was saved. The next three hold for that model alone."""
     covariance: Covariance
-    reach: Reach
+    reach: MaxLeverage
     unequal_variance: str | None
-    reach_of_all: Reach | None
+    reach_of_all: MaxLeverage | None
     """Over all the candidates, if the file holds them. No smaller model reaches further."""
 
     @property

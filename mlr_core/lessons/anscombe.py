@@ -6,7 +6,7 @@ import pandas as pd
 
 from mlr_core import text
 from mlr_core.checks import Check, report_card
-from mlr_core.fitting import Model
+from mlr_core.model import Model
 from mlr_core.study import Study
 
 CREDIT = "Data: F. J. Anscombe (1973), “Graphs in Statistical Analysis”, The American Statistician 27(1), 17–21."

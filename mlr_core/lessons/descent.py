@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from mlr_core import text
-from mlr_core.fitting import Model, covariance
 from mlr_core.fitting.gradient import Descent, Reached, descend
+from mlr_core.model import Model
 from mlr_core.preparing.values import Floats
 from mlr_core.study import Study
 from mlr_core.validation.holding_out import TEST_SHARE
@@ -17,13 +17,13 @@ _TOLERANCE = 1e-7
 
 
 @dataclass(frozen=True, eq=False)
-class Contest:
+class SolverComparison:
     """What stays the same while the learning rate and the iterations change."""
 
     study: Study
 
     @classmethod
-    def on(cls, study: Study) -> "Contest":
+    def on(cls, study: Study) -> "SolverComparison":
         """The study's current terms and test share; without one, a fifth of the rows is held out."""
         recipe = study.recipe.with_preparing(test_size=study.recipe.preparing.test_size or TEST_SHARE)
         return cls(study.with_recipe(recipe.with_modelling(solver="exact", se="classical")))
@@ -53,7 +53,7 @@ class Contest:
 
     def model_with(self, slopes: Floats) -> Model:
         solution = Reached.of(self.exact.solution, slopes)
-        return Model(self.exact.fitter, solution, covariance.classical(solution))
+        return Model.around(self.exact.fitter.result(solution), self.exact.fitter)
 
     def test_mse(self, model: Model) -> float:
         accuracy = self.study.holdout(model)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mlr_core import text
-from mlr_core.fitting import Model
+from mlr_core.model import Model
 from mlr_core.preparing import ONES, Encoder
 from mlr_core.study import Study
 
@@ -69,5 +69,5 @@ def with_every_dummy(moved: float) -> Coded:
 
 
 def _columns_of(model: Model) -> pd.DataFrame:
-    matrix = Encoder(model.design, model.rows.block, model.solution.columns).matrix()
+    matrix = Encoder(model.design, model.rows.block, model.columns).matrix()
     return pd.DataFrame(matrix, columns=model.coefficients.index)

@@ -9,10 +9,11 @@ import pandas as pd
 from mlr_core import text
 from mlr_core.errors import ChoiceError, unknown_name
 from mlr_core.explaining.dials import Dial, Dials
-from mlr_core.fitting import Model, display
-from mlr_core.fitting.prediction import in_own_units
+from mlr_core.model import Model
 from mlr_core.preparing.ledger import filled_numbers
 from mlr_core.preparing.values import Floats, Positions
+from mlr_core.printing import display
+from mlr_core.questions.prediction import in_own_units
 
 _GRID = 25
 _STOPS = 100

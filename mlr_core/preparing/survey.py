@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from mlr_core.cores import in_parallel
+from mlr_core.parallel import in_parallel
 from mlr_core.preparing.summary import RowPicker, Summary, summed
 from mlr_core.preparing.values import At, blanks_of, labels_of, numbers_of
 from mlr_core.reading import Source

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from mlr_core import text
-from mlr_core.fitting import Model
 from mlr_core.fitting.distributions import f_log_p
 from mlr_core.fitting.inference import SINGULAR, why_withheld
+from mlr_core.model import Model
 from mlr_core.reading import Table
 
 _NESTED = 1e-10
@@ -36,12 +36,12 @@ def compare(models: Mapping[str, Model]) -> Comparison:
         differences = [what for what, value in data[name].items() if value != data[first].get(what)]
         if model.target != reference.target:
             differences = ["target or its scale"]
-        same_r2 = model.target == reference.target and model.solution.intercept == reference.solution.intercept
+        same_r2 = model.target == reference.target and model.intercept == reference.intercept
         rows[name] = {
             "target": model.target.name,
             "rows": model.n,
             "terms": tuple(model.terms),
-            "coefficients": len(model.solution.columns),
+            "coefficients": len(model.columns),
             "adj_r2": model.fit.adj_r2 if same_r2 else math.nan,
             "aic": math.nan if differences else model.fit.aic,
             "bic": math.nan if differences else model.fit.bic,
@@ -55,7 +55,7 @@ def compare(models: Mapping[str, Model]) -> Comparison:
     tests = []
     for (small, smaller), (large, larger) in permutations(models.items(), 2):
         if data[small] == data[large] and _is_inside(smaller, larger):
-            df = len(larger.solution.columns) - len(smaller.solution.columns)
+            df = len(larger.columns) - len(smaller.columns)
             f, withheld = _partial_f(smaller, larger, df)
             tests.append((small, large, df, f, math.exp(f_log_p(f, df, larger.covariance.df))))
             if withheld:
@@ -65,13 +65,13 @@ def compare(models: Mapping[str, Model]) -> Comparison:
 
 
 def _has_rows(model: Model) -> bool:
-    return model.fitter.prepared is not None and isinstance(model.fitter.prepared.source, Table)
+    return model.prepared is not None and isinstance(model.prepared.source, Table)
 
 
 def _data_of(model: Model) -> dict[str, object]:
     """What must be equal for two likelihoods to be compared."""
     if not _has_rows(model):
-        return {"data": id(model.fitter.factor)}
+        return {"data": id(model.factor)}
     rows = model.rows
     arrays = {"rows": rows.numbers.to_numpy(np.int64), "weights": rows.root_weights, "target values": rows.actual}
     return {what: None if each is None else hashlib.sha1(each.tobytes()).digest() for what, each in arrays.items()}
@@ -82,7 +82,7 @@ def _is_inside(smaller: Model, larger: Model) -> bool:
     small, large = smaller.solution, larger.solution
     if len(small.columns) >= len(large.columns):
         return False
-    if smaller.fitter.factor is larger.fitter.factor and set(small.columns) <= set(large.columns):
+    if smaller.factor is larger.factor and set(small.columns) <= set(large.columns):
         return True
     if not _has_rows(smaller):
         return False

@@ -11,7 +11,7 @@ from mlr_core.fitting.factor import triangularise
 from mlr_core.preparing import Design, Encoder, RowRules
 from mlr_core.preparing.values import Floats, numbers_of
 from mlr_core.recipe import Recipe
-from mlr_core.selection.dealing import deal
+from mlr_core.selection.partitioning import deal
 
 Split = tuple[list[Floats], Floats]
 """The training folds and the held-out one, as rows with the cross-products of [1 | X | y]."""

@@ -13,11 +13,11 @@ from mlr_core import text
 from mlr_core.fitting.solution import RANK_TOLERANCE
 from mlr_core.preparing.values import Flags, Floats, Positions
 from mlr_core.selection.folds import splits
+from mlr_core.selection.group_lasso import GroupLasso
 from mlr_core.selection.moves import Walker
 from mlr_core.selection.problem import Problem, squares, units_of
 from mlr_core.selection.result import Selection, Step
 from mlr_core.selection.setting import Setting
-from mlr_core.selection.shrinking import GroupLasso
 
 _PENALTIES = 50
 _TOLERANCE, _FOLD_TOLERANCE = 1e-4, 1e-2

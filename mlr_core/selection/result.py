@@ -7,7 +7,8 @@ from typing import Literal
 import pandas as pd
 
 from mlr_core import text
-from mlr_core.fitting import Fitter, Model
+from mlr_core.fitting import Fitter
+from mlr_core.model import Model
 from mlr_core.recipe import Recipe, Search
 
 Action = Literal["add", "remove"]
@@ -62,7 +63,7 @@ class Selection:
 
     @cached_property
     def model(self) -> Model:
-        return self.fitter.fit(self.terms)
+        return Model.of(self.fitter, self.terms)
 
     @property
     def recipe(self) -> Recipe:
@@ -74,7 +75,7 @@ class Selection:
         return self.steps[step - 1].terms if step else self.start
 
     def model_at(self, step: int) -> Model:
-        return self.fitter.fit(self.terms_at(step))
+        return Model.of(self.fitter, self.terms_at(step))
 
     def recipe_for(self, terms: tuple[str, ...]) -> Recipe:
         """Adopt a step or a runner-up. Anything but the search's own answer is a choice made by hand."""

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from mlr_core import text
-from mlr_core.fitting.change import correlation
+from mlr_core.selection.change import correlation
 from mlr_core.selection.result import Selection, Step
 from mlr_core.selection.setting import Setting
 

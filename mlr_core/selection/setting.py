@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 
 from mlr_core import text
 from mlr_core.errors import TooFewRowsError
-from mlr_core.fitting import Fitter, Model, covariance
+from mlr_core.fitting import Fitter
+from mlr_core.model import Model
 from mlr_core.preparing.values import Flags, Floats
 from mlr_core.recipe import Search
 from mlr_core.selection.criteria import Penalised, Scorer
@@ -62,7 +63,7 @@ class Setting:
     @cached_property
     def _empty_model(self) -> Model:
         solution = self.fitter.solve([])
-        return Model(self.fitter, solution, covariance.classical(solution))
+        return Model.around(self.fitter.result(solution), self.fitter)
 
     def errors_ignored(self, by: str) -> list[str]:
         if self.fitter.recipe.modelling.se == "classical":

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from mlr_core import text
-from mlr_core.fitting import entering_tests
 from mlr_core.fitting.distributions import f_log_p
+from mlr_core.model import Model
 from mlr_core.preparing.values import Flags, Floats
 from mlr_core.recipe.search import CRITERION_LABELS
+from mlr_core.selection.entering import entering_tests
 from mlr_core.selection.moves import Moves, Walker
 from mlr_core.selection.problem import EXACT
 from mlr_core.selection.result import Action, Selection, Step
@@ -151,7 +152,7 @@ class Path:
         return log_p, -moves.gains(self.setting.scorer(self.criterion))
 
     def _robust(self, moves: Moves, action: Action, classical: Floats) -> Floats:
-        model = self.setting.fitter.fit(self.setting.named(self.walker.on))
+        model = Model.of(self.setting.fitter, self.setting.named(self.walker.on))
         names = [self.setting.names[term] for term in moves.terms]
         tests = (entering_tests(model, names) if action == "add" else model.term_tests).reindex(names)
         self._withheld |= dict.fromkeys(tests.index[tests.withheld.fillna("") != ""])

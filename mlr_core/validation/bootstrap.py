@@ -9,6 +9,7 @@ import pandas as pd
 
 from mlr_core import text
 from mlr_core.fitting import Fitter
+from mlr_core.model import Model
 from mlr_core.preparing.values import Positions
 from mlr_core.study import Study
 from mlr_core.validation.findings import significant_terms
@@ -93,7 +94,7 @@ def stability(study: Study, *, resamples: int = RESAMPLES, progress: Progress | 
 def _run(replay: Replay, draw: tuple[Positions, Positions]) -> tuple[tuple[str, ...], list[str]]:
     fitter = _fitter(replay, replay.pool[draw[0]], draw[1])
     terms = replay.searched(fitter)
-    return terms, significant_terms(fitter.fit(terms))
+    return terms, significant_terms(Model.of(fitter, terms))
 
 
 def _fitter(replay: Replay, at: Positions, draws: Positions) -> Fitter:

@@ -7,13 +7,15 @@ import pandas as pd
 
 from mlr_core import text
 from mlr_core.errors import ChoiceError, DataError, TooFewRowsError
-from mlr_core.fitting import Fitter, Model, display, factor_of
+from mlr_core.fitting import Fitter, factor_of
+from mlr_core.model import Model
 from mlr_core.preparing import Coding, Design, Encoder, Prepared
 from mlr_core.preparing.encoding import labels_for, level_codes
 from mlr_core.preparing.ledger import HELD_OUT
 from mlr_core.preparing.values import numbers_of
+from mlr_core.printing import display
 from mlr_core.study import Study
-from mlr_core.validation import looks
+from mlr_core.validation import peeking
 from mlr_core.validation.findings import findings
 from mlr_core.validation.replay import Progress, Replay
 
@@ -112,9 +114,9 @@ def _on_test_rows(study: Study, chosen: Model) -> Model:
     prepared = _test_rows_in_use(study.prepared, chosen.own_design)
     recipe = chosen.recipe.with_modelling(search=None, by_hand=False, solver="exact")
     try:
-        return Fitter(prepared.design, factor_of(prepared), recipe, prepared).fit()
+        return Model.of(Fitter(prepared.design, factor_of(prepared), recipe, prepared))
     except TooFewRowsError:
-        coefficients = text.count(len(chosen.solution.columns), "coefficient")
+        coefficients = text.count(len(chosen.columns), "coefficient")
         raise TooFewRowsError(f"The held-out rows are too few to fit {coefficients}; hold out more.") from None
 
 
@@ -142,9 +144,9 @@ def _test_rows_in_use(prepared: Prepared, design: Design) -> Prepared:
 
 def _why_spoiled(study: Study) -> str | None:
     modelling = study.recipe.modelling
-    if modelling.confirmed == looks.SWITCHED_BEFORE_SPLIT:
+    if modelling.confirmed == peeking.SWITCHED_BEFORE_SPLIT:
         return "terms were switched by hand before these rows were held out, so the rows had a say"
-    if modelling.confirmed not in (None, looks.digest_of(study.recipe)):
+    if modelling.confirmed not in (None, peeking.digest_of(study.recipe)):
         return "the model or the split was changed after held-out p-values had been seen"
     replay = Replay(study, "Confirmation", tests=False)
     if replay.search and not modelling.by_hand and replay.searched(study.fitter) != study.fitter.current_terms:

@@ -4,12 +4,12 @@ import time
 from functools import cached_property
 
 from mlr_core.selection import search
-from mlr_core.selection.dealing import FOLDS
+from mlr_core.selection.partitioning import FOLDS
 from mlr_core.study import Study
-from mlr_core.validation.alternatives import other_choices
 from mlr_core.validation.bootstrap import RESAMPLES
+from mlr_core.validation.permutation import SHUFFLES
 from mlr_core.validation.replay import Replay
-from mlr_core.validation.shuffling import SHUFFLES
+from mlr_core.validation.sensitivity_analysis import other_choices
 
 _TRIAL_SECONDS = 0.2
 

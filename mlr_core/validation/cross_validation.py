@@ -11,12 +11,13 @@ import pandas as pd
 
 from mlr_core import text
 from mlr_core.errors import ChoiceError, DataError
-from mlr_core.fitting import Accuracy, Factor, Fitter, Model
-from mlr_core.fitting.prediction import confidence_of, intervals
+from mlr_core.fitting import Factor, Fitter
+from mlr_core.model import Model
 from mlr_core.preparing.values import Positions, numbers_of
-from mlr_core.selection.dealing import FOLDS, Folds, deal
+from mlr_core.questions.prediction import Accuracy, confidence_of, intervals
+from mlr_core.selection.partitioning import FOLDS, Folds, deal
 from mlr_core.study import Study
-from mlr_core.validation.by_hand import hand_choices, hand_notes
+from mlr_core.validation.manual_choices import hand_choices, hand_notes
 from mlr_core.validation.replay import Progress, Replay
 
 # The validated R² may fall this far below the fitted one before the sentence calls the gap out.
@@ -136,7 +137,7 @@ def _unseen_levels(replay: Replay, training: Positions, held_out: Positions) -> 
 
 def _accuracy_in_sample(replay: Replay) -> Accuracy:
     fitter = replay.study.fitter
-    model = Fitter(fitter.design, fitter.factor, replay.recipe.with_modelling(se="classical")).fit()
+    model = Model.of(Fitter(fitter.design, fitter.factor, replay.recipe.with_modelling(se="classical")))
     return Accuracy.of(_predictions(model, replay.frame.iloc[replay.study.prepared.rules.used(replay.frame)]))
 
 

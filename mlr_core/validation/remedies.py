@@ -62,7 +62,7 @@ class Remedies:
     @cached_property
     def _better_scale(self) -> tuple[TargetTransform | None, str] | None:
         model, current = self.model, self.recipe.preparing.target_transform
-        if model.solution.exact:
+        if model.exact:
             return None
         if found := box_cox(model):
             best = max(found.log_likelihood, key=found.log_likelihood.__getitem__)
@@ -77,7 +77,7 @@ class Remedies:
         return None
 
     def _intercept(self, check: Check) -> Iterator[Remedy]:
-        if not self.model.solution.intercept and not self.model.fitter.spanning_category(self.model.terms):
+        if not self.model.intercept and not self.model.fitter.spanning_category(self.model.terms):
             why = "Without one the fit is forced through zero, which can leave a trend in the residuals."
             yield Remedy("Add an intercept", why, self.recipe.with_modelling(intercept=True))
 
@@ -117,7 +117,7 @@ class Remedies:
 
     def _date_order(self) -> Iterator[Remedy]:
         dates = [name for name, kind in self.study.source.kinds.items() if kind == "date"]
-        if self.recipe.preparing.order is None and not self.model.solution.exact:
+        if self.recipe.preparing.order is None and not self.model.exact:
             for column in dates[:1]:
                 cells = self.model.rows.column(column)
                 in_order = cells.is_monotonic_increasing and self.card["independence"].verdict != "unknown"
@@ -129,7 +129,7 @@ class Remedies:
 
     def _fewer_terms(self, check: Check) -> Iterator[Remedy]:
         """Terms left out as repeats; else those that add least, and that nothing else needs if there are such."""
-        study, candidates, solution = self.study, self.model.fitter.candidates, self.model.solution
+        study, candidates, solution = self.study, self.model.candidates, self.model.solution
         free = [name for name in check.terms if not candidates.needing(name, solution.asked)]
         if repeats := [name for name in free if name not in solution.places]:
             recipe = self.recipe.with_modelling(off=(*self.recipe.modelling.off, *repeats))

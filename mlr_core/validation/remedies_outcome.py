@@ -8,9 +8,9 @@ import pandas as pd
 
 from mlr_core import text
 from mlr_core.checks import Check, report_card
-from mlr_core.fitting import Model
-from mlr_core.fitting.prediction import in_own_units
+from mlr_core.model import Model
 from mlr_core.preparing.values import numbers_of
+from mlr_core.questions.prediction import in_own_units
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +28,7 @@ class Snapshot:
     @classmethod
     def of(cls, model: Model) -> "Snapshot":
         misses = numbers_of(model.rows.column(model.target.column)) - in_own_units(model, model.rows.fitted)
-        rmse = 0.0 if model.solution.exact else float(np.sqrt(np.mean(misses**2)))
+        rmse = 0.0 if model.exact else float(np.sqrt(np.mean(misses**2)))
         checks = report_card(model).checks
         return cls(checks, model.coefficients, model.target.name, model.covariance.label, model.n, rmse)
 

@@ -9,8 +9,8 @@ from mlr_core import text
 from mlr_core.checks.linearity import SHARES
 from mlr_core.checks.sweep import bends_of
 from mlr_core.errors import MlrError
-from mlr_core.fitting import Model
 from mlr_core.fitting.distributions import f_log_p
+from mlr_core.model import Model
 from mlr_core.recipe import Recipe, Term, editing
 from mlr_core.study import Study
 
@@ -36,7 +36,7 @@ class Addition(NamedTuple):
 def helpful_terms(study: Study, blamed: Sequence[str]) -> list[Addition]:
     """The best power and the best interaction of the blamed and the strongest terms, where they clearly help."""
     model = study.model
-    simple = [name for name in model.terms if not model.fitter.candidates[name].needs]
+    simple = [name for name in model.terms if not model.candidates[name].needs]
     strongest = model.term_tests.log_p[simple].sort_values().index[:_STRONGEST_TERMS]
     names = list(dict.fromkeys([*blamed, *strongest]))
     kinds = [list(_powers(model, names)), list(_interactions(model, names))]
@@ -53,7 +53,7 @@ def helpful_terms(study: Study, blamed: Sequence[str]) -> list[Addition]:
 def _powers(model: Model, names: list[str]) -> Iterator[Option]:
     for bend in bends_of(model.solution):
         if bend.term in names:
-            variable, name = model.fitter.candidates[bend.term].term.parts[0], text.quoted(bend.term)
+            variable, name = model.candidates[bend.term].term.parts[0], text.quoted(bend.term)
             yield Option(f"the {_POWER_NAMES[bend.power]} of {name}", (Term.over(variable.but(power=bend.power)),))
             if bend.power == 2:
                 both = tuple(Term.over(variable.but(power=power)) for power in (2, 3))
@@ -61,10 +61,10 @@ def _powers(model: Model, names: list[str]) -> Iterator[Option]:
 
 
 def _interactions(model: Model, names: list[str]) -> Iterator[Option]:
-    codings = [model.design.coding_of[model.fitter.candidates[name].term.parts[0].base] for name in names]
+    codings = [model.design.coding_of[model.candidates[name].term.parts[0].base] for name in names]
     # A level of a few rows would get a slope of its own just to fit those.
     variables = dict.fromkeys(each.variable for each in codings if all(n >= _FEWEST_IN_LEVEL for n in each.counts))
-    present = {frozenset(model.fitter.candidates[name].term.parts) for name in model.solution.asked}
+    present = {frozenset(model.candidates[name].term.parts) for name in model.asked}
     for pair in combinations(variables, 2):
         width = math.prod(max(len(model.design.coding_of[each.base].levels) - 1, 1) for each in pair)
         if pair[0].column != pair[1].column and width <= _WIDEST_INTERACTION and frozenset(pair) not in present:

@@ -10,14 +10,15 @@ import pandas as pd
 
 from mlr_core import text
 from mlr_core.errors import DataError, MlrError
-from mlr_core.fitting import Factor, Fitter, Model
+from mlr_core.fitting import Factor, Fitter
 from mlr_core.fitting.factor import factor_of_block
+from mlr_core.model import Model
 from mlr_core.preparing import RowRules
 from mlr_core.preparing.encoding import labels_for
 from mlr_core.preparing.values import Positions
 from mlr_core.recipe import Recipe, Search
 from mlr_core.selection import search
-from mlr_core.selection.dealing import Units
+from mlr_core.selection.partitioning import Units
 from mlr_core.study import Study
 
 T = TypeVar("T")
@@ -130,7 +131,7 @@ class Replay:
         """Search, then flip the switches that were flipped by hand."""
         put_in, taken_out = self.flips
         wanted, allowed = {*self.searched(fitter), *put_in}, fitter.candidates.without(taken_out)
-        return fitter.fit(name for name in allowed if name in wanted)
+        return Model.of(fitter, (name for name in allowed if name in wanted))
 
     def each(
         self, items: Iterable[T], total: int, run: Callable[[T], Result], progress: Progress | None

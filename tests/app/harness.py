@@ -7,8 +7,8 @@ from pathlib import Path
 
 from streamlit.testing.v1 import AppTest
 
-from mlr_app.session import ADDRESS
-from mlr_app.store import STORE
+from mlr_app.state.session import ADDRESS
+from mlr_app.state.store import STORE
 from mlr_core.recipe import Recipe
 
 ROOT = Path(__file__).resolve().parents[2]

@@ -3,8 +3,8 @@ import socket
 import pytest
 
 from mlr_app.cli.app import app as start
-from mlr_app.session import ADDRESS
-from mlr_app.store import STORE
+from mlr_app.state.session import ADDRESS
+from mlr_app.state.store import STORE
 from mlr_core.errors import ChoiceError, ReadError
 from mlr_core.samples import startups
 from tests.app.harness import App

@@ -1,6 +1,6 @@
 import pytest
 
-from mlr_app.panels import search_runs
+from mlr_app.views.selection import search_runs
 from tests.selection.tables import numbers
 
 

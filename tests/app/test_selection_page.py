@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import statsmodels.formula.api as smf
 
-from mlr_app.panels import term_table
+from mlr_app.views.selection import term_table
 from mlr_core.recipe import Recipe, Term
 from mlr_core.samples import startups
 

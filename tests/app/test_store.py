@@ -1,7 +1,7 @@
 import pytest
 
-from mlr_app.store import Address, Store
-from mlr_app.workspace import Workspace
+from mlr_app.state.store import Address, Store
+from mlr_app.state.workspace import Workspace
 
 DATA = b"x,y\n" + b"1,2\n3,5\n" * 500
 

@@ -1,6 +1,6 @@
 import pytest
 
-from mlr_app.panels import validate
+from mlr_app.views.selection import validate
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 import pytest
 
-from mlr_app.workspace import CACHED_RESULTS, UNDO_STEPS, Workspace
+from mlr_app.state.workspace import CACHED_RESULTS, UNDO_STEPS, Workspace
 from mlr_core.recipe import Recipe
 from mlr_core.samples import startups
 

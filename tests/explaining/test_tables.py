@@ -35,7 +35,7 @@ def test_anova_is_that_of_r_and_car():
 
 def residual_squares(model, terms):
     """By NumPy, from the rows."""
-    places = [0] * model.solution.intercept + [place for term in terms for place in model.solution.places[term]]
+    places = [0] * model.intercept + [place for term in terms for place in model.places[term]]
     root = 1 if model.rows.root_weights is None else model.rows.root_weights
     x, y = (model.rows.encoder.matrix()[:, places].T * root).T, model.rows.actual * root
     return np.sum((y - x @ np.linalg.lstsq(x, y)[0]) ** 2)
@@ -52,7 +52,7 @@ def test_robust_errors_change_the_tests_and_not_the_sums_of_squares():
 
 def by_every_order(model):
     left = cache(lambda terms: residual_squares(model, terms))
-    needs = {name: model.fitter.candidates[name].needs for name in model.terms}
+    needs = {name: model.candidates[name].needs for name in model.terms}
     gains = [
         {name: left(frozenset(order[:at])) - left(frozenset(order[: at + 1])) for at, name in enumerate(order)}
         for order in permutations(model.terms)

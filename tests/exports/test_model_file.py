@@ -13,7 +13,7 @@ from mlr_core.errors import ChoiceError, ModelFileError
 from mlr_core.exports.files import replacing
 from mlr_core.exports.model_file import model_bytes
 from mlr_core.exports.rare_levels import merged, rare_levels, rare_levels_note
-from mlr_core.fitting.contributions import typical_case
+from mlr_core.questions.contributions import typical_case
 from mlr_core.recipe import Recipe
 from tests.shops import shops
 
@@ -62,7 +62,7 @@ def test_an_opened_model_is_the_saved_one(options, terms, all_candidates):
     pd.testing.assert_frame_equal(opened.predict(new), model.predict(new), rtol=1e-9)
     pd.testing.assert_frame_equal(opened.coefficients, model.coefficients, rtol=1e-8, atol=1e-9)
     assert (opened.prediction_notes, opened.notes) == (model.prediction_notes, model.notes)
-    assert vars(opened.fit) == pytest.approx(vars(model.fit), nan_ok=True) or model.solution.exact
+    assert vars(opened.fit) == pytest.approx(vars(model.fit), nan_ok=True) or model.exact
     assert (opened.covariance.label, opened.covariance.lags) == (model.covariance.label, model.covariance.lags)
     again = mlr.load_model(model_bytes(opened, all_candidates=all_candidates))
     pd.testing.assert_frame_equal(again.predict(new), model.predict(new), rtol=1e-9)

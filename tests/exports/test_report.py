@@ -18,7 +18,7 @@ from mlr_core.charts.checks import leverage_plot, residuals_against_fitted
 from mlr_core.errors import ChoiceError
 from mlr_core.exports.model_file import load_model, model_bytes, save_model
 from mlr_core.exports.report import Report, findings, write_report
-from mlr_core.fitting.display import coefficient_table
+from mlr_core.printing.display import coefficient_table
 from mlr_core.study import Study
 from mlr_core.validation import cross_validate
 from tests.exports.kinds_of_model import NAMES, awkward, frame, model_of, study

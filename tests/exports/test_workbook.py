@@ -12,8 +12,8 @@ import pytest
 
 from mlr_core.exports.workbook import workbook_bytes
 from mlr_core.exports.workbook.calculator import BEYOND, NO_PREDICTION, UNLIKE
-from mlr_core.fitting.new_rows import Cases
-from mlr_core.fitting.prediction import predict
+from mlr_core.questions.new_rows import Cases
+from mlr_core.questions.prediction import predict
 from mlr_core.study import Study
 from tests.exports.kinds_of_model import KINDS, LEVELS, NAMES, frame, model_of, study
 

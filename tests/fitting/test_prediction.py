@@ -7,9 +7,8 @@ import statsmodels.formula.api as smf
 
 import mlr_core as mlr
 from mlr_core.errors import ChoiceError, DataError
-from mlr_core.fitting import accuracy_on
-from mlr_core.fitting.contributions import contributions, typical_case
-from mlr_core.fitting.prediction import COLUMNS, Tally
+from mlr_core.questions.contributions import contributions, typical_case
+from mlr_core.questions.prediction import COLUMNS, Tally, accuracy_on
 from mlr_core.recipe import Reading, Recipe
 from tests.shops import shops
 

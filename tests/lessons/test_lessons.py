@@ -5,7 +5,7 @@ import pytest
 from mlr_core import Study, samples
 from mlr_core.checks import TITLES, report_card
 from mlr_core.lessons import anscombe, dummies, p_values
-from mlr_core.lessons.descent import Contest
+from mlr_core.lessons.descent import SolverComparison
 from mlr_core.lessons.gallery import EXHIBITS, exhibit_study
 
 
@@ -50,7 +50,7 @@ def test_the_evidence_against_the_myths():
 
 @pytest.mark.parametrize("options", [{}, {"weights": "Administration"}, {"intercept": False}, {"terms": []}])
 def test_three_ways_to_one_fit(options):
-    contest = Contest.on(Study(samples.startups(), "Profit", **options))
+    contest = SolverComparison.on(Study(samples.startups(), "Profit", **options))
     descent = contest.descend(0.3, 30_000)
     assert descent.outcome == "converged"
     for model in (contest.model_with(descent.slopes), contest.scikit_learn):
@@ -59,7 +59,7 @@ def test_three_ways_to_one_fit(options):
 
 
 def test_a_run_that_failed_is_never_shown_as_a_fit():
-    contest = Contest.on(Study(samples.startups(), "Profit"))
+    contest = SolverComparison.on(Study(samples.startups(), "Profit"))
     assert set(contest.shown(contest.descend(3, 100))["Descent (diverged)"]) == {"–"}
     table = contest.shown(contest.descend(0.01, 10))
     assert (table["Descent (not converged)"] != table["Exact"]).all()

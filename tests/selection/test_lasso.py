@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from sklearn.linear_model import lasso_path
 
-from mlr_core.selection.dealing import deal
 from mlr_core.selection.folds import splits
-from mlr_core.selection.shrinking import GroupLasso
+from mlr_core.selection.group_lasso import GroupLasso
+from mlr_core.selection.partitioning import deal
 from mlr_core.study import Study
 from tests.selection.tables import FORMULA, numbers, tangled
 

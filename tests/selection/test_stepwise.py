@@ -18,7 +18,7 @@ def refitting_search(study, method, criterion, keep, start):
 
     def score(terms):
         model = study.fit(terms)
-        cp = model.solution.rss / full.fit.sigma**2 + 2 * len(model.solution.columns)
+        cp = model.solution.rss / full.fit.sigma**2 + 2 * len(model.columns)
         return {"aic": model.fit.aic, "bic": model.fit.bic, "adj-r2": -1000 * model.fit.adj_r2, "cp": cp}[criterion]
 
     def weakness(name):
@@ -58,7 +58,7 @@ def test_paths_match_a_search_that_refits(method, seed):
     found = study.select(method, criterion=criterion, alpha=0.1, keep=keep)
     expected = refitting_search(study, method, criterion, keep, found.start)
     assert [(step.action, step.term) for step in found.steps] == expected
-    assert found.model.solution.asked == found.terms
+    assert found.model.asked == found.terms
 
 
 def test_each_step_has_its_table_and_sentence():

@@ -4,7 +4,7 @@ import pytest
 
 from mlr_core.errors import ChoiceError
 from mlr_core.selection.criteria import Scorer
-from mlr_core.selection.exact.climbing import climb
+from mlr_core.selection.exact.local_search import climb
 from mlr_core.selection.exact.tree import Tree
 from mlr_core.selection.problem import Problem
 from mlr_core.study import Study
@@ -25,7 +25,7 @@ def test_the_tables_match_fitting_every_model(seed, criterion, ending, keep):
 
     def value(terms):
         model = study.fit(terms)
-        cp = model.solution.rss / variance - model.n + 2 * len(model.solution.columns)
+        cp = model.solution.rss / variance - model.n + 2 * len(model.columns)
         return cp if criterion == "cp" else getattr(model.fit, criterion.replace("-", "_"))
 
     values = {terms: value(terms) for terms in allowed}

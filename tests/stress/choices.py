@@ -14,7 +14,7 @@ from mlr_core.exports.model_file import load_model, model_bytes
 from mlr_core.exports.report import ENDINGS, Report
 from mlr_core.exports.resuming import rerun
 from mlr_core.exports.scoring import Scoring, write_scored
-from mlr_core.fitting.contributions import typical_case
+from mlr_core.questions.contributions import typical_case
 from mlr_core.recipe import DATE_PARTS, Recipe, Term, Variable
 from mlr_core.recipe.search import CRITERION_LABELS, METHOD_LABELS
 from mlr_core.study import Study

@@ -9,7 +9,7 @@ from starlette.routing import Route
 
 from app import main
 from mlr_app import server
-from mlr_app.store import STORE
+from mlr_app.state.store import STORE
 
 WATCHED = ("File", "Table", "Study", "Model", "Prepared")
 

@@ -6,7 +6,7 @@ import statsmodels.formula.api as smf
 from mlr_core import Study
 from mlr_core.errors import ChoiceError, DataError
 from mlr_core.recipe import Recipe
-from mlr_core.selection.dealing import deal
+from mlr_core.selection.partitioning import deal
 from mlr_core.validation import cross_validate
 from mlr_core.validation.cross_validation import run_folds
 from mlr_core.validation.replay import Replay
@@ -37,7 +37,7 @@ def test_changing_a_held_out_row_changes_nothing_learned(frame, selected, method
     after = folds_of(Study(changed, recipe=study.recipe))
 
     def learned(fold):
-        return fold.model.design, fold.model.fitter.prepared.rules.fences, fold.model.estimates.tolist()
+        return fold.model.design, fold.model.prepared.rules.fences, fold.model.estimates.tolist()
 
     assert learned(after[0]) == learned(before[0])
     assert all(learned(new) != learned(old) for new, old in zip(after[1:], before[1:], strict=True))

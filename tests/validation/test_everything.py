@@ -9,7 +9,7 @@ from mlr_core.charts import validation as charts
 from mlr_core.errors import ChoiceError
 from mlr_core.reading import Table
 from mlr_core.validation import after_look, validate
-from mlr_core.validation.everything import RUNNERS, about
+from mlr_core.validation.suite import RUNNERS, about
 
 
 class Blocks:

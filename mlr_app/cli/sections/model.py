@@ -6,7 +6,9 @@ from typing import Any
 from mlr_app.cli import output
 from mlr_app.cli.output import records
 from mlr_core import text
-from mlr_core.fitting import Accuracy, Model, display
+from mlr_core.model import Model
+from mlr_core.printing import display
+from mlr_core.questions.prediction import Accuracy
 from mlr_core.reading import Table
 from mlr_core.study import Study
 

@@ -7,7 +7,7 @@ import pandas as pd
 from mlr_app.cli import output
 from mlr_app.cli.output import records
 from mlr_core.validation import Confirmation, Sensitivity, Stability, Validation
-from mlr_core.validation.everything import Result
+from mlr_core.validation.suite import Result
 
 
 def as_json(validation: Validation) -> dict[str, Any]:

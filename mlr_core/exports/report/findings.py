@@ -7,11 +7,13 @@ from typing import NamedTuple
 from mlr_core import explaining, text
 from mlr_core.checks import Check, report_card
 from mlr_core.errors import MlrError
-from mlr_core.fitting import Accuracy, Model, display
+from mlr_core.model import Model
+from mlr_core.printing import display
+from mlr_core.questions.prediction import Accuracy
 from mlr_core.selection import Selection, search
 from mlr_core.study import Study
 from mlr_core.validation import Validation, cross_validate, cross_validation_seconds, validate
-from mlr_core.validation.everything import about
+from mlr_core.validation.suite import about
 
 UNASKED_SECONDS = 15
 """Cross-validation runs for a report if it should take no longer than this."""
@@ -31,7 +33,7 @@ class Findings:
 
     def __init__(self, study: Study, model: Model, selection: Selection | None, validation: Validation | None) -> None:
         self.study, self._validation, self._selection = study, validation, selection
-        self.model, self.prepared = model, model.fitter.prepared
+        self.model, self.prepared = model, model.prepared
 
     @cached_property
     def shares(self) -> explaining.Shares:
@@ -56,7 +58,7 @@ class Findings:
         model, inputs = self.model, len(self.model.own_design.inputs)
         if not inputs:
             return f"The model uses no input, so it predicts the same {model.target.column} for every row."
-        of_what = "variation in" if model.solution.intercept else "variation about zero (uncentred) in"
+        of_what = "variation in" if model.intercept else "variation about zero (uncentred) in"
         share = text.percent(model.fit.r2, 2 if 0.995 < model.fit.r2 < 1 else 0)
         subject = f"The model's {text.count(inputs, 'input')} account{'s' * (inputs == 1)}"
         answer = f"{subject} for {share} of the {of_what} {model.target.name}."
@@ -72,7 +74,7 @@ class Findings:
     @property
     def headlines(self) -> list[str]:
         """An interaction follows its part, which alone would tell half the story; a curve replaces its line."""
-        candidates, clear, terms = self.model.fitter.candidates, self.clear_terms, list[str]()
+        candidates, clear, terms = self.model.candidates, self.clear_terms, list[str]()
         for name in clear:
             larger = candidates.needing(name, clear)[:1]
             is_curved = larger and len(candidates[larger[0]].term.columns) == 1
@@ -137,7 +139,7 @@ class Findings:
     def caveats(self) -> list[str]:
         model = self.model
         caveats = ["These are associations, not causes, and they hold only for cases like those in the data."]
-        caveats += [note for note in model.notes if model.solution.exact and "exact (" in note]
+        caveats += [note for note in model.notes if model.exact and "exact (" in note]
         caveats += display.basis(model)[1:]
         if self.unseen.accuracy and model.recipe.modelling.by_hand:
             caveats.append("Terms picked by hand may also flatter the accuracy on unseen rows.")
@@ -162,7 +164,7 @@ class Findings:
             found = self._selection or search(self.model.fitter, choices.search, survey=False)
         except MlrError:
             return None
-        return found if choices.by_hand or set(found.terms) == set(self.model.solution.asked) else None
+        return found if choices.by_hand or set(found.terms) == set(self.model.asked) else None
 
     @property
     def how_chosen(self) -> str:

@@ -13,7 +13,7 @@ from mlr_core.exports import coefficients, scripts
 from mlr_core.exports.files import FilePath, check_outputs, namesake, replacing
 from mlr_core.exports.report.findings import Findings
 from mlr_core.exports.resuming import SavedStudy
-from mlr_core.fitting import Model
+from mlr_core.model import Model
 from mlr_core.selection import Selection
 from mlr_core.study import Study
 from mlr_core.validation import Validation
@@ -76,7 +76,7 @@ class Report:
 
     def save(self, path: FilePath) -> list[Path]:
         """Write .html, .xlsx, .py, .R, .csv, .md or .tex. Returns the files written."""
-        return write_report(self, [path], [namesake(path, self.model.fitter.origin.name)])
+        return write_report(self, [path], [namesake(path, self.model.origin.name)])
 
     @cached_property
     def _script_table(self) -> scripts.ScriptTable:
@@ -122,7 +122,7 @@ def write_report(report: Report, paths: Sequence[FilePath], inputs: Sequence[Fil
 
 
 def _study_of(model: Model) -> Study:
-    prepared = model.fitter.prepared
+    prepared = model.prepared
     return Study(prepared.source, recipe=model.recipe) if prepared else SavedStudy(model)
 
 

@@ -19,7 +19,8 @@ from mlr_core.charts.anonymous import anonymous
 from mlr_core.charts.explaining import coefficient_chart, effect_chart, shares_chart
 from mlr_core.checks import report_card
 from mlr_core.exports.report.findings import Findings
-from mlr_core.fitting import Model, display
+from mlr_core.model import Model
+from mlr_core.printing import display
 
 _MOST_EFFECTS, _FIRST_PAGE_BARS = 6, 5
 _SMALL_HEIGHT = 260
@@ -86,7 +87,7 @@ def _effects(findings: Findings) -> Iterator[Chart]:
 
 
 def _check_charts(model: Model) -> Iterator[Chart]:
-    if report_card(model).influence is not None and not model.solution.exact and model.terms:
+    if report_card(model).influence is not None and not model.exact and model.terms:
         for draw in _RESIDUAL_CHARTS:
             figure, how_to_read = draw(model)
             yield _chart(anonymous(figure), how_to_read, small=True)

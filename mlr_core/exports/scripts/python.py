@@ -27,7 +27,7 @@ half = fit.model.pinv_wexog * scale.to_numpy()
 def python_script(table: ScriptTable) -> str:
     model = table.model
     body = [*_reading(table), "", *_columns(table), *_fitting(table)]
-    logs = any(variable.transform == "log" for column in model.solution.columns for variable, _ in column.parts)
+    logs = any(variable.transform == "log" for column in model.columns for variable, _ in column.parts)
     imports = ["from math import log"] * (logs or model.target.transform == "log")
     imports += ["from pathlib import Path", "", "import pandas as pd", "import statsmodels.api as sm"]
     return "\n".join([*table.heading("pandas and statsmodels"), "", *imports, "", *body, ""])
@@ -89,16 +89,16 @@ def _value(table: ScriptTable, variable: Variable) -> str:
 def _fitting(table: ScriptTable) -> list[str]:
     model, lines = table.model, []
     if table.ill_conditioned:
-        centre = 'X.mean() * (X.columns != "Intercept")' if model.solution.intercept else "X.mean() * 0"
+        centre = 'X.mean() * (X.columns != "Intercept")' if model.intercept else "X.mean() * 0"
         lines.append(_RESCALE.format(centre=centre))
     # Left to itself, statsmodels takes a full set of dummies for an intercept and centres R².
-    constant = "" if model.solution.intercept else ", hasconst=False"
+    constant = "" if model.intercept else ", hasconst=False"
     weighted = f"WLS(y, X, weights=data[{literal(table.weights)}]" if table.weights else "OLS(y, X"
     lines += ["", f"fit = sm.{weighted}{constant}).fit({_errors(table)})"]
     if table.leverage_power:
         kind = model.covariance.kind.upper()
         lines.append(_FULL_LEVERAGE.format(kind=kind, power=table.leverage_power / 2, full=FULL_LEVERAGE))
-    alpha = round(1 - model.fitter.recipe.modelling.confidence, 10)
+    alpha = round(1 - model.options.confidence, 10)
     if not (table.ill_conditioned or table.leverage_power):
         return [*lines, f"print(fit.summary(yname={literal(model.target.name)}, alpha={alpha}))"]
     contrasts = "back" if table.ill_conditioned else "[X.columns == name for name in X]"

@@ -75,7 +75,7 @@ class _Script:
         ]
 
     def formula(self) -> str:
-        solution, candidates = self.model.solution, self.model.fitter.candidates
+        solution, candidates = self.model.solution, self.model.candidates
         if self._codes_alike():
             terms = [":".join(map(self._in_formula, candidates[name].term.parts)) for name in solution.asked]
         else:
@@ -86,9 +86,9 @@ class _Script:
     def _codes_alike(self) -> bool:
         """Whether R, given whole terms, makes the model's columns and leaves out the same ones."""
         aliases = self.model.solution.aliases
-        if aliases and (self.table.ill_conditioned or not self.model.solution.intercept):
+        if aliases and (self.table.ill_conditioned or not self.model.intercept):
             return False
-        return not self.model.fitter.recipe.modelling.each_dummy and all(len(a.column.parts) == 1 for a in aliases)
+        return not self.model.options.each_dummy and all(len(a.column.parts) == 1 for a in aliases)
 
     def _value(self, variable: Variable) -> str:
         value = self.symbol(self.table.header(variable))
@@ -117,9 +117,9 @@ class _Script:
         table, covariance = self.table, self.model.covariance
         options = f", weights = data${self.symbol(table.weights)}" if table.weights else ""
         options += ", tol = 1e-14" * table.ill_conditioned
-        if table.ill_conditioned and self.model.solution.intercept:
+        if table.ill_conditioned and self.model.intercept:
             return [_CENTRED.format(options=options, covariance=self._covariance(), df=covariance.df)]
-        level = self.model.fitter.recipe.modelling.confidence
+        level = self.model.options.confidence
         if table.weights:  # `lm` looks among the columns first, where one might be called data
             options = options.replace("data$", "", 1)
         lines = [f"fit <- lm(formula, data, na.action = na.fail{options})"]

@@ -12,11 +12,12 @@ import pandas as pd
 from mlr_core import text
 from mlr_core.errors import ChoiceError
 from mlr_core.exports.tables import csv_bytes
-from mlr_core.fitting import Model, display
+from mlr_core.model import Model
 from mlr_core.preparing import Coding
 from mlr_core.preparing.encoding import labels_for, level_codes, numbers_for
 from mlr_core.preparing.split import time_order
 from mlr_core.preparing.values import labels_of, numbers_of
+from mlr_core.printing import display
 from mlr_core.reading import Table
 from mlr_core.recipe import DATE_PARTS, Variable
 
@@ -32,11 +33,11 @@ def source_of(variable: Variable) -> Variable:
 
 def why_no_script(model: Model) -> str:
     """'' if there can be one."""
-    if (prepared := model.fitter.prepared) is None:
+    if (prepared := model.prepared) is None:
         return "A script starts from the rows, and this model was opened without them; open its data too."
     if not isinstance(prepared.source, Table):
         return "A script starts from the rows, and this data is read block by block; use a sample that fits in memory."
-    if not model.solution.columns:
+    if not model.columns:
         return "A model with neither an intercept nor a term leaves a script nothing to fit; switch a term on."
     return ""
 
@@ -55,7 +56,7 @@ class ScriptTable:
         self.headers[source_of(model.target)] = self._add(
             model.target.column, numbers_of(rows.column(model.target.column))
         )
-        asked = {model.fitter.candidates[name].term for name in model.solution.asked}
+        asked = {model.candidates[name].term for name in model.asked}
         for coding in model.design.only(asked).codings:
             if source_of(coding.variable) not in self.headers:
                 self.headers[source_of(coding.variable)] = self._add_input(coding)

@@ -13,7 +13,8 @@ from mlr_core.checks import report_card
 from mlr_core.exports.tables import write_cell
 from mlr_core.exports.workbook.calculator import Calculator
 from mlr_core.exports.workbook.styles import Styles, height_of
-from mlr_core.fitting import Model, display
+from mlr_core.model import Model
+from mlr_core.printing import display
 
 _P = '[<0.001]"< 0.001";0.000'
 _WORDS, _PROSE = 32, 90
@@ -100,7 +101,7 @@ def _anova(page: _Page, model: Model) -> None:
 
 
 def _fit(page: _Page, model: Model) -> None:
-    fit, uncentred = model.fit, "" if model.solution.intercept else " (uncentred)"
+    fit, uncentred = model.fit, "" if model.intercept else " (uncentred)"
     figures = [
         ("Rows", model.n, "In use when the model was fitted."),
         (f"R²{uncentred}", fit.r2, f"The share of the variation in {model.target.name} that the model accounts for."),

@@ -12,12 +12,14 @@ from mlr_core.explaining.dials import Dial
 from mlr_core.exports.tables import write_cell
 from mlr_core.exports.workbook.styles import Styles
 from mlr_core.exports.workbook.workings import DAYS_TO_1970, Workings, moved_date
-from mlr_core.fitting import Model, display, prediction
 from mlr_core.fitting.distributions import t_quantile
-from mlr_core.fitting.new_rows import Cases
-from mlr_core.fitting.status import EXTRAPOLATION, range_of
+from mlr_core.model import Model
 from mlr_core.preparing import Encoder, Input
 from mlr_core.preparing.values import date_of
+from mlr_core.printing import display
+from mlr_core.questions import prediction
+from mlr_core.questions.new_rows import Cases
+from mlr_core.questions.status import EXTRAPOLATION, range_of
 
 NO_PREDICTION = "No prediction: see the input that is marked below."
 BEYOND = "Extrapolation: outside the data"
@@ -151,9 +153,7 @@ class Calculator:
         aliases = [each for each in solution.aliases if all(part.base in known for part, _ in each.column.parts)]
         if not aliases:
             return []
-        sizes = [
-            np.abs(each.weights) @ solution.norms / np.linalg.norm(model.fitter.factor.r[:, 0]) for each in aliases
-        ]
+        sizes = [np.abs(each.weights) @ solution.norms / np.linalg.norm(model.factor.r[:, 0]) for each in aliases]
         weights = np.vstack([np.column_stack([each.weights for each in aliases]), -np.eye(len(aliases))])
         columns = [*solution.columns, *(each.column for each in aliases)]
         shift = np.array([*solution.shift, *(each.shift for each in aliases)])
@@ -204,7 +204,7 @@ def _typical(source: Input) -> object:
 
 
 def _mean_weight(model: Model) -> float:
-    factor = model.fitter.factor
+    factor = model.factor
     return float(f"{factor.r[0, 0] ** 2 / factor.rows:.2g}")
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 from xlsxwriter.utility import xl_range_abs, xl_rowcol_to_cell
 
 from mlr_core.exports.tables import write_cell
-from mlr_core.fitting import Model
+from mlr_core.model import Model
 from mlr_core.preparing import Coding, Column, Encoder
 from mlr_core.preparing.encoding import labels_for, level_codes
 from mlr_core.preparing.values import CALENDAR_LEVELS, Floats, Labels

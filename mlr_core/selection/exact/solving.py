@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from mlr_core.selection.criteria import Scorer
-from mlr_core.selection.exact.climbing import climb
-from mlr_core.selection.exact.equals import earliest_equal
+from mlr_core.selection.exact.local_search import climb
 from mlr_core.selection.exact.records import Record
+from mlr_core.selection.exact.ties import earliest_equal
 from mlr_core.selection.exact.tree import Tree
 from mlr_core.selection.problem import Problem
 

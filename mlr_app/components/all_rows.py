@@ -1,0 +1,36 @@
+"""The offer to refit on all rows, when terms that are off cost some."""
+
+from typing import Any
+
+import streamlit as st
+
+from mlr_app import ui, widgets
+from mlr_app.state.workspace import Workspace
+from mlr_core import text
+from mlr_core.model import Model
+from mlr_core.recipe import Recipe
+
+
+def banner(workspace: Workspace, model: Model) -> None:
+    """Before any prediction or export."""
+    # The slot is always there, so that the offer's leaving does not rebuild what stands below it.
+    slot = st.empty()
+    if wider := _wider(workspace, model):
+        with slot.container(horizontal=True, vertical_alignment="center"):
+            ui.banner(f"Terms that are off cost this model {text.count(wider[1] - model.n, 'row')} that it could use.")
+            button(workspace, model, type="primary")
+
+
+def button(workspace: Workspace, model: Model, **options: Any) -> None:
+    if wider := _wider(workspace, model):
+        recipe, rows = wider
+        reason = (
+            f"Terms that are off cost {text.count(rows - model.n, 'row')}. "
+            "This sets their columns aside; the Preprocess page or Undo brings them back."
+        )
+        label = f"Refit on all {rows:,} rows"
+        widgets.button(label, lambda: recipe, key="refit", icon=":material/add:", help=reason, **options)
+
+
+def _wider(workspace: Workspace, model: Model) -> tuple[Recipe, int] | None:
+    return workspace.cached("on all rows", lambda: ui.require_study(rows=False).on_all_rows(model))

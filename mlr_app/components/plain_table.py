@@ -1,0 +1,16 @@
+"""A small table of strings that is read, not sorted or searched."""
+
+import pandas as pd
+import streamlit as st
+
+from mlr_app import ASSETS
+from mlr_core.printing.display import table_html
+
+_STYLE = f"<style>{(ASSETS / 'plain_table.css').read_text(encoding='utf-8')}</style>"
+
+
+def show(table: pd.DataFrame, lead: bool = False) -> None:
+    """Cells that start with ≠ stand out, and with `lead` so does the first row."""
+    if len(table):
+        body = table_html(table).replace("<td>≠", '<td class="differs">≠')
+        st.html(f'{_STYLE}<div class="mlr-plain{" lead" * lead}" tabindex="0">{body}</div>')

@@ -1,0 +1,66 @@
+"""The regression plane: a model over two of its predictors, with a prediction to move about."""
+
+from collections.abc import Callable, Hashable
+from typing import Any
+
+import streamlit as st
+
+from mlr_app import ASSETS, ui
+from mlr_app.state.workspace import Workspace
+from mlr_core import text
+from mlr_core.charts.plane import plane_chart, with_marker
+from mlr_core.explaining.dials import Dial
+from mlr_core.lessons.plane import Plane, plane_axes, stops
+from mlr_core.model import Model
+
+Cache = Callable[[Hashable, Callable[[], Any]], Any]
+_CAMERA_JS = (ASSETS / "camera.js").read_text(encoding="utf-8")
+
+
+def render(workspace: Workspace) -> None:
+    show(ui.require_model(), "plane", workspace.cached)
+
+
+@st.fragment
+def show(model: Model, key: str, cached: Cache = lambda _, compute: compute(), height: int = 520) -> None:
+    with ui.refusals_shown():
+        axes = plane_axes(model)
+        if len(axes) < 2:
+            has = f"only {text.quoted(axes[0])}" if axes else "none"
+            ui.caption(
+                f"The plane needs two numeric predictors, and this model has {has}. Switch more on under Selection."
+            )
+            return
+        controls, picture = st.columns([1, 3], gap="medium")
+        with controls:
+            # Other predictors make other boxes, so a choice cannot outlive its term.
+            x = st.selectbox("Across", axes, key=f"{key} x {sorted(axes)}")
+            y = st.selectbox("Along", [name for name in axes if name != x], key=f"{key} y {x} {sorted(axes)}")
+            plane = Plane.of(model, x, y)
+            at_x, at_y = _slider(plane.x, key), _slider(plane.y, key)
+            ui.write(plane.prediction(at_x, at_y))
+        with picture, st.container(key=key):
+            chart = cached(("plane", x, y), lambda: plane_chart(plane, height))
+            marked = with_marker(chart, plane, at_x, at_y).update_layout(scene_camera=_camera(key, (x, y, at_x, at_y)))
+            ui.show_chart(marked, key=f"{key} chart")
+            ui.caption(plane.how_to_read)
+            # A registration lasts only as long as one Streamlit runtime, so it is not made at import.
+            report_camera = st.components.v2.component("camera", js=_CAMERA_JS)
+            report_camera(key=f"{key}_camera", data=key, on_camera_change=lambda: None)
+
+
+def _camera(key: str, showing: Hashable) -> dict[str, Any]:
+    """Streamlit draws a changed figure afresh, so that brings the user's view along. Turning alone is no change."""
+    state, held = st.session_state, f"{key} view"
+    if held not in state or state[held][0] != showing:
+        state[held] = showing, state.get(f"{key}_camera", {}).get("camera") or {}
+    return dict(state[held][1])
+
+
+def _slider(dial: Dial, key: str) -> float:
+    labelled = {dial.words(value): value for value in stops(dial)}
+    label, state_key = (
+        text.for_markdown(f"Predict at {dial.name}"),
+        f"{key} at {dial.name} {dial.low} {dial.typical} {dial.high}",
+    )
+    return labelled[st.select_slider(label, list(labelled), dial.words(dial.typical), key=state_key)]

@@ -1,1 +1,0 @@
-"""Parts of pages. Each module draws one, with `render(workspace)`."""

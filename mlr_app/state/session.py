@@ -1,0 +1,69 @@
+"""Ties a Streamlit session to its workspace. The session holds the address only, so expiry frees the data."""
+
+import secrets
+
+import streamlit as st
+from streamlit import runtime
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+
+from mlr_app.state.store import COOKIE, STORE, Address, is_browser_id
+from mlr_app.state.workspace import Workspace
+
+TAB_PARAMETER = "tab"
+OFFER_PARAMETER = "open"
+ADDRESS = "workspace_address"
+
+
+def address() -> Address:
+    if ADDRESS not in st.session_state:
+        cookie = st.context.cookies.get(COOKIE)
+        # Without a cookie the work is this connection's alone, and ends with it.
+        browser = str(cookie) if is_browser_id(cookie) else secrets.token_hex(32)
+        st.session_state[ADDRESS] = Address(browser, st.query_params.get(TAB_PARAMETER, ""))
+    known: Address = st.session_state[ADDRESS]
+    return known
+
+
+def current() -> Workspace:
+    """This tab's workspace."""
+    context = get_script_run_ctx()
+    offer = st.query_params.get(OFFER_PARAMETER)
+    returning, asked = ADDRESS in st.session_state, address()
+    given, workspace = STORE.open(asked, context.session_id if context else "", _is_connected, offer)
+    if given != asked:
+        st.session_state[ADDRESS] = given
+        if workspace.is_empty and offer:
+            workspace.refusal = "That link opens its file once only. Drop the file here to open it again."
+        elif workspace.is_empty and returning:
+            workspace.refusal = (
+                "This tab's data was dropped from the server's memory after a time unused; open it again."
+            )
+    return workspace
+
+
+def _is_connected(session_id: str) -> bool:
+    return runtime.exists() and runtime.get_instance().is_active_session(session_id) is True
+
+
+def url_parameters() -> dict[str, str]:
+    return {TAB_PARAMETER: address().tab}
+
+
+def keep_tab_in_url() -> None:
+    if st.query_params.get(TAB_PARAMETER) != address().tab or OFFER_PARAMETER in st.query_params:
+        st.query_params.from_dict(url_parameters())
+
+
+def release_uploads() -> None:
+    """Streamlit would keep each upload's bytes for as long as the tab is open."""
+    if context := get_script_run_ctx():
+        context.uploaded_file_mgr.remove_session_files(context.session_id)
+
+
+def forget() -> None:
+    """Drop all that the server holds for this browser."""
+    kept = address()
+    release_uploads()
+    st.session_state.clear()
+    st.session_state[ADDRESS] = kept
+    STORE.forget(kept.browser)

@@ -1,0 +1,85 @@
+"""The choice of standard errors, and of the columns that give weights, clusters and order."""
+
+from functools import partial
+
+import streamlit as st
+
+from mlr_app import ui, widgets
+from mlr_app.components import standard_errors
+from mlr_core import text
+from mlr_core.recipe import Recipe
+from mlr_core.recipe.preparing import ORDER_KINDS
+from mlr_core.study import Study
+from mlr_core.validation.remedies import clustered_by
+
+
+def toolbar(study: Study) -> None:
+    model, choices = study.model, study.recipe.preparing
+    facts = [
+        f"{model.target.name} on {text.listing(model.terms, most=4) or 'no terms'}",
+        model.covariance.label,
+        *([f"weighted by {choices.weights}"] if choices.weights else []),
+        *([f"in order of {choices.order}"] if choices.order else []),
+    ]
+    with st.container(horizontal=True, vertical_alignment="center"):
+        ui.caption(" · ".join(facts), width="stretch")
+        menu = st.popover("Errors, weights and order", icon=":material/tune:", key="error_options", on_change="rerun")
+    if menu.open:
+        with menu, st.container(width=420):
+            _errors(study)
+            _cluster(study)
+            _weights(study)
+            order(study, "order_column")
+
+
+def _errors(study: Study) -> None:
+    recipe = study.recipe
+    standard_errors.select(recipe)
+    if recipe.modelling.se == "hac":
+        widgets.bound(
+            partial(st.number_input, value=None, min_value=0, step=1),
+            "Lags",
+            recipe.modelling.lags,
+            lambda lags: recipe.with_modelling(lags=lags),
+            placeholder="Automatic",
+            help="How many rows apart errors may still be alike.",
+        )
+
+
+def _cluster(study: Study) -> None:
+    explanation = "Rows with the same value, such as one firm or school, may have alike errors. A term stays a term."
+    columns = _columns(study, "None", ("number", "category", "date", "text"))
+    widgets.select(
+        "Cluster by", columns, study.recipe.preparing.cluster, partial(clustered_by, study), help=explanation
+    )
+
+
+def _weights(study: Study) -> None:
+    explanation = "Each row's precision: twice the weight, half the error variance. The column stops being a term."
+    columns = _columns(study, "None", ("number",))
+    widgets.select("Weights", columns, study.recipe.preparing.weights, partial(_weighted_by, study), help=explanation)
+
+
+def order(study: Study, key: str) -> None:
+    explanation = "The order in time, for independence, Newey–West errors and test rows. A term stays a term."
+    widgets.select(
+        "Order of the rows",
+        _columns(study, "As in the file", ORDER_KINDS),
+        study.recipe.preparing.order,
+        lambda column: study.recipe.with_preparing(order=column),
+        key=key,
+        help=explanation,
+    )
+
+
+def _columns(study: Study, none: str, kinds: tuple[str, ...]) -> dict[str | None, str]:
+    target = study.recipe.preparing.target
+    return {None: none} | {name: name for name, kind in study.source.kinds.items() if kind in kinds and name != target}
+
+
+def _weighted_by(study: Study, column: str | None) -> Recipe:
+    """Preparing sets the weights aside, unless a formula or an added term names them."""
+    recipe = study.recipe.with_preparing(weights=column)
+    if column is not None and recipe.preparing.rule(column).role == "use":
+        return recipe.with_rule(column, role="auto")
+    return recipe

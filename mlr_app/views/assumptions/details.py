@@ -1,0 +1,91 @@
+"""One check's tab: its charts, its tests and its remedies."""
+
+import pandas as pd
+import streamlit as st
+
+from mlr_app import ui
+from mlr_app.components import data_grid, report_card
+from mlr_app.state.workspace import Workspace
+from mlr_app.views.assumptions import controls, remedies, rows
+from mlr_core import text
+from mlr_core.charts import checks as charts
+from mlr_core.checks import Check, curves
+from mlr_core.checks.collinearity import Overlap
+from mlr_core.model import Model
+from mlr_core.study import Study
+
+_ADVICE = {
+    "linearity": "Try the log of a predictor or an interaction on the Preprocess page, or look for a missing column.",
+    "normality": "Box–Cox points to no transform: look for a missing group or term, and treat intervals as rough.",
+}
+
+
+def render(workspace: Workspace, study: Study, check: Check) -> None:
+    model, picked = study.model, []
+    offers = remedies.on_offer(workspace, study, check.name)
+    main, side = st.columns([3, 1]) if offers else (st.container(), None)
+    with main:
+        if check.name == "outliers" and not model.exact:
+            picked = rows.show_charts(workspace, study)
+        else:
+            _show_charts(model, check)
+        if check.evidence:
+            st.markdown(" &nbsp;·&nbsp; ".join(map(text.for_markdown, check.evidence)))
+        if check.flagged and not check.allowed_for and not offers:
+            ui.caption(f"No one-click remedy fits this data. {_ADVICE.get(check.name, 'More rows would help most.')}")
+        if check.name == "outliers" and not model.exact:
+            rows.show_picked(workspace, study, picked)
+    if check.name == "outliers":
+        rows.show_excluded(study)
+        rows.show_table(study, picked)
+    elif check.name == "collinearity":
+        _show_inflation(model)
+    elif check.name == "independence":
+        with main, st.container(width=320):
+            controls.order(study, "order_for_independence")
+    if side is not None:
+        with side:
+            remedies.show_offers(workspace, study, check.name)
+
+
+def _show_charts(model: Model, check: Check) -> None:
+    places = st.columns(2)
+    slots = [place.container() for place in places]
+    predictor = None
+    if check.name in ("linearity", "equal_variance") and model.terms and not model.exact:
+        known = list(curves.predictors_of(model))
+        first = known.index(charts.telling_predictor(model, check.name) or known[0])
+        with places[1]:
+            predictor = st.selectbox("Predictor", known, first, "Predictor: {}".format, label_visibility="collapsed")
+    pictures = charts.pictures(model, check.name, predictor)
+    for number, (slot, picture) in enumerate(zip(slots, pictures, strict=False)):
+        with slot:
+            report_card.show_picture(picture, f"{check.name}_{number}")
+    if not pictures:
+        with slots[0]:
+            ui.caption(f"There is nothing to draw. {check.message}")
+
+
+def _show_inflation(model: Model) -> None:
+    if not model.terms:
+        return
+    overlap, tests = Overlap.of(model), model.term_tests
+    inflation = overlap.inflation()
+    predictor = {term: name for name, terms in overlap.terms.items() for term in terms}
+    judged = pd.Series({term: inflation.get(predictor.get(term, "")) for term in model.terms}, dtype=float)
+
+    def overlaps(term: str) -> str:
+        if term not in predictor:
+            return "its parts, by design"
+        return text.listing(overlap.partners(predictor[term])) if judged[term] >= 2 else ""
+
+    table = pd.DataFrame(
+        {
+            "Term": model.terms,
+            "df": tests.df,
+            "GVIF": tests.gvif.map(lambda value: text.fixed(value, 2)),
+            "GVIF^(1/df) among the predictors": judged.map(lambda value: text.fixed(value, 2)),
+            "Overlaps": [overlaps(term) for term in model.terms],
+        }
+    ).loc[judged.sort_values(ascending=False, kind="stable").index]
+    data_grid.show_figures(table, 335, words=["Overlaps"])

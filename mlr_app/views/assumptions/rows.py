@@ -1,0 +1,116 @@
+"""The outlier check's tab: pick rows in a chart, see the coefficients without them, and exclude them."""
+
+import hashlib
+from functools import partial
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from mlr_app import ui, widgets
+from mlr_app.components import data_grid, report_card
+from mlr_app.state.workspace import Workspace
+from mlr_app.views.assumptions import remedies
+from mlr_core import checks, text
+from mlr_core.charts import checks as charts
+from mlr_core.checks.outliers import named_rows
+from mlr_core.errors import MlrError
+from mlr_core.recipe import editing
+from mlr_core.study import Study
+from mlr_core.validation.remedies import Remedy, excluding, exclusion_label
+from mlr_core.validation.remedies_outcome import side_by_side
+
+_MOST_INFLUENTIAL = 10
+_MOST_LISTED = 200
+_TOOLS = {"pan": "Pick rows by click", "lasso": "Pick rows by lasso"}
+
+
+def show_charts(workspace: Workspace, study: Study) -> list[int]:
+    """Returns the rows that are picked in either chart."""
+    model = study.model
+    # A selection belongs to one model's points.
+    stamp = hashlib.sha256(repr(workspace.fingerprint()).encode()).hexdigest()[:8]
+    left, right = st.columns(2)
+    first, second = left.container(), right.container()
+    # Streamlit ignores clicks while the lasso is in hand.
+    tool = left.radio(
+        "Pick rows by", list(_TOOLS), format_func=_TOOLS.__getitem__, horizontal=True, label_visibility="collapsed"
+    )
+    names = {None: "Cook's distance"} | {name: f"DFBETAS of {name}" for name in model.coefficients.index}
+    name = right.selectbox("Influence on", list(names), format_func=names.__getitem__, label_visibility="collapsed")
+    with first:
+        picked = _pickable(charts.leverage_plot(model), f"leverage_{stamp}", tool)
+    with second:
+        picture = charts.cooks_distances(model) if name is None else charts.dfbetas(model, name)
+        picked |= _pickable(picture, f"influence_{stamp}_{list(names).index(name)}", tool)
+    return sorted(picked)
+
+
+def _pickable(picture: charts.Picture, key: str, tool: str) -> set[int]:
+    picture.figure.update_layout(dragmode=tool)
+    state = report_card.show_picture(picture, f"{key}_{tool}", on_select="rerun")
+    return {_row_of(point) for point in state.selection.points if "customdata" in point}
+
+
+def _row_of(point: dict[str, Any]) -> int:
+    row = point["customdata"]
+    return int(row[0] if isinstance(row, list) else row)
+
+
+def show_picked(workspace: Workspace, study: Study, picked: list[int]) -> None:
+    if not picked:
+        ui.caption("Pick points in either chart to see the coefficients without those rows. Shift adds more.")
+        return
+    remedy = Remedy(exclusion_label(picked), "", excluding(study, picked))
+    with st.container(border=True, gap="xsmall", key="picked_rows"):
+        left, right = st.columns([3, 1], vertical_alignment="center")
+        left.markdown(f"**With and without the {text.count(len(picked), 'picked row')}**")
+        try:
+            without = workspace.cached(
+                ("without", *picked), lambda: study.with_recipe(remedy.recipe).model.coefficients
+            )
+        except MlrError as error:
+            ui.write(str(error))
+            return
+        with right:
+            remedies.button(workspace, study, remedy, "outliers", key="exclude_picked", primary=True)
+        table = side_by_side(study.model.coefficients, without)
+        remedies.show_coefficients(table, {"before": "with", "after": "without"}, study.model)
+
+
+def show_table(study: Study, picked: list[int]) -> None:
+    """The picked rows, or else the flagged and the most influential ones, with their own values."""
+    model, card = study.model, checks.report_card(study.model)
+    if (influence := card.influence) is None:
+        return
+    numbers = influence.rows.numbers
+    wanted = picked or card.influential.index.union(numbers[influence.most_influential(_MOST_INFLUENTIAL)])
+    table = influence.table(numbers.get_indexer(pd.Index(wanted)))
+    table = table.sort_values("cooks_d", ascending=False, kind="stable").head(_MOST_LISTED)
+    if not len(table):
+        return
+    moves = influence.dfbetas(numbers.get_indexer(table.index))
+    shown = {
+        "Cook's distance": table.cooks_d.map(partial(text.number, digits=3)),
+        "Leverage": table.leverage.map(partial(text.number, digits=3)),
+        "Studentised residual": table.studentized.map(partial(text.fixed, decimals=2)),
+        "Largest DFBETAS": [_largest(row.dropna()) for _, row in moves.iterrows()],
+    }
+    st.markdown("**The picked rows**" if picked else "**The flagged and the most influential rows**")
+    values = study.table.frame[[model.target.column, *model.own_design.input_of]]
+    data_grid.show(values, "influential", 335, pd.DataFrame(shown, index=table.index))
+
+
+def _largest(moves: "pd.Series[float]") -> str:
+    if not len(moves):
+        return text.NO_NUMBER
+    name = str(moves.abs().idxmax())
+    return f"{text.fixed(moves[name], 2, signed=True)} on {name}"
+
+
+def show_excluded(study: Study) -> None:
+    if rows := study.prepared.rules.excluded:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            ui.caption(f"Excluded by hand: {named_rows(rows)}.", width="content")
+            back = partial(editing.with_excluded, study.recipe, (), study.source.digest)
+            widgets.button("Bring them back", back, undo="Bring the excluded rows back")

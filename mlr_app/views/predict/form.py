@@ -1,0 +1,100 @@
+"""The form: one field for each of the model's raw inputs. What is typed lasts as long as the file."""
+
+import datetime
+import math
+from functools import partial
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from mlr_app import ui, widgets
+from mlr_app.state.workspace import Workspace
+from mlr_core import text
+from mlr_core.model import Model
+from mlr_core.preparing import Input
+from mlr_core.questions.contributions import Case, typical_case
+from mlr_core.questions.status import range_of
+
+_TYPED = "predict_case"
+_FIELDS_IN_VIEW, _SCROLLING_PIXELS = 12, 470
+
+
+def completed(model: Model, given: Case) -> dict[str, Any]:
+    """A value for each input: the given one while it suits the model, else the typical one. Then any weight."""
+    case, weights = typical_case(model), model.design.weights
+    for each in model.own_design.inputs:
+        if each.column in given and type(given[each.column]) is type(case[each.column]):
+            case[each.column] = given[each.column]
+    if weights is not None and weights not in case and isinstance(given.get(weights), float):
+        case[weights] = given[weights]
+    return case
+
+
+def in_words(value: Any) -> str:
+    if isinstance(value, pd.Timestamp):
+        return str(value.date())
+    # Years and postcodes are not written with a comma.
+    return (
+        text.number(value, 10).replace(",", "" if abs(value) < 10_000 else ",")
+        if isinstance(value, float)
+        else str(value)
+    )
+
+
+def _typed(workspace: Workspace) -> dict[str, Any]:
+    return workspace.recall(_TYPED, {})
+
+
+def set_case(workspace: Workspace, case: Case) -> None:
+    workspace.remember(_TYPED, dict(case))
+
+
+def current(workspace: Workspace, model: Model) -> dict[str, Any]:
+    """The case in the form. A level that the model has since lost cannot be shown in its box."""
+    given = _typed(workspace)
+    lost = {
+        each.column for each in model.own_design.inputs if each.choices and given.get(each.column) not in each.choices
+    }
+    return completed(model, {name: value for name, value in given.items() if name not in lost})
+
+
+def render(workspace: Workspace, model: Model) -> None:
+    inputs, weights, case = model.own_design.inputs, model.design.weights, current(workspace, model)
+
+    def change(column: str, value: Any) -> None:
+        value = pd.Timestamp(value) if isinstance(value, datetime.date) else value
+        set_case(workspace, _typed(workspace) | {column: value})
+
+    with st.container(border=True, height=_SCROLLING_PIXELS if len(inputs) > _FIELDS_IN_VIEW else "content"):
+        across = 1 if len(inputs) <= 4 else 2
+        for start in range(0, len(inputs), across):
+            for place, each in zip(st.columns(across), inputs[start : start + across], strict=False):
+                with place:
+                    _field(each, case[each.column], partial(change, each.column))
+        if weights is not None and weights not in model.own_design.input_of:
+            field, label = partial(st.number_input, value=None), f"{weights} (this case's weight)"
+            options = {"key": "case weight", "format": "%.12g", "placeholder": "Needed for the interval for one case"}
+            widgets.bound(field, label, case.get(weights), partial(change, weights), step=1.0, **options)
+        if not inputs:
+            ui.write("This model has no terms, so it predicts the same for every case.")
+
+
+def _field(source: Input, value: Any, change: "partial[None]") -> None:
+    label, key = source.column, f"case {source.kind} {source.column}"
+    if source.kind == "category":
+        widgets.select(label, source.choices, value, change, key=key)
+        return
+    extent = text.for_markdown(f"The data runs from {range_of(source)}.")
+    if source.kind == "date":
+        limits: dict[str, Any] = {"min_value": datetime.date(1, 1, 2), "max_value": datetime.date(9999, 12, 30)}
+        widgets.bound(st.date_input, label, value.date(), change, key=key, help=extent, format="YYYY-MM-DD", **limits)
+    else:
+        widgets.number(label, value, change, key=key, help=extent, format="%.12g", step=_step(source))
+
+
+def _step(source: Input) -> float:
+    """A round step that crosses the range in some tens of clicks; no less than 1 where the values look whole."""
+    low, high = source.low or 0.0, source.high or 0.0
+    step = 10.0 ** math.floor(math.log10((high - low) / 10 or 1))
+    return max(step, 1.0) if low.is_integer() and high.is_integer() and float(source.typical).is_integer() else step

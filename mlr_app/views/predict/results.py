@@ -1,0 +1,121 @@
+"""Many scored rows: the errors where the target is known, the table, and the downloads."""
+
+import io
+import math
+from collections.abc import Callable, Hashable
+from functools import partial
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from mlr_app import ui
+from mlr_app.components import data_grid
+from mlr_app.state.workspace import Workspace
+from mlr_app.views.predict import wording
+from mlr_core import text
+from mlr_core.exports.scoring import Scored, Scoring, write_scored
+from mlr_core.printing import display
+from mlr_core.questions.status import EXTRAPOLATION, OK, extrapolated
+
+MOST_ROWS = 2_000
+_MOST_COLUMNS, _MOST_REMARKS = 100, 20
+_ROWS_IN_VIEW, _HEIGHT, _SCROLLBAR = 10, 335, 15
+
+
+def latest(
+    workspace: Workspace, panel: str, key: Hashable, score: Callable[[], tuple[Scoring, Scored]]
+) -> tuple[Scoring, Scored]:
+    """A scored file is large, so each panel remembers only its last."""
+    slot: dict[Hashable, tuple[Scoring, Scored]] = workspace.cached(panel, dict, "reading")
+    full_key = (key, workspace.fingerprint())
+    if (result := slot.get(full_key)) is None:
+        slot.clear()
+        with st.spinner("Predicting…"):
+            result = slot[full_key] = score()
+    return result
+
+
+def show(scoring: Scoring, scored: Scored, file_stem: str, key: Hashable) -> None:
+    from mlr_core.charts.prediction import actual_against_predicted
+
+    if scoring.model.unequal_variance:
+        ui.banner(wording.UNEQUAL_VARIANCE, "warning")
+    if scoring.tally.scored:
+        _errors(scoring)
+        table, chart = st.columns([7, 5], gap="medium")
+        with chart:
+            ui.show_chart(actual_against_predicted(scored.compared(), scoring.model.target.column), "actual")
+    else:
+        table = st.container()
+    with table:
+        _table(scoring, scored)
+        with st.container(horizontal=True, gap="xsmall"):
+            ui.download("Download CSV", partial(_file, scored, ".csv"), f"{file_stem}.csv", key)
+            excel, cells = partial(_file, scored, ".xlsx"), scored.table.frame.size + scored.predictions.size
+            ui.download_workbook("Download Excel", excel, f"{file_stem}.xlsx", cells, depends_on=key)
+    _remarks(scored.predictions.status)
+    ui.notes([*scoring.model.prediction_notes, *scoring.file_notes], "on these predictions")
+
+
+def _file(scored: Scored, ending: str) -> bytes:
+    stream = io.BytesIO()
+    write_scored([scored], stream, f"scored{ending}")
+    return stream.getvalue()
+
+
+def _errors(scoring: Scoring) -> None:
+    tally, level = scoring.tally, display.confidence_label(scoring.model)
+    figures = (
+        ("Rows compared", f"{tally.scored:,}", "Those with both an actual value and a prediction."),
+        ("R²", text.fixed(tally.r2), "The share of the variation in these rows that the predictions account for."),
+        ("RMSE", text.number(tally.rmse), "The root of the mean squared error, in the target's units."),
+        ("MAE", text.number(tally.mae), "The mean size of the errors, in the target's units."),
+        (f"Inside their {level} interval", text.percent(tally.coverage, 1), f"With sound intervals, about {level}."),
+    )
+    for place, (label, value, hint) in zip(st.columns([3, 3, 3, 3, 4]), figures, strict=True):
+        place.metric(label, value, help=hint)
+
+
+def _table(scoring: Scoring, scored: Scored) -> None:
+    model, rows = scoring.model, scored.compared()
+    troubled = rows.status != OK
+    with st.container(horizontal=True, vertical_alignment="center"):
+        ui.caption(scoring.summary + f" The first {MOST_ROWS:,} are shown." * (len(rows) > MOST_ROWS))
+        if len(rows) > _ROWS_IN_VIEW and 0 < troubled.sum() < len(rows) and st.toggle("Only rows with a remark"):
+            rows = rows[troubled]
+    rows, centre = rows.head(MOST_ROWS), wording.centre(model)
+    shown = {"Predicted" + " median" * (centre == "median"): rows.predicted, "Low": rows.low, "High": rows.high}
+    if scoring.tally.scored:
+        shown = {"Actual": rows.actual, **shown, "Error": rows.actual - rows.predicted}
+    else:
+        shown |= {f"{centre.title()} low": rows.mean_low, f"{centre.title()} high": rows.mean_high}
+    number = partial(st.column_config.NumberColumn, format=_format(rows.predicted))
+    ends = f"The {display.confidence_label(model)} interval for one case"
+    config: dict[str, Any] = {name: number(help=ends if name in ("Low", "High") else None) for name in shown}
+    # A column of the file may have one of the names above.
+    own = scored.table.frame.iloc[:, :_MOST_COLUMNS].loc[rows.index].add_suffix("\u2060")
+    frame = pd.DataFrame(shown).assign(Status=_in_short(rows)).join(own)
+    config["Status"] = st.column_config.TextColumn(width=105 if troubled.any() else None)
+    options = data_grid.grid_options(len(frame), _HEIGHT)
+    options["height"] += _SCROLLBAR
+    st.dataframe(frame.rename_axis("Row"), column_config=config, **options)
+
+
+def _in_short(rows: pd.DataFrame) -> pd.Series:
+    words = pd.Series("see remark", rows.index).mask(rows.status == OK, OK)
+    return words.mask(extrapolated(rows), EXTRAPOLATION).mask(rows.predicted.isna(), "no prediction")
+
+
+def _remarks(status: pd.Series) -> None:
+    if len(said := status[status != OK]):
+        with st.expander(f"Remarks on {text.count(len(said), 'row')}", expanded=len(said) <= 5, type="compact"):
+            lines = [f"Row {row:,}: {words}." for row, words in said.head(_MOST_REMARKS).items()]
+            lines += ["The download has every row's in its status column."] * (len(said) > _MOST_REMARKS)
+            st.markdown("\n".join(f"- {text.for_markdown(line)}" for line in lines))
+
+
+def _format(values: pd.Series) -> str:
+    """The same decimals down the table: enough for four digits of a usual value, and to tell the rows apart."""
+    sizes = [size for size in (values.abs().median(), 100 * values.std()) if 0 < size < math.inf]
+    return f"%,.{min(max(0, 3 - math.floor(math.log10(min(sizes, default=1)))), 15)}f"

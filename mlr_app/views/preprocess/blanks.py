@@ -1,0 +1,93 @@
+"""The Blanks tab: where they are, what they cost, and what to do with each column's."""
+
+from functools import partial
+from typing import Literal
+
+import streamlit as st
+
+from mlr_app import ui, widgets
+from mlr_app.views.preprocess.bench import Bench
+from mlr_core import text
+from mlr_core.charts import exploring as charts
+from mlr_core.exploring import blanks
+from mlr_core.recipe import Missing, Recipe, editing
+
+Action = Missing | Literal["aside"]
+ACTIONS: dict[Action, str] = {
+    "drop": "Drop those rows",
+    "median": "Fill with the median",
+    "mean": "Fill with the mean",
+    "mode": "Fill with the most frequent",
+    "level": "Make them a level",
+    "aside": "Set the column aside",
+}
+COLUMNS_A_PAGE = 7
+MOST_IN_MATRIX = 40
+
+
+def render(bench: Bench) -> None:
+    found = bench.workspace.cached("blanks", lambda: blanks.blanks_by_column(bench.prepared), "preparing")
+    if not found:
+        ui.write(f"There are no blanks in any of the {text.count(len(bench.table.kinds), 'column')}.")
+        return
+    left, right = st.columns(2, gap="medium")
+    with left:
+        _default(bench)
+        ui.caption("Filled values count as if measured, which makes p-values optimistic.")
+        rows = st.container(gap="xsmall")
+        for each in ui.page_of(found, COLUMNS_A_PAGE, "blanks"):
+            with rows:
+                _column(bench, each)
+    with right:
+        names = [each.column for each in found[:MOST_IN_MATRIX]]
+        shares = bench.workspace.cached("missingness", lambda: blanks.missingness(bench.table.frame, names), "reading")
+        ui.show_chart(charts.missingness_matrix(shares), "missingness")
+        if len(names) < len(found):
+            ui.caption(f"The {len(names)} emptiest of {len(found):,} columns with blanks.")
+
+
+def _default(bench: Bench) -> None:
+    widgets.select(
+        "Blanks in numbers, unless chosen below",
+        {action: ACTIONS[action] for action in ("drop", "median", "mean")},
+        bench.recipe.preparing.missing,
+        lambda action: bench.checked(bench.recipe.with_preparing(missing=action)),
+        undo="Blanks in numbers",
+    )
+
+
+def _column(bench: Bench, each: blanks.Blanks) -> None:
+    role = bench.recipe.preparing.roles.get(each.column)
+    actions: list[Action] = [*each.policies] if role else [*each.policies, "aside"]
+    about, choice = st.columns([4, 3], vertical_alignment="center")
+    share = text.percent(each.count / len(bench.table.frame), 1)
+    outcome = f"The {role} column is never filled" if role else _outcome(each)
+    blank = text.for_markdown(f"{text.count(each.count, 'blank')} ({share})")
+    about.markdown(
+        f"**{text.for_markdown(each.column)}** &nbsp; :small[{blank}]  \n:small[:gray[{text.for_markdown(outcome)}]]"
+    )
+    with choice:
+        widgets.select(
+            f"Blanks in {each.column}",
+            {action: ACTIONS[action] for action in actions},
+            each.policy or "aside",
+            partial(_change, bench, each.column),
+            label_visibility="collapsed",
+            disabled=len(actions) == 1,
+        )
+
+
+def _outcome(each: blanks.Blanks) -> str:
+    if each.fill is not None:
+        return f"Filled with {text.quoted(each.fill) if isinstance(each.fill, str) else text.number(each.fill, 6)}"
+    cost = f"{'Costs' if each.policy else 'Would cost'} {text.count(each.cost, 'row')}"
+    return cost if each.cost_alone == each.cost else f"{cost}, {each.cost_alone:,} of them lost to it alone"
+
+
+def _change(bench: Bench, column: str, action: Action) -> Recipe:
+    if action == "aside":
+        return bench.checked(editing.with_role(bench.recipe, column, False, bench.switches))
+    recipe = bench.recipe.with_rule(column, missing=action)
+    if bench.uses[column].role == "set aside":
+        recipe = editing.with_role(recipe, column, True)
+    return bench.checked(recipe)

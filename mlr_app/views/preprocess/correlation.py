@@ -1,0 +1,128 @@
+"""The Correlation tab: terms ranked against the target, a heat map, and the target against each."""
+
+from functools import partial
+
+import pandas as pd
+import plotly.graph_objects as go
+import streamlit as st
+
+from mlr_app import ui, widgets
+from mlr_app.views.preprocess import give_aways
+from mlr_app.views.preprocess.bench import Bench
+from mlr_core import text
+from mlr_core.charts import exploring as charts
+from mlr_core.exploring import correlation
+from mlr_core.exports import tables
+from mlr_core.recipe import Recipe, Search
+from mlr_core.study import Study
+
+BARS_A_PAGE = 18
+PLOTS_A_PAGE = 6
+MAPPED_AT_FIRST, MOST_MAPPED = 11, 60
+METHODS: dict[str, correlation.Method] = {"Pearson": "pearson", "Spearman": "spearman", "Kendall": "kendall"}
+_HEIGHT = 440
+
+
+def render(bench: Bench) -> None:
+    if (study := bench.workspace.study) is None:
+        ui.write("Correlations are shown against the target, so choose it first, on the Upload page.")
+        return
+    ranked = bench.workspace.cached("ranking", lambda: correlation.ranking(study.fitter))
+    if ranked.empty:
+        ui.write("No predictor is in use. Put one to use on the Columns tab.")
+        return
+    with st.container():
+        _warnings(bench)
+    left, right = st.columns([5, 6], gap="medium")
+    with left:
+        _ranking(bench, study, ranked)
+    with right:
+        _heat_map(bench, study, list(ranked.index[ranked.signed]))
+    plots = st.expander("Plot the target against each predictor", key="target_plots", on_change="rerun")
+    if plots.open:
+        with plots:
+            _plots(bench, study, correlation.plottable(study.fitter, list(ranked.index)))
+
+
+def _warnings(bench: Bench) -> None:
+    """The first give-away is already the page's banner."""
+    leaks = [each.sentence for each in give_aways.found_in(bench.workspace)]
+    found = [*leaks, *give_aways.dependencies(bench.workspace)]
+    if found and not leaks:
+        ui.banner(found[0], "warning")
+    ui.notes(found[1:], "about columns that give the target away or repeat others", noun="more warning")
+
+
+def _ranking(bench: Bench, study: Study, ranked: pd.DataFrame) -> None:
+    last = study.recipe.modelling.search
+    threshold = bench.recall("threshold", (last if last and last.method == "correlation" else Search()).threshold)
+    weak = int((ranked.r.abs() < threshold).sum())
+
+    def screened() -> Recipe:
+        return study.select("correlation", threshold=threshold, keep=last.keep if last else ()).recipe
+
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        remember = partial(bench.remember, "threshold")
+        widgets.bound(st.slider, "Weak below", threshold, remember, min_value=0.0, max_value=1.0, step=0.01)
+        widgets.button(
+            f"Switch off {text.count(weak, 'weak term')}",
+            screened,
+            undo=f"Switch off terms correlated below {text.number(threshold)}",
+            key="screen",
+            disabled=not (weak or study.recipe.modelling.off),
+            help="Switches every other term on. A weak term stays if an interaction or power needs it.",
+        )
+    place = st.container()
+    shown = ranked.loc[list(ui.page_of(list(ranked.index), BARS_A_PAGE, "ranking"))]
+    with place:
+        ui.show_chart(charts.ranking_bars(shown, study.fitter.target.name, threshold, _HEIGHT), "ranking")
+    if off := [name for name in study.terms if name not in study.fitter.current_terms]:
+        ui.write(f"Switched off: {text.names(off, most=4)}.")
+    ui.caption(
+        "Pearson's r; a category has its multiple r, which has no sign. A term that is weak alone can matter "
+        "beside others, and choosing terms this way makes p-values optimistic."
+    )
+
+
+def _heat_map(bench: Bench, study: Study, numbers: list[str]) -> None:
+    if not numbers:
+        ui.write("A heat map needs a predictor that is a number or has two levels.")
+        return
+    method = bench.recall("method", "Pearson")
+    most = min(len(numbers), MOST_MAPPED)
+    size = min(most, bench.recall("mapped", MAPPED_AT_FIRST))
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+        remember = partial(bench.remember, "method")
+        widgets.bound(st.segmented_control, "Measure", method, remember, options=list(METHODS), required=True)
+        if most > MAPPED_AT_FIRST:
+            remember = partial(bench.remember, "mapped")
+            widgets.bound(st.slider, "Strongest terms shown", size, remember, min_value=1, max_value=most)
+    terms = tuple(numbers[:size])
+    compute = partial(correlation.correlations, study.fitter, terms, METHODS[method])
+    found = bench.workspace.cached(("correlations", method, terms), compute, "preparing")
+    ui.show_chart(charts.heat_map(found, max(_HEIGHT + 40, 150 + 14 * size)), "heat_map")
+    used = study.prepared.counts.used
+    rows = f"the {used:,} rows in use" if found.rows == used else f"a random {found.rows:,} of the {used:,} rows in use"
+    weighted = "" if not study.recipe.preparing.weights else ", weighted" if method == "Pearson" else ", unweighted"
+    with st.container(horizontal=True, vertical_alignment="center"):
+        ui.caption(f"From {rows}{weighted}. Categories of three or more levels are left out.", width="stretch")
+        matrix = found.matrix.reset_index(names="", allow_duplicates=True)
+        build = partial(tables.csv_bytes, matrix)
+        ui.download("CSV", build, f"{found.method}.csv", depends_on=terms, type="tertiary", key="correlations_csv")
+
+
+def _plots(bench: Bench, study: Study, terms: list[str]) -> None:
+    place = st.container()
+    shown = tuple(ui.page_of(terms, PLOTS_A_PAGE, "plots"))
+
+    def draw() -> go.Figure:
+        return charts.target_against(correlation.against_target(study.fitter, shown), study.fitter.target.name)
+
+    with place:
+        ui.show_chart(bench.workspace.cached(("against", shown), draw, "preparing"), "target_against")
+    remarks = ["The strongest first. Look for curves, fans and lone points, which r does not show."]
+    if study.prepared.counts.used > correlation.MOST_PLOTTED_ROWS:
+        remarks.append(f"From a random {correlation.MOST_PLOTTED_ROWS:,} rows.")
+    if any(len(study.fitter.candidates[name].places) >= correlation.MOST_PLOTTED_LEVELS for name in shown):
+        remarks.append(f"A category shows its {correlation.MOST_PLOTTED_LEVELS} commonest levels.")
+    ui.caption(" ".join(remarks))

@@ -1,0 +1,42 @@
+"""Warnings of columns that give the target away or repeat others."""
+
+import streamlit as st
+
+from mlr_app import ui, widgets
+from mlr_app.state.workspace import Workspace
+from mlr_app.views.preprocess.bench import switches
+from mlr_core import text
+from mlr_core.exploring import leaks
+from mlr_core.recipe import Recipe, editing
+
+_LONGEST_LABEL = 40
+
+
+def found_in(workspace: Workspace) -> list[leaks.Leak]:
+    study = workspace.study
+    return workspace.cached("give-aways", lambda: leaks.give_aways(study.fitter)) if study else []
+
+
+def dependencies(workspace: Workspace) -> list[str]:
+    study = workspace.study
+    return workspace.cached("dependencies", lambda: leaks.dependencies(study.fitter)) if study else []
+
+
+def warn(workspace: Workspace) -> None:
+    """The first one as the page's banner, with the way out beside it."""
+    if not (found := found_in(workspace)):
+        return
+    columns = found[0].columns
+
+    def set_aside() -> Recipe:
+        recipe = workspace.recipe
+        for column in columns:
+            recipe = editing.with_role(recipe, column, False, switches(workspace))
+        return recipe
+
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        ui.banner(found[0].sentence, "warning")
+        names = text.names(columns)
+        widgets.button(
+            f"Set aside {names if len(names) < _LONGEST_LABEL else text.count(len(columns), 'column')}", set_aside
+        )

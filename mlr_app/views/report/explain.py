@@ -1,0 +1,93 @@
+"""What the model says: in words, in charts, and in the classic tables."""
+
+import streamlit as st
+
+from mlr_app import ASSETS, ui, widgets
+from mlr_app.components import plain_table
+from mlr_app.state.workspace import Workspace
+from mlr_core import explaining
+from mlr_core.charts.explaining import coefficient_chart, effect_chart, shares_chart
+from mlr_core.model import Model
+from mlr_core.printing import display
+
+_STYLE = f"<style>{(ASSETS / 'explain.css').read_text(encoding='utf-8')}</style>"
+_ROWS_IN_VIEW = 8
+_NO_TERMS = "The model has no terms, so there is nothing to draw. Switch some on at the Selection page."
+
+
+def render(workspace: Workspace, model: Model) -> None:
+    panels = {
+        "In words": _words,
+        "What matters most": _importance,
+        "Effect plots": _effects,
+        "ANOVA": _anova,
+        "Classic summary": _classic,
+    }
+    with ui.open_tab(panels, "explain_tab") as title:
+        panels[title](workspace, model)
+
+
+def _shares(workspace: Workspace, model: Model) -> explaining.Shares:
+    return workspace.cached("shares of R²", lambda: explaining.r2_shares(model))
+
+
+def _words(workspace: Workspace, model: Model) -> None:
+    sentences = workspace.cached("sentences", lambda: explaining.sentences(model))
+    table = display.coefficient_table(model)[["Term", "Estimate", display.p_heading(model)]]
+    with st.container(key="in_words"):
+        st.html(_STYLE)
+        plain_table.show(table.assign(Term=list(sentences), Meaning=list(sentences.values())))
+    longer = [f"The table has {len(table):,} coefficients; scroll it to see them all."] * (len(table) > _ROWS_IN_VIEW)
+    ui.caption(" ".join([*longer, explaining.ASSOCIATION, *display.basis(model)]))
+    ui.notes((note for note in model.notes if note not in display.basis(model)), "on the model")
+
+
+def _importance(workspace: Workspace, model: Model) -> None:
+    if not model.terms:
+        ui.caption(_NO_TERMS)
+        return
+    shares = _shares(workspace, model)
+    left, right = st.columns(2, gap="medium")
+    with left:
+        standardise = workspace.extras.get("standardise", True)
+        ui.show_chart(coefficient_chart(model, shares, standardise), "coefficient_chart")
+        widgets.toggle("Standardise", standardise, lambda on: workspace.extras.update(standardise=on))
+        ui.caption(
+            "Numbers count in standard deviations from their means, so they can be compared; dummies stay 0 or 1."
+            if standardise
+            else "Each coefficient is in its own term's units, so a larger one need not matter more."
+        )
+    with right:
+        ui.show_chart(shares_chart(shares), "shares_chart")
+        ui.caption(shares.method)
+
+
+def _effects(workspace: Workspace, model: Model) -> None:
+    if not (partners := explaining.effect_inputs(model)):
+        ui.caption(_NO_TERMS)
+        return
+    names = explaining.inputs_by_share(model, _shares(workspace, model))
+    name, by = workspace.extras.get("effect", (None, None))
+    name = name if name in names else names[0]
+    by = by if by in partners[name] else next(iter(partners[name]), None)
+    effect = explaining.effect(model, name, by)
+    controls, picture = st.columns([1, 3], gap="medium")
+    with controls:
+        widgets.select("Effect of", names, name, lambda new: workspace.extras.update(effect=(new, None)))
+        if partners[name]:
+            widgets.select(
+                "A line for each", partners[name], by, lambda new: workspace.extras.update(effect=(name, new))
+            )
+        ui.caption(effect.caption)
+    with picture:
+        ui.show_chart(effect_chart(effect), "effect_chart")
+
+
+def _anova(workspace: Workspace, model: Model) -> None:
+    plain_table.show(explaining.anova_table(model))
+    ui.caption(" ".join([explaining.ANOVA_METHOD, *display.basis(model)]))
+
+
+def _classic(workspace: Workspace, model: Model) -> None:
+    summary = workspace.cached("classic summary", lambda: explaining.classic_summary(model))
+    st.code(summary, language=None, height=600 if summary.count("\n") > 40 else "content")

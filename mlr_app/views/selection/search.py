@@ -1,0 +1,103 @@
+"""The Search tab of the Selection page: choose a method, run it, and look at how it got there."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from mlr_app import ui, widgets
+from mlr_app.state.workspace import Workspace
+from mlr_app.views.selection import search_results
+from mlr_app.views.selection.search_runs import CHOICES, Job, choices_of, latest, run, runs_of
+from mlr_core import text
+from mlr_core.recipe import Method, Recipe, Search
+from mlr_core.recipe.search import CRITERION_LABELS, METHOD_LABELS, STEPWISE
+
+MOST_SECONDS = 600.0
+ABOUT: dict[Method, str] = {
+    "backward": "Starts with every term and removes the weakest, one at a time.",
+    "forward": "Starts with no term and adds the strongest, one at a time.",
+    "bidirectional": "Adds the strongest term, then removes any that no longer earn their place.",
+    "best": "Finds the best of all combinations of terms, and proves that none is better.",
+    "lasso": "Shrinks weak terms to zero, as far as cross-validation allows, then fits the rest as usual.",
+    "correlation": "Switches off the terms that are only weakly correlated with the target.",
+    "all": "Switches every term on.",
+}
+PENALTIES = {"1se": "Simplest within one SE", "min": "Least error"}
+
+
+def render(workspace: Workspace) -> None:
+    _form(workspace)
+    if job := runs_of(workspace).job:
+        _wait_for(workspace, job)
+    elif selection := latest(workspace):
+        search_results.show(workspace, selection)
+    elif earlier := workspace.recipe.modelling.search:
+        ui.caption(f"{earlier.label} set the switches earlier. Run it again to see its path on the present data.")
+
+
+def _form(workspace: Workspace) -> None:
+    choices, study = choices_of(workspace), ui.require_study(rows=False)
+
+    def setting(name: str) -> Callable[[Any], None]:
+        return lambda value: workspace.extras.update({CHOICES: _changed(choices, name, value)})
+
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        widgets.select("Method", METHOD_LABELS, choices.method, setting("method"), key="search_method", width=220)
+        _options(choices, setting)
+        widgets.button("Run search", partial(run, workspace, choices), undo=choices.label, type="primary")
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        widgets.multiselect("Lock in", study.terms, choices.keep, setting("keep"), placeholder="No term", width=376)
+        each_dummy = workspace.recipe.modelling.each_dummy
+        if each_dummy or any(coding.levels for coding in study.fitter.design.coding_of.values()):
+            hint = "Treat each level of a category as a term. The result then depends on the reference level."
+            widgets.toggle("Each dummy on its own", each_dummy, partial(_split_dummies, workspace), help=hint)
+    ui.caption(f"{ABOUT[choices.method]} It looks at every candidate, on or off, and sets the switches above.")
+
+
+def _options(choices: Search, setting: Callable[[str], Callable[[Any], None]]) -> None:
+    method = choices.method
+    number = partial(widgets.number, format="%g", width=140)
+    if method in (*STEPWISE, "best"):
+        criteria = {key: words for key, words in CRITERION_LABELS.items() if key != "p" or method != "best"}
+        widgets.select("Criterion", criteria, choices.measure, setting("criterion"), width=140)
+    if method in STEPWISE and choices.measure == "p":
+        if method != "backward":
+            number("Level to enter", choices.entry_level, setting("alpha_enter"), step=0.01)
+        if method != "forward":
+            number("Level to stay", choices.alpha, setting("alpha"), step=0.01)
+    if method == "best":
+        seconds = min(float(choices.seconds), MOST_SECONDS)
+        number("Time budget (s)", seconds, setting("seconds"), step=10.0, max_value=MOST_SECONDS)
+    if method == "lasso":
+        widgets.select("Penalty", PENALTIES, choices.penalty, setting("penalty"), width=220)
+    if method == "correlation":
+        number("Least correlation", choices.threshold, setting("threshold"), step=0.05)
+
+
+def _changed(choices: Search, name: str, value: Any) -> Search:
+    """A new method starts from its own default criterion, and from levels that suit it."""
+    if name == "method":
+        return choices.but(method=value, criterion=None, alpha_enter=None)
+    return choices.but(**{name: value})
+
+
+def _split_dummies(workspace: Workspace, each_dummy: bool) -> Recipe:
+    """The terms get other names, so those that are off are carried over by the columns that they hold."""
+    study, recipe = ui.require_study(rows=False), workspace.recipe.with_modelling(each_dummy=each_dummy)
+    fitter = study.fitter
+    in_use = {place for name in fitter.current_terms for place in fitter.candidates[name].places}
+    off = tuple(name for name, each in fitter.with_recipe(recipe).candidates.items() if in_use.isdisjoint(each.places))
+    return recipe.with_modelling(off=off, search=None, by_hand=recipe.modelling.selected)
+
+
+def _wait_for(workspace: Workspace, job: Job) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        bar = st.progress(0.0, "Starting")
+        st.button("Cancel", on_click=job.cancel.set, help="Stop now and keep the best model found so far.")
+    while not job.ends_within(0.15):
+        share, doing = job.progress
+        bar.progress(share, text.for_markdown(f"{doing}…"))
+    widgets.attempt(partial(runs_of(workspace).finish, job), METHOD_LABELS["best"])
+    st.rerun()

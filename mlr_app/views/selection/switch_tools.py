@@ -1,0 +1,104 @@
+"""The buttons above the Selection page's table, and the notes below it."""
+
+from functools import partial
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from mlr_app import ui, widgets
+from mlr_app.components import all_rows, standard_errors
+from mlr_app.state.workspace import Workspace
+from mlr_app.views.selection import search_runs, term_table
+from mlr_core import text
+from mlr_core.recipe import Recipe, Search
+from mlr_core.recipe.search import STEPWISE
+from mlr_core.selection import Selection
+from mlr_core.study import Study
+
+_STEPS_IN_SENTENCE = 4
+_STEPS_UNSCROLLED = 8
+
+
+def toolbar(workspace: Workspace, study: Study) -> DeltaGenerator:
+    """Returns its container, for `offers` to fill once the table is on its way."""
+    bar = st.container(horizontal=True, gap="xsmall", vertical_alignment="center")
+    with bar:
+        _search_button(workspace, study)
+        widgets.button(
+            "Undo", workspace.undo, key="undo_switch", icon=":material/undo:", disabled=not workspace.history
+        )
+        on = len(study.fitter.current_terms)
+        widgets.button("All on", partial(_all, study, True), undo="All terms on", disabled=on == len(study.terms))
+        widgets.button("All off", partial(_all, study, False), undo="All terms off", disabled=not on)
+        options = st.popover("Options", icon=":material/settings:", key="table_options", on_change="rerun")
+        if options.open:
+            with options:
+                _options(workspace)
+    return bar
+
+
+def _search_button(workspace: Workspace, study: Study) -> None:
+    fits_all = study.factor.rows > len(study.fitter.design.columns) - 1
+    label = "Backward elimination" if fits_all else "Forward selection"
+    locked = search_runs.choices_of(workspace).keep
+    wanted = Search(method="backward" if fits_all else "forward", alpha=study.recipe.modelling.alpha, keep=locked)
+    widgets.button(label, partial(search_runs.run, workspace, wanted), key="quick_search", type="primary")
+
+
+def _all(study: Study, on: bool) -> Recipe:
+    return study.recipe.with_modelling(off=() if on else tuple(study.terms), by_hand=not on, search=None)
+
+
+def _options(workspace: Workspace) -> None:
+    choices = workspace.recipe.modelling
+    widgets.number(
+        "Significance level",
+        choices.alpha,
+        lambda alpha: workspace.recipe.with_modelling(alpha=alpha),
+        key="table_alpha",
+        step=0.01,
+        format="%g",
+    )
+    standard_errors.select(workspace.recipe, key="table_errors")
+    widgets.toggle(
+        "Intercept", choices.intercept, lambda on: workspace.recipe.with_modelling(intercept=on), key="table_intercept"
+    )
+
+
+def offers(workspace: Workspace, study: Study) -> None:
+    """What is worth a click only now and then."""
+    if term_table.entering_waits(study):
+        reason = "With robust errors each one takes a pass over the rows."
+        widgets.button("Compute p-values to enter", partial(term_table.compute_entering, study), help=reason)
+    if model := term_table.model_of(study):
+        all_rows.button(workspace, model)
+
+
+def _standing_search(workspace: Workspace) -> Selection | None:
+    """The search whose answer the switches still show."""
+    return None if workspace.recipe.modelling.by_hand else search_runs.latest(workspace)
+
+
+def search_news(workspace: Workspace) -> str | None:
+    if (selection := _standing_search(workspace)) is None:
+        return None
+    actions = {step.action for step in selection.steps}
+    if len(actions) != 1 or selection.search.method not in STEPWISE:
+        return selection.summary
+    moves = [f"{text.quoted(step.term)} ({text.p_statement(step.p)})" for step in selection.steps]
+    verb = "added" if actions == {"add"} else "removed"
+    return (
+        f"{selection.search.label} {verb}, in turn, {text.listing(moves, most=_STEPS_IN_SENTENCE)}. {selection.ending}"
+    )
+
+
+def notes(workspace: Workspace, study: Study) -> None:
+    model, selection = term_table.model_of(study), _standing_search(workspace)
+    if selection and selection.steps:
+        with st.container(height=240 if len(selection.steps) > _STEPS_UNSCROLLED else "content"):
+            st.markdown("\n".join(f"1. {text.for_markdown(step.sentence)}" for step in selection.steps))
+        ui.caption("Search shows the table at each step; Validate shows how much of this may be luck.")
+    if messages := [*(selection.notes if selection else ()), *(study.notes(model) if model else study.prepared.notes)]:
+        ui.notes(messages, "on this model and its data")
+    elif not selection:
+        ui.caption("Nothing to note about this model.")

@@ -1,0 +1,124 @@
+"""The Validate tab: is this model luck?"""
+
+from collections.abc import Callable, Hashable
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from mlr_app import ui, widgets
+from mlr_app.components import plain_table
+from mlr_app.state.workspace import Workspace
+from mlr_core import text
+from mlr_core.charts import validation as charts
+from mlr_core.errors import MlrError
+from mlr_core.study import Study
+from mlr_core.validation import Cost, Validation, confirm
+from mlr_core.validation.holding_out import TEST_SHARE, resplit
+from mlr_core.validation.suite import RUNNERS, TITLES, about
+
+UNASKED_SECONDS = 2.0
+QUESTIONS = {
+    "cross_validation": "Does it predict rows it has not seen?",
+    "stability": "Would other rows give the same terms?",
+    "noise": "Would noise have done as well?",
+    "confirmation": "Do fresh rows agree?",
+    "sensitivity": "Do other choices change the conclusions?",
+}
+CHARTS: dict[str, Callable[[Any], Any]] = {
+    "cross_validation": charts.cross_validation_chart,
+    "stability": charts.stability_chart,
+    "noise": charts.noise_chart,
+}
+
+
+def render(workspace: Workspace) -> None:
+    study = ui.require_study()
+    try:
+        study.fit()
+    except MlrError as error:
+        ui.caption(f"There is no model to validate yet. {error}")
+        return
+    cost = Cost(study)
+    for part in TITLES:
+        with st.container(border=True, key=f"validate_{part}"):
+            _section(workspace, cost, part)
+
+
+def _section(workspace: Workspace, cost: Cost, part: str) -> None:
+    recipe = workspace.recipe
+    words, *picture = st.columns([2, 3] if part in CHARTS else 1, gap="medium")
+    with words:
+        st.markdown(f"**{TITLES[part]}** &ensp;{QUESTIONS[part]}")
+        if part == "confirmation" and not (recipe.preparing.test_size and recipe.modelling.confirmed):
+            _offer_confirmation(workspace, cost.study)
+            return
+        try:
+            result = _run(workspace, cost, part)
+        except MlrError as error:
+            ui.caption(str(error))
+            return
+        if result is None:
+            return
+        ui.write(result.sentence)
+        if part not in CHARTS:
+            plain_table.show(result.shown())
+        ui.caption(result.method)
+        ui.notes(result.notes)
+    if part in CHARTS:
+        with picture[0]:
+            ui.show_chart(CHARTS[part](result), key=f"validate_chart_{part}")
+
+
+def finished(workspace: Workspace) -> Validation | None:
+    """What this tab has already run for the current Recipe."""
+    results = {part: workspace.peek(_key(workspace, part), upto="preparing") for part in TITLES}
+    return Validation({}, **results) if any(results.values()) else None
+
+
+def _key(workspace: Workspace, part: str) -> Hashable:
+    """A look at the held-out rows changes no other part."""
+    modelling = workspace.recipe.modelling
+    return "validate", part, modelling if part == "confirmation" else modelling.but(confirmed=None)
+
+
+def _run(workspace: Workspace, cost: Cost, part: str) -> Any:
+    """At once if it is quick, else after a click."""
+    key = _key(workspace, part)
+    if (result := workspace.peek(key, upto="preparing")) is not None:
+        return result
+    slot, seconds = st.empty(), getattr(cost, part)
+    if seconds > UNASKED_SECONDS:
+        label = f"Run ({about(seconds)})"
+        if not slot.button(label, key=f"run_{part}", icon=":material/play_arrow:"):
+            return None
+    with slot.container():
+        bar = st.progress(0.0)
+        if seconds > UNASKED_SECONDS:
+            st.button("Cancel", key=f"cancel_{part}")  # any click ends this run of the page
+    try:
+        return workspace.cached(key, lambda: RUNNERS[part](cost.study, progress=bar.progress), upto="preparing")
+    finally:
+        slot.empty()
+
+
+def _offer_confirmation(workspace: Workspace, study: Study) -> None:
+    """Never run unasked: the first look is the only valid one."""
+    if study.recipe.preparing.test_size is None:
+        ui.write("Rows that had no say in choosing the terms give valid p-values, but no rows are held out.")
+        again = " and search again" * (study.recipe.modelling.search is not None)
+        label = f"Hold out {text.percent(TEST_SHARE)}{again}"
+        widgets.button(label, partial(resplit, study, TEST_SHARE), key="hold_out", icon=":material/call_split:")
+        return
+    ui.write(
+        f"Refit these terms on the {text.count(study.prepared.counts.test, 'held-out row')}. "
+        "Settle the model first: those p-values are valid once, and optimistic for any model chosen afterwards."
+    )
+    look = partial(_look, workspace, study)
+    widgets.button("Show the held-out p-values", look, key="look", icon=":material/visibility:")
+
+
+def _look(workspace: Workspace, study: Study) -> None:
+    result = confirm(study)  # a refusal shows nothing, so it must not count as a look
+    workspace.record_look()
+    workspace.cached(_key(workspace, "confirmation"), lambda: result, upto="preparing")

@@ -1,0 +1,126 @@
+"""A file that was read: the choice of target, the data, and how it was read."""
+
+from collections import Counter
+
+import streamlit as st
+
+from mlr_app import ui, widgets
+from mlr_app.components import data_grid
+from mlr_app.state.workspace import File, Workspace
+from mlr_app.views.preprocess import bench, give_aways
+from mlr_app.views.upload import overrides, repair, sources
+from mlr_app.views.upload.rereading import in_app_words, reread
+from mlr_core import text
+from mlr_core.errors import ChoiceError
+from mlr_core.exploring import columns
+from mlr_core.reading import Table, preview
+from mlr_core.recipe import Kind, Reading, Recipe, editing
+
+_GRID_HEIGHT = 455
+_KINDS: dict[Kind, str] = {"number": "numbers", "category": "categories", "date": "dates", "text": "text"}
+
+
+def render(workspace: Workspace, file: File, table: Table) -> None:
+    with st.container():
+        _warning(workspace, table)
+    left, right = st.columns([8, 5], gap="medium")
+    with right:
+        with st.container(border=True):
+            _target(workspace, table)
+        with st.container(border=True):
+            _how_it_was_read(workspace, file, table)
+    with left:
+        st.markdown(f"**{text.for_markdown(table.name)}** &ensp; :gray[{_size(table)}]")
+        with ui.open_tab(["Data", "Column names", "First lines"], "upload_tab") as title:
+            if title == "Data":
+                data_grid.show(table.frame, "data", _GRID_HEIGHT)
+            elif title == "Column names":
+                _names(workspace, table)
+            else:
+                repair.first_lines(workspace.cached("preview", lambda: preview(file.data, table.reading), "reading"))
+        if credit := sources.credit(workspace):
+            ui.caption(credit)
+
+
+def _warning(workspace: Workspace, table: Table) -> None:
+    if doubts := [guess for guess in table.guesses if guess.doubtful]:
+        more = f", and {len(doubts) - 1:,} more" if len(doubts) > 1 else ""
+        question = overrides.question(doubts[:1])
+        ui.banner(
+            f"The file does not settle everything. Please check: {question}, read as {doubts[0].decided}{more}.",
+            "warning",
+        )
+    elif not table.reading.renames and any((guess.field, guess.value) == ("header_row", 0) for guess in table.guesses):
+        ui.banner("The file has no column names, so its columns are numbered. Name them under “Column names”.")
+    give_aways.warn(workspace)
+
+
+def _size(table: Table) -> str:
+    """With the kinds, since a column of numbers that was read as words is the commonest misreading."""
+    kinds = Counter(table.kinds.values())
+    held = ", ".join(f"{kinds[kind]:,} of {words}" for kind, words in _KINDS.items() if kinds[kind])
+    return f"{text.count(len(table.frame), 'row')} · {text.count(len(table.kinds), 'column')} ({held})"
+
+
+def _target(workspace: Workspace, table: Table) -> None:
+    def choose(name: str | None) -> Recipe:
+        return editing.with_target(workspace.recipe, name)
+
+    target = workspace.recipe.preparing.target
+    numbers_first = sorted(table.kinds, key=lambda name: table.kinds[name] != "number")
+    widgets.select("Target", numbers_first, target, choose, placeholder="The column to explain or predict")
+    if study := workspace.study:
+        counts, aside = study.prepared.counts, len(study.prepared.set_aside)
+        rows = (
+            text.count(counts.used, "row") if counts.used == counts.read else f"{counts.used:,} of {counts.read:,} rows"
+        )
+        also = f"; {text.count(aside, 'column')} set aside" if aside else ""
+        ui.caption(f"{text.count(len(study.terms), 'term')} on {rows}{also}.")
+        with st.container(horizontal=True, gap="xsmall"):
+            if st.button("See the model", type="primary", icon=":material/arrow_forward:", icon_position="right"):
+                ui.go_to("selection")
+            if st.button("Check the data first"):
+                ui.go_to("preprocess")
+    elif likely := columns.likely_target(table):
+        widgets.button(f"Use {text.quoted(likely)}", lambda: choose(likely), undo=f"Target: {likely}", type="primary")
+    elif "number" not in table.kinds.values():
+        ui.caption("No column was read as numbers. Check the separator and the row with the names, or change a kind.")
+        ui.link("preprocess", "Change a column's kind")
+
+
+def _how_it_was_read(workspace: Workspace, file: File, table: Table) -> None:
+    def change(reading: Reading, label: str) -> None:
+        reread(workspace, file, workspace.recipe, reading, label)
+
+    st.markdown("**How this was read**")
+    if table.guesses:
+        overrides.render(table.guesses, table.reading, change)
+    else:
+        ui.caption("The file states its own names and kinds, so nothing was guessed.")
+    ui.notes(map(in_app_words, table.notes), "on the reading")
+
+
+def _names(workspace: Workspace, table: Table) -> None:
+    old = list(table.kinds)
+
+    def rename() -> Recipe:
+        new = _split_names(st.session_state[key], len(old))
+        return editing.renamed(workspace.recipe, dict(zip(old, new, strict=True)), old, bench.switches(workspace))
+
+    # The box is not reset on each run, so that a refusal does not lose what was typed.
+    key = f"names {hash(tuple(old))} {len(workspace.history)}"
+    with st.form("names", border=False):
+        label = "One name a line, in the order of the columns. Or paste them all on one line."
+        st.text_area(label, "\n".join(old), key=key, height=_GRID_HEIGHT - 50)
+        st.form_submit_button("Rename", on_click=widgets.attempt, args=(rename, "Rename columns"))
+
+
+def _split_names(typed: str, wanted: int) -> list[str]:
+    typed = typed.strip()
+    mark = next((mark for mark in "\n\t;," if mark in typed), None) if wanted > 1 else "\n"
+    names = [name.strip() for name in typed.split(mark) if name.strip()]
+    if len(names) != wanted:
+        raise ChoiceError(
+            f"That is {text.count(len(names), 'name')} for {text.count(wanted, 'column')}; give one a line."
+        )
+    return names

@@ -1,0 +1,75 @@
+"""The ways in: a file, pasted cells or a sample."""
+
+from functools import partial
+
+import streamlit as st
+
+from mlr_app import ui, widgets
+from mlr_app.state.workspace import Workspace
+from mlr_core import text
+from mlr_core.errors import ReadError
+from mlr_core.samples import SAMPLES, Sample
+
+FORMATS = "CSV and other text, Excel, Parquet, SPSS or Stata, as you saved it."
+_PASTED = "pasted_cells"
+
+
+def welcome(workspace: Workspace) -> None:
+    """The whole page, while there is no data."""
+    left, right = st.columns([3, 2], gap="medium")
+    with left:
+        st.subheader("Drop a file", anchor=False)
+        with st.container(key="drop_zone"):
+            _uploader(workspace)
+        ui.caption(f"{FORMATS} Title rows, decimal commas and currency signs are fine; you will see how each was read.")
+    with right:
+        st.subheader("Or paste cells", anchor=False)
+        _paste(workspace)
+    st.subheader("Or try a sample", anchor=False)
+    for place, sample in zip(st.columns(len(SAMPLES), border=True), SAMPLES, strict=True):
+        with place:
+            _sample_button(workspace, sample, type="primary" if sample is SAMPLES[0] else "secondary")
+            ui.write(sample.description)
+            ui.caption(sample.credit)
+
+
+def bar(workspace: Workspace) -> None:
+    """The same in one line, once there is a file."""
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="source_bar"):
+        _uploader(workspace)
+        with st.popover("Paste cells", icon=":material/content_paste:"), st.container(width=460):
+            _paste(workspace)
+        with st.popover("Samples", icon=":material/dataset:"), st.container(width=420, gap="xsmall"):
+            for sample in SAMPLES:
+                _sample_button(workspace, sample)
+                ui.caption(sample.description)
+
+
+def credit(workspace: Workspace) -> str | None:
+    name = workspace.file and workspace.file.name
+    return next((sample.credit for sample in SAMPLES if sample.title == name), None)
+
+
+def _uploader(workspace: Workspace) -> None:
+    widgets.uploader("Data file", workspace.load, key="data_file", label_visibility="collapsed")
+
+
+def _sample_button(workspace: Workspace, sample: Sample, **options: str) -> None:
+    def load() -> None:
+        workspace.load(sample.title, sample.csv(), sample.recipe)
+
+    widgets.button(sample.title, load, width="stretch", **options)
+
+
+def _paste(workspace: Workspace) -> None:
+    with st.form("paste", border=False, clear_on_submit=True):
+        hint = "Copy cells in a spreadsheet, with their column names, and paste them here."
+        st.text_area("Cells", key=_PASTED, placeholder=hint, height=124, label_visibility="collapsed")
+        st.form_submit_button("Use these cells", on_click=partial(widgets.attempt, partial(_take, workspace), "Paste"))
+
+
+def _take(workspace: Workspace) -> None:
+    cells = st.session_state[_PASTED]
+    if not cells.strip():
+        raise ReadError(f"Nothing was pasted; paste cells into the box, then press {text.quoted('Use these cells')}.")
+    workspace.load("Pasted cells", cells.encode(errors="replace"))

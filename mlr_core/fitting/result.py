@@ -1,0 +1,172 @@
+"""A fit without its rows: design, coefficients, covariance and degrees of freedom, and the tests that follow."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from mlr_core.fitting import inference
+from mlr_core.fitting.covariance import Covariance
+from mlr_core.fitting.distributions import f_log_p, t_p_value, t_quantile
+from mlr_core.fitting.factor import Factor
+from mlr_core.fitting.solution import Solution
+from mlr_core.fitting.terms import Candidates
+from mlr_core.preparing import Column, Design
+from mlr_core.preparing.values import Floats
+from mlr_core.recipe import Modelling, Recipe, Variable
+
+OPTIMISM = (
+    "The terms were chosen by looking at this data, so these p-values are optimistic and the intervals too narrow."
+)
+_COEFFICIENT_COLUMNS = pd.Index(["estimate", "se", "t", "p", "low", "high"])
+
+
+@dataclass(frozen=True)
+class FitStatistics:
+    """NaN where a figure does not exist. Without an intercept R² is uncentred."""
+
+    r2: float
+    adj_r2: float
+    sigma: float
+    f: float
+    p: float
+    aic: float
+    bic: float
+    df_model: int
+    df_residual: int
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class FitResult:
+    design: Design
+    """Of all the candidates; `own_design` covers only this model's terms."""
+    factor: Factor
+    candidates: Candidates
+    choices: Recipe
+    """Those that the candidates were prepared under; `recipe` also switches off the terms that are not in."""
+    solution: Solution
+    covariance: Covariance
+
+    @property
+    def terms(self) -> list[str]:
+        """The terms that have estimates."""
+        return list(self.solution.places)
+
+    @property
+    def asked(self) -> tuple[str, ...]:
+        """The terms that are on, including any that repeat others and so have no estimate."""
+        return self.solution.asked
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        """One for each coefficient."""
+        return self.solution.columns
+
+    @property
+    def places(self) -> dict[str, list[int]]:
+        """Each term's positions among the coefficients."""
+        return self.solution.places
+
+    @property
+    def intercept(self) -> bool:
+        return self.solution.intercept
+
+    @property
+    def exact(self) -> bool:
+        """Whether what is left over is no more than rounding."""
+        return self.solution.exact
+
+    @property
+    def options(self) -> Modelling:
+        return self.choices.modelling
+
+    @cached_property
+    def own_design(self) -> Design:
+        return self.design.only({self.candidates[name].term for name in self.terms})
+
+    @cached_property
+    def recipe(self) -> Recipe:
+        """The recipe whose current model this is."""
+        off = tuple(name for name in self.candidates if name not in self.solution.asked)
+        return self.choices.with_modelling(off=off)
+
+    @property
+    def target(self) -> Variable:
+        return self.design.columns[-1].parts[0][0]
+
+    @property
+    def n(self) -> int:
+        return self.solution.rows
+
+    @property
+    def selected(self) -> bool:
+        return self.options.selected
+
+    @cached_property
+    def estimates(self) -> Floats:
+        return self.solution.unshift(self.solution.slopes, self.solution.target_shift)
+
+    @cached_property
+    def vcov(self) -> pd.DataFrame:
+        """The covariance matrix of the coefficients."""
+        root, names = self.solution.unshift(self.covariance.root), self.coefficients.index
+        return pd.DataFrame(root @ root.T, index=names, columns=names)
+
+    @cached_property
+    def coefficients(self) -> pd.DataFrame:
+        """By name: estimate, se, t, p, low, high."""
+        se = np.linalg.norm(self.solution.unshift(self.covariance.root), axis=1)
+        se = np.where((se > 0) & (not self.solution.exact), se, np.nan)
+        t = self.estimates / se
+        reach = se * t_quantile(self.options.confidence, self.covariance.df)
+        values = [
+            self.estimates,
+            se,
+            t,
+            t_p_value(t, self.covariance.df),
+            self.estimates - reach,
+            self.estimates + reach,
+        ]
+        names = pd.Index([column.name for column in self.solution.columns], name="name")
+        return pd.DataFrame(np.array(values).T, index=names, columns=_COEFFICIENT_COLUMNS)
+
+    def term_test(self, name: str) -> inference.FTest:
+        return inference.term_test(name, self.solution, self.covariance, self.candidates, self.design)
+
+    @cached_property
+    def term_tests(self) -> pd.DataFrame:
+        """By term: df, f, p, log_p, gvif, and `withheld`, the reason for a robust test that is not given."""
+        table = tests_table({name: self.term_test(name) for name in self.terms}, self.covariance.df)
+        table.insert(4, "gvif", np.array([inference.gvif(name, self.solution) for name in self.terms], dtype=float))
+        return table
+
+    @cached_property
+    def fit(self) -> FitStatistics:
+        solution, n = self.solution, self.n
+        unexplained = solution.rss / (solution.rss + solution.explained)
+        overall = inference.overall_test(solution, self.covariance, self.design)
+        deviance = math.nan
+        if not solution.exact:
+            deviance = n * (math.log(2 * math.pi * solution.rss / n) + 1) - self.factor.log_weights
+        parameters = len(solution.columns) + 1
+        return FitStatistics(
+            r2=1 - unexplained,
+            adj_r2=1 - unexplained * (n - solution.intercept) / solution.df_residual,
+            sigma=0.0 if solution.exact else math.sqrt(solution.rss / solution.df_residual),
+            f=overall.f,
+            p=math.exp(f_log_p(overall.f, overall.df, self.covariance.df)),
+            aic=deviance + 2 * parameters,
+            bic=deviance + math.log(n) * parameters,
+            df_model=overall.df,
+            df_residual=solution.df_residual,
+        )
+
+
+def tests_table(tests: dict[str, inference.FTest], df_residual: int | Floats) -> pd.DataFrame:
+    df = np.array([test.df for test in tests.values()], dtype=int)
+    f = np.array([test.f for test in tests.values()], dtype=float)
+    log_p = f_log_p(f, df, df_residual)
+    columns = {"df": df, "f": f, "p": np.exp(log_p), "log_p": log_p, "withheld": [t.withheld for t in tests.values()]}
+    return pd.DataFrame(columns, index=pd.Index(list(tests), name="term", dtype=str))

@@ -1,0 +1,1 @@
+"""A fit as finished text: its equation, tables and footnotes."""

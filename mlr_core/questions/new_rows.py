@@ -1,0 +1,183 @@
+"""New rows in any form, under the names and kinds that a model was fitted with."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from mlr_core import text
+from mlr_core.errors import DataError
+from mlr_core.preparing import Design
+from mlr_core.reading import Source, Table, read
+from mlr_core.reading.codes import CODES
+from mlr_core.reading.table import check_dates
+from mlr_core.recipe import Reading
+from mlr_core.recipe.reading import CellRules
+
+if TYPE_CHECKING:
+    from mlr_core.model import Model
+
+NewRows = Table | pd.DataFrame | Mapping[str, Any] | Sequence[Mapping[str, Any]] | str | os.PathLike[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Cases:
+    frame: pd.DataFrame
+    """The model's inputs, and its weights and target where they were given."""
+    unreadable: Mapping[str, "pd.Series[str]"] = field(default_factory=dict)
+    """By column and position, the text of each filled cell that was read as blank."""
+    found_as: Mapping[str, str] = field(default_factory=dict)
+    """What each column was called in the new rows."""
+
+
+def columns_of(design: Design) -> list[str]:
+    """The inputs, then the weights and the target, which new rows may lack."""
+    optional = (design.weights, design.target.column if design.target else None)
+    return list(dict.fromkeys([*(each.column for each in design.inputs), *filter(None, optional)]))
+
+
+def settled_for(source: Source, design: Design) -> Reading:
+    """How the source's columns were read, with nothing about those that the design does not use."""
+    settled: Reading = getattr(source, "settled", source.reading)
+    return narrowed(settled.but(kinds=tuple(source.kinds.items())), design)
+
+
+def narrowed(settled: Reading, design: Design) -> Reading:
+    names = set(columns_of(design))
+    return Reading(
+        **{name: getattr(settled, name) for name in CellRules.model_fields},
+        borrowed=True,
+        borrowed_delimiter=settled.borrowed_delimiter,
+        renames=tuple(pair for pair in settled.renames if not names.isdisjoint(pair)),
+        kinds=tuple(pair for pair in settled.kinds if pair[0] in names),
+        columns=tuple(rules for rules in settled.columns if rules.name in names),
+    )
+
+
+def reading_for(model: "Model", overrides: Reading | None = None) -> Reading:
+    """How to read a file of new rows. No cell's meaning may hang on which other rows came with it."""
+    design = model.own_design
+    reading = narrowed(model.origin.reading, design).but(fold_levels=False)
+    rules = {each.name: each.but(fold_levels=None) for each in reading.columns}
+    for each in design.inputs:
+        own = rules.get(each.column) or reading.column(each.column)
+        if "NA" in each.choices:
+            rules[each.column] = own.but(na_is_level=True)
+        elif each.low is not None and each.high is not None and any(each.low <= code <= each.high for code in CODES):
+            rules[each.column] = own.but(find_missing_codes=False)
+    reading = reading.but(columns=tuple(rules.values()), rest_as_text=True, keep_blank_rows=True)
+    return reading if overrides is None else overridden(reading, overrides)
+
+
+def overridden(reading: Reading, overrides: Reading) -> Reading:
+    """`reading`, but for all that `overrides` sets."""
+    given = _set_fields(overrides)
+    for_all = {name: None for name in given if name in CellRules.model_fields and name != "missing_codes"}
+    reading = reading.but(columns=tuple(rules.but(**for_all) for rules in reading.columns))
+    spelt = {text.folded(rules.name): rules.name for rules in reading.columns} | {
+        name: name for name, _ in reading.kinds
+    }
+    for rules in given.pop("columns", ()):
+        name = spelt.get(rules.name) or spelt.get(text.folded(rules.name), rules.name)
+        reading = reading.with_column(name, **_set_fields(rules))
+    for pairs in {"kinds", "renames"} & set(given):
+        given[pairs] = tuple((dict(getattr(reading, pairs)) | dict(given[pairs])).items())
+    if any(rules.decimal for rules in (overrides, *overrides.columns)):
+        given["borrowed_delimiter"] = overrides.borrowed_delimiter
+    return reading.but(**given)
+
+
+def _set_fields(rules: CellRules) -> dict[str, Any]:
+    return {name: getattr(rules, name) for name in rules.model_dump(exclude_defaults=True) if name != "name"}
+
+
+def cases_of(model: "Model", new_rows: NewRows) -> Cases:
+    reading = reading_for(model)
+    if isinstance(new_rows, str | os.PathLike):
+        return cases_in_file(model, read(new_rows, reading))
+    table = new_rows if isinstance(new_rows, Table) else None
+    frame = new_rows.frame if isinstance(new_rows, Table) else _as_frame(new_rows)
+    names, kinds = [str(name) for name in frame.columns], dict(reading.kinds)
+    found = _match(model, names, table.name if table else None)
+    given = frame.iloc[:, list(found.values())].set_axis(list(found), axis="columns")
+    if not found:
+        return Cases(given)
+    unreadable = {}
+    for name, theirs in ((name, names[place]) for name, place in found.items()):
+        if table and kinds.get(name) in ("category", "text") and table.kinds[theirs] in ("number", "date"):
+            given[name] = table.as_typed()[theirs]  # "1.50" is not "1.5", nor "2024-01" a day
+        elif table and theirs in table.unreadable:
+            unreadable[name] = _unreadable(table, theirs)
+        elif kinds.get(name) == "number" and given[name].dtype.kind == "b":
+            given[name] = given[name].astype(float)
+    typed = Table.from_frame(given, reading=reading.but(renames=()))
+    check_dates(typed, found)
+    if table:
+        check_dates(table, [names[place] for place in found.values()])
+    return Cases(
+        typed.frame.set_axis(frame.index), {name: _unreadable(typed, name) for name in typed.unreadable} | unreadable
+    )
+
+
+def cases_in_file(model: "Model", table: Table) -> Cases:
+    """For a table that was read with `reading_for(model)`."""
+    names = list(table.kinds)
+    found = {name: names[place] for name, place in _match(model, names, table.name).items()}
+    for name, kind in model.origin.reading.kinds:
+        if name in found and table.kinds[found[name]] != kind:
+            raise DataError(f"{text.quoted(found[name])} must be read as a {kind}, as when the model was fitted.")
+    check_dates(table, found.values())
+    frame = table.frame[list(found.values())].set_axis(list(found), axis="columns")
+    return Cases(
+        frame, {name: _unreadable(table, its) for name, its in found.items() if its in table.unreadable}, found
+    )
+
+
+def _as_frame(new_rows: pd.DataFrame | Mapping[str, Any] | Sequence[Mapping[str, Any]]) -> pd.DataFrame:
+    if isinstance(new_rows, pd.Series):
+        return new_rows.to_frame().T.infer_objects()
+    if isinstance(new_rows, Mapping) and not any(map(pd.api.types.is_list_like, new_rows.values())):
+        return pd.DataFrame([dict(new_rows)])
+    try:
+        return pd.DataFrame(new_rows)
+    except ValueError:
+        raise DataError("Give the new rows as a DataFrame, as dicts, or as a dict of equally long lists.") from None
+
+
+def _unreadable(table: Table, name: str) -> "pd.Series[str]":
+    cells = table.unreadable[name].reindex(table.frame.index)
+    return cells.reset_index(drop=True).dropna()
+
+
+def _match(model: "Model", names: Sequence[str], file_name: str | None) -> dict[str, int]:
+    """Each column's place among the names: exactly, then regardless of case and padding; under its old name too."""
+    wanted = columns_of(model.own_design)
+    old = {new: in_file for in_file, new in model.origin.reading.renames}
+    found: dict[str, int] = {}
+    for key in (str, text.folded):
+        for spelling in ({}, old):
+            free = _places_by(map(key, names), set(found.values()))
+            for column in (name for name in wanted if name not in found):
+                places = free.pop(key(spelling.get(column, column)), [])
+                if len(places) > 1:
+                    rivals = text.names(names[place] for place in places)
+                    raise DataError(f"{rivals} could each be the model's {text.quoted(column)}; keep only one of them.")
+                found |= dict.fromkeys([column], places[0]) if places else {}
+    if absent := [each.column for each in model.own_design.inputs if each.column not in found]:
+        spare = [name for place, name in enumerate(names) if place not in found.values()]
+        nearest = text.nearest(absent[0], spare)
+        hint = f", or rename {text.quoted(nearest)} if that is {text.quoted(absent[0])}" if nearest else ""
+        lacks = f"{text.quoted(file_name)} lacks" if file_name else "The new rows lack"
+        them = "that column" if len(absent) == 1 else "those columns"
+        raise DataError(f"{lacks} {text.names(absent)}, which the model needs; add {them}{hint}.")
+    return {column: found[column] for column in wanted if column in found}
+
+
+def _places_by(keys: Iterable[str], taken: set[int]) -> dict[str, list[int]]:
+    places: dict[str, list[int]] = {}
+    for place, key in enumerate(keys):
+        if place not in taken:
+            places.setdefault(key, []).append(place)
+    return places

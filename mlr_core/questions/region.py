@@ -1,0 +1,77 @@
+"""Where the data lies. A row can be inside every column's range and still be unlike any row that was seen."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from mlr_core.fitting.saved import MaxLeverage
+from mlr_core.fitting.solution import Solution
+from mlr_core.preparing import Design, Encoder, Prepared, RowRules
+from mlr_core.preparing.encoding import count_of
+from mlr_core.preparing.values import At, Floats, Positions
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+
+    from mlr_core.fitting.fitter import Fitter
+
+_ROUNDING = 1e-6
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    design: Design
+    solutions: tuple[Solution, Solution]
+    """In the order of `MaxLeverage`, each with an intercept, so that distance is from the centre of the data."""
+
+    @classmethod
+    def of(cls, fitter: "Fitter", terms: "Iterable[str]") -> "Region":
+        centred = fitter if fitter.intercept else fitter.with_recipe(fitter.recipe.with_modelling(intercept=True))
+        names, coding_of = list(terms), fitter.design.coding_of
+        parts_of = {name: fitter.candidates[name].term.parts for name in names}
+        numbers = [name for name in names if not any(coding_of[part.base].levels for part in parts_of[name])]
+        whole = centred.solve(names)
+        return cls(fitter.design, (whole, whole if numbers == names else centred.solve(numbers)))
+
+    def reach_in(self, prepared: Prepared) -> MaxLeverage:
+        """A pass over the rows."""
+        return MaxLeverage(
+            *np.max(list(prepared.source.map(partial(self._reach_in_block, prepared.rules))), axis=0).tolist()
+        )
+
+    def _reach_in_block(self, rules: RowRules, block: pd.DataFrame) -> list[float]:
+        at = rules.used(block)
+        largest = {each: self._leverage(each, block, at).max(initial=0) for each in set(self.solutions)}
+        return [largest[each] for each in self.solutions]
+
+    def outside(
+        self, block: pd.DataFrame, at: Positions, reach: MaxLeverage
+    ) -> "Iterator[tuple[Positions, list[list[str]]]]":
+        """The rows that lie beyond the reach, and for each the two inputs that do most to put it there."""
+        for solution, bound in dict(zip(self.solutions, reach, strict=True)).items():
+            beyond = self._leverage(solution, block, at) > bound * (1 + _ROUNDING)
+            if len(solution.columns) > 1 and beyond.any():
+                yield at[beyond], self._culprits(solution, block, at[beyond])
+                at = at[~beyond]
+
+    def _leverage(self, solution: Solution, block: pd.DataFrame, at: At) -> Floats:
+        leverage = np.empty(count_of(at, len(block)))
+        for place, piece in Encoder(self.design, block, solution.columns).pieces(at, solution.shift):
+            basis = piece @ solution.r_inverse
+            leverage[place] = np.einsum("ij,ij->i", basis, basis)
+        return leverage
+
+    def _culprits(self, solution: Solution, block: pd.DataFrame, at: Positions) -> list[list[str]]:
+        """Splits the squared Mahalanobis distance among the columns, and adds it up by input."""
+        used = [{part.column for part, _ in column.parts} for column in solution.columns[1:]]
+        inputs = [each.column for each in self.design.inputs if any(each.column in names for names in used)]
+        belongs = np.array([[(name in names) / len(names) for name in inputs] for names in used])
+        means, whitener = solution.shift + solution.r[0] / solution.r[0, 0], solution.r_inverse[1:, 1:]
+        culprits: list[list[str]] = []
+        for _, piece in Encoder(self.design, block, solution.columns[1:]).pieces(at, means[1:]):
+            shares = (piece * (piece @ whitener @ whitener.T)) @ belongs
+            culprits += np.array(inputs, dtype=object)[np.sort(np.argsort(-shares, axis=1)[:, :2])].tolist()
+        return culprits

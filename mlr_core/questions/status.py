@@ -1,0 +1,168 @@
+"""Each predicted row's status: "ok", or what is wrong with it, by column and value."""
+
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import numpy.typing as npt
+import pandas as pd
+
+from mlr_core import text
+from mlr_core.preparing import Coding, Encoder, Input
+from mlr_core.preparing.encoding import labels_for, level_codes, numbers_for
+from mlr_core.preparing.values import BLANK_LEVEL, EVERY_ROW, Flags, Floats, Positions, blanks_of, date_of, numbers_of
+from mlr_core.questions.new_rows import Cases
+
+if TYPE_CHECKING:
+    from mlr_core.model import Model
+
+OK, EXTRAPOLATION = "ok", "extrapolation"
+Words = npt.NDArray[np.object_]
+Fault = tuple[Positions, Words | list[str] | str]
+"""Some rows, and what to say of each or of all."""
+_ALIAS_TOLERANCE = 1e-6
+
+
+def statuses(model: "Model", cases: Cases, predicted: Floats) -> Words:
+    block, design = cases.frame, model.own_design
+    status = np.full(len(block), OK, dtype=object)
+    faulty, beyond = np.zeros(len(block), dtype=bool), np.zeros(len(block), dtype=bool)
+
+    def report(faults: Iterator[Fault], flags: Flags = faulty) -> None:
+        for rows, words in faults:
+            status[rows] = np.where(faulty[rows], status[rows] + "; ", "") + np.asarray(words, dtype=object)
+            faulty[rows] = flags[rows] = True
+
+    with np.errstate(all="ignore"):
+        for source in design.inputs:
+            codings = [coding for coding in design.codings if coding.variable.column == source.column]
+            report(_unusable(source, codings, cases))
+            report(_out_of_range(source, codings, block), beyond)
+        report(_unseen_combinations(model, block, np.flatnonzero(np.isfinite(predicted) & ~beyond)), beyond)
+        report(_unusual_combinations(model, block, np.flatnonzero(np.isfinite(predicted) & ~beyond)))
+    report(_weightless(design.weights, block))
+    return status
+
+
+def extrapolated(predictions: pd.DataFrame) -> "pd.Series[bool]":
+    """The rows that have a prediction, but one from beyond the data."""
+    return predictions.predicted.notna() & predictions.status.str.contains(f"(?:^|; ){EXTRAPOLATION}: ")
+
+
+def shown(value: Any) -> str:
+    """A cell as its owner would write it, so that it can be searched for."""
+    if pd.isna(value):
+        return "blank"
+    if isinstance(value, pd.Timestamp):
+        return str(value).removesuffix(" 00:00:00")
+    return text.quoted(value) if isinstance(value, str) else text.number(value, 12).replace(",", "").replace("−", "-")
+
+
+def range_of(source: Input) -> str:
+    """'18 to 64'."""
+    ends = (end for end in (source.low, source.high) if end is not None)
+    return " to ".join(shown(date_of(end).normalize() if source.kind == "date" else end) for end in ends)
+
+
+def _about(column: "pd.Series[Any]", flags: Flags, sentence: Callable[[str], str]) -> Iterator[Fault]:
+    """A sentence on each flagged cell, written once for each distinct value."""
+    if len(rows := np.flatnonzero(flags)):
+        codes, distinct = pd.factorize(column.iloc[rows], use_na_sentinel=False)
+        yield rows, np.array([sentence(shown(value)) for value in distinct.tolist()], dtype=object)[codes]
+
+
+def _unusable(source: Input, codings: list[Coding], cases: Cases) -> Iterator[Fault]:
+    block, name = cases.frame, text.quoted(source.column)
+    column = block[source.column]
+    blank, codable = blanks_of(column), np.ones(len(block), dtype=bool)
+    for coding in codings:
+        variable = coding.variable
+        if coding.levels or coding.ranks:
+            usable = level_codes(coding, labels_for(variable, block, source.fill)) >= 0
+            part = f"whose {variable.transform} is " if source.kind == "date" else ""
+            fault = f"{part}a level that the model has not seen"
+        else:
+            usable = np.isfinite(numbers_for(coding, block, source.fill)(EVERY_ROW))
+            fault = f"where {variable.name} does not exist"
+        yield from _about(column, codable & ~usable & ~blank, f"{_literal(name)} is {{}}, {_literal(fault)}".format)
+        codable &= usable
+    if blank.any():
+        yield from _blanks(source, cases, blank, filled=bool(codable[blank].all()))
+
+
+def _literal(words: str) -> str:
+    return words.replace("{", "{{").replace("}", "}}")
+
+
+def _blanks(source: Input, cases: Cases, blank: Flags, filled: bool) -> Iterator[Fault]:
+    if filled and source.fill == BLANK_LEVEL:
+        return  # a level like any other
+    name, what = text.quoted(source.column), "level" if source.kind == "category" else source.kind
+    outcome = f", so {shown(source.fill)} was used" if filled else ""
+    stood = cases.unreadable.get(source.column, pd.Series([], dtype="str")).reindex(range(len(blank)))
+    written = stood.notna().to_numpy()
+    yield np.flatnonzero(blank & ~written), f"{name} is blank{outcome}"
+    yield from _about(stood, blank & written, lambda cell: f"{name} holds {cell} in place of a {what}{outcome}")
+
+
+def _out_of_range(source: Input, codings: list[Coding], block: pd.DataFrame) -> Iterator[Fault]:
+    transforms = {coding.variable.transform for coding in codings if not coding.levels}
+    if source.low is None or source.high is None or not transforms:
+        return
+    column = block[source.column]
+    values, low, high = numbers_of(column), source.low, source.high
+    if transforms == {"year"}:
+        values, low, high = numbers_of(column.dt.year), date_of(low).year, date_of(high).year
+    elif source.kind == "date":
+        values, low = np.floor(values), np.floor(low)
+    name, extent = text.quoted(source.column), range_of(source)
+    outside = np.isfinite(values) & ((values < low) | (values > high))
+    yield from _about(
+        column, outside, lambda cell: f"{EXTRAPOLATION}: {name} is {cell}, and the data runs from {extent}"
+    )
+
+
+def _unseen_combinations(model: "Model", block: pd.DataFrame, at: Positions) -> Iterator[Fault]:
+    """Rows that break a dependency which held in all the data, as a pair of levels that never met does."""
+    solution, known = model.solution, model.own_design.coding_of
+    aliases = [alias for alias in solution.aliases if all(part.base in known for part, _ in alias.column.parts)]
+    if not aliases or not len(at):
+        return
+    weights = np.vstack([np.column_stack([alias.weights for alias in aliases]), -np.eye(len(aliases))])
+    shift = np.array([*solution.shift, *(alias.shift for alias in aliases)])
+    encoder = Encoder(model.design, block, [*solution.columns, *(alias.column for alias in aliases)])
+    spread = np.append(solution.norms / np.linalg.norm(model.factor.r[:, 0]), np.zeros(len(aliases)))
+    for place, piece in encoder.pieces(at, shift):
+        broken = np.abs(piece @ weights) > _ALIAS_TOLERANCE * (np.abs(piece) + spread + 1e-6 * np.abs(shift)) @ np.abs(
+            weights
+        )
+        rows = broken.any(axis=1)
+        inputs = [[part.column for part, _ in aliases[first].column.parts] for first in broken[rows].argmax(axis=1)]
+        yield _combination(
+            block, at[place][rows], inputs, "the data has no such row, so the model cannot tell its effect"
+        )
+
+
+def _unusual_combinations(model: "Model", block: pd.DataFrame, at: Positions) -> Iterator[Fault]:
+    if len(at) and model.terms and (reach := model.reach) is not None:
+        for rows, inputs in model.region.outside(block, at, reach):
+            yield _combination(block, rows, inputs, "an unusual combination, further out than any row of the data")
+
+
+def _combination(block: pd.DataFrame, rows: Positions, inputs: list[list[str]], verdict: str) -> Fault:
+    cells = {name: block[name].iloc[rows].tolist() for name in set().union(*inputs)}
+    values = (
+        " and ".join(f"{text.quoted(name)} is {shown(cells[name][at])}" for name in names)
+        for at, names in enumerate(inputs)
+    )
+    return rows, [f"{EXTRAPOLATION}: {each}; {verdict}" for each in values]
+
+
+def _weightless(weights: str | None, block: pd.DataFrame) -> Iterator[Fault]:
+    if weights is not None and weights in block:
+        name, given = text.quoted(weights), numbers_of(block[weights])
+        yield from _about(
+            block[weights],
+            ~(np.isfinite(given) & (given > 0)),
+            lambda cell: f"the weight {name} is {cell}, so there is no interval for one case",
+        )

@@ -1,0 +1,186 @@
+"""Sensitivity: the current terms under the other choices that a reasonable analyst might have made."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from mlr_core import text
+from mlr_core.errors import MlrError
+from mlr_core.model import Model
+from mlr_core.preparing.cleaning import can_be_fenced
+from mlr_core.preparing.survey import is_category
+from mlr_core.recipe import Recipe
+from mlr_core.study import Study
+from mlr_core.validation.findings import findings
+from mlr_core.validation.replay import Progress, with_fixed_candidates
+
+AS_CHOSEN = "As chosen"
+_MEANINGS = {
+    "Blanks filled": "Blanks are filled with the median, or in a category with its most frequent level.",
+    "Outliers removed": "Outliers are the rows outside the IQR fences of the model's numeric predictors.",
+    "Extreme targets removed": "Extreme targets lie outside the target's fences; removing them flattens the slopes.",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Sensitivity:
+    table: pd.DataFrame
+    """Long form, `AS_CHOSEN` first: choice, name, then the columns of `findings`, and `differs` from as chosen."""
+    rows: dict[str, int]
+    """The rows in use under each choice."""
+    alpha: float
+    notes: tuple[str, ...]
+
+    @property
+    def fragile(self) -> list[str]:
+        """The terms whose conclusion (significant or not, and then its sign) depends on a choice."""
+        return list(self.table.term[self.table.whole & self.table.differs].unique())
+
+    @property
+    def sentence(self) -> str:
+        own = self.table[self.table.whole & (self.table.choice == AS_CHOSEN)]
+        if len(self.rows) == 1 or not own.p.notna().any():
+            return "There is no conclusion to put to the test: no term has a p-value under another choice."
+        firm = own[~own.term.isin(self.fragile)]
+        groups = {"significant": firm.term[firm.p < self.alpha], "non-significant": firm.term[firm.p >= self.alpha]}
+        survivors = "; ".join(
+            f"{text.names(terms, most=4)} {'stays' if len(terms) == 1 else 'stay'} {verdict}"
+            for verdict, terms in groups.items()
+            if len(terms)
+        )
+        if not self.fragile:
+            return f"Every conclusion survives the other choices: {survivors}."
+        changes = text.listing(map(self._change, self.fragile), most=3)
+        verb = "depends" if len(self.fragile) == 1 else "depend"
+        rest = f" The others survive: {survivors}." if survivors else ""
+        return f"{text.count(len(self.fragile), 'conclusion')} {verb} on the choices: {changes}.{rest}"
+
+    def _change(self, term: str) -> str:
+        rows = self.table[self.table.whole & (self.table.term == term)]
+        own, other = rows.iloc[0], rows[rows.differs].iloc[0]
+        what = "changes sign" if own.p < self.alpha else "becomes significant"
+        what = what if other.p < self.alpha else "is no longer significant"
+        choice = other.choice if other.choice.startswith("Newey") else other.choice[0].lower() + other.choice[1:]
+        return f"{text.quoted(term)} {what} with {choice} ({text.p_statement(other.p)})"
+
+    @property
+    def method(self) -> str:
+        level = text.number(self.alpha)
+        return f"The same terms, refitted with one choice changed at a time. Significant means p < {level}."
+
+    def shown(self) -> pd.DataFrame:
+        """For people: a row a term, a column a choice, and 'estimate (p)' in each cell; ≠ marks another conclusion."""
+        table = self.table
+        cells = list(map(_cell, table.estimate, table.p, table.differs))
+        names = table.name[table.choice == AS_CHOSEN].tolist()
+        columns = np.reshape(cells, (len(self.rows), len(names))).tolist()
+        counted = {
+            choice: [*column, f"{rows:,}"] for (choice, rows), column in zip(self.rows.items(), columns, strict=True)
+        }
+        return pd.DataFrame({"Term": [*names, "Rows"], **counted})
+
+
+def _cell(estimate: float, p: float, differs: bool) -> str:
+    if np.isnan(p):
+        return text.number(estimate)
+    statement = text.p_statement(p)
+    return "≠ " * differs + (statement if np.isnan(estimate) else f"{text.number(estimate)} ({statement})")
+
+
+def sensitivity(study: Study, *, progress: Progress | None = None) -> Sensitivity:
+    """Refit the current terms, without searching again, under each other choice that changes anything."""
+    study.prepared.frame_for("The sensitivity table")
+    model, alpha = study.model, study.recipe.modelling.alpha
+    own, others = findings(model), dict(other_choices(study))
+    tables, rows, notes = {AS_CHOSEN: own}, {AS_CHOSEN: model.n}, []
+    for done, (choice, recipe) in enumerate(others.items(), 1):
+        try:
+            refitted = _refit(study, recipe)
+        except MlrError as error:
+            notes.append(f"{text.quoted(choice)} could not be tried: {error}")
+        else:
+            if refitted.n == model.n and recipe.preparing != study.recipe.preparing:
+                notes.append(f"{text.quoted(choice)} is not shown, as it changes no row.")
+            else:
+                tables[choice], rows[choice] = findings(refitted, like=model), refitted.n
+        if progress:
+            progress(done / len(others))
+    marked = {choice: table.assign(differs=_differs(own, table, alpha)) for choice, table in tables.items()}
+    table = pd.concat(marked, names=["choice"]).reset_index()
+    return Sensitivity(table, rows, alpha, (*notes, *_notes(model, table, list(rows))))
+
+
+def _refit(study: Study, recipe: Recipe) -> Model:
+    recipe = recipe.with_modelling(solver="exact")
+    if recipe.preparing == study.recipe.preparing:
+        fitter = study.fitter.with_recipe(recipe)
+    else:
+        fitter = Study(study.source, recipe=recipe).fitter
+    return Model.of(fitter, (name for name in study.model.terms if name in fitter.candidates))
+
+
+def _differs(own: pd.DataFrame, other: pd.DataFrame, alpha: float) -> pd.Series:
+    crossed = (own.p < alpha) != (other.p < alpha)
+    turned = (own.p < alpha) & (own.estimate * other.estimate < 0)
+    return (crossed | turned) & own.p.notna() & other.p.notna()
+
+
+def _notes(model: Model, table: pd.DataFrame, choices: list[str]) -> list[str]:
+    notes = [meaning for choice, meaning in _MEANINGS.items() if choice in choices]
+    if untested := list(table.term[table.whole & table.p.isna()].unique()):
+        notes.append(f"Some choices give no test of {text.names(untested)}; they do not count either way.")
+    return (
+        notes
+        + ["The terms were chosen by looking at this data, so all these p-values are optimistic."] * model.selected
+    )
+
+
+def other_choices(study: Study) -> Iterator[tuple[str, Recipe]]:
+    recipe = with_fixed_candidates(study)
+    yield from _blanks(study, recipe)
+    yield from _outliers(study, recipe)
+    errors = study.recipe.modelling.se
+    if errors != "classical":
+        yield "Classical errors", study.recipe.with_modelling(se="classical")
+    if not errors.startswith("hc"):
+        yield "Robust (HC3) errors", study.recipe.with_modelling(se="hc3")
+    if recipe.preparing.cluster and errors != "cluster":
+        yield "Clustered errors", study.recipe.with_modelling(se="cluster")
+    elif recipe.preparing.order and errors != "hac":
+        yield "Newey–West errors", study.recipe.with_modelling(se="hac")
+
+
+def _blanks(study: Study, recipe: Recipe) -> Iterator[tuple[str, Recipe]]:
+    prepared, kinds = study.prepared, study.source.kinds
+    inputs = [each.column for each in prepared.design.inputs if each.kind != "date"]
+    holed = [name for name in inputs if prepared.survey.columns[name].blanks and name not in prepared.choices.roles]
+    dropped, filled = recipe, recipe
+    for column in holed:
+        if column in prepared.rules.fills:
+            dropped = dropped.with_rule(column, missing="drop")
+        else:
+            category = is_category(column, kinds[column], prepared.choices)
+            filled = filled.with_rule(column, missing="mode" if category else "median")
+    yield from (
+        (name, each) for name, each in (("Blanks dropped", dropped), ("Blanks filled", filled)) if each != recipe
+    )
+
+
+def _outliers(study: Study, recipe: Recipe) -> Iterator[tuple[str, Recipe]]:
+    prepared, choices = study.prepared, study.prepared.choices
+    if prepared.rules.excluded:
+        yield "Excluded rows back in", recipe.with_preparing(excluded_rows=())
+    if prepared.rules.fences:
+        unfenced = tuple(rule.but(fence=False) for rule in choices.rules)
+        yield "Outliers kept", recipe.with_preparing(outliers="keep", rules=unfenced)
+    if choices.outliers == "iqr":
+        return
+    predictors = [each.column for each in study.model.own_design.inputs]
+    for name, columns in (("Outliers removed", predictors), ("Extreme targets removed", [study.fitter.target.column])):
+        fenced = recipe
+        for column in columns:
+            fenced = fenced.with_rule(column, fence=True) if can_be_fenced(column, study.source, choices) else fenced
+        if fenced != recipe:
+            yield name, fenced

@@ -1,0 +1,26 @@
+import time
+
+from threadpoolctl import threadpool_info, threadpool_limits
+
+from mlr_core.parallel import in_parallel, one_blas_thread
+
+
+def blas_threads():
+    return {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"}
+
+
+def test_results_come_in_order_whichever_ends_first():
+    assert list(in_parallel(lambda delay: time.sleep(delay) or delay, [0.05, 0, 0.01])) == [0.05, 0, 0.01]
+
+
+def test_the_last_of_overlapping_passes_restores_the_callers_threads():
+    with one_blas_thread():
+        pass  # loads every BLAS
+    with threadpool_limits(2, "blas"):
+        before, first, second = blas_threads(), one_blas_thread(), one_blas_thread()
+        first.__enter__()
+        second.__enter__()
+        first.__exit__(None, None, None)
+        assert blas_threads() <= {1}
+        second.__exit__(None, None, None)
+        assert blas_threads() == before
