@@ -1,13 +1,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile
 
-.PHONY: run test lint benchmark screenshot
+.PHONY: run test test-all lint benchmark screenshot
 
 run: .venv/installed
 	$(BIN)/regress
 
+# Other programs are hidden, so that what passes here passes on a bare machine.
 test: .venv/installed-dev
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	PATH="$(abspath $(BIN))" $(PYTEST) -m "not (needs or slow)"
+	$(BIN)/pytest --quiet --doctest-modules mlr_core
+
+test-all: test
+	$(PYTEST) -m "needs or slow"
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -1,9 +1,40 @@
+"""`make test` runs the tests with no mark; `make test-all` adds those marked `needs("Rscript")` or `slow`."""
+
 import os
+import shutil
 
 import pytest
 
 # The matrices in tests are small, and BLAS threads only get in the way. NumPy must be imported after this.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+_NAMES_OF = {"chromium": (os.environ.get("MLR_CHROMIUM", "chromium"), "chromium-browser", "google-chrome")}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="fail a test that would skip, as for a missing program")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "browser" in getattr(item, "fixturenames", ()):
+            item.add_marker(pytest.mark.needs("chromium"))
+
+
+def pytest_runtest_setup(item):
+    for mark in item.iter_markers("needs"):
+        for program in mark.args:
+            if not any(map(shutil.which, _NAMES_OF.get(program, [program]))):
+                pytest.skip(f"{program} is not installed")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and not hasattr(report, "wasxfail") and item.config.getoption("no_skips"):
+        report.outcome, report.longrepr = "failed", report.longrepr[-1]
+    return report
 
 
 @pytest.fixture
