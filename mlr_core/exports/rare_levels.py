@@ -7,7 +7,6 @@ import numpy as np
 from mlr_core import text
 from mlr_core.model import Model
 from mlr_core.preparing import Coding
-from mlr_core.preparing.values import CALENDAR_LEVELS
 from mlr_core.recipe import Recipe
 
 FEWEST_ROWS = 5
@@ -67,7 +66,7 @@ def merged(model: Model, all_candidates: bool = False) -> Recipe:
     """
     recipe = model.recipe
     for coding in _rare(model, all_candidates):
-        if coding.variable.transform not in CALENDAR_LEVELS:
+        if not coding.variable.function.levels:
             column = coding.variable.column
             recipe = recipe.with_rule(
                 column, merge_below=max(_threshold(coding), recipe.preparing.rule(column).merge_below)

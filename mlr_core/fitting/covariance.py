@@ -12,10 +12,13 @@ from mlr_core import text
 from mlr_core.errors import ChoiceError, DataError
 from mlr_core.fitting.rows import FULL_LEVERAGE, FittedRows
 from mlr_core.fitting.solution import Solution
+from mlr_core.fitting.support import unsupported_directions
 from mlr_core.preparing import Design, Prepared, RowRules
-from mlr_core.preparing.split import time_order
+from mlr_core.preparing.split import repeats_in, time_order
 from mlr_core.preparing.values import Floats, labels_of
 from mlr_core.recipe import Errors, Modelling
+
+_EMPTY_MEAT = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,10 +32,20 @@ class Covariance:
     """The degrees of freedom of t and F."""
     lags: int | None = None
     """Of Newey–West."""
+    unsupported: Floats | None = None
+    """(k, m): directions of the slopes that one row or cluster decides alone, so that no residual shows their error.
+
+    They are orthonormal once multiplied by the solution's R.
+    """
 
     @property
     def robust(self) -> bool:
         return self.kind != "classical"
+
+    @property
+    def why_unsupported(self) -> str:
+        unit = "cluster" if self.kind == "cluster" else "row"
+        return f"it could not be estimated without one of the {unit}s, so robust errors cannot measure its uncertainty"
 
 
 def classical(solution: Solution) -> Covariance:
@@ -59,7 +72,13 @@ def robust(solution: Solution, prepared: Prepared, choices: Modelling) -> Covari
         meat *= n / df if kind == "hc1" else 1
         label = f"robust ({kind.upper()}) standard errors"
     variances, directions = np.linalg.eigh(meat)
-    return Covariance(kind, label, solution.r_inverse @ (directions * np.sqrt(variances.clip(min=0))), df, lags)
+    root, unsupported = solution.r_inverse @ (directions * np.sqrt(variances.clip(min=0))), None
+    # Such a direction gets nothing from any score, so a meat of full rank has none.
+    if len(variances) and variances[0] <= _EMPTY_MEAT * solution.rss / n:
+        cluster = prepared.choices.cluster if kind == "cluster" else None
+        if found := unsupported_directions(prepared.source, rows_of, cluster):
+            unsupported = solution.r_inverse @ np.array(found).T
+    return Covariance(kind, label, root, df, lags, unsupported)
 
 
 def _rows_of(design: Design, rules: RowRules, solution: Solution, block: pd.DataFrame) -> FittedRows:
@@ -102,6 +121,11 @@ def _cluster_sums(rows_of: "partial[FittedRows]", column: str, block: pd.DataFra
 
 def _newey_west_meat(rows: FittedRows, order_column: str | None, lags: int) -> Floats:
     """Bartlett's weights amount to summing the scores over every window of lags + 1 rows."""
+    if order_column and (repeats := repeats_in(rows.column(order_column))):
+        raise DataError(
+            f"Newey–West errors need one series, but {text.quoted(order_column)} repeats ({repeats}); "
+            "for a panel, cluster by the unit or by the period (--cluster)."
+        )
     order = time_order(rows.column(order_column)) if order_column else None
     residuals = rows.weighted_residuals if order is None else rows.weighted_residuals[order]
     meat = np.zeros_like(rows.solution.r)

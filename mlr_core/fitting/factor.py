@@ -48,6 +48,12 @@ class Factor:
         r = triangularise(np.vstack([self.r, other.shifted(self.shift).r]))
         return Factor(r, self.shift, self.rows + other.rows, self.log_weights + other.log_weights)
 
+    def moments(self, place: int) -> tuple[float, float]:
+        """A column's mean and standard deviation, under any weights."""
+        column, ones = self.r[:, place], self.r[0, 0]
+        deviation = np.linalg.norm(column[1:]) / abs(ones) * math.sqrt(self.rows / max(self.rows - 1, 1))
+        return float(self.shift[place] + column[0] / ones), float(deviation)
+
     def only(self, columns: Sequence[int]) -> "Factor":
         """The factor of some columns, the ones first."""
         return replace(self, r=triangularise(self.r[:, columns]), shift=self.shift[list(columns)])

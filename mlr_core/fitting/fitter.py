@@ -83,7 +83,7 @@ class Fitter:
             owners.insert(at, name)
             matrix, floors = np.insert(matrix, at, dummy, axis=1), np.insert(floors, at, self.floors[0])
         shift = self.working.shift[[*places, -1]] if self.intercept else np.zeros(len(columns) + 1)
-        return solve_columns(asked, columns, owners, matrix, shift, floors, self.factor.rows)
+        return solve_columns(asked, columns, owners, matrix, shift, floors, self.factor)
 
     def spanning_category(self, terms: Iterable[str]) -> str | None:
         """The first category among the terms. Without an intercept it keeps all its levels."""

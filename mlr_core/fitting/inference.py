@@ -1,7 +1,7 @@
-"""Tests of whole terms, and variance inflation."""
+"""Estimates, intervals and tests of linear combinations of the coefficients; and variance inflation."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,15 +10,22 @@ from scipy.linalg import lapack
 
 from mlr_core import text
 from mlr_core.fitting.covariance import Covariance
+from mlr_core.fitting.distributions import t_p_value, t_quantile
 from mlr_core.fitting.solution import Solution
 from mlr_core.fitting.terms import Candidates
 from mlr_core.preparing import Column, Design
-from mlr_core.preparing.values import Floats
+from mlr_core.preparing.values import Flags, Floats
 
 # With fewer, a robust test of several columns at once rejects a true null far too often.
 _ROWS_PER_LEVEL = 15
 _CLUSTERS_PER_COLUMN = 10
 SINGULAR = 1e-7
+_UNSUPPORTED_SHARE = 1e-6
+_TOO_FEW = "it rests on too few rows or clusters"
+
+
+Combination = Callable[[Floats], Floats]
+"""A linear map of the slopes, along axis 0. A function rather than a matrix, so that picking some costs nothing."""
 
 
 class FTest(NamedTuple):
@@ -28,31 +35,82 @@ class FTest(NamedTuple):
     """Why a robust test is not given."""
 
 
+class Estimates(NamedTuple):
+    """One entry for each linear combination, on the scale that was fitted. NaN where a figure does not exist."""
+
+    estimate: Floats
+    se: Floats
+    t: Floats
+    low: Floats
+    high: Floats
+    df: int
+    withheld: Flags
+    """Robust errors say nothing of it: see `Covariance.why_unsupported`."""
+    estimable: Flags
+    """False where it needs a row of a kind that the data lacks, such as an empty cell of an interaction."""
+
+    @property
+    def p(self) -> Floats:
+        return t_p_value(self.t, self.df)
+
+
+def estimate(
+    combine: Combination, offset: Floats | float, solution: Solution, covariance: Covariance, confidence: float
+) -> Estimates:
+    """Of `combine(slopes) + offset`. Every interval and t test of a coefficient, mean or contrast comes from here."""
+    with np.errstate(all="ignore"):
+        value, withheld = combine(solution.slopes) + offset, _unsupported(combine, solution, covariance)
+        se = np.where(withheld | solution.exact, np.nan, _lengths(combine(covariance.root)))
+        t, margin = value / se, se * t_quantile(confidence, covariance.df)
+    return Estimates(value, se, t, value - margin, value + margin, covariance.df, withheld, np.ones(len(se), bool))
+
+
+def wald(combine: Combination, offset: Floats | float, solution: Solution, covariance: Covariance) -> FTest:
+    """The joint test that all of `combine(slopes) + offset` are zero. The combinations must be independent."""
+    values = combine(solution.slopes) + offset
+    if solution.exact or not len(values):
+        return FTest(len(values), math.nan)
+    if covariance.unsupported is not None and _unsupported(combine, solution, covariance).any():
+        return FTest(len(values), math.nan, covariance.why_unsupported)
+    statistic = _chi_square(values, combine(covariance.root), covariance.robust)
+    return FTest(len(values), statistic / len(values), "" if math.isfinite(statistic) else _TOO_FEW)
+
+
+def _unsupported(combine: Combination, solution: Solution, covariance: Covariance) -> Flags:
+    if covariance.unsupported is None or solution.exact:
+        return np.zeros(len(combine(solution.slopes)), dtype=bool)
+    return _lengths(combine(covariance.unsupported)) > _UNSUPPORTED_SHARE * _lengths(combine(solution.r_inverse))
+
+
+def _lengths(rows: Floats) -> Floats:
+    return np.asarray(np.sqrt(np.einsum("ij,ij->i", rows, rows)))
+
+
 def term_test(name: str, solution: Solution, covariance: Covariance, candidates: Candidates, design: Design) -> FTest:
     """Type II: the term after all others, ignoring the interactions that contain it."""
     relatives = [other for other in solution.asked if name in candidates[other].contains]
-    statistic, df = _wald([*relatives, name], solution, covariance)
+    test = drop_test([*relatives, name], solution, covariance)
     if relatives:
-        their_statistic, their_df = _wald(relatives, solution, covariance)
-        statistic, df = max(statistic - their_statistic, 0.0), df - their_df
-    if solution.exact or not df:
-        return FTest(df, math.nan)
+        theirs = drop_test(relatives, solution, covariance)
+        df, statistic = test.df - theirs.df, test.f * test.df - (theirs.f * theirs.df if theirs.df else 0)
+        test = FTest(df, max(statistic, 0.0) / df, test.withheld) if df else FTest(0, math.nan)
     columns = [solution.columns[place] for place in solution.places[name]]
-    if reason := why_withheld(columns, df, covariance, design):
-        return FTest(df, math.nan, reason)
-    return FTest(df, statistic / df, "" if math.isfinite(statistic) else "it rests on too few rows or clusters")
+    return _guarded(test, columns, solution, covariance, design)
 
 
 def overall_test(solution: Solution, covariance: Covariance, design: Design) -> FTest:
     """Whether the terms together explain anything."""
     columns = solution.columns[solution.intercept :]
-    if solution.exact or not columns:
-        return FTest(len(columns), math.nan)
-    if not covariance.robust:
-        return FTest(len(columns), solution.explained / len(columns) / (solution.rss / solution.df_residual))
-    if reason := why_withheld(columns, len(columns), covariance, design):
-        return FTest(len(columns), math.nan, reason)
-    return FTest(len(columns), _wald(solution.asked, solution, covariance)[0] / len(columns))
+    if covariance.robust or solution.exact or not columns:
+        return _guarded(drop_test(solution.asked, solution, covariance), columns, solution, covariance, design)
+    return FTest(len(columns), solution.explained / len(columns) / (solution.rss / solution.df_residual))
+
+
+def _guarded(
+    test: FTest, columns: Sequence[Column], solution: Solution, covariance: Covariance, design: Design
+) -> FTest:
+    reason = "" if solution.exact else why_withheld(columns, test.df, covariance, design)
+    return FTest(test.df, math.nan, reason) if reason else test
 
 
 def why_withheld(columns: Sequence[Column], df: int, covariance: Covariance, design: Design) -> str:
@@ -74,10 +132,9 @@ def why_withheld(columns: Sequence[Column], df: int, covariance: Covariance, des
     return ""
 
 
-def _wald(terms: Collection[str], solution: Solution, covariance: Covariance) -> tuple[float, int]:
-    """The χ² statistic and degrees of freedom of dropping some terms."""
+def drop_test(terms: Collection[str], solution: Solution, covariance: Covariance) -> FTest:
+    """The Wald test of dropping some terms."""
     places = [place for term in terms for place in solution.places.get(term, ())]
-    estimate, root = solution.slopes[places], covariance.root[places]
     # A left-out column of a term that stays would step in, so what it can stand in for is not tested.
     stand_ins = [
         alias.weights[places] for alias in solution.aliases if alias.term not in terms and alias.term in solution.places
@@ -86,19 +143,21 @@ def _wald(terms: Collection[str], solution: Solution, covariance: Covariance) ->
         norms = solution.norms[places]
         spans = np.array([each for each in stand_ins if each.any()]) * norms
         contrasts = linalg.null_space(spans / np.linalg.norm(spans, axis=1)[:, None], rcond=SINGULAR).T * norms
-        estimate, root = contrasts @ estimate, contrasts @ root
-    if not len(estimate):
-        return 0.0, 0
-    sizes = np.linalg.norm(root, axis=1)
+        return wald(lambda slopes: contrasts @ slopes[places], 0.0, solution, covariance)
+    return wald(lambda slopes: slopes[places], 0.0, solution, covariance)
+
+
+def _chi_square(values: Floats, root: Floats, robust: bool) -> float:
+    sizes = _lengths(root)
     if not sizes.all():
-        return math.nan, len(estimate)
-    if len(estimate) == 1:
-        return float((estimate[0] / sizes[0]) ** 2), 1
+        return math.nan
+    if len(values) == 1:
+        return float((values[0] / sizes[0]) ** 2)
     triangle = _packed_r((root / sizes[:, None]).T)
-    if covariance.robust and np.abs(np.diag(triangle)).min() < SINGULAR:
-        return math.nan, len(estimate)
-    whitened = lapack.dtrtrs(triangle, estimate / sizes, trans=1)[0]
-    return float(whitened @ whitened), len(estimate)
+    if robust and np.abs(np.diag(triangle)).min() < SINGULAR:
+        return math.nan
+    whitened = lapack.dtrtrs(triangle, values / sizes, trans=1)[0]
+    return float(whitened @ whitened)
 
 
 def gvif(name: str, solution: Solution) -> float:

@@ -2,16 +2,18 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import compress
 
 import numpy as np
 import pandas as pd
 
 from mlr_core.fitting import inference
 from mlr_core.fitting.covariance import Covariance
-from mlr_core.fitting.distributions import f_log_p, t_p_value, t_quantile
+from mlr_core.fitting.distributions import f_log_p
 from mlr_core.fitting.factor import Factor
-from mlr_core.fitting.solution import Solution
+from mlr_core.fitting.inference import Estimates
+from mlr_core.fitting.solution import Alias, Solution
 from mlr_core.fitting.terms import Candidates
 from mlr_core.preparing import Column, Design
 from mlr_core.preparing.values import Floats
@@ -79,6 +81,19 @@ class FitResult:
         return self.solution.exact
 
     @property
+    def df_residual(self) -> int:
+        return self.solution.df_residual
+
+    @property
+    def rss(self) -> float:
+        return self.solution.rss
+
+    @property
+    def aliases(self) -> tuple[Alias, ...]:
+        """The columns that were left out because they repeat others."""
+        return self.solution.aliases
+
+    @property
     def options(self) -> Modelling:
         return self.choices.modelling
 
@@ -108,29 +123,52 @@ class FitResult:
     def estimates(self) -> Floats:
         return self.solution.unshift(self.solution.slopes, self.solution.target_shift)
 
+    def estimate(self, weights: Floats, offset: Floats | float = 0.0, confidence: float | None = None) -> Estimates:
+        """Estimate, error, test and interval of each row's combination of the shifted columns. See `Grid` for cases."""
+        solution, k = self.solution, len(self.columns)
+        level = confidence or self.options.confidence
+        found = inference.estimate(partial(np.matmul, weights[:, :k]), offset, solution, self.covariance, level)
+        if weights.shape[1] == k:
+            return found
+        return found._replace(estimable=~np.any(solution.broken_aliases(weights), axis=1))
+
+    def wald(self, weights: Floats, offset: Floats | float = 0.0) -> inference.FTest:
+        """The joint test that all these combinations are zero."""
+        combine = partial(np.matmul, weights[:, : len(self.columns)])
+        return inference.wald(combine, offset, self.solution, self.covariance)
+
+    def p_of(self, test: inference.FTest) -> float:
+        return math.exp(f_log_p(test.f, test.df, self.covariance.df))
+
     @cached_property
-    def vcov(self) -> pd.DataFrame:
-        """The covariance matrix of the coefficients."""
-        root, names = self.solution.unshift(self.covariance.root), self.coefficients.index
-        return pd.DataFrame(root @ root.T, index=names, columns=names)
+    def _coefficients(self) -> Estimates:
+        solution = self.solution
+        offset = solution.unshift(np.zeros(len(self.columns)), solution.target_shift)
+        return inference.estimate(solution.unshift, offset, solution, self.covariance, self.options.confidence)
 
     @cached_property
     def coefficients(self) -> pd.DataFrame:
         """By name: estimate, se, t, p, low, high."""
-        se = np.linalg.norm(self.solution.unshift(self.covariance.root), axis=1)
-        se = np.where((se > 0) & (not self.solution.exact), se, np.nan)
-        t = self.estimates / se
-        reach = se * t_quantile(self.options.confidence, self.covariance.df)
-        values = [
-            self.estimates,
-            se,
-            t,
-            t_p_value(t, self.covariance.df),
-            self.estimates - reach,
-            self.estimates + reach,
-        ]
-        names = pd.Index([column.name for column in self.solution.columns], name="name")
-        return pd.DataFrame(np.array(values).T, index=names, columns=_COEFFICIENT_COLUMNS)
+        values = np.array([getattr(self._coefficients, figure) for figure in _COEFFICIENT_COLUMNS])
+        names = pd.Index([column.name for column in self.columns], name="name")
+        return pd.DataFrame(values.T, index=names, columns=_COEFFICIENT_COLUMNS)
+
+    @cached_property
+    def withheld(self) -> dict[str, str]:
+        """For each coefficient that has no error, test or interval under robust errors: why."""
+        columns = compress(self.columns, self._coefficients.withheld)
+        return dict.fromkeys((column.name for column in columns), self.covariance.why_unsupported)
+
+    @cached_property
+    def vcov(self) -> pd.DataFrame:
+        """The covariance matrix of the coefficients; NaN for those that are withheld."""
+        root, names = self.solution.unshift(self.covariance.root), self.coefficients.index
+        root[self._coefficients.withheld] = np.nan
+        return pd.DataFrame(root @ root.T, index=names, columns=names)
+
+    def moments(self, variable: Variable) -> tuple[float, float]:
+        """The mean and standard deviation of a number, or of the target, over the rows in use and under any weights."""
+        return self.factor.moments(self.design.place_of[((variable, None),)])
 
     def term_test(self, name: str) -> inference.FTest:
         return inference.term_test(name, self.solution, self.covariance, self.candidates, self.design)
@@ -156,7 +194,7 @@ class FitResult:
             adj_r2=1 - unexplained * (n - solution.intercept) / solution.df_residual,
             sigma=0.0 if solution.exact else math.sqrt(solution.rss / solution.df_residual),
             f=overall.f,
-            p=math.exp(f_log_p(overall.f, overall.df, self.covariance.df)),
+            p=self.p_of(overall),
             aic=deviance + 2 * parameters,
             bic=deviance + math.log(n) * parameters,
             df_model=overall.df,

@@ -8,15 +8,17 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import lapack
 
-from mlr_core.fitting.factor import triangularise
+from mlr_core.fitting.factor import Factor, triangularise
 from mlr_core.preparing import ONES, Column
-from mlr_core.preparing.values import Floats
+from mlr_core.preparing.values import Flags, Floats
 
 # A column is dependent when this little of its spread is new. NIST's Filip, which is not, gets down to 6e-8.
 RANK_TOLERANCE = 1e-10
 ROUNDING = 4 * float(np.finfo(float).eps)
 _EXACT_TOLERANCE = 1e-13
-_NEGLIGIBLE_SHARE = 1e-7
+_ALIAS_TOLERANCE = 1e-6
+NEGLIGIBLE_SHARE = 1e-7
+"""A part of a whole that is this small is rounding."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +49,8 @@ class Solution:
     target_shift: float
     rows: int
     aliases: tuple[Alias, ...]
+    ones_norm: float
+    """The root of the sum of the weights."""
 
     @property
     def intercept(self) -> bool:
@@ -90,6 +94,27 @@ class Solution:
         magnitude = abs(self.target_shift) * ones + np.abs(self.slopes) @ (self.norms + np.abs(self.shift) * ones)
         return math.sqrt(self.rss) <= _EXACT_TOLERANCE * math.sqrt(self.explained) + ROUNDING * float(magnitude)
 
+    @cached_property
+    def open_aliases(self) -> tuple[Alias, ...]:
+        """Those that a new case could break: the model asks for all that they are made of."""
+        known = {part.base for column in self.columns for part, _ in column.parts}
+        return tuple(alias for alias in self.aliases if all(part.base in known for part, _ in alias.column.parts))
+
+    @cached_property
+    def encoded(self) -> tuple[tuple[Column, ...], Floats]:
+        """The columns to encode for a question, with their shifts: those kept, then those left out."""
+        columns = (*self.columns, *(alias.column for alias in self.open_aliases))
+        return columns, np.array([*self.shift, *(alias.shift for alias in self.open_aliases)])
+
+    def broken_aliases(self, weights: Floats) -> Flags:
+        """(rows, aliases): where weights on the `encoded` columns break a dependency that held in all the data."""
+        if not (aliases := self.open_aliases):
+            return np.zeros((len(weights), 0), dtype=bool)
+        relations = np.vstack([np.column_stack([alias.weights for alias in aliases]), -np.eye(len(aliases))])
+        spread = np.append(self.norms / self.ones_norm, np.zeros(len(aliases)))
+        sizes = np.abs(weights) + spread + _ALIAS_TOLERANCE * np.abs(self.encoded[1])
+        return np.asarray(np.abs(weights @ relations) > _ALIAS_TOLERANCE * sizes @ np.abs(relations))
+
     def unshift(self, weights: Floats, shift: float = 0.0) -> Floats:
         """Weights on shifted columns (along axis 0), for something itself shifted, as weights on the real ones."""
         weights = weights.copy()
@@ -105,7 +130,7 @@ def solve_columns(
     matrix: Floats,
     shift: Floats,
     floors: Floats,
-    rows: int,
+    factor: Factor,
 ) -> Solution:
     """`matrix` and `shift` hold the columns, then the target. A column must add more than its floor to be kept."""
     k = len(columns)
@@ -128,8 +153,9 @@ def solve_columns(
         float(r[rank:, k] @ r[rank:, k]),
         shift[kept],
         float(shift[k]),
-        rows,
+        factor.rows,
         aliases,
+        abs(float(factor.r[0, 0])),
     )
 
 
@@ -156,4 +182,4 @@ def _combination(triangle: Floats, column: Floats) -> Floats:
         return column
     weights = lapack.dtrtrs(triangle, column)[0]
     contributions = np.abs(weights) * np.linalg.norm(triangle, axis=0)
-    return np.where(contributions > _NEGLIGIBLE_SHARE * np.linalg.norm(column), weights, 0.0)
+    return np.where(contributions > NEGLIGIBLE_SHARE * np.linalg.norm(column), weights, 0.0)

@@ -7,6 +7,9 @@ from functools import cached_property
 from itertools import product
 from typing import Literal
 
+import pandas as pd
+
+from mlr_core.preparing.values import Floats, date_of
 from mlr_core.recipe import Frozen, Term, Variable
 
 
@@ -22,6 +25,11 @@ class Input(Frozen):
     choices: tuple[str, ...] = ()
     """A category's levels as typed in the data, before any merging."""
 
+    @property
+    def start(self) -> float | str | pd.Timestamp:
+        """The typical value as a form holds it."""
+        return date_of(float(self.typical)).normalize() if self.kind == "date" else self.typical
+
 
 class Coding(Frozen):
     """How a variable becomes dummies (it has `levels`) or a number."""
@@ -35,6 +43,16 @@ class Coding(Frozen):
     ranks: tuple[str, ...] = ()
     centre: float = 0.0
     scale: float = 1.0
+
+    def code(self, values: Floats) -> Floats:
+        """From the values of the variable's `source` to its own, before any power."""
+        if (function := self.variable.function).takes == "number":
+            values = function.apply(values)
+        return values if (self.centre, self.scale) == (0, 1) else (values - self.centre) / self.scale
+
+    def decode(self, values: Floats) -> Floats:
+        """The inverse of `code`."""
+        return self.variable.function.invert(values * self.scale + self.centre)
 
 
 @dataclass(frozen=True)
@@ -87,6 +105,11 @@ class Design(Frozen):
         """The factor's columns: ones, every term's, the target."""
         target = () if self.target is None else (Column(self.target.name, ((self.target, None),)),)
         return (ONES, *(column for columns in self.columns_of.values() for column in columns), *target)
+
+    @cached_property
+    def place_of(self) -> dict[tuple[tuple[Variable, str | None], ...], int]:
+        """Each column's place in the factor, by its parts."""
+        return {column.parts: place for place, column in enumerate(self.columns)}
 
     def column(self, *parts: tuple[Variable, str | None]) -> Column:
         return Column(":".join(self._label(variable, level) for variable, level in parts), parts)

@@ -1,6 +1,6 @@
 """Apply a Design to a block: rows in, columns of the design matrix out, a few thousand rows at a time."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -9,27 +9,26 @@ import numpy.typing as npt
 import pandas as pd
 
 from mlr_core.preparing.design import Coding, Column, Design, Input
-from mlr_core.preparing.values import (
-    CALENDAR_LEVELS,
-    EVERY_ROW,
-    At,
-    Floats,
-    Labels,
-    calendar_labels,
-    labels_of,
-    numbers_of,
-)
+from mlr_core.preparing.values import EVERY_ROW, At, Floats, Labels, labels_of, numbers_of
 from mlr_core.recipe import Variable
 
 _PIECE_CELLS = 400_000
 _FEWEST_PIECE_ROWS = 2_000
-_FUNCTIONS: dict[str | None, np.ufunc] = {"log": np.log, "sqrt": np.sqrt}
 Values = npt.NDArray[Any]
+Settings = Mapping[Variable, Floats | Labels]
+"""Made-up cases, by each variable's `source`: numbers in their own units, a rank as its number, or levels."""
+Block = pd.DataFrame | Settings
 
 
-def labels_for(variable: Variable, block: pd.DataFrame, fill: float | str | None) -> Labels:
-    column = block[variable.column]
-    labels = calendar_labels(column, variable.transform) if variable.transform in CALENDAR_LEVELS else labels_of(column)
+def labels_for(variable: Variable, block: Block, fill: float | str | None) -> Labels:
+    if not isinstance(block, pd.DataFrame):
+        labels = block[variable.source]
+        assert isinstance(labels, Labels)
+    elif levels := variable.function.levels:
+        codes = variable.function.apply(numbers_of(block[variable.column]))
+        labels = Labels(np.nan_to_num(codes, nan=-1).astype(np.int8), levels)
+    else:
+        labels = labels_of(block[variable.column])
     return labels if fill is None else labels.filled(str(fill))
 
 
@@ -41,16 +40,18 @@ def level_codes(coding: Coding, labels: Labels) -> npt.NDArray[np.int32]:
     )
 
 
-def numbers_for(coding: Coding, block: pd.DataFrame, fill: float | str | None) -> Callable[[At], Floats]:
+def numbers_for(coding: Coding, block: Block, fill: float | str | None) -> Callable[[At], Floats]:
     """Looks up a variable's value, before any power, in some rows."""
-    variable, column = coding.variable, block[coding.variable.column]
-    if coding.ranks:
+    variable = coding.variable
+    if not isinstance(block, pd.DataFrame):
+        raw, fill = np.asarray(block[variable.source]), None
+    elif coding.ranks:
         codes = level_codes(coding, labels_for(variable, block, fill))
         raw, fill = np.where(codes < 0, np.nan, codes + 1.0), None
-    elif column.dtype.kind == "M":
-        raw = numbers_of(column.dt.year if variable.transform == "year" else column)
+    elif variable.function.takes == "date":
+        raw = variable.function.apply(numbers_of(block[variable.column]))
     else:
-        raw = column.to_numpy()
+        raw = block[variable.column].to_numpy()
     return partial(_numbers_at, raw, coding, fill)
 
 
@@ -58,16 +59,14 @@ def _numbers_at(raw: Values, coding: Coding, fill: float | str | None, at: At) -
     values = np.asarray(raw[at], dtype=np.float64)
     if fill is not None:
         values = np.where(np.isfinite(values), values, float(fill))
-    if function := _FUNCTIONS.get(coding.variable.transform):
-        values = function(values)
-    return values if (coding.centre, coding.scale) == (0, 1) else (values - coding.centre) / coding.scale
+    return coding.code(values)
 
 
 class Encoder:
     """Some design columns over one block. A row that has no value for a column gets one that is not finite."""
 
-    def __init__(self, design: Design, block: pd.DataFrame, columns: Sequence[Column]) -> None:
-        self.rows = len(block)
+    def __init__(self, design: Design, block: Block, columns: Sequence[Column]) -> None:
+        self.rows = len(block) if isinstance(block, pd.DataFrame) else max(map(len, block.values()), default=1)
         slots: dict[Variable, int] = {}
         self._lookups: list[Callable[[At], Values]] = []
         self._unknown_levels: set[int] = set()
@@ -84,7 +83,7 @@ class Encoder:
                 )
             self._recipes.append(parts)
 
-    def _bind(self, coding: Coding, block: pd.DataFrame, source: Input | None) -> None:
+    def _bind(self, coding: Coding, block: Block, source: Input | None) -> None:
         fill = source.fill if source else None
         if not coding.levels:
             self._lookups.append(numbers_for(coding, block, fill))

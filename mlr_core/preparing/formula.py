@@ -5,12 +5,11 @@ import re
 from collections.abc import Callable, Collection
 from typing import Any
 
-from mlr_core import limits, text
+from mlr_core import limits, text, transforms
 from mlr_core.errors import ChoiceError, LimitError, MlrError, unknown_name
-from mlr_core.recipe import DATE_PARTS, Recipe, Term, Variable
+from mlr_core.recipe import Recipe, Term, Variable
 
 _MAX_CHARACTERS = 20_000
-_TRANSFORMS = ("log", "sqrt", "scale", *DATE_PARTS)
 _AS_CATEGORY = ("C", "factor", "as.factor")
 _WHAT_WORKS = "a formula can use log(x), sqrt(x), scale(x), I(x^2), C(x), a:b and a * b"
 _EXAMPLE = "write it like y ~ a + log(b) + `two words`"
@@ -41,7 +40,7 @@ def parse_term(name: str, columns: Collection[str]) -> Term:
         raise unknown_name("column", name, columns)
     if "`" not in name:
         known = "|".join(map(re.escape, sorted(columns, key=len, reverse=True)))
-        name = re.sub(rf"(?<![^(:])({known})(?![^):^])", lambda found: f"`{found[0]}`", name)
+        name = re.sub(rf"(?<![^(:])({known})(?![^):^ ])", lambda found: f"`{found[0]}`", name)
     parser = _Parser(columns)
     try:
         terms, _ = parser.terms(name)
@@ -62,8 +61,9 @@ def _split(formula: str) -> tuple[str, str, str]:
 def _as_target(terms: list[Term], intercept: bool, typed: str) -> Variable:
     """`y - 1` parses as `y` without an intercept."""
     target = terms[0].parts[0] if intercept and len(terms) == 1 and len(terms[0].parts) == 1 else None
-    if target is None or target.power > 1 or target.transform not in (None, "log", "sqrt"):
-        raise ChoiceError(f"The target {text.quoted(typed.strip())} must be one column, its log() or its sqrt().")
+    if target is None or target.power > 1 or target.transform not in (None, *transforms.FOR_TARGET):
+        forms = text.listing((each.label("y") for each in transforms.FOR_TARGET.values()), "or")
+        raise ChoiceError(f"The target {text.quoted(typed.strip())} must be one column y, or {forms}.")
     return target
 
 
@@ -104,7 +104,7 @@ class _Parser:
     def _plain_name(self, found: re.Match[str], dot: Callable[[], list[str]]) -> str:
         if found["call"]:
             function = found["bare"].removeprefix("np.")
-            if function not in (*_TRANSFORMS, *_AS_CATEGORY, "I"):
+            if function not in (*transforms.TRANSFORMS, *_AS_CATEGORY, "I"):
                 raise ChoiceError(f"{text.quoted(found['bare'])} is not a known function; {_WHAT_WORKS}.")
             return "C(" if function in _AS_CATEGORY else f"{function}("
         if found[0] == ".":
@@ -125,6 +125,8 @@ class _Parser:
         columns = {alias: column for column, alias in self.aliases.items()}
 
         def read(node: ast.expr) -> Variable:
+            if transformed := _as_transform(node, columns):
+                return transformed
             match node:
                 case ast.Name(id=alias) if alias in columns:
                     return Variable(column=columns[alias])
@@ -142,6 +144,19 @@ class _Parser:
             raise ChoiceError(f"{text.quoted(typed)} is not supported; {_WHAT_WORKS}.")
 
         return read(ast.parse(expression.strip(), mode="eval").body)
+
+
+def _as_transform(node: ast.expr, columns: dict[str, str]) -> Variable | None:
+    """A transform of one column, spelt as it is printed, such as `log(v0 + 1)`."""
+    match node:
+        case ast.Call(args=[ast.BinOp(left=ast.Constant(), op=ast.Add()) as total]):
+            total.left, total.right = total.right, total.left
+    typed = ast.unparse(node)
+    for alias in columns.keys() & set(re.findall(r"\w+", typed)):
+        for function in transforms.TRANSFORMS.values():
+            if function.label(alias) == typed:
+                return Variable(column=columns[alias], transform=function.name)
+    return None
 
 
 def _expanded_size(node: Any) -> int:

@@ -1,19 +1,19 @@
 """Learn the Design from the rows in use: levels, references, ranges and scales."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from mlr_core import limits, text
+from mlr_core import limits, text, transforms
 from mlr_core.errors import ChoiceError, DataError, LimitError, unknown_name
 from mlr_core.preparing.design import Coding, Design, Input
 from mlr_core.preparing.encoding import labels_for, level_codes, numbers_for
 from mlr_core.preparing.ledger import RowRules
 from mlr_core.preparing.summary import Summary, summed
-from mlr_core.preparing.values import CALENDAR_LEVELS, At, in_order, level_key, numbers_of
+from mlr_core.preparing.values import At, Flags, Floats, in_order, level_key, numbers_of
 from mlr_core.reading import Source
 from mlr_core.recipe import ColumnRule, Preparing, Term, Variable
 
@@ -26,7 +26,7 @@ def learn_design(
     target = None if choices.target is None else Variable(column=choices.target, transform=choices.target_transform)
     for variable in [*variables, *([target] if target else [])]:
         _check_domain(source, variable, columns[variable.column], rules)
-    derived = [each for each in variables if each.transform in ("scale", *CALENDAR_LEVELS)]
+    derived = [each for each in variables if each.function.learns or each.function.levels]
     summaries = summed(source.map(partial(_summarise, derived, choices, rules))) if derived else {}
     codings = [
         _coding(each, summaries.get(each) or columns[each.column], choices.rule(each.column)) for each in variables
@@ -50,7 +50,7 @@ def _summarise(
 
     def summarise(variable: Variable) -> Summary:
         fill = rules.fills.get(variable.column)
-        if variable.transform in CALENDAR_LEVELS:
+        if variable.function.levels:
             return Summary.of_labels(labels_for(variable, block, fill), at, ordered=True)
         coding = Coding(variable=variable, ranks=choices.rule(variable.column).ranks)
         return Summary.of_numbers(numbers_for(coding, block, fill)(at), moments=True)
@@ -79,10 +79,9 @@ def _input(column: str, is_date: bool, summary: Summary, fill: float | str | Non
 
 
 def _coding(variable: Variable, summary: Summary, rule: ColumnRule) -> Coding:
-    if variable.transform == "scale":
-        return Coding(variable=variable, ranks=rule.ranks, centre=summary.mean, scale=summary.deviation or 1.0)
-    if variable.transform == "days":
-        return Coding(variable=variable, centre=math.floor(summary.low))
+    if variable.function.learns:
+        centre, scale = variable.function.learn(summary.low, summary.mean, summary.deviation)
+        return Coding(variable=variable, ranks=rule.ranks, centre=centre, scale=scale)
     if not summary.counts:
         return Coding(variable=variable)
     if rule.ranks:
@@ -118,7 +117,7 @@ def check_references(design: Design, choices: Preparing, levels_seen: Mapping[st
     for coding in design.codings:
         column = coding.variable.column
         chosen = choices.rule(column).reference
-        if chosen is None or coding.variable.transform in CALENDAR_LEVELS or coding.ranks:
+        if chosen is None or coding.variable.function.levels or coding.ranks:
             continue
         if coding.reference is None:
             raise ChoiceError(f"{text.quoted(column)} is used as a number; make it a category to give it a reference.")
@@ -155,27 +154,34 @@ def _check_width(terms: Sequence[Term], codings: Mapping[Variable, Coding]) -> N
 
 
 def _check_domain(source: Source, variable: Variable, summary: Summary, rules: RowRules) -> None:
-    if variable.transform == "log" and summary.low <= 0:
-        what = "zero" if summary.low == 0 else "zero or negative"
-        way_out = "use its square root" if summary.low == 0 else "leave it untransformed"
-    elif variable.transform == "sqrt" and summary.low < 0:
-        what, way_out = "negative", "leave it untransformed"
-    else:
+    function = variable.function
+    if summary.low > function.lowest or function.exists_at(summary.low):
         return
-    where = rows_below(source, variable.column, rules, inclusive=variable.transform == "log")
+    lowest = "zero" if function.lowest == 0 else text.number(function.lowest)
+    below = "negative" if function.lowest == 0 else f"below {lowest}"
+    if function.exists_at(function.lowest):
+        what = below
+    else:
+        what = lowest if summary.low == function.lowest else f"{lowest} or {below.removesuffix(f' {lowest}')}"
+    others = (each for each in transforms.FOR_TARGET.values() if each.exists_at(summary.low))
+    usable = text.listing((each.label(variable.column) for each in others), "or")
+    where = rows_where(source, variable.column, rules, partial(_undefined, function))
     raise DataError(
         f"{variable.name} does not exist where {text.quoted(variable.column)} is {what} ({where}); "
-        f"{way_out}, or exclude those rows."
+        f"{f'use {usable}' if usable else 'leave it untransformed'}, or exclude those rows."
     )
 
 
-def rows_below(source: Source, column: str, rules: RowRules, inclusive: bool) -> str:
-    """'rows 3 and 7': the rows in use where a column is below zero."""
-    rows = np.concatenate(list(source.map(partial(_rows_below, column, rules, inclusive))))
-    return f"row{'s' * (len(rows) != 1)} {text.listing(rows, most=5)}" if len(rows) else "its filled blanks"
+def _undefined(function: transforms.Transform, values: Floats) -> Flags:
+    return np.isfinite(values) & ~function.exists_at(values)
 
 
-def _rows_below(column: str, rules: RowRules, inclusive: bool, block: pd.DataFrame) -> At:
+def rows_where(source: Source, column: str, rules: RowRules, test: Callable[[Floats], Flags]) -> str:
+    """'rows 3 and 7': the rows in use whose value in a column meets the test."""
+    rows = np.concatenate(list(source.map(partial(_rows_where, column, rules, test))))
+    return f"{'row' if len(rows) == 1 else 'rows'} {text.listing(rows, most=5)}" if len(rows) else "its filled blanks"
+
+
+def _rows_where(column: str, rules: RowRules, test: Callable[[Floats], Flags], block: pd.DataFrame) -> At:
     at = rules.used(block)
-    values = numbers_of(block[column])[at]
-    return np.asarray(block.index[at][values <= 0 if inclusive else values < 0])
+    return np.asarray(block.index[at][test(numbers_of(block[column])[at])])

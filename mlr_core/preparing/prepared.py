@@ -146,7 +146,7 @@ def _check_rows(
             "so there is nothing to explain; choose another column, or use more rows."
         )
     if choices.weights is not None and in_use[choices.weights].low < 0:
-        where = learning.rows_below(source, choices.weights, rules, inclusive=False)
+        where = learning.rows_where(source, choices.weights, rules, partial(np.greater, 0))
         raise DataError(f"The weights in {text.quoted(choices.weights)} are negative in {where}; exclude those rows.")
 
 

@@ -16,6 +16,12 @@ def time_order(column: pd.Series) -> Positions:
     return column.reset_index(drop=True).sort_values(kind="stable").index.to_numpy(dtype=np.intp)
 
 
+def repeats_in(order: pd.Series) -> str:
+    """'120 rows share 10 values'; '' if each row has a moment of its own."""
+    shared = order[order.duplicated(keep=False)]
+    return f"{len(shared):,} rows share {text.count(shared.nunique(), 'value')}" if len(shared) else ""
+
+
 def held_out_rows(frame: pd.DataFrame, choices: Preparing, share: float) -> Flags:
     """Whole clusters if there are any, the latest rows if there is an order, else scikit-learn's split."""
     if choices.cluster:

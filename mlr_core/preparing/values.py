@@ -19,10 +19,6 @@ At = Positions | slice
 
 EVERY_ROW = slice(None)
 BLANK_LEVEL = "(blank)"
-CALENDAR_LEVELS = {
-    "month": ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"),
-    "weekday": ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"),
-}
 _EPOCH = np.datetime64("1970-01-01")
 _DAY = np.timedelta64(1, "D")
 
@@ -32,6 +28,9 @@ class Labels:
     codes: npt.NDArray[np.integer[Any]]
     """Positions in `names`; −1 is blank."""
     names: Sequence[str]
+
+    def __len__(self) -> int:
+        return len(self.codes)
 
     def filled(self, label: str) -> "Labels":
         names = list(self.names) if label in self.names else [*self.names, label]
@@ -78,11 +77,6 @@ def label_of(value: object) -> str:
 
 def blanks_of(column: pd.Series) -> Flags:
     return ~np.isfinite(column.to_numpy()) if column.dtype.kind == "f" else column.isna().to_numpy()
-
-
-def calendar_labels(column: pd.Series, part: str) -> Labels:
-    codes = column.dt.month - 1 if part == "month" else column.dt.day_of_week
-    return Labels(codes.fillna(-1).to_numpy(dtype=np.int8), CALENDAR_LEVELS[part])
 
 
 def _as_number(label: str) -> float | None:

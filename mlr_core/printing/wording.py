@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from mlr_core import text
-from mlr_core.fitting.solution import Alias, Solution
+from mlr_core.fitting.solution import NEGLIGIBLE_SHARE, Alias, Solution
 from mlr_core.preparing import ONES, Column, Design
 from mlr_core.preparing.values import Floats
 from mlr_core.recipe import Variable
@@ -31,7 +31,7 @@ def identity(solution: Solution, weights: Floats, shift: float) -> str:
     """An exact combination of the solution's columns without its rounding noise; '' if it is a constant."""
     real = solution.unshift(weights, shift)
     contributions = np.abs(weights) * solution.norms
-    matters = contributions > 1e-7 * contributions.max(initial=0)
+    matters = contributions > NEGLIGIBLE_SHARE * contributions.max(initial=0)
     if solution.intercept:
         matters[0] = abs(real[0]) > 1e-9 * (
             np.abs(weights) @ (np.abs(solution.shift) + solution.norms / solution.norms[0])

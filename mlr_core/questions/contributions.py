@@ -12,7 +12,6 @@ import pandas as pd
 
 from mlr_core.model import Model
 from mlr_core.preparing import Encoder
-from mlr_core.preparing.values import date_of
 from mlr_core.questions.new_rows import cases_of
 from mlr_core.questions.prediction import in_own_units
 
@@ -31,10 +30,7 @@ class Contributions:
 
 def typical_case(model: Model) -> dict[str, Any]:
     """Medians, and the most frequent levels."""
-    return {
-        each.column: date_of(float(each.typical)).normalize() if each.kind == "date" else each.typical
-        for each in model.own_design.inputs
-    }
+    return {each.column: each.start for each in model.own_design.inputs}
 
 
 def contributions(model: Model, case: Case) -> Contributions | None:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from mlr_core import text
 from mlr_core.errors import DataError
+from mlr_core.fitting import FitResult
 from mlr_core.fitting.distributions import t_quantile
 from mlr_core.preparing import Encoder
 from mlr_core.preparing.summary import Summary
@@ -56,11 +57,10 @@ def intervals(model: "Model", block: pd.DataFrame, confidence: float) -> Floats:
         return np.where(np.isfinite(bounds), bounds, np.nan)
 
 
-def in_own_units(model: "Model", values: Floats) -> Floats:
+def in_own_units(model: FitResult, values: Floats) -> Floats:
     """Undo the target's transform. A mean on the fitted scale comes back as a median."""
-    if model.target.transform == "log":
-        return np.exp(values)
-    return np.square(values.clip(min=0)) if model.target.transform == "sqrt" else values
+    with np.errstate(over="ignore"):
+        return model.target.function.invert(values)
 
 
 def notes_on(model: "Model") -> list[str]:

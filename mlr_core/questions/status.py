@@ -20,7 +20,6 @@ OK, EXTRAPOLATION = "ok", "extrapolation"
 Words = npt.NDArray[np.object_]
 Fault = tuple[Positions, Words | list[str] | str]
 """Some rows, and what to say of each or of all."""
-_ALIAS_TOLERANCE = 1e-6
 
 
 def statuses(model: "Model", cases: Cases, predicted: Floats) -> Words:
@@ -124,18 +123,11 @@ def _out_of_range(source: Input, codings: list[Coding], block: pd.DataFrame) -> 
 
 def _unseen_combinations(model: "Model", block: pd.DataFrame, at: Positions) -> Iterator[Fault]:
     """Rows that break a dependency which held in all the data, as a pair of levels that never met does."""
-    solution, known = model.solution, model.own_design.coding_of
-    aliases = [alias for alias in solution.aliases if all(part.base in known for part, _ in alias.column.parts)]
-    if not aliases or not len(at):
+    solution, (columns, shift) = model.solution, model.solution.encoded
+    if not (aliases := solution.open_aliases) or not len(at):
         return
-    weights = np.vstack([np.column_stack([alias.weights for alias in aliases]), -np.eye(len(aliases))])
-    shift = np.array([*solution.shift, *(alias.shift for alias in aliases)])
-    encoder = Encoder(model.design, block, [*solution.columns, *(alias.column for alias in aliases)])
-    spread = np.append(solution.norms / np.linalg.norm(model.factor.r[:, 0]), np.zeros(len(aliases)))
-    for place, piece in encoder.pieces(at, shift):
-        broken = np.abs(piece @ weights) > _ALIAS_TOLERANCE * (np.abs(piece) + spread + 1e-6 * np.abs(shift)) @ np.abs(
-            weights
-        )
+    for place, piece in Encoder(model.design, block, columns).pieces(at, shift):
+        broken = solution.broken_aliases(piece)
         rows = broken.any(axis=1)
         inputs = [[part.column for part, _ in aliases[first].column.parts] for first in broken[rows].argmax(axis=1)]
         yield _combination(

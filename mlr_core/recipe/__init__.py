@@ -3,11 +3,12 @@
 from typing import Any, Self
 
 from mlr_core.recipe.base import Frozen
-from mlr_core.recipe.modelling import Errors, Modelling
-from mlr_core.recipe.preparing import ColumnRule, Missing, Preparing, TargetTransform
+from mlr_core.recipe.modelling import Errors, Interval, Modelling
+from mlr_core.recipe.preparing import ColumnRule, Missing, Preparing
 from mlr_core.recipe.reading import Kind, Reading
 from mlr_core.recipe.search import Criterion, Method, Search
-from mlr_core.recipe.terms import DATE_PARTS, Term, Variable
+from mlr_core.recipe.terms import TargetTransform, Term, Variable
+from mlr_core.transforms import DATE_PARTS
 
 __all__ = [
     "DATE_PARTS",
@@ -15,6 +16,7 @@ __all__ = [
     "Criterion",
     "Errors",
     "Frozen",
+    "Interval",
     "Kind",
     "Method",
     "Missing",

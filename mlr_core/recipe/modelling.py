@@ -8,6 +8,7 @@ from mlr_core.recipe.base import Frozen
 from mlr_core.recipe.search import Search
 
 Errors = Literal["classical", "hc0", "hc1", "hc2", "hc3", "cluster", "hac"]
+Interval = Literal["classical", "calibrated"]
 
 
 class Modelling(Frozen):
@@ -21,6 +22,8 @@ class Modelling(Frozen):
     """For `hac`. None takes ⌊4 (n/100)^(2/9)⌋."""
     alpha: float = Field(0.05, gt=0, lt=1)
     confidence: float = Field(0.95, gt=0, lt=1)
+    interval: Literal["auto"] | Interval = "auto"
+    """For one new case. `auto` calibrates it where the checks speak against the classical one."""
     solver: Literal["exact", "gradient"] = "exact"
     search: Search | None = None
     """The search that last set the switches. Validation replays it."""

@@ -5,10 +5,9 @@ from typing import Any, Literal, Self
 from pydantic import Field
 
 from mlr_core.recipe.base import Frozen
-from mlr_core.recipe.terms import NumberTransform, Term
+from mlr_core.recipe.terms import NumberTransform, TargetTransform, Term
 
 Missing = Literal["drop", "median", "mean", "mode", "level"]
-TargetTransform = Literal["log", "sqrt"]
 ORDER_KINDS = ("date", "number")
 """The kinds of column that can put the rows in order."""
 

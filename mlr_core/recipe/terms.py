@@ -1,32 +1,56 @@
 """What a model is made of: variables, and terms that multiply them."""
 
-from typing import Literal
+from collections.abc import Collection
+from functools import partial
+from typing import Annotated
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
-from mlr_core.errors import LimitError
+from mlr_core import transforms
+from mlr_core.errors import LimitError, unknown_name
 from mlr_core.recipe.base import Frozen
+from mlr_core.transforms import DATE_PARTS, Transform
 
-NumberTransform = Literal["log", "sqrt", "scale"]
-DatePart = Literal["year", "month", "weekday", "days"]
-DATE_PARTS = ("year", "month", "weekday", "days")
 MAX_POWER = 20
 MAX_PARTS = 6
+
+
+def _among(known: Collection[str], name: str) -> str:
+    if name not in known:
+        raise unknown_name("transform", name, known)
+    return name
+
+
+AnyTransform = Annotated[str, AfterValidator(partial(_among, transforms.TRANSFORMS))]
+NumberTransform = Annotated[str, AfterValidator(partial(_among, transforms.FOR_NUMBERS))]
+TargetTransform = Annotated[str, AfterValidator(partial(_among, transforms.FOR_TARGET))]
+DatePart = Annotated[str, AfterValidator(partial(_among, DATE_PARTS))]
 
 
 class Variable(Frozen):
     """A column, perhaps transformed, then perhaps raised to a power."""
 
     column: str
-    transform: NumberTransform | DatePart | None = None
+    transform: AnyTransform | None = None
     power: int = Field(1, ge=1, le=MAX_POWER)
+
+    @property
+    def function(self) -> Transform:
+        return transforms.named(self.transform)
 
     @property
     def base(self) -> "Variable":
         return self if self.power == 1 else Variable(column=self.column, transform=self.transform)
 
+    @property
+    def source(self) -> "Variable":
+        """What can be set on its own: the plain column, or a part of a date."""
+        if self.transform is None or self.transform in DATE_PARTS:
+            return self.base
+        return Variable(column=self.column)
+
     def label(self, column: str) -> str:
-        inner = f"{self.transform}({column})" if self.transform else column
+        inner = self.function.label(column)
         return inner if self.power == 1 else f"I({inner}^{self.power})"
 
     @property

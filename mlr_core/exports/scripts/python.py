@@ -25,11 +25,9 @@ half = fit.model.pinv_wexog * scale.to_numpy()
 
 
 def python_script(table: ScriptTable) -> str:
-    model = table.model
     body = [*_reading(table), "", *_columns(table), *_fitting(table)]
-    logs = any(variable.transform == "log" for column in model.columns for variable, _ in column.parts)
-    imports = ["from math import log"] * (logs or model.target.transform == "log")
-    imports += ["from pathlib import Path", "", "import pandas as pd", "import statsmodels.api as sm"]
+    numpy = ["import numpy as np"] if any(each.function.python != "{x}" for each in table.variables) else []
+    imports = ["from pathlib import Path", "", *numpy, "import pandas as pd", "import statsmodels.api as sm"]
     return "\n".join([*table.heading("pandas and statsmodels"), "", *imports, "", *body, ""])
 
 
@@ -75,14 +73,9 @@ def _product(table: ScriptTable, column: Column) -> str:
 
 
 def _value(table: ScriptTable, variable: Variable) -> str:
-    value = f"data[{literal(table.header(variable))}]"
-    if variable.transform == "log":
-        value += ".map(log)"
-    elif variable.transform == "sqrt":
-        value += ".pow(0.5)"
-    elif variable.transform == "scale":
-        coding = table.model.design.coding_of[variable.base]
-        value += f".sub({coding.centre!r}).div({coding.scale!r})"
+    value = variable.function.python.format(x=f"data[{literal(table.header(variable))}]")
+    if scaling := table.scaling(variable):
+        value += f".sub({scaling[0]!r}).div({scaling[1]!r})"
     return value if variable.power == 1 else f"{value} ** {variable.power}"
 
 

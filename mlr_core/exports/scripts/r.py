@@ -91,12 +91,9 @@ class _Script:
         return not self.model.options.each_dummy and all(len(a.column.parts) == 1 for a in aliases)
 
     def _value(self, variable: Variable) -> str:
-        value = self.symbol(self.table.header(variable))
-        if variable.transform in ("log", "sqrt"):
-            value = f"{variable.transform}({value})"
-        elif variable.transform == "scale":
-            coding = self.model.design.coding_of[variable.base]
-            value = f"scale({value}, {coding.centre!r}, {coding.scale!r})"
+        value = variable.function.r.format(x=self.symbol(self.table.header(variable)))
+        if scaling := self.table.scaling(variable):
+            value = f"scale({value}, {scaling[0]!r}, {scaling[1]!r})"
         return value if variable.power == 1 else f"{value}^{variable.power}"
 
     def _in_formula(self, variable: Variable) -> str:

@@ -19,16 +19,11 @@ from mlr_core.preparing.split import time_order
 from mlr_core.preparing.values import labels_of, numbers_of
 from mlr_core.printing import display
 from mlr_core.reading import Table
-from mlr_core.recipe import DATE_PARTS, Variable
+from mlr_core.recipe import Variable
 
 LINE = 110
 # Past these condition numbers, of the columns as they are and at equal length, R and statsmodels lose digits.
 _RAW_CONDITION, _SCALED_CONDITION = 1e9, 3e4
-
-
-def source_of(variable: Variable) -> Variable:
-    """What the table holds for a variable: the plain column, or a part of a date."""
-    return Variable(column=variable.column, transform=variable.transform if variable.transform in DATE_PARTS else None)
 
 
 def why_no_script(model: Model) -> str:
@@ -53,13 +48,13 @@ class ScriptTable:
         self.headers: dict[Variable, str] = {}
         self.levels: dict[str, dict[str, str]] = {}
         """By header: each level as the table spells it."""
-        self.headers[source_of(model.target)] = self._add(
-            model.target.column, numbers_of(rows.column(model.target.column))
-        )
+        self.headers[model.target.source] = self._add(model.target.column, numbers_of(rows.column(model.target.column)))
         asked = {model.candidates[name].term for name in model.asked}
-        for coding in model.design.only(asked).codings:
-            if source_of(coding.variable) not in self.headers:
-                self.headers[source_of(coding.variable)] = self._add_input(coding)
+        codings = model.design.only(asked).codings
+        self.variables = [model.target, *(coding.variable for coding in codings)]
+        for coding in codings:
+            if coding.variable.source not in self.headers:
+                self.headers[coding.variable.source] = self._add_input(coding)
         choices, errors = model.recipe.preparing, model.covariance.kind
         self.weights = choices.weights and self._add(choices.weights, numbers_of(rows.column(choices.weights)))
         self.cluster = None
@@ -78,7 +73,7 @@ class ScriptTable:
         return header
 
     def _add_input(self, coding: Coding) -> str:
-        source, at = source_of(coding.variable), self.model.rows.at
+        source, at = coding.variable.source, self.model.rows.at
         fill = self.model.design.input_of[source.column].fill
         if not coding.levels:
             plain = coding if source.transform else Coding(variable=source, ranks=coding.ranks)
@@ -90,7 +85,14 @@ class ScriptTable:
         return header
 
     def header(self, variable: Variable) -> str:
-        return self.headers[source_of(variable)]
+        return self.headers[variable.source]
+
+    def scaling(self, variable: Variable) -> tuple[float, float] | None:
+        """The centre and scale that a script must apply; the parts of a date have theirs in the table."""
+        if not variable.function.learns or variable.function.takes == "date":
+            return None
+        coding = self.model.design.coding_of[variable.base]
+        return coding.centre, coding.scale
 
     @cached_property
     def csv(self) -> bytes:

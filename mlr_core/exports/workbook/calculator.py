@@ -8,10 +8,9 @@ import numpy as np
 import pandas as pd
 
 from mlr_core import text
-from mlr_core.explaining.dials import Dial
 from mlr_core.exports.tables import write_cell
 from mlr_core.exports.workbook.styles import Styles
-from mlr_core.exports.workbook.workings import DAYS_TO_1970, Workings, moved_date
+from mlr_core.exports.workbook.workings import Workings, moved_date
 from mlr_core.fitting.distributions import t_quantile
 from mlr_core.model import Model
 from mlr_core.preparing import Encoder, Input
@@ -20,6 +19,7 @@ from mlr_core.printing import display
 from mlr_core.questions import prediction
 from mlr_core.questions.new_rows import Cases
 from mlr_core.questions.status import EXTRAPOLATION, range_of
+from mlr_core.transforms.dates import EXCEL_1970
 
 NO_PREDICTION = "No prediction: see the input that is marked below."
 BEYOND = "Extrapolation: outside the data"
@@ -50,7 +50,7 @@ class Calculator:
         self.notes = [display.basis(model)[0], *model.prediction_notes]
         self.first = _FIRST_NOTE + len(self.notes) + 2
         self.cells = {each.column: f"Calculator!$B${row + 1}" for row, each in enumerate(self.inputs, self.first)}
-        self.case = pd.DataFrame({each.column: [_typical(each)] for each in self.inputs}, index=[0])
+        self.case = pd.DataFrame({each.column: [each.start] for each in self.inputs}, index=[0])
         self.workings = Workings(book, model, self.case, self.cells)
 
     def write(self) -> None:
@@ -121,9 +121,9 @@ class Calculator:
         sheet.data_validation(_CONFIDENCE, 1, _CONFIDENCE, 1, limits | {"error_message": "Enter 1% to 99.99%."})
 
     def _result(self, row: int, place: int, formula: str, value: float, style: Any) -> None:
-        back = {"log": "EXP({})", "sqrt": "MAX(0,{})^2"}.get(self.model.target.transform or "", "{}")
+        back = self.model.target.function.excel_inverse.format(x=formula)
         shown = value if math.isfinite(value) else text.NO_NUMBER
-        self.sheet.write_formula(row, place, f'=IFERROR({back.format(formula)},"{text.NO_NUMBER}")', style, shown)
+        self.sheet.write_formula(row, place, f'=IFERROR({back},"{text.NO_NUMBER}")', style, shown)
 
     def _status(self, centre: str) -> None:
         marks = f"$D${self.first + 1}:$D${self.first + max(len(self.inputs), 1)}"
@@ -191,16 +191,8 @@ class Calculator:
         if parts == {"year"}:
             cell, low, high = f"YEAR({moved_date(cell)})-2000", date_of(low).year, date_of(high).year
         elif source.kind == "date":
-            cell, low = f"INT({moved_date(cell)})-{DAYS_TO_1970}", math.floor(low)
+            cell, low = f"INT({moved_date(cell)})-{EXCEL_1970}", math.floor(low)
         return f"OR({cell}<{low!r},{cell}>{high!r})"
-
-
-def _typical(source: Input) -> object:
-    if source.low is None or source.high is None:
-        return source.typical
-    if source.kind == "date":
-        return date_of(float(source.typical)).normalize()
-    return Dial(source.column, source.typical, low=source.low, high=source.high).rounded(float(source.typical))
 
 
 def _mean_weight(model: Model) -> float:

@@ -11,20 +11,17 @@ from mlr_core.exports.tables import write_cell
 from mlr_core.model import Model
 from mlr_core.preparing import Coding, Column, Encoder
 from mlr_core.preparing.encoding import labels_for, level_codes
-from mlr_core.preparing.values import CALENDAR_LEVELS, Floats, Labels
+from mlr_core.preparing.values import Floats, Labels
+from mlr_core.transforms.dates import EXCEL_DAYS_MOVED
 
-# Dates are moved 2,000 years on, where the calendar is the same and a spreadsheet knows every day.
-_MOVED_DAYS = 730_485
-DAYS_TO_1970 = _MOVED_DAYS + 25_569
 _FIRST_TRUE_SERIAL = 61
 _FIRST_WEIGHT = 3
-_FUNCTIONS = {"log": "LN", "sqrt": "SQRT", "year": "YEAR"}
 
 
 def moved_date(cell: str) -> str:
     """From a date, or from text such as 1850-06-30."""
     from_text = f"DATEVALUE((LEFT({cell},4)+2000)&MID({cell},5,6))"
-    return f"IF(ISNUMBER({cell}),IF({cell}>={_FIRST_TRUE_SERIAL},{cell}+{_MOVED_DAYS},NA()),{from_text})"
+    return f"IF(ISNUMBER({cell}),IF({cell}>={_FIRST_TRUE_SERIAL},{cell}+{EXCEL_DAYS_MOVED},NA()),{from_text})"
 
 
 class Workings:
@@ -108,15 +105,11 @@ class Workings:
         return self.line(variable.name, self._transformed(coding, formula), value, array=source.kind == "category")
 
     def _transformed(self, coding: Coding, formula: str) -> str:
-        transform = coding.variable.transform or ""
-        if transform in CALENDAR_LEVELS:
-            codes = ",".join(str(code or "NA()") for code in _codes(coding, CALENDAR_LEVELS[transform]))
-            return f"CHOOSE({f'MONTH({formula})' if transform == 'month' else f'WEEKDAY({formula},2)'},{codes})"
-        if transform in _FUNCTIONS:
-            return f"{_FUNCTIONS[transform]}({formula})" + "-2000" * (transform == "year")
-        if transform == "days":
-            return f"{formula}-{DAYS_TO_1970 + coding.centre:.0f}"
-        return f"({formula}-({coding.centre!r}))/{coding.scale!r}" if transform == "scale" else formula
+        function = coding.variable.function
+        formula = function.excel.format(x=formula)
+        if function.levels:
+            return f"CHOOSE({formula},{','.join(str(code or 'NA()') for code in _codes(coding, function.levels))})"
+        return f"({formula}-({coding.centre!r}))/{coding.scale!r}" if function.learns else formula
 
     def _lookup(self, coding: Coding, choices: Sequence[str], cell: str) -> str:
         """Exactly, else regardless of case and padding. A plain MATCH would take * and ? for wildcards."""

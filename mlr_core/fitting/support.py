@@ -1,0 +1,60 @@
+"""What a single row or cluster decides alone. Its residuals are then zero by construction, and say nothing."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from functools import partial, reduce
+
+import numpy as np
+import pandas as pd
+
+from mlr_core.fitting.factor import triangularise
+from mlr_core.fitting.rows import FULL_LEVERAGE, FittedRows
+from mlr_core.preparing.values import Floats, labels_of
+from mlr_core.reading import Source
+
+RowsOf = Callable[[pd.DataFrame], FittedRows]
+
+
+def unsupported_directions(source: Source, rows_of: RowsOf, cluster: str | None) -> list[Floats]:
+    """Vectors in the orthonormal basis Q: what could not be estimated if some one row, or cluster, were left out."""
+    if cluster is None:
+        return [row for part in source.map(partial(_lone_rows, rows_of)) for row in part]
+    parts = source.map(partial(_cluster_leverage, rows_of, cluster))
+    leverage = reduce(lambda total, part: total.add(part, fill_value=0), parts)
+    suspects = frozenset(leverage.index[leverage >= FULL_LEVERAGE])
+    factors: dict[str, list[Floats]] = defaultdict(list)
+    for part in source.map(partial(_cluster_factors, rows_of, cluster, suspects)):
+        for name, factor in part.items():
+            factors[name].append(factor)
+    return [each for stacked in factors.values() for each in _whole_directions(np.vstack(stacked))]
+
+
+def _lone_rows(rows_of: RowsOf, block: pd.DataFrame) -> list[Floats]:
+    rows = rows_of(block)
+    return [row.copy() for _, basis in rows.basis(np.flatnonzero(rows.leverage == 1)) for row in basis]
+
+
+def _cluster_leverage(rows_of: RowsOf, column: str, block: pd.DataFrame) -> "pd.Series[float]":
+    rows = rows_of(block)
+    labels = labels_of(rows.column(column))
+    return pd.Series(np.bincount(labels.codes, rows.leverage, len(labels.names)), index=list(labels.names))
+
+
+def _cluster_factors(rows_of: RowsOf, column: str, wanted: frozenset[str], block: pd.DataFrame) -> dict[str, Floats]:
+    """For each of these clusters, at most k rows with the same cross-products as its rows of Q."""
+    rows = rows_of(block)
+    labels, factors = labels_of(rows.column(column)), {}
+    for code, name in enumerate(labels.names):
+        if name in wanted and len(members := np.flatnonzero(labels.codes == code)):
+            factors[name] = np.vstack([_shortened(basis) for _, basis in rows.basis(members)])
+    return factors
+
+
+def _shortened(matrix: Floats) -> Floats:
+    return triangularise(matrix) if len(matrix) > matrix.shape[1] else matrix.copy()
+
+
+def _whole_directions(factor: Floats) -> Floats:
+    """The directions whose whole length lies in these rows."""
+    _, lengths, directions = np.linalg.svd(_shortened(factor), full_matrices=False)
+    return np.asarray(directions[lengths**2 >= FULL_LEVERAGE])

@@ -1,0 +1,113 @@
+"""Made-up cases: some predictors are set, and the others stay typical. They go through the one encoder."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mlr_core.errors import unknown_name
+from mlr_core.fitting import FitResult
+from mlr_core.fitting.inference import Estimates
+from mlr_core.preparing import Coding, Encoder, Input
+from mlr_core.preparing.values import Floats, Labels
+from mlr_core.recipe import Variable
+
+Setting = Mapping[str, Any]
+"""By predictor: a level or a number, or a sequence of them, one for each case."""
+
+
+@dataclass(frozen=True, eq=False)
+class Predictor:
+    """A column in its own units, however many terms it enters, or one part of a date."""
+
+    name: str
+    source: Variable
+    typical: float | str
+    levels: tuple[str, ...] = ()
+    reference: str | None = None
+    low: float = math.nan
+    high: float = math.nan
+    ranks: tuple[str, ...] = ()
+    """The words for 1, 2, 3… of an ordered category."""
+
+    @classmethod
+    def of(cls, coding: Coding, given: Input) -> "Predictor":
+        source = coding.variable.source
+        name = source.column if source.transform == "days" else source.name
+        if coding.levels:
+            return cls(name, source, coding.levels[int(np.argmax(coding.counts))], coding.levels, coding.reference)
+        if coding.ranks:
+            typical = coding.ranks.index(str(given.typical)) + 1
+            return cls(name, source, typical, low=1, high=len(coding.ranks), ranks=coding.ranks)
+        typical, low, high = source.function.apply(
+            np.array([given.typical, given.low, given.high], dtype=float)
+        ).tolist()
+        return cls(name, source, typical, low=low, high=high)
+
+    @property
+    def date_part(self) -> str | None:
+        return self.source.transform
+
+
+class Grid:
+    """Answers are on the scale that was fitted; `fit.target.function.invert` leads back."""
+
+    def __init__(self, fit: FitResult) -> None:
+        self.fit, design = fit, fit.own_design
+        self._by_source = {
+            coding.variable.source: Predictor.of(coding, design.input_of[coding.variable.column])
+            for coding in design.codings
+        }
+        self.predictors = {each.name: each for each in self._by_source.values()}
+
+    def predictor(self, name: str) -> Predictor:
+        if name not in self.predictors:
+            raise unknown_name("predictor", name, self.predictors, "the model")
+        return self.predictors[name]
+
+    def behind(self, variable: Variable) -> Predictor:
+        return self._by_source[variable.source]
+
+    @cached_property
+    def places(self) -> dict[str, list[int]]:
+        """The columns that each predictor enters, among those that the solution has `encoded`."""
+        places: dict[str, list[int]] = {name: [] for name in self.predictors}
+        for place, column in enumerate(self.fit.solution.encoded[0]):
+            for name in dict.fromkeys(self.behind(variable).name for variable, _ in column.parts):
+                places[name].append(place)
+        return places
+
+    def weights(self, setting: Setting, places: Sequence[int] | None = None) -> Floats:
+        """A row for each case, for `FitResult.estimate`. With `places`, all other columns are zero."""
+        columns, shift = self.fit.solution.encoded
+        cases = max(map(np.size, setting.values()), default=1)
+        at = list(range(len(columns)) if places is None else places)
+        chosen = [columns[place] for place in at]
+        needed = {self.behind(variable) for column in chosen for variable, _ in column.parts}
+        values = {each.source: _values(each, setting.get(each.name, each.typical), cases) for each in needed}
+        weights = np.zeros((cases, len(columns)))
+        weights[:, at] = Encoder(self.fit.design, values, chosen).matrix(shift=shift[at])
+        return weights
+
+    def mean(self, setting: Setting) -> Estimates:
+        """The expected target in each case."""
+        return self.fit.estimate(self.weights(setting), self.fit.solution.target_shift)
+
+    def difference(self, start: Setting, end: Setting, held: Setting | None = None) -> Estimates:
+        """What goes with moving some predictors from `start` to `end`, with others `held` at given values."""
+        places = sorted({place for name in {*start, *end} for place in self.places[name]})
+        before, after = (self.weights({**(held or {}), **each}, places) for each in (start, end))
+        return self.fit.estimate(after - before)
+
+
+def _values(predictor: Predictor, value: Any, cases: int) -> Floats | Labels:
+    if not predictor.levels:
+        return np.broadcast_to(np.asarray(value, dtype=float), cases)
+    if isinstance(value, str):
+        return Labels(np.zeros(cases, dtype=np.intp), [value])
+    codes, names = pd.factorize(np.asarray(value, dtype=object))
+    return Labels(np.broadcast_to(codes, cases), names.tolist())

@@ -1,0 +1,71 @@
+"""What a transform says of itself. A variable's value is `(apply(x) − centre) / scale`, then any power."""
+
+import math
+from typing import ClassVar, Literal
+
+import numpy as np
+import numpy.typing as npt
+
+Floats = npt.NDArray[np.float64]
+
+
+class Transform:
+    """On its own, the identity."""
+
+    name = ""
+    """In a Recipe and the model file, so it can never change."""
+    title = "As it is"
+    rank = 50
+    """Its place in menus."""
+    takes: ClassVar[Literal["number", "date"]] = "number"
+    """Dates come as days since 1970."""
+    levels: tuple[str, ...] = ()
+    """If it gives categories; `apply` then gives positions among these."""
+    lowest = -math.inf
+    """Where its domain starts."""
+    learns = False
+    linear = True
+
+    # Spellings of `apply`, with the column as {x}. In Python that is a pandas Series.
+    formula = "{x}"
+    r = "{x}"
+    python = "{x}"
+    excel = "{x}"
+    excel_inverse = "{x}"
+
+    def apply(self, x: Floats) -> Floats:
+        return x
+
+    def invert(self, y: Floats) -> Floats:
+        return y
+
+    def learn(self, low: float, mean: float, deviation: float) -> tuple[float, float]:
+        """The centre and scale, from the training rows in use."""
+        return 0.0, 1.0
+
+    def label(self, column: str) -> str:
+        return self.formula.format(x=column)
+
+    def exists_at(self, x: Floats | float) -> npt.NDArray[np.bool_]:
+        with np.errstate(all="ignore"):
+            return np.isfinite(self.apply(np.asarray(x, dtype=float)))
+
+
+class Logarithm(Transform):
+    """Of x + offset, to any base. Equal steps in it are equal percentages."""
+
+    offset = 0.0
+    linear = False
+
+    def ratio(self, step: Floats) -> Floats:
+        """What x + offset is multiplied by when the logarithm rises by this."""
+        return self.invert(step) + self.offset
+
+
+IDENTITY = Transform()
+REGISTERED: list[Transform] = []
+
+
+def register(kind: type[Transform]) -> type[Transform]:
+    REGISTERED.append(kind())
+    return kind
