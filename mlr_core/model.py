@@ -13,6 +13,7 @@ from mlr_core.fitting import FitResult, FittedRows, Fitter, gradient
 from mlr_core.fitting.result import OPTIMISM
 from mlr_core.fitting.saved import MaxLeverage, Origin
 from mlr_core.preparing import Prepared
+from mlr_core.reading import Source
 from mlr_core.printing import wording
 from mlr_core.questions import prediction
 from mlr_core.questions.new_rows import NewRows, cases_of, settled_for
@@ -36,6 +37,10 @@ class Model(FitResult):
     def prepared(self) -> Prepared | None:
         """None for a model that was opened without its data."""
         return self.fitter.prepared
+
+    @property
+    def source(self) -> Source | None:
+        return self.fitter.source
 
     @cached_property
     def origin(self) -> Origin:
@@ -111,7 +116,8 @@ class Model(FitResult):
         return predictions
 
     def _repr_html_(self) -> str:
-        from mlr_core.printing.display import model_html
+        from mlr_core.reading import Source
+from mlr_core.printing.display import model_html
 
         return model_html(self)
 

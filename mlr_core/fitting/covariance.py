@@ -9,6 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from mlr_core import text
+from mlr_core.capabilities import frame_for
 from mlr_core.errors import ChoiceError, DataError
 from mlr_core.fitting.rows import FULL_LEVERAGE, FittedRows
 from mlr_core.fitting.solution import Solution
@@ -65,7 +66,7 @@ def robust(solution: Solution, prepared: Prepared, choices: Modelling) -> Covari
         lags = math.floor(4 * (n / 100) ** (2 / 9)) if choices.lags is None else choices.lags
         if lags >= n:
             raise ChoiceError(f"{lags:,} lags need more than the {n:,} rows in use; choose fewer lags.")
-        meat = _newey_west_meat(rows_of(prepared.frame_for("Newey–West")), prepared.choices.order, lags)
+        meat = _newey_west_meat(rows_of(frame_for("newey_west", prepared.source)), prepared.choices.order, lags)
         label = f"Newey–West standard errors ({text.count(lags, 'lag')})"
     else:
         meat = sum(prepared.source.map(partial(_white_meat, rows_of, kind)), np.zeros_like(solution.r))

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from mlr_core import text
+from mlr_core import capabilities, text
 from mlr_core.errors import ChoiceError, TooFewRowsError
 from mlr_core.fitting import covariance, gradient
 from mlr_core.fitting.factor import Factor
@@ -16,6 +16,7 @@ from mlr_core.fitting.solution import RANK_TOLERANCE, ROUNDING, Solution, solve_
 from mlr_core.fitting.terms import Candidates
 from mlr_core.preparing import Design, Prepared
 from mlr_core.preparing.values import Floats
+from mlr_core.reading import Source
 from mlr_core.recipe import Recipe
 
 NO_TARGET = "Choose the target: the column of numbers that the model should explain."
@@ -47,6 +48,11 @@ class Fitter:
     def with_recipe(self, recipe: Recipe) -> "Fitter":
         """The same rows and candidates under other modelling choices."""
         return Fitter(self.design, self.factor, recipe, self.prepared, self.saved, self.judge)
+
+    @property
+    def source(self) -> Source | None:
+        """None without the data. `capabilities` says what each kind of source supports."""
+        return self.prepared.source if self.prepared else None
 
     def saved_for(self, solution: Solution) -> Saved | None:
         """What the model file says of its rows, if this is the very model that was saved."""
@@ -119,8 +125,8 @@ class Fitter:
             return covariance.classical(solution)
         if (saved := self.saved_for(solution)) and saved.covariance.kind == self.recipe.modelling.se:
             return saved.covariance
-        if self.prepared is None:
-            raise ChoiceError("Robust errors need the rows; open the data too, or use classical errors.")
+        capabilities.require("robust_errors", self.source)
+        assert self.prepared is not None
         return covariance.robust(solution, self.prepared, self.recipe.modelling)
 
 

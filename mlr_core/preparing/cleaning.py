@@ -5,10 +5,10 @@ from collections.abc import Iterable
 import numpy as np
 
 from mlr_core import text
+from mlr_core.capabilities import frame_for
 from mlr_core.errors import DataError
 from mlr_core.preparing.candidates import blank_policy
 from mlr_core.preparing.ledger import Fence, RowRules, filled_numbers
-from mlr_core.preparing.summary import whole_frame
 from mlr_core.preparing.survey import Survey, is_category
 from mlr_core.preparing.values import BLANK_LEVEL, in_order, numbers_of
 from mlr_core.reading import Source
@@ -33,7 +33,7 @@ def learn_fills(
         elif policy == "mode" and summary.counts:
             fills[column] = max(in_order(summary.counts), key=lambda level: summary.counts[level])
         elif policy != "drop":
-            frame = whole_frame(source, f"The {policy} of {text.quoted(column)}", "fill with the mean instead")
+            frame = frame_for("median_fill", source)
             values = numbers_of(frame[column])[rules.used(frame)]
             values = values[np.isfinite(values)]
             if policy == "median":
@@ -67,7 +67,7 @@ def learn_fences(source: Source, columns: Iterable[str], choices: Preparing, rul
     asked = [column for column in columns if choices.outliers == "iqr" or choices.rule(column).fence]
     if not (fenced := [column for column in asked if can_be_fenced(column, source, choices)]):
         return ()
-    frame = whole_frame(source, "Finding quartiles for IQR fences", "keep the outliers, or exclude rows by number")
+    frame = frame_for("fences", source)
     at = rules.used(frame)
     fences = (
         Fence.around(column, filled_numbers(frame, column, rules.fills)[at], choices.fence_multiplier)

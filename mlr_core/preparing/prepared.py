@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mlr_core import text
+from mlr_core.capabilities import frame_for
 from mlr_core.errors import ChoiceError, DataError
 from mlr_core.preparing import candidates, cleaning, learning
 from mlr_core.preparing.design import Design
@@ -40,7 +41,7 @@ class Prepared:
     @cached_property
     def ledger(self) -> pd.DataFrame:
         """Every source row by number, with its `status` (used, filled, held out, dropped) and `reason`."""
-        return self.rules.ledger(self.frame_for("The row ledger"))
+        return self.rules.ledger(frame_for("ledger", self.source))
 
     def dropped_rows(self) -> pd.Series:
         """The reason for each dropped row, by row number."""
@@ -50,7 +51,7 @@ class Prepared:
         return dropped
 
     def test_rows(self) -> pd.DataFrame:
-        frame = self.frame_for("A test share")
+        frame = frame_for("test_share", self.source)
         return frame.take(np.flatnonzero(self.rules.fates(frame) == HELD_OUT))
 
 
@@ -101,7 +102,7 @@ def _rows_to_learn_from(source: Source, choices: Preparing) -> tuple[RowRules, l
     elif choices.excluded_rows or choices.spared_rows:
         notes.append("Rows picked by hand in other data were not carried over to this data.")
     if choices.test_size is not None:
-        frame = whole_frame(source, "Drawing a test share", "fit on all rows, and score a separate file")
+        frame = frame_for("test_share", source)
         rules = replace(rules, held_out=held_out_rows(frame, choices, choices.test_size))
     return rules, notes
 

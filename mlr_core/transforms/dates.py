@@ -23,7 +23,7 @@ class Year(Transform):
     formula, excel = "year({x})", "YEAR({x})-2000"
 
     def apply(self, x: Floats) -> Floats:
-        return _months_since_1970(x) // 12 + 1970
+        return np.asarray(_months_since_1970(x) // 12 + 1970)
 
 
 @register

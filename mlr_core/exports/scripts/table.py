@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mlr_core import text
+from mlr_core import capabilities, text
 from mlr_core.errors import ChoiceError
 from mlr_core.exports.tables import csv_bytes
 from mlr_core.model import Model
@@ -18,7 +18,6 @@ from mlr_core.preparing.encoding import labels_for, level_codes, numbers_for
 from mlr_core.preparing.split import time_order
 from mlr_core.preparing.values import labels_of, numbers_of
 from mlr_core.printing import display
-from mlr_core.reading import Table
 from mlr_core.recipe import Variable
 
 LINE = 110
@@ -28,13 +27,9 @@ _RAW_CONDITION, _SCALED_CONDITION = 1e9, 3e4
 
 def why_no_script(model: Model) -> str:
     """'' if there can be one."""
-    if (prepared := model.prepared) is None:
-        return "A script starts from the rows, and this model was opened without them; open its data too."
-    if not isinstance(prepared.source, Table):
-        return "A script starts from the rows, and this data is read block by block; use a sample that fits in memory."
     if not model.columns:
         return "A model with neither an intercept nor a term leaves a script nothing to fit; switch a term on."
-    return ""
+    return capabilities.why_not("script", model.source)
 
 
 class ScriptTable:
