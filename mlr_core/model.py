@@ -13,11 +13,11 @@ from mlr_core.fitting import FitResult, FittedRows, Fitter, gradient
 from mlr_core.fitting.result import OPTIMISM
 from mlr_core.fitting.saved import MaxLeverage, Origin
 from mlr_core.preparing import Prepared
-from mlr_core.reading import Source
 from mlr_core.printing import wording
 from mlr_core.questions import prediction
 from mlr_core.questions.new_rows import NewRows, cases_of, settled_for
 from mlr_core.questions.region import Region
+from mlr_core.reading import Source
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -116,8 +116,7 @@ class Model(FitResult):
         return predictions
 
     def _repr_html_(self) -> str:
-        from mlr_core.reading import Source
-from mlr_core.printing.display import model_html
+        from mlr_core.printing.display import model_html
 
         return model_html(self)
 
