@@ -10,6 +10,8 @@ from mlr_core.recipe.base import Frozen
 
 Method = Literal["all", "backward", "forward", "bidirectional", "best", "lasso", "correlation"]
 Criterion = Literal["p", "aic", "bic", "adj-r2", "cp"]
+PLACES = 10
+"""How many of all possible models are ranked."""
 STEPWISE = ("backward", "forward", "bidirectional")
 METHOD_LABELS: dict[Method, str] = {
     "backward": "Backward elimination",
@@ -45,6 +47,17 @@ class Search(Frozen):
     """For `correlation`: terms correlated less than this with the target are switched off."""
     penalty: Literal["1se", "min"] = "1se"
     """For `lasso`: the largest penalty within one standard error of the least error, or that of the least error."""
+    steps: int | None = Field(None, ge=0)
+    """Stop after this many steps of the path, unless it ends sooner."""
+    rank: int | None = Field(None, ge=1, le=PLACES)
+    """For `best`: take the model in this place."""
+    size: int | None = Field(None, ge=0)
+    """For `best`: take the best model with this many coefficients."""
+
+    @property
+    def whole(self) -> Self:
+        """The same search, left to give its own answer."""
+        return self.but(steps=None, rank=None, size=None)
 
     @property
     def measure(self) -> Criterion:
@@ -57,14 +70,26 @@ class Search(Frozen):
 
     @property
     def label(self) -> str:
-        """'Backward elimination by p-value'."""
-        has_criterion = self.method in (*STEPWISE, "best")
-        return METHOD_LABELS[self.method] + f" by {CRITERION_LABELS[self.measure]}" * has_criterion
+        """'Backward elimination by p-value', 'Lasso (stopped at step 2)'."""
+        label = METHOD_LABELS[self.method]
+        if self.method in (*STEPWISE, "best"):
+            label += f" by {CRITERION_LABELS[self.measure]}"
+        if self.steps is not None:
+            return f"{label} (stopped at step {self.steps})"
+        if self.size is not None:
+            return f"{label} (the best of {text.count(self.size, 'coefficient')})"
+        return f"{label} (place {self.rank})" if self.rank else label
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         if self.method == "best" and self.criterion == "p":
             raise ChoiceError("All possible models cannot be ranked by p-value; choose bic, aic, adj-r2 or cp.")
+        if self.method == "best" and self.steps is not None:
+            raise ChoiceError("All possible models takes no steps; give a rank or a size instead.")
+        if self.method != "best" and (self.rank, self.size) != (None, None):
+            raise ChoiceError("Only all possible models has ranks and sizes; give a number of steps instead.")
+        if None not in (self.rank, self.size):
+            raise ChoiceError("A rank and a size each name a model; give one or the other.")
         if self.method == "bidirectional" and self.measure == "p" and self.entry_level > self.alpha:
             raise ChoiceError(
                 f"The level to enter ({text.number(self.entry_level)}) is above the level to stay "

@@ -13,6 +13,7 @@ from mlr_core import text
 from mlr_core.fitting.distributions import f_log_p
 from mlr_core.fitting.inference import SINGULAR, why_withheld
 from mlr_core.model import Model
+from mlr_core.notes import Note
 from mlr_core.reading import Table
 
 _NESTED = 1e-10
@@ -24,7 +25,7 @@ class Comparison:
     """By name: target, rows, terms, coefficients, adj_r2, aic, bic. NaN where it cannot be held against the first."""
     tests: pd.DataFrame
     """For each nested pair: smaller, larger, df, f, p."""
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
 
 
 def compare(models: Mapping[str, Model]) -> Comparison:
@@ -49,9 +50,11 @@ def compare(models: Mapping[str, Model]) -> Comparison:
         versus = f"{text.quoted(name)} differs from {text.quoted(first)} in its"
         if differences:
             figures = "AIC and BIC" if same_r2 else "adjusted R², AIC and BIC"
-            notes.append(f"{versus} {differences[0]}, so its {figures} cannot be compared and are not shown.")
+            sentence = f"{versus} {differences[0]}, so its {figures} cannot be compared and are not shown."
+            notes.append(Note(sentence, code="not_comparable"))
         elif not same_r2:
-            notes.append(f"{versus} intercept, so its adjusted R² cannot be compared and is not shown.")
+            sentence = f"{versus} intercept, so its adjusted R² cannot be compared and is not shown."
+            notes.append(Note(sentence, code="not_comparable"))
     tests = []
     for (small, smaller), (large, larger) in permutations(models.items(), 2):
         if data[small] == data[large] and _is_inside(smaller, larger):
@@ -59,7 +62,8 @@ def compare(models: Mapping[str, Model]) -> Comparison:
             f, withheld = _partial_f(smaller, larger, df)
             tests.append((small, large, df, f, math.exp(f_log_p(f, df, larger.covariance.df))))
             if withheld:
-                notes.append(f"{text.quoted(large)} is not tested against {text.quoted(small)}: {withheld}.")
+                sentence = f"{text.quoted(large)} is not tested against {text.quoted(small)}: {withheld}."
+                notes.append(Note(sentence, code="withheld"))
     tested = pd.DataFrame(tests, columns=["smaller", "larger", "df", "f", "p"])
     return Comparison(pd.DataFrame.from_dict(rows, orient="index"), tested, tuple(notes))
 

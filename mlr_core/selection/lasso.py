@@ -16,7 +16,7 @@ from mlr_core.selection.folds import splits
 from mlr_core.selection.group_lasso import GroupLasso
 from mlr_core.selection.moves import Walker
 from mlr_core.selection.problem import Problem, squares, units_of
-from mlr_core.selection.result import Selection, Step
+from mlr_core.selection.result import SearchStep, Selection
 from mlr_core.selection.setting import Setting
 
 _PENALTIES = 50
@@ -118,7 +118,7 @@ def _chosen(table: pd.DataFrame, rule: str, usable: Flags) -> int:
     return least if rule == "min" else int(np.argmax(errors <= errors[least] + table.se[least]))
 
 
-def _steps(setting: Setting, active: Flags, lengths: Floats, penalties: Floats) -> tuple[Step, ...]:
+def _steps(setting: Setting, active: Flags, lengths: Floats, penalties: Floats) -> tuple[SearchStep, ...]:
     """The changes from one penalty to the next, one term at a time; parts come in first and leave last."""
     problem, steps = setting.problem, []
     on = problem.locked.copy()
@@ -127,10 +127,10 @@ def _steps(setting: Setting, active: Flags, lengths: Floats, penalties: Floats) 
         while (leaving := np.flatnonzero(problem.removable(on) & ~wanted)).size:
             on[leaving[-1]] = False
             reason = f"it shrinks to zero at {penalty}"
-            steps.append(Step("remove", setting.names[leaving[-1]], math.nan, reason, setting.named(on)))
+            steps.append(SearchStep("remove", setting.names[leaving[-1]], math.nan, reason, setting.named(on)))
         while (entering := np.flatnonzero(problem.addable(on) & wanted)).size:
             term = entering[np.argmax(lengths[entering, place])]
             on[term] = True
             reason = f"it enters at {penalty}" if lengths[term, place] else f"a term that enters at {penalty} needs it"
-            steps.append(Step("add", setting.names[term], math.nan, reason, setting.named(on)))
+            steps.append(SearchStep("add", setting.names[term], math.nan, reason, setting.named(on)))
     return tuple(steps)

@@ -35,7 +35,7 @@ class Problem:
         r = fitter.working.r[base:]
         # Without an intercept, whichever category comes first keeps all its levels: so each brings the ones along.
         groups = tuple(
-            np.array([0] * (not base and fitter.spanning_category([name]) is not None) + list(each.places), np.intp)
+            np.array((0, *each.places) if not base and fitter.spanning_category([name]) else each.places, np.intp)
             for name, each in candidates.items()
         )
         place_of = {name: place for place, name in enumerate(candidates)}

@@ -5,13 +5,15 @@ import math
 import numpy as np
 
 from mlr_core import text
+from mlr_core.notes import Note
 from mlr_core.selection.change import correlation
-from mlr_core.selection.result import Selection, Step
+from mlr_core.selection.result import SearchStep, Selection
 from mlr_core.selection.setting import Setting
 
-_ONE_AT_A_TIME = (
+_ONE_AT_A_TIME = Note(
     "Screening looks at one term at a time: it keeps terms that repeat each other, "
-    "and drops those that matter only beside another."
+    "and drops those that matter only beside another.",
+    code="screening",
 )
 
 
@@ -24,6 +26,6 @@ def screen(setting: Setting) -> Selection:
         on[term] = False
         symbol = "|r|" if len(setting.fitter.candidates[setting.names[term]].places) == 1 else "multiple r"
         reason = f"{symbol} = {text.fixed(strength[term])} < {text.number(threshold)}"
-        steps.append(Step("remove", setting.names[term], math.nan, reason, setting.named(on)))
+        steps.append(SearchStep("remove", setting.names[term], math.nan, reason, setting.named(on)))
     ending = f"Stopped: no term that may leave is correlated less than {text.number(threshold)} with the target."
     return Selection(setting.search, setting.fitter, tuple(setting.names), tuple(steps), ending, (_ONE_AT_A_TIME,))

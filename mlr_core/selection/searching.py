@@ -1,6 +1,7 @@
 """The one entry to every method."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from mlr_core.fitting import Fitter
 from mlr_core.recipe import Search
@@ -32,4 +33,7 @@ def search(
         return Selection(choices, setting.fitter, tuple(setting.names), (), "Every term is in; nothing was searched.")
     if choices.method == "best":
         return best_subsets(setting, survey, progress, cancelled)
-    return {"lasso": lasso, "correlation": screen}.get(choices.method, stepwise)(setting)
+    found = {"lasso": lasso, "correlation": screen}.get(choices.method, stepwise)(setting)
+    if choices.steps is None or choices.steps > len(found.steps):
+        return found
+    return replace(found, steps=found.steps[: choices.steps], ending=f"Stopped at step {choices.steps}, as chosen.")

@@ -10,6 +10,7 @@ from mlr_core import text
 from mlr_core.errors import TooFewRowsError
 from mlr_core.fitting import Fitter
 from mlr_core.model import Model
+from mlr_core.notes import Note
 from mlr_core.preparing.values import Flags, Floats
 from mlr_core.recipe import Search
 from mlr_core.selection.criteria import Penalised, Scorer
@@ -65,7 +66,9 @@ class Setting:
         solution = self.fitter.solve([])
         return Model.around(self.fitter.result(solution), self.fitter)
 
-    def errors_ignored(self, by: str) -> list[str]:
+    def errors_ignored(self, by: str) -> list[Note]:
         if self.fitter.recipe.modelling.se == "classical":
             return []
-        return [f"{by} ignores the type of standard error; only the chosen model's table uses it."]
+        return [
+            Note(f"{by} ignores the type of standard error; only the chosen model's table uses it.", "errors_ignored")
+        ]

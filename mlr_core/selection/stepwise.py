@@ -9,12 +9,13 @@ import numpy as np
 from mlr_core import text
 from mlr_core.fitting.distributions import f_log_p
 from mlr_core.model import Model
+from mlr_core.notes import Note
 from mlr_core.preparing.values import Flags, Floats
 from mlr_core.recipe.search import CRITERION_LABELS
 from mlr_core.selection.entering import entering_tests
 from mlr_core.selection.moves import Moves, Walker
 from mlr_core.selection.problem import EXACT
-from mlr_core.selection.result import Action, Selection, Step
+from mlr_core.selection.result import Action, SearchStep, Selection
 from mlr_core.selection.setting import Setting
 
 _TIE = 1e-9
@@ -43,8 +44,11 @@ def stepwise(setting: Setting) -> Selection:
     else:
         while path.step("remove" if search.method == "backward" else "add"):
             pass
-    notes = [f"The search started without {text.names(idle)}: other terms hold the same information."] * bool(idle)
-    return Selection(search, setting.fitter, start, tuple(path.steps), path.ending, (*notes, *path.notes))
+    notes = path.notes
+    if idle:
+        without = f"The search started without {text.names(idle)}: other terms hold the same information."
+        notes.insert(0, Note(without, code="aliased"))
+    return Selection(search, setting.fitter, start, tuple(path.steps), path.ending, tuple(notes))
 
 
 class Path:
@@ -53,7 +57,7 @@ class Path:
     def __init__(self, setting: Setting, start: Flags) -> None:
         self.setting, self.walker = setting, Walker(setting.problem, start)
         self.criterion = setting.search.measure
-        self.steps: list[Step] = []
+        self.steps: list[SearchStep] = []
         self.ending = ""
         self._withheld: dict[str, None] = {}
         self._saturated = False
@@ -70,6 +74,8 @@ class Path:
         self.ending = "Stopped: the next steps would only go round the same models again."
 
     def step(self, action: Action) -> bool:
+        if len(self.steps) == self.setting.search.steps:
+            return False
         verdict = self._next_in() if action == "add" else self._next_out()
         if verdict is None:
             return False
@@ -79,22 +85,21 @@ class Path:
             self.ending = f"Stopped: {who}, {text.quoted(name)}, {verdict.reason}."
             return False
         (self.walker.add if action == "add" else self.walker.remove)(verdict.term)
-        self.steps.append(Step(action, name, verdict.p, verdict.reason, self.setting.named(self.walker.on)))
+        self.steps.append(SearchStep(action, name, verdict.p, verdict.reason, self.setting.named(self.walker.on)))
         return True
 
     @property
-    def notes(self) -> tuple[str, ...]:
+    def notes(self) -> list[Note]:
         notes = []
         if self.criterion != "p":
             notes += self.setting.errors_ignored(f"Selection by {CRITERION_LABELS[self.criterion]}")
         if self._withheld:
-            notes.append(
-                f"The robust test of {text.names(self._withheld)} would reject too often, "
-                "so the search used the classical test there."
-            )
+            withheld = f"The robust test of {text.names(self._withheld)} would reject too often"
+            notes.append(Note(f"{withheld}, so the search used the classical test there.", code="withheld"))
         if self._saturated:
-            notes.append("The search went on until the rows ran out, so its fit is mostly chance; try the lasso.")
-        return tuple(notes)
+            saturated = "The search went on until the rows ran out, so its fit is mostly chance; try the lasso."
+            notes.append(Note(saturated, code="saturated", severity="warning"))
+        return notes
 
     def _next_in(self) -> _Verdict | None:
         moves = self.walker.additions()
@@ -102,15 +107,14 @@ class Path:
         possible = (moves.df > 0) & fits & (moves.rss_without > EXACT)
         if not possible.any():
             self._saturated = len(fits) > 0 and self.walker.leftover[1] >= self.setting.rows - 1 > 2
-            self.ending = "Stopped: " + (
-                "every term is in."
-                if not len(fits)
-                else "the fit is exact."
-                if moves.rss_without[0] <= EXACT
-                else "the other terms add nothing new."
-                if fits.all()
-                else "there are too few rows for another term."
-            )
+            if not len(fits):
+                self.ending = "Stopped: every term is in."
+            elif moves.rss_without[0] <= EXACT:
+                self.ending = "Stopped: the fit is exact."
+            elif fits.all():
+                self.ending = "Stopped: the other terms add nothing new."
+            else:
+                self.ending = "Stopped: there are too few rows for another term."
             return None
         log_p, weakness = self._weigh(moves, "add")
         weakness[~possible] = np.inf

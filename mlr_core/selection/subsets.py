@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 
 from mlr_core import text
+from mlr_core.notes import Note
+from mlr_core.recipe import Search
 from mlr_core.recipe.search import CRITERION_LABELS
 from mlr_core.selection import exact
 from mlr_core.selection.criteria import Penalised
@@ -21,7 +23,16 @@ def best_subsets(
     search = setting.search
     setting.require_more_rows("Searching all possible models")
     scorer = setting.scorer(cast(Penalised, search.measure))
-    found = exact.solve(setting.problem, scorer, search.seconds, survey=survey, progress=progress, cancelled=cancelled)
+    found = exact.solve(
+        setting.problem,
+        scorer,
+        search.seconds,
+        survey=survey,
+        runners_up=search.rank is not None,
+        size=search.size,
+        progress=progress,
+        cancelled=cancelled,
+    )
     subsets = Subsets(
         _table(setting, found.ranking, [place < found.proven_places for place in range(len(found.ranking))]),
         _table(setting, found.by_size, [record.size in found.proven_sizes for record in found.by_size]),
@@ -30,17 +41,26 @@ def best_subsets(
         nodes=found.nodes,
     )
     notes, label = setting.errors_ignored("Searching all possible models"), CRITERION_LABELS[search.measure]
-    if subsets.proven:
-        ending = f"Proven: no other choice of terms has a better {label}."
+    chosen, among = _chosen(subsets, search)
+    if chosen.proven:
+        ending = f"Proven: no other choice of terms{among} has a better {label}."
     else:
-        why = (
-            "the search was cancelled"
-            if found.cancelled
-            else f"the time budget of {text.number(search.seconds)} s ran out"
-        )
-        ending = f"This is the best model found by {label}, but it is not proven to be the best: {why}."
-        notes.append(ending)
-    return Selection(search, setting.fitter, subsets.ranking.terms.iloc[0], (), ending, tuple(notes), subsets)
+        why = "the search was cancelled" if found.cancelled else "its time ran out"
+        if not (subsets.proven or found.cancelled):
+            why = f"the time budget of {text.number(search.seconds)} s ran out"
+        ending = f"This is the best model found by {label}{among}, but it is not proven to be the best: {why}."
+        notes.append(Note(ending, code="not_proven", severity="warning"))
+    proven = bool(chosen.proven)
+    return Selection(search, setting.fitter, chosen.terms, (), ending, tuple(notes), subsets, proven=proven)
+
+
+def _chosen(subsets: Subsets, search: Search) -> tuple[pd.Series, str]:
+    """The row that the search asks for, or the nearest that these rows have; and what it is the best of, in words."""
+    if search.size is not None:
+        row = subsets.by_size.iloc[int(np.argmin(abs(subsets.by_size["size"] - search.size)))]
+        return row, f" with {text.count(row['size'], 'coefficient')}"
+    above = min(search.rank or 1, len(subsets.ranking)) - 1
+    return subsets.ranking.iloc[above], f" outside the best {above}" if above else ""
 
 
 def _table(setting: Setting, records: Sequence[exact.Record], proven: list[bool]) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """Stability: would other rows from the same source have led to the same terms?"""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
@@ -10,6 +11,7 @@ import pandas as pd
 from mlr_core import text
 from mlr_core.fitting import Fitter
 from mlr_core.model import Model
+from mlr_core.notes import Note
 from mlr_core.preparing.values import Positions
 from mlr_core.study import Study
 from mlr_core.validation.findings import significant_terms
@@ -31,7 +33,7 @@ class Stability:
     same_terms: float
     """The share of resamples that choose exactly the current terms."""
     method: str
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
 
     @property
     def shares(self) -> pd.Series:
@@ -109,16 +111,17 @@ def _fitter(replay: Replay, at: Positions, draws: Positions) -> Fitter:
     return replay.fitter_on(replay.frame.take(at).assign(**{name: draws}), recipe.with_preparing(**{role: name}))
 
 
-def _notes(replay: Replay) -> list[str]:
+def _notes(replay: Replay) -> Iterator[Note]:
     if replay.search is None:
-        return [
-            "No search chose these terms, so every resample keeps them; what varies is whether they are significant."
-        ]
-    notes = [
-        "A resample repeats rows, so even a useless term is chosen more often than the significance level suggests."
-    ]
+        kept = "No search chose these terms, so every resample keeps them; what varies is whether they are significant."
+        yield Note(kept, code="no_search")
+        return
+    yield Note(
+        "A resample repeats rows, so even a useless term is chosen more often than the significance level suggests.",
+        code="repeated_rows",
+    )
     if replay.search.keep:
-        notes.append(f"Locked in, so always chosen: {text.names(replay.search.keep)}.")
+        yield Note(f"Locked in, so always chosen: {text.names(replay.search.keep)}.", code="locked")
     if replay.study.recipe.modelling.by_hand:
-        notes.append("The shares are those of the search alone, without the switches flipped by hand afterwards.")
-    return notes
+        alone = "The shares are those of the search alone, without the switches flipped by hand afterwards."
+        yield Note(alone, code="by_hand")

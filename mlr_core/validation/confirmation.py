@@ -9,6 +9,7 @@ from mlr_core import text
 from mlr_core.errors import ChoiceError, DataError, TooFewRowsError
 from mlr_core.fitting import Fitter, factor_of
 from mlr_core.model import Model
+from mlr_core.notes import Note
 from mlr_core.preparing import Coding, Design, Encoder, Prepared
 from mlr_core.preparing.encoding import labels_for, level_codes
 from mlr_core.preparing.ledger import HELD_OUT
@@ -32,7 +33,7 @@ class Confirmation:
     """Fitted on the training rows."""
     spoiled: str | None
     """Why these p-values are optimistic, if they are."""
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
 
     @property
     def valid(self) -> bool:
@@ -98,11 +99,11 @@ def confirm(study: Study, *, progress: Progress | None = None) -> Confirmation:
     table = table.assign(training_estimate=training.estimate, training_p=training.p, confirmed=confirmed)
     notes = []
     if unusable := study.prepared.counts.test - refitted.n:
-        notes.append(
-            f"Left out {text.count(unusable, 'held-out row')} with a level or value that the model cannot use."
-        )
+        rows = text.count(unusable, "held-out row")
+        notes.append(Note(f"Left out {rows} with a level or value that the model cannot use.", code="unscored"))
     if untested := list(table.index[table.p.isna()]):
-        notes.append(f"The held-out rows cannot test {text.names(untested)}; a level may have few rows or none there.")
+        sentence = f"The held-out rows cannot test {text.names(untested)}; a level may have few rows or none there."
+        notes.append(Note(sentence, code="untested"))
     spoiled = _why_spoiled(study)
     if progress:
         progress(1.0)
@@ -149,6 +150,6 @@ def _why_spoiled(study: Study) -> str | None:
     if modelling.confirmed not in (None, peeking.digest_of(study.recipe)):
         return "the model or the split was changed after held-out p-values had been seen"
     replay = Replay(study, "Confirmation", tests=False)
-    if replay.search and not modelling.by_hand and replay.searched(study.fitter) != study.fitter.current_terms:
+    if not modelling.by_hand and replay.searched(study.fitter) != study.fitter.current_terms:
         return "the search chooses other terms on these training rows, so it ran on other rows or under other choices"
     return None

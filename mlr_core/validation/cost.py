@@ -28,7 +28,8 @@ class Cost:
     @property
     def cross_validation(self) -> float:
         replay = Replay(self.study, "Cross-validation", tests=False)
-        return FOLDS * (self._run(replay) - self._pass * replay.from_factors) + 3 * self._pass
+        fold = self._run(replay) - self._pass if replay.from_factors else self._run(replay)
+        return FOLDS * fold + 3 * self._pass
 
     @property
     def stability(self) -> float:
@@ -49,7 +50,9 @@ class Cost:
 
     def _run(self, replay: Replay) -> float:
         robust = replay.recipe.modelling.se != "classical"
-        fitting = self._preparing * (not replay.from_factors) + self._pass * (1 + 2 * robust) + self._fit
+        fitting = self._pass * (3 if robust else 1) + self._fit
+        if not replay.from_factors:
+            fitting += self._preparing
         if replay.search is None:
             return fitting
         if replay.search.method == "best":
@@ -57,6 +60,8 @@ class Cost:
         if replay.search.method == "lasso":
             return fitting + self._pass + 0.015 + 2e-5 * self._columns**2
         steps = self._terms if replay.search.method == "backward" else len(self.study.fitter.current_terms) + 2
+        if replay.search.steps is not None:
+            steps = min(steps, replay.search.steps)
         step = 3e-4 + 1e-8 * self._columns**2
         if robust and replay.search.measure == "p" and replay.search.method != "correlation":
             step += (2 * self._pass + self._fit) * (1 if replay.search.method == "backward" else self._terms)
@@ -68,7 +73,7 @@ class Cost:
         assert choices is not None
         start = time.thread_time()
         found = search(self.study.fitter, choices.but(seconds=min(choices.seconds, _TRIAL_SECONDS)), survey=False)
-        return choices.seconds if found.subsets and not found.subsets.proven else time.thread_time() - start
+        return time.thread_time() - start if found.proven else choices.seconds
 
 
 def cross_validation_seconds(study: Study) -> float:

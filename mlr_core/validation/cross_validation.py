@@ -13,6 +13,7 @@ from mlr_core import text
 from mlr_core.errors import ChoiceError, DataError
 from mlr_core.fitting import Factor, Fitter
 from mlr_core.model import Model
+from mlr_core.notes import Note
 from mlr_core.preparing.values import Positions, numbers_of
 from mlr_core.questions.prediction import Accuracy, confidence_of, intervals
 from mlr_core.selection.partitioning import FOLDS, Folds, deal
@@ -47,7 +48,7 @@ class CrossValidation(Accuracy):
     unseen: dict[str, int]
     """By column, the held-out rows with a level that their fold had not seen."""
     fold_terms: tuple[tuple[str, ...], ...]
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
 
     @property
     def sentence(self) -> str:
@@ -141,24 +142,24 @@ def _accuracy_in_sample(replay: Replay) -> Accuracy:
     return Accuracy.of(_predictions(model, replay.frame.iloc[replay.study.prepared.rules.used(replay.frame)]))
 
 
-def _unscored_notes(accuracy: Accuracy, unseen: Counter[str]) -> list[str]:
-    notes = []
+def _unscored_notes(accuracy: Accuracy, unseen: Counter[str]) -> Iterator[Note]:
     if unseen:
         where = text.listing(f"{text.count(rows, 'row')} in {text.quoted(name)}" for name, rows in unseen.most_common())
-        notes.append(f"Held-out levels that their fold never saw: {where}. Merging rare levels avoids this.")
+        sentence = f"Held-out levels that their fold never saw: {where}. Merging rare levels avoids this."
+        yield Note(sentence, code="unseen_levels")
     if unscored := len(accuracy.predictions) - accuracy.scored:
-        notes.append(f"The errors leave out {text.count(unscored, 'held-out row')} that the model could not predict.")
-    return notes
+        rows = text.count(unscored, "held-out row")
+        yield Note(f"The errors leave out {rows} that the model could not predict.", code="unscored")
 
 
-def _scope_notes(replay: Replay) -> list[str]:
-    prepared, notes = replay.study.prepared, []
+def _scope_notes(replay: Replay) -> Iterator[Note]:
+    prepared, target = replay.study.prepared, replay.study.fitter.target.column
     if prepared.counts.test:
-        notes.append(f"The {text.count(prepared.counts.test, 'row')} of the test share took no part.")
+        yield Note(f"The {text.count(prepared.counts.test, 'row')} of the test share took no part.", code="test_share")
     if len(replay.pool) > prepared.counts.used:
-        notes.append("Held-out rows are predicted even if they lie outside a fence, as new rows would be.")
+        yield Note("Held-out rows are predicted even if they lie outside a fence, as new rows would be.", code="fences")
     if prepared.choices.target_transform:
-        notes.append(f"Errors and R² are of {text.quoted(replay.study.fitter.target.column)} itself, transformed back.")
-    if prepared.choices.weights:
-        notes.append("Each fit uses the weights, but every held-out row counts the same in the errors.")
-    return notes
+        yield Note(f"Errors and R² are of {text.quoted(target)} itself, transformed back.", "own_units", target)
+    if weights := prepared.choices.weights:
+        sentence = "Each fit uses the weights, but every held-out row counts the same in the errors."
+        yield Note(sentence, code="weights", column=weights)

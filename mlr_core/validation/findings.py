@@ -1,17 +1,25 @@
 """What a model says of each term, in a form that can be set beside another model's."""
 
+from itertools import compress
+
 import numpy as np
 import pandas as pd
 
 from mlr_core.fitting.distributions import f_log_p
 from mlr_core.model import Model
-from mlr_core.preparing import Column
+from mlr_core.selection.before_after import comparable_coefficients
+
+
+def term_log_p(model: Model) -> pd.Series:
+    """By term. Quicker than `term_tests`, which also works out the inflation factors."""
+    tests = [model.term_test(name) for name in model.terms]
+    log_p = f_log_p([test.f for test in tests], [test.df for test in tests], model.covariance.df)
+    return pd.Series(log_p, index=model.terms)
 
 
 def significant_terms(model: Model) -> list[str]:
-    tests = [model.term_test(name) for name in model.terms]
-    log_p = f_log_p([test.f for test in tests], [test.df for test in tests], model.covariance.df)
-    return [name for name, p in zip(model.terms, np.exp(log_p), strict=True) if p < model.options.alpha]
+    p = np.exp(term_log_p(model).to_numpy())
+    return list(compress(model.terms, p < model.options.alpha))
 
 
 def findings(model: Model, like: Model | None = None) -> pd.DataFrame:
@@ -21,9 +29,8 @@ def findings(model: Model, like: Model | None = None) -> pd.DataFrame:
     for a whole term. A coefficient that does not mean what it means in `like` is NaN.
     """
     like = like or model
-    numbers = dict(zip(model.columns, model.coefficients[["estimate", "low", "high", "p"]].values, strict=True))
-    for column in _changed_meaning(model, like):
-        del numbers[column]
+    coefficients = comparable_coefficients(model, like)[["estimate", "low", "high", "p"]]
+    numbers = dict(zip(model.columns, coefficients.to_numpy(), strict=True))
     rows = {}
     for term, places in like.places.items():
         if len(places) > 1:
@@ -33,14 +40,3 @@ def findings(model: Model, like: Model | None = None) -> pd.DataFrame:
     columns = ["term", "whole", "estimate", "low", "high", "p"]
     table = pd.DataFrame(list(rows.values()), index=pd.Index(list(rows), name="name", dtype=str), columns=columns)
     return table.astype({"whole": bool} | dict.fromkeys(columns[2:], float))
-
-
-def _changed_meaning(model: Model, like: Model) -> set[Column]:
-    """Columns that have another reference level, or that stand in for a column which these rows cannot estimate."""
-    columns, codings = model.columns, like.design.coding_of
-    moved = {each.variable for each in model.design.codings if each.reference != codings[each.variable].reference}
-    changed = {column for column in columns if any(variable in moved for variable, _ in column.parts)}
-    for alias in model.solution.aliases:
-        if alias.column in like.columns:
-            changed |= {columns[place] for place in np.flatnonzero(alias.weights)}
-    return changed

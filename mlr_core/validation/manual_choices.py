@@ -1,6 +1,9 @@
 """Name the choices that a person made while looking at the data. No fold can make them afresh."""
 
+from collections.abc import Iterator
+
 from mlr_core import text
+from mlr_core.notes import Note
 from mlr_core.preparing.candidates import BY_CHOICE
 from mlr_core.validation.replay import Replay
 
@@ -13,10 +16,12 @@ def hand_choices(replay: Replay) -> list[str]:
         taken_out = [name for name in study.terms if name not in study.fitter.current_terms]
     made = [term.name for term in prepared.choices.extra_terms if term in prepared.design.terms]
     made += [f"{rule.transform}({rule.column})" for rule in prepared.choices.rules if rule.transform in ("log", "sqrt")]
-    made += [study.fitter.target.name] * (prepared.choices.target_transform is not None)
+    if prepared.choices.target_transform:
+        made.append(study.fitter.target.name)
+    flipping = "keeping" if replay.search and not study.recipe.modelling.by_hand else "switching"
     named = {
-        "switching on": put_in,
-        "switching off": taken_out,
+        f"{flipping} on": put_in,
+        f"{flipping} off": taken_out,
         "locking in": replay.search.keep if replay.search else (),
         "setting aside": [column for column, reason in prepared.set_aside.items() if reason == BY_CHOICE],
         "using": made,
@@ -28,10 +33,10 @@ def hand_choices(replay: Replay) -> list[str]:
     ]
 
 
-def hand_notes(choices: list[str]) -> list[str]:
-    if not choices:
-        return []
-    return [
-        f"Chosen by hand, so taken as given in every run: {'; '.join(choices)}. "
-        "If this data suggested those choices, the result is still somewhat optimistic."
-    ]
+def hand_notes(choices: list[str]) -> Iterator[Note]:
+    if choices:
+        yield Note(
+            f"Chosen by hand, so taken as given in every run: {'; '.join(choices)}. "
+            "If this data suggested those choices, the result is still somewhat optimistic.",
+            code="by_hand",
+        )

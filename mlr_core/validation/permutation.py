@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mlr_core import text
+from mlr_core.notes import Note
 from mlr_core.preparing.values import Positions, numbers_of
 from mlr_core.study import Study
 from mlr_core.validation.findings import significant_terms
@@ -15,7 +16,10 @@ from mlr_core.validation.replay import Progress, Replay
 from mlr_core.validation.resampling import Resampler
 
 SHUFFLES = 100
-_SERIES = "Series that share a trend or a season look related however they are lined up; this baseline shows how much."
+_SERIES = Note(
+    "Series that share a trend or a season look related however they are lined up; this baseline shows how much.",
+    code="series",
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +31,7 @@ class NoiseBaseline:
     alpha: float
     searched: bool
     method: str
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
 
     @property
     def found_share(self) -> float:
@@ -65,13 +69,14 @@ def noise_baseline(study: Study, *, shuffles: int = SHUFFLES, progress: Progress
     orders = (resampler.shuffle(target) for _ in range(shuffles))
     runs = list(replay.each(orders, shuffles, partial(_run, replay), progress))
     redone = "the search is run again" if replay.search else "the model is fitted again"
+    notes = (*hand_notes(hand_choices(replay)), *replay.troubles("shuffle"))
     return NoiseBaseline(
         pd.DataFrame(runs, columns=["r2", "terms", "significant"]),
         r2,
         study.recipe.modelling.alpha,
         replay.search is not None,
         f"The target is {resampler.shuffle_label}, and {redone}; {text.count(len(runs), 'time')}.",
-        (*[_SERIES] * bool(replay.units.order), *hand_notes(hand_choices(replay)), *replay.troubles("shuffle")),
+        (_SERIES, *notes) if replay.units.order else notes,
     )
 
 

@@ -13,13 +13,15 @@ from mlr_core.errors import DataError, MlrError
 from mlr_core.fitting import Factor, Fitter
 from mlr_core.fitting.factor import factor_of_block
 from mlr_core.model import Model
+from mlr_core.notes import Note
 from mlr_core.preparing import RowRules
 from mlr_core.preparing.encoding import labels_for
 from mlr_core.preparing.values import Positions
 from mlr_core.recipe import Recipe, Search
-from mlr_core.selection import search
+from mlr_core.selection import Selection, search
 from mlr_core.selection.partitioning import Units
 from mlr_core.study import Study
+from mlr_core.validation.findings import term_log_p
 
 T = TypeVar("T")
 Result = TypeVar("Result")
@@ -110,28 +112,44 @@ class Replay:
             levels[variable.name] = np.searchsorted(present, codes), len(present)
         return levels
 
+    def _select(self, fitter: Fitter, choices: Search) -> Selection:
+        locked = tuple(name for name in choices.keep if name in fitter.candidates)
+        return search(fitter, choices.but(keep=locked), survey=False)
+
     def searched(self, fitter: Fitter) -> tuple[str, ...]:
         """The terms that the search chooses in these rows; without a search, the study's own."""
         if self.search is None:
             return fitter.current_terms
-        locked = tuple(name for name in self.search.keep if name in fitter.candidates)
-        found = search(fitter, self.search.but(keep=locked), survey=False)
-        self._unproven += found.subsets is not None and not found.subsets.proven
+        found = self._select(fitter, self.search)
+        self._unproven += not found.proven
         return found.terms
 
     @cached_property
     def flips(self) -> tuple[list[str], list[str]]:
-        """The terms put in and those taken out by hand after the search."""
-        if self.search is None or not self.study.recipe.modelling.by_hand:
+        """The terms that the model has beyond what the search chooses in the study's own rows, and those it lacks.
+
+        They were switched by hand, or kept as they were when the rows or the target's scale changed after the search.
+        """
+        if self.search is None:
             return [], []
-        searched, current = self.searched(self.study.fitter), self.study.fitter.current_terms
-        return [name for name in current if name not in searched], [name for name in searched if name not in current]
+        found, current = self._select(self.study.fitter, self.search), self.study.fitter.current_terms
+        if not (found.proven or self.study.recipe.modelling.by_hand):
+            return [], []  # a search that runs out of time may end elsewhere each time
+        put_in = [name for name in current if name not in found.terms]
+        return put_in, [name for name in found.terms if name not in current]
 
     def model_from(self, fitter: Fitter) -> Model:
-        """Search, then flip the switches that were flipped by hand."""
-        put_in, taken_out = self.flips
+        """Search, then flip the same switches."""
+        (put_in, taken_out), current = self.flips, self.study.fitter.current_terms
         wanted, allowed = {*self.searched(fitter), *put_in}, fitter.candidates.without(taken_out)
-        return Model.of(fitter, (name for name in allowed if name in wanted))
+        model = Model.of(fitter, (name for name in allowed if name in wanted))
+        if not taken_out or len(model.asked) <= len(current):
+            return model
+        # Who cut the model down would not have let other terms swell it again, so the weakest of those go too.
+        newcomers = [name for name in model.asked if name not in current]
+        ranked = term_log_p(model).reindex(newcomers).sort_values(kind="stable").index
+        allowed = fitter.candidates.without(list(ranked[len(current) - len(model.asked) :]))
+        return Model.of(fitter, (name for name in model.asked if name in allowed))
 
     def each(
         self, items: Iterable[T], total: int, run: Callable[[T], Result], progress: Progress | None
@@ -147,14 +165,13 @@ class Replay:
         if len(self._failures) == total:
             raise DataError(f"{self.what} could not fit any of its {total:,} runs. In the first: {self._failures[0]}")
 
-    def troubles(self, noun: str) -> list[str]:
-        notes = []
+    def troubles(self, noun: str) -> Iterator[Note]:
         if self._failures:
-            failed = text.count(len(self._failures), noun)
-            notes.append(f"Left out {failed} that could not be fitted. In the first: {self._failures[0]}")
+            failed = f"Left out {text.count(len(self._failures), noun)} that could not be fitted."
+            yield Note(f"{failed} In the first: {self._failures[0]}", code="failed_runs", severity="warning")
         if self._unproven:
-            notes.append(f"The time budget ran out in {text.count(self._unproven, 'search', 'searches')}.")
-        return notes
+            searches = text.count(self._unproven, "search", "searches")
+            yield Note(f"The time budget ran out in {searches}.", code="not_proven")
 
 
 def with_fixed_candidates(study: Study) -> Recipe:

@@ -9,6 +9,7 @@ import pandas as pd
 from mlr_core import text
 from mlr_core.errors import MlrError
 from mlr_core.model import Model
+from mlr_core.notes import Note
 from mlr_core.preparing.cleaning import can_be_fenced
 from mlr_core.preparing.survey import is_category
 from mlr_core.recipe import Recipe
@@ -31,7 +32,7 @@ class Sensitivity:
     rows: dict[str, int]
     """The rows in use under each choice."""
     alpha: float
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
 
     @property
     def fragile(self) -> list[str]:
@@ -86,7 +87,8 @@ def _cell(estimate: float, p: float, differs: bool) -> str:
     if np.isnan(p):
         return text.number(estimate)
     statement = text.p_statement(p)
-    return "≠ " * differs + (statement if np.isnan(estimate) else f"{text.number(estimate)} ({statement})")
+    cell = statement if np.isnan(estimate) else f"{text.number(estimate)} ({statement})"
+    return f"≠ {cell}" if differs else cell
 
 
 def sensitivity(study: Study, *, progress: Progress | None = None) -> Sensitivity:
@@ -99,10 +101,10 @@ def sensitivity(study: Study, *, progress: Progress | None = None) -> Sensitivit
         try:
             refitted = _refit(study, recipe)
         except MlrError as error:
-            notes.append(f"{text.quoted(choice)} could not be tried: {error}")
+            notes.append(Note(f"{text.quoted(choice)} could not be tried: {error}", code="refused"))
         else:
             if refitted.n == model.n and recipe.preparing != study.recipe.preparing:
-                notes.append(f"{text.quoted(choice)} is not shown, as it changes no row.")
+                notes.append(Note(f"{text.quoted(choice)} is not shown, as it changes no row.", code="no_change"))
             else:
                 tables[choice], rows[choice] = findings(refitted, like=model), refitted.n
         if progress:
@@ -127,14 +129,12 @@ def _differs(own: pd.DataFrame, other: pd.DataFrame, alpha: float) -> pd.Series:
     return (crossed | turned) & own.p.notna() & other.p.notna()
 
 
-def _notes(model: Model, table: pd.DataFrame, choices: list[str]) -> list[str]:
-    notes = [meaning for choice, meaning in _MEANINGS.items() if choice in choices]
+def _notes(model: Model, table: pd.DataFrame, choices: list[str]) -> Iterator[Note]:
+    yield from (Note(meaning, code="meaning") for choice, meaning in _MEANINGS.items() if choice in choices)
     if untested := list(table.term[table.whole & table.p.isna()].unique()):
-        notes.append(f"Some choices give no test of {text.names(untested)}; they do not count either way.")
-    return (
-        notes
-        + ["The terms were chosen by looking at this data, so all these p-values are optimistic."] * model.selected
-    )
+        yield Note(f"Some choices give no test of {text.names(untested)}; they do not count either way.", "untested")
+    if model.selected:
+        yield Note("The terms were chosen by looking at this data, so all these p-values are optimistic.", "optimistic")
 
 
 def other_choices(study: Study) -> Iterator[tuple[str, Recipe]]:

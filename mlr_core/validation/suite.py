@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 from mlr_core import text
 from mlr_core.errors import MlrError
+from mlr_core.notes import Note
 from mlr_core.study import Study
 from mlr_core.validation.bootstrap import Stability, stability
 from mlr_core.validation.confirmation import Confirmation, confirm
@@ -37,7 +38,7 @@ class Result(Protocol):
     @property
     def method(self) -> str: ...
     @property
-    def notes(self) -> tuple[str, ...]: ...
+    def notes(self) -> tuple[Note, ...]: ...
 
 
 @dataclass(frozen=True, eq=False)

@@ -78,15 +78,6 @@ def test_a_sentence_gives_the_models_own_figures(criterion, figure, decimals):
     assert found.steps[1].reason.endswith(f"from {before:.{decimals}f} to {after:.{decimals}f}")
 
 
-def test_only_the_last_step_can_be_replayed():
-    study = Study(numbers(), "y")
-    found = study.select("backward")
-    assert found.model.selected and not found.recipe.modelling.by_hand
-    earlier = found.recipe_for(found.terms_at(1))
-    assert earlier.modelling.by_hand
-    assert study.with_recipe(earlier).model.terms == list(found.steps[0].terms)
-
-
 def test_levels_that_could_cycle_are_refused():
     with pytest.raises(ChoiceError, match="cycle"):
         Study(numbers(), "y").select("bidirectional", alpha=0.05, alpha_enter=0.1)

@@ -4,7 +4,7 @@ import pytest
 
 from mlr_core.errors import ChoiceError
 from mlr_core.selection.criteria import Scorer
-from mlr_core.selection.exact.local_search import climb
+from mlr_core.selection.exact.local_search import local_search
 from mlr_core.selection.exact.tree import Tree
 from mlr_core.selection.problem import Problem
 from mlr_core.study import Study
@@ -64,7 +64,7 @@ def test_p_values_cannot_rank_subsets():
 def test_the_local_search_alone_does_as_well_as_stepwise_selection(seed):
     study = Study(tangled(seed), formula=FORMULA)
     tree = Tree(Problem.of(study.fitter, ["h"]), Scorer("aic", 90), places=1)
-    list(climb(tree.problem, tree.records))
+    list(local_search(tree.problem, tree.records))
     terms = [study.terms[term] for term in tree.records.ranking[0].terms]
     assert study.fitter.candidates.with_parts([*terms, "h"]) == tuple(terms)
     for method in ("backward", "forward", "bidirectional"):

@@ -8,8 +8,7 @@ from mlr_core.checks import TITLES, report_card
 from mlr_core.checks.box_cox import box_cox
 from mlr_core.reading import Table
 from mlr_core.study import Study
-from mlr_core.validation.remedies import Remedies, clustered_by, excluding
-from mlr_core.validation.remedies_outcome import Outcome, Snapshot
+from mlr_core.validation.remedies import Remedies, RemedyEffect, Snapshot, clustered_by, excluding
 
 rng = np.random.default_rng(2)
 X = pd.DataFrame({"x": rng.uniform(1, 10, 300), "z": rng.normal(size=300)})
@@ -88,7 +87,7 @@ def test_transforms_are_compared_in_the_targets_own_units():
     before, after = (Snapshot.of(Study(data, formula=formula).model) for formula in ("y ~ x", "log(y) ~ x"))
     predicted = np.exp(np.polyval(np.polyfit(data.x, np.log(data.y), 1), data.x))
     assert after.rmse == pytest.approx(np.sqrt(np.mean((data.y - predicted) ** 2)))
-    assert list(Outcome(before, after).coefficients) == ["p_before", "p_after"]
+    assert list(RemedyEffect(before, after).coefficients) == ["p_before", "p_after"]
 
 
 def test_exclusions_add_up_and_do_not_carry_over_to_other_data():

@@ -13,7 +13,7 @@ from mlr_core.selection.problem import Problem
 _GAIN = 1e-6
 
 
-def climb(problem: Problem, records: Records) -> Iterator[float]:
+def local_search(problem: Problem, records: Records) -> Iterator[float]:
     """Descend from no term and from every term; then from the best so far, with each of its terms left out in turn."""
     for start in (problem.locked, np.ones_like(problem.locked)):
         yield from _descend(Walker(problem, start), records)

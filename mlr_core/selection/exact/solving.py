@@ -4,14 +4,14 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from mlr_core.recipe.search import PLACES
 from mlr_core.selection.criteria import Scorer
-from mlr_core.selection.exact.local_search import climb
+from mlr_core.selection.exact.local_search import local_search
 from mlr_core.selection.exact.records import Record
 from mlr_core.selection.exact.ties import earliest_equal
 from mlr_core.selection.exact.tree import Tree
 from mlr_core.selection.problem import Problem
 
-PLACES = 10
 SURVEY_SECONDS = 5.0
 """The most that the runners-up and the sizes get, of what is left of the budget once the best is proven."""
 _QUICK_SECONDS = 0.5
@@ -23,7 +23,7 @@ Progress = Callable[[float, str], object]
 
 
 @dataclass(frozen=True)
-class Outcome:
+class BestSubsets:
     ranking: tuple[Record, ...]
     """The best first."""
     by_size: tuple[Record, ...]
@@ -76,27 +76,31 @@ def solve(
     seconds: float,
     *,
     survey: bool = True,
+    runners_up: bool = False,
+    size: int | None = None,
     progress: Progress | None = None,
     cancelled: Callable[[], bool] | None = None,
-) -> Outcome:
-    """Without `survey` only the best is looked for, and returned."""
+) -> BestSubsets:
+    """Without `survey` only the best is looked for, and the `runners_up` or the best of one `size` if asked."""
     clock = _Clock(seconds, progress, cancelled)
-    tree = Tree(problem, scorer, PLACES if survey else 1)
+    runners_up, sized = survey or runners_up, survey or size is not None
+    tree = Tree(problem, scorer, PLACES if runners_up else 1)
     clock.finishes(tree.eliminate(), "Finding a first good model")
     places, sizes = int(_proves_best(tree, clock, seconds)), set[int]()
-    if survey and places:
-        clock.restart(SURVEY_SECONDS)
+    clock.restart(SURVEY_SECONDS)
+    if runners_up and places:
         clock.finishes(tree.walk(PLACES, beam=_BEAM), "Ranking the runners-up", portion=0.2)
         if clock.finishes(tree.walk(PLACES), "Ranking the runners-up", (0, 0.1), portion=0.4):
             places = PLACES
-        sizes = _proven_sizes(tree, clock)
+    if sized and places:
+        sizes = _proven_sizes(tree, clock, None if survey else size)
     ranking = tree.records.ranking
-    by_size = sorted(tree.records.by_size.values(), key=lambda record: record.size) if survey else []
+    by_size = sorted(tree.records.by_size.values(), key=lambda record: record.size) if sized else []
     sizes |= {record.size for record in ranking[:places]}
     if tree.first.nullity:
         ranking = list({each.terms: each for each in (earliest_equal(problem, record) for record in ranking)}.values())
         by_size = [earliest_equal(problem, record) if record.size in sizes else record for record in by_size]
-    return Outcome(
+    return BestSubsets(
         tuple(ranking), tuple(by_size), min(places, len(ranking)), frozenset(sizes), clock.cancelled, tree.visited
     )
 
@@ -106,15 +110,17 @@ def _proves_best(tree: Tree, clock: _Clock, seconds: float) -> bool:
     proof, doing = tree.walk(), "Proving the best model"
     if clock.finishes(proof, doing, (0, 1), portion=min(0.05, _QUICK_SECONDS / seconds)):
         return True
-    clock.finishes(climb(tree.problem, tree.records), "Looking for a better model")
+    clock.finishes(local_search(tree.problem, tree.records), "Looking for a better model")
     return clock.finishes(proof, doing, (0, 1))
 
 
-def _proven_sizes(tree: Tree, clock: _Clock) -> set[int]:
+def _proven_sizes(tree: Tree, clock: _Clock, only: int | None) -> set[int]:
     """Sizes near the best come first. A hard size may not use up the others' time, and gets a second turn."""
     records, proven = tree.records, set[int]()
     best = records.ranking[0].size
     sizes = sorted(range(min(records.by_size), len(records.sizes)), key=lambda size: abs(size - best))
+    if only is not None:
+        sizes = [min(sizes, key=lambda size: abs(size - only))]
     for portion in (0.2, 1.0):
         for size in sizes:
             share = 0.1 + 0.9 * len(proven) / len(sizes)

@@ -1,0 +1,39 @@
+"""Remedies that add or drop terms."""
+
+from collections.abc import Iterator
+
+from mlr_core import text
+from mlr_core.checks import Check
+from mlr_core.study import Study
+from mlr_core.validation.remedies.remedy import Remedy
+from mlr_core.validation.remedies.suggested_terms import helpful_terms
+
+
+def intercept(study: Study, check: Check) -> Iterator[Remedy]:
+    if not study.model.intercept and not study.model.fitter.spanning_category(study.model.terms):
+        why = "Without one the fit is forced through zero, which can leave a trend in the residuals."
+        yield Remedy("Add an intercept", why, study.recipe.with_modelling(intercept=True))
+
+
+def more_terms(study: Study, check: Check) -> Iterator[Remedy]:
+    for addition in helpful_terms(study, check.terms):
+        why = f"It explains {text.percent(addition.share)} of what the model now leaves over."
+        yield Remedy(f"Add {addition.description}", why, addition.recipe)
+
+
+def fewer_terms(study: Study, check: Check) -> Iterator[Remedy]:
+    """Terms left out as repeats; else those that add least, and that nothing else needs if there are such."""
+    candidates, solution = study.model.candidates, study.model.solution
+    free = [name for name in check.terms if not candidates.needing(name, solution.asked)]
+    if repeats := [name for name in free if name not in solution.places]:
+        recipe = study.recipe.with_modelling(off=(*study.recipe.modelling.off, *repeats))
+        why = "The fit stays the same, and the list of terms then says what is really in it."
+        yield Remedy(f"Drop {text.names(repeats, most=3)}", why, recipe)
+        return
+    gone = {name: [name, *candidates.needing(name, solution.asked)] for name in (free or check.terms)[:4]}
+    rss = {name: study.fitter.solve(set(solution.asked) - set(gone[name])).rss for name in gone}
+    for name in sorted(gone, key=rss.__getitem__)[:2]:
+        loss = (rss[name] - solution.rss) / (solution.rss + solution.explained)
+        fall = "hardly falls" if loss < 0.0001 else f"falls by {text.fixed(loss, 4)}"
+        why = f"R² {fall}. The terms that it overlaps then carry its effect as well."
+        yield Remedy(f"Drop {text.names(gone[name], most=3)}", why, study.switched(name, False))
