@@ -6,12 +6,16 @@ import secrets
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
-from starlette.datastructures import MutableHeaders
+import streamlit as st
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.formparsers import MultiPartParser
 from starlette.middleware import Middleware
 from starlette.requests import HTTPConnection
+from starlette.status import WS_1008_POLICY_VIOLATION
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
-from streamlit import runtime
+from starlette.websockets import WebSocketClose
 
+from mlr_app import streamlit_internals
 from mlr_app.state.store import COOKIE, STORE, is_browser_id
 from mlr_core.reading.header import forget_cells
 
@@ -29,6 +33,9 @@ CONTENT_POLICY = "; ".join(
         "frame-ancestors 'self'",
     ]
 )
+
+# Starlette would move an upload to a temporary file once it passed 1 MB. Zero is no limit.
+MultiPartParser.spool_max_size = 0
 
 
 class PrivacyHeaders:
@@ -54,20 +61,31 @@ def _add_headers(headers: MutableHeaders, request: HTTPConnection) -> None:
         headers["Cache-Control"] = "no-store"
 
 
-MIDDLEWARE = [Middleware(PrivacyHeaders)]
+class OwnOriginOnly:
+    """Streamlit too refuses another site's WebSocket, but first asks the internet for this machine's address."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "websocket" and _is_foreign(Headers(scope=scope)):
+            await WebSocketClose(WS_1008_POLICY_VIOLATION)(scope, receive, send)
+        else:
+            await self.app(scope, receive, send)
 
 
-def _release(session_id: str) -> None:
-    """A connection's callbacks and downloads keep the data alive: an open tab is redrawn, a closed one shut down."""
-    if session := runtime.get_instance().get_app_session(session_id):
-        session.request_rerun(None)
-    else:
-        runtime.get_instance().close_session(session_id)
+def _is_foreign(headers: Headers) -> bool:
+    """Only browsers send an origin."""
+    host, listed = headers.get("host"), st.get_option("server.corsAllowedOrigins")
+    return headers.get("origin") not in (None, f"http://{host}", f"https://{host}", *listed)
+
+
+MIDDLEWARE = [Middleware(OwnOriginOnly), Middleware(PrivacyHeaders)]
 
 
 def _tidy() -> None:
     """Free what is only left over: finished downloads, cells that the reader remembers, and cycles."""
-    runtime.get_instance().media_file_mgr.remove_orphaned_files()
+    streamlit_internals.release_downloads()
     forget_cells()
     gc.collect()
 
@@ -87,7 +105,7 @@ async def lifespan(_app: object) -> AsyncIterator[None]:
             await asyncio.to_thread(_tidy)
 
     def on_released(session_id: str) -> None:
-        loop.call_soon_threadsafe(_release, session_id)
+        loop.call_soon_threadsafe(streamlit_internals.release_session, session_id)
         loop.call_soon_threadsafe(released.set)
 
     STORE.on_released = on_released

@@ -3,11 +3,11 @@
 import secrets
 
 import streamlit as st
-from streamlit import runtime
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from mlr_app.state.store import COOKIE, STORE, Address, is_browser_id
+from mlr_app.state.store import COOKIE, STORE, Address, OtherTab, is_browser_id
 from mlr_app.state.workspace import Workspace
+from mlr_app.streamlit_internals import is_connected, session_id
+from mlr_app.streamlit_internals import release_uploads as release_uploads
 
 TAB_PARAMETER = "tab"
 OFFER_PARAMETER = "open"
@@ -26,10 +26,9 @@ def address() -> Address:
 
 def current() -> Workspace:
     """This tab's workspace."""
-    context = get_script_run_ctx()
     offer = st.query_params.get(OFFER_PARAMETER)
     returning, asked = ADDRESS in st.session_state, address()
-    given, workspace = STORE.open(asked, context.session_id if context else "", _is_connected, offer)
+    given, workspace = STORE.open(asked, session_id(), is_connected, offer)
     if given != asked:
         st.session_state[ADDRESS] = given
         if workspace.is_empty and offer:
@@ -41,8 +40,9 @@ def current() -> Workspace:
     return workspace
 
 
-def _is_connected(session_id: str) -> bool:
-    return runtime.exists() and runtime.get_instance().is_active_session(session_id) is True
+def other_tabs() -> list[OtherTab]:
+    """This browser's other tabs, open or closed, whose data the server holds."""
+    return STORE.other_tabs(address(), is_connected)
 
 
 def url_parameters() -> dict[str, str]:
@@ -52,12 +52,6 @@ def url_parameters() -> dict[str, str]:
 def keep_tab_in_url() -> None:
     if st.query_params.get(TAB_PARAMETER) != address().tab or OFFER_PARAMETER in st.query_params:
         st.query_params.from_dict(url_parameters())
-
-
-def release_uploads() -> None:
-    """Streamlit would keep each upload's bytes for as long as the tab is open."""
-    if context := get_script_run_ctx():
-        context.uploaded_file_mgr.remove_session_files(context.session_id)
 
 
 def forget() -> None:

@@ -26,6 +26,13 @@ class Address(NamedTuple):
     """The id in the URL, worth nothing without the cookie."""
 
 
+class OtherTab(NamedTuple):
+    tab: str
+    name: str
+    """Of its file; '' if it holds only one that could not be read."""
+    is_open: bool
+
+
 @dataclass
 class _Entry:
     workspace: Workspace
@@ -72,6 +79,15 @@ class Store:
             self._entries[address] = _Entry(workspace, session, self.clock())
             self._make_room(address)
         return address, workspace
+
+    def other_tabs(self, own: Address, is_connected: Callable[[str], bool]) -> list[OtherTab]:
+        """Those of the same browser that hold data."""
+        with self._lock:
+            return [
+                OtherTab(address.tab, file.name if (file := entry.workspace.file) else "", is_connected(entry.session))
+                for address, entry in self._entries.items()
+                if address.browser == own.browser and address != own and not entry.workspace.is_empty
+            ]
 
     def offer(self, workspace: Workspace) -> str:
         """A token that hands the workspace to the first browser that presents it, and to no other."""

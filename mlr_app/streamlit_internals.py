@@ -1,0 +1,33 @@
+"""All that the app needs of Streamlit's private names. They may change in any release, so pyproject.toml caps it."""
+
+from streamlit import runtime
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+
+
+def session_id() -> str:
+    """Of the connection that this script runs for."""
+    context = get_script_run_ctx()
+    return context.session_id if context else ""
+
+
+def is_connected(session: str) -> bool:
+    return runtime.exists() and runtime.get_instance().is_active_session(session) is True
+
+
+def release_uploads() -> None:
+    """Streamlit would keep each upload's bytes for as long as the tab is open."""
+    if context := get_script_run_ctx():
+        context.uploaded_file_mgr.remove_session_files(context.session_id)
+
+
+def release_session(session: str) -> None:
+    """A connection's callbacks and downloads keep the data alive: an open tab is redrawn, a closed one shut down."""
+    if connected := runtime.get_instance().get_app_session(session):
+        connected.request_rerun(None)
+    else:
+        runtime.get_instance().close_session(session)
+
+
+def release_downloads() -> None:
+    """Those that no page offers any longer."""
+    runtime.get_instance().media_file_mgr.remove_orphaned_files()
