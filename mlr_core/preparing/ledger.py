@@ -1,6 +1,6 @@
 """What becomes of each source row: used, held out or dropped, and why."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,6 +10,7 @@ import pandas as pd
 
 from mlr_core import text
 from mlr_core.preparing.values import EVERY_ROW, At, Flags, Floats, blanks_of, numbers_of
+from mlr_core.reading import Unread
 
 USED, HELD_OUT, FIRST_REASON = 0, 1, 2
 Fates = npt.NDArray[np.int16]
@@ -54,6 +55,13 @@ class RowRules:
     fills: Fills = field(default_factory=dict)
     fences: tuple[Fence, ...] = ()
     spared: tuple[int, ...] = ()
+    unread: tuple[Unread, ...] = ()
+    """The source's cells that are filled and yet hold no value, so that their rows are not called blank."""
+
+    def _gaps(self) -> Iterator[Unread]:
+        for column in self.required:
+            yield from (cells for cells in self.unread if cells.column == column)
+            yield Unread(column, f"blank in {text.quoted(column)}")
 
     @property
     def reasons(self) -> list[str]:
@@ -62,7 +70,7 @@ class RowRules:
             "",
             "held out for testing",
             "excluded by hand",
-            *(f"blank in {text.quoted(column)}" for column in self.required),
+            *(gap.reason for gap in self._gaps()),
             "its weight is zero",
             *(f"outside the IQR fences of {text.quoted(fence.column)}" for fence in self.fences),
         ]
@@ -73,7 +81,7 @@ class RowRules:
         fenced = training & ~block.index.isin(self.spared) if self.spared else training
         tests: list[Any] = [
             block.index.isin(self.excluded) if self.excluded else None,
-            *(blanks_of(block[column]) for column in self.required),
+            *(blanks_of(block[gap.column]) & gap.covers(block.index) for gap in self._gaps()),
             numbers_of(block[self.weights]) == 0 if self.weights else None,
             *(fenced & fence.outside(filled_numbers(block, fence.column, self.fills)) for fence in self.fences),
         ]

@@ -11,7 +11,7 @@ import pandas as pd
 
 from mlr_core.parallel import in_parallel
 from mlr_core.preparing.summary import RowPicker, Summary, summed
-from mlr_core.preparing.values import At, blanks_of, labels_of, numbers_of
+from mlr_core.preparing.values import EVERY_ROW, At, blanks_of, labels_of, numbers_of
 from mlr_core.reading import Source
 from mlr_core.reading.columns import kind_of
 from mlr_core.recipe import Preparing
@@ -19,7 +19,13 @@ from mlr_core.recipe import Preparing
 _ROWS_WORTH_THREADS = 200_000
 # A house sold twice does not make its id a measurement.
 _DISTINCT_SHARE = 0.95
+_COUNTER_SPREAD = 1.5
 _IDENTIFIER_NAME = re.compile(r"^\s*$|^\(?(unnamed|row ?names?)\b|(?<![a-z])(id|idx|index)(?![a-z])")
+_COUNTER_NAME = re.compile(
+    r"^(n|rows?|line|case|record|entry|item|subject|participant|respondent|instant|rownum|s/?n|s[lr]?no|\.{3}1|序号|编号)$"
+    r"|(?<![a-z])(no|nr|nro|num|number|nummer|n[uú]mero|obs|observation|serial|seq|n\.?[°º])\.?$|[#№]$"
+)
+"""These name measurements too, such as nitric oxide and the Mach number, so the values must count the rows."""
 
 
 @dataclass(frozen=True)
@@ -63,23 +69,28 @@ def _survey_block(block: pd.DataFrame, columns: Sequence[str], choices: Preparin
     each = in_parallel if len(block) > _ROWS_WORTH_THREADS else map
     series = [block[name] for name in columns]
     summaries = dict(zip(columns, each(lambda column: summarise(column, at, choices), series), strict=True))
-    identifiers = frozenset(name for name in columns if _named_as_identifier(name) and _counts_rows(block[name], at))
+    identifiers = frozenset(name for name in columns if is_identifier(block[name], at))
     holed = [name for name in columns if summaries[name].blanks]
     return Survey(summaries, identifiers, _blank_patterns(block, at, holed, choices.target))
 
 
-def _named_as_identifier(name: str) -> bool:
-    return bool(_IDENTIFIER_NAME.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
-
-
-def _counts_rows(column: pd.Series, at: At) -> bool:
-    if kind_of(column) != "number":
+def is_identifier(column: pd.Series, at: At = EVERY_ROW) -> bool:
+    """Whole numbers that tell the rows apart, under a name that says so."""
+    name = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(column.name)).lower()
+    says_id = bool(_IDENTIFIER_NAME.search(name))
+    if kind_of(column) != "number" or not (says_id or _COUNTER_NAME.search(name)):
         return False
     picked = column.iloc[at]
     # A resample repeats rows, which says nothing about the column.
-    values = numbers_of(picked[~picked.index.duplicated()])
-    values = values[np.isfinite(values)]
-    return bool((values == np.round(values)).all()) and len(pd.unique(values)) >= _DISTINCT_SHARE * len(values)
+    picked = picked[~picked.index.duplicated()]
+    picked = picked[~blanks_of(picked)]
+    values = numbers_of(picked)
+    if (values != np.round(values)).any() or len(pd.unique(values)) < _DISTINCT_SHARE * len(values):
+        return False
+    if says_id:
+        return True
+    # Sorted by another column, or with rows taken out, a counter still leaves few numbers unused.
+    return len(values) > 2 and bool(np.ptp(values) <= _COUNTER_SPREAD * np.ptp(picked.index.to_numpy()))
 
 
 def _blank_patterns(block: pd.DataFrame, at: At, holed: list[str], target: str | None) -> Counter[frozenset[str]]:

@@ -3,7 +3,7 @@
 from mlr_core.reading.blocks import read_blocks
 from mlr_core.reading.dialect import DELIMITERS
 from mlr_core.reading.files import Preview, preview, read
-from mlr_core.reading.findings import Guess, OverridableError
+from mlr_core.reading.findings import Guess, OverridableError, Unread
 from mlr_core.reading.lines import ENCODINGS
 from mlr_core.reading.table import Source, Table
 
@@ -15,6 +15,7 @@ __all__ = [
     "Preview",
     "Source",
     "Table",
+    "Unread",
     "preview",
     "read",
     "read_blocks",

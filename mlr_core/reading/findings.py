@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import numpy.typing as npt
+import pandas as pd
 
 from mlr_core import text
 from mlr_core.errors import ReadError
@@ -39,6 +40,19 @@ class Guess:
         if self.field == "kinds":
             return reading.with_kind(self.column, value)
         return reading.with_column(self.column, **{self.field: value})
+
+
+@dataclass(frozen=True, eq=False)
+class Unread:
+    """Cells of a column that give no value, and why."""
+
+    column: str
+    reason: str
+    rows: npt.NDArray[Any] | None = None
+    """Their row numbers. None stands for every row without a value."""
+
+    def covers(self, rows: "pd.Index[int]") -> Mask | bool:
+        return True if self.rows is None else np.asarray(rows.isin(self.rows))
 
 
 class OverridableError(ReadError):
