@@ -35,7 +35,7 @@ def comparable_coefficients(model: FitResult, like: FitResult) -> pd.DataFrame:
     changed = np.zeros(len(model.columns), dtype=bool)
     if recoded:
         changed |= [not each.parts or any(part in recoded for part, _ in each.parts) for each in model.columns]
-    for alias in model.solution.aliases:
+    for alias in model.aliases:
         if alias.column in like.columns:
             changed[np.flatnonzero(alias.weights)] = True
     table = model.coefficients.copy()

@@ -9,12 +9,10 @@ from itertools import permutations
 import numpy as np
 import pandas as pd
 
-from mlr_core import text
-from mlr_core.fitting.distributions import f_log_p
-from mlr_core.fitting.inference import SINGULAR, why_withheld
+from mlr_core import capabilities, text
+from mlr_core.fitting.inference import FTest, why_withheld
 from mlr_core.model import Model
 from mlr_core.notes import Note
-from mlr_core.reading import Table
 
 _NESTED = 1e-10
 
@@ -58,18 +56,17 @@ def compare(models: Mapping[str, Model]) -> Comparison:
     tests = []
     for (small, smaller), (large, larger) in permutations(models.items(), 2):
         if data[small] == data[large] and _is_inside(smaller, larger):
-            df = len(larger.columns) - len(smaller.columns)
-            f, withheld = _partial_f(smaller, larger, df)
-            tests.append((small, large, df, f, math.exp(f_log_p(f, df, larger.covariance.df))))
-            if withheld:
-                sentence = f"{text.quoted(large)} is not tested against {text.quoted(small)}: {withheld}."
+            test = _partial_f(smaller, larger)
+            tests.append((small, large, test.df, test.f, larger.p_of(test)))
+            if test.withheld:
+                sentence = f"{text.quoted(large)} is not tested against {text.quoted(small)}: {test.withheld}."
                 notes.append(Note(sentence, code="withheld"))
     tested = pd.DataFrame(tests, columns=["smaller", "larger", "df", "f", "p"])
     return Comparison(pd.DataFrame.from_dict(rows, orient="index"), tested, tuple(notes))
 
 
 def _has_rows(model: Model) -> bool:
-    return model.prepared is not None and isinstance(model.prepared.source, Table)
+    return not capabilities.why_not("residuals", model.source)
 
 
 def _data_of(model: Model) -> dict[str, object]:
@@ -83,33 +80,31 @@ def _data_of(model: Model) -> dict[str, object]:
 
 def _is_inside(smaller: Model, larger: Model) -> bool:
     """Whether the larger model can give every fit that the smaller can, whatever their terms are called."""
-    small, large = smaller.solution, larger.solution
-    if len(small.columns) >= len(large.columns):
+    if len(smaller.columns) >= len(larger.columns):
         return False
-    if smaller.factor is larger.factor and set(small.columns) <= set(large.columns):
+    if smaller.factor is larger.factor and set(smaller.columns) <= set(larger.columns):
         return True
     if not _has_rows(smaller):
         return False
     # One random fit of the smaller lies in the larger's span only if all do.
-    direction = np.random.default_rng(0).normal(size=len(small.columns))
+    direction = np.random.default_rng(0).normal(size=len(smaller.columns))
     probe = np.concatenate([basis @ direction for _, basis in smaller.rows.basis()])
     inside = np.sum([probe[place] @ basis for place, basis in larger.rows.basis()], axis=0)
     return bool(inside @ inside >= (1 - _NESTED) * (probe @ probe))
 
 
-def _partial_f(smaller: Model, larger: Model, df: int) -> tuple[float, str]:
-    """F, or why there is none. With robust errors it is the Wald test of the extra coefficients."""
-    small, large, covariance = smaller.solution, larger.solution, larger.covariance
-    if large.exact:
-        return math.nan, "its fit is exact"
+def _partial_f(smaller: Model, larger: Model) -> FTest:
+    """With robust errors it is the Wald test of the extra coefficients."""
+    df, covariance = len(larger.columns) - len(smaller.columns), larger.covariance
+    if larger.exact:
+        return FTest(df, math.nan, "its fit is exact")
     if not covariance.robust:
-        return max(small.rss - large.rss, 0) / df / (large.rss / large.df_residual), ""
-    extra = [place for place, column in enumerate(large.columns) if column not in small.columns]
+        return FTest(df, max(smaller.rss - larger.rss, 0) / df / (larger.rss / larger.df_residual))
+    extra = [place for place, column in enumerate(larger.columns) if column not in smaller.columns]
     if len(extra) != df:
-        return math.nan, "a robust test needs the shared terms to be coded alike"
-    if reason := why_withheld([large.columns[place] for place in extra], df, covariance, larger.design):
-        return math.nan, f"a robust test would reject too often, as {reason}"
-    root = large.unshift(covariance.root)[extra]
-    errors = np.linalg.norm(root, axis=1).clip(min=1e-300)
-    whitened, _, rank, _ = np.linalg.lstsq(root / errors[:, None], larger.estimates[extra] / errors, rcond=SINGULAR)
-    return (float(whitened @ whitened) / df, "") if rank == df else (math.nan, "it rests on too few rows or clusters")
+        return FTest(df, math.nan, "a robust test needs the shared terms to be coded alike")
+    if reason := why_withheld([larger.columns[place] for place in extra], df, covariance, larger.design):
+        return FTest(df, math.nan, f"a robust test would reject too often, as {reason}")
+    solution = larger.solution
+    offset = solution.unshift(np.zeros(len(larger.columns)), solution.target_shift)
+    return larger.wald(solution.unshift(np.eye(len(larger.columns)))[extra], offset[extra])

@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 
 from mlr_core.errors import TooFewRowsError
-from mlr_core.fitting.factor import triangularise
 from mlr_core.fitting.inference import FTest
 from mlr_core.fitting.result import tests_table
 from mlr_core.model import Model
-from mlr_core.preparing.values import Floats
+from mlr_core.selection.moves import Subset
+from mlr_core.selection.problem import Problem
 
-# Nearer than this to a dependency or an exact fit, the shortcut leaves the decision to a real refit.
-_CLOSE_CALL = 1e-6
+# With less left over than this, a real refit decides whether the fit is exact.
+_NEARLY_EXACT = 1e-12
 
 
 def entering_tests(model: Model, terms: list[str] | None = None) -> pd.DataFrame:
@@ -21,36 +21,21 @@ def entering_tests(model: Model, terms: list[str] | None = None) -> pd.DataFrame
 
     With classical errors this comes from the factor; with robust errors each term costs a pass over the rows.
     """
-    fitter, solution = model.fitter, model.solution
-    names = [name for name in fitter.candidates if name not in solution.asked] if terms is None else terms
-    simple = fitter.intercept and not (model.covariance.robust or solution.exact)
-    leftover = _leftover(model) if simple and names else None
-    tests, residual_dfs = {}, []
-    for name in names:
-        test = None
-        if leftover is not None and fitter.candidates[name].needs.issubset(solution.asked):
-            test = _from_leftover(model, name, leftover)
-        tests[name], df_residual = (test, solution.df_residual - test.df) if test else _by_refit(model, name)
-        residual_dfs.append(df_residual)
-    return tests_table(tests, np.array(residual_dfs, dtype=float))
+    names = [name for name in model.candidates if name not in model.asked] if terms is None else terms
+    simple = model.intercept and not (model.covariance.robust or model.exact)
+    known = _from_factor(model) if simple and names else {}
+    found = [known.get(name) or _by_refit(model, name) for name in names]
+    tests = {name: test for name, (test, _) in zip(names, found, strict=True)}
+    return tests_table(tests, np.array([df_residual for _, df_residual in found], dtype=float))
 
 
-def _leftover(model: Model) -> Floats:
-    """Every column of the factor, less what the model's columns explain of it."""
-    design, r = model.design, model.factor.r
-    place_of = {column.name: place for place, column in enumerate(design.columns[:-1])}
-    q, _ = np.linalg.qr(r[:, [place_of[column.name] for column in model.columns]])
-    return np.asarray(r - q @ (q.T @ r))
-
-
-def _from_leftover(model: Model, name: str, leftover: Floats) -> FTest | None:
-    places = list(model.candidates[name].places)
-    df_residual = model.solution.df_residual - len(places)
-    r = triangularise(leftover[:, [*places, -1]])
-    lengths = np.linalg.norm(model.factor.r[:, [*places, -1]], axis=0)
-    if df_residual < 1 or (np.abs(np.diag(r)) <= _CLOSE_CALL * lengths + model.fitter.floors[[*places, -1]]).any():
-        return None
-    return FTest(len(places), float(r[:-1, -1] @ r[:-1, -1] / len(places) / (r[-1, -1] ** 2 / df_residual)))
+def _from_factor(model: Model) -> dict[str, tuple[FTest, int]]:
+    """For the terms whose parts are in, and that neither repeat others nor complete the fit."""
+    problem, names = Problem.of(model.fitter), list(model.candidates)
+    moves = Subset(problem, np.isin(names, model.asked)).additions()
+    plain = (moves.df == problem.widths[moves.terms]) & (moves.rss_with > _NEARLY_EXACT) & (moves.size_with < model.n)
+    rows = zip(*(each[plain].tolist() for each in (moves.terms, *moves.f_tests(model.n))), strict=True)
+    return {names[term]: (FTest(df, f), df_residual) for term, f, df, df_residual in rows}
 
 
 def _by_refit(model: Model, name: str) -> tuple[FTest, int]:

@@ -1,60 +1,72 @@
-"""The folds of the rows in use, each reduced to a few rows, for a search that cross-validates inside itself."""
+"""Assign rows to folds that follow the clusters or the time order."""
 
-from functools import partial
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from mlr_core.errors import ChoiceError, DataError
-from mlr_core.fitting import Fitter
-from mlr_core.fitting.factor import triangularise
-from mlr_core.preparing import Design, Encoder, RowRules
-from mlr_core.preparing.values import Floats, numbers_of
+from mlr_core import text
+from mlr_core.preparing.values import Positions, labels_of
 from mlr_core.recipe import Recipe
-from mlr_core.selection.partitioning import deal
 
-Split = tuple[list[Floats], Floats]
-"""The training folds and the held-out one, as rows with the cross-products of [1 | X | y]."""
+FOLDS = 10
 
 
-def splits(fitter: Fitter) -> tuple[list[Split], str]:
-    """Every split, and how the rows were dealt, in words."""
-    if (prepared := fitter.prepared) is None:
-        raise ChoiceError("The lasso needs the rows, to cross-validate; open the data too, or use another method.")
-    recipe = fitter.recipe
-    if recipe.preparing.cluster or recipe.preparing.order or recipe.modelling.se == "hac":
-        prepared.frame_for("The lasso with clusters or a time order")
-    folds, label = dict[int, Floats](), ""
-    work = partial(_folds_of_block, prepared.design, prepared.rules, recipe, fitter.working.shift)
-    for parts, dealt in prepared.source.map(work):
-        label = dealt if len(parts) > len(folds) else label
-        folds |= {fold: _stacked(folds.get(fold), part) for fold, part in parts.items()}
-    in_time = -1 in folds
-    pairs = [
-        ([part for other, part in folds.items() if (other < fold if in_time else other != fold)], folds[fold])
-        for fold in sorted(folds)[in_time:]
-    ]
-    if len(pairs) < 2:
-        raise DataError("There are too few rows, clusters or times to cross-validate the lasso; use another method.")
-    return pairs, label
+@dataclass(frozen=True, eq=False)
+class Units:
+    """What must stay together: a cluster, the rows of one moment, or a row and its copies in a resample."""
+
+    of_row: Positions
+    """Each row's unit, numbered from 0; in time order where there is one."""
+    count: int
+    cluster: str | None = None
+    order: str | None = None
+    """The time order in words, if the units follow one."""
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame, at: Positions, recipe: Recipe) -> "Units":
+        """Clusters come before an order, as in the test share. Newey–West errors declare the file's order."""
+        cluster, column = recipe.preparing.cluster, recipe.preparing.order
+        order = "file order" if recipe.modelling.se == "hac" else None
+        if cluster:
+            keys, order = pd.Series(labels_of(frame[cluster]).codes[at]), None
+        elif column:
+            keys, order = frame[column].iloc[at], f"the order of {text.quoted(column)}"
+        else:
+            keys = pd.Series(frame.index[at])
+        of_row, distinct = pd.factorize(keys, sort=True, use_na_sentinel=False)
+        return cls(of_row, len(distinct), cluster, order)
 
 
-def _folds_of_block(
-    design: Design, rules: RowRules, recipe: Recipe, shift: Floats, block: pd.DataFrame
-) -> tuple[dict[int, Floats], str]:
-    at, folds = np.arange(len(block))[rules.used(block)], dict[int, Floats]()
-    if not len(at):
-        return folds, ""
-    dealt = deal(block, at, recipe)
-    root_weights = np.sqrt(numbers_of(block[design.weights])[at]) if design.weights else None
-    for place, piece in Encoder(design, block, design.columns).pieces(at, shift):
-        if root_weights is not None:
-            piece *= root_weights[place, None]
-        for fold in np.unique(dealt.fold_of[place]).tolist():
-            folds[fold] = _stacked(folds.get(fold), piece[dealt.fold_of[place] == fold])
-    return folds, dealt.label
+@dataclass(frozen=True, eq=False)
+class Folds:
+    at: Positions
+    """The rows that were assigned, as positions in the table."""
+    fold_of: Positions
+    """For each of them, the fold that holds it out; −1 for the early rows of a time order, which only train."""
+    count: int
+    units: Units
+
+    @property
+    def label(self) -> str:
+        if self.units.order:
+            return f"{self.count} stretches of the later half in {self.units.order}, each predicted from earlier rows"
+        whole = f" of whole {text.quoted(self.units.cluster)} clusters" if self.units.cluster else ""
+        return f"{self.count} folds{whole}"
+
+    def split(self, fold: int) -> tuple[Positions, Positions]:
+        """The training rows and the held-out rows, as positions in the table."""
+        training = self.fold_of < fold if self.units.order else self.fold_of != fold
+        return self.at[training], self.at[self.fold_of == fold]
 
 
-def _stacked(rows: Floats | None, more: Floats) -> Floats:
-    both = more if rows is None else np.vstack([rows, more])
-    return triangularise(both) if len(both) > 2 * both.shape[1] else both
+def assign_folds(frame: pd.DataFrame, at: Positions, recipe: Recipe, count: int = FOLDS) -> Folds:
+    """Assign the rows at some positions to `count` folds, or into as many as they allow."""
+    units = Units.of(frame, at, recipe)
+    later = units.count // 2 if units.order else units.count
+    count = min(count, later)
+    if units.order:
+        fold_of = np.concatenate([np.full(units.count - later, -1), np.arange(later) * count // max(later, 1)])
+    else:
+        fold_of = np.random.default_rng(recipe.preparing.seed).permutation(units.count) % count
+    return Folds(at, fold_of[units.of_row], count, units)

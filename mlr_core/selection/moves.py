@@ -8,7 +8,7 @@ from mlr_core.fitting.solution import RANK_TOLERANCE
 from mlr_core.preparing.values import Flags, Floats, Positions
 from mlr_core.selection.criteria import Scorer
 from mlr_core.selection.nodes import Nodes, first_node, is_replaceable
-from mlr_core.selection.problem import Problem, squares
+from mlr_core.selection.problem import EXACT, Problem, squares
 
 
 @dataclass(frozen=True)
@@ -22,14 +22,20 @@ class Moves:
     df: Positions
     """The coefficients that the term brings; 0 if it only repeats the others."""
 
+    def f_tests(self, rows: int) -> tuple[Floats, Positions, Positions]:
+        """Each term's classical F, with its two degrees of freedom."""
+        rss, df = np.maximum(self.rss_with, EXACT), np.maximum(self.df, 1)
+        df_residual = np.maximum(rows - self.size_with, 1)
+        return np.maximum(self.rss_without - rss, 0) / df / (rss / df_residual), df, df_residual
+
     def gains(self, scorer: Scorer) -> Floats:
         """How much better the criterion is with each term than without it."""
         size = np.minimum(self.size_with, scorer.rows - 1)
         return scorer.score(self.rss_without, size - self.df) - scorer.score(self.rss_with, size)
 
 
-class Walker:
-    """A subset that changes a term at a time. Steps in one direction update what the last one left."""
+class Subset:
+    """The terms that are on, changed one at a time. Steps in one direction update what the last one left."""
 
     def __init__(self, problem: Problem, on: Flags) -> None:
         self.problem, self.on = problem, on.copy()

@@ -8,7 +8,7 @@ from mlr_core import text
 from mlr_core.notes import Note
 from mlr_core.selection.change import correlation
 from mlr_core.selection.result import SearchStep, Selection
-from mlr_core.selection.setting import Setting
+from mlr_core.selection.space import SearchSpace
 
 _ONE_AT_A_TIME = Note(
     "Screening looks at one term at a time: it keeps terms that repeat each other, "
@@ -17,15 +17,15 @@ _ONE_AT_A_TIME = Note(
 )
 
 
-def screen(setting: Setting) -> Selection:
-    problem, threshold = setting.problem, setting.search.threshold
-    strength = np.array([abs(correlation(setting.fitter, name)) for name in setting.names])
-    on, steps = setting.everything.copy(), []
+def screen(space: SearchSpace) -> Selection:
+    problem, threshold = space.problem, space.search.threshold
+    strength = np.array([abs(correlation(space.fitter, name)) for name in space.names])
+    on, steps = space.everything.copy(), []
     while (weak := np.flatnonzero(problem.removable(on) & (strength < threshold))).size:
         term = weak[np.argmin(strength[weak])]
         on[term] = False
-        symbol = "|r|" if len(setting.fitter.candidates[setting.names[term]].places) == 1 else "multiple r"
+        symbol = "|r|" if len(space.fitter.candidates[space.names[term]].places) == 1 else "multiple r"
         reason = f"{symbol} = {text.fixed(strength[term])} < {text.number(threshold)}"
-        steps.append(SearchStep("remove", setting.names[term], math.nan, reason, setting.named(on)))
+        steps.append(SearchStep("remove", space.names[term], math.nan, reason, space.named(on)))
     ending = f"Stopped: no term that may leave is correlated less than {text.number(threshold)} with the target."
-    return Selection(setting.search, setting.fitter, tuple(setting.names), tuple(steps), ending, (_ONE_AT_A_TIME,))
+    return Selection(space.search, space.fitter, tuple(space.names), tuple(steps), ending, (_ONE_AT_A_TIME,))

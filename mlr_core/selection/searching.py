@@ -6,10 +6,10 @@ from dataclasses import replace
 from mlr_core.fitting import Fitter
 from mlr_core.recipe import Search
 from mlr_core.selection.exact import Progress
-from mlr_core.selection.lasso import lasso
+from mlr_core.selection.lasso.path import lasso
 from mlr_core.selection.result import Selection
 from mlr_core.selection.screening import screen
-from mlr_core.selection.setting import Setting
+from mlr_core.selection.space import SearchSpace
 from mlr_core.selection.stepwise import stepwise
 from mlr_core.selection.subsets import best_subsets
 
@@ -27,13 +27,13 @@ def search(
     The options are for all possible models: without `survey` it skips the runners-up and the best of each size;
     `progress(share, doing)` is called as it goes; and it returns what it has once `cancelled()` is true.
     """
-    setting = Setting(fitter, choices)
-    if choices.method == "all" or not setting.names:
-        setting.require_more_rows("The model with every term")
-        return Selection(choices, setting.fitter, tuple(setting.names), (), "Every term is in; nothing was searched.")
+    space = SearchSpace(fitter, choices)
+    if choices.method == "all" or not space.names:
+        space.require_more_rows("The model with every term")
+        return Selection(choices, space.fitter, tuple(space.names), (), "Every term is in; nothing was searched.")
     if choices.method == "best":
-        return best_subsets(setting, survey, progress, cancelled)
-    found = {"lasso": lasso, "correlation": screen}.get(choices.method, stepwise)(setting)
+        return best_subsets(space, survey, progress, cancelled)
+    found = {"lasso": lasso, "correlation": screen}.get(choices.method, stepwise)(space)
     if choices.steps is None or choices.steps > len(found.steps):
         return found
     return replace(found, steps=found.steps[: choices.steps], ending=f"Stopped at step {choices.steps}, as chosen.")

@@ -13,10 +13,10 @@ from mlr_core.notes import Note
 from mlr_core.preparing.values import Flags, Floats
 from mlr_core.recipe.search import CRITERION_LABELS
 from mlr_core.selection.entering import entering_tests
-from mlr_core.selection.moves import Moves, Walker
+from mlr_core.selection.moves import Moves, Subset
 from mlr_core.selection.problem import EXACT
 from mlr_core.selection.result import Action, SearchStep, Selection
-from mlr_core.selection.setting import Setting
+from mlr_core.selection.space import SearchSpace
 
 _TIE = 1e-9
 _DECIMALS = {"aic": 2, "bic": 2, "adj-r2": 4, "cp": 2}
@@ -32,13 +32,13 @@ class _Verdict:
     reason: str
 
 
-def stepwise(setting: Setting) -> Selection:
-    search, problem = setting.search, setting.problem
+def stepwise(space: SearchSpace) -> Selection:
+    search, problem = space.search, space.problem
     if search.method != "forward":
-        setting.require_more_rows("Backward elimination" if search.method == "backward" else "Bidirectional selection")
-    path = Path(setting, setting.everything if search.method == "backward" else problem.locked)
-    idle = setting.named(path.walker.drop_idle()) if search.method == "backward" else ()
-    start = setting.named(path.walker.on)
+        space.require_more_rows("Backward elimination" if search.method == "backward" else "Bidirectional selection")
+    path = StepwisePath(space, space.everything if search.method == "backward" else problem.locked)
+    idle = space.named(path.subset.drop_idle()) if search.method == "backward" else ()
+    start = space.named(path.subset.on)
     if search.method == "bidirectional":
         path.both_ways()
     else:
@@ -48,15 +48,15 @@ def stepwise(setting: Setting) -> Selection:
     if idle:
         without = f"The search started without {text.names(idle)}: other terms hold the same information."
         notes.insert(0, Note(without, code="aliased"))
-    return Selection(search, setting.fitter, start, tuple(path.steps), path.ending, tuple(notes))
+    return Selection(search, space.fitter, start, tuple(path.steps), path.ending, tuple(notes))
 
 
-class Path:
+class StepwisePath:
     """Takes the best step in a direction for as long as the rule allows, and keeps the record."""
 
-    def __init__(self, setting: Setting, start: Flags) -> None:
-        self.setting, self.walker = setting, Walker(setting.problem, start)
-        self.criterion = setting.search.measure
+    def __init__(self, space: SearchSpace, start: Flags) -> None:
+        self.space, self.subset = space, Subset(space.problem, start)
+        self.criterion = space.search.measure
         self.steps: list[SearchStep] = []
         self.ending = ""
         self._withheld: dict[str, None] = {}
@@ -65,7 +65,7 @@ class Path:
     def both_ways(self) -> None:
         """Terms of different widths can cycle even at equal levels, so no model is entered twice."""
         seen: set[bytes] = set()
-        while (state := self.walker.on.tobytes()) not in seen:
+        while (state := self.subset.on.tobytes()) not in seen:
             seen.add(state)
             if not self.step("add"):
                 return
@@ -74,25 +74,25 @@ class Path:
         self.ending = "Stopped: the next steps would only go round the same models again."
 
     def step(self, action: Action) -> bool:
-        if len(self.steps) == self.setting.search.steps:
+        if len(self.steps) == self.space.search.steps:
             return False
         verdict = self._next_in() if action == "add" else self._next_out()
         if verdict is None:
             return False
-        name = self.setting.names[verdict.term]
+        name = self.space.names[verdict.term]
         if not verdict.moves:
             who = "the strongest term left out" if action == "add" else "the weakest term that may leave"
             self.ending = f"Stopped: {who}, {text.quoted(name)}, {verdict.reason}."
             return False
-        (self.walker.add if action == "add" else self.walker.remove)(verdict.term)
-        self.steps.append(SearchStep(action, name, verdict.p, verdict.reason, self.setting.named(self.walker.on)))
+        (self.subset.add if action == "add" else self.subset.remove)(verdict.term)
+        self.steps.append(SearchStep(action, name, verdict.p, verdict.reason, self.space.named(self.subset.on)))
         return True
 
     @property
     def notes(self) -> list[Note]:
         notes = []
         if self.criterion != "p":
-            notes += self.setting.errors_ignored(f"Selection by {CRITERION_LABELS[self.criterion]}")
+            notes += self.space.errors_ignored(f"Selection by {CRITERION_LABELS[self.criterion]}")
         if self._withheld:
             withheld = f"The robust test of {text.names(self._withheld)} would reject too often"
             notes.append(Note(f"{withheld}, so the search used the classical test there.", code="withheld"))
@@ -102,11 +102,11 @@ class Path:
         return notes
 
     def _next_in(self) -> _Verdict | None:
-        moves = self.walker.additions()
-        fits = moves.size_with < self.setting.rows
+        moves = self.subset.additions()
+        fits = moves.size_with < self.space.rows
         possible = (moves.df > 0) & fits & (moves.rss_without > EXACT)
         if not possible.any():
-            self._saturated = len(fits) > 0 and self.walker.leftover[1] >= self.setting.rows - 1 > 2
+            self._saturated = len(fits) > 0 and self.subset.leftover[1] >= self.space.rows - 1 > 2
             if not len(fits):
                 self.ending = "Stopped: every term is in."
             elif moves.rss_without[0] <= EXACT:
@@ -122,10 +122,10 @@ class Path:
         return self._verdict(moves, best, "add", log_p[best], weakness[best])
 
     def _next_out(self) -> _Verdict | None:
-        moves = self.walker.removals()
+        moves = self.subset.removals()
         if not len(moves.terms):
             self.ending = (
-                "Stopped: every term left is locked in." if self.walker.on.any() else "Stopped: no term is left."
+                "Stopped: every term left is locked in." if self.subset.on.any() else "Stopped: no term is left."
             )
             return None
         if (moves.df == 0).any():
@@ -143,27 +143,25 @@ class Path:
 
     def _weigh(self, moves: Moves, action: Action) -> tuple[Floats, Floats]:
         """Each term's log p, and how little it is worth: log p again, or what it adds to the criterion."""
-        rss, df = np.maximum(moves.rss_with, EXACT), np.maximum(moves.df, 1)
-        df_residual = np.maximum(self.setting.rows - moves.size_with, 1)
-        log_p = f_log_p(np.maximum(moves.rss_without - rss, 0) / df / (rss / df_residual), df, df_residual)
-        if self.setting.fitter.recipe.modelling.se != "classical":
+        log_p = f_log_p(*moves.f_tests(self.space.rows))
+        if self.space.fitter.recipe.modelling.se != "classical":
             if self.criterion == "p":
                 log_p = self._robust(moves, action, log_p)
             else:
                 log_p[:] = np.nan
         if self.criterion == "p":
             return log_p, log_p.copy()
-        return log_p, -moves.gains(self.setting.scorer(self.criterion))
+        return log_p, -moves.gains(self.space.scorer(self.criterion))
 
     def _robust(self, moves: Moves, action: Action, classical: Floats) -> Floats:
-        model = Model.of(self.setting.fitter, self.setting.named(self.walker.on))
-        names = [self.setting.names[term] for term in moves.terms]
+        model = Model.of(self.space.fitter, self.space.named(self.subset.on))
+        names = [self.space.names[term] for term in moves.terms]
         tests = (entering_tests(model, names) if action == "add" else model.term_tests).reindex(names)
         self._withheld |= dict.fromkeys(tests.index[tests.withheld.fillna("") != ""])
         return np.where(tests.log_p.isna(), classical, tests.log_p)
 
     def _verdict(self, moves: Moves, at: int, action: Action, log_p: float, weakness: float) -> _Verdict:
-        search, p, term = self.setting.search, math.exp(log_p), int(moves.terms[at])
+        search, p, term = self.space.search, math.exp(log_p), int(moves.terms[at])
         if moves.rss_with[at] <= EXACT:
             return _Verdict(term, True, math.nan, "it makes the fit exact")
         if self.criterion == "p":
@@ -172,7 +170,7 @@ class Path:
             return _Verdict(term, goes, p, _against(p, level) if goes else f"has {_against(p, level)}")
         goes = weakness < -_TIE if action == "add" else weakness > _TIE
         rss, sizes = [moves.rss_without[at], moves.rss_with[at]], moves.size_with[at] - np.array([moves.df[at], 0])
-        before, after = self.setting.value(self.criterion, rss, sizes)[:: 1 if action == "add" else -1]
+        before, after = self.space.value(self.criterion, rss, sizes)[:: 1 if action == "add" else -1]
         label, shown = CRITERION_LABELS[self.criterion], _apart(before, after, _DECIMALS[self.criterion])
         change = f"from {shown(before)} to {shown(after)}"
         verb = "rose" if after > before else "fell"

@@ -14,17 +14,17 @@ from mlr_core.selection import exact
 from mlr_core.selection.criteria import Penalised
 from mlr_core.selection.problem import squares
 from mlr_core.selection.result import Selection, Subsets
-from mlr_core.selection.setting import Setting
+from mlr_core.selection.space import SearchSpace
 
 
 def best_subsets(
-    setting: Setting, survey: bool, progress: exact.Progress | None, cancelled: Callable[[], bool] | None
+    space: SearchSpace, survey: bool, progress: exact.Progress | None, cancelled: Callable[[], bool] | None
 ) -> Selection:
-    search = setting.search
-    setting.require_more_rows("Searching all possible models")
-    scorer = setting.scorer(cast(Penalised, search.measure))
+    search = space.search
+    space.require_more_rows("Searching all possible models")
+    scorer = space.scorer(cast(Penalised, search.measure))
     found = exact.solve(
-        setting.problem,
+        space.problem,
         scorer,
         search.seconds,
         survey=survey,
@@ -34,13 +34,13 @@ def best_subsets(
         cancelled=cancelled,
     )
     subsets = Subsets(
-        _table(setting, found.ranking, [place < found.proven_places for place in range(len(found.ranking))]),
-        _table(setting, found.by_size, [record.size in found.proven_sizes for record in found.by_size]),
+        _table(space, found.ranking, [place < found.proven_places for place in range(len(found.ranking))]),
+        _table(space, found.by_size, [record.size in found.proven_sizes for record in found.by_size]),
         proven=found.proven_places > 0,
         cancelled=found.cancelled,
         nodes=found.nodes,
     )
-    notes, label = setting.errors_ignored("Searching all possible models"), CRITERION_LABELS[search.measure]
+    notes, label = space.errors_ignored("Searching all possible models"), CRITERION_LABELS[search.measure]
     chosen, among = _chosen(subsets, search)
     if chosen.proven:
         ending = f"Proven: no other choice of terms{among} has a better {label}."
@@ -51,7 +51,7 @@ def best_subsets(
         ending = f"This is the best model found by {label}{among}, but it is not proven to be the best: {why}."
         notes.append(Note(ending, code="not_proven", severity="warning"))
     proven = bool(chosen.proven)
-    return Selection(search, setting.fitter, chosen.terms, (), ending, tuple(notes), subsets, proven=proven)
+    return Selection(search, space.fitter, chosen.terms, (), ending, tuple(notes), subsets, proven=proven)
 
 
 def _chosen(subsets: Subsets, search: Search) -> tuple[pd.Series, str]:
@@ -63,14 +63,14 @@ def _chosen(subsets: Subsets, search: Search) -> tuple[pd.Series, str]:
     return subsets.ranking.iloc[above], f" outside the best {above}" if above else ""
 
 
-def _table(setting: Setting, records: Sequence[exact.Record], proven: list[bool]) -> pd.DataFrame:
+def _table(space: SearchSpace, records: Sequence[exact.Record], proven: list[bool]) -> pd.DataFrame:
     rss, size = np.array([record.rss for record in records]), np.array([record.size for record in records], dtype=int)
     return pd.DataFrame(
         {
-            "terms": [tuple(setting.names[term] for term in record.terms) for record in records],
+            "terms": [tuple(space.names[term] for term in record.terms) for record in records],
             "size": size,
-            "r2": 1 - rss / squares(setting.problem.target),
-            "value": setting.value(cast(Penalised, setting.search.measure), rss, size),
+            "r2": 1 - rss / squares(space.problem.target),
+            "value": space.value(cast(Penalised, space.search.measure), rss, size),
             "proven": np.array(proven, dtype=bool),
         }
     )

@@ -14,19 +14,23 @@ from mlr_core.model import Model
 from mlr_core.notes import Note
 from mlr_core.preparing.values import Positions
 from mlr_core.study import Study
-from mlr_core.validation.findings import significant_terms
 from mlr_core.validation.replay import Progress, Replay
 from mlr_core.validation.resampling import Resampler
+from mlr_core.validation.term_estimates import significant_terms
 
 RESAMPLES = 100
 FIRM_SHARE = 0.8
 _RIVAL_SHARE = 0.3
+_ROLES = {"cluster": "cluster", "hac": "order"}
 
 
 @dataclass(frozen=True, eq=False)
 class Stability:
     table: pd.DataFrame
-    """By term: in_model; share, of the resamples that choose it; significant, of those in which it is so too."""
+    """By term: in_model; share, of the resamples that choose it; significant, of those in which it is so too.
+
+    That is NaN for a term whose robust test is withheld.
+    """
     searched: bool
     """Without a search every resample has the same terms, and only `significant` varies."""
     resamples: int
@@ -38,7 +42,7 @@ class Stability:
     @property
     def shares(self) -> pd.Series:
         """The column that tells the most."""
-        return self.table.share if self.searched else self.table.significant[self.table.in_model]
+        return self.table.share if self.searched else self.table.significant[self.table.in_model].dropna()
 
     @property
     def sentence(self) -> str:
@@ -55,6 +59,8 @@ class Stability:
             parts.append(f"Less often {what}, so in doubt: {_with_shares(shaky)}.")
         if len(rivals):
             parts.append(f"Left out here but often chosen: {_with_shares(rivals)}.")
+        if not parts and self.table.in_model.any():
+            return "No term of the model can be tested under these errors."
         return " ".join(parts) or f"The model has no term, and none is {what} with any regularity."
 
     def shown(self) -> pd.DataFrame:
@@ -77,11 +83,14 @@ def stability(study: Study, *, resamples: int = RESAMPLES, progress: Progress | 
     runs = list(replay.each(draws, resamples, partial(_run, replay), progress))
     chosen, significant = (Counter(name for run in runs for name in run[part]) for part in (0, 1))
     terms, current = study.terms, study.fitter.current_terms
+    untested = []
+    if study.recipe.modelling.se != "classical":
+        untested = [name for name in study.model.terms if study.model.term_test(name).withheld]
     table = pd.DataFrame(
         {
             "in_model": [name in current for name in terms],
             "share": [chosen[name] / len(runs) for name in terms],
-            "significant": [significant[name] / len(runs) for name in terms],
+            "significant": [np.nan if name in untested else significant[name] / len(runs) for name in terms],
         },
         index=pd.Index(terms, name="term", dtype=str),
     ).astype({"in_model": bool})
@@ -90,25 +99,29 @@ def stability(study: Study, *, resamples: int = RESAMPLES, progress: Progress | 
     if replay.search:
         method += f", each searched afresh; {text.percent(same)} end with exactly the current terms"
     notes = [*_notes(replay), *replay.troubles("resample")]
+    if untested:
+        notes.append(Note(f"The robust test of {text.names(untested)} is withheld, here too.", code="withheld"))
     return Stability(table, replay.search is not None, len(runs), same, f"{method}.", tuple(notes))
 
 
 def _run(replay: Replay, draw: tuple[Positions, Positions]) -> tuple[tuple[str, ...], list[str]]:
-    fitter = _fitter(replay, replay.pool[draw[0]], draw[1])
-    terms = replay.searched(fitter)
+    at = replay.pool[draw[0]]
+    fitter = _fitter(replay, at, draw[1])
+    # The lasso's own folds must keep the copies of a unit together.
+    regrouped = replay.search and replay.search.method == "lasso" and replay.recipe.modelling.se in _ROLES
+    terms = replay.searched(replay.fitter_at(at) if regrouped else fitter)
     return terms, significant_terms(Model.of(fitter, terms))
 
 
 def _fitter(replay: Replay, at: Positions, draws: Positions) -> Fitter:
-    """To robust errors, a unit that is drawn twice is two units. The lasso's folds must still see it as one."""
-    recipe, units = replay.recipe, replay.units
-    role = {"cluster": units.cluster and "cluster", "hac": units.order and "order"}.get(recipe.modelling.se)
-    if not role or (replay.search and replay.search.method == "lasso"):
+    """To robust errors, a cluster that is drawn twice is two clusters, and time runs in the order of the draws."""
+    if not (role := _ROLES.get(replay.recipe.modelling.se)):
         return replay.fitter_at(at)
     name = "draw"
     while name in replay.frame:
         name += "_"
-    return replay.fitter_on(replay.frame.take(at).assign(**{name: draws}), recipe.with_preparing(**{role: name}))
+    frame = replay.frame.take(at).assign(**{name: draws if role == "cluster" else np.arange(len(at))})
+    return replay.fitter_on(frame, replay.recipe.with_preparing(**{role: name}))
 
 
 def _notes(replay: Replay) -> Iterator[Note]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from mlr_core import text
+from mlr_core import capabilities, text
 from mlr_core.errors import ChoiceError, DataError, TooFewRowsError
 from mlr_core.fitting import Fitter, factor_of
 from mlr_core.model import Model
@@ -17,8 +17,8 @@ from mlr_core.preparing.values import numbers_of
 from mlr_core.printing import display
 from mlr_core.study import Study
 from mlr_core.validation import peeking
-from mlr_core.validation.findings import findings
 from mlr_core.validation.replay import Progress, Replay
+from mlr_core.validation.term_estimates import term_estimates
 
 NO_TEST_SHARE = "Confirmation needs rows that took no part in choosing the terms; set a test share first."
 
@@ -26,7 +26,7 @@ NO_TEST_SHARE = "Confirmation needs rows that took no part in choosing the terms
 @dataclass(frozen=True, eq=False)
 class Confirmation:
     table: pd.DataFrame
-    """By name, as `findings` gives them on the held-out rows, with training_estimate, training_p and confirmed."""
+    """The `term_estimates` on the held-out rows, with training_estimate, training_p and confirmed."""
     model: Model
     """Fitted on the held-out rows."""
     chosen: Model
@@ -88,12 +88,12 @@ class Confirmation:
 
 def confirm(study: Study, *, progress: Progress | None = None) -> Confirmation:
     """Whoever shows the result should go on with `after_look(study.recipe)`, so that a second look is known as one."""
-    study.prepared.frame_for("Confirmation")
+    capabilities.require("confirmation", study.source)
     if study.recipe.preparing.test_size is None:
         raise ChoiceError(NO_TEST_SHARE)
     chosen = study.model
     refitted = _on_test_rows(study, chosen)
-    table, training = findings(refitted, like=chosen), findings(chosen)
+    table, training = term_estimates(refitted, like=chosen), term_estimates(chosen)
     same_sign = ~(table.estimate * training.estimate < 0)
     confirmed = (table.p < study.recipe.modelling.alpha) & same_sign
     table = table.assign(training_estimate=training.estimate, training_p=training.p, confirmed=confirmed)
@@ -122,7 +122,7 @@ def _on_test_rows(study: Study, chosen: Model) -> Model:
 
 
 def _test_rows_in_use(prepared: Prepared, design: Design) -> Prepared:
-    frame = prepared.frame_for("Confirmation")
+    frame = capabilities.frame_for("confirmation", prepared.source)
     at = np.flatnonzero(prepared.rules.fates(frame) == HELD_OUT)
     used = np.zeros(len(frame), dtype=bool)
     for place, piece in Encoder(design, frame, design.columns).pieces(at):

@@ -3,8 +3,9 @@
 import time
 from functools import cached_property
 
+from mlr_core import capabilities
 from mlr_core.selection import search
-from mlr_core.selection.partitioning import FOLDS
+from mlr_core.selection.folds import FOLDS
 from mlr_core.study import Study
 from mlr_core.validation.bootstrap import RESAMPLES
 from mlr_core.validation.permutation import SHUFFLES
@@ -45,7 +46,7 @@ class Cost:
 
     @property
     def sensitivity(self) -> float:
-        self.study.prepared.frame_for("The sensitivity table")
+        capabilities.require("sensitivity", self.study.source)
         return len(list(other_choices(self.study))) * (self._preparing + 2 * self._pass + self._fit)
 
     def _run(self, replay: Replay) -> float:

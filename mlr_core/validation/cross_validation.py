@@ -16,7 +16,7 @@ from mlr_core.model import Model
 from mlr_core.notes import Note
 from mlr_core.preparing.values import Positions, numbers_of
 from mlr_core.questions.prediction import Accuracy, confidence_of, intervals
-from mlr_core.selection.partitioning import FOLDS, Folds, deal
+from mlr_core.selection.folds import FOLDS, Folds, assign_folds
 from mlr_core.study import Study
 from mlr_core.validation.manual_choices import hand_choices, hand_notes
 from mlr_core.validation.replay import Progress, Replay
@@ -39,6 +39,8 @@ class CrossValidation(Accuracy):
     """Errors are in the target's own units. `predictions` holds actual, predicted and fold, by row number."""
 
     target: str
+    transformed: bool
+    """Whether the model is of a transform of the target, so that its own R² is on another scale."""
     fitted: Accuracy
     """The same figures for the study's own model on the rows it was fitted on."""
     label: str
@@ -53,7 +55,8 @@ class CrossValidation(Accuracy):
     @property
     def sentence(self) -> str:
         errors = f"{text.quoted(self.target)} is missed by {text.number(self.mae, 3)} on average"
-        figures = f"R² {text.fixed(self.r2)}, against {text.fixed(self.fitted.r2)} on the rows it was fitted on"
+        r2 = f"R² of {text.quoted(self.target)} in its own units" if self.transformed else "R²"
+        figures = f"{r2} {text.fixed(self.r2)}, against {text.fixed(self.fitted.r2)} on the rows it was fitted on"
         if not self.r2 > 0:
             return f"On unseen rows this predicts no better than their mean: {figures}."
         if self.r2 > 1 - 1e-12:
@@ -72,12 +75,12 @@ def cross_validate(study: Study, *, folds: int = FOLDS, progress: Progress | Non
     if folds < 2:
         raise ChoiceError(f"Cross-validation needs at least 2 folds, not {folds}.")
     replay = Replay(study, "Cross-validation", tests=False)
-    dealt = deal(replay.frame, replay.pool, study.recipe, folds)
-    if dealt.count < 2:
-        units = text.count(dealt.units.count, "moment" if dealt.units.order else "cluster")
+    assigned = assign_folds(replay.frame, replay.pool, study.recipe, folds)
+    if assigned.count < 2:
+        units = text.count(assigned.units.count, "moment" if assigned.units.order else "cluster")
         raise DataError(f"Cross-validation cannot make two folds of {units}; choose another cluster or order column.")
     parts, unseen, terms = [], Counter[str](), []
-    for fold in run_folds(replay, dealt, progress):
+    for fold in run_folds(replay, assigned, progress):
         parts.append(fold.predictions)
         unseen += Counter(fold.unseen)
         terms.append(tuple(fold.model.terms))
@@ -92,8 +95,9 @@ def cross_validate(study: Study, *, folds: int = FOLDS, progress: Progress | Non
     return CrossValidation(
         **vars(accuracy),
         target=study.fitter.target.column,
+        transformed=study.fitter.target.transform is not None,
         fitted=_accuracy_in_sample(replay),
-        label=dealt.label,
+        label=assigned.label,
         redone=(*replay.learned, *(["the search"] if replay.search else [])),
         by_hand=tuple(by_hand),
         unseen=dict(unseen),

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from mlr_core import text
 from mlr_core.notes import Note
 from mlr_core.preparing.candidates import BY_CHOICE
+from mlr_core.transforms import FOR_NUMBERS, IDENTITY
 from mlr_core.validation.replay import Replay
 
 
@@ -15,7 +16,9 @@ def hand_choices(replay: Replay) -> list[str]:
     if replay.search is None:
         taken_out = [name for name in study.terms if name not in study.fitter.current_terms]
     made = [term.name for term in prepared.choices.extra_terms if term in prepared.design.terms]
-    made += [f"{rule.transform}({rule.column})" for rule in prepared.choices.rules if rule.transform in ("log", "sqrt")]
+    for rule in prepared.choices.rules:
+        if not (function := FOR_NUMBERS.get(rule.transform or "", IDENTITY)).linear:
+            made.append(function.label(rule.column))
     if prepared.choices.target_transform:
         made.append(study.fitter.target.name)
     flipping = "keeping" if replay.search and not study.recipe.modelling.by_hand else "switching"

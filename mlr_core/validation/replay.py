@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
-from mlr_core import text
+from mlr_core import capabilities, text
 from mlr_core.errors import DataError, MlrError
 from mlr_core.fitting import Factor, Fitter
 from mlr_core.fitting.factor import factor_of_block
@@ -19,9 +19,9 @@ from mlr_core.preparing.encoding import labels_for
 from mlr_core.preparing.values import Positions
 from mlr_core.recipe import Recipe, Search
 from mlr_core.selection import Selection, search
-from mlr_core.selection.partitioning import Units
+from mlr_core.selection.folds import Units
 from mlr_core.study import Study
-from mlr_core.validation.findings import term_log_p
+from mlr_core.validation.term_estimates import term_log_p
 
 T = TypeVar("T")
 Result = TypeVar("Result")
@@ -38,7 +38,7 @@ class Replay:
 
     def __init__(self, study: Study, what: str, *, tests: bool = True) -> None:
         self.study, self.what = study, what
-        self.frame = study.prepared.frame_for(what)
+        self.frame = capabilities.frame_for("validation", study.source)
         modelling = study.recipe.modelling
         self.search: Search | None = modelling.search if modelling.search and modelling.search.method != "all" else None
         method = self.search and self.search.method

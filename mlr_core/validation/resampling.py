@@ -6,7 +6,7 @@ import numpy as np
 
 from mlr_core import text
 from mlr_core.preparing.values import Floats, Positions
-from mlr_core.selection.partitioning import Units
+from mlr_core.selection.folds import Units
 
 
 class Resampler:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from mlr_core import text
+from mlr_core import capabilities, text
 from mlr_core.errors import MlrError
 from mlr_core.model import Model
 from mlr_core.notes import Note
@@ -14,10 +14,12 @@ from mlr_core.preparing.cleaning import can_be_fenced
 from mlr_core.preparing.survey import is_category
 from mlr_core.recipe import Recipe
 from mlr_core.study import Study
-from mlr_core.validation.findings import findings
+from mlr_core.validation.remedies.standard_errors import order_repeats
 from mlr_core.validation.replay import Progress, with_fixed_candidates
+from mlr_core.validation.term_estimates import term_estimates
 
 AS_CHOSEN = "As chosen"
+_NEWEY_WEST = "Newey–West errors"
 _MEANINGS = {
     "Blanks filled": "Blanks are filled with the median, or in a category with its most frequent level.",
     "Outliers removed": "Outliers are the rows outside the IQR fences of the model's numeric predictors.",
@@ -28,7 +30,7 @@ _MEANINGS = {
 @dataclass(frozen=True, eq=False)
 class Sensitivity:
     table: pd.DataFrame
-    """Long form, `AS_CHOSEN` first: choice, name, then the columns of `findings`, and `differs` from as chosen."""
+    """Long form, `AS_CHOSEN` first: choice, name, then the `term_estimates`, and `differs` from as chosen."""
     rows: dict[str, int]
     """The rows in use under each choice."""
     alpha: float
@@ -63,7 +65,7 @@ class Sensitivity:
         own, other = rows.iloc[0], rows[rows.differs].iloc[0]
         what = "changes sign" if own.p < self.alpha else "becomes significant"
         what = what if other.p < self.alpha else "is no longer significant"
-        choice = other.choice if other.choice.startswith("Newey") else other.choice[0].lower() + other.choice[1:]
+        choice = other.choice if other.choice == _NEWEY_WEST else other.choice[0].lower() + other.choice[1:]
         return f"{text.quoted(term)} {what} with {choice} ({text.p_statement(other.p)})"
 
     @property
@@ -93,9 +95,9 @@ def _cell(estimate: float, p: float, differs: bool) -> str:
 
 def sensitivity(study: Study, *, progress: Progress | None = None) -> Sensitivity:
     """Refit the current terms, without searching again, under each other choice that changes anything."""
-    study.prepared.frame_for("The sensitivity table")
+    capabilities.require("sensitivity", study.source)
     model, alpha = study.model, study.recipe.modelling.alpha
-    own, others = findings(model), dict(other_choices(study))
+    own, others = term_estimates(model), dict(other_choices(study))
     tables, rows, notes = {AS_CHOSEN: own}, {AS_CHOSEN: model.n}, []
     for done, (choice, recipe) in enumerate(others.items(), 1):
         try:
@@ -106,7 +108,7 @@ def sensitivity(study: Study, *, progress: Progress | None = None) -> Sensitivit
             if refitted.n == model.n and recipe.preparing != study.recipe.preparing:
                 notes.append(Note(f"{text.quoted(choice)} is not shown, as it changes no row.", code="no_change"))
             else:
-                tables[choice], rows[choice] = findings(refitted, like=model), refitted.n
+                tables[choice], rows[choice] = term_estimates(refitted, like=model), refitted.n
         if progress:
             progress(done / len(others))
     marked = {choice: table.assign(differs=_differs(own, table, alpha)) for choice, table in tables.items()}
@@ -148,8 +150,8 @@ def other_choices(study: Study) -> Iterator[tuple[str, Recipe]]:
         yield "Robust (HC3) errors", study.recipe.with_modelling(se="hc3")
     if recipe.preparing.cluster and errors != "cluster":
         yield "Clustered errors", study.recipe.with_modelling(se="cluster")
-    elif recipe.preparing.order and errors != "hac":
-        yield "Newey–West errors", study.recipe.with_modelling(se="hac")
+    elif recipe.preparing.order and errors != "hac" and not order_repeats(study):
+        yield _NEWEY_WEST, study.recipe.with_modelling(se="hac")
 
 
 def _blanks(study: Study, recipe: Recipe) -> Iterator[tuple[str, Recipe]]:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from mlr_core import text
+from mlr_core import capabilities, text
 from mlr_core.errors import MlrError
 from mlr_core.notes import Note
 from mlr_core.study import Study
@@ -66,7 +66,7 @@ def validate(study: Study, *, within: float | None = None, progress: Progress | 
 
     Held-out p-values are valid only once, so confirmation is included only if the recipe records that they were seen.
     """
-    study.prepared.frame_for("Validation")
+    capabilities.require("validation", study.source)
     cost, results, skipped = Cost(study), dict[str, Any](), dict[str, str]()
     seen = study.recipe.modelling.confirmed and study.recipe.preparing.test_size
     parts = [part for part in TITLES if seen or part != "confirmation"]

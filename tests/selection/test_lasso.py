@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from sklearn.linear_model import lasso_path
 
-from mlr_core.selection.folds import splits
-from mlr_core.selection.group_lasso import GroupLasso
-from mlr_core.selection.partitioning import deal
+from mlr_core.selection.folds import assign_folds
+from mlr_core.selection.lasso.solver import GroupLasso
+from mlr_core.selection.lasso.splits import splits
 from mlr_core.study import Study
 from tests.selection.tables import FORMULA, numbers, tangled
 
@@ -21,7 +21,7 @@ def test_with_numbers_it_is_scikit_learns_lasso(rule):
         slopes = lasso_path(rows[:, :-1] - means[:-1], rows[:, -1] - means[-1], alphas=table.penalty, tol=1e-10)[1]
         return slopes, means
 
-    folds, squared = deal(frame, np.arange(len(frame)), study.recipe), []
+    folds, squared = assign_folds(frame, np.arange(len(frame)), study.recipe), []
     for training, held_out in map(folds.split, range(folds.count)):
         slopes, means = path(scaled[training])
         unseen = scaled[held_out] - means

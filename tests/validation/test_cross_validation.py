@@ -6,7 +6,7 @@ import statsmodels.formula.api as smf
 from mlr_core import Study
 from mlr_core.errors import ChoiceError, DataError
 from mlr_core.recipe import Recipe
-from mlr_core.selection.partitioning import deal
+from mlr_core.selection.folds import assign_folds
 from mlr_core.validation import cross_validate
 from mlr_core.validation.cross_validation import run_folds
 from mlr_core.validation.replay import Replay
@@ -14,7 +14,7 @@ from mlr_core.validation.replay import Replay
 
 def folds_of(study):
     replay = Replay(study, "Cross-validation", tests=False)
-    return list(run_folds(replay, deal(replay.frame, replay.pool, study.recipe)))
+    return list(run_folds(replay, assign_folds(replay.frame, replay.pool, study.recipe)))
 
 
 def test_leaving_one_out_gives_the_press_residuals(frame):
@@ -78,9 +78,9 @@ def test_clusters_stay_whole(frame):
 def test_no_fold_learns_from_its_future_or_its_own_day(frame):
     frame["day"] = pd.Timestamp("2020-01-01") + pd.to_timedelta(np.random.default_rng(0).permutation(120) // 3, "D")
     study = Study(frame, "y", order="day")
-    dealt = deal(study.table.frame, np.arange(len(frame)), study.recipe)
-    for fold in range(dealt.count):
-        training, held_out = dealt.split(fold)
+    assigned = assign_folds(study.table.frame, np.arange(len(frame)), study.recipe)
+    for fold in range(assigned.count):
+        training, held_out = assigned.split(fold)
         assert frame.day[training].max() < frame.day[held_out].min()
     assert cross_validate(study).scored == 60
 
@@ -119,6 +119,7 @@ def test_errors_are_in_the_targets_own_units(frame):
     result = cross_validate(Study(frame, formula="log(y) ~ a + g"), folds=len(frame))
     press = smf.ols("np.log(y) ~ a + g", frame).fit().get_influence().resid_press
     assert result.mae == pytest.approx(np.abs(frame.y - frame.y / np.exp(press)).mean())
+    assert "R² of “y” in its own units" in result.sentence
 
 
 def test_the_test_share_takes_no_part(frame):

@@ -8,7 +8,10 @@ from mlr_core.checks import TITLES, report_card
 from mlr_core.checks.box_cox import box_cox
 from mlr_core.reading import Table
 from mlr_core.study import Study
+from mlr_core.validation import sensitivity
 from mlr_core.validation.remedies import Remedies, RemedyEffect, Snapshot, clustered_by, excluding
+from mlr_core.validation.remedies.standard_errors import serial_errors
+from mlr_core.validation.remedies.target_scale import better_scale
 
 rng = np.random.default_rng(2)
 X = pd.DataFrame({"x": rng.uniform(1, 10, 300), "z": rng.normal(size=300)})
@@ -105,3 +108,18 @@ def test_clustering_by_a_term_leaves_the_coefficients_alone():
     assert clustered.model.covariance.kind == "cluster"
     pd.testing.assert_series_equal(clustered.model.coefficients.estimate, study.model.coefficients.estimate)
     assert clustered_by(clustered, None).modelling.se == "classical"
+
+
+@pytest.mark.parametrize("target", ["log10(y)", "log2(y)", "log(y + 1)"])
+def test_any_logarithm_of_the_target_counts_as_one(target):
+    needless = Study(X.assign(y=3 * X.x + 0.3 * E), formula=f"{target} ~ x")
+    assert Remedies(needless)["linearity"][-1].label == "Use “y” as it is"
+    assert better_scale(Study(X.assign(y=np.exp(3 + 0.3 * X.x + 0.3 * E)), formula=f"{target} ~ x")) is None
+
+
+def test_a_panel_is_offered_clusters_and_never_newey_west():
+    study = Study(X.assign(year=ROW // 10, y=X.x + E + 2 * E[ROW // 10]), "y", order="year")
+    [remedy] = serial_errors(study, report_card(study.model)["independence"])
+    assert remedy.label == "Cluster the errors by “year”"
+    assert study.with_recipe(remedy.recipe).model.covariance.df == 29
+    assert not any("Newey" in each for each in (*sensitivity(study).rows, *sensitivity(study).notes))

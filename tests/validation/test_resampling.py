@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from mlr_core import Study
-from mlr_core.selection.partitioning import Units
+from mlr_core.selection.folds import Units
 from mlr_core.validation import noise_baseline, stability
 from mlr_core.validation.replay import Replay
 from mlr_core.validation.resampling import Resampler
@@ -60,7 +60,7 @@ def test_without_a_search_stability_is_about_significance(frame):
     assert "in doubt: “b”" in result.sentence
 
 
-@pytest.mark.parametrize("options", [{"cluster": "k"}, {"order": "k", "se": "hac"}, {"se": "hac"}, {"se": "hc3"}])
+@pytest.mark.parametrize("options", [{"cluster": "k"}, {"order": "c", "se": "hac"}, {"se": "hac"}, {"se": "hc3"}])
 def test_robust_errors_are_carried_into_every_run(frame, selected, options):
     study = selected(Study(frame.assign(k=frame.index // 2), "y", terms=["a", "b"], **options))
     assert stability(study, resamples=5).table.significant["a"] == 1
@@ -91,3 +91,19 @@ def test_skipping_the_preparing_changes_no_number(frame, selected, monkeypatch):
     monkeypatch.setattr(Replay, "from_factors", False)
     pd.testing.assert_frame_equal(quick[0], stability(study, resamples=20).table)
     pd.testing.assert_frame_equal(quick[1], noise_baseline(study, shuffles=10).shuffles)
+
+
+@pytest.mark.parametrize(("method", "cluster"), [("backward", None), ("lasso", None), ("backward", "firm")])
+def test_resamples_repeat_moments_yet_get_newey_west_errors(frame, selected, method, cluster):
+    frame = frame.assign(firm=frame.index // 4)
+    study = selected(Study(frame, "y", terms=["a", "b"], order="d", cluster=cluster, se="hac"), method)
+    result = stability(study, resamples=4)
+    assert (result.resamples, result.table.significant["a"]) == (4, 1)
+
+
+def test_a_withheld_test_is_not_counted_as_non_significant(frame):
+    frame = frame.assign(firm=frame.index // 4, treated=(frame.index < 4) * 1.0)
+    result = stability(Study(frame, "y", terms=["a", "treated"], cluster="firm"), resamples=4)
+    assert list(result.table.significant.isna()) == [False, True]
+    assert "treated" not in result.sentence
+    assert result.notes[-1].code == "withheld"

@@ -6,7 +6,7 @@ import numpy as np
 
 from mlr_core.fitting.solution import RANK_TOLERANCE
 from mlr_core.selection.exact.records import Record
-from mlr_core.selection.moves import Walker
+from mlr_core.selection.moves import Subset
 from mlr_core.selection.problem import Problem, squares
 
 
@@ -15,6 +15,6 @@ def earliest_equal(problem: Problem, record: Record) -> Record:
     on = problem.flags(record.terms)
     inside = squares(problem.leftover(on)[0]) <= RANK_TOLERANCE**2
     spanned = on | np.array([inside[group].all() for group in problem.groups], dtype=bool)
-    walker = Walker(problem, spanned & ~(problem.needs @ ~spanned))
-    walker.drop_idle()
-    return replace(record, terms=tuple(np.flatnonzero(walker.on).tolist()))
+    subset = Subset(problem, spanned & ~(problem.needs @ ~spanned))
+    subset.drop_idle()
+    return replace(record, terms=tuple(np.flatnonzero(subset.on).tolist()))

@@ -11,7 +11,6 @@ from mlr_core.checks import Check, report_card
 from mlr_core.fitting import FitResult
 from mlr_core.model import Model
 from mlr_core.preparing.values import numbers_of
-from mlr_core.questions.prediction import in_own_units
 from mlr_core.selection import coefficient_changes
 
 
@@ -26,7 +25,7 @@ class Snapshot:
 
     @classmethod
     def of(cls, model: Model) -> "Snapshot":
-        misses = numbers_of(model.rows.column(model.target.column)) - in_own_units(model, model.rows.fitted)
+        misses = numbers_of(model.rows.column(model.target.column)) - model.target.function.invert(model.rows.fitted)
         rmse = 0.0 if model.exact else float(np.sqrt(np.mean(misses**2)))
         return cls(report_card(model).checks, model.fitter.result(model.solution, model.covariance), rmse)
 

@@ -25,7 +25,7 @@ def exclusion(study: Study, check: Check) -> Iterator[Remedy]:
     """Many far rows are a long tail, not outliers, so then only the worst of them is offered."""
     suspects = report_card(study.model).suspects
     rows = suspects if len(suspects) <= _MOST_ROWS_AT_ONCE else suspects[:1]
-    if rows and study.model.solution.df_residual > len(rows) + 1:
+    if rows and study.model.df_residual > len(rows) + 1:
         why = "Look at the data first: leave out a mistake or a case that does not belong, and report that you did."
         yield Remedy(exclusion_label(rows), why, excluding(study, rows))
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from mlr_core import text
 from mlr_core.checks import Check, report_card
+from mlr_core.preparing.split import repeats_in
 from mlr_core.preparing.values import labels_of
 from mlr_core.recipe import Recipe
 from mlr_core.study import Study
@@ -26,9 +27,20 @@ def serial_errors(study: Study, check: Check) -> Iterator[Remedy]:
     if study.model.covariance.kind != "cluster" and (column := _column_of_runs(study)):
         why = "Its rows lie together in the file. The coefficients stay; p-values allow for likeness within each."
         yield Remedy(f"Cluster the errors by {text.quoted(column)}", why, clustered_by(study, column))
-    why = "The coefficients stay as they are, and their p-values allow for likeness between nearby rows."
-    yield Remedy("Use Newey–West errors", why, study.recipe.with_modelling(se="hac", lags=None))
+    order = study.recipe.preparing.order
+    if not order_repeats(study):
+        why = "The coefficients stay as they are, and their p-values allow for likeness between nearby rows."
+        yield Remedy("Use Newey–West errors", why, study.recipe.with_modelling(se="hac", lags=None))
+    elif order and study.recipe.preparing.cluster is None:
+        why = "Rows share its values. The coefficients stay; p-values allow for likeness among the rows of one moment."
+        yield Remedy(f"Cluster the errors by {text.quoted(order)}", why, clustered_by(study, order))
     yield from date_order(study)
+
+
+def order_repeats(study: Study) -> bool:
+    """Rows that share a moment are no single series, so Newey–West errors are refused for them."""
+    order = study.recipe.preparing.order
+    return order is not None and bool(repeats_in(study.model.rows.column(order)))
 
 
 def _column_of_runs(study: Study) -> str | None:

@@ -89,7 +89,7 @@ def _names_in(study: Study, terms: Sequence[Term]) -> list[str]:
 
 
 def _tried(study: Study, wide: Study, option: Option) -> Addition:
-    before = study.model.solution
+    before = study.model
     after = wide.fitter.solve([*before.asked, *_names_in(wide, option.terms)])
     df, share = before.df_residual - after.df_residual, min(max(1 - after.rss / before.rss, 0), 1 - 1e-15)
     log_p = 0.0

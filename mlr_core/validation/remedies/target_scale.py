@@ -5,8 +5,8 @@ import numpy as np
 from mlr_core import text
 from mlr_core.checks.box_cox import box_cox
 from mlr_core.preparing.values import numbers_of
-from mlr_core.recipe import TargetTransform
 from mlr_core.study import Study
+from mlr_core.transforms import Logarithm, named
 from mlr_core.validation.remedies.remedy import Remedy
 
 # Box–Cox must prefer a transform at the 1% level, and by enough for each row that many rows do not tip it.
@@ -14,16 +14,17 @@ _LIKELIHOOD_GAIN, _GAIN_PER_ROW = 3.32, 0.005
 
 
 def better_scale(study: Study) -> Remedy | None:
-    model, current = study.model, study.recipe.preparing.target_transform
+    model = study.model
+    # Logarithms to any base fit alike.
+    current = "log" if isinstance(model.target.function, Logarithm) else model.target.transform
     if model.exact:
         return None
-    if found := box_cox(model):
+    if (found := box_cox(model)) and current in found.log_likelihood:
         best = max(found.log_likelihood, key=found.log_likelihood.__getitem__)
         gain = found.log_likelihood[best] - found.log_likelihood[current]
         if gain <= max(_LIKELIHOOD_GAIN, _GAIN_PER_ROW * model.n):
             return None
-        why = f"Box–Cox points there (λ = {text.number(found.power)})."
-        return _rescaled(study, best, f"{why} Coefficients then read as percentage changes." if best == "log" else why)
+        return _rescaled(study, best, f"Box–Cox points there (λ = {text.number(found.power)}).")
     scaled = model.rows.weighted_residuals / model.fit.sigma
     target = numbers_of(model.rows.column(model.target.column))
     if current is None and target.min() == 0 and len(np.unique(target)) > 2 and np.mean(scaled**3) > 0.3:
@@ -32,8 +33,10 @@ def better_scale(study: Study) -> Remedy | None:
     return None
 
 
-def _rescaled(study: Study, transform: TargetTransform | None, why: str) -> Remedy:
-    target = text.quoted(study.model.target.column)
-    verbs = {"log": f"Take the log of {target}", "sqrt": f"Take the square root of {target}"}
-    label = verbs[transform] if transform else f"Use {target} as it is"
+def _rescaled(study: Study, transform: str | None, why: str) -> Remedy:
+    target, function = text.quoted(study.model.target.column), named(transform)
+    if isinstance(function, Logarithm):
+        label, why = f"Take the log of {target}", f"{why} Coefficients then read as percentage changes."
+    else:
+        label = f"Take the {function.title.lower()} of {target}" if transform else f"Use {target} as it is"
     return Remedy(label, why, study.recipe.with_preparing(target_transform=transform))

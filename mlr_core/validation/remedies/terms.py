@@ -23,17 +23,17 @@ def more_terms(study: Study, check: Check) -> Iterator[Remedy]:
 
 def fewer_terms(study: Study, check: Check) -> Iterator[Remedy]:
     """Terms left out as repeats; else those that add least, and that nothing else needs if there are such."""
-    candidates, solution = study.model.candidates, study.model.solution
-    free = [name for name in check.terms if not candidates.needing(name, solution.asked)]
-    if repeats := [name for name in free if name not in solution.places]:
+    model, candidates = study.model, study.model.candidates
+    free = [name for name in check.terms if not candidates.needing(name, model.asked)]
+    if repeats := [name for name in free if name not in model.places]:
         recipe = study.recipe.with_modelling(off=(*study.recipe.modelling.off, *repeats))
         why = "The fit stays the same, and the list of terms then says what is really in it."
         yield Remedy(f"Drop {text.names(repeats, most=3)}", why, recipe)
         return
-    gone = {name: [name, *candidates.needing(name, solution.asked)] for name in (free or check.terms)[:4]}
-    rss = {name: study.fitter.solve(set(solution.asked) - set(gone[name])).rss for name in gone}
+    gone = {name: [name, *candidates.needing(name, model.asked)] for name in (free or check.terms)[:4]}
+    rss = {name: study.fitter.solve(set(model.asked) - set(gone[name])).rss for name in gone}
     for name in sorted(gone, key=rss.__getitem__)[:2]:
-        loss = (rss[name] - solution.rss) / (solution.rss + solution.explained)
+        loss = (rss[name] - model.rss) / (model.rss + model.solution.explained)
         fall = "hardly falls" if loss < 0.0001 else f"falls by {text.fixed(loss, 4)}"
         why = f"R² {fall}. The terms that it overlaps then carry its effect as well."
         yield Remedy(f"Drop {text.names(gone[name], most=3)}", why, study.switched(name, False))

@@ -17,7 +17,7 @@ from mlr_core.selection.criteria import Penalised, Scorer
 from mlr_core.selection.problem import EXACT, Problem, squares
 
 
-class Setting:
+class SearchSpace:
     def __init__(self, fitter: Fitter, search: Search) -> None:
         recipe = fitter.recipe.with_modelling(search=search, by_hand=False)
         self.fitter = fitter.with_recipe(recipe)

@@ -12,28 +12,26 @@ import pandas as pd
 from mlr_core import text
 from mlr_core.fitting.solution import RANK_TOLERANCE
 from mlr_core.preparing.values import Flags, Floats, Positions
-from mlr_core.selection.folds import splits
-from mlr_core.selection.group_lasso import GroupLasso
-from mlr_core.selection.moves import Walker
+from mlr_core.selection.lasso.solver import GroupLasso
+from mlr_core.selection.lasso.splits import splits
+from mlr_core.selection.moves import Subset
 from mlr_core.selection.problem import Problem, squares, units_of
 from mlr_core.selection.result import SearchStep, Selection
-from mlr_core.selection.setting import Setting
+from mlr_core.selection.space import SearchSpace
 
 _PENALTIES = 50
 _TOLERANCE, _FOLD_TOLERANCE = 1e-4, 1e-2
 
 
-def lasso(setting: Setting) -> Selection:
-    search, problem = setting.search, setting.problem
-    start, notes = setting.named(problem.locked), tuple(setting.errors_ignored("The lasso"))
+def lasso(space: SearchSpace) -> Selection:
+    search, problem = space.search, space.problem
+    start, notes = space.named(problem.locked), tuple(space.errors_ignored("The lasso"))
     coding, widths = _standardising(problem)
     present = widths > 0
     weights = np.where(problem.locked, 0, np.sqrt(widths))[present]
-    penalties = _penalties(setting, coding, widths)
+    penalties = _penalties(space, coding, widths)
     if not len(penalties):
-        return Selection(
-            search, setting.fitter, start, (), "Stopped: no term that is free can explain anything.", notes
-        )
+        return Selection(search, space.fitter, start, (), "Stopped: no term that is free can explain anything.", notes)
 
     solver, coded = GroupLasso(widths[present], weights, penalties), problem.factor @ coding
     lengths = np.zeros((len(widths), len(penalties)))
@@ -41,19 +39,19 @@ def lasso(setting: Setting) -> Selection:
     active = (lengths > 0) | problem.locked[:, None]
     compound = problem.needs.any(axis=1)
     active |= problem.needs[compound].T @ active[compound]
-    table, folds = _cross_validated(setting, solver, coding)
+    table, folds = _cross_validated(space, solver, coding)
     table.insert(1, "terms", active.sum(axis=0))
-    chosen = _chosen(table, search.penalty, usable=problem.base + widths @ active < setting.rows)
+    chosen = _chosen(table, search.penalty, usable=problem.base + widths @ active < space.rows)
     table["chosen"] = table.index == chosen
 
-    idle = Walker(problem, active[:, chosen]).drop_idle()
-    steps = _steps(setting, active[:, : chosen + 1] & ~idle[:, None], lengths, penalties)
+    idle = Subset(problem, active[:, chosen]).drop_idle()
+    steps = _steps(space, active[:, : chosen + 1] & ~idle[:, None], lengths, penalties)
     rule = "is within one standard error of the least" if search.penalty == "1se" else "is the least"
     ending = (
         f"Stopped at a penalty of {text.number(penalties[chosen], 2)}, the largest whose cross-validated error "
         f"{rule} ({folds}). The terms are then fitted as usual, without shrinking."
     )
-    return Selection(search, setting.fitter, start, steps, ending, notes, penalties=table)
+    return Selection(search, space.fitter, start, steps, ending, notes, penalties=table)
 
 
 def _standardising(problem: Problem) -> tuple[Floats, Positions]:
@@ -73,26 +71,26 @@ def _standardising(problem: Problem) -> tuple[Floats, Positions]:
     return np.hstack([*blocks, target]), np.array([block.shape[1] for block in blocks], dtype=np.intp)
 
 
-def _penalties(setting: Setting, coding: Floats, widths: Positions) -> Floats:
+def _penalties(space: SearchSpace, coding: Floats, widths: Positions) -> Floats:
     """From where the first term enters to well below where noise would."""
-    problem = setting.problem
+    problem = space.problem
     pull = problem.leftover(problem.locked)[0][-1] @ problem.factor @ coding
     owner = np.repeat(np.arange(len(widths)), widths)
     entry = np.bincount(owner, pull[:-1] ** 2, len(widths)) / np.maximum(widths, 1)
     top = math.sqrt(entry.max() / squares(problem.target))
     if top < 1e-9:
         return np.empty(0)
-    rss, size = setting.full_fit
-    noise = math.sqrt(rss / squares(problem.target) / setting.rows)
-    lowest = 0.01 * top if size >= setting.rows else np.clip(0.1 * noise, 1e-7 * top, 0.01 * top)
+    rss, size = space.full_fit
+    noise = math.sqrt(rss / squares(problem.target) / space.rows)
+    lowest = 0.01 * top if size >= space.rows else np.clip(0.1 * noise, 1e-7 * top, 0.01 * top)
     return np.geomspace(top * 1.001, lowest, _PENALTIES)
 
 
-def _cross_validated(setting: Setting, solver: GroupLasso, coding: Floats) -> tuple[pd.DataFrame, str]:
+def _cross_validated(space: SearchSpace, solver: GroupLasso, coding: Floats) -> tuple[pd.DataFrame, str]:
     """Each penalty's mean squared error on rows that were left out, as a share of the target's variance."""
-    pairs, described = splits(setting.fitter)
-    coding = coding / units_of(setting.fitter)[:, None]
-    whole = setting.fitter.factor.r[0, 0] ** 2
+    pairs, described = splits(space.fitter)
+    coding = coding / units_of(space.fitter)[:, None]
+    whole = space.fitter.factor.r[0, 0] ** 2
     coded = {id(part): part @ coding for training, test in pairs for part in (*training, test)}
     errors, shares = [], []
     for training, test in pairs:
@@ -100,7 +98,7 @@ def _cross_validated(setting: Setting, solver: GroupLasso, coding: Floats) -> tu
             np.concatenate([part[:, 0] for part in training]),
             np.vstack([coded[id(part)] for part in training]),
         )
-        means = ones @ rows / squares(ones) * setting.problem.base
+        means = ones @ rows / squares(ones) * space.problem.base
         rows = (rows - np.outer(ones, means)) * math.sqrt(whole / squares(ones))
         slopes = solver.fit(rows[:, :-1], rows[:, -1], _FOLD_TOLERANCE)
         unseen = coded[id(test)] - np.outer(test[:, 0], means)
@@ -118,19 +116,19 @@ def _chosen(table: pd.DataFrame, rule: str, usable: Flags) -> int:
     return least if rule == "min" else int(np.argmax(errors <= errors[least] + table.se[least]))
 
 
-def _steps(setting: Setting, active: Flags, lengths: Floats, penalties: Floats) -> tuple[SearchStep, ...]:
+def _steps(space: SearchSpace, active: Flags, lengths: Floats, penalties: Floats) -> tuple[SearchStep, ...]:
     """The changes from one penalty to the next, one term at a time; parts come in first and leave last."""
-    problem, steps = setting.problem, []
+    problem, steps = space.problem, []
     on = problem.locked.copy()
     for place, wanted in enumerate(active.T):
         penalty = f"a penalty of {text.number(penalties[place], 2)}"
         while (leaving := np.flatnonzero(problem.removable(on) & ~wanted)).size:
             on[leaving[-1]] = False
             reason = f"it shrinks to zero at {penalty}"
-            steps.append(SearchStep("remove", setting.names[leaving[-1]], math.nan, reason, setting.named(on)))
+            steps.append(SearchStep("remove", space.names[leaving[-1]], math.nan, reason, space.named(on)))
         while (entering := np.flatnonzero(problem.addable(on) & wanted)).size:
             term = entering[np.argmax(lengths[entering, place])]
             on[term] = True
             reason = f"it enters at {penalty}" if lengths[term, place] else f"a term that enters at {penalty} needs it"
-            steps.append(SearchStep("add", setting.names[term], math.nan, reason, setting.named(on)))
+            steps.append(SearchStep("add", space.names[term], math.nan, reason, space.named(on)))
     return tuple(steps)

@@ -22,7 +22,7 @@ def significant_terms(model: Model) -> list[str]:
     return list(compress(model.terms, p < model.options.alpha))
 
 
-def findings(model: Model, like: Model | None = None) -> pd.DataFrame:
+def term_estimates(model: Model, like: Model | None = None) -> pd.DataFrame:
     """By name: term, whole, estimate, low, high, p. The rows are those of the model `like`, by default its own.
 
     A term of several columns has a row for its test, then one for each coefficient; `whole` marks the rows that speak
