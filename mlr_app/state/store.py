@@ -115,7 +115,7 @@ class Store:
         filled = [address for address in others if not self._entries[address].workspace.is_empty]
         for address in [each for each in others if self._entries[each].workspace.is_empty][:-MOST_EMPTY_WORKSPACES]:
             del self._entries[address]
-        room = self.most_workspaces - (not self._entries[in_use].workspace.is_empty)
+        room = self.most_workspaces if self._entries[in_use].workspace.is_empty else self.most_workspaces - 1
         while filled and (len(filled) > room or self._bytes_held() > self.most_bytes):
             self._empty(self._entries.pop(filled.pop(0)))
 

@@ -38,6 +38,8 @@ def comparable_coefficients(model: FitResult, like: FitResult) -> pd.DataFrame:
     for alias in model.aliases:
         if alias.column in like.columns:
             changed[np.flatnonzero(alias.weights)] = True
+    if not changed.any():
+        return model.coefficients
     table = model.coefficients.copy()
     table[changed & table.index.isin(like.coefficients.index)] = np.nan
     return table

@@ -147,7 +147,7 @@ class Replay:
             return model
         # Who cut the model down would not have let other terms swell it again, so the weakest of those go too.
         newcomers = [name for name in model.asked if name not in current]
-        ranked = term_log_p(model).reindex(newcomers).sort_values(kind="stable").index
+        ranked = pd.Series(term_log_p(model), model.terms).reindex(newcomers).sort_values(kind="stable").index
         allowed = fitter.candidates.without(list(ranked[len(current) - len(model.asked) :]))
         return Model.of(fitter, (name for name in model.asked if name in allowed))
 

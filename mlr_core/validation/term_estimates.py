@@ -7,19 +7,18 @@ import pandas as pd
 
 from mlr_core.fitting.distributions import f_log_p
 from mlr_core.model import Model
+from mlr_core.preparing.values import Floats
 from mlr_core.selection.before_after import comparable_coefficients
 
 
-def term_log_p(model: Model) -> pd.Series:
-    """By term. Quicker than `term_tests`, which also works out the inflation factors."""
+def term_log_p(model: Model) -> Floats:
+    """In the order of its terms. Quicker than `term_tests`, which also works out the inflation factors."""
     tests = [model.term_test(name) for name in model.terms]
-    log_p = f_log_p([test.f for test in tests], [test.df for test in tests], model.covariance.df)
-    return pd.Series(log_p, index=model.terms)
+    return f_log_p([test.f for test in tests], [test.df for test in tests], model.covariance.df)
 
 
 def significant_terms(model: Model) -> list[str]:
-    p = np.exp(term_log_p(model).to_numpy())
-    return list(compress(model.terms, p < model.options.alpha))
+    return list(compress(model.terms, np.exp(term_log_p(model)) < model.options.alpha))
 
 
 def term_estimates(model: Model, like: Model | None = None) -> pd.DataFrame:

@@ -14,7 +14,8 @@ from playwright.sync_api import expect
 from tests.browser.harness import Tab, chromium, serve
 
 BROWSERS = 10
-PATIENCE_SECONDS = 20
+PATIENCE_SECONDS = 300
+"""Only against a hang: ten browsers share two cores with the server."""
 LOSE_THE_NEXT_MESSAGE = """() => {
     const send = WebSocket.prototype.send
     WebSocket.prototype.send = () => { WebSocket.prototype.send = send }
@@ -30,6 +31,7 @@ def url():
 @pytest.fixture
 def browser():
     with chromium() as launched:
+        expect.set_options(timeout=PATIENCE_SECONDS * 1000)
         yield launched
 
 
@@ -93,6 +95,8 @@ def test_a_flip_whose_message_is_lost_still_counts(browser, url):
 def test_ten_browsers_at_once_see_only_their_own(browser, url):
     """Each step is started in all ten before any is waited for. The files share their name and their shape."""
     tabs = {f"owner{number}": Tab.in_new_browser(browser, url) for number in range(BROWSERS)}
+    for tab in tabs.values():
+        tab.page.set_default_timeout(PATIENCE_SECONDS * 1000)
     slopes = {word: 101 + number for number, word in enumerate(tabs)}
     for word, tab in tabs.items():
         content = private_table(word, slopes[word]).to_csv(index=False).encode()

@@ -46,6 +46,7 @@ def _remove(subset: Subset, scorer: Scorer) -> bool:
 
 def _add(subset: Subset, scorer: Scorer, barred: Flags) -> bool:
     moves = subset.additions()
-    if helps := bool((gains := moves.gains(scorer) * ~barred[moves.terms]).max(initial=0) > _GAIN):
+    gains = np.where(barred[moves.terms], 0, moves.gains(scorer))
+    if helps := bool(gains.max(initial=0) > _GAIN):
         subset.add(moves.terms[np.argmax(gains)])
     return helps

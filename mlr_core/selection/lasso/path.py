@@ -98,7 +98,7 @@ def _cross_validated(space: SearchSpace, solver: GroupLasso, coding: Floats) -> 
             np.concatenate([part[:, 0] for part in training]),
             np.vstack([coded[id(part)] for part in training]),
         )
-        means = ones @ rows / squares(ones) * space.problem.base
+        means = ones @ rows / squares(ones) if space.fitter.intercept else np.zeros(rows.shape[1])
         rows = (rows - np.outer(ones, means)) * math.sqrt(whole / squares(ones))
         slopes = solver.fit(rows[:, :-1], rows[:, -1], _FOLD_TOLERANCE)
         unseen = coded[id(test)] - np.outer(test[:, 0], means)
