@@ -1,16 +1,19 @@
-"""What surrounds every page: navigation, the state of the work, Undo and Forget."""
+"""What surrounds every page: navigation, the state of the work, Undo and Redo, Save and Forget."""
 
 import html
+from pathlib import PurePath
 
 import streamlit as st
 
-from mlr_app import ASSETS, ui
+from mlr_app import ASSETS, ui, widgets
 from mlr_app.state import session
 from mlr_app.state.workspace import Workspace
 from mlr_core.preparing.ledger import RowCounts
+from mlr_core.project import ENDING, project_bytes
 
 ICON = (ASSETS / "icon.svg").read_text(encoding="utf-8")
 STYLE = f"<style>{(ASSETS / 'app.css').read_text(encoding='utf-8')}</style>"
+SCRIPT = f"<script>{(ASSETS / 'clicks.js').read_text(encoding='utf-8')}</script>"
 SIDEBAR_PIXELS = 224
 
 
@@ -35,15 +38,39 @@ def _sidebar(workspace: Workspace) -> None:
     with st.container(gap="xxsmall", key="navigation"):
         for name in ui.PAGE_ICONS:
             ui.link(name)
-    st.html(_status(workspace))
+    st.html(_status(workspace) + SCRIPT, unsafe_allow_javascript=True)
     if workspace.is_empty:
         return
-    with st.container(gap="xsmall"):
-        last = workspace.history[-1].label if workspace.history else None
-        st.button("Undo", key="undo", icon=":material/undo:", on_click=_undo, disabled=not last, width="stretch")
-        st.html(f'<div class="mlr-last-change">{html.escape(last or "Nothing to undo")}</div>')
+    _undo_and_redo(workspace)
+    if file := workspace.file:
+        name = f"{workspace.project.title or PurePath(file.name).stem}{ENDING}"
+        with st.container(gap="xxsmall"):
+            ui.download(
+                "Save project", lambda: project_bytes(workspace.project), name, hash(workspace.project), width="stretch"
+            )
+            _small_print("The file holds your data and all your work.")
     if st.button("Forget my data", key="forget", icon=":material/delete:", type="tertiary"):
         _confirm_forget()
+
+
+def _undo_and_redo(workspace: Workspace) -> None:
+    future = workspace.history.future
+    undo, redo = workspace.undo_label, future[-1].label if future else None
+    with st.container(gap="xxsmall"):
+        with st.container(horizontal=True, gap="xxsmall", wrap=False):
+            widgets.button(
+                "Undo", workspace.undo, key="undo", icon=":material/undo:", disabled=not undo, width="stretch"
+            )
+            widgets.button(
+                "Redo", workspace.redo, key="redo", icon=":material/redo:", disabled=not redo, width="stretch"
+            )
+        _small_print(f"Undo: {undo}" if undo else "Nothing to undo")
+        if redo:
+            _small_print(f"Redo: {redo}")
+
+
+def _small_print(words: str) -> None:
+    st.html(f'<div class="mlr-small-print">{html.escape(words)}</div>')
 
 
 def _status(workspace: Workspace) -> str:
@@ -64,10 +91,6 @@ def _status(workspace: Workspace) -> str:
 def _rows(counts: RowCounts) -> str:
     used = f"{counts.used:,}" if counts.used == counts.read else f"{counts.used:,} of {counts.read:,}"
     return f"{used} ({counts.test:,} held out)" if counts.test else used
-
-
-def _undo() -> None:
-    session.current().undo()
 
 
 @st.dialog("Forget my data")

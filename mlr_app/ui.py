@@ -43,16 +43,19 @@ _BANNER_SHOWN = "banner_shown"
 
 
 def page(title: str, question: str) -> Workspace:
-    """Start a page: its title, the question it answers, and why the last change was refused, if it was."""
+    """Start a page: its title, the question it answers, and why the last change was refused, or what else it did."""
     workspace = session.current()
     st.html(f'<div class="mlr-heading"><h1>{html.escape(title)}</h1><p>{html.escape(question)}</p></div>')
     st.session_state[_BANNER_SHOWN] = False
     # The slot is always there, so that a refusal does not rebuild what stands below it.
     slot = st.empty()
-    if refusal := workspace.refusal:
+    refusal, news = workspace.take_messages()
+    if refusal:
         with slot.container(key="refusal"):
             banner(refusal, "error")
-        workspace.refusal = None
+    elif news:
+        with slot.container(key="refusal"):
+            banner(" ".join(news))
     return workspace
 
 

@@ -1,7 +1,7 @@
 """Inputs that always show the value they are given, so none is stale after Undo, a new file or a refresh.
 
-`change(new_value)` returns the Recipe to apply, or None if it kept the value elsewhere. An MlrError raised in it is
-shown as the page's refusal. Labels are plain text; `key` defaults to the label; other options go to Streamlit.
+`change(new_value)` returns the Recipe or Project to apply, or None if it kept the value elsewhere. An MlrError raised
+in it is the page's refusal. Labels are plain text; `key` defaults to the label; other options go to Streamlit.
 """
 
 from collections.abc import Callable, Iterable, Mapping
@@ -10,25 +10,31 @@ from typing import Any, TypeVar
 import streamlit as st
 
 from mlr_app.state import session
+from mlr_app.state.workspace import Next
 from mlr_core import text
 from mlr_core.errors import MlrError
-from mlr_core.recipe import Recipe
+from mlr_core.project import Project
 
 T = TypeVar("T")
 Number = TypeVar("Number", int, float)
-Change = Callable[[T], Recipe | None]
+Change = Callable[[T], Next | None]
 
 
-def attempt(change: Callable[[], Recipe | None], undo: str) -> None:
+def attempt(change: Callable[[], Next | None], undo: str) -> None:
     """Apply what `change` returns as a step called `undo`, or keep its refusal for the page to show."""
     workspace = session.current()
     try:
-        recipe = change()
+        changed = change()
     except MlrError as error:
         workspace.refusal = str(error)
     else:
-        if recipe is not None:
-            workspace.apply(recipe, undo)
+        if changed is not None:
+            workspace.apply(changed, undo)
+
+
+def on_project(action: Callable[..., Project], *arguments: Any) -> Project:
+    """For `partial(on_project, Project.keep_model)`: the action, on the Project as it is when the click arrives."""
+    return action(session.current().project, *arguments)
 
 
 def bound(
@@ -75,7 +81,7 @@ def select(label: str, choices: Iterable[T] | Mapping[T, str], value: T, change:
     labelled = _by_label(choices)
     shown = next((words for words, choice in labelled.items() if choice == value), None)
 
-    def pick(words: str | None) -> Recipe | None:
+    def pick(words: str | None) -> Next | None:
         return None if words is None else change(labelled[words])
 
     bound(st.selectbox, label, shown, pick, options=list(labelled), **options)
@@ -92,7 +98,7 @@ def multiselect(
     words_for = {choice: words for words, choice in labelled.items()}
     shown = [words_for[value] for value in values if value in words_for]
 
-    def pick(picked: list[str]) -> Recipe | None:
+    def pick(picked: list[str]) -> Next | None:
         return change(tuple(labelled[words] for words in picked))
 
     bound(st.multiselect, label, shown, pick, options=list(labelled), **options)
@@ -102,13 +108,17 @@ def toggle(label: str, value: bool, change: Change[bool], **options: Any) -> Non
     bound(st.toggle, label, value, change, **options)
 
 
+def text_box(label: str, value: str, change: Change[str], **options: Any) -> None:
+    bound(st.text_input, label, value, change, **options)
+
+
 def number(label: str, value: Number, change: Change[Number], **options: Any) -> None:
     """Whole numbers if `value` is an int."""
     options.setdefault("step", 1 if isinstance(value, int) else None)
     bound(st.number_input, label, value, change, **options)
 
 
-def button(label: str, change: Callable[[], Recipe | None], *, undo: str | None = None, **options: Any) -> bool:
+def button(label: str, change: Callable[[], Next | None], *, undo: str | None = None, **options: Any) -> bool:
     """A button whose change is made before the page is drawn again."""
     return st.button(text.for_markdown(label), on_click=attempt, args=(change, undo or label), **options)
 

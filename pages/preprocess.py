@@ -4,7 +4,6 @@ import streamlit as st
 
 from mlr_app import ui
 from mlr_app.views.preprocess import blanks, columns, correlation, outliers, rows, summary
-from mlr_app.views.preprocess.bench import Bench
 from mlr_core.errors import MlrError
 
 TABS = {"Columns": columns, "Blanks": blanks, "Outliers": outliers, "Correlation": correlation, "Rows": rows}
@@ -12,12 +11,12 @@ TABS = {"Columns": columns, "Blanks": blanks, "Outliers": outliers, "Correlation
 workspace = ui.page("Preprocess", "Which rows and columns go into the model?")
 table = ui.require_table()
 try:
-    bench = Bench.of(workspace, table)
+    prepared = workspace.prepared
 except MlrError as error:
     ui.banner(str(error), "warning")
     summary.choose_fewer_columns(workspace, table)
     st.stop()
 
-summary.render(bench)
+summary.render(workspace, prepared)
 with ui.open_tab(TABS, "preprocess_tab") as title:
-    TABS[title].render(bench)
+    TABS[title].render(workspace)

@@ -4,21 +4,16 @@ import streamlit as st
 
 from mlr_app import ASSETS, ui
 from mlr_app.components import open_model
-from mlr_app.state import session
 from mlr_app.views.upload import loaded, repair, sources
 
-workspace = session.current()
-if workspace.pending and workspace.refusal == workspace.pending.problem:
-    workspace.refusal = None  # the repair panel says it, and keeps saying it
-
-ui.page("Upload", "What is in the file, and what should be predicted?")
+workspace = ui.page("Upload", "What is in the file, and what should be predicted?")
 st.html(ASSETS / "upload.css")
 if workspace.file or workspace.pending:
     sources.bar(workspace)
 else:
     sources.welcome(workspace)
 
-news = open_model.has_news(workspace)
+news = open_model.has_model(workspace)
 top, body = st.container(), st.container()
 with top if news else st.container(), st.expander("Open a saved model", news, icon=":material/folder_open:"):
     open_model.render(workspace)

@@ -123,7 +123,7 @@ class Board {
   }
 
   drawGroup(group, term) {
-    const open = this.opened.has(term.name) && Boolean(term.parts);
+    const open = Boolean(term.parts) && (this.opened.has(term.name) || Boolean(term.open));
     const lines = open ? [term, ...term.parts.map(partAsLine)] : [term];
     while (group.rows.length > lines.length) group.lastElementChild.remove();
     while (group.rows.length < lines.length) group.append(this.newRow(group.rows.length ? undefined : term.name));
@@ -131,7 +131,7 @@ class Board {
     const { toggle, more } = group.rows[0].parts;
     toggle.checked = this.unseen.findLast((flip) => flip.term === term.name)?.on ?? term.on;
     const hasParts = Boolean(term.parts);
-    setChanged(more, { hidden: !hasParts, ariaExpanded: String(open), textContent: term.more ?? "" });
+    setChanged(more, { hidden: !term.more, ariaExpanded: String(open), textContent: term.more ?? "" });
     // A category has no coefficient of its own, so its name may take that room.
     setChanged(group.rows[0].cells[0], { colSpan: hasParts ? 4 : 1 });
     for (const cell of ["estimate", "se", "interval"]) setChanged(group.rows[0].parts[cell], { hidden: hasParts });

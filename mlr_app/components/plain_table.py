@@ -13,4 +13,4 @@ def show(table: pd.DataFrame, lead: bool = False) -> None:
     """Cells that start with ≠ stand out, and with `lead` so does the first row."""
     if len(table):
         body = table_html(table).replace("<td>≠", '<td class="differs">≠')
-        st.html(f'{_STYLE}<div class="mlr-plain{" lead" * lead}" tabindex="0">{body}</div>')
+        st.html(f'{_STYLE}<div class="mlr-plain{" lead" if lead else ""}" tabindex="0">{body}</div>')

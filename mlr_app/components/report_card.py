@@ -17,7 +17,7 @@ def show(checks: Iterable[Check], sentences: bool = True) -> None:
     """One line a check, as in `show(card.checks)`. Without the sentences it is a wrapping row of verdicts."""
     lines = "".join(
         f'<div class="mlr-check" data-check="{check.name}">{badge(check)}<b>{check.title}</b>'
-        + f"<span>{html.escape(check.message)}</span>" * sentences
+        + (f"<span>{html.escape(check.message)}</span>" if sentences else "")
         + "</div>"
         for check in checks
     )

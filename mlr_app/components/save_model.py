@@ -10,17 +10,15 @@ from mlr_core.exports.model_file import model_bytes
 from mlr_core.exports.rare_levels import RISK, WAY_OUT, merged, rare_levels_note, rare_names
 from mlr_core.model import Model
 
-_ALL_CANDIDATES = "save_all_candidates"
 _LONGEST_UNFOLDED = 400
 
 
 def render(workspace: Workspace, name_rare_levels: bool = True) -> None:
     """`name_rare_levels` is False where the page has already named those of the model's own terms."""
     model = ui.require_model(rows=False)
-    saved, reading = model.fitter.saved, workspace.recipe.reading
+    saved = model.fitter.saved
     can_cover_all = saved is None or saved.all_candidates
-    # Asked anew for each file, since it shares more.
-    everything = can_cover_all and workspace.recall(_ALL_CANDIDATES, False, reading)
+    everything = can_cover_all and workspace.view.all_candidates
     covered = "every candidate term" if everything else "the model's own terms"
     ui.caption(
         f"A small JSON file that predicts without the data, and resumes or reruns the analysis with it. "
@@ -30,7 +28,7 @@ def render(workspace: Workspace, name_rare_levels: bool = True) -> None:
         widgets.toggle(
             "Include all candidate terms",
             everything,
-            lambda on: workspace.remember(_ALL_CANDIDATES, on, reading),
+            workspace.view.setter("all_candidates"),
             help="Whoever opens the file can then toggle and select terms without the data. "
             "It also tells them the means and correlations of the terms that are off.",
         )

@@ -1,63 +1,63 @@
-"""Changes to a Recipe that reach into several of its parts, made so that no choice is left dangling."""
+"""Changes to a Recipe that reach into several of its parts, made so that no choice is left dangling.
 
-import re
+Switches and locks are names of candidates, which only the rows can tell: `OpenProject.edited` makes those follow.
+"""
+
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any
 
-from mlr_core import text
+from mlr_core import text, transforms
 from mlr_core.errors import ChoiceError
 from mlr_core.recipe import DATE_PARTS, ColumnRule, Kind, Preparing, Reading, Recipe, Term, Variable
 from mlr_core.recipe.preparing import ORDER_KINDS
 from mlr_core.recipe.reading import Kinds
 from mlr_core.recipe.terms import DatePart, NumberTransform
 
-Switches = Mapping[str, Term]
-"""The present candidates, by the names that switches and locks know them by."""
-
 _ROLES = ("target", "weights", "cluster", "order")
 _NO_SELECTION: dict[str, Any] = {"off": (), "search": None, "by_hand": False, "confirmed": None}
 
 
 def with_target(recipe: Recipe, target: str | None) -> Recipe:
-    """Switches, the transform and the fence were chosen for the old target, so they go with it."""
+    """Switches, the transform and the fence were chosen for the old target, so they go. A column set aside stays so."""
     old = recipe.preparing.target
     if target == old:
         return recipe
     choices = _keeping_terms(recipe.preparing, lambda term: target not in term.columns)
+    rules = (
+        ColumnRule(column=rule.column, role=rule.role) if rule.column in (old, target) else rule
+        for rule in choices.rules
+    )
     choices = choices.but(
         target=target,
         target_transform=None,
-        rules=tuple(rule for rule in choices.rules if rule.column not in (old, target)),
+        rules=tuple(rule for rule in rules if rule != ColumnRule(column=rule.column)),
         weights=None if choices.weights == target else choices.weights,
     )
     return recipe.but(preparing=choices).with_modelling(**_NO_SELECTION)
 
 
-def with_role(recipe: Recipe, column: str, use: bool, switches: Switches | None = None) -> Recipe:
+def with_role(recipe: Recipe, column: str, use: bool) -> Recipe:
     """Use a column, also where a formula left it out, or set it aside with every term made from it."""
     recipe = recipe.with_rule(column, role="use" if use else "aside")
     if not use:
-        return _with_switches(recipe, switches, lambda part: None if part.column == column else part)
+        return recipe
     terms = recipe.preparing.terms
     if terms is None or any(column in term.columns for term in (*terms, *recipe.preparing.extra_terms)):
         return recipe
     return recipe.with_preparing(terms=(*terms, Term.over(column)))
 
 
-def with_transform(
-    recipe: Recipe, column: str, transform: NumberTransform | None, switches: Switches | None = None
-) -> Recipe:
-    """`x` becomes `log(x)` in every term, and a term that was off or locked stays so."""
+def with_transform(recipe: Recipe, column: str, transform: NumberTransform | None) -> Recipe:
+    """`x` becomes `log(x)` in every term."""
     if column == recipe.preparing.target:
         return recipe.with_preparing(target_transform=transform)
     old = transform_of(recipe.preparing, column)
 
-    def following(new: NumberTransform | None) -> Callable[[Variable], Variable]:
-        return lambda part: part.but(transform=new) if (part.column, part.transform) == (column, old) else part
+    def plain(part: Variable) -> Variable:
+        return part.but(transform=None) if (part.column, part.transform) == (column, old) else part
 
-    recipe = recipe.but(preparing=_mapping_parts(recipe.preparing, following(None)))
-    return _with_switches(recipe.with_rule(column, transform=transform), switches, following(transform))
+    return recipe.but(preparing=_mapping_parts(recipe.preparing, plain)).with_rule(column, transform=transform)
 
 
 def transform_of(choices: Preparing, column: str) -> NumberTransform | None:
@@ -66,7 +66,7 @@ def transform_of(choices: Preparing, column: str) -> NumberTransform | None:
         return choices.target_transform
     forms = {part.transform for term in choices.terms or () for part in term.parts if part.column == column}
     only = forms.pop() if len(forms) == 1 else None
-    return choices.rule(column).transform or (only if only in ("log", "sqrt", "scale") else None)
+    return choices.rule(column).transform or (only if only in transforms.FOR_NUMBERS else None)
 
 
 def with_kind(recipe: Recipe, column: str, kind: Kind, kinds: Kinds) -> Recipe:
@@ -78,9 +78,7 @@ def with_kind(recipe: Recipe, column: str, kind: Kind, kinds: Kinds) -> Recipe:
     return reconciled(recipe.but(reading=recipe.reading.with_kind(column, kind)), {**kinds, column: kind})
 
 
-def renamed(
-    recipe: Recipe, names: Mapping[str, str], columns: Collection[str], switches: Switches | None = None
-) -> Recipe:
+def renamed(recipe: Recipe, names: Mapping[str, str], columns: Collection[str]) -> Recipe:
     """`names` maps old to new, and may swap two. Every choice follows its column."""
     names = {old: " ".join(new.split()) for old, new in names.items() if new != old}
     uses = Counter(names.get(column, column) for column in columns)
@@ -102,7 +100,7 @@ def renamed(
     rules = (rule.but(column=names.get(rule.column, rule.column)) for rule in choices.rules)
     roles = {role: names[column] for role in _ROLES if (column := getattr(choices, role)) in names}
     choices = choices.but(rules=tuple(sorted(rules, key=lambda rule: rule.column)), **roles)
-    return _with_switches(recipe.but(reading=reading, preparing=choices), switches, follow)
+    return recipe.but(reading=reading, preparing=choices)
 
 
 def added_terms(choices: Preparing) -> list[Term]:
@@ -125,10 +123,10 @@ def with_term(recipe: Recipe, term: Term) -> Recipe:
 
 def without_term(recipe: Recipe, term: Term) -> Recipe:
     choices = _keeping_terms(recipe.preparing, lambda other: set(other.parts) != set(term.parts), may_empty=True)
-    return _with_names(recipe.but(preparing=choices), lambda name: None if name == term.name else name)
+    return recipe.but(preparing=choices)
 
 
-def with_date_part(recipe: Recipe, column: str, part: DatePart, on: bool, switches: Switches | None = None) -> Recipe:
+def with_date_part(recipe: Recipe, column: str, part: DatePart, on: bool) -> Recipe:
     """Switching a part off also removes the interactions and powers that are made from it."""
     variable = Variable(column=column, transform=part)
     if on:
@@ -136,13 +134,24 @@ def with_date_part(recipe: Recipe, column: str, part: DatePart, on: bool, switch
     # A date that is used as it is stands for its elapsed days.
     gone = {variable, Variable(column=column)} if part == "days" else {variable}
     choices = _keeping_terms(recipe.preparing, lambda term: gone.isdisjoint(p.base for p in term.parts), may_empty=True)
-    recipe = recipe.but(preparing=choices.with_rule(column, role="auto") if part == "days" else choices)
-    return _with_switches(recipe, switches, lambda each: None if each.base in gone else each)
+    return recipe.but(preparing=choices.with_rule(column, role="auto") if part == "days" else choices)
 
 
 def as_asked(choices: Preparing, variable: Variable) -> Variable:
     """A design's variable without the transform that its column's rule adds, so that a term follows that rule."""
     return variable.but(transform=None) if variable.transform == choices.rule(variable.column).transform else variable
+
+
+def as_fitted(choices: Preparing, term: Term) -> Term:
+    """The reverse: a term with the transforms that its columns' rules add."""
+    return Term.over(
+        *(part.but(transform=part.transform or choices.rule(part.column).transform) for part in term.parts)
+    )
+
+
+def with_each_dummy(recipe: Recipe, each_dummy: bool) -> Recipe:
+    """No search gave these terms, so any that it chose now count as chosen by hand."""
+    return recipe.with_modelling(each_dummy=each_dummy, search=None, by_hand=recipe.modelling.selected)
 
 
 def with_excluded(recipe: Recipe, rows: Iterable[int], digest: str) -> Recipe:
@@ -234,31 +243,3 @@ def _mapping_parts(choices: Preparing, change: Callable[[Variable], Variable]) -
         return tuple(Term.over(*map(change, term.parts)) for term in terms)
 
     return choices.but(terms=choices.terms and changed(choices.terms), extra_terms=changed(choices.extra_terms))
-
-
-def _with_switches(recipe: Recipe, switches: Switches | None, change: Callable[[Variable], Variable | None]) -> Recipe:
-    """Switches and locks follow a change to their variables; None means that the variable is gone."""
-
-    def follow(name: str) -> str | None:
-        if not switches or name not in switches:
-            return name
-        old = switches[name].parts
-        new = tuple(part for part in map(change, old) if part)
-        if len(new) < len(old):
-            return None
-        # A name is each part's label, perhaps in backticks, and under `each_dummy` its level.
-        labels = (f"{re.escape(part.name)}|{re.escape(part.label(f'`{part.column}`'))}" for part in old)
-        found = re.fullmatch(":".join(rf"(?:{label})(\[.*?\])?" for label in labels), name, re.DOTALL)
-        if new == old or found is None:
-            return name
-        return ":".join(part.name + level for part, level in zip(new, found.groups(""), strict=True))
-
-    return _with_names(recipe, follow)
-
-
-def _with_names(recipe: Recipe, follow: Callable[[str], str | None]) -> Recipe:
-    search = recipe.modelling.search
-    return recipe.with_modelling(
-        off=tuple(filter(None, map(follow, recipe.modelling.off))),
-        search=search and search.but(keep=tuple(filter(None, map(follow, search.keep)))),
-    )

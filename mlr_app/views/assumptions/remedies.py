@@ -2,13 +2,13 @@
 
 import html
 from functools import partial
-from typing import NamedTuple
 
 import pandas as pd
 import streamlit as st
 
 from mlr_app import ui, widgets
 from mlr_app.components import data_grid, report_card
+from mlr_app.state.view import TakenRemedy
 from mlr_app.state.workspace import Workspace
 from mlr_core import text
 from mlr_core.checks import CheckName
@@ -19,15 +19,8 @@ from mlr_core.study import Study
 from mlr_core.validation.remedies import Remedies, Remedy
 from mlr_core.validation.remedies_outcome import Outcome, Snapshot
 
-_TAKEN = "remedy"
 _CELLS_PREVIEWED_UNASKED = 3_000_000
 _FIGURES = {"estimate": "Estimate", "se": "Std. error", "p": "p"}
-
-
-class Taken(NamedTuple):
-    label: str
-    check: CheckName
-    before: Snapshot
 
 
 def on_offer(workspace: Workspace, study: Study, name: CheckName) -> list[Remedy]:
@@ -41,7 +34,7 @@ def show_offers(workspace: Workspace, study: Study, name: CheckName) -> None:
     for place, remedy in enumerate(offers):
         cards.append(st.container(border=True, gap="xsmall"))
         with cards[-1]:
-            button(workspace, study, remedy, name, key=f"remedy_{place}", primary=not place)
+            button(workspace, study, remedy, name, key=f"remedy {remedy.label}", primary=not place)
             ui.caption(remedy.why)
     if study.model.n * len(study.fitter.design.columns) <= _CELLS_PREVIEWED_UNASKED:
         for card, remedy in zip(cards, offers, strict=True):
@@ -57,7 +50,7 @@ def button(workspace: Workspace, study: Study, remedy: Remedy, name: CheckName, 
 def _take(workspace: Workspace, study: Study, remedy: Remedy, name: CheckName) -> None:
     before = _snapshot(workspace, study)
     if workspace.apply(remedy.recipe, remedy.label):
-        workspace.remember(_TAKEN, Taken(remedy.label, name, before), workspace.fingerprint())
+        workspace.view.remedy = TakenRemedy(remedy.label, name, before, workspace.recipe)
 
 
 def _snapshot(workspace: Workspace, study: Study) -> Snapshot:
@@ -66,7 +59,7 @@ def _snapshot(workspace: Workspace, study: Study) -> Snapshot:
 
 def _preview(workspace: Workspace, study: Study, remedy: Remedy) -> None:
     try:
-        after = workspace.cached(("after", remedy.recipe), lambda: Snapshot.of(study.with_recipe(remedy.recipe).model))
+        after = workspace.cached(("after", remedy.recipe), lambda: Snapshot.of(workspace.opened.trial(remedy.recipe)))
     except MlrError as error:
         ui.caption(str(error))
     else:
@@ -83,15 +76,12 @@ def _show_moves(outcome: Outcome, figures: dict[str, tuple[str, str]]) -> None:
 
 
 def show_outcome(workspace: Workspace, study: Study) -> None:
-    """For as long as the remedy is the last change."""
-    taken: Taken | None = workspace.recall(_TAKEN, None, workspace.fingerprint())
-    if taken is None or not workspace.history or workspace.history[-1].label != taken.label:
+    """For as long as the model is the one that the remedy gave."""
+    if (taken := workspace.view.remedy) is None or taken.after != workspace.recipe:
         return
     outcome = Outcome(taken.before, _snapshot(workspace, study))
     with st.container(border=True, gap="xsmall", key="remedy_outcome"):
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.markdown(f"**Before and after:** {text.for_markdown(taken.label)}", width="stretch")
-            widgets.button("Undo this remedy", workspace.undo, icon=":material/undo:")
+        st.markdown(f"**Before and after:** {text.for_markdown(taken.label)}")
         _show_moves(outcome, outcome.figures)
         ui.caption(f"Before: {next(check.message for check in taken.before.checks if check.name == taken.check)}")
         with st.expander("Coefficients before and after", type="compact"):

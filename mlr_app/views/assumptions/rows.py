@@ -66,9 +66,7 @@ def show_picked(workspace: Workspace, study: Study, picked: list[int]) -> None:
         left, right = st.columns([3, 1], vertical_alignment="center")
         left.markdown(f"**With and without the {text.count(len(picked), 'picked row')}**")
         try:
-            without = workspace.cached(
-                ("without", *picked), lambda: study.with_recipe(remedy.recipe).model.coefficients
-            )
+            without = workspace.cached(("without", *picked), lambda: workspace.opened.trial(remedy.recipe).coefficients)
         except MlrError as error:
             ui.write(str(error))
             return

@@ -66,7 +66,7 @@ def gradient_descent(workspace: Workspace) -> None:
 def _contest(workspace: Workspace) -> SolverComparison:
     titles = [sample.title for sample in samples.SAMPLES]
     study = workspace.study if workspace.table is not None else None
-    chosen = st.selectbox("Data", [*titles, *["Your data and current terms"] * (study is not None)])
+    chosen = st.selectbox("Data", [*titles, "Your data and current terms"] if study else titles)
     if study is None or chosen in titles:
         return _sample_contest(titles.index(chosen))
     return workspace.cached("gradient descent", lambda: SolverComparison.on(study))

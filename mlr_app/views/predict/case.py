@@ -30,7 +30,7 @@ def render(workspace: Workspace, model: Model) -> None:
         form.render(workspace, model)
         with st.container(horizontal=True, gap="xsmall"):
             scenarios.keep_button(workspace, model)
-            widgets.button("Typical values", lambda: form.set_case(workspace, {}), icon=":material/restart_alt:")
+            widgets.button("Typical values", lambda: workspace.project.with_case({}), icon=":material/restart_alt:")
     with right:
         with st.spinner("Going through the rows once…"):
             [result] = model.predict(case).to_dict("records")

@@ -1,7 +1,9 @@
-"""The form: one field for each of the model's raw inputs. What is typed lasts as long as the file."""
+"""The form: one field for each of the model's raw inputs."""
 
 import datetime
 import math
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -13,27 +15,42 @@ from mlr_app.state.workspace import Workspace
 from mlr_core import text
 from mlr_core.model import Model
 from mlr_core.preparing import Input
-from mlr_core.questions.contributions import Case, typical_case
+from mlr_core.project.value import Project, Value
+from mlr_core.questions.contributions import Case
 from mlr_core.questions.status import range_of
 
-_TYPED = "predict_case"
 _FIELDS_IN_VIEW, _SCROLLING_PIXELS = 12, 470
 
 
-def completed(model: Model, given: Case) -> dict[str, Any]:
+def completed(model: Model, given: Mapping[str, Value]) -> dict[str, Any]:
     """A value for each input: the given one while it suits the model, else the typical one. Then any weight."""
-    case, weights = typical_case(model), model.design.weights
-    for each in model.own_design.inputs:
-        if each.column in given and type(given[each.column]) is type(case[each.column]):
-            case[each.column] = given[each.column]
+    inputs, weights = model.own_design.inputs, model.design.weights
+    case = {each.column: _suited(each, given[each.column]) if each.column in given else each.start for each in inputs}
     if weights is not None and weights not in case and isinstance(given.get(weights), float):
         case[weights] = given[weights]
     return case
 
 
+def _suited(source: Input, value: Value) -> Any:
+    if source.kind == "date" and isinstance(value, str):
+        with suppress(ValueError):
+            return pd.Timestamp(datetime.date.fromisoformat(value))
+    if source.kind == "number" and value is None:
+        return math.nan
+    return value if type(value) is type(source.start) else source.start
+
+
+def as_kept(case: Case) -> dict[str, Value]:
+    """As a Project holds it."""
+    dates = {name: in_words(pd.Timestamp(value)) for name, value in case.items() if isinstance(value, datetime.date)}
+    return {name: None if pd.isna(value) else value for name, value in case.items()} | dates
+
+
 def in_words(value: Any) -> str:
     if isinstance(value, pd.Timestamp):
         return str(value.date())
+    if pd.isna(value):
+        return "blank"
     # Years and postcodes are not written with a comma.
     return (
         text.number(value, 10).replace(",", "" if abs(value) < 10_000 else ",")
@@ -42,17 +59,9 @@ def in_words(value: Any) -> str:
     )
 
 
-def _typed(workspace: Workspace) -> dict[str, Any]:
-    return workspace.recall(_TYPED, {})
-
-
-def set_case(workspace: Workspace, case: Case) -> None:
-    workspace.remember(_TYPED, dict(case))
-
-
 def current(workspace: Workspace, model: Model) -> dict[str, Any]:
     """The case in the form. A level that the model has since lost cannot be shown in its box."""
-    given = _typed(workspace)
+    given = workspace.project.case_inputs
     lost = {
         each.column for each in model.own_design.inputs if each.choices and given.get(each.column) not in each.choices
     }
@@ -62,9 +71,8 @@ def current(workspace: Workspace, model: Model) -> dict[str, Any]:
 def render(workspace: Workspace, model: Model) -> None:
     inputs, weights, case = model.own_design.inputs, model.design.weights, current(workspace, model)
 
-    def change(column: str, value: Any) -> None:
-        value = pd.Timestamp(value) if isinstance(value, datetime.date) else value
-        set_case(workspace, _typed(workspace) | {column: value})
+    def change(column: str, value: Any) -> Project:
+        return workspace.project.with_case(workspace.project.case_inputs | as_kept({column: value}))
 
     with st.container(border=True, height=_SCROLLING_PIXELS if len(inputs) > _FIELDS_IN_VIEW else "content"):
         across = 1 if len(inputs) <= 4 else 2
@@ -80,7 +88,7 @@ def render(workspace: Workspace, model: Model) -> None:
             ui.write("This model has no terms, so it predicts the same for every case.")
 
 
-def _field(source: Input, value: Any, change: "partial[None]") -> None:
+def _field(source: Input, value: Any, change: Callable[[Any], Project]) -> None:
     label, key = source.column, f"case {source.kind} {source.column}"
     if source.kind == "category":
         widgets.select(label, source.choices, value, change, key=key)
@@ -90,7 +98,8 @@ def _field(source: Input, value: Any, change: "partial[None]") -> None:
         limits: dict[str, Any] = {"min_value": datetime.date(1, 1, 2), "max_value": datetime.date(9999, 12, 30)}
         widgets.bound(st.date_input, label, value.date(), change, key=key, help=extent, format="YYYY-MM-DD", **limits)
     else:
-        widgets.number(label, value, change, key=key, help=extent, format="%.12g", step=_step(source))
+        shown, field = None if math.isnan(value) else value, partial(st.number_input, value=None)  # so it can be empty
+        widgets.bound(field, label, shown, change, key=key, help=extent, format="%.12g", step=_step(source))
 
 
 def _step(source: Input) -> float:

@@ -81,11 +81,17 @@ def _table(scoring: Scoring, scored: Scored) -> None:
     model, rows = scoring.model, scored.compared()
     troubled = rows.status != OK
     with st.container(horizontal=True, vertical_alignment="center"):
-        ui.caption(scoring.summary + f" The first {MOST_ROWS:,} are shown." * (len(rows) > MOST_ROWS))
+        ui.caption(
+            f"{scoring.summary} The first {MOST_ROWS:,} are shown." if len(rows) > MOST_ROWS else scoring.summary
+        )
         if len(rows) > _ROWS_IN_VIEW and 0 < troubled.sum() < len(rows) and st.toggle("Only rows with a remark"):
             rows = rows[troubled]
     rows, centre = rows.head(MOST_ROWS), wording.centre(model)
-    shown = {"Predicted" + " median" * (centre == "median"): rows.predicted, "Low": rows.low, "High": rows.high}
+    shown = {
+        "Predicted median" if centre == "median" else "Predicted": rows.predicted,
+        "Low": rows.low,
+        "High": rows.high,
+    }
     if scoring.tally.scored:
         shown = {"Actual": rows.actual, **shown, "Error": rows.actual - rows.predicted}
     else:
@@ -111,7 +117,8 @@ def _remarks(status: pd.Series) -> None:
     if len(said := status[status != OK]):
         with st.expander(f"Remarks on {text.count(len(said), 'row')}", expanded=len(said) <= 5, type="compact"):
             lines = [f"Row {row:,}: {words}." for row, words in said.head(_MOST_REMARKS).items()]
-            lines += ["The download has every row's in its status column."] * (len(said) > _MOST_REMARKS)
+            if len(said) > _MOST_REMARKS:
+                lines.append("The download has every row's in its status column.")
             st.markdown("\n".join(f"- {text.for_markdown(line)}" for line in lines))
 
 

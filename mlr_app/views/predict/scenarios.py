@@ -1,7 +1,6 @@
 """Cases kept for comparison. Only their inputs are kept, so the numbers are always the current model's."""
 
 from functools import partial
-from itertools import count
 
 import pandas as pd
 import streamlit as st
@@ -11,37 +10,25 @@ from mlr_app.components import data_grid
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.predict import form, wording
 from mlr_core import text
-from mlr_core.errors import ChoiceError
 from mlr_core.exports.scoring import with_caution
 from mlr_core.exports.tables import csv_bytes
 from mlr_core.model import Model
 from mlr_core.printing import display
-from mlr_core.questions.contributions import Case
+from mlr_core.project import Project
 from mlr_core.questions.status import OK
-
-MOST = 12
-_KEPT = "predict_scenarios"
-
-
-def _scenarios(workspace: Workspace) -> dict[str, Case]:
-    return workspace.recall(_KEPT, {})
 
 
 def keep_button(workspace: Workspace, model: Model) -> None:
-    def keep() -> None:
-        kept = _scenarios(workspace)
-        name = next(name for number in count(len(kept) + 1) if (name := f"Scenario {number}") not in kept)
-        workspace.remember(_KEPT, kept | {name: form.current(workspace, model)})
+    def keep() -> Project:
+        return workspace.project.keep_scenario(form.as_kept(form.current(workspace, model)))
 
-    full = len(_scenarios(workspace)) >= MOST
-    reason = f"{MOST} are kept; remove one first." if full else None
-    widgets.button("Keep as a scenario", keep, icon=":material/add:", disabled=full, help=reason)
+    widgets.button("Keep as a scenario", keep, icon=":material/add:")
 
 
 def render(workspace: Workspace, model: Model) -> None:
     from mlr_core.charts.prediction import scenarios_chart
 
-    if not (kept := _scenarios(workspace)):
+    if not (kept := workspace.project.scenario_inputs):
         return
     cases = pd.DataFrame([form.completed(model, case) for case in kept.values()], index=list(kept))
     predictions = model.predict(cases)
@@ -56,7 +43,7 @@ def render(workspace: Workspace, model: Model) -> None:
         ui.show_chart(scenarios_chart(list(kept), predictions, model.target.column, wording.centre(model)), "scenarios")
     with right:
         for name in kept:
-            _controls(workspace, name)
+            _controls(name)
         rows = pd.concat([cases, with_caution(model, predictions)], axis="columns")
         build = partial(csv_bytes, rows.reset_index(names="scenario", allow_duplicates=True))
         ui.download("Download the scenarios", build, "scenarios.csv", depends_on=repr(kept))
@@ -67,7 +54,7 @@ def _side_by_side(model: Model, cases: pd.DataFrame, predictions: pd.DataFrame) 
     level, gaps = display.confidence_label(model), (predictions.predicted - predictions.predicted.iloc[0]).tolist()
     lines = [
         (wording.predicted(model), map(text.number, predictions.predicted)),
-        ("Against the first", ["", *(f"{'+' * (gap > 0)}{text.number(gap)}" for gap in gaps[1:])]),
+        ("Against the first", ["", *(f"{'+' if gap > 0 else ''}{text.number(gap)}" for gap in gaps[1:])]),
         (f"{level} interval for one case", map(wording.interval, predictions.low, predictions.high)),
         (
             f"{level} interval for the {wording.centre(model)}",
@@ -81,19 +68,12 @@ def _side_by_side(model: Model, cases: pd.DataFrame, predictions: pd.DataFrame) 
     return pd.DataFrame([list(cells) for _, cells in lines], index=[name for name, _ in lines], columns=cases.index)
 
 
-def _controls(workspace: Workspace, name: str) -> None:
-    def rename(typed: str) -> None:
-        kept, new = _scenarios(workspace), " ".join(typed.split()) or name
-        if new != name and new in kept:
-            raise ChoiceError(f"There is already a scenario {text.quoted(new)}; choose another name.")
-        workspace.remember(_KEPT, {new if old == name else old: case for old, case in kept.items()})
-
-    def remove() -> None:
-        workspace.remember(_KEPT, {old: case for old, case in _scenarios(workspace).items() if old != name})
-
+def _controls(name: str) -> None:
+    rename, use, remove = (
+        partial(widgets.on_project, action, name)
+        for action in (Project.rename_scenario, Project.use_scenario, Project.remove_scenario)
+    )
     with st.container(horizontal=True, gap="xsmall", vertical_alignment="center"):
-        widgets.bound(st.text_input, "Name", name, rename, key=f"name of {name}", label_visibility="collapsed")
-        widgets.button(
-            "To the form", partial(form.set_case, workspace, _scenarios(workspace)[name]), key=f"load {name}"
-        )
-        widgets.button("Remove", remove, key=f"remove {name}", type="tertiary")
+        widgets.text_box("Name", name, rename, key=f"name of {name}", label_visibility="collapsed")
+        widgets.button("To the form", use, key=f"load {name}", undo=f"{name} to the form")
+        widgets.button("Remove", remove, key=f"remove {name}", undo=f"Remove {name}", type="tertiary")

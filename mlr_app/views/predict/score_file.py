@@ -5,46 +5,41 @@ from pathlib import PurePath
 import streamlit as st
 
 from mlr_app import ui, widgets
-from mlr_app.state.workspace import File, Pending, Workspace
+from mlr_app.state.workspace import Pending, Workspace
 from mlr_app.views.predict import results
 from mlr_app.views.upload import overrides, repair
-from mlr_app.views.upload.rereading import in_app_words
 from mlr_core import text
 from mlr_core.errors import MlrError
 from mlr_core.exports.scoring import Scored, Scoring
 from mlr_core.model import Model
 from mlr_core.preparing.values import blanks_of
+from mlr_core.project import File
 from mlr_core.reading import Table
-from mlr_core.recipe import Reading, Recipe
+from mlr_core.recipe import Reading
 
-_FILE, _CHOICE = "file_to_score", "rows_to_score"
 _OWN_ROWS = "own rows"
 
 
 def render(workspace: Workspace, model: Model) -> None:
-    def receive(name: str, data: bytes) -> None:
-        workspace.extras[_FILE] = File(name, data)
-        workspace.remember(_CHOICE, Reading())
+    table, target, view = workspace.table, model.target.column, workspace.view
 
-    table, target = workspace.table, model.target.column
-    choice: Reading | str | None = workspace.recall(_CHOICE, None)
+    def receive(name: str, data: bytes) -> None:
+        view.to_score, view.score_reading, view.score_own_rows = File(name=name, data=data), Reading(), False
+
     lacking = int(blanks_of(table.frame[target]).sum()) if table else 0
-    if choice is None:  # both go, or Undo would bring back the choice without its file
-        workspace.extras.pop(_FILE, None)
-        workspace.extras.pop(_CHOICE, None)
     left, right = st.columns(2, gap="medium", vertical_alignment="center")
     with left:
         widgets.uploader("File of new rows", receive, key="new_rows", label_visibility="collapsed")
     with right:
         needed = text.names(model.own_design.input_of, most=6) or "no particular columns"
         ui.caption(f"The file needs {needed}, in any order. With {text.quoted(target)} too, you see the errors.")
-        if lacking and choice != _OWN_ROWS:
+        if lacking and not view.score_own_rows:
             label = f"Predict the {text.count(lacking, 'row')} of the data with no {target}"
-            widgets.button(label, lambda: workspace.remember(_CHOICE, _OWN_ROWS), key="own_rows")
-    if isinstance(choice, Reading):
-        _uploaded(workspace, model, workspace.extras[_FILE], choice)
-    elif choice and table and lacking:
+            widgets.button(label, lambda: view.setter("score_own_rows")(True), key="own_rows")
+    if view.score_own_rows and table and lacking:
         _own_rows(workspace, model, table)
+    elif view.to_score:
+        _uploaded(workspace, model, view.to_score, view.score_reading)
 
 
 def _own_rows(workspace: Workspace, model: Model, table: Table) -> None:
@@ -62,7 +57,7 @@ def _uploaded(workspace: Workspace, model: Model, file: File, chosen: Reading) -
     scoring, key = Scoring(model, overrides=chosen), (file.name, file.digest, chosen)
 
     def reread(reading: Reading, _: str) -> None:
-        workspace.remember(_CHOICE, reading if reading.sheet == chosen.sheet else Reading(sheet=reading.sheet))
+        workspace.view.score_reading = reading
 
     st.markdown(f"**{text.for_markdown(file.name)}**")
     try:
@@ -70,8 +65,8 @@ def _uploaded(workspace: Workspace, model: Model, file: File, chosen: Reading) -
             workspace, "scored", key, lambda: (scoring, scoring.of_bytes(file.data, file.name))
         )
     except MlrError as error:
-        ui.banner(in_app_words(str(error)), "error")
-        _, guesses = repair.look(Pending(file, Recipe(reading=scoring.reading), str(error)))
+        ui.banner(overrides.in_app_words(str(error)), "error")
+        _, guesses = repair.look(Pending(file, scoring.reading, str(error)))
     else:
         guesses = list(scored.table.guesses)
         results.show(done, scored, f"{PurePath(file.name).stem}-predicted", key)

@@ -6,7 +6,8 @@ from typing import Literal
 import streamlit as st
 
 from mlr_app import ui, widgets
-from mlr_app.views.preprocess.bench import Bench
+from mlr_app.state.workspace import Workspace
+from mlr_app.views.preprocess import facts
 from mlr_core import text
 from mlr_core.charts import exploring as charts
 from mlr_core.exploring import blanks
@@ -25,42 +26,44 @@ COLUMNS_A_PAGE = 7
 MOST_IN_MATRIX = 40
 
 
-def render(bench: Bench) -> None:
-    found = bench.workspace.cached("blanks", lambda: blanks.blanks_by_column(bench.prepared), "preparing")
+def render(workspace: Workspace) -> None:
+    found = workspace.cached("blanks", lambda: blanks.blanks_by_column(workspace.prepared), "preparing")
     if not found:
-        ui.write(f"There are no blanks in any of the {text.count(len(bench.table.kinds), 'column')}.")
+        ui.write(f"There are no blanks in any of the {text.count(len(workspace.opened.rows.kinds), 'column')}.")
         return
     left, right = st.columns(2, gap="medium")
     with left:
-        _default(bench)
+        _default(workspace)
         ui.caption("Filled values count as if measured, which makes p-values optimistic.")
         rows = st.container(gap="xsmall")
         for each in ui.page_of(found, COLUMNS_A_PAGE, "blanks"):
             with rows:
-                _column(bench, each)
+                _column(workspace, each)
     with right:
         names = [each.column for each in found[:MOST_IN_MATRIX]]
-        shares = bench.workspace.cached("missingness", lambda: blanks.missingness(bench.table.frame, names), "reading")
+        shares = workspace.cached(
+            "missingness", lambda: blanks.missingness(workspace.opened.rows.frame, names), "reading"
+        )
         ui.show_chart(charts.missingness_matrix(shares), "missingness")
         if len(names) < len(found):
             ui.caption(f"The {len(names)} emptiest of {len(found):,} columns with blanks.")
 
 
-def _default(bench: Bench) -> None:
+def _default(workspace: Workspace) -> None:
     widgets.select(
         "Blanks in numbers, unless chosen below",
         {action: ACTIONS[action] for action in ("drop", "median", "mean")},
-        bench.recipe.preparing.missing,
-        lambda action: bench.checked(bench.recipe.with_preparing(missing=action)),
+        workspace.recipe.preparing.missing,
+        lambda action: workspace.recipe.with_preparing(missing=action),
         undo="Blanks in numbers",
     )
 
 
-def _column(bench: Bench, each: blanks.Blanks) -> None:
-    role = bench.recipe.preparing.roles.get(each.column)
+def _column(workspace: Workspace, each: blanks.Blanks) -> None:
+    role = workspace.recipe.preparing.roles.get(each.column)
     actions: list[Action] = [*each.policies] if role else [*each.policies, "aside"]
     about, choice = st.columns([4, 3], vertical_alignment="center")
-    share = text.percent(each.count / len(bench.table.frame), 1)
+    share = text.percent(each.count / len(workspace.opened.rows.frame), 1)
     outcome = f"The {role} column is never filled" if role else _outcome(each)
     blank = text.for_markdown(f"{text.count(each.count, 'blank')} ({share})")
     about.markdown(
@@ -71,7 +74,7 @@ def _column(bench: Bench, each: blanks.Blanks) -> None:
             f"Blanks in {each.column}",
             {action: ACTIONS[action] for action in actions},
             each.policy or "aside",
-            partial(_change, bench, each.column),
+            partial(_change, workspace, each.column),
             label_visibility="collapsed",
             disabled=len(actions) == 1,
         )
@@ -84,10 +87,10 @@ def _outcome(each: blanks.Blanks) -> str:
     return cost if each.cost_alone == each.cost else f"{cost}, {each.cost_alone:,} of them lost to it alone"
 
 
-def _change(bench: Bench, column: str, action: Action) -> Recipe:
+def _change(workspace: Workspace, column: str, action: Action) -> Recipe:
     if action == "aside":
-        return bench.checked(editing.with_role(bench.recipe, column, False, bench.switches))
-    recipe = bench.recipe.with_rule(column, missing=action)
-    if bench.uses[column].role == "set aside":
+        return editing.with_role(workspace.recipe, column, False)
+    recipe = workspace.recipe.with_rule(column, missing=action)
+    if facts.uses(workspace)[column].role == "set aside":
         recipe = editing.with_role(recipe, column, True)
-    return bench.checked(recipe)
+    return recipe

@@ -8,43 +8,37 @@ import streamlit as st
 
 from mlr_app import ui, widgets
 from mlr_app.components import data_grid
-from mlr_app.views.preprocess.bench import Bench
-from mlr_core import text
+from mlr_app.state.workspace import Workspace
+from mlr_app.views.preprocess import facts
+from mlr_core import text, transforms
 from mlr_core.exploring import columns
 from mlr_core.preparing import Coding
+from mlr_core.project import OpenProject
 from mlr_core.recipe import Kind, Recipe, Term, Variable, editing
-from mlr_core.recipe.terms import DatePart, NumberTransform
 
-TRANSFORMS: dict[NumberTransform | None, str] = {
-    None: "None",
-    "log": "Logarithm",
-    "sqrt": "Square root",
-    "scale": "Standardise",
-}
-PARTS: dict[DatePart, str] = {"year": "Year", "month": "Month", "weekday": "Weekday", "days": "Elapsed days"}
 MOST_RANKS = 50
 
 
-def render(bench: Bench, column: str) -> None:
-    use = bench.uses[column]
+def render(workspace: Workspace, column: str) -> None:
+    use = facts.uses(workspace)[column]
     name_place, kind_place = st.columns([3, 2])
     with name_place:
-        rename = partial(_renamed, bench, column)
-        widgets.bound(st.text_input, "Name", column, rename, **_about(column, "Name"))
+        rename = partial(_renamed, workspace, column)
+        widgets.text_box("Name", column, rename, **_about(column, "Name"))
     with kind_place:
         kinds = {kind: kind.title() for kind in get_args(Kind)}
-        widgets.select("Kind", kinds, use.kind, partial(_with_kind, bench, column), **_about(column, "Kind"))
+        widgets.select("Kind", kinds, use.kind, partial(_with_kind, workspace, column), **_about(column, "Kind"))
     if use.role == "target":
-        _transform(bench, column, {key: words for key, words in TRANSFORMS.items() if key != "scale"})
+        _transform(workspace, column, transforms.FOR_TARGET)
         ui.caption("This is the target. Predictions come back in its own units.")
     elif use.kind == "date":
-        _date(bench, column)
+        _date(workspace, column)
     else:
-        _role(bench, column)
+        _role(workspace, column)
         if use.kind != "number":
-            _category(bench, column)
-        if use.terms and (use.kind == "number" or bench.recipe.preparing.rule(column).ranks):
-            _number(bench, column)
+            _category(workspace, column)
+        if use.terms and (use.kind == "number" or workspace.recipe.preparing.rule(column).ranks):
+            _number(workspace, column)
 
 
 def _about(column: str, what: str) -> dict[str, Any]:
@@ -52,73 +46,79 @@ def _about(column: str, what: str) -> dict[str, Any]:
     return {"key": f"{what} of {column}", "undo": f"{what} of {column}"}
 
 
-def _renamed(bench: Bench, column: str, name: str) -> Recipe:
-    return editing.renamed(bench.recipe, {column: name}, bench.table.kinds, bench.switches)
+def _renamed(workspace: Workspace, column: str, name: str) -> OpenProject:
+    return workspace.opened.renamed({column: name})
 
 
-def _with_kind(bench: Bench, column: str, kind: Kind) -> Recipe:
-    return bench.checked(editing.with_kind(bench.recipe, column, kind, bench.table.kinds))
+def _with_kind(workspace: Workspace, column: str, kind: Kind) -> Recipe:
+    return editing.with_kind(workspace.recipe, column, kind, workspace.opened.rows.kinds)
 
 
-def _role(bench: Bench, column: str) -> None:
+def _role(workspace: Workspace, column: str) -> None:
     def change(on: bool) -> Recipe:
-        return bench.checked(editing.with_role(bench.recipe, column, on, bench.switches))
+        return editing.with_role(workspace.recipe, column, on)
 
-    use = bench.uses[column]
+    use = facts.uses(workspace)[column]
     widgets.toggle("Use as a predictor", bool(use.terms), change, **_about(column, "Use"))
     if use.role == "set aside":
-        ui.caption("Set aside by choice." if use.reason.startswith("set aside") else f"Set aside: {use.reason}.")
+        by_choice = workspace.recipe.preparing.rule(column).role == "aside"
+        ui.caption("Set aside by choice." if by_choice else f"Set aside: {use.reason}.")
     elif use.role != "predictor":
         ui.caption(f"This column gives the {use.role}.")
 
 
-def _transform(bench: Bench, column: str, choices: dict[NumberTransform | None, str]) -> None:
-    def change(transform: NumberTransform | None) -> Recipe:
-        return bench.checked(editing.with_transform(bench.recipe, column, transform, bench.switches))
+def _transform(workspace: Workspace, column: str, offered: dict[str, transforms.Transform]) -> None:
+    def change(transform: str | None) -> Recipe:
+        return editing.with_transform(workspace.recipe, column, transform)
 
-    now = editing.transform_of(bench.recipe.preparing, column)
+    now = editing.transform_of(workspace.recipe.preparing, column)
+    choices: dict[str | None, str] = {None: "None", **{name: each.title for name, each in offered.items()}}
     widgets.select("Transform", choices, now, change, **_about(column, "Transform"))
 
 
-def _number(bench: Bench, column: str) -> None:
-    _transform(bench, column, TRANSFORMS)
-    choices = bench.recipe.preparing
+def _number(workspace: Workspace, column: str) -> None:
+    _transform(workspace, column, transforms.FOR_NUMBERS)
+    choices = workspace.recipe.preparing
     squared = Variable(column=column, transform=editing.transform_of(choices, column), power=2)
     square = Term.over(editing.as_asked(choices, squared))
     added = square in editing.added_terms(choices)
-    widgets.toggle("Add its square, to fit a curve", added, _adding(bench, square), **_about(column, "Square"))
-    if bench.uses[column].kind == "number" and bench.contents[column].may_be_category:
+    widgets.toggle("Add its square, to fit a curve", added, _adding(workspace, square), **_about(column, "Square"))
+    if facts.uses(workspace)[column].kind == "number" and facts.contents(workspace)[column].may_be_category:
         ui.caption(
             "It holds only a few whole numbers. If they are codes, or their steps are not equal, it is a category."
         )
-        widgets.button("Make it a category", partial(_with_kind, bench, column, "category"), undo=f"{column}: category")
+        widgets.button(
+            "Make it a category", partial(_with_kind, workspace, column, "category"), undo=f"{column}: category"
+        )
 
 
-def _adding(bench: Bench, term: Term) -> Callable[[bool], Recipe]:
-    return lambda on: bench.checked((editing.with_term if on else editing.without_term)(bench.recipe, term))
+def _adding(workspace: Workspace, term: Term) -> Callable[[bool], Recipe]:
+    return lambda on: (editing.with_term if on else editing.without_term)(workspace.recipe, term)
 
 
-def _date(bench: Bench, column: str) -> None:
-    present = {part.transform for term in bench.prepared.design.terms for part in term.parts if part.column == column}
+def _date(workspace: Workspace, column: str) -> None:
+    present = {
+        part.transform for term in workspace.prepared.design.terms for part in term.parts if part.column == column
+    }
     ui.caption("A date enters the model through its parts. Month and weekday are categories.")
-    for part in PARTS:
+    for part, each in transforms.DATE_PARTS.items():
 
-        def change(on: bool, part: DatePart = part) -> Recipe:
-            return bench.checked(editing.with_date_part(bench.recipe, column, part, on, bench.switches))
+        def change(on: bool, part: str = part) -> Recipe:
+            return editing.with_date_part(workspace.recipe, column, part, on)
 
-        widgets.toggle(PARTS[part], part in present, change, **_about(column, PARTS[part]))
+        widgets.toggle(each.title, part in present, change, **_about(column, each.title))
 
 
-def _category(bench: Bench, column: str) -> None:
-    rule = bench.recipe.preparing.rule(column)
-    coding = next((each for each in bench.prepared.design.codings if each.variable.column == column), None)
+def _category(workspace: Workspace, column: str) -> None:
+    rule = workspace.recipe.preparing.rule(column)
+    coding = next((each for each in workspace.prepared.design.codings if each.variable.column == column), None)
     if not rule.ranks:
         reference_place, merge_place = st.columns(2)
         with merge_place:
             widgets.number(
                 "Merge if fewer rows than",
                 rule.merge_below,
-                lambda rows: bench.with_rule(column, merge_below=rows),
+                lambda rows: workspace.recipe.with_rule(column, merge_below=rows),
                 min_value=0,
                 help="Levels with fewer rows than this become one level, “Other”.",
                 **_about(column, "Merging"),
@@ -129,13 +129,13 @@ def _category(bench: Bench, column: str) -> None:
                     "Reference level",
                     coding.levels,
                     coding.reference,
-                    lambda level: bench.with_rule(column, reference=level),
+                    lambda level: workspace.recipe.with_rule(column, reference=level),
                     help="The other levels' coefficients are differences from this one.",
                     **_about(column, "Reference level"),
                 )
             _dummies(coding)
     if coding and len(coding.levels) <= MOST_RANKS:
-        _ranks(bench, column)
+        _ranks(workspace, column)
 
 
 def _dummies(coding: Coding) -> None:
@@ -146,20 +146,23 @@ def _dummies(coding: Coding) -> None:
     ui.caption(f"{dummies}, each against {text.quoted(str(coding.reference))}.{merged}")
 
 
-def _ranks(bench: Bench, column: str) -> None:
+def _ranks(workspace: Workspace, column: str) -> None:
     levels = list(
-        bench.workspace.cached(("levels", column), lambda: columns.level_counts(bench.table.frame[column]), "reading")
+        workspace.cached(
+            ("levels", column), lambda: columns.level_counts(workspace.opened.rows.frame[column]), "reading"
+        )
     )
     if len(levels) > MOST_RANKS:
         return
-    ranks = bench.recipe.preparing.rule(column).ranks
-    picked = bench.recall(f"ranks of {column}", ranks, basis=ranks)
+    ranks = workspace.recipe.preparing.rule(column).ranks
+    picked = ranks or workspace.view.ranks.get(column, ())
 
     def change(order: tuple[str, ...]) -> Recipe:
         """The order counts once it is whole; until then it is only kept."""
         whole = len(order) == len(levels)
-        bench.remember(f"ranks of {column}", () if whole else order, basis=())
-        return bench.with_rule(column, ranks=order if whole else ())
+        workspace.view.ranks[column] = () if whole else order
+        recipe = workspace.recipe.with_rule(column, ranks=order if whole else ())
+        return editing.reconciled(recipe, workspace.opened.rows.kinds)
 
     label = "Order, lowest first" if ranks else "Or code it as ranks 1, 2, 3…"
     widgets.multiselect(

@@ -7,45 +7,54 @@ import streamlit as st
 
 from mlr_app import ui, widgets
 from mlr_app.components import data_grid
-from mlr_app.views.preprocess import column_card, give_aways, terms
-from mlr_app.views.preprocess.bench import Bench
+from mlr_app.state.workspace import Workspace
+from mlr_app.views.preprocess import column_card, facts, give_aways, terms
 from mlr_core import text
 from mlr_core.charts import theme
+from mlr_core.exploring.columns import Use
 from mlr_core.recipe import Recipe, editing
 
 _OVERVIEW = "column_overview"
 _INKS = {"set aside": f"color: {theme.GREY}", "target": f"color: {theme.BLUE}"}
 
 
-def render(bench: Bench) -> None:
-    names = list(bench.table.kinds)
-    first = next((at for at, use in enumerate(bench.uses.values()) if use.terms), 0)
-    chosen = names[bench.recall("column", first)]
+def render(workspace: Workspace) -> None:
+    names = list(workspace.opened.rows.kinds)
+    first = next((at for at, use in enumerate(facts.uses(workspace).values()) if use.terms), 0)
+    view = workspace.view
+    chosen = names[view.column if view.column is not None and view.column < len(names) else first]
     left, right = st.columns([8, 5], gap="medium")
     with left:
         with st.container(horizontal=True, gap="xsmall"):
-            terms.popover(bench)
-            _several(bench)
-        _overview(bench, names, chosen)
-        terms.listed(bench)
-        ui.notes([*bench.prepared.notes, *give_aways.dependencies(bench.workspace)], "on what was done")
+            terms.popover(workspace)
+            _several(workspace)
+        _overview(workspace, names, chosen)
+        terms.listed(workspace)
+        ui.notes([*workspace.prepared.notes, *give_aways.dependencies(workspace)], "on what was done")
     with right, st.container(border=True, gap="xsmall"):
-        widgets.select("Column to change", names, chosen, lambda name: bench.remember("column", names.index(name)))
-        column_card.render(bench, chosen)
+        widgets.select("Column to change", names, chosen, lambda name: view.setter("column")(names.index(name)))
+        column_card.render(workspace, chosen)
 
 
-def _overview(bench: Bench, names: list[str], chosen: str) -> None:
+def _overview(workspace: Workspace, names: list[str], chosen: str) -> None:
     def pick() -> None:
         if cells := st.session_state[_OVERVIEW]["selection"]["cells"]:
-            bench.remember("column", cells[0][0])
+            workspace.view.column = cells[0][0]
 
-    suggested = set(_suggested(bench))
+    suggested = set(_suggested(workspace))
+    uses, contents = facts.uses(workspace), facts.contents(workspace)
     rows = [
-        (name, use.kind, use.role, bench.contents[name].blanks or None, _details(bench, name, name in suggested))
-        for name, use in bench.uses.items()
+        (
+            name,
+            use.kind,
+            use.role,
+            contents[name].blanks or None,
+            _details(workspace, name, use, contents[name].values, name in suggested),
+        )
+        for name, use in uses.items()
     ]
     overview = pd.DataFrame(rows, columns=["Column", "Kind", "Role", "Blanks", "Details"]).astype({"Blanks": "Int64"})
-    inks = [_INKS.get(use.role, "") for use in bench.uses.values()]
+    inks = [_INKS.get(use.role, "") for use in uses.values()]
     st.session_state[_OVERVIEW] = {"selection": {"cells": [(names.index(chosen), "Column")]}}
     st.dataframe(
         overview.style.apply(lambda _: inks),
@@ -64,55 +73,59 @@ def _overview(bench: Bench, names: list[str], chosen: str) -> None:
     )
 
 
-def _details(bench: Bench, name: str, suggested: bool) -> str:
-    use, values, target = bench.uses[name], bench.contents[name].values, bench.prepared.design.target
+def _details(workspace: Workspace, name: str, use: Use, values: str, suggested: bool) -> str:
+    target = workspace.prepared.design.target
     if use.role == "set aside":
-        return use.reason.partition(";")[0].removeprefix("set aside ")
+        return "by choice" if workspace.recipe.preparing.rule(name).role == "aside" else use.reason
     if use.role == "target" and target and target.transform:
         return f"as {target.name}"
     if use.terms not in ((), (name,)):
         return f"as {text.listing(use.terms, most=2)}"
-    if bench.recipe.preparing.rule(name).ranks:
-        return f"ranks: {' < '.join(bench.recipe.preparing.rule(name).ranks)}"
-    if use.kind != bench.table.kinds[name]:
+    if workspace.recipe.preparing.rule(name).ranks:
+        return f"ranks: {' < '.join(workspace.recipe.preparing.rule(name).ranks)}"
+    if use.kind != workspace.opened.rows.kinds[name]:
         return f"codes {values}"
     return f"{values}; perhaps a category" if suggested else values
 
 
-def _suggested(bench: Bench) -> list[str]:
-    predictors = (name for name, use in bench.uses.items() if use.role == "predictor" and use.kind == "number")
-    return [name for name in predictors if bench.contents[name].may_be_category]
+def _suggested(workspace: Workspace) -> list[str]:
+    predictors = (
+        name for name, use in facts.uses(workspace).items() if use.role == "predictor" and use.kind == "number"
+    )
+    contents = facts.contents(workspace)
+    return [name for name in predictors if contents[name].may_be_category]
 
 
-def _several(bench: Bench) -> None:
+def _several(workspace: Workspace) -> None:
     """The two choices that are tedious one column at a time."""
     popover = st.popover("Change several columns", icon=":material/checklist:", key="several", on_change="rerun")
     if not popover.open:
         return
-    free = [name for name in bench.table.kinds if name not in bench.recipe.preparing.roles]
-    aside = [name for name in free if bench.uses[name].role == "set aside"]
-    suggested = set(_suggested(bench))
-    numbers = {
-        name: name + " (suggested)" * (name in suggested) for name in free if bench.table.kinds[name] == "number"
-    }
+    kinds, uses = workspace.opened.rows.kinds, facts.uses(workspace)
+    free = [name for name in kinds if name not in workspace.recipe.preparing.roles]
+    aside = [name for name in free if uses[name].role == "set aside"]
+    suggested = set(_suggested(workspace))
+    numbers = {name: f"{name} (suggested)" if name in suggested else name for name in free if kinds[name] == "number"}
     numbers = dict(sorted(numbers.items(), key=lambda pair: pair[0] not in suggested))
-    categories = [name for name in numbers if bench.uses[name].kind == "category"]
+    categories = [name for name in numbers if uses[name].kind == "category"]
     with popover, st.container(width=520):
-        widgets.multiselect("Set aside", free, aside, partial(_set_aside, bench, aside))
+        widgets.multiselect("Set aside", free, aside, partial(_set_aside, workspace, aside))
         widgets.multiselect(
-            "Numbers to use as categories", numbers, categories, partial(_as_categories, bench, categories)
+            "Numbers to use as categories", numbers, categories, partial(_as_categories, workspace, categories)
         )
 
 
-def _set_aside(bench: Bench, before: list[str], now: tuple[str, ...]) -> Recipe:
-    recipe = bench.recipe
+def _set_aside(workspace: Workspace, before: list[str], now: tuple[str, ...]) -> Recipe:
+    recipe = workspace.recipe
     for column in sorted(set(before) ^ set(now)):
-        recipe = editing.with_role(recipe, column, column not in now, bench.switches)
-    return bench.checked(recipe)
+        recipe = editing.with_role(recipe, column, column not in now)
+    return recipe
 
 
-def _as_categories(bench: Bench, before: list[str], now: tuple[str, ...]) -> Recipe:
-    recipe = bench.recipe
+def _as_categories(workspace: Workspace, before: list[str], now: tuple[str, ...]) -> Recipe:
+    recipe = workspace.recipe
     for column in set(before) ^ set(now):
-        recipe = editing.with_kind(recipe, column, "category" if column in now else "number", bench.table.kinds)
-    return bench.checked(recipe)
+        recipe = editing.with_kind(
+            recipe, column, "category" if column in now else "number", workspace.opened.rows.kinds
+        )
+    return recipe

@@ -7,8 +7,8 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from mlr_app import ui, widgets
+from mlr_app.state.workspace import Workspace
 from mlr_app.views.preprocess import give_aways
-from mlr_app.views.preprocess.bench import Bench
 from mlr_core import text
 from mlr_core.charts import exploring as charts
 from mlr_core.exploring import correlation
@@ -23,46 +23,47 @@ METHODS: dict[str, correlation.Method] = {"Pearson": "pearson", "Spearman": "spe
 _HEIGHT = 440
 
 
-def render(bench: Bench) -> None:
-    if (study := bench.workspace.study) is None:
+def render(workspace: Workspace) -> None:
+    if (study := workspace.study) is None:
         ui.write("Correlations are shown against the target, so choose it first, on the Upload page.")
         return
-    ranked = bench.workspace.cached("ranking", lambda: correlation.ranking(study.fitter))
+    ranked = workspace.cached("ranking", lambda: correlation.ranking(study.fitter))
     if ranked.empty:
         ui.write("No predictor is in use. Put one to use on the Columns tab.")
         return
     with st.container():
-        _warnings(bench)
+        _warnings(workspace)
     left, right = st.columns([5, 6], gap="medium")
     with left:
-        _ranking(bench, study, ranked)
+        _ranking(workspace, study, ranked)
     with right:
-        _heat_map(bench, study, list(ranked.index[ranked.signed]))
+        _heat_map(workspace, study, list(ranked.index[ranked.signed]))
     plots = st.expander("Plot the target against each predictor", key="target_plots", on_change="rerun")
     if plots.open:
         with plots:
-            _plots(bench, study, correlation.plottable(study.fitter, list(ranked.index)))
+            _plots(workspace, study, correlation.plottable(study.fitter, list(ranked.index)))
 
 
-def _warnings(bench: Bench) -> None:
+def _warnings(workspace: Workspace) -> None:
     """The first give-away is already the page's banner."""
-    leaks = [each.sentence for each in give_aways.found_in(bench.workspace)]
-    found = [*leaks, *give_aways.dependencies(bench.workspace)]
+    leaks = [each.sentence for each in give_aways.found_in(workspace)]
+    found = [*leaks, *give_aways.dependencies(workspace)]
     if found and not leaks:
         ui.banner(found[0], "warning")
     ui.notes(found[1:], "about columns that give the target away or repeat others", noun="more warning")
 
 
-def _ranking(bench: Bench, study: Study, ranked: pd.DataFrame) -> None:
+def _ranking(workspace: Workspace, study: Study, ranked: pd.DataFrame) -> None:
     last = study.recipe.modelling.search
-    threshold = bench.recall("threshold", (last if last and last.method == "correlation" else Search()).threshold)
+    if (threshold := workspace.view.threshold) is None:
+        threshold = (last if last and last.method == "correlation" else Search()).threshold
     weak = int((ranked.r.abs() < threshold).sum())
 
     def screened() -> Recipe:
         return study.select("correlation", threshold=threshold, keep=last.keep if last else ()).recipe
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        remember = partial(bench.remember, "threshold")
+        remember = workspace.view.setter("threshold")
         widgets.bound(st.slider, "Weak below", threshold, remember, min_value=0.0, max_value=1.0, step=0.01)
         widgets.button(
             f"Switch off {text.count(weak, 'weak term')}",
@@ -84,22 +85,22 @@ def _ranking(bench: Bench, study: Study, ranked: pd.DataFrame) -> None:
     )
 
 
-def _heat_map(bench: Bench, study: Study, numbers: list[str]) -> None:
+def _heat_map(workspace: Workspace, study: Study, numbers: list[str]) -> None:
     if not numbers:
         ui.write("A heat map needs a predictor that is a number or has two levels.")
         return
-    method = bench.recall("method", "Pearson")
+    method = workspace.view.correlation
     most = min(len(numbers), MOST_MAPPED)
-    size = min(most, bench.recall("mapped", MAPPED_AT_FIRST))
+    size = min(most, workspace.view.mapped or MAPPED_AT_FIRST)
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-        remember = partial(bench.remember, "method")
+        remember = workspace.view.setter("correlation")
         widgets.bound(st.segmented_control, "Measure", method, remember, options=list(METHODS), required=True)
         if most > MAPPED_AT_FIRST:
-            remember = partial(bench.remember, "mapped")
+            remember = workspace.view.setter("mapped")
             widgets.bound(st.slider, "Strongest terms shown", size, remember, min_value=1, max_value=most)
     terms = tuple(numbers[:size])
     compute = partial(correlation.correlations, study.fitter, terms, METHODS[method])
-    found = bench.workspace.cached(("correlations", method, terms), compute, "preparing")
+    found = workspace.cached(("correlations", method, terms), compute, "preparing")
     ui.show_chart(charts.heat_map(found, max(_HEIGHT + 40, 150 + 14 * size)), "heat_map")
     used = study.prepared.counts.used
     rows = f"the {used:,} rows in use" if found.rows == used else f"a random {found.rows:,} of the {used:,} rows in use"
@@ -111,7 +112,7 @@ def _heat_map(bench: Bench, study: Study, numbers: list[str]) -> None:
         ui.download("CSV", build, f"{found.method}.csv", depends_on=terms, type="tertiary", key="correlations_csv")
 
 
-def _plots(bench: Bench, study: Study, terms: list[str]) -> None:
+def _plots(workspace: Workspace, study: Study, terms: list[str]) -> None:
     place = st.container()
     shown = tuple(ui.page_of(terms, PLOTS_A_PAGE, "plots"))
 
@@ -119,7 +120,7 @@ def _plots(bench: Bench, study: Study, terms: list[str]) -> None:
         return charts.target_against(correlation.against_target(study.fitter, shown), study.fitter.target.name)
 
     with place:
-        ui.show_chart(bench.workspace.cached(("against", shown), draw, "preparing"), "target_against")
+        ui.show_chart(workspace.cached(("against", shown), draw, "preparing"), "target_against")
     remarks = ["The strongest first. Look for curves, fans and lone points, which r does not show."]
     if study.prepared.counts.used > correlation.MOST_PLOTTED_ROWS:
         remarks.append(f"From a random {correlation.MOST_PLOTTED_ROWS:,} rows.")

@@ -4,7 +4,6 @@ import streamlit as st
 
 from mlr_app import ui, widgets
 from mlr_app.state.workspace import Workspace
-from mlr_app.views.preprocess.bench import switches
 from mlr_core import text
 from mlr_core.exploring import leaks
 from mlr_core.recipe import Recipe, editing
@@ -31,7 +30,7 @@ def warn(workspace: Workspace) -> None:
     def set_aside() -> Recipe:
         recipe = workspace.recipe
         for column in columns:
-            recipe = editing.with_role(recipe, column, False, switches(workspace))
+            recipe = editing.with_role(recipe, column, False)
         return recipe
 
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):

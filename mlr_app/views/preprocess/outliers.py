@@ -1,6 +1,5 @@
 """The Outliers tab. Fences are tried out as a plan, and no row leaves until the plan is applied."""
 
-from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -10,7 +9,8 @@ import streamlit as st
 
 from mlr_app import ui, widgets
 from mlr_app.components import data_grid
-from mlr_app.views.preprocess.bench import Bench
+from mlr_app.state.view import FencePlan
+from mlr_app.state.workspace import Workspace
 from mlr_core import text
 from mlr_core.charts import exploring as charts
 from mlr_core.errors import DataError, MlrError
@@ -23,27 +23,21 @@ MOST_CELLS_PREVIEWED_UNASKED = 3_000_000
 _LIST = "flagged_rows"
 
 
-@dataclass(frozen=True)
-class Plan:
-    columns: tuple[str, ...]
-    multiplier: float
-    spared: tuple[int, ...]
-
-    def on(self, bench: Bench) -> Recipe:
-        return editing.with_fences(bench.recipe, self.columns, self.multiplier, self.spared, bench.table.digest)
+def _fenced(workspace: Workspace, plan: FencePlan) -> Recipe:
+    return editing.with_fences(workspace.recipe, *plan, workspace.opened.rows.digest)
 
 
-def render(bench: Bench) -> None:
-    if not (columns := outliers.fenceable(bench.prepared)):
+def render(workspace: Workspace) -> None:
+    if not (columns := outliers.fenceable(workspace.prepared)):
         ui.write("No column of numbers is in use, so there is nothing to fence.")
         return
-    applied, plan = _applied(bench, columns), _plan(bench, columns)
-    cached = partial(bench.workspace.cached, upto="preparing")
-    fencing = cached(("fencing", plan.multiplier), lambda: outliers.Fencing(bench.prepared, plan.multiplier))
+    applied, plan = _applied(workspace, columns), _plan(workspace, columns)
+    cached = partial(workspace.cached, upto="preparing")
+    fencing = cached(("fencing", plan.multiplier), lambda: outliers.Fencing(workspace.prepared, plan.multiplier))
     # The boxes are drawn before the count that stands above them, which takes every ticked column.
     bar = st.container(horizontal=True, vertical_alignment="bottom")
     with bar:
-        _controls(bench, columns, plan)
+        _controls(workspace, columns, plan)
     place = st.container()
     shown = tuple(ui.page_of(columns, BOXES_A_PAGE, "boxes"))
     key = ("boxes", shown, plan.columns, plan.multiplier)
@@ -52,44 +46,44 @@ def render(bench: Bench) -> None:
     flagged = cached(("flagged", plan.columns, plan.multiplier), lambda: fencing.flagged(plan.columns))
     leaving = len(flagged.rows) - int(np.isin(plan.spared, flagged.rows).sum())
     with bar:
-        _buttons(bench, plan, applied, leaving)
+        _buttons(workspace, plan, applied, leaving)
     if not len(flagged.rows):
         ui.write("No row lies outside the fences of the ticked columns.")
         return
     left, right = st.columns(2, gap="medium")
     with left:
-        _flagged(bench, flagged, plan)
+        _flagged(workspace, flagged, plan)
     with right:
         if leaving:
-            _preview(bench, plan, leaving)
+            _preview(workspace, plan, leaving)
 
 
-def _applied(bench: Bench, columns: list[str]) -> Plan:
-    choices = bench.recipe.preparing
+def _applied(workspace: Workspace, columns: list[str]) -> FencePlan:
+    choices = workspace.recipe.preparing
     fenced = tuple(name for name in columns if choices.outliers == "iqr" or choices.rule(name).fence)
-    return Plan(fenced, choices.fence_multiplier, bench.prepared.rules.spared)
+    return FencePlan(fenced, choices.fence_multiplier, workspace.prepared.rules.spared)
 
 
-def _basis(bench: Bench) -> tuple[object, ...]:
+def _basis(workspace: Workspace) -> tuple[object, ...]:
     """A plan lapses when fences are applied or undone, or the columns change."""
-    columns = outliers.fenceable(bench.prepared)
-    return _applied(bench, columns), *columns
+    columns = outliers.fenceable(workspace.prepared)
+    return _applied(workspace, columns), *columns
 
 
-def _plan(bench: Bench, columns: list[str]) -> Plan:
-    start = _applied(bench, columns)
+def _plan(workspace: Workspace, columns: list[str]) -> FencePlan:
+    start = _applied(workspace, columns)
     if not start.columns:
-        start = replace(start, columns=tuple(name for name in columns if name != bench.recipe.preparing.target))
-    return bench.recall("fences", start, _basis(bench))
+        start = start._replace(columns=tuple(name for name in columns if name != workspace.recipe.preparing.target))
+    return workspace.view.fences.get(_basis(workspace), start)
 
 
-def _revise(bench: Bench, plan: Plan, **changes: Any) -> None:
-    bench.remember("fences", replace(plan, **changes), _basis(bench))
+def _revise(workspace: Workspace, plan: FencePlan, **changes: Any) -> None:
+    workspace.view.fences = {_basis(workspace): plan._replace(**changes)}
 
 
-def _controls(bench: Bench, columns: list[str], plan: Plan) -> None:
+def _controls(workspace: Workspace, columns: list[str], plan: FencePlan) -> None:
     def tick(picked: tuple[str, ...]) -> None:
-        _revise(bench, plan, columns=tuple(name for name in columns if name in picked))
+        _revise(workspace, plan, columns=tuple(name for name in columns if name in picked))
 
     with st.popover(f"Ticked: {len(plan.columns):,} of {text.count(len(columns), 'column')}", key="ticked"):
         widgets.multiselect("Columns to fence", columns, plan.columns, tick, width=560)
@@ -97,7 +91,7 @@ def _controls(bench: Bench, columns: list[str], plan: Plan) -> None:
     widgets.number(
         "Fences, in IQRs",
         plan.multiplier,
-        lambda multiplier: _revise(bench, plan, multiplier=multiplier),
+        lambda multiplier: _revise(workspace, plan, multiplier=multiplier),
         min_value=min(0.1, plan.multiplier),
         step=0.5,
         format="%g",
@@ -107,26 +101,28 @@ def _controls(bench: Bench, columns: list[str], plan: Plan) -> None:
     st.space("stretch")
 
 
-def _buttons(bench: Bench, plan: Plan, applied: Plan, leaving: int) -> None:
+def _buttons(workspace: Workspace, plan: FencePlan, applied: FencePlan, leaving: int) -> None:
     rows = text.count(leaving, "row")
     widgets.button(
         f"{rows} removed" if plan == applied and leaving else f"Remove {rows}",
-        lambda: bench.checked(plan.on(bench)),
+        partial(_fenced, workspace, plan),
         undo=f"Remove {rows} outside the fences",
         key="remove_outliers",
         icon=":material/filter_alt:",
         disabled=plan == applied or not (leaving or applied.columns),
     )
     if applied.columns:
-        widgets.button("Put them all back", lambda: replace(plan, columns=()).on(bench), undo="Keep all outliers")
+        widgets.button(
+            "Put them all back", partial(_fenced, workspace, plan._replace(columns=())), undo="Keep all outliers"
+        )
 
 
-def _flagged(bench: Bench, flagged: outliers.Flagged, plan: Plan) -> None:
+def _flagged(workspace: Workspace, flagged: outliers.Flagged, plan: FencePlan) -> None:
     listed = flagged.listed
 
     def tick() -> None:
         kept = listed.index.delete(st.session_state[_LIST]["selection"]["rows"])
-        _revise(bench, plan, spared=tuple(sorted({*plan.spared} - {*listed.index} | {*kept})))
+        _revise(workspace, plan, spared=tuple(sorted({*plan.spared} - {*listed.index} | {*kept})))
 
     share = text.percent(flagged.share, 1)
     st.markdown(f"**{text.count(len(flagged.rows), 'row')} flagged** ({share}). Untick any that should stay.")
@@ -146,23 +142,23 @@ def _flagged(bench: Bench, flagged: outliers.Flagged, plan: Plan) -> None:
     ui.caption("An unusual value is not an error. Remove a row for a reason that you can state.")
 
 
-def _preview(bench: Bench, plan: Plan, leaving: int) -> None:
-    if (study := bench.workspace.study) is None:
+def _preview(workspace: Workspace, plan: FencePlan, leaving: int) -> None:
+    if (study := workspace.study) is None:
         ui.caption("Choose a target to see how removing them would move the coefficients.")
         return
 
     def compare() -> tuple[str, pd.DataFrame]:
-        before, after = (study.with_recipe(each.on(bench)).model for each in (replace(plan, columns=()), plan))
+        before, after = (workspace.opened.trial(_fenced(workspace, each)) for each in (plan._replace(columns=()), plan))
         if before.exact:
             raise DataError("The fit is exact, so no row can move a coefficient.")
         r2 = f"R² goes from {text.fixed(before.fit.r2)} to {text.fixed(after.fit.r2)}."
         return r2, outliers.coefficient_moves(before, after)
 
-    key, large = ("fence preview", plan), bench.table.frame.size > MOST_CELLS_PREVIEWED_UNASKED
-    if large and bench.workspace.peek(key) is None and not st.button("Preview how the coefficients move"):
+    key, large = ("fence preview", plan), workspace.opened.rows.frame.size > MOST_CELLS_PREVIEWED_UNASKED
+    if large and workspace.peek(key) is None and not st.button("Preview how the coefficients move"):
         return
     try:
-        r2, moves = bench.workspace.cached(key, compare)
+        r2, moves = workspace.cached(key, compare)
     except MlrError as error:
         ui.write(f"There is no preview. {error}")
         return

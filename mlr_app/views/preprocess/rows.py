@@ -6,7 +6,7 @@ import streamlit as st
 
 from mlr_app import ui, widgets
 from mlr_app.components import data_grid
-from mlr_app.views.preprocess.bench import Bench
+from mlr_app.state.workspace import Workspace
 from mlr_core import text
 from mlr_core.exploring import row_numbers
 from mlr_core.exports import tables
@@ -15,39 +15,38 @@ from mlr_core.recipe import Recipe, editing
 STATUSES = ("used", "filled", "held out", "dropped")
 
 
-def render(bench: Bench) -> None:
-    ledger = bench.prepared.ledger
+def render(workspace: Workspace) -> None:
+    ledger = workspace.prepared.ledger
     counts = ledger.status.value_counts()
     views = {"all": len(ledger)} | {status: int(counts[status]) for status in STATUSES if counts.get(status)}
-    view = bench.recall("rows", "all")
-    view = view if view in views else "all"
+    view = workspace.view.rows if workspace.view.rows in views else "all"
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         widgets.bound(
             st.segmented_control,
             "Show",
             view,
-            lambda status: bench.remember("rows", status),
+            workspace.view.setter("rows"),
             options=list(views),
             format_func=lambda status: f"{status.capitalize()} · {views[status]:,}",
             required=True,
         )
-        _by_hand(bench)
-        name = f"{PurePath(bench.table.name).stem}-ledger.csv"
+        _by_hand(workspace)
+        name = f"{PurePath(workspace.opened.rows.name).stem}-ledger.csv"
         ui.download("Ledger (CSV)", lambda: tables.csv_bytes(ledger.reset_index()), name)
-    if dropped := bench.prepared.counts.dropped:
+    if dropped := workspace.prepared.counts.dropped:
         reasons = (f"{reason} ({rows:,})" for reason, rows in sorted(dropped.items(), key=lambda pair: -pair[1]))
         ui.write(f"Dropped: {text.listing(reasons, most=5)}.")
     shown = ledger if view == "all" else ledger[ledger.status == view]
-    data_grid.show(bench.table.frame, "ledger", 425, shown.rename(columns=str.capitalize))
+    data_grid.show(workspace.opened.rows.frame, "ledger", 425, shown.rename(columns=str.capitalize))
     ui.caption(
         "Cells are as they were read: the data is never altered. The first data row is 1; filled rows are in use."
     )
 
 
-def _by_hand(bench: Bench) -> None:
+def _by_hand(workspace: Workspace) -> None:
     def change(typed: str) -> Recipe:
-        rows = row_numbers.parse(typed, len(bench.table.frame))
-        return bench.checked(editing.with_excluded(bench.recipe, rows, bench.table.digest))
+        rows = row_numbers.parse(typed, len(workspace.opened.rows.frame))
+        return editing.with_excluded(workspace.recipe, rows, workspace.opened.rows.digest)
 
-    now = row_numbers.spelled(bench.prepared.rules.excluded)
-    widgets.bound(st.text_input, "Rows to exclude by hand", now, change, placeholder="3, 7, 10-12", undo="Exclude rows")
+    now = row_numbers.spelled(workspace.prepared.rules.excluded)
+    widgets.text_box("Rows to exclude by hand", now, change, placeholder="3, 7, 10-12", undo="Exclude rows")

@@ -4,29 +4,31 @@ import streamlit as st
 
 from mlr_app import ui, widgets
 from mlr_app.state.workspace import Workspace
-from mlr_app.views.preprocess import downloads, give_aways
-from mlr_app.views.preprocess.bench import Bench
+from mlr_app.views.preprocess import downloads, facts, give_aways
 from mlr_core import text
+from mlr_core.preparing import Prepared
 from mlr_core.reading import Table
 from mlr_core.recipe import Term
 
 
-def render(bench: Bench) -> None:
-    counts = bench.prepared.counts
-    predictors = sum(bool(use.terms) for use in bench.uses.values())
-    aside = sum(use.role == "set aside" for use in bench.uses.values())
-    facts = [f"**{counts.used:,}** of {text.count(counts.read, 'row')} in use"]
-    facts += [f"**{counts.test:,}** held out"] * bool(counts.test)
-    facts += [f"**{predictors:,}** predictor{'s' * (predictors != 1)}", *[f"**{aside:,}** set aside"] * bool(aside)]
+def render(workspace: Workspace, prepared: Prepared) -> None:
+    counts, uses = prepared.counts, facts.uses(workspace).values()
+    predictors, aside = sum(bool(use.terms) for use in uses), sum(use.role == "set aside" for use in uses)
+    figures = [
+        f"**{counts.used:,}** of {text.count(counts.read, 'row')} in use",
+        f"**{counts.test:,}** held out" if counts.test else "",
+        f"**{predictors:,}** {'predictor' if predictors == 1 else 'predictors'}",
+        f"**{aside:,}** set aside" if aside else "",
+    ]
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(" · ".join(facts), width="stretch")
-        if bench.workspace.study is None:
+        st.markdown(" · ".join(filter(None, figures)), width="stretch")
+        if workspace.study is None:
             ui.link("upload", "Choose the target")
         with st.popover("Download", icon=":material/download:"):
-            downloads.render(bench)
+            downloads.render(workspace)
     # The slot is always there, so that a warning that comes or goes does not rebuild the tabs.
     with st.container():
-        give_aways.warn(bench.workspace)
+        give_aways.warn(workspace)
 
 
 def choose_fewer_columns(workspace: Workspace, table: Table) -> None:

@@ -37,7 +37,9 @@ def _words(workspace: Workspace, model: Model) -> None:
     with st.container(key="in_words"):
         st.html(_STYLE)
         plain_table.show(table.assign(Term=list(sentences), Meaning=list(sentences.values())))
-    longer = [f"The table has {len(table):,} coefficients; scroll it to see them all."] * (len(table) > _ROWS_IN_VIEW)
+    longer = (
+        [f"The table has {len(table):,} coefficients; scroll it to see them all."] if len(table) > _ROWS_IN_VIEW else []
+    )
     ui.caption(" ".join([*longer, explaining.ASSOCIATION, *display.basis(model)]))
     ui.notes((note for note in model.notes if note not in display.basis(model)), "on the model")
 
@@ -49,9 +51,9 @@ def _importance(workspace: Workspace, model: Model) -> None:
     shares = _shares(workspace, model)
     left, right = st.columns(2, gap="medium")
     with left:
-        standardise = workspace.extras.get("standardise", True)
+        standardise = workspace.view.standardise
         ui.show_chart(coefficient_chart(model, shares, standardise), "coefficient_chart")
-        widgets.toggle("Standardise", standardise, lambda on: workspace.extras.update(standardise=on))
+        widgets.toggle("Standardise", standardise, workspace.view.setter("standardise"))
         ui.caption(
             "Numbers count in standard deviations from their means, so they can be compared; dummies stay 0 or 1."
             if standardise
@@ -67,17 +69,15 @@ def _effects(workspace: Workspace, model: Model) -> None:
         ui.caption(_NO_TERMS)
         return
     names = explaining.inputs_by_share(model, _shares(workspace, model))
-    name, by = workspace.extras.get("effect", (None, None))
+    (name, by), choose = workspace.view.effect, workspace.view.setter("effect")
     name = name if name in names else names[0]
     by = by if by in partners[name] else next(iter(partners[name]), None)
     effect = explaining.effect(model, name, by)
     controls, picture = st.columns([1, 3], gap="medium")
     with controls:
-        widgets.select("Effect of", names, name, lambda new: workspace.extras.update(effect=(new, None)))
+        widgets.select("Effect of", names, name, lambda new: choose((new, None)))
         if partners[name]:
-            widgets.select(
-                "A line for each", partners[name], by, lambda new: workspace.extras.update(effect=(name, new))
-            )
+            widgets.select("A line for each", partners[name], by, lambda new: choose((name, new)))
         ui.caption(effect.caption)
     with picture:
         ui.show_chart(effect_chart(effect), "effect_chart")

@@ -13,7 +13,7 @@ from mlr_app.views.selection import search_runs
 from mlr_app.views.selection.validate import UNASKED_SECONDS
 from mlr_core import text
 from mlr_core.errors import MlrError
-from mlr_core.recipe import Method, Recipe, Search
+from mlr_core.recipe import Method, Search
 from mlr_core.recipe.search import CRITERION_LABELS
 from mlr_core.selection import Selection, search
 from mlr_core.study import Study
@@ -64,7 +64,7 @@ def show(workspace: Workspace) -> None:
         )
         with st.container(horizontal=True, gap="xsmall"):
             for heading, selection in outcome.selections.items():
-                adopt = partial(_adopt, workspace, selection)
+                adopt = partial(search_runs.adopt, workspace, selection)
                 widgets.button(f"Use {heading.lower()}", adopt, undo=selection.search.label)
     ui.notes(outcome.notes, "on these methods")
 
@@ -125,7 +125,3 @@ def _table(outcome: Outcome, disputed: list[str]) -> pd.DataFrame:
         error = text.number(outcome.errors.get(heading))
         columns[f"{heading} (not proven)" if unproven else heading] = [*figures, error, *ticks]
     return pd.DataFrame(columns)
-
-
-def _adopt(workspace: Workspace, selection: Selection) -> Recipe:
-    return search_runs.runs_of(workspace).keep(selection)

@@ -7,11 +7,13 @@ from typing import Any
 import streamlit as st
 
 from mlr_app import ui, widgets
+from mlr_app.state.search_job import SearchJob
 from mlr_app.state.workspace import Workspace
-from mlr_app.views.selection import search_results
-from mlr_app.views.selection.search_runs import CHOICES, Job, choices_of, latest, run, runs_of
+from mlr_app.views.selection import search_results, search_runs
 from mlr_core import text
-from mlr_core.recipe import Method, Recipe, Search
+from mlr_core.errors import MlrError
+from mlr_core.project import OpenProject, Project
+from mlr_core.recipe import Method, Recipe, Search, editing
 from mlr_core.recipe.search import CRITERION_LABELS, METHOD_LABELS, STEPWISE
 
 MOST_SECONDS = 600.0
@@ -29,34 +31,42 @@ PENALTIES = {"1se": "Simplest within one SE", "min": "Least error"}
 
 def render(workspace: Workspace) -> None:
     _form(workspace)
-    if job := runs_of(workspace).job:
-        _wait_for(workspace, job)
-    elif selection := latest(workspace):
+    if job := search_runs.job_of(workspace):
+        _offer(workspace, job)
+    elif selection := search_runs.latest(workspace):
         search_results.show(workspace, selection)
     elif earlier := workspace.recipe.modelling.search:
         ui.caption(f"{earlier.label} set the switches earlier. Run it again to see its path on the present data.")
 
 
 def _form(workspace: Workspace) -> None:
-    choices, study = choices_of(workspace), ui.require_study(rows=False)
+    choices, study = search_runs.choices_of(workspace), ui.require_study(rows=False)
 
-    def setting(name: str) -> Callable[[Any], None]:
-        return lambda value: workspace.extras.update({CHOICES: _changed(choices, name, value)})
+    def setting(name: str) -> Callable[[Any], Project]:
+        return lambda value: workspace.project.but(search=_changed(search_runs.settings(workspace), name, value))
+
+    def run() -> Recipe | None:
+        return search_runs.run(workspace, search_runs.choices_of(workspace))
+
+    def split(each_dummy: bool) -> OpenProject:
+        """The locks are put in the Project first: they would leave with the search that held them."""
+        locked = workspace.opened.at(workspace.project.but(search=search_runs.settings(workspace)))
+        return locked.edited(editing.with_each_dummy(workspace.recipe, each_dummy))
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         widgets.select("Method", METHOD_LABELS, choices.method, setting("method"), key="search_method", width=220)
         _options(choices, setting)
-        widgets.button("Run search", partial(run, workspace, choices), undo=choices.label, type="primary")
+        widgets.button("Run search", run, undo=choices.label, type="primary")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         widgets.multiselect("Lock in", study.terms, choices.keep, setting("keep"), placeholder="No term", width=376)
         each_dummy = workspace.recipe.modelling.each_dummy
         if each_dummy or any(coding.levels for coding in study.fitter.design.coding_of.values()):
             hint = "Treat each level of a category as a term. The result then depends on the reference level."
-            widgets.toggle("Each dummy on its own", each_dummy, partial(_split_dummies, workspace), help=hint)
+            widgets.toggle("Each dummy on its own", each_dummy, split, help=hint)
     ui.caption(f"{ABOUT[choices.method]} It looks at every candidate, on or off, and sets the switches above.")
 
 
-def _options(choices: Search, setting: Callable[[str], Callable[[Any], None]]) -> None:
+def _options(choices: Search, setting: Callable[[str], Callable[[Any], Project]]) -> None:
     method = choices.method
     number = partial(widgets.number, format="%g", width=140)
     if method in (*STEPWISE, "best"):
@@ -83,21 +93,28 @@ def _changed(choices: Search, name: str, value: Any) -> Search:
     return choices.but(**{name: value})
 
 
-def _split_dummies(workspace: Workspace, each_dummy: bool) -> Recipe:
-    """The terms get other names, so those that are off are carried over by the columns that they hold."""
-    study, recipe = ui.require_study(rows=False), workspace.recipe.with_modelling(each_dummy=each_dummy)
-    fitter = study.fitter
-    in_use = {place for name in fitter.current_terms for place in fitter.candidates[name].places}
-    off = tuple(name for name, each in fitter.with_recipe(recipe).candidates.items() if in_use.isdisjoint(each.places))
-    return recipe.with_modelling(off=off, search=None, by_hand=recipe.modelling.selected)
+def _offer(workspace: Workspace, job: SearchJob) -> None:
+    """The user may have moved on while it ran, so a late result never sets the switches by itself."""
 
+    def dismiss() -> None:
+        workspace.job = None
 
-def _wait_for(workspace: Workspace, job: Job) -> None:
-    with st.container(horizontal=True, vertical_alignment="center"):
+    slot = st.empty()
+    with slot.container(horizontal=True, vertical_alignment="center"):
         bar = st.progress(0.0, "Starting")
         st.button("Cancel", on_click=job.cancel.set, help="Stop now and keep the best model found so far.")
     while not job.ends_within(0.15):
         share, doing = job.progress
         bar.progress(share, text.for_markdown(f"{doing}…"))
-    widgets.attempt(partial(runs_of(workspace).finish, job), METHOD_LABELS["best"])
-    st.rerun()
+    slot.empty()
+    try:
+        selection = job.result.result()
+    except MlrError:
+        dismiss()
+        raise
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        adopt = partial(search_runs.adopt_job, workspace, job)
+        widgets.button("Use this model", adopt, undo=selection.search.label, type="primary")
+        widgets.button("Dismiss", dismiss, type="tertiary")
+        ui.caption("The search has ended. The switches above are still as you left them.")
+    search_results.show(workspace, selection)

@@ -8,7 +8,7 @@ import streamlit as st
 from mlr_app import ui, widgets
 from mlr_app.components import plain_table
 from mlr_app.state.workspace import Workspace
-from mlr_app.views.selection.search_runs import runs_of
+from mlr_app.views.selection.term_table import tests_its_coefficient
 from mlr_core import text
 from mlr_core.errors import TooFewRowsError
 from mlr_core.model import Model
@@ -33,17 +33,17 @@ def show(workspace: Workspace, selection: Selection) -> None:
 
 
 def _path(workspace: Workspace, selection: Selection) -> None:
-    runs, last = runs_of(workspace), len(selection.steps)
-    at = runs.step[1] if runs.step and runs.step[0] is selection else last
+    last = len(selection.steps)
+    at = min(workspace.view.steps.get(selection.search, last), last)
 
     def go(step: int) -> None:
-        runs.step = selection, step
+        workspace.view.steps = {selection.search: step}
 
     lines = [f"Start with {text.count(len(selection.start), 'term') if selection.start else 'no term'}."]
     lines += [f"{number}. {step.sentence}" for number, step in enumerate(selection.steps, 1)]
     steps, table = st.columns(2, gap="medium")
     with steps:
-        with st.container(horizontal=True, gap="xsmall"):
+        with st.container(horizontal=True, gap="xsmall", key="stepping"):
             widgets.button("Previous", partial(go, at - 1), icon=":material/chevron_left:", disabled=at == 0)
             widgets.button("Next", partial(go, at + 1), icon=":material/chevron_right:", disabled=at == last)
             _adopt(workspace, selection, selection.terms_at(at), "Use this step", f"Step {at} of the search")
@@ -70,14 +70,17 @@ def _adopt(workspace: Workspace, selection: Selection, terms: tuple[str, ...], l
 
 def _model_table(model: Model, marks: dict[str, str]) -> None:
     tests, places, fit = model.term_tests, model.places, model.fit
-    estimates = [
-        text.number(model.estimates[at[0]]) if len(at) == 1 else text.count(len(at), "column") for at in places.values()
-    ]
+
+    def estimate(name: str) -> str:
+        if tests_its_coefficient(model, name):
+            return text.number(model.estimates[places[name][0]])
+        return text.count(len(places[name]), "column") if len(places[name]) > 1 else "varies"
+
     columns = {
         "Term": [f"{name} ({marks[name]})" if name in marks else name for name in model.terms],
-        "Estimate": estimates,
+        "Estimate": [estimate(name) for name in model.terms],
         "F": [text.fixed(f, 2) for f in tests.f],
-        "p-value": [text.p_value(p) for p in tests.p],
+        "Term's p-value": [text.p_value(p) for p in tests.p],
     }
     plain_table.show(pd.DataFrame(columns))
     figures = f"Adjusted R² {text.fixed(fit.adj_r2, 4)} · AIC {text.fixed(fit.aic, 1)} · BIC {text.fixed(fit.bic, 1)}."

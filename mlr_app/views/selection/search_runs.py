@@ -1,61 +1,20 @@
-"""Running a search for a workspace, and keeping what it found."""
+"""Running a search for a workspace, and finding what it found."""
 
-import threading
-import weakref
-from concurrent.futures import Future, wait
-from dataclasses import dataclass, field
+from collections.abc import Hashable
+from contextlib import suppress
 
+from mlr_app.state.search_job import SearchJob
 from mlr_app.state.workspace import Workspace
-from mlr_core.errors import ChoiceError
-from mlr_core.fitting import Fitter
+from mlr_core.errors import ChoiceError, MlrError
 from mlr_core.fitting.fitter import NO_TARGET
 from mlr_core.recipe import Modelling, Recipe, Search
 from mlr_core.selection import Selection, search
+from mlr_core.study import Study
 
-CHOICES = "search_choices"
+BLINK_SECONDS = 0.4
+"""A search that takes longer is no longer the answer to a click: it is offered, never applied."""
 _KEPT = 8
-_BLINK_SECONDS = 0.4
-
-
-class Job:
-    """A search in a thread of its own, so that Cancel can keep what it has found. Its time budget ends it."""
-
-    def __init__(self, fitter: Fitter, choices: Search) -> None:
-        self.progress = (0.0, "Starting")
-        self.cancel = threading.Event()
-        self.result: Future[Selection] = Future()
-        threading.Thread(target=self._work, args=(fitter, choices), daemon=True).start()
-
-    def _work(self, fitter: Fitter, choices: Search) -> None:
-        try:
-            self.result.set_result(search(fitter, choices, progress=self._report, cancelled=self.cancel.is_set))
-        except Exception as error:
-            self.result.set_exception(error)
-
-    def _report(self, share: float, doing: str) -> None:
-        self.progress = share, doing
-
-    def ends_within(self, seconds: float) -> bool:
-        return bool(wait([self.result], seconds).done)
-
-
-@dataclass
-class Runs:
-    """The searches over one set of rows and candidates."""
-
-    found: dict[Search, Selection] = field(default_factory=dict)
-    job: Job | None = None
-    step: tuple[Selection, int] | None = None
-    """Where the user is on a path."""
-
-    def keep(self, selection: Selection) -> Recipe:
-        selection.model  # noqa: B018 - refuse here if too many terms are left for the rows
-        self.found = dict([*self.found.items(), (selection.search, selection)][-_KEPT:])
-        return selection.recipe
-
-    def finish(self, job: Job) -> Recipe:
-        self.job = None
-        return self.keep(job.result.result())
+_QUICK_TERMS, _QUICK_SUBSET_TERMS, _QUICK_CELLS = 200, 20, 20_000_000
 
 
 def context(workspace: Workspace) -> Modelling:
@@ -63,14 +22,15 @@ def context(workspace: Workspace) -> Modelling:
     return workspace.recipe.modelling.but(off=(), search=None, by_hand=False, confirmed=None)
 
 
-def runs_of(workspace: Workspace) -> Runs:
-    return workspace.cached(("searches", context(workspace)), Runs, upto="preparing")
+def settings(workspace: Workspace) -> Search:
+    """What the Search tab is set to, with any locks that wait for their terms."""
+    modelling = workspace.recipe.modelling
+    return workspace.project.search or modelling.search or Search(alpha=modelling.alpha)
 
 
 def choices_of(workspace: Workspace) -> Search:
-    """What the Search tab is set to."""
-    modelling, known = workspace.recipe.modelling, workspace.study.terms if workspace.study else []
-    choices: Search = workspace.extras.get(CHOICES) or modelling.search or Search(alpha=modelling.alpha)
+    """What the next search runs with."""
+    choices, known = settings(workspace), workspace.study.terms if workspace.study else []
     return choices.but(keep=tuple(name for name in choices.keep if name in known))
 
 
@@ -78,18 +38,54 @@ def run(workspace: Workspace, choices: Search) -> Recipe | None:
     """The recipe with the switches set; None while all possible models is still at work."""
     if workspace.study is None:
         raise ChoiceError(NO_TARGET)
-    runs = runs_of(workspace)
-    if runs.job:
-        runs.job.cancel.set()
-    runs.job, workspace.extras[CHOICES] = None, choices
     if choices.method != "best":
-        return runs.keep(search(workspace.study.fitter, choices))
-    runs.job = Job(workspace.study.fitter, choices)
-    weakref.finalize(runs, runs.job.cancel.set)  # a search that nobody can collect must not hold on to the rows
-    return runs.finish(runs.job) if runs.job.ends_within(_BLINK_SECONDS) else None
+        return adopt(workspace, search(workspace.study.fitter, choices))
+    workspace.job = SearchJob(workspace.study.fitter, choices, _basis(workspace))
+    return adopt_job(workspace, workspace.job) if workspace.job.ends_within(BLINK_SECONDS) else None
+
+
+def adopt(workspace: Workspace, selection: Selection) -> Recipe:
+    selection.model  # noqa: B018 - refuse here if too many terms are left for the rows
+    _keep(workspace, selection.search, selection)
+    workspace.view.steps = {}
+    return selection.recipe
+
+
+def adopt_job(workspace: Workspace, job: SearchJob) -> Recipe:
+    workspace.job = None
+    return adopt(workspace, job.result.result())
+
+
+def job_of(workspace: Workspace) -> SearchJob | None:
+    """The search that is at work or waits to be taken, if it speaks of the present rows and choices."""
+    return workspace.job if workspace.job and workspace.job.basis == _basis(workspace) else None
 
 
 def latest(workspace: Workspace) -> Selection | None:
-    """The search that last set the switches, if it ran on the present rows and choices."""
-    choices = workspace.recipe.modelling.search
-    return runs_of(workspace).found.get(choices) if choices else None
+    """The search that set the switches. A quick one is run again if need be, as after opening a project."""
+    study, modelling = workspace.study, workspace.recipe.modelling
+    if study is None or (choices := modelling.search) is None:
+        return None
+    key = choices, context(workspace)
+    if key not in workspace.searches:
+        _keep(workspace, choices, None)
+        with suppress(MlrError):
+            workspace.searches[key] = search(study.fitter, choices) if _is_quick(study, choices) else None
+    found = workspace.searches[key]
+    return found if found and (modelling.by_hand or found.terms == study.fitter.current_terms) else None
+
+
+def _keep(workspace: Workspace, choices: Search, selection: Selection | None) -> None:
+    workspace.searches = dict([*workspace.searches.items(), ((choices, context(workspace)), selection)][-_KEPT:])
+
+
+def _basis(workspace: Workspace) -> Hashable:
+    return workspace.fingerprint("preparing"), context(workspace)
+
+
+def _is_quick(study: Study, choices: Search) -> bool:
+    terms, columns = len(study.terms), len(study.fitter.design.columns)
+    reads_rows = choices.method == "lasso" or study.recipe.modelling.se != "classical"
+    if reads_rows and study.factor.rows * columns * terms > _QUICK_CELLS:
+        return False
+    return terms <= (_QUICK_SUBSET_TERMS if choices.method == "best" else _QUICK_TERMS)

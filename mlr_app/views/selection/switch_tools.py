@@ -8,7 +8,7 @@ from streamlit.delta_generator import DeltaGenerator
 from mlr_app import ui, widgets
 from mlr_app.components import all_rows, standard_errors
 from mlr_app.state.workspace import Workspace
-from mlr_app.views.selection import search_runs, term_table
+from mlr_app.views.selection import named_models, search_runs, term_table
 from mlr_core import text
 from mlr_core.recipe import Recipe, Search
 from mlr_core.recipe.search import STEPWISE
@@ -24,16 +24,14 @@ def toolbar(workspace: Workspace, study: Study) -> DeltaGenerator:
     bar = st.container(horizontal=True, gap="xsmall", vertical_alignment="center")
     with bar:
         _search_button(workspace, study)
-        widgets.button(
-            "Undo", workspace.undo, key="undo_switch", icon=":material/undo:", disabled=not workspace.history
-        )
         on = len(study.fitter.current_terms)
-        widgets.button("All on", partial(_all, study, True), undo="All terms on", disabled=on == len(study.terms))
-        widgets.button("All off", partial(_all, study, False), undo="All terms off", disabled=not on)
+        widgets.button("All on", partial(_all, workspace, True), undo="All terms on", disabled=on == len(study.terms))
+        widgets.button("All off", partial(_all, workspace, False), undo="All terms off", disabled=not on)
         options = st.popover("Options", icon=":material/settings:", key="table_options", on_change="rerun")
         if options.open:
             with options:
                 _options(workspace)
+        named_models.bar(workspace)
     return bar
 
 
@@ -45,8 +43,9 @@ def _search_button(workspace: Workspace, study: Study) -> None:
     widgets.button(label, partial(search_runs.run, workspace, wanted), key="quick_search", type="primary")
 
 
-def _all(study: Study, on: bool) -> Recipe:
-    return study.recipe.with_modelling(off=() if on else tuple(study.terms), by_hand=not on, search=None)
+def _all(workspace: Workspace, on: bool) -> Recipe:
+    study = ui.require_study(rows=False)
+    return workspace.recipe.with_modelling(off=() if on else tuple(study.terms), by_hand=not on, search=None)
 
 
 def _options(workspace: Workspace) -> None:
@@ -67,10 +66,12 @@ def _options(workspace: Workspace) -> None:
 
 def offers(workspace: Workspace, study: Study) -> None:
     """What is worth a click only now and then."""
+    if (job := search_runs.job_of(workspace)) and job.result.done():
+        ui.caption("A search has ended; its result waits under Search.", width="content")
     if term_table.entering_waits(study):
         reason = "With robust errors each one takes a pass over the rows."
         widgets.button("Compute p-values to enter", partial(term_table.compute_entering, study), help=reason)
-    if model := term_table.model_of(study):
+    if model := workspace.opened.model:
         all_rows.button(workspace, model)
 
 
@@ -93,7 +94,7 @@ def search_news(workspace: Workspace) -> str | None:
 
 
 def notes(workspace: Workspace, study: Study) -> None:
-    model, selection = term_table.model_of(study), _standing_search(workspace)
+    model, selection = workspace.opened.model, _standing_search(workspace)
     if selection and selection.steps:
         with st.container(height=240 if len(selection.steps) > _STEPS_UNSCROLLED else "content"):
             st.markdown("\n".join(f"1. {text.for_markdown(step.sentence)}" for step in selection.steps))

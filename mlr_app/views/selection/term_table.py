@@ -10,6 +10,7 @@ from mlr_core import text
 from mlr_core.errors import TooFewRowsError
 from mlr_core.fitting.inference import vif_per_column
 from mlr_core.model import Model
+from mlr_core.printing import wording
 from mlr_core.selection.change import Change, change_between
 from mlr_core.study import Study
 
@@ -19,6 +20,7 @@ Tests = dict[str, dict[Any, Any]]
 # With robust errors each p-value to enter is a pass over the rows. Past this many cells in all, they wait to be asked.
 _CELLS_UNASKED = 5_000_000
 _TRACK_DECADES = 4
+_TERM_TEST = "p is for the whole term"
 _ENTERING: WeakKeyDictionary[Study, Tests] = WeakKeyDictionary()
 
 
@@ -28,6 +30,12 @@ def model_of(study: Study | None) -> Model | None:
         return study.model if study else None
     except TooFewRowsError:
         return None
+
+
+def tests_its_coefficient(model: Model, term: str) -> bool:
+    """Whether the term's test is that of one coefficient. It is not where an interaction contains the term."""
+    inside = any(term in model.candidates[other].contains for other in model.terms)
+    return len(model.places[term]) == 1 and not inside
 
 
 def entering_waits(study: Study) -> bool:
@@ -93,7 +101,7 @@ def _assembled(
 def _sentence(model: Model, change: Change | None) -> tuple[str, str]:
     level = text.number(model.options.alpha)
     if model.exact:
-        return next(note for note in model.notes if note.startswith("The fit is exact")), "problem"
+        return wording.exact_note(model.solution, model.target.name), "problem"
     if change and change.sentence:
         return change.sentence, "news"
     if change and change.crossed:
@@ -137,7 +145,9 @@ def _movement(amount: float, decimals: int, better: bool) -> Row:
 
 def _footnote(model: Model) -> str:
     alpha = text.number(model.options.alpha)
-    optimistic = " The p-values are optimistic: the terms were chosen by looking at this data." * model.selected
+    optimistic = (
+        " The p-values are optimistic: the terms were chosen by looking at this data." if model.selected else ""
+    )
     return f"{text.count(model.n, 'row')}, {model.covariance.label}; bold is below {alpha}.{optimistic}"
 
 
@@ -197,7 +207,7 @@ class _Rows:
 
     def _estimates(self, name: str) -> Row:
         places, columns = self.model.places[name], self.model.columns
-        if len(places) == 1:
+        if tests_its_coefficient(self.model, name):
             _, estimate, se, interval, *_, condition = self.coefficient(places[0])
             contrasts = [
                 f"{level} against {self.model.design.coding_of[part].reference}"
@@ -206,7 +216,10 @@ class _Rows:
             ]
             note = ", ".join(filter(None, [*contrasts, condition]))
             return {"estimate": estimate, "se": se, "interval": interval, "note": note}
+        if len(places) == 1:
+            return {"parts": [self.coefficient(places[0])], "open": True, "note": f"{_TERM_TEST}, before interactions"}
         row: Row = {
+            "note": _TERM_TEST,
             "parts": [self.coefficient(place) for place in places]
             if self.opened is None or name in self.opened
             else [],
@@ -214,7 +227,7 @@ class _Rows:
         }
         parts = self.model.candidates[name].term.parts
         if len(parts) == 1 and name != self._spanning:
-            row["note"] = f"against {self.model.design.coding_of[parts[0]].reference}"
+            row["note"] = f"against {self.model.design.coding_of[parts[0]].reference}; {_TERM_TEST}"
         return row
 
     @property
@@ -228,4 +241,6 @@ class _Rows:
         name = self.model.columns[place].name
         interval = text.NO_NUMBER if math.isnan(se) else f"{text.number(low, 3)} to {text.number(high, 3)}"
         numbers = [text.number(estimate), text.number(se, 3), interval, text.p_value(p)]
+        if name in self.model.withheld:
+            numbers[1:] = ["withheld"] * 3
         return [name, *numbers, p < self.alpha, self.model.conditions.get(name, "")]

@@ -106,7 +106,7 @@ def _offer_confirmation(workspace: Workspace, study: Study) -> None:
     """Never run unasked: the first look is the only valid one."""
     if study.recipe.preparing.test_size is None:
         ui.write("Rows that had no say in choosing the terms give valid p-values, but no rows are held out.")
-        again = " and search again" * (study.recipe.modelling.search is not None)
+        again = " and search again" if study.recipe.modelling.search else ""
         label = f"Hold out {text.percent(TEST_SHARE)}{again}"
         widgets.button(label, partial(resplit, study, TEST_SHARE), key="hold_out", icon=":material/call_split:")
         return

@@ -1,20 +1,21 @@
 """A file that was read: the choice of target, the data, and how it was read."""
 
 from collections import Counter
+from functools import partial
 
 import streamlit as st
 
 from mlr_app import ui, widgets
 from mlr_app.components import data_grid
-from mlr_app.state.workspace import File, Workspace
-from mlr_app.views.preprocess import bench, give_aways
+from mlr_app.state.workspace import Workspace
+from mlr_app.views.preprocess import give_aways
 from mlr_app.views.upload import overrides, repair, sources
-from mlr_app.views.upload.rereading import in_app_words, reread
 from mlr_core import text
 from mlr_core.errors import ChoiceError
 from mlr_core.exploring import columns
+from mlr_core.project import File, OpenProject
 from mlr_core.reading import Table, preview
-from mlr_core.recipe import Kind, Reading, Recipe, editing
+from mlr_core.recipe import Kind
 
 _GRID_HEIGHT = 455
 _KINDS: dict[Kind, str] = {"number": "numbers", "category": "categories", "date": "dates", "text": "text"}
@@ -63,8 +64,8 @@ def _size(table: Table) -> str:
 
 
 def _target(workspace: Workspace, table: Table) -> None:
-    def choose(name: str | None) -> Recipe:
-        return editing.with_target(workspace.recipe, name)
+    def choose(name: str | None) -> OpenProject:
+        return workspace.opened.with_target(name)
 
     target = workspace.recipe.preparing.target
     numbers_first = sorted(table.kinds, key=lambda name: table.kinds[name] != "number")
@@ -89,30 +90,27 @@ def _target(workspace: Workspace, table: Table) -> None:
 
 
 def _how_it_was_read(workspace: Workspace, file: File, table: Table) -> None:
-    def change(reading: Reading, label: str) -> None:
-        reread(workspace, file, workspace.recipe, reading, label)
-
     st.markdown("**How this was read**")
     if table.guesses:
-        overrides.render(table.guesses, table.reading, change)
+        overrides.render(table.guesses, table.reading, partial(workspace.reread, file))
     else:
         ui.caption("The file states its own names and kinds, so nothing was guessed.")
-    ui.notes(map(in_app_words, table.notes), "on the reading")
+    ui.notes(map(overrides.in_app_words, table.notes), "on the reading")
 
 
 def _names(workspace: Workspace, table: Table) -> None:
-    old = list(table.kinds)
+    old, typed = tuple(table.kinds), workspace.view.names
 
-    def rename() -> Recipe:
-        new = _split_names(st.session_state[key], len(old))
-        return editing.renamed(workspace.recipe, dict(zip(old, new, strict=True)), old, bench.switches(workspace))
+    def rename() -> OpenProject:
+        new = _split_names(st.session_state["names"], len(old))
+        renamed = workspace.opened.renamed(dict(zip(old, new, strict=True)))
+        typed.pop(old, None)
+        return renamed
 
-    # The box is not reset on each run, so that a refusal does not lose what was typed.
-    key = f"names {hash(tuple(old))} {len(workspace.history)}"
-    with st.form("names", border=False):
-        label = "One name a line, in the order of the columns. Or paste them all on one line."
-        st.text_area(label, "\n".join(old), key=key, height=_GRID_HEIGHT - 50)
-        st.form_submit_button("Rename", on_click=widgets.attempt, args=(rename, "Rename columns"))
+    label = "One name a line, in the order of the columns. Or paste them all on one line."
+    shown, keep = typed.get(old, "\n".join(old)), partial(typed.__setitem__, old)
+    widgets.bound(st.text_area, label, shown, keep, key="names", height=_GRID_HEIGHT - 50)
+    widgets.button("Rename", rename, undo="Rename columns")
 
 
 def _split_names(typed: str, wanted: int) -> list[str]:

@@ -1,5 +1,6 @@
 """How a file was read: each guess, with its override beside it."""
 
+import re
 from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import Any
@@ -36,6 +37,11 @@ def render(guesses: Sequence[Guess], reading: Reading, reread: Reread, key: str 
             _override(group, reading, reread, f"{key} {at} {question(group)}")
 
 
+def in_app_words(message: str) -> str:
+    """Without the command line's options: here the override stands beside the message."""
+    return re.sub(r" \(--[a-z-]+\)", "", message)
+
+
 def question(group: Sequence[Guess]) -> str:
     guess = group[0]
     if guess.field in COUNTS and not guess.alternatives:
@@ -51,12 +57,14 @@ def _override(group: Sequence[Guess], reading: Reading, reread: Reread, key: str
 
     def change(value: Any) -> None:
         changed = reduce(lambda so_far, each: each.override(so_far, value), group, reading)
+        if changed.sheet != reading.sheet:  # the other overrides spoke of the sheet before
+            changed = Reading(sheet=changed.sheet)
         reread(changed, f"{label}: {words.get(value, value)}")
 
     about, answer = st.columns([1, 1], vertical_alignment="center", gap="xsmall")
     columns = text.names(str(each.column) for each in group) if len(group) > 1 else ""
     more = COUNTS[guess.field][1] if guess.field in COUNTS else columns
-    doubt = " :orange-badge[please check]" * guess.doubtful
+    doubt = " :orange-badge[please check]" if guess.doubtful else ""
     about.markdown(text.for_markdown(label) + doubt, help=text.for_markdown(more) or None)
     with answer:
         if words:

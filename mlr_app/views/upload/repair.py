@@ -1,6 +1,7 @@
 """A file that was refused: why, its first lines, and the overrides that may lift the refusal."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -9,11 +10,9 @@ from mlr_app import ui, widgets
 from mlr_app.components import data_grid
 from mlr_app.state.workspace import Pending, Workspace
 from mlr_app.views.upload import overrides
-from mlr_app.views.upload.rereading import in_app_words, reread
 from mlr_core import text
 from mlr_core.errors import MlrError
 from mlr_core.reading import ENCODINGS, Guess, OverridableError, Preview, preview, read
-from mlr_core.recipe import Reading
 
 _QUESTIONS: dict[str, tuple[str, dict[Any, str]]] = {
     "decimal": ("Decimal mark", {".": "point (1,234.5)", ",": "comma (1.234,5)"}),
@@ -24,27 +23,21 @@ _QUESTIONS: dict[str, tuple[str, dict[Any, str]]] = {
 
 
 def render(workspace: Workspace, pending: Pending) -> None:
-    file, recipe, problem = pending
-    reading = recipe.reading
-
-    def change(changed: Reading, label: str) -> None:
-        reread(workspace, file, recipe, changed, label)
-
-    def dismiss() -> None:
-        workspace.pending = None
-
-    ui.banner(f"{text.quoted(file.name)} was not read. {in_app_words(problem)}", "error")
+    file, reading, problem = pending
+    ui.banner(f"{text.quoted(file.name)} was not read. {overrides.in_app_words(problem)}", "error")
     start, guesses = workspace.cached(("repair", file.digest, reading), lambda: look(pending), "reading")
     left, right = st.columns([8, 5], gap="medium")
     with left:
         if not start.cells.empty:
             first_lines(start)
         kept = workspace.file
-        widgets.button(f"Go back to {kept.name} as it was" if kept else "Start again", dismiss, key="dismiss_pending")
+        widgets.button(
+            f"Go back to {kept.name} as it was" if kept else "Start again", workspace.undo, key="dismiss_pending"
+        )
     if guesses:
         with right, st.container(border=True):
             st.markdown("**Read it another way**")
-            overrides.render(guesses, reading, change, key="repair")
+            overrides.render(guesses, reading, partial(workspace.reread, file), key="repair")
 
 
 def first_lines(start: Preview) -> None:
@@ -54,7 +47,7 @@ def first_lines(start: Preview) -> None:
 
 def look(pending: Pending) -> tuple[Preview, list[Guess]]:
     """The start of a refused file, and the overrides worth offering."""
-    reading = pending.recipe.reading
+    reading = pending.reading
     start = preview(pending.file.data, reading)
     guesses = {guess.field: guess for guess in start.guesses}
     if not start.cells.empty:
@@ -65,7 +58,7 @@ def look(pending: Pending) -> tuple[Preview, list[Guess]]:
 def _asked(pending: Pending) -> Iterator[Guess]:
     """The question, still open, that the refusal turns on."""
     try:
-        read(pending.file.data, pending.recipe.reading)
+        read(pending.file.data, pending.reading)
     except MlrError as error:
         if isinstance(error, OverridableError) and error.field in _QUESTIONS:
             label, words = _QUESTIONS[error.field]

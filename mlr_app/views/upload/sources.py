@@ -1,6 +1,7 @@
 """The ways in: a file, pasted cells or a sample."""
 
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
@@ -10,7 +11,7 @@ from mlr_core import text
 from mlr_core.errors import ReadError
 from mlr_core.samples import SAMPLES, Sample
 
-FORMATS = "CSV and other text, Excel, Parquet, SPSS or Stata, as you saved it."
+FORMATS = "CSV and other text, Excel, Parquet, SPSS or Stata, as you saved it, or a saved project."
 _PASTED = "pasted_cells"
 
 
@@ -62,10 +63,16 @@ def _sample_button(workspace: Workspace, sample: Sample, **options: str) -> None
 
 
 def _paste(workspace: Workspace) -> None:
-    with st.form("paste", border=False, clear_on_submit=True):
-        hint = "Copy cells in a spreadsheet, with their column names, and paste them here."
-        st.text_area("Cells", key=_PASTED, placeholder=hint, height=124, label_visibility="collapsed")
-        st.form_submit_button("Use these cells", on_click=partial(widgets.attempt, partial(_take, workspace), "Paste"))
+    """The cells stay in the box until they have been read."""
+    hint = "Copy cells in a spreadsheet, with their column names, and paste them here."
+    options: dict[str, Any] = {"key": _PASTED, "placeholder": hint, "height": 124, "label_visibility": "collapsed"}
+    widgets.bound(st.text_area, "Cells", workspace.view.pasted, partial(_keep, workspace), **options)
+    widgets.button("Use these cells", partial(_take, workspace))
+
+
+def _keep(workspace: Workspace, cells: str) -> None:
+    if (workspace.file and workspace.file.data) != cells.encode(errors="replace"):
+        workspace.view.pasted = cells
 
 
 def _take(workspace: Workspace) -> None:

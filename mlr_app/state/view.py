@@ -1,0 +1,63 @@
+"""What a tab is looking at, and what is typed but not yet applied. It lasts through a refresh, and as long as the file.
+
+Nothing here is work: whatever changes a result belongs in the Project.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, NamedTuple
+
+from mlr_core.checks import CheckName
+from mlr_core.project import File
+from mlr_core.recipe import Reading, Recipe, Search
+from mlr_core.validation.remedies_outcome import Snapshot
+
+
+class FencePlan(NamedTuple):
+    columns: tuple[str, ...]
+    multiplier: float
+    spared: tuple[int, ...]
+
+
+class TakenRemedy(NamedTuple):
+    label: str
+    check: CheckName
+    before: Snapshot
+    after: Recipe
+
+
+@dataclass
+class View:
+    # Upload
+    pasted: str = ""
+    names: dict[tuple[str, ...], str] = field(default_factory=dict)
+    """New column names as typed, by the names that they are for."""
+    # Preprocess
+    column: int | None = None
+    parts: tuple[str, ...] = ()
+    ranks: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """By column, an order of its levels that is not yet whole."""
+    fences: dict[tuple[object, ...], FencePlan] = field(default_factory=dict)
+    """By the fences in force and the columns that can have one."""
+    threshold: float | None = None
+    correlation: str = "Pearson"
+    mapped: int | None = None
+    rows: str = "all"
+    # Assumptions
+    remedy: TakenRemedy | None = None
+    # Selection
+    steps: dict[Search, int] = field(default_factory=dict)
+    """Where the user is on each search's path."""
+    # Predict
+    to_score: File | None = None
+    score_reading: Reading = field(default_factory=Reading)
+    score_own_rows: bool = False
+    # Report
+    standardise: bool = True
+    effect: tuple[str | None, str | None] = (None, None)
+    all_candidates: bool = False
+
+    def setter(self, name: str) -> Callable[[Any], None]:
+        """A widget's `change` that keeps the value in that field."""
+        return partial(setattr, self, name)

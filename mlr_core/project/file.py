@@ -1,0 +1,128 @@
+"""The project file: a zip of the work, as JSON, and the data file as it was given."""
+
+import io
+import zipfile
+import zlib
+from typing import Literal
+
+import pydantic
+
+from mlr_core import limits, text
+from mlr_core.errors import ChoiceError, LimitError, MlrError
+from mlr_core.exports.files import FilePath, check_outputs, namesake, replacing
+from mlr_core.project.value import File, Project
+from mlr_core.recipe import Frozen
+
+ENDING = ".mlr"
+FORMAT = 1
+MAX_WORK_BYTES = 32 * 1024**2
+_WORK, _DATA = "mlr-project.json", "data"
+_FIRST_NAME_AT = 30
+"""Where a zip has the name of its first member."""
+# Parsed, an object or a list takes many times the room of its text.
+_MOST_BRACKETS = 500_000
+
+
+class ProjectFileError(MlrError):
+    """The file is not a project that this version can open."""
+
+
+class _Header(pydantic.BaseModel):
+    format: int
+
+
+class _Work(Frozen):
+    format: Literal[1]
+    data_name: str
+    project: Project
+
+
+def project_bytes(project: Project) -> bytes:
+    """The same project always gives the same bytes."""
+    if project.file is None:
+        raise ChoiceError("There is nothing to save yet; open a data file first.")
+    name = project.file.name.encode(errors="replace").decode()
+    work = _Work(format=1, data_name=name, project=project).model_dump_json(indent=1).encode()
+    if _too_large(work):
+        raise LimitError("The choices are more than a project file can hold; remove some named models.")
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w") as archive:
+        for member, content in ((_WORK, work), (_DATA, project.file.data)):
+            archive.writestr(zipfile.ZipInfo(member), content, zipfile.ZIP_DEFLATED, compresslevel=1)
+    return stream.getvalue()
+
+
+def save_project(project: Project, path: FilePath) -> None:
+    """A file already there is replaced whole or not at all; the data never is."""
+    data = project_bytes(project)
+    check_outputs([path], [namesake(path, project.file.name)] if project.file else [])
+    with replacing(path) as stream:
+        stream.write(data)
+
+
+def is_project_file(data: bytes) -> bool:
+    """Whether the bytes start as a project file does, whole or not."""
+    return data.startswith(b"PK\x03\x04") and data.startswith(_WORK.encode(), _FIRST_NAME_AT)
+
+
+def load_project(data: bytes, name: str = "project") -> Project:
+    """Anything else than a sound project file is a ProjectFileError."""
+    subject = text.quoted(name)
+    if not is_project_file(data):
+        raise ProjectFileError(f"{subject} is not a project file; choose one that Save project wrote.")
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            work = _work_of(_member(archive, _WORK, MAX_WORK_BYTES, subject), subject)
+            content = _member(archive, _DATA, limits.MAX_FILE_BYTES, subject)
+    except MlrError:
+        raise
+    except pydantic.ValidationError as error:
+        raise _damaged(subject, _fault(error)) from None
+    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, OverflowError, RuntimeError, ValueError):
+        raise _damaged(subject, "it is cut off or was changed") from None
+    return work.project.but(file=File(name=work.data_name, data=content))
+
+
+def _member(archive: zipfile.ZipFile, name: str, most_bytes: int, subject: str) -> bytes:
+    """No more is unpacked than the zip declares, and that is checked first."""
+    member = archive.getinfo(name)
+    if member.file_size > most_bytes:
+        raise _oversized(subject)
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise _damaged(subject, "it is packed in another way")
+    with archive.open(member) as stream:
+        return stream.read(member.file_size + 1)
+
+
+def _work_of(content: bytes, subject: str) -> _Work:
+    if _too_large(content):
+        raise _oversized(subject)
+    if (number := _Header.model_validate_json(content).format) > FORMAT:
+        raise ProjectFileError(
+            f"{subject} is a project from a newer version of MLR Workbench (format {number}, where this version "
+            f"reads up to {FORMAT}); update MLR Workbench to open it."
+        )
+    work = _Work.model_validate_json(content, strict=True)
+    for kept in (work.project.models, work.project.scenarios):
+        if len({each.name for each in kept}) < len(kept):
+            raise _damaged(subject, "a name is used twice")
+    return work
+
+
+def _too_large(work: bytes) -> bool:
+    return len(work) > MAX_WORK_BYTES or work.count(b"{") + work.count(b"[") > _MOST_BRACKETS
+
+
+def _fault(error: pydantic.ValidationError) -> str:
+    first = error.errors(include_input=False)[0]
+    where = text.quoted(".".join(map(str, first["loc"]))[:80] or _WORK)
+    faults = {"missing": "missing", "extra_forbidden": "unknown to this version"}
+    return f"{where} is {faults.get(first['type'], 'not valid')}"
+
+
+def _damaged(subject: str, fault: str) -> ProjectFileError:
+    return ProjectFileError(f"{subject} is a damaged project file ({fault}); copy it anew, or save the project again.")
+
+
+def _oversized(subject: str) -> ProjectFileError:
+    return ProjectFileError(f"{subject} unpacks to more than a project can hold; choose another file.")

@@ -1,0 +1,60 @@
+"""Undo and Redo: the Projects that came before the present one, and after it."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from mlr_core.project.value import File, Project
+
+UNDO_STEPS = 1000
+EARLIER_FILE_BYTES = 2 * 1024**3
+"""The room for files that only Undo still reaches. The last one stays whatever its size."""
+
+
+class Step(NamedTuple):
+    label: str
+    """The action, in words."""
+    project: Project
+    """Where undoing it leads, or redoing it."""
+
+
+@dataclass(frozen=True)
+class History:
+    present: Project = field(default_factory=Project)
+    past: tuple[Step, ...] = ()
+    future: tuple[Step, ...] = ()
+    """In both, the step next to the present comes last."""
+
+    def then(self, project: Project, label: str) -> "History":
+        """An action that changes nothing is no step."""
+        if project == self.present:
+            return self
+        past = (*self.past, Step(label, self.present))[-UNDO_STEPS:]
+        return History(project, past if project.file is self.present.file else _within_room(past))
+
+    def undone(self) -> "History":
+        if not self.past:
+            return self
+        label, project = self.past[-1]
+        return History(project, self.past[:-1], (*self.future, Step(label, self.present)))
+
+    def redone(self) -> "History":
+        if not self.future:
+            return self
+        label, project = self.future[-1]
+        return History(project, (*self.past, Step(label, self.present)), self.future[:-1])
+
+    @property
+    def files(self) -> list[File]:
+        """Each file that is held, once."""
+        projects = (self.present, *(step.project for step in (*self.past, *self.future)))
+        return list({id(each.file): each.file for each in projects if each.file}.values())
+
+
+def _within_room(past: tuple[Step, ...]) -> tuple[Step, ...]:
+    sizes: dict[int, int] = {}
+    for at in reversed(range(len(past))):
+        if file := past[at].project.file:
+            sizes[id(file)] = len(file.data)
+        if len(sizes) > 1 and sum(sizes.values()) > EARLIER_FILE_BYTES:
+            return past[at + 1 :]
+    return past

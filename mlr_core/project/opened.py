@@ -1,0 +1,197 @@
+"""A Project with what follows from it, and the actions that need its table. A refused action changes nothing."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from mlr_core import text
+from mlr_core.errors import ChoiceError, MlrError, TooFewRowsError
+from mlr_core.exports.model_file import is_model_file, load_model
+from mlr_core.exports.resuming import NO_ROWS, SavedStudy, rerun
+from mlr_core.fitting.fitter import NO_TARGET
+from mlr_core.model import Model
+from mlr_core.preparing import Prepared, prepare
+from mlr_core.project import outliers, shelf, switches
+from mlr_core.project.file import is_project_file, load_project
+from mlr_core.project.value import File, Project
+from mlr_core.reading import Table, read
+from mlr_core.recipe import Reading, Recipe, editing
+from mlr_core.study import Study
+
+NO_DATA = "There is no data to change: open a file on the Upload page first."
+CHOICES_LEFT = "Some choices do not fit the table as it is now read. Undo, or the earlier reading, brings them back."
+
+
+@dataclass(frozen=True, eq=False)
+class OpenProject:
+    project: Project = field(default_factory=Project)
+    table: Table | None = None
+    """None while there is no file, or it is a model file."""
+    study: Study | None = None
+    """None until a target is chosen."""
+    notes: tuple[str, ...] = ()
+    """What the action that led here did beyond what was asked."""
+
+    @property
+    def saved_model(self) -> Model | None:
+        """What the file holds, if it is a model file."""
+        return self.study.opened if isinstance(self.study, SavedStudy) else None
+
+    @property
+    def rows(self) -> Table:
+        """The table, for what cannot do without it."""
+        if self.table is None:
+            raise ChoiceError(NO_ROWS if self.study else NO_DATA)
+        return self.table
+
+    @property
+    def model(self) -> Model | None:
+        """None without a target, and while there are too few rows for the terms that are on."""
+        try:
+            return self.study.model if self.study else None
+        except TooFewRowsError:
+            return None
+
+    @cached_property
+    def prepared(self) -> Prepared:
+        """The rows and columns in use, with or without a target."""
+        return self.study.prepared if self.study else prepare(self.rows, self.project.recipe.preparing)
+
+    def at(self, project: Project, table: Table | None = None) -> "OpenProject":
+        """Exactly that project. Nothing that it shares with this one is read or computed again."""
+        opened = self._unfitted(project, table)
+        opened.model  # noqa: B018 - refuses what cannot be fitted, except too many terms, whose way out is a switch
+        return opened
+
+    def edited(self, recipe: Recipe, table: Table | None = None) -> "OpenProject":
+        """After an edit of the choices: switches and locks follow their terms, and removed outliers stay out."""
+        if self.project.file is None:
+            raise ChoiceError(NO_DATA)
+        if _candidates_rest_on(recipe) == _candidates_rest_on(self.project.recipe):
+            return self.at(self.project.but(recipe=recipe))
+        # Its switches may name terms that are gone, so the new candidates are found without them.
+        bare = self._unfitted(self.project.but(recipe=recipe.with_modelling(off=())), table)
+        study, notes = bare.study, list[str]()
+        if study is None:
+            if bare.table is self.table:
+                bare.prepared  # noqa: B018 - refuses a choice that the columns cannot bear
+            return bare
+        if self.study and self.table and bare.table is self.table:
+            study, notes = outliers.steadied(self.study, study)
+        project = self.project.but(recipe=recipe.but(preparing=study.recipe.preparing))
+        if self.study:
+            project = switches.followed(project, self.study.fitter, study.fitter)
+        off = tuple(name for name in project.recipe.modelling.off if study.fitter.candidates.called(name))
+        project = project.but(recipe=project.recipe.with_modelling(off=off))
+        bare = OpenProject(project.but(recipe=study.recipe), bare.table, study)
+        return replace(bare.at(project), notes=tuple(notes))
+
+    def trial(self, recipe: Recipe) -> Model:
+        """The model that an edit would lead to, for a preview."""
+        if (study := self.edited(recipe).study) is None:
+            raise ChoiceError(NO_TARGET)
+        return study.model
+
+    def with_file(self, file: File, recipe: Recipe | None = None) -> "OpenProject":
+        """Start on a data file, a model file or a project file. Scenarios go along to a file with their columns."""
+        if is_project_file(file.data):
+            return self.at(load_project(file.data, file.name))
+        if is_model_file(file.data):
+            model = load_model(file.data, name=file.name)
+            opened = OpenProject(Project(file=file, recipe=model.recipe), None, SavedStudy(model))
+            return opened.at(opened.project.with_cases_of(self.project, model.design.input_of))
+        opened = self.at(Project(file=file, recipe=recipe or Recipe()))
+        return opened.at(opened.project.with_cases_of(self.project, opened.rows.kinds))
+
+    def with_target(self, target: str | None) -> "OpenProject":
+        """The choices that were made for this target before come back with it."""
+        if target == self.project.recipe.preparing.target:
+            return self.at(self.project)
+        table = self.rows
+        leaving = replace(self, project=shelf.with_present(self.project, table))
+        *attempts, plain = shelf.for_target(self.project, table, target)
+        for recipe in attempts:
+            with suppress(MlrError):
+                return leaving.edited(recipe)
+        return leaving.edited(plain)
+
+    def with_reading(self, file: File, reading: Reading) -> "OpenProject":
+        """Read the project's file another way, keeping each choice that fits; or start on one that was refused."""
+        table = _read(file, reading)
+        if file is not self.project.file:
+            return self.with_file(file, Recipe(reading=table.reading))
+        old, wanted = self.rows, self.project.recipe.preparing
+        leaving = replace(self, project=shelf.with_present(self.project, old))
+        *attempts, afresh = shelf.for_table(self.project, old, table)
+        for recipe in attempts:
+            with suppress(MlrError):
+                its = table if recipe.reading == table.reading else read(file.data, recipe.reading, name=file.name)
+                opened = leaving.edited(shelf.fitted_to(its, recipe), its)
+                break
+        else:
+            opened = leaving.edited(afresh, table)
+        dropped = shelf.lacks_some(opened.project.recipe.preparing, wanted)
+        return replace(opened, notes=(CHOICES_LEFT,)) if dropped else opened
+
+    def renamed(self, names: Mapping[str, str]) -> "OpenProject":
+        """`names` maps old to new. The named models take the new names too."""
+        kinds, project = self.rows.kinds, self.project
+        opened = self.edited(editing.renamed(project.recipe, names, kinds))
+
+        def follow(recipe: Recipe) -> Recipe:
+            if recipe.reading != project.recipe.reading:
+                return recipe
+            its = self._unfitted(project.but(recipe=recipe))
+            return its.edited(editing.renamed(recipe, names, kinds), opened.table).project.recipe
+
+        models = tuple(each.but(recipe=follow(each.recipe)) for each in project.models)
+        shelved = tuple(each.but(recipe=follow(each.recipe)) for each in project.shelved)
+        return opened.at(opened.project.but(models=models, shelved=shelved))
+
+    def with_analysis(self, model: Model, data: File) -> "OpenProject":
+        """Resume or rerun a saved model's analysis: on the project's own data, or on data added to that model."""
+        project = self.project
+        own = project.recipe.reading
+        overrides = own if data is project.file and not own.borrowed else None
+        done = rerun(model, lambda reading: read(data.data, reading, name=data.name), overrides)
+        models, notes = [], list(done.notes)
+        for each in project.models:
+            try:
+                saved = self.at(project.use_model(each.name)).model if self.saved_model else None
+                recipe = rerun(saved, done.study.table).study.recipe if saved else each.recipe
+                models.append(each.but(recipe=recipe.with_modelling(confirmed=None)))
+            except MlrError as error:
+                notes.append(f"{text.quoted(each.name)} does not fit this data. {error}")
+        opened = self.at(project.but(file=data, recipe=done.study.recipe, models=tuple(models)), done.study.table)
+        return replace(opened, notes=tuple(notes))
+
+    def _unfitted(self, project: Project, table: Table | None = None) -> "OpenProject":
+        file, recipe = project.file, project.recipe
+        same_file = file is self.project.file
+        if file is None:
+            return OpenProject(project)
+        if same_file and recipe == self.project.recipe:
+            return OpenProject(project, self.table, self.study)
+        if is_model_file(file.data):
+            model = self.saved_model if same_file else None
+            return OpenProject(project, None, SavedStudy(model or load_model(file.data, name=file.name), recipe))
+        if same_file and recipe.reading == self.project.recipe.reading:
+            table = self.table
+        table = table or read(file.data, recipe.reading, name=file.name)
+        if recipe.preparing.target is None:
+            return OpenProject(project, table)
+        reusable = self.study if table is self.table else None
+        return OpenProject(project, table, reusable.with_recipe(recipe) if reusable else Study(table, recipe=recipe))
+
+
+def _candidates_rest_on(recipe: Recipe) -> tuple[object, ...]:
+    return recipe.reading, recipe.preparing, recipe.modelling.each_dummy
+
+
+def _read(file: File, reading: Reading) -> Table:
+    try:
+        return read(file.data, reading, name=file.name)
+    except ChoiceError:  # an override speaks of a column that is gone
+        bare = read(file.data, editing.reading_for(reading, ()), name=file.name)
+        return read(file.data, editing.reading_for(reading, bare.kinds), name=file.name)

@@ -1,0 +1,52 @@
+"""Fences are learned from the rows in use, so an edit can move them. No row may come or go unseen for that."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from mlr_core import text
+from mlr_core.preparing.ledger import USED
+from mlr_core.recipe import Preparing
+from mlr_core.study import Study
+
+
+def steadied(before: Study, after: Study) -> tuple[Study, list[str]]:
+    """`after`, and what to tell. Excluding rows by hand changes those rows only: the outliers stay as they were."""
+    old, new = before.recipe.preparing, after.recipe.preparing
+    if not before.prepared.rules.fences or _fence_choices(old) != _fence_choices(new):
+        return after, []
+    back, gone = _moved(before, after)
+    if new.but(excluded_rows=old.excluded_rows, rows_digest=old.rows_digest) != old:
+        changes = [f"{words}: {_rows(rows)}" for words, rows in (("back in use", back), ("now outside", gone)) if rows]
+        return after, [f"That moved the outlier fences ({'; '.join(changes)})."] if changes else []
+    held_back: list[int] = []
+    while back or gone:  # each row that is kept out moves the fences again
+        held_back += back
+        new = new.but(
+            excluded_rows=tuple(sorted([*new.excluded_rows, *back])),
+            spared_rows=tuple(sorted([*new.spared_rows, *gone])),
+            rows_digest=after.table.digest,
+        )
+        after = after.with_recipe(after.recipe.but(preparing=new))
+        back, gone = _moved(before, after)
+    note = f"That moved the outlier fences. To stay out, {_rows(sorted(held_back))} joined those excluded by hand."
+    return after, [note] if held_back else []
+
+
+def _fence_choices(choices: Preparing) -> tuple[object, ...]:
+    fenced = [rule.column for rule in choices.rules if rule.fence]
+    return choices.outliers, choices.fence_multiplier, choices.spared_rows, fenced
+
+
+def _moved(before: Study, after: Study) -> tuple[list[int], list[int]]:
+    """The rows that were outside the fences and are now in use, and those that went the other way."""
+    frame, used, fenced = after.table.frame, [], []
+    for rules in (before.prepared.rules, after.prepared.rules):
+        fates = rules.fates(frame)
+        used.append(fates == USED)
+        fenced.append(np.not_equal(fates, replace(rules, fences=()).fates(frame)))
+    return frame.index[fenced[0] & used[1]].tolist(), frame.index[used[0] & fenced[1]].tolist()
+
+
+def _rows(numbers: list[int]) -> str:
+    return f"{'row' if len(numbers) == 1 else 'rows'} {text.listing(numbers, most=5)}"

@@ -1,0 +1,100 @@
+"""A new target or another reading of the file ends some choices. They wait on a shelf, and return when the user does."""
+
+import hashlib
+from typing import Any, TypeVar
+
+from mlr_core.project.value import Project, Shelved
+from mlr_core.reading import Table
+from mlr_core.recipe import Frozen, Preparing, Recipe, editing
+
+MOST_SHELVED = 20
+Part = TypeVar("Part", bound=Frozen)
+
+
+def with_present(project: Project, table: Table) -> Project:
+    """The present choices, shelved in place of older ones for the same layout and target."""
+    present = Shelved(layout=_layout(table), recipe=project.model_recipe)
+    if project.recipe.preparing == Recipe().preparing and not project.recipe.reading.renames:
+        return project
+    others = (each for each in project.shelved if _place(each) != _place(present))
+    return project.but(shelved=(*others, present)[-MOST_SHELVED:])
+
+
+def for_target(project: Project, table: Table, target: str | None) -> list[Recipe]:
+    """The recipes to try for a new target, the one that keeps most first."""
+    plain = editing.with_target(project.recipe, target)
+    earlier = next((each.recipe for each in project.shelved if _place(each) == (_layout(table), target)), None)
+    if earlier is None:
+        return [plain]
+    lapsed = editing.with_target(editing.with_target(earlier, project.recipe.preparing.target), target)
+    return [editing.reconciled(_restored(earlier, lapsed, plain), table.kinds), plain]
+
+
+def for_table(project: Project, old: Table, new: Table) -> list[Recipe]:
+    """The same for the file read in another way. Levels and ranges may differ too, which only preparing can tell."""
+    recipe = project.recipe.but(reading=new.reading)
+    plain = editing.reconciled(_bound_to(new, recipe) if _rows(old) == _rows(new) else recipe, new.kinds, new.digest)
+    afresh, target = Recipe(reading=new.reading), plain.preparing.target
+    fallbacks = [plain, editing.with_target(afresh, target), afresh]
+    there = [each.recipe for each in project.shelved if each.layout == _layout(new) != _layout(old)]
+    earlier = next((each for each in reversed(there) if target in (None, each.preparing.target)), None)
+    if earlier is None:
+        return fallbacks
+    lapsed = editing.reconciled(earlier, old.kinds, old.digest).but(reading=Recipe().reading)
+    restored = _restored(earlier, lapsed, plain)
+    names = {field: getattr(restored.reading, field) for field in ("renames", "kinds", "columns")}
+    return [restored.but(reading=editing.reading_for(new.reading.but(**names), new.names_in_file)), *fallbacks]
+
+
+def fitted_to(table: Table, recipe: Recipe) -> Recipe:
+    """One of `for_table`'s recipes, once its table is read. Any rows that it names are this table's."""
+    return editing.reconciled(_bound_to(table, recipe), table.kinds)
+
+
+def lacks_some(kept: Preparing, wanted: Preparing) -> bool:
+    """Whether a choice in `wanted` is missing from `kept`."""
+    for name in wanted.model_dump(exclude_defaults=True, exclude={"rows_digest"}):
+        old, new = getattr(wanted, name), getattr(kept, name)
+        if not (set(old) <= set(new or ()) if isinstance(old, tuple) else old == new):
+            return True
+    return False
+
+
+def _bound_to(table: Table, recipe: Recipe) -> Recipe:
+    return recipe.with_preparing(rows_digest=table.digest) if recipe.preparing.rows_digest else recipe
+
+
+def _place(shelved: Shelved) -> tuple[str, str | None]:
+    return shelved.layout, shelved.recipe.preparing.target
+
+
+def _rows(table: Table) -> tuple[object, int]:
+    """Equal where two readings of one file number its rows alike."""
+    guessed = next((guess.value for guess in table.guesses if guess.field == "sheet"), None)
+    return table.reading.sheet or guessed, len(table.frame)
+
+
+def _layout(table: Table) -> str:
+    return hashlib.sha256(ascii((_rows(table), table.names_in_file)).encode()).hexdigest()[:16]
+
+
+def _restored(earlier: Part, lapsed: Part, now: Part) -> Part:
+    """`now`, with what `earlier` lost on the way to `lapsed`, except where the user has since chosen otherwise."""
+    fields = type(now).model_fields
+    return now.but(**{name: _value(name, *(getattr(each, name) for each in (earlier, lapsed, now))) for name in fields})
+
+
+def _value(name: str, earlier: Any, lapsed: Any, now: Any) -> Any:
+    if now == lapsed:
+        return earlier
+    if earlier == lapsed:
+        return now
+    if all(isinstance(each, Frozen) for each in (earlier, lapsed, now)):
+        return _restored(earlier, lapsed, now)
+    if not all(isinstance(each, tuple) for each in (earlier, lapsed, now)):
+        return now
+    removed, unchanged = set(lapsed) - set(now), set(lapsed)
+    items = [*(each for each in earlier if each not in removed), *(each for each in now if each not in unchanged)]
+    if name == "rules":
+        return tuple(rule for _, rule in sorted({rule.column: rule for rule in items}.items()))
+    return tuple(dict.fromkeys(items))

@@ -1,0 +1,58 @@
+"""Switches and locks are kept by name. When an edit renames, transforms or splits a term, they follow it."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Hashable, Iterable
+
+from mlr_core.fitting import Fitter
+from mlr_core.project.value import Project
+from mlr_core.recipe import Variable
+
+Likeness = Callable[[Variable, str | None], Hashable]
+_LIKENESSES: tuple[Likeness, ...] = (
+    lambda part, level: (part.power, level, part.transform),
+    lambda part, level: (part.power, level),
+    lambda part, level: part.power,
+)
+"""What two parts over the same column must share, from the closest match to the loosest."""
+
+
+def followed(project: Project, old: Fitter, new: Fitter) -> Project:
+    """`project` with the names of `old`'s candidates turned into those of `new`'s. What the edit itself set stands."""
+    origins, before, recipe = _origins(old, new), old.recipe.modelling, project.recipe
+
+    def successors(names: tuple[str, ...], among: Callable[[Iterable[bool]], bool]) -> tuple[str, ...]:
+        meant = {each for name in names for each in old.candidates.called(name)}
+        found = tuple(name for name, olds in origins.items() if among(each in meant for each in olds))
+        return names if set(found) == set(names) else found
+
+    if recipe.modelling.off == before.off:
+        recipe = recipe.with_modelling(off=successors(before.off, all))
+    if before.search and recipe.modelling.search == before.search:
+        recipe = recipe.with_modelling(search=before.search.but(keep=successors(before.search.keep, any)))
+    if not project.search:
+        return project.but(recipe=recipe)
+    continued = {each for olds in origins.values() for each in olds}
+    waiting = (name for name in project.search.keep if continued.isdisjoint(old.candidates.called(name)))
+    locks = tuple(dict.fromkeys([*successors(project.search.keep, any), *waiting]))
+    return project.but(recipe=recipe, search=project.search.but(keep=locks))
+
+
+def _origins(old: Fitter, new: Fitter) -> dict[str, set[str]]:
+    """For each new candidate that continues old ones, their names."""
+    origins: dict[str, set[str]] = {}
+    for likeness in _LIKENESSES:
+        owners = defaultdict(set)
+        for name, key in _columns(old, likeness, skipped={each for olds in origins.values() for each in olds}):
+            owners[key].add(name)
+        for name, key in _columns(new, likeness, skipped=set(origins)):
+            if key in owners:
+                origins.setdefault(name, set()).update(owners[key])
+    return {name: origins[name] for name in new.candidates if name in origins}
+
+
+def _columns(fitter: Fitter, likeness: Likeness, skipped: Collection[str]) -> Iterable[tuple[str, Hashable]]:
+    in_file = {new: old for old, new in fitter.recipe.reading.renames}
+    for name, candidate in fitter.candidates.items():
+        for place in () if name in skipped else candidate.places:
+            parts = fitter.design.columns[place].parts
+            yield name, frozenset((in_file.get(part.column, part.column), likeness(part, at)) for part, at in parts)

@@ -1,0 +1,203 @@
+"""The Project, and the actions on it that need no table.
+
+To keep something new, give `Project` a field with a default and a method that returns the next Project. Undo, Redo and
+the project file then cover it.
+"""
+
+import hashlib
+from collections.abc import Collection, Iterable, Mapping
+from functools import cached_property
+from itertools import count
+from string import ascii_uppercase
+from typing import Self, TypeVar
+
+from pydantic import Field
+
+from mlr_core import text
+from mlr_core.errors import ChoiceError, LimitError, unknown_name
+from mlr_core.recipe import Frozen, Recipe, Search
+
+MOST_MODELS = 12
+MOST_SCENARIOS = 12
+LONGEST_NAME = 80
+
+Value = float | str | None
+"""A number, a level, a date as 2024-03-31, or None for a field that was cleared."""
+Inputs = tuple[tuple[str, Value], ...]
+"""By the column's name in the file, which no renaming changes."""
+
+
+class File(Frozen):
+    """A data file or a model file, as it was given."""
+
+    name: str
+    data: bytes = Field(repr=False)
+
+    @cached_property
+    def digest(self) -> str:
+        return hashlib.sha256(self.data).hexdigest()
+
+
+class Named(Frozen):
+    name: str = Field(min_length=1, max_length=LONGEST_NAME)
+
+
+class NamedModel(Named):
+    recipe: Recipe
+
+
+class Scenario(Named):
+    """Only the inputs are kept, so its prediction is always the current model's."""
+
+    inputs: Inputs
+
+
+class ColumnLabel(Frozen):
+    column: str
+    """Its name in the file."""
+    label: str = ""
+    unit: str = ""
+
+
+class Shelved(Frozen):
+    """The choices as they were when the user left a target, or a way of reading the file."""
+
+    layout: str
+    """A digest of the sheet, the columns and the number of rows."""
+    recipe: Recipe
+
+
+N = TypeVar("N", bound=Named)
+
+
+class Project(Frozen):
+    """Everything a user did. Every action is a function from one Project to the next.
+
+    >>> project = Project().with_case({"area": 80.0}).keep_scenario({"area": 80.0})
+    >>> project.rename_scenario("Scenario 1", "Small").scenario_inputs
+    {'Small': {'area': 80.0}}
+    """
+
+    file: File | None = Field(None, exclude=True)
+    title: str = ""
+    recipe: Recipe = Recipe()
+    models: tuple[NamedModel, ...] = Field((), max_length=MOST_MODELS)
+    search: Search | None = None
+    """What the next search is set to. A lock on a term that is no candidate waits until it is one again."""
+    case: Inputs = ()
+    """What is typed in the prediction form."""
+    scenarios: tuple[Scenario, ...] = Field((), max_length=MOST_SCENARIOS)
+    labels: tuple[ColumnLabel, ...] = ()
+    shelved: tuple[Shelved, ...] = ()
+
+    def with_title(self, title: str) -> Self:
+        return self.but(title=" ".join(title.split()))
+
+    def label_of(self, column: str) -> ColumnLabel:
+        in_file = self.in_file(column)
+        return next((each for each in self.labels if each.column == in_file), ColumnLabel(column=in_file))
+
+    def with_label(self, column: str, label: str = "", unit: str = "") -> Self:
+        new = ColumnLabel(column=self.in_file(column), label=label.strip(), unit=unit.strip())
+        others = tuple(each for each in self.labels if each.column != new.column)
+        return self.but(labels=(*others, new) if new.label or new.unit else others)
+
+    @property
+    def model_recipe(self) -> Recipe:
+        """What tells the current model from others. A look at the held-out rows does not."""
+        return self.recipe.with_modelling(confirmed=None)
+
+    @property
+    def model_name(self) -> str | None:
+        """The name that the current model is kept under, if it is."""
+        current = self.model_recipe
+        return next((each.name for each in self.models if each.recipe == current), None)
+
+    def keep_model(self) -> Self:
+        if self.model_name:
+            return self
+        name = _free_name(self.models, MOST_MODELS, "model", (f"Model {letter}" for letter in ascii_uppercase))
+        return self.but(models=(*self.models, NamedModel(name=name, recipe=self.model_recipe)))
+
+    def use_model(self, name: str) -> Self:
+        recipe = _find(self.models, name, "model").recipe
+        return self.but(recipe=recipe.with_modelling(confirmed=self.recipe.modelling.confirmed))
+
+    def rename_model(self, name: str, new: str) -> Self:
+        return self.but(models=_renamed(self.models, name, new, "model"))
+
+    def remove_model(self, name: str) -> Self:
+        return self.but(models=tuple(each for each in self.models if each.name != name))
+
+    @property
+    def case_inputs(self) -> dict[str, Value]:
+        return self._by_column(self.case)
+
+    @property
+    def scenario_inputs(self) -> dict[str, dict[str, Value]]:
+        return {each.name: self._by_column(each.inputs) for each in self.scenarios}
+
+    def with_case(self, inputs: Mapping[str, Value]) -> Self:
+        return self.but(case=self._as_kept(inputs))
+
+    def keep_scenario(self, inputs: Mapping[str, Value]) -> Self:
+        names = (f"Scenario {number}" for number in count(len(self.scenarios) + 1))
+        name = _free_name(self.scenarios, MOST_SCENARIOS, "scenario", names)
+        return self.but(scenarios=(*self.scenarios, Scenario(name=name, inputs=self._as_kept(inputs))))
+
+    def use_scenario(self, name: str) -> Self:
+        return self.but(case=_find(self.scenarios, name, "scenario").inputs)
+
+    def rename_scenario(self, name: str, new: str) -> Self:
+        return self.but(scenarios=_renamed(self.scenarios, name, new, "scenario"))
+
+    def remove_scenario(self, name: str) -> Self:
+        return self.but(scenarios=tuple(each for each in self.scenarios if each.name != name))
+
+    def with_cases_of(self, other: "Project", columns: Collection[str]) -> Self:
+        """With the form, scenarios and labels of another project, as far as they speak of this one's `columns`."""
+        known = set(map(self.in_file, columns))
+
+        def belongs(inputs: Inputs) -> bool:
+            named = {column for column, _ in inputs}
+            return bool(named & known) and (named <= known or known <= named)
+
+        return self.but(
+            case=other.case if belongs(other.case) else (),
+            scenarios=tuple(each for each in other.scenarios if belongs(each.inputs)),
+            labels=tuple(each for each in other.labels if each.column in known),
+        )
+
+    def in_file(self, column: str) -> str:
+        """The name that a column had before any renaming."""
+        return next((old for old, new in self.recipe.reading.renames if new == column), column)
+
+    def _as_kept(self, inputs: Mapping[str, Value]) -> Inputs:
+        return tuple((self.in_file(column), value) for column, value in inputs.items())
+
+    def _by_column(self, inputs: Inputs) -> dict[str, Value]:
+        renames = dict(self.recipe.reading.renames)
+        return {renames.get(column, column): value for column, value in inputs}
+
+
+def _find(kept: tuple[N, ...], name: str, noun: str) -> N:
+    for each in kept:
+        if each.name == name:
+            return each
+    raise unknown_name(noun, name, (each.name for each in kept))
+
+
+def _free_name(kept: tuple[Named, ...], most: int, noun: str, names: Iterable[str]) -> str:
+    if len(kept) >= most:
+        raise LimitError(f"A project keeps up to {text.count(most, noun)}; remove one first.")
+    taken = {each.name for each in kept}
+    return next(name for name in names if name not in taken)
+
+
+def _renamed(kept: tuple[N, ...], name: str, typed: str, noun: str) -> tuple[N, ...]:
+    old, new = _find(kept, name, noun), " ".join(typed.split()) or name
+    if len(new) > LONGEST_NAME:
+        raise LimitError(f"A name has up to {LONGEST_NAME} characters; choose a shorter one.")
+    if any(each.name == new for each in kept if each is not old):
+        raise ChoiceError(f"There is already a {noun} {text.quoted(new)}; choose another name.")
+    return tuple(each.but(name=new) if each is old else each for each in kept)
