@@ -7,7 +7,9 @@ import streamlit as st
 
 from mlr_app import ASSETS, ui, widgets
 from mlr_app.state import session
+from mlr_app.state.store import OtherTab
 from mlr_app.state.workspace import Workspace
+from mlr_core import text
 from mlr_core.preparing.ledger import RowCounts
 from mlr_core.project import ENDING, project_bytes
 
@@ -15,6 +17,7 @@ ICON = (ASSETS / "icon.svg").read_text(encoding="utf-8")
 STYLE = f"<style>{(ASSETS / 'app.css').read_text(encoding='utf-8')}</style>"
 SCRIPT = f"<script>{(ASSETS / 'clicks.js').read_text(encoding='utf-8')}</script>"
 SIDEBAR_PIXELS = 224
+_TABS_LISTED = 4
 
 
 def run() -> None:
@@ -33,15 +36,34 @@ def run() -> None:
 
 
 def _sidebar(workspace: Workspace) -> None:
-    st.html('<div class="mlr-brand">MLR Workbench</div>')
+    st.html(f'<div class="mlr-brand">MLR Workbench</div>{SCRIPT}', unsafe_allow_javascript=True)
     # Links of our own, because Streamlit's menu would drop the tab id from the URL.
     with st.container(gap="xxsmall", key="navigation"):
         for name in ui.PAGE_ICONS:
             ui.link(name)
-    st.html(_status(workspace) + SCRIPT, unsafe_allow_javascript=True)
-    if workspace.is_empty:
-        return
-    _undo_and_redo(workspace)
+    others = session.other_tabs() if workspace.is_empty else []
+    st.html(_held(others) if others else _status(workspace))
+    if not workspace.is_empty:
+        _undo_and_redo(workspace)
+        _save(workspace)
+    if (others or not workspace.is_empty) and st.button(
+        "Forget my data", key="forget", icon=":material/delete:", type="tertiary"
+    ):
+        _confirm_forget()
+
+
+def _held(tabs: list[OtherTab]) -> str:
+    """A closed tab's id reopens its work."""
+    heading, items = f"No data here; still held for {text.count(len(tabs), 'other tab')}", []
+    for tab in tabs[-_TABS_LISTED:]:
+        name = html.escape(tab.name or "Unfinished work")
+        link = f'<a href="?{session.TAB_PARAMETER}={tab.tab}" target="_self">{name}</a> (closed)'
+        items.append(f"<dd>{name if tab.is_open else link}</dd>")
+    return f'<dl class="mlr-status"><dt>{heading}</dt>{"".join(items)}</dl>'
+
+
+def _save(workspace: Workspace) -> None:
+    """The file is built on the click, from the Project as it is then."""
     if file := workspace.file:
         name = f"{workspace.project.title or PurePath(file.name).stem}{ENDING}"
         with st.container(gap="xxsmall"):
@@ -49,8 +71,6 @@ def _sidebar(workspace: Workspace) -> None:
                 "Save project", lambda: project_bytes(workspace.project), name, hash(workspace.project), width="stretch"
             )
             _small_print("The file holds your data and all your work.")
-    if st.button("Forget my data", key="forget", icon=":material/delete:", type="tertiary"):
-        _confirm_forget()
 
 
 def _undo_and_redo(workspace: Workspace) -> None:

@@ -20,7 +20,7 @@ def app(file: Path | None = None, *, port: int | None = None, browser: bool = Tr
     Parameters
     ----------
     file
-        A data file, a project or a model file to start with. Only the browser that first follows the printed link gets it.
+        Data, a project or a model to start with. Only the browser that first follows the printed link gets it.
     port
         The port to listen on. By default the first free one from 8501.
     browser

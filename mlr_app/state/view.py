@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from mlr_core.checks import CheckName
 from mlr_core.project import File
 from mlr_core.recipe import Reading, Recipe, Search
-from mlr_core.validation.remedies_outcome import Snapshot
+from mlr_core.validation.remedies import Snapshot
 
 
 class FencePlan(NamedTuple):

@@ -168,7 +168,6 @@ class Workspace:
         """An independent workspace over the same, never altered, data."""
         twin = copy.copy(self)
         twin.view = View(**{name: copy.copy(value) for name, value in vars(self.view).items()})
-        twin.view.to_score = self.view.to_score
         twin.job, twin.searches, twin._looks, twin._results = None, {**self.searches}, {**self._looks}, OrderedDict()
         return twin
 
@@ -196,7 +195,8 @@ class Workspace:
         if not same_table:
             self._table_bytes = int(new.table.frame.memory_usage().sum()) if new.table else 0
         if not same_file:
-            self.view, self.job = View(), None
+            taken = new.project.file and new.project.file.data == self.view.pasted.encode(errors="replace")
+            self.view, self.job = View(pasted="" if taken else self.view.pasted), None
         self.opened = new
 
     def _with_first_look(self, new: OpenProject) -> OpenProject:

@@ -1,4 +1,4 @@
-"""A new target or another reading of the file ends some choices. They wait on a shelf, and return when the user does."""
+"""A new target or another reading of the file ends some choices. They are shelved until the user comes back."""
 
 import hashlib
 from typing import Any, TypeVar

@@ -41,7 +41,7 @@ def test_the_page_opens_on_the_worst_check_and_a_remedy_shows_before_and_after(a
     app.click("Use robust (HC3) errors")
     assert app.workspace.recipe.modelling.se == "hc3"
     assert "Before and after" in app.text
-    app.click("Undo this remedy")
+    app.click("Undo")
     assert app.workspace.recipe.modelling.se == "classical"
     assert "Before and after" not in app.text
 

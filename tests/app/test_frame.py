@@ -31,7 +31,8 @@ def test_an_input_never_shows_a_value_that_was_undone_or_refused(startups_app):
     assert "cannot be 3" in app.banners[0]
     assert app.widget("number_input", "Significance level").value == 0.1
 
-    app.click("undo").open("table_options")
+    assert app.click("Undo").workspace.recipe.modelling.alpha == 0.1  # that took back only the refusal
+    app.click("Undo").open("table_options")
     assert (app.widget("number_input", "Significance level").value, app.banners) == (0.05, [])
 
 

@@ -176,5 +176,5 @@ def test_a_scored_file_too_large_for_a_workbook_is_offered_as_csv_only(app, monk
     monkeypatch.setattr(ui, "MOST_WORKBOOK_CELLS", 10)
     with_formula(app, "sales ~ area").open("predict_tab", "Score a file")
     app.at.file_uploader[0].upload("new.csv", b"area\n90\n100\n")
-    buttons = app.open("predict_tab", "Score a file").at.get("download_button")
+    buttons = app.open("predict_tab", "Score a file").at.main.get("download_button")
     assert {each.label: each.proto.disabled for each in buttons} == {"Download CSV": False, "Download Excel": True}

@@ -42,7 +42,7 @@ def test_a_number_is_renamed_transformed_and_squared(page):
     page.set("text_input", "Name", "R&D").set("selectbox", "Transform", "Logarithm")
     page.set("toggle", "Add its square, to fit a curve", True)
     assert {"log(R&D)", "I(log(R&D)^2)"} <= set(page.workspace.study.terms)
-    page.click("remove term 0").set("toggle", "Use as a predictor", False)
+    page.click("I(log(R&D)^2)").set("toggle", "Use as a predictor", False)
     assert page.workspace.study.terms == ["Administration", "Marketing Spend", "State", "Floors"]
 
 

@@ -16,7 +16,7 @@ def page(app):
 
 
 def downloads(app):
-    return {as_typed(each.label): not each.proto.disabled for each in app.at.get("download_button")}
+    return {as_typed(each.label): not each.proto.disabled for each in app.at.main.get("download_button")}
 
 
 def test_it_opens_on_sentences_and_offers_every_file(page):
@@ -47,7 +47,7 @@ def test_rare_levels_are_named_before_any_download(app):
 
 
 def test_a_model_without_data_has_every_tab_and_no_scripts(app):
-    app.workspace.open_model("model.json", model_bytes(model_of("plain")))
+    app.workspace.load("model.json", model_bytes(model_of("plain")))
     app.visit("report")
     for tab in TABS:
         app.open("explain_tab", tab)

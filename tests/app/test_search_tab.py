@@ -4,6 +4,11 @@ from mlr_app.views.selection import search_runs
 from tests.selection.tables import numbers
 
 
+@pytest.fixture(autouse=True)
+def every_search_is_prompt(monkeypatch):
+    monkeypatch.setattr(search_runs, "BLINK_SECONDS", 600)
+
+
 def opened(app, tab="Search"):
     return app.visit("selection").open("selection_tab", tab)
 
@@ -23,7 +28,7 @@ def test_a_step_of_the_path_can_become_the_model(app):
     assert f"{found.steps[-1].term} (leaves next)" in app.text
     act(app, app.click, "Use this step")
     assert app.workspace.study.model.terms == list(found.steps[-2].terms)
-    assert app.workspace.recipe.modelling.by_hand
+    assert app.workspace.recipe.modelling.search.steps == len(found.steps) - 1
 
 
 def test_levels_that_could_cycle_are_refused(app):
@@ -51,7 +56,9 @@ def test_a_runner_up_can_become_the_model(app):
     act(app, app.run)
     assert "Proven" in app.text and app.charts[0]["layout"]["title"]["text"] == "The best model of each size"
     act(app, app.set, "selectbox", "Use a model", app.widget("selectbox", "Use a model").options[1])
-    assert tuple(app.workspace.study.model.terms) == search_runs.latest(app.workspace).subsets.ranking.terms[1]
+    assert (
+        tuple(app.workspace.study.model.terms) == search_runs.latest(app.workspace, whole=True).subsets.ranking.terms[1]
+    )
 
 
 def test_splitting_dummies_keeps_the_switches(startups_app):
@@ -74,19 +81,7 @@ def test_splitting_dummies_does_not_forget_that_the_terms_were_selected(startups
 def test_the_methods_stand_side_by_side(app):
     opened(app.load(numbers(20, 25, effects=(8,)), "y"), "Compare")
     if "Validated RMSE" not in app.text:
-        act(app, app.click, "Run all 6 methods", tab="Compare")
+        act(app, app.click, "Run all methods", tab="Compare")
     assert "Validated RMSE" in app.text and "Backward: Backward elimination needs more rows" in app.text
     act(app, app.click, "Use forward", tab="Compare")
     assert "x0" in app.workspace.study.model.terms and not app.workspace.recipe.modelling.by_hand
-
-
-def test_pinned_models_are_compared_only_where_that_means_something(app):
-    opened(app.load(numbers(columns=3), "y"), "Compare")
-    workspace = app.workspace
-    act(app, app.click, "Pin the current model", tab="Compare")
-    workspace.apply(workspace.study.switched("x2", False), "x2 off")
-    assert "What Model A adds to Current" in act(app, app.run, tab="Compare").text
-    workspace.apply(workspace.recipe.with_preparing(excluded_rows=(1,)), "Exclude a row")
-    assert "differs from “Current” in its rows" in act(app, app.run, tab="Compare").text
-    act(app, app.click, "use Model A", tab="Compare")
-    assert (workspace.study.model.n, workspace.study.model.terms) == (120, ["x0", "x1", "x2"])

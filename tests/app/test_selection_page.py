@@ -58,7 +58,7 @@ def test_a_crossing_is_explained_and_undone(app):
     assert "Removing “research” made “marketing” significant" in board.sentence
     assert f"r = {PLAIN.research.corr(PLAIN.marketing):.2f}" in board.sentence
     assert [name for name, row in board.rows.items() if "crossed" in row["marks"]] == ["marketing"]
-    assert "Adding “research” cost “marketing” its significance" in Board(app.click("undo_switch")).sentence
+    assert "Adding “research” cost “marketing” its significance" in Board(app.click("Undo")).sentence
 
 
 def test_nothing_is_compared_across_different_rows(app):
@@ -76,7 +76,7 @@ def test_backward_elimination_sets_the_switches_and_shows_its_steps(app):
     assert board.on == ["research"]
     assert board.sentence.startswith("Backward elimination")
     assert all(f"Removed “{term}”: p = " in app.text for term in ("admin", "marketing", "state"))
-    assert len(Board(app.click("undo_switch")).on) == 4
+    assert len(Board(app.click("Undo")).on) == 4
     assert "Removed “admin”: p" not in app.text
 
 
@@ -111,7 +111,7 @@ def test_a_dependent_term_is_left_out_until_a_part_of_it_is_off(app):
 
 def test_an_interaction_leaves_with_its_part(app):
     board = opened(app, recipe=Recipe().with_preparing(extra_terms=(Term.over("admin", "state"),)))
-    assert board.rows["admin"]["note"] == "at state = California"
+    assert board.rows["admin"]["note"] == "p is for the whole term, before interactions"
     assert flip(app, "admin", False).on == ["research", "marketing", "state"]
 
 

@@ -63,7 +63,9 @@ def test_another_sheet_keeps_the_choices_that_fit(app):
     workspace.apply(workspace.recipe.with_rule("State", reference="Texas"), "")
     assert app.run().set("selectbox", "Sheet", "First").workspace.study.model.n == 50
     app.set("selectbox", "Sheet", "Third")
-    assert (list(workspace.table.kinds), workspace.study, app.banners) == (["a", "b"], None, [])
+    assert (list(workspace.table.kinds), workspace.study) == (["a", "b"], None)
+    assert "brings them back" in app.banners[0]
+    assert "log(Administration)" in app.set("selectbox", "Sheet", "First").workspace.study.terms
 
 
 def test_another_header_row_drops_the_names_given_before(app):

@@ -57,7 +57,7 @@ def test_nothing_makes_a_seen_test_share_fresh_again(tab):
     assert workspace.recipe.preparing.test_size is None
     assert "These p-values are optimistic" in tab.click("hold_out").text
     file, fresh = workspace.file, workspace.recipe.with_modelling(confirmed=None)
-    assert workspace.load("other.csv", file.data + file.data.splitlines()[-1], workspace.recipe)
+    assert workspace.load("other.csv", file.data + file.data.splitlines()[-1], fresh)
     assert workspace.recipe.modelling.confirmed is None
     assert workspace.load("again.csv", file.data, fresh)
     assert "These p-values are optimistic" in tab.shown().text

@@ -1,6 +1,6 @@
 import pytest
 
-from mlr_app.state.workspace import CACHED_RESULTS, UNDO_STEPS, Workspace
+from mlr_app.state.workspace import CACHED_RESULTS, Workspace
 from mlr_core.recipe import Recipe
 from mlr_core.samples import startups
 
@@ -19,10 +19,10 @@ def workspace():
 
 
 def test_a_refused_change_keeps_the_work_and_says_why(workspace):
-    study = workspace.study
+    study, history = workspace.study, workspace.history
     assert not workspace.apply(PROFIT.with_preparing(target="Proft"), "Target")
     assert "“Profit”" in workspace.refusal
-    assert (workspace.recipe, workspace.study, workspace.history) == (PROFIT, study, ())
+    assert (workspace.recipe, workspace.study, workspace.history) == (PROFIT, study, history)
 
 
 def test_a_refused_upload_keeps_the_work_and_can_be_repaired(workspace):
@@ -46,20 +46,7 @@ def test_a_switch_keeps_the_table_and_the_factor(workspace):
     assert workspace.study.factor is factor
 
 
-def test_undo_reaches_the_previous_file_and_no_further(workspace):
-    workspace.load("second.csv", csv(startups(rows=20)), PROFIT)
-    workspace.apply(PROFIT.with_modelling(off=("State",)), "State off")
-    workspace.load("third.csv", csv(startups(rows=30)))
-    workspace.undo()
-    assert (workspace.table.name, workspace.recipe.modelling.off) == ("second.csv", ("State",))
-    workspace.undo()
-    assert (workspace.table.name, workspace.recipe, workspace.history) == ("second.csv", PROFIT, ())
-
-
-def test_history_and_results_are_bounded(workspace):
-    for step in range(UNDO_STEPS + 5):
-        workspace.apply(PROFIT.with_modelling(alpha=(step + 1) / 1000), "Level")
-    assert len(workspace.history) == UNDO_STEPS
+def test_results_are_bounded(workspace):
     for key in range(CACHED_RESULTS + 1):
         workspace.cached(key, lambda: "kept")
     assert (workspace.peek(0), workspace.peek(1)) == (None, "kept")
@@ -84,15 +71,16 @@ def test_a_result_lasts_exactly_as_long_as_what_it_depends_on(workspace):
 
 
 def test_a_fork_goes_its_own_way(workspace):
-    workspace.extras["scenarios"] = ["first"]
-    twin = workspace.fork()
-    twin.apply(PROFIT.with_modelling(off=("State",)), "State off")
-    twin.extras["scenarios"].append("second")
-    assert (workspace.recipe, workspace.history, workspace.extras) == (PROFIT, (), {"scenarios": ["first"]})
+    history, twin = workspace.history, workspace.fork()
+    twin.apply(twin.project.keep_model(), "Keep")
+    twin.view.ranks["State"] = ("Florida",)
+    assert (workspace.history, workspace.project.models, workspace.view.ranks) == (history, (), {})
 
 
-def test_what_a_page_remembers_lapses_with_the_file_or_its_basis(workspace):
-    workspace.remember("pins", ["first"], basis=1)
-    assert (workspace.recall("pins", [], basis=1), workspace.recall("pins", [], basis=2)) == (["first"], [])
-    workspace.load("other.csv", csv(startups(seed=4)))
-    assert workspace.recall("pins", [], basis=1) == []
+def test_files_that_only_undo_reaches_count_as_held(workspace):
+    first = len(workspace.file.data)
+    workspace.load("other.csv", csv(startups(rows=20)))
+    assert first in workspace.sizes().values()
+    workspace.undo()
+    workspace.undo()
+    assert workspace.file is None and not workspace.is_empty

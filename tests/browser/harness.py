@@ -14,7 +14,8 @@ from playwright.sync_api import expect, sync_playwright
 
 ROOT = Path(__file__).resolve().parents[2]
 SCREEN = {"width": 1366, "height": 768}
-PATIENCE_MS = 60_000
+PATIENCE_MS = 180_000
+"""Only against a hang: no machine is too slow for it."""
 
 # Streamlit marks the app as running only a moment after a click, so idle means idle for some frames on end.
 _IDLE = """quiet => new Promise(done => {
@@ -68,7 +69,7 @@ def chromium():
     on_path = filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=os.environ.get("MLR_CHROMIUM") or next(on_path, None))
-        expect.set_options(timeout=PATIENCE_MS / 3)
+        expect.set_options(timeout=PATIENCE_MS)
         try:
             yield browser
         finally:

@@ -18,7 +18,7 @@ def test_a_cone_goes_from_fail_to_a_remedy_and_back(tab):
     expect(verdict(tab, "equal_variance")).to_have_text("ok")
     expect(tab.main.locator(".st-key-remedy_outcome")).to_contain_text("Equal variance fail → ok")
     expect(tab.main.get_by_role("tab", name="Equal variance")).to_have_attribute("aria-selected", "true")
-    tab.click("Undo this remedy")
+    tab.click("Undo")
     expect(verdict(tab, "equal_variance")).to_have_text("fail")
     expect(tab.main.locator(".st-key-remedy_outcome")).to_have_count(0)
 

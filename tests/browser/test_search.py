@@ -25,4 +25,7 @@ def test_cancelling_all_possible_models_keeps_the_best_found(tab):
     tab.main.get_by_role("progressbar").wait_for()
     tab.page.get_by_role("button", name="Cancel").click()
     tab.page.get_by_text("the search was cancelled").first.wait_for()
+    expect(tab.page.locator(".scores")).to_contain_text("90 of 90")
+    tab.click("Use this model")
+    expect(tab.page.locator(".scores")).not_to_contain_text("90 of 90")
     expect(tab.page.locator(".st-key-search_result")).to_contain_text("not proven")

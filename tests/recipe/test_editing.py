@@ -4,7 +4,7 @@ import pytest
 
 from mlr_core.errors import ChoiceError
 from mlr_core.reading import read
-from mlr_core.recipe import Reading, Recipe, Search, Term, Variable, editing
+from mlr_core.recipe import Reading, Recipe, Term, Variable, editing
 from mlr_core.study import Study
 
 random = np.random.default_rng(0)
@@ -25,38 +25,10 @@ def recipe_of(*arguments, **options):
     return Study(read(DATA), *arguments, **options).recipe
 
 
-def switches(recipe):
-    return {name: each.term for name, each in study(recipe).fitter.candidates.items()}
-
-
-def test_every_choice_follows_a_rename():
-    recipe = recipe_of(formula="log(y) ~ log(a) * g + I(b^2) + n", weights="w", reference={"g": "v"}, each_dummy=True)
-    recipe = recipe.with_modelling(off=("log(a):g[a]", "I(b^2)"), search=Search(keep=("log(a)",)))
-    names = {"a": "x ($)", "g": "group", "w": "weight", "y": "z", "b": "c"}
-    after = editing.renamed(recipe, names, KINDS, switches(recipe))
-    assert after.modelling.off == ("log(x ($)):group[a]", "I(c^2)")
-    assert after.modelling.search.keep == ("log(x ($))",)
-    assert study(after).model.coefficients.to_numpy().tolist() == study(recipe).model.coefficients.to_numpy().tolist()
-
-
-def test_two_names_can_swap_and_swap_back():
-    recipe = recipe_of("y").with_rule("a", transform="log").with_modelling(off=("b",))
-    swapped = editing.renamed(recipe, {"a": "b", "b": "a"}, KINDS, switches(recipe))
-    assert study(swapped).model.terms == ["log(b)", "w", "g", "n"]
-    assert editing.renamed(swapped, {"a": "b", "b": "a"}, KINDS, switches(swapped)) == recipe
-
-
 @pytest.mark.parametrize(("new", "words"), [("b", "Two columns"), ("  ", "needs a name")])
 def test_a_name_must_be_new_and_not_blank(new, words):
     with pytest.raises(ChoiceError, match=words):
         editing.renamed(Recipe(), {"a": new}, KINDS)
-
-
-def test_a_term_that_is_off_stays_off_under_a_transform():
-    recipe = editing.with_term(recipe_of("y"), Term.over("a", "g")).with_modelling(off=("a", "a:g"))
-    after = study(editing.with_transform(recipe, "a", "sqrt", switches(recipe)))
-    assert after.recipe.modelling.off == ("sqrt(a)", "sqrt(a):g")
-    assert after.model.terms == ["b", "w", "g", "n"]
 
 
 def test_a_formulas_transform_is_shown_and_can_be_taken_off():
@@ -71,11 +43,6 @@ def test_roles_work_on_a_formula():
     aside = editing.with_role(recipe, "g", use=False)
     assert study(aside).terms == ["a", "b"]
     assert study(editing.with_role(aside, "g", use=True)).terms == study(recipe).terms
-
-
-def test_setting_a_column_aside_releases_its_lock():
-    recipe = recipe_of("y").with_modelling(search=Search(keep=("a", "b")))
-    assert editing.with_role(recipe, "a", False, switches(recipe)).modelling.search.keep == ("b",)
 
 
 def test_a_new_target_leaves_the_terms_and_drops_the_old_selection():

@@ -18,8 +18,7 @@ from mlr_core.questions.contributions import typical_case
 from mlr_core.recipe import DATE_PARTS, Recipe, Term, Variable
 from mlr_core.recipe.search import CRITERION_LABELS, METHOD_LABELS
 from mlr_core.study import Study
-from mlr_core.validation.remedies import Remedies
-from mlr_core.validation.remedies_outcome import Outcome, Snapshot
+from mlr_core.validation.remedies import Remedies, RemedyEffect, Snapshot
 
 
 def random_study(random, table):
@@ -106,7 +105,7 @@ def remedy(random, study):
     remedies, before, said = Remedies(study), Snapshot.of(study.model), []
     for each in {each.label: each for name in checks.TITLES for each in remedies[name]}.values():
         with suppress(MlrError):
-            outcome = Outcome(before, Snapshot.of(study.with_recipe(each.recipe).model))
+            outcome = RemedyEffect(before, Snapshot.of(study.with_recipe(each.recipe).model))
             said += [each.label, each.why, outcome.figures, outcome.changed_checks, outcome.coefficients]
     return said
 

@@ -9,6 +9,8 @@ import pytest
 
 from mlr_core.exports.model_file import MAX_MODEL_BYTES
 
+pytestmark = pytest.mark.slow
+
 MODEL = Path(__file__).parents[1] / "exports" / "format-1.json"
 UNDER_A_CAP = """
 import json, resource, sys

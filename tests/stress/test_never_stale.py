@@ -9,9 +9,12 @@ import zipfile
 
 import numpy as np
 import pandas as pd
+import pytest
 
 from mlr_core.recipe import Recipe
 from tests.stress.monkey import Visitor
+
+pytestmark = pytest.mark.slow
 
 PAGES = ("upload", "preprocess", "assumptions", "selection", "predict", "report")
 SLOW_TABS = ("Validate", "Compare")

@@ -9,6 +9,8 @@ from mlr_core.reading import read
 from tests.stress import awkward, choices
 from tests.stress.monkey import Monkey
 
+pytestmark = pytest.mark.slow
+
 TIMES = int(os.environ.get("MLR_STRESS", "1"))
 STEPS = 50
 FILES = {f"{name}.csv": awkward.csv_of(name) for name in awkward.TABLES}

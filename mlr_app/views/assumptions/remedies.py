@@ -16,8 +16,7 @@ from mlr_core.errors import MlrError
 from mlr_core.fitting.result import OPTIMISM
 from mlr_core.model import Model
 from mlr_core.study import Study
-from mlr_core.validation.remedies import Remedies, Remedy
-from mlr_core.validation.remedies_outcome import Outcome, Snapshot
+from mlr_core.validation.remedies import Remedies, Remedy, RemedyEffect, Snapshot
 
 _CELLS_PREVIEWED_UNASKED = 3_000_000
 _FIGURES = {"estimate": "Estimate", "se": "Std. error", "p": "p"}
@@ -63,11 +62,11 @@ def _preview(workspace: Workspace, study: Study, remedy: Remedy) -> None:
     except MlrError as error:
         ui.caption(str(error))
     else:
-        outcome = Outcome(_snapshot(workspace, study), after)
-        _show_moves(outcome, {name: pair for name, pair in outcome.figures.items() if name == Outcome.MISS})
+        outcome = RemedyEffect(_snapshot(workspace, study), after)
+        _show_moves(outcome, {name: pair for name, pair in outcome.figures.items() if name == RemedyEffect.MISS})
 
 
-def _show_moves(outcome: Outcome, figures: dict[str, tuple[str, str]]) -> None:
+def _show_moves(outcome: RemedyEffect, figures: dict[str, tuple[str, str]]) -> None:
     moves = {old.title: (report_card.badge(old), report_card.badge(new)) for old, new in outcome.changed_checks}
     lines = [] if moves else ["<div><span>No verdict changes</span></div>"]
     moves |= {name: (html.escape(old), html.escape(new)) for name, (old, new) in figures.items()}
@@ -79,7 +78,7 @@ def show_outcome(workspace: Workspace, study: Study) -> None:
     """For as long as the model is the one that the remedy gave."""
     if (taken := workspace.view.remedy) is None or taken.after != workspace.recipe:
         return
-    outcome = Outcome(taken.before, _snapshot(workspace, study))
+    outcome = RemedyEffect(taken.before, _snapshot(workspace, study))
     with st.container(border=True, gap="xsmall", key="remedy_outcome"):
         st.markdown(f"**Before and after:** {text.for_markdown(taken.label)}")
         _show_moves(outcome, outcome.figures)
@@ -89,9 +88,9 @@ def show_outcome(workspace: Workspace, study: Study) -> None:
 
 
 def show_coefficients(table: pd.DataFrame, sides: dict[str, str], model: Model) -> None:
-    """A table from `side_by_side`, with words for its two sides."""
+    """A table from `coefficient_changes`, with words for its two sides."""
     shown = pd.DataFrame({"Coefficient": table.index}, index=table.index)
-    for name, column in table.items():
+    for name, column in table.drop(columns="moved", errors="ignore").items():
         figure, side = str(name).split("_")
         shown[f"{_FIGURES[figure]} {sides[side]}"] = column.map(text.p_value if figure == "p" else text.number)
     data_grid.show_figures(shown, 305)

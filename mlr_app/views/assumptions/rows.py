@@ -16,9 +16,9 @@ from mlr_core.charts import checks as charts
 from mlr_core.checks.outliers import named_rows
 from mlr_core.errors import MlrError
 from mlr_core.recipe import editing
+from mlr_core.selection import coefficient_changes
 from mlr_core.study import Study
 from mlr_core.validation.remedies import Remedy, excluding, exclusion_label
-from mlr_core.validation.remedies_outcome import side_by_side
 
 _MOST_INFLUENTIAL = 10
 _MOST_LISTED = 200
@@ -66,13 +66,14 @@ def show_picked(workspace: Workspace, study: Study, picked: list[int]) -> None:
         left, right = st.columns([3, 1], vertical_alignment="center")
         left.markdown(f"**With and without the {text.count(len(picked), 'picked row')}**")
         try:
-            without = workspace.cached(("without", *picked), lambda: workspace.opened.trial(remedy.recipe).coefficients)
+            table = workspace.cached(
+                ("without", *picked), lambda: coefficient_changes(study.model, workspace.opened.trial(remedy.recipe))
+            )
         except MlrError as error:
             ui.write(str(error))
             return
         with right:
             remedies.button(workspace, study, remedy, "outliers", key="exclude_picked", primary=True)
-        table = side_by_side(study.model.coefficients, without)
         remedies.show_coefficients(table, {"before": "with", "after": "without"}, study.model)
 
 

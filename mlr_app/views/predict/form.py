@@ -42,8 +42,11 @@ def _suited(source: Input, value: Value) -> Any:
 
 def as_kept(case: Case) -> dict[str, Value]:
     """As a Project holds it."""
-    dates = {name: in_words(pd.Timestamp(value)) for name, value in case.items() if isinstance(value, datetime.date)}
-    return {name: None if pd.isna(value) else value for name, value in case.items()} | dates
+    kept: dict[str, Value] = {}
+    for name, value in case.items():
+        is_date = isinstance(value, datetime.date)
+        kept[name] = None if pd.isna(value) else in_words(pd.Timestamp(value)) if is_date else value
+    return kept
 
 
 def in_words(value: Any) -> str:

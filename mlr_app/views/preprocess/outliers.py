@@ -17,6 +17,7 @@ from mlr_core.errors import DataError, MlrError
 from mlr_core.exploring import outliers
 from mlr_core.printing import display
 from mlr_core.recipe import Recipe, editing
+from mlr_core.selection import coefficient_changes
 
 BOXES_A_PAGE = 6
 MOST_CELLS_PREVIEWED_UNASKED = 3_000_000
@@ -152,7 +153,7 @@ def _preview(workspace: Workspace, plan: FencePlan, leaving: int) -> None:
         if before.exact:
             raise DataError("The fit is exact, so no row can move a coefficient.")
         r2 = f"R² goes from {text.fixed(before.fit.r2)} to {text.fixed(after.fit.r2)}."
-        return r2, outliers.coefficient_moves(before, after)
+        return r2, coefficient_changes(before, after).sort_values("moved", key=abs, ascending=False, kind="stable")
 
     key, large = ("fence preview", plan), workspace.opened.rows.frame.size > MOST_CELLS_PREVIEWED_UNASKED
     if large and workspace.peek(key) is None and not st.button("Preview how the coefficients move"):
@@ -165,8 +166,8 @@ def _preview(workspace: Workspace, plan: FencePlan, leaving: int) -> None:
     st.markdown(f"**Without {text.count(leaving, 'row')}**, {r2}")
     shown = {
         "Coefficient": moves.index,
-        "With": moves.before.map(text.number),
-        "Without": moves.after.map(text.number),
+        "With": moves.estimate_before.map(text.number),
+        "Without": moves.estimate_after.map(text.number),
         "Moves": moves.moved.map(lambda moved: text.fixed(moved, 2, signed=True)),
         display.p_heading(study.model): [
             f"{text.p_value(old)} → {text.p_value(new)}" for old, new in zip(moves.p_before, moves.p_after, strict=True)

@@ -1,6 +1,6 @@
 """Models that the user kept: the way to keep one and go back to it, and all of them side by side."""
 
-import math
+from collections.abc import Sequence
 from functools import partial
 
 import pandas as pd
@@ -16,7 +16,7 @@ from mlr_core.project import Project
 from mlr_core.recipe import Recipe
 from mlr_core.selection import Comparison, compare
 from mlr_core.study import Study
-from mlr_core.validation import cross_validate, cross_validation_seconds
+from mlr_core.validation import comparable_rmse, cross_validate, cross_validation_seconds
 
 
 def bar(workspace: Workspace) -> None:
@@ -57,7 +57,10 @@ def show(workspace: Workspace) -> None:
     if studies:
         models = {name: study.model for name, study in studies.items()}
         comparison = workspace.cached(("compared", *recipes.items()), partial(compare, models), "preparing")
-        _table(comparison, _validated(workspace, studies), project.model_name)
+        errors, notes = _validated(workspace, studies)
+        _table(comparison, errors, project.model_name)
+        for note in (*comparison.notes, *notes):
+            ui.caption(note)
         _tests(comparison, any(model.selected for model in models.values()))
     with st.container(horizontal=True, gap="xsmall"):
         for name in kept:
@@ -73,27 +76,22 @@ def _study(workspace: Workspace, recipe: Recipe) -> Study | None:
     return opened.study if opened.model else None
 
 
-def _validated(workspace: Workspace, studies: dict[str, Study]) -> dict[str, float]:
-    """Each error is kept under its own Recipe. Errors in another column's units are no comparison, so are left out."""
-    target = next(iter(studies.values())).recipe.preparing.target
-    alike = {name: study for name, study in studies.items() if study.recipe.preparing.target == target}
-    if others := [name for name in studies if name not in alike]:
-        ui.caption(f"No RMSE is shown for {text.names(others)}: it would be in the units of another target.")
-
-    def error(study: Study) -> float:
-        return workspace.cached(("validated", study.recipe), lambda: cross_validate(study).rmse, "reading")
-
-    known = {name: workspace.peek(("validated", study.recipe), "reading") for name, study in alike.items()}
+def _validated(workspace: Workspace, studies: dict[str, Study]) -> tuple[dict[str, float], Sequence[str]]:
+    """Each result is kept under its own Recipe, so no name or order can give it to another model."""
+    keys = {name: ("validated", study.recipe) for name, study in studies.items()}
     try:
-        seconds = sum(cross_validation_seconds(alike[name]) for name, rmse in known.items() if rmse is None)
+        waiting = (study for name, study in studies.items() if workspace.peek(keys[name], "preparing") is None)
         slot = st.empty()
-        if seconds > UNASKED_SECONDS and not slot.button("Cross-validate these models"):
-            return {name: rmse for name, rmse in known.items() if rmse is not None}
+        if sum(map(cross_validation_seconds, waiting)) > UNASKED_SECONDS and not slot.button("Cross-validate these"):
+            return {}, []
         with slot, st.spinner("Cross-validating…"):
-            return {name: error(study) for name, study in alike.items()}
-    except MlrError as refusal:
-        ui.caption(str(refusal))
-        return {}
+            results = {
+                name: workspace.cached(keys[name], partial(cross_validate, study), "preparing")
+                for name, study in studies.items()
+            }
+    except MlrError as error:
+        return {}, [str(error)]
+    return comparable_rmse(results, next(iter(results.values())).target)
 
 
 def _table(comparison: Comparison, errors: dict[str, float], current: str | None) -> None:
@@ -108,11 +106,9 @@ def _table(comparison: Comparison, errors: dict[str, float], current: str | None
         "Adjusted R²": [text.fixed(value, 4) for value in table.adj_r2],
         "AIC": [text.fixed(value, 1) for value in table.aic],
         "BIC": [text.fixed(value, 1) for value in table.bic],
-        "Validated RMSE": [text.number(errors.get(name, math.nan)) for name in table.index],
+        "Validated RMSE": [text.number(errors.get(name)) for name in table.index],
     }
     plain_table.show(pd.DataFrame(columns), lead=True)
-    for note in comparison.notes:
-        ui.caption(note)
 
 
 def _tests(comparison: Comparison, selected: bool) -> None:

@@ -33,7 +33,7 @@ def render(workspace: Workspace) -> None:
     _form(workspace)
     if job := search_runs.job_of(workspace):
         _offer(workspace, job)
-    elif selection := search_runs.latest(workspace):
+    elif selection := search_runs.latest(workspace, whole=True):
         search_results.show(workspace, selection)
     elif earlier := workspace.recipe.modelling.search:
         ui.caption(f"{earlier.label} set the switches earlier. Run it again to see its path on the present data.")

@@ -34,7 +34,9 @@ def show(workspace: Workspace, selection: Selection) -> None:
 
 def _path(workspace: Workspace, selection: Selection) -> None:
     last = len(selection.steps)
-    at = min(workspace.view.steps.get(selection.search, last), last)
+    adopted = workspace.recipe.modelling.search
+    start = last if adopted is None or adopted.steps is None else adopted.steps
+    at = min(workspace.view.steps.get(selection.search, start), last)
 
     def go(step: int) -> None:
         workspace.view.steps = {selection.search: step}
@@ -46,7 +48,7 @@ def _path(workspace: Workspace, selection: Selection) -> None:
         with st.container(horizontal=True, gap="xsmall", key="stepping"):
             widgets.button("Previous", partial(go, at - 1), icon=":material/chevron_left:", disabled=at == 0)
             widgets.button("Next", partial(go, at + 1), icon=":material/chevron_right:", disabled=at == last)
-            _adopt(workspace, selection, selection.terms_at(at), "Use this step", f"Step {at} of the search")
+            _adopt(selection, at)
         with st.container(height=300 if last >= _STEPS_IN_VIEW else "content", border=False):
             shown = [text.for_markdown(line) for line in lines]
             radio = partial(st.radio, options=range(last + 1), format_func=shown.__getitem__)
@@ -62,10 +64,10 @@ def _path(workspace: Workspace, selection: Selection) -> None:
             ui.caption(str(error))
 
 
-def _adopt(workspace: Workspace, selection: Selection, terms: tuple[str, ...], label: str, undo: str) -> None:
-    in_use = terms == ui.require_study(rows=False).fitter.current_terms
-    hint = "This is the current model." if in_use else None
-    widgets.button(label, partial(selection.recipe_for, terms), undo=undo, disabled=in_use, help=hint)
+def _adopt(selection: Selection, step: int) -> None:
+    in_use = selection.terms_at(step) == ui.require_study(rows=False).fitter.current_terms
+    adopt, hint = partial(selection.recipe_at, step), "This is the current model." if in_use else None
+    widgets.button("Use this step", adopt, undo=f"Step {step} of the search", disabled=in_use, help=hint)
 
 
 def _model_table(model: Model, marks: dict[str, str]) -> None:

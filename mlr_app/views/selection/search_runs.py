@@ -25,7 +25,7 @@ def context(workspace: Workspace) -> Modelling:
 def settings(workspace: Workspace) -> Search:
     """What the Search tab is set to, with any locks that wait for their terms."""
     modelling = workspace.recipe.modelling
-    return workspace.project.search or modelling.search or Search(alpha=modelling.alpha)
+    return (workspace.project.search or modelling.search or Search(alpha=modelling.alpha)).whole
 
 
 def choices_of(workspace: Workspace) -> Search:
@@ -61,18 +61,24 @@ def job_of(workspace: Workspace) -> SearchJob | None:
     return workspace.job if workspace.job and workspace.job.basis == _basis(workspace) else None
 
 
-def latest(workspace: Workspace) -> Selection | None:
-    """The search that set the switches. A quick one is run again if need be, as after opening a project."""
+def latest(workspace: Workspace, whole: bool = False) -> Selection | None:
+    """The search that set the switches, or with `whole` all of it where the user stopped it early.
+
+    A quick one is run again if need be, as after opening a project. It counts only if it still leads to these terms.
+    """
     study, modelling = workspace.study, workspace.recipe.modelling
-    if study is None or (choices := modelling.search) is None:
+    if study is None or modelling.search is None:
         return None
+    choices = modelling.search.whole if whole else modelling.search
     key = choices, context(workspace)
     if key not in workspace.searches:
         _keep(workspace, choices, None)
         with suppress(MlrError):
             workspace.searches[key] = search(study.fitter, choices) if _is_quick(study, choices) else None
-    found = workspace.searches[key]
-    return found if found and (modelling.by_hand or found.terms == study.fitter.current_terms) else None
+    if (found := workspace.searches[key]) is None or modelling.by_hand:
+        return found
+    adopted = found.recipe_for(study.fitter.current_terms).modelling
+    return found if adopted.search == modelling.search and not adopted.by_hand else None
 
 
 def _keep(workspace: Workspace, choices: Search, selection: Selection | None) -> None:
