@@ -74,11 +74,16 @@ class Search(Frozen):
         label = METHOD_LABELS[self.method]
         if self.method in (*STEPWISE, "best"):
             label += f" by {CRITERION_LABELS[self.measure]}"
+        return f"{label} ({self.stop})" if self.stop else label
+
+    @property
+    def stop(self) -> str:
+        """Where it is stopped, in words; '' for a whole search."""
         if self.steps is not None:
-            return f"{label} (stopped at step {self.steps})"
+            return f"stopped at step {self.steps}"
         if self.size is not None:
-            return f"{label} (the best of {text.count(self.size, 'coefficient')})"
-        return f"{label} (place {self.rank})" if self.rank else label
+            return f"the best with {text.count(self.size, 'coefficient')}"
+        return f"place {self.rank}" if self.rank else ""
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -8,8 +8,7 @@ from numpy.typing import ArrayLike
 
 from mlr_core import text
 from mlr_core.errors import TooFewRowsError
-from mlr_core.fitting import Fitter
-from mlr_core.model import Model
+from mlr_core.fitting import FitResult, Fitter
 from mlr_core.notes import Note
 from mlr_core.preparing.values import Flags, Floats
 from mlr_core.recipe import Search
@@ -35,10 +34,9 @@ class SearchSpace:
         leftover, size = self.problem.leftover(self.everything)
         return max(float(squares(leftover[-1])), EXACT), size
 
-    def require_more_rows(self, what: str) -> None:
+    def require_more_rows(self, what: str, way_out: str = "forward selection or the lasso") -> None:
         columns = self.problem.base + int(self.problem.widths.sum())
         if columns >= self.rows and self.full_fit[1] >= self.rows:
-            way_out = "another criterion" if what == "Cp" else "forward selection or the lasso"
             raise TooFewRowsError(
                 f"{what} needs more rows than columns, but there are {text.count(self.rows, 'row')} in use and "
                 f"{text.count(columns, 'column')}; use {way_out}, or fewer terms."
@@ -47,7 +45,7 @@ class SearchSpace:
     def scorer(self, criterion: Penalised) -> Scorer:
         if criterion != "cp":
             return Scorer(criterion, self.rows, floor=EXACT)
-        self.require_more_rows("Cp")
+        self.require_more_rows("Cp", "another criterion")
         rss, size = self.full_fit
         return Scorer(criterion, self.rows, rss / (self.rows - size), EXACT)
 
@@ -62,9 +60,8 @@ class SearchSpace:
         return np.where(np.asarray(rss) > EXACT, value, np.nan)
 
     @cached_property
-    def _empty_model(self) -> Model:
-        solution = self.fitter.solve([])
-        return Model.around(self.fitter.result(solution), self.fitter)
+    def _empty_model(self) -> FitResult:
+        return self.fitter.result(self.fitter.solve([]))
 
     def errors_ignored(self, by: str) -> list[Note]:
         if self.fitter.recipe.modelling.se == "classical":

@@ -90,7 +90,9 @@ def cross_validate(study: Study, *, folds: int = FOLDS, progress: Progress | Non
             f"each has a level of {text.names(unseen, 'or')} that its fold never saw" if unseen else "too few remain"
         )
         raise DataError(f"Cross-validation cannot predict the held-out rows: {cause}; switch that term off.")
-    by_hand = hand_choices(replay)
+    by_hand, redone = hand_choices(replay), list(replay.learned)
+    if replay.search:
+        redone.append(f"the search ({replay.search.stop})" if replay.search.stop else "the search")
     notes = [*_unscored_notes(accuracy, unseen), *hand_notes(by_hand), *replay.troubles("fold"), *_scope_notes(replay)]
     return CrossValidation(
         **vars(accuracy),
@@ -98,7 +100,7 @@ def cross_validate(study: Study, *, folds: int = FOLDS, progress: Progress | Non
         transformed=study.fitter.target.transform is not None,
         fitted=_accuracy_in_sample(replay),
         label=assigned.label,
-        redone=(*replay.learned, *(["the search"] if replay.search else [])),
+        redone=tuple(redone),
         by_hand=tuple(by_hand),
         unseen=dict(unseen),
         fold_terms=tuple(terms),

@@ -49,6 +49,7 @@ def test_each_fold_takes_its_own_steps(study):
     result = cross_validate(study.with_recipe(study.select("forward", steps=3).recipe))
     assert {len(terms) for terms in result.fold_terms} == {3}
     assert len(set(result.fold_terms)) > 1
+    assert "the search (stopped at step 3)" in result.method
 
 
 def test_runners_up_and_the_best_of_each_size_are_found_again(study, monkeypatch):
