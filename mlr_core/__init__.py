@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any
 from mlr_core.errors import MlrError as MlrError
 
 if TYPE_CHECKING:
-    from mlr_core.checks import report_card as report_card
     from mlr_core.estimator import MlrRegressor as MlrRegressor
     from mlr_core.exports.model_file import load_model as load_model
     from mlr_core.exports.model_file import save_model as save_model
@@ -19,6 +18,7 @@ if TYPE_CHECKING:
     from mlr_core.exports.scoring import score_file as score_file
     from mlr_core.fitting import Factor as Factor
     from mlr_core.model import Model as Model
+    from mlr_core.model import report_card as report_card
     from mlr_core.partitions import FileBlocks as FileBlocks
     from mlr_core.reading import Table as Table
     from mlr_core.reading import read as read
@@ -42,7 +42,7 @@ _HOMES = {
     "cross_validate": "validation",
     "load_model": "exports.model_file",
     "read": "reading",
-    "report_card": "checks",
+    "report_card": "model",
     "save_model": "exports.model_file",
     "score_file": "exports.scoring",
     "validate": "validation",

@@ -29,6 +29,10 @@ class LimitError(MlrError):
     """The input is past a documented limit."""
 
 
+class DisclosureError(MlrError):
+    """A file that is meant to be shared would give a row of the data away."""
+
+
 class ModelFileError(MlrError):
     """The file is not a model that this version can open."""
 

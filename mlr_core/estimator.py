@@ -34,7 +34,8 @@ class MlrRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     Attributes
     ----------
-    model_ : the fitted `Model`, with its tables. Pickled, it becomes a model file and so holds no rows.
+    model_ : the fitted `Model`, with its tables. Pickled, it becomes a model file that is never refused,
+        so ask `rare_levels_note` before sharing one.
     terms_ : the terms in the model
     coef_, intercept_ : of the coded columns that `coef_names_` names, on the scale that was fitted
     """
@@ -70,9 +71,11 @@ class MlrRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     def predict(self, X: Any) -> Floats:
         """In the target's own units. A row that the model cannot code is NaN, with a warning that says why."""
         cases = self._cases(X)
-        predicted = prediction.intervals(self.model_, cases.frame, prediction.confidence_of(self.model_))[:, 0]
+        predicted = prediction.predicted(self.model_, cases.frame)
         if len(unscored := np.flatnonzero(np.isnan(predicted))):
-            reason = statuses(self.model_, cases, np.full(len(predicted), np.nan))[unscored[0]]
+            reason = statuses(self.model_, cases, np.full(len(predicted), np.nan), self.model_.region, None)[
+                unscored[0]
+            ]
             warnings.warn(
                 f"No prediction for {text.count(len(unscored), 'row')}; in the first, {reason}.", stacklevel=2
             )
@@ -110,7 +113,7 @@ class MlrRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     def __getstate__(self) -> dict[str, Any]:
         state = dict(super().__getstate__())
-        return state | {"model_": model_bytes(self.model_)} if "model_" in state else state
+        return state | {"model_": model_bytes(self.model_, allow_rare_rows=True)} if "model_" in state else state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state | {"model_": load_model(state["model_"])} if "model_" in state else state)

@@ -3,21 +3,31 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Self
+from typing import Literal, Self
 
+import numpy as np
 import pandas as pd
 
-from mlr_core import text
-from mlr_core.errors import ChoiceError
-from mlr_core.fitting import FitResult, FittedRows, Fitter, gradient
-from mlr_core.fitting.result import OPTIMISM
+from mlr_core import capabilities, text
+from mlr_core.checks import CheckName, ReportCard, card
+from mlr_core.errors import DataError
+from mlr_core.fitting import FitResult, FittedRows, Fitter
+from mlr_core.fitting.calibration import FEWEST_ROWS, FEWEST_ROWS_ON_REQUEST, Calibration
 from mlr_core.fitting.saved import MaxLeverage, Origin
+from mlr_core.notes import Note
 from mlr_core.preparing import Prepared
+from mlr_core.preparing.values import Floats, numbers_of
 from mlr_core.printing import wording
+from mlr_core.printing.conditions import conditions
 from mlr_core.questions import prediction
-from mlr_core.questions.new_rows import NewRows, cases_of, settled_for
+from mlr_core.questions.accuracy import Accuracy
+from mlr_core.questions.new_rows import Cases, NewRows, cases_of, columns_of, settled_for
 from mlr_core.questions.region import Region
-from mlr_core.reading import Source
+from mlr_core.questions.status import statuses
+from mlr_core.reading import Source, Table
+from mlr_core.recipe import Interval
+
+_BEHIND_THE_INTERVAL: tuple[CheckName, ...] = ("linearity", "equal_variance", "normality")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -52,33 +62,29 @@ class Model(FitResult):
     @cached_property
     def conditions(self) -> dict[str, str]:
         """For coefficients that hold only at one value of another part: {'smoker[yes]': 'at bmi = 0'}."""
-        return wording.conditions(self.solution.columns, self.design)
+        return conditions(self)
 
     def equation(self, most: int | None = None) -> str:
-        return f"{self.target.name} = {wording.weighted_sum(self.solution.columns, self.estimates, most)}"
+        """With the digits that it takes to reproduce the predictions."""
+        return wording.equation(self, most)
 
     @cached_property
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Note]:
         """What a reader of this model's table must know. `Study.notes` has those on the data."""
-        notes = wording.alias_notes(self.solution) + gradient.solver_notes(self.solution)
-        if self.solution.exact:
-            notes.append(wording.exact_note(self.solution, self.target.name))
-        if not self.solution.intercept:
-            notes.append("Without an intercept R² is uncentred: it cannot be compared with that of a model with one.")
-        if self.covariance.robust:
-            withheld = self.term_tests.withheld
-            notes += [
-                f"The robust test of {text.quoted(str(name))} is withheld, as it would reject too often: {reason}."
-                for name, reason in withheld[withheld != ""].items()
-            ]
-        return notes + [OPTIMISM] * self.selected
+        return wording.notes_on(self)
 
     @cached_property
     def rows(self) -> FittedRows:
         """Residuals, fitted values and leverage. This goes back to the rows."""
-        if (prepared := self.fitter.prepared) is None:
-            raise ChoiceError("This model was opened without its data; open the data too to look at residuals.")
-        return FittedRows(self.design, prepared.rules, self.solution, prepared.frame_for("Looking at residuals"))
+        frame = capabilities.frame_for("residuals", self.source)
+        assert self.prepared is not None
+        return FittedRows(self.design, self.prepared.rules, self.solution, frame)
+
+    @cached_property
+    def report_card(self) -> ReportCard:
+        if reason := capabilities.why_not("checks", self.source):
+            return card.without_rows(self, reason)
+        return card.examine(self, self.rows)
 
     @cached_property
     def region(self) -> Region:
@@ -87,8 +93,8 @@ class Model(FitResult):
     @cached_property
     def reach(self) -> MaxLeverage | None:
         """How far out the rows in use go. This goes back to the rows, or to what a model file says of them."""
-        if (prepared := self.fitter.prepared) is not None:
-            return self.region.reach_in(prepared)
+        if self.prepared is not None:
+            return self.region.reach_in(self.prepared)
         if saved := self.fitter.saved_for(self.solution):
             return saved.reach
         return self.fitter.saved.reach_of_all if self.fitter.saved else None
@@ -98,22 +104,77 @@ class Model(FitResult):
         """The equal-variance check's sentence if it failed, '' if it did not, None if it could not be run."""
         if saved := self.fitter.saved_for(self.solution):
             return saved.unequal_variance
-        return self.fitter.judge(self) if self.fitter.judge else None
+        check = self.report_card["equal_variance"]
+        return {"fail": check.message, "unknown": None}.get(check.verdict, "")
 
     @cached_property
-    def prediction_notes(self) -> list[str]:
+    def calibration(self) -> Calibration | None:
+        """None where the interval for one case is the classical one."""
+        asked = self.options.interval
+        if asked == "classical" or self.exact:
+            return None
+        if (saved := self.fitter.saved_for(self.solution)) and saved.calibration:
+            return saved.calibration
+        if asked == "calibrated":
+            capabilities.require("calibration", self.source)
+        elif self.n < FEWEST_ROWS or not any(self.report_card[name].flagged for name in _BEHIND_THE_INTERVAL):
+            return None
+        assert self.report_card.influence is not None
+        found = Calibration.of(self.rows, self.report_card.influence.leverage)
+        if found is None and asked == "calibrated":
+            raise DataError(
+                f"A calibrated interval needs {FEWEST_ROWS_ON_REQUEST} rows that can each be left out; "
+                "use the classical interval, or more rows."
+            )
+        return found
+
+    @property
+    def interval(self) -> Interval:
+        """Which interval for one case the predictions have."""
+        return "classical" if self.calibration is None else "calibrated"
+
+    def with_interval(self, interval: Literal["auto"] | Interval) -> Self:
+        """The same fit, with another interval for one case."""
+        fitter = self.fitter.with_recipe(self.choices.with_modelling(interval=interval))
+        return self.around(fitter.result(self.solution, self.covariance), fitter)
+
+    @cached_property
+    def prediction_notes(self) -> list[Note]:
         """What a reader of this model's predictions must know."""
-        return prediction.notes_on(self)
+        return prediction.notes_on(self, self.calibration is not None, self.unequal_variance)
 
     def predict(self, new_rows: NewRows, confidence: float | None = None) -> pd.DataFrame:
         """For each row, in the target's own units: predicted, mean_low, mean_high, low, high, status.
 
-        `new_rows` is a DataFrame, a dict or several, a Table or a file's path. `.attrs["notes"]` of the result holds
-        `prediction_notes`.
+        `new_rows` is a DataFrame, a dict or several, a Table or a file's path. `.attrs` of the result holds the
+        `interval` and, as `notes`, the `prediction_notes`.
         """
-        predictions = prediction.predict(self, cases_of(self, new_rows), confidence)
-        predictions.attrs["notes"] = list(self.prediction_notes)
+        predictions = self.predict_cases(cases_of(self, new_rows), confidence)
+        predictions.attrs = {"notes": list(self.prediction_notes), "interval": self.interval}
         return predictions
+
+    def predict_cases(self, cases: Cases, confidence: float | None = None) -> pd.DataFrame:
+        """As `predict`, for rows that are already under the model's names and kinds."""
+        numbers = self.intervals(cases.frame, confidence)
+        status = pd.array(statuses(self, cases, numbers[:, 0], self.region, self.reach), dtype="str")
+        return pd.DataFrame(numbers, index=cases.frame.index, columns=list(prediction.COLUMNS)).assign(status=status)
+
+    def intervals(self, block: pd.DataFrame, confidence: float | None = None) -> Floats:
+        """The five numbers of `predict`, for rows that are already under the model's names and kinds."""
+        return prediction.intervals(self, self.calibration, block, prediction.confidence_of(self, confidence))
+
+    def accuracy_on(self, table: Table) -> Accuracy:
+        """Predict rows that have the target, and compare. Rows of the model's own table are taken as they are."""
+        frame, target, kinds = table.frame, self.target.column, self.source.kinds if self.source else {}
+        if any(name not in kinds or table.kinds.get(name) != kinds[name] for name in columns_of(self.own_design)):
+            frame = cases_of(self, table).frame
+        if target not in frame:
+            raise DataError(
+                f"{text.quoted(table.name)} lacks {text.quoted(target)}, so there is nothing to compare with."
+            )
+        numbers = np.column_stack([numbers_of(frame[target]), self.intervals(frame)])
+        columns = ["actual", *prediction.COLUMNS]
+        return Accuracy.of(pd.DataFrame(numbers, index=frame.index.rename("row"), columns=columns))
 
     def _repr_html_(self) -> str:
         from mlr_core.printing.display import model_html
@@ -122,3 +183,8 @@ class Model(FitResult):
 
     def __repr__(self) -> str:
         return f"<Model {self.equation(8)}; {text.count(self.n, 'row')}, R² {text.fixed(self.fit.r2)}>"
+
+
+def report_card(model: Model) -> ReportCard:
+    """Six verdicts for any model; one that cannot be reached is "unknown", with the reason."""
+    return model.report_card

@@ -1,6 +1,7 @@
 """Table + Recipe: the front door."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from typing import Any
@@ -8,21 +9,21 @@ from typing import Any
 import pandas as pd
 
 from mlr_core import reading, selection, text
-from mlr_core.checks import equal_variance_of
-from mlr_core.errors import ChoiceError
+from mlr_core.errors import ChoiceError, MlrError, unknown_name
 from mlr_core.fitting import Factor, Fitter, factor_of
-from mlr_core.fitting.fitter import NO_TARGET
+from mlr_core.fitting.solver import NO_TARGET
 from mlr_core.limits import MAX_FILE_BYTES
 from mlr_core.model import Model
+from mlr_core.notes import Note, distinct
 from mlr_core.partitions import FileBlocks, is_large
 from mlr_core.partitions.cluster import DaskBlocks
 from mlr_core.preparing import Prepared, candidates, prepare
 from mlr_core.preparing.formula import parse_term, with_formula
 from mlr_core.preparing.prepared import aside_notes
 from mlr_core.printing import wording
-from mlr_core.questions.prediction import Accuracy, accuracy_on
+from mlr_core.questions.accuracy import Accuracy
 from mlr_core.reading import Source, Table
-from mlr_core.recipe import Method, Modelling, Preparing, Recipe, Search
+from mlr_core.recipe import Method, Modelling, Preparing, Reading, Recipe, Search
 from mlr_core.selection.entering import entering_tests
 
 Data = Source | pd.DataFrame | str | os.PathLike[str]
@@ -57,7 +58,7 @@ class Study:
         recipe: Recipe | None = None,
         **options: Any,
     ) -> None:
-        self.source = _as_source(data, recipe or Recipe())
+        self._data, self.source = data, _as_source(data, recipe or Recipe())
         recipe = _with_options(recipe or Recipe(), options)
         if self.source.reading != recipe.reading:
             recipe = recipe.but(reading=self.source.reading)
@@ -92,12 +93,20 @@ class Study:
         return written
 
     def with_recipe(self, recipe: Recipe) -> "Study":
-        """Other choices over the same table. If only `modelling` differs, the rows are not read again."""
+        """Other choices over the same data. If only `modelling` differs, the rows are not read again."""
+        if recipe.reading != self.recipe.reading:
+            return Study(self._read_again(recipe.reading), recipe=recipe)
         study = Study(self.source, recipe=recipe)
+        study._data = self._data
         if recipe.preparing == self.recipe.preparing:
             stages = ("_passed_over", "prepared", "factor")
             vars(study).update({stage: vars(self)[stage] for stage in stages if stage in vars(self)})
         return study
+
+    def _read_again(self, wanted: Reading) -> Data:
+        if isinstance(self._data, Table):
+            raise ChoiceError("This table is already read; to read it another way, start from its file.")
+        return self._data
 
     @property
     def table(self) -> Table:
@@ -119,7 +128,7 @@ class Study:
     @cached_property
     def fitter(self) -> Fitter:
         factor = self.factor
-        return Fitter(self.prepared.design, factor, self.recipe, self.prepared, judge=_unequal_variance)
+        return Fitter(self.prepared.design, factor, self.recipe, self.prepared)
 
     @property
     def terms(self) -> list[str]:
@@ -129,7 +138,22 @@ class Study:
     @cached_property
     def model(self) -> Model:
         """The current model: every candidate that the recipe does not switch off."""
+        for name in self.recipe.modelling.off:
+            if not self.fitter.candidates.called(name) and not self._is_set_aside(name):
+                raise unknown_name("term", name, self.fitter.candidates)
         return Model.of(self.fitter)
+
+    def _is_set_aside(self, name: str) -> bool:
+        """Whether a name that is no candidate would be one, but for a column set aside or a level merged."""
+        design, levels = self.fitter.design, re.findall(r"\[(.*?)\](?=:|$)", name)
+        try:
+            term = parse_term(
+                name if name in self.source.kinds else re.sub(r"\[.*?\](?=:|$)", "", name), self.source.kinds
+            )
+        except MlrError:
+            return False
+        merged = {level for coding in design.codings for level in coding.merged}
+        return any(column not in design.input_of for column in term.columns) or not merged.isdisjoint(levels)
 
     def fit(self, terms: Iterable[str] | None = None) -> Model:
         """The current model, or the one with these candidates and their parts. It comes from the factor."""
@@ -173,7 +197,7 @@ class Study:
         """Actual against predicted on the test rows; None without a test share."""
         if self.recipe.preparing.test_size is None:
             return None
-        return accuracy_on(model or self.model, Table(self.prepared.test_rows(), self.source.name))
+        return (model or self.model).accuracy_on(Table(self.prepared.test_rows(), self.source.name))
 
     def on_all_rows(self, model: Model | None = None) -> tuple[Recipe, int] | None:
         """When terms that are off cost rows: the recipe with their columns set aside, and its number of rows."""
@@ -194,20 +218,26 @@ class Study:
             rows = model.n + prepared.survey.rows_lost(holed) - prepared.survey.rows_lost(holed - idle)
         return (recipe, rows) if rows > model.n else None
 
-    def notes(self, model: Model | None = None) -> list[str]:
+    def notes(self, model: Model | None = None) -> list[Note]:
         """All that a reader should know: how the data was read and prepared, dependencies, the model's own notes."""
         model = model or self.model
-        notes = [*self.source.notes, *aside_notes(self._passed_over), *self.prepared.notes, *model.notes]
+        notes = [
+            *(each if isinstance(each, Note) else Note(each) for each in self.source.notes),
+            *aside_notes(self._passed_over),
+            *self.prepared.notes,
+            *model.notes,
+        ]
         if len(model.asked) < len(self.terms):
             everything = self.fitter.solve(self.terms)
             if everything.df_residual > 0:
-                notes += wording.alias_notes(everything)
+                notes += wording.fit_alias_notes(model, everything)
             if wider := self.on_all_rows(model):
-                notes.append(
+                cost = (
                     f"Terms that are off cost {text.count(wider[1] - model.n, 'row')}; "
                     f"with only the model's terms as candidates, it would be fitted on all {wider[1]:,}."
                 )
-        return list(dict.fromkeys(notes))
+                notes.append(Note(cost, "rows_lost_to_off_terms"))
+        return distinct(notes)
 
     def __repr__(self) -> str:
         return f"<Study of {self.recipe.preparing.target} in {self.source.name}>"
@@ -225,12 +255,6 @@ def _as_source(data: Data, recipe: Recipe) -> Source:
     if not hasattr(data, "kinds"):
         raise ChoiceError(f"A study needs a Table, a DataFrame or a path, not {type(data).__name__}.")
     return data
-
-
-def _unequal_variance(model: Model) -> str | None:
-    """The sentence of a failed verdict; '' if it did not fail, None if it could not be checked."""
-    check = equal_variance_of(model)
-    return {"fail": check.message, "unknown": None}.get(check.verdict, "")
 
 
 def _names(names: Iterable[str]) -> list[str]:

@@ -1,4 +1,4 @@
-import time
+import threading
 
 from threadpoolctl import threadpool_info, threadpool_limits
 
@@ -9,8 +9,14 @@ def blas_threads():
     return {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"}
 
 
-def test_results_come_in_order_whichever_ends_first():
-    assert list(in_parallel(lambda delay: time.sleep(delay) or delay, [0.05, 0, 0.01])) == [0.05, 0, 0.01]
+def test_results_come_in_order_whichever_ends_first(monkeypatch):
+    monkeypatch.setattr("os.cpu_count", lambda: 2)
+    last_ended = threading.Event()
+
+    def work(item):
+        return last_ended.wait() if item == "first" else last_ended.set()
+
+    assert list(in_parallel(work, ["first", "last"])) == [True, None]
 
 
 def test_the_last_of_overlapping_passes_restores_the_callers_threads():

@@ -43,6 +43,8 @@ class ModelOptions:
     """For hac (Newey–West) errors."""
     confidence: float | None = None
     """The level of the intervals; 0.95 unless given."""
+    interval: Literal["auto", "classical", "calibrated"] | None = None
+    """For one new case: R's, or one calibrated on leave-one-out errors. By default the checks decide."""
     solver: Literal["exact", "gradient"] | None = None
     """Exact least squares (the default), or gradient descent."""
 

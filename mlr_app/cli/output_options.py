@@ -24,6 +24,8 @@ class OutputOptions:
     """Write the model to this file, for `regress predict` or the app. It holds no rows."""
     all_candidates: Flag = False
     """Save the factor of every candidate term too, so that the app can toggle and select without the data."""
+    allow_rare_rows: Flag = False
+    """Write a model, report or workbook even though a row of the data could be recovered from it."""
     report: Annotated[list[Path] | None, Parameter(negative="")] = None
     """Write a report (.html), a workbook with a calculator (.xlsx), a script and its table (.py, .R) or the
     coefficient table (.csv, .md, .tex). It can be given several times."""
@@ -47,13 +49,16 @@ class OutputOptions:
     def write(self, analysis: "Analysis", inputs: Sequence[Path]) -> list[str | None]:
         """Returns notes on what was written."""
         from mlr_core.exports.model_file import save_model
-        from mlr_core.exports.rare_levels import FEWEST_ROWS, rare_levels_note
+        from mlr_core.exports.rare_levels import FEWEST_ROWS, check_shareable, rare_levels_note
 
         if not (self.save or self.report):
             return []
-        model, notes = analysis.study.model, _write_reports(analysis, self._reports, inputs) if self.report else []
+        model = analysis.study.model
+        if self.save:  # before anything is written
+            check_shareable(model, all_candidates=self.all_candidates, allow_rare_rows=self.allow_rare_rows)
+        notes = _write_reports(analysis, self._reports, inputs) if self.report else []
         if self.save:
-            save_model(model, self.save, all_candidates=self.all_candidates)
+            save_model(model, self.save, all_candidates=self.all_candidates, allow_rare_rows=True)
             notes.append(f"Saved the model to {self.save}.")
         rare = rare_levels_note(model, self.all_candidates)
         return [*notes, rare and f"{rare} (--merge-below {FEWEST_ROWS} pools them.)"]

@@ -1,7 +1,7 @@
 """The report card: all six checks of one model."""
 
 from dataclasses import dataclass, field, replace
-from weakref import WeakKeyDictionary
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,16 +11,12 @@ from mlr_core.checks import collinearity, equal_variance, independence, linearit
 from mlr_core.checks.influence import Influence
 from mlr_core.checks.result import SEVERITY, TITLES, Check, CheckName, Test
 from mlr_core.checks.sweep import sweep
-from mlr_core.model import Model
-from mlr_core.reading import Table
+from mlr_core.fitting import FitResult, FittedRows
+from mlr_core.notes import Note
 
 FEWEST_DF = 5
 _OF_RESIDUALS: tuple[CheckName, ...] = ("linearity", "equal_variance", "normality", "independence")
 _EXACT = "The fit is exact, so there are no residuals to judge."
-
-# Several pages ask about one model. Neither value refers to its model, so both leave with it.
-_CARDS: "WeakKeyDictionary[Model, ReportCard]" = WeakKeyDictionary()
-_VARIANCES: WeakKeyDictionary[Model, Check] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,7 +28,7 @@ class ReportCard:
     """By source row number: cooks_d, leverage and studentized, of the flagged rows and the most influential one."""
     suspects: tuple[int, ...] = ()
     """The rows behind the outlier check's warn or fail, the worst first."""
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
 
     def __getitem__(self, name: CheckName) -> Check:
         return {check.name: check for check in self.checks}[name]
@@ -50,56 +46,41 @@ class ReportCard:
         return "\n".join(f"{check.title}: {check.standing}. {check.message}" for check in self.checks)
 
 
-def report_card(model: Model) -> ReportCard:
-    """Six verdicts for any model; one that cannot be reached is "unknown", with the reason. Computed once a model."""
-    if model not in _CARDS:
-        _CARDS[model] = _card(model)
-    return _CARDS[model]
+def report_card(model: Any) -> ReportCard:
+    return model.report_card  # type: ignore[no-any-return]
 
 
-def equal_variance_of(model: Model) -> Check:
-    """The card's equal-variance check alone, at a fraction of the cost."""
-    if model not in _VARIANCES:
-        if reason := _why_no_rows(model) or _EXACT * model.exact:
-            _VARIANCES[model] = Check("equal_variance", "unknown", reason)
-        else:
-            _VARIANCES[model] = _if_enough_rows(equal_variance.check(model.rows, model.covariance), model)
-    return _VARIANCES[model]
+def without_rows(fit: FitResult, reason: str) -> ReportCard:
+    """Only the overlap of the predictors can be judged from the factor."""
+    overlap = collinearity.check(fit)
+    return ReportCard(tuple(overlap if name == overlap.name else Check(name, "unknown", reason) for name in TITLES))
 
 
-def _card(model: Model) -> ReportCard:
-    overlap = collinearity.check(model)
-    if reason := _why_no_rows(model):
-        return ReportCard(tuple(overlap if name == overlap.name else Check(name, "unknown", reason) for name in TITLES))
-    if model.exact:
-        of_residuals, leverage = [Check(name, "unknown", _EXACT) for name in _OF_RESIDUALS], model.rows.leverage
+def examine(fit: FitResult, rows: FittedRows) -> ReportCard:
+    """Six verdicts for any model; one that cannot be reached is "unknown", with the reason."""
+    if fit.exact:
+        of_residuals, leverage = [Check(name, "unknown", _EXACT) for name in _OF_RESIDUALS], rows.leverage
     else:
-        rows, order = model.rows, independence.order_of(model)
+        order = independence.order_in(rows, fit.choices.preparing.order)
         powers, previous = linearity.fitted_powers(rows), independence.lagged(rows, order)
         swept = sweep(rows, np.column_stack([powers, previous]))
         leverage = swept.leverage
-        of_residuals = [
-            _if_enough_rows(linearity.check(rows, swept, powers, swept.extras[:, :2]), model),
-            equal_variance_of(model),
-            _if_enough_rows(normality.check(rows.weighted_residuals), model),
-            _if_enough_rows(independence.check(model, order, previous, swept.extras[:, 2]), model),
-        ]
-    influence = Influence(model.rows, leverage)
+        checks = (
+            linearity.check(rows, swept, powers, swept.extras[:, :2]),
+            equal_variance.check(rows, fit.covariance),
+            normality.check(rows.weighted_residuals),
+            independence.check(fit, rows, order, previous, swept.extras[:, 2]),
+        )
+        of_residuals = [_if_enough_rows(check, fit) for check in checks]
+    influence = Influence(rows, leverage)
     found = outliers.examine(influence)
-    return ReportCard((*of_residuals, overlap, found.check), influence, found.listed, found.suspects, found.notes)
+    six = (*of_residuals, collinearity.check(fit), found.check)
+    return ReportCard(six, influence, found.listed, found.suspects, found.notes)
 
 
-def _why_no_rows(model: Model) -> str:
-    if (prepared := model.prepared) is None:
-        return "The model was opened without its data, so there are no residuals to look at."
-    if not isinstance(prepared.source, Table):
-        return "The data is read block by block, so its residuals are not kept; check a sample that fits in memory."
-    return ""
-
-
-def _if_enough_rows(check: Check, model: Model) -> Check:
-    if model.solution.df_residual >= FEWEST_DF:
+def _if_enough_rows(check: Check, fit: FitResult) -> Check:
+    if fit.df_residual >= FEWEST_DF:
         return check
-    coefficients = text.count(len(model.columns), "coefficient")
-    message = f"{text.count(model.n, 'row')} for {coefficients} leave too little over to judge this."
+    coefficients = text.count(len(fit.columns), "coefficient")
+    message = f"{text.count(fit.n, 'row')} for {coefficients} leave too little over to judge this."
     return replace(check, verdict="unknown", message=message, terms=(), allowed_for=False)

@@ -8,10 +8,9 @@ import pandas as pd
 
 from mlr_core import text
 from mlr_core.checks.result import Check, Test, Verdict
-from mlr_core.fitting import Solution
+from mlr_core.fitting import FitResult, Solution
 from mlr_core.fitting.inference import vif_per_column
 from mlr_core.fitting.solution import Alias
-from mlr_core.model import Model
 
 WARN, FAIL = 5.0, 10.0
 """Of GVIF^(1/df), which for one column is the VIF."""
@@ -32,16 +31,16 @@ class Overlap:
     """Each predictor's terms."""
 
     @classmethod
-    def of(cls, model: Model) -> "Overlap":
-        fitter = model.fitter
-        simple = [name for name in model.asked if not fitter.candidates[name].needs]
-        if not fitter.intercept and fitter.spanning_category(simple):
+    def of(cls, model: FitResult) -> "Overlap":
+        solver = model.solver
+        simple = [name for name in model.asked if not solver.candidates[name].needs]
+        if not solver.intercept and solver.spanning_category(simple):
             # The dummies add up to an intercept, and distance from zero is no overlap.
-            fitter = fitter.with_recipe(fitter.recipe.with_modelling(intercept=True))
-        solution = fitter.solve(simple)
+            solver = solver.with_intercept()
+        solution = solver.solve(simple)
         by_column: dict[str, list[str]] = {}
         for name in solution.places:
-            by_column.setdefault(fitter.candidates[name].term.columns[0], []).append(name)
+            by_column.setdefault(solver.candidates[name].term.columns[0], []).append(name)
         terms = {names[0] if len(names) == 1 else column: names for column, names in by_column.items()}
         predictor = {name: label for label, names in terms.items() for name in names}
         return cls(replace(solution, owners=tuple(predictor.get(name, "") for name in solution.owners)), terms)
@@ -68,7 +67,7 @@ def condition_number(solution: Solution) -> float:
     return float(np.linalg.cond(columns / np.linalg.norm(columns, axis=0))) if columns.size else math.nan
 
 
-def check(model: Model) -> Check:
+def check(model: FitResult) -> Check:
     overlap = Overlap.of(model)
     inflation = overlap.inflation()
     worst = float(inflation.iloc[0]) if len(inflation) else math.nan

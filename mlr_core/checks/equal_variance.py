@@ -53,7 +53,7 @@ def check(rows: FittedRows, covariance: Covariance) -> Check:
     dummy = place is not None and solution.columns[place].is_dummy
     message = f"{_finding(spread, name, dummy)}{_harm(verdict, covariance)}."
     terms = tuple(solution.owners[at] for its, _, _, at in found if at is not None and its != "ok")
-    return Check("equal_variance", verdict, message, (pagan,), terms, covariance.robust)
+    return Check("equal_variance", verdict, message, (pagan,), terms, covariance.trusted)
 
 
 def _axes(rows: FittedRows, suspect: int | None) -> list[tuple[str, int | None, Floats, int]]:
@@ -147,8 +147,10 @@ def _finding(spread: Spread, name: str, dummy: bool) -> str:
 
 
 def _harm(verdict: Verdict, covariance: Covariance) -> str:
+    if covariance.trusted:
+        return f"; the {covariance.label} allow for that in p-values"
     if covariance.robust:
-        return f"; the {covariance.label} allow for that in p-values, but prediction intervals still do not"
+        return f"; the {covariance.label} rest on too few clusters to allow for that"
     if verdict == "fail":
-        return ", so the coefficients stand but p-values and intervals cannot be trusted"
-    return ", so p-values and intervals may be somewhat off"
+        return ", so the coefficients stand but their p-values and intervals cannot be trusted"
+    return ", so the coefficients' p-values and intervals may be somewhat off"

@@ -54,7 +54,16 @@ class Influence:
         return pd.DataFrame({name: values[positions] for name, values in columns.items()}, index=index)
 
     def dfbetas(self, positions: Positions | None = None, coefficients: list[str] | None = None) -> pd.DataFrame:
-        """As R's: by how many standard errors each of these rows moves each of these coefficients. By default, all."""
+        """As R's: by how many standard errors each of these rows moves each of these coefficients. By default, all.
+
+        Those errors are of the fit without the row; `moves` has those of the fit with it.
+        """
+        return self._changes(self.studentized, positions, coefficients)
+
+    def moves(self, positions: Positions) -> pd.DataFrame:
+        return self._changes(self.standardized, positions, None)
+
+    def _changes(self, residuals: Floats, positions: Positions | None, coefficients: list[str] | None) -> pd.DataFrame:
         solution = self.rows.solution
         names = pd.Index([column.name for column in solution.columns])
         wanted = names if coefficients is None else pd.Index(coefficients)
@@ -62,7 +71,7 @@ class Influence:
         at = slice(None) if positions is None else positions
         pulls = self.pulls(positions, directions / np.linalg.norm(directions, axis=1)[:, None])
         with np.errstate(invalid="ignore"):
-            pulls *= (self.studentized[at] / np.sqrt(self._room[at]))[:, None]
+            pulls *= (residuals[at] / np.sqrt(self._room[at]))[:, None]
         return pd.DataFrame(pulls, index=self.rows.numbers[at].rename("row"), columns=wanted)
 
     def pulls(self, positions: Positions | None, directions: Floats) -> Floats:

@@ -12,6 +12,8 @@ from scipy import special
 from mlr_core import text
 from mlr_core.checks.influence import Influence
 from mlr_core.checks.result import Check, Test, Verdict
+from mlr_core.fitting.support import resting_places
+from mlr_core.notes import Note
 from mlr_core.preparing.values import Positions, label_of
 
 WARN_COOK, FAIL_COOK = 0.5, 1.0
@@ -35,7 +37,7 @@ class Outliers:
     listed: pd.DataFrame
     suspects: tuple[int, ...]
     """The source rows behind a warn or fail, the worst first."""
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
 
 
 def far_out_limit(influence: Influence) -> float:
@@ -53,11 +55,14 @@ def examine(influence: Influence) -> Outliers:
     listed = influence.table(np.unique(np.concatenate([ranked[:1], steering, far[:_MOST_LISTED], alone])))
     lone = _lone_rows(influence, alone)
     verdict, message, suspects = _judge(influence, ranked, far, lone)
-    notes = [f"Row {each.row:,} has leverage 1, so the model fits it exactly: {each.cause}." for each in lone]
+    notes = [
+        Note(f"Row {each.row:,} has leverage 1, so the model fits it exactly: {each.cause}.", "leverage_one")
+        for each in lone[:_MOST_NOTES]
+    ]
     if rest := lone[_MOST_NOTES:]:
-        notes[_MOST_NOTES:] = [f"Leverage is 1 in {text.count(len(rest), 'more row')} too."]
+        notes.append(Note(f"Leverage is 1 in {text.count(len(rest), 'more row')} too.", "leverage_one"))
     if len(far) > _MOST_LISTED:
-        notes.append(f"Of {len(far):,} rows that lie far from the fit, the {_MOST_LISTED} furthest are listed.")
+        notes.append(Note(f"Of {len(far):,} rows that lie far from the fit, the {_MOST_LISTED} furthest are listed."))
     check = Check("outliers", verdict, message, _tests(influence, ranked))
     return Outliers(check, listed.sort_values("cooks_d", ascending=False, kind="stable"), suspects, tuple(notes))
 
@@ -79,10 +84,11 @@ def _judge(
         rows = tuple(numbers[ranked[cooks > (FAIL_COOK if failed else WARN_COOK)]].tolist())
         return "fail" if failed else "warn", _steering(influence, ranked[:1], rows), rows
     if len(far):
-        rows, furthest = tuple(numbers[far].tolist()), text.number(abs(influence.studentized[far[0]]), 2)
-        lie = f"lies {furthest}" if len(far) == 1 else f"lie up to {furthest}"
+        rows, furthest = tuple(numbers[far].tolist()), abs(influence.studentized[far[0]])
+        size = "over 100" if furthest > 100 else text.number(furthest, 2)
+        lie = f"lies {size}" if len(far) == 1 else f"lie up to {size}"
         message = (
-            f"{_rows(rows)} {lie} standard deviations from the fit, more than chance explains; "
+            f"{_rows(rows)} {lie} standard deviations from the fit of the other rows, more than chance explains; "
             "no single row steers the coefficients, but such misses widen every interval."
         )
         return "warn", message, rows
@@ -108,13 +114,14 @@ def _rows(numbers: Sequence[int]) -> str:
 
 
 def _steering(influence: Influence, worst: Positions, rows: tuple[int, ...]) -> str:
-    moves = influence.dfbetas(worst).iloc[0].abs().fillna(0)
+    """The move is in the standard errors of the model's own table, where DFBETAS has those without the row."""
+    moves = influence.moves(worst).iloc[0].abs().fillna(0)
     moves = moves.iloc[1:] if influence.rows.solution.intercept and len(moves) > 1 else moves
-    by = "over 100" if moves.max() > 100 else text.number(moves.max(), 2)
     also = f", as {'does 1 more row' if len(rows) == 2 else f'do {len(rows) - 1} more rows'}" if rows[1:] else ""
     return (
         f"Row {rows[0]:,} steers the fit (Cook's distance {text.number(influence.cooks_d[worst[0]], 3)}){also}: "
-        f"alone it moves the coefficient of {text.quoted(str(moves.idxmax()))} by {by} standard errors."
+        f"alone it moves the coefficient of {text.quoted(str(moves.idxmax()))} by {text.number(moves.max(), 2)} "
+        "classical standard errors."
     )
 
 
@@ -130,12 +137,10 @@ def _tests(influence: Influence, ranked: Positions) -> tuple[Test, ...]:
 
 
 def _lone_rows(influence: Influence, positions: Positions) -> list[LoneRow]:
-    """The columns behind a leverage of 1 are those whose coefficients move with that row's target."""
     rows, solution = influence.rows, influence.rows.solution
     lone = []
     for position, pull in zip(positions, influence.pulls(positions, solution.r_inverse), strict=True):
-        shares = np.abs(pull) * solution.norms
-        places = [place for place in np.argsort(-shares) if shares[place] > 1e-4 and solution.owners[place]]
+        places = resting_places(solution, pull)
         parts = [part for place in places for part in solution.columns[place].parts]
         terms = list(dict.fromkeys(solution.owners[place] for place in places))
         slope = any(level is None for _, level in parts)

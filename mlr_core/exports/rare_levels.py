@@ -1,10 +1,15 @@
-"""Levels so rare that a shared model says something about single rows."""
+"""What a shared model says about single rows: all of one that has leverage 1, and much of a rare level's."""
 
+from functools import partial
 from itertools import accumulate, compress
 
 import numpy as np
 
 from mlr_core import text
+from mlr_core.checks.outliers import named_rows
+from mlr_core.errors import DisclosureError
+from mlr_core.fitting import FittedRows
+from mlr_core.fitting.support import lone_rows, resting_places
 from mlr_core.model import Model
 from mlr_core.preparing import Coding
 from mlr_core.recipe import Recipe
@@ -12,7 +17,34 @@ from mlr_core.recipe import Recipe
 FEWEST_ROWS = 5
 RISK = f"Some levels have under {FEWEST_ROWS} rows, so the shared model can give away those rows' values"
 WAY_OUT = "If the data is private, merge them or take their terms out first."
+DISCLOSING_LEVERAGE = 0.999
+"""From here up, a row can be recovered to within 3% of each column's scatter."""
 _MOST_NAMED = 20
+
+
+def disclosure(model: Model, all_candidates: bool = False) -> str | None:
+    """Which rows could be recovered from the model's numbers, and why. This goes back to the rows."""
+    if (prepared := model.prepared) is None:
+        holds_a_row = model.fitter.saved is not None and model.fitter.saved.holds_a_row
+        return "A row of the data can be recovered from this model, as it alone decides a term" if holds_a_row else None
+    solution = model.fitter.with_intercept().solve(model.candidates if all_candidates else model.asked)
+    rows_of = partial(FittedRows, prepared.design, prepared.rules, solution)
+    if not (lone := lone_rows(prepared.source, rows_of, DISCLOSING_LEVERAGE)):
+        return None
+    places = (place for basis in lone.values() for place in resting_places(solution, solution.r_inverse @ basis))
+    terms = dict.fromkeys(solution.owners[place] for place in places)
+    rows, alone = named_rows(list(lone)).capitalize(), "it alone decides" if len(lone) == 1 else "each alone decides"
+    decided = f"a part of {text.names(terms, 'or', most=3)}" if terms else "the fit"
+    return f"{rows} could be recovered from a shared model, as {alone} {decided}"
+
+
+def check_shareable(model: Model, *, all_candidates: bool = False, allow_rare_rows: bool = False) -> None:
+    """Call this before handing over a model's numbers in a file that is not meant to hold rows."""
+    if not allow_rare_rows and (found := disclosure(model, all_candidates)):
+        raise DisclosureError(
+            f"{found}; pool rare levels (--merge-below {FEWEST_ROWS}), take the term out, or accept it "
+            "(--allow-rare-rows, allow_rare_rows=True)."
+        )
 
 
 def _rare(model: Model, all_candidates: bool) -> list[Coding]:
@@ -51,12 +83,15 @@ def rare_names(model: Model, all_candidates: bool = False) -> list[str]:
     """A phrase for each variable: '“Ely” and “Rye” of “town”'."""
     rare, flags = rare_levels(model, all_candidates), _rare_flags(model, all_candidates)
     phrases = [f"{text.names(levels, most=_MOST_NAMED)} of {text.quoted(name)}" for name, levels in rare.items()]
-    return phrases + [text.names(flags, most=_MOST_NAMED)] * bool(flags)
+    return [*phrases, text.names(flags, most=_MOST_NAMED)] if flags else phrases
 
 
 def rare_levels_note(model: Model, all_candidates: bool = False) -> str | None:
     phrases = rare_names(model, all_candidates)
-    return f"{RISK}: {'; '.join(phrases)}. {WAY_OUT}" if phrases else None
+    if phrases:
+        return f"{RISK}: {'; '.join(phrases)}. {WAY_OUT}"
+    found = disclosure(model, all_candidates)
+    return found and f"{found}. If the data is private, take that term out first."
 
 
 def merged(model: Model, all_candidates: bool = False) -> Recipe:

@@ -11,6 +11,7 @@ from mlr_core.errors import ChoiceError, DataError, MlrError, unknown_name
 from mlr_core.fitting import Factor, Fitter
 from mlr_core.fitting.saved import Saved
 from mlr_core.model import Model
+from mlr_core.notes import Note
 from mlr_core.preparing.candidates import named_columns
 from mlr_core.questions.new_rows import overridden
 from mlr_core.reading import Source
@@ -24,6 +25,7 @@ ONLY_OWN_TERMS = (
     "This model file holds only the model's own terms. To change them, open it with its data, "
     "or save it again with all the candidate terms."
 )
+_FREE = ("confidence", "interval")
 _LAYOUT = dict.fromkeys(("sheet", "encoding", "delimiter", "header_row", "units_row", "footer_rows"))
 
 
@@ -41,7 +43,10 @@ class SavedStudy(Study):
         first, choices = model.recipe, self.recipe.modelling
         if self.recipe.but(modelling=first.modelling) != first:
             raise ChoiceError(NO_ROWS)
-        if not self.can_toggle and choices.but(confidence=first.modelling.confidence) != first.modelling:
+        if (
+            not self.can_toggle
+            and choices.but(**{name: getattr(first.modelling, name) for name in _FREE}) != first.modelling
+        ):
             raise ChoiceError(ONLY_OWN_TERMS)
 
     @property
@@ -63,15 +68,19 @@ class SavedStudy(Study):
     def source(self) -> NoReturn:  # type: ignore[override]
         raise ChoiceError(NO_ROWS)
 
+    def _is_set_aside(self, name: str) -> bool:
+        return False
+
     def holdout(self, model: Model | None = None) -> None:
         return None
 
     def on_all_rows(self, model: Model | None = None) -> None:
         return None
 
-    def notes(self, model: Model | None = None) -> list[str]:
+    def notes(self, model: Model | None = None) -> list[Note]:
         rows, name = text.count(self.factor.rows, "row"), text.quoted(self.saved.origin.name)
-        return [f"This model was fitted on {rows} of {name}, and opened without them.", *(model or self.model).notes]
+        opened = Note(f"This model was fitted on {rows} of {name}, and opened without them.", "without_rows")
+        return [opened, *(model or self.model).notes]
 
     def __repr__(self) -> str:
         return f"<Study of {self.fitter.target.column} in {self.saved.origin.name}, without its rows>"
@@ -107,7 +116,8 @@ def rerun(model: Model, data: Data | Callable[[Reading], Source], overrides: Rea
             recipe = recipe.with_rule(column, role="use")
         study = Study(source, recipe=_for_other_data(model, recipe, source))
     if (choices := recipe.modelling).search is None or choices.by_hand:
-        notes += ["Its terms had been chosen by hand, and were kept."] * choices.by_hand
+        if choices.by_hand:
+            notes.append("Its terms had been chosen by hand, and were kept.")
         return Rerun(_with_terms_of(model, study), False, None, tuple(notes))
     selection = search(study.fitter, choices.search)
     notes += [selection.summary, *_differences(model, selection.model)]

@@ -13,12 +13,14 @@ from mlr_core.capabilities import frame_for
 from mlr_core.errors import ChoiceError, DataError
 from mlr_core.fitting.rows import FULL_LEVERAGE, FittedRows
 from mlr_core.fitting.solution import Solution
-from mlr_core.fitting.support import unsupported_directions
-from mlr_core.preparing import Design, Prepared, RowRules
+from mlr_core.fitting.support import RowsOf, unsupported_directions
+from mlr_core.preparing import Prepared
 from mlr_core.preparing.split import repeats_in, time_order
 from mlr_core.preparing.values import Floats, labels_of
 from mlr_core.recipe import Errors, Modelling
 
+CLUSTERS_PER_COLUMN = 10
+"""With fewer for each column that is tested, clustered errors reject a true null far too often."""
 _EMPTY_MEAT = 1e-9
 
 
@@ -44,6 +46,11 @@ class Covariance:
         return self.kind != "classical"
 
     @property
+    def trusted(self) -> bool:
+        """Whether these errors are robust, and rest on enough clusters to allow for anything."""
+        return self.robust and (self.kind != "cluster" or self.df + 1 >= CLUSTERS_PER_COLUMN)
+
+    @property
     def why_unsupported(self) -> str:
         unit = "cluster" if self.kind == "cluster" else "row"
         return f"it could not be estimated without one of the {unit}s, so robust errors cannot measure its uncertainty"
@@ -57,7 +64,7 @@ def classical(solution: Solution) -> Covariance:
 def robust(solution: Solution, prepared: Prepared, choices: Modelling) -> Covariance:
     """The meat is summed in the orthonormal basis, where it is well conditioned."""
     n, df, kind, lags = solution.rows, solution.df_residual, choices.se, None
-    rows_of = partial(_rows_of, prepared.design, prepared.rules, solution)
+    rows_of = partial(FittedRows, prepared.design, prepared.rules, solution)
     if kind == "cluster":
         meat, clusters = _clustered_meat(prepared, rows_of)
         meat *= clusters / (clusters - 1) * (n - 1) / df
@@ -82,11 +89,7 @@ def robust(solution: Solution, prepared: Prepared, choices: Modelling) -> Covari
     return Covariance(kind, label, root, df, lags, unsupported)
 
 
-def _rows_of(design: Design, rules: RowRules, solution: Solution, block: pd.DataFrame) -> FittedRows:
-    return FittedRows(design, rules, solution, block)
-
-
-def _white_meat(rows_of: "partial[FittedRows]", kind: Errors, block: pd.DataFrame) -> Floats:
+def _white_meat(rows_of: RowsOf, kind: Errors, block: pd.DataFrame) -> Floats:
     rows = rows_of(block)
     meat, residuals = np.zeros_like(rows.solution.r), rows.weighted_residuals
     for place, basis in rows.basis():
@@ -100,7 +103,7 @@ def _white_meat(rows_of: "partial[FittedRows]", kind: Errors, block: pd.DataFram
     return meat
 
 
-def _clustered_meat(prepared: Prepared, rows_of: "partial[FittedRows]") -> tuple[Floats, int]:
+def _clustered_meat(prepared: Prepared, rows_of: RowsOf) -> tuple[Floats, int]:
     if (column := prepared.choices.cluster) is None:
         raise ChoiceError("Clustered errors need a column that names each row's cluster; choose one (--cluster).")
     parts = prepared.source.map(partial(_cluster_sums, rows_of, column))
@@ -110,7 +113,7 @@ def _clustered_meat(prepared: Prepared, rows_of: "partial[FittedRows]") -> tuple
     return sums.T @ sums, len(sums)
 
 
-def _cluster_sums(rows_of: "partial[FittedRows]", column: str, block: pd.DataFrame) -> pd.DataFrame:
+def _cluster_sums(rows_of: RowsOf, column: str, block: pd.DataFrame) -> pd.DataFrame:
     rows = rows_of(block)
     labels, residuals = labels_of(rows.column(column)), rows.weighted_residuals
     sums = np.zeros((len(labels.names), len(rows.solution.columns)))

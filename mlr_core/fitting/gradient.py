@@ -13,9 +13,10 @@ import numpy as np
 from mlr_core import text
 from mlr_core.errors import ChoiceError, DataError
 from mlr_core.fitting.solution import Solution
+from mlr_core.notes import Note
 from mlr_core.preparing.values import Floats
 
-Outcome = Literal["converged", "unfinished", "diverged"]
+Ending = Literal["converged", "unfinished", "diverged"]
 MOST_STEPS = 100_000
 _MOST_ARITHMETIC = 2e10
 _RUNAWAY = 1e6
@@ -23,7 +24,7 @@ _RUNAWAY = 1e6
 
 @dataclass(frozen=True, eq=False)
 class Descent:
-    outcome: Outcome
+    outcome: Ending
     slopes: Floats
     """Where it stopped, as `Solution.slopes`. They are a fit only if it converged."""
     losses: Floats
@@ -68,7 +69,7 @@ def descend(
     if first:
         slopes = np.insert(slopes, 0, (solution.qty[0] - solution.r[0, 1:] @ slopes) / solution.r[0, 0])
     rising = rate > 2 / curvatures[0] and excess[-1] > excess.min()
-    outcome: Outcome = "converged" if converged else "diverged" if rising else "unfinished"
+    outcome: Ending = "converged" if converged else "diverged" if rising else "unfinished"
     least = float(solution.rss / total_weight)
     return Descent(outcome, slopes, least + excess / total_weight, least, float(rate), float(2 / curvatures[0]))
 
@@ -117,8 +118,8 @@ def descended(solution: Solution) -> Solution:
     return Reached.of(solution, descent.slopes, descent.steps)
 
 
-def solver_notes(solution: Solution) -> list[str]:
+def solver_notes(solution: Solution) -> list[Note]:
     if not isinstance(solution, Reached):
         return []
     steps = text.count(solution.steps, "step")
-    return [f"The estimates come from gradient descent with momentum, which converged in {steps}."]
+    return [Note(f"The estimates come from gradient descent with momentum, which converged in {steps}.", "gradient")]

@@ -9,7 +9,7 @@ from scipy import linalg
 from scipy.linalg import lapack
 
 from mlr_core import text
-from mlr_core.fitting.covariance import Covariance
+from mlr_core.fitting.covariance import CLUSTERS_PER_COLUMN, Covariance
 from mlr_core.fitting.distributions import t_p_value, t_quantile
 from mlr_core.fitting.solution import Solution
 from mlr_core.fitting.terms import Candidates
@@ -18,9 +18,8 @@ from mlr_core.preparing.values import Flags, Floats
 
 # With fewer, a robust test of several columns at once rejects a true null far too often.
 _ROWS_PER_LEVEL = 15
-_CLUSTERS_PER_COLUMN = 10
 SINGULAR = 1e-7
-_UNSUPPORTED_SHARE = 1e-6
+UNSUPPORTED_SHARE = 1e-6
 _TOO_FEW = "it rests on too few rows or clusters"
 
 
@@ -79,7 +78,7 @@ def wald(combine: Combination, offset: Floats | float, solution: Solution, covar
 def _unsupported(combine: Combination, solution: Solution, covariance: Covariance) -> Flags:
     if covariance.unsupported is None or solution.exact:
         return np.zeros(len(combine(solution.slopes)), dtype=bool)
-    return _lengths(combine(covariance.unsupported)) > _UNSUPPORTED_SHARE * _lengths(combine(solution.r_inverse))
+    return _lengths(combine(covariance.unsupported)) > UNSUPPORTED_SHARE * _lengths(combine(solution.r_inverse))
 
 
 def _lengths(rows: Floats) -> Floats:
@@ -127,7 +126,7 @@ def why_withheld(columns: Sequence[Column], df: int, covariance: Covariance, des
             return (
                 f"the rarest level of {name} has {'about' if len(codings) > 1 else 'only'} {text.count(fewest, 'row')}"
             )
-    if covariance.kind == "cluster" and covariance.df + 1 < _CLUSTERS_PER_COLUMN * df:
+    if covariance.kind == "cluster" and covariance.df + 1 < CLUSTERS_PER_COLUMN * df:
         return f"{covariance.df + 1} clusters are too few to test {df} columns at once"
     return ""
 

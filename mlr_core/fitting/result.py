@@ -14,6 +14,7 @@ from mlr_core.fitting.distributions import f_log_p
 from mlr_core.fitting.factor import Factor
 from mlr_core.fitting.inference import Estimates
 from mlr_core.fitting.solution import Alias, Solution
+from mlr_core.fitting.solver import Solver
 from mlr_core.fitting.terms import Candidates
 from mlr_core.preparing import Column, Design
 from mlr_core.preparing.values import Floats
@@ -89,6 +90,11 @@ class FitResult:
         return self.solution.rss
 
     @property
+    def sigma(self) -> float:
+        """The residual standard deviation."""
+        return 0.0 if self.exact else math.sqrt(self.rss / self.df_residual)
+
+    @property
     def aliases(self) -> tuple[Alias, ...]:
         """The columns that were left out because they repeat others."""
         return self.solution.aliases
@@ -96,6 +102,11 @@ class FitResult:
     @property
     def options(self) -> Modelling:
         return self.choices.modelling
+
+    @cached_property
+    def solver(self) -> Solver:
+        """Least squares on other terms of the same factor."""
+        return Solver(self.design, self.factor, self.choices)
 
     @cached_property
     def own_design(self) -> Design:
@@ -192,7 +203,7 @@ class FitResult:
         return FitStatistics(
             r2=1 - unexplained,
             adj_r2=1 - unexplained * (n - solution.intercept) / solution.df_residual,
-            sigma=0.0 if solution.exact else math.sqrt(solution.rss / solution.df_residual),
+            sigma=self.sigma,
             f=overall.f,
             p=self.p_of(overall),
             aic=deviance + 2 * parameters,

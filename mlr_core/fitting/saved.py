@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from mlr_core.fitting.calibration import Calibration
 from mlr_core.fitting.covariance import Covariance
 from mlr_core.preparing import Column
 from mlr_core.recipe import Reading
@@ -30,12 +31,15 @@ class Saved:
     origin: Origin
     digest: str
     columns: tuple[Column, ...]
-    """Those of the model that was saved. The next three hold for that model alone."""
+    """Those of the model that was saved. The next four hold for that model alone."""
     covariance: Covariance
     reach: MaxLeverage
     unequal_variance: str | None
+    calibration: Calibration | None
     reach_of_all: MaxLeverage | None
     """Over all the candidates, if the file holds them. No smaller model reaches further."""
+    holds_a_row: bool
+    """Whether its numbers give some row away."""
 
     @property
     def all_candidates(self) -> bool:

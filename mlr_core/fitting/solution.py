@@ -106,14 +106,19 @@ class Solution:
         columns = (*self.columns, *(alias.column for alias in self.open_aliases))
         return columns, np.array([*self.shift, *(alias.shift for alias in self.open_aliases)])
 
+    @cached_property
+    def relations(self) -> Floats:
+        """For each of the `open_aliases`, weights on the `encoded` columns that give zero in every row of the data."""
+        aliases = self.open_aliases
+        return np.vstack([np.column_stack([alias.weights for alias in aliases]), -np.eye(len(aliases))])
+
     def broken_aliases(self, weights: Floats) -> Flags:
         """(rows, aliases): where weights on the `encoded` columns break a dependency that held in all the data."""
         if not (aliases := self.open_aliases):
             return np.zeros((len(weights), 0), dtype=bool)
-        relations = np.vstack([np.column_stack([alias.weights for alias in aliases]), -np.eye(len(aliases))])
         spread = np.append(self.norms / self.ones_norm, np.zeros(len(aliases)))
         sizes = np.abs(weights) + spread + _ALIAS_TOLERANCE * np.abs(self.encoded[1])
-        return np.asarray(np.abs(weights @ relations) > _ALIAS_TOLERANCE * sizes @ np.abs(relations))
+        return np.asarray(np.abs(weights @ self.relations) > _ALIAS_TOLERANCE * sizes @ np.abs(self.relations))
 
     def unshift(self, weights: Floats, shift: float = 0.0) -> Floats:
         """Weights on shifted columns (along axis 0), for something itself shifted, as weights on the real ones."""

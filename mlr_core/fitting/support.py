@@ -9,16 +9,18 @@ import pandas as pd
 
 from mlr_core.fitting.factor import triangularise
 from mlr_core.fitting.rows import FULL_LEVERAGE, FittedRows
+from mlr_core.fitting.solution import Solution
 from mlr_core.preparing.values import Floats, labels_of
 from mlr_core.reading import Source
 
+_RESTING_SHARE = 1e-4
 RowsOf = Callable[[pd.DataFrame], FittedRows]
 
 
 def unsupported_directions(source: Source, rows_of: RowsOf, cluster: str | None) -> list[Floats]:
     """Vectors in the orthonormal basis Q: what could not be estimated if some one row, or cluster, were left out."""
     if cluster is None:
-        return [row for part in source.map(partial(_lone_rows, rows_of)) for row in part]
+        return list(lone_rows(source, rows_of).values())
     parts = source.map(partial(_cluster_leverage, rows_of, cluster))
     leverage = reduce(lambda total, part: total.add(part, fill_value=0), parts)
     suspects = frozenset(leverage.index[leverage >= FULL_LEVERAGE])
@@ -29,9 +31,23 @@ def unsupported_directions(source: Source, rows_of: RowsOf, cluster: str | None)
     return [each for stacked in factors.values() for each in _whole_directions(np.vstack(stacked))]
 
 
-def _lone_rows(rows_of: RowsOf, block: pd.DataFrame) -> list[Floats]:
+def resting_places(solution: Solution, pull: Floats) -> list[int]:
+    """The columns behind a leverage of 1, the clearest first. `pull` is how the slopes move with that row's target."""
+    shares = np.abs(pull) * solution.norms
+    places = np.argsort(-shares).tolist()
+    return [place for place in places if shares[place] > _RESTING_SHARE and solution.owners[place]]
+
+
+def lone_rows(source: Source, rows_of: RowsOf, least: float = FULL_LEVERAGE) -> dict[int, Floats]:
+    """By source row number, the row of Q of each row with at least this leverage."""
+    return {row: basis for part in source.map(partial(_lone_rows, rows_of, least)) for row, basis in part.items()}
+
+
+def _lone_rows(rows_of: RowsOf, least: float, block: pd.DataFrame) -> dict[int, Floats]:
     rows = rows_of(block)
-    return [row.copy() for _, basis in rows.basis(np.flatnonzero(rows.leverage == 1)) for row in basis]
+    lone = np.flatnonzero(rows.leverage >= least)
+    bases = (row.copy() for _, basis in rows.basis(lone) for row in basis)
+    return dict(zip(rows.numbers[lone].tolist(), bases, strict=True))
 
 
 def _cluster_leverage(rows_of: RowsOf, column: str, block: pd.DataFrame) -> "pd.Series[float]":

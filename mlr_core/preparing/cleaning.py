@@ -7,6 +7,7 @@ import numpy as np
 from mlr_core import text
 from mlr_core.capabilities import frame_for
 from mlr_core.errors import DataError
+from mlr_core.notes import Note
 from mlr_core.preparing.candidates import blank_policy
 from mlr_core.preparing.ledger import Fence, RowRules, filled_numbers
 from mlr_core.preparing.survey import Survey, is_category
@@ -44,7 +45,7 @@ def learn_fills(
     return fills
 
 
-def fill_notes(source: Source, choices: Preparing, survey: Survey, rules: RowRules) -> list[str]:
+def fill_notes(source: Source, choices: Preparing, survey: Survey, rules: RowRules) -> list[Note]:
     notes = []
     invented = False
     for column, fill in rules.fills.items():
@@ -52,10 +53,11 @@ def fill_notes(source: Source, choices: Preparing, survey: Survey, rules: RowRul
             policy = blank_policy(column, source.kinds, choices)
             invented |= policy != "level"
             value = text.quoted(fill) if isinstance(fill, str) else text.number(fill, 6)
-            notes.append(
-                f"Filled {text.count(blanks, 'blank')} in {text.quoted(column)} with {_FILL_NAMES[policy]}, {value}."
-            )
-    return notes + ["Filled values count as if they were measured, which makes p-values optimistic."] * invented
+            what = f"{text.count(blanks, 'blank')} in {text.quoted(column)}"
+            notes.append(Note(f"Filled {what} with {_FILL_NAMES[policy]}, {value}.", "filled", column))
+    if invented:
+        notes.append(Note("Filled values count as if they were measured, which makes p-values optimistic.", "filled"))
+    return notes
 
 
 def can_be_fenced(column: str, source: Source, choices: Preparing) -> bool:

@@ -84,7 +84,7 @@ class _Parser:
             raise ChoiceError(f"The formula cannot use {text.quoted(stray[0])}; put a name with symbols in backticks.")
         parser = DefaultFormulaParser(feature_flags=set())
         try:
-            if _expanded_size(parser.get_ast(plain)) > 5 * limits.MAX_CODED_COLUMNS:
+            if _expanded_size(tree := parser.get_ast(plain)) > 5 * limits.MAX_CODED_COLUMNS:
                 raise LimitError(
                     f"The formula expands to over {limits.MAX_CODED_COLUMNS:,} terms; cross fewer columns."
                 )
@@ -99,7 +99,7 @@ class _Parser:
         columns = list(self.aliases)
         order = list(dict.fromkeys(variable for parts in terms for variable in parts))
         order.sort(key=lambda variable: columns.index(variable.column))
-        return [Term.over(*sorted(set(parts), key=order.index)) for parts in terms], ["1"] in products
+        return [Term.over(*sorted(set(parts), key=order.index)) for parts in terms], _has_intercept(tree, True)
 
     def _plain_name(self, found: re.Match[str], dot: Callable[[], list[str]]) -> str:
         if found["call"]:
@@ -157,6 +157,16 @@ def _as_transform(node: ast.expr, columns: dict[str, str]) -> Variable | None:
             if function.label(alias) == typed:
                 return Variable(column=columns[alias], transform=function.name)
     return None
+
+
+def _has_intercept(node: Any, so_far: bool, adding: bool = True) -> bool:
+    """As in R, the last 1 or 0 that is added or taken away decides, inside brackets too."""
+    if not hasattr(node, "args"):
+        return adding if str(getattr(node, "token", "")) == "1" else so_far
+    for place, argument in enumerate(node.args[:1] if node.operator.symbol in ("^", "**") else node.args, 1):
+        taken_away = node.operator.symbol == "-" and place == len(node.args)
+        so_far = _has_intercept(argument, so_far, adding != taken_away)
+    return so_far
 
 
 def _expanded_size(node: Any) -> int:

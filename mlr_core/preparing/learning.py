@@ -9,6 +9,7 @@ import pandas as pd
 
 from mlr_core import limits, text, transforms
 from mlr_core.errors import ChoiceError, DataError, LimitError, unknown_name
+from mlr_core.notes import Note
 from mlr_core.preparing.design import Coding, Design, Input
 from mlr_core.preparing.encoding import labels_for, level_codes, numbers_for
 from mlr_core.preparing.ledger import RowRules
@@ -111,7 +112,7 @@ def _reference(levels: Sequence[str], chosen: str | None) -> str:
     return next((level for level in levels if level_key(level) == level_key(chosen)), levels[0])
 
 
-def check_references(design: Design, choices: Preparing, levels_seen: Mapping[str, Sequence[str]]) -> list[str]:
+def check_references(design: Design, choices: Preparing, levels_seen: Mapping[str, Sequence[str]]) -> list[Note]:
     """Refuse a misspelt reference level; return a note for each that has no rows left."""
     notes = []
     for coding in design.codings:
@@ -124,21 +125,24 @@ def check_references(design: Design, choices: Preparing, levels_seen: Mapping[st
         if level_key(chosen) != level_key(coding.reference):
             if level_key(chosen) not in map(level_key, levels_seen[column]):
                 raise unknown_name("level", chosen, coding.levels, text.quoted(column))
-            notes.append(
+            moved = (
                 f"The reference of {text.quoted(column)} is {text.quoted(coding.reference)}, "
                 f"since {text.quoted(chosen)} is merged or has no rows in use."
             )
+            notes.append(Note(moved, "reference_moved", column))
     return notes
 
 
-def unseen_notes(design: Design, test_rows: pd.DataFrame) -> Iterator[str]:
+def unseen_notes(design: Design, test_rows: pd.DataFrame) -> Iterator[Note]:
     """A note for each category with levels that only the held-out rows have."""
     for coding in (each for each in design.codings if each.levels):
         labels = labels_for(coding.variable, test_rows, design.input_of[coding.variable.column].fill)
         if unseen := labels.counts(np.flatnonzero(level_codes(coding, labels) < 0)):
-            yield (
+            yield Note(
                 f"Only held-out rows have {text.names(unseen, 'or')} in {text.quoted(coding.variable.name)}, so a "
-                f"model with that term leaves {text.count(sum(unseen.values()), 'test row')} unscored."
+                f"model with that term leaves {text.count(sum(unseen.values()), 'test row')} unscored.",
+                "unseen_levels",
+                coding.variable.column,
             )
 
 

@@ -10,6 +10,7 @@ import pandas as pd
 from mlr_core import text
 from mlr_core.capabilities import frame_for
 from mlr_core.errors import ChoiceError, DataError
+from mlr_core.notes import Note
 from mlr_core.preparing import candidates, cleaning, learning
 from mlr_core.preparing.design import Design
 from mlr_core.preparing.ledger import FIRST_REASON, HELD_OUT, RowCounts, RowRules
@@ -32,7 +33,7 @@ class Prepared:
     set_aside: dict[str, str]
     """Column to reason."""
     survey: Survey
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
 
     def frame_for(self, what: str) -> pd.DataFrame:
         """The whole table; for data read block by block, a refusal that names `what`."""
@@ -83,7 +84,7 @@ def prepare(source: Source, choices: Preparing) -> Prepared:
     aside |= flat
     notes += [
         *aside_notes(aside),
-        *added_parts,
+        *(Note(each, "parts_added") for each in added_parts),
         *cleaning.fill_notes(source, choices, seen, rules),
         *_dropped_notes(counts),
         *learning.check_references(design, choices, _levels_of_references(source, choices, seen)),
@@ -95,12 +96,14 @@ def prepare(source: Source, choices: Preparing) -> Prepared:
     return Prepared(source, choices, design, rules, counts, aside, seen, tuple(notes))
 
 
-def _rows_to_learn_from(source: Source, choices: Preparing) -> tuple[RowRules, list[str]]:
+def _rows_to_learn_from(source: Source, choices: Preparing) -> tuple[RowRules, list[Note]]:
     rules, notes = RowRules(), []
     if choices.rows_digest is None or choices.rows_digest == source.digest:
         rules = RowRules(excluded=choices.excluded_rows, spared=choices.spared_rows)
     elif choices.excluded_rows or choices.spared_rows:
-        notes.append("Rows picked by hand in other data were not carried over to this data.")
+        notes.append(
+            Note("Rows picked by hand in other data were not carried over to this data.", "rows_of_other_data")
+        )
     if choices.test_size is not None:
         frame = frame_for("test_share", source)
         rules = replace(rules, held_out=held_out_rows(frame, choices, choices.test_size))
@@ -159,14 +162,20 @@ def _levels_of_references(source: Source, choices: Preparing, seen: Survey) -> d
     return {column: list(seen.columns[column].counts) for column in columns}
 
 
-def aside_notes(aside: dict[str, str]) -> list[str]:
+def aside_notes(aside: dict[str, str]) -> list[Note]:
     chosen = [column for column, reason in aside.items() if reason == candidates.BY_CHOICE]
-    notes = [f"Set aside {text.quoted(column)}: {reason}." for column, reason in aside.items() if column not in chosen]
-    return notes + [f"Set aside by choice: {text.names(chosen)}."] * bool(chosen)
+    notes = [
+        Note(f"Set aside {text.quoted(column)}: {reason}.", "set_aside", column)
+        for column, reason in aside.items()
+        if column not in chosen
+    ]
+    return [*notes, Note(f"Set aside by choice: {text.names(chosen)}.", "set_aside")] if chosen else notes
 
 
-def _dropped_notes(counts: RowCounts) -> list[str]:
+def _dropped_notes(counts: RowCounts) -> list[Note]:
     if not counts.dropped:
         return []
     reasons = "; ".join(f"{reason} ({rows:,})" for reason, rows in counts.dropped.items())
-    return [f"Dropped {sum(counts.dropped.values()):,} of {text.count(counts.read, 'row')}: {reasons}."]
+    return [
+        Note(f"Dropped {sum(counts.dropped.values()):,} of {text.count(counts.read, 'row')}: {reasons}.", "dropped")
+    ]

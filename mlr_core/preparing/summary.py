@@ -14,7 +14,7 @@ from mlr_core.preparing.values import At, Floats, Labels
 from mlr_core.reading import Source, Table
 
 K = TypeVar("K")
-_SAMPLE_ROWS = 2_000
+_SAMPLE_ROWS = 10_000
 _CACHE_ROWS = 65_536
 
 
@@ -25,7 +25,7 @@ class Summary:
     low: float = math.inf
     high: float = -math.inf
     typical: float = 0.0
-    """The median, of an even sample past a few thousand rows. It only starts forms off."""
+    """The median; over several blocks, the mean of theirs."""
     mean: float = 0.0
     squares: float = 0.0
     """Σ(x − mean)². This and `mean` are filled in on request."""
@@ -42,9 +42,8 @@ class Summary:
             low, high = _extent(values)
         if not len(values):
             return cls(blanks=rows)
-        typical = float(np.median(values[:: max(1, len(values) // _SAMPLE_ROWS)]))
         mean, squares = (float(values.mean()), float(values.var() * len(values))) if moments else (0.0, 0.0)
-        return cls(len(values), rows - len(values), low, high, typical, mean, squares)
+        return cls(len(values), rows - len(values), low, high, median(values), mean, squares)
 
     @classmethod
     def of_labels(cls, labels: Labels, at: At, ordered: bool = False) -> "Summary":
@@ -82,6 +81,28 @@ def _extent(values: Floats) -> tuple[float, float]:
     pieces = (values[start : start + _CACHE_ROWS] for start in range(0, len(values), _CACHE_ROWS))
     ends = np.array([(piece.min(), piece.max()) for piece in pieces] or [(math.inf, -math.inf)])
     return float(ends[:, 0].min()), float(ends[:, 1].max())
+
+
+def median(values: Floats) -> float:
+    """Exact. A sample brackets it, so that only the few values in between need sorting."""
+    n = len(values)
+    if n < 4 * _SAMPLE_ROWS:
+        return float(np.median(values))
+    sample = values[:: n // _SAMPLE_ROWS]
+    margin = 2 * math.isqrt(len(sample))
+    ends = [len(sample) // 2 - margin, len(sample) // 2 + margin]
+    low, high = np.partition(sample, ends)[ends]
+    below, up_to, between = 0, 0, []
+    for start in range(0, n, _CACHE_ROWS):
+        piece = values[start : start + _CACHE_ROWS]
+        under, within = piece < low, piece <= high
+        below, up_to = below + int(np.count_nonzero(under)), up_to + int(np.count_nonzero(within))
+        if low < high:
+            between.append(np.compress(within ^ under, piece))
+    middle = [(n - 1) // 2 - below, n // 2 - below]
+    if middle[0] < 0 or n // 2 >= up_to:
+        return float(np.median(values))
+    return float(np.partition(np.concatenate(between), middle)[middle].mean() if between else low)
 
 
 def summed(parts: Iterable[dict[K, Summary]]) -> dict[K, Summary]:

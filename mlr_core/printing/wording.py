@@ -1,24 +1,51 @@
-"""A solution in words: its equation, its dependencies, and what a part of an interaction means."""
+"""A solution in words: its equation, its dependencies and its notes."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from mlr_core import text
+from mlr_core.fitting import FitResult, gradient
+from mlr_core.fitting.cells import empty_cells
+from mlr_core.fitting.result import OPTIMISM
 from mlr_core.fitting.solution import NEGLIGIBLE_SHARE, Alias, Solution
-from mlr_core.preparing import ONES, Column, Design
+from mlr_core.notes import Note
+from mlr_core.preparing import ONES, Column
 from mlr_core.preparing.values import Floats
-from mlr_core.recipe import Variable
+from mlr_core.printing.conditions import cell_words
 
+_DIGITS = 4
+_OF_SPREAD, _OF_SIGMA = 1e-4, 1e-3
+_FAR_OUT = 5
 _MOST_ADDENDS = 12
 _MOST_ALIAS_NOTES = 30
 
 
-def weighted_sum(columns: Sequence[Column], weights: Floats, most: int | None = None) -> str:
+def equation(fit: FitResult, most: int | None = None) -> str:
+    """Each coefficient has the digits to keep the rounding of a prediction far below the model's own error."""
+    spread = fit.moments(fit.target)[1]
+    allowed = max(min(_OF_SPREAD * spread, _OF_SIGMA * fit.sigma), _OF_SPREAD**2 * spread) / max(len(fit.columns), 1)
+    with np.errstate(divide="ignore"):
+        ratios = np.abs(fit.estimates) * [_extent(fit, column) for column in fit.columns] / allowed
+        digits = np.ceil(np.log10(5 * ratios)).clip(_DIGITS, 15).astype(int).tolist()
+    return f"{fit.target.name} = {weighted_sum(fit.columns, fit.estimates, most, digits)}"
+
+
+def _extent(fit: FitResult, column: Column) -> float:
+    """About the largest size that the column reaches."""
+    moments = (fit.moments(variable) for variable, level in column.parts if level is None)
+    return math.prod(abs(mean) + _FAR_OUT * deviation for mean, deviation in moments)
+
+
+def weighted_sum(
+    columns: Sequence[Column], weights: Floats, most: int | None = None, digits: Sequence[int] | None = None
+) -> str:
     """'50,125 + 0.806 × R&D Spend − Marketing'."""
     addends = []
-    for column, weight in zip(columns, weights.tolist(), strict=True):
-        size = text.number(abs(weight))
+    for column, weight, its in zip(columns, weights.tolist(), digits or [_DIGITS] * len(columns), strict=True):
+        size = text.number(abs(weight), its)
         product = size if column == ONES else column.name if size == "1" else f"{size} × {column.name}"
         addends.append(f"{'−' if weight < 0 else '+'} {product}")
     if most is not None and len(addends) > most:
@@ -41,10 +68,31 @@ def identity(solution: Solution, weights: Floats, shift: float) -> str:
     return weighted_sum([solution.columns[place] for place in np.flatnonzero(matters)], real[matters], _MOST_ADDENDS)
 
 
-def alias_notes(solution: Solution) -> list[str]:
-    notes = [_alias_note(alias, solution) for alias in solution.aliases[:_MOST_ALIAS_NOTES]]
+def fit_alias_notes(fit: FitResult, solution: Solution | None = None) -> list[Note]:
+    """Of the fit's own solution, or of another over its candidates. Empty cells are named as that."""
+    solution = solution or fit.solution
+    empty = empty_cells(fit.design, fit.factor, fit.candidates, solution)
+    notes = []
+    for term, cells in empty.items():
+        left_out = [alias.column.name for alias in solution.aliases if alias.term == term]
+        sentence = (
+            f"In the rows in use, no row has {text.listing(map(cell_words, cells), 'or', most=5)}, so that part of "
+            f"{text.quoted(term)} cannot be estimated and {text.names(left_out, most=3)} "
+            f"{'is' if len(left_out) == 1 else 'are'} left out; merging levels may help."
+        )
+        notes.append(Note(sentence, "empty_cell", fit.candidates[term].term.columns[0], "warning"))
+    others = tuple(alias for alias in solution.aliases if alias.term not in empty)
+    return notes + alias_notes(replace(solution, aliases=others))
+
+
+def alias_notes(solution: Solution) -> list[Note]:
+    notes = [
+        Note(_alias_note(alias, solution), "dependent", alias.column.parts[0][0].column, "warning")
+        for alias in solution.aliases[:_MOST_ALIAS_NOTES]
+    ]
     if rest := solution.aliases[_MOST_ALIAS_NOTES:]:
-        notes.append(f"{text.names(alias.column.name for alias in rest)} are left out too, for such reasons.")
+        names = text.names(alias.column.name for alias in rest)
+        notes.append(Note(f"{names} are left out too, for such reasons.", "dependent", severity="warning"))
     return notes
 
 
@@ -57,29 +105,40 @@ def _alias_note(alias: Alias, solution: Solution) -> str:
     return f"{name} is left out because it is constant in the rows in use, so it can explain nothing."
 
 
-def exact_note(solution: Solution, target: str) -> str:
+def exact_note(solution: Solution, target: str) -> Note:
     combination = identity(solution, solution.slopes, solution.target_shift)
-    return (
+    return Note(
         f"The fit is exact ({target} = {combination}), so there are no standard errors or p-values; "
-        "if a term is made from the target, take it out."
+        "if a term is made from the target, take it out.",
+        "exact",
+        severity="warning",
     )
 
 
-def conditions(columns: Sequence[Column], design: Design) -> dict[str, str]:
-    """Where a coefficient holds if its column is also inside a larger term: {'smoker[yes]': 'at bmi = 0'}."""
-    compound = [column for column in columns if len(column.parts) > 1 or any(p.power > 1 for p, _ in column.parts)]
-    labels = {}
-    for column in columns:
-        own = set(column.parts)
-        held = [part for other in compound if own and own < set(other.parts) for part in other.parts if part not in own]
-        if len(own) == 1 and any(
-            (part.base, None) in own for other in compound for part, _ in other.parts if part.power > 1
-        ):
-            held.append(column.parts[0])
-        if held:
-            labels[column.name] = "at " + ", ".join(dict.fromkeys(_baseline(part.base, design) for part, _ in held))
-    return labels
+def notes_on(fit: FitResult) -> list[Note]:
+    """What a reader of the model's table must know."""
+    notes = fit_alias_notes(fit) + gradient.solver_notes(fit.solution)
+    if fit.exact:
+        notes.append(exact_note(fit.solution, fit.target.name))
+    if not fit.intercept:
+        uncentred = "Without an intercept R² is uncentred: it cannot be compared with that of a model with one."
+        notes.append(Note(uncentred, "no_intercept"))
+    if fit.covariance.robust:
+        notes += _withheld_notes(fit)
+    if fit.selected:
+        notes.append(Note(OPTIMISM, "optimistic", severity="warning"))
+    return notes
 
 
-def _baseline(variable: Variable, design: Design) -> str:
-    return f"{variable.name} = {design.coding_of[variable].reference or 0}"
+def _withheld_notes(fit: FitResult) -> list[Note]:
+    unsupported, tests = fit.covariance.why_unsupported, fit.term_tests.withheld
+    sentences = [
+        f"The robust test of {text.quoted(str(name))} is withheld, as it would reject too often: {reason}."
+        for name, reason in tests[~tests.isin(["", unsupported])].items()
+    ]
+    if fit.withheld:
+        each = "For each of" if len(fit.withheld) > 1 else "For"
+        sentences.insert(
+            0, f"{each} {text.names(fit.withheld)}, the error, interval and p are withheld: {unsupported}."
+        )
+    return [Note(sentence, "withheld", severity="warning") for sentence in sentences]

@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mlr_core import text
 from mlr_core.errors import unknown_name
 from mlr_core.fitting import FitResult
 from mlr_core.fitting.inference import Estimates
 from mlr_core.preparing import Coding, Encoder, Input
-from mlr_core.preparing.values import Floats, Labels
+from mlr_core.preparing.values import Floats, Labels, date_of
 from mlr_core.recipe import Variable
 
 Setting = Mapping[str, Any]
@@ -51,6 +52,29 @@ class Predictor:
     @property
     def date_part(self) -> str | None:
         return self.source.transform
+
+    def words(self, value: float | str) -> str:
+        if isinstance(value, str):
+            return text.quoted(value)
+        if self.ranks and value in range(1, len(self.ranks) + 1):
+            return text.quoted(self.ranks[int(value) - 1])
+        if self.date_part:
+            return date_of(value).date().isoformat() if self.date_part == "days" else f"{value:.0f}"
+        # A narrow range far from zero needs more digits.
+        return text.number(value, 4 + int(math.log10(max(1, abs(value) / (self.high - self.low or 1)))))
+
+    def at(self, value: float | str) -> str:
+        return f"{self.name} is {self.words(value)}"
+
+    def rounded(self, value: float) -> float:
+        """A nearby value that is short to write."""
+        span = self.high - self.low
+        decimals = 1 - math.floor(math.log10(span or 1))
+        if self.date_part or (
+            span > 1 and all(each == round(each) for each in (self.low, self.high, float(self.typical)))
+        ):
+            decimals = min(decimals, 0)
+        return min(max(round(value, decimals), self.low), self.high)
 
 
 class Grid:

@@ -1,22 +1,18 @@
 """Where the data lies. A row can be inside every column's range and still be unlike any row that was seen."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from mlr_core.fitting.saved import MaxLeverage
 from mlr_core.fitting.solution import Solution
+from mlr_core.fitting.solver import Solver
 from mlr_core.preparing import Design, Encoder, Prepared, RowRules
 from mlr_core.preparing.encoding import count_of
 from mlr_core.preparing.values import At, Floats, Positions
-
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
-
-    from mlr_core.fitting.fitter import Fitter
 
 _ROUNDING = 1e-6
 
@@ -28,13 +24,12 @@ class Region:
     """In the order of `MaxLeverage`, each with an intercept, so that distance is from the centre of the data."""
 
     @classmethod
-    def of(cls, fitter: "Fitter", terms: "Iterable[str]") -> "Region":
-        centred = fitter if fitter.intercept else fitter.with_recipe(fitter.recipe.with_modelling(intercept=True))
-        names, coding_of = list(terms), fitter.design.coding_of
-        parts_of = {name: fitter.candidates[name].term.parts for name in names}
+    def of(cls, solver: Solver, terms: Iterable[str]) -> "Region":
+        centred, names, coding_of = solver.with_intercept(), list(terms), solver.design.coding_of
+        parts_of = {name: solver.candidates[name].term.parts for name in names}
         numbers = [name for name in names if not any(coding_of[part.base].levels for part in parts_of[name])]
         whole = centred.solve(names)
-        return cls(fitter.design, (whole, whole if numbers == names else centred.solve(numbers)))
+        return cls(solver.design, (whole, whole if numbers == names else centred.solve(numbers)))
 
     def reach_in(self, prepared: Prepared) -> MaxLeverage:
         """A pass over the rows."""
@@ -49,7 +44,7 @@ class Region:
 
     def outside(
         self, block: pd.DataFrame, at: Positions, reach: MaxLeverage
-    ) -> "Iterator[tuple[Positions, list[list[str]]]]":
+    ) -> Iterator[tuple[Positions, list[list[str]]]]:
         """The rows that lie beyond the reach, and for each the two inputs that do most to put it there."""
         for solution, bound in dict(zip(self.solutions, reach, strict=True)).items():
             beyond = self._leverage(solution, block, at) > bound * (1 + _ROUNDING)

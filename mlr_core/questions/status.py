@@ -1,20 +1,20 @@
 """Each predicted row's status: "ok", or what is wrong with it, by column and value."""
 
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import numpy.typing as npt
 import pandas as pd
 
 from mlr_core import text
+from mlr_core.fitting import FitResult
+from mlr_core.fitting.saved import MaxLeverage
 from mlr_core.preparing import Coding, Encoder, Input
 from mlr_core.preparing.encoding import labels_for, level_codes, numbers_for
 from mlr_core.preparing.values import BLANK_LEVEL, EVERY_ROW, Flags, Floats, Positions, blanks_of, date_of, numbers_of
 from mlr_core.questions.new_rows import Cases
-
-if TYPE_CHECKING:
-    from mlr_core.model import Model
+from mlr_core.questions.region import Region
 
 OK, EXTRAPOLATION = "ok", "extrapolation"
 Words = npt.NDArray[np.object_]
@@ -22,7 +22,7 @@ Fault = tuple[Positions, Words | list[str] | str]
 """Some rows, and what to say of each or of all."""
 
 
-def statuses(model: "Model", cases: Cases, predicted: Floats) -> Words:
+def statuses(model: FitResult, cases: Cases, predicted: Floats, region: Region, reach: MaxLeverage | None) -> Words:
     block, design = cases.frame, model.own_design
     status = np.full(len(block), OK, dtype=object)
     faulty, beyond = np.zeros(len(block), dtype=bool), np.zeros(len(block), dtype=bool)
@@ -38,7 +38,8 @@ def statuses(model: "Model", cases: Cases, predicted: Floats) -> Words:
             report(_unusable(source, codings, cases))
             report(_out_of_range(source, codings, block), beyond)
         report(_unseen_combinations(model, block, np.flatnonzero(np.isfinite(predicted) & ~beyond)), beyond)
-        report(_unusual_combinations(model, block, np.flatnonzero(np.isfinite(predicted) & ~beyond)))
+        if model.terms and reach is not None:
+            report(_unusual_combinations(region, reach, block, np.flatnonzero(np.isfinite(predicted) & ~beyond)))
     report(_weightless(design.weights, block))
     return status
 
@@ -121,7 +122,7 @@ def _out_of_range(source: Input, codings: list[Coding], block: pd.DataFrame) -> 
     )
 
 
-def _unseen_combinations(model: "Model", block: pd.DataFrame, at: Positions) -> Iterator[Fault]:
+def _unseen_combinations(model: FitResult, block: pd.DataFrame, at: Positions) -> Iterator[Fault]:
     """Rows that break a dependency which held in all the data, as a pair of levels that never met does."""
     solution, (columns, shift) = model.solution, model.solution.encoded
     if not (aliases := solution.open_aliases) or not len(at):
@@ -135,10 +136,9 @@ def _unseen_combinations(model: "Model", block: pd.DataFrame, at: Positions) -> 
         )
 
 
-def _unusual_combinations(model: "Model", block: pd.DataFrame, at: Positions) -> Iterator[Fault]:
-    if len(at) and model.terms and (reach := model.reach) is not None:
-        for rows, inputs in model.region.outside(block, at, reach):
-            yield _combination(block, rows, inputs, "an unusual combination, further out than any row of the data")
+def _unusual_combinations(region: Region, reach: MaxLeverage, block: pd.DataFrame, at: Positions) -> Iterator[Fault]:
+    for rows, inputs in region.outside(block, at, reach):
+        yield _combination(block, rows, inputs, "an unusual combination, further out than any row of the data")
 
 
 def _combination(block: pd.DataFrame, rows: Positions, inputs: list[list[str]], verdict: str) -> Fault:

@@ -23,7 +23,7 @@ class Year(Transform):
     formula, excel = "year({x})", "YEAR({x})-2000"
 
     def apply(self, x: Floats) -> Floats:
-        return np.asarray(_months_since_1970(x) // 12 + 1970)
+        return _months_since_1970(x) // 12 + 1970
 
 
 @register
@@ -33,7 +33,7 @@ class Month(Transform):
     levels = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 
     def apply(self, x: Floats) -> Floats:
-        return _months_since_1970(x) % 12
+        return np.asarray(_months_since_1970(x) % 12)
 
 
 @register

@@ -15,7 +15,8 @@ from mlr_core.fitting import Factor, Fitter
 from mlr_core.model import Model
 from mlr_core.notes import Note
 from mlr_core.preparing.values import Positions, numbers_of
-from mlr_core.questions.prediction import Accuracy, confidence_of, intervals
+from mlr_core.questions import prediction
+from mlr_core.questions.accuracy import Accuracy
 from mlr_core.selection.folds import FOLDS, Folds, assign_folds
 from mlr_core.study import Study
 from mlr_core.validation.manual_choices import hand_choices, hand_notes
@@ -130,7 +131,7 @@ def _run_fold(replay: Replay, folds: Folds, run: tuple[int, Factor | None]) -> F
 
 
 def _predictions(model: Model, rows: pd.DataFrame) -> pd.DataFrame:
-    actual, predicted = numbers_of(rows[model.target.column]), intervals(model, rows, confidence_of(model))[:, 0]
+    actual, predicted = numbers_of(rows[model.target.column]), prediction.predicted(model, rows)
     return pd.DataFrame({"actual": actual, "predicted": predicted}, index=rows.index.rename("row"))
 
 

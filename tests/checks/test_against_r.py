@@ -1,5 +1,4 @@
 import json
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from mlr_core.checks import report_card
 from mlr_core.checks.normality import shapiro_wilk
 from mlr_core.study import Study
 
+pytestmark = pytest.mark.needs("Rscript")
 CASES = [
     ("y ~ a + b + g", "-"),
     ("y ~ a + b + g", "w"),
@@ -35,13 +35,9 @@ def data():
 
 @pytest.fixture(scope="module")
 def from_r(data, tmp_path_factory):
-    if not shutil.which("Rscript"):
-        pytest.skip("R is not installed")
     data.to_csv(path := tmp_path_factory.mktemp("r") / "data.csv", index=False)
     command = ["Rscript", Path(__file__).with_name("reference.R"), path, *(word for case in CASES for word in case)]
     run = subprocess.run(command, capture_output=True, text=True)
-    if "there is no package called" in run.stderr:
-        pytest.skip("R lacks car, lmtest or jsonlite")
     assert not run.returncode, run.stderr
     return dict(zip(CASES, json.loads(run.stdout), strict=True))
 

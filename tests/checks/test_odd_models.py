@@ -11,6 +11,7 @@ import pytest
 from mlr_core.charts.checks import pictures
 from mlr_core.checks import TITLES, report_card
 from mlr_core.fitting import Fitter
+from mlr_core.model import Model
 from mlr_core.reading import Table
 from mlr_core.study import Study
 from mlr_core.validation.remedies import Remedies
@@ -82,7 +83,7 @@ class Blocks:
 
 def test_without_rows_only_overlap_can_be_judged():
     whole = study("y ~ x + g")
-    rowless = Fitter(whole.fitter.design, whole.factor, whole.recipe).fit()
+    rowless = Model.of(Fitter(whole.fitter.design, whole.factor, whole.recipe))
     streamed = Study(Blocks(Table.from_frame(DATA)), formula="y ~ x + g").model
     for model, reason in ((rowless, "without its data"), (streamed, "block by block")):
         card = report_card(model)

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from scipy.signal import lfilter
 
-from mlr_core.checks import equal_variance_of, report_card
+from mlr_core import report_card
 from mlr_core.preparing import encoding
 from mlr_core.study import Study
 
@@ -155,14 +155,29 @@ def test_units_and_the_size_of_pieces_change_nothing(monkeypatch):
         assert other.tests[key].statistic == pytest.approx(test.statistic, rel=1e-6), key
 
 
-def test_the_cheap_verdict_is_the_cards():
-    study = Study(sample(lambda d: d.e * d.x), "y")
-    assert equal_variance_of(study.fitter.fit()) == report_card(study.fitter.fit())["equal_variance"]
+def test_an_order_that_repeats_gives_no_neighbours():
+    panel = sample(lambda d: d.e).assign(year=lambda d: np.arange(len(d)) % 10)
+    check = Study(panel, "y", order="year").model.report_card["independence"]
+    assert check.verdict == "unknown" and "“year” repeats" in check.message
+
+
+@pytest.mark.parametrize(("clusters", "allowed_for"), [(2, False), (40, True)])
+def test_it_takes_enough_clusters_to_allow_for_unequal_variance(clusters, allowed_for):
+    cone = sample(lambda d: d.e * d.x).assign(site=lambda d: np.arange(len(d)) % clusters)
+    check = Study(cone, "y", cluster="site").model.report_card["equal_variance"]
+    assert (check.verdict, check.allowed_for, "too few" in check.message) == ("fail", allowed_for, not allowed_for)
+
+
+def test_a_steering_row_moves_a_coefficient_by_what_the_table_implies():
+    line = pd.DataFrame({"x": np.arange(4.0, 15)}).assign(y=lambda d: 4 + 0.35 * d.x + 4.2 * (d.x == 13))
+    whole, without = (Study(line, "y", exclude_rows=rows).model for rows in ([], [10]))
+    move = (whole.coefficients.estimate.x - without.coefficients.estimate.x) / whole.coefficients.se.x
+    assert f"by {move:.1f} classical standard errors" in whole.report_card["outliers"].message
 
 
 def test_the_card_loads_no_slow_library():
     code = (
-        "import sys, pandas; from mlr_core.study import Study; from mlr_core.checks import report_card;"
+        "import sys, pandas; from mlr_core.study import Study; from mlr_core import report_card;"
         "report_card(Study(pandas.DataFrame({'x': range(9), 'y': [1, 3, 2, 5, 4, 8, 6, 7, 9]}), 'y').model);"
         "print(sorted({'statsmodels', 'scipy.stats', 'sklearn', 'plotly'} & set(sys.modules)))"
     )

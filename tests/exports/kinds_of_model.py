@@ -81,11 +81,27 @@ def some_dummies():
     return every.with_recipe(every.switched("g[south]", False))
 
 
+def skewed(formula, **options):
+    """Enough rows, and errors that grow and lean enough, for a calibrated interval."""
+    data = pd.concat([frame()] * 3, ignore_index=True)
+    data["y"] += data.x**2 * np.random.default_rng(6).exponential(size=len(data)) / 5
+    return Study(data, formula=formula, **options)
+
+
 RANKED = Recipe().with_rule("size", ranks=("small", "medium", "large")).with_rule("shop", merge_below=5)
 KINDS = {
     "plain": lambda: study("y ~ x + z + g", reference={"g": "south"}, test_size=0.2),
     "transforms": lambda: study("log(y) ~ log(x) + sqrt(z) + scale(w) + I(x^2) + I(x^3)"),
     "root": lambda: study("sqrt(y) ~ x * h * g + x:z", confidence=0.8),
+    "log10": lambda: study("log10(y) ~ log2(x) + log(z + 1) + center(w) * h"),
+    "log2": lambda: study("log2(y) ~ log10(x)"),
+    "log1p": lambda: study("log(y + 1) ~ x"),
+    "calibrated": lambda: skewed("y ~ x + g"),
+    "calibrated_weighted": lambda: skewed("sqrt(y) ~ x + h", weights="w", se="hc1", interval="calibrated"),
+    "calibrated_constant": lambda: skewed("y ~ 1"),
+    "one_treated_cluster": lambda: Study(
+        frame().assign(treated=lambda data: (data.firm == 3) * 1), formula="y ~ x + treated", cluster="firm"
+    ),
     "dates": lambda: dated("day", "year", "month", "weekday", "days"),
     "old_dates": lambda: dated("old", "weekday", "days"),
     "cleaned": lambda: study("y ~ holed + size + shop + firm", RANKED, missing="median", categorical="firm"),

@@ -28,7 +28,9 @@ RULES = (
 
 
 def awkward(rows=240, seed=0):
-    data = shops(rows, seed).assign(total=lambda frame: frame.area + frame.staff)
+    data = shops(rows, seed).assign(
+        total=lambda frame: frame.area + frame.staff, noise=lambda frame: frame.noise + frame.index / 1e6
+    )
     data.loc[:5, "town"] = ["Ely", "Ely", "Ely", "Rye", "Rye", None]
     data.loc[10:17, ["open late", "rent"]] = None
     return data
@@ -44,11 +46,12 @@ MODELS = {
     "no intercept": ({"formula": "sales ~ town + area + grade - 1"}, ["area", "grade"]),
     "weights": ({"weights": "weeks", "se": "hc3"}, ["area", "town"]),
     "clusters": ({"cluster": "weeks", "confidence": 0.9}, ["area", "grade"]),
-    "newey-west": ({"se": "hac", "order": "opened"}, ["area"]),
+    "newey-west": ({"se": "hac", "order": "noise"}, ["area"]),
     "rules": ({"recipe": RULES}, ["grade", "town", "open late", "scale(rent)"]),
     "dates": ({"formula": "log(sales) ~ days(opened) + month(opened) + year(opened) + I(area^3)"}, None),
     "numbered levels": ({"categorical": ["weeks"], "test_size": 0.2, "outliers": "iqr"}, ["weeks"]),
     "exact": ({"formula": "total ~ area + staff + noise"}, None),
+    "calibrated": ({"interval": "calibrated", "weights": "weeks"}, ["area"]),
     "gradient": ({"solver": "gradient"}, ["area", "rent", "town"]),
 }
 
@@ -57,14 +60,14 @@ MODELS = {
 @pytest.mark.parametrize(("options", "terms"), MODELS.values(), ids=MODELS)
 def test_an_opened_model_is_the_saved_one(options, terms, all_candidates):
     model = mlr.Study(awkward(), None if "formula" in options else "sales", **options).fit(terms)
-    opened = mlr.load_model(model_bytes(model, all_candidates=all_candidates))
+    opened = mlr.load_model(model_bytes(model, all_candidates=all_candidates, allow_rare_rows=True))
     new = awkward(40, seed=1).assign(area=lambda frame: frame.area[::-1].to_numpy() * 1.1)
     pd.testing.assert_frame_equal(opened.predict(new), model.predict(new), rtol=1e-9)
     pd.testing.assert_frame_equal(opened.coefficients, model.coefficients, rtol=1e-8, atol=1e-9)
     assert (opened.prediction_notes, opened.notes) == (model.prediction_notes, model.notes)
     assert vars(opened.fit) == pytest.approx(vars(model.fit), nan_ok=True) or model.exact
     assert (opened.covariance.label, opened.covariance.lags) == (model.covariance.label, model.covariance.lags)
-    again = mlr.load_model(model_bytes(opened, all_candidates=all_candidates))
+    again = mlr.load_model(model_bytes(opened, all_candidates=all_candidates, allow_rare_rows=True))
     pd.testing.assert_frame_equal(again.predict(new), model.predict(new), rtol=1e-9)
 
 
@@ -155,7 +158,7 @@ def edited(*path, to):
         (b'{"format": 1}', "not a model file"),
         (b'{"a":' * 100_000, "cut off"),
         (FORMAT_1.read_bytes()[:-200], "cut off"),
-        (edited("format", to=2), "newer version"),
+        (edited("format", to=3), "newer version"),
         (edited("factor", to=...), "“factor” is missing"),
         (edited("coefficients", 1, "estimate", to=1.0), "coefficients do not follow"),
         (edited("factor", "r", 2, 0, to=7.0), "coefficients do not follow"),

@@ -1,6 +1,5 @@
 import ast
 import runpy
-import shutil
 import subprocess
 import sys
 
@@ -12,7 +11,7 @@ from mlr_core.errors import ChoiceError
 from mlr_core.exports.scripts import ScriptTable, python_script, r_script
 from tests.exports.kinds_of_model import KINDS, NAMES, model_of, study
 
-needs_r = pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not installed")
+needs_r = pytest.mark.needs("Rscript")
 RUN_ALL = """
 if (!requireNamespace("sandwich") || !requireNamespace("lmtest")) quit(status = 77)
 for (file in list.files(pattern = "[.]R$")) {

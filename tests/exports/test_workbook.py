@@ -1,7 +1,6 @@
 """The calculator, recalculated by LibreOffice. openpyxl types the inputs and drops every stored result."""
 
 import io
-import shutil
 import subprocess
 from functools import cache
 
@@ -13,11 +12,10 @@ import pytest
 from mlr_core.exports.workbook import workbook_bytes
 from mlr_core.exports.workbook.calculator import BEYOND, NO_PREDICTION, UNLIKE
 from mlr_core.questions.new_rows import Cases
-from mlr_core.questions.prediction import predict
 from mlr_core.study import Study
 from tests.exports.kinds_of_model import KINDS, LEVELS, NAMES, frame, model_of, study
 
-needs_office = pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice is not installed")
+needs_office = pytest.mark.needs("soffice")
 CALCULATED = [kind for kind in KINDS if not kind.startswith(("hc", "hac"))]
 RESULTS = ("B4", "B6", "C6", "B5", "C5")
 UNUSABLE = {
@@ -96,13 +94,13 @@ def results(book):
 
 def expected(kind, book, confidence=None):
     case = {name: [cell.value] for name, cell in input_cells(book["Calculator"], model_of(kind)).items()}
-    return predict(model_of(kind), Cases(pd.DataFrame(case, index=[0])), confidence).iloc[0]
+    return model_of(kind).predict_cases(Cases(pd.DataFrame(case, index=[0])), confidence).iloc[0]
 
 
 @needs_office
 @pytest.mark.parametrize("kind", CALCULATED)
 def test_the_formulas_give_the_models_prediction_and_both_intervals(kind, recalculated):
-    ours = predict(model_of(kind), Cases(a_row(kind))).iloc[0]
+    ours = model_of(kind).predict_cases(Cases(a_row(kind))).iloc[0]
     # openpyxl saves 16 digits, which moves a shift of ten billion.
     np.testing.assert_allclose(
         results(recalculated(kind)), ours.iloc[:5].astype(float), 1e-7 if "far" in kind else 1e-9

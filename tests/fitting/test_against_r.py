@@ -1,6 +1,5 @@
 """R's lm, car and sandwich as the oracle, on models where conventions matter."""
 
-import shutil
 import subprocess
 
 import numpy as np
@@ -10,6 +9,7 @@ from numpy.testing import assert_allclose
 from mlr_core import Study
 from tests.tables import mixed
 
+pytestmark = pytest.mark.needs("Rscript")
 CLUSTERED = "vcovCL(m, ~firm, type = 'HC1')"
 CASES = [
     ("y ~ a + log(b) + g + h", {}, "vcov(m)"),
@@ -28,8 +28,6 @@ CASES = [
 
 @pytest.fixture(scope="module")
 def answers(tmp_path_factory):
-    if not shutil.which("Rscript"):
-        pytest.skip("R is not installed")
     folder = tmp_path_factory.mktemp("r")
     mixed(180).to_csv(folder / "d.csv", index=False)
     script = ["library(car); library(sandwich); d <- read.csv('d.csv', stringsAsFactors = TRUE)"]
@@ -40,8 +38,6 @@ def answers(tmp_path_factory):
         script.append("s <- summary(m); say(c(s$r.squared, s$adj.r.squared, s$sigma, AIC(m), BIC(m)))")
     (folder / "answers.R").write_text("\n".join(script))
     done = subprocess.run(["Rscript", "answers.R"], cwd=folder, capture_output=True, text=True)
-    if "there is no package called" in done.stderr:
-        pytest.skip("R lacks car or sandwich")
     assert done.returncode == 0, done.stderr
     lines = [np.array(line.split(), dtype=float) for line in done.stdout.splitlines()]
     return [lines[start : start + 5] for start in range(0, len(lines), 5)]

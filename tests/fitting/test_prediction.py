@@ -7,8 +7,9 @@ import statsmodels.formula.api as smf
 
 import mlr_core as mlr
 from mlr_core.errors import ChoiceError, DataError
+from mlr_core.questions.accuracy import Tally
 from mlr_core.questions.contributions import contributions, typical_case
-from mlr_core.questions.prediction import COLUMNS, Tally, accuracy_on
+from mlr_core.questions.prediction import COLUMNS
 from mlr_core.recipe import Reading, Recipe
 from tests.shops import shops
 
@@ -47,7 +48,7 @@ def test_prediction_intervals_cover_what_they_claim_overall_and_in_each_fifth():
     recipe, parts = mlr.Study(frame, formula="log(y) ~ a * kind + log(b)").recipe, []
     for start in range(0, total, fitted + new):
         model = mlr.Study(mlr.Table(frame[start : start + fitted]), recipe=recipe).model
-        parts.append(accuracy_on(model, mlr.Table(frame[start + fitted :][:new])).predictions)
+        parts.append(model.accuracy_on(mlr.Table(frame[start + fitted :][:new])).predictions)
     rows = pd.concat(parts)
     covered = rows.actual.between(rows.low, rows.high)
     assert 0.94 < covered.mean() < 0.96
@@ -188,7 +189,7 @@ def test_a_failed_variance_check_travels_with_the_predictions_of_a_selected_mode
 def test_accuracy_is_over_rows_with_both_numbers_and_adds_up_over_blocks(model):
     new = shops(60, seed=2)
     new.loc[0, "sales"], new.loc[1, "town"] = np.nan, "Hull"
-    accuracy = accuracy_on(model, mlr.Table.from_frame(new.rename(columns=str.upper)))
+    accuracy = model.accuracy_on(mlr.Table.from_frame(new.rename(columns=str.upper)))
     errors = (new.sales - model.predict(new).predicted)[2:]
     assert (accuracy.scored, accuracy.mae) == (58, pytest.approx(errors.abs().mean()))
     assert accuracy.r2 == pytest.approx(1 - (errors**2).mean() / new.sales[2:].var(ddof=0))

@@ -8,7 +8,7 @@ from mlr_app.cli.output import records
 from mlr_core import text
 from mlr_core.model import Model
 from mlr_core.printing import display
-from mlr_core.questions.prediction import Accuracy
+from mlr_core.questions.accuracy import Accuracy
 from mlr_core.reading import Table
 from mlr_core.study import Study
 
@@ -21,12 +21,15 @@ def as_json(study: Study, model: Model) -> dict[str, Any]:
     if not isinstance(study.source, Table):
         dropped = dropped.head(_MOST_DROPPED_IN_BLOCKS)
     rows = {"read": counts.read, "used": counts.used, "test": counts.test, "dropped_by_reason": counts.dropped}
-    coefficients = model.coefficients.assign(holds=lambda table: table.index.map(model.conditions))
+    coefficients = model.coefficients.assign(
+        holds=lambda table: table.index.map(model.conditions), withheld=lambda table: table.index.map(model.withheld)
+    )
     result: dict[str, Any] = {
         "target": model.target.name,
         "rows": rows | {"dropped": records(dropped.to_frame())},
         "terms": model.terms,
         "errors": model.covariance.label,
+        "interval": model.interval,
         "optimistic": model.selected,
         "coefficients": records(coefficients),
         "term_tests": records(model.term_tests[["df", "f", "p", "gvif"]]),

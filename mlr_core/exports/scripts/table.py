@@ -117,6 +117,10 @@ class ScriptTable:
         said = [*display.basis(model), "; ".join(display.fit_sentences(model)[:1]) + "."]
         if left_out := [alias.column.name for alias in model.solution.aliases]:
             said.append(f"Left out because they repeat other columns: {text.names(left_out)}.")
+        if model.withheld:
+            said.append(
+                f"Ignore the errors and p-values of {text.names(model.withheld)}: {model.covariance.why_unsupported}."
+            )
         lines = [line for sentence in said for line in textwrap.wrap(text.for_terminal(sentence), LINE)]
         opening = [f"Reproduces a model from MLR Workbench. Needs {needs}.", f"Keep {self.file_name} beside it."]
         return [f"# {line}" for line in (*opening, *lines)]

@@ -6,19 +6,23 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from mlr_core import text
 from mlr_core.exports.tables import write_cell
 from mlr_core.exports.workbook.styles import Styles
 from mlr_core.exports.workbook.workings import Workings, moved_date
+from mlr_core.fitting.calibration import Calibration
 from mlr_core.fitting.distributions import t_quantile
+from mlr_core.fitting.inference import UNSUPPORTED_SHARE
 from mlr_core.model import Model
+from mlr_core.notes import Note
 from mlr_core.preparing import Encoder, Input
 from mlr_core.preparing.values import date_of
 from mlr_core.printing import display
 from mlr_core.questions import prediction
 from mlr_core.questions.new_rows import Cases
-from mlr_core.questions.status import EXTRAPOLATION, range_of
+from mlr_core.questions.status import extrapolated, range_of
 from mlr_core.transforms.dates import EXCEL_1970
 
 NO_PREDICTION = "No prediction: see the input that is marked below."
@@ -33,11 +37,13 @@ _MOST_FOR_LEVERAGE = 400
 
 
 class _Scale(NamedTuple):
-    """Cells of the workings, on the scale that the model was fitted on."""
+    """Formulas on the scale that the model was fitted on, in the order of a prediction's columns."""
 
     centre: str
-    mean_reach: str
-    case_reach: str
+    mean_low: str
+    mean_high: str
+    low: str
+    high: str
 
 
 class Calculator:
@@ -47,7 +53,7 @@ class Calculator:
         weights = model.design.weights
         if weights is not None and weights not in model.own_design.input_of:
             self.inputs.append(Input(column=weights, kind="number", typical=_mean_weight(model)))
-        self.notes = [display.basis(model)[0], *model.prediction_notes]
+        self.notes = [Note(display.basis(model)[0]), *model.prediction_notes]
         self.first = _FIRST_NOTE + len(self.notes) + 2
         self.cells = {each.column: f"Calculator!$B${row + 1}" for row, each in enumerate(self.inputs, self.first)}
         self.case = pd.DataFrame({each.column: [each.start] for each in self.inputs}, index=[0])
@@ -61,8 +67,7 @@ class Calculator:
         sheet.write_string(1, 0, "Change the shaded cells. They start at typical values.", styles.muted)
         self._results(self._scale())
         for row, note in enumerate(self.notes, _FIRST_NOTE):
-            failed = self.model.unequal_variance
-            styles.paragraph(sheet, row, _WIDTHS, note, warn=bool(failed and failed in note))
+            styles.paragraph(sheet, row, _WIDTHS, note, warn=note.severity == "warning")
         sheet.write_row(self.first - 1, 0, ["Input", "", "  In the data", ""], styles.heading)
         for row, source in enumerate(self.inputs, self.first):
             self._input(row, source)
@@ -71,7 +76,7 @@ class Calculator:
 
     def _scale(self) -> _Scale:
         model, solution, work = self.model, self.model.solution, self.workings
-        coded = Encoder(model.design, self.case, solution.columns).matrix(shift=solution.shift)[0]
+        coded = Encoder(model.design, self.case, solution.columns).matrix(shift=solution.shift)
         total = variance = "0"
         if solution.columns:
             (total,) = work.products("The prediction", solution.columns, solution.shift, solution.slopes[:, None])
@@ -79,44 +84,73 @@ class Calculator:
             variance = work.length(
                 title, "Variance of the mean", solution.columns, solution.shift, model.covariance.root
             )
+        leverage = f"{variance}/{model.sigma**2!r}"
+        if model.covariance.robust and model.columns:
+            leverage = work.length("Its leverage", "Leverage", model.columns, solution.shift, solution.r_inverse)
+        if (unsupported := model.covariance.unsupported) is not None:
+            title = "What one row or cluster decides alone"
+            alone = work.length(title, "Its part of the leverage", model.columns, solution.shift, unsupported)
+            variance = f"IF({alone}>{UNSUPPORTED_SHARE**2!r}*{leverage},NA(),{variance})"
+        confidence = model.options.confidence
+        mean = model.estimate(coded, solution.target_shift)
         work.heading(f"On the scale of {model.target.name}")
-        shift = work.line("Shift of the target", None, solution.target_shift)
-        centre = work.line("Centre", f"{total}+{shift}", coded @ solution.slopes + solution.target_shift)
-        own, own_value = work.line("Variance of one case", None, model.fit.sigma**2), model.fit.sigma**2
-        if (weights := model.design.weights) is not None:
-            weight, own_value = self.cells[weights], own_value / self.case[weights].iloc[0]
-            own = work.line("The same, by its weight", f"{own}/IF(N({weight})>0,{weight},NA())", own_value)
-        df = work.line("Degrees of freedom", None, model.covariance.df)
-        t_value = math.nan if solution.exact else t_quantile(prediction.confidence_of(model), model.covariance.df)
+        centre = work.line(
+            "Centre", f"{total}+{work.line('Shift of the target', None, solution.target_shift)}", mean.estimate[0]
+        )
         level = f"Calculator!$B${_CONFIDENCE + 1}"
-        t = work.line("t", "NA()" if solution.exact else f"IF(N({level})>0,TINV(1-{level},{df}),NA())", t_value)
-        mean_value = float(np.sum((coded @ model.covariance.root) ** 2))
-        return _Scale(
-            centre,
-            work.line("Reach for the mean", f"{t}*SQRT({variance})", t_value * math.sqrt(mean_value)),
-            work.line("Reach for one case", f"{t}*SQRT({variance}+{own})", t_value * np.sqrt(mean_value + own_value)),
+        tail = work.line("Share left in each tail", f"IF(N({level})>0,(1-{level})/2,NA())", (1 - confidence) / 2)
+        margin = "NA()" if model.exact else f"TINV(2*{tail},{model.covariance.df})*SQRT({variance})"
+        margin = work.line("Margin for the mean", margin, mean.high[0] - mean.estimate[0])
+        weight = (
+            "1" if (name := model.design.weights) is None else f"IF(N({self.cells[name]})>0,{self.cells[name]},NA())"
+        )
+        scale_value = prediction.case_scale(model, coded, prediction.weights_in(model, self.case))
+        scale = work.line(
+            "Scale of one case", "NA()" if model.exact else f"SQRT(1/{weight}+{leverage})", scale_value[0]
+        )
+        if model.calibration is not None:
+            low, high = self._calibrated(model.calibration, centre, mean.estimate[0], scale, tail)
+        else:
+            formula = f"TINV(2*{tail},{model.df_residual})*{model.sigma!r}*{scale}"
+            value = t_quantile(confidence, model.df_residual) * model.sigma * scale_value[0]
+            case = work.line("Margin for one case", formula, value)
+            low, high = f"{centre}-{case}", f"{centre}+{case}"
+        return _Scale(centre, f"{centre}-{margin}", f"{centre}+{margin}", low, high)
+
+    def _calibrated(self, table: Calibration, centre: str, predicted: float, scale: str, tail: str) -> tuple[str, str]:
+        work, score = self.workings, float(special.ndtri((1 - self.model.options.confidence) / 2))
+        z = work.line("Normal score of the tail", f"NORMSINV({tail})", score)
+        by_prediction = work.broken_lines(
+            "Leave-one-out errors", "Prediction", table.knots, Centre=table.centres, Spread=table.spreads
+        )
+        middle, spread = (line.at(f"{line.name} of the errors here", centre, predicted) for line in by_prediction)
+        [quantiles] = work.broken_lines("Their quantiles", "Normal score", table.scores, Quantile=table.quantiles)
+        below, above = quantiles.at("Lower quantile", z, score), quantiles.at("Upper quantile", f"-{z}", -score)
+        return (
+            f"{centre}+MIN(0,{middle}+{spread}*{scale}*{below})",
+            f"{centre}+MAX(0,{middle}+{spread}*{scale}*{above})",
         )
 
     def _results(self, scale: _Scale) -> None:
         model, sheet, styles = self.model, self.sheet, self.styles
-        predicted, *bounds = prediction.intervals(model, self.case, prediction.confidence_of(model))[0].tolist()
+        predicted, *bounds = model.intervals(self.case)[0].tolist()
         decimals = _decimals(bounds[1] - bounds[0], predicted)
         middle = "median" if model.target.transform else "mean"
-        label = f"Predicted {model.target.column}" + " (median)" * bool(model.target.transform)
+        label = f"Predicted {model.target.column}{' (median)' if model.target.transform else ''}"
         write_cell(sheet, _PREDICTION, 0, label, styles.strong)
         self._result(_PREDICTION, 1, scale.centre, predicted, styles.number(decimals, strong=True))
         intervals = (
-            ("Interval for one new case", scale.case_reach, bounds[2:], "Where one such case is likely to fall"),
-            (f"Interval for the {middle}", scale.mean_reach, bounds[:2], f"Where the {middle} of all such cases lies"),
+            ("Interval for one new case", scale[3:], bounds[2:], f"Where one such case may fall ({model.interval})"),
+            (f"Interval for the {middle}", scale[1:3], bounds[:2], f"Where the {middle} of all such cases lies"),
         )
-        for row, (name, reach, (low, high), meaning) in enumerate(intervals, _PREDICTION + 1):
+        for row, (name, ends, (low, high), meaning) in enumerate(intervals, _PREDICTION + 1):
             sheet.write_string(row, 0, name)
-            self._result(row, 1, f"{scale.centre}-{reach}", low, styles.number(decimals))
-            self._result(row, 2, f"{scale.centre}+{reach}", high, styles.number(decimals, upper=True))
+            self._result(row, 1, ends[0], low, styles.number(decimals))
+            self._result(row, 2, ends[1], high, styles.number(decimals, upper=True))
             sheet.write_string(row, 3, meaning, styles.muted)
         self._status(scale.centre)
         sheet.write_string(_CONFIDENCE, 0, "Confidence")
-        sheet.write_number(_CONFIDENCE, 1, prediction.confidence_of(model), styles.entry("0.0%"))
+        sheet.write_number(_CONFIDENCE, 1, model.options.confidence, styles.entry("0.0%"))
         limits = {"validate": "decimal", "criteria": "between", "minimum": 0.01, "maximum": 0.9999}
         sheet.data_validation(_CONFIDENCE, 1, _CONFIDENCE, 1, limits | {"error_message": "Enter 1% to 99.99%."})
 
@@ -143,27 +177,23 @@ class Calculator:
                 leverage = work.length(title, "Leverage", solution.columns, solution.shift, solution.r_inverse)
                 tests.append(f"{leverage}>{work.line('The largest in the data', None, bound * (1 + _TOLERANCE))}")
         tests += self._broken_dependencies()
-        is_unusual = EXTRAPOLATION in prediction.predict(model, Cases(self.case)).status.iloc[0]
+        is_unusual = bool(extrapolated(model.predict_cases(Cases(self.case))).iloc[0])
         return work.line("Unlike any row", f"--OR({','.join(tests) or 'FALSE'})", is_unusual) + "=1", is_unusual
 
     def _broken_dependencies(self) -> Sequence[str]:
         """A column that was left out equals a sum of the others in every row of the data, but may not in a new one."""
-        model, solution = self.model, self.model.solution
-        known = model.own_design.coding_of
-        aliases = [each for each in solution.aliases if all(part.base in known for part, _ in each.column.parts)]
-        if not aliases:
+        solution = self.model.solution
+        if not (aliases := solution.open_aliases):
             return []
-        sizes = [np.abs(each.weights) @ solution.norms / np.linalg.norm(model.factor.r[:, 0]) for each in aliases]
-        weights = np.vstack([np.column_stack([each.weights for each in aliases]), -np.eye(len(aliases))])
-        columns = [*solution.columns, *(each.column for each in aliases)]
-        shift = np.array([*solution.shift, *(each.shift for each in aliases)])
+        sizes = [np.abs(each.weights) @ solution.norms / solution.ones_norm for each in aliases]
+        weights, (columns, shift) = solution.relations, solution.encoded
         scaled = weights / np.where(sizes, sizes, 1)
         return [f"{self.workings.length('Columns left out', 'Mismatch', columns, shift, scaled)}>{_TOLERANCE}"]
 
     def _input(self, row: int, source: Input) -> None:
         sheet, styles, cell = self.sheet, self.styles, f"$B${row + 1}"
         is_weight = source.column == self.model.design.weights
-        write_cell(sheet, row, 0, source.column + " (the weight)" * is_weight)
+        write_cell(sheet, row, 0, f"{source.column} (the weight)" if is_weight else source.column)
         value = self.case[source.column].tolist()[0]
         style = styles.entry({"category": "@", "date": "yyyy-mm-dd"}.get(source.kind, "General"))
         write_cell(sheet, row, 1, value, style)

@@ -1,7 +1,7 @@
 """The calculator's arithmetic. Each formula is stored with its result, for viewers that do not recalculate."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -80,6 +80,19 @@ class Workings:
         value = np.sum((Encoder(self.model.design, self.case, columns).matrix(shift=shift) @ weights) ** 2)
         return self.line(name, f"SUMSQ({sums[0]}:{sums[-1]})", float(value))
 
+    def broken_lines(self, title: str, across: str, knots: Floats, **heights: Floats) -> list["BrokenLine"]:
+        """A table with a column for the knots and one for each line through them."""
+        self.heading(title, across, *heights)
+        ranges = []
+        for place, values in enumerate([knots, *heights.values()], 1):
+            self.sheet.write_column(self.row, place, values.tolist())
+            ranges.append(xl_range_abs(self.row, place, self.row + len(knots) - 1, place))
+        self.row += len(knots)
+        return [
+            BrokenLine(self, name, knots, values, ranges[0], cells)
+            for (name, values), cells in zip(heights.items(), ranges[1:], strict=True)
+        ]
+
     def _product(self, column: Column) -> str:
         factors = []
         for variable, level in column.parts:
@@ -126,6 +139,27 @@ class Workings:
 
     def cells_of(self, column: str) -> list[str]:
         return [cell for variable, cell in self.variables.items() if variable.column == column]
+
+
+class BrokenLine(NamedTuple):
+    workings: Workings
+    name: str
+    knots: Floats
+    heights: Floats
+    knot_cells: str
+    height_cells: str
+
+    def at(self, name: str, cell: str, value: float) -> str:
+        """As `np.interp`: straight between the knots, and flat beyond them."""
+        work, xs, ys, last = self.workings, self.knot_cells, self.height_cells, len(self.knots)
+        if last == 1:
+            return work.line(name, None, self.heights[0])
+        x = f"MEDIAN(MIN({xs}),{cell},MAX({xs}))"
+        before = min(max(int(np.searchsorted(self.knots, value, "right")), 1), last - 1)
+        at = work.line("Between this knot and the next", f"MIN(MATCH({x},{xs},1),{last - 1})", before)
+        slope = f"(INDEX({ys},{at}+1)-INDEX({ys},{at}))/(INDEX({xs},{at}+1)-INDEX({xs},{at}))"
+        formula = f"INDEX({ys},{at})+{slope}*({x}-INDEX({xs},{at}))"
+        return work.line(name, formula, float(np.interp(value, self.knots, self.heights)))
 
 
 def _codes(coding: Coding, levels: Sequence[str]) -> list[int]:

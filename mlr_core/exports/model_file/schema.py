@@ -1,22 +1,26 @@
-"""Format 1 of the model file, as docs/model-file.md describes it. Every later version must open what this accepts.
+"""The model file's format, as docs/model-file.md describes it. Every later version must open what this accepts.
 
-To add or change a field, here or in the Recipe, start format 2 and keep a way in for format 1.
+It embeds values of the library, the Recipe among them. A test holds the whole against a pinned JSON Schema, so that a
+change to any of them is a decision: a new format number, and a way in for the old one.
 """
 
 import math
 from collections.abc import Hashable, Iterable
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from mlr_core import limits, text
-from mlr_core.recipe import Frozen, Reading, Recipe
+from mlr_core.preparing import Coding, Design, Input
+from mlr_core.recipe import Frozen, Interval, Reading, Recipe, TargetTransform, Term, Variable
 
-KIND, FORMAT = "MLR Workbench model", 1
+KIND, FORMAT = "MLR Workbench model", 2
 
 Number = Annotated[float, Field(gt=-1e150, lt=1e150)]
 Size = Annotated[float, Field(ge=0)]
-Count = Annotated[int, Field(ge=0, le=10**15)]
+_MOST_ROWS = 10**15
+Count = Annotated[int, Field(ge=0, le=_MOST_ROWS)]
+Line = Annotated[tuple[Number, ...], Field(min_length=1, max_length=1000)]
 _DAYS_IN_THE_CALENDAR = (-719_162, 2_932_896)  # the years 1 to 9999
 
 
@@ -30,15 +34,9 @@ def _distinct(items: Iterable[Hashable]) -> bool:
     return len(set(listed)) == len(listed)
 
 
-class Variable(Frozen):
-    column: str
-    transform: Literal["log", "sqrt", "scale", "year", "month", "weekday", "days"] | None = None
-    power: int = Field(1, ge=1, le=20)
-
-
 class Target(Frozen):
     column: str
-    transform: Literal["log", "sqrt"] | None = None
+    transform: TargetTransform | None = None
 
 
 class Coefficient(Frozen):
@@ -47,59 +45,52 @@ class Coefficient(Frozen):
     se: float | None
 
 
-class Input(Frozen):
-    column: str
-    kind: Literal["number", "category", "date"]
-    typical: float | str
-    fill: float | str | None = None
-    low: float | None = None
-    high: float | None = None
-    choices: tuple[str, ...] = ()
-
-    @model_validator(mode="after")
-    def _fits_its_kind(self) -> Self:
-        fault = f"{text.quoted(self.column)} is not described as a {self.kind} should be"
-        if self.kind == "category":
-            require(self.typical in self.choices and _distinct(self.choices), fault)
-            require(self.low is None and self.high is None and not isinstance(self.fill, float), fault)
-            return self
-        values = [value for value in (self.low, self.typical, self.high) if isinstance(value, float)]
-        require(len(values) == 3 and values[0] <= values[2] and not isinstance(self.fill, str), fault)
-        if self.kind == "date":
-            first, last = _DAYS_IN_THE_CALENDAR
-            require(self.fill is None and first <= min(values) and max(values) < last + 1, fault)
-        return self
+def _sound_input(source: Input) -> Input:
+    fault = f"{text.quoted(source.column)} is not described as a {source.kind} should be"
+    if source.kind == "category":
+        require(source.typical in source.choices and _distinct(source.choices), fault)
+        require(source.low is None and source.high is None and not isinstance(source.fill, float), fault)
+        return source
+    values = [value for value in (source.low, source.typical, source.high) if isinstance(value, float)]
+    require(len(values) == 3 and values[0] <= values[2] and not isinstance(source.fill, str), fault)
+    if source.kind == "date":
+        first, last = _DAYS_IN_THE_CALENDAR
+        require(source.fill is None and first <= min(values) and max(values) < last + 1, fault)
+    return source
 
 
-class Coding(Frozen):
-    variable: Variable
-    levels: tuple[str, ...] = ()
-    counts: tuple[Count, ...] = ()
-    reference: str | None = None
-    merged: tuple[str, ...] = ()
-    ranks: tuple[str, ...] = ()
-    centre: float = 0.0
-    scale: float = Field(1.0, gt=0)
+def _sound_coding(coding: Coding) -> Coding:
+    fault = f"the levels of {text.quoted(coding.variable.column)} do not add up"
+    require(coding.variable.power == 1 and len(coding.counts) == len(coding.levels) != 1, fault)
+    require(coding.reference in (coding.levels or [None]) and _distinct(coding.levels), fault)
+    require(not (coding.ranks if coding.levels else coding.merged), fault)
+    require(coding.scale > 0 and all(0 <= rows <= _MOST_ROWS for rows in coding.counts), fault)
+    return coding
+
+
+def _suits(coding: Coding, source: Input) -> bool:
+    function = coding.variable.function
+    if source.kind == "date":
+        return function.takes == "date" and bool(function.levels) == bool(coding.levels) and not coding.ranks
+    if coding.levels:
+        return source.kind == "category" and coding.variable.transform is None
+    return function.takes == "number" and bool(coding.ranks) == (source.kind == "category")
+
+
+class Calibration(Frozen):
+    knots: Line
+    centres: Line
+    spreads: Line
+    scores: Line
+    quantiles: Line
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
-        fault = f"the levels of {text.quoted(self.variable.column)} do not add up"
-        require(self.variable.power == 1 and len(self.counts) == len(self.levels) != 1, fault)
-        require(self.reference in (self.levels or [None]) and _distinct(self.levels), fault)
-        require(not (self.ranks if self.levels else self.merged), fault)
+        fault = "its table for the interval does not add up"
+        require(len(self.knots) == len(self.centres) == len(self.spreads) and min(self.spreads) > 0, fault)
+        require(len(self.scores) == len(self.quantiles) and _distinct(self.scores) and _distinct(self.knots), fault)
+        require(all(list(line) == sorted(line) for line in (self.knots, self.scores, self.quantiles)), fault)
         return self
-
-    def suits(self, source: Input) -> bool:
-        transform = self.variable.transform
-        if source.kind == "date":
-            return transform in (("month", "weekday") if self.levels else ("year", "days")) and not self.ranks
-        if self.levels:
-            return source.kind == "category" and transform is None
-        return transform in (None, "log", "sqrt", "scale") and bool(self.ranks) == (source.kind == "category")
-
-
-class Term(Frozen):
-    parts: tuple[Variable, ...] = Field(min_length=1, max_length=6)
 
 
 class Factor(Frozen):
@@ -121,6 +112,7 @@ class RobustErrors(Frozen):
     df: Count = Field(ge=1)
     lags: Count | None
     root: tuple[tuple[float, ...], ...]
+    unsupported: tuple[tuple[float, ...], ...] = ()
 
 
 class Data(Frozen):
@@ -131,21 +123,31 @@ class Data(Frozen):
 
 class ModelFile(Frozen):
     kind: Literal["MLR Workbench model"]
-    format: Literal[1]
+    format: Literal[1, 2]
     target: Target
     coefficients: tuple[Coefficient, ...]
     terms: tuple[str, ...]
     unequal_variance: str | None
+    interval: Interval = "classical"
+    calibration: Calibration | None = None
+    holds_a_row: bool = False
     data: Data
-    inputs: tuple[Input, ...]
+    inputs: tuple[Annotated[Input, AfterValidator(_sound_input)], ...]
     weights: str | None
-    codings: tuple[Coding, ...]
+    codings: tuple[Annotated[Coding, AfterValidator(_sound_coding)], ...]
     candidates: tuple[Term, ...] = Field(max_length=limits.MAX_CODED_COLUMNS)
     reach: tuple[Size, Size]
     reach_of_all: tuple[Size, Size] | None
     recipe: Recipe
     robust: RobustErrors | None
     factor: Factor
+
+    @property
+    def design(self) -> Design:
+        target = Variable(column=self.target.column, transform=self.target.transform)
+        return Design(
+            target=target, inputs=self.inputs, codings=self.codings, terms=self.candidates, weights=self.weights
+        )
 
     @model_validator(mode="after")
     def _columns_are_described(self) -> Self:
@@ -157,7 +159,7 @@ class ModelFile(Frozen):
             source = inputs[coding.variable.column]
             read_as = ("category", "text", "number") if source.kind == "category" else (source.kind,)
             fault = f"{text.quoted(source.column)} is not coded and read as a {source.kind}"
-            require(coding.suits(source) and kinds.get(source.column) in read_as, fault)
+            require(_suits(coding, source) and kinds.get(source.column) in read_as, fault)
         numbers = [self.target.column] if self.weights is None else [self.target.column, self.weights]
         require(all(kinds.get(name) == "number" for name in numbers), "its target or weights are not numbers")
         return self
@@ -181,4 +183,6 @@ class ModelFile(Frozen):
         require((self.robust is None) == (self.recipe.modelling.se == "classical"), "its standard errors are missing")
         if self.robust:
             require([len(row) for row in self.robust.root] == [size] * size, "its covariance has the wrong size")
+            require(all(len(row) == size for row in self.robust.unsupported), "its covariance has the wrong size")
+        require((self.calibration is None) == (self.interval == "classical"), "its interval lacks its table")
         return self

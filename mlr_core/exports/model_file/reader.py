@@ -1,0 +1,145 @@
+"""Open a model file without its data."""
+
+import codecs
+import math
+import os
+import re
+from pathlib import Path
+
+import numpy as np
+import pydantic
+
+from mlr_core import text
+from mlr_core.errors import ModelFileError
+from mlr_core.exports.model_file import schema
+from mlr_core.exports.model_file.migration import from_format_1
+from mlr_core.exports.model_file.schema import FORMAT, KIND, ModelFile, require
+from mlr_core.fitting import Factor, FitResult, Fitter
+from mlr_core.fitting.calibration import Calibration
+from mlr_core.fitting.covariance import Covariance, classical
+from mlr_core.fitting.saved import MaxLeverage, Origin, Saved
+from mlr_core.fitting.solution import Solution
+from mlr_core.model import Model
+
+MAX_MODEL_BYTES = 256 * 1024**2
+"""Above what the widest model needs."""
+# Parsed, a value takes many times the room of its text, so values, lists, objects and fields are bounded too.
+_MOST_MARKS = {b",": 8_000_000, b"[": 200_000, b"{": 200_000, b":": 500_000}
+_AGREEMENT = 1e-6
+_SAVE_AGAIN = "save the model again"
+
+
+def is_model_file(data: bytes) -> bool:
+    """Whether the bytes start as a model file does, whole or not."""
+    return bool(re.match(rb'\s*\{\s*"kind"\s*:\s*"' + KIND.encode(), data[:200].removeprefix(codecs.BOM_UTF8)))
+
+
+def load_model(source: str | os.PathLike[str] | bytes, *, name: str | None = None) -> Model:
+    """A model that predicts as the saved one did. Anything else than a sound model file is a ModelFileError."""
+    name = name or (None if isinstance(source, bytes) else Path(source).name)
+    subject = text.quoted(name) if name else "The file"
+    data = (source if isinstance(source, bytes) else _read(source)).removeprefix(codecs.BOM_UTF8)
+    _check_format(data, subject)
+    try:
+        with np.errstate(all="ignore"):
+            return _model_of(ModelFile.model_validate_json(data, strict=True))
+    except ValueError as error:
+        raise ModelFileError(f"{subject} is a damaged model file ({_fault(error)}); {_SAVE_AGAIN}.") from None
+
+
+def _read(path: str | os.PathLike[str]) -> bytes:
+    try:
+        with Path(path).expanduser().open("rb") as stream:
+            return stream.read(MAX_MODEL_BYTES + 1)
+    except OSError as error:
+        reason = (error.strerror or "it cannot be read").lower()
+        raise ModelFileError(f"Cannot open the model file {text.quoted(str(path))}: {reason}.") from None
+
+
+class _Header(pydantic.BaseModel):
+    kind: object = None
+    format: object = None
+
+
+def _check_format(data: bytes, subject: str) -> None:
+    foreign = f"{subject} is not a model file; choose one saved by the app or by regress fit --save."
+    if not data[:1000].lstrip().startswith(b"{"):
+        raise ModelFileError(foreign if data.strip() else f"{subject} is empty, not a model file; {_SAVE_AGAIN}.")
+    if len(data) > MAX_MODEL_BYTES or any(data.count(mark) > most for mark, most in _MOST_MARKS.items()):
+        raise ModelFileError(f"{subject} is larger than a model file can be; choose another, or {_SAVE_AGAIN}.")
+    try:
+        header = _Header.model_validate_json(data)
+    except pydantic.ValidationError:
+        raise ModelFileError(f"{subject} is cut off or is not a model file; copy it anew, or {_SAVE_AGAIN}.") from None
+    if header.kind != KIND:
+        raise ModelFileError(foreign)
+    if isinstance(header.format, int) and header.format > FORMAT:
+        raise ModelFileError(
+            f"{subject} is a model file from a newer version of MLR Workbench (format {header.format}, "
+            f"where this version reads up to {FORMAT}); update MLR Workbench to open it."
+        )
+
+
+def _fault(error: ValueError) -> str:
+    if not isinstance(error, pydantic.ValidationError):
+        return str(error).partition(";")[0].rstrip(".")[:200]
+    first = error.errors(include_input=False)[0]
+    if first["type"] == "value_error":
+        return str(first["ctx"]["error"])[:200]
+    where = text.quoted(".".join(map(str, first["loc"]))[:80])
+    faults = {"missing": "missing", "extra_forbidden": "unknown to this version"}
+    return f"{where} is {faults.get(first['type'], 'not valid')}"
+
+
+def _model_of(file: ModelFile) -> Model:
+    design = file.design
+    width = len(file.factor.shift)
+    require(len(design.columns) == width, "two terms share a name")
+    r = np.zeros((width, width), order="F")
+    for at, row in enumerate(file.factor.r):
+        r[at, at:] = row
+    factor = Factor(r, np.array(file.factor.shift), file.factor.rows, file.factor.log_weights)
+    bare = Fitter(design, factor, file.recipe)
+    solution = bare.solution(file.terms)
+    require(solution.asked == file.terms, "its terms lack their parts")
+    require([each.name for each in solution.columns] == [each.name for each in file.coefficients], _MISMATCH)
+    require(solution.rss + solution.explained > 0, "its target does not vary")
+    saved = Saved(
+        Origin(file.data.name, file.data.reading),
+        file.data.digest,
+        solution.columns,
+        _covariance(file, solution),
+        MaxLeverage(*file.reach),
+        file.unequal_variance,
+        Calibration(**{name: np.array(row) for name, row in file.calibration}) if file.calibration else None,
+        MaxLeverage(*file.reach_of_all) if file.reach_of_all else None,
+        file.holds_a_row,
+    )
+    recipe = file.recipe.with_modelling(off=tuple(name for name in bare.candidates if name not in file.terms))
+    _check_coefficients(bare.result(solution, saved.covariance), file.coefficients)
+    if file.format == 1:
+        saved = from_format_1(saved, design, solution)
+    fitter = Fitter(design, factor, recipe, saved=saved)
+    return Model.around(fitter.result(solution, saved.covariance), fitter)
+
+
+def _covariance(file: ModelFile, solution: Solution) -> Covariance:
+    if file.robust is None:
+        return classical(solution)
+    root = np.array(file.robust.root, dtype=float).reshape(solution.r.shape)
+    unsupported = np.array(file.robust.unsupported).T if file.robust.unsupported else None
+    return Covariance(file.recipe.modelling.se, file.robust.label, root, file.robust.df, file.robust.lags, unsupported)
+
+
+_MISMATCH = "its coefficients do not follow from its factor"
+
+
+def _check_coefficients(model: FitResult, stated: tuple[schema.Coefficient, ...]) -> None:
+    """Predictions come from the factor, so a file whose readable part says otherwise must not open."""
+    solution = model.solution
+    # What rounding on another machine could do to a coefficient that is zero.
+    noise = np.linalg.norm(solution.unshift(solution.r_inverse), axis=1) * math.sqrt(solution.rss + solution.explained)
+    given = np.array([(each.estimate, each.se) for each in stated], dtype=float).reshape(-1, 2)
+    found = model.coefficients[["estimate", "se"]].to_numpy()
+    close = np.isclose(given, found, rtol=_AGREEMENT, atol=1e-3 * _AGREEMENT * noise[:, None], equal_nan=True)
+    require(np.isfinite(noise).all() and close.all(), _MISMATCH)

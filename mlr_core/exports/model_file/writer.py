@@ -1,0 +1,131 @@
+"""Save a model as JSON."""
+
+import json
+import math
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from mlr_core.errors import ChoiceError
+from mlr_core.exports.files import check_outputs, namesake, replacing
+from mlr_core.exports.model_file.schema import FORMAT, KIND
+from mlr_core.exports.rare_levels import check_shareable, disclosure
+from mlr_core.fitting import Fitter
+from mlr_core.fitting.covariance import Covariance
+from mlr_core.fitting.factor import triangularise
+from mlr_core.fitting.saved import MaxLeverage
+from mlr_core.model import Model
+from mlr_core.questions.new_rows import narrowed
+from mlr_core.questions.region import Region
+from mlr_core.recipe import Recipe
+
+
+def save_model(
+    model: Model, path: str | os.PathLike[str], *, all_candidates: bool = False, allow_rare_rows: bool = False
+) -> None:
+    """Write `model_bytes`. A file already there is replaced whole or not at all; the data never is."""
+    data = model_bytes(model, all_candidates=all_candidates, allow_rare_rows=allow_rare_rows)
+    check_outputs([path], [namesake(path, model.origin.name)])
+    with replacing(path) as stream:
+        stream.write(data)
+
+
+def model_bytes(model: Model, *, all_candidates: bool = False, allow_rare_rows: bool = False) -> bytes:
+    """With `all_candidates` it also covers the terms that are off, so that they can be toggled without the data.
+
+    A file from which a row could be recovered is refused, unless `allow_rare_rows` accepts that.
+    """
+    fitter, own_reach = model.fitter, model.reach
+    if (source := fitter.prepared.source if fitter.prepared else fitter.saved) is None or own_reach is None:
+        raise ChoiceError("Only a model that was fitted by a Study, or opened from a file, can be saved.")
+    check_shareable(model, all_candidates=all_candidates, allow_rare_rows=allow_rare_rows)
+    recipe = _recipe_to_keep(fitter.recipe, source.digest)
+    lean = model if all_candidates else _without_other_terms(model)
+    design, factor, covariance = lean.design, lean.factor, lean.covariance
+    reading = narrowed(model.origin.reading, design).model_dump(mode="json")
+    content = {
+        "kind": KIND,
+        "format": FORMAT,
+        "target": {"column": model.target.column, "transform": model.target.transform},
+        "coefficients": [
+            {"name": name, "estimate": estimate, "se": se if math.isfinite(se) else None}
+            for name, estimate, se in lean.coefficients[["estimate", "se"]].itertuples()
+        ],
+        "terms": list(lean.asked),
+        "unequal_variance": model.unequal_variance,
+        "interval": model.interval,
+        "calibration": model.calibration and {name: row.tolist() for name, row in vars(model.calibration).items()},
+        "holds_a_row": allow_rare_rows and disclosure(model, all_candidates) is not None,
+        "data": {"name": model.origin.name, "digest": source.digest, "reading": reading},
+        "inputs": [each.model_dump(exclude_defaults=True) for each in design.inputs],
+        "weights": design.weights,
+        "codings": [each.model_dump(exclude_defaults=True) for each in design.codings],
+        "candidates": [each.model_dump(exclude_defaults=True) for each in design.terms],
+        "reach": own_reach,
+        "reach_of_all": _reach_of_all(fitter) if all_candidates else None,
+        "recipe": recipe.model_dump(mode="json"),
+        "robust": _robust_errors(covariance) if covariance.robust else None,
+        "factor": {
+            "rows": factor.rows,
+            "log_weights": factor.log_weights,
+            "shift": factor.shift.tolist(),
+            "r": [row[at:].tolist() for at, row in enumerate(factor.r)],
+        },
+    }
+    return ("".join(_laid_out(content)) + "\n").encode(errors="replace")
+
+
+def _robust_errors(covariance: Covariance) -> dict[str, Any]:
+    unsupported = [] if covariance.unsupported is None else covariance.unsupported.T.tolist()
+    figures = {"label": covariance.label, "df": covariance.df, "lags": covariance.lags}
+    return figures | {"root": covariance.root.tolist(), "unsupported": unsupported}
+
+
+def _recipe_to_keep(recipe: Recipe, digest: str) -> Recipe:
+    """It names no term that is off, and ties rows picked by hand to this data."""
+    choices = recipe.preparing
+    if choices.rows_digest is None and (choices.excluded_rows or choices.spared_rows):
+        recipe = recipe.with_preparing(rows_digest=digest)
+    return recipe.with_modelling(off=())
+
+
+def _without_other_terms(model: Model) -> Model:
+    fitter, asked = model.fitter, [model.candidates[name] for name in model.asked]
+    design = fitter.design.only({each.term for each in asked})
+    places = [fitter.design.place_of[column.parts] for column in design.columns]
+    # A dummy that is off keeps its column, but nothing of its rows.
+    on = np.isin(places, [0, *(place for each in asked for place in each.places), places[-1]])
+    whole = fitter.factor
+    factor = replace(whole, r=triangularise(whole.r[:, places] * on), shift=whole.shift[places] * on)
+    lean = Fitter(design, factor, fitter.recipe)
+    solution = lean.solution([name for name, each in lean.candidates.items() if on[each.places[0]]])
+    return Model.around(lean.result(solution, model.covariance if model.covariance.robust else None), lean)
+
+
+def _reach_of_all(fitter: Fitter) -> MaxLeverage:
+    if fitter.prepared:
+        return Region.of(fitter, fitter.candidates).reach_in(fitter.prepared)
+    if not fitter.saved or fitter.saved.reach_of_all is None:
+        raise ChoiceError("This model was opened without its other candidate terms; open it with its data first.")
+    return fitter.saved.reach_of_all
+
+
+def _laid_out(value: Any, indent: str = "\n") -> Iterator[str]:
+    """JSON with one line for each coefficient, input or row of numbers."""
+    inner = indent + "  "
+    if isinstance(value, dict):
+        for at, (key, item) in enumerate(value.items()):
+            yield f'{"," if at else "{"}{inner}"{key}": '
+            yield from _laid_out(item, inner)
+        yield indent + "}"
+    elif isinstance(value, list) and value and isinstance(value[0], dict | list):
+        yield f"[{inner}" + f",{inner}".join(map(_one_line, value)) + f"{indent}]"
+    else:
+        yield _one_line(value)
+
+
+def _one_line(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, allow_nan=False)
