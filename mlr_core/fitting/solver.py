@@ -47,8 +47,9 @@ class Solver:
     def solve(self, terms: Iterable[str]) -> Solution:
         """Least squares on these terms and their parts, however few the rows."""
         asked = self.candidates.with_parts(terms)
-        places = [0] * self.intercept + [place for name in asked for place in self.candidates[name].places]
-        owners = [""] * self.intercept + [name for name in asked for _ in self.candidates[name].places]
+        places, owners = ([0], [""]) if self.intercept else ([], [])
+        places += [place for name in asked for place in self.candidates[name].places]
+        owners += [name for name in asked for _ in self.candidates[name].places]
         columns = [self.design.columns[place] for place in places]
         matrix, floors = self.working.r[:, [*places, -1]], self.floors[places]
         if not self.intercept and (name := self.spanning_category(asked)):

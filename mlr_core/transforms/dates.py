@@ -43,7 +43,7 @@ class Weekday(Transform):
     levels = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 
     def apply(self, x: Floats) -> Floats:
-        return (np.floor(x) + 3) % 7  # 1970 began on a Thursday
+        return np.asarray((np.floor(x) + 3) % 7)  # 1970 began on a Thursday
 
 
 @register

@@ -85,7 +85,7 @@ def test_without_rows_only_overlap_can_be_judged():
     whole = study("y ~ x + g")
     rowless = Model.of(Fitter(whole.fitter.design, whole.factor, whole.recipe))
     streamed = Study(Blocks(Table.from_frame(DATA)), formula="y ~ x + g").model
-    for model, reason in ((rowless, "without its data"), (streamed, "block by block")):
+    for model, reason in ((rowless, "opened without"), (streamed, "block by block")):
         card = report_card(model)
         assert [check.verdict for check in card.checks] == ["unknown"] * 4 + ["ok", "unknown"]
         assert reason in card["linearity"].message
@@ -94,7 +94,7 @@ def test_without_rows_only_overlap_can_be_judged():
 
 
 def test_a_remembered_card_does_not_keep_the_rows_alive():
-    model = study("y ~ x").fitter.fit()
+    model = study("y ~ x").fit(["x"])
     rows = weakref.ref(report_card(model).influence.rows)
     del model
     gc.collect()

@@ -80,7 +80,7 @@ def test_robust_errors_keep_the_verdict_and_say_what_they_cover():
     cone, drift = sample(lambda d: d.e * d.x), sample(drifting)
     check = card(cone, se="hc3")["equal_variance"]
     assert check.standing == "fail, allowed for"
-    assert "prediction intervals still do not" in check.message
+    assert "allow for that in p-values" in check.message
     assert card(drift, se="hac")["independence"].allowed_for
     assert "do not allow" in card(drift, se="hc3")["independence"].message
     assert card(drift.assign(unit=np.arange(400) // 10), cluster="unit")["independence"].allowed_for

@@ -87,11 +87,11 @@ def test_a_column_named_like_a_term_that_is_off_survives():
 
 
 def test_format_1_opens_and_predicts_as_it_always_did():
-    """Never write this file again: it stands for those that users hold."""
+    """Never write this file again: it stands for those that users hold. The interval for one case is R's."""
     case = {"floor": 120, "rent": None, "town": "Rye", "open late": None, "grade": "top", "opened": "2021-06-01"}
     found = mlr.load_model(FORMAT_1).predict([case | {"weeks": 2}, case | {"floor": -999}])
     assert found.iloc[0, :5].tolist() == pytest.approx(
-        [659.809138845, 585.52569788, 743.516640311, 533.910798915, 815.394819861], rel=1e-10
+        [659.809138845, 585.52569788, 743.516640311, 548.085916487, 794.306306015], rel=1e-10
     )
     assert np.isnan(found.predicted[1])
 

@@ -79,7 +79,7 @@ def test_the_factor_of_all_candidates_toggles_and_selects_without_the_data():
     pd.testing.assert_frame_equal(alone.entering(), study.entering(study.fit(["area"])))
     toggled = alone.with_recipe(alone.switched("town", True)).model
     pd.testing.assert_frame_equal(toggled.coefficients, study.fit(["area", "town"]).coefficients)
-    assert "was not checked" in toggled.prediction_notes[-1]
+    assert "was not checked" in toggled.prediction_notes[0]
     for method in ("backward", "forward", "best"):
         assert alone.select(method).terms == study.select(method).terms
     assert set(reopened(alone.select("best").model).predict(shops()).status) == {"ok"}
@@ -90,7 +90,7 @@ def test_what_needs_the_rows_or_other_terms_is_refused():
     lean, full = SavedStudy(reopened(model)), SavedStudy(reopened(model, all_candidates=True))
     with pytest.raises(ChoiceError, match="only the model's own terms"):
         lean.with_recipe(lean.switched("rent", False))
-    with pytest.raises(ChoiceError, match="Robust errors need the rows"):
+    with pytest.raises(ChoiceError, match="robust standard error needs the rows"):
         full.with_recipe(full.switched("rent", False)).fit()
     for needs_rows in (lambda: full.prepared, lambda: full.with_recipe(full.recipe.with_preparing(test_size=0.2))):
         with pytest.raises(ChoiceError, match="needs the rows"):

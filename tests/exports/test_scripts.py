@@ -13,7 +13,6 @@ from tests.exports.kinds_of_model import KINDS, NAMES, model_of, study
 
 needs_r = pytest.mark.needs("Rscript")
 RUN_ALL = """
-if (!requireNamespace("sandwich") || !requireNamespace("lmtest")) quit(status = 77)
 for (file in list.files(pattern = "[.]R$")) {
     found <- new.env()
     try({
@@ -22,6 +21,14 @@ for (file in list.files(pattern = "[.]R$")) {
     })
 }
 """
+
+
+def assert_same_where_stated(theirs, ours):
+    np.testing.assert_allclose(np.where(np.isnan(ours), np.nan, theirs), ours, rtol=1e-6, atol=1e-12)
+
+
+def test_a_script_warns_of_the_figures_that_are_withheld():
+    assert "# Ignore the errors and p-values of “treated”" in r_script(ScriptTable(model_of("one_treated_cluster")))
 
 
 def written(kind, folder, write, ending):
@@ -38,7 +45,7 @@ def test_python_reproduces_the_table(kind, tmp_path, capsys):
     ours = model_of(kind).coefficients
     assert list(found["X"]) == list(ours.index)
     figures = np.column_stack([theirs.effect, np.ravel(theirs.sd), np.ravel(theirs.pvalue)])
-    np.testing.assert_allclose(figures, ours[["estimate", "se", "p"]], rtol=1e-6, atol=1e-12)
+    assert_same_where_stated(figures, ours[["estimate", "se", "p"]].to_numpy())
     assert "std err" in capsys.readouterr().out
 
 
@@ -48,8 +55,6 @@ def run_by_r(tmp_path_factory):
     for kind in KINDS:
         written(kind, folder, r_script, ".R")
     done = subprocess.run(["Rscript", "-e", RUN_ALL], cwd=folder, capture_output=True, text=True, errors="replace")
-    if done.returncode == 77:
-        pytest.skip("R lacks sandwich or lmtest")
     return folder, done.stderr
 
 
@@ -61,7 +66,7 @@ def test_r_reproduces_the_table(kind, run_by_r):
     theirs = pd.read_csv(folder / f"{kind}.R.out").dropna().to_numpy()
     ours = model_of(kind).coefficients.to_numpy()[:, :4]
     # R may order the columns of an interaction differently.
-    np.testing.assert_allclose(theirs[theirs[:, 0].argsort()], ours[ours[:, 0].argsort()], rtol=1e-6, atol=1e-12)
+    assert_same_where_stated(theirs[theirs[:, 0].argsort()], ours[ours[:, 0].argsort()])
 
 
 @needs_r
@@ -77,7 +82,7 @@ def test_python_needs_only_pandas_and_statsmodels():
     tree = ast.parse(python_script(ScriptTable(model_of("transforms"))))
     imports = [node for node in ast.walk(tree) if isinstance(node, ast.Import | ast.ImportFrom)]
     modules = {(getattr(node, "module", None) or node.names[0].name).split(".")[0] for node in imports}
-    assert modules - sys.stdlib_module_names == {"pandas", "statsmodels"}
+    assert modules - sys.stdlib_module_names == {"numpy", "pandas", "statsmodels"}
 
 
 @pytest.mark.parametrize("write", [python_script, r_script])

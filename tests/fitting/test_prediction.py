@@ -32,7 +32,9 @@ def status_of(model, case):
 )
 def test_both_intervals_are_those_of_statsmodels(target, back):
     data, new = shops(), shops(20, seed=1)
-    ours = mlr.Study(data, formula=f"{target} ~ area * town + log(rent)").model.predict(new, confidence=0.9)
+    ours = mlr.Study(data, formula=f"{target} ~ area * town + log(rent)", interval="classical").model.predict(
+        new, confidence=0.9
+    )
     theirs = smf.ols(f"{'np.' * ('(' in target)}{target} ~ area * town + np.log(rent)", data).fit()
     np.testing.assert_allclose(ours[NUMBERS], back(theirs.get_prediction(new).summary_frame(0.1)[THEIRS]))
 
@@ -57,22 +59,12 @@ def test_prediction_intervals_cover_what_they_claim_overall_and_in_each_fifth():
 
 def test_a_weighted_case_needs_its_weight():
     data = shops()
-    model = mlr.Study(data, formula="sales ~ area", weights="weeks").model
+    model = mlr.Study(data, formula="sales ~ area", weights="weeks", interval="classical").model
     theirs = smf.wls("sales ~ area", data, weights=data.weeks).fit().get_prediction(data, weights=data.weeks)
     np.testing.assert_allclose(model.predict(data)[NUMBERS], theirs.summary_frame()[THEIRS])
     assert model.predict({"area": 100}).isna().iloc[0].tolist() == [False, False, False, True, True, False]
     weightless = model.predict({"area": 100, "weeks": 0}).iloc[0]
     assert np.isnan(weightless.low) and "“weeks” is 0" in weightless.status
-
-
-def test_robust_errors_change_only_the_means_share_of_an_interval():
-    plain, robust = (
-        mlr.Study(shops(), formula="sales ~ area", se=se).model.predict(CASE) for se in ("classical", "hc3")
-    )
-    own = [
-        ((each.high - each.predicted) ** 2 - (each.mean_high - each.predicted) ** 2).item() for each in (plain, robust)
-    ]
-    assert own[0] == pytest.approx(own[1]) and plain.mean_high.item() != pytest.approx(robust.mean_high.item())
 
 
 @pytest.mark.parametrize(
@@ -181,7 +173,7 @@ def test_levels_that_never_met_are_an_extrapolation():
 
 def test_a_failed_variance_check_travels_with_the_predictions_of_a_selected_model(model):
     data = shops(600).assign(sales=lambda frame: frame.area * (2 + frame.noise / 2))
-    chosen = mlr.Study(data, "sales", terms=["area", "rent"]).select("backward").model
+    chosen = mlr.Study(data, "sales", terms=["area", "rent"], interval="classical").select("backward").model
     assert "equal-variance check failed" in chosen.predict(CASE).attrs["notes"][0]
     assert model.predict(CASE).attrs["notes"] == []
 

@@ -28,7 +28,7 @@ def python_script(table: ScriptTable) -> str:
     body = [*_reading(table), "", *_columns(table), *_fitting(table)]
     numpy = ["import numpy as np"] if any(each.function.python != "{x}" for each in table.variables) else []
     imports = ["from pathlib import Path", "", *numpy, "import pandas as pd", "import statsmodels.api as sm"]
-    return "\n".join([*table.heading("pandas and statsmodels"), "", *imports, "", *body, ""])
+    return "\n".join([*table.heading("NumPy, pandas and statsmodels"), "", *imports, "", *body, ""])
 
 
 def _reading(table: ScriptTable) -> list[str]:
@@ -97,7 +97,7 @@ def _fitting(table: ScriptTable) -> list[str]:
     contrasts = "back" if table.ill_conditioned else "[X.columns == name for name in X]"
     return [
         *lines,
-        f"results = fit.t_test({contrasts}{', cov_p=half @ half.T' * bool(table.leverage_power)})",
+        f"results = fit.t_test({contrasts}{', cov_p=half @ half.T' if table.leverage_power else ''})",
         f"print(results.summary(xname=list(X), alpha={alpha}))",
     ]
 

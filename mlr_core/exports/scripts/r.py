@@ -113,7 +113,7 @@ class _Script:
     def fitting(self) -> list[str]:
         table, covariance = self.table, self.model.covariance
         options = f", weights = data${self.symbol(table.weights)}" if table.weights else ""
-        options += ", tol = 1e-14" * table.ill_conditioned
+        options += ", tol = 1e-14" if table.ill_conditioned else ""
         if table.ill_conditioned and self.model.intercept:
             return [_CENTRED.format(options=options, covariance=self._covariance(), df=covariance.df)]
         level = self.model.options.confidence
