@@ -14,7 +14,7 @@ from mlr_core.model import Model
 from mlr_core.preparing import Prepared, prepare
 from mlr_core.project import outliers, shelf, switches
 from mlr_core.project.file import is_project_file, load_project
-from mlr_core.project.value import File, Project
+from mlr_core.project.value import File, Project, Shelved
 from mlr_core.reading import Table, read
 from mlr_core.recipe import Reading, Recipe, editing
 from mlr_core.study import Study
@@ -108,9 +108,8 @@ class OpenProject:
         """The choices that were made for this target before come back with it."""
         if target == self.project.recipe.preparing.target:
             return self.at(self.project)
-        table = self.rows
-        leaving = replace(self, project=shelf.with_present(self.project, table))
-        *attempts, plain = shelf.for_target(self.project, table, target)
+        project, (*attempts, plain) = shelf.for_target(self.project, self.rows, target)
+        leaving = replace(self, project=project)
         for recipe in attempts:
             with suppress(MlrError):
                 return leaving.edited(recipe)
@@ -121,9 +120,8 @@ class OpenProject:
         table = _read(file, reading)
         if file is not self.project.file:
             return self.with_file(file, Recipe(reading=table.reading))
-        old, wanted = self.rows, self.project.recipe.preparing
-        leaving = replace(self, project=shelf.with_present(self.project, old))
-        *attempts, afresh = shelf.for_table(self.project, old, table)
+        project, (*attempts, afresh) = shelf.for_table(self.project, self.rows, table)
+        leaving = replace(self, project=project)
         for recipe in attempts:
             with suppress(MlrError):
                 its = table if recipe.reading == table.reading else read(file.data, recipe.reading, name=file.name)
@@ -131,7 +129,7 @@ class OpenProject:
                 break
         else:
             opened = leaving.edited(afresh, table)
-        dropped = shelf.lacks_some(opened.project.recipe.preparing, wanted)
+        dropped = shelf.lacks_some(opened.project.recipe.preparing, project.recipe.preparing)
         return replace(opened, notes=(CHOICES_LEFT,)) if dropped else opened
 
     def renamed(self, names: Mapping[str, str]) -> "OpenProject":
@@ -145,9 +143,13 @@ class OpenProject:
             its = self._unfitted(project.but(recipe=recipe))
             return its.edited(editing.renamed(recipe, names, kinds), opened.table).project.recipe
 
+        def reshelved(each: Shelved) -> Shelved:
+            if each.recipe.reading != project.recipe.reading:
+                return each
+            return each.but(recipe=follow(each.recipe), remains=editing.renamed(each.remains, names, kinds))
+
         models = tuple(each.but(recipe=follow(each.recipe)) for each in project.models)
-        shelved = tuple(each.but(recipe=follow(each.recipe)) for each in project.shelved)
-        return opened.at(opened.project.but(models=models, shelved=shelved))
+        return opened.at(opened.project.but(models=models, shelved=tuple(map(reshelved, project.shelved))))
 
     def with_analysis(self, model: Model, data: File) -> "OpenProject":
         """Resume or rerun a saved model's analysis: on the project's own data, or on data added to that model."""

@@ -1,49 +1,54 @@
 """A new target or another reading of the file ends some choices. They are shelved until the user comes back."""
 
 import hashlib
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 from mlr_core.project.value import Project, Shelved
 from mlr_core.reading import Table
-from mlr_core.recipe import Frozen, Preparing, Recipe, editing
+from mlr_core.recipe import Frozen, Preparing, Reading, Recipe, editing
 
 MOST_SHELVED = 20
 Part = TypeVar("Part", bound=Frozen)
 
 
-def with_present(project: Project, table: Table) -> Project:
-    """The present choices, shelved in place of older ones for the same layout and target."""
-    present = Shelved(layout=_layout(table), recipe=project.model_recipe)
-    if project.recipe.preparing == Recipe().preparing and not project.recipe.reading.renames:
-        return project
-    others = (each for each in project.shelved if _place(each) != _place(present))
-    return project.but(shelved=(*others, present)[-MOST_SHELVED:])
-
-
-def for_target(project: Project, table: Table, target: str | None) -> list[Recipe]:
-    """The recipes to try for a new target, the one that keeps most first."""
+def for_target(project: Project, table: Table, target: str | None) -> tuple[Project, list[Recipe]]:
+    """The project with its present choices shelved, and the recipes to try for a new target, the fullest first."""
+    project = _leaving(project, table, lambda recipe: editing.with_target(recipe, target))
     plain = editing.with_target(project.recipe, target)
-    earlier = next((each.recipe for each in project.shelved if _place(each) == (_layout(table), target)), None)
-    if earlier is None:
-        return [plain]
-    lapsed = editing.with_target(editing.with_target(earlier, project.recipe.preparing.target), target)
-    return [editing.reconciled(_restored(earlier, lapsed, plain), table.kinds), plain]
+    there = (each for each in project.shelved if _place(each) == (_layout(table), target))
+    return project, [*(editing.reconciled(_resumed(each, plain), table.kinds) for each in there), plain]
 
 
-def for_table(project: Project, old: Table, new: Table) -> list[Recipe]:
+def for_table(project: Project, old: Table, new: Table) -> tuple[Project, list[Recipe]]:
     """The same for the file read in another way. Levels and ranges may differ too, which only preparing can tell."""
-    recipe = project.recipe.but(reading=new.reading)
-    plain = editing.reconciled(_bound_to(new, recipe) if _rows(old) == _rows(new) else recipe, new.kinds, new.digest)
+
+    def carried(recipe: Recipe) -> Recipe:
+        return editing.reconciled(_bound_to(new, recipe) if _rows(old) == _rows(new) else recipe, new.kinds, new.digest)
+
+    project, plain = _leaving(project, old, carried), carried(project.recipe).but(reading=new.reading)
     afresh, target = Recipe(reading=new.reading), plain.preparing.target
-    fallbacks = [plain, editing.with_target(afresh, target), afresh]
-    there = [each.recipe for each in project.shelved if each.layout == _layout(new) != _layout(old)]
-    earlier = next((each for each in reversed(there) if target in (None, each.preparing.target)), None)
-    if earlier is None:
-        return fallbacks
-    lapsed = editing.reconciled(earlier, old.kinds, old.digest).but(reading=Recipe().reading)
-    restored = _restored(earlier, lapsed, plain)
-    names = {field: getattr(restored.reading, field) for field in ("renames", "kinds", "columns")}
-    return [restored.but(reading=editing.reading_for(new.reading.but(**names), new.names_in_file)), *fallbacks]
+    attempts = [plain, editing.with_target(afresh, target), afresh]
+    there = [each for each in project.shelved if each.layout == _layout(new) != _layout(old)]
+    if earlier := next((each for each in there[::-1] if target in (None, each.recipe.preparing.target)), None):
+        named = _restored(earlier.recipe.reading, Reading(), new.reading)
+        reading = new.reading.but(renames=named.renames, kinds=named.kinds, columns=named.columns)
+        reading = editing.reading_for(reading, new.names_in_file)
+        attempts[:0] = (each.but(reading=reading) for each in (_resumed(earlier, plain), earlier.recipe))
+    return project, attempts
+
+
+def _leaving(project: Project, table: Table, carried: Callable[[Recipe], Recipe]) -> Project:
+    """The present choices take the place of older ones for the same layout and target."""
+    shelved, recipe = project.shelved, project.model_recipe
+    if recipe.preparing != Preparing() or recipe.reading.renames:
+        present = Shelved(layout=_layout(table), recipe=recipe, remains=recipe)
+        shelved = (*(each for each in shelved if _place(each) != _place(present)), present)[-MOST_SHELVED:]
+    return project.but(shelved=tuple(each.but(remains=carried(each.remains)) for each in shelved))
+
+
+def _resumed(earlier: Shelved, now: Recipe) -> Recipe:
+    return _restored(earlier.recipe, earlier.remains, now).but(reading=now.reading)
 
 
 def fitted_to(table: Table, recipe: Recipe) -> Recipe:

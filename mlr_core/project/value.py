@@ -65,6 +65,8 @@ class Shelved(Frozen):
     layout: str
     """A digest of the sheet, the columns and the number of rows."""
     recipe: Recipe
+    remains: Recipe
+    """What each target and reading since has left of it. Any other difference from the present is the user's own."""
 
 
 N = TypeVar("N", bound=Named)

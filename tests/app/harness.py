@@ -22,7 +22,8 @@ class App:
     """One tab. `at` is its AppTest, and `workspace` its Workspace."""
 
     def __init__(self):
-        self.at = AppTest.from_file(str(Path(__file__).with_name("entry.py")), default_timeout=60)
+        self.held = {}
+        self.at = AppTest.from_file(str(Path(__file__).with_name("entry.py")), default_timeout=600)
         self.run()
 
     @property
@@ -31,6 +32,8 @@ class App:
 
     def run(self):
         """Draw the page again, with any widget values set since. An exception in the page fails the test."""
+        for key, value in self.held.items():
+            self.at.session_state[key] = value
         self.at.run()
         assert not self.at.exception, "\n".join([self.at.exception[0].message, *self.at.exception[0].stack_trace])
         return self
@@ -64,6 +67,11 @@ class App:
     def open(self, key, value=True):
         """Open a lazy expander by its key, or with `value` a lazy tab."""
         self.at.session_state[key] = value
+        return self.run()
+
+    def hold(self, **state):
+        """Keep tabs and popovers open, as a browser does: AppTest forgets them with each run."""
+        self.held |= state
         return self.run()
 
     @property

@@ -49,6 +49,13 @@ def test_a_log_target_is_a_median_and_a_weighted_case_waits_for_its_weight(app):
     assert " to " in metrics(app.set("number_input", "case weight", 4.0))["95% interval for one case"]
 
 
+def test_a_cleared_number_gives_no_prediction(app):
+    with_formula(app, "sales ~ area + rent").set("number_input", "area", None)
+    assert metrics(app)["Predicted sales"] == text.NO_NUMBER and "“area”" in app.banners[0]
+    assert app.widget("number_input", "area").value is None
+    assert app.click("Keep as a scenario").at.dataframe[0].value.loc["area", "Scenario 1"] == "blank"
+
+
 def test_scenarios_are_always_the_current_models(app):
     with_formula(app, "sales ~ area + rent").click("Keep as a scenario").set("number_input", "area", 100.0)
     app.click("Keep as a scenario").set("text_input", "name of Scenario 2", "Small")

@@ -22,20 +22,8 @@ def page(app, frame):
     return app.load(frame, "Profit").visit("preprocess")
 
 
-def kept_open(page, **state):
-    """AppTest forgets an open tab or popover with each run, where a browser does not."""
-
-    def run():
-        for key, value in state.items():
-            page.at.session_state[key] = value
-        return type(page).run(page)
-
-    page.run = run
-    return page.run()
-
-
 def on_tab(page, tab, plots=True):
-    return kept_open(page, preprocess_tab=tab, target_plots=plots)
+    return page.hold(preprocess_tab=tab, target_plots=plots)
 
 
 def test_a_number_is_renamed_transformed_and_squared(page):
@@ -62,13 +50,13 @@ def test_a_suggested_category_and_a_part_of_a_date(page):
 
 
 def test_an_interaction_and_a_power_are_added(page):
-    kept_open(page, add_term=True).set("multiselect", "Made of", ["R&D Spend", "State"]).click("Add R&D Spend:State")
+    page.hold(add_term=True).set("multiselect", "Made of", ["R&D Spend", "State"]).click("Add R&D Spend:State")
     page.run().set("multiselect", "Made of", ["Floors"]).click("Cube")
     assert page.workspace.study.terms[-2:] == ["I(Floors^3)", "R&D Spend:State"]
 
 
 def test_several_columns_change_at_once(page):
-    kept_open(page, several=True).set("multiselect", "Set aside", ["State", "Administration"])
+    page.hold(several=True).set("multiselect", "Set aside", ["State", "Administration"])
     page.set("multiselect", "Numbers to use as categories", ["Floors (suggested)"])
     tests = page.workspace.study.model.term_tests
     assert tests.df.to_dict() == {"R&D Spend": 1, "Marketing Spend": 1, "Floors": 4, "days(Founded)": 1}

@@ -115,6 +115,18 @@ def test_an_interaction_leaves_with_its_part(app):
     assert flip(app, "admin", False).on == ["research", "marketing", "state"]
 
 
+def test_a_p_value_belongs_to_the_estimate_beside_it(app):
+    data = PLAIN.assign(big=np.where(PLAIN.marketing > PLAIN.marketing.median(), "yes", "no"))
+    data = data.assign(profit=data.profit + 0.4 * data.admin * (data.big == "yes"))[
+        ["admin", "research", "big", "profit"]
+    ]
+    row = opened(app, data, recipe=Recipe().with_preparing(extra_terms=(Term.over("admin", "big"),))).rows["big"]
+    own = smf.ols("profit ~ research + admin * big", data).fit().pvalues["big[T.yes]"]
+    assert own > 0.05 and row["p"] == "< 0.001" and "whole term" in row["note"] and "interval" not in row
+    [(name, *_, p, significant, condition)] = row["parts"]
+    assert (name, p, significant, condition, row["open"]) == ("big[yes]", f"{own:.3f}", False, "at admin = 0", True)
+
+
 @pytest.mark.parametrize("choices", [{"intercept": False}, {"each_dummy": True}, {"off": tuple(PLAIN.columns[:4])}])
 def test_every_term_has_a_p_value_under_other_choices(app, choices):
     board = opened(app, recipe=Recipe().with_modelling(**choices))

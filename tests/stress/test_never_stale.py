@@ -1,11 +1,7 @@
 """After an upload, a tab that has seen the earlier file shows what a new tab shows."""
 
-import hashlib
-import io
 import math
 import os
-import re
-import zipfile
 
 import numpy as np
 import pandas as pd
@@ -13,10 +9,10 @@ import pytest
 
 from mlr_core.recipe import Recipe
 from tests.stress.monkey import Visitor
+from tests.stress.views import PAGES, every_view
 
 pytestmark = pytest.mark.slow
 
-PAGES = ("upload", "preprocess", "assumptions", "selection", "predict", "report")
 SLOW_TABS = ("Validate", "Compare")
 RECIPE = Recipe().with_preparing(target="y", test_size=0.2)
 
@@ -30,35 +26,6 @@ def csv_pair(rows):
     before = frame.to_csv(index=False).encode()
     assert before.count(b",39.5\n") == 1
     return before, before.replace(b",39.5\n", b",99.5\n")
-
-
-def content_of(data):
-    """Without the time of making."""
-    if data.startswith(b"PK"):
-        archive = zipfile.ZipFile(io.BytesIO(data))
-        data = b"".join(archive.read(name) for name in archive.namelist() if name != "docProps/core.xml")
-    return hashlib.sha256(re.sub(rb"[0-9a-f]{8}-[0-9a-f-]{27}", b"", data)).hexdigest()
-
-
-def on_screen(tab, downloads):
-    shown = {
-        "text": [each.value for each in (*tab.at.markdown, *tab.at.caption)],
-        "markup": [each.proto.body for each in tab.at.main.get("html")],
-        "figures": [each.value for each in tab.at.metric],
-        "charts": tab.charts,
-        "tables": [each.value.to_csv() for each in tab.at.dataframe],
-        "switches": [each.proto.json for each in tab.at.get("bidi_component")],
-    }
-    return shown | {label: content_of(build()) for label, build in tab.downloads().items() if downloads(label)}
-
-
-def every_view(tab, skipped=(), downloads=lambda label: True):
-    views = {}
-    for page in PAGES:
-        for label, state in [(None, None), *tab.visit(page).folds().items()]:
-            if label not in skipped:
-                views[page, label] = on_screen(tab.unfold(state) if state else tab, downloads)
-    return views
 
 
 def assert_never_stale(rows, **options):
