@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 from scipy.signal import lfilter
 
-from mlr_core.checks import TITLES, report_card
+from mlr_core.checks import TITLES
 from mlr_core.checks.box_cox import box_cox
 from mlr_core.reading import Table
 from mlr_core.study import Study
@@ -56,7 +56,7 @@ def test_the_first_remedy_is_the_fitting_one(name, data, label, standing):
     study = Study(data, "y")
     remedy = Remedies(study)[name][0]
     assert remedy.label == label
-    assert report_card(study.with_recipe(remedy.recipe).model)[name].standing == standing
+    assert study.with_recipe(remedy.recipe).model.report_card[name].standing == standing
 
 
 def test_a_sound_model_is_offered_nothing():
@@ -119,7 +119,7 @@ def test_any_logarithm_of_the_target_counts_as_one(target):
 
 def test_a_panel_is_offered_clusters_and_never_newey_west():
     study = Study(X.assign(year=ROW // 10, y=X.x + E + 2 * E[ROW // 10]), "y", order="year")
-    [remedy] = serial_errors(study, report_card(study.model)["independence"])
+    [remedy] = serial_errors(study, study.model.report_card["independence"])
     assert remedy.label == "Cluster the errors by “year”"
     assert study.with_recipe(remedy.recipe).model.covariance.df == 29
     assert not any("Newey" in each for each in (*sensitivity(study).rows, *sensitivity(study).notes))

@@ -19,7 +19,7 @@ class Remedies:
     """`Remedies(study)["linearity"]` lists what could help the study's current model, the likeliest first."""
 
     def __init__(self, study: Study) -> None:
-        self.study, self.card = study, report_card(study.model)
+        self.study, self.card = study, study.model.report_card
 
     def __getitem__(self, name: CheckName) -> list[Remedy]:
         offers: dict[CheckName, list[Callable[[Study, Check], Iterable[Remedy]]]] = {

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mlr_core import text
-from mlr_core.checks import Check, report_card
+from mlr_core.checks import Check
 from mlr_core.fitting import FitResult
 from mlr_core.model import Model
 from mlr_core.preparing.values import numbers_of
@@ -27,7 +27,7 @@ class Snapshot:
     def of(cls, model: Model) -> "Snapshot":
         misses = numbers_of(model.rows.column(model.target.column)) - model.target.function.invert(model.rows.fitted)
         rmse = 0.0 if model.exact else float(np.sqrt(np.mean(misses**2)))
-        return cls(report_card(model).checks, model.fitter.result(model.solution, model.covariance), rmse)
+        return cls(model.report_card.checks, model.fitter.result(model.solution, model.covariance), rmse)
 
 
 @dataclass(frozen=True)

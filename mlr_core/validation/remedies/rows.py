@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from mlr_core import text
-from mlr_core.checks import Check, normality, report_card
+from mlr_core.checks import Check, normality
 from mlr_core.checks.outliers import named_rows
 from mlr_core.recipe import Recipe, editing
 from mlr_core.study import Study
@@ -14,7 +14,7 @@ _MOST_ROWS_AT_ONCE = 5
 
 def exclusion_for_shape(study: Study, check: Check) -> Iterator[Remedy]:
     """Only where a few rows are all that spoils the shape."""
-    rows, suspects = study.model.rows, report_card(study.model).suspects
+    rows, suspects = study.model.rows, study.model.report_card.suspects
     if 0 < len(suspects) <= _MOST_ROWS_AT_ONCE:
         others = rows.weighted_residuals[~rows.numbers.isin(suspects)]
         if not normality.check(others).flagged:
@@ -23,7 +23,7 @@ def exclusion_for_shape(study: Study, check: Check) -> Iterator[Remedy]:
 
 def exclusion(study: Study, check: Check) -> Iterator[Remedy]:
     """Many far rows are a long tail, not outliers, so then only the worst of them is offered."""
-    suspects = report_card(study.model).suspects
+    suspects = study.model.report_card.suspects
     rows = suspects if len(suspects) <= _MOST_ROWS_AT_ONCE else suspects[:1]
     if rows and study.model.df_residual > len(rows) + 1:
         why = "Look at the data first: leave out a mistake or a case that does not belong, and report that you did."
@@ -32,7 +32,7 @@ def exclusion(study: Study, check: Check) -> Iterator[Remedy]:
 
 def merged_levels(study: Study, check: Check) -> Iterator[Remedy]:
     """For rows with leverage 1, where no row is worse."""
-    card = report_card(study.model)
+    card = study.model.report_card
     if card.suspects:
         return
     recipe, columns = study.recipe, []

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from mlr_core import text
-from mlr_core.checks import Check, report_card
+from mlr_core.checks import Check
 from mlr_core.preparing.split import repeats_in
 from mlr_core.preparing.values import labels_of
 from mlr_core.recipe import Recipe
@@ -63,7 +63,7 @@ def date_order(study: Study) -> Iterator[Remedy]:
     if study.recipe.preparing.order is None and not study.model.exact:
         for column in dates[:1]:
             cells = study.model.rows.column(column)
-            in_order = cells.is_monotonic_increasing and report_card(study.model)["independence"].verdict != "unknown"
+            in_order = cells.is_monotonic_increasing and study.model.report_card["independence"].verdict != "unknown"
             if not in_order and not cells.hasnans:
                 why = "Errors that drift over time show only when the rows are taken in that order."
                 yield Remedy(f"Check in order of {text.quoted(column)}", why, study.recipe.with_preparing(order=column))
