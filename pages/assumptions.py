@@ -5,14 +5,13 @@ import streamlit as st
 from mlr_app import ui
 from mlr_app.components import plane, report_card
 from mlr_app.views.assumptions import controls, details, remedies
-from mlr_core import checks
 
 workspace = ui.page("Assumptions", "Can this model's p-values and intervals be trusted?")
 model = ui.require_model()
 study = ui.require_study()
 
 controls.toolbar(study)
-card = checks.report_card(model)
+card = model.report_card
 report_card.show(card.checks)
 # Always there, so that what comes and goes in it does not rebuild the tabs.
 with st.container():

@@ -1,4 +1,4 @@
-"""Download the model file, after naming what it would give away."""
+"""Download the model file, and what stands before any download that could give rows away."""
 
 from functools import partial
 
@@ -7,22 +7,21 @@ import streamlit as st
 from mlr_app import ui, widgets
 from mlr_app.state.workspace import Workspace
 from mlr_core.exports.model_file import model_bytes
-from mlr_core.exports.rare_levels import RISK, WAY_OUT, merged, rare_levels_note, rare_names
+from mlr_core.exports.rare_levels import RISK, WAY_OUT, disclosure, merged, rare_names
 from mlr_core.model import Model
 
-_LONGEST_UNFOLDED = 400
+_LONGEST_UNFOLDED = 250
 
 
-def render(workspace: Workspace, name_rare_levels: bool = True) -> None:
-    """`name_rare_levels` is False where the page has already named those of the model's own terms."""
+def render(workspace: Workspace, own_terms_cleared: bool | None = None) -> None:
+    """`own_terms_cleared` is what `clearance` gave, where the page has already drawn it for the model's own terms."""
     model = ui.require_model(rows=False)
-    saved = model.fitter.saved
-    can_cover_all = saved is None or saved.all_candidates
+    can_cover_all = model.fitter.saved is None or model.fitter.saved.all_candidates
     everything = can_cover_all and workspace.view.all_candidates
     covered = "every candidate term" if everything else "the model's own terms"
     ui.caption(
         f"A small JSON file that predicts without the data, and resumes or reruns the analysis with it. "
-        f"It holds summaries of {covered}, and no rows."
+        f"It holds summaries of {covered}, not the rows."
     )
     if can_cover_all:
         widgets.toggle(
@@ -32,27 +31,41 @@ def render(workspace: Workspace, name_rare_levels: bool = True) -> None:
             help="Whoever opens the file can then toggle and select terms without the data. "
             "It also tells them the means and correlations of the terms that are off.",
         )
-    if name_rare_levels or rare_levels_note(model, everything) != rare_levels_note(model):
-        rare_levels(workspace, model, everything)
-    build = partial(model_bytes, model, all_candidates=everything)
-    ui.download("Download the model file", build, f"{model.target.column}-model.json", depends_on=everything)
+    cleared = own_terms_cleared
+    if cleared is None or _risks(workspace, model, everything) != _risks(workspace, model, False):
+        cleared = clearance(workspace, model, everything)
+    build = partial(model_bytes, model, all_candidates=everything, allow_rare_rows=cleared)
+    name = f"{model.target.column}-model.json"
+    ui.download("Download the model file", build, name, depends_on=everything, disabled=not cleared)
 
 
-def rare_levels(workspace: Workspace, model: Model, all_candidates: bool = False) -> None:
-    """Name the levels with very few rows, and offer to merge them."""
-    if (note := rare_levels_note(model, all_candidates)) is None:
-        return
+def clearance(workspace: Workspace, model: Model, all_candidates: bool = False) -> bool:
+    """Name what sharing would give away, with the ways out. False while a whole row would go, unaccepted."""
+    found, rare = _risks(workspace, model, all_candidates)
+    if not (found or rare):
+        return True
+    accepted, risk = workspace.view.accepted_risks, (workspace.recipe, found)
     with st.container(border=True, gap="xsmall"):
-        if len(note) > _LONGEST_UNFOLDED:
-            ui.write(f"{RISK}. {WAY_OUT}")
-            ui.notes(rare_names(model, all_candidates), "with such levels", "term")
-        else:
-            ui.write(note)
-        if workspace.table and (recipe := merged(model, all_candidates)) != model.recipe:
-            widgets.button(
-                "Merge rare levels",
-                lambda: recipe,
-                key=f"merge_rare_levels_{all_candidates}",
-                icon=":material/merge:",
-                help="Pools them into one level and fits the model again. Undo takes it back.",
-            )
+        if found:
+            ui.write(f"{found}. The downloads wait until you merge rare levels, take that term out, or accept it.")
+        if rare and not found and len(listed := "; ".join(rare)) <= _LONGEST_UNFOLDED:
+            ui.write(f"{RISK}: {listed}. {WAY_OUT}")
+        elif rare:
+            if not found:
+                ui.write(f"{RISK}. {WAY_OUT}")
+            ui.notes(rare, "with rare levels", "term")
+        with st.container(horizontal=True, vertical_alignment="center"):
+            if workspace.table and (recipe := merged(model, all_candidates)) != model.recipe:
+                widgets.button(
+                    "Merge rare levels", lambda: recipe, key=f"merge {all_candidates}", icon=":material/merge:"
+                )
+            if found:
+                accept = partial(accepted.__setitem__, risk)
+                label = "Share it although it gives rows away"
+                widgets.bound(st.checkbox, label, accepted.get(risk, False), accept, key=f"accept {all_candidates}")
+    return not found or accepted.get(risk, False)
+
+
+def _risks(workspace: Workspace, model: Model, all_candidates: bool) -> tuple[str | None, list[str]]:
+    key = "risks of sharing", all_candidates
+    return workspace.cached(key, lambda: (disclosure(model, all_candidates), rare_names(model, all_candidates)))

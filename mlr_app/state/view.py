@@ -57,6 +57,8 @@ class View:
     standardise: bool = True
     effect: tuple[str | None, str | None] = (None, None)
     all_candidates: bool = False
+    accepted_risks: dict[tuple[Recipe, str | None], bool] = field(default_factory=dict)
+    """Whether the user will share a model that gives rows away. It is asked again for each model, and never saved."""
 
     def setter(self, name: str) -> Callable[[Any], None]:
         """A widget's `change` that keeps the value in that field."""

@@ -9,7 +9,7 @@ from mlr_core import text
 from mlr_core.errors import ChoiceError, MlrError, TooFewRowsError
 from mlr_core.exports.model_file import is_model_file, load_model
 from mlr_core.exports.resuming import NO_ROWS, SavedStudy, rerun
-from mlr_core.fitting.fitter import NO_TARGET
+from mlr_core.fitting.solver import NO_TARGET
 from mlr_core.model import Model
 from mlr_core.preparing import Prepared, prepare
 from mlr_core.project import outliers, shelf, switches

@@ -49,6 +49,14 @@ def test_a_log_target_is_a_median_and_a_weighted_case_waits_for_its_weight(app):
     assert " to " in metrics(app.set("number_input", "case weight", 4.0))["95% interval for one case"]
 
 
+@pytest.mark.parametrize("interval", ["auto", "classical"])
+def test_the_form_names_its_interval_and_warns_only_of_a_classical_one_that_fails(app, interval):
+    data = shops().assign(sales=lambda frame: frame.area**2 * np.random.default_rng(0).normal(3, 1, len(frame)))
+    with_formula(app, "sales ~ area", data, interval=interval)
+    words, warnings = ("Calibrated on", 0) if interval == "auto" else ("The classical interval.", 1)
+    assert words in app.text and len(app.banners) == warnings
+
+
 def test_a_cleared_number_gives_no_prediction(app):
     with_formula(app, "sales ~ area + rent").set("number_input", "area", None)
     assert metrics(app)["Predicted sales"] == text.NO_NUMBER and "“area”" in app.banners[0]

@@ -42,6 +42,21 @@ def test_an_effect_is_split_by_what_it_interacts_with(page):
     assert page.charts[0]["layout"]["title"]["text"] == "Median y by x and g"
 
 
+def test_downloads_that_would_give_a_row_away_wait_for_a_tick_that_lapses_with_the_model(app):
+    def offered():
+        return [label for label, enabled in downloads(app).items() if enabled]
+
+    app.load(frame()[["y", "x", "shop"]], "y").visit("report")
+    assert "could be recovered" in app.text and offered() == ["Python script", "R script"]
+    app.set("checkbox", "Share it although it gives rows away", True)
+    assert len(offered()) == 8
+    app.workspace.apply(app.workspace.study.switched("x", False), "x off")
+    app.run()
+    assert len(offered()) == 2
+    app.click("Merge rare levels")
+    assert len(offered()) == 8 and not app.at.checkbox
+
+
 def test_rare_levels_are_named_before_any_download(app):
     assert "“lone” and “pair” of “shop”" in app.load(frame()[["y", "x", "shop"]], "y").visit("report").text
 

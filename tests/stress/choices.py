@@ -96,7 +96,7 @@ def fit(random, study):
 
 
 def check(random, study):
-    card = checks.report_card(study.model)
+    card = study.model.report_card
     pictures = [each.figure.to_json() for name in checks.TITLES for each in check_charts.pictures(study.model, name)]
     return repr(card), [each.evidence for each in card.checks], card.notes, len(pictures)
 
@@ -166,7 +166,7 @@ def predict(random, study):
 
 def save_and_load(random, study):
     model = study.model
-    opened = load_model(model_bytes(model, all_candidates=random.random() < 0.5))
+    opened = load_model(model_bytes(model, all_candidates=random.random() < 0.5, allow_rare_rows=True))
     assert opened.terms == model.terms
     if cases := typical_case(model):
         before, after = model.predict(cases), opened.predict(cases)

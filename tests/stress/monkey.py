@@ -195,7 +195,9 @@ class Monkey(Visitor):
     def _file_uploader(self, uploader):
         if study := self.workspace.study:
             with suppress(MlrError):
-                self.models.append(model_bytes(study.model, all_candidates=self.random.random() < 0.6))
+                self.models.append(
+                    model_bytes(study.model, all_candidates=self.random.random() < 0.6, allow_rare_rows=True)
+                )
         wants_model = 0.9 if "model file" in uploader.label.lower() else 0.1
         file = self.workspace.file
         if self.models and self.random.random() < wants_model:

@@ -11,7 +11,7 @@ from mlr_app import ui, widgets
 from mlr_app.components import data_grid, report_card
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.assumptions import remedies
-from mlr_core import checks, text
+from mlr_core import text
 from mlr_core.charts import checks as charts
 from mlr_core.checks.outliers import named_rows
 from mlr_core.errors import MlrError
@@ -79,7 +79,7 @@ def show_picked(workspace: Workspace, study: Study, picked: list[int]) -> None:
 
 def show_table(study: Study, picked: list[int]) -> None:
     """The picked rows, or else the flagged and the most influential ones, with their own values."""
-    model, card = study.model, checks.report_card(study.model)
+    model, card = study.model, study.model.report_card
     if (influence := card.influence) is None:
         return
     numbers = influence.rows.numbers

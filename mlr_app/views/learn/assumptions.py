@@ -29,7 +29,7 @@ def quartet(workspace: Workspace) -> None:
         "Show", ["Statistics", *cards], default="Statistics", required=True, label_visibility="collapsed"
     )
     if shown in cards:
-        report_card.show(checks.report_card(cards[shown]).checks)
+        report_card.show(cards[shown].report_card.checks)
     else:
         plain_table.show(anscombe.statistics())
     ui.caption(anscombe.CREDIT)
@@ -50,7 +50,7 @@ def gallery(workspace: Workspace) -> None:
     study = exhibit_study(name, amount / 100)
     with words:
         ui.write(f"The assumption: {exhibit.assumption} In this simulated data it holds until you move the slider.")
-    report_card.show([checks.report_card(study.model)[name]])
+    report_card.show([study.model.report_card[name]])
     data, diagnosis = st.columns(2, gap="medium")
     with data:
         ui.show_chart(exhibit_chart(name, study.model), key="exhibit")

@@ -21,6 +21,7 @@ _STYLE = """<style>
 .st-key-answer [data-testid="stMetricValue"] { font-size: 1.3rem; line-height: 2.4rem; }
 .st-key-answer [data-testid="stColumn"]:first-child [data-testid="stMetricValue"] { font-size: 2.1rem; }
 </style>"""
+_INTERVALS = {"classical": "The classical interval.", "calibrated": "Calibrated on the model's own misses."}
 
 
 def render(workspace: Workspace, model: Model) -> None:
@@ -53,16 +54,19 @@ def _answer(model: Model, result: dict[Any, Any]) -> None:
         if model.design.weights and math.isnan(result["low"]) and not math.isnan(result["mean_low"]):
             ui.caption("Withheld until the form has this case's weight.")
         else:
-            ui.caption("Where a single new case like this is likely to fall.")
+            ui.caption(f"Where a single new case like this is likely to fall. {_INTERVALS[model.interval]}")
     with mean:
         centre = wording.centre(model)
         st.metric(f"{level} interval for the {centre}", wording.interval(result["mean_low"], result["mean_high"]))
-        ui.caption(f"Where the {centre} of many such cases lies.")
+        if math.isnan(result["mean_low"]) and not (model.exact or math.isnan(result["predicted"])):
+            ui.caption("Withheld for this case; the notes below say why.")
+        else:
+            ui.caption(f"Where the {centre} of many such cases lies.")
     with st.container(gap="xsmall"):
         if (status := result["status"]) != OK:
             ui.banner(f"{status[0].upper()}{status[1:]}.", "error" if math.isnan(result["predicted"]) else "warning")
-        if model.unequal_variance:
-            ui.banner(wording.UNEQUAL_VARIANCE, "warning")
+        if caution := wording.caution(model):
+            ui.banner(caution, "warning")
 
 
 def _waterfall(model: Model, case: Case) -> None:

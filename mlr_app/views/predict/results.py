@@ -39,8 +39,8 @@ def latest(
 def show(scoring: Scoring, scored: Scored, file_stem: str, key: Hashable) -> None:
     from mlr_core.charts.prediction import actual_against_predicted
 
-    if scoring.model.unequal_variance:
-        ui.banner(wording.UNEQUAL_VARIANCE, "warning")
+    if caution := wording.caution(scoring.model):
+        ui.banner(caution, "warning")
     if scoring.tally.scored:
         _errors(scoring)
         table, chart = st.columns([7, 5], gap="medium")
@@ -71,7 +71,11 @@ def _errors(scoring: Scoring) -> None:
         ("R²", text.fixed(tally.r2), "The share of the variation in these rows that the predictions account for."),
         ("RMSE", text.number(tally.rmse), "The root of the mean squared error, in the target's units."),
         ("MAE", text.number(tally.mae), "The mean size of the errors, in the target's units."),
-        (f"Inside their {level} interval", text.percent(tally.coverage, 1), f"With sound intervals, about {level}."),
+        (
+            f"Inside their {level} interval",
+            text.percent(tally.coverage, 1),
+            f"The intervals are {scoring.model.interval}. With sound ones, about {level}.",
+        ),
     )
     for place, (label, value, hint) in zip(st.columns([3, 3, 3, 3, 4]), figures, strict=True):
         place.metric(label, value, help=hint)
@@ -97,7 +101,7 @@ def _table(scoring: Scoring, scored: Scored) -> None:
     else:
         shown |= {f"{centre.title()} low": rows.mean_low, f"{centre.title()} high": rows.mean_high}
     number = partial(st.column_config.NumberColumn, format=_format(rows.predicted))
-    ends = f"The {display.confidence_label(model)} interval for one case"
+    ends = f"The {wording.one_case(model)}"
     config: dict[str, Any] = {name: number(help=ends if name in ("Low", "High") else None) for name in shown}
     # A column of the file may have one of the names above.
     own = scored.table.frame.iloc[:, :_MOST_COLUMNS].loc[rows.index].add_suffix("\u2060")

@@ -55,7 +55,7 @@ def _side_by_side(model: Model, cases: pd.DataFrame, predictions: pd.DataFrame) 
     lines = [
         (wording.predicted(model), map(text.number, predictions.predicted)),
         ("Against the first", ["", *(f"{'+' if gap > 0 else ''}{text.number(gap)}" for gap in gaps[1:])]),
-        (f"{level} interval for one case", map(wording.interval, predictions.low, predictions.high)),
+        (wording.one_case(model), map(wording.interval, predictions.low, predictions.high)),
         (
             f"{level} interval for the {wording.centre(model)}",
             map(wording.interval, predictions.mean_low, predictions.mean_high),

@@ -4,8 +4,18 @@ import math
 
 from mlr_core import text
 from mlr_core.model import Model
+from mlr_core.printing import display
 
-UNEQUAL_VARIANCE = "The equal-variance check failed, so the interval for one case is unreliable."
+
+def caution(model: Model) -> str | None:
+    """Only a classical interval that stands against a failed check gets one."""
+    if any(note.code == "unequal_variance" for note in model.prediction_notes):
+        return "The equal-variance check failed, so this classical interval for one case is unreliable."
+    return None
+
+
+def one_case(model: Model) -> str:
+    return f"{display.confidence_label(model)} {model.interval} interval for one case"
 
 
 def centre(model: Model) -> str:

@@ -17,7 +17,7 @@ from mlr_core.model import Model
 
 
 def render(workspace: Workspace, model: Model) -> None:
-    validation = validate.finished(workspace)
+    cleared, validation = save_model.clearance(workspace, model), validate.finished(workspace)
     report = Report(ui.require_study(rows=False), selection=search_runs.latest(workspace), validation=validation)
     stem = model.target.column[:40]
     ran = tuple(validation.results) if validation else ()
@@ -25,9 +25,15 @@ def render(workspace: Workspace, model: Model) -> None:
     def offer(label: str, what: str, ending: str, primary: bool = False) -> None:
         name = f"model{ending}"
         kind = "primary" if primary else "secondary"
-        ui.download(label, lambda: report.files(name)[name], f"{stem}-{what}{ending}", type=kind, depends_on=ran)
+        ui.download(
+            label,
+            lambda: report.files(name)[name],
+            f"{stem}-{what}{ending}",
+            type=kind,
+            depends_on=ran,
+            disabled=not cleared,
+        )
 
-    save_model.rare_levels(workspace, model)
     first, second, third = st.columns(3, border=True)
     with _card(
         first, "Report", "A first page for a manager, then tables, charts and checks. Opens offline; prints well."
@@ -42,7 +48,7 @@ def render(workspace: Workspace, model: Model) -> None:
     _scripts(scripts, report, stem)
     with model_file, st.container(gap="xsmall"):
         st.markdown("**Model file**")
-        save_model.render(workspace, name_rare_levels=False)
+        save_model.render(workspace, cleared)
 
 
 def _scripts(place: DeltaGenerator, report: Report, stem: str) -> None:

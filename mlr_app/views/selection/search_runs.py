@@ -6,7 +6,7 @@ from contextlib import suppress
 from mlr_app.state.search_job import SearchJob
 from mlr_app.state.workspace import Workspace
 from mlr_core.errors import ChoiceError, MlrError
-from mlr_core.fitting.fitter import NO_TARGET
+from mlr_core.fitting.solver import NO_TARGET
 from mlr_core.recipe import Modelling, Recipe, Search
 from mlr_core.selection import Selection, search
 from mlr_core.study import Study
