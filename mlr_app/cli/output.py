@@ -13,6 +13,8 @@ from mlr_core import text
 if TYPE_CHECKING:
     import pandas as pd
 
+    from mlr_core.printing.document import Table
+
 
 def print_json(result: Mapping[str, Any]) -> None:
     print(json_text(result))
@@ -38,17 +40,17 @@ def _plain(value: Any) -> Any:
     return _plain(value.tolist()) if hasattr(value, "tolist") else value
 
 
-def print_table(title: str, table: "pd.DataFrame") -> None:
-    """Print a frame of strings without its index. Columns of numbers align right."""
+def print_table(title: str, table: "Table | pd.DataFrame") -> None:
+    """A frame is one of finished text, and its index is not printed."""
+    from tabulate import tabulate
+
+    from mlr_core.printing.document import Table
+
+    table = table if isinstance(table, Table) else Table.of_texts(table)
+    headings, *rows = ([text.for_terminal(cell) for cell in row] for row in [table.headings, *table.rows])
+    sides = ["right" if column.numeric else "left" for column in table.columns]
     print_heading(title)
-    columns: list[list[str]] = []
-    for name, column in table.items():
-        cells = [text.for_terminal(str(cell)) for cell in (name, *column)]
-        numeric = columns and all(cell[:1] in "0123456789+−<" + text.NO_NUMBER for cell in cells[1:])
-        width = max(map(len, cells))
-        columns.append([cell.rjust(width) if numeric else cell.ljust(width) for cell in cells])
-    for cells_in_line in zip(*columns, strict=True):
-        print("  " + "  ".join(cells_in_line).rstrip())
+    print(textwrap.indent(tabulate([headings, *rows], tablefmt="plain", colalign=sides, disable_numparse=True), "  "))
 
 
 def print_heading(title: str) -> None:

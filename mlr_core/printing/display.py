@@ -5,19 +5,31 @@ import math
 
 import pandas as pd
 
-from mlr_core import text
-from mlr_core.fitting.result import OPTIMISM
+from mlr_core import text, transforms
+from mlr_core.fitting.result import OPTIMISM, FitResult
 from mlr_core.model import Model
 
 _MOST_NOTEBOOK_ROWS = 60
 
 
-def confidence_label(model: Model) -> str:
+def confidence_label(model: FitResult) -> str:
     return f"{text.number(100 * model.options.confidence)}%"
 
 
-def p_heading(model: Model) -> str:
+def p_heading(model: FitResult) -> str:
     return "p (optimistic)" if model.selected else "p"
+
+
+def centre(model: FitResult) -> str:
+    """What a prediction is. A mean on a curved scale comes back as a median in the target's own units."""
+    return "mean" if transforms.named(model.target.transform).linear else "median"
+
+
+def variation(model: FitResult) -> str:
+    """What R² is a share of."""
+    weighted = "weighted " if model.design.weights else ""
+    uncentred = "" if model.intercept else " about zero (uncentred)"
+    return f"{weighted}variation{uncentred} in {model.target.name}"
 
 
 def coefficient_labels(model: Model) -> list[str]:
@@ -57,7 +69,7 @@ def p_values(tests: pd.DataFrame) -> list[str]:
     return ["withheld" if reason else text.p_value(p) for p, reason in zip(tests.p, tests.withheld, strict=True)]
 
 
-def fit_sentences(model: Model) -> list[str]:
+def fit_sentences(model: FitResult) -> list[str]:
     fit = model.fit
     sentences = [
         f"{'R²' if model.intercept else 'Uncentred R²'} {text.fixed(fit.r2, 4)}, "
@@ -70,12 +82,12 @@ def fit_sentences(model: Model) -> list[str]:
     return sentences
 
 
-def basis(model: Model) -> list[str]:
+def basis(model: FitResult) -> list[str]:
     """What stands under every table that leaves the app: the rows, the errors, and any optimism."""
     weights = model.design.weights
     weighted = f" weighted by {text.quoted(weights)}" if weights else ""
     fitted = f"Fitted on {text.count(model.n, 'row')}{weighted}, with {model.covariance.label}."
-    return [fitted, *[OPTIMISM] * model.selected]
+    return [fitted, OPTIMISM] if model.selected else [fitted]
 
 
 def footnotes(model: Model) -> list[str]:

@@ -4,9 +4,12 @@ import math
 from functools import cached_property
 from typing import NamedTuple
 
-from mlr_core import explaining, text
-from mlr_core.checks import Check, report_card
+import numpy as np
+
+from mlr_core import explaining, text, transforms
+from mlr_core.checks import report_card
 from mlr_core.errors import MlrError
+from mlr_core.fitting.result import OPTIMISM
 from mlr_core.model import Model
 from mlr_core.printing import display
 from mlr_core.questions.prediction import Accuracy
@@ -18,7 +21,7 @@ from mlr_core.validation.suite import about
 UNASKED_SECONDS = 15
 """Cross-validation runs for a report if it should take no longer than this."""
 _OTHER_VALIDATION_SECONDS = 2
-_MOST_HEADLINES, _MOST_SENTENCES = 4, 25
+_MOST_HEADLINES = 4
 
 
 class Unseen(NamedTuple):
@@ -40,28 +43,23 @@ class Findings:
         return explaining.r2_shares(self.model)
 
     @property
-    def checks(self) -> tuple[Check, ...]:
-        return report_card(self.model).checks
-
-    @property
     def question(self) -> str:
         return f"What goes with {self.model.target.column}, and how well can it be predicted?"
 
     @cached_property
     def clear_terms(self) -> list[str]:
-        """Those that stand out from chance, the largest share of R² first."""
-        model, ranked = self.model, self.shares.ranked.index
-        return [name for name in ranked if not model.term_tests.p[name] >= model.recipe.modelling.alpha]
+        """The largest share of R² first: all but those whose test leaves them within reach of chance."""
+        p, alpha = self.model.term_tests.p, self.model.options.alpha
+        return [name for name in self.shares.ranked.index if not p[name] >= alpha]
 
     @property
     def answer(self) -> str:
         model, inputs = self.model, len(self.model.own_design.inputs)
         if not inputs:
             return f"The model uses no input, so it predicts the same {model.target.column} for every row."
-        of_what = "variation in" if model.intercept else "variation about zero (uncentred) in"
         share = text.percent(model.fit.r2, 2 if 0.995 < model.fit.r2 < 1 else 0)
-        subject = f"The model's {text.count(inputs, 'input')} account{'s' * (inputs == 1)}"
-        answer = f"{subject} for {share} of the {of_what} {model.target.name}."
+        subject = f"The model's {text.count(inputs, 'input')} {'accounts' if inputs == 1 else 'account'}"
+        answer = f"{subject} for {share} of the {display.variation(model)}."
         if not self.clear_terms:
             return f"{answer} No single term stands out from chance, given the others."
         if len(model.terms) == 1:
@@ -86,12 +84,6 @@ class Findings:
         return list(dict.fromkeys(sentences))
 
     @cached_property
-    def sentences(self) -> dict[str, str]:
-        """Of the leading coefficients, if there are many."""
-        leading = {"Intercept", *explaining.leading_coefficients(self.model, self.shares, _MOST_SENTENCES)}
-        return {name: words for name, words in explaining.sentences(self.model).items() if name in leading}
-
-    @cached_property
     def validation(self) -> Validation | None:
         """What was handed in. Optimistic p-values do not go out alone, so for them the quick parts run unasked."""
         if self._validation or self.prepared is None or not self.model.selected:
@@ -107,10 +99,8 @@ class Findings:
             return Unseen(None, "Not measured: the model was opened without its data.")
         if (holdout := self.study.holdout(self.model)) and holdout.scored:
             unscored = len(holdout.predictions) - holdout.scored
-            notes = [f"The model could not predict {text.count(unscored, 'more held-out row')}."] * bool(unscored)
-            return Unseen(
-                holdout, f"Measured on {text.count(holdout.scored, 'row')} held out from the fit.", tuple(notes)
-            )
+            notes = (f"The model could not predict {text.count(unscored, 'more held-out row')}.",) if unscored else ()
+            return Unseen(holdout, f"Measured on {text.count(holdout.scored, 'row')} held out from the fit.", notes)
         try:
             result = self.validation and self.validation.cross_validation
             if not result and (seconds := cross_validation_seconds(self.study)) > UNASKED_SECONDS:
@@ -122,42 +112,53 @@ class Findings:
             return Unseen(None, f"Not measured. {error}")
         return Unseen(result, f"Measured by cross-validation ({result.label}).", (result.method, *result.notes))
 
+    @cached_property
+    def unseen_r2(self) -> float:
+        """On the scale that the model was fitted on, so that it can stand beside the fit's R² and its shares."""
+        if self.unseen.accuracy is None:
+            return math.nan
+        pairs = self.unseen.accuracy.predictions[["actual", "predicted"]]
+        with np.errstate(all="ignore"):
+            return Accuracy.of(pairs.apply(transforms.named(self.model.target.transform).apply)).r2
+
     @property
     def accuracy(self) -> str:
-        accuracy, target = self.unseen.accuracy, self.model.target.column
+        accuracy, target = self.unseen.accuracy, self.model.target
         if accuracy is None:
             return f"{self.unseen.method} Expect a worse fit on new rows than on these."
-        verdict = f"On rows it had not seen, the model missed {target} by {text.number(accuracy.mae, 3)} on average"
-        if not math.isnan(accuracy.r2):
-            no_better = ", which is no better than always guessing their mean"
-            verdict += (
-                no_better if accuracy.r2 <= 0 else f" and accounted for {text.percent(accuracy.r2)} of its variation"
-            )
+        miss = text.number(accuracy.mae, 3)
+        verdict = f"On rows it had not seen, the model missed {target.column} by {miss} on average"
+        if accuracy.r2 <= 0:
+            verdict += ", and did no better than always guessing their mean"
+        elif self.unseen_r2 > 0:
+            verdict += f" and accounted for {text.percent(self.unseen_r2)} of the variation in {target.name}"
         return f"{verdict}. {self.unseen.method}"
 
     @property
     def caveats(self) -> list[str]:
-        model = self.model
+        model, checks = self.model, report_card(self.model).checks
         caveats = ["These are associations, not causes, and they hold only for cases like those in the data."]
-        caveats += [note for note in model.notes if model.exact and "exact (" in note]
-        caveats += display.basis(model)[1:]
-        if self.unseen.accuracy and model.recipe.modelling.by_hand:
+        if model.exact:
+            caveats.append("The fit is exact, so nothing can be tested; a term is probably made from the target.")
+        if model.selected:
+            caveats.append(OPTIMISM)
+        if self.unseen.accuracy and model.options.by_hand:
             caveats.append("Terms picked by hand may also flatter the accuracy on unseen rows.")
-        caveats += [f"{check.title}: {check.message}" for check in self.checks if check.verdict == "fail"]
-        if warned := [check.title.lower() for check in self.checks if check.verdict == "warn"]:
+        caveats += [f"{check.title}: {check.message}" for check in checks if check.verdict == "fail"]
+        if warned := [check.title.lower() for check in checks if check.verdict == "warn"]:
             caveats.append(f"The checks raise milder doubts about {text.listing(warned)}.")
         if self.prepared and (dropped := sum(self.prepared.counts.dropped.values())):
             caveats.append(f"{dropped:,} of {text.count(self.prepared.counts.read, 'row')} were left out; see Rows.")
         if wider := self.study.on_all_rows(model):
             caveats.append(f"Terms that are not in the model cost it rows: without them it could use {wider[1]:,}.")
-        if model.target.transform:
+        if display.centre(model) == "median":
             caveats.append(f"Predictions are medians of {model.target.column}; their sum falls short of the total.")
         return caveats
 
     @cached_property
     def selection(self) -> Selection | None:
         """The search that the recipe names. One that was not handed in is run again."""
-        choices = self.model.recipe.modelling
+        choices = self.model.options
         if choices.search is None or choices.search.method == "all":
             return None
         try:
@@ -168,25 +169,22 @@ class Findings:
 
     @property
     def how_chosen(self) -> str:
-        choices = self.model.recipe.modelling
+        choices = self.model.options
         if not self.model.selected:
             return "The terms were given; no search chose among them."
         if choices.search is None or choices.search.method == "all":
             return "The terms were switched on and off by hand."
         searched = self.selection.summary if self.selection else f"{choices.search.label} chose the terms."
-        return searched + " The terms were then changed by hand." * choices.by_hand
+        return f"{searched} The terms were then changed by hand." if choices.by_hand else searched
 
     @property
-    def row_counts(self) -> list[tuple[str, int]]:
+    def row_counts(self) -> dict[str, int]:
         if self.prepared is None:
-            return [("Used to fit the model", self.model.n)]
+            return {"Used to fit the model": self.model.n}
         counts = self.prepared.counts
-        return [
-            ("Read", counts.read),
-            *((f"Left out: {reason}", rows) for reason, rows in counts.dropped.items()),
-            *[("Held out for testing", counts.test)] * bool(counts.test),
-            ("Used to fit the model", counts.used),
-        ]
+        left_out = {f"Left out: {reason}": rows for reason, rows in counts.dropped.items()}
+        held_out = {"Held out for testing": counts.test} if counts.test else {}
+        return {"Read": counts.read, **left_out, **held_out, "Used to fit the model": counts.used}
 
     @property
     def preparation(self) -> list[str]:

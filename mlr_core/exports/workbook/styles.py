@@ -1,23 +1,21 @@
-"""How the workbook's cells look."""
+"""How the calculator's cells look."""
 
-import textwrap
 from collections.abc import Sequence
 from typing import Any
 
-from mlr_core.exports.tables import write_cell
+from mlr_core.exports.formats.xlsx import GREY, TITLE, write_paragraph
 
-_LINE_HEIGHT = 15
-_GREY, _RED = "#5b6577", "#b3261e"
+_RED = "#b3261e"
 
 
 class Styles:
     def __init__(self, book: Any) -> None:
-        self.add = book.add_format
-        self.title = self.add({"bold": True, "font_size": 15})
+        self._book, self.add = book, book.add_format
+        self.title = self.add(TITLE)
         self.heading = self.add({"bold": True, "bottom": 1})
         self.strong = self.add({"bold": True, "font_size": 13})
-        self.muted = self.add({"font_color": _GREY})
-        self.indented = self.add({"font_color": _GREY, "indent": 1})
+        self.muted = self.add({"font_color": GREY})
+        self.indented = self.add({"font_color": GREY, "indent": 1})
         self.warning = self.add({"font_color": _RED, "bold": True})
 
     def entry(self, pattern: str) -> Any:
@@ -32,13 +30,4 @@ class Styles:
         return self.add({"num_format": pattern, "align": "right", "bold": strong, "font_size": 13 if strong else 11})
 
     def paragraph(self, sheet: Any, row: int, widths: Sequence[float], words: str, warn: bool = False) -> None:
-        """Text across some columns."""
-        style = self.add({"font_color": _RED if warn else _GREY, "text_wrap": True, "valign": "top"})
-        sheet.merge_range(row, 0, row, len(widths) - 1, "", style)
-        write_cell(sheet, row, 0, words, style)
-        sheet.set_row(row, height_of(words, sum(widths)))
-
-
-def height_of(words: str, width: float) -> float:
-    """Of a row of wrapped text, which spreadsheets do not reliably work out themselves."""
-    return _LINE_HEIGHT * max(1, len(textwrap.wrap(words, int(1.05 * width))))
+        write_paragraph(self._book, sheet, row, widths, words, _RED if warn else GREY)

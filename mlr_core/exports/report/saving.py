@@ -9,16 +9,19 @@ from pathlib import Path, PurePath
 
 from mlr_core import text
 from mlr_core.errors import ChoiceError
-from mlr_core.exports import coefficients, scripts
+from mlr_core.exports import formats, scripts
 from mlr_core.exports.files import FilePath, check_outputs, namesake, replacing
 from mlr_core.exports.report.findings import Findings
 from mlr_core.exports.resuming import SavedStudy
 from mlr_core.model import Model
+from mlr_core.printing.document import Column, Document, Table
+from mlr_core.printing.tables import coefficient_table
 from mlr_core.selection import Selection
 from mlr_core.study import Study
 from mlr_core.validation import Validation
 
-ENDINGS = (".html", ".xlsx", ".py", ".R", ".csv", ".md", ".tex")
+_SCRIPTS = {".py": scripts.python_script, ".R": scripts.r_script}
+ENDINGS = (*formats.ENDINGS, *_SCRIPTS)
 
 
 class Report:
@@ -44,28 +47,33 @@ class Report:
             study, self.model, subject if isinstance(subject, Selection) else selection, validation
         )
 
-    def html(self) -> str:
-        from mlr_core.exports.report.page import report_html
+    @cached_property
+    def document(self) -> Document:
+        """The whole report. It has charts, so it waits for Plotly."""
+        from mlr_core.exports.report.contents import whole_report
 
-        return report_html(self.findings)
+        return whole_report(self.findings)
+
+    def html(self) -> str:
+        return formats.written(self.document, ".html").decode()
 
     def files(self, name: str) -> dict[str, bytes]:
         """By name: the file, and for a script the table that it reads."""
-        ending = _ending_of(name)
-        if ending in (".py", ".R"):
+        ending, model = _ending_of(name), self.model
+        if ending in _SCRIPTS:
             table = self._script_table
-            script = scripts.python_script(table) if ending == ".py" else scripts.r_script(table)
-            return {table.file_name: table.csv, name: script.encode()}
+            return {table.file_name: table.csv, name: _SCRIPTS[ending](table).encode()}
         if ending == ".xlsx":
             from mlr_core.exports.workbook import workbook_bytes
 
-            return {name: workbook_bytes(self.model)}
+            return {name: workbook_bytes(model)}
         if ending == ".csv":
-            return {name: coefficients.coefficients_csv(self.model)}
-        if ending == ".html":
-            return {name: self.html().encode()}
-        write = coefficients.coefficients_markdown if ending == ".md" else coefficients.coefficients_latex
-        return {name: write(self.model).encode()}
+            document = Document([_coefficient_data(model)])
+        elif ending in (".md", ".tex"):
+            document = Document([coefficient_table(model, model.notes)])
+        else:
+            document = self.document
+        return {name: formats.written(document, ending)}
 
     def zipped(self, *names: str) -> bytes:
         sink = io.BytesIO()
@@ -75,7 +83,7 @@ class Report:
         return sink.getvalue()
 
     def save(self, path: FilePath) -> list[Path]:
-        """Write .html, .xlsx, .py, .R, .csv, .md or .tex. Returns the files written."""
+        """The name's ending, one of `ENDINGS`, chooses the format. Returns the files written."""
         return write_report(self, [path], [namesake(path, self.model.origin.name)])
 
     @cached_property
@@ -119,6 +127,17 @@ def write_report(report: Report, paths: Sequence[FilePath], inputs: Sequence[Fil
         with replacing(file) as stream:
             stream.write(content)
     return [*asked, *tables]
+
+
+def _coefficient_data(model: Model) -> Table:
+    """For programs: their own headings, and what a footnote would say in columns of its own."""
+    table = model.coefficients.assign(
+        confidence=model.options.confidence,
+        holds=[model.conditions.get(name, "") for name in model.coefficients.index],
+        errors=model.covariance.label,
+        p_is_optimistic=model.selected,
+    )
+    return Table([Column(str(name), cells.tolist()) for name, cells in table.reset_index().items()])
 
 
 def _study_of(model: Model) -> Study:

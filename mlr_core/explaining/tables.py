@@ -1,0 +1,106 @@
+"""A model's tables, built once for the app, the terminal and every document."""
+
+from collections.abc import Collection
+
+import pandas as pd
+
+from mlr_core.checks import report_card
+from mlr_core.checks.collinearity import Overlap
+from mlr_core.explaining.anova import ANOVA_METHOD, anova
+from mlr_core.explaining.sentences import ASSOCIATION, sentences
+from mlr_core.explaining.shares import Shares
+from mlr_core.explaining.standardised import standardised
+from mlr_core.model import Model
+from mlr_core.printing import display
+from mlr_core.printing.document import Column, Table
+from mlr_core.printing.tables import coefficient_table, p_column
+
+VIF_METHOD = (
+    "VIF is among the predictors, without the powers and interactions that overlap their parts by design; "
+    "for a category it is GVIF^(1/df)."
+)
+
+
+def vif_by_term(model: Model) -> "pd.Series[float]":
+    """The figure that the check on multicollinearity judges. NaN for a power or an interaction."""
+    overlap = Overlap.of(model)
+    figures = {term: vif for name, vif in overlap.inflation().items() for term in overlap.terms[str(name)]}
+    return pd.Series(figures, index=model.terms, dtype=float)
+
+
+def term_table(model: Model) -> Table:
+    tests = model.term_tests
+    columns = [
+        Column("Term", model.terms),
+        Column("df", tests.df.tolist(), "number"),
+        Column("F", tests.f.tolist(), "statistic"),
+        p_column(display.p_heading(model), tests.p, tests.withheld),
+        Column("VIF", vif_by_term(model).tolist(), "statistic"),
+    ]
+    return Table(columns, "Whole terms (Type II tests)", [VIF_METHOD])
+
+
+def anova_table(model: Model, shares: Shares | None = None) -> Table:
+    """With `shares`, it also has each term's share of R² and its VIF."""
+    table = anova(model)
+    tested, untested = table.iloc[:-2], ["", ""]
+    columns = [
+        Column("Source", table.source.tolist()),
+        Column("df", table.df.tolist(), "number"),
+        Column("Sequential SS", table.sequential.tolist(), "number"),
+        Column("Adjusted SS", table.adjusted.tolist(), "number"),
+        Column("Mean square", [*table.mean_square.iloc[:-1], ""], "number"),
+        Column("Robust F" if model.covariance.robust else "F", [*tested.f, *untested], "statistic"),
+        p_column(display.p_heading(model), [*tested.p, *untested], table.withheld),
+    ]
+    notes = [ANOVA_METHOD]
+    if shares is not None:
+        columns.append(Column("Share of R²", [model.fit.r2, *shares.r2, *untested], "percent"))
+        columns.append(Column("VIF", ["", *vif_by_term(model), *untested], "statistic"))
+        notes += [shares.method, VIF_METHOD]
+    return Table(columns, f"Analysis of variance of {model.target.name}", [*notes, *display.basis(model)])
+
+
+def words_table(model: Model, only: Collection[str] | None = None) -> Table:
+    """A sentence for each coefficient, or `only` for those with these names."""
+    said = {name: words for name, words in sentences(model).items() if only is None or name in only}
+    return Table([Column("Term", list(said)), Column("Meaning", list(said.values()))], notes=[ASSOCIATION])
+
+
+def explained_coefficients(model: Model, brief: bool = False) -> Table:
+    """Each coefficient's figures beside its sentence; if `brief`, only the estimate and its own p-value."""
+    term, estimate, se, t, p, low, high = coefficient_table(model).columns
+    columns = [term, estimate, p]
+    if not brief:
+        scaled = standardised(model).estimate.reindex(model.coefficients.index)
+        columns = [term, estimate, se, t, p, low, high, Column("Standardised", scaled.tolist(), "fraction")]
+    columns.append(Column("In words", list(sentences(model).values())))
+    return Table(columns, f"Coefficients of {model.target.name}", [ASSOCIATION, *display.basis(model)])
+
+
+def fit_table(model: Model) -> Table:
+    fit, target = model.fit, model.target.name
+    uncentred = "" if model.intercept else " (uncentred)"
+    of_a_row = " of a row of weight 1" if model.design.weights else ""
+    figures = [
+        ("Rows", model.n, "In use when the model was fitted."),
+        (f"R²{uncentred}", fit.r2, f"The share of the {display.variation(model)} that the model accounts for."),
+        (f"Adjusted R²{uncentred}", fit.adj_r2, "R² less a charge for each coefficient."),
+        ("Residual standard deviation", fit.sigma, f"A typical miss{of_a_row}, in units of {target}."),
+        ("AIC", fit.aic, "Lower is better. It counts the variance as a parameter, as R does."),
+        ("BIC", fit.bic, "Lower is better. It charges more for each coefficient than AIC does."),
+    ]
+    names, values, meanings = zip(*figures, strict=True)
+    columns = [Column("Figure", names), Column("Value", values, "number"), Column("Meaning", meanings)]
+    return Table(columns, "Fit", list(dict.fromkeys([model.equation(12), *display.basis(model), *model.notes])))
+
+
+def checks_table(model: Model) -> Table:
+    checks = report_card(model).checks
+    columns = [
+        Column("Check", [check.title for check in checks]),
+        Column("Verdict", [check.standing for check in checks], tones=[check.verdict for check in checks]),
+        Column("Finding", [check.message for check in checks]),
+        Column("Evidence", ["; ".join(check.evidence) for check in checks], tones=["quiet" for _ in checks]),
+    ]
+    return Table(columns, "Assumption checks")

@@ -1,0 +1,45 @@
+"""Markdown, with pipe tables and Pandoc's captions. It draws no figures."""
+
+import re
+from collections.abc import Iterator
+
+from tabulate import tabulate
+
+from mlr_core import text
+from mlr_core.printing.document import Block, Document, Items, Paragraph, Section, Table, flattened
+
+_MARKS = re.compile(r"[\\`*_\[\]<>|&$~^#@]|:(?=//|\w+:)|(?<=www)\.", re.IGNORECASE)
+_LIST_MARKER = re.compile(r"^(\d*)([-+.)])(?= |$)")
+
+
+def write(document: Document) -> bytes:
+    pieces = [f"# {_inert(document.title)}", _line(document.byline)] if document.title else []
+    pieces += [piece for block, depth in flattened(document.blocks) for piece in _pieces(block, depth)]
+    return ("\n\n".join(filter(None, pieces)) + "\n").encode()
+
+
+def _pieces(block: Block, depth: int) -> Iterator[str]:
+    match block:
+        case Section() if block.title:
+            yield f"{'#' * (depth + 1)} {_inert(block.title)}"
+        case Paragraph():
+            yield _line(block.text)
+        case Items():
+            yield "\n".join(f"{'1.' if block.numbered else '-'} {_line(line)}" for line in block.lines)
+        case Table():
+            if block.caption:
+                yield f"Table: {_inert(block.caption)}"
+            columns = [list(map(_inert, [column.heading, *column.texts])) for column in block.columns]
+            headings, *rows = zip(*columns, strict=True)
+            sides = ["right" if column.numeric else "left" for column in block.columns]
+            yield tabulate(rows, headings, "pipe", colalign=sides, disable_numparse=True)
+            yield _line(" ".join(block.notes))
+
+
+def _inert(plain: str) -> str:
+    return _MARKS.sub(r"\\\g<0>", " ".join(text.for_terminal(plain).split()))
+
+
+def _line(plain: str) -> str:
+    """At the start of a line, a name such as '1. half' would open a list."""
+    return _LIST_MARKER.sub(r"\1\\\2", _inert(plain))

@@ -1,0 +1,122 @@
+"""Excel: a sheet for each section, with numbers as numbers. It draws no figures."""
+
+import io
+import math
+import re
+import textwrap
+from collections.abc import Sequence
+from typing import Any
+
+import xlsxwriter
+
+from mlr_core.exports.tables import write_cell
+from mlr_core.printing.document import Block, Column, Document, Items, Kind, Paragraph, Section, Table, flattened
+
+GREY, TITLE = "#5b6577", {"bold": True, "font_size": 15}
+_PATTERNS: dict[Kind, str] = {
+    "statistic": "#,##0.00",
+    "fraction": "0.000",
+    "percent": "0.0%",
+    "p": '[<0.001]"< 0.001";0.000',
+}
+# Widths are in characters.
+_NUMBER, _WORDS, _PROSE = 13, 32, 70
+_COLUMNS_UNDER_A_PARAGRAPH = 7
+_LINE_HEIGHT = 15
+_LONGEST_SHEET_NAME = 31
+
+
+def write(document: Document) -> bytes:
+    sink = io.BytesIO()
+    with xlsxwriter.Workbook(sink, {"in_memory": True}) as book:
+        add_sheets(book, document)
+    return sink.getvalue()
+
+
+def add_sheets(book: Any, document: Document) -> None:
+    for block in document.blocks:
+        name = re.sub(r"[\[\]:*?/\\']", " ", block.title)[:_LONGEST_SHEET_NAME] if isinstance(block, Section) else None
+        sheet = book.add_worksheet(name)
+        sheet.hide_gridlines(2)
+        sheet.fit_to_pages(1, 0)
+        sheet.set_landscape()
+        _fill(book, sheet, [each for each, depth in flattened([block]) if depth > 1 or not isinstance(each, Section)])
+
+
+def _fill(book: Any, sheet: Any, blocks: Sequence[Block]) -> None:
+    tables = [block for block in blocks if isinstance(block, Table)]
+    widths = [
+        max((_width(table.columns[place]) for table in tables if place < len(table.columns)), default=_PROSE)
+        for place in range(max([2, *(len(table.columns) for table in tables)]))
+    ]
+    for place, width in enumerate(widths):
+        sheet.set_column(place, place, width)
+    row = 0
+    for block in blocks:
+        title, lines = _words_of(block)
+        if title:
+            write_cell(sheet, row, 0, title, book.add_format(TITLE))
+            row += 1
+        for line in lines:
+            write_paragraph(book, sheet, row, widths[:_COLUMNS_UNDER_A_PARAGRAPH], line)
+            row += 1
+        if isinstance(block, Table):
+            _write_table(book, sheet, row + 1, block, widths)
+            row += len(block) + 3
+
+
+def _words_of(block: Block) -> tuple[str, Sequence[str]]:
+    """A title and some lines. A table's notes stand above it, where a long table cannot hide them."""
+    match block:
+        case Section():
+            return block.title, []
+        case Paragraph():
+            return "", [block.text]
+        case Items():
+            return "", block.lines
+        case Table():
+            return block.caption, block.notes
+    return "", []
+
+
+def _write_table(book: Any, sheet: Any, top: int, table: Table, widths: Sequence[int]) -> None:
+    for row, cells in enumerate(table.rows, top + 1):
+        sheet.set_row(row, max(map(_height, cells, widths)))
+    for place, column in enumerate(table.columns):
+        side = {"align": "right"} if column.numeric else {"align": "left", "indent": min(place, 1)}
+        write_cell(sheet, top, place, column.heading, book.add_format(side | {"bold": True, "bottom": 1}))
+        for row, cell in enumerate(column.cells, top + 1):
+            if isinstance(cell, str):
+                look: dict[str, object] = {"text_wrap": True}
+            elif math.isnan(cell):
+                continue
+            else:
+                look = {"num_format": _PATTERNS.get(column.kind) or _five_digits(cell)}
+            write_cell(sheet, row, place, cell, book.add_format(side | look | {"valign": "top"}))
+
+
+def write_paragraph(book: Any, sheet: Any, row: int, widths: Sequence[float], words: str, colour: str = GREY) -> None:
+    """Text across some columns."""
+    style = book.add_format({"font_color": colour, "text_wrap": True, "valign": "top"})
+    sheet.merge_range(row, 0, row, len(widths) - 1, "", style)
+    write_cell(sheet, row, 0, words, style)
+    sheet.set_row(row, _height(words, sum(widths)))
+
+
+def _width(column: Column) -> int:
+    longest = max(map(len, [column.heading, *column.texts])) + 3
+    if column.numeric:
+        return max(_NUMBER, longest)
+    return min(longest, _PROSE if longest > 2 * _WORDS else _WORDS)
+
+
+def _height(words: str, width: float) -> float:
+    """Of a row of wrapped text, which spreadsheets do not reliably work out themselves."""
+    return _LINE_HEIGHT * max(1, len(textwrap.wrap(words, int(1.05 * width))))
+
+
+def _five_digits(value: float) -> str:
+    if value and not 1e-7 <= abs(value) < 1e15:
+        return "0.000E+00"
+    decimals = 0 if value == round(value) else max(0, 4 - math.floor(math.log10(abs(value))))
+    return f"#,##0.{'0' * decimals}".rstrip(".")

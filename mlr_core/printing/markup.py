@@ -1,0 +1,64 @@
+"""A document's blocks as HTML, for a notebook, the app or a whole page."""
+
+from collections.abc import Iterable
+from html import escape
+from itertools import zip_longest
+
+from mlr_core.printing.document import Block, Column, Figure, Items, Paragraph, Section, Table
+
+_ROWS_KEPT_TOGETHER = 20
+
+
+def html_of(blocks: Iterable[Block], level: int = 2) -> str:
+    """`level` is that of the outermost sections' headings."""
+    return "\n".join(_block(block, level) for block in blocks)
+
+
+def _block(block: Block, level: int) -> str:
+    match block:
+        case Section():
+            heading = f"<h{level}>{escape(block.title)}</h{level}>" if block.title else ""
+            opening = '<section class="own-page">' if block.own_page else "<section>"
+            return f"{opening}{heading}\n{html_of(block.blocks, level + 1)}</section>"
+        case Paragraph():
+            return f'<p class="{block.style}">{escape(block.text)}</p>'
+        case Items():
+            tag, items = "ol" if block.numbered else "ul", "".join(f"<li>{escape(line)}</li>" for line in block.lines)
+            return f'<{tag} class="{block.style}">{items}</{tag}>' if items else ""
+        case Table():
+            notes = f'<p class="quiet">{escape(" ".join(block.notes))}</p>' if block.notes else ""
+            kept = "together" if len(block) < _ROWS_KEPT_TOGETHER else ""
+            return f'<div class="scroll {kept}">{_tiles(block) if block.tiles else table_html(block)}{notes}</div>'
+        case Figure():
+            return _figure(block)
+
+
+def table_html(table: Table) -> str:
+    """The headings and cells alone."""
+    headings = "".join(f"<th{_classes(column)}>{escape(column.heading)}</th>" for column in table.columns)
+    columns = (
+        [f"<td{_classes(column, tone)}>{escape(cell)}</td>" for cell, tone in zip_longest(column.texts, column.tones)]
+        for column in table.columns
+    )
+    rows = "".join(f"<tr>{''.join(cells)}</tr>" for cells in zip(*columns, strict=True))
+    return f"<table><thead><tr>{headings}</tr></thead><tbody>{rows}</tbody></table>"
+
+
+def _classes(column: Column, tone: str | None = None) -> str:
+    names = " ".join(filter(None, [None if column.numeric else "words", tone]))
+    return f' class="{escape(names)}"' if names else ""
+
+
+def _tiles(table: Table) -> str:
+    tiles = (f"<div><dt>{escape(each.heading)}</dt><dd>{escape(each.texts[0])}</dd></div>" for each in table.columns)
+    return f'<dl class="tiles">{"".join(tiles)}</dl>'
+
+
+def _figure(figure: Figure) -> str:
+    """A place for the page's script to draw in."""
+    layout = figure.chart.layout
+    caption = f"<figcaption>{escape(figure.caption)}</figcaption>" if figure.caption else ""
+    return (
+        f'<figure class="{"small" if figure.small else "wide"}"><div data-chart="{escape(figure.chart.to_json())}" '
+        f'style="height: {layout.height}px" role="img" aria-label="{escape(layout.title.text)}"></div>{caption}</figure>'
+    )
