@@ -74,8 +74,8 @@ def telling_predictor(model: Model, name: CheckName) -> str | None:
 def inflation(model: Model) -> Picture:
     every = Overlap.of(model).inflation()
     shown = every.head(_MOST_BARS)
-    title = "Variance inflation" + f": the largest {len(shown)} of {len(every)}" * (len(shown) < len(every))
-    chart = theme.figure(title, "GVIF^(1/df); for one column, the VIF", height=HEIGHT)
+    some = f": the largest {len(shown)} of {len(every)}" if len(shown) < len(every) else ""
+    chart = theme.figure(f"Variance inflation{some}", "VIF; for a category, GVIF^(1/df)", height=HEIGHT)
     chart.add_bar(
         x=shown.to_numpy(),
         y=list(range(len(shown))),
@@ -122,4 +122,8 @@ def overlaps(model: Model) -> Picture:
     chart.update_yaxes(
         showgrid=False, zeroline=False, autorange="reversed", **theme.named_ticks(names[1:], _LONGEST_LABEL)
     )
-    return Picture(chart, "Correlations of the most inflated predictors. Near 1 or −1, two carry the same information.")
+    return Picture(
+        chart,
+        "Correlations of the most inflated predictors; for a category, the largest that its levels can reach. "
+        "Near 1 or −1, two carry the same information.",
+    )

@@ -21,32 +21,37 @@ def coefficient_chart(model: Model, shares: Shares, standardise: bool = True) ->
     table = (standardised(model) if standardise else model.coefficients).loc[
         leading_coefficients(model, shares, MOST_BARS)
     ]
-    level = f"{display.confidence_label(model)} intervals{', optimistic' * model.selected}"
+    level = f"{display.confidence_label(model)} intervals{', optimistic' if model.selected else ''}"
     axis = f"Standard deviations of {model.target.name}" if standardise else f"{model.target.name} per unit of the term"
     chart = _by_name(f"{'Standardised coefficients' if standardise else 'Coefficients'} ({level})", axis, table.index)
-    spans_zero = ((table.low <= 0) & (table.high >= 0)).to_numpy()
-    for chosen, colour in ((~spans_zero, theme.BLUE), (spans_zero, theme.GREY)):
+    spans_zero, unknown = (table.low <= 0) & (table.high >= 0), table.low.isna()
+    for chosen, colour, symbol in (
+        (~spans_zero & ~unknown, theme.BLUE, "circle"),
+        (spans_zero, theme.GREY, "circle"),
+        (unknown, theme.GREY, "circle-open"),
+    ):
         rows = table[chosen]
         chart.add_scatter(
             x=rows.estimate.tolist(),
             y=np.flatnonzero(chosen).tolist(),
             error_x=_error_bars(rows.estimate, rows, colour),
             mode="markers",
-            marker={"color": colour, "size": 9},
+            marker={"color": colour, "size": 9, "symbol": symbol},
             hovertext=[
                 _hover(str(name), *row) for name, row in zip(rows.index, _bounds(rows, "estimate"), strict=True)
             ],
             hoverinfo="text",
         )
     chart.add_vline(0, line={"dash": "dot"})
-    which = f"{len(table)} of {total:,}, from the weightiest terms. " * (len(table) < total)
-    return theme.subtitle(chart, f"{which}Grey: the interval includes zero.")
+    which = f"{len(table)} of {total:,}, from the weightiest terms. " if len(table) < total else ""
+    hollow = " Hollow: there is no interval." if unknown.any() else ""
+    return theme.subtitle(chart, f"{which}Grey: the interval includes zero.{hollow}")
 
 
 def shares_chart(shares: Shares, most: int = MOST_BARS) -> go.Figure:
     shown, rest = shares.ranked.iloc[:most], shares.ranked.iloc[most:]
     names, values = shown.index, shown.tolist()
-    chart = _by_name("Share of R² by term", "Share of the variation explained", names)
+    chart = _by_name("Share of R² by term", f"Share of the {shares.of_what}", names)
     labels = [text.percent(value, 1) for value in values]
     chart.add_bar(
         x=values,
@@ -59,33 +64,33 @@ def shares_chart(shares: Shares, most: int = MOST_BARS) -> go.Figure:
         hoverinfo="text",
     )
     chart.update_xaxes(tickformat=".0%", range=[0, 1.18 * max(values, default=1)])
-    others = f" {text.percent(rest.sum(), 1)} is from {text.count(len(rest), 'term')} not drawn." * bool(len(rest))
+    others = f" {text.percent(rest.sum(), 1)} is from {text.count(len(rest), 'term')} not drawn." if len(rest) else ""
     return theme.subtitle(chart, f"R² is {text.percent(shares.r2.sum(), 1)} in all.{others}")
 
 
 def effect_chart(effect: Effect) -> go.Figure:
-    dial, table = effect.dial, effect.table
-    title = f"{effect.outcome} by {dial.name}" + (f" and {effect.by.name}" if effect.by else "")
-    chart = theme.figure(title, dial.name, effect.outcome, height=380)
+    along, table = effect.along, effect.table
+    title = f"{effect.response} by {along.name}" + (f" and {effect.by.name}" if effect.by else "")
+    chart = theme.figure(title, along.name, effect.response, height=380)
     lines = list(table.groupby("line", sort=False))
     for place, (name, line) in enumerate(lines):
         colour = theme.PALETTE[place % len(theme.PALETTE)]
         where = f", {effect.by.name} {name}" if effect.by else ""
-        labels = (f"{dial.at(value)}{where}" for value in line.value)
+        labels = (f"{along.at(value)}{where}" for value in line.value)
         hovers = [_hover(label, *row) for label, row in zip(labels, _bounds(line, "predicted"), strict=True)]
         trace = go.Scatter(y=line.predicted.tolist(), hovertext=hovers, hoverinfo="text", marker_color=colour)
         trace.update(name=text.for_plotly(f"{effect.by.name} {name}" if effect.by else ""), legendgroup=str(place))
-        if dial.levels:
+        if along.levels:
             aside = (place - (len(lines) - 1) / 2) * min(0.15, 0.7 / len(lines))
-            trace.update(x=[dial.levels.index(level) + aside for level in line.value], mode="markers", marker_size=9)
+            trace.update(x=[along.levels.index(level) + aside for level in line.value], mode="markers", marker_size=9)
             trace.update(error_y=_error_bars(line.predicted, line, colour))
         else:
-            x = [date_of(days) for days in line.value] if dial.date_part == "days" else line.value.tolist()
+            x = [date_of(days) for days in line.value] if along.date_part == "days" else line.value.tolist()
             trace.update(x=x, mode="lines", line={"color": colour, "width": 2.5})
             chart.add_trace(_band(x, line, colour).update(legendgroup=str(place)))
         chart.add_trace(trace.update(showlegend=effect.by is not None))
-    if names := dial.levels or dial.ranks:
-        first = int(bool(dial.ranks))
+    if names := along.levels or along.ranks:
+        first = int(bool(along.ranks))
         ticks = theme.named_ticks(names, _LONGEST_LABEL, first)
         chart.update_xaxes(ticks, range=[first - 0.5, first + len(names) - 0.5], zeroline=False)
     return chart.update_layout(legend={"tracegroupgap": 0}, margin_t=70 if effect.by else 45)
@@ -113,4 +118,5 @@ def _bounds(table: pd.DataFrame, middle: str) -> list[list[float]]:
 
 
 def _hover(label: str, value: float, low: float, high: float) -> str:
-    return f"{text.for_plotly(label)}<br>{text.number(value)} ({text.number(low)} to {text.number(high)})"
+    interval = "no interval" if np.isnan(low) else f"{text.number(low)} to {text.number(high)}"
+    return f"{text.for_plotly(label)}<br>{text.number(value)} ({interval})"

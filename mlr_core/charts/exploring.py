@@ -11,7 +11,7 @@ from plotly.subplots import make_subplots
 
 from mlr_core import text
 from mlr_core.charts import theme
-from mlr_core.exploring.correlation import Correlations, Scatter
+from mlr_core.exploring.correlation import Correlations, Method, Scatter
 from mlr_core.exploring.outliers import Box
 
 METHOD_NAMES = {"pearson": "Pearson's r", "spearman": "Spearman's ρ", "kendall": "Kendall's τ"}
@@ -104,8 +104,8 @@ def box_plots(boxes: Sequence[Box], ticked: Collection[str]) -> go.Figure:
         chart.add_trace(_box([box], theme.BLUE if on else theme.GREY, across=True), **place)
         chart.add_trace(_strays(box, 0, theme.ORANGE if on else theme.GREY, True, 200), **place)
         if box.fence:
-            crossed = [box.fence.low] * bool((box.values < box.fence.low).any())
-            crossed += [box.fence.high] * bool((box.values > box.fence.high).any())
+            beyond = {box.fence.low: box.values < box.fence.low, box.fence.high: box.values > box.fence.high}
+            crossed = [fence for fence, rows in beyond.items() if rows.any()]
             mark = {"symbol": "line-ns", "size": 26, "line": {"color": theme.GREY, "width": 1}}
             hover = "Fence: %{x}<extra></extra>"
             chart.add_scatter(
@@ -136,28 +136,36 @@ def heat_map(found: Correlations, height: int = 460) -> go.Figure:
         figures = [text.fixed(value, 2) for value in found.matrix.to_numpy().ravel()]
         size = 13 if len(names) <= 8 else 11
         chart.add_scatter(x=along, y=down, text=figures, mode="text", textfont_size=size, hoverinfo="skip")
+    if found.estimated:
+        theme.subtitle(chart, f"Estimated from a random {found.rows:,} rows")
     span = [-0.5, len(names) - 0.5]
     return chart.update_layout(
         xaxis=_named_axis(names, 18, range=span, tickangle=-45), yaxis=_named_axis(names, 18, range=span[::-1])
     )
 
 
-def ranking_bars(ranked: pd.DataFrame, target: str, threshold: float, height: int = 460) -> go.Figure:
-    """`ranked` as `exploring.correlation.ranking` gives it. Terms below the threshold are grey."""
-    strength = ranked.r.abs()
-    chart = theme.figure(f"Correlation with {target}", "Size of r", height=height)
-    colours = np.where(strength < threshold, theme.GREY, np.where(ranked.r < 0, theme.ORANGE, theme.BLUE))
+def ranking_bars(
+    ranked: pd.DataFrame, target: str, threshold: float, height: int = 460, method: Method = "pearson"
+) -> go.Figure:
+    """`ranked` as `exploring.correlation.ranking` gives it. Terms whose Pearson's r is below the threshold are grey."""
+    weak, measure = ranked.pearson.abs() < threshold, METHOD_NAMES[method]
+    chart = theme.figure(f"Correlation with {target}", f"Size of {measure}", height=height)
+    colours = np.where(weak, theme.GREY, np.where(ranked.r < 0, theme.ORANGE, theme.BLUE))
     chart.add_bar(
-        x=strength.to_numpy(),
+        x=ranked.r.abs().to_numpy(),
         orientation="h",
-        marker={"color": colours.tolist(), "opacity": np.where(strength < threshold, 0.45, 0.9).tolist()},
+        marker={"color": colours.tolist(), "opacity": np.where(weak, 0.45, 0.9).tolist()},
         text=[text.fixed(r, 2, signed=signed) for r, signed in zip(ranked.r, ranked.signed, strict=True)],
         textposition="outside",
         cliponaxis=False,
         customdata=[text.for_plotly(name) for name in ranked.index],
         hovertemplate="%{customdata}: %{text}<extra></extra>",
     )
-    chart.add_vline(threshold, line_dash="dot", layer="below")
+    if method == "pearson":
+        chart.add_vline(threshold, line_dash="dot", layer="below")
+    else:
+        sample = "Estimated from a random sample of the rows. " if ranked.estimated.any() else ""
+        theme.subtitle(chart, f"{sample}Grey: weak by Pearson's r.")
     return chart.update_layout(
         xaxis={"range": [0, 1.12], "tickvals": [0, 0.25, 0.5, 0.75, 1]},
         yaxis=_named_axis(list(ranked.index), range=[max(len(ranked), 6) - 0.5, -0.5]),

@@ -68,9 +68,8 @@ def p_values_chart(p: pd.Series) -> go.Figure:
 
 def loss_chart(descent: Descent) -> go.Figure:
     diverged = descent.outcome == "diverged"
-    chart = theme.figure(
-        "The loss at each iteration", "Iteration", "Training MSE" + " (log scale)" * diverged, height=340
-    )
+    axis = "Training MSE (log scale)" if diverged else "Training MSE"
+    chart = theme.figure("The loss at each iteration", "Iteration", axis, height=340)
     # The early steps are where the curve bends, so they are all kept.
     steps = np.unique(np.geomspace(1, descent.steps + 1, _MOST_LOSSES).round().astype(int)) - 1
     chart.add_scatter(

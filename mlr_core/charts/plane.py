@@ -19,15 +19,16 @@ _LABELS = "#7a8498"
 
 def plane_chart(plane: Plane, height: int = 520) -> go.Figure:
     """The surface, the rows and their residual stems."""
-    model, grid = plane.model, plane.grid()
+    model, surface = plane.model, plane.surface()
     points = plane.points(theme.thin(*plane.floor(), model.rows.residuals, most=MOST_POINTS))
-    adjusted, few = len(plane.dials.named) > 2, len(points) <= _FEW_POINTS
+    adjusted, few = len(plane.grid.predictors) > 2, len(points) <= _FEW_POINTS
     x, y, z = (text.for_plotly(name) for name in (plane.x.name, plane.y.name, model.target.column))
     where = f"{x}: %{{x}}<br>{y}: %{{y}}<br>"
+    moved = "<br>Adjusted: %{z}" if adjusted else ""
     chart = theme.figure(f"{model.target.column} over {plane.x.name} and {plane.y.name}", height=height)
     mesh = {"show": True, "color": theme.faded(theme.BLUE, 0.7), "highlight": False}
     chart.add_surface(
-        **grid._asdict(),
+        **surface._asdict(),
         colorscale=[[0, theme.BLUE], [1, theme.BLUE]],
         opacity=0.35,
         showscale=False,
@@ -45,16 +46,15 @@ def plane_chart(plane: Plane, height: int = 520) -> go.Figure:
             mode="markers",
             name=f"{name} the model",
             marker={"color": colour, "size": 3 if few else 2},
-            hovertemplate=f"Row %{{customdata[0]:,}}<br>{where}{z}: %{{customdata[1]}}"
-            + "<br>Adjusted: %{z}" * adjusted
-            + "<extra></extra>",
+            hovertemplate=f"Row %{{customdata[0]:,}}<br>{where}{z}: %{{customdata[1]}}{moved}<extra></extra>",
         )
     if len(points) < model.n:
         theme.note_thinning(chart, len(points), model.n)
+    upright = f"{model.target.column}, adjusted" if adjusted else model.target.column
     scene = {
-        "xaxis": _axis(plane.x.name, grid.x),
-        "yaxis": _axis(plane.y.name, grid.y),
-        "zaxis": _axis(model.target.column + ", adjusted" * adjusted, np.append(grid.z, points.adjusted)),
+        "xaxis": _axis(plane.x.name, surface.x),
+        "yaxis": _axis(plane.y.name, surface.y),
+        "zaxis": _axis(upright, np.append(surface.z, points.adjusted)),
         "aspectratio": {"x": 1.4, "y": 1.2, "z": 0.95},
         "camera": {"eye": {"x": -0.75, "y": -1.95, "z": 0.4}, "center": {"z": -0.14}},
     }

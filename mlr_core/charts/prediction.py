@@ -26,7 +26,7 @@ def waterfall(found: Contributions, values: Mapping[str, str], target: str) -> g
     chart = _by_label(
         "What each input contributes", target, ["Typical case", *(label for label, _ in steps), "This case"]
     )
-    words = [f"{'+' * (amount > 0)}{text.number(amount)}" for amount in amounts.tolist()]
+    words = [f"{'+' if amount > 0 else ''}{text.number(amount)}" for amount in amounts.tolist()]
     places = np.arange(1, len(steps) + 1)
     chart.add_bar(
         x=amounts,

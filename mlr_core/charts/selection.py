@@ -48,7 +48,9 @@ def by_size_chart(subsets: Subsets, criterion: Criterion) -> go.Figure:
 
 
 def _described(terms: tuple[str, ...], r2: float) -> str:
-    lines = [text.for_plotly(term) for term in terms[:12]] + [f"and {len(terms) - 12} more"] * (len(terms) > 12)
+    lines = [text.for_plotly(term) for term in terms[:12]]
+    if len(terms) > len(lines):
+        lines.append(f"and {len(terms) - len(lines)} more")
     return "<br>".join([f"R²: {text.fixed(r2, 4)}", *(lines or ["No term"])])
 
 

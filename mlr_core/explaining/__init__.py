@@ -2,7 +2,7 @@
 
 from mlr_core.explaining.anova import ANOVA_METHOD, anova, anova_table
 from mlr_core.explaining.classic import classic_summary
-from mlr_core.explaining.effects import Effect, effect, effect_inputs, inputs_by_share
+from mlr_core.explaining.effects import Effect, band_caption, effect, effect_inputs, inputs_by_share
 from mlr_core.explaining.sentences import ASSOCIATION, headlines, sentences
 from mlr_core.explaining.shares import Shares, leading_coefficients, r2_shares
 from mlr_core.explaining.standardised import standardised
@@ -14,6 +14,7 @@ __all__ = [
     "Shares",
     "anova",
     "anova_table",
+    "band_caption",
     "classic_summary",
     "effect",
     "effect_inputs",

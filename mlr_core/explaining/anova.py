@@ -12,7 +12,7 @@ from mlr_core.printing import display
 
 ANOVA_METHOD = (
     "Adjusted sums of squares (Type II) give each term after all others, ignoring interactions that contain it; "
-    "the tests go with those. Sequential ones (Type I) give it after the terms above, and add up to the model's."
+    "each p-value tests that whole term, not one coefficient. Sequential ones (Type I) give it after the terms above, and add up to the model's."
 )
 
 
@@ -26,7 +26,7 @@ def anova(model: Model) -> pd.DataFrame:
     plain, candidates = covariance.classical(solution), model.candidates
     plain_tests = (inference.term_test(name, solution, plain, candidates, model.design) for name in model.terms)
     adjusted = [test.f * test.df * fit.sigma**2 for test in plain_tests]
-    below = [solution.rss * (not solution.exact), solution.explained + solution.rss]
+    below = [0.0 if model.exact else model.rss, solution.explained + model.rss]
     table = pd.DataFrame(
         {
             "source": ["Model", *model.terms, "Residual", "Total" if solution.intercept else "Total (uncentred)"],

@@ -8,7 +8,8 @@ from types import SimpleNamespace
 import numpy as np
 
 from mlr_core import text
-from mlr_core.errors import ChoiceError
+from mlr_core.capabilities import why_not
+from mlr_core.checks.independence import order_of
 from mlr_core.model import Model
 from mlr_core.printing import display
 
@@ -73,13 +74,9 @@ def _fit(model: Model) -> Cells:
 def _residuals(model: Model) -> tuple[Cells, Cells] | None:
     from statsmodels.stats import stattools
 
-    solution = model.solution
-    if solution.exact or not solution.columns or model.n < _FEWEST_FOR_OMNIBUS:
+    if model.exact or not model.columns or model.n < _FEWEST_FOR_OMNIBUS or why_not("residuals", model.source):
         return None
-    try:
-        residuals = model.rows.weighted_residuals
-    except ChoiceError:
-        return None
+    solution, residuals = model.solution, model.rows.weighted_residuals[order_of(model)]
     with warnings.catch_warnings(action="ignore"):  # SciPy warns of any sample under 20
         omnibus, omnibus_p = stattools.omni_normtest(residuals)
     jarque_bera, jarque_bera_p, skew, kurtosis = stattools.jarque_bera(residuals)

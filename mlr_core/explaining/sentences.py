@@ -6,18 +6,24 @@ from functools import cached_property
 import numpy as np
 
 from mlr_core import text
-from mlr_core.explaining.dials import Dial, Dials, Estimate, Setting, moments, raw_of
+from mlr_core.explaining.predictors import TermGrid
+from mlr_core.fitting.inference import Estimates
 from mlr_core.model import Model
 from mlr_core.preparing import Column
+from mlr_core.preparing.values import Floats
 from mlr_core.printing import display
-from mlr_core.questions.prediction import in_own_units
+from mlr_core.questions.grid import Predictor, Setting
 from mlr_core.recipe import Variable
+from mlr_core.transforms import Logarithm
 
 ASSOCIATION = (
     "Each sentence compares rows that are alike in the model's other inputs. "
     "It describes an association in this data, not what would happen if you made the change."
 )
-_LARGEST_LOG = 700
+_WITHHELD = " (its interval is withheld)"
+
+Part = tuple[Predictor, str | None]
+"""A number, or a category with one of its levels."""
 
 
 def sentences(model: Model) -> dict[str, str]:
@@ -37,184 +43,194 @@ class _Writer:
     """Every figure is a difference between two predictions, so it stays true under curves and interactions."""
 
     def __init__(self, model: Model, intervals: bool = True) -> None:
-        self.model, self.dials, self.intervals = model, Dials(model), intervals
-        self.target = model.target.column
+        self.model, self.grid, self.intervals = model, TermGrid(model), intervals
 
     def sentence(self, place: int) -> str:
         column = self.model.columns[place]
         if not column.parts:
-            return self._starting_point(place, {})
-        return " ".join(filter(None, [self._preface(place), self.headline(place), self._carried(place)]))
+            return self._starting_point({})
+        return " ".join(filter(None, [self._preface(column), self.headline(place), self._carried(place)]))
 
     def headline(self, place: int) -> str:
         """What goes with the column's input, at values of the other inputs that occur in the data."""
         column = self.model.columns[place]
-        (dial, level), *others = self._inputs(column)
+        (predictor, level), *others = self._parts(column)
         if others:
-            return self._interaction(dial, level, others)
+            return self._interaction(predictor, level, others)
         if column.parts[-1][0].power > 1 or len(column.parts) > 1:
-            return self._curve(dial)
-        if level == self._reference(dial):
+            return self._curve(predictor)
+        if predictor.levels and level == predictor.reference:
             return ""
-        held = self._usual(dial)
-        subject, change = self._change(dial, level, held)
-        return _sentence(self._where(held), f"{subject} goes with {change}")
+        held = self._usual(predictor)
+        return self._where(held, " goes with ".join(self._change(predictor, level, held)))
 
-    def _inputs(self, column: Column) -> list[tuple[Dial, str | None]]:
+    def _parts(self, column: Column) -> list[Part]:
         """Numbers first: a slope is easier to compare between groups than a gap is along a number."""
-        inputs = dict.fromkeys((self.dials.of(variable), level) for variable, level in column.parts)
-        return sorted(inputs, key=lambda each: each[1] is not None)
+        parts = dict.fromkeys((self.grid.behind(variable), level) for variable, level in column.parts)
+        return sorted(parts, key=lambda each: each[1] is not None)
 
-    def _preface(self, place: int) -> str:
+    def _preface(self, column: Column) -> str:
         """What the coefficient itself is, where that is not simply the figure that follows."""
-        column = self.model.columns[place]
-        (dial, level), *others = self._inputs(column)
+        (predictor, level), *others = self._parts(column)
         if others:
-            what = "slope of" if level is None else "gap in"
-            return f"This is how the {what} {dial.name} varies with {text.listing(each.name for each, _ in others)}."
-        if level is not None and not self.model.intercept and dial is self._spanning:
-            return self._starting_point(place, {dial: level})
-        forms = self.dials.forms(dial)
+            what, names = "slope of" if level is None else "gap in", text.listing(each.name for each, _ in others)
+            return f"This is how the {what} {predictor.name} varies with {names}."
+        if level is not None and predictor is self._spanning:
+            return self._starting_point({predictor.name: level})
+        forms = self.grid.forms(predictor)
         if len(forms) > 1:
             return f"Not to be read alone: {text.listing(form.name for form in forms)} make one curve."
-        numbers = [each for each in self.dials.parts[dial] if each not in forms and not self.dials.of(each).levels]
-        if not (zeros := {self.dials.of(each): self._zero(each) for each in numbers}):
+        if not (zeros := self._zeros([each for each in self.grid.parts(predictor) if each not in forms])):
             return ""
-        outside = any(not other.low <= zero <= other.high for other, zero in zeros.items())
-        return f"The coefficient holds only {self._where(zeros)[:-1]}{', which is outside the data' * outside}."
+        where = text.listing(other.at(zero) for other, zero in dict(zeros).items())
+        inside = all(other.low <= zero <= other.high for other, zero in zeros)
+        return f"The coefficient holds only where {where}{'' if inside else ', which is outside the data'}."
 
     @cached_property
-    def _spanning(self) -> Dial | None:
-        name = self.model.fitter.spanning_category(self.model.asked)
-        return self.dials.of(self.model.candidates[name].term.parts[0]) if name in self.model.terms else None
+    def _spanning(self) -> Predictor | None:
+        """The category that stands in for a missing intercept."""
+        name = None if self.model.intercept else self.model.fitter.spanning_category(self.model.asked)
+        return self.grid.behind(self.model.candidates[name].term.parts[0]) if name in self.model.terms else None
 
-    def _reference(self, dial: Dial) -> str:
-        return self.dials.coding(self.dials.forms(dial)[0]).reference or ""
-
-    def _usual(self, dial: Dial) -> dict[Dial, float | str]:
+    def _usual(self, predictor: Predictor) -> dict[str, float | str | None]:
         """Its partners: categories at their reference level, numbers at a typical value."""
-        partners = self.dials.partners(dial)
-        return {each: self._reference(each) if each.levels else each.rounded(float(each.typical)) for each in partners}
+        partners = self.grid.partners(predictor)
+        return {each.name: each.reference if each.levels else each.rounded(float(each.typical)) for each in partners}
 
-    def _where(self, held: Setting) -> str:
-        return f"where {text.listing(dial.at(value) for dial, value in held.items())}," if held else ""
+    def _where(self, held: Setting, rest: str) -> str:
+        values = [self.grid.predictors[name].at(value) for name, value in held.items()]
+        return f"Where {text.listing(values)}, {rest}." if values else f"{rest[0].upper()}{rest[1:]}."
 
-    def _zero(self, variable: Variable) -> float:
-        return raw_of(self.dials.coding(variable), 0.0)
+    def _zeros(self, variables: list[Variable]) -> list[tuple[Predictor, float]]:
+        """For those that are numbers, the value of the predictor that makes each zero."""
+        numbers = (each for each in variables if not self.grid.behind(each).levels)
+        return [(self.grid.behind(each), self.grid.value_where(each, 0.0)) for each in numbers]
 
-    def _starting_point(self, place: int, levels: Setting) -> str:
-        row = self.model.coefficients.iloc[place]
-        variables = [coding.variable for coding in self.model.own_design.codings]
-        numbers = [(self.dials.of(each), self._zero(each)) for each in variables if not self.dials.of(each).levels]
-        if outside := [(dial, zero) for dial, zero in numbers if not dial.low <= zero <= dial.high]:
-            dial, zero = outside[0]
-            return f"This only anchors the equation: no row is at its starting point, where {dial.at(zero)}."
-        held = {dial: self._reference(dial) for dial in self.dials.named.values() if dial.levels} | dict(numbers)
-        if len(set(numbers)) > len(dict(numbers)):
-            return "This only anchors the equation: no row can have all its terms at zero."
+    def _starting_point(self, levels: Setting) -> str:
+        anchors, target = "This only anchors the equation: no row", self.model.target
+        zeros = self._zeros([coding.variable for coding in self.model.own_design.codings])
+        if outside := [each.at(zero) for each, zero in zeros if not each.low <= zero <= each.high]:
+            return f"{anchors} is at its starting point, where {outside[0]}."
+        references = {name: each.reference for name, each in self.grid.predictors.items() if each.levels}
+        held = {**references, **{each.name: zero for each, zero in zeros}, **levels}
+        found = self.grid.mean(held)
+        if len(set(zeros)) > len(dict(zeros)) or not found.estimable[0]:
+            return f"{anchors} can have all its terms at zero."
         with np.errstate(over="ignore"):
-            value, low, high = map(text.number, in_own_units(self.model, row[["estimate", "low", "high"]].to_numpy()))
-        interval = self._interval(low, high) if row.se > 0 else ""
-        return _sentence(self._where({**held, **levels}), f"the predicted {self.target} is {value}{interval}")
+            value, low, high = map(text.number, target.function.invert(_bounds(found)))
+        interval = _WITHHELD if found.withheld[0] else "" if self.model.exact else self._interval(low, high)
+        what = f"median {target.column}" if display.centre(self.model) == "median" else target.column
+        return self._where(held, f"the predicted {what} is {value}{interval}")
 
     def _carried(self, place: int) -> str:
-        repeats = [alias.column.name for alias in self.model.solution.aliases if alias.weights[place]]
+        repeats = [alias.column.name for alias in self.model.aliases if alias.weights[place]]
         return f"It cannot be told apart from {text.names(repeats, most=3)}, which is left out." if repeats else ""
 
-    def _curve(self, dial: Dial) -> str:
-        held, (low, *_, high) = self._usual(dial), self.dials.landmarks(dial)
-        first, second = (" goes with ".join(self._change(dial, None, held, start)) for start in (low, high))
-        return _sentence(self._where(held), f"{first}, and {second}")
+    def _curve(self, predictor: Predictor) -> str:
+        held, (low, *_, high) = self._usual(predictor), self.grid.landmarks(predictor)
+        first, second = (" goes with ".join(self._change(predictor, None, held, start)) for start in (low, high))
+        return self._where(held, f"{first}, and {second}")
 
-    def _interaction(self, dial: Dial, level: str | None, others: list[tuple[Dial, str | None]]) -> str:
-        held = self._usual(dial) | {other: its for other, its in others if its is not None}
-        moderator = others[-1][0]
-        marks = self.dials.landmarks(moderator)
-        ends = (self._reference(moderator), held[moderator]) if moderator.levels else (marks[0], marks[-1])
-        del held[moderator]
-        (subject, first), (_, second) = (self._change(dial, level, {**held, moderator: end}) for end in ends)
-        both = f"{second} where {moderator.at(ends[1])}, and with {first} where {moderator.at(ends[0])}"
-        return _sentence(self._where(held), f"{subject} goes with {both}")
+    def _interaction(self, predictor: Predictor, level: str | None, others: list[Part]) -> str:
+        held = self._usual(predictor) | {other.name: its for other, its in others if its is not None}
+        moderator, its_level = others[-1]
+        marks = [moderator.reference, its_level] if moderator.levels else self.grid.landmarks(moderator)
+        del held[moderator.name]
+        subject, first = self._change(predictor, level, {**held, moderator.name: marks[0]})
+        _, second = self._change(predictor, level, {**held, moderator.name: marks[-1]})
+        both = f"{second} where {moderator.at(marks[-1])}, and with {first} where {moderator.at(marks[0])}"
+        return self._where(held, f"{subject} goes with {both}")
 
-    def _change(self, dial: Dial, level: str | None, held: Setting, start: float | None = None) -> tuple[str, str]:
-        """A step of the dial in words, and what goes with it."""
-        begin: float | str
+    def _change(
+        self, predictor: Predictor, level: str | None, held: Setting, start: float | None = None
+    ) -> tuple[str, str]:
+        """A step of the predictor in words, and what goes with it."""
+        begin: float | str | None
         end: float | str
         if level is None:
-            subject, begin, end = self._step(dial, start)
+            subject, begin, end = self._step(predictor, start)
         else:
-            begin, end = self._reference(dial), level
-            subject = f"having {dial.name} {dial.words(level)} rather than {self._baseline(dial)}"
-        return subject, self._amount(self.dials.move(dial, begin, end, held), {**held, dial: begin})
+            begin, end = predictor.reference, level
+            subject = f"having {predictor.name} {predictor.words(level)} rather than {self._baseline(predictor)}"
+        change = self.grid.difference({predictor.name: begin}, {predictor.name: end}, held)
+        return subject, self._amount(change, {**held, predictor.name: begin})
 
-    def _baseline(self, dial: Dial) -> str:
+    def _baseline(self, predictor: Predictor) -> str:
         """The reference, and any level whose dummy is switched off."""
-        solution = self.model.solution
         if not self.model.options.each_dummy:
-            return dial.words(self._reference(dial))
-        columns = [*solution.columns, *(alias.column for alias in solution.aliases)]
-        form = self.dials.forms(dial)[0]
-        own = {level for column in columns for variable, level in column.parts if variable == form}
-        return text.names((level for level in dial.levels if level not in own), "or", most=4)
+            return text.quoted(str(predictor.reference))
+        columns = [*self.model.columns, *(alias.column for alias in self.model.aliases)]
+        own = {level for column in columns for variable, level in column.parts if variable == predictor.source}
+        return text.names((level for level in predictor.levels if level not in own), "or", most=4)
 
-    def _step(self, dial: Dial, start: float | None) -> tuple[str, float, float]:
-        form, *other_forms = self.dials.forms(dial)
-        straight = not other_forms and form.power == 1 and form.transform != "sqrt"
-        start = dial.rounded(float(dial.typical)) if start is None else start
-        if straight and form.transform == "log":
-            return f"each 1% more {dial.name}", start, start * 1.01
-        if straight and form.transform == "scale":
-            deviation = self.dials.coding(form).scale
-            return f"each standard deviation ({text.number(deviation)}) more of {dial.name}", start, start + deviation
-        size = self._step_size(dial, form)
-        if not straight or (dial.low, dial.high) == (0, 1):
-            start = max(dial.low, min(start, dial.high - size))
-            return f"a rise in {dial.name} from {dial.words(start)} to {dial.words(start + size)}", start, start + size
-        if dial.ranks:
-            return f"each step up in {dial.name}", start, start + 1
-        if dial.date_part:
-            return f"each {'day' if dial.date_part == 'days' else 'year'} later in {dial.name}", start, start + 1
-        return f"each {'extra unit' if size == 1 else text.number(size) + ' more'} of {dial.name}", start, start + size
+    def _step(self, predictor: Predictor, start: float | None) -> tuple[str, float, float]:
+        (form, *other_forms), name = self.grid.forms(predictor), predictor.name
+        function, alone = form.function, not other_forms and form.power == 1
+        start = predictor.rounded(float(predictor.typical)) if start is None else start
+        if alone and isinstance(function, Logarithm):
+            return f"each 1% more {_logged(name, function)}", start, start + 0.01 * (start + function.offset)
+        straight = alone and function.linear
+        if straight and (deviation := self.grid.coding(form).scale) != 1:
+            return f"each standard deviation ({text.number(deviation)}) more of {name}", start, start + deviation
+        size = self._step_size(predictor, form)
+        if not straight or (predictor.low, predictor.high) == (0, 1):
+            start = max(predictor.low, min(start, predictor.high - size))
+            subject = f"a rise in {name} from {predictor.words(start)} to {predictor.words(start + size)}"
+        elif predictor.ranks:
+            subject = f"each step up in {name}"
+        elif predictor.date_part:
+            subject = f"each {'day' if predictor.date_part == 'days' else 'year'} later in {name}"
+        else:
+            subject = f"each {'extra unit' if size == 1 else text.number(size) + ' more'} of {name}"
+        return subject, start, start + size
 
-    def _step_size(self, dial: Dial, form: Variable) -> float:
+    def _step_size(self, predictor: Predictor, form: Variable) -> float:
         """One unit, unless that is more than the data spans or too little to notice."""
-        if dial.ranks or dial.date_part:
+        if predictor.ranks or predictor.date_part:
             return 1.0
-        if (span := dial.high - dial.low) < 1:
+        if (span := predictor.high - predictor.low) < 1:
             return float(10 ** math.floor(math.log10(span / 2)))
-        deviation = span / 6 if form.transform else moments(self.model, form.base)[1]
+        deviation = span / 6 if form.transform else self.model.moments(form.base)[1]
         return 100.0 if 300 <= deviation < 1000 else 1000.0 ** max(0, math.floor(math.log10(deviation) / 3))
 
-    def _amount(self, change: Estimate, start: Setting) -> str:
+    def _amount(self, change: Estimates, start: Setting) -> str:
         """Such as '12% higher charges (95% interval 9% to 15%)'."""
-        values, unit, remark = np.concatenate(change), "", ""
-        if self.model.target.transform == "log":
-            values, unit = 100 * np.expm1(values.clip(max=_LARGEST_LOG)), "%"
-        elif self.model.target.transform == "sqrt":
-            # A step in the root is worth more the higher it starts.
-            base = self.dials.mean_at(start).value
-            values, remark = (
-                in_own_units(self.model, base + values) - in_own_units(self.model, base),
-                " in a typical row",
-            )
-        value, low, high = map(float, values)
+        if not change.estimable[0]:
+            return f"a change in {self.model.target.column} that the data cannot show (no row has such a combination)"
+        (value, low, high), unit, of_what = self._in_own_units(change, start)
         if value < 0:
             low, high = -high, -low
-        amount = f"{text.number(abs(value), 3)}{unit} {'lower' if value < 0 else 'higher'} {self.target}{remark}"
+        amount = f"{text.number(abs(value), 3)}{unit} {'lower' if value < 0 else 'higher'} {of_what}"
         if math.isnan(low):
-            return amount
+            return amount + _WITHHELD if change.withheld[0] else amount
         if not self.intervals:
-            return amount + " (it could be none)" * (low < 0)
+            return f"{amount} (it could be none)" if low < 0 else amount
         ends = [f"{text.number(abs(end), 3)}{unit}" for end in (low, high)]
         if low >= 0:
             return amount + self._interval(*ends)
         lower, higher = ends[::-1] if value < 0 else ends
         return amount + self._interval(f"{lower} lower", f"{higher} higher, so it could be none")
 
+    def _in_own_units(self, change: Estimates, start: Setting) -> tuple[list[float], str, str]:
+        """The change and its interval, their unit, and what they are of."""
+        values, target, function = _bounds(change), self.model.target.column, self.model.target.function
+        if function.linear:
+            return values.tolist(), "", target
+        with np.errstate(over="ignore"):
+            if isinstance(function, Logarithm):
+                return (100 * (function.ratio(values) - 1)).tolist(), "%", _logged(target, function)
+            # On any other curve a step is worth more or less, depending on where it starts.
+            base = self.grid.mean(start).estimate
+            return (function.invert(base + values) - function.invert(base)).tolist(), "", f"{target} in a typical row"
+
     def _interval(self, low: str, high: str) -> str:
         return f" ({display.confidence_label(self.model)} interval {low} to {high})"
 
 
-def _sentence(opening: str, rest: str) -> str:
-    whole = f"{opening} {rest}." if opening else f"{rest}."
-    return whole[0].upper() + whole[1:]
+def _bounds(found: Estimates) -> Floats:
+    return np.concatenate([found.estimate, found.low, found.high])
+
+
+def _logged(name: str, function: Logarithm) -> str:
+    """What a percentage is of."""
+    return f"({name} + {text.number(function.offset)})" if function.offset else name

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from mlr_core import text
+from mlr_core.fitting import FitResult
 from mlr_core.fitting.factor import triangularise
-from mlr_core.model import Model
 from mlr_core.preparing.values import Floats
+from mlr_core.printing import display
 
 # Work is counted as columns³ for a factorisation, plus the cost of a call. This much takes about half a second.
 _WORK = 3e9
@@ -24,6 +25,8 @@ _SWEEPS = 3
 class Shares:
     r2: pd.Series
     """By term. They add up to the model's R²."""
+    of_what: str
+    """Such as 'variation in log(charges)'."""
     orders: int | None = None
     """How many orders were sampled; None if all were counted."""
     error: float = 0.0
@@ -35,36 +38,34 @@ class Shares:
 
     @property
     def method(self) -> str:
-        over = "every order" if self.orders is None else f"{self.orders:,} random orders"
-        margin = (
-            ""
-            if self.orders is None
-            else f" Shares are good to about ±{text.number(200 * self.error, 1)} percentage points."
-        )
-        return f"A term's share is what it adds to R² on entering, averaged over {over} of entry (LMG).{margin}"
+        share = "A term's share is what it adds to R² on entering, averaged over"
+        if self.orders is None:
+            return f"{share} every order of entry (LMG)."
+        margin = f"Shares are good to about ±{text.number(200 * self.error, 1)} percentage points."
+        return f"{share} {self.orders:,} random orders of entry (LMG). {margin}"
 
 
-def r2_shares(model: Model) -> Shares:
+def r2_shares(model: FitResult) -> Shares:
     """A power or interaction enters only after its parts."""
     solution, terms = model.solution, model.terms
-    start = int(solution.intercept)
+    start = int(model.intercept)
     matrix = np.column_stack([solution.r, solution.qty])[start:]
     matrix[:, -1] /= np.sqrt(solution.explained + solution.rss)
-    groups = [solution.places[term] for term in terms]
+    groups = [model.places[term] for term in terms]
     needs = [[at for at, other in enumerate(terms) if other in model.candidates[term].needs] for term in terms]
     affordable = int(_WORK / (len(matrix) ** 3 + _CALL))
     index = pd.Index(terms, name="term", dtype=str)
     if 2 ** len(terms) <= max(affordable, 2 * _FEWEST_ROUNDS):
-        return Shares(pd.Series(_over_all_orders(matrix, groups, needs), index=index))
+        return Shares(pd.Series(_over_all_orders(matrix, groups, needs), index=index), display.variation(model))
     turns = len(terms) if affordable >= 3 * len(terms) else max(affordable // _FEWEST_ROUNDS, 2)
     rounds = min(max(affordable // turns, _FEWEST_ROUNDS), _MOST_ORDERS // turns)
     gains = np.array([_gains(matrix, groups, order) for order in _random_orders(needs, rounds, turns)])
     by_round = gains.reshape(rounds, turns, -1).mean(axis=1)
     error = float(by_round.std(axis=0, ddof=1).max() / np.sqrt(rounds))
-    return Shares(pd.Series(by_round.mean(axis=0), index=index), len(gains), error)
+    return Shares(pd.Series(by_round.mean(axis=0), index=index), display.variation(model), len(gains), error)
 
 
-def leading_coefficients(model: Model, shares: Shares, most: int) -> list[str]:
+def leading_coefficients(model: FitResult, shares: Shares, most: int) -> list[str]:
     """All but the intercept, or past `most` the clearest few of each term that has a large share. In table order."""
     places, strength = model.places, model.coefficients.t.abs().fillna(0).to_numpy()
     clearest = [sorted(places[term], key=lambda place: -strength[place]) for term in shares.ranked.index]

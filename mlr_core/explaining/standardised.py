@@ -1,30 +1,28 @@
 """The coefficients as they would be with every number, and the target, in standard deviations from its mean."""
 
 import math
-from functools import cache, partial
+from functools import cache
 
 import numpy as np
 import pandas as pd
 
-from mlr_core.explaining.dials import Dials, moments
-from mlr_core.model import Model
+from mlr_core.fitting import FitResult
 from mlr_core.preparing import Column
 from mlr_core.recipe import Variable
 
 Powers = dict[tuple[Variable, str | None], int]
 
 
-def standardised(model: Model) -> pd.DataFrame:
+def standardised(model: FitResult) -> pd.DataFrame:
     """By name, without the intercept: estimate, low, high.
 
     Numbers are standardised before they are multiplied or raised to a power, so a part of an interaction is its slope
     at the other numbers' means. Dummies stay 0 or 1.
     """
-    moments_of = cache(partial(moments, model))
-    columns = model.columns[model.intercept :]
-    powers = [_powers(column) for column in columns]
+    moments_of = cache(model.moments)
+    powers = [_powers(column) for column in model.columns]
     compound = [place for place, each in enumerate(powers) if sum(each.values()) > 1]
-    weights = np.zeros((len(columns), len(columns)))
+    weights = np.zeros((len(powers), len(powers)))
     for place, wanted in enumerate(powers):
         for source in {place, *compound}:
             if wanted.keys() <= powers[source].keys():
@@ -33,9 +31,9 @@ def standardised(model: Model) -> pd.DataFrame:
                     _binomial(*moments_of(part[0]), power, wanted.get(part, 0)) if part[1] is None else part in wanted
                     for part, power in powers[source].items()
                 )
-    estimate = Dials(model).estimate(weights / moments_of(model.target)[1], slice(model.intercept, None))
-    index = pd.Index([column.name for column in columns], name="name", dtype=str)
-    return pd.DataFrame(dict(zip(("estimate", "low", "high"), estimate, strict=True)), index=index)
+    found = model.estimate(weights[model.intercept :] / moments_of(model.target)[1])
+    figures = {"estimate": found.estimate, "low": found.low, "high": found.high}
+    return pd.DataFrame(figures, index=model.coefficients.index[model.intercept :])
 
 
 def _powers(column: Column) -> Powers:

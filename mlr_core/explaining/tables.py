@@ -13,7 +13,7 @@ from mlr_core.explaining.standardised import standardised
 from mlr_core.model import Model
 from mlr_core.printing import display
 from mlr_core.printing.document import Column, Table
-from mlr_core.printing.tables import coefficient_table, p_column
+from mlr_core.printing.tables import coefficient_table, unless_withheld
 
 VIF_METHOD = (
     "VIF is among the predictors, without the powers and interactions that overlap their parts by design; "
@@ -34,7 +34,7 @@ def term_table(model: Model) -> Table:
         Column("Term", model.terms),
         Column("df", tests.df.tolist(), "number"),
         Column("F", tests.f.tolist(), "statistic"),
-        p_column(display.p_heading(model), tests.p, tests.withheld),
+        Column(display.p_heading(model), unless_withheld(tests.p, tests.withheld), "p"),
         Column("VIF", vif_by_term(model).tolist(), "statistic"),
     ]
     return Table(columns, "Whole terms (Type II tests)", [VIF_METHOD])
@@ -51,7 +51,7 @@ def anova_table(model: Model, shares: Shares | None = None) -> Table:
         Column("Adjusted SS", table.adjusted.tolist(), "number"),
         Column("Mean square", [*table.mean_square.iloc[:-1], ""], "number"),
         Column("Robust F" if model.covariance.robust else "F", [*tested.f, *untested], "statistic"),
-        p_column(display.p_heading(model), [*tested.p, *untested], table.withheld),
+        Column(display.p_heading(model), unless_withheld([*tested.p, *untested], table.withheld), "p"),
     ]
     notes = [ANOVA_METHOD]
     if shares is not None:
@@ -75,7 +75,8 @@ def explained_coefficients(model: Model, brief: bool = False) -> Table:
         scaled = standardised(model).estimate.reindex(model.coefficients.index)
         columns = [term, estimate, se, t, p, low, high, Column("Standardised", scaled.tolist(), "fraction")]
     columns.append(Column("In words", list(sentences(model).values())))
-    return Table(columns, f"Coefficients of {model.target.name}", [ASSOCIATION, *display.basis(model)])
+    notes = [ASSOCIATION, *display.basis(model), *([] if brief else model.notes)]
+    return Table(columns, f"Coefficients of {model.target.name}", list(dict.fromkeys(notes)))
 
 
 def fit_table(model: Model) -> Table:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from mlr_core.capabilities import frame_for
 from mlr_core.preparing import Prepared, RowRules
 from mlr_core.preparing.candidates import blank_policy
 from mlr_core.preparing.survey import is_category
@@ -32,7 +33,7 @@ class Blanks:
 
 def blanks_by_column(prepared: Prepared) -> list[Blanks]:
     """The columns that have any, the emptiest first. Rows held out or excluded by hand cost nothing."""
-    frame, rules, choices = prepared.frame_for("Counting blanks"), prepared.rules, prepared.choices
+    frame, rules, choices = frame_for("exploring", prepared.source), prepared.rules, prepared.choices
     at = RowRules(rules.excluded, rules.held_out).used(frame)
     losses = np.zeros(len(frame), dtype=np.int16)
     for column in rules.required:

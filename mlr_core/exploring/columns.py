@@ -60,7 +60,7 @@ def _contents(column: pd.Series, kind: Kind) -> Contents:
 
 
 def _some(cells: list[str]) -> str:
-    return ", ".join(cell[:40] for cell in cells[:3]) + "…" * (len(cells) > 3)
+    return ", ".join(cell[:40] for cell in cells[:3]) + ("…" if len(cells) > 3 else "")
 
 
 def _range(summary: Summary, kind: Kind) -> str:

@@ -1,5 +1,6 @@
 """How the terms go with each other and with the target, as the model sees them: transformed, in the rows in use."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
@@ -8,22 +9,21 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from mlr_core.capabilities import frame_for
 from mlr_core.exploring.outliers import Box
-from mlr_core.exploring.sampling import rows_in_use, rows_of, sampled
+from mlr_core.exploring.sampling import rows_in_use, values_at
 from mlr_core.fitting import Fitter
-from mlr_core.preparing import Encoder
 from mlr_core.preparing.encoding import labels_for, level_codes
 from mlr_core.preparing.values import Floats, Positions
 from mlr_core.selection.change import correlation
 
 Method = Literal["pearson", "spearman", "kendall"]
 
-MOST_RANKED_ROWS = 50_000
-MOST_PLOTTED_ROWS = 200_000
+MOST_PLOTTED_ROWS = float("inf")
 MOST_PLOTTED_LEVELS = 12
-# Kendall's tau takes a sort for every pair of columns.
-_KENDALL_ROWS_TIMES_PAIRS = 3_000_000
-_FEWEST_KENDALL_ROWS = 2_000
+# Ranks take a sort for each column, and Kendall's tau one for each pair. This many sorted values take about a second.
+SORTED_VALUES = 4_000_000
+_FEWEST_SAMPLED_ROWS = 2_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +31,9 @@ class Correlations:
     method: Method
     matrix: pd.DataFrame
     rows: int
-    """Fewer than those in use if they are a sample."""
+    """How many the figures rest on, at the least."""
+    estimated: bool
+    """Whether that is only a sample of those in use."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,32 +43,50 @@ class Scatter:
     rows: Positions
 
 
-def ranking(fitter: Fitter) -> pd.DataFrame:
-    """By term, the strongest first: `r` with the target, and `signed`, false for a category's multiple correlation."""
-    table = pd.DataFrame(
-        {
-            "r": np.array([correlation(fitter, name) for name in fitter.candidates], dtype=float),
-            "signed": np.array([len(each.places) == 1 for each in fitter.candidates.values()], dtype=bool),
-        },
-        index=pd.Index(list(fitter.candidates), name="term", dtype=str),
-    )
+def ranking(fitter: Fitter, method: Method = "pearson") -> pd.DataFrame:
+    """By term, the strongest first: `r` with the target by this method, and `pearson`, which screening goes by.
+
+    `signed` is false for a category's multiple correlation. Ranks have none, so their methods leave such terms out.
+    `estimated` is true where `r` comes from a sample of the rows.
+    """
+    table = pd.DataFrame(index=pd.Index(list(fitter.candidates), name="term", dtype=str))
+    table["r"] = table["pearson"] = np.array([correlation(fitter, name) for name in table.index], dtype=float)
+    table["signed"] = np.array([len(each.places) == 1 for each in fitter.candidates.values()], dtype=bool)
+    table["estimated"] = False
+    if method != "pearson":
+        table, rows = table[table.signed], _rows_for(fitter, len(fitter.candidates))
+        places = [fitter.candidates[name].places[0] for name in table.index]
+        table = table.assign(r=with_target(fitter, places, method, rows), estimated=len(rows) < fitter.factor.rows)
     return table.sort_values("r", key=abs, ascending=False, kind="stable")
 
 
 def correlations(fitter: Fitter, terms: Sequence[str], method: Method) -> Correlations:
     """Of the target and some one-column terms. Pearson's comes from the factor, so from every row, with any weights."""
-    places = [-1, *(fitter.candidates[name].places[0] for name in terms)]
+    places, used = [-1, *(fitter.candidates[name].places[0] for name in terms)], fitter.factor.rows
     if method == "pearson":
-        spread, rows = fitter.factor.r[1:, places], fitter.factor.rows
+        spread, count = fitter.factor.r[1:, places], used
         matrix = _cosines(spread * (np.linalg.norm(spread, axis=0) > fitter.floors[places]))
     else:
-        pairs = max(1, len(places) * (len(places) - 1) // 2)
-        affordable = max(_KENDALL_ROWS_TIMES_PAIRS // pairs, _FEWEST_KENDALL_ROWS)
-        most = min(MOST_RANKED_ROWS, affordable) if method == "kendall" else MOST_RANKED_ROWS
-        values = sampled(fitter, places, most)
-        matrix, rows = (_kendall if method == "kendall" else spearman)(values), len(values)
+        rows = _rows_for(fitter, math.comb(len(places), 2) if method == "kendall" else len(places))
+        matrix, count = (_kendall if method == "kendall" else _spearman)(values_at(fitter, places, rows)), len(rows)
+        # The target's row must be that of `ranking`, which stands beside it.
+        if len(ranked := _rows_for(fitter, len(fitter.candidates))) != count:
+            matrix[0, 1:] = matrix[1:, 0] = with_target(fitter, places[1:], method, ranked)
+            count = min(count, len(ranked))
     names = [fitter.design.columns[place].name for place in places]
-    return Correlations(method, pd.DataFrame(matrix, index=names, columns=names), rows)
+    return Correlations(method, pd.DataFrame(matrix, index=names, columns=names), count, count < used)
+
+
+def with_target(fitter: Fitter, places: Sequence[int], method: Method, rows: Positions) -> Floats:
+    """The rank correlation of the target with the design's column at each of these places."""
+    values = values_at(fitter, [-1, *places], rows)
+    if method == "spearman":
+        return _spearman(values)[0, 1:]
+    return np.array([_kendall(values[:, [0, at]])[0, 1] for at in range(1, values.shape[1])])
+
+
+def _rows_for(fitter: Fitter, sorts: int) -> Positions:
+    return rows_in_use(fitter, max(SORTED_VALUES // max(sorts, 1), _FEWEST_SAMPLED_ROWS))
 
 
 def _cosines(spread: Floats) -> Floats:
@@ -76,7 +96,7 @@ def _cosines(spread: Floats) -> Floats:
     return np.asarray(np.clip(unit.T @ unit, -1, 1))
 
 
-def spearman(values: Floats) -> Floats:
+def _spearman(values: Floats) -> Floats:
     return _cosines(pd.DataFrame(values).rank().to_numpy() - (len(values) + 1) / 2)
 
 
@@ -97,17 +117,16 @@ def plottable(fitter: Fitter, terms: Sequence[str]) -> list[str]:
 
 def against_target(fitter: Fitter, terms: Sequence[str]) -> dict[str, Scatter | list[Box]]:
     """Points for a number; for a category, a box of the target for each of its commonest levels."""
-    prepared, design = rows_of(fitter), fitter.design
-    frame = prepared.frame_for("Plotting the data").take(rows_in_use(prepared, MOST_PLOTTED_ROWS))
-    rows, target = frame.index.to_numpy(), Encoder(design, frame, design.columns[-1:]).matrix()[:, 0]
+    frame, design, at = frame_for("exploring", fitter.source), fitter.design, rows_in_use(fitter)
+    rows, target = frame.index.to_numpy()[at], values_at(fitter, [-1], at)[:, 0]
 
     def view(name: str) -> Scatter | list[Box]:
         candidate = fitter.candidates[name]
         variable = candidate.term.parts[0]
         coding = design.coding_of[variable.base]
         if not coding.levels:
-            return Scatter(Encoder(design, frame, [design.columns[candidate.places[0]]]).matrix()[:, 0], target, rows)
-        codes = level_codes(coding, labels_for(variable, frame, design.input_of[variable.column].fill))
+            return Scatter(values_at(fitter, candidate.places, at)[:, 0], target, rows)
+        codes = level_codes(coding, labels_for(variable, frame, design.input_of[variable.column].fill))[at]
         commonest = np.sort(np.argsort(np.negative(coding.counts), kind="stable")[:MOST_PLOTTED_LEVELS])
         groups = ((coding.levels[code], codes == code) for code in commonest)
         return [Box.of(level, target[within], rows[within]) for level, within in groups if within.any()]

@@ -6,18 +6,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from mlr_core import text
-from mlr_core.exploring.correlation import spearman
-from mlr_core.exploring.sampling import sampled
+from mlr_core.exploring.correlation import with_target
+from mlr_core.exploring.sampling import rows_in_use
 from mlr_core.fitting import Fitter
+from mlr_core.fitting.solution import NEGLIGIBLE_SHARE
 from mlr_core.printing import wording
 from mlr_core.selection.change import correlation
 
-GIVE_AWAY = 0.99
+LEAKING_R = 0.99
 SAME_ORDER = 0.999
 # With fewer spare rows than this, chance alone comes close.
 _FEWEST_SPARE_ROWS = 8
 _SAMPLE_ROWS = 2_000
-_NEGLIGIBLE_SHARE = 1e-7
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Leak:
     columns: tuple[str, ...]
 
 
-def give_aways(fitter: Fitter) -> list[Leak]:
+def target_leaks(fitter: Fitter) -> list[Leak]:
     """Each way in which the terms that are on all but spell out the target."""
 
     def found(sentence: str, terms: Iterable[str]) -> Leak:
@@ -37,7 +37,7 @@ def give_aways(fitter: Fitter) -> list[Leak]:
     if solution.exact and solution.df_residual > 0:
         identity = wording.identity(solution, solution.slopes, solution.target_shift)
         shares = np.abs(solution.slopes) * solution.norms
-        parts = [name for name, at in solution.places.items() if shares[at].max() > _NEGLIGIBLE_SHARE * shares.max()]
+        parts = [name for name, at in solution.places.items() if shares[at].max() > NEGLIGIBLE_SHARE * shares.max()]
         return [found(f"The target is given away: {target} = {identity}, exactly, so nothing is left to test.", parts)]
     advice = "If it is made from the target, or known only afterwards, set it aside."
     return [
@@ -54,15 +54,18 @@ def _suspects(fitter: Fitter) -> dict[str, str]:
             continue
         r = correlation(fitter, name)
         # Adjusted, since a category with many levels fits anything.
-        if 1 - (1 - r * r) * (rows - 2) / spare >= GIVE_AWAY**2:
+        if 1 - (1 - r * r) * (rows - 2) / spare >= LEAKING_R**2:
             suspects[name] = f"{'r' if width == 1 else 'multiple r'} = {text.fixed(r)}"
         elif width == 1:
             numbers.append(name)
     # A logarithm or a rank of the target is far from a straight line, but keeps its order.
-    places = [-1, *(fitter.candidates[name].places[0] for name in numbers)]
-    values = sampled(fitter, places, _SAMPLE_ROWS)
-    ranked = zip(numbers, spearman(values)[0, 1:], strict=True)
-    return suspects | {name: f"rank correlation {text.fixed(rho)}" for name, rho in ranked if abs(rho) >= SAME_ORDER}
+    # A sample clears most columns; the figure that is stated comes from every row.
+    for most, least in ((_SAMPLE_ROWS, LEAKING_R), (None, SAME_ORDER)):
+        places = [fitter.candidates[name].places[0] for name in numbers]
+        rho = with_target(fitter, places, "spearman", rows_in_use(fitter, most)) if numbers else []
+        close = {name: each for name, each in zip(numbers, rho, strict=True) if abs(each) >= least}
+        numbers = list(close)
+    return suspects | {name: f"rank correlation {text.fixed(each)}" for name, each in close.items()}
 
 
 def dependencies(fitter: Fitter) -> list[str]:
@@ -73,3 +76,6 @@ def dependencies(fitter: Fitter) -> list[str]:
     # That two rare levels coincide is an accident; that numbers add up is a fact about the data.
     aliases = sorted(solution.aliases, key=lambda alias: any(level is not None for _, level in alias.column.parts))
     return wording.alias_notes(replace(solution, aliases=tuple(aliases)))
+
+
+give_aways = target_leaks

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mlr_core import text
+from mlr_core.capabilities import frame_for
 from mlr_core.model import Model
 from mlr_core.preparing import Fence, Prepared
 from mlr_core.preparing.cleaning import can_be_fenced
@@ -53,7 +54,7 @@ class Fencing:
 
     def __init__(self, prepared: Prepared, multiplier: float) -> None:
         self._prepared, self._multiplier = prepared, multiplier
-        self._frame = prepared.frame_for("Finding outliers")
+        self._frame = frame_for("fences", prepared.source)
         self._boxes: dict[str, Box] = {}
 
     @cached_property

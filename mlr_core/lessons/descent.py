@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mlr_core import text
+from mlr_core.explaining.scales import on_fitted_scale
 from mlr_core.fitting.gradient import Descent, Reached, descend
 from mlr_core.model import Model
 from mlr_core.preparing.values import Floats
@@ -49,15 +50,25 @@ class SolverComparison:
         weights = None if rows.root_weights is None else rows.root_weights**2
         fitted = LinearRegression(fit_intercept=solution.intercept)
         fitted.fit(features, rows.actual - solution.target_shift, sample_weight=weights)
-        return self.model_with(np.concatenate([[fitted.intercept_] * first, fitted.coef_ / scales]))
+        return self.model_with(np.append([fitted.intercept_] if first else [], fitted.coef_ / scales))
 
     def model_with(self, slopes: Floats) -> Model:
         solution = Reached.of(self.exact.solution, slopes)
         return Model.around(self.exact.fitter.result(solution), self.exact.fitter)
 
     def test_mse(self, model: Model) -> float:
-        accuracy = self.study.holdout(model)
-        return np.nan if accuracy is None else accuracy.rmse**2
+        """On the scale that was fitted, as the loss is."""
+        holdout = self.study.holdout(model)
+        return np.nan if holdout is None else on_fitted_scale(holdout, model).rmse ** 2
+
+    @property
+    def caption(self) -> str:
+        counts, target = self.study.prepared.counts, self.exact.target
+        units = "the data's own units" if target.function.linear else f"units of {target.name}, not of {target.column}"
+        return (
+            f"Each method learns {text.quoted(target.name)} from the same {text.count(counts.used, 'row')} and is "
+            f"tested on {counts.test:,} others. Coefficients, loss and test MSE are in {units}."
+        )
 
     def _column(self, model: Model) -> list[str]:
         return [text.number(float(f"{value:.5g}"), 5) for value in (self.test_mse(model), *model.estimates)]
@@ -67,7 +78,7 @@ class SolverComparison:
         return {"Exact": self._column(self.exact), "scikit-learn": self._column(self.scikit_learn)}
 
     def shown(self, descent: Descent) -> pd.DataFrame:
-        """For people: the test MSE, then the coefficients in the data's own units. A diverged run has neither."""
+        """For people: the test MSE, then the coefficients of the unscaled terms. A diverged run has neither."""
         names = ["Test MSE", *self.exact.coefficients.index]
         if descent.outcome == "diverged":
             own = {"Descent (diverged)": [text.NO_NUMBER] * len(names)}

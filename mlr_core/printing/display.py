@@ -5,7 +5,7 @@ import math
 
 import pandas as pd
 
-from mlr_core import text, transforms
+from mlr_core import text
 from mlr_core.fitting.result import OPTIMISM, FitResult
 from mlr_core.model import Model
 
@@ -22,7 +22,7 @@ def p_heading(model: FitResult) -> str:
 
 def centre(model: FitResult) -> str:
     """What a prediction is. A mean on a curved scale comes back as a median in the target's own units."""
-    return "mean" if transforms.named(model.target.transform).linear else "median"
+    return "mean" if model.target.function.linear else "median"
 
 
 def variation(model: FitResult) -> str:

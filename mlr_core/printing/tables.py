@@ -15,12 +15,14 @@ def coefficient_table(result: FitResult, notes: Iterable[str] = ()) -> Table:
     """The `notes` go under it, after the fit and its basis."""
     table, level = result.coefficients, display.confidence_label(result)
     conditions = wording.conditions(result.columns, result.design)
+    labels = [f"{name} ({conditions[name]})" if name in conditions else name for name in table.index]
+    reasons = [result.withheld.get(name, "") for name in table.index]
     columns = [
-        Column("Term", [f"{name} ({conditions[name]})" if name in conditions else name for name in table.index]),
+        Column("Term", labels),
         Column("Estimate", table.estimate.tolist(), "number"),
-        Column("Std. error", table.se.tolist(), "number"),
+        Column("Std. error", unless_withheld(table.se, reasons), "number"),
         Column("t", table.t.tolist(), "statistic"),
-        Column(display.p_heading(result), table.p.tolist(), "p"),
+        Column(display.p_heading(result), unless_withheld(table.p, reasons), "p"),
         Column(f"{level} low", table.low.tolist(), "number"),
         Column(f"{level} high", table.high.tolist(), "number"),
     ]
@@ -28,9 +30,8 @@ def coefficient_table(result: FitResult, notes: Iterable[str] = ()) -> Table:
     return Table(columns, f"Linear regression of {result.target.name}", list(dict.fromkeys(below)))
 
 
-def p_column(heading: str, p: Iterable[float | str], reasons: Iterable[str]) -> Column:
-    """A test with a reason against it reads 'withheld'."""
-    return Column(heading, ["withheld" if reason else each for each, reason in zip(p, reasons, strict=True)], "p")
+def unless_withheld(figures: Iterable[float | str], reasons: Iterable[str]) -> list[float | str]:
+    return ["withheld" if reason else figure for figure, reason in zip(figures, reasons, strict=True)]
 
 
 def notebook_html(result: FitResult, equation: str, notes: Sequence[str]) -> str:

@@ -46,7 +46,7 @@ def _first_page(findings: Findings) -> Iterator[Block]:
 def _accuracy(findings: Findings) -> Iterator[Block]:
     model = findings.model
     if accuracy := findings.unseen.accuracy:
-        of_what = f" of {model.target.name}" if model.target.transform else ""
+        of_what = "" if model.target.function.linear else f" of {model.target.name}"
         tiles = [
             Column("Average miss (MAE)", [accuracy.mae], "rough"),
             Column("Root mean square miss", [accuracy.rmse], "rough"),

@@ -4,11 +4,10 @@ import math
 from functools import cached_property
 from typing import NamedTuple
 
-import numpy as np
-
-from mlr_core import explaining, text, transforms
+from mlr_core import explaining, text
 from mlr_core.checks import report_card
 from mlr_core.errors import MlrError
+from mlr_core.explaining.scales import on_fitted_scale
 from mlr_core.fitting.result import OPTIMISM
 from mlr_core.model import Model
 from mlr_core.printing import display
@@ -115,11 +114,7 @@ class Findings:
     @cached_property
     def unseen_r2(self) -> float:
         """On the scale that the model was fitted on, so that it can stand beside the fit's R² and its shares."""
-        if self.unseen.accuracy is None:
-            return math.nan
-        pairs = self.unseen.accuracy.predictions[["actual", "predicted"]]
-        with np.errstate(all="ignore"):
-            return Accuracy.of(pairs.apply(transforms.named(self.model.target.transform).apply)).r2
+        return on_fitted_scale(self.unseen.accuracy, self.model).r2 if self.unseen.accuracy else math.nan
 
     @property
     def accuracy(self) -> str:
