@@ -12,7 +12,8 @@ from mlr_core.printing import display
 
 ANOVA_METHOD = (
     "Adjusted sums of squares (Type II) give each term after all others, ignoring interactions that contain it; "
-    "each p-value tests that whole term, not one coefficient. Sequential ones (Type I) give it after the terms above, and add up to the model's."
+    "each p-value tests that whole term, not one coefficient. "
+    "Sequential ones (Type I) give it after the terms above, and add up to the model's."
 )
 
 

@@ -60,12 +60,16 @@ def _suspects(fitter: Fitter) -> dict[str, str]:
             numbers.append(name)
     # A logarithm or a rank of the target is far from a straight line, but keeps its order.
     # A sample clears most columns; the figure that is stated comes from every row.
-    for most, least in ((_SAMPLE_ROWS, LEAKING_R), (None, SAME_ORDER)):
-        places = [fitter.candidates[name].places[0] for name in numbers]
-        rho = with_target(fitter, places, "spearman", rows_in_use(fitter, most)) if numbers else []
-        close = {name: each for name, each in zip(numbers, rho, strict=True) if abs(each) >= least}
-        numbers = list(close)
-    return suspects | {name: f"rank correlation {text.fixed(each)}" for name, each in close.items()}
+    close = _same_order(fitter, list(_same_order(fitter, numbers, LEAKING_R, _SAMPLE_ROWS)), SAME_ORDER)
+    return suspects | {name: f"rank correlation {text.fixed(rho)}" for name, rho in close.items()}
+
+
+def _same_order(fitter: Fitter, terms: list[str], least: float, most_rows: int | None = None) -> dict[str, float]:
+    if not terms:
+        return {}
+    places = [fitter.candidates[name].places[0] for name in terms]
+    ranked = zip(terms, with_target(fitter, places, "spearman", rows_in_use(fitter, most_rows)), strict=True)
+    return {name: rho for name, rho in ranked if abs(rho) >= least}
 
 
 def dependencies(fitter: Fitter) -> list[str]:

@@ -58,7 +58,8 @@ def _figure(figure: Figure) -> str:
     """A place for the page's script to draw in."""
     layout = figure.chart.layout
     caption = f"<figcaption>{escape(figure.caption)}</figcaption>" if figure.caption else ""
-    return (
-        f'<figure class="{"small" if figure.small else "wide"}"><div data-chart="{escape(figure.chart.to_json())}" '
-        f'style="height: {layout.height}px" role="img" aria-label="{escape(layout.title.text)}"></div>{caption}</figure>'
+    place = (
+        f'<div data-chart="{escape(figure.chart.to_json())}" style="height: {layout.height}px" '
+        f'role="img" aria-label="{escape(layout.title.text)}"></div>'
     )
+    return f'<figure class="{"small" if figure.small else "wide"}">{place}{caption}</figure>'

@@ -52,3 +52,16 @@ def test_of_many_coefficients_the_chart_draws_those_of_the_weightiest_terms():
     names = explaining.leading_coefficients(model, explaining.r2_shares(model), 5)
     assert len(names) == 5
     assert "x" in names
+
+
+@pytest.mark.parametrize(("target", "centre"), [("y", "mean"), ("log(y)", "median"), ("sqrt(y)", "median")])
+def test_the_band_is_named_for_what_it_holds(target, centre):
+    caption = explaining.effect(study(f"{target} ~ x").model, "x").caption
+    assert caption == f"Bands and bars are 95% intervals for the {centre} y, not for one case."
+
+
+def test_a_coefficient_without_an_interval_is_not_drawn_as_a_clear_one():
+    model = study("y ~ x + shop", se="hc1").model
+    clear, _, hollow = coefficient_chart(model, explaining.r2_shares(model)).data
+    assert [words.split("<br>")[0] for words in hollow.hovertext] == ["shop[lone]"]
+    assert "lone" not in "".join(clear.hovertext)

@@ -30,6 +30,13 @@ def said(formula, y, **options):
         ("log(y) ~ x", 0.8**X, "x", "Each extra unit of x goes with 20% lower y."),
         ("log(y) ~ log(x)", X**2, "log(x)", "Each 1% more x goes with 2.01% higher y."),
         ("y ~ log(x)", 100 * np.log(X), "log(x)", "Each 1% more x goes with 0.995 higher y."),
+        ("log10(y) ~ x", 0.8**X, "x", "Each extra unit of x goes with 20% lower y."),
+        ("log2(y) ~ log10(x)", X**2, "log10(x)", "Each 1% more x goes with 2.01% higher y."),
+        ("log(y + 1) ~ x", 1.5**X - 1, "x", "Each extra unit of x goes with 50% higher (y + 1)."),
+        ("y ~ log(x + 1)", 100 * np.log(X + 1), "log(x + 1)", "Each 1% more (x + 1) goes with 0.995 higher y."),
+        ("log10(y) ~ z", 30 * 2.0**Z, "Intercept", "Where z is 0, the predicted median y is 30."),
+        ("y ~ center(x)", 3 + 2 * X, "Intercept", "Where x is 20, the predicted y is 43."),
+        ("y ~ center(x)", 3 + 2 * X, "center(x)", "Each extra unit of x goes with 2 higher y."),
         ("sqrt(y) ~ x", X**2, "x", "Each extra unit of x goes with 41 higher y in a typical row."),
         ("y ~ sqrt(x)", 100 * np.sqrt(X), "sqrt(x)", "A rise in x from 20 to 21 goes with 11 higher y."),
         ("y ~ x * g", X * (2 + B), "x", "Where g is “a”, each extra unit of x goes with 2 higher y."),
@@ -87,3 +94,16 @@ def test_every_coefficient_of_every_kind_of_model_gets_a_plain_sentence(kind):
     for sentence in sentences.values():
         assert sentence.endswith(".")
         assert not [word for word in ("nan", "–", "e+", "cause", "increase") if word in sentence], sentence
+
+
+def test_a_withheld_interval_is_called_that():
+    sentences = explaining.sentences(study("y ~ x + shop", se="hc1").model)
+    assert sentences["shop[lone]"].endswith("(its interval is withheld).")
+    assert "95% interval" in sentences["x"]
+
+
+def test_no_contrast_is_stated_with_an_empty_cell():
+    rows = DATA.assign(y=X + 5 * B + 3 * Z, h=np.where(Z, "yes", "no"))[~(C & (Z == 0))]
+    sentences = explaining.sentences(Study(rows, formula="y ~ x + g * h").model)
+    assert "the data cannot show" in sentences["g[c]"]
+    assert "goes with 5 higher y" in sentences["g[b]"]

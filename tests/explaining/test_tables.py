@@ -1,7 +1,6 @@
 """ANOVA, shares of R², standardised coefficients and the classic summary, against independent oracles."""
 
 import io
-import shutil
 import subprocess
 from functools import cache
 from itertools import permutations
@@ -11,8 +10,11 @@ import pandas as pd
 import pytest
 
 from mlr_core import explaining
+from mlr_core.checks import report_card
 from mlr_core.explaining import shares as sharing
+from mlr_core.explaining import tables
 from mlr_core.exports.model_file import load_model, model_bytes
+from mlr_core.printing.tables import coefficient_table
 from mlr_core.study import Study
 from tests.exports.kinds_of_model import frame, model_of, study
 
@@ -23,7 +25,7 @@ write.csv(cbind(anova(fit)[, 1:2], car::Anova(fit)[, c(1, 3, 4)]))
 """
 
 
-@pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not installed")
+@pytest.mark.needs("Rscript")
 def test_anova_is_that_of_r_and_car():
     done = subprocess.run(["Rscript", "-e", IN_R], input=frame().to_csv(), capture_output=True, text=True)
     if done.returncode == 77:
@@ -47,7 +49,7 @@ def test_robust_errors_change_the_tests_and_not_the_sums_of_squares():
     assert table.adjusted["x"] == pytest.approx(residual_squares(model, "hz") - residual_squares(model, "hzx"))
     assert table.f[model.terms].tolist() == model.term_tests.f.tolist()
     assert table.sequential[[*model.terms, "Residual"]].sum() == pytest.approx(frame().y.var() * (model.n - 1))
-    assert "Robust F" in explaining.anova_table(model)
+    assert "Robust F" in tables.anova_table(model).headings
 
 
 def by_every_order(model):
@@ -115,3 +117,34 @@ def test_a_model_without_its_data_explains_itself_alike(kind):
     pd.testing.assert_series_equal(explaining.r2_shares(opened).r2, explaining.r2_shares(model).r2)
     pd.testing.assert_frame_equal(explaining.effect(opened, name).table, explaining.effect(model, name).table)
     assert "Omnibus" not in explaining.classic_summary(opened)
+
+
+def test_every_table_shows_the_vif_that_the_check_judges():
+    model = study("y ~ z * h + I(z^2) + x + g").model
+    judged = report_card(model).tests["largest_vif"].statistic
+    assert model.term_tests.gvif.max() > 20 * judged
+    for table in (tables.term_table(model), tables.anova_table(model, explaining.r2_shares(model))):
+        vif = dict(zip(table.columns[0].cells, table.columns[-1].cells, strict=True))
+        assert max(vif[name] for name in "zhxg") == pytest.approx(judged)
+        assert np.isnan([vif["z:h"], vif["I(z^2)"]]).all()
+
+
+def test_a_coefficient_stands_beside_its_own_p_value_and_where_it_holds():
+    model = study("y ~ x * h").model
+    term, _, p, _ = tables.explained_coefficients(model, brief=True).columns
+    assert p.cells == model.coefficients.p.tolist()
+    assert model.coefficients.p["h[yes]"] > 0.05 > model.term_tests.p["h"]
+    assert "h[yes] (at x = 0)" in term.cells
+
+
+def test_a_withheld_coefficient_says_so():
+    model = study("y ~ x + shop", se="hc1").model
+    rows = {name: cells for name, *cells in coefficient_table(model).rows}
+    assert rows["shop[lone]"][1:] == ["withheld", "–", "withheld", "–", "–"]
+    assert "withheld" not in rows["x"]
+
+
+def test_the_classic_summary_takes_the_rows_in_the_order_that_the_check_does():
+    model = model_of("hac")
+    statistic = report_card(model).tests["durbin_watson"].statistic
+    assert f"Durbin-Watson:{statistic:.3f}" in explaining.classic_summary(model).replace(" ", "")

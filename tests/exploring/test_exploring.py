@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 
+from mlr_core.charts.exploring import heat_map, ranking_bars
 from mlr_core.errors import ChoiceError, LimitError
 from mlr_core.exploring import blanks, cleaned, columns, correlation, leaks, outliers, row_numbers
 from mlr_core.recipe import editing
@@ -97,22 +98,6 @@ def test_a_box_and_its_flagged_row():
     assert fencing.flagged(["x", "flag"]).listed.to_dict("index") == {5: {"beyond": 10, "why": "x is 27 (above 7)"}}
 
 
-def test_coefficient_moves_match_a_refit(frame):
-    moves = outliers.coefficient_moves(
-        *(Study(frame, "y", terms=["a", "b"], exclude_rows=rows).model for rows in ([], [1]))
-    )
-    before, after = (smf.ols("y ~ a + b", data).fit() for data in (frame, frame[1:]))
-    expected = (after.params - before.params) / before.bse
-    assert moves.moved.to_dict() == pytest.approx(expected.to_dict())
-    assert moves.moved.abs().is_monotonic_decreasing
-
-
-def test_dummies_against_a_new_reference_are_not_compared(frame):
-    frame.loc[0, "g"] = "a first level"
-    moves = outliers.coefficient_moves(Study(frame, "y").model, Study(frame, "y", exclude_rows=[1]).model)
-    assert set(moves.dropna().index) == {"a", "b", "code"}
-
-
 @pytest.mark.parametrize("method", ["pearson", "spearman", "kendall"])
 def test_correlations_match_pandas_on_the_rows_in_use(holed, method):
     study = edited(Study(holed, "y"), "b", transform="log")
@@ -122,10 +107,42 @@ def test_correlations_match_pandas_on_the_rows_in_use(holed, method):
     assert found.rows == 96
 
 
-def test_rank_correlations_of_a_large_table_say_how_many_rows_they_took(frame, monkeypatch):
-    monkeypatch.setattr(correlation, "MOST_RANKED_ROWS", 40)
-    rows = [correlation.correlations(Study(frame, "y").fitter, ["a"], method).rows for method in ("pearson", "kendall")]
-    assert rows == [100, 40]
+@pytest.mark.parametrize(("method", "symbol"), [("spearman", "ρ"), ("kendall", "τ")])
+def test_the_bars_show_the_chosen_measure(frame, method, symbol):
+    ranked = correlation.ranking(Study(frame, "y").fitter, method)
+    expected = frame[["y", "a", "b", "code"]].corr(method).y.drop("y")
+    assert ranked.r.to_dict() == pytest.approx(expected.to_dict())
+    chart = ranking_bars(ranked, "y", 0.1, method=method)
+    np.testing.assert_allclose(chart.data[0].x, expected.abs().sort_values(ascending=False))
+    assert symbol in chart.layout.xaxis.title.text
+
+
+@pytest.mark.parametrize("method", ["spearman", "kendall"])
+def test_rank_correlations_from_a_sample_say_so_and_agree_with_the_bars(frame, method, monkeypatch):
+    monkeypatch.setattr(correlation, "SORTED_VALUES", 200)
+    monkeypatch.setattr(correlation, "_FEWEST_SAMPLED_ROWS", 10)
+    fitter = Study(frame, "y").fitter
+    found, ranked = correlation.correlations(fitter, ["a", "b"], method), correlation.ranking(fitter, method)
+    assert found.matrix.y[["a", "b"]].tolist() == pytest.approx(ranked.r[["a", "b"]].tolist())
+    assert heat_map(found).layout.title.subtitle.text == "Estimated from a random 50 rows"
+    assert "random sample" in ranking_bars(ranked, "y", 0.1, method=method).layout.title.subtitle.text
+    assert not correlation.correlations(fitter, ["a"], "pearson").estimated
+
+
+def test_boxes_and_points_come_from_every_row_of_a_large_table():
+    random = np.random.default_rng(0)
+    large = pd.DataFrame(random.normal(size=(250_001, 2)), columns=["a", "y"])
+    large["g"] = pd.Categorical.from_codes(random.integers(2, size=len(large)), ["u", "v"])
+    views = correlation.against_target(Study(large, "y").fitter, ["a", "g"])
+    assert len(views["a"].x) == len(large)
+    assert [box.quartiles[1] for box in views["g"]] == pytest.approx(large.groupby("g").y.median().tolist())
+
+
+def test_a_leaks_rank_correlation_is_that_of_all_rows(frame, monkeypatch):
+    monkeypatch.setattr(leaks, "_SAMPLE_ROWS", 12)
+    nearly = np.exp(frame.y + np.random.default_rng(0).normal(0, 0.08, len(frame)))
+    assert 0.99 < frame.y.corr(nearly, method="spearman") < leaks.SAME_ORDER
+    assert leaks.target_leaks(Study(frame.assign(leak=nearly), "y").fitter) == []
 
 
 def test_ranking_gives_a_category_its_multiple_correlation(frame):
@@ -149,15 +166,15 @@ def test_the_target_against_a_number_and_a_category(frame):
         (lambda frame: np.exp(frame.y), "rank correlation 1.000"),
     ],
 )
-def test_a_give_away_is_named_until_it_is_switched_off(frame, made, words):
+def test_a_leak_is_named_until_it_is_switched_off(frame, made, words):
     study = Study(frame.assign(leak=made), "y")
-    assert [(words in each.sentence, each.columns[-1]) for each in leaks.give_aways(study.fitter)] == [(True, "leak")]
-    assert leaks.give_aways(study.with_recipe(study.switched("leak", False)).fitter) == []
+    assert [(words in each.sentence, each.columns[-1]) for each in leaks.target_leaks(study.fitter)] == [(True, "leak")]
+    assert leaks.target_leaks(study.with_recipe(study.switched("leak", False)).fitter) == []
 
 
 def test_too_few_rows_raise_no_alarm(frame):
     fitter = Study(frame[:4], "y").fitter
-    assert leaks.give_aways(fitter) == leaks.dependencies(fitter) == []
+    assert leaks.target_leaks(fitter) == leaks.dependencies(fitter) == []
 
 
 def test_a_dependency_among_predictors_is_spelled_out(frame):

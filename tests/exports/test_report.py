@@ -2,7 +2,6 @@ import html
 import io
 import json
 import re
-import shutil
 import subprocess
 import zipfile
 from functools import cache
@@ -16,9 +15,10 @@ from mlr_core import text
 from mlr_core.charts.anonymous import anonymous
 from mlr_core.charts.checks import leverage_plot, residuals_against_fitted
 from mlr_core.errors import ChoiceError
+from mlr_core.exports import formats
 from mlr_core.exports.model_file import load_model, model_bytes, save_model
 from mlr_core.exports.report import Report, findings, write_report
-from mlr_core.printing.display import coefficient_table
+from mlr_core.printing.tables import coefficient_table
 from mlr_core.study import Study
 from mlr_core.validation import cross_validate
 from tests.exports.kinds_of_model import NAMES, awkward, frame, model_of, study
@@ -63,9 +63,22 @@ def test_the_first_page_has_the_question_the_answer_the_accuracy_and_the_caveats
     assert all(words in first for words in ("not causes", "optimistic", "Equal variance", "14 of 120 rows"))
 
 
+@pytest.mark.parametrize(("target", "function"), [("log(y)", np.log), ("sqrt(y)", np.sqrt)])
+def test_the_first_page_keeps_r2_on_one_named_scale(target, function):
+    skewed = Study(frame().assign(y=np.exp(frame().y / 5)), formula=f"{target} ~ x", test_size=0.4)
+    actual, predicted = (function(skewed.holdout().predictions[name]) for name in ("actual", "predicted"))
+    r2 = 1 - np.mean((actual - predicted) ** 2) / np.var(actual)
+    assert abs(r2 - skewed.holdout().r2) > 0.05
+    first, rest = Page(Report(skewed).html()).text.split("Coefficients", 1)
+    assert f"{skewed.model.fit.r2:.0%} of the variation in {target}" in first
+    assert f"{r2:.0%} of the variation in {target}" in first
+    assert f"R² of {target} on unseen rows{r2:.3f}" in first
+    assert "intervals for the median y" in rest
+
+
 def test_the_rest_has_the_tables_the_checks_the_path_and_the_rows():
     page = selected_page()
-    assert all(cell in page.text for cell in coefficient_table(selected().model).to_numpy().ravel())
+    assert all(cell in page.text for row in coefficient_table(selected().model).rows for cell in row)
     assert all(words in page.text for words in ("robust (HC3)", "Sequential SS", "Linearity", "blank in “holed”"))
     assert "Removed “size”" in page.text
     assert len(page.charts) >= 10
@@ -87,7 +100,7 @@ def test_slow_cross_validation_is_skipped_and_owned_up_to(monkeypatch):
 
 def test_a_selected_model_goes_out_with_the_quick_validations():
     chosen = Report(study("y ~ x + z").select("backward"))
-    assert all(f"{title}." in Page(chosen.html()).text for title in ("Stability", "Noise baseline", "Sensitivity"))
+    assert {"Stability", "Noise baseline", "Sensitivity"} <= set(re.findall("<h3>(.*?)</h3>", chosen.html()))
     assert Report(study("y ~ x + z")).findings.validation is None
 
 
@@ -176,10 +189,11 @@ def test_latex_shows_a_name_as_typed():
     assert row.startswith(r"{[}\textbackslash{}input\{a\}{]} \& 5\% \$b\_c\textasciicircum{}d \#\textasciitilde{} & ")
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="LaTeX is not installed")
+@pytest.mark.needs("pdflatex")
 def test_latex_compiles_short_and_long_tables(tmp_path):
     tables = [Report(model).files("a.tex")["a.tex"] for model in (model_of("awkward"), study("y ~ z", categorical="z"))]
     assert b"longtable" in tables[1]
+    tables.append(formats.written(selected().document, ".tex"))
     opening = rb"\documentclass{article}\usepackage{longtable}\begin{document}"
     (tmp_path / "a.tex").write_bytes(b"\n".join([opening, *tables, rb"\end{document}"]))
     done = subprocess.run(["pdflatex", "-halt-on-error", "a.tex"], cwd=tmp_path, capture_output=True, input=b"")

@@ -50,16 +50,25 @@ def test_the_evidence_against_the_myths():
 
 @pytest.mark.parametrize("options", [{}, {"weights": "Administration"}, {"intercept": False}, {"terms": []}])
 def test_three_ways_to_one_fit(options):
-    contest = SolverComparison.on(Study(samples.startups(), "Profit", **options))
-    descent = contest.descend(0.3, 30_000)
+    comparison = SolverComparison.on(Study(samples.startups(), "Profit", **options))
+    descent = comparison.descend(0.3, 30_000)
     assert descent.outcome == "converged"
-    for model in (contest.model_with(descent.slopes), contest.scikit_learn):
-        np.testing.assert_allclose(model.estimates, contest.exact.estimates, rtol=1e-3)
-        assert contest.test_mse(model) == pytest.approx(contest.study.holdout().rmse ** 2, rel=1e-5)
+    for model in (comparison.model_with(descent.slopes), comparison.scikit_learn):
+        np.testing.assert_allclose(model.estimates, comparison.exact.estimates, rtol=1e-3)
+        assert comparison.test_mse(model) == pytest.approx(comparison.study.holdout().rmse ** 2, rel=1e-5)
 
 
 def test_a_run_that_failed_is_never_shown_as_a_fit():
-    contest = SolverComparison.on(Study(samples.startups(), "Profit"))
-    assert set(contest.shown(contest.descend(3, 100))["Descent (diverged)"]) == {"–"}
-    table = contest.shown(contest.descend(0.01, 10))
+    comparison = SolverComparison.on(Study(samples.startups(), "Profit"))
+    assert set(comparison.shown(comparison.descend(3, 100))["Descent (diverged)"]) == {"–"}
+    table = comparison.shown(comparison.descend(0.01, 10))
     assert (table["Descent (not converged)"] != table["Exact"]).all()
+
+
+def test_under_a_log_the_loss_and_the_test_error_share_one_named_scale():
+    comparison = SolverComparison.on(Study(samples.startups(), formula="log(Profit) ~ `R&D Spend`"))
+    held_out = comparison.study.holdout().predictions
+    assert comparison.test_mse(comparison.exact) == pytest.approx(
+        np.mean(np.log(held_out.actual / held_out.predicted) ** 2)
+    )
+    assert comparison.caption.endswith("are in units of log(Profit), not of Profit.")

@@ -19,7 +19,7 @@ def data(rows=80):
 def test_the_surface_is_the_models_own_prediction(formula):
     frame = data()
     model = Study(frame, formula=formula).model
-    grid = Plane.of(model, "a", "b").grid()
+    grid = Plane.of(model, "a", "b").surface()
     cases = pd.DataFrame([{"a": a, "b": b, "c": frame.c.median(), "g": "q"} for b in grid.y for a in grid.x])
     np.testing.assert_allclose(grid.z.ravel(), model.predict(cases).predicted)
 
@@ -63,3 +63,9 @@ def test_the_chart_is_thinned_keeps_the_wild_row_and_traces_a_prediction():
     predicted = model.predict({"R&D <b>": 2.0, "b": 3.0}).predicted.item()
     assert chart.data[-2].z == pytest.approx((chart.layout.scene.zaxis.range[0], predicted))
     assert "<b>" not in chart.layout.scene.xaxis.title.text + chart.layout.title.text
+
+
+@pytest.mark.parametrize(("target", "centre"), [("y", "mean"), ("log(y)", "median"), ("sqrt(y)", "median")])
+def test_the_interval_is_named_for_what_it_holds(target, centre):
+    sentence = Plane.of(Study(data(), formula=f"{target} ~ a + b").model, "a", "b").prediction(2, 3)
+    assert f"95% interval for the {centre}:" in sentence

@@ -5,7 +5,9 @@ from importlib import import_module
 
 from mlr_core.printing.document import Document
 
-ENDINGS = tuple(f".{module.name}" for module in pkgutil.iter_modules(__path__))
+
+def endings() -> list[str]:
+    return [f".{module.name}" for module in pkgutil.iter_modules(__path__)]
 
 
 def written(document: Document, ending: str) -> bytes:

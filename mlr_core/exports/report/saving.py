@@ -21,7 +21,6 @@ from mlr_core.study import Study
 from mlr_core.validation import Validation
 
 _SCRIPTS = {".py": scripts.python_script, ".R": scripts.r_script}
-ENDINGS = (*formats.ENDINGS, *_SCRIPTS)
 
 
 class Report:
@@ -83,7 +82,7 @@ class Report:
         return sink.getvalue()
 
     def save(self, path: FilePath) -> list[Path]:
-        """The name's ending, one of `ENDINGS`, chooses the format. Returns the files written."""
+        """The name's ending chooses the format. Returns the files written."""
         return write_report(self, [path], [namesake(path, self.model.origin.name)])
 
     @cached_property
@@ -96,7 +95,7 @@ class Report:
         return f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{html.escape(self.html())}"></iframe>'
 
     def __repr__(self) -> str:
-        return f"<Report on {self.model.target.name}; save it as {text.listing(ENDINGS, 'or')}>"
+        return f"<Report on {self.model.target.name}; save it as {text.listing(_endings(), 'or')}>"
 
 
 def check_report_paths(paths: Sequence[FilePath], inputs: Sequence[FilePath]) -> None:
@@ -145,10 +144,14 @@ def _study_of(model: Model) -> Study:
     return Study(prepared.source, recipe=model.recipe) if prepared else SavedStudy(model)
 
 
+def _endings() -> list[str]:
+    return sorted([*formats.endings(), *_SCRIPTS], key=lambda ending: ending != ".html")
+
+
 def _ending_of(name: str) -> str:
     suffix = PurePath(name).suffix.lower()
-    if (ending := next((each for each in ENDINGS if each.lower() == suffix), None)) is None:
+    if (ending := next((each for each in _endings() if each.lower() == suffix), None)) is None:
         raise ChoiceError(
-            f"Cannot write a report as {text.quoted(name)}; end the name in {text.listing(ENDINGS, 'or')}."
+            f"Cannot write a report as {text.quoted(name)}; end the name in {text.listing(_endings(), 'or')}."
         )
     return ending
