@@ -27,7 +27,8 @@ def _block(block: Block, level: int) -> str:
             return f'<{tag} class="{block.style}">{items}</{tag}>' if items else ""
         case Table():
             notes = f'<p class="quiet">{escape(" ".join(block.notes))}</p>' if block.notes else ""
-            kept = "together" if len(block) < _ROWS_KEPT_TOGETHER else ""
+            is_low = len(block) < _ROWS_KEPT_TOGETHER and all(column.numeric for column in block.columns[1:])
+            kept = "together" if is_low else ""
             return f'<div class="scroll {kept}">{_tiles(block) if block.tiles else table_html(block)}{notes}</div>'
         case Figure():
             return _figure(block)

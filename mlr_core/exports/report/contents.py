@@ -88,12 +88,12 @@ def _selection(findings: Findings) -> Iterator[Block]:
 
 def _validation(findings: Findings) -> Iterator[Block]:
     results = findings.validation.results if findings.validation else {}
+    unseen = findings.unseen
+    if unseen.notes and not any(result is unseen.accuracy for result in results.values()):
+        yield Paragraph(unseen.method)
+        yield Items(unseen.notes, "quiet")
     for title, result in results.items():
-        yield Section(title, [Paragraph(result.sentence), Paragraph(result.method, "quiet")])
-    if findings.unseen.notes:
-        if not results:
-            yield Paragraph(findings.unseen.method)
-        yield Items(findings.unseen.notes, "quiet")
+        yield Section(title, [Paragraph(result.sentence), Items([result.method, *result.notes], "quiet")])
 
 
 def _rows(findings: Findings) -> Iterator[Block]:
