@@ -93,7 +93,8 @@ def _validation(findings: Findings) -> Iterator[Block]:
         yield Paragraph(unseen.method)
         yield Items(unseen.notes, "quiet")
     for title, result in results.items():
-        yield Section(title, [Paragraph(result.sentence), Items([result.method, *result.notes], "quiet")])
+        notes = unseen.notes if result is unseen.accuracy else [result.method]
+        yield Section(title, [Paragraph(result.sentence), Paragraph(" ".join(notes), "quiet")])
 
 
 def _rows(findings: Findings) -> Iterator[Block]:
