@@ -56,18 +56,23 @@ class OutputOptions:
         model = analysis.study.model
         if self.save:  # before anything is written
             check_shareable(model, all_candidates=self.all_candidates, allow_rare_rows=self.allow_rare_rows)
-        notes = _write_reports(analysis, self._reports, inputs) if self.report else []
+        notes = self._write_reports(analysis, inputs) if self.report else []
         if self.save:
             save_model(model, self.save, all_candidates=self.all_candidates, allow_rare_rows=True)
             notes.append(f"Saved the model to {self.save}.")
         rare = rare_levels_note(model, self.all_candidates)
         return [*notes, rare and f"{rare} (--merge-below {FEWEST_ROWS} pools them.)"]
 
+    def _write_reports(self, analysis: "Analysis", inputs: Sequence[Path]) -> list[str]:
+        from mlr_core.exports.report import Report, write_report
 
-def _write_reports(analysis: "Analysis", asked: list[Path], inputs: Sequence[Path]) -> list[str]:
-    from mlr_core.exports.report import Report, write_report
-
-    report = Report(analysis.study, selection=analysis.selection, validation=analysis.validation)
-    written = write_report(report, asked, inputs)
-    tables = [f"Wrote {table} for the script to read; it holds the rows in use." for table in written[len(asked) :]]
-    return [f"Wrote {text.listing(asked, most=len(asked))}.", *tables]
+        asked = self._reports
+        report = Report(
+            analysis.study,
+            selection=analysis.selection,
+            validation=analysis.validation,
+            allow_rare_rows=self.allow_rare_rows,
+        )
+        written = write_report(report, asked, inputs)
+        tables = [f"Wrote {table} for the script to read; it holds the rows in use." for table in written[len(asked) :]]
+        return [f"Wrote {text.listing(asked, most=len(asked))}.", *tables]

@@ -16,7 +16,7 @@ from mlr_core.charts.checks_residuals import (
     residuals_against_fitted,
     residuals_in_order,
 )
-from mlr_core.checks import CheckName, curves, report_card
+from mlr_core.checks import CheckName, curves
 from mlr_core.checks.collinearity import FAIL, WARN, Overlap
 from mlr_core.model import Model
 from mlr_core.selection.change import correlation
@@ -50,7 +50,7 @@ def pictures(model: Model, name: CheckName, predictor: str | None = None) -> lis
     """
     if name == "collinearity":
         return [inflation(model), overlaps(model)] if len(Overlap.of(model).terms) > 1 else []
-    if report_card(model).influence is None or model.exact:
+    if model.report_card.influence is None or model.exact:
         return []
     if name == "normality":
         return [qq(model), histogram(model)]
@@ -66,7 +66,7 @@ def pictures(model: Model, name: CheckName, predictor: str | None = None) -> lis
 def telling_predictor(model: Model, name: CheckName) -> str | None:
     """The predictor that the check blames, else the first number, else the first."""
     known = curves.predictors_of(model)
-    blamed = [model.candidates[term].term.parts[0].base.name for term in report_card(model)[name].terms]
+    blamed = [model.candidates[term].term.parts[0].base.name for term in model.report_card[name].terms]
     numbers = [label for label, variable in known.items() if not model.design.coding_of[variable].levels]
     return next(iter([*blamed, *numbers, *known]), None)
 

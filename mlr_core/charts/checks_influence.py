@@ -6,7 +6,7 @@ import plotly.graph_objects as go
 from mlr_core import text
 from mlr_core.charts import theme
 from mlr_core.charts.checks_residuals import HEIGHT, Picture, add_line
-from mlr_core.checks import Influence, report_card
+from mlr_core.checks import Influence
 from mlr_core.checks.outliers import FAIL_COOK, WARN_COOK
 from mlr_core.errors import ChoiceError
 from mlr_core.model import Model
@@ -56,7 +56,7 @@ def dfbetas(model: Model, coefficient: str) -> Picture:
 
 
 def _influence_of(model: Model) -> Influence:
-    card = report_card(model)
+    card = model.report_card
     if card.influence is None:
         raise ChoiceError(card["outliers"].message)
     return card.influence
@@ -70,7 +70,7 @@ def _finite(values: Floats) -> Floats:
 
 def _add_rows(chart: go.Figure, model: Model, x: Floats, y: Floats) -> None:
     """The flagged rows are orange, and the most influential carry their numbers."""
-    card, influence = report_card(model), _influence_of(model)
+    card, influence = model.report_card, _influence_of(model)
     numbers, ranked = influence.rows.numbers, influence.most_influential(_MOST_KEPT)
     flagged = (numbers.isin(card.suspects) | (influence.leverage == 1)) & np.isfinite(y)
     keep = np.union1d(ranked, np.flatnonzero(numbers.isin(card.influential.index) & flagged))

@@ -95,7 +95,8 @@ def histogram(model: Model) -> Picture:
 
 
 def residuals_in_order(model: Model) -> Picture:
-    rows, order, name = model.rows, independence.order_of(model), model.recipe.preparing.order
+    rows, name = model.rows, model.choices.preparing.order
+    order = independence.order_in(rows, name)
     column = rows.numbers.to_series() if name is None else rows.column(name)
     residuals, title = rows.weighted_residuals[order], name or "Row"
     if column.dtype.kind in "fiuM":
@@ -113,7 +114,7 @@ def residuals_in_order(model: Model) -> Picture:
 
 
 def autocorrelation(model: Model) -> Picture:
-    residuals = model.rows.weighted_residuals[independence.order_of(model)]
+    residuals = model.rows.weighted_residuals[independence.order_in(model.rows, model.choices.preparing.order)]
     lags = np.arange(1, min(_MOST_LAGS, max(1, model.n // 4)) + 1)
     values, chance = independence.autocorrelations(residuals, len(lags)), 1.96 / math.sqrt(model.n)
     chart = theme.figure("Autocorrelation of the residuals", "Rows apart", "Correlation", height=HEIGHT)

@@ -9,7 +9,7 @@ import numpy as np
 
 from mlr_core import text
 from mlr_core.capabilities import why_not
-from mlr_core.checks.independence import order_of
+from mlr_core.checks.independence import order_in
 from mlr_core.model import Model
 from mlr_core.printing import display
 
@@ -34,7 +34,7 @@ def classic_summary(model: Model) -> str:
         summary.add_table_2cols(results, "", *residuals, **names)
     notes = [
         *display.basis(model),
-        *(f"{name} holds {where}." for name, where in model.conditions.items()),
+        *(f"{name}: {where}." for name, where in model.conditions.items()),
         *model.notes,
         "As in statsmodels, AIC and BIC here do not count the variance; elsewhere they do, as in R.",
     ]
@@ -76,7 +76,8 @@ def _residuals(model: Model) -> tuple[Cells, Cells] | None:
 
     if model.exact or not model.columns or model.n < _FEWEST_FOR_OMNIBUS or why_not("residuals", model.source):
         return None
-    solution, residuals = model.solution, model.rows.weighted_residuals[order_of(model)]
+    solution, rows = model.solution, model.rows
+    residuals = rows.weighted_residuals[order_in(rows, model.choices.preparing.order)]
     with warnings.catch_warnings(action="ignore"):  # SciPy warns of any sample under 20
         omnibus, omnibus_p = stattools.omni_normtest(residuals)
     jarque_bera, jarque_bera_p, skew, kurtosis = stattools.jarque_bera(residuals)

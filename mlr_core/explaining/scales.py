@@ -3,7 +3,7 @@
 import numpy as np
 
 from mlr_core.fitting import FitResult
-from mlr_core.questions.prediction import Accuracy
+from mlr_core.questions.accuracy import Accuracy
 
 
 def on_fitted_scale(accuracy: Accuracy, model: FitResult) -> Accuracy:

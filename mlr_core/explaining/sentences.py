@@ -134,7 +134,7 @@ class _Writer:
     def _interaction(self, predictor: Predictor, level: str | None, others: list[Part]) -> str:
         held = self._usual(predictor) | {other.name: its for other, its in others if its is not None}
         moderator, its_level = others[-1]
-        marks = [moderator.reference, its_level] if moderator.levels else self.grid.landmarks(moderator)
+        marks = self.grid.landmarks(moderator) if its_level is None else [str(moderator.reference), its_level]
         del held[moderator.name]
         subject, first = self._change(predictor, level, {**held, moderator.name: marks[0]})
         _, second = self._change(predictor, level, {**held, moderator.name: marks[-1]})

@@ -4,7 +4,6 @@ from collections.abc import Collection
 
 import pandas as pd
 
-from mlr_core.checks import report_card
 from mlr_core.checks.collinearity import Overlap
 from mlr_core.explaining.anova import ANOVA_METHOD, anova
 from mlr_core.explaining.sentences import ASSOCIATION, sentences
@@ -97,7 +96,7 @@ def fit_table(model: Model) -> Table:
 
 
 def checks_table(model: Model) -> Table:
-    checks = report_card(model).checks
+    checks = model.report_card.checks
     columns = [
         Column("Check", [check.title for check in checks]),
         Column("Verdict", [check.standing for check in checks], tones=[check.verdict for check in checks]),

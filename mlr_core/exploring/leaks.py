@@ -10,6 +10,7 @@ from mlr_core.exploring.correlation import with_target
 from mlr_core.exploring.sampling import rows_in_use
 from mlr_core.fitting import Fitter
 from mlr_core.fitting.solution import NEGLIGIBLE_SHARE
+from mlr_core.notes import Note
 from mlr_core.printing import wording
 from mlr_core.selection.change import correlation
 
@@ -72,7 +73,7 @@ def _same_order(fitter: Fitter, terms: list[str], least: float, most_rows: int |
     return {name: rho for name, rho in ranked if abs(rho) >= least}
 
 
-def dependencies(fitter: Fitter) -> list[str]:
+def dependencies(fitter: Fitter) -> list[Note]:
     """A sentence for each candidate column that is an exact combination of earlier ones."""
     solution = fitter.solve(fitter.candidates)
     if solution.df_residual < 1:

@@ -5,7 +5,7 @@ from functools import cache
 import pandas as pd
 
 from mlr_core import text
-from mlr_core.checks import Check, report_card
+from mlr_core.checks import Check
 from mlr_core.model import Model
 from mlr_core.study import Study
 
@@ -43,5 +43,5 @@ def statistics() -> pd.DataFrame:
 
 def telling_check(model: Model) -> Check:
     """The worst verdict. An outlier also bends the tails, so of two fails it is the cause."""
-    card = report_card(model)
+    card = model.report_card
     return card["outliers"] if card["outliers"].verdict == "fail" else card.worst

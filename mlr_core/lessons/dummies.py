@@ -8,6 +8,7 @@ import pandas as pd
 
 from mlr_core import text
 from mlr_core.model import Model
+from mlr_core.notes import Note
 from mlr_core.preparing import ONES, Encoder
 from mlr_core.study import Study
 
@@ -30,7 +31,7 @@ class Coded:
 
     columns: pd.DataFrame
     coefficients: pd.Series
-    notes: list[str]
+    notes: list[Note]
 
     @property
     def predicted(self) -> pd.Series:

@@ -1,4 +1,4 @@
-"""One simulated data set for each assumption, with a dial that takes it from holding to broken."""
+"""One simulated data set for each assumption, with a slider that takes it from holding to broken."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -88,13 +88,13 @@ def _outside(study: Study) -> Floats:
 
 def _coverage(study: Study) -> str:
     left, right = (text.percent(float(np.mean(side == 0))) for side in _thirds(_outside(study))[0])
-    return f"The 95% prediction band holds {left} of the left third of the points and {right} of the right third."
+    return f"The classical 95% band holds {left} of the left third of the points and {right} of the right third."
 
 
 def _lopsided(study: Study) -> str:
     outside = _outside(study)
     return (
-        f"The 95% prediction band has {text.count(int((outside > 0).sum()), 'point')} above it and "
+        f"The classical 95% prediction band has {text.count(int((outside > 0).sum()), 'point')} above it and "
         f"{(outside < 0).sum()} below. With normal errors it would have about {round(0.025 * ROWS)} on each side."
     )
 
@@ -138,4 +138,6 @@ def exhibit_study(name: CheckName, amount: float) -> Study:
     """`amount` runs from 0, where the assumption holds, to 1. The random draws are the same throughout."""
     errors = np.random.default_rng(_SEED).normal(size=ROWS)
     # Squared, so that the slider spends longer where the verdict is in doubt.
-    return Study(pd.DataFrame(EXHIBITS[name].columns(np.linspace(0, 10, ROWS), errors, amount**2)), "y")
+    frame = pd.DataFrame(EXHIBITS[name].columns(np.linspace(0, 10, ROWS), errors, amount**2))
+    # The lessons show how the classical interval fails, which a calibrated one would hide.
+    return Study(frame, "y", interval="classical")

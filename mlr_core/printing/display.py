@@ -7,7 +7,8 @@ import pandas as pd
 
 from mlr_core import text
 from mlr_core.fitting.result import OPTIMISM, FitResult
-from mlr_core.model import Model
+from mlr_core.printing import wording
+from mlr_core.printing.conditions import conditions
 
 _MOST_NOTEBOOK_ROWS = 60
 
@@ -32,12 +33,13 @@ def variation(model: FitResult) -> str:
     return f"{weighted}variation{uncentred} in {model.target.name}"
 
 
-def coefficient_labels(model: Model) -> list[str]:
+def coefficient_labels(model: FitResult) -> list[str]:
     """Each name, with where it holds if that is not everywhere: 'smoker[yes] (at bmi = 0)'."""
-    return [f"{name} ({at})" if (at := model.conditions.get(name)) else name for name in model.coefficients.index]
+    holds = conditions(model)
+    return [f"{name} ({at})" if (at := holds.get(name)) else name for name in model.coefficients.index]
 
 
-def coefficient_table(model: Model) -> pd.DataFrame:
+def coefficient_table(model: FitResult) -> pd.DataFrame:
     table, level = model.coefficients, confidence_label(model)
     return pd.DataFrame(
         {
@@ -52,7 +54,7 @@ def coefficient_table(model: Model) -> pd.DataFrame:
     )
 
 
-def term_table(model: Model) -> pd.DataFrame:
+def term_table(model: FitResult) -> pd.DataFrame:
     table = model.term_tests
     return pd.DataFrame(
         {
@@ -90,9 +92,9 @@ def basis(model: FitResult) -> list[str]:
     return [fitted, OPTIMISM] if model.selected else [fitted]
 
 
-def footnotes(model: Model) -> list[str]:
+def footnotes(model: FitResult) -> list[str]:
     """All that belongs under the coefficient table."""
-    return list(dict.fromkeys(["; ".join(fit_sentences(model)) + ".", *basis(model), *model.notes]))
+    return list(dict.fromkeys(["; ".join(fit_sentences(model)) + ".", *basis(model), *wording.notes_on(model)]))
 
 
 def table_html(table: pd.DataFrame) -> str:
@@ -104,12 +106,12 @@ def table_html(table: pd.DataFrame) -> str:
     )
 
 
-def model_html(model: Model) -> str:
+def model_html(model: FitResult) -> str:
     """For notebooks. The classes keep MathJax from reading a name's dollar signs."""
     table, below = table_html(coefficient_table(model).head(_MOST_NOTEBOOK_ROWS)), footnotes(model)
     if (hidden := len(model.estimates) - _MOST_NOTEBOOK_ROWS) > 0:
         below.insert(0, f"{hidden:,} more are in .coefficients.")
     return (
-        f'<div class="tex2jax_ignore mathjax_ignore"><p><b>{html.escape(model.equation(8))}</b></p>{table}'
+        f'<div class="tex2jax_ignore mathjax_ignore"><p><b>{html.escape(wording.equation(model, 8))}</b></p>{table}'
         f"<p>{'<br>'.join(map(html.escape, below))}</p></div>"
     )

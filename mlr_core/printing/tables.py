@@ -1,21 +1,22 @@
 """The coefficient table, as every face shows it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 
 from mlr_core.fitting import FitResult
 from mlr_core.printing import display, wording
+from mlr_core.printing.conditions import conditions
 from mlr_core.printing.document import Column, Paragraph, Table
 from mlr_core.printing.markup import html_of
 
 _MOST_NOTEBOOK_ROWS = 60
 
 
-def coefficient_table(result: FitResult, notes: Iterable[str] = ()) -> Table:
-    """The `notes` go under it, after the fit and its basis."""
+def coefficient_table(result: FitResult) -> Table:
+    """Each name says where it holds, if that is not everywhere: 'smoker[yes] (at bmi = 0)'."""
     table, level = result.coefficients, display.confidence_label(result)
-    conditions = wording.conditions(result.columns, result.design)
-    labels = [f"{name} ({conditions[name]})" if name in conditions else name for name in table.index]
+    holds = conditions(result)
+    labels = [f"{name} ({holds[name]})" if name in holds else name for name in table.index]
     reasons = [result.withheld.get(name, "") for name in table.index]
     columns = [
         Column("Term", labels),
@@ -26,7 +27,7 @@ def coefficient_table(result: FitResult, notes: Iterable[str] = ()) -> Table:
         Column(f"{level} low", table.low.tolist(), "number"),
         Column(f"{level} high", table.high.tolist(), "number"),
     ]
-    below = ["; ".join(display.fit_sentences(result)) + ".", *display.basis(result), *notes]
+    below = ["; ".join(display.fit_sentences(result)) + ".", *display.basis(result), *wording.notes_on(result)]
     return Table(columns, f"Linear regression of {result.target.name}", list(dict.fromkeys(below)))
 
 
@@ -34,10 +35,11 @@ def unless_withheld(figures: Iterable[float | str], reasons: Iterable[str]) -> l
     return ["withheld" if reason else figure for figure, reason in zip(figures, reasons, strict=True)]
 
 
-def notebook_html(result: FitResult, equation: str, notes: Sequence[str]) -> str:
+def notebook_html(result: FitResult) -> str:
     """The classes keep MathJax from reading a name's dollar signs."""
-    table = coefficient_table(result, notes)
+    table = coefficient_table(result)
     if (hidden := len(table) - _MOST_NOTEBOOK_ROWS) > 0:
         first = [replace(column, cells=column.cells[:_MOST_NOTEBOOK_ROWS]) for column in table.columns]
         table = Table(first, notes=[f"{hidden:,} more are in .coefficients.", *table.notes])
-    return f'<div class="tex2jax_ignore mathjax_ignore">{html_of([Paragraph(equation, "equation"), table])}</div>'
+    body = html_of([Paragraph(wording.equation(result, 8), "equation"), table])
+    return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'

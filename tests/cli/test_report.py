@@ -5,7 +5,7 @@ import pytest
 from mlr_app.cli import main
 from tests.exports.kinds_of_model import frame
 
-FIT = ["fit", "data.csv", "--target", "y", "--terms", "x", "z", "shop"]
+FIT = ["fit", "data.csv", "--target", "y", "--allow-rare-rows", "--terms", "x", "z", "shop"]
 
 
 @pytest.fixture(autouse=True)
@@ -74,4 +74,11 @@ def test_no_report_is_written_if_the_model_cannot_be(folder, capsys):
 def test_no_table_is_added_to_a_folder_of_data(folder, capsys):
     assert main(["fit", ".", *FIT[2:], "--report", "coefficients.csv"]) == 2
     assert "would be read as data" in capsys.readouterr().err
+    assert [file.name for file in folder.iterdir()] == ["data.csv"]
+
+
+def test_a_report_that_would_give_a_row_away_is_refused_and_nothing_is_written(folder, capsys):
+    unaccepted = [word for word in FIT if word != "--allow-rare-rows"]
+    assert main([*unaccepted, "--report", "a.py", "--report", "a.md"]) == 2
+    assert "Row 1 could be recovered" in capsys.readouterr().err
     assert [file.name for file in folder.iterdir()] == ["data.csv"]

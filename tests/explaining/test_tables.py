@@ -10,7 +10,6 @@ import pandas as pd
 import pytest
 
 from mlr_core import explaining
-from mlr_core.checks import report_card
 from mlr_core.explaining import shares as sharing
 from mlr_core.explaining import tables
 from mlr_core.exports.model_file import load_model, model_bytes
@@ -121,7 +120,7 @@ def test_a_model_without_its_data_explains_itself_alike(kind):
 
 def test_every_table_shows_the_vif_that_the_check_judges():
     model = study("y ~ z * h + I(z^2) + x + g").model
-    judged = report_card(model).tests["largest_vif"].statistic
+    judged = model.report_card.tests["largest_vif"].statistic
     assert model.term_tests.gvif.max() > 20 * judged
     for table in (tables.term_table(model), tables.anova_table(model, explaining.r2_shares(model))):
         vif = dict(zip(table.columns[0].cells, table.columns[-1].cells, strict=True))
@@ -146,5 +145,5 @@ def test_a_withheld_coefficient_says_so():
 
 def test_the_classic_summary_takes_the_rows_in_the_order_that_the_check_does():
     model = model_of("hac")
-    statistic = report_card(model).tests["durbin_watson"].statistic
+    statistic = model.report_card.tests["durbin_watson"].statistic
     assert f"Durbin-Watson:{statistic:.3f}" in explaining.classic_summary(model).replace(" ", "")

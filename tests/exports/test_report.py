@@ -14,7 +14,7 @@ import pytest
 from mlr_core import text
 from mlr_core.charts.anonymous import anonymous
 from mlr_core.charts.checks import leverage_plot, residuals_against_fitted
-from mlr_core.errors import ChoiceError
+from mlr_core.errors import ChoiceError, DisclosureError
 from mlr_core.exports import formats
 from mlr_core.exports.model_file import load_model, model_bytes, save_model
 from mlr_core.exports.report import Report, findings, write_report
@@ -191,7 +191,10 @@ def test_latex_shows_a_name_as_typed():
 
 @pytest.mark.needs("pdflatex")
 def test_latex_compiles_short_and_long_tables(tmp_path):
-    tables = [Report(model).files("a.tex")["a.tex"] for model in (model_of("awkward"), study("y ~ z", categorical="z"))]
+    tables = [
+        Report(model, allow_rare_rows=True).files("a.tex")["a.tex"]
+        for model in (model_of("awkward"), study("y ~ z", categorical="z"))
+    ]
     assert b"longtable" in tables[1]
     tables.append(formats.written(selected().document, ".tex"))
     opening = rb"\documentclass{article}\usepackage{longtable}\begin{document}"
@@ -226,3 +229,21 @@ def test_saving_from_python_spares_the_data_too(tmp_path):
         Report(Study(data, "y")).save(data)
     with pytest.raises(ChoiceError, match="overwrite"):
         save_model(Study(data, "y").model, data)
+
+
+@pytest.mark.parametrize("ending", formats.endings())
+def test_a_file_that_would_give_a_row_away_is_refused_until_that_is_accepted(ending, tmp_path):
+    report, path = Report(study("y ~ shop")), tmp_path / f"a{ending}"
+    with pytest.raises(DisclosureError):
+        report.save(path)
+    assert not path.exists()
+    assert report.save(path, allow_rare_rows=True) == [path]
+    for shared in (report.html, lambda: report.zipped(path.name)):
+        with pytest.raises(DisclosureError):
+            shared()
+
+
+def test_scripts_and_notebooks_are_not_refused_for_a_rare_row():
+    report = Report(study("y ~ shop"))
+    assert "a.R" in report.files("a.R")
+    assert "lone" in report._repr_html_()

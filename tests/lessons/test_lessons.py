@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mlr_core import Study, samples
-from mlr_core.checks import TITLES, report_card
+from mlr_core import Study, report_card, samples
+from mlr_core.checks import TITLES
 from mlr_core.lessons import anscombe, dummies, p_values
 from mlr_core.lessons.descent import SolverComparison
 from mlr_core.lessons.gallery import EXHIBITS, exhibit_study
@@ -25,6 +25,7 @@ def test_each_slider_runs_from_holding_to_broken(name):
     verdicts = [report_card(exhibit_study(name, amount).model)[name].verdict for amount in np.linspace(0, 1, 6)]
     assert (verdicts[0], verdicts[-1]) == ("ok", "fail")
     assert verdicts == sorted(verdicts, key=["ok", "warn", "fail"].index)
+    assert exhibit_study(name, 1).model.interval == "classical"
     assert not report_card(exhibit_study(name, 0).model).worst.flagged
     assert EXHIBITS[name].cost(exhibit_study(name, 0)) != EXHIBITS[name].cost(exhibit_study(name, 1))
 

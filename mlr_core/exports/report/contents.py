@@ -10,6 +10,7 @@ from mlr_core.exports.report import figures
 from mlr_core.exports.report.findings import Findings
 from mlr_core.printing.document import Block, Column, Document, Items, Paragraph, Section, Table
 from mlr_core.printing.tables import coefficient_table
+from mlr_core.validation import CrossValidation
 
 _MOST_SENTENCES = 25
 _NO_ROWS = (
@@ -60,7 +61,7 @@ def _accuracy(findings: Findings) -> Iterator[Block]:
 def _coefficients(findings: Findings) -> Iterator[Block]:
     model = findings.model
     yield Paragraph(model.equation(12), "equation")
-    yield coefficient_table(model, model.notes)
+    yield coefficient_table(model)
     if model.terms:
         yield figures.coefficients(model, findings.shares)
     leading = explaining.leading_coefficients(model, findings.shares, _MOST_SENTENCES)
@@ -87,14 +88,13 @@ def _selection(findings: Findings) -> Iterator[Block]:
 
 
 def _validation(findings: Findings) -> Iterator[Block]:
-    results = findings.validation.results if findings.validation else {}
-    unseen = findings.unseen
-    if unseen.notes and not any(result is unseen.accuracy for result in results.values()):
+    validation, unseen = findings.validation, findings.unseen
+    if unseen.notes and not (validation and validation.cross_validation is unseen.accuracy):
         yield Paragraph(unseen.method)
         yield Items(unseen.notes, "quiet")
-    for title, result in results.items():
-        notes = unseen.notes if result is unseen.accuracy else [result.method]
-        yield Section(title, [Paragraph(result.sentence), Paragraph(" ".join(notes), "quiet")])
+    for title, result in validation.results.items() if validation else ():
+        notes = result.notes if isinstance(result, CrossValidation) else ()
+        yield Section(title, [Paragraph(result.sentence), Paragraph(" ".join([result.method, *notes]), "quiet")])
 
 
 def _rows(findings: Findings) -> Iterator[Block]:

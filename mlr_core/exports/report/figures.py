@@ -6,7 +6,6 @@ from mlr_core import explaining
 from mlr_core.charts import checks as check_charts
 from mlr_core.charts.anonymous import anonymous
 from mlr_core.charts.explaining import coefficient_chart, effect_chart, shares_chart
-from mlr_core.checks import report_card
 from mlr_core.explaining import Shares
 from mlr_core.model import Model
 from mlr_core.printing.document import Figure
@@ -37,7 +36,7 @@ def effects(model: Model, found: Shares) -> list[Figure]:
 
 
 def checks(model: Model) -> list[Figure]:
-    has_residuals = report_card(model).influence is not None and not model.exact and model.terms
+    has_residuals = model.report_card.influence is not None and not model.exact and model.terms
     residuals = [draw(model) for draw in _RESIDUAL_CHARTS] if has_residuals else []
     return [
         *(_small(anonymous(chart), how_to_read) for chart, how_to_read in residuals),

@@ -5,13 +5,11 @@ from functools import cached_property
 from typing import NamedTuple
 
 from mlr_core import explaining, text
-from mlr_core.checks import report_card
 from mlr_core.errors import MlrError
 from mlr_core.explaining.scales import on_fitted_scale
-from mlr_core.fitting.result import OPTIMISM
 from mlr_core.model import Model
 from mlr_core.printing import display
-from mlr_core.questions.prediction import Accuracy
+from mlr_core.questions.accuracy import Accuracy
 from mlr_core.selection import Selection, search
 from mlr_core.study import Study
 from mlr_core.validation import Validation, cross_validate, cross_validation_seconds, validate
@@ -131,12 +129,9 @@ class Findings:
 
     @property
     def caveats(self) -> list[str]:
-        model, checks = self.model, report_card(self.model).checks
+        model, checks = self.model, self.model.report_card.checks
         caveats = ["These are associations, not causes, and they hold only for cases like those in the data."]
-        if model.exact:
-            caveats.append("The fit is exact, so nothing can be tested; a term is probably made from the target.")
-        if model.selected:
-            caveats.append(OPTIMISM)
+        caveats += [note for note in model.notes if note.code in ("exact", "optimistic")]
         if self.unseen.accuracy and model.options.by_hand:
             caveats.append("Terms picked by hand may also flatter the accuracy on unseen rows.")
         caveats += [f"{check.title}: {check.message}" for check in checks if check.verdict == "fail"]

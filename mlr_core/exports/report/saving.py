@@ -1,5 +1,6 @@
 """A Report, and the files that it is saved as. A name's ending chooses the format."""
 
+import copy
 import html
 import io
 import zipfile
@@ -11,6 +12,7 @@ from mlr_core import text
 from mlr_core.errors import ChoiceError
 from mlr_core.exports import formats, scripts
 from mlr_core.exports.files import FilePath, check_outputs, namesake, replacing
+from mlr_core.exports.rare_levels import check_shareable
 from mlr_core.exports.report.findings import Findings
 from mlr_core.exports.resuming import SavedStudy
 from mlr_core.model import Model
@@ -31,6 +33,7 @@ class Report:
     subject : a Model, a Study (its current model), or what `study.select` returned
     selection : the search behind the model, to save running it again
     validation : what `validate` returned for the model
+    allow_rare_rows : accept that a row of the data could be recovered from the files; without it they are refused
     """
 
     def __init__(
@@ -39,19 +42,20 @@ class Report:
         *,
         selection: Selection | None = None,
         validation: Validation | None = None,
+        allow_rare_rows: bool = False,
     ) -> None:
+        self.allow_rare_rows = allow_rare_rows
         self.model = subject if isinstance(subject, Model) else subject.model
         study = subject if isinstance(subject, Study) else _study_of(self.model)
         self.findings = Findings(
             study, self.model, subject if isinstance(subject, Selection) else selection, validation
         )
 
-    @cached_property
+    @property
     def document(self) -> Document:
-        """The whole report. It has charts, so it waits for Plotly."""
-        from mlr_core.exports.report.contents import whole_report
-
-        return whole_report(self.findings)
+        """The whole report, for any of the `formats`."""
+        check_shareable(self.model, allow_rare_rows=self.allow_rare_rows)
+        return self._document
 
     def html(self) -> str:
         return formats.written(self.document, ".html").decode()
@@ -62,6 +66,7 @@ class Report:
         if ending in _SCRIPTS:
             table = self._script_table
             return {table.file_name: table.csv, name: _SCRIPTS[ending](table).encode()}
+        check_shareable(model, allow_rare_rows=self.allow_rare_rows)
         if ending == ".xlsx":
             from mlr_core.exports.workbook import workbook_bytes
 
@@ -69,9 +74,9 @@ class Report:
         if ending == ".csv":
             document = Document([_coefficient_data(model)])
         elif ending in (".md", ".tex"):
-            document = Document([coefficient_table(model, model.notes)])
+            document = Document([coefficient_table(model)])
         else:
-            document = self.document
+            document = self._document
         return {name: formats.written(document, ending)}
 
     def zipped(self, *names: str) -> bytes:
@@ -81,9 +86,17 @@ class Report:
                 archive.writestr(name, content)
         return sink.getvalue()
 
-    def save(self, path: FilePath) -> list[Path]:
+    def save(self, path: FilePath, *, allow_rare_rows: bool = False) -> list[Path]:
         """The name's ending chooses the format. Returns the files written."""
-        return write_report(self, [path], [namesake(path, self.model.origin.name)])
+        report = copy.copy(self)
+        report.allow_rare_rows |= allow_rare_rows
+        return write_report(report, [path], [namesake(path, self.model.origin.name)])
+
+    @cached_property
+    def _document(self) -> Document:
+        from mlr_core.exports.report.contents import whole_report  # its charts wait for Plotly
+
+        return whole_report(self.findings)
 
     @cached_property
     def _script_table(self) -> scripts.ScriptTable:
@@ -91,8 +104,9 @@ class Report:
 
     def _repr_html_(self) -> str:
         """In a frame of its own, so that its styles and the notebook's stay apart."""
+        page = formats.written(self._document, ".html").decode()
         style = "width: 100%; max-width: 860px; height: 720px; border: 1px solid #d5d9e2"
-        return f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{html.escape(self.html())}"></iframe>'
+        return f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{html.escape(page)}"></iframe>'
 
     def __repr__(self) -> str:
         return f"<Report on {self.model.target.name}; save it as {text.listing(_endings(), 'or')}>"
