@@ -9,6 +9,7 @@ import pandas as pd
 from mlr_core import text
 from mlr_core.notes import Note
 from mlr_core.preparing.values import Positions, numbers_of
+from mlr_core.recipe import Variable
 from mlr_core.study import Study
 from mlr_core.validation.manual_choices import hand_choices, hand_notes
 from mlr_core.validation.replay import Progress, Replay
@@ -28,6 +29,7 @@ class NoiseBaseline:
     """One row a shuffle: r2, terms (how many were chosen), significant (how many of those are)."""
     r2: float
     """Of the current model."""
+    target: Variable
     alpha: float
     searched: bool
     method: str
@@ -53,9 +55,10 @@ class NoiseBaseline:
         total, who = len(self.shuffles), "the same search finds" if self.searched else "the same terms include"
         beaten = self.p <= max(self.alpha, 1 / (1 + SHUFFLES))
         verdict = "The model beats noise" if beaten else "Noise could have given this fit"
+        r2 = f"{text.fixed(self.r2)} for {self.target.name}" if self.target.transform else text.fixed(self.r2)
         return (
             f"{verdict}: {self.as_good or 'none'} of {text.count(total, 'shuffled target')} reached its R² of "
-            f"{text.fixed(self.r2)} (the best reached {text.fixed(self.shuffles.r2.max())}). With nothing to find, "
+            f"{r2} (the best reached {text.fixed(self.shuffles.r2.max())}). With nothing to find, "
             f"{who} a “significant” term {text.percent(self.found_share)} of the time."
         )
 
@@ -73,6 +76,7 @@ def noise_baseline(study: Study, *, shuffles: int = SHUFFLES, progress: Progress
     return NoiseBaseline(
         pd.DataFrame(runs, columns=["r2", "terms", "significant"]),
         r2,
+        study.fitter.target,
         study.recipe.modelling.alpha,
         replay.search is not None,
         f"The target is {resampler.shuffle_label}, and {redone}; {text.count(len(runs), 'time')}.",

@@ -24,18 +24,22 @@ def significant_terms(model: Model) -> list[str]:
 def term_estimates(model: Model, like: Model | None = None) -> pd.DataFrame:
     """By name: term, whole, estimate, low, high, p. The rows are those of the model `like`, by default its own.
 
-    A term of several columns has a row for its test, then one for each coefficient; `whole` marks the rows that speak
-    for a whole term. A coefficient that does not mean what it means in `like` is NaN.
+    `whole` marks the rows that speak for a whole term. No one coefficient does for a term of several columns or a part
+    of an interaction, so its Type II test comes first. A coefficient that means something else in `like` is NaN.
     """
     like = like or model
     coefficients = comparable_coefficients(model, like)[["estimate", "low", "high", "p"]]
     numbers = dict(zip(model.columns, coefficients.to_numpy(), strict=True))
-    rows = {}
+    rows, interacting = {}, {part for name in like.terms for part in like.candidates[name].contains}
     for term, places in like.places.items():
-        if len(places) > 1:
+        alone = len(places) == 1 and term not in interacting
+        if not alone:
             rows[term] = [term, True, np.nan, np.nan, np.nan, model.term_tests.p.get(term, np.nan)]
         for column in (like.columns[place] for place in places):
-            rows[column.name] = [term, len(places) == 1, *numbers.get(column, [np.nan] * 4)]
+            name = column.name
+            if term in interacting:
+                name += f" ({like.conditions.get(name, 'its coefficient')})"
+            rows[name] = [term, alone, *numbers.get(column, [np.nan] * 4)]
     columns = ["term", "whole", "estimate", "low", "high", "p"]
     table = pd.DataFrame(list(rows.values()), index=pd.Index(list(rows), name="name", dtype=str), columns=columns)
     return table.astype({"whole": bool} | dict.fromkeys(columns[2:], float))

@@ -107,3 +107,8 @@ def test_a_withheld_test_is_not_counted_as_non_significant(frame):
     assert list(result.table.significant.isna()) == [False, True]
     assert "treated" not in result.sentence
     assert result.notes[-1].code == "withheld"
+
+
+def test_the_noise_baseline_names_the_scale_of_its_r2(frame):
+    study = Study(frame, formula="log(y) ~ a")
+    assert f"R² of {study.model.fit.r2:.3f} for log(y)" in noise_baseline(study, shuffles=2).sentence

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from functools import cached_property
 
-from mlr_core.checks import Check, CheckName, report_card
+from mlr_core.checks import Check, CheckName
 from mlr_core.study import Study
 from mlr_core.validation.remedies import rows, standard_errors, terms
 from mlr_core.validation.remedies.effect import RemedyEffect, Snapshot

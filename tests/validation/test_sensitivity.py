@@ -3,7 +3,7 @@ import pytest
 import statsmodels.formula.api as smf
 
 from mlr_core import Study
-from mlr_core.validation import sensitivity
+from mlr_core.validation import confirm, sensitivity
 
 
 def test_each_column_is_the_fit_under_that_choice(frame):
@@ -52,3 +52,15 @@ def test_estimates_against_another_reference_level_are_not_shown(frame):
     table = sensitivity(Study(frame, "y")).table.set_index(["choice", "name"]).loc["Outliers removed"]
     assert table.estimate[["g[p]", "g[q]", "g[r]"]].isna().all()
     assert table.p["g"] < 0.05
+
+
+def test_a_part_of_an_interaction_is_judged_as_a_term_not_at_zero(frame):
+    frame = frame.assign(x=frame.a + 30, flag=np.where(frame.b > 0, "yes", "no"))
+    study = Study(frame.assign(y=(frame.b > 0) * 0.2 * frame.x + frame.c), formula="y ~ x * flag", test_size=0.4)
+    assert study.model.coefficients.p["flag[yes]"] > 0.05
+    result = sensitivity(study)
+    own = result.table[result.table.choice == "As chosen"].set_index("name")
+    assert own[own.whole].set_index("term").p.to_dict() == pytest.approx(study.model.term_tests.p.to_dict())
+    assert list(own.index[~own.whole]) == ["x (at flag = no)", "flag[yes] (at x = 0)"]
+    assert "“flag” stays significant" in result.sentence
+    assert confirm(study).table.confirmed["flag"]
