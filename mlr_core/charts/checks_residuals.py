@@ -61,7 +61,7 @@ def cone(model: Model, name: str | None = None) -> Picture:
     else:
         _add_rows(chart, model, along, residuals)
     if not by_level:
-        _add_band(chart, at, low, high, theme.ORANGE)
+        theme.add_band(chart, at, low, high, theme.ORANGE)
     for edge in (low, high):
         add_line(chart, *(_steps(at, edge) if by_level else (at, edge)))
     wanted = "be as far apart in every level" if by_level else "stay equally far apart: no cone"
@@ -73,7 +73,7 @@ def qq(model: Model) -> Picture:
     order = np.argsort(scaled)
     chart = theme.figure("Normal Q-Q plot", "Expected if normal", "Standardised residual", height=HEIGHT)
     at, low, high = curves.normal_band(len(scaled))
-    _add_band(chart, at, low, high, theme.GREY)
+    theme.add_band(chart, at, low, high, theme.GREY)
     add_line(chart, at[[0, -1]], at[[0, -1]], colour=theme.GREY, dash="dash")
     theme.add_points(chart, normal_scores(len(scaled)), scaled[order], model.rows.numbers[order])
     return Picture(chart, "Normal residuals follow the line, most within the 95% band. A curled end is a long tail.")
@@ -118,7 +118,7 @@ def autocorrelation(model: Model) -> Picture:
     lags = np.arange(1, min(_MOST_LAGS, max(1, model.n // 4)) + 1)
     values, chance = independence.autocorrelations(residuals, len(lags)), 1.96 / math.sqrt(model.n)
     chart = theme.figure("Autocorrelation of the residuals", "Rows apart", "Correlation", height=HEIGHT)
-    _add_band(chart, np.array([0.5, len(lags) + 0.5]), np.full(2, -chance), np.full(2, chance), theme.GREY)
+    theme.add_band(chart, np.array([0.5, len(lags) + 0.5]), np.full(2, -chance), np.full(2, chance), theme.GREY)
     hover = "%{x} apart: %{y:.3f}<extra></extra>"
     chart.add_bar(x=lags, y=values, width=0.5, marker_color=theme.BLUE, hovertemplate=hover, showlegend=False)
     # Never so close up that a trifle looks large.
@@ -134,11 +134,6 @@ def add_line(
     kind = go.Scattergl if any(trace.type == "scattergl" for trace in chart.data) else go.Scatter
     line = {"color": colour, "width": 2.5 if dash == "solid" else 2, "dash": dash}
     chart.add_trace(kind(x=x, y=y, mode="lines", line=line, hoverinfo="skip", showlegend=False))
-
-
-def _add_band(chart: go.Figure, x: Floats, low: Floats, high: Floats, colour: str) -> None:
-    outline: dict[str, Any] = {"x": np.append(x, x[::-1]), "y": np.append(low, high[::-1]), "mode": "none"}
-    chart.add_scatter(**outline, fill="toself", fillcolor=theme.faded(colour), hoverinfo="skip", showlegend=False)
 
 
 def _add_rows(chart: go.Figure, model: Model, along: curves.Predictor, y: Floats) -> None:

@@ -23,7 +23,9 @@ def coefficient_chart(model: Model, shares: Shares, standardise: bool = True) ->
     ]
     level = f"{display.confidence_label(model)} intervals{', optimistic' if model.selected else ''}"
     axis = f"Standard deviations of {model.target.name}" if standardise else f"{model.target.name} per unit of the term"
-    chart = _by_name(f"{'Standardised coefficients' if standardise else 'Coefficients'} ({level})", axis, table.index)
+    chart = theme.by_name(
+        f"{'Standardised coefficients' if standardise else 'Coefficients'} ({level})", axis, table.index
+    )
     spans_zero, unknown = (table.low <= 0) & (table.high >= 0), table.low.isna()
     for chosen, colour, symbol in (
         (~spans_zero & ~unknown, theme.BLUE, "circle"),
@@ -45,13 +47,13 @@ def coefficient_chart(model: Model, shares: Shares, standardise: bool = True) ->
     chart.add_vline(0, line={"dash": "dot"})
     which = f"{len(table)} of {total:,}, from the weightiest terms. " if len(table) < total else ""
     hollow = " Hollow: there is no interval." if unknown.any() else ""
-    return theme.subtitle(chart, f"{which}Grey: the interval includes zero.{hollow}")
+    return theme.subtitle(chart, f"{which}Grey: the interval includes zero.{hollow}").update_layout(margin_t=70)
 
 
 def shares_chart(shares: Shares, most: int = MOST_BARS) -> go.Figure:
     shown, rest = shares.ranked.iloc[:most], shares.ranked.iloc[most:]
     names, values = shown.index, shown.tolist()
-    chart = _by_name("Share of R² by term", f"Share of the {shares.of_what}", names)
+    chart = theme.by_name("Share of R² by term", f"Share of the {shares.of_what}", names)
     labels = [text.percent(value, 1) for value in values]
     chart.add_bar(
         x=values,
@@ -65,7 +67,7 @@ def shares_chart(shares: Shares, most: int = MOST_BARS) -> go.Figure:
     )
     chart.update_xaxes(tickformat=".0%", range=[0, 1.18 * max(values, default=1)])
     others = f" {text.percent(rest.sum(), 1)} is from {text.count(len(rest), 'term')} not drawn." if len(rest) else ""
-    return theme.subtitle(chart, f"R² is {text.percent(shares.r2.sum(), 1)} in all.{others}")
+    return theme.subtitle(chart, f"R² is {text.percent(shares.r2.sum(), 1)} in all.{others}").update_layout(margin_t=70)
 
 
 def effect_chart(effect: Effect) -> go.Figure:
@@ -87,25 +89,14 @@ def effect_chart(effect: Effect) -> go.Figure:
         else:
             x = [date_of(days) for days in line.value] if along.date_part == "days" else line.value.tolist()
             trace.update(x=x, mode="lines", line={"color": colour, "width": 2.5})
-            chart.add_trace(_band(x, line, colour).update(legendgroup=str(place)))
+            known = line.low.notna().to_numpy()
+            theme.add_band(chart, np.array(x)[known], line.low[known], line.high[known], colour, str(place))
         chart.add_trace(trace.update(showlegend=effect.by is not None))
     if names := along.levels or along.ranks:
         first = int(bool(along.ranks))
         ticks = theme.named_ticks(names, _LONGEST_LABEL, first)
         chart.update_xaxes(ticks, range=[first - 0.5, first + len(names) - 0.5], zeroline=False)
     return chart.update_layout(legend={"tracegroupgap": 0}, margin_t=70 if effect.by else 45)
-
-
-def _band(x: list[object], line: pd.DataFrame, colour: str) -> go.Scatter:
-    outline = {"x": x + x[::-1], "y": [*line.high, *line.low[::-1]], "mode": "lines", "line": {"width": 0}}
-    return go.Scatter(outline, fill="toself", fillcolor=theme.faded(colour), hoverinfo="skip", showlegend=False)
-
-
-def _by_name(title: str, axis: str, names: pd.Index) -> go.Figure:
-    chart = theme.figure(title, axis, height=135 + 24 * max(len(names), 4))
-    ticks = theme.named_ticks(names, _LONGEST_LABEL)
-    chart.update_yaxes(ticks, range=[len(names) - 0.4, -0.6], showgrid=False, zeroline=False, ticklabelstandoff=5)
-    return chart.update_layout(showlegend=False, margin_t=70)
 
 
 def _error_bars(middle: pd.Series, table: pd.DataFrame, colour: str) -> dict[str, object]:

@@ -12,7 +12,6 @@ from mlr_core.questions.contributions import Contributions
 
 MOST_STEPS = 7
 _CROWD = 500
-_LONGEST_LABEL = 34
 
 
 def waterfall(found: Contributions, values: Mapping[str, str], target: str) -> go.Figure:
@@ -23,7 +22,7 @@ def waterfall(found: Contributions, values: Mapping[str, str], target: str) -> g
         steps[MOST_STEPS - 1 :] = [(f"{len(rest)} more inputs", sum(amount for _, amount in rest))]
     amounts = np.array([amount for _, amount in steps])
     ends = found.typical + np.cumsum([0, *amounts])
-    chart = _by_label(
+    chart = theme.by_name(
         "What each input contributes", target, ["Typical case", *(label for label, _ in steps), "This case"]
     )
     words = [f"{'+' if amount > 0 else ''}{text.number(amount)}" for amount in amounts.tolist()]
@@ -57,12 +56,13 @@ def waterfall(found: Contributions, values: Mapping[str, str], target: str) -> g
         hoverinfo="skip",
     )
     span = float(np.ptp(ends)) or abs(found.typical) or 1.0
-    return chart.update_xaxes(range=[ends.min() - 0.05 * span, ends.max() + 0.22 * span])
+    chart.update_xaxes(range=[ends.min() - 0.05 * span, ends.max() + 0.22 * span], zeroline=False)
+    return chart.update_layout(margin_t=40)
 
 
 def scenarios_chart(names: Sequence[str], predictions: pd.DataFrame, target: str, centre: str) -> go.Figure:
     """Each scenario's prediction inside both its intervals. `centre` is 'mean' or 'median'."""
-    chart = _by_label("Scenarios side by side", target, names)
+    chart = theme.by_name("Scenarios side by side", target, names)
     for label, low, high, width, opacity in (
         ("One case", "low", "high", 4, 0.45),
         (centre.title(), "mean_low", "mean_high", 12, 0.7),
@@ -81,14 +81,7 @@ def scenarios_chart(names: Sequence[str], predictions: pd.DataFrame, target: str
         marker=marker,
         hoverinfo="x",
     )
-    return chart.update_layout(showlegend=True, margin_t=58)
-
-
-def _by_label(title: str, axis: str, labels: Sequence[str]) -> go.Figure:
-    chart = theme.figure(title, axis, height=115 + 27 * max(len(labels), 3))
-    ticks = theme.named_ticks(labels, _LONGEST_LABEL)
-    chart.update_yaxes(ticks, range=[len(labels) - 0.5, -0.5], showgrid=False, zeroline=False, ticklabelstandoff=8)
-    return chart.update_layout(showlegend=False, margin_t=40, xaxis_zeroline=False)
+    return chart.update_layout(showlegend=True, xaxis_zeroline=False)
 
 
 def actual_against_predicted(compared: pd.DataFrame, target: str) -> go.Figure:

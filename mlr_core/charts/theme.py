@@ -21,6 +21,7 @@ MOST_POINTS = 4000
 _MOST_SVG_POINTS = 1000
 _EXTREMES = 25
 _GRID = 40
+_LONGEST_NAME = 32
 
 
 def faded(colour: str, opacity: float = 0.18) -> str:
@@ -91,6 +92,24 @@ def named_ticks(names: Iterable[str], most: int, first: int = 0) -> dict[str, An
     """Names at whole positions, so that those which look like numbers, or alike once cut short, stay apart."""
     labels = [label(name, most) for name in names]
     return {"tickvals": list(range(first, first + len(labels))), "ticktext": labels}
+
+
+def by_name(title: str, axis: str, names: Iterable[str]) -> go.Figure:
+    """An empty chart with a row for each name, from the top down at 0, 1, 2…"""
+    ticks = named_ticks(names, _LONGEST_NAME)
+    rows = len(ticks["tickvals"])
+    chart = figure(title, axis, height=135 + 24 * max(rows, 4))
+    chart.update_yaxes(ticks, range=[rows - 0.4, -0.6], showgrid=False, zeroline=False, ticklabelstandoff=6)
+    return chart.update_layout(showlegend=False)
+
+
+def add_band(
+    chart: go.Figure, x: npt.ArrayLike, low: npt.ArrayLike, high: npt.ArrayLike, colour: str, group: str = ""
+) -> None:
+    """`group` is that of the line whose legend entry hides it."""
+    outline = {"x": np.append(x, np.flip(x)).tolist(), "y": np.append(low, np.flip(high)).tolist(), "mode": "none"}
+    look = {"fill": "toself", "fillcolor": faded(colour), "hoverinfo": "skip", "showlegend": False}
+    chart.add_scatter(**outline, **look, legendgroup=group)
 
 
 def thin(*axes: npt.ArrayLike, most: int = MOST_POINTS, keep: npt.ArrayLike = ()) -> npt.NDArray[np.intp]:

@@ -72,9 +72,9 @@ def p_values(tests: pd.DataFrame) -> list[str]:
 
 
 def fit_sentences(model: FitResult) -> list[str]:
-    fit = model.fit
+    fit, scale = model.fit, "" if model.target.function.linear else f"For {model.target.name}: "
     sentences = [
-        f"{'R²' if model.intercept else 'Uncentred R²'} {text.fixed(fit.r2, 4)}, "
+        f"{scale}{'R²' if model.intercept else 'Uncentred R²'} {text.fixed(fit.r2, 4)}, "
         f"adjusted {text.fixed(fit.adj_r2, 4)}, residual standard deviation {text.number(fit.sigma)}"
     ]
     if not math.isnan(fit.f):

@@ -74,6 +74,15 @@ def test_the_first_page_keeps_r2_on_one_named_scale(target, function):
     assert f"{r2:.0%} of the variation in {target}" in first
     assert f"R² of {target} on unseen rows{r2:.3f}" in first
     assert "intervals for the median y" in rest
+    assert f"For {target}: R² " in rest
+
+
+def test_a_curve_whose_parts_hide_each_other_is_not_called_unclear():
+    found = Report(study("y ~ x + I(x^2) + I(x^3) + I(x^4) + I(x^5) + w")).findings
+    assert (found.model.term_tests.p > 0.05).all()
+    assert "No single term" not in found.answer
+    assert found.headlines[0].startswith("A rise in x")
+    assert found.headlines[-1] == "Given the others, the data shows no clear link with “w”."
 
 
 def test_the_rest_has_the_tables_the_checks_the_path_and_the_rows():

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from mlr_core import explaining, text
 from mlr_core.errors import MlrError
 from mlr_core.explaining.scales import on_fitted_scale
+from mlr_core.fitting.inference import drop_test
 from mlr_core.model import Model
 from mlr_core.printing import display
 from mlr_core.questions.accuracy import Accuracy
@@ -46,8 +47,15 @@ class Findings:
     @cached_property
     def clear_terms(self) -> list[str]:
         """The largest share of R² first: all but those whose test leaves them within reach of chance."""
-        p, alpha = self.model.term_tests.p, self.model.options.alpha
-        return [name for name in self.shares.ranked.index if not p[name] >= alpha]
+        return [name for name in self.shares.ranked.index if not self._p_value(name) >= self.model.options.alpha]
+
+    def _p_value(self, term: str) -> float:
+        """The parts of one curve can each look idle beside the others, so they are tested together."""
+        model, columns = self.model, self.model.candidates[term].term.columns
+        curve = [name for name in model.terms if model.candidates[name].term.columns == columns]
+        if len(curve) == 1 or model.design.input_of[columns[0]].kind != "number":
+            return float(model.term_tests.p[term])
+        return model.p_of(drop_test(curve, model.solution, model.covariance))
 
     @property
     def answer(self) -> str:
