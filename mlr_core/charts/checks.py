@@ -1,6 +1,7 @@
 """The charts of the report card. Each function takes a Model and gives a figure with a line on how to read it."""
 
 import numpy as np
+import pandas as pd
 
 from mlr_core import text
 from mlr_core.charts import theme
@@ -16,6 +17,7 @@ from mlr_core.charts.checks_residuals import (
     residuals_against_fitted,
     residuals_in_order,
 )
+from mlr_core.charts.exploring import correlation_map
 from mlr_core.checks import CheckName, curves
 from mlr_core.checks.collinearity import FAIL, WARN, Overlap
 from mlr_core.model import Model
@@ -40,7 +42,6 @@ __all__ = [
 ]
 _MOST_BARS = 12
 _MOST_CELLS = 8
-_LONGEST_LABEL = 22
 
 
 def pictures(model: Model, name: CheckName, predictor: str | None = None) -> list[Picture]:
@@ -75,22 +76,12 @@ def inflation(model: Model) -> Picture:
     every = Overlap.of(model).inflation()
     shown = every.head(_MOST_BARS)
     some = f": the largest {len(shown)} of {len(every)}" if len(shown) < len(every) else ""
-    chart = theme.figure(f"Variance inflation{some}", "VIF; for a category, GVIF^(1/df)", height=HEIGHT)
-    chart.add_bar(
-        x=shown.to_numpy(),
-        y=list(range(len(shown))),
-        orientation="h",
-        text=[text.number(value, 3) for value in shown],
-        textposition="outside",
-        cliponaxis=False,
-        hovertext=[text.for_plotly(name) for name in shown.index],
-        hovertemplate="%{hovertext}: %{text}<extra></extra>",
-        marker_color=[theme.RED if value >= FAIL else theme.AMBER if value >= WARN else theme.BLUE for value in shown],
-    )
+    chart = theme.by_name(f"Variance inflation{some}", "VIF; for a category, GVIF^(1/df)", shown.index, HEIGHT)
+    colours = [theme.RED if value >= FAIL else theme.AMBER if value >= WARN else theme.BLUE for value in shown]
+    theme.add_bars(chart, shown, [text.number(value, 3) for value in shown], colours)
     for limit, colour in ((WARN, theme.AMBER), (FAIL, theme.RED)):
         chart.add_vline(limit, line={"color": colour, "dash": "dash"}, layer="below")
     chart.update_xaxes(range=[0, 1.15 * max(FAIL, shown.iloc[0])])
-    chart.update_yaxes(autorange="reversed", zeroline=False, **theme.named_ticks(shown.index, _LONGEST_LABEL))
     return Picture(chart, "How many times overlap with the others multiplies a coefficient's variance: 1 is none.")
 
 
@@ -101,27 +92,7 @@ def overlaps(model: Model) -> Picture:
     cells = np.full((len(names), len(names)), np.nan)
     for row, column in zip(*np.tril_indices(len(names), -1), strict=True):
         cells[row, column] = correlation(model.fitter, terms[row], terms[column])
-    cells = cells[1:, :-1]
-    chart = theme.figure("Which predictors overlap", height=HEIGHT)
-    chart.add_heatmap(
-        z=cells,
-        text=[["" if np.isnan(cell) else text.fixed(cell, 2) for cell in row] for row in cells],
-        hovertext=[[text.for_plotly(f"{row} and {column}") for column in names[:-1]] for row in names[1:]],
-        texttemplate="%{text}",
-        textfont={"size": 11},
-        hovertemplate="%{hovertext}: %{text}<extra></extra>",
-        hoverongaps=False,
-        colorscale=theme.DIVERGING,
-        zmin=-1,
-        zmax=1,
-        showscale=False,
-        xgap=2,
-        ygap=2,
-    )
-    chart.update_xaxes(showgrid=False, zeroline=False, **theme.named_ticks(names[:-1], _LONGEST_LABEL))
-    chart.update_yaxes(
-        showgrid=False, zeroline=False, autorange="reversed", **theme.named_ticks(names[1:], _LONGEST_LABEL)
-    )
+    chart = correlation_map(pd.DataFrame(cells[1:, :-1], names[1:], names[:-1]), "Which predictors overlap", HEIGHT)
     return Picture(
         chart,
         "Correlations of the most inflated predictors; for a category, the largest that its levels can reach. "

@@ -52,20 +52,9 @@ def coefficient_chart(model: Model, shares: Shares, standardise: bool = True) ->
 
 def shares_chart(shares: Shares, most: int = MOST_BARS) -> go.Figure:
     shown, rest = shares.ranked.iloc[:most], shares.ranked.iloc[most:]
-    names, values = shown.index, shown.tolist()
-    chart = theme.by_name("Share of R² by term", f"Share of the {shares.of_what}", names)
-    labels = [text.percent(value, 1) for value in values]
-    chart.add_bar(
-        x=values,
-        y=list(range(len(values))),
-        orientation="h",
-        marker_color=theme.BLUE,
-        text=labels,
-        textposition="outside",
-        hovertext=[text.for_plotly(f"{name}: {label}") for name, label in zip(names, labels, strict=True)],
-        hoverinfo="text",
-    )
-    chart.update_xaxes(tickformat=".0%", range=[0, 1.18 * max(values, default=1)])
+    chart = theme.by_name("Share of R² by term", f"Share of the {shares.of_what}", shown.index)
+    theme.add_bars(chart, shown, [text.percent(share, 1) for share in shown], theme.BLUE)
+    chart.update_xaxes(tickformat=".0%", range=[0, 1.18 * max(shown, default=1)])
     others = f" {text.percent(rest.sum(), 1)} is from {text.count(len(rest), 'term')} not drawn." if len(rest) else ""
     return theme.subtitle(chart, f"R² is {text.percent(shares.r2.sum(), 1)} in all.{others}").update_layout(margin_t=70)
 

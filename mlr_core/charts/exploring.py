@@ -115,32 +115,35 @@ def box_plots(boxes: Sequence[Box], ticked: Collection[str]) -> go.Figure:
 
 
 def heat_map(found: Correlations, height: int = 460) -> go.Figure:
-    names = list(found.matrix.columns)
-    labels = [text.for_plotly(name) for name in names]
-    chart = theme.figure(f"{METHOD_NAMES[found.method]} between each pair", height=height)
+    chart = correlation_map(found.matrix, f"{METHOD_NAMES[found.method]} between each pair", height)
+    return theme.subtitle(chart, f"Estimated from a random {found.rows:,} rows") if found.estimated else chart
+
+
+def correlation_map(matrix: pd.DataFrame, title: str, height: int) -> go.Figure:
+    """Cells that are NaN stay empty."""
+    names, rows = list(matrix.columns), list(matrix.index)
+    chart = theme.figure(title, height=height)
     chart.add_heatmap(
-        z=found.matrix.to_numpy(),
+        z=matrix.to_numpy(),
         zmin=-1,
         zmax=1,
         xgap=1,
         ygap=1,
         colorscale=_HEAT,
         colorbar={"thickness": 10, "outlinewidth": 0, "tickvals": [-1, -0.5, 0, 0.5, 1]},
-        customdata=[[f"{one} and {other}" for other in labels] for one in labels],
+        customdata=[[text.for_plotly(f"{row} and {name}") for name in names] for row in rows],
         hovertemplate="%{customdata}: %{z:.3f}<extra></extra>",
         hoverongaps=False,
     )
     if len(names) <= _MOST_LABELLED_CELLS:
         # Text of its own, because a heat map picks black or white as if its colours were opaque.
-        down, along = np.indices(found.matrix.shape).reshape(2, -1)
-        figures = [text.fixed(value, 2) for value in found.matrix.to_numpy().ravel()]
+        down, along = np.indices(matrix.shape).reshape(2, -1)
+        figures = ["" if np.isnan(value) else text.fixed(value, 2) for value in matrix.to_numpy().ravel()]
         size = 13 if len(names) <= 8 else 11
         chart.add_scatter(x=along, y=down, text=figures, mode="text", textfont_size=size, hoverinfo="skip")
-    if found.estimated:
-        theme.subtitle(chart, f"Estimated from a random {found.rows:,} rows")
-    span = [-0.5, len(names) - 0.5]
     return chart.update_layout(
-        xaxis=_named_axis(names, 18, range=span, tickangle=-45), yaxis=_named_axis(names, 18, range=span[::-1])
+        xaxis=_named_axis(names, 18, range=[-0.5, len(names) - 0.5], tickangle=-45),
+        yaxis=_named_axis(rows, 18, range=[len(rows) - 0.5, -0.5]),
     )
 
 
@@ -149,18 +152,10 @@ def ranking_bars(
 ) -> go.Figure:
     """`ranked` as `exploring.correlation.ranking` gives it. Terms whose Pearson's r is below the threshold are grey."""
     weak, measure = ranked.pearson.abs() < threshold, METHOD_NAMES[method]
-    chart = theme.figure(f"Correlation with {target}", f"Size of {measure}", height=height)
-    colours = np.where(weak, theme.GREY, np.where(ranked.r < 0, theme.ORANGE, theme.BLUE))
-    chart.add_bar(
-        x=ranked.r.abs().to_numpy(),
-        orientation="h",
-        marker={"color": colours.tolist(), "opacity": np.where(weak, 0.45, 0.9).tolist()},
-        text=[text.fixed(r, 2, signed=signed) for r, signed in zip(ranked.r, ranked.signed, strict=True)],
-        textposition="outside",
-        cliponaxis=False,
-        customdata=[text.for_plotly(name) for name in ranked.index],
-        hovertemplate="%{customdata}: %{text}<extra></extra>",
-    )
+    chart = theme.by_name(f"Correlation with {target}", f"Size of {measure}", ranked.index, height)
+    colours = np.where(weak, theme.faded(theme.GREY, 0.45), np.where(ranked.r < 0, theme.ORANGE, theme.BLUE))
+    labels = [text.fixed(r, 2, signed=signed) for r, signed in zip(ranked.r, ranked.signed, strict=True)]
+    theme.add_bars(chart, ranked.r.abs(), labels, colours.tolist())
     if method == "pearson":
         chart.add_vline(threshold, line_dash="dot", layer="below")
     else:
@@ -168,7 +163,7 @@ def ranking_bars(
         theme.subtitle(chart, f"{sample}Grey: weak by Pearson's r.")
     return chart.update_layout(
         xaxis={"range": [0, 1.12], "tickvals": [0, 0.25, 0.5, 0.75, 1]},
-        yaxis=_named_axis(list(ranked.index), range=[max(len(ranked), 6) - 0.5, -0.5]),
+        yaxis_range=[max(len(ranked), 6) - 0.5, -0.5],
     )
 
 

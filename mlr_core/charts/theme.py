@@ -1,10 +1,11 @@
 """The look that all charts share. Backgrounds are clear and colours mid-toned, so one figure suits light and dark."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 import numpy.typing as npt
+import pandas as pd
 import plotly.graph_objects as go
 
 from mlr_core import text
@@ -21,7 +22,7 @@ MOST_POINTS = 4000
 _MOST_SVG_POINTS = 1000
 _EXTREMES = 25
 _GRID = 40
-_LONGEST_NAME = 32
+_LONGEST_NAME = 30
 
 
 def faded(colour: str, opacity: float = 0.18) -> str:
@@ -94,13 +95,30 @@ def named_ticks(names: Iterable[str], most: int, first: int = 0) -> dict[str, An
     return {"tickvals": list(range(first, first + len(labels))), "ticktext": labels}
 
 
-def by_name(title: str, axis: str, names: Iterable[str]) -> go.Figure:
+def by_name(title: str, axis: str, names: Iterable[str], height: int | None = None) -> go.Figure:
     """An empty chart with a row for each name, from the top down at 0, 1, 2…"""
     ticks = named_ticks(names, _LONGEST_NAME)
     rows = len(ticks["tickvals"])
-    chart = figure(title, axis, height=135 + 24 * max(rows, 4))
+    chart = figure(title, axis, height=height or 135 + 24 * max(rows, 4))
     chart.update_yaxes(ticks, range=[rows - 0.4, -0.6], showgrid=False, zeroline=False, ticklabelstandoff=6)
     return chart.update_layout(showlegend=False)
+
+
+def add_bars(
+    chart: go.Figure, lengths: "pd.Series[float]", labels: Sequence[str], colours: str | Sequence[str]
+) -> None:
+    """A bar for each row of a `by_name` chart, with its label at the end and its whole name on hovering."""
+    chart.add_bar(
+        x=lengths.tolist(),
+        y=list(range(len(lengths))),
+        orientation="h",
+        marker_color=colours,
+        text=labels,
+        textposition="outside",
+        cliponaxis=False,
+        hovertext=[text.for_plotly(str(name)) for name in lengths.index],
+        hovertemplate="%{hovertext}: %{text}<extra></extra>",
+    )
 
 
 def add_band(

@@ -17,7 +17,8 @@ def model_of(n, errors=lambda x, e: e, name="x"):
 def test_many_rows_are_thinned_and_the_extreme_one_stays():
     model = model_of(30_000, lambda x, e: e + 40 * (np.arange(len(e)) == 12_344))
     every = [picture for name in TITLES for picture in charts.pictures(model, name)] + [charts.dfbetas(model, "x")]
-    scatters = [trace for each in every for trace in each.figure.data if trace.customdata is not None]
+    traces = [trace for each in every for trace in each.figure.data if trace.type != "heatmap"]
+    scatters = [trace for trace in traces if trace.customdata is not None]
     assert len(scatters) == 9
     assert all(len(trace.x) < 4500 and 12_345 in trace.customdata for trace in scatters)
 

@@ -1,4 +1,6 @@
 for (const place of document.querySelectorAll("[data-chart]")) {
   const { data, layout } = JSON.parse(place.dataset.chart);
+  // WebGL traces compile code, which the page's policy forbids.
+  for (const trace of data) if (trace.type === "scattergl") trace.type = "scatter";
   Plotly.newPlot(place, data, { ...layout, dragmode: false }, { ...CONFIG, displayModeBar: false });
 }
