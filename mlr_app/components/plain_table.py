@@ -4,13 +4,15 @@ import pandas as pd
 import streamlit as st
 
 from mlr_app import ASSETS
-from mlr_core.printing.display import table_html
+from mlr_core.printing.document import Table
+from mlr_core.printing.markup import table_html
 
 _STYLE = f"<style>{(ASSETS / 'plain_table.css').read_text(encoding='utf-8')}</style>"
 
 
-def show(table: pd.DataFrame, lead: bool = False) -> None:
+def show(table: Table | pd.DataFrame, lead: bool = False) -> None:
     """Cells that start with ≠ stand out, and with `lead` so does the first row."""
     if len(table):
-        body = table_html(table).replace("<td>≠", '<td class="differs">≠')
+        body = table_html(table if isinstance(table, Table) else Table.of_texts(table))
+        body = body.replace('<td class="words">≠', '<td class="differs">≠')
         st.html(f'{_STYLE}<div class="mlr-plain{" lead" if lead else ""}" tabindex="0">{body}</div>')

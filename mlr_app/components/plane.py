@@ -9,9 +9,9 @@ from mlr_app import ASSETS, ui
 from mlr_app.state.workspace import Workspace
 from mlr_core import text
 from mlr_core.charts.plane import plane_chart, with_marker
-from mlr_core.explaining.dials import Dial
 from mlr_core.lessons.plane import Plane, plane_axes, stops
 from mlr_core.model import Model
+from mlr_core.questions.grid import Predictor
 
 Cache = Callable[[Hashable, Callable[[], Any]], Any]
 _CAMERA_JS = (ASSETS / "camera.js").read_text(encoding="utf-8")
@@ -57,10 +57,10 @@ def _camera(key: str, showing: Hashable) -> dict[str, Any]:
     return dict(state[held][1])
 
 
-def _slider(dial: Dial, key: str) -> float:
-    labelled = {dial.words(value): value for value in stops(dial)}
+def _slider(predictor: Predictor, key: str) -> float:
+    labelled = {predictor.words(value): value for value in stops(predictor)}
     label, state_key = (
-        text.for_markdown(f"Predict at {dial.name}"),
-        f"{key} at {dial.name} {dial.low} {dial.typical} {dial.high}",
+        text.for_markdown(f"Predict at {predictor.name}"),
+        f"{key} at {predictor.name} {predictor.low} {predictor.typical} {predictor.high}",
     )
-    return labelled[st.select_slider(label, list(labelled), dial.words(dial.typical), key=state_key)]
+    return labelled[st.select_slider(label, list(labelled), predictor.words(predictor.typical), key=state_key)]

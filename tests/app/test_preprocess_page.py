@@ -94,6 +94,13 @@ def test_the_threshold_switches_weak_terms_off_as_a_selection(page):
     assert (model.recipe.modelling.search.method, model.recipe.modelling.search.threshold) == ("correlation", 0.5)
 
 
+def test_the_bars_follow_the_measure(page, frame):
+    page.workspace.view.correlation = "Kendall"
+    bars = on_tab(page, "Correlation", plots=False).charts[0]["data"][0]
+    rows = frame.dropna()
+    assert bars["text"][0] == f"{rows.Profit.corr(rows['R&D Spend'], 'kendall'):+.2f}"
+
+
 def test_rows_are_excluded_by_hand_and_the_ledger_says_so(page):
     on_tab(page, "Rows").set("text_input", "Rows to exclude by hand", "1, 3-4")
     assert "excluded by hand (3)" in page.text

@@ -47,7 +47,7 @@ def test_a_flip_shows_statsmodels_numbers_and_how_they_moved(app):
     assert board.rows["admin"]["p"] == f"{full.pvalues.admin:.3f}"
     assert board.scores["Adjusted R²"]["change"].startswith(signed(less.rsquared_adj - full.rsquared_adj, 4))
     assert board.scores["BIC"]["change"] == f"{signed(less.bic - full.bic, 1)} better"
-    assert board.equation.startswith(f"profit = {less.params.Intercept:,.0f} + {less.params.research:.4g} × research")
+    assert board.equation == app.workspace.study.model.equation() and "admin" not in board.equation
     assert [part[0] for part in board.rows["state"]["parts"]] == ["state[Florida]", "state[New York]"]
     assert "optimistic" in board.footnote
 

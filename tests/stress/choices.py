@@ -10,6 +10,7 @@ from mlr_core import checks, explaining, validation
 from mlr_core.charts import checks as check_charts
 from mlr_core.charts import explaining as explaining_charts
 from mlr_core.errors import MlrError
+from mlr_core.explaining import tables
 from mlr_core.exports.model_file import load_model, model_bytes
 from mlr_core.exports.report import ENDINGS, Report
 from mlr_core.exports.resuming import rerun
@@ -138,7 +139,7 @@ def validate(random, study):
 
 def explain(random, study):
     model = study.model
-    shares, said = explaining.r2_shares(model), [explaining.sentences(model), explaining.anova_table(model)]
+    shares, said = explaining.r2_shares(model), [explaining.sentences(model), tables.anova_table(model)]
     if model.terms:
         explaining_charts.coefficient_chart(model, shares)
         explaining_charts.shares_chart(shares)

@@ -11,6 +11,7 @@ from mlr_core import text
 from mlr_core.charts import checks as charts
 from mlr_core.checks import Check, curves
 from mlr_core.checks.collinearity import Overlap
+from mlr_core.explaining import tables
 from mlr_core.model import Model
 from mlr_core.study import Study
 
@@ -69,10 +70,8 @@ def _show_charts(model: Model, check: Check) -> None:
 def _show_inflation(model: Model) -> None:
     if not model.terms:
         return
-    overlap, tests = Overlap.of(model), model.term_tests
-    inflation = overlap.inflation()
+    overlap, judged = Overlap.of(model), tables.vif_by_term(model)
     predictor = {term: name for name, terms in overlap.terms.items() for term in terms}
-    judged = pd.Series({term: inflation.get(predictor.get(term, "")) for term in model.terms}, dtype=float)
 
     def overlaps(term: str) -> str:
         if term not in predictor:
@@ -82,10 +81,10 @@ def _show_inflation(model: Model) -> None:
     table = pd.DataFrame(
         {
             "Term": model.terms,
-            "df": tests.df,
-            "GVIF": tests.gvif.map(lambda value: text.fixed(value, 2)),
-            "GVIF^(1/df) among the predictors": judged.map(lambda value: text.fixed(value, 2)),
+            "df": model.term_tests.df,
+            "VIF": judged.map(lambda value: text.fixed(value, 2)),
             "Overlaps": [overlaps(term) for term in model.terms],
         }
     ).loc[judged.sort_values(ascending=False, kind="stable").index]
     data_grid.show_figures(table, 335, words=["Overlaps"])
+    ui.caption(tables.VIF_METHOD)

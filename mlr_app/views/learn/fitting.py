@@ -32,7 +32,7 @@ def the_plane(workspace: Workspace) -> None:
 
 
 @cache
-def _sample_contest(place: int) -> SolverComparison:
+def _sample_comparison(place: int) -> SolverComparison:
     sample = samples.SAMPLES[place]
     return SolverComparison.on(Study(sample.frame(), sample.target))
 
@@ -45,8 +45,8 @@ def gradient_descent(workspace: Workspace) -> None:
     )
     data, rate, iterations = st.columns(3, gap="medium")
     with data:
-        contest = _contest(workspace)
-    descent = contest.descend(
+        comparison = _comparison(workspace)
+    descent = comparison.descend(
         rate.select_slider("Learning rate", RATES, 0.1, format_func=text.number),
         iterations.select_slider("Iterations, at most", ITERATIONS, 1_000, format_func=text.number),
     )
@@ -55,18 +55,14 @@ def gradient_descent(workspace: Workspace) -> None:
     with picture:
         ui.show_chart(loss_chart(descent), key="loss")
     with numbers:
-        plain_table.show(contest.shown(descent), lead=True)
-        counts, target = contest.study.prepared.counts, contest.exact.target
-        ui.caption(
-            f"Each method learns {text.quoted(target.name)} from the same {text.count(counts.used, 'row')} and is "
-            f"tested on {counts.test:,} others. Coefficients and test MSE are in the data's own units."
-        )
+        plain_table.show(comparison.shown(descent), lead=True)
+        ui.caption(comparison.caption)
 
 
-def _contest(workspace: Workspace) -> SolverComparison:
+def _comparison(workspace: Workspace) -> SolverComparison:
     titles = [sample.title for sample in samples.SAMPLES]
     study = workspace.study if workspace.table is not None else None
     chosen = st.selectbox("Data", [*titles, "Your data and current terms"] if study else titles)
     if study is None or chosen in titles:
-        return _sample_contest(titles.index(chosen))
+        return _sample_comparison(titles.index(chosen))
     return workspace.cached("gradient descent", lambda: SolverComparison.on(study))

@@ -47,7 +47,7 @@ def _answer(model: Model, result: dict[Any, Any]) -> None:
     point, one, mean = st.container(key="answer").columns([4, 5, 5], gap="small")
     with point:
         st.metric(text.for_markdown(wording.predicted(model)), text.number(result["predicted"]))
-        if model.target.transform:
+        if display.centre(model) == "median":
             ui.caption("Half of such cases lie above it, half below.")
     with one:
         st.metric(f"{level} interval for one case", wording.interval(result["low"], result["high"]))
@@ -56,7 +56,7 @@ def _answer(model: Model, result: dict[Any, Any]) -> None:
         else:
             ui.caption(f"Where a single new case like this is likely to fall. {_INTERVALS[model.interval]}")
     with mean:
-        centre = wording.centre(model)
+        centre = display.centre(model)
         st.metric(f"{level} interval for the {centre}", wording.interval(result["mean_low"], result["mean_high"]))
         if math.isnan(result["mean_low"]) and not (model.exact or math.isnan(result["predicted"])):
             ui.caption("Withheld for this case; the notes below say why.")

@@ -90,7 +90,7 @@ def _table(scoring: Scoring, scored: Scored) -> None:
         )
         if len(rows) > _ROWS_IN_VIEW and 0 < troubled.sum() < len(rows) and st.toggle("Only rows with a remark"):
             rows = rows[troubled]
-    rows, centre = rows.head(MOST_ROWS), wording.centre(model)
+    rows, centre = rows.head(MOST_ROWS), display.centre(model)
     shown = {
         "Predicted median" if centre == "median" else "Predicted": rows.predicted,
         "Low": rows.low,

@@ -40,7 +40,7 @@ def render(workspace: Workspace, model: Model) -> None:
         ui.caption(f"{name}: {status}.")
     left, right = st.columns([3, 2], gap="medium")
     with left:
-        ui.show_chart(scenarios_chart(list(kept), predictions, model.target.column, wording.centre(model)), "scenarios")
+        ui.show_chart(scenarios_chart(list(kept), predictions, model.target.column, display.centre(model)), "scenarios")
     with right:
         for name in kept:
             _controls(name)
@@ -57,7 +57,7 @@ def _side_by_side(model: Model, cases: pd.DataFrame, predictions: pd.DataFrame) 
         ("Against the first", ["", *(f"{'+' if gap > 0 else ''}{text.number(gap)}" for gap in gaps[1:])]),
         (wording.one_case(model), map(wording.interval, predictions.low, predictions.high)),
         (
-            f"{level} interval for the {wording.centre(model)}",
+            f"{level} interval for the {display.centre(model)}",
             map(wording.interval, predictions.mean_low, predictions.mean_high),
         ),
         *(

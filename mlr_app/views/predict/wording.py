@@ -18,12 +18,8 @@ def one_case(model: Model) -> str:
     return f"{display.confidence_label(model)} {model.interval} interval for one case"
 
 
-def centre(model: Model) -> str:
-    return "median" if model.target.transform else "mean"
-
-
 def predicted(model: Model) -> str:
-    return f"Predicted {'median ' if model.target.transform else ''}{model.target.column}"
+    return f"Predicted {'median ' if display.centre(model) == 'median' else ''}{model.target.column}"
 
 
 def interval(low: float, high: float) -> str:

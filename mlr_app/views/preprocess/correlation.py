@@ -27,7 +27,7 @@ def render(workspace: Workspace) -> None:
     if (study := workspace.study) is None:
         ui.write("Correlations are shown against the target, so choose it first, on the Upload page.")
         return
-    ranked = workspace.cached("ranking", lambda: correlation.ranking(study.fitter))
+    ranked = _ranked(workspace, study, "pearson")
     if ranked.empty:
         ui.write("No predictor is in use. Put one to use on the Columns tab.")
         return
@@ -42,6 +42,10 @@ def render(workspace: Workspace) -> None:
     if plots.open:
         with plots:
             _plots(workspace, study, correlation.plottable(study.fitter, list(ranked.index)))
+
+
+def _ranked(workspace: Workspace, study: Study, method: correlation.Method) -> pd.DataFrame:
+    return workspace.cached(("ranking", method), lambda: correlation.ranking(study.fitter, method))
 
 
 def _warnings(workspace: Workspace) -> None:
@@ -73,14 +77,16 @@ def _ranking(workspace: Workspace, study: Study, ranked: pd.DataFrame) -> None:
             disabled=not (weak or study.recipe.modelling.off),
             help="Switches every other term on. A weak term stays if an interaction or power needs it.",
         )
-    place = st.container()
+    place, method = st.container(), METHODS[workspace.view.correlation]
+    ranked = _ranked(workspace, study, method)
     shown = ranked.loc[list(ui.page_of(list(ranked.index), BARS_A_PAGE, "ranking"))]
     with place:
-        ui.show_chart(charts.ranking_bars(shown, study.fitter.target.name, threshold, _HEIGHT), "ranking")
+        ui.show_chart(charts.ranking_bars(shown, study.fitter.target.name, threshold, _HEIGHT, method), "ranking")
     if off := [name for name in study.terms if name not in study.fitter.current_terms]:
         ui.write(f"Switched off: {text.names(off, most=4)}.")
+    categories = "has its multiple r, which has no sign" if method == "pearson" else "of three or more levels has none"
     ui.caption(
-        "Pearson's r; a category has its multiple r, which has no sign. A term that is weak alone can matter "
+        f"{charts.METHOD_NAMES[method]}; a category {categories}. A term that is weak alone can matter "
         "beside others, and choosing terms this way makes p-values optimistic."
     )
 
@@ -122,8 +128,6 @@ def _plots(workspace: Workspace, study: Study, terms: list[str]) -> None:
     with place:
         ui.show_chart(workspace.cached(("against", shown), draw, "preparing"), "target_against")
     remarks = ["The strongest first. Look for curves, fans and lone points, which r does not show."]
-    if study.prepared.counts.used > correlation.MOST_PLOTTED_ROWS:
-        remarks.append(f"From a random {correlation.MOST_PLOTTED_ROWS:,} rows.")
     if any(len(study.fitter.candidates[name].places) >= correlation.MOST_PLOTTED_LEVELS for name in shown):
         remarks.append(f"A category shows its {correlation.MOST_PLOTTED_LEVELS} commonest levels.")
     ui.caption(" ".join(remarks))

@@ -6,6 +6,7 @@ from mlr_app import ui, widgets
 from mlr_app.state.workspace import Workspace
 from mlr_core import text
 from mlr_core.exploring import leaks
+from mlr_core.notes import Note
 from mlr_core.recipe import Recipe, editing
 
 _LONGEST_LABEL = 40
@@ -13,10 +14,10 @@ _LONGEST_LABEL = 40
 
 def found_in(workspace: Workspace) -> list[leaks.Leak]:
     study = workspace.study
-    return workspace.cached("give-aways", lambda: leaks.give_aways(study.fitter)) if study else []
+    return workspace.cached("give-aways", lambda: leaks.target_leaks(study.fitter)) if study else []
 
 
-def dependencies(workspace: Workspace) -> list[str]:
+def dependencies(workspace: Workspace) -> list[Note]:
     study = workspace.study
     return workspace.cached("dependencies", lambda: leaks.dependencies(study.fitter)) if study else []
 

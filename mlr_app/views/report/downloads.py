@@ -18,7 +18,12 @@ from mlr_core.model import Model
 
 def render(workspace: Workspace, model: Model) -> None:
     cleared, validation = save_model.clearance(workspace, model), validate.finished(workspace)
-    report = Report(ui.require_study(rows=False), selection=search_runs.latest(workspace), validation=validation)
+    report = Report(
+        ui.require_study(rows=False),
+        selection=search_runs.latest(workspace),
+        validation=validation,
+        allow_rare_rows=cleared,
+    )
     stem = model.target.column[:40]
     ran = tuple(validation.results) if validation else ()
 

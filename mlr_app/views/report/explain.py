@@ -7,8 +7,8 @@ from mlr_app.components import plain_table
 from mlr_app.state.workspace import Workspace
 from mlr_core import explaining
 from mlr_core.charts.explaining import coefficient_chart, effect_chart, shares_chart
+from mlr_core.explaining import tables
 from mlr_core.model import Model
-from mlr_core.printing import display
 
 _STYLE = f"<style>{(ASSETS / 'explain.css').read_text(encoding='utf-8')}</style>"
 _ROWS_IN_VIEW = 8
@@ -32,16 +32,15 @@ def _shares(workspace: Workspace, model: Model) -> explaining.Shares:
 
 
 def _words(workspace: Workspace, model: Model) -> None:
-    sentences = workspace.cached("sentences", lambda: explaining.sentences(model))
-    table = display.coefficient_table(model)[["Term", "Estimate", display.p_heading(model)]]
+    table = workspace.cached("in words", lambda: tables.explained_coefficients(model, brief=True))
     with st.container(key="in_words"):
         st.html(_STYLE)
-        plain_table.show(table.assign(Term=list(sentences), Meaning=list(sentences.values())))
+        plain_table.show(table)
     longer = (
         [f"The table has {len(table):,} coefficients; scroll it to see them all."] if len(table) > _ROWS_IN_VIEW else []
     )
-    ui.caption(" ".join([*longer, explaining.ASSOCIATION, *display.basis(model)]))
-    ui.notes((note for note in model.notes if note not in display.basis(model)), "on the model")
+    ui.caption(" ".join([*longer, *table.notes]))
+    ui.notes((note for note in model.notes if note not in table.notes), "on the model")
 
 
 def _importance(workspace: Workspace, model: Model) -> None:
@@ -84,8 +83,9 @@ def _effects(workspace: Workspace, model: Model) -> None:
 
 
 def _anova(workspace: Workspace, model: Model) -> None:
-    plain_table.show(explaining.anova_table(model))
-    ui.caption(" ".join([explaining.ANOVA_METHOD, *display.basis(model)]))
+    table = tables.anova_table(model)
+    plain_table.show(table)
+    ui.caption(" ".join(table.notes))
 
 
 def _classic(workspace: Workspace, model: Model) -> None:

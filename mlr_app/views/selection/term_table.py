@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 
 from mlr_core import text
 from mlr_core.errors import TooFewRowsError
-from mlr_core.fitting.inference import vif_per_column
+from mlr_core.explaining.tables import vif_by_term
 from mlr_core.model import Model
 from mlr_core.printing import wording
 from mlr_core.selection.change import Change, change_between
@@ -164,9 +164,11 @@ class _Rows:
     crossed: list[str]
     opened: Container[str] | None
     coefficients: list[list[float]] = field(init=False)
+    vifs: dict[Any, float] = field(init=False)
 
     def __post_init__(self) -> None:
         self.coefficients = self.model.coefficients.to_numpy().tolist()
+        self.vifs = vif_by_term(self.model).to_dict()
 
     @property
     def alpha(self) -> float:
@@ -181,7 +183,7 @@ class _Rows:
         test = self.tests.get(name, {})
         p = test.get("p", math.nan)
         if name in self.model.places:
-            row |= self._estimates(name) | {"vif": text.fixed(vif_per_column(name, self.model.solution), 1)}
+            row |= self._estimates(name) | {"vif": text.fixed(self.vifs[name], 1)}
         row |= self._untested(test, on) if math.isnan(p) else self._tested(name, test, on)
         marks = {"off": not on, "tested": p >= 0, "significant": p < self.alpha, "crossed": name in self.crossed}
         return row | {"marks": " ".join(mark for mark, applies in marks.items() if applies)}
