@@ -1,4 +1,4 @@
-"""Box plots, the rows outside their fences, and what removing those would do to the model."""
+"""Box plots, and the rows outside their fences."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -9,7 +9,6 @@ import pandas as pd
 
 from mlr_core import text
 from mlr_core.capabilities import frame_for
-from mlr_core.model import Model
 from mlr_core.preparing import Fence, Prepared
 from mlr_core.preparing.cleaning import can_be_fenced
 from mlr_core.preparing.ledger import filled_numbers
@@ -103,21 +102,3 @@ def _reasons(boxes: Sequence[Box], rows: Positions) -> list[str]:
             side, fence = ("below", box.fence.low) if value < box.fence.low else ("above", box.fence.high)
             found[row].append((-beyond, f"{box.label} is {text.number(value, 5)} ({side} {text.number(fence, 5)})"))
     return [text.listing((reason for _, reason in sorted(reasons)), most=3) for reasons in found.values()]
-
-
-def coefficient_moves(before: Model, after: Model) -> pd.DataFrame:
-    """By coefficient, the largest move first: before, after, moved (in standard errors before), p_before, p_after.
-
-    One that is gone, or whose category has a new reference level, has no figures after.
-    """
-    old, new = before.coefficients, after.coefficients.reindex(before.coefficients.index)
-    references = {variable: coding.reference for variable, coding in after.design.coding_of.items()}
-    recoded = {each.variable for each in before.own_design.codings if references.get(each.variable) != each.reference}
-    for column in before.columns:
-        if any(part in recoded for part, _ in column.parts) or (recoded and not column.parts):
-            new.loc[column.name] = np.nan
-    moved = (new.estimate - old.estimate) / old.se
-    table = pd.DataFrame(
-        {"before": old.estimate, "after": new.estimate, "moved": moved, "p_before": old.p, "p_after": new.p}
-    )
-    return table.sort_values("moved", key=abs, ascending=False, kind="stable")

@@ -9,6 +9,7 @@ from mlr_core.errors import MlrError
 from mlr_core.explaining.scales import on_fitted_scale
 from mlr_core.fitting.inference import drop_test
 from mlr_core.model import Model
+from mlr_core.notes import Note
 from mlr_core.printing import display
 from mlr_core.questions.accuracy import Accuracy
 from mlr_core.selection import Selection, search
@@ -26,7 +27,7 @@ class Unseen(NamedTuple):
     accuracy: Accuracy | None
     method: str
     """How it was measured, or why it was not."""
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
 
 
 class Findings:
@@ -104,8 +105,9 @@ class Findings:
             return Unseen(None, "Not measured: the model was opened without its data.")
         if (holdout := self.study.holdout(self.model)) and holdout.scored:
             unscored = len(holdout.predictions) - holdout.scored
-            notes = (f"The model could not predict {text.count(unscored, 'more held-out row')}.",) if unscored else ()
-            return Unseen(holdout, f"Measured on {text.count(holdout.scored, 'row')} held out from the fit.", notes)
+            missed = Note(f"The model could not predict {text.count(unscored, 'more held-out row')}.", "unscored")
+            method = f"Measured on {text.count(holdout.scored, 'row')} held out from the fit."
+            return Unseen(holdout, method, (missed,) if unscored else ())
         try:
             result = self.validation and self.validation.cross_validation
             if not result and (seconds := cross_validation_seconds(self.study)) > UNASKED_SECONDS:
@@ -115,7 +117,9 @@ class Findings:
             result = result or cross_validate(self.study)
         except MlrError as error:
             return Unseen(None, f"Not measured. {error}")
-        return Unseen(result, f"Measured by cross-validation ({result.label}).", (result.method, *result.notes))
+        return Unseen(
+            result, f"Measured by cross-validation ({result.label}).", (Note(result.method, "method"), *result.notes)
+        )
 
     @cached_property
     def unseen_r2(self) -> float:
