@@ -1,6 +1,6 @@
 """What a model says. All of it comes from the factor, so it costs the same at any number of rows and needs none."""
 
-from mlr_core.explaining.anova import ANOVA_METHOD, anova, anova_table
+from mlr_core.explaining.anova import anova
 from mlr_core.explaining.classic import classic_summary
 from mlr_core.explaining.effects import Effect, band_caption, effect, effect_inputs, inputs_by_share
 from mlr_core.explaining.sentences import ASSOCIATION, headlines, sentences
@@ -8,12 +8,10 @@ from mlr_core.explaining.shares import Shares, leading_coefficients, r2_shares
 from mlr_core.explaining.standardised import standardised
 
 __all__ = [
-    "ANOVA_METHOD",
     "ASSOCIATION",
     "Effect",
     "Shares",
     "anova",
-    "anova_table",
     "band_caption",
     "classic_summary",
     "effect",

@@ -5,10 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 
-from mlr_core import text
-from mlr_core.fitting import covariance, inference
-from mlr_core.model import Model
-from mlr_core.printing import display
+from mlr_core.fitting import FitResult, covariance, inference
 
 ANOVA_METHOD = (
     "Adjusted sums of squares (Type II) give each term after all others, ignoring interactions that contain it; "
@@ -17,7 +14,7 @@ ANOVA_METHOD = (
 )
 
 
-def anova(model: Model) -> pd.DataFrame:
+def anova(model: FitResult) -> pd.DataFrame:
     """Rows for the model, each term, the residual and the total: source, df, sequential, adjusted, mean_square, f, p.
 
     With robust errors f and p are Wald tests under those errors, and `withheld` gives the reason where there is none.
@@ -46,21 +43,3 @@ def anova(model: Model) -> pd.DataFrame:
     )
     table.insert(4, "mean_square", (table.adjusted / table.df.where(table.df > 0)).iloc[:-1])
     return table
-
-
-def anova_table(model: Model) -> pd.DataFrame:
-    """`anova` as finished text."""
-    table = anova(model)
-    shown = pd.DataFrame(
-        {
-            "Source": table.source,
-            "df": table.df.map("{:,}".format),
-            "Sequential SS": table.sequential.map(text.number),
-            "Adjusted SS": table.adjusted.map(text.number),
-            "Mean square": table.mean_square.map(text.number),
-            "Robust F" if model.covariance.robust else "F": table.f.map(lambda f: text.fixed(f, 2)),
-            display.p_heading(model): display.p_values(table),
-        }
-    )
-    shown.iloc[-2:, -2:] = shown.iloc[-1, -3] = ""
-    return shown

@@ -19,10 +19,9 @@ from mlr_core.selection.change import correlation
 
 Method = Literal["pearson", "spearman", "kendall"]
 
-MOST_PLOTTED_ROWS = float("inf")
 MOST_PLOTTED_LEVELS = 12
-# Ranks take a sort for each column, and Kendall's tau one for each pair. This many sorted values take about a second.
-SORTED_VALUES = 4_000_000
+# Ranks take a sort for each column, and Kendall's tau one for each pair. Past this many values, rows are sampled.
+SORTED_VALUES = 1_500_000
 _FEWEST_SAMPLED_ROWS = 2_000
 
 
@@ -54,7 +53,7 @@ def ranking(fitter: Fitter, method: Method = "pearson") -> pd.DataFrame:
     table["signed"] = np.array([len(each.places) == 1 for each in fitter.candidates.values()], dtype=bool)
     table["estimated"] = False
     if method != "pearson":
-        table, rows = table[table.signed], _rows_for(fitter, len(fitter.candidates))
+        table, rows = table[table.signed], _rows_for(fitter, len(fitter.candidates) + 1)
         places = [fitter.candidates[name].places[0] for name in table.index]
         table = table.assign(r=with_target(fitter, places, method, rows), estimated=len(rows) < fitter.factor.rows)
     return table.sort_values("r", key=abs, ascending=False, kind="stable")
@@ -70,7 +69,7 @@ def correlations(fitter: Fitter, terms: Sequence[str], method: Method) -> Correl
         rows = _rows_for(fitter, math.comb(len(places), 2) if method == "kendall" else len(places))
         matrix, count = (_kendall if method == "kendall" else _spearman)(values_at(fitter, places, rows)), len(rows)
         # The target's row must be that of `ranking`, which stands beside it.
-        if len(ranked := _rows_for(fitter, len(fitter.candidates))) != count:
+        if len(ranked := _rows_for(fitter, len(fitter.candidates) + 1)) != count:
             matrix[0, 1:] = matrix[1:, 0] = with_target(fitter, places[1:], method, ranked)
             count = min(count, len(ranked))
     names = [fitter.design.columns[place].name for place in places]

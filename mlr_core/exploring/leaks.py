@@ -81,6 +81,3 @@ def dependencies(fitter: Fitter) -> list[Note]:
     # That two rare levels coincide is an accident; that numbers add up is a fact about the data.
     aliases = sorted(solution.aliases, key=lambda alias: any(level is not None for _, level in alias.column.parts))
     return wording.alias_notes(replace(solution, aliases=tuple(aliases)))
-
-
-give_aways = target_leaks

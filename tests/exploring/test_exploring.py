@@ -124,7 +124,7 @@ def test_rank_correlations_from_a_sample_say_so_and_agree_with_the_bars(frame, m
     fitter = Study(frame, "y").fitter
     found, ranked = correlation.correlations(fitter, ["a", "b"], method), correlation.ranking(fitter, method)
     assert found.matrix.y[["a", "b"]].tolist() == pytest.approx(ranked.r[["a", "b"]].tolist())
-    assert heat_map(found).layout.title.subtitle.text == "Estimated from a random 50 rows"
+    assert heat_map(found).layout.title.subtitle.text == "Estimated from a random 40 rows"
     assert "random sample" in ranking_bars(ranked, "y", 0.1, method=method).layout.title.subtitle.text
     assert not correlation.correlations(fitter, ["a"], "pearson").estimated
 

@@ -1,3 +1,0 @@
-from mlr_core.questions.grid import Predictor
-
-Dial = Predictor
