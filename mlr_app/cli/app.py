@@ -7,7 +7,7 @@ import webbrowser
 from pathlib import Path
 
 from mlr_app import SITE
-from mlr_core.errors import ChoiceError
+from mlr_core.errors import ChoiceError, ReadError
 
 LOOPBACK = "127.0.0.1"
 USUAL_PORTS = range(8501, 8601)
@@ -44,7 +44,9 @@ def _offer(file: Path) -> str:
 
     data = Origin.of(file).load()
     workspace = Workspace()
-    workspace.load(file.name, data)  # if it cannot be read, the Upload page says why and offers the overrides
+    workspace.load(file.name, data)  # data that cannot be read is pending: the Upload page offers the overrides
+    if workspace.refusal:
+        raise ReadError(workspace.refusal)
     return f"?{OFFER_PARAMETER}={STORE.offer(workspace)}"
 
 

@@ -4,6 +4,7 @@ import html
 import json
 import re
 from pathlib import Path
+from unittest import mock
 
 from streamlit.testing.v1 import AppTest
 
@@ -24,7 +25,9 @@ class App:
     def __init__(self):
         self.held = {}
         self.at = AppTest.from_file(str(Path(__file__).with_name("entry.py")), default_timeout=600)
-        self.run()
+        # The app has no packaged components, and looking for some takes ten times as long as a page.
+        with mock.patch("streamlit.components.v2.manifest_scanner.scan_component_manifests", return_value=[]):
+            self.run()
 
     @property
     def workspace(self):

@@ -2,13 +2,15 @@ import socket
 
 import pytest
 
+from mlr_app.cli.app import _offer
 from mlr_app.cli.app import app as start
 from mlr_app.state.session import ADDRESS
-from mlr_app.state.store import STORE
+from mlr_app.state.store import STORE, Address
 from mlr_core.errors import ChoiceError, ReadError
 from mlr_core.samples import startups
 from tests.app.harness import App
 from tests.browser.harness import free_port
+from tests.project.shop_file import PINNED
 
 
 @pytest.mark.parametrize("page", ["preprocess", "assumptions", "selection", "predict", "report"])
@@ -51,6 +53,15 @@ def test_a_tab_is_told_when_its_data_has_expired(startups_app, monkeypatch):
     monkeypatch.setattr(STORE, "idle_seconds", -1)
     STORE.sweep()
     assert "dropped from the server's memory" in startups_app.run().banners[0]
+
+
+def test_the_command_opens_a_project_and_refuses_a_damaged_one(tmp_path):
+    token = _offer(PINNED).partition("=")[2]
+    _, workspace = STORE.open(Address("someone", ""), "session", lambda _: False, token)
+    assert workspace.project.model_name == "Lean"
+    (cut := tmp_path / "cut.mlr").write_bytes(PINNED.read_bytes()[:-30])
+    with pytest.raises(ReadError, match="damaged project file"):
+        start(cut, port=free_port())
 
 
 def test_the_command_refuses_a_missing_file_and_a_busy_port(tmp_path):

@@ -1,7 +1,11 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 
 from mlr_core.project import File
+
+PINNED = Path(__file__).with_name("format-1.mlr")
 
 random = np.random.default_rng(0)
 FRAME = pd.DataFrame(random.uniform(1, 9, (48, 3)).round(2), columns=["a", "b", "w"]).assign(

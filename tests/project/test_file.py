@@ -1,7 +1,6 @@
 import io
 import json
 import zipfile
-from pathlib import Path
 from random import Random
 
 import pytest
@@ -10,8 +9,7 @@ from mlr_core import limits
 from mlr_core.errors import ChoiceError, MlrError
 from mlr_core.project import File, OpenProject, file, is_project_file, load_project, project_bytes, save_project
 from mlr_core.project.file import ProjectFileError
-
-PINNED = Path(__file__).with_name("format-1.mlr")
+from tests.project.shop_file import PINNED
 
 
 def repacked(change=lambda work: work, data=None):
