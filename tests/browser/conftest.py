@@ -9,8 +9,9 @@ def url():
         yield address
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def browser():
+    """Closed with its module: while one Playwright runs, no other test can start its own."""
     with chromium() as launched:
         yield launched
 

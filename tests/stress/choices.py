@@ -12,7 +12,7 @@ from mlr_core.charts import explaining as explaining_charts
 from mlr_core.errors import MlrError
 from mlr_core.explaining import tables
 from mlr_core.exports.model_file import load_model, model_bytes
-from mlr_core.exports.report import ENDINGS, Report
+from mlr_core.exports.report import Report
 from mlr_core.exports.resuming import rerun
 from mlr_core.exports.scoring import Scoring, write_scored
 from mlr_core.questions.contributions import typical_case
@@ -151,8 +151,8 @@ def explain(random, study):
 
 
 def export(random, study):
-    report = Report(study)
-    for ending in ENDINGS:
+    report = Report(study, allow_rare_rows=True)
+    for ending in (".html", ".xlsx", ".py", ".R", ".csv", ".md", ".tex"):
         with suppress(MlrError):
             assert all(report.files(f"model{ending}").values())
 
@@ -174,7 +174,7 @@ def save_and_load(random, study):
         assert np.allclose(after.predicted, before.predicted, rtol=1e-6, atol=1e-9 * model.fit.sigma, equal_nan=True)
     resumed = rerun(opened, study.table).study.model
     pd.testing.assert_frame_equal(resumed.coefficients, model.coefficients)
-    assert Report(opened).files("model.md")
+    assert Report(opened, allow_rare_rows=True).files("model.md")
 
 
 ALWAYS_WORK = [fit, check, remedy, search, validate, export, predict, save_and_load, explain]
