@@ -62,5 +62,5 @@ def test_a_part_of_an_interaction_is_judged_as_a_term_not_at_zero(frame):
     own = result.table[result.table.choice == "As chosen"].set_index("name")
     assert own[own.whole].set_index("term").p.to_dict() == pytest.approx(study.model.term_tests.p.to_dict())
     assert list(own.index[~own.whole]) == ["x (at flag = no)", "flag[yes] (at x = 0)"]
-    assert "“flag” stays significant" in result.sentence
+    assert "“flag” and “x:flag” stay significant" in result.sentence
     assert confirm(study).table.confirmed["flag"]
