@@ -9,7 +9,8 @@ import pandas as pd
 from scipy.signal import lfilter
 
 from benchmarks.timing import row
-from mlr_core.checks import TITLES, ReportCard, report_card
+from mlr_core import report_card
+from mlr_core.checks import TITLES, ReportCard
 from mlr_core.study import Study
 
 WELL_BEHAVED_RUNS = {50: 1000, 500: 500, 100_000: 60}

@@ -17,3 +17,6 @@ MAX_UNASKED_LEVELS = 500
 """A category with more levels starts set aside."""
 BLOCKWISE_FROM_BYTES = 512 * 1024**2
 """Past this size, unpacked, `regress fit` reads a CSV or Parquet file block by block."""
+MAX_EXPRESSION_CHARACTERS = 10_000
+MAX_EXPRESSION_DEPTH = 100
+"""Operations inside one another in a filter, a computed column or a formula; a long sum counts each of its steps."""

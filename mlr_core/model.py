@@ -1,7 +1,7 @@
 """The public face of a fit: its numbers, with the data that they came from where that is at hand."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Literal, Self
 
@@ -19,6 +19,7 @@ from mlr_core.preparing import Prepared
 from mlr_core.preparing.values import Floats, numbers_of
 from mlr_core.printing import wording
 from mlr_core.printing.conditions import conditions
+from mlr_core.printing.tables import notebook_html
 from mlr_core.questions import prediction
 from mlr_core.questions.accuracy import Accuracy
 from mlr_core.questions.new_rows import Cases, NewRows, cases_of, columns_of, settled_for
@@ -155,6 +156,7 @@ class Model(FitResult):
 
     def predict_cases(self, cases: Cases, confidence: float | None = None) -> pd.DataFrame:
         """As `predict`, for rows that are already under the model's names and kinds."""
+        cases = replace(cases, frame=self.own_design.completed(cases.frame))
         numbers = self.intervals(cases.frame, confidence)
         status = pd.array(statuses(self, cases, numbers[:, 0], self.region, self.reach), dtype="str")
         return pd.DataFrame(numbers, index=cases.frame.index, columns=list(prediction.COLUMNS)).assign(status=status)
@@ -168,6 +170,7 @@ class Model(FitResult):
         frame, target, kinds = table.frame, self.target.column, self.source.kinds if self.source else {}
         if any(name not in kinds or table.kinds.get(name) != kinds[name] for name in columns_of(self.own_design)):
             frame = cases_of(self, table).frame
+        frame = self.own_design.completed(frame)
         if target not in frame:
             raise DataError(
                 f"{text.quoted(table.name)} lacks {text.quoted(target)}, so there is nothing to compare with."
@@ -177,9 +180,7 @@ class Model(FitResult):
         return Accuracy.of(pd.DataFrame(numbers, index=frame.index.rename("row"), columns=columns))
 
     def _repr_html_(self) -> str:
-        from mlr_core.printing.display import model_html
-
-        return model_html(self)
+        return notebook_html(self)
 
     def __repr__(self) -> str:
         return f"<Model {self.equation(8)}; {text.count(self.n, 'row')}, R² {text.fixed(self.fit.r2)}>"

@@ -18,12 +18,13 @@ from mlr_core.notes import Note, distinct
 from mlr_core.partitions import FileBlocks, is_large
 from mlr_core.partitions.cluster import DaskBlocks
 from mlr_core.preparing import Prepared, candidates, prepare
+from mlr_core.preparing.computing import with_computed
 from mlr_core.preparing.formula import parse_term, with_formula
 from mlr_core.preparing.prepared import aside_notes
 from mlr_core.printing import wording
 from mlr_core.questions.accuracy import Accuracy
 from mlr_core.reading import Source, Table
-from mlr_core.recipe import Method, Modelling, Preparing, Reading, Recipe, Search
+from mlr_core.recipe import Computed, Method, Modelling, Preparing, Reading, Recipe, Search
 from mlr_core.selection.entering import entering_tests
 
 Data = Source | pd.DataFrame | str | os.PathLike[str]
@@ -37,11 +38,12 @@ class Study:
     data : a Table, a pandas or Dask DataFrame, a path, or `FileBlocks` to read a path in bounded memory
     target, terms : the column to explain and the candidates; by default every usable column
     formula : both at once, such as ``"log(y) ~ a + I(a^2) + b * `c d`"``
+    compute : new columns by name, such as ``{"age": "2015 - built"}``; each may use those before it
     categorical : columns of numbers to code as categories
     reference : the reference level of some categories, by column
     exclude_rows : source row numbers, from 1
     recipe : choices to start from
-    **options : any other field of `Preparing` or `Modelling`, such as missing, outliers, test_size, seed,
+    **options : any other field of `Preparing` or `Modelling`, such as where, missing, outliers, test_size, seed,
         weights, cluster, order, se, lags, intercept and confidence
     """
 
@@ -52,6 +54,7 @@ class Study:
         *,
         terms: Iterable[str] | None = None,
         formula: str | None = None,
+        compute: Mapping[str, str] | None = None,
         categorical: Iterable[str] = (),
         reference: Mapping[str, object] | None = None,
         exclude_rows: Iterable[int] = (),
@@ -62,6 +65,10 @@ class Study:
         recipe = _with_options(recipe or Recipe(), options)
         if self.source.reading != recipe.reading:
             recipe = recipe.but(reading=self.source.reading)
+        if compute:
+            defined = (Computed.of(name=name, expression=expression) for name, expression in compute.items())
+            recipe = recipe.with_preparing(compute=tuple(defined))
+        self.source = with_computed(self.source, recipe.preparing)
         for column in _names(categorical):
             recipe = recipe.with_rule(column, categorical=True)
         for column, level in (reference or {}).items():
@@ -78,6 +85,7 @@ class Study:
             if target is not None or terms is not None:
                 raise ChoiceError("A formula names the target and the terms itself; give one or the other.")
             recipe = self._with_formula(recipe, formula)
+        self.source = with_computed(self.source, recipe.preparing)
         candidates.check_names(recipe.preparing, self.source.kinds)
         self.recipe = recipe
 
@@ -85,7 +93,7 @@ class Study:
         def usable(target: str) -> list[str]:
             everything = prepare(self.source, recipe.preparing.but(target=target, terms=None))
             self._passed_over = dict(everything.set_aside)
-            return [each.column for each in everything.design.inputs]
+            return list(dict.fromkeys(column for term in everything.design.terms for column in term.columns))
 
         written = with_formula(recipe, formula, self.source.kinds, usable)
         for column in candidates.named_columns(written.preparing):
@@ -212,7 +220,7 @@ class Study:
         surveyed = prepared.survey.columns
         for column in idle | {name for name in prepared.set_aside if name in surveyed and surveyed[name].blanks}:
             recipe = recipe if column in needed else recipe.with_rule(column, role="aside")
-        if rules.fences or rules.weights:
+        if rules.fences or prepared.choices.weights:
             rows = prepare(self.source, recipe.preparing).counts.used
         else:
             rows = model.n + prepared.survey.rows_lost(holed) - prepared.survey.rows_lost(holed - idle)

@@ -11,7 +11,6 @@ from mlr_app.cli.sections import model as model_section
 from mlr_app.cli.sections import selection as selection_section
 from mlr_app.cli.sections import validation as validation_section
 from mlr_app.cli.source_options import Reader
-from mlr_core.checks import report_card
 from mlr_core.exports.model_file import load_model
 from mlr_core.exports.resuming import rerun
 from mlr_core.reading import Source
@@ -70,7 +69,7 @@ class Analysis:
 
     def print(self, as_json: bool) -> None:
         study, model, selection, validation = self.study, self.study.model, self.selection, self.validation
-        card = report_card(model)
+        card = model.report_card
         notes = list(dict.fromkeys([*study.notes(), *(selection.notes if selection else ()), *card.notes, *self.notes]))
         if as_json:
             result = model_section.as_json(study, model) | checks_section.as_json(card)

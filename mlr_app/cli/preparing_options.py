@@ -14,6 +14,10 @@ Several = Parameter(consume_multiple=True, json_list=False)
 @Parameter(name="*", group="Preparing")
 @dataclass(frozen=True, kw_only=True)
 class PreparingOptions:
+    compute: Annotated[list[str] | None, Parameter(json_list=False, negative="")] = None
+    """'NAME = EXPRESSION': a new column, such as `age = 2015 - built`. It can be given several times."""
+    where: str | None = None
+    """Keep only the rows that meet a condition, such as `age >= 18 and region != "north"`."""
     categorical: Annotated[list[str] | None, Several] = None
     """Columns of numbers to treat as categories."""
     missing: Literal["drop", "median", "mean"] | None = None
@@ -27,7 +31,12 @@ class PreparingOptions:
 
     def for_study(self) -> dict[str, Any]:
         """Keyword arguments for `Study`."""
-        return given(**vars(self))
+        from mlr_core.expressions import parse_definition
+
+        definitions = [parse_definition(each) for each in self.compute or ()]
+        if len(dict(definitions)) < len(definitions):
+            raise ChoiceError("--compute defines one name twice; give each new column a name of its own.")
+        return given(**vars(self) | {"compute": dict(definitions) or None})
 
 
 def given(**options: Any) -> dict[str, Any]:

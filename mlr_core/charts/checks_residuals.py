@@ -32,9 +32,9 @@ def residuals_against_fitted(model: Model) -> Picture:
 
 
 def partial_residuals(model: Model, name: str) -> Picture:
-    """`name` is one of `curves.predictors_of(model)`."""
-    along = curves.predictor(model, name)
-    component = curves.component(model, along.variable)
+    """`name` is one of `curves.predictors_of(model.rows)`."""
+    along = curves.predictor(model.rows, name)
+    component = curves.component(model.rows, along.variable)
     partial = component + model.rows.residuals
     chart = theme.figure(f"Partial residuals of {name}", name, f"Effect on {model.target.name}", height=HEIGHT)
     _add_rows(chart, model, along, partial)
@@ -49,9 +49,9 @@ def partial_residuals(model: Model, name: str) -> Picture:
 
 
 def cone(model: Model, name: str | None = None) -> Picture:
-    """Against the fitted values, or one of `curves.predictors_of(model)`."""
+    """Against the fitted values, or one of `curves.predictors_of(model.rows)`."""
     residuals = model.rows.weighted_residuals
-    along = None if name is None else curves.predictor(model, name)
+    along = None if name is None else curves.predictor(model.rows, name)
     title = f"Spread of the residuals along {name or 'the fitted values'}"
     chart = theme.figure(title, name or _fitted_title(model), _residual_title(model), height=HEIGHT)
     by_level = along is not None and bool(along.levels)

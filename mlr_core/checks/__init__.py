@@ -1,6 +1,6 @@
 """A verdict on each assumption of a fitted model."""
 
-from mlr_core.checks.card import ReportCard, report_card
+from mlr_core.checks.card import ReportCard
 from mlr_core.checks.influence import Influence
 from mlr_core.checks.result import TITLES, Check, CheckName, Test, Verdict
 
@@ -12,5 +12,4 @@ __all__ = [
     "ReportCard",
     "Test",
     "Verdict",
-    "report_card",
 ]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mlr_core.checks.sweep import projection
-from mlr_core.model import Model
+from mlr_core.fitting import FittedRows
 from mlr_core.preparing.values import numbers_of
 from mlr_core.recipe import TargetTransform
 
@@ -20,10 +20,10 @@ class BoxCox(NamedTuple):
     """Of the transforms on offer, up to a constant."""
 
 
-def box_cox(model: Model) -> BoxCox | None:
+def box_cox(rows: FittedRows) -> BoxCox | None:
     """On the target in its own units; None unless all its values are above zero."""
-    rows, solution = model.rows, model.solution
-    target = numbers_of(rows.column(model.target.column))
+    solution = rows.solution
+    target = numbers_of(rows.column(rows.design.columns[-1].parts[0][0].column))
     if target.min() <= 0:
         return None
     # In units of the geometric mean the Jacobian is 1, so sums of squares compare directly.

@@ -1,7 +1,6 @@
 """The report card: all six checks of one model."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -44,10 +43,6 @@ class ReportCard:
 
     def __repr__(self) -> str:
         return "\n".join(f"{check.title}: {check.standing}. {check.message}" for check in self.checks)
-
-
-def report_card(model: Any) -> ReportCard:
-    return model.report_card  # type: ignore[no-any-return]
 
 
 def without_rows(fit: FitResult, reason: str) -> ReportCard:

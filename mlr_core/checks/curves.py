@@ -8,8 +8,9 @@ from scipy import special
 
 from mlr_core.checks.equal_variance import bands_of
 from mlr_core.errors import unknown_name
-from mlr_core.model import Model
-from mlr_core.preparing import Column, Encoder
+from mlr_core.fitting import FittedRows
+from mlr_core.preparing import Encoder
+from mlr_core.preparing.encoding import labels_for, level_codes, numbers_for
 from mlr_core.preparing.values import Floats
 from mlr_core.recipe import Variable
 
@@ -23,28 +24,30 @@ class Predictor(NamedTuple):
     levels: tuple[str, ...]
 
 
-def predictors_of(model: Model) -> dict[str, Variable]:
+def predictors_of(rows: FittedRows) -> dict[str, Variable]:
     """The variables that the model's columns are made of, by name."""
-    return {part.base.name: part.base for column in model.columns for part, _ in column.parts}
+    return {part.straight.name: part.straight for column in rows.solution.columns for part, _ in column.parts}
 
 
-def predictor(model: Model, name: str) -> Predictor:
-    known, rows = predictors_of(model), model.rows
+def predictor(rows: FittedRows, name: str) -> Predictor:
+    known, design = predictors_of(rows), rows.design
     if name not in known:
         raise unknown_name("predictor", name, known, "the model")
     variable = known[name]
-    levels = model.design.coding_of[variable].levels
-    columns = [Column(name, ((variable, level),)) for level in levels or (None,)]
-    weights = np.arange(len(levels), dtype=float) if levels else np.ones(1)
-    pieces = Encoder(model.design, rows.block, columns).pieces(rows.at)
-    return Predictor(variable, np.concatenate([piece @ weights for _, piece in pieces]), levels)
+    coding = next(each for each in design.codings if each.variable.straight == variable)
+    fill = design.input_of[variable.column].fill
+    if coding.levels:
+        values = level_codes(coding, labels_for(variable, rows.block, fill))[rows.at].astype(float)
+    else:
+        values = numbers_for(coding, rows.block, fill)(rows.at)
+    return Predictor(variable, values, coding.levels)
 
 
-def component(model: Model, variable: Variable) -> Floats:
-    """What the variable and its powers add to each fitted value, about its mean. Interactions are left out."""
-    solution, rows = model.solution, model.rows
-    places = [at for at, each in enumerate(solution.columns) if [part.base for part, _ in each.parts] == [variable]]
-    encoder = Encoder(model.design, rows.block, [solution.columns[place] for place in places])
+def component(rows: FittedRows, variable: Variable) -> Floats:
+    """What the variable, its powers and its spline add to each fitted value, about the mean. Not its interactions."""
+    solution = rows.solution
+    places = [at for at, each in enumerate(solution.columns) if [part.straight for part, _ in each.parts] == [variable]]
+    encoder = Encoder(rows.design, rows.block, [solution.columns[place] for place in places])
     pieces = encoder.pieces(rows.at, solution.shift[places])
     added = np.concatenate([piece @ solution.slopes[places] for _, piece in pieces])
     return np.asarray(added - added.mean())

@@ -1,7 +1,6 @@
 """Independence: does each residual resemble the one before it?"""
 
 import math
-from typing import Any
 
 import numpy as np
 from scipy import special
@@ -16,10 +15,6 @@ CORRELATIONS = Sizes(slight=0.1, plain=0.25, glaring=0.5)
 """Between neighbouring residuals, of either sign."""
 _STEPS_OUT_OF_ORDER = 0.02
 _MOSTLY_WITHIN_CLUSTERS = 0.5
-
-
-def order_of(model: Any) -> At:
-    return order_in(model.rows, model.recipe.preparing.order)
 
 
 def order_in(rows: FittedRows, column: str | None) -> At:

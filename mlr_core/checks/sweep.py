@@ -38,7 +38,7 @@ def bends_of(solution: Solution) -> list[Bend]:
     singles = {column.parts[0]: place for place, column in enumerate(solution.columns) if len(column.parts) == 1}
     bends = []
     for (variable, level), place in singles.items():
-        if level is None and variable.power == 1:
+        if level is None and variable == variable.straight:
             present = {other.power for other, _ in singles if other.power > 1 and other.base == variable}
             if absent := set(range(2, _HIGHEST_POWER + 1)) - present:
                 bends.append(Bend(solution.owners[place], place, min(absent)))

@@ -17,7 +17,7 @@ def standardised(model: FitResult) -> pd.DataFrame:
     """By name, without the intercept: estimate, low, high.
 
     Numbers are standardised before they are multiplied or raised to a power, so a part of an interaction is its slope
-    at the other numbers' means. Dummies stay 0 or 1.
+    at the other numbers' means. Dummies stay 0 or 1, and a spline's columns as they are.
     """
     moments_of = cache(model.moments)
     powers = [_powers(column) for column in model.columns]
@@ -28,7 +28,9 @@ def standardised(model: FitResult) -> pd.DataFrame:
             if wanted.keys() <= powers[source].keys():
                 # (mean + deviation × z)^power, expanded; a dummy only matches itself.
                 weights[place, source] = math.prod(
-                    _binomial(*moments_of(part[0]), power, wanted.get(part, 0)) if part[1] is None else part in wanted
+                    _binomial(*moments_of(part[0]), power, wanted.get(part, 0))
+                    if part[1] is None and not part[0].basis
+                    else part in wanted
                     for part, power in powers[source].items()
                 )
     found = model.estimate(weights[model.intercept :] / moments_of(model.target)[1])
@@ -39,7 +41,8 @@ def standardised(model: FitResult) -> pd.DataFrame:
 def _powers(column: Column) -> Powers:
     powers: Powers = {}
     for variable, level in column.parts:
-        powers[variable.base, level] = powers.get((variable.base, level), 0) + variable.power
+        part = (variable if variable.basis else variable.base, level)
+        powers[part] = powers.get(part, 0) + variable.power
     return powers
 
 

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from mlr_core.capabilities import frame_for
-from mlr_core.preparing import Prepared, RowRules
+from mlr_core.preparing import Prepared
 from mlr_core.preparing.candidates import blank_policy
+from mlr_core.preparing.steps import CLEANING
 from mlr_core.preparing.survey import is_category
 from mlr_core.preparing.values import blanks_of
 from mlr_core.recipe import Missing
@@ -34,7 +35,7 @@ class Blanks:
 def blanks_by_column(prepared: Prepared) -> list[Blanks]:
     """The columns that have any, the emptiest first. Rows held out or excluded by hand cost nothing."""
     frame, rules, choices = frame_for("exploring", prepared.source), prepared.rules, prepared.choices
-    at = RowRules(rules.excluded, rules.held_out).used(frame)
+    at = rules.without(*CLEANING).used(frame)
     losses = np.zeros(len(frame), dtype=np.int16)
     for column in rules.required:
         losses += blanks_of(frame[column])

@@ -6,7 +6,8 @@ import pandas as pd
 from mlr_core import limits, text
 from mlr_core.errors import LimitError, ReadError
 from mlr_core.preparing import Encoder, Prepared
-from mlr_core.preparing.ledger import FIRST_REASON, filled_numbers
+from mlr_core.preparing.ledger import FIRST_REASON
+from mlr_core.preparing.steps.blanks import filled_numbers
 from mlr_core.preparing.values import blanks_of, labels_of, numbers_of
 from mlr_core.reading import read
 from mlr_core.reading.columns import kind_of

@@ -1,7 +1,7 @@
 """Box plots, and the rows outside their fences."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -10,8 +10,9 @@ import pandas as pd
 from mlr_core import text
 from mlr_core.capabilities import frame_for
 from mlr_core.preparing import Fence, Prepared
-from mlr_core.preparing.cleaning import can_be_fenced
-from mlr_core.preparing.ledger import filled_numbers
+from mlr_core.preparing.steps import Fences
+from mlr_core.preparing.steps.blanks import filled_numbers
+from mlr_core.preparing.steps.fences import can_be_fenced
 from mlr_core.preparing.values import At, Floats, Positions
 
 MOST_LISTED = 1_000
@@ -58,7 +59,7 @@ class Fencing:
 
     @cached_property
     def _at(self) -> At:
-        return replace(self._prepared.rules, fences=()).used(self._frame)
+        return self._prepared.rules.without(Fences).used(self._frame)
 
     @cached_property
     def _rows(self) -> Positions:

@@ -13,6 +13,7 @@ from mlr_core.fitting.saved import Saved
 from mlr_core.model import Model
 from mlr_core.notes import Note
 from mlr_core.preparing.candidates import named_columns
+from mlr_core.preparing.computing import with_computed
 from mlr_core.questions.new_rows import overridden
 from mlr_core.reading import Source
 from mlr_core.recipe import Reading, Recipe
@@ -143,6 +144,7 @@ def _read(data: Data | Callable[[Reading], Source], first: Reading, saved: Saved
 def _for_other_data(model: Model, recipe: Recipe, source: Source) -> Recipe:
     """A column that the model uses or a term names must be there. Choices about any other may lapse."""
     choices = recipe.preparing
+    source = with_computed(source, choices)
     for column in (*choices.roles, *named_columns(choices), *(each.column for each in model.own_design.inputs)):
         if column not in source.kinds:
             raise unknown_name("column", column, source.kinds, text.quoted(source.name))

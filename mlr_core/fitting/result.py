@@ -17,6 +17,7 @@ from mlr_core.fitting.solution import Alias, Solution
 from mlr_core.fitting.solver import Solver
 from mlr_core.fitting.terms import Candidates
 from mlr_core.preparing import Column, Design
+from mlr_core.preparing.formula import formula_of
 from mlr_core.preparing.values import Floats
 from mlr_core.recipe import Modelling, Recipe, Variable
 
@@ -179,7 +180,28 @@ class FitResult:
 
     def moments(self, variable: Variable) -> tuple[float, float]:
         """The mean and standard deviation of a number, or of the target, over the rows in use and under any weights."""
+        if variable.spline and not variable.basis:  # it has no column of its own, so this is to first order
+            mean, deviation = self.input_moments(variable.column)
+            middle, above = self.design.coding_of[variable].code(np.array([mean, mean + deviation])).tolist()
+            return middle, above - middle
         return self.factor.moments(self.design.place_of[((variable, None),)])
+
+    def input_moments(self, column: str) -> tuple[float, float]:
+        """The same of a column of numbers or dates in its own units, and unweighted."""
+        given, plain = self.design.input_of[column], Variable(column=column)
+        if given.mean is not None and given.deviation is not None:
+            return given.mean, given.deviation
+        if ((plain, None),) in self.design.place_of:
+            return self.moments(plain)
+        # A format 1 file has no more than this.
+        return float(given.typical), ((given.high or 0) - (given.low or 0)) / 4
+
+    @cached_property
+    def formula(self) -> str:
+        """Of the whole terms that are on."""
+        terms = dict.fromkeys(self.candidates[name].term for name in self.asked)
+        categorical = [rule.column for rule in self.choices.preparing.rules if rule.categorical]
+        return formula_of(self.target, terms, self.intercept, categorical)
 
     def term_test(self, name: str) -> inference.FTest:
         return inference.term_test(name, self.solution, self.covariance, self.candidates, self.design)

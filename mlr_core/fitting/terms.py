@@ -35,7 +35,11 @@ class Candidates(dict[str, Candidate]):
             places = range(start, start + len(columns))
             start = places.stop
             if each_dummy:
-                groups += [(each.name, name, each.parts, (at,)) for each, at in zip(columns, places, strict=True)]
+                by_levels: dict[Parts, list[int]] = {}
+                for each, at in zip(columns, places, strict=True):  # a curve stays whole
+                    parts = tuple((part.base if part.basis else part, level) for part, level in each.parts)
+                    by_levels.setdefault(parts, []).append(at)
+                groups += [(design.column(*parts).name, name, parts, tuple(at)) for parts, at in by_levels.items()]
             else:
                 groups.append(
                     (name, name, tuple((part, None) for part in design.term_named[name].parts), tuple(places))
@@ -76,7 +80,8 @@ def _is_below(lower: Parts, upper: Parts) -> bool:
     """x is below I(x^2), and both are below I(x^2):z."""
     return len(lower) <= len(upper) and all(
         any(
-            (low.column, low.transform, level) == (high.column, high.transform, its) and low.power <= high.power
+            (low.column, low.transform, low.spline, level) == (high.column, high.transform, high.spline, its)
+            and low.power <= high.power
             for high, its in upper
         )
         for low, level in lower

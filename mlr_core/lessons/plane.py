@@ -10,7 +10,7 @@ from mlr_core import text
 from mlr_core.errors import ChoiceError, unknown_name
 from mlr_core.explaining.predictors import TermGrid
 from mlr_core.model import Model
-from mlr_core.preparing.ledger import filled_numbers
+from mlr_core.preparing.steps.blanks import filled_numbers
 from mlr_core.preparing.values import Floats, Positions
 from mlr_core.printing import display
 from mlr_core.questions.grid import Predictor

@@ -2,8 +2,9 @@
 
 from mlr_core.preparing.design import ONES, Coding, Column, Design, Input
 from mlr_core.preparing.encoding import Encoder
-from mlr_core.preparing.ledger import Fence, RowCounts, RowRules
+from mlr_core.preparing.ledger import RowCounts, RowRules
 from mlr_core.preparing.prepared import Prepared, prepare
+from mlr_core.preparing.steps.fences import Fence
 
 __all__ = [
     "ONES",

@@ -1,10 +1,11 @@
 """Which columns start set aside, and the candidate terms that the rest give."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from itertools import combinations
 
 from mlr_core import limits, text
 from mlr_core.errors import ChoiceError, DataError, unknown_name
+from mlr_core.notes import Note
 from mlr_core.preparing.summary import Summary
 from mlr_core.preparing.survey import Survey, is_category
 from mlr_core.recipe import DATE_PARTS, Missing, Preparing, Term, Variable
@@ -65,11 +66,20 @@ def blank_policy(column: str, kinds: Kinds, choices: Preparing) -> Missing:
     return policy
 
 
-def set_aside(choices: Preparing, kinds: Kinds, survey: Survey, rows: int) -> dict[str, str]:
-    """Column to reason. `rows` counts those that have a target."""
+def set_aside(
+    choices: Preparing, kinds: Kinds, survey: Survey, rows: int, from_target: Collection[str] = ()
+) -> dict[str, str]:
+    """Column to reason. `rows` counts those that have a target, and `from_target` are computed from it."""
     named = named_columns(choices)
     considered = [name for name in (kinds if choices.terms is None else named) if name != choices.target]
     reasons = {name: BY_CHOICE for name in considered if choices.rule(name).role == "aside"}
+    if leak := next((name for name in from_target if name in named and name not in reasons), None):
+        raise ChoiceError(
+            f"{text.quoted(leak)} is computed from the target, so it cannot explain it; remove that term."
+        )
+    reasons |= {
+        name: "it is computed from the target" for name in from_target if name in considered and name not in reasons
+    }
     optional = [name for name in considered if name not in reasons and choices.rule(name).role == "auto"]
     optional = [name for name in optional if name not in named]
     reasons |= {name: reason for name in optional if (reason := _why_unusable(name, choices, kinds, survey))}
@@ -111,9 +121,15 @@ def _levels_after_merging(summary: Summary, merge_below: int) -> int:
     return sum(rows >= merge_below for rows in summary.counts.values())
 
 
-def candidate_terms(choices: Preparing, kinds: Kinds, aside: Mapping[str, str]) -> tuple[list[Term], list[str]]:
-    """The terms in the order they are fitted, main effects first, and a note for any part that had to be added."""
+def candidate_terms(
+    choices: Preparing, kinds: Kinds, aside: Mapping[str, str], inline: Collection[str] = ()
+) -> tuple[list[Term], list[Note]]:
+    """The terms in the order they are fitted, main effects first, and a note for any part that had to be added.
+
+    The `inline` columns are calculations inside terms, and no candidates of their own.
+    """
     plain = [name for name, kind in kinds.items() if kind != "date" or choices.rule(name).role == "use"]
+    plain = [name for name in plain if name not in inline]
     asked = [*(map(Term.over, plain) if choices.terms is None else choices.terms), *choices.extra_terms]
     usable = [term for term in asked if not any(name in aside or name == choices.target for name in term.columns)]
     resolved = [Term.over(*dict.fromkeys(_resolved(part, choices, kinds) for part in term.parts)) for term in usable]
@@ -125,7 +141,9 @@ def candidate_terms(choices: Preparing, kinds: Kinds, aside: Mapping[str, str]) 
         added = {key: part for key, part in added.items() if key not in given and key not in terms}
         if added:
             parts = text.names(part.name for part in added.values())
-            notes.append(f"Added {parts}, since {text.quoted(term.name)} needs its parts in the model.")
+            notes.append(
+                Note(f"Added {parts}, since {text.quoted(term.name)} needs its parts in the model.", "parts_added")
+            )
         terms |= added
         terms.setdefault(frozenset(term.parts), term)
     return sorted(terms.values(), key=lambda term: len(term.parts)), notes
@@ -149,6 +167,6 @@ def _resolved(variable: Variable, choices: Preparing, kinds: Kinds) -> Variable:
         needs = "a column of numbers" if kind == "date" else "a column of dates"
         raise ChoiceError(f"{text.quoted(variable.name)} needs {needs}, which {text.quoted(column)} is not.")
     has_levels = category or variable.transform in ("month", "weekday")
-    if (category and variable.transform) or (has_levels and variable.power > 1):
+    if (category and variable.transform) or (has_levels and variable != variable.straight):
         raise ChoiceError(f"{text.quoted(variable.name)} needs numbers, but {text.quoted(column)} gives categories.")
     return variable

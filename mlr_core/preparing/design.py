@@ -3,14 +3,20 @@
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import product
 from typing import Literal
 
+import numpy as np
 import pandas as pd
 
+from mlr_core.expressions import Call, Name, Node, Text, Values, checked, names_in
+from mlr_core.expressions.tree import walk
+from mlr_core.preparing import computing
+from mlr_core.preparing.computing import Definition
 from mlr_core.preparing.values import Floats, date_of
-from mlr_core.recipe import Frozen, Term, Variable
+from mlr_core.recipe import Computed, Frozen, Kind, Term, Variable
+from mlr_core.values import Flags, Labels
 
 
 class Input(Frozen):
@@ -24,6 +30,11 @@ class Input(Frozen):
     high: float | None = None
     choices: tuple[str, ...] = ()
     """A category's levels as typed in the data, before any merging."""
+    mean: float | None = None
+    deviation: float | None = None
+    """These two are kept only where the factor does not give them: see `FitResult.input_moments`."""
+    whole: bool = False
+    two_valued: bool = False
 
     @property
     def start(self) -> float | str | pd.Timestamp:
@@ -43,6 +54,13 @@ class Coding(Frozen):
     ranks: tuple[str, ...] = ()
     centre: float = 0.0
     scale: float = 1.0
+    knots: tuple[float, ...] = ()
+    """Of a spline, on the scale of `code`."""
+
+    @property
+    def width(self) -> int:
+        """Its number of columns."""
+        return max(len(self.levels or self.knots) - 1, 1)
 
     def code(self, values: Floats) -> Floats:
         """From the values of the variable's `source` to its own, before any power."""
@@ -77,10 +95,62 @@ class Design(Frozen):
     codings: tuple[Coding, ...]
     terms: tuple[Term, ...]
     weights: str | None = None
+    computed: tuple[Computed, ...] = ()
+    """Those that the terms, the target, the weights or the filter need."""
+    derived: tuple[Input, ...] = ()
+    """The computed columns that terms use. A form asks for the `inputs` behind them."""
+    where: str | None = None
+    kinds: tuple[tuple[str, Kind], ...] = ()
+    """Of the raw columns that `computed` and `where` read."""
 
     @cached_property
     def input_of(self) -> dict[str, Input]:
-        return {each.column: each for each in self.inputs}
+        return {each.column: each for each in (*self.inputs, *self.derived)}
+
+    @cached_property
+    def definitions(self) -> tuple[Definition, ...]:
+        return computing.define(self.computed, dict(self.kinds))
+
+    @cached_property
+    def condition(self) -> Node | None:
+        return None if self.where is None else checked(self.where, self._kinds)[0]
+
+    @cached_property
+    def _kinds(self) -> dict[str, Kind]:
+        return dict(self.kinds) | {each.name: each.kind for each in self.definitions}
+
+    def raw_columns(self, column: str) -> list[str]:
+        """The column itself, or those of the data that it is computed from."""
+        names = {each.name for each in self.computed}
+        return [name for name in computing.ingredients([column], self.definitions) if name not in names]
+
+    def completed(self, block: pd.DataFrame) -> pd.DataFrame:
+        """New rows with the computed columns. A raw column that they lack counts as blank."""
+        lacking = [each for each in self.definitions if each.name not in block]
+        return computing.completed(block, lacking, partial(self.values_in, block)) if lacking else block
+
+    def fails_filter(self, block: pd.DataFrame) -> Flags:
+        """The completed rows whose columns show that they do not meet the filter."""
+        if self.condition is None:
+            return np.zeros(len(block), dtype=bool)
+        return np.asarray(computing.truth(self.condition, block, partial(self.values_in, block)) == 0)
+
+    def values_in(self, block: pd.DataFrame, column: str) -> Values:
+        """A column of new rows as expressions read it."""
+        if column not in block:
+            is_text = self._kinds[column] in ("category", "text")
+            return Labels(np.full(len(block), -1), []) if is_text else np.full(len(block), np.nan)
+        values = computing.values_of(block[column])
+        return values.spelt_as(self.known_levels(column)) if isinstance(values, Labels) else values
+
+    def known_levels(self, column: str) -> list[str]:
+        """The spellings that new rows are matched with: the column's own, and those in expressions."""
+        trees = [*(each.tree for each in self.definitions), *filter(None, [self.condition])]
+        calls = (
+            node for tree in trees for node in walk(tree) if isinstance(node, Call) and Name(column) in node.arguments
+        )
+        typed = (each.value for call in calls for each in call.arguments if isinstance(each, Text))
+        return list(dict.fromkeys([*(self.input_of[column].choices if column in self.input_of else ()), *typed]))
 
     @cached_property
     def coding_of(self) -> dict[Variable, Coding]:
@@ -96,7 +166,7 @@ class Design(Frozen):
         """By term name, in the order of the factor. The first part's levels vary fastest, as in R."""
         columns = {}
         for name, term in self.term_named.items():
-            options = [[(part, level) for level in self._dummies(part)] for part in reversed(term.parts)]
+            options = [self._parts_of(part) for part in reversed(term.parts)]
             columns[name] = tuple(self.column(*reversed(parts)) for parts in product(*options))
         return columns
 
@@ -117,16 +187,27 @@ class Design(Frozen):
     def only(self, terms: Collection[Term]) -> "Design":
         """The design of some terms, with nothing about any other column."""
         variables = {part.base for term in terms for part in term.parts}
-        columns = {variable.column for variable in variables}
+        columns = set(computing.ingredients((variable.column for variable in variables), self.definitions))
+        others = [
+            self.target.column if self.target else None,
+            self.weights,
+            *(names_in(self.condition) if self.condition else ()),
+        ]
+        read = computing.ingredients([*columns, *filter(None, others)], self.definitions)
         return self.but(
             inputs=tuple(each for each in self.inputs if each.column in columns),
             codings=tuple(coding for coding in self.codings if coding.variable in variables),
             terms=tuple(term for term in self.terms if term in terms),
+            computed=tuple(each for each in self.computed if each.name in read),
+            derived=tuple(each for each in self.derived if any(each.column == v.column for v in variables)),
+            kinds=tuple(pair for pair in self.kinds if pair[0] in read),
         )
 
-    def _dummies(self, variable: Variable) -> list[str | None]:
+    def _parts_of(self, variable: Variable) -> list[tuple[Variable, str | None]]:
         coding = self.coding_of[variable.base]
-        return [level for level in coding.levels if level != coding.reference] if coding.levels else [None]
+        if coding.knots:
+            return [(variable.but(basis=at), None) for at in range(1, len(coding.knots))]
+        return [(variable, level) for level in coding.levels if level != coding.reference] or [(variable, None)]
 
     def _label(self, variable: Variable, level: str | None) -> str:
         column = f"`{variable.column}`" if variable.column in self._ambiguous else variable.column
@@ -137,4 +218,4 @@ class Design(Frozen):
         """Columns whose name, such as `a:b` or `Intercept`, is also something else's. They print in backticks."""
         dummies = [f"{coding.variable.name}[{level}]" for coding in self.codings for level in coding.levels]
         uses = Counter([ONES.name, *dummies, *(term.name for term in self.terms)])
-        return {each.column for each in self.inputs if uses[each.column] > 1}
+        return {column for column in self.input_of if uses[column] > 1}

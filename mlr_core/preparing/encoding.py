@@ -11,6 +11,7 @@ import pandas as pd
 from mlr_core.preparing.design import Coding, Column, Design, Input
 from mlr_core.preparing.values import EVERY_ROW, At, Floats, Labels, labels_of, numbers_of
 from mlr_core.recipe import Variable
+from mlr_core.transforms import spline
 
 _PIECE_CELLS = 400_000
 _FEWEST_PIECE_ROWS = 2_000
@@ -70,7 +71,7 @@ class Encoder:
         slots: dict[Variable, int] = {}
         self._lookups: list[Callable[[At], Values]] = []
         self._unknown_levels: set[int] = set()
-        self._recipes: list[list[tuple[int, int | None, int]]] = []
+        self._recipes: list[list[tuple[int, int | None, int, int]]] = []
         for column in columns:
             parts = []
             for variable, level in column.parts:
@@ -79,14 +80,20 @@ class Encoder:
                     slots[variable.base] = len(slots)
                     self._bind(coding, block, design.input_of.get(variable.column))
                 parts.append(
-                    (slots[variable.base], None if level is None else coding.levels.index(level), variable.power)
+                    (
+                        slots[variable.base],
+                        None if level is None else coding.levels.index(level),
+                        variable.power,
+                        variable.basis,
+                    )
                 )
             self._recipes.append(parts)
 
     def _bind(self, coding: Coding, block: Block, source: Input | None) -> None:
         fill = source.fill if source else None
         if not coding.levels:
-            self._lookups.append(numbers_for(coding, block, fill))
+            numbers = numbers_for(coding, block, fill)
+            self._lookups.append((lambda at: spline.basis(numbers(at), coding.knots)) if coding.knots else numbers)
             return
         codes = level_codes(coding, labels_for(coding.variable, block, fill)).astype(np.int16)
         if (codes < 0).any():
@@ -102,8 +109,10 @@ class Encoder:
             values = [lookup(at) for lookup in self._lookups]
             for cells, parts, offset in zip(out.T, self._recipes, offsets, strict=True):
                 product: Any = 1.0
-                for index, (slot, level, power) in enumerate(parts):
+                for index, (slot, level, power, basis) in enumerate(parts):
                     part = values[slot] if level is None else values[slot] == level
+                    if basis:
+                        part = part[basis - 1]
                     if slot in self._unknown_levels:
                         part = np.where(values[slot] < 0, np.nan, part)
                     if power > 1:

@@ -1,29 +1,38 @@
-"""R-style formulas to Terms. Formulaic parses the algebra; nothing the user typed is evaluated."""
+"""R-style formulas to Terms, and back. Nothing that the user typed is evaluated."""
 
-import ast
 import re
-from collections.abc import Callable, Collection
-from typing import Any
+from collections.abc import Callable, Collection, Iterable
 
-from mlr_core import limits, text, transforms
-from mlr_core.errors import ChoiceError, LimitError, MlrError, unknown_name
+from mlr_core import text, transforms
+from mlr_core.errors import ChoiceError, LimitError, unknown_name
+from mlr_core.expressions import Call, Name, Node, Number, checked, parse, quoted_name, written
+from mlr_core.expressions.functions import FUNCTIONS
+from mlr_core.expressions.tree import BARE_NAME
+from mlr_core.preparing.term_algebra import Token, expand
 from mlr_core.recipe import Recipe, Term, Variable
+from mlr_core.recipe.preparing import is_inline
+from mlr_core.recipe.reading import Kinds
+from mlr_core.recipe.terms import MAX_POWER
+from mlr_core.transforms.spline import MAX_DF
 
 _MAX_CHARACTERS = 20_000
 _AS_CATEGORY = ("C", "factor", "as.factor")
-_WHAT_WORKS = "a formula can use log(x), sqrt(x), scale(x), I(x^2), C(x), a:b and a * b"
+_KNOWN = {*transforms.TRANSFORMS, *FUNCTIONS, *_AS_CATEGORY, "I", "ns"}
 _EXAMPLE = "write it like y ~ a + log(b) + `two words`"
-_NAME = re.compile(r"`(?P<quoted>(?:[^`]|``)*)`|(?P<bare>(?:[^\W\d]|\.(?=[^\W\d]))[\w.]*)(?P<call>\s*\()?|(?<![\w.])\.")
+_QUOTED = r"""`(?:[^`]|``)*`|"[^"]*"|'[^']*'"""
+_TOKEN = re.compile(
+    rf"\s*(?:`(?P<quoted>(?:[^`]|``)*)`|(?P<bare>{BARE_NAME})(?P<call>\s*\()?|(?P<mark>[0-9]+|\*\*|\S))"
+)
 
 
-def with_formula(recipe: Recipe, formula: str, columns: Collection[str], usable: Callable[[str], list[str]]) -> Recipe:
+def with_formula(recipe: Recipe, formula: str, kinds: Kinds, usable: Callable[[str], list[str]]) -> Recipe:
     """The recipe with the formula's target and candidates. `usable(target)` gives the columns that `.` stands for."""
     if len(formula) > _MAX_CHARACTERS:
         raise LimitError(f"The formula is over {_MAX_CHARACTERS:,} characters; name the terms as a list instead.")
-    left, tilde, right = _split(formula)
+    left, tilde, right = _split(formula, "~")
     if not tilde or not left.strip() or not right.strip():
         raise ChoiceError(f"The formula needs a target, ~ and the terms; {_EXAMPLE}.")
-    parser = _Parser(columns)
+    parser = _Parser(kinds)
     target = _as_target(*parser.terms(left), left)
     terms, intercept = parser.terms(right, lambda: usable(target.column))
     for column in parser.categorical:
@@ -32,157 +41,154 @@ def with_formula(recipe: Recipe, formula: str, columns: Collection[str], usable:
     return recipe.with_modelling(intercept=intercept)
 
 
-def parse_term(name: str, columns: Collection[str]) -> Term:
+def parse_term(name: str, kinds: Kinds) -> Term:
     """A column's exact name, or one term as the tables print it, such as `log(R&D Spend)` or `bmi:smoker`."""
-    if name in columns:
+    if name in kinds:
         return Term.over(name)
     if not re.search(r"[(:`]", name):
-        raise unknown_name("column", name, columns)
-    if "`" not in name:
-        known = "|".join(map(re.escape, sorted(columns, key=len, reverse=True)))
-        name = re.sub(rf"(?<![^(:])({known})(?![^):^ ])", lambda found: f"`{found[0]}`", name)
-    parser = _Parser(columns)
-    try:
-        terms, _ = parser.terms(name)
-    except ChoiceError:
-        if "`" in name:
-            raise
-        raise unknown_name("column", name, columns) from None
+        raise unknown_name("column", name, kinds)
+    known = "|".join(map(re.escape, sorted((each for each in kinds if not is_inline(each)), key=len, reverse=True)))
+    typed = re.sub(rf"(?<![^(:])({known})(?![^):^ ,])|{_QUOTED}", lambda m: quoted_name(m[1]) if m[1] else m[0], name)
+    parser = _Parser(kinds)
+    terms, _ = parser.terms(typed)
     if len(terms) != 1 or parser.categorical:
         raise ChoiceError(f"{text.quoted(name)} is not one term; give it in a formula instead.")
     return terms[0]
 
 
-def _split(formula: str) -> tuple[str, str, str]:
-    tilde = re.sub(r"`[^`]*`", lambda name: "_" * len(name[0]), formula).find("~")
-    return (formula, "", "") if tilde < 0 else (formula[:tilde], "~", formula[tilde + 1 :])
+def formula_of(target: Variable, terms: Iterable[Term], intercept: bool, categorical: Collection[str] = ()) -> str:
+    """It parses back to these terms. `categorical` are the columns of numbers that are coded as categories."""
+    addends = [":".join(variable_formula(part, categorical) for part in term.parts) for term in terms]
+    return f"{variable_formula(target)} ~ {' + '.join(addends) or '1'}{'' if intercept else ' - 1'}"
+
+
+def variable_formula(variable: Variable, categorical: Collection[str] = ()) -> str:
+    column = variable.column if is_inline(variable.column) else quoted_name(variable.column)
+    return variable.label(f"C({column})" if variable.column in categorical else column)
+
+
+def _split(formula: str, mark: str) -> tuple[str, str, str]:
+    at = next((place for place, depth, each in _unquoted(formula) if each == mark and not depth), None)
+    return (formula, "", "") if at is None else (formula[:at], mark, formula[at + 1 :])
+
+
+def _unquoted(typed: str, start: int = 0) -> Iterable[tuple[int, int, str]]:
+    """Each character outside quotes, with its place and the number of brackets that are open after it."""
+    depth = 0
+    for found in re.compile(rf"{_QUOTED}|(\S)").finditer(typed, start):
+        if found[1]:
+            depth += {"(": 1, ")": -1}.get(found[1], 0)
+            yield found.start(), depth, found[1]
 
 
 def _as_target(terms: list[Term], intercept: bool, typed: str) -> Variable:
     """`y - 1` parses as `y` without an intercept."""
     target = terms[0].parts[0] if intercept and len(terms) == 1 and len(terms[0].parts) == 1 else None
-    if target is None or target.power > 1 or target.transform not in (None, *transforms.FOR_TARGET):
+    if target is None or target.power > 1 or target.spline or target.transform not in (None, *transforms.FOR_TARGET):
         forms = text.listing((each.label("y") for each in transforms.FOR_TARGET.values()), "or")
         raise ChoiceError(f"The target {text.quoted(typed.strip())} must be one column y, or {forms}.")
     return target
 
 
 class _Parser:
-    """Names become `v0`, `v1`… before parsing, since formulaic reads what is inside a call as Python."""
-
-    def __init__(self, columns: Collection[str]) -> None:
-        self.columns = columns
-        self.aliases: dict[str, str] = {}
+    def __init__(self, kinds: Kinds) -> None:
+        self.kinds = kinds
         self.categorical: list[str] = []
 
     def terms(self, typed: str, dot: Callable[[], list[str]] = list) -> tuple[list[Term], bool]:
-        from formulaic.errors import FormulaicError
-        from formulaic.parser import DefaultFormulaParser
-
-        plain = _NAME.sub(lambda found: self._plain_name(found, dot), typed)
-        if stray := re.search(r"[^\w\s+\-*:^/(),]", plain):
-            raise ChoiceError(f"The formula cannot use {text.quoted(stray[0])}; put a name with symbols in backticks.")
-        parser = DefaultFormulaParser(feature_flags=set())
+        tokens = self._tokens(typed, dot)
         try:
-            if _expanded_size(tree := parser.get_ast(plain)) > 5 * limits.MAX_CODED_COLUMNS:
-                raise LimitError(
-                    f"The formula expands to over {limits.MAX_CODED_COLUMNS:,} terms; cross fewer columns."
-                )
-            parsed: Any = parser.get_terms(plain)
-            products = [[factor.expr for factor in term.factors] for term in parsed.root]
-            terms = [[self._variable(factor) for factor in product] for product in products if product != ["1"]]
-        except MlrError:
-            raise
-        except (FormulaicError, SyntaxError, RecursionError, ValueError, TypeError, AttributeError, StopIteration):
+            products, intercept = expand(tokens)
+        except SyntaxError:
             raise ChoiceError(f"Cannot make sense of {text.quoted(typed.strip()[:80])}; {_EXAMPLE}.") from None
         # R orders an interaction's parts as they first appear in the formula.
-        columns = list(self.aliases)
-        order = list(dict.fromkeys(variable for parts in terms for variable in parts))
-        order.sort(key=lambda variable: columns.index(variable.column))
-        return [Term.over(*sorted(set(parts), key=order.index)) for parts in terms], _has_intercept(tree, True)
+        variables = [each for each in dict.fromkeys(tokens) if isinstance(each, Variable)]
+        columns = {column: at for at, column in enumerate(dict.fromkeys(each.column for each in variables))}
+        order = {each: (columns[each.column], at) for at, each in enumerate(variables)}
+        return [Term.over(*sorted(parts, key=order.__getitem__)) for parts in products], intercept
 
-    def _plain_name(self, found: re.Match[str], dot: Callable[[], list[str]]) -> str:
-        if found["call"]:
-            function = found["bare"].removeprefix("np.")
-            if function not in (*transforms.TRANSFORMS, *_AS_CATEGORY, "I"):
-                raise ChoiceError(f"{text.quoted(found['bare'])} is not a known function; {_WHAT_WORKS}.")
-            return "C(" if function in _AS_CATEGORY else f"{function}("
-        if found[0] == ".":
-            return f"({' + '.join(map(self._alias, dot())) or '1'})"
-        return self._alias(found["bare"] or found["quoted"].replace("``", "`"))
-
-    def _alias(self, column: str) -> str:
-        if column not in self.columns:
-            hint = next((name for name in self.columns if name.startswith(column) and not name.isidentifier()), None)
-            if column and hint:
+    def _tokens(self, typed: str, dot: Callable[[], list[str]]) -> list[Token]:
+        tokens, at = list[Token](), 0
+        while found := _TOKEN.match(typed, at):
+            at, mark = found.end(), found["mark"]
+            if found["call"]:
+                at = next((place + 1 for place, depth, _ in _unquoted(typed, at - 1) if not depth), len(typed))
+                tokens.append(self._call(found["bare"], typed[found.end() - 1 : at]))
+            elif mark == ".":
+                tokens += ["(", *(each for name in dot() for each in (Variable(column=name), "+")), "", ")"]
+            elif mark is None:
+                tokens.append(self._column(found["bare"] or found["quoted"].replace("``", "`")))
+            elif mark.isdigit() or mark in "+-**:^/()":
+                tokens.append("^" if mark == "**" else mark)
+            else:
                 raise ChoiceError(
-                    f"There is no column {text.quoted(column)}; in a formula, write `{hint}` in backticks."
+                    f"The formula cannot use {text.quoted(mark)}; put a name with symbols in backticks, "
+                    "and a calculation or comparison inside I()."
                 )
-            raise unknown_name("column", column, self.columns)
-        return f" {self.aliases.setdefault(column, f'v{len(self.aliases)}')} "
+        return tokens
 
-    def _variable(self, expression: str) -> Variable:
-        columns = {alias: column for column, alias in self.aliases.items()}
+    def _column(self, name: str) -> Variable:
+        if name not in self.kinds:
+            hint = next((each for each in self.kinds if each.startswith(name) and not each.isidentifier()), None)
+            if name and hint:
+                raise ChoiceError(f"There is no column {text.quoted(name)}; in a formula, write `{hint}` in backticks.")
+            raise unknown_name("column", name, self.kinds)
+        return Variable(column=name)
 
-        def read(node: ast.expr) -> Variable:
-            if transformed := _as_transform(node, columns):
-                return transformed
-            match node:
-                case ast.Name(id=alias) if alias in columns:
-                    return Variable(column=columns[alias])
-                case ast.Call(func=ast.Name(id="I"), args=[inner]):
-                    return read(inner)
-                case ast.Call(func=ast.Name(id="C"), args=[ast.Name() as inner]):
-                    self.categorical.append(read(inner).column)
-                    return read(inner)
-                case ast.Call(func=ast.Name(id=function), args=[ast.Name() as inner]):
-                    return read(inner).but(transform=function)
-                case ast.BinOp(left=inner, op=ast.BitXor() | ast.Pow(), right=ast.Constant(value=int(power))):
-                    base = read(inner)
-                    return base.but(power=base.power * power)
-            typed = re.sub(r"\bv\d+\b", lambda alias: columns.get(alias[0], alias[0]), expression)
-            raise ChoiceError(f"{text.quoted(typed)} is not supported; {_WHAT_WORKS}.")
+    def _call(self, name: str, brackets: str) -> Variable:
+        if (function := name.removeprefix("np.")) not in _KNOWN:
+            raise ChoiceError(
+                f"{text.quoted(name)} is not a known function; a formula can use log(x), sqrt(x), center(x), "
+                "ns(x, 3), I(x^2), C(x), a:b and a * b."
+            )
+        typed = function + (re.sub(r",\s*df\s*=", ",", brackets) if function == "ns" else brackets)
+        return self._variable(parse(typed))
 
-        return read(ast.parse(expression.strip(), mode="eval").body)
+    def _variable(self, node: Node) -> Variable:
+        match node:
+            case Name(name):
+                return self._column(name)
+            case Call("I", (inner,)):
+                return self._variable(inner)
+            case Call(function, (inner,)) if function in _AS_CATEGORY:
+                self.categorical.append((variable := self._whole_column(inner)).column)
+                return variable
+            case Call("ns", arguments):
+                return self._spline(*arguments)
+            case Call("^", (inner, Number(power))) if power in range(1, MAX_POWER + 1):
+                base = self._variable(inner)
+                if base.spline:
+                    raise ChoiceError("A spline cannot be raised to a power; give it more degrees of freedom instead.")
+                return base.but(power=base.power * int(power))
+            case Call(function, (inner,)) if function in transforms.TRANSFORMS:
+                return self._transformed(node) or self._whole_column(inner).but(transform=function)
+        return self._whole_column(node)
 
+    def _transformed(self, node: Call) -> Variable | None:
+        """A transform that is spelt with more than its name, such as `log(x + 1)`."""
+        match node.arguments:
+            case (Call(operator, (Name(name), Number() as number) | (Number() as number, Name(name))),) if (
+                operator == "+"
+            ):
+                typed = written(Call(node.function, (Call(operator, (Name("x"), number)),)))
+                named = next((each.name for each in transforms.TRANSFORMS.values() if each.label("x") == typed), None)
+                return self._column(name).but(transform=named) if named else None
+        return None
 
-def _as_transform(node: ast.expr, columns: dict[str, str]) -> Variable | None:
-    """A transform of one column, spelt as it is printed, such as `log(v0 + 1)`."""
-    match node:
-        case ast.Call(args=[ast.BinOp(left=ast.Constant(), op=ast.Add()) as total]):
-            total.left, total.right = total.right, total.left
-    typed = ast.unparse(node)
-    for alias in columns.keys() & set(re.findall(r"\w+", typed)):
-        for function in transforms.TRANSFORMS.values():
-            if function.label(alias) == typed:
-                return Variable(column=columns[alias], transform=function.name)
-    return None
+    def _spline(self, inner: Node, *rest: Node) -> Variable:
+        match rest:
+            case (Number(df),) if df in range(1, MAX_DF + 1):
+                variable = self._variable(inner)
+                variable = self._whole_column(inner) if variable.power > 1 or variable.spline else variable
+                return variable.but(spline=int(df))
+        raise ChoiceError(f"A spline needs its degrees of freedom, from 1 to {MAX_DF}, as in ns(x, 3).")
 
-
-def _has_intercept(node: Any, so_far: bool, adding: bool = True) -> bool:
-    """As in R, the last 1 or 0 that is added or taken away decides, inside brackets too."""
-    if not hasattr(node, "args"):
-        return adding if str(getattr(node, "token", "")) == "1" else so_far
-    for place, argument in enumerate(node.args[:1] if node.operator.symbol in ("^", "**") else node.args, 1):
-        taken_away = node.operator.symbol == "-" and place == len(node.args)
-        so_far = _has_intercept(argument, so_far, adding != taken_away)
-    return so_far
-
-
-def _expanded_size(node: Any) -> int:
-    """An upper bound on the products that expanding this part of a formula goes through."""
-    if not hasattr(node, "args"):
-        return 1
-    sizes = [_expanded_size(argument) for argument in node.args]
-    first, last = sizes[0], sizes[-1]
-    match node.operator.symbol:
-        case "^" | "**":
-            if first == 1:  # in the algebra of terms, x^2 is just x
-                raise ChoiceError("In a formula, ^ crosses terms and does not raise one to a power; write I(x^2).")
-            exponent = str(getattr(node.args[1], "token", ""))
-            return int(first ** min(int(exponent), 20))
-        case "*":
-            return first + last + first * last
-        case ":":
-            return first * last
-    return sum(sizes)
+    def _whole_column(self, node: Node) -> Variable:
+        """A column, or else a calculation as a computed column that is named by how it is written."""
+        match node:
+            case Name(name):
+                return self._column(name)
+            case Call("I", (inner,)):
+                return self._whole_column(inner)
+        checked(written(node), self.kinds)
+        return Variable(column=f"I({written(node)})")

@@ -3,20 +3,26 @@
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from mlr_core import limits, text, transforms
 from mlr_core.errors import ChoiceError, DataError, LimitError, unknown_name
+from mlr_core.expressions import names_in, written
 from mlr_core.notes import Note
+from mlr_core.preparing import computing
 from mlr_core.preparing.design import Coding, Design, Input
 from mlr_core.preparing.encoding import labels_for, level_codes, numbers_for
 from mlr_core.preparing.ledger import RowRules
+from mlr_core.preparing.steps import RowFilter
 from mlr_core.preparing.summary import Summary, summed
+from mlr_core.preparing.survey import summarise
 from mlr_core.preparing.values import At, Flags, Floats, in_order, level_key, numbers_of
 from mlr_core.reading import Source
-from mlr_core.recipe import ColumnRule, Preparing, Term, Variable
+from mlr_core.recipe import ColumnRule, Computed, Kind, Preparing, Term, Variable
+from mlr_core.transforms import spline
 
 
 def learn_design(
@@ -34,14 +40,68 @@ def learn_design(
     ]
     flat = {coding.variable: coding.levels[0] for coding in codings if len(coding.levels) == 1}
     kept = [term for term in terms if not any(part.base in flat for part in term.parts)]
+    codings = [_with_knots(coding, source, rules) if coding.variable.spline else coding for coding in codings]
     _check_width(kept, {coding.variable: coding for coding in codings})
-    inputs = [
-        _input(name, source.kinds[name] == "date", columns[name], rules.fills.get(name), choices.rule(name))
-        for name in dict.fromkeys(variable.column for variable in variables)
-    ]
-    design = Design(target=target, inputs=inputs, codings=codings, terms=kept, weights=choices.weights)
+    design = Design(target=target, codings=codings, terms=kept, **_sources(source, choices, variables, rules, columns))
     reasons = {each.name: f"it is constant: every row in use is {text.quoted(level)}" for each, level in flat.items()}
-    return design.only(set(kept)) if flat else design, reasons
+    return design.only(set(kept)) if flat or design.computed else design, reasons
+
+
+def _sources(
+    source: Source, choices: Preparing, variables: Sequence[Variable], rules: RowRules, columns: Mapping[str, Summary]
+) -> dict[str, Any]:
+    """The fields of a Design that lead from raw columns to the variables."""
+    definitions, row_filter = computing.definitions_in(source), rules.step(RowFilter)
+    computed, direct = {each.name for each in definitions}, dict.fromkeys(each.column for each in variables)
+    behind = [
+        name for name in computing.ingredients(direct, definitions) if name not in direct and name not in computed
+    ]
+    read = {name for each in definitions for name in names_in(each.tree)}
+    # The factor has the mean and spread of a column that enters as it is.
+    curved = {*read, *(each.column for each in variables if each.transform or each.spline)}
+    measured = [name for name in direct if (choices.weights or name in curved) and not columns[name].counts]
+    summaries = dict(columns)
+    if behind or measured:
+        summaries |= summed(source.map(partial(_summarise_columns, [*behind, *measured], choices, rules)))
+    inputs = [
+        _input(
+            name,
+            source.kinds[name],
+            summaries[name],
+            rules.fills.get(name),
+            choices.rule(name),
+            name not in direct or name in measured,
+        )
+        for name in (*direct, *behind)
+    ]
+    read |= set(names_in(row_filter.condition) if row_filter else ())
+    return {
+        "inputs": [each for each in inputs if each.column not in computed],
+        "derived": [each for each in inputs if each.column in computed],
+        "weights": choices.weights,
+        "computed": [Computed(name=each.name, expression=written(each.tree)) for each in definitions],
+        "where": written(row_filter.condition) if row_filter else None,
+        "kinds": [(name, kind) for name, kind in source.kinds.items() if name in read - computed],
+    }
+
+
+def _summarise_columns(
+    columns: Sequence[str], choices: Preparing, rules: RowRules, block: pd.DataFrame
+) -> dict[str, Summary]:
+    at = rules.used(block)
+    return {name: summarise(block[name], at, choices, rules.fills.get(name), moments=True) for name in columns}
+
+
+def _with_knots(coding: Coding, source: Source, rules: RowRules) -> Coding:
+    """Quantiles do not add up over blocks, so this one column is gathered."""
+    values = np.concatenate(list(source.map(partial(_values_in_use, coding, rules))))
+    if len(knots := spline.knots_for(values, coding.variable.spline or 1)) < 2:
+        raise DataError(f"{text.quoted(coding.variable.column)} is constant in the rows in use, so it has no curve.")
+    return coding.but(knots=knots)
+
+
+def _values_in_use(coding: Coding, rules: RowRules, block: pd.DataFrame) -> Floats:
+    return numbers_for(coding, block, rules.fills.get(coding.variable.column))(rules.used(block))
 
 
 def _summarise(
@@ -49,14 +109,14 @@ def _summarise(
 ) -> dict[Variable, Summary]:
     at = rules.used(block)
 
-    def summarise(variable: Variable) -> Summary:
+    def summary_of(variable: Variable) -> Summary:
         fill = rules.fills.get(variable.column)
         if variable.function.levels:
             return Summary.of_labels(labels_for(variable, block, fill), at, ordered=True)
         coding = Coding(variable=variable, ranks=choices.rule(variable.column).ranks)
         return Summary.of_numbers(numbers_for(coding, block, fill)(at), moments=True)
 
-    return {variable: summarise(variable) for variable in variables}
+    return {variable: summary_of(variable) for variable in variables}
 
 
 def _ordered_levels(summary: Summary) -> list[str]:
@@ -64,18 +124,26 @@ def _ordered_levels(summary: Summary) -> list[str]:
     return given or in_order(summary.counts)
 
 
-def _input(column: str, is_date: bool, summary: Summary, fill: float | str | None, rule: ColumnRule) -> Input:
+def _input(
+    column: str, kind: Kind, summary: Summary, fill: float | str | None, rule: ColumnRule, measured: bool
+) -> Input:
+    if not summary.present:
+        raise DataError(f"{text.quoted(column)} is blank in every row in use; compute with another column.")
     if summary.counts:
         levels = list(rule.ranks) or _ordered_levels(summary)
         commonest = max(levels, key=lambda level: summary.counts[level])
         return Input(column=column, kind="category", typical=commonest, fill=fill, choices=tuple(levels))
     return Input(
         column=column,
-        kind="date" if is_date else "number",
+        kind="date" if kind == "date" else "number",
         typical=summary.typical,
         fill=fill,
         low=summary.low,
         high=summary.high,
+        mean=summary.mean if measured else None,
+        deviation=summary.deviation if measured else None,
+        whole=summary.whole,
+        two_valued=summary.ends_only and not summary.constant,
     )
 
 
@@ -147,7 +215,7 @@ def unseen_notes(design: Design, test_rows: pd.DataFrame) -> Iterator[Note]:
 
 
 def _check_width(terms: Sequence[Term], codings: Mapping[Variable, Coding]) -> None:
-    widths = {term.name: math.prod(max(len(codings[p.base].levels) - 1, 1) for p in term.parts) for term in terms}
+    widths = {term.name: math.prod(codings[part.base].width for part in term.parts) for term in terms}
     if (total := sum(widths.values())) > limits.MAX_CODED_COLUMNS:
         widest = max(widths, key=lambda name: widths[name])
         cause = f", {widths[widest]:,} of them for {text.quoted(widest)}; merge its rare levels or set it aside"

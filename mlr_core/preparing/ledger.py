@@ -1,98 +1,82 @@
 """What becomes of each source row: used, held out or dropped, and why."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 import numpy.typing as npt
 import pandas as pd
 
 from mlr_core import text
-from mlr_core.preparing.values import EVERY_ROW, At, Flags, Floats, blanks_of, numbers_of
-from mlr_core.reading import Unread
+from mlr_core.preparing.steps import Blanks, ByHand, Fences, HoldOut, Step
+from mlr_core.preparing.steps.base import Fills
+from mlr_core.preparing.steps.fences import Fence
+from mlr_core.preparing.values import EVERY_ROW, At, Flags, blanks_of
 
 USED, HELD_OUT, FIRST_REASON = 0, 1, 2
 Fates = npt.NDArray[np.int16]
-Fills = Mapping[str, float | str]
-
-
-@dataclass(frozen=True)
-class Fence:
-    """Tukey's fences: the quartiles, moved out by a multiple of the distance between them."""
-
-    column: str
-    low: float
-    high: float
-
-    @classmethod
-    def around(cls, column: str, values: Floats, multiplier: float) -> "Fence | None":
-        """None for a two-valued column or one whose IQR is zero, where fences would only remove the rarer value."""
-        if not len(values) or ((values == values.min()) | (values == values.max())).all():
-            return None
-        first, third = np.quantile(values, [0.25, 0.75]).tolist()
-        reach = multiplier * (third - first)
-        return cls(column, first - reach, third + reach) if third > first else None
-
-    def outside(self, values: Floats) -> Flags:
-        return (values < self.low) | (values > self.high)
-
-
-def filled_numbers(block: pd.DataFrame, column: str, fills: Fills) -> Floats:
-    values = numbers_of(block[column])
-    return np.where(np.isfinite(values), values, float(fills[column])) if column in fills else values
+S = TypeVar("S", bound=Step)
 
 
 @dataclass(frozen=True, eq=False)
 class RowRules:
-    """Decides the rows of any block from that block alone. The first reason that applies is the one given."""
+    """The steps as they were learned. The first reason that applies to a row is the one given."""
 
-    excluded: tuple[int, ...] = ()
-    held_out: Flags | None = None
-    """By position, so only for a source of one block."""
-    required: tuple[str, ...] = ()
-    weights: str | None = None
-    fills: Fills = field(default_factory=dict)
-    fences: tuple[Fence, ...] = ()
-    spared: tuple[int, ...] = ()
-    unread: tuple[Unread, ...] = ()
-    """The source's cells that are filled and yet hold no value, so that their rows are not called blank."""
+    steps: tuple[Step, ...] = ()
 
-    def _gaps(self) -> Iterator[Unread]:
-        for column in self.required:
-            yield from (cells for cells in self.unread if cells.column == column)
-            yield Unread(column, f"blank in {text.quoted(column)}")
+    def step(self, kind: type[S]) -> S | None:
+        return next((each for each in self.steps if isinstance(each, kind)), None)
+
+    def then(self, step: Step | None) -> "RowRules":
+        return self if step is None else RowRules((*self.steps, step))
+
+    def without(self, *kinds: type[Step]) -> "RowRules":
+        return RowRules(tuple(each for each in self.steps if not isinstance(each, kinds)))
+
+    @property
+    def held_out(self) -> Flags | None:
+        return found.rows if (found := self.step(HoldOut)) else None
+
+    @property
+    def excluded(self) -> tuple[int, ...]:
+        return (self.step(ByHand) or ByHand()).excluded
+
+    @property
+    def spared(self) -> tuple[int, ...]:
+        return (self.step(ByHand) or ByHand()).spared
+
+    @property
+    def fills(self) -> Fills:
+        return found.fills if (found := self.step(Blanks)) else {}
+
+    @property
+    def required(self) -> tuple[str, ...]:
+        """The columns whose blanks drop a row."""
+        return found.required if (found := self.step(Blanks)) else ()
+
+    @property
+    def fences(self) -> tuple[Fence, ...]:
+        return found.fences if (found := self.step(Fences)) else ()
 
     @property
     def reasons(self) -> list[str]:
         """Indexed by fate."""
-        return [
-            "",
-            "held out for testing",
-            "excluded by hand",
-            *(gap.reason for gap in self._gaps()),
-            "its weight is zero",
-            *(f"outside the IQR fences of {text.quoted(fence.column)}" for fence in self.fences),
-        ]
+        return ["", "held out for testing", *(reason for step in self.steps for reason in step.reasons)]
 
     def fates(self, block: pd.DataFrame) -> Fates:
-        fates = np.zeros(len(block), dtype=np.int16)
-        training = np.True_ if self.held_out is None else ~self.held_out
-        fenced = training & ~block.index.isin(self.spared) if self.spared else training
-        tests: list[Any] = [
-            block.index.isin(self.excluded) if self.excluded else None,
-            *(blanks_of(block[gap.column]) & gap.covers(block.index) for gap in self._gaps()),
-            numbers_of(block[self.weights]) == 0 if self.weights else None,
-            *(fenced & fence.outside(filled_numbers(block, fence.column, self.fills)) for fence in self.fences),
-        ]
-        if self.held_out is not None:
-            fates[self.held_out] = HELD_OUT
-        for fate, applies in reversed(list(enumerate(tests, FIRST_REASON))):
-            if applies is not None:
-                fates[applies] = fate
+        fates, held_out = np.zeros(len(block), dtype=np.int16), self.held_out
+        if held_out is not None:
+            fates[held_out] = HELD_OUT
+        for fate, applies in enumerate(
+            (rows for step in self.steps for rows in step.apply(block, held_out)), FIRST_REASON
+        ):
+            fates[applies & (fates < FIRST_REASON)] = fate
         return fates
 
     def used(self, block: pd.DataFrame) -> At:
+        if self.held_out is None and len(self.reasons) == FIRST_REASON:
+            return EVERY_ROW
         fates = self.fates(block)
         return np.flatnonzero(fates == USED) if fates.any() else EVERY_ROW
 

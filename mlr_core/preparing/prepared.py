@@ -11,10 +11,10 @@ from mlr_core import text
 from mlr_core.capabilities import frame_for
 from mlr_core.errors import ChoiceError, DataError
 from mlr_core.notes import Note
-from mlr_core.preparing import candidates, cleaning, learning
+from mlr_core.preparing import candidates, computing, learning
 from mlr_core.preparing.design import Design
 from mlr_core.preparing.ledger import FIRST_REASON, HELD_OUT, RowCounts, RowRules
-from mlr_core.preparing.split import held_out_rows
+from mlr_core.preparing.steps import CLEANING, SAMPLING, Stage, Step
 from mlr_core.preparing.summary import Summary, summed, whole_frame
 from mlr_core.preparing.survey import Survey, summarise, survey
 from mlr_core.preparing.values import labels_of
@@ -44,6 +44,17 @@ class Prepared:
         """Every source row by number, with its `status` (used, filled, held out, dropped) and `reason`."""
         return self.rules.ledger(frame_for("ledger", self.source))
 
+    @cached_property
+    def learned(self) -> list[str]:
+        """What was taken from the rows, in words, beyond their levels. If nothing, folds can share the design."""
+        codings = self.design.codings
+        happens = {
+            "merging rare levels": any(rule.merge_below for rule in self.choices.rules),
+            "scaling": any((coding.centre, coding.scale) != (0, 1) for coding in codings),
+            "the knots of curves": any(coding.knots for coding in codings),
+        }
+        return [*filter(None, (step.learned for step in self.rules.steps)), *filter(happens.get, happens)]
+
     def dropped_rows(self) -> pd.Series:
         """The reason for each dropped row, by row number."""
         if not self.counts.dropped:
@@ -58,34 +69,42 @@ class Prepared:
 
 def prepare(source: Source, choices: Preparing) -> Prepared:
     """Everything is learned from the training rows. Without a target, rows and columns are still cleaned."""
-    candidates.check_names(choices, source.kinds)
-    rules, notes = _rows_to_learn_from(source, choices)
-    seen = survey(source, candidates.columns_to_survey(choices, source.kinds), choices, rules.used)
+    source = computing.with_computed(source, choices)
+    kinds, definitions = source.kinds, computing.definitions_in(source)
+    candidates.check_names(choices, kinds)
+    rules = _learned(SAMPLING, RowRules(), Stage(source, choices, RowRules().used, {}))
+    seen = survey(source, candidates.columns_to_survey(choices, kinds), choices, rules.used)
     rows = max((each.present + each.blanks for each in seen.columns.values()), default=0)
-    rows_with_target = rows if choices.target is None else seen.columns[choices.target].present
     if seen.columns and not rows:
-        raise DataError("No rows are left to fit; exclude fewer rows.")
-    aside = candidates.set_aside(choices, source.kinds, seen, rows_with_target)
-    terms, added_parts = candidates.candidate_terms(choices, source.kinds, aside)
+        way_out = "no row meets the filter, so loosen it" if choices.where else "exclude fewer rows"
+        raise DataError(f"No rows are left to fit; {way_out}.")
+    rows_with_target = rows if choices.target is None else seen.columns[choices.target].present
+    aside = candidates.set_aside(
+        choices, kinds, seen, rows_with_target, computing.made_from(choices.target, definitions)
+    )
+    inline = [each.name for each in definitions[len(choices.compute) :]]
+    terms, added_parts = candidates.candidate_terms(choices, kinds, aside, inline)
 
     target = [] if choices.target is None else [choices.target]
-    modelled = list(dict.fromkeys([*target, *(column for term in terms for column in term.columns)]))
+    modelled = tuple(dict.fromkeys([*target, *(column for term in terms for column in term.columns)]))
     columns = list(dict.fromkeys([*modelled, *choices.roles]))
-    check_dates(source, {*modelled, *filter(None, [choices.order])})
-    fills = cleaning.learn_fills(source, modelled, choices, seen, rules)
-    may_be_blank = [name for name in columns if seen.columns[name].blanks or rules.held_out is not None]
-    required = tuple(name for name in may_be_blank if name not in fills)
-    rules = replace(rules, required=required, weights=choices.weights, fills=fills)
-    rules = replace(rules, fences=cleaning.learn_fences(source, modelled, choices, rules))
+    check_dates(
+        source,
+        computing.ingredients(
+            [*modelled, *filter(None, [choices.order]), *computing.columns_read(choices)], definitions
+        ),
+    )
+    rules = _learned(CLEANING, rules, Stage(source, choices, rules.used, {}, seen.columns, modelled))
 
     counts, in_use = _rows_in_use(source, columns, choices, rules, seen)
     _check_rows(source, choices, rules, counts, in_use)
     design, flat = learning.learn_design(source, choices, terms, rules, in_use)
     aside |= flat
-    notes += [
+    notes = [
+        *computing.undefined_notes(source, [name for name, summary in seen.columns.items() if summary.blanks]),
         *aside_notes(aside),
-        *(Note(each, "parts_added") for each in added_parts),
-        *cleaning.fill_notes(source, choices, seen, rules),
+        *added_parts,
+        *(note for step in rules.steps for note in step.notes()),
         *_dropped_notes(counts),
         *learning.check_references(design, choices, _levels_of_references(source, choices, seen)),
     ]
@@ -96,25 +115,17 @@ def prepare(source: Source, choices: Preparing) -> Prepared:
     return Prepared(source, choices, design, rules, counts, aside, seen, tuple(notes))
 
 
-def _rows_to_learn_from(source: Source, choices: Preparing) -> tuple[RowRules, list[Note]]:
-    rules, notes = RowRules(), []
-    if choices.rows_digest is None or choices.rows_digest == source.digest:
-        rules = RowRules(excluded=choices.excluded_rows, spared=choices.spared_rows)
-    elif choices.excluded_rows or choices.spared_rows:
-        notes.append(
-            Note("Rows picked by hand in other data were not carried over to this data.", "rows_of_other_data")
-        )
-    if choices.test_size is not None:
-        frame = frame_for("test_share", source)
-        rules = replace(rules, held_out=held_out_rows(frame, choices, choices.test_size))
-    return rules, notes
+def _learned(steps: Sequence[type[Step]], rules: RowRules, stage: Stage) -> RowRules:
+    for step in steps:
+        rules = rules.then(step.learn(replace(stage, used=rules.used, fills=rules.fills)))
+    return rules
 
 
 def _rows_in_use(
     source: Source, columns: Sequence[str], choices: Preparing, rules: RowRules, seen: Survey
 ) -> tuple[RowCounts, dict[str, Summary]]:
-    untouched = not (rules.fences or rules.weights or any(seen.columns[name].blanks for name in columns))
-    if untouched and columns and rules.held_out is None and not rules.excluded:
+    untouched = not (rules.fences or choices.weights or any(seen.columns[name].blanks for name in columns))
+    if untouched and columns and rules.held_out is None and not rules.excluded and choices.where is None:
         return RowCounts(seen.columns[columns[0]].present, 0, {}), seen.columns
     parts = list(source.map(partial(_count_block, () if untouched else columns, choices, rules)))
     counts = RowCounts.of(rules, np.sum([by_fate for by_fate, _ in parts], axis=0).tolist())

@@ -10,11 +10,12 @@ import numpy as np
 import pandas as pd
 
 from mlr_core.errors import ChoiceError
-from mlr_core.preparing.values import At, Floats, Labels
+from mlr_core.preparing.values import At, Flags, Floats, Labels
 from mlr_core.reading import Source, Table
 
 K = TypeVar("K")
 _SAMPLE_ROWS = 10_000
+_NO_ENDS = {math.inf, -math.inf}
 _CACHE_ROWS = 65_536
 
 
@@ -32,6 +33,9 @@ class Summary:
     counts: Counter[str] = field(default_factory=Counter)
     ordered: tuple[str, ...] = ()
     """The levels of a category that came with an order of its own."""
+    whole: bool = True
+    ends_only: bool = True
+    """Whether every value is the lowest or the highest."""
 
     @classmethod
     def of_numbers(cls, values: Floats, moments: bool = False) -> "Summary":
@@ -43,7 +47,11 @@ class Summary:
         if not len(values):
             return cls(blanks=rows)
         mean, squares = (float(values.mean()), float(values.var() * len(values))) if moments else (0.0, 0.0)
-        return cls(len(values), rows - len(values), low, high, median(values), mean, squares)
+        whole = _holds_throughout(lambda some: some == np.rint(some), values)
+        ends_only = _holds_throughout(lambda some: (some == low) | (some == high), values)
+        return cls(
+            len(values), rows - len(values), low, high, median(values), mean, squares, whole=whole, ends_only=ends_only
+        )
 
     @classmethod
     def of_labels(cls, labels: Labels, at: At, ordered: bool = False) -> "Summary":
@@ -65,6 +73,8 @@ class Summary:
             self.squares + other.squares + gap * gap * self.present * share,
             self.counts + other.counts,
             tuple(dict.fromkeys(self.ordered + other.ordered)),
+            self.whole and other.whole,
+            self.ends_only and other.ends_only and len({self.low, self.high, other.low, other.high} - _NO_ENDS) <= 2,
         )
 
     @property
@@ -81,6 +91,11 @@ def _extent(values: Floats) -> tuple[float, float]:
     pieces = (values[start : start + _CACHE_ROWS] for start in range(0, len(values), _CACHE_ROWS))
     ends = np.array([(piece.min(), piece.max()) for piece in pieces] or [(math.inf, -math.inf)])
     return float(ends[:, 0].min()), float(ends[:, 1].max())
+
+
+def _holds_throughout(test: Callable[[Floats], Flags], values: Floats) -> bool:
+    """The first few rows nearly always settle it."""
+    return bool(test(values[:64]).all() and test(values).all())
 
 
 def median(values: Floats) -> float:

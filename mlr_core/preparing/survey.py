@@ -52,7 +52,9 @@ def survey(source: Source, columns: Sequence[str], choices: Preparing, pick: Row
     )
 
 
-def summarise(column: pd.Series, at: At, choices: Preparing, fill: float | str | None = None) -> Summary:
+def summarise(
+    column: pd.Series, at: At, choices: Preparing, fill: float | str | None = None, moments: bool = False
+) -> Summary:
     name = str(column.name)
     if is_category(name, kind_of(column), choices):
         labels = labels_of(column)
@@ -61,7 +63,7 @@ def summarise(column: pd.Series, at: At, choices: Preparing, fill: float | str |
     values = numbers_of(column)[at]
     if fill is not None:
         values = np.where(np.isfinite(values), values, float(fill))
-    return Summary.of_numbers(values, moments=(choices.rule(name).missing or choices.missing) == "mean")
+    return Summary.of_numbers(values, moments or (choices.rule(name).missing or choices.missing) == "mean")
 
 
 def _survey_block(block: pd.DataFrame, columns: Sequence[str], choices: Preparing, pick: RowPicker) -> Survey:

@@ -1,99 +1,14 @@
-"""A block's column as numbers or as labels, whatever its dtype."""
-
-import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Any
-
-import numpy as np
-import numpy.typing as npt
-import pandas as pd
-
-from mlr_core import text
-
-Floats = npt.NDArray[np.float64]
-Flags = npt.NDArray[np.bool_]
-Positions = npt.NDArray[np.intp]
-At = Positions | slice
-"""Which rows of a block. A slice costs no copy."""
-
-EVERY_ROW = slice(None)
-BLANK_LEVEL = "(blank)"
-_EPOCH = np.datetime64("1970-01-01")
-_DAY = np.timedelta64(1, "D")
-
-
-@dataclass(frozen=True)
-class Labels:
-    codes: npt.NDArray[np.integer[Any]]
-    """Positions in `names`; −1 is blank."""
-    names: Sequence[str]
-
-    def __len__(self) -> int:
-        return len(self.codes)
-
-    def filled(self, label: str) -> "Labels":
-        names = list(self.names) if label in self.names else [*self.names, label]
-        return Labels(np.where(self.codes < 0, np.int32(names.index(label)), self.codes), names)
-
-    def counts(self, at: At = EVERY_ROW) -> dict[str, int]:
-        counts = np.bincount(self.codes[at].astype(np.intp) + 1, minlength=len(self.names) + 1)[1:]
-        return {self.names[code]: int(counts[code]) for code in np.flatnonzero(counts).tolist()}
-
-    def looked_up(self, table: dict[str, int]) -> npt.NDArray[np.int32]:
-        """Each row's entry in `table`, matched exactly or else by `level_key`; −1 where there is none."""
-        loosely: dict[str | float, int] = {}
-        for label, entry in table.items():
-            key = level_key(label)
-            loosely[key] = entry if loosely.get(key, entry) == entry else -1  # 'aa' is neither 'AA' nor 'Aa'
-        entries = [table[name] if name in table else loosely.get(level_key(name), -1) for name in self.names]
-        return np.asarray(np.array([*entries, -1], dtype=np.int32)[self.codes])
-
-
-def numbers_of(column: pd.Series) -> Floats:
-    """Numbers as they are, dates as days since 1970. A blank is not finite."""
-    if column.dtype.kind == "M":
-        return np.asarray((column.to_numpy() - _EPOCH) / _DAY, dtype=np.float64)
-    return column.to_numpy(dtype=np.float64)
-
-
-def date_of(days: float) -> pd.Timestamp:
-    return pd.Timestamp(_EPOCH + np.timedelta64(round(days * 86_400), "s"))
-
-
-def labels_of(column: pd.Series) -> Labels:
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        return Labels(column.cat.codes.to_numpy(), column.cat.categories.tolist())
-    if column.dtype.kind == "f":
-        column = column.where(np.isfinite(column))
-    codes, distinct = pd.factorize(column)
-    return Labels(codes, [label_of(value) for value in distinct.tolist()])
-
-
-def label_of(value: object) -> str:
-    """A cell as a level's name: 4.0 is '4'."""
-    return repr(value + 0.0).removesuffix(".0") if isinstance(value, float) else str(value)
-
-
-def blanks_of(column: pd.Series) -> Flags:
-    return ~np.isfinite(column.to_numpy()) if column.dtype.kind == "f" else column.isna().to_numpy()
-
-
-def _as_number(label: str) -> float | None:
-    return float(label) if re.fullmatch(r"[+-]?(\d{1,15}\.?\d*|\.\d+)(e[+-]?\d\d?)?", label, re.ASCII) else None
-
-
-def level_key(label: str) -> str | float:
-    """Equal for spellings of one level: 'Paris' and ' paris', '4' and '4.0'."""
-    plain = text.spelling_key(label)
-    return plain if (number := _as_number(plain)) is None else number
-
-
-def in_order(levels: Iterable[str]) -> list[str]:
-    """Numbers by value, then words ignoring case, then the level that holds the blanks."""
-
-    def rank(level: str) -> tuple[bool, bool, str | float, str]:
-        key = level_key(level)
-        return level == BLANK_LEVEL, isinstance(key, str), key, level
-
-    return sorted(levels, key=rank)
+from mlr_core.values import BLANK_LEVEL as BLANK_LEVEL
+from mlr_core.values import EVERY_ROW as EVERY_ROW
+from mlr_core.values import At as At
+from mlr_core.values import Flags as Flags
+from mlr_core.values import Floats as Floats
+from mlr_core.values import Labels as Labels
+from mlr_core.values import Positions as Positions
+from mlr_core.values import blanks_of as blanks_of
+from mlr_core.values import date_of as date_of
+from mlr_core.values import in_order as in_order
+from mlr_core.values import label_of as label_of
+from mlr_core.values import labels_of as labels_of
+from mlr_core.values import level_key as level_key
+from mlr_core.values import numbers_of as numbers_of

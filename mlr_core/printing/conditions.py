@@ -18,7 +18,7 @@ def conditions(fit: FitResult) -> dict[str, str]:
     compound = [column for column in every if len(column.parts) > 1 or any(p.power > 1 for p, _ in column.parts)]
     labels = {}
     for place, column in enumerate(fit.columns):
-        held = {part.base: _baseline(part.base, fit.design) for part in _held_parts(column, compound)}
+        held = dict(_baseline(part.base, fit.design) for part in _held_parts(column, compound))
         if stands_in_for := [alias.column for alias in missing if alias.weights[place]]:
             if (elsewhere := _holds_elsewhere(column, stands_in_for, cells, fit.design)) is None:
                 labels[column.name] = f"no contrast of its own, as no row has {cell_words(_nearest(column, cells))}"
@@ -45,8 +45,10 @@ def _held_parts(column: Column, compound: list[Column]) -> list[Variable]:
     return held
 
 
-def _baseline(variable: Variable, design: Design) -> str:
-    return design.coding_of[variable].reference or "0"
+def _baseline(variable: Variable, design: Design) -> tuple[Variable, str]:
+    """Where its columns are all zero: for a spline, at the first knot."""
+    coding = design.coding_of[variable]
+    return variable.straight, text.number(coding.knots[0]) if coding.knots else coding.reference or "0"
 
 
 def _holds_elsewhere(

@@ -1,11 +1,10 @@
 """Fences are learned from the rows in use, so an edit can move them. No row may come or go unseen for that."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from mlr_core import text
 from mlr_core.preparing.ledger import USED
+from mlr_core.preparing.steps import Fences
 from mlr_core.recipe import Preparing
 from mlr_core.study import Study
 
@@ -44,7 +43,7 @@ def _moved(before: Study, after: Study) -> tuple[list[int], list[int]]:
     for rules in (before.prepared.rules, after.prepared.rules):
         fates = rules.fates(frame)
         used.append(fates == USED)
-        fenced.append(np.not_equal(fates, replace(rules, fences=()).fates(frame)))
+        fenced.append(np.not_equal(fates, rules.without(Fences).fates(frame)))
     return frame.index[fenced[0] & used[1]].tolist(), frame.index[used[0] & fenced[1]].tolist()
 
 

@@ -38,14 +38,18 @@ def contributions(model: Model, case: Case) -> Contributions | None:
 
     Under a transformed target they are found on the fitted scale, and the whole difference is split in proportion.
     """
-    typical, solution = typical_case(model), model.solution
+    typical, solution, design = typical_case(model), model.solution, model.own_design
     moved = {name for name in typical if case[name] != typical[name]}
     places: dict[frozenset[str], list[int]] = defaultdict(list)
     for place, column in enumerate(solution.columns):
-        places[frozenset(moved.intersection(part.column for part, _ in column.parts))].append(place)
+        places[
+            frozenset(moved.intersection(raw for part, _ in column.parts for raw in design.raw_columns(part.column)))
+        ].append(place)
     mixes = list(dict.fromkeys([frozenset[str](), *(mix for inputs in places for mix in _subsets(inputs))]))
     rows = pd.DataFrame([typical | {name: case[name] for name in mix} for mix in mixes])
-    matrix = Encoder(model.design, cases_of(model, rows).frame, solution.columns).matrix(shift=solution.shift)
+    matrix = Encoder(model.design, design.completed(cases_of(model, rows).frame), solution.columns).matrix(
+        shift=solution.shift
+    )
     addends, shares = dict(zip(mixes, matrix * solution.slopes, strict=True)), dict.fromkeys(sorted(moved), 0.0)
     with np.errstate(all="ignore"):
         for inputs, at in places.items():

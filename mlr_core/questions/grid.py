@@ -11,11 +11,14 @@ import pandas as pd
 
 from mlr_core import text
 from mlr_core.errors import unknown_name
+from mlr_core.expressions import Values, evaluate
 from mlr_core.fitting import FitResult
 from mlr_core.fitting.inference import Estimates
 from mlr_core.preparing import Coding, Encoder, Input
+from mlr_core.preparing.encoding import level_codes
 from mlr_core.preparing.values import Floats, Labels, date_of
 from mlr_core.recipe import Variable
+from mlr_core.values import labels_of
 
 Setting = Mapping[str, Any]
 """By predictor: a level or a number, or a sequence of them, one for each case."""
@@ -49,6 +52,14 @@ class Predictor:
         ).tolist()
         return cls(name, source, typical, low=low, high=high)
 
+    @classmethod
+    def of_input(cls, given: Input) -> "Predictor":
+        """For a column that only expressions read."""
+        source = Variable(column=given.column, transform="days" if given.kind == "date" else None)
+        if given.choices:
+            return cls(given.column, source, given.typical, given.choices, given.choices[0])
+        return cls.of(Coding(variable=source), given)
+
     @property
     def date_part(self) -> str | None:
         return self.source.transform
@@ -78,14 +89,22 @@ class Predictor:
 
 
 class Grid:
-    """Answers are on the scale that was fitted; `fit.target.function.invert` leads back."""
+    """Answers are on the scale that was fitted; `fit.target.function.invert` leads back.
 
-    def __init__(self, fit: FitResult) -> None:
+    A computed column is a predictor of its own. With `raw`, the columns of the data behind it are, as on a form.
+    """
+
+    def __init__(self, fit: FitResult, raw: bool = False) -> None:
         self.fit, design = fit, fit.own_design
+        self._computed = {each.column for each in design.derived} if raw else set()
+        codings = [coding for coding in design.codings if coding.variable.column not in self._computed]
         self._by_source = {
-            coding.variable.source: Predictor.of(coding, design.input_of[coding.variable.column])
-            for coding in design.codings
+            each.variable.source: Predictor.of(each, design.input_of[each.variable.column]) for each in codings
         }
+        self._read: dict[str, Predictor] = {}
+        for column in (name for each in design.derived if raw for name in design.raw_columns(each.column)):
+            found = Predictor.of_input(design.input_of[column])
+            self._read[column] = self._by_source.setdefault(found.source, found)
         self.predictors = {each.name: each for each in self._by_source.values()}
 
     def predictor(self, name: str) -> Predictor:
@@ -96,12 +115,18 @@ class Grid:
     def behind(self, variable: Variable) -> Predictor:
         return self._by_source[variable.source]
 
+    def all_behind(self, variable: Variable) -> list[Predictor]:
+        """As `behind`, where a computed column may have several."""
+        if variable.column not in self._computed:
+            return [self.behind(variable)]
+        return [self._read[column] for column in self.fit.own_design.raw_columns(variable.column)]
+
     @cached_property
     def places(self) -> dict[str, list[int]]:
         """The columns that each predictor enters, among those that the solution has `encoded`."""
         places: dict[str, list[int]] = {name: [] for name in self.predictors}
         for place, column in enumerate(self.fit.solution.encoded[0]):
-            for name in dict.fromkeys(self.behind(variable).name for variable, _ in column.parts):
+            for name in dict.fromkeys(each.name for variable, _ in column.parts for each in self.all_behind(variable)):
                 places[name].append(place)
         return places
 
@@ -111,11 +136,42 @@ class Grid:
         cases = max(map(np.size, setting.values()), default=1)
         at = list(range(len(columns)) if places is None else places)
         chosen = [columns[place] for place in at]
-        needed = {self.behind(variable) for column in chosen for variable, _ in column.parts}
-        values = {each.source: _values(each, setting.get(each.name, each.typical), cases) for each in needed}
+        needed = {variable.base for column in chosen for variable, _ in column.parts}
+        values = {variable.source: self._values(variable, setting, cases) for variable in needed}
         weights = np.zeros((cases, len(columns)))
         weights[:, at] = Encoder(self.fit.design, values, chosen).matrix(shift=shift[at])
         return weights
+
+    def _values(self, variable: Variable, setting: Setting, cases: int) -> Values:
+        if variable.column not in self._computed:
+            predictor = self.behind(variable)
+            return _values(predictor, setting.get(predictor.name, predictor.typical), cases)
+        design, values = self.fit.own_design, self._column(variable.column, setting, cases)
+        coding, fill = design.coding_of[variable], design.input_of[variable.column].fill
+        if isinstance(values, Labels):
+            codes = level_codes(coding, values if fill is None else values.filled(str(fill)))
+            return np.where(codes < 0, np.nan, codes + 1.0) if coding.ranks else values
+        if variable.function.takes == "date":
+            values = variable.function.apply(values)
+        if levels := variable.function.levels:
+            return Labels(np.nan_to_num(values, nan=-1).astype(np.intp), levels)
+        if coding.levels:
+            return labels_of(pd.Series(values))
+        return values if fill is None else np.where(np.isnan(values), float(fill), values)
+
+    def _column(self, name: str, setting: Setting, cases: int) -> Values:
+        """As an expression reads it."""
+        design = self.fit.own_design
+        if name not in self._read:
+            tree = next(each.tree for each in design.definitions if each.name == name)
+            return evaluate(tree, lambda other: self._column(other, setting, cases), cases)
+        predictor = self._read[name]
+        values = _values(predictor, setting.get(predictor.name, predictor.typical), cases)
+        if predictor.ranks:
+            values = Labels(np.rint(np.asarray(values)).astype(np.intp) - 1, predictor.ranks)
+        if isinstance(values, Labels) and dict(design.kinds)[name] == "number":
+            return np.asarray(pd.to_numeric(pd.Series(values.names), errors="coerce").to_numpy(float)[values.codes])
+        return values
 
     def mean(self, setting: Setting) -> Estimates:
         """The expected target in each case."""
@@ -123,8 +179,20 @@ class Grid:
 
     def difference(self, start: Setting, end: Setting, held: Setting | None = None) -> Estimates:
         """What goes with moving some predictors from `start` to `end`, with others `held` at given values."""
-        places = sorted({place for name in {*start, *end} for place in self.places[name]})
-        before, after = (self.weights({**(held or {}), **each}, places) for each in (start, end))
+        columns, places = self.fit.solution.encoded[0], set[int]()
+        for name in {*start, *end}:
+            moved = self.predictors[name]
+            ends = {
+                None,
+                *(value for each in (start, end) for value in np.ravel(each.get(name, moved.typical)).tolist()),
+            }
+            # The dummies of its other levels are zero at both ends.
+            places |= {
+                place
+                for place in self.places[name]
+                if all(level in ends or part.source != moved.source for part, level in columns[place].parts)
+            }
+        before, after = (self.weights({**(held or {}), **each}, sorted(places)) for each in (start, end))
         return self.fit.estimate(after - before)
 
 

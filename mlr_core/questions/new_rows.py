@@ -33,9 +33,9 @@ class Cases:
 
 
 def columns_of(design: Design) -> list[str]:
-    """The inputs, then the weights and the target, which new rows may lack."""
+    """The inputs, then what new rows may lack: the weights, the target and the columns of the filter."""
     optional = (design.weights, design.target.column if design.target else None)
-    return list(dict.fromkeys([*(each.column for each in design.inputs), *filter(None, optional)]))
+    return list(dict.fromkeys([*(each.column for each in design.inputs), *filter(None, optional), *dict(design.kinds)]))
 
 
 def settled_for(source: Source, design: Design) -> Reading:

@@ -27,13 +27,16 @@ def predicted(fit: FitResult, block: pd.DataFrame) -> Floats:
     """The predictions alone; NaN for a row that the model cannot code."""
     solution, centre = fit.solution, np.empty(len(block))
     with np.errstate(all="ignore"):
-        for place, piece in Encoder(fit.design, block, fit.columns).pieces(EVERY_ROW, solution.shift):
+        for place, piece in Encoder(fit.design, fit.own_design.completed(block), fit.columns).pieces(
+            EVERY_ROW, solution.shift
+        ):
             centre[place] = piece @ solution.slopes + solution.target_shift
     return in_own_units(fit, centre)
 
 
 def intervals(fit: FitResult, calibration: Calibration | None, block: pd.DataFrame, confidence: float) -> Floats:
     """Shape (rows, 5), as in COLUMNS; NaN for a row that the model cannot code."""
+    block = fit.own_design.completed(block)
     bounds, own_weights = np.empty((len(block), len(COLUMNS))), weights_in(fit, block)
     for place, piece in Encoder(fit.design, block, fit.columns).pieces(EVERY_ROW, fit.solution.shift):
         bounds[place] = case_bounds(fit, calibration, piece, own_weights[place], confidence)

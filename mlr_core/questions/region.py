@@ -62,7 +62,7 @@ class Region:
     def _culprits(self, solution: Solution, block: pd.DataFrame, at: Positions) -> list[list[str]]:
         """Splits the squared Mahalanobis distance among the columns, and adds it up by input."""
         used = [{part.column for part, _ in column.parts} for column in solution.columns[1:]]
-        inputs = [each.column for each in self.design.inputs if any(each.column in names for names in used)]
+        inputs = [column for column in self.design.input_of if any(column in names for names in used)]
         belongs = np.array([[(name in names) / len(names) for name in inputs] for names in used])
         means, whitener = solution.shift + solution.r[0] / solution.r[0, 0], solution.r_inverse[1:, 1:]
         culprits: list[list[str]] = []

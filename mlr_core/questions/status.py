@@ -1,6 +1,7 @@
 """Each predicted row's status: "ok", or what is wrong with it, by column and value."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,11 +11,12 @@ import pandas as pd
 from mlr_core import text
 from mlr_core.fitting import FitResult
 from mlr_core.fitting.saved import MaxLeverage
-from mlr_core.preparing import Coding, Encoder, Input
+from mlr_core.preparing import Coding, Design, Encoder, Input
 from mlr_core.preparing.encoding import labels_for, level_codes, numbers_for
 from mlr_core.preparing.values import BLANK_LEVEL, EVERY_ROW, Flags, Floats, Positions, blanks_of, date_of, numbers_of
 from mlr_core.questions.new_rows import Cases
 from mlr_core.questions.region import Region
+from mlr_core.values import labels_of
 
 OK, EXTRAPOLATION = "ok", "extrapolation"
 Words = npt.NDArray[np.object_]
@@ -23,7 +25,8 @@ Fault = tuple[Positions, Words | list[str] | str]
 
 
 def statuses(model: FitResult, cases: Cases, predicted: Floats, region: Region, reach: MaxLeverage | None) -> Words:
-    block, design = cases.frame, model.own_design
+    design = model.own_design
+    cases = replace(cases, frame=(block := design.completed(cases.frame)))
     status = np.full(len(block), OK, dtype=object)
     faulty, beyond = np.zeros(len(block), dtype=bool), np.zeros(len(block), dtype=bool)
 
@@ -33,10 +36,18 @@ def statuses(model: FitResult, cases: Cases, predicted: Floats, region: Region, 
             faulty[rows] = flags[rows] = True
 
     with np.errstate(all="ignore"):
-        for source in design.inputs:
+        for source in design.input_of.values():
             codings = [coding for coding in design.codings if coding.variable.column == source.column]
-            report(_unusable(source, codings, cases))
-            report(_out_of_range(source, codings, block), beyond)
+            if codings:
+                report(_unusable(source, codings, cases, design))
+            else:
+                report(_unseen_levels(source, block), beyond)
+            # A computed column's range adds nothing where one of its inputs is already out of its own.
+            among = ~beyond if source in design.derived else np.True_
+            report(_out_of_range(source, codings, block, among), beyond)
+        if design.where is not None:
+            outside = f"{EXTRAPOLATION}: the model is of rows where {design.where}, and this is not one"
+            report(iter([(np.flatnonzero(design.fails_filter(block)), outside)]), beyond)
         report(_unseen_combinations(model, block, np.flatnonzero(np.isfinite(predicted) & ~beyond)), beyond)
         if model.terms and reach is not None:
             report(_unusual_combinations(region, reach, block, np.flatnonzero(np.isfinite(predicted) & ~beyond)))
@@ -71,7 +82,25 @@ def _about(column: "pd.Series[Any]", flags: Flags, sentence: Callable[[str], str
         yield rows, np.array([sentence(shown(value)) for value in distinct.tolist()], dtype=object)[codes]
 
 
-def _unusable(source: Input, codings: list[Coding], cases: Cases) -> Iterator[Fault]:
+def _unseen_levels(source: Input, block: pd.DataFrame) -> Iterator[Fault]:
+    """Of a column that only expressions read, which give such a row a value all the same."""
+    if source.choices:
+        column = block[source.column]
+        unseen = labels_of(column).looked_up(dict.fromkeys(source.choices, 0)) < 0
+        words = f"{EXTRAPOLATION}: {_literal(text.quoted(source.column))} is {{}}, a level that the model has not seen"
+        yield from _about(column, unseen & ~blanks_of(column), words.format)
+
+
+def _uncomputable(source: Input, cases: Cases, design: Design, blank: Flags, filled: bool) -> Iterator[Fault]:
+    name, outcome = text.quoted(source.column), f", so {shown(source.fill)} was used" if filled else ""
+    for column in design.raw_columns(source.column):
+        if (lacking := blank & blanks_of(cases.frame[column])).any():
+            yield from _blanks(design.input_of[column], cases, lacking, f", and {name} needs it{outcome}")
+            blank = blank & ~lacking
+    yield np.flatnonzero(blank), f"{name} does not exist for this row's values{outcome}"
+
+
+def _unusable(source: Input, codings: list[Coding], cases: Cases, design: Design) -> Iterator[Fault]:
     block, name = cases.frame, text.quoted(source.column)
     column = block[source.column]
     blank, codable = blanks_of(column), np.ones(len(block), dtype=bool)
@@ -83,31 +112,35 @@ def _unusable(source: Input, codings: list[Coding], cases: Cases) -> Iterator[Fa
             fault = f"{part}a level that the model has not seen"
         else:
             usable = np.isfinite(numbers_for(coding, block, source.fill)(EVERY_ROW))
-            fault = f"where {variable.name} does not exist"
+            fault = f"where {variable.straight.name} does not exist"
         yield from _about(column, codable & ~usable & ~blank, f"{_literal(name)} is {{}}, {_literal(fault)}".format)
         codable &= usable
-    if blank.any():
-        yield from _blanks(source, cases, blank, filled=bool(codable[blank].all()))
+    filled = bool(codable[blank].all())
+    if not blank.any() or (filled and source.fill == BLANK_LEVEL):  # then a level like any other
+        return
+    if source in design.derived:
+        yield from _uncomputable(source, cases, design, blank, filled)
+    else:
+        yield from _blanks(source, cases, blank, f", so {shown(source.fill)} was used" if filled else "")
 
 
 def _literal(words: str) -> str:
     return words.replace("{", "{{").replace("}", "}}")
 
 
-def _blanks(source: Input, cases: Cases, blank: Flags, filled: bool) -> Iterator[Fault]:
-    if filled and source.fill == BLANK_LEVEL:
-        return  # a level like any other
+def _blanks(source: Input, cases: Cases, blank: Flags, outcome: str) -> Iterator[Fault]:
     name, what = text.quoted(source.column), "level" if source.kind == "category" else source.kind
-    outcome = f", so {shown(source.fill)} was used" if filled else ""
     stood = cases.unreadable.get(source.column, pd.Series([], dtype="str")).reindex(range(len(blank)))
     written = stood.notna().to_numpy()
     yield np.flatnonzero(blank & ~written), f"{name} is blank{outcome}"
     yield from _about(stood, blank & written, lambda cell: f"{name} holds {cell} in place of a {what}{outcome}")
 
 
-def _out_of_range(source: Input, codings: list[Coding], block: pd.DataFrame) -> Iterator[Fault]:
+def _out_of_range(
+    source: Input, codings: list[Coding], block: pd.DataFrame, among: Flags | np.bool_
+) -> Iterator[Fault]:
     transforms = {coding.variable.transform for coding in codings if not coding.levels}
-    if source.low is None or source.high is None or not transforms:
+    if source.low is None or source.high is None or (codings and not transforms):
         return
     column = block[source.column]
     values, low, high = numbers_of(column), source.low, source.high
@@ -116,7 +149,7 @@ def _out_of_range(source: Input, codings: list[Coding], block: pd.DataFrame) -> 
     elif source.kind == "date":
         values, low = np.floor(values), np.floor(low)
     name, extent = text.quoted(source.column), range_of(source)
-    outside = np.isfinite(values) & ((values < low) | (values > high))
+    outside = among & np.isfinite(values) & ((values < low) | (values > high))
     yield from _about(
         column, outside, lambda cell: f"{EXTRAPOLATION}: {name} is {cell}, and the data runs from {extent}"
     )

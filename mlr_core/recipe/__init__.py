@@ -4,7 +4,7 @@ from typing import Any, Self
 
 from mlr_core.recipe.base import Frozen
 from mlr_core.recipe.modelling import Errors, Interval, Modelling
-from mlr_core.recipe.preparing import ColumnRule, Missing, Preparing
+from mlr_core.recipe.preparing import ColumnRule, Computed, Missing, Preparing
 from mlr_core.recipe.reading import Kind, Reading
 from mlr_core.recipe.search import Criterion, Method, Search
 from mlr_core.recipe.terms import TargetTransform, Term, Variable
@@ -13,6 +13,7 @@ from mlr_core.transforms import DATE_PARTS
 __all__ = [
     "DATE_PARTS",
     "ColumnRule",
+    "Computed",
     "Criterion",
     "Errors",
     "Frozen",

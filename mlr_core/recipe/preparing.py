@@ -1,5 +1,6 @@
 """Choices that decide the rows in use and the candidate terms, and so the factor."""
 
+from collections.abc import Collection
 from typing import Any, Literal, Self
 
 from pydantic import Field
@@ -32,7 +33,22 @@ class ColumnRule(Frozen):
     fence: bool = False
 
 
+class Computed(Frozen):
+    """A column that is worked out from those before it."""
+
+    name: str = Field(min_length=1)
+    expression: str
+
+
+def is_inline(column: str) -> bool:
+    """A calculation inside a formula is a computed column whose name, such as `I(bmi >= 30)`, is its definition."""
+    return column.startswith("I(") and column.endswith(")")
+
+
 class Preparing(Frozen):
+    compute: tuple[Computed, ...] = ()
+    where: str | None = None
+    """The condition that a row must meet."""
     target: str | None = None
     target_transform: TargetTransform | None = None
     terms: tuple[Term, ...] | None = None
@@ -64,6 +80,14 @@ class Preparing(Frozen):
         others = [other for other in self.rules if other.column != column]
         rules = others if rule == ColumnRule(column=column) else [*others, rule]
         return self.but(rules=tuple(sorted(rules, key=lambda each: each.column)))
+
+    def all_computed(self, columns: Collection[str]) -> tuple[Computed, ...]:
+        """`compute`, then the calculations inside terms. `columns` are the table's own."""
+        terms = (*(self.terms or ()), *self.extra_terms)
+        named = (*self.roles, *(part.column for term in terms for part in term.parts), *(r.column for r in self.rules))
+        taken = {*columns, *(each.name for each in self.compute)}
+        inline = dict.fromkeys(name for name in named if is_inline(name) and name not in taken)
+        return (*self.compute, *(Computed(name=name, expression=name[2:-1]) for name in inline))
 
     @property
     def roles(self) -> dict[str, str]:

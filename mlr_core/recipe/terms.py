@@ -10,6 +10,7 @@ from mlr_core import transforms
 from mlr_core.errors import LimitError, unknown_name
 from mlr_core.recipe.base import Frozen
 from mlr_core.transforms import DATE_PARTS, Transform
+from mlr_core.transforms.spline import MAX_DF
 
 MAX_POWER = 20
 MAX_PARTS = 6
@@ -28,11 +29,15 @@ DatePart = Annotated[str, AfterValidator(partial(_among, DATE_PARTS))]
 
 
 class Variable(Frozen):
-    """A column, perhaps transformed, then perhaps raised to a power."""
+    """A column, perhaps transformed, then perhaps raised to a power or spanned by a natural spline."""
 
     column: str
     transform: AnyTransform | None = None
     power: int = Field(1, ge=1, le=MAX_POWER)
+    spline: int | None = Field(None, ge=1, le=MAX_DF)
+    """Its degrees of freedom."""
+    basis: int = Field(0, ge=0, le=MAX_DF)
+    """In a column of the design: which of the spline's columns, from 1."""
 
     @property
     def function(self) -> Transform:
@@ -40,17 +45,27 @@ class Variable(Frozen):
 
     @property
     def base(self) -> "Variable":
-        return self if self.power == 1 else Variable(column=self.column, transform=self.transform)
+        """What a Coding is learned for."""
+        if self.power == 1 and not self.basis:
+            return self
+        return Variable(column=self.column, transform=self.transform, spline=self.spline)
+
+    @property
+    def straight(self) -> "Variable":
+        """Without its power or spline."""
+        return Variable(column=self.column, transform=self.transform) if self.power > 1 or self.spline else self
 
     @property
     def source(self) -> "Variable":
         """What can be set on its own: the plain column, or a part of a date."""
         if self.transform is None or self.transform in DATE_PARTS:
-            return self.base
+            return self.straight
         return Variable(column=self.column)
 
     def label(self, column: str) -> str:
         inner = self.function.label(column)
+        if self.spline:
+            return f"ns({inner}, {self.spline})" + (f"[{self.basis}]" if self.basis else "")
         return inner if self.power == 1 else f"I({inner}^{self.power})"
 
     @property

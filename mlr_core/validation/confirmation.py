@@ -13,6 +13,7 @@ from mlr_core.notes import Note
 from mlr_core.preparing import Coding, Design, Encoder, Prepared
 from mlr_core.preparing.encoding import labels_for, level_codes
 from mlr_core.preparing.ledger import HELD_OUT
+from mlr_core.preparing.steps import Fences, HoldOut
 from mlr_core.preparing.values import numbers_of
 from mlr_core.printing import display
 from mlr_core.study import Study
@@ -140,7 +141,7 @@ def _test_rows_in_use(prepared: Prepared, design: Design) -> Prepared:
         return coding.but(counts=np.bincount(codes[used], minlength=len(coding.levels)).tolist())
 
     design = design.but(codings=[recounted(coding) if coding.levels else coding for coding in design.codings])
-    return replace(prepared, design=design, rules=replace(prepared.rules, held_out=~used, fences=()))
+    return replace(prepared, design=design, rules=prepared.rules.without(HoldOut, Fences).then(HoldOut(~used)))
 
 
 def _why_spoiled(study: Study) -> str | None:

@@ -16,6 +16,7 @@ from mlr_core.model import Model
 from mlr_core.notes import Note
 from mlr_core.preparing import RowRules
 from mlr_core.preparing.encoding import labels_for
+from mlr_core.preparing.steps import Fences
 from mlr_core.preparing.values import Positions
 from mlr_core.recipe import Recipe, Search
 from mlr_core.selection import Selection, search
@@ -44,7 +45,7 @@ class Replay:
         method = self.search and self.search.method
         by_p = self.search is not None and method != "correlation" and self.search.measure == "p"
         errors = modelling.se if tests or by_p or method == "lasso" else "classical"
-        self.recipe = with_fixed_candidates(study).with_preparing(test_size=None, excluded_rows=())
+        self.recipe = with_fixed_candidates(study).with_preparing(test_size=None, excluded_rows=(), where=None)
         self.recipe = self.recipe.with_modelling(se=errors, solver="exact")
         if not modelling.each_dummy:
             # Some rows may lack the reference level, and whole terms do not depend on it.
@@ -58,7 +59,7 @@ class Replay:
     @cached_property
     def pool(self) -> Positions:
         """The rows to draw from: those in use, and those that a fence removed, since fences are learned again."""
-        return np.arange(len(self.frame))[replace(self.study.prepared.rules, fences=()).used(self.frame)]
+        return np.arange(len(self.frame))[self.study.prepared.rules.without(Fences).used(self.frame)]
 
     @cached_property
     def units(self) -> Units:
@@ -67,15 +68,7 @@ class Replay:
     @cached_property
     def learned(self) -> list[str]:
         """What preparing takes from the rows, in words."""
-        prepared = self.study.prepared
-        choices, codings = prepared.choices, prepared.design.codings
-        steps = {
-            "filling blanks": any(prepared.survey.columns[column].blanks for column in prepared.rules.fills),
-            "the outlier fences": choices.outliers == "iqr" or any(rule.fence for rule in choices.rules),
-            "merging rare levels": any(rule.merge_below for rule in choices.rules),
-            "scaling": any((coding.centre, coding.scale) != (0, 1) for coding in codings),
-        }
-        return [step for step, happens in steps.items() if happens]
+        return self.study.prepared.learned
 
     @property
     def from_factors(self) -> bool:

@@ -10,7 +10,7 @@ from mlr_core import capabilities, text
 from mlr_core.errors import MlrError
 from mlr_core.model import Model
 from mlr_core.notes import Note
-from mlr_core.preparing.cleaning import can_be_fenced
+from mlr_core.preparing.steps.fences import can_be_fenced
 from mlr_core.preparing.survey import is_category
 from mlr_core.recipe import Recipe
 from mlr_core.study import Study

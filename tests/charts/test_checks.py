@@ -25,7 +25,7 @@ def test_many_rows_are_thinned_and_the_extreme_one_stays():
 
 def test_the_envelope_follows_the_true_spread():
     model = model_of(20_000, lambda x, e: x * e)
-    at, low, high = curves.envelope(curves.predictor(model, "x").values, model.rows.residuals)
+    at, low, high = curves.envelope(curves.predictor(model.rows, "x").values, model.rows.residuals)
     np.testing.assert_allclose((high - low) / 4, at, rtol=0.1)
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from mlr_core.checks import report_card
+from mlr_core import report_card
 from mlr_core.checks.normality import shapiro_wilk
 from mlr_core.study import Study
 

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from mlr_core import report_card
 from mlr_core.charts.checks import pictures
-from mlr_core.checks import TITLES, report_card
+from mlr_core.checks import TITLES
 from mlr_core.fitting import Fitter
 from mlr_core.model import Model
 from mlr_core.reading import Table

@@ -102,6 +102,22 @@ KINDS = {
     "one_treated_cluster": lambda: Study(
         frame().assign(treated=lambda data: (data.firm == 3) * 1), formula="y ~ x + treated", cluster="firm"
     ),
+    "splines": lambda: study("log(y) ~ ns(log(x), 3) * h + ns(z, 2) + ns(w, 1)"),
+    "spline_dummies": lambda: study("y ~ ns(x, 3) * g", each_dummy=True),
+    "computed": lambda: study(
+        "I(y / w) ~ share + band + I(z >= 50 and not h == 'yes') + log(x / z) + age + C(step) + h",
+        compute={
+            "both": "x + z ^ 2 / -(-100) + is_blank(1 / (z - 50))",
+            "share": "round(x / both, 2) + min(x, 5, w) * abs(z - 50)",
+            "band": 'ifelse(g in ["north", "West"] or x > 8, "far", ifelse(w < 1, "light", h))',
+            "age": 'year(day) + month(day) / 12 + weekday(day) + (day - "2020-01-01") / 9 + (day > "2021-01-01")',
+            "step": "round(w)",
+        },
+        where='x > 1.5 and shop != "lone"',
+    ),
+    "computed_from_blanks": lambda: study(
+        "y ~ ratio + I(is_blank(holed))", compute={"ratio": "holed / x"}, missing="mean"
+    ),
     "dates": lambda: dated("day", "year", "month", "weekday", "days"),
     "old_dates": lambda: dated("old", "weekday", "days"),
     "cleaned": lambda: study("y ~ holed + size + shop + firm", RANKED, missing="median", categorical="firm"),

@@ -175,7 +175,7 @@ def test_a_failed_variance_check_travels_with_the_predictions_of_a_selected_mode
     data = shops(600).assign(sales=lambda frame: frame.area * (2 + frame.noise / 2))
     chosen = mlr.Study(data, "sales", terms=["area", "rent"], interval="classical").select("backward").model
     assert "equal-variance check failed" in chosen.predict(CASE).attrs["notes"][0]
-    assert model.predict(CASE).attrs["notes"] == []
+    assert [note.code for note in model.predict(CASE).attrs["notes"]] == ["interval"]
 
 
 def test_accuracy_is_over_rows_with_both_numbers_and_adds_up_over_blocks(model):

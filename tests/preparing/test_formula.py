@@ -59,9 +59,8 @@ def test_a_column_named_like_something_else_prints_in_backticks():
     [
         ("y ~ a + print(b)", "“print” is not a known function"),
         ("y ~ __import__('os')", "not a known function"),
-        ("y ~ I(a + b)", "is not supported"),
-        ("y ~ log(b, base=2)", "no column “base”"),
-        ("y ~ log(b, 2)", "is not supported"),
+        ("y ~ log(b, base=2)", "takes 1 value"),
+        ("y ~ ns(b)", "degrees of freedom"),
         ("y ~ aa", "did you mean “a”"),
         ("y ~ R&D (k$)", "backticks"),
         ("y ~ a b", "Cannot make sense"),
@@ -73,8 +72,7 @@ def test_a_column_named_like_something_else_prints_in_backticks():
         ("y ~ y + a", "is the target"),
         ("y ~ log(g)", "gives categories"),
         ("y ~ month(a)", "needs a column of dates"),
-        ("y ~ I(a^0)", "power"),
-        ("y ~ (a + b + c + g + h)^19", "expands to over"),
+        ("y ~ (" + " + ".join(f"I(a + {n})" for n in range(40)) + ")^19", "expands to over"),
         ("y ~ " + "(" * 3000 + "a" + ")" * 3000 + " + zz", "no column"),
     ],
 )

@@ -6,8 +6,10 @@ from typing import Any
 from mlr_app.cli import output
 from mlr_app.cli.output import records
 from mlr_core import text
+from mlr_core.explaining.tables import term_table
 from mlr_core.model import Model
 from mlr_core.printing import display
+from mlr_core.printing.tables import coefficient_table
 from mlr_core.questions.accuracy import Accuracy
 from mlr_core.reading import Table
 from mlr_core.study import Study
@@ -27,6 +29,7 @@ def as_json(study: Study, model: Model) -> dict[str, Any]:
     result: dict[str, Any] = {
         "target": model.target.name,
         "rows": rows | {"dropped": records(dropped.to_frame())},
+        "formula": model.formula,
         "terms": model.terms,
         "errors": model.covariance.label,
         "interval": model.interval,
@@ -47,20 +50,22 @@ def show(study: Study, model: Model) -> None:
     held_out = f", {counts.test:,} held out" if counts.test else ""
     output.print_heading(f"{study.source.name}: {counts.used:,} of {text.count(counts.read, 'row')} in use{held_out}")
     output.print_sentence(model.equation(most=12))
-    output.print_table(f"Coefficients, with {model.covariance.label}", display.coefficient_table(model))
+    output.print_table(f"Coefficients, with {model.covariance.label}", coefficient_table(model))
     if model.terms:
-        output.print_table("Whole terms (Type II tests)", display.term_table(model))
+        output.print_table("Whole terms (Type II tests)", terms := term_table(model))
+        output.print_sentence(terms.notes[0])
     output.print_heading("Fit")
     for sentence in display.fit_sentences(model):
         output.print_sentence(sentence)
     if holdout := study.holdout(model):
-        _show_holdout(holdout)
+        _show_holdout(model, holdout)
 
 
-def _show_holdout(holdout: Accuracy) -> None:
+def _show_holdout(model: Model, holdout: Accuracy) -> None:
     output.print_heading(f"On {text.count(holdout.scored, 'held-out row')}")
     output.print_sentence(
-        f"R² {text.fixed(holdout.r2, 4)}, RMSE {text.number(holdout.rmse)}, MAE {text.number(holdout.mae)}"
+        f"For {model.target.column}: R² {text.fixed(holdout.r2, 4)}, "
+        f"RMSE {text.number(holdout.rmse)}, MAE {text.number(holdout.mae)}"
     )
     if unscored := len(holdout.predictions) - holdout.scored:
         output.print_sentence(

@@ -54,7 +54,7 @@ def _show_charts(model: Model, check: Check) -> None:
     slots = [place.container() for place in places]
     predictor = None
     if check.name in ("linearity", "equal_variance") and model.terms and not model.exact:
-        known = list(curves.predictors_of(model))
+        known = list(curves.predictors_of(model.rows))
         first = known.index(charts.telling_predictor(model, check.name) or known[0])
         with places[1]:
             predictor = st.selectbox("Predictor", known, first, "Predictor: {}".format, label_visibility="collapsed")

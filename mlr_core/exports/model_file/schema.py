@@ -6,13 +6,15 @@ change to any of them is a decision: a new format number, and a way in for the o
 
 import math
 from collections.abc import Hashable, Iterable
+from functools import cached_property
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
 from mlr_core import limits, text
 from mlr_core.preparing import Coding, Design, Input
-from mlr_core.recipe import Frozen, Interval, Reading, Recipe, TargetTransform, Term, Variable
+from mlr_core.recipe import Computed, Frozen, Interval, Kind, Reading, Recipe, TargetTransform, Term, Variable
+from mlr_core.values import DAYS_IN_THE_CALENDAR
 
 KIND, FORMAT = "MLR Workbench model", 2
 
@@ -21,7 +23,6 @@ Size = Annotated[float, Field(ge=0)]
 _MOST_ROWS = 10**15
 Count = Annotated[int, Field(ge=0, le=_MOST_ROWS)]
 Line = Annotated[tuple[Number, ...], Field(min_length=1, max_length=1000)]
-_DAYS_IN_THE_CALENDAR = (-719_162, 2_932_896)  # the years 1 to 9999
 
 
 def require(holds: object, fault: str) -> None:
@@ -54,17 +55,20 @@ def _sound_input(source: Input) -> Input:
     values = [value for value in (source.low, source.typical, source.high) if isinstance(value, float)]
     require(len(values) == 3 and values[0] <= values[2] and not isinstance(source.fill, str), fault)
     if source.kind == "date":
-        first, last = _DAYS_IN_THE_CALENDAR
+        first, last = DAYS_IN_THE_CALENDAR
         require(source.fill is None and first <= min(values) and max(values) < last + 1, fault)
     return source
 
 
 def _sound_coding(coding: Coding) -> Coding:
     fault = f"the levels of {text.quoted(coding.variable.column)} do not add up"
-    require(coding.variable.power == 1 and len(coding.counts) == len(coding.levels) != 1, fault)
+    require(coding.variable == coding.variable.base and len(coding.counts) == len(coding.levels) != 1, fault)
     require(coding.reference in (coding.levels or [None]) and _distinct(coding.levels), fault)
     require(not (coding.ranks if coding.levels else coding.merged), fault)
     require(coding.scale > 0 and all(0 <= rows <= _MOST_ROWS for rows in coding.counts), fault)
+    knots, df = list(coding.knots), coding.variable.spline
+    is_curve = df is not None and not coding.levels and 2 <= len(knots) <= df + 1 and knots == sorted(set(knots))
+    require(is_curve or (df is None and not knots), f"the knots of {text.quoted(coding.variable.column)} do not add up")
     return coding
 
 
@@ -134,6 +138,10 @@ class ModelFile(Frozen):
     data: Data
     inputs: tuple[Annotated[Input, AfterValidator(_sound_input)], ...]
     weights: str | None
+    computed: tuple[Computed, ...] = ()
+    derived: tuple[Annotated[Input, AfterValidator(_sound_input)], ...] = ()
+    where: str | None = None
+    kinds: tuple[tuple[str, Kind], ...] = ()
     codings: tuple[Annotated[Coding, AfterValidator(_sound_coding)], ...]
     candidates: tuple[Term, ...] = Field(max_length=limits.MAX_CODED_COLUMNS)
     reach: tuple[Size, Size]
@@ -142,36 +150,43 @@ class ModelFile(Frozen):
     robust: RobustErrors | None
     factor: Factor
 
-    @property
+    @cached_property
     def design(self) -> Design:
         target = Variable(column=self.target.column, transform=self.target.transform)
-        return Design(
-            target=target, inputs=self.inputs, codings=self.codings, terms=self.candidates, weights=self.weights
-        )
+        same = {name: getattr(self, name) for name in Design.model_fields.keys() - {"target", "terms"}}
+        return Design(target=target, terms=self.candidates, **same)
 
     @model_validator(mode="after")
     def _columns_are_described(self) -> Self:
-        inputs, kinds = {each.column: each for each in self.inputs}, dict(self.data.reading.kinds)
-        columns = [*(each.column for each in self.inputs), self.target.column]
+        design, read = self.design, dict(self.data.reading.kinds)
+        require(all(read.get(name) == kind for name, kind in self.kinds), "its computed columns read other kinds")
+        kinds = read | {each.name: each.kind for each in design.definitions}
+        require((design.condition is None) == (self.recipe.preparing.where is None), "its filter is another model's")
+        columns = [*(each.column for each in (*self.inputs, *self.derived)), self.target.column]
         require(_distinct(columns) and all(name.strip() for name in columns), "its columns are not distinct")
-        require(set(inputs) == {each.variable.column for each in self.codings}, "its inputs and codings differ")
-        for coding in self.codings:
-            source = inputs[coding.variable.column]
+        coded = {each.variable.column for each in self.codings}
+        raw = {name for column in coded for name in design.raw_columns(column)}
+        require({each.column for each in self.inputs} == raw, "its inputs and codings differ")
+        require({each.column for each in self.derived} == coded - raw, "its inputs and codings differ")
+        for source in design.input_of.values():
             read_as = ("category", "text", "number") if source.kind == "category" else (source.kind,)
+            suits = all(_suits(each, source) for each in self.codings if each.variable.column == source.column)
             fault = f"{text.quoted(source.column)} is not coded and read as a {source.kind}"
-            require(_suits(coding, source) and kinds.get(source.column) in read_as, fault)
+            require(suits and kinds.get(source.column) in read_as, fault)
         numbers = [self.target.column] if self.weights is None else [self.target.column, self.weights]
         require(all(kinds.get(name) == "number" for name in numbers), "its target or weights are not numbers")
         return self
 
     @model_validator(mode="after")
     def _sizes_agree(self) -> Self:
-        levels = {each.variable: len(each.levels) for each in self.codings}
-        parts = [[(part.but(power=1), part.power) for part in term.parts] for term in self.candidates]
-        require({base for term in parts for base, _ in term} == set(levels), "its terms and codings differ")
-        require(len(levels) == len(self.codings) and _distinct(self.candidates), "it repeats a term or a coding")
-        require(all(power == 1 or not levels[base] for term in parts for base, power in term), "a level has a power")
-        width = sum(math.prod(max(levels[base] - 1, 1) for base, _ in term) for term in parts)
+        codings, parts = self.design.coding_of, [part for term in self.candidates for part in term.parts]
+        require({part.base for part in parts} == set(codings), "its terms and codings differ")
+        require(len(codings) == len(self.codings) and _distinct(self.candidates), "it repeats a term or a coding")
+        require(
+            not any(part.basis or (part.power > 1 and (part.spline or codings[part.base].levels)) for part in parts),
+            "a level or a curve has a power",
+        )
+        width = sum(math.prod(codings[part.base].width for part in term.parts) for term in self.candidates)
         require(width + 2 == len(self.factor.shift), "its factor does not have a column for each term")
         return self
 

@@ -3,11 +3,18 @@
 from itertools import groupby
 
 from mlr_core.exports.scripts.table import ScriptTable, literal, wrapped
+from mlr_core.expressions import Node
+from mlr_core.expressions.spelling import helpers, spelled
 from mlr_core.fitting.rows import FULL_LEVERAGE
 from mlr_core.preparing import Column
 from mlr_core.recipe import Variable
 
 _FEWEST_IN_LOOP = 3
+
+_SPLINE = """\
+def spline(x, knots):
+    \"""A natural cubic spline. Column j is 1 at knot j and 0 at the others.\"""
+    return pd.DataFrame(CubicSpline(knots, np.eye(len(knots)), bc_type="natural")(x), index=x.index)"""
 
 _RESCALE = """
 # These columns differ hugely in size, so they are fitted standardised, and `back` undoes that.
@@ -25,9 +32,16 @@ half = fit.model.pinv_wexog * scale.to_numpy()
 
 
 def python_script(table: ScriptTable) -> str:
-    body = [*_reading(table), "", *_columns(table), *_fitting(table)]
-    numpy = ["import numpy as np"] if any(each.function.python != "{x}" for each in table.variables) else []
-    imports = ["from pathlib import Path", "", *numpy, "import pandas as pd", "import statsmodels.api as sm"]
+    body = [*_reading(table), *_computing(table), "", *_columns(table), *_fitting(table)]
+    imports = [
+        "from pathlib import Path",
+        "",
+        "import numpy as np",
+        "import pandas as pd",
+        "import statsmodels.api as sm",
+    ]
+    if table.knots:
+        imports.append("from scipy.interpolate import CubicSpline")
     return "\n".join([*table.heading("NumPy, pandas and statsmodels"), "", *imports, "", *body, ""])
 
 
@@ -37,6 +51,19 @@ def _reading(table: ScriptTable) -> list[str]:
         wrapped("categories = [", map(literal, table.levels), "]"),
         "data = data.astype({name: float for name in data if name not in categories})",
     ]
+
+
+def _computing(table: ScriptTable) -> list[str]:
+    def code(tree: Node) -> str:
+        return spelled(tree, "python", lambda header: f"data[{literal(header)}]", literal)
+
+    lines = [f"data[{literal(header)}] = {code(tree)}" for header, tree in table.computed.items()]
+    if table.condition:
+        lines.append(f"data = data[column({code(table.condition)}).fillna(0) != 0]")
+    lines = [*helpers(lines, "python"), *lines]
+    if table.knots:
+        lines += [_SPLINE, *(wrapped(f"{name} = [", map(repr, knots), "]") for name, knots in table.knots.values())]
+    return ["", *lines] if lines else []
 
 
 def _columns(table: ScriptTable) -> list[str]:
@@ -50,7 +77,7 @@ def _columns(table: ScriptTable) -> list[str]:
 
 def _loop(table: ScriptTable, columns: list[Column]) -> list[str]:
     """Two lines for a category of many levels, if the table spells them as the model does."""
-    if len(columns) < _FEWEST_IN_LOOP or len(columns[0].parts) > 1:
+    if len(columns) < _FEWEST_IN_LOOP or len(columns[0].parts) > 1 or not columns[0].is_dummy:
         return []
     variable, levels = columns[0].parts[0][0], [column.parts[0][1] or "" for column in columns]
     if any(table.levels[table.header(variable)][level] != level for level in levels):
@@ -76,6 +103,8 @@ def _value(table: ScriptTable, variable: Variable) -> str:
     value = variable.function.python.format(x=f"data[{literal(table.header(variable))}]")
     if scaling := table.scaling(variable):
         value += f".sub({scaling[0]!r}).div({scaling[1]!r})"
+    if variable.basis:
+        return f"spline({value}, {table.knots[variable.base][0]})[{variable.basis}]"
     return value if variable.power == 1 else f"{value} ** {variable.power}"
 
 

@@ -3,6 +3,7 @@
 import re
 
 from mlr_core.exports.scripts.table import ScriptTable, literal, wrapped
+from mlr_core.expressions.spelling import helpers, spelled
 from mlr_core.fitting.rows import FULL_LEVERAGE
 from mlr_core.preparing import Column
 from mlr_core.recipe import Variable
@@ -20,6 +21,11 @@ folder <- if (length(script)) dirname(gsub("~+~", " ", substring(script, 8), fix
 data <- read.csv(file.path(folder, {file}), colClasses = "character", na.strings = NULL,
                  check.names = FALSE)"""
 
+_SPLINE = """\
+# A natural cubic spline, spanning what splines::ns does with these knots. Column j is 1 at knot j + 1, 0 at the others.
+spline <- function(x, knots) do.call(cbind, lapply(knots[-1], function(knot)
+    splinefun(knots, as.numeric(knots == knot), method = "natural")(x)))"""
+
 _CENTRED = """\
 # These columns are large next to their spread, so they are fitted centred, and `back` undoes that.
 X <- model.matrix(formula, data)
@@ -36,7 +42,9 @@ print(results, digits = 10)"""
 def r_script(table: ScriptTable) -> str:
     needs = "R with the packages sandwich and lmtest" if table.model.covariance.robust else "only R"
     script = _Script(table)
-    return "\n".join([*table.heading(needs), "", *script.reading(), "", script.formula(), *script.fitting(), ""])
+    return "\n".join(
+        [*table.heading(needs), "", *script.reading(), *script.computing(), "", script.formula(), *script.fitting(), ""]
+    )
 
 
 class _Script:
@@ -44,11 +52,13 @@ class _Script:
         self.table, self.model = table, table.model
         self.names: dict[str, str] = {}
         """By header: the column's name in R."""
-        for header in table.frame.columns:
+        for header in (*table.frame.columns, *table.computed):
             name = (
                 header if _QUOTABLE.fullmatch(header) else re.sub(r"\W+", "_", header, flags=re.ASCII).strip("_")[:40]
             )
-            while not name or (name != header and (name in table.frame or name in self.names.values())):
+            while not name or (
+                name != header and (name in table.frame or name in table.computed or name in self.names.values())
+            ):
                 name += "x"
             self.names[header] = name
 
@@ -61,18 +71,46 @@ class _Script:
         lines = [_READING.format(file=literal(table.file_name))]
         for place, (header, name) in enumerate(self.names.items(), 1):
             # A byte order mark clings to the first name in some locales.
-            if name != header or (place == 1 and not table.csv.isascii()):
+            if header not in table.computed and (name != header or (place == 1 and not table.csv.isascii())):
                 lines.append(f"names(data)[{place}] <- {literal(name)}")
-        for variable, header in table.headers.items():
-            if spelled := table.levels.get(header):
-                reference = self.model.design.coding_of[variable].reference
-                levels = (literal(spelled[level]) for level in sorted(spelled, key=lambda level: level != reference))
-                column = f"data${self.symbol(header)}"
-                lines.append(wrapped(f"{column} <- factor({column}, c(", levels, "))"))
+        lines += [self._factor(header) for header in table.levels if header not in table.computed]
         return [
             *lines,
             "data[] <- lapply(data, function(column) if (is.factor(column)) column else as.numeric(column))",
         ]
+
+    def _factor(self, header: str) -> str:
+        """The reference level comes first."""
+        table, column = self.table, f"data${self.symbol(header)}"
+        coded = (each for each in table.design.codings if table.headers[each.variable.source] == header)
+        reference, spellings = next((each.reference for each in coded), None), table.levels[header]
+        levels = (literal(spellings[level]) for level in sorted(spellings, key=lambda level: level != reference))
+        return wrapped(f"{column} <- factor({column}, c(", levels, "))")
+
+    def computing(self) -> list[str]:
+        table, lines = self.table, []
+
+        def column(header: str) -> str:
+            return (
+                f"as.character(data${self.symbol(header)})" if header in table.levels else f"data${self.symbol(header)}"
+            )
+
+        for header, tree in table.computed.items():
+            code, is_text = spelled(tree, "r", column, literal), header in table.texts
+            lines.append(f"data${self.symbol(header)} <- {code if is_text else f'as.numeric({code})'}")
+            if header in table.levels:
+                lines.append(self._factor(header))
+        if table.condition:
+            lines.append(
+                f"data <- data[which(rep_len({spelled(table.condition, 'r', column, literal)} != 0, nrow(data))), ]"
+            )
+        lines = [*helpers(lines, "r"), *lines]
+        if table.knots:
+            lines += [
+                _SPLINE,
+                *(wrapped(f"{name} <- c(", map(repr, knots), ")") for name, knots in table.knots.values()),
+            ]
+        return ["", *lines] if lines else []
 
     def formula(self) -> str:
         solution, candidates = self.model.solution, self.model.candidates
@@ -94,6 +132,9 @@ class _Script:
         value = variable.function.r.format(x=self.symbol(self.table.header(variable)))
         if scaling := self.table.scaling(variable):
             value = f"scale({value}, {scaling[0]!r}, {scaling[1]!r})"
+        if variable.spline:
+            value = f"spline({value}, {self.table.knots[variable.base][0]})"
+            return f"{value}[, {variable.basis}]" if variable.basis else value
         return value if variable.power == 1 else f"{value}^{variable.power}"
 
     def _in_formula(self, variable: Variable) -> str:

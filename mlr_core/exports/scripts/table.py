@@ -4,6 +4,7 @@ import hashlib
 import textwrap
 from collections.abc import Collection, Iterable
 from functools import cached_property
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -12,13 +13,16 @@ import pandas as pd
 from mlr_core import capabilities, text
 from mlr_core.errors import ChoiceError
 from mlr_core.exports.tables import csv_bytes
+from mlr_core.expressions import Node, names_in, renamed
 from mlr_core.model import Model
 from mlr_core.preparing import Coding
+from mlr_core.preparing.computing import values_of
 from mlr_core.preparing.encoding import labels_for, level_codes, numbers_for
 from mlr_core.preparing.split import time_order
 from mlr_core.preparing.values import labels_of, numbers_of
 from mlr_core.printing import display
 from mlr_core.recipe import Variable
+from mlr_core.values import Labels, blanks_of
 
 LINE = 110
 # Past these condition numbers, of the columns as they are and at equal length, R and statsmodels lose digits.
@@ -33,7 +37,10 @@ def why_no_script(model: Model) -> str:
 
 
 class ScriptTable:
-    """The rows in use, with blanks filled, rare levels merged, ranks as numbers and dates split into their parts."""
+    """The rows in use, with blanks filled, rare levels merged, ranks as numbers and dates split into their parts.
+
+    A computed column is left to the script, unless it or one of its inputs has blanks or is cleaned in such a way.
+    """
 
     def __init__(self, model: Model) -> None:
         if refusal := why_no_script(model):
@@ -43,13 +50,22 @@ class ScriptTable:
         self.headers: dict[Variable, str] = {}
         self.levels: dict[str, dict[str, str]] = {}
         """By header: each level as the table spells it."""
-        self.headers[model.target.source] = self._add(model.target.column, numbers_of(rows.column(model.target.column)))
-        asked = {model.candidates[name].term for name in model.asked}
-        codings = model.design.only(asked).codings
+        self.computed: dict[str, Node] = {}
+        """By header, the columns that the script works out itself. Their names are headers too."""
+        self.texts: set[str] = set()
+        """Those of them that hold text."""
+        self._as_read: dict[str, str | None] = {}
+        self.design = model.design.only({model.candidates[name].term for name in model.asked})
+        codings, target = self.design.codings, model.target.column
+        self.headers[model.target.source] = self._replayed(target) or self._add(target, numbers_of(rows.column(target)))
         self.variables = [model.target, *(coding.variable for coding in codings)]
         for coding in codings:
             if coding.variable.source not in self.headers:
                 self.headers[coding.variable.source] = self._add_input(coding)
+        self.condition = self.design.condition and self._on_headers(self.design.condition)
+        self.knots = {
+            each.variable: (f"knots{at}", each.knots) for at, each in enumerate(filter(attrgetter("knots"), codings), 1)
+        }
         choices, errors = model.recipe.preparing, model.covariance.kind
         self.weights = choices.weights and self._add(choices.weights, numbers_of(rows.column(choices.weights)))
         self.cluster = None
@@ -63,13 +79,19 @@ class ScriptTable:
             self.frame = self.frame.take(time_order(rows.column(choices.order)))
 
     def _add(self, name: str, values: Any) -> str:
-        header = _spelled(name, self._columns)
+        header = _spelled(name, [*self._columns, *self.computed])
         self._columns[header] = values
         return header
 
     def _add_input(self, coding: Coding) -> str:
         source, at = coding.variable.source, self.model.rows.at
         fill = self.model.design.input_of[source.column].fill
+        is_text = self.model.rows.block[source.column].dtype.kind not in "fiubM"
+        untouched = not (source.transform or coding.merged or coding.ranks) and is_text == bool(coding.levels)
+        if untouched and (header := self._replayed(source.column)):
+            if coding.levels:
+                self.levels[header] = _spellings(coding.levels)
+            return header
         if not coding.levels:
             plain = coding if source.transform else Coding(variable=source, ranks=coding.ranks)
             return self._add(source.name, numbers_for(plain, self.model.rows.block, fill)(at))
@@ -78,6 +100,33 @@ class ScriptTable:
         header = self._add(source.name, pd.Categorical.from_codes(codes, pd.Index(spellings.values())))
         self.levels[header] = spellings
         return header
+
+    def _replayed(self, column: str) -> str | None:
+        """The header of a column just as it was read or computed; None if the table cannot hold it so."""
+        if column not in self._as_read:
+            self._as_read[column] = self._add_as_read(column)
+        return self._as_read[column]
+
+    def _add_as_read(self, column: str) -> str | None:
+        cells = self.model.rows.column(column)
+        values = values_of(cells)
+        levels = list(values.counts()) if isinstance(values, Labels) else []
+        if blanks_of(cells).any() or list(_spellings(levels).values()) != levels:
+            return None
+        tree = next((each.tree for each in self.design.definitions if each.name == column), None)
+        if tree and (on_headers := self._on_headers(tree)):
+            self.computed[header := _spelled(column, [*self._columns, *self.computed])] = on_headers
+            self.texts |= {header} if levels else set()
+            return header
+        header = self._add(column, cells.to_numpy() if levels else values)
+        if levels:
+            self.levels[header] = _spellings(levels)
+        return header
+
+    def _on_headers(self, tree: Node) -> Node | None:
+        headers = {name: self._replayed(name) for name in names_in(tree)}
+        known = {name: header for name, header in headers.items() if header is not None}
+        return renamed(tree, known) if len(known) == len(headers) else None
 
     def header(self, variable: Variable) -> str:
         return self.headers[variable.source]
@@ -117,6 +166,8 @@ class ScriptTable:
         said = [*display.basis(model), "; ".join(display.fit_sentences(model)[:1]) + "."]
         if left_out := [alias.column.name for alias in model.solution.aliases]:
             said.append(f"Left out because they repeat other columns: {text.names(left_out)}.")
+        if self.design.where:
+            said.append(f"The table holds the rows where {self.design.where}.")
         if model.withheld:
             said.append(
                 f"Ignore the errors and p-values of {text.names(model.withheld)}: {model.covariance.why_unsupported}."

@@ -10,8 +10,9 @@ from scipy import special
 
 from mlr_core import text
 from mlr_core.exports.tables import write_cell
+from mlr_core.exports.workbook.sheets import moved_date
 from mlr_core.exports.workbook.styles import Styles
-from mlr_core.exports.workbook.workings import Workings, moved_date
+from mlr_core.exports.workbook.workings import Workings
 from mlr_core.fitting.calibration import Calibration
 from mlr_core.fitting.distributions import t_quantile
 from mlr_core.fitting.inference import UNSUPPORTED_SHARE
@@ -56,7 +57,9 @@ class Calculator:
         self.notes = [Note(display.basis(model)[0]), *model.prediction_notes]
         self.first = _FIRST_NOTE + len(self.notes) + 2
         self.cells = {each.column: f"Calculator!$B${row + 1}" for row, each in enumerate(self.inputs, self.first)}
-        self.case = pd.DataFrame({each.column: [each.start] for each in self.inputs}, index=[0])
+        typical = pd.DataFrame({each.column: [each.start] for each in self.inputs}, index=[0])
+        numbers = {name: float for name, kind in model.own_design.kinds if kind == "number" and name in typical}
+        self.case = model.own_design.completed(typical.astype(numbers))
         self.workings = Workings(book, model, self.case, self.cells)
 
     def write(self) -> None:
@@ -121,10 +124,10 @@ class Calculator:
         work, score = self.workings, float(special.ndtri((1 - self.model.options.confidence) / 2))
         z = work.line("Normal score of the tail", f"NORMSINV({tail})", score)
         by_prediction = work.broken_lines(
-            "Leave-one-out errors", "Prediction", table.knots, Centre=table.centres, Spread=table.spreads
+            "Leave-one-out errors, by prediction", table.knots, Centre=table.centres, Spread=table.spreads
         )
         middle, spread = (line.at(f"{line.name} of the errors here", centre, predicted) for line in by_prediction)
-        [quantiles] = work.broken_lines("Their quantiles", "Normal score", table.scores, Quantile=table.quantiles)
+        [quantiles] = work.broken_lines("Their quantiles, by normal score", table.scores, Quantile=table.quantiles)
         below, above = quantiles.at("Lower quantile", z, score), quantiles.at("Upper quantile", f"-{z}", -score)
         return (
             f"{centre}+MIN(0,{middle}+{spread}*{scale}*{below})",
@@ -177,6 +180,8 @@ class Calculator:
                 leverage = work.length(title, "Leverage", solution.columns, solution.shift, solution.r_inverse)
                 tests.append(f"{leverage}>{work.line('The largest in the data', None, bound * (1 + _TOLERANCE))}")
         tests += self._broken_dependencies()
+        if (condition := model.own_design.condition) is not None:
+            tests.append(f"IFERROR({work.expressions.cell(condition)}=0,FALSE)")
         is_unusual = bool(extrapolated(model.predict_cases(Cases(self.case))).iloc[0])
         return work.line("Unlike any row", f"--OR({','.join(tests) or 'FALSE'})", is_unusual) + "=1", is_unusual
 
@@ -194,7 +199,7 @@ class Calculator:
         sheet, styles, cell = self.sheet, self.styles, f"$B${row + 1}"
         is_weight = source.column == self.model.design.weights
         write_cell(sheet, row, 0, f"{source.column} (the weight)" if is_weight else source.column)
-        value = self.case[source.column].tolist()[0]
+        value = source.start
         style = styles.entry({"category": "@", "date": "yyyy-mm-dd"}.get(source.kind, "General"))
         write_cell(sheet, row, 1, value, style)
         extent = text.count(len(source.choices), "level") if source.choices else range_of(source)
@@ -215,7 +220,11 @@ class Calculator:
         parts = {
             each.variable.transform for each in codings if each.variable.column == source.column and not each.levels
         }
-        if source.low is None or source.high is None or not parts:
+        if (
+            source.low is None
+            or source.high is None
+            or (not parts and any(each.variable.column == source.column for each in codings))
+        ):
             return "FALSE"
         low, high = source.low, source.high
         if parts == {"year"}:

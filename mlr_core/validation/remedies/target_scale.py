@@ -19,7 +19,7 @@ def better_scale(study: Study) -> Remedy | None:
     current = "log" if isinstance(model.target.function, Logarithm) else model.target.transform
     if model.exact:
         return None
-    if (found := box_cox(model)) and current in found.log_likelihood:
+    if (found := box_cox(model.rows)) and current in found.log_likelihood:
         best = max(found.log_likelihood, key=found.log_likelihood.__getitem__)
         gain = found.log_likelihood[best] - found.log_likelihood[current]
         if gain <= max(_LIKELIHOOD_GAIN, _GAIN_PER_ROW * model.n):

@@ -1,0 +1,105 @@
+"""The Workings and Levels sheets, filled downwards. Each formula is stored with its result."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from xlsxwriter.utility import xl_range_abs
+
+from mlr_core.exports.tables import write_cell
+from mlr_core.preparing.values import Floats
+from mlr_core.transforms.dates import EXCEL_DAYS_MOVED
+
+_FIRST_TRUE_SERIAL = 61
+
+
+def moved_date(cell: str) -> str:
+    """From a date, or from text such as 1850-06-30."""
+    from_text = f"DATEVALUE((LEFT({cell},4)+2000)&MID({cell},5,6))"
+    return f"IF(ISNUMBER({cell}),IF({cell}>={_FIRST_TRUE_SERIAL},{cell}+{EXCEL_DAYS_MOVED},NA()),{from_text})"
+
+
+class Sheets:
+    """Methods return references to what they wrote."""
+
+    def __init__(self, book: Any) -> None:
+        self.sheet, self.lists = book.add_worksheet("Workings"), book.add_worksheet("Levels")
+        self.bold = book.add_format({"bold": True})
+        self.sheet.set_column(0, 0, 44)
+        self.sheet.set_column(1, 3, 18)
+        self.lists.set_column(0, 1, 30)
+        self.lists.write_row(0, 0, ["Input", "Level", "Code"], self.bold)
+        self.row, self.list_row = 0, 1
+
+    def heading(self, *titles: str) -> None:
+        self.row += bool(self.row)
+        for place, title in enumerate(titles):
+            write_cell(self.sheet, self.row, place, title, self.bold)
+        self.row += 1
+
+    def line(self, name: str, formula: str | None, value: float, *, array: bool = False) -> str:
+        """A named value. Without a formula it is a constant."""
+        write_cell(self.sheet, self.row, 0, name)
+        if formula is None:
+            write_cell(self.sheet, self.row, 1, float(value))
+        else:
+            self.sheet.write_formula(self.row, 1, f"{{={formula}}}" if array else f"={formula}", None, stored(value))
+        self.row += 1
+        return f"Workings!$B${self.row}"
+
+    def table(self, title: str, **columns: Floats) -> list[str]:
+        """Equally long columns of constants, and the range of each."""
+        self.heading(title, *columns)
+        ranges, rows = [], len(next(iter(columns.values())))
+        for place, values in enumerate(columns.values(), 1):
+            self.sheet.write_column(self.row, place, values.tolist())
+            ranges.append(xl_range_abs(self.row, place, self.row + rows - 1, place))
+        self.row += rows
+        return ranges
+
+    def broken_lines(self, title: str, knots: Floats, **heights: Floats) -> list["BrokenLine"]:
+        across, *ranges = self.table(title, Knot=knots, **heights)
+        return [
+            BrokenLine(self, name, knots, values, across, cells)
+            for (name, values), cells in zip(heights.items(), ranges, strict=True)
+        ]
+
+    def lookup(self, column: str, levels: Sequence[str], codes: Sequence[int], cell: str) -> tuple[str, str]:
+        """The code of the level in a cell, and the range of the levels.
+
+        It matches exactly, else regardless of case and padding. A plain MATCH would take * and ? for wildcards.
+        """
+        first = self.list_row
+        for level, code in zip(levels, codes, strict=True):
+            for place, content in enumerate((column, level, code)):
+                write_cell(self.lists, self.list_row, place, content)
+            self.list_row += 1
+        names, found = (f"Levels!{xl_range_abs(first, place, self.list_row - 1, place)}" for place in (1, 2))
+        alike = f"EXACT(LOWER(TRIM({names})),LOWER(TRIM({cell})))"
+        loosely = f"IF(SUM(--{alike})=1,MATCH(TRUE,{alike},0),NA())"
+        return f'IF({cell}="",NA(),INDEX({found},IFERROR(MATCH(TRUE,EXACT({names},{cell}),0),{loosely})))', names
+
+
+class BrokenLine(NamedTuple):
+    sheets: Sheets
+    name: str
+    knots: Floats
+    heights: Floats
+    knot_cells: str
+    height_cells: str
+
+    def at(self, name: str, cell: str, value: float) -> str:
+        """As `np.interp`: straight between the knots, and flat beyond them."""
+        work, xs, ys, last = self.sheets, self.knot_cells, self.height_cells, len(self.knots)
+        if last == 1:
+            return work.line(name, None, self.heights[0])
+        x = f"MEDIAN(MIN({xs}),{cell},MAX({xs}))"
+        before = min(max(int(np.searchsorted(self.knots, value, "right")), 1), last - 1)
+        at = work.line("Between this knot and the next", f"MIN(MATCH({x},{xs},1),{last - 1})", before)
+        slope = f"(INDEX({ys},{at}+1)-INDEX({ys},{at}))/(INDEX({xs},{at}+1)-INDEX({xs},{at}))"
+        formula = f"INDEX({ys},{at})+{slope}*({x}-INDEX({xs},{at}))"
+        return work.line(name, formula, float(np.interp(value, self.knots, self.heights)))
+
+
+def stored(value: float) -> float | str:
+    return float(value) if np.isfinite(value) else "#N/A"

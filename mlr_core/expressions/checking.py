@@ -1,0 +1,128 @@
+"""Hold an expression against the columns: every name is known, and numbers, dates and texts are not mixed up."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Literal
+
+from mlr_core import text
+from mlr_core.errors import unknown_name
+from mlr_core.expressions.functions import ALL, FUNCTIONS
+from mlr_core.expressions.parser import ExpressionError, parse
+from mlr_core.expressions.tree import COMPARISONS, Call, Name, Node, Number, Text, quoted_name, written
+from mlr_core.transforms import DATE_PARTS
+from mlr_core.values import label_of, level_key
+
+Type = Literal["number", "date", "text"]
+Levels = Callable[[str], Sequence[str] | None]
+"""A category's levels, where they are known."""
+_HOLDS = {"number": "numbers", "date": "dates", "text": "text"}
+
+
+def checked(
+    typed: str, kinds: Mapping[str, str], levels: Levels | None = None, what: str = "column"
+) -> tuple[Node, Type]:
+    """The tree as it is to be evaluated, and the type of its result. `kinds` are those of a table's columns.
+
+    A date in quotes becomes its number of days, and a level takes the spelling that the data has.
+    """
+    return _Checker(typed, kinds, levels or (lambda column: None), what).check(parse(typed))
+
+
+@dataclass(frozen=True)
+class _Checker:
+    typed: str
+    kinds: Mapping[str, str]
+    levels: Levels
+    what: str
+
+    def check(self, node: Node) -> tuple[Node, Type]:
+        match node:
+            case Number():
+                return node, "number"
+            case Text():
+                return node, "text"
+            case Name(name):
+                if name not in self.kinds:
+                    raise self._error(node, self._unknown(name))
+                types: dict[str, Type] = {"number": "number", "date": "date"}
+                return node, types.get(self.kinds[name], "text")
+            case _:
+                return self._call(node)
+
+    def _error(self, node: Node, fault: object) -> ExpressionError:
+        return ExpressionError.where(self.typed, node.at, str(fault))
+
+    def _unknown(self, name: str) -> str:
+        if longer := next((each for each in self.kinds if each.startswith(f"{name} ")), None):
+            return f"there is no {self.what} {text.quoted(name)}; write {quoted_name(longer)}"
+        for column in (each for each, kind in self.kinds.items() if kind == "category"):
+            if name in (self.levels(column) or ()):
+                return (
+                    f"there is no {self.what} {text.quoted(name)}; a level goes in quotes, as in {written(Text(name))}"
+                )
+        return str(unknown_name(self.what, name, self.kinds))
+
+    def _call(self, node: Call) -> tuple[Node, Type]:
+        if (function := ALL.get(node.function)) is None or (node.function == "negative" and len(node.arguments) > 1):
+            raise self._error(node, unknown_name("function", node.function, FUNCTIONS))
+        if not function.fewest <= len(node.arguments) <= function.most:
+            wanted = f"{function.fewest} to {function.most}" if function.fewest < function.most else function.most
+            raise self._error(node, f"{node.function}() takes {wanted} {'value' if wanted == 1 else 'values'}")
+        arguments = [self.check(each) for each in node.arguments]
+        if node.function in (*COMPARISONS, "in", "min", "max"):
+            arguments = self._alike(node, arguments)
+        elif node.function == "ifelse":
+            self._expect(node, arguments[:1], "number")
+            arguments[1:] = self._alike(node, arguments[1:])
+        elif node.function == "-":
+            arguments = self._with_dates(arguments)
+        return replace(node, arguments=tuple(each for each, _ in arguments)), self._result(node, arguments)
+
+    def _result(self, node: Call, arguments: list[tuple[Node, Type]]) -> Type:
+        match node.function, [its for _, its in arguments]:
+            case ("==" | "!=" | "in" | "is_blank", _) | ("<" | "<=" | ">" | ">=" | "-", ["date", "date"]):
+                return "number"
+            case ("+" | "-", ["date", "number"]) | ("+", ["number", "date"]) | ("min" | "max", ["date", *_]):
+                return "date"
+            case "ifelse", [_, branches, _]:
+                return branches
+        self._expect(node, arguments, "date" if node.function in DATE_PARTS else "number")
+        return "number"
+
+    def _expect(self, node: Call, arguments: list[tuple[Node, Type]], wanted: Type) -> None:
+        for argument, found in arguments:
+            if found != wanted:
+                name = "-" if node.function == "negative" else node.function
+                fault = f"{text.quoted(name)} needs {_HOLDS[wanted]}, but {written(argument)} holds {_HOLDS[found]}"
+                raise self._error(argument, fault)
+
+    def _alike(self, node: Call, arguments: list[tuple[Node, Type]]) -> list[tuple[Node, Type]]:
+        arguments = self._with_dates(arguments)
+        if node.function in ("==", "!=", "in"):
+            for column in [each.name for each, its in arguments if isinstance(each, Name) and its == "text"]:
+                arguments = [self._as_level(each, column) or (each, its) for each, its in arguments]
+        self._expect(node, arguments, arguments[0][1])
+        return arguments
+
+    def _with_dates(self, arguments: list[tuple[Node, Type]]) -> list[tuple[Node, Type]]:
+        if all(its != "date" for _, its in arguments):
+            return arguments
+        return [(self._as_date(each), "date") if isinstance(each, Text) else (each, its) for each, its in arguments]
+
+    def _as_date(self, node: Text) -> Number:
+        try:
+            moment = datetime.fromisoformat(node.value).replace(tzinfo=None)
+        except ValueError:
+            raise self._error(node, 'write a date as "2024-12-31"') from None
+        return Number((moment - datetime(1970, 1, 1)).total_seconds() / 86_400, node.at, node.value)
+
+    def _as_level(self, node: Node, column: str) -> tuple[Node, Type] | None:
+        if not isinstance(node, Number | Text):
+            return None
+        level, known = label_of(node.value), self.levels(column)
+        if known is not None and level not in known:
+            if len(alike := [each for each in known if level_key(each) == level_key(level)]) != 1:
+                raise self._error(node, unknown_name("level", level, known, text.quoted(column)))
+            level = alike[0]
+        return Text(level, node.at), "text"

@@ -1,0 +1,189 @@
+"""Computed columns. They are added to every block before anything else, and learn nothing from the rows."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from functools import partial
+from typing import Any, TypeVar, cast
+
+import numpy as np
+import pandas as pd
+
+from mlr_core import text
+from mlr_core.errors import ChoiceError
+from mlr_core.expressions import Call, Node, Type, Values, checked, evaluate, names_in, parse, written
+from mlr_core.expressions.tree import is_condition
+from mlr_core.notes import Note
+from mlr_core.reading import Source, Table
+from mlr_core.recipe import Computed, Kind, Preparing
+from mlr_core.values import Floats, Labels, blanks_of, dates_of, labels_of, numbers_of
+
+T = TypeVar("T")
+_KINDS: dict[Type, Kind] = {"number": "number", "date": "date", "text": "category"}
+
+
+@dataclass(frozen=True)
+class Definition:
+    """A computed column, checked against the columns before it."""
+
+    name: str
+    tree: Node
+    kind: Kind
+
+
+@dataclass(frozen=True, eq=False)
+class ComputedTable(Table):
+    """A table with its computed columns at the end. Rows taken from it keep them."""
+
+    asked: tuple[Computed, ...] = ()
+    definitions: tuple[Definition, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class ComputedBlocks:
+    """The same for any other source, which it stands in for."""
+
+    base: Source
+    asked: tuple[Computed, ...]
+    definitions: tuple[Definition, ...]
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.base, name)
+
+    @property
+    def kinds(self) -> dict[str, Kind]:
+        return self.base.kinds | {each.name: each.kind for each in self.definitions}
+
+    def map(self, work: Callable[[pd.DataFrame], T]) -> Iterator[T]:
+        return self.base.map(partial(_on_completed, self.definitions, work))
+
+
+def _on_completed(definitions: Sequence[Definition], work: Callable[[pd.DataFrame], T], block: pd.DataFrame) -> T:
+    return work(completed(block, definitions))
+
+
+def with_computed(source: Source, choices: Preparing) -> Source:
+    """With the computed columns of these choices, and none of any earlier ones."""
+    earlier = {each.name for each in definitions_in(source)}
+    asked = choices.all_computed([name for name in source.kinds if name not in earlier])
+    if asked == (source.asked if isinstance(source, ComputedTable | ComputedBlocks) else ()):
+        return source
+    if source is not (base := as_read(source)) and not asked:
+        return base
+    definitions = define(asked, base.kinds, partial(_levels_in, base))
+    if not isinstance(base, Table):
+        return cast(Source, ComputedBlocks(base, asked, definitions))
+    table = replace(base, frame=completed(base.frame, definitions), find_digest=lambda: base.digest)
+    return ComputedTable(**_table_fields(table), asked=asked, definitions=definitions)
+
+
+def as_read(source: Source) -> Source:
+    """Without its computed columns."""
+    if isinstance(source, ComputedTable):
+        frame = source.frame.drop(columns=[each.name for each in source.definitions])
+        return replace(Table(**_table_fields(source)), frame=frame)
+    return source.base if isinstance(source, ComputedBlocks) else source
+
+
+def _table_fields(table: Table) -> dict[str, Any]:
+    return {each.name: getattr(table, each.name) for each in fields(Table)}
+
+
+def definitions_in(source: Source) -> tuple[Definition, ...]:
+    return source.definitions if isinstance(source, ComputedTable | ComputedBlocks) else ()
+
+
+def define(
+    asked: Iterable[Computed], kinds: Mapping[str, Kind], levels: Callable[[str], Sequence[str] | None] | None = None
+) -> tuple[Definition, ...]:
+    known, definitions = dict(kinds), []
+    for each in asked:
+        if each.name in known:
+            raise ChoiceError(f"There already is a column {text.quoted(each.name)}; give the new one another name.")
+        tree, its_type = checked(each.expression, known, levels)
+        known[each.name] = _KINDS[its_type]
+        definitions.append(Definition(each.name, tree, known[each.name]))
+    return tuple(definitions)
+
+
+def condition(typed: str, source: Source) -> Node:
+    """A filter, checked against the source's columns."""
+    tree, its_type = checked(typed, source.kinds, partial(_levels_in, source))
+    if its_type != "number" or (isinstance(tree, Call) and not is_condition(tree)):
+        raise ChoiceError(f"The filter {text.quoted(typed[:80])} is no condition; write one such as age >= 18.")
+    return tree
+
+
+def _levels_in(source: Source, column: str) -> Sequence[str] | None:
+    if column not in source.kinds:
+        return None
+    return list(dict.fromkeys(level for part in source.map(partial(_levels_of, column)) for level in part))
+
+
+def _levels_of(column: str, block: pd.DataFrame) -> Sequence[str]:
+    return labels_of(block[column]).names
+
+
+def ingredients(columns: Iterable[str], definitions: Sequence[Definition]) -> list[str]:
+    """These columns, and all that they are computed from."""
+    wanted = dict.fromkeys(columns)
+    for each in reversed(definitions):
+        if each.name in wanted:
+            wanted |= dict.fromkeys(names_in(each.tree))
+    return list(wanted)
+
+
+def made_from(column: str | None, definitions: Sequence[Definition]) -> list[str]:
+    """The computed columns that depend on this one."""
+    return [each.name for each in definitions if column in ingredients([each.name], definitions)[1:]]
+
+
+def values_of(column: pd.Series) -> Values:
+    return numbers_of(column) if column.dtype.kind in "fiubM" else labels_of(column)
+
+
+def truth(tree: Node, block: pd.DataFrame, read: Callable[[str], Values] | None = None) -> Floats:
+    """1 where a condition holds, 0 where it does not, and NaN where a blank leaves it open."""
+    values = evaluate(tree, read or (lambda name: values_of(block[name])), len(block))
+    assert not isinstance(values, Labels)
+    return np.abs(np.sign(values))
+
+
+def completed(
+    block: pd.DataFrame, definitions: Sequence[Definition], read: Callable[[str], Values] | None = None
+) -> pd.DataFrame:
+    """The block with these columns added. `read` gives a column's values, if not as they stand."""
+    found: dict[str, Values] = {}
+
+    def column(name: str) -> Values:
+        return found[name] if name in found else read(name) if read else values_of(block[name])
+
+    for each in definitions:
+        found[each.name] = evaluate(each.tree, column, len(block))
+    added = {each.name: _as_array(found[each.name], each.kind) for each in definitions}
+    return pd.concat([block, pd.DataFrame(added, index=block.index)], axis="columns") if added else block
+
+
+def _as_array(values: Values, kind: Kind) -> Any:
+    if isinstance(values, Labels):
+        return pd.Categorical.from_codes(values.codes, pd.Index(list(values.names), dtype="str"))
+    return dates_of(values) if kind == "date" else values
+
+
+def undefined_notes(source: Source, columns: Collection[str]) -> Iterator[Note]:
+    """For these computed columns, the rows that have all their inputs and yet no result."""
+    for each in (each for each in definitions_in(source) if each.name in columns):
+        if rows := sum(source.map(partial(_undefined_rows, each))):
+            where = f"{text.count(rows, 'row')}, where {written(each.tree)} does not exist"
+            yield Note(f"{text.quoted(each.name)} is blank in {where}.", "undefined", each.name, "warning")
+
+
+def _undefined_rows(definition: Definition, block: pd.DataFrame) -> int:
+    undefined = blanks_of(block[definition.name])
+    for name in names_in(definition.tree):
+        undefined = undefined & ~blanks_of(block[name])
+    return int(undefined.sum())
+
+
+def columns_read(choices: Preparing) -> list[str]:
+    """The columns that the filter names."""
+    return [] if choices.where is None else names_in(parse(choices.where))
