@@ -91,7 +91,7 @@ def cross_validate(study: Study, *, folds: int = FOLDS, progress: Progress | Non
             f"each has a level of {text.names(unseen, 'or')} that its fold never saw" if unseen else "too few remain"
         )
         raise DataError(f"Cross-validation cannot predict the held-out rows: {cause}; switch that term off.")
-    by_hand, redone = hand_choices(replay), list(replay.learned)
+    by_hand, redone = hand_choices(replay), list(study.prepared.learned)
     if replay.search:
         redone.append(f"the search ({replay.search.stop})" if replay.search.stop else "the search")
     notes = [*_unscored_notes(accuracy, unseen), *hand_notes(by_hand), *replay.troubles("fold"), *_scope_notes(replay)]

@@ -65,15 +65,10 @@ class Replay:
     def units(self) -> Units:
         return Units.of(self.frame, self.pool, self.study.recipe)
 
-    @cached_property
-    def learned(self) -> list[str]:
-        """What preparing takes from the rows, in words."""
-        return self.study.prepared.learned
-
     @property
     def from_factors(self) -> bool:
         """Whether a run can skip preparing, which would learn nothing new, and work from a factor alone."""
-        return not self.learned and not self.needs_rows
+        return not self.study.prepared.learned and not self.needs_rows
 
     def fitter_on(self, frame: pd.DataFrame, recipe: Recipe | None = None) -> Fitter:
         """Prepare some rows from the start."""
