@@ -88,7 +88,7 @@ class MlrRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     def _cases(self, X: Any) -> Cases:
         check_is_fitted(self)
-        return cases_of(self.model_, self._frame(X, reset=False))
+        return cases_of(self.model_.own_design, self.model_.origin, self._frame(X, reset=False))
 
     def _frame(self, X: Any, reset: bool) -> pd.DataFrame:
         if isinstance(X, pd.DataFrame):

@@ -150,7 +150,7 @@ class Model(FitResult):
         `new_rows` is a DataFrame, a dict or several, a Table or a file's path. `.attrs` of the result holds the
         `interval` and, as `notes`, the `prediction_notes`.
         """
-        predictions = self.predict_cases(cases_of(self, new_rows), confidence)
+        predictions = self.predict_cases(cases_of(self.own_design, self.origin, new_rows), confidence)
         predictions.attrs = {"notes": list(self.prediction_notes), "interval": self.interval}
         return predictions
 
@@ -158,6 +158,7 @@ class Model(FitResult):
         """As `predict`, for rows that are already under the model's names and kinds."""
         cases = replace(cases, frame=self.own_design.completed(cases.frame))
         numbers = self.intervals(cases.frame, confidence)
+        numbers[list(cases.not_data)] = np.nan
         status = pd.array(statuses(self, cases, numbers[:, 0], self.region, self.reach), dtype="str")
         return pd.DataFrame(numbers, index=cases.frame.index, columns=list(prediction.COLUMNS)).assign(status=status)
 
@@ -169,7 +170,7 @@ class Model(FitResult):
         """Predict rows that have the target, and compare. Rows of the model's own table are taken as they are."""
         frame, target, kinds = table.frame, self.target.column, self.source.kinds if self.source else {}
         if any(name not in kinds or table.kinds.get(name) != kinds[name] for name in columns_of(self.own_design)):
-            frame = cases_of(self, table).frame
+            frame = cases_of(self.own_design, self.origin, table).frame
         frame = self.own_design.completed(frame)
         if target not in frame:
             raise DataError(

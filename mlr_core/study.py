@@ -24,7 +24,7 @@ from mlr_core.preparing.prepared import aside_notes
 from mlr_core.printing import wording
 from mlr_core.questions.accuracy import Accuracy
 from mlr_core.reading import Source, Table
-from mlr_core.recipe import Computed, Method, Modelling, Preparing, Reading, Recipe, Search
+from mlr_core.recipe import Computed, Method, Modelling, Preparing, Recipe, Search
 from mlr_core.selection.entering import entering_tests
 
 Data = Source | pd.DataFrame | str | os.PathLike[str]
@@ -61,7 +61,7 @@ class Study:
         recipe: Recipe | None = None,
         **options: Any,
     ) -> None:
-        self._data, self.source = data, _as_source(data, recipe or Recipe())
+        self.source = _as_source(data, recipe or Recipe())
         recipe = _with_options(recipe or Recipe(), options)
         if self.source.reading != recipe.reading:
             recipe = recipe.but(reading=self.source.reading)
@@ -103,18 +103,12 @@ class Study:
     def with_recipe(self, recipe: Recipe) -> "Study":
         """Other choices over the same data. If only `modelling` differs, the rows are not read again."""
         if recipe.reading != self.recipe.reading:
-            return Study(self._read_again(recipe.reading), recipe=recipe)
+            return Study(self.source.reread(recipe.reading), recipe=recipe)
         study = Study(self.source, recipe=recipe)
-        study._data = self._data
         if recipe.preparing == self.recipe.preparing:
             stages = ("_passed_over", "prepared", "factor")
             vars(study).update({stage: vars(self)[stage] for stage in stages if stage in vars(self)})
         return study
-
-    def _read_again(self, wanted: Reading) -> Data:
-        if isinstance(self._data, Table):
-            raise ChoiceError("This table is already read; to read it another way, start from its file.")
-        return self._data
 
     @property
     def table(self) -> Table:

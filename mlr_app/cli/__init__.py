@@ -2,8 +2,11 @@
 
 import io
 import os
+import signal
 import sys
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 
 import cyclopts
 
@@ -34,7 +37,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
-        regress(words or ["app"], exit_on_error=False, print_error=False)
+        with _tidy_end():
+            regress(words or ["app"], exit_on_error=False, print_error=False)
     except (MlrError, cyclopts.CycloptsError) as refusal:
         return _refuse(str(refusal))
     except BrokenPipeError:
@@ -48,6 +52,19 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return INTERRUPTED
     return 0
+
+
+@contextmanager
+def _tidy_end() -> Iterator[None]:
+    """A request to terminate unwinds as Ctrl+C does, so that no half-written file stays."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
 
 
 def _refuse(sentence: str) -> int:

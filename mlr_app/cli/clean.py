@@ -63,7 +63,8 @@ def clean(
         contents = {out: writers[out](frame)}
         if ledger:
             contents[ledger] = writers[ledger](prepared.ledger.reset_index())
-        notes = [*table.notes, *prepared.notes, *cleaned.read_back_notes(frame, contents[out])]
+        values = frame if coded else cleaned.cleaned_values(prepared)
+        notes: list[str] = [*table.notes, *prepared.notes, *cleaned.read_back_notes(values, contents[out])]
     if target is None and any(prepared.survey.columns[column].blanks for column in prepared.rules.fills):
         notes.append(_NO_TARGET)
     for path, data in contents.items():

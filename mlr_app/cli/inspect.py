@@ -21,18 +21,24 @@ def inspect(file: Path, /, *, json: Flag = False, reading: ReadingOptions = Read
     Parameters
     ----------
     file
-        CSV or other text, Excel, Parquet, SPSS or Stata.
+        CSV or other text, a workbook, Parquet, SPSS, Stata or SAS, or a zip of one.
     json
         Print one JSON object.
     """
     from mlr_core.reading import read
 
     table = read(file, reading.reading())
-    columns = [_describe(name, kind, table.frame[name]) for name, kind in table.kinds.items()]
+    columns = [
+        _describe(name, kind, table.frame[name]) | {"unit": table.units.get(name)} for name, kind in table.kinds.items()
+    ]
     if json:
         guesses = [asdict(guess) | {"option": OPTION_FOR[guess.field]} for guess in table.guesses]
         about = {"rows": len(table.frame), "notes": table.notes, "columns": columns}
-        print_json(about | {"guesses": guesses, "sheets": table.sheets})
+        questions = [
+            {"column": each.column, "text": each.text, "answers": {one.label: one.option for one in each.answers}}
+            for each in table.questions
+        ]
+        print_json(about | {"questions": questions, "guesses": guesses, "sheets": table.sheets})
     else:
         _show(table, columns)
 
@@ -51,7 +57,7 @@ def _describe(name: str, kind: str, column: "pd.Series[Any]") -> dict[str, Any]:
 
 def _values(about: dict[str, Any]) -> str:
     if "sum" in about:
-        return f"{text.number(about['min'], 6)} to {text.number(about['max'], 6)}"
+        return f"{text.number(about['min'], 6)} to {text.number(about['max'], 6)} {about['unit'] or ''}"
     if "first" in about:
         return f"{about['first']} to {about['last']}"
     words = [word[:24] for word in about.get("levels") or about.get("examples", ())]
@@ -74,4 +80,5 @@ def _show(table: "Table", columns: list[dict[str, Any]]) -> None:
     ]
     if guesses:
         print_table("How this was read", pd.DataFrame(guesses, columns=["Question", "Read as", "To change it"]))
-    print_notes(table.notes)
+    print_notes((str(question.refusal()) for question in table.questions), "To answer before a model uses it")
+    print_notes(note for note in table.notes if note.code != "open_question")

@@ -4,7 +4,7 @@ import codecs
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from mlr_app.cli import output
 from mlr_app.cli.fit_options import Flag
@@ -22,6 +22,7 @@ def predict(
     *,
     out: Path | None = None,
     confidence: float | None = None,
+    interval: Literal["auto", "classical", "calibrated"] | None = None,
     json: Flag = False,
     reading: ReadingOptions = ReadingOptions(),
 ) -> None:
@@ -37,21 +38,24 @@ def predict(
         A .csv, .xlsx or .parquet file to write; by default CSV goes to standard output.
     confidence
         The level of the intervals; the model's own unless given.
+    interval
+        The interval for one case; the model's own unless given.
     json
         Print one JSON object.
     """
-    from mlr_core.exports.files import check_outputs, replacing
+    from mlr_core.exports.files import replacing
     from mlr_core.exports.model_file import load_model
-    from mlr_core.exports.scoring import Scoring, write_scored
+    from mlr_core.exports.scoring import Scoring, check_output, write_scored
 
-    scoring = Scoring(load_model(model), confidence, reading.reading())
+    fit = load_model(model)
+    scoring = Scoring(fit if interval is None else fit.with_interval(interval), confidence, reading.reading())
     blocks = scoring.of_path(file)
     if not sys.stdout.isatty() or (out and not json):  # else the rows going by show the progress
         blocks = _counted(blocks, scoring)
     if json:
         blocks = _printed(blocks)
     if out is not None:
-        check_outputs([out], [file, model])
+        check_output(fit, out, [file, model])
         with replacing(out) as stream:
             write_scored(blocks, stream, out.name)
     elif json:
@@ -77,10 +81,12 @@ def _print_csv(blocks: Iterable["Scored"]) -> None:
     from mlr_core.exports.scoring import csv_pieces
 
     for piece in csv_pieces(blocks):
+        if piece == codecs.BOM_UTF8:
+            continue
         if sys.stdout.isatty():  # a terminal would obey control characters in the cells
-            print(*map(text.for_terminal, piece.decode("utf-8-sig").splitlines()), sep="\n")
+            print(*map(text.for_terminal, piece.decode().splitlines()), sep="\n")
         else:
-            sys.stdout.buffer.write(piece.removeprefix(codecs.BOM_UTF8))
+            sys.stdout.buffer.write(piece)
     sys.stdout.flush()
 
 
@@ -96,6 +102,7 @@ def _close_json(scoring: "Scoring") -> None:
     figures = {name: getattr(scoring.tally, name) for name in ("scored", "r2", "rmse", "mae", "coverage")}
     rest = {
         "confidence": scoring.confidence,
+        "interval": scoring.model.interval,
         "accuracy": figures if figures["scored"] else None,
         "notes": scoring.notes,
     }

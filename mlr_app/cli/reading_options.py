@@ -37,10 +37,16 @@ class ReadingOptions:
     """point or comma, for numbers such as 1,234; COLUMN=comma for one column."""
     dates: Repeated = field(default_factory=list)
     """day-first or month-first, for dates such as 01/02/2024; COLUMN=day-first for one column."""
+    first_year: Repeated = field(default_factory=list)
+    """Two-digit years lie in the hundred years from this one; COLUMN=YEAR for one column."""
+    times: Repeated = field(default_factory=list)
+    """h:mm or m:ss, for times such as 3:30; COLUMN=m:ss for one column."""
+    scale: Repeated = field(default_factory=list)
+    """COLUMN=FACTOR multiplies its numbers: 100 turns fractions into percentages."""
     missing_code: Repeated = field(default_factory=list)
-    """A number that means "no value"; COLUMN=NUMBER for one column."""
+    """A number that means "no value". COLUMN=NUMBER for one column; COLUMN=none if it has no codes but those given."""
     keep_missing_codes: bool = False
-    """Keep codes such as -999 as numbers."""
+    """Keep codes such as -999 or 999 as numbers."""
     na: Repeated = field(default_factory=list)
     """level or blank: what NA is among words; COLUMN=level for one column."""
     keep_spellings: bool = False
@@ -68,6 +74,7 @@ class ReadingOptions:
         for option, given, name, meanings in (
             ("--decimal", self.decimal, "decimal", _MARKS | {".": ".", ",": ","}),
             ("--dates", self.dates, "day_first", _ORDERS),
+            ("--times", self.times, "minutes_first", {"h:mm": False, "m:ss": True}),
             ("--na", self.na, "na_is_level", _NA),
         ):
             for column, _, word in (words.rpartition("=") for words in given):
@@ -76,9 +83,15 @@ class ReadingOptions:
                         f"{option} takes {text.listing(list(meanings)[:2], 'or')}, not {text.quoted(word)}."
                     )
                 reading = _with(reading, column, name, meanings[word])
+        for column, _, year in (words.rpartition("=") for words in self.first_year):
+            reading = _with(reading, column, "first_year", year)
+        for column, factor in (_pair("--scale", "COLUMN=FACTOR", words) for words in self.scale):
+            reading = reading.with_column(column, scale=factor)
         for column, _, word in (words.rpartition("=") for words in self.missing_code):
-            before = (reading.column(column) if column else reading).missing_codes
-            reading = _with(reading, column, "missing_codes", (*before, word))
+            codes = (*(reading.column(column) if column else reading).missing_codes, word)
+            reading = _with(
+                reading, column, *(("find_missing_codes", False) if word == "none" else ("missing_codes", codes))
+            )
         return reading
 
 
@@ -102,6 +115,8 @@ OPTION_FOR = {
     "footer_rows": "--footer-rows N",
     "decimal": "--decimal point|comma",
     "day_first": "--dates day-first|month-first",
+    "first_year": "--first-year YEAR",
+    "minutes_first": "--times h:mm|m:ss",
     "missing_codes": "--missing-code COLUMN=N",
     "find_missing_codes": "--keep-missing-codes",
     "na_is_level": "--na level|blank",

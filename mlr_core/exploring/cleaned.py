@@ -4,21 +4,62 @@ import numpy as np
 import pandas as pd
 
 from mlr_core import limits, text
+from mlr_core.capabilities import frame_for
 from mlr_core.errors import LimitError, ReadError
+from mlr_core.exploring.stored import as_stored, with_plain_values
+from mlr_core.notes import Note
 from mlr_core.preparing import Encoder, Prepared
 from mlr_core.preparing.ledger import FIRST_REASON
 from mlr_core.preparing.steps.blanks import filled_numbers
 from mlr_core.preparing.values import blanks_of, labels_of, numbers_of
-from mlr_core.reading import read
-from mlr_core.reading.columns import kind_of
+from mlr_core.reading import Table, kind_of, read
 
 
 def kept_rows(prepared: Prepared) -> pd.DataFrame:
-    frame = prepared.frame_for("Writing the table")
+    frame = frame_for("cleaned_table", prepared.source)
     return frame[prepared.rules.fates(frame) < FIRST_REASON]
 
 
 def cleaned_table(prepared: Prepared) -> pd.DataFrame:
+    """`cleaned_values` for writing: a column that cleaning leaves alone keeps its cells and their type."""
+    frame, table = cleaned_values(prepared), prepared.source
+    assert isinstance(table, Table)
+    stored = as_stored(table)
+    for name in set(stored.attrs["written"]) & set(table.unreadable):
+        stored[name] = stored[name].where(table.frame[name].notna())
+    stored = with_plain_values(stored.loc[frame.index], table.settled.decimal)
+    changed = {coding.variable.column for coding in prepared.design.codings if coding.merged}
+    changed |= {name for name in prepared.rules.fills if blanks_of(table.frame.loc[frame.index, name]).any()}
+    kept = [name for name in table.kinds if name not in changed and _stays_as_stored(table, name, stored)]
+    frame[kept] = stored[kept]
+    frame.attrs = {
+        key: {name: stored.attrs[key][name] for name in kept if name in stored.attrs[key]}
+        for key in ("formats", "types")
+    }
+    return frame
+
+
+def _stays_as_stored(table: Table, name: str, stored: pd.DataFrame) -> bool:
+    """Otherwise it is written as it was read: $1,200 as 1200, a level under one spelling, a missing code as a blank."""
+    column, kind = stored[name], table.kinds[name]
+    if any(question.column == name for question in table.questions):
+        return True
+    is_blanked = name in table.unreadable and name not in stored.attrs["written"]
+    if is_blanked or table.settled.column(name).scale is not None or table.is_frame:
+        return False
+    if column.dtype != "str":
+        return kind != "date" or column.dtype.kind not in "fi"  # day counts become dates
+    cells = column.dropna()
+    if kind == "date":
+        return bool(cells.str.contains(r"(?i):\d\d(?:\.\d+)? *(?:z|utc|gmt|[+-]\d\d(?::?\d\d)?)$").any())
+    return (
+        kind == "number"
+        and table.settled.column(name).decimal != ","
+        and bool(cells.str.fullmatch(r"-?\d+(\.\d+)?").all())
+    )
+
+
+def cleaned_values(prepared: Prepared) -> pd.DataFrame:
     """By source row: every column in its own units, set aside or not, with blanks filled and rare levels merged."""
     frame = kept_rows(prepared)
     for column, fill in prepared.rules.fills.items():
@@ -54,18 +95,25 @@ def coded_table(prepared: Prepared) -> pd.DataFrame:
     return pd.DataFrame(matrix, index=frame.index, columns=[column.name for column in columns], copy=False)
 
 
-def read_back_notes(frame: pd.DataFrame, written: bytes) -> list[str]:
+def read_back_notes(values: pd.DataFrame, written: bytes) -> list[Note]:
     """A file does not hold the overrides that its source was read with, so say where it would need them again."""
-    again = "give the same reading options again when you open it"
+    fault = _read_back_fault(values, written)
+    return (
+        [Note(f"By guesses alone, {fault}; give the same reading options again when you open it.", "read_back")]
+        if fault
+        else []
+    )
+
+
+def _read_back_fault(values: pd.DataFrame, written: bytes) -> str | None:
     try:
         back = read(written).frame
     except ReadError:
-        return [f"The new file cannot be read by guesses alone; {again}."]
-    if back.shape != frame.shape:
-        size = f"{text.count(len(back), 'row')} and {text.count(back.shape[1], 'column')}"
-        return [f"By guesses alone, the new file reads as {size}; {again}."]
-    differing = [name for at, name in enumerate(frame.columns) if not _same_cells(frame[name], back.iloc[:, at])]
-    return [f"By guesses alone, {text.names(differing)} would be read differently; {again}."] if differing else []
+        return "the new file cannot be read"
+    if back.shape != values.shape:
+        return f"the new file reads as {text.count(len(back), 'row')} and {text.count(back.shape[1], 'column')}"
+    differing = [name for at, name in enumerate(values.columns) if not _same_cells(values[name], back.iloc[:, at])]
+    return f"{text.names(differing)} would be read differently" if differing else None
 
 
 def _same_cells(one: pd.Series, other: pd.Series) -> bool:

@@ -3,6 +3,7 @@
 import os
 import secrets
 import shutil
+import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -24,24 +25,35 @@ def replacing(path: FilePath) -> Iterator[BinaryIO]:
         with target.open("wb") as stream:
             yield stream
         return
+    _check_writable(target, text.quoted(str(path)))
     target = target.resolve()
     draft = target.with_name(f".{secrets.token_hex(8)}.part")
     try:
-        with draft.open("xb") as stream:
-            if target.exists():
-                shutil.copymode(target, draft)
-            yield stream
-            stream.flush()
-            os.fsync(stream.fileno())
+        # The work goes to a file without a name, so that a run which is killed meanwhile leaves nothing behind.
+        with tempfile.TemporaryFile(dir=target.parent) as work:
+            yield work
+            work.seek(0)
+            with draft.open("xb") as stream:
+                if target.exists():
+                    shutil.copymode(target, draft)
+                shutil.copyfileobj(work, stream, 2**22)
+                stream.flush()
+                os.fsync(stream.fileno())
         draft.replace(target)
     except OSError as error:
-        if error.filename not in (None, str(draft)):
+        if error.filename is not None and target.parent not in (Path(error.filename), Path(error.filename).parent):
             raise
         reason = (error.strerror or "it failed").lower()
         raise ChoiceError(f"Cannot write {text.quoted(str(path))} ({reason}); choose another place.") from None
     finally:
         if draft.exists():
             draft.unlink()
+
+
+def _check_writable(target: Path, name: str) -> None:
+    """Replacing a file needs only its folder's leave, so its own protection has to be looked at."""
+    if target.is_file() and not (target.stat().st_mode & 0o222 and os.access(target, os.W_OK)):
+        raise ChoiceError(f"Cannot write {name}, as it is read-only; choose another name.")
 
 
 def check_outputs(outputs: Iterable[FilePath], inputs: Iterable[FilePath] = ()) -> None:
@@ -59,6 +71,7 @@ def check_outputs(outputs: Iterable[FilePath], inputs: Iterable[FilePath] = ()) 
             raise ChoiceError(f"Cannot write {name}, as {cause}; choose another place.")
         if target.is_file() and any(map(target.samefile, sources)):
             raise ChoiceError(f"Writing {name} would overwrite an input; choose another name.")
+        _check_writable(target, name)
         if target.suffix.lower() in _TABLE_ENDINGS and any(map(target.parent.samefile, sources)):
             raise ChoiceError(f"In the data's folder, {name} would be read as data next time; choose another place.")
         if target.resolve() in named:

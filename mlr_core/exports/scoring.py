@@ -3,34 +3,40 @@
 import codecs
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
 import pandas as pd
 
 from mlr_core import text
-from mlr_core.errors import LimitError
+from mlr_core.errors import ChoiceError, LimitError, MlrError
+from mlr_core.exploring.stored import as_stored, with_plain_values
 from mlr_core.exports import tables
 from mlr_core.exports.files import check_outputs, replacing
 from mlr_core.model import Model
+from mlr_core.notes import Note
 from mlr_core.preparing.values import Flags, Floats, numbers_of
 from mlr_core.questions import prediction
+from mlr_core.questions.accuracy import Tally
 from mlr_core.questions.new_rows import Cases, cases_in_file, reading_for
-from mlr_core.questions.prediction import Tally
 from mlr_core.questions.status import extrapolated
 from mlr_core.reading import Table, read, read_blocks
+from mlr_core.reading.files import digest_of
+from mlr_core.reading.sources import Content
 from mlr_core.recipe import Reading
 
 CAUTION = "unequal variance: low and high are unreliable"
 _ROWS_PER_BLOCK = 50_000
 _MOST_NOTES = 30
-_PLAIN_NUMBER = r"-?(0|[1-9]\d{0,14})(\.\d+)?"
 
 
 def with_caution(model: Model, predictions: pd.DataFrame) -> pd.DataFrame:
-    """A file has no place for notes, so a failed equal-variance check goes in a column."""
-    return predictions.assign(caution=CAUTION) if model.unequal_variance else predictions
+    """A file has no place for notes, so the kind of interval, and a check that speaks against it, go in columns."""
+    named = predictions.assign(interval=model.interval)
+    return named.assign(caution=CAUTION) if model.interval == "classical" and model.unequal_variance else named
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,36 +46,29 @@ class Scored:
     table: Table
     cases: Cases
     predictions: pd.DataFrame
-    """The columns of `Model.predict`, and `caution` if the model failed the equal-variance check."""
+    """The columns of `Model.predict`, and those that `with_caution` adds."""
     actual: Floats | None
 
     @property
     def prefix(self) -> str:
         """Put before the prediction columns' names when the file has one of them already."""
-        taken, prefix = set(map(text.folded, self.table.names_in_file)), ""
+        taken, prefix = set(map(text.folded, (*self.table.names_in_file, *self.table.kinds))), ""
         while any(prefix + name in taken for name in self.predictions.columns):
             prefix += "model_"
         return prefix
 
     def beside_input(self, typed: bool = False) -> pd.DataFrame:
-        """The input is text, cell for cell; with `typed`, numbers and dates are so wherever that loses nothing."""
-        cells = self.table.as_typed()
-        if typed:
-            cells = pd.DataFrame({name: self._typed(name, cells[name]) for name in self.table.kinds})
-        named = cells.set_axis(list(self.table.names_in_file), axis="columns")
-        return pd.concat([named, self.predictions.add_prefix(self.prefix)], axis="columns")
+        """The input is text, cell for cell; with `typed`, a cell has its own type, or one that loses nothing."""
+        return _typed([self]) if typed else self._beside(self.table.as_typed())
 
-    def _typed(self, name: str, cells: "pd.Series[str]") -> pd.Series:
-        if self.table.kinds[name] in ("number", "date"):
-            return cells if name in self.table.unreadable else self.table.frame[name]
-        plain = self.table.settled.decimal != "," and cells.dropna().str.fullmatch(_PLAIN_NUMBER).all()
-        return cells.astype(float) if plain else cells
+    def _beside(self, cells: pd.DataFrame) -> pd.DataFrame:
+        named = cells.set_axis(list(self.table.names_in_file or cells.columns), axis="columns")
+        return pd.concat([named, self.predictions.add_prefix(self.prefix)], axis="columns")
 
     def compared(self) -> pd.DataFrame:
         """Actual, then the predictions."""
-        return self.predictions.assign(actual=np.nan if self.actual is None else self.actual)[
-            ["actual", *self.predictions]
-        ]
+        actual = np.nan if self.actual is None else self.actual
+        return self.predictions.assign(actual=actual)[["actual", *self.predictions]]
 
 
 class Scoring:
@@ -77,11 +76,11 @@ class Scoring:
 
     def __init__(self, model: Model, confidence: float | None = None, overrides: Reading | None = None) -> None:
         self.model, self.confidence = model, prediction.confidence_of(model, confidence)
-        self.reading = reading_for(model, overrides)
+        self.reading = reading_for(model.own_design, model.origin, overrides)
         self.rows = self.unscored = self.extrapolated = 0
         self.tally = Tally()
         """Against the target, where the rows have it."""
-        self._notes: dict[str, None] = {}
+        self._notes: dict[Note, None] = {}
 
     def of_path(self, path: str | os.PathLike[str]) -> Iterator[Scored]:
         """Block by block, in bounded memory."""
@@ -92,53 +91,64 @@ class Scoring:
 
     def of_rows(self, table: Table, flags: Flags) -> Scored:
         """Some rows of the table that the model was fitted on."""
+        kinds = self.model.origin.reading.kinds
+        table = table.recast(*([name for name, kind in kinds if kind == wanted] for wanted in ("number", "category")))
         return self._score(table.take(np.flatnonzero(flags)), with_its_notes=False)
 
     def _score(self, table: Table, with_its_notes: bool = True) -> Scored:
-        cases, target, weights = cases_in_file(self.model, table), self.model.target.column, self.model.design.weights
-        predictions = with_caution(self.model, prediction.predict(self.model, cases, self.confidence))
-        actual = numbers_of(cases.frame[target]) if target in cases.frame else None
-        scored = Scored(table, cases, predictions, actual)
+        model, target = self.model, self.model.target.column
+        cases = cases_in_file(model.own_design, model.origin, table)
+        predictions = with_caution(model, model.predict_cases(cases, self.confidence))
+        scored = Scored(table, cases, predictions, numbers_of(cases.frame[target]) if target in cases.frame else None)
         self.rows += len(predictions)
         self.unscored += int(predictions.predicted.isna().sum())
         self.extrapolated += int(extrapolated(predictions).sum())
-        if actual is not None:
+        if scored.actual is not None:
             self.tally += Tally.of(scored.compared())
-        notes = list(table.notes) * with_its_notes
-        if loose := [
-            f"{text.quoted(its)} as {text.quoted(name)}" for name, its in cases.found_as.items() if its != name
-        ]:
-            notes.append(f"Took {text.listing(loose)}.")
-        if weights is not None and weights not in cases.frame:
-            notes.append(f"There is no column {text.quoted(weights)}, so there are no intervals for one case.")
-        if scored.prefix:
-            notes.append(f"The file uses a prediction column's name, so ours start with {text.quoted(scored.prefix)}.")
-        self._notes |= dict.fromkeys(notes if len(self._notes) < _MOST_NOTES else ["Later rows have more such notes."])
+        notes = [*(table.notes if with_its_notes else ()), *self._notes_on(scored)]
+        if len(self._notes) >= _MOST_NOTES:
+            notes = [Note("Later rows have more such notes.", "more_notes")]
+        self._notes |= dict.fromkeys(notes)
         return scored
 
-    @property
-    def summary(self) -> str:
-        beyond = f", {self.extrapolated:,} of them by extrapolation" * bool(self.extrapolated)
-        return f"Predicted {self.rows - self.unscored:,} of {text.count(self.rows, 'row')}{beyond}."
+    def _notes_on(self, scored: Scored) -> Iterator[Note]:
+        found, weights = scored.cases.found_as, self.model.design.weights
+        if loose := [f"{text.quoted(its)} as {text.quoted(name)}" for name, its in found.items() if its != name]:
+            yield Note(f"Took {text.listing(loose)}.", "loose_names")
+        if weights is not None and weights not in found:
+            yield Note(
+                f"There is no column {text.quoted(weights)}, so there are no intervals for one case.",
+                "no_weights",
+                weights,
+            )
+        if prefix := scored.prefix:
+            yield Note(f"The file uses a prediction column's name, so ours start with {text.quoted(prefix)}.", "prefix")
 
     @property
-    def accuracy(self) -> str | None:
+    def summary(self) -> Note:
+        beyond = f", {self.extrapolated:,} of them by extrapolation" if self.extrapolated else ""
+        return Note(f"Predicted {self.rows - self.unscored:,} of {text.count(self.rows, 'row')}{beyond}.", "scored")
+
+    @property
+    def accuracy(self) -> Note | None:
         """A sentence, if some rows have the target."""
-        tally = self.tally
+        tally, target = self.tally, self.model.target.column
         if not tally.scored:
             return None
         figures = f"RMSE {text.number(tally.rmse)}, MAE {text.number(tally.mae)}, R² {text.fixed(tally.r2)}"
         if tally.with_interval:
             level = text.number(100 * self.confidence)
             figures += f"; {text.percent(tally.coverage, 1)} lie inside their {level}% interval"
-        return f"Against {text.quoted(self.model.target.column)} in {text.count(tally.scored, 'row')}: {figures}."
+        return Note(
+            f"Against {text.quoted(target)} in {text.count(tally.scored, 'row')}: {figures}.", "accuracy", target
+        )
 
     @property
-    def file_notes(self) -> list[str]:
+    def file_notes(self) -> list[Note]:
         return list(self._notes)
 
     @property
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Note]:
         """All that a reader of the scored file should know."""
         return [self.summary, *filter(None, [self.accuracy]), *self.model.prediction_notes, *self._notes]
 
@@ -146,11 +156,11 @@ class Scoring:
 def csv_pieces(blocks: Iterable[Scored]) -> Iterator[bytes]:
     """One CSV file, a block at a time."""
     for at, block in enumerate(blocks):
-        frame = block.beside_input()
-        data, header = tables.csv_bytes(frame), tables.csv_bytes(frame.iloc[:0]).removeprefix(codecs.BOM_UTF8)
+        data = tables.csv_rows(block.beside_input(), names=not at)
         # Excel needs the mark if any block has an accent, and after a full first one there may be more.
-        mark = codecs.BOM_UTF8 if len(frame) >= _ROWS_PER_BLOCK and data.isascii() else b""
-        yield data.removeprefix(codecs.BOM_UTF8).removeprefix(header) if at else mark + data
+        if not at and (len(block.predictions) >= _ROWS_PER_BLOCK or not data.isascii()):
+            yield codecs.BOM_UTF8
+        yield data
 
 
 def write_scored(blocks: Iterable[Scored], stream: BinaryIO, file_name: str) -> None:
@@ -158,28 +168,48 @@ def write_scored(blocks: Iterable[Scored], stream: BinaryIO, file_name: str) -> 
     writer = tables.writer_for(file_name)
     if writer is tables.csv_bytes:
         stream.writelines(csv_pieces(blocks))
-    else:
-        stream.write(writer(_gathered(blocks, tables.SHEET_ROWS if writer is tables.xlsx_bytes else None)))
-
-
-def _gathered(blocks: Iterable[Scored], most_rows: int | None) -> pd.DataFrame:
+        return
     kept, rows = [], 0
     for block in blocks:
         kept.append(block)
-        rows += len(block.predictions)
-        if most_rows is not None and rows > most_rows:
-            raise LimitError(f"More than {most_rows:,} rows do not fit on an Excel sheet; save them as CSV.")
-    frames = [block.beside_input(typed=True) for block in kept]
-    if mixed := [name for name in frames[0] if len({frame[name].dtype == "str" for frame in frames}) > 1]:
-        frames = [frame.assign(**block.beside_input()[mixed]) for frame, block in zip(frames, kept, strict=True)]
-    return pd.concat(frames)
+        if (rows := rows + len(block.predictions)) > tables.SHEET_ROWS and writer is tables.xlsx_bytes:
+            raise LimitError(f"More than {tables.SHEET_ROWS:,} rows do not fit on an Excel sheet; save them as CSV.")
+    stream.write(writer(_typed(kept)))
+
+
+def _typed(blocks: list[Scored]) -> pd.DataFrame:
+    """All blocks at once, since one late cell decides a column's type."""
+    first, parts = blocks[0], [as_stored(block.table) for block in blocks]
+    cells = pd.concat(parts)
+    cells.attrs = parts[0].attrs
+    cells = with_plain_values(cells, first.table.settled.decimal)
+    frame = Scored(first.table, first.cases, pd.concat(block.predictions for block in blocks), None)._beside(cells)
+    in_file = dict(zip(cells.columns, frame.columns, strict=False))
+    frame.attrs = {
+        key: {in_file[name]: each for name, each in cells.attrs[key].items()} for key in ("formats", "types")
+    }
+    return frame
+
+
+def check_output(model: Model, out: str | os.PathLike[str], inputs: Iterable[str | os.PathLike[str]]) -> None:
+    """Besides the inputs, spare the model's training data: known by its name or, if renamed, by its content."""
+    check_outputs([out], inputs)
+    target, source = Path(out).expanduser().absolute(), model.source or model.fitter.saved
+    is_data = target.is_file() and model.origin.name in (target.name, target.parent.name)
+    if target.is_file() and source and not is_data:
+        with suppress(MlrError):
+            is_data = digest_of(Content.of(target).digest, model.recipe.reading) == source.digest
+    if is_data:
+        raise ChoiceError(
+            f"Writing {text.quoted(str(out))} would overwrite the model's training data; choose another name."
+        )
 
 
 def score_file(
     model: Model, path: str | os.PathLike[str], out: str | os.PathLike[str], confidence: float | None = None
 ) -> Scoring:
     """Write the scored file as .csv, .xlsx or .parquet, whole or not at all."""
-    check_outputs([out], [path])
+    check_output(model, out, [path])
     scoring = Scoring(model, confidence)
     with replacing(out) as stream:
         write_scored(scoring.of_path(path), stream, os.fspath(out))

@@ -1,34 +1,60 @@
-"""A DataFrame as a file in which text stays text and numbers keep every digit. The index is not written."""
+"""A DataFrame as a file in which text stays text and numbers keep every digit. The index is not written.
+
+The number formats and Arrow types that `exploring.stored` leaves in a frame's `attrs` are kept.
+"""
 
 import codecs
 import io
 import math
+import re
 from collections.abc import Callable, Mapping
-from datetime import datetime
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
 from pathlib import PurePath
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from mlr_core import text
 from mlr_core.errors import ChoiceError, LimitError
+from mlr_core.reading.arrays import cast, matches
+from mlr_core.reading.cells import Cells
+from mlr_core.reading.numerals import times
 
 SHEET_ROWS, SHEET_COLUMNS, CELL_CHARACTERS = 1_048_575, 16_384, 32_767
-_FIRST_SHEET_DATE = datetime(1900, 3, 1)
+_FIRST_SHEET_DAY = date(1900, 3, 1).toordinal()
 _LARGEST_EXACT_WHOLE = 2**53
+_SHEET_DIGITS = 15
+_TIME_FORMATS: dict[type, str] = {date: "yyyy-mm-dd", time: "hh:mm:ss", timedelta: "[h]:mm:ss"}
 
 
 def csv_bytes(frame: pd.DataFrame) -> bytes:
     """UTF-8. Text that a spreadsheet would run, such as `=1+1`, gets an apostrophe in front."""
-    names = [text.for_spreadsheet(str(name)) for name in frame.columns]
-    sink = io.BytesIO()
-    pyarrow.csv.write_csv(pa.table([_csv_column(column) for _, column in frame.items()], names=names), sink)
-    data = sink.getvalue()
+    data = csv_rows(frame)
     # Without the mark, Excel garbles every accent.
     return data if data.isascii() else codecs.BOM_UTF8 + data
+
+
+def csv_rows(frame: pd.DataFrame, names: bool = True) -> bytes:
+    formats, sink = frame.attrs.get("formats", {}), io.BytesIO()
+    columns = [
+        _as_shown(column, formats[name]) if name in formats else _csv_column(column) for name, column in frame.items()
+    ]
+    table = pa.table(columns, names=[text.for_spreadsheet(str(name)) for name in frame.columns])
+    pyarrow.csv.write_csv(table, sink, pyarrow.csv.WriteOptions(include_header=names, batch_size=8192))
+    return sink.getvalue()
+
+
+def _as_shown(column: pd.Series, number_format: str) -> Any:
+    if column.dtype.kind not in "fi":
+        return _csv_column(column)
+    if re.fullmatch(r"0\.0+", number_format):
+        return pa.array(column).cast(pa.decimal128(38, len(number_format) - 2), safe=False)
+    return Cells(stored=column.to_numpy(float), format=number_format).text()
 
 
 def _csv_column(column: pd.Series) -> Any:
@@ -41,11 +67,24 @@ def _csv_column(column: pd.Series) -> Any:
         return pa.array(column)
     if column.dtype.kind == "M":
         dates = pa.array(column)
+        if dates.type.tz:
+            return Cells(stored=np.empty(0), arrow=dates).text()
         if _is_whole(column, "D"):
             return dates.cast(pa.date32())
         return dates.cast(pa.timestamp("s")) if _is_whole(column, "s") else dates
-    codes, distinct = pd.factorize(column)
-    cells = pa.array([text.for_spreadsheet(str(cell)) for cell in distinct], pa.large_string())
+    if column.dtype == "str" and cast(cells := pa.array(column), pa.float64()) is not None:
+        return cells  # numbers, which no spreadsheet runs
+    try:
+        codes, distinct = pd.factorize(column)
+    except TypeError:  # cells that hold lists
+        codes, distinct = pd.factorize(column.map(str, na_action="ignore"))
+    cells = pa.array(distinct.astype(str), pa.large_string())
+    if (risky := matches(cells, r"^[\s\pZ\x0b\x1c-\x1f\x85]*[=+@-]")).any():
+        cells = pc.replace_with_mask(
+            pa.chunked_array(cells).combine_chunks(),
+            risky,
+            pa.array(map(text.for_spreadsheet, cells.filter(risky).to_pylist()), cells.type),
+        )
     return cells.take(pa.array(codes, mask=codes < 0))
 
 
@@ -74,14 +113,17 @@ def write_table(book: Any, sheet: Any, frame: pd.DataFrame, top: int = 0) -> Non
     bold = book.add_format({"bold": True})
     for place, (name, column) in enumerate(frame.items()):
         timed = column.dtype.kind == "M" and not _is_whole(column, "D")
-        dated = book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss" if timed else "yyyy-mm-dd"})
+        formats = _TIME_FORMATS | {datetime: "yyyy-mm-dd hh:mm:ss" if timed or column.dtype == object else "yyyy-mm-dd"}
+        formats |= dict.fromkeys((int, float), own[name]) if name in (own := frame.attrs.get("formats", {})) else {}
+        styles = {kind: book.add_format({"num_format": code}) for kind, code in formats.items()}
+        styles |= {pd.Timestamp: styles[datetime], pd.Timedelta: styles[timedelta]}
         sheet.set_column(place, place, min(max(len(str(name)) + 2, 20 if timed else 12), 40))
         write_cell(sheet, top, place, str(name), bold)
         for row, (cell, blank) in enumerate(zip(column.tolist(), column.isna().tolist(), strict=True), top + 1):
             if isinstance(cell, str) and len(cell) > CELL_CHARACTERS:
                 raise LimitError(f"A cell of {text.quoted(str(name))} is too long for Excel; save the table as CSV.")
             if not blank:
-                write_cell(sheet, row, place, cell, dated if isinstance(cell, datetime) else None)
+                write_cell(sheet, row, place, cell, styles.get(type(cell)))
 
 
 class _EveryDigit(float):
@@ -95,9 +137,9 @@ def write_cell(sheet: Any, row: int, place: int, cell: object, style: Any = None
     """One value as what it is: text is never taken for a formula, a link or a number."""
     if isinstance(cell, bool):
         sheet.write_boolean(row, place, cell, style)
-    elif (isinstance(cell, float) and math.isfinite(cell)) or (isinstance(cell, int) and float(cell) == cell):
-        sheet.write_number(row, place, _EveryDigit(cell), style)
-    elif isinstance(cell, datetime) and cell >= _FIRST_SHEET_DATE:
+    elif (isinstance(cell, float) and math.isfinite(cell)) or _fits_a_sheet(cell):
+        sheet.write_number(row, place, _EveryDigit(str(cell)), style)
+    elif _is_sheet_time(cell):
         sheet.write_datetime(row, place, cell, style)
     elif str(cell).startswith("<r>") and str(cell).endswith("</r>"):
         # XlsxWriter takes such text for markup of its own, unless it is given in pieces.
@@ -106,9 +148,41 @@ def write_cell(sheet: Any, row: int, place: int, cell: object, style: Any = None
         sheet.write_string(row, place, str(cell), style)
 
 
+def _fits_a_sheet(cell: object) -> bool:
+    """Excel shows 15 digits, and would end a longer id in zeros."""
+    return isinstance(cell, int | Decimal) and len(Decimal(cell).as_tuple().digits) <= _SHEET_DIGITS
+
+
+def _is_sheet_time(cell: object) -> bool:
+    """A sheet knows no time zones, and no days before 1900."""
+    is_early = isinstance(cell, date) and cell.toordinal() < _FIRST_SHEET_DAY
+    return isinstance(cell, date | time | timedelta) and not is_early and not getattr(cell, "tzinfo", None)
+
+
 def parquet_bytes(frame: pd.DataFrame) -> bytes:
     """The one format that also keeps each column's kind and a category's order."""
-    return frame.to_parquet(index=False)
+    import pyarrow.parquet as pq
+
+    formats, types = frame.attrs.get("formats", {}), frame.attrs.get("types", {})
+    frame = pd.DataFrame(
+        {name: _for_parquet(column, formats.get(name, ""), name in types) for name, column in frame.items()}
+    )
+    fields = pa.Schema.from_pandas(frame, preserve_index=False)
+    exact = {name: kind for name, kind in types.items() if not pa.types.is_dictionary(kind)}
+    schema = pa.schema(field.with_type(exact.get(field.name, field.type)) for field in fields)
+    pq.write_table(pa.Table.from_pandas(frame, schema, preserve_index=False), sink := io.BytesIO())
+    return sink.getvalue()
+
+
+def _for_parquet(column: pd.Series, number_format: str, is_typed: bool) -> pd.Series:
+    """Parquet has no number formats, and one type to a column."""
+    if column.dtype == object and not is_typed and column.dropna().map(type).nunique() > 1:
+        return column.map(str, na_action="ignore").astype("str")
+    if column.dtype.kind == "f" and "%" in number_format:
+        return pd.Series(times(column.to_numpy(), 100), column.index)
+    if column.dtype.kind == "f" and re.fullmatch("0+", number_format):
+        return pd.Series(_as_shown(column, number_format), column.index, dtype="str")
+    return column
 
 
 WRITERS: dict[str, Callable[[pd.DataFrame], bytes]] = {

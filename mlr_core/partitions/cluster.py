@@ -1,10 +1,11 @@
 """Partitions that Dask works through, on threads or on a cluster. Only summaries and factors come back."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import operator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property, partial, reduce
 from itertools import accumulate
 from typing import Any, TypeVar
 
@@ -13,7 +14,7 @@ import pandas as pd
 from mlr_core import text
 from mlr_core.errors import ChoiceError, ReadError
 from mlr_core.partitions.files import FileBlocks
-from mlr_core.partitions.layout import Layout, Progress, levels_of, shortened
+from mlr_core.partitions.layout import Blocks, Layout, Met, Progress, levels_of
 from mlr_core.reading import Table, read_blocks
 from mlr_core.recipe import Reading
 
@@ -30,15 +31,15 @@ class Partition:
     label: str = ""
 
 
-class DaskBlocks:
+class DaskBlocks(Blocks):
     """A Source. A first pass counts each partition's rows and agrees on the levels."""
 
     def __init__(
-        self, name: str, reading: Reading, first: Table, partitions: Sequence[Partition], identity: str
+        self, name: str, reading: Reading, first: Table, partitions: Sequence[Partition], identity: str, data: Any
     ) -> None:
-        self.name, self.reading, self.partitions = name, reading, partitions
+        self.name, self.reading, self.partitions, self._data = name, reading, partitions, data
         self.layout = Layout.of(first)
-        self.kinds, self.settled, self.guesses = first.kinds, first.settled, first.guesses
+        self.kinds, self.settled = first.kinds, first.settled
         self.digest = hashlib.sha256(identity.encode()).hexdigest()
         self.progress: Progress | None = None
         self._passes = 0
@@ -54,7 +55,7 @@ class DaskBlocks:
         partitions = [
             Partition(partial(_frame_blocks, rules, f"partition {at}"), part) for at, part in enumerate(parts)
         ]
-        return cls("table", reading, first, partitions, str([part.key for part in parts]))
+        return cls("table", reading, first, partitions, str([part.key for part in parts]), frame)
 
     @classmethod
     def of_files(cls, files: FileBlocks) -> "DaskBlocks":
@@ -68,14 +69,24 @@ class DaskBlocks:
             for file in files.files
         ]
         first = next(iter(partitions[0].blocks(partitions[0].argument)))
-        source = cls(files.name, files.reading, first, partitions, "")
+        source = cls(files.name, files.reading, first, partitions, "", files)
         source.digest, source.progress = files.digest, files.progress
         return source
 
-    @property
-    def notes(self) -> tuple[str, ...]:
-        pairs = zip(self.partitions, self._census, strict=True)
-        return shortened(partition.label + note for partition, (_, _, notes) in pairs for note in notes)
+    @cached_property
+    def met(self) -> Met:  # type: ignore[override]
+        return reduce(operator.or_, (met for _, _, met in self._census))
+
+    def reread(self, reading: Reading) -> "DaskBlocks":
+        return (
+            self.of_files(self._data.reread(reading))
+            if isinstance(self._data, FileBlocks)
+            else self.of_frame(self._data, reading)
+        )
+
+    def recast(self, numbers: Collection[str] = (), labels: Collection[str] = ()) -> "DaskBlocks":
+        files = self._data.recast(numbers, labels) if isinstance(self._data, FileBlocks) else self._data
+        return self if files is self._data else self.of_files(files)
 
     def map(self, work: Callable[[pd.DataFrame], T]) -> Iterator[T]:
         first_rows = accumulate((rows for rows, _, _ in self._census), initial=1)
@@ -84,8 +95,8 @@ class DaskBlocks:
             yield from results
 
     @cached_property
-    def _census(self) -> list[tuple[int, list[dict[str, list[str]]], list[str]]]:
-        census = self._run([partial(_count, self.layout)] * len(self.partitions))
+    def _census(self) -> list[tuple[int, list[dict[str, list[str]]], Met]]:
+        census = self._run([partial(_count, self.layout, partition.label) for partition in self.partitions])
         for _, levels_by_block, _ in census:
             for levels in levels_by_block:
                 self.layout.meet(levels)
@@ -120,14 +131,13 @@ def _frame_blocks(reading: Reading, name: str, frame: pd.DataFrame) -> list[Tabl
     return [Table.from_frame(frame, name, reading)] if len(frame) else []
 
 
-def _count(layout: Layout, blocks: Iterable[Table]) -> tuple[int, list[dict[str, list[str]]], list[str]]:
-    rows, levels = 0, []
-    notes: list[str] = []
+def _count(layout: Layout, label: str, blocks: Iterable[Table]) -> tuple[int, list[dict[str, list[str]]], Met]:
+    rows, levels, met = 0, [], Met()
     for block in blocks:
         rows += len(block.frame)
         levels.append(levels_of(layout.checked(block)))
-        notes += block.notes
-    return rows, levels, notes
+        met.add(block, label)
+    return rows, levels, met
 
 
 def _work_through(

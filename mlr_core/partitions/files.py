@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -12,7 +12,8 @@ import pandas as pd
 
 from mlr_core import limits, text
 from mlr_core.errors import ReadError
-from mlr_core.partitions.layout import Layout, Progress, levels_of, shortened
+from mlr_core.notes import Note
+from mlr_core.partitions.layout import Blocks, Layout, Met, Progress, levels_of
 from mlr_core.reading import read_blocks
 from mlr_core.reading.sources import format_of, opened
 from mlr_core.recipe import Reading
@@ -23,7 +24,7 @@ _SAMPLE_BYTES = 2**20
 _TABLE_ENDINGS = (".csv", ".tsv", ".txt", ".parquet", ".pq")
 
 
-class FileBlocks:
+class FileBlocks(Blocks):
     """A Source. The files of a folder are taken in the order of their names, and their rows numbered on."""
 
     def __init__(
@@ -43,22 +44,29 @@ class FileBlocks:
         self.rows_per_block = rows_per_block
         first = next(read_blocks(self.files[0], self.reading, rows_per_block))
         self.layout = Layout.of(first)
-        self.kinds, self.settled, self.guesses = first.kinds, first.settled, first.guesses
+        self.kinds, self.settled = first.kinds, first.settled
         self.digest = hashlib.sha256(f"{first.digest}{self._state()}".encode()).hexdigest()
         self._first_state, self._passes = self._state(), 0
-        self._notes = dict.fromkeys([f"Passed over {text.names(passed_over)}: not CSV or Parquet."] * bool(passed_over))
+        self.met, self._path, self._first = Met(), path, first
+        if passed_over:
+            self.met.notes[Note(f"Passed over {text.names(passed_over)}: not CSV or Parquet.", "passed_over")] = None
 
-    @property
-    def notes(self) -> tuple[str, ...]:
-        """Whole once the rows have been gone through."""
-        return shortened(self._notes)
+    def reread(self, reading: Reading) -> "FileBlocks":
+        return FileBlocks(self._path, reading, rows_per_block=self.rows_per_block, progress=self.progress)
+
+    def recast(self, numbers: Collection[str] = (), labels: Collection[str] = ()) -> "FileBlocks":
+        """As for a Table, by reading again with those kinds. A later block may hold 3.10, so decimals count too."""
+        kinds = {
+            name: "category" for name in labels if self.settled.column(name).decimal and self.kinds[name] == "number"
+        } | dict(self._first.recast(numbers, labels).recast_as)
+        return self.reread(self.reading.but(kinds=tuple((dict(self.reading.kinds) | kinds).items()))) if kinds else self
 
     def map(self, work: Callable[[pd.DataFrame], T]) -> Iterator[T]:
         self._passes += 1
         rows = 0
         for file in self.files:
             for block in read_blocks(file, self.reading_for(file), self.rows_per_block):
-                self._notes |= dict.fromkeys(self.label_of(file) + note for note in block.notes)
+                self.met.add(block, self.label_of(file))
                 frame = self.layout.checked(block)
                 self.layout.meet(levels_of(frame))
                 yield work(self.layout.placed(frame, rows + 1))
@@ -109,7 +117,7 @@ def _size_of(file: Path) -> tuple[int, int]:
     """About how many rows, and how many bytes once unpacked. Zeros for what cannot be read in blocks."""
     with opened(file) as stream:
         start = stream.read(_SAMPLE_BYTES)
-    size, kind = file.stat().st_size, format_of(start[:16])
+    size, kind = file.stat().st_size, format_of(start[:32])
     if kind == "text":
         return size * max(start.count(b"\n"), start.count(b"\r")) // len(start), size
     if kind != "parquet":

@@ -1,6 +1,6 @@
 """What all the blocks of a source must agree on: columns, kinds, formats and the spelling of levels."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -8,7 +8,9 @@ import pandas as pd
 
 from mlr_core import text
 from mlr_core.errors import ReadError
-from mlr_core.reading import Table
+from mlr_core.notes import Note
+from mlr_core.reading import OpenQuestion, Table, Unread
+from mlr_core.reading.findings import excerpt
 from mlr_core.recipe import Kind, Reading
 
 Progress = Callable[[int, float], None]
@@ -80,11 +82,44 @@ def levels_of(frame: pd.DataFrame) -> dict[str, list[str]]:
     return {str(name): column.cat.categories.tolist() for name, column in categories.items()}
 
 
-def shortened(notes: Iterable[str]) -> tuple[str, ...]:
-    distinct = list(dict.fromkeys(notes))
-    if len(distinct) <= _MOST_NOTES:
-        return tuple(distinct)
-    return (
-        *distinct[:_MOST_NOTES],
-        f"Later blocks gave {len(distinct) - _MOST_NOTES:,} more notes on how they were read.",
-    )
+@dataclass
+class Met:
+    """What the blocks so far have said of their reading, each thing once."""
+
+    notes: dict[Note, None] = field(default_factory=dict)
+    questions: dict[tuple[str | None, str], OpenQuestion] = field(default_factory=dict)
+    unread: dict[str, Unread] = field(default_factory=dict)
+    """By column. Rows are not remembered, so one reason has to hold for all that lack a value."""
+
+    def add(self, block: Table, label: str = "") -> None:
+        self.notes |= dict.fromkeys(Note(label + note, note.code, note.column, note.severity) for note in block.notes)
+        self.questions = {(each.column, each.field): each for each in block.questions} | self.questions
+        for column, cells in block.unreadable.items():
+            reason = f"no value in {text.quoted(column)}, such as {excerpt(cells.iloc[0])}"
+            self.unread.setdefault(column, Unread(column, reason))
+
+    def __or__(self, later: "Met") -> "Met":
+        return Met(self.notes | later.notes, later.questions | self.questions, later.unread | self.unread)
+
+    def shortened_notes(self) -> tuple[Note, ...]:
+        notes = tuple(self.notes)
+        more = Note(f"Later blocks gave {len(notes) - _MOST_NOTES:,} more notes on how they were read.", "more_notes")
+        return notes if len(notes) <= _MOST_NOTES else (*notes[:_MOST_NOTES], more)
+
+
+class Blocks:
+    """What every source of many blocks tells of their reading. It is whole once the rows have been gone through."""
+
+    met: Met
+
+    @property
+    def notes(self) -> tuple[Note, ...]:
+        return self.met.shortened_notes()
+
+    @property
+    def questions(self) -> tuple[OpenQuestion, ...]:
+        return tuple(self.met.questions.values())
+
+    @property
+    def unread(self) -> tuple[Unread, ...]:
+        return tuple(self.met.unread.values())

@@ -65,15 +65,26 @@ def with_computed(source: Source, choices: Preparing) -> Source:
     """With the computed columns of these choices, and none of any earlier ones."""
     earlier = {each.name for each in definitions_in(source)}
     asked = choices.all_computed([name for name in source.kinds if name not in earlier])
-    if asked == (source.asked if isinstance(source, ComputedTable | ComputedBlocks) else ()):
+    base = _recast(before := as_read(source), choices)
+    if base is before and asked == (source.asked if isinstance(source, ComputedTable | ComputedBlocks) else ()):
         return source
-    if source is not (base := as_read(source)) and not asked:
+    if not asked:
         return base
     definitions = define(asked, base.kinds, partial(_levels_in, base))
     if not isinstance(base, Table):
         return cast(Source, ComputedBlocks(base, asked, definitions))
     table = replace(base, frame=completed(base.frame, definitions), find_digest=lambda: base.digest)
     return ComputedTable(**_table_fields(table), asked=asked, definitions=definitions)
+
+
+def _recast(source: Source, choices: Preparing) -> Source:
+    """A labelled scale gives its codes where the model needs numbers, and numbers their cells where it needs labels."""
+    parts = [part for term in (*(choices.terms or ()), *choices.extra_terms) for part in term.parts]
+    numbers = [choices.target, choices.weights, choices.order]
+    numbers += [part.column for part in parts if part.transform or part.power > 1]
+    labels = [rule.column for rule in choices.rules if rule.categorical]
+    labels += {name for name, role in choices.roles.items() if role == "cluster"} - {part.column for part in parts}
+    return source.recast(list(filter(None, numbers)), labels)
 
 
 def as_read(source: Source) -> Source:

@@ -18,8 +18,7 @@ from mlr_core.preparing.steps import CLEANING, SAMPLING, Stage, Step
 from mlr_core.preparing.summary import Summary, summed, whole_frame
 from mlr_core.preparing.survey import Survey, summarise, survey
 from mlr_core.preparing.values import labels_of
-from mlr_core.reading import Source, Table
-from mlr_core.reading.table import check_dates
+from mlr_core.reading import Source, Table, check_answered
 from mlr_core.recipe import Preparing
 
 
@@ -88,12 +87,7 @@ def prepare(source: Source, choices: Preparing) -> Prepared:
     target = [] if choices.target is None else [choices.target]
     modelled = tuple(dict.fromkeys([*target, *(column for term in terms for column in term.columns)]))
     columns = list(dict.fromkeys([*modelled, *choices.roles]))
-    check_dates(
-        source,
-        computing.ingredients(
-            [*modelled, *filter(None, [choices.order]), *computing.columns_read(choices)], definitions
-        ),
-    )
+    check_answered(source, computing.ingredients([*columns, *computing.columns_read(choices)], definitions))
     rules = _learned(CLEANING, rules, Stage(source, choices, rules.used, {}, seen.columns, modelled))
 
     counts, in_use = _rows_in_use(source, columns, choices, rules, seen)

@@ -47,9 +47,9 @@ def contributions(model: Model, case: Case) -> Contributions | None:
         ].append(place)
     mixes = list(dict.fromkeys([frozenset[str](), *(mix for inputs in places for mix in _subsets(inputs))]))
     rows = pd.DataFrame([typical | {name: case[name] for name in mix} for mix in mixes])
-    matrix = Encoder(model.design, design.completed(cases_of(model, rows).frame), solution.columns).matrix(
-        shift=solution.shift
-    )
+    matrix = Encoder(
+        model.design, design.completed(cases_of(design, model.origin, rows).frame), solution.columns
+    ).matrix(shift=solution.shift)
     addends, shares = dict(zip(mixes, matrix * solution.slopes, strict=True)), dict.fromkeys(sorted(moved), 0.0)
     with np.errstate(all="ignore"):
         for inputs, at in places.items():

@@ -1,23 +1,22 @@
 """New rows in any form, under the names and kinds that a model was fitted with."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
 from mlr_core import text
 from mlr_core.errors import DataError
-from mlr_core.preparing import Design
-from mlr_core.reading import Source, Table, read
-from mlr_core.reading.codes import CODES
-from mlr_core.reading.table import check_dates
+from mlr_core.fitting.saved import Origin
+from mlr_core.preparing import Design, Input
+from mlr_core.preparing.values import date_of
+from mlr_core.questions.other_scales import doubts_about
+from mlr_core.reading import Source, Table, check_answered, read
+from mlr_core.reading.rules.missing_codes import CODES
 from mlr_core.recipe import Reading
-from mlr_core.recipe.reading import CellRules
-
-if TYPE_CHECKING:
-    from mlr_core.model import Model
+from mlr_core.recipe.reading import CellRules, ColumnReading
 
 NewRows = Table | pd.DataFrame | Mapping[str, Any] | Sequence[Mapping[str, Any]] | str | os.PathLike[str]
 
@@ -30,6 +29,8 @@ class Cases:
     """By column and position, the text of each filled cell that was read as blank."""
     found_as: Mapping[str, str] = field(default_factory=dict)
     """What each column was called in the new rows."""
+    not_data: Mapping[int, str] = field(default_factory=dict)
+    """By position, what each row is that is no case: "a total of other rows"."""
 
 
 def columns_of(design: Design) -> list[str]:
@@ -40,8 +41,7 @@ def columns_of(design: Design) -> list[str]:
 
 def settled_for(source: Source, design: Design) -> Reading:
     """How the source's columns were read, with nothing about those that the design does not use."""
-    settled: Reading = getattr(source, "settled", source.reading)
-    return narrowed(settled.but(kinds=tuple(source.kinds.items())), design)
+    return narrowed(source.settled.but(kinds=tuple(source.kinds.items())), design)
 
 
 def narrowed(settled: Reading, design: Design) -> Reading:
@@ -56,19 +56,27 @@ def narrowed(settled: Reading, design: Design) -> Reading:
     )
 
 
-def reading_for(model: "Model", overrides: Reading | None = None) -> Reading:
+def reading_for(design: Design, origin: Origin, overrides: Reading | None = None) -> Reading:
     """How to read a file of new rows. No cell's meaning may hang on which other rows came with it."""
-    design = model.own_design
-    reading = narrowed(model.origin.reading, design).but(fold_levels=False)
+    reading = narrowed(origin.reading, design)
     rules = {each.name: each.but(fold_levels=None) for each in reading.columns}
     for each in design.inputs:
-        own = rules.get(each.column) or reading.column(each.column)
-        if "NA" in each.choices:
-            rules[each.column] = own.but(na_is_level=True)
-        elif each.low is not None and each.high is not None and any(each.low <= code <= each.high for code in CODES):
-            rules[each.column] = own.but(find_missing_codes=False)
-    reading = reading.but(columns=tuple(rules.values()), rest_as_text=True, keep_blank_rows=True)
+        if changes := dict(_rules_from(each, own := rules.get(each.column) or reading.column(each.column))):
+            rules[each.column] = own.but(**changes)
+    reading = reading.but(columns=tuple(rules.values()), fold_levels=False, rest_as_text=True, keep_every_row=True)
     return reading if overrides is None else overridden(reading, overrides)
+
+
+def _rules_from(known: Input, own: ColumnReading) -> Iterator[tuple[str, Any]]:
+    """What the training rows' levels and range settle."""
+    if "NA" in known.choices:
+        yield "na_is_level", True
+    if known.low is None or known.high is None:
+        return
+    if known.kind == "date" and own.first_year is None:
+        yield "first_year", min(max(date_of((known.low + known.high) / 2).year - 50, 1000), 2900)
+    elif known.kind == "number" and any(known.low <= code <= known.high for code in CODES):
+        yield "find_missing_codes", False
 
 
 def overridden(reading: Reading, overrides: Reading) -> Reading:
@@ -76,12 +84,12 @@ def overridden(reading: Reading, overrides: Reading) -> Reading:
     given = _set_fields(overrides)
     for_all = {name: None for name in given if name in CellRules.model_fields and name != "missing_codes"}
     reading = reading.but(columns=tuple(rules.but(**for_all) for rules in reading.columns))
-    spelt = {text.folded(rules.name): rules.name for rules in reading.columns} | {
-        name: name for name, _ in reading.kinds
-    }
+    known = [*(rules.name for rules in reading.columns), *(name for name, _ in reading.kinds)]
+    spelt = {text.folded(name): name for name in known} | {name: name for name in known}
     for rules in given.pop("columns", ()):
         name = spelt.get(rules.name) or spelt.get(text.folded(rules.name), rules.name)
-        reading = reading.with_column(name, **_set_fields(rules))
+        codes = tuple(dict.fromkeys((*reading.column(name).missing_codes, *rules.missing_codes)))
+        reading = reading.with_column(name, **_set_fields(rules) | {"missing_codes": codes})
     for pairs in {"kinds", "renames"} & set(given):
         given[pairs] = tuple((dict(getattr(reading, pairs)) | dict(given[pairs])).items())
     if any(rules.decimal for rules in (overrides, *overrides.columns)):
@@ -93,18 +101,18 @@ def _set_fields(rules: CellRules) -> dict[str, Any]:
     return {name: getattr(rules, name) for name in rules.model_dump(exclude_defaults=True) if name != "name"}
 
 
-def cases_of(model: "Model", new_rows: NewRows) -> Cases:
-    reading = reading_for(model)
+def cases_of(design: Design, origin: Origin, new_rows: NewRows) -> Cases:
+    reading = reading_for(design, origin)
     if isinstance(new_rows, str | os.PathLike):
-        return cases_in_file(model, read(new_rows, reading))
+        return cases_in_file(design, origin, read(new_rows, reading))
     table = new_rows if isinstance(new_rows, Table) else None
     frame = new_rows.frame if isinstance(new_rows, Table) else _as_frame(new_rows)
     names, kinds = [str(name) for name in frame.columns], dict(reading.kinds)
-    found = _match(model, names, table.name if table else None)
+    found = _match(design, origin, names, table.name if table else None)
     given = frame.iloc[:, list(found.values())].set_axis(list(found), axis="columns")
     if not found:
         return Cases(given)
-    unreadable = {}
+    unreadable, units = {}, {}
     for name, theirs in ((name, names[place]) for name, place in found.items()):
         if table and kinds.get(name) in ("category", "text") and table.kinds[theirs] in ("number", "date"):
             given[name] = table.as_typed()[theirs]  # "1.50" is not "1.5", nor "2024-01" a day
@@ -112,27 +120,47 @@ def cases_of(model: "Model", new_rows: NewRows) -> Cases:
             unreadable[name] = _unreadable(table, theirs)
         elif kinds.get(name) == "number" and given[name].dtype.kind == "b":
             given[name] = given[name].astype(float)
+        if table and (unit := table.settled.column(theirs).unit):
+            units[name] = unit
     typed = Table.from_frame(given, reading=reading.but(renames=()))
-    check_dates(typed, found)
+    check_answered(typed, found)
     if table:
-        check_dates(table, [names[place] for place in found.values()])
+        check_answered(table, [names[place] for place in found.values()])
+    # What is typed into a form or a dict is in the model's own units.
+    if table or (isinstance(new_rows, pd.DataFrame) and len(new_rows) > 1):
+        _check_scales(design, origin, typed, dict(zip(found, found, strict=True)), {**typed.units, **units})
     return Cases(
         typed.frame.set_axis(frame.index), {name: _unreadable(typed, name) for name in typed.unreadable} | unreadable
     )
 
 
-def cases_in_file(model: "Model", table: Table) -> Cases:
-    """For a table that was read with `reading_for(model)`."""
+def cases_in_file(design: Design, origin: Origin, table: Table) -> Cases:
+    """For a table that was read with `reading_for`, or is the model's own."""
     names = list(table.kinds)
-    found = {name: names[place] for name, place in _match(model, names, table.name).items()}
-    for name, kind in model.origin.reading.kinds:
+    found = {name: names[place] for name, place in _match(design, origin, names, table.name).items()}
+    for name, kind in origin.reading.kinds:
         if name in found and table.kinds[found[name]] != kind:
             raise DataError(f"{text.quoted(found[name])} must be read as a {kind}, as when the model was fitted.")
-    check_dates(table, found.values())
-    frame = table.frame[list(found.values())].set_axis(list(found), axis="columns")
+    check_answered(table, found.values())
+    if table.reading.borrowed and table.frame.index[0] == 1:
+        _check_scales(design, origin, table, found, table.units)
+    in_file, renamed = dict(zip(names, table.names_in_file or names, strict=True)), dict(table.reading.renames)
     return Cases(
-        frame, {name: _unreadable(table, its) for name, its in found.items() if its in table.unreadable}, found
+        table.frame[list(found.values())].set_axis(list(found), axis="columns"),
+        {name: _unreadable(table, its) for name, its in found.items() if its in table.unreadable},
+        {name: its if in_file[its] in renamed else in_file[its] for name, its in found.items()},
+        {row - table.frame.index[0]: what for row, what in table.not_data.items()},
     )
+
+
+def _check_scales(
+    design: Design, origin: Origin, table: Table, found: Mapping[str, str], units: Mapping[str, str]
+) -> None:
+    for each in design.inputs:
+        if each.kind == "number":
+            its, trained = found[each.column], origin.reading.column(each.column)
+            for question in doubts_about(table, its, units.get(its), each, trained):
+                raise question.refusal()
 
 
 def _as_frame(new_rows: pd.DataFrame | Mapping[str, Any] | Sequence[Mapping[str, Any]]) -> pd.DataFrame:
@@ -151,10 +179,10 @@ def _unreadable(table: Table, name: str) -> "pd.Series[str]":
     return cells.reset_index(drop=True).dropna()
 
 
-def _match(model: "Model", names: Sequence[str], file_name: str | None) -> dict[str, int]:
+def _match(design: Design, origin: Origin, names: Sequence[str], file_name: str | None) -> dict[str, int]:
     """Each column's place among the names: exactly, then regardless of case and padding; under its old name too."""
-    wanted = columns_of(model.own_design)
-    old = {new: in_file for in_file, new in model.origin.reading.renames}
+    wanted = columns_of(design)
+    old = {new: in_file for in_file, new in origin.reading.renames}
     found: dict[str, int] = {}
     for key in (str, text.folded):
         for spelling in ({}, old):
@@ -165,7 +193,7 @@ def _match(model: "Model", names: Sequence[str], file_name: str | None) -> dict[
                     rivals = text.names(names[place] for place in places)
                     raise DataError(f"{rivals} could each be the model's {text.quoted(column)}; keep only one of them.")
                 found |= dict.fromkeys([column], places[0]) if places else {}
-    if absent := [each.column for each in model.own_design.inputs if each.column not in found]:
+    if absent := [each.column for each in design.inputs if each.column not in found]:
         spare = [name for place, name in enumerate(names) if place not in found.values()]
         nearest = text.nearest(absent[0], spare)
         hint = f", or rename {text.quoted(nearest)} if that is {text.quoted(absent[0])}" if nearest else ""

@@ -52,6 +52,7 @@ def statuses(model: FitResult, cases: Cases, predicted: Floats, region: Region, 
         if model.terms and reach is not None:
             report(_unusual_combinations(region, reach, block, np.flatnonzero(np.isfinite(predicted) & ~beyond)))
     report(_weightless(design.weights, block))
+    status[list(cases.not_data)] = [f"{what}, so it is not predicted" for what in cases.not_data.values()]
     return status
 
 

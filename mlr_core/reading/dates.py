@@ -1,8 +1,9 @@
 """Dates in their usual spellings. A time zone is dropped: the time is the one on the clock there."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,7 @@ import numpy.typing as npt
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mlr_core.reading.findings import Floats, Mask
-from mlr_core.reading.grid import Cells, distinct, mask, sample, spread, trimmed
+from mlr_core.reading.arrays import Mask, Strings, among, cast, mask, sample, spellings_of, spread, trimmed
 from mlr_core.reading.numerals import NO_NUMBER
 
 Moments = npt.NDArray[np.datetime64]
@@ -47,22 +47,22 @@ _SPELLINGS = [
         rf"{_DAY}[-/ ]?{_NAME}[-/, ]*{_YEAR}",
         rf"{_NAME}[-/ ]{_DAY}[-/, ]+{_YEAR}",
         rf"(?P<y>\d{{4}})[-/ ]{_NAME}[-/ ]{_DAY}",
-        rf"{_NAME}[-/ ](?P<y>\d{{4}})",
-        r"(?P<y>(?:19|20)\d\d)[-/](?P<m>\d\d)",
+        rf"{_NAME}(?:[-/ ]|,? ?['’]|, |){_YEAR}",
+        rf"(?P<y>\d{{4}})[-/ ]{_NAME}",
+        r"(?P<y>(?:19|20)\d\d)[-/m](?P<m>\d\d)",
         r"(?P<m>\d\d)/(?P<y>(?:19|20)\d\d)",
         r"(?P<y>\d{4})[年년] ?(?P<m>\d\d?)[月월] ?(?P<d>\d\d?)[日일]",
     )
 ]
-_DATE_NAME = re.compile(r"(?i)(?<!to.)(?<![a-z])(date|datum|fecha|dob)$|^date(?![a-z])|^(day|timestamp)$")
 
 
-def _parse(cell: str) -> tuple[datetime | None, datetime | None]:
-    """The cell read day first and month first."""
+def _parts(cell: str) -> tuple[str, int, int, bool, list[int]] | None:
+    """The year as written, the month, the day, whether those two could be the other way round, and the time."""
     cell = _WEEKDAY.sub("", cell.lower()) if len(cell) < 60 else ""
     if compact := _COMPACT.fullmatch(cell):
-        moment = _moment(*(int(part or 0) for part in compact.groups()))
-        return moment, moment
-    clock = [0, 0, 0, 0]
+        month, day, *clock = (int(part or 0) for part in compact.groups()[1:])
+        return compact[1], month, day, False, clock
+    clock = []
     if time := _TIME.search(cell):
         hour, minute, second, fraction, half = time.groups(default="")
         hours = int(hour) % 12 + 12 * (half == "p") if half else int(hour)
@@ -70,28 +70,40 @@ def _parse(cell: str) -> tuple[datetime | None, datetime | None]:
         cell = cell[: time.start()]
     match = next(filter(None, (spelling.fullmatch(cell) for spelling in _SPELLINGS)), None)
     if match is None:
-        return None, None
+        return None
     parts = match.groupdict()
-    year = int(parts["y"])
-    if len(parts["y"]) == 2:
-        year += 1900 if year >= 69 else 2000
     if "a" in parts:
-        a, b = int(parts["a"]), int(parts["b"])
-        return _moment(year, b, a, *clock), _moment(year, a, b, *clock)
+        return parts["y"], int(parts["a"]), int(parts["b"]), True, clock
     month = int(parts["m"]) if parts["m"].isdecimal() else _MONTHS.get(parts["m"], 0)
-    moment = _moment(year, month, int(parts.get("d", 1)), *clock)
-    return moment, moment
+    return (parts["y"], month, int(parts.get("d", 1)), False, clock) if month else None
 
 
-def _moment(*parts: Any) -> datetime | None:
+def _moment(parts: Any, day_first: bool, first_year: int = 1950) -> datetime | None:
+    if parts is None:
+        return None
+    written, month, day, may_swap, clock = parts
+    year = first_year + (int(written) - first_year) % 100 if len(written) == 2 else int(written)
     try:
-        return datetime(*parts)
+        return datetime(year, day, month, *clock) if may_swap and day_first else datetime(year, month, day, *clock)
     except ValueError:
         return None
 
 
 def is_date(cell: str) -> bool:
-    return any(_parse(cell))
+    parts = _parts(cell)
+    return bool(_moment(parts, True) or _moment(parts, False))
+
+
+def century_for(years: set[int]) -> int:
+    """The first of the hundred years around the shortest span that holds these; of two, the one nearer 2000.
+
+    >>> century_for({40, 63, 86}), century_for({98, 2})
+    (1913, 1950)
+    """
+    ring = sorted(years)
+    spans = [(start, end + 100 - start) for end, start in pairwise([*ring, ring[0] + 100])]
+    middles = [(length, century + start + length // 2) for start, length in spans for century in (1800, 1900, 2000)]
+    return min(middles, key=lambda each: (each[0], abs(each[1] - 2000)))[1] - 50
 
 
 @dataclass(frozen=True)
@@ -100,77 +112,58 @@ class Dates:
     unread: Mask | None = None
     day_first: bool | None = None
     """Set where a cell shows the order."""
-    by_order: dict[bool, Moments] | None = None
-    """Both readings, where every cell allows both: 01/02/2024."""
+    by_order: dict[bool, Moments] = field(default_factory=dict)
+    """Both readings, where some cells allow both and the others do not tell which: 01/02/2024."""
     example: str = ""
-    clash: tuple[str, str] | None = None
-    """A cell that can only be day first, and one that can only be month first."""
+    clash: tuple[str, str, int] | None = None
+    """A cell that can only be day first, one that can only be month first, and the rows of the rarer kind."""
+    first_year: int | None = None
+    """Two-digit years were read as lying in the hundred years from this one."""
 
 
-def as_dates(cells: Cells, forced: bool = False) -> Dates | None:
+def parse(cells: Strings, forced: bool = False, first_year: int | None = None) -> Dates | None:
     """None for a column that is plainly something else."""
     some = [cell for cell in sample(cells, 60) if cell not in NO_NUMBER]
-    if not forced and sum(map(is_date, some)) <= len(some) / 2:
+    if not forced and (sum(map(is_date, some)) <= len(some) / 2 or _are_days_of_a_month(some)):
         return None
     if all(re.match(r"\d{4}-\d\d-\d\d", cell) for cell in some) and (iso := _iso(cells)):
         return iso
-    spellings, places = distinct(trimmed(cells))
+    spellings, places = spellings_of(cells)
     words = spellings.to_pylist()
-    parsed = [_parse(cell) for cell in words]
-    days, months = (np.asarray(pa.array([pair[i] for pair in parsed], pa.timestamp("us"))) for i in (0, 1))
+    parsed = list(map(_parts, words))
+    short = {int(parts[0]) for parts in parsed if parts and len(parts[0]) == 2}
+    first_year = (first_year or century_for(short)) if short else None
+    days, months = (
+        np.asarray(pa.array([_moment(parts, order, first_year or 0) for parts in parsed], pa.timestamp("us")))
+        for order in (True, False)
+    )
     only_days, only_months = ~np.isnat(days) & np.isnat(months), np.isnat(days) & ~np.isnat(months)
     for_days, for_months = (int(spread(only, places, False).sum()) for only in (only_days, only_months))
-    values = days if for_days > for_months else months
-    found = Dates(spread(values, places, NO_DATE), spread(np.isnat(values), places, False))
+    days, months = np.where(only_months, months, days), np.where(only_days, days, months)
+    both = {True: spread(days, places, NO_DATE), False: spread(months, places, NO_DATE)}
+    found = Dates(both[for_days > for_months], spread(np.isnat(days), places, False), first_year=first_year)
+    if for_days and for_months:
+        clash = words[only_days.argmax()], words[only_months.argmax()], min(for_days, for_months)
+        return replace(found, day_first=for_days > for_months, by_order=both, clash=clash)
     if for_days or for_months:
-        clash = (words[only_days.argmax()], words[only_months.argmax()]) if for_days and for_months else None
-        return replace(found, day_first=for_days > for_months, clash=clash)
+        return replace(found, day_first=for_days > for_months)
     either = ~np.isnat(days) & (days != months)
-    if not either.any():
-        return found
-    both = {True: spread(days, places, NO_DATE), False: found.values}
-    return replace(found, by_order=both, example=words[either.argmax()])
+    return replace(found, by_order=both, example=words[either.argmax()]) if either.any() else found
 
 
-def _iso(cells: Cells) -> Dates | None:
-    if (values := _timestamps(cells)) is not None:
+def _are_days_of_a_month(some: list[str]) -> bool:
+    """Jan-21 is a month of 2021, unless Jan-22 and Jan-23 follow until Feb-01."""
+    found = [match.groups() for cell in some if (match := re.fullmatch(r"(\D+)(\d\d)", cell))]
+    steps = sum(a == b and int(after) == int(before) + 1 for (a, before), (b, after) in pairwise(found))
+    return steps > len(some) / 2 and len({month for month, _ in found}) > 1 and max(int(day) for _, day in found) <= 31
+
+
+def _iso(cells: Strings) -> Dates | None:
+    if (values := cast(cells, pa.timestamp("us"))) is not None:
         return Dates(values)
     cells = trimmed(cells)
-    bare = pc.if_else(pc.is_in(cells, pa.array(NO_NUMBER, cells.type)), None, cells)
+    bare = pc.if_else(among(cells, NO_NUMBER), None, cells)
     if any(len(cell) > 16 and re.search(f"(?i){_ZONE}$", cell) for cell in sample(bare, 60)):
         bare = pc.replace_substring_regex(bare, rf"(?i)(:\d\d(?:\.\d+)?) *{_ZONE}$", r"\1")
-    values = _timestamps(bare)
+    values = cast(bare, pa.timestamp("us"))
     return None if values is None else Dates(values, np.isnat(values) & mask(pc.is_valid(cells)))
-
-
-def _timestamps(cells: Cells) -> Moments | None:
-    try:
-        pc.cast(cells[:500], pa.timestamp("us"))  # failing on a long column is slow
-        return np.asarray(pc.cast(cells, pa.timestamp("us")))
-    except pa.ArrowInvalid:
-        return None
-
-
-def likely_order(both: dict[bool, Moments]) -> bool | None:
-    """Day first or not, where only one reading looks like a calendar: all firsts of a month, or in order."""
-    known = {order: values[~np.isnat(values)] for order, values in both.items()}
-    if len(np.unique(known[True].astype("datetime64[Y]"))) > 1:
-        for order, values in known.items():
-            if (values.astype("datetime64[D]") == values.astype("datetime64[M]")).all():
-                return order
-    in_order = [order for order, values in known.items() if (values[1:] >= values[:-1]).all()]
-    return in_order[0] if len(in_order) == 1 and len(known[True]) >= 6 else None
-
-
-def names_a_date(name: str) -> bool:
-    return bool(_DATE_NAME.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)))
-
-
-def from_serials(values: Floats, forced: bool) -> Moments | None:
-    """A spreadsheet's day counts as dates; unless forced, only those of 1954 to 2064."""
-    known = values[~np.isnan(values)]
-    low, high = (10_000, 100_000) if forced else (20_000, 60_000)
-    if not len(known) or known.min() < low or known.max() > high:
-        return None
-    seconds = np.round(values * 86_400).astype("timedelta64[s]")
-    return np.asarray(np.datetime64("1899-12-30", "us") + seconds)

@@ -1,5 +1,7 @@
-"""What the reader decided on its own, and how to overrule it."""
+"""What the reader decided on its own, what it could not, and how to overrule or answer it."""
 
+import shlex
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,11 +11,16 @@ import pandas as pd
 
 from mlr_core import text
 from mlr_core.errors import ReadError
+from mlr_core.notes import Note, Severity
 from mlr_core.recipe import Reading
 
-Mask = npt.NDArray[np.bool_]
-Floats = npt.NDArray[np.float64]
-Positions = npt.NDArray[np.intp]
+
+def _changed(reading: Reading, column: str | None, changes: Mapping[str, Any]) -> Reading:
+    if "decimal" in changes:  # the user's mark stands, whatever the separator
+        reading = reading.but(borrowed_delimiter=None)
+    if column is None:
+        return reading.but(**changes)
+    return reading.with_kind(column, changes["kinds"]) if "kinds" in changes else reading.with_column(column, **changes)
 
 
 @dataclass(frozen=True)
@@ -30,16 +37,59 @@ class Guess:
     """Pairs of (words, value), this answer among them. Empty where the value is any whole number."""
     column: str | None = None
     doubtful: bool = False
-    """The file does not settle it, so the user should look."""
+    """The file only suggests it, so the user should look."""
 
     def override(self, reading: Reading, value: Any) -> Reading:
-        if self.field == "decimal":  # the user's mark stands, whatever the separator
-            reading = reading.but(borrowed_delimiter=None)
-        if self.column is None:
-            return reading.but(**{self.field: value})
-        if self.field == "kinds":
-            return reading.with_kind(self.column, value)
-        return reading.with_column(self.column, **{self.field: value})
+        return _changed(reading, self.column, {self.field: value})
+
+
+@dataclass(frozen=True)
+class Answer:
+    label: str
+    """A few words, for a button."""
+    option: str
+    """The same on the command line."""
+    column: str | None
+    changes: tuple[tuple[str, Any], ...]
+    """The fields of the column's reading, or of the file's, that it sets."""
+
+    @classmethod
+    def of(cls, label: str, option: str, value: object, column: str | None = None, **changes: Any) -> "Answer":
+        words = str(value) if column is None else f"{column}={value}"
+        return cls(label, f"{option} {shlex.quote(words)}", column, tuple(changes.items()))
+
+    def applied_to(self, reading: Reading) -> Reading:
+        return _changed(reading, self.column, dict(self.changes))
+
+
+class OverridableError(ReadError):
+    """A refusal that setting one field of `Reading` may lift."""
+
+    def __init__(
+        self, message: str, field: str = "", column: str | None = None, question: "OpenQuestion | None" = None
+    ) -> None:
+        super().__init__(message)
+        self.field, self.column, self.question = field, column, question
+
+
+@dataclass(frozen=True)
+class OpenQuestion:
+    """What the file does not settle. The table shows one possible reading, and no model may use it."""
+
+    column: str | None
+    """None for a question about rows, which concerns every model."""
+    text: str
+    answers: tuple[Answer, ...]
+
+    @property
+    def field(self) -> str:
+        return self.answers[0].changes[0][0]
+
+    def refusal(self) -> OverridableError:
+        options = text.listing((f"{answer.option} ({answer.label})" for answer in self.answers), "or")
+        if self.field == "missing_codes":
+            options += "; --keep-missing-codes keeps such numbers in every column"
+        return OverridableError(f"{self.text} Answer with {options}.", self.field, self.column, self)
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,29 +101,29 @@ class Unread:
     rows: npt.NDArray[Any] | None = None
     """Their row numbers. None stands for every row without a value."""
 
-    def covers(self, rows: "pd.Index[int]") -> Mask | bool:
+    def covers(self, rows: "pd.Index[int]") -> npt.NDArray[np.bool_] | bool:
         return True if self.rows is None else np.asarray(rows.isin(self.rows))
-
-
-class OverridableError(ReadError):
-    """A refusal that setting one field of `Reading` may lift."""
-
-    def __init__(self, message: str, field: str = "", column: str | None = None) -> None:
-        super().__init__(message)
-        self.field, self.column = field, column
 
 
 @dataclass
 class Findings:
-    notes: list[str] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
     guesses: list[Guess] = field(default_factory=list)
+    questions: list[OpenQuestion] = field(default_factory=list)
+
+    def note(self, code: str, sentence: str, column: str | None = None, severity: Severity = "info") -> None:
+        self.notes.append(Note(sentence, code, column, severity))
+
+    def ask(self, column: str | None, sentence: str, *answers: Answer) -> None:
+        self.questions.append(OpenQuestion(column, sentence, answers))
+        self.note("open_question", sentence, column, "warning")
 
     def choose(
         self,
         label: str,
         field: str,
         value: Any,
-        options: dict[Any, str],
+        options: Mapping[Any, str],
         column: str | None = None,
         doubtful: bool = False,
     ) -> None:
@@ -81,6 +131,12 @@ class Findings:
         options = options if value in options else {value: str(value), **options}
         alternatives = tuple((words, option) for option, words in options.items())
         self.guesses.append(Guess(label, options[value], field, value, alternatives, column, doubtful))
+
+    def taken(self) -> "Findings":
+        """All so far, leaving none for the next block."""
+        found = Findings(self.notes, self.guesses, self.questions)
+        self.notes, self.guesses, self.questions = [], [], []
+        return found
 
 
 def numbered(noun: str, numbers: npt.ArrayLike) -> str:

@@ -1,89 +1,78 @@
-"""Where the table starts: titles, the names, and a row of units."""
+"""Where the table starts: titles, the names, and rows of units or descriptions under them."""
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from itertools import pairwise
+from itertools import chain, pairwise, takewhile
 from typing import Literal, NamedTuple
 
-from mlr_core import text
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mlr_core import limits, text
 from mlr_core.errors import ReadError
+from mlr_core.reading.cells import Cells
 from mlr_core.reading.dates import is_date
 from mlr_core.reading.findings import Findings, Guess, OverridableError, excerpt, numbered
-from mlr_core.reading.numerals import NO_NUMBER, is_number, sign_around
+from mlr_core.reading.formats.text import HEAD_ROWS, too_much_padding
+from mlr_core.reading.grid import Grid
+from mlr_core.reading.names import unguarded
+from mlr_core.reading.numerals import NO_NUMBER, is_number
+from mlr_core.reading.units import KNOWN_UNIT
 from mlr_core.recipe import Reading
 
-HEAD_ROWS = 200
 _JUDGED_COLUMNS = 100
-_UNIT = re.compile(
-    r"(?i)[(\[].*[)\]]|[%$€£¥‰°#]|[°º]?[cfk]|[kcmµμn]?(m|g|l|s|w|v|a|j|n|pa|hz|wh|mol|cal)[23²³]?|\S{1,6}/\S{1,6}"
-    r"|[km]?(usd|eur|gbp|chf|\$|€)|euros?|dollars?|in|ft2?|sq ?ft|mi|lbs?|oz|t|ha|h|hrs?|min|sec|yrs?|pct|percent"
-    r"|(year|month|week|day|hour|minute|second|unit|point|met(er|re)|tonne|person)s?|pp[mb]|mph|mpg|hp|psi|bar"
-    r"|deg\w*|count|pcs|mmhg|hpa|bpm|rpm|db"
-)
 _YEAR = re.compile(r"(1[89]|20)\d\d")
-CellType = Literal["number", "date", "word", ""]
-
-
-class Record(NamedTuple):
-    line: int
-    cells: list[str]
-    """Trimmed."""
-    last_line: int
-
-    @property
-    def filled(self) -> list[str]:
-        return [cell for cell in self.cells if cell]
-
-    def cell(self, column: int) -> str:
-        return self.cells[column] if column < len(self.cells) else ""
+CellType = Literal["number", "date", "quantity", "word", ""]
 
 
 @lru_cache(4096)
 def cell_type(cell: str) -> CellType:
+    """A quantity, such as 12 kW or 1:30:00, is a value in a column of them and a name above any other: "100m"."""
     if not cell or cell in NO_NUMBER:
         return ""
-    return "number" if is_number(cell) else "date" if is_date(cell) else "word"
+    if is_number(cell):
+        return "number"
+    if is_date(cell):
+        return "date"
+    return "quantity" if is_number(cell, worded=True) or re.match(r"\d+:\d\d", cell) else "word"
 
 
 def forget_cells() -> None:
     """Drop the cells of earlier files that are remembered for speed."""
     cell_type.cache_clear()
-    sign_around.cache_clear()
 
 
-def measured_columns(rows: list[list[str]]) -> dict[int, CellType]:
-    """The columns that hold mostly numbers, or mostly dates."""
-    found: dict[int, CellType] = {}
-    for column in range(min(max(map(len, rows), default=0), _JUDGED_COLUMNS)):
-        types = Counter(cell_type(row[column]) for row in rows if column < len(row))
-        del types[""]
-        for kind, count in types.most_common(1):
-            if kind != "word" and count > types.total() / 2:
-                found[column] = kind
-    return found
+class _Row(NamedTuple):
+    at: int
+    line: int
+    cells: list[str]
+    filled: list[str]
 
+    def cell(self, column: int) -> str:
+        return self.cells[column] if column < len(self.cells) else ""
 
-@dataclass(frozen=True)
-class Header:
-    names: list[str]
-    """Empty when the file has none."""
-    data_line: int
-    """Data rows start at or after this line."""
-    body: list[Record]
-    """The first data rows."""
+    @property
+    def is_comment(self) -> bool:
+        return self.cells[0] == "#" or self.cells[0].startswith("# ")
 
 
 @dataclass(frozen=True)
 class _Body:
     """What data rows look like, from rows that are well below any title."""
 
-    rows: list[Record]
+    rows: list[_Row]
 
     @cached_property
     def measured(self) -> dict[int, CellType]:
-        return measured_columns([row.cells for row in self.rows])
+        """The columns that hold mostly one type of value."""
+        found: dict[int, CellType] = {}
+        for column in range(min(self.fields, _JUDGED_COLUMNS)):
+            types = Counter(filter(None, (cell_type(row.cell(column)) for row in self.rows)))
+            found.update((column, kind) for kind, n in types.items() if kind != "word" and n > types.total() / 2)
+        return found
 
     @cached_property
     def filled(self) -> int:
@@ -91,206 +80,229 @@ class _Body:
 
     @cached_property
     def fields(self) -> int:
-        return usual_length(self.rows)
+        return Counter(len(row.cells) for row in self.rows).most_common(1)[0][0]
 
-    def cells(self, column: int, besides: Record) -> list[str]:
-        return [row.cell(column) for row in self.rows if row is not besides]
+    def below(self, row: _Row, column: int) -> list[str]:
+        return [other.cell(column) for other in self.rows if other is not row]
 
-    def tally(self, row: Record) -> tuple[int, int]:
-        """In the columns of measurements, how many of the row's cells are one and how many are something else."""
-        fits = [found == kind for at, kind in self.measured.items() if (found := cell_type(row.cell(at)))]
-        return sum(fits), len(fits) - sum(fits)
+    def tally(self, row: _Row) -> tuple[int, int]:
+        """In the measured columns, how many of the row's cells are values and how many are something else."""
+        types = [(cell_type(row.cell(at)), kind) for at, kind in self.measured.items()]
+        values = sum(found == kind or (found, kind) == ("number", "quantity") for found, kind in types)
+        return values, sum(bool(found) for found, _ in types) - values
 
-    def is_wide(self, row: Record) -> bool:
+    def is_wide(self, row: _Row) -> bool:
         nameless_first = len(row.cells) == 2 and not row.cells[0]
         return len(row.filled) + nameless_first > self.filled / 2
 
-    def is_data(self, row: Record) -> bool:
+    def is_data(self, row: _Row) -> bool:
         values, words = self.tally(row)
-        return values > words and not self._numbers_are_names(row)
+        return values > words and not row.is_comment and not self._numbers_are_names(row)
 
-    def is_names(self, row: Record) -> bool:
-        values, words = self.tally(row)
-        return not self.is_data(row) and values + words > len(self.measured) / 2
+    def is_names(self, row: _Row) -> bool:
+        return not self.is_data(row) and sum(self.tally(row)) > len(self.measured) / 2 and not self.recurring(row)
 
-    def _numbers_are_names(self, row: Record) -> bool:
+    def _numbers_are_names(self, row: _Row) -> bool:
         """1980, 1981, 1982 or 0, 1, 2 above columns of something else."""
         labels = {at: row.cell(at) for at in self.measured if cell_type(row.cell(at)) == "number"}
         numbers = [int(label) for label in labels.values() if label.isdecimal()]
         if not numbers or len(set(numbers)) < len(labels):
             return False
         steps = {after - before for before, after in pairwise(numbers)}
-        unlike = sum(self._is_unlike(row, at) for at in labels)
+        unlike = sum(
+            not any(cell.isdecimal() and len(cell) == len(label) for cell in self.below(row, at))
+            for at, label in labels.items()
+        )
         if all(map(_YEAR.fullmatch, labels.values())):
-            below = [cell for at in labels for cell in self.cells(at, row) if cell]
+            below = [cell for at in labels for cell in self.below(row, at) if cell]
             in_order = len(numbers) > 1 and (min(steps) > 0 or max(steps) < 0) and max(map(abs, steps)) <= 10
             rare_below = sum(bool(_YEAR.fullmatch(cell)) for cell in below) < len(below) / 2
             return rare_below and (in_order or unlike == len(labels) or self.tally(row)[1] > 0)
         counts_up = len(steps) == 1 and (len(numbers) > 2 or numbers == [0, 1])
         return counts_up and (self.tally(row)[1] > 0 or (unlike > len(labels) / 2 and len(self.rows) > 3))
 
-    def _is_unlike(self, row: Record, column: int) -> bool:
-        """No cell below is a whole number of as many digits."""
-        return not any(cell.isdecimal() and len(cell) == len(row.cell(column)) for cell in self.cells(column, row))
-
-    def recurring(self, row: Record) -> int:
+    def recurring(self, row: _Row) -> int:
         """How many of the row's words come again further down their column."""
         words = [(at, cell) for at, cell in enumerate(row.cells[:_JUDGED_COLUMNS]) if cell_type(cell) == "word"]
-        return sum(cell in self.cells(at, row) for at, cell in words)
+        return sum(cell in self.below(row, at) for at, cell in words)
 
-    def is_units(self, row: Record, known_only: bool = False) -> bool:
-        words = [row.cell(at) for at in self.measured if cell_type(row.cell(at)) == "word"]
+    def _words(self, row: _Row) -> list[str]:
+        """Those that stand where values belong, in a row that holds no value."""
+        words = [row.cell(at) for at in self.measured if cell_type(row.cell(at))]
+        return [] if self.tally(row)[0] or self.recurring(row) else words
+
+    def is_units(self, row: _Row) -> bool:
         if set(row.filled) == {"-"} and not any("-" in other.cells for other in self.rows if other is not row):
             return len(row.filled) > 1  # "no unit", unless the file writes blanks so
-        if not words or self.tally(row)[0] or self.recurring(row):
-            return False
-        if sum(bool(_UNIT.fullmatch(word)) for word in words) >= len(words) / 2:
-            return True
+        known = [bool(KNOWN_UNIT.fullmatch(word)) or word[0] in "([" for word in self._words(row)]
+        return bool(known) and sum(known) >= len(known) / 2
+
+    def describes(self, row: _Row) -> bool:
+        """Question texts, tickers and the like. A label followed by "absent, absent" is a row of data."""
+        words = self._words(row)
         unlabelled = not any(cell for at, cell in enumerate(row.cells) if at not in self.measured)
-        return not known_only and len(words) > 1 and (len(set(words)) > 1 or unlabelled)
+        is_long = any(len(word.split()) > 3 or word[0] == "{" for word in words)
+        return is_long or len(set(words)) > 1 or (unlabelled and bool(words) and len(self.measured) > 1)
 
 
-def usual_length(rows: list[Record]) -> int:
-    return Counter(len(row.cells) for row in rows).most_common(1)[0][0]
-
-
-def find_header(records: list[Record], reading: Reading, findings: Findings, noun: str = "line") -> Header:
-    """`records` are the first rows of the file; `noun` is what its users call one."""
-    rows = [record for record in records if record.filled and not _is_decoration(record)]
-    if not rows:
-        raise ReadError("The file is empty.")
+def under_header(pieces: Iterator[Grid], reading: Reading, findings: Findings) -> Iterator[Grid]:
+    """The pieces of a text file or the one of a sheet, from the first row of data on and under the names."""
+    first = next(pieces, Grid([], []))
+    noun = "line" if first.delimiter else "sheet row"
+    rows = _first_rows(first, HEAD_ROWS + (reading.header_row or 0))
     below = [row for row in rows if row.line > reading.header_row] if reading.header_row else rows[1:]
     tables = [row for row in below if len(row.filled) > 1]
     below = tables if len(tables) > len(below) / 4 else below
     body = _Body(below[len(below) // 3 :][:40] or rows)
-    if reading.header_row is not None:
-        at = _chosen(rows, reading.header_row, noun)
-    elif (at := _known(rows, reading)) is None:
-        at = _guess(rows, body)
+    at = _names_row(rows, body, reading, noun)
+    names, units = [""] * body.fields, dict[int, str]()
     if at is None:
-        start = next((i for i, row in enumerate(rows) if body.is_wide(row) or body.is_data(row)), 0)
-        start = 0 if reading.header_row == 0 and not body.measured else start
-        if reading.header_row is None:
-            findings.notes.append(f"No {noun} holds column names, so the columns are numbered; you can rename them.")
+        at = next((at for at, row in enumerate(rows) if body.is_wide(row) or body.is_data(row)), 0)
+        at = 0 if reading.header_row == 0 and not body.measured else at
+        start = rows[at].at
         findings.guesses.append(Guess("Column names", "none", "header_row", 0))
-        _note_titles(rows[:start], findings, noun)
-        return Header([], rows[start].line, rows[start:])
-    header, rest = rows[at], rows[at + 1 :]
-    findings.guesses.append(Guess("Column names", f"{noun} {header.line}", "header_row", header.line))
-    _note_titles(rows[:at], findings, noun)
-    if reading.header_row is None and body.tally(header)[0] and not body.tally(header)[1]:
-        findings.notes.append(f"The numbers in {noun} {header.line} were taken as column names, not as data.")
-    last = header
-    if rest and (reading.units_row is not None or (len(rest) > 1 and body.is_units(rest[0], reading.borrowed))):
-        is_units = reading.units_row is not False
-        findings.choose(f"{noun.capitalize()} {rest[0].line}", "units_row", is_units, {True: "units", False: "data"})
-        if is_units:
-            last, rest = rest[0], rest[1:]
-            units = text.listing(map(excerpt, last.filled), most=4)
-            findings.notes.append(f"{noun.capitalize()} {last.line} holds units ({units}) and was left out.")
-    rules = (row for row in records if last.last_line < row.line <= last.last_line + 1 and _is_decoration(row))
-    return Header(_names(header, rows[at - 1] if at else None), next(rules, last).last_line + 1, rest)
+        if reading.header_row is None:
+            findings.note(
+                "no_names", f"No {noun} holds column names, so the columns are numbered; you can rename them."
+            )
+    else:
+        header = rows[at]
+        findings.guesses.append(Guess("Column names", f"{noun} {header.line}", "header_row", header.line))
+        under = _under_names(rows[at + 1 :], body, reading, findings, noun)
+        names = _names(rows[: at + 1], under, body, first.delimiter, findings)
+        units = {at: cell.strip("()[]") for row in under if body.is_units(row) for at, cell in enumerate(row.cells)}
+        start = (under or [header])[-1].at + 1
+        start += any(map(_is_rule, first.lists(slice(start, start + 1))))
+        if reading.header_row is None and body.tally(header)[0] and not body.tally(header)[1]:
+            findings.note("numbers_as_names", f"The numbers in {noun} {header.line} were taken as column names.")
+    if titles := rows[:at]:
+        where, words = numbered(noun, [row.line for row in titles]), excerpt(" ".join(titles[0].filled))
+        findings.note("titles", f"Left out above the table: {where}, starting {words}.")
+    for piece in chain([first.rows(slice(start, None))], pieces):
+        yield replace(piece, names=names, units=units, columns=_fitted(piece, len(names)))
 
 
-def _is_decoration(row: Record) -> bool:
-    """A code fence, or a rule under the names."""
-    return bool(row.filled) and all(re.fullmatch(r"```\w*|:?[-=_+]{3,}:?", cell) for cell in row.filled)
+def _first_rows(grid: Grid, count: int) -> list[_Row]:
+    plain = replace(grid, columns=[replace(cells, format="") for cells in grid.columns])
+    rows = [
+        _Row(at, int(facts["line"]), cells[: facts["fields"]], list(filter(None, cells)))
+        for at, (cells, facts) in enumerate(zip(plain.lists(slice(count)), grid.facts, strict=False))
+        if any(cells) and not _is_rule(cells)
+    ]
+    if not rows:
+        raise ReadError("The file is empty.")
+    return rows
 
 
-def _chosen(rows: list[Record], line: int, noun: str) -> int | None:
-    at = next((index for index, row in enumerate(rows) if row.line == line), None)
-    if at is None and line:
-        raise OverridableError(
-            f"{noun.capitalize()} {line} holds no column names; choose another header row (--header-row).", "header_row"
-        )
-    return at
+def _is_rule(cells: list[str]) -> bool:
+    """A code fence, or a line under the names."""
+    return any(cells) and all(re.fullmatch(r"```\w*|:?[-=_+]{3,}:?|", cell) for cell in cells)
 
 
-def _known(rows: list[Record], reading: Reading) -> int | None:
-    """The row with the most names from the file that this one is read after."""
-    names = {text.folded(name) for name, _ in (*reading.kinds, *reading.renames)} if reading.borrowed else set()
-    found = [len(names.intersection(map(text.folded, row.cells))) for row in rows[:30]] if names else [0]
-    at = found.index(max(found))
-    return at if found[at] > len(rows[at].filled) / 2 and found[at] > 1 else None
+def _fitted(piece: Grid, width: int) -> list[Cells]:
+    """A column for each name and, in text, one for all that spills past them."""
+    if not piece.delimiter:
+        return piece.columns
+    if len(piece) * width > limits.MAX_SHEET_CELLS:
+        raise too_much_padding(int(piece.facts["line"][0]))
+    nothing = Cells(pa.nulls(len(piece), pa.string()))
+    spill = nothing
+    if extra := [cells.written for cells in piece.columns[width:]]:
+        joined = pc.binary_join_element_wise(*extra, piece.delimiter, null_handling="replace")
+        spill = Cells(pc.utf8_rtrim(joined, f"{piece.delimiter} "))
+    return [*piece.columns[:width], *[nothing] * (width - len(piece.columns)), spill]
 
 
-def _guess(rows: list[Record], body: _Body) -> int | None:
-    """The position of the row of names."""
+def _names_row(rows: list[_Row], body: _Body, reading: Reading, noun: str) -> int | None:
+    if (line := reading.header_row) is not None:
+        at = next((at for at, row in enumerate(rows) if row.line == line), None)
+        if at is None and line:
+            way_out = "choose another header row (--header-row)"
+            raise OverridableError(f"{noun.capitalize()} {line} holds no column names; {way_out}.", "header_row")
+        return at
+    if reading.borrowed:  # the row with the most names from the file that this one is read after
+        names = {text.folded(name) for name, _ in (*reading.kinds, *reading.renames)}
+        found = [len(names.intersection(map(text.folded, row.cells))) for row in rows[:30]]
+        if max(found) > max(1, len(rows[at := found.index(max(found))].filled) / 2):
+            return at
     wide = [at for at, row in enumerate(rows) if body.is_wide(row)] or [0]
     if not body.measured:
-        best = max(wide[:10], key=lambda at: (len(rows[at].cells) == body.fields, len(rows[at].filled) >= body.filled))
-        first = wide[0] if body.recurring(rows[best]) or len(rows[wide[0]].filled) >= body.filled - 1 else best
-        return None if body.recurring(rows[first]) == len(rows[first].filled) > 1 else first
+        at = max(
+            wide[:10], key=lambda at: (len(rows[at].cells) == body.fields, len(rows[at].filled) >= body.filled - 1)
+        )
+        return None if body.recurring(rows[at]) == len(rows[at].filled) > 1 else at
     start = _first_data_row(rows, wide, body)
-    candidates = [at for at in wide if at < start]
-    if not candidates:
-        return _narrow_header(rows, start, body)
-    best = candidates[0]
-    for at in candidates[1:]:
-        if _displaces(rows[at], rows[best], rows[at - 1], body):
-            best = at
-    return best
+    above = [at for at in wide if at < start] or [
+        at for at, row in enumerate(rows[:start]) if len(row.filled) > 1 or body.filled <= 2
+    ][-1:]
+    return max(above, key=lambda at: _merit(rows, at, body), default=None)
 
 
-def _first_data_row(rows: list[Record], wide: list[int], body: _Body) -> int:
-    start = next((at for at in wide if body.is_data(rows[at]) and not _is_comment(rows[at])), len(rows))
+def _first_data_row(rows: list[_Row], wide: list[int], body: _Body) -> int:
+    start = next((at for at in wide if body.is_data(rows[at])), len(rows))
     for at in range(start, min(len(rows) - 1, 30)):  # "Exported,2024-01-31" above the names is not data
         row = rows[at]
-        set_apart = len(row.filled) > 2 or (at > start and row.line > rows[at - 1].last_line + 1 and at < len(rows) / 2)
-        if set_apart and body.is_names(row) and not body.recurring(row) and row.cells != rows[0].cells:
+        set_apart = len(row.filled) > 2 or (start < at < len(rows) / 2 and row.at > rows[at - 1].at + 1)
+        if set_apart and body.is_names(row) and row.cells != rows[0].cells:
             return next((later for later in wide if later > at and body.is_data(rows[later])), start)
         if len(row.filled) > 2:
             break
     return start
 
 
-def _is_comment(row: Record) -> bool:
-    return row.cells[0] == "#" or row.cells[0].startswith("# ")
+def _merit(rows: list[_Row], at: int, body: _Body) -> tuple[float, ...]:
+    """The names are the fullest row that fits the data; of equals, the first after the last gap or the last comment."""
+    row = rows[at]
+    over_row_names = not row.cells[0] and len(body.measured) < 2
+    return (
+        abs(len(row.cells) - body.fields) <= 1,
+        not body.is_units(row),
+        not body.is_data(row) and not body.recurring(row),
+        min(len(set(row.filled)) + over_row_names, body.fields),
+        not row.is_comment,
+        row.at - at,
+        at if row.is_comment else -at,
+    )
 
 
-def _displaces(row: Record, best: Record, before: Record, body: _Body) -> bool:
-    """Whether a later row is a better header than the best so far."""
-
-    def merit(row: Record) -> tuple[bool, int]:
-        return abs(len(row.cells) - body.fields) <= 1, len(row.filled)
-
-    if not body.is_names(row) or body.recurring(row):
-        return False
-    if _is_comment(best) or not body.is_names(best):
-        return not body.is_units(row, known_only=True) or len(row.filled) > len(best.filled) + 1
-    if body.is_units(row, known_only=True) and len(row.filled) <= len(set(best.filled)) + 1:
-        return False
-    if merit(row) != merit(best):
-        return merit(row) > merit(best) and (len(body.measured) > 1 or not _row_names(best, row))
-    groups = len(set(best.filled)) < len(set(row.filled)) and len(body.measured) > 1
-    return groups or (_apart(row, before) and (len(body.measured) > 1 or before is not best))
+def _under_names(rest: list[_Row], body: _Body, reading: Reading, findings: Findings, noun: str) -> list[_Row]:
+    """The rows that still belong to the header."""
+    found = list(
+        takewhile(lambda row: body.is_units(row) or (body.describes(row) and not reading.keep_every_row), rest[:-1][:3])
+    )
+    if rest and (found or reading.units_row is not None):
+        is_header = reading.units_row is not False
+        findings.choose(f"{noun.capitalize()} {rest[0].line}", "units_row", is_header, {True: "units", False: "data"})
+        found = (found or rest[:1]) if is_header else []
+    for row in found:
+        what, cells = "units" if body.is_units(row) else "descriptions", text.listing(map(excerpt, row.filled), most=4)
+        findings.note("units_row", f"{noun.capitalize()} {row.line} holds {what} ({cells}) and was left out.")
+    return found
 
 
-def _row_names(header: Record, row: Record) -> bool:
-    """The row is fuller only because the first column has no name."""
-    return len(row.filled) == len(header.filled) + 1 and not header.cells[0]
-
-
-def _apart(row: Record, before: Record) -> bool:
-    return row.line > before.last_line + 1
-
-
-def _narrow_header(rows: list[Record], start: int, body: _Body) -> int | None:
-    """A header with few names, as against a title over a table with none."""
-    above = [at for at in range(start) if not body.is_data(rows[at]) and not _is_comment(rows[at])]
-    if above and (len(rows[above[-1]].filled) > 1 or body.filled <= 2):
-        return above[-1]
-    return None
-
-
-def _names(header: Record, above: Record | None) -> list[str]:
-    names = header.cells
-    if above and len(above.filled) > 1 and not _apart(header, above):  # names merged over two rows
-        names = [name or above.cell(at) for at, name in enumerate(names)]
+def _names(rows: list[_Row], under: list[_Row], body: _Body, delimiter: str | None, findings: Findings) -> list[str]:
+    *titles, header = rows
+    names = list(map(unguarded, header.cells))
+    if header.is_comment and names[0] != "#" and (delimiter == " " or not names[0].startswith("# of ")):
+        names[0] = names[0][2:].strip()
+    elif titles and len(titles[-1].filled) > 1 and titles[-1].at == header.at - 1:  # names merged over two rows
+        names = [name or titles[-1].cell(at) for at, name in enumerate(names)]
+    if under and under[-1].filled == under[-1].cells[:1]:  # pandas writes its index's name in a row of its own
+        names[0] = under[-1].cells[0]
+    if body.fields == len(names) + 1 and _has_row_names(
+        [row for row in body.rows if len(row.cells) == body.fields], delimiter
+    ):
+        findings.note("row_names", "The header is one name short, as R writes it, so the first column holds row names.")
+        return ["", *names]
     return names
 
 
-def _note_titles(titles: list[Record], findings: Findings, noun: str) -> None:
-    if titles:
-        where = numbered(noun, [row.line for row in titles])
-        findings.notes.append(f"Left out above the table: {where}, starting {excerpt(titles[0].filled[0])}.")
+def _has_row_names(rows: list[_Row], delimiter: str | None) -> bool:
+    """A closing separator and unquoted decimal commas also give one field too many."""
+    labels = [row.cells[0] for row in rows]
+    if not any(row.cells[-1] for row in rows) or len(set(labels)) < len(labels):
+        return False
+    lines = [",".join(row.cells) for row in rows]
+    splits_a_number = all(re.search(r"\d,\d+(,|$)", line) and not re.search(r"\d\.\d", line) for line in lines)
+    counted = len(labels) > 2 and all(map(str.isdecimal, labels)) and labels == sorted(labels, key=int)
+    return delimiter != "," or counted or not splits_a_number

@@ -2,12 +2,18 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable
 
 from mlr_core import text
 from mlr_core.errors import ChoiceError, unknown_name
 from mlr_core.reading.findings import Findings
 from mlr_core.recipe import Reading
+
+
+def unguarded(cell: str) -> str:
+    """Without the apostrophe that a download puts before what a spreadsheet would run."""
+    return cell[1:] if cell.startswith("'") and text.for_spreadsheet(cell[1:]) == cell else cell
 
 
 def distinct_names(written: list[str], findings: Findings) -> list[str]:
@@ -26,8 +32,9 @@ def distinct_names(written: list[str], findings: Findings) -> list[str]:
         names[unique] = None
     if repeated := [name for name in copies if name]:
         example = text.quoted(f"{repeated[0]} (2)")
-        findings.notes.append(
-            f"More than one column is called {text.names(repeated, 'or')}; a repeat is numbered, as in {example}."
+        findings.note(
+            "repeated_name",
+            f"More than one column is called {text.names(repeated, 'or')}; a repeat is numbered, as in {example}.",
         )
     return list(names)
 
@@ -42,6 +49,7 @@ def apply_names(in_file: list[str], reading: Reading) -> tuple[list[str], Readin
             old if new != old and new in in_file and new not in renames else new
             for old, new in zip(in_file, names, strict=True)
         ]
+        names = _respelt(names, [name for name, _ in reading.kinds])
     if len(set(names)) < len(names) or not all(names):
         clash = next(name for name in names if not name or names.count(name) > 1)
         fault = f"Two columns would be called {text.quoted(clash)}" if clash else "A column's name cannot be blank"
@@ -51,6 +59,16 @@ def apply_names(in_file: list[str], reading: Reading) -> tuple[list[str], Readin
         kinds=tuple((name, kinds[key]) for name, key in _matched(kinds, names, reading).items()),
         columns=tuple(rules[key].but(name=name) for name, key in _matched(rules, names, reading).items()),
     )
+
+
+def _respelt(names: list[str], wanted: list[str]) -> list[str]:
+    """Under the other file's spelling, where one column alone differs from it only in case or spacing."""
+    absent = {text.folded(name): name for name in set(wanted) - set(names)}
+    rivals = Counter(text.folded(name) for name in set(names) - set(wanted))
+    return [
+        absent.get(text.folded(name), name) if rivals[text.folded(name)] == 1 and name not in wanted else name
+        for name in names
+    ]
 
 
 def _matched(wanted: Iterable[str], names: list[str], reading: Reading) -> dict[str, str]:

@@ -20,10 +20,14 @@ class CellRules(Frozen):
     """Settles numbers such as 1,234. A column that can only be read the other way still is."""
     day_first: bool | None = None
     """Settles dates such as 01/02/2024, in the same way."""
+    first_year: int | None = Field(None, ge=1000, le=2900)
+    """Two-digit years lie in the hundred years from this one."""
+    minutes_first: bool | None = None
+    """Whether 3:30 is minutes and seconds rather than hours and minutes."""
     missing_codes: tuple[float, ...] = ()
     """Numbers to read as blank, besides those that are found."""
     find_missing_codes: bool | None = None
-    """False keeps a code such as -999 as a number."""
+    """False keeps a code such as -999 or 999 as a number, unasked."""
     na_is_level: bool | None = None
     fold_levels: bool | None = None
     """False keeps apart levels that differ only in case or spacing."""
@@ -31,6 +35,12 @@ class CellRules(Frozen):
 
 class ColumnReading(CellRules):
     name: str
+    scale: float | None = None
+    """Multiplies its numbers; among percentages, only those without a %. It answers any question about units."""
+    unit: str | None = None
+    """That of the file that this one is read after."""
+    labels: tuple[tuple[str, str], ...] = ()
+    """Pairs of (code, label), so that a file of either reads as the other."""
 
 
 class Reading(CellRules):
@@ -46,6 +56,8 @@ class Reading(CellRules):
     """How many filled rows at the end are totals or remarks; 0 keeps every row."""
     keep_blank_rows: bool = False
     """Blank rows above the last row of data stay, so that results line up with the file. Not if it is double-spaced."""
+    keep_every_row: bool = False
+    """For scoring: blank rows, totals and remarks stay too, and `Table.not_data` says what they are."""
     renames: tuple[tuple[str, str], ...] = ()
     """Pairs of (name in the file, name to use). Every other choice speaks of the name to use."""
     kinds: tuple[tuple[str, Kind], ...] = ()

@@ -27,7 +27,7 @@ def test_csv_goes_to_standard_output_and_notes_to_standard_error(model, capsys):
     assert main(["predict", "m.json", "new.csv", "--confidence", "0.8"]) == 0
     out, notes = capsys.readouterr()
     expected = pd.read_csv("new.csv").join(model.predict("new.csv", 0.8).reset_index(drop=True))
-    pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(out)).drop(columns="caution"), expected)
+    pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(out))[list(expected)], expected)
     assert "Predicted 19 of 20 rows" in notes and "median" in notes and "80% interval" in notes
 
 

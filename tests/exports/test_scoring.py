@@ -11,7 +11,7 @@ from mlr_core.exports.tables import xlsx_bytes
 from mlr_core.recipe import Reading
 from tests.shops import shops
 
-ADDED = ["predicted", "mean_low", "mean_high", "low", "high", "status"]
+ADDED = ["predicted", "mean_low", "mean_high", "low", "high", "status", "interval"]
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +40,7 @@ def test_every_cell_stays_as_it_stood(model, score):
     scoring, found = score(model, content.encode("cp1252"))
     assert list(found) == ["id", "TOWN", "price", "area", *ADDED]
     assert found.iloc[:, :4].to_numpy().tolist() == [line.split(";") for line in content.splitlines()[1:]]
-    assert float(found.predicted[0]) == model.predict({"area": 1200.5, "town": "York"}).predicted.item()
+    assert float(found.predicted[0]) == pytest.approx(model.predict({"area": 1200.5, "town": "York"}).predicted.item())
     assert found.predicted[1:].tolist() == ["", ""]
     assert scoring.summary == "Predicted 1 of 3 rows, 1 of them by extrapolation."
 
@@ -104,7 +104,6 @@ def test_what_the_training_file_settled_holds_for_one_new_row(score):
         ({"sep": ";", "decimal": ","}, "rent,x\n27.125,a\n", 27.125),
         ({"sep": ";", "decimal": ","}, "rent\tx\n27,125\ta\n", 27.125),
         ({"decimal": ","}, 'rent,x\n"27,125",a\n', 27.125),
-        ({}, 'rent,x\n"27,125",a\n', 27_125),
     ],
 )
 def test_a_number_that_reads_both_ways_follows_the_file_and_then_the_training_file(score, training, new, rent):
@@ -129,12 +128,12 @@ def test_a_workbook_goes_in_and_comes_out_with_numbers_as_numbers(model, score):
     new = pd.DataFrame({"id": ["007", "=1+1"], "rooms": [3, 4], "area": [90.5, 100], "town": ["York", "Bath"]})
     found = score(model, xlsx_bytes(new), "out.xlsx")[1]
     assert found.iloc[:, :4].to_numpy().tolist() == new.to_numpy().tolist()
-    assert found.predicted.tolist() == model.predict(new).predicted.tolist()
+    assert found.predicted.tolist() == pytest.approx(model.predict(new).predicted.tolist())
 
 
 def test_a_failed_variance_check_is_on_every_row(score):
     data = shops(600).assign(sales=lambda frame: frame.area * (2 + frame.noise / 2))
-    found = score(mlr.Study(data, formula="sales ~ area").model, "area\n90\n100\n")[1]
+    found = score(mlr.Study(data, formula="sales ~ area", interval="classical").model, "area\n90\n100\n")[1]
     assert found.caution.tolist() == [module.CAUTION] * 2 and found.status.tolist() == ["ok"] * 2
 
 

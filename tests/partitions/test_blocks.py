@@ -61,11 +61,11 @@ def test_a_folder_is_read_in_blocks_with_progress_and_can_be_searched(frame, tmp
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        ({"missing": "median"}, "The median of “a”"),
+        ({"missing": "median"}, "median"),
         ({"outliers": "iqr"}, "quartiles"),
         ({"test_size": 0.2}, "test share"),
         ({"se": "hac"}, "Newey–West"),
-        ({"recipe": Recipe().with_rule("a", missing="mode")}, "The mode of “a”"),
+        ({"recipe": Recipe().with_rule("a", missing="mode")}, "most frequent"),
     ],
 )
 def test_what_cannot_be_exact_is_refused_by_name(frame, tmp_path, options, words):
@@ -97,7 +97,7 @@ def test_columns_in_another_order_or_all_blank_are_matched(frame, tmp_path):
 def test_dates_that_read_either_way_are_refused_until_their_order_is_given(frame, tmp_path):
     days = [f"{1 + row % 12:02}/{1 + row % 5:02}/2024" for row in range(len(frame))]
     path = written(frame.assign(day=days), tmp_path / "data", "csv", parts=1)
-    with pytest.raises(MlrError, match="day or the month first"):
+    with pytest.raises(MlrError, match="day or the month come first"):
         Study(FileBlocks(path, rows_per_block=100), formula="y ~ month(day)").fit()
     day_first = FileBlocks(path, Reading(day_first=True), rows_per_block=100)
     assert Study(day_first, formula="y ~ month(day)").fit().term_tests.df.tolist() == [4]

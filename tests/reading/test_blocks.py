@@ -42,7 +42,7 @@ def test_a_long_file_keeps_its_formats_levels_and_row_numbers(blocks, monkeypatc
     ("early", "late", "words"),
     [
         ("1.5", "2,5", "decimal mark"),
-        ("01/02/2024", "31/01/2024", "day and month"),
+        ("01/31/2024", "31/01/2024", "day and month"),
         ("1", "big", "From row 401 on, “x” holds words"),
         ("", "big", "holds words"),
     ],
@@ -53,8 +53,8 @@ def test_a_later_block_that_contradicts_the_first_is_refused(blocks, early, late
 
 
 def test_a_code_that_an_earlier_block_kept_as_a_number_is_refused(blocks):
-    with pytest.raises(ReadError, match="-999"):
-        blocks("x,y\n-999,1\n" + "5,1\n6,2\n" * 200 + "-999,1\n7,1\n" * 9)
+    with pytest.raises(ReadError, match="missing-value code"):
+        blocks("x,y\n-999,1\n-900,1\n" + "5,1\n6,2\n" * 200 + "-999,1\n7,1\n" * 9)
 
 
 def test_a_file_without_rows(blocks):

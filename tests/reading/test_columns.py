@@ -9,7 +9,7 @@ import pytest
 import xlsxwriter
 
 from mlr_core.errors import ChoiceError
-from mlr_core.reading import OverridableError, read
+from mlr_core.reading import read
 from mlr_core.recipe import Reading
 from tests.reading import saved
 
@@ -20,6 +20,15 @@ def table(cells, delimiter=",", beside=1, name="x", **overrides):
 
 def values(cells, *args, **options):
     return [None if pd.isna(value) else value for value in table(cells, *args, **options).frame.iloc[:, 0]]
+
+
+def answered(cells, *args, **options):
+    """The column under each answer to its one question, none of which leaves a question open."""
+    [question] = table(cells, *args, **options).questions
+    readings = [answer.applied_to(Reading()) for answer in question.answers]
+    assert question.column == options.get("name", "x")
+    assert not any(table(cells, *args, reading=reading, **options).questions for reading in readings)
+    return [values(cells, *args, reading=reading, **options) for reading in readings]
 
 
 @pytest.mark.parametrize("spell", [repr, lambda n: repr(n).replace(".", ","), lambda n: f"${n!r}"])
@@ -44,7 +53,7 @@ def test_floats_are_correctly_rounded(spell):
         (["1,23,456.5", "12"], ",", 1, [123456.5, 12]),
         (["$ -", "$5", "(3)", "４２"], ",", 1, [0, 5, -3, 42]),
         (["1", "inf", "1e999", "#N/A", "-", "3", "4"], ",", 1, [1, None, None, None, None, 3, 4]),
-        (["1.234", "2.345", "3.456", "4.567", "5.678", "1,5"], ",", 1, [1.234, 2.345, 3.456, 4.567, 5.678, None]),
+        (["1.234", "2.345", "3.456", "4.567", "5.678", "1,5"], ",", 1, [1.234, 2.345, 3.456, 4.567, 5.678, 1.5]),
         (["0x10", "0x1F"], ",", 1, ["0x10", "0x1F"]),
         (["10²", "10³"], ",", 1, ["10²", "10³"]),
     ],
@@ -60,18 +69,14 @@ def test_one_telling_cell_anywhere_decides_a_long_column():
 
 @pytest.mark.parametrize(("cell", "delimiter"), [("1,234", "\t"), ("1.234", ";")])
 def test_a_mark_that_nothing_settles_is_asked_about(cell, delimiter):
-    with pytest.raises(OverridableError, match=f"“{cell}” in “x”") as refusal:
-        table([cell, "12"], delimiter)
-    assert (refusal.value.field, refusal.value.column) == ("decimal", "x")
-    assert {values([cell, "12"], delimiter, decimal=mark)[0] for mark in ".,"} == {1.234, 1234}
+    assert f"“{cell}” in “x”" in table([cell, "12"], delimiter).questions[0].text
+    assert {found[0] for found in answered([cell, "12"], delimiter)} == {1.234, 1234}
 
 
-@pytest.mark.parametrize(
-    "cells", [["1.5", "2,5", "3.5", "4,5"], ["31/01/2024", "01/31/2024", "30/01/2024", "01/30/2024"]]
-)
-def test_a_column_written_two_ways_is_refused(cells):
-    with pytest.raises(OverridableError, match="“x” mixes two"):
-        table(cells)
+def test_a_column_written_two_ways_is_asked_about_and_loses_no_cell():
+    assert answered(["1.5", "2,5"] * 3 + ["1,250"]) == [[1.5, 2.5] * 3 + [1250], [1.5, 2.5] * 3 + [1.25]]
+    day_first, month_first = answered(["31/01/2024", "01/31/2024", "30/01/2024", "01/30/2024", "01/02/2024"])
+    assert ([each.day for each in day_first], month_first[-1].day) == ([31, 31, 30, 30, 1], 2)
 
 
 def test_stray_words_become_blanks_listed_with_their_rows():
@@ -87,13 +92,13 @@ def test_a_few_stray_words_in_a_short_column_of_measurements():
 
 
 def test_a_bare_number_among_percentages_is_pointed_out():
-    assert "no % in row 2;" in table(["15%", "0.2", "0", "7%"]).notes[0]
+    assert answered(["15%", "0.2", "0", "7%"]) == [[15, 20, 0, 7], [15, 0.2, 0, 7]]
+    assert "no % in row 2;" in table(["15%", "20", "0", "7%"]).notes[0]
     assert not table(["15%", "0", "7%"]).notes
 
 
 def test_euros_with_three_digits_after_a_point_are_asked_about():
-    with pytest.raises(OverridableError, match="thousands mark"):
-        table(["1.200 €", "900 €"])
+    assert answered(["1.200 €", "900 €"]) == [[1.2, 900], [1200, 900]]
 
 
 def percent_workbook():
@@ -118,7 +123,7 @@ def test_cells_formatted_as_percentages_read_as_they_are_shown():
     found = read(percent_workbook())
     shown, stored = [15, 7, 2.5], [0.15, 0.07, 0.025]
     assert found.frame.to_dict("list") == {"2024": shown, "margin": shown, "points": stored, "plain": stored}
-    assert "15% as 15, in “2024” and “margin”" in found.notes[0]
+    assert found.units == {"2024": "%", "margin": "%"} and "15% as 15" in found.notes[0]
 
 
 @pytest.mark.parametrize("top", ["4+", "None"])
@@ -127,27 +132,35 @@ def test_a_repeated_word_among_few_numbers_is_a_level(top):
 
 
 @pytest.mark.parametrize(
-    ("others", "code", "is_blank"),
+    ("others", "code", "fate"),
     [
-        (range(20, 60), -999, True),
-        (range(20_000, 90_000, 7000), -999, True),
-        (np.linspace(-5, 30, 40), -200, True),
-        (range(18, 80), 999, True),
-        ([1, 2, 3, 4, 5] * 4, 99, True),
-        (range(18, 80), 99, False),
-        (range(50, 99), 99, False),
-        ([0, 1] * 9, -1, False),
-        (range(100, 900, 20), -1, False),
-        (range(0, 3000, 100), -200, False),
-        (range(-150, 400, 10), -200, False),
-        (range(-900, 900, 50), -999, False),
-        ([199, 249, 299, 349], 999, False),
-        (range(100, 900, 50), 999, False),
-        ([0, 0, 0], 99, False),
+        (range(20, 60), -999, "blank"),
+        (range(20_000, 90_000, 7000), -999, "blank"),
+        (np.linspace(-5, 30, 40), -200, "asked"),
+        (range(18, 80), 999, "asked"),
+        (range(18, 66), 99, "asked"),
+        ([60, 85, 110, 95], 999, "asked"),
+        ([1, 2, 3, 4, 5] * 4, 99, "asked"),
+        ([1, 2, 3, 4, 5] * 4, 98, "asked"),
+        (range(18, 92), 99, "kept"),
+        (range(50, 99), 99, "kept"),
+        ([0, 1] * 9, -1, "kept"),
+        (range(100, 900, 20), -1, "kept"),
+        (range(0, 3000, 100), -200, "kept"),
+        (range(-150, 400, 10), -200, "kept"),
+        (range(-900, 900, 50), -999, "kept"),
+        ([199, 249, 299, 349], 999, "kept"),
+        (range(100, 900, 50), 999, "kept"),
+        ([0, 0, 0], 99, "kept"),
     ],
 )
-def test_missing_codes_and_real_values_that_look_like_them(others, code, is_blank):
-    assert values([code, *others, code, code])[0] == (None if is_blank else code)
+def test_missing_codes_and_real_values_that_look_like_them(others, code, fate):
+    cells = [code, *others, code, code]
+    assert values(cells)[0] == (None if fate == "blank" else code)
+    if fate == "asked":
+        assert [each[0] for each in answered(cells)] == [None, code]
+    else:
+        assert not table(cells).questions
 
 
 def test_a_missing_code_has_a_note_and_an_undo():
@@ -157,8 +170,16 @@ def test_a_missing_code_has_a_note_and_an_undo():
     assert "-999" in found.notes[0]
     assert values(cells, reading=guess.override(Reading(), False))[0] == -999
     assert values(cells, missing_codes=(20,))[:3] == [None, None, 21]
-    assert values(cells[:-1])[0] == -999
-    assert "may be a code" in table(cells[:-1]).notes[0]
+
+
+def test_a_negative_code_that_another_column_shows_is_not_asked_about():
+    found = read(saved.text([[-200, -200], *([n, n - 5] for n in range(30)), [-200, -200]], names=["a", "b"]))
+    assert found.frame.isna().sum().tolist() == [2, 2] and not found.questions
+
+
+def test_calling_999_real_leaves_a_negative_code_blank():
+    as_code, as_real = answered([-999, 999, *range(20, 40), 999, -999])
+    assert (as_code[:2], as_real[:2]) == ([None, None], [None, 999])
 
 
 @pytest.mark.parametrize(
@@ -197,7 +218,7 @@ def test_numbers_are_dates_only_under_such_a_name():
 def test_dates_that_read_both_ways_are_named_and_can_be_turned():
     found = table(["01/02/2024", "03/04/2024"])
     assert "“01/02/2024”" in found.notes[0]
-    assert [guess.field for guess in found.guesses if guess.doubtful] == ["day_first"]
+    assert [each[0].month for each in answered(["01/02/2024", "03/04/2024"])] == [2, 1]
     assert values(["01/02/2024"], day_first=True) == values(["01/02/2024"], beside="31/01/2024")
     assert values(["01/02/2024"], day_first=True) == [pd.Timestamp("2024-02-01")]
     assert values([f"01/{month:02}/{year}" for year in (2023, 2024) for month in (1, 2)])[1].month == 2
@@ -235,9 +256,15 @@ def test_a_forced_category_keeps_its_label_in_a_one_row_file(label):
 
 
 def test_a_forced_number_tells_what_stood_there():
-    found = table(["soon"], kinds=(("x", "number"),))
-    assert found.frame["x"].isna().all()
-    assert found.unreadable["x"].to_dict() == {1: "soon"}
+    assert table(["soon", "later", 3], kinds=(("x", "number"),)).unreadable["x"].to_dict() == {1: "soon", 2: "later"}
+
+
+@pytest.mark.parametrize(
+    ("cell", "kind"), [("soon", "number"), ("2024-01-31", "number"), ("soon", "date"), (3, "date")]
+)
+def test_a_kind_that_would_blank_the_whole_column_is_refused(cell, kind):
+    with pytest.raises(ChoiceError, match="blank the whole column"):
+        table([cell] * 3, kinds=(("x", kind),))
 
 
 def test_overrides_must_name_a_column_and_follow_a_rename():

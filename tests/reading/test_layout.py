@@ -121,12 +121,11 @@ def test_names_after_a_label_in_aligned_text():
     assert cells("A study\nData:   y   x\n  1.5  2\n  2.5  4\n  3  7\n", header_row=2)[:2] == [["y", "x"], [1.5, 2]]
 
 
-def test_a_doubtful_total_is_kept_and_one_override_removes_it():
-    content = b"firm,y\nShell,380\nBP,240\nEni,130\nTotal,260\n"
-    table = read(content)
-    [guess] = [guess for guess in table.guesses if guess.doubtful]
-    assert "Total" in table.notes[0]
-    assert len(read(content, guess.override(Reading(), 1)).frame) == 3
+def test_a_last_row_called_total_that_is_no_sum_is_kept_and_if_it_is_the_largest_asked_about():
+    firm = read(b"firm,y\nShell,380\nBP,240\nEni,130\nTotal,260\n")
+    assert len(firm.frame) == 4 and "Total" in firm.notes[0] and not firm.questions
+    [question] = read(content := b"firm,y\nShell,380\nBP,240\nEni,130\nTotal,900\n").questions
+    assert [len(read(content, answer.applied_to(Reading())).frame) for answer in question.answers] == [3, 4]
 
 
 def test_each_layout_guess_can_be_overridden():

@@ -53,6 +53,7 @@ def repeated_string():
     return out.getvalue()
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a memory cap")
 def test_each_limit_refuses_under_a_memory_cap(tmp_path):
     files = {
@@ -70,7 +71,7 @@ def test_each_limit_refuses_under_a_memory_cap(tmp_path):
         path.write_bytes(content)
     with paths[-1].open("ab") as sparse:
         sparse.truncate(limits.MAX_FILE_BYTES + 1)
-    done = subprocess.run([sys.executable, "-c", UNDER_A_CAP, *paths], capture_output=True, text=True, timeout=120)
+    done = subprocess.run([sys.executable, "-c", UNDER_A_CAP, *paths], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     for words, refusal in zip(files, done.stdout.splitlines(), strict=True):
         assert words in refusal

@@ -42,7 +42,7 @@ class Blanks(Step):
                     filled[column] = (blanks, policy)
         needed = (name for name in dict.fromkeys([*stage.modelled, *choices.roles]) if name not in fills)
         required = tuple(name for name in needed if stage.columns[name].blanks or choices.test_size)
-        return cls(fills, filled, required, getattr(stage.source, "unread", ()))
+        return cls(fills, filled, required, stage.source.unread)
 
     def _gaps(self) -> Iterator[Unread]:
         for column in self.required:

@@ -1,7 +1,8 @@
-"""Columns that already have a type, from pandas or Parquet, as raw columns."""
+"""Columns that already have a type, from pandas or Parquet, as cells."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from decimal import Decimal
 from numbers import Real
 from typing import Any
@@ -12,7 +13,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mlr_core.errors import MlrError, ReadError
-from mlr_core.reading.grid import Grid, Raw, check_size, check_width
+from mlr_core.reading.cells import Cells
+from mlr_core.reading.grid import Grid, check_size, check_width
 
 
 def from_pandas(frame: pd.DataFrame) -> Grid:
@@ -21,20 +23,20 @@ def from_pandas(frame: pd.DataFrame) -> Grid:
     return Grid(names, [_from_series(column) for _, column in frame.items()])
 
 
-def _from_series(column: "pd.Series[Any]") -> Raw:
+def _from_series(column: "pd.Series[Any]") -> Cells:
     dtype = column.dtype
     if isinstance(dtype, np.dtype) and dtype.kind in "fiuM":
         values = column.to_numpy()
-        return Raw(stored=values.astype(float) if dtype.kind == "f" and dtype.itemsize not in (4, 8) else values)
+        return Cells(stored=values.astype(float) if dtype.kind == "f" and dtype.itemsize not in (4, 8) else values)
     if isinstance(dtype, pd.CategoricalDtype):
         levels = _from_series(pd.Series(dtype.categories)).text().cast(pa.large_string())
         codes = column.cat.codes.to_numpy()
         cells = levels.take(pa.array(codes, mask=codes < 0))
-        return Raw(cells, levels=tuple(filter(None, levels.to_pylist())), ordered=bool(dtype.ordered))
+        return Cells(cells, levels=tuple(filter(None, levels.to_pylist())), ordered=bool(dtype.ordered))
     if isinstance(dtype, pd.SparseDtype):
         return _from_series(pd.Series(np.asarray(column)))
     if isinstance(dtype, pd.PeriodDtype):
-        return Raw(stored=column.dt.to_timestamp().to_numpy())
+        return Cells(stored=column.dt.to_timestamp().to_numpy())
     if not isinstance(dtype, pd.IntervalDtype):
         try:
             return _from_arrow(pa.array(column, from_pandas=True))
@@ -43,7 +45,7 @@ def _from_series(column: "pd.Series[Any]") -> Raw:
     return _from_objects(column.tolist())
 
 
-def _from_objects(values: list[Any]) -> Raw:
+def _from_objects(values: list[Any]) -> Cells:
     numbers = np.full(len(values), np.nan)
     cells: list[str | None] = [None] * len(values)
     for row, value in enumerate(values):
@@ -51,29 +53,38 @@ def _from_objects(values: list[Any]) -> Raw:
             numbers[row] = value if not isinstance(value, int) or abs(value) < 1e308 else np.nan
         elif value is not None and value is not pd.NA and value is not pd.NaT:
             cells[row] = str(value).encode(errors="replace").decode()
-    return Raw(pa.array(cells, pa.string()), np.where(np.isinf(numbers), np.nan, numbers))
+    return Cells(pa.array(cells, pa.string()), np.where(np.isinf(numbers), np.nan, numbers))
 
 
-def _from_arrow(cells: Any) -> Raw:
+def _from_arrow(cells: Any) -> Cells:
+    return replace(_converted(cells), arrow=cells)
+
+
+def _converted(cells: Any) -> Cells:
     kind, types = cells.type, pa.types
     if types.is_dictionary(kind):
         cells = cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
         levels = _from_arrow(cells.dictionary).text().cast(pa.large_string())
-        return Raw(levels.take(cells.indices), levels=tuple(filter(None, levels.to_pylist())), ordered=kind.ordered)
+        return Cells(levels.take(cells.indices), levels=tuple(filter(None, levels.to_pylist())), ordered=kind.ordered)
     if types.is_boolean(kind):
-        return Raw(pc.if_else(cells, "True", "False"), levels=("False", "True"))
+        return Cells(pc.if_else(cells, "True", "False"), levels=("False", "True"))
     if types.is_integer(kind) and not cells.null_count:
-        return Raw(stored=np.asarray(cells))
+        return Cells(stored=np.asarray(cells))
+    if types.is_integer(kind) and max(map(abs, filter(None, pc.min_max(cells).as_py().values())), default=0) > 2**53:
+        return Cells(cells.cast(pa.string()))  # a float would lose the last digits
+    if types.is_duration(kind) or types.is_time(kind):
+        ticks = cells.cast(pa.int32() if types.is_time32(kind) else pa.int64()).cast(pa.float64(), safe=False)
+        return Cells(stored=np.asarray(ticks) / 1000 ** ("s", "ms", "us", "ns").index(kind.unit), unit="s")
     if types.is_decimal(kind):  # by way of its digits, which rounds correctly
         cells = cells.cast(pa.string())
     if types.is_integer(kind) or types.is_floating(kind) or types.is_decimal(kind) or types.is_null(kind):
         values = np.asarray(cells.cast(pa.float64(), safe=False))
-        return Raw(stored=np.where(np.isinf(values), np.nan, values) if np.isinf(values).any() else values)
+        return Cells(stored=np.where(np.isinf(values), np.nan, values) if np.isinf(values).any() else values)
     if types.is_timestamp(kind) or types.is_date(kind):
         local = pc.local_timestamp(cells) if getattr(kind, "tz", None) else cells
-        return Raw(stored=np.asarray(local.cast(pa.timestamp("us"), safe=False)))
+        return Cells(stored=np.asarray(local.cast(pa.timestamp("us"), safe=False)))
     if types.is_string(kind) or types.is_large_string(kind) or types.is_string_view(kind):
-        return Raw(cells.cast(pa.large_string()), declared_text=True)
+        return Cells(cells.cast(pa.large_string()))
     return _from_objects(cells.to_pylist())
 
 
@@ -83,7 +94,7 @@ def _parquet_faults() -> Iterator[None]:
         yield
     except MlrError:
         raise
-    except (pa.ArrowException, OSError, ValueError, OverflowError, KeyError):
+    except (pa.ArrowException, OSError, ValueError, OverflowError, KeyError, TypeError, AttributeError):
         raise ReadError("The Parquet file is damaged or cut short; write it again, or as CSV.") from None
 
 
@@ -96,6 +107,8 @@ def from_parquet(source: Any, rows_per_block: int | None = None) -> Iterator[Gri
         check_width(about.num_columns)
         schema = about.schema.to_arrow_schema()
         strings = [field.name for field in schema if field.type in (pa.string(), pa.large_string())]
+        described = (pq.read_schema(source).pandas_metadata or {}).get("columns", ())
+        categories = {each["field_name"] for each in described if each["pandas_type"] == "categorical"}
         if rows_per_block is None:
             unpacked = sum(about.row_group(at).total_byte_size for at in range(about.num_row_groups))
             check_size(max(unpacked, 8 * about.num_rows * about.num_columns))
@@ -107,11 +120,21 @@ def from_parquet(source: Any, rows_per_block: int | None = None) -> Iterator[Gri
                     pair for pair in zip(schema, block.columns, strict=True) if "__index_level" not in pair[0].name
                 ]
                 check_size(sum(_text_bytes(cells) for _, cells in pairs))
-                raws = [
-                    _from_arrow(cells.cast(pa.large_string()) if field.name in strings else cells)
-                    for field, cells in pairs
+                columns = [cells.cast(field.type) if field.name in strings else cells for field, cells in pairs]
+                names = [field.name for field, _ in pairs]
+                columns = [
+                    _as_category(cells) if name in categories else cells
+                    for name, cells in zip(names, columns, strict=True)
                 ]
-                yield Grid([field.name for field, _ in pairs], raws)
+                yield Grid(names, list(map(_from_arrow, columns)))
+
+
+def _as_category(cells: Any) -> Any:
+    """Parquet gives back only strings as a dictionary; pandas' own notes say that numbers were one too."""
+    if pa.types.is_dictionary(cells.type):
+        return cells
+    levels = pc.unique(cells).drop_null().sort()
+    return pa.DictionaryArray.from_arrays(pa.chunked_array(pc.index_in(cells, levels)).combine_chunks(), levels)
 
 
 def _text_bytes(cells: Any) -> int:

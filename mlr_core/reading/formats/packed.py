@@ -1,4 +1,4 @@
-"""Workbooks, SPSS and Stata files as grids. `unpack.py` does the opening, in a process of its own."""
+"""Workbooks, SPSS, Stata and SAS files as grids. `unpack.py` does the opening, in a process of its own."""
 
 import base64
 import io
@@ -7,6 +7,7 @@ import os
 import subprocess
 import sys
 import zipfile
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -16,13 +17,13 @@ import pyarrow as pa
 
 from mlr_core import limits, text
 from mlr_core.errors import LimitError, ReadError, unknown_name
+from mlr_core.reading.cells import Cells
 from mlr_core.reading.findings import Findings, OverridableError
-from mlr_core.reading.grid import Grid, Raw, check_size, check_width, gigabytes
-from mlr_core.reading.header import HEAD_ROWS, Record, find_header
+from mlr_core.reading.grid import Grid, check_size, check_width, row_facts
 from mlr_core.recipe import Reading
 
 _BYTES_PER_CELL = 32
-_WHAT = {"workbook": "workbook", "spss": "SPSS file", "stata": "Stata file"}
+_WHAT = {"workbook": "workbook", "spss": "SPSS file", "stata": "Stata file", "sas": "SAS file"}
 
 
 def _unpack(data: bytes, kind: str, reading: Reading, cells: int, size: int) -> list[dict[str, Any]]:
@@ -66,33 +67,24 @@ def _too_many_cells() -> LimitError:
 def _unzipped_size(data: bytes) -> int:
     if not data.startswith(b"PK"):
         return len(data)
-    try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            parts = archive.infolist()
-    except (zipfile.BadZipFile, NotImplementedError, ValueError):
-        raise ReadError("The workbook is damaged or cut short; save it again, or as CSV.") from None
-    if (size := sum(part.file_size for part in parts)) > limits.MAX_UNPACKED_BYTES:
-        raise LimitError(
-            f"The workbook unpacks to {gigabytes(size)} and the limit is {gigabytes(limits.MAX_UNPACKED_BYTES)}; "
-            "save the sheet as CSV."
-        )
-    if not any(part.filename.startswith(("xl/", "content.xml")) for part in parts):
-        raise ReadError("The file is a zip archive, not a workbook; unpack it and open the table inside.")
-    return size
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        return sum(part.file_size for part in archive.infolist())
 
 
-def _raw(message: dict[str, Any]) -> Raw:
-    numbers, texts = message["numbers"], message["texts"]
+def _cells(message: dict[str, Any]) -> Cells:
+    numbers, texts, types = message["numbers"], message["texts"], message["types"]
     stored = np.frombuffer(base64.b64decode(numbers)) if numbers else None
-    return Raw(
+    return Cells(
         None if texts is None else pa.array(texts, pa.string()),
         None if stored is None else np.where(np.isinf(stored), np.nan, stored),
-        percent=message.get("percent", False),
+        format=message.get("format", "") if numbers else "",
+        unit=message.get("unit", ""),
+        types=np.frombuffer(types.encode(), "S1"),
     )
 
 
-def open_sheet(data: bytes, reading: Reading, findings: Findings) -> tuple[Grid, int, tuple[str, ...]]:
-    """Every cell of the chosen sheet, the number of its first row, and the names of all sheets."""
+def open_sheet(data: bytes, reading: Reading, findings: Findings) -> tuple[Grid, tuple[str, ...]]:
+    """Every cell of the chosen sheet, and the names of all sheets."""
     book, *rest = _unpack(data, "workbook", reading, limits.MAX_SHEET_CELLS, _unzipped_size(data))
     sheets = tuple(book["sheets"])
     if not rest and reading.sheet is not None:
@@ -111,50 +103,48 @@ def open_sheet(data: bytes, reading: Reading, findings: Findings) -> tuple[Grid,
         findings.choose("Sheet", "sheet", about["sheet"], {name: name for name in sheets})
         if reading.sheet is None:
             others = text.names(name for name in sheets if name != about["sheet"])
-            findings.notes.append(f"Read the sheet {text.quoted(about['sheet'])}; the workbook also has {others}.")
-    return Grid([""] * len(columns), [_raw(column) for column in columns]), about["first_row"], sheets
+            findings.note("sheet", f"Read the sheet {text.quoted(about['sheet'])}; the workbook also has {others}.")
+    if hidden := about["hidden"]:
+        findings.note(
+            "hidden_rows",
+            f"A filter hides {text.count(hidden, 'row')} of the sheet; hidden rows were read like the rest.",
+            severity="warning",
+        )
+    if about["merged"]:
+        findings.note("merged_cells", "A merged cell's value was read in every row that it spans.")
+    facts = row_facts(about["first_row"] + np.arange(about["rows"]), len(columns))
+    day_zero = "1904-01-01" if about["from_1904"] else Grid.day_zero
+    return Grid([""] * len(columns), list(map(_cells, columns)), facts, day_zero=day_zero), sheets
 
 
-def under_header(sheet: Grid, first_row: int, reading: Reading, findings: Findings) -> Grid:
-    head = sheet.rows(slice(HEAD_ROWS + (reading.header_row or 0))).lists()
-    records = [Record(row, cells, row) for row, cells in enumerate(head, first_row)]
-    header = find_header(records, reading, findings, "sheet row")
-    body, names = sheet.rows(slice(header.data_line - first_row, None)), header.names or sheet.names
-    if percents := [name or f"Column {at + 1}" for at, name in enumerate(names) if body.columns[at].percent]:
-        findings.notes.append(f"Percentages were read as they are shown, 15% as 15, in {text.names(percents)}.")
-    return replace(body, names=names, columns=[_as_shown(raw) for raw in body.columns])
-
-
-def _as_shown(raw: Raw) -> Raw:
-    if not raw.percent or raw.stored is None:
-        return raw
-    shown = np.array([float(f"{value * 100:.15g}") for value in raw.stored.tolist()])  # 0.07 × 100 is not quite 7
-    return replace(raw, stored=np.where(np.isinf(shown), np.nan, shown), percent=False)
-
-
-def open_survey(data: bytes, kind: str, reading: Reading, findings: Findings) -> Grid:
-    """An SPSS or Stata file. Values that it declares missing are blank."""
+def open_survey(data: bytes, kind: str, reading: Reading) -> Grid:
+    """An SPSS, Stata or SAS file."""
     about, *columns = _unpack(data, kind, reading, limits.MAX_TABLE_BYTES // _BYTES_PER_CELL, len(data))
     check_width(about["columns"])
     check_size(about["rows"] * about["columns"] * _BYTES_PER_CELL)
-    raws = [_labelled(_raw(column), column["name"], dict(column["labels"]), findings) for column in columns]
-    if len(set(map(len, raws))) > 1:
+    cells = [_labelled(_cells(column), dict(column["labels"]), column["missing"]) for column in columns]
+    if len(set(map(len, cells))) > 1:
         raise ReadError(f"The {_WHAT[kind]} is damaged: its columns differ in length; save it again, or as CSV.")
-    return Grid([column["name"] for column in columns], raws)
+    return Grid([column["name"] for column in columns], cells)
 
 
-def _labelled(raw: Raw, name: str, labels: dict[Any, str], findings: Findings) -> Raw:
+def _labelled(cells: Cells, labels: dict[Any, str], missing: list[float]) -> Cells:
     """Value labels become levels, in the order of their codes, unless they name only a few points of a scale."""
-    if not labels:
-        return raw
-    values = raw.text().to_pylist() if raw.stored is None else raw.stored.tolist()
+    cells = replace(cells, missing=tuple(missing))
+    values = [] if not labels else cells.text().to_pylist() if cells.stored is None else cells.stored.tolist()
     present = {value for value in values if value is not None and value == value}
-    named = present & labels.keys()
-    if raw.stored is not None and (len(named) <= len(present) * 3 / 4 or not named):
-        if named:
-            shown = text.listing(f"{text.number(code, 12)} is {text.quoted(labels[code])}" for code in sorted(named))
-            findings.notes.append(f"{text.quoted(name)} stays a number, as only some values have labels: {shown}.")
-        return raw
-    levels = {value: labels.get(value) or str(value).removesuffix(".0") for value in sorted(present)}
-    cells = pa.array([levels.get(value) for value in values], pa.string())
-    return Raw(cells, raw.stored, tuple(levels.values()), ordered=True)
+    if not (named := present.difference(missing) & labels.keys()):
+        return cells
+    codes = {value: str(value).removesuffix(".0") for value in {*present, *labels}}
+    uses = Counter(text.spelling_key(label) for label in labels.values())
+    # Codes that share a label, as the unnamed middle of a scale often does, stay apart.
+    labels = {
+        code: label.strip() if uses[text.spelling_key(label)] == 1 else f"{label} ({codes[code]})".strip()
+        for code, label in labels.items()
+    }
+    cells = replace(cells, labels=tuple((codes[code], label) for code, label in labels.items() if label))
+    if cells.stored is not None and len(named) <= len(present.difference(missing)) * 3 / 4:
+        return cells
+    levels = {value: labels.get(value) or codes[value] for value in sorted(present)}
+    written = pa.array([levels.get(value) for value in values], pa.string())
+    return replace(cells, written=written, levels=tuple(levels.values()), ordered=True)

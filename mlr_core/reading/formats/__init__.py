@@ -1,0 +1,1 @@
+"""Each file format, turned into a `Grid` of cells as typed."""

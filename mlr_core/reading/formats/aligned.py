@@ -1,0 +1,93 @@
+"""Text that spaces part, or that stands in aligned columns."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+from mlr_core.reading.numerals import is_number
+
+_TOKEN = re.compile(r'"((?:[^"]|"")*)"(?!\S)|([^ \t]+)')
+_WIDE_GAP = re.compile(r"[ \t]{2,}|\t")
+
+
+def is_spaced(lines: list[str], mark: str) -> bool:
+    """Whether `mark` only stands inside the numbers, or beside the spaces, that make up these lines."""
+    rows = [line.split() for line in lines]
+    if mark == ",":
+        in_numbers = all(is_number(token) and token[-1] != "," for row in rows for token in row if "," in token)
+        return in_numbers and ("," not in lines[0] or len(rows[0]) > 1)
+    joined = sum(any(_joins_numbers(cell) and not is_number(cell) for cell in line.split(mark)) for line in lines)
+    return mark == "\t" and joined >= len(lines) / 2 and len({len(row) for row in rows}) == 1
+
+
+def _joins_numbers(cell: str) -> bool:
+    return sum(map(is_number, cell.split())) > 1 and is_number(cell.split()[-1])
+
+
+@dataclass(frozen=True)
+class Alignment:
+    fields: int = 0
+    """In most rows."""
+    wide_gaps: bool = False
+    """Cells hold single spaces."""
+    cuts: tuple[int, ...] = ()
+    """Some cells are empty, so they are told by the positions that are blank on every line."""
+
+    def split(self, line: str) -> list[str]:
+        cells = self._cells(line)
+        if len(cells) == self.fields + 1 > 1 and cells[0] == "#":  # names in a comment
+            return [f"# {cells[1]}", *cells[2:]]
+        return cells[1:] if len(cells) == self.fields + 1 > 1 and cells[0] == "Data:" else cells
+
+    def _cells(self, line: str) -> list[str]:
+        if self.cuts and not any(line[cut : cut + 1].strip() for cut in self.cuts):
+            return [line[a:b].strip() for a, b in zip((0, *self.cuts), (*self.cuts, None), strict=True)]
+        if self.wide_gaps:
+            return _WIDE_GAP.split(line.strip())
+        if '"' in line:
+            return [bare or quoted.replace('""', '"') for quoted, bare in _TOKEN.findall(line)]
+        return line.split() if line.isascii() else re.findall(r"[^ \t]+", line)
+
+
+def find_alignment(lines: list[str]) -> Alignment:
+    """Any run of spaces parts cells, unless only wider gaps or fixed positions give every row the same number."""
+    paragraphs = re.split(r"\n\s*\n", "\n".join(line.rstrip() for line in lines if not line.startswith(("#", "```"))))
+    table = max(paragraphs, key=lambda paragraph: paragraph.count("\n")).strip("\n").split("\n")
+    if len(table[0].split()) == 1 and not any(re.search(r"\d[ \t]+[-.\d]|\S  +\S", line) for line in table[1:]):
+        return Alignment(1, wide_gaps=True)
+    usual = {}
+    for wide_gaps in (False, True):
+        header, *rows = map(Alignment(wide_gaps=wide_gaps).split, table)
+        usual[wide_gaps] = fields = Counter(map(len, rows or [header])).most_common(1)[0][0]
+        names = len(header) - (header[:1] == ["Data:"])
+        if wide_gaps and any(map(_joins_numbers, (cell for row in rows for cell in row))):
+            continue  # R prints columns one space apart, and "6 160.0" must not become 6160
+        if all(_fills(row, fields) for row in rows) and fields > 1 and fields - names in (0, 1):
+            return Alignment(fields, wide_gaps)
+    cuts = _gutters(table)
+    if cuts and len(cuts) + 1 >= min(usual[False], max(usual[True], 2)):
+        return Alignment(len(cuts) + 1, cuts=cuts)
+    worded = [line for line in table[1:] if is_number(line.strip()) or not any(map(is_number, line.split()))]
+    is_one_column = usual[True] == 1 and len(worded) > len(table[1:]) / 2
+    return Alignment(1, wide_gaps=True) if is_one_column else Alignment(usual[False])
+
+
+def _fills(row: list[str], fields: int) -> bool:
+    """A remark may follow the last number."""
+    return len(row) == fields or (len(row) > fields > 0 and is_number(row[fields - 1]) and not is_number(row[fields]))
+
+
+def _gutters(table: list[str]) -> tuple[int, ...]:
+    """Positions that are blank on every line, between stretches that have both a name and cells."""
+    inked = {at for line in table for at, character in enumerate(line[:10_000]) if character != " "}
+    outline = "".join("x" if at in inked else " " for at in range(max(inked, default=0) + 1))
+    spans = [match.span() for match in re.finditer("x+", outline)]
+    cuts, has_cells = [], False
+    for index, (start, end) in enumerate(spans):
+        named, filled = table[0][start:end].strip(), any(line[start:end].strip() for line in table[1:])
+        gap = start - spans[index - 1][1] if index else 0
+        if index and (gap > 1 or (named and filled and has_cells)):
+            cuts.append(start - 1)
+            has_cells = False
+        has_cells = has_cells or filled
+    return tuple(cuts)

@@ -1,0 +1,266 @@
+"""A program of its own that opens a workbook, or an SPSS, Stata or SAS file.
+
+Their parsers are compiled code, which a damaged file or one far-off cell can crash or send after all the memory there
+is. Here that costs one short-lived process under a memory cap. It imports nothing of the library, to start quickly.
+
+Standard input: a line of JSON, then the file. Standard output: a line of JSON about the file, then one for each column.
+"""
+
+import array
+import base64
+import contextlib
+import datetime
+import io
+import itertools
+import json
+import math
+import re
+import sys
+import zipfile
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+from xml.etree import ElementTree
+
+Message = dict[str, Any]
+TYPES = {bool: "b", datetime.date: "d", datetime.datetime: "d", datetime.time: "t", datetime.timedelta: "u"}
+_LITERAL = r'"[^"]*"|[\\_*].|\[[^\]]*\]'
+_FORMAT_ROWS = 1_000
+
+
+@dataclass
+class _Looks:
+    """What a sheet shows and Calamine does not tell. Rows and columns count from 0."""
+
+    formats: dict[int, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
+    """By column, the formats of its first numbers."""
+    merges: list[Any] | None = None
+    """None leaves them to Calamine."""
+    hidden: int = 0
+    from_1904: bool = False
+
+
+def _column(values: Iterable[Any], **facts: Any) -> Message:
+    numbers, texts, types = array.array("d"), [], []
+    for value in values:
+        is_number = type(value) in (float, int)
+        numbers.append(value if is_number else math.nan)
+        texts.append(None if is_number else _spelled(value))
+        types.append(TYPES.get(type(value), " "))
+    has_numbers = not all(map(math.isnan, numbers))
+    return facts | {
+        "numbers": base64.b64encode(numbers).decode() if has_numbers else None,
+        "texts": texts if any(texts) or not has_numbers else None,
+        "types": "".join(types),
+    }
+
+
+def _spelled(value: Any) -> str | None:
+    if value is None or isinstance(value, str):
+        return value or None
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, datetime.date | datetime.time | datetime.timedelta):
+        return str(value).removesuffix(" 00:00:00")
+    return str(value.value)  # an error such as #DIV/0!
+
+
+def _telling(code: str) -> str:
+    """A number format if it changes the digits that are shown, as 0.0% and 00000 do."""
+    return code if "%" in re.sub(_LITERAL, "", code) or re.fullmatch("00+", code) else ""
+
+
+def _workbook(data: bytes, request: Message) -> Iterator[Message]:
+    import python_calamine as calamine
+
+    book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
+    sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == calamine.SheetTypeEnum.WorkSheet]
+    names = [sheet.name for sheet in sheets]
+    visible = [sheet.name for sheet in sheets if sheet.visible == calamine.SheetVisibleEnum.Visible]
+    wanted = request["sheet"]
+    if wanted is not None:
+        visible = [name for name in names if name == wanted] or [
+            name for name in names if name.strip().casefold() == wanted.strip().casefold()
+        ]
+    yield {"sheets": names}
+    chosen = None
+    for name in visible:  # the first that could hold a table, else the first that holds anything
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+        is_table = sheet.height > 1 and sheet.width > 1
+        if is_table or chosen is None or not chosen.height:
+            chosen = sheet
+        if is_table:
+            break
+    if chosen is None:
+        return
+    top, left = chosen.start or (0, 0)
+    about = {"sheet": chosen.name, "rows": chosen.height, "columns": chosen.width, "first_row": top + 1}
+    if chosen.height * chosen.width > request["cells"] or chosen.width > request["columns"]:
+        yield about
+        return
+    looks = _Looks()
+    with contextlib.suppress(Exception):  # styles that the libraries reject and Excel passes over
+        if not data.startswith(b"PK"):
+            _xls_looks(data, chosen.name, looks)
+        elif "content.xml" in (archive := zipfile.ZipFile(io.BytesIO(data))).namelist():
+            _ods_looks(archive, chosen.name, looks)
+        else:
+            _xlsx_looks(archive, data, chosen.name, top, looks)
+    if looks.merges is None:
+        with contextlib.suppress(calamine.CalamineError):
+            looks.merges = book.get_sheet_by_name(chosen.name, load_merged_cells=True).merged_cell_ranges
+    rows = chosen.to_python(preserve_errors=True, empty_as_none=True)
+    merged = _fill_merged(rows, looks.merges or [], top, left)
+    yield about | {"hidden": looks.hidden, "from_1904": looks.from_1904, "merged": merged}
+    for place, values in enumerate(zip(*rows, strict=True), left):
+        formats = looks.formats[place]
+        is_plain = 2 * formats[""] >= formats.total()
+        yield _column(values, format="" if is_plain else max(filter(None, formats), key=formats.__getitem__))
+
+
+def _fill_merged(rows: list[list[Any]], merges: list[Any], top: int, left: int) -> bool:
+    """Down always; across only among numbers, since a title or a group's name is one cell however wide."""
+    filled = False
+    for (first, start), (last, end) in merges:
+        if not (0 <= first - top < len(rows) and 0 <= start - left < len(rows[0])):
+            continue
+        row = rows[first - top]
+        value, beside = row[start - left], row[: start - left] + row[end - left + 1 :]
+        is_data = any(type(cell) is float for cell in beside) and start > left
+        columns = range(start - left, min(end - left + 1, len(row)) if is_data else start - left + 1)
+        for spanned, column in itertools.product(rows[first - top : last - top + 1], columns):
+            if spanned[column] is None and value is not None:
+                spanned[column], filled = value, filled or any(type(cell) is float for cell in spanned)
+    return filled
+
+
+def _xlsx_looks(archive: zipfile.ZipFile, data: bytes, sheet: str, top: int, looks: _Looks) -> None:
+    about = archive.read("xl/workbook.xml")
+    looks.from_1904 = bool(re.search(rb'date1904="(1|true)"', about))
+    [entry] = (each for each in ElementTree.fromstring(about).iterfind(".//{*}sheet") if each.get("name") == sheet)
+    [key] = (value for name, value in entry.items() if name.endswith("}id"))
+    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+    [path] = (link.attrib["Target"] for link in links if link.get("Id") == key)
+    xml = archive.read(path[1:] if path.startswith("/") else f"xl/{path}")
+    looks.merges = None if b"mergeCell" in xml else []
+    looks.hidden = (
+        len(re.findall(rb'<(?:\w+:)?row [^>]*hidden="(?:1|true)"[^>]*(?<!/)>', xml)) if b"hidden=" in xml else 0
+    )
+    if re.search(rb'numFmtId="(9|10)"|formatCode="([^"]*%|00+")', archive.read("xl/styles.xml")):
+        import openpyxl
+
+        book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
+        book[sheet].reset_dimensions()
+        for row in book[sheet].iter_rows(top + 1, top + _FORMAT_ROWS):
+            for place, cell in enumerate(row):
+                if type(cell.value) in (float, int):
+                    looks.formats[place][_telling(cell.number_format)] += 1
+
+
+def _xls_looks(data: bytes, name: str, looks: _Looks) -> None:
+    import xlrd
+
+    book = xlrd.open_workbook(file_contents=data, formatting_info=True, on_demand=True, logfile=io.StringIO())
+    looks.from_1904 = bool(book.datemode)
+    codes = [
+        "" if style.is_style else _telling(book.format_map[style.format_key].format_str or "") for style in book.xf_list
+    ]
+    if any(codes) or "_filterdatabase" in book.name_map:
+        sheet = book.sheet_by_name(name)
+        looks.hidden = sum(row.hidden for at, row in sheet.rowinfo_map.items() if at < sheet.nrows)
+        for row in range(min(sheet.nrows, _FORMAT_ROWS)):
+            for place, cell in enumerate(sheet.row(row)):
+                if cell.ctype == xlrd.XL_CELL_NUMBER:
+                    looks.formats[place][codes[cell.xf_index]] += 1
+
+
+def _ods_looks(archive: zipfile.ZipFile, sheet: str, looks: _Looks) -> None:
+    xml, looks.merges = archive.read("content.xml"), []
+    if not re.search(rb'"percentage"|-spanned=|visibility="(filter|collapse)"', xml):
+        return
+    current, row = None, 0
+    for event, element in ElementTree.iterparse(io.BytesIO(xml), ("start", "end")):
+        if event == "start" and element.tag.endswith("}table"):
+            current = _attributes(element).get("name")
+        elif event == "end" and element.tag.endswith("}table-row"):
+            about, place = _attributes(element), 0
+            repeats = int(about.get("number-rows-repeated", 1))
+            for cell in map(_attributes, element) if current == sheet else ():
+                kind, width = cell.get("value-type"), int(cell.get("number-columns-repeated", 1))
+                for column in range(place, place + width) if kind in ("float", "percentage") else ():
+                    looks.formats[column]["0.0#%" if kind == "percentage" else ""] += 1
+                down, across = (int(cell.get(f"number-{way}-spanned", 1)) - 1 for way in ("rows", "columns"))
+                if down or across:
+                    looks.merges.append(((row, place), (row + down, place + across)))
+                place += width
+            if current == sheet:
+                is_hidden = about.get("visibility", "visible") != "visible" and any(map(len, element))
+                row, looks.hidden = row + repeats, looks.hidden + (repeats if is_hidden else 0)
+            element.clear()
+
+
+def _attributes(element: ElementTree.Element) -> dict[str, str]:
+    return {name.rpartition("}")[2]: value for name, value in element.items()}
+
+
+def _survey(data: bytes, request: Message) -> Iterator[Message]:
+    import pyreadstat
+
+    def read(**options: Any) -> Any:
+        reader: Any = getattr(
+            pyreadstat, {"spss": "read_sav", "stata": "read_dta", "sas": "read_sas7bdat"}[request["format"]]
+        )
+        options |= {"user_missing": request["format"] == "spss", "encoding": request["encoding"]}
+        return reader(io.BytesIO(data), output_format="dict", **options)
+
+    _, about = read(metadataonly=True)
+    rows, width = about.number_rows or 0, len(about.column_names)
+    yield {"rows": rows, "columns": width}
+    if rows * width > request["cells"] or width > request["columns"]:
+        return
+    columns, about = read()
+    # A time of day would wrap a duration at 24 hours, so these come as the counts that the file holds.
+    timed = [name for name, values in columns.items() if isinstance(next(filter(None, values), None), datetime.time)]
+    if timed:
+        counts, ticks = (
+            read(usecols=timed, disable_datetime_conversion=True)[0],
+            1000 if request["format"] == "stata" else 1,
+        )
+        columns |= {name: [count and count / ticks for count in counts[name]] for name in timed}
+    for name in about.column_names:
+        values, ranges = list(columns.pop(name)), about.missing_ranges.get(name, ())
+        missing = (
+            {
+                value
+                for value in set(values)
+                if any(each["lo"] <= value <= each["hi"] for each in ranges if type(each["lo"]) is type(value))
+            }
+            if ranges
+            else set()
+        )
+        if words := {value for value in missing if isinstance(value, str)}:
+            values = [None if value in words else value for value in values]
+        labels = list(about.variable_value_labels.get(name, {}).items())
+        yield _column(
+            values, name=name, labels=labels, missing=sorted(missing - words), unit="s" if name in timed else ""
+        )
+
+
+def _main() -> None:
+    request = json.loads(sys.stdin.buffer.readline())
+    data = sys.stdin.buffer.read()
+    with contextlib.suppress(ImportError, ValueError, OSError):  # Windows has no such cap
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        resource.setrlimit(resource.RLIMIT_DATA, (request["memory"], request["memory"]))
+    try:
+        for message in (_workbook if request["format"] == "workbook" else _survey)(data, request):
+            print(json.dumps(message), flush=True)
+    except Exception as error:
+        print(json.dumps({"error": "MemoryError" if "Cell limit" in str(error) else type(error).__name__}))
+
+
+if __name__ == "__main__":
+    _main()
