@@ -111,8 +111,10 @@ def test_a_dependent_term_is_left_out_until_a_part_of_it_is_off(app):
 
 def test_an_interaction_leaves_with_its_part(app):
     board = opened(app, recipe=Recipe().with_preparing(extra_terms=(Term.over("admin", "state"),)))
-    assert board.rows["admin"]["note"] == "p is for the whole term, before interactions"
-    assert flip(app, "admin", False).on == ["research", "marketing", "state"]
+    assert board.rows["admin"]["note"] == "p is for the whole term, ignoring its interactions"
+    board = flip(app, "admin", False)
+    assert board.on == ["research", "marketing", "state"]
+    assert len(board.rows["admin"]["parts"]) == 1  # it keeps its height
 
 
 def test_a_p_value_belongs_to_the_estimate_beside_it(app):

@@ -31,7 +31,7 @@ async def census(request):
     for each in _everything():
         kind = type(each)
         if kind.__name__ in WATCHED and kind.__module__.startswith("mlr_"):
-            counts[kind.__name__] += 1
+            counts[f"{kind.__module__}.{kind.__name__}"] += 1
         elif (kind is str and word in each and each is not word) or (kind is bytes and encoded in each != encoded):
             counts[repr(each[:60])] += 1
     return JSONResponse(counts)

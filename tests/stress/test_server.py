@@ -70,7 +70,7 @@ def test_forgetting_leaves_nothing_in_the_process(browser, url):
     tab = work_with(Tab.in_new_browser(browser, url), "hush_hush")
     twin, closed = tab.duplicate(), tab.duplicate()
     closed.page.close()
-    assert held(url, "hush_hush")["Table"] == 1
+    assert held(url, "hush_hush")["mlr_core.reading.table.Table"] == 1
     tab.click("Forget my data").click("Forget everything")
     expect(twin.sidebar).to_contain_text("None yet")
     assert_nothing_is_held(url, "hush_hush")
@@ -79,7 +79,7 @@ def test_forgetting_leaves_nothing_in_the_process(browser, url):
 def test_expiry_leaves_nothing_in_the_process(browser, url):
     tab = work_with(Tab.in_new_browser(browser, url), "top_secret")
     tab.duplicate().page.close()
-    assert held(url, "top_secret")["Table"] == 1
+    assert held(url, "top_secret")["mlr_core.reading.table.Table"] == 1
     ask(f"{url}/expire")
     expect(tab.main).to_contain_text("dropped from the server's memory")
     assert_nothing_is_held(url, "top_secret")

@@ -165,10 +165,13 @@ class _Rows:
     opened: Container[str] | None
     coefficients: list[list[float]] = field(init=False)
     vifs: dict[Any, float] = field(init=False)
+    interacting: set[str] = field(init=False)
+    """The terms inside an interaction, on or off. Each always has a second row, so that no flip moves a switch."""
 
     def __post_init__(self) -> None:
         self.coefficients = self.model.coefficients.to_numpy().tolist()
         self.vifs = vif_by_term(self.model).to_dict()
+        self.interacting = {name for each in self.model.candidates.values() for name in each.contains}
 
     @property
     def alpha(self) -> float:
@@ -184,6 +187,8 @@ class _Rows:
         p = test.get("p", math.nan)
         if name in self.model.places:
             row |= self._estimates(name) | {"vif": text.fixed(self.vifs[name], 1)}
+        elif name in self.interacting and len(self.model.candidates[name].places) == 1:
+            row |= {"parts": [[]], "open": True}
         row |= self._untested(test, on) if math.isnan(p) else self._tested(name, test, on)
         marks = {"off": not on, "tested": p >= 0, "significant": p < self.alpha, "crossed": name in self.crossed}
         return row | {"marks": " ".join(mark for mark, applies in marks.items() if applies)}
@@ -209,7 +214,7 @@ class _Rows:
 
     def _estimates(self, name: str) -> Row:
         places, columns = self.model.places[name], self.model.columns
-        if tests_its_coefficient(self.model, name):
+        if len(places) == 1 and name not in self.interacting:
             _, estimate, se, interval, *_, condition = self.coefficient(places[0])
             contrasts = [
                 f"{level} against {self.model.design.coding_of[part].reference}"
@@ -219,7 +224,8 @@ class _Rows:
             note = ", ".join(filter(None, [*contrasts, condition]))
             return {"estimate": estimate, "se": se, "interval": interval, "note": note}
         if len(places) == 1:
-            return {"parts": [self.coefficient(places[0])], "open": True, "note": f"{_TERM_TEST}, before interactions"}
+            note = _TERM_TEST if tests_its_coefficient(self.model, name) else f"{_TERM_TEST}, ignoring its interactions"
+            return {"parts": [self.coefficient(places[0])], "open": True, "note": note}
         row: Row = {
             "note": _TERM_TEST,
             "parts": [self.coefficient(place) for place in places]
