@@ -78,11 +78,11 @@ def test_a_needless_log_is_taken_back_and_a_missing_intercept_added():
 
 def test_box_cox_is_the_profile_likelihood():
     y = np.exp(E / 2)
-    found = box_cox(Study(X.assign(y=y), "y").fit([]))
+    found = box_cox(Study(X.assign(y=y), "y").fit([]).rows)
     assert found.power == round(stats.boxcox(y)[1], 1)
     gain = stats.boxcox_llf(0, y) - stats.boxcox_llf(1, y)
     assert found.log_likelihood["log"] - found.log_likelihood[None] == pytest.approx(gain)
-    assert box_cox(Study(X.assign(y=E), "y").model) is None
+    assert box_cox(Study(X.assign(y=E), "y").model.rows) is None
 
 
 def test_transforms_are_compared_in_the_targets_own_units():
