@@ -101,7 +101,11 @@ def _status(workspace: Workspace) -> str:
     elif table is None:
         facts = {"Data": "None yet"}
     elif study is None:
-        facts = {"Data": table.name, "Target": "Not chosen", "Rows read": f"{len(table.frame):,}"}
+        facts = {
+            "Data": table.name,
+            "Target": workspace.recipe.preparing.target or "Not chosen",
+            "Rows read": f"{len(table.frame):,}",
+        }
     else:
         facts = {"Data": table.name, "Target": study.fitter.target.name, "Rows in use": _rows(study.prepared.counts)}
     items = "".join(f"<dt>{name}</dt><dd>{html.escape(value)}</dd>" for name, value in facts.items())

@@ -5,17 +5,20 @@ import html
 import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NoReturn, TypeVar
 
 import streamlit as st
 
-from mlr_app import SITE
+from mlr_app import SITE, widgets
 from mlr_app.state import session
 from mlr_app.state.workspace import Workspace
 from mlr_core import text
 from mlr_core.errors import MlrError, TooFewRowsError
 from mlr_core.exports.resuming import NO_ROWS
+from mlr_core.reading import OpenQuestion, OverridableError
+from mlr_core.recipe import editing
 from mlr_core.study import Study
 
 if TYPE_CHECKING:
@@ -75,7 +78,23 @@ def refusals_shown() -> Iterator[None]:
         yield
     except MlrError as error:
         st.session_state[_BANNER_SHOWN] = False
-        banner(str(error), "error")
+        if isinstance(error, OverridableError) and error.question:
+            ask(error.question)
+        else:
+            banner(str(error), "error")
+
+
+def ask(question: OpenQuestion) -> None:
+    """In place of a page that cannot go on until the file's reading is settled."""
+    workspace, column = session.current(), question.column
+    if file := workspace.file:
+        widgets.question(question, workspace.recipe.reading, partial(workspace.reread, file))
+    if column and column not in workspace.recipe.preparing.roles:
+        widgets.button(
+            f"Or set aside {text.quoted(column)}",
+            lambda: editing.with_role(workspace.recipe, column, False),
+            type="tertiary",
+        )
 
 
 def notes(messages: Iterable[str], about: str = "", noun: str = "note") -> None:
@@ -147,6 +166,8 @@ def require_study(rows: bool = True) -> Study:
     study = session.current().study
     if rows or study is None:
         require_table()
+    if question := session.current().opened.question:
+        raise question.refusal()
     if study is None:
         stop_with("Choose the target first: the column that you want to explain or predict.", "upload", "Go to Upload")
     return study

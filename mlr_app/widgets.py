@@ -4,7 +4,8 @@
 in it is the page's refusal. Labels are plain text; `key` defaults to the label; other options go to Streamlit.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any, TypeVar
 
 import streamlit as st
@@ -14,6 +15,8 @@ from mlr_app.state.workspace import Next
 from mlr_core import text
 from mlr_core.errors import MlrError
 from mlr_core.project import Project
+from mlr_core.reading import OpenQuestion
+from mlr_core.recipe import Reading
 
 T = TypeVar("T")
 Number = TypeVar("Number", int, float)
@@ -121,6 +124,28 @@ def number(label: str, value: Number, change: Change[Number], **options: Any) ->
 def button(label: str, change: Callable[[], Next | None], *, undo: str | None = None, **options: Any) -> bool:
     """A button whose change is made before the page is drawn again."""
     return st.button(text.for_markdown(label), on_click=attempt, args=(change, undo or label), **options)
+
+
+def question(
+    asked: OpenQuestion, reading: Reading, reread: Callable[[Reading, str], None], alike: Sequence[OpenQuestion] = ()
+) -> None:
+    """What a file leaves open, with a button for each answer. `alike` are other columns' that have the same answers."""
+    key = f"question {asked.text}"
+
+    def answer(place: int) -> None:
+        changed = reading
+        for each in (asked, *alike) if alike and st.session_state[key] else (asked,):
+            changed = each.answers[place].applied_to(changed)
+        reread(changed, f"{asked.column or 'Rows'}: {asked.answers[place].label}")
+
+    with st.container(border=True, horizontal=True, vertical_alignment="center", gap="xsmall"):
+        st.markdown(f":orange-badge[please answer] {text.for_markdown(asked.text)}", width="stretch")
+        for place, each in enumerate(asked.answers):
+            button(each.label[0].upper() + each.label[1:], partial(answer, place), key=f"{key} {place}")
+        if alike:
+            st.checkbox(
+                text.for_markdown(f"Also for {text.names((str(each.column) for each in alike), most=3)}"), key=key
+            )
 
 
 def uploader(label: str, receive: Callable[[str, bytes], object], *, key: str, **options: Any) -> None:

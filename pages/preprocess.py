@@ -5,6 +5,7 @@ import streamlit as st
 from mlr_app import ui
 from mlr_app.views.preprocess import blanks, columns, correlation, outliers, rows, summary
 from mlr_core.errors import MlrError
+from mlr_core.reading import OverridableError
 
 TABS = {"Columns": columns, "Blanks": blanks, "Outliers": outliers, "Correlation": correlation, "Rows": rows}
 
@@ -12,6 +13,8 @@ workspace = ui.page("Preprocess", "Which rows and columns go into the model?")
 table = ui.require_table()
 try:
     prepared = workspace.prepared
+except OverridableError:
+    raise  # the frame asks its question
 except MlrError as error:
     ui.banner(str(error), "warning")
     summary.choose_fewer_columns(workspace, table)

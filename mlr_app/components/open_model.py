@@ -11,6 +11,7 @@ from mlr_core.exports.model_file import load_model
 from mlr_core.exports.resuming import ONLY_OWN_TERMS, SavedStudy
 from mlr_core.model import Model
 from mlr_core.project import File, is_project_file
+from mlr_core.reading import OverridableError
 
 
 def render(workspace: Workspace, link_to_predict: bool = True) -> None:
@@ -75,8 +76,15 @@ def _receive(workspace: Workspace, name: str, data: bytes) -> None:
 
 
 def _rerun(workspace: Workspace, model: Model, data: File, label: str) -> None:
-    workspace.apply(workspace.opened.with_analysis(model, data), label)
-    workspace.offered_model = None
+    try:
+        workspace.apply(workspace.opened.with_analysis(model, data), label)
+        workspace.offered_model = None
+    except OverridableError:
+        if data is workspace.file:
+            raise
+        # Only a file that is open can have its reading settled. The model stays on offer.
+        workspace.offered_model = workspace.file
+        workspace.load(data.name, data.data)
 
 
 def require_switches(workspace: Workspace) -> None:

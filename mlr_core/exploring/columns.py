@@ -16,7 +16,6 @@ from mlr_core.recipe import Kind
 FEW_VALUES = 15
 _ROWS_PER_VALUE = 3
 _SAMPLE_ROWS = 2_000
-_USUAL_TARGETS = ("y", "target", "outcome", "response", "price", "saleprice", "sales", "profit")
 
 
 @dataclass(frozen=True)
@@ -109,10 +108,3 @@ def dummy_coding(coding: Coding, most: int = 50) -> pd.DataFrame:
     dummies = [level for level in coding.levels if level != coding.reference and len(coding.levels) <= most]
     columns = {f"[{dummy}]": [int(level == dummy) for level in coding.levels] for dummy in dummies}
     return pd.DataFrame({"Rows": coding.counts, **columns}, index=pd.Index(coding.levels, name="Level"))
-
-
-def likely_target(table: Table) -> str | None:
-    """A column of numbers with a name that targets often have, else the last one if it ends the table."""
-    numbers = [name for name, kind in table.kinds.items() if kind == "number"]
-    named = [name for name in numbers if text.folded(name).replace(" ", "").replace("_", "") in _USUAL_TARGETS]
-    return next(reversed(named or [name for name in numbers if name == table.frame.columns[-1]]), None)

@@ -1,6 +1,6 @@
 """A Project with what follows from it, and the actions that need its table. A refused action changes nothing."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -11,12 +11,13 @@ from mlr_core.exports.model_file import is_model_file, load_model
 from mlr_core.exports.resuming import NO_ROWS, SavedStudy, rerun
 from mlr_core.fitting.solver import NO_TARGET
 from mlr_core.model import Model
-from mlr_core.preparing import Prepared, prepare
+from mlr_core.preparing import Prepared
 from mlr_core.project import outliers, shelf, switches
 from mlr_core.project.file import is_project_file, load_project
 from mlr_core.project.value import File, Project, Shelved
-from mlr_core.reading import Table, read
+from mlr_core.reading import OpenQuestion, OverridableError, Table, read
 from mlr_core.recipe import Reading, Recipe, editing
+from mlr_core.recipe.reading import Kinds
 from mlr_core.study import Study
 
 NO_DATA = "There is no data to change: open a file on the Upload page first."
@@ -29,7 +30,9 @@ class OpenProject:
     table: Table | None = None
     """None while there is no file, or it is a model file."""
     study: Study | None = None
-    """None until a target is chosen."""
+    """None until a target is chosen, and while a `question` stands in the way."""
+    question: OpenQuestion | None = None
+    """About the reading of rows or a column that the model would use. The choices stand while it waits."""
     notes: tuple[str, ...] = ()
     """What the action that led here did beyond what was asked."""
 
@@ -46,6 +49,10 @@ class OpenProject:
         return self.table
 
     @property
+    def kinds(self) -> Kinds:
+        return shelf.kinds_for(self.rows, self.project.recipe)
+
+    @property
     def model(self) -> Model | None:
         """None without a target, and while there are too few rows for the terms that are on."""
         try:
@@ -56,7 +63,7 @@ class OpenProject:
     @cached_property
     def prepared(self) -> Prepared:
         """The rows and columns in use, with or without a target."""
-        return self.study.prepared if self.study else prepare(self.rows, self.project.recipe.preparing)
+        return (self.study or Study(self.rows, recipe=self.project.recipe)).prepared
 
     def at(self, project: Project, table: Table | None = None) -> "OpenProject":
         """Exactly that project. Nothing that it shares with this one is read or computed again."""
@@ -75,8 +82,8 @@ class OpenProject:
         study, notes = bare.study, list[str]()
         if study is None:
             if bare.table is self.table:
-                bare.prepared  # noqa: B018 - refuses a choice that the columns cannot bear
-            return bare
+                _question_in(lambda: bare.prepared)  # refuses a choice that the columns cannot bear
+            return replace(bare, project=self.project.but(recipe=recipe))
         if self.study and self.table and bare.table is self.table:
             study, notes = outliers.steadied(self.study, study)
         project = self.project.but(recipe=recipe.but(preparing=study.recipe.preparing))
@@ -174,7 +181,7 @@ class OpenProject:
         if file is None:
             return OpenProject(project)
         if same_file and recipe == self.project.recipe:
-            return OpenProject(project, self.table, self.study)
+            return OpenProject(project, self.table, self.study, self.question)
         if is_model_file(file.data):
             model = self.saved_model if same_file else None
             return OpenProject(project, None, SavedStudy(model or load_model(file.data, name=file.name), recipe))
@@ -184,7 +191,20 @@ class OpenProject:
         if recipe.preparing.target is None:
             return OpenProject(project, table)
         reusable = self.study if table is self.table else None
-        return OpenProject(project, table, reusable.with_recipe(recipe) if reusable else Study(table, recipe=recipe))
+        study = reusable.with_recipe(recipe) if reusable else Study(table, recipe=recipe)
+        question = _question_in(lambda: study.prepared)
+        return OpenProject(project, table, None if question else study, question)
+
+
+def _question_in(preparing: Callable[[], Prepared]) -> OpenQuestion | None:
+    """Any other refusal passes through."""
+    try:
+        preparing()
+    except OverridableError as error:
+        if error.question is None:
+            raise
+        return error.question
+    return None
 
 
 def _candidates_rest_on(recipe: Recipe) -> tuple[object, ...]:

@@ -2,11 +2,15 @@
 
 import hashlib
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar
 
+from mlr_core.errors import MlrError
+from mlr_core.preparing.computing import with_computed
 from mlr_core.project.value import Project, Shelved
 from mlr_core.reading import Table
 from mlr_core.recipe import Frozen, Preparing, Reading, Recipe, editing
+from mlr_core.recipe.reading import Kinds
 
 MOST_SHELVED = 20
 Part = TypeVar("Part", bound=Frozen)
@@ -17,14 +21,15 @@ def for_target(project: Project, table: Table, target: str | None) -> tuple[Proj
     project = _leaving(project, table, lambda recipe: editing.with_target(recipe, target))
     plain = editing.with_target(project.recipe, target)
     there = (each for each in project.shelved if _place(each) == (_layout(table), target))
-    return project, [*(editing.reconciled(_resumed(each, plain), table.kinds) for each in there), plain]
+    return project, [*(fitted_to(table, _resumed(each, plain)) for each in there), plain]
 
 
 def for_table(project: Project, old: Table, new: Table) -> tuple[Project, list[Recipe]]:
     """The same for the file read in another way. Levels and ranges may differ too, which only preparing can tell."""
 
     def carried(recipe: Recipe) -> Recipe:
-        return editing.reconciled(_bound_to(new, recipe) if _rows(old) == _rows(new) else recipe, new.kinds, new.digest)
+        bound = _bound_to(new, recipe) if _rows(old) == _rows(new) else recipe
+        return editing.reconciled(bound, kinds_for(new, recipe), new.digest)
 
     project, plain = _leaving(project, old, carried), carried(project.recipe).but(reading=new.reading)
     afresh, target = Recipe(reading=new.reading), plain.preparing.target
@@ -52,8 +57,17 @@ def _resumed(earlier: Shelved, now: Recipe) -> Recipe:
 
 
 def fitted_to(table: Table, recipe: Recipe) -> Recipe:
-    """One of `for_table`'s recipes, once its table is read. Any rows that it names are this table's."""
-    return editing.reconciled(_bound_to(table, recipe), table.kinds)
+    """A recipe to try, once its table is read. Any rows that it names are this table's."""
+    return editing.reconciled(_bound_to(table, recipe), kinds_for(table, recipe))
+
+
+def kinds_for(table: Table, recipe: Recipe) -> Kinds:
+    """The table's and the computed columns'. A labelled scale counts as its codes where it is the target or weights."""
+    choices = recipe.preparing
+    own = table.recast([name for name in (choices.target, choices.weights) if name and name in table.kinds]).kinds
+    with suppress(MlrError):
+        return with_computed(table, choices).kinds | own
+    return own
 
 
 def lacks_some(kept: Preparing, wanted: Preparing) -> bool:

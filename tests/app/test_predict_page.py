@@ -171,6 +171,14 @@ def test_every_tab_draws_for_an_odd_model(app, formula):
     assert not app.open("predict_tab", SAVE_TAB).at.error
 
 
+def test_a_question_about_a_file_to_score_is_answered_in_place(app):
+    with_formula(app, "sales ~ area").hold(predict_tab="Score a file")
+    drop(app, "File of new rows", "new.txt", b"area;note\n160.000;a\n120.500;b\n")
+    assert "please answer" in app.text and not app.banners
+    answer = next(each for each in app.at.button if each.key and each.key.startswith("question"))
+    assert "Predicted 2 of 2 rows" in app.click(answer.key).text
+
+
 def test_a_refused_file_can_be_read_another_way(app):
     book = xlsx_bytes({"Old": shops(30)[["rent", "noise"]], "New": shops(3)[["area"]]})
     with_formula(app, "sales ~ area").open("predict_tab", "Score a file").at.file_uploader[0].upload("new.xlsx", book)

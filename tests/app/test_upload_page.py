@@ -2,8 +2,9 @@ import pandas as pd
 import pytest
 
 from mlr_core.exports.tables import xlsx_bytes
-from mlr_core.recipe import editing
+from mlr_core.recipe import Recipe, editing
 from mlr_core.samples import SAMPLES, startups
+from tests.app.harness import as_typed
 
 HEADERLESS = startups().to_csv(index=False, header=False).encode()
 
@@ -77,11 +78,33 @@ def test_another_header_row_drops_the_names_given_before(app):
 
 def test_a_refused_file_keeps_the_earlier_work_and_can_be_repaired(startups_app):
     app, workspace = startups_app, startups_app.workspace
-    workspace.load("ambiguous.txt", b"x\ty\n1,234\t1\n2,345\t3\n4,001\t4\n")
-    assert len(app.run().banners) == 1 and "decimal mark" in app.run().banners[0] and "--" not in app.banners[0]
+    workspace.load("ragged.csv", b"x,y\n1,2\n3,4\n6,7\n8,9,5\n")
+    assert len(app.run().banners) == 1 and "was not read" in app.banners[0] and "--" not in app.banners[0]
     assert workspace.study.model.n == 50
-    app.set("selectbox", "Decimal mark", "comma (1.234,5)")
-    assert workspace.table.frame.x.tolist() == [1.234, 2.345, 4.001] and workspace.pending is None
+    app.set("number_input", "Footer rows left out", 1)
+    assert workspace.table.frame.x.tolist() == [1, 3, 6] and workspace.pending is None
+
+
+AMBIGUOUS = (
+    b"x\tz\tw\ty\n1,234\t2,125\t1\t1\n2,345\t1,375\t5\t3\n4,001\t3,625\t2\t4\n3,125\t9,875\t7\t9\n5,125\t4,375\t3\t2\n"
+)
+
+
+def test_a_model_waits_for_an_open_question_with_its_target_and_switches(app):
+    app.load(AMBIGUOUS, "y", Recipe().with_modelling(off=("w",)))
+    assert "Which mark" in app.text and "waits for the answer" in app.text and "Answer with" not in app.text
+    for page in ("preprocess", "predict", "selection"):
+        assert "Which mark" in app.visit(page).text and not app.banners
+    comma = next(each.label for each in app.at.button if "omma" in each.label)
+    assert "in “z”" in app.click(as_typed(comma)).text
+    assert app.click("Or set aside “z”").workspace.study.model.terms == ["x"]
+    assert app.workspace.table.frame.x[1] == 1.234
+
+
+def test_one_answer_can_settle_columns_that_are_asked_the_same(app):
+    app.load(AMBIGUOUS).set("checkbox", "Also for “z”", True)
+    app.click(next(as_typed(each.label) for each in app.at.button if "omma" in each.label))
+    assert app.workspace.table.questions == () and app.workspace.table.frame.z[1] == 2.125
 
 
 def test_an_override_that_is_refused_can_be_taken_back(startups_app):

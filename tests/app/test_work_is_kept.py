@@ -103,10 +103,10 @@ def test_scenarios_outlast_adding_data_to_a_model_and_undo_brings_a_removed_one_
 
 def test_typed_names_and_a_refused_paste_outlast_other_clicks(startups_app):
     app = startups_app.hold(upload_tab="Column names").set("text_area", "names", "one\ntwo")
-    app.set("text_area", "Cells", "x\ty\n1,234\t1\n2,345\t3\n").click("Use these cells").click("dismiss_pending")
+    app.set("text_area", "Cells", "x,y\n1,2\n3,4,5\n6,7\n").click("Use these cells").click("dismiss_pending")
     app.set("selectbox", "Target", "Administration").visit("selection").visit("upload")
     assert app.widget("text_area", "names").value == "one\ntwo"
-    assert app.widget("text_area", "Cells").value.startswith("x\ty")
+    assert app.widget("text_area", "Cells").value.startswith("x,y")
     assert app.set("text_area", "Cells", "x,y\n1,2\n").click("Use these cells").widget("text_area", "Cells").value == ""
 
 

@@ -74,6 +74,8 @@ def current(workspace: Workspace, model: Model) -> dict[str, Any]:
 def render(workspace: Workspace, model: Model) -> None:
     inputs, weights, case = model.own_design.inputs, model.design.weights, current(workspace, model)
 
+    units = workspace.table.units if workspace.table else {}
+
     def change(column: str, value: Any) -> Project:
         return workspace.project.with_case(workspace.project.case_inputs | as_kept({column: value}))
 
@@ -82,7 +84,7 @@ def render(workspace: Workspace, model: Model) -> None:
         for start in range(0, len(inputs), across):
             for place, each in zip(st.columns(across), inputs[start : start + across], strict=False):
                 with place:
-                    _field(each, case[each.column], partial(change, each.column))
+                    _field(each, units.get(each.column), case[each.column], partial(change, each.column))
         if weights is not None and weights not in model.own_design.input_of:
             field, label = partial(st.number_input, value=None), f"{weights} (this case's weight)"
             options = {"key": "case weight", "format": "%.12g", "placeholder": "Needed for the interval for one case"}
@@ -91,8 +93,8 @@ def render(workspace: Workspace, model: Model) -> None:
             ui.write("This model has no terms, so it predicts the same for every case.")
 
 
-def _field(source: Input, value: Any, change: Callable[[Any], Project]) -> None:
-    label, key = source.column, f"case {source.kind} {source.column}"
+def _field(source: Input, unit: str | None, value: Any, change: Callable[[Any], Project]) -> None:
+    label, key = f"{source.column} ({unit})" if unit else source.column, f"case {source.kind} {source.column}"
     if source.kind == "category":
         widgets.select(label, source.choices, value, change, key=key)
         return

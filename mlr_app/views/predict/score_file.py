@@ -14,7 +14,7 @@ from mlr_core.exports.scoring import Scored, Scoring
 from mlr_core.model import Model
 from mlr_core.preparing.values import blanks_of
 from mlr_core.project import File
-from mlr_core.reading import Table
+from mlr_core.reading import OverridableError, Table
 from mlr_core.recipe import Reading
 
 _OWN_ROWS = "own rows"
@@ -65,7 +65,10 @@ def _uploaded(workspace: Workspace, model: Model, file: File, chosen: Reading) -
             workspace, "scored", key, lambda: (scoring, scoring.of_bytes(file.data, file.name))
         )
     except MlrError as error:
-        ui.banner(overrides.in_app_words(str(error)), "error")
+        if isinstance(error, OverridableError) and error.question:
+            widgets.question(error.question, chosen, reread)
+        else:
+            ui.banner(overrides.in_app_words(str(error)), "error")
         _, guesses = repair.look(Pending(file, scoring.reading, str(error)))
     else:
         guesses = list(scored.table.guesses)

@@ -28,6 +28,7 @@ MOST_IN_MATRIX = 40
 
 def render(workspace: Workspace) -> None:
     found = workspace.cached("blanks", lambda: blanks.blanks_by_column(workspace.prepared), "preparing")
+    found = [each for each in found if each.column in workspace.opened.rows.kinds]
     if not found:
         ui.write(f"There are no blanks in any of the {text.count(len(workspace.opened.rows.kinds), 'column')}.")
         return

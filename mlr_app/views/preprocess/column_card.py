@@ -51,7 +51,7 @@ def _renamed(workspace: Workspace, column: str, name: str) -> OpenProject:
 
 
 def _with_kind(workspace: Workspace, column: str, kind: Kind) -> Recipe:
-    return editing.with_kind(workspace.recipe, column, kind, workspace.opened.rows.kinds)
+    return editing.with_kind(workspace.recipe, column, kind, workspace.opened.kinds)
 
 
 def _role(workspace: Workspace, column: str) -> None:
@@ -162,7 +162,7 @@ def _ranks(workspace: Workspace, column: str) -> None:
         whole = len(order) == len(levels)
         workspace.view.ranks[column] = () if whole else order
         recipe = workspace.recipe.with_rule(column, ranks=order if whole else ())
-        return editing.reconciled(recipe, workspace.opened.rows.kinds)
+        return editing.reconciled(recipe, workspace.opened.kinds)
 
     label = "Order, lowest first" if ranks else "Or code it as ranks 1, 2, 3…"
     widgets.multiselect(

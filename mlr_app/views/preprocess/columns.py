@@ -19,7 +19,7 @@ _INKS = {"set aside": f"color: {theme.GREY}", "target": f"color: {theme.BLUE}"}
 
 
 def render(workspace: Workspace) -> None:
-    names = list(workspace.opened.rows.kinds)
+    names = list(workspace.opened.kinds)
     first = next((at for at, use in enumerate(facts.uses(workspace).values()) if use.terms), 0)
     view = workspace.view
     chosen = names[view.column if view.column is not None and view.column < len(names) else first]

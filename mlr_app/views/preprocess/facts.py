@@ -5,7 +5,9 @@ from mlr_core.exploring import columns
 
 
 def uses(workspace: Workspace) -> dict[str, columns.Use]:
-    return workspace.cached("uses", lambda: columns.uses(workspace.prepared), "preparing")
+    """Of the file's own columns."""
+    found = workspace.cached("uses", lambda: columns.uses(workspace.prepared), "preparing")
+    return found if len(found) == len(kinds := workspace.opened.rows.kinds) else {name: found[name] for name in kinds}
 
 
 def contents(workspace: Workspace) -> dict[str, columns.Contents]:

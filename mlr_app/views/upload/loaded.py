@@ -12,17 +12,20 @@ from mlr_app.views.preprocess import give_aways
 from mlr_app.views.upload import overrides, repair, sources
 from mlr_core import text
 from mlr_core.errors import ChoiceError
-from mlr_core.exploring import columns
+from mlr_core.exploring.targets import likely_target
+from mlr_core.notes import Note
 from mlr_core.project import File, OpenProject
-from mlr_core.reading import Table, preview
+from mlr_core.reading import OpenQuestion, Table, preview
 from mlr_core.recipe import Kind
 
 _GRID_HEIGHT = 455
+_QUESTIONS_SHOWN = 3
 _KINDS: dict[Kind, str] = {"number": "numbers", "category": "categories", "date": "dates", "text": "text"}
 
 
 def render(workspace: Workspace, file: File, table: Table) -> None:
     with st.container():
+        _questions(workspace, file, table)
         _warning(workspace, table)
     left, right = st.columns([8, 5], gap="medium")
     with right:
@@ -43,8 +46,21 @@ def render(workspace: Workspace, file: File, table: Table) -> None:
             ui.caption(credit)
 
 
+def _questions(workspace: Workspace, file: File, table: Table) -> None:
+    """The one that holds the model up comes first. Columns that are asked the same share a box."""
+    groups: dict[object, list[OpenQuestion]] = {}
+    for each in sorted(table.questions, key=lambda each: each != workspace.opened.question):
+        groups.setdefault(tuple(answer.changes for answer in each.answers), []).append(each)
+    for first, *alike in list(groups.values())[:_QUESTIONS_SHOWN]:
+        widgets.question(first, table.reading, partial(workspace.reread, file), alike)
+    if len(groups) > _QUESTIONS_SHOWN:
+        ui.caption("More questions follow once these are answered.")
+
+
 def _warning(workspace: Workspace, table: Table) -> None:
-    if doubts := [guess for guess in table.guesses if guess.doubtful]:
+    if warnings := [note for note in table.notes if _is_warning(note)]:
+        ui.banner(" ".join(map(overrides.in_app_words, warnings[:_QUESTIONS_SHOWN])), "warning")
+    elif doubts := [guess for guess in table.guesses if guess.doubtful]:
         more = f", and {len(doubts) - 1:,} more" if len(doubts) > 1 else ""
         question = overrides.question(doubts[:1])
         ui.banner(
@@ -54,6 +70,11 @@ def _warning(workspace: Workspace, table: Table) -> None:
     elif not table.reading.renames and any((guess.field, guess.value) == ("header_row", 0) for guess in table.guesses):
         ui.banner("The file has no column names, so its columns are numbered. Name them under “Column names”.")
     give_aways.warn(workspace)
+
+
+def _is_warning(note: Note) -> bool:
+    """A guessed encoding comes with a cell by which to judge it. A question has a box of its own."""
+    return note.code == "encoding" or (note.severity == "warning" and note.code != "open_question")
 
 
 def _size(table: Table) -> str:
@@ -82,7 +103,9 @@ def _target(workspace: Workspace, table: Table) -> None:
                 ui.go_to("selection")
             if st.button("Check the data first"):
                 ui.go_to("preprocess")
-    elif likely := columns.likely_target(table):
+    elif workspace.opened.question:
+        ui.caption("The model waits for the answer to the first question above.")
+    elif likely := workspace.cached("likely target", lambda: likely_target(table), "reading"):
         widgets.button(f"Use {text.quoted(likely)}", lambda: choose(likely), undo=f"Target: {likely}", type="primary")
     elif "number" not in table.kinds.values():
         ui.caption("No column was read as numbers. Check the separator and the row with the names, or change a kind.")
@@ -95,7 +118,7 @@ def _how_it_was_read(workspace: Workspace, file: File, table: Table) -> None:
         overrides.render(table.guesses, table.reading, partial(workspace.reread, file))
     else:
         ui.caption("The file states its own names and kinds, so nothing was guessed.")
-    ui.notes(map(overrides.in_app_words, table.notes), "on the reading")
+    ui.notes((overrides.in_app_words(note) for note in table.notes if note.code != "open_question"), "on the reading")
 
 
 def _names(workspace: Workspace, table: Table) -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
 import streamlit as st
 
@@ -13,13 +12,6 @@ from mlr_app.views.upload import overrides
 from mlr_core import text
 from mlr_core.errors import MlrError
 from mlr_core.reading import ENCODINGS, Guess, OverridableError, Preview, preview, read
-
-_QUESTIONS: dict[str, tuple[str, dict[Any, str]]] = {
-    "decimal": ("Decimal mark", {".": "point (1,234.5)", ",": "comma (1.234,5)"}),
-    "day_first": ("Date order", {True: "day first", False: "month first"}),
-    "kinds": ("Kind", {"text": "text", "category": "category"}),
-    "encoding": ("Encoding", ENCODINGS),
-}
 
 
 def render(workspace: Workspace, pending: Pending) -> None:
@@ -56,12 +48,10 @@ def look(pending: Pending) -> tuple[Preview, list[Guess]]:
 
 
 def _asked(pending: Pending) -> Iterator[Guess]:
-    """The question, still open, that the refusal turns on."""
+    """The encoding, if the refusal turns on it."""
     try:
         read(pending.file.data, pending.reading)
     except MlrError as error:
-        if isinstance(error, OverridableError) and error.field in _QUESTIONS:
-            label, words = _QUESTIONS[error.field]
-            alternatives = tuple((said, value) for value, said in words.items())
-            column = error.column if error.field == "kinds" else None
-            yield Guess(label, "", error.field, None, alternatives, column, doubtful=True)
+        if isinstance(error, OverridableError) and error.field == "encoding":
+            alternatives = tuple((words, value) for value, words in ENCODINGS.items())
+            yield Guess("Encoding", "", "encoding", None, alternatives, doubtful=True)

@@ -11,7 +11,7 @@ from mlr_core import text
 from mlr_core.errors import ReadError
 from mlr_core.samples import SAMPLES, Sample
 
-FORMATS = "CSV and other text, Excel, Parquet, SPSS or Stata, as you saved it, or a saved project."
+FORMATS = "CSV and other text, Excel, ODS, Parquet, SPSS, Stata or SAS, as you saved it, or a saved project."
 _PASTED = "pasted_cells"
 
 
