@@ -1,5 +1,6 @@
 """The public face of a fit: its numbers, with the data that they came from where that is at hand."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
@@ -86,6 +87,30 @@ class Model(FitResult):
         if reason := capabilities.why_not("checks", self.source):
             return card.without_rows(self, reason)
         return card.examine(self, self.rows)
+
+    @cached_property
+    def left_out(self) -> Floats:
+        """Each row's prediction by the same terms fitted without it, on the fitted scale; NaN at leverage 1."""
+        rows = self.rows
+        return np.asarray(rows.actual - rows.residuals / np.where(rows.leverage < 1, 1 - rows.leverage, np.nan))
+
+    @cached_property
+    def leave_one_out(self) -> Accuracy:
+        """Those predictions against what happened, in the target's own units. It does not allow for a search."""
+        actual, predicted = (
+            numbers_of(self.rows.column(self.target.column)),
+            prediction.in_own_units(self, self.left_out),
+        )
+        return Accuracy.of(pd.DataFrame({"actual": actual, "predicted": predicted}, self.rows.numbers.rename("row")))
+
+    @cached_property
+    def predicted_r2(self) -> float:
+        """1 − PRESS/SST, on the scale of R². NaN with a row of leverage 1, or without the rows."""
+        if capabilities.why_not("residuals", self.source) or self.exact:
+            return math.nan
+        errors, roots = self.rows.actual - self.left_out, self.rows.root_weights
+        press = float(np.square(errors if roots is None else errors * roots).sum())
+        return 1 - press / self.rss * (1 - self.fit.r2)
 
     @cached_property
     def region(self) -> Region:

@@ -44,7 +44,7 @@ class Study:
     exclude_rows : source row numbers, from 1
     recipe : choices to start from
     **options : any other field of `Preparing` or `Modelling`, such as where, missing, outliers, test_size, seed,
-        weights, cluster, order, se, lags, intercept and confidence
+        weights, absorb, cluster (one name or two), order, se, lags, intercept and confidence
     """
 
     def __init__(
@@ -93,7 +93,7 @@ class Study:
         def usable(target: str) -> list[str]:
             everything = prepare(self.source, recipe.preparing.but(target=target, terms=None))
             self._passed_over = dict(everything.set_aside)
-            return list(dict.fromkeys(column for term in everything.design.terms for column in term.columns))
+            return everything.design.modelled
 
         written = with_formula(recipe, formula, self.source.kinds, usable)
         for column in candidates.named_columns(written.preparing):
@@ -268,6 +268,12 @@ def _with_options(recipe: Recipe, options: dict[str, Any]) -> Recipe:
     modelling = {name: options.pop(name) for name in Modelling.model_fields if name in options}
     if options:
         raise TypeError(f"Study() got an unexpected keyword argument {next(iter(options))!r}")
+    if "absorb" in preparing:
+        preparing["absorb"] = tuple(dict.fromkeys(_names(preparing["absorb"] or ())))
     if preparing.get("cluster") is not None:
+        first, second, *more = (*_names(preparing["cluster"]), None, None)
+        if any(more):
+            raise ChoiceError("Errors can be clustered by one column or two; leave the others out.")
+        preparing |= {"cluster": first, "second_cluster": second}
         modelling.setdefault("se", "cluster")
     return recipe.with_preparing(**preparing).with_modelling(**modelling) if preparing or modelling else recipe

@@ -51,7 +51,7 @@ class Labels:
     def looked_up(self, table: dict[str, int]) -> npt.NDArray[np.int32]:
         """Each row's entry in `table`, matched exactly or else by `level_key`; −1 where there is none."""
         loosely: dict[str | float, int] = {}
-        for label, entry in table.items():
+        for label, entry in table.items() if any(name not in table for name in self.names) else ():
             key = level_key(label)
             loosely[key] = entry if loosely.get(key, entry) == entry else -1  # 'aa' is neither 'AA' nor 'Aa'
         entries = [table[name] if name in table else loosely.get(level_key(name), -1) for name in self.names]
@@ -83,6 +83,18 @@ def labels_of(column: pd.Series) -> Labels:
         column = column.where(np.isfinite(column))
     codes, distinct = pd.factorize(column)
     return Labels(codes, [label_of(value) for value in distinct.tolist()])
+
+
+def codes_of(column: pd.Series) -> tuple[Positions, pd.Index]:
+    """As `labels_of`, with the distinct values as they are and in order, which is quicker where they are many."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return column.cat.codes.to_numpy(dtype=np.intp), column.cat.categories
+    if column.dtype.kind == "i" and len(column) and int(column.max()) - int(low := column.min()) < 2 * len(column):
+        offsets = column.to_numpy(dtype=np.intp) - low
+        present = np.bincount(offsets) > 0
+        return (np.cumsum(present) - 1)[offsets], pd.Index(np.flatnonzero(present) + low)
+    codes, distinct = pd.factorize(column.where(np.isfinite(column)) if column.dtype.kind == "f" else column, sort=True)
+    return np.asarray(codes, dtype=np.intp), pd.Index(distinct)
 
 
 def label_of(value: object) -> str:

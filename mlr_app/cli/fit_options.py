@@ -35,8 +35,10 @@ class ModelOptions:
     """A column of precision weights."""
     se: Literal["classical", "hc0", "hc1", "hc2", "hc3", "cluster", "hac"] | None = None
     """The kind of standard errors; classical unless given."""
-    cluster: str | None = None
-    """The column that names each row's cluster."""
+    cluster: Annotated[list[str] | None, Several] = None
+    """The column that names each row's cluster, or two for two-way clusters."""
+    absorb: Annotated[list[str] | None, Several] = None
+    """Categories whose effects are taken out rather than estimated, such as firm and year."""
     order: str | None = None
     """The column that puts the rows in time order."""
     lags: int | None = None

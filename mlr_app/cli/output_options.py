@@ -55,7 +55,9 @@ class OutputOptions:
             return []
         model = analysis.study.model
         if self.save:  # before anything is written
-            check_shareable(model, all_candidates=self.all_candidates, allow_rare_rows=self.allow_rare_rows)
+            check_shareable(
+                model, all_candidates=self.all_candidates, effects=True, allow_rare_rows=self.allow_rare_rows
+            )
         notes = self._write_reports(analysis, inputs) if self.report else []
         if self.save:
             save_model(model, self.save, all_candidates=self.all_candidates, allow_rare_rows=True)

@@ -67,8 +67,9 @@ def pictures(model: Model, name: CheckName, predictor: str | None = None) -> lis
 def telling_predictor(model: Model, name: CheckName) -> str | None:
     """The predictor that the check blames, else the first number, else the first."""
     known = curves.predictors_of(model.rows)
-    blamed = [model.candidates[term].term.parts[0].base.name for term in model.report_card[name].terms]
-    numbers = [label for label, variable in known.items() if not model.design.coding_of[variable].levels]
+    blamed = [model.candidates[term].term.parts[0].straight.name for term in model.report_card[name].terms]
+    categories = {coding.variable for coding in model.design.codings if coding.levels}
+    numbers = [label for label, variable in known.items() if variable not in categories]
     return next(iter([*blamed, *numbers, *known]), None)
 
 

@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 
 from mlr_core import text
 from mlr_core.charts import theme
-from mlr_core.questions.contributions import Contributions
+from mlr_core.explaining.contributions import Contributions
 
 MOST_STEPS = 7
 _CROWD = 500

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from mlr_core import text
+from mlr_core import capabilities, text
 from mlr_core.checks import collinearity, equal_variance, independence, linearity, normality, outliers
 from mlr_core.checks.influence import Influence
 from mlr_core.checks.result import SEVERITY, TITLES, Check, CheckName, Test
@@ -55,18 +55,22 @@ def examine(fit: FitResult, rows: FittedRows) -> ReportCard:
     """Six verdicts for any model; one that cannot be reached is "unknown", with the reason."""
     if fit.exact:
         of_residuals, leverage = [Check(name, "unknown", _EXACT) for name in _OF_RESIDUALS], rows.leverage
+    elif reason := capabilities.with_absorbed("residual_shape", fit.design.absorbed):
+        checks = (equal_variance.check(rows, fit.covariance), normality.check(rows.weighted_residuals))
+        judged, leverage = [_if_enough_rows(check, fit) for check in checks], rows.leverage
+        of_residuals = [Check("linearity", "unknown", reason), *judged, Check("independence", "unknown", reason)]
     else:
         order = independence.order_in(rows, fit.choices.preparing.order)
         powers, previous = linearity.fitted_powers(rows), independence.lagged(rows, order)
         swept = sweep(rows, np.column_stack([powers, previous]))
         leverage = swept.leverage
-        checks = (
+        every = (
             linearity.check(rows, swept, powers, swept.extras[:, :2]),
             equal_variance.check(rows, fit.covariance),
             normality.check(rows.weighted_residuals),
             independence.check(fit, rows, order, previous, swept.extras[:, 2]),
         )
-        of_residuals = [_if_enough_rows(check, fit) for check in checks]
+        of_residuals = [_if_enough_rows(check, fit) for check in every]
     influence = Influence(rows, leverage)
     found = outliers.examine(influence)
     six = (*of_residuals, collinearity.check(fit), found.check)

@@ -107,7 +107,7 @@ def _repeated(alias: Alias, solution: Solution) -> str:
 
 def _overlapping(name: str, partners: list[str], inflation: "pd.Series[float]", solution: Solution) -> str:
     vif, others = inflation[name], int((inflation >= WARN).sum()) - 1
-    detail = f"{'VIF' if solution.intercept else 'uncentred VIF'} {text.number(vif, 3)}"
+    detail = f"{'VIF' if solution.centred else 'uncentred VIF'} {text.number(vif, 3)}"
     if others > len(partners):
         detail += f"; {others} more are above {WARN:g}"
     return (

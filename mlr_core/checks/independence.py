@@ -1,8 +1,11 @@
-"""Independence: does each residual resemble the one before it?"""
+"""Independence: does each residual resemble the one before it, or the others of its group?"""
 
 import math
+import re
+from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 from scipy import special
 
 from mlr_core import text
@@ -10,11 +13,17 @@ from mlr_core.checks.result import Check, Sizes, Test, Verdict, passed
 from mlr_core.fitting import FitResult, FittedRows
 from mlr_core.preparing.split import repeats_in, time_order
 from mlr_core.preparing.values import EVERY_ROW, At, Floats, labels_of
+from mlr_core.values import Positions, codes_of
 
 CORRELATIONS = Sizes(slight=0.1, plain=0.25, glaring=0.5)
 """Between neighbouring residuals, of either sign."""
 _STEPS_OUT_OF_ORDER = 0.02
 _MOSTLY_WITHIN_CLUSTERS = 0.5
+_FEWEST_GROUPS = 10
+_UNIT_NAME = re.compile(
+    r"(?<![a-z])(id|code|firm|company|subject|participant|person|patient|worker|customer|household|site|school|class"
+    r"|store|shop|plant|country|state|county|unit|cluster|group|batch|nr)(id)?$"
+)
 
 
 def order_in(rows: FittedRows, column: str | None) -> At:
@@ -38,6 +47,13 @@ def autocorrelations(residuals: Floats, lags: int) -> Floats:
 
 def check(model: FitResult, rows: FittedRows, order: At, previous: Floats, projected: Floats) -> Check:
     """`previous` is the `lagged` residuals, and `projected` is Qᵀ times them."""
+    serial, alike = _between_neighbours(model, rows, order, previous, projected), _alike_within(model, rows)
+    if alike is None or (alike.allowed_for and serial.flagged and not serial.allowed_for):
+        return serial
+    return replace(alike, tests=serial.tests)
+
+
+def _between_neighbours(model: FitResult, rows: FittedRows, order: At, previous: Floats, projected: Floats) -> Check:
     residuals, column = rows.weighted_residuals, model.choices.preparing.order
     total, new = float(residuals @ residuals), float(previous @ previous - projected @ projected)
     statistic = model.n * (float(previous @ residuals) / total) ** 2 * total / new if new > 1e-9 * total else math.nan
@@ -66,6 +82,52 @@ def check(model: FitResult, rows: FittedRows, order: At, previous: Floats, proje
     harm, allowed_for = _harm(model, rows, order, r, verdict)
     finding = f"{along}, neighbouring residuals {'are alike' if r > 0 else 'alternate'} (r = {text.fixed(r, 2)})"
     return Check("independence", verdict, f"{finding}{harm}.", tests, allowed_for=allowed_for)
+
+
+def _alike_within(model: FitResult, rows: FittedRows) -> Check | None:
+    """The finding for the id-like column within whose levels the residuals are most alike, if they are."""
+    choices, found = model.choices.preparing, []
+    used = {column for name in model.asked for column in model.candidates[name].term.columns}
+    others = [
+        name for name in rows.block.columns if name not in {*used, model.target.column, choices.weights, choices.order}
+    ]
+    suspects = [name for name in others if name in choices.clusters or names_units(rows.block[name])]
+    for name in suspects:
+        share, p = intraclass_correlation(rows.weighted_residuals, codes_of(rows.column(name))[0])
+        if (verdict := CORRELATIONS.grade(share, p * len(suspects))) != "ok":
+            allowed_for = model.covariance.trusted and model.covariance.kind == "cluster" and name in choices.clusters
+            found.append((not allowed_for, share, name, verdict))
+    if not found:
+        return None
+    open_, share, name, verdict = max(found)
+    harm = (
+        ", so p-values are probably too small; cluster the errors by it, or absorb it"
+        if open_
+        else f"; the {model.covariance.label} allow for that"
+    )
+    message = f"Rows with the same {text.quoted(name)} have alike residuals (r = {text.fixed(share, 2)}){harm}."
+    return Check("independence", verdict, message, allowed_for=not open_, group=name)
+
+
+def names_units(column: pd.Series) -> bool:
+    """Whether it could say which firm, person or site a row is of, by its name or its many levels."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return len(column.cat.categories) >= _FEWEST_GROUPS
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(column.name)).lower()
+    return column.dtype.kind != "M" and bool(_UNIT_NAME.search(words))
+
+
+def intraclass_correlation(residuals: Floats, groups: Positions) -> tuple[float, float]:
+    """By the one-way analysis of variance, with its p-value. A row of no group has −1."""
+    residuals, groups = residuals[groups >= 0], groups[groups >= 0]
+    sizes, sums = np.bincount(groups), np.bincount(groups, residuals)
+    sizes, sums, n = sizes[sizes > 0], sums[sizes > 0], len(groups)
+    if len(sizes) < _FEWEST_GROUPS or n < 1.5 * len(sizes):
+        return 0.0, 1.0
+    explained, df = float(sums @ (sums / sizes)), (len(sizes) - 1, n - len(sizes))
+    f = (explained - sums.sum() ** 2 / n) / df[0] / max((residuals @ residuals - explained) / df[1], 1e-12 * explained)
+    size = (n - sizes @ sizes / n) / df[0]
+    return float((f - 1) / (f - 1 + size)), float(special.fdtrc(*df, f))
 
 
 def _is_sorted(values: Floats) -> bool:

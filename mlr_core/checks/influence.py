@@ -38,7 +38,12 @@ class Influence:
 
     @cached_property
     def cooks_d(self) -> Floats:
-        return self.standardized**2 * self.leverage / self._room / (len(self.rows.solution.columns) or math.nan)
+        return (
+            self.standardized**2
+            * self.leverage
+            / self._room
+            / (self.rows.solution.rows - self.rows.solution.df_residual or math.nan)
+        )
 
     def most_influential(self, count: int) -> Positions:
         """By Cook's distance, the largest first."""

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import special
 
 from mlr_core import text
+from mlr_core.checks.lack_of_fit import lack_of_fit
 from mlr_core.checks.result import SEVERITY, Check, Sizes, Test, Verdict, passed
 from mlr_core.checks.sweep import Bend, Sweep, powers_of
 from mlr_core.fitting import FittedRows
@@ -49,6 +50,7 @@ def check(rows: FittedRows, swept: Sweep, powers: Floats, projected: Floats) -> 
         name = f"Bend in {bend.term}" + (f", the strongest of {tried} (Bonferroni)" if tried > 1 else "")
         tests.append(Test("bend", name, "F", single.f, min(single.p * tried, 1.0)))
         verdicts.append(SHARES.grade(single.share, 2 * tried * single.cautious_p))
+    tests += filter(None, [lack_of_fit(rows)])
     verdict = max(verdicts, key=SEVERITY.__getitem__)
     if not overall.df and not single.df:
         return _without_room_to_bend(rows, tuple(tests))

@@ -14,7 +14,7 @@ TITLES: dict[CheckName, str] = {
     "equal_variance": "Equal variance",
     "normality": "Normality of errors",
     "independence": "Independence",
-    "collinearity": "No multicollinearity",
+    "collinearity": "Multicollinearity",
     "outliers": "Outliers",
 }
 SEVERITY: dict[Verdict, int] = {"ok": 0, "unknown": 1, "warn": 2, "fail": 3}
@@ -47,6 +47,8 @@ class Check:
     """The terms at fault, the worst first."""
     allowed_for: bool = False
     """The assumption is broken, but the chosen standard errors do not rely on it."""
+    group: str | None = None
+    """The column within whose levels the residuals are alike."""
 
     @property
     def title(self) -> str:

@@ -7,7 +7,6 @@ import numpy as np
 from scipy.linalg import blas
 
 from mlr_core.fitting import FittedRows, Solution
-from mlr_core.fitting.rows import FULL_LEVERAGE
 from mlr_core.preparing.values import Floats
 
 _HIGHEST_POWER = 4
@@ -77,6 +76,4 @@ def sweep(rows: FittedRows, extras: Floats) -> Sweep:
         on_powers += projection(basis, powers)
         squares += np.einsum("ij,ij->j", powers, powers)
         with_residuals += np.einsum("i,ij->j", rows.weighted_residuals[place], powers)
-    return Sweep(
-        np.where(leverage < FULL_LEVERAGE, leverage, 1.0), on_extras, bends, on_powers, squares, with_residuals
-    )
+    return Sweep(rows.with_effects(leverage), on_extras, bends, on_powers, squares, with_residuals)

@@ -27,7 +27,12 @@ def anova(model: FitResult) -> pd.DataFrame:
     below = [0.0 if model.exact else model.rss, solution.explained + model.rss]
     table = pd.DataFrame(
         {
-            "source": ["Model", *model.terms, "Residual", "Total" if solution.intercept else "Total (uncentred)"],
+            "source": [
+                "Model",
+                *model.terms,
+                "Residual",
+                "Total" if solution.intercept else "Total (within)" if solution.centred else "Total (uncentred)",
+            ],
             "df": [fit.df_model, *tests.df, fit.df_residual, fit.df_model + fit.df_residual],
             "sequential": [solution.explained, *sequential, *below],
             "adjusted": [solution.explained, *adjusted, *below],

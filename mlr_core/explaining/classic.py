@@ -59,7 +59,7 @@ def _about(model: Model, kind: str) -> Cells:
 
 
 def _fit(model: Model) -> Cells:
-    fit, uncentred = model.fit, "" if model.intercept else " (uncentered)"
+    fit, uncentred = model.fit, "" if model.centred else " (uncentered)"
     return [
         (f"R-squared{uncentred}:", [f"{fit.r2:#8.3f}"]),
         (f"Adj. R-squared{uncentred}:", [f"{fit.adj_r2:#8.3f}"]),

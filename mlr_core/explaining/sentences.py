@@ -89,7 +89,7 @@ class _Writer:
     @cached_property
     def _spanning(self) -> Predictor | None:
         """The category that stands in for a missing intercept."""
-        name = None if self.model.intercept else self.model.fitter.spanning_category(self.model.asked)
+        name = None if self.model.centred else self.model.fitter.spanning_category(self.model.asked)
         return self.grid.behind(self.model.candidates[name].term.parts[0]) if name in self.model.terms else None
 
     def _usual(self, predictor: Predictor) -> dict[str, float | str | None]:

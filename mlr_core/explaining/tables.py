@@ -80,7 +80,7 @@ def explained_coefficients(model: Model, brief: bool = False) -> Table:
 
 def fit_table(model: Model) -> Table:
     fit, target = model.fit, model.target.name
-    uncentred = "" if model.intercept else " (uncentred)"
+    uncentred = "" if model.centred else " (uncentred)"
     of_a_row = " of a row of weight 1" if model.design.weights else ""
     figures = [
         ("Rows", model.n, "In use when the model was fitted."),

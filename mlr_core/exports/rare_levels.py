@@ -22,8 +22,17 @@ DISCLOSING_LEVERAGE = 0.999
 _MOST_NAMED = 20
 
 
-def disclosure(model: Model, all_candidates: bool = False) -> str | None:
-    """Which rows could be recovered from the model's numbers, and why. This goes back to the rows."""
+def disclosure(model: Model, all_candidates: bool = False, effects: bool = False) -> str | None:
+    """Which rows could be recovered from the model's numbers, and why. This goes back to the rows.
+
+    `effects` is for the model file, which alone stores those that are absorbed: each level's mean of every column.
+    """
+    for effect in model.design.absorbed.effects if effects and model.design.absorbed else ():
+        if small := int((effect.rows < FEWEST_ROWS).sum()):
+            levels = f"{text.count(small, 'level')} of {text.quoted(effect.column)}"
+            return (
+                f"The file would hold the means of {levels} with under {FEWEST_ROWS} rows, which give those rows away"
+            )
     if (prepared := model.prepared) is None:
         holds_a_row = model.fitter.saved is not None and model.fitter.saved.holds_a_row
         return "A row of the data can be recovered from this model, as it alone decides a term" if holds_a_row else None
@@ -38,9 +47,11 @@ def disclosure(model: Model, all_candidates: bool = False) -> str | None:
     return f"{rows} could be recovered from a shared model, as {alone} {decided}"
 
 
-def check_shareable(model: Model, *, all_candidates: bool = False, allow_rare_rows: bool = False) -> None:
+def check_shareable(
+    model: Model, *, all_candidates: bool = False, allow_rare_rows: bool = False, effects: bool = False
+) -> None:
     """Call this before handing over a model's numbers in a file that is not meant to hold rows."""
-    if not allow_rare_rows and (found := disclosure(model, all_candidates)):
+    if not allow_rare_rows and (found := disclosure(model, all_candidates, effects)):
         raise DisclosureError(
             f"{found}; pool rare levels (--merge-below {FEWEST_ROWS}), take the term out, or accept it "
             "(--allow-rare-rows, allow_rare_rows=True)."

@@ -70,6 +70,8 @@ class _Checker:
             wanted = f"{function.fewest} to {function.most}" if function.fewest < function.most else function.most
             raise self._error(node, f"{node.function}() takes {wanted} {'value' if wanted == 1 else 'values'}")
         arguments = [self.check(each) for each in node.arguments]
+        if node.function not in ("==", "!=", "in", "is_blank", "ifelse", "number"):
+            arguments = [self._as_number(*each) for each in arguments]
         if node.function in (*COMPARISONS, "in", "min", "max"):
             arguments = self._alike(node, arguments)
         elif node.function == "ifelse":
@@ -85,6 +87,8 @@ class _Checker:
                 return "number"
             case ("+" | "-", ["date", "number"]) | ("+", ["number", "date"]) | ("min" | "max", ["date", *_]):
                 return "date"
+            case "number", ["text"] if isinstance(node.arguments[0], Name):
+                return "number"
             case "ifelse", [_, branches, _]:
                 return branches
         self._expect(node, arguments, "date" if node.function in DATE_PARTS else "number")
@@ -104,6 +108,13 @@ class _Checker:
                 arguments = [self._as_level(each, column) or (each, its) for each, its in arguments]
         self._expect(node, arguments, arguments[0][1])
         return arguments
+
+    def _as_number(self, node: Node, found: Type) -> tuple[Node, Type]:
+        """A category whose levels are all numbers, such as a postal code, can be computed with."""
+        levels = self.levels(node.name) if isinstance(node, Name) and found == "text" else None
+        if levels and all(isinstance(level_key(level), float) for level in levels):
+            return Call("number", (node,), node.at), "number"
+        return node, found
 
     def _with_dates(self, arguments: list[tuple[Node, Type]]) -> list[tuple[Node, Type]]:
         if all(its != "date" for _, its in arguments):

@@ -6,7 +6,7 @@ import numpy as np
 
 from mlr_core.expressions.functions import ALL
 from mlr_core.expressions.tree import Call, Name, Node, Number, Text
-from mlr_core.values import Floats, Labels
+from mlr_core.values import Floats, Labels, level_key
 
 Values = Floats | Labels
 
@@ -35,6 +35,9 @@ def _walk(node: Node, column: Callable[[str], Values]) -> Values:
 
 def _call(node: Call, arguments: Sequence[Values]) -> Values:
     """Texts are numbered, so that every function works on numbers alone."""
+    if node.function == "number" and isinstance(codes := arguments[0], Labels):
+        values = (key if isinstance(key := level_key(name), float) else np.nan for name in codes.names)
+        return np.asarray(np.array([*values, np.nan])[codes.codes])
     texts = [each for each in arguments if isinstance(each, Labels)]
     code_of = {name: code for code, name in enumerate(dict.fromkeys(name for each in texts for name in each.names))}
     numbers = [

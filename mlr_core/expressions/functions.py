@@ -140,6 +140,7 @@ FUNCTIONS = {name: _of_transform(name) for name in transforms.FOR_TARGET} | {
     "year": _of_date("year", 0, "%Y", "year"),
     "month": _of_date("month", 1, "%m", "month"),
     "weekday": _of_date("weekday", 1, "%u", "day_of_week + 1"),
+    "number": Function(np.positive, "as.numeric({0})", "pd.to_numeric(column({0}), errors='coerce')", "{0}"),
     "days": Function(np.positive, "{0}", "{0}", "{0}"),
 }
 ALL = OPERATORS | FUNCTIONS

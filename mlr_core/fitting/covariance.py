@@ -2,21 +2,22 @@
 
 import math
 from dataclasses import dataclass
-from functools import partial, reduce
+from functools import partial
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
+from scipy import linalg
 
 from mlr_core import text
 from mlr_core.capabilities import frame_for
 from mlr_core.errors import ChoiceError, DataError
+from mlr_core.fitting.clustering import clustered_meat
 from mlr_core.fitting.rows import FULL_LEVERAGE, FittedRows
 from mlr_core.fitting.solution import Solution
-from mlr_core.fitting.support import RowsOf, unsupported_directions
+from mlr_core.fitting.support import RowsOf, unsupported_directions, unsupported_within
 from mlr_core.preparing import Prepared
 from mlr_core.preparing.split import repeats_in, time_order
-from mlr_core.preparing.values import Floats, labels_of
+from mlr_core.preparing.values import Floats
 from mlr_core.recipe import Errors, Modelling
 
 CLUSTERS_PER_COLUMN = 10
@@ -40,6 +41,8 @@ class Covariance:
 
     They are orthonormal once multiplied by the solution's R.
     """
+    repaired: bool = False
+    """Whether two-way clusters gave negative variances, which were set to zero."""
 
     @property
     def robust(self) -> bool:
@@ -66,9 +69,11 @@ def robust(solution: Solution, prepared: Prepared, choices: Modelling) -> Covari
     n, df, kind, lags = solution.rows, solution.df_residual, choices.se, None
     rows_of = partial(FittedRows, prepared.design, prepared.rules, solution)
     if kind == "cluster":
-        meat, clusters = _clustered_meat(prepared, rows_of)
-        meat *= clusters / (clusters - 1) * (n - 1) / df
-        label, df = f"standard errors clustered by {prepared.choices.cluster} ({clusters:,} clusters)", clusters - 1
+        meat, one_way, counts = clustered_meat(solution, prepared, rows_of)
+        by = " and ".join(
+            f"{name} ({count:,} clusters)" for name, count in zip(prepared.choices.clusters, counts, strict=True)
+        )
+        label, df = f"standard errors clustered by {by}", min(counts) - 1
     elif kind == "hac":
         lags = math.floor(4 * (n / 100) ** (2 / 9)) if choices.lags is None else choices.lags
         if lags >= n:
@@ -76,17 +81,46 @@ def robust(solution: Solution, prepared: Prepared, choices: Modelling) -> Covari
         meat = _newey_west_meat(rows_of(frame_for("newey_west", prepared.source)), prepared.choices.order, lags)
         label = f"Newey–West standard errors ({text.count(lags, 'lag')})"
     else:
+        if kind in ("hc2", "hc3") and len(prepared.choices.absorb) > 1:
+            raise ChoiceError(
+                f"{kind.upper()} needs exact leverages, which several absorbed columns rule out; use HC1."
+            )
         meat = sum(prepared.source.map(partial(_white_meat, rows_of, kind)), np.zeros_like(solution.r))
         meat *= n / df if kind == "hc1" else 1
         label = f"robust ({kind.upper()}) standard errors"
-    variances, directions = np.linalg.eigh(meat)
-    root, unsupported = solution.r_inverse @ (directions * np.sqrt(variances.clip(min=0))), None
+    ways = zip(prepared.choices.clusters, one_way, strict=True) if kind == "cluster" else [(None, meat)]
+    found = [each for cluster, its in ways for each in _unsupported(solution, prepared, rows_of, cluster, its)]
+    unsupported = solution.r_inverse @ linalg.orth(np.array(found).T, _EMPTY_MEAT) if found else None
+    root, repaired = _root(meat, solution)
+    return Covariance(kind, label, root, df, lags, unsupported, repaired)
+
+
+def _unsupported(
+    solution: Solution, prepared: Prepared, rows_of: RowsOf, cluster: str | None, meat: Floats
+) -> list[Floats]:
+    if not solution.columns:
+        return []
+    if prepared.design.absorbed:
+        return unsupported_within(rows_of(frame_for("absorbing", prepared.source)), cluster)
     # Such a direction gets nothing from any score, so a meat of full rank has none.
-    if len(variances) and variances[0] <= _EMPTY_MEAT * solution.rss / n:
-        cluster = prepared.choices.cluster if kind == "cluster" else None
-        if found := unsupported_directions(prepared.source, rows_of, cluster):
-            unsupported = solution.r_inverse @ np.array(found).T
-    return Covariance(kind, label, root, df, lags, unsupported)
+    if np.linalg.eigvalsh(meat)[0] > _EMPTY_MEAT * solution.rss / solution.rows:
+        return []
+    return unsupported_directions(prepared.source, rows_of, cluster)
+
+
+def _root(meat: Floats, solution: Solution) -> tuple[Floats, bool]:
+    """Of the covariance, and whether negative variances had to be set to zero, as two-way clusters can need."""
+    variances, directions = np.linalg.eigh(meat)
+    if variances.min(initial=0) >= -_EMPTY_MEAT * max(variances.max(initial=0), solution.rss / solution.rows):
+        return solution.r_inverse @ (directions * np.sqrt(variances.clip(min=0))), False
+    # On standardised columns, so that the repair does not depend on their units.
+    standardised = solution.r.copy()
+    if solution.intercept:
+        standardised[0, 1:] = 0
+    standardised /= np.linalg.norm(standardised, axis=0)
+    inverse = np.linalg.inv(standardised)
+    variances, directions = np.linalg.eigh(inverse @ meat @ inverse.T)
+    return solution.r_inverse @ standardised @ (directions * np.sqrt(variances.clip(min=0))), True
 
 
 def _white_meat(rows_of: RowsOf, kind: Errors, block: pd.DataFrame) -> Floats:
@@ -95,32 +129,12 @@ def _white_meat(rows_of: RowsOf, kind: Errors, block: pd.DataFrame) -> Floats:
     for place, basis in rows.basis():
         scale = residuals[place]
         if kind in ("hc2", "hc3"):
-            leverage = np.einsum("ij,ij->i", basis, basis)
+            leverage = np.einsum("ij,ij->i", basis, basis) + rows.effects_leverage[place]
             # A row with leverage 1 has no residual to learn from, so it adds nothing.
             scale = scale / np.where(leverage < FULL_LEVERAGE, 1 - leverage, np.inf) ** (0.5 if kind == "hc2" else 1)
         basis *= scale[:, None]
         meat += basis.T @ basis
     return meat
-
-
-def _clustered_meat(prepared: Prepared, rows_of: RowsOf) -> tuple[Floats, int]:
-    if (column := prepared.choices.cluster) is None:
-        raise ChoiceError("Clustered errors need a column that names each row's cluster; choose one (--cluster).")
-    parts = prepared.source.map(partial(_cluster_sums, rows_of, column))
-    sums = reduce(lambda total, part: total.add(part, fill_value=0), parts).to_numpy()
-    if len(sums) < 2:
-        raise DataError(f"{text.quoted(column)} has only one cluster in the rows in use; choose another column.")
-    return sums.T @ sums, len(sums)
-
-
-def _cluster_sums(rows_of: RowsOf, column: str, block: pd.DataFrame) -> pd.DataFrame:
-    rows = rows_of(block)
-    labels, residuals = labels_of(rows.column(column)), rows.weighted_residuals
-    sums = np.zeros((len(labels.names), len(rows.solution.columns)))
-    for place, basis in rows.basis():
-        present, codes = np.unique(labels.codes[place], return_inverse=True)
-        sums[present] += sparse.csr_array((residuals[place], (codes, np.arange(len(codes))))) @ basis
-    return pd.DataFrame(sums, index=list(labels.names)).iloc[np.unique(labels.codes)]
 
 
 def _newey_west_meat(rows: FittedRows, order_column: str | None, lags: int) -> Floats:

@@ -23,6 +23,7 @@ _SAFE_CONDITION = 3e3
 _SHIFT_SAMPLE_ROWS = 500
 _STRETCH_ROWS = 65_536
 _LARGEST_VALUE = 1e150
+SWALLOWED_SHARE = 1e-8
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,14 +79,32 @@ def factor_of(prepared: Prepared) -> Factor:
         if not size < _LARGEST_VALUE or 0 < size < 1 / _LARGEST_VALUE:
             extreme = "small" if size < 1 else "large"
             raise DataError(f"{text.quoted(column.name)} is too {extreme} to compute with; give it in other units.")
-    return factor
+    return factor if prepared.design.absorbed is None else _without_swallowed(factor, totals_of(prepared.design))
+
+
+def totals_of(design: Design) -> Floats:
+    """Each column's length about its mean before absorbed effects were taken out; zeros without any."""
+    if (absorbed := design.absorbed) is None:
+        return np.zeros(len(design.columns))
+    return absorbed.totals[[absorbed.place_of[column.parts] for column in design.columns]]
+
+
+def _without_swallowed(factor: Factor, totals: Floats) -> Factor:
+    """What the effects leave of a column that they explain is rounding, which must not pass for variation."""
+    r = factor.r.copy()
+    r[1:, np.linalg.norm(r[1:], axis=0) <= SWALLOWED_SHARE * totals] = 0
+    if not r[1:, -1].any():
+        raise DataError(
+            "The target does not vary within the absorbed levels, so nothing is left to explain; absorb less."
+        )
+    return replace(factor, r=r)
 
 
 def factor_of_block(design: Design, rules: RowRules, block: pd.DataFrame) -> Factor:
     at, width = rules.used(block), len(design.columns)
     if not (rows := count_of(at, len(block))):
         return Factor(np.zeros((width, width)), np.zeros(width), 0)
-    encoder = Encoder(design, block, design.columns)
+    encoder = Encoder(design, block, design.columns, design.levels_in(block))
     step = math.ceil(rows / _SHIFT_SAMPLE_ROWS)
     with np.errstate(all="ignore"):
         shift = encoder.matrix(slice(None, None, step) if isinstance(at, slice) else at[::step]).mean(axis=0)

@@ -60,8 +60,15 @@ def estimate(
     with np.errstate(all="ignore"):
         value, withheld = combine(solution.slopes) + offset, _unsupported(combine, solution, covariance)
         se = np.where(withheld | solution.exact, np.nan, _lengths(combine(covariance.root)))
-        t, margin = value / se, se * t_quantile(confidence, covariance.df)
-    return Estimates(value, se, t, value - margin, value + margin, covariance.df, withheld, np.ones(len(se), bool))
+    found = Estimates(value, se, se, se, se, covariance.df, withheld, np.ones(len(se), bool))
+    return with_errors(found, se, confidence)
+
+
+def with_errors(found: Estimates, se: Floats, confidence: float) -> Estimates:
+    """With the test and interval that these standard errors give."""
+    with np.errstate(all="ignore"):
+        value, margin = found.estimate, se * t_quantile(confidence, found.df)
+        return found._replace(se=se, t=value / se, low=value - margin, high=value + margin)
 
 
 def wald(combine: Combination, offset: Floats | float, solution: Solution, covariance: Covariance) -> FTest:

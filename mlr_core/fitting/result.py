@@ -1,6 +1,7 @@
 """A fit without its rows: design, coefficients, covariance and degrees of freedom, and the tests that follow."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import compress
@@ -20,6 +21,7 @@ from mlr_core.preparing import Column, Design
 from mlr_core.preparing.formula import formula_of
 from mlr_core.preparing.values import Floats
 from mlr_core.recipe import Modelling, Recipe, Variable
+from mlr_core.values import Positions
 
 OPTIMISM = (
     "The terms were chosen by looking at this data, so these p-values are optimistic and the intervals too narrow."
@@ -40,6 +42,8 @@ class FitStatistics:
     bic: float
     df_model: int
     df_residual: int
+    within_r2: float
+    """With absorbed effects: the share of what they leave. The others count the effects, but F tests only the terms."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -76,6 +80,11 @@ class FitResult:
     @property
     def intercept(self) -> bool:
         return self.solution.intercept
+
+    @property
+    def centred(self) -> bool:
+        """Whether R² is about the mean: there is an intercept, or there are absorbed effects."""
+        return self.solution.centred
 
     @property
     def exact(self) -> bool:
@@ -144,6 +153,24 @@ class FitResult:
             return found
         return found._replace(estimable=~np.any(solution.broken_aliases(weights), axis=1))
 
+    def mean(self, coded: Floats, levels: Sequence[Positions] = (), confidence: float | None = None) -> Estimates:
+        """The expected target of coded cases. Under absorbed effects that is at their `levels`, or at the average.
+
+        The effects' own error is known only under classical errors, and for a level only with one absorbed column.
+        """
+        if (absorbed := self.design.absorbed) is None:
+            return self.estimate(coded, self.solution.target_shift, confidence)
+        offset = absorbed.of_column(self.design.columns[-1].parts, levels) if levels else 0.0
+        found = self.estimate(coded, self.solution.target_shift + offset, confidence)
+        known = not self.covariance.robust and len(levels) < 2
+        se = np.hypot(found.se, self.sigma * np.sqrt(self.effects_leverage(levels)) if known else np.nan)
+        return inference.with_errors(found, se, confidence or self.options.confidence)
+
+    def effects_leverage(self, levels: Sequence[Positions] = ()) -> Floats | float:
+        if (absorbed := self.design.absorbed) is None:
+            return 0.0
+        return absorbed.leverage(levels) if levels else 1 / absorbed.total_weight
+
     def wald(self, weights: Floats, offset: Floats | float = 0.0) -> inference.FTest:
         """The joint test that all these combinations are zero."""
         combine = partial(np.matmul, weights[:, : len(self.columns)])
@@ -201,7 +228,7 @@ class FitResult:
         """Of the whole terms that are on."""
         terms = dict.fromkeys(self.candidates[name].term for name in self.asked)
         categorical = [rule.column for rule in self.choices.preparing.rules if rule.categorical]
-        return formula_of(self.target, terms, self.intercept, categorical)
+        return formula_of(self.target, terms, self.centred, categorical, self.choices.preparing.absorb)
 
     def term_test(self, name: str) -> inference.FTest:
         return inference.term_test(name, self.solution, self.covariance, self.candidates, self.design)
@@ -216,15 +243,18 @@ class FitResult:
     @cached_property
     def fit(self) -> FitStatistics:
         solution, n = self.solution, self.n
-        unexplained = solution.rss / (solution.rss + solution.explained)
+        total = within = solution.rss + solution.explained
+        if absorbed := self.design.absorbed:
+            total = float(absorbed.totals[-1]) ** 2
+        unexplained = solution.rss / total
         overall = inference.overall_test(solution, self.covariance, self.design)
         deviance = math.nan
         if not solution.exact:
             deviance = n * (math.log(2 * math.pi * solution.rss / n) + 1) - self.factor.log_weights
-        parameters = len(solution.columns) + 1
+        parameters = n - solution.df_residual + 1
         return FitStatistics(
             r2=1 - unexplained,
-            adj_r2=1 - unexplained * (n - solution.intercept) / solution.df_residual,
+            adj_r2=1 - unexplained * (n - solution.centred) / solution.df_residual,
             sigma=self.sigma,
             f=overall.f,
             p=self.p_of(overall),
@@ -232,6 +262,7 @@ class FitResult:
             bic=deviance + math.log(n) * parameters,
             df_model=overall.df,
             df_residual=solution.df_residual,
+            within_r2=1 - solution.rss / within if absorbed else math.nan,
         )
 
 

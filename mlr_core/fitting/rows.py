@@ -9,7 +9,7 @@ from scipy.linalg import blas
 
 from mlr_core.fitting.solution import Solution
 from mlr_core.preparing import Design, Encoder, RowRules
-from mlr_core.preparing.values import At, Floats, numbers_of
+from mlr_core.preparing.values import At, Floats, Positions, numbers_of
 
 FULL_LEVERAGE = 1 - 1e-9
 """From here up a row decides its own fit."""
@@ -21,7 +21,13 @@ class FittedRows:
     def __init__(self, design: Design, rules: RowRules, solution: Solution, block: pd.DataFrame) -> None:
         self.design, self.solution, self.block = design, solution, block
         self.at: At = rules.used(block)
-        self.encoder = Encoder(design, block, solution.columns)
+        self._levels = design.levels_in(block)
+        self.encoder = Encoder(design, block, solution.columns, self._levels)
+
+    @cached_property
+    def levels(self) -> list[Positions]:
+        """For each absorbed column, each row's level."""
+        return [each[self.at] for each in self._levels]
 
     @cached_property
     def numbers(self) -> pd.Index:
@@ -42,10 +48,23 @@ class FittedRows:
 
     @cached_property
     def residuals(self) -> Floats:
-        residuals = self.actual - self.solution.target_shift
+        residuals = self._within() - self.solution.target_shift
         for place, piece in self.encoder.pieces(self.at, self.solution.shift):
             residuals[place] -= piece @ self.solution.slopes
         return residuals
+
+    def _within(self) -> Floats:
+        """The target less its absorbed effects."""
+        absorbed = self.design.absorbed
+        return self.actual - absorbed.of_column(self.design.columns[-1].parts, self.levels) if absorbed else self.actual
+
+    def scores(self) -> Iterator[tuple[slice, Floats]]:
+        """Each row's shifted columns times its weight and residual, in pieces, from a single pass."""
+        target = self._within() - self.solution.target_shift
+        for place, piece in self.encoder.pieces(self.at, self.solution.shift):
+            residuals = target[place] - piece @ self.solution.slopes
+            piece *= (residuals if self.root_weights is None else residuals * self.root_weights[place] ** 2)[:, None]
+            yield place, piece
 
     @cached_property
     def fitted(self) -> Floats:
@@ -58,10 +77,26 @@ class FittedRows:
 
     @cached_property
     def leverage(self) -> Floats:
+        return self.with_effects(self.own_leverage)
+
+    @cached_property
+    def own_leverage(self) -> Floats:
         leverage = np.empty(len(self.numbers))
         for place, basis in self.basis():
             leverage[place] = np.einsum("ij,ij->i", basis, basis)
+        return leverage
+
+    def with_effects(self, leverage: Floats) -> Floats:
+        """The whole leverage, from that of the model's own columns."""
+        leverage = leverage + self.effects_leverage if self.design.absorbed else leverage
         return np.where(leverage < FULL_LEVERAGE, leverage, 1.0)
+
+    @cached_property
+    def effects_leverage(self) -> Floats:
+        if self.design.absorbed is None:
+            return np.zeros(len(self.numbers))
+        leverage = self.design.absorbed.leverage(self.levels)
+        return leverage if self.root_weights is None else leverage * self.root_weights**2
 
     def basis(self, order: np.ndarray | None = None) -> Iterator[tuple[slice, Floats]]:
         """Q = √W X R⁻¹, the model's columns made orthonormal, in pieces; each overwrites the last.

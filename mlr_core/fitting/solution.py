@@ -51,14 +51,21 @@ class Solution:
     aliases: tuple[Alias, ...]
     ones_norm: float
     """The root of the sum of the weights."""
+    absorbed_df: int
+    """The coefficients that absorbed effects stand for. With any, there is no intercept and each shift is a mean."""
 
     @property
     def intercept(self) -> bool:
         return self.columns[:1] == (ONES,)
 
     @property
+    def centred(self) -> bool:
+        """Whether sums of squares are about the mean."""
+        return self.intercept or self.absorbed_df > 0
+
+    @property
     def df_residual(self) -> int:
-        return self.rows - len(self.columns)
+        return self.rows - len(self.columns) - self.absorbed_df
 
     @cached_property
     def places(self) -> dict[str, list[int]]:
@@ -84,7 +91,7 @@ class Solution:
 
     @property
     def explained(self) -> float:
-        """The model's sum of squares: about the mean with an intercept, about zero without."""
+        """The model's sum of squares: about the mean or the absorbed effects, or else about zero."""
         return float(np.sum(self.qty[self.intercept :] ** 2))
 
     @cached_property
@@ -136,6 +143,7 @@ def solve_columns(
     shift: Floats,
     floors: Floats,
     factor: Factor,
+    absorbed_df: int = 0,
 ) -> Solution:
     """`matrix` and `shift` hold the columns, then the target. A column must add more than its floor to be kept."""
     k = len(columns)
@@ -161,6 +169,7 @@ def solve_columns(
         factor.rows,
         aliases,
         abs(float(factor.r[0, 0])),
+        absorbed_df,
     )
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from mlr_core.errors import ChoiceError
-from mlr_core.fitting.factor import Factor
+from mlr_core.fitting.factor import SWALLOWED_SHARE, Factor, totals_of
 from mlr_core.fitting.solution import RANK_TOLERANCE, ROUNDING, Solution, solve_columns
 from mlr_core.fitting.terms import Candidates
 from mlr_core.preparing import Design
@@ -22,8 +22,14 @@ class Solver:
             raise ChoiceError(NO_TARGET)
         self.design, self.factor, self.recipe = design, factor, recipe
         self.target = design.target
-        self.intercept = recipe.modelling.intercept
+        self.intercept = recipe.modelling.intercept or design.absorbed is not None
+        self.absorbed_df = design.absorbed.df if design.absorbed else 0
         self.candidates = Candidates.of(design, recipe.modelling.each_dummy)
+
+    @property
+    def free_rows(self) -> int:
+        """The rows less the coefficients of absorbed effects, apart from the one that is the intercept."""
+        return self.factor.rows - max(self.absorbed_df - 1, 0)
 
     def with_intercept(self) -> "Solver":
         if self.intercept:
@@ -33,6 +39,8 @@ class Solver:
     @cached_property
     def working(self) -> Factor:
         """The factor that fits are cut from. Only an intercept can absorb a shift."""
+        if self.absorbed_df:  # about their means, the columns have nothing in common with the ones
+            return self.factor.shifted(self.factor.shift + np.append(0, self.factor.r[0, 1:] / self.factor.r[0, 0]))
         return self.factor if self.intercept else self.factor.shifted(np.zeros_like(self.factor.shift))
 
     @cached_property
@@ -42,12 +50,14 @@ class Solver:
         mean_part = np.abs(self.factor.r[0] + self.factor.r[0, 0] * self.factor.shift)
         # Dummies are not shifted, so their rounding follows their whole length.
         handled = np.hypot(spread, self.working.r[0])
-        return np.asarray(RANK_TOLERANCE * handled + ROUNDING * np.hypot(spread, mean_part))
+        return np.asarray(
+            RANK_TOLERANCE * handled + SWALLOWED_SHARE * totals_of(self.design) + ROUNDING * np.hypot(spread, mean_part)
+        )
 
     def solve(self, terms: Iterable[str]) -> Solution:
         """Least squares on these terms and their parts, however few the rows."""
         asked = self.candidates.with_parts(terms)
-        places, owners = ([0], [""]) if self.intercept else ([], [])
+        places, owners = ([0], [""]) if self.intercept and not self.absorbed_df else ([], [])
         places += [place for name in asked for place in self.candidates[name].places]
         owners += [name for name in asked for _ in self.candidates[name].places]
         columns = [self.design.columns[place] for place in places]
@@ -62,7 +72,7 @@ class Solver:
             owners.insert(at, name)
             matrix, floors = np.insert(matrix, at, dummy, axis=1), np.insert(floors, at, self.floors[0])
         shift = self.working.shift[[*places, -1]] if self.intercept else np.zeros(len(columns) + 1)
-        return solve_columns(asked, columns, owners, matrix, shift, floors, self.factor)
+        return solve_columns(asked, columns, owners, matrix, shift, floors, self.factor, self.absorbed_df)
 
     def spanning_category(self, terms: Iterable[str]) -> str | None:
         """The first category among the terms. Without an intercept it keeps all its levels."""

@@ -10,9 +10,13 @@ import pandas as pd
 from mlr_core.fitting.factor import triangularise
 from mlr_core.fitting.rows import FULL_LEVERAGE, FittedRows
 from mlr_core.fitting.solution import Solution
+from mlr_core.preparing.demeaning import demeaned
 from mlr_core.preparing.values import Floats, labels_of
 from mlr_core.reading import Source
+from mlr_core.values import Positions, codes_of
 
+# A cluster that decides a direction alone keeps at least half of it in a balanced panel, however few the others.
+_SUSPECT_SHARE = 0.3
 _RESTING_SHARE = 1e-4
 RowsOf = Callable[[pd.DataFrame], FittedRows]
 
@@ -29,6 +33,28 @@ def unsupported_directions(source: Source, rows_of: RowsOf, cluster: str | None)
         for name, factor in part.items():
             factors[name].append(factor)
     return [each for stacked in factors.values() for each in _whole_directions(np.vstack(stacked))]
+
+
+def unsupported_within(rows: FittedRows, cluster: str | None) -> list[Floats]:
+    """The same under absorbed effects, which spread a cluster's direction, and so are learned without it."""
+    own = rows.own_leverage
+    groups = np.arange(len(own)) if cluster is None else codes_of(rows.column(cluster))[0]
+    heavy = np.flatnonzero(np.bincount(groups, own) >= _SUSPECT_SHARE)
+    suspects = [each for each in heavy if _largest_share(rows, np.flatnonzero(groups == each)) >= _SUSPECT_SHARE]
+    if not suspects:
+        return []
+    roots = np.ones(len(own)) if rows.root_weights is None else rows.root_weights
+    basis, found = np.vstack([piece.copy() for _, piece in rows.basis()]) / roots[:, None], []
+    for suspect in suspects:
+        rest = groups != suspect
+        left = demeaned(basis[rest], [each[rest] for each in rows.levels], roots[rest] ** 2) * roots[rest, None]
+        shares, directions = np.linalg.eigh(left.T @ left)
+        found += list(directions.T[shares <= 1 - FULL_LEVERAGE])
+    return found
+
+
+def _largest_share(rows: FittedRows, members: Positions) -> float:
+    return float(np.linalg.eigvalsh(sum(basis.T @ basis for _, basis in rows.basis(members)))[-1])
 
 
 def resting_places(solution: Solution, pull: Floats) -> list[int]:

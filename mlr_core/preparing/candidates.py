@@ -38,6 +38,11 @@ def check_names(choices: Preparing, kinds: Kinds) -> None:
             f"{text.quoted(choices.order)} holds words, which would be taken in alphabetical order; "
             "order the rows by a column of dates or numbers, or sort the file."
         )
+    for column in choices.absorb:
+        if column in (choices.target, choices.weights) or column in named_columns(choices):
+            raise ChoiceError(
+                f"{text.quoted(column)} is absorbed, so it cannot be in a term or the target too; choose one."
+            )
     if any(choices.target in term.columns for term in choices.terms or ()):
         raise ChoiceError(f"{text.quoted(str(choices.target))} is the target, so it cannot be a term too; remove it.")
 
@@ -55,7 +60,7 @@ def _text_is_wanted(column: str, choices: Preparing) -> bool:
 
 
 def blank_policy(column: str, kinds: Kinds, choices: Preparing) -> Missing:
-    if column in (choices.target, choices.weights, choices.cluster) or kinds[column] == "date":
+    if column in (choices.target, choices.weights, *choices.clusters, *choices.absorb) or kinds[column] == "date":
         return "drop"
     category = is_category(column, kinds[column], choices)
     policy = choices.rule(column).missing or ("drop" if category else choices.missing)
@@ -99,7 +104,9 @@ def set_aside(
 
 
 def _why_unusable(column: str, choices: Preparing, kinds: Kinds, survey: Survey) -> str | None:
-    if column in (choices.weights, choices.cluster):
+    if column in choices.absorb:
+        return "its effects are absorbed"
+    if column in (choices.weights, *choices.clusters):
         return f"it holds the {'weights' if column == choices.weights else 'clusters'}"
     if kinds[column] == "date":
         return "it holds dates; use their year, month, weekday or elapsed days"

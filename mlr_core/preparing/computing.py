@@ -81,9 +81,9 @@ def _recast(source: Source, choices: Preparing) -> Source:
     """A labelled scale gives its codes where the model needs numbers, and numbers their cells where it needs labels."""
     parts = [part for term in (*(choices.terms or ()), *choices.extra_terms) for part in term.parts]
     numbers = [choices.target, choices.weights, choices.order]
-    numbers += [part.column for part in parts if part.transform or part.power > 1]
+    numbers += [part.column for part in parts if part.transform or part != part.straight]
     labels = [rule.column for rule in choices.rules if rule.categorical]
-    labels += {name for name, role in choices.roles.items() if role == "cluster"} - {part.column for part in parts}
+    labels += {*choices.clusters, *choices.absorb} - {part.column for part in parts}
     return source.recast(list(filter(None, numbers)), labels)
 
 

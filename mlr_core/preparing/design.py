@@ -1,7 +1,7 @@
 """What preparing learned: all it takes to turn any row into the model's columns. It holds no rows."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import product
@@ -13,10 +13,11 @@ import pandas as pd
 from mlr_core.expressions import Call, Name, Node, Text, Values, checked, names_in
 from mlr_core.expressions.tree import walk
 from mlr_core.preparing import computing
+from mlr_core.preparing.absorbed import Absorbed
 from mlr_core.preparing.computing import Definition
 from mlr_core.preparing.values import Floats, date_of
 from mlr_core.recipe import Computed, Frozen, Kind, Term, Variable
-from mlr_core.values import Flags, Labels
+from mlr_core.values import Flags, Labels, Positions
 
 
 class Input(Frozen):
@@ -90,6 +91,8 @@ ONES = Column("Intercept", ())
 
 
 class Design(Frozen):
+    model_config = Frozen.model_config | {"arbitrary_types_allowed": True}
+
     target: Variable | None
     inputs: tuple[Input, ...]
     codings: tuple[Coding, ...]
@@ -102,10 +105,25 @@ class Design(Frozen):
     where: str | None = None
     kinds: tuple[tuple[str, Kind], ...] = ()
     """Of the raw columns that `computed` and `where` read."""
+    absorbed: Absorbed | None = None
+    """Its columns are among the inputs."""
+
+    def with_inputs(self, more: Sequence[Input]) -> "Design":
+        computed = {each.name for each in self.computed}
+        known = {each.column: each for each in (*self.inputs, *self.derived, *more)}.values()
+        return self.but(
+            inputs=tuple(each for each in known if each.column not in computed),
+            derived=tuple(each for each in known if each.column in computed),
+        )
 
     @cached_property
     def input_of(self) -> dict[str, Input]:
         return {each.column: each for each in (*self.inputs, *self.derived)}
+
+    @property
+    def modelled(self) -> list[str]:
+        """The columns that the terms are made of, computed ones as themselves."""
+        return list(dict.fromkeys(coding.variable.column for coding in self.codings))
 
     @cached_property
     def definitions(self) -> tuple[Definition, ...]:
@@ -128,6 +146,10 @@ class Design(Frozen):
         """New rows with the computed columns. A raw column that they lack counts as blank."""
         lacking = [each for each in self.definitions if each.name not in block]
         return computing.completed(block, lacking, partial(self.values_in, block)) if lacking else block
+
+    def levels_in(self, block: pd.DataFrame) -> list[Positions]:
+        """For each absorbed column, each row's level."""
+        return self.absorbed.codes_in(block) if self.absorbed else []
 
     def fails_filter(self, block: pd.DataFrame) -> Flags:
         """The completed rows whose columns show that they do not meet the filter."""
@@ -187,7 +209,8 @@ class Design(Frozen):
     def only(self, terms: Collection[Term]) -> "Design":
         """The design of some terms, with nothing about any other column."""
         variables = {part.base for term in terms for part in term.parts}
-        columns = set(computing.ingredients((variable.column for variable in variables), self.definitions))
+        direct = {*(variable.column for variable in variables), *(self.absorbed.columns if self.absorbed else ())}
+        columns = set(computing.ingredients(direct, self.definitions))
         others = [
             self.target.column if self.target else None,
             self.weights,
@@ -199,7 +222,7 @@ class Design(Frozen):
             codings=tuple(coding for coding in self.codings if coding.variable in variables),
             terms=tuple(term for term in self.terms if term in terms),
             computed=tuple(each for each in self.computed if each.name in read),
-            derived=tuple(each for each in self.derived if any(each.column == v.column for v in variables)),
+            derived=tuple(each for each in self.derived if each.column in direct),
             kinds=tuple(pair for pair in self.kinds if pair[0] in read),
         )
 

@@ -9,7 +9,7 @@ import numpy.typing as npt
 import pandas as pd
 
 from mlr_core.preparing.design import Coding, Column, Design, Input
-from mlr_core.preparing.values import EVERY_ROW, At, Floats, Labels, labels_of, numbers_of
+from mlr_core.preparing.values import EVERY_ROW, At, Floats, Labels, Positions, labels_of, numbers_of
 from mlr_core.recipe import Variable
 from mlr_core.transforms import spline
 
@@ -66,7 +66,19 @@ def _numbers_at(raw: Values, coding: Coding, fill: float | str | None, at: At) -
 class Encoder:
     """Some design columns over one block. A row that has no value for a column gets one that is not finite."""
 
-    def __init__(self, design: Design, block: Block, columns: Sequence[Column]) -> None:
+    def __init__(
+        self, design: Design, block: Block, columns: Sequence[Column], levels: Sequence[Positions] = ()
+    ) -> None:
+        """With each row's `levels` of the absorbed columns, their effects are taken out."""
+        absorbed = design.absorbed
+        self._effects = (
+            [
+                ([effect.table[absorbed.place_of[column.parts]] for column in columns], codes)
+                for effect, codes in zip(absorbed.effects, levels, strict=True)
+            ]
+            if absorbed and levels
+            else []
+        )
         self.rows = len(block) if isinstance(block, pd.DataFrame) else max(map(len, block.values()), default=1)
         slots: dict[Variable, int] = {}
         self._lookups: list[Callable[[At], Values]] = []
@@ -122,6 +134,10 @@ class Encoder:
                     np.subtract(product, offset, out=cells)
                 else:
                     cells[:] = product
+        for tables, codes in self._effects:
+            its = codes[at]
+            for cells, table in zip(out.T, tables, strict=True):
+                cells -= table.take(its, mode="wrap")
         return out
 
     def pieces(self, at: At = EVERY_ROW, shift: Floats | None = None) -> Iterator[tuple[slice, Floats]]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable
 
 from mlr_core import text, transforms
 from mlr_core.errors import ChoiceError, LimitError, unknown_name
-from mlr_core.expressions import Call, Name, Node, Number, checked, parse, quoted_name, written
+from mlr_core.expressions import Call, Name, Node, Number, names_in, parse, quoted_name, written
 from mlr_core.expressions.functions import FUNCTIONS
 from mlr_core.expressions.tree import BARE_NAME
 from mlr_core.preparing.term_algebra import Token, expand
@@ -34,10 +34,14 @@ def with_formula(recipe: Recipe, formula: str, kinds: Kinds, usable: Callable[[s
         raise ChoiceError(f"The formula needs a target, ~ and the terms; {_EXAMPLE}.")
     parser = _Parser(kinds)
     target = _as_target(*parser.terms(left), left)
-    terms, intercept = parser.terms(right, lambda: usable(target.column))
+    right, bar, effects = _split(right, "|")
+    absorb = parser.absorbed(effects) if bar else recipe.preparing.absorb
+    terms, intercept = parser.terms(right, lambda: [name for name in usable(target.column) if name not in absorb])
     for column in parser.categorical:
         recipe = recipe.with_rule(column, categorical=True)
-    recipe = recipe.with_preparing(target=target.column, target_transform=target.transform, terms=tuple(terms))
+    recipe = recipe.with_preparing(
+        target=target.column, target_transform=target.transform, terms=tuple(terms), absorb=absorb
+    )
     return recipe.with_modelling(intercept=intercept)
 
 
@@ -56,10 +60,18 @@ def parse_term(name: str, kinds: Kinds) -> Term:
     return terms[0]
 
 
-def formula_of(target: Variable, terms: Iterable[Term], intercept: bool, categorical: Collection[str] = ()) -> str:
+def formula_of(
+    target: Variable,
+    terms: Iterable[Term],
+    intercept: bool,
+    categorical: Collection[str] = (),
+    absorb: Iterable[str] = (),
+) -> str:
     """It parses back to these terms. `categorical` are the columns of numbers that are coded as categories."""
     addends = [":".join(variable_formula(part, categorical) for part in term.parts) for term in terms]
-    return f"{variable_formula(target)} ~ {' + '.join(addends) or '1'}{'' if intercept else ' - 1'}"
+    effects = " + ".join(variable_formula(Variable(column=column)) for column in absorb)
+    right = f"{' + '.join(addends) or '1'}{'' if intercept else ' - 1'}"
+    return f"{variable_formula(target)} ~ {right} | {effects}" if effects else f"{variable_formula(target)} ~ {right}"
 
 
 def variable_formula(variable: Variable, categorical: Collection[str] = ()) -> str:
@@ -106,6 +118,12 @@ class _Parser:
         columns = {column: at for at, column in enumerate(dict.fromkeys(each.column for each in variables))}
         order = {each: (columns[each.column], at) for at, each in enumerate(variables)}
         return [Term.over(*sorted(parts, key=order.__getitem__)) for parts in products], intercept
+
+    def absorbed(self, typed: str) -> tuple[str, ...]:
+        terms, intercept = _Parser(self.kinds).terms(typed)
+        if not intercept or not terms or any(term != Term.over(term.columns[0]) for term in terms):
+            raise ChoiceError("After | name the columns to absorb, as in y ~ x | firm + year.")
+        return tuple(term.columns[0] for term in terms)
 
     def _tokens(self, typed: str, dot: Callable[[], list[str]]) -> list[Token]:
         tokens, at = list[Token](), 0
@@ -190,5 +208,6 @@ class _Parser:
                 return self._column(name)
             case Call("I", (inner,)):
                 return self._whole_column(inner)
-        checked(written(node), self.kinds)
+        for name in names_in(node):
+            self._column(name)
         return Variable(column=f"I({written(node)})")

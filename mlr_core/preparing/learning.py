@@ -9,10 +9,12 @@ import numpy as np
 import pandas as pd
 
 from mlr_core import limits, text, transforms
+from mlr_core.capabilities import frame_for
 from mlr_core.errors import ChoiceError, DataError, LimitError, unknown_name
 from mlr_core.expressions import names_in, written
 from mlr_core.notes import Note
 from mlr_core.preparing import computing
+from mlr_core.preparing.absorbing import with_absorbed
 from mlr_core.preparing.design import Coding, Design, Input
 from mlr_core.preparing.encoding import labels_for, level_codes, numbers_for
 from mlr_core.preparing.ledger import RowRules
@@ -44,6 +46,8 @@ def learn_design(
     _check_width(kept, {coding.variable: coding for coding in codings})
     design = Design(target=target, codings=codings, terms=kept, **_sources(source, choices, variables, rules, columns))
     reasons = {each.name: f"it is constant: every row in use is {text.quoted(level)}" for each, level in flat.items()}
+    if choices.absorb and target is not None:
+        design = with_absorbed(design, source, choices.absorb, rules.used(frame_for("absorbing", source)))
     return design.only(set(kept)) if flat or design.computed else design, reasons
 
 
@@ -54,7 +58,11 @@ def _sources(
     definitions, row_filter = computing.definitions_in(source), rules.step(RowFilter)
     computed, direct = {each.name for each in definitions}, dict.fromkeys(each.column for each in variables)
     behind = [
-        name for name in computing.ingredients(direct, definitions) if name not in direct and name not in computed
+        name
+        for name in computing.ingredients(
+            [*direct, *(name for name in choices.absorb if name in computed)], definitions
+        )
+        if name not in direct and name not in computed
     ]
     read = {name for each in definitions for name in names_in(each.tree)}
     # The factor has the mean and spread of a column that enters as it is.

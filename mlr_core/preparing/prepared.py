@@ -15,6 +15,7 @@ from mlr_core.preparing import candidates, computing, learning
 from mlr_core.preparing.design import Design
 from mlr_core.preparing.ledger import FIRST_REASON, HELD_OUT, RowCounts, RowRules
 from mlr_core.preparing.steps import CLEANING, SAMPLING, Stage, Step
+from mlr_core.preparing.steps.singletons import Singletons
 from mlr_core.preparing.summary import Summary, summed, whole_frame
 from mlr_core.preparing.survey import Survey, summarise, survey
 from mlr_core.preparing.values import labels_of
@@ -118,7 +119,9 @@ def _learned(steps: Sequence[type[Step]], rules: RowRules, stage: Stage) -> RowR
 def _rows_in_use(
     source: Source, columns: Sequence[str], choices: Preparing, rules: RowRules, seen: Survey
 ) -> tuple[RowCounts, dict[str, Summary]]:
-    untouched = not (rules.fences or choices.weights or any(seen.columns[name].blanks for name in columns))
+    untouched = not (rules.step(Singletons) and rules.reasons[FIRST_REASON:]) and not (
+        rules.fences or choices.weights or any(seen.columns[name].blanks for name in columns)
+    )
     if untouched and columns and rules.held_out is None and not rules.excluded and choices.where is None:
         return RowCounts(seen.columns[columns[0]].present, 0, {}), seen.columns
     parts = list(source.map(partial(_count_block, () if untouched else columns, choices, rules)))

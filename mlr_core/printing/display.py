@@ -22,16 +22,18 @@ def centre(model: FitResult) -> str:
 def variation(model: FitResult) -> str:
     """What R² is a share of."""
     weighted = "weighted " if model.design.weights else ""
-    uncentred = "" if model.intercept else " about zero (uncentred)"
+    uncentred = "" if model.centred else " about zero (uncentred)"
     return f"{weighted}variation{uncentred} in {model.target.name}"
 
 
 def fit_sentences(model: FitResult) -> list[str]:
     fit, scale = model.fit, "" if model.target.function.linear else f"For {model.target.name}: "
     sentences = [
-        f"{scale}{'R²' if model.intercept else 'Uncentred R²'} {text.fixed(fit.r2, 4)}, "
+        f"{scale}{'R²' if model.centred else 'Uncentred R²'} {text.fixed(fit.r2, 4)}, "
         f"adjusted {text.fixed(fit.adj_r2, 4)}, residual standard deviation {text.number(fit.sigma)}"
     ]
+    if not math.isnan(fit.within_r2):
+        sentences.append(f"Within R² {text.fixed(fit.within_r2, 4)}")
     if not math.isnan(fit.f):
         sentences.append(f"F({fit.df_model}, {model.covariance.df}) = {text.number(fit.f)}, {text.p_statement(fit.p)}")
     if not math.isnan(fit.aic):
@@ -43,5 +45,8 @@ def basis(model: FitResult) -> list[str]:
     """What stands under every table that leaves the app: the rows, the errors, and any optimism."""
     weights = model.design.weights
     weighted = f" weighted by {text.quoted(weights)}" if weights else ""
-    fitted = f"Fitted on {text.count(model.n, 'row')}{weighted}, with {model.covariance.label}."
+    effects = model.design.absorbed.effects if model.design.absorbed else ()
+    absorbed = text.listing(f"{text.quoted(each.column)} ({text.count(len(each.levels), 'level')})" for each in effects)
+    absorbing = f", absorbing {absorbed}" if effects else ""
+    fitted = f"Fitted on {text.count(model.n, 'row')}{weighted}{absorbing}, with {model.covariance.label}."
     return [fitted, OPTIMISM] if model.selected else [fitted]

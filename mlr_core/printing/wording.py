@@ -30,7 +30,9 @@ def equation(fit: FitResult, most: int | None = None) -> str:
     with np.errstate(divide="ignore"):
         ratios = np.abs(fit.estimates) * [_extent(fit, column) for column in fit.columns] / allowed
         digits = np.ceil(np.log10(5 * ratios)).clip(_DIGITS, 15).astype(int).tolist()
-    return f"{fit.target.name} = {weighted_sum(fit.columns, fit.estimates, most, digits)}"
+    addends = [weighted_sum(fit.columns, fit.estimates, most, digits)] if fit.columns or not fit.design.absorbed else []
+    addends += [f"the effect of {column}" for column in fit.choices.preparing.absorb]
+    return f"{fit.target.name} = {' + '.join(addends)}"
 
 
 def _extent(fit: FitResult, column: Column) -> float:
@@ -98,6 +100,11 @@ def alias_notes(solution: Solution) -> list[Note]:
 
 def _alias_note(alias: Alias, solution: Solution) -> str:
     name = text.quoted(alias.column.name)
+    if solution.absorbed_df and not alias.weights.any():
+        return f"{name} is left out because the absorbed effects swallow it: it does not vary beyond them."
+    if solution.absorbed_df:
+        others = dict.fromkeys(solution.owners[place] for place in np.flatnonzero(alias.weights))
+        return f"{name} is left out because the absorbed effects and {text.names(others)} together swallow it."
     if combination := identity(solution, alias.weights, alias.shift):
         return f"{name} is left out because it is exactly {combination}; to use it, take one of those out."
     if any(level is not None for _, level in alias.column.parts):
@@ -120,7 +127,10 @@ def notes_on(fit: FitResult) -> list[Note]:
     notes = fit_alias_notes(fit) + gradient.solver_notes(fit.solution)
     if fit.exact:
         notes.append(exact_note(fit.solution, fit.target.name))
-    if not fit.intercept:
+    if fit.covariance.repaired:
+        repaired = "The two-way clusters gave some negative variances, which were set to zero on standardised columns."
+        notes.append(Note(repaired, "repaired", severity="warning"))
+    if not fit.centred:
         uncentred = "Without an intercept R² is uncentred: it cannot be compared with that of a model with one."
         notes.append(Note(uncentred, "no_intercept"))
     if fit.covariance.robust:

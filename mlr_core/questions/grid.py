@@ -18,7 +18,7 @@ from mlr_core.preparing import Coding, Encoder, Input
 from mlr_core.preparing.encoding import level_codes
 from mlr_core.preparing.values import Floats, Labels, date_of
 from mlr_core.recipe import Variable
-from mlr_core.values import labels_of
+from mlr_core.values import Positions, labels_of
 
 Setting = Mapping[str, Any]
 """By predictor: a level or a number, or a sequence of them, one for each case."""
@@ -139,8 +139,16 @@ class Grid:
         needed = {variable.base for column in chosen for variable, _ in column.parts}
         values = {variable.source: self._values(variable, setting, cases) for variable in needed}
         weights = np.zeros((cases, len(columns)))
-        weights[:, at] = Encoder(self.fit.design, values, chosen).matrix(shift=shift[at])
+        weights[:, at] = Encoder(self.fit.design, values, chosen, self.levels(setting)).matrix(shift=shift[at])
         return weights
+
+    def levels(self, setting: Setting) -> list[Positions]:
+        """Those of the absorbed columns, if the setting names them all; else the cases are at the average effect."""
+        effects = absorbed.effects if (absorbed := self.fit.design.absorbed) else ()
+        if any(each.column not in setting for each in effects):
+            return []
+        cases = max(map(np.size, setting.values()), default=1)
+        return [each.codes_of(_labels(setting[each.column], cases)) for each in effects]
 
     def _values(self, variable: Variable, setting: Setting, cases: int) -> Values:
         if variable.column not in self._computed:
@@ -175,7 +183,7 @@ class Grid:
 
     def mean(self, setting: Setting) -> Estimates:
         """The expected target in each case."""
-        return self.fit.estimate(self.weights(setting), self.fit.solution.target_shift)
+        return self.fit.mean(self.weights(setting), self.levels(setting))
 
     def difference(self, start: Setting, end: Setting, held: Setting | None = None) -> Estimates:
         """What goes with moving some predictors from `start` to `end`, with others `held` at given values."""
@@ -199,6 +207,10 @@ class Grid:
 def _values(predictor: Predictor, value: Any, cases: int) -> Floats | Labels:
     if not predictor.levels:
         return np.broadcast_to(np.asarray(value, dtype=float), cases)
+    return _labels(value, cases)
+
+
+def _labels(value: Any, cases: int) -> Labels:
     if isinstance(value, str):
         return Labels(np.zeros(cases, dtype=np.intp), [value])
     codes, names = pd.factorize(np.asarray(value, dtype=object))

@@ -1,6 +1,7 @@
 """Predictions for rows, with both intervals, in the target's own units."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from mlr_core.preparing import Encoder
 from mlr_core.preparing.values import EVERY_ROW, Floats, numbers_of
 from mlr_core.questions.accuracy import Accuracy as Accuracy
 from mlr_core.questions.accuracy import Tally as Tally
+from mlr_core.values import Positions
 
 COLUMNS = ("predicted", "mean_low", "mean_high", "low", "high")
 
@@ -25,30 +27,44 @@ def confidence_of(fit: FitResult, asked: float | None = None) -> float:
 
 def predicted(fit: FitResult, block: pd.DataFrame) -> Floats:
     """The predictions alone; NaN for a row that the model cannot code."""
-    solution, centre = fit.solution, np.empty(len(block))
+    return in_own_units(fit, fitted(fit, block))
+
+
+def fitted(fit: FitResult, block: pd.DataFrame) -> Floats:
+    """The same on the scale that was fitted."""
+    block, solution, absorbed = fit.own_design.completed(block), fit.solution, fit.design.absorbed
+    levels, centre = fit.design.levels_in(block), np.full(len(block), solution.target_shift)
     with np.errstate(all="ignore"):
-        for place, piece in Encoder(fit.design, fit.own_design.completed(block), fit.columns).pieces(
-            EVERY_ROW, solution.shift
-        ):
-            centre[place] = piece @ solution.slopes + solution.target_shift
-    return in_own_units(fit, centre)
+        for place, piece in Encoder(fit.design, block, fit.columns, levels).pieces(EVERY_ROW, solution.shift):
+            centre[place] += piece @ solution.slopes
+    return centre + absorbed.of_column(fit.design.columns[-1].parts, levels) if absorbed else centre
 
 
 def intervals(fit: FitResult, calibration: Calibration | None, block: pd.DataFrame, confidence: float) -> Floats:
     """Shape (rows, 5), as in COLUMNS; NaN for a row that the model cannot code."""
     block = fit.own_design.completed(block)
-    bounds, own_weights = np.empty((len(block), len(COLUMNS))), weights_in(fit, block)
-    for place, piece in Encoder(fit.design, block, fit.columns).pieces(EVERY_ROW, fit.solution.shift):
-        bounds[place] = case_bounds(fit, calibration, piece, own_weights[place], confidence)
+    bounds, own_weights, levels = (
+        np.empty((len(block), len(COLUMNS))),
+        weights_in(fit, block),
+        fit.design.levels_in(block),
+    )
+    for place, piece in Encoder(fit.design, block, fit.columns, levels).pieces(EVERY_ROW, fit.solution.shift):
+        its = [each[place] for each in levels]
+        bounds[place] = case_bounds(fit, calibration, piece, own_weights[place], confidence, its)
     return bounds
 
 
 def case_bounds(
-    fit: FitResult, calibration: Calibration | None, coded: Floats, own_weight: Floats | float, confidence: float
+    fit: FitResult,
+    calibration: Calibration | None,
+    coded: Floats,
+    own_weight: Floats | float,
+    confidence: float,
+    levels: Sequence[Positions] = (),
 ) -> Floats:
-    """As `intervals`, for cases that are already coded."""
-    mean = fit.estimate(coded, fit.solution.target_shift, confidence)
-    scale, tail = case_scale(fit, coded, own_weight, mean.se), (1 - confidence) / 2
+    """As `intervals`, for cases that are already coded. `levels` are those of any absorbed columns."""
+    mean = fit.mean(coded, levels, confidence)
+    scale, tail = case_scale(fit, coded, own_weight, mean.se, levels), (1 - confidence) / 2
     with np.errstate(all="ignore"):
         if calibration is None:
             margin = t_quantile(confidence, fit.df_residual) * fit.sigma * scale
@@ -59,13 +75,20 @@ def case_bounds(
     return in_own_units(fit, np.column_stack([mean.estimate, mean.low, mean.high, low, high]))
 
 
-def case_scale(fit: FitResult, coded: Floats, own_weight: Floats | float, se: Floats | None = None) -> Floats:
+def case_scale(
+    fit: FitResult,
+    coded: Floats,
+    own_weight: Floats | float,
+    se: Floats | None = None,
+    levels: Sequence[Positions] = (),
+) -> Floats:
     """√(1/weight + leverage): one case's error in units of σ. `se` is that of the mean, to save working it out."""
     if fit.exact:
         return np.full(len(coded), math.nan)
     with np.errstate(all="ignore"):
-        if se is None or fit.covariance.robust:
+        if se is None or fit.covariance.robust or fit.design.absorbed:
             leverage = np.square(coded[:, : len(fit.columns)] @ fit.solution.r_inverse).sum(axis=1)
+            leverage += fit.effects_leverage(levels)
         else:
             leverage = np.square(se / fit.sigma)
         return np.asarray(np.sqrt(1 / own_weight + leverage))
@@ -104,7 +127,10 @@ def notes_on(fit: FitResult, calibrated: bool, unequal_variance: str | None) -> 
         notes.append(Note(weighted, "weighted", weights))
     if fit.covariance.robust and not fit.exact:
         notes.append(Note(f"The {fit.covariance.label} change only the interval for the mean.", "robust"))
-    if fit.covariance.unsupported is not None:
+    if (absorbed := fit.design.absorbed) and (fit.covariance.robust or len(absorbed.effects) > 1):
+        unknown = "The error of an absorbed effect is known only for one column under classical errors"
+        notes.append(Note(f"{unknown}, so there is no interval for the mean.", "withheld"))
+    elif fit.covariance.unsupported is not None:
         reason = f"The interval for the mean is withheld for some cases: {fit.covariance.why_unsupported}."
         notes.append(Note(reason, "withheld"))
     if fit.selected:

@@ -48,25 +48,30 @@ class Region:
         """The rows that lie beyond the reach, and for each the two inputs that do most to put it there."""
         for solution, bound in dict(zip(self.solutions, reach, strict=True)).items():
             beyond = self._leverage(solution, block, at) > bound * (1 + _ROUNDING)
-            if len(solution.columns) > 1 and beyond.any():
+            if len(solution.columns) > solution.intercept and beyond.any():
                 yield at[beyond], self._culprits(solution, block, at[beyond])
                 at = at[~beyond]
 
     def _leverage(self, solution: Solution, block: pd.DataFrame, at: At) -> Floats:
         leverage = np.empty(count_of(at, len(block)))
-        for place, piece in Encoder(self.design, block, solution.columns).pieces(at, solution.shift):
+        for place, piece in Encoder(self.design, block, solution.columns, self.design.levels_in(block)).pieces(
+            at, solution.shift
+        ):
             basis = piece @ solution.r_inverse
             leverage[place] = np.einsum("ij,ij->i", basis, basis)
         return leverage
 
     def _culprits(self, solution: Solution, block: pd.DataFrame, at: Positions) -> list[list[str]]:
         """Splits the squared Mahalanobis distance among the columns, and adds it up by input."""
-        used = [{part.column for part, _ in column.parts} for column in solution.columns[1:]]
+        first = int(solution.intercept)
+        used = [{part.column for part, _ in column.parts} for column in solution.columns[first:]]
         inputs = [column for column in self.design.input_of if any(column in names for names in used)]
         belongs = np.array([[(name in names) / len(names) for name in inputs] for names in used])
-        means, whitener = solution.shift + solution.r[0] / solution.r[0, 0], solution.r_inverse[1:, 1:]
+        means, whitener = solution.shift + first * solution.r[0] / solution.r[0, 0], solution.r_inverse[first:, first:]
         culprits: list[list[str]] = []
-        for _, piece in Encoder(self.design, block, solution.columns[1:]).pieces(at, means[1:]):
+        for _, piece in Encoder(self.design, block, solution.columns[first:], self.design.levels_in(block)).pieces(
+            at, means[first:]
+        ):
             shares = (piece * (piece @ whitener @ whitener.T)) @ belongs
             culprits += np.array(inputs, dtype=object)[np.sort(np.argsort(-shares, axis=1)[:, :2])].tolist()
         return culprits

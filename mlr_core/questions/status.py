@@ -12,6 +12,7 @@ from mlr_core import text
 from mlr_core.fitting import FitResult
 from mlr_core.fitting.saved import MaxLeverage
 from mlr_core.preparing import Coding, Design, Encoder, Input
+from mlr_core.preparing.absorbed import Effect
 from mlr_core.preparing.encoding import labels_for, level_codes, numbers_for
 from mlr_core.preparing.values import BLANK_LEVEL, EVERY_ROW, Flags, Floats, Positions, blanks_of, date_of, numbers_of
 from mlr_core.questions.new_rows import Cases
@@ -35,11 +36,14 @@ def statuses(model: FitResult, cases: Cases, predicted: Floats, region: Region, 
             status[rows] = np.where(faulty[rows], status[rows] + "; ", "") + np.asarray(words, dtype=object)
             faulty[rows] = flags[rows] = True
 
+    effects = {each.column: each for each in design.absorbed.effects} if design.absorbed else {}
     with np.errstate(all="ignore"):
         for source in design.input_of.values():
             codings = [coding for coding in design.codings if coding.variable.column == source.column]
             if codings:
                 report(_unusable(source, codings, cases, design))
+            elif source.column in effects:
+                report(_without_effect(source, effects[source.column], cases))
             else:
                 report(_unseen_levels(source, block), beyond)
             # A computed column's range adds nothing where one of its inputs is already out of its own.
@@ -81,6 +85,16 @@ def _about(column: "pd.Series[Any]", flags: Flags, sentence: Callable[[str], str
     if len(rows := np.flatnonzero(flags)):
         codes, distinct = pd.factorize(column.iloc[rows], use_na_sentinel=False)
         yield rows, np.array([sentence(shown(value)) for value in distinct.tolist()], dtype=object)[codes]
+
+
+def _without_effect(source: Input, effect: Effect, cases: Cases) -> Iterator[Fault]:
+    column = cases.frame[source.column]
+    blank, words = (
+        blanks_of(column),
+        f"{_literal(text.quoted(source.column))} is {{}}, a level whose effect the model has not seen",
+    )
+    yield from _about(column, (effect.codes_in(cases.frame) < 0) & ~blank, words.format)
+    yield from _blanks(source, cases, blank, "")
 
 
 def _unseen_levels(source: Input, block: pd.DataFrame) -> Iterator[Fault]:
@@ -161,7 +175,7 @@ def _unseen_combinations(model: FitResult, block: pd.DataFrame, at: Positions) -
     solution, (columns, shift) = model.solution, model.solution.encoded
     if not (aliases := solution.open_aliases) or not len(at):
         return
-    for place, piece in Encoder(model.design, block, columns).pieces(at, shift):
+    for place, piece in Encoder(model.design, block, columns, model.design.levels_in(block)).pieces(at, shift):
         broken = solution.broken_aliases(piece)
         rows = broken.any(axis=1)
         inputs = [[part.column for part, _ in aliases[first].column.parts] for first in broken[rows].argmax(axis=1)]

@@ -70,6 +70,9 @@ class Preparing(Frozen):
     seed: int = Field(0, ge=0, lt=2**32)
     weights: str | None = None
     cluster: str | None = None
+    second_cluster: str | None = None
+    absorb: tuple[str, ...] = ()
+    """Categories whose effects are taken out rather than estimated, such as the firm."""
     order: str | None = None
 
     def rule(self, column: str) -> ColumnRule:
@@ -90,7 +93,12 @@ class Preparing(Frozen):
         return (*self.compute, *(Computed(name=name, expression=name[2:-1]) for name in inline))
 
     @property
+    def clusters(self) -> list[str]:
+        return list(dict.fromkeys(filter(None, [self.cluster, self.cluster and self.second_cluster])))
+
+    @property
     def roles(self) -> dict[str, str]:
         """The columns that serve as something other than a predictor."""
-        roles = {self.order: "order", self.cluster: "cluster", self.weights: "weights", self.target: "target"}
+        roles = {self.order: "order"} | dict.fromkeys(self.clusters, "cluster") | dict.fromkeys(self.absorb, "absorbed")
+        roles |= {self.weights: "weights", self.target: "target"}
         return {column: role for column, role in roles.items() if column is not None}

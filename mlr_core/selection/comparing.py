@@ -35,7 +35,7 @@ def compare(models: Mapping[str, Model]) -> Comparison:
         differences = [what for what, value in data[name].items() if value != data[first].get(what)]
         if model.target != reference.target:
             differences = ["target or its scale"]
-        same_r2 = model.target == reference.target and model.intercept == reference.intercept
+        same_r2 = model.target == reference.target and model.centred == reference.centred
         rows[name] = {
             "target": model.target.name,
             "rows": model.n,

@@ -22,7 +22,7 @@ def entering_tests(model: Model, terms: list[str] | None = None) -> pd.DataFrame
     With classical errors this comes from the factor; with robust errors each term costs a pass over the rows.
     """
     names = [name for name in model.candidates if name not in model.asked] if terms is None else terms
-    simple = model.intercept and not (model.covariance.robust or model.exact)
+    simple = model.centred and not (model.covariance.robust or model.exact)
     known = _from_factor(model) if simple and names else {}
     found = [known.get(name) or _by_refit(model, name) for name in names]
     tests = {name: test for name, (test, _) in zip(names, found, strict=True)}
@@ -33,8 +33,9 @@ def _from_factor(model: Model) -> dict[str, tuple[FTest, int]]:
     """For the terms whose parts are in, and that neither repeat others nor complete the fit."""
     problem, names = Problem.of(model.fitter), list(model.candidates)
     moves = Subset(problem, np.isin(names, model.asked)).additions()
-    plain = (moves.df == problem.widths[moves.terms]) & (moves.rss_with > _NEARLY_EXACT) & (moves.size_with < model.n)
-    rows = zip(*(each[plain].tolist() for each in (moves.terms, *moves.f_tests(model.n))), strict=True)
+    free = model.fitter.free_rows
+    plain = (moves.df == problem.widths[moves.terms]) & (moves.rss_with > _NEARLY_EXACT) & (moves.size_with < free)
+    rows = zip(*(each[plain].tolist() for each in (moves.terms, *moves.f_tests(free))), strict=True)
     return {names[term]: (FTest(df, f), df_residual) for term, f, df, df_residual in rows}
 
 

@@ -20,7 +20,7 @@ class SearchSpace:
     def __init__(self, fitter: Fitter, search: Search) -> None:
         recipe = fitter.recipe.with_modelling(search=search, by_hand=False)
         self.fitter = fitter.with_recipe(recipe)
-        self.search, self.rows = search, fitter.factor.rows
+        self.search, self.rows = search, fitter.free_rows
         self.names = list(fitter.candidates)
         self.problem = Problem.of(self.fitter, search.keep)
         self.everything = np.ones(len(self.names), dtype=bool)
@@ -43,11 +43,12 @@ class SearchSpace:
             )
 
     def scorer(self, criterion: Penalised) -> Scorer:
+        rows = self.fitter.factor.rows
         if criterion != "cp":
-            return Scorer(criterion, self.rows, floor=EXACT)
+            return Scorer(criterion, rows, floor=EXACT, absorbed=rows - self.rows)
         self.require_more_rows("Cp", "another criterion")
         rss, size = self.full_fit
-        return Scorer(criterion, self.rows, rss / (self.rows - size), EXACT)
+        return Scorer(criterion, rows, rss / (self.rows - size), EXACT, rows - self.rows)
 
     def value(self, criterion: Penalised, rss: ArrayLike, size: ArrayLike) -> Floats:
         """The criterion as a Model reports it: its value with no term, moved by the difference in score."""
@@ -55,7 +56,7 @@ class SearchSpace:
         score = scorer.score(rss, size)
         change = score - scorer.score(squares(self.problem.target), self.problem.base)
         if criterion == "adj-r2":
-            return np.asarray(-np.expm1(change / self.rows))
+            return np.asarray(1 - (1 - self._empty_model.fit.adj_r2) * np.exp(change / scorer.rows))
         value = score if criterion == "cp" else getattr(self._empty_model.fit, criterion) + change
         return np.where(np.asarray(rss) > EXACT, value, np.nan)
 

@@ -39,7 +39,7 @@ class Replay:
 
     def __init__(self, study: Study, what: str, *, tests: bool = True) -> None:
         self.study, self.what = study, what
-        self.frame = capabilities.frame_for("validation", study.source)
+        self.frame = capabilities.frame_for("validation", study.source, study.recipe.preparing.absorb)
         modelling = study.recipe.modelling
         self.search: Search | None = modelling.search if modelling.search and modelling.search.method != "all" else None
         method = self.search and self.search.method

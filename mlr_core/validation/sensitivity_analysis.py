@@ -156,7 +156,7 @@ def other_choices(study: Study) -> Iterator[tuple[str, Recipe]]:
 
 def _blanks(study: Study, recipe: Recipe) -> Iterator[tuple[str, Recipe]]:
     prepared, kinds = study.prepared, study.source.kinds
-    inputs = [each.column for each in prepared.design.inputs if each.kind != "date"]
+    inputs = [name for name in prepared.design.modelled if kinds[name] != "date"]
     holed = [name for name in inputs if prepared.survey.columns[name].blanks and name not in prepared.choices.roles]
     dropped, filled = recipe, recipe
     for column in holed:

@@ -66,7 +66,7 @@ def validate(study: Study, *, within: float | None = None, progress: Progress | 
 
     Held-out p-values are valid only once, so confirmation is included only if the recipe records that they were seen.
     """
-    capabilities.require("validation", study.source)
+    capabilities.require("validation", study.source, study.recipe.preparing.absorb)
     cost, results, skipped = Cost(study), dict[str, Any](), dict[str, str]()
     seen = study.recipe.modelling.confirmed and study.recipe.preparing.test_size
     parts = [part for part in TITLES if seen or part != "confirmation"]

@@ -7,8 +7,8 @@ import statsmodels.formula.api as smf
 
 import mlr_core as mlr
 from mlr_core.errors import ChoiceError, DataError
+from mlr_core.explaining.contributions import contributions, typical_case
 from mlr_core.questions.accuracy import Tally
-from mlr_core.questions.contributions import contributions, typical_case
 from mlr_core.questions.prediction import COLUMNS
 from mlr_core.recipe import Reading, Recipe
 from tests.shops import shops

@@ -54,6 +54,13 @@ def test_a_saved_model_asks_for_raw_inputs_and_flags_what_fails_the_filter():
     )
 
 
+def test_a_category_of_codes_can_be_compared_and_computed_with():
+    data = mixed().assign(zip=lambda d: (98100 + d.firm % 4).astype(str).astype("category"))
+    study = mlr.Study(data, formula="y ~ a + I(zip - 98100)", where="zip > 98100 and zip != 98103")
+    assert study.model.n == (data.firm % 4).isin([1, 2]).sum()
+    assert mlr.load_model(model_bytes(study.model)).predict({"a": 10, "zip": 98102}).status[0] == "ok"
+
+
 def test_the_test_share_is_of_the_rows_that_meet_the_filter():
     counts = mlr.Study(mixed(), "y", where='g == "east"', test_size=0.25).prepared.counts
     assert (counts.used, counts.test) == (30, 10)

@@ -11,11 +11,11 @@ from mlr_core.charts import checks as check_charts
 from mlr_core.charts import explaining as explaining_charts
 from mlr_core.errors import MlrError
 from mlr_core.explaining import tables
+from mlr_core.explaining.contributions import typical_case
 from mlr_core.exports.model_file import load_model, model_bytes
 from mlr_core.exports.report import Report
 from mlr_core.exports.resuming import rerun
 from mlr_core.exports.scoring import Scoring, write_scored
-from mlr_core.questions.contributions import typical_case
 from mlr_core.recipe import DATE_PARTS, Recipe, Term, Variable
 from mlr_core.recipe.search import CRITERION_LABELS, METHOD_LABELS
 from mlr_core.study import Study

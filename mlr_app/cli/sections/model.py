@@ -1,5 +1,6 @@
 """The rows, coefficients, term tests, fit and test-set accuracy."""
 
+import math
 from dataclasses import asdict
 from typing import Any
 
@@ -36,7 +37,7 @@ def as_json(study: Study, model: Model) -> dict[str, Any]:
         "optimistic": model.selected,
         "coefficients": records(coefficients),
         "term_tests": records(model.term_tests[["df", "f", "p", "gvif"]]),
-        "fit": asdict(model.fit),
+        "fit": asdict(model.fit) | {"predicted_r2": model.predicted_r2},
         "holdout": None,
     }
     if holdout := study.holdout(model):
@@ -57,6 +58,8 @@ def show(study: Study, model: Model) -> None:
     output.print_heading("Fit")
     for sentence in display.fit_sentences(model):
         output.print_sentence(sentence)
+    if not math.isnan(model.predicted_r2):
+        output.print_sentence(f"Predicted R² {text.fixed(model.predicted_r2, 4)}")
     if holdout := study.holdout(model):
         _show_holdout(model, holdout)
 

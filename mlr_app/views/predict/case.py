@@ -9,9 +9,9 @@ from mlr_app import ui, widgets
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.predict import form, scenarios, wording
 from mlr_core import text
+from mlr_core.explaining.contributions import Case, contributions
 from mlr_core.model import Model
 from mlr_core.printing import display
-from mlr_core.questions.contributions import Case, contributions
 from mlr_core.questions.status import OK
 
 # A long name or number wraps, where Streamlit would cut it off.

@@ -13,10 +13,10 @@ import streamlit as st
 from mlr_app import ui, widgets
 from mlr_app.state.workspace import Workspace
 from mlr_core import text
+from mlr_core.explaining.contributions import Case
 from mlr_core.model import Model
 from mlr_core.preparing import Input
 from mlr_core.project.value import Project, Value
-from mlr_core.questions.contributions import Case
 from mlr_core.questions.status import range_of
 
 _FIELDS_IN_VIEW, _SCROLLING_PIXELS = 12, 470

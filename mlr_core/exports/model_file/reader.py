@@ -20,6 +20,7 @@ from mlr_core.fitting.covariance import Covariance, classical
 from mlr_core.fitting.saved import MaxLeverage, Origin, Saved
 from mlr_core.fitting.solution import Solution
 from mlr_core.model import Model
+from mlr_core.preparing.absorbed import Absorbed, Effect
 
 MAX_MODEL_BYTES = 256 * 1024**2
 """Above what the widest model needs."""
@@ -61,11 +62,15 @@ class _Header(pydantic.BaseModel):
     format: object = None
 
 
+def is_oversized(data: bytes) -> bool:
+    return len(data) > MAX_MODEL_BYTES or any(data.count(mark) > most for mark, most in _MOST_MARKS.items())
+
+
 def _check_format(data: bytes, subject: str) -> None:
     foreign = f"{subject} is not a model file; choose one saved by the app or by regress fit --save."
     if not data[:1000].lstrip().startswith(b"{"):
         raise ModelFileError(foreign if data.strip() else f"{subject} is empty, not a model file; {_SAVE_AGAIN}.")
-    if len(data) > MAX_MODEL_BYTES or any(data.count(mark) > most for mark, most in _MOST_MARKS.items()):
+    if is_oversized(data):
         raise ModelFileError(f"{subject} is larger than a model file can be; choose another, or {_SAVE_AGAIN}.")
     try:
         header = _Header.model_validate_json(data)
@@ -92,7 +97,7 @@ def _fault(error: ValueError) -> str:
 
 
 def _model_of(file: ModelFile) -> Model:
-    design = file.design
+    design = file.design.but(absorbed=_absorbed(file))
     width = len(file.factor.shift)
     require(len(design.columns) == width, "two terms share a name")
     r = np.zeros((width, width), order="F")
@@ -123,12 +128,31 @@ def _model_of(file: ModelFile) -> Model:
     return Model.around(fitter.result(solution, saved.covariance), fitter)
 
 
+def _absorbed(file: ModelFile) -> Absorbed | None:
+    if file.absorbed is None:
+        return None
+    effects = []
+    for each in file.absorbed.effects:
+        table = np.pad(np.array(each.table), ((0, 0), (0, 1)), constant_values=np.nan)
+        levels = file.design.input_of[each.column].choices
+        effects.append(Effect(each.column, levels, np.array(each.rows), np.array(each.weights), table))
+    return Absorbed(tuple(effects), file.design.place_of, np.array(file.absorbed.totals))
+
+
 def _covariance(file: ModelFile, solution: Solution) -> Covariance:
     if file.robust is None:
         return classical(solution)
     root = np.array(file.robust.root, dtype=float).reshape(solution.r.shape)
     unsupported = np.array(file.robust.unsupported).T if file.robust.unsupported else None
-    return Covariance(file.recipe.modelling.se, file.robust.label, root, file.robust.df, file.robust.lags, unsupported)
+    return Covariance(
+        file.recipe.modelling.se,
+        file.robust.label,
+        root,
+        file.robust.df,
+        file.robust.lags,
+        unsupported,
+        file.robust.repaired,
+    )
 
 
 _MISMATCH = "its coefficients do not follow from its factor"

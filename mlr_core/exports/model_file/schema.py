@@ -117,6 +117,21 @@ class RobustErrors(Frozen):
     lags: Count | None
     root: tuple[tuple[float, ...], ...]
     unsupported: tuple[tuple[float, ...], ...] = ()
+    repaired: bool = False
+
+
+class Effect(Frozen):
+    """The levels of an absorbed column are its input's `choices`."""
+
+    column: str
+    rows: tuple[Count, ...]
+    weights: tuple[Annotated[float, Field(gt=0, lt=1e150)], ...]
+    table: tuple[tuple[Number, ...], ...]
+
+
+class Absorbed(Frozen):
+    effects: tuple[Effect, ...] = Field(min_length=1)
+    totals: tuple[Size, ...]
 
 
 class Data(Frozen):
@@ -149,11 +164,12 @@ class ModelFile(Frozen):
     recipe: Recipe
     robust: RobustErrors | None
     factor: Factor
+    absorbed: Absorbed | None = None
 
     @cached_property
     def design(self) -> Design:
         target = Variable(column=self.target.column, transform=self.target.transform)
-        same = {name: getattr(self, name) for name in Design.model_fields.keys() - {"target", "terms"}}
+        same = {name: getattr(self, name) for name in Design.model_fields.keys() - {"target", "terms", "absorbed"}}
         return Design(target=target, terms=self.candidates, **same)
 
     @model_validator(mode="after")
@@ -164,7 +180,7 @@ class ModelFile(Frozen):
         require((design.condition is None) == (self.recipe.preparing.where is None), "its filter is another model's")
         columns = [*(each.column for each in (*self.inputs, *self.derived)), self.target.column]
         require(_distinct(columns) and all(name.strip() for name in columns), "its columns are not distinct")
-        coded = {each.variable.column for each in self.codings}
+        coded = {*(each.variable.column for each in self.codings), *self.recipe.preparing.absorb}
         raw = {name for column in coded for name in design.raw_columns(column)}
         require({each.column for each in self.inputs} == raw, "its inputs and codings differ")
         require({each.column for each in self.derived} == coded - raw, "its inputs and codings differ")
@@ -188,6 +204,17 @@ class ModelFile(Frozen):
         )
         width = sum(math.prod(codings[part.base].width for part in term.parts) for term in self.candidates)
         require(width + 2 == len(self.factor.shift), "its factor does not have a column for each term")
+        return self
+
+    @model_validator(mode="after")
+    def _effects_agree(self) -> Self:
+        effects, fault = self.absorbed.effects if self.absorbed else (), "its absorbed effects do not add up"
+        require(tuple(each.column for each in effects) == self.recipe.preparing.absorb, fault)
+        for each in effects:
+            levels = len(self.design.input_of[each.column].choices)
+            require(all(len(row) == levels > 0 for row in (each.rows, each.weights, *each.table)), fault)
+            require(self.absorbed and len(each.table) == len(self.absorbed.totals) == len(self.factor.shift), fault)
+            require(self.absorbed and self.absorbed.totals[-1] > 0, fault)
         return self
 
     @model_validator(mode="after")

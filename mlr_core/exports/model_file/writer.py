@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from mlr_core.errors import ChoiceError
+from mlr_core.errors import ChoiceError, LimitError
 from mlr_core.exports.files import check_outputs, namesake, replacing
+from mlr_core.exports.model_file.reader import is_oversized
 from mlr_core.exports.model_file.schema import FORMAT, KIND
 from mlr_core.exports.rare_levels import check_shareable, disclosure
 from mlr_core.fitting import Fitter
@@ -18,6 +19,7 @@ from mlr_core.fitting.covariance import Covariance
 from mlr_core.fitting.factor import triangularise
 from mlr_core.fitting.saved import MaxLeverage
 from mlr_core.model import Model
+from mlr_core.preparing import Design
 from mlr_core.questions.new_rows import narrowed
 from mlr_core.questions.region import Region
 from mlr_core.recipe import Recipe
@@ -41,7 +43,7 @@ def model_bytes(model: Model, *, all_candidates: bool = False, allow_rare_rows: 
     fitter, own_reach = model.fitter, model.reach
     if (source := fitter.prepared.source if fitter.prepared else fitter.saved) is None or own_reach is None:
         raise ChoiceError("Only a model that was fitted by a Study, or opened from a file, can be saved.")
-    check_shareable(model, all_candidates=all_candidates, allow_rare_rows=allow_rare_rows)
+    check_shareable(model, all_candidates=all_candidates, allow_rare_rows=allow_rare_rows, effects=True)
     recipe = _recipe_to_keep(fitter.recipe, source.digest)
     lean = model if all_candidates else _without_other_terms(model)
     design, factor, covariance = lean.design, lean.factor, lean.covariance
@@ -58,7 +60,7 @@ def model_bytes(model: Model, *, all_candidates: bool = False, allow_rare_rows: 
         "unequal_variance": model.unequal_variance,
         "interval": model.interval,
         "calibration": model.calibration and {name: row.tolist() for name, row in vars(model.calibration).items()},
-        "holds_a_row": allow_rare_rows and disclosure(model, all_candidates) is not None,
+        "holds_a_row": allow_rare_rows and disclosure(model, all_candidates, effects=True) is not None,
         "data": {"name": model.origin.name, "digest": source.digest, "reading": reading},
         "inputs": [each.model_dump(exclude_defaults=True) for each in design.inputs],
         "weights": design.weights,
@@ -78,14 +80,36 @@ def model_bytes(model: Model, *, all_candidates: bool = False, allow_rare_rows: 
             "shift": factor.shift.tolist(),
             "r": [row[at:].tolist() for at, row in enumerate(factor.r)],
         },
+        "absorbed": _absorbed(design),
     }
-    return ("".join(_laid_out(content)) + "\n").encode(errors="replace")
+    data = ("".join(_laid_out(content)) + "\n").encode(errors="replace")
+    if is_oversized(data):
+        raise LimitError(
+            "With an effect for every level and column, the model is too large for a file; keep fewer terms."
+        )
+    return data
+
+
+def _absorbed(design: Design) -> dict[str, Any] | None:
+    if design.absorbed is None:
+        return None
+    own = design.absorbed.only([column.parts for column in design.columns])
+    effects = [
+        {
+            "column": each.column,
+            "rows": each.rows.tolist(),
+            "weights": each.weights.tolist(),
+            "table": each.table[:, :-1].tolist(),
+        }
+        for each in own.effects
+    ]
+    return {"effects": effects, "totals": own.totals.tolist()}
 
 
 def _robust_errors(covariance: Covariance) -> dict[str, Any]:
     unsupported = [] if covariance.unsupported is None else covariance.unsupported.T.tolist()
     figures = {"label": covariance.label, "df": covariance.df, "lags": covariance.lags}
-    return figures | {"root": covariance.root.tolist(), "unsupported": unsupported}
+    return figures | {"root": covariance.root.tolist(), "unsupported": unsupported, "repaired": covariance.repaired}
 
 
 def _recipe_to_keep(recipe: Recipe, digest: str) -> Recipe:
@@ -104,6 +128,10 @@ def _without_other_terms(model: Model) -> Model:
     on = np.isin(places, [0, *(place for each in asked for place in each.places), places[-1]])
     whole = fitter.factor
     factor = replace(whole, r=triangularise(whole.r[:, places] * on), shift=whole.shift[places] * on)
+    if (absorbed := design.absorbed) is not None:
+        absorbed = absorbed.only([column.parts for column in design.columns])
+        effects = tuple(replace(each, table=each.table * on[:, None]) for each in absorbed.effects)
+        design = design.but(absorbed=replace(absorbed, effects=effects, totals=absorbed.totals * on))
     lean = Fitter(design, factor, fitter.recipe)
     solution = lean.solution([name for name, each in lean.candidates.items() if on[each.places[0]]])
     return Model.around(lean.result(solution, model.covariance if model.covariance.robust else None), lean)

@@ -4,6 +4,7 @@ import io
 
 import xlsxwriter
 
+from mlr_core import capabilities
 from mlr_core.explaining import r2_shares, tables
 from mlr_core.exports.formats.xlsx import add_sheets
 from mlr_core.exports.workbook.calculator import Calculator
@@ -25,5 +26,8 @@ def workbook_bytes(model: Model) -> bytes:
         calculator.hide_gridlines(2)
         calculator.fit_to_pages(1, 0)
         add_sheets(book, Document(sheets))
-        Calculator(book, calculator, model, Styles(book)).write()
+        if reason := capabilities.with_absorbed("calculator", model.design.absorbed):
+            calculator.write_string(0, 0, reason)
+        else:
+            Calculator(book, calculator, model, Styles(book)).write()
     return sink.getvalue()

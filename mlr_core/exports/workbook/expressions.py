@@ -45,6 +45,9 @@ class ExpressionCells:
                 return self._sheets.line(written(node)[:200], self._call(node), self._value(node))
 
     def _call(self, node: Call) -> str:
+        match node:
+            case Call("number", (Name(name),)) if name in self._inputs:
+                return f'IF({self._inputs[name]}="",NA(),{self._inputs[name]}+0)'
         arguments = [self.cell(each) for each in node.arguments]
         if node.function == "in":
             options = ",".join(each.strip("()") for each in arguments[1:])

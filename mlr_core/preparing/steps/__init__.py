@@ -6,10 +6,11 @@ from mlr_core.preparing.steps.by_hand import ByHand
 from mlr_core.preparing.steps.fences import Fences
 from mlr_core.preparing.steps.hold_out import HoldOut
 from mlr_core.preparing.steps.row_filter import RowFilter
+from mlr_core.preparing.steps.singletons import Singletons
 from mlr_core.preparing.steps.zero_weights import ZeroWeights
 
 __all__ = ["CLEANING", "SAMPLING", "Blanks", "ByHand", "Fences", "HoldOut", "RowFilter", "Stage", "Step"]
 
 SAMPLING: tuple[type[Step], ...] = (RowFilter, HoldOut, ByHand)
 """They leave the training rows, from which the columns are surveyed and the candidates settled."""
-CLEANING: tuple[type[Step], ...] = (Blanks, ZeroWeights, Fences)
+CLEANING: tuple[type[Step], ...] = (Blanks, ZeroWeights, Fences, Singletons)

@@ -20,7 +20,7 @@ class HoldOut(Step):
     def learn(cls, stage: Stage) -> Self | None:
         if (share := stage.choices.test_size) is None:
             return None
-        frame = frame_for("test_share", stage.source)
+        frame = frame_for("test_share", stage.source, stage.choices.absorb)
         rows, at = np.zeros(len(frame), dtype=bool), stage.used(frame)
         if len(rows[at]):
             rows[at] = held_out_rows(frame[list(stage.choices.roles)].iloc[at], stage.choices, share)

@@ -22,7 +22,7 @@ def splits(fitter: Fitter) -> tuple[list[Split], str]:
     """Every split, and how the rows were assigned, in words."""
     prepared, recipe = fitter.prepared, fitter.recipe
     grouped = recipe.preparing.cluster or recipe.preparing.order or recipe.modelling.se == "hac"
-    capabilities.require("grouped_lasso" if grouped else "lasso", fitter.source)
+    capabilities.require("grouped_lasso" if grouped else "lasso", fitter.source, fitter.design.absorbed)
     assert prepared is not None
     folds, label = dict[int, Floats](), ""
     work = partial(_folds_of_block, prepared.design, prepared.rules, recipe, fitter.working.shift)

@@ -13,7 +13,7 @@ import pandas as pd
 from mlr_core.model import Model
 from mlr_core.preparing import Encoder
 from mlr_core.questions.new_rows import cases_of
-from mlr_core.questions.prediction import in_own_units
+from mlr_core.questions.prediction import fitted, in_own_units
 
 Case = Mapping[str, Any]
 
@@ -57,7 +57,12 @@ def contributions(model: Model, case: Case) -> Contributions | None:
                 for others in _subsets(inputs - {name}):
                     gain = (addends[others | {name}] - addends[others])[at].sum()
                     shares[name] += float(gain) / (len(inputs) * math.comb(len(inputs) - 1, len(others)))
-        start, change = float(addends[frozenset()].sum()) + solution.target_shift, sum(shares.values())
+        # An absorbed effect stands alone, so its share is the plain difference that it makes.
+        absorbed = sorted(moved.intersection(design.absorbed.columns if design.absorbed else ()))
+        cases = pd.DataFrame([typical, *(typical | {name: case[name]} for name in absorbed)])
+        start, *others_fitted = fitted(model, cases_of(design, model.origin, cases).frame).tolist()
+        shares |= {name: shares[name] + its - start for name, its in zip(absorbed, others_fitted, strict=True)}
+        change = sum(shares.values())
         before, after, nearby = in_own_units(model, start + np.array([0, change, 1e-6])).tolist()
     if not math.isfinite(after - before):
         return None

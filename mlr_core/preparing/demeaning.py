@@ -1,0 +1,81 @@
+"""Least squares on the dummies of several categories at once, from sums by level alone."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from mlr_core.errors import DataError
+from mlr_core.values import Floats, Positions
+
+_MOST_DENSE_LEVELS = 500
+_MOST_ITERATIONS = 10_000
+_TOLERANCE = 1e-13
+
+
+def solve_effects(codes: Sequence[Positions], weights: Floats | None, sums: Sequence[Floats]) -> list[Floats]:
+    """For each category, (levels, columns): effects whose sum over the categories fits each column best.
+
+    `sums` are the columns' weighted sums by level. The category with the most levels is eliminated exactly, so only
+    the levels of the others are left to solve for. Every level must have a row.
+    """
+    weights = np.ones(len(codes[0])) if weights is None else weights
+    largest, *others = sorted(range(len(codes)), key=lambda at: -len(sums[at]))
+    totals = np.bincount(codes[largest], weights)[:, None]
+    if not others:
+        return [sums[largest] / totals]
+
+    def crossed(rows: int, columns: int) -> Any:
+        shape = len(sums[rows]), len(sums[columns])
+        if shape[0] * shape[1] <= 2 * len(weights):  # counting beats sorting
+            counts = np.bincount(codes[rows] * shape[1] + codes[columns], weights, shape[0] * shape[1])
+            return sparse.csr_array(counts.reshape(shape))
+        return sparse.csr_array((weights, (codes[rows], codes[columns])), shape)
+
+    link = sparse.hstack([crossed(largest, at) for at in others], format="csr")
+    among = sparse.block_array([[crossed(one, other) for other in others] for one in others], format="csr")
+    shares = sparse.diags_array(1 / totals[:, 0]) @ link
+    stacked = np.vstack([sums[at] for at in others])
+    wanted, sizes = stacked - shares.T @ sums[largest], np.sqrt(among.diagonal())[:, None]
+    if len(wanted) <= _MOST_DENSE_LEVELS:
+        system = (among - link.T @ shares).toarray() / sizes / sizes.T
+        values, vectors = np.linalg.eigh(system)
+        kept = values > 1e-11
+        rest = vectors[:, kept] / values[kept] @ (vectors[:, kept].T @ (wanted / sizes)) / sizes
+    else:
+        scale = np.linalg.norm(stacked / sizes, axis=0) + np.linalg.norm(sums[largest] / np.sqrt(totals), axis=0)
+        rest = (
+            _conjugate_gradients(
+                lambda x: (among @ (x / sizes) - link.T @ (shares @ (x / sizes))) / sizes, wanted / sizes, scale
+            )
+            / sizes
+        )
+    found = dict(zip(others, np.split(rest, np.cumsum([len(sums[at]) for at in others])[:-1]), strict=True))
+    found[largest] = sums[largest] / totals - shares @ rest
+    return [found[at] for at in range(len(codes))]
+
+
+def _conjugate_gradients(times: Any, wanted: Floats, scale: Floats) -> Floats:
+    """For all columns at once, which SciPy's solver cannot do. Each stops once small next to `scale`."""
+    x, residual, direction = np.zeros_like(wanted), wanted.copy(), wanted.copy()
+    squares = np.einsum("ij,ij->j", residual, residual)
+    for _ in range(_MOST_ITERATIONS):
+        if not (going := squares > (_TOLERANCE * scale) ** 2).any():
+            return x
+        image = times(direction)
+        step = np.divide(squares, np.einsum("ij,ij->j", direction, image), out=np.zeros_like(squares), where=going)
+        x += step * direction
+        residual -= step * image
+        before, squares = squares, np.einsum("ij,ij->j", residual, residual)
+        direction = residual + np.divide(squares, before, out=np.zeros_like(squares), where=going) * direction
+    raise DataError("The absorbed columns are linked by too few rows to tell their effects apart; absorb fewer.")
+
+
+def demeaned(matrix: Floats, codes: Sequence[Positions], weights: Floats | None) -> Floats:
+    """What the categories leave of each column."""
+    codes = [np.unique(each, return_inverse=True)[1] for each in codes]
+    weighted = matrix if weights is None else matrix * weights[:, None]
+    sums = [np.column_stack([np.bincount(each, column) for column in weighted.T]).astype(float) for each in codes]
+    effects = solve_effects(codes, weights, sums)
+    return np.asarray(matrix - sum(effect[each] for effect, each in zip(effects, codes, strict=True)))
