@@ -88,7 +88,7 @@ def labels_of(column: pd.Series) -> Labels:
 def codes_of(column: pd.Series) -> tuple[Positions, pd.Index]:
     """As `labels_of`, with the distinct values as they are and in order, which is quicker where they are many."""
     if isinstance(column.dtype, pd.CategoricalDtype):
-        return column.cat.codes.to_numpy(dtype=np.intp), column.cat.categories
+        return np.asarray(column.cat.codes, dtype=np.intp), column.cat.categories
     if column.dtype.kind == "i" and len(column) and int(column.max()) - int(low := column.min()) < 2 * len(column):
         offsets = column.to_numpy(dtype=np.intp) - low
         present = np.bincount(offsets) > 0

@@ -59,7 +59,7 @@ def test_a_column_named_like_something_else_prints_in_backticks():
     [
         ("y ~ a + print(b)", "“print” is not a known function"),
         ("y ~ __import__('os')", "not a known function"),
-        ("y ~ log(b, base=2)", "takes 1 value"),
+        ("y ~ log(b, base=2)", "no column “base”"),
         ("y ~ ns(b)", "degrees of freedom"),
         ("y ~ aa", "did you mean “a”"),
         ("y ~ R&D (k$)", "backticks"),
