@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import numpy.typing as npt
@@ -55,7 +55,7 @@ class Labels:
             key = level_key(label)
             loosely[key] = entry if loosely.get(key, entry) == entry else -1  # 'aa' is neither 'AA' nor 'Aa'
         entries = [table[name] if name in table else loosely.get(level_key(name), -1) for name in self.names]
-        return np.asarray(np.array([*entries, -1], dtype=np.int32)[self.codes])
+        return np.array([*entries, -1], dtype=np.int32).take(self.codes)
 
 
 def numbers_of(column: pd.Series) -> Floats:
@@ -78,7 +78,7 @@ def dates_of(days: Floats) -> npt.NDArray[np.datetime64]:
 
 def labels_of(column: pd.Series) -> Labels:
     if isinstance(column.dtype, pd.CategoricalDtype):
-        return Labels(column.cat.codes.to_numpy(), column.cat.categories.tolist())
+        return Labels(cast(pd.Categorical, column.array).codes, column.dtype.categories.tolist())
     if column.dtype.kind == "f":
         column = column.where(np.isfinite(column))
     codes, distinct = pd.factorize(column)

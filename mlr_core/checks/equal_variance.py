@@ -78,20 +78,22 @@ def _scan(rows: FittedRows, residuals: Floats) -> tuple[Test, int | None]:
     squares, sizes = residuals**2, np.sqrt(np.abs(residuals))
     vectors = np.array([squares - squares.mean(), sizes - sizes.mean(), np.ones(n)])
     straight, folded, lengths, gram = np.zeros((3, k)), np.zeros((3, k)), np.zeros(k), np.zeros((k, k))
-    for place, columns in rows.encoder.pieces(rows.at, solution.shift):
-        straight += vectors[:, place] @ columns
-        lengths += np.einsum("ij,ij->j", columns, columns)
+    dense, coded = rows.encoder.layout.dense, rows.encoder.layout.dummies
+    for place, piece in rows.pieces():
+        straight += piece.cross(vectors[:, place].T).T
+        lengths[dense] += np.einsum("ij,ij->j", piece.dense, piece.dense)
         if weighted:
-            rotated = columns @ solution.r_inverse
-            gram += rotated.T @ rotated
-        folded += vectors[:, place] @ np.abs(columns, out=columns)
+            gram += piece.gram()
+        folded[:, dense] += vectors[:, place] @ np.abs(piece.dense, out=piece.dense)
+    folded[:, coded], lengths[coded] = straight[:, coded], straight[2, coded]
+    gram = solution.r_inverse.T @ gram @ solution.r_inverse if weighted else np.eye(k)
     scores = np.zeros(k)
     for sums in (straight, folded):
         variation = lengths - sums[2] ** 2 / n
         scores = np.maximum(scores, sums[1] ** 2 / np.where(variation > 1e-9 * lengths, variation, np.inf))
     dummies = np.array([column.is_dummy for column in solution.columns], dtype=bool)
     scores[dummies & (np.minimum(lengths, n - lengths) < _FEWEST_IN_LEVEL)] = 0
-    pagan = _breusch_pagan(rows, vectors[0], straight @ solution.r_inverse, gram if weighted else np.eye(k))
+    pagan = _breusch_pagan(rows, vectors[0], straight @ solution.r_inverse, gram)
     return pagan, int(np.argmax(scores)) if scores.any() else None
 
 

@@ -82,9 +82,9 @@ def _curves(
     places = [swept.bends.index(each) for each in bends]
     slopes = solution.r_inverse @ np.hstack([projected, swept.powers[:, places]])
     new = np.zeros((solution.rows, 2 + len(bends)), order="F")
-    for place, columns in rows.encoder.pieces(rows.at, solution.shift):
-        new[place] -= columns @ slopes
-        new[place, 2:] += powers_of(columns, bends, solution)
+    for place, piece in rows.pieces():
+        new[place] -= piece.times(slopes)
+        new[place, 2:] += powers_of(piece, bends, solution)
     if rows.root_weights is not None:
         new *= rows.root_weights[:, None]
     new[:, :2] += powers

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.linalg import blas
 
 from mlr_core.fitting import FittedRows, Solution
+from mlr_core.preparing.coded import CodedRows
 from mlr_core.preparing.values import Floats
 
 _HIGHEST_POWER = 4
@@ -44,15 +45,12 @@ def bends_of(solution: Solution) -> list[Bend]:
     return bends
 
 
-def powers_of(columns: Floats, bends: list[Bend], solution: Solution) -> Floats:
+def powers_of(piece: CodedRows, bends: list[Bend], solution: Solution) -> Floats:
     """Each bend's power, from a piece of the shifted columns; scaled first, so that nothing overflows."""
-    places = [bend.place for bend in bends]
-    powers = columns[:, places]
-    powers *= 1 / solution.norms[places]
-    higher = {at: powers[:, at] ** bend.power for at, bend in enumerate(bends) if bend.power > 2}
-    np.square(powers, out=powers)
-    for at, power in higher.items():
-        powers[:, at] = power
+    powers = np.empty((len(piece), len(bends)), order="F")
+    for cells, bend in zip(powers.T, bends, strict=True):
+        np.multiply(piece.column(bend.place), 1 / solution.norms[bend.place], out=cells)
+        cells **= bend.power
     return powers
 
 
@@ -67,13 +65,17 @@ def sweep(rows: FittedRows, extras: Floats) -> Sweep:
     leverage = np.empty(solution.rows)
     on_extras, on_powers = (np.zeros((len(solution.columns), width)) for width in (extras.shape[1], len(bends)))
     squares, with_residuals = np.zeros(len(bends)), np.zeros(len(bends))
-    for (place, basis), (_, columns) in zip(rows.basis(), rows.encoder.pieces(rows.at, solution.shift), strict=True):
-        powers = powers_of(columns, bends, solution)
-        if rows.root_weights is not None:
-            powers *= rows.root_weights[place, None]
-        leverage[place] = np.einsum("ij,ij->i", basis, basis)
-        on_extras += projection(basis, extras[place])
-        on_powers += projection(basis, powers)
+    for place, piece in rows.pieces():
+        powers, roots = (
+            powers_of(piece, bends, solution),
+            None if rows.root_weights is None else rows.root_weights[place, None],
+        )
+        if roots is not None:
+            powers *= roots
+        leverage[place] = rows.leverage_of(piece, place)
+        on_extras += piece.cross(extras[place] if roots is None else extras[place] * roots)
+        on_powers += piece.cross(powers if roots is None else powers * roots)
         squares += np.einsum("ij,ij->j", powers, powers)
-        with_residuals += np.einsum("i,ij->j", rows.weighted_residuals[place], powers)
+        with_residuals += rows.weighted_residuals[place] @ powers
+    on_extras, on_powers = solution.r_inverse.T @ on_extras, solution.r_inverse.T @ on_powers
     return Sweep(rows.with_effects(leverage), on_extras, bends, on_powers, squares, with_residuals)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse, special
+from scipy import special
 
 from mlr_core.fitting.rows import FittedRows
 from mlr_core.preparing.values import Floats
@@ -46,15 +46,16 @@ class Calibration:
         # The ordinary fit: within a group, the leave-one-out fit would give the row's own error away.
         fitted = rows.fitted[usable]
         knots = _knots(fitted, np.ptp(rows.actual))
-        hats = _hats(fitted, knots)
-        weighted = hats.T @ sparse.diags_array(scales**-2.0)
-        centres = np.linalg.lstsq((weighted @ hats).toarray(), np.asarray(weighted @ errors))[0]
-        errors = (errors - hats @ centres) / scales
+        hats = _Hats(fitted, knots)
+        centres = np.linalg.lstsq(hats.gram(scales**-2.0), hats.sums(errors / scales**2))[0]
+        errors = (errors - np.interp(fitted, knots, centres)) / scales
         sizes = np.abs(errors)
-        spreads = (hats.T @ sizes + _PRIOR_ROWS * sizes.mean()) / (hats.sum(axis=0) + _PRIOR_ROWS)
+        spreads = (hats.sums(sizes) + _PRIOR_ROWS * sizes.mean()) / (hats.sums(np.ones(n)) + _PRIOR_ROWS)
         if not spreads.all():
             return None
-        return cls(knots, centres, spreads, *_quantile_table(errors / (hats @ spreads), len(knots) / n))
+        return cls(
+            knots, centres, spreads, *_quantile_table(errors / np.interp(fitted, knots, spreads), len(knots) / n)
+        )
 
     def value_at(self, probability: float, predicted: Floats, scale: Floats) -> Floats:
         """The value that this share of cases stays below."""
@@ -81,13 +82,25 @@ def _knots(fitted: Floats, span: float) -> Floats:
     return np.asarray(knots[np.append(True, np.diff(knots) > 1e-9 * span)])
 
 
-def _hats(values: Floats, knots: Floats) -> "sparse.csr_array[np.float64]":
-    """Each value's weights on the two knots around it."""
-    place, rows = np.interp(values, knots, np.arange(len(knots))), np.arange(len(values))
-    below = place.astype(np.intp)
-    above = np.minimum(below + 1, len(knots) - 1)
-    cells = np.concatenate([1 - (place - below), place - below])
-    return sparse.csr_array((cells, (np.tile(rows, 2), np.concatenate([below, above]))), (len(values), len(knots)))
+class _Hats:
+    """The basis of a broken line: each value's weights on the two knots around it."""
+
+    def __init__(self, values: Floats, knots: Floats) -> None:
+        place = np.interp(values, knots, np.arange(len(knots)))
+        self._below, self._count = place.astype(np.intp), len(knots)
+        self._up = place - self._below
+
+    def sums(self, values: Floats) -> Floats:
+        return self._by_knot(values * (1 - self._up), values * self._up)
+
+    def gram(self, weights: Floats) -> Floats:
+        beside = np.bincount(self._below, weights * self._up * (1 - self._up), self._count)[:-1]
+        own = self._by_knot(weights * (1 - self._up) ** 2, weights * self._up**2)
+        return np.asarray(np.diag(own) + np.diag(beside, 1) + np.diag(beside, -1))
+
+    def _by_knot(self, lower: Floats, upper: Floats) -> Floats:
+        above = np.bincount(self._below + 1, upper, self._count + 1)[:-1]
+        return np.asarray(np.bincount(self._below, lower, self._count) + above, dtype=float)
 
 
 def _quantile_table(errors: Floats, knots_per_row: float) -> tuple[Floats, Floats]:

@@ -22,7 +22,7 @@ from mlr_core.recipe import Errors, Modelling
 
 CLUSTERS_PER_COLUMN = 10
 """With fewer for each column that is tested, clustered errors reject a true null far too often."""
-_EMPTY_MEAT = 1e-9
+_EMPTY_MEAT = 1e-8
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +67,9 @@ def classical(solution: Solution) -> Covariance:
 def robust(solution: Solution, prepared: Prepared, choices: Modelling) -> Covariance:
     """The meat is summed in the orthonormal basis, where it is well conditioned."""
     n, df, kind, lags = solution.rows, solution.df_residual, choices.se, None
-    rows_of = partial(FittedRows, prepared.design, prepared.rules, solution)
+    rows_of: RowsOf = partial(FittedRows, prepared.design, prepared.rules, solution)
+    if prepared.design.absorbed:  # one block, whose passes can share their work
+        rows_of = partial(_always, rows_of(frame_for("absorbing", prepared.source)))
     if kind == "cluster":
         meat, one_way, counts = clustered_meat(solution, prepared, rows_of)
         by = " and ".join(
@@ -93,6 +95,10 @@ def robust(solution: Solution, prepared: Prepared, choices: Modelling) -> Covari
     unsupported = solution.r_inverse @ linalg.orth(np.array(found).T, _EMPTY_MEAT) if found else None
     root, repaired = _root(meat, solution)
     return Covariance(kind, label, root, df, lags, unsupported, repaired)
+
+
+def _always(rows: FittedRows, block: pd.DataFrame) -> FittedRows:
+    return rows
 
 
 def _unsupported(
@@ -125,16 +131,23 @@ def _root(meat: Floats, solution: Solution) -> tuple[Floats, bool]:
 
 def _white_meat(rows_of: RowsOf, kind: Errors, block: pd.DataFrame) -> Floats:
     rows = rows_of(block)
-    meat, residuals = np.zeros_like(rows.solution.r), rows.weighted_residuals
-    for place, basis in rows.basis():
-        scale = residuals[place]
-        if kind in ("hc2", "hc3"):
-            leverage = np.einsum("ij,ij->i", basis, basis) + rows.effects_leverage[place]
-            # A row with leverage 1 has no residual to learn from, so it adds nothing.
-            scale = scale / np.where(leverage < FULL_LEVERAGE, 1 - leverage, np.inf) ** (0.5 if kind == "hc2" else 1)
-        basis *= scale[:, None]
-        meat += basis.T @ basis
-    return meat
+    solution, power = rows.solution, {"hc2": 1, "hc3": 2}.get(kind, 0)
+
+    def weights(residuals: Floats, leverage: Floats | float) -> Floats:
+        """A row with leverage 1 has no residual to learn from, so it adds nothing."""
+        return np.asarray(residuals**2 / np.where(leverage < FULL_LEVERAGE, 1 - leverage, np.inf) ** power)
+
+    meat = np.zeros_like(solution.r)
+    if not solution.well_conditioned:
+        for place, basis in rows.basis():
+            basis *= np.sqrt(weights(rows.weighted_residuals[place], rows.leverage[place] if power else 0.0))[:, None]
+            meat += basis.T @ basis
+        return meat
+    for place, piece in rows.pieces():
+        leverage = rows.leverage_of(piece, place) + rows.effects_leverage[place] if power else 0.0
+        own = 1.0 if rows.root_weights is None else rows.root_weights[place] ** 2
+        meat += piece.gram(weights(rows.residuals_of(piece, place) * own, leverage))
+    return solution.r_inverse.T @ meat @ solution.r_inverse
 
 
 def _newey_west_meat(rows: FittedRows, order_column: str | None, lags: int) -> Floats:

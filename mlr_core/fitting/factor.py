@@ -15,11 +15,12 @@ from mlr_core.parallel import in_parallel, one_blas_thread
 from mlr_core.preparing import Design, Encoder, Prepared, RowRules
 from mlr_core.preparing.encoding import count_of
 from mlr_core.preparing.values import Floats, numbers_of
+from mlr_core.values import At
 
 # Below this much arithmetic, Householder is instant anyway.
 _HOUSEHOLDER_FLOPS = 2e7
 # Cholesky's error grows with the square of the condition number; this keeps about nine digits.
-_SAFE_CONDITION = 3e3
+SAFE_CONDITION = 3e3
 _SHIFT_SAMPLE_ROWS = 500
 _STRETCH_ROWS = 65_536
 _LARGEST_VALUE = 1e150
@@ -101,10 +102,15 @@ def _without_swallowed(factor: Factor, totals: Floats) -> Factor:
 
 
 def factor_of_block(design: Design, rules: RowRules, block: pd.DataFrame) -> Factor:
-    at, width = rules.used(block), len(design.columns)
+    return factor_of_rows(design, block, rules.used(block))
+
+
+def factor_of_rows(design: Design, block: pd.DataFrame, at: At, encoder: Encoder | None = None) -> Factor:
+    """`encoder` is that of all the design's columns over this block, to save making it for every fold."""
+    width = len(design.columns)
     if not (rows := count_of(at, len(block))):
         return Factor(np.zeros((width, width)), np.zeros(width), 0)
-    encoder = Encoder(design, block, design.columns, design.levels_in(block))
+    encoder = encoder or Encoder(design, block, design.columns, design.levels_in(block))
     step = math.ceil(rows / _SHIFT_SAMPLE_ROWS)
     with np.errstate(all="ignore"):
         shift = encoder.matrix(slice(None, None, step) if isinstance(at, slice) else at[::step]).mean(axis=0)
@@ -118,10 +124,18 @@ def factor_of_block(design: Design, rules: RowRules, block: pd.DataFrame) -> Fac
                 piece *= np.sqrt(weights[stretch][place])[:, None]
             yield piece
 
+    def gram(start: int) -> Floats:
+        stretch = slice(start, min(start + _STRETCH_ROWS, rows))
+        coded = encoder.coded_pieces(stretch if isinstance(at, slice) else at[stretch], shift)
+        with np.errstate(all="ignore"):
+            return reduce(
+                np.add, (piece.gram(None if weights is None else weights[stretch][place]) for place, piece in coded)
+            )
+
     starts, r = range(0, rows, _STRETCH_ROWS), None
     with one_blas_thread():
         if rows > 2 * width and rows * width**2 > _HOUSEHOLDER_FLOPS:
-            r = _cholesky_if_safe(reduce(np.add, in_parallel(lambda start: _gram(pieces(start)), starts)))
+            r = _cholesky_if_safe(reduce(np.add, in_parallel(gram, starts)))
         if r is None:
             r = _stacked(in_parallel(lambda start: _stacked(map(triangularise, pieces(start))), starts))
     return Factor(r, shift, rows, 0.0 if weights is None else float(np.log(weights).sum()))
@@ -129,11 +143,6 @@ def factor_of_block(design: Design, rules: RowRules, block: pd.DataFrame) -> Fac
 
 def _stacked(triangles: Iterable[Floats]) -> Floats:
     return reduce(lambda r, more: triangularise(np.vstack([r, more])), triangles)
-
-
-def _gram(pieces: Iterable[Floats]) -> Floats:
-    with np.errstate(all="ignore"):
-        return reduce(np.add, (piece.T @ piece for piece in pieces))
 
 
 def _cholesky_if_safe(gram: Floats) -> Floats | None:
@@ -144,7 +153,7 @@ def _cholesky_if_safe(gram: Floats) -> Floats | None:
     present = np.flatnonzero(np.diag(gram))
     norms = np.sqrt(np.diag(gram)[present])
     scaled, failed = lapack.dpotrf(gram[np.ix_(present, present)] / norms / norms[:, None])
-    if failed or np.linalg.cond(scaled) > _SAFE_CONDITION:
+    if failed or np.linalg.cond(scaled) > SAFE_CONDITION:
         return None
     r = np.zeros_like(gram, order="F")
     r[np.ix_(present, present)] = scaled * norms

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -54,12 +55,22 @@ class Estimates(NamedTuple):
 
 
 def estimate(
-    combine: Combination, offset: Floats | float, solution: Solution, covariance: Covariance, confidence: float
+    combine: Combination,
+    offset: Floats | float,
+    solution: Solution,
+    covariance: Covariance,
+    confidence: float,
+    lengths: Combination | None = None,
 ) -> Estimates:
-    """Of `combine(slopes) + offset`. Every interval and t test of a coefficient, mean or contrast comes from here."""
+    """Of `combine(slopes) + offset`. Every interval and t test of a coefficient, mean or contrast comes from here.
+
+    `lengths(root)` gives those of the rows of `combine(root)`, where there is a quicker way to them.
+    """
+    lengths = lengths or partial(_lengths_of, combine)
     with np.errstate(all="ignore"):
-        value, withheld = combine(solution.slopes) + offset, _unsupported(combine, solution, covariance)
-        se = np.where(withheld | solution.exact, np.nan, _lengths(combine(covariance.root)))
+        value = combine(solution.slopes) + offset
+        withheld = np.broadcast_to(_unsupported(lengths, solution, covariance), len(value))
+        se = np.where(withheld | solution.exact, np.nan, lengths(covariance.root))
     found = Estimates(value, se, se, se, se, covariance.df, withheld, np.ones(len(se), bool))
     return with_errors(found, se, confidence)
 
@@ -76,16 +87,20 @@ def wald(combine: Combination, offset: Floats | float, solution: Solution, covar
     values = combine(solution.slopes) + offset
     if solution.exact or not len(values):
         return FTest(len(values), math.nan)
-    if covariance.unsupported is not None and _unsupported(combine, solution, covariance).any():
+    if _unsupported(partial(_lengths_of, combine), solution, covariance).any():
         return FTest(len(values), math.nan, covariance.why_unsupported)
     statistic = _chi_square(values, combine(covariance.root), covariance.robust)
     return FTest(len(values), statistic / len(values), "" if math.isfinite(statistic) else _TOO_FEW)
 
 
-def _unsupported(combine: Combination, solution: Solution, covariance: Covariance) -> Flags:
+def _unsupported(lengths: Combination, solution: Solution, covariance: Covariance) -> Flags | np.bool_:
     if covariance.unsupported is None or solution.exact:
-        return np.zeros(len(combine(solution.slopes)), dtype=bool)
-    return _lengths(combine(covariance.unsupported)) > UNSUPPORTED_SHARE * _lengths(combine(solution.r_inverse))
+        return np.False_
+    return lengths(covariance.unsupported) > UNSUPPORTED_SHARE * lengths(solution.r_inverse)
+
+
+def _lengths_of(combine: Combination, root: Floats) -> Floats:
+    return _lengths(combine(root))
 
 
 def _lengths(rows: Floats) -> Floats:

@@ -18,6 +18,7 @@ from mlr_core.fitting.solution import Alias, Solution
 from mlr_core.fitting.solver import Solver
 from mlr_core.fitting.terms import Candidates
 from mlr_core.preparing import Column, Design
+from mlr_core.preparing.coded import CodedRows, Norm
 from mlr_core.preparing.formula import formula_of
 from mlr_core.preparing.values import Floats
 from mlr_core.recipe import Modelling, Recipe, Variable
@@ -144,16 +145,37 @@ class FitResult:
     def estimates(self) -> Floats:
         return self.solution.unshift(self.solution.slopes, self.solution.target_shift)
 
-    def estimate(self, weights: Floats, offset: Floats | float = 0.0, confidence: float | None = None) -> Estimates:
+    def estimate(
+        self, weights: Floats | CodedRows, offset: Floats | float = 0.0, confidence: float | None = None
+    ) -> Estimates:
         """Estimate, error, test and interval of each row's combination of the shifted columns. See `Grid` for cases."""
         solution, k = self.solution, len(self.columns)
         level = confidence or self.options.confidence
+        if isinstance(weights, CodedRows):
+            lengths = partial(self.lengths, weights)
+            return inference.estimate(weights.times, offset, solution, self.covariance, level, lengths)
         found = inference.estimate(partial(np.matmul, weights[:, :k]), offset, solution, self.covariance, level)
         if weights.shape[1] == k:
             return found
         return found._replace(estimable=~np.any(solution.broken_aliases(weights), axis=1))
 
-    def mean(self, coded: Floats, levels: Sequence[Positions] = (), confidence: float | None = None) -> Estimates:
+    def lengths(self, coded: Floats | CodedRows, root: Floats) -> Floats:
+        """Of each case's columns times a root of a covariance."""
+        if not isinstance(coded, CodedRows):
+            return np.asarray(np.linalg.norm(coded[:, : len(self.columns)] @ root, axis=1))
+        if root.shape[0] != root.shape[1]:  # a few directions, whose lengths may be zero and must keep their digits
+            return np.asarray(np.linalg.norm(coded.times(root), axis=1))
+        if id(root) not in self._norms:
+            self._norms[id(root)] = (root, Norm(coded.layout, root))
+        return np.sqrt(coded.squares(self._norms[id(root)][1]))
+
+    @cached_property
+    def _norms(self) -> dict[int, tuple[Floats, Norm]]:
+        return {}
+
+    def mean(
+        self, coded: Floats | CodedRows, levels: Sequence[Positions] = (), confidence: float | None = None
+    ) -> Estimates:
         """The expected target of coded cases. Under absorbed effects that is at their `levels`, or at the average.
 
         The effects' own error is known only under classical errors, and for a level only with one absorbed column.

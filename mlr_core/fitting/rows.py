@@ -9,6 +9,7 @@ from scipy.linalg import blas
 
 from mlr_core.fitting.solution import Solution
 from mlr_core.preparing import Design, Encoder, RowRules
+from mlr_core.preparing.coded import CodedRows
 from mlr_core.preparing.values import At, Floats, Positions, numbers_of
 
 FULL_LEVERAGE = 1 - 1e-9
@@ -48,23 +49,31 @@ class FittedRows:
 
     @cached_property
     def residuals(self) -> Floats:
-        residuals = self._within() - self.solution.target_shift
-        for place, piece in self.encoder.pieces(self.at, self.solution.shift):
-            residuals[place] -= piece @ self.solution.slopes
+        residuals = np.empty(len(self.numbers))
+        for place, piece in self.pieces():
+            residuals[place] = self.residuals_of(piece, place)
         return residuals
 
+    @cached_property
     def _within(self) -> Floats:
-        """The target less its absorbed effects."""
+        """The target less its shift and absorbed effects."""
         absorbed = self.design.absorbed
-        return self.actual - absorbed.of_column(self.design.columns[-1].parts, self.levels) if absorbed else self.actual
+        effects = absorbed.of_column(self.design.columns[-1].parts, self.levels) if absorbed else 0.0
+        return self.actual - (effects + self.solution.target_shift)
 
     def scores(self) -> Iterator[tuple[slice, Floats]]:
         """Each row's shifted columns times its weight and residual, in pieces, from a single pass."""
-        target = self._within() - self.solution.target_shift
+        # Under absorbed effects the leverage is wanted next, and costs little while the columns are at hand.
+        leverage = np.empty(len(self.numbers)) if self.design.absorbed else None
         for place, piece in self.encoder.pieces(self.at, self.solution.shift):
-            residuals = target[place] - piece @ self.solution.slopes
-            piece *= (residuals if self.root_weights is None else residuals * self.root_weights[place] ** 2)[:, None]
+            weights = 1.0 if self.root_weights is None else self.root_weights[place] ** 2
+            if leverage is not None:
+                basis = piece @ self.solution.r_inverse
+                leverage[place] = np.einsum("ij,ij->i", basis, basis) * weights
+            piece *= ((self._within[place] - piece @ self.solution.slopes) * weights)[:, None]
             yield place, piece
+        if leverage is not None:
+            self.own_leverage = leverage
 
     @cached_property
     def fitted(self) -> Floats:
@@ -82,9 +91,22 @@ class FittedRows:
     @cached_property
     def own_leverage(self) -> Floats:
         leverage = np.empty(len(self.numbers))
-        for place, basis in self.basis():
-            leverage[place] = np.einsum("ij,ij->i", basis, basis)
+        for place, piece in self.pieces():
+            leverage[place] = self.leverage_of(piece, place)
         return leverage
+
+    def pieces(self) -> Iterator[tuple[slice, CodedRows]]:
+        """The model's shifted columns, unweighted, in pieces; each overwrites the last."""
+        return self.encoder.coded_pieces(self.at, self.solution.shift)
+
+    def leverage_of(self, piece: CodedRows, place: slice) -> Floats:
+        """Of the model's own columns."""
+        leverage = piece.squares(self.solution.norm(piece.layout))
+        return leverage if self.root_weights is None else leverage * self.root_weights[place] ** 2
+
+    def residuals_of(self, piece: CodedRows, place: slice) -> Floats:
+        """For a pass that has the columns at hand anyway."""
+        return self._within[place] - piece.times(self.solution.slopes)
 
     def with_effects(self, leverage: Floats) -> Floats:
         """The whole leverage, from that of the model's own columns."""

@@ -8,8 +8,9 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import lapack
 
-from mlr_core.fitting.factor import Factor, triangularise
+from mlr_core.fitting.factor import SAFE_CONDITION, Factor, triangularise
 from mlr_core.preparing import ONES, Column
+from mlr_core.preparing.coded import Layout, Norm
 from mlr_core.preparing.values import Flags, Floats
 
 # A column is dependent when this little of its spread is new. NIST's Filip, which is not, gets down to 6e-8.
@@ -89,6 +90,11 @@ class Solution:
     def norms(self) -> Floats:
         return np.asarray(np.linalg.norm(self.r, axis=0))
 
+    @cached_property
+    def well_conditioned(self) -> bool:
+        """Whether cross-products of the columns keep enough digits, without the orthonormal basis."""
+        return bool(np.linalg.norm(self.r_inverse * self.norms[:, None]) <= SAFE_CONDITION / 10)
+
     @property
     def explained(self) -> float:
         """The model's sum of squares: about the mean or the absorbed effects, or else about zero."""
@@ -126,6 +132,16 @@ class Solution:
         spread = np.append(self.norms / self.ones_norm, np.zeros(len(aliases)))
         sizes = np.abs(weights) + spread + _ALIAS_TOLERANCE * np.abs(self.encoded[1])
         return np.asarray(np.abs(weights @ self.relations) > _ALIAS_TOLERANCE * sizes @ np.abs(self.relations))
+
+    def norm(self, layout: Layout) -> Norm:
+        """For the leverage of rows that are coded in the solution's columns."""
+        if not self._norms:
+            self._norms.append(Norm(layout, self.r_inverse))
+        return self._norms[0]
+
+    @cached_property
+    def _norms(self) -> list[Norm]:
+        return []
 
     def unshift(self, weights: Floats, shift: float = 0.0) -> Floats:
         """Weights on shifted columns (along axis 0), for something itself shifted, as weights on the real ones."""

@@ -55,4 +55,4 @@ def _levels(column: pd.Series, at: At) -> tuple[tuple[str, ...], Positions]:
     used = np.bincount(codes[at], minlength=len(values)) > 0
     if not used.all():
         codes, values = np.append(np.where(used, np.cumsum(used) - 1, -1), -1)[codes], values[used]
-    return tuple(map(label_of, values.tolist())), codes
+    return tuple(map(label_of if values.dtype.kind == "f" else str, values.tolist())), codes

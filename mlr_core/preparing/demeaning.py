@@ -1,10 +1,10 @@
 """Least squares on the dummies of several categories at once, from sums by level alone."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from mlr_core.errors import DataError
 from mlr_core.values import Floats, Positions
@@ -20,27 +20,33 @@ def solve_effects(codes: Sequence[Positions], weights: Floats | None, sums: Sequ
     `sums` are the columns' weighted sums by level. The category with the most levels is eliminated exactly, so only
     the levels of the others are left to solve for. Every level must have a row.
     """
+    from scipy import sparse
+
     weights = np.ones(len(codes[0])) if weights is None else weights
     largest, *others = sorted(range(len(codes)), key=lambda at: -len(sums[at]))
     totals = np.bincount(codes[largest], weights)[:, None]
     if not others:
         return [sums[largest] / totals]
 
+    width = sum(len(sums[at]) for at in others)
+    direct = width <= _MOST_DENSE_LEVELS
+    counted = direct and len(totals) * width <= 2 * len(weights)  # then counting beats sorting
+
     def crossed(rows: int, columns: int) -> Any:
         shape = len(sums[rows]), len(sums[columns])
-        if shape[0] * shape[1] <= 2 * len(weights):  # counting beats sorting
-            counts = np.bincount(codes[rows] * shape[1] + codes[columns], weights, shape[0] * shape[1])
-            return sparse.csr_array(counts.reshape(shape))
+        if counted:
+            return np.bincount(codes[rows] * shape[1] + codes[columns], weights, shape[0] * shape[1]).reshape(shape)
         return sparse.csr_array((weights, (codes[rows], codes[columns])), shape)
 
-    link = sparse.hstack([crossed(largest, at) for at in others], format="csr")
-    among = sparse.block_array([[crossed(one, other) for other in others] for one in others], format="csr")
+    block: Any = np.block if counted else partial(sparse.block_array, format="csr")
+    link = block([[crossed(largest, at) for at in others]])
+    among = block([[crossed(one, other) for other in others] for one in others])
     shares = sparse.diags_array(1 / totals[:, 0]) @ link
     stacked = np.vstack([sums[at] for at in others])
     wanted, sizes = stacked - shares.T @ sums[largest], np.sqrt(among.diagonal())[:, None]
-    if len(wanted) <= _MOST_DENSE_LEVELS:
-        system = (among - link.T @ shares).toarray() / sizes / sizes.T
-        values, vectors = np.linalg.eigh(system)
+    if direct:
+        system = among - link.T @ shares
+        values, vectors = np.linalg.eigh((system if counted else system.toarray()) / sizes / sizes.T)
         kept = values > 1e-11
         rest = vectors[:, kept] / values[kept] @ (vectors[:, kept].T @ (wanted / sizes)) / sizes
     else:

@@ -120,6 +120,11 @@ class Design(Frozen):
     def input_of(self) -> dict[str, Input]:
         return {each.column: each for each in (*self.inputs, *self.derived)}
 
+    @cached_property
+    def plans(self) -> dict[tuple[str, ...], object]:
+        """The encoder's, by the names of their columns."""
+        return {}
+
     @property
     def modelled(self) -> list[str]:
         """The columns that the terms are made of, computed ones as themselves."""

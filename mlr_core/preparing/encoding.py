@@ -8,13 +8,16 @@ import numpy as np
 import numpy.typing as npt
 import pandas as pd
 
+from mlr_core.preparing.coded import CodedRows
 from mlr_core.preparing.design import Coding, Column, Design, Input
+from mlr_core.preparing.plan import Part, Plan
 from mlr_core.preparing.values import EVERY_ROW, At, Floats, Labels, Positions, labels_of, numbers_of
 from mlr_core.recipe import Variable
 from mlr_core.transforms import spline
 
 _PIECE_CELLS = 400_000
 _FEWEST_PIECE_ROWS = 2_000
+_NO_ROWS = np.empty(0, dtype=np.intp)
 Values = npt.NDArray[Any]
 Settings = Mapping[Variable, Floats | Labels]
 """Made-up cases, by each variable's `source`: numbers in their own units, a rank as its number, or levels."""
@@ -70,36 +73,18 @@ class Encoder:
         self, design: Design, block: Block, columns: Sequence[Column], levels: Sequence[Positions] = ()
     ) -> None:
         """With each row's `levels` of the absorbed columns, their effects are taken out."""
-        absorbed = design.absorbed
-        self._effects = (
-            [
-                ([effect.table[absorbed.place_of[column.parts]] for column in columns], codes)
-                for effect, codes in zip(absorbed.effects, levels, strict=True)
-            ]
-            if absorbed and levels
-            else []
-        )
         self.rows = len(block) if isinstance(block, pd.DataFrame) else max(map(len, block.values()), default=1)
-        slots: dict[Variable, int] = {}
+        self._effects = []
+        if levels and (absorbed := design.absorbed):
+            places = [absorbed.place_of[column.parts] for column in columns]
+            pairs = zip(absorbed.effects, levels, strict=True)
+            self._effects = [([effect.table[place] for place in places], codes) for effect, codes in pairs]
+        self._plan = Plan.of(design, columns)
+        self.layout = self._plan.layout
         self._lookups: list[Callable[[At], Values]] = []
         self._unknown_levels: set[int] = set()
-        self._recipes: list[list[tuple[int, int | None, int, int]]] = []
-        for column in columns:
-            parts = []
-            for variable, level in column.parts:
-                coding = design.coding_of.get(variable.base) or Coding(variable=variable)
-                if variable.base not in slots:
-                    slots[variable.base] = len(slots)
-                    self._bind(coding, block, design.input_of.get(variable.column))
-                parts.append(
-                    (
-                        slots[variable.base],
-                        None if level is None else coding.levels.index(level),
-                        variable.power,
-                        variable.basis,
-                    )
-                )
-            self._recipes.append(parts)
+        for coding in self._plan.codings:
+            self._bind(coding, block, design.input_of.get(coding.variable.column))
 
     def _bind(self, coding: Coding, block: Block, source: Input | None) -> None:
         fill = source.fill if source else None
@@ -107,49 +92,75 @@ class Encoder:
             numbers = numbers_for(coding, block, fill)
             self._lookups.append((lambda at: spline.basis(numbers(at), coding.knots)) if coding.knots else numbers)
             return
-        codes = level_codes(coding, labels_for(coding.variable, block, fill)).astype(np.int16)
-        if (codes < 0).any():
+        codes = level_codes(coding, labels_for(coding.variable, block, fill))
+        if codes.min(initial=0) < 0:
             self._unknown_levels.add(len(self._lookups))
         self._lookups.append(codes.__getitem__)
 
-    def matrix(self, at: At = EVERY_ROW, shift: Floats | None = None, out: Floats | None = None) -> Floats:
-        """Shape (rows, columns), in Fortran order, with `shift` subtracted from each column."""
-        if out is None:
-            out = np.empty((count_of(at, self.rows), len(self._recipes)), order="F")
-        offsets = [0.0] * len(self._recipes) if shift is None else shift.tolist()
+    def coded(self, at: At = EVERY_ROW, shift: Floats | None = None, out: Floats | None = None) -> CodedRows:
+        """With `shift` subtracted from each column that is built; that of a dummy must be zero."""
+        plan, rows = self._plan, count_of(at, self.rows)
+        out = np.empty((rows, len(plan.recipes)), order="F") if out is None else out
+        offsets = [0.0] * len(plan.recipes) if shift is None else shift[self.layout.dense].tolist()
         with np.errstate(all="ignore"):
             values = [lookup(at) for lookup in self._lookups]
-            for cells, parts, offset in zip(out.T, self._recipes, offsets, strict=True):
-                product: Any = 1.0
-                for index, (slot, level, power, basis) in enumerate(parts):
-                    part = values[slot] if level is None else values[slot] == level
-                    if basis:
-                        part = part[basis - 1]
-                    if slot in self._unknown_levels:
-                        part = np.where(values[slot] < 0, np.nan, part)
-                    if power > 1:
-                        part = part**power
-                    product = product * part if index else part
-                if offset:
-                    np.subtract(product, offset, out=cells)
-                else:
-                    cells[:] = product
+            for cells, parts, offset in zip(out.T, plan.recipes, offsets, strict=True):
+                np.subtract(self._product(parts, values), offset, out=cells)
         for tables, codes in self._effects:
             its = codes[at]
             for cells, table in zip(out.T, tables, strict=True):
                 cells -= table.take(its, mode="wrap")
+        dummies = [group.dummy_of[tuple(values[slot] for slot in group.slots)] for group in plan.groups]
+        unknown = [values[slot] < 0 for group in plan.groups for slot in group.slots if slot in self._unknown_levels]
+        return CodedRows(self.layout, out, dummies, np.flatnonzero(np.any(unknown, axis=0)) if unknown else _NO_ROWS)
+
+    def _product(self, parts: list[Part], values: list[Values]) -> Any:
+        product: Any = 1.0
+        for index, (slot, level, power, basis) in enumerate(parts):
+            part = values[slot] if level is None else values[slot] == level
+            if basis:
+                part = part[basis - 1]
+            if slot in self._unknown_levels:
+                part = np.where(values[slot] < 0, np.nan, part)
+            if power > 1:
+                part = part**power
+            product = product * part if index else part
+        return product
+
+    def matrix(self, at: At = EVERY_ROW, shift: Floats | None = None, out: Floats | None = None) -> Floats:
+        """Shape (rows, columns), in Fortran order, with `shift` subtracted from each column."""
+        layout = self.layout
+        if not layout.groups:
+            return self.coded(at, shift, out).dense
+        coded = self.coded(at, shift)
+        out = np.empty((len(coded), layout.width), order="F") if out is None else out
+        out[:] = 0
+        out[:, layout.dense] = coded.dense
+        for group, codes in zip(layout.groups, coded.codes, strict=True):
+            rows = np.flatnonzero(codes < len(group))
+            out[rows, group[codes[rows]]] = 1
+        if shift is not None and shift[layout.dummies].any():
+            out[:, layout.dummies] -= shift[layout.dummies]
+        out[coded.unknown[:, None], layout.dummies] = np.nan
         return out
 
     def pieces(self, at: At = EVERY_ROW, shift: Floats | None = None) -> Iterator[tuple[slice, Floats]]:
         """The matrix in pieces that fit the cache, each with its place among the rows. Each overwrites the last."""
-        total, width = count_of(at, self.rows), len(self._recipes)
-        size = max(_FEWEST_PIECE_ROWS, _PIECE_CELLS // max(width, 1))
+        for place, some, out in self._stretches(at, self.layout.width):
+            yield place, self.matrix(some, shift, out)
+
+    def coded_pieces(self, at: At = EVERY_ROW, shift: Floats | None = None) -> Iterator[tuple[slice, CodedRows]]:
+        """The same without building the dummies."""
+        for place, some, out in self._stretches(at, len(self.layout.dense)):
+            yield place, self.coded(some, shift, out)
+
+    def _stretches(self, at: At, width: int) -> Iterator[tuple[slice, At, Floats]]:
+        total, size = count_of(at, self.rows), max(_FEWEST_PIECE_ROWS, _PIECE_CELLS // max(width, 1))
         buffer = np.empty(min(size, total) * width)
         for start in range(0, total, size):
             place = slice(start, min(start + size, total))
             rows = place.stop - start
-            out = buffer[: rows * width].reshape((rows, width), order="F")
-            yield place, self.matrix(_part_of(at, place, self.rows), shift, out)
+            yield place, _part_of(at, place, self.rows), buffer[: rows * width].reshape((rows, width), order="F")
 
 
 def _part_of(at: At, place: slice, rows: int) -> At:

@@ -13,6 +13,7 @@ from mlr_core.fitting.calibration import Calibration
 from mlr_core.fitting.distributions import t_quantile
 from mlr_core.notes import Note
 from mlr_core.preparing import Encoder
+from mlr_core.preparing.coded import CodedRows
 from mlr_core.preparing.values import EVERY_ROW, Floats, numbers_of
 from mlr_core.questions.accuracy import Accuracy as Accuracy
 from mlr_core.questions.accuracy import Tally as Tally
@@ -35,8 +36,8 @@ def fitted(fit: FitResult, block: pd.DataFrame) -> Floats:
     block, solution, absorbed = fit.own_design.completed(block), fit.solution, fit.design.absorbed
     levels, centre = fit.design.levels_in(block), np.full(len(block), solution.target_shift)
     with np.errstate(all="ignore"):
-        for place, piece in Encoder(fit.design, block, fit.columns, levels).pieces(EVERY_ROW, solution.shift):
-            centre[place] += piece @ solution.slopes
+        for place, piece in Encoder(fit.design, block, fit.columns, levels).coded_pieces(EVERY_ROW, solution.shift):
+            centre[place] += piece.times(solution.slopes)
     return centre + absorbed.of_column(fit.design.columns[-1].parts, levels) if absorbed else centre
 
 
@@ -48,7 +49,7 @@ def intervals(fit: FitResult, calibration: Calibration | None, block: pd.DataFra
         weights_in(fit, block),
         fit.design.levels_in(block),
     )
-    for place, piece in Encoder(fit.design, block, fit.columns, levels).pieces(EVERY_ROW, fit.solution.shift):
+    for place, piece in Encoder(fit.design, block, fit.columns, levels).coded_pieces(EVERY_ROW, fit.solution.shift):
         its = [each[place] for each in levels]
         bounds[place] = case_bounds(fit, calibration, piece, own_weights[place], confidence, its)
     return bounds
@@ -57,7 +58,7 @@ def intervals(fit: FitResult, calibration: Calibration | None, block: pd.DataFra
 def case_bounds(
     fit: FitResult,
     calibration: Calibration | None,
-    coded: Floats,
+    coded: Floats | CodedRows,
     own_weight: Floats | float,
     confidence: float,
     levels: Sequence[Positions] = (),
@@ -77,7 +78,7 @@ def case_bounds(
 
 def case_scale(
     fit: FitResult,
-    coded: Floats,
+    coded: Floats | CodedRows,
     own_weight: Floats | float,
     se: Floats | None = None,
     levels: Sequence[Positions] = (),
@@ -87,7 +88,7 @@ def case_scale(
         return np.full(len(coded), math.nan)
     with np.errstate(all="ignore"):
         if se is None or fit.covariance.robust or fit.design.absorbed:
-            leverage = np.square(coded[:, : len(fit.columns)] @ fit.solution.r_inverse).sum(axis=1)
+            leverage = np.square(fit.lengths(coded, fit.solution.r_inverse))
             leverage += fit.effects_leverage(levels)
         else:
             leverage = np.square(se / fit.sigma)

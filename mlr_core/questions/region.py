@@ -54,11 +54,9 @@ class Region:
 
     def _leverage(self, solution: Solution, block: pd.DataFrame, at: At) -> Floats:
         leverage = np.empty(count_of(at, len(block)))
-        for place, piece in Encoder(self.design, block, solution.columns, self.design.levels_in(block)).pieces(
-            at, solution.shift
-        ):
-            basis = piece @ solution.r_inverse
-            leverage[place] = np.einsum("ij,ij->i", basis, basis)
+        encoder = Encoder(self.design, block, solution.columns, self.design.levels_in(block))
+        for place, piece in encoder.coded_pieces(at, solution.shift):
+            leverage[place] = piece.squares(solution.norm(encoder.layout))
         return leverage
 
     def _culprits(self, solution: Solution, block: pd.DataFrame, at: Positions) -> list[list[str]]:

@@ -8,9 +8,9 @@ import pandas as pd
 from mlr_core import capabilities
 from mlr_core.errors import DataError
 from mlr_core.fitting import Fitter
-from mlr_core.fitting.factor import triangularise
+from mlr_core.fitting.factor import factor_of_rows, triangularise
 from mlr_core.preparing import Design, Encoder, RowRules
-from mlr_core.preparing.values import Floats, numbers_of
+from mlr_core.preparing.values import Floats
 from mlr_core.recipe import Recipe
 from mlr_core.selection.folds import assign_folds
 
@@ -46,12 +46,10 @@ def _folds_of_block(
     if not len(at):
         return folds, ""
     assigned = assign_folds(block, at, recipe)
-    root_weights = np.sqrt(numbers_of(block[design.weights])[at]) if design.weights else None
-    for place, piece in Encoder(design, block, design.columns).pieces(at, shift):
-        if root_weights is not None:
-            piece *= root_weights[place, None]
-        for fold in np.unique(assigned.fold_of[place]).tolist():
-            folds[fold] = _stacked(folds.get(fold), piece[assigned.fold_of[place] == fold])
+    encoder = Encoder(design, block, design.columns)
+    for fold in np.flatnonzero(np.bincount(assigned.fold_of + 1)) - 1:
+        r = factor_of_rows(design, block, at[assigned.fold_of == fold], encoder).shifted(shift).r
+        folds[int(fold)] = r[r.any(axis=1)]
     return folds, assigned.label
 
 
