@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile
+# pip compiles what it copies, but not a checkout that it only points to.
+COMPILE := $(BIN)/python -m compileall -q mlr_core mlr_app
 
 .PHONY: run test test-all lint benchmark screenshot
 
@@ -33,8 +35,10 @@ $(BIN)/pip:
 
 .venv/installed: requirements.txt pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet -r requirements.txt -e .
+	$(COMPILE)
 	touch $@
 
 .venv/installed-dev: requirements-dev.txt requirements.txt pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet -r requirements-dev.txt -e '.[dev,dask]'
+	$(COMPILE)
 	touch $@ .venv/installed

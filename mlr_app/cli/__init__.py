@@ -1,5 +1,6 @@
 """The `regress` command. Each command imports the library when it runs, so that help is instant."""
 
+import gc
 import io
 import os
 import signal
@@ -19,6 +20,7 @@ from mlr_core import text
 from mlr_core.errors import MlrError
 
 REFUSED, INTERRUPTED = 2, 130
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 regress = cyclopts.App(
     name="regress",
@@ -29,6 +31,16 @@ regress = cyclopts.App(
 _COMMANDS: tuple[Callable[..., None], ...] = (app, inspect, clean, fit, predict)
 for position, command in enumerate(_COMMANDS):
     regress.command(command, sort_key=position)
+
+
+def run() -> int:
+    """The installed command. Collecting garbage during the imports, or at exit, only costs time."""
+    if sys.argv[1:2] not in ([], ["app"]):  # the server lives long, and must give memory back
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    try:
+        return main()
+    finally:
+        gc.freeze()
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -3,6 +3,7 @@
 import json
 import math
 import shutil
+import sys
 import textwrap
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -76,11 +77,13 @@ def progress_bar(total: float | None = 1) -> Iterator[Callable[[float, str], Non
 
     Without a `total` the bar just moves.
     """
+    if not sys.stderr.isatty():
+        yield lambda share, doing: None
+        return
     from rich.console import Console
     from rich.markup import escape
     from rich.progress import Progress
 
-    console = Console(stderr=True)
-    with Progress(console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal) as bar:
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
         task = bar.add_task("Starting", total=total)
         yield lambda share, doing: bar.update(task, completed=share, description=escape(text.for_terminal(doing)))
