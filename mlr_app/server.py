@@ -11,7 +11,8 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.formparsers import MultiPartParser
 from starlette.middleware import Middleware
 from starlette.requests import HTTPConnection
-from starlette.status import WS_1008_POLICY_VIOLATION
+from starlette.responses import PlainTextResponse
+from starlette.status import HTTP_403_FORBIDDEN, WS_1008_POLICY_VIOLATION
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
@@ -21,6 +22,13 @@ from mlr_core.reading.header import forget_cells
 
 SWEEP_SECONDS = 60
 REDRAW_SECONDS = 2
+UNKNOWN_HOST = """MLR Workbench is running, but does not answer to this host name.
+
+To keep data private, it answers only to the names in the setting server.allowedHosts: at first, localhost and 127.0.0.1.
+
+If you run this server, add the name in your browser's address bar to that setting in .streamlit/config.toml, or start
+it with STREAMLIT_SERVER_ALLOWED_HOSTS set to that name. The app has no sign-in of its own: see docs/serving.md.
+"""
 CONTENT_POLICY = "; ".join(
     [
         "default-src 'self' data: blob:",
@@ -80,7 +88,21 @@ def _is_foreign(headers: Headers) -> bool:
     return headers.get("origin") not in (None, f"http://{host}", f"https://{host}", *listed)
 
 
-MIDDLEWARE = [Middleware(OwnOriginOnly), Middleware(PrivacyHeaders)]
+class KnownHostsOnly:
+    """Streamlit refuses only the WebSocket of another host name, which leaves a blank page."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        headers = Headers(scope=scope) if scope["type"] == "http" else Headers()
+        if "text/html" in headers.get("accept", "") and not streamlit_internals.is_host_allowed(headers.get("host")):
+            await PlainTextResponse(UNKNOWN_HOST, HTTP_403_FORBIDDEN)(scope, receive, send)
+        else:
+            await self.app(scope, receive, send)
+
+
+MIDDLEWARE = [Middleware(OwnOriginOnly), Middleware(PrivacyHeaders), Middleware(KnownHostsOnly)]
 
 
 def _tidy() -> None:
