@@ -40,9 +40,9 @@ def _offer(file: Path) -> str:
     from mlr_app.state.session import OFFER_PARAMETER
     from mlr_app.state.store import STORE
     from mlr_app.state.workspace import Workspace
-    from mlr_core.reading.sources import Origin
+    from mlr_core.reading.sources import load
 
-    data = Origin.of(file).load()
+    data = load(file)
     workspace = Workspace()
     workspace.load(file.name, data)  # data that cannot be read is pending: the Upload page offers the overrides
     if workspace.refusal:

@@ -7,7 +7,6 @@ from mlr_core.errors import MlrError
 from mlr_core.preparing import prepare
 from mlr_core.preparing.survey import is_identifier
 from mlr_core.reading import Table
-from mlr_core.reading.findings import Findings
 from mlr_core.recipe import Preparing
 
 _USUAL_TARGETS = ("y", "target", "outcome", "response", "price", "saleprice", "sales", "profit")
@@ -25,7 +24,7 @@ def likely_target(table: Table) -> str | None:
 def _can_be_fitted(table: Table, target: str) -> bool:
     """Questions about other columns are no fault of the target's."""
     try:
-        prepared = prepare(replace(table, findings=Findings()), Preparing(target=target))
+        prepared = prepare(replace(table, questions=()), Preparing(target=target))
     except MlrError:
         return False
     return prepared.counts.used >= len(prepared.design.columns) and not is_identifier(table.frame[target])

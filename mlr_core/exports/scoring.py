@@ -18,6 +18,7 @@ from mlr_core.exports import tables
 from mlr_core.exports.files import check_outputs, replacing
 from mlr_core.model import Model
 from mlr_core.notes import Note
+from mlr_core.preparing.recasting import recast_table
 from mlr_core.preparing.values import Flags, Floats, numbers_of
 from mlr_core.questions import prediction
 from mlr_core.questions.accuracy import Tally
@@ -92,14 +93,17 @@ class Scoring:
     def of_rows(self, table: Table, flags: Flags) -> Scored:
         """Some rows of the table that the model was fitted on."""
         kinds = self.model.origin.reading.kinds
-        table = table.recast(*([name for name, kind in kinds if kind == wanted] for wanted in ("number", "category")))
+        table = recast_table(
+            table, *([name for name, kind in kinds if kind == wanted] for wanted in ("number", "category"))
+        )
         return self._score(table.take(np.flatnonzero(flags)), with_its_notes=False)
 
     def _score(self, table: Table, with_its_notes: bool = True) -> Scored:
         model, target = self.model, self.model.target.column
         cases = cases_in_file(model.own_design, model.origin, table)
         predictions = with_caution(model, model.predict_cases(cases, self.confidence))
-        scored = Scored(table, cases, predictions, numbers_of(cases.frame[target]) if target in cases.frame else None)
+        frame = model.own_design.completed(cases.frame)
+        scored = Scored(table, cases, predictions, numbers_of(frame[target]) if target in frame else None)
         self.rows += len(predictions)
         self.unscored += int(predictions.predicted.isna().sum())
         self.extrapolated += int(extrapolated(predictions).sum())
@@ -198,7 +202,7 @@ def check_output(model: Model, out: str | os.PathLike[str], inputs: Iterable[str
     is_data = target.is_file() and model.origin.name in (target.name, target.parent.name)
     if target.is_file() and source and not is_data:
         with suppress(MlrError):
-            is_data = digest_of(Content.of(target).digest, model.recipe.reading) == source.digest
+            is_data = digest_of(Content(target).digest, model.recipe.reading) == source.digest
     if is_data:
         raise ChoiceError(
             f"Writing {text.quoted(str(out))} would overwrite the model's training data; choose another name."

@@ -2,7 +2,7 @@
 
 import hashlib
 import operator
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial, reduce
@@ -39,7 +39,7 @@ class DaskBlocks(Blocks):
     ) -> None:
         self.name, self.reading, self.partitions, self._data = name, reading, partitions, data
         self.layout = Layout.of(first)
-        self.kinds, self.settled = first.kinds, first.settled
+        self.kinds, self.settled, self.codes = first.kinds, first.settled, tuple(first.codes)
         self.digest = hashlib.sha256(identity.encode()).hexdigest()
         self.progress: Progress | None = None
         self._passes = 0
@@ -83,10 +83,6 @@ class DaskBlocks(Blocks):
             if isinstance(self._data, FileBlocks)
             else self.of_frame(self._data, reading)
         )
-
-    def recast(self, numbers: Collection[str] = (), labels: Collection[str] = ()) -> "DaskBlocks":
-        files = self._data.recast(numbers, labels) if isinstance(self._data, FileBlocks) else self._data
-        return self if files is self._data else self.of_files(files)
 
     def map(self, work: Callable[[pd.DataFrame], T]) -> Iterator[T]:
         first_rows = accumulate((rows for rows, _, _ in self._census), initial=1)

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -47,19 +47,12 @@ class FileBlocks(Blocks):
         self.kinds, self.settled = first.kinds, first.settled
         self.digest = hashlib.sha256(f"{first.digest}{self._state()}".encode()).hexdigest()
         self._first_state, self._passes = self._state(), 0
-        self.met, self._path, self._first = Met(), path, first
+        self.met, self._path, self.codes = Met(), path, tuple(first.codes)
         if passed_over:
             self.met.notes[Note(f"Passed over {text.names(passed_over)}: not CSV or Parquet.", "passed_over")] = None
 
     def reread(self, reading: Reading) -> "FileBlocks":
         return FileBlocks(self._path, reading, rows_per_block=self.rows_per_block, progress=self.progress)
-
-    def recast(self, numbers: Collection[str] = (), labels: Collection[str] = ()) -> "FileBlocks":
-        """As for a Table, by reading again with those kinds. A later block may hold 3.10, so decimals count too."""
-        kinds = {
-            name: "category" for name in labels if self.settled.column(name).decimal and self.kinds[name] == "number"
-        } | dict(self._first.recast(numbers, labels).recast_as)
-        return self.reread(self.reading.but(kinds=tuple((dict(self.reading.kinds) | kinds).items()))) if kinds else self
 
     def map(self, work: Callable[[pd.DataFrame], T]) -> Iterator[T]:
         self._passes += 1
@@ -117,7 +110,7 @@ def _size_of(file: Path) -> tuple[int, int]:
     """About how many rows, and how many bytes once unpacked. Zeros for what cannot be read in blocks."""
     with opened(file) as stream:
         start = stream.read(_SAMPLE_BYTES)
-    size, kind = file.stat().st_size, format_of(start[:32])
+    size, kind = file.stat().st_size, format_of(start)
     if kind == "text":
         return size * max(start.count(b"\n"), start.count(b"\r")) // len(start), size
     if kind != "parquet":

@@ -9,8 +9,7 @@ import pandas as pd
 from mlr_core import text
 from mlr_core.errors import ReadError
 from mlr_core.notes import Note
-from mlr_core.reading import OpenQuestion, Table, Unread
-from mlr_core.reading.findings import excerpt
+from mlr_core.reading import OpenQuestion, Table
 from mlr_core.recipe import Kind, Reading
 
 Progress = Callable[[int, float], None]
@@ -87,19 +86,17 @@ class Met:
     """What the blocks so far have said of their reading, each thing once."""
 
     notes: dict[Note, None] = field(default_factory=dict)
-    questions: dict[tuple[str | None, str], OpenQuestion] = field(default_factory=dict)
-    unread: dict[str, Unread] = field(default_factory=dict)
-    """By column. Rows are not remembered, so one reason has to hold for all that lack a value."""
+    questions: dict[str | None, OpenQuestion] = field(default_factory=dict)
+    unreadable: dict[str, "pd.Series[str]"] = field(default_factory=dict)
+    """By column, the first of each."""
 
     def add(self, block: Table, label: str = "") -> None:
         self.notes |= dict.fromkeys(Note(label + note, note.code, note.column, note.severity) for note in block.notes)
-        self.questions = {(each.column, each.field): each for each in block.questions} | self.questions
-        for column, cells in block.unreadable.items():
-            reason = f"no value in {text.quoted(column)}, such as {excerpt(cells.iloc[0])}"
-            self.unread.setdefault(column, Unread(column, reason))
+        self.questions = {each.column: each for each in block.questions} | self.questions
+        self.unreadable = {column: cells.head(1) for column, cells in block.unreadable.items()} | self.unreadable
 
     def __or__(self, later: "Met") -> "Met":
-        return Met(self.notes | later.notes, later.questions | self.questions, later.unread | self.unread)
+        return Met(self.notes | later.notes, later.questions | self.questions, later.unreadable | self.unreadable)
 
     def shortened_notes(self) -> tuple[Note, ...]:
         notes = tuple(self.notes)
@@ -121,5 +118,5 @@ class Blocks:
         return tuple(self.met.questions.values())
 
     @property
-    def unread(self) -> tuple[Unread, ...]:
-        return tuple(self.met.unread.values())
+    def unreadable(self) -> dict[str, "pd.Series[str]"]:
+        return self.met.unreadable

@@ -13,6 +13,7 @@ from mlr_core.errors import ChoiceError
 from mlr_core.expressions import Call, Node, Type, Values, checked, evaluate, names_in, parse, written
 from mlr_core.expressions.tree import is_condition
 from mlr_core.notes import Note
+from mlr_core.preparing.recasting import recast
 from mlr_core.reading import Source, Table
 from mlr_core.recipe import Computed, Kind, Preparing
 from mlr_core.values import Floats, Labels, blanks_of, dates_of, labels_of, numbers_of
@@ -84,7 +85,7 @@ def _recast(source: Source, choices: Preparing) -> Source:
     numbers += [part.column for part in parts if part.transform or part != part.straight]
     labels = [rule.column for rule in choices.rules if rule.categorical]
     labels += {*choices.clusters, *choices.absorb} - {part.column for part in parts}
-    return source.recast(list(filter(None, numbers)), labels)
+    return recast(source, list(filter(None, numbers)), labels)
 
 
 def as_read(source: Source) -> Source:

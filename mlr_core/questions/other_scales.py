@@ -10,7 +10,7 @@ from mlr_core.reading import Answer, OpenQuestion, Table
 from mlr_core.reading.arrays import sample
 from mlr_core.reading.findings import excerpt
 from mlr_core.reading.numerals import EITHER_WAY
-from mlr_core.reading.rules.numbers import fraction_answers, mark_answers
+from mlr_core.reading.rules.numbers import FRACTION_ANSWERS, MARK_ANSWERS
 from mlr_core.reading.units import unit_key
 from mlr_core.recipe.reading import ColumnReading
 
@@ -29,30 +29,28 @@ def doubts_about(
     if trained.unit == "%" and unit is None and (largest < reach / _FAR or largest <= 1 < abs(float(known.typical))):
         sentence = f"The model knows {name} in %, and here it is {text.number(largest)} at most. Are those fractions?"
         way_out = " In a DataFrame, write them with a % or multiply them by 100." if table.is_frame else ""
-        yield OpenQuestion(column, sentence + way_out, fraction_answers(column))
+        yield OpenQuestion.of(column, sentence + way_out, *FRACTION_ANSWERS)
     elif unit == "%" and trained.unit is None and reach <= 1.5 < largest:
-        yield OpenQuestion(
+        yield OpenQuestion.of(
             column,
             f"{name} is in % here, and the model knows it only up to {text.number(reach)}. Was it fitted on fractions?",
-            (
-                Answer.of("fractions: 30% is 0.3", "--scale", 0.01, column, scale=0.01),
-                Answer.of("percentages: 30% is 30", "--scale", 1, column, scale=1),
-            ),
+            Answer.of("fractions: 30% is 0.3", scale=0.01),
+            Answer.of("percentages: 30% is 30", scale=1),
         )
     elif unit and (unit_key(unit) != unit_key(trained.unit) if trained.unit else unit in ("K", "M")):
         theirs = f"in {text.quoted(trained.unit)}" if trained.unit else "without a unit"
-        yield OpenQuestion(
+        yield OpenQuestion.of(
             column,
             f"{name} is in {text.quoted(unit)} here, and the model knows it {theirs}; unless it is converted in the "
             "file or by a factor, its numbers can only be taken as they are. Should they be?",
-            (Answer.of("as they are", "--scale", 1, column, scale=1),),
+            Answer.of("as they are", scale=1),
         )
     elif _may_be_thousands(table, column, largest, reach, known):
         cells = sample(table.cells()[list(table.kinds).index(column)].text())
         marked = [cell for cell in cells if "." in cell or "," in cell]
         if marked and all(map(EITHER_WAY.search, marked)):
             sentence = f"Read by the usual mark, {excerpt(marked[0])} in {name} is far from the model's data."
-            yield OpenQuestion(column, f"{sentence} Which mark do this file's decimals follow?", mark_answers(column))
+            yield OpenQuestion.of(column, f"{sentence} Which does this file have?", *MARK_ANSWERS)
 
 
 def _may_be_thousands(table: Table, column: str, largest: float, reach: float, known: Input) -> bool:

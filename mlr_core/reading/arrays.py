@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import numpy.typing as npt
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -40,22 +41,22 @@ def among(cells: Strings, words: Any) -> Mask:
     return mask(pc.is_in(cells, pa.array(list(words), cells.type)))
 
 
+def as_series(cells: Strings) -> "pd.Series[str]":
+    return pd.Series(cells.cast(pa.large_string()), dtype="str")
+
+
 def sample(cells: Strings, size: int = 200) -> list[str]:
     """Filled cells from a few places down the column."""
-    if len(cells) > size:
-        filled = cells.drop_null() if cells.null_count > len(cells) / 2 else cells
-        starts = range(0, len(filled), max(len(filled) // 4 + 1, size // 4))
-        found = [cell for start in starts for cell in filled.slice(start, size // 4).to_pylist()]
-    else:
-        found = cells.to_pylist()
+    filled = cells.drop_null() if cells.null_count > len(cells) / 2 else cells
+    starts = range(0, len(filled), max(len(filled) // 4 + 1, size // 4))
+    found = [cell for start in starts for cell in filled.slice(start, size // 4).to_pylist()]
     return [bare for cell in found if cell and (bare := trim(cell))]
 
 
 def distinct(cells: Strings) -> tuple[Strings, Places]:
     """The different cells, and each row's place among them: -1 when empty."""
     coded = pc.dictionary_encode(cells)
-    if isinstance(coded, pa.ChunkedArray):
-        coded = coded.combine_chunks()
+    coded = coded.combine_chunks() if isinstance(coded, pa.ChunkedArray) else coded
     return coded.dictionary, pc.fill_null(coded.indices, -1).to_numpy()
 
 

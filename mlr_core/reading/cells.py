@@ -1,9 +1,9 @@
 """One column as the source holds it. Whatever is decided later starts from here."""
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from typing import Any, Self, TypeVar
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 import numpy.typing as npt
@@ -11,11 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mlr_core.reading import dates, numerals
-from mlr_core.reading.arrays import Mask, Places, Positions, Strings, mask, sample, spellings_of, trimmed
+from mlr_core.reading.arrays import Mask, Places, Positions, Strings, among, sample, spellings_of, trimmed
 from mlr_core.reading.dates import Dates
 from mlr_core.reading.numerals import Numbers
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,9 +27,8 @@ class Cells:
     """Set when the source declares the column a category."""
     ordered: bool = False
     labels: tuple[tuple[str, str], ...] = ()
-    """The value labels of a statistics package: pairs of code and label."""
     missing: tuple[float, ...] = ()
-    """The codes that it declares missing."""
+    """A statistics package's pairs of code and label, and the codes that it declares missing."""
     format: str = ""
     """A spreadsheet's number format, where it changes what is shown: 0.0% or 00000."""
     unit: str = ""
@@ -39,16 +36,9 @@ class Cells:
     """The column of a Parquet file or DataFrame, in its own type."""
     types: npt.NDArray[np.bytes_] | None = None
     """For a workbook's cells, a letter for the type of each that is written: see `unpack.TYPES`."""
-    _found: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
-        return len(self.text() if self.stored is None else self.stored)
-
-    def _once(self, name: str, work: Callable[[], T]) -> T:
-        """`cached_property` would hold one lock for all columns, which threads read side by side."""
-        if name not in self._found:
-            self._found[name] = work()
-        return self._found[name]  # type: ignore[no-any-return]
+        return len(self.written if self.stored is None else self.stored)
 
     def text(self) -> Strings:
         """Every cell as the user would type it."""
@@ -70,23 +60,27 @@ class Cells:
     def is_percent(self) -> bool:
         return "%" in self.format
 
-    @property
+    @cached_property
     def spellings(self) -> tuple[Strings, Places]:
         """The different cells, padding aside, and each row's place among them."""
-        return self._once("spellings", lambda: spellings_of(self.text()))
+        return spellings_of(self.text())
 
-    @property
+    @cached_property
     def numbers(self) -> Numbers | None:
         """None for a column that is plainly something else."""
-        return self._once("numbers", self.as_numbers)
+        return self.as_numbers()
 
-    @property
+    def read_numbers(self) -> Numbers | None:
+        """`numbers` for threads: a cached property holds one lock for all columns."""
+        return vars(self).setdefault("numbers", self.as_numbers())  # type: ignore[no-any-return]
+
+    @cached_property
     def dates(self) -> Dates | None:
         if self.stored is not None and self.stored.dtype.kind == "M":
             return Dates(self.stored)
-        return self._once("dates", lambda: None if self.is_numeric else dates.parse(self.text()))
+        return None if self.is_numeric else dates.parse(self.text())
 
-    @property
+    @cached_property
     def is_numeric(self) -> bool:
         """Whether most cells that say anything are numbers."""
         if (found := self.numbers) is None or found.unread is None:
@@ -107,24 +101,26 @@ class Cells:
         unit = "%" if self.is_percent else self.unit
         return replace(found, units=(unit,)) if found and unit else found
 
-    def strays(self, unread: Mask) -> Strings:
+    def at(self, where: Mask | None) -> Strings:
+        return trimmed(self.rows(np.flatnonzero(False if where is None else where)).text()).drop_null()
+
+    def strays(self, unread: Mask | None) -> Strings:
         """The unread cells that are more than a usual sign for no value."""
-        cells = trimmed(self.rows(np.flatnonzero(unread)).text()).drop_null()
-        return cells.filter(~mask(pc.is_in(cells, pa.array(numerals.NO_NUMBER, cells.type))))
+        return (cells := self.at(unread)).filter(~among(cells, numerals.NO_NUMBER))
 
     def rows(self, which: slice | Positions) -> Self:
         def part(values: Any) -> Any:
             return None if values is None else values[which] if isinstance(which, slice) else values.take(which)
 
         some = replace(self, **{name: part(getattr(self, name)) for name in ("written", "stored", "arrow", "types")})
-        if (found := self._found.get("numbers")) and found.unread is None and not (found.by_mark or found.clash):
-            some._found["numbers"] = replace(found, values=found.values[which])
+        if (found := vars(self).get("numbers")) and found.unread is None and not (found.by_mark or found.remarks):
+            vars(some)["numbers"] = replace(found, values=found.values[which])
         return some
 
     def blanked(self, where: Mask) -> Self:
-        written = None if self.written is None else pc.if_else(where, None, self.written)
+        stored = None if self.stored is None else np.where(where, np.nan, self.stored)
         return replace(
-            self, written=written, stored=None if self.stored is None else np.where(where, np.nan, self.stored)
+            self, written=None if self.written is None else pc.if_else(where, None, self.written), stored=stored
         )
 
     def is_empty(self) -> bool:

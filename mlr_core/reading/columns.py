@@ -1,20 +1,18 @@
-"""What a column rule sees: one column's cells, what the user said of it, and what the file's other columns show."""
+"""What a column rule sees: one column's cells, what the user said of it, and the file around it."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from mlr_core import text
-from mlr_core.reading.arrays import Mask, trimmed
-from mlr_core.reading.cells import Cells
+from mlr_core.reading.arrays import Mask, as_series, trimmed
 from mlr_core.reading.findings import Answer, Findings, excerpt
+from mlr_core.reading.grid import Grid, Role
 from mlr_core.reading.numerals import NO_NUMBER
 from mlr_core.recipe import Kind, Reading
-from mlr_core.recipe.reading import ColumnReading, DecimalMark
+from mlr_core.recipe.reading import CellRules, ColumnReading
 
 _KINDS = {kind: kind for kind in ("number", "category", "date", "text")}
 
@@ -25,95 +23,75 @@ def kind_of(column: Any) -> Kind:
     return "number" if column.dtype.kind in "fiu" else "date" if column.dtype.kind == "M" else "text"
 
 
-@dataclass
 class Context:
     """What all the columns of a table share."""
 
-    reading: Reading
-    findings: Findings
-    rows: "pd.Index[int]"
-    delimiter: str | None
-    day_zero: str
-    is_frame: bool = False
-    """A DataFrame's numbers are taken as given."""
-    known_levels: Mapping[str, Sequence[str]] | None = None
-    """Those of the blocks before; None in the first or only one."""
-    decimal: DecimalMark | None = None
-    day_first: bool | None = None
-    """What the columns that show a convention agree on."""
-    columns: list["Column"] = field(default_factory=list)
+    def __init__(self, grid: Grid, reading: Reading, findings: Findings, rows: "pd.Index[int]") -> None:
+        self.grid, self.reading, self.findings, self.rows = grid, reading, findings, rows
+        self.kinds, self.own = dict(reading.kinds), {each.name: each for each in reading.columns}
+        self.not_data = grid.facts["role"] > Role.BLANK
+        self.columns = [Column(self, at) for at in range(len(grid.names))]
+        self.shown: dict[str, Any] = {}
+        """The decimal mark and date order that all columns which show one agree on."""
 
-    @cached_property
-    def numbers_use_na(self) -> bool:
-        unread = ((each.cells, each.cells.numbers) for each in self.columns if each.cells.is_numeric)
-        return any(
-            "NA" in cells.rows(np.flatnonzero(found.unread)).spellings[0].to_pylist()
-            for cells, found in unread
-            if found and found.unread is not None
+    def settled(self, values: Mapping[str, Any]) -> Reading:
+        rules = {name: getattr(self.reading, name) for name in CellRules.model_fields}
+        return Reading(
+            **rules | {name: value for name, value in self.shown.items() if rules[name] is None},
+            borrowed=True,
+            borrowed_delimiter=self.grid.delimiter or "",
+            renames=self.reading.renames,
+            kinds=tuple((name, kind_of(column)) for name, column in values.items()),
+            columns=tuple(
+                each.own.but(**each.settled) for each in self.columns if each.settled or each.name in self.own
+            ),
         )
 
 
-@dataclass
 class Column:
-    name: str
-    cells: Cells
-    kind: Kind | None
-    """Set by the user, or by the file that this one is read after."""
-    own: ColumnReading
-    context: Context
-    settled: dict[str, Any] = field(default_factory=dict)
-    """The fields of `own` that would read another file's column the same way."""
-    unreadable: "pd.Series[str] | None" = None
-    """By row number, the text of each filled cell that was read as blank."""
-    as_numbers: Any = None
-    """For a column read as labels, the numbers behind them."""
-
-    @property
-    def quoted(self) -> str:
-        return text.quoted(self.name)
+    def __init__(self, context: Context, at: int) -> None:
+        self.context, self.name, self.cells = context, context.grid.names[at], context.grid.columns[at]
+        self.stated_unit = context.grid.units.get(at)
+        if context.not_data.any():
+            self.cells = self.cells.blanked(context.not_data)
+        self.kind: Kind | None = context.kinds.get(self.name, "text" if context.reading.rest_as_text else None)
+        self.own = context.own.get(self.name) or ColumnReading(name=self.name)
+        self.settled: dict[str, Any] = {}
+        """The fields of `own` that would read another file's column the same way."""
+        self.unreadable: pd.Series[str] | None = None
+        self.codes: Any = None
 
     def rule(self, name: str) -> Any:
         """A column's own rule comes before the file's."""
         own = getattr(self.own, name)
         return getattr(self.context.reading, name) if own is None else own
 
-    def note(self, code: str, sentence: str) -> None:
-        self.context.findings.note(code, sentence, self.name)
+    def note(self, code: str, predicate: str) -> None:
+        self.context.findings.note(code, f"{text.quoted(self.name)} {predicate}.", self.name)
+
+    def ask(self, predicate: str, *answers: Answer) -> None:
+        self.context.findings.ask(self.name, f"{text.quoted(self.name)} {predicate}", *answers)
 
     def choose(self, label: str, name: str, value: Any, options: Mapping[Any, str], doubtful: bool = False) -> None:
         self.context.findings.choose(label, name, value, options, self.name, doubtful)
 
     def chose_kind(self, kind: Kind, why: str = "") -> None:
         """For a kind that may surprise."""
-        self.choose("Kind", "kinds", kind, _KINDS)
-        if why:
-            self.note("kind", why)
+        if not self.kind:
+            self.choose("Kind", "kinds", kind, _KINDS)
+            if why:
+                self.note("kind", why)
 
-    def ask(self, sentence: str, *answers: Answer) -> None:
-        self.context.findings.ask(self.name, sentence, *answers)
-
-    def answer(self, label: str, option: str, value: object, **changes: Any) -> Answer:
-        return Answer.of(label, option, value, self.name, **changes)
-
-    def answer_kind(self, label: str, kind: Kind) -> Answer:
-        return self.answer(label, "--kind", kind, kinds=kind)
-
-    def blank(self, where: Mask) -> "pd.Series[str]":
-        """Record that these cells are read as blank."""
-        positions = np.flatnonzero(where)
-        cells = trimmed(self.cells.rows(positions).text())
-        stood = pd.Series(cells, index=self.context.rows[positions], dtype="str").dropna()
-        if len(stood):
-            self.unreadable = stood if self.unreadable is None else pd.concat([self.unreadable, stood]).sort_index()
-        return stood
-
-    def blank_unread(self, unread: Mask | None, kind: Kind) -> None:
-        if unread is None:
+    def blank(self, where: Mask | None, kind: Kind | None = None) -> None:
+        """Record that these cells are read as blank; with a `kind`, because they are not of it."""
+        if where is None or not len(rows := np.flatnonzero(where)):
             return
-        stood = self.blank(unread)
-        if len(strays := stood[~stood.isin(NO_NUMBER)]):
+        stood = as_series(trimmed(self.cells.rows(rows).text())).set_axis(self.context.rows[rows]).dropna()
+        self.unreadable = stood if self.unreadable is None else pd.concat([self.unreadable, stood]).sort_index()
+        if kind and len(strays := stood[~stood.isin(NO_NUMBER)]):
             shown = [f"{excerpt(cell)} (row {row})" for row, cell in strays.head(8).items()]
             shown += [f"{len(strays) - 8:,} more"] if len(strays) > 8 else []
-            self.note("unread", f"Not a {kind}, so read as blank in {self.quoted}: {text.listing(shown, most=9)}.")
-            if not self.kind:
-                self.chose_kind(kind)
+            self.note(
+                "unread", f"holds cells that are no {kind}, and were read as blank: {text.listing(shown, most=9)}"
+            )
+            self.chose_kind(kind)

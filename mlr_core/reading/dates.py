@@ -17,20 +17,20 @@ from mlr_core.reading.numerals import NO_NUMBER
 Moments = npt.NDArray[np.datetime64]
 NO_DATE: Any = np.datetime64("NaT", "us")
 
-_MONTH_NAMES = (
+_MONTH_NAMES = [
     "jan january januar janvier janv enero ene janeiro",
-    "feb february februar février févr febrero fevereiro fev",
+    " feb february februar février févr febrero fevereiro fev",
     "mar march märz mär mrz mars marzo março",
-    "apr april avril avr abril abr",
-    "may mai mayo maio",
+    " apr april avril avr abril abr",
+    " may mai mayo maio",
     "jun june juni juin junio junho",
-    "jul july juli juillet juil julio julho",
-    "aug august août agosto ago",
+    " jul july juli juillet juil julio julho",
+    " aug august août agosto ago",
     "sep sept september septembre septiembre setembro set",
-    "oct october oktober okt octobre octubre outubro out",
+    " oct october oktober okt octobre octubre outubro out",
     "nov november novembre noviembre novembro",
-    "dec december dezember dez décembre déc diciembre dic dezembro",
-)
+    " dec december dezember dez décembre déc diciembre dic dezembro",
+]
 _MONTHS = {name: month for month, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
 _ZONE = r"(?:z|utc|gmt|[+-]\d\d:?\d\d|[+-]\d\d)"
 _TIME = re.compile(rf"(?:t|,? +|:)(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? *(?:([ap])\.?m\.?)? *{_ZONE}?$")
@@ -95,11 +95,7 @@ def is_date(cell: str) -> bool:
 
 
 def century_for(years: set[int]) -> int:
-    """The first of the hundred years around the shortest span that holds these; of two, the one nearer 2000.
-
-    >>> century_for({40, 63, 86}), century_for({98, 2})
-    (1913, 1950)
-    """
+    """The first of the hundred years around the shortest span that holds these; of two, the one nearer 2000."""
     ring = sorted(years)
     spans = [(start, end + 100 - start) for end, start in pairwise([*ring, ring[0] + 100])]
     middles = [(length, century + start + length // 2) for start, length in spans for century in (1800, 1900, 2000)]
@@ -115,8 +111,8 @@ class Dates:
     by_order: dict[bool, Moments] = field(default_factory=dict)
     """Both readings, where some cells allow both and the others do not tell which: 01/02/2024."""
     example: str = ""
-    clash: tuple[str, str, int] | None = None
-    """A cell that can only be day first, one that can only be month first, and the rows of the rarer kind."""
+    is_mixed: bool = False
+    """Such a cell, and whether others show both orders."""
     first_year: int | None = None
     """Two-digit years were read as lying in the hundred years from this one."""
 
@@ -142,13 +138,10 @@ def parse(cells: Strings, forced: bool = False, first_year: int | None = None) -
     days, months = np.where(only_months, months, days), np.where(only_days, days, months)
     both = {True: spread(days, places, NO_DATE), False: spread(months, places, NO_DATE)}
     found = Dates(both[for_days > for_months], spread(np.isnat(days), places, False), first_year=first_year)
-    if for_days and for_months:
-        clash = words[only_days.argmax()], words[only_months.argmax()], min(for_days, for_months)
-        return replace(found, day_first=for_days > for_months, by_order=both, clash=clash)
-    if for_days or for_months:
-        return replace(found, day_first=for_days > for_months)
-    either = ~np.isnat(days) & (days != months)
-    return replace(found, by_order=both, example=words[either.argmax()]) if either.any() else found
+    is_mixed, either = min(for_days, for_months) > max(1, len(cells) / 50), ~np.isnat(days) & (days != months)
+    if either.any() and (is_mixed or not for_days + for_months):
+        return replace(found, by_order=both, example=words[either.argmax()], is_mixed=is_mixed)
+    return replace(found, day_first=for_days > for_months if for_days + for_months and not is_mixed else None)
 
 
 def _are_days_of_a_month(some: list[str]) -> bool:

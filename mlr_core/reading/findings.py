@@ -2,25 +2,18 @@
 
 import shlex
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import numpy.typing as npt
-import pandas as pd
 
 from mlr_core import text
 from mlr_core.errors import ReadError
 from mlr_core.notes import Note, Severity
 from mlr_core.recipe import Reading
 
-
-def _changed(reading: Reading, column: str | None, changes: Mapping[str, Any]) -> Reading:
-    if "decimal" in changes:  # the user's mark stands, whatever the separator
-        reading = reading.but(borrowed_delimiter=None)
-    if column is None:
-        return reading.but(**changes)
-    return reading.with_kind(column, changes["kinds"]) if "kinds" in changes else reading.with_column(column, **changes)
+_OPTIONS = {"kinds": "--kind", "scale": "--scale", "footer_rows": "--footer-rows"}
 
 
 @dataclass(frozen=True)
@@ -30,46 +23,45 @@ class Guess:
     decided: str
     """The answer in a few words: 'comma (1.234,5)'."""
     field: str
-    """The field of `Reading` that overrides it."""
     value: Any
-    """The value of that field which gives this answer."""
+    """The field of `Reading` that overrides it, and the value which gives this answer."""
     alternatives: tuple[tuple[str, Any], ...] = ()
     """Pairs of (words, value), this answer among them. Empty where the value is any whole number."""
     column: str | None = None
     doubtful: bool = False
-    """The file only suggests it, so the user should look."""
 
     def override(self, reading: Reading, value: Any) -> Reading:
-        return _changed(reading, self.column, {self.field: value})
+        return reading.with_changes(self.column, **{self.field: value})
 
 
 @dataclass(frozen=True)
 class Answer:
     label: str
-    """A few words, for a button."""
-    option: str
-    """The same on the command line."""
-    column: str | None
+    options: tuple[tuple[str, Any], ...]
     changes: tuple[tuple[str, Any], ...]
-    """The fields of the column's reading, or of the file's, that it sets."""
+    """The command line's options that say the same, and the fields of the reading that it sets, with their values."""
+    column: str | None = None
 
     @classmethod
-    def of(cls, label: str, option: str, value: object, column: str | None = None, **changes: Any) -> "Answer":
-        words = str(value) if column is None else f"{column}={value}"
-        return cls(label, f"{option} {shlex.quote(words)}", column, tuple(changes.items()))
+    def of(cls, label: str, **changes: Any) -> "Answer":
+        return cls(label, tuple((_OPTIONS[name], value) for name, value in changes.items()), tuple(changes.items()))
+
+    @property
+    def option(self) -> str:
+        column = "" if self.column is None else f"{self.column}="
+        return " ".join(f"{option} {shlex.quote(f'{column}{value}')}" for option, value in self.options)
 
     def applied_to(self, reading: Reading) -> Reading:
-        return _changed(reading, self.column, dict(self.changes))
+        return reading.with_changes(self.column, **dict(self.changes))
 
 
 class OverridableError(ReadError):
     """A refusal that setting one field of `Reading` may lift."""
 
-    def __init__(
-        self, message: str, field: str = "", column: str | None = None, question: "OpenQuestion | None" = None
-    ) -> None:
+    def __init__(self, message: str, field: str = "", column: str | None = None, question: Any = None) -> None:
         super().__init__(message)
-        self.field, self.column, self.question = field, column, question
+        self.field, self.column = field, column
+        self.question: OpenQuestion | None = question
 
 
 @dataclass(frozen=True)
@@ -81,60 +73,39 @@ class OpenQuestion:
     text: str
     answers: tuple[Answer, ...]
 
-    @property
-    def field(self) -> str:
-        return self.answers[0].changes[0][0]
+    @classmethod
+    def of(cls, column: str | None, sentence: str, *answers: Answer) -> "OpenQuestion":
+        return cls(column, sentence, tuple(replace(answer, column=column) for answer in answers))
 
     def refusal(self) -> OverridableError:
         options = text.listing((f"{answer.option} ({answer.label})" for answer in self.answers), "or")
-        if self.field == "missing_codes":
+        if (field := self.answers[0].changes[0][0]) == "missing_codes":
             options += "; --keep-missing-codes keeps such numbers in every column"
-        return OverridableError(f"{self.text} Answer with {options}.", self.field, self.column, self)
+        return OverridableError(f"{self.text} Answer with {options}.", field, self.column, self)
 
 
-@dataclass(frozen=True, eq=False)
-class Unread:
-    """Cells of a column that give no value, and why."""
-
-    column: str
-    reason: str
-    rows: npt.NDArray[Any] | None = None
-    """Their row numbers. None stands for every row without a value."""
-
-    def covers(self, rows: "pd.Index[int]") -> npt.NDArray[np.bool_] | bool:
-        return True if self.rows is None else np.asarray(rows.isin(self.rows))
-
-
-@dataclass
 class Findings:
-    notes: list[Note] = field(default_factory=list)
-    guesses: list[Guess] = field(default_factory=list)
-    questions: list[OpenQuestion] = field(default_factory=list)
+    def __init__(self) -> None:
+        self.notes, self.guesses, self.questions = list[Note](), list[Guess](), list[OpenQuestion]()
 
     def note(self, code: str, sentence: str, column: str | None = None, severity: Severity = "info") -> None:
         self.notes.append(Note(sentence, code, column, severity))
 
     def ask(self, column: str | None, sentence: str, *answers: Answer) -> None:
-        self.questions.append(OpenQuestion(column, sentence, answers))
+        self.questions.append(OpenQuestion.of(column, sentence, *answers))
         self.note("open_question", sentence, column, "warning")
 
     def choose(
-        self,
-        label: str,
-        field: str,
-        value: Any,
-        options: Mapping[Any, str],
-        column: str | None = None,
-        doubtful: bool = False,
+        self, label: str, field: str, value: Any, words: Mapping[Any, str], column: Any = None, doubtful: bool = False
     ) -> None:
-        """Record a choice among `options`, which maps each value to its words."""
-        options = options if value in options else {value: str(value), **options}
-        alternatives = tuple((words, option) for option, words in options.items())
-        self.guesses.append(Guess(label, options[value], field, value, alternatives, column, doubtful))
+        """Record a choice among the values that have `words`."""
+        words = words if value in words else {value: str(value), **words}
+        alternatives = tuple((said, option) for option, said in words.items())
+        self.guesses.append(Guess(label, words[value], field, value, alternatives, column, doubtful))
 
-    def taken(self) -> "Findings":
+    def taken(self) -> tuple[tuple[Note, ...], tuple[Guess, ...], tuple[OpenQuestion, ...]]:
         """All so far, leaving none for the next block."""
-        found = Findings(self.notes, self.guesses, self.questions)
+        found = tuple(self.notes), tuple(self.guesses), tuple(self.questions)
         self.notes, self.guesses, self.questions = [], [], []
         return found
 

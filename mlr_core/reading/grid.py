@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from enum import IntEnum
 from typing import Any, Self
 
 import numpy as np
@@ -15,9 +16,13 @@ from mlr_core.errors import LimitError
 from mlr_core.reading.arrays import Positions, mask, trim, trimmed
 from mlr_core.reading.cells import Cells
 
+HEAD_ROWS = 200
+Role = IntEnum("Role", "DATA BLANK TOTAL REMARK NAMES OTHER_TABLE", start=0)
+ROLE_WORDS = ("", "", "a total of other rows", "a remark", "a repeat of the column names", "part of another table")
+
 
 def row_facts(lines: npt.ArrayLike, fields: npt.ArrayLike) -> npt.NDArray[Any]:
-    """For each row: the line or sheet row that it starts on, its number of fields, and its `rows.Role`."""
+    """For each row: the line or sheet row that it starts on, its number of fields, and its `Role`."""
     facts = np.zeros(np.shape(lines), [("line", np.int64), ("fields", np.int32), ("role", np.int8)])
     facts["line"], facts["fields"] = lines, fields
     return facts
@@ -35,6 +40,11 @@ class Grid:
     """By column, from a row under the names."""
     day_zero: str = "1899-12-30"
     """The day from which a spreadsheet counts."""
+    is_frame: bool = False
+
+    @property
+    def row_noun(self) -> str:
+        return "line" if self.delimiter else "sheet row"
 
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0
@@ -46,9 +56,8 @@ class Grid:
     def only(self, kept: Sequence[int]) -> Self:
         """Some columns."""
         units = {new: self.units[at] for new, at in enumerate(kept) if at in self.units}
-        return replace(
-            self, names=[self.names[at] for at in kept], columns=[self.columns[at] for at in kept], units=units
-        )
+        names, columns = [self.names[at] for at in kept], [self.columns[at] for at in kept]
+        return replace(self, names=names, columns=columns, units=units)
 
     def filled_columns(self) -> list[int]:
         """All but those with neither a name nor a cell."""
@@ -76,12 +85,8 @@ class Grid:
 
 def stacked(pieces: Sequence[Grid]) -> Grid:
     """Consecutive pieces of one text file as one grid."""
-    if len(pieces) == 1:
-        return pieces[0]
     columns = [
-        Cells(
-            pa.chunked_array([chunk for part in parts for chunk in pa.chunked_array(part.written).chunks], pa.string())
-        )
+        Cells(pa.chunked_array([chunk for part in parts for chunk in pa.chunked_array(part.written).chunks], "string"))
         for parts in zip(*(piece.columns for piece in pieces), strict=True)
     ]
     return replace(pieces[0], columns=columns, facts=np.concatenate([piece.facts for piece in pieces]))
@@ -89,18 +94,19 @@ def stacked(pieces: Sequence[Grid]) -> Grid:
 
 def check_width(columns: int) -> None:
     if columns > limits.MAX_COLUMNS:
+        raise LimitError(f"The table has {columns:,} columns and the limit is {limits.MAX_COLUMNS:,}; keep fewer.")
+
+
+def check_padding(rows: int, width: int) -> None:
+    check_width(width)
+    if rows * width > limits.MAX_SHEET_CELLS:
         raise LimitError(
-            f"The table has {columns:,} columns and the limit is {limits.MAX_COLUMNS:,}; keep only those you need."
+            f"Padding the short rows would fill over {limits.MAX_SHEET_CELLS:,} cells; check the separator."
         )
 
 
-def check_size(table_bytes: float) -> None:
-    if table_bytes > limits.MAX_TABLE_BYTES:
+def check_size(size: float, limit: int | None = None, fault: str = "The table would fill more memory") -> None:
+    if size > (limit := limit or limits.MAX_TABLE_BYTES):
         raise LimitError(
-            f"The table would fill more than the limit of {gigabytes(limits.MAX_TABLE_BYTES)} of memory; "
-            "keep only the rows and columns you need."
+            f"{fault} than the limit of {limit / 1024**3:.3g} GB; keep only the rows and columns you need."
         )
-
-
-def gigabytes(size: int) -> str:
-    return f"{size / 1024**3:.3g} GB"

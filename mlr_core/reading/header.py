@@ -3,21 +3,20 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from dataclasses import replace
+from functools import lru_cache
 from itertools import chain, pairwise, takewhile
 from typing import Literal, NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mlr_core import limits, text
+from mlr_core import text
 from mlr_core.errors import ReadError
 from mlr_core.reading.cells import Cells
 from mlr_core.reading.dates import is_date
 from mlr_core.reading.findings import Findings, Guess, OverridableError, excerpt, numbered
-from mlr_core.reading.formats.text import HEAD_ROWS, too_much_padding
-from mlr_core.reading.grid import Grid
+from mlr_core.reading.grid import HEAD_ROWS, Grid, check_padding
 from mlr_core.reading.names import unguarded
 from mlr_core.reading.numerals import NO_NUMBER, is_number
 from mlr_core.reading.units import KNOWN_UNIT
@@ -33,10 +32,8 @@ def cell_type(cell: str) -> CellType:
     """A quantity, such as 12 kW or 1:30:00, is a value in a column of them and a name above any other: "100m"."""
     if not cell or cell in NO_NUMBER:
         return ""
-    if is_number(cell):
-        return "number"
-    if is_date(cell):
-        return "date"
+    if is_number(cell) or is_date(cell):
+        return "number" if is_number(cell) else "date"
     return "quantity" if is_number(cell, worded=True) or re.match(r"\d+:\d\d", cell) else "word"
 
 
@@ -59,28 +56,17 @@ class _Row(NamedTuple):
         return self.cells[0] == "#" or self.cells[0].startswith("# ")
 
 
-@dataclass(frozen=True)
 class _Body:
     """What data rows look like, from rows that are well below any title."""
 
-    rows: list[_Row]
-
-    @cached_property
-    def measured(self) -> dict[int, CellType]:
+    def __init__(self, rows: list[_Row]) -> None:
+        self.rows, self.filled = rows, sorted(len(row.filled) for row in rows)[len(rows) * 3 // 4]
+        self.fields = Counter(len(row.cells) for row in rows).most_common(1)[0][0]
+        self.measured: dict[int, CellType] = {}
         """The columns that hold mostly one type of value."""
-        found: dict[int, CellType] = {}
-        for column in range(min(self.fields, _JUDGED_COLUMNS)):
-            types = Counter(filter(None, (cell_type(row.cell(column)) for row in self.rows)))
-            found.update((column, kind) for kind, n in types.items() if kind != "word" and n > types.total() / 2)
-        return found
-
-    @cached_property
-    def filled(self) -> int:
-        return sorted(len(row.filled) for row in self.rows)[len(self.rows) * 3 // 4]
-
-    @cached_property
-    def fields(self) -> int:
-        return Counter(len(row.cells) for row in self.rows).most_common(1)[0][0]
+        for at in range(min(self.fields, _JUDGED_COLUMNS)):
+            types = Counter(filter(None, (cell_type(row.cell(at)) for row in rows)))
+            self.measured.update((at, kind) for kind, n in types.items() if kind != "word" and n > types.total() / 2)
 
     def below(self, row: _Row, column: int) -> list[str]:
         return [other.cell(column) for other in self.rows if other is not row]
@@ -148,29 +134,26 @@ class _Body:
 def under_header(pieces: Iterator[Grid], reading: Reading, findings: Findings) -> Iterator[Grid]:
     """The pieces of a text file or the one of a sheet, from the first row of data on and under the names."""
     first = next(pieces, Grid([], []))
-    noun = "line" if first.delimiter else "sheet row"
     rows = _first_rows(first, HEAD_ROWS + (reading.header_row or 0))
     below = [row for row in rows if row.line > reading.header_row] if reading.header_row else rows[1:]
     tables = [row for row in below if len(row.filled) > 1]
     below = tables if len(tables) > len(below) / 4 else below
     body = _Body(below[len(below) // 3 :][:40] or rows)
+    names, units, noun = [""] * body.fields, dict[int, str](), first.row_noun
     at = _names_row(rows, body, reading, noun)
-    names, units = [""] * body.fields, dict[int, str]()
     if at is None:
         at = next((at for at, row in enumerate(rows) if body.is_wide(row) or body.is_data(row)), 0)
         at = 0 if reading.header_row == 0 and not body.measured else at
         start = rows[at].at
         findings.guesses.append(Guess("Column names", "none", "header_row", 0))
         if reading.header_row is None:
-            findings.note(
-                "no_names", f"No {noun} holds column names, so the columns are numbered; you can rename them."
-            )
+            findings.note("no_names", f"No {noun} holds column names, so the columns are numbered.")
     else:
         header = rows[at]
         findings.guesses.append(Guess("Column names", f"{noun} {header.line}", "header_row", header.line))
         under = _under_names(rows[at + 1 :], body, reading, findings, noun)
         names = _names(rows[: at + 1], under, body, first.delimiter, findings)
-        units = {at: cell.strip("()[]") for row in under if body.is_units(row) for at, cell in enumerate(row.cells)}
+        units = {at: cell.strip("()[]-") for row in under if body.is_units(row) for at, cell in enumerate(row.cells)}
         start = (under or [header])[-1].at + 1
         start += any(map(_is_rule, first.lists(slice(start, start + 1))))
         if reading.header_row is None and body.tally(header)[0] and not body.tally(header)[1]:
@@ -203,10 +186,8 @@ def _fitted(piece: Grid, width: int) -> list[Cells]:
     """A column for each name and, in text, one for all that spills past them."""
     if not piece.delimiter:
         return piece.columns
-    if len(piece) * width > limits.MAX_SHEET_CELLS:
-        raise too_much_padding(int(piece.facts["line"][0]))
-    nothing = Cells(pa.nulls(len(piece), pa.string()))
-    spill = nothing
+    check_padding(len(piece), width)
+    spill = nothing = Cells(pa.nulls(len(piece), pa.string()))
     if extra := [cells.written for cells in piece.columns[width:]]:
         joined = pc.binary_join_element_wise(*extra, piece.delimiter, null_handling="replace")
         spill = Cells(pc.utf8_rtrim(joined, f"{piece.delimiter} "))
@@ -227,15 +208,14 @@ def _names_row(rows: list[_Row], body: _Body, reading: Reading, noun: str) -> in
             return at
     wide = [at for at, row in enumerate(rows) if body.is_wide(row)] or [0]
     if not body.measured:
-        at = max(
-            wide[:10], key=lambda at: (len(rows[at].cells) == body.fields, len(rows[at].filled) >= body.filled - 1)
+        fits = (
+            at for at in wide[:10] if len(rows[at].cells) == body.fields and len(rows[at].filled) >= body.filled - 1
         )
+        at = next(fits, wide[0])
         return None if body.recurring(rows[at]) == len(rows[at].filled) > 1 else at
     start = _first_data_row(rows, wide, body)
-    above = [at for at in wide if at < start] or [
-        at for at, row in enumerate(rows[:start]) if len(row.filled) > 1 or body.filled <= 2
-    ][-1:]
-    return max(above, key=lambda at: _merit(rows, at, body), default=None)
+    narrow = [at for at, row in enumerate(rows[:start]) if len(row.filled) > 1 or body.filled <= 2]
+    return max([at for at in wide if at < start] or narrow[-1:], key=lambda at: _merit(rows, at, body), default=None)
 
 
 def _first_data_row(rows: list[_Row], wide: list[int], body: _Body) -> int:
@@ -267,9 +247,8 @@ def _merit(rows: list[_Row], at: int, body: _Body) -> tuple[float, ...]:
 
 def _under_names(rest: list[_Row], body: _Body, reading: Reading, findings: Findings, noun: str) -> list[_Row]:
     """The rows that still belong to the header."""
-    found = list(
-        takewhile(lambda row: body.is_units(row) or (body.describes(row) and not reading.keep_every_row), rest[:-1][:3])
-    )
+    scoring = reading.keep_every_row
+    found = list(takewhile(lambda row: body.is_units(row) or (body.describes(row) and not scoring), rest[:-1][:3]))
     if rest and (found or reading.units_row is not None):
         is_header = reading.units_row is not False
         findings.choose(f"{noun.capitalize()} {rest[0].line}", "units_row", is_header, {True: "units", False: "data"})
@@ -289,16 +268,15 @@ def _names(rows: list[_Row], under: list[_Row], body: _Body, delimiter: str | No
         names = [name or titles[-1].cell(at) for at, name in enumerate(names)]
     if under and under[-1].filled == under[-1].cells[:1]:  # pandas writes its index's name in a row of its own
         names[0] = under[-1].cells[0]
-    if body.fields == len(names) + 1 and _has_row_names(
-        [row for row in body.rows if len(row.cells) == body.fields], delimiter
-    ):
+    if body.fields == len(names) + 1 and _has_row_names(body, delimiter):
         findings.note("row_names", "The header is one name short, as R writes it, so the first column holds row names.")
         return ["", *names]
     return names
 
 
-def _has_row_names(rows: list[_Row], delimiter: str | None) -> bool:
+def _has_row_names(body: _Body, delimiter: str | None) -> bool:
     """A closing separator and unquoted decimal commas also give one field too many."""
+    rows = [row for row in body.rows if len(row.cells) == body.fields]
     labels = [row.cells[0] for row in rows]
     if not any(row.cells[-1] for row in rows) or len(set(labels)) < len(labels):
         return False

@@ -31,11 +31,8 @@ def distinct_names(written: list[str], findings: Findings) -> list[str]:
             unique = f"{name} ({copies[name]})" if name else f"(unnamed {copies[name]})"
         names[unique] = None
     if repeated := [name for name in copies if name]:
-        example = text.quoted(f"{repeated[0]} (2)")
-        findings.note(
-            "repeated_name",
-            f"More than one column is called {text.names(repeated, 'or')}; a repeat is numbered, as in {example}.",
-        )
+        sentence = f"More than one column is called {text.names(repeated, 'or')}; a repeat is numbered: (2), (3)…"
+        findings.note("repeated_name", sentence)
     return list(names)
 
 
@@ -45,10 +42,8 @@ def apply_names(in_file: list[str], reading: Reading) -> tuple[list[str], Readin
     used = dict(reading.renames)
     names = [used[renames[name]].strip() if name in renames else name for name in in_file]
     if reading.borrowed:  # the other file's new name may be this file's own
-        names = [
-            old if new != old and new in in_file and new not in renames else new
-            for old, new in zip(in_file, names, strict=True)
-        ]
+        taken = set(in_file) - set(renames)
+        names = [old if new in taken else new for old, new in zip(in_file, names, strict=True)]
         names = _respelt(names, [name for name, _ in reading.kinds])
     if len(set(names)) < len(names) or not all(names):
         clash = next(name for name in names if not name or names.count(name) > 1)
@@ -64,10 +59,10 @@ def apply_names(in_file: list[str], reading: Reading) -> tuple[list[str], Readin
 def _respelt(names: list[str], wanted: list[str]) -> list[str]:
     """Under the other file's spelling, where one column alone differs from it only in case or spacing."""
     absent = {text.folded(name): name for name in set(wanted) - set(names)}
-    rivals = Counter(text.folded(name) for name in set(names) - set(wanted))
+    keys = {name: text.folded(name) for name in set(names) - set(wanted)}
+    rivals = Counter(keys.values())
     return [
-        absent.get(text.folded(name), name) if rivals[text.folded(name)] == 1 and name not in wanted else name
-        for name in names
+        absent.get(keys[name], name) if rivals[keys.get(name, "")] == 1 and name in keys else name for name in names
     ]
 
 

@@ -10,21 +10,9 @@ import numpy.typing as npt
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mlr_core.reading import units
-from mlr_core.reading.arrays import (
-    Floats,
-    Mask,
-    Strings,
-    among,
-    cast,
-    distinct,
-    mask,
-    matches,
-    sample,
-    spellings_of,
-    spread,
-    trimmed,
-)
+from mlr_core import text
+from mlr_core.reading import arrays, units
+from mlr_core.reading.arrays import Floats, Mask, Strings, cast, mask, matches, spread, trimmed
 from mlr_core.recipe.reading import DecimalMark
 
 SHEET_ERRORS = frozenset(
@@ -40,6 +28,7 @@ _DIGITS = rf"[.,]?[0-9](?:[0-9.,{_GROUPING}]*[0-9])?[.,]?(?:[eE][+-]?[0-9]+)?"
 _PARTS = rf"^(?P<before>[^0-9]*?)(?P<body>{_DIGITS})(?P<after>.*)$"
 _ACCOUNTING_ZERO = f"^({units.SYMBOL}) *-$|^- *({units.SYMBOL})$"
 _PLAIN = r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?"
+_IS_PLAIN = re.compile(_PLAIN).fullmatch
 EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _PLAIN_CHARACTERS = str.maketrans("０１２３４５６７８９．，％＄￥－＋−–‐‑", "0123456789.,%$¥-+----")
 
@@ -55,7 +44,7 @@ _BODIES: dict[DecimalMark, str] = {".": _body(".", ","), ",": _body(",", ".")}
 
 def is_number(cell: str, worded: bool = False) -> bool:
     """Whether a trimmed cell is a number in some format; with `worded`, also if a word follows it."""
-    if re.fullmatch(_PLAIN, cell):
+    if _IS_PLAIN(cell):
         return True
     parts = len(cell) < 400 and re.match(_PARTS, cell.translate(_PLAIN_CHARACTERS))
     if not parts or not (dressing := units.dressing(parts["before"], parts["after"])):
@@ -75,27 +64,19 @@ class Numbers:
     by_mark: dict[DecimalMark, Floats] = field(default_factory=dict)
     """Both readings, where some cells allow both and none tells which: 1,234."""
     example: str = ""
-    """Such a cell."""
-    clash: tuple[str, str, int] | None = None
-    """A cell that only a point explains, one that only a comma does, and the rows of the rarer kind."""
+    is_mixed: bool = False
+    """Such a cell, and whether others show both marks."""
     units: tuple[str, ...] = ()
-    flags: tuple[str, ...] = ()
-    multiplied: str = ""
-    """A cell such as 1.5K."""
+    remarks: tuple[str, ...] = ()
 
     def over(self, others: npt.NDArray[Any], at: Mask) -> "Numbers":
         """In their places among numbers that needed no reading."""
-
-        def placed(mine: Any, rest: npt.NDArray[Any]) -> npt.NDArray[Any]:
-            rest[at] = mine
-            return rest
-
-        return replace(
-            self,
-            values=placed(self.values, others.astype(float)),
-            unread=None if self.unread is None else placed(self.unread, np.zeros(len(at), bool)),
-            by_mark={mark: placed(values, others.astype(float)) for mark, values in self.by_mark.items()},
-        )
+        values, both = others.astype(float), {mark: others.astype(float) for mark in self.by_mark}
+        unread = np.zeros(len(at), bool)
+        values[at], unread[at] = self.values, False if self.unread is None else self.unread
+        for mark, each in both.items():
+            each[at] = self.by_mark[mark]
+        return replace(self, values=values, unread=unread if unread.any() else None, by_mark=both)
 
 
 def times(values: Floats, factor: float) -> Floats:
@@ -107,7 +88,7 @@ def times(values: Floats, factor: float) -> Floats:
 
 def parse(cells: Strings, forced: bool = False, bare: int = 0) -> Numbers | None:
     """None for a column that is plainly something else. It has `bare` more cells that are plain numbers."""
-    some = [cell for cell in sample(cells) if cell not in NO_NUMBER]
+    some = [cell for cell in arrays.sample(cells) if cell not in NO_NUMBER]
     if plain := _plain(cells, some):
         return plain
     if not forced and sum(is_number(cell, worded=True) for cell in some) < len(some) / 4:
@@ -132,7 +113,7 @@ def _plain(cells: Strings, some: list[str]) -> Numbers | None:
         digits = trimmed(digits)
         odd = mask(pc.is_valid(digits)) & ~matches(digits, f"^{_PLAIN}$")
         rest = trimmed(cells.filter(odd))
-        if matches(rest.filter(~among(rest, NO_NUMBER)), r"\d[.,]|[.,]\d").any():
+        if matches(rest.filter(~arrays.among(rest, NO_NUMBER)), r"\d[.,]|[.,]\d").any():
             return None
         values = np.asarray(pc.if_else(odd, None, digits).cast(pa.float64()))
         values = np.where(np.isinf(values), np.nan, values)
@@ -144,32 +125,33 @@ def _plain(cells: Strings, some: list[str]) -> Numbers | None:
 
 
 def _dressed(cells: Strings, bare: int) -> Numbers:
-    spellings, places = spellings_of(cells)
+    spellings, places = arrays.spellings_of(cells)
     rows = np.bincount(places[places >= 0], minlength=len(spellings))
     bodies, factors, found = _undressed(spellings, rows, bare)
     point, comma = (_read(bodies, mark, factors) for mark in _BODIES)
     only_point, only_comma = ~np.isnan(point) & np.isnan(comma), np.isnan(point) & ~np.isnan(comma)
     either = np.abs(point - comma) > 0
-
-    def first(where: Mask) -> str:
-        return str(spellings[int(where.argmax())].as_py())
-
-    points, commas = int(rows[only_point].sum()), int(rows[only_comma].sum())
+    points, commas, doubtful = rows[only_point].sum(), rows[only_comma].sum(), bodies.filter(either)
     mark: DecimalMark | None = "," if commas > points else "." if points else None
-    if either.any() and mark is None:
-        mark = _mark_by_habit(bodies.filter(either), bodies.filter(~either & ~np.isnan(point)), found.units)
-    elif mark and _outweighed(mark, bodies.filter(either), bodies.filter(only_point | only_comma), rows[either].sum()):
-        mark = None
+    if either.any() and mark is None:  # what no program would write the other way
+        is_unmarked = matches(bodies, "^[0-9]{4,}$").any() and not matches(doubtful, ",").any()
+        mark = "." if is_unmarked or not {"$", "£", "¥", "₹"}.isdisjoint(found.units) else None
+    elif either.any():  # one mistyped 1,5 among many of 1.234 must not multiply them all by a thousand
+        thousands, telling = "," if mark == "." else r"\.", bodies.filter(only_point | only_comma)
+        is_outweighed = not matches(telling, thousands).any() and 5 * len(telling) <= rows[either].sum()
+        mark = None if is_outweighed and matches(doubtful, thousands).any() else mark
     point, comma = np.where(only_comma, comma, point), np.where(only_point, point, comma)
-    found = replace(found, values=spread(comma if mark == "," else point, places, np.nan), mark=mark)
-    if np.isnan(point).any():
-        found = replace(found, unread=spread(np.isnan(point), places, False))
+    both: dict[DecimalMark, Floats] = {".": spread(point, places, np.nan), ",": spread(comma, places, np.nan)}
+    unread = spread(np.isnan(point), places, False) if np.isnan(point).any() else None
+    found = replace(
+        found, values=both[mark or "."], unread=unread, is_mixed=min(points, commas) > max(2, len(cells) / 10)
+    )
     if points and commas:
-        found = replace(found, clash=(first(only_point), first(only_comma), min(points, commas)))
-    if either.any() and (mark is None or found.clash):
-        both: dict[DecimalMark, Floats] = {".": spread(point, places, np.nan), ",": spread(comma, places, np.nan)}
-        found = replace(found, by_mark=both, example=first(either))
-    return found
+        shown = text.names(spellings[int(each.argmax())].as_py() for each in (only_point, only_comma))
+        found = replace(found, remarks=(*found.remarks, f"has two decimal marks, as in {shown}; both were read"))
+    if either.any() and (mark is None or found.is_mixed):
+        return replace(found, by_mark=both, example=spellings[int(either.argmax())].as_py())
+    return replace(found, mark=None if found.is_mixed else mark)
 
 
 def _undressed(spellings: Strings, rows: npt.NDArray[np.intp], bare: int) -> tuple[Strings, Floats, Numbers]:
@@ -178,23 +160,20 @@ def _undressed(spellings: Strings, rows: npt.NDArray[np.intp], bare: int) -> tup
         spellings = pa.array([cell.translate(_PLAIN_CHARACTERS) for cell in spellings.to_pylist()])
     spellings = pc.replace_substring_regex(spellings, _ACCOUNTING_ZERO, r"\1\2 0")
     before, bodies, after = pc.extract_regex(spellings, _PARTS).flatten()
-    outlines, places = distinct(pc.binary_join_element_wise(before, after, pa.scalar("0", before.type)))
+    outlines, places = arrays.distinct(pc.binary_join_element_wise(before, after, pa.scalar("0", before.type)))
     dressings = [units.dressing(*outline.split("0", 1)) for outline in outlines.to_pylist()]
     counts = Counter[units.Dressing]()
     for dressing, count in zip(dressings, np.bincount(places + 1, rows, len(outlines) + 1)[1:], strict=True):
         counts.update({dressing: int(count)} if dressing else {})
     meanings = units.meanings(dict(counts.most_common()), bare, bool(matches(bodies, r"[.,]\d").any()))
-    factors = spread(
-        [each.sign * meanings[each].factor if each in meanings else np.nan for each in dressings], places, np.nan
-    )
+    signed = {each: each.sign * meaning.factor for each, meaning in meanings.items()}
+    factors = spread([signed.get(each, np.nan) if each else np.nan for each in dressings], places, np.nan)
     by_key = {units.unit_key(each.unit): each.unit for each in reversed(meanings.values()) if each.unit}
-    found = Numbers(
-        np.empty(0),
-        units=tuple(reversed(by_key.values())),
-        flags=tuple(dict.fromkeys(each.flag for each in meanings.values() if each.flag)),
-        multiplied=next(iter(spellings.filter(np.abs(factors) > 1)[:1].to_pylist()), ""),
-    )
-    return bodies, factors, found
+    multiplied = spellings.filter(np.abs(factors) > 1)[:1].to_pylist()
+    remarks = [f"holds numbers such as {text.quoted(cell)}, which were multiplied out" for cell in multiplied]
+    if flags := dict.fromkeys(each.flag for each in meanings.values() if each.flag):
+        remarks.append(f"has flags after some numbers, which were dropped: {text.names(flags)}")
+    return bodies, factors, Numbers(np.empty(0), units=tuple(reversed(by_key.values())), remarks=tuple(remarks))
 
 
 def _read(bodies: Strings, mark: DecimalMark, factors: Floats) -> Floats:
@@ -204,16 +183,3 @@ def _read(bodies: Strings, mark: DecimalMark, factors: Floats) -> Floats:
     for factor in np.unique(np.abs(factors[np.abs(factors) > 1])):
         values[np.abs(factors) == factor] = times(values[np.abs(factors) == factor], factor)
     return np.where(np.isinf(values), np.nan, values)
-
-
-def _mark_by_habit(doubtful: Strings, whole: Strings, signs: tuple[str, ...]) -> DecimalMark | None:
-    """For a column of 1,234 and whole numbers: what no program would write the other way."""
-    thousands_unmarked = matches(whole, "^[0-9]{4}").any() and not matches(doubtful, ",").any()
-    return "." if thousands_unmarked or not {"$", "£", "¥", "₹"}.isdisjoint(signs) else None
-
-
-def _outweighed(mark: DecimalMark, doubtful: Strings, telling: Strings, doubtful_rows: int) -> bool:
-    """One mistyped 1,5 among many of 1.234 must not multiply them all by a thousand."""
-    thousands = "," if mark == "." else r"\."
-    is_needed = matches(doubtful, thousands).any() and not matches(telling, thousands).any()
-    return bool(is_needed and 5 * len(telling) <= doubtful_rows)

@@ -85,6 +85,17 @@ class Reading(CellRules):
         others = tuple(pair for pair in self.kinds if pair[0] != name)
         return self.but(kinds=others if kind is None else (*others, (name, kind)))
 
+    def with_changes(self, column: str | None, **changes: Any) -> Self:
+        """Of one column's rules or kind, or with no column, of the file's."""
+        reading = self.but(borrowed_delimiter=None) if "decimal" in changes else self  # the user's mark always stands
+        if column is None:
+            return reading.but(**changes)
+        return (
+            reading.with_kind(column, changes["kinds"])
+            if "kinds" in changes
+            else reading.with_column(column, **changes)
+        )
+
     def with_rename(self, name: str, new: str) -> Self:
         """Rename the column now called `name`; its other overrides follow it."""
         in_file = next((old for old, used in self.renames if used == name), name)

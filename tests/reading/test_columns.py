@@ -69,7 +69,7 @@ def test_one_telling_cell_anywhere_decides_a_long_column():
 
 @pytest.mark.parametrize(("cell", "delimiter"), [("1,234", "\t"), ("1.234", ";")])
 def test_a_mark_that_nothing_settles_is_asked_about(cell, delimiter):
-    assert f"“{cell}” in “x”" in table([cell, "12"], delimiter).questions[0].text
+    assert f"“x” holds “{cell}”" in table([cell, "12"], delimiter).questions[0].text
     assert {found[0] for found in answered([cell, "12"], delimiter)} == {1.234, 1234}
 
 

@@ -189,7 +189,7 @@ def test_broken_files_are_refused_by_cause(content, words):
 
 def test_a_fault_deep_in_a_long_file_has_its_own_line_number():
     rows = ['"a\nb",1,2\r\n'] * 30_000
-    with pytest.raises(OverridableError, match="line 60002 ") as refusal:
+    with pytest.raises(OverridableError, match="line 60002;") as refusal:
         read("".join(["s,x,y\r\n", *rows, "c,1,2,3\r\n", *rows]).encode())
     assert refusal.value.field == "delimiter"
 

@@ -57,7 +57,7 @@ def repeated_string():
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a memory cap")
 def test_each_limit_refuses_under_a_memory_cap(tmp_path):
     files = {
-        "unpacks to": zip_bomb(),
+        "unpacks to more": zip_bomb(),
         "30,000,000 cells": far_cell(1_048_575, 16_383),
         "16,384 columns": far_cell(1, 16_383),
         "1,000,000 columns": b"a," * 999_999 + b"a\n" + b"1," * 999_999 + b"1\n",

@@ -13,7 +13,7 @@ from mlr_core.errors import DataError
 from mlr_core.notes import Note
 from mlr_core.preparing.candidates import blank_policy
 from mlr_core.preparing.steps.base import Fills, Stage, Step
-from mlr_core.reading import Unread
+from mlr_core.preparing.unread import Unread, unread_in
 from mlr_core.recipe import Missing
 from mlr_core.values import BLANK_LEVEL, Flags, Floats, blanks_of, in_order, numbers_of
 
@@ -42,7 +42,7 @@ class Blanks(Step):
                     filled[column] = (blanks, policy)
         needed = (name for name in dict.fromkeys([*stage.modelled, *choices.roles]) if name not in fills)
         required = tuple(name for name in needed if stage.columns[name].blanks or choices.test_size)
-        return cls(fills, filled, required, stage.source.unread)
+        return cls(fills, filled, required, tuple(each for name in required for each in unread_in(stage.source, name)))
 
     def _gaps(self) -> Iterator[Unread]:
         for column in self.required:

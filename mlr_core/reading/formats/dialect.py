@@ -4,9 +4,8 @@ import codecs
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass
 from itertools import islice
+from typing import BinaryIO
 
 from mlr_core.reading.findings import Findings, OverridableError, excerpt
 from mlr_core.reading.formats import aligned
@@ -34,29 +33,31 @@ _IN_A_WORD = re.compile(rb"[\x80-\xff][A-Za-z\x80-\xff]|[A-Za-z][\x80-\xff]")
 _QUOTED = re.compile(r'"[^"]*"')
 
 
-def find_encoding(pieces: Iterable[bytes], reading: Reading, findings: Findings) -> str:
-    """`pieces` are the file's bytes in order, of which the first that is not plain ASCII tells."""
+def find_encoding(stream: BinaryIO, reading: Reading, findings: Findings) -> str:
     if reading.encoding is not None:
-        encoding = _named(reading.encoding)
-        findings.choose("Encoding", "encoding", encoding, ENCODINGS)
-        return encoding
+        try:
+            "".encode(reading.encoding)
+        except (LookupError, ValueError):
+            raise OverridableError(
+                f"There is no encoding “{reading.encoding}”; try cp1252 (--encoding).", "encoding"
+            ) from None
+        findings.choose("Encoding", "encoding", name := codecs.lookup(reading.encoding).name, ENCODINGS)
+        return name.removesuffix("-sig")
     import chardet
 
-    piece = next((piece for piece in pieces if not piece.isascii() or b"\0" in piece[:100]), b"")
-    foreign = list(islice((line for line in piece.splitlines() if not line.isascii()), 200))
+    # The cells that are not ASCII tell, wherever they stand: among digits, French is taken for Chinese.
+    piece = next((part for part in iter(lambda: stream.read(2**20), b"") if not part.isascii() or 0 in part[:9]), b"")
+    stream.seek(0)
+    foreign = islice((line for line in piece.splitlines() if not line.isascii()), 200)
     cells = [cell for line in foreign for cell in re.split(rb"[,;\t]", line) if not cell.isascii()]
-    known = [*ENCODINGS, "utf-8-sig", "utf-16-le", "utf-16-be", "utf-32"]
     telling = piece if piece[:1000].count(0) > 2 else b"\n".join(filter(_IN_A_WORD.search, cells))
-    usual = "cp1252" if cells else "utf-8"
+    known, usual = [*ENCODINGS, "utf-8-sig", "utf-16-le", "utf-16-be", "utf-32"], "cp1252" if cells else "utf-8"
     found = chardet.detect(telling, include_encodings=known, compat_names=False, empty_input_encoding=usual)["encoding"]
     if found is None:
         raise OverridableError(
-            "The file is not text, a workbook, Parquet, SPSS, Stata or SAS; save it as CSV or, if it is text, "
-            "name its encoding (--encoding).",
-            "encoding",
+            "The file is not text or a known format; save it as CSV (or set --encoding).", "encoding"
         )
-    encoding = found.removesuffix("-sig")
-    is_guess = not encoding.startswith("utf") and bool(cells)
+    encoding, is_guess = found.removesuffix("-sig"), bool(cells) and not found.startswith("utf")
     findings.choose("Encoding", "encoding", encoding, ENCODINGS, doubtful=is_guess)
     if is_guess:
         cell, name = excerpt(cells[0].decode(encoding, "replace").strip('"')), ENCODINGS.get(encoding, encoding)
@@ -64,40 +65,9 @@ def find_encoding(pieces: Iterable[bytes], reading: Reading, findings: Findings)
     return encoding
 
 
-def _named(encoding: str) -> str:
-    try:
-        "".encode(encoding)
-        return codecs.lookup(encoding).name.removesuffix("-sig")
-    except (LookupError, ValueError):
-        raise OverridableError(
-            f"There is no encoding “{encoding}”; try utf-8 or cp1252 (--encoding).", "encoding"
-        ) from None
-
-
-@dataclass(frozen=True)
-class Dialect:
-    delimiter: str
-    quote: str = '"'
-    escape: str = ""
-    padded: bool = False
-    """Spaces stand between a separator and a quote."""
-
-
-def find_dialect(lines: list[str], chosen: str | None) -> Dialect:
-    """`lines` are the first of the file."""
-    if chosen in ('"', "\r", "\n"):
-        raise OverridableError("A quote or line end cannot part fields; choose another (--delimiter).", "delimiter")
-    delimiter = chosen or _separator(lines)
-    head, edge = "\n".join(lines), f"[{re.escape(delimiter)}\n]"
-    is_single_quoted = '"' not in head and delimiter != "'" and re.search(rf"{edge}'[^'\n]+'{edge}", head)
-    is_escaped = delimiter != "\\" and re.search(rf'\\"(?!{edge}|"|$)', head) and not re.search(r'[^\\]""\w', head)
-    is_padded = re.search(rf'{edge} +"', head)
-    return Dialect(delimiter, "'" if is_single_quoted else '"', "\\" if is_escaped else "", bool(is_padded))
-
-
-def _separator(lines: list[str]) -> str:
-    table = _table_lines(lines)
-    if not table:
+def find_separator(lines: list[str]) -> str:
+    """`lines` are the first of the file. A space stands for any run of them, or for a single column."""
+    if not (table := _table_lines(lines)):
         return " "
     sniffer = csv.Sniffer()
     sniffer.preferred = list(_MARKS)

@@ -1,7 +1,6 @@
 """Columns that already have a type, from pandas or Parquet, as cells."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from decimal import Decimal
 from numbers import Real
@@ -20,7 +19,7 @@ from mlr_core.reading.grid import Grid, check_size, check_width
 def from_pandas(frame: pd.DataFrame) -> Grid:
     check_width(frame.shape[1])
     names = [" ".join(map(str, name)) if isinstance(name, tuple) else str(name) for name in frame.columns]
-    return Grid(names, [_from_series(column) for _, column in frame.items()])
+    return Grid(names, [_from_series(column) for _, column in frame.items()], is_frame=True)
 
 
 def _from_series(column: "pd.Series[Any]") -> Cells:
@@ -75,9 +74,8 @@ def _converted(cells: Any) -> Cells:
     if types.is_duration(kind) or types.is_time(kind):
         ticks = cells.cast(pa.int32() if types.is_time32(kind) else pa.int64()).cast(pa.float64(), safe=False)
         return Cells(stored=np.asarray(ticks) / 1000 ** ("s", "ms", "us", "ns").index(kind.unit), unit="s")
-    if types.is_decimal(kind):  # by way of its digits, which rounds correctly
-        cells = cells.cast(pa.string())
     if types.is_integer(kind) or types.is_floating(kind) or types.is_decimal(kind) or types.is_null(kind):
+        cells = cells.cast(pa.string()) if types.is_decimal(kind) else cells  # its digits round correctly
         values = np.asarray(cells.cast(pa.float64(), safe=False))
         return Cells(stored=np.where(np.isinf(values), np.nan, values) if np.isinf(values).any() else values)
     if types.is_timestamp(kind) or types.is_date(kind):
@@ -88,21 +86,11 @@ def _converted(cells: Any) -> Cells:
     return _from_objects(cells.to_pylist())
 
 
-@contextmanager
-def _parquet_faults() -> Iterator[None]:
-    try:
-        yield
-    except MlrError:
-        raise
-    except (pa.ArrowException, OSError, ValueError, OverflowError, KeyError, TypeError, AttributeError):
-        raise ReadError("The Parquet file is damaged or cut short; write it again, or as CSV.") from None
-
-
 def from_parquet(source: Any, rows_per_block: int | None = None) -> Iterator[Grid]:
     """One grid for the whole file, or one for each block."""
     import pyarrow.parquet as pq
 
-    with _parquet_faults():
+    try:
         about = pq.read_metadata(source)
         check_width(about.num_columns)
         schema = about.schema.to_arrow_schema()
@@ -117,23 +105,22 @@ def from_parquet(source: Any, rows_per_block: int | None = None) -> Iterator[Gri
             for block in [file.read()] if rows_per_block is None else file.iter_batches(rows_per_block):
                 block.validate(full=True)
                 pairs = [
-                    pair for pair in zip(schema, block.columns, strict=True) if "__index_level" not in pair[0].name
+                    each for each in zip(schema, block.columns, strict=True) if "__index_level" not in each[0].name
                 ]
                 check_size(sum(_text_bytes(cells) for _, cells in pairs))
-                columns = [cells.cast(field.type) if field.name in strings else cells for field, cells in pairs]
-                names = [field.name for field, _ in pairs]
-                columns = [
-                    _as_category(cells) if name in categories else cells
-                    for name, cells in zip(names, columns, strict=True)
-                ]
-                yield Grid(names, list(map(_from_arrow, columns)))
+                columns = [_from_arrow(_as_written(cells, field, field.name in categories)) for field, cells in pairs]
+                yield Grid([field.name for field, _ in pairs], columns)
+    except MlrError:
+        raise
+    except (pa.ArrowException, OSError, ValueError, OverflowError, KeyError, TypeError, AttributeError):
+        raise ReadError("The Parquet file is damaged or cut short; write it again, or as CSV.") from None
 
 
-def _as_category(cells: Any) -> Any:
+def _as_written(cells: Any, field: Any, is_category: bool) -> Any:
     """Parquet gives back only strings as a dictionary; pandas' own notes say that numbers were one too."""
-    if pa.types.is_dictionary(cells.type):
-        return cells
-    levels = pc.unique(cells).drop_null().sort()
+    if not is_category or pa.types.is_dictionary(field.type):
+        return cells.cast(field.type)
+    levels = pc.unique(cells := cells.cast(field.type)).drop_null().sort()
     return pa.DictionaryArray.from_arrays(pa.chunked_array(pc.index_in(cells, levels)).combine_chunks(), levels)
 
 

@@ -1,12 +1,10 @@
 """Workbooks, SPSS, Stata and SAS files as grids. `unpack.py` does the opening, in a process of its own."""
 
 import base64
-import io
 import json
 import os
 import subprocess
 import sys
-import zipfile
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
@@ -20,55 +18,43 @@ from mlr_core.errors import LimitError, ReadError, unknown_name
 from mlr_core.reading.cells import Cells
 from mlr_core.reading.findings import Findings, OverridableError
 from mlr_core.reading.grid import Grid, check_size, check_width, row_facts
+from mlr_core.reading.sources import Content
 from mlr_core.recipe import Reading
 
 _BYTES_PER_CELL = 32
 _WHAT = {"workbook": "workbook", "spss": "SPSS file", "stata": "Stata file", "sas": "SAS file"}
 
 
-def _unpack(data: bytes, kind: str, reading: Reading, cells: int, size: int) -> list[dict[str, Any]]:
-    """`size` is the file's size once unzipped, which sets how much memory and time it may take."""
-    memory = _BYTES_PER_CELL * cells + 2**28 + 6 * size
-    request = {"format": kind, "sheet": reading.sheet, "encoding": reading.encoding, "memory": memory}
-    request |= {"cells": cells, "columns": limits.MAX_COLUMNS}
-    damaged = f"The {_WHAT[kind]} is damaged or of a kind that cannot be read; save it again, or as CSV."
+def _unpack(content: Content, reading: Reading, cells: int) -> list[dict[str, Any]]:
+    size, what = content.unzipped_size or len(content.held), _WHAT[content.format]
+    request = {"format": content.format, "sheet": reading.sheet, "encoding": reading.encoding, "cells": cells}
+    request |= {"memory": _BYTES_PER_CELL * cells + 2**28 + 6 * size, "columns": limits.MAX_COLUMNS}
+    damaged = ReadError(f"The {what} is damaged or of a kind that cannot be read; save it again, or as CSV.")
     try:
         done = subprocess.run(
             [sys.executable, "-P", str(Path(__file__).with_name("unpack.py"))],
-            input=json.dumps(request).encode() + b"\n" + data,
+            input=json.dumps(request).encode() + b"\n" + content.held,
             capture_output=True,
             timeout=30 + size / 2**19,
             env=os.environ | {"OPENBLAS_NUM_THREADS": "1", "RUST_BACKTRACE": "0"},
         )
     except subprocess.TimeoutExpired:
-        raise ReadError(damaged) from None
+        raise damaged from None
     messages = [] if done.returncode else [json.loads(line) for line in done.stdout.splitlines()]
-    error = messages[-1].get("error") if messages else "crash"
-    if kind == "workbook" and (error == "MemoryError" or b"memory allocation" in done.stderr):
-        raise _too_many_cells()
-    if error == "PasswordError":
-        raise ReadError("The workbook has a password; save a copy without one.")
-    if error == "UnicodeDecodeError":
-        raise OverridableError(
-            f"The {_WHAT[kind]} holds text in an unknown encoding; name it (--encoding).", "encoding"
+    last = messages[-1] if messages else {"error": "crash"}
+    is_large = last.get("error") == "MemoryError" or last.get("rows", 0) * last.get("columns", 0) > cells
+    if what == "workbook" and (is_large or b"memory allocation" in done.stderr):
+        raise LimitError(
+            f"The sheet spans over {cells:,} cells; delete stray cells far from the table, or save it as CSV."
         )
-    if error:
-        raise ReadError(damaged)
+    check_width(last.get("columns", 0))
+    if last.get("error") == "PasswordError":
+        raise ReadError("The workbook has a password; save a copy without one.")
+    if last.get("error") == "UnicodeDecodeError":
+        raise OverridableError(f"The {what} holds text in an unknown encoding; name it (--encoding).", "encoding")
+    if "error" in last or len({len(each["types"]) for each in messages if "types" in each}) > 1:
+        raise damaged
     return messages
-
-
-def _too_many_cells() -> LimitError:
-    return LimitError(
-        f"The sheet spans more than the limit of {limits.MAX_SHEET_CELLS:,} cells; "
-        "delete stray cells far from the table, or save it as CSV."
-    )
-
-
-def _unzipped_size(data: bytes) -> int:
-    if not data.startswith(b"PK"):
-        return len(data)
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        return sum(part.file_size for part in archive.infolist())
 
 
 def _cells(message: dict[str, Any]) -> Cells:
@@ -83,33 +69,25 @@ def _cells(message: dict[str, Any]) -> Cells:
     )
 
 
-def open_sheet(data: bytes, reading: Reading, findings: Findings) -> tuple[Grid, tuple[str, ...]]:
+def open_sheet(content: Content, reading: Reading, findings: Findings) -> tuple[Grid, tuple[str, ...]]:
     """Every cell of the chosen sheet, and the names of all sheets."""
-    book, *rest = _unpack(data, "workbook", reading, limits.MAX_SHEET_CELLS, _unzipped_size(data))
+    book, *rest = _unpack(content, reading, limits.MAX_SHEET_CELLS)
     sheets = tuple(book["sheets"])
     if not rest and reading.sheet is not None:
         raise OverridableError(str(unknown_name("sheet", reading.sheet, sheets)), "sheet")
     if not rest or not rest[0]["rows"]:
-        if len(sheets) > 1 and reading.sheet is not None:
-            raise OverridableError(
-                f"The sheet {text.quoted(reading.sheet)} is empty; choose another (--sheet).", "sheet"
-            )
-        raise ReadError("The workbook is empty.")
+        raise OverridableError("The sheet is empty; choose another (--sheet), or another file.", "sheet")
     about, *columns = rest
-    if about["rows"] * about["columns"] > limits.MAX_SHEET_CELLS:
-        raise _too_many_cells()
-    check_width(about["columns"])
     if len(sheets) > 1:
         findings.choose("Sheet", "sheet", about["sheet"], {name: name for name in sheets})
         if reading.sheet is None:
             others = text.names(name for name in sheets if name != about["sheet"])
             findings.note("sheet", f"Read the sheet {text.quoted(about['sheet'])}; the workbook also has {others}.")
-    if hidden := about["hidden"]:
-        findings.note(
-            "hidden_rows",
-            f"A filter hides {text.count(hidden, 'row')} of the sheet; hidden rows were read like the rest.",
-            severity="warning",
+    if about["hidden"]:
+        hidden = (
+            f"A filter hides {text.count(about['hidden'], 'row')} of the sheet; hidden rows were read like the rest."
         )
+        findings.note("hidden_rows", hidden, severity="warning")
     if about["merged"]:
         findings.note("merged_cells", "A merged cell's value was read in every row that it spans.")
     facts = row_facts(about["first_row"] + np.arange(about["rows"]), len(columns))
@@ -117,14 +95,10 @@ def open_sheet(data: bytes, reading: Reading, findings: Findings) -> tuple[Grid,
     return Grid([""] * len(columns), list(map(_cells, columns)), facts, day_zero=day_zero), sheets
 
 
-def open_survey(data: bytes, kind: str, reading: Reading) -> Grid:
-    """An SPSS, Stata or SAS file."""
-    about, *columns = _unpack(data, kind, reading, limits.MAX_TABLE_BYTES // _BYTES_PER_CELL, len(data))
-    check_width(about["columns"])
+def open_survey(content: Content, reading: Reading) -> Grid:
+    about, *columns = _unpack(content, reading, limits.MAX_TABLE_BYTES // _BYTES_PER_CELL)
     check_size(about["rows"] * about["columns"] * _BYTES_PER_CELL)
     cells = [_labelled(_cells(column), dict(column["labels"]), column["missing"]) for column in columns]
-    if len(set(map(len, cells))) > 1:
-        raise ReadError(f"The {_WHAT[kind]} is damaged: its columns differ in length; save it again, or as CSV.")
     return Grid([column["name"] for column in columns], cells)
 
 

@@ -78,18 +78,15 @@ def _workbook(data: bytes, request: Message) -> Iterator[Message]:
     sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == calamine.SheetTypeEnum.WorkSheet]
     names = [sheet.name for sheet in sheets]
     visible = [sheet.name for sheet in sheets if sheet.visible == calamine.SheetVisibleEnum.Visible]
-    wanted = request["sheet"]
-    if wanted is not None:
-        visible = [name for name in names if name == wanted] or [
-            name for name in names if name.strip().casefold() == wanted.strip().casefold()
-        ]
+    if (wanted := request["sheet"]) is not None:
+        loosely = [name for name in names if name.strip().casefold() == wanted.strip().casefold()]
+        visible = [wanted] if wanted in names else loosely
     yield {"sheets": names}
     chosen = None
     for name in visible:  # the first that could hold a table, else the first that holds anything
         sheet = book.get_sheet_by_name(name, load_merged_cells=False)
         is_table = sheet.height > 1 and sheet.width > 1
-        if is_table or chosen is None or not chosen.height:
-            chosen = sheet
+        chosen = sheet if is_table or chosen is None or not chosen.height else chosen
         if is_table:
             break
     if chosen is None:
@@ -144,9 +141,8 @@ def _xlsx_looks(archive: zipfile.ZipFile, data: bytes, sheet: str, top: int, loo
     [path] = (link.attrib["Target"] for link in links if link.get("Id") == key)
     xml = archive.read(path[1:] if path.startswith("/") else f"xl/{path}")
     looks.merges = None if b"mergeCell" in xml else []
-    looks.hidden = (
-        len(re.findall(rb'<(?:\w+:)?row [^>]*hidden="(?:1|true)"[^>]*(?<!/)>', xml)) if b"hidden=" in xml else 0
-    )
+    if b"hidden=" in xml:
+        looks.hidden = len(re.findall(rb'<(?:\w+:)?row [^>]*hidden="(?:1|true)"[^>]*(?<!/)>', xml))
     if re.search(rb'numFmtId="(9|10)"|formatCode="([^"]*%|00+")', archive.read("xl/styles.xml")):
         import openpyxl
 
@@ -161,16 +157,15 @@ def _xlsx_looks(archive: zipfile.ZipFile, data: bytes, sheet: str, top: int, loo
 def _xls_looks(data: bytes, name: str, looks: _Looks) -> None:
     import xlrd
 
-    book = xlrd.open_workbook(file_contents=data, formatting_info=True, on_demand=True, logfile=io.StringIO())
+    book: Any = xlrd.open_workbook(file_contents=data, formatting_info=True, on_demand=True, logfile=io.StringIO())
     looks.from_1904 = bool(book.datemode)
-    codes = [
-        "" if style.is_style else _telling(book.format_map[style.format_key].format_str or "") for style in book.xf_list
-    ]
+    formats = ("" if style.is_style else book.format_map[style.format_key].format_str for style in book.xf_list)
+    codes = [_telling(code or "") for code in formats]
     if any(codes) or "_filterdatabase" in book.name_map:
         sheet = book.sheet_by_name(name)
         looks.hidden = sum(row.hidden for at, row in sheet.rowinfo_map.items() if at < sheet.nrows)
-        for row in range(min(sheet.nrows, _FORMAT_ROWS)):
-            for place, cell in enumerate(sheet.row(row)):
+        for row in itertools.islice(sheet.get_rows(), _FORMAT_ROWS):
+            for place, cell in enumerate(row):
                 if cell.ctype == xlrd.XL_CELL_NUMBER:
                     looks.formats[place][codes[cell.xf_index]] += 1
 
@@ -179,25 +174,22 @@ def _ods_looks(archive: zipfile.ZipFile, sheet: str, looks: _Looks) -> None:
     xml, looks.merges = archive.read("content.xml"), []
     if not re.search(rb'"percentage"|-spanned=|visibility="(filter|collapse)"', xml):
         return
-    current, row = None, 0
-    for event, element in ElementTree.iterparse(io.BytesIO(xml), ("start", "end")):
-        if event == "start" and element.tag.endswith("}table"):
-            current = _attributes(element).get("name")
-        elif event == "end" and element.tag.endswith("}table-row"):
-            about, place = _attributes(element), 0
-            repeats = int(about.get("number-rows-repeated", 1))
-            for cell in map(_attributes, element) if current == sheet else ():
-                kind, width = cell.get("value-type"), int(cell.get("number-columns-repeated", 1))
-                for column in range(place, place + width) if kind in ("float", "percentage") else ():
-                    looks.formats[column]["0.0#%" if kind == "percentage" else ""] += 1
-                down, across = (int(cell.get(f"number-{way}-spanned", 1)) - 1 for way in ("rows", "columns"))
-                if down or across:
-                    looks.merges.append(((row, place), (row + down, place + across)))
-                place += width
-            if current == sheet:
-                is_hidden = about.get("visibility", "visible") != "visible" and any(map(len, element))
-                row, looks.hidden = row + repeats, looks.hidden + (repeats if is_hidden else 0)
-            element.clear()
+    [table] = (
+        each for each in ElementTree.fromstring(xml).iterfind(".//{*}table") if _attributes(each)["name"] == sheet
+    )
+    row = 0
+    for element in table.iterfind(".//{*}table-row"):
+        about, place = _attributes(element), 0
+        for cell in map(_attributes, element):
+            kind, width = cell.get("value-type"), int(cell.get("number-columns-repeated", 1))
+            for column in range(place, place + width) if kind in ("float", "percentage") else ():
+                looks.formats[column]["0.0#%" if kind == "percentage" else ""] += 1
+            down, across = (int(cell.get(f"number-{way}-spanned", 1)) - 1 for way in ("rows", "columns"))
+            if down or across:
+                looks.merges.append(((row, place), (row + down, place + across)))
+            place += width
+        row += (repeats := int(about.get("number-rows-repeated", 1)))
+        looks.hidden += repeats if about.get("visibility", "visible") != "visible" and any(map(len, element)) else 0
 
 
 def _attributes(element: ElementTree.Element) -> dict[str, str]:
@@ -207,44 +199,30 @@ def _attributes(element: ElementTree.Element) -> dict[str, str]:
 def _survey(data: bytes, request: Message) -> Iterator[Message]:
     import pyreadstat
 
-    def read(**options: Any) -> Any:
-        reader: Any = getattr(
-            pyreadstat, {"spss": "read_sav", "stata": "read_dta", "sas": "read_sas7bdat"}[request["format"]]
-        )
-        options |= {"user_missing": request["format"] == "spss", "encoding": request["encoding"]}
-        return reader(io.BytesIO(data), output_format="dict", **options)
-
-    _, about = read(metadataonly=True)
+    reader: Any = {"spss": pyreadstat.read_sav, "stata": pyreadstat.read_dta}.get(
+        request["format"], pyreadstat.read_sas7bdat
+    )
+    options = {"user_missing": request["format"] == "spss", "encoding": request["encoding"], "output_format": "dict"}
+    _, about = reader(io.BytesIO(data), metadataonly=True, **options)
     rows, width = about.number_rows or 0, len(about.column_names)
     yield {"rows": rows, "columns": width}
     if rows * width > request["cells"] or width > request["columns"]:
         return
-    columns, about = read()
+    columns, about = reader(io.BytesIO(data), **options)
     # A time of day would wrap a duration at 24 hours, so these come as the counts that the file holds.
     timed = [name for name, values in columns.items() if isinstance(next(filter(None, values), None), datetime.time)]
-    if timed:
-        counts, ticks = (
-            read(usecols=timed, disable_datetime_conversion=True)[0],
-            1000 if request["format"] == "stata" else 1,
-        )
-        columns |= {name: [count and count / ticks for count in counts[name]] for name in timed}
+    counts = reader(io.BytesIO(data), usecols=timed, disable_datetime_conversion=True, **options)[0] if timed else {}
+    ticks = 1000 if request["format"] == "stata" else 1
     for name in about.column_names:
-        values, ranges = list(columns.pop(name)), about.missing_ranges.get(name, ())
-        missing = (
-            {
-                value
-                for value in set(values)
-                if any(each["lo"] <= value <= each["hi"] for each in ranges if type(each["lo"]) is type(value))
-            }
-            if ranges
-            else set()
-        )
-        if words := {value for value in missing if isinstance(value, str)}:
-            values = [None if value in words else value for value in values]
+        values = [count and count / ticks for count in counts[name]] if name in timed else columns.pop(name)
+        ranges = [(each["lo"], each["hi"]) for each in about.missing_ranges.get(name, ())]
+        missing = {
+            each for low, high in ranges for each in set(values) if type(each) is type(low) and low <= each <= high
+        }
+        if any(isinstance(each, str) for each in missing):
+            values, missing = [None if value in missing else value for value in values], set()
         labels = list(about.variable_value_labels.get(name, {}).items())
-        yield _column(
-            values, name=name, labels=labels, missing=sorted(missing - words), unit="s" if name in timed else ""
-        )
+        yield _column(values, name=name, labels=labels, missing=sorted(missing), unit="s" if name in timed else "")
 
 
 def _main() -> None:

@@ -1,13 +1,11 @@
-"""Categories that the source declares, and the value labels of SPSS, Stata and SAS."""
+"""Categories that the source declares, and the value labels of SPSS and Stata."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from mlr_core import text
-from mlr_core.reading.arrays import spread
 from mlr_core.reading.cells import Cells
 from mlr_core.reading.columns import Column
 from mlr_core.reading.rules.words import categorical
@@ -16,12 +14,11 @@ from mlr_core.reading.rules.words import categorical
 def propose(column: Column) -> Any:
     if column.own.labels and not column.cells.labels:
         column.cells = _translated(column)
-    cells = column.cells
-    if cells.labels:
+    if (cells := column.cells).labels:
         column.settled["labels"] = cells.labels
-    if cells.labels and cells.levels is None and not column.kind:
-        shown = text.listing(f"{code} is {text.quoted(label)}" for code, label in cells.labels)
-        column.note("labels", f"{column.quoted} stays a number, as only some values have labels: {shown}.")
+        if cells.levels is None and not column.kind:
+            shown = text.listing(f"{code} is {text.quoted(label)}" for code, label in cells.labels)
+            column.note("labels", f"stays a number, as only some values have labels: {shown}")
     if cells.levels is None or column.kind not in (None, "category"):
         return None
     spellings, places = cells.spellings
@@ -29,9 +26,8 @@ def propose(column: Column) -> Any:
         column.settled |= {"na_is_level": True, "fold_levels": False}
     if cells.labels and cells.stored is not None:
         column.blank(missing := np.isin(cells.stored, cells.missing))
-        places, column.as_numbers = np.where(missing, -1, places), np.where(missing, np.nan, cells.stored)
-        if not column.kind:
-            column.chose_kind("category")
+        places, column.codes = np.where(missing, -1, places), np.where(missing, np.nan, cells.stored)
+        column.chose_kind("category")
     labels = spellings.to_pylist()
     present = {labels[place] for place in np.unique(places) if place >= 0}
     levels = [level for level in dict.fromkeys([*map(str.strip, cells.levels), *labels]) if level in present]
@@ -42,12 +38,9 @@ def _translated(column: Column) -> Cells:
     """A file of codes under the labels that the model was fitted on, or a file of labels as their codes."""
     spellings, places = column.cells.spellings
     cells, labels = spellings.to_pylist(), dict(column.own.labels)
+    codes = {text.spelling_key(label): code for code, label in labels.items()}
     if column.kind == "number":
-        codes = {text.spelling_key(label): code for code, label in labels.items()}
         changed = [codes.get(text.spelling_key(cell), cell) for cell in cells]
     else:
         changed = [cell if cell in labels.values() else labels.get(cell.removesuffix(".0"), cell) for cell in cells]
-    if changed == cells:
-        return column.cells
-    written = pa.array(spread(np.array(changed, object), places, None), pa.string())
-    return replace(Cells(written), ordered=column.cells.ordered)
+    return column.cells if changed == cells else Cells(pa.array(changed).take(pa.array(places, mask=places < 0)))

@@ -1,0 +1,109 @@
+"""Which rows under the header are data, all at once or block by block."""
+
+from dataclasses import replace
+
+import numpy as np
+import pyarrow.compute as pc
+
+from mlr_core import text
+from mlr_core.reading.arrays import Positions, mask
+from mlr_core.reading.cells import Cells
+from mlr_core.reading.findings import Answer, Findings, Guess, OverridableError, excerpt, numbered
+from mlr_core.reading.grid import Grid, Role
+from mlr_core.reading.header import cell_type
+from mlr_core.reading.rows import Rows
+from mlr_core.reading.totals import Totals
+from mlr_core.recipe import Reading
+
+
+class Body:
+    def __init__(self, reading: Reading, findings: Findings) -> None:
+        self.reading, self.findings, self.totals, self.has_ended = reading, findings, Totals(), False
+
+    def data(self, grid: Grid, last: bool = True) -> Grid:
+        """The rows of data, and any others that the reading keeps, each under its role."""
+        rows, every = Rows(grid), self.reading.keep_every_row
+        if self.has_ended:  # another table has started
+            rows.roles[rows.at(Role.DATA)] = Role.OTHER_TABLE
+        elif len(rows.at(Role.DATA)):
+            with np.errstate(all="ignore"):
+                self._sort(rows, last)
+        grid = self._without_spill(rows) if grid.delimiter else rows.grid
+        filled = np.flatnonzero(kept := rows.roles != Role.BLANK if every else rows.roles == Role.DATA)
+        if (every or self.reading.keep_blank_rows) and (len(filled) < 4 or (np.diff(filled) != 2).any()):
+            end = filled.max(initial=0) if last else len(kept)
+            kept[:end] |= rows.roles[:end] == Role.BLANK
+        count = int(kept.sum())
+        return grid if kept.all() else grid.rows(slice(count) if kept[:count].all() else np.flatnonzero(kept))
+
+    def _sort(self, rows: Rows, last: bool) -> None:
+        chosen, scoring, filled = self.reading.footer_rows, self.reading.keep_every_row, rows.at(Role.DATA)
+        if chosen and last:
+            if chosen >= len(filled):
+                raise OverridableError(
+                    "That leaves no rows; leave out fewer at the end (--footer-rows).", "footer_rows"
+                )
+            rows.roles[filled[-chosen:]] = Role.REMARK
+        rows.mark_repeated_names()
+        self.has_ended = chosen != 0 and rows.mark_other_table(self.findings, scoring)
+        if chosen is None and last and not self.has_ended and len(rows.at(Role.DATA)):
+            rows.mark_remarks()
+        stay = filled[:0]
+        if chosen != 0 and rows.numeric and len(rows.at(Role.DATA)):
+            stay = self.totals.mark(rows, (last or self.has_ended) and chosen is None)
+        end, totals = rows.at(Role.DATA).max(initial=-1), rows.at(Role.TOTAL)
+        footer = int(np.count_nonzero(filled > end))
+        if last:
+            self.findings.guesses.append(Guess("Footer rows left out", str(footer or "none"), "footer_rows", footer))
+        if (totals < end).any():
+            self.findings.choose("Subtotal rows", "footer_rows", chosen, {chosen: "left out", 0: "data"})
+        if last and chosen is None and not scoring and end in stay and self.totals.are_large(stay[-1:], np.max):
+            doubt = (
+                f"The last row, {excerpt(rows.label(end))}, is the largest but not the sum of the others. What is it?"
+            )
+            self.findings.ask(
+                None, doubt, Answer.of("a total", footer_rows=footer + 1), Answer.of("data", footer_rows=footer)
+            )
+        elif not scoring:
+            self._note(rows, stay, "Kept {} as data, since the numbers do not show a total")
+        verb, under = (
+            "Did not predict" if scoring else "Left out",
+            np.union1d(totals[totals > end], rows.at(Role.REMARK)),
+        )
+        self._note(rows, under, verb + " {} of totals or remarks")
+        self._note(rows, totals[totals < end], verb + " {} of subtotals")
+        self._note(rows, rows.at(Role.NAMES), verb + " {} of repeated column names")
+
+    def _note(self, rows: Rows, positions: Positions, sentence: str) -> None:
+        if len(positions):
+            labels = text.listing(dict.fromkeys(excerpt(rows.label(at)) for at in positions[:20]), most=4)
+            self.findings.note("rows", f"{sentence.format(text.count(len(positions), 'row'))}: {labels}.")
+
+    def _without_spill(self, rows: Rows) -> Grid:
+        """A row of data must fit the names, though words may follow its last number."""
+        grid, (*columns, spill), is_data = rows.grid, rows.grid.columns, rows.roles == Role.DATA
+        lines, spills, short = grid.facts["line"], mask(pc.not_equal(spill.written, "")), is_data & rows.is_short
+        misfits = np.flatnonzero((is_data & spills) | (short & rows.is_spaced))
+        for at, words in zip(misfits.tolist(), rows.tally(misfits)[1], strict=True):
+            extra = rows.cells(at)[-1].split(grid.delimiter)[0]
+            if words or len(columns) - 1 not in rows.numeric or cell_type(extra) != "word":
+                fields = f"{text.count(grid.facts['fields'][at], 'field')} on line {lines[at]}"
+                way_out = "write NA in empty cells and " if rows.is_spaced else ""
+                raise OverridableError(
+                    f"There are {text.count(len(columns), 'column')} but {fields}; {way_out}put quotes round cells "
+                    "that hold the separator, or choose another separator (--delimiter) or header row (--header-row).",
+                    "delimiter",
+                )
+        if len(misfits):
+            remark = excerpt(rows.cells(misfits[0])[-1])
+            self.findings.note(
+                "remarks", f"Left out {remark} or the like at the end of {numbered('line', lines[misfits])}."
+            )
+        if short.any():
+            self.findings.note("short_rows", f"Too few fields on {numbered('line', lines[short])}; the rest are blank.")
+        if (spills & ~is_data).any():  # a remark that is kept keeps all its words
+            whole = pc.binary_join_element_wise(
+                columns[-1].written, spill.written, grid.delimiter, null_handling="skip"
+            )
+            columns[-1] = Cells(pc.if_else(spills & ~is_data, whole, columns[-1].written))
+        return replace(grid, columns=columns)
