@@ -65,41 +65,32 @@ def _text_blocks(stream: BinaryIO, size: int, reading: Reading, findings: Findin
 def _tables(grids: Iterator[Grid], name: str, reading: Reading, findings: Findings) -> Iterator[Table]:
     if (grid := next(grids, None)) is None:
         raise no_rows()
-    kept, kept_codes = grid.filled_columns(), set[tuple[str, float]]()
+    kept, ends = grid.filled_columns(), set[tuple[str, float]]()
     yield (table := Table.of(grid.only(kept), name, reading, findings))
     for grid in grids:
         before, row = table, table.frame.index[-1] + 1
         if not set(grid.filled_columns()) <= set(kept):
             raise OverridableError(f"A column without a name holds values after row {row - 1}; name it.", "header_row")
-        numbers = before.frame.select_dtypes("number").items()
-        kept_codes |= {
-            (str(column), code) for column, values in numbers for code in CODES & {values.min(), values.max()}
-        }
-        settled = before.settled.but(
-            borrowed=False, borrowed_delimiter=None, renames=(), rest_as_text=reading.rest_as_text
-        )
-        table = Table.of(replace(grid.only(kept), names=list(before.kinds)), name, settled, findings, row)
+        for column, values in before.frame.select_dtypes("number").items():
+            ends |= {(str(column), code) for code in CODES & {values.min(), values.max()}}
+        own = {"borrowed": False, "borrowed_delimiter": None, "renames": (), "rest_as_text": reading.rest_as_text}
+        grid = replace(grid.only(kept), names=list(before.kinds))
+        table = Table.of(grid, name, before.settled.but(**own), findings, row)
         for column in table.kinds:
-            for field, fault in _contradictions(table, column, settled, kept_codes, column in dict(reading.kinds)):
-                raise OverridableError(f"From row {row} on, {text.quoted(column)} {fault}.", field, column)
+            if fault := _contradiction(table, column, ends, is_chosen=column in dict(reading.kinds)):
+                raise OverridableError(f"From row {row} on, {text.quoted(column)} {fault}.", "kinds", column)
         yield (table := replace(table, names_in_file=before.names_in_file))
 
 
-def _contradictions(
-    table: Table, column: str, before: Reading, kept_codes: set[tuple[str, float]], is_chosen: bool
-) -> Iterator[tuple[str, str]]:
-    """Where a block's column differs from the blocks before: the field of `Reading`, and the fault."""
-    old, new = before.column(column), table.settled.column(column)
-    if old.decimal not in (None, new.decimal):
-        yield "decimal", "uses another decimal mark; write it one way in the file"
-    if old.day_first not in (None, new.day_first):
-        yield "day_first", "puts day and month the other way; write them one way in the file"
-    if old.unit and unit_key(old.unit) != unit_key(new.unit or "") and new.scale is None:
-        yield "scale", "has another unit; write it one way in the file"
-    if any((column, code) in kept_codes for code in new.missing_codes):
-        yield "missing_codes", "shows an earlier number to be a code; set --missing-code or --keep-missing-codes"
-    if column in table.unreadable and table.kinds[column] in ("number", "date") and not is_chosen:
-        counts = table.unreadable[column].value_counts().items()
-        words = sum(rows for cell, rows in counts if cell not in NO_NUMBER and not is_number(str(cell)))
-        if words > max(2, table.frame[column].count()):
-            yield "kinds", "holds words; set its kind (--kind)"
+def _contradiction(table: Table, column: str, ends: set[tuple[str, float]], is_chosen: bool) -> str:
+    """How a block's column differs from the blocks before, whose lowest and highest codes were kept as `ends`."""
+    old, new = table.reading.column(column), table.settled.column(column)
+    has_unit = not old.unit or new.scale is not None or unit_key(old.unit) == unit_key(new.unit or "")
+    if old.decimal not in (None, new.decimal) or old.day_first not in (None, new.day_first) or not has_unit:
+        return "has another decimal mark, unit, or order of day and month; write it one way in the file"
+    if any((column, code) in ends for code in new.missing_codes):
+        return "shows an earlier number to be a code; set --missing-code or --keep-missing-codes"
+    is_guessed = column in table.unreadable and table.kinds[column] in ("number", "date") and not is_chosen
+    counts = table.unreadable[column].value_counts().items() if is_guessed else ()
+    words = sum(rows for cell, rows in counts if cell not in NO_NUMBER and not is_number(str(cell)))
+    return "holds words; set its kind (--kind)" if words > 2 and words > table.frame[column].count() else ""

@@ -40,9 +40,7 @@ class Body:
         chosen, scoring, filled = self.reading.footer_rows, self.reading.keep_every_row, rows.at(Role.DATA)
         if chosen and last:
             if chosen >= len(filled):
-                raise OverridableError(
-                    "That leaves no rows; leave out fewer at the end (--footer-rows).", "footer_rows"
-                )
+                raise OverridableError("That leaves no rows; leave out fewer (--footer-rows).", "footer_rows")
             rows.roles[filled[-chosen:]] = Role.REMARK
         rows.mark_repeated_names()
         self.has_ended = chosen != 0 and rows.mark_other_table(self.findings, scoring)
@@ -58,19 +56,13 @@ class Body:
         if (totals < end).any():
             self.findings.choose("Subtotal rows", "footer_rows", chosen, {chosen: "left out", 0: "data"})
         if last and chosen is None and not scoring and end in stay and self.totals.are_large(stay[-1:], np.max):
-            doubt = (
-                f"The last row, {excerpt(rows.label(end))}, is the largest but not the sum of the others. What is it?"
-            )
-            self.findings.ask(
-                None, doubt, Answer.of("a total", footer_rows=footer + 1), Answer.of("data", footer_rows=footer)
-            )
+            doubt = f"The last row, {excerpt(rows.label(end))}, is large but not the sum of the others. What is it?"
+            answers = Answer.of("a total", footer_rows=footer + 1), Answer.of("data", footer_rows=footer)
+            self.findings.ask(None, doubt, *answers)
         elif not scoring:
             self._note(rows, stay, "Kept {} as data, since the numbers do not show a total")
-        verb, under = (
-            "Did not predict" if scoring else "Left out",
-            np.union1d(totals[totals > end], rows.at(Role.REMARK)),
-        )
-        self._note(rows, under, verb + " {} of totals or remarks")
+        verb = "Did not predict" if scoring else "Left out"
+        self._note(rows, np.union1d(totals[totals > end], rows.at(Role.REMARK)), verb + " {} of totals or remarks")
         self._note(rows, totals[totals < end], verb + " {} of subtotals")
         self._note(rows, rows.at(Role.NAMES), verb + " {} of repeated column names")
 
@@ -81,11 +73,12 @@ class Body:
 
     def _without_spill(self, rows: Rows) -> Grid:
         """A row of data must fit the names, though words may follow its last number."""
-        grid, (*columns, spill), is_data = rows.grid, rows.grid.columns, rows.roles == Role.DATA
+        grid, delimiter, is_data = rows.grid, rows.grid.delimiter, rows.roles == Role.DATA
+        *columns, spill = grid.columns
         lines, spills, short = grid.facts["line"], mask(pc.not_equal(spill.written, "")), is_data & rows.is_short
         misfits = np.flatnonzero((is_data & spills) | (short & rows.is_spaced))
         for at, words in zip(misfits.tolist(), rows.tally(misfits)[1], strict=True):
-            extra = rows.cells(at)[-1].split(grid.delimiter)[0]
+            extra = rows.cells(at)[-1].split(delimiter)[0]
             if words or len(columns) - 1 not in rows.numeric or cell_type(extra) != "word":
                 fields = f"{text.count(grid.facts['fields'][at], 'field')} on line {lines[at]}"
                 way_out = "write NA in empty cells and " if rows.is_spaced else ""
@@ -96,14 +89,10 @@ class Body:
                 )
         if len(misfits):
             remark = excerpt(rows.cells(misfits[0])[-1])
-            self.findings.note(
-                "remarks", f"Left out {remark} or the like at the end of {numbered('line', lines[misfits])}."
-            )
+            self.findings.note("remarks", f"Left out a remark ({remark}) after {numbered('line', lines[misfits])}.")
         if short.any():
             self.findings.note("short_rows", f"Too few fields on {numbered('line', lines[short])}; the rest are blank.")
         if (spills & ~is_data).any():  # a remark that is kept keeps all its words
-            whole = pc.binary_join_element_wise(
-                columns[-1].written, spill.written, grid.delimiter, null_handling="skip"
-            )
+            whole = pc.binary_join_element_wise(columns[-1].written, spill.written, delimiter, null_handling="skip")
             columns[-1] = Cells(pc.if_else(spills & ~is_data, whole, columns[-1].written))
         return replace(grid, columns=columns)

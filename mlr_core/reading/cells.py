@@ -119,9 +119,8 @@ class Cells:
 
     def blanked(self, where: Mask) -> Self:
         stored = None if self.stored is None else np.where(where, np.nan, self.stored)
-        return replace(
-            self, written=None if self.written is None else pc.if_else(where, None, self.written), stored=stored
-        )
+        written = None if self.written is None else pc.if_else(where, None, self.written)
+        return replace(self, written=written, stored=stored)
 
     def is_empty(self) -> bool:
         return not sample(self.rows(slice(200)).text()) and trimmed(self.text()).null_count == len(self)

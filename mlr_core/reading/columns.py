@@ -91,7 +91,5 @@ class Column:
         if kind and len(strays := stood[~stood.isin(NO_NUMBER)]):
             shown = [f"{excerpt(cell)} (row {row})" for row, cell in strays.head(8).items()]
             shown += [f"{len(strays) - 8:,} more"] if len(strays) > 8 else []
-            self.note(
-                "unread", f"holds cells that are no {kind}, and were read as blank: {text.listing(shown, most=9)}"
-            )
+            self.note("unread", f"holds cells that are no {kind}, read as blank: {text.listing(shown, most=9)}")
             self.chose_kind(kind)

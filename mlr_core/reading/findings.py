@@ -13,7 +13,13 @@ from mlr_core.errors import ReadError
 from mlr_core.notes import Note, Severity
 from mlr_core.recipe import Reading
 
-_OPTIONS = {"kinds": "--kind", "scale": "--scale", "footer_rows": "--footer-rows"}
+_OPTIONS = {"kinds": "--kind", "day_first": "--dates", "missing_codes": "--missing-code"}
+_OPTIONS["find_missing_codes"] = "--missing-code"
+_SPELLED: dict[str, Any] = {
+    "decimal": {".": "point", ",": "comma"},
+    "day_first": {True: "day-first", False: "month-first"},
+}
+_SPELLED["find_missing_codes"] = {False: "none"}
 
 
 @dataclass(frozen=True)
@@ -37,19 +43,22 @@ class Guess:
 @dataclass(frozen=True)
 class Answer:
     label: str
-    options: tuple[tuple[str, Any], ...]
     changes: tuple[tuple[str, Any], ...]
-    """The command line's options that say the same, and the fields of the reading that it sets, with their values."""
+    """The fields of the reading that it sets, with their values."""
     column: str | None = None
 
     @classmethod
     def of(cls, label: str, **changes: Any) -> "Answer":
-        return cls(label, tuple((_OPTIONS[name], value) for name, value in changes.items()), tuple(changes.items()))
+        return cls(label, tuple(changes.items()))
 
     @property
     def option(self) -> str:
-        column = "" if self.column is None else f"{self.column}="
-        return " ".join(f"{option} {shlex.quote(f'{column}{value}')}" for option, value in self.options)
+        """The same on the command line."""
+        words, column = [], "" if self.column is None else f"{self.column}="
+        for name, value in self.changes:
+            for each in value if isinstance(value, tuple) else [_SPELLED.get(name, {}).get(value, value)]:
+                words += [_OPTIONS.get(name, f"--{name.replace('_', '-')}"), f"{column}{each}".removesuffix(".0")]
+        return shlex.join(words)
 
     def applied_to(self, reading: Reading) -> Reading:
         return reading.with_changes(self.column, **dict(self.changes))

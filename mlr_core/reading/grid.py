@@ -100,13 +100,9 @@ def check_width(columns: int) -> None:
 def check_padding(rows: int, width: int) -> None:
     check_width(width)
     if rows * width > limits.MAX_SHEET_CELLS:
-        raise LimitError(
-            f"Padding the short rows would fill over {limits.MAX_SHEET_CELLS:,} cells; check the separator."
-        )
+        raise LimitError(f"Padding short rows would fill over {limits.MAX_SHEET_CELLS:,} cells; check the separator.")
 
 
 def check_size(size: float, limit: int | None = None, fault: str = "The table would fill more memory") -> None:
     if size > (limit := limit or limits.MAX_TABLE_BYTES):
-        raise LimitError(
-            f"{fault} than the limit of {limit / 1024**3:.3g} GB; keep only the rows and columns you need."
-        )
+        raise LimitError(f"{fault} than the limit of {limit / 1024**3:.3g} GB; keep fewer rows or columns.")

@@ -208,10 +208,8 @@ def _names_row(rows: list[_Row], body: _Body, reading: Reading, noun: str) -> in
             return at
     wide = [at for at, row in enumerate(rows) if body.is_wide(row)] or [0]
     if not body.measured:
-        fits = (
-            at for at in wide[:10] if len(rows[at].cells) == body.fields and len(rows[at].filled) >= body.filled - 1
-        )
-        at = next(fits, wide[0])
+        full = [at for at in wide[:10] if len(rows[at].filled) >= body.filled - 1]
+        at = next((at for at in full if len(rows[at].cells) == body.fields), wide[0])
         return None if body.recurring(rows[at]) == len(rows[at].filled) > 1 else at
     start = _first_data_row(rows, wide, body)
     narrow = [at for at, row in enumerate(rows[:start]) if len(row.filled) > 1 or body.filled <= 2]

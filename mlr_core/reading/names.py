@@ -61,9 +61,7 @@ def _respelt(names: list[str], wanted: list[str]) -> list[str]:
     absent = {text.folded(name): name for name in set(wanted) - set(names)}
     keys = {name: text.folded(name) for name in set(names) - set(wanted)}
     rivals = Counter(keys.values())
-    return [
-        absent.get(keys[name], name) if rivals[keys.get(name, "")] == 1 and name in keys else name for name in names
-    ]
+    return [absent.get(keys[name], name) if name in keys and rivals[keys[name]] == 1 else name for name in names]
 
 
 def _matched(wanted: Iterable[str], names: list[str], reading: Reading) -> dict[str, str]:

@@ -143,9 +143,8 @@ def _dressed(cells: Strings, bare: int) -> Numbers:
     point, comma = np.where(only_comma, comma, point), np.where(only_point, point, comma)
     both: dict[DecimalMark, Floats] = {".": spread(point, places, np.nan), ",": spread(comma, places, np.nan)}
     unread = spread(np.isnan(point), places, False) if np.isnan(point).any() else None
-    found = replace(
-        found, values=both[mark or "."], unread=unread, is_mixed=min(points, commas) > max(2, len(cells) / 10)
-    )
+    is_mixed = min(points, commas) > max(2, len(cells) / 10)
+    found = replace(found, values=both[mark or "."], unread=unread, is_mixed=is_mixed)
     if points and commas:
         shown = text.names(spellings[int(each.argmax())].as_py() for each in (only_point, only_comma))
         found = replace(found, remarks=(*found.remarks, f"has two decimal marks, as in {shown}; both were read"))

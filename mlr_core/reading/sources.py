@@ -105,9 +105,8 @@ def _unzipped(data: bytes) -> tuple[bytes, int]:
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             parts = [part for part in archive.infolist() if not re.search(r"/$|(^|/)(\.|__MACOSX)", part.filename)]
-            check_size(
-                size := sum(part.file_size for part in parts), limits.MAX_UNPACKED_BYTES, "The file unpacks to more"
-            )
+            size = sum(part.file_size for part in parts)
+            check_size(size, limits.MAX_UNPACKED_BYTES, "The file unpacks to more")
             if any(part.filename.startswith(("xl/", "content.xml")) for part in parts):
                 return data, size
             tables = parts if len(parts) == 1 else [part for part in parts if _TABLE_FILE.fullmatch(part.filename)]

@@ -85,20 +85,14 @@ class Totals:
                 break
             labels[at] = self._rows.label(at)
         above = {cell for row in self._rows.grid.lists(data[: -len(labels)][:200]) for cell in row} if labels else set()
-        is_north = {min(labels, default=0): "N"}.items() & labels.items()
-        kept = (
-            at
-            for at, label in labels.items()
-            if at not in called and label not in above and (at, label) not in is_north
-        )
-        return np.array(sorted(kept), int)
+        found = sorted(at for at, label in labels.items() if at not in called and label not in above)
+        return np.array(found[1:] if found and labels[found[0]] == "N" else found, int)  # north, unless it follows
 
     def _are_means(self, summaries: Positions) -> bool:
         _, means, filled = self._agreement(summaries, 5e-3)
         is_mean = np.array([bool(re.fullmatch(_MEANS, self._rows.label(at))) for at in summaries])
-        return bool(
-            len(summaries) > 2 or self._rows.tally(summaries)[1].any() or (is_mean & (means > filled / 2)).any()
-        )
+        is_misplaced = self._rows.tally(summaries)[1].any()
+        return bool(len(summaries) > 2 or is_misplaced or (is_mean & (means > filled / 2)).any())
 
     def _readings(self, column: int) -> list[Floats]:
         """Both, while 1.234 leaves the decimal mark open."""

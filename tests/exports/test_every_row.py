@@ -1,7 +1,6 @@
 """Scoring and cleaning give rows and cells back as they were, and no output costs a file."""
 
 import datetime
-import io
 import signal
 import subprocess
 import sys

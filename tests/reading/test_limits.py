@@ -62,7 +62,7 @@ def test_each_limit_refuses_under_a_memory_cap(tmp_path):
         "16,384 columns": far_cell(1, 16_383),
         "1,000,000 columns": b"a," * 999_999 + b"a\n" + b"1," * 999_999 + b"1\n",
         "longer than the limit": b"x" * (2 * limits.MAX_LINE_BYTES),
-        "of memory": repeated_string(),
+        "more memory": repeated_string(),
         "Padding": ",".join(f"c{n}" for n in range(5000)).encode() + b"\n1,2" * 100_000,
         "larger than the limit of 2 GB": b"x,y\n",
     }

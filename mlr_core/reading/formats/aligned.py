@@ -35,8 +35,11 @@ class Alignment:
 
     def split(self, line: str) -> list[str]:
         cells = self._cells(line)
-        if len(cells) == self.fields + 1 > 1 and cells[0] == "#":  # names in a comment
-            return [f"# {cells[1]}", *cells[2:]]
+        words = self._cells(line.replace("#", " ", 1)) if line.lstrip().startswith("#") else []
+        if len(words) == self.fields > 0 and (
+            line.lstrip()[1].isalpha() or len(cells) > len(words)
+        ):  # names in a comment
+            return [f"# {words[0]}", *words[1:]]
         return cells[1:] if len(cells) == self.fields + 1 > 1 and cells[0] == "Data:" else cells
 
     def _cells(self, line: str) -> list[str]:
@@ -53,7 +56,8 @@ def find_alignment(lines: list[str]) -> Alignment:
     """Any run of spaces parts cells, unless only wider gaps or fixed positions give every row the same number."""
     paragraphs = re.split(r"\n\s*\n", "\n".join(line.rstrip() for line in lines if not line.startswith(("#", "```"))))
     table = max(paragraphs, key=lambda paragraph: paragraph.count("\n")).strip("\n").split("\n")
-    if len(table[0].split()) == 1 and not any(re.search(r"\d[ \t]+[-.\d]|\S  +\S", line) for line in table[1:]):
+    are_split = (_joins_numbers(line) or _WIDE_GAP.search(line.strip()) for line in table[1:] if not is_number(line))
+    if len(table[0].split()) == 1 and not any(are_split):
         return Alignment(1, wide_gaps=True)
     usual = {}
     for wide_gaps in (False, True):

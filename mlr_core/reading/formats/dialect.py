@@ -38,9 +38,7 @@ def find_encoding(stream: BinaryIO, reading: Reading, findings: Findings) -> str
         try:
             "".encode(reading.encoding)
         except (LookupError, ValueError):
-            raise OverridableError(
-                f"There is no encoding “{reading.encoding}”; try cp1252 (--encoding).", "encoding"
-            ) from None
+            raise OverridableError("There is no such encoding; try utf-8 or cp1252 (--encoding).", "encoding") from None
         findings.choose("Encoding", "encoding", name := codecs.lookup(reading.encoding).name, ENCODINGS)
         return name.removesuffix("-sig")
     import chardet
@@ -54,9 +52,7 @@ def find_encoding(stream: BinaryIO, reading: Reading, findings: Findings) -> str
     known, usual = [*ENCODINGS, "utf-8-sig", "utf-16-le", "utf-16-be", "utf-32"], "cp1252" if cells else "utf-8"
     found = chardet.detect(telling, include_encodings=known, compat_names=False, empty_input_encoding=usual)["encoding"]
     if found is None:
-        raise OverridableError(
-            "The file is not text or a known format; save it as CSV (or set --encoding).", "encoding"
-        )
+        raise OverridableError("The file is not text or a table; save it as CSV, or set --encoding.", "encoding")
     encoding, is_guess = found.removesuffix("-sig"), bool(cells) and not found.startswith("utf")
     findings.choose("Encoding", "encoding", encoding, ENCODINGS, doubtful=is_guess)
     if is_guess:
@@ -86,7 +82,7 @@ def _table_lines(lines: list[str]) -> list[str]:
     outlines = list(map(_outline, lines))
     marked = Counter(filter(None, outlines))
     unmarked = sum(not outline and bool(re.search(r"\d", line)) for line, outline in zip(lines, outlines, strict=True))
-    if not marked or (unmarked > marked.total() and not outlines[-1]):
+    if not marked or unmarked > (3 if outlines[-1] else 1) * marked.total():
         return []
     usual = max(marked, key=lambda outline: (marked[outline], len(set(outline)), len(outline)))
     first = outlines.index(usual)

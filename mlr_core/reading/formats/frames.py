@@ -104,9 +104,7 @@ def from_parquet(source: Any, rows_per_block: int | None = None) -> Iterator[Gri
         with pq.ParquetFile(source, read_dictionary=strings, pre_buffer=False) as file:
             for block in [file.read()] if rows_per_block is None else file.iter_batches(rows_per_block):
                 block.validate(full=True)
-                pairs = [
-                    each for each in zip(schema, block.columns, strict=True) if "__index_level" not in each[0].name
-                ]
+                pairs = [(field, block[at]) for at, field in enumerate(schema) if "__index_level" not in field.name]
                 check_size(sum(_text_bytes(cells) for _, cells in pairs))
                 columns = [_from_arrow(_as_written(cells, field, field.name in categories)) for field, cells in pairs]
                 yield Grid([field.name for field, _ in pairs], columns)

@@ -44,9 +44,7 @@ def _unpack(content: Content, reading: Reading, cells: int) -> list[dict[str, An
     last = messages[-1] if messages else {"error": "crash"}
     is_large = last.get("error") == "MemoryError" or last.get("rows", 0) * last.get("columns", 0) > cells
     if what == "workbook" and (is_large or b"memory allocation" in done.stderr):
-        raise LimitError(
-            f"The sheet spans over {cells:,} cells; delete stray cells far from the table, or save it as CSV."
-        )
+        raise LimitError(f"The sheet spans over {cells:,} cells; delete stray cells far from the table, or use CSV.")
     check_width(last.get("columns", 0))
     if last.get("error") == "PasswordError":
         raise ReadError("The workbook has a password; save a copy without one.")
@@ -84,9 +82,7 @@ def open_sheet(content: Content, reading: Reading, findings: Findings) -> tuple[
             others = text.names(name for name in sheets if name != about["sheet"])
             findings.note("sheet", f"Read the sheet {text.quoted(about['sheet'])}; the workbook also has {others}.")
     if about["hidden"]:
-        hidden = (
-            f"A filter hides {text.count(about['hidden'], 'row')} of the sheet; hidden rows were read like the rest."
-        )
+        hidden = f"A filter hides {text.count(about['hidden'], 'row')} of the sheet; they were read like the rest."
         findings.note("hidden_rows", hidden, severity="warning")
     if about["merged"]:
         findings.note("merged_cells", "A merged cell's value was read in every row that it spans.")

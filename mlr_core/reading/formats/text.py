@@ -34,10 +34,9 @@ class TextFile:
     """Every line as a row of cells, titles and names too."""
 
     def __init__(self, stream: BinaryIO, reading: Reading, findings: Findings) -> None:
-        self._encoding, self._line, self._rest = find_encoding(stream, reading, findings), 1, bytearray()
-        self._stream: Any = (
-            stream if self._encoding == "utf-8" else io.TextIOWrapper(stream, self._encoding, newline="")
-        )
+        self._encoding = encoding = find_encoding(stream, reading, findings)
+        self._line, self._rest = 1, bytearray()
+        self._stream: Any = stream if encoding == "utf-8" else io.TextIOWrapper(stream, encoding, newline="")
         head, wanted = self._take(_FIRST_PIECE).removeprefix(codecs.BOM_UTF8), HEAD_ROWS + (reading.header_row or 0)
         while _count_lines(head) < wanted and len(head) < _PIECE and (more := self._take(len(head) + 1)):
             head += more

@@ -27,6 +27,7 @@ Message = dict[str, Any]
 TYPES = {bool: "b", datetime.date: "d", datetime.datetime: "d", datetime.time: "t", datetime.timedelta: "u"}
 _LITERAL = r'"[^"]*"|[\\_*].|\[[^\]]*\]'
 _FORMAT_ROWS = 1_000
+_READERS = {"spss": "read_sav", "stata": "read_dta", "sas": "read_sas7bdat"}
 
 
 @dataclass
@@ -172,13 +173,12 @@ def _xls_looks(data: bytes, name: str, looks: _Looks) -> None:
 
 def _ods_looks(archive: zipfile.ZipFile, sheet: str, looks: _Looks) -> None:
     xml, looks.merges = archive.read("content.xml"), []
+    looks.from_1904 = b'null-date table:date-value="1904' in xml
     if not re.search(rb'"percentage"|-spanned=|visibility="(filter|collapse)"', xml):
         return
-    [table] = (
-        each for each in ElementTree.fromstring(xml).iterfind(".//{*}table") if _attributes(each)["name"] == sheet
-    )
+    tables = {_attributes(each)["name"]: each for each in ElementTree.fromstring(xml).iterfind(".//{*}table")}
     row = 0
-    for element in table.iterfind(".//{*}table-row"):
+    for element in tables[sheet].iterfind(".//{*}table-row"):
         about, place = _attributes(element), 0
         for cell in map(_attributes, element):
             kind, width = cell.get("value-type"), int(cell.get("number-columns-repeated", 1))
@@ -199,9 +199,7 @@ def _attributes(element: ElementTree.Element) -> dict[str, str]:
 def _survey(data: bytes, request: Message) -> Iterator[Message]:
     import pyreadstat
 
-    reader: Any = {"spss": pyreadstat.read_sav, "stata": pyreadstat.read_dta}.get(
-        request["format"], pyreadstat.read_sas7bdat
-    )
+    reader = getattr(pyreadstat, _READERS[request["format"]])
     options = {"user_missing": request["format"] == "spss", "encoding": request["encoding"], "output_format": "dict"}
     _, about = reader(io.BytesIO(data), metadataonly=True, **options)
     rows, width = about.number_rows or 0, len(about.column_names)
@@ -216,9 +214,7 @@ def _survey(data: bytes, request: Message) -> Iterator[Message]:
     for name in about.column_names:
         values = [count and count / ticks for count in counts[name]] if name in timed else columns.pop(name)
         ranges = [(each["lo"], each["hi"]) for each in about.missing_ranges.get(name, ())]
-        missing = {
-            each for low, high in ranges for each in set(values) if type(each) is type(low) and low <= each <= high
-        }
+        missing = {each for low, high in ranges for each in values if type(each) is type(low) and low <= each <= high}
         if any(isinstance(each, str) for each in missing):
             values, missing = [None if value in missing else value for value in values], set()
         labels = list(about.variable_value_labels.get(name, {}).items())

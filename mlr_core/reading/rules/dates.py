@@ -13,10 +13,7 @@ from mlr_core.reading.findings import Answer, excerpt
 from mlr_core.reading.rules.numbers import few_strays
 
 _ORDERS = {True: "day first (31/01/2024)", False: "month first (01/31/2024)"}
-_ANSWERS = [
-    Answer(f"{part} first", (("--dates", f"{part}-first"),), (("day_first", part == "day"),))
-    for part in ("day", "month")
-]
+_ANSWERS = Answer.of("day first", day_first=True), Answer.of("month first", day_first=False)
 _DATE_NAME = re.compile(r"(?i)(?<!to.)(?<![a-z])(date|datum|fecha|dob)$|^date(?![a-z])|^(day|timestamp)$")
 
 

@@ -41,11 +41,8 @@ def seconds(cell: str, minutes_first: bool = False) -> float:
     if clock := _CLOCK.fullmatch(cell):
         minus, days, first, second, third, fraction, half = clock.groups("")
         hours = int(first) % 12 + 12 * (half in "pP") if half else int(first)
-        time = (
-            60 * hours + int(second)
-            if not (third or half) and (minutes_first or fraction)
-            else 3600 * hours + 60 * int(second) + int(third or 0)
-        )
+        is_minutes = not (third or half) and (minutes_first or fraction)
+        time = (60 * hours + int(second)) * (1 if is_minutes else 60) + int(third or 0)
         exact, sign = time + float(f"0{fraction}".replace(",", ".")), -1 if minus else 1
         return sign * 86_400 * int(days) + exact if days else sign * exact
     parts = spelled.groups("0") if (spelled := _SPELLED.fullmatch(cell)) and spelled.lastindex else ["nan"]

@@ -100,17 +100,10 @@ def _codes(column: Column, found: list[Suspect], certain: set[float]) -> tuple[f
         column.choose(label, "find_missing_codes", find, {True: "blank" if sure else "ask again", False: "a number"})
     if find and (asked := [each for each in found if each.code not in sure]):
         own, codes = (*column.own.missing_codes, *sure), [each.code for each in asked]
-        as_codes, as_real = (tuple(("--missing-code", f"{code:.12g}") for code in each) for each in (codes, sure))
+        as_code = Answer.of("a code: read as blank", missing_codes=(*own, *codes))
+        as_real = Answer.of("a real value", missing_codes=own, find_missing_codes=False)
         also = "".join(f", and {code:.12g} too" for code in codes[:-1])
-        column.ask(
-            f"{asked[-1]}{also}. Is that a code for a missing value?",
-            Answer("a code: read as blank", as_codes, (("missing_codes", (*own, *codes)),)),
-            Answer(
-                "a real value",
-                (*as_real, ("--missing-code", "none")),
-                (("find_missing_codes", False), ("missing_codes", own)),
-            ),
-        )
+        column.ask(f"{asked[-1]}{also}. Is that a code for a missing value?", as_code, as_real)
     return tuple(sorted(given.union(sure if find else ())))
 
 

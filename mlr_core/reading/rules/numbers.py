@@ -14,10 +14,7 @@ from mlr_core.reading.findings import Answer, excerpt, numbered
 from mlr_core.reading.numerals import Numbers, times
 from mlr_core.recipe.reading import DecimalMark
 
-MARK_ANSWERS = tuple(
-    Answer(f"a decimal {word}", (("--decimal", word),), (("decimal", mark),))
-    for mark, word in ((".", "point"), (",", "comma"))
-)
+MARK_ANSWERS = Answer.of("a decimal point", decimal="."), Answer.of("a decimal comma", decimal=",")
 _AS_WORDS = Answer.of("a category", kinds="category"), Answer.of("text, which is set aside", kinds="text")
 FRACTION_ANSWERS = Answer.of("fractions: 0.3 is 30%", scale=100), Answer.of("percentages: 0.3 is 0.3%", scale=1)
 _MARKS = {".": "point (1,234.5)", ",": "comma (1.234,5)"}
@@ -69,10 +66,8 @@ def few_strays(cells: Cells, found: Numbers | Dates) -> bool:
 def _ask_about_words(column: Column, found: Numbers) -> bool:
     """Many measurements among many words are neither surely numbers nor surely levels. Codes such as A/5 are words."""
     strays, read = column.cells.strays(found.unread), found.values[~np.isnan(found.values)]
-    are_many = len(pc.unique(strays)) > 5 and (
-        len(strays) > len(read) or matches(strays, r"\pL.*\d|\d\pL").mean() > 0.5
-    )
-    if len(np.unique(read[:10_000])) <= _FEW_VALUES or are_many:
+    is_minor = len(strays) > len(read) or matches(strays, r"\pL.*\d|\d\pL").mean() > 0.5
+    if len(np.unique(read[:10_000])) <= _FEW_VALUES or (is_minor and len(pc.unique(strays)) > 5):
         return False
     held = f"{len(read):,} numbers and {len(strays):,} other cells, such as {excerpt(strays[0].as_py())}"
     column.ask(f"holds {held}. What is it?", Answer.of("numbers, with the others blank", kinds="number"), *_AS_WORDS)

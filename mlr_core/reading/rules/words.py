@@ -53,9 +53,8 @@ def _blanks(column: Column, spellings: Strings) -> frozenset[str]:
     """NA is a level where it is one more short upper-case code, as North America is among EU and APAC."""
     is_level, na_words = column.rule("na_is_level"), spellings.filter(among(spellings, NA_WORDS)).to_pylist()
     others = [word for word in spellings[:1000].to_pylist() if word not in NA_WORDS and word not in SHEET_ERRORS]
-    are_codes = all(re.fullmatch(r"[A-Z][A-Z0-9&/-]{0,4}", word) for word in others) and any(
-        len(word) > 1 and word not in ("TRUE", "FALSE", "YES", "NO") for word in others
-    )
+    long = {word for word in others if len(word) > 1} - {"TRUE", "FALSE", "YES", "NO"}
+    are_codes = bool(long) and all(re.fullmatch(r"[A-Z][A-Z0-9&/-]{0,4}", word) for word in others)
     if is_level is None and na_words:
         is_label = column.kind == "category" and (not others or any(re.fullmatch(r"0\d+", word) for word in others))
         if is_level := na_words == ["NA"] and (is_label or (are_codes and not _numbers_use_na(column))):
