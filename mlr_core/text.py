@@ -6,6 +6,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable
+from typing import Any
 
 NO_NUMBER = "–"
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -84,6 +85,18 @@ def names(items: Iterable[str], last: str = "and", most: int = 8) -> str:
     return listing(map(quoted, items), last, most)
 
 
+def numbered(noun: str, numbers: Any) -> str:
+    """'row 4', 'rows 4, 9 and 12', for a sequence of any length."""
+    shown = [*numbers[:8], *([f"{len(numbers) - 8:,} more"] if len(numbers) > 8 else [])]
+    return f"{noun}{'s' if len(numbers) > 1 else ''} {listing(shown, most=9)}"
+
+
+def excerpt(cell: str) -> str:
+    """A cell, quoted and short enough for a sentence."""
+    plain = " ".join(cell.split())
+    return quoted(plain if len(plain) <= 40 else f"{plain[:39]}…")
+
+
 def folded(label: str) -> str:
     """What is left of a name or level when case and spacing are ignored."""
     return " ".join(label.split()).casefold()
@@ -122,6 +135,11 @@ def for_spreadsheet(plain: str) -> str:
     """
     is_number = re.fullmatch(r"[+-]?[\d.,]*(e[+-]?\d+)?%?", plain.strip(), re.IGNORECASE)
     return f"'{plain}" if plain.lstrip().startswith(("=", "+", "-", "@")) and not is_number else plain
+
+
+def from_spreadsheet(cell: str) -> str:
+    """Without the apostrophe that `for_spreadsheet` puts in front."""
+    return cell[1:] if cell.startswith("'") and for_spreadsheet(cell[1:]) == cell else cell
 
 
 def for_terminal(plain: str) -> str:

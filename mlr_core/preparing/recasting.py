@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 
 from mlr_core.reading import Source, Table
-from mlr_core.reading.rules.words import categorical, in_order
+from mlr_core.reading.rules.words import categorical
 from mlr_core.recipe import Kind
+from mlr_core.values import in_order
 
 _LABELS: WeakKeyDictionary[Any, dict[str, Any]] = WeakKeyDictionary()
 """By the cells of a table, which its folds share and which may take a second parse to fetch."""
@@ -67,7 +68,7 @@ def _from_cells(table: Table, name: str) -> Any:
     blank = rows.isin(table.unreadable[name].index) if name in table.unreadable else np.zeros(len(rows), bool)
     places = np.where(blank, -1, places)
     labels = [re.sub(r"(?<=\d)[.,]0{1,2}$", "", cell) for cell in spellings.to_pylist()]
-    levels = in_order([labels[place] for place in np.unique(places) if place >= 0])
+    levels = in_order({labels[place] for place in np.unique(places) if place >= 0})
     loses_digits = any(re.fullmatch(r"0\d+|-?\d+\.\d*0", level) for level in levels)
     if not loses_digits and len(levels) <= len(np.unique(cells.numbers.values[places >= 0])):
         return None

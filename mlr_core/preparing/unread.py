@@ -8,7 +8,6 @@ import pandas as pd
 
 from mlr_core import text
 from mlr_core.reading import Source, Table
-from mlr_core.reading.findings import excerpt
 from mlr_core.reading.numerals import NO_NUMBER, is_number
 from mlr_core.values import Flags
 
@@ -32,7 +31,7 @@ def unread_in(source: Source, column: str) -> Iterator[Unread]:
         return
     name, kind = text.quoted(column), source.kinds[column]
     if not isinstance(source, Table):
-        yield Unread(column, f"no value in {name}, such as {excerpt(cells.iloc[0])}")
+        yield Unread(column, f"no value in {name}, such as {text.excerpt(cells.iloc[0])}")
         return
     common = cells.value_counts().index[:_NAMED_CELLS]
     for cell in common:
@@ -40,6 +39,6 @@ def unread_in(source: Source, column: str) -> Iterator[Unread]:
         why = (
             "stands for no value" if cell in NO_NUMBER else "is a missing-value code" if is_code else f"is not a {kind}"
         )
-        yield Unread(column, f"{excerpt(cell)} in {name} {why}", cells.index[cells == cell])
+        yield Unread(column, f"{text.excerpt(cell)} in {name} {why}", cells.index[cells == cell])
     if len(rest := cells.index[~cells.isin(common)]):
         yield Unread(column, f"another cell in {name} that is no {kind}", rest)

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from mlr_core.errors import MlrError
 from mlr_core.preparing.computing import with_computed
+from mlr_core.preparing.recasting import recast_table
 from mlr_core.project.value import Project, Shelved
 from mlr_core.reading import Table
 from mlr_core.recipe import Frozen, Preparing, Reading, Recipe, editing
@@ -64,7 +65,9 @@ def fitted_to(table: Table, recipe: Recipe) -> Recipe:
 def kinds_for(table: Table, recipe: Recipe) -> Kinds:
     """The table's and the computed columns'. A labelled scale counts as its codes where it is the target or weights."""
     choices = recipe.preparing
-    own = table.recast([name for name in (choices.target, choices.weights) if name and name in table.kinds]).kinds
+    own = recast_table(
+        table, [name for name in (choices.target, choices.weights) if name and name in table.kinds]
+    ).kinds
     with suppress(MlrError):
         return with_computed(table, choices).kinds | own
     return own

@@ -8,7 +8,6 @@ from mlr_core import text
 from mlr_core.preparing import Input
 from mlr_core.reading import Answer, OpenQuestion, Table
 from mlr_core.reading.arrays import sample
-from mlr_core.reading.findings import excerpt
 from mlr_core.reading.numerals import EITHER_WAY
 from mlr_core.reading.rules.numbers import FRACTION_ANSWERS, MARK_ANSWERS
 from mlr_core.reading.units import unit_key
@@ -49,7 +48,7 @@ def doubts_about(
         cells = sample(table.cells()[list(table.kinds).index(column)].text())
         marked = [cell for cell in cells if "." in cell or "," in cell]
         if marked and all(map(EITHER_WAY.search, marked)):
-            sentence = f"Read by the usual mark, {excerpt(marked[0])} in {name} is far from the model's data."
+            sentence = f"Read by the usual mark, {text.excerpt(marked[0])} in {name} is far from the model's data."
             yield OpenQuestion.of(column, f"{sentence} Which does this file have?", *MARK_ANSWERS)
 
 

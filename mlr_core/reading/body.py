@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from mlr_core import text
 from mlr_core.reading.arrays import Positions, mask
 from mlr_core.reading.cells import Cells
-from mlr_core.reading.findings import Answer, Findings, Guess, OverridableError, excerpt, numbered
+from mlr_core.reading.findings import Answer, Findings, Guess, OverridableError
 from mlr_core.reading.grid import Grid, Role
 from mlr_core.reading.header import cell_type
 from mlr_core.reading.rows import Rows
@@ -56,7 +56,9 @@ class Body:
         if (totals < end).any():
             self.findings.choose("Subtotal rows", "footer_rows", chosen, {chosen: "left out", 0: "data"})
         if last and chosen is None and not scoring and end in stay and self.totals.are_large(stay[-1:], np.max):
-            doubt = f"The last row, {excerpt(rows.label(end))}, is large but not the sum of the others. What is it?"
+            doubt = (
+                f"The last row, {text.excerpt(rows.label(end))}, is large but not the sum of the others. What is it?"
+            )
             answers = Answer.of("a total", footer_rows=footer + 1), Answer.of("data", footer_rows=footer)
             self.findings.ask(None, doubt, *answers)
         elif not scoring:
@@ -68,7 +70,7 @@ class Body:
 
     def _note(self, rows: Rows, positions: Positions, sentence: str) -> None:
         if len(positions):
-            labels = text.listing(dict.fromkeys(excerpt(rows.label(at)) for at in positions[:20]), most=4)
+            labels = text.listing(dict.fromkeys(text.excerpt(rows.label(at)) for at in positions[:20]), most=4)
             self.findings.note("rows", f"{sentence.format(text.count(len(positions), 'row'))}: {labels}.")
 
     def _without_spill(self, rows: Rows) -> Grid:
@@ -88,10 +90,14 @@ class Body:
                     "delimiter",
                 )
         if len(misfits):
-            remark = excerpt(rows.cells(misfits[0])[-1])
-            self.findings.note("remarks", f"Left out a remark ({remark}) after {numbered('line', lines[misfits])}.")
+            remark = text.excerpt(rows.cells(misfits[0])[-1])
+            self.findings.note(
+                "remarks", f"Left out a remark ({remark}) after {text.numbered('line', lines[misfits])}."
+            )
         if short.any():
-            self.findings.note("short_rows", f"Too few fields on {numbered('line', lines[short])}; the rest are blank.")
+            self.findings.note(
+                "short_rows", f"Too few fields on {text.numbered('line', lines[short])}; the rest are blank."
+            )
         if (spills & ~is_data).any():  # a remark that is kept keeps all its words
             whole = pc.binary_join_element_wise(columns[-1].written, spill.written, delimiter, null_handling="skip")
             columns[-1] = Cells(pc.if_else(spills & ~is_data, whole, columns[-1].written))

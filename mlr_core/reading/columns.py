@@ -8,7 +8,7 @@ import pandas as pd
 
 from mlr_core import text
 from mlr_core.reading.arrays import Mask, as_series, trimmed
-from mlr_core.reading.findings import Answer, Findings, excerpt
+from mlr_core.reading.findings import Answer, Findings
 from mlr_core.reading.grid import Grid, Role
 from mlr_core.reading.numerals import NO_NUMBER
 from mlr_core.recipe import Kind, Reading
@@ -89,7 +89,7 @@ class Column:
         stood = as_series(trimmed(self.cells.rows(rows).text())).set_axis(self.context.rows[rows]).dropna()
         self.unreadable = stood if self.unreadable is None else pd.concat([self.unreadable, stood]).sort_index()
         if kind and len(strays := stood[~stood.isin(NO_NUMBER)]):
-            shown = [f"{excerpt(cell)} (row {row})" for row, cell in strays.head(8).items()]
+            shown = [f"{text.excerpt(cell)} (row {row})" for row, cell in strays.head(8).items()]
             shown += [f"{len(strays) - 8:,} more"] if len(strays) > 8 else []
             self.note("unread", f"holds cells that are no {kind}, read as blank: {text.listing(shown, most=9)}")
             self.chose_kind(kind)

@@ -5,9 +5,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-import numpy.typing as npt
-
 from mlr_core import text
 from mlr_core.errors import ReadError
 from mlr_core.notes import Note, Severity
@@ -117,16 +114,3 @@ class Findings:
         found = tuple(self.notes), tuple(self.guesses), tuple(self.questions)
         self.notes, self.guesses, self.questions = [], [], []
         return found
-
-
-def numbered(noun: str, numbers: npt.ArrayLike) -> str:
-    """'row 4', 'rows 4, 9 and 12'."""
-    every = np.asarray(numbers)
-    shown = [*map(str, every[:8]), *([f"{len(every) - 8:,} more"] if len(every) > 8 else [])]
-    return f"{noun}{'s' if len(every) > 1 else ''} {text.listing(shown, most=9)}"
-
-
-def excerpt(cell: str) -> str:
-    """A cell, quoted and short enough for a sentence."""
-    plain = " ".join(cell.split())
-    return text.quoted(plain if len(plain) <= 40 else f"{plain[:39]}…")

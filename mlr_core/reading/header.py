@@ -15,9 +15,8 @@ from mlr_core import text
 from mlr_core.errors import ReadError
 from mlr_core.reading.cells import Cells
 from mlr_core.reading.dates import is_date
-from mlr_core.reading.findings import Findings, Guess, OverridableError, excerpt, numbered
+from mlr_core.reading.findings import Findings, Guess, OverridableError
 from mlr_core.reading.grid import HEAD_ROWS, Grid, check_padding
-from mlr_core.reading.names import unguarded
 from mlr_core.reading.numerals import NO_NUMBER, is_number
 from mlr_core.reading.units import KNOWN_UNIT
 from mlr_core.recipe import Reading
@@ -159,7 +158,7 @@ def under_header(pieces: Iterator[Grid], reading: Reading, findings: Findings) -
         if reading.header_row is None and body.tally(header)[0] and not body.tally(header)[1]:
             findings.note("numbers_as_names", f"The numbers in {noun} {header.line} were taken as column names.")
     if titles := rows[:at]:
-        where, words = numbered(noun, [row.line for row in titles]), excerpt(" ".join(titles[0].filled))
+        where, words = text.numbered(noun, [row.line for row in titles]), text.excerpt(" ".join(titles[0].filled))
         findings.note("titles", f"Left out above the table: {where}, starting {words}.")
     for piece in chain([first.rows(slice(start, None))], pieces):
         yield replace(piece, names=names, units=units, columns=_fitted(piece, len(names)))
@@ -252,14 +251,17 @@ def _under_names(rest: list[_Row], body: _Body, reading: Reading, findings: Find
         findings.choose(f"{noun.capitalize()} {rest[0].line}", "units_row", is_header, {True: "units", False: "data"})
         found = (found or rest[:1]) if is_header else []
     for row in found:
-        what, cells = "units" if body.is_units(row) else "descriptions", text.listing(map(excerpt, row.filled), most=4)
+        what, cells = (
+            "units" if body.is_units(row) else "descriptions",
+            text.listing(map(text.excerpt, row.filled), most=4),
+        )
         findings.note("units_row", f"{noun.capitalize()} {row.line} holds {what} ({cells}) and was left out.")
     return found
 
 
 def _names(rows: list[_Row], under: list[_Row], body: _Body, delimiter: str | None, findings: Findings) -> list[str]:
     *titles, header = rows
-    names = list(map(unguarded, header.cells))
+    names = list(map(text.from_spreadsheet, header.cells))
     if header.is_comment and names[0] != "#" and (delimiter == " " or not names[0].startswith("# of ")):
         names[0] = names[0][2:].strip()
     elif titles and len(titles[-1].filled) > 1 and titles[-1].at == header.at - 1:  # names merged over two rows

@@ -11,11 +11,6 @@ from mlr_core.reading.findings import Findings
 from mlr_core.recipe import Reading
 
 
-def unguarded(cell: str) -> str:
-    """Without the apostrophe that a download puts before what a spreadsheet would run."""
-    return cell[1:] if cell.startswith("'") and text.for_spreadsheet(cell[1:]) == cell else cell
-
-
 def distinct_names(written: list[str], findings: Findings) -> list[str]:
     """A blank name becomes "(unnamed)" and a repeat "width (2)". With no names at all, columns are numbered."""
     tidy = [re.sub(r"\s*[\r\n\t]\s*", " ", unicodedata.normalize("NFC", name).strip()) for name in written]

@@ -5,10 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from mlr_core import text
 from mlr_core.parallel import in_parallel
 from mlr_core.reading.arrays import Mask, Positions
 from mlr_core.reading.cells import Cells
-from mlr_core.reading.findings import Answer, Findings, OverridableError, excerpt
+from mlr_core.reading.findings import Answer, Findings, OverridableError
 from mlr_core.reading.grid import Grid, Role
 from mlr_core.reading.header import cell_type
 
@@ -111,7 +112,7 @@ class Rows:
             self.roles[titles] = Role.REMARK
         elif start := titles[0] if titles else gap and names:
             line, rest = self.grid.facts["line"], int(np.count_nonzero(self.roles[start:] != Role.BLANK))
-            where = f"on {self.grid.row_noun} {line[start]}, at {excerpt(self.label(start))}"
+            where = f"on {self.grid.row_noun} {line[start]}, at {text.excerpt(self.label(start))}"
             if names is not None and (titles or scoring):
                 sentence = f"Left out a second table {where}; to read it, choose {line[names]} as the header row."
                 findings.note("other_table", sentence, severity="warning")

@@ -81,7 +81,7 @@ class Content:
         self.name, self._path = "table" if isinstance(source, bytes) else path.name, path
         self._stamp = stamp_of(path) if os.path.isfile(path) else (0, 0)  # noqa: PTH113  (it takes any name)
         check_size(len(source) if isinstance(source, bytes) else self._stamp[0], limits.MAX_FILE_BYTES, _TOO_LARGE)
-        self.held, self.unzipped_size, self.format = b"", 0, cast(Format, "text")
+        self.held, self.unzipped_size, self.format = b"", 0, "text"
         if self._stamp[0] <= HELD_BYTES or format_of(path) != "text":
             self.held = source if isinstance(source, bytes) else load(source)
             if format_of(self.held) == "workbook" and self.held.startswith(b"PK"):

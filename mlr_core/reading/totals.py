@@ -54,7 +54,7 @@ class Totals:
         worded = [at for at in range(len(self._rows.grid.names)) if at not in self._rows.plain]
         for at in worded[:_LABEL_COLUMNS]:
             cells, among_numbers = self._rows.grid.columns[at], at in self._rows.numeric
-            where: Any = np.flatnonzero(self._rows.numbers[at].unread) if among_numbers else slice(None)
+            where: Any = np.flatnonzero(np.asarray(self._rows.numbers[at].unread)) if among_numbers else slice(None)
             spellings, places = (cells.rows(where) if among_numbers else cells).spellings
             surely = f"{CALLED_TOTAL}|{STARTS_TOTAL}" if among_numbers else r"(?i)^((grand|sub)[ -]?total|totals$)"
             for marks, pattern in ((called, CALLED_TOTAL), (starting, STARTS_TOTAL), (sure, surely)):
@@ -123,7 +123,7 @@ class Totals:
                 runs, (since, before), own = self._runs(values, rows), self._earlier[column], values[rows]
                 so_far = np.cumsum(runs, axis=0) + before
                 runs[0] += since
-                spans = np.broadcast_arrays(runs[:-1], runs[1:], so_far[:-1], so_far[-1])
+                spans = np.array(np.broadcast_arrays(runs[:-1], runs[1:], so_far[:-1], so_far[-1]))
                 total, count, nonzero = np.moveaxis(spans, 2, 0)
                 is_sum |= ((np.abs(total - own) < tolerance * np.abs(own)) & (nonzero >= terms)).any(axis=0)
                 rounded = np.array([np.round(total / count, places) for places in (0, 1, 2, 12)])

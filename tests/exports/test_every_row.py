@@ -186,7 +186,7 @@ def test_neither_the_training_data_nor_a_read_only_file_is_replaced(model):
 
 
 def test_a_run_that_is_killed_while_writing_leaves_nothing(tmp_path):
-    script = "from mlr_core.exports.files import replacing\nwith replacing('out.csv') as s: s.write(b'a'); print(flush=True); input()"
+    script = "from mlr_core.exports.files import replacing\nwith replacing('out.csv') as s: input('\\n')"
     root = str(Path(mlr.__file__).parent.parent)
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen(

@@ -112,6 +112,7 @@ def test_a_file_that_changes_between_passes_is_refused(frame, tmp_path):
         study.fit()
 
 
+@pytest.mark.slow
 def test_a_dask_frame_with_an_empty_partition(frame):
     dask_frames = pytest.importorskip("dask.dataframe")
     parts = dask_frames.from_pandas(frame, npartitions=9)
@@ -119,6 +120,7 @@ def test_a_dask_frame_with_an_empty_partition(frame):
     assert_same(Study(parts.map_partitions(lambda rows: rows.loc[100:]), **options), Study(frame[100:], **options))
 
 
+@pytest.mark.slow
 def test_a_cluster_gives_the_same_coefficients_also_when_a_worker_dies(frame, tmp_path, capsys):
     distributed = pytest.importorskip("distributed")
     import json

@@ -100,6 +100,7 @@ def test_generated_text():
         preview(content, Reading(**overrides))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("way", "tries"),
     [

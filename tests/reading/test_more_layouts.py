@@ -119,7 +119,7 @@ def zipped(**files):
 def test_a_zip_of_one_table():
     for content in (zipped(data=TABLE), zipped(t_csv=TABLE, README_txt="Hello", about_pdf="%PDF-")):
         assert read(content).frame.to_numpy().tolist() == ROWS
-    with pytest.raises(ReadError, match="“a.csv” and “b.csv”"):
+    with pytest.raises(ReadError, match=r"“a\.csv” and “b\.csv”"):
         read(zipped(a_csv=TABLE, b_csv=TABLE))
 
 

@@ -7,7 +7,8 @@ from collections import Counter
 from itertools import islice
 from typing import BinaryIO
 
-from mlr_core.reading.findings import Findings, OverridableError, excerpt
+from mlr_core import text
+from mlr_core.reading.findings import Findings, OverridableError
 from mlr_core.reading.formats import aligned
 from mlr_core.recipe import Reading
 
@@ -56,7 +57,7 @@ def find_encoding(stream: BinaryIO, reading: Reading, findings: Findings) -> str
     encoding, is_guess = found.removesuffix("-sig"), bool(cells) and not found.startswith("utf")
     findings.choose("Encoding", "encoding", encoding, ENCODINGS, doubtful=is_guess)
     if is_guess:
-        cell, name = excerpt(cells[0].decode(encoding, "replace").strip('"')), ENCODINGS.get(encoding, encoding)
+        cell, name = text.excerpt(cells[0].decode(encoding, "replace").strip('"')), ENCODINGS.get(encoding, encoding)
         findings.note("encoding", f"The encoding was guessed to be {name}; if {cell} looks wrong, choose another.")
     return encoding
 

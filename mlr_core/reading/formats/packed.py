@@ -41,7 +41,7 @@ def _unpack(content: Content, reading: Reading, cells: int) -> list[dict[str, An
     except subprocess.TimeoutExpired:
         raise damaged from None
     messages = [] if done.returncode else [json.loads(line) for line in done.stdout.splitlines()]
-    last = messages[-1] if messages else {"error": "crash"}
+    last: Any = messages[-1] if messages else {"error": "crash"}
     is_large = last.get("error") == "MemoryError" or last.get("rows", 0) * last.get("columns", 0) > cells
     if what == "workbook" and (is_large or b"memory allocation" in done.stderr):
         raise LimitError(f"The sheet spans over {cells:,} cells; delete stray cells far from the table, or use CSV.")

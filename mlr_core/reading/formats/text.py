@@ -91,9 +91,9 @@ class TextFile:
         """The whole rows, and what is left of one whose quote is still open."""
         if self._alignment:
             rows = [self._alignment.split(line.decode()) or [""] for line in piece.splitlines()]
-            check_padding(len(rows), max(fields := list(map(len, rows))))
+            check_padding(len(rows), max(map(len, rows)))
             columns = [pa.array([cell or None for cell in cells], pa.string()) for cells in zip_longest(*rows)]
-            return self._grid(columns, fields, np.ones(len(rows), int)), b""
+            return self._grid(columns, list(map(len, rows)), np.ones(len(rows), int)), b""
         mark = re.escape(self._mark)
         piece = piece if self.delimiter.isascii() else piece.replace(self.delimiter.encode(), self._mark)
         if self._is_padded:

@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from mlr_core import text
 from mlr_core.reading import dates
 from mlr_core.reading.arrays import matches, sample
 from mlr_core.reading.columns import Column
 from mlr_core.reading.dates import Dates, Moments
-from mlr_core.reading.findings import Answer, excerpt
+from mlr_core.reading.findings import Answer
 from mlr_core.reading.rules.numbers import few_strays
 
 _ORDERS = {True: "day first (31/01/2024)", False: "month first (01/31/2024)"}
@@ -62,7 +63,7 @@ def _in_century(column: Column, found: Dates) -> Dates:
 
 
 def _open_order(column: Column, found: Dates) -> bool | None:
-    context, either = column.context, f"holds dates such as {excerpt(found.example)}, which can be read either way"
+    context, either = column.context, f"holds dates such as {text.excerpt(found.example)}, which can be read either way"
     order: bool | None = column.rule("day_first")
     if order is None and not found.is_mixed:
         order = context.shown["day_first"]

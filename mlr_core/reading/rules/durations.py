@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from mlr_core import text
 from mlr_core.reading.arrays import sample, spread
 from mlr_core.reading.columns import Column
-from mlr_core.reading.findings import excerpt
 from mlr_core.reading.numerals import NO_NUMBER, Numbers
 from mlr_core.reading.rules import numbers
 
@@ -32,7 +32,9 @@ def propose(column: Column) -> Any:
     found = Numbers(spread(values, places, np.nan), spread(np.isnan(values), places, False), units=("s",))
     if not column.kind and not numbers.few_strays(column.cells, found):
         return None
-    column.chose_kind("number", f"was read as seconds: {excerpt(timed[0])} is {seconds(timed[0], minutes_first):,.12g}")
+    column.chose_kind(
+        "number", f"was read as seconds: {text.excerpt(timed[0])} is {seconds(timed[0], minutes_first):,.12g}"
+    )
     return numbers.settled(column, found)
 
 

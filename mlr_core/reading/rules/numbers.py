@@ -10,7 +10,7 @@ from mlr_core.reading.arrays import Floats, matches
 from mlr_core.reading.cells import Cells
 from mlr_core.reading.columns import Column
 from mlr_core.reading.dates import Dates
-from mlr_core.reading.findings import Answer, excerpt, numbered
+from mlr_core.reading.findings import Answer
 from mlr_core.reading.numerals import Numbers, times
 from mlr_core.recipe.reading import DecimalMark
 
@@ -69,7 +69,7 @@ def _ask_about_words(column: Column, found: Numbers) -> bool:
     is_minor = len(strays) > len(read) or matches(strays, r"\pL.*\d|\d\pL").mean() > 0.5
     if len(np.unique(read[:10_000])) <= _FEW_VALUES or (is_minor and len(pc.unique(strays)) > 5):
         return False
-    held = f"{len(read):,} numbers and {len(strays):,} other cells, such as {excerpt(strays[0].as_py())}"
+    held = f"{len(read):,} numbers and {len(strays):,} other cells, such as {text.excerpt(strays[0].as_py())}"
     column.ask(f"holds {held}. What is it?", Answer.of("numbers, with the others blank", kinds="number"), *_AS_WORDS)
     return True
 
@@ -77,7 +77,7 @@ def _ask_about_words(column: Column, found: Numbers) -> bool:
 def _open_mark(column: Column, found: Numbers) -> DecimalMark | None:
     """For a column whose cells read both ways."""
     reading, delimiter, has_point = column.context.reading, column.context.grid.delimiter, "." in found.example
-    chosen, shown, example = column.rule("decimal"), column.context.shown["decimal"], excerpt(found.example)
+    chosen, shown, example = column.rule("decimal"), column.context.shown["decimal"], text.excerpt(found.example)
     if reading.borrowed_delimiter not in (None, delimiter) and delimiter in (",", ";"):
         chosen = None  # a file saved in another way need not have the other's mark
     usual = _USUAL_MARKS.get((delimiter, has_point), "." if has_point and delimiter != ";" else None)
@@ -106,7 +106,7 @@ def _scaled(column: Column, found: Numbers, values: Floats) -> Floats:
         mixed = f"mixes the units {text.names(found.units)}; unless the file is mended, what should it be?"
         column.ask(mixed, *_AS_WORDS, Answer.of("numbers, unconverted", scale=1))
     elif bare.any():
-        lacking = f"holds percentages, but no % in {numbered('row', column.context.rows[bare])}"
+        lacking = f"holds percentages, but no % in {text.numbered('row', column.context.rows[bare])}"
         if np.abs(values[bare]).max() <= 1:
             column.ask(f"{lacking}. Are those fractions?", *FRACTION_ANSWERS)
         else:

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,9 +12,8 @@ import pyarrow.compute as pc
 from mlr_core import text
 from mlr_core.reading.arrays import Places, Strings, among, as_series, distinct, spread
 from mlr_core.reading.columns import Column, kind_of
-from mlr_core.reading.findings import excerpt
-from mlr_core.reading.names import unguarded
 from mlr_core.reading.numerals import NA_WORDS, NO_NUMBER, SHEET_ERRORS
+from mlr_core.values import in_order
 
 _FEW_LEVELS = 6
 _TRUTHS = {"true", "false"}
@@ -26,7 +24,7 @@ def propose(column: Column) -> Any:
         return as_series(column.cells.text()).array
     values, nearly = as_words(column), None if column.kind else column.cells.dates or column.cells.numbers
     if nearly and 0 < len(strays := column.cells.strays(nearly.unread)) <= 3 * np.sum(~np.isnan(nearly.values)):
-        why = f"{text.count(len(strays), 'cell')} such as {excerpt(strays[0].as_py())}"
+        why = f"{text.count(len(strays), 'cell')} such as {text.excerpt(strays[0].as_py())}"
         what = "dates" if column.cells.dates else "numbers"
         column.chose_kind(kind_of(values), f"was not read as {what} because of {why}")
     return values
@@ -35,7 +33,7 @@ def propose(column: Column) -> Any:
 def as_words(column: Column, among_digits: bool = False) -> Any:
     spellings, places = column.cells.spellings
     if column.context.grid.delimiter and pc.any(pc.starts_with(spellings, "'")).as_py():
-        spellings, merged = distinct(pa.array([unguarded(cell) for cell in spellings.to_pylist()]))
+        spellings, merged = distinct(pa.array([text.from_spreadsheet(cell) for cell in spellings.to_pylist()]))
         places = spread(merged, places, np.int32(-1))
     if column.kind != "text":
         codes = {f"{code:.12g}" for code in (*column.context.reading.missing_codes, *column.own.missing_codes)}
@@ -45,7 +43,7 @@ def as_words(column: Column, among_digits: bool = False) -> Any:
             places = spread(np.where(is_blank, -1, np.cumsum(~is_blank) - 1), places, np.int32(-1))
     if column.kind == "category" or (not column.kind and _are_levels(spellings, places)):
         labels = _folded(column, [unicodedata.normalize("NFC", word) for word in spellings.to_pylist()], places)
-        return categorical(labels, places, in_order(labels))
+        return categorical(labels, places, in_order(set(labels)))
     return as_series(spellings.take(pa.array(places, mask=places < 0))).array
 
 
@@ -86,17 +84,13 @@ def _folded(column: Column, words: list[str], places: Places) -> list[str]:
     level_of = {keys[at]: words[at] for at in np.argsort(-np.bincount(places + 1)[1:], kind="stable")[::-1]}
     are_genotypes = len(level_of) == 1 and all(len(word) <= 2 for word in words)  # in AA, Aa and aa, case is all
     labels = [level_of[key] for key in keys] if fold and not are_genotypes else words
-    if pairs := [f"{excerpt(old)} as {excerpt(new)}" for old, new in zip(words, labels, strict=True) if old != new]:
+    if pairs := [
+        f"{text.excerpt(old)} as {text.excerpt(new)}" for old, new in zip(words, labels, strict=True) if old != new
+    ]:
         column.note("spellings", f"has spellings of one level, which were joined: {text.listing(pairs, most=5)}")
     if pairs or (column.own.fold_levels is False and not column.context.reading.borrowed):
         column.choose("Similar spellings", "fold_levels", fold, {True: "one level", False: "apart"})
     return labels
-
-
-def in_order(labels: Sequence[str]) -> list[str]:
-    """Numbers by value, then words ignoring case."""
-    values = {level: float(level.replace(",", ".")) for level in labels if re.fullmatch(r"-?\d+([.,]\d+)?", level)}
-    return sorted(set(labels), key=lambda level: (level not in values, values.get(level, 0), level.casefold(), level))
 
 
 def categorical(labels: list[str], places: Places, levels: list[str], ordered: bool = False) -> pd.Categorical:
