@@ -24,7 +24,7 @@ SWEEP_SECONDS = 60
 REDRAW_SECONDS = 2
 UNKNOWN_HOST = """MLR Workbench is running, but does not answer to this host name.
 
-To keep data private, it answers only to the names in the setting server.allowedHosts: at first, localhost and 127.0.0.1.
+To keep data private, it answers only to the names in the setting server.allowedHosts.
 
 If you run this server, add the name in your browser's address bar to that setting in .streamlit/config.toml, or start
 it with STREAMLIT_SERVER_ALLOWED_HOSTS set to that name. The app has no sign-in of its own: see docs/serving.md.

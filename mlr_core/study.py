@@ -10,6 +10,7 @@ import pandas as pd
 
 from mlr_core import reading, selection, text
 from mlr_core.errors import ChoiceError, MlrError, unknown_name
+from mlr_core.exploring.descriptives import Description, describe
 from mlr_core.fitting import Factor, Fitter, factor_of
 from mlr_core.fitting.solver import NO_TARGET
 from mlr_core.limits import MAX_FILE_BYTES
@@ -183,6 +184,10 @@ class Study:
         options.setdefault("alpha", self.recipe.modelling.alpha)
         search = Search.of(method=method, keep=tuple(_names(keep)), **options)
         return selection.search(fitter, search, survey=survey, progress=progress, cancelled=cancelled)
+
+    def describe(self, by: str | None = None) -> Description:
+        """Every column's summary (`.columns`, `.levels`) and the `.correlations`; with `by`, also its `.groups`."""
+        return describe(self.source, self.recipe.preparing, by)
 
     def entering(self, model: Model | None = None) -> pd.DataFrame:
         """For each term that is off, the test it would enter with: df, f, p."""

@@ -13,6 +13,7 @@ import cyclopts
 
 from mlr_app.cli.app import app
 from mlr_app.cli.clean import clean
+from mlr_app.cli.describe import describe
 from mlr_app.cli.fit import fit
 from mlr_app.cli.inspect import inspect
 from mlr_app.cli.predict import predict
@@ -28,7 +29,7 @@ regress = cyclopts.App(
     default_parameter=cyclopts.Parameter(negative_iterable=()),
     result_action="return_value",
 )
-_COMMANDS: tuple[Callable[..., None], ...] = (app, inspect, clean, fit, predict)
+_COMMANDS: tuple[Callable[..., None], ...] = (app, inspect, describe, clean, fit, predict)
 for position, command in enumerate(_COMMANDS):
     regress.command(command, sort_key=position)
 

@@ -12,7 +12,7 @@ def t_quantile(confidence: float, df: float) -> float:
     return -float(special.stdtrit(df, (1 - confidence) / 2))
 
 
-def t_p_value(t: Floats, df: float) -> Floats:
+def t_p_value(t: Floats, df: Floats | float) -> Floats:
     return np.asarray(2 * special.stdtr(df, -np.abs(t)), dtype=float)
 
 

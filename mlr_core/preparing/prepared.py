@@ -72,7 +72,7 @@ def prepare(source: Source, choices: Preparing) -> Prepared:
     source = computing.with_computed(source, choices)
     kinds, definitions = source.kinds, computing.definitions_in(source)
     candidates.check_names(choices, kinds)
-    rules = _learned(SAMPLING, RowRules(), Stage(source, choices, RowRules().used, {}))
+    rules = training_rules(source, choices)
     seen = survey(source, candidates.columns_to_survey(choices, kinds), choices, rules.used)
     rows = max((each.present + each.blanks for each in seen.columns.values()), default=0)
     if seen.columns and not rows:
@@ -108,6 +108,11 @@ def prepare(source: Source, choices: Preparing) -> Prepared:
         held_out = rules.fates(source.frame) == HELD_OUT
         notes += learning.unseen_notes(design, source.frame.loc[held_out, list(dict.fromkeys(categories))])
     return Prepared(source, choices, design, rules, counts, aside, seen, tuple(notes))
+
+
+def training_rules(source: Source, choices: Preparing) -> RowRules:
+    """The steps that come before any column is looked at."""
+    return _learned(SAMPLING, RowRules(), Stage(source, choices, RowRules().used, {}))
 
 
 def _learned(steps: Sequence[type[Step]], rules: RowRules, stage: Stage) -> RowRules:

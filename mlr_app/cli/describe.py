@@ -1,0 +1,81 @@
+"""`regress describe`: every column's summary, and the correlations."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from mlr_app.cli import output
+from mlr_app.cli.fit_options import Flag
+from mlr_app.cli.preparing_options import PreparingOptions
+from mlr_app.cli.reading_options import ReadingOptions
+
+if TYPE_CHECKING:
+    from mlr_core.exploring.descriptives import Description
+
+_MOST_PAIRS_SHOWN = 30
+
+
+def describe(
+    file: Path,
+    /,
+    *,
+    by: str | None = None,
+    json: Flag = False,
+    preparing: PreparingOptions = PreparingOptions(),
+    reading: ReadingOptions = ReadingOptions(),
+) -> None:
+    """Summarise every column, and correlate the numbers.
+
+    Parameters
+    ----------
+    file
+        The data.
+    by
+        A category: summarise each of its levels.
+    json
+        Print one JSON object.
+    """
+    from mlr_core.reading import check_answered, read
+    from mlr_core.study import Study
+
+    with output.progress_bar(total=None) as show:
+        show(0, f"Working on {file.name}")
+        study = Study(read(file, reading.reading()), **preparing.for_study())
+        check_answered(study.source, study.source.kinds)
+        found = study.describe(by)
+        pairs, notes = found.correlations, list(study.source.notes)
+    if json:
+        groups = [{"name": level, **_as_json(part)} for level, part in found.groups.items()]
+        output.print_json(_as_json(found) | {"groups": groups, "notes": notes})
+        return
+    for table in found.tables():
+        output.print_table(table.caption, table)
+    if len(pairs):
+        _show_correlations(found)
+    output.print_notes(notes)
+
+
+def _as_json(found: "Description") -> dict[str, Any]:
+    columns = output.records(found.columns)
+    for column in (each for each in columns if each["name"] in found.levels):
+        column["levels"] = [{"name": level, "n": rows} for level, rows in found.levels[column["name"]].items()]
+    return {
+        "rows": len(found.frame),
+        "columns": columns,
+        "correlations": output.records(found.correlations[["r", "p", "n"]]),
+    }
+
+
+def _show_correlations(found: "Description") -> None:
+    from mlr_core.printing.document import Column, Table
+
+    pairs = found.correlations.sort_values("r", key=abs, ascending=False, kind="stable")
+    shown = pairs.head(_MOST_PAIRS_SHOWN)
+    figures = [
+        Column("r", list(shown.r), "fraction"),
+        Column("p", list(shown.p), "p"),
+        Column("n", list(shown.n), "number"),
+    ]
+    title = "Correlations" if len(shown) == len(pairs) else f"The {len(shown)} strongest of {len(pairs):,} correlations"
+    output.print_table(
+        f"{title}, over all groups" if found.by else title, Table([Column("Pair", list(shown.index)), *figures])
+    )

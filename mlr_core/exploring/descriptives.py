@@ -1,0 +1,183 @@
+"""Exact summaries of every column, and correlations with their n and p, before any model."""
+
+import math
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from mlr_core import limits, text
+from mlr_core.capabilities import frame_for
+from mlr_core.errors import LimitError, unknown_name
+from mlr_core.exploring.columns import level_counts
+from mlr_core.fitting.distributions import t_p_value
+from mlr_core.parallel import in_parallel
+from mlr_core.preparing import prepare
+from mlr_core.preparing.prepared import training_rules
+from mlr_core.preparing.steps import Fences
+from mlr_core.preparing.steps.blanks import filled_numbers
+from mlr_core.preparing.survey import is_category
+from mlr_core.printing.document import Column, Table
+from mlr_core.reading import Source
+from mlr_core.recipe import Kind, Preparing
+from mlr_core.values import Floats, blanks_of, date_of, labels_of, numbers_of
+
+FIGURES = ("mean", "sd", "min", "q1", "median", "q3", "max", "skew")
+_MOST_BINS = 40
+_MOST_LEVELS_SHOWN = 6
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Description:
+    """Each column is summarised over all the rows that have it, and each correlation over all that have both."""
+
+    frame: pd.DataFrame
+    kinds: dict[str, Kind]
+    by: str | None = None
+    groups: dict[str, "Description"] = field(default_factory=dict)
+    """By level of `by`, in order."""
+
+    @cached_property
+    def columns(self) -> pd.DataFrame:
+        """By name: kind, n, missing, and the FIGURES of numbers and dates (in days since 1970)."""
+        rows = list(in_parallel(self.summary, list(self.kinds)))
+        return pd.DataFrame(rows, pd.Index(list(self.kinds), name="name"), ["kind", "n", "missing", *FIGURES])
+
+    def summary(self, name: str) -> dict[str, float | str]:
+        """Quartiles are R's and `QUARTILE.INC`'s; skew is adjusted for the sample, as in SPSS and Excel."""
+        blanks = blanks_of(self.frame[name])
+        n = len(blanks) - int(blanks.sum())
+        counts: dict[str, float | str] = {"kind": self.kinds[name], "n": n, "missing": len(blanks) - n}
+        if self.kinds[name] not in ("number", "date") or not n:
+            return counts
+        values = numbers_of(self.frame[name])[~blanks]
+        centred = values - values.mean()
+        sd = math.sqrt(centred @ centred / (n - 1)) if n > 1 else math.nan
+        varies = n > 2 and np.ptp(values) > 0
+        skew = n / (n - 1) / (n - 2) * float((centred / sd) ** 2 @ (centred / sd)) if varies else math.nan
+        figures = (float(values.mean()), sd, *np.quantile(values, [0, 0.25, 0.5, 0.75, 1]).tolist(), skew)
+        return counts | dict(zip(FIGURES, figures, strict=True))
+
+    @cached_property
+    def levels(self) -> dict[str, dict[str, int]]:
+        """For each category, the rows of each level."""
+        return {name: level_counts(self.frame[name]) for name, kind in self.kinds.items() if kind == "category"}
+
+    def histogram(self, name: str) -> tuple[Floats, Floats]:
+        """The counts and the edges of the bins. A few whole numbers get a bin each."""
+        values = numbers_of(self.frame[name])
+        if not len(values := values[np.isfinite(values)]):
+            return np.zeros(0), np.zeros(1)
+        low, high, whole = values.min(), values.max(), bool((values == np.rint(values)).all())
+        bins = min(_MOST_BINS, math.ceil(2 * len(values) ** (1 / 3)) + 2)
+        if whole and high - low < 2**50:
+            width = 1 if high - low < _MOST_BINS else math.ceil((high - low + 1) / bins)
+            bins = math.ceil((high - low + 1) / width)
+            low, high = low - 0.5, low - 0.5 + bins * width
+        counts, edges = np.histogram(values - low, bins, (0, high - low or 1))
+        return counts.astype(float), edges + low
+
+    @cached_property
+    def correlations(self) -> pd.DataFrame:
+        """By pair, such as 'a ~ b': first, second, Pearson's r, its two-sided p, and n."""
+        names = [name for name, kind in self.kinds.items() if kind == "number"]
+        if len(names) > limits.MAX_CODED_COLUMNS:
+            raise LimitError(f"Correlations are limited to {limits.MAX_CODED_COLUMNS:,} columns; use fewer.")
+        r, n = _pairwise(
+            np.array([numbers_of(self.frame[name]) for name in names]).reshape(len(names), len(self.frame))
+        )
+        first, second = np.triu_indices(len(names), 1)
+        r, n = r[first, second], n[first, second]
+        with np.errstate(all="ignore"):
+            p = t_p_value(r * np.sqrt((n - 2) / (1 - r * r)), np.where(n > 2, n - 2, np.nan))
+        pairs = [(names[one], names[other]) for one, other in zip(first, second, strict=True)]
+        table = pd.DataFrame(pairs, pd.Index(map(" ~ ".join, pairs), name="name", dtype=str), ["first", "second"])
+        return table.assign(r=r, p=p, n=n.astype(int))
+
+    def tables(self) -> list[Table]:
+        """Of the numbers and dates, and of the categories; by group where there are groups."""
+        parts = self.groups or {"": self}
+        measured = [name for name, kind in self.kinds.items() if kind in ("number", "date") and name != self.by]
+        others = [name for name in self.kinds if name not in measured and name != self.by]
+        tables = []
+        for caption, names in (("Numbers", measured), ("Categories and text", others)):
+            rows = [(name, level, part) for name in names for level, part in parts.items()]
+            columns = [Column("Column", [name for name, _, _ in rows])]
+            if self.by:
+                columns.append(Column(self.by, [level for _, level, _ in rows]))
+            for figure in ("n", "missing", *(FIGURES if names is measured else ())):
+                cells = [part._cell(name, figure) for name, _, part in rows]
+                columns.append(
+                    Column(_HEADINGS.get(figure, figure.title()), cells, "statistic" if figure == "skew" else "number")
+                )
+            if names is others:
+                columns.append(Column("Most frequent levels", [part._commonest(name) for name, _, part in rows]))
+            if rows:
+                tables.append(Table(columns, caption))
+        return tables
+
+    def _cell(self, name: str, figure: str) -> float | str:
+        value = float(self.columns[figure][name])
+        is_moment = self.kinds[name] == "date" and figure not in ("n", "missing", "sd", "skew")
+        return date_of(value).date().isoformat() if is_moment and math.isfinite(value) else value
+
+    def _commonest(self, name: str) -> str:
+        ranked = sorted(self.levels.get(name, {}).items(), key=lambda pair: -pair[1])
+        return text.listing((f"{level} ({rows:,})" for level, rows in ranked), most=_MOST_LEVELS_SHOWN)
+
+    def __repr__(self) -> str:
+        return repr(
+            pd.concat({level: part.columns for level, part in self.groups.items()}) if self.by else self.columns
+        )
+
+
+_HEADINGS = {"n": "n", "missing": "Blank", "sd": "SD"}
+
+
+def _pairwise(values: Floats) -> tuple[Floats, Floats]:
+    """r and n for each pair of the matrix's rows, over the places where both have a value."""
+    present = np.isfinite(values)
+    with np.errstate(all="ignore"):
+        values = np.where(present, values, 0)
+        values = (values - (values.sum(axis=1) / present.sum(axis=1).clip(min=1))[:, None]) * present
+        if present.all():
+            n, sums = (
+                np.full((len(values),) * 2, float(values.shape[1])),
+                np.repeat(values.sum(axis=1)[:, None], len(values), 1),
+            )
+            squares = np.repeat(np.einsum("ij,ij->i", values, values)[:, None], len(values), 1)
+        else:
+            ones = present.astype(float)
+            n, sums, squares = ones @ ones.T, values @ ones.T, np.square(values) @ ones.T
+        spreads = squares - sums**2 / n
+        spreads[spreads <= 1e-12 * squares] = np.nan
+        return np.clip((values @ values.T - sums * sums.T / n) / np.sqrt(spreads * spreads.T), -1, 1), n
+
+
+def describe(source: Source, choices: Preparing, by: str | None = None) -> Description:
+    """Of the training rows that the filter, exclusions and fences leave, with any fills. A blank costs no row."""
+    frame = frame_for("exploring", source)
+    cleans = choices.outliers == "iqr" or choices.missing != "drop" or any(r.fence or r.missing for r in choices.rules)
+    training = training_rules(source, choices)
+    rules = prepare(source, choices).rules if cleans else training
+    fills = {
+        name: filled_numbers(frame, name, rules.fills)
+        for name, fill in rules.fills.items()
+        if not isinstance(fill, str)
+    }
+    kept = training.then(rules.step(Fences)).used(frame)
+    frame = frame.assign(**fills).iloc[kept]
+    kinds = {
+        name: "category" if kind == "number" and is_category(name, kind, choices) else kind
+        for name, kind in source.kinds.items()
+    }
+    if by is None:
+        return Description(frame, kinds)
+    if by not in kinds:
+        raise unknown_name("column", by, kinds)
+    labels, levels = labels_of(frame[by]), level_counts(frame[by])
+    if len(levels) > limits.MAX_UNASKED_LEVELS:
+        raise LimitError(f"{text.quoted(by)} has {len(levels):,} values, too many to describe by; choose a category.")
+    groups = {level: Description(frame[labels.codes == labels.names.index(level)], kinds) for level in levels}
+    return Description(frame, kinds, by, groups)
