@@ -193,7 +193,7 @@ class Design(Frozen):
         """By term name, in the order of the factor. The first part's levels vary fastest, as in R."""
         columns = {}
         for name, term in self.term_named.items():
-            options = [self._parts_of(part) for part in reversed(term.parts)]
+            options = [self.parts_of(part) for part in reversed(term.parts)]
             columns[name] = tuple(self.column(*reversed(parts)) for parts in product(*options))
         return columns
 
@@ -231,7 +231,7 @@ class Design(Frozen):
             kinds=tuple(pair for pair in self.kinds if pair[0] in read),
         )
 
-    def _parts_of(self, variable: Variable) -> list[tuple[Variable, str | None]]:
+    def parts_of(self, variable: Variable) -> list[tuple[Variable, str | None]]:
         coding = self.coding_of[variable.base]
         if coding.knots:
             return [(variable.but(basis=at), None) for at in range(1, len(coding.knots))]

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,9 @@ from mlr_core.preparing.values import At, Flags, Floats, in_order, level_key, nu
 from mlr_core.reading import Source
 from mlr_core.recipe import ColumnRule, Computed, Kind, Preparing, Term, Variable
 from mlr_core.transforms import spline
+
+FEWEST_LEVEL_ROWS = 5
+"""A level with fewer is too rare to estimate, and to share."""
 
 
 def learn_design(
@@ -179,6 +183,13 @@ def _coding(variable: Variable, summary: Summary, rule: ColumnRule) -> Coding:
     return Coding(
         variable=variable, levels=levels, counts=tuple(counts.values()), reference=reference, merged=tuple(merged)
     )
+
+
+def pooling_threshold(counts: Sequence[int]) -> int:
+    """The `merge_below` that leaves no level rare, the pooled one included; 0 if none is."""
+    counts, fewest = sorted(counts), FEWEST_LEVEL_ROWS
+    enough = (rows for rows, pooled in zip(counts, accumulate(counts), strict=True) if pooled >= fewest)
+    return 0 if counts[0] >= fewest else max(fewest, next(enough, counts[-1]) + 1)
 
 
 def _reference(levels: Sequence[str], chosen: str | None) -> str:

@@ -1,0 +1,158 @@
+"""The changes to a model that are worth a look: the one list behind suggestions, remedies and the automatic search."""
+
+import math
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import combinations, islice
+from typing import NamedTuple
+
+from mlr_core.advice import screening
+from mlr_core.advice.features import SHAPES, Feature, Product, product_of, width_of
+from mlr_core.advice.least_squares import Fit
+from mlr_core.advice.sources import Source
+from mlr_core.advice.tune import T
+
+_ROWS_PER_COLUMN = 6
+
+
+class Move(NamedTuple):
+    subject: Product
+    """The term that it is about."""
+    add: tuple[Product, ...] = ()
+    drop: tuple[Product, ...] = ()
+
+    @classmethod
+    def adding(cls, term: Product, present: Collection[Product]) -> "Move":
+        """With the parts that it needs."""
+        parts = (each for size in range(len(term)) for each in combinations(term, size + 1))
+        return cls(term, tuple(each for each in parts if each not in present))
+
+    @property
+    def sources(self) -> frozenset[str]:
+        return frozenset(source for part in self.subject for source in part.sources)
+
+    def applied_to(self, terms: Sequence[Product]) -> list[Product]:
+        return [*(term for term in terms if term not in self.drop), *self.add]
+
+
+class Moves:
+    """What can be done to one fit with some columns. Locked terms stay as they are."""
+
+    def __init__(self, fit: Fit, sources: Mapping[str, Source], locked: Collection[Product] = ()) -> None:
+        self.fit, self.sources, self.locked = fit, sources, locked
+        self.pull = fit.residuals * fit.sample.root_weights
+        self.features = [term[0] for term in fit.terms if len(term) == 1 and set(term[0].sources) <= set(sources)]
+        self.shape = {each.sources[0]: each for each in self.features if each.kind in SHAPES}
+        self.on_top: dict[str, list[Product]] = {}
+        """By column, the terms with a step, bend, group or power of it."""
+        for term in fit.terms:
+            for name in {part.sources[0] for part in term if part.kind not in (*SHAPES, "product")}:
+                self.on_top.setdefault(name, []).append(term)
+
+    def additions(self, interactions: bool = True) -> list[Move]:
+        moves = [*self._shapes(), *self._thresholds(), *self._groups()]
+        if interactions:
+            moves += [*self._gated_steps(), *islice(self._interactions(), T.pairs)]
+        return [move for move in dict.fromkeys(moves) if move and move.add and all(map(self._fits, move.add))]
+
+    def removals(self) -> Iterator[Move]:
+        """A term goes with all that need it."""
+        for term in self.fit.terms:
+            gone = tuple(other for other in self.fit.terms if all(part in other for part in term))
+            if not any(each in self.locked for each in gone):
+                yield Move(term, drop=gone)
+
+    def _fits(self, term: Product) -> bool:
+        return len(term) == 1 or width_of(term) <= min(self.fit.sample.rows / _ROWS_PER_COLUMN, T.widest)
+
+    def _adding(self, *features: Feature) -> Move:
+        return Move.adding(product_of(*features), self.fit.terms)
+
+    def _replacing(self, old: Feature | None, new: Feature) -> Move | None:
+        """In every term that has it. A category also takes the place of the steps and groups that it spans."""
+        holding = [term for term in self.fit.terms if old in term]
+        added = tuple(product_of(*(new if part is old else part for part in term)) for term in holding)
+        if new.kind == "category":
+            holding += [term for term in self.on_top.get(new.sources[0], ()) if term not in holding]
+        if (new,) in self.fit.terms or any(term in self.locked for term in holding):
+            return None
+        return Move((new,), added or ((new,),), tuple(holding))
+
+    @cached_property
+    def _bending(self) -> list[Source]:
+        """The numbers along which the residuals are most uneven, and those with a curve that may be too fine."""
+        numbers = [each for each in self.sources.values() if not each.is_category and each.distinct > 2]
+        if len(numbers) <= T.bending:
+            return numbers
+        ranked = sorted(numbers, key=lambda each: -each.axis.unevenness(self.pull, self.fit.variance))[: T.bending]
+        return [each for each in numbers if each in ranked or (each.name in self.shape and self.shape[each.name].width > 1)]
+
+    def _shapes(self) -> Iterator[Move | None]:
+        for name, source in self.sources.items():
+            if any(part.kind == "other" for term in self.on_top.get(name, ()) for part in term):
+                continue  # such as a polynomial, whose parts belong together
+            forms = [source.plain, source.log]
+            if source in self._bending:
+                forms += [source.category, *source.curves(T.dfs)]
+            yield from (self._replacing(self.shape.get(name), form) for form in forms if form)
+
+    def _takes_thresholds(self, source: Source) -> bool:
+        coded = source.is_category or (source.name in self.shape and self.shape[source.name].kind == "category")
+        return source.in_expressions and source.distinct > 2 and not coded
+
+    def _thresholds(self) -> Iterator[Move | None]:
+        for source in filter(self._takes_thresholds, self._bending):
+            if jump := source.axis.jump(self.pull, self.fit.variance):
+                yield self._adding(source.step(jump[1]))
+            if T.bends and (at := source.axis.bend(self.pull)) is not None:
+                yield self._adding(source.bend(at))
+                if source.name not in self.shape:
+                    yield self._adding(source.bend(at, upper=False))
+        # A step was placed before later terms came in.
+        for step in (each for each in self.features if each.kind == "step" and not math.isnan(each.at)):
+            source = self.sources[step.sources[0]]
+            yield from (self._replacing(step, source.step(at)) for at in source.axis.near(step.at))
+
+    def _gated_steps(self) -> Iterator[Move]:
+        """A jump in one of two groups only, which may not show in both together."""
+        present = dict.fromkeys(self.sources[each.sources[0]] for each in self.features)
+        numbers = list(filter(self._takes_thresholds, present))
+        for gate in islice(filter(self._is_two_valued, self.features), T.gates):
+            side = gate.unit[0].astype(float)
+            pull, sizes = self.pull * side, side**2
+            pull -= sizes * pull.mean()
+            others = (each for each in numbers if each.name not in gate.sources)
+            jumps = [(jump, each) for each in others if (jump := each.axis.jump(pull, self.fit.variance, sizes))]
+            for (_, at), source in sorted(jumps, key=lambda each: -each[0][0])[:2]:
+                yield self._adding(source.step(at), gate)
+
+    def _is_two_valued(self, feature: Feature) -> bool:
+        if feature.width > 1 or not len(feature.unit):
+            return False
+        return feature.kind in ("category", "group", "step") or self.sources[feature.sources[0]].distinct == 2
+
+    def _groups(self) -> Iterator[Move]:
+        for name, source in self.sources.items():
+            if source.is_category and source.in_expressions and source.distinct > 2 and name not in self.shape:
+                yield from (self._adding(source.group(each)) for each in screening.groups(self.pull, source.levels[1]))
+
+    def _interactions(self) -> Iterator[Move]:
+        """Of the terms that are in and, while they are few, the columns that are not. The likeliest come first."""
+        members = [each for each in self.features if each.kind not in ("product", "other")]
+        curved = (self.sources[each.sources[0]].smooth for each in members if each.kind == "curve")
+        lines = [each for each in curved if each and each not in members]
+        unused = [each.smooth for name, each in self.sources.items() if name not in self.shape | self.on_top]
+        absent = [each for each in unused if each and each.width == 1] if len(unused) <= T.absent else []
+        for pair in screening.pairs(self.pull / math.sqrt(self.fit.variance), [*members, *lines, *absent]):
+            one, other = term = product_of(*pair)
+            if one.sources == other.sources or not self._fits(term):
+                continue
+            if one not in lines and other not in lines:
+                move = self._adding(one, other)
+            elif all(self.sources[each.sources[0]].can_multiply(each) for each in term):
+                term = (self.sources[one.sources[0]].times(one, other),)
+                move = Move(term, (*((each,) for each in pair if each in absent), term))
+            else:
+                continue
+            if term not in self.fit.terms:
+                yield move

@@ -1,0 +1,81 @@
+"""What a change must gain to be more than luck, and the changes in the order of what they gain beyond that."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from mlr_core.advice.features import Product, width_of
+from mlr_core.advice.least_squares import Fit
+from mlr_core.advice.moves import Move
+from mlr_core.advice.tune import T
+
+
+@dataclass(eq=False)
+class Ranking:
+    """Gains and prices are in residual variances."""
+
+    columns: int
+    """How many there are to choose from. The more, the better the best looks by chance."""
+    rows: int
+    last_gains: dict[Move, float] = field(default_factory=dict)
+    """In squares. A move that was far from worth its price is not worked out again until this is cleared."""
+
+    def luck(self, term: Product) -> float:
+        """What chance could give this term, beyond the 2 a coefficient that leaving rows out already charges."""
+        kind = "pair" if len(term) > 1 or term[0].kind == "product" else term[0].kind
+        base, per = getattr(T, kind)
+        picked = T.alt * math.log(term[0].alternatives) if len(term) == 1 else 0
+        return float(base + per * math.log(self.columns) + T.df * width_of(term) + picked)
+
+    def price(self, move: Move) -> float:
+        """A term must also be worth reading: with many rows, even a trifle is beyond chance."""
+        added, dropped = (
+            sum(self.luck(term) + self.rows * (T.trifle + T.tdf * width_of(term)) for term in terms)
+            for terms in (move.add, move.drop)
+        )
+        return added - dropped + (T.swap if move.add and move.drop else 0)
+
+    def promising(self, fit: Fit, moves: Iterable[Move]) -> list[tuple[float, Move]]:
+        """The moves that promise more than their price, with by how much; the best first."""
+        bars = {
+            move: self.price(move) + 2 * (sum(map(width_of, move.add)) - sum(map(width_of, move.drop)))
+            for move in moves
+        }
+        hopeful = [
+            move
+            for move, bar in bars.items()
+            if not move.add or self.last_gains.get(move, math.inf) / fit.variance > min(T.hope * bar, bar / T.hope)
+        ]
+        self.last_gains |= zip(hopeful, fit.gains([(each.drop, each.add) for each in hopeful]), strict=True)
+        worth = ((self.last_gains[move] / fit.variance - bars[move], move) for move in hopeful)
+        return sorted((each for each in worth if each[0] > 0), key=lambda each: -each[0])
+
+    def tried(self, fit: Fit, move: Move) -> tuple[float, Fit]:
+        """What a move really gains on left-out rows beyond its price, and the fit after it."""
+        after = fit.with_terms(move.applied_to(fit.terms))
+        leverage = after.basis.leverage
+        rests_on_a_row = np.any((leverage > T.lev) & (leverage > fit.basis.leverage + 0.01))
+        if rests_on_a_row or sum(after.basis.aliased) > sum(fit.basis.aliased):
+            return -math.inf, after
+        noise = max(after.variance, _local_variance(fit, after)) if move.add else fit.variance
+        return (fit.press - after.press) / max(noise, 1e-300) - self.price(move), after
+
+
+def _local_variance(before: Fit, after: Fit) -> float:
+    """Of the rows whose fit changes: where they scatter more, or hang together, chance alone gains more."""
+    change = before.residuals - after.residuals
+    pulls = change * after.left_out
+    if (units := after.sample.units) is not None:
+        pulls = np.bincount(units, pulls)
+    return float(pulls @ pulls / max(change @ change, 1e-300))
+
+
+def advantage(better: Fit, worse: Fit) -> float:
+    """By how many standard errors one fit's squared misses are the smaller, in the target's own units."""
+    differences = worse.misses**2 - better.misses**2
+    spread = differences - differences.mean()
+    if (units := better.sample.units) is not None:
+        spread = np.bincount(units, spread)
+    return float(differences.sum() / max(np.linalg.norm(spread), 1e-300))

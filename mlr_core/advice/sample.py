@@ -1,0 +1,87 @@
+"""The rows that advice is worked out on, as plain arrays."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from mlr_core import capabilities, transforms
+from mlr_core.fitting import Fitter
+from mlr_core.preparing import Column, Design, Encoder, Prepared
+from mlr_core.selection.folds import assign_folds
+from mlr_core.values import Floats, Positions, numbers_of
+
+MOST_ROWS = 30_000
+"""More rows hardly change which terms are worth having, so beyond this a seeded sample is drawn."""
+_MOST_CELLS = 6_000_000
+_FEWEST_SAMPLED_ROWS = 5_000
+_FOLDS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    fitter: Fitter
+    prepared: Prepared
+    frame: pd.DataFrame
+    """The whole table."""
+    at: Positions
+
+    @classmethod
+    def of(cls, fitter: Fitter) -> "Sample":
+        frame, prepared = capabilities.frame_for("advice", fitter.source), fitter.prepared
+        assert prepared is not None
+        at = np.arange(len(frame))[prepared.rules.used(frame)]
+        most = min(MOST_ROWS, max(_MOST_CELLS // len(fitter.design.columns), _FEWEST_SAMPLED_ROWS))
+        if len(at) > most:
+            at = np.sort(np.random.default_rng(prepared.choices.seed).choice(at, most, replace=False))
+        return cls(fitter, prepared, frame, at)
+
+    @property
+    def design(self) -> Design:
+        return self.fitter.design
+
+    @property
+    def rows(self) -> int:
+        return len(self.at)
+
+    def encoded(self, columns: Sequence[Column]) -> Floats:
+        """Shape (columns, rows)."""
+        return Encoder(self.design, self.frame, columns).matrix(self.at).T
+
+    @cached_property
+    def target(self) -> Floats:
+        """In its own units."""
+        return numbers_of(self.frame[self.fitter.target.column])[self.at]
+
+    @cached_property
+    def root_weights(self) -> Floats:
+        if self.design.weights is None:
+            return np.ones(self.rows)
+        weights = numbers_of(self.frame[self.design.weights])[self.at]
+        return np.asarray(np.sqrt(weights / weights.mean()))
+
+    @cached_property
+    def scales(self) -> list[str | None]:
+        """The transforms of the target that are worth trying."""
+        seen = self.prepared.survey.columns[self.fitter.target.column]
+        if seen.low < 0 or seen.ends_only:
+            return [None]
+        return [None, "sqrt", "log" if transforms.named("log").exists_at(seen.low) else "log1p"]
+
+    @cached_property
+    def units(self) -> Positions | None:
+        """For each row, the cluster or the stretch of time whose rows are alike; None if all are independent."""
+        units = assign_folds(self.frame, self.at, self.fitter.recipe).units
+        if units.order:
+            stretches = min(units.count, max(_FOLDS, round(units.count**0.5)))
+            return units.of_row * stretches // units.count
+        return units.of_row if units.cluster and units.count > 1 else None
+
+    @cached_property
+    def folds(self) -> list[Positions]:
+        """The rows that must be left out together; none if each can be left out alone."""
+        if self.units is None:
+            return []
+        return [rows for fold in range(_FOLDS) if len(rows := np.flatnonzero(self.units % _FOLDS == fold))]

@@ -1,0 +1,215 @@
+"""The columns that advice draws on, and the forms that each can take."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from mlr_core import transforms
+from mlr_core.advice.features import Feature, Kind, inline, kind_of_inline, product_of, tree_of
+from mlr_core.advice.sample import Sample
+from mlr_core.advice.thresholds import Axis
+from mlr_core.expressions import Call, Name, Node, Number, Text
+from mlr_core.exploring.leaks import target_leaks
+from mlr_core.fitting import Fitter
+from mlr_core.preparing import Coding, Design, Input
+from mlr_core.preparing.encoding import labels_for, level_codes, numbers_for
+from mlr_core.preparing.learning import FEWEST_LEVEL_ROWS, pooling_threshold
+from mlr_core.recipe import Preparing, Variable
+from mlr_core.transforms import spline
+from mlr_core.values import Flags, Floats, Positions, label_of
+
+_MOST_LEVELS = 100
+_ROWS_PER_LEVEL = 15
+_SKEWED = 0.75
+
+
+def plain_variables(variable: Variable, design: Design) -> list[Variable]:
+    """What a variable is a form of: its column or part of a date, or the columns in a threshold or the like."""
+    if not kind_of_inline(variable.column) or variable.column not in {each.name for each in design.computed}:
+        return [variable.source]
+    columns = design.raw_columns(variable.column)
+    return [Variable(column=name, transform="days" if design.input_of[name].kind == "date" else None) for name in columns]
+
+
+def sources_in(sample: Sample) -> dict[str, "Source"]:
+    """By name, whatever stands behind the candidates."""
+    plain = (each for coding in sample.design.codings for each in plain_variables(coding.variable, sample.design))
+    return {each.name: Source(sample, each) for each in plain if each.column != sample.fitter.target.column}
+
+
+def giving_away(fitter: Fitter) -> set[str]:
+    """The columns that all but spell out the target, unless the user has asked for them to be used."""
+    found: set[str] = set()
+    while True:
+        off = tuple(name for name, each in fitter.candidates.items() if found.intersection(each.term.columns))
+        leaks = target_leaks(fitter.with_recipe(fitter.recipe.with_modelling(off=off)))
+        if not (columns := {column for leak in leaks for column in leak.columns}):
+            return {column for column in found if fitter.recipe.preparing.rule(column).role != "use"}
+        found |= columns
+
+
+@dataclass(eq=False)
+class Source:
+    """It makes each form once, so that features compare by identity."""
+
+    sample: Sample
+    variable: Variable
+    made: dict[tuple[object, bool], Feature] = field(default_factory=dict)
+    """By variable or expression, and whether it is a category."""
+
+    @cached_property
+    def name(self) -> str:
+        return self.variable.name
+
+    @cached_property
+    def given(self) -> Input:
+        return self.sample.design.input_of[self.variable.column]
+
+    @property
+    def _choices(self) -> Preparing:
+        return self.sample.prepared.choices
+
+    @cached_property
+    def _coding(self) -> Coding:
+        if known := self.sample.design.coding_of.get(self.variable):
+            return known
+        ranks = self._choices.rule(self.variable.column).ranks
+        return Coding(variable=self.variable, ranks=ranks, levels=() if ranks else self.given.choices)
+
+    @cached_property
+    def is_category(self) -> bool:
+        return bool(self._coding.levels)
+
+    @cached_property
+    def in_expressions(self) -> bool:
+        """Whether an expression that names the column gets these very values, and costs no row at a new fence."""
+        changed = self.given.fill is not None or self._coding.merged or self._coding.ranks or self.variable.transform
+        return not changed and (self.is_category or self._choices.outliers == "keep")
+
+    @cached_property
+    def axis(self) -> Axis:
+        return Axis(numbers_for(self._coding, self.sample.frame, self.given.fill)(self.sample.at))
+
+    @cached_property
+    def distinct(self) -> int:
+        return len(self._coding.levels) or 1 + len(self.axis.cuts)
+
+    @cached_property
+    def levels(self) -> tuple[list[str], Positions]:
+        """The distinct values in words, and each row's place among them."""
+        if not self.is_category:
+            distinct, codes = np.unique(self.axis.values, return_inverse=True)
+            return list(map(label_of, distinct.tolist())), codes
+        labels = labels_for(self.variable, self.sample.frame, self.given.fill)
+        return list(self._coding.levels), level_codes(self._coding, labels)[self.sample.at].astype(np.intp)
+
+    @cached_property
+    def plain(self) -> Feature | None:
+        """As the column's rule has it. None if it does not vary once rare levels are pooled."""
+        if self.is_category:
+            return self.category
+        transform = self.variable.transform or self._choices.rule(self.variable.column).transform
+        return self._number(self.variable.but(transform=transform), "line") if self.distinct > 1 else None
+
+    @cached_property
+    def category(self) -> Feature | None:
+        """With its rare levels pooled. Whole numbers with few values can be one too."""
+        if not (self.is_category or self._could_be_codes()):
+            return None
+        codes = self.levels[1]
+        counts = np.bincount(codes)
+        common = np.flatnonzero(counts >= max(pooling_threshold(counts[counts > 0].tolist()), 1))
+        pooled = len(common) < np.count_nonzero(counts)
+        shown = common if pooled else common[1:]
+        if not len(shown) or (pooled and self.variable.function.levels):  # months and weekdays cannot be pooled
+            return None
+        feature = Feature(self.variable, "category", (self.name,), (codes == shown[:, None]) * 1.0)
+        return self.made.setdefault((self.variable, True), feature)
+
+    def _could_be_codes(self) -> bool:
+        rule = self._choices.rule(self.variable.column)
+        few = 2 < self.distinct <= min(_MOST_LEVELS, self.sample.rows / _ROWS_PER_LEVEL)
+        free = not (rule.transform or rule.fence or self.variable.column in self._choices.roles)
+        return few and free and self.given.whole and self.in_expressions
+
+    @cached_property
+    def log(self) -> Feature | None:
+        low = self.given.low
+        if self.plain is None or self.plain.variable.transform or self.distinct < 3 or low is None or low < 0:
+            return None
+        if low == 0 and not self.given.whole:
+            return None  # what the 1 in log(x + 1) does would depend on the units
+        return self._number(self.variable.but(transform="log" if low > 0 else "log1p"), "log")
+
+    @cached_property
+    def smooth(self) -> Feature | None:
+        """The scale that curves are drawn on: the logarithm, where that evens out a long tail."""
+        if self.log is None or self.plain is None or self.log.variable.transform != "log":
+            return self.plain
+        before, after = (float(np.mean(each.unit[0] ** 2 * each.unit[0])) for each in (self.plain, self.log))
+        return self.log if before > _SKEWED and abs(after) < before else self.plain
+
+    def _number(self, variable: Variable, kind: Kind) -> Feature:
+        values = self.axis.values if variable == self.variable else variable.function.apply(self.axis.values)
+        return self.made.setdefault((variable, False), Feature(variable, kind, (self.name,), values[None]))
+
+    def curves(self, dfs: tuple[int, ...]) -> Iterator[Feature]:
+        """Those that the distinct values allow."""
+        for df in dfs if self.smooth else ():
+            if self.distinct > df + 1 and (curve := self._curve(df)).width > 1:
+                yield curve
+
+    def _curve(self, df: int) -> Feature:
+        if (df, False) not in self.made:
+            assert self.smooth is not None
+            variable, values = self.smooth.variable.but(spline=df), self.smooth.values[0]
+            curve = Feature(variable, "curve", (self.name,), spline.basis(values, spline.knots_for(values, df)))
+            self.made[df, False] = self.made.get((variable, False), curve)
+        return self.made[df, False]
+
+    def step(self, at: float) -> Feature:
+        tree = Call(">=", (tree_of(self.variable), Number(at)))
+        return self._inline("step", tree, lambda: self.axis.values >= at, min(self.distinct - 1, 20), at)
+
+    def bend(self, at: float, upper: bool = True) -> Feature:
+        """It moves only above that value, or else only below."""
+        tree = Call("max" if upper else "min", (tree_of(self.variable), Number(at)))
+        pick = np.maximum if upper else np.minimum
+        return self._inline("bend", tree, lambda: pick(self.axis.values, at), min(self.distinct - 1, 5), at)
+
+    def group(self, members: Positions) -> Feature:
+        """Some levels against all the others."""
+        names, codes = self.levels
+        chosen = tuple(names[each] for each in sorted(members.tolist()))
+        is_number = self.sample.prepared.source.kinds[self.variable.column] == "number"
+        options = (Number(float(each)) if is_number else Text(each) for each in chosen)
+        tree = Call("in" if len(chosen) > 1 else "==", (tree_of(self.variable), *options))
+        among = math.comb(len(names), len(chosen))
+        return self._inline("group", tree, lambda: np.isin(codes, members), among, levels=chosen)
+
+    def times(self, own: Feature, other: Feature) -> Feature:
+        """The product of two numbers as one column, which unlike an interaction can stand beside their curves."""
+        tree = Call("*", (tree_of(own.variable), tree_of(other.variable)))
+        return self._inline("product", tree, lambda: (own.values * other.values)[0], also=other.sources)
+
+    def _inline(
+        self,
+        kind: Kind,
+        tree: Node,
+        values: Callable[[], Floats | Flags],
+        among: float = 1,
+        at: float = math.nan,
+        levels: tuple[str, ...] = (),
+        also: tuple[str, ...] = (),
+    ) -> Feature:
+        if (tree, False) not in self.made:
+            feature = Feature(inline(tree), kind, (self.name, *also), values()[None] * 1.0, among, at, levels)
+            self.made[tree, False] = self.made.get((feature.variable, False), feature)
+        return self.made[tree, False]
+
+    def can_multiply(self, own: Feature) -> bool:
+        known = own.variable.transform in (None, *transforms.FOR_TARGET)
+        return own.kind in ("line", "log") and self.in_expressions and known

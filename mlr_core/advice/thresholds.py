@@ -1,0 +1,115 @@
+"""Where along a column of numbers something changes: a jump, or the slope."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from mlr_core.advice.features import Singles
+from mlr_core.advice.tune import T
+from mlr_core.preparing.learning import FEWEST_LEVEL_ROWS
+from mlr_core.values import Floats, Positions
+
+_BINS = (4, 12)
+_MOST_VALUES_AS_BINS = 100
+_KNOT_SHARES = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
+_KNOT_PLAY = 0.02
+_FEWEST_BEYOND_A_KNOT = 8
+
+
+def roundest(low: float, high: float) -> float:
+    """The number with the fewest digits that is above `low` and at most `high`.
+
+    >>> roundest(29.925, 30.02), roundest(2, 3), roundest(-0.26, -0.21)
+    (30.0, 3.0, -0.25)
+    """
+    middle = (low + high) / 2
+    for digits in range(-math.ceil(math.log10(max(abs(low), abs(high)) or 1)), 17):
+        for value in (round(middle, digits), round(high, digits), round(2 * middle, digits) / 2):
+            if low < value <= high:
+                return float(value) + 0.0
+    return high
+
+
+@dataclass(frozen=True, eq=False)
+class Axis:
+    """A column's values, sorted once. `pull` is the residuals times the roots of any weights."""
+
+    values: Floats
+
+    @cached_property
+    def order(self) -> Positions:
+        return np.argsort(self.values, kind="stable")
+
+    @cached_property
+    def sorted(self) -> Floats:
+        return self.values[self.order]
+
+    @cached_property
+    def cuts(self) -> Positions:
+        """The places among the sorted values where a new one starts."""
+        return np.flatnonzero(np.diff(self.sorted)) + 1
+
+    @cached_property
+    def _inner_cuts(self) -> Positions:
+        rows = len(self.values)
+        fewest = max(FEWEST_LEVEL_ROWS, round(T.side * math.sqrt(rows)))
+        return self.cuts[(self.cuts >= fewest) & (self.cuts <= rows - fewest)]
+
+    def _between(self, first_cut: int, last_cut: int) -> float:
+        return roundest(float(self.sorted[first_cut - 1]), float(self.sorted[last_cut]))
+
+    @cached_property
+    def _bin_starts(self) -> list[Positions]:
+        """Coarse, fine and, where they are few, one bin for each value."""
+        rows, starts = len(self.values), []
+        for bins in _BINS:
+            starts.append(np.unique(np.searchsorted(self.sorted, self.sorted[np.arange(bins) * rows // bins])))
+        return [*starts, np.append(0, self.cuts)] if len(self.cuts) < _MOST_VALUES_AS_BINS else starts
+
+    def unevenness(self, pull: Floats, variance: float) -> float:
+        """How much the mean residual varies along it, beyond what chance gives."""
+        pull = pull[self.order]
+        scores = (
+            np.sum(np.add.reduceat(pull, starts) ** 2 / np.diff(starts, append=len(pull))) / variance - 2 * len(starts)
+            for starts in self._bin_starts
+        )
+        return float(max(scores))
+
+    def jump(self, pull: Floats, variance: float, sizes: Floats | None = None) -> tuple[float, float] | None:
+        """What the best step explains, and where it lies. `sizes`, of mean 1, are what each row counts for."""
+        if not len(cuts := self._inner_cuts):
+            return None
+        below = np.cumsum(pull[self.order])[cuts - 1]
+        size = cuts if sizes is None else np.cumsum(sizes[self.order])[cuts - 1]
+        gains = below**2 / np.maximum(size * (1 - size / len(pull)), 1e-9)
+        # Cuts that the data cannot tell from the best are as good, and a round one reads better.
+        best = int(gains.argmax())
+        worse = np.flatnonzero(gains < gains[best] - variance)
+        first, last = worse[worse < best].max(initial=-1) + 1, worse[worse > best].min(initial=len(cuts)) - 1
+        return float(gains[best]), self._between(cuts[first], cuts[last])
+
+    def near(self, at: float) -> list[float]:
+        """Thresholds a few rows to either side."""
+        cuts = self._inner_cuts
+        place = int(np.searchsorted(cuts, np.searchsorted(self.sorted, at)))
+        places = (place + side * far for far in (1, 3, 9) for side in (-1, 1))
+        return [self._between(cuts[each], cuts[each]) for each in places if 0 <= each < len(cuts)]
+
+    @cached_property
+    def _hinges(self) -> tuple[list[float], Singles]:
+        """Round knots, and for each what a change of slope there adds to a straight line, at length 1."""
+        rows, values = len(self.values), self.values
+        spans = self.sorted[(np.add.outer(_KNOT_SHARES, [-_KNOT_PLAY, _KNOT_PLAY]) * rows).astype(int)]
+        knots = list(dict.fromkeys(roundest(low, high) for low, high in spans.tolist()))
+        knots = [at for at in knots if min(np.sum(values < at), np.sum(values > at)) >= _FEWEST_BEYOND_A_KNOT]
+        line, hinges = values - values.mean(), np.maximum(values, np.array(knots)[:, None])
+        hinges -= hinges.mean(axis=1, keepdims=True)
+        hinges -= np.outer(hinges @ line, line / (line @ line))
+        return knots, (hinges / np.linalg.norm(hinges, axis=1, keepdims=True)).astype(np.float32)
+
+    def bend(self, pull: Floats) -> float | None:
+        """Where a change of slope explains most."""
+        knots, hinges = self._hinges
+        return knots[int(np.abs(hinges @ (pull / np.abs(pull).max()).astype(np.float32)).argmax())] if knots else None
