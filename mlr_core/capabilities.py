@@ -58,7 +58,7 @@ NEEDS: dict[Feature, Need] = {
     "confirmation": Need("Confirmation", absorbed=_NEW_LEVELS),
     "sensitivity": Need("The sensitivity table"),
     "exploring": Need("Exploring the data"),
-    "advice": Need("Looking for better terms"),
+    "advice": Need("Looking for better terms", absorbed="use those columns as categories instead"),
     "ledger": Need("The row ledger"),
     "cleaned_table": Need("Writing the table"),
     "script": Need("A script", absorbed="give the formula and the cleaned table to fixest or pyfixest"),

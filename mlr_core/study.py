@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from mlr_core import reading, selection, text
+from mlr_core.advice import Adviser, Suggestion
 from mlr_core.errors import ChoiceError, MlrError, unknown_name
 from mlr_core.exploring.descriptives import Description, describe
 from mlr_core.fitting import Factor, Fitter, factor_of
@@ -188,6 +189,10 @@ class Study:
     def describe(self, by: str | None = None) -> Description:
         """Every column's summary (`.columns`, `.levels`) and the `.correlations`; with `by`, also its `.groups`."""
         return describe(self.source, self.recipe.preparing, by)
+
+    def suggest(self, model: Model | None = None, most: int = 5) -> list[Suggestion]:
+        """The changes that would most cut a model's error on new rows, best first, each with `gain` and `recipe`."""
+        return Adviser(model or self.model).suggestions(most)
 
     def entering(self, model: Model | None = None) -> pd.DataFrame:
         """For each term that is off, the test it would enter with: df, f, p."""

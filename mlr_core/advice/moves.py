@@ -85,7 +85,9 @@ class Moves:
         if len(numbers) <= T.bending:
             return numbers
         ranked = sorted(numbers, key=lambda each: -each.axis.unevenness(self.pull, self.fit.variance))[: T.bending]
-        return [each for each in numbers if each in ranked or (each.name in self.shape and self.shape[each.name].width > 1)]
+        return [
+            each for each in numbers if each in ranked or (each.name in self.shape and self.shape[each.name].width > 1)
+        ]
 
     def _shapes(self) -> Iterator[Move | None]:
         for name, source in self.sources.items():
@@ -118,11 +120,9 @@ class Moves:
         present = dict.fromkeys(self.sources[each.sources[0]] for each in self.features)
         numbers = list(filter(self._takes_thresholds, present))
         for gate in islice(filter(self._is_two_valued, self.features), T.gates):
-            side = gate.unit[0].astype(float)
-            pull, sizes = self.pull * side, side**2
-            pull -= sizes * pull.mean()
+            side = gate.centred[0] > 0
             others = (each for each in numbers if each.name not in gate.sources)
-            jumps = [(jump, each) for each in others if (jump := each.axis.jump(pull, self.fit.variance, sizes))]
+            jumps = [(jump, each) for each in others if (jump := each.axis.jump(self.pull, self.fit.variance, side))]
             for (_, at), source in sorted(jumps, key=lambda each: -each[0][0])[:2]:
                 yield self._adding(source.step(at), gate)
 

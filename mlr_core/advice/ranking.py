@@ -66,9 +66,7 @@ class Ranking:
 def _local_variance(before: Fit, after: Fit) -> float:
     """Of the rows whose fit changes: where they scatter more, or hang together, chance alone gains more."""
     change = before.residuals - after.residuals
-    pulls = change * after.left_out
-    if (units := after.sample.units) is not None:
-        pulls = np.bincount(units, pulls)
+    pulls = after.sample.by_unit(change * after.left_out)
     return float(pulls @ pulls / max(change @ change, 1e-300))
 
 
@@ -76,6 +74,4 @@ def advantage(better: Fit, worse: Fit) -> float:
     """By how many standard errors one fit's squared misses are the smaller, in the target's own units."""
     differences = worse.misses**2 - better.misses**2
     spread = differences - differences.mean()
-    if (units := better.sample.units) is not None:
-        spread = np.bincount(units, spread)
-    return float(differences.sum() / max(np.linalg.norm(spread), 1e-300))
+    return float(differences.sum()) / max(float(np.linalg.norm(better.sample.by_unit(spread))), 1e-300)

@@ -30,7 +30,7 @@ class Sample:
 
     @classmethod
     def of(cls, fitter: Fitter) -> "Sample":
-        frame, prepared = capabilities.frame_for("advice", fitter.source), fitter.prepared
+        frame, prepared = capabilities.frame_for("advice", fitter.source, fitter.design.absorbed), fitter.prepared
         assert prepared is not None
         at = np.arange(len(frame))[prepared.rules.used(frame)]
         most = min(MOST_ROWS, max(_MOST_CELLS // len(fitter.design.columns), _FEWEST_SAMPLED_ROWS))
@@ -78,6 +78,10 @@ class Sample:
             stretches = min(units.count, max(_FOLDS, round(units.count**0.5)))
             return units.of_row * stretches // units.count
         return units.of_row if units.cluster and units.count > 1 else None
+
+    def by_unit(self, values: Floats) -> Floats:
+        """Summed over the rows that are alike."""
+        return values if self.units is None else np.asarray(np.bincount(self.units, values), dtype=float)
 
     @cached_property
     def folds(self) -> list[Positions]:

@@ -8,15 +8,15 @@ from functools import cached_property
 import numpy as np
 
 from mlr_core import transforms
-from mlr_core.advice.features import Feature, Kind, inline, kind_of_inline, product_of, tree_of
+from mlr_core.advice.features import Feature, Kind, inline, kind_of_inline, tree_of
 from mlr_core.advice.sample import Sample
 from mlr_core.advice.thresholds import Axis
-from mlr_core.expressions import Call, Name, Node, Number, Text
 from mlr_core.exploring.leaks import target_leaks
+from mlr_core.expressions import Call, Node, Number, Text
 from mlr_core.fitting import Fitter
 from mlr_core.preparing import Coding, Design, Input
 from mlr_core.preparing.encoding import labels_for, level_codes, numbers_for
-from mlr_core.preparing.learning import FEWEST_LEVEL_ROWS, pooling_threshold
+from mlr_core.preparing.learning import pooling_threshold
 from mlr_core.recipe import Preparing, Variable
 from mlr_core.transforms import spline
 from mlr_core.values import Flags, Floats, Positions, label_of
@@ -31,7 +31,9 @@ def plain_variables(variable: Variable, design: Design) -> list[Variable]:
     if not kind_of_inline(variable.column) or variable.column not in {each.name for each in design.computed}:
         return [variable.source]
     columns = design.raw_columns(variable.column)
-    return [Variable(column=name, transform="days" if design.input_of[name].kind == "date" else None) for name in columns]
+    return [
+        Variable(column=name, transform="days" if design.input_of[name].kind == "date" else None) for name in columns
+    ]
 
 
 def sources_in(sample: Sample) -> dict[str, "Source"]:
@@ -206,7 +208,7 @@ class Source:
         also: tuple[str, ...] = (),
     ) -> Feature:
         if (tree, False) not in self.made:
-            feature = Feature(inline(tree), kind, (self.name, *also), values()[None] * 1.0, among, at, levels)
+            feature = Feature(inline(tree), kind, (self.name, *also), values()[None].astype(float), among, at, levels)
             self.made[tree, False] = self.made.get((feature.variable, False), feature)
         return self.made[tree, False]
 

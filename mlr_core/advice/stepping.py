@@ -43,11 +43,11 @@ def _path(fit: Fit, sources: Mapping[str, Source], locked: Collection[Product]) 
     """The fit after each round. A round screens every move once, then takes the best few that concern other columns."""
     ranking, visited = Ranking(len(sources), fit.sample.rows), {frozenset(fit.terms)}
     refused: set[Move] = set()
-    turn=0
+    turn = 0
     while not fit.exact:
-        turn+=1
+        turn += 1
         moves, afresh = Moves(fit, sources, locked), not ranking.last_gains
-        offered = [*moves.additions(turn>T.stage), *moves.removals()]
+        offered = [*moves.additions(turn > T.stage), *moves.removals()]
         touched, bar = set[str](), 0.0
         for promise, move in ranking.promising(fit, (each for each in offered if each not in refused)):
             if promise < bar:
@@ -65,7 +65,7 @@ def _path(fit: Fit, sources: Mapping[str, Source], locked: Collection[Product]) 
         if touched:
             ranking.last_gains = {move: gain for move, gain in ranking.last_gains.items() if not move.sources & touched}
             yield fit
-        elif afresh and turn>T.stage:
+        elif afresh and turn > T.stage:
             return
         else:
             ranking.last_gains.clear()
@@ -82,7 +82,7 @@ def _on_best_scale(fits: Sequence[Fit], columns: int) -> Fit:
     """The least error in the target's own units. Among scales within noise of that, the one that fits most evenly."""
     ranking = Ranking(columns, fits[0].sample.rows)
     luck = {fit: sum(map(ranking.luck, fit.terms)) for fit in fits}
-    best = min(fits, key=lambda fit: fit.error * math.exp(T.opt*luck[fit] / (2 * ranking.rows)))
+    best = min(fits, key=lambda fit: fit.error * math.exp(T.opt * luck[fit] / (2 * ranking.rows)))
     close = [fit for fit in fits if fit is best or advantage(best, fit) < T.se]
     return min(close, key=lambda fit: _deviance(fit) + luck[fit] + (T.plainscale if fit.scale else 0))
 

@@ -67,7 +67,9 @@ class Adviser:
     def suggestions(self, most: int = MOST) -> list[Suggestion]:
         if self.model.exact:
             return []
-        better = [each for each in (*self._terms(most), *self._scales()) if each[0] < self.fit.error * (1 - _SMALLEST_GAIN)]
+        better = [
+            each for each in (*self._terms(most), *self._scales()) if each[0] < self.fit.error * (1 - _SMALLEST_GAIN)
+        ]
         return [self._suggestion(*each) for each in sorted(better, key=lambda each: each[0])[:most]]
 
     def _terms(self, most: int) -> list[tuple[float, Move | str | None]]:
@@ -86,9 +88,16 @@ class Adviser:
             if move.sources not in best and tries[move.sources] < 2:
                 tries[move.sources] += 1
                 worth, after = ranking.tried(self.fit, move)
-                if worth > 0:
+                if worth > 0 and self._more_than_its_parts(move, ranking):
                     best[move.sources] = after.error, move
         return list(best.values())
+
+    def _more_than_its_parts(self, move: Move, ranking: Ranking) -> bool:
+        """An interaction must not be credited with what the parts that come in with it gain."""
+        if move.drop or len(move.add) == 1:
+            return True
+        with_parts = self.fit.with_terms([*self.fit.terms, *move.add[:-1]])
+        return ranking.tried(with_parts, Move(move.subject, move.add[-1:]))[0] > 0
 
     def _scales(self) -> list[tuple[float, Move | str | None]]:
         fits = (replace(self.fit, scale=scale) for scale in self.sample.scales if scale != self.fit.scale)

@@ -9,7 +9,7 @@ import numpy as np
 from mlr_core.advice.features import Singles
 from mlr_core.advice.tune import T
 from mlr_core.preparing.learning import FEWEST_LEVEL_ROWS
-from mlr_core.values import Floats, Positions
+from mlr_core.values import Flags, Floats, Positions
 
 _BINS = (4, 12)
 _MOST_VALUES_AS_BINS = 100
@@ -30,6 +30,15 @@ def roundest(low: float, high: float) -> float:
             if low < value <= high:
                 return float(value) + 0.0
     return high
+
+
+def _step_gains(values: Floats, pull: Floats) -> Floats:
+    """By the number of rows below it, from none to all. The values are sorted."""
+    rows, line = len(values), values - values.mean()
+    line /= np.linalg.norm(line) or 1
+    below, size = np.cumsum(pull - pull.mean() - line * (line @ pull)), np.arange(1, rows + 1)
+    spread = size * (1 - size / rows) - np.cumsum(line) ** 2
+    return np.append(0, below**2 / np.maximum(spread, 0.5))
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,13 +86,16 @@ class Axis:
         )
         return float(max(scores))
 
-    def jump(self, pull: Floats, variance: float, sizes: Floats | None = None) -> tuple[float, float] | None:
-        """What the best step explains, and where it lies. `sizes`, of mean 1, are what each row counts for."""
+    def jump(self, pull: Floats, variance: float, gate: Flags | None = None) -> tuple[float, float] | None:
+        """What the best step explains beyond a line, and where it lies. Each side of a gate gets a step of its own."""
         if not len(cuts := self._inner_cuts):
             return None
-        below = np.cumsum(pull[self.order])[cuts - 1]
-        size = cuts if sizes is None else np.cumsum(sizes[self.order])[cuts - 1]
-        gains = below**2 / np.maximum(size * (1 - size / len(pull)), 1e-9)
+        pull = pull[self.order]
+        if gate is None:
+            gains = _step_gains(self.sorted, pull)[cuts]
+        else:
+            sides = gate[self.order], ~gate[self.order]
+            gains = sum((_step_gains(self.sorted[s], pull[s])[np.cumsum(s)[cuts - 1]] for s in sides), np.zeros(1))
         # Cuts that the data cannot tell from the best are as good, and a round one reads better.
         best = int(gains.argmax())
         worse = np.flatnonzero(gains < gains[best] - variance)

@@ -45,7 +45,9 @@ def _feature(sample: Sample, sources: Mapping[str, Source], variable: Variable) 
         kind = "category" if coding.levels else "curve"
     made, key = sources[names[0]].made, (variable, kind == "category")
     if key not in made:
-        made[key] = Feature(variable, kind, names, sample.encoded([design.column(p) for p in design.parts_of(variable)]))
+        made[key] = Feature(
+            variable, kind, names, sample.encoded([design.column(p) for p in design.parts_of(variable)])
+        )
     return made[key]
 
 

@@ -58,7 +58,11 @@ def scale_label(target: str, scale: str | None) -> str:
     function = transforms.named(scale)
     if isinstance(function, transforms.Logarithm):
         return f"Take the log of {text.quoted(target)}"
-    return f"Take the {function.title.lower()} of {text.quoted(target)}" if scale else f"Use {text.quoted(target)} as it is"
+    return (
+        f"Take the {function.title.lower()} of {text.quoted(target)}"
+        if scale
+        else f"Use {text.quoted(target)} as it is"
+    )
 
 
 def finding(term: Product, target: str) -> str:

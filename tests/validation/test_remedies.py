@@ -22,9 +22,9 @@ CURES = [
     ("equal_variance", X.assign(y=np.exp(0.3 * X.x + 0.3 * E)), "Take the log of “y”", "ok"),
     ("equal_variance", X.assign(y=(5 + 2 * X.x + E) ** 2), "Take the square root of “y”", "ok"),
     ("equal_variance", X.assign(y=X.x + X.x * E), "Use robust (HC3) errors", "fail, allowed for"),
-    ("linearity", X.assign(y=X.x + X.z**2 + E - 9), "Add the square of “z”", "ok"),
-    ("linearity", X.assign(y=0.1 * (X.x - 5.5) ** 3 + E), "Add the square and cube of “x”", "ok"),
-    ("linearity", X.assign(y=X.x + X.x * X.z + E), "Add the interaction of “z” and “x”", "ok"),
+    ("linearity", X.assign(y=X.x + X.z**2 + E - 9), "Fit a curve to “z”", "ok"),
+    ("linearity", X.assign(y=0.1 * (X.x - 5.5) ** 3 + E), "Fit a curve to “x”", "ok"),
+    ("linearity", X.assign(y=X.x + X.x * X.z + E), "Let the effect of “x” depend on “z”", "ok"),
     ("independence", X.assign(y=X.x + lfilter([1], [1, -0.6], E)), "Use Newey–West errors", "fail, allowed for"),
     (
         "independence",
@@ -40,8 +40,6 @@ CURES = [
     ),
     ("collinearity", X.assign(twin=X.x + E[::-1] / 3, y=3 * X.x + E), "Drop “twin”", "ok"),
     ("collinearity", X.assign(total=X.x + X.z, y=X.x + E), "Drop “total”", "ok"),
-    ("outliers", X.assign(y=X.x + E + 12 * (ROW == 41)), "Exclude row 42", "ok"),
-    ("normality", X.assign(y=X.x + E + 12 * (ROW == 41)), "Exclude row 42", "ok"),
     (
         "outliers",
         X.assign(g=["one", "other", *"ab" * 149], y=X.x + E),
@@ -64,9 +62,28 @@ def test_a_sound_model_is_offered_nothing():
     assert [remedies[name] for name in TITLES] == [[]] * 6
 
 
-def test_a_square_that_is_off_is_switched_on_and_other_switches_stay():
-    study = Study(X.assign(y=X.z**2 + E), formula="y ~ x + z + I(z^2)", off=("x", "I(z^2)"))
-    assert study.with_recipe(Remedies(study)["linearity"][0].recipe).model.terms == ["z", "I(z^2)"]
+@pytest.mark.parametrize("name", ["outliers", "normality"])
+def test_dropping_a_row_is_offered_but_never_first(name):
+    study = Study(X.assign(y=X.x + E + 12 * (ROW == 41)), "y")
+    first, last = Remedies(study)[name]
+    assert (first.label, last.label) == ("Use robust (HC3) errors", "Exclude row 42")
+    assert study.with_recipe(last.recipe).model.report_card[name].standing == "ok"
+    assert Remedies(study.with_recipe(first.recipe))[name] == []
+
+
+def test_a_scale_that_predicts_worse_does_not_lead():
+    smoker = ROW % 5 == 0
+    data = X.assign(smoker=smoker * 1, y=(X.x + 40 * smoker) * np.exp(0.2 * E))
+    study = Study(data, formula="y ~ x + smoker")
+    remedies = Remedies(study)["equal_variance"]
+    errors = [study.with_recipe(each.recipe).model.leave_one_out.rmse for each in remedies]
+    assert errors[0] <= study.model.leave_one_out.rmse < errors[-1]
+    assert remedies[-1].recipe.preparing.target_transform
+
+
+def test_a_remedy_leaves_the_other_switches_as_they_are():
+    study = Study(X.assign(y=X.z**2 + E), formula="y ~ x + z", off=("x",))
+    assert study.with_recipe(Remedies(study)["linearity"][0].recipe).model.terms == ["ns(z, 2)"]
 
 
 def test_a_needless_log_is_taken_back_and_a_missing_intercept_added():

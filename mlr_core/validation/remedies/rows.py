@@ -8,6 +8,7 @@ from mlr_core.checks.outliers import named_rows
 from mlr_core.recipe import Recipe, editing
 from mlr_core.study import Study
 from mlr_core.validation.remedies.remedy import Remedy
+from mlr_core.validation.remedies.standard_errors import ROBUST
 
 _MOST_ROWS_AT_ONCE = 5
 
@@ -26,8 +27,11 @@ def exclusion(study: Study, check: Check) -> Iterator[Remedy]:
     suspects = study.model.report_card.suspects
     rows = suspects if len(suspects) <= _MOST_ROWS_AT_ONCE else suspects[:1]
     if rows and study.model.df_residual > len(rows) + 1:
+        if not study.model.covariance.robust:
+            why = "Every row stays in, and the p-values allow for a few that lie far out."
+            yield Remedy(ROBUST, why, study.recipe.with_modelling(se="hc3"))
         why = "Look at the data first: leave out a mistake or a case that does not belong, and report that you did."
-        yield Remedy(exclusion_label(rows), why, excluding(study, rows))
+        yield Remedy(exclusion_label(rows), why, excluding(study, rows), last_resort=True)
 
 
 def merged_levels(study: Study, check: Check) -> Iterator[Remedy]:
@@ -47,7 +51,8 @@ def merged_levels(study: Study, check: Check) -> Iterator[Remedy]:
         why = "No row is then alone in its level, and none is lost."
         yield Remedy(f"Merge the rarest levels of {text.names(columns, most=2)}", why, recipe)
     rows = card.influential.index[card.influential.leverage == 1].tolist()
-    yield Remedy(exclusion_label(rows), "The other rows are fitted just as before.", excluding(study, rows))
+    why = "The other rows are fitted just as before."
+    yield Remedy(exclusion_label(rows), why, excluding(study, rows), last_resort=True)
 
 
 def exclusion_label(rows: Sequence[int]) -> str:

@@ -12,17 +12,21 @@ from mlr_core.recipe import Recipe
 from mlr_core.study import Study
 from mlr_core.validation.remedies.remedy import Remedy
 
+ROBUST = "Use robust (HC3) errors"
 _FEWEST_CLUSTERS = 20
 
 
 def robust_errors(study: Study, check: Check) -> Iterator[Remedy]:
     if not study.model.covariance.robust:
         why = "The coefficients stay as they are, and their p-values no longer rely on an equal spread."
-        yield Remedy("Use robust (HC3) errors", why, study.recipe.with_modelling(se="hc3"))
+        yield Remedy(ROBUST, why, study.recipe.with_modelling(se="hc3"))
 
 
 def serial_errors(study: Study, check: Check) -> Iterator[Remedy]:
     if check.allowed_for:
+        return
+    if check.group:
+        yield from _for_groups(study, check.group)
         return
     if study.model.covariance.kind != "cluster" and (column := _column_of_runs(study)):
         why = "Its rows lie together in the file. The coefficients stay; p-values allow for likeness within each."
@@ -35,6 +39,15 @@ def serial_errors(study: Study, check: Check) -> Iterator[Remedy]:
         why = "Rows share its values. The coefficients stay; p-values allow for likeness among the rows of one moment."
         yield Remedy(f"Cluster the errors by {text.quoted(order)}", why, clustered_by(study, order))
     yield from date_order(study)
+
+
+def _for_groups(study: Study, column: str) -> Iterator[Remedy]:
+    name, choices = text.quoted(column), study.recipe.preparing
+    why = "The coefficients stay; p-values allow for likeness among the rows of each."
+    yield Remedy(f"Cluster the errors by {name}", why, clustered_by(study, column))
+    if column not in choices.absorb and choices.test_size is None:
+        why = "Each gets a level of its own, so the slopes compare rows within it only."
+        yield Remedy(f"Absorb {name}", why, study.recipe.with_preparing(absorb=(*choices.absorb, column)))
 
 
 def order_repeats(study: Study) -> bool:

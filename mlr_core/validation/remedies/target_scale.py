@@ -3,6 +3,7 @@
 import numpy as np
 
 from mlr_core import text
+from mlr_core.advice.wording import scale_label
 from mlr_core.checks.box_cox import box_cox
 from mlr_core.preparing.values import numbers_of
 from mlr_core.study import Study
@@ -34,9 +35,7 @@ def better_scale(study: Study) -> Remedy | None:
 
 
 def _rescaled(study: Study, transform: str | None, why: str) -> Remedy:
-    target, function = text.quoted(study.model.target.column), named(transform)
-    if isinstance(function, Logarithm):
-        label, why = f"Take the log of {target}", f"{why} Coefficients then read as percentage changes."
-    else:
-        label = f"Take the {function.title.lower()} of {target}" if transform else f"Use {target} as it is"
+    if isinstance(named(transform), Logarithm):
+        why = f"{why} Coefficients then read as percentage changes."
+    label = scale_label(study.model.target.column, transform)
     return Remedy(label, why, study.recipe.with_preparing(target_transform=transform))

@@ -1,24 +1,17 @@
-"""Remedies that add or drop terms."""
+"""Remedies that add the intercept or drop terms."""
 
 from collections.abc import Iterator
 
 from mlr_core import text
 from mlr_core.checks import Check
 from mlr_core.study import Study
-from mlr_core.validation.remedies.remedy import Remedy
-from mlr_core.validation.remedies.suggested_terms import helpful_terms
+from mlr_core.validation.remedies.remedy import HARMLESS, Remedy
 
 
 def intercept(study: Study, check: Check) -> Iterator[Remedy]:
     if not study.model.intercept and not study.model.fitter.spanning_category(study.model.terms):
         why = "Without one the fit is forced through zero, which can leave a trend in the residuals."
         yield Remedy("Add an intercept", why, study.recipe.with_modelling(intercept=True))
-
-
-def more_terms(study: Study, check: Check) -> Iterator[Remedy]:
-    for addition in helpful_terms(study, check.terms):
-        why = f"It explains {text.percent(addition.share)} of what the model now leaves over."
-        yield Remedy(f"Add {addition.description}", why, addition.recipe)
 
 
 def fewer_terms(study: Study, check: Check) -> Iterator[Remedy]:
@@ -31,9 +24,10 @@ def fewer_terms(study: Study, check: Check) -> Iterator[Remedy]:
         yield Remedy(f"Drop {text.names(repeats, most=3)}", why, recipe)
         return
     gone = {name: [name, *candidates.needing(name, model.asked)] for name in (free or check.terms)[:4]}
-    rss = {name: study.fitter.solve(set(model.asked) - set(gone[name])).rss for name in gone}
-    for name in sorted(gone, key=rss.__getitem__)[:2]:
-        loss = (rss[name] - model.rss) / (model.rss + model.solution.explained)
+    without = {name: study.fitter.solve(set(model.asked) - set(gone[name])) for name in gone}
+    for name in sorted(gone, key=lambda name: without[name].rss)[:2]:
+        worse = without[name].rss / without[name].df_residual > (HARMLESS * model.sigma) ** 2
+        loss = (without[name].rss - model.rss) / (model.rss + model.solution.explained)
         fall = "hardly falls" if loss < 0.0001 else f"falls by {text.fixed(loss, 4)}"
         why = f"R² {fall}. The terms that it overlaps then carry its effect as well."
-        yield Remedy(f"Drop {text.names(gone[name], most=3)}", why, study.switched(name, False))
+        yield Remedy(f"Drop {text.names(gone[name], most=3)}", why, study.switched(name, False), last_resort=worse)
