@@ -1,7 +1,7 @@
 """The public face of a fit: its numbers, with the data that they came from where that is at hand."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Literal, Self
@@ -11,7 +11,7 @@ import pandas as pd
 
 from mlr_core import capabilities, text
 from mlr_core.checks import CheckName, ReportCard, card
-from mlr_core.errors import DataError
+from mlr_core.errors import DataError, unknown_name
 from mlr_core.fitting import FitResult, FittedRows, Fitter
 from mlr_core.fitting.calibration import FEWEST_ROWS, FEWEST_ROWS_ON_REQUEST, Calibration
 from mlr_core.fitting.saved import MaxLeverage, Origin
@@ -21,10 +21,17 @@ from mlr_core.preparing.values import Floats, numbers_of
 from mlr_core.printing import wording
 from mlr_core.printing.conditions import conditions
 from mlr_core.printing.tables import notebook_html
-from mlr_core.questions import prediction
+from mlr_core.questions import misses, prediction
 from mlr_core.questions.accuracy import Accuracy
+from mlr_core.questions.cases import CaseGrid, Given
+from mlr_core.questions.chance import Difference, chance, difference
+from mlr_core.questions.claims import ClaimTest, tested
+from mlr_core.questions.means import Means, means
 from mlr_core.questions.new_rows import Cases, NewRows, cases_of, columns_of, settled_for
+from mlr_core.questions.profile import Profiler
 from mlr_core.questions.region import Region
+from mlr_core.questions.slopes import Slopes, slopes
+from mlr_core.questions.solving import Solved, Vary, aim_of, solve
 from mlr_core.questions.status import statuses
 from mlr_core.reading import Source, Table
 from mlr_core.recipe import Interval
@@ -204,6 +211,66 @@ class Model(FitResult):
         numbers = np.column_stack([numbers_of(frame[target]), self.intervals(frame)])
         columns = ["actual", *prediction.COLUMNS]
         return Accuracy.of(pd.DataFrame(numbers, index=frame.index.rename("row"), columns=columns))
+
+    def means(self, of: str, by: str | None = None, at: Given | None = None) -> Means:
+        """Each group's mean, adjusted for the other inputs, and all pairs with Tukey's correction."""
+        return means(self, of, by, at)
+
+    def slopes(self, of: str, by: str | None = None, at: Given | None = None) -> Slopes:
+        """The slope of a number: in each group of `by`, or at its mean and one standard deviation either side."""
+        return slopes(self, of, by, at)
+
+    def test(self, *claims: str) -> ClaimTest:
+        """Of claims on the coefficients, such as "4 * TV = Radio". Several are tested together."""
+        return tested(self, claims)
+
+    @cached_property
+    def cases(self) -> CaseGrid:
+        """Behind every question that takes a case, in which an input that is not given is typical."""
+        return CaseGrid(self)
+
+    def chance(self, case: Given | None = None, *, above: float | None = None, below: float | None = None) -> float:
+        """That one such case comes out above a mark, below one, or between the two."""
+        return chance(self.cases, self.calibration, self.cases.case(case), above, below)
+
+    def difference(self, first: Given, second: Given) -> Difference:
+        """How much more is predicted for the second case, with the interval of that."""
+        return difference(self.cases, self.cases.case(first), self.cases.case(second))
+
+    @cached_property
+    def profiler(self) -> Profiler:
+        return Profiler(self.cases, self.region, self.reach)
+
+    def profile(self, case: Given | None = None) -> dict[str, pd.DataFrame]:
+        """By input, most important first: predicted, low, high and outside along it, with the others as in the case."""
+        return {name: trace.table for name, trace in self.profiler.traces(self.cases.case(case)).items()}
+
+    def solve(
+        self,
+        goal: float | None = None,
+        *,
+        maximize: bool = False,
+        minimize: bool = False,
+        vary: Vary = (),
+        at: Given | None = None,
+        subject_to: str | Sequence[str] = (),
+    ) -> Solved:
+        """The values of the inputs in `vary` that reach a goal, or give the highest or the lowest prediction."""
+        conditions = [subject_to] if isinstance(subject_to, str) else subject_to
+        return solve(self.cases, self.predict, aim_of(goal, maximize, minimize), vary, self.cases.case(at), conditions)
+
+    def errors(self, by: str | None = None) -> pd.DataFrame:
+        """The leave-one-out error, overall and by the values of any column. This goes back to the rows."""
+        return misses.errors_by(self.leave_one_out.predictions, self._source_column(by))
+
+    def standouts(self, named_by: str | None = None) -> pd.DataFrame:
+        """The rows in use, from furthest above their leave-one-out prediction to furthest below."""
+        return misses.standouts(self.leave_one_out.predictions, self._source_column(named_by))
+
+    def _source_column(self, name: str | None) -> pd.Series | None:
+        if name is not None and name not in self.rows.block:
+            raise unknown_name("column", name, self.rows.block.columns)
+        return None if name is None else self.rows.block[name]
 
     def _repr_html_(self) -> str:
         return notebook_html(self)

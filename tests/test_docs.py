@@ -28,10 +28,11 @@ def test_the_python_examples_run(tmp_path, monkeypatch):
     assert {"model.json", "scored.csv", "report.html"} <= {path.name for path in tmp_path.iterdir()}
 
 
-def test_the_command_line_examples_run(tmp_path, monkeypatch, capsys):
+@pytest.mark.parametrize("page", ["docs/command-line.md", "docs/asking.md"])
+def test_the_command_line_examples_run(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     samples.startups().to_csv("startups.csv", index=False)
-    for line in "".join(blocks("docs/command-line.md", "sh")).splitlines():
+    for line in "".join(blocks(page, "sh")).splitlines():
         status = main(shlex.split(line)[1:])
         printed = capsys.readouterr()
         assert status == 0, printed.err

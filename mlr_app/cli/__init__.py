@@ -12,11 +12,13 @@ from contextlib import contextmanager
 import cyclopts
 
 from mlr_app.cli.app import app
+from mlr_app.cli.ask import ask
 from mlr_app.cli.clean import clean
 from mlr_app.cli.describe import describe
 from mlr_app.cli.fit import fit
 from mlr_app.cli.inspect import inspect
 from mlr_app.cli.predict import predict
+from mlr_app.cli.solve import solve
 from mlr_core import text
 from mlr_core.errors import MlrError
 
@@ -29,7 +31,7 @@ regress = cyclopts.App(
     default_parameter=cyclopts.Parameter(negative_iterable=()),
     result_action="return_value",
 )
-_COMMANDS: tuple[Callable[..., None], ...] = (app, inspect, describe, clean, fit, predict)
+_COMMANDS: tuple[Callable[..., None], ...] = (app, inspect, describe, clean, fit, predict, ask, solve)
 for position, command in enumerate(_COMMANDS):
     regress.command(command, sort_key=position)
 

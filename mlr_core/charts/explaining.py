@@ -36,12 +36,10 @@ def coefficient_chart(model: Model, shares: Shares, standardise: bool = True) ->
         chart.add_scatter(
             x=rows.estimate.tolist(),
             y=np.flatnonzero(chosen).tolist(),
-            error_x=_error_bars(rows.estimate, rows, colour),
+            error_x=error_bars(rows.estimate, rows, colour),
             mode="markers",
             marker={"color": colour, "size": 9, "symbol": symbol},
-            hovertext=[
-                _hover(str(name), *row) for name, row in zip(rows.index, _bounds(rows, "estimate"), strict=True)
-            ],
+            hovertext=[hover(str(name), *row) for name, row in zip(rows.index, _bounds(rows, "estimate"), strict=True)],
             hoverinfo="text",
         )
     chart.add_vline(0, line={"dash": "dot"})
@@ -68,13 +66,13 @@ def effect_chart(effect: Effect) -> go.Figure:
         colour = theme.PALETTE[place % len(theme.PALETTE)]
         where = f", {effect.by.name} {name}" if effect.by else ""
         labels = (f"{along.at(value)}{where}" for value in line.value)
-        hovers = [_hover(label, *row) for label, row in zip(labels, _bounds(line, "predicted"), strict=True)]
+        hovers = [hover(label, *row) for label, row in zip(labels, _bounds(line, "predicted"), strict=True)]
         trace = go.Scatter(y=line.predicted.tolist(), hovertext=hovers, hoverinfo="text", marker_color=colour)
         trace.update(name=text.for_plotly(f"{effect.by.name} {name}" if effect.by else ""), legendgroup=str(place))
         if along.levels:
             aside = (place - (len(lines) - 1) / 2) * min(0.15, 0.7 / len(lines))
             trace.update(x=[along.levels.index(level) + aside for level in line.value], mode="markers", marker_size=9)
-            trace.update(error_y=_error_bars(line.predicted, line, colour))
+            trace.update(error_y=error_bars(line.predicted, line, colour))
         else:
             x = [date_of(days) for days in line.value] if along.date_part == "days" else line.value.tolist()
             trace.update(x=x, mode="lines", line={"color": colour, "width": 2.5})
@@ -88,7 +86,7 @@ def effect_chart(effect: Effect) -> go.Figure:
     return chart.update_layout(legend={"tracegroupgap": 0}, margin_t=70 if effect.by else 45)
 
 
-def _error_bars(middle: pd.Series, table: pd.DataFrame, colour: str) -> dict[str, object]:
+def error_bars(middle: pd.Series, table: pd.DataFrame, colour: str) -> dict[str, object]:
     above, below = (table.high - middle).tolist(), (middle - table.low).tolist()
     return {"array": above, "arrayminus": below, "color": colour, "thickness": 2, "width": 0}
 
@@ -97,6 +95,6 @@ def _bounds(table: pd.DataFrame, middle: str) -> list[list[float]]:
     return list(table[[middle, "low", "high"]].to_numpy().tolist())
 
 
-def _hover(label: str, value: float, low: float, high: float) -> str:
+def hover(label: str, value: float, low: float, high: float) -> str:
     interval = "no interval" if np.isnan(low) else f"{text.number(low)} to {text.number(high)}"
     return f"{text.for_plotly(label)}<br>{text.number(value)} ({interval})"

@@ -15,10 +15,12 @@ from pydantic import Field
 
 from mlr_core import text
 from mlr_core.errors import ChoiceError, LimitError, unknown_name
+from mlr_core.questions.saved import Question
 from mlr_core.recipe import Frozen, Recipe, Search
 
 MOST_MODELS = 12
 MOST_SCENARIOS = 12
+MOST_QUESTIONS = 12
 LONGEST_NAME = 80
 
 Value = float | str | None
@@ -89,6 +91,8 @@ class Project(Frozen):
     case: Inputs = ()
     """What is typed in the prediction form."""
     scenarios: tuple[Scenario, ...] = Field((), max_length=MOST_SCENARIOS)
+    questions: tuple[Question, ...] = Field((), max_length=MOST_QUESTIONS)
+    """Those added to the report, by the columns' names in the file. Read them through `report_questions`."""
     labels: tuple[ColumnLabel, ...] = ()
     shelved: tuple[Shelved, ...] = ()
 
@@ -155,6 +159,21 @@ class Project(Frozen):
 
     def remove_scenario(self, name: str) -> Self:
         return self.but(scenarios=tuple(each for each in self.scenarios if each.name != name))
+
+    @property
+    def report_questions(self) -> list[Question]:
+        renames = dict(self.recipe.reading.renames)
+        return [each.renamed(lambda column: renames.get(column, column)) for each in self.questions]
+
+    def add_question(self, question: Question) -> Self:
+        if question in self.report_questions:
+            return self
+        if len(self.questions) >= MOST_QUESTIONS:
+            raise LimitError(f"A report holds up to {text.count(MOST_QUESTIONS, 'answer')}; remove one first.")
+        return self.but(questions=(*self.questions, question.renamed(self.in_file)))
+
+    def remove_question(self, question: Question) -> Self:
+        return self.but(questions=tuple(each for each in self.questions if each != question.renamed(self.in_file)))
 
     def with_cases_of(self, other: "Project", columns: Collection[str]) -> Self:
         """With the form, scenarios and labels of another project, as far as they speak of this one's `columns`."""

@@ -1,7 +1,7 @@
 """Made-up cases: some predictors are set, and the others stay typical. They go through the one encoder."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -14,7 +14,8 @@ from mlr_core.errors import unknown_name
 from mlr_core.expressions import Values, evaluate
 from mlr_core.fitting import FitResult
 from mlr_core.fitting.inference import Estimates
-from mlr_core.preparing import Coding, Encoder, Input
+from mlr_core.preparing import Coding, Column, Encoder, Input
+from mlr_core.preparing.computing import ingredients
 from mlr_core.preparing.encoding import level_codes
 from mlr_core.preparing.values import Floats, Labels, date_of
 from mlr_core.recipe import Variable
@@ -91,21 +92,35 @@ class Predictor:
 class Grid:
     """Answers are on the scale that was fitted; `fit.target.function.invert` leads back.
 
-    A computed column is a predictor of its own. With `raw`, the columns of the data behind it are, as on a form.
+    A computed column is a predictor of its own. With `raw`, the columns of the data behind it are, unless it is
+    one of `own`.
     """
 
-    def __init__(self, fit: FitResult, raw: bool = False) -> None:
+    def __init__(self, fit: FitResult, raw: bool = False, own: Collection[str] = ()) -> None:
         self.fit, design = fit, fit.own_design
-        self._computed = {each.column for each in design.derived} if raw else set()
-        codings = [coding for coding in design.codings if coding.variable.column not in self._computed]
+        modelled = {coding.variable.column for coding in design.codings}
+        computed = [each.column for each in design.derived if raw and each.column in modelled]
+        self._own = {column for column in computed if column in own}
+        self._worked_out = set(computed) - self._own
+        codings = [coding for coding in design.codings if coding.variable.column not in self._worked_out]
         self._by_source = {
             each.variable.source: Predictor.of(each, design.input_of[each.variable.column]) for each in codings
         }
+        kinds = [*design.kinds, *((each.name, each.kind) for each in design.definitions)]
+        self._numbers = {name for name, kind in kinds if kind == "number"}
         self._read: dict[str, Predictor] = {}
-        for column in (name for each in design.derived if raw for name in design.raw_columns(each.column)):
+        for column in (name for each in computed if each in self._worked_out for name in self._set_by(each)):
             found = Predictor.of_input(design.input_of[column])
             self._read[column] = self._by_source.setdefault(found.source, found)
         self.predictors = {each.name: each for each in self._by_source.values()}
+
+    def _set_by(self, column: str) -> list[str]:
+        """The columns that a setting names, for this one to be worked out."""
+        if column in self._own:
+            return [column]
+        definitions = [each for each in self.fit.own_design.definitions if each.name not in self._own]
+        worked_out = {each.name for each in definitions}
+        return [name for name in ingredients([column], definitions) if name not in worked_out]
 
     def predictor(self, name: str) -> Predictor:
         if name not in self.predictors:
@@ -117,9 +132,9 @@ class Grid:
 
     def all_behind(self, variable: Variable) -> list[Predictor]:
         """As `behind`, where a computed column may have several."""
-        if variable.column not in self._computed:
+        if variable.column not in self._worked_out:
             return [self.behind(variable)]
-        return [self._read[column] for column in self.fit.own_design.raw_columns(variable.column)]
+        return [self._read[column] for column in self._set_by(variable.column)]
 
     @cached_property
     def places(self) -> dict[str, list[int]]:
@@ -133,51 +148,58 @@ class Grid:
     def weights(self, setting: Setting, places: Sequence[int] | None = None) -> Floats:
         """A row for each case, for `FitResult.estimate`. With `places`, all other columns are zero."""
         columns, shift = self.fit.solution.encoded
-        cases = max(map(np.size, setting.values()), default=1)
-        at = list(range(len(columns)) if places is None else places)
-        chosen = [columns[place] for place in at]
-        needed = {variable.base for column in chosen for variable, _ in column.parts}
-        values = {variable.source: self._values(variable, setting, cases) for variable in needed}
-        weights = np.zeros((cases, len(columns)))
-        weights[:, at] = Encoder(self.fit.design, values, chosen, self.levels(setting)).matrix(shift=shift[at])
+        if places is None:
+            return self.matrix(setting, columns, shift)
+        weights, at = np.zeros((count_of(setting), len(columns))), list(places)
+        weights[:, at] = self.matrix(setting, [columns[place] for place in at], shift[at])
         return weights
+
+    def matrix(self, setting: Setting, columns: Sequence[Column], shift: Floats) -> Floats:
+        """Any columns of the design, with `shift` subtracted."""
+        cases, needed = count_of(setting), {variable.base for column in columns for variable, _ in column.parts}
+        values = {variable.source: self._values(variable, setting, cases) for variable in needed}
+        out = np.empty((cases, len(columns)), order="F")
+        return Encoder(self.fit.design, values, columns, self.levels(setting)).matrix(shift=shift, out=out)
 
     def levels(self, setting: Setting) -> list[Positions]:
         """Those of the absorbed columns, if the setting names them all; else the cases are at the average effect."""
         effects = absorbed.effects if (absorbed := self.fit.design.absorbed) else ()
         if any(each.column not in setting for each in effects):
             return []
-        cases = max(map(np.size, setting.values()), default=1)
-        return [each.codes_of(_labels(setting[each.column], cases)) for each in effects]
+        return [each.codes_of(_labels(setting[each.column], count_of(setting))) for each in effects]
 
     def _values(self, variable: Variable, setting: Setting, cases: int) -> Values:
-        if variable.column not in self._computed:
+        if variable.column not in self._worked_out:
             predictor = self.behind(variable)
             return _values(predictor, setting.get(predictor.name, predictor.typical), cases)
-        design, values = self.fit.own_design, self._column(variable.column, setting, cases)
+        design, values = self.fit.own_design, self.column(variable.column, setting, cases)
         coding, fill = design.coding_of[variable], design.input_of[variable.column].fill
-        if isinstance(values, Labels):
-            codes = level_codes(coding, values if fill is None else values.filled(str(fill)))
-            return np.where(codes < 0, np.nan, codes + 1.0) if coding.ranks else values
-        if variable.function.takes == "date":
-            values = variable.function.apply(values)
-        if levels := variable.function.levels:
-            return Labels(np.nan_to_num(values, nan=-1).astype(np.intp), levels)
-        if coding.levels:
-            return labels_of(pd.Series(values))
-        return values if fill is None else np.where(np.isnan(values), float(fill), values)
+        if not isinstance(values, Labels):
+            if variable.function.takes == "date":
+                values = variable.function.apply(values)
+            if levels := variable.function.levels:
+                values = Labels(np.nan_to_num(values, nan=-1).astype(np.intp), levels)
+            elif coding.levels or coding.ranks:
+                values = labels_of(pd.Series(values))
+            else:
+                return values if fill is None else np.where(np.isnan(values), float(fill), values)
+        values = values if fill is None else values.filled(str(fill))
+        if not coding.ranks:
+            return values
+        codes = level_codes(coding, values)
+        return np.where(codes < 0, np.nan, codes + 1.0)
 
-    def _column(self, name: str, setting: Setting, cases: int) -> Values:
+    def column(self, name: str, setting: Setting, cases: int) -> Values:
         """As an expression reads it."""
         design = self.fit.own_design
         if name not in self._read:
             tree = next(each.tree for each in design.definitions if each.name == name)
-            return evaluate(tree, lambda other: self._column(other, setting, cases), cases)
+            return evaluate(tree, lambda other: self.column(other, setting, cases), cases)
         predictor = self._read[name]
         values = _values(predictor, setting.get(predictor.name, predictor.typical), cases)
         if predictor.ranks:
             values = Labels(np.rint(np.asarray(values)).astype(np.intp) - 1, predictor.ranks)
-        if isinstance(values, Labels) and dict(design.kinds)[name] == "number":
+        if isinstance(values, Labels) and name in self._numbers:
             return np.asarray(pd.to_numeric(pd.Series(values.names), errors="coerce").to_numpy(float)[values.codes])
         return values
 
@@ -202,6 +224,11 @@ class Grid:
             }
         before, after = (self.weights({**(held or {}), **each}, sorted(places)) for each in (start, end))
         return self.fit.estimate(after - before)
+
+
+def count_of(setting: Setting) -> int:
+    """The number of cases."""
+    return max((np.size(each) for each in setting.values() if not isinstance(each, str | float)), default=1)
 
 
 def _values(predictor: Predictor, value: Any, cases: int) -> Floats | Labels:

@@ -1,6 +1,6 @@
 """Where the data lies. A row can be inside every column's range and still be unlike any row that was seen."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -10,9 +10,9 @@ import pandas as pd
 from mlr_core.fitting.saved import MaxLeverage
 from mlr_core.fitting.solution import Solution
 from mlr_core.fitting.solver import Solver
-from mlr_core.preparing import Design, Encoder, Prepared, RowRules
+from mlr_core.preparing import Column, Design, Encoder, Prepared, RowRules
 from mlr_core.preparing.encoding import count_of
-from mlr_core.preparing.values import At, Floats, Positions
+from mlr_core.preparing.values import At, Flags, Floats, Positions
 
 _ROUNDING = 1e-6
 
@@ -51,6 +51,15 @@ class Region:
             if len(solution.columns) > solution.intercept and beyond.any():
                 yield at[beyond], self._culprits(solution, block, at[beyond])
                 at = at[~beyond]
+
+    def beyond(self, coded: Callable[[Sequence[Column], Floats], Floats], reach: MaxLeverage) -> Flags:
+        """Which made-up cases lie beyond the reach. `coded` gives some of their columns, less a shift."""
+        flags = [
+            np.square(coded(solution.columns, solution.shift) @ solution.r_inverse).sum(axis=1)
+            > bound * (1 + _ROUNDING)
+            for solution, bound in dict(zip(self.solutions, reach, strict=True)).items()
+        ]
+        return np.asarray(np.any(flags, axis=0))
 
     def _leverage(self, solution: Solution, block: pd.DataFrame, at: At) -> Floats:
         leverage = np.empty(count_of(at, len(block)))

@@ -1,0 +1,147 @@
+"""`regress ask`: adjusted means, slopes, claims and chances, from a saved model."""
+
+from collections.abc import Iterable
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from cyclopts import Parameter
+
+from mlr_app.cli import output
+from mlr_app.cli.fit_options import Flag
+from mlr_core import text
+from mlr_core.errors import ChoiceError
+
+if TYPE_CHECKING:
+    from mlr_core.model import Model
+    from mlr_core.questions.saved import Found
+
+Repeated = Annotated[list[str] | None, Parameter(allow_leading_hyphen=True, json_list=False)]
+
+
+def ask(
+    model: Path,
+    /,
+    *,
+    means: str | None = None,
+    slope: str | None = None,
+    by: str | None = None,
+    test: Repeated = None,
+    above: float | None = None,
+    at: Repeated = None,
+    json: Flag = False,
+) -> None:
+    """Ask a saved model one question: how groups compare, a slope, whether a claim holds, or a chance.
+
+    Parameters
+    ----------
+    model
+        A model file, from `regress fit --save` or the app.
+    means
+        A category: its adjusted means, and all pairs with Tukey's correction.
+    slope
+        A number: its slope, from the whole model.
+    by
+        Give the means or the slope for each level of this input; for a number, at its mean and one SD either side.
+    test
+        A claim on the coefficients, such as 'TV = Radio'. Repeat it to test several together.
+    above
+        The chance that one case comes out above this value.
+    at
+        COLUMN=VALUE holds an input there; repeat it for more.
+    json
+        Print one JSON object.
+    """
+    from mlr_core.exports.model_file import load_model
+
+    if [means, slope, test, above].count(None) != 3:
+        raise ChoiceError("Ask one question: --means, --slope, --test or --above.")
+    if by is not None and means is None and slope is None:
+        raise ChoiceError("--by splits only --means and --slope; leave it out.")
+    if at and test:
+        raise ChoiceError("A claim is about coefficients, which --at does not change; leave it out.")
+    fit = load_model(model)
+    held = settings(at, fit.own_design.input_of)
+    if above is not None:
+        _chance(fit, held, above, json)
+    elif means is not None:
+        _show(fit, fit.means(means, by, held), json)
+    else:
+        _show(fit, fit.test(*test or ()) if slope is None else fit.slopes(slope, by, held), json)
+
+
+def split(typed: str, names: Iterable[str]) -> tuple[str, str | None]:
+    """COLUMN=VALUE, where a name or a level may hold an equals sign too."""
+    known = [name for name in names if typed == name or typed.startswith(f"{name}=")]
+    name = max(known, key=len, default=typed.partition("=")[0])
+    return name if known else name.strip().strip("`"), typed[len(name) + 1 :].strip() if typed != name else None
+
+
+def settings(at: Iterable[str] | None, names: Iterable[str]) -> dict[str, str]:
+    held: dict[str, str] = {}
+    for typed in at or ():
+        name, value = split(typed, names)
+        if not value:
+            raise ChoiceError(f"--at {text.quoted(typed)} needs a column and a value, as in --at age=50.")
+        if held.setdefault(name, value) != value:
+            raise ChoiceError(f"--at gives {text.quoted(name)} two values; keep one.")
+    return held
+
+
+def case_of(fit: "Model", held: dict[str, str], varied: Iterable[str] = ()) -> tuple[dict[str, Any], list[str]]:
+    """The whole case, and a note on the inputs that were not given."""
+    from mlr_core.explaining.outcomes import in_words
+
+    for name in held.keys() - {fit.design.weights}:
+        fit.cases.input(name)
+    case = fit.cases.as_given(fit.cases.case(held))
+    typical = [f"{name} is {in_words(value, 6)}" for name, value in case.items() if name not in {*held, *varied}]
+    return case, [f"Not given, so typical: {text.listing(typical)}."] if typical else []
+
+
+def _chance(fit: "Model", held: dict[str, str], mark: float, json: bool) -> None:
+    from mlr_core.explaining import outcomes
+    from mlr_core.printing import display
+    from mlr_core.questions.status import OK
+
+    case, notes = case_of(fit, held)
+    chance, [row] = fit.chance(case, above=mark), fit.predict(case).to_dict("records")
+    notes += fit.prediction_notes if row["status"] == OK else [f"Status: {row['status']}.", *fit.prediction_notes]
+    sentence = outcomes.chance_sentence(fit, chance, mark)
+    if json:
+        figures = {name: row[name] for name in ("predicted", "low", "high", "status")}
+        output.print_json({"chance": chance, **figures, "sentence": sentence, "notes": notes})
+        return
+    output.print_heading(sentence)
+    bounds = f"{display.confidence_label(fit)} interval for one case {outcomes.interval(row['low'], row['high'])}"
+    output.print_sentence(f"Predicted {outcomes.predicted(fit)}: {outcomes.amount(row['predicted'])} ({bounds}).")
+    output.print_notes(notes)
+
+
+def _show(fit: "Model", found: "Found", json: bool) -> None:
+    from mlr_core.explaining.answers import answer
+
+    said = answer(fit, found)
+    if json:
+        output.print_json(_as_json(found) | {"sentence": said.sentence, "notes": said.notes})
+        return
+    output.print_heading(said.title)
+    output.print_sentence(said.sentence)
+    for table in said.tables:
+        output.print_table(table.caption, table)
+    output.print_notes([*(note for table in said.tables for note in table.notes), *said.notes])
+
+
+def _as_json(found: "Found") -> dict[str, Any]:
+    from mlr_core.questions.means import Means
+    from mlr_core.questions.slopes import Slopes
+
+    match found:
+        case Means():
+            tables = {"means": output.records(found.table), "differences": output.records(found.differences)}
+            return {**tables, "ratios": found.ratios}
+        case Slopes():
+            tables = {"slopes": output.records(found.table), "differences": output.records(found.differences)}
+            return {**tables, "johnson_neyman": found.johnson_neyman, "johnson_neyman_in_data": found.in_data}
+        case _:
+            return {"test": {name: value for name, value in asdict(found).items() if name != "notes"}}

@@ -1,0 +1,83 @@
+"""`regress solve`: what it would take to reach a goal, or the highest or lowest prediction."""
+
+import datetime
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from mlr_app.cli import output
+from mlr_app.cli.ask import Repeated, case_of, settings, split
+from mlr_app.cli.fit_options import Flag
+from mlr_core import text
+from mlr_core.errors import ChoiceError
+
+
+def solve(
+    model: Path,
+    /,
+    *,
+    goal: float | None = None,
+    maximize: Flag = False,
+    minimize: Flag = False,
+    vary: Repeated = None,
+    at: Repeated = None,
+    subject_to: Repeated = None,
+    json: Flag = False,
+) -> None:
+    """Find the inputs that reach a goal, or give the highest or the lowest prediction of a saved model.
+
+    Parameters
+    ----------
+    model
+        A model file, from `regress fit --save` or the app.
+    goal
+        The prediction to reach, in the target's own units.
+    maximize
+        Find the highest prediction.
+    minimize
+        Find the lowest prediction.
+    vary
+        An input that may change over the data's range, or COLUMN=LOW:HIGH; repeat it for more.
+    at
+        COLUMN=VALUE holds an input there; repeat it for more. The others are typical.
+    subject_to
+        A condition such as 'TV + Radio <= 50'; repeat it for more.
+    json
+        Print one JSON object.
+    """
+    from mlr_core.explaining import outcomes
+    from mlr_core.exports.model_file import load_model
+    from mlr_core.printing import display
+    from mlr_core.printing.document import Column, Table
+
+    fit = load_model(model)
+    ranges = _ranges(vary or (), fit.cases.inputs)
+    case, notes = case_of(fit, settings(at, fit.cases.inputs), ranges)
+    found = fit.solve(goal, maximize=maximize, minimize=minimize, vary=ranges, at=case, subject_to=subject_to or ())
+    sentence, notes = outcomes.solved_sentence(fit, found), [*found.notes, *notes, *fit.prediction_notes]
+    if json:
+        figures = {name: getattr(found, name) for name in ("predicted", "low", "high", "reached", "status")}
+        inputs, others = _with_iso_dates(found.inputs), list(map(_with_iso_dates, found.others))
+        output.print_json({"inputs": inputs, **figures, "others": others, "sentence": sentence, "notes": notes})
+        return
+    output.print_heading(sentence)
+    level = display.confidence_label(fit)
+    output.print_sentence(f"{level} interval for one case: {outcomes.interval(found.low, found.high)}")
+    values = [outcomes.in_words(found.inputs[name], 7) for name in found.varied]
+    output.print_table("What it takes", Table([Column("Input", found.varied), Column("Value", values, "number")]))
+    output.print_notes(notes)
+
+
+def _ranges(vary: Iterable[str], names: Iterable[str]) -> dict[str, tuple[str | None, str | None] | None]:
+    ranges: dict[str, tuple[str | None, str | None] | None] = {}
+    for typed in vary:
+        name, ends = split(typed, names)
+        if ends is not None and ends.count(":") != 1:
+            raise ChoiceError(f"--vary {text.quoted(typed)} needs a range with one colon, as in --vary TV=0:100.")
+        low, _, high = (ends or "").partition(":")
+        ranges[name] = None if ends is None else (low.strip() or None, high.strip() or None)
+    return ranges
+
+
+def _with_iso_dates(case: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: str(value)[:10] if isinstance(value, datetime.date) else value for name, value in case.items()}

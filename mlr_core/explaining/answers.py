@@ -1,0 +1,172 @@
+"""The answer to each question as one plain sentence, with the tables behind it."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from mlr_core import text
+from mlr_core.fitting import FitResult
+from mlr_core.printing import display
+from mlr_core.printing.document import Column, Table
+from mlr_core.questions.claims import ClaimTest
+from mlr_core.questions.means import Means
+from mlr_core.questions.slopes import Slopes
+from mlr_core.transforms import Logarithm
+
+_MOST_GROUPS_IN_WORDS = 4
+
+
+@dataclass(frozen=True)
+class Answer:
+    title: str
+    sentence: str
+    tables: Sequence[Table]
+    """The main one first."""
+    notes: Sequence[str]
+
+
+def answer(fit: FitResult, found: Means | Slopes | ClaimTest) -> Answer:
+    match found:
+        case Means():
+            title = f"Adjusted {display.centre(fit)} {fit.target.column} by {found.of}"
+            title += f", within {found.by}" if found.by else ""
+            sentence, tables = _means_sentence(fit, found), _means_tables(fit, found)
+        case Slopes():
+            title = f"Slope of {found.of.name}" + (f" by {found.by.name}" if found.by else "")
+            sentence, tables = _slopes_sentence(fit, found), _slopes_tables(fit, found)
+        case ClaimTest():
+            title = f"Test of {text.listing(found.claims, most=3)}"
+            sentence, tables = _test_sentence(fit, found), [_test_table(fit, found)]
+    return Answer(title, sentence, tables, list(dict.fromkeys([*found.notes, *display.basis(fit)])))
+
+
+def _alpha(fit: FitResult) -> float:
+    return 1 - fit.options.confidence
+
+
+def _figures(fit: FitResult, table: pd.DataFrame, heading: str) -> list[Column]:
+    level = display.confidence_label(fit)
+    headings = {"estimate": heading, "se": "SE", "low": f"{level} low", "high": f"{level} high"}
+    columns = [Column(words, table[name].tolist(), "number") for name, words in headings.items()]
+    return [*columns, Column(display.p_heading(fit), table.p.tolist(), "p")] if "p" in table else columns
+
+
+def _pairs_tables(fit: FitResult, pairs: pd.DataFrame, within: str | None, heading: str) -> list[Table]:
+    if pairs.empty:
+        return []
+    sign = "/" if heading == "Ratio" else "−"
+    columns = [Column(within, pairs.by.tolist())] if within else []
+    columns.append(Column("Pair", [f"{one} {sign} {other}" for one, other in pairs[["first", "second"]].to_numpy()]))
+    note = "The p-values and intervals have Tukey's correction for all pairs" + (
+        f" within each {within}." if within else "."
+    )
+    return [Table([*columns, *_figures(fit, pairs, heading)], "Pairs", [note])]
+
+
+def _means_tables(fit: FitResult, found: Means) -> list[Table]:
+    table, notes = found.table, []
+    columns = [Column(found.by, table.by.tolist())] if found.by else []
+    columns += [Column(found.of, table.level.tolist()), *_figures(fit, table, display.centre(fit).title())]
+    if (table.letters != "").any():
+        columns.append(Column("Letters", table.letters.tolist()))
+        notes.append(f"Groups that share a letter do not clearly differ{f' within a {found.by}' if found.by else ''}.")
+    heading = "Ratio" if found.ratios else "Difference" if fit.target.function.linear else f"In {fit.target.name}"
+    own = Table(columns, f"Adjusted {display.centre(fit)}s", notes)
+    return [own, *_pairs_tables(fit, found.differences, found.by, heading)]
+
+
+def _means_sentence(fit: FitResult, found: Means) -> str:
+    known, target = found.table.dropna(subset="estimate"), fit.target.column
+    if known.empty:
+        return f"The data lacks the combinations that an adjusted mean of {target} needs for any {found.of}."
+
+    def said(row: Any) -> str:
+        where = f" where {found.by} is {row.by}" if found.by else ""
+        return f"{text.quoted(row.level)}{where} ({text.number(row.estimate)})"
+
+    highest, lowest = known.iloc[int(known.estimate.argmax())], known.iloc[int(known.estimate.argmin())]
+    ends = f"highest for {said(highest)} and lowest for {said(lowest)}"
+    start = f"With the other inputs alike, {target} is {ends if len(known) > 1 else f'known only for {said(highest)}'}"
+    if not len(p := found.differences.p.dropna()):
+        return f"{start}."
+    clear = int((p < _alpha(fit)).sum())
+    if len(p) == 1:
+        return f"{start}; the gap {'is clear' if clear else 'could be chance'} ({text.p_statement(p.iloc[0])})."
+    share = "none" if not clear else "all" if clear == len(p) else f"{clear:,}"
+    return f"{start}; {share} of the {len(p):,} pairs {'differs' if clear < 2 else 'differ'} clearly."
+
+
+def _slopes_tables(fit: FitResult, found: Slopes) -> list[Table]:
+    names = Column(found.by.name if found.by else "Input", found.table.index.tolist())
+    own = Table(
+        [names, *_figures(fit, found.table, "Slope")], f"Change in {fit.target.name} for a unit of {found.of.name}"
+    )
+    return [own, *_pairs_tables(fit, found.differences, None, "Difference in slope")]
+
+
+def _slopes_sentence(fit: FitResult, found: Slopes) -> str:
+    of, by, known = found.of, found.by, found.table.dropna(subset="estimate")
+    if known.empty:
+        return f"The model cannot give the slope of {of.name} there."
+    step, size = f"each extra unit of {of.name}", 1.0
+    if of.ranks or of.date_part:
+        step = f"each step up in {of.name}" if of.ranks else f"each {of.date_part and of.date_part.rstrip('s')} later"
+    elif (span := of.high - of.low) < 1:
+        size = 10.0 ** math.floor(math.log10(span / 2))
+        step = f"each {text.number(size)} more of {of.name}"
+    start = step if found.point is None else f"where {of.at(found.point)}, {step}"
+    start = f"{start[0].upper()}{start[1:]} goes with"
+    if by is None or not found.moderated:
+        alike = f", and the model has no term that lets this depend on {by.name}" if by else ""
+        return f"{start} {_change(fit, known.iloc[0], size)}{alike}."
+    if len(known) > _MOST_GROUPS_IN_WORDS:
+        known = known.iloc[[int(known.estimate.argmin()), int(known.estimate.argmax())]]
+        start += " anything from"
+    parts = [f"{_change(fit, row, size)} where {by.name} is {name}" for name, row in known.iterrows()]
+    return f"{start} {text.listing(parts, 'to' if start.endswith('from') else 'and')}{_where_clear(found)}."
+
+
+def _change(fit: FitResult, row: Any, size: float) -> str:
+    function, direction = fit.target.function, "lower" if row.estimate < 0 else "higher"
+    amount = f"{text.number(abs(row.estimate) * size, 3)} {direction} {fit.target.name}"
+    if isinstance(function, Logarithm) and not function.offset and abs(row.estimate * size) < 5:
+        share = abs(float(function.ratio(row.estimate * size)) - 1)
+        amount = f"{text.number(100 * share, 3)}% {direction} {fit.target.column}"
+    return f"{amount} (it could be none)" if row.p >= _alpha(fit) else amount
+
+
+def _where_clear(found: Slopes) -> str:
+    curve, by = found.curve.dropna(), found.by
+    if curve.empty or by is None:
+        return ""
+    inside = [bound for bound, in_data in zip(found.johnson_neyman, found.in_data, strict=True) if in_data]
+    clear_at_first = bool(curve.low.iloc[0] > 0 or curve.high.iloc[0] < 0)
+    if not inside:
+        return f"; the slope is clear {'over all' if clear_at_first else 'nowhere in'} the data's range of {by.name}"
+    ends = [by.words(bound) for bound in inside]
+    stretches = [f"below {ends[0]}", *map("between {} and {}".format, ends, ends[1:]), f"above {ends[-1]}"]
+    return f"; the slope is clear where {by.name} is {text.listing(stretches[0 if clear_at_first else 1 :: 2], 'or')}"
+
+
+def _test_table(fit: FitResult, found: ClaimTest) -> Table:
+    columns = [
+        Column("F", [found.f], "statistic"),
+        Column("df", [f"{found.df}, {found.df_residual}"], "number"),
+        Column(display.p_heading(fit), [found.p], "p"),
+    ]
+    if found.df == 1:
+        one = pd.DataFrame([{name: getattr(found, name) for name in ("estimate", "se", "low", "high")}])
+        columns = [*_figures(fit, one, "Left less right"), *columns]
+    return Table([Column("Claim", ["; ".join(found.claims)]), *columns], "Wald test")
+
+
+def _test_sentence(fit: FitResult, found: ClaimTest) -> str:
+    claim = text.listing(found.claims) + (" together" if len(found.claims) > 1 else "")
+    if math.isnan(found.p):
+        return f"There is no test of {claim}; the notes say why."
+    if found.p < _alpha(fit):
+        return f"The data speaks against {claim} ({text.p_statement(found.p)})."
+    return f"The data does not speak against {claim} ({text.p_statement(found.p)}), which is no proof of it."

@@ -1,0 +1,81 @@
+"""Words for what a case may come to: its prediction, its chance, and what it would take."""
+
+import math
+from typing import Any
+
+import pandas as pd
+
+from mlr_core import text
+from mlr_core.fitting import FitResult
+from mlr_core.printing import display
+from mlr_core.questions.chance import Difference
+from mlr_core.questions.solving import Solved
+
+_CENTS_BELOW = 1e6
+
+
+def amount(value: float, cents: bool = True) -> str:
+    """A prediction, with cents where four digits would drop them.
+
+    >>> amount(181566.921), amount(181566.921, cents=False), amount(14.0231), amount(2.5e6 + 0.25)
+    ('181,566.92', '181,567', '14.02', '2,500,000')
+    """
+    return text.fixed(value, 2) if cents and 100 <= abs(value) < _CENTS_BELOW else text.number(value)
+
+
+def interval(low: float, high: float) -> str:
+    """With the digits it takes to tell the ends apart."""
+    if math.isnan(high - low):
+        return text.NO_NUMBER
+    digits = 4 if high == low else max(4, 2 + math.ceil(math.log10(max(abs(low), abs(high)) / (high - low))))
+    return f"{text.number(low, digits)} to {text.number(high, digits)}"
+
+
+def in_words(value: Any, digits: int = 10) -> str:
+    """An input's value. Years and postcodes are not written with a comma."""
+    if pd.isna(value):
+        return "blank"
+    if isinstance(value, pd.Timestamp):
+        return str(value.date())
+    if isinstance(value, float):
+        return text.number(value, digits).replace(",", "" if abs(value) < 10_000 else ",")
+    return str(value)
+
+
+def predicted(fit: FitResult) -> str:
+    return f"{'median ' if display.centre(fit) == 'median' else ''}{fit.target.column}"
+
+
+def chance_sentence(fit: FitResult, chance: float, mark: float) -> str:
+    """The far tails are never known well."""
+    share = text.percent(chance, 0 if 0.1 <= chance <= 0.9 else 1)
+    share = "under 0.1%" if chance < 0.001 else "over 99.9%" if chance > 0.999 else share
+    return f"The chance that one such case has {fit.target.column} above {text.number(mark, 10)} is {share}."
+
+
+def signed(gap: float, cents: bool = True) -> str:
+    return f"{'+' if gap > 0 else ''}{amount(gap, cents)}"
+
+
+def difference_sentence(fit: FitResult, found: Difference, first: str, second: str, cents: bool = True) -> str:
+    if math.isnan(found.estimate):
+        return f"The model cannot tell how {second} differs from {first}."
+    if found.estimate == 0:
+        return f"{second} has the same predicted {predicted(fit)} as {first}."
+    ratio = "" if math.isnan(found.ratio) else f" ({text.percent(abs(found.ratio - 1), 1)})"
+    gap = f"{amount(abs(found.estimate), cents)}{ratio} {'lower' if found.estimate < 0 else 'higher'}"
+    start = f"{second} has {gap} predicted {predicted(fit)} than {first}"
+    if math.isnan(found.low):
+        return f"{start}; there is no interval for that."
+    bounds = f"{display.confidence_label(fit)} interval {interval(found.low, found.high)}"
+    return f"{start} ({bounds}{', so it could be none' if found.low < 0 < found.high else ''})."
+
+
+def solved_sentence(fit: FitResult, found: Solved, cents: bool = True) -> str:
+    where = text.listing((f"{name} at {in_words(found.inputs[name], 6)}" for name in found.varied), most=6)
+    value, what = amount(found.predicted, cents), predicted(fit)
+    if isinstance(found.aim, str):
+        return f"The {found.aim} predicted {what} is {value}, with {where}."
+    if found.reached:
+        return f"The predicted {what} reaches {text.number(found.aim, 10)} with {where}."
+    return f"The predicted {what} comes no nearer to {text.number(found.aim, 10)} than {value}, with {where}."

@@ -1,0 +1,135 @@
+"""Test claims about the coefficients, such as `TV = Radio`, alone or together."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from mlr_core import text
+from mlr_core.errors import ChoiceError
+from mlr_core.expressions import Call, Name, Node, evaluate, names_in, written
+from mlr_core.expressions.tree import is_condition
+from mlr_core.fitting import FitResult, inference
+from mlr_core.notes import Note
+from mlr_core.printing.conditions import conditions
+from mlr_core.questions import pairs
+from mlr_core.questions.typed import joined_by, understood
+from mlr_core.values import Floats
+
+
+@dataclass(frozen=True)
+class ClaimTest:
+    """A Wald test under the model's own errors. NaN where a figure does not exist."""
+
+    claims: tuple[str, ...]
+    f: float
+    df: int
+    df_residual: int
+    p: float
+    estimate: float
+    """For one claim: its left side less its right, with the error and interval of that."""
+    se: float
+    low: float
+    high: float
+    notes: list[Note] = field(repr=False)
+
+
+def tested(fit: FitResult, claims: Sequence[str]) -> ClaimTest:
+    names, solution = [column.name for column in fit.columns], fit.solution
+    zeros = [name for name in _reference_levels(fit) if name not in names]
+    kinds = dict.fromkeys([*names, *zeros, *(alias.column.name for alias in fit.aliases)], "number")
+    trees = [part for typed in claims for part in joined_by("and", understood(typed, kinds, None, "coefficient")[0])]
+    if not trees:
+        raise ChoiceError("There is no claim to test; write one such as TV = Radio.")
+    if lacking := [name for tree in trees for name in names_in(tree) if name not in (*names, *zeros)]:
+        raise ChoiceError(f"{text.quoted(lacking[0])} repeats other columns, so it has no coefficient to test.")
+    rows = _independent(np.array([_row(tree, names) for tree in trees]))
+    on_coefficients, k = rows[:, :-1], len(names)
+    weights = on_coefficients @ solution.unshift(np.eye(k))
+    offset = on_coefficients @ solution.unshift(np.zeros(k), solution.target_shift) + rows[:, -1]
+    used = np.flatnonzero(on_coefficients.any(axis=0)).tolist()
+    test = fit.wald(weights, offset)
+    if not fit.exact and (
+        why := inference.why_withheld([fit.columns[at] for at in used], test.df, fit.covariance, fit.design)
+    ):
+        test = inference.FTest(test.df, math.nan, why)
+    found = fit.estimate(weights, offset)
+    one = [float(each[0]) if len(rows) == 1 else math.nan for each in (found.estimate, found.se, found.low, found.high)]
+    said = tuple(written(tree).replace("==", "=") if is_condition(tree) else f"{written(tree)} = 0" for tree in trees)
+    estimate, se, low, high = one
+    notes = _notes(fit, used, test.withheld)
+    return ClaimTest(said, test.f, test.df, found.df, fit.p_of(test), estimate, se, low, high, notes)
+
+
+def _reference_levels(fit: FitResult) -> list[str]:
+    """They have no column, since their coefficient is zero."""
+    plain = {column.parts[0][0] for column in fit.columns if len(column.parts) == 1}
+    codings = (each for each in fit.own_design.codings if each.levels and each.variable in plain)
+    return [fit.design.column((each.variable, each.reference)).name for each in codings]
+
+
+def _row(tree: Node, names: list[str]) -> Floats:
+    """The left side less the right, as a weight on each coefficient and then a constant."""
+    difference = Call("-", tree.arguments) if isinstance(tree, Call) and tree.function == "==" else tree
+    if is_condition(difference):
+        raise ChoiceError(f"A claim says that two things are equal, and {text.quoted(written(tree))} does not; use =.")
+    row = _linear(difference, names)
+    if row is None or not np.isfinite(row).all():
+        raise ChoiceError(
+            f"{text.quoted(written(tree).replace('==', '='))} is not linear in the coefficients; "
+            "add and subtract them, and multiply them only by numbers."
+        )
+    if not row[:-1].any():
+        raise ChoiceError(f"{text.quoted(written(tree).replace('==', '='))} says nothing of any coefficient; name one.")
+    return row
+
+
+def _linear(node: Node, names: list[str]) -> Floats | None:
+    if isinstance(node, Name):
+        return np.array([*(float(name == node.name) for name in names), 0.0])
+    if not names_in(node):
+        value = evaluate(node, lambda _: np.zeros(1), 1)
+        return np.append(np.zeros(len(names)), value) if isinstance(value, np.ndarray) else None
+    assert isinstance(node, Call)
+    parts = [part for each in node.arguments if (part := _linear(each, names)) is not None]
+    if len(parts) < len(node.arguments):
+        return None
+    match node.function, parts:
+        case "negative", [operand]:
+            return -operand
+        case "+", [left, right]:
+            return left + right
+        case "-", [left, right]:
+            return left - right
+        case "*", [left, right] if not left[:-1].any():
+            return np.asarray(left[-1] * right)
+        case "*", [left, right] if not right[:-1].any():
+            return np.asarray(left * right[-1])
+        case "/", [left, right] if right[-1] and not right[:-1].any():
+            return np.asarray(left / right[-1])
+    return None
+
+
+def _independent(rows: Floats) -> Floats:
+    """Without the claims that follow from earlier ones."""
+    sizes = np.abs(rows).max(axis=0)
+    scaled, kept = rows / np.where(sizes > 0, sizes, 1), list[int]()
+    for place in range(len(rows)):
+        tried = scaled[[*kept, place]]
+        if np.linalg.matrix_rank(tried[:, :-1], rtol=1e-10) > len(kept):
+            kept.append(place)
+        elif np.linalg.matrix_rank(tried, rtol=1e-10) > len(kept):
+            raise ChoiceError("The claims contradict each other, so they cannot all be true; leave one out.")
+    return rows[kept]
+
+
+def _notes(fit: FitResult, places: list[int], withheld: str) -> list[Note]:
+    notes, holds = [Note(f"The test is withheld: {withheld}.", "withheld")] if withheld else [], conditions(fit)
+    for place in places:
+        name = fit.columns[place].name
+        if name in holds:
+            notes.append(Note(f"{text.quoted(name)} is the coefficient {holds[name]}.", "conditional"))
+        elif repeats := [alias.column.name for alias in fit.aliases if alias.weights[place]]:
+            notes.append(Note(f"{text.quoted(name)} cannot be told apart from {text.names(repeats)}.", "aliased"))
+    return notes + pairs.notes_on_tests(fit)

@@ -1,0 +1,92 @@
+"""Conditions on a case's inputs, such as a budget, as margins that a search can follow."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import Literal
+
+import numpy as np
+
+from mlr_core import text
+from mlr_core.errors import ChoiceError, LimitError
+from mlr_core.expressions import Call, Name, Node, Text, evaluate, written
+from mlr_core.expressions.tree import is_condition
+from mlr_core.questions.cases import CaseGrid
+from mlr_core.questions.grid import Setting
+from mlr_core.questions.typed import understood
+from mlr_core.values import Floats
+
+MOST_ALTERNATIVES = 16
+Relation = Literal[">=", ">", "=="]
+_OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "==", "and": "or", "or": "and"}
+
+
+@dataclass(frozen=True)
+class Margin:
+    """It is met where `amount` stands in this relation to zero."""
+
+    amount: Node
+    relation: Relation
+    smooth: bool = True
+    """Otherwise the amount is only 1 or 0, as for a condition on a level."""
+
+    def at(self, grid: CaseGrid, setting: Setting, cases: int) -> Floats:
+        return np.asarray(evaluate(self.amount, lambda name: grid.column(name, setting, cases), cases))
+
+
+@dataclass(frozen=True)
+class Condition:
+    tree: Node
+    ways: list[list[Margin]]
+    """It holds where all the margins of any one way are met."""
+
+    @classmethod
+    def of(cls, grid: CaseGrid, typed: str) -> "Condition":
+        design = grid.fit.own_design
+        kinds: dict[str, str] = {name: each.kind for name, each in grid.inputs.items()}
+        kinds |= {name: kind for name, kind in design.kinds if name in kinds}
+        kinds |= {
+            each.name: each.kind for each in design.definitions if set(design.raw_columns(each.name)) <= set(kinds)
+        }
+        choices = {name: each.choices for name, each in design.input_of.items() if each.choices}
+        tree, _ = understood(typed, kinds, choices.get, "input")
+        if not is_condition(tree):
+            raise ChoiceError(f"{text.quoted(typed)} is not a condition; compare it with something, as in a + b <= 50.")
+        return cls(tree, _ways(tree, {name for name, kind in kinds.items() if kind not in ("number", "date")}))
+
+    def __str__(self) -> str:
+        return written(self.tree).replace("==", "=")
+
+
+def together(parts: Sequence[list[list[Margin]]]) -> list[list[Margin]]:
+    """The ways in which several conditions can all hold."""
+    if math.prod(map(len, parts)) > MOST_ALTERNATIVES:
+        raise LimitError(f"The conditions can be met in over {MOST_ALTERNATIVES} separate ways; use fewer with “or”.")
+    return [[margin for way in ways for margin in way] for ways in product(*parts)]
+
+
+def _ways(node: Node, categories: set[str]) -> list[list[Margin]]:
+    match node:
+        case Call("and", arguments):
+            return together([_ways(each, categories) for each in arguments])
+        case Call("or", arguments):
+            return [way for each in arguments for way in _ways(each, categories)]
+        case Call("not", (Call(function, arguments),)) if function in _OPPOSITES:
+            parts = tuple(Call("not", (each,)) for each in arguments) if function in ("and", "or") else arguments
+            return _ways(Call(_OPPOSITES[function], parts), categories)
+        case Call(_, arguments) if any(_is_text(each, categories) for each in arguments):
+            pass
+        case Call("in", (subject, *options)):
+            return [[Margin(Call("-", (subject, option)), "==")] for option in options]
+        case Call(">=" | ">" | "==" as relation, arguments):
+            return [[Margin(Call("-", arguments), relation)]]
+        case Call("<=" | "<" as relation, arguments):
+            return [[Margin(Call("-", arguments[::-1]), ">=" if relation == "<=" else ">")]]
+    return [[Margin(Call("abs", (node,)), ">", smooth=False)]]
+
+
+def _is_text(node: Node, categories: set[str]) -> bool:
+    if isinstance(node, Call):
+        return node.function == "ifelse" and _is_text(node.arguments[1], categories)
+    return isinstance(node, Text) or (isinstance(node, Name) and node.name in categories)

@@ -1,0 +1,91 @@
+"""Adjusted means: what each group would average if all were alike in the model's other inputs."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mlr_core import text
+from mlr_core.errors import ChoiceError
+from mlr_core.fitting import FitResult
+from mlr_core.notes import Note
+from mlr_core.questions import pairs
+from mlr_core.questions.reference_grid import ReferenceGrid
+from mlr_core.transforms import Logarithm
+from mlr_core.values import Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Means:
+    of: str
+    by: str | None
+    table: pd.DataFrame
+    """By name, in the target's own units: estimate, se, low, high, level, by, letters."""
+    differences: pd.DataFrame = field(repr=False)
+    """By name: estimate, se, p, low, high, first, second, by. Ratios under a logged target, else as fitted."""
+    ratios: bool
+    notes: list[Note] = field(repr=False)
+
+
+def means(fit: FitResult, of: str, by: str | None = None, at: Mapping[str, Any] | None = None) -> Means:
+    grid = ReferenceGrid(fit, [of, by], at)
+    predictor, other = grid.predictor(of), grid.predictor(by) if by else None
+    if not (groups := grid.groups(predictor)):
+        raise ChoiceError(f"{text.quoted(of)} is a number, so it has no groups to compare; ask for its slope instead.")
+    if of == by or of in grid.at:
+        raise ChoiceError(f"The levels of {text.quoted(of)} are what is compared; split or fix another input.")
+    levels, marks = list(groups), grid.marks(other) if other else {"": ""}
+    cells: dict[str, Any] = {of: list(groups.values()) * len(marks)}
+    if by:
+        cells[by] = np.repeat(list(marks.values()), len(levels))
+    weights, function = grid.averaged(cells), fit.target.function
+    found, ratios = fit.mean(weights), isinstance(function, Logarithm)
+    differences = pairs.differences(fit, weights, levels, list(marks), "/" if ratios else "-")
+    table = pairs.figures(found).drop(columns="p").assign(level=levels * len(marks))
+    table = pairs.named(table, levels, list(marks))
+    table["letters"] = [
+        letters
+        for mark in marks
+        for letters in pairs.letters(
+            table.estimate[table.by == mark].to_numpy(),
+            differences.p[differences.by == mark].to_numpy(),
+            1 - fit.options.confidence,
+        )
+    ]
+    if not function.linear:
+        table = _transformed(table, function.invert)
+    if isinstance(function, Logarithm):
+        differences = _transformed(differences, function.ratio)
+    notes = grid.notes([predictor, *filter(None, [other])]) + _notes_on_scale(fit, differences)
+    if other and other.name not in grid.at:
+        notes += grid.beyond_the_data(other, list(marks.values()))
+    return Means(of, by, table, differences, ratios, notes + pairs.notes_on(fit, found, list(table.index)))
+
+
+def _transformed(table: pd.DataFrame, function: Callable[[Floats], Floats]) -> pd.DataFrame:
+    """The ends are transformed, and the standard error is by the delta method."""
+    estimate, se = table.estimate.to_numpy(), table.se.to_numpy()
+    step = 1e-6 * np.maximum(np.abs(estimate), se)
+    with np.errstate(all="ignore"):
+        slope = (function(estimate + step) - function(estimate - step)) / (2 * step)
+        ends = {name: function(table[name].to_numpy()) for name in ("estimate", "low", "high")}
+    return table.assign(se=se * slope, **ends)
+
+
+def _notes_on_scale(fit: FitResult, differences: pd.DataFrame) -> list[Note]:
+    target, notes = fit.target, []
+    if not target.function.linear:
+        compared = f"the differences are in {target.name}"
+        if isinstance(function := target.function, Logarithm):
+            compared = "groups are compared by their ratio" + (", after adding 1" if function.offset else "")
+        medians = f"The model is of {target.name}, so each mean comes back as a median of {target.column}"
+        notes.append(Note(f"{medians}, and {compared}.", "median", target.column))
+    if absorbed := fit.design.absorbed:
+        unknown = " Its error is not known under robust errors, so only the pairs have intervals."
+        average = f"The means are at the average effect of {text.listing(absorbed.columns)}."
+        notes.append(Note(average + (unknown if fit.covariance.robust else ""), "absorbed"))
+    if differences.empty:
+        notes.append(Note(f"There are over {pairs.MOST_PAIRS:,} pairs, so they are not compared.", "too_many_pairs"))
+    return notes

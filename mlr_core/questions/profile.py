@@ -1,0 +1,139 @@
+"""The prediction along each input, or over two of them, with the others held where a case has them."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mlr_core import text
+from mlr_core.errors import ChoiceError
+from mlr_core.fitting.saved import MaxLeverage
+from mlr_core.preparing import Input
+from mlr_core.questions.cases import Case, CaseGrid
+from mlr_core.questions.grid import Setting
+from mlr_core.questions.prediction import case_bounds
+from mlr_core.questions.region import Region
+from mlr_core.values import Flags, Floats, dates_of
+
+MOST_LEVELS = 30
+_MOST_STEPS = 60
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    """In the target's own units, with the interval for the mean. NaN where the data cannot give a figure."""
+
+    input: Input
+    values: list[Any]
+    """Levels, or round numbers over the data's range (a date as days). The case's own is among them."""
+    predicted: Floats
+    low: Floats
+    high: Floats
+    outside: Flags
+    """Beyond the data: out of a column's range, or further out than any row."""
+
+    @property
+    def table(self) -> pd.DataFrame:
+        values = dates_of(np.array(self.values)) if self.input.kind == "date" else self.values
+        figures = {name: getattr(self, name) for name in ("predicted", "low", "high", "outside")}
+        return pd.DataFrame(figures, index=pd.Index(values, name=self.input.column))
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    x: Floats
+    y: Floats
+    predicted: Floats
+    """(y, x), as is `outside`."""
+    outside: Flags
+
+
+@dataclass(frozen=True, eq=False)
+class Profiler:
+    grid: CaseGrid
+    region: Region
+    reach: MaxLeverage | None
+
+    def traces(self, case: Case) -> dict[str, Trace]:
+        """By input, those that matter most first. All their cases are coded at once."""
+        along = {name: self._values(self.grid.inputs[name], case[name]) for name in self.grid.by_importance}
+        ends = np.cumsum([0, *map(len, along.values())]).tolist()
+        stretches = {name: slice(*ends[at : at + 2]) for at, name in enumerate(along)}
+        setting = {}
+        for name, values in along.items():
+            setting[name] = np.full(ends[-1], case[name], dtype=object if isinstance(case[name], str) else float)
+            setting[name][stretches[name]] = values
+        figures = self._figures(setting)
+        return {
+            name: Trace(self.grid.inputs[name], along[name], *(each[stretch] for each in figures))  # type: ignore[arg-type]
+            for name, stretch in stretches.items()
+        }
+
+    def surface(self, case: Case, x: str, y: str, points: int = 41) -> Surface:
+        across, up = self.grid.input(x), self.grid.input(y)
+        if x == y or across.kind != "number" or up.kind != "number":
+            raise ChoiceError(f"A contour needs two different numbers, and {text.names([x, y])} are not; choose again.")
+        xs, ys = (np.linspace(each.low or 0, each.high or 0, points) for each in (across, up))
+        predicted, _, _, outside = self._figures(case | {x: np.tile(xs, points), y: np.repeat(ys, points)})
+        return Surface(xs, ys, predicted.reshape(points, points), outside.reshape(points, points))
+
+    def _values(self, source: Input, own: Any) -> list[Any]:
+        if not source.choices:
+            return sorted({*steps_over(source), *([own] if math.isfinite(own) else [])})
+        if len(source.choices) <= MOST_LEVELS:
+            return list(source.choices)
+        counts = dict(self._counts(source.column))
+        commonest = sorted(source.choices, key=lambda level: -counts.get(level, 0))[:MOST_LEVELS]
+        return [level for level in source.choices if level == own or level in commonest]
+
+    def _counts(self, column: str) -> Iterator[tuple[str, int]]:
+        for coding in self.grid.fit.own_design.codings:
+            if coding.variable.column == column:
+                yield from zip(coding.levels, coding.counts, strict=False)
+
+    def _figures(self, setting: Setting) -> tuple[Floats, Floats, Floats, Flags]:
+        grid, fit = self.grid, self.grid.fit
+        coded = grid.weights(setting)
+        bounds = case_bounds(fit, None, coded, 1.0, fit.options.confidence, grid.levels(setting))
+        unseen = fit.solution.broken_aliases(coded).any(axis=1)
+        bounds[unseen] = np.nan
+        outside = np.array(unseen)
+        for name, each in fit.own_design.input_of.items():
+            if each.low is not None and each.high is not None and self._has_a_range(each):
+                values = np.asarray(grid.column(name, setting, len(coded)))
+                outside |= (values < (math.floor(each.low) if each.kind == "date" else each.low)) | (values > each.high)
+        if self.reach is not None and fit.terms:
+            outside |= self.region.beyond(partial(self._coded, setting, coded), self.reach)
+        return bounds[:, 0], bounds[:, 1], bounds[:, 2], outside
+
+    def _has_a_range(self, source: Input) -> bool:
+        """A date that gives only its month or weekday has none."""
+        codings = [each for each in self.grid.fit.own_design.codings if each.variable.column == source.column]
+        return source.kind != "date" or not codings or not all(each.levels for each in codings)
+
+    def _coded(self, setting: Setting, coded: Floats, columns: Sequence[Any], shift: Floats) -> Floats:
+        """The region's columns are nearly always among the model's own, which are coded already."""
+        own, own_shift = self.grid.fit.solution.encoded
+        places: Mapping[str, int] = {column.name: place for place, column in enumerate(own)}
+        if any(column.name not in places for column in columns):
+            return self.grid.matrix(setting, columns, shift)
+        at = [places[column.name] for column in columns]
+        return np.asarray(coded[:, at] + (own_shift[at] - shift))
+
+
+def steps_over(source: Input) -> list[float]:
+    """The ends of a number's range and round values between, so that a drag lands on what one would type."""
+    low, high = source.low or 0.0, source.high or 0.0
+    if source.kind == "date":
+        low, high = float(math.floor(low)), float(math.floor(high))
+    if source.two_valued or low == high:
+        return [low, high]
+    power = math.floor(math.log10((high - low) / _MOST_STEPS))
+    step = next(each * 10.0**power for each in (1, 2, 5, 10) if (high - low) / (each * 10.0**power) <= _MOST_STEPS)
+    step = max(step, 1.0) if source.whole or source.kind == "date" else step
+    between = (round(at * step, max(0, -power)) for at in range(math.ceil(low / step), math.floor(high / step) + 1))
+    return [low, *(value for value in between if low < value < high), high]

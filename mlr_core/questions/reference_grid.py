@@ -1,0 +1,155 @@
+"""Cases that stand for a group: other categories weigh equally and other numbers are at their mean, as in emmeans."""
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from mlr_core import text
+from mlr_core.errors import ChoiceError, LimitError
+from mlr_core.fitting import FitResult
+from mlr_core.notes import Note
+from mlr_core.questions.cases import days_for, level_for, number_for
+from mlr_core.questions.grid import Grid, Predictor, Setting, count_of
+from mlr_core.recipe.preparing import is_inline
+from mlr_core.values import Floats, label_of
+
+_MOST_CELLS = 30_000_000
+
+
+class ReferenceGrid(Grid):
+    """For a question on the `named` predictors, with some others fixed `at` a value."""
+
+    def __init__(self, fit: FitResult, named: Sequence[str | None], at: Mapping[str, Any] | None = None) -> None:
+        at, design = at or {}, fit.own_design
+        asked = {*filter(None, named), *at}
+        # A computed group is averaged over like any other, unless the question moves what it is computed from.
+        groups = {
+            each.column
+            for each in design.derived
+            if (each.choices or each.two_valued)
+            and not is_inline(each.column)
+            and asked.isdisjoint(design.raw_columns(each.column))
+        }
+        super().__init__(fit, raw=True, own=groups | asked)
+        self.at = {name: self._value_for(self.predictor(name), value) for name, value in at.items()}
+        self._named = asked
+
+    def predictor(self, name: str) -> Predictor:
+        if (absorbed := self.fit.design.absorbed) and name in absorbed.columns and name not in self.predictors:
+            raise ChoiceError(f"{text.quoted(name)} is absorbed; make it a term to ask about its levels.")
+        parts = [each.name for each in self.predictors.values() if each.source.column == name]
+        if parts and name not in self.predictors:
+            raise ChoiceError(f"The model has only parts of {text.quoted(name)}; ask about {text.names(parts, 'or')}.")
+        return super().predictor(name)
+
+    def _value_for(self, predictor: Predictor, value: Any) -> float | str:
+        name = predictor.name
+        if predictor.levels:
+            return level_for(name, value, predictor.levels)
+        if predictor.ranks:
+            return predictor.ranks.index(level_for(name, value, predictor.ranks)) + 1.0
+        number = days_for(name, value) if predictor.date_part == "days" else number_for(name, value)
+        if math.isnan(number):
+            raise ChoiceError(f"{text.quoted(name)} cannot be held at a blank; give it a value, or leave it out.")
+        return number
+
+    def groups(self, predictor: Predictor) -> dict[str, float | str]:
+        """By name, the values of a category, of an ordered one or of a number that has only two. Else nothing."""
+        if predictor.levels:
+            return {level: level for level in predictor.levels}
+        if predictor.ranks:
+            return {rank: place + 1.0 for place, rank in enumerate(predictor.ranks)}
+        if self.fit.own_design.input_of[predictor.source.column].two_valued and not predictor.date_part:
+            return {label_of(value): value for value in (predictor.low, predictor.high)}
+        return {}
+
+    def marks(self, predictor: Predictor) -> dict[str, float | str]:
+        """By name, where to answer for each value of a second input: its groups, or its mean and one SD either side."""
+        if predictor.name in self.at:
+            values = [self.at[predictor.name]]
+        elif groups := self.groups(predictor):
+            return groups
+        else:
+            mean, deviation = self.moments(predictor)
+            values = [mean - deviation, mean, mean + deviation]
+        return {value if isinstance(value, str) else predictor.words(value).strip("“”"): value for value in values}
+
+    def moments(self, predictor: Predictor) -> tuple[float, float]:
+        """The mean and standard deviation of a number, in its own units."""
+        if not predictor.ranks and predictor.date_part in (None, "days"):
+            return self.fit.input_moments(predictor.source.column)
+        coding = next(each for each in self.fit.own_design.codings if each.variable.source == predictor.source)
+        if ((coding.variable, None),) not in self.fit.design.place_of:
+            return float(predictor.typical), (predictor.high - predictor.low) / 4
+        mean, deviation = self.fit.moments(coding.variable)
+        middle, above = coding.decode(np.array([mean, mean + deviation])).tolist()
+        return middle, above - middle
+
+    def held(self, predictor: Predictor) -> list[float | str]:
+        """The values that it is averaged over, where the question does not set it."""
+        if predictor.name in self.at:
+            return [self.at[predictor.name]]
+        if not predictor.ranks and (groups := self.groups(predictor)):
+            return list(groups.values())
+        return [self.moments(predictor)[0]]
+
+    def averaged(self, cells: Setting, places: Sequence[int] | None = None) -> Floats:
+        """As `weights`, averaged over all that `cells` does not set: each column over only what it is made of."""
+        columns, shift = self.fit.solution.encoded
+        count, by_parts = count_of(cells), defaultdict(list)
+        for place in range(len(columns)) if places is None else places:
+            behind = (each.name for variable, _ in columns[place].parts for each in self.all_behind(variable))
+            by_parts[tuple(dict.fromkeys(behind))].append(place)
+        weights = np.zeros((count, len(columns)))
+        for names, at in by_parts.items():
+            others = {name: self.held(self.predictors[name]) for name in names if name not in cells}
+            shape = (count if len(others) < len(names) else 1, *map(len, others.values()))
+            if math.prod(shape) * len(at) > _MOST_CELLS:
+                raise LimitError(f"{text.names(others)} have too many combinations to average over; fix some of them.")
+            cell, *picks = np.indices(shape).reshape(len(shape), -1)
+            setting = {name: np.broadcast_to(cells[name], count)[cell] for name in names if name in cells}
+            setting |= {name: np.array(others[name])[pick] for name, pick in zip(others, picks, strict=True)}
+            coded = self.matrix(setting, [columns[place] for place in at], shift[at])
+            weights[:, at] = coded.reshape(shape[0], -1, len(at)).mean(axis=1)
+        return weights
+
+    def notes(self, varied: Sequence[Predictor], among: Sequence[int] | None = None) -> list[Note]:
+        """How the other predictors were held: all of them, or those in the columns `among`."""
+        others = [
+            each
+            for each in self.predictors.values()
+            if each not in varied and (among is None or not set(among).isdisjoint(self.places[each.name]))
+        ]
+        held = {each: self.held(each) for each in others}
+        fixed = [each.at(values[0]) for each, values in held.items() if len(values) == 1]
+        notes = [Note(f"Held fixed: {text.listing(fixed, most=5)}.", "held")] if fixed else []
+        if averaged := [each.name for each, values in held.items() if len(values) > 1]:
+            notes.append(Note(f"Averaged equally over the levels of {text.listing(averaged, most=5)}.", "averaged"))
+        for each in self.predictors.values():
+            notes += self.beyond_the_data(each, [self.at[each.name]] if each.name in self.at else [])
+        return notes
+
+    def beyond_the_data(self, predictor: Predictor, values: Sequence[float | str]) -> list[Note]:
+        outside = [each for each in values if not isinstance(each, str) and not predictor.low <= each <= predictor.high]
+        extent = f"{predictor.words(predictor.low)} to {predictor.words(predictor.high)}" if outside else ""
+        return [
+            Note(
+                f"Where {predictor.at(value)} the answer is an extrapolation: the data runs from {extent}.",
+                "extrapolation",
+                predictor.source.column,
+                "warning",
+            )
+            for value in outside
+        ]
+
+
+def askable(fit: FitResult) -> tuple[list[str], list[str]]:
+    """The predictors that have groups to compare, and those that have a slope."""
+    named = [each.column for each in fit.own_design.derived if not is_inline(each.column)]
+    grids = [ReferenceGrid(fit, []), ReferenceGrid(fit, named)] if named else [ReferenceGrid(fit, [])]
+    found = {name: (grid, each) for grid in grids for name, each in grid.predictors.items()}
+    groups = [name for name, (grid, each) in found.items() if grid.groups(each)]
+    return groups, [name for name, (_, each) in found.items() if not each.levels]

@@ -1,0 +1,156 @@
+"""The slope of an input, from the whole model: overall, in each group, or along a moderator."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mlr_core import text
+from mlr_core.errors import ChoiceError
+from mlr_core.fitting import FitResult
+from mlr_core.fitting.distributions import t_quantile
+from mlr_core.fitting.inference import Estimates
+from mlr_core.notes import Note
+from mlr_core.questions import pairs
+from mlr_core.questions.grid import Predictor, Setting, count_of
+from mlr_core.questions.reference_grid import ReferenceGrid
+from mlr_core.values import Floats
+
+_POINTS = 201
+_STEP = 1e-5
+
+
+@dataclass(frozen=True, eq=False)
+class Slopes:
+    """On the scale that was fitted, for one unit of the input."""
+
+    of: Predictor = field(repr=False)
+    by: Predictor | None = field(repr=False)
+    table: pd.DataFrame
+    """By name: estimate, se, p, low, high."""
+    differences: pd.DataFrame = field(repr=False)
+    """Between the groups of `by`, as for means. Empty unless it has groups, and the slope depends on them."""
+    curve: pd.DataFrame = field(repr=False)
+    """As `table`, by the value of a number `by` over its range. Else empty."""
+    johnson_neyman: list[float]
+    """The values of a number `by` at which the slope starts or stops being clear."""
+    point: float | None
+    """Where the slope was taken, if it changes along the input itself."""
+    moderated: bool
+    """Whether the model lets the slope depend on `by`."""
+    notes: list[Note] = field(repr=False)
+
+    @property
+    def in_data(self) -> list[bool]:
+        """For each Johnson–Neyman bound, whether the data reaches it."""
+        return [self.by is not None and self.by.low <= bound <= self.by.high for bound in self.johnson_neyman]
+
+
+def slopes(fit: FitResult, of: str, by: str | None = None, at: Mapping[str, Any] | None = None) -> Slopes:
+    grid = ReferenceGrid(fit, [of, by], at)
+    predictor, other = grid.predictor(of), grid.predictor(by) if by else None
+    if predictor.levels:
+        raise ChoiceError(f"{text.quoted(of)} is a category, so it has no slope; ask for its means instead.")
+    slope, marks = _Slope(grid, predictor), grid.marks(other) if other else {of: 0.0}
+    weights = slope.weights({other.name: list(marks.values())} if other else {}, checked=True)
+    found, moderated = slope.estimate(weights), other is not None and slope.depends_on(other)
+    table = pairs.figures(found).set_axis(pd.Index(list(marks), name="name", dtype=str))
+    compared = list(marks) if other and moderated and grid.groups(other) else [of]
+    differences = pairs.differences(fit, weights[: len(compared)], compared)
+    differences[["estimate", "se", "low", "high"]] /= slope.unit
+    curve, bounds = table.iloc[:0], list[float]()
+    if other and moderated and not grid.groups(other):
+        values = np.linspace(other.low, other.high, _POINTS)
+        curve = pairs.figures(slope.along(other, values)).set_axis(pd.Index(values, name=other.name))
+        bounds = _johnson_neyman(slope, other, values)
+    notes = grid.notes([predictor, *filter(None, [other])], slope.places)
+    if other and other.name not in grid.at:
+        notes += grid.beyond_the_data(other, list(marks.values()))
+    if not fit.target.function.linear:
+        notes.append(Note(f"The slopes are of {fit.target.name}.", "fitted_scale", fit.target.column))
+    point = slope.point if slope.depends_on(predictor) and other is not predictor else None
+    notes += pairs.notes_on(fit, found, list(marks))
+    return Slopes(predictor, other, table, differences, curve, bounds, point, moderated, notes)
+
+
+class _Slope:
+    """A central difference of the coded cases, so it holds under any transform, spline or computed column."""
+
+    def __init__(self, grid: ReferenceGrid, predictor: Predictor) -> None:
+        self.grid, self.predictor, self.places = grid, predictor, grid.places[predictor.name]
+        mean, deviation = grid.moments(predictor)
+        self.point = float(grid.at.get(predictor.name, mean))
+        self.unit = deviation or 1.0
+        """The weights are for this much of the input, which is the scale on which they are checked."""
+        self._two_valued = not predictor.ranks and bool(grid.groups(predictor))
+
+    def depends_on(self, other: Predictor) -> bool:
+        if other is not self.predictor:
+            return not set(self.places).isdisjoint(self.grid.places[other.name])
+        if self._two_valued:
+            return False
+        points = np.linspace(other.low, other.high, 7)
+        weights = self.grid.averaged({other.name: points}, self.places)
+        return bool((np.abs(np.diff(weights, 2, axis=0)) > 1e-8 * np.abs(weights).max(axis=0)).any())
+
+    def is_monotone_in(self, other: Predictor) -> bool:
+        """Whether it enters in one plain form, so that the slope's course beyond the data is simple."""
+        columns = self.grid.fit.solution.encoded[0]
+        parts = {part for at in self.places for part, _ in columns[at].parts if other in self.grid.all_behind(part)}
+        return len(parts) == 1 and all(each.straight == each and each.source == other.source for each in parts)
+
+    def weights(self, cells: Setting, checked: bool = False) -> Floats:
+        name, count = self.predictor.name, count_of(cells)
+        point = np.broadcast_to(np.asarray(cells.get(name, self.point), dtype=float), count)
+        # Near zero a logarithm or a root needs a smaller step.
+        step = np.where(point == 0, _STEP * self.unit, _STEP * np.clip(10 * np.abs(point), 1e-3 * self.unit, self.unit))
+        low, high = point - step, point + step
+        if self._two_valued:
+            low, high = np.full(count, self.predictor.low), np.full(count, self.predictor.high)
+        before, after = (self.grid.averaged({**cells, name: each}, self.places) for each in (low, high))
+        per_unit = self.unit / (high - low)[:, None]
+        weights = (after - before) * per_unit
+        if checked and not self._two_valued:
+            bend = (after + before - 2 * self.grid.averaged({**cells, name: point}, self.places)) * per_unit
+            solution, k = self.grid.fit.solution, len(self.grid.fit.columns)
+            if (
+                rough := np.abs(bend[:, :k]) > 0.01 * (np.abs(weights[:, :k]) + solution.norms / solution.ones_norm)
+            ).any():
+                where = self.predictor.at(float(point[rough.any(axis=1)][0]))
+                raise ChoiceError(f"The model has a step or a corner where {where}, so no slope; ask at another value.")
+        return np.asarray(weights)
+
+    def estimate(self, weights: Floats) -> Estimates:
+        found = self.grid.fit.estimate(weights)
+        return found._replace(**{name: getattr(found, name) / self.unit for name in ("estimate", "se", "low", "high")})
+
+    def along(self, other: Predictor, values: Floats) -> Estimates:
+        return self.estimate(self.weights({other.name: values}))
+
+
+def _johnson_neyman(slope: _Slope, other: Predictor, values: Floats) -> list[float]:
+    """Where t crosses its critical value, on either side. Beyond the data only where that is simple to tell."""
+    fit = slope.grid.fit
+    if slope.is_monotone_in(other) and other is not slope.predictor and not other.date_part:
+        reach = (other.high - other.low) * np.geomspace(1e-2, 1e6, _POINTS)
+        towards_zero = other.low * np.geomspace(1e-9, 1, _POINTS)
+        values = np.unique(np.concatenate([other.low - reach, towards_zero, values, other.high + reach]))
+
+    def t_at(points: Floats) -> Floats:
+        found = slope.along(other, points)
+        return np.where(found.estimable, found.t, np.nan)
+
+    critical = t_quantile(fit.options.confidence, fit.covariance.df)
+    return sorted(bound for level in (-critical, critical) for bound in _crossings(t_at, level, values))
+
+
+def _crossings(function: Callable[[Floats], Floats], level: float, points: Floats, rounds: int = 4) -> list[float]:
+    """Each round looks closer into every stretch whose ends lie on opposite sides."""
+    gaps = function(points) - level
+    starts = np.flatnonzero(((gaps[:-1] < 0) != (gaps[1:] < 0)) & np.isfinite(gaps[:-1] + gaps[1:]))
+    if not rounds:
+        return [float(points[at] + points[at + 1]) / 2 for at in starts[:1]]
+    closer = (np.linspace(points[at], points[at + 1], _POINTS) for at in starts)
+    return [bound for each in closer for bound in _crossings(function, level, each, rounds - 1)[:1]]

@@ -1,0 +1,250 @@
+"""What would it take? The inputs that reach a goal, or give the highest or the lowest prediction."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from mlr_core import text
+from mlr_core.errors import ChoiceError, DataError, LimitError
+from mlr_core.expressions import names_in
+from mlr_core.notes import Note
+from mlr_core.preparing import Input
+from mlr_core.questions import search
+from mlr_core.questions.cases import Case, CaseGrid, number_for
+from mlr_core.questions.conditions import Condition, Margin, together
+from mlr_core.questions.prediction import in_own_units
+from mlr_core.questions.search import TOLERANCE, Axis, Constraint, Space
+from mlr_core.questions.status import OK, shown
+from mlr_core.values import Floats, date_of
+
+Aim = float | Literal["highest", "lowest"]
+Vary = str | Iterable[str] | Mapping[str, tuple[Any, Any] | None]
+"""Inputs, each over the data's range or from a low to a high of its own. An end that is None is the data's."""
+
+MOST_VARIED = 20
+_MOST_OTHERS = 3
+_DISTINCT = 0.005
+ASSOCIATION = (
+    "This is an association in the data: rows with such inputs have such outcomes. "
+    "Setting the inputs so need not bring the outcome about."
+)
+
+
+@dataclass(frozen=True)
+class Solved:
+    aim: Aim
+    inputs: dict[str, Any]
+    """The whole case, those inputs that were held too."""
+    varied: tuple[str, ...]
+    predicted: float
+    low: float
+    high: float
+    """The interval for one case."""
+    reached: bool
+    """Always so for the highest and the lowest."""
+    status: str
+    """As `Model.predict` gives it."""
+    others: list[dict[str, Any]]
+    """Some other values of the varied inputs that are as good."""
+    notes: list[Note] = field(repr=False)
+
+
+def solve(
+    grid: CaseGrid,
+    predict: Callable[[Mapping[str, Any]], pd.DataFrame],
+    aim: Aim,
+    vary: Vary,
+    case: Case,
+    subject_to: Sequence[str] = (),
+) -> Solved:
+    """Of answers that are as good, it is the one nearest to `case`."""
+    problem, conditions = _Problem(grid, case, vary), [Condition.of(grid, typed) for typed in subject_to]
+    spaces = problem.spaces(conditions)
+    if not any(len(each.feasible) for each in spaces):
+        raise problem.contradiction(conditions)
+    points, reached = problem.best(aim, spaces)
+    best, *others = search.apart(spaces[0], points, _MOST_OTHERS + 1, _DISTINCT)
+    inputs = grid.as_given(case | problem.values_at(best))
+    [row] = predict(inputs).to_dict("records")
+    rivals = [grid.as_given(problem.values_at(each)) for each in others]
+    notes = [] if reached else [problem.shortfall(float(aim), row["predicted"], spaces)]
+    if rivals:
+        example = text.listing(f"{name} {shown(_short(value))}" for name, value in rivals[0].items())
+        notes.append(Note(f"Other answers are as good, such as {example}; this one changes the least.", "several"))
+    notes += problem.limits(best, conditions)
+    if (status := row["status"]) != OK:
+        notes.append(Note(f"{status[0].upper()}{status[1:]}.", "status", severity="warning"))
+    notes.append(Note(ASSOCIATION, "association"))
+    figures = row["predicted"], row["low"], row["high"]
+    return Solved(aim, inputs, tuple(problem.inputs), *figures, reached, status, rivals, notes)
+
+
+def aim_of(goal: float | None, maximize: bool, minimize: bool) -> Aim:
+    if [goal is not None, maximize, minimize].count(True) != 1:
+        raise ChoiceError("Ask for just one of a goal, the maximum and the minimum.")
+    if goal is None:
+        return "highest" if maximize else "lowest"
+    if math.isnan(number := number_for("The goal", goal)):
+        raise ChoiceError("The goal is blank; give a number.")
+    return number
+
+
+def _short(value: Any) -> Any:
+    return float(f"{value:.6g}") if isinstance(value, float) else value
+
+
+class _Problem:
+    """A point has a number for each varied input: its value, or its place among its choices."""
+
+    def __init__(self, grid: CaseGrid, case: Case, vary: Vary) -> None:
+        ranges = dict(vary) if isinstance(vary, Mapping) else dict.fromkeys([vary] if isinstance(vary, str) else vary)
+        if not ranges:
+            raise ChoiceError("Nothing may change, so there is nothing to solve for; choose an input to vary.")
+        if len(ranges) > MOST_VARIED:
+            raise LimitError(f"Up to {MOST_VARIED} inputs can vary at once; choose those that you can change.")
+        self.grid, self.case, self.inputs = grid, case, {name: grid.input(name) for name in ranges}
+        self.choices: dict[str, np.ndarray] = {}
+        self.axes = [self._axis(each, ranges[name]) for name, each in self.inputs.items()]
+        places = {name: max(np.flatnonzero(its == case[name]), default=0) for name, its in self.choices.items()}
+        self.home = np.nan_to_num(np.array([places.get(name, case[name]) for name in self.inputs], dtype=float))
+        self._fitted = grid.predicting(case, self.inputs)
+
+    def _axis(self, source: Input, given: tuple[Any, Any] | None) -> Axis:
+        name = text.quoted(source.column)
+        if source.choices and given:
+            raise ChoiceError(f"{name} is a category, so it has no range; limit its levels with a condition.")
+        if source.choices or (source.two_valued and not given):
+            choices = self.choices[source.column] = np.array(source.choices or [source.low, source.high], dtype=object)
+            return Axis(0, len(choices) - 1, whole=True, ordered=False)
+        low, high = (
+            float(own or 0) if end is None else float(self.grid.value_for(source.column, end))
+            for end, own in zip(given or (None, None), (source.low, source.high), strict=True)
+        )
+        if not low <= high:
+            raise ChoiceError(f"The range of {name} must run from a lower value to a higher one.")
+        if source.kind == "date":
+            return Axis(math.floor(low), math.floor(high), whole=True)
+        if source.whole and math.ceil(low) > high:
+            raise ChoiceError(f"{name} is always a whole number, and its range holds none; widen it.")
+        return Axis(math.ceil(low), math.floor(high), whole=True) if source.whole else Axis(low, high)
+
+    def setting(self, points: Floats) -> dict[str, Any]:
+        return {
+            name: self.choices[name][values.astype(np.intp)] if name in self.choices else values
+            for name, values in zip(self.inputs, points.T, strict=True)
+        }
+
+    def values_at(self, point: Floats) -> Case:
+        return {name: values.tolist()[0] for name, values in self.setting(point[None]).items()}
+
+    def predicted(self, points: Floats) -> Floats:
+        with np.errstate(all="ignore"):
+            return in_own_units(self.grid.fit, self._fitted(self.setting(points)))
+
+    def _margin(self, margin: Margin, points: Floats) -> Floats:
+        return margin.at(self.grid, self.case | self.setting(points), len(points))
+
+    def spaces(self, conditions: Sequence[Condition]) -> list[Space]:
+        """One for each way in which the conditions can hold."""
+        return [
+            Space(
+                self.axes,
+                [Constraint(partial(self._margin, each), each.relation, each.smooth) for each in way],
+                self.home,
+            )
+            for way in together([each.ways for each in conditions])
+        ]
+
+    def best(self, aim: Aim, spaces: Sequence[Space]) -> tuple[Floats, bool]:
+        """The points that are as good as any, the nearest first, and whether they reach the aim."""
+        typical = self.predicted(np.vstack([each.feasible for each in spaces]))
+        size, known = search.size_of(typical), typical[np.isfinite(typical)]
+        if not len(known):
+            raise DataError(
+                "The model has no estimate for any such case; change the inputs that are held, or vary more."
+            )
+        middle = float(np.median(known))
+
+        def distance(points: Floats) -> Floats:
+            return np.asarray(np.square(spaces[0].gaps(points, self.home)).sum(axis=1))
+
+        def lowest(loss: search.Function, among: Sequence[Space]) -> Floats:
+            points = np.vstack([search.lowest(loss, each) for each in among])
+            return points[np.argsort(distance(points), kind="stable")]
+
+        if not isinstance(aim, str):
+            on_goal = Constraint(lambda points: self.predicted(points) - aim, "==")
+            if len(
+                points := lowest(
+                    distance, [Space(self.axes, [*each.constraints, on_goal], self.home) for each in spaces]
+                )
+            ):
+                return points, True
+        sign = {"highest": -1, "lowest": 1}.get(str(aim))
+
+        def loss(points: Floats) -> Floats:
+            found = self.predicted(points)
+            return (
+                sign * (found - middle) / size
+                if sign
+                else (np.abs(found - float(aim)) - abs(middle - float(aim))) / size
+            )
+
+        # A far goal is approached as the highest or lowest is, without the digits that it would swallow.
+        if not sign and abs(float(aim) - middle) > 1e4 * size:
+            sign = -1 if float(aim) > middle else 1
+        points = lowest(loss, spaces)
+        points = points[(losses := loss(points)) <= np.nanmin(losses) + TOLERANCE]
+        return points, isinstance(aim, str) or bool(abs(self.predicted(points[:1])[0] - aim) <= 100 * TOLERANCE * size)
+
+    def shortfall(self, goal: float, predicted: float, spaces: Sequence[Space]) -> Note:
+        tried = self.predicted(np.vstack([each.feasible for each in spaces]))
+        between = np.nanmin(tried) < goal < np.nanmax(tried)
+        why = "falls between what these inputs can give" if between else "is out of reach"
+        gap = f"{text.number(abs(goal - predicted))} {'below' if predicted < goal else 'above'} it"
+        nearest = f"the nearest prediction is {text.number(predicted, 6)}, which is {gap}"
+        return Note(f"The goal {why}: {nearest}.", "not_reached", severity="warning")
+
+    def limits(self, point: Floats, conditions: Sequence[Condition]) -> list[Note]:
+        ends = [
+            f"{name} is at its {'lowest' if value == axis.low else 'highest'} ({self._words(name, value)})"
+            for name, axis, value in zip(self.inputs, self.axes, point.tolist(), strict=True)
+            if axis.ordered and axis.low < axis.high and value in (axis.low, axis.high)
+        ]
+        for condition in conditions:
+            for space in self.spaces([condition]):
+                inequalities = [each.smooth and each.relation != "==" for each in space.constraints]
+                if space.allows(point[None])[0] and (space.margins(point[None])[0, inequalities] < 1e-6).any():
+                    ends.append(f"{text.quoted(str(condition))} leaves no room")
+                    break
+        return [Note(f"The answer lies at a limit: {text.listing(ends)}.", "at_limit")] if ends else []
+
+    def _words(self, name: str, value: float) -> str:
+        return shown(date_of(value) if self.inputs[name].kind == "date" else float(value))
+
+    def contradiction(self, conditions: Sequence[Condition]) -> ChoiceError:
+        """Names only those conditions that it takes."""
+        needed = list(conditions)
+        for condition in conditions:
+            rest = [each for each in needed if each is not condition]
+            if not any(len(each.feasible) for each in self.spaces(rest)):
+                needed = rest
+        design, axes = self.grid.fit.own_design, dict(zip(self.inputs, self.axes, strict=True))
+        where = []
+        for name in dict.fromkeys(
+            raw for each in needed for its in names_in(each.tree) for raw in design.raw_columns(its)
+        ):
+            if name not in axes:
+                where.append(f"{name} held at {shown(self.grid.as_given(self.case)[name])}")
+            elif (axis := axes[name]).ordered:
+                whole = " in whole numbers" if self.inputs[name].whole else ""
+                where.append(f"{name} from {self._words(name, axis.low)} to {self._words(name, axis.high)}{whole}")
+        named, within = text.names(map(str, needed)), f" with {text.listing(where)}" if where else ""
+        if len(needed) > 1:
+            return ChoiceError(f"The conditions {named} contradict each other{within}; loosen one, or leave it out.")
+        return ChoiceError(f"The condition {named} cannot be met{within}; loosen it, or widen what may vary.")
