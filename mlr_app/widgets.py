@@ -16,7 +16,7 @@ from mlr_core import text
 from mlr_core.errors import MlrError
 from mlr_core.project import Project
 from mlr_core.reading import OpenQuestion
-from mlr_core.recipe import Reading
+from mlr_core.recipe import Reading, Recipe
 
 T = TypeVar("T")
 Number = TypeVar("Number", int, float)
@@ -35,9 +35,14 @@ def attempt(change: Callable[[], Next | None], undo: str) -> None:
             workspace.apply(changed, undo)
 
 
-def on_project(action: Callable[..., Project], *arguments: Any) -> Project:
-    """For `partial(on_project, Project.keep_model)`: the action, on the Project as it is when the click arrives."""
-    return action(session.current().project, *arguments)
+def action(act: Callable[..., Project], *arguments: Any) -> Callable[..., Project]:
+    """A `change` such as `action(Project.rename_model, name)`. It takes the Project as it is when the click arrives."""
+    return lambda *value: act(session.current().project, *arguments, *value)
+
+
+def edit(act: Callable[..., Recipe], *arguments: Any) -> Callable[..., Recipe]:
+    """The same for the Recipe: `edit(editing.with_role, column)`."""
+    return lambda *value: act(session.current().recipe, *arguments, *value)
 
 
 def bound(
@@ -138,8 +143,9 @@ def question(
             changed = each.answers[place].applied_to(changed)
         reread(changed, f"{asked.column or 'Rows'}: {asked.answers[place].label}")
 
-    with st.container(border=True, horizontal=True, vertical_alignment="center", gap="xsmall"):
-        st.markdown(f":orange-badge[please answer] {text.for_markdown(asked.text)}", width="stretch")
+    box = st.container(border=True, gap="xsmall")
+    box.markdown(f":orange-badge[please answer] {text.for_markdown(asked.text)}")
+    with box.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         for place, each in enumerate(asked.answers):
             button(each.label[0].upper() + each.label[1:], partial(answer, place), key=f"{key} {place}")
         if alike:

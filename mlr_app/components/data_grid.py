@@ -1,6 +1,5 @@
 """A table's rows under their source numbers, a window at a time when there are many."""
 
-from collections.abc import Collection
 from typing import Any
 
 import pandas as pd
@@ -20,12 +19,6 @@ def grid_options(rows: int, most_pixels: int) -> dict[str, Any]:
     room = (most_pixels - _HEADER_PIXELS) // _ROW_PIXELS
     height = _HEADER_PIXELS + int(_ROW_PIXELS * (rows if rows <= room else room - 0.5))
     return {"height": height, "row_height": _ROW_PIXELS, "placeholder": ""}
-
-
-def show_figures(table: pd.DataFrame, height: int, words: Collection[str] = ()) -> None:
-    """A table of finished text that can be searched. All but the first column and those of `words` align right."""
-    right = {name: st.column_config.Column(alignment="right") for name in table.columns[1:] if name not in words}
-    st.dataframe(table, hide_index=True, column_config=right, **grid_options(len(table), height))
 
 
 def show(frame: pd.DataFrame, key: str, height: int, leading: pd.DataFrame | None = None) -> None:

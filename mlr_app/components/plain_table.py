@@ -3,7 +3,7 @@
 import pandas as pd
 import streamlit as st
 
-from mlr_app import ASSETS
+from mlr_app import ASSETS, ui
 from mlr_core.printing.document import Table
 from mlr_core.printing.markup import table_html
 
@@ -11,8 +11,10 @@ _STYLE = f"<style>{(ASSETS / 'plain_table.css').read_text(encoding='utf-8')}</st
 
 
 def show(table: Table | pd.DataFrame, lead: bool = False) -> None:
-    """Cells that start with ≠ stand out, and with `lead` so does the first row."""
+    """Cells that start with ≠ stand out, and with `lead` so does the first row. A Table's notes follow it."""
+    table = table if isinstance(table, Table) else Table.of_texts(table)
     if len(table):
-        body = table_html(table if isinstance(table, Table) else Table.of_texts(table))
-        body = body.replace('<td class="words">≠', '<td class="differs">≠')
+        body = table_html(table).replace('<td class="words">≠', '<td class="differs">≠')
         st.html(f'{_STYLE}<div class="mlr-plain{" lead" if lead else ""}" tabindex="0">{body}</div>')
+    if table.notes:
+        ui.caption(" ".join(table.notes))

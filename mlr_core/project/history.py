@@ -1,6 +1,6 @@
 """Undo and Redo: the Projects that came before the present one, and after it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from mlr_core.project.value import File, Project
@@ -27,7 +27,7 @@ class History:
     def then(self, project: Project, label: str) -> "History":
         """An action that changes nothing is no step."""
         if project == self.present:
-            return self
+            return replace(self, present=project)
         past = (*self.past, Step(label, self.present))[-UNDO_STEPS:]
         return History(project, past if project.file is self.present.file else _within_room(past))
 

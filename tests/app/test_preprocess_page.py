@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -78,8 +79,8 @@ def test_filling_blanks_wins_their_rows_back(page):
 
 
 def test_outliers_are_listed_and_previewed_before_any_is_removed(page):
-    flagged, moves = (each.value for each in on_tab(page, "Outliers").at.dataframe)
-    assert flagged.Row.tolist() == [12, 21] and "Marketing Spend" in moves.Coefficient.tolist()
+    assert on_tab(page, "Outliers").at.dataframe[0].value.Row.tolist() == [12, 21]
+    assert re.search(r"Coefficient +With +Without.* Marketing Spend ", page.text)
     assert "Profit" not in page.widget("multiselect", "Columns to fence").value
     assert page.workspace.study.model.n == 48
     page.set("number_input", "Fences, in IQRs", 25.0).click("Remove 1 row")

@@ -7,7 +7,7 @@ from mlr_app.views.selection import validate
 def tab(startups_app, monkeypatch):
     """Only confirmation counts as quick, which keeps these tests so."""
     monkeypatch.setattr(validate.Cost, "confirmation", 0)
-    monkeypatch.setattr(validate, "UNASKED_SECONDS", 0)
+    monkeypatch.setattr("mlr_app.components.on_request.UNASKED_SECONDS", 0)
     return Validate(startups_app.visit("selection"))
 
 
@@ -37,7 +37,7 @@ def test_quick_parts_run_unasked(startups_app):
 
 def test_a_slow_part_waits_for_a_click_and_is_not_shown_for_another_model(tab):
     assert not tab.shown().charts
-    assert "The fit holds up" in tab.click("run_cross_validation").text
+    assert "The fit holds up" in tab.click("Run cross-validation").text
     assert "The fit holds up" in tab.shown().text
     assert not tab.change(tab.workspace.study.switched("State", False)).charts
 

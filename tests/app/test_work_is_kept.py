@@ -10,7 +10,7 @@ import pytest
 from mlr_app.state import search_job
 from mlr_app.state.session import ADDRESS
 from mlr_app.state.store import Address
-from mlr_app.views.selection import named_models, search_runs
+from mlr_app.views.selection import search_runs
 from mlr_core import text
 from mlr_core.exports.model_file import model_bytes
 from mlr_core.project import project_bytes
@@ -130,8 +130,7 @@ def test_each_named_model_keeps_its_own_error_and_another_target_has_none(startu
         table = next(each.proto.body for each in app.run().at.main.get("html") if "Validated RMSE" in each.proto.body)
         return {row.split(":")[0].split(">")[-1]: row for row in table.split("<tr>")}
 
-    monkeypatch.setattr(named_models, "UNASKED_SECONDS", 600)
-    monkeypatch.setattr("mlr_app.views.selection.compare_methods.UNASKED_SECONDS", -1)
+    monkeypatch.setattr("mlr_app.views.selection.compare_methods.compare_methods_seconds", lambda *_: 600)
     app, workspace = startups_app.visit("selection").hold(selection_tab="Compare"), startups_app.workspace
     full = text.number(cross_validate(app.click("Keep this model").workspace.study).rmse)
     less = text.number(cross_validate(switch_off(app, "R&D Spend").click("Keep this model").workspace.study).rmse)

@@ -54,8 +54,7 @@ def test_undo_redo_and_the_file_restore_the_project_exactly(seed):
 @pytest.mark.parametrize("seed", range(2 * TIMES))
 def test_every_page_shows_what_a_new_tab_computes_from_the_saved_project(seed, monkeypatch):
     """The pages are gone through on the way too, so that every cache has something stale to offer."""
-    for panel in ("validate", "compare_methods", "named_models"):
-        monkeypatch.setattr(f"mlr_app.views.selection.{panel}.UNASKED_SECONDS", math.inf)
+    monkeypatch.setattr("mlr_app.components.on_request.UNASKED_SECONDS", math.inf)
     random, used = Random(seed), Visitor()
     workspace = used.workspace
     for actions in (25, 3):

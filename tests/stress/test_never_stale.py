@@ -40,8 +40,7 @@ def assert_never_stale(rows, **options):
 
 
 def test_one_changed_cell_reaches_every_page_and_download(monkeypatch):
-    for panel in ("validate", "compare_methods"):
-        monkeypatch.setattr(f"mlr_app.views.selection.{panel}.UNASKED_SECONDS", math.inf)
+    monkeypatch.setattr("mlr_app.components.on_request.UNASKED_SECONDS", math.inf)
     assert_never_stale(40, skipped=() if "MLR_STRESS" in os.environ else SLOW_TABS)
 
 

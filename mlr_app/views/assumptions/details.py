@@ -4,7 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from mlr_app import ui
-from mlr_app.components import data_grid, report_card
+from mlr_app.components import plain_table, report_card
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.assumptions import controls, remedies, rows
 from mlr_core import text
@@ -86,5 +86,5 @@ def _show_inflation(model: Model) -> None:
             "Overlaps": [overlaps(term) for term in model.terms],
         }
     ).loc[judged.sort_values(ascending=False, kind="stable").index]
-    data_grid.show_figures(table, 335, words=["Overlaps"])
+    plain_table.show(table)
     ui.caption(tables.VIF_METHOD)

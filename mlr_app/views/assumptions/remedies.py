@@ -3,23 +3,20 @@
 import html
 from functools import partial
 
-import pandas as pd
 import streamlit as st
 
 from mlr_app import ui, widgets
-from mlr_app.components import data_grid, report_card
+from mlr_app.components import plain_table, report_card
 from mlr_app.state.view import TakenRemedy
 from mlr_app.state.workspace import Workspace
 from mlr_core import text
 from mlr_core.checks import CheckName
 from mlr_core.errors import MlrError
-from mlr_core.fitting.result import OPTIMISM
-from mlr_core.model import Model
+from mlr_core.selection.tables import changes_table
 from mlr_core.study import Study
 from mlr_core.validation.remedies import Remedies, Remedy, RemedyEffect, Snapshot
 
 _CELLS_PREVIEWED_UNASKED = 3_000_000
-_FIGURES = {"estimate": "Estimate", "se": "Std. error", "p": "p"}
 
 
 def on_offer(workspace: Workspace, study: Study, name: CheckName) -> list[Remedy]:
@@ -84,15 +81,4 @@ def show_outcome(workspace: Workspace, study: Study) -> None:
         _show_moves(outcome, outcome.figures)
         ui.caption(f"Before: {next(check.message for check in taken.before.checks if check.name == taken.check)}")
         with st.expander("Coefficients before and after", type="compact"):
-            show_coefficients(outcome.coefficients, {"before": "before", "after": "after"}, study.model)
-
-
-def show_coefficients(table: pd.DataFrame, sides: dict[str, str], model: Model) -> None:
-    """A table from `coefficient_changes`, with words for its two sides."""
-    shown = pd.DataFrame({"Coefficient": table.index}, index=table.index)
-    for name, column in table.drop(columns="moved", errors="ignore").items():
-        figure, side = str(name).split("_")
-        shown[f"{_FIGURES[figure]} {sides[side]}"] = column.map(text.p_value if figure == "p" else text.number)
-    data_grid.show_figures(shown, 305)
-    if model.selected:
-        ui.caption(OPTIMISM)
+            plain_table.show(changes_table(outcome.coefficients, study.model))

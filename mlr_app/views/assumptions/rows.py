@@ -8,7 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from mlr_app import ui, widgets
-from mlr_app.components import data_grid, report_card
+from mlr_app.components import data_grid, plain_table, report_card
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.assumptions import remedies
 from mlr_core import text
@@ -17,6 +17,7 @@ from mlr_core.checks.outliers import named_rows
 from mlr_core.errors import MlrError
 from mlr_core.recipe import editing
 from mlr_core.selection import coefficient_changes
+from mlr_core.selection.tables import changes_table
 from mlr_core.study import Study
 from mlr_core.validation.remedies import Remedy, excluding, exclusion_label
 
@@ -74,7 +75,7 @@ def show_picked(workspace: Workspace, study: Study, picked: list[int]) -> None:
             return
         with right:
             remedies.button(workspace, study, remedy, "outliers", key="exclude_picked", primary=True)
-        remedies.show_coefficients(table, {"before": "with", "after": "without"}, study.model)
+        plain_table.show(changes_table(table, study.model, ("With", "Without")))
 
 
 def show_table(study: Study, picked: list[int]) -> None:

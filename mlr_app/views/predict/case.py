@@ -7,11 +7,12 @@ import streamlit as st
 
 from mlr_app import ui, widgets
 from mlr_app.state.workspace import Workspace
-from mlr_app.views.predict import form, scenarios, wording
+from mlr_app.views.predict import form, results, scenarios
 from mlr_core import text
 from mlr_core.explaining.contributions import Case, contributions
 from mlr_core.model import Model
 from mlr_core.printing import display
+from mlr_core.project import cases
 from mlr_core.questions.status import OK
 
 # A long name or number wraps, where Streamlit would cut it off.
@@ -25,7 +26,7 @@ _INTERVALS = {"classical": "The classical interval.", "calibrated": "Calibrated 
 
 
 def render(workspace: Workspace, model: Model) -> None:
-    case = form.current(workspace, model)
+    case = cases.in_the_form(workspace.project, model)
     left, right = st.columns([2, 3], gap="medium")
     with left:
         form.render(workspace, model)
@@ -46,18 +47,18 @@ def _answer(model: Model, result: dict[Any, Any]) -> None:
     st.html(_STYLE)
     point, one, mean = st.container(key="answer").columns([4, 5, 5], gap="small")
     with point:
-        st.metric(text.for_markdown(wording.predicted(model)), text.number(result["predicted"]))
+        st.metric(text.for_markdown(cases.predicted_label(model)), text.number(result["predicted"]))
         if display.centre(model) == "median":
             ui.caption("Half of such cases lie above it, half below.")
     with one:
-        st.metric(f"{level} interval for one case", wording.interval(result["low"], result["high"]))
+        st.metric(f"{level} interval for one case", cases.interval_words(result["low"], result["high"]))
         if model.design.weights and math.isnan(result["low"]) and not math.isnan(result["mean_low"]):
             ui.caption("Withheld until the form has this case's weight.")
         else:
             ui.caption(f"Where a single new case like this is likely to fall. {_INTERVALS[model.interval]}")
     with mean:
         centre = display.centre(model)
-        st.metric(f"{level} interval for the {centre}", wording.interval(result["mean_low"], result["mean_high"]))
+        st.metric(f"{level} interval for the {centre}", cases.interval_words(result["mean_low"], result["mean_high"]))
         if math.isnan(result["mean_low"]) and not (model.exact or math.isnan(result["predicted"])):
             ui.caption("Withheld for this case; the notes below say why.")
         else:
@@ -65,8 +66,7 @@ def _answer(model: Model, result: dict[Any, Any]) -> None:
     with st.container(gap="xsmall"):
         if (status := result["status"]) != OK:
             ui.banner(f"{status[0].upper()}{status[1:]}.", "error" if math.isnan(result["predicted"]) else "warning")
-        if caution := wording.caution(model):
-            ui.banner(caution, "warning")
+        results.caution(model)
 
 
 def _waterfall(model: Model, case: Case) -> None:
@@ -75,7 +75,7 @@ def _waterfall(model: Model, case: Case) -> None:
     if (found := contributions(model, case)) is None or not model.terms:
         return
     if found.amounts:
-        values = {name: form.in_words(value) for name, value in case.items()}
+        values = {name: cases.in_words(value) for name, value in case.items()}
         ui.show_chart(waterfall(found, values, model.target.column), "waterfall")
     else:
         with st.container(border=True):

@@ -2,82 +2,29 @@
 
 import datetime
 import math
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import pandas as pd
 import streamlit as st
 
 from mlr_app import ui, widgets
 from mlr_app.state.workspace import Workspace
 from mlr_core import text
-from mlr_core.explaining.contributions import Case
 from mlr_core.model import Model
 from mlr_core.preparing import Input
-from mlr_core.project.value import Project, Value
+from mlr_core.project import Project, cases
 from mlr_core.questions.status import range_of
 
 _FIELDS_IN_VIEW, _SCROLLING_PIXELS = 12, 470
 
 
-def completed(model: Model, given: Mapping[str, Value]) -> dict[str, Any]:
-    """A value for each input: the given one while it suits the model, else the typical one. Then any weight."""
-    inputs, weights = model.own_design.inputs, model.design.weights
-    case = {each.column: _suited(each, given[each.column]) if each.column in given else each.start for each in inputs}
-    if weights is not None and weights not in case and isinstance(given.get(weights), float):
-        case[weights] = given[weights]
-    return case
-
-
-def _suited(source: Input, value: Value) -> Any:
-    if source.kind == "date" and isinstance(value, str):
-        with suppress(ValueError):
-            return pd.Timestamp(datetime.date.fromisoformat(value))
-    if source.kind == "number" and value is None:
-        return math.nan
-    return value if type(value) is type(source.start) else source.start
-
-
-def as_kept(case: Case) -> dict[str, Value]:
-    """As a Project holds it."""
-    kept: dict[str, Value] = {}
-    for name, value in case.items():
-        is_date = isinstance(value, datetime.date)
-        kept[name] = None if pd.isna(value) else in_words(pd.Timestamp(value)) if is_date else value
-    return kept
-
-
-def in_words(value: Any) -> str:
-    if isinstance(value, pd.Timestamp):
-        return str(value.date())
-    if pd.isna(value):
-        return "blank"
-    # Years and postcodes are not written with a comma.
-    return (
-        text.number(value, 10).replace(",", "" if abs(value) < 10_000 else ",")
-        if isinstance(value, float)
-        else str(value)
-    )
-
-
-def current(workspace: Workspace, model: Model) -> dict[str, Any]:
-    """The case in the form. A level that the model has since lost cannot be shown in its box."""
-    given = workspace.project.case_inputs
-    lost = {
-        each.column for each in model.own_design.inputs if each.choices and given.get(each.column) not in each.choices
-    }
-    return completed(model, {name: value for name, value in given.items() if name not in lost})
-
-
 def render(workspace: Workspace, model: Model) -> None:
-    inputs, weights, case = model.own_design.inputs, model.design.weights, current(workspace, model)
-
+    inputs, weights, case = model.own_design.inputs, model.design.weights, cases.in_the_form(workspace.project, model)
     units = workspace.table.units if workspace.table else {}
 
     def change(column: str, value: Any) -> Project:
-        return workspace.project.with_case(workspace.project.case_inputs | as_kept({column: value}))
+        return workspace.project.with_case(workspace.project.case_inputs | cases.as_kept({column: value}))
 
     with st.container(border=True, height=_SCROLLING_PIXELS if len(inputs) > _FIELDS_IN_VIEW else "content"):
         across = 1 if len(inputs) <= 4 else 2

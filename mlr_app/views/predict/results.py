@@ -12,10 +12,11 @@ import streamlit as st
 from mlr_app import ui
 from mlr_app.components import data_grid
 from mlr_app.state.workspace import Workspace
-from mlr_app.views.predict import wording
 from mlr_core import text
 from mlr_core.exports.scoring import Scored, Scoring, write_scored
+from mlr_core.model import Model
 from mlr_core.printing import display
+from mlr_core.project import cases
 from mlr_core.questions.status import EXTRAPOLATION, OK, extrapolated
 
 MOST_ROWS = 2_000
@@ -39,8 +40,7 @@ def latest(
 def show(scoring: Scoring, scored: Scored, file_stem: str, key: Hashable) -> None:
     from mlr_core.charts.prediction import actual_against_predicted
 
-    if caution := wording.caution(scoring.model):
-        ui.banner(caution, "warning")
+    caution(scoring.model)
     if scoring.tally.scored:
         _errors(scoring)
         table, chart = st.columns([7, 5], gap="medium")
@@ -56,6 +56,12 @@ def show(scoring: Scoring, scored: Scored, file_stem: str, key: Hashable) -> Non
             ui.download_workbook("Download Excel", excel, f"{file_stem}.xlsx", cells, depends_on=key)
     _remarks(scored.predictions.status)
     ui.notes([*scoring.model.prediction_notes, *scoring.file_notes], "on these predictions")
+
+
+def caution(model: Model) -> None:
+    """Only a classical interval that stands against a failed check gets one."""
+    if any(note.code == "unequal_variance" for note in model.prediction_notes):
+        ui.banner("The equal-variance check failed, so this classical interval for one case is unreliable.", "warning")
 
 
 def _file(scored: Scored, ending: str) -> bytes:
@@ -101,7 +107,7 @@ def _table(scoring: Scoring, scored: Scored) -> None:
     else:
         shown |= {f"{centre.title()} low": rows.mean_low, f"{centre.title()} high": rows.mean_high}
     number = partial(st.column_config.NumberColumn, format=_format(rows.predicted))
-    ends = f"The {wording.one_case(model)}"
+    ends = f"The {cases.one_case_label(model)}"
     config: dict[str, Any] = {name: number(help=ends if name in ("Low", "High") else None) for name in shown}
     # A column of the file may have one of the names above.
     own = scored.table.frame.iloc[:, :_MOST_COLUMNS].loc[rows.index].add_suffix("\u2060")

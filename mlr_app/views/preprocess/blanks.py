@@ -27,10 +27,10 @@ MOST_IN_MATRIX = 40
 
 
 def render(workspace: Workspace) -> None:
+    table = workspace.opened.rows
     found = workspace.cached("blanks", lambda: blanks.blanks_by_column(workspace.prepared), "preparing")
-    found = [each for each in found if each.column in workspace.opened.rows.kinds]
-    if not found:
-        ui.write(f"There are no blanks in any of the {text.count(len(workspace.opened.rows.kinds), 'column')}.")
+    if not (found := [each for each in found if each.column in table.kinds]):
+        ui.write(f"There are no blanks in any of the {text.count(len(table.kinds), 'column')}.")
         return
     left, right = st.columns(2, gap="medium")
     with left:
@@ -42,9 +42,7 @@ def render(workspace: Workspace) -> None:
                 _column(workspace, each)
     with right:
         names = [each.column for each in found[:MOST_IN_MATRIX]]
-        shares = workspace.cached(
-            "missingness", lambda: blanks.missingness(workspace.opened.rows.frame, names), "reading"
-        )
+        shares = workspace.cached("missingness", lambda: blanks.missingness(table.frame, names), "reading")
         ui.show_chart(charts.missingness_matrix(shares), "missingness")
         if len(names) < len(found):
             ui.caption(f"The {len(names)} emptiest of {len(found):,} columns with blanks.")

@@ -1,6 +1,5 @@
 """The choices for one column. Which are offered depends on its kind."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any, get_args
 
@@ -13,7 +12,6 @@ from mlr_app.views.preprocess import facts
 from mlr_core import text, transforms
 from mlr_core.exploring import columns
 from mlr_core.preparing import Coding
-from mlr_core.project import OpenProject
 from mlr_core.recipe import Kind, Recipe, Term, Variable, editing
 
 MOST_RANKS = 50
@@ -23,8 +21,9 @@ def render(workspace: Workspace, column: str) -> None:
     use = facts.uses(workspace)[column]
     name_place, kind_place = st.columns([3, 2])
     with name_place:
-        rename = partial(_renamed, workspace, column)
-        widgets.text_box("Name", column, rename, **_about(column, "Name"))
+        widgets.text_box(
+            "Name", column, lambda name: workspace.opened.renamed({column: name}), **_about(column, "Name")
+        )
     with kind_place:
         kinds = {kind: kind.title() for kind in get_args(Kind)}
         widgets.select("Kind", kinds, use.kind, partial(_with_kind, workspace, column), **_about(column, "Kind"))
@@ -46,19 +45,12 @@ def _about(column: str, what: str) -> dict[str, Any]:
     return {"key": f"{what} of {column}", "undo": f"{what} of {column}"}
 
 
-def _renamed(workspace: Workspace, column: str, name: str) -> OpenProject:
-    return workspace.opened.renamed({column: name})
-
-
 def _with_kind(workspace: Workspace, column: str, kind: Kind) -> Recipe:
     return editing.with_kind(workspace.recipe, column, kind, workspace.opened.kinds)
 
 
 def _role(workspace: Workspace, column: str) -> None:
-    def change(on: bool) -> Recipe:
-        return editing.with_role(workspace.recipe, column, on)
-
-    use = facts.uses(workspace)[column]
+    use, change = facts.uses(workspace)[column], widgets.edit(editing.with_role, column)
     widgets.toggle("Use as a predictor", bool(use.terms), change, **_about(column, "Use"))
     if use.role == "set aside":
         by_choice = workspace.recipe.preparing.rule(column).role == "aside"
@@ -68,12 +60,11 @@ def _role(workspace: Workspace, column: str) -> None:
 
 
 def _transform(workspace: Workspace, column: str, offered: dict[str, transforms.Transform]) -> None:
-    def change(transform: str | None) -> Recipe:
-        return editing.with_transform(workspace.recipe, column, transform)
-
     now = editing.transform_of(workspace.recipe.preparing, column)
     choices: dict[str | None, str] = {None: "None", **{name: each.title for name, each in offered.items()}}
-    widgets.select("Transform", choices, now, change, **_about(column, "Transform"))
+    widgets.select(
+        "Transform", choices, now, widgets.edit(editing.with_transform, column), **_about(column, "Transform")
+    )
 
 
 def _number(workspace: Workspace, column: str) -> None:
@@ -82,7 +73,8 @@ def _number(workspace: Workspace, column: str) -> None:
     squared = Variable(column=column, transform=editing.transform_of(choices, column), power=2)
     square = Term.over(editing.as_asked(choices, squared))
     added = square in editing.added_terms(choices)
-    widgets.toggle("Add its square, to fit a curve", added, _adding(workspace, square), **_about(column, "Square"))
+    change = widgets.edit(editing.without_term if added else editing.with_term, square)
+    widgets.toggle("Add its square, to fit a curve", added, lambda _: change(), **_about(column, "Square"))
     if facts.uses(workspace)[column].kind == "number" and facts.contents(workspace)[column].may_be_category:
         ui.caption(
             "It holds only a few whole numbers. If they are codes, or their steps are not equal, it is a category."
@@ -92,20 +84,11 @@ def _number(workspace: Workspace, column: str) -> None:
         )
 
 
-def _adding(workspace: Workspace, term: Term) -> Callable[[bool], Recipe]:
-    return lambda on: (editing.with_term if on else editing.without_term)(workspace.recipe, term)
-
-
 def _date(workspace: Workspace, column: str) -> None:
-    present = {
-        part.transform for term in workspace.prepared.design.terms for part in term.parts if part.column == column
-    }
+    present = {each.variable.transform for each in workspace.prepared.design.codings if each.variable.column == column}
     ui.caption("A date enters the model through its parts. Month and weekday are categories.")
     for part, each in transforms.DATE_PARTS.items():
-
-        def change(on: bool, part: str = part) -> Recipe:
-            return editing.with_date_part(workspace.recipe, column, part, on)
-
+        change = widgets.edit(editing.with_date_part, column, part)
         widgets.toggle(each.title, part in present, change, **_about(column, each.title))
 
 
@@ -147,11 +130,8 @@ def _dummies(coding: Coding) -> None:
 
 
 def _ranks(workspace: Workspace, column: str) -> None:
-    levels = list(
-        workspace.cached(
-            ("levels", column), lambda: columns.level_counts(workspace.opened.rows.frame[column]), "reading"
-        )
-    )
+    cells = workspace.opened.rows.frame[column]
+    levels = list(workspace.cached(("levels", column), lambda: columns.level_counts(cells), "reading"))
     if len(levels) > MOST_RANKS:
         return
     ranks = workspace.recipe.preparing.rule(column).ranks

@@ -125,7 +125,5 @@ def _set_aside(workspace: Workspace, before: list[str], now: tuple[str, ...]) ->
 def _as_categories(workspace: Workspace, before: list[str], now: tuple[str, ...]) -> Recipe:
     recipe = workspace.recipe
     for column in set(before) ^ set(now):
-        recipe = editing.with_kind(
-            recipe, column, "category" if column in now else "number", workspace.opened.rows.kinds
-        )
+        recipe = editing.with_kind(recipe, column, "category" if column in now else "number", workspace.opened.kinds)
     return recipe

@@ -8,16 +8,16 @@ import pandas as pd
 import streamlit as st
 
 from mlr_app import ui, widgets
-from mlr_app.components import data_grid
+from mlr_app.components import data_grid, plain_table
 from mlr_app.state.view import FencePlan
 from mlr_app.state.workspace import Workspace
 from mlr_core import text
 from mlr_core.charts import exploring as charts
 from mlr_core.errors import DataError, MlrError
 from mlr_core.exploring import outliers
-from mlr_core.printing import display
 from mlr_core.recipe import Recipe, editing
 from mlr_core.selection import coefficient_changes
+from mlr_core.selection.tables import changes_table
 
 BOXES_A_PAGE = 6
 MOST_CELLS_PREVIEWED_UNASKED = 3_000_000
@@ -51,7 +51,7 @@ def render(workspace: Workspace) -> None:
     if not len(flagged.rows):
         ui.write("No row lies outside the fences of the ticked columns.")
         return
-    left, right = st.columns(2, gap="medium")
+    left, right = st.columns([5, 7], gap="medium")
     with left:
         _flagged(workspace, flagged, plan)
     with right:
@@ -153,7 +153,7 @@ def _preview(workspace: Workspace, plan: FencePlan, leaving: int) -> None:
         if before.exact:
             raise DataError("The fit is exact, so no row can move a coefficient.")
         r2 = f"R² goes from {text.fixed(before.fit.r2)} to {text.fixed(after.fit.r2)}."
-        return r2, coefficient_changes(before, after).sort_values("moved", key=abs, ascending=False, kind="stable")
+        return r2, coefficient_changes(before, after)
 
     key, large = ("fence preview", plan), workspace.opened.rows.frame.size > MOST_CELLS_PREVIEWED_UNASKED
     if large and workspace.peek(key) is None and not st.button("Preview how the coefficients move"):
@@ -164,14 +164,4 @@ def _preview(workspace: Workspace, plan: FencePlan, leaving: int) -> None:
         ui.write(f"There is no preview. {error}")
         return
     st.markdown(f"**Without {text.count(leaving, 'row')}**, {r2}")
-    shown = {
-        "Coefficient": moves.index,
-        "With": moves.estimate_before.map(text.number),
-        "Without": moves.estimate_after.map(text.number),
-        "Moves": moves.moved.map(lambda moved: text.fixed(moved, 2, signed=True)),
-        display.p_heading(study.model): [
-            f"{text.p_value(old)} → {text.p_value(new)}" for old, new in zip(moves.p_before, moves.p_after, strict=True)
-        ],
-    }
-    data_grid.show_figures(pd.DataFrame(shown), 305)
-    ui.caption("Moves are in standard errors, the largest first. More than one is a lot.")
+    plain_table.show(changes_table(moves, study.model, ("With", "Without")))

@@ -46,9 +46,6 @@ def _add(workspace: Workspace, parts: list[Variable]) -> Recipe:
 
 
 def listed(workspace: Workspace) -> None:
-    def remove(term: Term) -> Recipe:
-        return editing.without_term(workspace.recipe, term)
-
     if added := editing.added_terms(workspace.recipe.preparing):
         with st.container(horizontal=True, gap="xsmall", vertical_alignment="center"):
             st.caption("Added terms", width="content")
@@ -56,7 +53,7 @@ def listed(workspace: Workspace) -> None:
                 name = editing.as_fitted(workspace.recipe.preparing, term).name
                 widgets.button(
                     name,
-                    partial(remove, term),
+                    widgets.edit(editing.without_term, term),
                     undo=f"Remove {name}",
                     key=f"remove term {term.name}",
                     icon=":material/close:",

@@ -36,10 +36,8 @@ def _words(workspace: Workspace, model: Model) -> None:
     with st.container(key="in_words"):
         st.html(_STYLE)
         plain_table.show(table)
-    longer = (
-        [f"The table has {len(table):,} coefficients; scroll it to see them all."] if len(table) > _ROWS_IN_VIEW else []
-    )
-    ui.caption(" ".join([*longer, *table.notes]))
+    if len(table) > _ROWS_IN_VIEW:
+        ui.caption(f"The table has {len(table):,} coefficients; scroll it to see them all.")
     ui.notes((note for note in model.notes if note not in table.notes), "on the model")
 
 
@@ -83,9 +81,7 @@ def _effects(workspace: Workspace, model: Model) -> None:
 
 
 def _anova(workspace: Workspace, model: Model) -> None:
-    table = tables.anova_table(model)
-    plain_table.show(table)
-    ui.caption(" ".join(table.notes))
+    plain_table.show(tables.anova_table(model))
 
 
 def _classic(workspace: Workspace, model: Model) -> None:

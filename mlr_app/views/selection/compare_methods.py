@@ -5,29 +5,22 @@ from functools import partial
 import streamlit as st
 
 from mlr_app import ui, widgets
-from mlr_app.components import plain_table
+from mlr_app.components import on_request, plain_table
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.selection import search_runs
-from mlr_app.views.selection.validate import UNASKED_SECONDS
-from mlr_core import text
 from mlr_core.validation import compare_methods, compare_methods_seconds
-from mlr_core.validation.suite import about
 
 
 def show(workspace: Workspace) -> None:
     study, choices = ui.require_study(rows=False), search_runs.choices_of(workspace)
-    key, slot = ("methods", choices, search_runs.context(workspace)), st.empty()
-    if workspace.peek(key, "preparing") is None:
-        seconds = workspace.cached((*key, "cost"), partial(compare_methods_seconds, study, choices), "preparing")
-        if seconds > UNASKED_SECONDS and not slot.button("Run all methods"):
-            ui.caption(f"With cross-validation this takes {about(seconds)}.")
-            return
-
-    def report(share: float, doing: str) -> None:
-        slot.progress(share, text.for_markdown(f"{doing}…"))
-
-    found = workspace.cached(key, partial(compare_methods, study, choices, report), "preparing")
-    slot.empty()
+    key, seconds = (
+        ("methods", choices, search_runs.context(workspace)),
+        partial(compare_methods_seconds, study, choices),
+    )
+    if not (
+        found := on_request.result(workspace, key, "Run all methods", seconds, partial(compare_methods, study, choices))
+    ):
+        return
     if found.selections:
         ui.write(found.sentence)
         plain_table.show(found.shown())

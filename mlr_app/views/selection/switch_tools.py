@@ -11,11 +11,10 @@ from mlr_app.state.workspace import Workspace
 from mlr_app.views.selection import named_models, search_runs, term_table
 from mlr_core import text
 from mlr_core.recipe import Recipe, Search
-from mlr_core.recipe.search import STEPWISE
 from mlr_core.selection import Selection
+from mlr_core.selection.tables import path_sentence
 from mlr_core.study import Study
 
-_STEPS_IN_SENTENCE = 4
 _STEPS_UNSCROLLED = 8
 
 
@@ -81,16 +80,7 @@ def _standing_search(workspace: Workspace) -> Selection | None:
 
 
 def search_news(workspace: Workspace) -> str | None:
-    if (selection := _standing_search(workspace)) is None:
-        return None
-    actions = {step.action for step in selection.steps}
-    if len(actions) != 1 or selection.search.method not in STEPWISE:
-        return selection.summary
-    moves = [f"{text.quoted(step.term)} ({text.p_statement(step.p)})" for step in selection.steps]
-    verb = "added" if actions == {"add"} else "removed"
-    return (
-        f"{selection.search.label} {verb}, in turn, {text.listing(moves, most=_STEPS_IN_SENTENCE)}. {selection.ending}"
-    )
+    return path_sentence(selection) if (selection := _standing_search(workspace)) else None
 
 
 def notes(workspace: Workspace, study: Study) -> None:

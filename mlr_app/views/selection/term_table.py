@@ -12,6 +12,7 @@ from mlr_core.explaining.tables import vif_by_term
 from mlr_core.model import Model
 from mlr_core.printing import wording
 from mlr_core.selection.change import Change, change_between
+from mlr_core.selection.tables import tests_its_coefficient
 from mlr_core.study import Study
 
 Row = dict[str, Any]
@@ -30,12 +31,6 @@ def model_of(study: Study | None) -> Model | None:
         return study.model if study else None
     except TooFewRowsError:
         return None
-
-
-def tests_its_coefficient(model: Model, term: str) -> bool:
-    """Whether the term's test is that of one coefficient. It is not where an interaction contains the term."""
-    inside = any(term in model.candidates[other].contains for other in model.terms)
-    return len(model.places[term]) == 1 and not inside
 
 
 def entering_waits(study: Study) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from mlr_app import ui, widgets
-from mlr_app.components import plain_table
+from mlr_app.components import on_request, plain_table
 from mlr_app.state.workspace import Workspace
 from mlr_core import text
 from mlr_core.charts import validation as charts
@@ -15,9 +15,8 @@ from mlr_core.errors import MlrError
 from mlr_core.study import Study
 from mlr_core.validation import Cost, Validation, confirm
 from mlr_core.validation.holding_out import TEST_SHARE, resplit
-from mlr_core.validation.suite import RUNNERS, TITLES, about
+from mlr_core.validation.suite import RUNNERS, TITLES
 
-UNASKED_SECONDS = 2.0
 QUESTIONS = {
     "cross_validation": "Does it predict rows it has not seen?",
     "stability": "Would other rows give the same terms?",
@@ -54,7 +53,13 @@ def _section(workspace: Workspace, cost: Cost, part: str) -> None:
             _offer_confirmation(workspace, cost.study)
             return
         try:
-            result = _run(workspace, cost, part)
+            result = on_request.result(
+                workspace,
+                _key(workspace, part),
+                f"Run {TITLES[part].lower()}",
+                partial(getattr, cost, part),
+                lambda progress: RUNNERS[part](cost.study, progress=progress),
+            )
         except MlrError as error:
             ui.caption(str(error))
             return
@@ -80,26 +85,6 @@ def _key(workspace: Workspace, part: str) -> Hashable:
     """A look at the held-out rows changes no other part."""
     modelling = workspace.recipe.modelling
     return "validate", part, modelling if part == "confirmation" else modelling.but(confirmed=None)
-
-
-def _run(workspace: Workspace, cost: Cost, part: str) -> Any:
-    """At once if it is quick, else after a click."""
-    key = _key(workspace, part)
-    if (result := workspace.peek(key, upto="preparing")) is not None:
-        return result
-    slot, seconds = st.empty(), getattr(cost, part)
-    if seconds > UNASKED_SECONDS:
-        label = f"Run ({about(seconds)})"
-        if not slot.button(label, key=f"run_{part}", icon=":material/play_arrow:"):
-            return None
-    with slot.container():
-        bar = st.progress(0.0)
-        if seconds > UNASKED_SECONDS:
-            st.button("Cancel", key=f"cancel_{part}")  # any click ends this run of the page
-    try:
-        return workspace.cached(key, lambda: RUNNERS[part](cost.study, progress=bar.progress), upto="preparing")
-    finally:
-        slot.empty()
 
 
 def _offer_confirmation(workspace: Workspace, study: Study) -> None:
