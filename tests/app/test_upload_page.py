@@ -92,11 +92,11 @@ AMBIGUOUS = (
 
 def test_a_model_waits_for_an_open_question_with_its_target_and_switches(app):
     app.load(AMBIGUOUS, "y", Recipe().with_modelling(off=("w",)))
-    assert "Which mark" in app.text and "waits for the answer" in app.text and "Answer with" not in app.text
+    assert "please answer" in app.text and "waits for the answer" in app.text and "Answer with" not in app.text
     for page in ("preprocess", "predict", "selection"):
-        assert "Which mark" in app.visit(page).text and not app.banners
+        assert "please answer" in app.visit(page).text and not app.banners
     comma = next(each.label for each in app.at.button if "omma" in each.label)
-    assert "in “z”" in app.click(as_typed(comma)).text
+    assert "“z”" in app.click(as_typed(comma)).text
     assert app.click("Or set aside “z”").workspace.study.model.terms == ["x"]
     assert app.workspace.table.frame.x[1] == 1.234
 
