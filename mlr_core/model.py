@@ -1,7 +1,7 @@
 """The public face of a fit: its numbers, with the data that they came from where that is at hand."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Literal, Self
@@ -28,6 +28,7 @@ from mlr_core.questions.chance import Difference, chance, difference
 from mlr_core.questions.claims import ClaimTest, tested
 from mlr_core.questions.means import Means, means
 from mlr_core.questions.new_rows import Cases, NewRows, cases_of, columns_of, settled_for
+from mlr_core.questions.one_case import plain_case, predict_one
 from mlr_core.questions.profile import Profiler
 from mlr_core.questions.region import Region
 from mlr_core.questions.slopes import Slopes, slopes
@@ -182,7 +183,11 @@ class Model(FitResult):
         `new_rows` is a DataFrame, a dict or several, a Table or a file's path. `.attrs` of the result holds the
         `interval` and, as `notes`, the `prediction_notes`.
         """
-        predictions = self.predict_cases(cases_of(self.own_design, self.origin, new_rows), confidence)
+        if isinstance(new_rows, Mapping) and (case := plain_case(self.cases, self.origin.reading, new_rows)):
+            level = prediction.confidence_of(self, confidence)
+            predictions = predict_one(self.profiler, self.calibration, case, level)
+        else:
+            predictions = self.predict_cases(cases_of(self.own_design, self.origin, new_rows), confidence)
         predictions.attrs = {"notes": list(self.prediction_notes), "interval": self.interval}
         return predictions
 

@@ -81,7 +81,8 @@ def _means_tables(fit: FitResult, found: Means) -> list[Table]:
 def _means_sentence(fit: FitResult, found: Means) -> str:
     known, target = found.table.dropna(subset="estimate"), fit.target.column
     if known.empty:
-        return f"The data lacks the combinations that an adjusted mean of {target} needs for any {found.of}."
+        rest = ", but their pairs can be compared" if found.differences.estimate.notna().any() else ""
+        return f"The data lacks the combinations that adjusted means of {target} by {found.of} need{rest}."
 
     def said(row: Any) -> str:
         where = f" where {found.by} is {row.by}" if found.by else ""

@@ -76,6 +76,8 @@ def solved_sentence(fit: FitResult, found: Solved, cents: bool = True) -> str:
     value, what = amount(found.predicted, cents), predicted(fit)
     if isinstance(found.aim, str):
         return f"The {found.aim} predicted {what} is {value}, with {where}."
-    if found.reached:
+    if found.reached and value == amount(found.aim, cents):
         return f"The predicted {what} reaches {text.number(found.aim, 10)} with {where}."
+    if found.reached:
+        return f"The predicted {what} reaches about {text.number(found.aim, 10)} ({value}) with {where}."
     return f"The predicted {what} comes no nearer to {text.number(found.aim, 10)} than {value}, with {where}."

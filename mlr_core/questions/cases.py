@@ -10,11 +10,11 @@ import pandas as pd
 
 from mlr_core import text
 from mlr_core.errors import ChoiceError, unknown_name
-from mlr_core.expressions import Values
+from mlr_core.expressions import Values, evaluate
 from mlr_core.fitting import FitResult
 from mlr_core.preparing import Input
 from mlr_core.questions.grid import Grid, Predictor, Setting, count_of
-from mlr_core.values import Floats, Labels, Positions, date_of, label_of, labels_of, numbers_of
+from mlr_core.values import Flags, Floats, Labels, Positions, date_of, label_of, labels_of, numbers_of
 
 Given = Mapping[str, Any]
 """Values for some inputs, of any type or as they were typed."""
@@ -75,6 +75,23 @@ class CaseGrid(Grid):
     def levels(self, setting: Setting) -> list[Positions]:
         effects = absorbed.effects if (absorbed := self.fit.design.absorbed) else ()
         return [each.codes_of(_as_labels(self.column(each.column, setting, count_of(setting)))) for each in effects]
+
+    def is_read_as_number(self, name: str) -> bool:
+        """By some expression, even if the model takes it as a category."""
+        return name in self._numbers
+
+    def fails_filter(self, setting: Setting, cases: int) -> Flags:
+        """The cases whose inputs show that they do not meet the model's filter."""
+        design = self.fit.own_design
+        if design.condition is None:
+            return np.zeros(cases, dtype=bool)
+
+        def read(name: str) -> Values:
+            if set(design.raw_columns(name)) <= set(self.inputs):
+                return self.column(name, setting, cases)
+            return design.values_in(pd.DataFrame(index=range(cases)), name)
+
+        return np.asarray(evaluate(design.condition, read, cases) == 0)
 
     def predicting(self, case: Case, varied: Collection[str]) -> Callable[[Setting], Floats]:
         """The fitted value as some inputs vary, NaN where the data cannot give it. The rest is coded once."""

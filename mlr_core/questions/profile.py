@@ -1,9 +1,9 @@
 """The prediction along each input, or over two of them, with the others held where a case has them."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ import pandas as pd
 from mlr_core import text
 from mlr_core.errors import ChoiceError
 from mlr_core.fitting.saved import MaxLeverage
-from mlr_core.preparing import Input
+from mlr_core.preparing import Column, Input
 from mlr_core.questions.cases import Case, CaseGrid
 from mlr_core.questions.grid import Setting
 from mlr_core.questions.prediction import case_bounds
@@ -96,29 +96,36 @@ class Profiler:
                 yield from zip(coding.levels, coding.counts, strict=False)
 
     def _figures(self, setting: Setting) -> tuple[Floats, Floats, Floats, Flags]:
-        grid, fit = self.grid, self.grid.fit
-        coded = grid.weights(setting)
-        bounds = case_bounds(fit, None, coded, 1.0, fit.options.confidence, grid.levels(setting))
-        unseen = fit.solution.broken_aliases(coded).any(axis=1)
-        bounds[unseen] = np.nan
-        outside = np.array(unseen)
-        for name, each in fit.own_design.input_of.items():
-            if each.low is not None and each.high is not None and self._has_a_range(each):
-                values = np.asarray(grid.column(name, setting, len(coded)))
-                outside |= (values < (math.floor(each.low) if each.kind == "date" else each.low)) | (values > each.high)
+        fit, coded = self.grid.fit, self.grid.weights(setting)
+        bounds = case_bounds(fit, None, coded, 1.0, fit.options.confidence, self.grid.levels(setting))
+        bounds[fit.solution.broken_aliases(coded).any(axis=1)] = np.nan
+        return bounds[:, 0], bounds[:, 1], bounds[:, 2], self.outside(setting, coded)
+
+    def outside(self, setting: Setting, coded: Floats) -> Flags:
+        """The cases whose status would be an extrapolation."""
+        grid, fit, cases = self.grid, self.grid.fit, len(coded)
+        outside = np.array(fit.solution.broken_aliases(coded).any(axis=1)) | grid.fails_filter(setting, cases)
+        for name, (low, high) in self._ranges.items():
+            values = setting[name] if name in setting else np.asarray(grid.column(name, setting, cases))
+            outside |= (values < low) | (values > high)
         if self.reach is not None and fit.terms:
             outside |= self.region.beyond(partial(self._coded, setting, coded), self.reach)
-        return bounds[:, 0], bounds[:, 1], bounds[:, 2], outside
+        return np.asarray(outside)
 
-    def _has_a_range(self, source: Input) -> bool:
-        """A date that gives only its month or weekday has none."""
-        codings = [each for each in self.grid.fit.own_design.codings if each.variable.column == source.column]
-        return source.kind != "date" or not codings or not all(each.levels for each in codings)
+    @cached_property
+    def _ranges(self) -> dict[str, tuple[float, float]]:
+        """A date runs from its first whole day to its last, and one that gives only its month or weekday has none."""
+        design, ranges = self.grid.fit.own_design, {}
+        for name, each in design.input_of.items():
+            codings = [coding for coding in design.codings if coding.variable.column == name]
+            if each.low is not None and each.high is not None and not (codings and all(c.levels for c in codings)):
+                ranges[name] = (math.floor(each.low) if each.kind == "date" else each.low, each.high)
+        return ranges
 
-    def _coded(self, setting: Setting, coded: Floats, columns: Sequence[Any], shift: Floats) -> Floats:
+    def _coded(self, setting: Setting, coded: Floats, columns: Sequence[Column], shift: Floats) -> Floats:
         """The region's columns are nearly always among the model's own, which are coded already."""
         own, own_shift = self.grid.fit.solution.encoded
-        places: Mapping[str, int] = {column.name: place for place, column in enumerate(own)}
+        places = {column.name: place for place, column in enumerate(own)}
         if any(column.name not in places for column in columns):
             return self.grid.matrix(setting, columns, shift)
         at = [places[column.name] for column in columns]

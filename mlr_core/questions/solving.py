@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Literal
 
@@ -29,6 +29,8 @@ Vary = str | Iterable[str] | Mapping[str, tuple[Any, Any] | None]
 MOST_VARIED = 20
 _MOST_OTHERS = 3
 _DISTINCT = 0.005
+_NEAR_ENOUGH = 0.01
+"""For whole numbers, as a share of how far the varied inputs move the prediction."""
 ASSOCIATION = (
     "This is an association in the data: rows with such inputs have such outcomes. "
     "Setting the inputs so need not bring the outcome about."
@@ -162,53 +164,56 @@ class _Problem:
 
     def best(self, aim: Aim, spaces: Sequence[Space]) -> tuple[Floats, bool]:
         """The points that are as good as any, the nearest first, and whether they reach the aim."""
-        typical = self.predicted(np.vstack([each.feasible for each in spaces]))
-        size, known = search.size_of(typical), typical[np.isfinite(typical)]
-        if not len(known):
-            raise DataError(
-                "The model has no estimate for any such case; change the inputs that are held, or vary more."
-            )
-        middle = float(np.median(known))
-
-        def distance(points: Floats) -> Floats:
-            return np.asarray(np.square(spaces[0].gaps(points, self.home)).sum(axis=1))
-
-        def lowest(loss: search.Function, among: Sequence[Space]) -> Floats:
-            points = np.vstack([search.lowest(loss, each) for each in among])
-            return points[np.argsort(distance(points), kind="stable")]
-
-        if not isinstance(aim, str):
-            on_goal = Constraint(lambda points: self.predicted(points) - aim, "==")
-            if len(
-                points := lowest(
-                    distance, [Space(self.axes, [*each.constraints, on_goal], self.home) for each in spaces]
-                )
-            ):
-                return points, True
-        sign = {"highest": -1, "lowest": 1}.get(str(aim))
+        tried = self.predicted(np.vstack([each.feasible for each in spaces]))
+        if not np.isfinite(tried).any():
+            raise DataError("The model has no estimate for any such case; change the held inputs, or vary more.")
+        size, middle = search.size_of(tried), float(np.nanmedian(tried))
+        if not isinstance(aim, str) and len(points := self._on_goal(aim, spaces, _NEAR_ENOUGH * size)):
+            return points, True
+        # A far goal is approached as the highest or the lowest is, since it would swallow the digits.
+        far = {"highest": math.inf, "lowest": -math.inf}[aim] if isinstance(aim, str) else aim
+        goal = min(max(far, middle - 1e4 * size), middle + 1e4 * size)
 
         def loss(points: Floats) -> Floats:
             found = self.predicted(points)
-            return (
-                sign * (found - middle) / size
-                if sign
-                else (np.abs(found - float(aim)) - abs(middle - float(aim))) / size
-            )
+            return (np.abs(found - goal) if goal == far else math.copysign(1, goal - middle) * (middle - found)) / size
 
-        # A far goal is approached as the highest or lowest is, without the digits that it would swallow.
-        if not sign and abs(float(aim) - middle) > 1e4 * size:
-            sign = -1 if float(aim) > middle else 1
-        points = lowest(loss, spaces)
+        points = self._lowest(loss, spaces)
         points = points[(losses := loss(points)) <= np.nanmin(losses) + TOLERANCE]
         return points, isinstance(aim, str) or bool(abs(self.predicted(points[:1])[0] - aim) <= 100 * TOLERANCE * size)
+
+    def _distance(self, space: Space, points: Floats) -> Floats:
+        return np.asarray(np.square(space.gaps(points, self.home)).sum(axis=1))
+
+    def _lowest(self, loss: search.Function, spaces: Sequence[Space]) -> Floats:
+        points = np.vstack([search.lowest(loss, each) for each in spaces])
+        return points[np.argsort(self._distance(spaces[0], points), kind="stable")]
+
+    def _on_goal(self, goal: float, spaces: Sequence[Space], slack: float) -> Floats:
+        """Whole numbers seldom hit a goal. They are then rounded from any numbers that do, to within `slack`."""
+        on_goal = Constraint(lambda points: self.predicted(points) - goal, "==")
+        distance = partial(self._distance, spaces[0])
+        exact = [Space(self.axes, [*each.constraints, on_goal], self.home) for each in spaces]
+        relaxed = [replace(axis, whole=not axis.ordered) for axis in self.axes]
+        if relaxed == self.axes:
+            return self._lowest(distance, exact)
+        if not all(axis.whole for axis in self.axes) and len(points := self._lowest(distance, exact)):
+            return points
+        found = []
+        for space, with_goal in zip(spaces, exact, strict=True):
+            points = self._lowest(distance, [Space(relaxed, with_goal.constraints, self.home)])
+            if len(points):
+                points = with_goal.repaired(points)
+                found.append(points[space.allows(points) & (np.abs(on_goal.margin(points)) <= slack)])
+        points = np.vstack([np.zeros((0, len(self.axes))), *found])
+        return points[np.argsort(distance(points), kind="stable")]
 
     def shortfall(self, goal: float, predicted: float, spaces: Sequence[Space]) -> Note:
         tried = self.predicted(np.vstack([each.feasible for each in spaces]))
         between = np.nanmin(tried) < goal < np.nanmax(tried)
         why = "falls between what these inputs can give" if between else "is out of reach"
         gap = f"{text.number(abs(goal - predicted))} {'below' if predicted < goal else 'above'} it"
-        nearest = f"the nearest prediction is {text.number(predicted, 6)}, which is {gap}"
-        return Note(f"The goal {why}: {nearest}.", "not_reached", severity="warning")
+        return Note(f"The goal {why}: the nearest prediction is {gap}.", "not_reached", severity="warning")
 
     def limits(self, point: Floats, conditions: Sequence[Condition]) -> list[Note]:
         ends = [

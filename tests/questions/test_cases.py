@@ -19,6 +19,7 @@ MODELS = {
     "computed": {"formula": "sqrt(sales) ~ cost + area + I(town == 'York')", "compute": {"cost": "rent * staff"}},
     "no intercept": {"formula": "sales ~ 0 + area + town + staff", "se": "hc3"},
     "absorbed": {"formula": "sales ~ area + staff | town"},
+    "filtered": {"formula": "sales ~ area + rent", "where": "area > 8 * rent and weeks > 1", "weights": "rent"},
     "ranked": {"recipe": RANKED, "formula": "sales ~ grade * area + year(opened)"},
 }
 
@@ -36,6 +37,16 @@ def test_each_point_of_a_trace_is_a_prediction(options, tmp_path):
         expected[["predicted", "mean_low", "mean_high"]].to_numpy()
     )
     assert found.outside.tolist() == extrapolated(expected).tolist()
+
+
+@pytest.mark.parametrize("options", MODELS.values(), ids=MODELS)
+def test_a_dict_is_predicted_as_a_table_of_one_row_is(options):
+    model = mlr.Study(shops(), **options).model
+    case = model.cases.as_given(model.cases.case())
+    changes = [{}, {"area": 9000}, {"area": 60.0, "staff": 21}, {"area": -999}, {"staff": 0, "rent": 0, "weeks": "2"}]
+    for change in [*changes, {"weeks": 0}, {"town": "Hull"}, {"opened": pd.Timestamp("2031-02-03")}]:
+        given = case | {name: value for name, value in change.items() if name in case}
+        pd.testing.assert_frame_equal(model.predict(given, 0.9), model.predict([given], 0.9))
 
 
 def test_a_trace_has_a_gap_at_an_empty_cell_and_a_surface_is_of_predictions():

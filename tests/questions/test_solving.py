@@ -82,6 +82,13 @@ def test_whole_numbers_stay_whole(model):
     assert found.reached and found.inputs["staff"].is_integer()
 
 
+def test_fine_whole_steps_come_near_enough():
+    model = mlr.Study(shops().round({"area": 0}), formula="sales ~ area + town").model
+    found = model.solve(700, vary=["area", "town"], at={"town": "Leeds"})
+    assert found.reached and found.inputs["area"].is_integer() and found.inputs["town"] == "Leeds"
+    assert abs(found.predicted - 700) <= model.coefficients.estimate["area"] / 2
+
+
 def test_a_large_budget_is_split_in_whole_numbers():
     random = np.random.default_rng(0)
     frame = pd.DataFrame(random.integers(1, 300_000, (60, 3)), columns=["R&D", "TV ads", "c"])
