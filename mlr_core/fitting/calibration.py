@@ -47,7 +47,7 @@ class Calibration:
         fitted = rows.fitted[usable]
         knots = _knots(fitted, np.ptp(rows.actual))
         hats = _Hats(fitted, knots)
-        centres = np.linalg.lstsq(hats.gram(scales**-2.0), hats.sums(errors / scales**2))[0]
+        centres = np.linalg.lstsq(hats.gram(scales**-2.0), hats.sums(errors / scales**2))[0].astype(float)
         errors = (errors - np.interp(fitted, knots, centres)) / scales
         sizes = np.abs(errors)
         spreads = (hats.sums(sizes) + _PRIOR_ROWS * sizes.mean()) / (hats.sums(np.ones(n)) + _PRIOR_ROWS)
