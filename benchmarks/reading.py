@@ -1,15 +1,19 @@
-"""Reading a clean CSV against pandas.read_csv, and wrapping a DataFrame against copying it.
+"""Reading a clean CSV against pandas.read_csv, wrapping a DataFrame against copying it, and whole commands
+against processes that only move the bytes.
 
 python -m benchmarks.reading [MEGABYTES]
 """
 
 import io
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+from pyarrow import csv
 
 from benchmarks import timing
 from mlr_core.reading import Table, read, read_blocks
@@ -41,6 +45,28 @@ def write(path: Path, rows: pd.DataFrame, options: dict, megabytes: int) -> None
             file.write(body)
 
 
+def commands(folder: Path, rows: int = 1_000_000) -> None:
+    """`regress fit` and `regress predict` on 20 numbers and three categories of 50 levels."""
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(rows, 20)).round(6)).add_prefix("x")
+    levels = {
+        name: pd.Categorical.from_codes(rng.integers(0, 50, rows), [f"{name}{n}" for n in range(50)]) for name in "abc"
+    }
+    csv.write_csv(pa.table(frame.assign(**levels, y=frame.x0 + rng.normal(size=rows))), folder / "rows.csv")
+
+    def seconds(script: str, *words: str) -> float:
+        command = [sys.executable, "-c", script, *words]
+        return timing.best_of(2, lambda: subprocess.run(command, cwd=folder, check=True, capture_output=True))[0]
+
+    regress = "import sys; from mlr_app.cli import main; sys.exit(main())"
+    ours = seconds(regress, "fit", "rows.csv", "--target", "y", "--save", "model.json")
+    theirs = seconds("import pandas; pandas.read_csv('rows.csv')")
+    timing.within(f"`regress fit`, {rows:,} rows of CSV", ours, "a process that reads it with pandas", theirs, 3)
+    ours = seconds(regress, "predict", "model.json", "rows.csv", "--out", "scored.csv")
+    theirs = seconds("from pyarrow import csv; csv.write_csv(csv.read_csv('rows.csv'), 'copy.csv')")
+    timing.within("`regress predict`, CSV to CSV", ours, "one that reads and writes it with Arrow", theirs, 2.5)
+
+
 def main(megabytes: int = 500) -> None:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "clean.csv")
@@ -53,6 +79,7 @@ def main(megabytes: int = 500) -> None:
         ours, count = timing.best_of(1, lambda: sum(len(block.frame) for block in read_blocks(path)))
         assert count == shape[0]
         timing.within("the last file, block by block", ours, "pandas.read_csv", theirs)
+        commands(Path(folder), 2_000 * megabytes)
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(1_000_000, 50)))
     ours, _ = timing.best_of(3, lambda: Table.from_frame(frame))
     timing.faster("wrap a 1,000,000 × 50 DataFrame", ours, "copying it", timing.best_of(3, frame.copy)[0])

@@ -127,7 +127,7 @@ def _plain(cells: Strings, some: list[str]) -> Numbers | None:
 def _dressed(cells: Strings, bare: int) -> Numbers:
     spellings, places = arrays.spellings_of(cells)
     rows = np.bincount(places[places >= 0], minlength=len(spellings))
-    bodies, factors, found = _undressed(spellings, rows, bare)
+    bodies, factors, found = _undressed(spellings, bare)
     point, comma = (_read(bodies, mark, factors) for mark in _BODIES)
     only_point, only_comma = ~np.isnan(point) & np.isnan(comma), np.isnan(point) & ~np.isnan(comma)
     either = np.abs(point - comma) > 0
@@ -153,7 +153,7 @@ def _dressed(cells: Strings, bare: int) -> Numbers:
     return replace(found, mark=None if found.is_mixed else mark)
 
 
-def _undressed(spellings: Strings, rows: npt.NDArray[np.intp], bare: int) -> tuple[Strings, Floats, Numbers]:
+def _undressed(spellings: Strings, bare: int) -> tuple[Strings, Floats, Numbers]:
     """Each spelling's digits, what to multiply them by, and the units and flags that stood around them."""
     if matches(spellings, "[０-９−–‐‑]").any():
         spellings = pa.array([cell.translate(_PLAIN_CHARACTERS) for cell in spellings.to_pylist()])
@@ -162,8 +162,8 @@ def _undressed(spellings: Strings, rows: npt.NDArray[np.intp], bare: int) -> tup
     outlines, places = arrays.distinct(pc.binary_join_element_wise(before, after, pa.scalar("0", before.type)))
     dressings = [units.dressing(*outline.split("0", 1)) for outline in outlines.to_pylist()]
     counts = Counter[units.Dressing]()
-    for dressing, count in zip(dressings, np.bincount(places + 1, rows, len(outlines) + 1)[1:], strict=True):
-        counts.update({dressing: int(count)} if dressing else {})
+    for dressing, count in zip(dressings, np.bincount(places + 1, minlength=len(outlines) + 1)[1:], strict=True):
+        counts.update({dressing: count} if dressing else {})
     meanings = units.meanings(dict(counts.most_common()), bare, bool(matches(bodies, r"[.,]\d").any()))
     signed = {each: each.sign * meaning.factor for each, meaning in meanings.items()}
     factors = spread([signed.get(each, np.nan) if each else np.nan for each in dressings], places, np.nan)

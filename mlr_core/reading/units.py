@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -70,25 +69,22 @@ def unit_key(unit: str) -> str:
     return plain if re.fullmatch("M[WJV]h?", plain) else _SYNONYMS.get(key, key)
 
 
-def meanings(rows: Mapping[Dressing, int], bare: int, has_decimals: bool) -> dict[Dressing, Meaning]:
-    """What each word after the digits is, judged by the whole column. One left out makes its cells no number."""
-    worded = {each: count for each, count in rows.items() if each.word}
-    words = {each.word for each in worded}
-    bare += sum(rows.values()) - sum(worded.values())
-    flags = words if _are_flags(worded, bare, has_decimals) else set()
-    factors = _multipliers(worded, bare, has_decimals)
-    by_unit = Counter[str]()
+def meanings(cells: Mapping[Dressing, int], bare: int, has_decimals: bool) -> dict[Dressing, Meaning]:
+    """What each word after the digits is, by how many different cells have it. One left out makes them no number."""
+    worded = {each: count for each, count in cells.items() if each.word}
+    bare += sum(cells.values()) - sum(worded.values())
+    are_flags, factors = _are_flags(worded, bare, has_decimals), _multipliers(worded, bare, has_decimals)
+    units = len({unit_key(each.word) for each in worded})
+    are_levels = units == sum(worded.values()) > 1 and not bare  # 1 Poor, 2 Fair, 3 Good
+    found = {each: Meaning(1, each.symbol, each.flag) for each in cells if not each.word}
     for each, count in worded.items():
-        by_unit[unit_key(each.word)] += count
-    found = {each: Meaning(1, each.symbol, each.flag) for each in rows if not each.word}
-    for each in worded:
-        is_common = sum(worded.values()) > bare and len(by_unit) <= _MOST_UNITS and by_unit[unit_key(each.word)] > 1
-        is_alone = len(by_unit) == 1 and not bare
+        is_alone = units == 1 and not bare and (each.spaced or each.word[1:].isalpha())
+        is_common = each.spaced and count > 1 and units <= _MOST_UNITS and sum(worded.values()) > bare
         if each.word in factors:
             found[each] = Meaning(factors[each.word], each.symbol, each.flag)
-        elif each.word in flags:
+        elif are_flags:
             found[each] = Meaning(1, each.symbol, each.word)
-        elif _is_known(each, len(by_unit)) or ((is_common or is_alone) and (each.spaced or each.word[1:].isalpha())):
+        elif not are_levels and (_is_known(each, units) or is_alone or is_common):
             found[each] = Meaning(1, each.symbol + each.word, each.flag)
     return found
 

@@ -59,6 +59,9 @@ def test_a_number_is_read_from_what_stands_around_it(cells, expected, unit):
     [
         ["12A", "12B", "14C"],
         ["1st", "2nd", "3rd"],
+        ["1 Poor", "2 Fair", "3 Good"],
+        ["1 day", "1 week", "6 months"],
+        ["1Fam", "2fmCon", "1Fam"],
         ["4G", "5G", "3G"],
         ["1a", "1b", "2a"],
         ["18-24", "25-34", "35-44"],

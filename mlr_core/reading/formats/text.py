@@ -1,7 +1,6 @@
 """A text file, a piece at a time. Arrow is the one parser of separators and quotes."""
 
 import codecs
-import io
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -36,7 +35,7 @@ class TextFile:
     def __init__(self, stream: BinaryIO, reading: Reading, findings: Findings) -> None:
         self._encoding = encoding = find_encoding(stream, reading, findings)
         self._line, self._rest = 1, bytearray()
-        self._stream: Any = stream if encoding == "utf-8" else io.TextIOWrapper(stream, encoding, newline="")
+        self._stream: Any = stream if encoding == "utf-8" else codecs.getreader(encoding)(stream)
         head, wanted = self._take(_FIRST_PIECE).removeprefix(codecs.BOM_UTF8), HEAD_ROWS + (reading.header_row or 0)
         while _count_lines(head) < wanted and len(head) < _PIECE and (more := self._take(len(head) + 1)):
             head += more

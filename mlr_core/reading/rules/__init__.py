@@ -26,6 +26,8 @@ def interpret(context: Context) -> dict[str, Any]:
     if signs := [(name, cell) for name, cells in stood.items() for cell in cells if cell in NO_NUMBER]:
         where, what = (text.names(dict.fromkeys(part)) for part in zip(*signs, strict=True))
         context.findings.note("blank_words", f"Read as blank: {what} in {where}.")
+    if percents := [column.name for column in context.columns if column.cells.is_percent and "unit" in column.settled]:
+        context.findings.note("percent", f"Percentages were read as shown, 15% as 15, in {text.names(percents)}.")
     floats = {name: each for name, each in values.items() if each.dtype.kind == "f" and not context.grid.is_frame}
     if empty := [name for name, each in floats.items() if np.isnan(each[:100]).all() and np.isnan(each).all()]:
         context.findings.note("empty_columns", f"There are no values in {text.names(empty)}.")

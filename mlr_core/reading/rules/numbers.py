@@ -29,9 +29,7 @@ def propose(column: Column) -> Any:
     found = column.cells.numbers or (column.cells.as_numbers(forced=True) if column.kind else None)
     if found is None or not (column.kind or few_strays(column.cells, found) or _ask_about_words(column, found)):
         return None
-    if column.cells.is_percent:
-        column.note("percent", "holds percentages, which were read as they are shown, 15% as 15")
-    elif len(found.units) == 1 and any(map(str.isalpha, found.units[0])):
+    if len(found.units) == 1 and any(map(str.isalpha, found.units[0])):
         column.chose_kind("number", f"was read as numbers in {text.quoted(found.units[0])}")
     for remark in found.remarks:
         column.note("numerals", remark)
