@@ -22,7 +22,7 @@ import pyarrow.csv
 from mlr_core import text
 from mlr_core.errors import ChoiceError, LimitError
 from mlr_core.reading.arrays import cast, matches
-from mlr_core.reading.cells import Cells
+from mlr_core.reading.grid import Cells
 from mlr_core.reading.numerals import times
 
 SHEET_ROWS, SHEET_COLUMNS, CELL_CHARACTERS = 1_048_575, 16_384, 32_767

@@ -17,15 +17,15 @@ Places = npt.NDArray[np.int32]
 _PADDING = " \t\r\n\x00\u00a0\u2009\u200b\u202f\u3000\ufeff"
 
 
-def trim(cell: str) -> str:
-    return cell.strip(_PADDING)
-
-
 def trimmed(cells: Strings) -> Strings:
     """Without padding; a cell of nothing else becomes null."""
     bare = pc.utf8_trim(cells, _PADDING)
     empty = pc.equal(bare, "")
     return pc.if_else(empty, None, bare) if pc.any(empty).as_py() else bare
+
+
+def as_list(cells: Strings) -> list[str]:
+    return [(cell or "").strip(_PADDING) for cell in cells.to_pylist()]
 
 
 def mask(truths: Any) -> Mask:
@@ -45,12 +45,11 @@ def as_series(cells: Strings) -> "pd.Series[str]":
     return pd.Series(cells.cast(pa.large_string()), dtype="str")
 
 
-def sample(cells: Strings, size: int = 200) -> list[str]:
+def sample(cells: Strings, size: int = 100) -> list[str]:
     """Filled cells from a few places down the column."""
     filled = cells.drop_null() if cells.null_count > len(cells) / 2 else cells
     starts = range(0, len(filled), max(len(filled) // 4 + 1, size // 4))
-    found = [cell for start in starts for cell in filled.slice(start, size // 4).to_pylist()]
-    return [bare for cell in found if cell and (bare := trim(cell))]
+    return [cell for start in starts for cell in as_list(filled.slice(start, size // 4)) if cell]
 
 
 def distinct(cells: Strings) -> tuple[Strings, Places]:

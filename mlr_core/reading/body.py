@@ -7,13 +7,13 @@ import pyarrow.compute as pc
 
 from mlr_core import text
 from mlr_core.reading.arrays import Positions, mask
-from mlr_core.reading.cells import Cells
-from mlr_core.reading.findings import Answer, Findings, Guess, OverridableError
-from mlr_core.reading.grid import Grid, Role
+from mlr_core.reading.findings import Findings
+from mlr_core.reading.grid import Cells, Grid, Role
 from mlr_core.reading.header import cell_type
 from mlr_core.reading.rows import Rows
 from mlr_core.reading.totals import Totals
 from mlr_core.recipe import Reading
+from mlr_core.recipe.overrides import Answer, Guess, OverridableError
 
 
 class Body:

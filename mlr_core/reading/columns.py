@@ -8,10 +8,11 @@ import pandas as pd
 
 from mlr_core import text
 from mlr_core.reading.arrays import Mask, as_series, trimmed
-from mlr_core.reading.findings import Answer, Findings
+from mlr_core.reading.findings import Findings
 from mlr_core.reading.grid import Grid, Role
 from mlr_core.reading.numerals import NO_NUMBER
 from mlr_core.recipe import Kind, Reading
+from mlr_core.recipe.overrides import Answer
 from mlr_core.recipe.reading import CellRules, ColumnReading
 
 _KINDS = {kind: kind for kind in ("number", "category", "date", "text")}

@@ -1,6 +1,7 @@
 """Dates in their usual spellings. A time zone is dropped: the time is the one on the clock there."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import pairwise
@@ -120,7 +121,9 @@ class Dates:
 def parse(cells: Strings, forced: bool = False, first_year: int | None = None) -> Dates | None:
     """None for a column that is plainly something else."""
     some = [cell for cell in sample(cells, 60) if cell not in NO_NUMBER]
-    if not forced and (sum(map(is_date, some)) <= len(some) / 2 or _are_days_of_a_month(some)):
+    if not forced and (
+        sum(n for cell, n in Counter(some).items() if is_date(cell)) <= len(some) / 2 or _are_days_of_a_month(some)
+    ):
         return None
     if all(re.match(r"\d{4}-\d\d-\d\d", cell) for cell in some) and (iso := _iso(cells)):
         return iso

@@ -13,13 +13,13 @@ import pyarrow.compute as pc
 
 from mlr_core import text
 from mlr_core.errors import ReadError
-from mlr_core.reading.cells import Cells
 from mlr_core.reading.dates import is_date
-from mlr_core.reading.findings import Findings, Guess, OverridableError
-from mlr_core.reading.grid import HEAD_ROWS, Grid, check_padding
+from mlr_core.reading.findings import Findings
+from mlr_core.reading.grid import HEAD_ROWS, Cells, Grid, check_padding
 from mlr_core.reading.numerals import NO_NUMBER, is_number
 from mlr_core.reading.units import KNOWN_UNIT
 from mlr_core.recipe import Reading
+from mlr_core.recipe.overrides import Guess, OverridableError
 
 _JUDGED_COLUMNS = 100
 _YEAR = re.compile(r"(1[89]|20)\d\d")

@@ -91,15 +91,15 @@ def parse(cells: Strings, forced: bool = False, bare: int = 0) -> Numbers | None
     some = [cell for cell in arrays.sample(cells) if cell not in NO_NUMBER]
     if plain := _plain(cells, some):
         return plain
-    if not forced and sum(is_number(cell, worded=True) for cell in some) < len(some) / 4:
+    if not forced and sum(n for cell, n in Counter(some).items() if is_number(cell, True)) < len(some) / 4:
         return None
     return _dressed(cells, bare)
 
 
 def _plain(cells: Strings, some: list[str]) -> Numbers | None:
     """The quick way, for digits with at most one mark that can only be the decimal mark."""
-    joined = "".join(some)
-    if re.search(r"[^0-9.,eE+-]", joined) or ("." in joined and "," in joined):
+    joined = "e".join(some)
+    if re.search(r"[^0-9.,eE+-]|\d-", joined) or ("." in joined and "," in joined):
         return None
     mark: DecimalMark | None = "." if "." in joined else "," if "," in joined else None
     if mark and all(mark not in cell or EITHER_WAY.fullmatch(cell) for cell in some):
@@ -126,6 +126,8 @@ def _plain(cells: Strings, some: list[str]) -> Numbers | None:
 
 def _dressed(cells: Strings, bare: int) -> Numbers:
     spellings, places = arrays.spellings_of(cells)
+    if not matches(spellings, r"\pN|\p{Sc}").any():
+        return Numbers(np.full(len(cells), np.nan), places >= 0 if len(spellings) else None)
     rows = np.bincount(places[places >= 0], minlength=len(spellings))
     bodies, factors, found = _undressed(spellings, bare)
     point, comma = (_read(bodies, mark, factors) for mark in _BODIES)

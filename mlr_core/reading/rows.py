@@ -2,16 +2,17 @@
 
 import re
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
 from mlr_core import text
 from mlr_core.parallel import in_parallel
 from mlr_core.reading.arrays import Mask, Positions
-from mlr_core.reading.cells import Cells
-from mlr_core.reading.findings import Answer, Findings, OverridableError
-from mlr_core.reading.grid import Grid, Role
+from mlr_core.reading.findings import Findings
+from mlr_core.reading.grid import Cells, Grid, Role
 from mlr_core.reading.header import cell_type
+from mlr_core.recipe.overrides import Answer, OverridableError
 
 FOOTER_ROWS = 60
 _TOTAL = r"(?:(?:grand|sub)[ -]?)?(?:total[es]?|totaal|sum(?:me|a)?|somme|gesamt\w*|итого|[合小][计計])"
@@ -39,13 +40,11 @@ class Rows:
             self.roles[grid.blank_rows()] = Role.BLANK
         needed = max((at + 1 for at, name in enumerate(grid.names) if name), default=len(grid.names))
         self.is_short = self.grid.facts["fields"] < needed
+        self.cells = cache(lambda at: grid.lists(slice(at, at + 1))[0])
         self._is_double_spaced = len(self.at(Role.BLANK)) >= max(len(grid) / 2 - 1, 3)
 
     def at(self, role: Role) -> Positions:
         return np.flatnonzero(self.roles == role)
-
-    def cells(self, at: int) -> list[str]:
-        return self.grid.lists(slice(at, at + 1))[0]
 
     def label(self, at: int) -> str:
         filled = list(filter(None, self.cells(at)))

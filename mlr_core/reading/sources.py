@@ -78,22 +78,23 @@ class Content:
 
     def __init__(self, source: Input) -> None:
         path = Path() if isinstance(source, bytes) else Path(os.path.expanduser(source)).absolute()  # noqa: PTH111
-        self.name, self._path = "table" if isinstance(source, bytes) else path.name, path
+        self.name, self.path = "table" if isinstance(source, bytes) else path.name, path
         self._stamp = stamp_of(path) if os.path.isfile(path) else (0, 0)  # noqa: PTH113  (it takes any name)
-        check_size(len(source) if isinstance(source, bytes) else self._stamp[0], limits.MAX_FILE_BYTES, _TOO_LARGE)
+        self.size = len(source) if isinstance(source, bytes) else self._stamp[0]
+        check_size(self.size, limits.MAX_FILE_BYTES, _TOO_LARGE)
         self.held, self.unzipped_size, self.format = b"", 0, "text"
         if self._stamp[0] <= HELD_BYTES or format_of(path) != "text":
             self.held = source if isinstance(source, bytes) else load(source)
             if format_of(self.held) == "workbook" and self.held.startswith(b"PK"):
                 self.held, self.unzipped_size = _unzipped(self.held)
-            self.format = format_of(self.held)
+            self.format, self.size = format_of(self.held), len(self.held)
 
     def open(self) -> AbstractContextManager[BinaryIO]:
         if self.held:
             return io.BytesIO(self.held)
-        if not self._path.is_file() or stamp_of(self._path) != self._stamp:
+        if not self.path.is_file() or stamp_of(self.path) != self._stamp:
             raise ReadError(f"{text.quoted(self.name)} has changed since it was opened; read it again.")
-        return opened(self._path)
+        return opened(self.path)
 
     def digest(self) -> str:
         with self.open() as stream:

@@ -14,13 +14,13 @@ from mlr_core.errors import ReadError
 from mlr_core.notes import Note
 from mlr_core.reading import rules
 from mlr_core.reading.arrays import Positions, as_series
-from mlr_core.reading.cells import Cells
 from mlr_core.reading.columns import Context, kind_of
-from mlr_core.reading.findings import Findings, Guess, OpenQuestion
+from mlr_core.reading.findings import Findings
 from mlr_core.reading.formats.frames import from_pandas
-from mlr_core.reading.grid import ROLE_WORDS, Grid, Role
+from mlr_core.reading.grid import ROLE_WORDS, Cells, Grid, Role
 from mlr_core.reading.names import apply_names, distinct_names
 from mlr_core.recipe import Kind, Reading
+from mlr_core.recipe.overrides import Guess, OpenQuestion
 
 T = TypeVar("T")
 ByColumn = Mapping[str, "pd.Series[Any]"]

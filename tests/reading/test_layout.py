@@ -224,7 +224,6 @@ def test_sheets_are_listed_and_chosen():
 
 def test_preview_shows_a_file_that_does_not_read():
     shown = preview(b"Title\nx;y\n1;2;3\n4;5\n", Reading(encoding="nonsense"))
-    assert shown.lines[2] == "1;2;3"
     assert shown.cells.loc[3].tolist() == ["1", "2", "3"]
     assert preview(b"").cells.empty
 

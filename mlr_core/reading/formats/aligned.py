@@ -16,12 +16,12 @@ def is_spaced(lines: list[str], mark: str) -> bool:
     if mark == ",":
         in_numbers = all(is_number(token) and token[-1] != "," for row in rows for token in row if "," in token)
         return in_numbers and ("," not in lines[0] or len(rows[0]) > 1)
-    joined = sum(any(_joins_numbers(cell) and not is_number(cell) for cell in line.split(mark)) for line in lines)
-    return mark == "\t" and joined >= len(lines) / 2 and len({len(row) for row in rows}) == 1
+    joined = (any(_joins_numbers(cell) and not is_number(cell) for cell in line.split(mark)) for line in lines)
+    return mark == "\t" and len({len(row) for row in rows}) == 1 and sum(joined) >= len(lines) / 2
 
 
 def _joins_numbers(cell: str) -> bool:
-    return sum(map(is_number, cell.split())) > 1 and is_number(cell.split()[-1])
+    return " " in cell.replace("\t", " ") and sum(map(is_number, cell.split())) > 1 and is_number(cell.split()[-1])
 
 
 @dataclass(frozen=True)

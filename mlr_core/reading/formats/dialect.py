@@ -8,9 +8,10 @@ from itertools import islice
 from typing import BinaryIO
 
 from mlr_core import text
-from mlr_core.reading.findings import Findings, OverridableError
+from mlr_core.reading.findings import Findings
 from mlr_core.reading.formats import aligned
 from mlr_core.recipe import Reading
+from mlr_core.recipe.overrides import OverridableError
 
 ENCODINGS = {
     "utf-8": "UTF-8",

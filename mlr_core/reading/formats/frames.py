@@ -12,8 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mlr_core.errors import MlrError, ReadError
-from mlr_core.reading.cells import Cells
-from mlr_core.reading.grid import Grid, check_size, check_width
+from mlr_core.reading.grid import Cells, Grid, check_size, check_width
 
 
 def from_pandas(frame: pd.DataFrame) -> Grid:

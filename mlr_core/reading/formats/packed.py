@@ -15,11 +15,11 @@ import pyarrow as pa
 
 from mlr_core import limits, text
 from mlr_core.errors import LimitError, ReadError, unknown_name
-from mlr_core.reading.cells import Cells
-from mlr_core.reading.findings import Findings, OverridableError
-from mlr_core.reading.grid import Grid, check_size, check_width, row_facts
+from mlr_core.reading.findings import Findings
+from mlr_core.reading.grid import Cells, Grid, check_size, check_width, row_facts
 from mlr_core.reading.sources import Content
 from mlr_core.recipe import Reading
+from mlr_core.recipe.overrides import OverridableError
 
 _BYTES_PER_CELL = 32
 _WHAT = {"workbook": "workbook", "spss": "SPSS file", "stata": "Stata file", "sas": "SAS file"}

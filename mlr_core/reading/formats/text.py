@@ -1,4 +1,4 @@
-"""A text file, a piece at a time. Arrow is the one parser of separators and quotes."""
+"""A text file, a piece at a time. Arrow parses its separators and quotes."""
 
 import codecs
 import re
@@ -14,12 +14,12 @@ from pyarrow import csv
 
 from mlr_core import limits
 from mlr_core.errors import LimitError, ReadError
-from mlr_core.reading.cells import Cells
-from mlr_core.reading.findings import Findings, OverridableError
+from mlr_core.reading.findings import Findings
 from mlr_core.reading.formats.aligned import find_alignment
 from mlr_core.reading.formats.dialect import DELIMITERS, find_encoding, find_separator
-from mlr_core.reading.grid import HEAD_ROWS, Grid, check_padding, check_width, row_facts
+from mlr_core.reading.grid import HEAD_ROWS, Cells, Grid, check_padding, check_width, row_facts
 from mlr_core.recipe import Reading
+from mlr_core.recipe.overrides import OverridableError
 
 _ONE_COLUMN = "\x1f"
 _FIRST_PIECE, _PIECE = 2**16, 2**23
@@ -53,6 +53,8 @@ class TextFile:
             self.delimiter, self._alignment = _ONE_COLUMN, None
         self._mark = self.delimiter.encode() if self.delimiter.isascii() else _ONE_COLUMN.encode()  # one byte
         self._is_padded = bool(re.search(rb'%b +"' % re.escape(self._mark), head))
+        is_odd = self._is_padded or announced or any(line.count('"') % 2 for line in self.lines)
+        self.is_regular = encoding == "utf-8" and self.delimiter in ",;\t|" and not is_odd
         self._width = 1 + int(np.median([line.count(self.delimiter) for line in table] or [0]))
         findings.choose("Separator", "delimiter", self.delimiter, DELIMITERS | {_ONE_COLUMN: "none (one column)"})
 

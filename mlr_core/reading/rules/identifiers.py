@@ -27,8 +27,9 @@ def propose(column: Column) -> Any:
 
 def _why(column: Column, values: Floats) -> str:
     cells, name = column.cells, re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", column.name).lower()
-    known, is_named = np.flatnonzero(np.isfinite(values[:5000]))[:200], _POSTAL.search(name) or _CODE.search(name)
-    some = sample(cells.rows(known).text()) if (values[known] % 1 == 0).all() else []
+    known, is_named = np.flatnonzero(np.isfinite(values[:5000]))[:60], _POSTAL.search(name) or _CODE.search(name)
+    may_be_code = is_named or cells.written is not None or cells.format or (values[known] >= 10**_EXACT_DIGITS).any()
+    some = sample(cells.rows(known).text()) if may_be_code and (values[known] % 1 == 0).all() else []
     if not all(map(str.isdecimal, some)) or not (widths := set(map(len, some))):
         return ""
     if _POSTAL.search(name) and min(widths) > 2:

@@ -11,7 +11,7 @@ from mlr_core import text
 from mlr_core.notes import Note
 from mlr_core.reading.arrays import Floats
 from mlr_core.reading.columns import Column, kind_of
-from mlr_core.reading.findings import Answer
+from mlr_core.recipe.overrides import Answer
 
 _NINES = {99, 999, 9999, 99999, 999999, 9999999, 99999999, 99.9, 99.99, 999.9, 999.99, 9999.9, 9999.99}
 _OTHERS = {77, 88, 97, 98, 777, 888, 997, 998, 7777, 8888, 9997, 9998}
@@ -43,10 +43,10 @@ def suspects(values: Floats) -> list[Suspect]:
     if not len(values) or CODES.isdisjoint((float(np.fmin.reduce(values)), float(np.fmax.reduce(values)))):
         return []
     coded = np.isin(values, list(CODES))
-    others = np.sort(values[~coded & ~np.isnan(values)]).tolist()
+    others = np.sort(values[~coded & ~np.isnan(values)].astype(float))
     counted = zip(*(each.tolist() for each in np.unique(values[coded], return_counts=True)), strict=True)
-    outside = [(code, rows) for code, rows in counted if others and not others[0] <= code <= others[-1]]
-    return [Suspect(code, rows, others[0], others[-1], _is_far(code, rows, np.array(others))) for code, rows in outside]
+    outside = [(code, rows) for code, rows in counted if len(others) and not others[0] <= code <= others[-1]]
+    return [Suspect(code, rows, others[0], others[-1], _is_far(code, rows, others)) for code, rows in outside]
 
 
 def _is_far(code: float, rows: int, others: Floats) -> bool:

@@ -7,11 +7,11 @@ import pyarrow.compute as pc
 
 from mlr_core import text
 from mlr_core.reading.arrays import Floats, matches
-from mlr_core.reading.cells import Cells
 from mlr_core.reading.columns import Column
 from mlr_core.reading.dates import Dates
-from mlr_core.reading.findings import Answer
+from mlr_core.reading.grid import Cells
 from mlr_core.reading.numerals import Numbers, times
+from mlr_core.recipe.overrides import Answer
 from mlr_core.recipe.reading import DecimalMark
 
 MARK_ANSWERS = Answer.of("a decimal point", decimal="."), Answer.of("a decimal comma", decimal=",")
@@ -48,7 +48,7 @@ def settled(column: Column, found: Numbers) -> Any:
 
 def few_strays(cells: Cells, found: Numbers | Dates) -> bool:
     """Whether the cells that did not read are accidents in a column of measurements."""
-    if not len(strays := cells.strays(found.unread)):
+    if found.unread is None or not len(strays := cells.strays(found.unread)):
         return True
     read = found.values[~np.isnan(found.values)]
     words, different = pc.unique(strays), len(np.unique(read[:10_000]))
