@@ -33,7 +33,8 @@ class Rows:
         found = (in_parallel if len(grid) > 20_000 else map)(Cells.read_numbers, named)
         self.numbers = {at: numbers for at, numbers in enumerate(found) if numbers}
         self.plain = [at for at, each in self.numbers.items() if each.unread is None]
-        self.numeric = [at for at, each in self.numbers.items() if named[at].is_numeric and not _is_blank(each.values)]
+        filled = (at for at, each in self.numbers.items() if not np.isnan(each.values).all())
+        self.numeric = [at for at in filled if named[at].is_numeric]
         # A column with a number in every row shows at once that no row is blank.
         self.is_full = any(not np.isnan(self.numbers[at].values).any() for at in self.plain)
         if not self.is_full:
@@ -134,7 +135,3 @@ class Rows:
         filled = list(filter(None, self.cells(at)))
         stands_out = (gap is not None and at >= gap) or " " in self.label(at) or self.cells(at)[self.numeric[0]]
         return bool(stands_out and (len(filled) == 1 or self.is_spaced) and cell_type(filled[0]))
-
-
-def _is_blank(values: np.ndarray) -> bool:
-    return bool(np.isnan(values[:100]).all() and np.isnan(values).all())

@@ -54,7 +54,7 @@ def dressing(before: str, after: str) -> Dressing | None:
     """
     flag = _FLAG.search(after)
     outline = re.sub(r"\s", " ", f"{before}0{after[: flag.start()] if flag else after}")
-    found = _DRESSED.fullmatch(_SIGN.sub("", outline).strip())
+    found = _DRESSED.fullmatch(_SIGN.sub("", outline).lstrip("'").strip())
     if not found or found["lead"] + found["end"] not in ("", "+", "-", "()") or _NO_UNIT.fullmatch(found["word"] or ""):
         return None
     sign = 1 if found["lead"] + found["end"] in ("", "+") else -1

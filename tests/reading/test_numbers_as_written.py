@@ -171,3 +171,8 @@ def test_the_ledger_says_why_a_filled_cell_gives_no_value():
         "blank in “x”",
         "“-999” in “x” is a missing-value code",
     ]
+
+
+def test_many_levels_of_digits_never_become_dummies_unannounced():
+    assert "“~25” is no number" in table([f"~{n}" for n in range(10, 26)] * 2).notes[0]
+    assert values(["'12", "'7.5"]) == [12, 7.5]

@@ -60,10 +60,8 @@ def _column(values: Iterable[Any], **facts: Any) -> Message:
 def _spelled(value: Any) -> str | None:
     if value is None or isinstance(value, str):
         return value or None
-    if isinstance(value, bool):
-        return str(value).upper()
-    if isinstance(value, datetime.date | datetime.time | datetime.timedelta):
-        return str(value).removesuffix(" 00:00:00")
+    if type(value) in TYPES:
+        return str(value).upper() if isinstance(value, bool) else str(value).removesuffix(" 00:00:00")
     return str(value.value)  # an error such as #DIV/0!
 
 

@@ -27,6 +27,8 @@ def propose(column: Column) -> Any:
         why = f"{text.count(len(strays), 'cell')} such as {text.excerpt(strays[0].as_py())}"
         what = "dates" if column.cells.dates else "numbers"
         column.chose_kind(kind_of(values), f"was not read as {what} because of {why}")
+    elif kind_of(values) == "category" and sum(not re.search(r"[^\W\d]", each) for each in values.categories) > 12:
+        column.chose_kind("category", f"is a category, as {text.excerpt(values.categories[-1])} is no number")
     return values
 
 
