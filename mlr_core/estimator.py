@@ -10,7 +10,8 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, check_consistent_length, check_is_fitted, column_or_1d, validate_data
 
-from mlr_core import selection, text
+from mlr_core import searching, text
+from mlr_core.advice import plain_recipe
 from mlr_core.errors import DataError
 from mlr_core.exports.model_file import load_model, model_bytes
 from mlr_core.model import Model
@@ -61,8 +62,11 @@ class MlrRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         target = recipe.preparing.target or _unused(y.name if isinstance(y, pd.Series) else None, frame)
         recipe = recipe.with_reading(borrowed=True).with_preparing(test_size=None, excluded_rows=(), spared_rows=())
         frame[target] = values
-        study, search = Study(frame, target, terms=self.terms, recipe=recipe), self._search(recipe)
-        self.model_: Model = selection.search(study.fitter, search, survey=False).model if search else study.model
+        search = self._search(recipe)
+        if search and search.method == "auto":
+            recipe = plain_recipe(recipe, search.keep)
+        study = Study(frame, target, terms=self.terms, recipe=recipe)
+        self.model_: Model = searching.search(study.fitter, search, survey=False).model if search else study.model
         first = int(self.model_.intercept)
         self.terms_, self.coef_names_ = self.model_.terms, list(self.model_.coefficients.index[first:])
         self.intercept_, self.coef_ = float(self.model_.estimates[:first].sum()), self.model_.estimates[first:]

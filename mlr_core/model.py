@@ -107,7 +107,7 @@ class Model(FitResult):
         """Those predictions against what happened, in the target's own units. It does not allow for a search."""
         actual, predicted = (
             numbers_of(self.rows.column(self.target.column)),
-            prediction.in_own_units(self, self.left_out),
+            prediction.in_own_units(self, self.left_out.clip(*self.design.fitted_bounds)),
         )
         return Accuracy.of(pd.DataFrame({"actual": actual, "predicted": predicted}, self.rows.numbers.rename("row")))
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from mlr_core import reading, selection, text
+from mlr_core import reading, searching, selection, text
 from mlr_core.advice import Adviser, Suggestion
 from mlr_core.errors import ChoiceError, MlrError, unknown_name
 from mlr_core.exploring.descriptives import Description, describe
@@ -174,7 +174,7 @@ class Study:
         cancelled: Callable[[], bool] | None = None,
         **options: Any,
     ) -> selection.Selection:
-        """Search the candidates: all, backward, forward, bidirectional, best or lasso.
+        """Search the candidates: all, backward, forward, bidirectional, best or lasso; or let auto add terms too.
 
         `options` are the fields of `Search`: criterion, alpha, alpha_enter, seconds. The terms in `keep` stay in.
         The result has the chosen `.model`, its `.recipe` and the `.steps`.
@@ -184,7 +184,7 @@ class Study:
             fitter = fitter.with_recipe(self.recipe.with_modelling(each_dummy=each_dummy))
         options.setdefault("alpha", self.recipe.modelling.alpha)
         search = Search.of(method=method, keep=tuple(_names(keep)), **options)
-        return selection.search(fitter, search, survey=survey, progress=progress, cancelled=cancelled)
+        return searching.search(fitter, search, survey=survey, progress=progress, cancelled=cancelled)
 
     def describe(self, by: str | None = None) -> Description:
         """Every column's summary (`.columns`, `.levels`) and the `.correlations`; with `by`, also its `.groups`."""

@@ -59,8 +59,8 @@ class ModelOptions:
 @Parameter(name="*", group="Selection")
 @dataclass(frozen=True, kw_only=True)
 class SelectionOptions:
-    select: Literal["all", "backward", "forward", "bidirectional", "best", "lasso"] | None = None
-    """How to choose among the candidates; by default they all go in."""
+    select: Literal["all", "backward", "forward", "bidirectional", "best", "lasso", "auto"] | None = None
+    """How to choose among the candidates; by default they all go in. auto also adds curves and interactions."""
     criterion: Literal["p", "aic", "bic", "adj-r2", "cp"] | None = None
     """What the search goes by: p for the stepwise methods and bic for best, unless given."""
     alpha: float | None = None
@@ -72,7 +72,7 @@ class SelectionOptions:
     each_dummy: Flag = False
     """Test and select each dummy on its own, not a category as a whole."""
     seconds: float | None = None
-    """The time budget of best; 30 unless given."""
+    """The time budget of best and auto; 30 unless given."""
     validate: Flag = False
     """Cross-validate the whole procedure, and show how stable its choice is."""
 

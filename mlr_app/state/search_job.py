@@ -7,7 +7,8 @@ from concurrent.futures import Future, wait
 
 from mlr_core.fitting import Fitter
 from mlr_core.recipe import Search
-from mlr_core.selection import Selection, search
+from mlr_core.searching import search
+from mlr_core.selection import Selection
 
 
 class SearchJob:

@@ -72,12 +72,12 @@ class Sample:
 
     @cached_property
     def units(self) -> Positions | None:
-        """For each row, the cluster or the stretch of time whose rows are alike; None if all are independent."""
+        """Each row's cluster, stretch of time or original in a resample; None if all rows are independent."""
         units = assign_folds(self.frame, self.at, self.fitter.recipe).units
         if units.order:
             stretches = min(units.count, max(_FOLDS, round(units.count**0.5)))
             return units.of_row * stretches // units.count
-        return units.of_row if units.cluster and units.count > 1 else None
+        return units.of_row if 1 < units.count < self.rows else None
 
     def by_unit(self, values: Floats) -> Floats:
         """Summed over the rows that are alike."""

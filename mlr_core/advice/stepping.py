@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from mlr_core import transforms
-from mlr_core.advice.features import Product
+from mlr_core.advice.features import Product, width_of
 from mlr_core.advice.least_squares import Basis, Fit
 from mlr_core.advice.moves import Move, Moves
 from mlr_core.advice.ranking import Ranking, advantage
@@ -41,7 +42,7 @@ def best_fit(
 
 def _path(fit: Fit, sources: Mapping[str, Source], locked: Collection[Product]) -> Iterator[Fit]:
     """The fit after each round. A round screens every move once, then takes the best few that concern other columns."""
-    ranking, visited = Ranking(len(sources), fit.sample.rows), {frozenset(fit.terms)}
+    ranking, visited = Ranking(max(len(sources), 1), fit.sample.rows), {frozenset(fit.terms)}
     refused: set[Move] = set()
     turn = 0
     while not fit.exact:
@@ -80,7 +81,7 @@ def _still_applies(move: Move, terms: Sequence[Product]) -> bool:
 
 def _on_best_scale(fits: Sequence[Fit], columns: int) -> Fit:
     """The least error in the target's own units. Among scales within noise of that, the one that fits most evenly."""
-    ranking = Ranking(columns, fits[0].sample.rows)
+    ranking = Ranking(max(columns, 1), fits[0].sample.rows)
     luck = {fit: sum(map(ranking.luck, fit.terms)) for fit in fits}
     best = min(fits, key=lambda fit: fit.error * math.exp(T.opt * luck[fit] / (2 * ranking.rows)))
     close = [fit for fit in fits if fit is best or advantage(best, fit) < T.se]
@@ -94,3 +95,27 @@ def _deviance(fit: Fit) -> float:
     step = float(np.median(target[target > 0])) / 10 if target.min() == 0 else 1e-6 * target
     slopes = (function.apply(target + step) - function.apply(target)) / step if fit.scale else np.ones(1)
     return fit.sample.rows * (math.log(max(fit.press, 1e-300)) - 2 * float(np.log(slopes).mean()))
+
+
+def plain_unless_beaten(found: Fit, sources: Mapping[str, Source], locked: Sequence[Product]) -> Fit:
+    """The simplest of three that is within noise of the best: the locked terms alone, what was found, every column."""
+    ranking = Ranking(max(len(sources), 1), found.sample.rows)
+    luck = sum(ranking.luck(term) for term in found.terms if term not in locked)
+    bare = found.with_terms(locked)
+    # Each step was cheap next to the best of all that chance offers, so the whole must beat that too.
+    if bare.exact or found.sample.rows * math.log(bare.press / max(found.press, 1e-300)) < luck + T.gate + math.log(
+        ranking.columns
+    ):
+        found, luck = replace(bare, scale=None), 0.0
+    columns = [(each.plain,) for each in sources.values() if each.plain]
+    terms = list(dict.fromkeys([*locked, *columns]))
+    if sum(map(width_of, terms)) > found.sample.rows / 2:
+        return found
+    plain = replace(found.with_terms(terms), scale=None)
+    if plain.basis.leverage.max() > 0.99:
+        return found
+    if found.scale is None and set(found.terms) <= set(terms):
+        return plain if advantage(plain, found) > 2 else found
+    if len(found.terms) < len(terms) and advantage(plain, found) < 1:
+        return found
+    return plain if plain.error < found.error * math.exp(T.keep * luck / (2 * found.sample.rows)) else found

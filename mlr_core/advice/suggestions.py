@@ -58,7 +58,8 @@ class Adviser:
         self._sources = sources_in(self.sample)
         terms = products_of(self.sample, self._sources, model.asked)
         intercept = model.intercept or bool(model.fitter.spanning_category(model.terms))
-        self.fit = Fit(Basis.empty(self.sample, intercept).with_terms(terms), model.target.transform)
+        bounded = model.design.bounds is not None
+        self.fit = Fit(Basis.empty(self.sample, intercept).with_terms(terms), model.target.transform, bounded)
 
     def error_on(self, scale: str | None) -> float:
         """With the same terms, and the target under this transform."""

@@ -31,3 +31,5 @@ class T:
     se = 1.0
     opt = 1
     plainscale = 6
+    keep = 0.5
+    gate = 2

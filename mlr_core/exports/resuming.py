@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NoReturn
 
 from mlr_core import text
+from mlr_core.advice import plain_recipe
 from mlr_core.errors import ChoiceError, DataError, MlrError, unknown_name
 from mlr_core.fitting import Factor, Fitter
 from mlr_core.fitting.saved import Saved
@@ -18,7 +19,8 @@ from mlr_core.questions.new_rows import overridden
 from mlr_core.reading import Source
 from mlr_core.recipe import Reading, Recipe
 from mlr_core.recipe.editing import reconciled
-from mlr_core.selection import Selection, search
+from mlr_core.searching import search
+from mlr_core.selection import Selection
 from mlr_core.study import Data, Study
 
 NO_ROWS = "This needs the rows, and the model was opened without them; open its data on the Upload page."
@@ -111,12 +113,14 @@ def rerun(model: Model, data: Data | Callable[[Reading], Source], overrides: Rea
     ]
     if recipe.preparing.excluded_rows or recipe.preparing.spared_rows:
         notes.append("Rows picked by hand in the earlier data were not carried over.")
+    if (choices := recipe.modelling).search and choices.search.method == "auto" and not choices.by_hand:
+        recipe = plain_recipe(recipe, choices.search.keep)
     study = Study(source, recipe=_for_other_data(model, recipe, source))
     if aside := [each.column for each in model.own_design.inputs if each.column in study.prepared.set_aside]:
         for column in aside:
             recipe = recipe.with_rule(column, role="use")
         study = Study(source, recipe=_for_other_data(model, recipe, source))
-    if (choices := recipe.modelling).search is None or choices.by_hand:
+    if choices.search is None or choices.by_hand:
         if choices.by_hand:
             notes.append("Its terms had been chosen by hand, and were kept.")
         return Rerun(_with_terms_of(model, study), False, None, tuple(notes))

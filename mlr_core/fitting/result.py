@@ -181,12 +181,20 @@ class FitResult:
         The effects' own error is known only under classical errors, and for a level only with one absorbed column.
         """
         if (absorbed := self.design.absorbed) is None:
-            return self.estimate(coded, self.solution.target_shift, confidence)
+            return self._bounded(self.estimate(coded, self.solution.target_shift, confidence))
         offset = absorbed.of_column(self.design.columns[-1].parts, levels) if levels else 0.0
         found = self.estimate(coded, self.solution.target_shift + offset, confidence)
         known = not self.covariance.robust and len(levels) < 2
         se = np.hypot(found.se, self.sigma * np.sqrt(self.effects_leverage(levels)) if known else np.nan)
-        return inference.with_errors(found, se, confidence or self.options.confidence)
+        return self._bounded(inference.with_errors(found, se, confidence or self.options.confidence))
+
+    def _bounded(self, found: Estimates) -> Estimates:
+        """The interval moves with the estimate."""
+        if self.design.bounds is None:
+            return found
+        held = found.estimate.clip(*self.design.fitted_bounds)
+        moved = held - found.estimate
+        return found._replace(estimate=held, low=found.low + moved, high=found.high + moved)
 
     def effects_leverage(self, levels: Sequence[Positions] = ()) -> Floats | float:
         if (absorbed := self.design.absorbed) is None:

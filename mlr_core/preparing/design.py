@@ -17,7 +17,7 @@ from mlr_core.preparing.absorbed import Absorbed
 from mlr_core.preparing.computing import Definition
 from mlr_core.preparing.values import Floats, date_of
 from mlr_core.recipe import Computed, Frozen, Kind, Term, Variable
-from mlr_core.values import Flags, Labels, Positions
+from mlr_core.values import Flags, Labels, Positions, blanks_of, labels_of
 
 
 class Input(Frozen):
@@ -41,6 +41,11 @@ class Input(Frozen):
     def start(self) -> float | str | pd.Timestamp:
         """The typical value as a form holds it."""
         return date_of(float(self.typical)).normalize() if self.kind == "date" else self.typical
+
+    def unseen_in(self, block: pd.DataFrame) -> Flags:
+        """The new rows with a level that is not among the `choices`."""
+        cells = block[self.column]
+        return (labels_of(cells).looked_up(dict.fromkeys(self.choices, 0)) < 0) & ~blanks_of(cells)
 
 
 class Coding(Frozen):
@@ -90,6 +95,13 @@ class Column:
 ONES = Column("Intercept", ())
 
 
+def _with_columns(block: pd.DataFrame, columns: dict[str, pd.Series]) -> pd.DataFrame:
+    block = block.copy(deep=False)
+    for name, cells in columns.items():
+        block[name] = cells
+    return block
+
+
 class Design(Frozen):
     model_config = Frozen.model_config | {"arbitrary_types_allowed": True}
 
@@ -107,6 +119,8 @@ class Design(Frozen):
     """Of the raw columns that `computed` and `where` read."""
     absorbed: Absorbed | None = None
     """Its columns are among the inputs."""
+    bounds: tuple[float, float] | None = None
+    """In a bounded model: the target's range in its own units, which no prediction leaves. See `held`."""
 
     def with_inputs(self, more: Sequence[Input]) -> "Design":
         computed = {each.name for each in self.computed}
@@ -151,6 +165,33 @@ class Design(Frozen):
         """New rows with the computed columns. A raw column that they lack counts as blank."""
         lacking = [each for each in self.definitions if each.name not in block]
         return computing.completed(block, lacking, partial(self.values_in, block)) if lacking else block
+
+    def held(self, block: pd.DataFrame) -> pd.DataFrame:
+        """New rows as the model takes them, completed. A bounded one first holds each number to its range."""
+        if self.bounds is None:
+            return self.completed(block)
+        numbers = (each for each in self.inputs if each.kind == "number" and each.column in block)
+        clipped = {each.column: block[each.column].clip(each.low, each.high) for each in numbers}
+        block = self.with_known_levels(_with_columns(block, clipped))
+        return self.completed(block.drop(columns=[each.name for each in self.computed], errors="ignore"))
+
+    def with_known_levels(self, block: pd.DataFrame) -> pd.DataFrame:
+        """A level that the rows in use lack becomes the commonest."""
+        known = {}
+        for each in self.inputs:
+            if each.choices and each.column in block and (unseen := each.unseen_in(block)).any():
+                cells = block[each.column]
+                typical = float(each.typical) if cells.dtype.kind in "fiu" else each.typical
+                known[each.column] = cells.astype(type(typical)).mask(unseen, typical).mask(cells.isna())
+        return _with_columns(block, known)
+
+    @cached_property
+    def fitted_bounds(self) -> tuple[float, float]:
+        """`bounds` on the scale that is fitted; without them, infinite."""
+        if self.bounds is None or self.target is None:
+            return -np.inf, np.inf
+        low, high = self.target.function.apply(np.array(self.bounds)).tolist()
+        return low, high
 
     def levels_in(self, block: pd.DataFrame) -> list[Positions]:
         """For each absorbed column, each row's level."""

@@ -49,6 +49,8 @@ def learn_design(
     codings = [_with_knots(coding, source, rules) if coding.variable.spline else coding for coding in codings]
     _check_width(kept, {coding.variable: coding for coding in codings})
     design = Design(target=target, codings=codings, terms=kept, **_sources(source, choices, variables, rules, columns))
+    if choices.bounded and target is not None:
+        design = design.but(bounds=(columns[target.column].low, columns[target.column].high))
     reasons = {each.name: f"it is constant: every row in use is {text.quoted(level)}" for each, level in flat.items()}
     if choices.absorb and target is not None:
         design = with_absorbed(design, source, choices.absorb, rules.used(frame_for("absorbing", source)))

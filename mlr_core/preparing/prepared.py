@@ -51,6 +51,7 @@ class Prepared:
         happens = {
             "merging rare levels": any(rule.merge_below for rule in self.choices.rules),
             "scaling": any((coding.centre, coding.scale) != (0, 1) for coding in codings),
+            "the bounds of predictions": self.choices.bounded,
             "the knots of curves": any(coding.knots for coding in codings),
         }
         return [*filter(None, (step.learned for step in self.rules.steps)), *filter(happens.get, happens)]

@@ -106,6 +106,7 @@ class CaseGrid(Grid):
                 return np.where(found.estimable, found.estimate, np.nan)
             weights = rest + self.weights({**case, **setting}, places)
             values = weights[:, :k] @ solution.slopes + solution.target_shift
+            values = values.clip(*self.fit.design.fitted_bounds)
             return np.where(solution.broken_aliases(weights).any(axis=1), np.nan, values)
 
         return fitted

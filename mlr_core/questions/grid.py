@@ -170,8 +170,7 @@ class Grid:
 
     def _values(self, variable: Variable, setting: Setting, cases: int) -> Values:
         if variable.column not in self._worked_out:
-            predictor = self.behind(variable)
-            return _values(predictor, setting.get(predictor.name, predictor.typical), cases)
+            return self._set(self.behind(variable), setting, cases)
         design, values = self.fit.own_design, self.column(variable.column, setting, cases)
         coding, fill = design.coding_of[variable], design.input_of[variable.column].fill
         if not isinstance(values, Labels):
@@ -189,6 +188,16 @@ class Grid:
         codes = level_codes(coding, values)
         return np.where(codes < 0, np.nan, codes + 1.0)
 
+    def _set(self, predictor: Predictor, setting: Setting, cases: int) -> Values:
+        """A bounded model holds it as `Design.held` does."""
+        values, design = _values(predictor, setting.get(predictor.name, predictor.typical), cases), self.fit.own_design
+        if design.bounds is None or (given := design.input_of.get(predictor.source.column)) not in design.inputs:
+            return values
+        assert given is not None
+        return (
+            values.clip(given.low, given.high) if given.kind == "number" and isinstance(values, np.ndarray) else values
+        )
+
     def column(self, name: str, setting: Setting, cases: int) -> Values:
         """As an expression reads it."""
         design = self.fit.own_design
@@ -196,7 +205,7 @@ class Grid:
             tree = next(each.tree for each in design.definitions if each.name == name)
             return evaluate(tree, lambda other: self.column(other, setting, cases), cases)
         predictor = self._read[name]
-        values = _values(predictor, setting.get(predictor.name, predictor.typical), cases)
+        values = self._set(predictor, setting, cases)
         if predictor.ranks:
             values = Labels(np.rint(np.asarray(values)).astype(np.intp) - 1, predictor.ranks)
         if isinstance(values, Labels) and name in self._numbers:

@@ -28,11 +28,11 @@ def confidence_of(fit: FitResult, asked: float | None = None) -> float:
 
 def predicted(fit: FitResult, block: pd.DataFrame) -> Floats:
     """The predictions alone; NaN for a row that the model cannot code."""
-    return in_own_units(fit, fitted(fit, block))
+    return in_own_units(fit, fitted(fit, fit.own_design.held(block)).clip(*fit.design.fitted_bounds))
 
 
 def fitted(fit: FitResult, block: pd.DataFrame) -> Floats:
-    """The same on the scale that was fitted."""
+    """The same on the scale that was fitted, and unbounded."""
     block, solution, absorbed = fit.own_design.completed(block), fit.solution, fit.design.absorbed
     levels, centre = fit.design.levels_in(block), np.full(len(block), solution.target_shift)
     with np.errstate(all="ignore"):
@@ -43,7 +43,7 @@ def fitted(fit: FitResult, block: pd.DataFrame) -> Floats:
 
 def intervals(fit: FitResult, calibration: Calibration | None, block: pd.DataFrame, confidence: float) -> Floats:
     """Shape (rows, 5), as in COLUMNS; NaN for a row that the model cannot code."""
-    block = fit.own_design.completed(block)
+    block = fit.own_design.held(block)
     bounds, own_weights, levels = (
         np.empty((len(block), len(COLUMNS))),
         weights_in(fit, block),
@@ -123,6 +123,13 @@ def notes_on(fit: FitResult, calibrated: bool, unequal_variance: str | None) -> 
             "own units. The mean is higher, and a sum of predictions falls short of the total."
         )
         notes.append(Note(median, "median", target.column))
+    if fit.design.bounds:
+        low, high = map(text.number, fit.design.bounds)
+        bounded = (
+            f"The model is bounded: numbers are held to their range in the data, a new level counts as the commonest, "
+            f"and predictions stay between {low} and {high}."
+        )
+        notes.append(Note(bounded, "bounded"))
     if weights is not None:
         weighted = f"The model is weighted: an interval for one case needs that case's {text.quoted(weights)}."
         notes.append(Note(weighted, "weighted", weights))

@@ -27,7 +27,8 @@ Fault = tuple[Positions, Words | list[str] | str]
 
 def statuses(model: FitResult, cases: Cases, predicted: Floats, region: Region, reach: MaxLeverage | None) -> Words:
     design = model.own_design
-    cases = replace(cases, frame=(block := design.completed(cases.frame)))
+    given, block = cases.frame, design.held(cases.frame)
+    cases = replace(cases, frame=block)
     status = np.full(len(block), OK, dtype=object)
     faulty, beyond = np.zeros(len(block), dtype=bool), np.zeros(len(block), dtype=bool)
 
@@ -40,6 +41,8 @@ def statuses(model: FitResult, cases: Cases, predicted: Floats, region: Region, 
     with np.errstate(all="ignore"):
         for source in design.input_of.values():
             codings = [coding for coding in design.codings if coding.variable.column == source.column]
+            if design.bounds and source in design.inputs and source.kind != "date":
+                report(_held(source, codings, given), beyond)
             if codings:
                 report(_unusable(source, codings, cases, design))
             elif source.column in effects:
@@ -51,7 +54,7 @@ def statuses(model: FitResult, cases: Cases, predicted: Floats, region: Region, 
             report(_out_of_range(source, codings, block, among), beyond)
         if design.where is not None:
             outside = f"{EXTRAPOLATION}: the model is of rows where {design.where}, and this is not one"
-            report(iter([(np.flatnonzero(design.fails_filter(block)), outside)]), beyond)
+            report(iter([(np.flatnonzero(design.fails_filter(design.completed(given))), outside)]), beyond)
         report(_unseen_combinations(model, block, np.flatnonzero(np.isfinite(predicted) & ~beyond)), beyond)
         if model.terms and reach is not None:
             report(_unusual_combinations(region, reach, block, np.flatnonzero(np.isfinite(predicted) & ~beyond)))
@@ -100,10 +103,26 @@ def _without_effect(source: Input, effect: Effect, cases: Cases) -> Iterator[Fau
 def _unseen_levels(source: Input, block: pd.DataFrame) -> Iterator[Fault]:
     """Of a column that only expressions read, which give such a row a value all the same."""
     if source.choices:
-        column = block[source.column]
-        unseen = labels_of(column).looked_up(dict.fromkeys(source.choices, 0)) < 0
         words = f"{EXTRAPOLATION}: {_literal(text.quoted(source.column))} is {{}}, a level that the model has not seen"
-        yield from _about(column, unseen & ~blanks_of(column), words.format)
+        yield from _about(block[source.column], source.unseen_in(block), words.format)
+
+
+def _held(source: Input, codings: list[Coding], block: pd.DataFrame) -> Iterator[Fault]:
+    """Where a bounded model used another value than the one given."""
+    column, opening = block[source.column], f"{EXTRAPOLATION}: {text.quoted(source.column)} is"
+
+    def instead(flags: Flags, why: str, used: float | str | None) -> Iterator[Fault]:
+        return _about(column, flags, lambda cell: f"{opening} {cell}, {why}, so {shown(used)} was used")
+
+    if source.choices:
+        yield from instead(source.unseen_in(block), "a level that the model has not seen", source.typical)
+        for coding in (each for each in codings if each.merged):
+            rare = labels_of(column).looked_up(dict.fromkeys(source.choices, -1) | dict.fromkeys(coding.merged, 0)) == 0
+            yield from instead(rare, "a level too rare to estimate", coding.levels[-1])
+    elif source.low is not None and source.high is not None:
+        values, extent = numbers_of(column), f"and the data runs from {range_of(source)}"
+        yield from instead(values < source.low, extent, source.low)
+        yield from instead(values > source.high, extent, source.high)
 
 
 def _uncomputable(source: Input, cases: Cases, design: Design, blank: Flags, filled: bool) -> Iterator[Fault]:

@@ -74,6 +74,8 @@ class Preparing(Frozen):
     absorb: tuple[str, ...] = ()
     """Categories whose effects are taken out rather than estimated, such as the firm."""
     order: str | None = None
+    bounded: bool = False
+    """A new row's inputs and its prediction are held to the range of the rows in use."""
 
     def rule(self, column: str) -> ColumnRule:
         return next((rule for rule in self.rules if rule.column == column), None) or ColumnRule(column=column)

@@ -7,12 +7,14 @@ from pydantic import Field, model_validator
 from mlr_core import text
 from mlr_core.errors import ChoiceError
 from mlr_core.recipe.base import Frozen
+from mlr_core.recipe.preparing import ColumnRule
 
-Method = Literal["all", "backward", "forward", "bidirectional", "best", "lasso", "correlation"]
+Method = Literal["all", "backward", "forward", "bidirectional", "best", "lasso", "correlation", "auto"]
 Criterion = Literal["p", "aic", "bic", "adj-r2", "cp"]
 PLACES = 10
 """How many of all possible models are ranked."""
 STEPWISE = ("backward", "forward", "bidirectional")
+AUTO_LABEL = "Automatic search"
 METHOD_LABELS: dict[Method, str] = {
     "backward": "Backward elimination",
     "forward": "Forward selection",
@@ -42,7 +44,7 @@ class Search(Frozen):
     keep: tuple[str, ...] = ()
     """Terms that are locked in."""
     seconds: float = Field(30, gt=0)
-    """The time budget of best subsets."""
+    """The time budget of best subsets and of `auto`."""
     threshold: float = Field(0.1, ge=0, le=1)
     """For `correlation`: terms correlated less than this with the target are switched off."""
     penalty: Literal["1se", "min"] = "1se"
@@ -53,6 +55,8 @@ class Search(Frozen):
     """For `best`: take the model in this place."""
     size: int | None = Field(None, ge=0)
     """For `best`: take the best model with this many coefficients."""
+    recoded: tuple[ColumnRule, ...] = ()
+    """For `auto`: the rules that it changed, as they were before, so that it can start afresh on other rows."""
 
     @property
     def whole(self) -> Self:
@@ -71,7 +75,7 @@ class Search(Frozen):
     @property
     def label(self) -> str:
         """'Backward elimination by p-value', 'Lasso (stopped at step 2)'."""
-        label = METHOD_LABELS[self.method]
+        label = AUTO_LABEL if self.method == "auto" else METHOD_LABELS[self.method]
         if self.method in (*STEPWISE, "best"):
             label += f" by {CRITERION_LABELS[self.measure]}"
         return f"{label} ({self.stop})" if self.stop else label
@@ -87,6 +91,8 @@ class Search(Frozen):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
+        if self.method == "auto" and (self.criterion or self.alpha_enter):
+            raise ChoiceError("The automatic search goes by the error on left-out rows; give it no criterion or level.")
         if self.method == "best" and self.criterion == "p":
             raise ChoiceError("All possible models cannot be ranked by p-value; choose bic, aic, adj-r2 or cp.")
         if self.method == "best" and self.steps is not None:

@@ -4,6 +4,5 @@ from mlr_core.selection.before_after import coefficient_changes
 from mlr_core.selection.comparing import Comparison, compare
 from mlr_core.selection.exact import Progress
 from mlr_core.selection.result import SearchStep, Selection, Subsets
-from mlr_core.selection.searching import search
 
-__all__ = ["Comparison", "Progress", "SearchStep", "Selection", "Subsets", "coefficient_changes", "compare", "search"]
+__all__ = ["Comparison", "Progress", "SearchStep", "Selection", "Subsets", "coefficient_changes", "compare"]

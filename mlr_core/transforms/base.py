@@ -32,6 +32,8 @@ class Transform:
     python = "{x}"
     excel = "{x}"
     excel_inverse = "{x}"
+    r_inverse = "{x}"
+    python_inverse = "{x}"
 
     def apply(self, x: Floats) -> Floats:
         return x

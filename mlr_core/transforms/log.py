@@ -11,6 +11,7 @@ class Log(Logarithm):
     lowest = 0.0
     formula, r, python = "log({x})", "log({x})", "np.log({x})"
     excel, excel_inverse = "LN({x})", "EXP({x})"
+    r_inverse, python_inverse = "exp({x})", "np.exp({x})"
 
     def apply(self, x: Floats) -> Floats:
         return np.log(x)

@@ -11,6 +11,7 @@ class Log10(Logarithm):
     lowest = 0.0
     formula, r, python = "log10({x})", "log10({x})", "np.log10({x})"
     excel, excel_inverse = "LOG10({x})", "10^({x})"
+    r_inverse, python_inverse = "10^{x}", "10 ** {x}"
 
     def apply(self, x: Floats) -> Floats:
         return np.log10(x)

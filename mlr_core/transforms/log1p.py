@@ -11,6 +11,7 @@ class Log1p(Logarithm):
     lowest, offset = -1.0, 1.0
     formula, r, python = "log({x} + 1)", "log1p({x})", "np.log1p({x})"
     excel, excel_inverse = "LN({x}+1)", "EXP({x})-1"
+    r_inverse, python_inverse = "expm1({x})", "np.expm1({x})"
 
     def apply(self, x: Floats) -> Floats:
         return np.log1p(x)

@@ -11,6 +11,7 @@ class Log2(Logarithm):
     lowest = 0.0
     formula, r, python = "log2({x})", "log2({x})", "np.log2({x})"
     excel, excel_inverse = "LOG({x},2)", "2^({x})"
+    r_inverse, python_inverse = "2^{x}", "2 ** {x}"
 
     def apply(self, x: Floats) -> Floats:
         return np.log2(x)

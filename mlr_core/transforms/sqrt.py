@@ -11,6 +11,7 @@ class Sqrt(Transform):
     lowest, linear = 0.0, False
     formula, r, python = "sqrt({x})", "sqrt({x})", "np.sqrt({x})"
     excel, excel_inverse = "SQRT({x})", "MAX(0,{x})^2"
+    r_inverse, python_inverse = "pmax({x}, 0)^2", "np.maximum({x}, 0) ** 2"
 
     def apply(self, x: Floats) -> Floats:
         return np.sqrt(x)

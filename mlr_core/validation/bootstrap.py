@@ -106,11 +106,28 @@ def stability(study: Study, *, resamples: int = RESAMPLES, progress: Progress | 
 
 def _run(replay: Replay, draw: tuple[Positions, Positions]) -> tuple[tuple[str, ...], list[str]]:
     at = replay.pool[draw[0]]
+    if replay.automatic:
+        return _by_columns(replay.study, replay.model_from(replay.fitter_at(at)))
     fitter = _fitter(replay, at, draw[1])
     # The lasso's own folds must keep the copies of a unit together.
     regrouped = replay.search and replay.search.method == "lasso" and replay.recipe.modelling.se in _ROLES
     terms = replay.searched(replay.fitter_at(at) if regrouped else fitter)
     return terms, significant_terms(Model.of(fitter, terms))
+
+
+def _by_columns(study: Study, model: Model) -> tuple[tuple[str, ...], list[str]]:
+    """A resample's curve or threshold is never quite the study's, so a term counts for those on the same columns."""
+
+    def columns(fit: Model, name: str) -> frozenset[str]:
+        return frozenset(raw for each in fit.candidates[name].term.columns for raw in fit.design.raw_columns(each))
+
+    own = {name: columns(study.model, name) for name in study.terms}
+    in_model = {own[name] for name in study.model.asked}
+    own = {name: its for name, its in own.items() if name in study.model.asked or its not in in_model}
+    chosen, significant = (
+        {columns(model, name) for name in names} for names in (model.asked, significant_terms(model))
+    )
+    return tuple(name for name in own if own[name] in chosen), [name for name in own if own[name] in significant]
 
 
 def _fitter(replay: Replay, at: Positions, draws: Positions) -> Fitter:
@@ -133,6 +150,8 @@ def _notes(replay: Replay) -> Iterator[Note]:
         "A resample repeats rows, so even a useless term is chosen more often than the significance level suggests.",
         code="repeated_rows",
     )
+    if replay.automatic:
+        yield Note("A term counts as chosen where any form of the same columns is.", code="by_columns")
     if replay.search.keep:
         yield Note(f"Locked in, so always chosen: {text.names(replay.search.keep)}.", code="locked")
     if replay.study.recipe.modelling.by_hand:

@@ -11,7 +11,8 @@ from mlr_core.errors import MlrError
 from mlr_core.notes import Note, distinct
 from mlr_core.recipe import Method, Search
 from mlr_core.recipe.search import CRITERION_LABELS
-from mlr_core.selection import Selection, search
+from mlr_core.searching import search
+from mlr_core.selection import Selection
 from mlr_core.study import Study
 from mlr_core.validation.cost import cross_validation_seconds
 from mlr_core.validation.cross_validation import CrossValidation, cross_validate

@@ -4,7 +4,8 @@ import time
 from functools import cached_property
 
 from mlr_core import capabilities
-from mlr_core.selection import search
+from mlr_core.advice.sample import MOST_ROWS
+from mlr_core.searching import search
 from mlr_core.selection.folds import FOLDS
 from mlr_core.study import Study
 from mlr_core.validation.bootstrap import RESAMPLES
@@ -54,6 +55,10 @@ class Cost:
         fitting = self._pass * (3 if robust else 1) + self._fit
         if not replay.from_factors:
             fitting += self._preparing
+        modelling = self.study.recipe.modelling
+        if modelling.search and modelling.search.method == "auto" and not modelling.by_hand:
+            rows, terms = min(self.study.prepared.counts.used, MOST_ROWS), len(self.study.fitter.current_terms)
+            return 3 * fitting + min((terms + 2) * (0.02 + 3e-4 * self._terms + 2e-5 * rows), modelling.search.seconds)
         if replay.search is None:
             return fitting
         if replay.search.method == "best":

@@ -1,7 +1,7 @@
 """Hold rows out, or bring them back, after the terms were chosen."""
 
 from mlr_core.recipe import Recipe
-from mlr_core.selection import search
+from mlr_core.searching import search
 from mlr_core.study import Study
 
 TEST_SHARE = 0.2

@@ -15,11 +15,13 @@ def hand_choices(replay: Replay) -> list[str]:
     prepared, (put_in, taken_out) = study.prepared, replay.flips
     if replay.search is None:
         taken_out = [name for name in study.terms if name not in study.fitter.current_terms]
-    made = [term.name for term in prepared.choices.extra_terms if term in prepared.design.terms]
+    # The automatic search makes its own terms, and picks the target's scale, in every run.
+    extra = () if replay.automatic else prepared.choices.extra_terms
+    made = [term.name for term in extra if term in prepared.design.terms]
     for rule in prepared.choices.rules:
         if not (function := FOR_NUMBERS.get(rule.transform or "", IDENTITY)).linear:
             made.append(function.label(rule.column))
-    if prepared.choices.target_transform:
+    if prepared.choices.target_transform and not replay.automatic:
         made.append(study.fitter.target.name)
     flipping = "keeping" if replay.search and not study.recipe.modelling.by_hand else "switching"
     named = {

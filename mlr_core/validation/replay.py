@@ -19,7 +19,8 @@ from mlr_core.preparing.encoding import labels_for
 from mlr_core.preparing.steps import Fences
 from mlr_core.preparing.values import Positions
 from mlr_core.recipe import Recipe, Search
-from mlr_core.selection import Selection, search
+from mlr_core.searching import search
+from mlr_core.selection import Selection
 from mlr_core.selection.folds import Units
 from mlr_core.study import Study
 from mlr_core.validation.term_estimates import term_log_p
@@ -41,9 +42,8 @@ class Replay:
         self.study, self.what = study, what
         self.frame = capabilities.frame_for("validation", study.source, study.recipe.preparing.absorb)
         modelling = study.recipe.modelling
-        self.search: Search | None = modelling.search if modelling.search and modelling.search.method != "all" else None
-        method = self.search and self.search.method
-        by_p = self.search is not None and method != "correlation" and self.search.measure == "p"
+        method = modelling.search.method if modelling.search else "all"
+        by_p = modelling.search and method not in ("all", "correlation", "auto") and modelling.search.measure == "p"
         errors = modelling.se if tests or by_p or method == "lasso" else "classical"
         self.recipe = with_fixed_candidates(study).with_preparing(test_size=None, excluded_rows=(), where=None)
         self.recipe = self.recipe.with_modelling(se=errors, solver="exact")
@@ -52,9 +52,27 @@ class Replay:
             self.recipe = self.recipe.with_preparing(
                 rules=tuple(rule.but(reference=None) for rule in self.recipe.preparing.rules)
             )
-        self.needs_rows = errors != "classical" or method == "lasso"
+        self.needs_rows = errors != "classical" or method in ("lasso", "auto")
         self._failures: list[str] = []
         self._unproven = 0
+
+    @cached_property
+    def search(self) -> Search | None:
+        """The automatic one makes other terms in other rows, so it is replayed only while the model is its own."""
+        modelling = self.study.recipe.modelling
+        if modelling.search is None or modelling.search.method == "all":
+            return None
+        if modelling.search.method != "auto":
+            return modelling.search
+        if modelling.by_hand:
+            return None
+        found, fitter = self._select(self.study.fitter, modelling.search), self.study.fitter
+        same = (set(found.terms), found.fitter.target) == (set(fitter.current_terms), fitter.target)
+        return modelling.search if same or not found.proven else None
+
+    @property
+    def automatic(self) -> bool:
+        return self.search is not None and self.search.method == "auto"
 
     @cached_property
     def pool(self) -> Positions:
@@ -118,7 +136,7 @@ class Replay:
 
         They were switched by hand, or kept as they were when the rows or the target's scale changed after the search.
         """
-        if self.search is None:
+        if self.search is None or self.automatic:
             return [], []
         found, current = self._select(self.study.fitter, self.search), self.study.fitter.current_terms
         if not (found.proven or self.study.recipe.modelling.by_hand):
@@ -128,6 +146,10 @@ class Replay:
 
     def model_from(self, fitter: Fitter) -> Model:
         """Search, then flip the same switches."""
+        if self.search and self.automatic:
+            found = self._select(fitter, self.search)
+            self._unproven += not found.proven
+            return found.model
         (put_in, taken_out), current = self.flips, self.study.fitter.current_terms
         wanted, allowed = {*self.searched(fitter), *put_in}, fitter.candidates.without(taken_out)
         model = Model.of(fitter, (name for name in allowed if name in wanted))

@@ -18,6 +18,7 @@ MODELS = {
     "curved": {"formula": "log(sales) ~ ns(area, 3) + log(staff) + I(rent / weeks > 4) + month(opened) + days(opened)"},
     "computed": {"formula": "sqrt(sales) ~ cost + area + I(town == 'York')", "compute": {"cost": "rent * staff"}},
     "no intercept": {"formula": "sales ~ 0 + area + town + staff", "se": "hc3"},
+    "bounded": {"formula": "log(sales) ~ area * staff + I(max(area, 100)) + town", "bounded": True},
     "absorbed": {"formula": "sales ~ area + staff | town"},
     "filtered": {"formula": "sales ~ area + rent", "where": "area > 8 * rent and weeks > 1", "weights": "rent"},
     "ranked": {"recipe": RANKED, "formula": "sales ~ grade * area + year(opened)"},

@@ -7,7 +7,7 @@ import pytest
 from mlr_core import Study
 from mlr_core.errors import ChoiceError
 from mlr_core.recipe import Search
-from mlr_core.selection import search
+from mlr_core.searching import search
 from mlr_core.validation import confirm, cross_validate, noise_baseline, stability
 from mlr_core.validation.holding_out import resplit
 

@@ -6,12 +6,34 @@ import pandas as pd
 
 from mlr_app.cli import output
 from mlr_core import text
+from mlr_core.advice import AutoSelection, HonestError
+from mlr_core.errors import MlrError
 from mlr_core.selection import Selection
+
+
+def _honest(selection: AutoSelection) -> HonestError | str:
+    """Or why there is none: rows that make no folds are no reason to lose the model."""
+    try:
+        with output.progress_bar() as progress:
+            return selection.honest_error(progress) or ""
+    except MlrError as error:
+        return f"The search could not be run again inside folds. {error}"
 
 
 def as_json(selection: Selection) -> dict[str, Any]:
     steps = [{"action": step.action, "term": step.term, "p": step.p, "reason": step.reason} for step in selection.steps]
     result: dict[str, Any] = {"steps": steps}
+    if isinstance(selection, AutoSelection):
+        for entry, step in zip(steps, selection.steps, strict=True):
+            entry |= {"rmse": step.error, "gain": step.gain}
+        honest = _honest(selection)
+        result["auto"] = {
+            "improved": selection.improved,
+            "complete": selection.proven,
+            "ending": selection.ending,
+            "bounds": selection.fitter.design.bounds,
+            "honest": vars(honest) if isinstance(honest, HonestError) else None,
+        }
     if subsets := selection.subsets:
         tables = {"ranking": subsets.ranking, "by_size": subsets.by_size}
         result["subsets"] = {"proven": subsets.proven} | {
@@ -25,6 +47,10 @@ def show(selection: Selection) -> None:
     for number, step in enumerate(selection.steps, 1):
         output.print_sentence(step.sentence, f"{number}. ")
     output.print_sentence(selection.ending)
+    if isinstance(selection, AutoSelection):
+        output.print_sentence(selection.model.formula)
+        honest = _honest(selection)
+        output.print_sentence(f"{honest.sentence} {honest.method}" if isinstance(honest, HonestError) else honest)
     if selection.subsets:
         ranking = selection.subsets.ranking
         table = {

@@ -8,7 +8,8 @@ from mlr_app.state.workspace import Workspace
 from mlr_core.errors import ChoiceError, MlrError
 from mlr_core.fitting.solver import NO_TARGET
 from mlr_core.recipe import Modelling, Recipe, Search
-from mlr_core.selection import Selection, search
+from mlr_core.searching import search
+from mlr_core.selection import Selection
 from mlr_core.study import Study
 
 BLINK_SECONDS = 0.4

@@ -157,6 +157,7 @@ class ModelFile(Frozen):
     derived: tuple[Annotated[Input, AfterValidator(_sound_input)], ...] = ()
     where: str | None = None
     kinds: tuple[tuple[str, Kind], ...] = ()
+    bounds: tuple[Number, Number] | None = None
     codings: tuple[Annotated[Coding, AfterValidator(_sound_coding)], ...]
     candidates: tuple[Term, ...] = Field(max_length=limits.MAX_CODED_COLUMNS)
     reach: tuple[Size, Size]
@@ -222,6 +223,8 @@ class ModelFile(Frozen):
         choices, size = self.recipe.preparing, len(self.coefficients)
         chosen = (choices.target, choices.target_transform, choices.weights)
         require(chosen == (self.target.column, self.target.transform, self.weights), "its recipe is another model's")
+        low, high = self.design.fitted_bounds
+        require(low < high and choices.bounded == (self.bounds is not None), "its bounds are another model's")
         require((self.robust is None) == (self.recipe.modelling.se == "classical"), "its standard errors are missing")
         if self.robust:
             require([len(row) for row in self.robust.root] == [size] * size, "its covariance has the wrong size")

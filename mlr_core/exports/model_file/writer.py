@@ -68,6 +68,7 @@ def model_bytes(model: Model, *, all_candidates: bool = False, allow_rare_rows: 
         "derived": [each.model_dump(exclude_defaults=True) for each in design.derived],
         "where": design.where,
         "kinds": design.kinds,
+        "bounds": design.bounds,
         "codings": [each.model_dump(exclude_defaults=True) for each in design.codings],
         "candidates": [each.model_dump(exclude_defaults=True) for each in design.terms],
         "reach": own_reach,

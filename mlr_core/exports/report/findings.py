@@ -12,7 +12,8 @@ from mlr_core.model import Model
 from mlr_core.notes import Note
 from mlr_core.printing import display
 from mlr_core.questions.accuracy import Accuracy
-from mlr_core.selection import Selection, search
+from mlr_core.searching import search
+from mlr_core.selection import Selection
 from mlr_core.study import Study
 from mlr_core.validation import Validation, cross_validate, cross_validation_seconds, validate
 from mlr_core.validation.suite import about

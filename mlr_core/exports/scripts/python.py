@@ -1,8 +1,10 @@
 """The Python script. It spells out each column, so no name of the user's is ever read as a formula."""
 
+import textwrap
+from collections.abc import Mapping
 from itertools import groupby
 
-from mlr_core.exports.scripts.table import ScriptTable, literal, wrapped
+from mlr_core.exports.scripts.table import BOUNDED, Held, ScriptTable, literal, wrapped
 from mlr_core.expressions import Node
 from mlr_core.expressions.spelling import helpers, spelled
 from mlr_core.fitting.rows import FULL_LEVERAGE
@@ -32,7 +34,8 @@ half = fit.model.pinv_wexog * scale.to_numpy()
 
 
 def python_script(table: ScriptTable) -> str:
-    body = [*_reading(table), *_computing(table), "", *_columns(table), *_fitting(table)]
+    target = f"y = {_value(table, table.model.target)}"
+    body = [*_reading(table), *_computing(table), "", target, *_columns(table), *_fitting(table), *_predicting(table)]
     imports = [
         "from pathlib import Path",
         "",
@@ -53,13 +56,43 @@ def _reading(table: ScriptTable) -> list[str]:
     ]
 
 
-def _computing(table: ScriptTable) -> list[str]:
-    def code(tree: Node) -> str:
-        return spelled(tree, "python", lambda header: f"data[{literal(header)}]", literal)
+def _code(tree: Node) -> str:
+    return spelled(tree, "python", lambda header: f"data[{literal(header)}]", literal)
 
-    lines = [f"data[{literal(header)}] = {code(tree)}" for header, tree in table.computed.items()]
+
+def _computed(trees: Mapping[str, Node]) -> list[str]:
+    return [f"data[{literal(header)}] = {_code(tree)}" for header, tree in trees.items()]
+
+
+def _predicting(table: ScriptTable) -> list[str]:
+    if table.model.design.bounds is None:
+        return []
+    body, computed = ["data = data.copy()"], _computed(table.computed_inputs)
+    for header, held in table.held.items():
+        cells = f"data[{literal(header)}]"
+        if isinstance(held, Held):
+            pairs = (f"{literal(given)}: {literal(used)}" for given, used in held.levels.items())
+            body += [
+                wrapped("levels = {", pairs, "}"),
+                f"{cells} = {cells}.astype(str).map(levels).fillna({literal(held.otherwise)})",
+            ]
+        else:
+            body.append(f"{cells} = {cells}.clip({held[0]!r}, {held[1]!r})")
+    low, high = table.model.design.fitted_bounds
+    body += [
+        *helpers(computed, "python"),  # again, since they read `data`
+        *computed,
+        *_columns(table),
+        f"fitted = ({'(X - centre) / size' if table.ill_conditioned else 'X'} @ fit.params).clip({low!r}, {high!r})",
+        f"return {table.model.target.function.python_inverse.format(x='fitted')}",
+    ]
+    return ["", "", BOUNDED, "def predict_bounded(data):", textwrap.indent("\n".join(body), "    ")]
+
+
+def _computing(table: ScriptTable) -> list[str]:
+    lines = _computed(table.computed)
     if table.condition:
-        lines.append(f"data = data[column({code(table.condition)}).fillna(0) != 0]")
+        lines.append(f"data = data[column({_code(table.condition)}).fillna(0) != 0]")
     lines = [*helpers(lines, "python"), *lines]
     if table.knots:
         lines += [_SPLINE, *(wrapped(f"{name} = [", map(repr, knots), "]") for name, knots in table.knots.values())]
@@ -68,7 +101,7 @@ def _computing(table: ScriptTable) -> list[str]:
 
 def _columns(table: ScriptTable) -> list[str]:
     solution = table.model.solution
-    lines = [f"y = {_value(table, table.model.target)}", "X = {}"]
+    lines = ["X = {}"]
     for _, owned in groupby(zip(solution.owners, solution.columns, strict=True), lambda pair: pair[0]):
         columns = [column for _, column in owned]
         lines += _loop(table, columns) or [f"X[{literal(each.name)}] = {_product(table, each)}" for each in columns]

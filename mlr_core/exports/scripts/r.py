@@ -1,8 +1,11 @@
 """The R script: an ordinary `lm` formula, so that R's other tools work on the fit."""
 
 import re
+import textwrap
+from collections.abc import Iterator, Mapping
 
-from mlr_core.exports.scripts.table import ScriptTable, literal, wrapped
+from mlr_core.exports.scripts.table import BOUNDED, Held, ScriptTable, literal, wrapped
+from mlr_core.expressions import Node
 from mlr_core.expressions.spelling import helpers, spelled
 from mlr_core.fitting.rows import FULL_LEVERAGE
 from mlr_core.preparing import Column
@@ -42,9 +45,8 @@ print(results, digits = 10)"""
 def r_script(table: ScriptTable) -> str:
     needs = "R with the packages sandwich and lmtest" if table.model.covariance.robust else "only R"
     script = _Script(table)
-    return "\n".join(
-        [*table.heading(needs), "", *script.reading(), *script.computing(), "", script.formula(), *script.fitting(), ""]
-    )
+    fitting = [*script.reading(), *script.computing(), "", script.formula(), *script.fitting()]
+    return "\n".join([*table.heading(needs), "", *fitting, *script.predicting(), ""])
 
 
 class _Script:
@@ -87,23 +89,49 @@ class _Script:
         levels = (literal(spellings[level]) for level in sorted(spellings, key=lambda level: level != reference))
         return wrapped(f"{column} <- factor({column}, c(", levels, "))")
 
-    def computing(self) -> list[str]:
-        table, lines = self.table, []
-
+    def _code(self, tree: Node) -> str:
         def column(header: str) -> str:
-            return (
-                f"as.character(data${self.symbol(header)})" if header in table.levels else f"data${self.symbol(header)}"
-            )
+            cells = f"data${self.symbol(header)}"
+            return f"as.character({cells})" if header in self.table.levels else cells
 
-        for header, tree in table.computed.items():
-            code, is_text = spelled(tree, "r", column, literal), header in table.texts
-            lines.append(f"data${self.symbol(header)} <- {code if is_text else f'as.numeric({code})'}")
-            if header in table.levels:
-                lines.append(self._factor(header))
+        return spelled(tree, "r", column, literal)
+
+    def _computed(self, trees: Mapping[str, Node]) -> Iterator[str]:
+        for header, tree in trees.items():
+            code, is_text = self._code(tree), header in self.table.texts
+            yield f"data${self.symbol(header)} <- {code if is_text else f'as.numeric({code})'}"
+            if header in self.table.levels:
+                yield self._factor(header)
+
+    def predicting(self) -> list[str]:
+        table, body = self.table, []
+        if self.model.design.bounds is None:
+            return []
+        for header, held in table.held.items():
+            cells = f"data${self.symbol(header)}"
+            if isinstance(held, Held):
+                body += [
+                    wrapped("given <- c(", map(literal, held.levels), ")"),
+                    wrapped("used <- c(", map(literal, [*held.levels.values(), held.otherwise]), ")"),
+                    f"{cells} <- ifelse(is.na({cells}), NA, used[match({cells}, given, length(used))])",
+                    self._factor(header),
+                ]
+            else:
+                body.append(f"{cells} <- pmin(pmax({cells}, {held[0]!r}), {held[1]!r})")
+        low, high = self.model.design.fitted_bounds
+        estimates = "estimate" if table.ill_conditioned and self.model.intercept else "coef(fit)"
+        body += [
+            *self._computed(table.computed_inputs),
+            "X <- model.matrix(formula[-2], model.frame(formula[-2], data, na.action = na.pass))",
+            f"fitted <- pmin(pmax(drop(X %*% replace({estimates}, is.na({estimates}), 0)), {low!r}), {high!r})",
+            self.model.target.function.r_inverse.format(x="fitted"),
+        ]
+        return ["", BOUNDED, "predict_bounded <- function(data) {", textwrap.indent("\n".join(body), "    "), "}"]
+
+    def computing(self) -> list[str]:
+        table, lines = self.table, list(self._computed(self.table.computed))
         if table.condition:
-            lines.append(
-                f"data <- data[which(rep_len({spelled(table.condition, 'r', column, literal)} != 0, nrow(data))), ]"
-            )
+            lines.append(f"data <- data[which(rep_len({self._code(table.condition)} != 0, nrow(data))), ]")
         lines = [*helpers(lines, "r"), *lines]
         if table.knots:
             lines += [

@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Collection, Iterable
 from functools import cached_property
 from operator import attrgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from mlr_core.exports.tables import csv_bytes
 from mlr_core.expressions import Node, names_in, renamed
 from mlr_core.model import Model
 from mlr_core.preparing import Coding
-from mlr_core.preparing.computing import values_of
+from mlr_core.preparing.computing import ingredients, values_of
 from mlr_core.preparing.encoding import labels_for, level_codes, numbers_for
 from mlr_core.preparing.split import time_order
 from mlr_core.preparing.values import labels_of, numbers_of
@@ -34,6 +34,18 @@ def why_no_script(model: Model) -> str:
     if not model.columns:
         return "A model with neither an intercept nor a term leaves a script nothing to fit; switch a term on."
     return capabilities.why_not("script", model.source, model.design.absorbed)
+
+
+class Held(NamedTuple):
+    levels: dict[str, str]
+    """From a level as it is given to the table's."""
+    otherwise: str
+
+
+BOUNDED = (
+    "# The model is bounded. For new rows with the table's columns: numbers are held to their range in the data,\n"
+    "# a new level counts as the commonest, and the prediction stays within the range of the target."
+)
 
 
 class ScriptTable:
@@ -127,6 +139,28 @@ class ScriptTable:
         headers = {name: self._replayed(name) for name in names_in(tree)}
         known = {name: header for name, header in headers.items() if header is not None}
         return renamed(tree, known) if len(known) == len(headers) else None
+
+    @cached_property
+    def held(self) -> dict[str, tuple[float, float] | Held]:
+        """For a bounded model, by header: a number's range, or how a category's levels are matched."""
+        found: dict[str, tuple[float, float] | Held] = {}
+        for given in self.design.inputs:
+            source = Variable(column=given.column)
+            coding = self.design.coding_of.get(source)
+            for header in dict.fromkeys(filter(None, [self.headers.get(source), self._as_read.get(given.column)])):
+                if (spellings := self.levels.get(header)) is not None:
+                    pooled = dict.fromkeys(coding.merged, spellings[coding.levels[-1]]) if coding else {}
+                    known = {level: spellings.get(level) or pooled[level] for level in given.choices}
+                    found[header] = Held({each: each for each in spellings.values()} | known, known[str(given.typical)])
+                elif given.kind == "number" and given.low is not None and given.high is not None:
+                    found[header] = given.low, given.high
+        return found
+
+    @property
+    def computed_inputs(self) -> dict[str, Node]:
+        """Those of `computed` that the terms need."""
+        needed = {self._as_read.get(name) for name in ingredients(self.design.modelled, self.design.definitions)}
+        return {header: tree for header, tree in self.computed.items() if header in needed}
 
     def header(self, variable: Variable) -> str:
         return self.headers[variable.source]

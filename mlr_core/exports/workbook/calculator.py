@@ -95,11 +95,14 @@ class Calculator:
             alone = work.length(title, "Its part of the leverage", model.columns, solution.shift, unsupported)
             variance = f"IF({alone}>{UNSUPPORTED_SHARE**2!r}*{leverage},NA(),{variance})"
         confidence = model.options.confidence
-        mean = model.estimate(coded, solution.target_shift)
+        mean = model.mean(coded)
         work.heading(f"On the scale of {model.target.name}")
-        centre = work.line(
-            "Centre", f"{total}+{work.line('Shift of the target', None, solution.target_shift)}", mean.estimate[0]
-        )
+        centre = f"{total}+{work.line('Shift of the target', None, solution.target_shift)}"
+        if model.design.bounds:
+            ends = zip(("Lowest", "Highest"), model.design.fitted_bounds, strict=True)
+            lowest, highest = (work.line(f"{end} in the data", None, value) for end, value in ends)
+            centre = f"MAX({lowest},MIN({highest},{centre}))"
+        centre = work.line("Centre", centre, mean.estimate[0])
         level = f"Calculator!$B${_CONFIDENCE + 1}"
         tail = work.line("Share left in each tail", f"IF(N({level})>0,(1-{level})/2,NA())", (1 - confidence) / 2)
         margin = "NA()" if model.exact else f"TINV(2*{tail},{model.covariance.df})*SQRT({variance})"
@@ -216,6 +219,8 @@ class Calculator:
         sheet.write_formula(row, 3, f"={mark}", styles.warning, " ")
 
     def _beyond(self, source: Input, cell: str) -> str:
+        if source.column in self.workings.unseen:
+            return self.workings.unseen[source.column]
         codings = self.model.own_design.codings
         parts = {
             each.variable.transform for each in codings if each.variable.column == source.column and not each.levels

@@ -37,7 +37,7 @@ class Sheets:
             write_cell(self.sheet, self.row, place, title, self.bold)
         self.row += 1
 
-    def line(self, name: str, formula: str | None, value: float, *, array: bool = False) -> str:
+    def line(self, name: str, formula: str | None, value: float | str, *, array: bool = False) -> str:
         """A named value. Without a formula it is a constant."""
         write_cell(self.sheet, self.row, 0, name)
         if formula is None:
@@ -101,5 +101,7 @@ class BrokenLine(NamedTuple):
         return work.line(name, formula, float(np.interp(value, self.knots, self.heights)))
 
 
-def stored(value: float) -> float | str:
+def stored(value: float | str) -> float | str:
+    if isinstance(value, str):
+        return value
     return float(value) if np.isfinite(value) else "#N/A"

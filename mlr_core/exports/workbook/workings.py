@@ -11,7 +11,7 @@ from mlr_core.exports.tables import write_cell
 from mlr_core.exports.workbook.expressions import ExpressionCells
 from mlr_core.exports.workbook.sheets import Sheets, moved_date, stored
 from mlr_core.model import Model
-from mlr_core.preparing import Coding, Column, Encoder
+from mlr_core.preparing import Coding, Column, Encoder, Input
 from mlr_core.preparing.encoding import labels_for, level_codes, numbers_for
 from mlr_core.preparing.values import Floats, Labels
 from mlr_core.recipe import Variable
@@ -26,8 +26,13 @@ class Workings(Sheets):
     def __init__(self, book: Any, model: Model, case: pd.DataFrame, inputs: Mapping[str, str]) -> None:
         """`inputs` gives each column's cell on the calculator, and `case` what stands there."""
         super().__init__(book)
-        self.model, self.case, self._inputs = model, case, inputs
-        self.expressions = ExpressionCells(self, model.own_design, case, inputs)
+        self.model, self.case, self._inputs = model, case, dict(inputs)
+        self.unseen: dict[str, str] = {}
+        """In a bounded model, the test that a category has a level that the data lacks."""
+        if model.design.bounds:
+            self.heading("Inputs, held to the data", "Value")
+            self._inputs |= {each.column: self._held(each) for each in model.own_design.inputs if each.kind != "date"}
+        self.expressions = ExpressionCells(self, model.own_design, case, self._inputs)
         self.choices: dict[str, str] = {}
         """For each category among the inputs, the range that lists its levels."""
         self.heading("Inputs, coded", "Value or level")
@@ -37,6 +42,19 @@ class Workings(Sheets):
                 self.choices[each.column] = self.lookup(each.column, each.choices, [0] * len(each.choices), "")[1]
         for coding in model.own_design.codings:
             self.variables |= self._spline(coding) if coding.knots else {}
+
+    def _held(self, source: Input) -> str:
+        """As `Design.held`. A blank stays an empty text, which the model cannot use."""
+        cell = self._inputs[source.column]
+        if source.choices:
+            found, names = self.lookup(source.column, source.choices, range(1, len(source.choices) + 1), cell)
+            typical = source.choices.index(str(source.typical)) + 1
+            place = self.line(f"{source.column}: its level", found, typical, array=True)
+            self.unseen[source.column] = f"ISERROR({place})"
+            formula = f'IF({cell}="","",INDEX({names},IFERROR({place},{typical})))'
+        else:
+            formula = f'IF(ISNUMBER({cell}),MEDIAN({source.low!r},{cell},{source.high!r}),"")'
+        return self.line(source.column, formula, source.typical)
 
     def products(self, title: str, columns: Sequence[Column], shift: Floats, weights: Floats) -> list[str]:
         """The columns, less `shift`, times each column of `weights`: a cell for each sum."""

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from mlr_core.advice import search_automatically
 from mlr_core.fitting import Fitter
 from mlr_core.recipe import Search
 from mlr_core.selection.exact import Progress
@@ -24,9 +25,11 @@ def search(
 ) -> Selection:
     """Search all the candidates, whichever are switched on now.
 
-    The options are for all possible models: without `survey` it skips the runners-up and the best of each size;
-    `progress(share, doing)` is called as it goes; and it returns what it has once `cancelled()` is true.
+    All possible models and `auto` call `progress(share, doing)` as they go, and return what they have once
+    `cancelled()` is true. Without `survey` the former skips the runners-up and the best of each size.
     """
+    if choices.method == "auto":
+        return search_automatically(fitter, choices, progress, cancelled)
     space = SearchSpace(fitter, choices)
     if choices.method == "all" or not space.names:
         space.require_more_rows("The model with every term")

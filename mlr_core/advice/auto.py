@@ -1,0 +1,167 @@
+"""Find a better model: from a fitter to a Selection whose steps tell what was found."""
+
+import math
+import time
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from mlr_core import capabilities, text
+from mlr_core.advice import wording
+from mlr_core.advice.features import Product, term_of
+from mlr_core.advice.honesty import HonestError, honest_error
+from mlr_core.advice.least_squares import Fit
+from mlr_core.advice.plain import fitter_for, plain_recipe
+from mlr_core.advice.sample import Sample
+from mlr_core.advice.sources import Source, giving_away, sources_in
+from mlr_core.advice.stepping import best_fit, plain_unless_beaten
+from mlr_core.advice.story import Finding, Picture, picture, retold
+from mlr_core.advice.translating import changed_recipe, products_of
+from mlr_core.fitting import FitResult, Fitter
+from mlr_core.notes import Note
+from mlr_core.parallel import one_blas_thread
+from mlr_core.recipe import Search
+from mlr_core.selection import Progress, Selection
+
+_USUAL_ROUNDS = 25
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class AutoSelection(Selection):
+    """`proven` is false if Cancel or the time budget cut the search short."""
+
+    steps: tuple[Finding, ...]
+    plain: Fitter
+    """Of every column as it stands."""
+    improved: bool
+    """Whether it has anything that the plain model lacks."""
+
+    @cached_property
+    def honest(self) -> HonestError:
+        """This runs the whole search five times more."""
+        found = self.honest_error()
+        assert found is not None
+        return found
+
+    def honest_error(
+        self, progress: Progress | None = None, cancelled: Callable[[], bool] | None = None
+    ) -> HonestError | None:
+        """As `honest`, but None if it is cancelled."""
+
+        def again(fitter: Fitter) -> tuple[FitResult, bool]:
+            locked = tuple(name for name in self.search.keep if name in fitter.candidates)
+            found = search_automatically(fitter, self.search.but(keep=locked), cancelled=cancelled)
+            return found.model, found.proven
+
+        return honest_error(self.plain, again, progress, cancelled)
+
+    def picture(self, step: int) -> Picture:
+        """What the term of this step, from 1, does in the model as it is after that step."""
+        return picture(self.model_at(step), self.steps[step - 1].term)
+
+    @property
+    def summary(self) -> str:
+        target = self.fitter.target.name
+        if not self.terms:
+            return f"Nothing predicts {text.quoted(target)} better than its mean, so the model has no term."
+        if self.improved:
+            return f"Found a model of {target} with {text.count(len(self.terms), 'term')}."
+        kept = f"{len(self.terms):,} of its {text.count(len(self.plain.candidates), 'term')}"
+        whole = len(self.terms) >= len(self.plain.candidates)
+        return f"Nothing beats the plain model, so it is kept{'' if whole else f', with the {kept} that help'}."
+
+
+def search_automatically(
+    fitter: Fitter, choices: Search, progress: Progress | None = None, cancelled: Callable[[], bool] | None = None
+) -> AutoSelection:
+    capabilities.require("advice", fitter.source, fitter.design.absorbed)
+    assert fitter.source is not None
+    watch = _Watch(time.monotonic() + choices.seconds, progress, cancelled)
+    keep = tuple(dict.fromkeys(fitter.candidates[name].whole for name in fitter.candidates.with_parts(choices.keep)))
+    recipe = plain_recipe(fitter.recipe, keep)
+    same = recipe.preparing == fitter.recipe.preparing
+    plain = fitter.with_recipe(recipe) if same else fitter_for(fitter.source, recipe)
+
+    sample = Sample.of(plain)
+    sources = sources_in(sample)
+    locked = products_of(sample, sources, plain.candidates.with_parts(keep))
+    leaking = giving_away(plain) - {sources[name].variable.column for term in locked for name in term[0].sources}
+    usable = {name: each for name, each in sources.items() if each.variable.column not in leaking}
+    if not usable:  # a target that its only columns spell out is a law, not a leak
+        usable, leaking = sources, set()
+    with one_blas_thread():
+        found = best_fit(sample, usable, locked, watch.go_on)
+        found = plain_unless_beaten(found, usable, locked)
+        path = list(retold(found, locked))
+
+    recipe = changed_recipe(sample, (), found.terms, (), found.scale).with_preparing(bounded=True)
+    recoded = (plain.recipe.preparing.rule(rule.column) for rule in recipe.preparing.rules)
+    choices = choices.but(
+        keep=keep, recoded=tuple(rule for rule in recoded if rule != recipe.preparing.rule(rule.column))
+    )
+    final = fitter_for(fitter.source, recipe.with_modelling(search=choices))
+    steps = tuple(_findings(final, found.with_terms(locked), path))
+    is_plain = found.scale is None and all(term in locked or _is_plain(term, usable) for term in found.terms)
+    selection = AutoSelection(
+        search=choices,
+        fitter=final,
+        start=_names(final, locked),
+        steps=steps,
+        ending=watch.ending,
+        notes=tuple(_notes(sample, leaking)),
+        proven=watch.ending == _Watch.WHOLE,
+        plain=plain,
+        improved=not is_plain,
+    )
+    if choices.steps is None or choices.steps > len(steps):
+        return selection
+    return replace(selection, steps=steps[: choices.steps], ending=f"Stopped at step {choices.steps}, as chosen.")
+
+
+@dataclass
+class _Watch:
+    WHOLE = "No other change gains more on left-out rows than chance would."
+
+    deadline: float
+    progress: Progress | None
+    cancelled: Callable[[], bool] | None
+    ending: str = WHOLE
+    rounds: int = 0
+
+    def go_on(self, best: Fit) -> bool:
+        self.rounds += 1
+        if self.progress:
+            doing = f"{text.count(len(best.terms), 'term')} so far, with a typical miss of {text.number(best.error)}"
+            self.progress(self.rounds / (self.rounds + _USUAL_ROUNDS), doing)
+        if self.cancelled and self.cancelled():
+            self.ending = "The search was cancelled; this is the best model so far."
+        elif time.monotonic() > self.deadline:
+            self.ending = "The time budget ran out; this is the best model so far, and another run may end elsewhere."
+        return self.ending == self.WHOLE
+
+
+def _is_plain(term: Product, sources: Mapping[str, Source]) -> bool:
+    return len(term) == 1 and term[0] is sources[term[0].sources[0]].plain
+
+
+def _names(fitter: Fitter, terms: Sequence[Product]) -> tuple[str, ...]:
+    wanted = {frozenset(term_of(term).parts) for term in terms}
+    return tuple(name for name, each in fitter.candidates.items() if frozenset(each.term.parts) in wanted)
+
+
+def _findings(final: Fitter, start: Fit, path: Sequence[tuple[Product, Fit]]) -> Iterator[Finding]:
+    before = start.error
+    for term, fit in path:
+        found = wording.finding(term, final.target.column)
+        for name in _names(final, [term]):
+            yield Finding("add", name, math.nan, found, _names(final, fit.terms), fit.error, before - fit.error)
+        before = fit.error
+
+
+def _notes(sample: Sample, leaking: Collection[str]) -> Iterator[Note]:
+    for column in sorted(leaking):
+        reason = "it all but gives the target away. If it is fair to use, lock it in"
+        yield Note(f"The search left out {text.quoted(column)}: {reason}.", "leak", column, "warning")
+    if sample.rows < (used := sample.prepared.counts.used):
+        drawn = f"The terms were chosen on {sample.rows:,} rows drawn at random, and fitted on all {used:,}."
+        yield Note(drawn, "sampled")

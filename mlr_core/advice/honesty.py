@@ -1,0 +1,127 @@
+"""The automatic model's error on new rows, from running the whole search again inside folds, beside two yardsticks."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from mlr_core import text
+from mlr_core.advice.plain import fitter_for
+from mlr_core.errors import DataError, MlrError
+from mlr_core.fitting import FitResult, Fitter
+from mlr_core.preparing import Design
+from mlr_core.preparing.encoding import labels_for, level_codes, numbers_for
+from mlr_core.preparing.steps import Fences
+from mlr_core.questions import prediction
+from mlr_core.reading import Table
+from mlr_core.selection import Progress
+from mlr_core.selection.folds import assign_folds
+from mlr_core.values import EVERY_ROW, Floats, numbers_of
+
+FOLDS = 5
+MOST_ROWS = 100_000
+_MOST_TREE_LEVELS = 255
+
+
+@dataclass(frozen=True)
+class HonestError:
+    """RMSEs in the target's own units, over the same held-out rows."""
+
+    auto: float
+    plain: float
+    """Of every column as it stands; NaN if that model cannot be fitted."""
+    trees: float
+    """Of scikit-learn's HistGradientBoostingRegressor on its defaults."""
+    rows: int
+    folds: str
+    cut_short: bool
+    """Whether a fold's search ran out of time."""
+
+    @property
+    def sentence(self) -> str:
+        others = {"the plain model": self.plain, "boosted trees": self.trees}
+        against = text.listing(f"{text.number(error)} for {name}" for name, error in others.items() if error >= 0)
+        return f"The typical miss on new rows is {text.number(self.auto)}, against {against}."
+
+    @property
+    def method(self) -> str:
+        late = " In some, its time ran out." if self.cut_short else ""
+        return f"RMSE over {text.count(self.rows, 'row')} in {self.folds}; the whole search ran again in each.{late}"
+
+
+def honest_error(
+    plain: Fitter,
+    search: Callable[[Fitter], tuple[FitResult, bool]],
+    progress: Progress | None = None,
+    cancelled: Callable[[], bool] | None = None,
+) -> HonestError | None:
+    """None if it is cancelled. `search` gives a model, and whether it ran to its end."""
+    prepared, table = plain.prepared, plain.source
+    assert prepared is not None and isinstance(table, Table)
+    frame, choices = table.frame, prepared.choices
+    pool = np.arange(len(frame))[prepared.rules.without(Fences).used(frame)]
+    if len(pool) > MOST_ROWS:
+        pool = np.sort(np.random.default_rng(choices.seed).choice(pool, MOST_ROWS, replace=False))
+    folds = assign_folds(frame, pool, plain.recipe, FOLDS)
+    if folds.count < 2:
+        raise DataError("The rows do not make two folds; choose another cluster or order column.")
+    rules = tuple(rule.but(reference=None) for rule in choices.rules)
+    recipe = plain.recipe.with_modelling(se="classical", solver="exact").with_preparing(
+        terms=plain.design.terms, extra_terms=(), test_size=None, excluded_rows=(), where=None, rules=rules
+    )
+    misses, whole = [], True
+    for fold in range(folds.count):
+        if progress:
+            progress(fold / folds.count, f"Searching again without fold {fold + 1} of {folds.count}")
+        training, held_out = map(frame.take, folds.split(fold))
+        fitter = fitter_for(replace(table, frame=training, source_digest=table.digest), recipe)
+        model, ended = search(fitter)
+        if cancelled and cancelled():
+            return None
+        whole &= ended
+        predicted = [prediction.predicted(model, held_out), _plain(fitter, held_out), _trees(fitter, held_out)]
+        misses.append(np.array(predicted) - numbers_of(held_out[plain.target.column]))
+    errors = np.concatenate(misses, axis=1)
+    errors = errors[:, np.isfinite(errors[0])]
+    auto, simple, trees = np.sqrt(np.mean(errors**2, axis=1)).tolist()
+    return HonestError(auto, simple, trees, errors.shape[1], folds.label, not whole)
+
+
+def _plain(fitter: Fitter, held_out: pd.DataFrame) -> Floats:
+    """A level that it has not seen counts as the commonest, so that it predicts every row as the others do."""
+    try:
+        return prediction.predicted(fitter.fit(), fitter.design.with_known_levels(held_out))
+    except MlrError:
+        return np.full(len(held_out), math.nan)
+
+
+def _trees(fitter: Fitter, held_out: pd.DataFrame) -> Floats:
+    from sklearn.ensemble import HistGradientBoostingRegressor  # it takes a second to import
+
+    assert fitter.prepared is not None
+    design, frame = fitter.design, fitter.prepared.frame_for("Boosting")
+    training = frame.iloc[fitter.prepared.rules.used(frame)]
+    if not design.codings:
+        return np.full(len(held_out), math.nan)
+    categories = [0 < len(coding.levels) <= _MOST_TREE_LEVELS for coding in design.codings]
+    trees = HistGradientBoostingRegressor(categorical_features=categories, random_state=0)
+    weights = numbers_of(training[design.weights]) if design.weights else None
+    with threadpool_limits(1, "openmp"):  # its threads wait for each other, which crawls on a busy machine
+        trees.fit(_numbers(design, training), numbers_of(training[fitter.target.column]), sample_weight=weights)
+        return np.asarray(trees.predict(_numbers(design, held_out)))
+
+
+def _numbers(design: Design, rows: pd.DataFrame) -> Floats:
+    """A column for each variable; a level is its number."""
+    columns = []
+    for coding in design.codings:
+        fill = design.input_of[coding.variable.column].fill
+        if coding.levels:
+            codes = level_codes(coding, labels_for(coding.variable, rows, fill))
+            columns.append(np.where(codes < 0, np.nan, codes))
+        else:
+            columns.append(numbers_for(coding, rows, fill)(EVERY_ROW))
+    return np.column_stack(columns)

@@ -1,0 +1,90 @@
+"""The chosen terms told as steps, the one that gains most first, each with a picture of what it does."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from mlr_core import text
+from mlr_core.advice.features import Product
+from mlr_core.advice.least_squares import Fit
+from mlr_core.advice.moves import Move
+from mlr_core.fitting import FitResult
+from mlr_core.questions.grid import Grid, Predictor
+from mlr_core.questions.prediction import in_own_units
+from mlr_core.selection import SearchStep
+
+_POINTS = 200
+_MOST_LINES = 6
+_MOST_BARS = 25
+
+
+@dataclass(frozen=True)
+class Finding(SearchStep):
+    """`reason` says what was found, such as '“charges” jumps at “bmi” 30'."""
+
+    error: float
+    """The RMSE on left-out rows after the step, in the target's own units. It does not allow for the search."""
+    gain: float
+
+    @property
+    def sentence(self) -> str:
+        change = f"{'falls' if self.gain >= 0 else 'rises'} by {text.number(abs(self.gain), 3)}"
+        return f"{self.reason}: the typical miss {change} to {text.number(self.error)}."
+
+
+def retold(found: Fit, start: Sequence[Product]) -> Iterator[tuple[Product, Fit]]:
+    """Each step's term and the fit after it. An interaction comes after its parts, or brings them."""
+    fit = found.with_terms(start)
+    while moves := [Move.adding(term, fit.terms) for term in found.terms if term not in fit.terms]:
+        gains = fit.gains([((), move.add) for move in moves])
+        move = max(zip(gains, moves, strict=True), key=lambda each: each[0] / len(each[1].add))[1]
+        fit = fit.with_terms(move.applied_to(fit.terms))
+        yield move.subject, fit
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    along: str
+    by: str | None
+    target: str
+    lines: pd.DataFrame
+    """Predictions: a row for each value of `along`, and a column for each of `by`. All else is typical."""
+
+
+def picture(model: FitResult, term: str) -> Picture:
+    grid = Grid(model, raw=True)
+    behind = dict.fromkeys(each for part in model.candidates[term].term.parts for each in grid.all_behind(part))
+    is_threshold = (part for part in model.candidates[term].term.parts if part.column.startswith("I("))
+    stepped = [each for part in is_threshold for each in grid.all_behind(part)]
+    along, *others = sorted(behind, key=lambda each: (bool(each.levels), _is_flag(model, each), each not in stepped))
+    values = list(along.levels) or np.linspace(along.low, along.high, 2 if _is_flag(model, along) else _POINTS).tolist()
+    settings = (
+        {str(label): {others[0].name: value} for label, value in _marks(model, others[0])} if others else {"": {}}
+    )
+    lines = pd.DataFrame(
+        {
+            label: in_own_units(model, grid.mean({along.name: values} | held).estimate)
+            for label, held in settings.items()
+        },
+        index=values,
+    )
+    if along.levels and len(lines) > _MOST_BARS:
+        lines = lines.sort_values(lines.columns[0])
+    return Picture(along.name, others[0].name if others else None, model.target.column, lines)
+
+
+def _is_flag(model: FitResult, predictor: Predictor) -> bool:
+    return model.design.input_of[predictor.source.column].two_valued
+
+
+def _marks(model: FitResult, predictor: Predictor) -> list[tuple[str, float | str]]:
+    """A few levels; or a low, a typical and a high value."""
+    if predictor.levels:
+        step = math.ceil(len(predictor.levels) / _MOST_LINES)
+        return [(level, level) for level in predictor.levels[::step]]
+    ends, typical = (predictor.low, predictor.high), float(predictor.typical)
+    values = ends if _is_flag(model, predictor) else ((ends[0] + typical) / 2, typical, (ends[1] + typical) / 2)
+    return [(text.number(value), value) for value in dict.fromkeys(values)]
