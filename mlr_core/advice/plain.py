@@ -18,7 +18,9 @@ def plain_recipe(recipe: Recipe, keep: Collection[str] = ()) -> Recipe:
     """
     choices, search = recipe.preparing, recipe.modelling.search
     for rule in search.recoded if search else ():
-        choices = choices.with_rule(rule.column, categorical=rule.categorical, merge_below=rule.merge_below)
+        choices = choices.with_rule(
+            rule.column, **rule.model_dump(include={"categorical", "merge_below", "no_rare_pool"})
+        )
 
     def reduced(terms: Iterable[Term]) -> Iterator[Term]:
         for term in terms:

@@ -66,8 +66,15 @@ class Ranking:
 def _local_variance(before: Fit, after: Fit) -> float:
     """Of the rows whose fit changes: where they scatter more, or hang together, chance alone gains more."""
     change = before.residuals - after.residuals
-    pulls = after.sample.by_unit(change * after.left_out)
-    return float(pulls @ pulls / max(change @ change, 1e-300))
+    change /= max(float(np.linalg.norm(change)), 1e-300)
+    sample, errors = after.sample, before.left_out
+    seen = float(np.sum(sample.by_unit(change * after.left_out) ** 2))
+    if sample.units is None:
+        return seen
+    # That rests on few numbers if few clusters change, so what is typical of all clusters is a floor.
+    pairs = np.sum(sample.by_unit(np.ones(sample.rows)) ** 2) - sample.rows
+    shared = (np.sum(sample.by_unit(errors) ** 2) - before.press) / max(pairs, 1)
+    return max(seen, float(after.variance + shared * (np.sum(sample.by_unit(change) ** 2) - 1)))
 
 
 def advantage(better: Fit, worse: Fit) -> float:

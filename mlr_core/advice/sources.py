@@ -16,7 +16,7 @@ from mlr_core.expressions import Call, Node, Number, Text
 from mlr_core.fitting import Fitter
 from mlr_core.preparing import Coding, Design, Input
 from mlr_core.preparing.encoding import labels_for, level_codes, numbers_for
-from mlr_core.preparing.learning import pooling_threshold
+from mlr_core.preparing.learning import FEWEST_LEVEL_ROWS
 from mlr_core.recipe import Preparing, Variable
 from mlr_core.transforms import spline
 from mlr_core.values import Flags, Floats, Positions, label_of
@@ -123,10 +123,11 @@ class Source:
             return None
         codes = self.levels[1]
         counts = np.bincount(codes)
-        common = np.flatnonzero(counts >= max(pooling_threshold(counts[counts > 0].tolist()), 1))
-        pooled = len(common) < np.count_nonzero(counts)
-        shown = common if pooled else common[1:]
-        if not len(shown) or (pooled and self.variable.function.levels):  # months and weekdays cannot be pooled
+        common = np.flatnonzero(counts >= FEWEST_LEVEL_ROWS)
+        rare_rows = len(codes) - counts[common].sum()
+        # The level that the rare ones form, or else join, is the reference.
+        shown = common if rare_rows >= FEWEST_LEVEL_ROWS else common[common != counts.argmax()]
+        if not len(shown) or (rare_rows and self.variable.function.levels):  # months and weekdays cannot be pooled
             return None
         feature = Feature(self.variable, "category", (self.name,), (codes == shown[:, None]) * 1.0)
         return self.made.setdefault((self.variable, True), feature)

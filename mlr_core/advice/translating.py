@@ -7,7 +7,7 @@ from mlr_core.advice.sample import Sample
 from mlr_core.advice.sources import Source, plain_variables
 from mlr_core.preparing.candidates import candidate_terms
 from mlr_core.preparing.computing import definitions_in
-from mlr_core.preparing.learning import pooling_threshold
+from mlr_core.preparing.learning import FEWEST_LEVEL_ROWS
 from mlr_core.recipe import Recipe, Term, Variable, editing
 from mlr_core.transforms import Logarithm
 from mlr_core.values import labels_of
@@ -103,7 +103,7 @@ def _with_categories(sample: Sample, features: Iterable[Feature]) -> tuple[Recip
             if sample.prepared.source.kinds[column] == "number":
                 recipe = recipe.with_rule(column, categorical=True)
                 recoded.add(column)
-        recipe = recipe.with_rule(
-            column, merge_below=max(pooling_threshold(counts), recipe.preparing.rule(column).merge_below)
-        )
+        if min(counts) < FEWEST_LEVEL_ROWS:
+            below = max(FEWEST_LEVEL_ROWS, recipe.preparing.rule(column).merge_below)
+            recipe = recipe.with_rule(column, merge_below=below, no_rare_pool=True)
     return recipe, recoded

@@ -1,7 +1,7 @@
 """What a shared model says about single rows: all of one that has leverage 1, and much of a rare level's."""
 
 from functools import partial
-from itertools import compress
+from itertools import accumulate, compress
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from mlr_core.fitting import FittedRows
 from mlr_core.fitting.support import lone_rows, resting_places
 from mlr_core.model import Model
 from mlr_core.preparing import Coding
-from mlr_core.preparing.learning import FEWEST_LEVEL_ROWS, pooling_threshold
+from mlr_core.preparing.learning import FEWEST_LEVEL_ROWS
 from mlr_core.recipe import Recipe
 
 FEWEST_ROWS = FEWEST_LEVEL_ROWS
@@ -116,6 +116,12 @@ def merged(model: Model, all_candidates: bool = False) -> Recipe:
         if not coding.variable.function.levels:
             column = coding.variable.column
             recipe = recipe.with_rule(
-                column, merge_below=max(pooling_threshold(coding.counts), recipe.preparing.rule(column).merge_below)
+                column, merge_below=max(_threshold(coding), recipe.preparing.rule(column).merge_below)
             )
     return recipe
+
+
+def _threshold(coding: Coding) -> int:
+    counts = sorted(coding.counts)
+    enough = (rows for rows, pooled in zip(counts, accumulate(counts), strict=True) if pooled >= FEWEST_ROWS)
+    return max(FEWEST_ROWS, next(enough, counts[-1]) + 1)

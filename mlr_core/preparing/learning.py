@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -174,24 +173,22 @@ def _coding(variable: Variable, summary: Summary, rule: ColumnRule) -> Coding:
         return Coding(variable=variable, ranks=rule.ranks)
     counts = {level: summary.counts[level] for level in _ordered_levels(summary)}
     merged = [level for level, rows in counts.items() if rows < rule.merge_below]
-    if merged:
-        rare_rows = sum(counts.pop(level) for level in merged)
+    rare_rows = sum(counts.pop(level) for level in merged)
+    in_sequence = list(counts)
+    if merged and counts and rule.no_rare_pool and rare_rows < rule.merge_below:
+        commonest = max(counts, key=counts.__getitem__)
+        counts[commonest] = counts.pop(commonest) + rare_rows
+    elif merged:
         other = "Other"
         while level_key(other) in map(level_key, counts):
             other += " (rare)"
         counts[other] = rare_rows
+        in_sequence.append(other)
     levels = tuple(counts)
-    reference = _reference(levels, rule.reference)
+    reference = _reference(in_sequence, rule.reference)
     return Coding(
         variable=variable, levels=levels, counts=tuple(counts.values()), reference=reference, merged=tuple(merged)
     )
-
-
-def pooling_threshold(counts: Sequence[int]) -> int:
-    """The `merge_below` that leaves no level rare, the pooled one included; 0 if none is."""
-    counts, fewest = sorted(counts), FEWEST_LEVEL_ROWS
-    enough = (rows for rows, pooled in zip(counts, accumulate(counts), strict=True) if pooled >= fewest)
-    return 0 if counts[0] >= fewest else max(fewest, next(enough, counts[-1]) + 1)
 
 
 def _reference(levels: Sequence[str], chosen: str | None) -> str:

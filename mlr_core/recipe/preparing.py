@@ -26,6 +26,8 @@ class ColumnRule(Frozen):
     reference: str | None = None
     merge_below: int = Field(0, ge=0)
     """Levels with fewer rows than this become one level."""
+    no_rare_pool: bool = False
+    """If that level would have fewer rows too, they join the commonest level instead."""
     transform: NumberTransform | None = None
     """Applies wherever a term uses the column as it is."""
     missing: Missing | None = None
