@@ -12,7 +12,7 @@ from mlr_core.fitting.cells import empty_cells
 from mlr_core.fitting.result import OPTIMISM
 from mlr_core.fitting.solution import NEGLIGIBLE_SHARE, Alias, Solution
 from mlr_core.notes import Note
-from mlr_core.preparing import ONES, Column
+from mlr_core.preparing import ONES, Column, Design
 from mlr_core.preparing.values import Floats
 from mlr_core.printing.conditions import cell_words
 
@@ -83,8 +83,18 @@ def fit_alias_notes(fit: FitResult, solution: Solution | None = None) -> list[No
             f"{'is' if len(left_out) == 1 else 'are'} left out; merging levels may help."
         )
         notes.append(Note(sentence, "empty_cell", fit.candidates[term].term.columns[0], "warning"))
-    others = tuple(alias for alias in solution.aliases if alias.term not in empty)
-    return notes + alias_notes(replace(solution, aliases=others))
+    others = [alias for alias in solution.aliases if alias.term not in empty]
+    if solution is not fit.solution:
+        others = [alias for alias in others if not _is_another_form(alias, solution, fit.design)]
+    return notes + alias_notes(replace(solution, aliases=tuple(others)))
+
+
+def _is_another_form(alias: Alias, solution: Solution, design: Design) -> bool:
+    """That a curve holds its column's straight line is no news, where only one of the two is on."""
+    sizes = np.abs(alias.weights) * solution.norms
+    repeated = [column for column, size in zip(solution.columns, sizes, strict=True) if size > 1e-6 * sizes.max()]
+    variables = {variable.base for column in (alias.column, *repeated) for variable, _ in column.parts}
+    return len(variables) > 1 and len({raw for each in variables for raw in design.raw_columns(each.column)}) == 1
 
 
 def alias_notes(solution: Solution) -> list[Note]:

@@ -191,12 +191,11 @@ class Grid:
     def _set(self, predictor: Predictor, setting: Setting, cases: int) -> Values:
         """A bounded model holds it as `Design.held` does."""
         values, design = _values(predictor, setting.get(predictor.name, predictor.typical), cases), self.fit.own_design
-        if design.bounds is None or (given := design.input_of.get(predictor.source.column)) not in design.inputs:
-            return values
-        assert given is not None
-        return (
-            values.clip(given.low, given.high) if given.kind == "number" and isinstance(values, np.ndarray) else values
-        )
+        given = design.input_of.get(predictor.source.column)
+        is_number = given is not None and given.kind == "number" and given in design.inputs
+        if design.bounds and is_number and not isinstance(values, Labels):
+            return values.clip(predictor.low, predictor.high)
+        return values
 
     def column(self, name: str, setting: Setting, cases: int) -> Values:
         """As an expression reads it."""

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 import mlr_core as mlr
+from mlr_app.cli import main
 from mlr_core.advice import plain_recipe
 from mlr_core.errors import ChoiceError
 from mlr_core.exports.resuming import rerun
@@ -20,7 +21,7 @@ def clinic(rows=400, seed=1):
             "age": rng.uniform(18, 65, rows).round(1),
             "bmi": rng.uniform(18, 45, rows).round(),
             "smoker": rng.choice(["no", "no", "yes"], rows),
-            "ward": [77, *rng.integers(1, 9, rows - 1)],
+            "ward": [12, *rng.integers(1, 9, rows - 1)],
             "shoe": rng.normal(42, 2, rows),
         }
     )
@@ -49,6 +50,7 @@ def test_it_finds_the_curve_the_jump_and_the_codes(found):
 def test_the_result_is_an_ordinary_model_that_can_be_saved(study, found, tmp_path):
     again = study.with_recipe(found.recipe).model
     pd.testing.assert_frame_equal(again.coefficients, found.model.coefficients)
+    assert not [note for note in study.with_recipe(found.recipe).notes() if note.code == "dependent"]
     assert found.model.rows.leverage.max() < 0.9
     mlr.save_model(found.model, tmp_path / "model.json")
     typed = Study(clinic(), formula=found.model.formula, recipe=found.recipe.with_modelling(off=())).model
@@ -160,6 +162,14 @@ def test_clusters_stay_whole_so_what_they_share_is_no_finding():
     assert not found.terms and "whole “firm” clusters" in found.honest.folds
 
 
+def test_a_stray_level_does_not_cost_its_column():
+    data = pd.DataFrame({"plan": [*"abc" * 40, "typo"], "y": np.random.default_rng(0).normal(size=121)})
+    model = Study(data.assign(y=data.y + 5 * (data.plan == "b") + 9 * (data.plan == "c")), "y").select("auto").model
+    assert model.predict(pd.DataFrame({"plan": [*"abc", "typo"]})).predicted.tolist() == pytest.approx(
+        [0, 5, 9, 0], abs=0.5
+    )
+
+
 def test_a_criterion_is_refused(study):
     with pytest.raises(ChoiceError, match="no criterion"):
         study.select("auto", criterion="aic")
@@ -196,10 +206,8 @@ def test_awkward_studies_get_the_model_that_the_story_tells(change, options):
 
 
 def test_the_command_gives_the_story_and_the_honest_error(tmp_path, capsys):
-    from mlr_app.cli import main
-
     clinic(200).to_csv(tmp_path / "clinic.csv", index=False)
-    main(["fit", str(tmp_path / "clinic.csv"), "--target", "cost", "--select", "auto", "--json"])
+    assert main(["fit", str(tmp_path / "clinic.csv"), "--target", "cost", "--select", "auto", "--json"]) == 0
     result = json.loads(capsys.readouterr().out)
     assert "I(bmi >= 30):smoker" in result["formula"] and result["steps"][0]["gain"] > 0
     assert result["auto"]["honest"]["auto"] < result["auto"]["honest"]["plain"]

@@ -26,7 +26,10 @@ def context(workspace: Workspace) -> Modelling:
 def settings(workspace: Workspace) -> Search:
     """What the Search tab is set to, with any locks that wait for their terms."""
     modelling = workspace.recipe.modelling
-    return (workspace.project.search or modelling.search or Search(alpha=modelling.alpha)).whole
+    last = workspace.project.search or modelling.search
+    if last is None or last.method == "auto":  # that one has a panel of its own
+        return Search(alpha=modelling.alpha, keep=last.keep if last else ())
+    return last.whole
 
 
 def choices_of(workspace: Workspace) -> Search:
@@ -68,7 +71,7 @@ def latest(workspace: Workspace, whole: bool = False) -> Selection | None:
     A quick one is run again if need be, as after opening a project. It counts only if it still leads to these terms.
     """
     study, modelling = workspace.study, workspace.recipe.modelling
-    if study is None or modelling.search is None:
+    if study is None or modelling.search is None or modelling.search.method == "auto":
         return None
     choices = modelling.search.whole if whole else modelling.search
     key = choices, context(workspace)
