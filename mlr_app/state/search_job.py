@@ -2,21 +2,25 @@
 
 import threading
 import weakref
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from concurrent.futures import Future, wait
+from typing import Generic, TypeVar
 
 from mlr_core.fitting import Fitter
 from mlr_core.recipe import Search
 from mlr_core.searching import search
-from mlr_core.selection import Selection
+from mlr_core.selection import Progress, Selection
+
+T = TypeVar("T")
 
 
-class SearchJob:
-    def __init__(self, fitter: Fitter, choices: Search, basis: Hashable) -> None:
+class Job(Generic[T]):
+    def __init__(self, run: Callable[[Progress, Callable[[], bool]], T], basis: Hashable) -> None:
+        """`run` is given what reports its progress, and what tells whether it is cancelled."""
         self.basis = basis
         """The data and choices that its result holds for."""
         self.cancel = cancel = threading.Event()
-        self.result = result = Future[Selection]()
+        self.result = result = Future[T]()
         self._progress = progress = [(0.0, "Starting")]
 
         def report(share: float, doing: str) -> None:
@@ -24,7 +28,7 @@ class SearchJob:
 
         def work() -> None:
             try:
-                result.set_result(search(fitter, choices, progress=report, cancelled=cancel.is_set))
+                result.set_result(run(report, cancel.is_set))
             except Exception as error:
                 result.set_exception(error)
 
@@ -38,3 +42,8 @@ class SearchJob:
 
     def ends_within(self, seconds: float) -> bool:
         return bool(wait([self.result], seconds).done)
+
+
+class SearchJob(Job[Selection]):
+    def __init__(self, fitter: Fitter, choices: Search, basis: Hashable) -> None:
+        super().__init__(lambda report, ended: search(fitter, choices, progress=report, cancelled=ended), basis)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
 
+from mlr_app.state.auto_run import AutoRun
 from mlr_core.checks import CheckName
 from mlr_core.project import File
 from mlr_core.recipe import Reading, Recipe, Search
@@ -49,6 +50,7 @@ class View:
     # Selection
     steps: dict[Search, int] = field(default_factory=dict)
     """Where the user is on each search's path."""
+    auto: AutoRun | None = None
     # Predict
     to_score: File | None = None
     score_reading: Reading = field(default_factory=Reading)

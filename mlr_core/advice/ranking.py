@@ -69,6 +69,7 @@ def _local_variance(before: Fit, after: Fit) -> float:
     change /= max(float(np.linalg.norm(change)), 1e-300)
     sample, errors = after.sample, before.left_out
     seen = float(np.sum(sample.by_unit(change * after.left_out) ** 2))
+    seen = max(seen, T.mix * float(np.sum((change * errors) ** 2)))
     if sample.units is None:
         return seen
     # That rests on few numbers if few clusters change, so what is typical of all clusters is a floor.

@@ -31,5 +31,6 @@ class T:
     se = 1.0
     opt = 1
     plainscale = 6
+    mix = 0.0
     keep = 0.5
     gate = 2

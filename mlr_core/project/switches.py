@@ -9,6 +9,7 @@ from mlr_core.recipe import Variable
 
 Likeness = Callable[[Variable, str | None], Hashable]
 _LIKENESSES: tuple[Likeness, ...] = (
+    lambda part, level: (part.power, level, part.transform, part.spline),
     lambda part, level: (part.power, level, part.transform),
     lambda part, level: (part.power, level),
     lambda part, level: part.power,
