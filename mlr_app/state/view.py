@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 from mlr_app.state.auto_run import AutoRun
 from mlr_core.checks import CheckName
 from mlr_core.project import File
+from mlr_core.questions.saved import Question
+from mlr_core.questions.solving import Solved
 from mlr_core.recipe import Reading, Recipe, Search
 from mlr_core.validation.remedies import Snapshot
 
@@ -26,6 +28,26 @@ class TakenRemedy(NamedTuple):
     check: CheckName
     before: Snapshot
     after: Recipe
+
+
+@dataclass(frozen=True)
+class Seek:
+    """What is set under "What would it take?"."""
+
+    aim: str = "goal"
+    goal: float | None = None
+    vary: tuple[str, ...] = ()
+    ranges: dict[tuple[str, str], float | None] = field(default_factory=dict)
+    """By input and end, "low" or "high"."""
+    budget: float | None = None
+    conditions: str = ""
+
+
+class Sought(NamedTuple):
+    basis: tuple[object, Seek]
+    """The model's fingerprint and the settings, for as long as which the answer stands."""
+    before: dict[str, Any]
+    found: Solved
 
 
 @dataclass
@@ -52,10 +74,22 @@ class View:
     """Where the user is on each search's path."""
     auto: AutoRun | None = None
     # Predict
+    contour: tuple[str | None, str | None] = (None, None)
+    mark: float | None = None
+    baseline: str | None = None
+    """The scenario that the others are set against."""
+    seek: Seek = field(default_factory=Seek)
+    sought: Sought | None = None
+    errors_by: str | None = None
+    named_by: str | None = None
+    ranked_by: str = "difference"
     to_score: File | None = None
     score_reading: Reading = field(default_factory=Reading)
     score_own_rows: bool = False
     # Report
+    question_kind: str = "means"
+    questions: dict[str, Question] = field(default_factory=dict)
+    """The last one of each kind."""
     standardise: bool = True
     effect: tuple[str | None, str | None] = (None, None)
     all_candidates: bool = False

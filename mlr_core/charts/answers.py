@@ -1,4 +1,4 @@
-"""Adjusted means, slopes, the Johnson–Neyman chart, contours, and errors by group."""
+"""Adjusted means, slopes, the Johnson–Neyman chart and contours."""
 
 import numpy as np
 import pandas as pd
@@ -89,15 +89,16 @@ def contour_chart(
 ) -> go.Figure:
     """`rows` has the two columns, where the data is at hand."""
     what = f"Predicted {outcomes.predicted(fit)}"
-    chart = theme.figure(what, *names, height=430)
+    chart = theme.figure(what, *names, height=390)
     x, y = map(text.for_plotly, names)
     chart.add_contour(
         x=surface.x,
         y=surface.y,
         z=surface.predicted,
         colorscale=[[0, theme.faded(theme.BLUE, 0.03)], [1, theme.faded(theme.BLUE, 0.3)]],
-        contours={"showlabels": True, "labelfont": {"color": theme.GREY}, "coloring": "heatmap"},
-        line={"color": theme.GREY},
+        contours={"showlabels": True, "labelfont": {"color": theme.BLUE, "size": 13}, "coloring": "heatmap"},
+        line={"color": theme.BLUE, "width": 1},
+        ncontours=10,
         showscale=False,
         hovertemplate=f"{x}: %{{x}}<br>{y}: %{{y}}<br>{text.for_plotly(what)}: %{{z}}<extra></extra>",
     )
@@ -105,17 +106,8 @@ def contour_chart(
     faint = {"symbol": "line-ne", "size": 6, "line": {"color": theme.faded(theme.GREY, 0.6), "width": 1}}
     chart.add_scatter(x=across, y=up, mode="markers", marker=faint, name="Beyond the data", hoverinfo="skip")
     if rows is not None:
-        theme.add_points(chart, rows[names[0]], rows[names[1]], rows.index, name="Rows", most=1000)
+        dots = {"color": theme.GREY, "size": 6 if len(rows) < 300 else 3, "opacity": 0.7}
+        theme.add_points(chart, rows[names[0]], rows[names[1]], rows.index, name="Rows", most=2000, marker=dots)
     marker = {"color": theme.ORANGE, "size": 14, "symbol": "diamond"}
     chart.add_scatter(x=[case[0]], y=[case[1]], mode="markers", name="This case", marker=marker)
-    return chart.update_layout(margin_t=70)
-
-
-def errors_chart(errors: pd.DataFrame, by: str, target: str) -> go.Figure:
-    """`errors` is as `misses.errors_by` gives it."""
-    chart = theme.by_name(f"Average miss by {by}", f"Mean absolute error, in {target}", errors.index)
-    labels = [
-        f"{text.number(mae, 3)} ({text.percent(share / 100)})" for mae, share in errors[["mae", "percent"]].to_numpy()
-    ]
-    theme.add_bars(chart, errors.mae, labels, [theme.GREY, *(theme.BLUE for _ in labels[1:])])
-    return chart.update_xaxes(range=[0, 1.35 * errors.mae.max()])
+    return chart.update_layout(margin_t=55, legend={"yref": "container", "y": 0, "yanchor": "bottom"})

@@ -71,8 +71,9 @@ def _means_tables(fit: FitResult, found: Means) -> list[Table]:
     columns = [Column(found.by, table.by.tolist())] if found.by else []
     columns += [Column(found.of, table.level.tolist()), *_figures(fit, table, display.centre(fit).title())]
     if (table.letters != "").any():
-        columns.append(Column("Letters", table.letters.tolist()))
-        notes.append(f"Groups that share a letter do not clearly differ{f' within a {found.by}' if found.by else ''}.")
+        columns.insert(2 if found.by else 1, Column("Letters", table.letters.tolist()))
+        within = f" where {found.by} is the same" if found.by else ""
+        notes.append(f"Groups that share a letter do not clearly differ{within}.")
     heading = "Ratio" if found.ratios else "Difference" if fit.target.function.linear else f"In {fit.target.name}"
     own = Table(columns, f"Adjusted {display.centre(fit)}s", notes)
     return [own, *_pairs_tables(fit, found.differences, found.by, heading)]
@@ -84,13 +85,17 @@ def _means_sentence(fit: FitResult, found: Means) -> str:
         rest = ", but their pairs can be compared" if found.differences.estimate.notna().any() else ""
         return f"The data lacks the combinations that adjusted means of {target} by {found.of} need{rest}."
 
-    def said(row: Any) -> str:
-        where = f" where {found.by} is {row.by}" if found.by else ""
-        return f"{text.quoted(row.level)}{where} ({text.number(row.estimate)})"
+    def ends(rows: pd.DataFrame) -> str:
+        top, bottom = (rows.iloc[int(at)] for at in (rows.estimate.argmax(), rows.estimate.argmin()))
+        highest, lowest = (f"{text.quoted(row.level)} ({text.number(row.estimate)})" for row in (top, bottom))
+        where = f" where {found.by} is {top.by}" if found.by else ""
+        return (
+            f"highest for {highest} and lowest for {lowest}" if len(rows) > 1 else f"known only for {highest}"
+        ) + where
 
-    highest, lowest = known.iloc[int(known.estimate.argmax())], known.iloc[int(known.estimate.argmin())]
-    ends = f"highest for {said(highest)} and lowest for {said(lowest)}"
-    start = f"With the other inputs alike, {target} is {ends if len(known) > 1 else f'known only for {said(highest)}'}"
+    parts = [ends(rows) for _, rows in known.groupby("by", sort=False)]
+    more = f" (the table has {len(parts) - 2:,} more)" if len(parts) > 2 else ""
+    start = f"With the other inputs alike, {target} is {', and '.join(parts[:2])}{more}"
     if not len(p := found.differences.p.dropna()):
         return f"{start}."
     clear = int((p < _alpha(fit)).sum())

@@ -1,4 +1,4 @@
-"""Words for what a case may come to: its prediction, its chance, and what it would take."""
+"""Words for what a case may come to: its prediction, its chance, what it would take, and how far predictions miss."""
 
 import math
 from typing import Any
@@ -8,10 +8,12 @@ import pandas as pd
 from mlr_core import text
 from mlr_core.fitting import FitResult
 from mlr_core.printing import display
+from mlr_core.printing.document import Column, Table
 from mlr_core.questions.chance import Difference
 from mlr_core.questions.solving import Solved
 
 _CENTS_BELOW = 1e6
+_FEWEST_ROWS = 5
 
 
 def amount(value: float, cents: bool = True) -> str:
@@ -53,10 +55,6 @@ def chance_sentence(fit: FitResult, chance: float, mark: float) -> str:
     return f"The chance that one such case has {fit.target.column} above {text.number(mark, 10)} is {share}."
 
 
-def signed(gap: float, cents: bool = True) -> str:
-    return f"{'+' if gap > 0 else ''}{amount(gap, cents)}"
-
-
 def difference_sentence(fit: FitResult, found: Difference, first: str, second: str, cents: bool = True) -> str:
     if math.isnan(found.estimate):
         return f"The model cannot tell how {second} differs from {first}."
@@ -81,3 +79,31 @@ def solved_sentence(fit: FitResult, found: Solved, cents: bool = True) -> str:
     if found.reached:
         return f"The predicted {what} reaches about {text.number(found.aim, 10)} ({value}) with {where}."
     return f"The predicted {what} comes no nearer to {text.number(found.aim, 10)} than {value}, with {where}."
+
+
+def errors_sentence(fit: FitResult, errors: pd.DataFrame, by: str) -> str:
+    """`errors` is as `misses.errors_by` gives it. A few rows do not make a group the worst."""
+
+    def miss(row: Any) -> str:
+        return text.number(row.mae, 3) + ("" if math.isnan(row.percent) else f" ({text.percent(row.percent / 100, 1)})")
+
+    start = (
+        f"On rows that it was not fitted on, the model misses {fit.target.column} by {miss(errors.iloc[0])} on average"
+    )
+    groups = errors.iloc[1:][errors.rows.iloc[1:] >= _FEWEST_ROWS]
+    if len(groups) < 2:
+        return f"{start}."
+    worst = groups.iloc[int(groups.mae.argmax())]
+    return f"{start}, and most where {by} is {worst.name}: by {miss(worst)}."
+
+
+def errors_table(errors: pd.DataFrame, by: str) -> Table:
+    columns = [
+        Column(by, errors.index.tolist()),
+        Column("Rows", errors.rows.tolist(), "number"),
+        Column("Average miss", errors.mae.tolist(), "rough"),
+        Column("In percent", (errors.percent / 100).tolist(), "percent"),
+        Column("RMSE", errors.rmse.tolist(), "rough"),
+        Column("Actual less predicted", errors.bias.tolist(), "rough"),
+    ]
+    return Table(columns, f"Errors by {by}")

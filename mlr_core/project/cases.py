@@ -4,16 +4,19 @@ import datetime
 import math
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import pandas as pd
 
-from mlr_core import text
+from mlr_core.errors import ChoiceError
 from mlr_core.explaining.contributions import Case
+from mlr_core.explaining.outcomes import amount, in_words, interval, predicted
 from mlr_core.model import Model
 from mlr_core.preparing import Input
 from mlr_core.printing import display
 from mlr_core.project.value import Project, Value
+from mlr_core.questions.chance import Difference
 
 
 def in_the_form(project: Project, model: Model) -> dict[str, Any]:
@@ -58,29 +61,24 @@ def as_kept(case: Case) -> dict[str, Value]:
     return kept
 
 
-def in_words(value: Any) -> str:
-    if isinstance(value, pd.Timestamp):
-        return str(value.date())
-    if pd.isna(value):
-        return "blank"
-    # Years and postcodes are not written with a comma.
-    return (
-        text.number(value, 10).replace(",", "" if abs(value) < 10_000 else ",")
-        if isinstance(value, float)
-        else str(value)
-    )
+def differences(model: Model, cases: pd.DataFrame, baseline: str) -> dict[str, Difference]:
+    """Of the other scenarios from this one. One with a level that the model has lost has none."""
+    rows, found = {str(name): case for name, case in cases.to_dict("index").items()}, {}
+    for name in (name for name in rows if name != baseline):
+        with suppress(ChoiceError):
+            found[name] = model.difference(rows[baseline], rows[name])  # type: ignore[arg-type]
+    return found
 
 
-def side_by_side(model: Model, cases: pd.DataFrame, predictions: pd.DataFrame) -> pd.DataFrame:
+def side_by_side(model: Model, cases: pd.DataFrame, predictions: pd.DataFrame, cents: bool = True) -> pd.DataFrame:
     """The answers, then the inputs, those that differ first."""
-    level, gaps = display.confidence_label(model), (predictions.predicted - predictions.predicted.iloc[0]).tolist()
+    level = display.confidence_label(model)
     lines = [
-        (predicted_label(model), map(text.number, predictions.predicted)),
-        ("Against the first", ["", *(f"{'+' if gap > 0 else ''}{text.number(gap)}" for gap in gaps[1:])]),
-        (one_case_label(model), map(interval_words, predictions.low, predictions.high)),
+        (predicted_label(model), map(partial(amount, cents=cents), predictions.predicted)),
+        (one_case_label(model), map(interval, predictions.low, predictions.high)),
         (
             f"{level} interval for the {display.centre(model)}",
-            map(interval_words, predictions.mean_low, predictions.mean_high),
+            map(interval, predictions.mean_low, predictions.mean_high),
         ),
         *(
             (name, map(in_words, cases[name].tolist()))
@@ -95,12 +93,4 @@ def one_case_label(model: Model) -> str:
 
 
 def predicted_label(model: Model) -> str:
-    return f"Predicted {'median ' if display.centre(model) == 'median' else ''}{model.target.column}"
-
-
-def interval_words(low: float, high: float) -> str:
-    """With the digits it takes to tell the ends apart."""
-    if math.isnan(high - low):
-        return text.NO_NUMBER
-    digits = 4 if high == low else max(4, 2 + math.ceil(math.log10(max(abs(low), abs(high)) / (high - low))))
-    return f"{text.number(low, digits)} to {text.number(high, digits)}"
+    return f"Predicted {predicted(model)}"

@@ -139,8 +139,13 @@ def steps_over(source: Input) -> list[float]:
         low, high = float(math.floor(low)), float(math.floor(high))
     if source.two_valued or low == high:
         return [low, high]
-    power = math.floor(math.log10((high - low) / _MOST_STEPS))
-    step = next(each * 10.0**power for each in (1, 2, 5, 10) if (high - low) / (each * 10.0**power) <= _MOST_STEPS)
-    step = max(step, 1.0) if source.whole or source.kind == "date" else step
-    between = (round(at * step, max(0, -power)) for at in range(math.ceil(low / step), math.floor(high / step) + 1))
+    between = round_values(low, high, _MOST_STEPS, whole=source.whole or source.kind == "date")
     return [low, *(value for value in between if low < value < high), high]
+
+
+def round_values(low: float, high: float, most: int, whole: bool = False) -> list[float]:
+    """In steps of 1, 2 or 5 times a power of ten."""
+    power = math.floor(math.log10((high - low) / most))
+    step = next(each * 10.0**power for each in (1, 2, 5, 10, 20) if (high - low) / (each * 10.0**power) <= most)
+    step = max(step, 1.0) if whole else step
+    return [round(at * step, max(0, -power)) for at in range(math.ceil(low / step), math.floor(high / step) + 1)]

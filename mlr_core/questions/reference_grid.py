@@ -153,3 +153,10 @@ def askable(fit: FitResult) -> tuple[list[str], list[str]]:
     found = {name: (grid, each) for grid in grids for name, each in grid.predictors.items()}
     groups = [name for name, (grid, each) in found.items() if grid.groups(each)]
     return groups, [name for name, (_, each) in found.items() if not each.levels]
+
+
+def partner_of(fit: FitResult, name: str) -> str | None:
+    """The first predictor that shares a column with this one, as in an interaction."""
+    places = ReferenceGrid(fit, [name]).places
+    own = set(places.get(name, ()))
+    return next((other for other, its in places.items() if other != name and not own.isdisjoint(its)), None)

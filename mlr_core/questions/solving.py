@@ -28,7 +28,8 @@ Vary = str | Iterable[str] | Mapping[str, tuple[Any, Any] | None]
 
 MOST_VARIED = 20
 _MOST_OTHERS = 3
-_DISTINCT = 0.005
+_DISTINCT = (0.2, 0.05, 0.005)
+"""How far apart the other answers are, as a share of a range: as far as they can be."""
 _NEAR_ENOUGH = 0.01
 """For whole numbers, as a share of how far the varied inputs move the prediction."""
 ASSOCIATION = (
@@ -70,7 +71,7 @@ def solve(
     if not any(len(each.feasible) for each in spaces):
         raise problem.contradiction(conditions)
     points, reached = problem.best(aim, spaces)
-    best, *others = search.apart(spaces[0], points, _MOST_OTHERS + 1, _DISTINCT)
+    best, *others = max((search.apart(spaces[0], points, _MOST_OTHERS + 1, gap) for gap in _DISTINCT), key=len)
     inputs = grid.as_given(case | problem.values_at(best))
     [row] = predict(inputs).to_dict("records")
     rivals = [grid.as_given(problem.values_at(each)) for each in others]

@@ -3,14 +3,16 @@ import pytest
 
 import mlr_core as mlr
 from mlr_app import ui
+from mlr_app.views.predict import profiler
 from mlr_core import text
+from mlr_core.explaining.outcomes import amount
 from mlr_core.exports.model_file import model_bytes
 from mlr_core.exports.tables import xlsx_bytes
 from mlr_core.recipe import Recipe
 from tests.app.harness import as_typed
 from tests.shops import shops
 
-SAVE_TAB = "Save or open a model"
+SAVE_TAB, SEEK_TAB, WRONG_TAB = "Save or open a model", "What would it take?", "Where is it wrong?"
 
 
 def metrics(app):
@@ -36,9 +38,9 @@ def test_the_form_asks_for_raw_inputs_and_follows_the_model(app):
     app.workspace.apply(app.workspace.study.switched("month(opened)", False), "off")
     case = {"area": 300, "town": "York", "rent": shops().rent.median()}
     expected = app.workspace.study.model.predict(case).iloc[0]
-    assert metrics(app.run())["Predicted sales"] == text.number(expected.predicted)
+    assert metrics(app.run())["Predicted sales"] == text.fixed(expected.predicted, 2)
     assert metrics(app)["95% interval for one case"] == f"{text.number(expected.low)} to {text.number(expected.high)}"
-    assert len(app.charts[0]["data"][0]["base"]) and not app.at.date_input
+    assert len(app.open("case_tab", "Contributions").charts[0]["data"][0]["base"]) and not app.at.date_input
     assert "Extrapolation: “area” is 900" in app.set("number_input", "area", 900.0).banners[0]
     assert "does not exist" in app.set("number_input", "area", -1.0).banners[0]
 
@@ -68,25 +70,57 @@ def test_scenarios_are_always_the_current_models(app):
     with_formula(app, "sales ~ area + rent").click("Keep as a scenario").set("number_input", "area", 100.0)
     app.click("Keep as a scenario").set("text_input", "name of Scenario 2", "Small")
     app.workspace.apply(app.workspace.study.switched("rent", False), "off")
-    table = app.run().at.dataframe[0].value
-    assert table.loc["Predicted sales", "Small"] == text.number(
-        app.workspace.study.model.predict({"area": 100}).predicted[0]
-    )
+    table, model = app.run().at.dataframe[0].value, app.workspace.study.model
+    assert table.loc["Predicted sales", "Small"] == amount(model.predict({"area": 100}).predicted[0])
+    gap = model.difference({}, {"area": 100})
+    assert f"Small has {amount(-gap.estimate)} lower predicted sales than Scenario 1 (95% interval" in app.text
     assert app.click("load Scenario 1").widget("number_input", "area").value == shops().area.median()
     assert list(app.click("remove Scenario 1").at.dataframe[0].value) == ["Small"]
 
 
-def test_one_click_holds_out_a_fifth_and_searches_again_without_it(app):
-    data = shops(60, seed=2)
-    app.load(data, recipe=mlr.Study(data, "sales").select("backward", alpha=0.3).recipe).visit("predict")
-    before = app.workspace.study.model.terms
-    app.click("Hold out 20% of the rows")
-    study = mlr.Study(data, "sales", test_size=0.2)
-    model = study.select("backward", alpha=0.3).model
-    assert app.workspace.study.model.terms == model.terms != before
-    table, expected = app.at.dataframe[0].value, study.holdout(model)
-    np.testing.assert_allclose(table[["Actual", "Predicted"]], expected.predictions[["actual", "predicted"]])
-    assert metrics(app)["RMSE"] == text.number(expected.rmse) and len(table) == 12 and len(app.charts) == 1
+def test_a_whole_target_has_no_cents(app):
+    data = shops().assign(sales=lambda frame: (100 * frame.sales).round())
+    assert "." not in metrics(with_formula(app, "sales ~ area", data))["Predicted sales"]
+
+
+def test_the_profiler_is_sent_each_points_value_and_answer_on_one_scale():
+    model = mlr.Study(shops(), formula="log(sales) ~ area * town + days(opened)").model
+    case = model.cases.as_given(model.cases.case({"area": 123.4}))
+    traces = profiler.content(model, case, cents=True)["traces"]
+    assert len({trace["predicted"][trace["at"]] for trace in traces}) == 1
+    for trace in traces:
+        assert trace["answers"][-1] == amount(model.predict(case | {trace["name"]: trace["values"][-1]}).predicted[0])
+        assert all(0 <= height <= 1000 for height in trace["predicted"])
+
+
+def test_a_contour_has_the_rows_and_a_mark_its_chance(app):
+    with_formula(app, "sales ~ area * rent + staff").hold(case_tab="Contour").set("selectbox", "Up", "staff")
+    assert [each.get("name") for each in app.charts[0]["data"]] == [None, "Beyond the data", "Rows", "This case"]
+    app.hold(case_tab="Chance").set("number_input", "mark", 870.0)
+    assert f"above 870 is {text.percent(app.workspace.study.model.chance(above=870))}" in app.text
+
+
+def test_what_it_takes_fills_the_form_and_can_be_kept(app):
+    with_formula(app, "sales ~ sqrt(area) + sqrt(staff) + town").hold(predict_tab=SEEK_TAB)
+    assert "goal is blank" in app.click("Find it").banners[0]
+    app.set("selectbox", "Aim", "The highest prediction").set("multiselect", "By changing", ["area", "staff", "town"])
+    app.set("number_input", "budget", 200.0).set("number_input", "seek high staff", 9.0).click("Find it")
+    assert app.workspace.project.case_inputs == {"area": pytest.approx(191), "staff": 9, "town": "York"}
+    assert "association" in app.text and "staff is at its highest (9)" in app.text
+    assert list(app.click("Keep as a scenario").workspace.project.scenario_inputs["Scenario 1"].values())[1] == 9
+    assert "contradict" in app.set("text_input", "Conditions", "area >= 300").click("Find it").banners[0]
+    assert "association" not in app.text
+
+
+def test_errors_are_of_the_held_out_rows_if_there_are_any_and_standouts_have_names(app):
+    data = shops(60).assign(shop=[f"Shop {row}" for row in range(60)])
+    model = with_formula(app, "sales ~ area", data).hold(predict_tab=WRONG_TAB).workspace.study.model
+    assert f"misses sales by {text.number(model.leave_one_out.mae, 3)}" in app.text
+    assert "most where town is" in app.set("selectbox", "Errors by", "town").text
+    above, below = (each.value["name"].iloc[0] for each in app.open("misses_tab", "Who stands out?").at.dataframe)
+    assert [above, below] == model.standouts("shop")["name"].iloc[[0, -1]].tolist()
+    study = with_formula(app, "sales ~ area", data, test_size=0.2).hold(misses_tab="Errors").workspace.study
+    assert f"misses sales by {text.number(study.holdout().mae, 3)}" in app.text
 
 
 def test_rows_lost_to_terms_that_are_off_are_offered_back(app):
@@ -164,8 +198,10 @@ ODD = shops(40).rename(columns={"area": "predicted", "staff": "Status", "town": 
 )
 def test_every_tab_draws_for_an_odd_model(app, formula):
     data = ODD.assign(twice=2 * ODD.predicted)
-    with_formula(app, formula, data).click("Keep as a scenario").click("Hold out 20% of the rows")
+    with_formula(app, formula, data, test_size=0.2).click("Keep as a scenario").open("predict_tab", SEEK_TAB)
+    app.hold(predict_tab=WRONG_TAB).open("misses_tab", "Who stands out?").open("misses_tab", "Held-out rows")
     assert metrics(app)["Rows compared"] == "8"
+    app.held.clear()
     app.open("predict_tab", "Score a file").at.file_uploader[0].upload("new.csv", data.to_csv(index=False).encode())
     assert metrics(app.open("predict_tab", "Score a file"))["Rows compared"] == "40"
     assert not app.open("predict_tab", SAVE_TAB).at.error

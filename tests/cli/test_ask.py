@@ -18,7 +18,7 @@ def saved(tmp_path_factory):
 @pytest.mark.parametrize(
     ("words", "said"),
     [
-        (["ask", "--means", "town", "--by", "open late"], "highest for “York” where open late is"),
+        (["ask", "--means", "town", "--by", "open late"], "where open late is no, and highest for “York”"),
         (["ask", "--slope", "area", "--by", "town"], "higher sales where town is Bath"),
         (["ask", "--slope", "rent", "--by", "staff"], "the slope is clear"),
         (["ask", "--test", "-area = 0", "--test", "rent = 0"], "speaks against"),

@@ -126,6 +126,7 @@ def test_an_empty_cell_is_never_the_answer():
         ({"subject_to": "area + rent > 1000"}, "cannot be met with area from"),
         ({"subject_to": "staff = 3", "at": {"staff": 4}}, "staff held at 4"),
         ({"subject_to": "area + rent"}, "not a condition"),
+        ({"subject_to": "area + rent <= 3,000"}, "without commas"),
         ({"vary": {"area": (9, 1)}}, "lower value to a higher"),
         ({"vary": {"town": (0, 1)}}, "no range"),
         ({"vary": {"staff": (1.2, 1.8)}}, "whole number"),

@@ -33,9 +33,8 @@ def render(workspace: Workspace, model: Model) -> None:
                 with place:
                     _field(each, units.get(each.column), case[each.column], partial(change, each.column))
         if weights is not None and weights not in model.own_design.input_of:
-            field, label = partial(st.number_input, value=None), f"{weights} (this case's weight)"
-            options = {"key": "case weight", "format": "%.12g", "placeholder": "Needed for the interval for one case"}
-            widgets.bound(field, label, case.get(weights), partial(change, weights), step=1.0, **options)
+            label, why = f"{weights} (this case's weight)", "Needed for the interval for one case"
+            number_box(label, case.get(weights), partial(change, weights), key="case weight", placeholder=why)
         if not inputs:
             ui.write("This model has no terms, so it predicts the same for every case.")
 
@@ -50,8 +49,21 @@ def _field(source: Input, unit: str | None, value: Any, change: Callable[[Any], 
         limits: dict[str, Any] = {"min_value": datetime.date(1, 1, 2), "max_value": datetime.date(9999, 12, 30)}
         widgets.bound(st.date_input, label, value.date(), change, key=key, help=extent, format="YYYY-MM-DD", **limits)
     else:
-        shown, field = None if math.isnan(value) else value, partial(st.number_input, value=None)  # so it can be empty
-        widgets.bound(field, label, shown, change, key=key, help=extent, format="%.12g", step=_step(source))
+        number_box(label, None if math.isnan(value) else value, change, key=key, help=extent, step=_step(source))
+
+
+def number_box(label: str, value: float | None, change: widgets.Change[Any], step: float = 1.0, **options: Any) -> None:
+    """One that can be empty."""
+    widgets.bound(partial(st.number_input, value=None), label, value, change, format="%.12g", step=step, **options)
+
+
+def has_cents(workspace: Workspace, model: Model) -> bool:
+    """Not where every value of the target is whole."""
+
+    def has_fractions() -> bool:
+        return bool((model.rows.column(model.target.column) % 1).any())
+
+    return workspace.table is None or workspace.cached("cents", has_fractions, "preparing")
 
 
 def _step(source: Input) -> float:

@@ -5,7 +5,6 @@ import streamlit as st
 from mlr_app import ui
 from mlr_app.components import all_rows, open_model, save_model
 from mlr_app.state.workspace import Workspace
-from mlr_app.views.predict import holdout
 from mlr_core import text
 from mlr_core.model import Model
 
@@ -16,9 +15,7 @@ def introduce(workspace: Workspace, model: Model) -> None:
     name = workspace.project.model_name or "The current model"
     which = f"The saved model {workspace.file.name}" if workspace.file and workspace.opened.saved_model else name
     rows = text.count(model.n, "training row" if model.recipe.preparing.test_size else "row")
-    with st.container(horizontal=True, vertical_alignment="center"):
-        ui.caption(f"{which}: {model.target.name} from {terms}. Fitted on {rows} of {model.origin.name}.")
-        holdout.button(workspace, key="hold_out_now", icon=":material/science:", type="tertiary")
+    ui.caption(f"{which}: {model.target.name} from {terms}. Fitted on {rows} of {model.origin.name}.")
     all_rows.banner(workspace, model)
 
 

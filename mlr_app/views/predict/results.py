@@ -106,7 +106,7 @@ def _table(scoring: Scoring, scored: Scored) -> None:
         shown = {"Actual": rows.actual, **shown, "Error": rows.actual - rows.predicted}
     else:
         shown |= {f"{centre.title()} low": rows.mean_low, f"{centre.title()} high": rows.mean_high}
-    number = partial(st.column_config.NumberColumn, format=_format(rows.predicted))
+    number = partial(st.column_config.NumberColumn, format=number_format(rows.predicted))
     ends = f"The {cases.one_case_label(model)}"
     config: dict[str, Any] = {name: number(help=ends if name in ("Low", "High") else None) for name in shown}
     # A column of the file may have one of the names above.
@@ -132,7 +132,7 @@ def _remarks(status: pd.Series) -> None:
             st.markdown("\n".join(f"- {text.for_markdown(line)}" for line in lines))
 
 
-def _format(values: pd.Series) -> str:
+def number_format(values: pd.Series) -> str:
     """The same decimals down the table: enough for four digits of a usual value, and to tell the rows apart."""
     sizes = [size for size in (values.abs().median(), 100 * values.std()) if 0 < size < math.inf]
     return f"%,.{min(max(0, 3 - math.floor(math.log10(min(sizes, default=1)))), 15)}f"

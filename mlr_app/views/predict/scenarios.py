@@ -8,6 +8,8 @@ import streamlit as st
 from mlr_app import ui, widgets
 from mlr_app.components import data_grid
 from mlr_app.state.workspace import Workspace
+from mlr_app.views.predict import form
+from mlr_core.explaining.outcomes import difference_sentence
 from mlr_core.exports.scoring import with_caution
 from mlr_core.exports.tables import csv_bytes
 from mlr_core.model import Model
@@ -31,7 +33,9 @@ def render(workspace: Workspace, model: Model) -> None:
     inputs = cases.scenarios(workspace.project, model)
     predictions = model.predict(inputs)
     st.subheader("Scenarios", anchor=False)
-    table = cases.side_by_side(model, inputs, predictions)
+    cents = form.has_cents(workspace, model)
+    _differences(workspace, model, inputs, cents)
+    table = cases.side_by_side(model, inputs, predictions, cents)
     st.dataframe(table, **data_grid.grid_options(len(table), 520))
     faulty = predictions.status[predictions.status != OK]
     for name, status in faulty.items():
@@ -45,6 +49,15 @@ def render(workspace: Workspace, model: Model) -> None:
         rows = pd.concat([inputs, with_caution(model, predictions)], axis="columns")
         build = partial(csv_bytes, rows.reset_index(names="scenario", allow_duplicates=True))
         ui.download("Download the scenarios", build, "scenarios.csv", depends_on=repr(kept))
+
+
+def _differences(workspace: Workspace, model: Model, inputs: pd.DataFrame, cents: bool) -> None:
+    view = workspace.view
+    baseline = view.baseline if view.baseline in inputs.index else inputs.index[0]
+    if len(inputs) > 2:
+        widgets.select("Set against", inputs.index, baseline, view.setter("baseline"), width=260)
+    for name, found in cases.differences(model, inputs, str(baseline)).items():
+        ui.write(difference_sentence(model, found, str(baseline), name, cents))
 
 
 def _controls(name: str) -> None:

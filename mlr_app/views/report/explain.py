@@ -5,6 +5,7 @@ import streamlit as st
 from mlr_app import ASSETS, ui, widgets
 from mlr_app.components import plain_table
 from mlr_app.state.workspace import Workspace
+from mlr_app.views.report import groups
 from mlr_core import explaining
 from mlr_core.charts.explaining import coefficient_chart, effect_chart, shares_chart
 from mlr_core.explaining import tables
@@ -20,6 +21,7 @@ def render(workspace: Workspace, model: Model) -> None:
         "In words": _words,
         "What matters most": _importance,
         "Effect plots": _effects,
+        "Compare groups": groups.render,
         "ANOVA": _anova,
         "Classic summary": _classic,
     }

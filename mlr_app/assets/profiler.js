@@ -1,0 +1,175 @@
+// The profiler. Python sends each trace's points with their finished text, which is only ever set as textContent.
+// A marker moves among those points, so nothing of the model is worked out here.
+
+const SIDE = 1000;
+const ROOM_FOR_LEVELS = 28; // characters
+const CATCH_UP_MS = 150;
+const RESEND_MS = 1500;
+const STEPS = { ArrowRight: 1, ArrowUp: 1, ArrowLeft: -1, ArrowDown: -1, PageUp: 10, PageDown: -10, End: 1e9, Home: -1e9 };
+const profilers = new WeakMap();
+
+function make(tag, textContent, style = "") {
+  return Object.assign(document.createElement(tag), { textContent, style });
+}
+
+// The runs of neighbouring positions that pass a test.
+function runs(length, passes) {
+  const found = [];
+  for (let at = 0; at < length; at++) {
+    if (passes(at)) found.at(-1)?.at(-1) === at - 1 ? found.at(-1).push(at) : found.push([at]);
+  }
+  return found;
+}
+
+class Profiler {
+  constructor(root) {
+    this.part = (selector) => root.querySelector(selector);
+    this.figures = new Map();
+    // Streamlit merges quick messages into one run, so each has every move that is not yet in the form.
+    this.moved = new Map();
+    this.sent = { id: 0 };
+  }
+
+  receive(data, send) {
+    Object.assign(this, { data, send });
+    if (data.seen >= this.sent.id) {
+      clearTimeout(this.resend);
+      if (this.unsent) this.sendMove();
+      else if (this.sent.done && this.moved.size) {
+        this.moved.clear();
+        this.catchUp = setTimeout(() => send("drawn", data.seen), CATCH_UP_MS);
+      }
+    }
+    this.draw();
+  }
+
+  move(figure, place) {
+    const { name, values } = figure.trace;
+    if (place === this.placeOf(figure.trace)) return;
+    clearTimeout(this.catchUp);
+    this.moved.set(name, values[place]);
+    this.drawMarker(figure);
+    this.unsent = true;
+    this.held = true;
+    // A click is sent once, when it ends; a drag is sent as fast as Python answers.
+    if (this.dragging && this.data.seen >= this.sent.id) this.sendMove();
+    this.dragging = true;
+  }
+
+  letGo() {
+    if (!this.held) return;
+    this.held = this.dragging = false;
+    this.sendMove();
+  }
+
+  // A message can get lost, as in a reconnection, and the form would stay behind the markers.
+  sendMove() {
+    clearTimeout(this.resend);
+    if (!this.part(".profiler")?.isConnected) return;
+    this.unsent = false;
+    this.sent = { id: Math.max(this.data.seen, this.sent.id) + 1, values: [...this.moved], done: !this.held };
+    this.send("move", this.sent);
+    this.resend = setTimeout(() => this.send("move", this.sent), RESEND_MS);
+  }
+
+  placeOf({ name, values, at }) {
+    const place = values.indexOf(this.moved.get(name));
+    return place < 0 ? at : place;
+  }
+
+  newFigure() {
+    const figure = this.part("template").content.firstElementChild.cloneNode(true);
+    figure.parts = Object.fromEntries([...figure.querySelectorAll("[class]")].map((each) => [each.classList[0], each]));
+    const { plot } = figure.parts;
+    const nearest = ({ clientX }) => {
+      const { left, width } = plot.getBoundingClientRect();
+      const gaps = figure.trace.x.map((x) => Math.abs(x - (SIDE * (clientX - left)) / width));
+      return gaps.indexOf(Math.min(...gaps));
+    };
+    plot.onpointerdown = (event) => {
+      if (event.button) return;
+      plot.setPointerCapture(event.pointerId);
+      plot.classList.add("held");
+      this.move(figure, nearest(event));
+    };
+    plot.onpointermove = (event) => {
+      const place = nearest(event);
+      plot.title = `${figure.trace.words[place]}: ${figure.trace.answers[place]}`;
+      if (plot.hasPointerCapture(event.pointerId)) this.move(figure, place);
+    };
+    plot.onlostpointercapture = () => {
+      plot.classList.remove("held");
+      this.letGo();
+    };
+    plot.onkeydown = (event) => {
+      if (!(event.key in STEPS) || event.altKey || event.metaKey) return;
+      event.preventDefault();
+      const place = (this.placeOf(figure.trace) ?? 0) + STEPS[event.key];
+      this.move(figure, Math.min(Math.max(place, 0), figure.trace.x.length - 1));
+    };
+    plot.onkeyup = plot.onblur = () => plot.classList.contains("held") || this.letGo();
+    return figure;
+  }
+
+  draw() {
+    const { traces, ticks, hint } = this.data;
+    const grid = this.part(".traces");
+    const across = traces.length === 4 ? 2 : Math.min(traces.length, 3);
+    grid.style.cssText = `--across: ${across}; --gutter: ${Math.max(...ticks.map(([words]) => words.length))}`;
+    grid.classList.toggle("one-row", traces.length <= across);
+    this.part(".hint").textContent = hint;
+    const figures = new Map(traces.map(({ name }) => [name, this.figures.get(name) ?? this.newFigure()]));
+    for (const [name, figure] of this.figures) if (!figures.has(name)) figure.remove();
+    this.figures = figures;
+    traces.forEach((trace, index) => {
+      const figure = Object.assign(figures.get(trace.name), { trace });
+      if (grid.children[index] !== figure) grid.insertBefore(figure, grid.children[index] ?? null);
+      const labels = index % across ? [] : ticks.map(([words, y]) => make("span", words, `top: ${y / 10}%`));
+      figure.parts.ticks.replaceChildren(...labels);
+      figure.parts.rules.setAttribute("d", ticks.map(([, y]) => `M0 ${y}H${SIDE}`).join(""));
+      drawTrace(figure.parts, trace);
+      this.drawMarker(figure);
+    });
+  }
+
+  drawMarker({ parts, trace }) {
+    const place = this.placeOf(trace);
+    const [x, y] = [trace.x[place], trace.predicted[place] ?? null];
+    parts.cross.setAttribute("d", place === null ? "" : `M${x} 0V${SIDE}${y === null ? "" : `M0 ${y}H${SIDE}`}`);
+    parts.marker.setAttribute("d", y === null ? "" : `M${x} ${y}h0`);
+    parts.value.textContent = parts.value.title = trace.words[place] ?? "blank";
+    parts.answer.textContent = trace.answers[place] ?? "";
+    parts.answer.classList.toggle("right", x < SIDE / 2);
+    const beyond = trace.outside.includes(place) ? ", beyond the data" : "";
+    parts.plot.ariaValueNow = place ?? 0;
+    parts.plot.ariaValueText = `${parts.value.textContent}: ${this.data.target} ${parts.answer.textContent}${beyond}`;
+  }
+}
+
+function drawTrace(parts, { name, apart, words, x, predicted, low, high, outside }) {
+  const through = (places, heights) => places.map((at) => `${x[at]} ${heights[at]}`).join("L");
+  const known = runs(x.length, (at) => predicted[at] !== null);
+  const banded = runs(x.length, (at) => low[at] !== null && high[at] !== null);
+  const paths = {
+    line: apart ? [] : known.map((run) => `M${through(run, predicted)}`),
+    band: apart ? [] : banded.map((run) => `M${through(run, low)}L${through(run.toReversed(), high)}Z`),
+    dots: known.flatMap((run) => (apart || run.length === 1 ? run : [])).map((at) => `M${x[at]} ${predicted[at]}h0`),
+    bars: apart ? banded.flat().map((at) => `M${x[at]} ${low[at]}V${high[at]}`) : [],
+  };
+  for (const [part, pieces] of Object.entries(paths)) parts[part].setAttribute("d", pieces.join(""));
+  const edge = (at) => (at === 0 ? 0 : at === x.length ? SIDE : (x[at - 1] + x[at]) / 2) / 10;
+  const hatch = (run) => make("i", "", `left: ${edge(run[0])}%; right: ${100 - edge(run.at(-1) + 1)}%`);
+  parts.outside.replaceChildren(...runs(x.length, (at) => outside.includes(at)).map(hatch));
+  const named = apart && words.length * Math.max(...words.map((each) => each.length + 1)) <= ROOM_FOR_LEVELS;
+  const ends = named ? words : apart ? [`${words.length} levels`] : [words[0], words.at(-1)];
+  parts.ends.replaceChildren(...ends.map((each) => make("span", each)));
+  parts.ends.classList.toggle("levels", apart);
+  parts.plot.classList.toggle("apart", apart);
+  parts.name.textContent = parts.name.title = parts.plot.ariaLabel = name;
+  parts.plot.ariaValueMax = x.length - 1;
+}
+
+export default function ({ data, parentElement, setTriggerValue }) {
+  if (!profilers.has(parentElement)) profilers.set(parentElement, new Profiler(parentElement));
+  profilers.get(parentElement).receive(JSON.parse(data), setTriggerValue);
+}

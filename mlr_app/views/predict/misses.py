@@ -1,0 +1,121 @@
+"""Where the model is wrong on rows that it was not fitted on, and which rows stand out."""
+
+from functools import partial
+
+import pandas as pd
+import streamlit as st
+
+from mlr_app import ui, widgets
+from mlr_app.components import data_grid, plain_table
+from mlr_app.state.workspace import Workspace
+from mlr_app.views.predict import results
+from mlr_core import text
+from mlr_core.explaining import outcomes
+from mlr_core.exports.scoring import Scored, Scoring
+from mlr_core.exports.tables import csv_bytes
+from mlr_core.model import Model
+from mlr_core.preparing.ledger import HELD_OUT
+from mlr_core.questions.misses import ALL_ROWS, errors_by
+from mlr_core.validation.peeking import SWITCHED_BEFORE_SPLIT
+
+_RANKINGS = {"difference": "In the target's units", "percent": "In percent"}
+_MOST_STANDOUTS = 200
+
+
+def render(workspace: Workspace, model: Model) -> None:
+    if workspace.table is None:
+        ui.write("This model was opened without its data. To test it, score a file that also holds the target.")
+        return
+    panels = {"Errors": _errors, "Who stands out?": _standouts}
+    if model.recipe.preparing.test_size is not None:
+        panels["Held-out rows"] = _held_out
+    with ui.open_tab(panels, "misses_tab") as title:
+        panels[title](workspace, model)
+
+
+def _scored(workspace: Workspace, model: Model) -> tuple[Scoring, Scored]:
+    study = ui.require_study()
+
+    def score() -> tuple[Scoring, Scored]:
+        scoring = Scoring(model)
+        return scoring, scoring.of_rows(study.table, study.prepared.rules.fates(study.table.frame) == HELD_OUT)
+
+    return results.latest(workspace, "held out", (), score)
+
+
+def _basis(model: Model) -> str:
+    modelling = model.recipe.modelling
+    if (share := model.recipe.preparing.test_size) is None:
+        chosen = " The terms were chosen on these rows, which flatters the model." if model.selected else ""
+        return f"Each row is predicted by the model fitted without it.{chosen} Selection can hold rows out instead."
+    by_hand = modelling.by_hand or modelling.confirmed == SWITCHED_BEFORE_SPLIT
+    seen = " Terms were switched by hand. If these rows were in view then, the figures flatter the model."
+    return f"On the {text.percent(share)} of the rows that are held out.{seen if by_hand else ''}"
+
+
+def _errors(workspace: Workspace, model: Model) -> None:
+    from mlr_core.charts.prediction import actual_against_predicted
+
+    frame, view = model.rows.block, workspace.view
+    if model.recipe.preparing.test_size is None:
+        compared = model.leave_one_out.predictions.assign(low=float("nan"), high=float("nan"))
+    else:
+        compared = _scored(workspace, model)[1].compared()
+    by = next(
+        name for name in (view.errors_by, *model.cases.by_importance, model.target.column) if name and name in frame
+    )
+    errors = workspace.cached(("errors by", by), lambda: errors_by(compared, frame[by]))
+    if not errors.rows[ALL_ROWS]:
+        ui.write("No row can be predicted without having been fitted, so there is no error to show.")
+        return
+    ui.write(outcomes.errors_sentence(model, errors, by))
+    left, right = st.columns([7, 5], gap="medium")
+    with left:
+        widgets.select("Errors by", frame.columns, by, view.setter("errors_by"), width=320)
+        plain_table.show(outcomes.errors_table(errors, by), lead=True)
+        ui.caption(_basis(model))
+    with right:
+        ui.show_chart(actual_against_predicted(compared, model.target.column), "actual")
+
+
+def _standouts(workspace: Workspace, model: Model) -> None:
+    frame, view = model.rows.block, workspace.view
+    assert model.source is not None
+    texts = (name for name, kind in model.source.kinds.items() if kind == "text")
+    named_by = view.named_by if view.named_by in frame or view.named_by == "" else next(texts, "")
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        names = {"": "Their row number", **{name: name for name in frame.columns}}
+        widgets.select("Name the rows by", names, named_by, view.setter("named_by"), width=260)
+        widgets.select("Rank them", _RANKINGS, view.ranked_by, view.setter("ranked_by"), width=220)
+        ranked = workspace.cached(("standouts", named_by), lambda: model.standouts(named_by or None))
+        if view.ranked_by == "percent":
+            ranked = ranked.sort_values("percent", ascending=False, kind="stable")
+        build = partial(csv_bytes, ranked.reset_index())
+        ui.download("Download all rows", build, "standouts.csv", depends_on=(named_by, view.ranked_by))
+    gaps = ranked[view.ranked_by]
+    for place, side, rows in zip(
+        st.columns(2), ("above", "below"), (ranked[gaps > 0], ranked[gaps < 0][::-1]), strict=True
+    ):
+        with place:
+            st.markdown(f"**Furthest {side} their prediction**")
+            _table(rows.head(_MOST_STANDOUTS), named_by, results.number_format(ranked.predicted))
+    ui.caption(
+        "Each row is set against what the model fitted without it predicts. A gap may be a bargain or a star, "
+        "a typing error, or something that the model does not know of."
+    )
+
+
+def _table(rows: pd.DataFrame, named_by: str | None, number_format: str) -> None:
+    column = st.column_config
+    config = {name: column.NumberColumn(name.title(), format=number_format) for name in ("actual", "predicted")}
+    config["difference"] = column.NumberColumn("Gap", format=number_format)
+    config["percent"] = column.NumberColumn("In %", format="%+.1f")
+    if named_by:
+        rows, config["name"] = rows.astype({"name": "str"}), column.TextColumn(named_by)
+    options = data_grid.grid_options(len(rows), 335)
+    st.dataframe(rows.rename_axis("Row"), column_config=config, hide_index=bool(named_by), **options)
+
+
+def _held_out(workspace: Workspace, model: Model) -> None:
+    ui.caption(_basis(model))
+    results.show(*_scored(workspace, model), "held-out-rows", "held out")

@@ -1,0 +1,132 @@
+"""What would it take? The inputs that reach a goal, or the highest or lowest prediction."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from mlr_app import ui, widgets
+from mlr_app.components import plain_table
+from mlr_app.state.view import Seek, Sought
+from mlr_app.state.workspace import Workspace
+from mlr_app.views.predict import form
+from mlr_core.explaining import outcomes
+from mlr_core.expressions import quoted_name
+from mlr_core.model import Model
+from mlr_core.printing.document import Column, Table
+from mlr_core.project import Project, cases
+from mlr_core.questions.solving import MOST_VARIED
+
+_AIMS = {"goal": "Reach a goal", "highest": "The highest prediction", "lowest": "The lowest prediction"}
+
+
+def render(workspace: Workspace, model: Model) -> None:
+    if not model.cases.inputs:
+        ui.write("This model has no terms, so no input changes its prediction.")
+        return
+    left, right = st.columns([2, 3], gap="medium")
+    with left:
+        _controls(workspace, model)
+    with right:
+        sought = workspace.view.sought
+        if sought and sought.basis == (workspace.fingerprint(), workspace.view.seek):
+            _answer(workspace, model, sought)
+        else:
+            ui.caption(
+                "The answer comes here, and fills the form. The inputs that may not change stay as they are there."
+            )
+
+
+def _in_force(seek: Seek, model: Model) -> tuple[list[str], list[str]]:
+    """The inputs to vary that the model still has, and the numbers among them."""
+    varied = [name for name in seek.vary if name in model.cases.inputs]
+    return varied, [name for name in varied if model.cases.inputs[name].kind == "number"]
+
+
+def _controls(workspace: Workspace, model: Model) -> None:
+    view, seek = workspace.view, workspace.view.seek
+    varied, numbers = _in_force(seek, model)
+
+    def change(field: str, value: Any) -> None:
+        view.seek = replace(view.seek, **{field: value})
+
+    def change_range(name: str, end: str, value: float | None) -> None:
+        change("ranges", view.seek.ranges | {(name, end): value})
+
+    with st.container(border=True):
+        aim, goal = st.columns(2) if seek.aim == "goal" else (st.container(), None)
+        with aim:
+            widgets.select("Aim", _AIMS, seek.aim, partial(change, "aim"))
+        if goal:
+            with goal:
+                form.number_box(model.target.column, seek.goal, partial(change, "goal"), key="goal")
+        choices, options = model.cases.by_importance, {"max_selections": MOST_VARIED, "placeholder": "Choose inputs"}
+        widgets.multiselect("By changing", choices, varied, partial(change, "vary"), **options)
+        if len(numbers) > 1:
+            label, empty = "Budget: these numbers add up to at most", "No budget"
+            form.number_box(label, seek.budget, partial(change, "budget"), key="budget", placeholder=empty)
+        with st.expander("Ranges and conditions", type="compact"):
+            for name in numbers:
+                for place, end, word in zip(st.columns(2), ("low", "high"), ("from", "to"), strict=True):
+                    own = outcomes.in_words(getattr(model.cases.inputs[name], end))
+                    with place:
+                        given, keep = seek.ranges.get((name, end)), partial(change_range, name, end)
+                        form.number_box(f"{name} {word}", given, keep, key=f"seek {end} {name}", placeholder=own)
+            example = f"Such as {quoted_name(numbers[0])} >= 10; join several with and" if numbers else None
+            widgets.text_box("Conditions", seek.conditions, partial(change, "conditions"), placeholder=example)
+        widgets.button("Find it", partial(_solve, workspace, model), undo="What would it take", type="primary")
+
+
+def _solve(workspace: Workspace, model: Model) -> Project:
+    seek, before = workspace.view.seek, cases.in_the_form(workspace.project, model)
+    varied, numbers = _in_force(seek, model)
+    ranges = {name: (seek.ranges.get((name, "low")), seek.ranges.get((name, "high"))) for name in varied}
+    conditions = [seek.conditions] if seek.conditions.strip() else []
+    if seek.budget is not None and len(numbers) > 1:
+        conditions.append(f"{' + '.join(map(quoted_name, numbers))} <= {seek.budget!r}")
+    found = model.solve(
+        (float("nan") if seek.goal is None else seek.goal) if seek.aim == "goal" else None,
+        maximize=seek.aim == "highest",
+        minimize=seek.aim == "lowest",
+        vary={name: None if ends == (None, None) else ends for name, ends in ranges.items()},
+        at=before,
+        subject_to=conditions,
+    )
+    workspace.view.sought = Sought((workspace.fingerprint(), seek), before, found)
+    return workspace.project.with_case(cases.as_kept(found.inputs))
+
+
+def _answer(workspace: Workspace, model: Model, sought: Sought) -> None:
+    found, cents = sought.found, form.has_cents(workspace, model)
+    ui.write(outcomes.solved_sentence(model, found, cents))
+    before, after = (
+        [outcomes.in_words(case[name], 7) for name in found.varied] for case in (sought.before, found.inputs)
+    )
+    [was] = model.predict(sought.before).to_dict("records")
+    columns = [
+        Column("", [cases.predicted_label(model), cases.one_case_label(model), *found.varied]),
+        Column(
+            "Before",
+            [outcomes.amount(was["predicted"], cents), outcomes.interval(was["low"], was["high"]), *before],
+            "number",
+        ),
+        Column(
+            "Answer",
+            [outcomes.amount(found.predicted, cents), outcomes.interval(found.low, found.high), *after],
+            "number",
+        ),
+    ]
+    plain_table.show(Table(columns), lead=True)
+    if warnings := [note for note in found.notes if note.severity == "warning"]:
+        ui.banner(" ".join(warnings), "warning")
+    ui.caption(" ".join(note for note in found.notes if note.severity != "warning"))
+    kept = cases.as_kept(found.inputs)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        is_kept = kept in workspace.project.scenario_inputs.values()
+        keep = widgets.action(Project.keep_scenario, kept)
+        widgets.button(
+            "Kept as a scenario" if is_kept else "Keep as a scenario", keep, icon=":material/add:", disabled=is_kept
+        )
+        if workspace.project.case_inputs == kept:
+            ui.caption("The form under One case now holds this answer.")

@@ -1,0 +1,99 @@
+"""Compare groups: adjusted means, slopes and claims, each of which can be added to the report."""
+
+import streamlit as st
+
+from mlr_app import ui, widgets
+from mlr_app.components import plain_table
+from mlr_app.state.workspace import Workspace
+from mlr_core.charts.answers import answer_chart
+from mlr_core.explaining.answers import answer
+from mlr_core.model import Model
+from mlr_core.project import Project
+from mlr_core.questions.reference_grid import askable, partner_of
+from mlr_core.questions.saved import Question
+
+_KINDS = {"means": "How do the groups compare?", "slopes": "What is the slope?", "test": "Does a claim hold?"}
+
+
+def render(workspace: Workspace, model: Model) -> None:
+    controls, place = st.columns([2, 7], gap="medium")
+    with controls:
+        question = _question(workspace, model)
+        button = st.container()
+        _added(workspace)
+    with place, ui.refusals_shown():
+        if not question.about.strip():
+            ui.caption(
+                "A claim is an equation between coefficients. Several, with ; between them, are tested together."
+            )
+            ui.caption(f"The coefficients: {', '.join(model.coefficients.index[:40])}")
+            return
+        _answer(workspace, model, question)
+        with button:
+            if question not in workspace.project.report_questions:
+                widgets.button(
+                    "Add to the report", widgets.action(Project.add_question, question), icon=":material/add:"
+                )
+
+
+def _question(workspace: Workspace, model: Model) -> Question:
+    """The one last chosen, as far as this model can answer it."""
+    view, (groups, numbers) = workspace.view, workspace.cached("askable", lambda: askable(model))
+    subjects = {"means": groups, "slopes": numbers}
+    kinds = {kind: words for kind, words in _KINDS.items() if subjects.get(kind, True)}
+    kind = view.question_kind if view.question_kind in kinds else next(iter(kinds))
+    widgets.select("Question", kinds, kind, view.setter("question_kind"))
+
+    def keep(question: Question) -> None:
+        view.question_kind, view.questions[kind] = kind, question
+
+    def about(name: str) -> Question:
+        return Question.of(kind=kind, about=name, by=partner_of(model, name) if kind == "slopes" else None)
+
+    asked = view.questions.get(kind)
+    if kind == "test":
+        asked, names = asked or about(""), model.coefficients.index[model.intercept :]
+        example = f"{names[0]} = {names[1] if len(names) > 1 else 0}" if len(names) else "Intercept = 0"
+        widgets.text_box("Claim", asked.about, lambda typed: keep(about(typed)), placeholder=example)
+        return asked
+    if asked is None or asked.about not in subjects[kind]:
+        crossed = {part.column for column in model.columns if len(column.parts) > 1 for part, _ in column.parts}
+        asked = about(next((name for name in subjects[kind] if name in crossed), subjects[kind][0]))
+    others = [name for name in dict.fromkeys([*groups, *numbers]) if name != asked.about]
+    current = asked if asked.by in others else asked.but(by=None)
+    widgets.select(
+        "Groups of" if kind == "means" else "Slope of", subjects[kind], asked.about, lambda new: keep(about(new))
+    )
+    splits: dict[str | None, str] = {name: name or "Nothing" for name in (None, *others)}
+    widgets.select("Split by", splits, current.by, lambda new: keep(current.but(by=new)))
+    return current
+
+
+def _answer(workspace: Workspace, model: Model, question: Question) -> None:
+    found = workspace.cached(question, lambda: question.put_to(model))
+    said, chart = answer(model, found), answer_chart(model, found)
+    ui.write(said.sentence)
+    table, *more = said.tables
+    if chart is None:
+        plain_table.show(table)
+    else:
+        picture, figures = st.columns([5, 6])
+        with picture:
+            ui.show_chart(chart, "answer_chart")
+        with figures:
+            plain_table.show(table)
+    for pairs in more:
+        with st.expander(
+            f"All {len(pairs):,} pairs" if len(pairs) > 1 else "The pair", len(pairs) <= 6, type="compact"
+        ):
+            plain_table.show(pairs)
+    ui.caption(" ".join(said.notes))
+
+
+def _added(workspace: Workspace) -> None:
+    if questions := workspace.project.report_questions:
+        ui.caption("In the report:")
+    for place, question in enumerate(questions):
+        remove = widgets.action(Project.remove_question, question)
+        options = {"key": f"question {place}", "icon": ":material/close:", "help": "Take it out", "type": "tertiary"}
+        widgets.button(str(question), remove, undo=f"Take out {question}", **options)

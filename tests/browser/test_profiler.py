@@ -1,0 +1,27 @@
+from playwright.sync_api import expect
+
+from tests.shops import shops
+
+
+def test_a_drag_and_the_keys_move_the_answer_and_then_the_form(tab):
+    data = shops()[["area", "town", "sales"]].rename(columns={"town": "<b>town</b>"})
+    main, mouse = tab.upload(data, "sales").visit("Predict").main, tab.page.mouse
+    area, town = (main.get_by_role("slider", name=name) for name in ("area", "<b>town</b>"))
+    field, box, before = main.get_by_role("spinbutton"), area.bounding_box(), town.get_attribute("aria-valuetext")
+    typical = field.input_value()
+
+    mouse.move(box["x"] + box["width"] / 3, box["y"] + 20)
+    mouse.down()
+    mouse.move(box["x"] + box["width"] + 30, box["y"] + 20, steps=8)
+    expect(town).not_to_have_attribute("aria-valuetext", before)
+    mouse.up()
+    expect(field).to_have_value(f"{data.area.max():g}")
+    expect(main.get_by_test_id("stMetricValue").first).to_have_text(area.get_attribute("aria-valuetext").split()[-1])
+
+    town.press("End")
+    town.press("ArrowLeft")
+    expect(tab.sidebar).to_contain_text("Leeds")
+    expect(town).to_be_focused()
+    while field.input_value() != typical:
+        tab.click("Undo")
+    expect(town).to_have_attribute("aria-valuetext", before)
