@@ -36,8 +36,8 @@ def test_a_messy_file_is_repaired_through_the_overrides(tab):
     cells = clean.to_csv(sep="\t", decimal=",", float_format="%.3f", index=False)
     tab.upload(f"Shop export\n\n{cells}1,000\t1\t100\n".encode("cp1252"), name="export.txt")
 
-    expect(tab.main.get_by_role("alert")).to_contain_text("decimal mark or a thousands mark")
-    tab.choose("Decimal mark", "comma (1.234,5)").choose("Target", "Price")
+    expect(tab.main).to_contain_text("please answer")
+    tab.click("comma").choose("Target", "Price")
     expect(tab.sidebar).to_contain_text("27 of 31")
     tab.choose("999 in “Balance”", "a number")
     type_into(tab, "Footer rows left out", 1)
