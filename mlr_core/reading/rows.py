@@ -105,7 +105,7 @@ class Rows:
         gap = next((at for at in between if self._after_gap(at)), None)
         if gap is None and len(between) < 2:
             return None
-        names = next((at for at in between if self.roles[at] == Role.NAMES or self._are_names(at)), None)
+        names = next((at for at in between if self.roles[at] == Role.NAMES or self._are_names(at, gap)), None)
         titles = [at for at in between if (names is None or at < names) and self._is_title(at, gap)]
         is_new_page = re.search(r"(?i)\b(page|continued)\b", " ".join(map(self.label, titles)))
         if names is not None and self.roles[names] == Role.NAMES and (scoring or is_new_page or not titles):
@@ -125,11 +125,11 @@ class Rows:
                 findings.ask(None, f"The rows break off {where}. Does another table start there?", *answers)
         return None
 
-    def _are_names(self, at: int) -> bool:
+    def _are_names(self, at: int, gap: int | None) -> bool:
         cells, fields = self.cells(at), self.grid.facts["fields"]
         words = {cells[column] for column in self.numeric if cell_type(cells[column]) == "word"}
         is_title = sum(map(bool, cells)) < 2 or (self.is_spaced and fields[at] != fields[at + 1])
-        return len(words) >= min(2, len(self.numeric)) and not is_title
+        return len(words) >= (1 if gap is not None and at > gap else 2) and not is_title
 
     def _is_title(self, at: int, gap: int | None) -> bool:
         filled = list(filter(None, self.cells(at)))

@@ -136,6 +136,8 @@ def test_a_repeated_word_among_few_numbers_is_a_level(top):
     [
         (range(20, 60), -999, "blank"),
         (range(20_000, 90_000, 7000), -999, "blank"),
+        ([1, 2, 3, 4, 5] * 4, -9, "blank"),
+        (range(40), -9, "kept"),
         (np.linspace(-5, 30, 40), -200, "asked"),
         (range(18, 80), 999, "asked"),
         (range(18, 66), 99, "asked"),

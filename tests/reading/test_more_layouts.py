@@ -127,3 +127,11 @@ def test_a_guessed_encoding_is_shown_with_a_sample_cell():
     table = read("town;y\nZürich;1\nBern;2\n".encode("cp1252"))
     assert "Windows-1252" in table.notes[0] and "“Zürich”" in table.notes[0]
     assert not read("town;y\nZürich;1\nBern;2\n".encode()).notes
+
+
+@pytest.mark.parametrize("between", ["\nAcme,big\n", "Acme Inc,\nElm,big\n"])
+@pytest.mark.parametrize("scoring", [False, True])
+def test_rows_without_a_value_do_not_take_those_under_them_along(between, scoring):
+    rows = "".join(f"shop {n},{n * n}\n" for n in range(1, 9))
+    table = read(f"name,x\n{rows}{between}{rows}".encode(), keep_every_row=scoring)
+    assert table.frame.x.count() == 16 and not table.questions

@@ -54,7 +54,7 @@ def _is_far(code: float, rows: int, others: Floats) -> bool:
     gap, is_nines = max(low - code, code - others[-1]), abs(code) in _NINES
     if code < 0:  # where values crowd against their lower end and then stop, a small gap will do
         stands_apart = len(steps) > 18 and gap > 3 * (np.quantile(others, 0.1) - low) and gap > 20 * np.median(steps)
-        is_sure = (is_nines and (code != -99 or gap > span / 2)) or (stands_apart and code != -9)
+        is_sure = (is_nines and (code != -99 or gap > span / 2)) or (gap > 0.75 * span if code == -9 else stands_apart)
         return bool((low >= 0 and is_sure) or gap > (2 if is_nines else 3) * span > 0)
     if not span or np.mean(np.floor(others) % 10 == 9) > 0.5:  # prices
         return False
