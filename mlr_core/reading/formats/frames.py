@@ -31,8 +31,10 @@ def _from_series(column: "pd.Series[Any]") -> Cells:
         codes = column.cat.codes.to_numpy()
         cells = levels.take(pa.array(codes, mask=codes < 0))
         return Cells(cells, levels=tuple(filter(None, levels.to_pylist())), ordered=bool(dtype.ordered))
-    if isinstance(dtype, pd.SparseDtype | pd.PeriodDtype):
-        return _from_series(column.dt.to_timestamp() if isinstance(dtype, pd.PeriodDtype) else column.sparse.to_dense())
+    if isinstance(dtype, pd.SparseDtype):
+        return _from_series(pd.Series(np.asarray(column)))
+    if isinstance(dtype, pd.PeriodDtype):
+        return Cells(stored=column.dt.to_timestamp().to_numpy())
     if not isinstance(dtype, pd.IntervalDtype):
         try:
             return _from_arrow(pa.array(column, from_pandas=True))
