@@ -14,7 +14,7 @@ from mlr_core.advice.least_squares import Fit
 from mlr_core.advice.plain import fitter_for, plain_recipe
 from mlr_core.advice.sample import Sample
 from mlr_core.advice.sources import Source, giving_away, sources_in
-from mlr_core.advice.stepping import best_fit, plain_unless_beaten
+from mlr_core.advice.stepping import best_fit
 from mlr_core.advice.story import Finding, Picture, picture, retold
 from mlr_core.advice.translating import changed_recipe, products_of
 from mlr_core.fitting import FitResult, Fitter
@@ -91,7 +91,6 @@ def search_automatically(
         usable, leaking = sources, set()
     with one_blas_thread():
         found = best_fit(sample, usable, locked, watch.go_on)
-        found = plain_unless_beaten(found, usable, locked)
         path = list(retold(found, locked))
 
     recipe = changed_recipe(sample, (), found.terms, (), found.scale).with_preparing(bounded=True)

@@ -77,6 +77,11 @@ def values_of(product: Product, centred: bool) -> Floats:
     return reduce(lambda left, right: (left[:, None] * right).reshape(-1, left.shape[1]), parts)
 
 
+def as_feature(product: Product) -> Feature:
+    sources = tuple(name for part in product for name in part.sources)
+    return Feature(product[0].variable, "other", sources, values_of(product, centred=True))
+
+
 def inline(tree: Node) -> Variable:
     return Variable(column=f"I({written(tree)})")
 

@@ -41,9 +41,12 @@ class Basis:
         return cls(sample, intercept, (), ones, np.eye(len(ones)), (len(ones),))
 
     def columns(self, terms: Iterable[Product]) -> Floats:
+        """A row for each, weighted and of length 1."""
         columns = np.concatenate([self.q[:0], *(values_of(term, self.intercept) for term in terms)])
         if self.sample.design.weights:
             columns *= self.sample.root_weights
+        sizes = np.sqrt(np.vecdot(columns, columns))
+        columns *= 1 / np.where(sizes > 0, sizes, 1)[:, None]
         return columns
 
     def with_terms(self, terms: Sequence[Product]) -> "Basis":
@@ -52,8 +55,6 @@ class Basis:
         same = min(len(terms), len(self.terms)) if same is None else same
         rank = self.ends[same]
         q, inverse, new = self.q[:rank], self.inverse[:rank, :rank], self.columns(terms[same:])
-        sizes = np.sqrt(np.vecdot(new, new))
-        new /= np.where(sizes > 0, sizes, 1)[:, None]
         known = new @ q.T
         new -= known @ q
         lower, kept = _cholesky(new @ new.T)
@@ -160,7 +161,7 @@ class Fit:
 
     @cached_property
     def press(self) -> float:
-        return float(self.left_out @ self.left_out)
+        return max(float(self.left_out @ self.left_out), 1e-300)
 
     @cached_property
     def misses(self) -> Floats:
@@ -180,8 +181,6 @@ class Fit:
         """How far the residual sum of squares falls as some terms leave and others enter, for each such change."""
         basis, entering = self.basis, list(dict.fromkeys(term for _, added in changes for term in added))
         columns = basis.columns(entering)
-        sizes = np.sqrt(np.vecdot(columns, columns))
-        columns /= np.where(sizes > 0, sizes, 1)[:, None]
         ends = np.cumsum([0, *(width_of(term) for term in entering)]).tolist()
         places = {term: range(*ends[at : at + 2]) for at, term in enumerate(entering)}
         known, pull = columns @ basis.q.T, columns @ self.residuals

@@ -7,12 +7,17 @@ from itertools import combinations, islice
 from typing import NamedTuple
 
 from mlr_core.advice import screening
-from mlr_core.advice.features import SHAPES, Feature, Product, product_of, width_of
+from mlr_core.advice.features import SHAPES, Feature, Product, as_feature, product_of, width_of
 from mlr_core.advice.least_squares import Fit
 from mlr_core.advice.sources import Source
-from mlr_core.advice.tune import T
 
-_ROWS_PER_COLUMN = 6
+CURVE_DFS = (2, 3, 5, 8)
+_ROWS_PER_COLUMN, _WIDEST_INTERACTION = 6, 70
+_NARROW = 9
+"""An interaction of at most this many columns can be crossed with a third feature."""
+# How many get an exact look in one round, of those that screening puts first.
+_MOST_BENDING, _MOST_GATES, _MOST_CROSSED, _MOST_PAIRS, _MOST_PAIR_COLUMNS = 8, 4, 4, 24, 240
+_MOST_ABSENT = 12
 
 
 class Move(NamedTuple):
@@ -49,10 +54,8 @@ class Moves:
             for name in {part.sources[0] for part in term if part.kind not in (*SHAPES, "product")}:
                 self.on_top.setdefault(name, []).append(term)
 
-    def additions(self, interactions: bool = True) -> list[Move]:
-        moves = [*self._shapes(), *self._thresholds(), *self._groups()]
-        if interactions:
-            moves += [*self._gated_steps(), *islice(self._interactions(), T.pairs)]
+    def additions(self) -> list[Move]:
+        moves = [*self._shapes(), *self._thresholds(), *self._groups(), *self._gated_steps(), *self._interactions()]
         return [move for move in dict.fromkeys(moves) if move and move.add and all(map(self._fits, move.add))]
 
     def removals(self) -> Iterator[Move]:
@@ -63,7 +66,7 @@ class Moves:
                 yield Move(term, drop=gone)
 
     def _fits(self, term: Product) -> bool:
-        return len(term) == 1 or width_of(term) <= min(self.fit.sample.rows / _ROWS_PER_COLUMN, T.widest)
+        return len(term) == 1 or width_of(term) <= min(self.fit.sample.rows / _ROWS_PER_COLUMN, _WIDEST_INTERACTION)
 
     def _adding(self, *features: Feature) -> Move:
         return Move.adding(product_of(*features), self.fit.terms)
@@ -82,9 +85,9 @@ class Moves:
     def _bending(self) -> list[Source]:
         """The numbers along which the residuals are most uneven, and those with a curve that may be too fine."""
         numbers = [each for each in self.sources.values() if not each.is_category and each.distinct > 2]
-        if len(numbers) <= T.bending:
+        if len(numbers) <= _MOST_BENDING:
             return numbers
-        ranked = sorted(numbers, key=lambda each: -each.axis.unevenness(self.pull, self.fit.variance))[: T.bending]
+        ranked = sorted(numbers, key=lambda each: -each.axis.unevenness(self.pull, self.fit.variance))[:_MOST_BENDING]
         return [
             each for each in numbers if each in ranked or (each.name in self.shape and self.shape[each.name].width > 1)
         ]
@@ -95,7 +98,7 @@ class Moves:
                 continue  # such as a polynomial, whose parts belong together
             forms = [source.plain, source.log]
             if source in self._bending:
-                forms += [source.category, *source.curves(T.dfs)]
+                forms += [source.category, *source.curves(CURVE_DFS)]
             yield from (self._replacing(self.shape.get(name), form) for form in forms if form)
 
     def _takes_thresholds(self, source: Source) -> bool:
@@ -106,7 +109,7 @@ class Moves:
         for source in filter(self._takes_thresholds, self._bending):
             if jump := source.axis.jump(self.pull, self.fit.variance):
                 yield self._adding(source.step(jump[1]))
-            if T.bends and (at := source.axis.bend(self.pull)) is not None:
+            if (at := source.axis.bend(self.pull)) is not None:
                 yield self._adding(source.bend(at))
                 if source.name not in self.shape:
                     yield self._adding(source.bend(at, upper=False))
@@ -119,7 +122,7 @@ class Moves:
         """A jump in one of two groups only, which may not show in both together."""
         present = dict.fromkeys(self.sources[each.sources[0]] for each in self.features)
         numbers = list(filter(self._takes_thresholds, present))
-        for gate in islice(filter(self._is_two_valued, self.features), T.gates):
+        for gate in islice(filter(self._is_two_valued, self.features), _MOST_GATES):
             side = gate.centred[0] > 0
             others = (each for each in numbers if each.name not in gate.sources)
             jumps = [(jump, each) for each in others if (jump := each.axis.jump(self.pull, self.fit.variance, side))]
@@ -136,23 +139,43 @@ class Moves:
             if source.is_category and source.in_expressions and source.distinct > 2 and name not in self.shape:
                 yield from (self._adding(source.group(each)) for each in screening.groups(self.pull, source.levels[1]))
 
+    @cached_property
+    def _members(self) -> list[Feature]:
+        return [each for each in self.features if each.kind not in ("product", "other")]
+
+    @cached_property
+    def _lines(self) -> list[Feature]:
+        """The straight lines inside the curves."""
+        curved = (self.sources[each.sources[0]].smooth for each in self._members if each.kind == "curve")
+        return [each for each in curved if each and each not in self._members]
+
     def _interactions(self) -> Iterator[Move]:
-        """Of the terms that are in and, while they are few, the columns that are not. The likeliest come first."""
-        members = [each for each in self.features if each.kind not in ("product", "other")]
-        curved = (self.sources[each.sources[0]].smooth for each in members if each.kind == "curve")
-        lines = [each for each in curved if each and each not in members]
+        """Of the terms that are in and, while they are few, the columns that are not."""
         unused = [each.smooth for name, each in self.sources.items() if name not in self.shape | self.on_top]
-        absent = [each for each in unused if each and each.width == 1] if len(unused) <= T.absent else []
-        for pair in screening.pairs(self.pull / math.sqrt(self.fit.variance), [*members, *lines, *absent]):
-            one, other = term = product_of(*pair)
-            if one.sources == other.sources or not self._fits(term):
-                continue
-            if one not in lines and other not in lines:
-                move = self._adding(one, other)
-            elif all(self.sources[each.sources[0]].can_multiply(each) for each in term):
-                term = (self.sources[one.sources[0]].times(one, other),)
-                move = Move(term, (*((each,) for each in pair if each in absent), term))
-            else:
-                continue
-            if term not in self.fit.terms:
+        absent = [each for each in unused if each and each.width == 1] if len(unused) <= _MOST_ABSENT else []
+        pairs = (term for term in self.fit.terms if len(term) == 2 and all(part in self._members for part in term))
+        crossed = {
+            as_feature(term): term for term in islice((t for t in pairs if width_of(t) <= _NARROW), _MOST_CROSSED)
+        }
+        likeliest = screening.pairs(
+            self.pull / math.sqrt(self.fit.variance), [*self._members, *self._lines, *absent, *crossed]
+        )
+        terms = (product_of(*(part for each in pair for part in crossed.get(each, (each,)))) for pair in likeliest)
+        room = _MOST_PAIR_COLUMNS
+        for move in islice(filter(None, map(self._crossing, terms)), _MOST_PAIRS):
+            if width_of(move.subject) <= room:
+                room -= width_of(move.subject)
                 yield move
+
+    def _crossing(self, term: Product) -> Move | None:
+        if len({part.sources for part in term}) < len(term) or term in self.fit.terms or not self._fits(term):
+            return None
+        if len(term) > 2:
+            return self._adding(*term) if len(term) == 3 and all(part in self._members for part in term) else None
+        if not any(part in self._lines for part in term):
+            return self._adding(*term)
+        if not all(self.sources[part.sources[0]].can_multiply(part) for part in term):
+            return None
+        product = (self.sources[term[0].sources[0]].times(*term),)
+        missing = ((part,) for part in term if part not in (*self._members, *self._lines))
+        return None if product in self.fit.terms else Move(product, (*missing, product))

@@ -1,15 +1,38 @@
 """What a change must gain to be more than luck, and the changes in the order of what they gain beyond that."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from mlr_core.advice.features import Product, width_of
+from mlr_core.advice.features import Kind, Product, width_of
 from mlr_core.advice.least_squares import Fit
 from mlr_core.advice.moves import Move
-from mlr_core.advice.tune import T
+
+MOST_LEVERAGE = 0.9
+_LUCK: dict[Kind, tuple[float, float]] = {
+    "line": (0, 0.3),
+    "log": (0.5, 0.3),
+    "curve": (-0.5, 0.5),
+    "category": (0, 0.5),
+    "group": (1, 1),
+    "step": (5, 1),
+    "bend": (5, 1),
+    "product": (6, 2),
+    "other": (0, 0),
+}
+"""A constant, and a multiple of the log of the number of columns. Any interaction counts as a product.
+
+Most columns of a real table matter a little, and most thresholds and interactions not at all, so those cost more.
+"""
+_LUCK_PER_COEFFICIENT = 0.7
+_TRIFLE, _TRIFLE_PER_COEFFICIENT = 0.002, 0.0002
+"""The share of the unexplained variance below which a term is not worth reading, however sure it is."""
+_PRICE_OF_A_SWAP = 1
+_HOPELESS = 0.4
+_ROWS_THAT_AGREE = 0.35
+"""A gain counts for at most about the number of rows that show it, over this."""
 
 
 @dataclass(eq=False)
@@ -20,22 +43,31 @@ class Ranking:
     """How many there are to choose from. The more, the better the best looks by chance."""
     rows: int
     last_gains: dict[Move, float] = field(default_factory=dict)
-    """In squares. A move that was far from worth its price is not worked out again until this is cleared."""
+    """In squares. A move that was far from worth its price is not worked out again while it is in here."""
+
+    def forget(self, sources: Collection[str]) -> None:
+        self.last_gains = {move: gain for move, gain in self.last_gains.items() if move.sources.isdisjoint(sources)}
+
+    @property
+    def _log_columns(self) -> float:
+        return math.log(max(self.columns, 1))
 
     def luck(self, term: Product) -> float:
         """What chance could give this term, beyond the 2 a coefficient that leaving rows out already charges."""
-        kind = "pair" if len(term) > 1 or term[0].kind == "product" else term[0].kind
-        base, per = getattr(T, kind)
-        picked = T.alt * math.log(term[0].alternatives) if len(term) == 1 else 0
-        return float(base + per * math.log(self.columns) + T.df * width_of(term) + picked)
+        constant, multiple = _LUCK["product" if len(term) > 1 else term[0].kind]
+        picked = math.log(term[0].alternatives) if len(term) == 1 else 0
+        return constant + multiple * self._log_columns + _LUCK_PER_COEFFICIENT * width_of(term) + picked
+
+    def best_by_chance(self, terms: Collection[Product]) -> float:
+        """What a whole search gains with these terms on pure noise, about one time in thirty."""
+        return sum(map(self.luck, terms)) + 4 + (1.5 + len(terms) / 2) * self._log_columns
 
     def price(self, move: Move) -> float:
-        """A term must also be worth reading: with many rows, even a trifle is beyond chance."""
         added, dropped = (
-            sum(self.luck(term) + self.rows * (T.trifle + T.tdf * width_of(term)) for term in terms)
+            sum(self.luck(term) + self.rows * (_TRIFLE + _TRIFLE_PER_COEFFICIENT * width_of(term)) for term in terms)
             for terms in (move.add, move.drop)
         )
-        return added - dropped + (T.swap if move.add and move.drop else 0)
+        return added - dropped + (_PRICE_OF_A_SWAP if move.add and move.drop else 0)
 
     def promising(self, fit: Fit, moves: Iterable[Move]) -> list[tuple[float, Move]]:
         """The moves that promise more than their price, with by how much; the best first."""
@@ -46,7 +78,8 @@ class Ranking:
         hopeful = [
             move
             for move, bar in bars.items()
-            if not move.add or self.last_gains.get(move, math.inf) / fit.variance > min(T.hope * bar, bar / T.hope)
+            if not move.add
+            or self.last_gains.get(move, math.inf) / fit.variance > min(bar * _HOPELESS, bar / _HOPELESS)
         ]
         self.last_gains |= zip(hopeful, fit.gains([(each.drop, each.add) for each in hopeful]), strict=True)
         worth = ((self.last_gains[move] / fit.variance - bars[move], move) for move in hopeful)
@@ -56,7 +89,7 @@ class Ranking:
         """What a move really gains on left-out rows beyond its price, and the fit after it."""
         after = fit.with_terms(move.applied_to(fit.terms))
         leverage = after.basis.leverage
-        rests_on_a_row = np.any((leverage > T.lev) & (leverage > fit.basis.leverage + 0.01))
+        rests_on_a_row = np.any((leverage > MOST_LEVERAGE) & (leverage > fit.basis.leverage + 0.01))
         if rests_on_a_row or sum(after.basis.aliased) > sum(fit.basis.aliased):
             return -math.inf, after
         noise = max(after.variance, _local_variance(fit, after)) if move.add else fit.variance
@@ -69,7 +102,7 @@ def _local_variance(before: Fit, after: Fit) -> float:
     change /= max(float(np.linalg.norm(change)), 1e-300)
     sample, errors = after.sample, before.left_out
     seen = float(np.sum(sample.by_unit(change * after.left_out) ** 2))
-    seen = max(seen, T.mix * float(np.sum((change * errors) ** 2)))
+    seen = max(seen, _ROWS_THAT_AGREE * float(np.sum((change * errors) ** 2)))
     if sample.units is None:
         return seen
     # That rests on few numbers if few clusters change, so what is typical of all clusters is a floor.

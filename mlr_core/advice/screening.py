@@ -5,9 +5,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from mlr_core.advice.features import Feature
-from mlr_core.advice.tune import T
 from mlr_core.preparing.learning import FEWEST_LEVEL_ROWS
 from mlr_core.values import Floats, Positions
+
+_CHANCE = 2
+"""What each column of a product must explain, in residual variances, to count for it."""
 
 
 def groups(pull: Floats, codes: Positions) -> list[Positions]:
@@ -31,7 +33,7 @@ def pairs(pull: Floats, features: Sequence[Feature]) -> Iterator[tuple[Feature, 
     widths = np.array([len(each.unit) for each in features])
     starts, squares = np.cumsum(widths) - widths, units**2
     spread = squares @ squares.T - (units @ units.T) ** 2 / rows
-    scores = ((units * pull.astype(np.float32)) @ units.T) ** 2 / np.maximum(spread, 1e-3 * rows) - T.screen
+    scores = ((units * pull.astype(np.float32)) @ units.T) ** 2 / np.maximum(spread, 1e-3 * rows) - _CHANCE
     scores = np.add.reduceat(np.add.reduceat(scores, starts, axis=0), starts, axis=1)
     firsts, seconds = np.triu_indices(len(features), 1)
     for at in np.argsort(-scores[firsts, seconds], kind="stable"):

@@ -19,6 +19,8 @@ from mlr_core.recipe import Recipe, Variable
 
 MOST = 5
 _MOST_TRIED = 10
+_MARGIN = 2
+"""Beyond its price, since no later step can take a suggestion back."""
 _SMALLEST_GAIN = 0.002
 """As a share of the error."""
 _CLEARLY_BETTER_SCALE = 1.5
@@ -80,7 +82,7 @@ class Adviser:
         leaking = giving_away(model.fitter)
         usable = {name: each for name, each in self._sources.items() if each.variable.column not in leaking}
         moves = Moves(self.fit, usable, products_of(self.sample, self._sources, kept))
-        ranking = Ranking(max(len(usable), 1), self.sample.rows)
+        ranking = Ranking(len(usable), self.sample.rows)
         best: dict[frozenset[str], tuple[float, Move | str | None]] = {}
         tries = Counter[frozenset[str]]()
         for _, move in ranking.promising(self.fit, moves.additions()):
@@ -89,7 +91,7 @@ class Adviser:
             if move.sources not in best and tries[move.sources] < 2:
                 tries[move.sources] += 1
                 worth, after = ranking.tried(self.fit, move)
-                if worth > 0 and self._more_than_its_parts(move, ranking):
+                if worth > _MARGIN and self._more_than_its_parts(move, ranking):
                     best[move.sources] = after.error, move
         return list(best.values())
 

@@ -7,10 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from mlr_core.advice.features import Singles
-from mlr_core.advice.tune import T
 from mlr_core.preparing.learning import FEWEST_LEVEL_ROWS
 from mlr_core.values import Flags, Floats, Positions
 
+_ROWS_BESIDE_A_STEP = 0.4
+"""Times the root of the rows: the fewest on either side."""
 _BINS = (4, 12)
 _MOST_VALUES_AS_BINS = 100
 _KNOT_SHARES = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
@@ -63,7 +64,7 @@ class Axis:
     @cached_property
     def _inner_cuts(self) -> Positions:
         rows = len(self.values)
-        fewest = max(FEWEST_LEVEL_ROWS, round(T.side * math.sqrt(rows)))
+        fewest = max(FEWEST_LEVEL_ROWS, round(_ROWS_BESIDE_A_STEP * math.sqrt(rows)))
         return self.cuts[(self.cuts >= fewest) & (self.cuts <= rows - fewest)]
 
     def _between(self, first_cut: int, last_cut: int) -> float:

@@ -1,6 +1,7 @@
 """A term in plain words: as something to do, and as something that was found."""
 
 import math
+from collections.abc import Sequence
 
 from mlr_core import text, transforms
 from mlr_core.advice.features import Feature, Product
@@ -25,6 +26,10 @@ def _what(feature: Feature) -> str:
     return column
 
 
+def _all_of(features: Sequence[Feature]) -> str:
+    return " and ".join(map(_what, features))
+
+
 def label(move: Move) -> str:
     """'Let the effect of “bmi” depend on “smoker”'."""
     first, *others = move.subject
@@ -32,11 +37,11 @@ def label(move: Move) -> str:
     if others or more:
         step = next((part for part in move.subject if part.kind == "step" and (part,) in move.add), None)
         if step:
-            gate = next(part for part in move.subject if part is not step)
-            return f"Add a jump at {_columns((step,))[0]} {_at(step)} that depends on {_what(gate)}"
-        if all(part.kind == "curve" for part in move.subject) and others:
+            gates = [part for part in move.subject if part is not step]
+            return f"Add a jump at {_columns((step,))[0]} {_at(step)} that depends on {_all_of(gates)}"
+        if all(part.kind == "curve" for part in move.subject) and len(others) == 1:
             return f"Add a surface over {column} and {more[0]}"
-        return f"Let the effect of {_what(first)} depend on {_what(others[0]) if others else more[0]}"
+        return f"Let the effect of {_what(first)} depend on {_all_of(others) or more[0]}"
     was_curve = any(part.kind == "curve" and part.sources == first.sources for term in move.drop for part in term)
     match first.kind:
         case "curve" if was_curve:
@@ -71,9 +76,9 @@ def finding(term: Product, target: str) -> str:
     first, *others = sorted(term, key=lambda part: part.kind != "step")
     if first.kind == "step":
         jump = f"{target} jumps at {_columns((first,))[0]} {_at(first)}"
-        return f"{jump}, by an amount that depends on {_what(others[0])}" if others else jump
+        return f"{jump}, by an amount that depends on {_all_of(others)}" if others else jump
     if more:
-        return f"The effect of {_what(first)} depends on {_what(others[0]) if others else more[0]}"
+        return f"The effect of {_what(first)} depends on {_all_of(others) or more[0]}"
     match first.kind:
         case "curve":
             return f"{target} follows a curve in {column}"
