@@ -60,7 +60,7 @@ class Ranking:
 
     def best_by_chance(self, terms: Collection[Product]) -> float:
         """What a whole search gains with these terms on pure noise, about one time in thirty."""
-        return sum(map(self.luck, terms)) + 4 + (1.5 + len(terms) / 2) * self._log_columns
+        return sum(map(self.luck, terms)) + 5.5 + (1.5 + len(terms) / 2) * self._log_columns
 
     def price(self, move: Move) -> float:
         added, dropped = (

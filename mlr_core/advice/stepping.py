@@ -18,7 +18,7 @@ _ROUNDS_BEFORE_THE_RACE = 5
 _RACE_MARGIN = 5
 """Over the root of the rows: a scale whose error is this share above the best one's is given up."""
 _NEARLY_AS_GOOD = 0.8
-"""A round goes on with moves that promise this share of what its first gained, and takes them if they give most of it."""
+"""A round goes on with moves that promise this share of its first's gain, and takes those that give most of it."""
 _MOST_OF_IT = 0.7
 _MOST_FAILURES = 2
 _SAME_ERROR, _CLEARLY_BETTER = 1.5, 2.5

@@ -14,6 +14,7 @@ from mlr_core.advice.sample import Sample
 from mlr_core.advice.sources import giving_away, sources_in
 from mlr_core.advice.translating import changed_recipe, products_of
 from mlr_core.model import Model
+from mlr_core.parallel import one_blas_thread
 from mlr_core.preparing.formula import variable_formula
 from mlr_core.recipe import Recipe, Variable
 
@@ -67,6 +68,7 @@ class Adviser:
         """With the same terms, and the target under this transform."""
         return replace(self.fit, scale=scale).error
 
+    @one_blas_thread()
     def suggestions(self, most: int = MOST) -> list[Suggestion]:
         if self.model.exact:
             return []
