@@ -84,19 +84,6 @@ def refusals_shown() -> Iterator[None]:
             banner(str(error), "error")
 
 
-def fragment(draw: Callable[[], None]) -> None:
-    """A part of the page that its own widgets rerun alone. It may show a banner just when it could the first time."""
-    shown = st.session_state.get(_BANNER_SHOWN)
-
-    @st.fragment
-    def run() -> None:
-        st.session_state[_BANNER_SHOWN] = shown
-        with refusals_shown():
-            draw()
-
-    run()
-
-
 def ask(question: OpenQuestion) -> None:
     """In place of a page that cannot go on until the file's reading is settled."""
     workspace, column = session.current(), question.column

@@ -1,4 +1,4 @@
-// The profiler. Python sends each trace's points with their finished text, which is only ever set as textContent.
+// The answer and the profiler. Python sends each trace's points with their finished text, which is only ever set as textContent.
 // A marker moves among those points, so nothing of the model is worked out here.
 
 const SIDE = 1000;
@@ -28,6 +28,9 @@ class Profiler {
     // Streamlit merges quick messages into one run, so each has every move that is not yet in the form.
     this.moved = new Map();
     this.sent = { id: 0 };
+    // Of many charts, those out of view are drawn as they come near it.
+    const seen = ({ target, isIntersecting }) => (target.outOfView = !isIntersecting) || this.drawFigure(target);
+    this.watcher = new IntersectionObserver((all) => all.forEach(seen), { root: this.part(".traces"), rootMargin: "60px" });
   }
 
   receive(data, send) {
@@ -37,7 +40,7 @@ class Profiler {
       if (this.unsent) this.sendMove();
       else if (this.sent.done && this.moved.size) {
         this.moved.clear();
-        this.catchUp = setTimeout(() => send("drawn", data.seen), CATCH_UP_MS);
+        this.catchUp = setTimeout(() => send("view", this.data.view), CATCH_UP_MS);
       }
     }
     this.draw();
@@ -108,28 +111,55 @@ class Profiler {
       this.move(figure, Math.min(Math.max(place, 0), figure.trace.x.length - 1));
     };
     plot.onkeyup = plot.onblur = () => plot.classList.contains("held") || this.letGo();
+    this.watcher.observe(figure);
     return figure;
   }
 
+  drawAnswer() {
+    const { figures, remark, views, view } = this.data;
+    this.part(".figures").replaceChildren(...figures.map(drawScore));
+    if (this.part(".remark").textContent !== remark) this.part(".remark").textContent = remark;
+    this.part(".profiler").classList.toggle("remarked", remark !== "");
+    const bar = this.part(".views");
+    if (bar.textContent !== views.join("")) bar.replaceChildren(...views.map((name) => make("button", name)));
+    for (const button of bar.children) {
+      button.ariaPressed = button.textContent === view;
+      button.onclick = () => {
+        clearTimeout(this.catchUp);
+        this.send("view", button.textContent);
+      };
+    }
+  }
+
   draw() {
-    const { traces, ticks, hint } = this.data;
+    this.drawAnswer();
+    const { traces = [], ticks = [], hint = "" } = this.data;
     const grid = this.part(".traces");
     const across = traces.length === 4 ? 2 : Math.min(traces.length, 3);
     grid.style.cssText = `--across: ${across}; --gutter: ${Math.max(...ticks.map(([words]) => words.length))}`;
     grid.classList.toggle("one-row", traces.length <= across);
     this.part(".hint").textContent = hint;
     const figures = new Map(traces.map(({ name }) => [name, this.figures.get(name) ?? this.newFigure()]));
-    for (const [name, figure] of this.figures) if (!figures.has(name)) figure.remove();
+    for (const [name, figure] of this.figures) {
+      if (figures.has(name)) continue;
+      this.watcher.unobserve(figure);
+      figure.remove();
+    }
     this.figures = figures;
     traces.forEach((trace, index) => {
       const figure = Object.assign(figures.get(trace.name), { trace });
       if (grid.children[index] !== figure) grid.insertBefore(figure, grid.children[index] ?? null);
-      const labels = index % across ? [] : ticks.map(([words, y]) => make("span", words, `top: ${y / 10}%`));
-      figure.parts.ticks.replaceChildren(...labels);
-      figure.parts.rules.setAttribute("d", ticks.map(([, y]) => `M0 ${y}H${SIDE}`).join(""));
-      drawTrace(figure.parts, trace);
-      this.drawMarker(figure);
+      figure.ticks = index % across ? [] : ticks;
+      figure.outOfView ? this.describe(figure) : this.drawFigure(figure);
     });
+  }
+
+  drawFigure(figure) {
+    const { parts, ticks, trace } = figure;
+    parts.ticks.replaceChildren(...ticks.map(([words, y]) => make("span", words, `top: ${y / 10}%`)));
+    parts.rules.setAttribute("d", (this.data.ticks ?? []).map(([, y]) => `M0 ${y}H${SIDE}`).join(""));
+    drawTrace(parts, trace);
+    this.drawMarker(figure);
   }
 
   drawMarker({ parts, trace }) {
@@ -140,10 +170,22 @@ class Profiler {
     parts.value.textContent = parts.value.title = trace.words[place] ?? "blank";
     parts.answer.textContent = trace.answers[place] ?? "";
     parts.answer.classList.toggle("right", x < SIDE / 2);
+    this.describe({ parts, trace });
+  }
+
+  describe({ parts, trace }) {
+    const place = this.placeOf(trace);
     const beyond = trace.outside.includes(place) ? ", beyond the data" : "";
     parts.plot.ariaValueNow = place ?? 0;
-    parts.plot.ariaValueText = `${parts.value.textContent}: ${this.data.target} ${parts.answer.textContent}${beyond}`;
+    parts.plot.ariaValueText = `${trace.words[place] ?? "blank"}: ${this.data.figures[0][0]} ${trace.answers[place] ?? "none"}${beyond}`;
   }
+}
+
+function drawScore([label, value, note]) {
+  const [score, figure] = [make("div"), make("dd")];
+  figure.append(make("b", value), make("small", note));
+  score.append(make("dt", label), figure);
+  return score;
 }
 
 function drawTrace(parts, { name, apart, words, x, predicted, low, high, outside }) {

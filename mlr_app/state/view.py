@@ -74,6 +74,7 @@ class View:
     """Where the user is on each search's path."""
     auto: AutoRun | None = None
     # Predict
+    case_view: str = "Profiler"
     contour: tuple[str | None, str | None] = (None, None)
     mark: float | None = None
     baseline: str | None = None

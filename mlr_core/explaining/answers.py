@@ -89,6 +89,8 @@ def _means_sentence(fit: FitResult, found: Means) -> str:
         top, bottom = (rows.iloc[int(at)] for at in (rows.estimate.argmax(), rows.estimate.argmin()))
         highest, lowest = (f"{text.quoted(row.level)} ({text.number(row.estimate)})" for row in (top, bottom))
         where = f" where {found.by} is {top.by}" if found.by else ""
+        if len(rows) > 1 and math.isclose(top.estimate, bottom.estimate, rel_tol=1e-12):
+            return f"{text.number(top.estimate)} for every {found.of}{where}"
         return (
             f"highest for {highest} and lowest for {lowest}" if len(rows) > 1 else f"known only for {highest}"
         ) + where

@@ -35,6 +35,8 @@ def interval(low: float, high: float) -> str:
 
 def in_words(value: Any, digits: int = 10) -> str:
     """An input's value. Years and postcodes are not written with a comma."""
+    if isinstance(value, str):
+        return value
     if pd.isna(value):
         return "blank"
     if isinstance(value, pd.Timestamp):

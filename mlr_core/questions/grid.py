@@ -108,6 +108,7 @@ class Grid:
         }
         kinds = [*design.kinds, *((each.name, each.kind) for each in design.definitions)]
         self._numbers = {name for name, kind in kinds if kind == "number"}
+        self._bounded = {each.column for each in design.inputs if design.bounds and each.kind == "number"}
         self._read: dict[str, Predictor] = {}
         for column in (name for each in computed if each in self._worked_out for name in self._set_by(each)):
             found = Predictor.of_input(design.input_of[column])
@@ -190,10 +191,8 @@ class Grid:
 
     def _set(self, predictor: Predictor, setting: Setting, cases: int) -> Values:
         """A bounded model holds it as `Design.held` does."""
-        values, design = _values(predictor, setting.get(predictor.name, predictor.typical), cases), self.fit.own_design
-        given = design.input_of.get(predictor.source.column)
-        is_number = given is not None and given.kind == "number" and given in design.inputs
-        if design.bounds and is_number and not isinstance(values, Labels):
+        values = _values(predictor, setting.get(predictor.name, predictor.typical), cases)
+        if predictor.source.column in self._bounded and not isinstance(values, Labels):
             return values.clip(predictor.low, predictor.high)
         return values
 

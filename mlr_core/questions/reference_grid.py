@@ -35,7 +35,6 @@ class ReferenceGrid(Grid):
         }
         super().__init__(fit, raw=True, own=groups | asked)
         self.at = {name: self._value_for(self.predictor(name), value) for name, value in at.items()}
-        self._named = asked
 
     def predictor(self, name: str) -> Predictor:
         if (absorbed := self.fit.design.absorbed) and name in absorbed.columns and name not in self.predictors:
@@ -43,6 +42,9 @@ class ReferenceGrid(Grid):
         parts = [each.name for each in self.predictors.values() if each.source.column == name]
         if parts and name not in self.predictors:
             raise ChoiceError(f"The model has only parts of {text.quoted(name)}; ask about {text.names(parts, 'or')}.")
+        made = [own for own in self._own if name in self.fit.own_design.raw_columns(own)]
+        if made and name not in self.predictors:
+            raise ChoiceError(f"{text.quoted(made[0])} is computed from {text.quoted(name)}; ask about one of them.")
         return super().predictor(name)
 
     def _value_for(self, predictor: Predictor, value: Any) -> float | str:

@@ -107,6 +107,10 @@ class _Slope:
         # Near zero a logarithm or a root needs a smaller step.
         step = np.where(point == 0, _STEP * self.unit, _STEP * np.clip(10 * np.abs(point), 1e-3 * self.unit, self.unit))
         low, high = point - step, point + step
+        if self.grid.fit.design.bounds:  # flat beyond the range, so at its ends the slope is the one within
+            inside = (point >= self.predictor.low) & (point <= self.predictor.high)
+            point = np.where(inside, point.clip(self.predictor.low + step, self.predictor.high - step), point)
+            low, high = point - step, point + step
         if self._two_valued:
             low, high = np.full(count, self.predictor.low), np.full(count, self.predictor.high)
         before, after = (self.grid.averaged({**cells, name: each}, self.places) for each in (low, high))

@@ -94,3 +94,9 @@ class App:
     def charts(self):
         """Each chart's figure, as a dict."""
         return [json.loads(each.proto.spec) for each in self.at.get("plotly_chart")]
+
+    @property
+    def profiler(self):
+        """What the Predict page's component was sent; None where there is none."""
+        sent = (each.proto for each in self.at.get("bidi_component") if each.proto.component_name == "profiler")
+        return next((json.loads(json.loads(each.json)) for each in sent), None)

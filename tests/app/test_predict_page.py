@@ -3,7 +3,7 @@ import pytest
 
 import mlr_core as mlr
 from mlr_app import ui
-from mlr_app.views.predict import profiler
+from mlr_app.views.predict import profiler_content
 from mlr_core import text
 from mlr_core.explaining.outcomes import amount
 from mlr_core.exports.model_file import model_bytes
@@ -16,7 +16,14 @@ SAVE_TAB, SEEK_TAB, WRONG_TAB = "Save or open a model", "What would it take?", "
 
 
 def metrics(app):
-    return {as_typed(each.label): each.value for each in app.at.metric}
+    """Streamlit's own, and those of the answer."""
+    answer = {label: value for label, value, _ in app.profiler["figures"]} if app.profiler else {}
+    return answer | {as_typed(each.label): each.value for each in app.at.metric}
+
+
+def showing(app, view):
+    app.workspace.view.case_view = view
+    return app.run()
 
 
 def drop(app, label, name, data):
@@ -40,9 +47,9 @@ def test_the_form_asks_for_raw_inputs_and_follows_the_model(app):
     expected = app.workspace.study.model.predict(case).iloc[0]
     assert metrics(app.run())["Predicted sales"] == text.fixed(expected.predicted, 2)
     assert metrics(app)["95% interval for one case"] == f"{text.number(expected.low)} to {text.number(expected.high)}"
-    assert len(app.open("case_tab", "Contributions").charts[0]["data"][0]["base"]) and not app.at.date_input
-    assert "Extrapolation: “area” is 900" in app.set("number_input", "area", 900.0).banners[0]
-    assert "does not exist" in app.set("number_input", "area", -1.0).banners[0]
+    assert len(showing(app, "Contributions").charts[0]["data"][0]["base"]) and not app.at.date_input
+    assert "Extrapolation: “area” is 900" in app.set("number_input", "area", 900.0).profiler["remark"]
+    assert "does not exist" in app.set("number_input", "area", -1.0).profiler["remark"]
 
 
 def test_a_log_target_is_a_median_and_a_weighted_case_waits_for_its_weight(app):
@@ -56,12 +63,12 @@ def test_the_form_names_its_interval_and_warns_only_of_a_classical_one_that_fail
     data = shops().assign(sales=lambda frame: frame.area**2 * np.random.default_rng(0).normal(3, 1, len(frame)))
     with_formula(app, "sales ~ area", data, interval=interval)
     words, warnings = ("Calibrated on", 0) if interval == "auto" else ("The classical interval.", 1)
-    assert words in app.text and len(app.banners) == warnings
+    assert words in app.profiler["figures"][1][2] and len(app.banners) == warnings
 
 
 def test_a_cleared_number_gives_no_prediction(app):
     with_formula(app, "sales ~ area + rent").set("number_input", "area", None)
-    assert metrics(app)["Predicted sales"] == text.NO_NUMBER and "“area”" in app.banners[0]
+    assert metrics(app)["Predicted sales"] == text.NO_NUMBER and "“area”" in app.profiler["remark"]
     assert app.widget("number_input", "area").value is None
     assert app.click("Keep as a scenario").at.dataframe[0].value.loc["area", "Scenario 1"] == "blank"
 
@@ -86,7 +93,7 @@ def test_a_whole_target_has_no_cents(app):
 def test_the_profiler_is_sent_each_points_value_and_answer_on_one_scale():
     model = mlr.Study(shops(), formula="log(sales) ~ area * town + days(opened)").model
     case = model.cases.as_given(model.cases.case({"area": 123.4}))
-    traces = profiler.content(model, case, cents=True)["traces"]
+    traces = profiler_content.traces(model, case, cents=True)["traces"]
     assert len({trace["predicted"][trace["at"]] for trace in traces}) == 1
     for trace in traces:
         assert trace["answers"][-1] == amount(model.predict(case | {trace["name"]: trace["values"][-1]}).predicted[0])
@@ -94,9 +101,9 @@ def test_the_profiler_is_sent_each_points_value_and_answer_on_one_scale():
 
 
 def test_a_contour_has_the_rows_and_a_mark_its_chance(app):
-    with_formula(app, "sales ~ area * rent + staff").hold(case_tab="Contour").set("selectbox", "Up", "staff")
+    showing(with_formula(app, "sales ~ area * rent + staff"), "Contour").set("selectbox", "Up", "staff")
     assert [each.get("name") for each in app.charts[0]["data"]] == [None, "Beyond the data", "Rows", "This case"]
-    app.hold(case_tab="Chance").set("number_input", "mark", 870.0)
+    showing(app, "Chance").set("number_input", "mark", 870.0)
     assert f"above 870 is {text.percent(app.workspace.study.model.chance(above=870))}" in app.text
 
 

@@ -16,7 +16,7 @@ def test_a_drag_and_the_keys_move_the_answer_and_then_the_form(tab):
     expect(town).not_to_have_attribute("aria-valuetext", before)
     mouse.up()
     expect(field).to_have_value(f"{data.area.max():g}")
-    expect(main.get_by_test_id("stMetricValue").first).to_have_text(area.get_attribute("aria-valuetext").split()[-1])
+    expect(main.locator(".figures b").first).to_have_text(area.get_attribute("aria-valuetext").split()[-1])
 
     town.press("End")
     town.press("ArrowLeft")

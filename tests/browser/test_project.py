@@ -9,10 +9,10 @@ def test_a_project_saved_in_one_browser_goes_on_in_another(new_browser):
     author = new_browser().upload(startups(), "Profit").visit("Selection").click("Keep this model")
     author.main.get_by_role("textbox", name="Name of this model").fill("Everything")
     author.click("Backward elimination").visit("Predict").main.get_by_role("spinbutton").fill("90000")
-    answer = author.click("Keep as a scenario").main.get_by_test_id("stMetricValue").first.inner_text()
+    answer = author.click("Keep as a scenario").main.locator(".figures b").first.inner_text()
 
     reader = new_browser().upload(author.download("Save project"), name="work.mlr").visit("Predict")
-    expect(reader.main.get_by_test_id("stMetricValue").first).to_have_text(answer)
+    expect(reader.main.locator(".figures b").first).to_have_text(answer)
     expect(reader.main.get_by_role("textbox", name="Name")).to_have_value("Scenario 1")
     expect(reader.visit("Selection").page.locator(".sentence")).to_contain_text("removed, in turn")
     expect(reader.click("Everything").page.locator(".scores")).to_contain_text("4 of 4")

@@ -138,6 +138,12 @@ def test_the_slope_of_a_curve_is_its_derivative():
         fit("sales ~ area + I(area > 200)").slopes("area", at={"area": 200})
 
 
+def test_a_bounded_model_has_its_slope_up_to_the_end_of_the_range():
+    model = fit("sales ~ area", bounded=True)
+    slopes = [model.slopes("area", at={"area": area}).table.estimate.iloc[0] for area in (SHOPS.area.max(), 900)]
+    assert slopes == approx([model.estimates[1], 0])
+
+
 @pytest.mark.parametrize("moderator", ["rent", "log(rent)", "ns(rent, 3)"])
 def test_at_a_johnson_neyman_bound_p_is_the_level(moderator):
     model = fit(f"sales ~ noise * {moderator} + area + town", SHOPS.eval("sales = sales + 2 * noise * (rent - 15)"))

@@ -1,6 +1,6 @@
 """What can stand in the profiler's place: a case's contributions, its contour and its chances."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import streamlit as st
@@ -13,7 +13,14 @@ from mlr_core.explaining.contributions import contributions
 from mlr_core.model import Model
 
 
-def waterfall(workspace: Workspace, model: Model, case: Mapping[str, Any]) -> None:
+def views_of(model: Model) -> dict[str, Callable[[Workspace, Model, Mapping[str, Any]], None]]:
+    views = {"Contributions": _waterfall, "Contour": _contour, "Chance": _chance}
+    if len(_numbers_of(model)) < 2:
+        del views["Contour"]
+    return dict(views) if model.cases.inputs else {}
+
+
+def _waterfall(workspace: Workspace, model: Model, case: Mapping[str, Any]) -> None:
     from mlr_core.charts import prediction
 
     if (found := contributions(model, case)) is None:
@@ -26,16 +33,16 @@ def waterfall(workspace: Workspace, model: Model, case: Mapping[str, Any]) -> No
         ui.caption("Change an input to see what it contributes.")
 
 
-def numbers_of(model: Model) -> list[str]:
+def _numbers_of(model: Model) -> list[str]:
     """The inputs that a contour can run along."""
     inputs = model.cases.inputs
     return [name for name in model.cases.by_importance if inputs[name].kind == "number"]
 
 
-def contour(workspace: Workspace, model: Model, case: Mapping[str, Any]) -> None:
+def _contour(workspace: Workspace, model: Model, case: Mapping[str, Any]) -> None:
     from mlr_core.charts.answers import contour_chart
 
-    names, (x, y), choose = numbers_of(model), workspace.view.contour, workspace.view.setter("contour")
+    names, (x, y), choose = _numbers_of(model), workspace.view.contour, workspace.view.setter("contour")
     x = x if x in names else names[0]
     others = [name for name in names if name != x]
     y = y if y in others else others[0]
@@ -50,7 +57,7 @@ def contour(workspace: Workspace, model: Model, case: Mapping[str, Any]) -> None
         ui.show_chart(contour_chart(model, surface, (x, y), (case[x], case[y]), rows), "contour")
 
 
-def chance(workspace: Workspace, model: Model, case: Mapping[str, Any]) -> None:
+def _chance(workspace: Workspace, model: Model, case: Mapping[str, Any]) -> None:
     view, label = workspace.view, f"{model.target.column} above"
     form.number_box(label, view.mark, view.setter("mark"), key="mark", placeholder="Type a mark", width=260)
     if view.mark is not None:

@@ -1,0 +1,101 @@
+"""What the profiler is sent: finished text and positions. The browser only draws, and picks among the points."""
+
+import math
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from mlr_core import text
+from mlr_core.explaining import outcomes
+from mlr_core.model import Model
+from mlr_core.preparing import Input
+from mlr_core.printing import display
+from mlr_core.project import cases
+from mlr_core.questions.profile import Trace, round_values
+from mlr_core.questions.status import OK
+from mlr_core.values import Floats, date_of
+
+_SIDE = 1000
+"""Of the square that the browser draws each trace in."""
+_INTERVALS = {"classical": "The classical interval.", "calibrated": "Calibrated on the model's own misses."}
+
+
+def answer(model: Model, case: Mapping[str, Any], cents: bool) -> dict[str, Any]:
+    """The prediction and both intervals, each as a label, a value and a note; and any remark on the case."""
+    [row] = model.predict(case).to_dict("records")
+    level, centre, status = display.confidence_label(model), display.centre(model), row["status"]
+    one = f"Where a single new case is likely to fall. {_INTERVALS[model.interval]}"
+    if model.design.weights and math.isnan(row["low"]) and not math.isnan(row["mean_low"]):
+        one = "Withheld until the form has this case's weight."
+    many = f"Where the {centre} of many such cases lies."
+    if math.isnan(row["mean_low"]) and not (model.exact or math.isnan(row["predicted"])):
+        many = "Withheld for this case; the notes below say why."
+    half = "Half of such cases lie above it, half below." if centre == "median" else ""
+    figures = [
+        (cases.predicted_label(model), outcomes.amount(row["predicted"], cents), half),
+        (f"{level} interval for one case", outcomes.interval(row["low"], row["high"]), one),
+        (f"{level} interval for the {centre}", outcomes.interval(row["mean_low"], row["mean_high"]), many),
+    ]
+    return {"figures": figures, "remark": "" if status == OK else f"{status[0].upper()}{status[1:]}."}
+
+
+def axis(source: Input, values: tuple[Any, ...]) -> dict[str, Any]:
+    """A trace's values, their words and their positions. A move changes them for one input at most."""
+    shown = [date_of(each) for each in values] if source.kind == "date" else values
+    words = [outcomes.in_words(each, 7) for each in shown]
+    apart = bool(source.choices) or (source.two_valued and len(values) == 2)
+    if apart or values[-1] == values[0]:
+        shares = (np.arange(len(values)) + 0.5) / len(values)
+    else:
+        shares = (np.array(values) - values[0]) / (values[-1] - values[0])
+    return {
+        "name": source.column,
+        "apart": apart,
+        "values": words if source.kind == "date" else values,
+        "words": words,
+        "x": np.round(_SIDE * shares, 1).tolist(),
+    }
+
+
+def traces(
+    model: Model, case: Mapping[str, Any], cents: bool, axis_for: Callable[..., dict[str, Any]] = axis
+) -> dict[str, Any]:
+    own = model.cases.case(case)
+    found = model.profiler.traces(own)
+    low, high = _scale(list(found.values()), own)
+
+    def heights(values: Floats) -> list[int | None]:
+        scaled = (_SIDE * (high - values) / (high - low)).clip(-9 * _SIDE, 10 * _SIDE)
+        return [None if math.isnan(each) else int(each) for each in scaled.round().tolist()]
+
+    ticks = round_values(low, high, 5)
+    digits = 2 + max(1, math.ceil(math.log10(max(abs(low), abs(high)) / (high - low))))
+    band = f"{display.confidence_label(model)} interval for the {display.centre(model)}"
+    return {
+        "ticks": [[text.number(tick, digits), at] for tick, at in zip(ticks, heights(np.array(ticks)), strict=True)],
+        "hint": f"Drag a marker or click a level. Band: {band}. Hatched: beyond the data.",
+        "traces": [
+            axis_for(trace.input, tuple(trace.values))
+            | {"at": trace.values.index(own[name]) if own[name] in trace.values else None}
+            | {"outside": np.flatnonzero(trace.outside).tolist()}
+            | {part: heights(getattr(trace, part)) for part in ("predicted", "low", "high")}
+            | {"answers": [outcomes.amount(each, cents) for each in trace.predicted.tolist()]}
+            for name, trace in found.items()
+        ],
+    }
+
+
+def _scale(traces: list[Trace], own: Mapping[str, Any]) -> tuple[float, float]:
+    """Shared by all. It holds the lines within the data, and all else as far as that does not squash them."""
+    figures = [getattr(each, part) for part in ("predicted", "low", "high") for each in traces]
+    lines, bands = np.concatenate(figures[: len(traces)]), np.concatenate(figures)
+    marked = np.array([value == own[each.input.column] for each in traces for value in each.values])
+    inside = ~np.concatenate([each.outside for each in traces])
+    lines = lines[np.isfinite(lines) & (inside | ~(inside & marked).any())]
+    if not len(lines):
+        return 0.0, 1.0
+    room = 0.3 * np.ptp(lines) or math.inf
+    low, high = max(np.nanmin(bands), lines.min() - room), min(np.nanmax(bands), lines.max() + room)
+    margin = max(0.04 * (high - low), 1e-9 * abs(high)) or 1.0
+    return float(low - margin), float(high + margin)
