@@ -24,6 +24,7 @@ from mlr_core.values import EVERY_ROW, Floats, numbers_of
 FOLDS = 5
 MOST_ROWS = 100_000
 _MOST_TREE_LEVELS = 255
+_NOTICEABLE = 1.02
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,12 @@ class HonestError:
     def sentence(self) -> str:
         others = {"the plain model": self.plain, "boosted trees": self.trees}
         against = text.listing(f"{text.number(error)} for {name}" for name, error in others.items() if error >= 0)
-        return f"The typical miss on new rows is {text.number(self.auto)}, against {against}."
+        verdict = " So the search does not beat the plain model here; prefer that one." if self.plain_is_better else ""
+        return f"The typical miss on new rows is {text.number(self.auto)}, against {against}.{verdict}"
+
+    @property
+    def plain_is_better(self) -> bool:
+        return self.auto > _NOTICEABLE * self.plain
 
     @property
     def method(self) -> str:

@@ -9,6 +9,7 @@ from mlr_core.preparing import prepare
 from mlr_core.preparing.candidates import parts_of
 from mlr_core.reading import Source
 from mlr_core.recipe import Recipe, Term, editing
+from mlr_core.recipe.preparing import is_inline
 
 
 def plain_recipe(recipe: Recipe, keep: Collection[str] = ()) -> Recipe:
@@ -22,26 +23,30 @@ def plain_recipe(recipe: Recipe, keep: Collection[str] = ()) -> Recipe:
             rule.column, **rule.model_dump(include={"categorical", "merge_below", "no_rare_pool"})
         )
 
-    def reduced(terms: Iterable[Term]) -> Iterator[Term]:
-        for term in terms:
-            yield from _columns_behind(term)
-            for each in (*parts_of(term), term):
-                if each.name in keep or editing.as_fitted(choices, each).name in keep:
-                    yield each
+    # A name that is also something else's is locked in backticks.
+    locked = {*keep, *(name.replace("`", "") for name in keep)}
 
-    if choices.terms is None:  # then every usable column is a candidate already
-        extra = (
-            term
-            for term in reduced(choices.extra_terms)
-            if term in choices.extra_terms or term != Term.over(term.columns[0]) or term.name.startswith("I(")
-        )
-        choices = choices.but(extra_terms=tuple(dict.fromkeys(extra)))
+    def reduced(terms: Iterable[Term]) -> tuple[Term, ...]:
+        found: list[Term] = []
+        for term in (each for each in terms if choices.target not in each.columns):
+            parts = (*parts_of(term), term)
+            found += _columns_behind(term)
+            found += (each for each in parts if locked & {each.name, editing.as_fitted(choices, each).name})
+        return tuple(dict.fromkeys(found))
+
+    if choices.terms is not None:
+        choices = choices.but(terms=reduced((*choices.terms, *choices.extra_terms)), extra_terms=())
+    elif search and search.method == "auto":  # the columns behind its terms were candidates already
+        given, extra = choices.extra_terms, reduced(choices.extra_terms)
+        choices = choices.but(extra_terms=tuple(each for each in extra if each in given or not _is_column(each)))
     else:
-        choices = choices.but(
-            terms=tuple(dict.fromkeys(reduced((*choices.terms, *choices.extra_terms)))), extra_terms=()
-        )
+        choices = choices.but(extra_terms=reduced(choices.extra_terms))
     recipe = recipe.but(preparing=choices.but(target_transform=None, bounded=False))
     return recipe.with_modelling(off=(), search=None, by_hand=False, each_dummy=False, intercept=True)
+
+
+def _is_column(term: Term) -> bool:
+    return term == Term.over(term.columns[0]) and not is_inline(term.columns[0])
 
 
 def _columns_behind(term: Term) -> Iterator[Term]:

@@ -9,7 +9,8 @@ import pandas as pd
 from mlr_core import checks, explaining, validation
 from mlr_core.charts import checks as check_charts
 from mlr_core.charts import explaining as explaining_charts
-from mlr_core.errors import MlrError
+from mlr_core.charts.advice import finding_chart
+from mlr_core.errors import MlrError, TooFewRowsError
 from mlr_core.explaining import tables
 from mlr_core.explaining.contributions import typical_case
 from mlr_core.exports.model_file import load_model, model_bytes
@@ -44,7 +45,7 @@ def _changed(random, study):
     levels = [str(level) for level in table.frame[column].dropna().unique()[:30]] or ["none"]
 
     def variable(name):
-        transforms = DATE_PARTS if table.kinds[name] == "date" else (None, None, None, "log", "sqrt", "scale")
+        transforms = list(DATE_PARTS) if table.kinds[name] == "date" else (None, None, None, "log", "sqrt", "scale")
         return Variable(column=name, transform=pick(transforms), power=pick([1, 1, 1, 1, 2, 3]))
 
     def term():
@@ -78,6 +79,7 @@ def _changed(random, study):
         lambda: recipe.with_modelling(solver="gradient"),
         lambda: recipe.with_modelling(off=tuple(name for name in study.terms if random.random() < 0.6), by_hand=True),
         lambda: _search(random, study).recipe,
+        lambda: study.select("auto").recipe,
     ]
     return pick(changes)()
 
@@ -119,6 +121,17 @@ def search(random, study):
             said += [found.summary, found.notes, [step.sentence for step in found.steps]]
             assert study.with_recipe(found.recipe).model.terms == found.model.terms
     return said
+
+
+def advise(random, study):
+    said = []
+    for each in study.suggest():
+        with suppress(TooFewRowsError):
+            said += [each.label, each.sentence, study.with_recipe(each.recipe).model.formula]
+    found = study.select("auto", keep=[name for name in study.model.asked if random.random() < 0.1])
+    assert study.with_recipe(found.recipe).model.terms == found.model.terms
+    assert found.model.n == study.model.n
+    return said, found.summary, [finding_chart(found.picture(step + 1)).to_json() for step in range(len(found.steps))]
 
 
 def validate(random, study):
@@ -177,4 +190,4 @@ def save_and_load(random, study):
     assert Report(opened, allow_rare_rows=True).files("model.md")
 
 
-ALWAYS_WORK = [fit, check, remedy, search, validate, export, predict, save_and_load, explain]
+ALWAYS_WORK = [fit, check, remedy, search, advise, validate, export, predict, save_and_load, explain]

@@ -125,7 +125,7 @@ def _result(workspace: Workspace, run: AutoRun) -> None:
         if not found.proven:
             widgets.button("Search again", partial(_start, workspace), undo=TITLE, key="auto_again")
     if found.proven:
-        _honest_error(run)
+        _honest_error(workspace, run)
     else:
         ui.caption(found.ending)
     for note in found.notes:
@@ -136,7 +136,7 @@ def _result(workspace: Workspace, run: AutoRun) -> None:
     _story(run, steps[-1] if in_use is None else in_use)
 
 
-def _honest_error(run: AutoRun) -> None:
+def _honest_error(workspace: Workspace, run: AutoRun) -> None:
     job = run.honest
     if not job.result.done():
         _progress(job, "auto_cancel_honest")
@@ -147,6 +147,9 @@ def _honest_error(run: AutoRun) -> None:
     else:
         ui.write(honest.sentence)
         ui.caption(honest.method)
+        plain = plain_recipe(workspace.recipe, run.found.search.keep)
+        if honest.plain_is_better and plain != workspace.recipe:
+            widgets.button("Use the plain model", lambda: workspace.project.but(recipe=plain), key="auto_plain")
 
 
 def _story(run: AutoRun, in_use: int) -> None:
