@@ -3,11 +3,18 @@
 import streamlit as st
 
 from mlr_app import ui
-from mlr_app.views.preprocess import blanks, columns, correlation, outliers, rows, summary
+from mlr_app.views.preprocess import blanks, columns, correlation, descriptives, outliers, rows, summary
 from mlr_core.errors import MlrError
 from mlr_core.reading import OverridableError
 
-TABS = {"Columns": columns, "Blanks": blanks, "Outliers": outliers, "Correlation": correlation, "Rows": rows}
+TABS = {
+    "Columns": columns,
+    "Summary": descriptives,
+    "Blanks": blanks,
+    "Outliers": outliers,
+    "Correlation": correlation,
+    "Rows": rows,
+}
 
 workspace = ui.page("Preprocess", "Which rows and columns go into the model?")
 table = ui.require_table()

@@ -50,7 +50,8 @@ def describe(
     for table in found.tables():
         output.print_table(table.caption, table)
     if len(pairs):
-        _show_correlations(found)
+        table = found.correlation_table(_MOST_PAIRS_SHOWN)
+        output.print_table(table.caption, table)
     output.print_notes(notes)
 
 
@@ -63,19 +64,3 @@ def _as_json(found: "Description") -> dict[str, Any]:
         "columns": columns,
         "correlations": output.records(found.correlations[["r", "p", "n"]]),
     }
-
-
-def _show_correlations(found: "Description") -> None:
-    from mlr_core.printing.document import Column, Table
-
-    pairs = found.correlations.sort_values("r", key=abs, ascending=False, kind="stable")
-    shown = pairs.head(_MOST_PAIRS_SHOWN)
-    figures = [
-        Column("r", list(shown.r), "fraction"),
-        Column("p", list(shown.p), "p"),
-        Column("n", list(shown.n), "number"),
-    ]
-    title = "Correlations" if len(shown) == len(pairs) else f"The {len(shown)} strongest of {len(pairs):,} correlations"
-    output.print_table(
-        f"{title}, over all groups" if found.by else title, Table([Column("Pair", list(shown.index)), *figures])
-    )

@@ -23,6 +23,27 @@ class FencePlan(NamedTuple):
     spared: tuple[int, ...]
 
 
+@dataclass(frozen=True)
+class FilterDraft:
+    of: str = ""
+    """The filter in force when it was begun. Under any other it lapses."""
+    typed: str = ""
+    column: str | None = None
+    levels: tuple[str, ...] = ()
+    low: float | str | None = None
+    high: float | str | None = None
+
+
+@dataclass(frozen=True)
+class ColumnDraft:
+    typed: str = ""
+    name: str = ""
+    suggested: str = ""
+    left: str | None = None
+    operator: str = "/"
+    right: str | None = None
+
+
 class TakenRemedy(NamedTuple):
     label: str
     check: CheckName
@@ -58,7 +79,10 @@ class View:
     """New column names as typed, by the names that they are for."""
     # Preprocess
     column: int | None = None
-    parts: tuple[str, ...] = ()
+    against_target: bool = False
+    by: str | None = None
+    filter: FilterDraft = field(default_factory=FilterDraft)
+    computed: ColumnDraft = field(default_factory=ColumnDraft)
     ranks: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """By column, an order of its levels that is not yet whole."""
     fences: dict[tuple[object, ...], FencePlan] = field(default_factory=dict)

@@ -1,7 +1,7 @@
 """Charts of the data before any model: blanks, box plots, correlations."""
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,10 +11,13 @@ from plotly.subplots import make_subplots
 
 from mlr_core import text
 from mlr_core.charts import theme
-from mlr_core.exploring.correlation import Correlations, Method, Scatter
+from mlr_core.exploring.correlation import Correlations, Method
+from mlr_core.exploring.descriptives import Description, Scatter
 from mlr_core.exploring.outliers import Box
+from mlr_core.values import dates_of
 
 METHOD_NAMES = {"pearson": "Pearson's r", "spearman": "Spearman's ρ", "kendall": "Kendall's τ"}
+_MOST_BARS = 20
 _PANELS_ACROSS = 3
 _POINTS_PER_PANEL = 600
 _MOST_LABELLED_CELLS = 13
@@ -167,28 +170,49 @@ def ranking_bars(
     )
 
 
-def target_against(views: Mapping[str, Scatter | list[Box]], target: str) -> go.Figure:
-    chart, places = _panels(f"{target} against each predictor", [theme.label(name, 40) for name in views], 190, 95)
-    for (name, view), place in zip(views.items(), places, strict=True):
-        if isinstance(view, Scatter):
-            shown = theme.thin(view.x, view.y, most=_POINTS_PER_PANEL)
-            chart.add_scatter(
-                x=view.x[shown],
-                y=view.y[shown],
-                customdata=view.rows[shown].tolist(),
-                mode="markers",
-                marker={"color": theme.BLUE, "size": 6 if len(shown) < 200 else 4, "opacity": 0.6},
-                hovertemplate=f"Row %{{customdata:,}}<br>{text.for_plotly(name)}: %{{x}}<br>"
-                f"{text.for_plotly(target)}: %{{y}}<extra></extra>",
-                **place,
+def column_chart(found: Description, name: str, target: str | None, height: int) -> go.Figure:
+    """A column's histogram or bars; with a `target`, that against it. Small, and without a title."""
+    chart = theme.figure("", height=height).update_layout(showlegend=False, margin={"t": 6, "b": 4, "l": 4, "r": 8})
+    is_date = found.kinds[name] == "date"
+    if target is not None:
+        _add_against(chart, found.against(name, target), is_date)
+        return chart.update_yaxes(title_text=theme.label(target, _LONGEST_LABEL), nticks=5)
+    if levels := found.levels.get(name):
+        shown = [level for level in levels if levels[level] >= sorted(levels.values())[-_MOST_BARS:][0]][:_MOST_BARS]
+        names = [text.for_plotly(level) for level in shown]
+        chart.add_bar(
+            y=[levels[level] for level in shown],
+            hovertext=names,
+            hovertemplate="%{hovertext}: %{y} rows<extra></extra>",
+        )
+        chart.update_xaxes(_named_axis(shown, 10))
+    else:
+        counts, edges = found.histogram(name)
+        middles = (edges[:-1] + edges[1:]) / 2
+        chart.add_bar(
+            x=dates_of(middles) if is_date else middles, y=counts, hovertemplate="About %{x}: %{y} rows<extra></extra>"
+        )
+        chart.update_layout(bargap=0.06)
+    return chart.update_traces(marker_color=theme.BLUE).update_yaxes(title_text="Rows", nticks=4)
+
+
+def _add_against(chart: go.Figure, view: Scatter | list[Box], is_date: bool) -> None:
+    if isinstance(view, Scatter):
+        shown = theme.thin(view.x, view.y, most=_POINTS_PER_PANEL)
+        chart.add_scatter(
+            x=dates_of(view.x[shown]) if is_date else view.x[shown],
+            y=view.y[shown],
+            customdata=view.rows[shown].tolist(),
+            mode="markers",
+            marker={"color": theme.BLUE, "size": 6 if len(shown) < 200 else 4, "opacity": 0.6},
+            hovertemplate="Row %{customdata:,}: %{x}, %{y}<extra></extra>",
+        )
+        if len(view.x) > _POINTS_PER_PANEL:
+            chart.update_xaxes(
+                title={"text": f"About {_POINTS_PER_PANEL} points, the extreme ones included", "font_size": 11}
             )
-            if len(shown) < len(view.x):
-                note = f"About {_POINTS_PER_PANEL} points drawn in each, the extreme ones included"
-                theme.subtitle(chart, note).update_layout(margin_t=88)
-            chart.update_xaxes(nticks=5, tickangle=0, **place)
-        else:
-            chart.add_trace(_box(view, theme.BLUE, across=False), **place)
-            for at, box in enumerate(view):
-                chart.add_trace(_strays(box, at, theme.BLUE, False, 40), **place)
-            chart.update_xaxes(_named_axis([box.label for box in view], 12), **place)
-    return chart.update_yaxes(matches="y").update_yaxes(title_text=theme.label(target, _LONGEST_LABEL), col=1)
+    elif view:
+        chart.add_trace(_box(view, theme.BLUE, across=False))
+        for at, box in enumerate(view):
+            chart.add_trace(_strays(box, at, theme.BLUE, False, 40))
+        chart.update_xaxes(_named_axis([box.label for box in view], 10))

@@ -1,5 +1,6 @@
 """What each column holds, and what the model makes of it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -34,14 +35,14 @@ class Use:
     kind: Kind
     """As the model takes it, so numbers that are coded as a category count as one."""
     role: str
-    """target, predictor, weights, cluster, order or set aside."""
+    """target, predictor, weights, cluster, order, absorbed, input (of a computed column) or set aside."""
     terms: tuple[str, ...]
     reason: str
     """Why it is set aside."""
 
 
-def contents(table: Table) -> dict[str, Contents]:
-    return {name: _contents(table.frame[name], kind) for name, kind in table.kinds.items()}
+def contents(table: Table, names: Iterable[str] | None = None) -> dict[str, Contents]:
+    return {name: _contents(table.frame[name], table.kinds[name]) for name in names or table.kinds}
 
 
 def _contents(column: pd.Series, kind: Kind) -> Contents:
@@ -96,6 +97,8 @@ def uses(prepared: Prepared) -> dict[str, Use]:
 
     def use(column: str, kind: Kind) -> Use:
         role = choices.roles.get(column) or ("predictor" if column in terms else "set aside")
+        if role == "set aside" and (through := prepared.design.read_by(column)):
+            return Use(kind, "input", (), f"used through {text.listing(through, most=2)}")
         reason = prepared.set_aside.get(column, "it is not among the terms") if role == "set aside" else ""
         coded = "category" if kind == "number" and is_category(column, kind, choices) else kind
         return Use(coded, role, tuple(terms.get(column, ())), reason)

@@ -9,17 +9,13 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from mlr_core.capabilities import frame_for
-from mlr_core.exploring.outliers import Box
 from mlr_core.exploring.sampling import rows_in_use, values_at
 from mlr_core.fitting import Fitter
-from mlr_core.preparing.encoding import labels_for, level_codes
 from mlr_core.preparing.values import Floats, Positions
 from mlr_core.selection.change import correlation
 
 Method = Literal["pearson", "spearman", "kendall"]
 
-MOST_PLOTTED_LEVELS = 12
 # Ranks take a sort for each column, and Kendall's tau one for each pair. Past this many values, rows are sampled.
 SORTED_VALUES = 1_500_000
 _FEWEST_SAMPLED_ROWS = 2_000
@@ -33,13 +29,6 @@ class Correlations:
     """How many the figures rest on, at the least."""
     estimated: bool
     """Whether that is only a sample of those in use."""
-
-
-@dataclass(frozen=True, eq=False)
-class Scatter:
-    x: Floats
-    y: Floats
-    rows: Positions
 
 
 def ranking(fitter: Fitter, method: Method = "pearson") -> pd.DataFrame:
@@ -107,27 +96,3 @@ def _kendall(values: Floats) -> Floats:
     for one, other in combinations(range(len(matrix)), 2):
         matrix[one, other] = matrix[other, one] = kendalltau(values[:, one], values[:, other]).statistic
     return matrix
-
-
-def plottable(fitter: Fitter, terms: Sequence[str]) -> list[str]:
-    """Those of one variable: an interaction has no axis of its own."""
-    return [name for name in terms if len(fitter.candidates[name].term.parts) == 1]
-
-
-def against_target(fitter: Fitter, terms: Sequence[str]) -> dict[str, Scatter | list[Box]]:
-    """Points for a number; for a category, a box of the target for each of its commonest levels."""
-    frame, design, at = frame_for("exploring", fitter.source), fitter.design, rows_in_use(fitter)
-    rows, target = frame.index.to_numpy()[at], values_at(fitter, [-1], at)[:, 0]
-
-    def view(name: str) -> Scatter | list[Box]:
-        candidate = fitter.candidates[name]
-        variable = candidate.term.parts[0]
-        coding = design.coding_of[variable.base]
-        if not coding.levels:
-            return Scatter(values_at(fitter, candidate.places, at)[:, 0], target, rows)
-        codes = level_codes(coding, labels_for(variable, frame, design.input_of[variable.column].fill))[at]
-        commonest = np.sort(np.argsort(np.negative(coding.counts), kind="stable")[:MOST_PLOTTED_LEVELS])
-        groups = ((coding.levels[code], codes == code) for code in commonest)
-        return [Box.of(level, target[within], rows[within]) for level, within in groups if within.any()]
-
-    return {name: view(name) for name in terms}

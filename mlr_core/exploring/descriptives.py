@@ -1,6 +1,7 @@
 """Exact summaries of every column, and correlations with their n and p, before any model."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -10,7 +11,8 @@ import pandas as pd
 from mlr_core import limits, text
 from mlr_core.capabilities import frame_for
 from mlr_core.errors import LimitError, unknown_name
-from mlr_core.exploring.columns import level_counts
+from mlr_core.exploring.columns import FEW_VALUES, level_counts
+from mlr_core.exploring.outliers import Box
 from mlr_core.fitting.distributions import t_p_value
 from mlr_core.parallel import in_parallel
 from mlr_core.preparing import prepare
@@ -21,11 +23,19 @@ from mlr_core.preparing.survey import is_category
 from mlr_core.printing.document import Column, Table
 from mlr_core.reading import Source
 from mlr_core.recipe import Kind, Preparing
-from mlr_core.values import Floats, blanks_of, date_of, labels_of, numbers_of
+from mlr_core.values import Floats, Positions, blanks_of, date_of, labels_of, numbers_of
 
 FIGURES = ("mean", "sd", "min", "q1", "median", "q3", "max", "skew")
-_MOST_BINS = 40
+MOST_PLOTTED_LEVELS = 12
+_MOST_BINS, _SMALL_BINS = 40, 16
 _MOST_LEVELS_SHOWN = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Scatter:
+    x: Floats
+    y: Floats
+    rows: Positions
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,7 +54,16 @@ class Description:
         rows = list(in_parallel(self.summary, list(self.kinds)))
         return pd.DataFrame(rows, pd.Index(list(self.kinds), name="name"), ["kind", "n", "missing", *FIGURES])
 
+    @cached_property
+    def _summaries(self) -> dict[str, dict[str, float | str]]:
+        return {}
+
     def summary(self, name: str) -> dict[str, float | str]:
+        if name not in self._summaries:
+            self._summaries[name] = self._summary(name)
+        return self._summaries[name]
+
+    def _summary(self, name: str) -> dict[str, float | str]:
         """Quartiles are R's and `QUARTILE.INC`'s; skew is adjusted for the sample, as in SPSS and Excel."""
         blanks = blanks_of(self.frame[name])
         n = len(blanks) - int(blanks.sum())
@@ -64,15 +83,15 @@ class Description:
         """For each category, the rows of each level."""
         return {name: level_counts(self.frame[name]) for name, kind in self.kinds.items() if kind == "category"}
 
-    def histogram(self, name: str) -> tuple[Floats, Floats]:
+    def histogram(self, name: str, most: int = _MOST_BINS) -> tuple[Floats, Floats]:
         """The counts and the edges of the bins. A few whole numbers get a bin each."""
         values = numbers_of(self.frame[name])
         if not len(values := values[np.isfinite(values)]):
             return np.zeros(0), np.zeros(1)
         low, high, whole = values.min(), values.max(), bool((values == np.rint(values)).all())
-        bins = min(_MOST_BINS, math.ceil(2 * len(values) ** (1 / 3)) + 2)
+        bins = min(most, math.ceil(2 * len(values) ** (1 / 3)) + 2)
         if whole and high - low < 2**50:
-            width = 1 if high - low < _MOST_BINS else math.ceil((high - low + 1) / bins)
+            width = 1 if high - low < most else math.ceil((high - low + 1) / bins)
             bins = math.ceil((high - low + 1) / width)
             low, high = low - 0.5, low - 0.5 + bins * width
         counts, edges = np.histogram(values - low, bins, (0, high - low or 1))
@@ -95,6 +114,60 @@ class Description:
         table = pd.DataFrame(pairs, pd.Index(map(" ~ ".join, pairs), name="name", dtype=str), ["first", "second"])
         return table.assign(r=r, p=p, n=n.astype(int))
 
+    def few_values(self, name: str) -> bool:
+        """Whether a column of numbers could serve as groups."""
+        return all(1 < cells.nunique() <= FEW_VALUES for cells in (self.frame[name].head(2000), self.frame[name]))
+
+    def shape(self, name: str) -> list[float]:
+        """The heights of a small histogram or of the commonest levels' bars; none for text."""
+        if self.kinds[name] in ("number", "date"):
+            return list(self.histogram(name, _SMALL_BINS)[0].tolist())
+        return [float(rows) for rows in sorted(self.levels.get(name, {}).values(), reverse=True)[:_SMALL_BINS]]
+
+    def sentence(self, name: str) -> str:
+        if self.kinds[name] not in ("number", "date"):
+            return f"{text.count(len(self.levels.get(name, ())), 'level')}: {self._commonest(name, 3)}."
+        mean, sd, low, q1, median, q3, high, _ = Column(
+            "", [self._cell(name, each) for each in FIGURES], "number"
+        ).texts
+        spread = f"Mean {mean}, SD {sd}; median" if self.kinds[name] == "number" else "Median"
+        return f"{spread} {median}, middle half {q1} to {q3}; from {low} to {high}."
+
+    def against(self, name: str, target: str) -> Scatter | list[Box]:
+        """Points for a number or a date; for a category, a box of the target for each of its commonest levels."""
+        y, rows = numbers_of(self.frame[target]), self.frame.index.to_numpy()
+        if self.kinds[name] != "category":
+            return Scatter(numbers_of(self.frame[name]), y, rows)
+        labels, levels = labels_of(self.frame[name]), self.levels[name]
+        commonest = sorted(levels, key=lambda level: -levels[level])[:MOST_PLOTTED_LEVELS]
+        groups = (
+            (level, (labels.codes == labels.names.index(level)) & np.isfinite(y))
+            for level in levels
+            if level in commonest
+        )
+        return [Box.of(level, y[within], rows[within]) for level, within in groups if within.any()]
+
+    def long_form(self) -> pd.DataFrame:
+        """`columns`, for each group if there are groups."""
+        parts = [part.columns.reset_index().assign(group=level) for level, part in self.groups.items()]
+        return pd.concat(parts) if parts else self.columns.reset_index()
+
+    def correlation_table(self, most: int | None = None) -> Table:
+        """The strongest first."""
+        pairs = self.correlations.sort_values("r", key=abs, ascending=False, kind="stable")
+        shown = pairs.iloc[:most]
+        figures = [
+            Column("r", list(shown.r), "fraction"),
+            Column("p", list(shown.p), "p"),
+            Column("n", list(shown.n), "number"),
+        ]
+        caption = (
+            "Correlations" if len(shown) == len(pairs) else f"The {len(shown)} strongest of {len(pairs):,} correlations"
+        )
+        return Table(
+            [Column("Pair", list(shown.index)), *figures], f"{caption}, over all groups" if self.by else caption
+        )
+
     def tables(self) -> list[Table]:
         """Of the numbers and dates, and of the categories; by group where there are groups."""
         parts = self.groups or {"": self}
@@ -105,7 +178,7 @@ class Description:
             rows = [(name, level, part) for name in names for level, part in parts.items()]
             columns = [Column("Column", [name for name, _, _ in rows])]
             if self.by:
-                columns.append(Column(self.by, [level for _, level, _ in rows]))
+                columns.append(Column(f"By {self.by}", [level for _, level, _ in rows]))
             for figure in ("n", "missing", *(FIGURES if names is measured else ())):
                 cells = [part._cell(name, figure) for name, _, part in rows]
                 columns.append(
@@ -118,13 +191,13 @@ class Description:
         return tables
 
     def _cell(self, name: str, figure: str) -> float | str:
-        value = float(self.columns[figure][name])
+        value = float(self.summary(name).get(figure, math.nan))
         is_moment = self.kinds[name] == "date" and figure not in ("n", "missing", "sd", "skew")
         return date_of(value).date().isoformat() if is_moment and math.isfinite(value) else value
 
-    def _commonest(self, name: str) -> str:
+    def _commonest(self, name: str, most: int = _MOST_LEVELS_SHOWN) -> str:
         ranked = sorted(self.levels.get(name, {}).items(), key=lambda pair: -pair[1])
-        return text.listing((f"{level} ({rows:,})" for level, rows in ranked), most=_MOST_LEVELS_SHOWN)
+        return text.listing((f"{level} ({rows:,})" for level, rows in ranked), most=most)
 
     def __repr__(self) -> str:
         return repr(
@@ -155,7 +228,7 @@ def _pairwise(values: Floats) -> tuple[Floats, Floats]:
         return np.clip((values @ values.T - sums * sums.T / n) / np.sqrt(spreads * spreads.T), -1, 1), n
 
 
-def describe(source: Source, choices: Preparing, by: str | None = None) -> Description:
+def describe(source: Source, choices: Preparing, by: str | None = None, names: Sequence[str] = ()) -> Description:
     """Of the training rows that the filter, exclusions and fences leave, with any fills. A blank costs no row."""
     frame = frame_for("exploring", source)
     cleans = choices.outliers == "iqr" or choices.missing != "drop" or any(r.fence or r.missing for r in choices.rules)
@@ -171,6 +244,7 @@ def describe(source: Source, choices: Preparing, by: str | None = None) -> Descr
     kinds = {
         name: "category" if kind == "number" and is_category(name, kind, choices) else kind
         for name, kind in source.kinds.items()
+        if not names or name in names
     }
     if by is None:
         return Description(frame, kinds)

@@ -21,22 +21,20 @@ _SHOWN_BEFORE = 24
 
 
 class ExpressionError(ChoiceError):
-    """`at` is the place in `typed`, for a pointer under it."""
+    """`at` is the place in `typed`, for a pointer under it, and `fault` the message without that place."""
 
-    def __init__(self, message: str, typed: str = "", at: int = 0) -> None:
+    def __init__(self, message: str, typed: str = "", at: int = 0, fault: str = "") -> None:
         super().__init__(message)
-        self.typed, self.at = typed, at
+        self.typed, self.at, self.fault = typed, at, fault
 
     @classmethod
     def where(cls, typed: str, at: int, fault: str) -> "ExpressionError":
         start = max(0, at - _SHOWN_BEFORE)
         shown = f"{'…' if start else ''}{typed[start:at]}▸{typed[at : at + _SHOWN_BEFORE]}"
         more = "…" if at + _SHOWN_BEFORE < len(typed) else ""
-        return cls(
-            f"At {text.quoted(shown + more)}: {fault[0].lower()}{fault[1:]}{'' if fault[-1] in '.?' else '.'}",
-            typed,
-            at,
-        )
+        fault = fault if fault[-1] in ".?" else f"{fault}."
+        message = f"At {text.quoted(shown + more)}: {fault[0].lower()}{fault[1:]}"
+        return cls(message, typed, at, fault[0].upper() + fault[1:])
 
 
 class _Token(NamedTuple):

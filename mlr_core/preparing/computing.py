@@ -71,7 +71,7 @@ def with_computed(source: Source, choices: Preparing) -> Source:
         return source
     if not asked:
         return base
-    definitions = define(asked, base.kinds, partial(_levels_in, base))
+    definitions = define(asked, base.kinds, partial(levels_in, base))
     if not isinstance(base, Table):
         return cast(Source, ComputedBlocks(base, asked, definitions))
     table = replace(base, frame=completed(base.frame, definitions), find_digest=lambda: base.digest)
@@ -119,13 +119,13 @@ def define(
 
 def condition(typed: str, source: Source) -> Node:
     """A filter, checked against the source's columns."""
-    tree, its_type = checked(typed, source.kinds, partial(_levels_in, source))
+    tree, its_type = checked(typed, source.kinds, partial(levels_in, source))
     if its_type != "number" or (isinstance(tree, Call) and not is_condition(tree)):
         raise ChoiceError(f"The filter {text.quoted(typed[:80])} is no condition; write one such as age >= 18.")
     return tree
 
 
-def _levels_in(source: Source, column: str) -> Sequence[str] | None:
+def levels_in(source: Source, column: str) -> Sequence[str] | None:
     if column not in source.kinds:
         return None
     return list(dict.fromkeys(level for part in source.map(partial(_levels_of, column)) for level in part))

@@ -156,6 +156,12 @@ class Design(Frozen):
     def _kinds(self) -> dict[str, Kind]:
         return dict(self.kinds) | {each.name: each.kind for each in self.definitions}
 
+    def read_by(self, column: str) -> list[str]:
+        """The computed columns in terms that depend on this one."""
+        return [
+            each.column for each in self.derived if column in computing.ingredients([each.column], self.definitions)[1:]
+        ]
+
     def raw_columns(self, column: str) -> list[str]:
         """The column itself, or those of the data that it is computed from."""
         names = {each.name for each in self.computed}

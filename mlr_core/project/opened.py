@@ -141,7 +141,7 @@ class OpenProject:
 
     def renamed(self, names: Mapping[str, str]) -> "OpenProject":
         """`names` maps old to new. The named models take the new names too."""
-        kinds, project = self.rows.kinds, self.project
+        kinds, project = self.kinds, self.project
         opened = self.edited(editing.renamed(project.recipe, names, kinds))
 
         def follow(recipe: Recipe) -> Recipe:

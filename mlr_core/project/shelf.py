@@ -3,10 +3,11 @@
 import hashlib
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar
 
 from mlr_core.errors import MlrError
-from mlr_core.preparing.computing import with_computed
+from mlr_core.preparing.computing import define, levels_in
 from mlr_core.preparing.recasting import recast_table
 from mlr_core.project.value import Project, Shelved
 from mlr_core.reading import Table
@@ -68,9 +69,11 @@ def kinds_for(table: Table, recipe: Recipe) -> Kinds:
     own = recast_table(
         table, [name for name in (choices.target, choices.weights) if name and name in table.kinds]
     ).kinds
-    with suppress(MlrError):
-        return with_computed(table, choices).kinds | own
-    return own
+    known = dict(own)
+    for each in choices.all_computed(table.kinds):  # one by one, so that a broken one takes only its own along
+        with suppress(MlrError):
+            known[each.name] = define([each], known, partial(levels_in, table))[0].kind
+    return known
 
 
 def lacks_some(kept: Preparing, wanted: Preparing) -> bool:

@@ -1,7 +1,7 @@
 """Switches and locks are kept by name. When an edit renames, transforms or splits a term, they follow it."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 
 from mlr_core.fitting import Fitter
 from mlr_core.project.value import Project
@@ -45,14 +45,22 @@ def _origins(old: Fitter, new: Fitter) -> dict[str, set[str]]:
         owners = defaultdict(set)
         for name, key in _columns(old, likeness, skipped={each for olds in origins.values() for each in olds}):
             owners[key].add(name)
-        for name, key in _columns(new, likeness, skipped=set(origins)):
+        for name, key in _columns(new, likeness, set(origins), _computed_before(old, new)):
             if key in owners:
                 origins.setdefault(name, set()).update(owners[key])
     return {name: origins[name] for name in new.candidates if name in origins}
 
 
-def _columns(fitter: Fitter, likeness: Likeness, skipped: Collection[str]) -> Iterable[tuple[str, Hashable]]:
-    in_file = {new: old for old, new in fitter.recipe.reading.renames}
+def _computed_before(old: Fitter, new: Fitter) -> dict[str, str]:
+    """What computed columns were called before a renaming, which leaves each in its place."""
+    before, now = ([each.name for each in fitter.design.computed] for fitter in (old, new))
+    return dict(zip(now, before, strict=True)) if len(now) == len(before) and set(now) != set(before) else {}
+
+
+def _columns(
+    fitter: Fitter, likeness: Likeness, skipped: Collection[str], called: Mapping[str, str] | None = None
+) -> Iterable[tuple[str, Hashable]]:
+    in_file = {new: old for old, new in fitter.recipe.reading.renames} | dict(called or {})
     for name, candidate in fitter.candidates.items():
         for place in () if name in skipped else candidate.places:
             parts = fitter.design.columns[place].parts

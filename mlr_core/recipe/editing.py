@@ -9,12 +9,13 @@ from typing import Any
 
 from mlr_core import text, transforms
 from mlr_core.errors import ChoiceError
-from mlr_core.recipe import DATE_PARTS, ColumnRule, Kind, Preparing, Reading, Recipe, Term, Variable
+from mlr_core.recipe import DATE_PARTS, ColumnRule, Computed, Kind, Preparing, Reading, Recipe, Term, Variable
 from mlr_core.recipe.preparing import ORDER_KINDS
 from mlr_core.recipe.reading import Kinds
+from mlr_core.recipe.shaping import columns_behind, fitting_expressions, renamed_column, renamed_in, with_absorbed
 from mlr_core.recipe.terms import DatePart, NumberTransform
 
-_ROLES = ("target", "weights", "cluster", "order")
+_ROLES = ("target", "weights", "cluster", "second_cluster", "order")
 _NO_SELECTION: dict[str, Any] = {"off": (), "search": None, "by_hand": False, "confirmed": None}
 
 
@@ -23,7 +24,9 @@ def with_target(recipe: Recipe, target: str | None) -> Recipe:
     old = recipe.preparing.target
     if target == old:
         return recipe
-    choices = _keeping_terms(recipe.preparing, lambda term: target not in term.columns)
+    choices = _keeping_terms(
+        recipe.preparing, lambda term: target not in columns_behind(term.columns, recipe.preparing)
+    )
     rules = (
         ColumnRule(column=rule.column, role=rule.role) if rule.column in (old, target) else rule
         for rule in choices.rules
@@ -33,6 +36,7 @@ def with_target(recipe: Recipe, target: str | None) -> Recipe:
         target_transform=None,
         rules=tuple(rule for rule in rules if rule != ColumnRule(column=rule.column)),
         weights=None if choices.weights == target else choices.weights,
+        absorb=tuple(column for column in choices.absorb if column != target),
     )
     return recipe.but(preparing=choices).with_modelling(**_NO_SELECTION)
 
@@ -42,6 +46,7 @@ def with_role(recipe: Recipe, column: str, use: bool) -> Recipe:
     recipe = recipe.with_rule(column, role="use" if use else "aside")
     if not use:
         return recipe
+    recipe = with_absorbed(recipe, column, False)
     terms = recipe.preparing.terms
     if terms is None or any(column in term.columns for term in (*terms, *recipe.preparing.extra_terms)):
         return recipe
@@ -75,6 +80,8 @@ def with_kind(recipe: Recipe, column: str, kind: Kind, kinds: Kinds) -> Recipe:
     recipe = recipe.with_rule(column, categorical=as_numbers and kind == "category")
     if as_numbers or kind == kinds[column]:
         return reconciled(recipe, kinds)
+    if any(each.name == column for each in recipe.preparing.compute):
+        raise ChoiceError(f"{text.quoted(column)} is computed, so its expression decides its kind; change that.")
     return reconciled(recipe.but(reading=recipe.reading.with_kind(column, kind)), {**kinds, column: kind})
 
 
@@ -89,17 +96,26 @@ def renamed(recipe: Recipe, names: Mapping[str, str], columns: Collection[str]) 
             raise ChoiceError(f"Two columns would be called {text.quoted(new)}; give {text.quoted(old)} another name.")
 
     def follow(part: Variable) -> Variable:
-        return part.but(column=names.get(part.column, part.column))
+        return part.but(column=renamed_column(part.column, names))
 
     # By way of names that no column has, so that a swap never meets itself.
-    passing = {old: f"\n{old}" for old in names}
+    computed = {each.name for each in recipe.preparing.compute}
+    passing = {old: f"\n{old}" for old in names if old not in computed}
     reading = recipe.reading
-    for old, new in (*passing.items(), *((passing[old], new) for old, new in names.items())):
+    for old, new in (*passing.items(), *((passing[old], names[old]) for old in passing)):
         reading = reading.with_rename(old, new)
     choices = _mapping_parts(recipe.preparing, follow)
-    rules = (rule.but(column=names.get(rule.column, rule.column)) for rule in choices.rules)
-    roles = {role: names[column] for role in _ROLES if (column := getattr(choices, role)) in names}
+    rules = (rule.but(column=renamed_column(rule.column, names)) for rule in choices.rules)
+    roles = {role: renamed_column(column, names) for role in _ROLES if (column := getattr(choices, role))}
     choices = choices.but(rules=tuple(sorted(rules, key=lambda rule: rule.column)), **roles)
+    choices = choices.but(
+        compute=tuple(
+            Computed(name=names.get(each.name, each.name), expression=renamed_in(each.expression, names))
+            for each in choices.compute
+        ),
+        where=choices.where and renamed_in(choices.where, names),
+        absorb=tuple(renamed_column(column, names) for column in choices.absorb),
+    )
     return recipe.but(reading=reading, preparing=choices)
 
 
@@ -176,7 +192,9 @@ def with_fences(
 
 def reconciled(recipe: Recipe, kinds: Kinds, digest: str | None = None) -> Recipe:
     """Without the choices that a table of these columns cannot bear, as after a change of sheet, header or kind."""
-    choices = recipe.preparing
+    choices = fitting_expressions(recipe.preparing, kinds)
+    gone = {each.name for each in recipe.preparing.compute if each not in choices.compute}
+    kinds = {name: kind for name, kind in kinds.items() if gone.isdisjoint(columns_behind([name], recipe.preparing))}
     rules = (_fitting_rule(rule, kinds[rule.column]) for rule in choices.rules if rule.column in kinds)
     choices = choices.but(rules=tuple(rule for rule in rules if rule != ColumnRule(column=rule.column)))
     numbers = {name for name, kind in kinds.items() if kind == "number" and not choices.rule(name).categorical}
@@ -190,9 +208,9 @@ def reconciled(recipe: Recipe, kinds: Kinds, digest: str | None = None) -> Recip
 
     choices = _keeping_terms(choices, lambda term: all(map(fits, term.parts)))
     sortable = {name for name, kind in kinds.items() if kind in ORDER_KINDS}
-    allowed = {"weights": numbers, "cluster": set(kinds), "order": sortable}
+    allowed = {"weights": numbers, "cluster": set(kinds), "second_cluster": set(kinds), "order": sortable}
     lost = {role: None for role, columns in allowed.items() if getattr(choices, role) not in columns}
-    recipe = recipe.but(preparing=choices.but(**lost))
+    recipe = recipe.but(preparing=choices.but(**lost, absorb=tuple(each for each in choices.absorb if each in kinds)))
     if recipe.preparing.cluster is None and recipe.modelling.se == "cluster":
         recipe = recipe.with_modelling(se="classical")
     if choices.target is not None and choices.target not in numbers:

@@ -5,6 +5,8 @@ from typing import Any, Literal, Self
 
 from pydantic import Field
 
+from mlr_core.errors import MlrError
+from mlr_core.expressions import parse
 from mlr_core.recipe.base import Frozen
 from mlr_core.recipe.terms import NumberTransform, TargetTransform, Term
 
@@ -44,7 +46,13 @@ class Computed(Frozen):
 
 def is_inline(column: str) -> bool:
     """A calculation inside a formula is a computed column whose name, such as `I(bmi >= 30)`, is its definition."""
-    return column.startswith("I(") and column.endswith(")")
+    if not (column.startswith("I(") and column.endswith(")")):
+        return False
+    try:
+        parse(column[2:-1])
+    except MlrError:
+        return False
+    return True
 
 
 class Preparing(Frozen):

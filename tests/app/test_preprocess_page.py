@@ -5,9 +5,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from mlr_core import text
+from mlr_core.preparing.formula import parse_term
+from mlr_core.recipe import editing
 from mlr_core.samples import startups
 
-TABS = ["Columns", "Blanks", "Outliers", "Correlation", "Rows"]
+TABS = ["Columns", "Summary", "Blanks", "Outliers", "Correlation", "Rows"]
 
 
 @pytest.fixture
@@ -24,12 +27,14 @@ def page(app, frame):
 
 
 def on_tab(page, tab, plots=True):
-    return page.hold(preprocess_tab=tab, target_plots=plots)
+    return page.hold(preprocess_tab=tab, pairs=plots)
 
 
-def test_a_number_is_renamed_transformed_and_squared(page):
+def test_a_number_is_renamed_and_transformed_with_its_square(page):
+    page.workspace.apply(
+        editing.with_term(page.workspace.recipe, parse_term("I(`R&D Spend`^2)", {"R&D Spend": "number"})), "Square"
+    )
     page.set("text_input", "Name", "R&D").set("selectbox", "Transform", "Logarithm")
-    page.set("toggle", "Add its square, to fit a curve", True)
     assert {"log(R&D)", "I(log(R&D)^2)"} <= set(page.workspace.study.terms)
     page.click("I(log(R&D)^2)").set("toggle", "Use as a predictor", False)
     assert page.workspace.study.terms == ["Administration", "Marketing Spend", "State", "Floors"]
@@ -50,10 +55,32 @@ def test_a_suggested_category_and_a_part_of_a_date(page):
     assert page.workspace.study.model.term_tests.df[["Floors", "weekday(Founded)"]].tolist() == [4, 6]
 
 
-def test_an_interaction_and_a_power_are_added(page):
-    page.hold(add_term=True).set("multiselect", "Made of", ["R&D Spend", "State"]).click("Add R&D Spend:State")
-    page.run().set("multiselect", "Made of", ["Floors"]).click("Cube")
-    assert page.workspace.study.terms[-2:] == ["I(Floors^3)", "R&D Spend:State"]
+def test_rows_are_filtered_by_picking_and_by_typing(page, frame):
+    page.hold(filter=True).set("selectbox", "Keep rows by", "State").set("multiselect", "Levels to keep", ["Florida"])
+    page.set("selectbox", "Keep rows by", "Floors").set("number_input", "From", 2)
+    kept = ((frame.State == "Florida") & (frame.Floors >= 2)).sum()
+    assert f"Keeps {kept} of 50 rows" in page.text and page.workspace.recipe.preparing.where is None
+    assert page.click("Apply the filter").workspace.recipe.preparing.where == 'State == "Florida" and Floors >= 2'
+    assert "did you mean “Floors”" in page.run().set("text_input", "Condition", "Flors > 1").text
+    assert page.widget("button", "Apply the filter").disabled
+
+
+def test_a_column_is_computed_renamed_described_and_removed(page, frame):
+    page.hold(compute=True).set("selectbox", "Take", "R&D Spend").set("selectbox", "With", "Floors").click("add_column")
+    page.hold(compute=False)
+    assert "R&D Spend per Floors" in page.workspace.study.terms
+    assert f"Mean {text.number((frame['R&D Spend'] / frame.Floors).mean())}" in page.text
+    page.workspace.apply(page.workspace.study.switched("R&D Spend per Floors", False), "off")
+    page.workspace.apply(page.workspace.opened.renamed({"R&D Spend per Floors": "ratio", "Floors": "f"}), "rename")
+    assert page.workspace.recipe.modelling.off == ("ratio",)
+    page.run().click("ratio = `R&D Spend` / f")
+    assert not page.workspace.recipe.preparing.compute and "ratio" not in page.workspace.study.terms
+
+
+def test_the_summary_goes_by_group(page, frame):
+    shown = on_tab(page, "Summary").set("selectbox", "By group", "State").at.dataframe[0].value
+    medians = shown[shown.Column == "Profit"].Median.tolist()
+    assert medians == [text.number(each) for each in frame.groupby("State").Profit.median()]
 
 
 def test_several_columns_change_at_once(page):

@@ -133,7 +133,8 @@ def test_boxes_and_points_come_from_every_row_of_a_large_table():
     random = np.random.default_rng(0)
     large = pd.DataFrame(random.normal(size=(250_001, 2)), columns=["a", "y"])
     large["g"] = pd.Categorical.from_codes(random.integers(2, size=len(large)), ["u", "v"])
-    views = correlation.against_target(Study(large, "y").fitter, ["a", "g"])
+    described = Study(large, "y").describe()
+    views = {name: described.against(name, "y") for name in "ag"}
     assert len(views["a"].x) == len(large)
     assert [box.quartiles[1] for box in views["g"]] == pytest.approx(large.groupby("g").y.median().tolist())
 
@@ -152,7 +153,8 @@ def test_ranking_gives_a_category_its_multiple_correlation(frame):
 
 
 def test_the_target_against_a_number_and_a_category(frame):
-    views = correlation.against_target(Study(frame, "y", exclude_rows=[1]).fitter, ["a", "g"])
+    described = Study(frame, "y", exclude_rows=[1]).describe()
+    views = {name: described.against(name, "y") for name in "ag"}
     assert (views["a"].rows[0], views["a"].x[0], views["a"].y[0]) == (2, frame.a[1], frame.y[1])
     medians = {box.label: box.quartiles[1] for box in views["g"]}
     assert medians == pytest.approx(frame[1:].groupby("g").y.median().to_dict())

@@ -11,8 +11,9 @@ from mlr_app.state.workspace import Workspace
 from mlr_app.views.preprocess import facts
 from mlr_core import text, transforms
 from mlr_core.exploring import columns
+from mlr_core.exploring.descriptives import MOST_PLOTTED_LEVELS
 from mlr_core.preparing import Coding
-from mlr_core.recipe import Kind, Recipe, Term, Variable, editing
+from mlr_core.recipe import Kind, Recipe, editing, shaping
 
 MOST_RANKS = 50
 
@@ -34,7 +35,7 @@ def render(workspace: Workspace, column: str) -> None:
         _date(workspace, column)
     else:
         _role(workspace, column)
-        if use.kind != "number":
+        if use.kind != "number" and use.role != "absorbed":
             _category(workspace, column)
         if use.terms and (use.kind == "number" or workspace.recipe.preparing.rule(column).ranks):
             _number(workspace, column)
@@ -55,8 +56,21 @@ def _role(workspace: Workspace, column: str) -> None:
     if use.role == "set aside":
         by_choice = workspace.recipe.preparing.rule(column).role == "aside"
         ui.caption("Set aside by choice." if by_choice else f"Set aside: {use.reason}.")
-    elif use.role != "predictor":
+    elif use.role == "input":
+        ui.caption(f"It is {use.reason}.")
+    elif use.role not in ("predictor", "absorbed"):
         ui.caption(f"This column gives the {use.role}.")
+    if use.role == "absorbed" or (use.kind in ("category", "text") and _has_many_levels(workspace, column)):
+        change = widgets.edit(shaping.with_absorbed, column)
+        explanation = "Allow for every level, such as each firm, without estimating or showing a dummy for each."
+        widgets.toggle(
+            "Absorb its effects", use.role == "absorbed", change, help=explanation, **_about(column, "Absorb")
+        )
+
+
+def _has_many_levels(workspace: Workspace, column: str) -> bool:
+    levels = facts.description(workspace).levels
+    return column not in levels or len(levels[column]) > MOST_PLOTTED_LEVELS
 
 
 def _transform(workspace: Workspace, column: str, offered: dict[str, transforms.Transform]) -> None:
@@ -69,12 +83,6 @@ def _transform(workspace: Workspace, column: str, offered: dict[str, transforms.
 
 def _number(workspace: Workspace, column: str) -> None:
     _transform(workspace, column, transforms.FOR_NUMBERS)
-    choices = workspace.recipe.preparing
-    squared = Variable(column=column, transform=editing.transform_of(choices, column), power=2)
-    square = Term.over(editing.as_asked(choices, squared))
-    added = square in editing.added_terms(choices)
-    change = widgets.edit(editing.without_term if added else editing.with_term, square)
-    widgets.toggle("Add its square, to fit a curve", added, lambda _: change(), **_about(column, "Square"))
     if facts.uses(workspace)[column].kind == "number" and facts.contents(workspace)[column].may_be_category:
         ui.caption(
             "It holds only a few whole numbers. If they are codes, or their steps are not equal, it is a category."
@@ -130,8 +138,12 @@ def _dummies(coding: Coding) -> None:
 
 
 def _ranks(workspace: Workspace, column: str) -> None:
-    cells = workspace.opened.rows.frame[column]
-    levels = list(workspace.cached(("levels", column), lambda: columns.level_counts(cells), "reading"))
+    cells = facts.table(workspace).frame[column]
+    levels = list(
+        workspace.cached(
+            ("levels", column, workspace.recipe.preparing.compute), lambda: columns.level_counts(cells), "reading"
+        )
+    )
     if len(levels) > MOST_RANKS:
         return
     ranks = workspace.recipe.preparing.rule(column).ranks

@@ -8,7 +8,7 @@ import streamlit as st
 from mlr_app import ui, widgets
 from mlr_app.components import data_grid
 from mlr_app.state.workspace import Workspace
-from mlr_app.views.preprocess import column_card, facts, give_aways, terms
+from mlr_app.views.preprocess import column_card, descriptives, facts, give_aways, shape
 from mlr_core import text
 from mlr_core.charts import theme
 from mlr_core.exploring.columns import Use
@@ -19,20 +19,27 @@ _INKS = {"set aside": f"color: {theme.GREY}", "target": f"color: {theme.BLUE}"}
 
 
 def render(workspace: Workspace) -> None:
-    names = list(workspace.opened.kinds)
+    names = facts.names(workspace)
     first = next((at for at, use in enumerate(facts.uses(workspace).values()) if use.terms), 0)
     view = workspace.view
     chosen = names[view.column if view.column is not None and view.column < len(names) else first]
     left, right = st.columns([8, 5], gap="medium")
     with left:
         with st.container(horizontal=True, gap="xsmall"):
-            terms.popover(workspace)
+            shape.buttons(workspace)
             _several(workspace)
+        shape.listed(workspace)
         _overview(workspace, names, chosen)
-        terms.listed(workspace)
         ui.notes([*workspace.prepared.notes, *give_aways.dependencies(workspace)], "on what was done")
     with right, st.container(border=True, gap="xsmall"):
-        widgets.select("Column to change", names, chosen, lambda name: view.setter("column")(names.index(name)))
+        widgets.select(
+            "Column to change",
+            names,
+            chosen,
+            lambda name: view.setter("column")(names.index(name)),
+            label_visibility="collapsed",
+        )
+        descriptives.picture(workspace, chosen)
         column_card.render(workspace, chosen)
 
 
@@ -43,9 +50,12 @@ def _overview(workspace: Workspace, names: list[str], chosen: str) -> None:
 
     suggested = set(_suggested(workspace))
     uses, contents = facts.uses(workspace), facts.contents(workspace)
+    found = facts.description(workspace)
+    shapes = workspace.cached("shapes", lambda: {name: found.shape(name) for name in names}, "preparing")
     rows = [
         (
             name,
+            shapes[name] or None,
             use.kind,
             use.role,
             contents[name].blanks or None,
@@ -53,7 +63,9 @@ def _overview(workspace: Workspace, names: list[str], chosen: str) -> None:
         )
         for name, use in uses.items()
     ]
-    overview = pd.DataFrame(rows, columns=["Column", "Kind", "Role", "Blanks", "Details"]).astype({"Blanks": "Int64"})
+    overview = pd.DataFrame(rows, columns=["Column", "Shape", "Kind", "Role", "Blanks", "Details"]).astype(
+        {"Blanks": "Int64"}
+    )
     inks = [_INKS.get(use.role, "") for use in uses.values()]
     st.session_state[_OVERVIEW] = {"selection": {"cells": [(names.index(chosen), "Column")]}}
     st.dataframe(
@@ -64,6 +76,7 @@ def _overview(workspace: Workspace, names: list[str], chosen: str) -> None:
         selection_mode="single-cell",
         column_config={
             "Column": st.column_config.TextColumn(width=min(230, 40 + 7 * max(map(len, names)))),
+            "Shape": st.column_config.BarChartColumn(width=80, y_min=0, color=theme.BLUE),
             "Kind": st.column_config.TextColumn(width=70),
             "Role": st.column_config.TextColumn(width=75),
             "Blanks": st.column_config.NumberColumn(format="localized", width=60),
@@ -77,13 +90,15 @@ def _details(workspace: Workspace, name: str, use: Use, values: str, suggested: 
     target = workspace.prepared.design.target
     if use.role == "set aside":
         return "by choice" if workspace.recipe.preparing.rule(name).role == "aside" else use.reason
+    if use.role == "input":
+        return use.reason
     if use.role == "target" and target and target.transform:
         return f"as {target.name}"
     if use.terms not in ((), (name,)):
         return f"as {text.listing(use.terms, most=2)}"
     if workspace.recipe.preparing.rule(name).ranks:
         return f"ranks: {' < '.join(workspace.recipe.preparing.rule(name).ranks)}"
-    if use.kind != workspace.opened.rows.kinds[name]:
+    if use.kind != facts.table(workspace).kinds[name]:
         return f"codes {values}"
     return f"{values}; perhaps a category" if suggested else values
 
@@ -98,11 +113,11 @@ def _suggested(workspace: Workspace) -> list[str]:
 
 def _several(workspace: Workspace) -> None:
     """The two choices that are tedious one column at a time."""
-    popover = st.popover("Change several columns", icon=":material/checklist:", key="several", on_change="rerun")
+    popover = st.popover("Several columns", icon=":material/checklist:", key="several", on_change="rerun")
     if not popover.open:
         return
-    kinds, uses = workspace.opened.rows.kinds, facts.uses(workspace)
-    free = [name for name in kinds if name not in workspace.recipe.preparing.roles]
+    kinds, uses = facts.table(workspace).kinds, facts.uses(workspace)
+    free = [name for name in uses if name not in workspace.recipe.preparing.roles]
     aside = [name for name in free if uses[name].role == "set aside"]
     suggested = set(_suggested(workspace))
     numbers = {name: f"{name} (suggested)" if name in suggested else name for name in free if kinds[name] == "number"}

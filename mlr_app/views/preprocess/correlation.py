@@ -1,9 +1,8 @@
-"""The Correlation tab: terms ranked against the target, a heat map, and the target against each."""
+"""The Correlation tab: terms ranked against the target, and a heat map."""
 
 from functools import partial
 
 import pandas as pd
-import plotly.graph_objects as go
 import streamlit as st
 
 from mlr_app import ui, widgets
@@ -17,7 +16,6 @@ from mlr_core.recipe import Recipe, Search
 from mlr_core.study import Study
 
 BARS_A_PAGE = 18
-PLOTS_A_PAGE = 6
 MAPPED_AT_FIRST, MOST_MAPPED = 11, 60
 METHODS: dict[str, correlation.Method] = {"Pearson": "pearson", "Spearman": "spearman", "Kendall": "kendall"}
 _HEIGHT = 440
@@ -38,10 +36,6 @@ def render(workspace: Workspace) -> None:
         _ranking(workspace, study, ranked)
     with right:
         _heat_map(workspace, study, list(ranked.index[ranked.signed]))
-    plots = st.expander("Plot the target against each predictor", key="target_plots", on_change="rerun")
-    if plots.open:
-        with plots:
-            _plots(workspace, study, correlation.plottable(study.fitter, list(ranked.index)))
 
 
 def _ranked(workspace: Workspace, study: Study, method: correlation.Method) -> pd.DataFrame:
@@ -116,18 +110,3 @@ def _heat_map(workspace: Workspace, study: Study, numbers: list[str]) -> None:
         matrix = found.matrix.reset_index(names="", allow_duplicates=True)
         build = partial(tables.csv_bytes, matrix)
         ui.download("CSV", build, f"{found.method}.csv", depends_on=terms, type="tertiary", key="correlations_csv")
-
-
-def _plots(workspace: Workspace, study: Study, terms: list[str]) -> None:
-    place = st.container()
-    shown = tuple(ui.page_of(terms, PLOTS_A_PAGE, "plots"))
-
-    def draw() -> go.Figure:
-        return charts.target_against(correlation.against_target(study.fitter, shown), study.fitter.target.name)
-
-    with place:
-        ui.show_chart(workspace.cached(("against", shown), draw, "preparing"), "target_against")
-    remarks = ["The strongest first. Look for curves, fans and lone points, which r does not show."]
-    if any(len(study.fitter.candidates[name].places) >= correlation.MOST_PLOTTED_LEVELS for name in shown):
-        remarks.append(f"A category shows its {correlation.MOST_PLOTTED_LEVELS} commonest levels.")
-    ui.caption(" ".join(remarks))

@@ -2,13 +2,39 @@
 
 from mlr_app.state.workspace import Workspace
 from mlr_core.exploring import columns
+from mlr_core.exploring.descriptives import Description, describe
+from mlr_core.reading import Table
+
+
+def table(workspace: Workspace) -> Table:
+    """With the computed columns."""
+    source = workspace.prepared.source
+    assert isinstance(source, Table)
+    return source
+
+
+def names(workspace: Workspace) -> list[str]:
+    """The file's columns, then the computed ones that have a name."""
+    return [*workspace.opened.rows.kinds, *(each.name for each in workspace.recipe.preparing.compute)]
 
 
 def uses(workspace: Workspace) -> dict[str, columns.Use]:
-    """Of the file's own columns."""
-    found = workspace.cached("uses", lambda: columns.uses(workspace.prepared), "preparing")
-    return found if len(found) == len(kinds := workspace.opened.rows.kinds) else {name: found[name] for name in kinds}
+    def named() -> dict[str, columns.Use]:
+        found = columns.uses(workspace.prepared)
+        return {name: found[name] for name in names(workspace)}
+
+    return workspace.cached("uses", named, "preparing")
 
 
 def contents(workspace: Workspace) -> dict[str, columns.Contents]:
-    return workspace.cached("contents", lambda: columns.contents(workspace.opened.rows), "reading")
+    computed = workspace.recipe.preparing.compute
+    return workspace.cached(
+        ("contents", computed), lambda: columns.contents(table(workspace), names(workspace)), "reading"
+    )
+
+
+def description(workspace: Workspace, by: str | None = None) -> Description:
+    def described() -> Description:
+        return describe(table(workspace), workspace.recipe.preparing, by, names(workspace))
+
+    return workspace.cached(("description", by), described, "preparing")

@@ -7,6 +7,7 @@ import streamlit as st
 from mlr_app import ui, widgets
 from mlr_app.components import data_grid
 from mlr_app.state.workspace import Workspace
+from mlr_app.views.preprocess import facts
 from mlr_core import text
 from mlr_core.exploring import row_numbers
 from mlr_core.exports import tables
@@ -37,7 +38,9 @@ def render(workspace: Workspace) -> None:
         reasons = (f"{reason} ({rows:,})" for reason, rows in sorted(dropped.items(), key=lambda pair: -pair[1]))
         ui.write(f"Dropped: {text.listing(reasons, most=5)}.")
     shown = ledger if view == "all" else ledger[ledger.status == view]
-    data_grid.show(workspace.opened.rows.frame, "ledger", 425, shown.rename(columns=str.capitalize))
+    data_grid.show(
+        facts.table(workspace).frame[facts.names(workspace)], "ledger", 425, shown.rename(columns=str.capitalize)
+    )
     ui.caption(
         "Cells are as they were read: the data is never altered. The first data row is 1; filled rows are in use."
     )

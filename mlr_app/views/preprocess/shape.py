@@ -1,0 +1,234 @@
+"""The filter and the computed columns. Clicks write the expression, which can also be typed, and is tried out live."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import date
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from mlr_app import ui, widgets
+from mlr_app.state import session
+from mlr_app.components import data_grid
+from mlr_app.state.view import ColumnDraft, FilterDraft
+from mlr_app.state.workspace import Workspace
+from mlr_app.views.preprocess import facts
+from mlr_core import text
+from mlr_core.errors import MlrError
+from mlr_core.exploring import columns, previews
+from mlr_core.expressions import ExpressionError, quoted_name
+from mlr_core.recipe import Recipe, editing, shaping
+
+_WIDTH = 500
+_LIVE = "400ms"
+_OPERATIONS = {"/": "divided by", "*": "times", "+": "plus", "-": "minus", ">=": "is at least", "<": "is below"}
+_SYNTAX = (
+    'Use + - * / ^, comparisons, and, or, not, in ["a", "b"], and log, sqrt, exp, abs, round, min, max, ifelse, '
+    "is_blank, year, month, weekday. A name with spaces goes in backticks."
+)
+
+
+def buttons(workspace: Workspace) -> None:
+    for label, icon, key, draw in (
+        ("Filter rows", "filter_alt", "filter", _filter),
+        ("New column", "add", "compute", _column),
+    ):
+        place = st.popover(label, icon=f":material/{icon}:", key=key, on_change="rerun")
+        if place.open:
+            with place, st.container(width=_WIDTH, gap="xsmall"):
+                draw(workspace)
+
+
+def listed(workspace: Workspace) -> None:
+    """What is in force, each with a click to remove it."""
+    choices = workspace.recipe.preparing
+    chips = {
+        f"{each.name} = {each.expression}": widgets.edit(shaping.without_column, each.name) for each in choices.compute
+    }
+    if choices.where:
+        chips = {f"Rows where {choices.where}": widgets.edit(shaping.with_filter, ""), **chips}
+    for term in editing.added_terms(choices):
+        chips[editing.as_fitted(choices, term).name] = widgets.edit(editing.without_term, term)
+    if chips:
+        with st.container(horizontal=True, gap="xsmall"):
+            for label, remove in chips.items():
+                shown = label if len(label) <= 60 else f"{label[:59]}…"
+                look = {"icon": ":material/close:", "icon_position": "right", "size": "small"}
+                widgets.button(shown, remove, undo=f"Remove {shown}", key=f"remove {label}", **look)
+
+
+@contextmanager
+def _tried() -> Iterator[None]:
+    """A draft's refusal stands under it, with a mark at its place."""
+    try:
+        yield
+    except ExpressionError as error:
+        start = max(0, error.at - 30)
+        st.code(f"{error.typed[start : start + 52]}\n{' ' * (error.at - start)}^", language=None)
+        st.markdown(f":red[{text.for_markdown(error.fault)}]")
+    except MlrError as error:
+        st.markdown(f":red[{text.for_markdown(str(error))}]")
+
+
+def _filter(workspace: Workspace) -> None:
+    where, table, view = workspace.recipe.preparing.where or "", facts.table(workspace), workspace.view
+    draft = view.filter if view.filter.of == where else FilterDraft(of=where, typed=where)
+
+    def keep(**changes: Any) -> None:
+        """A pick rewrites the condition on its column."""
+        view.filter = new = replace(draft, **changes)
+        if new.column and changes.keys() & {"levels", "low", "high"}:
+            picked = shaping.among(new.column, new.levels) or shaping.between(new.column, new.low, new.high)
+            view.filter = replace(new, typed=shaping.with_condition(new.typed, new.column, picked))
+
+    def start_on(column: str | None) -> None:
+        view.filter = FilterDraft(draft.of, draft.typed, column)
+
+    names = facts.names(workspace)
+    widgets.select("Keep rows by", names, draft.column, start_on, placeholder="Pick a column")
+    if draft.column in names:
+        _values(workspace, draft, keep)
+    example = 'or type one: age >= 18 and region != "north"'
+    widgets.text_box(
+        "Condition",
+        draft.typed,
+        lambda typed: keep(typed=typed),
+        live=_LIVE,
+        placeholder=example,
+        help=text.for_markdown(_SYNTAX),
+    )
+    usable = not draft.typed.strip()
+    if not usable:
+        with _tried():
+            kept, open_ = previews.filter_counts(table, draft.typed)
+            blanks = f"; {open_:,} of the others fail it because of a blank" if open_ else ""
+            ui.write(f"Keeps {kept:,} of {text.count(len(table.frame), 'row')}{blanks}.")
+            usable = kept > 0
+    apply = partial(_applied, "filter", lambda: shaping.with_filter(session.current().recipe, view.filter.typed))
+    widgets.button(
+        "Apply the filter",
+        apply,
+        undo=f"Filter: {draft.typed or 'none'}",
+        type="primary",
+        disabled=not usable or draft.typed.strip() == where,
+    )
+
+
+def _values(workspace: Workspace, draft: FilterDraft, keep: Callable[..., None]) -> None:
+    table = facts.table(workspace)
+    cells, kind = table.frame[draft.column], table.kinds[str(draft.column)]
+    if kind in ("category", "text"):
+        levels = list(columns.level_counts(cells))[:2000]
+        widgets.multiselect("Levels to keep", levels, draft.levels, lambda some: keep(levels=some), placeholder="All")
+        return
+    for place, label, end, edge in zip(
+        st.columns(2), ("From", "To"), ("low", "high"), (cells.min(), cells.max()), strict=True
+    ):
+        value = getattr(draft, end)
+        with place:
+            if kind == "date":
+                day = date.fromisoformat(value) if value else None
+                change = partial(_keep_day, keep, end)
+                widgets.bound(
+                    st.date_input, label, day, change, key=f"day {end}", min_value=date.min, max_value=date.max
+                )
+            else:
+                change = partial(_keep_number, keep, end)
+                widgets.bound(st.number_input, label, value, change, format="%.10g", placeholder=text.number(edge, 6))
+
+
+def _keep_day(keep: Callable[..., None], end: str, day: date | None) -> None:
+    keep(**{end: day and day.isoformat()})
+
+
+def _keep_number(keep: Callable[..., None], end: str, number: float | None) -> None:
+    keep(**{end: number})
+
+
+def _column(workspace: Workspace) -> None:
+    view, table = workspace.view, facts.table(workspace)
+    draft, numbers = view.computed, [name for name in facts.names(workspace) if table.kinds[name] == "number"]
+
+    def keep(**changes: Any) -> None:
+        view.computed = new = replace(view.computed, **changes, **({"suggested": ""} if "typed" in changes else {}))
+        if changes.keys() & {"left", "operator", "right"} and new.left and new.right:
+            sides = (quoted_name(side) if side in table.kinds else side for side in (new.left, new.right))
+            name = f"{new.left} per {new.right}" if new.operator == "/" else f"{new.left} {new.operator} {new.right}"
+            view.computed = replace(new, typed=f" {new.operator} ".join(sides), suggested=name)
+
+    left, middle, right = st.columns([4, 3, 4], gap="xsmall")
+    either = {"accept_new_options": True, "placeholder": "Column or number"}
+    with left:
+        _side("Take", numbers, draft.left, lambda side: keep(left=side), either)
+    with middle:
+        widgets.select("Operation", _OPERATIONS, draft.operator, lambda operator: keep(operator=operator))
+    with right:
+        _side("With", numbers, draft.right, lambda side: keep(right=side), either)
+    example = "or type one: 2015 - built"
+    widgets.text_box(
+        "Expression",
+        draft.typed,
+        lambda typed: keep(typed=typed),
+        live=_LIVE,
+        placeholder=example,
+        help=text.for_markdown(_SYNTAX),
+    )
+    widgets.text_box(
+        "Name of the column",
+        draft.name,
+        lambda name: keep(name=name),
+        live=_LIVE,
+        placeholder=draft.suggested or draft.typed,
+    )
+    usable, name = False, _name_of(draft)
+    if draft.typed.strip():
+        with _tried():
+            choices = shaping.with_column(workspace.recipe, name, draft.typed).preparing
+            first_rows, blanks = previews.column_preview(workspace.opened.rows, choices, name)
+            data_grid.show(first_rows, "preview", 160)
+            if blanks:
+                ui.caption(f"It is blank in {blanks:,} of {text.count(len(table.frame), 'row')}.")
+            usable = True
+    replaces = any(each.name == name for each in workspace.recipe.preparing.compute)
+    label = "Replace the column" if replaces else "Add the column"
+    widgets.button(
+        label,
+        partial(_applied, "compute", _with_drafted_column),
+        undo=f"Compute {name}",
+        key="add_column",
+        type="primary",
+        disabled=not usable,
+    )
+
+
+def _side(
+    label: str, numbers: list[str], value: str | None, keep: Callable[[str | None], None], options: dict[str, Any]
+) -> None:
+    choices = numbers if value is None or value in numbers else [*numbers, value]
+    widgets.bound(st.selectbox, label, value, keep, options=choices, **options)
+
+
+def _name_of(draft: ColumnDraft) -> str:
+    return " ".join((draft.name.strip() or draft.suggested or draft.typed).split())
+
+
+def _with_drafted_column() -> Recipe | None:
+    workspace = session.current()
+    draft = workspace.view.computed
+    if not draft.typed.strip():  # the second click of a double one
+        return None
+    recipe = shaping.with_column(workspace.recipe, name := _name_of(draft), draft.typed)
+    if recipe.preparing.terms is not None and recipe.preparing.target not in shaping.columns_behind(
+        [name], recipe.preparing
+    ):
+        recipe = editing.with_role(recipe, name, True)
+    if workspace.apply(recipe, f"Compute {name}"):
+        workspace.view.computed, workspace.view.column = ColumnDraft(), facts.names(workspace).index(name)
+    return None
+
+
+def _applied(popover: str, change: Callable[[], Recipe | None]) -> Recipe | None:
+    st.session_state[popover] = False
+    return change()
