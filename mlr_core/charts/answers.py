@@ -9,7 +9,7 @@ from mlr_core.charts import theme
 from mlr_core.charts.explaining import error_bars, hover
 from mlr_core.explaining import outcomes
 from mlr_core.fitting import FitResult
-from mlr_core.printing import display
+from mlr_core.printing import display, naming
 from mlr_core.questions.means import Means
 from mlr_core.questions.profile import Surface
 from mlr_core.questions.saved import Found
@@ -33,20 +33,22 @@ def means_chart(fit: FitResult, found: Means) -> go.Figure:
     groups = list(table.groupby("by", sort=False))[: len(theme.PALETTE)]
     title = f"Adjusted {display.centre(fit)}s ({display.confidence_label(fit)} intervals)"
     shown = levels[:MOST_ROWS]
-    chart = theme.by_name(title, fit.target.column, shown, 150 + max(len(shown), 4) * (16 + 10 * len(groups)))
+    chart = theme.by_name(
+        title, fit.labels.axis(fit.target.column), shown, 150 + max(len(shown), 4) * (16 + 10 * len(groups))
+    )
     for place, (name, rows) in enumerate(groups):
         aside = (place - (len(groups) - 1) / 2) * min(0.25, 0.8 / len(groups))
         _add_estimates(chart, rows.iloc[:MOST_ROWS], theme.PALETTE[place], aside)
-        chart.data[-1].update(name=text.for_plotly(f"{found.by} {name}"))
+        chart.data[-1].update(name=text.for_plotly(f"{fit.labels.name(found.by or '')} {name}"))
     if len(table) > len(shown) * len(groups):
         theme.subtitle(chart, f"{len(shown) * len(groups):,} of {len(table):,} drawn")
     return chart.update_layout(showlegend=found.by is not None, margin_t=70, xaxis_zeroline=False)
 
 
 def slopes_chart(fit: FitResult, found: Slopes) -> go.Figure:
-    rows, by = found.table.iloc[:MOST_ROWS], found.by.name if found.by else ""
-    title = f"Slope of {found.of.name} by {by} ({display.confidence_label(fit)} intervals)"
-    chart = theme.by_name(title, f"{fit.target.name} per unit of {found.of.name}", rows.index)
+    rows, by = found.table.iloc[:MOST_ROWS], found.by.shown if found.by else ""
+    title = f"Slope of {found.of.shown} by {by} ({display.confidence_label(fit)} intervals)"
+    chart = theme.by_name(title, f"{naming.target(fit, unit=True)} per unit of {found.of.shown}", rows.index)
     _add_estimates(chart, rows, theme.BLUE)
     return chart.add_vline(0, line={"dash": "dot"})
 
@@ -67,7 +69,9 @@ def _add_estimates(chart: go.Figure, rows: pd.DataFrame, colour: str, aside: flo
 def johnson_neyman_chart(fit: FitResult, found: Slopes) -> go.Figure:
     curve, by = found.curve, found.by
     assert by is not None
-    chart = theme.figure(f"Slope of {found.of.name} along {by.name}", by.name, f"Slope, in {fit.target.name}")
+    chart = theme.figure(
+        f"Slope of {found.of.shown} along {by.shown}", by.axis, f"Slope, in {naming.target(fit, unit=True)}"
+    )
     on_axis = dates_of if by.date_part == "days" else np.asarray
     x, known = on_axis(curve.index.to_numpy()), curve.low.notna().to_numpy()
     theme.add_band(chart, x[known].tolist(), curve.low[known], curve.high[known], theme.BLUE)

@@ -75,7 +75,7 @@ def telling_predictor(model: Model, name: CheckName) -> str | None:
 
 def inflation(model: Model) -> Picture:
     every = Overlap.of(model).inflation()
-    shown = every.head(_MOST_BARS)
+    shown = every.head(_MOST_BARS).rename(model.labels.name)
     some = f": the largest {len(shown)} of {len(every)}" if len(shown) < len(every) else ""
     chart = theme.by_name(f"Variance inflation{some}", "VIF; for a category, GVIF^(1/df)", shown.index, HEIGHT)
     colours = [theme.RED if value >= FAIL else theme.AMBER if value >= WARN else theme.BLUE for value in shown]

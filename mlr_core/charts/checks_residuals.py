@@ -162,7 +162,7 @@ def _scaled(model: Model) -> Floats:
 
 
 def _fitted_title(model: Model) -> str:
-    return f"Fitted {model.target.name}"
+    return f"Fitted {model.labels.variable(model.target, unit=True)}"
 
 
 def _residual_title(model: Model) -> str:

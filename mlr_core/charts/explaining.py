@@ -9,20 +9,27 @@ from mlr_core.charts import theme
 from mlr_core.explaining import Effect, Shares, leading_coefficients, standardised
 from mlr_core.model import Model
 from mlr_core.preparing.values import date_of
-from mlr_core.printing import display
+from mlr_core.printing import display, naming
 
 MOST_BARS = 20
 _LONGEST_LABEL = 32
+_MOST_TICKS = 15
 
 
 def coefficient_chart(model: Model, shares: Shares, standardise: bool = True) -> go.Figure:
     """Of many coefficients, `shares` picks those to draw."""
-    total = len(model.estimates) - model.intercept
+    folded = naming.folded(model)
+    total = len(model.estimates) - model.intercept - sum(map(len, folded.values()))
     table = (standardised(model) if standardise else model.coefficients).loc[
         leading_coefficients(model, shares, MOST_BARS)
     ]
+    table = table.rename({each.name: naming.coefficient(model, each) for each in model.columns})
     level = f"{display.confidence_label(model)} intervals{', optimistic' if model.selected else ''}"
-    axis = f"Standard deviations of {model.target.name}" if standardise else f"{model.target.name} per unit of the term"
+    axis = (
+        f"Standard deviations of {naming.target(model, unit=not standardise)}"
+        if standardise
+        else f"{naming.target(model, unit=not standardise)} per unit of the term"
+    )
     chart = theme.by_name(
         f"{'Standardised coefficients' if standardise else 'Coefficients'} ({level})", axis, table.index
     )
@@ -45,33 +52,44 @@ def coefficient_chart(model: Model, shares: Shares, standardise: bool = True) ->
     chart.add_vline(0, line={"dash": "dot"})
     which = f"{len(table)} of {total:,}, from the weightiest terms. " if len(table) < total else ""
     hollow = " Hollow: there is no interval." if unknown.any() else ""
-    return theme.subtitle(chart, f"{which}Grey: the interval includes zero.{hollow}").update_layout(margin_t=70)
+    undrawn = (
+        f" Not drawn: {text.listing((naming.folded_name(model, name) for name in folded), most=1)}." if folded else ""
+    )
+    return theme.subtitle(chart, f"{which}Grey: the interval includes zero.{hollow}{undrawn}").update_layout(
+        margin_t=70
+    )
 
 
 def shares_chart(shares: Shares, most: int = MOST_BARS) -> go.Figure:
-    shown, rest = shares.ranked.iloc[:most], shares.ranked.iloc[most:]
-    chart = theme.by_name("Share of R² by term", f"Share of the {shares.of_what}", shown.index)
+    shown, rest = shares.ranked.iloc[:most].rename(shares.names), shares.ranked.iloc[most:]
+    chart = theme.by_name("What matters most", f"Share of the {shares.of_what}", shown.index)
     theme.add_bars(chart, shown, [text.percent(share, 1) for share in shown], theme.BLUE)
     chart.update_xaxes(tickformat=".0%", range=[0, 1.18 * max(shown, default=1)])
     others = f" {text.percent(rest.sum(), 1)} is from {text.count(len(rest), 'term')} not drawn." if len(rest) else ""
-    return theme.subtitle(chart, f"R² is {text.percent(shares.r2.sum(), 1)} in all.{others}").update_layout(margin_t=70)
+    return theme.subtitle(chart, f"Together {text.percent(shares.r2.sum(), 1)}.{others}").update_layout(margin_t=70)
 
 
 def effect_chart(effect: Effect) -> go.Figure:
     along, table = effect.along, effect.table
-    title = f"{effect.response} by {along.name}" + (f" and {effect.by.name}" if effect.by else "")
-    chart = theme.figure(title, along.name, effect.response, height=380)
+    title = f"{effect.response} by {along.shown}" + (f" and {effect.by.shown}" if effect.by else "")
+    chart = theme.figure(
+        title, along.axis, f"{effect.response} ({effect.unit})" if effect.unit else effect.response, height=380
+    )
+    levels, is_long = along.levels, len(along.levels) > _MOST_TICKS
+    if is_long:
+        levels = tuple(table.groupby("value").predicted.mean().sort_values().index)
     lines = list(table.groupby("line", sort=False))
     for place, (name, line) in enumerate(lines):
         colour = theme.PALETTE[place % len(theme.PALETTE)]
-        where = f", {effect.by.name} {name}" if effect.by else ""
+        where = f", {effect.by.shown} {name}" if effect.by else ""
         labels = (f"{along.at(value)}{where}" for value in line.value)
         hovers = [hover(label, *row) for label, row in zip(labels, _bounds(line, "predicted"), strict=True)]
         trace = go.Scatter(y=line.predicted.tolist(), hovertext=hovers, hoverinfo="text", marker_color=colour)
-        trace.update(name=text.for_plotly(f"{effect.by.name} {name}" if effect.by else ""), legendgroup=str(place))
+        trace.update(name=text.for_plotly(f"{effect.by.shown} {name}" if effect.by else ""), legendgroup=str(place))
         if along.levels:
             aside = (place - (len(lines) - 1) / 2) * min(0.15, 0.7 / len(lines))
-            trace.update(x=[along.levels.index(level) + aside for level in line.value], mode="markers", marker_size=9)
+            trace.update(x=[levels.index(level) + aside for level in line.value], mode="markers")
+            trace.update(marker_size=5 if is_long else 9)
             trace.update(error_y=error_bars(line.predicted, line, colour))
         else:
             x = [date_of(days) for days in line.value] if along.date_part == "days" else line.value.tolist()
@@ -79,7 +97,11 @@ def effect_chart(effect: Effect) -> go.Figure:
             known = line.low.notna().to_numpy()
             theme.add_band(chart, np.array(x)[known], line.low[known], line.high[known], colour, str(place))
         chart.add_trace(trace.update(showlegend=effect.by is not None))
-    if names := along.levels or along.ranks:
+    if is_long:
+        ends = {"tickvals": [0, len(levels) - 1], "ticktext": [theme.label(levels[at], 14) for at in (0, -1)]}
+        axis = text.for_plotly(f"{along.shown}: {len(levels):,} levels, from lowest to highest")
+        chart.update_xaxes(ends, title_text=axis, zeroline=False)
+    elif names := along.levels or along.ranks:
         first = int(bool(along.ranks))
         ticks = theme.named_ticks(names, _LONGEST_LABEL, first)
         chart.update_xaxes(ticks, range=[first - 0.5, first + len(names) - 0.5], zeroline=False)

@@ -6,6 +6,7 @@ from mlr_core.explaining.effects import Effect, band_caption, effect, effect_inp
 from mlr_core.explaining.sentences import ASSOCIATION, headlines, sentences
 from mlr_core.explaining.shares import Shares, leading_coefficients, r2_shares
 from mlr_core.explaining.standardised import standardised
+from mlr_core.explaining.summaries import shape_sentence
 
 __all__ = [
     "ASSOCIATION",
@@ -21,5 +22,6 @@ __all__ = [
     "leading_coefficients",
     "r2_shares",
     "sentences",
+    "shape_sentence",
     "standardised",
 ]

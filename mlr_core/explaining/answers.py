@@ -9,7 +9,7 @@ import pandas as pd
 
 from mlr_core import text
 from mlr_core.fitting import FitResult
-from mlr_core.printing import display
+from mlr_core.printing import display, naming
 from mlr_core.printing.document import Column, Table
 from mlr_core.questions.claims import ClaimTest
 from mlr_core.questions.means import Means
@@ -31,16 +31,18 @@ class Answer:
 def answer(fit: FitResult, found: Means | Slopes | ClaimTest) -> Answer:
     match found:
         case Means():
-            title = f"Adjusted {display.centre(fit)} {fit.target.column} by {found.of}"
-            title += f", within {found.by}" if found.by else ""
+            title = f"Adjusted {display.centre(fit)} {naming.outcome(fit)} by {fit.labels.name(found.of)}"
+            title += f", within {fit.labels.name(found.by)}" if found.by else ""
             sentence, tables = _means_sentence(fit, found), _means_tables(fit, found)
         case Slopes():
-            title = f"Slope of {found.of.name}" + (f" by {found.by.name}" if found.by else "")
+            title = f"Slope of {found.of.shown}" + (f" by {found.by.shown}" if found.by else "")
             sentence, tables = _slopes_sentence(fit, found), _slopes_tables(fit, found)
         case ClaimTest():
             title = f"Test of {text.listing(found.claims, most=3)}"
             sentence, tables = _test_sentence(fit, found), [_test_table(fit, found)]
-    return Answer(title, sentence, tables, list(dict.fromkeys([*found.notes, *display.basis(fit)])))
+    return Answer(
+        title, sentence, tables, list(dict.fromkeys([*map(fit.labels.within, found.notes), *display.basis(fit)]))
+    )
 
 
 def _alpha(fit: FitResult) -> float:
@@ -68,29 +70,36 @@ def _pairs_tables(fit: FitResult, pairs: pd.DataFrame, within: str | None, headi
 
 def _means_tables(fit: FitResult, found: Means) -> list[Table]:
     table, notes = found.table, []
-    columns = [Column(found.by, table.by.tolist())] if found.by else []
-    columns += [Column(found.of, table.level.tolist()), *_figures(fit, table, display.centre(fit).title())]
+    columns = [Column(fit.labels.name(found.by), table.by.tolist())] if found.by else []
+    columns += [
+        Column(fit.labels.name(found.of), table.level.tolist()),
+        *_figures(fit, table, display.centre(fit).title()),
+    ]
     if (table.letters != "").any():
         columns.insert(2 if found.by else 1, Column("Letters", table.letters.tolist()))
-        within = f" where {found.by} is the same" if found.by else ""
+        within = f" where {fit.labels.name(found.by)} is the same" if found.by else ""
         notes.append(f"Groups that share a letter do not clearly differ{within}.")
-    heading = "Ratio" if found.ratios else "Difference" if fit.target.function.linear else f"In {fit.target.name}"
+    heading = "Ratio" if found.ratios else "Difference" if fit.target.function.linear else f"In {naming.target(fit)}"
     own = Table(columns, f"Adjusted {display.centre(fit)}s", notes)
-    return [own, *_pairs_tables(fit, found.differences, found.by, heading)]
+    return [own, *_pairs_tables(fit, found.differences, found.by and fit.labels.name(found.by), heading)]
 
 
 def _means_sentence(fit: FitResult, found: Means) -> str:
-    known, target = found.table.dropna(subset="estimate"), fit.target.column
+    known, target = found.table.dropna(subset="estimate"), naming.outcome(fit)
     if known.empty:
         rest = ", but their pairs can be compared" if found.differences.estimate.notna().any() else ""
-        return f"The data lacks the combinations that adjusted means of {target} by {found.of} need{rest}."
+        means = f"adjusted means of {target} by {fit.labels.name(found.of)}"
+        return f"The data lacks the combinations that {means} need{rest}."
 
     def ends(rows: pd.DataFrame) -> str:
         top, bottom = (rows.iloc[int(at)] for at in (rows.estimate.argmax(), rows.estimate.argmin()))
-        highest, lowest = (f"{text.quoted(row.level)} ({text.number(row.estimate)})" for row in (top, bottom))
-        where = f" where {found.by} is {top.by}" if found.by else ""
+        highest, lowest = (
+            f"{text.quoted(row.level)} ({fit.labels.with_unit(fit.target.column, text.number(row.estimate))})"
+            for row in (top, bottom)
+        )
+        where = f" where {fit.labels.name(found.by)} is {top.by}" if found.by else ""
         if len(rows) > 1 and math.isclose(top.estimate, bottom.estimate, rel_tol=1e-12):
-            return f"{text.number(top.estimate)} for every {found.of}{where}"
+            return f"{text.number(top.estimate)} for every {fit.labels.name(found.of)}{where}"
         return (
             f"highest for {highest} and lowest for {lowest}" if len(rows) > 1 else f"known only for {highest}"
         ) + where
@@ -108,9 +117,9 @@ def _means_sentence(fit: FitResult, found: Means) -> str:
 
 
 def _slopes_tables(fit: FitResult, found: Slopes) -> list[Table]:
-    names = Column(found.by.name if found.by else "Input", found.table.index.tolist())
+    names = Column(found.by.shown if found.by else "Input", found.table.index.tolist())
     own = Table(
-        [names, *_figures(fit, found.table, "Slope")], f"Change in {fit.target.name} for a unit of {found.of.name}"
+        [names, *_figures(fit, found.table, "Slope")], f"Change in {naming.target(fit)} for a unit of {found.of.shown}"
     )
     return [own, *_pairs_tables(fit, found.differences, None, "Difference in slope")]
 
@@ -118,31 +127,34 @@ def _slopes_tables(fit: FitResult, found: Slopes) -> list[Table]:
 def _slopes_sentence(fit: FitResult, found: Slopes) -> str:
     of, by, known = found.of, found.by, found.table.dropna(subset="estimate")
     if known.empty:
-        return f"The model cannot give the slope of {of.name} there."
-    step, size = f"each extra unit of {of.name}", 1.0
+        return f"The model cannot give the slope of {of.shown} there."
+    step, size = f"each extra unit of {of.axis}", 1.0
     if of.ranks or of.date_part:
-        step = f"each step up in {of.name}" if of.ranks else f"each {of.date_part and of.date_part.rstrip('s')} later"
+        step = f"each step up in {of.shown}" if of.ranks else f"each {of.date_part and of.date_part.rstrip('s')} later"
     elif (span := of.high - of.low) < 1:
         size = 10.0 ** math.floor(math.log10(span / 2))
-        step = f"each {text.number(size)} more of {of.name}"
+        step = f"each {text.number(size)} more of {of.shown}"
     start = step if found.point is None else f"where {of.at(found.point)}, {step}"
     start = f"{start[0].upper()}{start[1:]} goes with"
     if by is None or not found.moderated:
-        alike = f", and the model has no term that lets this depend on {by.name}" if by else ""
+        alike = f", and the model has no term that lets this depend on {by.shown}" if by else ""
         return f"{start} {_change(fit, known.iloc[0], size)}{alike}."
     if len(known) > _MOST_GROUPS_IN_WORDS:
         known = known.iloc[[int(known.estimate.argmin()), int(known.estimate.argmax())]]
         start += " anything from"
-    parts = [f"{_change(fit, row, size)} where {by.name} is {name}" for name, row in known.iterrows()]
+    parts = [f"{_change(fit, row, size)} where {by.shown} is {name}" for name, row in known.iterrows()]
     return f"{start} {text.listing(parts, 'to' if start.endswith('from') else 'and')}{_where_clear(found)}."
 
 
 def _change(fit: FitResult, row: Any, size: float) -> str:
     function, direction = fit.target.function, "lower" if row.estimate < 0 else "higher"
-    amount = f"{text.number(abs(row.estimate) * size, 3)} {direction} {fit.target.name}"
+    number = text.number(abs(row.estimate) * size, 3)
+    amount = (
+        f"{fit.labels.gap(fit.target.column, number) if function.linear else number} {direction} {naming.target(fit)}"
+    )
     if isinstance(function, Logarithm) and not function.offset and abs(row.estimate * size) < 5:
         share = abs(float(function.ratio(row.estimate * size)) - 1)
-        amount = f"{text.number(100 * share, 3)}% {direction} {fit.target.column}"
+        amount = f"{text.number(100 * share, 3)}% {direction} {naming.outcome(fit)}"
     return f"{amount} (it could be none)" if row.p >= _alpha(fit) else amount
 
 
@@ -153,10 +165,10 @@ def _where_clear(found: Slopes) -> str:
     inside = [bound for bound, in_data in zip(found.johnson_neyman, found.in_data, strict=True) if in_data]
     clear_at_first = bool(curve.low.iloc[0] > 0 or curve.high.iloc[0] < 0)
     if not inside:
-        return f"; the slope is clear {'over all' if clear_at_first else 'nowhere in'} the data's range of {by.name}"
+        return f"; the slope is clear {'over all' if clear_at_first else 'nowhere in'} the data's range of {by.shown}"
     ends = [by.words(bound) for bound in inside]
     stretches = [f"below {ends[0]}", *map("between {} and {}".format, ends, ends[1:]), f"above {ends[-1]}"]
-    return f"; the slope is clear where {by.name} is {text.listing(stretches[0 if clear_at_first else 1 :: 2], 'or')}"
+    return f"; the slope is clear where {by.shown} is {text.listing(stretches[0 if clear_at_first else 1 :: 2], 'or')}"
 
 
 def _test_table(fit: FitResult, found: ClaimTest) -> Table:

@@ -1,6 +1,5 @@
 """The prediction as one input changes and the others stay typical, with its confidence band."""
 
-import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,11 +11,9 @@ from mlr_core.errors import ChoiceError, unknown_name
 from mlr_core.explaining.predictors import TermGrid
 from mlr_core.explaining.shares import Shares
 from mlr_core.fitting import FitResult
-from mlr_core.preparing.values import Floats
-from mlr_core.printing import display
+from mlr_core.printing import display, naming
 from mlr_core.questions.grid import Predictor
 
-_POINTS = 60
 _MOST_LINES = 8
 
 
@@ -29,29 +26,30 @@ class Effect:
     response: str
     """What is predicted, such as 'Median charges'."""
     caption: str
+    unit: str = ""
 
 
 def effect_inputs(model: FitResult) -> dict[str, list[str]]:
     """What an effect can be drawn for, each with the inputs that it interacts with."""
-    grid = TermGrid(model)
+    grid = TermGrid.by_inputs(model)
     return {name: [other.name for other in grid.partners(each)] for name, each in grid.predictors.items()}
 
 
 def inputs_by_share(model: FitResult, shares: Shares) -> list[str]:
     """The same inputs, by the share of R² of the terms that they are in."""
-    share = {name: shares.r2[terms].sum() for name, terms in TermGrid(model).terms.items()}
+    share = {name: shares.r2[terms].sum() for name, terms in TermGrid.by_inputs(model).terms.items()}
     return sorted(share, key=lambda name: -round(share[name], 12))
 
 
 def band_caption(model: FitResult) -> str:
-    centre = f"{display.centre(model)} {model.target.column}"
+    centre = f"{display.centre(model)} {naming.outcome(model)}"
     caption = f"Bands and bars are {display.confidence_label(model)} intervals for the {centre}, not for one case."
     return f"{caption} Where there is none, it is withheld." if model.withheld else caption
 
 
 def effect(model: FitResult, name: str, by: str | None = None) -> Effect:
     """A line for each level, or a few values, of `by`: by default the first input that this one interacts with."""
-    grid = TermGrid(model)
+    grid = TermGrid.by_inputs(model)
     for asked in filter(None, (name, by)):
         if asked not in grid.predictors:
             raise unknown_name("input", asked, grid.predictors, "the model")
@@ -64,22 +62,28 @@ def effect(model: FitResult, name: str, by: str | None = None) -> Effect:
     caption = band_caption(model)
     if held := grid.held(along, other):
         caption = f"The other inputs are typical: {text.listing(held, most=4)}. {caption}"
+    if absorbed := model.design.absorbed:
+        caption += f" The effects of {text.listing(map(model.labels.name, absorbed.columns))} are at their average."
     if other and len(other.levels) > len(marks):
-        caption += f" The {len(marks)} most frequent levels of {other.name} are drawn."
+        caption += f" Of the levels of {other.shown}, {len(marks)} frequent ones are drawn."
     response = "Median" if display.centre(model) == "median" else "Predicted"
-    return Effect(along, other, table, f"{response} {model.target.column}", caption)
+    return Effect(
+        along, other, table, f"{response} {naming.outcome(model)}", caption, model.labels.unit(model.target.column)
+    )
 
 
 def _commonest(grid: TermGrid, predictor: Predictor) -> list[Any]:
     if len(predictor.levels) <= _MOST_LINES:
         return grid.landmarks(predictor)
-    counts = np.array(grid.coding(predictor.source).counts)
+    if (coding := grid.fit.design.coding_of.get(predictor.source)) is None:
+        return list(predictor.levels[:_MOST_LINES])
+    counts = np.array(coding.counts)
     return [predictor.levels[at] for at in sorted(np.argsort(-counts, kind="stable")[:_MOST_LINES])]
 
 
 def _line(grid: TermGrid, along: Predictor, other: Predictor | None, mark: Any) -> pd.DataFrame:
     """Without the levels, or pairs of levels, that the data lacks: they would pass for the reference."""
-    values = np.array(along.levels, dtype=object) if along.levels else _range(along)
+    values = grid.values_along(along)
     found = grid.mean({along.name: values} | ({other.name: mark} if other else {}))
     with np.errstate(over="ignore"):
         bounds = grid.fit.target.function.invert(np.column_stack([found.estimate, found.low, found.high]))
@@ -87,12 +91,3 @@ def _line(grid: TermGrid, along: Predictor, other: Predictor | None, mark: Any) 
     line.insert(0, "value", values)
     line.insert(1, "line", mark if isinstance(mark, str) else other.words(mark).strip("“”") if other else "")
     return line[found.estimable]
-
-
-def _range(along: Predictor) -> Floats:
-    span = along.high - along.low
-    if along.ranks or (along.date_part == "year" and span < _POINTS):
-        return np.arange(along.low, along.high + 1, dtype=float)
-    # Rounded inwards, since each end is some row's own value.
-    unit = 10.0 ** (math.floor(math.log10(span or 1)) - 1) / 2
-    return np.linspace(math.ceil(along.low / unit) * unit, math.floor(along.high / unit) * unit, _POINTS)

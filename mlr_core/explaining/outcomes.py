@@ -7,7 +7,7 @@ import pandas as pd
 
 from mlr_core import text
 from mlr_core.fitting import FitResult
-from mlr_core.printing import display
+from mlr_core.printing import display, naming
 from mlr_core.printing.document import Column, Table
 from mlr_core.questions.chance import Difference
 from mlr_core.questions.solving import Solved
@@ -47,7 +47,7 @@ def in_words(value: Any, digits: int = 10) -> str:
 
 
 def predicted(fit: FitResult) -> str:
-    return f"{'median ' if display.centre(fit) == 'median' else ''}{fit.target.column}"
+    return f"{'median ' if display.centre(fit) == 'median' else ''}{naming.outcome(fit)}"
 
 
 def chance_sentence(fit: FitResult, chance: float, mark: float) -> str:

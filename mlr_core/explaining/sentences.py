@@ -1,17 +1,19 @@
 """Each coefficient as a sentence in the data's own units."""
 
 import math
+from collections.abc import Iterable
 from functools import cached_property
 
 import numpy as np
 
 from mlr_core import text
-from mlr_core.explaining.predictors import TermGrid
+from mlr_core.explaining.predictors import TermGrid, entangled
+from mlr_core.explaining.summaries import shape_sentence, summary
 from mlr_core.fitting.inference import Estimates
 from mlr_core.model import Model
 from mlr_core.preparing import Column
 from mlr_core.preparing.values import Floats
-from mlr_core.printing import display
+from mlr_core.printing import display, naming
 from mlr_core.questions.grid import Predictor, Setting
 from mlr_core.recipe import Variable
 from mlr_core.transforms import Logarithm
@@ -26,17 +28,17 @@ Part = tuple[Predictor, str | None]
 """A number, or a category with one of its levels."""
 
 
-def sentences(model: Model) -> dict[str, str]:
-    """By coefficient name. Show `ASSOCIATION` with them."""
-    writer = _Writer(model)
-    return {column.name: writer.sentence(place) for place, column in enumerate(model.columns)}
+def sentences(model: Model, places: Iterable[int] | None = None) -> dict[str, str]:
+    """By coefficient name, for all or those at some `places`. Show `ASSOCIATION` with them."""
+    writer, wanted = _Writer(model), range(len(model.columns)) if places is None else places
+    return {model.columns[place].name: writer.sentence(place) for place in wanted}
 
 
 def headlines(model: Model, terms: list[str]) -> list[str]:
     """A short sentence for each of these terms, on its clearest coefficient."""
     writer, strength = _Writer(model, intervals=False), np.nan_to_num(model.coefficients.t.abs().to_numpy())
-    places = (max(model.places[term], key=lambda place: strength[place]) for term in terms)
-    return [writer.headline(place) or writer.sentence(place) for place in places]
+    places = {term: max(model.places[term], key=lambda place: strength[place]) for term in terms}
+    return [shape_sentence(model, term) or writer.headline(at) or writer.sentence(at) for term, at in places.items()]
 
 
 class _Writer:
@@ -44,6 +46,7 @@ class _Writer:
 
     def __init__(self, model: Model, intervals: bool = True) -> None:
         self.model, self.grid, self.intervals = model, TermGrid(model), intervals
+        self.entangled, self.target = entangled(model), naming.outcome(model)
 
     def sentence(self, place: int) -> str:
         column = self.model.columns[place]
@@ -55,6 +58,11 @@ class _Writer:
         """What goes with the column's input, at values of the other inputs that occur in the data."""
         column = self.model.columns[place]
         (predictor, level), *others = self._parts(column)
+        if predictor.source.column in self.entangled and not others:
+            inputs = TermGrid.by_inputs(self.model)
+            return summary(inputs, inputs.all_behind(predictor.source)[0])
+        if column.parts[0][0].spline and not others:
+            return summary(self.grid, predictor)
         if others:
             return self._interaction(predictor, level, others)
         if column.parts[-1][0].power > 1 or len(column.parts) > 1:
@@ -72,19 +80,30 @@ class _Writer:
     def _preface(self, column: Column) -> str:
         """What the coefficient itself is, where that is not simply the figure that follows."""
         (predictor, level), *others = self._parts(column)
+        if any(part.spline for part, _ in column.parts):
+            return "Not to be read alone: it is one piece of a curve."
+        if relatives := self._relatives(predictor):
+            return f"Not to be read alone: {predictor.shown} changes together with {text.listing(relatives)}."
         if others:
-            what, names = "slope of" if level is None else "gap in", text.listing(each.name for each, _ in others)
-            return f"This is how the {what} {predictor.name} varies with {names}."
+            what, names = "slope of" if level is None else "gap in", text.listing(each.shown for each, _ in others)
+            return f"This is how the {what} {predictor.shown} varies with {names}."
         if level is not None and predictor is self._spanning:
             return self._starting_point({predictor.name: level})
         forms = self.grid.forms(predictor)
         if len(forms) > 1:
-            return f"Not to be read alone: {text.listing(form.name for form in forms)} make one curve."
+            return f"Not to be read alone: {text.listing(map(self.model.labels.variable, forms))} make one curve."
         if not (zeros := self._zeros([each for each in self.grid.parts(predictor) if each not in forms])):
             return ""
         where = text.listing(other.at(zero) for other, zero in dict(zeros).items())
         inside = all(other.low <= zero <= other.high for other, zero in zeros)
         return f"The coefficient holds only where {where}{'' if inside else ', which is outside the data'}."
+
+    def _relatives(self, predictor: Predictor) -> list[str]:
+        """The model's other columns that are made from the same column of the data."""
+        design, own = self.model.own_design, predictor.source.column
+        raw = set(design.raw_columns(own))
+        others = (each for each in sorted(self.entangled - {own}) if raw.intersection(design.raw_columns(each)))
+        return [self.model.labels.name(each) for each in others]
 
     @cached_property
     def _spanning(self) -> Predictor | None:
@@ -108,7 +127,10 @@ class _Writer:
 
     def _starting_point(self, levels: Setting) -> str:
         anchors, target = "This only anchors the equation: no row", self.model.target
-        zeros = self._zeros([coding.variable for coding in self.model.own_design.codings])
+        variables = [coding.variable for coding in self.model.own_design.codings]
+        if self.entangled or any(each.spline for each in variables):
+            return "This only anchors the equation."
+        zeros = self._zeros(variables)
         if outside := [each.at(zero) for each, zero in zeros if not each.low <= zero <= each.high]:
             return f"{anchors} is at its starting point, where {outside[0]}."
         references = {name: each.reference for name, each in self.grid.predictors.items() if each.levels}
@@ -117,9 +139,10 @@ class _Writer:
         if len(set(zeros)) > len(dict(zeros)) or not found.estimable[0]:
             return f"{anchors} can have all its terms at zero."
         with np.errstate(over="ignore"):
-            value, low, high = map(text.number, target.function.invert(_bounds(found)))
+            figures = target.function.invert(_bounds(found))
+        value, low, high = (self.model.labels.with_unit(target.column, text.number(each)) for each in figures)
         interval = _WITHHELD if found.withheld[0] else "" if self.model.exact else self._interval(low, high)
-        what = f"median {target.column}" if display.centre(self.model) == "median" else target.column
+        what = f"median {self.target}" if display.centre(self.model) == "median" else self.target
         return self._where(held, f"the predicted {what} is {value}{interval}")
 
     def _carried(self, place: int) -> str:
@@ -151,7 +174,7 @@ class _Writer:
             subject, begin, end = self._step(predictor, start)
         else:
             begin, end = predictor.reference, level
-            subject = f"having {predictor.name} {predictor.words(level)} rather than {self._baseline(predictor)}"
+            subject = f"having {predictor.shown} {predictor.words(level)} rather than {self._baseline(predictor)}"
         change = self.grid.difference({predictor.name: begin}, {predictor.name: end}, held)
         return subject, self._amount(change, {**held, predictor.name: begin})
 
@@ -164,14 +187,18 @@ class _Writer:
         return text.names((level for level in predictor.levels if level not in own), "or", most=4)
 
     def _step(self, predictor: Predictor, start: float | None) -> tuple[str, float, float]:
-        (form, *other_forms), name = self.grid.forms(predictor), predictor.name
+        (form, *other_forms), name = self.grid.forms(predictor), predictor.shown
         function, alone = form.function, not other_forms and form.power == 1
         start = predictor.rounded(float(predictor.typical)) if start is None else start
         if alone and isinstance(function, Logarithm):
             return f"each 1% more {_logged(name, function)}", start, start + 0.01 * (start + function.offset)
         straight = alone and function.linear
         if straight and (deviation := self.grid.coding(form).scale) != 1:
-            return f"each standard deviation ({text.number(deviation)}) more of {name}", start, start + deviation
+            return (
+                f"each standard deviation ({self._gap(predictor, deviation)}) more of {name}",
+                start,
+                start + deviation,
+            )
         size = self._step_size(predictor, form)
         if not straight or (predictor.low, predictor.high) == (0, 1):
             start = max(predictor.low, min(start, predictor.high - size))
@@ -180,9 +207,18 @@ class _Writer:
             subject = f"each step up in {name}"
         elif predictor.date_part:
             subject = f"each {'day' if predictor.date_part == 'days' else 'year'} later in {name}"
+        elif size == 1 and predictor.unit.replace(" ", "").isalpha():
+            # A plural such as "inches" has no singular that a rule could find.
+            step = f"unit of {predictor.axis}" if predictor.unit.endswith("s") else f"{predictor.unit} of {name}"
+            subject = f"each extra {step}"
+        elif predictor.unit:
+            subject = f"each extra {self._gap(predictor, size)} of {name}"
         else:
             subject = f"each {'extra unit' if size == 1 else text.number(size) + ' more'} of {name}"
         return subject, start, start + size
+
+    def _gap(self, predictor: Predictor, size: float) -> str:
+        return self.model.labels.gap(predictor.source.column, text.number(size))
 
     def _step_size(self, predictor: Predictor, form: Variable) -> float:
         """One unit, unless that is more than the data spans or too little to notice."""
@@ -196,24 +232,31 @@ class _Writer:
     def _amount(self, change: Estimates, start: Setting) -> str:
         """Such as '12% higher charges (95% interval 9% to 15%)'."""
         if not change.estimable[0]:
-            return f"a change in {self.model.target.column} that the data cannot show (no row has such a combination)"
+            return f"a change in {self.target} that the data cannot show (no row has such a combination)"
         (value, low, high), unit, of_what = self._in_own_units(change, start)
         if value < 0:
             low, high = -high, -low
-        amount = f"{text.number(abs(value), 3)}{unit} {'lower' if value < 0 else 'higher'} {of_what}"
+        labels, column = self.model.labels, self.model.target.column
+        down, up = ("less", "more") if labels.unit(column) and not unit else ("lower", "higher")
+
+        def size(figure: float) -> str:
+            number = text.number(abs(figure), 3)
+            return f"{number}{unit}" if unit else labels.gap(column, number)
+
+        amount = f"{size(value)} {down if value < 0 else up} {of_what}"
         if math.isnan(low):
             return amount + _WITHHELD if change.withheld[0] else amount
         if not self.intervals:
             return f"{amount} (it could be none)" if low < 0 else amount
-        ends = [f"{text.number(abs(end), 3)}{unit}" for end in (low, high)]
+        ends = [size(low), size(high)]
         if low >= 0:
             return amount + self._interval(*ends)
         lower, higher = ends[::-1] if value < 0 else ends
-        return amount + self._interval(f"{lower} lower", f"{higher} higher, so it could be none")
+        return amount + self._interval(f"{lower} {down}", f"{higher} {up}, so it could be none")
 
     def _in_own_units(self, change: Estimates, start: Setting) -> tuple[list[float], str, str]:
         """The change and its interval, their unit, and what they are of."""
-        values, target, function = _bounds(change), self.model.target.column, self.model.target.function
+        values, target, function = _bounds(change), self.target, self.model.target.function
         if function.linear:
             return values.tolist(), "", target
         with np.errstate(over="ignore"):

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from mlr_core import text
 from mlr_core.fitting import FitResult
 from mlr_core.fitting.factor import triangularise
 from mlr_core.preparing.values import Floats
-from mlr_core.printing import display
+from mlr_core.printing import display, naming
 
 # Work is counted as columns³ for a factorisation, plus the cost of a call. This much takes about half a second.
 _WORK = 3e9
@@ -24,13 +24,15 @@ _SWEEPS = 3
 @dataclass(frozen=True, eq=False)
 class Shares:
     r2: pd.Series
-    """By term. They add up to the model's R²."""
+    """By term. They add up to the model's R², which under absorbed effects is the within R²."""
     of_what: str
     """Such as 'variation in log(charges)'."""
     orders: int | None = None
     """How many orders were sampled; None if all were counted."""
     error: float = 0.0
     """The largest standard error from that sampling."""
+    names: dict[str, str] = field(default_factory=dict)
+    """Each term as a reader sees it."""
 
     @property
     def ranked(self) -> pd.Series:
@@ -55,20 +57,24 @@ def r2_shares(model: FitResult) -> Shares:
     needs = [[at for at, other in enumerate(terms) if other in model.candidates[term].needs] for term in terms]
     affordable = int(_WORK / (len(matrix) ** 3 + _CALL))
     index = pd.Index(terms, name="term", dtype=str)
+    names, of_what = {term: naming.term(model, term) for term in terms}, display.variation(model)
+    if absorbed := model.design.absorbed:
+        of_what += f" within {text.listing(map(model.labels.name, absorbed.columns))}"
     if 2 ** len(terms) <= max(affordable, 2 * _FEWEST_ROUNDS):
-        return Shares(pd.Series(_over_all_orders(matrix, groups, needs), index=index), display.variation(model))
+        return Shares(pd.Series(_over_all_orders(matrix, groups, needs), index=index), of_what, names=names)
     turns = len(terms) if affordable >= 3 * len(terms) else max(affordable // _FEWEST_ROUNDS, 2)
     rounds = min(max(affordable // turns, _FEWEST_ROUNDS), _MOST_ORDERS // turns)
     gains = np.array([_gains(matrix, groups, order) for order in _random_orders(needs, rounds, turns)])
     by_round = gains.reshape(rounds, turns, -1).mean(axis=1)
     error = float(by_round.std(axis=0, ddof=1).max() / np.sqrt(rounds))
-    return Shares(pd.Series(by_round.mean(axis=0), index=index), display.variation(model), len(gains), error)
+    return Shares(pd.Series(by_round.mean(axis=0), index=index), of_what, len(gains), error, names)
 
 
 def leading_coefficients(model: FitResult, shares: Shares, most: int) -> list[str]:
-    """All but the intercept, or past `most` the clearest few of each term that has a large share. In table order."""
-    places, strength = model.places, model.coefficients.t.abs().fillna(0).to_numpy()
-    clearest = [sorted(places[term], key=lambda place: -strength[place]) for term in shares.ranked.index]
+    """Past `most`, the clearest few of each term that has a large share. In table order, without folded terms."""
+    folded, strength = naming.folded(model), model.coefficients.t.abs().fillna(0).to_numpy()
+    terms = (term for term in shares.ranked.index if model.candidates[term].whole not in folded)
+    clearest = [sorted(model.places[term], key=lambda place: -strength[place]) for term in terms]
     ranked = [at for each in clearest for at in each[:_FEW]] + [at for each in clearest for at in each[_FEW:]]
     return [model.columns[place].name for place in sorted(ranked[:most])]
 

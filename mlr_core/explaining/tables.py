@@ -1,16 +1,19 @@
 """A model's tables, built once for the app, the terminal and every document."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
 import pandas as pd
 
+from mlr_core import text
 from mlr_core.checks.collinearity import Overlap
 from mlr_core.explaining.anova import ANOVA_METHOD, anova
 from mlr_core.explaining.sentences import ASSOCIATION, sentences
 from mlr_core.explaining.shares import Shares
 from mlr_core.explaining.standardised import standardised
+from mlr_core.explaining.summaries import shape_sentence
 from mlr_core.model import Model
-from mlr_core.printing import display
+from mlr_core.printing import display, naming
 from mlr_core.printing.document import Column, Table
 from mlr_core.printing.tables import coefficient_table, unless_withheld
 
@@ -44,7 +47,7 @@ def anova_table(model: Model, shares: Shares | None = None) -> Table:
     table = anova(model)
     tested, untested = table.iloc[:-2], ["", ""]
     columns = [
-        Column("Source", table.source.tolist()),
+        Column("Source", ["Model", *(naming.term(model, name) for name in model.terms), *table.source.iloc[-2:]]),
         Column("df", table.df.tolist(), "number"),
         Column("Sequential SS", table.sequential.tolist(), "number"),
         Column("Adjusted SS", table.adjusted.tolist(), "number"),
@@ -54,32 +57,50 @@ def anova_table(model: Model, shares: Shares | None = None) -> Table:
     ]
     notes = [ANOVA_METHOD]
     if shares is not None:
-        columns.append(Column("Share of R²", [model.fit.r2, *shares.r2, *untested], "percent"))
+        heading = "Share of within R²" if model.design.absorbed else "Share of R²"
+        columns.append(Column(heading, [shares.r2.sum(), *shares.r2, *untested], "percent"))
         columns.append(Column("VIF", ["", *vif_by_term(model), *untested], "statistic"))
         notes += [shares.method, VIF_METHOD]
-    return Table(columns, f"Analysis of variance of {model.target.name}", [*notes, *display.basis(model)])
+    return Table(columns, f"Analysis of variance of {naming.target(model)}", [*notes, *display.basis(model)])
 
 
 def words_table(model: Model, only: Collection[str] | None = None) -> Table:
-    """A sentence for each coefficient, or `only` for those with these names."""
-    said = {name: words for name, words in sentences(model).items() if only is None or name in only}
-    return Table([Column("Term", list(said)), Column("Meaning", list(said.values()))], notes=[ASSOCIATION])
+    """A sentence for each coefficient, or `only` for those with these names, and one for each folded term."""
+    folded, (names, estimates, _, _, p, *_) = naming.folded(model), coefficient_table(model).columns
+    owners = {place: name for name, places in folded.items() for place in places}
+    places = [at for at, each in enumerate(model.columns) if at not in owners and (only is None or each.name in only)]
+    said = sentences(model, places).values()
+    rows = {
+        at: (names.cells[at], estimates.cells[at], p.cells[at], words) for at, words in zip(places, said, strict=True)
+    }
+    for name, its in folded.items():
+        tests = model.term_tests
+        whole = unless_withheld([tests.p[name]], [tests.withheld[name]])[0] if name in tests.index else ""
+        rows[its[0]] = (naming.folded_name(model, name), "", whole, shape_sentence(model, name))
+    lines = [rows[at] for at in sorted(rows)]
+    for each in model.design.absorbed.effects if model.design.absorbed else ():
+        name = model.labels.name(each.column)
+        meaning = f"Absorbed: rows are compared only with others of the same {name}."
+        lines.append((f"{name} ({text.count(len(each.levels), 'level')})", "", "", meaning))
+    blank = (names, estimates, p, Column("In words", []))
+    columns = [replace(column, cells=[line[at] for line in lines]) for at, column in enumerate(blank)]
+    return Table(columns, notes=[ASSOCIATION, *display.basis(model)])
 
 
-def explained_coefficients(model: Model, brief: bool = False) -> Table:
-    """Each coefficient's figures beside its sentence; if `brief`, only the estimate and its own p-value."""
-    term, estimate, se, t, p, low, high = coefficient_table(model).columns
-    columns = [term, estimate, p]
-    if not brief:
-        scaled = standardised(model).estimate.reindex(model.coefficients.index)
-        columns = [term, estimate, se, t, p, low, high, Column("Standardised", scaled.tolist(), "fraction")]
-    columns.append(Column("In words", list(sentences(model).values())))
-    notes = [ASSOCIATION, *display.basis(model), *([] if brief else model.notes)]
-    return Table(columns, f"Coefficients of {model.target.name}", list(dict.fromkeys(notes)))
+def explained_coefficients(model: Model) -> Table:
+    """Each coefficient's figures beside its sentence."""
+    scaled = standardised(model).estimate.reindex(model.coefficients.index)
+    columns = [
+        *coefficient_table(model).columns,
+        Column("Standardised", scaled.tolist(), "fraction"),
+        Column("In words", list(sentences(model).values())),
+    ]
+    notes = [ASSOCIATION, *display.basis(model), *map(model.labels.within, model.notes)]
+    return Table(columns, f"Coefficients of {naming.target(model, unit=True)}", list(dict.fromkeys(notes)))
 
 
 def fit_table(model: Model) -> Table:
-    fit, target = model.fit, model.target.name
+    fit, target = model.fit, naming.target(model)
     uncentred = "" if model.centred else " (uncentred)"
     of_a_row = " of a row of weight 1" if model.design.weights else ""
     figures = [
@@ -100,7 +121,11 @@ def checks_table(model: Model) -> Table:
     columns = [
         Column("Check", [check.title for check in checks]),
         Column("Verdict", [check.standing for check in checks], tones=[check.verdict for check in checks]),
-        Column("Finding", [check.message for check in checks]),
-        Column("Evidence", ["; ".join(check.evidence) for check in checks], tones=["quiet" for _ in checks]),
+        Column("Finding", [model.labels.within(check.message) for check in checks]),
+        Column(
+            "Evidence",
+            [model.labels.within("; ".join(check.evidence)) for check in checks],
+            tones=["quiet" for _ in checks],
+        ),
     ]
     return Table(columns, "Assumption checks")

@@ -1,10 +1,12 @@
 """A fit without its rows: design, coefficients, covariance and degrees of freedom, and the tests that follow."""
 
+import copy
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import compress
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -17,6 +19,7 @@ from mlr_core.fitting.inference import Estimates
 from mlr_core.fitting.solution import Alias, Solution
 from mlr_core.fitting.solver import Solver
 from mlr_core.fitting.terms import Candidates
+from mlr_core.labels import NO_LABELS, ColumnLabels
 from mlr_core.preparing import Column, Design
 from mlr_core.preparing.coded import CodedRows, Norm
 from mlr_core.preparing.formula import formula_of
@@ -57,6 +60,16 @@ class FitResult:
     """Those that the candidates were prepared under; `recipe` also switches off the terms that are not in."""
     solution: Solution
     covariance: Covariance
+    labels: ColumnLabels = field(default=NO_LABELS, kw_only=True)
+    """For sentences, charts and documents. Names in data frames and arguments stay the columns' own."""
+
+    def labelled(self, labels: ColumnLabels) -> Self:
+        """The same fit, with all that has been worked out for it."""
+        if labels == self.labels:
+            return self
+        twin = copy.copy(self)
+        vars(twin)["labels"] = labels
+        return twin
 
     @property
     def terms(self) -> list[str]:

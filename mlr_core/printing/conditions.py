@@ -5,28 +5,31 @@ from collections.abc import Iterable
 from mlr_core import text
 from mlr_core.fitting import FitResult
 from mlr_core.fitting.cells import Cell, empty_cells
+from mlr_core.labels import NO_LABELS, ColumnLabels
 from mlr_core.preparing import Column, Design
 from mlr_core.recipe import Variable
 
 
-def conditions(fit: FitResult) -> dict[str, str]:
+def conditions(fit: FitResult, labels: ColumnLabels = NO_LABELS) -> dict[str, str]:
     """By coefficient: {'smoker[yes]': 'at bmi = 0'}. None is labelled as a contrast with a cell that has no row."""
     empty = empty_cells(fit.design, fit.factor, fit.candidates, fit.solution)
     missing = [alias for alias in fit.aliases if alias.term in empty]
     cells = [cell for its in empty.values() for cell in its]
     every = [*fit.columns, *(alias.column for alias in missing)]
     compound = [column for column in every if len(column.parts) > 1 or any(p.power > 1 for p, _ in column.parts)]
-    labels = {}
+    found = {}
     for place, column in enumerate(fit.columns):
         held = dict(_baseline(part.base, fit.design) for part in _held_parts(column, compound))
         if stands_in_for := [alias.column for alias in missing if alias.weights[place]]:
             if (elsewhere := _holds_elsewhere(column, stands_in_for, cells, fit.design)) is None:
-                labels[column.name] = f"no contrast of its own, as no row has {cell_words(_nearest(column, cells))}"
+                found[column.name] = f"no contrast of its own, as no row has {cell_words(_nearest(column, cells))}"
                 continue
             held |= elsewhere
         if held:
-            labels[column.name] = "at " + ", ".join(f"{variable.name} = {value}" for variable, value in held.items())
-    return labels
+            found[column.name] = "at " + ", ".join(
+                f"{labels.variable(variable)} = {value}" for variable, value in held.items()
+            )
+    return found
 
 
 def cell_words(cell: Cell) -> str:

@@ -4,6 +4,7 @@ import math
 
 from mlr_core import text
 from mlr_core.fitting.result import OPTIMISM, FitResult
+from mlr_core.printing import naming
 
 
 def confidence_label(model: FitResult) -> str:
@@ -23,11 +24,11 @@ def variation(model: FitResult) -> str:
     """What R² is a share of."""
     weighted = "weighted " if model.design.weights else ""
     uncentred = "" if model.centred else " about zero (uncentred)"
-    return f"{weighted}variation{uncentred} in {model.target.name}"
+    return f"{weighted}variation{uncentred} in {naming.target(model)}"
 
 
 def fit_sentences(model: FitResult) -> list[str]:
-    fit, scale = model.fit, "" if model.target.function.linear else f"For {model.target.name}: "
+    fit, scale = model.fit, "" if model.target.function.linear else f"For {naming.target(model)}: "
     sentences = [
         f"{scale}{'R²' if model.centred else 'Uncentred R²'} {text.fixed(fit.r2, 4)}, "
         f"adjusted {text.fixed(fit.adj_r2, 4)}, residual standard deviation {text.number(fit.sigma)}"
@@ -44,9 +45,11 @@ def fit_sentences(model: FitResult) -> list[str]:
 def basis(model: FitResult) -> list[str]:
     """What stands under every table that leaves the app: the rows, the errors, and any optimism."""
     weights = model.design.weights
-    weighted = f" weighted by {text.quoted(weights)}" if weights else ""
+    weighted = f" weighted by {text.quoted(model.labels.name(weights))}" if weights else ""
     effects = model.design.absorbed.effects if model.design.absorbed else ()
-    absorbed = text.listing(f"{text.quoted(each.column)} ({text.count(len(each.levels), 'level')})" for each in effects)
+    absorbed = text.listing(
+        f"{text.quoted(model.labels.name(each.column))} ({text.count(len(each.levels), 'level')})" for each in effects
+    )
     absorbing = f", absorbing {absorbed}" if effects else ""
     fitted = f"Fitted on {text.count(model.n, 'row')}{weighted}{absorbing}, with {model.covariance.label}."
     return [fitted, OPTIMISM] if model.selected else [fitted]

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from mlr_core.fitting import FitResult
-from mlr_core.printing import display, wording
+from mlr_core.printing import display, naming, wording
 from mlr_core.printing.conditions import conditions
 from mlr_core.printing.document import Column, Paragraph, Table
 from mlr_core.printing.markup import html_of
@@ -15,8 +15,11 @@ _MOST_NOTEBOOK_ROWS = 60
 def coefficient_table(result: FitResult) -> Table:
     """Each name says where it holds, if that is not everywhere: 'smoker[yes] (at bmi = 0)'."""
     table, level = result.coefficients, display.confidence_label(result)
-    holds = conditions(result)
-    labels = [f"{name} ({holds[name]})" if name in holds else name for name in table.index]
+    holds = conditions(result, result.labels)
+    labels = [
+        naming.coefficient(result, each) + (f" ({holds[each.name]})" if each.name in holds else "")
+        for each in result.columns
+    ]
     reasons = [result.withheld.get(name, "") for name in table.index]
     columns = [
         Column("Term", labels),
@@ -27,8 +30,12 @@ def coefficient_table(result: FitResult) -> Table:
         Column(f"{level} low", table.low.tolist(), "number"),
         Column(f"{level} high", table.high.tolist(), "number"),
     ]
-    below = ["; ".join(display.fit_sentences(result)) + ".", *display.basis(result), *wording.notes_on(result)]
-    return Table(columns, f"Linear regression of {result.target.name}", list(dict.fromkeys(below)))
+    below = [
+        "; ".join(display.fit_sentences(result)) + ".",
+        *display.basis(result),
+        *map(result.labels.within, wording.notes_on(result)),
+    ]
+    return Table(columns, f"Linear regression of {naming.target(result, unit=True)}", list(dict.fromkeys(below)))
 
 
 def unless_withheld(figures: Iterable[float | str], reasons: Iterable[str]) -> list[float | str]:

@@ -14,6 +14,7 @@ from mlr_core.fitting.solution import NEGLIGIBLE_SHARE, Alias, Solution
 from mlr_core.notes import Note
 from mlr_core.preparing import ONES, Column, Design
 from mlr_core.preparing.values import Floats
+from mlr_core.printing import naming
 from mlr_core.printing.conditions import cell_words
 
 _DIGITS = 4
@@ -24,15 +25,33 @@ _MOST_ALIAS_NOTES = 30
 
 
 def equation(fit: FitResult, most: int | None = None) -> str:
-    """Each coefficient has the digits to keep the rounding of a prediction far below the model's own error."""
+    """Each coefficient has the digits to keep the rounding of a prediction far below the model's own error.
+
+    With `most` addends it is for reading: a curve, or a category of many levels, is one piece.
+    """
     spread = fit.moments(fit.target)[1]
     allowed = max(min(_OF_SPREAD * spread, _OF_SIGMA * fit.sigma), _OF_SPREAD**2 * spread) / max(len(fit.columns), 1)
     with np.errstate(divide="ignore"):
         ratios = np.abs(fit.estimates) * [_extent(fit, column) for column in fit.columns] / allowed
         digits = np.ceil(np.log10(5 * ratios)).clip(_DIGITS, 15).astype(int).tolist()
-    addends = [weighted_sum(fit.columns, fit.estimates, most, digits)] if fit.columns or not fit.design.absorbed else []
-    addends += [f"the effect of {column}" for column in fit.choices.preparing.absorb]
-    return f"{fit.target.name} = {' + '.join(addends)}"
+    folded = {} if most is None else naming.folded(fit)
+    hidden = {place for places in folded.values() for place in places}
+    shown = [place for place in range(len(fit.columns)) if place not in hidden]
+    pieces = [_piece(fit, name) for name in folded]
+    pieces += [f"the effect of {fit.labels.name(column)}" for column in fit.choices.preparing.absorb]
+    if shown or not pieces:
+        columns = [replace(each, name=fit.labels.parts(each.name, each.parts)) for each in fit.columns]
+        pieces.insert(
+            0, weighted_sum([columns[at] for at in shown], fit.estimates[shown], most, [digits[at] for at in shown])
+        )
+    return f"{naming.target(fit)} = {' + '.join(pieces)}"
+
+
+def _piece(fit: FitResult, name: str) -> str:
+    first, *others = fit.design.term_named[name].parts
+    if first.spline and not others:
+        return f"a curve in {fit.labels.variable(first.straight)}"
+    return f"the effect of {naming.folded_name(fit, name)}"
 
 
 def _extent(fit: FitResult, column: Column) -> float:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -14,6 +14,7 @@ from mlr_core.errors import unknown_name
 from mlr_core.expressions import Values, evaluate
 from mlr_core.fitting import FitResult
 from mlr_core.fitting.inference import Estimates
+from mlr_core.labels import ColumnLabels, with_unit
 from mlr_core.preparing import Coding, Column, Encoder, Input
 from mlr_core.preparing.computing import ingredients
 from mlr_core.preparing.encoding import level_codes
@@ -38,6 +39,8 @@ class Predictor:
     high: float = math.nan
     ranks: tuple[str, ...] = ()
     """The words for 1, 2, 3… of an ordered category."""
+    label: str = ""
+    unit: str = ""
 
     @classmethod
     def of(cls, coding: Coding, given: Input) -> "Predictor":
@@ -61,6 +64,23 @@ class Predictor:
             return cls(given.column, source, given.typical, given.choices, given.choices[0])
         return cls.of(Coding(variable=source), given)
 
+    def labelled(self, labels: ColumnLabels) -> "Predictor":
+        column = self.source.column
+        if labels.axis(column) == column:
+            return self
+        label = labels.name(column) if self.name == column else labels.variable(self.source)
+        return replace(
+            self, label=label, unit="" if self.levels or self.ranks or self.date_part else labels.unit(column)
+        )
+
+    @property
+    def shown(self) -> str:
+        return self.label or self.name
+
+    @property
+    def axis(self) -> str:
+        return f"{self.shown} ({self.unit})" if self.unit else self.shown
+
     @property
     def date_part(self) -> str | None:
         return self.source.transform
@@ -73,10 +93,11 @@ class Predictor:
         if self.date_part:
             return date_of(value).date().isoformat() if self.date_part == "days" else f"{value:.0f}"
         # A narrow range far from zero needs more digits.
-        return text.number(value, 4 + int(math.log10(max(1, abs(value) / (self.high - self.low or 1)))))
+        digits = 4 + int(math.log10(max(1, abs(value) / (self.high - self.low or 1))))
+        return with_unit(text.number(value, digits), self.unit)
 
     def at(self, value: float | str) -> str:
-        return f"{self.name} is {self.words(value)}"
+        return f"{self.shown} is {self.words(value)}"
 
     def rounded(self, value: float) -> float:
         """A nearby value that is short to write."""
@@ -104,14 +125,15 @@ class Grid:
         self._worked_out = set(computed) - self._own
         codings = [coding for coding in design.codings if coding.variable.column not in self._worked_out]
         self._by_source = {
-            each.variable.source: Predictor.of(each, design.input_of[each.variable.column]) for each in codings
+            each.variable.source: Predictor.of(each, design.input_of[each.variable.column]).labelled(fit.labels)
+            for each in codings
         }
         kinds = [*design.kinds, *((each.name, each.kind) for each in design.definitions)]
         self._numbers = {name for name, kind in kinds if kind == "number"}
         self._bounded = {each.column for each in design.inputs if design.bounds and each.kind == "number"}
         self._read: dict[str, Predictor] = {}
         for column in (name for each in computed if each in self._worked_out for name in self._set_by(each)):
-            found = Predictor.of_input(design.input_of[column])
+            found = Predictor.of_input(design.input_of[column]).labelled(fit.labels)
             self._read[column] = self._by_source.setdefault(found.source, found)
         self.predictors = {each.name: each for each in self._by_source.values()}
 

@@ -130,7 +130,7 @@ def test_every_table_shows_the_vif_that_the_check_judges():
 
 def test_a_coefficient_stands_beside_its_own_p_value_and_where_it_holds():
     model = study("y ~ x * h").model
-    term, _, p, _ = tables.explained_coefficients(model, brief=True).columns
+    term, _, p, _ = tables.words_table(model).columns
     assert p.cells == model.coefficients.p.tolist()
     assert model.coefficients.p["h[yes]"] > 0.05 > model.term_tests.p["h"]
     assert "h[yes] (at x = 0)" in term.cells

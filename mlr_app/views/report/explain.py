@@ -34,7 +34,7 @@ def _shares(workspace: Workspace, model: Model) -> explaining.Shares:
 
 
 def _words(workspace: Workspace, model: Model) -> None:
-    table = workspace.cached("in words", lambda: tables.explained_coefficients(model, brief=True))
+    table = workspace.cached("in words", lambda: tables.words_table(model))
     with st.container(key="in_words"):
         st.html(_STYLE)
         plain_table.show(table)

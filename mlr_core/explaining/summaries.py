@@ -1,0 +1,108 @@
+"""One sentence for what no single coefficient tells: the shape of a curve, or the spread of many levels."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from mlr_core import text
+from mlr_core.explaining.outcomes import predicted
+from mlr_core.explaining.predictors import TermGrid
+from mlr_core.fitting import FitResult
+from mlr_core.preparing.values import Floats
+from mlr_core.printing import naming
+from mlr_core.questions.grid import Predictor
+
+# As shares of the distance from a curve's lowest point to its highest.
+_WIGGLE, _JUMP = 0.05, 0.15
+_MOST_STRETCHES = 3
+_BENT = 1.5
+
+
+def shape_sentence(fit: FitResult, term: str) -> str:
+    """For a term that `naming.folded` makes one row; '' for any other. It needs no rows."""
+    name = fit.candidates[term].whole if term in fit.candidates else term
+    if name not in naming.folded(fit):
+        return ""
+    grid = TermGrid.by_inputs(fit)
+    first, *others = dict.fromkeys(each for part in fit.design.term_named[name].parts for each in grid.all_behind(part))
+    if others and len(fit.design.term_named[name].parts) > 1:
+        partners = text.listing(each.shown for each in others)
+        return f"The link between {first.shown} and {naming.outcome(fit)} differs with {partners}."
+    return summary(grid, first)
+
+
+def summary(grid: TermGrid, predictor: Predictor) -> str:
+    """How the prediction goes along one input, with the others typical."""
+    values = grid.values_along(predictor)
+    found = grid.mean({predictor.name: values})
+    with np.errstate(over="ignore"):
+        heights = grid.fit.target.function.invert(found.estimate)
+    known = found.estimable & np.isfinite(heights)
+    values, heights = values[known], heights[known]
+    if len(heights) < 2 or np.ptp(heights) <= 1e-12 * np.abs(heights).max():
+        rest = f"does not change with {predictor.shown}"
+    else:
+        rest = (_spread if predictor.levels else _shape)(grid.fit, predictor, values, heights)
+    held = [each.at(each.typical) for each in grid.partners(predictor)]
+    start = f"Where {text.listing(held, most=3)}, predicted" if held else "Predicted"
+    return f"{start} {predicted(grid.fit)} {rest}."
+
+
+def _height(fit: FitResult, heights: Floats, at: int) -> str:
+    """With the digits that it takes to tell the heights apart."""
+    digits = 3 + int(np.log10(np.abs(heights).max() / np.ptp(heights)).clip(0))
+    rounded = float(f"{heights[at]:.{digits}g}")
+    return fit.labels.with_unit(fit.target.column, text.number(rounded, digits))
+
+
+def _spread(fit: FitResult, predictor: Predictor, levels: Floats, heights: Floats) -> str:
+    low, high = (
+        f"{_height(fit, heights, int(at))} for {predictor.words(levels[at])}"
+        for at in (heights.argmin(), heights.argmax())
+    )
+    return f"differs by {predictor.shown}: across {text.count(len(levels), 'level')} it runs from {low} to {high}"
+
+
+def _shape(fit: FitResult, predictor: Predictor, values: Floats, heights: Floats) -> str:
+    def place(at: int) -> str:
+        return predictor.words(predictor.rounded(float(values[at])))
+
+    def point(at: int) -> str:
+        return f"{_height(fit, heights, at)} at {place(at)}"
+
+    def way(start: int, end: int) -> str:
+        return "rises" if heights[end] > heights[start] else "falls"
+
+    ends = [0, *_turns(heights), len(heights) - 1]
+    if len(ends) - 1 > _MOST_STRETCHES:
+        low, high = int(heights.argmin()), int(heights.argmax())
+        return f"goes up and down with {predictor.shown}, between {point(low)} and {point(high)}"
+    start = f"{way(0, ends[1])} with {predictor.shown}"
+    if len(ends) > 2:
+        later = (f"then {way(one, other)} to {point(other)}" for one, other in pairwise(ends[1:]))
+        return f"{start} from {point(0)} to {_height(fit, heights, ends[1])} near {place(ends[1])}, {', '.join(later)}"
+    steps = np.abs(np.diff(heights))
+    at, middle = int(steps.argmax()), len(heights) // 2
+    neighbours = np.delete(steps[max(at - 1, 0) : at + 2], min(at, 1))
+    early, late = abs(heights[middle] - heights[0]), abs(heights[-1] - heights[middle])
+    if len(steps) > 10 and at > 0 and steps[at] > max(_JUMP * np.ptp(heights), 5 * neighbours.max()):
+        manner = f", with a jump near {place(at + 1)},"
+    elif max(early, late) > _BENT * min(early, late):
+        manner = ", most steeply at low values," if early > late else ", most steeply at high values,"
+    else:
+        manner = ""
+    return f"{start}{manner} from {point(0)} to {point(len(heights) - 1)}"
+
+
+def _turns(heights: Floats) -> list[int]:
+    """The peaks and troughs that stand out from a wiggle."""
+    least, turns, direction, extreme = _WIGGLE * np.ptp(heights), [], 0.0, 0
+    for at, height in enumerate(heights):
+        move = height - heights[extreme]
+        if move * direction > 0:
+            extreme = at
+        elif abs(move) > least:
+            if direction:
+                turns.append(extreme)
+            direction, extreme = np.sign(move), at
+    return turns

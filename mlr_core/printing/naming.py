@@ -1,0 +1,50 @@
+"""A fit's terms and coefficients as a reader sees them: under their labels, and the long terms folded to one row."""
+
+from collections import defaultdict
+
+from mlr_core import text
+from mlr_core.fitting import FitResult
+from mlr_core.preparing import Column
+
+MOST_LEVELS_SPELT_OUT = 8
+
+
+def target(fit: FitResult, unit: bool = False) -> str:
+    """On the scale that was fitted."""
+    return fit.labels.variable(fit.target, unit)
+
+
+def outcome(fit: FitResult) -> str:
+    """The target in its own units."""
+    return fit.labels.name(fit.target.column)
+
+
+def term(fit: FitResult, name: str) -> str:
+    """Of a candidate, or of the whole term that some dummies belong to."""
+    return fit.labels.term(name, fit.candidates[fit.candidates.called(name)[0]].term)
+
+
+def coefficient(fit: FitResult, column: Column) -> str:
+    return fit.labels.parts(column.name, column.parts, unit=True)
+
+
+def is_curve(fit: FitResult, name: str) -> bool:
+    return any(part.spline for part in fit.design.term_named[name].parts)
+
+
+def folded(fit: FitResult) -> dict[str, list[int]]:
+    """The places of the whole terms whose coefficients nobody reads one by one: curves, and many levels."""
+    places: dict[str, list[int]] = defaultdict(list)
+    for name, its in fit.places.items():
+        places[fit.candidates[name].whole] += its
+    return {name: its for name, its in places.items() if len(its) >= MOST_LEVELS_SPELT_OUT or is_curve(fit, name)}
+
+
+def folded_name(fit: FitResult, name: str) -> str:
+    """'zip (70 levels)', or 'age (curve)'."""
+    parts = fit.design.term_named[name].parts
+    if len(parts) > 1:
+        return term(fit, name)
+    if parts[0].spline:
+        return f"{fit.labels.variable(parts[0].straight)} (curve)"
+    return f"{term(fit, name)} ({text.count(len(fit.design.coding_of[parts[0]].levels), 'level')})"
