@@ -144,7 +144,9 @@ def cases_in_file(design: Design, origin: Origin, table: Table) -> Cases:
     check_answered(table, found.values())
     if table.reading.borrowed and table.frame.index[0] == 1:
         _check_scales(design, origin, table, found, table.units)
-    in_file, renamed = dict(zip(names, table.names_in_file or names, strict=True)), dict(table.reading.renames)
+    # Computed columns come last, and have no name in the file.
+    in_file = {name: name for name in names} | dict(zip(names, table.names_in_file or (), strict=False))
+    renamed = dict(table.reading.renames)
     return Cases(
         table.frame[list(found.values())].set_axis(list(found), axis="columns"),
         {name: _unreadable(table, its) for name, its in found.items() if its in table.unreadable},

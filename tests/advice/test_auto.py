@@ -1,5 +1,6 @@
 import itertools
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from mlr_app.cli import main
 from mlr_core.advice import plain_recipe
 from mlr_core.errors import ChoiceError
 from mlr_core.exports.resuming import rerun
+from mlr_core.exports.scoring import Scoring
 from mlr_core.study import Study
 from mlr_core.validation import confirm, cross_validate, noise_baseline, stability
 
@@ -211,3 +213,14 @@ def test_the_command_gives_the_story_and_the_honest_error(tmp_path, capsys):
     result = json.loads(capsys.readouterr().out)
     assert "I(bmi >= 30):smoker" in result["formula"] and result["steps"][0]["gain"] > 0
     assert result["auto"]["honest"]["auto"] < result["auto"]["honest"]["plain"]
+
+
+def test_it_says_so_when_the_plain_model_does_better_in_the_folds(found):
+    assert "does not beat" not in found.honest.sentence
+    assert "does not beat the plain model" in replace(found.honest, plain=found.honest.auto / 2).sentence
+
+
+def test_its_own_rows_can_be_scored(study, found):
+    table = study.with_recipe(found.recipe).table
+    scored = Scoring(found.model).of_rows(table, np.ones(len(table.frame), dtype=bool))
+    assert scored.predictions.predicted.tolist() == pytest.approx(found.model.predict(clinic()).predicted.tolist())
