@@ -2,7 +2,7 @@
 // A marker moves among those points, so nothing of the model is worked out here.
 
 const SIDE = 1000;
-const ROOM_FOR_LEVELS = 28; // characters
+const ROW_CHARACTERS = 84;
 const CATCH_UP_MS = 150;
 const RESEND_MS = 1500;
 const STEPS = { ArrowRight: 1, ArrowUp: 1, ArrowLeft: -1, ArrowDown: -1, PageUp: 10, PageDown: -10, End: 1e9, Home: -1e9 };
@@ -135,7 +135,7 @@ class Profiler {
     this.drawAnswer();
     const { traces = [], ticks = [], hint = "" } = this.data;
     const grid = this.part(".traces");
-    const across = traces.length === 4 ? 2 : Math.min(traces.length, 3);
+    const across = (this.across = traces.length === 4 ? 2 : Math.min(traces.length, 3));
     grid.style.cssText = `--across: ${across}; --gutter: ${Math.max(...ticks.map(([words]) => words.length))}`;
     grid.classList.toggle("one-row", traces.length <= across);
     this.part(".hint").textContent = hint;
@@ -158,7 +158,7 @@ class Profiler {
     const { parts, ticks, trace } = figure;
     parts.ticks.replaceChildren(...ticks.map(([words, y]) => make("span", words, `top: ${y / 10}%`)));
     parts.rules.setAttribute("d", (this.data.ticks ?? []).map(([, y]) => `M0 ${y}H${SIDE}`).join(""));
-    drawTrace(parts, trace);
+    drawTrace(parts, trace, ROW_CHARACTERS / this.across);
     this.drawMarker(figure);
   }
 
@@ -188,7 +188,7 @@ function drawScore([label, value, note]) {
   return score;
 }
 
-function drawTrace(parts, { name, apart, words, x, predicted, low, high, outside }) {
+function drawTrace(parts, { name, apart, words, x, predicted, low, high, outside }, room) {
   const through = (places, heights) => places.map((at) => `${x[at]} ${heights[at]}`).join("L");
   const known = runs(x.length, (at) => predicted[at] !== null);
   const banded = runs(x.length, (at) => low[at] !== null && high[at] !== null);
@@ -202,7 +202,7 @@ function drawTrace(parts, { name, apart, words, x, predicted, low, high, outside
   const edge = (at) => (at === 0 ? 0 : at === x.length ? SIDE : (x[at - 1] + x[at]) / 2) / 10;
   const hatch = (run) => make("i", "", `left: ${edge(run[0])}%; right: ${100 - edge(run.at(-1) + 1)}%`);
   parts.outside.replaceChildren(...runs(x.length, (at) => outside.includes(at)).map(hatch));
-  const named = apart && words.length * Math.max(...words.map((each) => each.length + 1)) <= ROOM_FOR_LEVELS;
+  const named = apart && words.length * Math.max(...words.map((each) => each.length + 1)) <= room;
   const ends = named ? words : apart ? [`${words.length} levels`] : [words[0], words.at(-1)];
   parts.ends.replaceChildren(...ends.map((each) => make("span", each)));
   parts.ends.classList.toggle("levels", apart);

@@ -21,7 +21,7 @@ MOST_ROWS = 40
 
 def answer_chart(fit: FitResult, found: Found) -> go.Figure | None:
     """None where there is nothing to draw."""
-    if isinstance(found, Means):
+    if isinstance(found, Means) and found.table.estimate.notna().any():
         return means_chart(fit, found)
     if isinstance(found, Slopes) and found.moderated:
         return slopes_chart(fit, found) if found.curve.empty else johnson_neyman_chart(fit, found)

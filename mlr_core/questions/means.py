@@ -61,7 +61,7 @@ def means(fit: FitResult, of: str, by: str | None = None, at: Mapping[str, Any] 
     notes = grid.notes([predictor, *filter(None, [other])]) + _notes_on_scale(fit, differences)
     if other and other.name not in grid.at:
         notes += grid.beyond_the_data(other, list(marks.values()))
-    return Means(of, by, table, differences, ratios, notes + pairs.notes_on(fit, found, list(table.index)))
+    return Means(of, by, table, differences, ratios, notes + pairs.notes_on(fit, weights, found, list(table.index)))
 
 
 def _transformed(table: pd.DataFrame, function: Callable[[Floats], Floats]) -> pd.DataFrame:

@@ -74,11 +74,15 @@ def letters(estimates: Floats, p: Floats, level: float) -> list[str]:
     return [own.get(group, "") for group in range(count)]
 
 
-def notes_on(fit: FitResult, found: Estimates, names: Sequence[str]) -> list[Note]:
+def notes_on(fit: FitResult, weights: Floats, found: Estimates, names: Sequence[str]) -> list[Note]:
     """Why some figures are not stated, and what all of them rest on."""
     notes, labels = [], np.array(names, dtype=object)
     if len(lacking := labels[~found.estimable]):
-        why = "it needs a combination of inputs that no row of the data has"
+        broken = np.flatnonzero(fit.solution.broken_aliases(weights).any(axis=0)).tolist()
+        columns = fit.solution.encoded[0]
+        tied = np.flatnonzero(fit.solution.relations[:, broken].any(axis=1)).tolist()
+        inputs = dict.fromkeys(part.column for at in tied for part, _ in columns[at].parts)
+        why = f"it needs a combination of {text.listing(inputs, most=5)} that no row of the data has"
         notes.append(Note(f"There is no estimate for {text.names(lacking, most=4)}: {why}.", "not_estimable"))
     if len(undefined := labels[found.estimable & ~np.isfinite(found.estimate)]):
         why = "a term, such as a logarithm, does not exist there"

@@ -71,7 +71,7 @@ def slopes(fit: FitResult, of: str, by: str | None = None, at: Mapping[str, Any]
     if not fit.target.function.linear:
         notes.append(Note(f"The slopes are of {fit.target.name}.", "fitted_scale", fit.target.column))
     point = slope.point if slope.depends_on(predictor) and other is not predictor else None
-    notes += pairs.notes_on(fit, found, list(marks))
+    notes += pairs.notes_on(fit, weights, found, list(marks))
     return Slopes(predictor, other, table, differences, curve, bounds, point, moderated, notes)
 
 

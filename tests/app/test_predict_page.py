@@ -85,6 +85,13 @@ def test_scenarios_are_always_the_current_models(app):
     assert list(app.click("remove Scenario 1").at.dataframe[0].value) == ["Small"]
 
 
+def test_of_many_inputs_the_weightiest_come_first_and_the_rest_are_folded(app, wide_frame):
+    app.load(wide_frame(60, 14).iloc[:, ::-1], "y").visit("predict")
+    assert [each.label for each in app.at.number_input][:2] == [each["name"] for each in app.profiler["traces"]][:2]
+    assert app.at.number_input[0].label == "x0" and len(app.at.number_input) == 10
+    assert len(app.open("more_inputs").at.number_input) == len(app.profiler["traces"]) == 14
+
+
 def test_a_whole_target_has_no_cents(app):
     data = shops().assign(sales=lambda frame: (100 * frame.sales).round())
     assert "." not in metrics(with_formula(app, "sales ~ area", data))["Predicted sales"]

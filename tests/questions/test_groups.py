@@ -106,7 +106,7 @@ def test_nothing_is_stated_of_an_empty_cell_or_a_level_that_robust_errors_cannot
     found = fit("sales ~ town * late", SHOPS[(SHOPS.town != "Bath") | (SHOPS.late == "no")]).means("town")
     assert found.table.loc["Bath", FIGURES].isna().all() and found.table.letters["Bath"] == ""
     assert found.differences.p.isna().tolist() == [True, True, False]
-    assert "not_estimable" in [note.code for note in found.notes]
+    assert found.notes[-1].code == "not_estimable" and "combination of late and town" in found.notes[-1]
     model = fit("sales ~ town + area", SHOPS.assign(town=["Hull", *SHOPS.town[1:]]), se="hc1")
     found = model.means("town")
     assert found.table.se.isna().tolist() == [False, True, False, False]

@@ -2,7 +2,7 @@
 
 import datetime
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -16,7 +16,7 @@ from mlr_core.preparing import Input
 from mlr_core.project import Project, cases
 from mlr_core.questions.status import range_of
 
-_FIELDS_IN_VIEW, _SCROLLING_PIXELS = 12, 470
+_MOST_UNFOLDED, _FIRST_OF_MANY, _SCROLLING_PIXELS = 12, 10, 400
 
 
 def render(workspace: Workspace, model: Model) -> None:
@@ -26,12 +26,24 @@ def render(workspace: Workspace, model: Model) -> None:
     def change(column: str, value: Any) -> Project:
         return workspace.project.with_case(workspace.project.case_inputs | cases.as_kept({column: value}))
 
-    with st.container(border=True, height=_SCROLLING_PIXELS if len(inputs) > _FIELDS_IN_VIEW else "content"):
+    def fields(some: Sequence[Input]) -> None:
         across = 1 if len(inputs) <= 4 else 2
-        for start in range(0, len(inputs), across):
-            for place, each in zip(st.columns(across), inputs[start : start + across], strict=False):
+        for start in range(0, len(some), across):
+            for place, each in zip(st.columns(across), some[start : start + across], strict=False):
                 with place:
                     _field(each, units.get(each.column), case[each.column], partial(change, each.column))
+
+    # The browser goes through every field at each move of the profiler, so of many only the weightiest start in view.
+    first = inputs
+    if len(inputs) > _MOST_UNFOLDED:
+        first = tuple(model.cases.inputs[name] for name in model.cases.by_importance[:_FIRST_OF_MANY])
+    with st.container(border=True):
+        fields(first)
+        if rest := [each for each in inputs if each not in first]:
+            more = st.expander(f"{len(rest):,} more inputs", key="more_inputs", on_change="rerun", type="compact")
+            if more.open:
+                with more, st.container(height=_SCROLLING_PIXELS, border=False):
+                    fields(rest)
         if weights is not None and weights not in model.own_design.input_of:
             label, why = f"{weights} (this case's weight)", "Needed for the interval for one case"
             number_box(label, case.get(weights), partial(change, weights), key="case weight", placeholder=why)

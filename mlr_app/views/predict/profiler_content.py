@@ -87,12 +87,12 @@ def traces(
 
 
 def _scale(traces: list[Trace], own: Mapping[str, Any]) -> tuple[float, float]:
-    """Shared by all. It holds the lines within the data, and all else as far as that does not squash them."""
+    """Shared by all. Bands, and levels beyond the data, are in view as far as they do not squash the rest."""
     figures = [getattr(each, part) for part in ("predicted", "low", "high") for each in traces]
     lines, bands = np.concatenate(figures[: len(traces)]), np.concatenate(figures)
+    rare = np.concatenate([each.outside & bool(each.input.choices) & (not each.outside.all()) for each in traces])
     marked = np.array([value == own[each.input.column] for each in traces for value in each.values])
-    inside = ~np.concatenate([each.outside for each in traces])
-    lines = lines[np.isfinite(lines) & (inside | ~(inside & marked).any())]
+    lines = lines[np.isfinite(lines) & (marked | ~rare)]
     if not len(lines):
         return 0.0, 1.0
     room = 0.3 * np.ptp(lines) or math.inf

@@ -12,7 +12,7 @@ from mlr_core.project import Project
 from mlr_core.questions.reference_grid import askable, partner_of
 from mlr_core.questions.saved import Question
 
-_KINDS = {"means": "How do the groups compare?", "slopes": "What is the slope?", "test": "Does a claim hold?"}
+_KINDS = {"means": "Adjusted means", "slopes": "Slopes", "test": "Test a claim"}
 
 
 def render(workspace: Workspace, model: Model) -> None:
@@ -84,7 +84,9 @@ def _answer(workspace: Workspace, model: Model, question: Question) -> None:
             plain_table.show(table)
     for pairs in more:
         with st.expander(
-            f"All {len(pairs):,} pairs" if len(pairs) > 1 else "The pair", len(pairs) <= 6, type="compact"
+            f"All {len(pairs):,} pairs" if len(pairs) > 1 else "The pair",
+            len(pairs) <= 6 or chart is None,
+            type="compact",
         ):
             plain_table.show(pairs)
     ui.caption(" ".join(said.notes))
