@@ -27,20 +27,16 @@ def lack_of_fit(rows: FittedRows) -> Test | None:
 
 
 def _settings(rows: FittedRows) -> Positions:
-    """Each row's number among the distinct values of the model's variables."""
-    design, settings = rows.design, np.zeros(rows.solution.rows, dtype=np.intp)
+    """Each row's number among the distinct values of the model's variables, told apart by a 64-bit hash."""
+    design, key = rows.design, np.zeros(rows.solution.rows, dtype=np.uint64)
     variables = dict.fromkeys(part.base for column in rows.solution.columns for part, _ in column.parts)
     for coding in sorted((design.coding_of[each] for each in variables), key=lambda each: bool(each.levels)):
         fill = design.input_of[coding.variable.column].fill
         if coding.levels:
-            codes, count = (
-                level_codes(coding, labels_for(coding.variable, rows.block, fill))[rows.at],
-                len(coding.levels),
-            )
+            bits = level_codes(coding, labels_for(coding.variable, rows.block, fill))[rows.at].astype(np.uint64)
         else:
-            found, values = pd.factorize(numbers_for(coding, rows.block, fill)(rows.at))
-            codes, count = found.astype(np.int32), len(values)
-        if count == len(settings):
-            return np.arange(count)
-        settings = pd.factorize(settings * count + codes)[0]
-    return settings
+            bits = (numbers_for(coding, rows.block, fill)(rows.at) + 0.0).view(np.uint64)  # −0 is 0
+        key = pd.util.hash_array(key + bits)
+        if np.diff(np.sort(key)).all():  # measured values settle it within a column or two
+            return np.arange(len(key))
+    return pd.factorize(key)[0]
