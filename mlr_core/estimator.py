@@ -15,12 +15,12 @@ from mlr_core.advice import plain_recipe
 from mlr_core.errors import DataError
 from mlr_core.exports.model_file import load_model, model_bytes
 from mlr_core.model import Model
-from mlr_core.preparing.values import Floats
 from mlr_core.questions import prediction
 from mlr_core.questions.new_rows import Cases, cases_of
 from mlr_core.questions.status import statuses
 from mlr_core.recipe import Criterion, Method, Recipe, Search
 from mlr_core.study import Study
+from mlr_core.values import Floats
 
 
 class MlrRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]

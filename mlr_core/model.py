@@ -17,7 +17,6 @@ from mlr_core.fitting.calibration import FEWEST_ROWS, FEWEST_ROWS_ON_REQUEST, Ca
 from mlr_core.fitting.saved import MaxLeverage, Origin
 from mlr_core.notes import Note
 from mlr_core.preparing import Prepared
-from mlr_core.preparing.values import Floats, numbers_of
 from mlr_core.printing import wording
 from mlr_core.printing.conditions import conditions
 from mlr_core.printing.tables import notebook_html
@@ -36,6 +35,7 @@ from mlr_core.questions.solving import Solved, Vary, aim_of, solve
 from mlr_core.questions.status import statuses
 from mlr_core.reading import Source, Table
 from mlr_core.recipe import Interval
+from mlr_core.values import Floats, numbers_of
 
 _BEHIND_THE_INTERVAL: tuple[CheckName, ...] = ("linearity", "equal_variance", "normality")
 

@@ -10,7 +10,7 @@ from mlr_core.checks import Influence
 from mlr_core.checks.outliers import FAIL_COOK, WARN_COOK
 from mlr_core.errors import ChoiceError
 from mlr_core.model import Model
-from mlr_core.preparing.values import Floats
+from mlr_core.values import Floats
 
 _LABELLED, _STRESSED = 3, 10
 _MOST_KEPT = 100

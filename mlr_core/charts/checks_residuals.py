@@ -11,7 +11,7 @@ from mlr_core.charts import theme
 from mlr_core.checks import curves, independence
 from mlr_core.checks.normality import normal_scores
 from mlr_core.model import Model
-from mlr_core.preparing.values import Floats, numbers_of
+from mlr_core.values import Floats, numbers_of
 
 HEIGHT = 320
 _MOST_LAGS = 30

@@ -8,8 +8,8 @@ from mlr_core import text
 from mlr_core.charts import theme
 from mlr_core.explaining import Effect, Shares, leading_coefficients, standardised
 from mlr_core.model import Model
-from mlr_core.preparing.values import date_of
 from mlr_core.printing import display, naming
+from mlr_core.values import date_of
 
 MOST_BARS = 20
 _LONGEST_LABEL = 32

@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 from mlr_core import text
 from mlr_core.charts import theme
 from mlr_core.lessons.plane import Plane
-from mlr_core.preparing.values import Floats
+from mlr_core.values import Floats
 
 MOST_POINTS = 400
 _FEW_POINTS = 150

@@ -6,8 +6,8 @@ import numpy as np
 
 from mlr_core.checks.sweep import projection
 from mlr_core.fitting import FittedRows
-from mlr_core.preparing.values import numbers_of
 from mlr_core.recipe import TargetTransform
+from mlr_core.values import numbers_of
 
 POWERS: dict[TargetTransform | None, float] = {None: 1.0, "sqrt": 0.5, "log": 0.0}
 _GRID = np.arange(-10, 21) / 10

@@ -11,8 +11,8 @@ from mlr_core.errors import unknown_name
 from mlr_core.fitting import FittedRows
 from mlr_core.preparing import Encoder
 from mlr_core.preparing.encoding import labels_for, level_codes, numbers_for
-from mlr_core.preparing.values import Floats
 from mlr_core.recipe import Variable
+from mlr_core.values import Floats
 
 _BINS, _WIDE_BINS = 120, 20
 

@@ -11,7 +11,7 @@ from mlr_core.checks.result import SEVERITY, Check, Sizes, Test, Verdict, passed
 from mlr_core.fitting import FittedRows
 from mlr_core.fitting.covariance import Covariance
 from mlr_core.preparing import Encoder
-from mlr_core.preparing.values import Floats, Positions
+from mlr_core.values import Floats, Positions
 
 RATIOS = Sizes(slight=1.25, plain=1.6, glaring=2.5)
 """The spread in the widest band of rows over that in the narrowest."""

@@ -12,8 +12,7 @@ from mlr_core import text
 from mlr_core.checks.result import Check, Sizes, Test, Verdict, passed
 from mlr_core.fitting import FitResult, FittedRows
 from mlr_core.preparing.split import repeats_in, time_order
-from mlr_core.preparing.values import EVERY_ROW, At, Floats, labels_of
-from mlr_core.values import Positions, codes_of
+from mlr_core.values import EVERY_ROW, At, Floats, Positions, codes_of, labels_of
 
 CORRELATIONS = Sizes(slight=0.1, plain=0.25, glaring=0.5)
 """Between neighbouring residuals, of either sign."""

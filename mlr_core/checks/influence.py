@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mlr_core.fitting import FittedRows
-from mlr_core.preparing.values import Floats, Positions
+from mlr_core.values import Floats, Positions
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,7 +11,7 @@ from mlr_core.checks.lack_of_fit import lack_of_fit
 from mlr_core.checks.result import SEVERITY, Check, Sizes, Test, Verdict, passed
 from mlr_core.checks.sweep import Bend, Sweep, powers_of
 from mlr_core.fitting import FittedRows
-from mlr_core.preparing.values import Floats
+from mlr_core.values import Floats
 
 SHARES = Sizes(slight=0.01, plain=0.05, glaring=0.25)
 """Of the residual sum of squares, which the curve would explain."""

@@ -9,7 +9,7 @@ from scipy import special
 
 from mlr_core import text
 from mlr_core.checks.result import Check, Sizes, Test, passed
-from mlr_core.preparing.values import Floats
+from mlr_core.values import Floats
 
 CROOKEDNESS = Sizes(slight=0.01, plain=0.04, glaring=0.2)
 """One less the squared correlation in the Q-Q plot."""

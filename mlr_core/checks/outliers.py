@@ -14,7 +14,7 @@ from mlr_core.checks.influence import Influence
 from mlr_core.checks.result import Check, Test, Verdict
 from mlr_core.fitting.support import resting_places
 from mlr_core.notes import Note
-from mlr_core.preparing.values import Positions, label_of
+from mlr_core.values import Positions, label_of
 
 WARN_COOK, FAIL_COOK = 0.5, 1.0
 _FAR_OUT_P = 0.01

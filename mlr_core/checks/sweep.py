@@ -8,7 +8,7 @@ from scipy.linalg import blas
 
 from mlr_core.fitting import FittedRows, Solution
 from mlr_core.preparing.coded import CodedRows
-from mlr_core.preparing.values import Floats
+from mlr_core.values import Floats
 
 _HIGHEST_POWER = 4
 

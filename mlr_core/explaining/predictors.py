@@ -9,10 +9,10 @@ import numpy as np
 
 from mlr_core.fitting import FitResult
 from mlr_core.preparing import Coding
-from mlr_core.preparing.values import Floats
 from mlr_core.questions.grid import Grid, Predictor
 from mlr_core.recipe import Variable
 from mlr_core.recipe.preparing import is_inline
+from mlr_core.values import Floats
 
 _POINTS = 60
 

@@ -10,8 +10,8 @@ import pandas as pd
 from mlr_core import text
 from mlr_core.fitting import FitResult
 from mlr_core.fitting.factor import triangularise
-from mlr_core.preparing.values import Floats
 from mlr_core.printing import display, naming
+from mlr_core.values import Floats
 
 # Work is counted as columns³ for a factorisation, plus the cost of a call. This much takes about half a second.
 _WORK = 3e9

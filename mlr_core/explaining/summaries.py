@@ -8,9 +8,9 @@ from mlr_core import text
 from mlr_core.explaining.outcomes import predicted
 from mlr_core.explaining.predictors import TermGrid
 from mlr_core.fitting import FitResult
-from mlr_core.preparing.values import Floats
 from mlr_core.printing import naming
 from mlr_core.questions.grid import Predictor
+from mlr_core.values import Floats
 
 # As shares of the distance from a curve's lowest point to its highest.
 _WIGGLE, _JUMP = 0.05, 0.15

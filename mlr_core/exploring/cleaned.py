@@ -11,8 +11,8 @@ from mlr_core.notes import Note
 from mlr_core.preparing import Encoder, Prepared
 from mlr_core.preparing.ledger import FIRST_REASON
 from mlr_core.preparing.steps.blanks import filled_numbers
-from mlr_core.preparing.values import blanks_of, labels_of, numbers_of
 from mlr_core.reading import Table, kind_of, read
+from mlr_core.values import blanks_of, labels_of, numbers_of
 
 
 def kept_rows(prepared: Prepared) -> pd.DataFrame:

@@ -10,9 +10,9 @@ from mlr_core import text
 from mlr_core.preparing import Coding, Prepared
 from mlr_core.preparing.summary import Summary
 from mlr_core.preparing.survey import is_category
-from mlr_core.preparing.values import Floats, blanks_of, date_of, in_order, labels_of, numbers_of
 from mlr_core.reading import Table
 from mlr_core.recipe import Kind
+from mlr_core.values import Floats, blanks_of, date_of, in_order, labels_of, numbers_of
 
 FEW_VALUES = 15
 _ROWS_PER_VALUE = 3

@@ -11,8 +11,8 @@ import pandas as pd
 
 from mlr_core.exploring.sampling import rows_in_use, values_at
 from mlr_core.fitting import Fitter
-from mlr_core.preparing.values import Floats, Positions
 from mlr_core.selection.change import correlation
+from mlr_core.values import Floats, Positions
 
 Method = Literal["pearson", "spearman", "kendall"]
 

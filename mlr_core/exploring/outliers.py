@@ -13,7 +13,7 @@ from mlr_core.preparing import Fence, Prepared
 from mlr_core.preparing.steps import Fences
 from mlr_core.preparing.steps.blanks import filled_numbers
 from mlr_core.preparing.steps.fences import can_be_fenced
-from mlr_core.preparing.values import At, Floats, Positions
+from mlr_core.values import At, Floats, Positions
 
 MOST_LISTED = 1_000
 

@@ -7,7 +7,7 @@ import numpy as np
 from mlr_core.capabilities import frame_for
 from mlr_core.fitting import Fitter
 from mlr_core.preparing import Encoder
-from mlr_core.preparing.values import Floats, Positions
+from mlr_core.values import Floats, Positions
 
 
 def rows_in_use(fitter: Fitter, most: int | None = None) -> Positions:

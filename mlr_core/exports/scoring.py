@@ -19,7 +19,6 @@ from mlr_core.exports.files import check_outputs, replacing
 from mlr_core.model import Model
 from mlr_core.notes import Note
 from mlr_core.preparing.recasting import recast_table
-from mlr_core.preparing.values import Flags, Floats, numbers_of
 from mlr_core.questions import prediction
 from mlr_core.questions.accuracy import Tally
 from mlr_core.questions.new_rows import Cases, cases_in_file, reading_for
@@ -28,6 +27,7 @@ from mlr_core.reading import Table, read, read_blocks
 from mlr_core.reading.files import digest_of
 from mlr_core.reading.sources import Content
 from mlr_core.recipe import Reading
+from mlr_core.values import Flags, Floats, numbers_of
 
 CAUTION = "unequal variance: low and high are unreliable"
 _ROWS_PER_BLOCK = 50_000

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from mlr_core.fitting.rows import FittedRows
-from mlr_core.preparing.values import Floats
+from mlr_core.values import Floats
 
 FEWEST_ROWS = 150
 """Below this the classical interval does better, even where its assumptions fail."""

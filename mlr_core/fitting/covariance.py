@@ -17,8 +17,8 @@ from mlr_core.fitting.solution import Solution
 from mlr_core.fitting.support import RowsOf, unsupported_directions, unsupported_within
 from mlr_core.preparing import Prepared
 from mlr_core.preparing.split import repeats_in, time_order
-from mlr_core.preparing.values import Floats
 from mlr_core.recipe import Errors, Modelling
+from mlr_core.values import Floats
 
 CLUSTERS_PER_COLUMN = 10
 """With fewer for each column that is tested, clustered errors reject a true null far too often."""

@@ -4,7 +4,7 @@ import numpy as np
 import numpy.typing as npt
 from scipy import special
 
-from mlr_core.preparing.values import Floats
+from mlr_core.values import Floats
 
 
 def t_quantile(confidence: float, df: float) -> float:

@@ -14,8 +14,7 @@ from mlr_core.errors import DataError
 from mlr_core.parallel import in_parallel, one_blas_thread
 from mlr_core.preparing import Design, Encoder, Prepared, RowRules
 from mlr_core.preparing.encoding import count_of
-from mlr_core.preparing.values import Floats, numbers_of
-from mlr_core.values import At
+from mlr_core.values import At, Floats, numbers_of
 
 # Below this much arithmetic, Householder is instant anyway.
 _HOUSEHOLDER_FLOPS = 2e7

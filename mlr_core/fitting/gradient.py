@@ -14,7 +14,7 @@ from mlr_core import text
 from mlr_core.errors import ChoiceError, DataError
 from mlr_core.fitting.solution import Solution
 from mlr_core.notes import Note
-from mlr_core.preparing.values import Floats
+from mlr_core.values import Floats
 
 Ending = Literal["converged", "unfinished", "diverged"]
 MOST_STEPS = 100_000

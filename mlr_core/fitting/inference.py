@@ -15,7 +15,7 @@ from mlr_core.fitting.distributions import t_p_value, t_quantile
 from mlr_core.fitting.solution import Solution
 from mlr_core.fitting.terms import Candidates
 from mlr_core.preparing import Column, Design
-from mlr_core.preparing.values import Flags, Floats
+from mlr_core.values import Flags, Floats
 
 # With fewer, a robust test of several columns at once rejects a true null far too often.
 _ROWS_PER_LEVEL = 15

@@ -23,9 +23,8 @@ from mlr_core.labels import NO_LABELS, ColumnLabels
 from mlr_core.preparing import Column, Design
 from mlr_core.preparing.coded import CodedRows, Norm
 from mlr_core.preparing.formula import formula_of
-from mlr_core.preparing.values import Floats
 from mlr_core.recipe import Modelling, Recipe, Variable
-from mlr_core.values import Positions
+from mlr_core.values import Floats, Positions
 
 OPTIMISM = (
     "The terms were chosen by looking at this data, so these p-values are optimistic and the intervals too narrow."

@@ -10,7 +10,7 @@ from scipy.linalg import blas
 from mlr_core.fitting.solution import Solution
 from mlr_core.preparing import Design, Encoder, RowRules
 from mlr_core.preparing.coded import CodedRows
-from mlr_core.preparing.values import At, Floats, Positions, numbers_of
+from mlr_core.values import At, Floats, Positions, numbers_of
 
 FULL_LEVERAGE = 1 - 1e-9
 """From here up a row decides its own fit."""

@@ -11,7 +11,7 @@ from scipy.linalg import lapack
 from mlr_core.fitting.factor import SAFE_CONDITION, Factor, triangularise
 from mlr_core.preparing import ONES, Column
 from mlr_core.preparing.coded import Layout, Norm
-from mlr_core.preparing.values import Flags, Floats
+from mlr_core.values import Flags, Floats
 
 # A column is dependent when this little of its spread is new. NIST's Filip, which is not, gets down to 6e-8.
 RANK_TOLERANCE = 1e-10

@@ -10,8 +10,8 @@ from mlr_core.fitting.factor import SWALLOWED_SHARE, Factor, totals_of
 from mlr_core.fitting.solution import RANK_TOLERANCE, ROUNDING, Solution, solve_columns
 from mlr_core.fitting.terms import Candidates
 from mlr_core.preparing import Design
-from mlr_core.preparing.values import Floats
 from mlr_core.recipe import Recipe
+from mlr_core.values import Floats
 
 NO_TARGET = "Choose the target: the column of numbers that the model should explain."
 

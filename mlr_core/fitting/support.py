@@ -11,9 +11,8 @@ from mlr_core.fitting.factor import triangularise
 from mlr_core.fitting.rows import FULL_LEVERAGE, FittedRows
 from mlr_core.fitting.solution import Solution
 from mlr_core.preparing.demeaning import demeaned
-from mlr_core.preparing.values import Floats, labels_of
 from mlr_core.reading import Source
-from mlr_core.values import Positions, codes_of
+from mlr_core.values import Floats, Positions, codes_of, labels_of
 
 # A cluster that decides a direction alone keeps at least half of it in a balanced panel, however few the others.
 _SUSPECT_SHARE = 0.3

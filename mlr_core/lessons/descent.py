@@ -10,9 +10,9 @@ from mlr_core import text
 from mlr_core.explaining.scales import on_fitted_scale
 from mlr_core.fitting.gradient import Descent, Reached, descend
 from mlr_core.model import Model
-from mlr_core.preparing.values import Floats
 from mlr_core.study import Study
 from mlr_core.validation.holding_out import TEST_SHARE
+from mlr_core.values import Floats
 
 _TOLERANCE = 1e-7
 

@@ -11,8 +11,8 @@ from scipy import special
 
 from mlr_core import text
 from mlr_core.checks import CheckName
-from mlr_core.preparing.values import Floats
 from mlr_core.study import Study
+from mlr_core.values import Floats
 
 ROWS = 150
 SLOPE = 2.0

@@ -11,9 +11,9 @@ from mlr_core.errors import ChoiceError, unknown_name
 from mlr_core.explaining.predictors import TermGrid
 from mlr_core.model import Model
 from mlr_core.preparing.steps.blanks import filled_numbers
-from mlr_core.preparing.values import Floats, Positions
 from mlr_core.printing import display
 from mlr_core.questions.grid import Predictor
+from mlr_core.values import Floats, Positions
 
 _GRID = 25
 _STOPS = 100

@@ -15,9 +15,8 @@ from mlr_core.expressions.tree import walk
 from mlr_core.preparing import computing
 from mlr_core.preparing.absorbed import Absorbed
 from mlr_core.preparing.computing import Definition
-from mlr_core.preparing.values import Floats, date_of
 from mlr_core.recipe import Computed, Frozen, Kind, Term, Variable
-from mlr_core.values import Flags, Labels, Positions, blanks_of, labels_of
+from mlr_core.values import Flags, Floats, Labels, Positions, blanks_of, date_of, labels_of
 
 
 class Input(Frozen):

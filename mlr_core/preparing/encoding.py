@@ -11,9 +11,9 @@ import pandas as pd
 from mlr_core.preparing.coded import CodedRows
 from mlr_core.preparing.design import Coding, Column, Design, Input
 from mlr_core.preparing.plan import Part, Plan
-from mlr_core.preparing.values import EVERY_ROW, At, Floats, Labels, Positions, labels_of, numbers_of
 from mlr_core.recipe import Variable
 from mlr_core.transforms import spline
+from mlr_core.values import EVERY_ROW, At, Floats, Labels, Positions, labels_of, numbers_of
 
 _PIECE_CELLS = 400_000
 _FEWEST_PIECE_ROWS = 2_000

@@ -21,10 +21,10 @@ from mlr_core.preparing.ledger import RowRules
 from mlr_core.preparing.steps import RowFilter
 from mlr_core.preparing.summary import Summary, summed
 from mlr_core.preparing.survey import summarise
-from mlr_core.preparing.values import At, Flags, Floats, in_order, level_key, numbers_of
 from mlr_core.reading import Source
 from mlr_core.recipe import ColumnRule, Computed, Kind, Preparing, Term, Variable
 from mlr_core.transforms import spline
+from mlr_core.values import At, Flags, Floats, in_order, level_key, numbers_of
 
 FEWEST_LEVEL_ROWS = 5
 """A level with fewer is too rare to estimate, and to share."""

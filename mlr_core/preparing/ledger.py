@@ -12,7 +12,7 @@ from mlr_core import text
 from mlr_core.preparing.steps import Blanks, ByHand, Fences, HoldOut, Step
 from mlr_core.preparing.steps.base import Fills
 from mlr_core.preparing.steps.fences import Fence
-from mlr_core.preparing.values import EVERY_ROW, At, Flags, blanks_of
+from mlr_core.values import EVERY_ROW, At, Flags, blanks_of
 
 USED, HELD_OUT, FIRST_REASON = 0, 1, 2
 Fates = npt.NDArray[np.int16]

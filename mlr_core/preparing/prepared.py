@@ -18,9 +18,9 @@ from mlr_core.preparing.steps import CLEANING, SAMPLING, Stage, Step
 from mlr_core.preparing.steps.singletons import Singletons
 from mlr_core.preparing.summary import Summary, summed, whole_frame
 from mlr_core.preparing.survey import Survey, summarise, survey
-from mlr_core.preparing.values import labels_of
 from mlr_core.reading import Source, Table, check_answered
 from mlr_core.recipe import Preparing
+from mlr_core.values import labels_of
 
 
 @dataclass(frozen=True, eq=False)

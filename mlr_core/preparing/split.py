@@ -7,8 +7,8 @@ import pandas as pd
 
 from mlr_core import text
 from mlr_core.errors import DataError
-from mlr_core.preparing.values import Flags, Positions, labels_of
 from mlr_core.recipe import Preparing
+from mlr_core.values import Flags, Positions, labels_of
 
 
 def time_order(column: pd.Series) -> Positions:

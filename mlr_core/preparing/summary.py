@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from mlr_core.errors import ChoiceError
-from mlr_core.preparing.values import At, Flags, Floats, Labels
 from mlr_core.reading import Source, Table
+from mlr_core.values import At, Flags, Floats, Labels
 
 K = TypeVar("K")
 _SAMPLE_ROWS = 10_000

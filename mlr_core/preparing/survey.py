@@ -11,10 +11,10 @@ import pandas as pd
 
 from mlr_core.parallel import in_parallel
 from mlr_core.preparing.summary import RowPicker, Summary, summed
-from mlr_core.preparing.values import EVERY_ROW, At, blanks_of, labels_of, numbers_of
 from mlr_core.reading import Source
 from mlr_core.reading.columns import kind_of
 from mlr_core.recipe import Preparing
+from mlr_core.values import EVERY_ROW, At, blanks_of, labels_of, numbers_of
 
 _ROWS_WORTH_THREADS = 200_000
 # A house sold twice does not make its id a measurement.

@@ -13,9 +13,9 @@ from mlr_core.fitting.result import OPTIMISM
 from mlr_core.fitting.solution import NEGLIGIBLE_SHARE, Alias, Solution
 from mlr_core.notes import Note
 from mlr_core.preparing import ONES, Column, Design
-from mlr_core.preparing.values import Floats
 from mlr_core.printing import naming
 from mlr_core.printing.conditions import cell_words
+from mlr_core.values import Floats
 
 _DIGITS = 4
 _OF_SPREAD, _OF_SIGMA = 1e-4, 1e-3

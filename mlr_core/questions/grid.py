@@ -18,9 +18,8 @@ from mlr_core.labels import ColumnLabels, with_unit
 from mlr_core.preparing import Coding, Column, Encoder, Input
 from mlr_core.preparing.computing import ingredients
 from mlr_core.preparing.encoding import level_codes
-from mlr_core.preparing.values import Floats, Labels, date_of
 from mlr_core.recipe import Variable
-from mlr_core.values import Positions, labels_of
+from mlr_core.values import Floats, Labels, Positions, date_of, labels_of
 
 Setting = Mapping[str, Any]
 """By predictor: a level or a number, or a sequence of them, one for each case."""

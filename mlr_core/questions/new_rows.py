@@ -11,12 +11,12 @@ from mlr_core import text
 from mlr_core.errors import DataError
 from mlr_core.fitting.saved import Origin
 from mlr_core.preparing import Design, Input
-from mlr_core.preparing.values import date_of
 from mlr_core.questions.other_scales import doubts_about
 from mlr_core.reading import Source, Table, check_answered, read
 from mlr_core.reading.rules.missing_codes import CODES
 from mlr_core.recipe import Reading
 from mlr_core.recipe.reading import CellRules, ColumnReading
+from mlr_core.values import date_of
 
 NewRows = Table | pd.DataFrame | Mapping[str, Any] | Sequence[Mapping[str, Any]] | str | os.PathLike[str]
 

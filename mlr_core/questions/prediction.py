@@ -14,10 +14,9 @@ from mlr_core.fitting.distributions import t_quantile
 from mlr_core.notes import Note
 from mlr_core.preparing import Encoder
 from mlr_core.preparing.coded import CodedRows
-from mlr_core.preparing.values import EVERY_ROW, Floats, numbers_of
 from mlr_core.questions.accuracy import Accuracy as Accuracy
 from mlr_core.questions.accuracy import Tally as Tally
-from mlr_core.values import Positions
+from mlr_core.values import EVERY_ROW, Floats, Positions, numbers_of
 
 COLUMNS = ("predicted", "mean_low", "mean_high", "low", "high")
 

@@ -12,7 +12,7 @@ from mlr_core.fitting.solution import Solution
 from mlr_core.fitting.solver import Solver
 from mlr_core.preparing import Column, Design, Encoder, Prepared, RowRules
 from mlr_core.preparing.encoding import count_of
-from mlr_core.preparing.values import At, Flags, Floats, Positions
+from mlr_core.values import At, Flags, Floats, Positions
 
 _ROUNDING = 1e-6
 

@@ -14,10 +14,9 @@ from mlr_core.fitting.saved import MaxLeverage
 from mlr_core.preparing import Coding, Design, Encoder, Input
 from mlr_core.preparing.absorbed import Effect
 from mlr_core.preparing.encoding import labels_for, level_codes, numbers_for
-from mlr_core.preparing.values import BLANK_LEVEL, EVERY_ROW, Flags, Floats, Positions, blanks_of, date_of, numbers_of
 from mlr_core.questions.new_rows import Cases
 from mlr_core.questions.region import Region
-from mlr_core.values import labels_of
+from mlr_core.values import BLANK_LEVEL, EVERY_ROW, Flags, Floats, Positions, blanks_of, date_of, labels_of, numbers_of
 
 OK, EXTRAPOLATION = "ok", "extrapolation"
 Words = npt.NDArray[np.object_]

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mlr_core.preparing.values import Floats
+from mlr_core.values import Floats
 
 Penalised = Literal["aic", "bic", "adj-r2", "cp"]
 

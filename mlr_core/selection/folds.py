@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from mlr_core import text
-from mlr_core.preparing.values import Positions, labels_of
 from mlr_core.recipe import Recipe
+from mlr_core.values import Positions, labels_of
 
 FOLDS = 10
 

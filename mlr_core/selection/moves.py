@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from mlr_core.fitting.solution import RANK_TOLERANCE
-from mlr_core.preparing.values import Flags, Floats, Positions
 from mlr_core.selection.criteria import Scorer
 from mlr_core.selection.nodes import Nodes, first_node, is_replaceable
 from mlr_core.selection.problem import EXACT, Problem, squares
+from mlr_core.values import Flags, Floats, Positions
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,8 @@ import numpy as np
 import scipy.linalg
 
 from mlr_core.fitting.solution import RANK_TOLERANCE
-from mlr_core.preparing.values import Flags, Floats, Positions
 from mlr_core.selection.problem import Problem, squares
+from mlr_core.values import Flags, Floats, Positions
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import scipy.linalg
 
 from mlr_core.fitting import Fitter
 from mlr_core.fitting.solution import RANK_TOLERANCE
-from mlr_core.preparing.values import Flags, Floats, Positions
+from mlr_core.values import Flags, Floats, Positions
 
 EXACT = RANK_TOLERANCE**2
 """A residual sum of squares below this is rounding."""

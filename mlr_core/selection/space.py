@@ -10,10 +10,10 @@ from mlr_core import text
 from mlr_core.errors import TooFewRowsError
 from mlr_core.fitting import FitResult, Fitter
 from mlr_core.notes import Note
-from mlr_core.preparing.values import Flags, Floats
 from mlr_core.recipe import Search
 from mlr_core.selection.criteria import Penalised, Scorer
 from mlr_core.selection.problem import EXACT, Problem, squares
+from mlr_core.values import Flags, Floats
 
 
 class SearchSpace:

@@ -10,13 +10,13 @@ from mlr_core import text
 from mlr_core.fitting.distributions import f_log_p
 from mlr_core.model import Model
 from mlr_core.notes import Note
-from mlr_core.preparing.values import Flags, Floats
 from mlr_core.recipe.search import CRITERION_LABELS
 from mlr_core.selection.entering import entering_tests
 from mlr_core.selection.moves import Moves, Subset
 from mlr_core.selection.problem import EXACT
 from mlr_core.selection.result import Action, SearchStep, Selection
 from mlr_core.selection.space import SearchSpace
+from mlr_core.values import Flags, Floats
 
 _TIE = 1e-9
 _DECIMALS = {"aic": 2, "bic": 2, "adj-r2": 4, "cp": 2}

@@ -12,11 +12,11 @@ from mlr_core import text
 from mlr_core.fitting import Fitter
 from mlr_core.model import Model
 from mlr_core.notes import Note
-from mlr_core.preparing.values import Positions
 from mlr_core.study import Study
 from mlr_core.validation.replay import Progress, Replay
 from mlr_core.validation.resampling import Resampler
 from mlr_core.validation.term_estimates import significant_terms
+from mlr_core.values import Positions
 
 RESAMPLES = 100
 FIRM_SHARE = 0.8

@@ -14,12 +14,12 @@ from mlr_core.preparing import Coding, Design, Encoder, Prepared
 from mlr_core.preparing.encoding import labels_for, level_codes
 from mlr_core.preparing.ledger import HELD_OUT
 from mlr_core.preparing.steps import Fences, HoldOut
-from mlr_core.preparing.values import numbers_of
 from mlr_core.printing import display
 from mlr_core.study import Study
 from mlr_core.validation import peeking
 from mlr_core.validation.replay import Progress, Replay
 from mlr_core.validation.term_estimates import term_estimates
+from mlr_core.values import numbers_of
 
 NO_TEST_SHARE = "Confirmation needs rows that took no part in choosing the terms; set a test share first."
 

@@ -14,13 +14,13 @@ from mlr_core.errors import ChoiceError, DataError
 from mlr_core.fitting import Factor, Fitter
 from mlr_core.model import Model
 from mlr_core.notes import Note
-from mlr_core.preparing.values import Positions, numbers_of
 from mlr_core.questions import prediction
 from mlr_core.questions.accuracy import Accuracy
 from mlr_core.selection.folds import FOLDS, Folds, assign_folds
 from mlr_core.study import Study
 from mlr_core.validation.manual_choices import hand_choices, hand_notes
 from mlr_core.validation.replay import Progress, Replay
+from mlr_core.values import Positions, numbers_of
 
 # The validated R² may fall this far below the fitted one before the sentence calls the gap out.
 _NOTABLE_GAP = 0.05

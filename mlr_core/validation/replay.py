@@ -17,13 +17,13 @@ from mlr_core.notes import Note
 from mlr_core.preparing import RowRules
 from mlr_core.preparing.encoding import labels_for
 from mlr_core.preparing.steps import Fences
-from mlr_core.preparing.values import Positions
 from mlr_core.recipe import Recipe, Search
 from mlr_core.searching import search
 from mlr_core.selection import Selection
 from mlr_core.selection.folds import Units
 from mlr_core.study import Study
 from mlr_core.validation.term_estimates import term_log_p
+from mlr_core.values import Positions
 
 T = TypeVar("T")
 Result = TypeVar("Result")

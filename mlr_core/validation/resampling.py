@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from mlr_core import text
-from mlr_core.preparing.values import Floats, Positions
 from mlr_core.selection.folds import Units
+from mlr_core.values import Floats, Positions
 
 
 class Resampler:

@@ -7,8 +7,8 @@ import pandas as pd
 
 from mlr_core.fitting.distributions import f_log_p
 from mlr_core.model import Model
-from mlr_core.preparing.values import Floats
 from mlr_core.selection.before_after import comparable_coefficients
+from mlr_core.values import Floats
 
 
 def term_log_p(model: Model) -> Floats:

@@ -12,10 +12,10 @@ from mlr_core import text
 from mlr_core.errors import MlrError
 from mlr_core.exports.scoring import Scored, Scoring
 from mlr_core.model import Model
-from mlr_core.preparing.values import blanks_of
 from mlr_core.project import File
 from mlr_core.reading import OverridableError, Table
 from mlr_core.recipe import Reading
+from mlr_core.values import blanks_of
 
 _OWN_ROWS = "own rows"
 

@@ -19,10 +19,9 @@ from mlr_core.preparing import Coding
 from mlr_core.preparing.computing import ingredients, values_of
 from mlr_core.preparing.encoding import labels_for, level_codes, numbers_for
 from mlr_core.preparing.split import time_order
-from mlr_core.preparing.values import labels_of, numbers_of
 from mlr_core.printing import display
 from mlr_core.recipe import Variable
-from mlr_core.values import Labels, blanks_of
+from mlr_core.values import Labels, blanks_of, labels_of, numbers_of
 
 LINE = 110
 # Past these condition numbers, of the columns as they are and at equal length, R and statsmodels lose digits.

@@ -19,12 +19,12 @@ from mlr_core.fitting.inference import UNSUPPORTED_SHARE
 from mlr_core.model import Model
 from mlr_core.notes import Note
 from mlr_core.preparing import Encoder, Input
-from mlr_core.preparing.values import date_of
 from mlr_core.printing import display
 from mlr_core.questions import prediction
 from mlr_core.questions.new_rows import Cases
 from mlr_core.questions.status import extrapolated, range_of
 from mlr_core.transforms.dates import EXCEL_1970
+from mlr_core.values import date_of
 
 NO_PREDICTION = "No prediction: see the input that is marked below."
 BEYOND = "Extrapolation: outside the data"

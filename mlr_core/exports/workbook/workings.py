@@ -13,11 +13,10 @@ from mlr_core.exports.workbook.sheets import Sheets, moved_date, stored
 from mlr_core.model import Model
 from mlr_core.preparing import Coding, Column, Encoder, Input
 from mlr_core.preparing.encoding import labels_for, level_codes, numbers_for
-from mlr_core.preparing.values import Floats, Labels
 from mlr_core.recipe import Variable
 from mlr_core.transforms import spline
 from mlr_core.transforms.dates import EXCEL_1970
-from mlr_core.values import EVERY_ROW
+from mlr_core.values import EVERY_ROW, Floats, Labels
 
 _FIRST_WEIGHT = 3
 

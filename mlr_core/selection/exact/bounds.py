@@ -12,9 +12,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mlr_core.preparing.values import Flags, Floats, Positions
 from mlr_core.selection.nodes import Nodes, is_replaceable
 from mlr_core.selection.problem import squares
+from mlr_core.values import Flags, Floats, Positions
 
 _STEPS = 8
 _DAMPING = 0.7

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from mlr_core.preparing.values import Flags
 from mlr_core.selection.criteria import Scorer
 from mlr_core.selection.exact.records import Records
 from mlr_core.selection.moves import Subset
 from mlr_core.selection.problem import Problem
+from mlr_core.values import Flags
 
 _GAIN = 1e-6
 

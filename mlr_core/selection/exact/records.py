@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mlr_core.preparing.values import Floats
 from mlr_core.selection.criteria import Scorer
 from mlr_core.selection.nodes import Nodes
+from mlr_core.values import Floats
 
 TIE = 1e-11
 """Residual sums of squares this close, relatively, are equal."""

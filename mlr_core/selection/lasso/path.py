@@ -11,13 +11,13 @@ import pandas as pd
 
 from mlr_core import text
 from mlr_core.fitting.solution import RANK_TOLERANCE
-from mlr_core.preparing.values import Flags, Floats, Positions
 from mlr_core.selection.lasso.solver import GroupLasso
 from mlr_core.selection.lasso.splits import splits
 from mlr_core.selection.moves import Subset
 from mlr_core.selection.problem import Problem, squares, units_of
 from mlr_core.selection.result import SearchStep, Selection
 from mlr_core.selection.space import SearchSpace
+from mlr_core.values import Flags, Floats, Positions
 
 _PENALTIES = 50
 _TOLERANCE, _FOLD_TOLERANCE = 1e-4, 1e-2

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mlr_core.preparing.values import Floats, Positions
+from mlr_core.values import Floats, Positions
 
 _MOST_ROUNDS = 3000
 _CHECK_EVERY = 10

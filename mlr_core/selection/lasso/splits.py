@@ -10,9 +10,9 @@ from mlr_core.errors import DataError
 from mlr_core.fitting import Fitter
 from mlr_core.fitting.factor import factor_of_rows, triangularise
 from mlr_core.preparing import Design, Encoder, RowRules
-from mlr_core.preparing.values import Floats
 from mlr_core.recipe import Recipe
 from mlr_core.selection.folds import assign_folds
+from mlr_core.values import Floats
 
 Split = tuple[list[Floats], Floats]
 """The training folds and the held-out one, as rows with the cross-products of [1 | X | y]."""

@@ -10,8 +10,8 @@ from mlr_core import text
 from mlr_core.checks import Check
 from mlr_core.fitting import FitResult
 from mlr_core.model import Model
-from mlr_core.preparing.values import numbers_of
 from mlr_core.selection import coefficient_changes
+from mlr_core.values import numbers_of
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,10 +7,10 @@ import numpy as np
 from mlr_core import text
 from mlr_core.checks import Check
 from mlr_core.preparing.split import repeats_in
-from mlr_core.preparing.values import labels_of
 from mlr_core.recipe import Recipe
 from mlr_core.study import Study
 from mlr_core.validation.remedies.remedy import Remedy
+from mlr_core.values import labels_of
 
 ROBUST = "Use robust (HC3) errors"
 _FEWEST_CLUSTERS = 20

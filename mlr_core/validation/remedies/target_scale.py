@@ -5,10 +5,10 @@ import numpy as np
 from mlr_core import text
 from mlr_core.advice.wording import scale_label
 from mlr_core.checks.box_cox import box_cox
-from mlr_core.preparing.values import numbers_of
 from mlr_core.study import Study
 from mlr_core.transforms import Logarithm, named
 from mlr_core.validation.remedies.remedy import Remedy
+from mlr_core.values import numbers_of
 
 # Box–Cox must prefer a transform at the 1% level, and by enough for each row that many rows do not tip it.
 _LIKELIHOOD_GAIN, _GAIN_PER_ROW = 3.32, 0.005
