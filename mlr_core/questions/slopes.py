@@ -106,6 +106,7 @@ class _Slope:
         point = np.broadcast_to(np.asarray(cells.get(name, self.point), dtype=float), count)
         # Near zero a logarithm or a root needs a smaller step.
         step = np.where(point == 0, _STEP * self.unit, _STEP * np.clip(10 * np.abs(point), 1e-3 * self.unit, self.unit))
+        step = point + np.maximum(step, 16 * np.spacing(np.abs(point))) - point  # one that floats can take exactly
         low, high = point - step, point + step
         if self.grid.fit.design.bounds:  # flat beyond the range, so at its ends the slope is the one within
             inside = (point >= self.predictor.low) & (point <= self.predictor.high)

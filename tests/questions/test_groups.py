@@ -138,6 +138,11 @@ def test_the_slope_of_a_curve_is_its_derivative():
         fit("sales ~ area + I(area > 200)").slopes("area", at={"area": 200})
 
 
+def test_a_slope_holds_far_from_zero():
+    model = fit("sales ~ stamp", SHOPS.assign(stamp=1e13 + SHOPS.staff))
+    assert model.slopes("stamp").table.estimate.iloc[0] == approx(model.estimates[1])
+
+
 def test_a_bounded_model_has_its_slope_up_to_the_end_of_the_range():
     model = fit("sales ~ area", bounded=True)
     slopes = [model.slopes("area", at={"area": area}).table.estimate.iloc[0] for area in (SHOPS.area.max(), 900)]

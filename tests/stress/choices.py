@@ -6,6 +6,7 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 
+from mlr_app.views.predict import profiler_content
 from mlr_core import checks, explaining, validation
 from mlr_core.charts import checks as check_charts
 from mlr_core.charts import explaining as explaining_charts
@@ -13,10 +14,14 @@ from mlr_core.charts.advice import finding_chart
 from mlr_core.errors import MlrError, TooFewRowsError
 from mlr_core.explaining import tables
 from mlr_core.explaining.contributions import typical_case
+from mlr_core.explaining.outcomes import errors_sentence
+from mlr_core.exports.answers import section_for
 from mlr_core.exports.model_file import load_model, model_bytes
 from mlr_core.exports.report import Report
 from mlr_core.exports.resuming import rerun
 from mlr_core.exports.scoring import Scoring, write_scored
+from mlr_core.questions.reference_grid import askable
+from mlr_core.questions.saved import Question
 from mlr_core.recipe import DATE_PARTS, Recipe, Term, Variable
 from mlr_core.recipe.search import CRITERION_LABELS, METHOD_LABELS
 from mlr_core.study import Study
@@ -178,6 +183,21 @@ def predict(random, study):
     return scoring.summary, model.prediction_notes, scored.predictions.status.unique().tolist()
 
 
+def ask(random, study):
+    model, said = study.model, []
+    (groups, numbers), inputs = askable(model), list(model.cases.inputs)
+    for kind, names in (("means", groups), ("slopes", numbers)):
+        for name in names[:2]:
+            question = Question(kind=kind, about=name, by=random.choice([None, *groups, *numbers]))
+            said.append(section_for(model, question).blocks[0].text)
+    if inputs:
+        profiler_content.traces(model, typical_case(model), cents=True)
+        with suppress(MlrError):
+            said.append(model.solve(maximize=True, vary=inputs[:2]).notes)
+    column = random.choice(list(study.table.frame))
+    return said, errors_sentence(model, model.errors(column), column), len(model.standouts(column))
+
+
 def save_and_load(random, study):
     model = study.model
     opened = load_model(model_bytes(model, all_candidates=random.random() < 0.5, allow_rare_rows=True))
@@ -190,4 +210,4 @@ def save_and_load(random, study):
     assert Report(opened, allow_rare_rows=True).files("model.md")
 
 
-ALWAYS_WORK = [fit, check, remedy, search, advise, validate, export, predict, save_and_load, explain]
+ALWAYS_WORK = [fit, check, remedy, search, advise, validate, export, predict, ask, save_and_load, explain]
