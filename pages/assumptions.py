@@ -3,7 +3,7 @@
 import streamlit as st
 
 from mlr_app import ui
-from mlr_app.components import plane, report_card
+from mlr_app.components import report_card
 from mlr_app.views.assumptions import controls, details, remedies
 
 workspace = ui.page("Assumptions", "Can this model's p-values and intervals be trusted?")
@@ -17,11 +17,10 @@ report_card.show(card.checks)
 with st.container():
     remedies.show_outcome(workspace, study)
 
+if asked := workspace.view.check:
+    st.session_state["assumption_tab"], workspace.view.check = card[asked].title, None
 st.session_state.setdefault("assumption_tab", card.worst.title)
 by_title = {check.title: check for check in card.checks}
-with ui.open_tab([*by_title, "Regression plane"], "assumption_tab") as title:
-    if title in by_title:
-        details.render(workspace, study, by_title[title])
-    else:
-        plane.render(workspace)
+with ui.open_tab(by_title, "assumption_tab") as title:
+    details.render(workspace, study, by_title[title])
 ui.notes([*card.notes, *model.notes], "on the model")

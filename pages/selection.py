@@ -2,6 +2,8 @@
 
 from importlib import import_module
 
+import streamlit as st
+
 from mlr_app import ui
 from mlr_app.components import open_model
 from mlr_app.views.selection import auto, switch_tools, switchboard
@@ -15,11 +17,14 @@ switchboard.show()
 with offers:
     switch_tools.offers(workspace, study)
 
+# Always there, so that what comes and goes in it does not rebuild the tabs.
+with st.container(gap="xxsmall"):
+    switch_tools.notes(workspace, study)
+
 # The first tab is the one that runs on every click, so it is the cheap one. The others load when opened.
-with ui.open_tab(["Notes", auto.TITLE, "Search", "Compare", "Validate"], "selection_tab") as title:
-    if title == "Notes":
-        switch_tools.notes(workspace, study)
-    elif title == auto.TITLE:
-        auto.show(workspace)
+tabs = {"Search": "search", "Compare": "named_models", "Validate": "validate"}
+with ui.open_tab(["Automatic", *tabs], "selection_tab") as title:
+    if title in tabs:
+        import_module(f"mlr_app.views.selection.{tabs[title]}").render(workspace)
     else:
-        import_module(f"mlr_app.views.selection.{title.lower()}").render(workspace)
+        auto.show(workspace)

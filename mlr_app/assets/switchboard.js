@@ -1,10 +1,12 @@
 // The live table of terms. Python sends finished text; it is only ever set as textContent.
 // Rows are updated in place, which keeps the focus and the scroll position.
 
-const BRIEF_CELLS = ["name", "p", "moved"];
+const BRIEF_CELLS = ["name", "p", "robust", "moved"];
 const CELLS = [...BRIEF_CELLS, "note", "estimate", "se", "interval", "vif"];
 const FITS_ON_SCREEN = 13;
+const FITS_IN_THREE_COLUMNS = 57;
 const CATCH_UP_MS = 120;
+const POLL_MS = 180;
 const RESEND_MS = 1500;
 const boards = new WeakMap();
 // Outlives the board, so that a visit to another page does not reset it.
@@ -19,18 +21,15 @@ function setText(element, textContent = "") {
   setChanged(element, { textContent });
 }
 
-function make(tag, className, text) {
-  return Object.assign(document.createElement(tag), { className, textContent: text });
-}
-
 class Board {
   constructor(root) {
     this.part = (selector) => root.querySelector(selector);
     this.groups = new Map();
     this.opened = new Set();
     this.order = null;
-    // Streamlit merges quick clicks into one run, so every flip is sent again until Python has seen it.
+    // Streamlit merges quick clicks into one run, so every action is sent again until Python has seen it.
     this.unseen = [];
+    this.bar = new ModelBar(this.part, (action) => this.act(action));
     this.intercept = this.part("table").createTFoot().appendChild(this.newRow());
     this.part(".find").oninput = () => this.draw();
     this.part(".sort").onclick = () => this.sort();
@@ -41,18 +40,36 @@ class Board {
 
   receive(data, send) {
     Object.assign(this, { data, send });
-    const waiting = this.unseen.length;
-    this.unseen = this.unseen.filter((flip) => flip.id > data.seen);
+    const answered = this.unseen.some((action) => action.id <= data.seen);
+    this.unseen = this.unseen.filter((action) => action.id > data.seen);
     this.draw();
-    if (waiting && !this.unseen.length) this.catchUp = setTimeout(() => send("drawn", data.seen), CATCH_UP_MS);
+    if (this.unseen.length) return;
+    if (answered && this.pageIsBehind) this.catchUp = setTimeout(() => this.askForPage(), CATCH_UP_MS);
+    else if (!this.pageIsBehind) this.poll();
   }
 
-  flip(term, on) {
+  askForPage() {
+    this.pageIsBehind = false;
+    this.send("drawn", this.data.seen);
+    this.poll(RESEND_MS);
+  }
+
+  // For what needs the rows, until it has come.
+  poll(wait = POLL_MS) {
+    clearTimeout(this.polling);
+    if (this.data.complete || !this.part(".board")?.isConnected) return;
+    this.polling = setTimeout(() => (this.send("poll", Date.now()), this.poll()), wait);
+  }
+
+  act(action) {
     const id = Math.max(this.data.seen, this.unseen.at(-1)?.id ?? 0) + 1;
     clearTimeout(this.catchUp);
-    this.unseen.push({ id, term, on, opened: [...this.opened] });
-    this.part(".board").setAttribute("aria-busy", true);
+    clearTimeout(this.polling);
+    this.pageIsBehind ||= action.kind !== "menu";
+    this.unseen.push({ id, ...action });
+    this.part(".board").setAttribute("aria-busy", action.kind !== "menu");
     this.sendFlips();
+    return id;
   }
 
   // A message can get lost, as in a reconnection, and the table would stay behind its switches.
@@ -92,19 +109,23 @@ class Board {
   draw() {
     const { data, part } = this;
     const many = data.terms.length > FITS_ON_SCREEN;
+    const crowded = data.terms.length > FITS_IN_THREE_COLUMNS;
     this.brief = many && preferences.view === "overview";
-    part(".board").className = `board ${many ? "many" : ""} ${this.brief ? "overview" : "details"}`;
+    // The column stays while the next model is being checked, so that nothing shifts.
+    this.robust = data.robust ?? (this.robust && data.tone !== "problem");
+    const marks = { many, crowded, overview: this.brief, details: !this.brief, unequal: this.robust, editable: data.editable };
+    for (const [mark, applies] of Object.entries(marks)) part(".board").classList.toggle(mark, Boolean(applies));
     part(".board").setAttribute("aria-busy", this.unseen.length > 0);
     part(".board").style.setProperty("--level", data.level);
-    part(".board").style.setProperty("--rows", Math.ceil(data.terms.length / (data.terms.length > 57 ? 4 : 3)));
+    part(".board").style.setProperty("--rows", Math.ceil(data.terms.length / (crowded ? 4 : 3)));
     for (const button of this.viewButtons) button.ariaPressed = button.dataset.view === preferences.view;
     part(".sort").ariaPressed = this.order !== null;
     for (const [selector, text] of Object.entries(data.texts)) setText(part(selector), text);
     part(".sentence").dataset.tone = data.tone;
-    part(".scores").replaceChildren(...data.scores.map(drawScore));
     this.intercept.hidden = !data.intercept;
     if (data.intercept) drawRow(this.intercept, partAsLine(data.intercept));
     this.drawTerms(many ? part(".find").value.trim().toLowerCase() : "");
+    this.bar.draw(data, this.unseen.length > 0);
   }
 
   drawTerms(wanted) {
@@ -128,27 +149,32 @@ class Board {
     while (group.rows.length > lines.length) group.lastElementChild.remove();
     while (group.rows.length < lines.length) group.append(this.newRow(group.rows.length ? undefined : term.name));
     lines.forEach((line, index) => drawRow(group.rows[index], line, this.brief));
-    const { toggle, more } = group.rows[0].parts;
-    toggle.checked = this.unseen.findLast((flip) => flip.term === term.name)?.on ?? term.on;
+    const { toggle, more, curve, robust } = group.rows[0].parts;
+    toggle.checked = this.unseen.findLast((action) => action.kind === "flip" && action.term === term.name)?.on ?? term.on;
+    if (this.robust && this.data.robust === null && term.on) setText(robust, "…");
+    if (term.curve || !curve.hasAttribute("hidden")) drawCurve(curve, term.curve);
     const hasParts = Boolean(term.parts);
     setChanged(more, { hidden: !term.more, ariaExpanded: String(open), textContent: term.more ?? "" });
     // A category has no coefficient of its own, so its name may take that room.
-    setChanged(group.rows[0].cells[0], { colSpan: hasParts ? 4 : 1 });
-    for (const cell of ["estimate", "se", "interval"]) setChanged(group.rows[0].parts[cell], { hidden: hasParts });
+    const spanned = ["estimate", "se", "interval"];
+    setChanged(group.rows[0].cells[0], { colSpan: hasParts ? 1 + spanned.length : 1 });
+    for (const cell of spanned) setChanged(group.rows[0].parts[cell], { hidden: hasParts });
   }
 
   newRow(name) {
     const isTerm = name !== undefined;
     const row = this.part("template").content.firstElementChild.cloneNode(true);
-    row.parts = Object.fromEntries([...CELLS, "more", "track"].map((cell) => [cell, row.querySelector(`.${cell}`)]));
+    row.parts = Object.fromEntries([...CELLS, "more", "track", "curve", "change"].map((cell) => [cell, row.querySelector(`.${cell}`)]));
     const toggle = (row.parts.toggle = row.querySelector("input"));
-    toggle.hidden = row.parts.more.hidden = !isTerm;
+    toggle.hidden = row.parts.more.hidden = row.parts.change.hidden = !isTerm;
     if (isTerm) {
       toggle.ariaLabel = name;
-      toggle.onchange = () => this.flip(name, toggle.checked);
+      toggle.onchange = () => this.act({ kind: "flip", term: name, on: toggle.checked, opened: [...this.opened] });
       row.parts.name.onclick = () => toggle.click();
       row.parts.more.ariaLabel = `Coefficients of ${name}`;
       row.parts.more.onclick = () => this.expand(name);
+      row.parts.change.ariaLabel = `Change ${name}`;
+      row.parts.change.onclick = () => this.bar.askForMenu(name, row.parts.change);
     }
     return row;
   }
@@ -166,16 +192,13 @@ function partAsLine([name, estimate, se, interval, p, significant, note]) {
 
 function drawRow(row, line, brief = false) {
   for (const cell of brief ? BRIEF_CELLS : CELLS) setText(row.parts[cell], line[cell]);
-  setChanged(row, { className: line.marks, title: line.hint ?? "" });
+  setChanged(row, { className: line.marks, title: [line.hint, line.robust && `Robust p: ${line.robust}`, line.curve && line.note].filter(Boolean).join("\n") });
   if (!brief) row.parts.track.style.cssText = `--now: ${line.now ?? 0}; --was: ${line.was ?? line.now ?? 0}`;
 }
 
-function drawScore({ label, value, change, verdict, hint }) {
-  const figure = make("dd", "", "");
-  figure.append(make("b", "", value), make("span", verdict, change));
-  const score = Object.assign(make("div", "", ""), { title: hint });
-  score.append(make("dt", "", label), figure);
-  return score;
+function drawCurve(picture, heights = []) {
+  picture.toggleAttribute("hidden", !heights.length);
+  picture.firstElementChild.setAttribute("points", heights.map((y, at) => `${at / (heights.length - 1)},${1 - y}`).join(" "));
 }
 
 export default function ({ data, parentElement, setTriggerValue }) {

@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from mlr_app import ASSETS, ui
-from mlr_app.state.workspace import Workspace
+from mlr_app.state import session
 from mlr_core import text
 from mlr_core.charts.plane import plane_chart, with_marker
 from mlr_core.lessons.plane import Plane, plane_axes, stops
@@ -17,8 +17,9 @@ Cache = Callable[[Hashable, Callable[[], Any]], Any]
 _CAMERA_JS = (ASSETS / "camera.js").read_text(encoding="utf-8")
 
 
-def render(workspace: Workspace) -> None:
-    show(ui.require_model(), "plane", workspace.cached)
+@st.dialog("Regression plane", width="large")
+def in_dialog() -> None:
+    show(ui.require_model(), "plane", session.current().cached, height=480)
 
 
 @st.fragment

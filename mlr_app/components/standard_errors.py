@@ -1,7 +1,13 @@
 """The choice of standard errors, which the Assumptions and Selection pages both offer."""
 
+from functools import partial
+
+import streamlit as st
+
 from mlr_app import widgets
 from mlr_core.recipe import Errors, Recipe
+from mlr_core.study import Study
+from mlr_core.validation.remedies import clustered_by
 
 _LABELS: dict[Errors, str] = {
     "classical": "Classical",
@@ -14,7 +20,9 @@ _LABELS: dict[Errors, str] = {
 }
 
 
-def select(recipe: Recipe, key: str | None = None) -> None:
+def choose(study: Study, key: str | None = None) -> None:
+    """The kind of errors, with the lags or the cluster columns that it takes."""
+    recipe = study.recipe
     widgets.select(
         "Standard errors",
         {kind: words for kind, words in _LABELS.items() if kind != "cluster" or recipe.preparing.cluster},
@@ -22,4 +30,37 @@ def select(recipe: Recipe, key: str | None = None) -> None:
         lambda se: recipe.with_modelling(se=se),
         key=key,
         help="Robust errors allow for unequal spread; Newey–West also for likeness between nearby rows.",
+    )
+    if recipe.modelling.se == "hac":
+        widgets.bound(
+            partial(st.number_input, value=None, min_value=0, step=1),
+            "Lags",
+            recipe.modelling.lags,
+            lambda lags: recipe.with_modelling(lags=lags),
+            placeholder="Automatic",
+            help="How many rows apart errors may still be alike.",
+        )
+    if study.fitter.source is not None:
+        with st.container(horizontal=True):
+            _clusters(study)
+
+
+def _clusters(study: Study) -> None:
+    choices = study.recipe.preparing
+    columns = {None: "None"} | {name: name for name in study.source.kinds if name != choices.target}
+    explanation = "Rows with the same value, such as one firm or school, may have alike errors. A term stays a term."
+    widgets.select("Cluster by", columns, choices.cluster, partial(_first_cluster, study), help=explanation)
+    if choices.cluster:
+        others = {name: words for name, words in columns.items() if name != choices.cluster}
+        widgets.select("And by", others, choices.second_cluster, partial(_second_cluster, study))
+
+
+def _first_cluster(study: Study, column: str | None) -> Recipe:
+    recipe = clustered_by(study, column)
+    return recipe.with_preparing(second_cluster=None) if column in (None, recipe.preparing.second_cluster) else recipe
+
+
+def _second_cluster(study: Study, column: str | None) -> Recipe:
+    return clustered_by(study, column or study.recipe.preparing.cluster).with_preparing(
+        cluster=study.recipe.preparing.cluster, second_cluster=column
     )

@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from mlr_app.state.auto_run import AutoRun
+from mlr_app.state.search_job import Job
 from mlr_core.checks import CheckName
 from mlr_core.project import File
 from mlr_core.questions.saved import Question
@@ -93,10 +94,13 @@ class View:
     rows: str = "all"
     # Assumptions
     remedy: TakenRemedy | None = None
+    check: CheckName | None = None
+    """The one to open, after a click on its verdict on another page."""
     # Selection
     steps: dict[Search, int] = field(default_factory=dict)
     """Where the user is on each search's path."""
     auto: AutoRun | None = None
+    pending: dict[str, Job[Any]] = field(default_factory=dict)
     # Predict
     case_view: str = "Profiler"
     contour: tuple[str | None, str | None] = (None, None)

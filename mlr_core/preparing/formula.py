@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable
 
 from mlr_core import text, transforms
 from mlr_core.errors import ChoiceError, LimitError, unknown_name
-from mlr_core.expressions import Call, Name, Node, Number, names_in, parse, quoted_name, written
+from mlr_core.expressions import Call, ExpressionError, Name, Node, Number, names_in, parse, quoted_name, written
 from mlr_core.expressions.functions import FUNCTIONS
 from mlr_core.expressions.tree import BARE_NAME
 from mlr_core.preparing.term_algebra import Token, expand
@@ -108,11 +108,13 @@ class _Parser:
         self.categorical: list[str] = []
 
     def terms(self, typed: str, dot: Callable[[], list[str]] = list) -> tuple[list[Term], bool]:
-        tokens = self._tokens(typed, dot)
+        tokens, starts = self._tokens(typed, dot)
         try:
             products, intercept = expand(tokens)
-        except SyntaxError:
-            raise ChoiceError(f"Cannot make sense of {text.quoted(typed.strip()[:80])}; {_EXAMPLE}.") from None
+        except SyntaxError as error:
+            at = [*starts, len(typed)][error.offset or 0]
+            message = f"Cannot make sense of {text.quoted(typed.strip()[:80])}; {_EXAMPLE}."
+            raise ExpressionError(message, typed, at) from None
         # R orders an interaction's parts as they first appear in the formula.
         variables = [each for each in dict.fromkeys(tokens) if isinstance(each, Variable)]
         columns = {column: at for at, column in enumerate(dict.fromkeys(each.column for each in variables))}
@@ -125,25 +127,35 @@ class _Parser:
             raise ChoiceError("After | name the columns to absorb, as in y ~ x | firm + year.")
         return tuple(term.columns[0] for term in terms)
 
-    def _tokens(self, typed: str, dot: Callable[[], list[str]]) -> list[Token]:
-        tokens, at = list[Token](), 0
+    def _tokens(self, typed: str, dot: Callable[[], list[str]]) -> tuple[list[Token], list[int]]:
+        """With the place where each starts."""
+        tokens, starts, at = list[Token](), list[int](), 0
         while found := _TOKEN.match(typed, at):
-            at, mark = found.end(), found["mark"]
+            at, start = found.end(), found.end() - len(found[0].lstrip())
             if found["call"]:
                 at = next((place + 1 for place, depth, _ in _unquoted(typed, at - 1) if not depth), len(typed))
-                tokens.append(self._call(found["bare"], typed[found.end() - 1 : at]))
-            elif mark == ".":
+            if found["mark"] == ".":
                 tokens += ["(", *(each for name in dot() for each in (Variable(column=name), "+")), "", ")"]
-            elif mark is None:
-                tokens.append(self._column(found["bare"] or found["quoted"].replace("``", "`")))
-            elif mark.isdigit() or mark in "+-**:^/()":
-                tokens.append("^" if mark == "**" else mark)
             else:
-                raise ChoiceError(
-                    f"The formula cannot use {text.quoted(mark)}; put a name with symbols in backticks, "
-                    "and a calculation or comparison inside I()."
-                )
-        return tokens
+                try:
+                    tokens.append(self._token(found, typed[found.end() - 1 : at]))
+                except ChoiceError as error:
+                    inside = error.at if isinstance(error, ExpressionError) else 0
+                    raise ExpressionError(str(error), typed, start + inside) from None
+            starts += [start] * (len(tokens) - len(starts))
+        return tokens, starts
+
+    def _token(self, found: re.Match[str], brackets: str) -> Token:
+        if found["call"]:
+            return self._call(found["bare"], brackets)
+        if (mark := found["mark"]) is None:
+            return self._column(found["bare"] or found["quoted"].replace("``", "`"))
+        if mark.isdigit() or mark in "+-**:^/()":
+            return "^" if mark == "**" else mark
+        raise ChoiceError(
+            f"The formula cannot use {text.quoted(mark)}; put a name with symbols in backticks, "
+            "and a calculation or comparison inside I()."
+        )
 
     def _column(self, name: str) -> Variable:
         if name not in self.kinds:

@@ -14,11 +14,18 @@ _MOST_PRODUCTS = 5 * limits.MAX_CODED_COLUMNS
 
 
 def expand(tokens: Sequence[Token]) -> tuple[list[Product], bool]:
-    """The products in order, and whether there is an intercept. Tokens that make no formula are a SyntaxError."""
+    """The products in order, and whether there is an intercept.
+
+    Tokens that make no formula are a SyntaxError, whose `offset` is the first token that was not read.
+    """
     algebra = _Algebra(tokens)
-    products = algebra.sum(0, adding=True, depth=0)
-    if algebra.rest:
-        raise SyntaxError
+    try:
+        products = algebra.sum(0, adding=True, depth=0)
+        if algebra.rest:
+            raise SyntaxError
+    except SyntaxError as error:
+        error.offset = len(tokens) - len(algebra.rest)
+        raise
     return products, algebra.intercept
 
 
@@ -62,6 +69,7 @@ class _Algebra:
                 return []
             case "":
                 return []
+        self.rest.append(token)
         raise SyntaxError
 
 

@@ -67,7 +67,7 @@ class OpenProject:
 
     def at(self, project: Project, table: Table | None = None) -> "OpenProject":
         """Exactly that project. Nothing that it shares with this one is read or computed again."""
-        opened = self._unfitted(project, table)
+        opened = self.unfitted(project, table)
         opened.model  # noqa: B018 - refuses what cannot be fitted, except too many terms, whose way out is a switch
         return opened
 
@@ -78,7 +78,7 @@ class OpenProject:
         if _candidates_rest_on(recipe) == _candidates_rest_on(self.project.recipe):
             return self.at(self.project.but(recipe=recipe))
         # Its switches may name terms that are gone, so the new candidates are found without them.
-        bare = self._unfitted(self.project.but(recipe=recipe.with_modelling(off=())), table)
+        bare = self.unfitted(self.project.but(recipe=recipe.with_modelling(off=())), table)
         study, notes = bare.study, list[str]()
         if study is None:
             if bare.table is self.table:
@@ -147,7 +147,7 @@ class OpenProject:
         def follow(recipe: Recipe) -> Recipe:
             if recipe.reading != project.recipe.reading:
                 return recipe
-            its = self._unfitted(project.but(recipe=recipe))
+            its = self.unfitted(project.but(recipe=recipe))
             return its.edited(editing.renamed(recipe, names, kinds), opened.table).project.recipe
 
         def reshelved(each: Shelved) -> Shelved:
@@ -175,7 +175,8 @@ class OpenProject:
         opened = self.at(project.but(file=data, recipe=done.study.recipe, models=tuple(models)), done.study.table)
         return replace(opened, notes=tuple(notes))
 
-    def _unfitted(self, project: Project, table: Table | None = None) -> "OpenProject":
+    def unfitted(self, project: Project, table: Table | None = None) -> "OpenProject":
+        """As `at`, but the model is fitted only when it is asked for."""
         file, recipe = project.file, project.recipe
         same_file = file is self.project.file
         if file is None:

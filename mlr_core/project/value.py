@@ -125,6 +125,14 @@ class Project(Frozen):
         name = _free_name(self.models, MOST_MODELS, "model", (f"Model {letter}" for letter in ascii_uppercase))
         return self.but(models=(*self.models, NamedModel(name=name, recipe=self.model_recipe)))
 
+    def keep_as(self, name: str, recipe: Recipe) -> Self:
+        """Keep another model than the current one, unless it is kept already. A name that is taken gets a number."""
+        recipe = recipe.with_modelling(confirmed=None)
+        if any(each.recipe == recipe for each in self.models):
+            return self
+        name = _free_name(self.models, MOST_MODELS, "model", (f"{name} {at}".removesuffix(" 1") for at in count(1)))
+        return self.but(models=(*self.models, NamedModel(name=name, recipe=recipe)))
+
     def use_model(self, name: str) -> Self:
         recipe = _find(self.models, name, "model").recipe
         return self.but(recipe=recipe.with_modelling(confirmed=self.recipe.modelling.confirmed))

@@ -1,7 +1,7 @@
 """Is this model luck? Each answer comes from running a Study's Recipe again."""
 
 from mlr_core.validation.bootstrap import Stability, stability
-from mlr_core.validation.comparing import MethodComparison, comparable_rmse, compare_methods, compare_methods_seconds
+from mlr_core.validation.comparing import comparable_rmse, every_method
 from mlr_core.validation.confirmation import Confirmation, confirm
 from mlr_core.validation.cost import Cost, cross_validation_seconds
 from mlr_core.validation.cross_validation import CrossValidation, cross_validate
@@ -14,18 +14,16 @@ __all__ = [
     "Confirmation",
     "Cost",
     "CrossValidation",
-    "MethodComparison",
     "NoiseBaseline",
     "Sensitivity",
     "Stability",
     "Validation",
     "after_look",
     "comparable_rmse",
-    "compare_methods",
-    "compare_methods_seconds",
     "confirm",
     "cross_validate",
     "cross_validation_seconds",
+    "every_method",
     "noise_baseline",
     "sensitivity",
     "stability",

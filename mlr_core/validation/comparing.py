@@ -1,4 +1,4 @@
-"""Validated errors side by side: of the models that a user kept, and of every search method."""
+"""Validated errors side by side: of the models that a user kept, among them those of every search method."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -52,99 +52,18 @@ def comparable_rmse(results: Mapping[str, CrossValidation], target: str) -> tupl
     return {name: same[name].rmse if name in same else math.nan for name in results}, notes
 
 
-@dataclass(frozen=True, eq=False)
-class MethodComparison:
-    selections: dict[str, Selection]
-    """By heading. A method that was refused is in the notes."""
-    rmse: dict[str, float]
-    votes: dict[str, int]
-    """For each candidate, how many searches keep it. All-in is no search."""
-    method: str
-    notes: tuple[Note, ...]
-
-    @property
-    def _searches(self) -> int:
-        return sum(each.search.method != "all" for each in self.selections.values())
-
-    @property
-    def disputed(self) -> list[str]:
-        return [name for name, votes in self.votes.items() if 0 < votes < self._searches]
-
-    @property
-    def sentence(self) -> str:
-        always = [name for name, votes in self.votes.items() if votes == self._searches]
-        never = [name for name, votes in self.votes.items() if not votes]
-        sentences = [f"Every search keeps {text.names(always)}." if always else "No term is kept by every search."]
-        if never:
-            sentences.append(f"None keeps {text.names(never, 'or')}.")
-        if self.disputed:
-            sentences.append(f"They differ on {text.count(len(self.disputed), 'term')}, ticked below.")
-        else:
-            sentences.append("They agree on every term.")
-        return " ".join(sentences)
-
-    def shown(self) -> pd.DataFrame:
-        """For people: a column a method."""
-        disputed = self.disputed
-        columns = {" ": ["Terms chosen", "Adjusted R²", "BIC", "Validated RMSE", *disputed]}
-        for heading, selection in self.selections.items():
-            fit = selection.model.fit
-            columns[heading if selection.proven else f"{heading} (not proven)"] = [
-                str(len(selection.terms)),
-                text.fixed(fit.adj_r2, 4),
-                text.fixed(fit.bic, 1),
-                text.number(self.rmse.get(heading)),
-                *("✓" if name in selection.terms else "" for name in disputed),
-            ]
-        return pd.DataFrame(columns)
-
-
-def compare_methods(
-    study: Study, choices: Search, progress: Callable[[float, str], object] | None = None
-) -> MethodComparison:
-    """Run every method with the levels and locks of `choices`, and cross-validate each whole search."""
-    searches = _searches(choices)
-    selections, rmse, notes = dict[str, Selection](), dict[str, float](), list[Note]()
-    for done, (method, each) in enumerate(searches.items()):
-
-        def report(share: float, done: int = done, label: str = each.label) -> None:
-            if progress:
-                progress((done + share) / len(searches), label)
-
-        heading = HEADINGS[method]
-        report(0)
+def every_method(study: Study, choices: Search) -> tuple[dict[str, Selection], list[Note]]:
+    """What each method chooses with the levels and locks of `choices`, by name. One that is refused is in the notes."""
+    selections, notes = dict[str, Selection](), list[Note]()
+    for method, each in _searches(choices).items():
         try:
             found = search(study.fitter, each, survey=False)
-            searched = study.with_recipe(found.recipe)
-            searched.fit()  # too many terms may be left for the rows
-            selections[heading] = found
-            notes += [Note(f"{heading}: {note}", note.code) for note in found.notes]
-            validated = cross_validate(searched, progress=report)
-            rmse[heading] = validated.rmse
-            notes += validated.notes
+            study.with_recipe(found.recipe).fit()  # too many terms may be left for the rows
         except MlrError as error:
-            notes.append(Note(f"{heading}: {error}", code="refused"))
-    chosen = [each.terms for each in selections.values() if each.search.method != "all"]
-    stepwise, best = (CRITERION_LABELS[searches[method].measure] for method in ("backward", "best"))
-    return MethodComparison(
-        selections,
-        rmse,
-        {name: sum(name in terms for terms in chosen) for name in study.terms},
-        f"Stepwise methods go by {stepwise} and the best subset by {best}. Validated RMSE is the error on unseen rows, "
-        "in the target's units, with the search redone in each fold. Lower is better, as for BIC.",
-        tuple(distinct(notes)),
-    )
-
-
-def compare_methods_seconds(study: Study, choices: Search) -> float:
-    """About how long `compare_methods` takes."""
-    seconds = 0.0
-    for each in _searches(choices).values():
-        try:
-            seconds += cross_validation_seconds(study.with_recipe(study.recipe.with_modelling(search=each, off=())))
-        except MlrError:  # a method that is refused takes no time
-            continue
-    return seconds
+            notes.append(Note(f"{HEADINGS[method]}: {error}", code="refused"))
+        else:
+            selections[HEADINGS[method]] = found
+    return selections, notes
 
 
 def _searches(choices: Search) -> dict[Method, Search]:

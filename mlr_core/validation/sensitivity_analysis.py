@@ -12,6 +12,7 @@ from mlr_core.model import Model
 from mlr_core.notes import Note
 from mlr_core.preparing.steps.fences import can_be_fenced
 from mlr_core.preparing.survey import is_category
+from mlr_core.printing import naming
 from mlr_core.recipe import Recipe
 from mlr_core.study import Study
 from mlr_core.validation.remedies.standard_errors import order_repeats
@@ -35,6 +36,8 @@ class Sensitivity:
     """The rows in use under each choice."""
     alpha: float
     notes: tuple[Note, ...]
+    folded: tuple[str, ...] = ()
+    """Curves and categories of many levels, which are shown by their test alone."""
 
     @property
     def fragile(self) -> list[str]:
@@ -75,7 +78,7 @@ class Sensitivity:
 
     def shown(self) -> pd.DataFrame:
         """For people: a row a term, a column a choice, and 'estimate (p)' in each cell; ≠ marks another conclusion."""
-        table = self.table
+        table = self.table[self.table.whole | ~self.table.term.isin(self.folded)]
         cells = list(map(_cell, table.estimate, table.p, table.differs))
         names = table.name[table.choice == AS_CHOSEN].tolist()
         columns = np.reshape(cells, (len(self.rows), len(names))).tolist()
@@ -113,7 +116,7 @@ def sensitivity(study: Study, *, progress: Progress | None = None) -> Sensitivit
             progress(done / len(others))
     marked = {choice: table.assign(differs=_differs(own, table, alpha)) for choice, table in tables.items()}
     table = pd.concat(marked, names=["choice"]).reset_index()
-    return Sensitivity(table, rows, alpha, (*notes, *_notes(model, table, list(rows))))
+    return Sensitivity(table, rows, alpha, (*notes, *_notes(model, table, list(rows))), tuple(naming.folded(model)))
 
 
 def _refit(study: Study, recipe: Recipe) -> Model:
@@ -179,7 +182,7 @@ def _outliers(study: Study, recipe: Recipe) -> Iterator[tuple[str, Recipe]]:
         yield "Outliers kept", recipe.with_preparing(outliers="keep", rules=unfenced)
     if choices.outliers == "iqr":
         return
-    predictors = [each.column for each in study.model.own_design.inputs]
+    predictors = study.model.own_design.modelled
     for name, columns in (("Outliers removed", predictors), ("Extreme targets removed", [study.fitter.target.column])):
         fenced = recipe
         for column in columns:

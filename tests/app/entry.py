@@ -3,6 +3,8 @@
 import streamlit as st
 
 from app import main
+from mlr_app.views.selection import pending
 
 st.set_option("client.showErrorDetails", "full")
+pending.PATIENCE_SECONDS = 600  # no browser will ask again
 main()

@@ -16,7 +16,7 @@ DATA["y"] = (DATA.x - 5) ** 2 + 9 * (DATA.g == "b") - 20 + rng.normal(size=150)
 
 
 def panel(app):
-    return app.load(DATA, "y").visit("selection").hold(selection_tab=auto.TITLE)
+    return app.load(DATA, "y").visit("selection").hold(selection_tab="Automatic")
 
 
 @pytest.fixture

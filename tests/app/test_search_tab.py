@@ -71,10 +71,9 @@ def test_splitting_dummies_does_not_forget_that_the_terms_were_selected(startups
     assert workspace.study.model.selected
 
 
-def test_the_methods_stand_side_by_side(app):
-    opened(app.load(numbers(20, 25, effects=(8,)), "y"), "Compare")
-    if "Validated RMSE" not in app.text:
-        app.click("Run all methods")
-    assert "Validated RMSE" in app.text and "Backward: Backward elimination needs more rows" in app.text
-    app.click("Use forward")
+def test_every_methods_result_is_a_named_model(app):
+    opened(app.load(numbers(20, 25, effects=(8,)), "y"), "Compare").click("every_method")
+    assert "Backward: Backward elimination needs more rows" in app.banners[0]
+    assert [each.name for each in app.click("every_method").workspace.project.models] == ["Forward", "Lasso"]
+    app.click("Forward")
     assert "x0" in app.workspace.study.model.terms and not app.workspace.recipe.modelling.by_hand

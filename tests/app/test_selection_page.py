@@ -20,7 +20,7 @@ class Board:
         self.on = [name for name, row in self.rows.items() if row["on"]]
         self.scores = {score["label"]: score for score in data["scores"]}
         self.sentence, self.equation, self.footnote = (
-            data["texts"][f".{x}"] for x in ("sentence", "equation", "footnote")
+            data["texts"][f".{x}"] for x in ("sentence", "equation", "facts")
         )
 
 
@@ -47,7 +47,7 @@ def test_a_flip_shows_statsmodels_numbers_and_how_they_moved(app):
     assert board.rows["admin"]["p"] == f"{full.pvalues.admin:.3f}"
     assert board.scores["Adjusted R²"]["change"].startswith(signed(less.rsquared_adj - full.rsquared_adj, 4))
     assert board.scores["BIC"]["change"] == f"{signed(less.bic - full.bic, 1)} better"
-    assert board.equation == app.workspace.study.model.equation() and "admin" not in board.equation
+    assert board.equation == app.workspace.study.model.equation(100) and "admin" not in board.equation
     assert [part[0] for part in board.rows["state"]["parts"]] == ["state[Florida]", "state[New York]"]
     assert "optimistic" in board.footnote
 

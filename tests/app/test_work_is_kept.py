@@ -125,12 +125,11 @@ def test_a_model_is_kept_named_and_gone_back_to_in_a_click_each(startups_app):
     assert "All $in$: Profit from" in app.visit("predict").text
 
 
-def test_each_named_model_keeps_its_own_error_and_another_target_has_none(startups_app, monkeypatch):
+def test_each_named_model_keeps_its_own_error_and_another_target_has_none(startups_app):
     def rows():
         table = next(each.proto.body for each in app.run().at.main.get("html") if "Validated RMSE" in each.proto.body)
         return {row.split(":")[0].split(">")[-1]: row for row in table.split("<tr>")}
 
-    monkeypatch.setattr("mlr_app.views.selection.compare_methods.compare_methods_seconds", lambda *_: 600)
     app, workspace = startups_app.visit("selection").hold(selection_tab="Compare"), startups_app.workspace
     full = text.number(cross_validate(app.click("Keep this model").workspace.study).rmse)
     less = text.number(cross_validate(switch_off(app, "R&D Spend").click("Keep this model").workspace.study).rmse)

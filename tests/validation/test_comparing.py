@@ -1,10 +1,8 @@
 import math
 
-import pytest
-
 from mlr_core import Study
 from mlr_core.recipe import Search
-from mlr_core.validation import comparable_rmse, compare_methods, compare_methods_seconds, cross_validate
+from mlr_core.validation import comparable_rmse, cross_validate, every_method
 
 
 def test_each_model_keeps_its_own_error_and_another_target_gets_none(frame):
@@ -23,18 +21,13 @@ def test_errors_over_other_rows_are_pointed_out(frame):
     assert "120 for “all” and 119 for “fewer”" in note
 
 
-def test_every_method_is_run_to_its_end_and_validated(frame, selected):
-    study, done = Study(frame, "y"), []
-    result = compare_methods(study, Search(method="forward", steps=0), lambda share, _: done.append(share))
-    assert done == sorted(done) and done[-1] == 1
-    assert result.sentence.startswith("Every search keeps “a” and “g”.")
-    assert result.rmse["Backward"] == pytest.approx(cross_validate(selected(study)).rmse)
-    assert result.shown().set_index(" ").loc["Terms chosen", "All-in"] == "5"
+def test_every_method_is_run_to_its_end(frame):
+    selections, notes = every_method(Study(frame, "y"), Search(method="forward", steps=0))
+    assert len(selections) == 6 and len(selections["All-in"].terms) == 5 and not notes
+    assert all({"a", "g"} <= set(each.terms) for each in selections.values())
 
 
 def test_a_refused_method_is_told_and_the_others_run(wide_frame):
-    study = Study(wide_frame(20, 22), "y")
-    result = compare_methods(study, Search())
-    assert list(result.selections) == ["Forward", "Lasso"]
-    assert sum(note.code == "refused" for note in result.notes) == 4
-    assert compare_methods_seconds(study, Search()) > 0
+    selections, notes = every_method(Study(wide_frame(20, 22), "y"), Search())
+    assert list(selections) == ["Forward", "Lasso"]
+    assert [note.code for note in notes] == ["refused"] * 4

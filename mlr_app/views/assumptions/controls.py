@@ -5,12 +5,11 @@ from functools import partial
 import streamlit as st
 
 from mlr_app import ui, widgets
-from mlr_app.components import standard_errors
+from mlr_app.components import plane, standard_errors
 from mlr_core import text
 from mlr_core.recipe import Recipe
 from mlr_core.recipe.preparing import ORDER_KINDS
 from mlr_core.study import Study
-from mlr_core.validation.remedies import clustered_by
 
 
 def toolbar(study: Study) -> None:
@@ -23,35 +22,14 @@ def toolbar(study: Study) -> None:
     ]
     with st.container(horizontal=True, vertical_alignment="center"):
         ui.caption(" · ".join(facts), width="stretch")
+        if st.button("Regression plane", icon=":material/3d_rotation:"):
+            plane.in_dialog()
         menu = st.popover("Errors, weights and order", icon=":material/tune:", key="error_options", on_change="rerun")
     if menu.open:
         with menu, st.container(width=420):
-            _errors(study)
-            _cluster(study)
+            standard_errors.choose(study)
             _weights(study)
             order(study, "order_column")
-
-
-def _errors(study: Study) -> None:
-    recipe = study.recipe
-    standard_errors.select(recipe)
-    if recipe.modelling.se == "hac":
-        widgets.bound(
-            partial(st.number_input, value=None, min_value=0, step=1),
-            "Lags",
-            recipe.modelling.lags,
-            lambda lags: recipe.with_modelling(lags=lags),
-            placeholder="Automatic",
-            help="How many rows apart errors may still be alike.",
-        )
-
-
-def _cluster(study: Study) -> None:
-    explanation = "Rows with the same value, such as one firm or school, may have alike errors. A term stays a term."
-    columns = _columns(study, "None", ("number", "category", "date", "text"))
-    widgets.select(
-        "Cluster by", columns, study.recipe.preparing.cluster, partial(clustered_by, study), help=explanation
-    )
 
 
 def _weights(study: Study) -> None:

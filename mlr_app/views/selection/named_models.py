@@ -1,6 +1,7 @@
 """Models that the user kept: the way to keep one and go back to it, and all of them side by side."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 import streamlit as st
@@ -8,12 +9,13 @@ import streamlit as st
 from mlr_app import ui, widgets
 from mlr_app.components import on_request, plain_table
 from mlr_app.state.workspace import Workspace
+from mlr_app.views.selection import search_runs
 from mlr_core.errors import MlrError
-from mlr_core.project import Project
+from mlr_core.project import OpenProject, Project, building
 from mlr_core.recipe import Recipe
 from mlr_core.selection import compare, tables
 from mlr_core.study import Study
-from mlr_core.validation import CrossValidation, comparable_rmse, cross_validate, cross_validation_seconds
+from mlr_core.validation import CrossValidation, comparable_rmse, cross_validate, cross_validation_seconds, every_method
 
 
 def bar(workspace: Workspace) -> None:
@@ -32,7 +34,25 @@ def bar(workspace: Workspace) -> None:
         widgets.button("Keep this model", keep, icon=":material/bookmark_add:", disabled=workspace.opened.model is None)
 
 
-def show(workspace: Workspace) -> None:
+def render(workspace: Workspace) -> None:
+    _table(workspace)
+    with st.container(horizontal=True, gap="xsmall"):
+        hint = "Run each method with the settings under Search, and keep what it chooses as a named model."
+        widgets.button("Add every method's model", partial(_with_every_method, workspace), help=hint, key="every_method")
+        for name in (each.name for each in workspace.project.models):
+            remove = widgets.action(Project.remove_model, name)
+            widgets.button(f"Remove {name}", remove, icon=":material/close:", type="tertiary")
+
+
+def _with_every_method(workspace: Workspace) -> OpenProject:
+    selections, notes = every_method(building.study_of(workspace.opened), search_runs.choices_of(workspace))
+    project = workspace.project
+    for name, selection in selections.items():
+        project = project.keep_as(name, selection.recipe)
+    return replace(workspace.opened.at(project), notes=tuple(notes))
+
+
+def _table(workspace: Workspace) -> None:
     project = workspace.project
     if not project.models:
         ui.caption("Click “Keep this model” above, then change its terms, rows or target and compare the two here.")
@@ -52,10 +72,6 @@ def show(workspace: Workspace) -> None:
             ui.caption(note)
         if len(models) > 1:
             plain_table.show(tables.partial_f_table(comparison, any(model.selected for model in models.values())))
-    with st.container(horizontal=True, gap="xsmall"):
-        for name in kept:
-            remove = widgets.action(Project.remove_model, name)
-            widgets.button(f"Remove {name}", remove, icon=":material/close:", size="small")
 
 
 def _study(workspace: Workspace, recipe: Recipe) -> Study | None:

@@ -9,13 +9,12 @@ from mlr_app import ui, widgets
 from mlr_app.components import all_rows, standard_errors
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.selection import named_models, search_runs, term_table
-from mlr_core import text
-from mlr_core.recipe import Recipe, Search
+from mlr_core import text, transforms
+from mlr_core.recipe import Recipe, Search, editing
 from mlr_core.selection import Selection
 from mlr_core.selection.tables import path_sentence
 from mlr_core.study import Study
 
-_STEPS_UNSCROLLED = 8
 
 
 def toolbar(workspace: Workspace, study: Study) -> DeltaGenerator:
@@ -26,10 +25,10 @@ def toolbar(workspace: Workspace, study: Study) -> DeltaGenerator:
         on = len(study.fitter.current_terms)
         widgets.button("All on", partial(_all, workspace, True), undo="All terms on", disabled=on == len(study.terms))
         widgets.button("All off", partial(_all, workspace, False), undo="All terms off", disabled=not on)
-        options = st.popover("Options", icon=":material/settings:", key="table_options", on_change="rerun")
+        options = st.popover("Target and errors", icon=":material/tune:", key="table_options", on_change="rerun")
         if options.open:
-            with options:
-                _options(workspace)
+            with options, st.container(width=420):
+                _options(workspace, study)
         named_models.bar(workspace)
     return bar
 
@@ -47,20 +46,28 @@ def _all(workspace: Workspace, on: bool) -> Recipe:
     return workspace.recipe.with_modelling(off=() if on else tuple(study.terms), by_hand=not on, search=None)
 
 
-def _options(workspace: Workspace) -> None:
+def _options(workspace: Workspace, study: Study) -> None:
     choices = workspace.recipe.modelling
-    widgets.number(
-        "Significance level",
-        choices.alpha,
-        lambda alpha: workspace.recipe.with_modelling(alpha=alpha),
-        key="table_alpha",
-        step=0.01,
-        format="%g",
-    )
-    standard_errors.select(workspace.recipe, key="table_errors")
-    widgets.toggle(
-        "Intercept", choices.intercept, lambda on: workspace.recipe.with_modelling(intercept=on), key="table_intercept"
-    )
+    if workspace.table is not None:
+        with st.container(horizontal=True):
+            _target(workspace, study)
+    standard_errors.choose(study, key="table_errors")
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        level = {"key": "table_alpha", "step": 0.01, "format": "%g"}
+        widgets.number(
+            "Significance level", choices.alpha, lambda alpha: workspace.recipe.with_modelling(alpha=alpha), **level
+        )
+        widgets.toggle(
+            "Intercept", choices.intercept, lambda on: workspace.recipe.with_modelling(intercept=on), key="table_intercept"
+        )
+
+
+def _target(workspace: Workspace, study: Study) -> None:
+    target = study.fitter.target
+    numbers = [name for name, kind in study.source.kinds.items() if kind == "number"]
+    widgets.select("Target", numbers, target.column, lambda name: workspace.opened.with_target(name), key="table_target")
+    forms = {None: "As it is"} | {name: each.label(target.column) for name, each in transforms.FOR_TARGET.items()}
+    widgets.select("Its transform", forms, target.transform, widgets.edit(editing.with_transform, target.column))
 
 
 def offers(workspace: Workspace, study: Study) -> None:
@@ -84,12 +91,11 @@ def search_news(workspace: Workspace) -> str | None:
 
 
 def notes(workspace: Workspace, study: Study) -> None:
+    """Nothing where there is nothing to note."""
     model, selection = workspace.opened.model, _standing_search(workspace)
     if selection and selection.steps:
-        with st.container(height=240 if len(selection.steps) > _STEPS_UNSCROLLED else "content"):
+        with st.expander(f"{text.count(len(selection.steps), 'step')} of the search", type="compact"):
             st.markdown("\n".join(f"1. {text.for_markdown(step.sentence)}" for step in selection.steps))
-        ui.caption("Search shows the table at each step; Validate shows how much of this may be luck.")
-    if messages := [*(selection.notes if selection else ()), *(study.notes(model) if model else study.prepared.notes)]:
-        ui.notes(messages, "on this model and its data")
-    elif not selection:
-        ui.caption("Nothing to note about this model.")
+            ui.caption("Search shows the table at each step; Validate shows how much of this may be luck.")
+    messages = [*(selection.notes if selection else ()), *(study.notes(model) if model else study.prepared.notes)]
+    ui.notes(messages, "on this model and its data")

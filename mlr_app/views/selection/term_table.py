@@ -3,24 +3,31 @@
 import math
 from collections.abc import Container, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from mlr_app.views.selection import scores
+from mlr_app.views.selection.scores import PENDING, Row
 from mlr_core import text
 from mlr_core.errors import TooFewRowsError
+from mlr_core.explaining import shape_sentence
 from mlr_core.explaining.tables import vif_by_term
 from mlr_core.model import Model
 from mlr_core.printing import wording
+from mlr_core.questions.grid import Grid
+from mlr_core.questions.outline import outline
 from mlr_core.selection.change import Change, change_between
 from mlr_core.selection.tables import tests_its_coefficient
 from mlr_core.study import Study
+from mlr_core.validation.review import Review
 
-Row = dict[str, Any]
 Tests = dict[str, dict[Any, Any]]
 
 # With robust errors each p-value to enter is a pass over the rows. Past this many cells in all, they wait to be asked.
 _CELLS_UNASKED = 5_000_000
 _TRACK_DECADES = 4
+_MOST_IN_EQUATION = 100
 _TERM_TEST = "p is for the whole term"
 _ENTERING: WeakKeyDictionary[Study, Tests] = WeakKeyDictionary()
 
@@ -52,17 +59,54 @@ def _by_term(table: Any) -> Tests:
     }
 
 
-def content(study: Study, before: Study | None, news: str | None, opened: Container[str] | None) -> dict[str, Any]:
-    """Everything that the component shows. `news` replaces the sentence on the last change.
+def content(
+    study: Study,
+    before: Study | None,
+    news: str | None,
+    opened: Container[str] | None,
+    review: Review | str | None,
+    tested: bool = True,
+) -> dict[str, Any]:
+    """The table and what is around it. `news` replaces the sentence on the last change.
 
-    Dummies are written out for the categories in `opened`; None stands for all.
+    Dummies are written out for the categories in `opened`; None stands for all. Unless `tested`, it has the estimates
+    alone, which need no pass over the rows.
     """
+    fitter, choices = study.fitter, study.recipe.modelling
+    texts = {"thead .interval": f"{text.number(100 * choices.confidence)}% interval"}
+    shared = {"level": _on_track(choices.alpha), "chips": scores.chips(review)}
     try:
-        model = study.model
+        model = study.model if tested else Model.around(fitter.result(fitter.solution(fitter.current_terms)), fitter)
     except TooFewRowsError as error:
-        on = set(study.fitter.current_terms)
+        on = set(fitter.current_terms)
         terms = [{"name": name, "on": name in on, "marks": "" if name in on else "off"} for name in study.terms]
-        return _assembled(study, terms, [_terms_score(study)], str(error), "problem")
+        texts |= {".sentence": str(error), ".equation": "There is no equation until fewer terms are on.", ".facts": ""}
+        return shared | {"terms": terms, "scores": [scores.terms_on(study)], "texts": texts, "tone": "problem"}
+    if tested:
+        rows, change = _tested_rows(study, before, opened, review)
+        sentence, tone = (news, "news") if news else _sentence(model, change)
+    else:
+        rows, change = _Rows(model, {}, {}, [], opened, {}, tested=False), None
+        sentence, tone = "These are the new estimates. Their standard errors are on their way.", "quiet"
+    texts |= {
+        ".sentence": sentence,
+        ".equation": model.equation(_MOST_IN_EQUATION),
+        ".facts": scores.footnote(model, review, tested),
+    }
+    return shared | {
+        "terms": rows.all(),
+        "intercept": rows.coefficient(0) if model.intercept else None,
+        "scores": [*scores.of_model(model, change, review, tested), scores.terms_on(study)],
+        "robust": None if review is None else bool(rows.robust_p),
+        "texts": texts,
+        "tone": tone,
+    }
+
+
+def _tested_rows(
+    study: Study, before: Study | None, opened: Container[str] | None, review: Review | str | None
+) -> tuple["_Rows", Change | None]:
+    model = study.model
     if not entering_waits(study):
         compute_entering(study)
     earlier = model_of(before)
@@ -70,27 +114,9 @@ def content(study: Study, before: Study | None, news: str | None, opened: Contai
         earlier = None
     change = change_between(earlier, model) if earlier else None
     was = _by_term(earlier.term_tests) | _ENTERING.get(before, {}) if before and earlier else {}
-    rows = _Rows(
-        model, _by_term(model.term_tests) | _ENTERING.get(study, {}), was, change.crossed if change else [], opened
-    )
-    sentence, tone = (news, "news") if news else _sentence(model, change)
-    scores = [*_scores(model, change), _terms_score(study)]
-    intercept = {"intercept": rows.coefficient(0)} if model.intercept else {}
-    return _assembled(study, rows.all(), scores, sentence, tone, model.equation(), _footnote(model)) | intercept
-
-
-def _assembled(
-    study: Study, terms: list[Row], scores: list[Row], sentence: str, tone: str, equation: str = "", footnote: str = ""
-) -> dict[str, Any]:
-    choices = study.recipe.modelling
-    texts = {
-        ".sentence": sentence,
-        ".equation": equation or "There is no equation until fewer terms are on.",
-        ".footnote": footnote,
-        "thead .interval": f"{text.number(100 * choices.confidence)}% interval",
-        ".legend": "p-value and how far it moved. In italics: the p-value to enter.",
-    }
-    return {"terms": terms, "scores": scores, "texts": texts, "tone": tone, "level": _on_track(choices.alpha)}
+    tests = _by_term(model.term_tests) | _ENTERING.get(study, {})
+    robust_p = review.robust_p if isinstance(review, Review) else {}
+    return _Rows(model, tests, was, change.crossed if change else [], opened, robust_p), change
 
 
 def _sentence(model: Model, change: Change | None) -> tuple[str, str]:
@@ -105,45 +131,11 @@ def _sentence(model: Model, change: Change | None) -> tuple[str, str]:
         acts = (("Added", change.entered), ("Removed", change.left))
         done = " ".join(f"{verb} {text.names(names, most=3)}." for verb, names in acts if names)
         return f"{done} No other p-value crossed {level}.", "quiet"
-    return "Flip a switch to take a term out or put it in, and watch what that does to the others.", "quiet"
-
-
-def _scores(model: Model, change: Change | None) -> list[Row]:
-    fit, uncentred = model.fit, "" if model.intercept else " (uncentred)"
-    adj_r2, bic = (change.adj_r2, change.bic) if change else (math.nan, math.nan)
-    return [
-        _score(
-            f"Adjusted R²{uncentred}", text.fixed(fit.adj_r2, 4), "R² less a charge for each term. Higher is better."
-        )
-        | _movement(adj_r2, 4, better=adj_r2 > 0),
-        _score("BIC", text.fixed(fit.bic, 1), "Misfit plus a charge for each term. Lower is better.")
-        | _movement(bic, 1, better=bic < 0),
-        _score(f"R²{uncentred}", text.fixed(fit.r2, 4), "The share of the target's variation that the model explains."),
-        _score("Residual std. error", text.number(fit.sigma), f"A typical miss, in units of {model.target.name}."),
-    ]
-
-
-def _terms_score(study: Study) -> Row:
-    return _score("Terms on", f"{len(study.fitter.current_terms):,} of {len(study.terms):,}", "A category counts once.")
-
-
-def _score(label: str, value: str, hint: str) -> Row:
-    return {"label": label, "value": value, "hint": hint, "change": "", "verdict": ""}
-
-
-def _movement(amount: float, decimals: int, better: bool) -> Row:
-    if not amount or math.isnan(amount):
-        return {}
-    verdict = "same" if round(amount, decimals) == 0 else "better" if better else "worse"
-    return {"change": f"{text.fixed(amount, decimals, signed=True)} {verdict}", "verdict": verdict}
-
-
-def _footnote(model: Model) -> str:
-    alpha = text.number(model.options.alpha)
-    optimistic = (
-        " The p-values are optimistic: the terms were chosen by looking at this data." if model.selected else ""
-    )
-    return f"{text.count(model.n, 'row')}, {model.covariance.label}; bold is below {alpha}.{optimistic}"
+    if curves := [
+        name for name in model.terms if [bool(p.spline) for p in model.candidates[name].term.parts] == [True]
+    ]:
+        return shape_sentence(model, curves[-1]), "quiet"
+    return "Flip a switch and watch what that does to the other terms. The ⋯ on a row changes its term.", "quiet"
 
 
 def _on_track(p: float) -> float:
@@ -158,6 +150,8 @@ class _Rows:
     tests_before: Tests
     crossed: list[str]
     opened: Container[str] | None
+    robust_p: dict[str, float]
+    tested: bool = True
     coefficients: list[list[float]] = field(init=False)
     vifs: dict[Any, float] = field(init=False)
     interacting: set[str] = field(init=False)
@@ -184,8 +178,11 @@ class _Rows:
             row |= self._estimates(name) | {"vif": text.fixed(self.vifs[name], 1)}
         elif name in self.interacting and len(self.model.candidates[name].places) == 1:
             row |= {"parts": [[]], "open": True}
+        if name in self.robust_p:
+            row |= {"robust": text.p_value(self.robust_p[name])}
         row |= self._untested(test, on) if math.isnan(p) else self._tested(name, test, on)
         marks = {"off": not on, "tested": p >= 0, "significant": p < self.alpha, "crossed": name in self.crossed}
+        marks["holds"] = self.robust_p.get(name, 1) < self.alpha
         return row | {"marks": " ".join(mark for mark, applies in marks.items() if applies)}
 
     def _tested(self, name: str, test: Mapping[str, Any], on: bool) -> Row:
@@ -199,6 +196,8 @@ class _Rows:
         return row
 
     def _untested(self, test: Mapping[str, Any], on: bool) -> Row:
+        if not self.tested:
+            return {"p": PENDING}
         if test.get("withheld"):
             return {"p": "withheld", "hint": f"A robust test would reject too often here: {test['withheld']}."}
         if on and not test:
@@ -221,17 +220,27 @@ class _Rows:
         if len(places) == 1:
             note = _TERM_TEST if tests_its_coefficient(self.model, name) else f"{_TERM_TEST}, ignoring its interactions"
             return {"parts": [self.coefficient(places[0])], "open": True, "note": note}
+        parts = self.model.candidates[name].term.parts
+        curved = any(part.spline for part in parts)
         row: Row = {
             "note": _TERM_TEST,
             "parts": [self.coefficient(place) for place in places]
             if self.opened is None or name in self.opened
             else [],
-            "more": text.count(len(places), "dummy", "dummies"),
+            "more": text.count(len(places), "coefficient") if curved else text.count(len(places), "dummy", "dummies"),
         }
-        parts = self.model.candidates[name].term.parts
-        if len(parts) == 1 and name != self._spanning:
+        if len(parts) == 1 and curved:
+            row |= {"curve": outline(self._grid, parts[0]), "note": self._shape(name)}
+        elif len(parts) == 1 and name != self._spanning:
             row["note"] = f"against {self.model.design.coding_of[parts[0]].reference}; {_TERM_TEST}"
         return row
+
+    def _shape(self, name: str) -> str:
+        return shape_sentence(self.model, name) if self.tested else ""
+
+    @cached_property
+    def _grid(self) -> Grid:
+        return Grid(self.model)
 
     @property
     def _spanning(self) -> str | None:
@@ -244,6 +253,8 @@ class _Rows:
         name = self.model.columns[place].name
         interval = text.NO_NUMBER if math.isnan(se) else f"{text.number(low, 3)} to {text.number(high, 3)}"
         numbers = [text.number(estimate), text.number(se, 3), interval, text.p_value(p)]
+        if not self.tested:
+            return [name, numbers[0], *[PENDING] * 3, False, self.model.conditions.get(name, "")]
         if name in self.model.withheld:
             numbers[1:] = ["withheld"] * 3
         return [name, *numbers, p < self.alpha, self.model.conditions.get(name, "")]

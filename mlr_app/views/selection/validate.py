@@ -9,9 +9,10 @@ import streamlit as st
 from mlr_app import ui, widgets
 from mlr_app.components import on_request, plain_table
 from mlr_app.state.workspace import Workspace
-from mlr_core import text
+from mlr_core import capabilities, text
 from mlr_core.charts import validation as charts
 from mlr_core.errors import MlrError
+from mlr_core.recipe import Recipe
 from mlr_core.study import Study
 from mlr_core.validation import Cost, Validation, confirm
 from mlr_core.validation.holding_out import TEST_SHARE, resplit
@@ -39,9 +40,33 @@ def render(workspace: Workspace) -> None:
         ui.caption(f"There is no model to validate yet. {error}")
         return
     cost = Cost(study)
+    _hold_out(study)
     for part in TITLES:
         with st.container(border=True, key=f"validate_{part}"):
             _section(workspace, cost, part)
+
+
+def _hold_out(study: Study) -> None:
+    choices, search = study.recipe.preparing, study.recipe.modelling.search
+    if choices.test_size is None and capabilities.why_not("test_share", study.source, choices.absorb):
+        return
+
+    def reseeded(seed: int) -> Recipe:
+        return resplit(study.with_recipe(study.recipe.with_preparing(seed=seed)), choices.test_size)
+
+    with st.container(horizontal=True, vertical_alignment="bottom", key="hold_out_controls"):
+        if choices.test_size is None:
+            label = f"Hold out {text.percent(TEST_SHARE)}{' and search again' if search else ''}"
+            widgets.button(label, partial(resplit, study, TEST_SHARE), key="hold_out", icon=":material/call_split:")
+            ui.caption("Held-out rows have no say in the model, so they can test it.")
+            return
+        share = partial(widgets.number, min_value=1, max_value=99, step=5, width=150)
+        percent = min(max(round(100 * choices.test_size), 1), 99)
+        share("Held out (%)", percent, lambda percent: resplit(study, percent / 100))
+        if choices.order is None:
+            widgets.number("Seed", choices.seed, reseeded, min_value=0, width=150)
+        widgets.button("Fit on all rows again", partial(resplit, study, None, keep_hand_switches=True))
+        ui.caption(f"{text.count(study.prepared.counts.test, 'row')} held out. Predict shows how they come out.")
 
 
 def _section(workspace: Workspace, cost: Cost, part: str) -> None:
@@ -89,11 +114,11 @@ def _key(workspace: Workspace, part: str) -> Hashable:
 
 def _offer_confirmation(workspace: Workspace, study: Study) -> None:
     """Never run unasked: the first look is the only valid one."""
+    if reason := capabilities.why_not("confirmation", study.source, study.recipe.preparing.absorb):
+        ui.caption(reason)
+        return
     if study.recipe.preparing.test_size is None:
         ui.write("Rows that had no say in choosing the terms give valid p-values, but no rows are held out.")
-        again = " and search again" if study.recipe.modelling.search else ""
-        label = f"Hold out {text.percent(TEST_SHARE)}{again}"
-        widgets.button(label, partial(resplit, study, TEST_SHARE), key="hold_out", icon=":material/call_split:")
         return
     ui.write(
         f"Refit these terms on the {text.count(study.prepared.counts.test, 'held-out row')}. "

@@ -1,0 +1,53 @@
+"""What needs the rows is worked out beside the page, so that a switch never waits for it."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from mlr_app.state.search_job import Job
+from mlr_app.state.workspace import Workspace
+from mlr_core import capabilities
+from mlr_core.advice import Suggestion
+from mlr_core.errors import MlrError
+from mlr_core.study import Study
+from mlr_core.validation.review import Review
+
+PATIENCE_SECONDS = 0.05
+MOST_SUGGESTIONS = 4
+
+
+class Arrived(NamedTuple):
+    """None while it is on its way; a text says why it will not come."""
+
+    review: Review | str | None = None
+    suggestions: list[Suggestion] | str | None = None
+
+    @property
+    def complete(self) -> bool:
+        return self.review is not None and self.suggestions is not None
+
+
+def arrived(workspace: Workspace, study: Study, start: bool = True) -> Arrived:
+    """Only ever of the present model. With `start`, what is missing is set going."""
+    review = _result(workspace, "review", lambda: Review.of(study.model), start)
+    if reason := capabilities.why_not("advice", study.fitter.source, study.fitter.design.absorbed):
+        return Arrived(review, reason)
+    start = start and review is not None
+    return Arrived(review, _result(workspace, "suggestions", lambda: study.suggest(most=MOST_SUGGESTIONS), start))
+
+
+def _result(workspace: Workspace, name: str, compute: Callable[[], Any], start: bool) -> Any:
+    """One job of a name runs at a time, however quick the clicks are."""
+    jobs, basis = workspace.view.pending, workspace.fingerprint()
+    job = jobs.get(name)
+    if start and (job is None or (job.basis != basis and job.ends_within(PATIENCE_SECONDS))):
+        job = jobs[name] = Job(lambda *_: _or_why_not(compute), basis)
+    if job is None or job.basis != basis or not job.ends_within(PATIENCE_SECONDS if start else 0):
+        return None
+    return job.result.result()
+
+
+def _or_why_not(compute: Callable[[], Any]) -> Any:
+    try:
+        return compute()
+    except MlrError as error:
+        return str(error)

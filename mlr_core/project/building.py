@@ -1,0 +1,138 @@
+"""The model as a formula and as switches: two views of one thing. Each function gives the next OpenProject."""
+
+from collections.abc import Iterable, Mapping
+
+from mlr_core.errors import ChoiceError
+from mlr_core.fitting.solver import NO_TARGET
+from mlr_core.preparing.formula import formula_of
+from mlr_core.project.opened import OpenProject
+from mlr_core.recipe import Recipe, Term, Variable, editing
+from mlr_core.study import Study
+
+Key = frozenset[Variable]
+"""A term, whatever the order of its parts."""
+
+
+def study_of(opened: OpenProject) -> Study:
+    if opened.question:
+        raise opened.question.refusal()
+    if opened.study is None:
+        raise ChoiceError(NO_TARGET)
+    return opened.study
+
+
+def switches_of(study: Study) -> dict[Term, bool]:
+    """Each whole term, and whether any of it is on."""
+    candidates = study.fitter.candidates
+    on = {candidates[name].term for name in study.fitter.current_terms}
+    return {each.term: each.term in on for each in candidates.values()}
+
+
+def formula_in(study: Study) -> str:
+    """As `Model.formula`, but also while there are too few rows for a model."""
+    choices, terms = study.recipe.preparing, [term for term, on in switches_of(study).items() if on]
+    categorical = [rule.column for rule in choices.rules if rule.categorical]
+    return formula_of(study.fitter.target, terms, study.recipe.modelling.intercept, categorical, choices.absorb)
+
+
+def with_typed(opened: OpenProject, formula: str) -> OpenProject:
+    """The model that the formula gives on its own. Terms that it leaves out stay as switches that are off.
+
+    The first formula for a target counts as planned. Any later one was written after a look at the results.
+    """
+    study = study_of(opened)
+    typed = Study(opened.rows, recipe=_undecorated(study.recipe), formula=formula).recipe
+    if typed.preparing.target != study.recipe.preparing.target:
+        return with_typed(opened.with_target(typed.preparing.target), formula)
+    wanted = dict.fromkeys(typed.preparing.terms or (), True)
+    named = {column for term in wanted for column in term.columns}
+    recipe = study.recipe.with_preparing(
+        target_transform=typed.preparing.target_transform, absorb=typed.preparing.absorb
+    ).with_modelling(intercept=typed.modelling.intercept)
+    for column in named:
+        rule = recipe.preparing.rule(column)
+        role = "auto" if rule.role == "aside" else rule.role
+        categorical = typed.preparing.rule(column).categorical
+        recipe = recipe.with_rule(column, role=role, categorical=categorical)
+        if rule.categorical and not categorical:
+            recipe = recipe.with_rule(column, reference=None, merge_below=0)
+    others = _left_out(study, wanted, recipe)
+    result = with_terms(opened, recipe, _in_old_order(study, others | wanted))
+    if formula_in(study_of(result)) == formula_in(study):
+        return opened
+    return as_chosen(result) if _was_shaped(study.recipe) else result
+
+
+def _undecorated(recipe: Recipe) -> Recipe:
+    """Without what a formula says for itself."""
+    rules = tuple(rule.but(categorical=False) for rule in recipe.preparing.rules)
+    return recipe.with_preparing(rules=rules, absorb=(), extra_terms=())
+
+
+def _left_out(study: Study, wanted: Iterable[Term], recipe: Recipe) -> dict[Term, bool]:
+    """Not those that the formula has in another form, nor those whose blanks would cost it rows."""
+    parts = {part.base for term in wanted for part in term.parts}
+    survey, named = study.prepared.survey.columns, {part.column for part in parts}
+
+    def stays(part: Variable) -> bool:
+        if part.column in named:
+            return part.base in parts and (part == part.base or not recipe.preparing.rule(part.column).categorical)
+        return part.column not in recipe.preparing.absorb and not survey[part.column].blanks
+
+    keys = {_key(term) for term in wanted}
+    return {term: False for term in switches_of(study) if _key(term) not in keys and all(map(stays, term.parts))}
+
+
+def _in_old_order(study: Study, switches: Mapping[Term, bool]) -> dict[Term, bool]:
+    """A row keeps its place when its term changes form."""
+    old = dict.fromkeys(frozenset(term.columns) for term in switches_of(study))
+    place = {columns: at for at, columns in enumerate(old)}
+    return dict(sorted(switches.items(), key=lambda each: place.get(frozenset(each[0].columns), len(place))))
+
+
+def _was_shaped(recipe: Recipe) -> bool:
+    choices = recipe.preparing
+    return bool(recipe.modelling.selected or recipe.modelling.off or choices.terms is not None or choices.extra_terms)
+
+
+def with_terms(opened: OpenProject, recipe: Recipe, switches: Mapping[Term, bool]) -> OpenProject:
+    """`recipe` with exactly these candidates, as they are to be fitted, and their parts."""
+    study = study_of(opened)
+    if recipe.preparing != study.recipe.preparing or set(map(_key, switches)) != set(map(_key, switches_of(study))):
+        for part in {part for term in switches for part in term.parts if part.transform is None}:
+            recipe = recipe.with_rule(part.column, transform=None)
+        asked = (Term.over(*(editing.as_asked(recipe.preparing, part) for part in term.parts)) for term in switches)
+        recipe = recipe.with_preparing(terms=tuple(asked), extra_terms=())
+    changed = opened.edited(recipe)
+    return switched_on(changed, (term for term, on in switches.items() if on), only=True)
+
+
+def switched_on(opened: OpenProject, terms: Iterable[Term], only: bool = False) -> OpenProject:
+    """With these terms and their parts on; with `only`, no others. A category that is partly on stays so."""
+    study = study_of(opened)
+    candidates, current, on = study.fitter.candidates, set(study.fitter.current_terms), switches_of(study)
+    keys = {_key(term) for term in terms}
+    meant = {name for name, each in candidates.items() if _key(_undated(each.term)) in keys or _key(each.term) in keys}
+    wanted = {name for name in meant if name in current or not on[candidates[name].term]}
+    kept = candidates.with_parts(wanted if only else wanted | current)
+    off = tuple(name for name in candidates if name not in kept)
+    return opened.at(opened.project.but(recipe=study.recipe.with_modelling(off=off)))
+
+
+def as_chosen(opened: OpenProject) -> OpenProject:
+    """The terms were changed after a look at the results."""
+    return opened.at(opened.project.but(recipe=opened.project.recipe.with_modelling(by_hand=True)))
+
+
+def as_planned(recipe: Recipe) -> Recipe:
+    """The user's word that these terms were settled before the data was seen."""
+    return recipe.with_modelling(by_hand=False, search=None)
+
+
+def _key(term: Term) -> Key:
+    return frozenset(term.parts)
+
+
+def _undated(term: Term) -> Term:
+    """A date that is named as it is stands for its elapsed days."""
+    return Term.over(*(part.but(transform=None) if part.transform == "days" else part for part in term.parts))

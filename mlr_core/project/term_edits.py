@@ -1,0 +1,211 @@
+"""The changes on offer for one term, and for the model as a whole."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import combinations
+from typing import Any
+
+from mlr_core import limits, text
+from mlr_core.errors import ChoiceError
+from mlr_core.expressions import Call, Name, Number, written
+from mlr_core.project.building import as_chosen, study_of, switched_on, switches_of, with_terms
+from mlr_core.project.opened import OpenProject
+from mlr_core.recipe import Kind, Term, Variable, editing, shaping
+from mlr_core.recipe.preparing import is_inline
+
+CURVE_DF = 3
+MOST_CROSSED = 20
+"""All pairs are offered for up to this many terms."""
+_DEGREES = tuple(map(str, range(2, 11)))
+
+
+@dataclass(frozen=True)
+class Edit:
+    label: str
+    make: Callable[..., OpenProject]
+    """It takes the answer, if the edit has `choices` or a `start`."""
+    choices: tuple[str, ...] | None = None
+    start: str | None = None
+    """The choice in force, or without choices a number to type over."""
+
+    def made(self, answer: str | None = None) -> OpenProject:
+        if self.choices is not None and answer not in self.choices:
+            raise ChoiceError(f"{text.quoted(str(answer))} is no longer on offer; choose again.")
+        return self.make() if self.choices is None and self.start is None else self.make(answer)
+
+
+def for_term(opened: OpenProject, name: str) -> list[Edit]:
+    study = study_of(opened)
+    term, design = study.fitter.candidates[name].term, study.fitter.design
+    part, edits = term.parts[0], list[Edit]()
+    if len(term.parts) == 1 and part.power == 1:
+        edits += _for_category(opened, part) if design.coding_of[part].levels else _for_number(opened, part)
+    partners = {each.name: each for each in _main_terms(switches_of(study)) if each.columns[0] not in term.columns}
+    if partners:
+
+        def interact(other: str) -> OpenProject:
+            return _added(opened, [Term.over(*term.parts, *partners[other].parts)])
+
+        edits.append(Edit("Interact with", interact, tuple(partners)))
+    return [*edits, Edit("Remove", partial(_removed, opened, name))]
+
+
+def _for_number(opened: OpenProject, part: Variable) -> Iterator[Edit]:
+    column, choices = part.column, opened.project.recipe.preparing
+    given, change = study_of(opened).fitter.design.input_of[column], partial(_changed, opened, part)
+    if given.kind == "number" and part.transform:
+        yield Edit(f"Back to plain {column}", partial(change, transform=None))
+    if given.two_valued:
+        return
+    plain_number = given.kind == "number" and not part.transform
+    if plain_number and given.low is not None and given.low >= 0:
+        label, transform = ("Take the log", "log") if given.low > 0 else ("Take the log of 1 more", "log1p")
+        yield Edit(label, partial(change, transform=transform))
+    if part.spline:
+        yield Edit("Make it a straight line", partial(change, spline=None))
+        yield Edit("Degrees of freedom", lambda df: change(spline=int(df)), _DEGREES, str(part.spline))
+    else:
+        yield Edit("Fit a curve", partial(change, spline=CURVE_DF))
+        yield Edit("Add its square", partial(_added, opened, [Term.over(part.but(power=2))]))
+    if plain_number and not part.spline:
+        yield Edit("Centre", partial(change, transform="center"))
+    if given.kind == "number" and not is_inline(column):
+        yield Edit("Add a threshold at", partial(_threshold, opened, column), start=f"{float(given.typical):g}")
+    if plain_number and given.whole and not part.spline and not choices.rule(column).ranks:
+        yield Edit("Treat as a category", partial(_as_kind, opened, column, "category"))
+
+
+def _for_category(opened: OpenProject, part: Variable) -> Iterator[Edit]:
+    recipe, coding = opened.project.recipe, study_of(opened).fitter.design.coding_of[part]
+    if part.transform:  # a part of a date
+        return
+
+    def refer(level: str) -> OpenProject:
+        return opened.edited(recipe.with_rule(part.column, reference=level))
+
+    yield Edit("Reference level", refer, coding.levels, coding.reference)
+    if recipe.preparing.rule(part.column).categorical and opened.kinds[part.column] == "number":
+        yield Edit("Treat as a number", partial(_as_kind, opened, part.column, "number"))
+    yield Edit(f"Absorb its {len(coding.levels):,} levels", partial(_absorbed, opened, part.column))
+
+
+def for_model(opened: OpenProject) -> Iterator[Edit]:
+    """It reads no rows, since it is asked after every flip."""
+    study = study_of(opened)
+    choices, design, kinds = study.recipe.preparing, study.fitter.design, study.source.kinds
+    mains = _main_terms(term for term, on in switches_of(study).items() if on)
+    if 1 <= len(mains) <= MOST_CROSSED:
+        if len(mains) > 1:
+            yield Edit("All pairs", lambda: _added(opened, _pairs(mains)))
+        if squares := [term.parts[0] for term in mains if _can_be_squared(opened, term.parts[0])]:
+            yield Edit(
+                "Full quadratic",
+                lambda: _added(opened, [*(Term.over(part.but(power=2)) for part in squares), *_pairs(mains)]),
+            )
+    taken = {choices.target, choices.weights, *choices.absorb}
+    free = [name for name in kinds if name not in taken and not is_inline(name)]
+    modelled = {coding.variable.column for coding in design.codings}
+    if unused := tuple(name for name in free if name not in modelled):
+        yield Edit("Add a column", partial(_used, opened), unused)
+    categories = {coding.variable.column for coding in design.codings if coding.levels}
+    if groups := tuple(name for name in free if name in categories or name not in modelled or design.input_of[name].whole):
+        yield Edit("Absorb", partial(_absorbed, opened), groups)
+    for column in choices.absorb:
+        yield Edit(f"Stop absorbing {text.quoted(column)}", partial(_released, opened, column))
+
+
+def _main_terms(terms: Iterable[Term]) -> list[Term]:
+    return [term for term in terms if len(term.parts) == 1 and term.parts[0].power == 1]
+
+
+def _pairs(mains: list[Term]) -> list[Term]:
+    pairs = combinations(mains, 2)
+    return [Term.over(*one.parts, *other.parts) for one, other in pairs if one.columns != other.columns]
+
+
+def _can_be_squared(opened: OpenProject, part: Variable) -> bool:
+    design = study_of(opened).fitter.design
+    return not (part.spline or design.coding_of[part].levels or design.input_of[part.column].two_valued)
+
+
+def _added(opened: OpenProject, terms: list[Term]) -> OpenProject:
+    recipe = opened.project.recipe
+    for term in terms:
+        recipe = editing.with_term(recipe, Term.over(*(editing.as_asked(recipe.preparing, p) for p in term.parts)))
+    return as_chosen(switched_on(opened.edited(recipe), terms))
+
+
+def _threshold(opened: OpenProject, column: str, typed: str) -> OpenProject:
+    given = study_of(opened).fitter.design.input_of[column]
+    try:
+        at = float(typed)
+    except ValueError:
+        raise ChoiceError(f"A threshold is a number, and {text.quoted(typed)} is not.") from None
+    if not (given.low or 0) < at <= (given.high or 0):
+        low, high = text.number(given.low), text.number(given.high)
+        raise ChoiceError(f"{text.quoted(column)} runs from {low} to {high}; put the threshold between the two.")
+    return _added(opened, [Term.over(f"I({written(Call('>=', (Name(column), Number(at))))})")])
+
+
+def _changed(opened: OpenProject, old: Variable, **changes: Any) -> OpenProject:
+    """In every term that it is part of. A curve takes the place of its powers."""
+    recipe, switches = opened.project.recipe, switches_of(study_of(opened))
+    if "transform" in changes and [each for each in switches if old.column in each.columns] == [Term.over(old)]:
+        # As the column's rule, which leaves the list of candidates open to new columns.
+        changed = opened.edited(editing.with_transform(recipe, old.column, changes["transform"]))
+        changed = switched_on(changed, [Term.over(old.but(**changes))])
+    else:
+        terms: dict[Term, bool] = {}
+        for term, on in switches.items():
+            parts = [part.but(**changes) if part.base == old else part for part in term.parts]
+            if not any(part.spline and part.power > 1 for part in parts):
+                new = Term.over(*dict.fromkeys(parts))
+                terms[new] = on or term == Term.over(old) or terms.get(new, False)
+        changed = with_terms(opened, recipe, terms)
+    return changed if changes.get("transform") == "center" else as_chosen(changed)
+
+
+def _as_kind(opened: OpenProject, column: str, kind: Kind) -> OpenProject:
+    changed = opened.edited(editing.with_kind(opened.project.recipe, column, kind, opened.kinds))
+    if column not in study_of(changed).fitter.design.input_of:
+        raise ChoiceError(
+            f"{text.quoted(column)} has over {limits.MAX_UNASKED_LEVELS} levels, too many to estimate; absorb it instead."
+        )
+    return as_chosen(switched_on(changed, [Term.over(column)]))
+
+
+def _removed(opened: OpenProject, name: str) -> OpenProject:
+    """With the terms that need it. A column that no other term has is set aside."""
+    study = study_of(opened)
+    candidates, switches = study.fitter.candidates, switches_of(study)
+    term = candidates[name].term
+    gone = {term, *(candidates[other].term for other in candidates.needing(name, candidates))}
+    rest = {each: on for each, on in switches.items() if each not in gone}
+    column, choices = term.columns[0], study.recipe.preparing
+    if len(term.parts) == 1 and not is_inline(column) and all(column not in each.columns for each in rest):
+        changed = opened.edited(editing.with_role(study.recipe, column, False))
+    elif choices.terms is None and gone <= set(choices.extra_terms):
+        extra = tuple(each for each in choices.extra_terms if each not in gone)
+        changed = opened.edited(study.recipe.with_preparing(extra_terms=extra))
+    else:
+        changed = with_terms(opened, study.recipe, rest)
+    return as_chosen(changed) if switches[term] else changed
+
+
+def _used(opened: OpenProject, column: str) -> OpenProject:
+    recipe = editing.with_role(opened.project.recipe, column, True)
+    return as_chosen(opened.edited(recipe))
+
+
+def _absorbed(opened: OpenProject, column: str) -> OpenProject:
+    return opened.edited(shaping.with_absorbed(opened.project.recipe, column, True))
+
+
+def _released(opened: OpenProject, column: str) -> OpenProject:
+    """It comes back as a category, unless it has too many levels to be one."""
+    recipe = shaping.with_absorbed(opened.project.recipe, column, False)
+    if study_of(opened).table.frame[column].nunique() > limits.MAX_UNASKED_LEVELS:
+        return opened.edited(editing.with_role(recipe, column, False))
+    recipe = recipe.with_rule(column, categorical=opened.kinds[column] == "number")
+    return opened.edited(editing.with_role(recipe, column, True))
