@@ -40,11 +40,20 @@ def with_typed(opened: OpenProject, formula: str) -> OpenProject:
 
     The first formula for a target counts as planned. Any later one was written after a look at the results.
     """
+    before = study_of(opened)
+    typed = Study(opened.rows, recipe=_undecorated(before.recipe), formula=formula).recipe
+    if typed.preparing.target != before.recipe.preparing.target:
+        return _as_typed(opened.with_target(typed.preparing.target), typed)
+    result = _as_typed(opened, typed)
+    if formula_in(study_of(result)) == formula_in(before):
+        return opened
+    return as_chosen(result) if _was_shaped(before.recipe) else result
+
+
+def _as_typed(opened: OpenProject, typed: Recipe) -> OpenProject:
     study = study_of(opened)
-    typed = Study(opened.rows, recipe=_undecorated(study.recipe), formula=formula).recipe
-    if typed.preparing.target != study.recipe.preparing.target:
-        return with_typed(opened.with_target(typed.preparing.target), formula)
-    wanted = dict.fromkeys(typed.preparing.terms or (), True)
+    known = {_key(term): term for term in switches_of(study)}
+    wanted = {known.get(_key(term), term): True for term in typed.preparing.terms or ()}
     named = {column for term in wanted for column in term.columns}
     recipe = study.recipe.with_preparing(
         target_transform=typed.preparing.target_transform, absorb=typed.preparing.absorb
@@ -56,11 +65,7 @@ def with_typed(opened: OpenProject, formula: str) -> OpenProject:
         recipe = recipe.with_rule(column, role=role, categorical=categorical)
         if rule.categorical and not categorical:
             recipe = recipe.with_rule(column, reference=None, merge_below=0)
-    others = _left_out(study, wanted, recipe)
-    result = with_terms(opened, recipe, _in_old_order(study, others | wanted))
-    if formula_in(study_of(result)) == formula_in(study):
-        return opened
-    return as_chosen(result) if _was_shaped(study.recipe) else result
+    return with_terms(opened, recipe, _in_old_order(study, _left_out(study, wanted, recipe) | wanted))
 
 
 def _undecorated(recipe: Recipe) -> Recipe:

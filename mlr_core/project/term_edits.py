@@ -13,10 +13,13 @@ from mlr_core.project.building import as_chosen, study_of, switched_on, switches
 from mlr_core.project.opened import OpenProject
 from mlr_core.recipe import Kind, Term, Variable, editing, shaping
 from mlr_core.recipe.preparing import is_inline
+from mlr_core.study import Study
 
 CURVE_DF = 3
 MOST_CROSSED = 20
 """All pairs are offered for up to this many terms."""
+_FEWEST_ROWS_PER_LEVEL = 10
+_FEW_LEVELS = 20
 _DEGREES = tuple(map(str, range(2, 11)))
 
 
@@ -109,10 +112,21 @@ def for_model(opened: OpenProject) -> Iterator[Edit]:
     if unused := tuple(name for name in free if name not in modelled):
         yield Edit("Add a column", partial(_used, opened), unused)
     categories = {coding.variable.column for coding in design.codings if coding.levels}
-    if groups := tuple(name for name in free if name in categories or name not in modelled or design.input_of[name].whole):
+    if groups := tuple(
+        name for name in free if name in categories or name not in modelled or design.input_of[name].whole
+    ):
         yield Edit("Absorb", partial(_absorbed, opened), groups)
+    for column in (name for name in groups if _has_too_many_levels(study, name)):
+        yield Edit(f"Absorb {text.quoted(column)}", partial(_absorbed, opened, column))
     for column in choices.absorb:
         yield Edit(f"Stop absorbing {text.quoted(column)}", partial(_released, opened, column))
+
+
+def _has_too_many_levels(study: Study, column: str) -> bool:
+    """To be estimated one by one."""
+    summary = study.prepared.survey.columns.get(column)
+    levels = len(summary.counts) if summary and study.source.kinds[column] == "category" else 0
+    return levels > min(limits.MAX_UNASKED_LEVELS, max(study.factor.rows / _FEWEST_ROWS_PER_LEVEL, _FEW_LEVELS))
 
 
 def _main_terms(terms: Iterable[Term]) -> list[Term]:
@@ -170,7 +184,7 @@ def _as_kind(opened: OpenProject, column: str, kind: Kind) -> OpenProject:
     changed = opened.edited(editing.with_kind(opened.project.recipe, column, kind, opened.kinds))
     if column not in study_of(changed).fitter.design.input_of:
         raise ChoiceError(
-            f"{text.quoted(column)} has over {limits.MAX_UNASKED_LEVELS} levels, too many to estimate; absorb it instead."
+            f"{text.quoted(column)} has over {limits.MAX_UNASKED_LEVELS} levels to estimate; absorb it instead."
         )
     return as_chosen(switched_on(changed, [Term.over(column)]))
 

@@ -66,3 +66,10 @@ def test_nothing_makes_a_seen_test_share_fresh_again(tab):
 def test_switching_by_hand_before_the_split_spoils_it(tab):
     tab.change(tab.workspace.study.switched("State", False))
     assert "switched by hand before these rows were held out" in tab.click("hold_out").text
+
+
+def test_the_hold_out_has_its_share_its_seed_and_a_way_back(tab):
+    app = tab.app.hold(selection_tab="Validate").click("hold_out").set("number_input", "Held out (%)", 30)
+    held = list(tab.workspace.prepared.test_rows().index)
+    assert len(held) == 15 and list(app.set("number_input", "Seed", 3).workspace.prepared.test_rows().index) != held
+    assert app.click("Fit on all rows again").workspace.study.model.n == 50

@@ -80,8 +80,12 @@ class Visitor(App):
         return self.run()
 
     def flip(self, term, on):
+        return self.act(term=term, on=on, opened=[])
+
+    def act(self, **action):
+        """What the Selection page's component sends."""
         board = self.at.get("bidi_component")[0].proto
-        flips = [{"id": json.loads(json.loads(board.json))["seen"] + 1, "term": term, "on": on, "opened": []}]
+        flips = [{"id": json.loads(json.loads(board.json))["seen"] + 1, **action}]
         event = json.dumps([{"event": "flips", "value": flips}])
         return self.run(WidgetState(id=_make_trigger_id(board.id, "events"), json_trigger_value=event))
 

@@ -7,7 +7,7 @@ import numpy as np
 from mlr_core import text
 from mlr_core.checks import Check
 from mlr_core.preparing.split import repeats_in
-from mlr_core.recipe import Recipe
+from mlr_core.recipe import Recipe, shaping
 from mlr_core.study import Study
 from mlr_core.validation.remedies.remedy import Remedy
 from mlr_core.values import labels_of
@@ -47,7 +47,7 @@ def _for_groups(study: Study, column: str) -> Iterator[Remedy]:
     yield Remedy(f"Cluster the errors by {name}", why, clustered_by(study, column))
     if column not in choices.absorb and choices.test_size is None:
         why = "Each gets a level of its own, so the slopes compare rows within it only."
-        yield Remedy(f"Absorb {name}", why, study.recipe.with_preparing(absorb=(*choices.absorb, column)))
+        yield Remedy(f"Absorb {name}", why, shaping.with_absorbed(study.recipe, column, True))
 
 
 def order_repeats(study: Study) -> bool:

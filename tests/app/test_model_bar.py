@@ -1,0 +1,99 @@
+"""What surrounds the Selection page's table, and arrives after it."""
+
+import json
+import threading
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.formula.api as smf
+
+from mlr_app.state.workspace import Workspace
+from mlr_app.views.selection import pending, switchboard
+from mlr_core import text
+from mlr_core.recipe import Recipe
+from mlr_core.validation.review import Review
+from tests.stress.monkey import Visitor
+
+rng = np.random.default_rng(1)
+CONE = pd.DataFrame({"x": rng.integers(1, 11, 300), "z": rng.integers(0, 2, 300)})
+CONE["y"] = CONE.x**2 / 2 + CONE.x * rng.normal(size=300)
+
+
+def board(tab):
+    return json.loads(json.loads(tab.at.get("bidi_component")[0].proto.json))
+
+
+def scores(tab):
+    return {each["label"]: each for each in board(tab)["scores"]}
+
+
+def opened(recipe=None, frame=CONE):
+    return Visitor().load(frame, "y", recipe).visit("selection")
+
+
+def test_the_error_on_new_rows_the_verdicts_and_the_robust_p_are_statsmodels():
+    tab, fit = opened(), smf.ols("y ~ x + z", CONE).fit()
+    press = np.sum(fit.get_influence().resid_press ** 2)
+    assert scores(tab)["Typical miss"]["value"] == text.number(np.sqrt(press / 300))
+    assert scores(tab)["Predicted R²"]["value"] == f"{1 - press / fit.centered_tss:.4f}"
+    assert scores(tab)["Overall F"]["value"] == text.number(fit.fvalue)
+    assert [chip["tone"] for chip in board(tab)["chips"][:2]] == ["fail", "fail"]
+    assert board(tab)["terms"][1]["robust"] == f"{fit.get_robustcov_results('HC3').pvalues[2]:.3f}"
+    assert "Lack of fit: F(17, 280)" in board(tab)["texts"][".facts"]
+
+
+def test_a_suggestion_is_taken_and_a_curve_is_one_row():
+    tab = opened().act(kind="edit", term="x", label="Fit a curve")
+    row = board(tab)["terms"][0]
+    assert row["curve"] == sorted(row["curve"]) and row["curve"][12] < 0.4 and "rises" in row["note"]
+    before = tab.click("Undo").workspace.study.model.leave_one_out.rmse
+    tab.act(kind="suggestion", label=board(tab)["suggestions"][0]["label"])
+    assert tab.workspace.study.model.leave_one_out.rmse < 0.9 * before
+
+
+def test_a_refused_formula_changes_nothing_and_has_its_place():
+    tab = opened().act(kind="formula", typed="y ~ x + zz")
+    assert (board(tab)["formula"], board(tab)["fault"]["at"]) == ("y ~ x + z", 8) and not tab.banners
+
+
+def test_a_verdict_opens_its_check():
+    assert "Normality" in opened().act(kind="check", name="normality").at.session_state["assumption_tab"]
+
+
+def test_under_robust_errors_the_estimates_come_first(monkeypatch):
+    monkeypatch.setattr(switchboard, "_ROBUST_CELLS_AT_ONCE", 0)
+    tab, fit = opened(Recipe().with_modelling(se="hc3")).flip("z", False), smf.ols("y ~ x", CONE).fit(cov_type="HC3")
+    row = board(tab)["terms"][0]
+    assert (row["estimate"], row["se"], row["p"]) == (text.number(fit.params.x), "…", "…")
+    assert board(tab.run())["terms"][0]["se"] == text.number(fit.bse.x, 3)
+
+
+def test_absorbed_effects_give_the_within_r2():
+    tab = opened(Recipe().with_preparing(absorb=("z",)))
+    assert scores(tab)["R²"]["change"] == f"within: {tab.workspace.study.model.fit.within_r2:.4f}"
+    assert "absorbed" in board(tab)["advice"]
+
+
+def test_a_late_review_is_never_shown_for_the_next_model(monkeypatch):
+    go, review = threading.Event(), Review.of
+    monkeypatch.setattr(pending, "PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(Review, "of", lambda model: go.wait() and review(model))
+    workspace = Workspace()
+    workspace.load("cone.csv", CONE.to_csv(index=False).encode(), Recipe().with_preparing(target="y"))
+    assert pending.arrived(workspace, workspace.study) == (None, None)
+    workspace.apply(workspace.study.switched("x", False), "x off")
+    go.set()
+    workspace.view.pending["review"].result.result()
+    assert pending.arrived(workspace, workspace.study, start=False) == (None, None)
+    monkeypatch.setattr(pending, "PATIENCE_SECONDS", 600)
+    found = pending.arrived(workspace, workspace.study).review
+    assert found.predicted_r2 == pytest.approx(workspace.study.model.predicted_r2)
+
+
+def test_errors_are_clustered_by_two_columns(app):
+    panel = CONE.assign(firm=np.arange(300) // 10, year=np.arange(300) % 10)
+    tab = app.load(panel, "y").visit("selection").hold(table_options=True)
+    tab.set("selectbox", "Cluster by", "firm").set("selectbox", "And by", "year")
+    assert tab.workspace.recipe.preparing.clusters == ["firm", "year"]
+    assert tab.set("selectbox", "Cluster by", "None").workspace.recipe.preparing.second_cluster is None

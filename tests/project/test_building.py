@@ -1,0 +1,101 @@
+import pytest
+
+from mlr_core import Study
+from mlr_core.errors import ChoiceError
+from mlr_core.expressions import ExpressionError
+from mlr_core.project import OpenProject, term_edits
+from mlr_core.project.building import as_planned, formula_in, with_typed
+from mlr_core.recipe import Recipe
+from tests.project.shop_file import FRAME, SHOPS, file_of
+
+
+@pytest.fixture(scope="module")
+def shops():
+    return OpenProject().with_file(SHOPS, Recipe().with_preparing(target="y"))
+
+
+def edited(opened, term, label, answer=None):
+    edits = term_edits.for_term(opened, term) if term else term_edits.for_model(opened)
+    return next(each for each in edits if each.label == label).made(answer)
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "y ~ a + g",
+        "y ~ 1",
+        "log(y) ~ ns(log(a), 3) + C(n) + g * w",
+        "y ~ a + I(a^2) + I(w >= 5) - 1",
+        "y ~ a + b | g",
+        "a ~ y + day",
+        "I(y / w) ~ a",
+    ],
+)
+def test_a_typed_formula_gives_its_own_model_whatever_came_before(shops, formula):
+    own = Study(shops.table, formula=formula).model
+    shaped = edited(edited(shops, "w", "Take the log"), "n", "Treat as a category")
+    for start in (shops, shaped, with_typed(shops, "y ~ C(n) + a:w | g")):
+        typed = with_typed(start, formula)
+        assert (typed.model.n, len(typed.model.columns)) == (own.n, len(own.columns))
+        assert typed.model.rss == pytest.approx(own.rss)
+        assert with_typed(typed, formula_in(typed.study)) is typed
+
+
+def test_a_term_left_out_of_the_formula_is_a_switch_unless_it_would_cost_rows(shops):
+    study = with_typed(shops, "y ~ ns(a, 3) + g").study
+    assert study.terms == ["ns(a, 3)", "w", "g", "n"] and study.recipe.modelling.off == ("w", "n")
+
+
+def test_a_typed_model_is_optimistic_only_once_it_is_changed(shops):
+    first = with_typed(shops, "y ~ a + g")
+    second = with_typed(first, "y ~ a")
+    assert (first.model.selected, second.model.selected) == (False, True)
+    assert edited(first, "a", "Fit a curve").model.selected
+    assert not edited(first, "g", "Reference level", "v").model.selected
+    assert not with_typed(first, "w ~ a").model.selected
+    assert not second.edited(as_planned(second.project.recipe)).model.selected
+
+
+@pytest.mark.parametrize(
+    "marked", ["y ~ a + ▸ww", "y ~ a ▸w", "y ~ a + ▸* w", "y ~ a +▸", "y ~ I(a + ▸) + w", "y ~ a ▸% w"]
+)
+def test_a_fault_in_a_formula_has_its_place(shops, marked):
+    formula = marked.replace("▸", "")
+    with pytest.raises(ExpressionError) as raised:
+        with_typed(shops, formula)
+    assert formula.rindex(raised.value.typed) + raised.value.at == marked.index("▸")
+
+
+@pytest.mark.parametrize(
+    ("term", "label", "answer", "formula"),
+    [
+        ("a", "Take the log", None, "log(a) + g + n + log(a):g"),
+        ("a", "Fit a curve", None, "ns(a, 3) + g + n + ns(a, 3):g"),
+        ("n", "Centre", None, "a + g + center(n) + a:g"),
+        ("n", "Add its square", None, "a + g + n + I(n^2) + a:g"),
+        ("n", "Add a threshold at", "3", "a + g + n + I(n >= 3) + a:g"),
+        ("n", "Treat as a category", None, "a + g + C(n) + a:g"),
+        ("n", "Interact with", "w", "a + w + g + n + a:g + n:w"),
+        ("a", "Remove", None, "g + n"),
+        ("a:g", "Remove", None, "a + g + n"),
+        ("g", "Absorb its 3 levels", None, "a + n | g"),
+        (None, "All pairs", None, "a + g + n + a:g + a:n + g:n"),
+        (None, "Full quadratic", None, "a + g + n + I(a^2) + I(n^2) + a:g + a:n + g:n"),
+        (None, "Add a column", "b", "a + g + n + b + a:g"),
+    ],
+)
+def test_an_edit_changes_the_term_in_place(shops, term, label, answer, formula):
+    assert edited(with_typed(shops, "y ~ a * g + n"), term, label, answer).model.formula == f"y ~ {formula}"
+
+
+def test_a_threshold_outside_the_data_is_refused(shops):
+    with pytest.raises(ChoiceError, match="runs from 1 to 4"):
+        edited(shops, "n", "Add a threshold at", "9")
+
+
+def test_a_category_of_too_many_levels_can_be_absorbed_and_let_go():
+    frame = FRAME[["a", "y"]].assign(firm=[f"f{at // 2}" for at in range(48)])
+    plain = OpenProject().with_file(file_of(frame), Recipe().with_preparing(target="y").with_rule("firm", role="use"))
+    absorbed = edited(plain, None, "Absorb “firm”")
+    assert absorbed.model.terms == ["a"] and absorbed.model.rss == pytest.approx(plain.model.rss)
+    assert edited(absorbed, None, "Stop absorbing “firm”").model.terms == ["a", "firm"]
