@@ -12,6 +12,7 @@ from mlr_core.errors import MlrError as MlrError
 
 if TYPE_CHECKING:
     from mlr_core.estimator import MlrRegressor as MlrRegressor
+    from mlr_core.exports.comparison import compare as compare
     from mlr_core.exports.model_file import load_model as load_model
     from mlr_core.exports.model_file import save_model as save_model
     from mlr_core.exports.report import Report as Report
@@ -23,7 +24,6 @@ if TYPE_CHECKING:
     from mlr_core.reading import Table as Table
     from mlr_core.reading import read as read
     from mlr_core.recipe import Recipe as Recipe
-    from mlr_core.selection import compare as compare
     from mlr_core.study import Study as Study
     from mlr_core.validation import cross_validate as cross_validate
     from mlr_core.validation import validate as validate
@@ -38,7 +38,7 @@ _HOMES = {
     "Report": "exports.report",
     "Study": "study",
     "Table": "reading",
-    "compare": "selection",
+    "compare": "exports.comparison",
     "cross_validate": "validation",
     "load_model": "exports.model_file",
     "read": "reading",

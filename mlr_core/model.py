@@ -62,6 +62,12 @@ class Model(FitResult):
     def source(self) -> Source | None:
         return self.fitter.source
 
+    @property
+    def column_names(self) -> list[str]:
+        """Those of its data, or without that the ones that it knows of."""
+        own = [*self.design.input_of, *self.choices.preparing.roles]
+        return list(dict.fromkeys([*(self.source.kinds if self.source else ()), *own]))
+
     @cached_property
     def origin(self) -> Origin:
         if self.prepared is None:

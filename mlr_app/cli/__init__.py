@@ -14,6 +14,7 @@ import cyclopts
 from mlr_app.cli.app import app
 from mlr_app.cli.ask import ask
 from mlr_app.cli.clean import clean
+from mlr_app.cli.compare import compare
 from mlr_app.cli.describe import describe
 from mlr_app.cli.fit import fit
 from mlr_app.cli.inspect import inspect
@@ -31,7 +32,7 @@ regress = cyclopts.App(
     default_parameter=cyclopts.Parameter(negative_iterable=()),
     result_action="return_value",
 )
-_COMMANDS: tuple[Callable[..., None], ...] = (app, inspect, describe, clean, fit, predict, ask, solve)
+_COMMANDS: tuple[Callable[..., None], ...] = (app, inspect, describe, clean, fit, compare, predict, ask, solve)
 for position, command in enumerate(_COMMANDS):
     regress.command(command, sort_key=position)
 

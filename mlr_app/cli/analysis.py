@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from mlr_app.cli import output
 from mlr_app.cli.fit_options import ModelOptions, SelectionOptions
-from mlr_app.cli.preparing_options import PreparingOptions, given, references
+from mlr_app.cli.preparing_options import PreparingOptions, by_column, given
 from mlr_app.cli.sections import checks as checks_section
 from mlr_app.cli.sections import model as model_section
 from mlr_app.cli.sections import selection as selection_section
@@ -39,7 +40,7 @@ class Analysis:
         study = Study(
             source,
             recipe=recipe,
-            reference=references(model.reference or [], list(source.kinds)),
+            reference=by_column("reference", model.reference or [], list(source.kinds), "level"),
             **model.for_study(),
             **preparing.for_study(),
             **given(alpha=choosing.alpha, each_dummy=choosing.each_dummy or None),
@@ -67,20 +68,26 @@ class Analysis:
     def noting(self, *notes: str | None) -> "Analysis":
         return replace(self, notes=(*self.notes, *filter(None, notes)))
 
+    @property
+    def all_notes(self) -> list[str]:
+        searching, card = self.selection.notes if self.selection else (), self.study.model.report_card
+        return list(dict.fromkeys([*self.study.notes(), *searching, *card.notes, *self.notes]))
+
+    def as_json(self) -> dict[str, Any]:
+        model, selection, validation = self.study.model, self.selection, self.validation
+        result = model_section.as_json(self.study, model) | checks_section.as_json(model.report_card)
+        result |= selection_section.as_json(selection) if selection else {"steps": []}
+        result |= validation_section.as_json(validation) if validation else {"validation": None}
+        return result | {"notes": self.all_notes}
+
     def print(self, as_json: bool) -> None:
-        study, model, selection, validation = self.study, self.study.model, self.selection, self.validation
-        card = model.report_card
-        notes = list(dict.fromkeys([*study.notes(), *(selection.notes if selection else ()), *card.notes, *self.notes]))
         if as_json:
-            result = model_section.as_json(study, model) | checks_section.as_json(card)
-            result |= selection_section.as_json(selection) if selection else {"steps": []}
-            result |= validation_section.as_json(validation) if validation else {"validation": None}
-            output.print_json(result | {"notes": notes})
+            output.print_json(self.as_json())
             return
-        if selection:
-            selection_section.show(selection)
-        model_section.show(study, model)
-        checks_section.show(card)
-        if validation:
-            validation_section.show(validation)
-        output.print_notes(notes)
+        if self.selection:
+            selection_section.show(self.selection)
+        model_section.show(self.study, self.study.model)
+        checks_section.show(self.study.model.report_card)
+        if self.validation:
+            validation_section.show(self.validation)
+        output.print_notes(self.all_notes)

@@ -4,6 +4,7 @@ import contextlib
 import io
 from pathlib import Path
 
+from mlr_app.cli.document_options import DocumentOptions
 from mlr_app.cli.fit_options import ModelOptions, SelectionOptions
 from mlr_app.cli.output_options import OutputOptions
 from mlr_app.cli.preparing_options import PreparingOptions
@@ -20,6 +21,7 @@ def fit(
     preparing: PreparingOptions = PreparingOptions(),
     selection: SelectionOptions = SelectionOptions(),
     output: OutputOptions = OutputOptions(),
+    document: DocumentOptions = DocumentOptions(),
     reading: ReadingOptions = ReadingOptions(),
     large: SourceOptions = SourceOptions(),
 ) -> None:
@@ -34,7 +36,7 @@ def fit(
 
     _check_choices(model, preparing, selection)
     inputs = [file, model.recipe] if model.recipe else [file]
-    output.check(inputs)
+    output.check(inputs, document)
     needs_all_rows = bool(
         model.test_size
         or model.se == "hac"
@@ -52,7 +54,7 @@ def fit(
             analysis = Analysis.from_options(read(reading.reading()), model, preparing, selection)
         if selection.validate:
             analysis = analysis.validated()
-        analysis.noting(*output.write(analysis, inputs)).print(as_json=output.json)
+        analysis.noting(*output.write(analysis, inputs, document)).print(as_json=output.json)
     print(printed.getvalue(), end="")
 
 

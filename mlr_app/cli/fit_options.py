@@ -12,9 +12,8 @@ from mlr_core.errors import ChoiceError
 Flag = Annotated[bool, Parameter(negative=(), show_default=False)]
 
 
-@Parameter(name="*", group="Model")
 @dataclass(frozen=True, kw_only=True)
-class ModelOptions:
+class _Terms:
     target: str | None = None
     """The column to explain."""
     terms: Annotated[list[str] | None, Several] = None
@@ -23,6 +22,11 @@ class ModelOptions:
     """Target and terms at once, such as `y ~ a + log(b) + I(a^2) + a * c - 1`. Names with spaces go in backticks."""
     recipe: Path | None = None
     """A saved model whose analysis to run again on this data, in place of the options that made it."""
+
+
+@Parameter(name="*", group="Model")
+@dataclass(frozen=True, kw_only=True)
+class FittingOptions:
     reference: Annotated[list[str] | None, Several] = None
     """COLUMN=LEVEL: the level that a category's others are compared with."""
     merge_below: int | None = None
@@ -50,6 +54,10 @@ class ModelOptions:
     solver: Literal["exact", "gradient"] | None = None
     """Exact least squares (the default), or gradient descent."""
 
+
+@Parameter(name="*", group="Model")
+@dataclass(frozen=True, kw_only=True)
+class ModelOptions(FittingOptions, _Terms):
     def for_study(self) -> dict[str, Any]:
         if self.lags is not None and self.se != "hac":
             raise ChoiceError("--lags belongs to Newey–West errors; add --se hac, or leave it out.")

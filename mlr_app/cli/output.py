@@ -49,7 +49,7 @@ def print_table(title: str, table: "Table | pd.DataFrame") -> None:
 
     table = table if isinstance(table, Table) else Table.of_texts(table)
     headings, *rows = ([text.for_terminal(cell) for cell in row] for row in [table.headings, *table.rows])
-    sides = ["right" if column.numeric else "left" for column in table.columns]
+    sides = [column.side for column in table.columns]
     print_heading(title)
     print(textwrap.indent(tabulate([headings, *rows], tablefmt="plain", colalign=sides, disable_numparse=True), "  "))
 

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
 
+from mlr_app.cli.document_options import DocumentOptions
 from mlr_app.cli.fit_options import Flag
+from mlr_app.cli.preparing_options import Several
 from mlr_core import text
 from mlr_core.errors import ChoiceError
 
@@ -27,18 +29,30 @@ class OutputOptions:
     allow_rare_rows: Flag = False
     """Write a model, report or workbook even though a row of the data could be recovered from it."""
     report: Annotated[list[Path] | None, Parameter(negative="")] = None
-    """Write a report (.html), a workbook with a calculator (.xlsx), a script and its table (.py, .R) or the
+    """Write a report (.html, .docx), a workbook with a calculator (.xlsx), a script and its table (.py, .R) or the
     coefficient table (.csv, .md, .tex). It can be given several times."""
+    style: Literal["full", "apa"] | None = None
+    """A manager's page and the evidence, or results in APA 7. With it .md, .tex and .xlsx are that document too."""
+    sections: Annotated[list[str] | None, Several] = None
+    """Those to have. Full: summary, coefficients, effects, anova, checks, selection, validation, rows.
+    APA: results, descriptives, coefficients."""
 
-    def check(self, inputs: Sequence[Path]) -> None:
+    def check(self, inputs: Sequence[Path], document: DocumentOptions) -> None:
         """Refuse before the work rather than after it."""
         from mlr_core.exports.files import check_outputs
 
         if self.all_candidates and not self.save:
             raise ChoiceError("--all-candidates belongs to a saved model; add --save MODEL, or leave it out.")
+        shaping = [
+            name for name, value in ({"style": self.style, "sections": self.sections} | vars(document)).items() if value
+        ]
+        if shaping and not self.report:
+            raise ChoiceError(f"--{shaping[0]} belongs to a report; add --report FILE, or leave it out.")
         if self.report:
             from mlr_core.exports.report import check_report_paths
+            from mlr_core.exports.report.choices import Choices
 
+            Choices(style=self.style or "full", sections=self.sections)
             check_report_paths(self._reports, inputs)
         check_outputs(filter(None, [self.save, *self._reports]), inputs)
 
@@ -46,7 +60,7 @@ class OutputOptions:
     def _reports(self) -> list[Path]:
         return list(dict.fromkeys(self.report or ()))
 
-    def write(self, analysis: "Analysis", inputs: Sequence[Path]) -> list[str | None]:
+    def write(self, analysis: "Analysis", inputs: Sequence[Path], document: DocumentOptions) -> list[str | None]:
         """Returns notes on what was written."""
         from mlr_core.exports.model_file import save_model
         from mlr_core.exports.rare_levels import FEWEST_ROWS, check_shareable, rare_levels_note
@@ -58,19 +72,22 @@ class OutputOptions:
             check_shareable(
                 model, all_candidates=self.all_candidates, effects=True, allow_rare_rows=self.allow_rare_rows
             )
-        notes = self._write_reports(analysis, inputs) if self.report else []
+        notes = self._write_reports(analysis, inputs, document) if self.report else []
         if self.save:
             save_model(model, self.save, all_candidates=self.all_candidates, allow_rare_rows=True)
             notes.append(f"Saved the model to {self.save}.")
         rare = rare_levels_note(model, self.all_candidates)
         return [*notes, rare and f"{rare} (--merge-below {FEWEST_ROWS} pools them.)"]
 
-    def _write_reports(self, analysis: "Analysis", inputs: Sequence[Path]) -> list[str]:
+    def _write_reports(self, analysis: "Analysis", inputs: Sequence[Path], document: DocumentOptions) -> list[str]:
         from mlr_core.exports.report import Report, write_report
 
         asked = self._reports
         report = Report(
             analysis.study,
+            style=self.style,
+            sections=self.sections,
+            **document.for_document(analysis.study.model.column_names),
             selection=analysis.selection,
             validation=analysis.validation,
             allow_rare_rows=self.allow_rare_rows,

@@ -1,5 +1,6 @@
 """The options that decide rows and columns, shared by `fit` and `clean`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
@@ -44,13 +45,13 @@ def given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
-def references(pairs: list[str], columns: list[str]) -> dict[str, str]:
-    """COL=LEVEL pairs, where either side may hold an equals sign of its own."""
-    levels = {}
+def by_column(option: str, pairs: list[str], columns: Sequence[str], noun: str | None = None) -> dict[str, str]:
+    """COLUMN=VALUE pairs, where either side may hold an equals sign of its own."""
+    values, noun = {}, noun or option
     for pair in pairs:
         if "=" not in pair:
-            raise ChoiceError(f"--reference {text.quoted(pair)} names no level; write it as COLUMN=LEVEL.")
+            raise ChoiceError(f"--{option} {text.quoted(pair)} names no {noun}; write it as COLUMN={noun.upper()}.")
         known = [column for column in columns if pair.startswith(f"{column}=")]
         column = max(known, key=len, default=pair.partition("=")[0])
-        levels[column] = pair[len(column) + 1 :]
-    return levels
+        values[column] = pair[len(column) + 1 :]
+    return values

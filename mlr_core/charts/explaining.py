@@ -65,7 +65,7 @@ def shares_chart(shares: Shares, most: int = MOST_BARS) -> go.Figure:
     chart = theme.by_name("What matters most", f"Share of the {shares.of_what}", shown.index)
     theme.add_bars(chart, shown, [text.percent(share, 1) for share in shown], theme.BLUE)
     chart.update_xaxes(tickformat=".0%", range=[0, 1.18 * max(shown, default=1)])
-    others = f" {text.percent(rest.sum(), 1)} is from {text.count(len(rest), 'term')} not drawn." if len(rest) else ""
+    others = f" {text.percent(rest.sum(), 1)} is from {len(rest):,} more, not drawn." if len(rest) else ""
     return theme.subtitle(chart, f"Together {text.percent(shares.r2.sum(), 1)}.{others}").update_layout(margin_t=70)
 
 

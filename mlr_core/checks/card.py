@@ -63,7 +63,7 @@ def examine(fit: FitResult, rows: FittedRows) -> ReportCard:
         order = independence.order_in(rows, fit.choices.preparing.order)
         powers, previous = linearity.fitted_powers(rows), independence.lagged(rows, order)
         swept = sweep(rows, np.column_stack([powers, previous]))
-        leverage = swept.leverage
+        leverage = rows.leverage = swept.leverage  # spares the rows another pass
         every = (
             linearity.check(rows, swept, powers, swept.extras[:, :2]),
             equal_variance.check(rows, fit.covariance),

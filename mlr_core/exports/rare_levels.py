@@ -13,6 +13,7 @@ from mlr_core.fitting.support import lone_rows, resting_places
 from mlr_core.model import Model
 from mlr_core.preparing import Coding
 from mlr_core.preparing.learning import FEWEST_LEVEL_ROWS
+from mlr_core.reading import Table
 from mlr_core.recipe import Recipe
 
 FEWEST_ROWS = FEWEST_LEVEL_ROWS
@@ -37,6 +38,9 @@ def disclosure(model: Model, all_candidates: bool = False, effects: bool = False
     if (prepared := model.prepared) is None:
         holds_a_row = model.fitter.saved is not None and model.fitter.saved.holds_a_row
         return "A row of the data can be recovered from this model, as it alone decides a term" if holds_a_row else None
+    has_leverages = model.centred and not all_candidates and isinstance(prepared.source, Table)
+    if has_leverages and model.rows.leverage.max() < DISCLOSING_LEVERAGE:
+        return None
     solution = model.fitter.with_intercept().solve(model.candidates if all_candidates else model.asked)
     rows_of = partial(FittedRows, prepared.design, prepared.rules, solution)
     if not (lone := lone_rows(prepared.source, rows_of, DISCLOSING_LEVERAGE)):

@@ -1,4 +1,4 @@
-"""What is to be said, apart from how any format says it. All text is plain: each writer makes it inert."""
+"""What is to be said, apart from how any format says it. Text is plain or `Styled`: each writer makes it inert."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from mlr_core import text
 if TYPE_CHECKING:
     import plotly.graph_objects as go
 
-Kind = Literal["words", "number", "rough", "statistic", "fraction", "percent", "p"]
+Kind = Literal["words", "number", "rough", "statistic", "fraction", "percent", "p", "centred"]
 Style = Literal["plain", "quiet", "lead", "equation"]
 
 _AS_TEXT: dict[Kind, Callable[[Any], str]] = {
@@ -23,6 +23,7 @@ _AS_TEXT: dict[Kind, Callable[[Any], str]] = {
     "fraction": text.fixed,
     "percent": partial(text.percent, decimals=1),
     "p": text.p_value,
+    "centred": text.number,
 }
 
 
@@ -45,6 +46,11 @@ class Column:
         return self.kind != "words"
 
     @property
+    def side(self) -> Literal["left", "right", "center"]:
+        """`centred` is for figures whose stars and brackets leave no edge to line up."""
+        return "center" if self.kind == "centred" else "right" if self.numeric else "left"
+
+    @property
     def texts(self) -> list[str]:
         return [cell if isinstance(cell, str) else _AS_TEXT[self.kind](cell) for cell in self.cells]
 
@@ -56,6 +62,10 @@ class Table:
     notes: Sequence[str] = ()
     tiles: bool = False
     """One row of key figures, to be shown large."""
+    label: str = ""
+    """Such as 'Table 1'."""
+    summary_from: int | None = None
+    """The first of the rows, such as N and R², that a rule sets apart from those above."""
 
     @classmethod
     def of_texts(cls, frame: pd.DataFrame) -> Self:
@@ -101,6 +111,8 @@ class Figure:
     caption: str = ""
     small: bool = False
     """Half as wide as the page."""
+    label: str = ""
+    """Such as 'Figure 1'. With one, the caption is a title and stands above."""
 
 
 @dataclass(frozen=True)
@@ -120,6 +132,8 @@ class Document:
     blocks: Sequence[Block]
     title: str = ""
     byline: str = ""
+    apa: bool = False
+    """Set as a manuscript, where the format has a say in that."""
 
 
 def flattened(blocks: Sequence[Block], depth: int = 1) -> Iterator[tuple[Block, int]]:

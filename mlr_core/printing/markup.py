@@ -5,8 +5,10 @@ from html import escape
 from itertools import zip_longest
 
 from mlr_core.printing.document import Block, Column, Figure, Items, Paragraph, Section, Table
+from mlr_core.printing.styled import joined, marked_up
 
 _ROWS_KEPT_TOGETHER = 20
+_SIDES = {"left": "words", "center": "centred", "right": None}
 
 
 def html_of(blocks: Iterable[Block], level: int = 2) -> str:
@@ -21,32 +23,46 @@ def _block(block: Block, level: int) -> str:
             opening = '<section class="own-page">' if block.own_page else "<section>"
             return f"{opening}{heading}\n{html_of(block.blocks, level + 1)}</section>"
         case Paragraph():
-            return f'<p class="{block.style}">{escape(block.text)}</p>'
+            return f'<p class="{block.style}">{_text(block.text)}</p>'
         case Items():
-            tag, items = "ol" if block.numbered else "ul", "".join(f"<li>{escape(line)}</li>" for line in block.lines)
+            tag, items = "ol" if block.numbered else "ul", "".join(f"<li>{_text(line)}</li>" for line in block.lines)
             return f'<{tag} class="{block.style}">{items}</{tag}>' if items else ""
         case Table():
-            notes = f'<p class="quiet">{escape(" ".join(block.notes))}</p>' if block.notes else ""
+            notes = f'<p class="quiet">{_text(joined(block.notes))}</p>' if block.notes else ""
             is_low = len(block) < _ROWS_KEPT_TOGETHER and all(column.numeric for column in block.columns[1:])
             kept = "together" if is_low else ""
-            return f'<div class="scroll {kept}">{_tiles(block) if block.tiles else table_html(block)}{notes}</div>'
+            body = _tiles(block) if block.tiles else table_html(block)
+            return f'<div class="scroll {kept}">{_caption(block)}{body}{notes}</div>'
         case Figure():
             return _figure(block)
 
 
 def table_html(table: Table) -> str:
     """The headings and cells alone."""
-    headings = "".join(f"<th{_classes(column)}>{escape(column.heading)}</th>" for column in table.columns)
+    headings = "".join(f"<th{_classes(column)}>{_text(column.heading)}</th>" for column in table.columns)
     columns = (
-        [f"<td{_classes(column, tone)}>{escape(cell)}</td>" for cell, tone in zip_longest(column.texts, column.tones)]
+        [f"<td{_classes(column, tone)}>{_text(cell)}</td>" for cell, tone in zip_longest(column.texts, column.tones)]
         for column in table.columns
     )
-    rows = "".join(f"<tr>{''.join(cells)}</tr>" for cells in zip(*columns, strict=True))
+    rows = "".join(
+        ('<tr class="summary">' if place == table.summary_from else "<tr>") + f"{''.join(cells)}</tr>"
+        for place, cells in enumerate(zip(*columns, strict=True))
+    )
     return f"<table><thead><tr>{headings}</tr></thead><tbody>{rows}</tbody></table>"
 
 
+def _text(words: str) -> str:
+    return marked_up(words, escape, "<em>", "</em>")
+
+
+def _caption(block: Table | Figure) -> str:
+    if block.label:
+        return f'<p class="caption"><b>{escape(block.label)}</b><br><em>{escape(block.caption)}</em></p>'
+    return f'<p class="caption"><b>{escape(block.caption)}</b></p>' if block.caption else ""
+
+
 def _classes(column: Column, tone: str | None = None) -> str:
-    names = " ".join(filter(None, [None if column.numeric else "words", tone]))
+    names = " ".join(filter(None, [_SIDES[column.side], tone]))
     return f' class="{escape(names)}"' if names else ""
 
 
@@ -61,6 +77,7 @@ def _figure(figure: Figure) -> str:
     caption = f"<figcaption>{escape(figure.caption)}</figcaption>" if figure.caption else ""
     place = (
         f'<div data-chart="{escape(figure.chart.to_json())}" style="height: {layout.height}px" '
-        f'role="img" aria-label="{escape(layout.title.text)}"></div>'
+        f'role="img" aria-label="{escape(layout.title.text or figure.caption)}"></div>'
     )
-    return f'<figure class="{"small" if figure.small else "wide"}">{place}{caption}</figure>'
+    inside = f"{_caption(figure)}{place}" if figure.label else f"{place}{caption}"
+    return f'<figure class="{"small" if figure.small else "wide"}">{inside}</figure>'

@@ -5,6 +5,7 @@ from collections import defaultdict
 from mlr_core import text
 from mlr_core.fitting import FitResult
 from mlr_core.preparing import Column
+from mlr_core.recipe.preparing import is_inline
 
 MOST_LEVELS_SPELT_OUT = 8
 
@@ -22,6 +23,15 @@ def outcome(fit: FitResult) -> str:
 def term(fit: FitResult, name: str) -> str:
     """Of a candidate, or of the whole term that some dummies belong to."""
     return fit.labels.term(name, fit.candidates[fit.candidates.called(name)[0]].term)
+
+
+def in_plain_words(fit: FitResult, name: str) -> str:
+    """A term by the columns that it is made of: 'age', or 'bmi together with smoker'."""
+    candidate, design = fit.candidates[name], fit.design
+    columns = (
+        raw for each in candidate.term.columns for raw in (design.raw_columns(each) if is_inline(each) else [each])
+    )
+    return " together with ".join(dict.fromkeys(map(fit.labels.name, columns)))
 
 
 def coefficient(fit: FitResult, column: Column) -> str:

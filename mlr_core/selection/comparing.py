@@ -13,6 +13,7 @@ from mlr_core import capabilities, text
 from mlr_core.fitting.inference import FTest, why_withheld
 from mlr_core.model import Model
 from mlr_core.notes import Note
+from mlr_core.preparing import ONES
 
 _NESTED = 1e-10
 
@@ -28,7 +29,7 @@ class Comparison:
 
 def compare(models: Mapping[str, Model]) -> Comparison:
     """The first model is the reference: AIC and BIC are given only for those with its rows, weights and target."""
-    data = {name: _data_of(model) for name, model in models.items()}
+    data = {name: data_of(model) for name, model in models.items()}
     first, reference = next(iter(models.items()))
     rows, notes = {}, []
     for name, model in models.items():
@@ -69,7 +70,7 @@ def _has_rows(model: Model) -> bool:
     return not capabilities.why_not("residuals", model.source)
 
 
-def _data_of(model: Model) -> dict[str, object]:
+def data_of(model: Model) -> dict[str, object]:
     """What must be equal for two likelihoods to be compared."""
     if not _has_rows(model):
         return {"data": id(model.factor)}
@@ -80,8 +81,13 @@ def _data_of(model: Model) -> dict[str, object]:
 
 def _is_inside(smaller: Model, larger: Model) -> bool:
     """Whether the larger model can give every fit that the smaller can, whatever their terms are called."""
-    if len(smaller.columns) >= len(larger.columns):
+    if smaller.df_residual <= larger.df_residual:
         return False
+    few, many = (set(each.choices.preparing.absorb) for each in (smaller, larger))
+    if few != many:
+        columns = {ONES, *larger.columns, *(alias.column for alias in larger.aliases)}
+        same_meaning = set(smaller.own_design.computed) <= set(larger.design.computed)
+        return few < many and same_meaning and set(smaller.columns) <= columns
     if smaller.factor is larger.factor and set(smaller.columns) <= set(larger.columns):
         return True
     if not _has_rows(smaller):
@@ -95,11 +101,13 @@ def _is_inside(smaller: Model, larger: Model) -> bool:
 
 def _partial_f(smaller: Model, larger: Model) -> FTest:
     """With robust errors it is the Wald test of the extra coefficients."""
-    df, covariance = len(larger.columns) - len(smaller.columns), larger.covariance
+    df, covariance = smaller.df_residual - larger.df_residual, larger.covariance
     if larger.exact:
         return FTest(df, math.nan, "its fit is exact")
     if not covariance.robust:
         return FTest(df, max(smaller.rss - larger.rss, 0) / df / (larger.rss / larger.df_residual))
+    if set(smaller.choices.preparing.absorb) != set(larger.choices.preparing.absorb):
+        return FTest(df, math.nan, "absorbed effects have no robust test")
     extra = [place for place, column in enumerate(larger.columns) if column not in smaller.columns]
     if len(extra) != df:
         return FTest(df, math.nan, "a robust test needs the shared terms to be coded alike")

@@ -37,7 +37,7 @@ def test_each_ending_gives_its_format(folder, capsys):
     ("options", "refusal"),
     [
         (["--report", "./data.csv"], "would overwrite an input"),
-        (["--report", "a.docx"], "end the name in .html"),
+        (["--report", "a.pdf"], "end the name in .csv, .docx, .html"),
         (["--report", "a.csv", "--save", "a.csv"], "its own file"),
     ],
 )

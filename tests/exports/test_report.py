@@ -18,6 +18,7 @@ from mlr_core.errors import ChoiceError, DisclosureError
 from mlr_core.exports import formats
 from mlr_core.exports.model_file import load_model, model_bytes, save_model
 from mlr_core.exports.report import Report, findings, write_report
+from mlr_core.exports.report.first_page import answer
 from mlr_core.printing.tables import coefficient_table
 from mlr_core.study import Study
 from mlr_core.validation import cross_validate
@@ -58,21 +59,21 @@ def test_the_first_page_has_the_question_the_answer_the_accuracy_and_the_caveats
     first = selected_page().text.split("Coefficients")[0]
     unseen = cross_validate(selected().findings.study)
     assert "What goes with y" in first
-    assert f"{selected().model.fit.r2:.0%} of the variation" in first
+    assert f"{selected().model.fit.r2:.0%} of the differences in y" in first
     assert f"missed y by {text.number(unseen.mae, 3)} on average" in first
-    assert all(words in first for words in ("not causes", "optimistic", "Equal variance", "14 of 120 rows"))
+    assert all(words in first for words in ("not causes", "look surer", "much larger for some", "14 of 120 rows"))
+    assert not re.search(r"R²|p-value|p [<=]|variance|residual|coefficient|interval|RMSE|MAE|significan", first)
 
 
 @pytest.mark.parametrize(("target", "function"), [("log(y)", np.log), ("sqrt(y)", np.sqrt)])
-def test_the_first_page_keeps_r2_on_one_named_scale(target, function):
+def test_the_report_keeps_r2_on_one_named_scale(target, function):
     skewed = Study(frame().assign(y=np.exp(frame().y / 5)), formula=f"{target} ~ x", test_size=0.4)
     actual, predicted = (function(skewed.holdout().predictions[name]) for name in ("actual", "predicted"))
     r2 = 1 - np.mean((actual - predicted) ** 2) / np.var(actual)
     assert abs(r2 - skewed.holdout().r2) > 0.05
     first, rest = Page(Report(skewed).html()).text.split("Coefficients", 1)
-    assert f"{skewed.model.fit.r2:.0%} of the variation in {target}" in first
-    assert f"{r2:.0%} of the variation in {target}" in first
-    assert f"R² of {target} on unseen rows{r2:.3f}" in first
+    assert f"{skewed.model.fit.r2:.0%} of the differences in y, " in first
+    assert f"R² of {target} on unseen rows{r2:.3f}" in rest
     assert "intervals for the median y" in rest
     assert f"For {target}: R² " in rest
 
@@ -80,7 +81,7 @@ def test_the_first_page_keeps_r2_on_one_named_scale(target, function):
 def test_a_curve_whose_parts_hide_each_other_is_not_called_unclear():
     found = Report(study("y ~ x + I(x^2) + I(x^3) + I(x^4) + I(x^5) + w")).findings
     assert (found.model.term_tests.p > 0.05).all()
-    assert "No single term" not in found.answer
+    assert "No single term" not in answer(found)
     assert found.headlines[0].startswith("A rise in x")
     assert found.headlines[-1] == "Given the others, the data shows no clear link with “w”."
 
@@ -104,7 +105,7 @@ def test_held_out_rows_come_before_cross_validation():
 
 def test_slow_cross_validation_is_skipped_and_owned_up_to(monkeypatch):
     monkeypatch.setattr(findings, "UNASKED_SECONDS", 0)
-    assert Report(study("y ~ x")).findings.accuracy.startswith("Not measured")
+    assert Report(study("y ~ x")).findings.unseen.method.startswith("Not measured")
 
 
 def test_a_selected_model_goes_out_with_the_quick_validations():
@@ -205,7 +206,6 @@ def test_latex_compiles_short_and_long_tables(tmp_path):
         for model in (model_of("awkward"), study("y ~ z", categorical="z"))
     ]
     assert b"longtable" in tables[1]
-    tables.append(formats.written(selected().document, ".tex"))
     opening = rb"\documentclass{article}\usepackage{longtable}\begin{document}"
     (tmp_path / "a.tex").write_bytes(b"\n".join([opening, *tables, rb"\end{document}"]))
     done = subprocess.run(["pdflatex", "-halt-on-error", "a.tex"], cwd=tmp_path, capture_output=True, input=b"")

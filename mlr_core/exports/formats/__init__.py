@@ -1,13 +1,25 @@
 """The formats that a Document is written in. Each is a file here, named for its ending, with `write(document)`."""
 
 import pkgutil
+from collections.abc import Sequence
 from importlib import import_module
+from pathlib import PurePath
 
+from mlr_core import text
+from mlr_core.errors import ChoiceError
 from mlr_core.printing.document import Document
 
 
 def endings() -> list[str]:
     return [f".{module.name}" for module in pkgutil.iter_modules(__path__)]
+
+
+def ending_of(name: str, others: Sequence[str] = ()) -> str:
+    """That of a format, or one of the `others`, in any case."""
+    known, suffix = [*endings(), *others], PurePath(name).suffix.lower()
+    if (ending := next((each for each in known if each.lower() == suffix), None)) is None:
+        raise ChoiceError(f"Cannot write {text.quoted(name)}; end the name in {text.listing(known, 'or', len(known))}.")
+    return ending
 
 
 def written(document: Document, ending: str) -> bytes:

@@ -28,10 +28,10 @@ def write(document: Document) -> bytes:
 <meta http-equiv="Content-Security-Policy" content="{policy}">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <link rel="icon" href="data:,">
-<title>{escape(document.title)}</title>
+<title>{escape(document.title or "Table")}</title>
 <style>{style}</style>
 </head>
-<body>
+<body class="{"apa" if document.apa else "report"}">
 <header><p class="quiet">{escape(document.byline)}</p><h1>{escape(document.title)}</h1>{fallback}</header>
 {html_of(document.blocks)}
 <script>{script}</script>

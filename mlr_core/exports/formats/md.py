@@ -7,6 +7,7 @@ from tabulate import tabulate
 
 from mlr_core import text
 from mlr_core.printing.document import Block, Document, Items, Paragraph, Section, Table, flattened
+from mlr_core.printing.styled import joined, marked_up
 
 _MARKS = re.compile(r"[\\`*_\[\]<>|&$~^#@]|:(?=//|\w+:)|(?<=www)\.", re.IGNORECASE)
 _LIST_MARKER = re.compile(r"^(\d*)([-+.)])(?= |$)")
@@ -27,17 +28,22 @@ def _pieces(block: Block, depth: int) -> Iterator[str]:
         case Items():
             yield "\n".join(f"{'1.' if block.numbered else '-'} {_line(line)}" for line in block.lines)
         case Table():
-            if block.caption:
+            if block.label:
+                yield from (f"**{_inert(block.label)}**", f"*{_inert(block.caption)}*")
+            elif block.caption:
                 yield f"Table: {_inert(block.caption)}"
             columns = [list(map(_inert, [column.heading, *column.texts])) for column in block.columns]
             headings, *rows = zip(*columns, strict=True)
-            sides = ["right" if column.numeric else "left" for column in block.columns]
+            sides = [column.side for column in block.columns]
             yield tabulate(rows, headings, "pipe", colalign=sides, disable_numparse=True)
-            yield _line(" ".join(block.notes))
+            yield _line(joined(block.notes))
 
 
-def _inert(plain: str) -> str:
-    return _MARKS.sub(r"\\\g<0>", " ".join(text.for_terminal(plain).split()))
+def _inert(words: str) -> str:
+    def escaped(plain: str) -> str:
+        return _MARKS.sub(r"\\\g<0>", text.for_terminal(plain))
+
+    return " ".join(marked_up(words, escaped, "*", "*").split())
 
 
 def _line(plain: str) -> str:

@@ -1,4 +1,4 @@
-"""LaTeX to `\\input`. It needs no package, unless a table is too long for one page. It draws no figures."""
+"""LaTeX. A document with a title compiles as it is; one without is to `\\input`. It draws no figures."""
 
 import re
 import unicodedata
@@ -6,7 +6,27 @@ from collections.abc import Iterator
 
 from mlr_core import text
 from mlr_core.printing.document import Block, Column, Document, Items, Paragraph, Section, Table, flattened
+from mlr_core.printing.styled import joined, marked_up
 
+_GREEK = (
+    "alpha",
+    "beta",
+    "gamma",
+    "delta",
+    "epsilon",
+    "eta",
+    "theta",
+    "kappa",
+    "lambda",
+    "mu",
+    "pi",
+    "rho",
+    "sigma",
+    "tau",
+    "phi",
+    "chi",
+    "omega",
+)
 _SPELLINGS = {
     **{mark: f"\\{mark}" for mark in "&%$#_{}"},
     # In braces, so that none starts an option or joins its neighbour in a ligature.
@@ -23,25 +43,37 @@ _SPELLINGS = {
     '"': r"\texttt{\char34}",
     "−": "$-$",
     "×": r"$\times$",
-    "χ": r"$\chi$",
-    "κ": r"$\kappa$",
-    "ρ": r"$\rho$",
-    "λ": r"$\lambda$",
+    **{unicodedata.lookup(f"greek small letter {name.replace('lambda', 'lamda')}"): f"$\\{name}$" for name in _GREEK},
+    "Δ": r"$\Delta$",
+    "∞": r"$\infty$",
+    "≠": r"$\neq$",
+    "√": r"$\surd$",
     "≥": r"$\geq$",
     "≤": r"$\leq$",
 }
 _SUPERSCRIPTS = re.compile("[⁻⁰¹²³⁴⁵⁶⁷⁸⁹]+")
 _ROWS_ON_A_PAGE, _LONGEST_UNWRAPPED = 35, 24
+_LETTERS_IN_A_LINE = 95
+_PREAMBLE = r"""\documentclass{article}
+\usepackage[margin=1in]{geometry}
+\usepackage{longtable}
+\begin{document}"""
 
 
 def write(document: Document) -> bytes:
-    lines = [rf"\section*{{{_inert(document.title)}}}", _inert(document.byline), ""] if document.title else []
-    for block, depth in flattened(document.blocks):
-        lines += [*_lines(block, depth), ""]
+    lines = []
+    for outermost in document.blocks:
+        for block, depth in flattened([outermost]):
+            lines += [*_lines(block, depth, document.apa), ""]
+        if isinstance(outermost, Section) and outermost.own_page:
+            lines.append(r"\clearpage")
+    if document.title:
+        top = [rf"\section*{{{_inert(document.title)}}}", _inert(document.byline), ""]
+        lines = [_PREAMBLE, *top, *lines, r"\end{document}", ""]
     return "\n".join(lines).encode()
 
 
-def _lines(block: Block, depth: int) -> Iterator[str]:
+def _lines(block: Block, depth: int, apa: bool) -> Iterator[str]:
     match block:
         case Section() if block.title:
             yield rf"\{'subsection' if depth == 1 else 'subsubsection'}*{{{_inert(block.title)}}}"
@@ -51,36 +83,53 @@ def _lines(block: Block, depth: int) -> Iterator[str]:
             kind = "enumerate" if block.numbered else "itemize"
             yield from [rf"\begin{{{kind}}}", *(rf"\item {_inert(line)}" for line in block.lines), rf"\end{{{kind}}}"]
         case Table():
-            yield from _table(block)
+            yield from _table(block, apa)
 
 
-def _table(table: Table) -> list[str]:
+def _table(table: Table, apa: bool) -> list[str]:
+    """Without a caption it belongs to the text around it, and does not float."""
     heading, *rows = (" & ".join(map(_inert, cells)) + r" \\" for cells in [table.headings, *table.rows])
-    caption = rf"\caption{{{_inert(table.caption)}}}" if table.caption else ""
-    footnote = rf"\par\smallskip{{\footnotesize {_inert(' '.join(table.notes))}\par}}"
+    if table.summary_from:
+        rows.insert(table.summary_from, r"\hline")
+    title = rf"\emph{{{_inert(table.caption)}}}" if apa else _inert(table.caption)
+    caption = rf"\caption{{{title}}}" if table.caption else ""
+    footnote = rf"\par\smallskip{{\footnotesize\raggedright {_inert(joined(table.notes))}\par}}"
+    size = r"\small" if _letters(table) < _LETTERS_IN_A_LINE else r"\scriptsize\setlength{\tabcolsep}{3pt}"
     if len(rows) > _ROWS_ON_A_PAGE:
-        top = [r"% Needs \usepackage{longtable}", rf"\begin{{longtable}}{{{_layout(table)}}}", caption + r" \\"]
-        return [*top, r"\hline", heading, r"\hline", r"\endhead", *rows, r"\hline", r"\end{longtable}", footnote]
-    top = [r"\begin{table}[ht]", r"\centering\small", caption, rf"\begin{{tabular}}{{{_layout(table)}}}"]
-    return [*top, r"\hline", heading, r"\hline", *rows, r"\hline", r"\end{tabular}", footnote, r"\end{table}"]
+        top = [r"% Needs \usepackage{longtable}", rf"{{{size}\begin{{longtable}}{{{_layout(table)}}}"]
+        top += [caption + r" \\", r"\hline", heading, r"\hline", r"\endfirsthead"] if caption else []
+        return [*top, r"\hline", heading, r"\hline", r"\endhead", *rows, r"\hline", r"\end{longtable}}", footnote]
+    opening, closing = (r"\begin{table}[!ht]", r"\end{table}") if caption else (r"\begin{center}", r"\end{center}")
+    top = [opening, rf"\centering{size}", caption, rf"\begin{{tabular}}{{{_layout(table)}}}"]
+    return [*top, r"\hline", heading, r"\hline", *rows, r"\hline", r"\end{tabular}", footnote, closing]
+
+
+def _letters(table: Table) -> int:
+    """Across the table, with the columns of long text wrapped."""
+    return sum(3 + (_LONGEST_UNWRAPPED if _wraps(column) else _longest(column)) for column in table.columns)
 
 
 def _layout(table: Table) -> str:
-    """Columns of long text wrap, and share what is left when each of the others has a tenth of the line."""
+    """Columns of long text wrap, and share what the others leave of the line."""
     wrapping = sum(map(_wraps, table.columns))
-    share = max(0.15, (0.9 - 0.1 * (len(table.columns) - wrapping)) / max(wrapping, 1))
-    return "".join(
-        rf"p{{{share:.2g}\linewidth}}" if _wraps(column) else "r" if column.numeric else "l" for column in table.columns
-    )
+    taken = _letters(table) - wrapping * _LONGEST_UNWRAPPED
+    share = max(0.15, (1 - taken / _LETTERS_IN_A_LINE) / max(wrapping, 1))
+    return "".join(rf"p{{{share:.2g}\linewidth}}" if _wraps(column) else column.side[0] for column in table.columns)
+
+
+def _longest(column: Column) -> int:
+    return max(map(len, [column.heading, *column.texts]))
 
 
 def _wraps(column: Column) -> bool:
-    return not column.numeric and max(map(len, column.texts), default=0) > _LONGEST_UNWRAPPED
+    return not column.numeric and _longest(column) > _LONGEST_UNWRAPPED
 
 
-def _inert(plain: str) -> str:
+def _inert(words: str) -> str:
     def raised(digits: re.Match[str]) -> str:
         return f"$^{{{unicodedata.normalize('NFKC', digits[0]).replace('−', '-')}}}$"
 
-    one_line = " ".join(text.for_terminal(plain).split())
-    return _SUPERSCRIPTS.sub(raised, one_line.translate(str.maketrans(_SPELLINGS)))
+    def escaped(plain: str) -> str:
+        return _SUPERSCRIPTS.sub(raised, text.for_terminal(plain).translate(str.maketrans(_SPELLINGS)))
+
+    return " ".join(marked_up(words, escaped, r"\textit{", "}").split())

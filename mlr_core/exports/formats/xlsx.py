@@ -9,8 +9,20 @@ from typing import Any
 
 import xlsxwriter
 
+from mlr_core import text
 from mlr_core.exports.tables import write_cell
-from mlr_core.printing.document import Block, Column, Document, Items, Kind, Paragraph, Section, Table, flattened
+from mlr_core.printing.document import (
+    Block,
+    Column,
+    Document,
+    Figure,
+    Items,
+    Kind,
+    Paragraph,
+    Section,
+    Table,
+    flattened,
+)
 
 GREY, TITLE = "#5b6577", {"bold": True, "font_size": 15}
 _PATTERNS: dict[Kind, str] = {
@@ -29,14 +41,26 @@ _LONGEST_SHEET_NAME = 31
 def write(document: Document) -> bytes:
     sink = io.BytesIO()
     with xlsxwriter.Workbook(sink, {"in_memory": True}) as book:
-        add_sheets(book, document)
+        add_sheets(book, _titled(document))
     return sink.getvalue()
+
+
+def _titled(document: Document) -> Document:
+    """The title heads the first sheet."""
+    if not (document.title and document.blocks and isinstance(first := document.blocks[0], Section)):
+        return document
+    top = Section(document.title, [Paragraph(document.byline)] if document.byline else [])
+    return Document([Section(first.title or "Summary", [top, *first.blocks]), *document.blocks[1:]])
 
 
 def add_sheets(book: Any, document: Document) -> None:
     for block in document.blocks:
-        name = re.sub(r"[\[\]:*?/\\']", " ", block.title)[:_LONGEST_SHEET_NAME] if isinstance(block, Section) else None
-        sheet = book.add_worksheet(name)
+        title = (block.label or block.caption) if isinstance(block, Table) else getattr(block, "title", "")
+        if isinstance(block, Figure):
+            continue
+        name = re.sub(r"[\[\]:*?/\\']", " ", text.for_terminal(title))[:_LONGEST_SHEET_NAME]
+        is_taken = any(sheet.name.lower() == name.lower() for sheet in book.worksheets())
+        sheet = book.add_worksheet(None if is_taken else name or None)
         sheet.hide_gridlines(2)
         sheet.fit_to_pages(1, 0)
         sheet.set_landscape()
@@ -83,7 +107,7 @@ def _write_table(book: Any, sheet: Any, top: int, table: Table, widths: Sequence
     for row, cells in enumerate(table.rows, top + 1):
         sheet.set_row(row, max(map(_height, cells, widths)))
     for place, column in enumerate(table.columns):
-        side = {"align": "right"} if column.numeric else {"align": "left", "indent": min(place, 1)}
+        side = {"align": column.side} if column.numeric else {"align": "left", "indent": min(place, 1)}
         write_cell(sheet, top, place, column.heading, book.add_format(side | {"bold": True, "bottom": 1}))
         for row, cell in enumerate(column.cells, top + 1):
             if isinstance(cell, str):
@@ -92,6 +116,8 @@ def _write_table(book: Any, sheet: Any, top: int, table: Table, widths: Sequence
                 continue
             else:
                 look = {"num_format": _PATTERNS.get(column.kind) or _five_digits(cell)}
+            if row - top - 1 == table.summary_from:
+                look["top"] = 1
             write_cell(sheet, row, place, cell, book.add_format(side | look | {"valign": "top"}))
 
 

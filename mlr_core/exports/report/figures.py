@@ -2,13 +2,17 @@
 
 import plotly.graph_objects as go
 
-from mlr_core import explaining
+from mlr_core import explaining, text
 from mlr_core.charts import checks as check_charts
 from mlr_core.charts.anonymous import anonymous
+from mlr_core.charts.comparing import models_chart
 from mlr_core.charts.explaining import coefficient_chart, effect_chart, shares_chart
+from mlr_core.comparing import SideBySide
 from mlr_core.explaining import Shares
 from mlr_core.model import Model
+from mlr_core.printing import naming
 from mlr_core.printing.document import Figure
+from mlr_core.transforms import Logarithm
 
 _MOST_EFFECTS, _FIRST_PAGE_BARS = 6, 5
 _SMALL_HEIGHT = 260
@@ -22,8 +26,27 @@ _RESIDUAL_CHARTS = (
 )
 
 
-def shares(found: Shares) -> Figure:
-    return Figure(_for_paper(shares_chart(found, _FIRST_PAGE_BARS)))
+def differences(model: Model) -> str:
+    """What R² is a share of, in plain words."""
+    said = f"the {'differences in' if model.centred else 'size of'} {naming.outcome(model)}"
+    if absorbed := model.design.absorbed:
+        said += f" within {text.listing(map(model.labels.name, absorbed.columns))}"
+    if isinstance(model.target.function, Logarithm):
+        return f"{said}, counted in percent"
+    return said if model.target.function.linear else f"{said}, with the large ones played down"
+
+
+def shares(model: Model, found: Shares) -> Figure:
+    """By the columns behind the terms, so that a curve's parts are one bar."""
+    by_columns = found.r2.groupby(lambda name: naming.in_plain_words(model, name), sort=False).sum()
+    chart = _for_paper(shares_chart(Shares(by_columns, ""), _FIRST_PAGE_BARS))
+    axis = text.for_plotly(f"Share of {differences(model)}")
+    chart.update_layout(xaxis_title_text=axis, height=105 + 20 * len(chart.data[0].x), margin_t=55)
+    return Figure(chart)
+
+
+def models(compared: SideBySide, standardised: bool) -> Figure:
+    return Figure(_for_paper(models_chart(compared, standardised)))
 
 
 def coefficients(model: Model, found: Shares) -> Figure:

@@ -10,7 +10,7 @@ from mlr_core.explaining.scales import on_fitted_scale
 from mlr_core.fitting.inference import drop_test
 from mlr_core.model import Model
 from mlr_core.notes import Note
-from mlr_core.printing import display
+from mlr_core.printing import naming
 from mlr_core.questions.accuracy import Accuracy
 from mlr_core.searching import search
 from mlr_core.selection import Selection
@@ -20,6 +20,7 @@ from mlr_core.validation.suite import about
 
 UNASKED_SECONDS = 15
 """Cross-validation runs for a report if it should take no longer than this."""
+MANY_ROWS = 100_000
 _OTHER_VALIDATION_SECONDS = 2
 _MOST_HEADLINES = 4
 
@@ -44,7 +45,7 @@ class Findings:
 
     @property
     def question(self) -> str:
-        return f"What goes with {self.model.target.column}, and how well can it be predicted?"
+        return f"What goes with {naming.outcome(self.model)}, and how well can it be predicted?"
 
     @cached_property
     def clear_terms(self) -> list[str]:
@@ -60,23 +61,6 @@ class Findings:
         return model.p_of(drop_test(curve, model.solution, model.covariance))
 
     @property
-    def answer(self) -> str:
-        model, inputs = self.model, len(self.model.own_design.inputs)
-        if not inputs:
-            return f"The model uses no input, so it predicts the same {model.target.column} for every row."
-        share = text.percent(model.fit.r2, 2 if 0.995 < model.fit.r2 < 1 else 0)
-        subject = f"The model's {text.count(inputs, 'input')} {'accounts' if inputs == 1 else 'account'}"
-        answer = f"{subject} for {share} of the {display.variation(model)}."
-        if not self.clear_terms:
-            return f"{answer} No single term stands out from chance, given the others."
-        if len(model.terms) == 1:
-            return answer
-        ranked = self.shares.ranked
-        if len(level := ranked[ranked >= ranked.iloc[0] - 2 * self.shares.error]) > 1:
-            return f"{answer} {text.names(level.index, most=3)} have the largest shares."
-        return f"{answer} {text.quoted(ranked.index[0])} has the largest share, {text.percent(ranked.iloc[0])}."
-
-    @property
     def headlines(self) -> list[str]:
         """An interaction follows its part, which alone would tell half the story; a curve replaces its line."""
         candidates, clear, terms = self.model.candidates, self.clear_terms, list[str]()
@@ -86,7 +70,9 @@ class Findings:
             terms += larger if is_curved else [name, *larger]
         terms = list(dict.fromkeys(terms))[:_MOST_HEADLINES]
         sentences = explaining.headlines(self.model, terms)
-        if unclear := [name for name in self.model.terms if name not in candidates.with_parts(clear)]:
+        linked = {naming.in_plain_words(self.model, name) for name in candidates.with_parts(clear)}
+        every = dict.fromkeys(naming.in_plain_words(self.model, name) for name in self.model.terms)
+        if unclear := [name for name in every if name not in linked]:
             sentences.append(f"Given the others, the data shows no clear link with {text.names(unclear, 'or', 4)}.")
         return list(dict.fromkeys(sentences))
 
@@ -109,6 +95,8 @@ class Findings:
             missed = Note(f"The model could not predict {text.count(unscored, 'more held-out row')}.", "unscored")
             method = f"Measured on {text.count(holdout.scored, 'row')} held out from the fit."
             return Unseen(holdout, method, (missed,) if unscored else ())
+        if self._leaves_one_out:
+            return Unseen(self.model.leave_one_out, "Measured by cross-validation (each row left out in turn).")
         try:
             result = self.validation and self.validation.cross_validation
             if not result and (seconds := cross_validation_seconds(self.study)) > UNASKED_SECONDS:
@@ -122,41 +110,21 @@ class Findings:
             result, f"Measured by cross-validation ({result.label}).", (Note(result.method, "method"), *result.notes)
         )
 
+    @property
+    def _leaves_one_out(self) -> bool:
+        """On many rows, where a fold would redo nothing but the fit, the leverages answer without refitting."""
+        model, choices = self.model, self.model.choices.preparing
+        if self.prepared is None or self.validation or self.prepared.learned or model.n < MANY_ROWS:
+            return False
+        apart = not (choices.clusters or choices.order or choices.absorb)
+        return apart and not model.selected and model.report_card.influence is not None
+
     @cached_property
     def unseen_r2(self) -> float:
         """On the scale that the model was fitted on, so that it can stand beside the fit's R² and its shares."""
-        return on_fitted_scale(self.unseen.accuracy, self.model).r2 if self.unseen.accuracy else math.nan
-
-    @property
-    def accuracy(self) -> str:
-        accuracy, target = self.unseen.accuracy, self.model.target
-        if accuracy is None:
-            return f"{self.unseen.method} Expect a worse fit on new rows than on these."
-        miss = text.number(accuracy.mae, 3)
-        verdict = f"On rows it had not seen, the model missed {target.column} by {miss} on average"
-        if accuracy.r2 <= 0:
-            verdict += ", and did no better than always guessing their mean"
-        elif self.unseen_r2 > 0:
-            verdict += f" and accounted for {text.percent(self.unseen_r2)} of the variation in {target.name}"
-        return f"{verdict}. {self.unseen.method}"
-
-    @property
-    def caveats(self) -> list[str]:
-        model, checks = self.model, self.model.report_card.checks
-        caveats = ["These are associations, not causes, and they hold only for cases like those in the data."]
-        caveats += [note for note in model.notes if note.code in ("exact", "optimistic")]
-        if self.unseen.accuracy and model.options.by_hand:
-            caveats.append("Terms picked by hand may also flatter the accuracy on unseen rows.")
-        caveats += [f"{check.title}: {check.message}" for check in checks if check.verdict == "fail"]
-        if warned := [check.title.lower() for check in checks if check.verdict == "warn"]:
-            caveats.append(f"The checks raise milder doubts about {text.listing(warned)}.")
-        if self.prepared and (dropped := sum(self.prepared.counts.dropped.values())):
-            caveats.append(f"{dropped:,} of {text.count(self.prepared.counts.read, 'row')} were left out; see Rows.")
-        if wider := self.study.on_all_rows(model):
-            caveats.append(f"Terms that are not in the model cost it rows: without them it could use {wider[1]:,}.")
-        if display.centre(model) == "median":
-            caveats.append(f"Predictions are medians of {model.target.column}; their sum falls short of the total.")
-        return caveats
+        if (accuracy := self.unseen.accuracy) is None:
+            return math.nan
+        return (on_fitted_scale(accuracy, self.model) if self.model.target.transform else accuracy).r2
 
     @cached_property
     def selection(self) -> Selection | None:

@@ -4,25 +4,33 @@ import copy
 import html
 import io
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
-from pathlib import Path, PurePath
+from pathlib import Path
 
 from mlr_core import text
 from mlr_core.errors import ChoiceError
 from mlr_core.exports import formats, scripts
+from mlr_core.exports.comparison import ComparedModels
 from mlr_core.exports.files import FilePath, check_outputs, namesake, replacing
 from mlr_core.exports.rare_levels import check_shareable
+from mlr_core.exports.report.choices import Choices, Style
 from mlr_core.exports.report.findings import Findings
 from mlr_core.exports.resuming import SavedStudy
+from mlr_core.labels import ColumnLabels
 from mlr_core.model import Model
 from mlr_core.printing.document import Column, Document, Table
 from mlr_core.printing.tables import coefficient_table
+from mlr_core.questions.cases import Given
+from mlr_core.questions.saved import Question
 from mlr_core.selection import Selection
 from mlr_core.study import Study
 from mlr_core.validation import Validation
 
 _SCRIPTS = {".py": scripts.python_script, ".R": scripts.r_script}
+_PARTS = (".xlsx", ".md", ".tex")
+"""Without a style or sections these are the workbook and the coefficient table."""
 
 
 class Report:
@@ -31,6 +39,13 @@ class Report:
     Parameters
     ----------
     subject : a Model, a Study (its current model), or what `study.select` returned
+    title : by default the question that the report answers
+    labels, units : by column, what a reader sees in place of its name, and the unit of its values
+    style : full (a manager's page, then the evidence) or apa; with one, .md, .tex and .xlsx are that document too
+    sections : those to have, by their names in `choices.SECTIONS`
+    scenarios : cases by name, to predict on the first page
+    questions : those to answer, each in a part of its own
+    compared : what `compare` returned
     selection : the search behind the model, to save running it again
     validation : what `validate` returned for the model
     allow_rare_rows : accept that a row of the data could be recovered from the files; without it they are refused
@@ -40,12 +55,25 @@ class Report:
         self,
         subject: Model | Study | Selection,
         *,
+        title: str = "",
+        labels: Mapping[str, str] | None = None,
+        units: Mapping[str, str] | None = None,
+        style: Style | None = None,
+        sections: Iterable[str] | None = None,
+        scenarios: Mapping[str, Given] | None = None,
+        questions: Iterable[Question] = (),
+        compared: ComparedModels | None = None,
         selection: Selection | None = None,
         validation: Validation | None = None,
         allow_rare_rows: bool = False,
     ) -> None:
         self.allow_rare_rows = allow_rare_rows
         self.model = subject if isinstance(subject, Model) else subject.model
+        if labels or units:
+            self.model = self.model.labelled(ColumnLabels.of(labels, units, self.model.column_names))
+        ticked = None if sections is None else [sections] if isinstance(sections, str) else list(sections)
+        self.choices = Choices(title, style or "full", ticked, scenarios or {}, list(questions), compared)
+        self._is_whole = style is not None or sections is not None
         study = subject if isinstance(subject, Study) else _study_of(self.model)
         self.findings = Findings(
             study, self.model, subject if isinstance(subject, Selection) else selection, validation
@@ -54,30 +82,34 @@ class Report:
     @property
     def document(self) -> Document:
         """The whole report, for any of the `formats`."""
-        check_shareable(self.model, allow_rare_rows=self.allow_rare_rows)
-        return self._document
+        document = self._document  # first, as its checks find the leverages that tell whether it can be shared
+        self._check_shareable()
+        return document
+
+    def _check_shareable(self) -> None:
+        compared = self.choices.compared if "comparison" in self.choices.wanted else None
+        for model in (self.model, *(compared.models.values() if compared else ())):
+            check_shareable(model, allow_rare_rows=self.allow_rare_rows)
 
     def html(self) -> str:
         return formats.written(self.document, ".html").decode()
 
     def files(self, name: str) -> dict[str, bytes]:
         """By name: the file, and for a script the table that it reads."""
-        ending, model = _ending_of(name), self.model
+        ending, model = formats.ending_of(name, list(_SCRIPTS)), self.model
         if ending in _SCRIPTS:
             table = self._script_table
             return {table.file_name: table.csv, name: _SCRIPTS[ending](table).encode()}
-        check_shareable(model, allow_rare_rows=self.allow_rare_rows)
+        if ending != ".csv" and (self._is_whole or ending not in _PARTS):
+            return {name: formats.written(self.document, ending)}
+        self._check_shareable()
         if ending == ".xlsx":
             from mlr_core.exports.workbook import workbook_bytes
 
             return {name: workbook_bytes(model)}
-        if ending == ".csv":
-            document = Document([_coefficient_data(model)])
-        elif ending in (".md", ".tex"):
-            document = Document([coefficient_table(model)])
-        else:
-            document = self._document
-        return {name: formats.written(document, ending)}
+        rounded = coefficient_table(model)
+        rounded = replace(rounded, caption=self.choices.title or rounded.caption)
+        return {name: formats.written(Document([_coefficient_data(model) if ending == ".csv" else rounded]), ending)}
 
     def zipped(self, *names: str) -> bytes:
         sink = io.BytesIO()
@@ -95,8 +127,9 @@ class Report:
     @cached_property
     def _document(self) -> Document:
         from mlr_core.exports.report.contents import whole_report  # its charts wait for Plotly
+        from mlr_core.exports.report.paper import paper
 
-        return whole_report(self.findings)
+        return (paper if self.choices.style == "apa" else whole_report)(self.findings, self.choices)
 
     @cached_property
     def _script_table(self) -> scripts.ScriptTable:
@@ -109,13 +142,13 @@ class Report:
         return f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{html.escape(page)}"></iframe>'
 
     def __repr__(self) -> str:
-        return f"<Report on {self.model.target.name}; save it as {text.listing(_endings(), 'or')}>"
+        return f"<Report on {self.model.target.name}; save it as {text.listing([*formats.endings(), *_SCRIPTS], 'or')}>"
 
 
 def check_report_paths(paths: Sequence[FilePath], inputs: Sequence[FilePath]) -> None:
     """Refuse an unknown ending too, before any work is done."""
     for path in paths:
-        _ending_of(Path(path).name)
+        formats.ending_of(Path(path).name, list(_SCRIPTS))
     check_outputs(paths, inputs)
 
 
@@ -156,16 +189,3 @@ def _coefficient_data(model: Model) -> Table:
 def _study_of(model: Model) -> Study:
     prepared = model.prepared
     return Study(prepared.source, recipe=model.recipe) if prepared else SavedStudy(model)
-
-
-def _endings() -> list[str]:
-    return sorted([*formats.endings(), *_SCRIPTS], key=lambda ending: ending != ".html")
-
-
-def _ending_of(name: str) -> str:
-    suffix = PurePath(name).suffix.lower()
-    if (ending := next((each for each in _endings() if each.lower() == suffix), None)) is None:
-        raise ChoiceError(
-            f"Cannot write a report as {text.quoted(name)}; end the name in {text.listing(_endings(), 'or')}."
-        )
-    return ending

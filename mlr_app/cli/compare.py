@@ -1,0 +1,128 @@
+"""`regress compare`: several formulas side by side."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from cyclopts import Parameter
+
+from mlr_app.cli import output
+from mlr_app.cli.document_options import DocumentOptions, Repeatable
+from mlr_app.cli.fit_options import FittingOptions, Flag, ModelOptions, SelectionOptions
+from mlr_app.cli.preparing_options import PreparingOptions
+from mlr_app.cli.reading_options import ReadingOptions
+from mlr_core import text
+from mlr_core.errors import ChoiceError, MlrError
+
+if TYPE_CHECKING:
+    from mlr_app.cli.analysis import Analysis
+    from mlr_core.model import Model
+
+
+@Parameter(name="*", group="Output")
+@dataclass(frozen=True, kw_only=True)
+class TableOptions:
+    json: Flag = False
+    """Print one JSON object."""
+    out: Path | None = None
+    """Write the table as .docx, .html, .tex, .md, .xlsx or .csv."""
+    below: Literal["se", "interval"] = "se"
+    """What stands under each estimate."""
+    standardised: Flag = False
+    """Also give standardised coefficients."""
+    style: Literal["apa"] | None = None
+    """Follow APA 7."""
+    plot: Flag = False
+    """Put the coefficient plot under the table, in Word and HTML."""
+    allow_rare_rows: Flag = False
+    """Write the table even though a row of the data could be recovered from it."""
+
+
+def compare(
+    file: Path,
+    /,
+    *,
+    formula: Annotated[list[str], Repeatable],
+    name: Annotated[list[str] | None, Repeatable] = None,
+    own_rows: Flag = False,
+    fitting: FittingOptions = FittingOptions(),
+    preparing: PreparingOptions = PreparingOptions(),
+    selection: SelectionOptions = SelectionOptions(),
+    table: TableOptions = TableOptions(),
+    document: DocumentOptions = DocumentOptions(),
+    reading: ReadingOptions = ReadingOptions(),
+) -> None:
+    """Put models side by side, with the change in R² from each to the next.
+
+    Parameters
+    ----------
+    file
+        The data.
+    formula
+        One for each column of the table, in order.
+    name
+        One for each formula; by default Model 1, Model 2 and so on.
+    own_rows
+        Fit each model on all the rows that it can use, not on those that all of them have.
+    """
+    from mlr_app.cli.analysis import Analysis
+    from mlr_core.exports import comparison, files, formats
+    from mlr_core.reading import read
+
+    names = name or [f"Model {number}" for number in range(1, len(formula) + 1)]
+    if len(names) != len(formula) or len(set(names)) < len(names):
+        raise ChoiceError("Give each --formula a --name of its own, or leave all names out.")
+    if table.out:
+        formats.ending_of(table.out.name)
+        files.check_outputs([table.out], [file])
+    source, analyses = read(file, reading.reading()), {}
+    for its_name, its_formula in zip(names, formula, strict=True):
+        try:
+            options = ModelOptions(formula=its_formula, **vars(fitting))
+            analyses[its_name] = Analysis.from_options(source, options, preparing, selection)
+            analyses[its_name].study.fit()
+        except MlrError as error:
+            raise ChoiceError(f"{its_name}: {error}") from error
+    models = {its_name: each.study.model for its_name, each in analyses.items()}
+    compared = comparison.compare(
+        models,
+        same_rows=not own_rows,
+        below=table.below,
+        standardised=table.standardised,
+        style=table.style,
+        **document.for_document([column for model in models.values() for column in model.column_names]),
+    )
+    notes = [*map(str, source.notes)]
+    if table.out:
+        compared.save(table.out, plot=table.plot, allow_rare_rows=table.allow_rare_rows)
+        notes.append(f"Wrote {table.out}.")
+    if selection.validate:
+        analyses = {its_name: each.validated() for its_name, each in analyses.items()}
+    if table.json:
+        each_fit = [{"name": each, **_as_json(analyses[each], model)} for each, model in compared.models.items()]
+        changes = output.records(compared.changes)
+        output.print_json({"models": each_fit, "changes": changes, "notes": [*compared.notes, *notes]})
+        return
+    shown = compared.shown
+    output.print_table(shown.caption, shown)
+    output.print_sentence(" ".join(shown.notes))
+    for its_name, each in analyses.items():
+        if each.validation and (result := each.validation.cross_validation):
+            notes.append(f"{text.quoted(its_name)}, on its own rows: {result.sentence}")
+    output.print_notes(notes)
+
+
+def _as_json(analysis: "Analysis", model: "Model") -> dict[str, Any]:
+    """What `regress fit` gives, for the model as it stands in the table."""
+    from mlr_core.study import Study
+
+    own = analysis.study.prepared
+    if model.prepared is None or model.prepared is own:
+        return analysis.as_json()
+    result = replace(analysis, study=Study(own.source, recipe=model.recipe)).as_json()
+    # The refit names its rows outright, which is no reason to give a reader.
+    reasons, elsewhere = own.dropped_rows().to_dict(), "not in every model"
+    dropped = [each | {"reason": reasons.get(each["row"], elsewhere)} for each in result["rows"]["dropped"]]
+    by_reason = {**own.counts.dropped, elsewhere: len(dropped) - len(reasons)}
+    result["rows"] |= {"dropped": dropped, "dropped_by_reason": by_reason}
+    return result | {"notes": analysis.study.notes()}

@@ -1,0 +1,159 @@
+"""The table that a paper has: a column for each model."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
+from typing import Any, Literal
+
+import pandas as pd
+
+from mlr_core import text
+from mlr_core.comparing.side_by_side import SideBySide
+from mlr_core.errors import ChoiceError
+from mlr_core.explaining import standardised
+from mlr_core.fitting.result import OPTIMISM
+from mlr_core.model import Model
+from mlr_core.printing import apa, display, naming, wording
+from mlr_core.printing.document import Column, Table
+from mlr_core.printing.styled import styled
+
+Row = tuple[str, list[str]]
+_ERRORS = {"classical": "Classical", "cluster": "Clustered", "hac": "Newey–West"}
+
+
+@dataclass(frozen=True)
+class Layout:
+    below: Literal["se", "interval"] = "se"
+    """What stands under each estimate."""
+    standardised: bool = False
+    apa: bool = False
+
+    def __post_init__(self) -> None:
+        if self.below not in ("se", "interval"):
+            raise ChoiceError(f"Under an estimate stands “se” or “interval”, not {text.quoted(str(self.below))}.")
+
+
+def spelt_out(model: Model) -> pd.DataFrame:
+    """By name, the coefficients that get rows of their own, with their `label` and standardised `beta`."""
+    hidden = {place for places in naming.folded(model).values() for place in places}
+    scaled = standardised(model).rename(columns={"estimate": "beta", "low": "beta_low", "high": "beta_high"})
+    table = model.coefficients.join(scaled).assign(label=[naming.coefficient(model, each) for each in model.columns])
+    return table.iloc[[place for place in range(len(table)) if place not in hidden]]
+
+
+def models_table(compared: SideBySide, layout: Layout) -> Table:
+    models = list(compared.models.values())
+    above = [*_coefficient_rows(models, layout), *_yes_rows(models)]
+    rows = [*above, *_fit_rows(compared, layout)]
+    columns = [Column("Term", [name for name, _ in rows])]
+    columns += [Column(name, [cells[at] for _, cells in rows], "centred") for at, name in enumerate(compared.models)]
+    targets = dict.fromkeys(naming.target(model, unit=True) for model in models)
+    notes = list(dict.fromkeys(_notes(compared, layout)))
+    caption = f"Regression models of {text.listing(targets, most=3)}"
+    return Table(columns, caption, apa.note(*notes) if layout.apa else notes, summary_from=len(above))
+
+
+def _coefficient_rows(models: list[Model], layout: Layout) -> Iterator[Row]:
+    cells: dict[str, dict[int, list[str]]] = defaultdict(dict)
+    labels = {}
+    for at, model in enumerate(models):
+        for found in spelt_out(model).itertuples():
+            name = str(found.Index)
+            cells[name][at], labels[name] = _cells(found, name in model.withheld, layout), str(found.label)
+    for name, by_model in cells.items():
+        for line in range(max(map(len, by_model.values()))):
+            yield (
+                "" if line else labels[name],
+                [by_model[at][line] if at in by_model else "" for at in range(len(models))],
+            )
+
+
+def _cells(found: Any, withheld: bool, layout: Layout) -> list[str]:
+    number: Callable[[float], str] = text.number
+    if layout.apa:
+        number = partial(apa.number, decimals=apa.decimals_for(found.estimate, found.se))
+    spread = f"({number(found.se)})" if layout.below == "se" else f"[{number(found.low)}, {number(found.high)}]"
+    cells = [number(found.estimate) + apa.stars(found.p), "(withheld)" if withheld else spread]
+    return [*cells, f"β = {text.fixed(found.beta, 2)}"] if layout.standardised and found.Index != "Intercept" else cells
+
+
+def _yes_rows(models: list[Model]) -> Iterator[Row]:
+    having: dict[str, set[int]] = defaultdict(set)
+    for at, model in enumerate(models):
+        for name in naming.folded(model):
+            having[naming.term(model, name)].add(at)
+        for column in model.choices.preparing.absorb:
+            having[f"{model.labels.name(column)} (absorbed)"].add(at)
+    for name, which in having.items():
+        yield name, ["Yes" if at in which else "No" for at in range(len(models))]
+
+
+def _fit_rows(compared: SideBySide, layout: Layout) -> Iterator[Row]:
+    models, changes = list(compared.models.values()), compared.changes
+    fraction: Callable[[float], str] = apa.fraction if layout.apa else text.fixed
+    if len({model.target for model in models}) > 1:
+        yield "Target", [naming.target(model) for model in models]
+    yield styled("_N_"), [f"{model.n:,}" for model in models]
+    yield styled("_R_²"), [fraction(model.fit.r2) for model in models]
+    yield styled("Adjusted _R_²"), [fraction(model.fit.adj_r2) for model in models]
+    if any(model.design.absorbed for model in models):
+        yield styled("Within _R_²"), [fraction(model.fit.within_r2) for model in models]
+    yield "AIC", [text.fixed(value, 1) for value in compared.table.aic]
+    yield "Standard errors", list(map(_errors, models))
+    if changes.r2_change.notna().any():
+        yield styled("Δ_R_²"), ["", *map(fraction, changes.r2_change)]
+    if changes.f.notna().any():
+        larger = [min(pair, key=lambda each: each.df_residual) for pair in pairwise(models)]
+        yield (
+            styled("_F_ for Δ_R_²"),
+            ["", *(text.fixed(f, 2) + apa.stars(p) for f, p in zip(changes.f, changes.p, strict=True))],
+        )
+        pairs = zip(changes.df, larger, strict=True)
+        yield (
+            styled("_df_"),
+            ["", *(text.NO_NUMBER if math.isnan(df) else f"{df:.0f}, {each.covariance.df}" for df, each in pairs)],
+        )
+        yield styled("_p_"), ["", *map(apa.p_value if layout.apa else text.p_value, changes.p)]
+
+
+def _errors(model: Model) -> str:
+    kind = model.covariance.kind
+    if kind == "cluster":
+        return f"Clustered by {text.listing(map(model.labels.name, model.choices.preparing.clusters))}"
+    return _ERRORS.get(kind, f"Robust ({kind.upper()})")
+
+
+def _notes(compared: SideBySide, layout: Layout) -> Iterator[str]:
+    models = compared.models
+    levels = text.listing(dict.fromkeys(map(display.confidence_label, models.values())), "or")
+    yield "Standard errors in parentheses." if layout.below == "se" else f"{levels} confidence intervals in brackets."
+    if layout.standardised:
+        yield "β is the standardised coefficient; dummies stay 0 or 1."
+    if compared.changes.r2_change.notna().any():
+        yield styled("Δ_R_² is against the model to the left, and has a test where one is nested in the other.")
+    yield from references(list(models.values()))
+    for name, model in models.items():
+        if weights := model.design.weights:
+            yield f"{text.quoted(name)} is weighted by {text.quoted(model.labels.name(weights))}."
+        for note in wording.notes_on(model):
+            if note.code != "optimistic":
+                yield f"{name}: {model.labels.within(note)}"
+    if selected := [name for name, model in models.items() if model.selected]:
+        yield f"{text.listing(selected)}: {OPTIMISM}"
+    yield from compared.notes
+    yield apa.STARS_NOTE
+
+
+def references(models: list[Model]) -> Iterator[str]:
+    """What the dummies that have rows are set against."""
+    found = dict.fromkeys(
+        f"{model.labels.variable(coding.variable)} = {coding.reference}"
+        for model in models
+        for coding in model.own_design.codings
+        if coding.reference and coding.variable.name not in naming.folded(model)
+    )
+    if found:
+        yield f"Reference {'levels' if len(found) > 1 else 'level'}: {text.listing(found, most=12)}."

@@ -1,0 +1,91 @@
+"""Models side by side as a file, or in a notebook."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from mlr_core import text
+from mlr_core.comparing import Layout, SideBySide, models_table
+from mlr_core.errors import ChoiceError
+from mlr_core.exports import formats
+from mlr_core.exports.files import FilePath, check_outputs, namesake, replacing
+from mlr_core.exports.rare_levels import check_shareable
+from mlr_core.labels import ColumnLabels
+from mlr_core.model import Model
+from mlr_core.printing.document import Block, Document, Figure, Table
+from mlr_core.printing.markup import html_of
+
+if TYPE_CHECKING:
+    import plotly.graph_objects as go
+
+
+class ComparedModels(SideBySide):
+    def __init__(
+        self, models: Mapping[str, Model], same_rows: bool = True, layout: Layout | None = None, title: str = ""
+    ) -> None:
+        super().__init__(models, same_rows)
+        self.layout, self.title = layout or Layout(), title
+
+    @property
+    def shown(self) -> Table:
+        """The table that every format has."""
+        table = models_table(self, self.layout)
+        return replace(table, caption=self.title or table.caption, label="Table 1" if self.layout.apa else "")
+
+    @property
+    def chart(self) -> "go.Figure":
+        from mlr_core.charts.comparing import models_chart  # a table alone does not wait for Plotly
+
+        return models_chart(self, self.layout.standardised)
+
+    def file(self, ending: str, *, plot: bool = False, allow_rare_rows: bool = False) -> bytes:
+        for model in self.models.values():
+            check_shareable(model, allow_rare_rows=allow_rare_rows)
+        blocks: list[Block] = [self.shown, Figure(self.chart)] if plot else [self.shown]
+        return formats.written(Document(blocks, apa=self.layout.apa), ending)
+
+    def save(self, path: FilePath, *, plot: bool = False, allow_rare_rows: bool = False) -> Path:
+        """The name's ending chooses the format. With `plot`, Word and HTML have the coefficient plot too."""
+        ending = formats.ending_of(Path(path).name)
+        check_outputs([path], [namesake(path, model.origin.name) for model in self.models.values()])
+        content = self.file(ending, plot=plot, allow_rare_rows=allow_rare_rows)
+        with replacing(path) as stream:
+            stream.write(content)
+        return Path(path).expanduser()
+
+    def _repr_html_(self) -> str:
+        return f'<div class="tex2jax_ignore mathjax_ignore">{html_of([self.shown])}</div>'
+
+    def __repr__(self) -> str:
+        return f"<Comparison of {text.names(self.models)}; see .table and .changes, or .save it>"
+
+
+def compare(
+    models: Mapping[str, Model],
+    *,
+    same_rows: bool = True,
+    below: Literal["se", "interval"] = "se",
+    standardised: bool = False,
+    style: Literal["apa"] | None = None,
+    title: str = "",
+    labels: Mapping[str, str] | None = None,
+    units: Mapping[str, str] | None = None,
+) -> ComparedModels:
+    """Models side by side, in the order and under the names given.
+
+    Parameters
+    ----------
+    same_rows : refit models of one table on the rows that they share
+    below : what stands under each estimate
+    standardised : also give standardised coefficients
+    title, labels, units : the table's caption, and by column what a reader sees of it
+    """
+    if style not in (None, "apa"):
+        raise ChoiceError(f"A table of models has the style “apa” or none, not {text.quoted(str(style))}.")
+    compared = ComparedModels(models, same_rows, Layout(below, standardised, style == "apa"), title)
+    if labels or units:
+        known = dict.fromkeys(column for model in models.values() for column in model.column_names)
+        given = ColumnLabels.of(labels, units, known)
+        compared.models = {name: model.labelled(given) for name, model in compared.models.items()}
+    return compared

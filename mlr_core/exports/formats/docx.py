@@ -1,0 +1,202 @@
+"""Word: real tables, pictures, and named styles that restyle the whole document."""
+
+import io
+import re
+from datetime import UTC, datetime
+from html import unescape
+from itertools import groupby
+from typing import Any
+
+import docx
+from docx.enum.style import WD_STYLE_TYPE
+from docx.enum.text import WD_ALIGN_PARAGRAPH
+from docx.oxml import parse_xml
+from docx.oxml.ns import nsdecls
+from docx.shared import Inches, Pt, RGBColor
+
+from mlr_core import text
+from mlr_core.printing.document import Block, Column, Document, Figure, Items, Paragraph, Section, Table, flattened
+from mlr_core.printing.styled import joined, runs_of
+
+_WIDTH = 6.5
+"""In inches, between the margins."""
+_ROWS_KEPT_TOGETHER = 30
+_LONGEST_UNWRAPPED = 34
+_LETTERS_IN_A_LINE = 95
+_SIDES = {"left": WD_ALIGN_PARAGRAPH.LEFT, "right": WD_ALIGN_PARAGRAPH.RIGHT, "center": WD_ALIGN_PARAGRAPH.CENTER}
+_PARAGRAPHS = {"plain": "Body Text", "lead": "Lead", "quiet": "Note", "equation": "Equation"}
+_NOT_IN_XML = re.compile("[\ud800-\udfff\ufffe\uffff]")
+_RULE = 'w:val="single" w:sz="6" w:color="000000"'
+# Size in points, and the points of space before and after.
+_STYLES = {
+    "Normal": (10.5, 0, 4),
+    "Body Text": (10.5, 0, 5),
+    "Title": (20, 0, 4),
+    "Heading 1": (14, 14, 4),
+    "Heading 2": (11.5, 8, 3),
+    "Heading 3": (10.5, 6, 2),
+    "Caption": (10, 8, 3),
+    "Lead": (12, 4, 4),
+    "Equation": (10, 2, 6),
+    "Note": (9, 3, 8),
+    "Table Text": (9, 1.5, 1.5),
+    "Small Table Text": (7.5, 1.5, 1.5),
+    "Key Figure": (14, 1, 1),
+}
+
+
+def write(document: Document) -> bytes:
+    file = docx.Document()
+    _dress(file, document)
+    if document.title:
+        _paragraph(file, document.title, "Title")
+    if document.byline:
+        _paragraph(file, document.byline, "Note")
+    for place, outermost in enumerate(document.blocks):
+        start = len(file.paragraphs)
+        for are_small, some in groupby(flattened([outermost]), lambda each: getattr(each[0], "small", False)):
+            if are_small:
+                _in_pairs(file, [block for block, _ in some if isinstance(block, Figure)])
+            else:
+                for block, depth in some:
+                    _add(file, block, depth)
+        if place and getattr(document.blocks[place - 1], "own_page", False) and len(file.paragraphs) > start:
+            file.paragraphs[start].paragraph_format.page_break_before = True
+    sink = io.BytesIO()
+    file.save(sink)
+    return sink.getvalue()
+
+
+def _dress(file: Any, document: Document) -> None:
+    about, page = file.core_properties, file.sections[0]
+    about.title, about.author, about.comments = _inert(document.title)[:255], "", ""
+    about.created = about.modified = datetime.now(UTC)
+    page.left_margin = page.right_margin = Inches(1)
+    page.top_margin = page.bottom_margin = Inches(1 if document.apa else 0.8)
+    number = (page.header if document.apa else page.footer).paragraphs[0]
+    number.alignment = WD_ALIGN_PARAGRAPH.RIGHT
+    number._p.append(_xml("fldSimple", "<w:r><w:t>1</w:t></w:r>", 'w:instr="PAGE"'))
+    for name, (size, before, after) in _STYLES.items():
+        if name not in file.styles:
+            file.styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH).base_style = file.styles["Normal"]
+        style = file.styles[name]
+        for inherited in style.element.xpath("w:rPr/w:rFonts | w:pPr/w:pBdr"):  # the template's theme and rule
+            inherited.getparent().remove(inherited)
+        style.font.name = "Times New Roman" if document.apa else "Calibri"
+        style.font.size = Pt(size if not document.apa else 12 if size >= 10 else size + 1)
+        style.font.color.rgb = RGBColor(0x5B, 0x65, 0x77) if name == "Note" and not document.apa else RGBColor(0, 0, 0)
+        spacing = style.paragraph_format
+        spacing.space_before, spacing.space_after, spacing.line_spacing = Pt(before), Pt(after), 1.0
+    file.styles["Caption"].paragraph_format.keep_with_next = file.styles["Title"].font.bold = True
+    if document.apa:
+        body = file.styles["Body Text"].paragraph_format
+        body.line_spacing, body.first_line_indent, body.space_after = 2.0, Inches(0.5), Pt(0)
+        for name in ("Title", "Heading 1"):
+            file.styles[name].paragraph_format.alignment = WD_ALIGN_PARAGRAPH.CENTER
+    ruled = file.styles.add_style("Ruled Table", WD_STYLE_TYPE.TABLE)
+    ruled.base_style = file.styles["Normal Table"]
+    ruled.element.append(_xml("tblPr", f"<w:tblBorders><w:top {_RULE}/><w:bottom {_RULE}/></w:tblBorders>"))
+
+
+def _add(file: Any, block: Block, depth: int) -> None:
+    match block:
+        case Section() if block.title:
+            _paragraph(file, block.title, f"Heading {min(depth, 3)}")
+        case Paragraph() if block.text:
+            _paragraph(file, block.text, _PARAGRAPHS[block.style])
+        case Items():
+            for line in block.lines:
+                _paragraph(file, line, "List Number" if block.numbered else "List Bullet")
+        case Table():
+            _caption(file, block)
+            _table(file, block)
+            _paragraph(file, joined(block.notes), "Note")  # even if empty, or Word would join two tables
+        case Figure():
+            if block.label:
+                _caption(file, block)
+            _picture(file.add_paragraph(), block, _WIDTH)
+            if block.caption and not block.label:
+                _paragraph(file, block.caption, "Note")
+
+
+def _caption(file: Any, block: Table | Figure) -> None:
+    if block.label:
+        _paragraph(file, block.label, "Caption").paragraph_format.space_before = Pt(14)
+    if block.caption:
+        for run in _paragraph(file, block.caption, "Caption").runs:
+            run.bold, run.italic = not block.label, bool(block.label)
+
+
+def _table(file: Any, table: Table) -> None:
+    letters = list(map(_letters, table.columns))
+    is_wide = sum(each for each, column in zip(letters, table.columns, strict=True) if column.numeric) > 75
+    small = file.styles["Small Table Text" if is_wide else "Table Text"].style_id
+    large = file.styles["Key Figure"].style_id if table.tiles else small
+    widths = _widths(table, letters, _LETTERS_IN_A_LINE * (1.2 if is_wide else 1))
+    grid = file.add_table(0, len(table.columns), "Ruled Table")
+    grid.autofit = False
+    for column, width in zip(grid.columns, widths, strict=True):
+        column.width = Inches(width)
+    for place, cells in enumerate([table.headings, *table.rows]):
+        row = grid.add_row()
+        row._tr.get_or_add_trPr().extend([_xml("cantSplit"), *([] if place else [_xml("tblHeader")])])
+        for cell, words, column in zip(row.cells, cells, table.columns, strict=True):
+            paragraph = cell.paragraphs[0]
+            paragraph._p.style = large if place else small  # by id, as a search by name is slow
+            paragraph.alignment = _SIDES["center" if table.tiles else column.side]
+            paragraph.paragraph_format.keep_with_next = len(table) < _ROWS_KEPT_TOGETHER or None
+            _fill(paragraph, words)
+            if place in (0, table.summary_from) and not table.tiles:
+                cell._tc.get_or_add_tcPr().append(_xml("tcBorders", f"<w:bottom {_RULE}/>"))
+
+
+def _letters(column: Column) -> int:
+    """The room that it wants, with its padding."""
+    longest = max(map(len, [*column.texts, *column.heading.split()]), default=0)
+    return min(longest, _LONGEST_UNWRAPPED if longest < 2 * _LONGEST_UNWRAPPED else 2 * _LONGEST_UNWRAPPED) + 3
+
+
+def _widths(table: Table, letters: list[int], room: float) -> list[float]:
+    """Where the line is too short, long words give way, so that no number is broken."""
+    wraps = [not column.numeric and each > 16 for column, each in zip(table.columns, letters, strict=True)]
+    wanted = sum(each for each, it_wraps in zip(letters, wraps, strict=True) if it_wraps)
+    share = min(1, max(0.35, (room - sum(letters) + wanted) / max(wanted, 1)))
+    sizes = [each * share if it_wraps else each for each, it_wraps in zip(letters, wraps, strict=True)]
+    return [_WIDTH * size / sum(sizes) for size in sizes]
+
+
+def _in_pairs(file: Any, figures: list[Figure]) -> None:
+    grid = file.add_table(0, 2)
+    for start in range(0, len(figures), 2):
+        row = grid.add_row()
+        row._tr.get_or_add_trPr().append(_xml("cantSplit"))
+        for cell, figure in zip(row.cells, figures[start : start + 2], strict=False):
+            _picture(cell.paragraphs[0], figure, _WIDTH / 2 - 0.16)
+            if figure.caption:
+                _paragraph(cell, figure.caption, "Note")
+
+
+def _picture(paragraph: Any, figure: Figure, inches: float) -> None:
+    from mlr_core.charts.pictures import png  # a table alone does not wait for Matplotlib
+
+    picture = paragraph.add_run().add_picture(io.BytesIO(png(figure.chart, inches)), Inches(inches))
+    picture._inline.docPr.set("descr", _inert(unescape(figure.chart.layout.title.text or figure.caption)))
+
+
+def _paragraph(place: Any, words: str, style: str) -> Any:
+    return _fill(place.add_paragraph(style=style), words)
+
+
+def _fill(paragraph: Any, words: str) -> Any:
+    for part, italic in runs_of(words):
+        paragraph.add_run(_inert(part)).italic = italic or None
+    return paragraph
+
+
+def _inert(plain: str) -> str:
+    return _NOT_IN_XML.sub("\ufffd", text.for_terminal(plain))
+
+
+def _xml(tag: str, inside: str = "", attributes: str = "") -> Any:
+    """For what python-docx has no name for. No user's text comes through here."""
+    return parse_xml(f"<w:{tag} {nsdecls('w')} {attributes}>{inside}</w:{tag}>")

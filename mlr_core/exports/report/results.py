@@ -1,0 +1,102 @@
+"""A paper's results in running text: the model, its rows, its fit, each term, and the checks."""
+
+import math
+from collections.abc import Iterator
+
+from mlr_core import explaining, text
+from mlr_core.exports.report.findings import Findings
+from mlr_core.fitting.result import OPTIMISM
+from mlr_core.model import Model
+from mlr_core.printing import apa, display, naming
+from mlr_core.printing.conditions import conditions
+from mlr_core.printing.styled import joined, styled
+
+_MOST_TERMS = 8
+
+
+def results(findings: Findings) -> list[str]:
+    """Paragraphs."""
+    return [joined(_method(findings)), joined(_fit(findings)), joined(_checks(findings.model))]
+
+
+def _method(findings: Findings) -> Iterator[str]:
+    model, labels = findings.model, findings.model.labels
+    terms = text.listing((naming.term(model, name) for name in model.terms), most=20) or "a constant"
+    weights = f", weighted by {labels.name(model.design.weights)}," if model.design.weights else ""
+    yield f"We regressed {naming.target(model)} on {terms} by least squares{weights} with {model.covariance.label}."
+    if absorbed := model.choices.preparing.absorb:
+        yield f"Fixed effects of {text.listing(map(labels.name, absorbed))} were absorbed."
+    n, counts = styled("_N_ = {}", f"{model.n:,}"), findings.prepared.counts if findings.prepared else None
+    if counts and counts.read > model.n:
+        gone = [f"{labels.within(reason)}, {rows:,}" for reason, rows in counts.dropped.items()]
+        gone += [f"held out for testing, {counts.test:,}"] if counts.test else []
+        lost = counts.read - model.n
+        start = f"Of {counts.read:,} rows, {lost:,} {'was' if lost == 1 else 'were'} left out ({'; '.join(gone)})"
+        yield styled("{}, leaving {}.", start, n)
+    else:
+        yield styled("No row was left out ({})." if counts else "The sample size was {}.", n)
+    if where := model.choices.preparing.where:
+        yield f"Rows had to meet the condition {where}."
+    yield from map(labels.within, findings.preparation)
+    if model.selected:
+        yield from (apa.restyled(labels.within(findings.how_chosen)), OPTIMISM)
+
+
+def _fit(findings: Findings) -> Iterator[str]:
+    model, fit = findings.model, findings.model.fit
+    figures: list[str] = [styled("_R_² = {}, adjusted _R_² = {}", apa.fraction(fit.r2), apa.fraction(fit.adj_r2))]
+    if model.design.absorbed:
+        figures.append(styled("within _R_² = {}", apa.fraction(fit.within_r2)))
+    if not math.isnan(fit.f):
+        figures.append(_f_test(model, fit.df_model, fit.f, fit.p))
+    share = f"{text.percent(fit.r2, 1)} of the {display.variation(model)}"
+    yield styled("The model accounted for {}, {}.", share, joined(figures, ", "))
+    leading = findings.shares.ranked.index[:_MOST_TERMS]
+    yield from (_term(model, name) for name in model.terms if name in leading)
+    if len(model.terms) > len(leading):
+        yield f"The other {text.count(len(model.terms) - len(leading), 'term')} had smaller shares of the fit."
+
+
+def _term(model: Model, name: str) -> str:
+    test, shown, (first, *more) = model.term_tests.loc[name], naming.term(model, name), model.places[name]
+    column = model.columns[first]
+    found = model.coefficients.iloc[first]
+    f, p = float(test["f"]), float(test["p"] if more else found.p)  # type: ignore[arg-type]
+    if math.isnan(p):
+        return f"There is no test of {shown}."
+    verdict = "significant" if p < model.options.alpha else "not significant"
+    if more:
+        said = styled("The term {} was {}, {}.", shown, verdict, _f_test(model, len(more) + 1, f, p))
+        return joined([said, explaining.shape_sentence(model, name)])
+    holds = conditions(model, model.labels).get(column.name)
+    subject = naming.coefficient(model, column) + (f" ({holds})" if holds else "")
+    decimals = apa.decimals_for(found.estimate, found.se)
+    return styled(
+        "The coefficient of {} was {}, _B_ = {}, _SE_ = {}, {} CI [{}, {}], _t_({}) = {}, {}.",
+        subject,
+        verdict,
+        *(apa.number(each, decimals) for each in (found.estimate, found.se)),
+        display.confidence_label(model),
+        *(apa.number(each, decimals) for each in (found.low, found.high)),
+        str(model.covariance.df),
+        apa.number(found.t),
+        apa.p_statement(p),
+    )
+
+
+def _f_test(model: Model, df: int, f: float, p: float) -> str:
+    return styled("_F_({}, {}) = {}, {}", str(df), str(model.covariance.df), apa.number(f), apa.p_statement(p))
+
+
+def _checks(model: Model) -> Iterator[str]:
+    checks = model.report_card.checks
+    if passed := [check.title.lower() for check in checks if check.verdict == "ok"]:
+        yield f"Checks of {text.listing(passed)} gave no cause for concern."
+    for check in (check for check in checks if check.flagged):
+        verdict = "failed" if check.verdict == "fail" else "raised a doubt"
+        evidence = f" ({'; '.join(check.evidence)})" if check.evidence else ""
+        yield apa.restyled(
+            model.labels.within(f"The check of {check.title.lower()} {verdict}{evidence}. {check.message}")
+        )
+    if unknown := [check.title.lower() for check in checks if check.verdict == "unknown"]:
+        yield f"We could not check {text.listing(unknown, 'or')}."
