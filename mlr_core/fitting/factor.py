@@ -20,6 +20,7 @@ from mlr_core.values import At, Floats, numbers_of
 _HOUSEHOLDER_FLOPS = 2e7
 # Cholesky's error grows with the square of the condition number; this keeps about nine digits.
 SAFE_CONDITION = 3e3
+_ESTIMATE_MARGIN = 3
 _SHIFT_SAMPLE_ROWS = 500
 _STRETCH_ROWS = 65_536
 _LARGEST_VALUE = 1e150
@@ -46,7 +47,7 @@ class Factor:
         """The factor of both sets of rows."""
         if not self.rows:
             return other
-        r = triangularise(np.vstack([self.r, other.shifted(self.shift).r]))
+        r = _stacked([self.r, other.shifted(self.shift).r])
         return Factor(r, self.shift, self.rows + other.rows, self.log_weights + other.log_weights)
 
     def moments(self, place: int) -> tuple[float, float]:
@@ -141,7 +142,8 @@ def factor_of_rows(design: Design, block: pd.DataFrame, at: At, encoder: Encoder
 
 
 def _stacked(triangles: Iterable[Floats]) -> Floats:
-    return reduce(lambda r, more: triangularise(np.vstack([r, more])), triangles)
+    """The R of triangles set one under another."""
+    return reduce(lambda r, more: np.asarray(lapack.dtpqrt(len(r), min(len(r), 32), r, more)[0]), triangles)
 
 
 def _cholesky_if_safe(gram: Floats) -> Floats | None:
@@ -151,8 +153,13 @@ def _cholesky_if_safe(gram: Floats) -> Floats | None:
     # A level that this block lacks is a column of zeros, and its factor is zeros too.
     present = np.flatnonzero(np.diag(gram))
     norms = np.sqrt(np.diag(gram)[present])
-    scaled, failed = lapack.dpotrf(gram[np.ix_(present, present)] / norms / norms[:, None])
-    if failed or np.linalg.cond(scaled) > SAFE_CONDITION:
+    correlations = gram[np.ix_(present, present)] / norms / norms[:, None]
+    scaled, failed = lapack.dpotrf(correlations)
+    if failed:
+        return None
+    # LAPACK's quick estimate is of a norm that overstates; only where it is in doubt is the true figure worth its cost.
+    reciprocal, _ = lapack.dpocon(scaled, np.abs(correlations).sum(axis=0).max())
+    if reciprocal * SAFE_CONDITION**2 < _ESTIMATE_MARGIN and np.linalg.cond(scaled) > SAFE_CONDITION:
         return None
     r = np.zeros_like(gram, order="F")
     r[np.ix_(present, present)] = scaled * norms

@@ -1,6 +1,7 @@
 """Apply a Design to a block: rows in, columns of the design matrix out, a few thousand rows at a time."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from copy import copy
 from functools import partial
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy.typing as npt
 import pandas as pd
 
 from mlr_core.preparing.coded import CodedRows
-from mlr_core.preparing.design import Coding, Column, Design, Input
+from mlr_core.preparing.design import Coding, Column, Design
 from mlr_core.preparing.plan import Part, Plan
 from mlr_core.recipe import Variable
 from mlr_core.transforms import spline
@@ -81,21 +82,29 @@ class Encoder:
             self._effects = [([effect.table[place] for place in places], codes) for effect, codes in pairs]
         self._plan = Plan.of(design, columns)
         self.layout = self._plan.layout
-        self._lookups: list[Callable[[At], Values]] = []
-        self._unknown_levels: set[int] = set()
-        for coding in self._plan.codings:
-            self._bind(coding, block, design.input_of.get(coding.variable.column))
+        self._design, self._unknown_levels = design, set[int]()
+        self._lookups = [self._lookup(slot, block) for slot in range(len(self._plan.codings))]
 
-    def _bind(self, coding: Coding, block: Block, source: Input | None) -> None:
+    def with_numbers(self, column: str, block: Block) -> "Encoder":
+        """The same over a block in which only this column of numbers differs."""
+        other = copy(self)
+        other._lookups = [
+            self._lookup(slot, block) if coding.variable.column == column else self._lookups[slot]
+            for slot, coding in enumerate(self._plan.codings)
+        ]
+        return other
+
+    def _lookup(self, slot: int, block: Block) -> Callable[[At], Values]:
+        coding = self._plan.codings[slot]
+        source = self._design.input_of.get(coding.variable.column)
         fill = source.fill if source else None
         if not coding.levels:
             numbers = numbers_for(coding, block, fill)
-            self._lookups.append((lambda at: spline.basis(numbers(at), coding.knots)) if coding.knots else numbers)
-            return
+            return (lambda at: spline.basis(numbers(at), coding.knots)) if coding.knots else numbers
         codes = level_codes(coding, labels_for(coding.variable, block, fill))
         if codes.min(initial=0) < 0:
-            self._unknown_levels.add(len(self._lookups))
-        self._lookups.append(codes.__getitem__)
+            self._unknown_levels.add(slot)
+        return codes.__getitem__
 
     def coded(self, at: At = EVERY_ROW, shift: Floats | None = None, out: Floats | None = None) -> CodedRows:
         """With `shift` subtracted from each column that is built; that of a dummy must be zero."""

@@ -61,8 +61,8 @@ def _as_labels(table: Table, name: str) -> Any:
 
 def _from_cells(table: Table, name: str) -> Any:
     assert table.fetch is not None
-    cells = table.fetch()[list(table.kinds).index(name)]
-    if cells.written is None or cells.numbers is None:
+    cells = dict(zip(table.kinds, table.fetch(), strict=False)).get(name)  # a resample adds a column of its own
+    if cells is None or cells.written is None or cells.numbers is None:
         return None
     (spellings, places), rows = cells.spellings, pd.RangeIndex(table.first_row, table.first_row + len(cells))
     blank = rows.isin(table.unreadable[name].index) if name in table.unreadable else np.zeros(len(rows), bool)

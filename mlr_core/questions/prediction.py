@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,8 +13,6 @@ from mlr_core.fitting.distributions import t_quantile
 from mlr_core.notes import Note
 from mlr_core.preparing import Encoder
 from mlr_core.preparing.coded import CodedRows
-from mlr_core.questions.accuracy import Accuracy as Accuracy
-from mlr_core.questions.accuracy import Tally as Tally
 from mlr_core.values import EVERY_ROW, Floats, Positions, numbers_of
 
 COLUMNS = ("predicted", "mean_low", "mean_high", "low", "high")
@@ -107,10 +104,6 @@ def in_own_units(fit: FitResult, values: Floats) -> Floats:
     with np.errstate(all="ignore"):
         own = fit.target.function.invert(np.where(np.isfinite(values), values, np.nan))
     return np.where(np.isfinite(own), own, np.nan)
-
-
-def predict(model: Any, cases: Any, confidence: float | None = None) -> pd.DataFrame:
-    return model.predict_cases(cases, confidence)  # type: ignore[no-any-return]
 
 
 def notes_on(fit: FitResult, calibrated: bool, unequal_variance: str | None) -> list[Note]:

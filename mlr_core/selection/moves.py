@@ -3,12 +3,17 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import solve_triangular
 
+from mlr_core.fitting.factor import triangularise
 from mlr_core.fitting.solution import RANK_TOLERANCE
 from mlr_core.selection.criteria import Scorer
 from mlr_core.selection.nodes import Nodes, first_node, is_replaceable
 from mlr_core.selection.problem import EXACT, Problem, squares
 from mlr_core.values import Flags, Floats, Positions
+
+# Past this many columns, one QR is quicker than a column at a time, and as good if none nearly repeats the others.
+_WIDE_TERM, _INDEPENDENT = 16, 1e-4
 
 
 @dataclass(frozen=True)
@@ -74,13 +79,18 @@ class Subset:
         owner, rows = node.owner[columns], node.rows[0, columns, : 1 + node.root.shape[2]]
         if node.nullity:
             rows = _irreplaceable(node.rows[0, columns], owner, node.nullity)
-        basis = _orthonormal(rows, 0.0, owner, slice(1, None))
-        cost, df = _by_term(basis[:, 0] ** 2, owner), _by_term(basis.any(axis=1).astype(float), owner)
+        # A term of one column costs b² / |W|², and most are such.
+        lengths = squares(rows[:, 1:])
+        costs, counts = rows[:, 0] ** 2 / np.where(lengths > 0, lengths, np.inf), lengths > 0
+        if (shared := np.bincount(owner)[owner] > 1).any():
+            basis = _orthonormal(rows[shared], 0.0, owner[shared], slice(1, None))
+            costs[shared], counts[shared] = basis[:, 0] ** 2, basis.any(axis=1)
+        cost, df = _by_term(costs, owner), _by_term(counts.astype(float), owner)
         same = np.zeros(len(terms), dtype=np.intp)
         return Moves(terms, node.rss + same, node.rss + cost, node.size + same, df.astype(np.intp))
 
     def remove(self, term: int) -> None:
-        self._node = self.node.dropping(term)
+        self._node = self.node.dropping(term).narrowed() if self.problem.widths[term] <= _WIDE_TERM else None
         self.on[term], self._leftover = False, None
 
     def drop_idle(self) -> Flags:
@@ -100,6 +110,12 @@ def _orthonormal(rows: Floats, floor: float, owner: Positions, measured: slice =
     """Gram–Schmidt within each term, all terms together. A row that adds no more than `floor` becomes zero."""
     rows = rows.copy()
     depth = np.arange(len(owner)) - np.searchsorted(owner, owner)
+    for term in owner[depth == _WIDE_TERM]:
+        own = owner == term
+        triangle = triangularise(rows[own, measured].T)
+        lengths = np.abs(np.diag(triangle))
+        if lengths.min() > max(floor, _INDEPENDENT * lengths.max()):
+            rows[own], depth[own] = solve_triangular(triangle, rows[own], trans="T"), -1
     for level in range(depth.max(initial=-1) + 1):
         at = np.flatnonzero(depth == level)
         vectors = rows[at]

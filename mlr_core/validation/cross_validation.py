@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial, reduce
+from functools import partial
 from itertools import accumulate, repeat
 
 import numpy as np
@@ -118,8 +118,9 @@ def run_folds(replay: Replay, folds: Folds, progress: Progress | None = None) ->
 def _training_factors(replay: Replay, folds: Folds) -> Iterator[Factor]:
     """From one pass over the rows: each fold's own factor, merged with the others'."""
     early, *parts = (replay.factor_at(folds.at[folds.fold_of == fold]) for fold in range(-1, folds.count))
-    for fold, before in enumerate(accumulate(parts[:-1], Factor.merge, initial=early)):
-        yield before if folds.units.order else reduce(Factor.merge, parts[fold + 1 :], before)
+    later = [] if folds.units.order else list(accumulate(parts[:0:-1], Factor.merge))
+    for before in accumulate(parts[:-1], Factor.merge, initial=early):
+        yield before.merge(later.pop()) if later else before
 
 
 def _run_fold(replay: Replay, folds: Folds, run: tuple[int, Factor | None]) -> Fold:

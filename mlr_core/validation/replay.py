@@ -11,10 +11,10 @@ import pandas as pd
 from mlr_core import capabilities, text
 from mlr_core.errors import DataError, MlrError
 from mlr_core.fitting import Factor, Fitter
-from mlr_core.fitting.factor import factor_of_block
+from mlr_core.fitting.factor import factor_of_rows
 from mlr_core.model import Model
 from mlr_core.notes import Note
-from mlr_core.preparing import RowRules
+from mlr_core.preparing import Encoder
 from mlr_core.preparing.encoding import labels_for
 from mlr_core.preparing.steps import Fences
 from mlr_core.recipe import Recipe, Search
@@ -104,9 +104,16 @@ class Replay:
         return self.fitter_on(frame.take(at))
 
     def factor_at(self, at: Positions, frame: pd.DataFrame | None = None) -> Factor:
-        """In the study's own columns."""
-        rows = (self.frame if frame is None else frame).take(at)
-        return factor_of_block(self.study.prepared.design, RowRules(), rows)
+        """In the study's own columns. `frame` is its own but for the target and the weights."""
+        design, encoder = self.study.prepared.design, self._encoder
+        if frame is None:
+            return factor_of_rows(design, self.frame, at, encoder)
+        return factor_of_rows(design, frame, at, encoder.with_numbers(self.study.fitter.target.column, frame))
+
+    @cached_property
+    def _encoder(self) -> Encoder:
+        design = self.study.prepared.design
+        return Encoder(design, self.frame, design.columns)
 
     @cached_property
     def levels(self) -> dict[str, tuple[Positions, int]]:

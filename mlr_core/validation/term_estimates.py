@@ -1,11 +1,13 @@
 """What a model says of each term, in a form that can be set beside another model's."""
 
+from collections.abc import Iterable
 from itertools import compress
 
 import numpy as np
 import pandas as pd
 
 from mlr_core.fitting.distributions import f_log_p
+from mlr_core.fitting.inference import FTest
 from mlr_core.model import Model
 from mlr_core.selection.before_after import comparable_coefficients
 from mlr_core.values import Floats
@@ -13,8 +15,16 @@ from mlr_core.values import Floats
 
 def term_log_p(model: Model) -> Floats:
     """In the order of its terms. Quicker than `term_tests`, which also works out the inflation factors."""
-    tests = [model.term_test(name) for name in model.terms]
+    t, interacting = model.coefficients.t.to_numpy(), _interacting(model, model.asked)
+    tests = [
+        FTest(1, t[places[0]] ** 2) if len(places) == 1 and name not in interacting else model.term_test(name)
+        for name, places in ((name, model.places[name]) for name in model.terms)
+    ]
     return f_log_p([test.f for test in tests], [test.df for test in tests], model.covariance.df)
+
+
+def _interacting(model: Model, terms: Iterable[str]) -> set[str]:
+    return {part for name in terms for part in model.candidates[name].contains}
 
 
 def significant_terms(model: Model) -> list[str]:
@@ -30,7 +40,7 @@ def term_estimates(model: Model, like: Model | None = None) -> pd.DataFrame:
     like = like or model
     coefficients = comparable_coefficients(model, like)[["estimate", "low", "high", "p"]]
     numbers = dict(zip(model.columns, coefficients.to_numpy(), strict=True))
-    rows, interacting = {}, {part for name in like.terms for part in like.candidates[name].contains}
+    rows, interacting = {}, _interacting(like, like.terms)
     for term, places in like.places.items():
         alone = len(places) == 1 and term not in interacting
         if not alone:

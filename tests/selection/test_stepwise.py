@@ -61,6 +61,19 @@ def test_paths_match_a_search_that_refits(method, seed):
     assert found.model.asked == found.terms
 
 
+@pytest.mark.parametrize("method", ["backward", "bidirectional"])
+@pytest.mark.parametrize("effect", [0, 0.5])
+def test_categories_of_many_levels_move_as_in_a_search_that_refits(method, effect):
+    random = np.random.default_rng(3)
+    g, h = random.integers(24, size=(2, 400))
+    frame = pd.DataFrame({"x": random.normal(size=400), "g": g, "h": h, "pairs_of_g": g // 2 % 20})
+    frame["y"] = frame.x + effect * (g % 3) + random.normal(size=400)
+    study = Study(frame, formula="y ~ x + C(g) + C(h) + C(pairs_of_g)")
+    found = study.select(method, criterion="aic")
+    assert [(step.action, step.term) for step in found.steps] == refitting_search(study, method, "aic", [], found.start)
+    assert found.steps
+
+
 def test_each_step_has_its_table_and_sentence():
     found = Study(numbers(), "y").select("backward")
     for at, step in enumerate(found.steps):
