@@ -43,7 +43,7 @@ def uploading(tab: Tab, folder: Path, measure: Callable[[], int]) -> list[int]:
         page = PAGES[done % len(PAGES)]
         tab.visit("Upload").upload(write_table(folder / "data.csv", ROWS + 1 + done, 9, 1), "y").visit(page)
         if page == "Report":
-            tab.download("HTML report")
+            tab.download("HTML")
             tab.refresh()
         readings.append(measure())
     return readings

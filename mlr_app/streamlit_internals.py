@@ -21,6 +21,12 @@ def release_uploads() -> None:
         context.uploaded_file_mgr.remove_session_files(context.session_id)
 
 
+def redraw(session: str) -> None:
+    """From outside its script. The tab stays on its page, with its widgets as they are."""
+    if connected := runtime.get_instance().get_app_session(session):
+        connected.request_rerun(connected._client_state)
+
+
 def release_session(session: str) -> None:
     """A connection's callbacks and downloads keep the data alive: an open tab is redrawn, a closed one shut down."""
     if connected := runtime.get_instance().get_app_session(session):

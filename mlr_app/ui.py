@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal, NoReturn, TypeVar
 
 import streamlit as st
 
-from mlr_app import SITE, widgets
+from mlr_app import SITE, streamlit_internals, widgets
 from mlr_app.state import session
 from mlr_app.state.workspace import Workspace
 from mlr_core import text
@@ -199,7 +199,17 @@ def download(
     digest = hashlib.sha256(repr(basis).encode()).hexdigest()[:8]
     stem, _, extension = re.sub(r"[^\w.-]+", "-", file_name).rpartition(".")
     options = {"key": f"download {label}", "icon": ":material/download:", "on_click": "ignore"} | options
-    st.download_button(text.for_markdown(label), build, f"{stem}-{digest}.{extension}", **options)
+    connection = streamlit_internals.session_id()
+
+    def built() -> bytes | str:
+        try:
+            return build()
+        except MlrError as error:  # Streamlit would say only that it failed
+            workspace.refusal = f"The download was not made. {error}"
+            streamlit_internals.redraw(connection)
+            raise
+
+    st.download_button(text.for_markdown(label), built, f"{stem}-{digest}.{extension}", **options)
 
 
 def download_workbook(label: str, build: Callable[[], bytes], file_name: str, cells: int, **options: Any) -> None:

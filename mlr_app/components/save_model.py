@@ -1,5 +1,6 @@
 """Download the model file, and what stands before any download that could give rows away."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import streamlit as st
@@ -13,8 +14,7 @@ from mlr_core.model import Model
 _LONGEST_UNFOLDED = 250
 
 
-def render(workspace: Workspace, own_terms_cleared: bool | None = None) -> None:
-    """`own_terms_cleared` is what `clearance` gave, where the page has already drawn it for the model's own terms."""
+def render(workspace: Workspace) -> None:
     model = ui.require_model(rows=False)
     can_cover_all = model.fitter.saved is None or model.fitter.saved.all_candidates
     everything = can_cover_all and workspace.view.all_candidates
@@ -31,17 +31,24 @@ def render(workspace: Workspace, own_terms_cleared: bool | None = None) -> None:
             help="Whoever opens the file can then toggle and select terms without the data. "
             "It also tells them the means and correlations of the terms that are off.",
         )
-    cleared = own_terms_cleared
-    if cleared is None or _risks(workspace, model, everything) != _risks(workspace, model, False):
-        cleared = clearance(workspace, model, everything)
+    cleared = clearance(workspace, model, everything, effects=True)
     build = partial(model_bytes, model, all_candidates=everything, allow_rare_rows=cleared)
     name = f"{model.target.column}-model.json"
     ui.download("Download the model file", build, name, depends_on=everything, disabled=not cleared)
 
 
-def clearance(workspace: Workspace, model: Model, all_candidates: bool = False) -> bool:
-    """Name what sharing would give away, with the ways out. False while a whole row would go, unaccepted."""
-    found, rare = _risks(workspace, model, all_candidates)
+def clearance(
+    workspace: Workspace,
+    model: Model,
+    all_candidates: bool = False,
+    effects: bool = False,
+    others: Sequence[Model] = (),
+) -> bool:
+    """Name what sharing would give away, with the ways out. False while a whole row would go, unaccepted.
+
+    `others` are the models that go out beside it.
+    """
+    found, rare = _risks(workspace, [model, *others], all_candidates, effects)
     if not (found or rare):
         return True
     accepted, risk = workspace.view.accepted_risks, (workspace.recipe, found)
@@ -66,6 +73,11 @@ def clearance(workspace: Workspace, model: Model, all_candidates: bool = False) 
     return not found or accepted.get(risk, False)
 
 
-def _risks(workspace: Workspace, model: Model, all_candidates: bool) -> tuple[str | None, list[str]]:
-    key = "risks of sharing", all_candidates
-    return workspace.cached(key, lambda: (disclosure(model, all_candidates), rare_names(model, all_candidates)))
+def _risks(
+    workspace: Workspace, models: Sequence[Model], all_candidates: bool, effects: bool
+) -> tuple[str | None, list[str]]:
+    def find() -> tuple[str | None, list[str]]:
+        found = dict.fromkeys(filter(None, (disclosure(model, all_candidates, effects) for model in models)))
+        return ". ".join(found) or None, rare_names(models[0], all_candidates)
+
+    return workspace.cached(("risks of sharing", all_candidates, effects, *(model.recipe for model in models)), find)

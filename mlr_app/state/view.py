@@ -116,6 +116,7 @@ class View:
     score_reading: Reading = field(default_factory=Reading)
     score_own_rows: bool = False
     # Report
+    hand_over: str = "report"
     question_kind: str = "means"
     questions: dict[str, Question] = field(default_factory=dict)
     """The last one of each kind."""

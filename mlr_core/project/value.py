@@ -15,6 +15,7 @@ from pydantic import Field
 
 from mlr_core import text
 from mlr_core.errors import ChoiceError, LimitError, unknown_name
+from mlr_core.labels import ColumnLabels
 from mlr_core.questions.saved import Question
 from mlr_core.recipe import Frozen, Recipe, Search
 
@@ -61,6 +62,16 @@ class ColumnLabel(Frozen):
     unit: str = ""
 
 
+class ReportSettings(Frozen):
+    left_out: tuple[str, ...] = ()
+    """The sections that are not ticked."""
+    intervals: bool = False
+    """This and the rest are of the models side by side."""
+    standardised: bool = False
+    apa: bool = False
+    same_rows: bool = True
+
+
 class Shelved(Frozen):
     """The choices as they were when the user left a target, or a way of reading the file."""
 
@@ -94,6 +105,7 @@ class Project(Frozen):
     questions: tuple[Question, ...] = Field((), max_length=MOST_QUESTIONS)
     """Those added to the report, by the columns' names in the file. Read them through `report_questions`."""
     labels: tuple[ColumnLabel, ...] = ()
+    report: ReportSettings = ReportSettings()
     shelved: tuple[Shelved, ...] = ()
 
     def with_title(self, title: str) -> Self:
@@ -107,6 +119,19 @@ class Project(Frozen):
         new = ColumnLabel(column=self.in_file(column), label=label.strip(), unit=unit.strip())
         others = tuple(each for each in self.labels if each.column != new.column)
         return self.but(labels=(*others, new) if new.label or new.unit else others)
+
+    @property
+    def column_labels(self) -> ColumnLabels:
+        """By the columns' present names."""
+        renames = dict(self.recipe.reading.renames)
+        own = {renames.get(each.column, each.column): each for each in self.labels}
+        return ColumnLabels.of(
+            {name: each.label for name, each in own.items()}, {name: each.unit for name, each in own.items()}
+        )
+
+    def with_section(self, name: str, ticked: bool) -> Self:
+        others = tuple(each for each in self.report.left_out if each != name)
+        return self.but(report=self.report.but(left_out=others if ticked else (*others, name)))
 
     @property
     def model_recipe(self) -> Recipe:
@@ -139,6 +164,21 @@ class Project(Frozen):
 
     def rename_model(self, name: str, new: str) -> Self:
         return self.but(models=_renamed(self.models, name, new, "model"))
+
+    def move_model_left(self, name: str) -> Self:
+        models = list(self.models)
+        place = models.index(_find(self.models, name, "model"))
+        models.insert(max(place - 1, 0), models.pop(place))
+        return self.but(models=tuple(models))
+
+    @property
+    def compared_recipes(self) -> dict[str, Recipe]:
+        """The kept models in order, then the current one unless it is among them."""
+        kept = {each.name: each.recipe for each in self.models}
+        current = "Current"
+        while current in kept:
+            current += " (not kept)"
+        return kept if self.model_name else kept | {current: self.model_recipe}
 
     def remove_model(self, name: str) -> Self:
         return self.but(models=tuple(each for each in self.models if each.name != name))

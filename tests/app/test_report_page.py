@@ -6,7 +6,7 @@ from mlr_core.recipe import Recipe, Term
 from tests.app.harness import as_typed
 from tests.exports.kinds_of_model import frame, model_of
 
-TABS = ("In words", "What matters most", "Effect plots", "ANOVA", "Classic summary")
+TABS = ("In words", "What matters most", "Effect plots", "Compare models", "ANOVA and summary")
 CROSSED = Recipe().with_preparing(target_transform="log", extra_terms=(Term.over("x", "h"), Term.over("x", "g")))
 
 
@@ -22,7 +22,7 @@ def downloads(app):
 def test_it_opens_on_sentences_and_offers_every_file(page):
     assert "each extra unit of x goes with" in page.text
     assert "not what would happen" in page.text
-    assert len(downloads(page)) == 8
+    assert list(downloads(page)) == ["Word", "HTML", "LaTeX", "Markdown", "Excel"]
     assert all(downloads(page).values())
     assert not page.banners
 
@@ -47,14 +47,14 @@ def test_downloads_that_would_give_a_row_away_wait_for_a_tick_that_lapses_with_t
         return [label for label, enabled in downloads(app).items() if enabled]
 
     app.load(frame()[["y", "x", "shop"]], "y").visit("report")
-    assert "could be recovered" in app.text and offered() == ["Python script", "R script"]
+    assert "could be recovered" in app.text and not offered()
     app.set("checkbox", "Share it although it gives rows away", True)
-    assert len(offered()) == 8
+    assert len(offered()) == 5
     app.workspace.apply(app.workspace.study.switched("x", False), "x off")
     app.run()
-    assert len(offered()) == 2
+    assert not offered()
     app.click("Merge rare levels")
-    assert len(offered()) == 8 and not app.at.checkbox
+    assert len(offered()) == 5 and "could be recovered" not in app.text
 
 
 def test_rare_levels_are_named_before_any_download(app):
@@ -67,9 +67,56 @@ def test_a_model_without_data_has_every_tab_and_no_scripts(app):
     for tab in TABS:
         app.open("explain_tab", tab)
     assert "OLS Regression Results" in app.at.code[0].value
-    assert [label for label, enabled in downloads(app).items() if not enabled] == ["Python script", "R script"]
+    assert downloads(app.set("selectbox", "Hand over", "Scripts")) == {"Python script": False, "R script": False}
 
 
 def test_a_model_without_terms_says_so(app):
     app.load(frame()[["y", "x"]], "y", Recipe().with_modelling(off=("x",))).visit("report")
     assert ["no terms" in app.open("explain_tab", tab).text for tab in TABS] == [False, True, True, False, False]
+
+
+@pytest.mark.parametrize(
+    "what", ["Paper (APA 7)", "Models side by side", "Coefficient table", "Calculator", "Model file"]
+)
+def test_each_thing_to_hand_over_has_its_buttons(page, what):
+    assert set(downloads(page.set("selectbox", "Hand over", what)).values()) == {True}
+
+
+def test_labels_units_and_ticks_are_part_of_the_project(page):
+    page.set("text_input", "Label of x", "Budget").set("text_input", "Unit of x", "$")
+    assert "each extra $1 of Budget goes with" in page.text
+    assert page.set("checkbox", "Effects", False).workspace.project.report.left_out == ("effects",)
+    page.workspace.undo()
+    page.workspace.undo()
+    assert "each extra unit of Budget goes with" in page.run().text
+
+
+def test_kept_models_are_columns_that_can_be_ordered_and_renamed(page):
+    def columns():
+        return [trace["name"] for trace in page.charts[0]["data"]]
+
+    workspace = page.workspace
+    workspace.apply(workspace.project.keep_model(), "Keep")
+    workspace.apply(workspace.study.switched("g", False), "g off")
+    page.hold(explain_tab="Compare models").run()
+    assert columns() == ["Model A", "Current"]
+    page.click("Keep the current model, to name it").set("text_input", "Name of Model B", "Base")
+    page.at.button(key="move Base").click()
+    page.run()
+    assert columns() == ["Base", "Model A"]
+
+
+def test_a_kept_model_that_gives_a_row_away_holds_back_the_report_that_has_it(app):
+    workspace = app.load(frame()[["y", "x", "shop"]], "y").workspace
+    workspace.apply(workspace.project.keep_model(), "Keep")
+    workspace.apply(workspace.study.switched("shop", False), "shop off")
+    assert not any(downloads(app.visit("report")).values())
+    assert all(downloads(app.set("checkbox", "Models side by side", False)).values())
+
+
+def test_only_the_model_file_waits_for_the_effects_of_small_groups(app):
+    rows = frame()[["y", "x"]].assign(firm=[f"f{at // 3}" for at in range(120)])
+    app.load(rows, "y", Recipe().with_preparing(absorb=("firm",))).visit("report")
+    assert all(downloads(app).values())
+    assert not any(downloads(app.set("selectbox", "Hand over", "Model file")).values())
+    assert "means of 40 levels" in app.text

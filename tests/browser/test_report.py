@@ -10,8 +10,9 @@ NAME = "<img src=x onerror=alert(1)> </script>"
 
 def test_the_downloaded_report_draws_its_charts_without_a_request(tab, tmp_path):
     tab.upload(frame()[["y", "x", "h"]].rename(columns={"x": NAME}), "y").visit("Report")
+    (file := tmp_path / "report.html").write_bytes(tab.download("HTML"))
+    tab.choose("Hand over", "Scripts")
     assert zipfile.ZipFile(io.BytesIO(tab.download("R script"))).namelist()[1] == "reproduce.R"
-    (file := tmp_path / "report.html").write_bytes(tab.download("HTML report"))
 
     page, requests, complaints = tab.page.context.new_page(), [], []
     page.on("request", lambda request: requests.append(request.url))

@@ -1,74 +1,108 @@
-"""The files that hand a model over."""
+"""Hand it over: one thing at a time, in each of its formats."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import partial
+from typing import Literal, NamedTuple
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
-from mlr_app import ui
+from mlr_app import ui, widgets
 from mlr_app.components import save_model
 from mlr_app.state.workspace import Workspace
+from mlr_app.views.report import models, settings
 from mlr_app.views.selection import search_runs, validate
 from mlr_core.exports.report import Report
+from mlr_core.exports.report.choices import SECTIONS, Style
 from mlr_core.exports.scripts import why_no_script
 from mlr_core.model import Model
+from mlr_core.project import cases
+
+_FORMATS = {".docx": "Word", ".html": "HTML", ".tex": "LaTeX", ".md": "Markdown", ".xlsx": "Excel", ".csv": "CSV"}
+_DOCUMENT = (".docx", ".html", ".tex", ".md", ".xlsx")
+
+
+class Offer(NamedTuple):
+    title: str
+    about: str
+    endings: tuple[str, ...] = ()
+    style: Style | None = None
+
+
+_OFFERS = {
+    "report": Offer("Report", "A first page for a manager, then the evidence for a reviewer.", _DOCUMENT, "full"),
+    "paper": Offer("Paper (APA 7)", "A results paragraph, descriptives and the regression table.", _DOCUMENT, "apa"),
+    "models": Offer("Models side by side", "The table on the tab “Compare models”.", _DOCUMENT),
+    "coefficients": Offer(
+        "Coefficient table", "Rounded to paste, or as CSV with every digit.", (".csv", ".tex", ".md")
+    ),
+    "calculator": Offer("Calculator", "A workbook whose formulas give a prediction and its intervals.", (".xlsx",)),
+    "scripts": Offer("Scripts", "They reproduce the coefficients. Unlike the other files, each zip holds the rows."),
+    "model": Offer("Model file", ""),
+}
 
 
 def render(workspace: Workspace, model: Model) -> None:
-    cleared, validation = save_model.clearance(workspace, model), validate.finished(workspace)
+    name = workspace.view.hand_over
+    offer, titles = _OFFERS[name], {name: each.title for name, each in _OFFERS.items()}
+    box = st.container(border=True, gap="xsmall")
+    with box, st.container(horizontal=True, gap="xsmall", vertical_alignment="center"):
+        choose = workspace.view.setter("hand_over")
+        widgets.select("Hand over", titles, name, choose, label_visibility="collapsed", width=190)
+        buttons = st.container(horizontal=True, gap="xsmall")
+        if offer.style:
+            settings.sections(workspace, offer.style)
+        settings.labels(workspace, model)
+    with box, ui.refusals_shown():
+        if name == "model":
+            save_model.render(workspace)
+        elif name == "scripts":
+            ui.caption(why_no_script(model) or offer.about)
+            with buttons:
+                _scripts(model)
+        else:
+            ui.caption(offer.about)
+            build, cleared = _builder(workspace, model, name)
+            with buttons:
+                _documents(workspace, f"{workspace.project.title or model.target.column}"[:40], name, build, cleared)
+
+
+def _builder(workspace: Workspace, model: Model, name: str) -> tuple[Callable[[str], bytes], bool]:
+    """What makes the file for an ending, and whether that may be shared. A click cannot see the workspace."""
+    project, style = workspace.project, _OFFERS[name].style
+    ticked = [each for each in SECTIONS[style] if each not in project.report.left_out] if style else None
+    wants_models = name == "models" or ("comparison" in (ticked or ()) and len(project.compared_recipes) > 1)
+    compared = models.compared(workspace) if wants_models else None
+    cleared = save_model.clearance(workspace, model, others=list(compared.models.values()) if compared else ())
+    if compared and name == "models":
+        return partial(compared.file, allow_rare_rows=cleared), cleared
     report = Report(
         ui.require_study(rows=False),
+        title=project.title,
+        labels=dict(model.labels.labels),
+        units=dict(model.labels.units),
+        style=style,
+        sections=ticked,
+        scenarios={each: cases.completed(model, inputs) for each, inputs in project.scenario_inputs.items()},
+        questions=project.report_questions,
+        compared=compared,
         selection=search_runs.latest(workspace),
-        validation=validation,
+        validation=validate.finished(workspace),
         allow_rare_rows=cleared,
     )
-    stem = model.target.column[:40]
-    ran = tuple(validation.results) if validation else ()
-
-    def offer(label: str, what: str, ending: str, primary: bool = False) -> None:
-        name = f"model{ending}"
-        kind = "primary" if primary else "secondary"
-        ui.download(
-            label,
-            lambda: report.files(name)[name],
-            f"{stem}-{what}{ending}",
-            type=kind,
-            depends_on=ran,
-            disabled=not cleared,
-        )
-
-    first, second, third = st.columns(3, border=True)
-    with _card(
-        first, "Report", "A first page for a manager, then tables, charts and checks. Opens offline; prints well."
-    ):
-        offer("HTML report", "report", ".html", primary=True)
-    with _card(second, "Workbook", "The tables, and a calculator whose formulas give a prediction and its intervals."):
-        offer("Excel workbook", "workbook", ".xlsx")
-    with _card(third, "Coefficient table", "Rounded for a paper or a README, or with every digit for another program."):
-        for label, ending in (("CSV", ".csv"), ("Markdown", ".md"), ("LaTeX", ".tex")):
-            offer(label, "coefficients", ending)
-    scripts, model_file = st.columns([1, 2.06], border=True)
-    _scripts(scripts, report, stem)
-    with model_file, st.container(gap="xsmall"):
-        st.markdown("**Model file**")
-        save_model.render(workspace, cleared)
+    return lambda ending: report.files(f"model{ending}")[f"model{ending}"], cleared
 
 
-def _scripts(place: DeltaGenerator, report: Report, stem: str) -> None:
-    refusal = why_no_script(report.model)
-    about = "They reproduce the coefficients and errors. Unlike the other files, each zip holds the rows in use."
-    with _card(place, "Scripts", refusal or about):
-        for language, name in (("Python", "reproduce.py"), ("R", "reproduce.R")):
-            build = partial(report.zipped, name)
-            ui.download(f"{language} script", build, f"{stem}-{language}.zip", disabled=bool(refusal))
+def _documents(workspace: Workspace, stem: str, name: str, build: Callable[[str], bytes], cleared: bool) -> None:
+    validation = validate.finished(workspace)
+    basis = workspace.project.model_dump_json(), tuple(validation.results) if validation else ()
+    for place, ending in enumerate(_OFFERS[name].endings):
+        kind: Literal["primary", "secondary"] = "secondary" if place else "primary"
+        file_name = f"{stem}-{name}{ending}"
+        ui.download(_FORMATS[ending], partial(build, ending), file_name, basis, type=kind, disabled=not cleared)
 
 
-@contextmanager
-def _card(place: DeltaGenerator, title: str, about: str) -> Iterator[None]:
-    with place, st.container(gap="xsmall"):
-        st.markdown(f"**{title}**")
-        ui.caption(about)
-        with st.container(horizontal=True, gap="xsmall"):
-            yield
+def _scripts(model: Model) -> None:
+    report, refused = Report(ui.require_study(rows=False)), bool(why_no_script(model))
+    for language, name in (("Python", "reproduce.py"), ("R", "reproduce.R")):
+        file_name = f"{model.target.column[:40]}-{language}.zip"
+        ui.download(f"{language} script", partial(report.zipped, name), file_name, disabled=refused)

@@ -5,7 +5,7 @@ import streamlit as st
 from mlr_app import ASSETS, ui, widgets
 from mlr_app.components import plain_table
 from mlr_app.state.workspace import Workspace
-from mlr_app.views.report import groups
+from mlr_app.views.report import groups, models
 from mlr_core import explaining
 from mlr_core.charts.explaining import coefficient_chart, effect_chart, shares_chart
 from mlr_core.explaining import tables
@@ -22,25 +22,25 @@ def render(workspace: Workspace, model: Model) -> None:
         "What matters most": _importance,
         "Effect plots": _effects,
         "Compare groups": groups.render,
-        "ANOVA": _anova,
-        "Classic summary": _classic,
+        "Compare models": models.render,
+        "ANOVA and summary": _tables,
     }
+    st.html(_STYLE)
     with ui.open_tab(panels, "explain_tab") as title:
         panels[title](workspace, model)
 
 
 def _shares(workspace: Workspace, model: Model) -> explaining.Shares:
-    return workspace.cached("shares of R²", lambda: explaining.r2_shares(model))
+    return workspace.cached(("shares of R²", model.labels), lambda: explaining.r2_shares(model))
 
 
 def _words(workspace: Workspace, model: Model) -> None:
-    table = workspace.cached("in words", lambda: tables.words_table(model))
+    table = workspace.cached(("in words", model.labels), lambda: tables.words_table(model))
     with st.container(key="in_words"):
-        st.html(_STYLE)
         plain_table.show(table)
     if len(table) > _ROWS_IN_VIEW:
-        ui.caption(f"The table has {len(table):,} coefficients; scroll it to see them all.")
-    ui.notes((note for note in model.notes if note not in table.notes), "on the model")
+        ui.caption(f"The table has {len(table):,} rows; scroll it to see them all.")
+    ui.notes((model.labels.within(note) for note in model.notes if note not in table.notes), "on the model")
 
 
 def _importance(workspace: Workspace, model: Model) -> None:
@@ -74,18 +74,18 @@ def _effects(workspace: Workspace, model: Model) -> None:
     effect = explaining.effect(model, name, by)
     controls, picture = st.columns([1, 3], gap="medium")
     with controls:
-        widgets.select("Effect of", names, name, lambda new: choose((new, None)))
+        widgets.select(
+            "Effect of", {each: model.labels.name(each) for each in names}, name, lambda new: choose((new, None))
+        )
         if partners[name]:
-            widgets.select("A line for each", partners[name], by, lambda new: choose((name, new)))
+            others = {each: model.labels.name(each) for each in partners[name]}
+            widgets.select("A line for each", others, by, lambda new: choose((name, new)))
         ui.caption(effect.caption)
     with picture:
         ui.show_chart(effect_chart(effect), "effect_chart")
 
 
-def _anova(workspace: Workspace, model: Model) -> None:
+def _tables(workspace: Workspace, model: Model) -> None:
     plain_table.show(tables.anova_table(model))
-
-
-def _classic(workspace: Workspace, model: Model) -> None:
     summary = workspace.cached("classic summary", lambda: explaining.classic_summary(model))
     st.code(summary, language=None, height=600 if summary.count("\n") > 40 else "content")

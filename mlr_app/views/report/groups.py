@@ -70,7 +70,7 @@ def _question(workspace: Workspace, model: Model) -> Question:
 
 
 def _answer(workspace: Workspace, model: Model, question: Question) -> None:
-    found = workspace.cached(question, lambda: question.put_to(model))
+    found = workspace.cached((question, model.labels), lambda: question.put_to(model))
     said, chart = answer(model, found), answer_chart(model, found)
     ui.write(said.sentence)
     table, *more = said.tables

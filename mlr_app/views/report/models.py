@@ -1,0 +1,77 @@
+"""Compare models: those that the user kept, as a paper's table and as a coefficient plot."""
+
+import copy
+from functools import partial
+
+import streamlit as st
+
+from mlr_app import ui, widgets
+from mlr_app.components import plain_table
+from mlr_app.state.workspace import Workspace
+from mlr_core.comparing import Layout
+from mlr_core.exports.comparison import ComparedModels
+from mlr_core.model import Model
+from mlr_core.project import Project
+from mlr_core.recipe import Recipe
+
+_OPTIONS = {
+    "intervals": "Intervals",
+    "standardised": "Standardised",
+    "apa": "APA 7",
+    "same_rows": "Shared rows",
+}
+_MOST_BESIDE_THE_CHART = 3
+
+
+def compared(workspace: Workspace) -> ComparedModels:
+    project = workspace.project
+    chosen, recipes = project.report, project.compared_recipes
+
+    def fitted() -> ComparedModels:
+        models = {name: model for name, recipe in recipes.items() if (model := _model(workspace, recipe))}
+        return ComparedModels(models, chosen.same_rows)
+
+    found = copy.copy(workspace.cached(("side by side", chosen.same_rows, *recipes.items()), fitted, "preparing"))
+    found.layout = Layout("interval" if chosen.intervals else "se", chosen.standardised, chosen.apa)
+    found.models = {name: model.labelled(project.column_labels) for name, model in found.models.items()}
+    return found
+
+
+def _model(workspace: Workspace, recipe: Recipe) -> Model | None:
+    opening = partial(workspace.opened.at, workspace.project.but(recipe=recipe))
+    return workspace.cached(("named", recipe), opening, "preparing").model
+
+
+def render(workspace: Workspace, model: Model) -> None:
+    project = workspace.project
+    if len(project.compared_recipes) < 2:
+        ui.caption("Keep a model on the Selection page, then change its terms. Each model that you keep is a column.")
+        ui.link("selection", "Go to Selection")
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        _columns(project)
+        for field, label in _OPTIONS.items():
+            widgets.toggle(label, getattr(project.report, field), widgets.action(_with_option, field))
+    found = compared(workspace)
+    is_narrow = len(found.models) <= _MOST_BESIDE_THE_CHART
+    table, chart = st.columns([6, 5], gap="medium") if is_narrow else (st.container(), st.container())
+    with table, st.container(key="side_by_side"):
+        plain_table.show(found.shown)
+    with chart:
+        ui.show_chart(found.chart, "models_chart")
+
+
+def _columns(project: Project) -> None:
+    with st.popover("Order and names"), st.container(gap="xsmall"):
+        for place, name in enumerate(each.name for each in project.models):
+            with st.container(horizontal=True, gap="xsmall"):
+                rename = widgets.action(Project.rename_model, name)
+                widgets.text_box(f"Name of {name}", name, rename, label_visibility="collapsed", width=220)
+                move = widgets.action(Project.move_model_left, name)
+                widgets.button("Move left", move, key=f"move {name}", undo=f"Move {name} left", disabled=not place)
+        if project.model_name is None:
+            widgets.button("Keep the current model, to name it", widgets.action(Project.keep_model))
+
+
+def _with_option(project: Project, field: str, on: bool) -> Project:
+    return project.but(report=project.report.but(**{field: on}))
