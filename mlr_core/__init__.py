@@ -1,4 +1,4 @@
-"""Multiple linear regression from one pass over the rows.
+"""Multiple linear regression you can defend.
 
 table = mlr.read("startups.csv")
 model = mlr.Study(table, target="Profit").fit()

@@ -1,5 +1,6 @@
 """The manual's examples run, and its links lead somewhere."""
 
+import inspect
 import re
 import runpy
 import shlex
@@ -7,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+import mlr_core as mlr
 from mlr_app.cli import main
 from mlr_core import samples
 
@@ -26,6 +28,19 @@ def test_the_python_examples_run(tmp_path, monkeypatch):
     names = runpy.run_path("examples.py")
     assert "R&D Spend" in names["best"].terms
     assert {"model.json", "scored.csv", "report.html"} <= {path.name for path in tmp_path.iterdir()}
+
+
+@pytest.mark.parametrize(
+    ("heading", "owner"), [("In `mlr_core`", mlr), ("On a `Study`", mlr.Study), ("On a `Model`", mlr.Model)]
+)
+def test_the_reference_shows_real_names_and_parameters(heading, owner):
+    table = (ROOT / "docs/python.md").read_text("utf-8").partition(f"| {heading} |")[2].partition("\n\n")[0]
+    first_cells = " ".join(re.findall(r"^\| (.*?) \|", table, re.MULTILINE))
+    listed = dict(re.findall(r"`(\w+)(?:\((.*?)\))?`", first_cells))
+    assert set(listed) == set(mlr.__all__) if owner is mlr else len(listed) > 5
+    for name, parameters in listed.items():
+        found = getattr(owner, name)
+        assert not parameters or set(parameters.split(", ")) <= set(inspect.signature(found).parameters), name
 
 
 @pytest.mark.parametrize("page", ["docs/command-line.md", "docs/asking.md"])
