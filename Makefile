@@ -23,7 +23,9 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# A peer without a wheel for this Python is left out of the table.
 benchmark: .venv/installed-dev
+	-$(BIN)/pip install --quiet --only-binary :all: -r requirements.txt -e '.[peers]'
 	$(BIN)/python -m benchmarks
 
 screenshot: .venv/installed-dev
