@@ -20,7 +20,8 @@ from mlr_core.questions.region import Region
 from mlr_core.values import Flags, Floats, dates_of
 
 MOST_LEVELS = 30
-_MOST_STEPS = 60
+_MANY_INPUTS = 30
+_MOST_STEPS, _MOST_STEPS_OF_MANY = 60, 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +84,8 @@ class Profiler:
 
     def _values(self, source: Input, own: Any) -> list[Any]:
         if not source.choices:
-            return sorted({*steps_over(source), *([own] if math.isfinite(own) else [])})
+            most = _MOST_STEPS if len(self.grid.inputs) <= _MANY_INPUTS else _MOST_STEPS_OF_MANY
+            return sorted({*_steps_over(source, most), *([own] if math.isfinite(own) else [])})
         if len(source.choices) <= MOST_LEVELS:
             return list(source.choices)
         counts = dict(self._counts(source.column))
@@ -132,14 +134,14 @@ class Profiler:
         return np.asarray(coded[:, at] + (own_shift[at] - shift))
 
 
-def steps_over(source: Input) -> list[float]:
+def _steps_over(source: Input, most: int) -> list[float]:
     """The ends of a number's range and round values between, so that a drag lands on what one would type."""
     low, high = source.low or 0.0, source.high or 0.0
     if source.kind == "date":
         low, high = float(math.floor(low)), float(math.floor(high))
     if source.two_valued or low == high:
         return [low, high]
-    between = round_values(low, high, _MOST_STEPS, whole=source.whole or source.kind == "date")
+    between = round_values(low, high, most, whole=source.whole or source.kind == "date")
     return [low, *(value for value in between if low < value < high), high]
 
 
