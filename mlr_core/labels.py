@@ -1,6 +1,5 @@
 """What a reader sees in place of a column's name, and the unit of its values. No number depends on them."""
 
-import re
 import unicodedata
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -10,8 +9,6 @@ from typing import Self
 from mlr_core import text
 from mlr_core.errors import unknown_name
 from mlr_core.recipe import Term, Variable
-
-_QUOTED = re.compile("“([^“”]*)”")
 
 
 @dataclass(frozen=True)
@@ -77,10 +74,6 @@ class ColumnLabels:
         whole = self.parts(term.name, [(part, None) for part in term.parts])
         return whole + name.removeprefix(term.name) if name.startswith(term.name) else name
 
-    def within(self, sentence: str) -> str:
-        """A sentence that was written without labels: each column that it quotes gets its own."""
-        return _QUOTED.sub(lambda found: text.quoted(self.name(found[1])), sentence) if self.labels else sentence
-
 
 NO_LABELS = ColumnLabels()
 
@@ -90,6 +83,7 @@ def with_unit(number: str, unit: str) -> str:
     if not unit or number == text.NO_NUMBER:
         return number
     if unicodedata.category(unit[-1]) == "Sc" and len(unit) <= 3:
+        number += "0" if number[-2:-1] == "." else ""  # cents have two digits
         return f"−{unit}{number[1:]}" if number.startswith("−") else f"{unit}{number}"
     return f"{number}{unit}" if unit in ("%", "°") else f"{number} {unit}"
 

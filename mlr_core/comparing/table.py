@@ -84,7 +84,7 @@ def _yes_rows(models: list[Model]) -> Iterator[Row]:
     having: dict[str, set[int]] = defaultdict(set)
     for at, model in enumerate(models):
         for name in naming.folded(model):
-            having[naming.term(model, name)].add(at)
+            having[naming.in_prose(model, name)].add(at)
         for column in model.choices.preparing.absorb:
             having[f"{model.labels.name(column)} (absorbed)"].add(at)
     for name, which in having.items():
@@ -134,13 +134,15 @@ def _notes(compared: SideBySide, layout: Layout) -> Iterator[str]:
         yield "β is the standardised coefficient; dummies stay 0 or 1."
     if compared.changes.r2_change.notna().any():
         yield styled("Δ_R_² is against the model to the left, and has a test where one is nested in the other.")
+    if any(model.conditions for model in models.values()):
+        yield "A part of an interaction or a power holds where the other parts are zero, or at their reference level."
     yield from references(list(models.values()))
     for name, model in models.items():
         if weights := model.design.weights:
             yield f"{text.quoted(name)} is weighted by {text.quoted(model.labels.name(weights))}."
         for note in wording.notes_on(model):
             if note.code != "optimistic":
-                yield f"{name}: {model.labels.within(note)}"
+                yield f"{name}: {naming.relabelling(model)(note)}"
     if selected := [name for name, model in models.items() if model.selected]:
         yield f"{text.listing(selected)}: {OPTIMISM}"
     yield from compared.notes

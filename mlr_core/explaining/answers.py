@@ -41,7 +41,7 @@ def answer(fit: FitResult, found: Means | Slopes | ClaimTest) -> Answer:
             title = f"Test of {text.listing(found.claims, most=3)}"
             sentence, tables = _test_sentence(fit, found), [_test_table(fit, found)]
     return Answer(
-        title, sentence, tables, list(dict.fromkeys([*map(fit.labels.within, found.notes), *display.basis(fit)]))
+        title, sentence, tables, list(dict.fromkeys([*map(naming.relabelling(fit), found.notes), *display.basis(fit)]))
     )
 
 

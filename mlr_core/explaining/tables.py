@@ -95,7 +95,7 @@ def explained_coefficients(model: Model) -> Table:
         Column("Standardised", scaled.tolist(), "fraction"),
         Column("In words", list(sentences(model).values())),
     ]
-    notes = [ASSOCIATION, *display.basis(model), *map(model.labels.within, model.notes)]
+    notes = [ASSOCIATION, *display.basis(model), *map(naming.relabelling(model), model.notes)]
     return Table(columns, f"Coefficients of {naming.target(model, unit=True)}", list(dict.fromkeys(notes)))
 
 
@@ -121,10 +121,10 @@ def checks_table(model: Model) -> Table:
     columns = [
         Column("Check", [check.title for check in checks]),
         Column("Verdict", [check.standing for check in checks], tones=[check.verdict for check in checks]),
-        Column("Finding", [model.labels.within(check.message) for check in checks]),
+        Column("Finding", [naming.relabelling(model)(check.message) for check in checks]),
         Column(
             "Evidence",
-            [model.labels.within("; ".join(check.evidence)) for check in checks],
+            [naming.relabelling(model)("; ".join(check.evidence)) for check in checks],
             tones=["quiet" for _ in checks],
         ),
     ]

@@ -1,9 +1,10 @@
 """Models side by side as a file, or in a notebook."""
 
+import copy
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, Self
 
 from mlr_core import text
 from mlr_core.comparing import Layout, SideBySide, models_table
@@ -26,6 +27,11 @@ class ComparedModels(SideBySide):
     ) -> None:
         super().__init__(models, same_rows)
         self.layout, self.title = layout or Layout(), title
+
+    def labelled(self, labels: ColumnLabels) -> Self:
+        twin = copy.copy(self)
+        twin.models = {name: model.labelled(labels) for name, model in self.models.items()}
+        return twin
 
     @property
     def shown(self) -> Table:
@@ -86,6 +92,5 @@ def compare(
     compared = ComparedModels(models, same_rows, Layout(below, standardised, style == "apa"), title)
     if labels or units:
         known = dict.fromkeys(column for model in models.values() for column in model.column_names)
-        given = ColumnLabels.of(labels, units, known)
-        compared.models = {name: model.labelled(given) for name, model in compared.models.items()}
+        return compared.labelled(ColumnLabels.of(labels, units, known))
     return compared

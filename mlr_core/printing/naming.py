@@ -1,6 +1,9 @@
 """A fit's terms and coefficients as a reader sees them: under their labels, and the long terms folded to one row."""
 
+import re
 from collections import defaultdict
+from collections.abc import Callable
+from functools import partial
 
 from mlr_core import text
 from mlr_core.fitting import FitResult
@@ -8,6 +11,7 @@ from mlr_core.preparing import Column
 from mlr_core.recipe.preparing import is_inline
 
 MOST_LEVELS_SPELT_OUT = 8
+_QUOTED = re.compile("“([^“”]*)”")
 
 
 def target(fit: FitResult, unit: bool = False) -> str:
@@ -36,6 +40,25 @@ def in_plain_words(fit: FitResult, name: str) -> str:
 
 def coefficient(fit: FitResult, column: Column) -> str:
     return fit.labels.parts(column.name, column.parts, unit=True)
+
+
+def relabelling(fit: FitResult) -> Callable[[str], str]:
+    """For sentences that were written without labels: each column, term or coefficient they quote gets its own."""
+    if not fit.labels.labels:
+        return str
+    names = {each.name: fit.labels.parts(each.name, each.parts) for each in fit.design.columns}
+    names |= {name: term(fit, name) for name in fit.candidates} | dict(fit.labels.labels)
+    return partial(_QUOTED.sub, lambda found: text.quoted(names.get(found[1], found[1])))
+
+
+def in_prose(fit: FitResult, name: str) -> str:
+    """A term as a paper names it: 'age (spline, 3 df)', 'bmi × smoker'."""
+    if name not in fit.design.term_named:
+        return term(fit, name)
+    return " × ".join(
+        f"{fit.labels.variable(part.straight)} (spline, {part.spline} df)" if part.spline else fit.labels.variable(part)
+        for part in fit.design.term_named[name].parts
+    )
 
 
 def is_curve(fit: FitResult, name: str) -> bool:

@@ -33,7 +33,7 @@ def coefficient_table(result: FitResult) -> Table:
     below = [
         "; ".join(display.fit_sentences(result)) + ".",
         *display.basis(result),
-        *map(result.labels.within, wording.notes_on(result)),
+        *map(naming.relabelling(result), wording.notes_on(result)),
     ]
     return Table(columns, f"Linear regression of {naming.target(result, unit=True)}", list(dict.fromkeys(below)))
 

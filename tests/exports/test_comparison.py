@@ -56,7 +56,7 @@ def test_absorbed_effects_are_tested_as_their_dummies_would_be():
 def test_many_levels_and_curves_are_one_row():
     rows = frame().assign(zip=[f"z{at % 12}" for at in range(120)])
     compared = mlr.compare({each: mlr.Study(rows, formula=each).model for each in ("y ~ z", "y ~ z + zip + ns(x, 3)")})
-    assert list(rows_of(compared))[:5] == ["Intercept", "z", "zip", "ns(x, 3)", "N"]
+    assert list(rows_of(compared))[:5] == ["Intercept", "z", "zip", "x (spline, 3 df)", "N"]
     assert rows_of(compared)["zip"] == ["No", "Yes"]
     assert compared.chart.layout.yaxis.ticktext == ("z",)
 

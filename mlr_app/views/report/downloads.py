@@ -75,11 +75,12 @@ def _builder(workspace: Workspace, model: Model, name: str) -> tuple[Callable[[s
     cleared = save_model.clearance(workspace, model, others=list(compared.models.values()) if compared else ())
     if compared and name == "models":
         return partial(compared.file, allow_rare_rows=cleared), cleared
+    known = set(model.column_names)  # a label may be of a computed column that is gone
     report = Report(
         ui.require_study(rows=False),
         title=project.title,
-        labels=dict(model.labels.labels),
-        units=dict(model.labels.units),
+        labels={column: label for column, label in model.labels.labels if column in known},
+        units={column: unit for column, unit in model.labels.units if column in known},
         style=style,
         sections=ticked,
         scenarios={each: cases.completed(model, inputs) for each, inputs in project.scenario_inputs.items()},

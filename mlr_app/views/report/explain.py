@@ -10,9 +10,10 @@ from mlr_core import explaining
 from mlr_core.charts.explaining import coefficient_chart, effect_chart, shares_chart
 from mlr_core.explaining import tables
 from mlr_core.model import Model
+from mlr_core.printing import naming
 
 _STYLE = f"<style>{(ASSETS / 'explain.css').read_text(encoding='utf-8')}</style>"
-_ROWS_IN_VIEW = 8
+_ROWS_IN_VIEW = 10
 _NO_TERMS = "The model has no terms, so there is nothing to draw. Switch some on at the Selection page."
 
 
@@ -40,7 +41,7 @@ def _words(workspace: Workspace, model: Model) -> None:
         plain_table.show(table)
     if len(table) > _ROWS_IN_VIEW:
         ui.caption(f"The table has {len(table):,} rows; scroll it to see them all.")
-    ui.notes((model.labels.within(note) for note in model.notes if note not in table.notes), "on the model")
+    ui.notes((naming.relabelling(model)(note) for note in model.notes if note not in table.notes), "on the model")
 
 
 def _importance(workspace: Workspace, model: Model) -> None:

@@ -1,6 +1,5 @@
 """Compare models: those that the user kept, as a paper's table and as a coefficient plot."""
 
-import copy
 from functools import partial
 
 import streamlit as st
@@ -31,9 +30,9 @@ def compared(workspace: Workspace) -> ComparedModels:
         models = {name: model for name, recipe in recipes.items() if (model := _model(workspace, recipe))}
         return ComparedModels(models, chosen.same_rows)
 
-    found = copy.copy(workspace.cached(("side by side", chosen.same_rows, *recipes.items()), fitted, "preparing"))
+    found = workspace.cached(("side by side", chosen.same_rows, *recipes.items()), fitted, "preparing")
+    found = found.labelled(project.column_labels)
     found.layout = Layout("interval" if chosen.intervals else "se", chosen.standardised, chosen.apa)
-    found.models = {name: model.labelled(project.column_labels) for name, model in found.models.items()}
     return found
 
 

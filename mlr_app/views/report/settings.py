@@ -8,7 +8,7 @@ from mlr_core.exports.report.choices import SECTIONS, Style
 from mlr_core.model import Model
 from mlr_core.project import Project
 
-_COLUMNS_ON_A_PAGE = 6
+_COLUMNS_ON_A_PAGE = 8
 _LONGEST = 120
 
 

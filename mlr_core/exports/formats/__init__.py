@@ -1,13 +1,17 @@
-"""The formats that a Document is written in. Each is a file here, named for its ending, with `write(document)`."""
+"""The formats that a Document is written in. Each is a file here, named for its ending, with `write(document)`.
+
+One that shows figures sets `DRAWS`.
+"""
 
 import pkgutil
 from collections.abc import Sequence
+from dataclasses import replace
 from importlib import import_module
 from pathlib import PurePath
 
 from mlr_core import text
 from mlr_core.errors import ChoiceError
-from mlr_core.printing.document import Document
+from mlr_core.printing.document import Block, Document, Figure, Section
 
 
 def endings() -> list[str]:
@@ -24,5 +28,15 @@ def ending_of(name: str, others: Sequence[str] = ()) -> str:
 
 def written(document: Document, ending: str) -> bytes:
     """Only the one writer is imported, so a table as text does not wait for Plotly."""
-    content: bytes = import_module(f"{__name__}{ending}").write(document)
+    writer = import_module(f"{__name__}{ending}")
+    if not getattr(writer, "DRAWS", False):
+        document = replace(document, blocks=[each for each in document.blocks if not _is_of_figures(each)])
+    content: bytes = writer.write(document)
     return content
+
+
+def _is_of_figures(block: Block) -> bool:
+    """A figure, or a section that has only figures and the small print about them."""
+    if isinstance(block, Section) and any(isinstance(each, Figure) for each in block.blocks):
+        return all(isinstance(each, Figure) or getattr(each, "style", "") == "quiet" for each in block.blocks)
+    return isinstance(block, Figure)

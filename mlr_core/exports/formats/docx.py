@@ -2,6 +2,7 @@
 
 import io
 import re
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from html import unescape
 from itertools import groupby
@@ -18,11 +19,12 @@ from mlr_core import text
 from mlr_core.printing.document import Block, Column, Document, Figure, Items, Paragraph, Section, Table, flattened
 from mlr_core.printing.styled import joined, runs_of
 
+DRAWS = True
 _WIDTH = 6.5
 """In inches, between the margins."""
 _ROWS_KEPT_TOGETHER = 30
-_LONGEST_UNWRAPPED = 34
-_LETTERS_IN_A_LINE = 95
+_LONGEST_WORD = 24
+_LETTERS_IN_A_LINE = 92
 _SIDES = {"left": WD_ALIGN_PARAGRAPH.LEFT, "right": WD_ALIGN_PARAGRAPH.RIGHT, "center": WD_ALIGN_PARAGRAPH.CENTER}
 _PARAGRAPHS = {"plain": "Body Text", "lead": "Lead", "quiet": "Note", "equation": "Equation"}
 _NOT_IN_XML = re.compile("[\ud800-\udfff\ufffe\uffff]")
@@ -95,7 +97,9 @@ def _dress(file: Any, document: Document) -> None:
             file.styles[name].paragraph_format.alignment = WD_ALIGN_PARAGRAPH.CENTER
     ruled = file.styles.add_style("Ruled Table", WD_STYLE_TYPE.TABLE)
     ruled.base_style = file.styles["Normal Table"]
-    ruled.element.append(_xml("tblPr", f"<w:tblBorders><w:top {_RULE}/><w:bottom {_RULE}/></w:tblBorders>"))
+    rules = f"<w:tblBorders><w:top {_RULE}/><w:bottom {_RULE}/></w:tblBorders>"
+    padding = '<w:tblCellMar><w:left w:w="50" w:type="dxa"/><w:right w:w="50" w:type="dxa"/></w:tblCellMar>'
+    ruled.element.append(_xml("tblPr", rules + padding))
 
 
 def _add(file: Any, block: Block, depth: int) -> None:
@@ -128,11 +132,11 @@ def _caption(file: Any, block: Table | Figure) -> None:
 
 
 def _table(file: Any, table: Table) -> None:
-    letters = list(map(_letters, table.columns))
-    is_wide = sum(each for each, column in zip(letters, table.columns, strict=True) if column.numeric) > 75
+    least, most = zip(*map(_letters, table.columns), strict=True)
+    is_wide = sum(least) > _LETTERS_IN_A_LINE
     small = file.styles["Small Table Text" if is_wide else "Table Text"].style_id
     large = file.styles["Key Figure"].style_id if table.tiles else small
-    widths = _widths(table, letters, _LETTERS_IN_A_LINE * (1.2 if is_wide else 1))
+    widths = _widths(least, most, _LETTERS_IN_A_LINE * (1.2 if is_wide else 1))
     grid = file.add_table(0, len(table.columns), "Ruled Table")
     grid.autofit = False
     for column, width in zip(grid.columns, widths, strict=True):
@@ -144,24 +148,25 @@ def _table(file: Any, table: Table) -> None:
             paragraph = cell.paragraphs[0]
             paragraph._p.style = large if place else small  # by id, as a search by name is slow
             paragraph.alignment = _SIDES["center" if table.tiles else column.side]
-            paragraph.paragraph_format.keep_with_next = len(table) < _ROWS_KEPT_TOGETHER or None
+            paragraph.paragraph_format.keep_with_next = (
+                len(table) < _ROWS_KEPT_TOGETHER and sum(most) < 1.3 * _LETTERS_IN_A_LINE
+            )
             _fill(paragraph, words)
             if place in (0, table.summary_from) and not table.tiles:
                 cell._tc.get_or_add_tcPr().append(_xml("tcBorders", f"<w:bottom {_RULE}/>"))
 
 
-def _letters(column: Column) -> int:
-    """The room that it wants, with its padding."""
-    longest = max(map(len, [*column.texts, *column.heading.split()]), default=0)
-    return min(longest, _LONGEST_UNWRAPPED if longest < 2 * _LONGEST_UNWRAPPED else 2 * _LONGEST_UNWRAPPED) + 3
+def _letters(column: Column) -> tuple[int, int]:
+    """The room that it needs so that no number or word is broken, and the room that it would like."""
+    pieces = (piece for cell in column.texts for piece in re.split(", | to " if column.numeric else " ", cell))
+    least = min(max(map(len, [*pieces, *column.heading.split()]), default=0), _LONGEST_WORD)
+    most = max(least, min(max(map(len, [*column.texts, column.heading])), _LETTERS_IN_A_LINE))
+    return least + 3, most + 3
 
 
-def _widths(table: Table, letters: list[int], room: float) -> list[float]:
-    """Where the line is too short, long words give way, so that no number is broken."""
-    wraps = [not column.numeric and each > 16 for column, each in zip(table.columns, letters, strict=True)]
-    wanted = sum(each for each, it_wraps in zip(letters, wraps, strict=True) if it_wraps)
-    share = min(1, max(0.35, (room - sum(letters) + wanted) / max(wanted, 1)))
-    sizes = [each * share if it_wraps else each for each, it_wraps in zip(letters, wraps, strict=True)]
+def _widths(least: Sequence[int], most: Sequence[int], room: float) -> list[float]:
+    share = min(1, max(0, (room - sum(least)) / max(sum(most) - sum(least), 1)))
+    sizes = [low + share * (high - low) for low, high in zip(least, most, strict=True)]
     return [_WIDTH * size / sum(sizes) for size in sizes]
 
 

@@ -12,6 +12,8 @@ from mlr_core.charts import theme
 from mlr_core.printing.document import Document, Figure, flattened
 from mlr_core.printing.markup import html_of
 
+DRAWS = True
+
 
 def write(document: Document) -> bytes:
     style, drawing = (files(__package__).joinpath(name).read_text("utf-8") for name in ("html.css", "html.js"))

@@ -15,7 +15,6 @@ from mlr_core.printing.document import (
     Block,
     Column,
     Document,
-    Figure,
     Items,
     Kind,
     Paragraph,
@@ -56,8 +55,6 @@ def _titled(document: Document) -> Document:
 def add_sheets(book: Any, document: Document) -> None:
     for block in document.blocks:
         title = (block.label or block.caption) if isinstance(block, Table) else getattr(block, "title", "")
-        if isinstance(block, Figure):
-            continue
         name = re.sub(r"[\[\]:*?/\\']", " ", text.for_terminal(title))[:_LONGEST_SHEET_NAME]
         is_taken = any(sheet.name.lower() == name.lower() for sheet in book.worksheets())
         sheet = book.add_worksheet(None if is_taken else name or None)

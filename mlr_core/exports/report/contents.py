@@ -85,7 +85,7 @@ def _effects(findings: Findings) -> Iterator[Block]:
 
 
 def _selection(findings: Findings) -> Iterator[Block]:
-    labelled = findings.model.labels.within
+    labelled = naming.relabelling(findings.model)
     yield Paragraph(labelled(findings.how_chosen))
     if selection := findings.selection:
         yield Items([labelled(step.sentence) for step in selection.steps], numbered=True)
@@ -95,7 +95,7 @@ def _selection(findings: Findings) -> Iterator[Block]:
 
 def _validation(findings: Findings) -> Iterator[Block]:
     model, validation, unseen = findings.model, findings.validation, findings.unseen
-    labelled = model.labels.within
+    labelled = naming.relabelling(model)
     if accuracy := unseen.accuracy:
         of_what = "" if model.target.function.linear else f" of {naming.target(model)}"
         misses = {"Average miss (MAE)": accuracy.mae, "Root mean square miss": accuracy.rmse}
@@ -118,7 +118,7 @@ def _validation(findings: Findings) -> Iterator[Block]:
 
 
 def _rows(findings: Findings) -> Iterator[Block]:
-    counts, labelled = findings.row_counts, findings.model.labels.within
+    counts, labelled = findings.row_counts, naming.relabelling(findings.model)
     fates = Column("What became of them", list(map(labelled, counts)))
     yield Table([fates, Column("Rows", list(counts.values()), "number")])
     yield Items(list(map(labelled, findings.preparation)))

@@ -67,7 +67,7 @@ class Findings:
         for name in clear:
             larger = candidates.needing(name, clear)[:1]
             is_curved = larger and len(candidates[larger[0]].term.columns) == 1
-            terms += larger if is_curved else [name, *larger]
+            terms += larger if is_curved or (larger and self._is_subject(name, larger[0])) else [name, *larger]
         terms = list(dict.fromkeys(terms))[:_MOST_HEADLINES]
         sentences = explaining.headlines(self.model, terms)
         linked = {naming.in_plain_words(self.model, name) for name in candidates.with_parts(clear)}
@@ -75,6 +75,13 @@ class Findings:
         if unclear := [name for name in every if name not in linked]:
             sentences.append(f"Given the others, the data shows no clear link with {text.names(unclear, 'or', 4)}.")
         return list(dict.fromkeys(sentences))
+
+    def _is_subject(self, part: str, interaction: str) -> bool:
+        """Whether the interaction's sentence gives this part's slope already."""
+        design, candidates = self.model.design, self.model.candidates
+        numbers = (each for each in candidates[interaction].term.parts if not design.coding_of[each.base].levels)
+        first = next(numbers, None)
+        return first is not None and not first.spline and candidates[part].term.parts == (first,)
 
     @cached_property
     def validation(self) -> Validation | None:

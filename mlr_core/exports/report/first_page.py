@@ -119,7 +119,8 @@ def _scenarios(model: Model, scenarios: Mapping[str, Given]) -> Table:
         spread = text.NO_NUMBER if np.isnan(found.low) else f"{low} to {high}"
         rows.append((name, text.listing(settings, most=_MOST_SETTINGS) or "All typical", middle, spread))
         if found.status != "ok":
-            notes.append(f"{name}: {labels.within(found.status).rstrip('.')}.")
+            status = naming.relabelling(model)(found.status).replace("extrapolation", "beyond the data")
+            notes.append(f"{name}: {status.rstrip('.')}.")
     headings = ("Scenario", "Inputs", f"Predicted {predicted(model)}", "Likely range")
     columns = [
         Column(heading, [row[at] for row in rows], "words" if at < 2 else "number")

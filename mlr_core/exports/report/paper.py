@@ -118,7 +118,7 @@ def _regression(model: Model) -> Table:
         *display.basis(model),
         "CI = confidence interval. For β, numbers are standardised and dummies stay 0 or 1.",
         *references([model]),
-        *map(model.labels.within, model.notes),
+        *map(naming.relabelling(model), model.notes),
         apa.STARS_NOTE,
     ]
     return Table(columns, f"Regression of {naming.target(model, unit=True)}", apa.note(*dict.fromkeys(notes)))

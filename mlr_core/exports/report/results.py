@@ -21,14 +21,14 @@ def results(findings: Findings) -> list[str]:
 
 def _method(findings: Findings) -> Iterator[str]:
     model, labels = findings.model, findings.model.labels
-    terms = text.listing((naming.term(model, name) for name in model.terms), most=20) or "a constant"
+    terms = text.listing((naming.in_prose(model, name) for name in model.terms), most=20) or "a constant"
     weights = f", weighted by {labels.name(model.design.weights)}," if model.design.weights else ""
     yield f"We regressed {naming.target(model)} on {terms} by least squares{weights} with {model.covariance.label}."
     if absorbed := model.choices.preparing.absorb:
         yield f"Fixed effects of {text.listing(map(labels.name, absorbed))} were absorbed."
     n, counts = styled("_N_ = {}", f"{model.n:,}"), findings.prepared.counts if findings.prepared else None
     if counts and counts.read > model.n:
-        gone = [f"{labels.within(reason)}, {rows:,}" for reason, rows in counts.dropped.items()]
+        gone = [f"{naming.relabelling(model)(reason)}, {rows:,}" for reason, rows in counts.dropped.items()]
         gone += [f"held out for testing, {counts.test:,}"] if counts.test else []
         lost = counts.read - model.n
         start = f"Of {counts.read:,} rows, {lost:,} {'was' if lost == 1 else 'were'} left out ({'; '.join(gone)})"
@@ -37,9 +37,9 @@ def _method(findings: Findings) -> Iterator[str]:
         yield styled("No row was left out ({})." if counts else "The sample size was {}.", n)
     if where := model.choices.preparing.where:
         yield f"Rows had to meet the condition {where}."
-    yield from map(labels.within, findings.preparation)
+    yield from map(naming.relabelling(model), findings.preparation)
     if model.selected:
-        yield from (apa.restyled(labels.within(findings.how_chosen)), OPTIMISM)
+        yield from (apa.restyled(naming.relabelling(model)(findings.how_chosen)), OPTIMISM)
 
 
 def _fit(findings: Findings) -> Iterator[str]:
@@ -58,7 +58,7 @@ def _fit(findings: Findings) -> Iterator[str]:
 
 
 def _term(model: Model, name: str) -> str:
-    test, shown, (first, *more) = model.term_tests.loc[name], naming.term(model, name), model.places[name]
+    test, shown, (first, *more) = model.term_tests.loc[name], naming.in_prose(model, name), model.places[name]
     column = model.columns[first]
     found = model.coefficients.iloc[first]
     f, p = float(test["f"]), float(test["p"] if more else found.p)  # type: ignore[arg-type]
@@ -94,9 +94,10 @@ def _checks(model: Model) -> Iterator[str]:
         yield f"Checks of {text.listing(passed)} gave no cause for concern."
     for check in (check for check in checks if check.flagged):
         verdict = "failed" if check.verdict == "fail" else "raised a doubt"
-        evidence = f" ({'; '.join(check.evidence)})" if check.evidence else ""
+        telling = [str(test) for test in check.tests if test.p < model.options.alpha]
+        evidence = f" ({'; '.join(telling)})" if telling else ""
         yield apa.restyled(
-            model.labels.within(f"The check of {check.title.lower()} {verdict}{evidence}. {check.message}")
+            naming.relabelling(model)(f"The check of {check.title.lower()} {verdict}{evidence}. {check.message}")
         )
     if unknown := [check.title.lower() for check in checks if check.verdict == "unknown"]:
         yield f"We could not check {text.listing(unknown, 'or')}."

@@ -71,6 +71,7 @@ class Report:
         self.model = subject if isinstance(subject, Model) else subject.model
         if labels or units:
             self.model = self.model.labelled(ColumnLabels.of(labels, units, self.model.column_names))
+            compared = compared and compared.labelled(self.model.labels)
         ticked = None if sections is None else [sections] if isinstance(sections, str) else list(sections)
         self.choices = Choices(title, style or "full", ticked, scenarios or {}, list(questions), compared)
         self._is_whole = style is not None or sections is not None
