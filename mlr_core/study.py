@@ -33,7 +33,7 @@ Data = Source | pd.DataFrame | str | os.PathLike[str]
 
 
 class Study:
-    """One table and one set of choices. The rows are read once, when a number is first asked for.
+    """One table and one set of choices. The rows are factored when a number is first asked for.
 
     Parameters
     ----------
@@ -100,7 +100,7 @@ class Study:
         written = with_formula(recipe, formula, self.source.kinds, usable)
         for column in candidates.named_columns(written.preparing):
             self._passed_over.pop(column, None)
-        return written
+        return written.with_modelling(off=())  # those switches belonged to other candidates
 
     def with_recipe(self, recipe: Recipe) -> "Study":
         """Other choices over the same data. If only `modelling` differs, the rows are not read again."""

@@ -169,8 +169,9 @@ class Findings:
         """What was done to the model's own columns."""
         design, notes = self.model.own_design, []
         for source in design.inputs:
-            blanks = self.prepared.survey.columns[source.column].blanks if self.prepared else 0
-            if source.fill is not None and blanks:
+            if source.fill is None or not self.prepared:
+                continue
+            if blanks := self.prepared.survey.columns[source.column].blanks:
                 value = text.quoted(source.fill) if isinstance(source.fill, str) else text.number(source.fill, 6)
                 notes.append(f"{text.count(blanks, 'blank')} in {text.quoted(source.column)} filled with {value}.")
         for coding in design.codings:
