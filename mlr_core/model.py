@@ -1,7 +1,7 @@
 """The public face of a fit: its numbers, with the data that they came from where that is at hand."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Literal, Self
@@ -189,9 +189,11 @@ class Model(FitResult):
         `new_rows` is a DataFrame, a dict or several, a Table or a file's path. `.attrs` of the result holds the
         `interval` and, as `notes`, the `prediction_notes`.
         """
-        if isinstance(new_rows, Mapping) and (case := plain_case(self.cases, self.origin.reading, new_rows)):
+        if case := plain_case(self.cases, self.origin.reading, new_rows):
             level = prediction.confidence_of(self, confidence)
             predictions = predict_one(self.profiler, self.calibration, case, level)
+            if isinstance(new_rows, pd.DataFrame):
+                predictions.index = new_rows.index
         else:
             predictions = self.predict_cases(cases_of(self.own_design, self.origin, new_rows), confidence)
         predictions.attrs = {"notes": list(self.prediction_notes), "interval": self.interval}

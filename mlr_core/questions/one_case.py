@@ -1,14 +1,15 @@
 """One case whose values need no reading, as a form gives them. Going through a table would cost ten times as much."""
 
 import math
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from mlr_core.fitting.calibration import Calibration
-from mlr_core.questions.cases import Case, CaseGrid, Given, days_for
-from mlr_core.questions.new_rows import Cases
+from mlr_core.questions.cases import Case, CaseGrid, days_for
+from mlr_core.questions.new_rows import Cases, NewRows
 from mlr_core.questions.prediction import COLUMNS, case_bounds
 from mlr_core.questions.profile import Profiler
 from mlr_core.questions.status import OK, statuses
@@ -19,9 +20,14 @@ from mlr_core.values import Labels
 _HEADINGS = pd.Index(COLUMNS)
 
 
-def plain_case(grid: CaseGrid, reading: Reading, given: Given) -> Case | None:
-    """None unless it has just the inputs, each with a number, a date or a level that stands for itself."""
-    if given.keys() != grid.inputs.keys():
+def plain_case(grid: CaseGrid, reading: Reading, given: NewRows) -> Case | None:
+    """None unless it is one row in which each input has a number, a date or a level that stands for itself."""
+    if isinstance(given, pd.DataFrame) and len(given) == 1 and given.columns.is_unique:
+        given = dict(zip(given.columns, given.to_numpy(dtype=object)[0], strict=True))
+    if not isinstance(given, Mapping) or not given.keys() >= grid.inputs.keys():
+        return None
+    design, others = grid.fit.own_design, given.keys() - grid.inputs.keys()
+    if others and (design.weights or design.where):  # then other columns can matter
         return None
     codes = {*CODES, *reading.missing_codes, *(code for rules in reading.columns for code in rules.missing_codes)}
     recoded, case = {rules.name for rules in reading.columns if rules.scale or rules.labels}, {}
@@ -32,7 +38,7 @@ def plain_case(grid: CaseGrid, reading: Reading, given: Given) -> Case | None:
         elif source.kind == "date":
             plain = isinstance(value, pd.Timestamp) and value.tzinfo is None
         else:
-            plain = type(value) in (int, float, np.float64) and abs(value) < 1e300 and value not in codes
+            plain = type(value) in (int, float, np.float64, np.int64) and abs(value) < 1e300 and value not in codes
         if not plain or name in recoded:
             return None
         case[name] = value if source.choices else days_for(name, value) if source.kind == "date" else float(value)

@@ -48,6 +48,8 @@ def test_a_dict_is_predicted_as_a_table_of_one_row_is(options):
     for change in [*changes, {"weeks": 0}, {"town": "Hull"}, {"opened": pd.Timestamp("2031-02-03")}]:
         given = case | {name: value for name, value in change.items() if name in case}
         pd.testing.assert_frame_equal(model.predict(given, 0.9), model.predict([given], 0.9))
+    rows = shops()[5:9]
+    pd.testing.assert_frame_equal(model.predict(rows[2:3]), model.predict(rows)[2:3])
 
 
 def test_a_trace_has_a_gap_at_an_empty_cell_and_a_surface_is_of_predictions():

@@ -6,10 +6,13 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import mlr_core as mlr
+from mlr_core.preparing.computing import as_read
 from mlr_core.validation.bootstrap import stability
 from mlr_core.validation.permutation import noise_baseline
 from mlr_core.validation.remedies import Remedies
 from mlr_core.validation.sensitivity_analysis import sensitivity
+from tests.app.harness import App
+from tests.stress.views import PAGES, every_view
 
 pytestmark = pytest.mark.slow
 
@@ -101,3 +104,9 @@ def test_the_model_file_predicts_and_answers_alike(study, tmp_path):
     assert_frame_equal(opened.predict(rows), study.model.predict(rows))
     assert_frame_equal(opened.means("kind").table, study.model.means("kind").table)
     assert opened.predict(rows).predicted.notna().sum() > 20
+
+
+def test_every_view_of_the_app(study):
+    tab = App().load(as_read(study.table).frame, recipe=study.recipe)
+    views = every_view(tab, downloads=lambda label: False)
+    assert {page for page, _ in views} == set(PAGES) and tab.workspace.study.model.terms == study.model.terms
