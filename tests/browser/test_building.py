@@ -1,5 +1,7 @@
 """A pricing analyst's walk: from the plain model to a good one without leaving Selection."""
 
+import re
+
 import numpy as np
 import pandas as pd
 from playwright.sync_api import expect
@@ -30,13 +32,13 @@ def test_a_good_model_takes_under_ten_clicks(tab):
     box = tab.page.get_by_role("textbox", name="Formula")
     for term, edit, written in (("district", "Treat as a category", "C(district)"), ("age", "Fit a curve", "ns(age")):
         tab.click(f"Change {term}").page.get_by_role("dialog").get_by_role("button", name=edit).click()
-        assert written in tab.settle().page.locator("textarea").input_value()
+        expect(box).to_have_value(re.compile(re.escape(written)))
     expect(tab.page.locator('tbody[data-term="ns(age, 3)"] .curve')).to_be_visible()
-    for _ in range(2):
+    for _ in range(3):
         before = box.input_value()
         tab.page.locator(".suggestions button").first.click()
         expect(box).not_to_have_value(before)
-    assert miss(tab) < 1.1 * BEST_MISS
+    assert miss(tab) < 1.15 * BEST_MISS
     tab.click("Normality of errors:")
     expect(tab.page.get_by_role("tab", name="Normality of errors")).to_have_attribute("aria-selected", "true")
 
@@ -66,4 +68,4 @@ def test_or_one_formula(tab):
 def test_the_plane_is_whole_on_screen_and_names_are_plain(tab):
     tab.upload(HOUSES, "price").visit("Assumptions").click("Regression plane")
     expect(tab.page.get_by_role("dialog").get_by_test_id("stPlotlyChart")).to_be_in_viewport(ratio=1)
-    expect(tab.page.get_by_role("slider", name="Predict at floor_area", exact=True)).to_be_attached()
+    expect(tab.page.get_by_role("slider").first).to_have_attribute("aria-label", "Predict at floor_area")

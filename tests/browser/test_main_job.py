@@ -76,7 +76,7 @@ def test_eighty_terms_fit_one_screen_and_quick_clicks_all_count(tab, wide_frame)
     marked = "<b>x</b> ![](y) $a$"
     tab.upload(wide_frame(200, 80).rename(columns={"x79": marked}), target="y").visit("Selection")
     expect(tab.page.locator(".name", has_text=marked)).to_be_in_viewport(ratio=1)
-    for part in (".scores", ".equation", ".footnote"):
+    for part in (".formula", ".scores", ".footnote"):
         expect(tab.page.locator(part)).to_be_in_viewport(ratio=1)
 
     tab.page.get_by_role("switch").evaluate_all("all => all.slice(0, 10).forEach(each => each.click())")
