@@ -65,7 +65,8 @@ def _spread(fit: FitResult, predictor: Predictor, levels: Floats, heights: Float
 
 def _shape(fit: FitResult, predictor: Predictor, values: Floats, heights: Floats) -> str:
     def place(at: int) -> str:
-        return predictor.words(predictor.rounded(float(values[at])))
+        # Rounding must not reach an end of the data's range, which is some row's own value.
+        return predictor.words(min(max(predictor.rounded(float(values[at])), values[0]), values[-1]))
 
     def point(at: int) -> str:
         return f"{_height(fit, heights, at)} at {place(at)}"

@@ -23,3 +23,11 @@ def test_the_downloaded_report_draws_its_charts_without_a_request(tab, tmp_path)
     expect(page.locator("[data-chart]").first).to_contain_text(NAME[:12])
     expect(page.locator("body")).to_contain_text(f"Each extra unit of {NAME} goes with")
     assert (requests, complaints, page.locator("img").count()) == ([file.as_uri()], [], 0)
+
+
+def test_a_download_that_is_refused_while_it_is_built_says_why(tab):
+    rows = frame()[["y", "x"]].assign(remark=["long " * 8000, *map("remark {}".format, range(119))])
+    tab.upload(rows, "y").visit("Preprocess").click("Download")
+    tab.page.get_by_role("button", name="Excel").first.click()
+    expect(tab.main).to_contain_text("is too long for Excel", timeout=30_000)
+    expect(tab.page.locator("h1")).to_have_text("Preprocess")

@@ -71,3 +71,8 @@ def test_labels_and_units_reach_sentences_axes_and_tables():
     assert (layout.xaxis.title.text, layout.yaxis.title.text) == ("R&amp;D (&#36;)", "Predicted profit (&#36;)")
     assert tables.words_table(fit).rows[1][0] == "R&D ($)"
     assert list(fit.coefficients.index) == ["Intercept", "x"]
+
+
+def test_a_curve_is_not_told_by_the_exact_ends_of_the_data():
+    rows = ROWS.assign(x=1.007 + X * 0.07986, y=X**2)
+    assert "8.993" not in explaining.shape_sentence(Study(rows, formula="y ~ ns(x, 3)").model, "ns(x, 3)")

@@ -91,7 +91,7 @@ def test_a_small_real_effect_is_not_printed_as_zero():
     assert printed == pytest.approx(report.model.estimates[1], rel=0.05)
 
 
-@pytest.mark.parametrize("formula", ["y ~ 1", "total ~ x + z", "log(y) ~ ns(x, 3) * h + day", "y ~ x + I(x > 5) | g"])
+@pytest.mark.parametrize("formula", ["y ~ 1", "total ~ x + z", "log(y) ~ ns(x, 3) * h + day", "y ~ x + I(1 / w) | g"])
 def test_a_paper_is_written_for_any_model_with_or_without_its_data(formula):
     model = study(formula).model
     for each in (model, load_model(model_bytes(model, allow_rare_rows=True))):

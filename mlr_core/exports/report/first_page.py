@@ -42,8 +42,10 @@ def first_page(findings: Findings, scenarios: Mapping[str, Given]) -> Iterator[B
 def answer(findings: Findings) -> str:
     model, target = findings.model, naming.outcome(findings.model)
     inputs = len(TermGrid.by_inputs(model).predictors)
-    if not inputs and not model.design.absorbed:
-        return f"The model uses no input, so it predicts the same {target} for every row."
+    if not inputs:
+        groups = text.listing(map(model.labels.name, model.choices.preparing.absorb))
+        which = f"every row of the same {groups}" if groups else "every row"
+        return f"The model uses no input, so it predicts the same {target} for {which}."
     explained = float(findings.shares.r2.sum())
     share = text.percent(explained, 2 if 0.995 < explained < 1 else 0)
     subject = f"The model's {text.count(inputs, 'input')} {'accounts' if inputs == 1 else 'account'}"
