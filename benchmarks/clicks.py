@@ -69,7 +69,7 @@ def click_time(tab: Tab, control, watched) -> float:
 
 def switch_time(tab: Tab) -> float:
     tab.visit("Selection")
-    return click_time(tab, tab.page.get_by_role("switch", name="x0", exact=True), tab.page.locator(".equation"))
+    return click_time(tab, tab.page.get_by_role("switch", name="x0", exact=True), tab.page.locator(".scores"))
 
 
 def page_times(tab: Tab) -> dict[str, float]:
@@ -104,8 +104,8 @@ def main() -> None:
             pages[rows], switches[rows] = page_times(tab), switch_time(tab)
         wide = switch_time(tab.visit("Upload").upload(write_table(folder / "wide.csv", 1500, 40, 40), "y"))
 
-    timing.within("switch, 50 rows, 10 terms", switches[50], "empty page", empty, 4)
-    timing.within("switch, 1,500 rows, 80 terms (200 columns)", wide, "empty page", empty, 4)
+    timing.within("switch, 50 rows, 10 terms", switches[50], "empty page", empty, 2.5)
+    timing.within("switch, 1,500 rows, 80 terms (200 columns)", wide, "empty page", empty, 2.5)
     timing.within("switch, 1M rows, 10 terms", switches[MANY_ROWS], "50 rows", switches[50], 1.5)
     for title, seconds in pages[MANY_ROWS].items():
         timing.within(f"first draw of {title}, 1M rows", seconds, "50 rows", pages[50][title], 5)

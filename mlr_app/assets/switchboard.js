@@ -6,11 +6,14 @@ const CELLS = [...BRIEF_CELLS, "note", "estimate", "se", "interval", "vif"];
 const FITS_ON_SCREEN = 13;
 const FITS_IN_THREE_COLUMNS = 57;
 const CATCH_UP_MS = 120;
-const POLL_MS = 180;
+const GIVE_WAY_MS = 400;
 const RESEND_MS = 1500;
 const boards = new WeakMap();
 // Outlives the board, so that a visit to another page does not reset it.
 const preferences = { view: "overview" };
+
+let lastClickElsewhere = -Infinity;
+document.addEventListener("click", (event) => event.target.shadowRoot || (lastClickElsewhere = performance.now()), true);
 
 // Writing a value that is already there would still make the browser lay the row out again.
 function setChanged(element, properties) {
@@ -40,32 +43,25 @@ class Board {
 
   receive(data, send) {
     Object.assign(this, { data, send });
-    const answered = this.unseen.some((action) => action.id <= data.seen);
     this.unseen = this.unseen.filter((action) => action.id > data.seen);
     this.draw();
-    if (this.unseen.length) return;
-    if (answered && this.pageIsBehind) this.catchUp = setTimeout(() => this.askForPage(), CATCH_UP_MS);
-    else if (!this.pageIsBehind) this.poll();
+    this.askForRest();
   }
 
-  askForPage() {
-    this.pageIsBehind = false;
-    this.send("drawn", this.data.seen);
-    this.poll(RESEND_MS);
-  }
-
-  // For what needs the rows, until it has come.
-  poll(wait = POLL_MS) {
-    clearTimeout(this.polling);
-    if (this.data.complete || !this.part(".board")?.isConnected) return;
-    this.polling = setTimeout(() => (this.send("poll", Date.now()), this.poll()), wait);
+  // The rest of the page, and what needs the rows, until all has come. It gives way to any other request.
+  askForRest() {
+    clearTimeout(this.catchUp);
+    if (this.data.complete || this.unseen.length || !this.part(".board")?.isConnected) return;
+    this.catchUp = setTimeout(() => {
+      const idle = document.querySelector('.stApp[data-test-script-state="notRunning"]');
+      if (idle && performance.now() - lastClickElsewhere > GIVE_WAY_MS) this.send("drawn", Date.now());
+      this.askForRest();
+    }, CATCH_UP_MS);
   }
 
   act(action) {
     const id = Math.max(this.data.seen, this.unseen.at(-1)?.id ?? 0) + 1;
     clearTimeout(this.catchUp);
-    clearTimeout(this.polling);
-    this.pageIsBehind ||= action.kind !== "menu";
     this.unseen.push({ id, ...action });
     this.part(".board").setAttribute("aria-busy", action.kind !== "menu");
     this.sendFlips();
@@ -169,7 +165,7 @@ class Board {
     toggle.hidden = row.parts.more.hidden = row.parts.change.hidden = !isTerm;
     if (isTerm) {
       toggle.ariaLabel = name;
-      toggle.onchange = () => this.act({ kind: "flip", term: name, on: toggle.checked, opened: [...this.opened] });
+      toggle.onchange = () => this.act({ kind: "flip", term: name, on: toggle.checked, opened: [...this.opened], brief: this.brief });
       row.parts.name.onclick = () => toggle.click();
       row.parts.more.ariaLabel = `Coefficients of ${name}`;
       row.parts.more.onclick = () => this.expand(name);

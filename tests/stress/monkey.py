@@ -17,6 +17,7 @@ from streamlit.runtime.memory_media_file_storage import MemoryMediaFileStorage
 from mlr_app.ui import PAGE_ICONS
 from mlr_core.errors import MlrError, TooFewRowsError
 from mlr_core.exports.model_file import model_bytes
+from mlr_core.project import term_edits
 from mlr_core.reading import read
 from mlr_core.study import Study
 from tests.app.harness import App, as_typed
@@ -234,7 +235,13 @@ class Monkey(Visitor):
         if component.proto.component_name.endswith("switchboard") and (terms := self.workspace.study.terms):
             term = self.random.choice(terms)
             on = term not in self.workspace.study.fitter.current_terms
-            self._do(f"  {term}: {on}", lambda: self.flip(term, on))
+            if self.workspace.table is None or self.random.random() < 0.5:
+                self._do(f"  {term}: {on}", lambda: self.flip(term, on))
+                return
+            edit = self.random.choice(term_edits.for_term(self.workspace.opened, term))
+            answer = self.random.choice(edit.choices) if edit.choices else edit.start
+            action = {"kind": "edit", "term": term, "label": edit.label, "answer": answer}
+            self._do(f"  {term}: {edit.label} {answer}", lambda: self.act(**action))
 
     def _check_the_model(self):
         workspace = self.workspace

@@ -25,6 +25,7 @@ _FLIPPED = "switchboard_flipped"
 _MENU = "switchboard_menu"
 _FAULT = "switchboard_fault"
 _LEAVE = "switchboard_leave"
+_BEHIND = "switchboard_page_is_behind"
 _CATCH_UP = "switchboard_catch_up"
 _ROBUST_CELLS_AT_ONCE = 500_000
 """Past this many rows times columns, a flip shows its estimates first and their robust errors after."""
@@ -43,19 +44,19 @@ def show() -> None:
     if (study := workspace.study) is None or state.pop(_CATCH_UP, False):
         st.rerun()
     with ui.refusals_shown():
-        opened = state.pop(_FLIPPED, None)
-        flipped = opened is not None
+        flipped = state.pop(_FLIPPED, None)
         tested = not (flipped and _errors_are_slow(study))
         has_model = not tested or workspace.opened.model is not None
         found = pending.arrived(workspace, study, start=not flipped) if has_model else pending.Arrived("", "")
         news = switch_tools.search_news(workspace)
-        content = term_table.content(study, workspace.study_before, news, opened, found.review, tested)
+        in_view = term_table.InView(flipped["opened"], flipped.get("brief", False)) if flipped else term_table.InView()
+        content = term_table.content(study, workspace.study_before, news, in_view, found.review, tested)
         content |= _offers(workspace, study, found) | {"seen": state.get(_SEEN, 0), "fault": state.get(_FAULT)}
         # A registration lasts only as long as one Streamlit runtime, so it is not made at import.
         component = st.components.v2.component(KEY, html=_HTML, css=_CSS, js=_JS)
         # As text, or Streamlit would search it for DataFrames.
-        data = json.dumps(content | {"complete": found.complete}, ensure_ascii=False)
-        component(key=KEY, data=data, on_flips_change=_take, on_drawn_change=_catch_up, on_poll_change=lambda: None)
+        data = json.dumps(content | {"complete": found.complete and not state.get(_BEHIND)}, ensure_ascii=False)
+        component(key=KEY, data=data, on_flips_change=_take, on_drawn_change=_catch_up)
 
 
 def _errors_are_slow(study: Study) -> bool:
@@ -87,7 +88,7 @@ def _listed(edits: Iterable[Edit]) -> list[dict[str, Any]]:
 
 
 def _catch_up() -> None:
-    st.session_state[_CATCH_UP] = True
+    st.session_state[_CATCH_UP] = st.session_state.pop(_BEHIND, False)
 
 
 def _take() -> None:
@@ -101,11 +102,12 @@ def act(action: Action) -> None:
     """What the user did in the component. It names things, so one that came too late finds nothing to change."""
     workspace, state, term = session.current(), st.session_state, action.get("term")
     state[_MENU] = state[_FAULT] = None
+    state[_BEHIND] = state.get(_BEHIND) or action.get("kind") not in ("menu", "check")
     if (study := workspace.study) is None:
         return
     match action.get("kind", "flip"):
         case "flip":
-            state[_FLIPPED] = action["opened"]
+            state[_FLIPPED] = action
             flip = partial(_flipped, workspace, study, action["term"], action["on"])
             widgets.attempt(flip, f"{term}: {'on' if action['on'] else 'off'}")
         case "menu":

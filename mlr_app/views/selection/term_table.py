@@ -4,7 +4,7 @@ import math
 from collections.abc import Container, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 from mlr_app.views.selection import scores
@@ -30,6 +30,15 @@ _TRACK_DECADES = 4
 _MOST_IN_EQUATION = 100
 _TERM_TEST = "p is for the whole term"
 _ENTERING: WeakKeyDictionary[Study, Tests] = WeakKeyDictionary()
+
+
+class InView(NamedTuple):
+    """A flip writes out only what is on screen."""
+
+    opened: Container[str] | None = None
+    """The terms whose coefficients are unfolded; None stands for all."""
+    brief: bool = False
+    """The overview, which has no estimates and no equation."""
 
 
 def model_of(study: Study | None) -> Model | None:
@@ -63,14 +72,13 @@ def content(
     study: Study,
     before: Study | None,
     news: str | None,
-    opened: Container[str] | None,
+    in_view: InView,
     review: Review | str | None,
     tested: bool = True,
 ) -> dict[str, Any]:
     """The table and what is around it. `news` replaces the sentence on the last change.
 
-    Dummies are written out for the categories in `opened`; None stands for all. Unless `tested`, it has the estimates
-    alone, which need no pass over the rows.
+    Unless `tested`, it has the estimates alone, which need no pass over the rows.
     """
     fitter, choices = study.fitter, study.recipe.modelling
     texts = {"thead .interval": f"{text.number(100 * choices.confidence)}% interval"}
@@ -83,14 +91,15 @@ def content(
         texts |= {".sentence": str(error), ".equation": "There is no equation until fewer terms are on.", ".facts": ""}
         return shared | {"terms": terms, "scores": [scores.terms_on(study)], "texts": texts, "tone": "problem"}
     if tested:
-        rows, change = _tested_rows(study, before, opened, review)
+        rows, change = _tested_rows(study, before, in_view, review)
         sentence, tone = (news, "news") if news else _sentence(model, change)
     else:
-        rows, change = _Rows(model, {}, {}, [], opened, {}, tested=False), None
+        rows, change = _Rows(model, {}, {}, [], in_view, {}, tested=False), None
         sentence, tone = "These are the new estimates. Their standard errors are on their way.", "quiet"
+    equation = "" if in_view.brief else model.equation(_MOST_IN_EQUATION)
     texts |= {
         ".sentence": sentence,
-        ".equation": model.equation(_MOST_IN_EQUATION),
+        ".equation": equation,
         ".facts": scores.footnote(model, review, tested),
     }
     return shared | {
@@ -104,7 +113,7 @@ def content(
 
 
 def _tested_rows(
-    study: Study, before: Study | None, opened: Container[str] | None, review: Review | str | None
+    study: Study, before: Study | None, in_view: InView, review: Review | str | None
 ) -> tuple["_Rows", Change | None]:
     model = study.model
     if not entering_waits(study):
@@ -116,7 +125,7 @@ def _tested_rows(
     was = _by_term(earlier.term_tests) | _ENTERING.get(before, {}) if before and earlier else {}
     tests = _by_term(model.term_tests) | _ENTERING.get(study, {})
     robust_p = review.robust_p if isinstance(review, Review) else {}
-    return _Rows(model, tests, was, change.crossed if change else [], opened, robust_p), change
+    return _Rows(model, tests, was, change.crossed if change else [], in_view, robust_p), change
 
 
 def _sentence(model: Model, change: Change | None) -> tuple[str, str]:
@@ -131,10 +140,10 @@ def _sentence(model: Model, change: Change | None) -> tuple[str, str]:
         acts = (("Added", change.entered), ("Removed", change.left))
         done = " ".join(f"{verb} {text.names(names, most=3)}." for verb, names in acts if names)
         return f"{done} No other p-value crossed {level}.", "quiet"
-    if curves := [
-        name for name in model.terms if [bool(p.spline) for p in model.candidates[name].term.parts] == [True]
-    ]:
-        return shape_sentence(model, curves[-1]), "quiet"
+    for name in reversed(model.terms):
+        first, *others = model.candidates[name].term.parts
+        if first.spline and not others:
+            return shape_sentence(model, name), "quiet"
     return "Flip a switch and watch what that does to the other terms. The ⋯ on a row changes its term.", "quiet"
 
 
@@ -149,7 +158,7 @@ class _Rows:
     tests: Tests
     tests_before: Tests
     crossed: list[str]
-    opened: Container[str] | None
+    in_view: InView
     robust_p: dict[str, float]
     tested: bool = True
     coefficients: list[list[float]] = field(init=False)
@@ -159,7 +168,7 @@ class _Rows:
 
     def __post_init__(self) -> None:
         self.coefficients = self.model.coefficients.to_numpy().tolist()
-        self.vifs = vif_by_term(self.model).to_dict()
+        self.vifs = {} if self.in_view.brief else vif_by_term(self.model).to_dict()
         self.interacting = {name for each in self.model.candidates.values() for name in each.contains}
 
     @property
@@ -174,7 +183,9 @@ class _Rows:
         row: Row = {"name": name, "on": on}
         test = self.tests.get(name, {})
         p = test.get("p", math.nan)
-        if name in self.model.places:
+        if name in self.model.places and self.in_view.brief:
+            row |= self._fold(name)
+        elif name in self.model.places:
             row |= self._estimates(name) | {"vif": text.fixed(self.vifs[name], 1)}
         elif name in self.interacting and len(self.model.candidates[name].places) == 1:
             row |= {"parts": [[]], "open": True}
@@ -220,23 +231,25 @@ class _Rows:
         if len(places) == 1:
             note = _TERM_TEST if tests_its_coefficient(self.model, name) else f"{_TERM_TEST}, ignoring its interactions"
             return {"parts": [self.coefficient(places[0])], "open": True, "note": note}
-        parts = self.model.candidates[name].term.parts
-        curved = any(part.spline for part in parts)
-        row: Row = {
-            "note": _TERM_TEST,
-            "parts": [self.coefficient(place) for place in places]
-            if self.opened is None or name in self.opened
-            else [],
-            "more": text.count(len(places), "coefficient") if curved else text.count(len(places), "dummy", "dummies"),
-        }
-        if len(parts) == 1 and curved:
-            row |= {"curve": outline(self._grid, parts[0]), "note": self._shape(name)}
+        parts, opened = self.model.candidates[name].term.parts, self.in_view.opened
+        row = self._fold(name) | {"note": _TERM_TEST}
+        if opened is None or name in opened:
+            row["parts"] = [self.coefficient(place) for place in places]
+        if "curve" in row:
+            row["note"] = shape_sentence(self.model, name)
         elif len(parts) == 1 and name != self._spanning:
             row["note"] = f"against {self.model.design.coding_of[parts[0]].reference}; {_TERM_TEST}"
         return row
 
-    def _shape(self, name: str) -> str:
-        return shape_sentence(self.model, name) if self.tested else ""
+    def _fold(self, name: str) -> Row:
+        """What stands for the coefficients of a category or a curve."""
+        width, parts = len(self.model.places[name]), self.model.candidates[name].term.parts
+        if width == 1:
+            return {}
+        if not any(part.spline for part in parts):
+            return {"parts": [], "more": text.count(width, "dummy", "dummies")}
+        row: Row = {"parts": [], "more": text.count(width, "coefficient")}
+        return row | {"curve": outline(self._grid, parts[0])} if len(parts) == 1 else row
 
     @cached_property
     def _grid(self) -> Grid:
