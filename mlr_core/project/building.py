@@ -96,8 +96,7 @@ def _in_old_order(study: Study, switches: Mapping[Term, bool]) -> dict[Term, boo
 
 
 def _was_shaped(recipe: Recipe) -> bool:
-    choices = recipe.preparing
-    return bool(recipe.modelling.selected or recipe.modelling.off or choices.terms is not None or choices.extra_terms)
+    return recipe.modelling.selected or bool(recipe.modelling.off) or recipe.preparing.names_terms
 
 
 def with_terms(opened: OpenProject, recipe: Recipe, switches: Mapping[Term, bool]) -> OpenProject:

@@ -105,6 +105,11 @@ class Preparing(Frozen):
         return (*self.compute, *(Computed(name=name, expression=name[2:-1]) for name in inline))
 
     @property
+    def names_terms(self) -> bool:
+        """Whether the candidates are other than just every usable column."""
+        return self.terms is not None or bool(self.extra_terms)
+
+    @property
     def clusters(self) -> list[str]:
         return list(dict.fromkeys(filter(None, [self.cluster, self.cluster and self.second_cluster])))
 

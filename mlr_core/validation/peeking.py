@@ -26,7 +26,9 @@ def first_look(before: Recipe, after: Recipe) -> str | None:
     if seen := before.modelling.confirmed or after.modelling.confirmed:
         return seen
     resplit = after.preparing.test_size is not None and _split(before) != _split(after)
-    chosen = before.modelling.by_hand and after.modelling.by_hand and after.modelling.off
+    chosen = (
+        before.modelling.by_hand and after.modelling.by_hand and (after.modelling.off or after.preparing.names_terms)
+    )
     return SWITCHED_BEFORE_SPLIT if resplit and chosen else None
 
 

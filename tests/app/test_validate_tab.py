@@ -1,6 +1,7 @@
 import pytest
 
 from mlr_app.views.selection import validate
+from mlr_core.recipe import Term, editing
 
 
 @pytest.fixture
@@ -73,3 +74,8 @@ def test_the_hold_out_has_its_share_its_seed_and_a_way_back(tab):
     held = list(tab.workspace.prepared.test_rows().index)
     assert len(held) == 15 and list(app.set("number_input", "Seed", 3).workspace.prepared.test_rows().index) != held
     assert app.click("Fit on all rows again").workspace.study.model.n == 50
+
+
+def test_adding_a_term_by_hand_before_the_split_spoils_it(tab):
+    tab.change(editing.with_term(tab.workspace.recipe, Term.over("R&D Spend", "State")).with_modelling(by_hand=True))
+    assert "switched by hand before these rows were held out" in tab.click("hold_out").text

@@ -3,7 +3,6 @@
 from collections.abc import Hashable
 from contextlib import suppress
 from functools import partial
-from itertools import count
 from typing import Any
 
 import streamlit as st
@@ -94,12 +93,8 @@ def _at_step(workspace: Workspace, found: AutoSelection, step: int) -> Project:
 def _landed(workspace: Workspace, found: AutoSelection) -> Project:
     """On the switchboard, and among the named models while there is room."""
     project = _at_step(workspace, found, len(found.steps))
-    if project.model_name is None:
-        taken = {each.name for each in project.models}
-        name = next(name for at in count(1) if (name := f"{NAME} {at}".removesuffix(" 1")) not in taken)
-        with suppress(LimitError):
-            project = project.keep_model()
-            project = project.rename_model(project.models[-1].name, name)
+    with suppress(LimitError):
+        return project.keep_as(NAME, project.recipe)
     return project
 
 

@@ -16,7 +16,6 @@ from mlr_core.selection.tables import path_sentence
 from mlr_core.study import Study
 
 
-
 def toolbar(workspace: Workspace, study: Study) -> DeltaGenerator:
     """Returns its container, for `offers` to fill once the table is on its way."""
     bar = st.container(horizontal=True, gap="xsmall", vertical_alignment="center")
@@ -43,7 +42,8 @@ def _search_button(workspace: Workspace, study: Study) -> None:
 
 def _all(workspace: Workspace, on: bool) -> Recipe:
     study = ui.require_study(rows=False)
-    return workspace.recipe.with_modelling(off=() if on else tuple(study.terms), by_hand=not on, search=None)
+    chosen = not on or study.recipe.preparing.names_terms  # every column as it stands is nobody's choice
+    return workspace.recipe.with_modelling(off=() if on else tuple(study.terms), by_hand=chosen, search=None)
 
 
 def _options(workspace: Workspace, study: Study) -> None:
@@ -58,14 +58,19 @@ def _options(workspace: Workspace, study: Study) -> None:
             "Significance level", choices.alpha, lambda alpha: workspace.recipe.with_modelling(alpha=alpha), **level
         )
         widgets.toggle(
-            "Intercept", choices.intercept, lambda on: workspace.recipe.with_modelling(intercept=on), key="table_intercept"
+            "Intercept",
+            choices.intercept,
+            lambda on: workspace.recipe.with_modelling(intercept=on),
+            key="table_intercept",
         )
 
 
 def _target(workspace: Workspace, study: Study) -> None:
     target = study.fitter.target
     numbers = [name for name, kind in study.source.kinds.items() if kind == "number"]
-    widgets.select("Target", numbers, target.column, lambda name: workspace.opened.with_target(name), key="table_target")
+    widgets.select(
+        "Target", numbers, target.column, lambda name: workspace.opened.with_target(name), key="table_target"
+    )
     forms = {None: "As it is"} | {name: each.label(target.column) for name, each in transforms.FOR_TARGET.items()}
     widgets.select("Its transform", forms, target.transform, widgets.edit(editing.with_transform, target.column))
 

@@ -40,16 +40,17 @@ def render(workspace: Workspace) -> None:
         ui.caption(f"There is no model to validate yet. {error}")
         return
     cost = Cost(study)
-    _hold_out(study)
-    for part in TITLES:
+    if refusal := capabilities.why_not("validation", study.source, study.recipe.preparing.absorb):
+        ui.caption(refusal)
+    else:
+        _hold_out(study)
+    for part in ["sensitivity"] if refusal else TITLES:
         with st.container(border=True, key=f"validate_{part}"):
             _section(workspace, cost, part)
 
 
 def _hold_out(study: Study) -> None:
     choices, search = study.recipe.preparing, study.recipe.modelling.search
-    if choices.test_size is None and capabilities.why_not("test_share", study.source, choices.absorb):
-        return
 
     def reseeded(seed: int) -> Recipe:
         return resplit(study.with_recipe(study.recipe.with_preparing(seed=seed)), choices.test_size)
@@ -114,9 +115,6 @@ def _key(workspace: Workspace, part: str) -> Hashable:
 
 def _offer_confirmation(workspace: Workspace, study: Study) -> None:
     """Never run unasked: the first look is the only valid one."""
-    if reason := capabilities.why_not("confirmation", study.source, study.recipe.preparing.absorb):
-        ui.caption(reason)
-        return
     if study.recipe.preparing.test_size is None:
         ui.write("Rows that had no say in choosing the terms give valid p-values, but no rows are held out.")
         return
