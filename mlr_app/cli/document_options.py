@@ -11,7 +11,7 @@ from mlr_app.cli.preparing_options import by_column, given
 Repeatable = Parameter(json_list=False, negative="")
 
 
-@Parameter(name="*", group="Documents")
+@Parameter(name="*", group="Output")
 @dataclass(frozen=True, kw_only=True)
 class DocumentOptions:
     title: str | None = None

@@ -47,7 +47,7 @@ def check(rows: FittedRows, swept: Sweep, powers: Floats, projected: Floats) -> 
     tests = [Test("reset", "RESET", "F", overall.f, overall.p)]
     verdicts = [SHARES.grade(overall.share, 2 * overall.cautious_p)]
     if bend is not None:
-        name = f"Bend in {bend.term}" + (f", the strongest of {tried} (Bonferroni)" if tried > 1 else "")
+        name = f"Bend in {text.quoted(bend.term)}" + (f", the strongest of {tried} (Bonferroni)" if tried > 1 else "")
         tests.append(Test("bend", name, "F", single.f, min(single.p * tried, 1.0)))
         verdicts.append(SHARES.grade(single.share, 2 * tried * single.cautious_p))
     tests += filter(None, [lack_of_fit(rows)])

@@ -92,11 +92,7 @@ class _Writer:
         forms = self.grid.forms(predictor)
         if len(forms) > 1:
             return f"Not to be read alone: {text.listing(map(self.model.labels.variable, forms))} make one curve."
-        if not (zeros := self._zeros([each for each in self.grid.parts(predictor) if each not in forms])):
-            return ""
-        where = text.listing(other.at(zero) for other, zero in dict(zeros).items())
-        inside = all(other.low <= zero <= other.high for other, zero in zeros)
-        return f"The coefficient holds only where {where}{'' if inside else ', which is outside the data'}."
+        return ""
 
     def _relatives(self, predictor: Predictor) -> list[str]:
         """The model's other columns that are made from the same column of the data."""

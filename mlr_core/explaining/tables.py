@@ -73,6 +73,8 @@ def words_table(model: Model, only: Collection[str] | None = None) -> Table:
     rows = {
         at: (names.cells[at], estimates.cells[at], p.cells[at], words) for at, words in zip(places, said, strict=True)
     }
+    for at in _at_zero(model).intersection(rows):
+        rows[at] = (naming.coefficient(model, model.columns[at]), "", "", rows[at][-1])
     for name, its in folded.items():
         tests = model.term_tests
         whole = unless_withheld([tests.p[name]], [tests.withheld[name]])[0] if name in tests.index else ""
@@ -85,6 +87,17 @@ def words_table(model: Model, only: Collection[str] | None = None) -> Table:
     blank = (names, estimates, p, Column("In words", []))
     columns = [replace(column, cells=[line[at] for line in lines]) for at, column in enumerate(blank)]
     return Table(columns, notes=[ASSOCIATION, *display.basis(model)])
+
+
+def _at_zero(model: Model) -> set[int]:
+    """The coefficients that hold only where another number is zero. Their sentences speak of a typical value."""
+    crossed = [set(column.parts) for column in model.columns if len(column.parts) > 1]
+    return {
+        place
+        for place, column in enumerate(model.columns)
+        for parts in crossed
+        if column.parts and set(column.parts) < parts and any(level is None for _, level in parts - set(column.parts))
+    }
 
 
 def explained_coefficients(model: Model) -> Table:

@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable
-from functools import partial
 
 from mlr_core import text
 from mlr_core.fitting import FitResult
@@ -48,7 +47,13 @@ def relabelling(fit: FitResult) -> Callable[[str], str]:
         return str
     names = {each.name: fit.labels.parts(each.name, each.parts) for each in fit.design.columns}
     names |= {name: term(fit, name) for name in fit.candidates} | dict(fit.labels.labels)
-    return partial(_QUOTED.sub, lambda found: text.quoted(names.get(found[1], found[1])))
+
+    def relabelled(sentence: str) -> str:
+        sentence = _QUOTED.sub(lambda found: text.quoted(names.get(found[1], found[1])), sentence)
+        # Unquoted, only a name such as log(price) is surely no ordinary word.
+        return sentence.replace(fit.target.name, target(fit)) if fit.target.transform else sentence
+
+    return relabelled
 
 
 def in_prose(fit: FitResult, name: str) -> str:

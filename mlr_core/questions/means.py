@@ -80,7 +80,8 @@ def _notes_on_scale(fit: FitResult, differences: pd.DataFrame) -> list[Note]:
         compared = f"the differences are in {target.name}"
         if isinstance(function := target.function, Logarithm):
             compared = "groups are compared by their ratio" + (", after adding 1" if function.offset else "")
-        medians = f"The model is of {target.name}, so each mean comes back as a median of {target.column}"
+        outcome = fit.labels.name(target.column)
+        medians = f"The model is of {target.name}, so each mean comes back as a median of {outcome}"
         notes.append(Note(f"{medians}, and {compared}.", "median", target.column))
     if absorbed := fit.design.absorbed:
         unknown = " Its error is not known under robust errors, so only the pairs have intervals."

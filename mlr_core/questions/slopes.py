@@ -69,7 +69,7 @@ def slopes(fit: FitResult, of: str, by: str | None = None, at: Mapping[str, Any]
     if other and other.name not in grid.at:
         notes += grid.beyond_the_data(other, list(marks.values()))
     if not fit.target.function.linear:
-        notes.append(Note(f"The slopes are of {fit.target.name}.", "fitted_scale", fit.target.column))
+        notes.append(Note(f"The slopes are of {fit.labels.variable(fit.target)}.", "fitted_scale", fit.target.column))
     point = slope.point if slope.depends_on(predictor) and other is not predictor else None
     notes += pairs.notes_on(fit, weights, found, list(marks))
     return Slopes(predictor, other, table, differences, curve, bounds, point, moderated, notes)

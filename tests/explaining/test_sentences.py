@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 from mlr_core import explaining
-from mlr_core.recipe import Recipe
 from mlr_core.study import Study
 from tests.exports.kinds_of_model import KINDS, model_of, study
 
@@ -48,10 +47,7 @@ def test_a_coefficient_in_the_datas_own_units(formula, y, name, sentence):
 
 def test_a_gap_that_holds_only_outside_the_data_is_given_inside_it():
     sentences = said("y ~ x * g", X + B * (3 * X - 50))
-    assert sentences["g[b]"] == (
-        "The coefficient holds only where x is 0, which is outside the data. "
-        "Where x is 20, having g “b” rather than “a” goes with 10 higher y."
-    )
+    assert sentences["g[b]"] == ("Where x is 20, having g “b” rather than “a” goes with 10 higher y.")
     assert "4 higher y where g is “b”, and with 1 higher y where g is “a”" in sentences["x:g[b]"]
     assert "only anchors" in sentences["Intercept"]
 
@@ -69,8 +65,8 @@ def test_without_an_intercept_a_level_has_its_own_starting_point():
 
 
 def test_a_dummy_that_is_off_joins_the_reference():
-    recipe = Recipe().with_modelling(each_dummy=True, off=("g[c]",))
-    assert "rather than “a” or “c” goes with 5" in said("y ~ x + g", X + 5 * B, recipe=recipe)["g[b]"]
+    model = Study(DATA.assign(y=X + 5 * B), formula="y ~ x + g", each_dummy=True).fit(["x", "g[b]"])
+    assert "rather than “a” or “c” goes with 5" in explaining.sentences(model)["g[b]"]
 
 
 def test_the_interval_is_the_coefficients_own():

@@ -128,12 +128,12 @@ def test_every_table_shows_the_vif_that_the_check_judges():
         assert np.isnan([vif["z:h"], vif["I(z^2)"]]).all()
 
 
-def test_a_coefficient_stands_beside_its_own_p_value_and_where_it_holds():
+def test_a_coefficient_stands_beside_its_sentence_unless_it_holds_only_at_zero():
     model = study("y ~ x * h").model
     term, _, p, _ = tables.words_table(model).columns
-    assert p.cells == model.coefficients.p.tolist()
-    assert model.coefficients.p["h[yes]"] > 0.05 > model.term_tests.p["h"]
-    assert "h[yes] (at x = 0)" in term.cells
+    own = model.coefficients.p
+    assert p.cells == [own["Intercept"], own["x"], "", own["x:h[yes]"]]
+    assert term.cells[1:3] == ["x (at h = no)", "h[yes]"]
 
 
 def test_a_withheld_coefficient_says_so():

@@ -55,7 +55,7 @@ def test_the_first_page_has_the_title_and_the_scenarios_and_the_rest_has_the_que
     predicted = report.model.predict({**{each.column: each.start for each in report.model.own_design.inputs}, "x": 900})
     assert report.document.title == "Costs & $ales"
     assert scenarios.rows[0][:3] == ("Big", f"{TYPED_LABEL} 900", f"${text.number(predicted.predicted.iloc[0])}")
-    assert scenarios.notes[1].startswith("Big: ")
+    assert scenarios.notes[1].startswith("“Big” lies beyond")
     assert {"Adjusted mean profit by g", "Models side by side"} <= {each.title for each in blocks(report, Section)}
 
 

@@ -15,6 +15,7 @@ from mlr_core.model import Model
 from mlr_core.printing import display, naming
 from mlr_core.printing.document import Block, Column, Items, Paragraph, Section, Table
 from mlr_core.questions.cases import Given
+from mlr_core.questions.status import EXTRAPOLATION
 
 _MOST_RANGES, _MOST_SETTINGS = 3, 4
 _FAILED: dict[CheckName, str] = {
@@ -120,9 +121,10 @@ def _scenarios(model: Model, scenarios: Mapping[str, Given]) -> Table:
         )
         spread = text.NO_NUMBER if np.isnan(found.low) else f"{low} to {high}"
         rows.append((name, text.listing(settings, most=_MOST_SETTINGS) or "All typical", middle, spread))
-        if found.status != "ok":
-            status = naming.relabelling(model)(found.status).replace("extrapolation", "beyond the data")
-            notes.append(f"{name}: {status.rstrip('.')}.")
+        if np.isnan(found.predicted):
+            notes.append(f"{name}: {naming.relabelling(model)(found.status).rstrip('.')}.")
+        elif EXTRAPOLATION in found.status:  # its own words would give the data's exact extremes
+            notes.append(f"{text.quoted(name)} lies beyond the cases in the data, so do not rely on it.")
     headings = ("Scenario", "Inputs", f"Predicted {predicted(model)}", "Likely range")
     columns = [
         Column(heading, [row[at] for row in rows], "words" if at < 2 else "number")
