@@ -11,7 +11,7 @@ from mlr_core.validation.bootstrap import stability
 from mlr_core.validation.permutation import noise_baseline
 from mlr_core.validation.remedies import Remedies
 from mlr_core.validation.sensitivity_analysis import sensitivity
-from tests.app.harness import App
+from tests.stress.monkey import Visitor
 from tests.stress.views import PAGES, every_view
 
 pytestmark = pytest.mark.slow
@@ -107,6 +107,6 @@ def test_the_model_file_predicts_and_answers_alike(study, tmp_path):
 
 
 def test_every_view_of_the_app(study):
-    tab = App().load(as_read(study.table).frame, recipe=study.recipe)
+    tab = Visitor().load(as_read(study.table).frame, recipe=study.recipe)
     views = every_view(tab, downloads=lambda label: False)
     assert {page for page, _ in views} == set(PAGES) and tab.workspace.study.model.terms == study.model.terms

@@ -15,7 +15,7 @@ from mlr_core.model import Model
 from mlr_core.project import File
 from mlr_core.reading import OverridableError, Table
 from mlr_core.recipe import Reading
-from mlr_core.values import blanks_of
+from mlr_core.values import Flags, blanks_of
 
 _OWN_ROWS = "own rows"
 
@@ -26,12 +26,12 @@ def render(workspace: Workspace, model: Model) -> None:
     def receive(name: str, data: bytes) -> None:
         view.to_score, view.score_reading, view.score_own_rows = File(name=name, data=data), Reading(), False
 
-    lacking = int(blanks_of(table.frame[target]).sum()) if table else 0
+    lacking = int(_without_target(model, table).sum()) if table else 0
     left, right = st.columns(2, gap="medium", vertical_alignment="center")
     with left:
         widgets.uploader("File of new rows", receive, key="new_rows", label_visibility="collapsed")
     with right:
-        needed = text.names(model.own_design.input_of, most=6) or "no particular columns"
+        needed = text.names((each.column for each in model.own_design.inputs), most=6) or "no particular columns"
         ui.caption(f"The file needs {needed}, in any order. With {text.quoted(target)} too, you see the errors.")
         if lacking and not view.score_own_rows:
             label = f"Predict the {text.count(lacking, 'row')} of the data with no {target}"
@@ -42,10 +42,15 @@ def render(workspace: Workspace, model: Model) -> None:
         _uploaded(workspace, model, view.to_score, view.score_reading)
 
 
+def _without_target(model: Model, table: Table) -> Flags:
+    """A computed target is only in the model's own table."""
+    return blanks_of((model.source if isinstance(model.source, Table) else table).frame[model.target.column])
+
+
 def _own_rows(workspace: Workspace, model: Model, table: Table) -> None:
     def score() -> tuple[Scoring, Scored]:
         scoring = Scoring(model)
-        return scoring, scoring.of_rows(table, blanks_of(table.frame[model.target.column]))
+        return scoring, scoring.of_rows(table, _without_target(model, table))
 
     st.markdown(f"**{text.for_markdown(f'The rows of {table.name} with no {model.target.column}')}**")
     results.show(
