@@ -1,10 +1,11 @@
-"""What three categories of 50 levels add to each job on a million rows of 20 numbers, and a panel beside pyfixest."""
+"""What three categories of 50 levels add to each job on a million rows of 20 numbers, and other jobs with many levels."""
 
 import importlib.util
 from functools import partial
 
 import numpy as np
 import pandas as pd
+import statsmodels.formula.api as smf
 from numpy.testing import assert_allclose
 
 import mlr_core as mlr
@@ -32,6 +33,7 @@ JOBS = {
     "Cross-validation": lambda study, frame: mlr.cross_validate(study),
     "The lasso": lambda study, frame: study.select("lasso"),
     "A switch under HC3": lambda study, frame: under_hc3(study),
+    "The HTML report": lambda study, frame: mlr.Report(study.fit(study.terms)).html(),
 }
 
 
@@ -46,7 +48,7 @@ def categories() -> None:
     studies = [mlr.Study(frame, "y") for frame in frames]
     for job, work in JOBS.items():
         ours, plain = (best_of(4, partial(work, *each))[0] for each in zip(studies, frames, strict=True))
-        within(f"{job}, with the categories", ours, "without", plain, None if "HC3" in job else 2.5)
+        within(f"{job}, with the categories", ours, "without", plain, None if "HC3" in job or "report" in job else 2.5)
     if has("polars_ols"):
         import polars as pl
         import polars_ols  # noqa: F401  (it registers `least_squares`)
@@ -57,6 +59,26 @@ def categories() -> None:
         ours, table_ = best_of(4, partial(JOBS["The fit"], None, frames[1]))
         assert_allclose(found.to_series()[0]["coefficients"][:-1], table_.estimate[1:], rtol=1e-5)
         faster("The fit, 1M × 20", ours, "polars-ols", theirs, 2)
+
+
+def one_prediction() -> None:
+    frame = table(1_500, columns=35, categories=40, levels=6)
+    model, peer = mlr.Study(frame, "y").fit(), smf.ols("y ~ " + " + ".join(frame.columns[:-1]), frame).fit()
+    case = frame.iloc[0].to_dict()
+    ours, found = best_of(20, lambda: model.predict(case))
+    theirs, expected = best_of(5, lambda: peer.get_prediction(frame[:1]).summary_frame())
+    assert_allclose(found.mean_low, expected.mean_ci_lower)
+    faster("One prediction from 75 inputs", ours, "statsmodels", theirs, 2)
+
+
+def validation() -> None:
+    """Ten times the columns or levels is a hundred times the cross-products."""
+    for what, sizes in (
+        ("300 columns", [table(3_000, columns, categories=0) for columns in (300, 30)]),
+        ("450 levels", [table(10_000, 8, categories=1, levels=levels) for levels in (450, 45)]),
+    ):
+        large, small = (best_of(1, partial(mlr.validate, mlr.Study(frame, "y")))[0] for frame in sizes)
+        within(f"Every validation, at {what}", large, "a tenth as many", small, 100)
 
 
 def panel() -> None:
@@ -86,4 +108,6 @@ def panel() -> None:
 
 if __name__ == "__main__":
     categories()
+    one_prediction()
+    validation()
     panel()

@@ -17,6 +17,7 @@ from pyarrow import csv
 
 from benchmarks import timing
 from mlr_core.reading import Table, read, read_blocks
+from mlr_core.samples import startups
 
 ROWS = 20_000
 
@@ -54,11 +55,17 @@ def commands(folder: Path, rows: int = 1_000_000) -> None:
     }
     csv.write_csv(pa.table(frame.assign(**levels, y=frame.x0 + rng.normal(size=rows))), folder / "rows.csv")
 
-    def seconds(script: str, *words: str) -> float:
+    def seconds(script: str, *words: str, repeats: int = 2) -> float:
         command = [sys.executable, "-c", script, *words]
-        return timing.best_of(2, lambda: subprocess.run(command, cwd=folder, check=True, capture_output=True))[0]
+        return timing.best_of(repeats, lambda: subprocess.run(command, cwd=folder, check=True, capture_output=True))[0]
 
-    regress = "import sys; from mlr_app.cli import main; sys.exit(main())"
+    regress = "import sys; from mlr_app.cli import run; sys.exit(run())"
+    startups().to_csv(folder / "small.csv", index=False)
+    ours, theirs = (
+        seconds(regress, "fit", "small.csv", "--target", "Profit", repeats=7),
+        seconds("import pandas", repeats=7),
+    )
+    timing.within("`regress fit`, 50 rows", ours, "importing pandas", theirs, 2)
     ours = seconds(regress, "fit", "rows.csv", "--target", "y", "--save", "model.json")
     theirs = seconds("import pandas; pandas.read_csv('rows.csv')")
     timing.within(f"`regress fit`, {rows:,} rows of CSV", ours, "a process that reads it with pandas", theirs, 3)

@@ -100,7 +100,7 @@ class Study:
         written = with_formula(recipe, formula, self.source.kinds, usable)
         for column in candidates.named_columns(written.preparing):
             self._passed_over.pop(column, None)
-        return written.with_modelling(off=())  # those switches belonged to other candidates
+        return written
 
     def with_recipe(self, recipe: Recipe) -> "Study":
         """Other choices over the same data. If only `modelling` differs, the rows are not read again."""

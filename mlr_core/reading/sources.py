@@ -64,6 +64,7 @@ def opened(path: str | PathLike[str]) -> Iterator[BinaryIO]:
 def load(path: str | PathLike[str]) -> bytes:
     data = bytearray()
     with opened(path) as stream:
+        check_size(os.fstat(stream.fileno()).st_size, limits.MAX_FILE_BYTES, _TOO_LARGE)
         while piece := stream.read(2**24):  # a pipe does not say how long it is
             data += piece
             check_size(len(data), limits.MAX_FILE_BYTES, _TOO_LARGE)

@@ -70,7 +70,9 @@ USES = {
     "profile": lambda study: study.model.profile({}),
     "solve": lambda study: study.model.solve(maximize=True, vary=["area", "kind"]).inputs,
     "errors": lambda study: study.model.errors(by="kind"),
-    "typed again": lambda study: mlr.Study(study.table, recipe=study.recipe, formula=study.model.formula).model.terms,
+    "typed again": lambda study: (
+        mlr.Study(study.table, recipe=study.recipe, formula=study.model.formula, off=()).model.terms
+    ),
 }
 
 

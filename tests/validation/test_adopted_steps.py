@@ -41,7 +41,7 @@ def test_the_recorded_search_leads_to_the_step_again(study, method):
     for step in range(len(found.steps)):
         recipe = found.recipe_at(step)
         again = search(study.fitter, recipe.modelling.search)
-        assert (again.steps, again.recipe) == (found.steps[:step], recipe)
+        assert (repr(again.steps), again.recipe) == (repr(found.steps[:step]), recipe)  # a p may be NaN
         assert f"(stopped at step {step})" in again.summary
 
 
