@@ -1,4 +1,4 @@
-"""What three categories of 50 levels add to each job on a million rows of 20 numbers, and other jobs with many levels."""
+"""What three categories of 50 levels add to each job on a million rows of 20 numbers; other jobs with many levels."""
 
 import importlib.util
 from functools import partial

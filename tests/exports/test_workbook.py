@@ -9,6 +9,8 @@ import openpyxl
 import pandas as pd
 import pytest
 
+import mlr_core as mlr
+from mlr_core import samples
 from mlr_core.exports.workbook import workbook_bytes
 from mlr_core.exports.workbook.calculator import BEYOND, NO_PREDICTION, UNLIKE
 from mlr_core.questions.new_rows import Cases
@@ -193,3 +195,12 @@ def test_an_exact_fit_has_a_prediction_and_no_intervals():
     book = opened(workbook_bytes(Study(frame(), formula="total ~ x + z").model), data_only=True)
     assert isinstance(results(book)[0], float)
     assert results(book)[1:] == ["–"] * 4
+
+
+def test_the_calculator_speaks_in_labels_and_units(tmp_path):
+    model = mlr.Study(samples.startups(), "Profit").fit(["R&D Spend"])
+    mlr.Report(model, labels={"R&D Spend": "Research"}, units={"R&D Spend": "$", "Profit": "$"}).save(
+        tmp_path / "m.xlsx"
+    )
+    names = [cell.value for cell in openpyxl.load_workbook(tmp_path / "m.xlsx")["Calculator"]["A"]]
+    assert "Predicted Profit ($)" in names and names[-1] == "Research ($)"

@@ -66,7 +66,7 @@ class Calculator:
         sheet, styles = self.sheet, self.styles
         for place, width in enumerate(_WIDTHS):
             sheet.set_column(place, place, width)
-        write_cell(sheet, 0, 0, f"Predict {self.model.target.column}", styles.title)
+        write_cell(sheet, 0, 0, f"Predict {self.model.labels.name(self.model.target.column)}", styles.title)
         sheet.write_string(1, 0, "Change the shaded cells. They start at typical values.", styles.muted)
         self._results(self._scale())
         for row, note in enumerate(self.notes, _FIRST_NOTE):
@@ -142,7 +142,7 @@ class Calculator:
         predicted, *bounds = model.intervals(self.case)[0].tolist()
         decimals = _decimals(bounds[1] - bounds[0], predicted)
         middle = "median" if model.target.transform else "mean"
-        label = f"Predicted {model.target.column}{' (median)' if model.target.transform else ''}"
+        label = f"Predicted {model.labels.axis(model.target.column)}{' (median)' if model.target.transform else ''}"
         write_cell(sheet, _PREDICTION, 0, label, styles.strong)
         self._result(_PREDICTION, 1, scale.centre, predicted, styles.number(decimals, strong=True))
         intervals = (
@@ -200,8 +200,8 @@ class Calculator:
 
     def _input(self, row: int, source: Input) -> None:
         sheet, styles, cell = self.sheet, self.styles, f"$B${row + 1}"
-        is_weight = source.column == self.model.design.weights
-        write_cell(sheet, row, 0, f"{source.column} (the weight)" if is_weight else source.column)
+        name, is_weight = self.model.labels.axis(source.column), source.column == self.model.design.weights
+        write_cell(sheet, row, 0, f"{name} (the weight)" if is_weight else name)
         value = source.start
         style = styles.entry({"category": "@", "date": "yyyy-mm-dd"}.get(source.kind, "General"))
         write_cell(sheet, row, 1, value, style)
