@@ -10,7 +10,8 @@ from mlr_core import text
 from mlr_core.checks.result import SEVERITY, Check, Sizes, Test, Verdict, passed
 from mlr_core.fitting import FittedRows
 from mlr_core.fitting.covariance import Covariance
-from mlr_core.preparing import Encoder
+from mlr_core.preparing import Column, Encoder
+from mlr_core.preparing.encoding import numbers_for
 from mlr_core.values import Floats, Positions
 
 RATIOS = Sizes(slight=1.25, plain=1.6, glaring=2.5)
@@ -63,12 +64,21 @@ def _axes(rows: FittedRows, suspect: int | None) -> list[tuple[str, int | None, 
     fitted = np.round((rows.actual - solution.target_shift - rows.residuals) / np.ptp(rows.actual), 9)
     axes: list[tuple[str, int | None, Floats, int]] = [("the fitted value", None, fitted, 1)]
     if suspect is not None:
-        column = solution.columns[suspect]
-        values = Encoder(rows.design, rows.block, [column]).matrix(rows.at)[:, 0]
-        axes.insert(0, (text.quoted(column.name), suspect, values, len(solution.columns) - solution.intercept))
+        name, values = _along(rows, solution.columns[suspect])
+        axes.insert(0, (text.quoted(name), suspect, values, len(solution.columns) - solution.intercept))
     if rows.root_weights is not None:
         axes.append(("the weight", None, rows.root_weights, 1))
     return axes
+
+
+def _along(rows: FittedRows, column: Column) -> tuple[str, Floats]:
+    """One column of a curve means nothing to a reader, so the number behind it stands in."""
+    design = rows.design
+    for part, _ in column.parts:
+        if part.spline:
+            numbers = numbers_for(design.coding_of[part.base], rows.block, design.input_of[part.column].fill)
+            return part.straight.name, numbers(rows.at)
+    return column.name, Encoder(design, rows.block, [column]).matrix(rows.at)[:, 0]
 
 
 def _scan(rows: FittedRows, residuals: Floats) -> tuple[Test, int | None]:

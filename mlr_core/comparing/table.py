@@ -21,6 +21,7 @@ from mlr_core.printing.document import Column, Table
 from mlr_core.printing.styled import styled
 
 Row = tuple[str, list[str]]
+BETA_OF_PARTS = "The β of a part of an interaction or a power is where the other numbers are at their means."
 _ERRORS = {"classical": "Classical", "cluster": "Clustered", "hac": "Newey–West"}
 
 
@@ -132,6 +133,8 @@ def _notes(compared: SideBySide, layout: Layout) -> Iterator[str]:
     yield "Standard errors in parentheses." if layout.below == "se" else f"{levels} confidence intervals in brackets."
     if layout.standardised:
         yield "β is the standardised coefficient; dummies stay 0 or 1."
+        if any(model.conditions for model in models.values()):
+            yield BETA_OF_PARTS
     if compared.changes.r2_change.notna().any():
         yield styled("Δ_R_² is against the model to the left, and has a test where one is nested in the other.")
     if any(model.conditions for model in models.values()):

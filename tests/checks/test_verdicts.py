@@ -182,3 +182,9 @@ def test_the_card_loads_no_slow_library():
         "print(sorted({'statsmodels', 'scipy.stats', 'sklearn', 'plotly'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "[]\n"
+
+
+def test_a_spread_along_a_curve_is_told_by_the_number_behind_it():
+    frame = sample(lambda d: d.e * np.exp(d.z))
+    check = Study(frame, formula="y ~ x + ns(z, 3)").model.report_card["equal_variance"]
+    assert (check.verdict, check.terms) == ("fail", ("ns(z, 3)",)) and "where “z” is high" in check.message

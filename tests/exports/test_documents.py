@@ -5,6 +5,8 @@ import subprocess
 from functools import cache
 
 import docx
+import numpy as np
+import pandas as pd
 import pytest
 
 import mlr_core as mlr
@@ -141,3 +143,13 @@ def test_latex_compiles_it_as_it_is(style, tmp_path):
 def test_awkward_names_stay_text_in_word_and_its_pictures():
     file = docx.Document(io.BytesIO(mlr.Report(awkward()).files("a.docx")["a.docx"]))
     assert NAMES[4] in {cell.text for table in file.tables for row in table.rows for cell in row.cells}
+
+
+def test_the_results_paragraph_does_not_judge_a_part_of_an_interaction_at_zero():
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"bmi": random.normal(30, 3, 300), "smoker": random.choice(["no", "yes"], 300)})
+    frame["cost"] = 0.1 * frame.bmi * (frame.smoker == "yes") + random.normal(size=300)
+    model = mlr.Study(frame, formula="cost ~ bmi * smoker").model
+    assert model.coefficients.p["smoker[yes]"] > 0.05
+    [written] = mlr.Report(model, style="apa").files("paper.md").values()
+    assert "The term smoker was significant overall" in written.decode()

@@ -8,7 +8,7 @@ import pandas as pd
 
 from mlr_core import capabilities, text
 from mlr_core.comparing import models_table
-from mlr_core.comparing.table import references, spelt_out
+from mlr_core.comparing.table import BETA_OF_PARTS, references, spelt_out
 from mlr_core.exploring.descriptives import Description
 from mlr_core.exports.answers import section_for
 from mlr_core.exports.report.choices import Choices
@@ -117,6 +117,7 @@ def _regression(model: Model) -> Table:
         styled("_R_² = {}, adjusted _R_² = {}.", apa.fraction(model.fit.r2), apa.fraction(model.fit.adj_r2)),
         *display.basis(model),
         "CI = confidence interval. For β, numbers are standardised and dummies stay 0 or 1.",
+        *([BETA_OF_PARTS] if holds else []),
         *references([model]),
         *map(naming.relabelling(model), model.notes),
         apa.STARS_NOTE,

@@ -61,13 +61,16 @@ def _term(model: Model, name: str) -> str:
     test, shown, (first, *more) = model.term_tests.loc[name], naming.in_prose(model, name), model.places[name]
     column = model.columns[first]
     found = model.coefficients.iloc[first]
-    f, p = float(test["f"]), float(test["p"] if more else found.p)  # type: ignore[arg-type]
+    # The coefficient of a part holds at one value of the other, often one that no row has.
+    is_part = any(name in model.candidates[other].contains for other in model.terms)
+    f, p = float(test["f"]), float(test["p"] if more or is_part else found.p)  # type: ignore[arg-type]
     if math.isnan(p):
         return f"There is no test of {shown}."
     verdict = "significant" if p < model.options.alpha else "not significant"
-    if more:
-        said = styled("The term {} was {}, {}.", shown, verdict, _f_test(model, len(more) + 1, f, p))
-        return joined([said, explaining.shape_sentence(model, name)])
+    if more or is_part:
+        overall = f"{verdict} overall (Type II test)" if is_part else verdict
+        said = styled("The term {} was {}, {}.", shown, overall, _f_test(model, int(test["df"]), f, p))
+        return joined([said, explaining.shape_sentence(model, name)]) if more else said
     holds = conditions(model, model.labels).get(column.name)
     subject = naming.coefficient(model, column) + (f" ({holds})" if holds else "")
     decimals = apa.decimals_for(found.estimate, found.se)
