@@ -69,7 +69,7 @@ def _term(model: Model, name: str) -> str:
     verdict = "significant" if p < model.options.alpha else "not significant"
     if more or is_part:
         overall = f"{verdict} overall (Type II test)" if is_part else verdict
-        said = styled("The term {} was {}, {}.", shown, overall, _f_test(model, int(test["df"]), f, p))
+        said = styled("The term {} was {}, {}.", shown, overall, _f_test(model, model.term_test(name).df, f, p))
         return joined([said, explaining.shape_sentence(model, name)]) if more else said
     holds = conditions(model, model.labels).get(column.name)
     subject = naming.coefficient(model, column) + (f" ({holds})" if holds else "")
