@@ -62,7 +62,7 @@ def work_with(tab, word):
     """Leaves a download in Streamlit's media store, and the connection from before a refresh in its session store."""
     tab.upload(private_table(word), "y", name=f"{word}.csv").visit("Selection").click("Backward elimination")
     tab.click("All on").visit("Report").refresh()
-    assert word.encode() in tab.download("Markdown")
+    assert word.encode() in tab.download("HTML")
     return tab
 
 

@@ -64,3 +64,8 @@ def test_a_part_of_an_interaction_is_judged_as_a_term_not_at_zero(frame):
     assert list(own.index[~own.whole]) == ["x (at flag = no)", "flag[yes] (at x = 0)"]
     assert "“flag” and “x:flag” stay significant" in result.sentence
     assert confirm(study).table.confirmed["flag"]
+
+
+def test_many_levels_and_a_curve_are_shown_as_one_row_each(frame):
+    study = Study(frame.assign(zone=[f"z{at % 12}" for at in range(len(frame))]), formula="y ~ ns(a, 3) + zone")
+    assert sensitivity(study).shown().Term.tolist() == ["ns(a, 3)", "zone", "Rows"]
