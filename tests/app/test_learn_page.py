@@ -61,7 +61,7 @@ def test_gradient_descent_on_the_users_data(startups_app, rate, outcome):
 
 def test_the_plane_follows_the_users_model(startups_app):
     app, workspace = startups_app.visit("assumptions"), startups_app.workspace
-    assert app.click("Regression plane").charts[0]["data"][0]["type"] == "surface"
+    assert app.click("Regression plane").charts[-1]["data"][0]["type"] == "surface"
     assert "the model predicts Profit of" in app.text
     workspace.apply(workspace.recipe.with_modelling(off=("R&D Spend", "Administration")), "off")
     assert "this model has only “Marketing Spend”" in app.click("Regression plane").text
