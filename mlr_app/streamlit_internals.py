@@ -30,6 +30,8 @@ def redraw(session: str) -> None:
 def release_session(session: str) -> None:
     """A connection's callbacks and downloads keep the data alive: an open tab is redrawn, a closed one shut down."""
     if connected := runtime.get_instance().get_app_session(session):
+        # Streamlit keeps the callback and the id of every widget that it has ever drawn, on any page.
+        connected.session_state._new_widget_state.widget_metadata.clear()
         connected.request_rerun(None)
     else:
         runtime.get_instance().close_session(session)

@@ -76,6 +76,12 @@ def test_forgetting_leaves_nothing_in_the_process(browser, url):
     assert_nothing_is_held(url, "hush_hush")
 
 
+def test_nor_do_the_widgets_of_pages_seen_earlier(browser, url):
+    tab = Tab.in_new_browser(browser, url).upload(private_table("mum_word"), "y", name="mum_word.csv")
+    tab.visit("Selection").click("Forget my data").click("Forget everything")
+    assert_nothing_is_held(url, "mum_word")
+
+
 def test_expiry_leaves_nothing_in_the_process(browser, url):
     tab = work_with(Tab.in_new_browser(browser, url), "top_secret")
     tab.duplicate().page.close()

@@ -34,6 +34,7 @@ def labels(workspace: Workspace, model: Model) -> None:
                         f"{field.title()} of {column}",
                         value,
                         widgets.action(_with_field, column, field),
+                        key=f"{field} of column {columns.index(column)}",
                         placeholder=field.title(),
                         label_visibility="collapsed",
                         width=width,
