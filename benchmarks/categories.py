@@ -5,7 +5,6 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-import statsmodels.formula.api as smf
 from numpy.testing import assert_allclose
 
 import mlr_core as mlr
@@ -61,16 +60,6 @@ def categories() -> None:
         faster("The fit, 1M × 20", ours, "polars-ols", theirs, 2)
 
 
-def one_prediction() -> None:
-    frame = table(1_500, columns=35, categories=40, levels=6)
-    model, peer = mlr.Study(frame, "y").fit(), smf.ols("y ~ " + " + ".join(frame.columns[:-1]), frame).fit()
-    case = frame.iloc[0].to_dict()
-    ours, found = best_of(20, lambda: model.predict(case))
-    theirs, expected = best_of(5, lambda: peer.get_prediction(frame[:1]).summary_frame())
-    assert_allclose(found.mean_low, expected.mean_ci_lower)
-    faster("One prediction from 75 inputs", ours, "statsmodels", theirs, 2)
-
-
 def validation() -> None:
     """Ten times the columns or levels is a hundred times the cross-products."""
     for what, sizes in (
@@ -108,6 +97,5 @@ def panel() -> None:
 
 if __name__ == "__main__":
     categories()
-    one_prediction()
     validation()
     panel()

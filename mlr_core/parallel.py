@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
+from itertools import islice
 from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -58,3 +59,16 @@ def in_parallel(work: Callable[[Item], T], items: Sequence[Item]) -> Iterator[T]
         return
     with ThreadPoolExecutor(threads) as pool:
         yield from pool.map(work, items)
+
+
+def one_ahead(items: Iterator[T]) -> Iterator[T]:
+    """The same items, each next one fetched on a thread while the caller works on the last.
+
+    The first is fetched here, since it may be a whole workbook, and Ctrl+C cannot stop a thread.
+    """
+    fetched = list(islice(items, 1))
+    with ThreadPoolExecutor(1) as pool:
+        while fetched:
+            coming = pool.submit(lambda: list(islice(items, 1)))
+            yield fetched.pop()
+            fetched = coming.result()

@@ -1,8 +1,9 @@
 import threading
 
+import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from mlr_core.parallel import in_parallel, one_blas_thread
+from mlr_core.parallel import in_parallel, one_ahead, one_blas_thread
 
 
 def blas_threads():
@@ -30,3 +31,19 @@ def test_the_last_of_overlapping_passes_restores_the_callers_threads():
         assert blas_threads() <= {1}
         second.__exit__(None, None, None)
         assert blas_threads() == before
+
+
+def test_one_ahead_keeps_the_order_reads_no_further_and_passes_on_a_fault():
+    made = []
+
+    def numbers():
+        for number in range(5):
+            made.append(number)
+            yield number
+        raise ValueError("late")
+
+    items = one_ahead(numbers())
+    assert [next(items), next(items)] == [0, 1] and len(made) <= 3
+    with pytest.raises(ValueError, match="late"):
+        list(items)
+    assert list(one_ahead(iter([None, 0]))) == [None, 0] and list(one_ahead(iter([]))) == []

@@ -18,6 +18,7 @@ from mlr_core.exports import tables
 from mlr_core.exports.files import check_outputs, replacing
 from mlr_core.model import Model
 from mlr_core.notes import Note
+from mlr_core.parallel import one_ahead, one_blas_thread
 from mlr_core.preparing.recasting import recast_table
 from mlr_core.questions import prediction
 from mlr_core.questions.accuracy import Tally
@@ -85,7 +86,7 @@ class Scoring:
 
     def of_path(self, path: str | os.PathLike[str]) -> Iterator[Scored]:
         """Block by block, in bounded memory."""
-        return map(self._score, read_blocks(path, self.reading, _ROWS_PER_BLOCK))
+        return map(self._score, one_ahead(read_blocks(path, self.reading, _ROWS_PER_BLOCK)))
 
     def of_bytes(self, data: bytes, name: str) -> Scored:
         return self._score(read(data, self.reading, name=name))
@@ -101,7 +102,8 @@ class Scoring:
     def _score(self, table: Table, with_its_notes: bool = True) -> Scored:
         model, target = self.model, self.model.target.column
         cases = cases_in_file(model.own_design, model.origin, table)
-        predictions = with_caution(model, model.predict_cases(cases, self.confidence))
+        with one_blas_thread():
+            predictions = with_caution(model, model.predict_cases(cases, self.confidence))
         frame = model.own_design.completed(cases.frame)
         scored = Scored(table, cases, predictions, numbers_of(frame[target]) if target in frame else None)
         self.rows += len(predictions)
