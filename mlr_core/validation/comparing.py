@@ -1,21 +1,16 @@
 """Validated errors side by side: of the models that a user kept, among them those of every search method."""
 
 import math
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-
-import pandas as pd
+from collections.abc import Mapping
 
 from mlr_core import text
 from mlr_core.errors import MlrError
-from mlr_core.notes import Note, distinct
+from mlr_core.notes import Note
 from mlr_core.recipe import Method, Search
-from mlr_core.recipe.search import CRITERION_LABELS
 from mlr_core.searching import search
 from mlr_core.selection import Selection
 from mlr_core.study import Study
-from mlr_core.validation.cost import cross_validation_seconds
-from mlr_core.validation.cross_validation import CrossValidation, cross_validate
+from mlr_core.validation.cross_validation import CrossValidation
 
 HEADINGS: dict[Method, str] = {
     "all": "All-in",

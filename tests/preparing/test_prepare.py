@@ -216,7 +216,7 @@ def test_dates_that_read_both_ways_are_not_used_until_their_order_is_given():
     frame = small(12).assign(day=[f"{5 * at % 12 + 1:02}/{7 * at % 11 + 1:02}/2024" for at in range(12)])
     assert Study(frame, "y").terms == TERMS
     for options in ({"terms": ["days(day)"]}, {"order": "day"}):
-        with pytest.raises(MlrError, match="“day”.* the day or the month come first"):
+        with pytest.raises(MlrError, match=r"“day”.* the day or the month come first"):
             Study(frame, "y", **options).fit()
     told = Study(frame, "y", terms=["days(day)"], recipe=Recipe().with_reading(day_first=True)).fit()
     assert told.predict({"day": "01/02/2024"}).equals(told.predict({"day": "2024-02-01"}))

@@ -16,7 +16,7 @@ from mlr_core.model import Model
 from mlr_core.study import Study
 
 _ADVICE = {
-    "linearity": "Try a curve, a log or an interaction from a term's menu under Selection, or look for a missing column.",
+    "linearity": "Try a curve, a log or an interaction under Selection, or look for a missing column.",
     "normality": "Box–Cox points to no transform: look for a missing group or term, and treat intervals as rough.",
 }
 

@@ -10,8 +10,8 @@ from typing import Any
 import streamlit as st
 
 from mlr_app import ui, widgets
-from mlr_app.state import session
 from mlr_app.components import data_grid
+from mlr_app.state import session
 from mlr_app.state.view import ColumnDraft, FilterDraft
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.preprocess import facts

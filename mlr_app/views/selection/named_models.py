@@ -38,7 +38,9 @@ def render(workspace: Workspace) -> None:
     _table(workspace)
     with st.container(horizontal=True, gap="xsmall"):
         hint = "Run each method with the settings under Search, and keep what it chooses as a named model."
-        widgets.button("Add every method's model", partial(_with_every_method, workspace), help=hint, key="every_method")
+        widgets.button(
+            "Add every method's model", partial(_with_every_method, workspace), help=hint, key="every_method"
+        )
         for name in (each.name for each in workspace.project.models):
             remove = widgets.action(Project.remove_model, name)
             widgets.button(f"Remove {name}", remove, icon=":material/close:", type="tertiary")

@@ -21,14 +21,18 @@ def of_model(model: Model, change: Change | None, review: Review | str | None, t
     miss = predicted = PENDING if review is None else text.NO_NUMBER
     if isinstance(review, Review):
         miss, predicted = text.number(review.typical_miss), text.fixed(review.predicted_r2, 4)
-    left_out = "The RMSE with each row predicted by the same terms fitted without it. Validate also allows for a search."
+    left_out = "The RMSE with each row predicted by the same terms fitted without it. Validate allows for a search."
     within = f"within: {text.fixed(fit.within_r2, 4)}" if model.design.absorbed else ""
     f, p = (text.number(fit.f), "" if math.isnan(fit.p) else text.p_statement(fit.p)) if tested else (PENDING, "")
     return [
         _score("Typical miss", miss, review if isinstance(review, str) else left_out, "on new rows"),
         _score("Predicted R²", predicted, "R² with each row predicted by the model fitted without it."),
-        _score(f"R²{uncentred}", text.fixed(fit.r2, 4), "The share of the target's variation that is explained.", within),
-        _score(f"Adjusted R²{uncentred}", text.fixed(fit.adj_r2, 4), "R² less a charge for each term. Higher is better.")
+        _score(
+            f"R²{uncentred}", text.fixed(fit.r2, 4), "The share of the target's variation that is explained.", within
+        ),
+        _score(
+            f"Adjusted R²{uncentred}", text.fixed(fit.adj_r2, 4), "R² less a charge for each term. Higher is better."
+        )
         | _movement(adj_r2, 4, better=adj_r2 > 0),
         _score("BIC", text.fixed(fit.bic, 1), "Misfit plus a charge for each term. Lower is better.")
         | _movement(bic, 1, better=bic < 0),
