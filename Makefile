@@ -12,7 +12,7 @@ run: .venv/installed
 # Other programs are hidden, so that what passes here passes on a bare machine.
 test: .venv/installed-dev
 	PATH="$(abspath $(BIN))" $(PYTEST) -m "not (needs or slow)"
-	$(BIN)/pytest --quiet --doctest-modules mlr_core
+	PYTEST_ADDOPTS= $(BIN)/pytest --quiet --doctest-modules mlr_core
 
 test-all: test
 	$(PYTEST) -m "needs or slow"

@@ -1,5 +1,6 @@
 import io
 
+import docx
 import numpy as np
 import pandas as pd
 import statsmodels.formula.api as smf
@@ -29,3 +30,22 @@ def test_a_model_saved_in_one_browser_scores_a_file_in_another(new_browser):
     ours = found[["predicted", "mean_low", "mean_high", "low", "high"]]
     np.testing.assert_allclose(ours[:29], theirs.drop(columns="mean_se"), rtol=1e-10)
     assert found.TOWN.tolist() == new.town.tolist() and ours.loc[29].isna().all() and "Hull" in found.status[29]
+
+
+def test_the_guides_job_from_a_panel_to_a_word_table(tab):
+    def type_formula(formula):
+        box = tab.page.get_by_role("textbox", name="Formula")
+        box.fill(formula)
+        box.press("Enter")
+
+    tab.click("Company investment").visit("Selection")
+    type_formula("Investment ~ `Market value` + Capital")
+    tab.page.get_by_text("2 of 4").wait_for()
+    tab.settle().click("Keep this model")
+    type_formula("Investment ~ `Market value` + Capital | Firm + Year")
+    tab.page.get_by_text("2 of 2").wait_for()
+    tab.settle().click("Target and errors").choose("Cluster by", "Firm").page.keyboard.press("Escape")
+    tab.settle().click("Keep this model").visit("Report").choose("Hand over", "Models side by side")
+    table = docx.Document(io.BytesIO(tab.download("Word"))).tables[0]
+    rows = {row.cells[0].text: [cell.text for cell in row.cells[1:]] for row in table.rows}
+    assert rows["Market value"] == ["0.1145***", "0.1167***"] and rows["Firm (absorbed)"] == ["No", "Yes"]
