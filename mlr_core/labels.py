@@ -9,6 +9,7 @@ from typing import Self
 from mlr_core import text
 from mlr_core.errors import unknown_name
 from mlr_core.recipe import Term, Variable
+from mlr_core.recipe.shaping import renamed_column
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,8 @@ class ColumnLabels:
     >>> labels = ColumnLabels.of({"rd": "R&D"}, {"rd": "$", "mass": "kg"})
     >>> labels.axis("rd"), labels.with_unit("rd", "−5"), labels.with_unit("mass", "70"), labels.name("mass")
     ('R&D ($)', '−$5', '70 kg', 'mass')
+    >>> labels.name("I(rd / mass)")
+    'I(`R&D` / mass)'
     """
 
     labels: tuple[tuple[str, str], ...] = ()
@@ -37,7 +40,7 @@ class ColumnLabels:
         return dict(self.labels)
 
     def name(self, column: str) -> str:
-        return self._labels.get(column, column)
+        return renamed_column(column, self._labels) if self.labels else column
 
     def unit(self, column: str) -> str:
         return dict(self.units).get(column, "")
