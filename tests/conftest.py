@@ -2,12 +2,14 @@
 
 import os
 import shutil
+import sys
 
 import pytest
 
 # The matrices in tests are small, and BLAS threads only get in the way. NumPy must be imported after this.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
+_MAIN = sys.modules["__main__"]
 _NAMES_OF = {"chromium": (os.environ.get("MLR_CHROMIUM", "chromium"), "chromium-browser", "google-chrome")}
 
 
@@ -23,6 +25,8 @@ def pytest_collection_modifyitems(items):
 
 
 def pytest_runtest_setup(item):
+    # Streamlit leaves the app's script in its place, and a spawned process would run that.
+    sys.modules["__main__"] = _MAIN
     for mark in item.iter_markers("needs"):
         for program in mark.args:
             if not any(map(shutil.which, _NAMES_OF.get(program, [program]))):

@@ -185,6 +185,8 @@ class _Parser:
                 return variable
             case Call("ns", arguments):
                 return self._spline(*arguments)
+            case Call("^", (_, Number(power))) if power > MAX_POWER:
+                raise LimitError(f"A power can be at most {MAX_POWER}; for a curve, use a spline such as ns(x, 3).")
             case Call("^", (inner, Number(power))) if power in range(1, MAX_POWER + 1):
                 base = self._variable(inner)
                 if base.spline:
