@@ -42,8 +42,8 @@ FORMULAS = [
     ("tall", "y ~ C(x)", "coded columns"),
     ("tall", "y ~ " + "a + " * 100_000 + "b", "characters"),
     ("tall", "y ~ I(a^999999999)", "power"),
-    ("tall", "y ~ (a + b)^" + "9" * 5000, "Cannot make sense"),
-    ("tall", "y ~ (a + b)^9^9^9", "power"),
+    ("tall", "y ~ (a + b)^" + "9" * 5000, "accepted"),  # it is a * b, as from the second power on
+    ("tall", "y ~ (a + b)^9^9^9", "accepted"),
     ("wide", "x0 ~ .", "limit"),
     ("wide", "x0 ~ .^2", "limit"),
     ("wide", f"x0 ~ ({MANY})^3", "expands to over"),
