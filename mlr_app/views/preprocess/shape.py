@@ -72,6 +72,11 @@ def _tried() -> Iterator[None]:
         st.markdown(f":red[{text.for_markdown(str(error))}]")
 
 
+def _expression_box(label: str, typed: str, keep: Callable[..., None], example: str) -> None:
+    syntax = text.for_markdown(_SYNTAX)
+    widgets.text_box(label, typed, lambda new: keep(typed=new), live=_LIVE, placeholder=example, help=syntax)
+
+
 def _filter(workspace: Workspace) -> None:
     where, table, view = workspace.recipe.preparing.where or "", facts.table(workspace), workspace.view
     draft = view.filter if view.filter.of == where else FilterDraft(of=where, typed=where)
@@ -90,15 +95,7 @@ def _filter(workspace: Workspace) -> None:
     widgets.select("Keep rows by", names, draft.column, start_on, placeholder="Pick a column")
     if draft.column in names:
         _values(workspace, draft, keep)
-    example = 'or type one: age >= 18 and region != "north"'
-    widgets.text_box(
-        "Condition",
-        draft.typed,
-        lambda typed: keep(typed=typed),
-        live=_LIVE,
-        placeholder=example,
-        help=text.for_markdown(_SYNTAX),
-    )
+    _expression_box("Condition", draft.typed, keep, 'or type one: age >= 18 and region != "north"')
     usable = not draft.typed.strip()
     if not usable:
         with _tried():
@@ -166,15 +163,7 @@ def _column(workspace: Workspace) -> None:
         widgets.select("Operation", _OPERATIONS, draft.operator, lambda operator: keep(operator=operator))
     with right:
         _side("With", numbers, draft.right, lambda side: keep(right=side), either)
-    example = "or type one: 2015 - built"
-    widgets.text_box(
-        "Expression",
-        draft.typed,
-        lambda typed: keep(typed=typed),
-        live=_LIVE,
-        placeholder=example,
-        help=text.for_markdown(_SYNTAX),
-    )
+    _expression_box("Expression", draft.typed, keep, "or type one: 2015 - built")
     widgets.text_box(
         "Name of the column",
         draft.name,
