@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from mlr_app import frame, server
+from mlr_app import channel, frame, server
 
 
 def main() -> None:
     frame.run()
 
 
-app = st.App(main, middleware=server.MIDDLEWARE, lifespan=server.lifespan)
+app = st.App(main, routes=channel.ROUTES, middleware=server.MIDDLEWARE, lifespan=server.lifespan)

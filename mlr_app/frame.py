@@ -15,7 +15,7 @@ from mlr_core.project import ENDING, project_bytes
 
 ICON = (ASSETS / "icon.svg").read_text(encoding="utf-8")
 STYLE = f"<style>{(ASSETS / 'app.css').read_text(encoding='utf-8')}</style>"
-SCRIPT = f"<script>{(ASSETS / 'clicks.js').read_text(encoding='utf-8')}</script>"
+SCRIPT = (ASSETS / "frame.js").read_text(encoding="utf-8")
 SIDEBAR_PIXELS = 224
 _TABS_LISTED = 4
 
@@ -36,7 +36,8 @@ def run() -> None:
 
 
 def _sidebar(workspace: Workspace) -> None:
-    st.html(f'<div class="mlr-brand">MLR Workbench</div>{SCRIPT}', unsafe_allow_javascript=True)
+    script = f'<script>window.mlrToken = "{workspace.token}";\n{SCRIPT}</script>'
+    st.html(f'<div class="mlr-brand">MLR Workbench</div>{script}', unsafe_allow_javascript=True)
     # Links of our own, because Streamlit's menu would drop the tab id from the URL.
     with st.container(gap="xxsmall", key="navigation"):
         for name in ui.PAGE_ICONS:

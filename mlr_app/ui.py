@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NoReturn, TypeVar
 
@@ -13,6 +14,7 @@ import streamlit as st
 
 from mlr_app import SITE, streamlit_internals, widgets
 from mlr_app.state import session
+from mlr_app.state.activity import Cancelled
 from mlr_app.state.workspace import Workspace
 from mlr_core import text
 from mlr_core.errors import MlrError, TooFewRowsError
@@ -43,6 +45,7 @@ PAGE_ICONS = {
 MOST_WORKBOOK_CELLS = 1_000_000
 _TONE_ICONS = {"info": "info", "success": "check_circle", "warning": "warning", "error": "error"}
 _BANNER_SHOWN = "banner_shown"
+_CANCELLATIONS = count()
 
 
 def page(title: str, question: str) -> Workspace:
@@ -73,9 +76,14 @@ def banner(message: str, tone: Tone = "info") -> None:
 
 @contextmanager
 def refusals_shown() -> Iterator[None]:
-    """A refusal ends the block with its sentence. Every page runs in this; a fragment needs its own."""
+    """A refusal ends the block with its sentence, as Cancel does. Every page runs in this; a fragment needs its own."""
     try:
-        yield
+        # Streamlit ends a run that a click has overtaken when the session state is next touched.
+        with session.current().activity.watching(give_way=lambda: _BANNER_SHOWN in st.session_state):
+            yield
+    except Cancelled:
+        banner("Cancelled.")
+        st.button("Try again", key=f"try again {next(_CANCELLATIONS)}", icon=":material/refresh:")
     except MlrError as error:
         st.session_state[_BANNER_SHOWN] = False
         if isinstance(error, OverridableError) and error.question:
@@ -93,7 +101,6 @@ def ask(question: OpenQuestion) -> None:
         widgets.button(
             f"Or set aside {text.quoted(column)}",
             lambda: editing.with_role(workspace.recipe, column, False),
-            type="tertiary",
         )
 
 
@@ -203,7 +210,10 @@ def download(
 
     def built() -> bytes | str:
         try:
-            return build()
+            with workspace.activity.watching():
+                return build()
+        except Cancelled:
+            raise MlrError("The download was cancelled.") from None
         except MlrError as error:  # Streamlit would say only that it failed
             workspace.refusal = f"The download was not made. {error}"
             streamlit_internals.redraw(connection)

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import streamlit as st
 
 from mlr_app.state import session
+from mlr_app.state.activity import Cancelled
 from mlr_app.state.workspace import Next
 from mlr_core import text
 from mlr_core.errors import MlrError
@@ -27,12 +28,13 @@ def attempt(change: Callable[[], Next | None], undo: str) -> None:
     """Apply what `change` returns as a step called `undo`, or keep its refusal for the page to show."""
     workspace = session.current()
     try:
-        changed = change()
+        with workspace.activity.watching():
+            if (changed := change()) is not None:
+                workspace.apply(changed, undo)
     except MlrError as error:
         workspace.refusal = str(error)
-    else:
-        if changed is not None:
-            workspace.apply(changed, undo)
+    except Cancelled:
+        workspace.notes = ("Cancelled; nothing was changed.",)
 
 
 def action(act: Callable[..., Project], *arguments: Any) -> Callable[..., Project]:

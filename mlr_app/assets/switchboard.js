@@ -5,6 +5,7 @@ const BRIEF_CELLS = ["name", "p", "robust", "moved"];
 const CELLS = [...BRIEF_CELLS, "note", "estimate", "se", "interval", "vif"];
 const FITS_ON_SCREEN = 13;
 const FITS_IN_THREE_COLUMNS = 57;
+const FLIP_HELD_MS = 60;
 const CATCH_UP_MS = 120;
 const GIVE_WAY_MS = 400;
 const RESEND_MS = 1500;
@@ -14,6 +15,10 @@ const preferences = { view: "overview" };
 
 let lastClickElsewhere = -Infinity;
 document.addEventListener("click", (event) => event.target.shadowRoot || (lastClickElsewhere = performance.now()), true);
+
+// A flip that is held back must reach Python before whatever the user does next.
+let holding = null;
+for (const kind of ["pointerdown", "keydown"]) document.addEventListener(kind, () => holding?.sendActions(), true);
 
 // Writing a value that is already there would still make the browser lay the row out again.
 function setChanged(element, properties) {
@@ -42,38 +47,60 @@ class Board {
   }
 
   receive(data, send) {
-    Object.assign(this, { data, send });
+    this.send = send;
     this.unseen = this.unseen.filter((action) => action.id > data.seen);
+    // The page may still be answering an earlier flip than the one on show.
+    this.data = this.unseen.some((action) => action.shown) ? { ...this.data, seen: data.seen } : data;
     this.draw();
     this.askForRest();
   }
 
-  // The rest of the page, and what needs the rows, until all has come. It gives way to any other request.
+  // What needs the rows, until all has come. It gives way to any other request.
   askForRest() {
     clearTimeout(this.catchUp);
     if (this.data.complete || this.unseen.length || !this.part(".board")?.isConnected) return;
     this.catchUp = setTimeout(() => {
       const idle = document.querySelector('.stApp[data-test-script-state="notRunning"]');
-      if (idle && performance.now() - lastClickElsewhere > GIVE_WAY_MS) this.send("drawn", Date.now());
+      if (idle && performance.now() - lastClickElsewhere > GIVE_WAY_MS) this.send("waiting", Date.now());
       this.askForRest();
     }, CATCH_UP_MS);
   }
 
   act(action) {
+    const { id } = this.queue(action);
+    this.sendActions();
+    return id;
+  }
+
+  queue(action) {
     const id = Math.max(this.data.seen, this.unseen.at(-1)?.id ?? 0) + 1;
     clearTimeout(this.catchUp);
     this.unseen.push({ id, ...action });
     this.part(".board").setAttribute("aria-busy", action.kind !== "menu");
-    this.sendFlips();
-    return id;
+    return this.unseen.at(-1);
   }
 
-  // A message can get lost, as in a reconnection, and the table would stay behind its switches.
-  sendFlips() {
+  // The new numbers come first, by the channel; a run of the page would take the processor from them.
+  async flip(term, on) {
+    const action = this.queue({ kind: "flip", term, on });
+    this.held ??= setTimeout(() => this.sendActions(), FLIP_HELD_MS);
+    holding = this;
+    if (this.unseen.some((each) => each.kind !== "flip")) return;
+    const table = await mlrAsk("flipped", { flips: this.unseen, opened: [...this.opened], brief: this.brief });
+    if (!table || this.unseen.at(-1) !== action) return;
+    action.shown = true;
+    this.data = { ...this.data, ...table };
+    this.draw();
+  }
+
+  // A message can get lost, as in a reconnection, and the page would stay behind its switches.
+  sendActions() {
     clearTimeout(this.resend);
+    clearTimeout(this.held);
+    this.held = holding = null;
     if (!this.unseen.length || !this.part(".board")?.isConnected) return;
-    this.send("flips", this.unseen);
-    this.resend = setTimeout(() => this.sendFlips(), RESEND_MS);
+    this.send("actions", this.unseen);
+    this.resend = setTimeout(() => this.sendActions(), RESEND_MS);
   }
 
   show(view) {
@@ -165,7 +192,7 @@ class Board {
     toggle.hidden = row.parts.more.hidden = row.parts.change.hidden = !isTerm;
     if (isTerm) {
       toggle.ariaLabel = name;
-      toggle.onchange = () => this.act({ kind: "flip", term: name, on: toggle.checked, opened: [...this.opened], brief: this.brief });
+      toggle.onchange = () => this.flip(name, toggle.checked);
       row.parts.name.onclick = () => toggle.click();
       row.parts.more.ariaLabel = `Coefficients of ${name}`;
       row.parts.more.onclick = () => this.expand(name);

@@ -57,6 +57,11 @@ class Store:
         entry = self._entries.get(address)
         return entry.workspace if entry else None
 
+    def with_token(self, token: str) -> Workspace | None:
+        with self._lock:
+            held = (entry.workspace for entry in self._entries.values())
+            return next((each for each in held if secrets.compare_digest(each.token.encode(), token.encode())), None)
+
     def open(
         self, address: Address, session: str, is_connected: Callable[[str], bool], offer: str | None = None
     ) -> tuple[Address, Workspace]:

@@ -1,12 +1,14 @@
 """One browser tab's work: a Project with its history, and what was computed from it."""
 
 import copy
+import secrets
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from dataclasses import replace
 from typing import Any, Literal, NamedTuple, Self, TypeVar, cast
 
 from mlr_app.state.search_job import SearchJob
+from mlr_app.state.activity import Activity
 from mlr_app.state.view import View
 from mlr_core.errors import MlrError
 from mlr_core.exports.model_file import is_model_file
@@ -38,6 +40,9 @@ class Workspace:
     """Read the attributes freely. The Project changes only through `apply`, `undo` and `redo`."""
 
     def __init__(self) -> None:
+        self.token = secrets.token_hex(16)
+        """The secret by which its page asks the `channel`."""
+        self.activity = Activity()
         self.clear()
 
     def clear(self) -> None:
@@ -167,6 +172,7 @@ class Workspace:
     def fork(self) -> Self:
         """An independent workspace over the same, never altered, data."""
         twin = copy.copy(self)
+        twin.token, twin.activity = secrets.token_hex(16), Activity()
         twin.view = View(**{name: copy.copy(value) for name, value in vars(self.view).items()})
         twin.job, twin.searches, twin._looks, twin._results = None, {**self.searches}, {**self._looks}, OrderedDict()
         return twin

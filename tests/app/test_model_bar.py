@@ -28,6 +28,11 @@ def scores(tab):
     return {each["label"]: each for each in board(tab)["scores"]}
 
 
+def early(tab, **flips):
+    asked = {"flips": [{"term": term, "on": on} for term, on in flips.items()], "opened": [], "brief": False}
+    return switchboard.flipped(tab.workspace, asked)
+
+
 def opened(recipe=None, frame=CONE):
     return Visitor().load(frame, "y", recipe).visit("selection")
 
@@ -63,10 +68,21 @@ def test_a_verdict_opens_its_check():
 
 def test_under_robust_errors_the_estimates_come_first(monkeypatch):
     monkeypatch.setattr(switchboard, "_ROBUST_CELLS_AT_ONCE", 0)
-    tab, fit = opened(Recipe().with_modelling(se="hc3")).flip("z", False), smf.ols("y ~ x", CONE).fit(cov_type="HC3")
-    row = board(tab)["terms"][0]
+    tab, fit = opened(Recipe().with_modelling(se="hc3")), smf.ols("y ~ x", CONE).fit(cov_type="HC3")
+    row = early(tab, z=False)["terms"][0]
     assert (row["estimate"], row["se"], row["p"]) == (text.number(fit.params.x), "…", "…")
-    assert board(tab.run())["terms"][0]["se"] == text.number(fit.bse.x, 3)
+    assert board(tab.flip("z", False))["terms"][0]["se"] == text.number(fit.bse.x, 3)
+
+
+def test_the_early_answer_to_flips_is_the_pages_own_and_changes_nothing():
+    tab = opened(frame=CONE.assign(w=rng.normal(size=300)))
+    before, answer = tab.workspace.project, early(tab, z=False, w=False)
+    assert tab.workspace.project is before
+    drawn = board(tab.flip("z", False).flip("w", False))
+    assert answer["formula"] == drawn["formula"] == "y ~ x"
+    assert answer["texts"][".sentence"] == drawn["texts"][".sentence"]
+    for figure in ("estimate", "se", "p", "moved"):
+        assert [row.get(figure) for row in answer["terms"]] == [row.get(figure) for row in drawn["terms"]]
 
 
 def test_absorbed_effects_give_the_within_r2():

@@ -87,7 +87,7 @@ class Visitor(App):
         """What the Selection page's component sends."""
         board = self.at.get("bidi_component")[0].proto
         flips = [{"id": json.loads(json.loads(board.json))["seen"] + 1, **action}]
-        event = json.dumps([{"event": "flips", "value": flips}])
+        event = json.dumps([{"event": "actions", "value": flips}])
         return self.run(WidgetState(id=_make_trigger_id(board.id, "events"), json_trigger_value=event))
 
     def downloads(self):

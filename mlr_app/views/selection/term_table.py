@@ -41,6 +41,9 @@ class InView(NamedTuple):
     """The overview, which has no estimates and no equation."""
 
 
+_ALL_IN_VIEW = InView()
+
+
 def model_of(study: Study | None) -> Model | None:
     """None while there are too few rows for the terms that are on."""
     try:
@@ -72,8 +75,8 @@ def content(
     study: Study,
     before: Study | None,
     news: str | None,
-    in_view: InView,
     review: Review | str | None,
+    in_view: InView = _ALL_IN_VIEW,
     tested: bool = True,
 ) -> dict[str, Any]:
     """The table and what is around it. `news` replaces the sentence on the last change.
