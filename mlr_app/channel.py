@@ -28,8 +28,9 @@ def answer(function: Answer) -> Answer:
 
 @answer
 def task(workspace: Workspace, _: None) -> dict[str, Any] | None:
-    found = workspace.activity.latest
-    return found and {"long": found.is_long, "share": found.share, "doing": found.doing, "cancelled": found.cancelled}
+    if (found := workspace.activity.latest) is None:
+        return None
+    return {"long": found.is_long, "share": found.share, "doing": found.doing, "cancelled": found.cancelled}
 
 
 @answer

@@ -15,6 +15,8 @@ from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
 
+from mlr_core import progress
+
 T = TypeVar("T")
 Item = TypeVar("Item")
 _MOST_THREADS = 8
@@ -54,11 +56,13 @@ one_blas_thread = _OneBlasThread()
 def in_parallel(work: Callable[[Item], T], items: Sequence[Item]) -> Iterator[T]:
     """`map` on threads. Results come in order, so a sum of them does not depend on the number of cores."""
     threads = min(len(items), os.cpu_count() or 1, _MOST_THREADS)
-    if threads < 2:
-        yield from map(work, items)
-        return
-    with ThreadPoolExecutor(threads) as pool:
-        yield from pool.map(work, items)
+    pool = ThreadPoolExecutor(max(threads, 1))
+    try:
+        for result in pool.map(work, items) if threads > 1 else map(work, items):
+            progress.pulse()
+            yield result
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def one_ahead(items: Iterator[T]) -> Iterator[T]:

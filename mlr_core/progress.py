@@ -25,6 +25,7 @@ class _Loop:
 class _Watch:
     listener: Listener
     loops: list[_Loop] = field(default_factory=list)
+    last: tuple[float, str] = (0.0, "")
 
 
 _watch = ContextVar[_Watch | None]("watch", default=None)
@@ -45,7 +46,14 @@ def report(share: float, doing: str) -> None:
     if watch := _watch.get():
         for loop in reversed(watch.loops):
             share, doing = min((loop.done + share) / loop.total, 1.0), loop.doing or doing
+        watch.last = share, doing
         watch.listener(share, doing)
+
+
+def pulse() -> None:
+    """A chance to cancel, in work that is too deep to know its share of the whole."""
+    if watch := _watch.get():
+        watch.listener(*watch.last)
 
 
 def each(items: Iterable[T], doing: str = "", total: float | None = None) -> Iterator[T]:
@@ -64,7 +72,7 @@ def each(items: Iterable[T], doing: str = "", total: float | None = None) -> Ite
         return
     watch.loops.append(loop := _Loop(doing, total or (len(items) if isinstance(items, Sized) else float("inf"))))
     try:
-        for loop.done, item in enumerate(items):  # noqa: B020
+        for loop.done, item in enumerate(items):
             report(0, doing)
             yield item
     finally:

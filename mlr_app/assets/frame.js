@@ -43,7 +43,7 @@ function showTasks() {
     box.hidden = !task?.long;
     if (task) {
       words.textContent = task.cancelled ? "Cancelling…" : `${task.doing}…`;
-      task.share === null ? bar.removeAttribute("value") : (bar.value = task.share);
+      task.share ? (bar.value = task.share) : bar.removeAttribute("value");
       cancel.disabled = task.cancelled;
     }
     setTimeout(look, 400);

@@ -7,7 +7,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 import cyclopts
 
@@ -19,6 +19,7 @@ from mlr_app.cli.describe import describe
 from mlr_app.cli.fit import fit
 from mlr_app.cli.inspect import inspect
 from mlr_app.cli.predict import predict
+from mlr_app.cli.progress_bar import progress_shown
 from mlr_app.cli.solve import solve
 from mlr_core import text
 from mlr_core.errors import MlrError
@@ -39,7 +40,7 @@ for position, command in enumerate(_COMMANDS):
 
 def run() -> int:
     """The installed command. Collecting garbage during the imports, or at exit, only costs time."""
-    if sys.argv[1:2] not in ([], ["app"]):  # the server lives long, and must give memory back
+    if not _is_app(sys.argv[1:]):  # the server lives long, and must give memory back
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
         return main()
@@ -53,7 +54,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
-        with _tidy_end():
+        with _tidy_end(), nullcontext() if _is_app(words) else progress_shown():
             regress(words or ["app"], exit_on_error=False, print_error=False)
     except (MlrError, cyclopts.CycloptsError) as refusal:
         return _refuse(str(refusal))
@@ -68,6 +69,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return INTERRUPTED
     return 0
+
+
+def _is_app(words: list[str]) -> bool:
+    return words[:1] in ([], ["app"])
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from mlr_app.cli.sections import model as model_section
 from mlr_app.cli.sections import selection as selection_section
 from mlr_app.cli.sections import validation as validation_section
 from mlr_app.cli.source_options import Reader
+from mlr_core import progress
 from mlr_core.exports.model_file import load_model
 from mlr_core.exports.resuming import rerun
 from mlr_core.reading import Source
@@ -47,8 +48,7 @@ class Analysis:
         )
         if choosing.select is None:
             return cls(study)
-        with output.progress_bar() as show:
-            selection = study.select(choosing.select, progress=show, **search)
+        selection = study.select(choosing.select, progress=progress.report, **search)
         return cls(study.with_recipe(selection.recipe), selection)
 
     @classmethod
@@ -60,10 +60,8 @@ class Analysis:
         study = self.study
         if study.recipe.preparing.test_size:
             study = study.with_recipe(after_look(study.recipe))
-        with output.progress_bar() as show:
-            return replace(
-                self, study=study, validation=validate(study, progress=lambda share: show(share, "Validating"))
-            )
+        validation = validate(study, progress=lambda share: progress.report(share, "Validating"))
+        return replace(self, study=study, validation=validation)
 
     def noting(self, *notes: str | None) -> "Analysis":
         return replace(self, notes=(*self.notes, *filter(None, notes)))

@@ -53,18 +53,14 @@ def clean(
     paths = [out, ledger] if ledger else [out]
     writers = {path: writer_for(path.name) for path in paths}
     check_outputs(paths, [file])
-    with output.progress_bar() as show:
-        show(0, "Reading")
-        table = read(file, reading.reading())
-        show(0.3, "Cleaning")
-        prepared = Study(table, target, **preparing.for_study()).prepared
-        frame = (cleaned.coded_table if coded else cleaned.cleaned_table)(prepared)
-        show(0.5, "Writing")
-        contents = {out: writers[out](frame)}
-        if ledger:
-            contents[ledger] = writers[ledger](prepared.ledger.reset_index())
-        values = frame if coded else cleaned.cleaned_values(prepared)
-        notes: list[str] = [*table.notes, *prepared.notes, *cleaned.read_back_notes(values, contents[out])]
+    table = read(file, reading.reading())
+    prepared = Study(table, target, **preparing.for_study()).prepared
+    frame = (cleaned.coded_table if coded else cleaned.cleaned_table)(prepared)
+    contents = {out: writers[out](frame)}
+    if ledger:
+        contents[ledger] = writers[ledger](prepared.ledger.reset_index())
+    values = frame if coded else cleaned.cleaned_values(prepared)
+    notes: list[str] = [*table.notes, *prepared.notes, *cleaned.read_back_notes(values, contents[out])]
     if target is None and any(prepared.survey.columns[column].blanks for column in prepared.rules.fills):
         notes.append(_NO_TARGET)
     for path, data in contents.items():

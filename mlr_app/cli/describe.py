@@ -37,12 +37,10 @@ def describe(
     from mlr_core.reading import check_answered, read
     from mlr_core.study import Study
 
-    with output.progress_bar(total=None) as show:
-        show(0, f"Working on {file.name}")
-        study = Study(read(file, reading.reading()), **preparing.for_study())
-        check_answered(study.source, study.source.kinds)
-        found = study.describe(by)
-        pairs, notes = found.correlations, list(study.source.notes)
+    study = Study(read(file, reading.reading()), **preparing.for_study())
+    check_answered(study.source, study.source.kinds)
+    found = study.describe(by)
+    pairs, notes = found.correlations, list(study.source.notes)
     if json:
         groups = [{"name": level, **_as_json(part)} for level, part in found.groups.items()]
         output.print_json(_as_json(found) | {"groups": groups, "notes": notes})

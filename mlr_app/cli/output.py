@@ -3,10 +3,8 @@
 import json
 import math
 import shutil
-import sys
 import textwrap
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from mlr_core import text
@@ -69,21 +67,3 @@ def print_notes(notes: Iterable[str], title: str = "Notes") -> None:
         print_heading(title)
         for sentence in sentences:
             print_sentence(sentence, "- ")
-
-
-@contextmanager
-def progress_bar(total: float | None = 1) -> Iterator[Callable[[float, str], None]]:
-    """Gives `show(share, doing)`. It draws on standard error, and only if that is a terminal.
-
-    Without a `total` the bar just moves.
-    """
-    if not sys.stderr.isatty():
-        yield lambda share, doing: None
-        return
-    from rich.console import Console
-    from rich.markup import escape
-    from rich.progress import Progress
-
-    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task("Starting", total=total)
-        yield lambda share, doing: bar.update(task, completed=share, description=escape(text.for_terminal(doing)))

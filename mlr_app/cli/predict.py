@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal
 from mlr_app.cli import output
 from mlr_app.cli.fit_options import Flag
 from mlr_app.cli.reading_options import ReadingOptions
-from mlr_core import text
+from mlr_core import progress, text
 
 if TYPE_CHECKING:
     from mlr_core.exports.scoring import Scored, Scoring
@@ -49,9 +49,7 @@ def predict(
 
     fit = load_model(model)
     scoring = Scoring(fit if interval is None else fit.with_interval(interval), confidence, reading.reading())
-    blocks = scoring.of_path(file)
-    if not sys.stdout.isatty() or (out and not json):  # else the rows going by show the progress
-        blocks = _counted(blocks, scoring)
+    blocks = _counted(scoring.of_path(file), scoring)
     if json:
         blocks = _printed(blocks)
     if out is not None:
@@ -71,10 +69,9 @@ def predict(
 
 
 def _counted(blocks: Iterable["Scored"], scoring: "Scoring") -> Iterator["Scored"]:
-    with output.progress_bar(total=None) as show:
-        for block in blocks:
-            show(0, f"{text.count(scoring.rows, 'row')} so far")
-            yield block
+    for block in blocks:
+        progress.report(0, f"{text.count(scoring.rows, 'row')} so far")
+        yield block
 
 
 def _print_csv(blocks: Iterable["Scored"]) -> None:

@@ -1,7 +1,7 @@
 """Whether `regress fit` reads its data whole, block by block, or on a cluster."""
 
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from mlr_app.cli.output import progress_bar
-from mlr_core import limits
+from mlr_core import limits, progress
 
 if TYPE_CHECKING:
     from mlr_core.reading import Source
@@ -35,16 +34,11 @@ class SourceOptions:
 
         limit = limits.MAX_FILE_BYTES if needs_all_rows else limits.BLOCKWISE_FROM_BYTES
         if self.scheduler is None and not (is_large(path, limit) if self.blocks is None else self.blocks):
-            with progress_bar(total=None) as show:
-                show(0, f"Working on {path.name}")
-                yield partial(read, path)
+            yield partial(read, path)
             return
-        with progress_bar() as show, ExitStack() as stack:
-            blocks = partial(
-                FileBlocks, path, progress=lambda number, share: show(share, f"Pass {number} over the rows")
-            )
-            if self.scheduler is None:
-                yield blocks
-            else:
-                stack.enter_context(connected(self.scheduler))
+        blocks = partial(FileBlocks, path, progress=lambda n, share: progress.report(share, f"Pass {n} over the rows"))
+        if self.scheduler is None:
+            yield blocks
+        else:
+            with connected(self.scheduler):
                 yield lambda reading: DaskBlocks.of_files(blocks(reading))

@@ -18,7 +18,7 @@ class Cancelled(BaseException):
 @dataclass
 class Task:
     started: float = field(default_factory=time.monotonic)
-    share: float | None = None
+    share: float = 0.0
     doing: str = "Working"
     cancelled: bool = False
 

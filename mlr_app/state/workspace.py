@@ -7,8 +7,8 @@ from collections.abc import Callable, Hashable
 from dataclasses import replace
 from typing import Any, Literal, NamedTuple, Self, TypeVar, cast
 
-from mlr_app.state.search_job import SearchJob
 from mlr_app.state.activity import Activity
+from mlr_app.state.search_job import SearchJob
 from mlr_app.state.view import View
 from mlr_core.errors import MlrError
 from mlr_core.exports.model_file import is_model_file

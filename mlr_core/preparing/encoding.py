@@ -9,6 +9,7 @@ import numpy as np
 import numpy.typing as npt
 import pandas as pd
 
+from mlr_core import progress
 from mlr_core.preparing.coded import CodedRows
 from mlr_core.preparing.design import Coding, Column, Design
 from mlr_core.preparing.plan import Part, Plan
@@ -167,6 +168,7 @@ class Encoder:
         total, size = count_of(at, self.rows), max(_FEWEST_PIECE_ROWS, _PIECE_CELLS // max(width, 1))
         buffer = np.empty(min(size, total) * width)
         for start in range(0, total, size):
+            progress.pulse()
             place = slice(start, min(start + size, total))
             rows = place.stop - start
             yield place, _part_of(at, place, self.rows), buffer[: rows * width].reshape((rows, width), order="F")

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from mlr_app.cli import output
-from mlr_core import text
+from mlr_core import progress, text
 from mlr_core.advice import AutoSelection, HonestError
 from mlr_core.errors import MlrError
 from mlr_core.selection import Selection
@@ -14,8 +14,7 @@ from mlr_core.selection import Selection
 def _honest(selection: AutoSelection) -> HonestError | str:
     """Or why there is none: rows that make no folds are no reason to lose the model."""
     try:
-        with output.progress_bar() as progress:
-            return selection.honest_error(progress) or ""
+        return selection.honest_error(progress.report) or ""
     except MlrError as error:
         return f"The search could not be run again inside folds. {error}"
 
