@@ -213,11 +213,11 @@ def download(
             with workspace.activity.watching():
                 return build()
         except Cancelled:
-            raise MlrError("The download was cancelled.") from None
-        except MlrError as error:  # Streamlit would say only that it failed
-            workspace.refusal = f"The download was not made. {error}"
-            streamlit_internals.redraw(connection)
-            raise
+            workspace.notes = (why := "The download was cancelled.",)
+        except MlrError as error:
+            workspace.refusal = why = f"The download was not made. {error}"
+        streamlit_internals.redraw(connection)  # Streamlit would say only that it failed
+        raise MlrError(why)
 
     st.download_button(text.for_markdown(label), built, f"{stem}-{digest}.{extension}", **options)
 

@@ -4,21 +4,18 @@ import os
 import re
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from mlr_core import reading, searching, selection, text
-from mlr_core.advice import Adviser, Suggestion
+from mlr_core import reading, text
 from mlr_core.errors import ChoiceError, MlrError, unknown_name
-from mlr_core.exploring.descriptives import Description, describe
 from mlr_core.fitting import Factor, Fitter, factor_of
 from mlr_core.fitting.solver import NO_TARGET
 from mlr_core.limits import MAX_FILE_BYTES
 from mlr_core.model import Model
 from mlr_core.notes import Note, distinct
 from mlr_core.partitions import FileBlocks, is_large
-from mlr_core.partitions.cluster import DaskBlocks
 from mlr_core.preparing import Prepared, candidates, prepare
 from mlr_core.preparing.computing import with_computed
 from mlr_core.preparing.formula import parse_term, with_formula
@@ -27,7 +24,13 @@ from mlr_core.printing import wording
 from mlr_core.questions.accuracy import Accuracy
 from mlr_core.reading import Source, Table
 from mlr_core.recipe import Computed, Method, Modelling, Preparing, Recipe, Search
-from mlr_core.selection.entering import entering_tests
+
+# What only some studies need is imported by the method that needs it, to keep a plain fit's start short.
+if TYPE_CHECKING:
+    from mlr_core.advice import Suggestion
+    from mlr_core.exploring.descriptives import Description
+    from mlr_core.progress import Listener
+    from mlr_core.selection import Selection
 
 Data = Source | pd.DataFrame | str | os.PathLike[str]
 
@@ -170,15 +173,17 @@ class Study:
         keep: Iterable[str] = (),
         each_dummy: bool | None = None,
         survey: bool = True,
-        progress: selection.Progress | None = None,
+        progress: "Listener | None" = None,
         cancelled: Callable[[], bool] | None = None,
         **options: Any,
-    ) -> selection.Selection:
+    ) -> "Selection":
         """Search the candidates: all, backward, forward, bidirectional, best or lasso; or let auto add terms too.
 
         `options` are the fields of `Search`: criterion, alpha, alpha_enter, seconds. The terms in `keep` stay in.
         The result has the chosen `.model`, its `.recipe` and the `.steps`.
         """
+        from mlr_core import searching
+
         fitter = self.fitter
         if each_dummy is not None:
             fitter = fitter.with_recipe(self.recipe.with_modelling(each_dummy=each_dummy))
@@ -186,16 +191,22 @@ class Study:
         search = Search.of(method=method, keep=tuple(_names(keep)), **options)
         return searching.search(fitter, search, survey=survey, progress=progress, cancelled=cancelled)
 
-    def describe(self, by: str | None = None) -> Description:
+    def describe(self, by: str | None = None) -> "Description":
         """Every column's summary (`.columns`, `.levels`) and the `.correlations`; with `by`, also its `.groups`."""
+        from mlr_core.exploring.descriptives import describe
+
         return describe(self.source, self.recipe.preparing, by)
 
-    def suggest(self, model: Model | None = None, most: int = 5) -> list[Suggestion]:
+    def suggest(self, model: Model | None = None, most: int = 5) -> list["Suggestion"]:
         """The changes that would most cut a model's error on new rows, best first, each with `gain` and `recipe`."""
+        from mlr_core.advice import Adviser
+
         return Adviser(model or self.model).suggestions(most)
 
     def entering(self, model: Model | None = None) -> pd.DataFrame:
         """For each term that is off, the test it would enter with: df, f, p."""
+        from mlr_core.selection.entering import entering_tests
+
         return entering_tests(model or self.model)
 
     def switched(self, term: str, on: bool) -> Recipe:
@@ -263,6 +274,8 @@ def _as_source(data: Data, recipe: Recipe) -> Source:
             FileBlocks(data, recipe.reading) if is_large(data, MAX_FILE_BYTES) else reading.read(data, recipe.reading)
         )
     if hasattr(data, "to_delayed"):
+        from mlr_core.partitions.cluster import DaskBlocks
+
         return DaskBlocks.of_frame(data, recipe.reading)
     if not hasattr(data, "kinds"):
         raise ChoiceError(f"A study needs a Table, a DataFrame or a path, not {type(data).__name__}.")

@@ -26,6 +26,7 @@ from mlr_core.errors import MlrError
 
 REFUSED, INTERRUPTED = 2, 130
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000
+_IMPORT_SECONDS = 1.0
 
 regress = cyclopts.App(
     name="regress",
@@ -42,6 +43,10 @@ def run() -> int:
     """The installed command. Collecting garbage during the imports, or at exit, only costs time."""
     if not _is_app(sys.argv[1:]):  # the server lives long, and must give memory back
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        gc.disable()
+        collecting = threading.Timer(_IMPORT_SECONDS, gc.enable)
+        collecting.daemon = True
+        collecting.start()
     try:
         return main()
     finally:

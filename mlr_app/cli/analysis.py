@@ -1,34 +1,35 @@
-"""What `regress fit` works out from its options, and the order in which it is printed."""
+"""What `regress fit` works out from its options, and the order in which it is printed.
+
+What an option needs is imported only when it is given, to keep a plain fit's start short.
+"""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mlr_app.cli import output
 from mlr_app.cli.fit_options import ModelOptions, SelectionOptions
 from mlr_app.cli.preparing_options import PreparingOptions, by_column, given
 from mlr_app.cli.sections import checks as checks_section
 from mlr_app.cli.sections import model as model_section
-from mlr_app.cli.sections import selection as selection_section
-from mlr_app.cli.sections import validation as validation_section
 from mlr_app.cli.source_options import Reader
 from mlr_core import progress
-from mlr_core.exports.model_file import load_model
-from mlr_core.exports.resuming import rerun
 from mlr_core.reading import Source
 from mlr_core.recipe import Reading, Recipe
-from mlr_core.selection import Selection
 from mlr_core.study import Study
-from mlr_core.validation import Validation, after_look, validate
+
+if TYPE_CHECKING:
+    from mlr_core.selection import Selection
+    from mlr_core.validation import Validation
 
 
 @dataclass(frozen=True)
 class Analysis:
     study: Study
     """Its current model is the result."""
-    selection: Selection | None = None
+    selection: "Selection | None" = None
     notes: tuple[str, ...] = ()
-    validation: Validation | None = None
+    validation: "Validation | None" = None
 
     @classmethod
     def from_options(
@@ -53,10 +54,15 @@ class Analysis:
 
     @classmethod
     def from_saved(cls, model_file: Path, read: Reader, overrides: Reading) -> "Analysis":
+        from mlr_core.exports.model_file import load_model
+        from mlr_core.exports.resuming import rerun
+
         done = rerun(load_model(model_file), read, overrides)
         return cls(done.study, done.selection, done.notes)
 
     def validated(self) -> "Analysis":
+        from mlr_core.validation import after_look, validate
+
         study = self.study
         if study.recipe.preparing.test_size:
             study = study.with_recipe(after_look(study.recipe))
@@ -72,10 +78,12 @@ class Analysis:
         return list(dict.fromkeys([*self.study.notes(), *searching, *card.notes, *self.notes]))
 
     def as_json(self) -> dict[str, Any]:
-        model, selection, validation = self.study.model, self.selection, self.validation
-        result = model_section.as_json(self.study, model) | checks_section.as_json(model.report_card)
-        result |= selection_section.as_json(selection) if selection else {"steps": []}
-        result |= validation_section.as_json(validation) if validation else {"validation": None}
+        from mlr_app.cli.sections import selection, validation
+
+        study, model = self.study, self.study.model
+        result = model_section.as_json(study, model) | checks_section.as_json(model.report_card)
+        result |= selection.as_json(self.selection) if self.selection else {"steps": []}
+        result |= validation.as_json(self.validation) if self.validation else {"validation": None}
         return result | {"notes": self.all_notes}
 
     def print(self, as_json: bool) -> None:
@@ -83,9 +91,13 @@ class Analysis:
             output.print_json(self.as_json())
             return
         if self.selection:
-            selection_section.show(self.selection)
+            from mlr_app.cli.sections import selection
+
+            selection.show(self.selection)
         model_section.show(self.study, self.study.model)
         checks_section.show(self.study.model.report_card)
         if self.validation:
-            validation_section.show(self.validation)
+            from mlr_app.cli.sections import validation
+
+            validation.show(self.validation)
         output.print_notes(self.all_notes)

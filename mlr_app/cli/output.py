@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
     from mlr_core.printing.document import Table
 
+_ALIGNMENTS = {"left": "<", "center": "^", "right": ">"}
+
 
 def print_json(result: Mapping[str, Any]) -> None:
     print(json_text(result))
@@ -41,15 +43,20 @@ def _plain(value: Any) -> Any:
 
 def print_table(title: str, table: "Table | pd.DataFrame") -> None:
     """A frame is one of finished text, and its index is not printed."""
-    from tabulate import tabulate
+    from rich.cells import cell_len
 
     from mlr_core.printing.document import Table
 
     table = table if isinstance(table, Table) else Table.of_texts(table)
-    headings, *rows = ([text.for_terminal(cell) for cell in row] for row in [table.headings, *table.rows])
-    sides = [column.side for column in table.columns]
+    rows = [[text.for_terminal(cell) for cell in row] for row in [table.headings, *table.rows]]
+    widths = [max(map(cell_len, cells)) for cells in zip(*rows, strict=True)]
     print_heading(title)
-    print(textwrap.indent(tabulate([headings, *rows], tablefmt="plain", colalign=sides, disable_numparse=True), "  "))
+    for row in rows:
+        cells = (
+            format(cell, f"{_ALIGNMENTS[column.side]}{len(cell) + width - cell_len(cell)}")
+            for cell, column, width in zip(row, table.columns, widths, strict=True)
+        )
+        print("  ".join(["", *cells]).rstrip())
 
 
 def print_heading(title: str) -> None:

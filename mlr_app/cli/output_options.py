@@ -62,11 +62,11 @@ class OutputOptions:
 
     def write(self, analysis: "Analysis", inputs: Sequence[Path], document: DocumentOptions) -> list[str | None]:
         """Returns notes on what was written."""
+        if not (self.save or self.report):
+            return []
         from mlr_core.exports.model_file import save_model
         from mlr_core.exports.rare_levels import FEWEST_ROWS, check_shareable, rare_levels_note
 
-        if not (self.save or self.report):
-            return []
         model = analysis.study.model
         if self.save:  # before anything is written
             check_shareable(

@@ -81,8 +81,10 @@ def test_the_early_answer_to_flips_is_the_pages_own_and_changes_nothing():
     drawn = board(tab.flip("z", False).flip("w", False))
     assert answer["formula"] == drawn["formula"] == "y ~ x"
     assert answer["texts"][".sentence"] == drawn["texts"][".sentence"]
-    for figure in ("estimate", "se", "p", "moved"):
+    for figure in ("estimate", "se", "p"):
         assert [row.get(figure) for row in answer["terms"]] == [row.get(figure) for row in drawn["terms"]]
+    answer, drawn = early(tab, x=False), board(tab.flip("x", False))
+    assert [row.get("moved") for row in answer["terms"]] == [row.get("moved") for row in drawn["terms"]] != [None] * 3
 
 
 def test_absorbed_effects_give_the_within_r2():

@@ -8,7 +8,7 @@ from starlette.responses import JSONResponse
 from starlette.routing import Route
 
 from app import main
-from mlr_app import server
+from mlr_app import channel, server
 from mlr_app.state.store import STORE
 
 WATCHED = ("File", "Table", "Study", "Model", "Prepared")
@@ -45,5 +45,5 @@ async def expire(request):
     return JSONResponse({})
 
 
-routes = [Route("/census", census), Route("/expire", expire)]
+routes = [Route("/census", census), Route("/expire", expire), *channel.ROUTES]
 app = st.App(main, routes=routes, middleware=server.MIDDLEWARE, lifespan=server.lifespan)
