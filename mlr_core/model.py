@@ -19,7 +19,7 @@ from mlr_core.notes import Note
 from mlr_core.preparing import Prepared
 from mlr_core.printing import wording
 from mlr_core.printing.conditions import conditions
-from mlr_core.printing.tables import notebook_html
+from mlr_core.printing.tables import coefficient_table
 from mlr_core.questions import misses, prediction
 from mlr_core.questions.accuracy import Accuracy
 from mlr_core.questions.cases import CaseGrid, Given
@@ -286,7 +286,9 @@ class Model(FitResult):
         return None if name is None else self.rows.block[name]
 
     def _repr_html_(self) -> str:
-        return notebook_html(self)
+        from mlr_core.printing.markup import notebook_html
+
+        return notebook_html(coefficient_table(self), self.equation(8))
 
     def __repr__(self) -> str:
         return f"<Model {self.equation(8)}; {text.count(self.n, 'row')}, R² {text.fixed(self.fit.r2)}>"

@@ -48,6 +48,15 @@ def test_the_printed_equation_reproduces_the_predictions():
     assert np.exp(np.polyval(weights[::-1], data.lat)) == pytest.approx(model.predict(data).predicted, rel=1e-4)
 
 
+def test_the_equation_for_reading_has_four_digits_unless_large_terms_cancel():
+    data = mixed().assign(lat=lambda d: 47.5 + d.c / 30, y=lambda d: d.y * np.exp(-((d.c - 5) ** 2) / 9))
+    plain, curved = (mlr.Study(data, formula=f"log(y) ~ {terms}").model for terms in ("c", "lat + I(lat^2)"))
+    assert plain.equation(12).endswith(f" {abs(plain.estimates[1]):.4g} × c")
+    printed = re.findall(r"[−+=] −?[\d,.]+", curved.equation(12))
+    weights = [float(re.sub("[=+, ]", "", each).replace("−", "-")) for each in printed]
+    assert np.polyval(weights[::-1], data.lat) == pytest.approx(curved.rows.fitted, abs=curved.sigma / 100)
+
+
 @pytest.mark.parametrize("shape", ["smooth", "ties", "sorted", "periodic"])
 @pytest.mark.parametrize("rows", [100_000, 100_001])
 def test_the_median_of_many_rows_is_exact(shape, rows):

@@ -39,8 +39,6 @@ class OutputOptions:
 
     def check(self, inputs: Sequence[Path], document: DocumentOptions) -> None:
         """Refuse before the work rather than after it."""
-        from mlr_core.exports.files import check_outputs
-
         if self.all_candidates and not self.save:
             raise ChoiceError("--all-candidates belongs to a saved model; add --save MODEL, or leave it out.")
         shaping = [
@@ -48,6 +46,10 @@ class OutputOptions:
         ]
         if shaping and not self.report:
             raise ChoiceError(f"--{shaping[0]} belongs to a report; add --report FILE, or leave it out.")
+        if not (self.save or self.report):
+            return
+        from mlr_core.exports.files import check_outputs
+
         if self.report:
             from mlr_core.exports.report import check_report_paths
             from mlr_core.exports.report.choices import Choices

@@ -15,7 +15,7 @@ from mlr_core.exports.rare_levels import check_shareable
 from mlr_core.labels import ColumnLabels
 from mlr_core.model import Model
 from mlr_core.printing.document import Block, Document, Figure, Table
-from mlr_core.printing.markup import html_of
+from mlr_core.printing.markup import notebook_html
 
 if TYPE_CHECKING:
     import plotly.graph_objects as go
@@ -61,7 +61,7 @@ class ComparedModels(SideBySide):
         return Path(path).expanduser()
 
     def _repr_html_(self) -> str:
-        return f'<div class="tex2jax_ignore mathjax_ignore">{html_of([self.shown])}</div>'
+        return notebook_html(self.shown)
 
     def __repr__(self) -> str:
         return f"<Comparison of {text.names(self.models)}; see .table and .changes, or .save it>"

@@ -272,6 +272,11 @@ class FitResult:
         categorical = [rule.column for rule in self.choices.preparing.rules if rule.categorical]
         return formula_of(self.target, terms, self.centred, categorical, self.choices.preparing.absorb)
 
+    @cached_property
+    def interacting(self) -> set[str]:
+        """The terms that are part of an interaction that is on. No one coefficient speaks for such a term."""
+        return self.candidates.interacting(self.asked)
+
     def term_test(self, name: str) -> inference.FTest:
         return inference.term_test(name, self.solution, self.covariance, self.candidates, self.design)
 

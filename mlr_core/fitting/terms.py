@@ -71,6 +71,10 @@ class Candidates(dict[str, Candidate]):
         gone = {each for name in off for each in self.called(name)}
         return tuple(name for name, each in self.items() if name not in gone and gone.isdisjoint(each.needs))
 
+    def interacting(self, among: Iterable[str]) -> set[str]:
+        """The terms that are part of an interaction among these."""
+        return {part for name in among for part in self[name].contains}
+
     def needing(self, name: str, among: Iterable[str]) -> list[str]:
         """The terms that keep this one from leaving."""
         return [other for other in among if name in self[other].needs]

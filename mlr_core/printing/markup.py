@@ -1,19 +1,29 @@
 """A document's blocks as HTML, for a notebook, the app or a whole page."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from html import escape
 from itertools import zip_longest
 
 from mlr_core.printing.document import Block, Column, Figure, Items, Paragraph, Section, Table
 from mlr_core.printing.styled import joined, marked_up
 
-_ROWS_KEPT_TOGETHER = 20
+_ROWS_KEPT_TOGETHER, _MOST_NOTEBOOK_ROWS = 20, 60
 _SIDES = {"left": "words", "center": "centred", "right": None}
 
 
 def html_of(blocks: Iterable[Block], level: int = 2) -> str:
     """`level` is that of the outermost sections' headings."""
     return "\n".join(_block(block, level) for block in blocks)
+
+
+def notebook_html(table: Table, equation: str = "") -> str:
+    """The classes keep MathJax from reading a name's dollar signs."""
+    if equation and (hidden := len(table) - _MOST_NOTEBOOK_ROWS) > 0:
+        first = [replace(column, cells=column.cells[:_MOST_NOTEBOOK_ROWS]) for column in table.columns]
+        table = Table(first, notes=[f"{hidden:,} more are in .coefficients.", *table.notes])
+    body = html_of([Paragraph(equation, "equation"), table] if equation else [table])
+    return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
 
 
 def _block(block: Block, level: int) -> str:

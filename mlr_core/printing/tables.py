@@ -1,15 +1,11 @@
 """The coefficient table, as every face shows it."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 from mlr_core.fitting import FitResult
 from mlr_core.printing import display, naming, wording
 from mlr_core.printing.conditions import conditions
-from mlr_core.printing.document import Column, Paragraph, Table
-from mlr_core.printing.markup import html_of
-
-_MOST_NOTEBOOK_ROWS = 60
+from mlr_core.printing.document import Column, Table
 
 
 def coefficient_table(result: FitResult) -> Table:
@@ -40,13 +36,3 @@ def coefficient_table(result: FitResult) -> Table:
 
 def unless_withheld(figures: Iterable[float | str], reasons: Iterable[str]) -> list[float | str]:
     return ["withheld" if reason else figure for figure, reason in zip(figures, reasons, strict=True)]
-
-
-def notebook_html(result: FitResult) -> str:
-    """The classes keep MathJax from reading a name's dollar signs."""
-    table = coefficient_table(result)
-    if (hidden := len(table) - _MOST_NOTEBOOK_ROWS) > 0:
-        first = [replace(column, cells=column.cells[:_MOST_NOTEBOOK_ROWS]) for column in table.columns]
-        table = Table(first, notes=[f"{hidden:,} more are in .coefficients.", *table.notes])
-    body = html_of([Paragraph(wording.equation(result, 8), "equation"), table])
-    return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'

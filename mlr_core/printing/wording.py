@@ -18,33 +18,38 @@ from mlr_core.printing.conditions import cell_words
 from mlr_core.values import Floats
 
 _DIGITS = 4
-_OF_SPREAD, _OF_SIGMA = 1e-4, 1e-3
+# How far rounding may move a prediction, in residual standard deviations.
+_TO_READ, _TO_COPY = 1e-2, 1e-4
 _FAR_OUT = 5
 _MOST_ADDENDS = 12
 _MOST_ALIAS_NOTES = 30
 
 
 def equation(fit: FitResult, most: int | None = None) -> str:
-    """Each coefficient has the digits to keep the rounding of a prediction far below the model's own error.
+    """Whole, it has the digits to reproduce the predictions.
 
-    With `most` addends it is for reading: a curve, or a category of many levels, is one piece.
+    With `most` addends it is for reading: a curve, or a category of many levels, is one piece, and a coefficient has
+    more digits than in the table only where large terms cancel.
     """
-    spread = fit.moments(fit.target)[1]
-    allowed = max(min(_OF_SPREAD * spread, _OF_SIGMA * fit.sigma), _OF_SPREAD**2 * spread) / max(len(fit.columns), 1)
-    with np.errstate(divide="ignore"):
-        ratios = np.abs(fit.estimates) * [_extent(fit, column) for column in fit.columns] / allowed
-        digits = np.ceil(np.log10(5 * ratios)).clip(_DIGITS, 15).astype(int).tolist()
     folded = {} if most is None else naming.folded(fit)
     hidden = {place for places in folded.values() for place in places}
     shown = [place for place in range(len(fit.columns)) if place not in hidden]
     pieces = [_piece(fit, name) for name in folded]
     pieces += [f"the effect of {fit.labels.name(column)}" for column in fit.choices.preparing.absorb]
     if shown or not pieces:
-        columns = [replace(each, name=fit.labels.parts(each.name, each.parts)) for each in fit.columns]
-        pieces.insert(
-            0, weighted_sum([columns[at] for at in shown], fit.estimates[shown], most, [digits[at] for at in shown])
-        )
+        share = (_TO_COPY if most is None else _TO_READ) / max(len(shown[:most]), 1)
+        allowed = share * max(fit.sigma, _TO_COPY * fit.moments(fit.target)[1])
+        columns, estimates = [fit.columns[at] for at in shown], fit.estimates[shown]
+        digits = [_digits(each, _extent(fit, column), allowed) for column, each in zip(columns, estimates, strict=True)]
+        labelled = [replace(each, name=fit.labels.parts(each.name, each.parts)) for each in columns]
+        pieces.insert(0, weighted_sum(labelled, estimates, most, digits))
     return f"{naming.target(fit)} = {' + '.join(pieces)}"
+
+
+def _digits(estimate: float, extent: float, allowed: float) -> int:
+    """The fewest at which rounding moves a value of that extent by no more than is allowed."""
+    errors = ((digits, abs(float(f"{estimate:.{digits}g}") - estimate) * extent) for digits in range(_DIGITS, 15))
+    return next((digits for digits, error in errors if error <= allowed), 15)
 
 
 def _piece(fit: FitResult, name: str) -> str:

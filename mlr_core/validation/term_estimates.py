@@ -1,6 +1,5 @@
 """What a model says of each term, in a form that can be set beside another model's."""
 
-from collections.abc import Iterable
 from itertools import compress
 
 import numpy as np
@@ -15,16 +14,12 @@ from mlr_core.values import Floats
 
 def term_log_p(model: Model) -> Floats:
     """In the order of its terms. Quicker than `term_tests`, which also works out the inflation factors."""
-    t, interacting = model.coefficients.t.to_numpy(), _interacting(model, model.asked)
+    t, interacting = model.coefficients.t.to_numpy(), model.interacting
     tests = [
         FTest(1, t[places[0]] ** 2) if len(places) == 1 and name not in interacting else model.term_test(name)
         for name, places in ((name, model.places[name]) for name in model.terms)
     ]
     return f_log_p([test.f for test in tests], [test.df for test in tests], model.covariance.df)
-
-
-def _interacting(model: Model, terms: Iterable[str]) -> set[str]:
-    return {part for name in terms for part in model.candidates[name].contains}
 
 
 def significant_terms(model: Model) -> list[str]:
@@ -40,7 +35,7 @@ def term_estimates(model: Model, like: Model | None = None) -> pd.DataFrame:
     like = like or model
     coefficients = comparable_coefficients(model, like)[["estimate", "low", "high", "p"]]
     numbers = dict(zip(model.columns, coefficients.to_numpy(), strict=True))
-    rows, interacting = {}, _interacting(like, like.terms)
+    rows, interacting = {}, like.interacting
     for term, places in like.places.items():
         alone = len(places) == 1 and term not in interacting
         if not alone:

@@ -60,7 +60,7 @@ def test_the_first_page_has_the_question_the_answer_the_accuracy_and_the_caveats
     unseen = cross_validate(selected().findings.study)
     assert "What goes with y" in first
     assert f"{selected().model.fit.r2:.0%} of the differences in y" in first
-    assert f"missed y by {text.number(unseen.mae, 3)} on average" in first
+    assert f"typical miss for y was {text.number(unseen.rmse, 3)}" in first
     assert all(words in first for words in ("not causes", "look surer", "much larger for some", "14 of 120 rows"))
     assert not re.search(r"R²|p-value|p [<=]|variance|residual|coefficient|interval|RMSE|MAE|significan", first)
 

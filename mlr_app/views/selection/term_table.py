@@ -172,7 +172,7 @@ class _Rows:
     def __post_init__(self) -> None:
         self.coefficients = self.model.coefficients.to_numpy().tolist()
         self.vifs = {} if self.in_view.brief else vif_by_term(self.model).to_dict()
-        self.interacting = {name for each in self.model.candidates.values() for name in each.contains}
+        self.interacting = self.model.candidates.interacting(self.model.candidates)
 
     @property
     def alpha(self) -> float:

@@ -98,7 +98,7 @@ def _validation(findings: Findings) -> Iterator[Block]:
     labelled = naming.relabelling(model)
     if accuracy := unseen.accuracy:
         of_what = "" if model.target.function.linear else f" of {naming.target(model)}"
-        misses = {"Average miss (MAE)": accuracy.mae, "Root mean square miss": accuracy.rmse}
+        misses = {"Typical miss (RMSE)": accuracy.rmse, "Average miss (MAE)": accuracy.mae}
         tiles = [
             *(
                 Column(name, [model.labels.gap(model.target.column, text.number(miss, 3))], "rough")

@@ -66,10 +66,9 @@ def _misses(findings: Findings) -> str:
     if accuracy is None:
         return f"{findings.unseen.method} Expect a worse fit on new rows than on these."
     misses = (accuracy.predictions.actual - accuracy.predictions.predicted).abs().dropna()
-    average, most = (
-        model.labels.gap(model.target.column, text.number(each, 3)) for each in (accuracy.mae, np.quantile(misses, 0.9))
-    )
-    said = f"On rows it had not seen, the model missed {naming.outcome(model)} by {average} on average."
+    sizes = (accuracy.rmse, np.quantile(misses, 0.9))
+    typical, most = (model.labels.gap(model.target.column, text.number(each, 3)) for each in sizes)
+    said = f"On rows it had not seen, the model's typical miss for {naming.outcome(model)} was {typical}."
     if accuracy.r2 <= 0:
         return f"{said} That is no better than always guessing the average."
     return f"{said} About nine misses in ten were under {most}." if accuracy.scored >= 10 else said

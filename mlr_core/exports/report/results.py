@@ -58,18 +58,17 @@ def _fit(findings: Findings) -> Iterator[str]:
 
 
 def _term(model: Model, name: str) -> str:
-    test, shown, (first, *more) = model.term_tests.loc[name], naming.in_prose(model, name), model.places[name]
-    column = model.columns[first]
-    found = model.coefficients.iloc[first]
+    test, (first, *more) = model.term_tests.to_dict("index")[name], model.places[name]
+    shown, column, found = naming.in_prose(model, name), model.columns[first], model.coefficients.iloc[first]
     # The coefficient of a part holds at one value of the other, often one that no row has.
-    is_part = any(name in model.candidates[other].contains for other in model.terms)
-    f, p = float(test["f"]), float(test["p"] if more or is_part else found.p)  # type: ignore[arg-type]
+    is_part = name in model.interacting
+    p = test["p"] if more or is_part else found.p
     if math.isnan(p):
         return f"There is no test of {shown}."
     verdict = "significant" if p < model.options.alpha else "not significant"
     if more or is_part:
         overall = f"{verdict} overall (Type II test)" if is_part else verdict
-        said = styled("The term {} was {}, {}.", shown, overall, _f_test(model, model.term_test(name).df, f, p))
+        said = styled("The term {} was {}, {}.", shown, overall, _f_test(model, test["df"], test["f"], p))
         return joined([said, explaining.shape_sentence(model, name)]) if more else said
     holds = conditions(model, model.labels).get(column.name)
     subject = naming.coefficient(model, column) + (f" ({holds})" if holds else "")
