@@ -48,8 +48,8 @@ def main() -> None:
     for name, table in (*simulated(), *real()):
         start = time.process_time()
         found = Study(table, "y").select("auto")
-        seconds, honest = time.process_time() - start, found.honest
-        ratios.append([honest.auto / honest.plain, honest.auto / honest.trees])
+        seconds, validated = time.process_time() - start, found.cross_validate()
+        ratios.append([validated.auto / validated.plain, validated.auto / validated.trees])
         row(name, f"{len(table):,}", str(len(found.terms)), duration(seconds), *(f"{each:.2f}" for each in ratios[-1]))
     row("Geometric mean", "", "", "", *(f"{each:.2f}" for each in np.exp(np.log(ratios).mean(axis=0))))
 

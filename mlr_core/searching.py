@@ -6,7 +6,6 @@ from dataclasses import replace
 from mlr_core.advice import search_automatically
 from mlr_core.fitting import Fitter
 from mlr_core.recipe import Search
-from mlr_core.selection.exact import Progress
 from mlr_core.selection.lasso.path import lasso
 from mlr_core.selection.result import Selection
 from mlr_core.selection.screening import screen
@@ -16,26 +15,21 @@ from mlr_core.selection.subsets import best_subsets
 
 
 def search(
-    fitter: Fitter,
-    choices: Search,
-    *,
-    survey: bool = True,
-    progress: Progress | None = None,
-    cancelled: Callable[[], bool] | None = None,
+    fitter: Fitter, choices: Search, *, survey: bool = True, cancelled: Callable[[], bool] | None = None
 ) -> Selection:
     """Search all the candidates, whichever are switched on now.
 
-    All possible models and `auto` call `progress(share, doing)` as they go, and return what they have once
-    `cancelled()` is true. Without `survey` the former skips the runners-up and the best of each size.
+    All possible models and `auto` return what they have once `cancelled()` is true.
+    Without `survey` the former skips the runners-up and the best of each size.
     """
     if choices.method == "auto":
-        return search_automatically(fitter, choices, progress, cancelled)
+        return search_automatically(fitter, choices, cancelled)
     space = SearchSpace(fitter, choices)
     if choices.method == "all" or not space.names:
         space.require_more_rows("The model with every term")
         return Selection(choices, space.fitter, tuple(space.names), (), "Every term is in; nothing was searched.")
     if choices.method == "best":
-        return best_subsets(space, survey, progress, cancelled)
+        return best_subsets(space, survey, cancelled)
     found = {"lasso": lasso, "correlation": screen}.get(choices.method, stepwise)(space)
     if choices.steps is None or choices.steps > len(found.steps):
         return found

@@ -21,6 +21,7 @@ from mlr_core.preparing.computing import with_computed
 from mlr_core.preparing.formula import parse_term, with_formula
 from mlr_core.preparing.prepared import aside_notes
 from mlr_core.printing import wording
+from mlr_core.progress import Listener, watched
 from mlr_core.questions.accuracy import Accuracy
 from mlr_core.reading import Source, Table
 from mlr_core.recipe import Computed, Method, Modelling, Preparing, Recipe, Search
@@ -29,7 +30,6 @@ from mlr_core.recipe import Computed, Method, Modelling, Preparing, Recipe, Sear
 if TYPE_CHECKING:
     from mlr_core.advice import Suggestion
     from mlr_core.exploring.descriptives import Description
-    from mlr_core.progress import Listener
     from mlr_core.selection import Selection
 
 Data = Source | pd.DataFrame | str | os.PathLike[str]
@@ -173,7 +173,7 @@ class Study:
         keep: Iterable[str] = (),
         each_dummy: bool | None = None,
         survey: bool = True,
-        progress: "Listener | None" = None,
+        progress: Listener | None = None,
         cancelled: Callable[[], bool] | None = None,
         **options: Any,
     ) -> "Selection":
@@ -189,7 +189,8 @@ class Study:
             fitter = fitter.with_recipe(self.recipe.with_modelling(each_dummy=each_dummy))
         options.setdefault("alpha", self.recipe.modelling.alpha)
         search = Search.of(method=method, keep=tuple(_names(keep)), **options)
-        return searching.search(fitter, search, survey=survey, progress=progress, cancelled=cancelled)
+        with watched(progress):
+            return searching.search(fitter, search, survey=survey, cancelled=cancelled)
 
     def describe(self, by: str | None = None) -> "Description":
         """Every column's summary (`.columns`, `.levels`) and the `.correlations`; with `by`, also its `.groups`."""

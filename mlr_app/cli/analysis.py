@@ -13,7 +13,6 @@ from mlr_app.cli.preparing_options import PreparingOptions, by_column, given
 from mlr_app.cli.sections import checks as checks_section
 from mlr_app.cli.sections import model as model_section
 from mlr_app.cli.source_options import Reader
-from mlr_core import progress
 from mlr_core.reading import Source
 from mlr_core.recipe import Reading, Recipe
 from mlr_core.study import Study
@@ -49,7 +48,7 @@ class Analysis:
         )
         if choosing.select is None:
             return cls(study)
-        selection = study.select(choosing.select, progress=progress.report, **search)
+        selection = study.select(choosing.select, **search)
         return cls(study.with_recipe(selection.recipe), selection)
 
     @classmethod
@@ -66,8 +65,7 @@ class Analysis:
         study = self.study
         if study.recipe.preparing.test_size:
             study = study.with_recipe(after_look(study.recipe))
-        validation = validate(study, progress=lambda share: progress.report(share, "Validating"))
-        return replace(self, study=study, validation=validation)
+        return replace(self, study=study, validation=validate(study))
 
     def noting(self, *notes: str | None) -> "Analysis":
         return replace(self, notes=(*self.notes, *filter(None, notes)))

@@ -1,49 +1,66 @@
-"""A search in a thread of its own, so that Cancel can keep what it has found. Its time budget ends it."""
+"""Work in a thread of its own, so that the page stays in use meanwhile."""
 
 import threading
 import weakref
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future, wait
-from typing import Generic, TypeVar
+from functools import cache, cached_property
+from typing import Any, Generic, TypeVar
 
+from mlr_app.state.activity import Cancelled, Task
+from mlr_core import progress
 from mlr_core.fitting import Fitter
 from mlr_core.recipe import Search
 from mlr_core.searching import search
-from mlr_core.selection import Progress, Selection
 
 T = TypeVar("T")
 
 
 class Job(Generic[T]):
-    def __init__(self, run: Callable[[Progress, Callable[[], bool]], T], basis: Hashable) -> None:
-        """`run` is given what reports its progress, and what tells whether it is cancelled."""
-        self.basis = basis
-        """The data and choices that its result holds for."""
-        self.cancel = cancel = threading.Event()
-        self.result = result = Future[T]()
-        self._progress = progress = [(0.0, "Starting")]
+    """`basis` is the data and choices that its result holds for."""
 
-        def report(share: float, doing: str) -> None:
-            progress[0] = share, doing
+    def __init__(self, run: Callable[[], T], basis: Hashable, stop: threading.Event | None = None) -> None:
+        """Cancel ends it with `Cancelled`, unless `run` itself watches `stop` and returns what it has."""
+        self.basis = basis
+        self.cancel = cancel = stop or threading.Event()
+        self.result = result = Future[T]()
+        self.task = task = Task(doing="Starting")
+
+        def hear(share: float, doing: str) -> None:
+            task.share, task.doing = share, doing or task.doing
+            if cancel.is_set() and stop is None:
+                raise Cancelled
 
         def work() -> None:
             try:
-                result.set_result(run(report, cancel.is_set))
-            except Exception as error:
+                with progress.watched(hear):
+                    result.set_result(run())
+            except (Exception, Cancelled) as error:
                 result.set_exception(error)
 
-        # A search that nobody can collect must not hold on to the rows, so the thread must not hold the job.
+        # Work that nobody can collect must not hold on to the rows, so the thread must not hold the job.
         weakref.finalize(self, cancel.set)
         threading.Thread(target=work, daemon=True).start()
-
-    @property
-    def progress(self) -> tuple[float, str]:
-        return self._progress[0]
 
     def ends_within(self, seconds: float) -> bool:
         return bool(wait([self.result], seconds).done)
 
 
-class SearchJob(Job[Selection]):
+class SearchJob(Job[Any]):
+    """Its result is a Selection. Cancel keeps the best model so far."""
+
     def __init__(self, fitter: Fitter, choices: Search, basis: Hashable) -> None:
-        super().__init__(lambda report, ended: search(fitter, choices, progress=report, cancelled=ended), basis)
+        stop = threading.Event()
+        super().__init__(lambda: search(fitter, choices, cancelled=stop.is_set), basis, stop)
+
+
+class AutoRun(SearchJob):
+    """The automatic search, and what is worked out from its result once the page asks."""
+
+    @cached_property
+    def validation(self) -> Job[Any]:
+        return Job(self.result.result().cross_validate, self.basis)
+
+    @cached_property
+    def effect(self) -> Callable[[int], Any]:
+        return cache(self.result.result().effect)

@@ -8,8 +8,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
 
-from mlr_app.state.auto_run import AutoRun
-from mlr_app.state.search_job import Job
+from mlr_app.state.search_job import AutoRun, Job
 from mlr_core.checks import CheckName
 from mlr_core.project import File
 from mlr_core.questions.saved import Question

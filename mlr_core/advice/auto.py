@@ -4,24 +4,23 @@ import math
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
-from mlr_core import capabilities, text
+from mlr_core import capabilities, progress, text
 from mlr_core.advice import wording
 from mlr_core.advice.features import Product, term_of
-from mlr_core.advice.honesty import HonestError, honest_error
 from mlr_core.advice.least_squares import Fit
+from mlr_core.advice.nested_validation import NestedValidation, validate_search
 from mlr_core.advice.plain import fitter_for, plain_recipe
 from mlr_core.advice.sample import Sample
 from mlr_core.advice.sources import Source, giving_away, sources_in
 from mlr_core.advice.stepping import best_fit
-from mlr_core.advice.story import Finding, Picture, picture, retold
+from mlr_core.advice.story import Finding, TermEffect, effect_of, retold
 from mlr_core.advice.translating import changed_recipe, products_of
 from mlr_core.fitting import FitResult, Fitter
 from mlr_core.notes import Note
 from mlr_core.parallel import one_blas_thread
 from mlr_core.recipe import Search
-from mlr_core.selection import Progress, Selection
+from mlr_core.selection import Selection
 
 _USUAL_ROUNDS = 25
 
@@ -36,28 +35,19 @@ class AutoSelection(Selection):
     improved: bool
     """Whether it has anything that the plain model lacks."""
 
-    @cached_property
-    def honest(self) -> HonestError:
-        """This runs the whole search five times more."""
-        found = self.honest_error()
-        assert found is not None
-        return found
-
-    def honest_error(
-        self, progress: Progress | None = None, cancelled: Callable[[], bool] | None = None
-    ) -> HonestError | None:
-        """As `honest`, but None if it is cancelled."""
+    def cross_validate(self) -> NestedValidation:
+        """The error on new rows. This runs the whole search five times more."""
 
         def again(fitter: Fitter) -> tuple[FitResult, bool]:
             locked = tuple(name for name in self.search.keep if name in fitter.candidates)
-            found = search_automatically(fitter, self.search.but(keep=locked), cancelled=cancelled)
+            found = search_automatically(fitter, self.search.but(keep=locked))
             return found.model, found.proven
 
-        return honest_error(self.plain, again, progress, cancelled)
+        return validate_search(self.plain, again)
 
-    def picture(self, step: int) -> Picture:
+    def effect(self, step: int) -> TermEffect:
         """What the term of this step, from 1, does in the model as it is after that step."""
-        return picture(self.model_at(step), self.steps[step - 1].term)
+        return effect_of(self.model_at(step), self.steps[step - 1].term)
 
     @property
     def summary(self) -> str:
@@ -71,12 +61,10 @@ class AutoSelection(Selection):
         return f"Nothing beats the plain model, so it is kept{'' if whole else f', with the {kept} that help'}."
 
 
-def search_automatically(
-    fitter: Fitter, choices: Search, progress: Progress | None = None, cancelled: Callable[[], bool] | None = None
-) -> AutoSelection:
+def search_automatically(fitter: Fitter, choices: Search, cancelled: Callable[[], bool] | None = None) -> AutoSelection:
     capabilities.require("advice", fitter.source, fitter.design.absorbed)
     assert fitter.source is not None
-    watch = _Watch(time.monotonic() + choices.seconds, progress, cancelled)
+    watch = _Watch(time.monotonic() + choices.seconds, cancelled)
     keep = tuple(dict.fromkeys(fitter.candidates[name].whole for name in fitter.candidates.with_parts(choices.keep)))
     recipe = plain_recipe(fitter.recipe, keep)
     same = recipe.preparing == fitter.recipe.preparing
@@ -122,16 +110,14 @@ class _Watch:
     WHOLE = "No other change gains more on left-out rows than chance would."
 
     deadline: float
-    progress: Progress | None
     cancelled: Callable[[], bool] | None
     ending: str = WHOLE
     rounds: int = 0
 
     def go_on(self, best: Fit) -> bool:
         self.rounds += 1
-        if self.progress:
-            doing = f"{text.count(len(best.terms), 'term')} so far, with a typical miss of {text.number(best.error)}"
-            self.progress(self.rounds / (self.rounds + _USUAL_ROUNDS), doing)
+        doing = f"{text.count(len(best.terms), 'term')} so far, with a typical miss of {text.number(best.error)}"
+        progress.report(self.rounds / (self.rounds + _USUAL_ROUNDS), doing)
         if self.cancelled and self.cancelled():
             self.ending = "The search was cancelled; this is the best model so far."
         elif time.monotonic() > self.deadline:

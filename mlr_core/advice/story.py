@@ -46,7 +46,7 @@ def retold(found: Fit, start: Sequence[Product]) -> Iterator[tuple[Product, Fit]
 
 
 @dataclass(frozen=True, eq=False)
-class Picture:
+class TermEffect:
     along: str
     by: str | None
     target: str
@@ -54,7 +54,7 @@ class Picture:
     """Predictions: a row for each value of `along`, and a column for each of `by`. All else is typical."""
 
 
-def picture(model: FitResult, term: str) -> Picture:
+def effect_of(model: FitResult, term: str) -> TermEffect:
     grid = Grid(model, raw=True)
     behind = dict.fromkeys(each for part in model.candidates[term].term.parts for each in grid.all_behind(part))
     is_threshold = (part for part in model.candidates[term].term.parts if part.column.startswith("I("))
@@ -73,7 +73,7 @@ def picture(model: FitResult, term: str) -> Picture:
     )
     if along.levels and len(lines) > _MOST_BARS:
         lines = lines.sort_values(lines.columns[0])
-    return Picture(along.name, others[0].name if others else None, model.target.column, lines)
+    return TermEffect(along.name, others[0].name if others else None, model.target.column, lines)
 
 
 def _is_flag(model: FitResult, predictor: Predictor) -> bool:

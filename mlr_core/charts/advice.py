@@ -3,14 +3,14 @@
 import plotly.graph_objects as go
 
 from mlr_core import text
-from mlr_core.advice.story import Picture
+from mlr_core.advice.story import TermEffect
 from mlr_core.charts import theme
 
 _LONGEST_LEVEL = 12
 _MOST_NAMED_LEVELS = 12
 
 
-def finding_chart(picture: Picture) -> go.Figure:
+def finding_chart(picture: TermEffect) -> go.Figure:
     lines, by_level = picture.lines, picture.lines.index.dtype.kind != "f"
     chart = theme.figure("", picture.along, picture.target, height=210)
     for name, heights in lines.items():

@@ -2,7 +2,6 @@
 
 from mlr_core.selection.before_after import coefficient_changes
 from mlr_core.selection.comparing import Comparison, compare
-from mlr_core.selection.exact import Progress
 from mlr_core.selection.result import SearchStep, Selection, Subsets
 
-__all__ = ["Comparison", "Progress", "SearchStep", "Selection", "Subsets", "coefficient_changes", "compare"]
+__all__ = ["Comparison", "SearchStep", "Selection", "Subsets", "coefficient_changes", "compare"]

@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 
+from mlr_core import progress
 from mlr_core.errors import TooFewRowsError
 from mlr_core.fitting.inference import FTest
 from mlr_core.fitting.result import tests_table
@@ -24,7 +25,7 @@ def entering_tests(model: Model, terms: list[str] | None = None) -> pd.DataFrame
     names = [name for name in model.candidates if name not in model.asked] if terms is None else terms
     simple = model.centred and not (model.covariance.robust or model.exact)
     known = _from_factor(model) if simple and names else {}
-    found = [known.get(name) or _by_refit(model, name) for name in names]
+    found = [known.get(name) or _by_refit(model, name) for name in progress.each(names, "Testing terms")]
     tests = {name: test for name, (test, _) in zip(names, found, strict=True)}
     return tests_table(tests, np.array([df_residual for _, df_residual in found], dtype=float))
 

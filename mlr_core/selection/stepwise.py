@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mlr_core import text
+from mlr_core import progress, text
 from mlr_core.fitting.distributions import f_log_p
 from mlr_core.model import Model
 from mlr_core.notes import Note
@@ -76,6 +76,7 @@ class StepwisePath:
     def step(self, action: Action) -> bool:
         if len(self.steps) == self.space.search.steps:
             return False
+        progress.report(len(self.steps) / max(len(self.space.names), len(self.steps)), self.space.search.label)
         verdict = self._next_in() if action == "add" else self._next_out()
         if verdict is None:
             return False

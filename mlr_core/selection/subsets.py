@@ -17,9 +17,7 @@ from mlr_core.selection.result import Selection, Subsets
 from mlr_core.selection.space import SearchSpace
 
 
-def best_subsets(
-    space: SearchSpace, survey: bool, progress: exact.Progress | None, cancelled: Callable[[], bool] | None
-) -> Selection:
+def best_subsets(space: SearchSpace, survey: bool, cancelled: Callable[[], bool] | None) -> Selection:
     search = space.search
     space.require_more_rows("Searching all possible models")
     scorer = space.scorer(cast(Penalised, search.measure))
@@ -30,7 +28,6 @@ def best_subsets(
         survey=survey,
         runners_up=search.rank is not None,
         size=search.size,
-        progress=progress,
         cancelled=cancelled,
     )
     subsets = Subsets(

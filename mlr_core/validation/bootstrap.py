@@ -13,7 +13,7 @@ from mlr_core.fitting import Fitter
 from mlr_core.model import Model
 from mlr_core.notes import Note
 from mlr_core.study import Study
-from mlr_core.validation.replay import Progress, Replay
+from mlr_core.validation.replay import Replay
 from mlr_core.validation.resampling import Resampler
 from mlr_core.validation.term_estimates import significant_terms
 from mlr_core.values import Positions
@@ -75,12 +75,12 @@ def _with_shares(shares: pd.Series) -> str:
     return text.listing((f"{text.quoted(str(name))} ({text.percent(share)})" for name, share in shares.items()), most=4)
 
 
-def stability(study: Study, *, resamples: int = RESAMPLES, progress: Progress | None = None) -> Stability:
+def stability(study: Study, *, resamples: int = RESAMPLES) -> Stability:
     """Redo preparing and the search on bootstrap resamples of the training rows."""
     replay = Replay(study, "The bootstrap")
     resampler = Resampler(replay.units, study.recipe.preparing.seed)
     draws = (resampler.resample() for _ in range(resamples))
-    runs = list(replay.each(draws, resamples, partial(_run, replay), progress))
+    runs = list(replay.each(draws, resamples, partial(_run, replay)))
     chosen, significant = (Counter(name for run in runs for name in run[part]) for part in (0, 1))
     terms, current = study.terms, study.fitter.current_terms
     untested = []

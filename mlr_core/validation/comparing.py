@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 
-from mlr_core import text
+from mlr_core import progress, text
 from mlr_core.errors import MlrError
 from mlr_core.notes import Note
 from mlr_core.recipe import Method, Search
@@ -50,7 +50,7 @@ def comparable_rmse(results: Mapping[str, CrossValidation], target: str) -> tupl
 def every_method(study: Study, choices: Search) -> tuple[dict[str, Selection], list[Note]]:
     """What each method chooses with the levels and locks of `choices`, by name. One that is refused is in the notes."""
     selections, notes = dict[str, Selection](), list[Note]()
-    for method, each in _searches(choices).items():
+    for method, each in progress.each(_searches(choices).items(), "Running every method"):
         try:
             found = search(study.fitter, each, survey=False)
             study.with_recipe(found.recipe).fit()  # too many terms may be left for the rows

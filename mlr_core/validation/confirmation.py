@@ -17,7 +17,7 @@ from mlr_core.preparing.steps import Fences, HoldOut
 from mlr_core.printing import display
 from mlr_core.study import Study
 from mlr_core.validation import peeking
-from mlr_core.validation.replay import Progress, Replay
+from mlr_core.validation.replay import Replay
 from mlr_core.validation.term_estimates import term_estimates
 from mlr_core.values import numbers_of
 
@@ -87,7 +87,7 @@ class Confirmation:
         )
 
 
-def confirm(study: Study, *, progress: Progress | None = None) -> Confirmation:
+def confirm(study: Study) -> Confirmation:
     """Whoever shows the result should go on with `after_look(study.recipe)`, so that a second look is known as one."""
     capabilities.require("confirmation", study.source, study.recipe.preparing.absorb)
     if study.recipe.preparing.test_size is None:
@@ -105,10 +105,7 @@ def confirm(study: Study, *, progress: Progress | None = None) -> Confirmation:
     if untested := list(table.index[table.p.isna()]):
         sentence = f"The held-out rows cannot test {text.names(untested)}; a level may have few rows or none there."
         notes.append(Note(sentence, code="untested"))
-    spoiled = _why_spoiled(study)
-    if progress:
-        progress(1.0)
-    return Confirmation(table, refitted, chosen, spoiled, tuple(notes))
+    return Confirmation(table, refitted, chosen, _why_spoiled(study), tuple(notes))
 
 
 def _on_test_rows(study: Study, chosen: Model) -> Model:

@@ -19,7 +19,7 @@ from mlr_core.questions.accuracy import Accuracy
 from mlr_core.selection.folds import FOLDS, Folds, assign_folds
 from mlr_core.study import Study
 from mlr_core.validation.manual_choices import hand_choices, hand_notes
-from mlr_core.validation.replay import Progress, Replay
+from mlr_core.validation.replay import Replay
 from mlr_core.values import Positions, numbers_of
 
 # The validated R² may fall this far below the fitted one before the sentence calls the gap out.
@@ -71,7 +71,7 @@ class CrossValidation(Accuracy):
         return f"{self.label}. Redone in each: {text.listing([*self.redone, 'the fit'])}."
 
 
-def cross_validate(study: Study, *, folds: int = FOLDS, progress: Progress | None = None) -> CrossValidation:
+def cross_validate(study: Study, *, folds: int = FOLDS) -> CrossValidation:
     """Redo preparing, the search and the fit without each fold, then predict it. A test share takes no part."""
     if folds < 2:
         raise ChoiceError(f"Cross-validation needs at least 2 folds, not {folds}.")
@@ -81,7 +81,7 @@ def cross_validate(study: Study, *, folds: int = FOLDS, progress: Progress | Non
         units = text.count(assigned.units.count, "moment" if assigned.units.order else "cluster")
         raise DataError(f"Cross-validation cannot make two folds of {units}; choose another cluster or order column.")
     parts, unseen, terms = [], Counter[str](), []
-    for fold in run_folds(replay, assigned, progress):
+    for fold in run_folds(replay, assigned):
         parts.append(fold.predictions)
         unseen += Counter(fold.unseen)
         terms.append(tuple(fold.model.terms))
@@ -109,10 +109,10 @@ def cross_validate(study: Study, *, folds: int = FOLDS, progress: Progress | Non
     )
 
 
-def run_folds(replay: Replay, folds: Folds, progress: Progress | None = None) -> Iterator[Fold]:
+def run_folds(replay: Replay, folds: Folds) -> Iterator[Fold]:
     factors = _training_factors(replay, folds) if replay.from_factors else repeat(None)
     runs = zip(range(folds.count), factors, strict=False)
-    return replay.each(runs, folds.count, partial(_run_fold, replay, folds), progress)
+    return replay.each(runs, folds.count, partial(_run_fold, replay, folds))
 
 
 def _training_factors(replay: Replay, folds: Folds) -> Iterator[Factor]:

@@ -11,7 +11,7 @@ from mlr_core.notes import Note
 from mlr_core.recipe import Variable
 from mlr_core.study import Study
 from mlr_core.validation.manual_choices import hand_choices, hand_notes
-from mlr_core.validation.replay import Progress, Replay
+from mlr_core.validation.replay import Replay
 from mlr_core.validation.resampling import Resampler
 from mlr_core.validation.term_estimates import significant_terms
 from mlr_core.values import Positions, numbers_of
@@ -63,14 +63,14 @@ class NoiseBaseline:
         )
 
 
-def noise_baseline(study: Study, *, shuffles: int = SHUFFLES, progress: Progress | None = None) -> NoiseBaseline:
+def noise_baseline(study: Study, *, shuffles: int = SHUFFLES) -> NoiseBaseline:
     """Redo preparing, the search and the fit with the target shuffled among the training rows."""
     replay = Replay(study, "The noise baseline")
     r2 = study.model.fit.r2
     resampler = Resampler(replay.units, study.recipe.preparing.seed)
     target = numbers_of(replay.frame[study.fitter.target.column])[replay.pool]
     orders = (resampler.shuffle(target) for _ in range(shuffles))
-    runs = list(replay.each(orders, shuffles, partial(_run, replay), progress))
+    runs = list(replay.each(orders, shuffles, partial(_run, replay)))
     redone = "the search is run again" if replay.search else "the model is fitted again"
     notes = (*hand_notes(hand_choices(replay)), *replay.troubles("shuffle"))
     return NoiseBaseline(

@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
-from mlr_core import capabilities, text
+from mlr_core import capabilities, progress, text
 from mlr_core.errors import DataError, MlrError
 from mlr_core.fitting import Factor, Fitter
 from mlr_core.fitting.factor import factor_of_rows
@@ -27,8 +27,6 @@ from mlr_core.values import Positions
 
 T = TypeVar("T")
 Result = TypeVar("Result")
-Progress = Callable[[float], object]
-"""Called with the share that is done, from 0 to 1."""
 
 
 class Replay:
@@ -168,17 +166,13 @@ class Replay:
         allowed = fitter.candidates.without(list(ranked[len(current) - len(model.asked) :]))
         return Model.of(fitter, (name for name in model.asked if name in allowed))
 
-    def each(
-        self, items: Iterable[T], total: int, run: Callable[[T], Result], progress: Progress | None
-    ) -> Iterator[Result]:
+    def each(self, items: Iterable[T], total: int, run: Callable[[T], Result]) -> Iterator[Result]:
         """The result of every run that can be fitted."""
-        for done, item in enumerate(items, 1):
+        for item in progress.each(items, self.what, total):
             try:
                 yield run(item)
             except MlrError as error:
                 self._failures.append(str(error))
-            if progress:
-                progress(done / total)
         if len(self._failures) == total:
             raise DataError(f"{self.what} could not fit any of its {total:,} runs. In the first: {self._failures[0]}")
 

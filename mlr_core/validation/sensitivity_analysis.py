@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from mlr_core import capabilities, text
+from mlr_core import capabilities, progress, text
 from mlr_core.errors import MlrError
 from mlr_core.model import Model
 from mlr_core.notes import Note
@@ -16,7 +16,7 @@ from mlr_core.printing import naming
 from mlr_core.recipe import Recipe
 from mlr_core.study import Study
 from mlr_core.validation.remedies.standard_errors import order_repeats
-from mlr_core.validation.replay import Progress, with_fixed_candidates
+from mlr_core.validation.replay import with_fixed_candidates
 from mlr_core.validation.term_estimates import term_estimates
 
 AS_CHOSEN = "As chosen"
@@ -96,13 +96,13 @@ def _cell(estimate: float, p: float, differs: bool) -> str:
     return f"≠ {cell}" if differs else cell
 
 
-def sensitivity(study: Study, *, progress: Progress | None = None) -> Sensitivity:
+def sensitivity(study: Study) -> Sensitivity:
     """Refit the current terms, without searching again, under each other choice that changes anything."""
     capabilities.require("sensitivity", study.source)
     model, alpha = study.model, study.recipe.modelling.alpha
     own, others = term_estimates(model), dict(other_choices(study))
     tables, rows, notes = {AS_CHOSEN: own}, {AS_CHOSEN: model.n}, []
-    for done, (choice, recipe) in enumerate(others.items(), 1):
+    for choice, recipe in progress.each(others.items(), "Trying other choices"):
         try:
             refitted = _refit(study, recipe)
         except MlrError as error:
@@ -112,8 +112,6 @@ def sensitivity(study: Study, *, progress: Progress | None = None) -> Sensitivit
                 notes.append(Note(f"{text.quoted(choice)} is not shown, as it changes no row.", code="no_change"))
             else:
                 tables[choice], rows[choice] = term_estimates(refitted, like=model), refitted.n
-        if progress:
-            progress(done / len(others))
     marked = {choice: table.assign(differs=_differs(own, table, alpha)) for choice, table in tables.items()}
     table = pd.concat(marked, names=["choice"]).reset_index()
     return Sensitivity(table, rows, alpha, (*notes, *_notes(model, table, list(rows))), tuple(naming.folded(model)))

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from mlr_core import capabilities, text
+from mlr_core import capabilities, progress, text
 from mlr_core.errors import MlrError
 from mlr_core.notes import Note
 from mlr_core.study import Study
@@ -13,7 +13,6 @@ from mlr_core.validation.confirmation import Confirmation, confirm
 from mlr_core.validation.cost import Cost
 from mlr_core.validation.cross_validation import CrossValidation, cross_validate
 from mlr_core.validation.permutation import NoiseBaseline, noise_baseline
-from mlr_core.validation.replay import Progress
 from mlr_core.validation.sensitivity_analysis import Sensitivity, sensitivity
 
 TITLES = {
@@ -23,7 +22,7 @@ TITLES = {
     "confirmation": "Confirmation",
     "sensitivity": "Sensitivity",
 }
-RUNNERS: dict[str, Callable[..., Any]] = {
+RUNNERS: dict[str, Callable[[Study], Any]] = {
     "cross_validation": cross_validate,
     "stability": stability,
     "noise": noise_baseline,
@@ -61,7 +60,7 @@ class Validation:
         return [result.sentence for result in self.results.values()]
 
 
-def validate(study: Study, *, within: float | None = None, progress: Progress | None = None) -> Validation:
+def validate(study: Study, *, within: float | None = None) -> Validation:
     """Each part that is expected to take at most `within` seconds.
 
     Held-out p-values are valid only once, so confirmation is included only if the recipe records that they were seen.
@@ -70,17 +69,12 @@ def validate(study: Study, *, within: float | None = None, progress: Progress | 
     cost, results, skipped = Cost(study), dict[str, Any](), dict[str, str]()
     seen = study.recipe.modelling.confirmed and study.recipe.preparing.test_size
     parts = [part for part in TITLES if seen or part != "confirmation"]
-    for done, part in enumerate(parts):
-
-        def overall(share: float, done: int = done) -> None:
-            if progress:
-                progress((done + share) / len(parts))
-
+    for part in progress.each(parts):
         try:
             if within is not None and (seconds := getattr(cost, part)) > within:
                 skipped[TITLES[part]] = f"Not run, as it would take {about(seconds)}."
             else:
-                results[part] = RUNNERS[part](study, progress=overall)
+                results[part] = RUNNERS[part](study)
         except MlrError as error:
             skipped[TITLES[part]] = str(error)
     return Validation(skipped, **results)

@@ -68,7 +68,7 @@ def test_each_step_is_a_model_with_the_error_that_the_story_gives(study, found):
 def test_the_story_names_and_draws_the_jump(found):
     number, step = next(each for each in enumerate(found.steps, 1) if ":" in each[1].term)
     assert step.reason == "“cost” jumps at “bmi” 30, by an amount that depends on “smoker”"
-    picture = found.picture(number)
+    picture = found.effect(number)
     assert (picture.along, picture.by) == ("bmi", "smoker")
     assert picture.lines.diff().abs().max().tolist() == pytest.approx([0, 20], abs=2)
 
@@ -78,13 +78,12 @@ def test_searching_again_from_the_result_starts_afresh_and_ends_alike(study, fou
     assert study.with_recipe(found.recipe).select("auto").recipe == found.recipe
 
 
-def test_the_honest_error_comes_from_searching_inside_folds(study, found):
-    honest = found.honest
-    assert honest.auto < honest.trees < honest.plain
+def test_the_error_on_new_rows_comes_from_searching_inside_folds(study, found):
+    nested = found.cross_validate()
+    assert nested.auto < nested.trees < nested.plain
     validated = cross_validate(study.with_recipe(found.recipe), folds=5)
-    assert honest.auto == pytest.approx(validated.rmse)
+    assert nested.auto == pytest.approx(validated.rmse)
     assert "the search" in validated.redone and not validated.by_hand
-    assert found.honest_error(cancelled=lambda: True) is None
 
 
 def test_a_model_changed_by_hand_afterwards_is_validated_as_it_stands(study, found):
@@ -161,7 +160,7 @@ def test_clusters_stay_whole_so_what_they_share_is_no_finding():
     data = pd.DataFrame(rng.normal(size=(20, 4))[firm] + rng.normal(0, 0.1, (400, 4)), columns=list("abcy"))
     assert Study(data, "y").select("auto").terms
     found = Study(data.assign(firm=firm), "y", cluster="firm").select("auto")
-    assert not found.terms and "whole “firm” clusters" in found.honest.folds
+    assert not found.terms and "whole “firm” clusters" in found.cross_validate().folds
 
 
 def test_a_stray_level_does_not_cost_its_column():
@@ -204,20 +203,21 @@ def test_awkward_studies_get_the_model_that_the_story_tells(change, options):
     assert (model.n, set(model.asked)) == (study.prepared.counts.used, set(found.terms))
     if found.steps and not model.exact and "order" not in options:
         assert model.leave_one_out.rmse == pytest.approx(found.steps[-1].error)
-    assert all(found.picture(step + 1).lines.notna().all(axis=None) for step in range(len(found.steps)))
+    assert all(found.effect(step + 1).lines.notna().all(axis=None) for step in range(len(found.steps)))
 
 
-def test_the_command_gives_the_story_and_the_honest_error(tmp_path, capsys):
+def test_the_command_gives_the_story_and_the_error_on_new_rows(tmp_path, capsys):
     clinic(200).to_csv(tmp_path / "clinic.csv", index=False)
     assert main(["fit", str(tmp_path / "clinic.csv"), "--target", "cost", "--select", "auto", "--json"]) == 0
     result = json.loads(capsys.readouterr().out)
     assert "I(bmi >= 30):smoker" in result["formula"] and result["steps"][0]["gain"] > 0
-    assert result["auto"]["honest"]["auto"] < result["auto"]["honest"]["plain"]
+    assert result["auto"]["cross_validation"]["auto"] < result["auto"]["cross_validation"]["plain"]
 
 
 def test_it_says_so_when_the_plain_model_does_better_in_the_folds(found):
-    assert "does not beat" not in found.honest.sentence
-    assert "does not beat the plain model" in replace(found.honest, plain=found.honest.auto / 2).sentence
+    nested = found.cross_validate()
+    assert "does not beat" not in nested.sentence
+    assert "does not beat the plain model" in replace(nested, plain=nested.auto / 2).sentence
 
 
 def test_its_own_rows_can_be_scored(study, found):

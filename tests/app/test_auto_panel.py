@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mlr_app.state import auto_run
+from mlr_app.state import search_job
 from mlr_app.views.selection import auto
 from mlr_core.advice import search_automatically
 from mlr_core.recipe import Term, Variable
@@ -24,12 +24,12 @@ def slow_search(monkeypatch):
     """It waits until the test lets it go."""
     go = threading.Event()
 
-    def search(*arguments):
+    def search(*arguments, **options):
         go.wait()
-        return search_automatically(*arguments)
+        return search_automatically(*arguments, **options)
 
     monkeypatch.setattr(auto, "PATIENCE_SECONDS", 0)
-    monkeypatch.setattr(auto_run, "search_automatically", search)
+    monkeypatch.setattr(search_job, "search", search)
     yield go
     go.set()
 
@@ -44,7 +44,7 @@ def test_a_click_lands_a_named_model_with_its_story_and_a_slider(app, monkeypatc
     workspace = panel(app).click("auto_start").workspace
     whole = workspace.study.model.terms
     assert workspace.project.model_name == "Automatic" and "“y” follows a curve in “x”" in app.text
-    assert "for boosted trees" in ended(app, workspace.view.auto.honest).text
+    assert "for boosted trees" in ended(app, workspace.view.auto.validation).text
     app.set("slider", "auto_step", 1)
     assert workspace.study.model.terms == [each for each in whole if each.startswith("ns(")]
     assert "not in the model" in app.text
@@ -58,7 +58,7 @@ def test_a_late_result_is_offered_and_never_applied(app, slow_search):
     workspace = panel(app).click("auto_start").workspace
     workspace.apply(workspace.recipe.with_modelling(se="hc3"), "Errors")
     slow_search.set()
-    ended(app, workspace.view.auto.search)
+    ended(app, workspace.view.auto)
     assert workspace.study.model.terms == ["x", "g"]
     app.click("auto_use")
     assert (workspace.project.model_name, workspace.recipe.modelling.se) == ("Automatic", "hc3")
@@ -67,7 +67,7 @@ def test_a_late_result_is_offered_and_never_applied(app, slow_search):
 def test_cancel_keeps_the_best_so_far(app, slow_search):
     workspace = panel(app).click("auto_start").click("auto_cancel").workspace
     slow_search.set()
-    assert "cancelled" in ended(app, workspace.view.auto.search).text
+    assert "cancelled" in ended(app, workspace.view.auto).text
     assert app.click("auto_use").workspace.study.model.terms
 
 

@@ -136,7 +136,7 @@ def advise(random, study):
     found = study.select("auto", keep=[name for name in study.model.asked if random.random() < 0.1])
     assert study.with_recipe(found.recipe).model.terms == found.model.terms
     assert found.model.n == study.model.n
-    return said, found.summary, [finding_chart(found.picture(step + 1)).to_json() for step in range(len(found.steps))]
+    return said, found.summary, [finding_chart(found.effect(step + 1)).to_json() for step in range(len(found.steps))]
 
 
 def validate(random, study):

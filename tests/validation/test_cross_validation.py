@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 
-from mlr_core import Study
+from mlr_core import Study, progress
 from mlr_core.errors import ChoiceError, DataError
 from mlr_core.recipe import Recipe
 from mlr_core.selection.folds import assign_folds
@@ -145,10 +145,11 @@ def test_a_column_set_aside_for_its_blanks_does_not_return_in_the_folds(frame):
 
 def test_a_fold_that_cannot_be_fitted_is_left_out_and_reported(frame):
     done = []
-    result = cross_validate(Study(frame.assign(y=(frame.index == 7) * 1.0), "y"), progress=done.append)
+    with progress.watched(lambda share, _: done.append(share)):
+        result = cross_validate(Study(frame.assign(y=(frame.index == 7) * 1.0), "y"))
     assert result.scored == 108
     assert "Left out 1 fold that could not be fitted" in result.notes[0]
-    assert done == pytest.approx(np.arange(1, 11) / 10)
+    assert sorted(set(done)) == pytest.approx(np.arange(10) / 10)
 
 
 def test_refusals(frame):

@@ -4,7 +4,7 @@ import pytest
 
 from mlr_app.cli import output
 from mlr_app.cli.sections import validation as section
-from mlr_core import Study
+from mlr_core import Study, progress
 from mlr_core.charts import validation as charts
 from mlr_core.errors import ChoiceError
 from mlr_core.reading import Table
@@ -38,9 +38,10 @@ def test_slow_parts_are_skipped_and_a_test_share_is_not_spent_unasked(frame):
 @pytest.mark.parametrize("terms", [["a", "b", "g"], ["b"]], ids=["signal", "no term left"])
 def test_every_part_reaches_the_terminal_and_the_charts(frame, selected, capsys, terms):
     study, done = selected(Study(frame, "y", terms=terms, test_size=0.3)), []
-    result = validate(study.with_recipe(after_look(study.recipe)), progress=done.append)
-    assert done == sorted(done)
-    assert done[-1] == 1
+    with progress.watched(lambda share, doing: done.append((share, doing))):
+        result = validate(study.with_recipe(after_look(study.recipe)))
+    assert done[0][0] == 0 and 0.8 < done[-1][0] <= 1
+    assert {"Cross-validation", "The bootstrap", "The noise baseline"} <= {doing for _, doing in done}
 
     output.print_json(section.as_json(result))
     printed = json.loads(capsys.readouterr().out)["validation"]

@@ -5,16 +5,16 @@ from typing import Any
 import pandas as pd
 
 from mlr_app.cli import output
-from mlr_core import progress, text
-from mlr_core.advice import AutoSelection, HonestError
+from mlr_core import text
+from mlr_core.advice import AutoSelection, NestedValidation
 from mlr_core.errors import MlrError
 from mlr_core.selection import Selection
 
 
-def _honest(selection: AutoSelection) -> HonestError | str:
+def _validated(selection: AutoSelection) -> NestedValidation | str:
     """Or why there is none: rows that make no folds are no reason to lose the model."""
     try:
-        return selection.honest_error(progress.report) or ""
+        return selection.cross_validate()
     except MlrError as error:
         return f"The search could not be run again inside folds. {error}"
 
@@ -25,13 +25,13 @@ def as_json(selection: Selection) -> dict[str, Any]:
     if isinstance(selection, AutoSelection):
         for entry, step in zip(steps, selection.steps, strict=True):
             entry |= {"rmse": step.error, "gain": step.gain}
-        honest = _honest(selection)
+        validated = _validated(selection)
         result["auto"] = {
             "improved": selection.improved,
             "complete": selection.proven,
             "ending": selection.ending,
             "bounds": selection.fitter.design.bounds,
-            "honest": vars(honest) if isinstance(honest, HonestError) else None,
+            "cross_validation": vars(validated) if isinstance(validated, NestedValidation) else None,
         }
     if subsets := selection.subsets:
         tables = {"ranking": subsets.ranking, "by_size": subsets.by_size}
@@ -48,8 +48,10 @@ def show(selection: Selection) -> None:
     output.print_sentence(selection.ending)
     if isinstance(selection, AutoSelection):
         output.print_sentence(selection.model.formula)
-        honest = _honest(selection)
-        output.print_sentence(f"{honest.sentence} {honest.method}" if isinstance(honest, HonestError) else honest)
+        validated = _validated(selection)
+        output.print_sentence(
+            f"{validated.sentence} {validated.method}" if isinstance(validated, NestedValidation) else validated
+        )
     if selection.subsets:
         ranking = selection.subsets.ranking
         table = {

@@ -8,8 +8,8 @@ from typing import Any
 import streamlit as st
 
 from mlr_app import ui, widgets
-from mlr_app.state.auto_run import AutoRun
-from mlr_app.state.search_job import Job
+from mlr_app.state.activity import Cancelled
+from mlr_app.state.search_job import AutoRun, Job
 from mlr_app.state.workspace import Workspace
 from mlr_core import capabilities, text
 from mlr_core.advice import AutoSelection, plain_recipe
@@ -39,9 +39,9 @@ def show(workspace: Workspace) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             widgets.button(TITLE, partial(_start, workspace), type="primary", key="auto_start")
             ui.caption(_ABOUT)
-    elif not run.search.result.done():
-        _progress(run.search, "auto_cancel")
-    elif isinstance(refusal := run.search.result.exception(), MlrError):
+    elif not run.result.done():
+        _progress(run, "auto_cancel")
+    elif isinstance(refusal := run.result.exception(), MlrError):
         workspace.view.auto = None
         ui.write(str(refusal))
     else:
@@ -65,7 +65,7 @@ def _basis(workspace: Workspace) -> Hashable:
 
 def _run_of(workspace: Workspace) -> AutoRun | None:
     """A run on other rows or columns is let go, which also stops it."""
-    if workspace.view.auto and workspace.view.auto.search.basis != _basis(workspace):
+    if workspace.view.auto and workspace.view.auto.basis != _basis(workspace):
         workspace.view.auto = None
     return workspace.view.auto
 
@@ -75,8 +75,8 @@ def _start(workspace: Workspace) -> Project | None:
         raise ChoiceError(NO_TARGET)
     choices = Search(method="auto", keep=_locks(workspace))
     run = workspace.view.auto = AutoRun(workspace.study.fitter, choices, _basis(workspace))
-    in_time = run.search.ends_within(PATIENCE_SECONDS) and not run.search.result.exception()
-    return _landed(workspace, run.found) if in_time else None
+    in_time = run.ends_within(PATIENCE_SECONDS) and not run.result.exception()
+    return _landed(workspace, run.result.result()) if in_time else None
 
 
 def _recipe_at(workspace: Workspace, found: AutoSelection, step: int) -> Recipe:
@@ -102,14 +102,13 @@ def _landed(workspace: Workspace, found: AutoSelection) -> Project:
 def _progress(job: Job[Any], key: str) -> None:
     if job.result.done():
         st.rerun()
-    share, doing = job.progress
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.progress(min(share, 1.0), text.for_markdown(doing))
+        st.progress(job.task.share, text.for_markdown(job.task.doing))
         st.button("Cancel", on_click=job.cancel.set, disabled=job.cancel.is_set(), key=key)
 
 
 def _result(workspace: Workspace, run: AutoRun) -> None:
-    found = run.found
+    found = run.result.result()
     steps = range(len(found.steps) + 1)
     in_use = next((step for step in steps[::-1] if _recipe_at(workspace, found, step) == workspace.recipe), None)
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -120,7 +119,7 @@ def _result(workspace: Workspace, run: AutoRun) -> None:
         if not found.proven:
             widgets.button("Search again", partial(_start, workspace), undo=TITLE, key="auto_again")
     if found.proven:
-        _honest_error(workspace, run)
+        _validation(workspace, run)
     else:
         ui.caption(found.ending)
     for note in found.notes:
@@ -131,24 +130,25 @@ def _result(workspace: Workspace, run: AutoRun) -> None:
     _story(run, steps[-1] if in_use is None else in_use)
 
 
-def _honest_error(workspace: Workspace, run: AutoRun) -> None:
-    job = run.honest
+def _validation(workspace: Workspace, run: AutoRun) -> None:
+    job = run.validation
     if not job.result.done():
-        _progress(job, "auto_cancel_honest")
+        _progress(job, "auto_cancel_validation")
     elif isinstance(refusal := job.result.exception(), MlrError):
         ui.caption(f"The search could not be run again inside folds. {refusal}")
-    elif (honest := job.result.result()) is None:
+    elif isinstance(refusal, Cancelled):
         ui.caption("Measuring its error on new rows was cancelled. Validate measures it too.")
     else:
-        ui.write(honest.sentence)
-        ui.caption(honest.method)
-        plain = plain_recipe(workspace.recipe, run.found.search.keep)
-        if honest.plain_is_better and plain != workspace.recipe:
+        validated = job.result.result()
+        ui.write(validated.sentence)
+        ui.caption(validated.method)
+        plain = plain_recipe(workspace.recipe, run.result.result().search.keep)
+        if validated.plain_is_better and plain != workspace.recipe:
             widgets.button("Use the plain model", lambda: workspace.project.but(recipe=plain), key="auto_plain")
 
 
 def _story(run: AutoRun, in_use: int) -> None:
-    if not (steps := list(enumerate(run.found.steps, 1))):
+    if not (steps := list(enumerate(run.result.result().steps, 1))):
         return
     cards = st.container()
     shown = ui.page_of(steps, _CARDS_ON_A_PAGE, "auto_story")
@@ -159,7 +159,7 @@ def _story(run: AutoRun, in_use: int) -> None:
                 left_out = " :gray-badge[not in the model]" if number > in_use else ""
                 st.markdown(f"**{number}\\.** {text.for_markdown(step.reason)}.{left_out}")
                 ui.caption(f"Typical miss {text.number(step.error + step.gain)} → {text.number(step.error)}")
-                ui.show_chart(finding_chart(run.picture(number)), key=f"auto_picture {number}")
+                ui.show_chart(finding_chart(run.effect(number)), key=f"auto_picture {number}")
     ui.caption(
         "A step's miss is over rows left out of the fit but not of the search, so it is a little optimistic, as the "
         "model's p-values are. Each picture holds the other columns at typical values."

@@ -1,6 +1,6 @@
 """Models that the user kept: the way to keep one and go back to it, and all of them side by side."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -10,6 +10,7 @@ from mlr_app import ui, widgets
 from mlr_app.components import on_request, plain_table
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.selection import search_runs
+from mlr_core import progress
 from mlr_core.errors import MlrError
 from mlr_core.project import OpenProject, Project, building
 from mlr_core.recipe import Recipe
@@ -87,12 +88,10 @@ def _study(workspace: Workspace, recipe: Recipe) -> Study | None:
 def _validated(workspace: Workspace, studies: dict[str, Study]) -> tuple[dict[str, float], Sequence[str]]:
     """Each result is kept under its own Recipe, so no name or order can give it to another model."""
 
-    def compute(progress: Callable[[float], None]) -> dict[str, CrossValidation]:
+    def compute() -> dict[str, CrossValidation]:
         return {
-            name: workspace.cached(
-                ("validated", each.recipe), partial(cross_validate, each, progress=progress), "preparing"
-            )
-            for name, each in studies.items()
+            name: workspace.cached(("validated", each.recipe), partial(cross_validate, each), "preparing")
+            for name, each in progress.each(studies.items())
         }
 
     def seconds() -> float:

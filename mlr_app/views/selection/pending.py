@@ -36,12 +36,14 @@ def arrived(workspace: Workspace, study: Study, start: bool = True) -> Arrived:
 
 
 def _result(workspace: Workspace, name: str, compute: Callable[[], Any], start: bool) -> Any:
-    """One job of a name runs at a time, however quick the clicks are."""
+    """One job of a name runs at a time, however quick the clicks are. That of an earlier model is ended."""
     jobs, basis = workspace.view.pending, workspace.fingerprint()
     job = jobs.get(name)
-    if start and (job is None or (job.basis != basis and job.ends_within(PATIENCE_SECONDS))):
-        job = jobs[name] = Job(lambda *_: _or_why_not(compute), basis)
-    if job is None or job.basis != basis or not job.ends_within(PATIENCE_SECONDS if start else 0):
+    if job and job.basis != basis:
+        job.cancel.set()
+    if start and (job is None or (job.cancel.is_set() and job.ends_within(PATIENCE_SECONDS))):
+        job = jobs[name] = Job(lambda: _or_why_not(compute), basis)
+    if job is None or job.cancel.is_set() or not job.ends_within(PATIENCE_SECONDS if start else 0):
         return None
     return job.result.result()
 

@@ -104,8 +104,7 @@ def _offer(workspace: Workspace, job: SearchJob) -> None:
         bar = st.progress(0.0, "Starting")
         st.button("Cancel", on_click=job.cancel.set, help="Stop now and keep the best model found so far.")
     while not job.ends_within(0.15):
-        share, doing = job.progress
-        bar.progress(share, text.for_markdown(f"{doing}…"))
+        bar.progress(job.task.share, text.for_markdown(f"{job.task.doing}…"))
     slot.empty()
     try:
         selection = job.result.result()

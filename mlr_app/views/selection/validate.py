@@ -84,7 +84,7 @@ def _section(workspace: Workspace, cost: Cost, part: str) -> None:
                 _key(workspace, part),
                 f"Run {TITLES[part].lower()}",
                 partial(getattr, cost, part),
-                lambda progress: RUNNERS[part](cost.study, progress=progress),
+                partial(RUNNERS[part], cost.study),
             )
         except MlrError as error:
             ui.caption(str(error))

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from mlr_core import progress
 from mlr_core.recipe.search import PLACES
 from mlr_core.selection.criteria import Scorer
 from mlr_core.selection.exact.local_search import local_search
@@ -16,10 +17,6 @@ SURVEY_SECONDS = 5.0
 """The most that the runners-up and the sizes get, of what is left of the budget once the best is proven."""
 _QUICK_SECONDS = 0.5
 _BEAM = 12
-_REPORT_SECONDS = 0.05
-
-Progress = Callable[[float, str], object]
-"""Called with the share done, from 0 to 1, and what is being done."""
 
 
 @dataclass(frozen=True)
@@ -37,9 +34,9 @@ class BestSubsets:
 class _Clock:
     """Runs walks until they end, their time is up or the user cancels."""
 
-    def __init__(self, seconds: float, progress: Progress | None, cancelled: Callable[[], bool] | None) -> None:
-        self._progress, self._asked_to_stop = progress, cancelled
-        self._start = self._reported = time.monotonic()
+    def __init__(self, seconds: float, cancelled: Callable[[], bool] | None) -> None:
+        self._asked_to_stop = cancelled
+        self._start = time.monotonic()
         self._end = self._start + seconds
         self.cancelled = False
 
@@ -60,10 +57,8 @@ class _Clock:
         end = time.monotonic() + portion * self.left
         for done in walk:
             now = time.monotonic()
-            if self._progress and now - self._reported >= _REPORT_SECONDS:
-                self._reported = now
-                spent = (now - self._start) / (self._end - self._start)
-                self._progress(min(1.0, max(spent, span[0] + done * (span[1] - span[0]))), doing)
+            spent = (now - self._start) / (self._end - self._start)
+            progress.report(min(1.0, max(spent, span[0] + done * (span[1] - span[0]))), doing)
             self.cancelled = self._asked_to_stop is not None and self._asked_to_stop()
             if self.cancelled or now > end:
                 return False
@@ -78,11 +73,10 @@ def solve(
     survey: bool = True,
     runners_up: bool = False,
     size: int | None = None,
-    progress: Progress | None = None,
     cancelled: Callable[[], bool] | None = None,
 ) -> BestSubsets:
     """Without `survey` only the best is looked for, and the `runners_up` or the best of one `size` if asked."""
-    clock = _Clock(seconds, progress, cancelled)
+    clock = _Clock(seconds, cancelled)
     runners_up, sized = survey or runners_up, survey or size is not None
     tree = Tree(problem, scorer, PLACES if runners_up else 1)
     clock.finishes(tree.eliminate(), "Finding a first good model")

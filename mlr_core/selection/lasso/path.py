@@ -9,7 +9,7 @@ import math
 import numpy as np
 import pandas as pd
 
-from mlr_core import text
+from mlr_core import progress, text
 from mlr_core.fitting.solution import RANK_TOLERANCE
 from mlr_core.selection.lasso.solver import GroupLasso
 from mlr_core.selection.lasso.splits import splits
@@ -93,7 +93,7 @@ def _cross_validated(space: SearchSpace, solver: GroupLasso, coding: Floats) -> 
     whole = space.fitter.factor.r[0, 0] ** 2
     coded = {id(part): part @ coding for training, test in pairs for part in (*training, test)}
     errors, shares = [], []
-    for training, test in pairs:
+    for training, test in progress.each(pairs, "Cross-validating the lasso"):
         ones, rows = (
             np.concatenate([part[:, 0] for part in training]),
             np.vstack([coded[id(part)] for part in training]),

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from mlr_core import progress
 from mlr_core.values import Floats, Positions
 
 _MOST_ROUNDS = 3000
@@ -33,6 +34,7 @@ class GroupLasso:
         sparse, dual, step = (each.copy() for each in self._start or first)
         live = np.arange(len(self.penalties))
         for _ in range(_MOST_ROUNDS // _CHECK_EVERY):
+            progress.pulse()
             z, u, rho = sparse[:, live], dual[:, live] / step[live], step[live]
             damping, thresholds = curvatures[:, None] / (curvatures[:, None] + rho), self._thresholds[:, live] / rho
             for _ in range(_CHECK_EVERY):

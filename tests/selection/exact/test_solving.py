@@ -3,6 +3,7 @@ import itertools
 import numpy as np
 import pytest
 
+from mlr_core import progress
 from mlr_core.selection.criteria import Scorer
 from mlr_core.selection.exact import solve
 from mlr_core.selection.problem import Problem
@@ -128,7 +129,8 @@ def test_a_hundred_terms_are_proven_in_few_nodes(criterion):
 
 def test_a_spent_budget_returns_the_best_found_as_not_proven():
     reports = []
-    solution = solve(wide(250, 0.08), Scorer("bic", 1000), 0.4, progress=lambda share, _: reports.append(share))
+    with progress.watched(lambda share, _: reports.append(share)):
+        solution = solve(wide(250, 0.08), Scorer("bic", 1000), 0.4)
     assert (solution.proven_places, solution.proven_sizes, solution.cancelled) == (0, set(), False)
     assert solution.ranking[0].terms
     assert all(0 <= share <= 1 for share in reports)

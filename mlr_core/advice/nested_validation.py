@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from mlr_core import text
+from mlr_core import progress, text
 from mlr_core.advice.plain import fitter_for
 from mlr_core.errors import DataError, MlrError
 from mlr_core.fitting import FitResult, Fitter
@@ -17,7 +17,6 @@ from mlr_core.preparing.encoding import labels_for, level_codes, numbers_for
 from mlr_core.preparing.steps import Fences
 from mlr_core.questions import prediction
 from mlr_core.reading import Table
-from mlr_core.selection import Progress
 from mlr_core.selection.folds import assign_folds
 from mlr_core.values import EVERY_ROW, Floats, numbers_of
 
@@ -28,7 +27,7 @@ _NOTICEABLE = 1.02
 
 
 @dataclass(frozen=True)
-class HonestError:
+class NestedValidation:
     """RMSEs in the target's own units, over the same held-out rows."""
 
     auto: float
@@ -58,13 +57,8 @@ class HonestError:
         return f"RMSE over {text.count(self.rows, 'row')} in {self.folds}; the whole search ran again in each.{late}"
 
 
-def honest_error(
-    plain: Fitter,
-    search: Callable[[Fitter], tuple[FitResult, bool]],
-    progress: Progress | None = None,
-    cancelled: Callable[[], bool] | None = None,
-) -> HonestError | None:
-    """None if it is cancelled. `search` gives a model, and whether it ran to its end."""
+def validate_search(plain: Fitter, search: Callable[[Fitter], tuple[FitResult, bool]]) -> NestedValidation:
+    """`search` gives a model, and whether it ran to its end."""
     prepared, table = plain.prepared, plain.source
     assert prepared is not None and isinstance(table, Table)
     frame, choices = table.frame, prepared.choices
@@ -79,21 +73,17 @@ def honest_error(
         terms=plain.design.terms, extra_terms=(), test_size=None, excluded_rows=(), where=None, rules=rules
     )
     misses, whole = [], True
-    for fold in range(folds.count):
-        if progress:
-            progress(fold / folds.count, f"Searching again without fold {fold + 1} of {folds.count}")
+    for fold in progress.each(range(folds.count), "Searching again inside folds"):
         training, held_out = map(frame.take, folds.split(fold))
         fitter = fitter_for(replace(table, frame=training, source_digest=table.digest), recipe)
         model, ended = search(fitter)
-        if cancelled and cancelled():
-            return None
         whole &= ended
         predicted = [prediction.predicted(model, held_out), _plain(fitter, held_out), _trees(fitter, held_out)]
         misses.append(np.array(predicted) - numbers_of(held_out[plain.target.column]))
     errors = np.concatenate(misses, axis=1)
     errors = errors[:, np.isfinite(errors[0])]
     auto, simple, trees = np.sqrt(np.mean(errors**2, axis=1)).tolist()
-    return HonestError(auto, simple, trees, errors.shape[1], folds.label, not whole)
+    return NestedValidation(auto, simple, trees, errors.shape[1], folds.label, not whole)
 
 
 def _plain(fitter: Fitter, held_out: pd.DataFrame) -> Floats:
