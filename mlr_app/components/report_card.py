@@ -7,8 +7,8 @@ from typing import Any
 import streamlit as st
 
 from mlr_app import ASSETS, ui
-from mlr_core.charts.checks import Picture
 from mlr_core.checks import Check
+from mlr_core.printing.document import Figure
 
 STYLE = f"<style>{(ASSETS / 'report_card.css').read_text(encoding='utf-8')}</style>"
 
@@ -29,8 +29,8 @@ def badge(check: Check) -> str:
     return f'<span class="mlr-verdict mlr-verdict-{tone}">{check.standing}</span>'
 
 
-def show_picture(picture: Picture, key: str, **options: Any) -> Any:
+def show_figure(figure: Figure, key: str, **options: Any) -> Any:
     """Options and the result are those of `ui.show_chart`."""
-    state = ui.show_chart(picture.figure, key, **options)
-    ui.caption(picture.how_to_read)
+    state = ui.show_chart(figure.chart, key, **options)
+    ui.caption(figure.caption)
     return state

@@ -6,7 +6,6 @@ import plotly.graph_objects as go
 
 from mlr_core import text
 from mlr_core.charts import theme
-from mlr_core.charts.explaining import error_bars, hover
 from mlr_core.explaining import outcomes
 from mlr_core.fitting import FitResult
 from mlr_core.printing import display, naming
@@ -29,17 +28,15 @@ def answer_chart(fit: FitResult, found: Found) -> go.Figure | None:
 
 
 def means_chart(fit: FitResult, found: Means) -> go.Figure:
-    table, levels = found.table, list(dict.fromkeys(found.table.level))
+    table, shown = found.table, list(dict.fromkeys(found.table.level))[:MOST_ROWS]
     groups = list(table.groupby("by", sort=False))[: len(theme.PALETTE)]
     title = f"Adjusted {display.centre(fit)}s ({display.confidence_label(fit)} intervals)"
-    shown = levels[:MOST_ROWS]
-    chart = theme.by_name(
-        title, fit.labels.axis(fit.target.column), shown, 150 + max(len(shown), 4) * (16 + 10 * len(groups))
-    )
+    height = 150 + max(len(shown), 4) * (16 + 10 * len(groups))
+    chart = theme.by_name(title, fit.labels.axis(fit.target.column), shown, height)
     for place, (name, rows) in enumerate(groups):
-        aside = (place - (len(groups) - 1) / 2) * min(0.25, 0.8 / len(groups))
-        _add_estimates(chart, rows.iloc[:MOST_ROWS], theme.PALETTE[place], aside)
-        chart.data[-1].update(name=text.for_plotly(f"{fit.labels.name(found.by or '')} {name}"))
+        places = np.arange(len(shown)) + theme.dodge(place, len(groups))
+        legend = text.for_plotly(f"{fit.labels.name(found.by or '')} {name}")
+        theme.add_intervals(chart, rows.iloc[:MOST_ROWS], places[: len(rows)], theme.PALETTE[place], name=legend)
     if len(table) > len(shown) * len(groups):
         theme.subtitle(chart, f"{len(shown) * len(groups):,} of {len(table):,} drawn")
     return chart.update_layout(showlegend=found.by is not None, margin_t=70, xaxis_zeroline=False)
@@ -49,43 +46,28 @@ def slopes_chart(fit: FitResult, found: Slopes) -> go.Figure:
     rows, by = found.table.iloc[:MOST_ROWS], found.by.shown if found.by else ""
     title = f"Slope of {found.of.shown} by {by} ({display.confidence_label(fit)} intervals)"
     chart = theme.by_name(title, f"{naming.target(fit, unit=True)} per unit of {found.of.shown}", rows.index)
-    _add_estimates(chart, rows, theme.BLUE)
-    return chart.add_vline(0, line={"dash": "dot"})
-
-
-def _add_estimates(chart: go.Figure, rows: pd.DataFrame, colour: str, aside: float = 0.0) -> None:
-    bounds = rows[["estimate", "low", "high"]].to_numpy().tolist()
-    chart.add_scatter(
-        x=rows.estimate.tolist(),
-        y=[place + aside for place in range(len(rows))],
-        error_x=error_bars(rows.estimate, rows, colour),
-        mode="markers",
-        marker={"color": colour, "size": 9},
-        hovertext=[hover(str(name), *row) for name, row in zip(rows.index, bounds, strict=True)],
-        hoverinfo="text",
-    )
+    theme.add_intervals(chart, rows, np.arange(len(rows)), theme.BLUE)
+    theme.add_rule(chart, "x", 0)
+    return chart
 
 
 def johnson_neyman_chart(fit: FitResult, found: Slopes) -> go.Figure:
     curve, by = found.curve, found.by
     assert by is not None
-    chart = theme.figure(
-        f"Slope of {found.of.shown} along {by.shown}", by.axis, f"Slope, in {naming.target(fit, unit=True)}"
-    )
-    on_axis = dates_of if by.date_part == "days" else np.asarray
-    x, known = on_axis(curve.index.to_numpy()), curve.low.notna().to_numpy()
-    theme.add_band(chart, x[known].tolist(), curve.low[known], curve.high[known], theme.BLUE)
+    title, up = f"Slope of {found.of.shown} along {by.shown}", f"Slope, in {naming.target(fit, unit=True)}"
+    chart, on_axis = theme.figure(title, by.axis, up), dates_of if by.date_part == "days" else np.asarray
+    x, bounds = on_axis(curve.index.to_numpy()).tolist(), np.array(found.johnson_neyman)[found.in_data]
+    theme.add_band(chart, x, curve.low, curve.high, theme.BLUE)
     clear = (curve.low > 0) | (curve.high < 0)
     for name, among, colour in (("Could be none", ~clear, theme.GREY), ("Clear", clear, theme.BLUE)):
         slope = curve.estimate.where(among | among.shift(fill_value=False)).tolist()
-        chart.add_scatter(x=x.tolist(), y=slope, mode="lines", name=name, line={"color": colour, "width": 2.5})
-    for bound in np.array(found.johnson_neyman)[found.in_data].tolist():
-        at = on_axis(np.array([bound])).tolist()[0]
-        chart.add_shape(type="line", x0=at, x1=at, y0=0, y1=1, yref="paper", line={"dash": "dash"})
-        chart.add_annotation(
-            x=at, y=1, yref="paper", yanchor="top", xanchor="left", showarrow=False, text=by.words(bound)
-        )
-    return chart.add_hline(0, line={"dash": "dot"})
+        theme.add_line(chart, x, slope, colour, name=name, hoverinfo="all")
+    for bound, at in zip(bounds.tolist(), on_axis(bounds).tolist(), strict=True):
+        theme.add_rule(chart, "x", at, "dash")
+        beside = {"x": at, "xanchor": "left", "y": 1, "yref": "paper", "yanchor": "top"}
+        chart.add_annotation(beside, text=by.words(bound), showarrow=False)
+    theme.add_rule(chart, "y", 0)
+    return chart
 
 
 def contour_chart(

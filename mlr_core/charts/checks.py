@@ -1,50 +1,37 @@
-"""The charts of the report card. Each function takes a Model and gives a figure with a line on how to read it."""
+"""The charts of the report card. Each takes a Model, and its caption says how to read it.
+
+Every point carries its source row number, so that it can be picked.
+"""
+
+import math
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import plotly.graph_objects as go
 
 from mlr_core import text
 from mlr_core.charts import theme
-from mlr_core.charts.checks_influence import cooks_distances, dfbetas, leverage_plot
-from mlr_core.charts.checks_residuals import (
-    HEIGHT,
-    Picture,
-    autocorrelation,
-    cone,
-    histogram,
-    partial_residuals,
-    qq,
-    residuals_against_fitted,
-    residuals_in_order,
-)
 from mlr_core.charts.exploring import correlation_map
-from mlr_core.checks import CheckName, curves
+from mlr_core.charts.theme import add_line
+from mlr_core.checks import CheckName, Influence, curves, independence
 from mlr_core.checks.collinearity import FAIL, WARN, Overlap
+from mlr_core.checks.normality import normal_scores
+from mlr_core.checks.outliers import FAIL_COOK, WARN_COOK
+from mlr_core.errors import ChoiceError
 from mlr_core.model import Model
+from mlr_core.printing.document import Figure
 from mlr_core.selection.change import correlation
+from mlr_core.values import Floats, numbers_of
 
-__all__ = [
-    "Picture",
-    "autocorrelation",
-    "cone",
-    "cooks_distances",
-    "dfbetas",
-    "histogram",
-    "inflation",
-    "leverage_plot",
-    "overlaps",
-    "partial_residuals",
-    "pictures",
-    "qq",
-    "residuals_against_fitted",
-    "residuals_in_order",
-    "telling_predictor",
-]
-_MOST_BARS = 12
-_MOST_CELLS = 8
+HEIGHT = 320
+_MOST_BARS, _MOST_CELLS, _MOST_LAGS, _LONGEST_LEVEL = 12, 8, 30, 26
+# Of the most influential rows, how many are labelled, drawn larger, and never thinned away.
+_LABELLED, _STRESSED, _MOST_KEPT = 3, 10, 100
+_COOK_LIMITS = {WARN_COOK: theme.AMBER, FAIL_COOK: theme.RED}
 
 
-def pictures(model: Model, name: CheckName, predictor: str | None = None) -> list[Picture]:
+def figures_for(model: Model, name: CheckName, predictor: str | None = None) -> list[Figure]:
     """A check's charts, the main one first; none where there is nothing to draw.
 
     `predictor` is the one to look along for linearity and equal variance; by default the most telling.
@@ -73,7 +60,7 @@ def telling_predictor(model: Model, name: CheckName) -> str | None:
     return next(iter([*blamed, *numbers, *known]), None)
 
 
-def inflation(model: Model) -> Picture:
+def inflation(model: Model) -> Figure:
     every = Overlap.of(model).inflation()
     shown = every.head(_MOST_BARS).rename(model.labels.name)
     some = f": the largest {len(shown)} of {len(every)}" if len(shown) < len(every) else ""
@@ -81,12 +68,12 @@ def inflation(model: Model) -> Picture:
     colours = [theme.RED if value >= FAIL else theme.AMBER if value >= WARN else theme.BLUE for value in shown]
     theme.add_bars(chart, shown, [text.number(value, 3) for value in shown], colours)
     for limit, colour in ((WARN, theme.AMBER), (FAIL, theme.RED)):
-        chart.add_vline(limit, line={"color": colour, "dash": "dash"}, layer="below")
-    chart.update_xaxes(range=[0, 1.15 * max(FAIL, shown.iloc[0])])
-    return Picture(chart, "How many times overlap with the others multiplies a coefficient's variance: 1 is none.")
+        theme.add_rule(chart, "x", limit, "dash", colour, layer="below")
+    chart.update_layout(xaxis_range=[0, 1.15 * max(FAIL, shown.iloc[0])])
+    return Figure(chart, "How many times overlap with the others multiplies a coefficient's variance: 1 is none.")
 
 
-def overlaps(model: Model) -> Picture:
+def overlaps(model: Model) -> Figure:
     overlap = Overlap.of(model)
     names = list(overlap.inflation().head(_MOST_CELLS).index)
     terms = [overlap.terms[name][0] for name in names]
@@ -94,8 +81,207 @@ def overlaps(model: Model) -> Picture:
     for row, column in zip(*np.tril_indices(len(names), -1), strict=True):
         cells[row, column] = correlation(model.fitter, terms[row], terms[column])
     chart = correlation_map(pd.DataFrame(cells[1:, :-1], names[1:], names[:-1]), "Which predictors overlap", HEIGHT)
-    return Picture(
+    what = "Correlations of the most inflated predictors; for a category, the largest that its levels can reach."
+    return Figure(chart, f"{what} Near 1 or −1, two carry the same information.")
+
+
+def residuals_against_fitted(model: Model) -> Figure:
+    rows = model.rows
+    chart = _residuals_chart(model, "Residuals against fitted values")
+    theme.add_points(chart, rows.fitted, rows.weighted_residuals, rows.numbers)
+    add_line(chart, *curves.smooth(_fitted(model), rows.weighted_residuals))
+    return Figure(chart, "The orange smoother should run flat along zero. A bow or an S is a curve the model misses.")
+
+
+def partial_residuals(model: Model, name: str) -> Figure:
+    """`name` is one of `curves.predictors_of(model.rows)`."""
+    along = curves.predictor(model.rows, name)
+    component = curves.component(model.rows, along.variable)
+    partial = component + model.rows.residuals
+    chart = theme.figure(f"Partial residuals of {name}", name, f"Effect on {model.target.name}", height=HEIGHT)
+    _add_rows(chart, model, along, partial)
+    if along.levels:
+        add_line(chart, *_steps(*curves.binned(along.values, component)[:2]))
+        return Figure(chart, "Each level's effect (orange) among its rows, with the other terms held equal.")
+    some = theme.thin(along.values, most=300)
+    some = some[np.argsort(along.values[some])]
+    add_line(chart, along.values[some], component[some], colour=theme.GREEN, dash="dash")
+    add_line(chart, *curves.smooth(along.values, partial))
+    return Figure(chart, "With the other terms held equal, the data (orange) should follow the model (green).")
+
+
+def cone(model: Model, name: str | None = None) -> Figure:
+    """Against the fitted values, or one of `curves.predictors_of(model.rows)`."""
+    residuals = model.rows.weighted_residuals
+    along = None if name is None else curves.predictor(model.rows, name)
+    chart = _residuals_chart(model, f"Spread of the residuals along {name or 'the fitted values'}", name)
+    by_level = along is not None and bool(along.levels)
+    at, low, high = curves.envelope(_fitted(model) if along is None else along.values, residuals, by_level)
+    if along is None:
+        theme.add_points(chart, model.rows.fitted, residuals, model.rows.numbers)
+    else:
+        _add_rows(chart, model, along, residuals)
+    if not by_level:
+        theme.add_band(chart, at, low, high, theme.ORANGE)
+    for edge in (low, high):
+        add_line(chart, *(_steps(at, edge) if by_level else (at, edge)))
+    wanted = "be as far apart in every level" if by_level else "stay equally far apart: no cone"
+    return Figure(chart, f"The orange lines, two standard deviations each way, should {wanted}.")
+
+
+def qq(model: Model) -> Figure:
+    residuals = model.rows.weighted_residuals
+    scaled = (residuals - residuals.mean()) / (residuals.std() or 1)
+    order = np.argsort(scaled)
+    chart = theme.figure("Normal Q-Q plot", "Expected if normal", "Standardised residual", height=HEIGHT)
+    at, low, high = curves.normal_band(len(scaled))
+    theme.add_band(chart, at, low, high, theme.GREY)
+    add_line(chart, at[[0, -1]], at[[0, -1]], colour=theme.GREY, dash="dash")
+    theme.add_points(chart, normal_scores(len(scaled)), scaled[order], model.rows.numbers[order])
+    return Figure(chart, "Normal residuals follow the line, most within the 95% band. A curled end is a long tail.")
+
+
+def histogram(model: Model) -> Figure:
+    residuals = model.rows.weighted_residuals
+    mean, spread = residuals.mean(), residuals.std() or 1
+    bins = int(np.clip(3 * len(residuals) ** (1 / 3), 5, 100))
+    counts, edges = np.histogram((residuals - mean) / spread, bins)
+    width = edges[1] - edges[0]
+    chart = theme.figure("Histogram of the residuals", _residual_title(model), "Rows", height=HEIGHT)
+    middles, marker = mean + spread * (edges[:-1] + width / 2), {"color": theme.faded(theme.BLUE, 0.7)}
+    chart.add_bar(x=middles, y=counts, marker=marker, hovertemplate="%{y:,} rows near %{x}<extra></extra>")
+    z = np.linspace(-3.5, 3.5, 100)
+    add_line(chart, mean + spread * z, len(residuals) * width * np.exp(-(z**2) / 2) / math.sqrt(2 * math.pi))
+    chart.update_layout(bargap=0.05, showlegend=False)
+    return Figure(chart, "The bars should roughly fill the orange normal curve, with one peak and even tails.")
+
+
+def residuals_in_order(model: Model) -> Figure:
+    rows, name = model.rows, model.choices.preparing.order
+    order = independence.order_in(rows, name)
+    column = rows.numbers.to_series() if name is None else rows.column(name)
+    residuals, title = rows.weighted_residuals[order], name or "Row"
+    if column.dtype.kind in "fiuM":
+        x, shown = numbers_of(column)[order], column.to_numpy()[order]
+    else:
+        x = shown = np.arange(1.0, len(residuals) + 1)
+        title = f"Place in order of {name}"
+    chart = _residuals_chart(model, f"Residuals in order of {name}" if name else "Residuals in file order", title)
+    joined: dict[str, Any] = {"mode": "lines+markers", "line": {"width": 1, "color": theme.faded(theme.BLUE, 0.4)}}
+    theme.add_points(chart, shown, residuals, rows.numbers[order], **(joined if len(x) <= 1000 else {}))
+    at, trend = curves.smooth(x, residuals)
+    add_line(chart, (at * 86_400).astype("datetime64[s]") if column.dtype.kind == "M" else at, trend)
+    return Figure(chart, "There should be no pattern: no drift, no waves and no long runs on one side of zero.")
+
+
+def autocorrelation(model: Model) -> Figure:
+    residuals = model.rows.weighted_residuals[independence.order_in(model.rows, model.choices.preparing.order)]
+    lags = np.arange(1, min(_MOST_LAGS, max(1, model.n // 4)) + 1)
+    values, chance = independence.autocorrelations(residuals, len(lags)), 1.96 / math.sqrt(model.n)
+    chart = theme.figure("Autocorrelation of the residuals", "Rows apart", "Correlation", height=HEIGHT)
+    theme.add_band(chart, np.array([0.5, len(lags) + 0.5]), np.full(2, -chance), np.full(2, chance), theme.GREY)
+    hover = "%{x} apart: %{y:.3f}<extra></extra>"
+    chart.add_bar(x=lags, y=values, width=0.5, marker_color=theme.BLUE, hovertemplate=hover, showlegend=False)
+    # Never so close up that a trifle looks large.
+    reach = 1.1 * max(0.3, chance, np.abs(values).max())
+    chart.update_layout(yaxis_range=[-reach, reach], xaxis_dtick=1 if len(lags) <= 12 else 5)
+    return Figure(chart, "Chance alone keeps 19 bars in 20 within the grey band. Tall bars at the left matter most.")
+
+
+def leverage_plot(model: Model) -> Figure:
+    influence = _influence_of(model)
+    leverage, studentized = influence.leverage, _finite(influence.studentized)
+    chart = theme.figure("Leverage and studentised residuals", "Leverage", "Studentised residual", height=HEIGHT)
+    _add_influential(chart, model, leverage, np.where(leverage == 1, 0, studentized))
+    widest, tallest = 1.08 * leverage.max() or 1, 1.15 * max(2.5, np.abs(np.nan_to_num(studentized)).max())
+    grid, df = np.linspace(widest / 500, min(widest, 0.999), 300), model.solution.df_residual
+    for distance, colour in _COOK_LIMITS.items():
+        squares = distance * len(model.columns) * (1 - grid) / grid
+        heights = np.sqrt(squares * (df - 1) / np.where(squares < df, df - squares, np.nan))
+        for sign in (1, -1):
+            add_line(chart, grid, sign * heights, colour, "dash")
+    chart.update_layout(xaxis_range=[-0.02 * widest, widest], yaxis_range=[-tallest, tallest])
+    return Figure(
         chart,
-        "Correlations of the most inflated predictors; for a category, the largest that its levels can reach. "
-        "Near 1 or −1, two carry the same information.",
+        "Rows to the right have unusual predictors; rows high or low are badly fitted. One that is both steers the "
+        "fit: dashed lines, if in view, mark Cook's distances of 0.5 and 1.",
     )
+
+
+def cooks_distances(model: Model) -> Figure:
+    influence = _influence_of(model)
+    chart = theme.figure("Cook's distance", "Row", "Cook's distance", height=HEIGHT)
+    _add_influential(chart, model, influence.rows.numbers.to_numpy(dtype=float), influence.cooks_d)
+    largest = np.nan_to_num(influence.cooks_d).max()
+    for distance, colour in _COOK_LIMITS.items():
+        if largest > distance / 2:
+            theme.add_rule(chart, "y", distance, "dash", colour)
+    return Figure(chart, "How far all coefficients move when a row is left out. Above 0.5 is much; above 1, too much.")
+
+
+def dfbetas(model: Model, coefficient: str) -> Figure:
+    influence = _influence_of(model)
+    moves = _finite(influence.dfbetas(coefficients=[coefficient]).to_numpy()[:, 0])
+    chart = theme.figure(f"DFBETAS of {coefficient}", "Row", "Standard errors moved", height=HEIGHT)
+    _add_influential(chart, model, influence.rows.numbers.to_numpy(dtype=float), moves)
+    return Figure(chart, "How many standard errors each row pulls this coefficient up or down. Near 1 is a lot.")
+
+
+def _influence_of(model: Model) -> Influence:
+    card = model.report_card
+    if card.influence is None:
+        raise ChoiceError(card["outliers"].message)
+    return card.influence
+
+
+def _finite(values: Floats) -> Floats:
+    """An infinite value, of a row beside an otherwise exact fit, is drawn far beyond the rest."""
+    edge = 10 * np.abs(values[np.isfinite(values)]).max(initial=1)
+    return np.asarray(values.clip(-edge, edge))
+
+
+def _add_influential(chart: go.Figure, model: Model, x: Floats, y: Floats) -> None:
+    """The flagged rows are orange, and the most influential carry their numbers."""
+    card, influence = model.report_card, _influence_of(model)
+    numbers, ranked = influence.rows.numbers, influence.most_influential(_MOST_KEPT)
+    flagged = (numbers.isin(card.suspects) | (influence.leverage == 1)) & np.isfinite(y)
+    keep = np.union1d(ranked, np.flatnonzero(numbers.isin(card.influential.index) & flagged))
+    shown = theme.add_points(chart, x, y, numbers, keep=keep)
+    two_colours = {"colorscale": [[0, theme.BLUE], [1, theme.ORANGE]], "cmin": 0, "cmax": 1}
+    chart.update_traces(marker={"color": flagged[shown].astype(np.int8), **two_colours})
+    notable, marker = flagged[shown] | np.isin(shown, ranked[:_STRESSED]), chart.data[0].marker
+    marker.update(size=np.where(notable, 8, marker.size), opacity=np.where(notable, 0.9, marker.opacity), line_width=0)
+    for position in ranked[:_LABELLED]:
+        if np.isfinite(y[position]):
+            label = text.number(numbers[position])
+            chart.add_annotation(x=x[position], y=y[position], text=label, showarrow=False, yshift=12, font_size=11)
+
+
+def _add_rows(chart: go.Figure, model: Model, along: curves.Predictor, y: Floats) -> None:
+    if not along.levels:
+        theme.add_points(chart, along.values, y, model.rows.numbers)
+        return
+    jittered = along.values + np.random.default_rng(0).uniform(-0.25, 0.25, len(y))
+    theme.add_points(chart, jittered, y, model.rows.numbers, hovertemplate="Row %{customdata:,}: %{y}<extra></extra>")
+    chart.update_xaxes(theme.named_ticks(along.levels, _LONGEST_LEVEL), zeroline=False, showgrid=False)
+
+
+def _steps(at: Floats, heights: Floats) -> tuple[Floats, Floats]:
+    """A short level line for each level of a category."""
+    return (at[:, None] + [-0.38, 0.38, np.nan]).ravel(), heights.repeat(3)
+
+
+def _fitted(model: Model) -> Floats:
+    """Without the last digits, in which the rows of one group differ."""
+    actual, fitted = model.rows.actual, model.rows.fitted
+    return np.asarray(actual[0] + np.round((fitted - actual[0]) / np.ptp(actual), 9) * np.ptp(actual))
+
+
+def _residuals_chart(model: Model, title: str, along: str | None = None) -> go.Figure:
+    """Empty, with the residuals up and by default the fitted values across."""
+    fitted = f"Fitted {model.labels.variable(model.target, unit=True)}"
+    return theme.figure(title, along or fitted, _residual_title(model), height=HEIGHT)
+
+
+def _residual_title(model: Model) -> str:
+    return "Weighted residual" if model.design.weights else "Residual"

@@ -18,30 +18,17 @@ from mlr_core.values import dates_of
 
 METHOD_NAMES = {"pearson": "Pearson's r", "spearman": "Spearman's ρ", "kendall": "Kendall's τ"}
 _MOST_BARS = 20
-_PANELS_ACROSS = 3
+_PANELS_ACROSS, _PANEL_HEIGHT, _PANEL_GAP = 3, 44, 58
 _POINTS_PER_PANEL = 600
 _MOST_LABELLED_CELLS = 13
 _BARE = {"showgrid": False, "zeroline": False, "ticks": "", "ticklabelstandoff": 4}
 # Pale enough for figures in the page's own ink.
-_HEAT = [[0, theme.faded(theme.ORANGE, 0.65)], theme.DIVERGING[1], [1, theme.faded(theme.BLUE, 0.65)]]
+_HEAT = [[0, theme.faded(theme.ORANGE, 0.65)], [0.5, theme.faded(theme.GREY, 0.06)], [1, theme.faded(theme.BLUE, 0.65)]]
 _LONGEST_LABEL = 26
 
 
 def _named_axis(names: Sequence[str], most: int = _LONGEST_LABEL, **more: Any) -> dict[str, Any]:
     return theme.named_ticks(names, most) | _BARE | more
-
-
-def _panels(title: str, titles: Sequence[str], panel_height: int, gap: int) -> tuple[go.Figure, list[dict[str, int]]]:
-    """A grid of small charts, and each one's place in it."""
-    across = min(_PANELS_ACROSS, len(titles))
-    down = math.ceil(len(titles) / across)
-    inner = down * panel_height + (down - 1) * gap
-    grid = make_subplots(
-        down, across, subplot_titles=titles, vertical_spacing=gap / inner if down > 1 else 0, horizontal_spacing=0.06
-    )
-    chart = theme.figure(title, height=inner + 105, base=grid).update_annotations(font_size=13)
-    places = [{"row": index // across + 1, "col": index % across + 1} for index in range(len(titles))]
-    return chart.update_layout(showlegend=False, margin_t=68), places
 
 
 def missingness_matrix(shares: pd.DataFrame) -> go.Figure:
@@ -61,11 +48,8 @@ def missingness_matrix(shares: pd.DataFrame) -> go.Figure:
         hovertemplate=f"{where}: %{{z:.1~%}} blank<extra></extra>",
     )
     note = "Orange is blank" + ("" if band == 1 else f"; each stripe is {band:,} rows, stronger where more are blank")
-    return theme.subtitle(chart, note).update_layout(
-        yaxis=_named_axis(names, autorange="reversed"),
-        xaxis={"showgrid": False, "zeroline": False},
-        margin_t=66,
-    )
+    chart.update_layout(yaxis=_named_axis(names, autorange="reversed"), xaxis={"showgrid": False, "zeroline": False})
+    return theme.subtitle(chart, note).update_layout(margin_t=66)
 
 
 def _box(boxes: Sequence[Box], colour: str, across: bool) -> go.Box:
@@ -101,19 +85,22 @@ def box_plots(boxes: Sequence[Box], ticked: Collection[str]) -> go.Figure:
     """One for each column, on its own scale. Points outside the fences of a ticked column are orange."""
     counts = (f"{len(box.rows):,} outside" if box.fence else "no fences" for box in boxes)
     titles = [f"{theme.label(box.label, _LONGEST_LABEL)} · {count}" for box, count in zip(boxes, counts, strict=True)]
-    chart, places = _panels("Each column's spread, with the rows outside its fences", titles, 44, 58)
-    for box, place in zip(boxes, places, strict=True):
-        on = box.label in ticked
+    across, down = min(_PANELS_ACROSS, len(boxes)), math.ceil(len(boxes) / _PANELS_ACROSS)
+    inner = down * _PANEL_HEIGHT + (down - 1) * _PANEL_GAP
+    gaps = {"vertical_spacing": _PANEL_GAP / inner if down > 1 else 0, "horizontal_spacing": 0.06}
+    grid = make_subplots(down, across, subplot_titles=titles, **gaps).update_annotations(font_size=13)
+    chart = theme.figure("Each column's spread, with the rows outside its fences", height=inner + 105, base=grid)
+    for index, box in enumerate(boxes):
+        on, place = box.label in ticked, {"row": index // across + 1, "col": index % across + 1}
         chart.add_trace(_box([box], theme.BLUE if on else theme.GREY, across=True), **place)
         chart.add_trace(_strays(box, 0, theme.ORANGE if on else theme.GREY, True, 200), **place)
         if box.fence:
             beyond = {box.fence.low: box.values < box.fence.low, box.fence.high: box.values > box.fence.high}
             crossed = [fence for fence, rows in beyond.items() if rows.any()]
             mark = {"symbol": "line-ns", "size": 26, "line": {"color": theme.GREY, "width": 1}}
-            hover = "Fence: %{x}<extra></extra>"
-            chart.add_scatter(
-                x=crossed, y=[0] * len(crossed), mode="markers", marker=mark, hovertemplate=hover, **place
-            )
+            look = {"mode": "markers", "marker": mark, "hovertemplate": "Fence: %{x}<extra></extra>"}
+            chart.add_scatter(x=crossed, y=[0] * len(crossed), **look, **place)
+    chart.update_layout(showlegend=False, margin_t=68)
     return chart.update_yaxes(visible=False, range=[-0.4, 0.4]).update_xaxes(zeroline=False, nticks=6, tickangle=0)
 
 
@@ -160,7 +147,7 @@ def ranking_bars(
     labels = [text.fixed(r, 2, signed=signed) for r, signed in zip(ranked.r, ranked.signed, strict=True)]
     theme.add_bars(chart, ranked.r.abs(), labels, colours.tolist())
     if method == "pearson":
-        chart.add_vline(threshold, line_dash="dot", layer="below")
+        theme.add_rule(chart, "x", threshold, layer="below")
     else:
         sample = "Estimated from a random sample of the rows. " if ranked.estimated.any() else ""
         theme.subtitle(chart, f"{sample}Grey: weak by Pearson's r.")
@@ -178,20 +165,15 @@ def column_chart(found: Description, name: str, target: str | None, height: int)
         _add_against(chart, found.against(name, target), is_date)
         return chart.update_yaxes(title_text=theme.label(target, _LONGEST_LABEL), nticks=5)
     if levels := found.levels.get(name):
-        shown = [level for level in levels if levels[level] >= sorted(levels.values())[-_MOST_BARS:][0]][:_MOST_BARS]
-        names = [text.for_plotly(level) for level in shown]
-        chart.add_bar(
-            y=[levels[level] for level in shown],
-            hovertext=names,
-            hovertemplate="%{hovertext}: %{y} rows<extra></extra>",
-        )
-        chart.update_xaxes(_named_axis(shown, 10))
+        shown = pd.Series(levels).loc[lambda rows: rows.rank(method="first", ascending=False) <= _MOST_BARS]
+        names, hover = list(map(text.for_plotly, shown.index)), "%{hovertext}: %{y} rows<extra></extra>"
+        chart.add_bar(y=shown.tolist(), hovertext=names, hovertemplate=hover)
+        chart.update_xaxes(_named_axis(list(shown.index), 10))
     else:
         counts, edges = found.histogram(name)
         middles = (edges[:-1] + edges[1:]) / 2
-        chart.add_bar(
-            x=dates_of(middles) if is_date else middles, y=counts, hovertemplate="About %{x}: %{y} rows<extra></extra>"
-        )
+        hover = "About %{x}: %{y} rows<extra></extra>"
+        chart.add_bar(x=dates_of(middles) if is_date else middles, y=counts, hovertemplate=hover)
         chart.update_layout(bargap=0.06)
     return chart.update_traces(marker_color=theme.BLUE).update_yaxes(title_text="Rows", nticks=4)
 
@@ -208,9 +190,8 @@ def _add_against(chart: go.Figure, view: Scatter | list[Box], is_date: bool) -> 
             hovertemplate="Row %{customdata:,}: %{x}, %{y}<extra></extra>",
         )
         if len(view.x) > _POINTS_PER_PANEL:
-            chart.update_xaxes(
-                title={"text": f"About {_POINTS_PER_PANEL} points, the extreme ones included", "font_size": 11}
-            )
+            note = f"About {_POINTS_PER_PANEL} points, the extreme ones included"
+            chart.update_xaxes(title={"text": note, "font_size": 11})
     elif view:
         chart.add_trace(_box(view, theme.BLUE, across=False))
         for at, box in enumerate(view):

@@ -5,7 +5,8 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from mlr_core.charts import theme
-from mlr_core.charts.checks_residuals import HEIGHT, add_line
+from mlr_core.charts.checks import HEIGHT
+from mlr_core.charts.theme import add_line
 from mlr_core.checks import CheckName
 from mlr_core.fitting.gradient import Descent
 from mlr_core.lessons import dummies, p_values
@@ -72,20 +73,9 @@ def loss_chart(descent: Descent) -> go.Figure:
     chart = theme.figure("The loss at each iteration", "Iteration", axis, height=340)
     # The early steps are where the curve bends, so they are all kept.
     steps = np.unique(np.geomspace(1, descent.steps + 1, _MOST_LOSSES).round().astype(int)) - 1
-    chart.add_scatter(
-        x=steps,
-        y=descent.losses[steps],
-        mode="lines+markers" if descent.steps <= 50 else "lines",
-        name="Gradient descent",
-        line={"color": theme.RED if diverged else theme.BLUE, "width": 2.5},
-        hovertemplate="Iteration %{x:,}: %{y}<extra></extra>",
-    )
-    chart.add_scatter(
-        x=[0, descent.steps],
-        y=[descent.least_loss] * 2,
-        mode="lines",
-        name="Exact solution",
-        line={"color": theme.GREY, "dash": "dash", "width": 1.5},
-        hovertemplate="The least possible: %{y}<extra></extra>",
-    )
+    colour, mode = theme.RED if diverged else theme.BLUE, "lines+markers" if descent.steps <= 50 else "lines"
+    hover = "Iteration %{x:,}: %{y}<extra></extra>"
+    add_line(chart, steps, descent.losses[steps], colour, mode=mode, name="Gradient descent", hovertemplate=hover)
+    least, hover = [descent.least_loss] * 2, "The least possible: %{y}<extra></extra>"
+    add_line(chart, [0, descent.steps], least, theme.GREY, "dash", name="Exact solution", hovertemplate=hover)
     return chart.update_yaxes(type="log" if diverged else "linear", rangemode="tozero")

@@ -66,24 +66,10 @@ def with_marker(chart: go.Figure, plane: Plane, x: float, y: float) -> go.Figure
     marked, scene = go.Figure(chart), chart.layout.scene
     left, front, floor = (axis.range[0] for axis in (scene.xaxis, scene.yaxis, scene.zaxis))
     top = float(plane.height(np.array([x]), np.array([y]))[0])
-    quiet = {"mode": "lines", "hoverinfo": "skip", "showlegend": False}
-    marked.add_scatter3d(
-        x=[left, x, x],
-        y=[y, y, front],
-        z=[floor] * 3,
-        line={"color": theme.ORANGE, "width": 4},
-        **quiet,
-    )
-    marked.add_scatter3d(x=[x, x], y=[y, y], z=[floor, top], line={"color": theme.ORANGE, "width": 7}, **quiet)
-    return marked.add_scatter3d(
-        x=[x],
-        y=[y],
-        z=[top],
-        mode="markers",
-        name="Prediction",
-        marker={"color": theme.ORANGE, "size": 7, "symbol": "diamond"},
-        hovertemplate="Predicted: %{z}<extra></extra>",
-    )
+    marked.add_scatter3d(x=[left, x, x], y=[y, y, front], z=[floor] * 3, **_line(theme.ORANGE, 4))
+    marked.add_scatter3d(x=[x, x], y=[y, y], z=[floor, top], **_line(theme.ORANGE, 7))
+    dot = {"name": "Prediction", "mode": "markers", "marker": {"color": theme.ORANGE, "size": 7, "symbol": "diamond"}}
+    return marked.add_scatter3d(x=[x], y=[y], z=[top], **dot, hovertemplate="Predicted: %{z}<extra></extra>")
 
 
 def _add_stems(chart: go.Figure, points: pd.DataFrame, colour: str, width: int) -> None:
@@ -91,15 +77,17 @@ def _add_stems(chart: go.Figure, points: pd.DataFrame, colour: str, width: int) 
     gaps = np.full(len(points), np.nan)
     ends = {"x": (points.x, points.x), "y": (points.y, points.y), "z": (points.surface, points.adjusted)}
     lines = {axis: np.column_stack([*pair, gaps]).ravel() for axis, pair in ends.items()}
-    chart.add_scatter3d(
-        **lines, mode="lines", line={"color": colour, "width": width}, hoverinfo="skip", showlegend=False
-    )
+    chart.add_scatter3d(**lines, **_line(colour, width))
+
+
+def _line(colour: str, width: int) -> dict[str, Any]:
+    return {"mode": "lines", "line": {"color": colour, "width": width}, "hoverinfo": "skip", "showlegend": False}
 
 
 def _axis(title: str, values: Floats) -> dict[str, Any]:
     finite = values[np.isfinite(values)]
     margin = 0.03 * (np.ptp(finite) or 1)
-    return {
+    return theme.SPACE_AXIS | {
         # Titles in three dimensions obey tags but know no entities, so escaping would show.
         "title": {"text": title.replace("<", "＜").replace(">", "＞"), "font": {"size": 14, "color": _LABELS}},
         "range": [float(finite.min() - margin), float(finite.max() + margin)],

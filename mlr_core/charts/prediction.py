@@ -22,14 +22,12 @@ def waterfall(found: Contributions, values: Mapping[str, str], target: str) -> g
         steps[MOST_STEPS - 1 :] = [(f"{len(rest)} more inputs", sum(amount for _, amount in rest))]
     amounts = np.array([amount for _, amount in steps])
     ends = found.typical + np.cumsum([0, *amounts])
-    chart = theme.by_name(
-        "What each input contributes", target, ["Typical case", *(label for label, _ in steps), "This case"]
-    )
+    names = ["Typical case", *(label for label, _ in steps), "This case"]
+    chart = theme.by_name("What each input contributes", target, names)
     words = [f"{'+' if amount > 0 else ''}{text.number(amount)}" for amount in amounts.tolist()]
-    places = np.arange(1, len(steps) + 1)
     chart.add_bar(
         x=amounts,
-        y=places,
+        y=np.arange(1, len(steps) + 1),
         base=ends[:-1],
         orientation="h",
         width=0.6,
@@ -37,14 +35,8 @@ def waterfall(found: Contributions, values: Mapping[str, str], target: str) -> g
         hovertext=[f"{text.for_plotly(label)}: {said}" for (label, _), said in zip(steps, words, strict=True)],
         hoverinfo="text",
     )
-    links = [point for at, end in enumerate(ends) for point in ((end, at), (end, at + 1), (None, None))]
-    chart.add_scatter(
-        x=[x for x, _ in links],
-        y=[y for _, y in links],
-        mode="lines",
-        line={"color": theme.GREY, "width": 1},
-        hoverinfo="skip",
-    )
+    links = np.arange(len(ends))[:, None] + [0, 1, np.nan]
+    theme.add_line(chart, ends.repeat(3), links.ravel(), theme.GREY, line_width=1)
     chart.add_scatter(
         x=[found.typical, *np.maximum(ends[:-1], ends[1:]), found.predicted],
         y=list(range(len(steps) + 2)),
@@ -63,24 +55,13 @@ def waterfall(found: Contributions, values: Mapping[str, str], target: str) -> g
 def scenarios_chart(names: Sequence[str], predictions: pd.DataFrame, target: str, centre: str) -> go.Figure:
     """Each scenario's prediction inside both its intervals. `centre` is 'mean' or 'median'."""
     chart = theme.by_name("Scenarios side by side", target, names)
-    for label, low, high, width, opacity in (
-        ("One case", "low", "high", 4, 0.45),
-        (centre.title(), "mean_low", "mean_high", 12, 0.7),
-    ):
-        ends = np.column_stack([predictions[low], predictions[high], np.full(len(names), np.nan)])
-        line = {"color": theme.faded(theme.BLUE, opacity), "width": width}
-        chart.add_scatter(
-            x=ends.ravel(), y=np.repeat(range(len(names)), 3), mode="lines", name=label, line=line, hoverinfo="x+name"
-        )
-    marker = {"color": theme.ORANGE, "size": 11, "symbol": "diamond"}
-    chart.add_scatter(
-        x=predictions.predicted,
-        y=list(range(len(names))),
-        mode="markers",
-        name="Prediction",
-        marker=marker,
-        hoverinfo="x",
-    )
+    places, intervals = np.arange(len(names)), (("One case", "", 4, 0.45), (centre.title(), "mean_", 12, 0.7))
+    for name, of, width, opacity in intervals:
+        ends = predictions[[f"{of}low", f"{of}high"]].assign(gap=np.nan).to_numpy().ravel()
+        colour = theme.faded(theme.BLUE, opacity)
+        theme.add_line(chart, ends, places.repeat(3), colour, line_width=width, name=name, hoverinfo="x+name")
+    dot = {"name": "Prediction", "mode": "markers", "marker": {"color": theme.ORANGE, "size": 11, "symbol": "diamond"}}
+    chart.add_scatter(x=predictions.predicted, y=places, **dot, hoverinfo="x")
     return chart.update_layout(showlegend=True, xaxis_zeroline=False)
 
 
@@ -97,8 +78,7 @@ def actual_against_predicted(compared: pd.DataFrame, target: str) -> go.Figure:
     if len(shown) > _CROWD:
         chart.update_traces(marker_size=4)
     ends = [rows[["actual", "predicted"]].min(axis=None), rows[["actual", "predicted"]].max(axis=None)]
-    line = {"color": theme.GREY, "dash": "dash", "width": 1.5}
-    chart.add_scatter(x=ends, y=ends, mode="lines", name="Perfect", line=line, hoverinfo="skip")
+    theme.add_line(chart, ends, ends, theme.GREY, "dash", name="Perfect")
     if len(shown) < len(rows):
         theme.note_thinning(chart, len(shown), len(rows)).update_layout(margin_t=80)
     return chart

@@ -1,25 +1,24 @@
-"""What a search saw: the best model of each size, and the lasso's error at each penalty."""
+"""What a search saw: the best model of each size, the lasso's errors, and what an automatic step found."""
 
 import pandas as pd
 import plotly.graph_objects as go
 
 from mlr_core import text
+from mlr_core.advice.story import TermEffect
 from mlr_core.charts import theme
 from mlr_core.recipe import Criterion
 from mlr_core.recipe.search import CRITERION_LABELS
 from mlr_core.selection import Subsets
 
-_MOST_TICKS = 15
+_MOST_TICKS, _MOST_NAMED_LEVELS, _LONGEST_LEVEL = 15, 12, 12
 
 
 def by_size_chart(subsets: Subsets, criterion: Criterion) -> go.Figure:
     """Opens on the sizes around the best, as the smallest models are so much worse that they would flatten it."""
     label, table = CRITERION_LABELS[criterion], subsets.by_size.dropna(subset="value")
-    chart = theme.figure(
-        "The best model of each size", "Coefficients, any intercept included", label[0].upper() + label[1:], height=340
-    )
-    line = {"color": theme.faded(theme.BLUE, 0.4), "width": 1.5}
-    chart.add_scatter(x=table["size"], y=table.value, mode="lines", line=line, hoverinfo="skip", showlegend=False)
+    across = "Coefficients, any intercept included"
+    chart = theme.figure("The best model of each size", across, label[0].upper() + label[1:], height=340)
+    theme.add_line(chart, table["size"], table.value, theme.faded(theme.BLUE, 0.4), line_width=1.5)
     best = subsets.ranking.iloc[:1]
     for rows, name, marker in (
         (table[table.proven], "Proven", {"color": theme.BLUE, "size": 8}),
@@ -27,15 +26,9 @@ def by_size_chart(subsets: Subsets, criterion: Criterion) -> go.Figure:
         (best, "Chosen", {"color": theme.ORANGE, "size": 13, "symbol": "diamond"}),
     ):
         if len(rows):
-            chart.add_scatter(
-                x=rows["size"],
-                y=rows.value,
-                mode="markers",
-                name=name,
-                marker=marker,
-                text=[_described(terms, r2) for terms, r2 in zip(rows.terms, rows.r2, strict=True)],
-                hovertemplate=f"{label}: %{{y}}<br>%{{text}}<extra></extra>",
-            )
+            terms = list(map(_described, rows.terms, rows.r2))
+            hover = {"text": terms, "hovertemplate": f"{label}: %{{y}}<br>%{{text}}<extra></extra>"}
+            chart.add_scatter(x=rows["size"], y=rows.value, mode="markers", name=name, marker=marker, **hover)
     if len(table) <= _MOST_TICKS:
         chart.update_xaxes(dtick=1)
     near = table.value[table["size"] >= best["size"].iloc[0] - 1]
@@ -55,12 +48,8 @@ def _described(terms: tuple[str, ...], r2: float) -> str:
 
 
 def penalty_chart(penalties: pd.DataFrame) -> go.Figure:
-    chart = theme.figure(
-        "Cross-validated error at each penalty",
-        "Penalty (terms enter as it falls)",
-        "Share of variance missed",
-        height=320,
-    )
+    axes = "Penalty (terms enter as it falls)", "Share of variance missed"
+    chart = theme.figure("Cross-validated error at each penalty", *axes, height=320)
     for rows, name, colour, size in (
         (penalties, "Error ± one standard error", theme.BLUE, 5),
         (penalties[penalties.chosen], "Chosen", theme.ORANGE, 12),
@@ -76,3 +65,27 @@ def penalty_chart(penalties: pd.DataFrame) -> go.Figure:
             hovertemplate="Penalty: %{x:.2~r}<br>Error: %{y:.3~r}<br>Terms: %{customdata}<extra></extra>",
         )
     return chart.update_xaxes(type="log", autorange="reversed", dtick=1, tickformat="~f")
+
+
+def finding_chart(effect: TermEffect) -> go.Figure:
+    lines, by_level = effect.lines, effect.lines.index.dtype.kind != "f"
+    chart = theme.figure("", effect.along, effect.target, height=210)
+    for name, heights in lines.items():
+        chart.add_scatter(
+            x=list(range(len(lines))) if by_level else lines.index.tolist(),
+            y=heights.tolist(),
+            mode="markers" if by_level else "lines",
+            name=theme.label(str(name), _LONGEST_LEVEL),
+            text=[text.for_plotly(each if by_level else text.number(each)) for each in lines.index],
+            hovertemplate="%{text}: %{y:,.4~r}<extra></extra>",
+        )
+    if by_level and len(lines) <= _MOST_NAMED_LEVELS:
+        chart.update_xaxes(theme.named_ticks(lines.index, _LONGEST_LEVEL), zeroline=False)
+    elif by_level:
+        chart.update_xaxes(showticklabels=False, zeroline=False)
+    legend = {"title": {"text": theme.label(effect.by or "", 2 * _LONGEST_LEVEL)}, "orientation": "h"}
+    return chart.update_layout(
+        showlegend=effect.by is not None,
+        legend=legend | {"x": 0, "y": 1, "xanchor": "left", "yanchor": "bottom", "yref": "paper"},
+        margin={"t": 10, "r": 10, "b": 10, "l": 10},
+    )

@@ -31,18 +31,14 @@ def faded(colour: str, opacity: float = 0.18) -> str:
     return f"rgba({red},{green},{blue},{opacity})"
 
 
-SEQUENTIAL = [[0, faded(BLUE, 0.08)], [1, faded(BLUE, 1)]]
-DIVERGING = [[0, faded(ORANGE, 0.9)], [0.5, faded(GREY, 0.06)], [1, faded(BLUE, 0.9)]]
-
 # Numbers are written in full up to a billion and as ×10ⁿ beyond, in ticks and in a hover's plain %{x} alike.
 _NUMBERS = {"exponentformat": "power", "minexponent": 8}
 _AXIS = _NUMBERS | {"gridcolor": faded(GREY), "zerolinecolor": faded(GREY, 0.45), "linecolor": faded(GREY, 0.45)}
 _FLAT_AXIS = _AXIS | {"automargin": True, "title": {"standoff": 10, "font": {"size": 13}}}
-_SPACE_AXIS = _AXIS | {"gridcolor": faded(GREY, 0.4), "showbackground": False, "color": GREY}
+SPACE_AXIS = _NUMBERS | {"linecolor": faded(GREY, 0.45), "showbackground": False, "color": GREY}
 _TEMPLATE = go.layout.Template(
     layout={
         "colorway": PALETTE,
-        "colorscale": {"sequential": SEQUENTIAL, "diverging": DIVERGING},
         "font": {"family": '"Source Sans", system-ui, sans-serif', "size": 13},
         "title": {"x": 0, "xref": "container", "y": 1, "yanchor": "top", "pad": {"t": 12, "l": 2}},
         "margin": {"l": 10, "r": 16, "t": 58, "b": 10},
@@ -52,7 +48,6 @@ _TEMPLATE = go.layout.Template(
         "modebar": {"bgcolor": CLEAR, "color": GREY, "activecolor": BLUE},
         "xaxis": _FLAT_AXIS,
         "yaxis": _FLAT_AXIS,
-        "scene": {"xaxis": _SPACE_AXIS, "yaxis": _SPACE_AXIS, "zaxis": _SPACE_AXIS},
         "shapedefaults": {"line": {"color": GREY, "width": 1.5}},
         "annotationdefaults": {"arrowcolor": GREY},
     }
@@ -61,18 +56,15 @@ _TEMPLATE = go.layout.Template(
 
 def figure(title: str, x: str = "", y: str = "", *, height: int = 360, base: go.Figure | None = None) -> go.Figure:
     """An empty chart, or `base` (from `make_subplots`, say) in the same dress. The three titles are plain text."""
-    chart = go.Figure(layout={"template": _TEMPLATE}) if base is None else base.update_layout(template=_TEMPLATE)
-    chart.update_layout(
-        title={"text": text.for_plotly(title), "font": {"size": 15, "weight": 600}},
-        height=height,
-        paper_bgcolor=CLEAR,
-        plot_bgcolor=CLEAR,
-    )
-    if x:
-        chart.update_layout(xaxis_title_text=text.for_plotly(x))
-    if y:
-        chart.update_layout(yaxis_title_text=text.for_plotly(y))
-    return chart
+    layout = {
+        "template": _TEMPLATE,
+        "title": {"text": text.for_plotly(title), "font": {"size": 15, "weight": 600}},
+        "height": height,
+        "paper_bgcolor": CLEAR,
+        "plot_bgcolor": CLEAR,
+        **{axis: {"title": {"text": text.for_plotly(name)}} for axis, name in (("xaxis", x), ("yaxis", y)) if name},
+    }
+    return go.Figure(layout=layout) if base is None else base.update_layout(layout)
 
 
 def subtitle(chart: go.Figure, plain: str) -> go.Figure:
@@ -100,8 +92,8 @@ def by_name(title: str, axis: str, names: Iterable[str], height: int | None = No
     ticks = named_ticks(names, _LONGEST_NAME)
     rows = len(ticks["tickvals"])
     chart = figure(title, axis, height=height or 135 + 24 * max(rows, 4))
-    chart.update_yaxes(ticks, range=[rows - 0.4, -0.6], showgrid=False, zeroline=False, ticklabelstandoff=6)
-    return chart.update_layout(showlegend=False)
+    bare = {"range": [rows - 0.4, -0.6], "showgrid": False, "zeroline": False, "ticklabelstandoff": 6}
+    return chart.update_layout(yaxis=ticks | bare, showlegend=False)
 
 
 def add_bars(
@@ -121,10 +113,54 @@ def add_bars(
     )
 
 
+def add_intervals(
+    chart: go.Figure, table: pd.DataFrame, places: npt.ArrayLike, colour: str, along: str = "x", **trace: Any
+) -> None:
+    """A dot with whiskers for each row of estimate, low and high. Hovering shows its figures under its index."""
+    above, below = (table.high - table.estimate).tolist(), (table.estimate - table.low).tolist()
+    dots = {
+        along: table.estimate.tolist(),
+        "y" if along == "x" else "x": np.asarray(places).tolist(),
+        f"error_{along}": {"array": above, "arrayminus": below, "color": colour, "thickness": 2, "width": 0},
+    }
+    chart.add_scatter(**dots, **hovers(table), mode="markers", marker={"color": colour, "size": 9}, **trace)
+
+
+def hovers(table: pd.DataFrame) -> dict[str, Any]:
+    def said(name: object, estimate: float, low: float, high: float) -> str:
+        interval = "no interval" if np.isnan(low) else f"{text.number(low)} to {text.number(high)}"
+        return f"{text.for_plotly(str(name))}<br>{text.number(estimate)} ({interval})"
+
+    return {"hovertext": list(map(said, table.index, table.estimate, table.low, table.high)), "hoverinfo": "text"}
+
+
+def dodge(place: int, groups: int) -> float:
+    """How far one of several groups stands aside, so that their whiskers do not overlap."""
+    return (place - (groups - 1) / 2) * min(0.22, 0.8 / groups)
+
+
+def add_line(
+    chart: go.Figure, x: npt.ArrayLike, y: npt.ArrayLike, colour: str = ORANGE, dash: str = "solid", **trace: Any
+) -> None:
+    """In the legend only with a `name`. Drawn the way the chart's points are, as WebGL would cover an SVG line."""
+    add = chart.add_scattergl if any(each.type == "scattergl" for each in chart.data) else chart.add_scatter
+    line = {"color": colour, "width": 2.5 if dash == "solid" else 2, "dash": dash}
+    hover = None if "hovertemplate" in trace else "skip"
+    add(x=x, y=y, **{"mode": "lines", "line": line, "hoverinfo": hover, "showlegend": "name" in trace} | trace)
+
+
+def add_rule(chart: go.Figure, along: str, at: Any, dash: str = "dot", colour: str = GREY, **shape: Any) -> None:
+    """Across the whole chart, at a value of that axis. Plotly's own `add_vline` costs as much as a chart."""
+    across = "y" if along == "x" else "x"
+    ends = {f"{along}0": at, f"{along}1": at, f"{across}0": 0, f"{across}1": 1, f"{across}ref": "paper"}
+    chart.add_shape(ends, type="line", line={"color": colour, "dash": dash}, **shape)
+
+
 def add_band(
     chart: go.Figure, x: npt.ArrayLike, low: npt.ArrayLike, high: npt.ArrayLike, colour: str, group: str = ""
 ) -> None:
-    """`group` is that of the line whose legend entry hides it."""
+    """`group` is that of the line whose legend entry hides it. Points without a `low` are passed over."""
+    x, low, high = (np.asarray(each)[~np.isnan(low)] for each in (x, low, high))
     outline = {"x": np.append(x, np.flip(x)).tolist(), "y": np.append(low, np.flip(high)).tolist(), "mode": "none"}
     look = {"fill": "toself", "fillcolor": faded(colour), "hoverinfo": "skip", "showlegend": False}
     chart.add_scatter(**outline, **look, legendgroup=group)

@@ -41,7 +41,7 @@ class ComparedModels(SideBySide):
 
     @property
     def chart(self) -> "go.Figure":
-        from mlr_core.charts.comparing import models_chart  # a table alone does not wait for Plotly
+        from mlr_core.charts.explaining import models_chart  # a table alone does not wait for Plotly
 
         return models_chart(self, self.layout.standardised)
 

@@ -16,8 +16,8 @@ def model_of(n, errors=lambda x, e: e, name="x"):
 
 def test_many_rows_are_thinned_and_the_extreme_one_stays():
     model = model_of(30_000, lambda x, e: e + 40 * (np.arange(len(e)) == 12_344))
-    every = [picture for name in TITLES for picture in charts.pictures(model, name)] + [charts.dfbetas(model, "x")]
-    traces = [trace for each in every for trace in each.figure.data if trace.type != "heatmap"]
+    every = [figure for name in TITLES for figure in charts.figures_for(model, name)] + [charts.dfbetas(model, "x")]
+    traces = [trace for each in every for trace in each.chart.data if trace.type != "heatmap"]
     scatters = [trace for trace in traces if trace.customdata is not None]
     assert len(scatters) == 9
     assert all(len(trace.x) < 4500 and 12_345 in trace.customdata for trace in scatters)
@@ -30,7 +30,7 @@ def test_the_envelope_follows_the_true_spread():
 
 
 def test_partial_residuals_show_the_curve_that_the_line_misses():
-    points, line, smoother = charts.partial_residuals(model_of(900, lambda x, e: x**2 + e), "x").figure.data
+    points, line, smoother = charts.partial_residuals(model_of(900, lambda x, e: x**2 + e), "x").chart.data
     assert np.polyfit(points.x, points.y, 1)[0] == pytest.approx(np.polyfit(line.x, line.y, 1)[0])
     assert np.polyfit(smoother.x, smoother.y, 2)[0] == pytest.approx(1, rel=0.2)
 
@@ -44,6 +44,6 @@ def test_the_qq_band_holds_95_percent_of_normal_samples():
 
 def test_users_text_stays_text():
     model = model_of(60, name="<b>x")
-    figures = [picture.figure for name in TITLES for picture in charts.pictures(model, name)]
-    figures += [charts.cone(model, "g").figure, charts.dfbetas(model, "<b>x").figure]
+    figures = [figure.chart for name in TITLES for figure in charts.figures_for(model, name)]
+    figures += [charts.cone(model, "g").chart, charts.dfbetas(model, "<b>x").chart]
     assert not any("<b>" in str(figure.to_dict()) for figure in figures)

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from mlr_core import report_card
-from mlr_core.charts.checks import pictures
+from mlr_core.charts.checks import figures_for
 from mlr_core.checks import TITLES
 from mlr_core.fitting import Fitter
 from mlr_core.model import Model
@@ -66,7 +66,7 @@ def test_an_odd_model(name):
     assert card[check_name].verdict == verdict
     assert not re.search(r"\b(nan|inf|None)\b|np\.", repr(card) + str([check.evidence for check in card.checks]))
     for check in card.checks:
-        assert all(picture.figure.data for picture in pictures(odd.model, check.name))
+        assert all(figure.chart.data for figure in figures_for(odd.model, check.name))
         for remedy in remedies[check.name]:
             assert odd.with_recipe(remedy.recipe).model.recipe != odd.model.recipe, remedy.label
 
@@ -91,7 +91,7 @@ def test_without_rows_only_overlap_can_be_judged():
         assert [check.verdict for check in card.checks] == ["unknown"] * 4 + ["ok", "unknown"]
         assert reason in card["linearity"].message
         assert card.influential.empty
-        assert pictures(model, "normality") == []
+        assert figures_for(model, "normality") == []
 
 
 def test_a_remembered_card_does_not_keep_the_rows_alive():

@@ -132,8 +132,8 @@ def test_no_chart_carries_a_row():
 
 @pytest.mark.parametrize("draw", [residuals_against_fitted, leverage_plot])
 def test_shared_points_are_near_the_real_ones_and_forget_their_order(draw):
-    real = draw(model_of("hc2")).figure
-    backwards = draw(Study(frame()[::-1], formula="y ~ x + g", weights="w").model).figure
+    real = draw(model_of("hc2")).chart
+    backwards = draw(Study(frame()[::-1], formula="y ~ x + g", weights="w").model).chart
     points, shared, again = (
         np.vstack([np.column_stack([each.x, each.y]) for each in chart.data if each.mode == "markers"])
         for chart in (real, anonymous(real), anonymous(backwards))

@@ -10,7 +10,7 @@ from mlr_app.views.predict import profiler_content
 from mlr_core import checks, explaining, validation
 from mlr_core.charts import checks as check_charts
 from mlr_core.charts import explaining as explaining_charts
-from mlr_core.charts.advice import finding_chart
+from mlr_core.charts.selection import finding_chart
 from mlr_core.errors import MlrError, TooFewRowsError
 from mlr_core.explaining import tables
 from mlr_core.explaining.contributions import typical_case
@@ -105,7 +105,7 @@ def fit(random, study):
 
 def check(random, study):
     card = study.model.report_card
-    pictures = [each.figure.to_json() for name in checks.TITLES for each in check_charts.pictures(study.model, name)]
+    pictures = [each.chart.to_json() for name in checks.TITLES for each in check_charts.figures_for(study.model, name)]
     return repr(card), [each.evidence for each in card.checks], card.notes, len(pictures)
 
 

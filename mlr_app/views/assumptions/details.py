@@ -58,10 +58,10 @@ def _show_charts(model: Model, check: Check) -> None:
         first = known.index(charts.telling_predictor(model, check.name) or known[0])
         with places[1]:
             predictor = st.selectbox("Predictor", known, first, "Predictor: {}".format, label_visibility="collapsed")
-    pictures = charts.pictures(model, check.name, predictor)
-    for number, (slot, picture) in enumerate(zip(slots, pictures, strict=False)):
+    pictures = charts.figures_for(model, check.name, predictor)
+    for number, (slot, figure) in enumerate(zip(slots, pictures, strict=False)):
         with slot:
-            report_card.show_picture(picture, f"{check.name}_{number}")
+            report_card.show_figure(figure, f"{check.name}_{number}")
     if not pictures:
         with slots[0]:
             ui.caption(f"There is nothing to draw. {check.message}")

@@ -15,6 +15,7 @@ from mlr_core import text
 from mlr_core.charts import checks as charts
 from mlr_core.checks.outliers import named_rows
 from mlr_core.errors import MlrError
+from mlr_core.printing.document import Figure
 from mlr_core.recipe import editing
 from mlr_core.selection import coefficient_changes
 from mlr_core.selection.tables import changes_table
@@ -42,14 +43,14 @@ def show_charts(workspace: Workspace, study: Study) -> list[int]:
     with first:
         picked = _pickable(charts.leverage_plot(model), f"leverage_{stamp}", tool)
     with second:
-        picture = charts.cooks_distances(model) if name is None else charts.dfbetas(model, name)
-        picked |= _pickable(picture, f"influence_{stamp}_{list(names).index(name)}", tool)
+        figure = charts.cooks_distances(model) if name is None else charts.dfbetas(model, name)
+        picked |= _pickable(figure, f"influence_{stamp}_{list(names).index(name)}", tool)
     return sorted(picked)
 
 
-def _pickable(picture: charts.Picture, key: str, tool: str) -> set[int]:
-    picture.figure.update_layout(dragmode=tool)
-    state = report_card.show_picture(picture, f"{key}_{tool}", on_select="rerun")
+def _pickable(figure: Figure, key: str, tool: str) -> set[int]:
+    figure.chart.update_layout(dragmode=tool)
+    state = report_card.show_figure(figure, f"{key}_{tool}", on_select="rerun")
     return {_row_of(point) for point in state.selection.points if "customdata" in point}
 
 

@@ -6,7 +6,7 @@ from mlr_app import ui
 from mlr_app.components import plain_table, report_card
 from mlr_app.state.workspace import Workspace
 from mlr_core import checks
-from mlr_core.charts.checks import pictures
+from mlr_core.charts.checks import figures_for
 from mlr_core.charts.lessons import exhibit_chart, quartet_chart
 from mlr_core.lessons import anscombe
 from mlr_core.lessons.gallery import EXHIBITS, exhibit_study
@@ -56,4 +56,4 @@ def gallery(workspace: Workspace) -> None:
         ui.show_chart(exhibit_chart(name, study.model), key="exhibit")
         ui.caption(exhibit.cost(study))
     with diagnosis:
-        report_card.show_picture(pictures(study.model, name)[0], key="diagnosis")
+        report_card.show_figure(figures_for(study.model, name)[0], key="diagnosis")

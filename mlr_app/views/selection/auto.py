@@ -13,7 +13,7 @@ from mlr_app.state.search_job import AutoRun, Job
 from mlr_app.state.workspace import Workspace
 from mlr_core import capabilities, text
 from mlr_core.advice import AutoSelection, plain_recipe
-from mlr_core.charts.advice import finding_chart
+from mlr_core.charts.selection import finding_chart
 from mlr_core.errors import ChoiceError, LimitError, MlrError
 from mlr_core.fitting.solver import NO_TARGET
 from mlr_core.project import Project

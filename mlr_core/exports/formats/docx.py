@@ -182,7 +182,7 @@ def _in_pairs(file: Any, figures: list[Figure]) -> None:
 
 
 def _picture(paragraph: Any, figure: Figure, inches: float) -> None:
-    from mlr_core.charts.pictures import png  # a table alone does not wait for Matplotlib
+    from mlr_core.charts.png import png  # a table alone does not wait for Matplotlib
 
     picture = paragraph.add_run().add_picture(io.BytesIO(png(figure.chart, inches)), Inches(inches))
     picture._inline.docPr.set("descr", _inert(unescape(figure.chart.layout.title.text or figure.caption)))

@@ -5,8 +5,7 @@ import plotly.graph_objects as go
 from mlr_core import explaining, text
 from mlr_core.charts import checks as check_charts
 from mlr_core.charts.anonymous import anonymous
-from mlr_core.charts.comparing import models_chart
-from mlr_core.charts.explaining import coefficient_chart, effect_chart, shares_chart
+from mlr_core.charts.explaining import coefficient_chart, effect_chart, models_chart, shares_chart
 from mlr_core.comparing import SideBySide
 from mlr_core.explaining import Shares
 from mlr_core.model import Model
@@ -62,8 +61,8 @@ def checks(model: Model) -> list[Figure]:
     has_residuals = model.report_card.influence is not None and not model.exact and model.terms
     residuals = [draw(model) for draw in _RESIDUAL_CHARTS] if has_residuals else []
     return [
-        *(_small(anonymous(chart), how_to_read) for chart, how_to_read in residuals),
-        *(_small(*picture) for picture in check_charts.pictures(model, "collinearity")[:1]),
+        *(_small(anonymous(each.chart), each.caption) for each in residuals),
+        *(_small(each.chart, each.caption) for each in check_charts.figures_for(model, "collinearity")[:1]),
     ]
 
 
