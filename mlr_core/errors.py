@@ -8,6 +8,11 @@ from mlr_core import text
 class MlrError(ValueError):
     """Anything the user can put right. Any other exception is a fault of ours."""
 
+    def __init__(self, sentence: str, option: str = "") -> None:
+        """`option` is the command line's for the way out. The app, which has a control instead, shows `sentence`."""
+        super().__init__(f"{sentence.removesuffix('.')} ({option})." if option else sentence)
+        self.sentence, self.option = sentence, option
+
 
 class ReadError(MlrError):
     """The file cannot be read as a table."""

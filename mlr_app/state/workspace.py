@@ -102,7 +102,7 @@ class Workspace:
             if is_model_file(data) or is_project_file(data):
                 self.refusal = str(error)
             else:
-                self.pending = Pending(file, (recipe or Recipe()).reading, str(error))
+                self.pending = Pending(file, (recipe or Recipe()).reading, error.sentence)
             return False
 
     def reread(self, file: File, reading: Reading, label: str) -> None:
@@ -110,7 +110,7 @@ class Workspace:
         try:
             self.apply(self.opened.with_reading(file, reading), label if file is self.file else f"Open {file.name}")
         except MlrError as error:
-            self.pending = Pending(file, reading, str(error))
+            self.pending = Pending(file, reading, error.sentence)
 
     def apply(self, change: Next, label: str) -> bool:
         """Make a change that Undo will call `label`. One that is refused changes nothing and sets `refusal`."""

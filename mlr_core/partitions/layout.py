@@ -57,7 +57,8 @@ class Layout:
             if frame[column].notna().any():
                 raise ReadError(
                     f"{text.quoted(column)} is a {kind} column in the first part but a {block.kinds[column]} column "
-                    f"in {text.quoted(block.name)}; set its kind (--kind)."
+                    f"in {text.quoted(block.name)}; set its kind.",
+                    "--kind",
                 )
             dtype = {"number": "float64", "date": "datetime64[us]", "category": "category", "text": "str"}[kind]
             frame[column] = pd.Series(None, index=frame.index, dtype=dtype)

@@ -40,7 +40,7 @@ class Body:
         chosen, scoring, filled = self.reading.footer_rows, self.reading.keep_every_row, rows.at(Role.DATA)
         if chosen and last:
             if chosen >= len(filled):
-                raise OverridableError("That leaves no rows; leave out fewer (--footer-rows).", "footer_rows")
+                raise OverridableError("That leaves no rows; leave out fewer.", "footer_rows")
             rows.roles[filled[-chosen:]] = Role.REMARK
         rows.mark_repeated_names()
         self.has_ended = chosen != 0 and rows.mark_other_table(self.findings, scoring)
@@ -86,7 +86,7 @@ class Body:
                 way_out = "write NA in empty cells and " if rows.is_spaced else ""
                 raise OverridableError(
                     f"There are {text.count(len(columns), 'column')} but {fields}; {way_out}put quotes round cells "
-                    "that hold the separator, or choose another separator (--delimiter) or header row (--header-row).",
+                    "that hold the separator, or choose another header row or separator.",
                     "delimiter",
                 )
         if len(misfits):

@@ -92,7 +92,7 @@ def _text(content: Content, reading: Reading, findings: Findings, may_take_short
 
 
 def no_rows() -> ReadError:
-    way_out = "add rows, or choose another header row (--header-row)"
+    way_out = "add rows, or choose another header row"
     return OverridableError(f"The file has column names but no rows of data; {way_out}.", "header_row")
 
 
@@ -192,8 +192,8 @@ def _contradiction(table: Table, column: str, ends: set[tuple[str, float]], is_c
     if old.decimal not in (None, new.decimal) or old.day_first not in (None, new.day_first) or not has_unit:
         return "has another decimal mark, unit, or order of day and month; write it one way in the file"
     if any((column, code) in ends for code in new.missing_codes):
-        return "shows an earlier number to be a code; set --missing-code or --keep-missing-codes"
+        return "shows an earlier number to be a code; name its missing codes, or keep them all"
     is_guessed = column in table.unreadable and table.kinds[column] in ("number", "date") and not is_chosen
     counts = table.unreadable[column].value_counts().items() if is_guessed else ()
     words = sum(rows for cell, rows in counts if cell not in NO_NUMBER and not is_number(str(cell)))
-    return "holds words; set its kind (--kind)" if words > 2 and words > table.frame[column].count() else ""
+    return "holds words; set its kind" if words > 2 and words > table.frame[column].count() else ""

@@ -197,7 +197,7 @@ def _names_row(rows: list[_Row], body: _Body, reading: Reading, noun: str) -> in
     if (line := reading.header_row) is not None:
         at = next((at for at, row in enumerate(rows) if row.line == line), None)
         if at is None and line:
-            way_out = "choose another header row (--header-row)"
+            way_out = "choose another header row"
             raise OverridableError(f"{noun.capitalize()} {line} holds no column names; {way_out}.", "header_row")
         return at
     if reading.borrowed:  # the row with the most names from the file that this one is read after

@@ -118,7 +118,7 @@ class Rows:
                 findings.note("other_table", sentence, severity="warning")
                 return start
             if names is not None:
-                way_out = f"keep one table in the file, or leave out the last {rest} rows (--footer-rows)"
+                way_out = f"keep one table in the file, or leave out the last {rest} rows"
                 raise OverridableError(f"A second table seems to start {where}; {way_out}.", "footer_rows")
             if start == gap and not scoring and not findings.questions:
                 answers = Answer.of("another table", footer_rows=rest), Answer.of("the same table", footer_rows=0)

@@ -8,13 +8,25 @@ from mlr_core import text
 from mlr_core.errors import ReadError
 from mlr_core.recipe.reading import Reading
 
-_OPTIONS = {"kinds": "--kind", "day_first": "--dates", "missing_codes": "--missing-code"}
-_OPTIONS["find_missing_codes"] = "--missing-code"
+_OPTIONS = {
+    "kinds": "--kind",
+    "day_first": "--dates",
+    "minutes_first": "--times",
+    "missing_codes": "--missing-code",
+    "find_missing_codes": "--missing-code",
+    "na_is_level": "--na",
+    "fold_levels": "--keep-spellings",
+}
+"""The command line's options that are not named after their field of `Reading`."""
 _SPELLED: dict[str, Any] = {
     "decimal": {".": "point", ",": "comma"},
     "day_first": {True: "day-first", False: "month-first"},
+    "find_missing_codes": {False: "none"},
 }
-_SPELLED["find_missing_codes"] = {False: "none"}
+
+
+def option_for(field: str) -> str:
+    return _OPTIONS.get(field, f"--{field.replace('_', '-')}")
 
 
 @dataclass(frozen=True)
@@ -52,7 +64,7 @@ class Answer:
         words, column = [], "" if self.column is None else f"{self.column}="
         for name, value in self.changes:
             for each in value if isinstance(value, tuple) else [_SPELLED.get(name, {}).get(value, value)]:
-                words += [_OPTIONS.get(name, f"--{name.replace('_', '-')}"), f"{column}{each}".removesuffix(".0")]
+                words += [option_for(name), f"{column}{each}".removesuffix(".0")]
         return shlex.join(words)
 
     def applied_to(self, reading: Reading) -> Reading:
@@ -62,8 +74,8 @@ class Answer:
 class OverridableError(ReadError):
     """A refusal that setting one field of `Reading` may lift."""
 
-    def __init__(self, message: str, field: str = "", column: str | None = None, question: Any = None) -> None:
-        super().__init__(message)
+    def __init__(self, sentence: str, field: str = "", column: str | None = None, question: Any = None) -> None:
+        super().__init__(sentence, option_for(field) if field and not question else "")
         self.field, self.column = field, column
         self.question: OpenQuestion | None = question
 

@@ -73,8 +73,8 @@ def _uploaded(workspace: Workspace, model: Model, file: File, chosen: Reading) -
         if isinstance(error, OverridableError) and error.question:
             widgets.question(error.question, chosen, reread)
         else:
-            ui.banner(overrides.in_app_words(str(error)), "error")
-        _, guesses = repair.look(Pending(file, scoring.reading, str(error)))
+            ui.banner(error.sentence, "error")
+        _, guesses = repair.look(Pending(file, scoring.reading, error.sentence))
     else:
         guesses = list(scored.table.guesses)
         results.show(done, scored, f"{PurePath(file.name).stem}-predicted", key)

@@ -20,7 +20,7 @@ from mlr_core.recipe import Kind
 
 _GRID_HEIGHT = 455
 _QUESTIONS_SHOWN = 3
-_KINDS: dict[Kind, str] = {"number": "numbers", "category": "categories", "date": "dates", "text": "text"}
+_KINDS: dict[Kind, str] = {"number": "numeric", "category": "categorical", "date": "date", "text": "text"}
 
 
 def render(workspace: Workspace, file: File, table: Table) -> None:
@@ -59,7 +59,7 @@ def _questions(workspace: Workspace, file: File, table: Table) -> None:
 
 def _warning(workspace: Workspace, table: Table) -> None:
     if warnings := [note for note in table.notes if _is_warning(note)]:
-        ui.banner(" ".join(map(overrides.in_app_words, warnings[:_QUESTIONS_SHOWN])), "warning")
+        ui.banner(" ".join(warnings[:_QUESTIONS_SHOWN]), "warning")
     elif doubts := [guess for guess in table.guesses if guess.doubtful]:
         more = f", and {len(doubts) - 1:,} more" if len(doubts) > 1 else ""
         question = overrides.question(doubts[:1])
@@ -80,8 +80,12 @@ def _is_warning(note: Note) -> bool:
 def _size(table: Table) -> str:
     """With the kinds, since a column of numbers that was read as words is the commonest misreading."""
     kinds = Counter(table.kinds.values())
-    held = ", ".join(f"{kinds[kind]:,} of {words}" for kind, words in _KINDS.items() if kinds[kind])
-    return f"{text.count(len(table.frame), 'row')} · {text.count(len(table.kinds), 'column')} ({held})"
+    held = ", ".join(f"{kinds[kind]:,} {word}" for kind, word in _KINDS.items() if kinds[kind])
+    if len(kinds) == 1:
+        columns = text.count(kinds.total(), f"{_KINDS[next(iter(kinds))]} column")
+    else:
+        columns = f"{kinds.total():,} columns: {held}"
+    return f"{text.count(len(table.frame), 'row')} · {columns}"
 
 
 def _target(workspace: Workspace, table: Table) -> None:
@@ -118,7 +122,7 @@ def _how_it_was_read(workspace: Workspace, file: File, table: Table) -> None:
         overrides.render(table.guesses, table.reading, partial(workspace.reread, file))
     else:
         ui.caption("The file states its own names and kinds, so nothing was guessed.")
-    ui.notes((overrides.in_app_words(note) for note in table.notes if note.code != "open_question"), "on the reading")
+    ui.notes((note for note in table.notes if note.code != "open_question"), "on the reading")
 
 
 def _names(workspace: Workspace, table: Table) -> None:

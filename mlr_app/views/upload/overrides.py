@@ -1,6 +1,5 @@
 """How a file was read: each guess, with its override beside it."""
 
-import re
 from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import Any
@@ -35,11 +34,6 @@ def render(guesses: Sequence[Guess], reading: Reading, reread: Reread, key: str 
     with place:
         for at, group in enumerate(on_page):
             _override(group, reading, reread, f"{key} {at} {question(group)}")
-
-
-def in_app_words(message: str) -> str:
-    """Without the command line's options: here the override stands beside the message."""
-    return re.sub(r" \(--[a-z-]+\)", "", message)
 
 
 def question(group: Sequence[Guess]) -> str:

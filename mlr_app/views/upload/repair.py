@@ -16,7 +16,7 @@ from mlr_core.reading import ENCODINGS, Guess, OverridableError, Preview, previe
 
 def render(workspace: Workspace, pending: Pending) -> None:
     file, reading, problem = pending
-    ui.banner(f"{text.quoted(file.name)} was not read. {overrides.in_app_words(problem)}", "error")
+    ui.banner(f"{text.quoted(file.name)} was not read. {problem}", "error")
     start, guesses = workspace.cached(("repair", file.digest, reading), lambda: look(pending), "reading")
     left, right = st.columns([8, 5], gap="medium")
     with left:

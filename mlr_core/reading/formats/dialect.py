@@ -40,7 +40,7 @@ def find_encoding(stream: BinaryIO, reading: Reading, findings: Findings) -> str
         try:
             "".encode(reading.encoding)
         except (LookupError, ValueError):
-            raise OverridableError("There is no such encoding; try utf-8 or cp1252 (--encoding).", "encoding") from None
+            raise OverridableError("There is no such encoding; try utf-8 or cp1252.", "encoding") from None
         findings.choose("Encoding", "encoding", name := codecs.lookup(reading.encoding).name, ENCODINGS)
         return name.removesuffix("-sig")
     import chardet
@@ -54,7 +54,7 @@ def find_encoding(stream: BinaryIO, reading: Reading, findings: Findings) -> str
     known, usual = [*ENCODINGS, "utf-8-sig", "utf-16-le", "utf-16-be", "utf-32"], "cp1252" if cells else "utf-8"
     found = chardet.detect(telling, include_encodings=known, compat_names=False, empty_input_encoding=usual)["encoding"]
     if found is None:
-        raise OverridableError("The file is not text or a table; save it as CSV, or set --encoding.", "encoding")
+        raise OverridableError("The file is not text or a table; save it as CSV, or choose its encoding.", "encoding")
     encoding, is_guess = found.removesuffix("-sig"), bool(cells) and not found.startswith("utf")
     findings.choose("Encoding", "encoding", encoding, ENCODINGS, doubtful=is_guess)
     if is_guess:

@@ -49,7 +49,7 @@ def _unpack(content: Content, reading: Reading, cells: int) -> list[dict[str, An
     if last.get("error") == "PasswordError":
         raise ReadError("The workbook has a password; save a copy without one.")
     if last.get("error") == "UnicodeDecodeError":
-        raise OverridableError(f"The {what} holds text in an unknown encoding; name it (--encoding).", "encoding")
+        raise OverridableError(f"The {what} holds text in an unknown encoding; name it.", "encoding")
     if "error" in last or len({len(each["types"]) for each in messages if "types" in each}) > 1:
         raise damaged
     return messages
@@ -74,7 +74,7 @@ def open_sheet(content: Content, reading: Reading, findings: Findings) -> tuple[
     if not rest and reading.sheet is not None:
         raise OverridableError(str(unknown_name("sheet", reading.sheet, sheets)), "sheet")
     if not rest or not rest[0]["rows"]:
-        raise OverridableError("The sheet is empty; choose another (--sheet), or another file.", "sheet")
+        raise OverridableError("The sheet is empty; choose another file or sheet.", "sheet")
     about, *columns = rest
     if len(sheets) > 1:
         findings.choose("Sheet", "sheet", about["sheet"], {name: name for name in sheets})

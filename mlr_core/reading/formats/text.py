@@ -47,7 +47,7 @@ class TextFile:
         table = self.lines[max(bool(announced), (reading.header_row or 1) - 1) :] or self.lines
         self.delimiter = reading.delimiter or (announced[1].decode("latin-1") if announced else find_separator(table))
         if self.delimiter in '"\r\n':
-            raise OverridableError("A quote or line end cannot part fields; choose another (--delimiter).", "delimiter")
+            raise OverridableError("A quote or line end cannot part fields; choose another.", "delimiter")
         self._alignment = find_alignment(table) if self.delimiter == " " else None
         if self._alignment and self._alignment.fields == 1 and not reading.delimiter:
             self.delimiter, self._alignment = _ONE_COLUMN, None
@@ -70,7 +70,7 @@ class TextFile:
                     piece[:cut].decode()
             except UnicodeError:
                 fault = f"The text from line {self._line} on is not all {self._encoding}"
-                raise OverridableError(f"{fault}; choose its encoding (--encoding).", "encoding") from None
+                raise OverridableError(f"{fault}; choose its encoding.", "encoding") from None
             if cut or not more:
                 self._rest = piece[cut:]
                 del piece[cut:]
