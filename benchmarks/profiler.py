@@ -46,7 +46,7 @@ def move_and_click(tab: Tab, empty: Tab, table: Path) -> tuple[float, float]:
 def one_prediction(table: Path) -> None:
     study = mlr.Study(mlr.read(table), "y")
     model, frame = study.model, study.table.frame
-    case, theirs = model.cases.case(), smf.ols(model.formula, frame).fit()
+    case, theirs = model.inputs.case(), smf.ols(model.formula, frame).fit()
     ours, _ = timing.best_of(20, lambda: model.predict(case))
     peer, _ = timing.best_of(5, lambda: theirs.get_prediction(case).summary_frame())
     timing.faster("one prediction, 80 inputs", ours, "statsmodels", peer, 2)

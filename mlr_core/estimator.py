@@ -16,7 +16,6 @@ from mlr_core.errors import DataError
 from mlr_core.exports.model_file import load_model, model_bytes
 from mlr_core.model import Model
 from mlr_core.questions import prediction
-from mlr_core.questions.new_rows import Cases, cases_of
 from mlr_core.questions.status import statuses
 from mlr_core.recipe import Criterion, Method, Recipe, Search
 from mlr_core.study import Study
@@ -74,12 +73,11 @@ class MlrRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     def predict(self, X: Any) -> Floats:
         """In the target's own units. A row that the model cannot code is NaN, with a warning that says why."""
-        cases = self._cases(X)
-        predicted = prediction.predicted(self.model_, cases.frame)
+        check_is_fitted(self)
+        rows = self.model_.reader.rows_of(self._frame(X, reset=False))
+        predicted = prediction.predicted(self.model_, rows.cases)
         if len(unscored := np.flatnonzero(np.isnan(predicted))):
-            reason = statuses(self.model_, cases, np.full(len(predicted), np.nan), self.model_.region, None)[
-                unscored[0]
-            ]
+            reason = statuses(rows, np.full(len(predicted), np.nan), self.model_.region, None)[unscored[0]]
             warnings.warn(
                 f"No prediction for {text.count(len(unscored), 'row')}; in the first, {reason}.", stacklevel=2
             )
@@ -89,10 +87,6 @@ class MlrRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         """As `Model.predict`: both intervals and each row's status."""
         check_is_fitted(self)
         return self.model_.predict(self._frame(X, reset=False), confidence)
-
-    def _cases(self, X: Any) -> Cases:
-        check_is_fitted(self)
-        return cases_of(self.model_.own_design, self.model_.origin, self._frame(X, reset=False))
 
     def _frame(self, X: Any, reset: bool) -> pd.DataFrame:
         if isinstance(X, pd.DataFrame):

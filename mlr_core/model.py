@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Literal, Self
 
@@ -22,12 +22,12 @@ from mlr_core.printing.conditions import conditions
 from mlr_core.printing.tables import coefficient_table
 from mlr_core.questions import misses, prediction
 from mlr_core.questions.accuracy import Accuracy
-from mlr_core.questions.cases import CaseGrid, Given
+from mlr_core.questions.cases import Cases, columns_of
 from mlr_core.questions.chance import Difference, chance, difference
 from mlr_core.questions.claims import ClaimTest, tested
+from mlr_core.questions.inputs import Given, Inputs
 from mlr_core.questions.means import Means, means
-from mlr_core.questions.new_rows import Cases, NewRows, cases_of, columns_of, settled_for
-from mlr_core.questions.one_case import plain_case, predict_one
+from mlr_core.questions.new_rows import NewRows, RowReader, Rows, settled_for
 from mlr_core.questions.profile import Profiler
 from mlr_core.questions.region import Region
 from mlr_core.questions.slopes import Slopes, slopes
@@ -38,6 +38,7 @@ from mlr_core.recipe import Interval
 from mlr_core.values import Floats, numbers_of
 
 _BEHIND_THE_INTERVAL: tuple[CheckName, ...] = ("linearity", "equal_variance", "normality")
+_PREDICTION_COLUMNS = pd.Index(prediction.COLUMNS)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -189,41 +190,41 @@ class Model(FitResult):
         `new_rows` is a DataFrame, a dict or several, a Table or a file's path. `.attrs` of the result holds the
         `interval` and, as `notes`, the `prediction_notes`.
         """
-        if case := plain_case(self.cases, self.origin.reading, new_rows):
-            level = prediction.confidence_of(self, confidence)
-            predictions = predict_one(self.profiler, self.calibration, case, level)
-            if isinstance(new_rows, pd.DataFrame):
-                predictions.index = new_rows.index
-        else:
-            predictions = self.predict_cases(cases_of(self.own_design, self.origin, new_rows), confidence)
+        predictions = self.predict_rows(self.reader.rows_of(new_rows), confidence)
         predictions.attrs = {"notes": list(self.prediction_notes), "interval": self.interval}
         return predictions
 
-    def predict_cases(self, cases: Cases, confidence: float | None = None) -> pd.DataFrame:
-        """As `predict`, for rows that are already under the model's names and kinds."""
-        cases = replace(cases, frame=self.own_design.completed(cases.frame))
-        numbers = self.intervals(cases.frame, confidence)
-        numbers[list(cases.not_data)] = np.nan
-        status = pd.array(statuses(self, cases, numbers[:, 0], self.region, self.reach), dtype="str")
-        return pd.DataFrame(numbers, index=cases.frame.index, columns=list(prediction.COLUMNS)).assign(status=status)
+    @cached_property
+    def reader(self) -> RowReader:
+        """Of new rows."""
+        return RowReader(self, self.origin)
+
+    def predict_rows(self, rows: Rows, confidence: float | None = None) -> pd.DataFrame:
+        """As `predict`, for rows that have been read."""
+        numbers = prediction.intervals(rows.cases, self.calibration, prediction.confidence_of(self, confidence))
+        numbers[list(rows.not_data)] = np.nan
+        predictions = pd.DataFrame(numbers, index=rows.index, columns=_PREDICTION_COLUMNS)
+        predictions["status"] = pd.array(statuses(rows, numbers[:, 0], self.region, self.reach), dtype="str")
+        return predictions
 
     def intervals(self, block: pd.DataFrame, confidence: float | None = None) -> Floats:
         """The five numbers of `predict`, for rows that are already under the model's names and kinds."""
-        return prediction.intervals(self, self.calibration, block, prediction.confidence_of(self, confidence))
+        return prediction.intervals(
+            Cases.of_frame(self, block), self.calibration, prediction.confidence_of(self, confidence)
+        )
 
     def accuracy_on(self, table: Table) -> Accuracy:
         """Predict rows that have the target, and compare. Rows of the model's own table are taken as they are."""
-        frame, target, kinds = table.frame, self.target.column, self.source.kinds if self.source else {}
-        if any(name not in kinds or table.kinds.get(name) != kinds[name] for name in columns_of(self.own_design)):
-            frame = cases_of(self.own_design, self.origin, table).frame
-        frame = self.own_design.completed(frame)
-        if target not in frame:
+        target, kinds = self.target.column, self.source.kinds if self.source else {}
+        is_own = all(name in kinds and table.kinds.get(name) == kinds[name] for name in columns_of(self.own_design))
+        cases = Cases.of_frame(self, table.frame) if is_own else self.reader.rows_of(table).cases
+        if not cases.has(target):
             raise DataError(
                 f"{text.quoted(table.name)} lacks {text.quoted(target)}, so there is nothing to compare with."
             )
-        numbers = np.column_stack([numbers_of(frame[target]), self.intervals(frame)])
-        columns = ["actual", *prediction.COLUMNS]
-        return Accuracy.of(pd.DataFrame(numbers, index=frame.index.rename("row"), columns=columns))
+        bounds = prediction.intervals(cases, self.calibration, self.options.confidence)
+        numbers, columns = np.column_stack([cases.as_given.numbers(target), bounds]), ["actual", *prediction.COLUMNS]
+        return Accuracy.of(pd.DataFrame(numbers, index=table.frame.index.rename("row"), columns=columns))
 
     def means(self, of: str, by: str | None = None, at: Given | None = None) -> Means:
         """Each group's mean, adjusted for the other inputs, and all pairs with Tukey's correction."""
@@ -238,25 +239,25 @@ class Model(FitResult):
         return tested(self, claims)
 
     @cached_property
-    def cases(self) -> CaseGrid:
+    def inputs(self) -> Inputs:
         """Behind every question that takes a case, in which an input that is not given is typical."""
-        return CaseGrid(self)
+        return Inputs(self)
 
     def chance(self, case: Given | None = None, *, above: float | None = None, below: float | None = None) -> float:
         """That one such case comes out above a mark, below one, or between the two."""
-        return chance(self.cases, self.calibration, self.cases.case(case), above, below)
+        return chance(Cases(self, self.inputs.case(case)), self.calibration, above, below)
 
     def difference(self, first: Given, second: Given) -> Difference:
         """How much more is predicted for the second case, with the interval of that."""
-        return difference(self.cases, self.cases.case(first), self.cases.case(second))
+        return difference(Cases(self, self.inputs.case(first)), Cases(self, self.inputs.case(second)))
 
     @cached_property
     def profiler(self) -> Profiler:
-        return Profiler(self.cases, self.region, self.reach)
+        return Profiler(self.inputs, self.region, self.reach)
 
     def profile(self, case: Given | None = None) -> dict[str, pd.DataFrame]:
         """By input, most important first: predicted, low, high and outside along it, with the others as in the case."""
-        return {name: trace.table for name, trace in self.profiler.traces(self.cases.case(case)).items()}
+        return {name: trace.table for name, trace in self.profiler.traces(self.inputs.case(case)).items()}
 
     def solve(
         self,
@@ -270,7 +271,9 @@ class Model(FitResult):
     ) -> Solved:
         """The values of the inputs in `vary` that reach a goal, or give the highest or the lowest prediction."""
         conditions = [subject_to] if isinstance(subject_to, str) else subject_to
-        return solve(self.cases, self.predict, aim_of(goal, maximize, minimize), vary, self.cases.case(at), conditions)
+        return solve(
+            self.inputs, self.predict, aim_of(goal, maximize, minimize), vary, self.inputs.case(at), conditions
+        )
 
     def errors(self, by: str | None = None) -> pd.DataFrame:
         """The leave-one-out error, overall and by the values of any column. This goes back to the rows."""

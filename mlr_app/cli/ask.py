@@ -93,8 +93,8 @@ def case_of(fit: "Model", held: dict[str, str], varied: Iterable[str] = ()) -> t
     from mlr_core.explaining.outcomes import in_words
 
     for name in held.keys() - {fit.design.weights}:
-        fit.cases.input(name)
-    case = fit.cases.as_given(fit.cases.case(held))
+        fit.inputs[name]
+    case = fit.inputs.as_given(fit.inputs.case(held))
     typical = [f"{name} is {in_words(value, 6)}" for name, value in case.items() if name not in {*held, *varied}]
     return case, [f"Not given, so typical: {text.listing(typical)}."] if typical else []
 

@@ -51,8 +51,8 @@ def solve(
     from mlr_core.printing.document import Column, Table
 
     fit = load_model(model)
-    ranges = _ranges(vary or (), fit.cases.inputs)
-    case, notes = case_of(fit, settings(at, fit.cases.inputs), ranges)
+    ranges = _ranges(vary or (), fit.inputs)
+    case, notes = case_of(fit, settings(at, fit.inputs), ranges)
     found = fit.solve(goal, maximize=maximize, minimize=minimize, vary=ranges, at=case, subject_to=subject_to or ())
     sentence, notes = outcomes.solved_sentence(fit, found), [*found.notes, *notes, *fit.prediction_notes]
     if json:

@@ -13,7 +13,8 @@ from mlr_core.fitting.inference import Estimates
 from mlr_core.model import Model
 from mlr_core.preparing import Column
 from mlr_core.printing import display, naming
-from mlr_core.questions.grid import Predictor, Setting
+from mlr_core.questions.cases import Setting
+from mlr_core.questions.grid import Predictor
 from mlr_core.recipe import Variable
 from mlr_core.transforms import Logarithm
 from mlr_core.values import Floats

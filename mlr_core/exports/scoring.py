@@ -2,7 +2,7 @@
 
 import codecs
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,13 +22,13 @@ from mlr_core.parallel import one_ahead, one_blas_thread
 from mlr_core.preparing.recasting import recast_table
 from mlr_core.questions import prediction
 from mlr_core.questions.accuracy import Tally
-from mlr_core.questions.new_rows import Cases, cases_in_file, reading_for
+from mlr_core.questions.new_rows import overridden
 from mlr_core.questions.status import extrapolated
 from mlr_core.reading import Table, read, read_blocks
 from mlr_core.reading.files import digest_of
 from mlr_core.reading.sources import Content
 from mlr_core.recipe import Reading
-from mlr_core.values import Flags, Floats, numbers_of
+from mlr_core.values import Flags, Floats
 
 CAUTION = "unequal variance: low and high are unreliable"
 _ROWS_PER_BLOCK = 50_000
@@ -46,7 +46,6 @@ class Scored:
     """Some rows of a file, by source row number."""
 
     table: Table
-    cases: Cases
     predictions: pd.DataFrame
     """The columns of `Model.predict`, and those that `with_caution` adds."""
     actual: Floats | None
@@ -78,7 +77,7 @@ class Scoring:
 
     def __init__(self, model: Model, confidence: float | None = None, overrides: Reading | None = None) -> None:
         self.model, self.confidence = model, prediction.confidence_of(model, confidence)
-        self.reading = reading_for(model.own_design, model.origin, overrides)
+        self.reading = model.reader.reading if overrides is None else overridden(model.reader.reading, overrides)
         self.rows = self.unscored = self.extrapolated = 0
         self.tally = Tally()
         """Against the target, where the rows have it."""
@@ -101,24 +100,23 @@ class Scoring:
 
     def _score(self, table: Table, with_its_notes: bool = True) -> Scored:
         model, target = self.model, self.model.target.column
-        cases = cases_in_file(model.own_design, model.origin, table)
+        rows = model.reader.rows_in_file(table)
         with one_blas_thread():
-            predictions = with_caution(model, model.predict_cases(cases, self.confidence))
-        frame = model.own_design.completed(cases.frame)
-        scored = Scored(table, cases, predictions, numbers_of(frame[target]) if target in frame else None)
+            predictions = with_caution(model, model.predict_rows(rows, self.confidence))
+        scored = Scored(table, predictions, rows.cases.as_given.numbers(target) if rows.cases.has(target) else None)
         self.rows += len(predictions)
         self.unscored += int(predictions.predicted.isna().sum())
         self.extrapolated += int(extrapolated(predictions).sum())
         if scored.actual is not None:
             self.tally += Tally.of(scored.compared())
-        notes = [*(table.notes if with_its_notes else ()), *self._notes_on(scored)]
+        notes = [*(table.notes if with_its_notes else ()), *self._notes_on(scored, rows.found_as)]
         if len(self._notes) >= _MOST_NOTES:
             notes = [Note("Later rows have more such notes.", "more_notes")]
         self._notes |= dict.fromkeys(notes)
         return scored
 
-    def _notes_on(self, scored: Scored) -> Iterator[Note]:
-        found, weights = scored.cases.found_as, self.model.design.weights
+    def _notes_on(self, scored: Scored, found: Mapping[str, str]) -> Iterator[Note]:
+        weights = self.model.design.weights
         if loose := [f"{text.quoted(its)} as {text.quoted(name)}" for name, its in found.items() if its != name]:
             yield Note(f"Took {text.listing(loose)}.", "loose_names")
         if weights is not None and weights not in found:
@@ -189,7 +187,7 @@ def _typed(blocks: list[Scored]) -> pd.DataFrame:
     cells = pd.concat(parts)
     cells.attrs = parts[0].attrs
     cells = with_plain_values(cells, first.table.settled.decimal)
-    frame = Scored(first.table, first.cases, pd.concat(block.predictions for block in blocks), None)._beside(cells)
+    frame = Scored(first.table, pd.concat(block.predictions for block in blocks), None)._beside(cells)
     in_file = dict(zip(cells.columns, frame.columns, strict=False))
     frame.attrs = {
         key: {in_file[name]: each for name, each in cells.attrs[key].items()} for key in ("formats", "types")

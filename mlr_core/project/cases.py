@@ -10,13 +10,13 @@ from typing import Any
 import pandas as pd
 
 from mlr_core.errors import ChoiceError
-from mlr_core.explaining.contributions import Case
 from mlr_core.explaining.outcomes import amount, in_words, interval, predicted
 from mlr_core.model import Model
 from mlr_core.preparing import Input
 from mlr_core.printing import display
 from mlr_core.project.value import Project, Value
 from mlr_core.questions.chance import Difference
+from mlr_core.questions.inputs import Given
 
 
 def in_the_form(project: Project, model: Model) -> dict[str, Any]:
@@ -52,7 +52,7 @@ def _suited(source: Input, value: Value) -> Any:
     return value if type(value) is type(source.start) else source.start
 
 
-def as_kept(case: Case) -> dict[str, Value]:
+def as_kept(case: Given) -> dict[str, Value]:
     """As a Project holds it."""
     kept: dict[str, Value] = {}
     for name, value in case.items():

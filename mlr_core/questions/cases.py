@@ -1,162 +1,216 @@
-"""Cases as a form holds them: a number, a level or a date for each column of the data that the model reads."""
+"""Cases of a model as arrays: new rows, a form's one case or a made-up grid. All go this one way to the encoder."""
 
-import math
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from mlr_core import text
-from mlr_core.errors import ChoiceError, unknown_name
 from mlr_core.expressions import Values, evaluate
 from mlr_core.fitting import FitResult
-from mlr_core.preparing import Input
-from mlr_core.questions.grid import Grid, Predictor, Setting, count_of
-from mlr_core.values import Flags, Floats, Labels, Positions, date_of, label_of, labels_of, numbers_of
+from mlr_core.fitting.inference import Estimates
+from mlr_core.preparing import Coding, Column, Design, Encoder
+from mlr_core.preparing.coded import CodedRows
+from mlr_core.preparing.computing import values_of
+from mlr_core.preparing.encoding import level_codes
+from mlr_core.preparing.plan import Plan
+from mlr_core.values import EVERY_ROW, Flags, Floats, Labels, Positions, dates_of, labels_of, numbers_of
 
-Given = Mapping[str, Any]
-"""Values for some inputs, of any type or as they were typed."""
-Case = dict[str, Any]
-"""A value for every input, with a date as days since 1970. Under weights it may hold the case's own."""
+Setting = Mapping[str, Any]
+"""By name: a level or a number, or a sequence of them, one for each case. A date is in days since 1970."""
+
+_FEW_CELLS = 400_000
 
 
-class CaseGrid(Grid):
-    """A grid whose predictors are the inputs: a date is set whole, and an ordered category by its level."""
+@dataclass(eq=False)
+class Cases:
+    """A column that is not in the `setting` is computed if the model knows how, and else blank."""
 
-    def __init__(self, fit: FitResult) -> None:
-        super().__init__(fit, raw=True)
-        design = fit.own_design
-        self.inputs = {each.column: each for each in design.inputs}
-        self._worked_out = {coding.variable.column for coding in design.codings}
-        self.predictors = self._read = {name: Predictor.of_input(each) for name, each in self.inputs.items()}
+    fit: FitResult
+    setting: Setting
+    count: int = 1
+    bounded: bool = True
+    """Whether a bounded model holds them to its data."""
+    _columns: dict[str, Values] = field(default_factory=dict, init=False)
 
-    def input(self, name: str) -> Input:
-        design = self.fit.own_design
-        if name in self.inputs:
-            return self.inputs[name]
-        if name in design.input_of:
-            raise ChoiceError(f"{text.quoted(name)} is computed; set {text.names(design.raw_columns(name))} instead.")
-        raise unknown_name("input", name, self.inputs, "the model")
+    @classmethod
+    def of_frame(cls, fit: FitResult, frame: pd.DataFrame) -> "Cases":
+        """For rows that are already under the model's names and kinds."""
+        return cls(fit, arrays_of(fit.own_design, frame), len(frame))
 
-    def case(self, given: Given | None = None) -> Case:
-        """The given values, checked; an input that is not given is typical. A whole row may have other columns too."""
-        given, weights = dict(() if given is None else given), self.fit.design.weights
-        case: Case = {
-            name: each.typical if each.kind != "date" else float(math.floor(float(each.typical)))
-            for name, each in self.inputs.items()
-        }
-        whole_row = set(case) <= set(given)
-        for name, value in given.items():
-            if name == weights and name not in self.inputs:
-                case[name] = number_for(name, value)
-            elif name in self.inputs or not whole_row:
-                case[name] = self.value_for(name, value)
-        return case
+    def has(self, name: str | None) -> bool:
+        return name in self.setting or any(each.name == name for each in self.fit.own_design.computed)
 
-    def value_for(self, name: str, value: Any) -> float | str:
-        """From a value of any type, or as it was typed."""
-        source = self.input(name)
-        if source.kind == "category":
-            return level_for(name, source.fill if pd.isna(value) else value, source.choices)
-        return days_for(name, value) if source.kind == "date" else number_for(name, value)
-
-    def as_given(self, case: Case) -> dict[str, Any]:
-        """For `Model.predict`, and for people: with dates as dates."""
-        dates = (name for name, each in self.inputs.items() if each.kind == "date" and name in case)
-        return case | {name: date_of(case[name]) if math.isfinite(case[name]) else pd.NaT for name in dates}
-
-    def own_weight(self, case: Case) -> float:
-        """1 in an unweighted model; NaN where a weighted one is not given a usable weight."""
-        weight = 1.0 if self.fit.design.weights is None else case.get(self.fit.design.weights, math.nan)
-        return float(weight) if 0 < weight < math.inf else math.nan
-
-    def levels(self, setting: Setting) -> list[Positions]:
-        effects = absorbed.effects if (absorbed := self.fit.design.absorbed) else ()
-        return [each.codes_of(_as_labels(self.column(each.column, setting, count_of(setting)))) for each in effects]
-
-    def is_read_as_number(self, name: str) -> bool:
-        """By some expression, even if the model takes it as a category."""
-        return name in self._numbers
-
-    def fails_filter(self, setting: Setting, cases: int) -> Flags:
-        """The cases whose inputs show that they do not meet the model's filter."""
-        design = self.fit.own_design
-        if design.condition is None:
-            return np.zeros(cases, dtype=bool)
-
-        def read(name: str) -> Values:
-            if set(design.raw_columns(name)) <= set(self.inputs):
-                return self.column(name, setting, cases)
-            return design.values_in(pd.DataFrame(index=range(cases)), name)
-
-        return np.asarray(evaluate(design.condition, read, cases) == 0)
-
-    def predicting(self, case: Case, varied: Collection[str]) -> Callable[[Setting], Floats]:
-        """The fitted value as some inputs vary, NaN where the data cannot give it. The rest is coded once."""
-        solution, k = self.fit.solution, len(self.fit.columns)
-        places = sorted({place for name in varied for place in self.places[name]})
-        rest = self.weights(case)
-        rest[:, places] = 0
-
-        def fitted(setting: Setting) -> Floats:
-            if self.fit.design.absorbed:
-                found = self.mean({**case, **setting})
-                return np.where(found.estimable, found.estimate, np.nan)
-            weights = rest + self.weights({**case, **setting}, places)
-            values = weights[:, :k] @ solution.slopes + solution.target_shift
-            values = values.clip(*self.fit.design.fitted_bounds)
-            return np.where(solution.broken_aliases(weights).any(axis=1), np.nan, values)
-
-        return fitted
+    def given(self, name: str) -> Values | None:
+        return as_values(self.setting[name], self.count) if name in self.setting else None
 
     @cached_property
-    def by_importance(self) -> list[str]:
-        """The inputs, by how much their columns move the prediction over the rows of the data."""
-        solution, k = self.fit.solution, len(self.fit.columns)
-        parts = solution.r[solution.intercept :] * solution.slopes
-        spread = {
-            name: float(np.linalg.norm(parts[:, [place for place in places if place < k]].sum(axis=1)))
-            for name, places in self.places.items()
-        }
-        return sorted(self.inputs, key=lambda name: -spread[name])
+    def as_given(self) -> "Cases":
+        """The same, without the bounds of a bounded model."""
+        return replace(self, bounded=False) if self.fit.design.bounds else self
+
+    def column(self, name: str) -> Values:
+        """As the model takes it, before any fill."""
+        if name not in self._columns:
+            given = self.given(name)
+            self._columns[name] = self._computed(name) if given is None else self._within_bounds(name, given)
+        return self._columns[name]
+
+    def _computed(self, name: str) -> Values:
+        for each in self.fit.own_design.definitions:
+            if each.name == name:
+                values = evaluate(each.tree, self.read, self.count)
+                return numbers_of(pd.Series(dates_of(np.asarray(values)))) if each.kind == "date" else values
+        return Labels(np.full(self.count, -1), [])
+
+    def _within_bounds(self, name: str, values: Values) -> Values:
+        """A number is held to its range, and a level that the data lacks becomes the commonest."""
+        design = self.fit.own_design
+        if not (self.bounded and design.bounds) or all(each.column != name for each in design.inputs):
+            return values
+        source = design.input_of[name]
+        if not isinstance(values, Labels):
+            return np.clip(values, source.low, source.high) if source.kind == "number" else values
+        known, names = set(source.choices), values.spelt_as(source.choices).names
+        return Labels(values.codes, [each if each in known else str(source.typical) for each in names])
+
+    def numbers(self, name: str, is_date: bool = False) -> Floats:
+        """Also of a column that the model takes as a category elsewhere."""
+        if not isinstance(values := self.column(name), Labels):
+            return values
+        levels = pd.Series([*values.names, None], dtype=object)
+        parsed = pd.to_datetime(levels, errors="coerce") if is_date else pd.to_numeric(levels, errors="coerce")
+        return numbers_of(parsed).take(values.codes)
+
+    def labels(self, name: str) -> Labels:
+        if isinstance(values := self.column(name), Labels):
+            return values
+        return labels_of(pd.Series(dates_of(values) if self.is_date(name) else values))
+
+    def is_date(self, name: str) -> bool:
+        return name in self.fit.design.input_of and self.fit.design.input_of[name].kind == "date"
+
+    def blanks(self, name: str) -> Flags:
+        values = self.column(name)
+        return np.asarray(values.codes < 0 if isinstance(values, Labels) else ~np.isfinite(values))
+
+    def read(self, name: str) -> Values:
+        """As an expression reads it."""
+        design = self.fit.own_design
+        if (kind := dict(design.kinds).get(name)) in ("number", "date"):
+            return self.numbers(name, kind == "date")
+        values = self.column(name)
+        return values.spelt_as(design.known_levels(name)) if kind and isinstance(values, Labels) else values
+
+    def variable(self, coding: Coding) -> Values:
+        """As the encoder takes it: levels, or numbers with their blanks filled, a rank as its number."""
+        name, function = coding.variable.column, coding.variable.function
+        fill = self.fit.design.input_of[name].fill
+        if function.levels:
+            parts = function.apply(self.numbers(name, is_date=True))
+            return Labels(np.nan_to_num(parts, nan=-1).astype(np.intp), function.levels)
+        if coding.levels:
+            return self.labels(name)
+        if coding.ranks:
+            codes = level_codes(coding, self.labels(name) if fill is None else self.labels(name).filled(str(fill)))
+            return np.where(codes < 0, np.nan, codes + 1.0)
+        numbers = function.apply(self.numbers(name, is_date=True)) if function.takes == "date" else self.numbers(name)
+        return numbers if fill is None else np.where(np.isfinite(numbers), numbers, float(fill))
+
+    @cached_property
+    def levels(self) -> list[Positions]:
+        """Those of the absorbed columns."""
+        effects = absorbed.effects if (absorbed := self.fit.design.absorbed) else ()
+        return [each.codes_of(self.labels(each.column)) for each in effects]
+
+    @cached_property
+    def own_weights(self) -> Floats:
+        """1 in an unweighted model; NaN where a weighted one is not given a usable weight."""
+        if (name := self.fit.design.weights) is None:
+            return np.ones(self.count)
+        given = self.numbers(name)
+        return np.where(np.isfinite(given) & (given > 0), given, np.nan)
+
+    def encoder(self, columns: Sequence[Column]) -> Encoder:
+        design = self.fit.design
+        values = {each.variable.source: self.variable(each) for each in Plan.of(design, columns).codings}
+        encoder = Encoder(design, values, columns, self.levels)
+        encoder.rows = self.count  # the intercept alone has no values to count
+        return encoder
+
+    @cached_property
+    def matrix(self) -> Floats:
+        """A row for each case, over the columns that the solution has `encoded`, for `FitResult.estimate`."""
+        columns, shift = self.fit.solution.encoded
+        return self.encoder(columns).matrix(shift=shift)
+
+    def part_of_matrix(self, places: Sequence[int]) -> Floats:
+        columns, shift = self.fit.solution.encoded
+        return self.encoder([columns[place] for place in places]).matrix(shift=shift[list(places)])
+
+    @property
+    def _are_few(self) -> bool:
+        return self.count * len(self.fit.columns) <= _FEW_CELLS
+
+    def pieces(self, columns: Sequence[Column], shift: Floats) -> Iterator[tuple[slice, Floats | CodedRows]]:
+        """Any columns of the design. Few cases share their `matrix`; of many, no dummies are built."""
+        own, own_shift = self.fit.solution.encoded
+        place_of = {column.name: place for place, column in enumerate(own)}
+        at = [place_of.get(column.name, -1) for column in columns]
+        if self._are_few and -1 not in at:
+            return iter([(EVERY_ROW, self.matrix.take(at, axis=1) + (own_shift.take(at) - shift))])
+        return self.encoder(columns).coded_pieces(EVERY_ROW, shift)
+
+    @cached_property
+    def broken_aliases(self) -> Flags:
+        """(cases, aliases): where one breaks a dependency that held in all the data, as levels that never met do."""
+        solution, (columns, shift) = self.fit.solution, self.fit.solution.encoded
+        if not solution.open_aliases:
+            return np.zeros((self.count, 0), dtype=bool)
+        pieces = [(EVERY_ROW, self.matrix)] if self._are_few else self.encoder(columns).pieces(EVERY_ROW, shift)
+        return np.vstack([solution.broken_aliases(piece) for _, piece in pieces])
+
+    def mean(self) -> Estimates:
+        """The expected target of each, on the scale that was fitted."""
+        return self.fit.mean(self.matrix, self.levels)
+
+    def fitted(self) -> Floats:
+        """The same without its errors, and not held to a bounded model's range. NaN where a case cannot be coded."""
+        solution, design = self.fit.solution, self.fit.design
+        fitted, slopes = np.full(self.count, solution.target_shift), solution.slopes
+        with np.errstate(all="ignore"):
+            for place, piece in self.pieces(solution.columns, solution.shift):
+                fitted[place] += piece.times(slopes) if isinstance(piece, CodedRows) else piece @ slopes
+        return fitted + design.absorbed.of_column(design.columns[-1].parts, self.levels) if design.absorbed else fitted
 
 
-def _as_labels(values: Values) -> Labels:
-    return values if isinstance(values, Labels) else labels_of(pd.Series(values))
+def columns_of(design: Design) -> list[str]:
+    """The inputs, then what new rows may lack: the weights, the target and the columns of the filter."""
+    optional = (design.weights, design.target.column if design.target else None)
+    return list(dict.fromkeys([*(each.column for each in design.inputs), *filter(None, optional), *dict(design.kinds)]))
 
 
-def level_for(name: str, value: Any, levels: Collection[str]) -> str:
-    """In the data's own spelling."""
-    known, label = list(levels), "" if value is None else label_of(value)
-    if label in known:
-        return label
-    [place] = Labels(np.zeros(1, dtype=np.intp), [label]).looked_up({level: at for at, level in enumerate(known)})
-    if place < 0:
-        raise unknown_name("level", label, known, text.quoted(name))
-    return known[int(place)]
+def arrays_of(design: Design, frame: pd.DataFrame) -> dict[str, Values]:
+    """Those of a table's columns that the design reads."""
+    categories = {each.column for each in design.inputs if each.kind == "category"}
+    names = (name for name in columns_of(design) if name in frame)
+    return {name: labels_of(frame[name]) if name in categories else values_of(frame[name]) for name in names}
 
 
-def number_for(name: str, value: Any) -> float:
-    """NaN for a blank."""
-    try:
-        number = math.nan if pd.isna(value) else float(value)
-    except (TypeError, ValueError):
-        number = math.inf
-    if math.isinf(number):
-        raise ChoiceError(f"{text.quoted(name)} needs a number such as 1234.5, and {text.quoted(value)} is none.")
-    return number
+def count_of(setting: Setting) -> int:
+    """The number of cases."""
+    return max((np.size(each) for each in setting.values() if not isinstance(each, str | float)), default=1)
 
 
-def days_for(name: str, value: Any) -> float:
-    """Text must be year first, since 03/04/2024 is two different days."""
-    try:
-        if isinstance(value, int | float) and not pd.isna(value):
-            raise TypeError
-        moment = pd.to_datetime(pd.Series([value]), format="ISO8601").dt.tz_localize(None)
-    except (TypeError, ValueError):
-        raise ChoiceError(
-            f"{text.quoted(name)} needs a date such as 2024-12-31, and {text.quoted(value)} is none."
-        ) from None
-    return float(numbers_of(moment)[0])
+def as_values(value: Any, count: int) -> Values:
+    if isinstance(value, Labels):
+        return value
+    if isinstance(value, str):
+        return Labels(np.zeros(count, dtype=np.intp), [value])
+    values = np.asarray(value)
+    if values.dtype.kind not in "OU":
+        return values.astype(float, copy=False) if values.shape == (count,) else np.full(count, values, dtype=float)
+    codes, names = pd.factorize(np.asarray(value, dtype=object))
+    return Labels(np.broadcast_to(codes, count), names.tolist())

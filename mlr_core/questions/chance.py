@@ -10,37 +10,35 @@ from mlr_core import text
 from mlr_core.errors import ChoiceError, DataError
 from mlr_core.fitting import inference
 from mlr_core.fitting.calibration import Calibration
-from mlr_core.questions.cases import Case, CaseGrid, number_for
+from mlr_core.questions.cases import Cases
+from mlr_core.questions.inputs import number_for
 from mlr_core.questions.prediction import case_scale, in_own_units
 from mlr_core.transforms import Logarithm
 
 
-def chance(
-    grid: CaseGrid, calibration: Calibration | None, case: Case, above: float | None, below: float | None
-) -> float:
+def chance(case: Cases, calibration: Calibration | None, above: float | None, below: float | None) -> float:
     """From the same distribution as the interval for one case."""
     if above is None and below is None:
         raise ChoiceError("A chance needs a mark; say above or below which value.")
-    over_lower = 1.0 if above is None else _chance_above(grid, calibration, case, above)
-    return max(0.0, over_lower - (0.0 if below is None else _chance_above(grid, calibration, case, below)))
+    over_lower = 1.0 if above is None else _chance_above(case, calibration, above)
+    return max(0.0, over_lower - (0.0 if below is None else _chance_above(case, calibration, below)))
 
 
-def _chance_above(grid: CaseGrid, calibration: Calibration | None, case: Case, mark: float) -> float:
-    fit, coded, levels = grid.fit, grid.weights(case), grid.levels(case)
-    mean, function = fit.mean(coded, levels), fit.target.function
+def _chance_above(case: Cases, calibration: Calibration | None, mark: float) -> float:
+    fit, mean, function = case.fit, case.mean(), case.fit.target.function
     if math.isnan(mark := number_for("The mark", mark)):
         raise ChoiceError("The mark is blank; give a number.")
     if not mean.estimable[0] or not math.isfinite(mean.estimate[0]):
         raise DataError("The model has no estimate for this case, so no chance either; change its inputs.")
     if fit.exact:
         raise DataError("The fit is exact, so there is no scatter to give a chance; compare the prediction itself.")
-    if math.isnan(weight := grid.own_weight(case)):
+    if math.isnan(weight := case.own_weights[0]):
         raise ChoiceError(
             f"The model is weighted, so a chance needs this case's {text.quoted(str(fit.design.weights))}."
         )
     if not function.exists_at(mark):  # below all that the target can be
         return 1.0
-    fitted, scale = float(function.apply(np.array(mark))), case_scale(fit, coded, weight, mean.se, levels)
+    fitted, scale = float(function.apply(np.array(mark))), case_scale(fit, case.matrix, weight, mean.se, case.levels)
     if calibration is None:
         return float(special.stdtr(fit.df_residual, (mean.estimate - fitted) / (fit.sigma * scale))[0])
     return 1 - float(calibration.share_below(fitted, mean.estimate, scale)[0])
@@ -61,12 +59,12 @@ class Difference:
     """Under a logged target, the second over the first."""
 
 
-def difference(grid: CaseGrid, first: Case, second: Case) -> Difference:
-    fit, (before, after) = grid.fit, (grid.mean(case) for case in (first, second))
-    found = fit.estimate(grid.weights(second) - grid.weights(first))
-    se, levels = found.se, [grid.levels(case) for case in (first, second)]
-    if not np.array_equal(levels[0], levels[1]):  # two absorbed effects, whose errors are known just where a mean's is
-        own = fit.sigma * np.sqrt(fit.effects_leverage(levels[0]) + fit.effects_leverage(levels[1]))
+def difference(first: Cases, second: Cases) -> Difference:
+    fit, before, after = first.fit, first.mean(), second.mean()
+    found = fit.estimate(second.matrix - first.matrix)
+    se = found.se
+    if not np.array_equal(first.levels, second.levels):  # absorbed effects, whose errors are known where a mean's is
+        own = fit.sigma * np.sqrt(fit.effects_leverage(first.levels) + fit.effects_leverage(second.levels))
         se = np.where(np.isfinite(before.se + after.se), np.hypot(se, own), np.nan)
     found = inference.with_errors(found._replace(estimate=after.estimate - before.estimate), se, fit.options.confidence)
     function = fit.target.function

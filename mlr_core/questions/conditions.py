@@ -12,8 +12,8 @@ from mlr_core import text
 from mlr_core.errors import ChoiceError, LimitError
 from mlr_core.expressions import Call, Name, Node, Text, evaluate, written
 from mlr_core.expressions.tree import is_condition
-from mlr_core.questions.cases import CaseGrid
-from mlr_core.questions.grid import Setting
+from mlr_core.questions.cases import Cases
+from mlr_core.questions.inputs import Inputs
 from mlr_core.questions.typed import understood
 from mlr_core.values import Floats
 
@@ -31,8 +31,8 @@ class Margin:
     smooth: bool = True
     """Otherwise the amount is only 1 or 0, as for a condition on a level."""
 
-    def at(self, grid: CaseGrid, setting: Setting, cases: int) -> Floats:
-        return np.asarray(evaluate(self.amount, lambda name: grid.column(name, setting, cases), cases))
+    def at(self, cases: Cases) -> Floats:
+        return np.asarray(evaluate(self.amount, cases.read, cases.count))
 
 
 @dataclass(frozen=True)
@@ -42,9 +42,9 @@ class Condition:
     """It holds where all the margins of any one way are met."""
 
     @classmethod
-    def of(cls, grid: CaseGrid, typed: str) -> "Condition":
-        design = grid.fit.own_design
-        kinds: dict[str, str] = {name: each.kind for name, each in grid.inputs.items()}
+    def of(cls, inputs: Inputs, typed: str) -> "Condition":
+        design = inputs.fit.own_design
+        kinds: dict[str, str] = {name: each.kind for name, each in inputs.items()}
         kinds |= {name: kind for name, kind in design.kinds if name in kinds}
         kinds |= {
             each.name: each.kind for each in design.definitions if set(design.raw_columns(each.name)) <= set(kinds)

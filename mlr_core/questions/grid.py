@@ -1,28 +1,25 @@
-"""Made-up cases: some predictors are set, and the others stay typical. They go through the one encoder."""
+"""Made-up cases: some predictors are set, and the others stay typical."""
 
 import math
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from mlr_core import text
 from mlr_core.errors import unknown_name
-from mlr_core.expressions import Values, evaluate
+from mlr_core.expressions import Values
 from mlr_core.fitting import FitResult
 from mlr_core.fitting.inference import Estimates
 from mlr_core.labels import ColumnLabels, with_unit
-from mlr_core.preparing import Coding, Column, Encoder, Input
+from mlr_core.preparing import Coding, Input
 from mlr_core.preparing.computing import ingredients
-from mlr_core.preparing.encoding import level_codes
+from mlr_core.questions.cases import Cases, Setting, as_values, count_of
 from mlr_core.recipe import Variable
-from mlr_core.values import Floats, Labels, Positions, date_of, labels_of
+from mlr_core.values import Labels, Positions, date_of
 
-Setting = Mapping[str, Any]
-"""By predictor: a level or a number, or a sequence of them, one for each case."""
+_OUTLINE_POINTS = 25
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,19 +118,17 @@ class Grid:
         modelled = {coding.variable.column for coding in design.codings}
         computed = [each.column for each in design.derived if raw and each.column in modelled]
         self._own = {column for column in computed if column in own}
-        self._worked_out = set(computed) - self._own
-        codings = [coding for coding in design.codings if coding.variable.column not in self._worked_out]
+        self.worked_out = set(computed) - self._own
+        codings = [coding for coding in design.codings if coding.variable.column not in self.worked_out]
         self._by_source = {
             each.variable.source: Predictor.of(each, design.input_of[each.variable.column]).labelled(fit.labels)
             for each in codings
         }
-        kinds = [*design.kinds, *((each.name, each.kind) for each in design.definitions)]
-        self._numbers = {name for name, kind in kinds if kind == "number"}
-        self._bounded = {each.column for each in design.inputs if design.bounds and each.kind == "number"}
-        self._read: dict[str, Predictor] = {}
-        for column in (name for each in computed if each in self._worked_out for name in self._set_by(each)):
+        self.read: dict[str, Predictor] = {}
+        """Those that the columns which are `worked_out` read."""
+        for column in (name for each in computed if each in self.worked_out for name in self._set_by(each)):
             found = Predictor.of_input(design.input_of[column]).labelled(fit.labels)
-            self._read[column] = self._by_source.setdefault(found.source, found)
+            self.read[column] = self._by_source.setdefault(found.source, found)
         self.predictors = {each.name: each for each in self._by_source.values()}
 
     def _set_by(self, column: str) -> list[str]:
@@ -154,9 +149,9 @@ class Grid:
 
     def all_behind(self, variable: Variable) -> list[Predictor]:
         """As `behind`, where a computed column may have several."""
-        if variable.column not in self._worked_out:
+        if variable.column not in self.worked_out:
             return [self.behind(variable)]
-        return [self._read[column] for column in self._set_by(variable.column)]
+        return [self.read[column] for column in self._set_by(variable.column)]
 
     @cached_property
     def places(self) -> dict[str, list[int]]:
@@ -167,73 +162,20 @@ class Grid:
                 places[name].append(place)
         return places
 
-    def weights(self, setting: Setting, places: Sequence[int] | None = None) -> Floats:
-        """A row for each case, for `FitResult.estimate`. With `places`, all other columns are zero."""
-        columns, shift = self.fit.solution.encoded
-        if places is None:
-            return self.matrix(setting, columns, shift)
-        weights, at = np.zeros((count_of(setting), len(columns))), list(places)
-        weights[:, at] = self.matrix(setting, [columns[place] for place in at], shift[at])
-        return weights
-
-    def matrix(self, setting: Setting, columns: Sequence[Column], shift: Floats) -> Floats:
-        """Any columns of the design, with `shift` subtracted."""
-        cases, needed = count_of(setting), {variable.base for column in columns for variable, _ in column.parts}
-        values = {variable.source: self._values(variable, setting, cases) for variable in needed}
-        out = np.empty((cases, len(columns)), order="F")
-        return Encoder(self.fit.design, values, columns, self.levels(setting)).matrix(shift=shift, out=out)
-
-    def levels(self, setting: Setting) -> list[Positions]:
-        """Those of the absorbed columns, if the setting names them all; else the cases are at the average effect."""
-        effects = absorbed.effects if (absorbed := self.fit.design.absorbed) else ()
-        if any(each.column not in setting for each in effects):
-            return []
-        return [each.codes_of(_labels(setting[each.column], count_of(setting))) for each in effects]
-
-    def _values(self, variable: Variable, setting: Setting, cases: int) -> Values:
-        if variable.column not in self._worked_out:
-            return self._set(self.behind(variable), setting, cases)
-        design, values = self.fit.own_design, self.column(variable.column, setting, cases)
-        coding, fill = design.coding_of[variable], design.input_of[variable.column].fill
-        if not isinstance(values, Labels):
-            if variable.function.takes == "date":
-                values = variable.function.apply(values)
-            if levels := variable.function.levels:
-                values = Labels(np.nan_to_num(values, nan=-1).astype(np.intp), levels)
-            elif coding.levels or coding.ranks:
-                values = labels_of(pd.Series(values))
-            else:
-                return values if fill is None else np.where(np.isnan(values), float(fill), values)
-        values = values if fill is None else values.filled(str(fill))
-        if not coding.ranks:
-            return values
-        codes = level_codes(coding, values)
-        return np.where(codes < 0, np.nan, codes + 1.0)
-
-    def _set(self, predictor: Predictor, setting: Setting, cases: int) -> Values:
-        """A bounded model holds it as `Design.held` does."""
-        values = _values(predictor, setting.get(predictor.name, predictor.typical), cases)
-        if predictor.source.column in self._bounded and not isinstance(values, Labels):
-            return values.clip(predictor.low, predictor.high)
-        return values
-
-    def column(self, name: str, setting: Setting, cases: int) -> Values:
-        """As an expression reads it."""
-        design = self.fit.own_design
-        if name not in self._read:
-            tree = next(each.tree for each in design.definitions if each.name == name)
-            return evaluate(tree, lambda other: self.column(other, setting, cases), cases)
-        predictor = self._read[name]
-        values = self._set(predictor, setting, cases)
-        if predictor.ranks:
-            values = Labels(np.rint(np.asarray(values)).astype(np.intp) - 1, predictor.ranks)
-        if isinstance(values, Labels) and name in self._numbers:
-            return np.asarray(pd.to_numeric(pd.Series(values.names), errors="coerce").to_numpy(float)[values.codes])
-        return values
+    def cases(self, setting: Setting) -> Cases:
+        return _GridCases(self.fit, setting, count_of(setting), grid=self)
 
     def mean(self, setting: Setting) -> Estimates:
         """The expected target in each case."""
-        return self.fit.mean(self.weights(setting), self.levels(setting))
+        return self.cases(setting).mean()
+
+    def outline(self, variable: Variable) -> list[float]:
+        """The shape of a curve, for a picture the size of a word: its heights along its range, from 0 to 1."""
+        along = self.behind(variable)
+        heights = self.mean({along.name: np.linspace(along.low, along.high, _OUTLINE_POINTS)}).estimate
+        if not np.isfinite(heights).all():
+            return []
+        return [round(each, 2) for each in ((heights - heights.min()) / (np.ptp(heights) or 1)).tolist()]
 
     def difference(self, start: Setting, end: Setting, held: Setting | None = None) -> Estimates:
         """What goes with moving some predictors from `start` to `end`, with others `held` at given values."""
@@ -250,23 +192,38 @@ class Grid:
                 for place in self.places[name]
                 if all(level in ends or part.source != moved.source for part, level in columns[place].parts)
             }
-        before, after = (self.weights({**(held or {}), **each}, sorted(places)) for each in (start, end))
-        return self.fit.estimate(after - before)
+        at = sorted(places)
+        before, after = (self.cases({**(held or {}), **each}).part_of_matrix(at) for each in (start, end))
+        change = np.zeros((max(len(before), len(after)), len(columns)))
+        change[:, at] = after - before
+        return self.fit.estimate(change)
 
 
-def count_of(setting: Setting) -> int:
-    """The number of cases."""
-    return max((np.size(each) for each in setting.values() if not isinstance(each, str | float)), default=1)
+@dataclass(eq=False)
+class _GridCases(Cases):
+    """The `setting` is of predictors, and one that it leaves out is typical."""
 
+    grid: Grid = field(kw_only=True)
 
-def _values(predictor: Predictor, value: Any, cases: int) -> Floats | Labels:
-    if not predictor.levels:
-        return np.broadcast_to(np.asarray(value, dtype=float), cases)
-    return _labels(value, cases)
+    def _value_of(self, predictor: Predictor) -> Values:
+        return as_values(self.setting.get(predictor.name, predictor.typical), self.count)
 
+    def given(self, name: str) -> Values | None:
+        predictor = self.grid.read.get(name) or self.grid.predictors.get(name)
+        if predictor is None:
+            return super().given(name)
+        values = self._value_of(predictor)
+        return Labels(np.rint(np.asarray(values)).astype(np.intp) - 1, predictor.ranks) if predictor.ranks else values
 
-def _labels(value: Any, cases: int) -> Labels:
-    if isinstance(value, str):
-        return Labels(np.zeros(cases, dtype=np.intp), [value])
-    codes, names = pd.factorize(np.asarray(value, dtype=object))
-    return Labels(np.broadcast_to(codes, cases), names.tolist())
+    def variable(self, coding: Coding) -> Values:
+        """A part of a date is set apart from its other parts, and a rank may lie between two levels."""
+        if coding.variable.column not in self.grid.worked_out:
+            predictor = self.grid.behind(coding.variable)
+            if predictor.date_part or predictor.ranks:
+                return self._value_of(predictor)
+        return super().variable(coding)
+
+    @cached_property
+    def levels(self) -> list[Positions]:
+        """None, so the cases are at the average of any absorbed effects."""
+        return []

@@ -1,42 +1,48 @@
 """New rows in any form, under the names and kinds that a model was fitted with."""
 
+import math
 import os
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from mlr_core import text
 from mlr_core.errors import DataError
+from mlr_core.expressions import Values
+from mlr_core.fitting import FitResult
 from mlr_core.fitting.saved import Origin
 from mlr_core.preparing import Design, Input
+from mlr_core.questions.cases import Cases, arrays_of, columns_of
 from mlr_core.questions.other_scales import doubts_about
 from mlr_core.reading import Source, Table, check_answered, read
 from mlr_core.reading.rules.missing_codes import CODES
 from mlr_core.recipe import Reading
 from mlr_core.recipe.reading import CellRules, ColumnReading
-from mlr_core.values import date_of
+from mlr_core.values import Labels, date_of, label_of, numbers_of
 
 NewRows = Table | pd.DataFrame | Mapping[str, Any] | Sequence[Mapping[str, Any]] | str | os.PathLike[str]
 
+_FEW_ROWS = 200
+_NUMBERS = (int, float, np.float64, np.int64)
+
 
 @dataclass(frozen=True, eq=False)
-class Cases:
-    frame: pd.DataFrame
-    """The model's inputs, and its weights and target where they were given."""
+class Rows:
+    """New rows that have been read."""
+
+    cases: Cases
+    index: "pd.Index[Any]"
     unreadable: Mapping[str, "pd.Series[str]"] = field(default_factory=dict)
     """By column and position, the text of each filled cell that was read as blank."""
     found_as: Mapping[str, str] = field(default_factory=dict)
-    """What each column was called in the new rows."""
+    """What each column was called in a file."""
     not_data: Mapping[int, str] = field(default_factory=dict)
     """By position, what each row is that is no case: "a total of other rows"."""
-
-
-def columns_of(design: Design) -> list[str]:
-    """The inputs, then what new rows may lack: the weights, the target and the columns of the filter."""
-    optional = (design.weights, design.target.column if design.target else None)
-    return list(dict.fromkeys([*(each.column for each in design.inputs), *filter(None, optional), *dict(design.kinds)]))
 
 
 def settled_for(source: Source, design: Design) -> Reading:
@@ -54,17 +60,6 @@ def narrowed(settled: Reading, design: Design) -> Reading:
         kinds=tuple(pair for pair in settled.kinds if pair[0] in names),
         columns=tuple(rules for rules in settled.columns if rules.name in names),
     )
-
-
-def reading_for(design: Design, origin: Origin, overrides: Reading | None = None) -> Reading:
-    """How to read a file of new rows. No cell's meaning may hang on which other rows came with it."""
-    reading = narrowed(origin.reading, design)
-    rules = {each.name: each.but(fold_levels=None) for each in reading.columns}
-    for each in design.inputs:
-        if changes := dict(_rules_from(each, own := rules.get(each.column) or reading.column(each.column))):
-            rules[each.column] = own.but(**changes)
-    reading = reading.but(columns=tuple(rules.values()), fold_levels=False, rest_as_text=True, keep_every_row=True)
-    return reading if overrides is None else overridden(reading, overrides)
 
 
 def _rules_from(known: Input, own: ColumnReading) -> Iterator[tuple[str, Any]]:
@@ -101,77 +96,171 @@ def _set_fields(rules: CellRules) -> dict[str, Any]:
     return {name: getattr(rules, name) for name in rules.model_dump(exclude_defaults=True) if name != "name"}
 
 
-def cases_of(design: Design, origin: Origin, new_rows: NewRows) -> Cases:
-    reading = reading_for(design, origin)
-    if isinstance(new_rows, str | os.PathLike):
-        return cases_in_file(design, origin, read(new_rows, reading))
-    table = new_rows if isinstance(new_rows, Table) else None
-    frame = new_rows.frame if isinstance(new_rows, Table) else _as_frame(new_rows)
-    names, kinds = [str(name) for name in frame.columns], dict(reading.kinds)
-    found = _match(design, origin, names, table.name if table else None)
-    given = frame.iloc[:, list(found.values())].set_axis(list(found), axis="columns")
-    if not found:
-        return Cases(given)
-    unreadable, units = {}, {}
-    for name, theirs in ((name, names[place]) for name, place in found.items()):
-        if table and kinds.get(name) in ("category", "text") and table.kinds[theirs] in ("number", "date"):
-            given[name] = table.as_typed()[theirs]  # "1.50" is not "1.5", nor "2024-01" a day
-        elif table and theirs in table.unreadable:
-            unreadable[name] = _unreadable(table, theirs)
-        elif kinds.get(name) == "number" and given[name].dtype.kind == "b":
-            given[name] = given[name].astype(float)
-        if table and (unit := table.settled.column(theirs).unit):
-            units[name] = unit
-    typed = Table.from_frame(given, reading=reading.but(renames=()))
-    check_answered(typed, found)
-    if table:
-        check_answered(table, [names[place] for place in found.values()])
-    # What is typed into a form or a dict is in the model's own units.
-    if table or (isinstance(new_rows, pd.DataFrame) and len(new_rows) > 1):
-        _check_scales(design, origin, typed, dict(zip(found, found, strict=True)), {**typed.units, **units})
-    return Cases(
-        typed.frame.set_axis(frame.index), {name: _unreadable(typed, name) for name in typed.unreadable} | unreadable
-    )
+@dataclass(frozen=True, eq=False)
+class RowReader:
+    fit: FitResult
+    origin: Origin
+
+    @cached_property
+    def reading(self) -> Reading:
+        """How to read a file of new rows. No cell's meaning may hang on which other rows came with it."""
+        reading = narrowed(self.origin.reading, self.fit.own_design)
+        rules = {each.name: each.but(fold_levels=None) for each in reading.columns}
+        for each in self.fit.own_design.inputs:
+            if changes := dict(_rules_from(each, own := rules.get(each.column) or reading.column(each.column))):
+                rules[each.column] = own.but(**changes)
+        return reading.but(columns=tuple(rules.values()), fold_levels=False, rest_as_text=True, keep_every_row=True)
+
+    def rows_of(self, new_rows: NewRows) -> Rows:
+        if isinstance(new_rows, str | os.PathLike):
+            return self.rows_in_file(read(new_rows, self.reading))
+        if isinstance(new_rows, Table):
+            return self._rows_in_table(new_rows)
+        given = new_rows if _is_one_case(new_rows) else _as_frame(new_rows)
+        names, cells, index = _few_cells(given)
+        found = self._match([str(name) for name in names])
+        # Reading a column costs more than a whole prediction, and a number or a known level needs none.
+        plain = {name: self._plain(name, cells[place]) for name, place in found.items()} if cells else {}
+        arrays = {name: values for name, values in plain.items() if values is not None}
+        unreadable = {}
+        if rest := {name: place for name, place in found.items() if name not in arrays}:
+            typed = self._read(_as_frame(given), rest)
+            # What is typed into a form or a dict is in the model's own units.
+            if isinstance(new_rows, pd.DataFrame) and len(new_rows) > 1:
+                self._check_scales(typed, {name: name for name in rest}, typed.units)
+            arrays |= arrays_of(self.fit.own_design, typed.frame)
+            unreadable = {name: _unreadable(typed, name) for name in typed.unreadable}
+        return Rows(Cases(self.fit, arrays, len(index)), index, unreadable)
+
+    @cached_property
+    def _rules(self) -> dict[str, tuple[str, ColumnReading]]:
+        return {name: (kind, self.reading.column(name)) for name, kind in self.reading.kinds}
+
+    def _plain(self, name: str, cells: list[Any]) -> Values | None:
+        """None unless each cell is blank or stands for itself."""
+        (kind, rules), source = self._rules.get(name, ("", None)), self.fit.own_design.input_of.get(name)
+        if rules is None or rules.scale or rules.labels or (rules.unit == "%" and len(cells) > 1):
+            return None
+        if source and source.choices:
+            names = [None if _is_blank(cell) else label_of(cell) for cell in cells]
+            if all(each is None or each in source.choices for each in names):
+                codes = [-1 if each is None else at for at, each in enumerate(names)]
+                return Labels(np.array(codes), [each or source.choices[0] for each in names])
+        elif kind == "date":
+            if all(_is_blank(cell) or (isinstance(cell, pd.Timestamp) and cell.tzinfo is None) for cell in cells):
+                return numbers_of(pd.Series(cells, dtype="datetime64[us]"))
+        elif kind == "number":
+            numbers, missing = [math.nan if _is_blank(cell) else cell for cell in cells], self.reading.missing_codes
+            if all(type(each) in _NUMBERS and each not in (*missing, *rules.missing_codes) for each in numbers):
+                return np.array(numbers, dtype=float)
+        return None
+
+    def _read(self, frame: pd.DataFrame, found: Mapping[str, int], as_text: Mapping[str, Any] = {}) -> Table:
+        given = frame.iloc[:, list(found.values())].set_axis(list(found), axis="columns")
+        for name, kind in self.reading.kinds:
+            if name in as_text:
+                given[name] = as_text[name]
+            elif kind == "number" and name in found and given[name].dtype.kind == "b":
+                given[name] = given[name].astype(float)
+        typed = Table.from_frame(given, reading=self.reading.but(renames=()))
+        check_answered(typed, found)
+        return typed
+
+    def _rows_in_table(self, table: Table) -> Rows:
+        """For one that was read with no regard to this model."""
+        names, kinds, index = list(table.kinds), dict(self.reading.kinds), table.frame.index
+        if not (found := self._match(names, table.name)):
+            return Rows(Cases(self.fit, {}, len(index)), index)
+        theirs = {name: names[place] for name, place in found.items()}
+        as_text = {  # "1.50" is not "1.5", nor "2024-01" a day
+            name: table.as_typed()[its]
+            for name, its in theirs.items()
+            if kinds.get(name) in ("category", "text") and table.kinds[its] in ("number", "date")
+        }
+        typed = self._read(table.frame, found, as_text)
+        check_answered(table, theirs.values())
+        units = {name: unit for name, its in theirs.items() if (unit := table.settled.column(its).unit)}
+        self._check_scales(typed, {name: name for name in found}, {**typed.units, **units})
+        unreadable = {name: _unreadable(typed, name) for name in typed.unreadable}
+        for name, its in theirs.items():
+            if its in table.unreadable and name not in as_text:
+                unreadable[name] = _unreadable(table, its)
+        return Rows(Cases.of_frame(self.fit, typed.frame), index, unreadable)
+
+    def rows_in_file(self, table: Table) -> Rows:
+        """For a table that was read with `reading`, or is the model's own."""
+        names = list(table.kinds)
+        found = {name: names[place] for name, place in self._match(names, table.name).items()}
+        for name, kind in self.origin.reading.kinds:
+            if name in found and table.kinds[found[name]] != kind:
+                raise DataError(f"{text.quoted(found[name])} must be read as a {kind}, as when the model was fitted.")
+        check_answered(table, found.values())
+        if table.reading.borrowed and table.frame.index[0] == 1:
+            self._check_scales(table, found, table.units)
+        # Computed columns come last, and have no name in the file.
+        in_file = {name: name for name in names} | dict(zip(names, table.names_in_file or (), strict=False))
+        renamed = dict(table.reading.renames)
+        return Rows(
+            Cases.of_frame(self.fit, table.frame[list(found.values())].set_axis(list(found), axis="columns")),
+            table.frame.index,
+            {name: _unreadable(table, its) for name, its in found.items() if its in table.unreadable},
+            {name: its if in_file[its] in renamed else in_file[its] for name, its in found.items()},
+            {row - table.frame.index[0]: what for row, what in table.not_data.items()},
+        )
+
+    def _check_scales(self, table: Table, found: Mapping[str, str], units: Mapping[str, str]) -> None:
+        for each in self.fit.own_design.inputs:
+            if each.kind == "number" and (its := found.get(each.column)) is not None:
+                for question in doubts_about(table, its, units.get(its), each, self.origin.reading.column(each.column)):
+                    raise question.refusal()
+
+    def _match(self, names: Sequence[str], file_name: str | None = None) -> dict[str, int]:
+        """Each column's place among the names: exactly, then regardless of case and padding; under its old name too."""
+        wanted = columns_of(self.fit.own_design)
+        old = {new: in_file for in_file, new in self.origin.reading.renames}
+        found: dict[str, int] = {}
+        for key, spelling in ((str, {}), (str, old), (text.folded, {}), (text.folded, old)):
+            free, taken = defaultdict(list), set(found.values())
+            for place, name in enumerate(names):
+                if place not in taken:
+                    free[key(name)].append(place)
+            for column in (name for name in wanted if name not in found):
+                places = free.pop(key(spelling.get(column, column)), [])
+                if len(places) > 1:
+                    rivals = text.names(names[place] for place in places)
+                    raise DataError(f"{rivals} could each be the model's {text.quoted(column)}; keep only one of them.")
+                if places:
+                    found[column] = places[0]
+        if absent := [each.column for each in self.fit.own_design.inputs if each.column not in found]:
+            spare = [name for place, name in enumerate(names) if place not in found.values()]
+            nearest = text.nearest(absent[0], spare)
+            hint = f", or rename {text.quoted(nearest)} if that is {text.quoted(absent[0])}" if nearest else ""
+            lacks = f"{text.quoted(file_name)} lacks" if file_name else "The new rows lack"
+            them = "that column" if len(absent) == 1 else "those columns"
+            raise DataError(f"{lacks} {text.names(absent)}, which the model needs; add {them}{hint}.")
+        return {column: found[column] for column in wanted if column in found}
 
 
-def cases_in_file(design: Design, origin: Origin, table: Table) -> Cases:
-    """For a table that was read with `reading_for`, or is the model's own."""
-    names = list(table.kinds)
-    found = {name: names[place] for name, place in _match(design, origin, names, table.name).items()}
-    for name, kind in origin.reading.kinds:
-        if name in found and table.kinds[found[name]] != kind:
-            raise DataError(f"{text.quoted(found[name])} must be read as a {kind}, as when the model was fitted.")
-    check_answered(table, found.values())
-    if table.reading.borrowed and table.frame.index[0] == 1:
-        _check_scales(design, origin, table, found, table.units)
-    # Computed columns come last, and have no name in the file.
-    in_file = {name: name for name in names} | dict(zip(names, table.names_in_file or (), strict=False))
-    renamed = dict(table.reading.renames)
-    return Cases(
-        table.frame[list(found.values())].set_axis(list(found), axis="columns"),
-        {name: _unreadable(table, its) for name, its in found.items() if its in table.unreadable},
-        {name: its if in_file[its] in renamed else in_file[its] for name, its in found.items()},
-        {row - table.frame.index[0]: what for row, what in table.not_data.items()},
-    )
+def _is_blank(cell: Any) -> bool:
+    return cell is None or cell is pd.NA or cell is pd.NaT or (isinstance(cell, float) and math.isnan(cell))
 
 
-def _check_scales(
-    design: Design, origin: Origin, table: Table, found: Mapping[str, str], units: Mapping[str, str]
-) -> None:
-    for each in design.inputs:
-        if each.kind == "number":
-            its, trained = found[each.column], origin.reading.column(each.column)
-            for question in doubts_about(table, its, units.get(its), each, trained):
-                raise question.refusal()
+def _is_one_case(new_rows: Any) -> bool:
+    return isinstance(new_rows, Mapping) and not any(map(pd.api.types.is_list_like, new_rows.values()))
 
 
-def _as_frame(new_rows: pd.DataFrame | Mapping[str, Any] | Sequence[Mapping[str, Any]]) -> pd.DataFrame:
+def _few_cells(given: Any) -> tuple[Iterable[Any], list[list[Any]], "pd.Index[Any]"]:
+    """Of one case or a frame: the names, each column's cells if there are only a few rows, and the index."""
+    if isinstance(given, Mapping):
+        return given, [[cell] for cell in given.values()], pd.RangeIndex(1)
+    return given.columns.tolist(), given.to_numpy(object).T.tolist() if 0 < len(given) <= _FEW_ROWS else [], given.index
+
+
+def _as_frame(new_rows: Any) -> pd.DataFrame:
     if isinstance(new_rows, pd.Series):
         return new_rows.to_frame().T.infer_objects()
-    if isinstance(new_rows, Mapping) and not any(map(pd.api.types.is_list_like, new_rows.values())):
-        return pd.DataFrame([dict(new_rows)])
     try:
-        return pd.DataFrame(new_rows)
+        return pd.DataFrame([dict(new_rows)] if _is_one_case(new_rows) else new_rows)
     except ValueError:
         raise DataError("Give the new rows as a DataFrame, as dicts, or as a dict of equally long lists.") from None
 
@@ -179,35 +268,3 @@ def _as_frame(new_rows: pd.DataFrame | Mapping[str, Any] | Sequence[Mapping[str,
 def _unreadable(table: Table, name: str) -> "pd.Series[str]":
     cells = table.unreadable[name].reindex(table.frame.index)
     return cells.reset_index(drop=True).dropna()
-
-
-def _match(design: Design, origin: Origin, names: Sequence[str], file_name: str | None) -> dict[str, int]:
-    """Each column's place among the names: exactly, then regardless of case and padding; under its old name too."""
-    wanted = columns_of(design)
-    old = {new: in_file for in_file, new in origin.reading.renames}
-    found: dict[str, int] = {}
-    for key in (str, text.folded):
-        for spelling in ({}, old):
-            free = _places_by(map(key, names), set(found.values()))
-            for column in (name for name in wanted if name not in found):
-                places = free.pop(key(spelling.get(column, column)), [])
-                if len(places) > 1:
-                    rivals = text.names(names[place] for place in places)
-                    raise DataError(f"{rivals} could each be the model's {text.quoted(column)}; keep only one of them.")
-                found |= dict.fromkeys([column], places[0]) if places else {}
-    if absent := [each.column for each in design.inputs if each.column not in found]:
-        spare = [name for place, name in enumerate(names) if place not in found.values()]
-        nearest = text.nearest(absent[0], spare)
-        hint = f", or rename {text.quoted(nearest)} if that is {text.quoted(absent[0])}" if nearest else ""
-        lacks = f"{text.quoted(file_name)} lacks" if file_name else "The new rows lack"
-        them = "that column" if len(absent) == 1 else "those columns"
-        raise DataError(f"{lacks} {text.names(absent)}, which the model needs; add {them}{hint}.")
-    return {column: found[column] for column in wanted if column in found}
-
-
-def _places_by(keys: Iterable[str], taken: set[int]) -> dict[str, list[int]]:
-    places: dict[str, list[int]] = {}
-    for place, key in enumerate(keys):
-        if place not in taken:
-            places.setdefault(key, []).append(place)
-    return places

@@ -11,9 +11,9 @@ from mlr_core.fitting import FitResult
 from mlr_core.fitting.calibration import Calibration
 from mlr_core.fitting.distributions import t_quantile
 from mlr_core.notes import Note
-from mlr_core.preparing import Encoder
 from mlr_core.preparing.coded import CodedRows
-from mlr_core.values import EVERY_ROW, Floats, Positions, numbers_of
+from mlr_core.questions.cases import Cases
+from mlr_core.values import Floats, Positions
 
 COLUMNS = ("predicted", "mean_low", "mean_high", "low", "high")
 
@@ -22,54 +22,28 @@ def confidence_of(fit: FitResult, asked: float | None = None) -> float:
     return (fit.options if asked is None else fit.options.but(confidence=asked)).confidence
 
 
-def predicted(fit: FitResult, block: pd.DataFrame) -> Floats:
+def predicted(fit: FitResult, rows: Cases | pd.DataFrame) -> Floats:
     """The predictions alone; NaN for a row that the model cannot code."""
-    return in_own_units(fit, fitted(fit, fit.own_design.held(block)).clip(*fit.design.fitted_bounds))
+    cases = rows if isinstance(rows, Cases) else Cases.of_frame(fit, rows)
+    return in_own_units(fit, cases.fitted().clip(*fit.design.fitted_bounds))
 
 
-def fitted(fit: FitResult, block: pd.DataFrame) -> Floats:
-    """The same on the scale that was fitted, and unbounded."""
-    block, solution, absorbed = fit.own_design.completed(block), fit.solution, fit.design.absorbed
-    levels, centre = fit.design.levels_in(block), np.full(len(block), solution.target_shift)
-    with np.errstate(all="ignore"):
-        for place, piece in Encoder(fit.design, block, fit.columns, levels).coded_pieces(EVERY_ROW, solution.shift):
-            centre[place] += piece.times(solution.slopes)
-    return centre + absorbed.of_column(fit.design.columns[-1].parts, levels) if absorbed else centre
-
-
-def intervals(fit: FitResult, calibration: Calibration | None, block: pd.DataFrame, confidence: float) -> Floats:
-    """Shape (rows, 5), as in COLUMNS; NaN for a row that the model cannot code."""
-    block = fit.own_design.held(block)
-    bounds, own_weights, levels = (
-        np.empty((len(block), len(COLUMNS))),
-        weights_in(fit, block),
-        fit.design.levels_in(block),
-    )
-    for place, piece in Encoder(fit.design, block, fit.columns, levels).coded_pieces(EVERY_ROW, fit.solution.shift):
-        its = [each[place] for each in levels]
-        bounds[place] = case_bounds(fit, calibration, piece, own_weights[place], confidence, its)
+def intervals(cases: Cases, calibration: Calibration | None, confidence: float) -> Floats:
+    """Shape (cases, 5), as in COLUMNS; NaN for one that the model cannot code."""
+    fit, tail, bounds = cases.fit, (1 - confidence) / 2, np.empty((cases.count, len(COLUMNS)))
+    for place, coded in cases.pieces(fit.columns, fit.solution.shift):
+        levels = [each[place] for each in cases.levels]
+        mean = fit.mean(coded, levels, confidence)
+        scale = case_scale(fit, coded, cases.own_weights[place], mean.se, levels)
+        with np.errstate(all="ignore"):
+            if calibration is None:
+                margin = t_quantile(confidence, fit.df_residual) * fit.sigma * scale
+                low, high = mean.estimate - margin, mean.estimate + margin
+            else:
+                low = np.minimum(calibration.value_at(tail, mean.estimate, scale), mean.estimate)
+                high = np.maximum(calibration.value_at(1 - tail, mean.estimate, scale), mean.estimate)
+        bounds[place] = in_own_units(fit, np.column_stack([mean.estimate, mean.low, mean.high, low, high]))
     return bounds
-
-
-def case_bounds(
-    fit: FitResult,
-    calibration: Calibration | None,
-    coded: Floats | CodedRows,
-    own_weight: Floats | float,
-    confidence: float,
-    levels: Sequence[Positions] = (),
-) -> Floats:
-    """As `intervals`, for cases that are already coded. `levels` are those of any absorbed columns."""
-    mean = fit.mean(coded, levels, confidence)
-    scale, tail = case_scale(fit, coded, own_weight, mean.se, levels), (1 - confidence) / 2
-    with np.errstate(all="ignore"):
-        if calibration is None:
-            margin = t_quantile(confidence, fit.df_residual) * fit.sigma * scale
-            low, high = mean.estimate - margin, mean.estimate + margin
-        else:
-            low = np.minimum(calibration.value_at(tail, mean.estimate, scale), mean.estimate)
-            high = np.maximum(calibration.value_at(1 - tail, mean.estimate, scale), mean.estimate)
-    return in_own_units(fit, np.column_stack([mean.estimate, mean.low, mean.high, low, high]))
 
 
 def case_scale(
@@ -89,14 +63,6 @@ def case_scale(
         else:
             leverage = np.square(se / fit.sigma)
         return np.asarray(np.sqrt(1 / own_weight + leverage))
-
-
-def weights_in(fit: FitResult, block: pd.DataFrame) -> Floats:
-    """Each row's weight: 1 in an unweighted model, NaN where a weighted one is not given a usable weight."""
-    if (name := fit.design.weights) is None:
-        return np.ones(len(block))
-    given = numbers_of(block[name]) if name in block else np.full(len(block), np.nan)
-    return np.where(np.isfinite(given) & (given > 0), given, np.nan)
 
 
 def in_own_units(fit: FitResult, values: Floats) -> Floats:

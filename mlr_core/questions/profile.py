@@ -1,9 +1,7 @@
 """The prediction along each input, or over two of them, with the others held where a case has them."""
 
 import math
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -12,12 +10,13 @@ import pandas as pd
 from mlr_core import text
 from mlr_core.errors import ChoiceError
 from mlr_core.fitting.saved import MaxLeverage
-from mlr_core.preparing import Column, Input
-from mlr_core.questions.cases import Case, CaseGrid
-from mlr_core.questions.grid import Setting
-from mlr_core.questions.prediction import case_bounds
+from mlr_core.preparing import Input
+from mlr_core.questions import status
+from mlr_core.questions.cases import Cases
+from mlr_core.questions.inputs import Case, Inputs
+from mlr_core.questions.prediction import intervals
 from mlr_core.questions.region import Region
-from mlr_core.values import Flags, Floats, dates_of
+from mlr_core.values import Flags, Floats, Labels, dates_of
 
 MOST_LEVELS = 30
 _MANY_INPUTS = 30
@@ -55,83 +54,50 @@ class Surface:
 
 @dataclass(frozen=True, eq=False)
 class Profiler:
-    grid: CaseGrid
+    inputs: Inputs
     region: Region
     reach: MaxLeverage | None
 
     def traces(self, case: Case) -> dict[str, Trace]:
         """By input, those that matter most first. All their cases are coded at once."""
-        along = {name: self._values(self.grid.inputs[name], case[name]) for name in self.grid.by_importance}
+        along = {name: self._values(self.inputs[name], case[name]) for name in self.inputs.by_importance}
         ends = np.cumsum([0, *map(len, along.values())]).tolist()
-        stretches = {name: slice(*ends[at : at + 2]) for at, name in enumerate(along)}
-        setting = {}
+        stretches, setting = dict(zip(along, map(slice, ends, ends[1:]), strict=True)), dict(case)
         for name, values in along.items():
-            setting[name] = np.full(ends[-1], case[name], dtype=object if isinstance(case[name], str) else float)
-            setting[name][stretches[name]] = values
-        figures = self._figures(setting)
+            picks = np.full(ends[-1], len(values))  # the case's own value, but in this input's stretch
+            picks[stretches[name]], options = range(len(values)), [*values, case[name]]
+            setting[name] = Labels(picks, options) if self.inputs[name].choices else np.array(options)[picks]
+        predicted, low, high, outside = self._figures(Cases(self.inputs.fit, setting, ends[-1]))
         return {
-            name: Trace(self.grid.inputs[name], along[name], *(each[stretch] for each in figures))  # type: ignore[arg-type]
-            for name, stretch in stretches.items()
+            name: Trace(self.inputs[name], along[name], predicted[at], low[at], high[at], outside[at])
+            for name, at in stretches.items()
         }
 
     def surface(self, case: Case, x: str, y: str, points: int = 41) -> Surface:
-        across, up = self.grid.input(x), self.grid.input(y)
+        across, up = self.inputs[x], self.inputs[y]
         if x == y or across.kind != "number" or up.kind != "number":
             raise ChoiceError(f"A contour needs two different numbers, and {text.names([x, y])} are not; choose again.")
         xs, ys = (np.linspace(each.low or 0, each.high or 0, points) for each in (across, up))
-        predicted, _, _, outside = self._figures(case | {x: np.tile(xs, points), y: np.repeat(ys, points)})
+        setting = case | {x: np.tile(xs, points), y: np.repeat(ys, points)}
+        predicted, _, _, outside = self._figures(Cases(self.inputs.fit, setting, points**2))
         return Surface(xs, ys, predicted.reshape(points, points), outside.reshape(points, points))
 
     def _values(self, source: Input, own: Any) -> list[Any]:
         if not source.choices:
-            most = _MOST_STEPS if len(self.grid.inputs) <= _MANY_INPUTS else _MOST_STEPS_OF_MANY
+            most = _MOST_STEPS if len(self.inputs) <= _MANY_INPUTS else _MOST_STEPS_OF_MANY
             return sorted({*_steps_over(source, most), *([own] if math.isfinite(own) else [])})
         if len(source.choices) <= MOST_LEVELS:
             return list(source.choices)
-        counts = dict(self._counts(source.column))
-        commonest = sorted(source.choices, key=lambda level: -counts.get(level, 0))[:MOST_LEVELS]
-        return [level for level in source.choices if level == own or level in commonest]
+        codings = (each for each in self.inputs.fit.own_design.codings if each.variable.column == source.column)
+        counts = {level: count for each in codings for level, count in zip(each.levels, each.counts, strict=False)}
+        shown = {own, *sorted(source.choices, key=lambda level: -counts.get(level, 0))[:MOST_LEVELS]}
+        return [level for level in source.choices if level in shown]
 
-    def _counts(self, column: str) -> Iterator[tuple[str, int]]:
-        for coding in self.grid.fit.own_design.codings:
-            if coding.variable.column == column:
-                yield from zip(coding.levels, coding.counts, strict=False)
-
-    def _figures(self, setting: Setting) -> tuple[Floats, Floats, Floats, Flags]:
-        fit, coded = self.grid.fit, self.grid.weights(setting)
-        bounds = case_bounds(fit, None, coded, 1.0, fit.options.confidence, self.grid.levels(setting))
-        bounds[fit.solution.broken_aliases(coded).any(axis=1)] = np.nan
-        return bounds[:, 0], bounds[:, 1], bounds[:, 2], self.outside(setting, coded)
-
-    def outside(self, setting: Setting, coded: Floats) -> Flags:
-        """The cases whose status would be an extrapolation."""
-        grid, fit, cases = self.grid, self.grid.fit, len(coded)
-        outside = np.array(fit.solution.broken_aliases(coded).any(axis=1)) | grid.fails_filter(setting, cases)
-        for name, (low, high) in self._ranges.items():
-            values = setting[name] if name in setting else np.asarray(grid.column(name, setting, cases))
-            outside |= (values < low) | (values > high)
-        if self.reach is not None and fit.terms:
-            outside |= self.region.beyond(partial(self._coded, setting, coded), self.reach)
-        return np.asarray(outside)
-
-    @cached_property
-    def _ranges(self) -> dict[str, tuple[float, float]]:
-        """A date runs from its first whole day to its last, and one that gives only its month or weekday has none."""
-        design, ranges = self.grid.fit.own_design, {}
-        for name, each in design.input_of.items():
-            codings = [coding for coding in design.codings if coding.variable.column == name]
-            if each.low is not None and each.high is not None and not (codings and all(c.levels for c in codings)):
-                ranges[name] = (math.floor(each.low) if each.kind == "date" else each.low, each.high)
-        return ranges
-
-    def _coded(self, setting: Setting, coded: Floats, columns: Sequence[Column], shift: Floats) -> Floats:
-        """The region's columns are nearly always among the model's own, which are coded already."""
-        own, own_shift = self.grid.fit.solution.encoded
-        places = {column.name: place for place, column in enumerate(own)}
-        if any(column.name not in places for column in columns):
-            return self.grid.matrix(setting, columns, shift)
-        at = [places[column.name] for column in columns]
-        return np.asarray(coded[:, at] + (own_shift[at] - shift))
+    def _figures(self, cases: Cases) -> tuple[Floats, Floats, Floats, Flags]:
+        bounds = intervals(cases, None, cases.fit.options.confidence)
+        outside = status.outside(cases, bounds[:, 0], self.region, self.reach)
+        bounds[cases.broken_aliases.any(axis=1)] = np.nan
+        return bounds[:, 0], bounds[:, 1], bounds[:, 2], outside
 
 
 def _steps_over(source: Input, most: int) -> list[float]:

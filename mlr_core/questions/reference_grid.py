@@ -11,8 +11,9 @@ from mlr_core import text
 from mlr_core.errors import ChoiceError, LimitError
 from mlr_core.fitting import FitResult
 from mlr_core.notes import Note
-from mlr_core.questions.cases import days_for, level_for, number_for
-from mlr_core.questions.grid import Grid, Predictor, Setting, count_of
+from mlr_core.questions.cases import Setting, count_of
+from mlr_core.questions.grid import Grid, Predictor
+from mlr_core.questions.inputs import days_for, level_for, number_for
 from mlr_core.recipe.preparing import is_inline
 from mlr_core.values import Floats, label_of
 
@@ -99,8 +100,8 @@ class ReferenceGrid(Grid):
         return [self.moments(predictor)[0]]
 
     def averaged(self, cells: Setting, places: Sequence[int] | None = None) -> Floats:
-        """As `weights`, averaged over all that `cells` does not set: each column over only what it is made of."""
-        columns, shift = self.fit.solution.encoded
+        """A row of the matrix for each cell, averaged over what it does not set: each column over only its parts."""
+        columns = self.fit.solution.encoded[0]
         count, by_parts = count_of(cells), defaultdict(list)
         for place in range(len(columns)) if places is None else places:
             behind = (each.name for variable, _ in columns[place].parts for each in self.all_behind(variable))
@@ -114,7 +115,7 @@ class ReferenceGrid(Grid):
             cell, *picks = np.indices(shape).reshape(len(shape), -1)
             setting = {name: np.broadcast_to(cells[name], count)[cell] for name in names if name in cells}
             setting |= {name: np.array(others[name])[pick] for name, pick in zip(others, picks, strict=True)}
-            coded = self.matrix(setting, [columns[place] for place in at], shift[at])
+            coded = self.cases(setting).part_of_matrix(at)
             weights[:, at] = coded.reshape(shape[0], -1, len(at)).mean(axis=1)
         return weights
 

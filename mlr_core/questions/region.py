@@ -1,6 +1,6 @@
 """Where the data lies. A row can be inside every column's range and still be unlike any row that was seen."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
@@ -10,9 +10,10 @@ import pandas as pd
 from mlr_core.fitting.saved import MaxLeverage
 from mlr_core.fitting.solution import Solution
 from mlr_core.fitting.solver import Solver
-from mlr_core.preparing import Column, Design, Encoder, Prepared, RowRules
-from mlr_core.preparing.encoding import count_of
-from mlr_core.values import At, Flags, Floats, Positions
+from mlr_core.preparing import Design, Encoder, Prepared, RowRules
+from mlr_core.preparing.coded import CodedRows
+from mlr_core.questions.cases import Cases
+from mlr_core.values import Flags, Floats, Positions
 
 _ROUNDING = 1e-6
 
@@ -38,47 +39,41 @@ class Region:
         )
 
     def _reach_in_block(self, rules: RowRules, block: pd.DataFrame) -> list[float]:
-        at = rules.used(block)
-        largest = {each: self._leverage(each, block, at).max(initial=0) for each in set(self.solutions)}
-        return [largest[each] for each in self.solutions]
+        def largest(solution: Solution) -> float:
+            encoder = Encoder(self.design, block, solution.columns, self.design.levels_in(block))
+            pieces = encoder.coded_pieces(used, solution.shift)
+            return max((float(_leverage(solution, piece).max()) for _, piece in pieces), default=0.0)
 
-    def outside(
-        self, block: pd.DataFrame, at: Positions, reach: MaxLeverage
-    ) -> Iterator[tuple[Positions, list[list[str]]]]:
-        """The rows that lie beyond the reach, and for each the two inputs that do most to put it there."""
+        used = rules.used(block)
+        found = {each: largest(each) for each in set(self.solutions)}
+        return [found[each] for each in self.solutions]
+
+    def beyond(self, cases: Cases, reach: MaxLeverage) -> Iterator[tuple[Solution, Flags]]:
+        """By each measure of distance, the cases that lie further out than any row."""
         for solution, bound in dict(zip(self.solutions, reach, strict=True)).items():
-            beyond = self._leverage(solution, block, at) > bound * (1 + _ROUNDING)
-            if len(solution.columns) > solution.intercept and beyond.any():
-                yield at[beyond], self._culprits(solution, block, at[beyond])
-                at = at[~beyond]
+            if len(solution.columns) > solution.intercept:
+                flags = np.zeros(cases.count, dtype=bool)
+                for place, piece in cases.pieces(solution.columns, solution.shift):
+                    flags[place] = _leverage(solution, piece) > bound * (1 + _ROUNDING)
+                yield solution, flags
 
-    def beyond(self, coded: Callable[[Sequence[Column], Floats], Floats], reach: MaxLeverage) -> Flags:
-        """Which made-up cases lie beyond the reach. `coded` gives some of their columns, less a shift."""
-        flags = [
-            np.square(coded(solution.columns, solution.shift) @ solution.r_inverse).sum(axis=1)
-            > bound * (1 + _ROUNDING)
-            for solution, bound in dict(zip(self.solutions, reach, strict=True)).items()
-        ]
-        return np.asarray(np.any(flags, axis=0))
 
-    def _leverage(self, solution: Solution, block: pd.DataFrame, at: At) -> Floats:
-        leverage = np.empty(count_of(at, len(block)))
-        encoder = Encoder(self.design, block, solution.columns, self.design.levels_in(block))
-        for place, piece in encoder.coded_pieces(at, solution.shift):
-            leverage[place] = piece.squares(solution.norm(encoder.layout))
-        return leverage
+def _leverage(solution: Solution, coded: Floats | CodedRows) -> Floats:
+    if isinstance(coded, CodedRows):
+        return coded.squares(solution.norm(coded.layout))
+    return np.asarray(np.square(coded @ solution.r_inverse).sum(axis=1))
 
-    def _culprits(self, solution: Solution, block: pd.DataFrame, at: Positions) -> list[list[str]]:
-        """Splits the squared Mahalanobis distance among the columns, and adds it up by input."""
-        first = int(solution.intercept)
-        used = [{part.column for part, _ in column.parts} for column in solution.columns[first:]]
-        inputs = [column for column in self.design.input_of if any(column in names for names in used)]
-        belongs = np.array([[(name in names) / len(names) for name in inputs] for names in used])
-        means, whitener = solution.shift + first * solution.r[0] / solution.r[0, 0], solution.r_inverse[first:, first:]
-        culprits: list[list[str]] = []
-        for _, piece in Encoder(self.design, block, solution.columns[first:], self.design.levels_in(block)).pieces(
-            at, means[first:]
-        ):
-            shares = (piece * (piece @ whitener @ whitener.T)) @ belongs
-            culprits += np.array(inputs, dtype=object)[np.sort(np.argsort(-shares, axis=1)[:, :2])].tolist()
-        return culprits
+
+def furthest_inputs(solution: Solution, cases: Cases, at: Positions) -> list[list[str]]:
+    """For each of these cases, the two inputs with the largest shares of its squared Mahalanobis distance."""
+    first = int(solution.intercept)
+    used = [{part.column for part, _ in column.parts} for column in solution.columns[first:]]
+    modelled = set().union(*used)
+    inputs = [column for column in cases.fit.design.input_of if column in modelled]
+    belongs = np.array([[(name in names) / len(names) for name in inputs] for names in used])
+    means, whitener = solution.shift + first * solution.r[0] / solution.r[0, 0], solution.r_inverse[first:, first:]
+    found: list[list[str]] = []
+    for _, piece in cases.encoder(solution.columns[first:]).pieces(at, means[first:]):
+        shares = (piece * (piece @ whitener @ whitener.T)) @ belongs
+        found += np.array(inputs, dtype=object)[np.sort(np.argsort(-shares, axis=1)[:, :2])].tolist()
+    return found

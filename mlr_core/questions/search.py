@@ -8,12 +8,13 @@ import math
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import combinations, product
 
 import numpy as np
 
-from mlr_core.values import Flags, Floats
+from mlr_core import progress
+from mlr_core.values import Flags, Floats, Positions
 
 Function = Callable[[Floats], Floats]
 """From (points, axes) to a value for each point; NaN where there is none."""
@@ -23,7 +24,9 @@ _MOST_TRIED = 20_000
 _SAMPLE = 1_500
 _STARTS = 8
 _SCAN = 128
+_MOST_REPAIRED = 640
 _MOST_TURNS = 40
+_MOST_STEPS = 12
 _STEP = 1e-6
 
 
@@ -92,17 +95,21 @@ class Space:
         """Along each axis, as a share of its range."""
         return np.where(self.ordered, np.abs(points - other) / self.span, points != other)
 
-    def repaired(self, points: Floats, fixed: Flags | bool = False) -> Floats:
-        """Moved onto the constraints, but for the `fixed` cells. Whole numbers are rounded one at a time."""
+    def repaired(self, points: Floats, fixed: Flags | bool = False, near: Floats | None = None) -> Floats:
+        """Moved onto the constraints, but for the `fixed` cells. A point that all are `near` lends them its slopes."""
         if not self._smooth.any():
             return self._rounded(points)
-        free = np.broadcast_to(self.ordered & ~np.asarray(fixed), points.shape).copy()
-        points = self._projected(points, free)
-        for axis in np.flatnonzero(self.whole & self.ordered):
-            moved = points[:, axis] != np.rint(points[:, axis])
-            points[:, axis], free[:, axis] = np.rint(points[:, axis]), False
-            if moved.any():
-                points[moved] = self._projected(points[moved], free[moved])
+        points, free = points.copy(), np.broadcast_to(self.ordered & ~np.asarray(fixed), points.shape).copy()
+        slopes = self.with_gradients(self.margins, points if near is None else near[None], self.ordered)[1]
+        slopes = np.broadcast_to(slopes, (len(points), *slopes.shape[1:])).copy()
+        self._project(points, free, slopes, np.arange(len(points)))
+        # Whole numbers are rounded half at a time, the coarsest first, so that the finer ones can make up for it.
+        left = [axis for axis in np.argsort(self.span, kind="stable") if self.whole[axis] and self.ordered[axis]]
+        while left:
+            axes, left = left[: (half := (len(left) + 1) // 2)], left[half:]
+            moved = np.flatnonzero((points[:, axes] != np.rint(points[:, axes])).any(axis=1))
+            points[:, axes], free[:, axes] = np.rint(points[:, axes]), False
+            self._project(points, free, slopes, moved)
         return points
 
     def _rounded(self, points: Floats) -> Floats:
@@ -111,39 +118,51 @@ class Space:
     def _shortfalls(self, margins: Floats) -> Floats:
         return np.where(self._equal, margins, np.minimum(margins, 0))
 
-    def _projected(self, points: Floats, free: Flags) -> Floats:
-        """By Gauss–Newton steps on the constraints that are broken, or just met."""
-        points, rows = points.copy(), np.flatnonzero(free.any(axis=1))
-        for _ in range(12):
-            margins = self.margins(points[rows]) if len(rows) else np.zeros((0, len(self._equal)))
-            short = np.nan_to_num(self._shortfalls(margins)) * self._smooth
-            if not (broken := np.abs(short).max(axis=1) > TOLERANCE / 1000).any():
-                break
-            rows, short, active = rows[broken], short[broken], (self._equal | (margins < TOLERANCE))[broken]
-            slopes = self.gradients(self.margins, points[rows], self.ordered) * (active & self._smooth)[:, :, None]
-            movable = free[rows]
-            for _ in range(2):  # the second time without the axes that would leave their range
-                steps = -(np.linalg.pinv(slopes * movable[:, None], rcond=1e-7) @ short[:, :, None])[:, :, 0]
-                movable = movable & ~np.where(steps < 0, points[rows] <= self.low, points[rows] >= self.high)
-            points[rows] = np.clip(points[rows] + np.where(movable, steps, 0) * self.span, self.low, self.high)
-        return points
+    @np.errstate(all="ignore")
+    def _project(self, points: Floats, free: Flags, slopes: Floats, rows: Positions) -> None:
+        """Moves some rows in place, by Gauss–Newton steps on the constraints that are broken, or just met.
 
-    def gradients(self, function: Function, points: Floats, along: Flags) -> Floats:
-        """(points, values, axes), for a share of each axis's range; zero on the other axes."""
+        Each step corrects their `slopes` by what it showed (Broyden), which costs far less than measuring them again.
+        """
+        if not len(rows := rows[free[rows].any(axis=1)]):
+            return
+        margins, going = self.margins(points[rows]), np.ones(len(rows), dtype=bool)
+        for _ in range(_MOST_STEPS):
+            short = np.nan_to_num(self._shortfalls(margins)) * self._smooth
+            if not (going := going & (np.abs(short).max(axis=1) > TOLERANCE / 1000)).any():
+                return
+            rows, margins, short, start = rows[going], margins[going], short[going], points[rows[going]]
+            active, movable = (self._equal | (margins < TOLERANCE)) & self._smooth, free[rows]
+            for _ in range(2):  # the second time without the axes that would leave their range
+                steps = -_least_change(slopes[rows] * active[:, :, None] * movable[:, None], short)
+                movable = movable & ~np.where(steps < 0, start <= self.low, start >= self.high)
+            points[rows] = np.clip(start + np.where(movable, steps, 0) * self.span, self.low, self.high)
+            moves, before, margins = (points[rows] - start) / self.span, margins, self.margins(points[rows])
+            surprise = np.nan_to_num(margins - before) - np.einsum("pca,pa->pc", slopes[rows], moves)
+            lengths = np.square(moves).sum(axis=1)
+            telling = np.where(lengths > _STEP**3, lengths, np.inf)  # a tiny move shows only rounding
+            slopes[rows] += surprise[:, :, None] * (moves / telling[:, None])[:, None]
+            going = lengths > 0
+
+    def with_gradients(self, function: Function, points: Floats, along: Flags) -> tuple[Floats, Floats]:
+        """(points, values), and (points, values, axes) for a share of each axis's range; zero on the other axes."""
         axes = np.flatnonzero(along)
         steps = (_STEP * self.span * np.eye(len(along)))[axes]
-        ends = np.clip(points[:, None] + np.array([-steps, steps])[:, None], self.low, self.high)
-        before, after = function(ends.reshape(-1, len(along))).reshape(2, len(points), len(axes), -1)
-        widths = ((ends[1] - ends[0]) / self.span).sum(axis=2, keepdims=True)
-        slopes = np.zeros((len(points), after.shape[2], len(along)))
-        slopes[:, :, axes] = np.nan_to_num((after - before) / np.where(widths > 0, widths, 1)).swapaxes(1, 2)
-        return slopes
+        tried = np.clip(points[:, None] + np.vstack([np.zeros(len(along)), -steps, steps]), self.low, self.high)
+        values = function(tried.reshape(-1, len(along))).reshape(*tried.shape[:2], -1)
+        before, after = slice(1, 1 + len(axes)), slice(1 + len(axes), None)
+        widths = ((tried[:, after] - tried[:, before]) / self.span).sum(axis=2, keepdims=True)
+        rises = np.nan_to_num((values[:, after] - values[:, before]) / np.where(widths > 0, widths, 1))
+        slopes = np.zeros((len(points), values.shape[2], len(along)))
+        slopes[:, :, axes] = rises.swapaxes(1, 2)
+        return values[:, 0], slopes
 
     def neighbours(self, point: Floats) -> Floats:
         """All along each axis, and small steps of two whole numbers at once; then those that are allowed."""
         moves: list[tuple[list[int], Floats]] = []
+        scan = min(_SCAN, _MOST_REPAIRED // len(point)) if self._smooth.any() else _SCAN
         for axis, (low, high) in enumerate(zip(self.low, self.high, strict=True)):
-            count = int(high - low) + 1 if not self.ordered[axis] else _SCAN
+            count = int(high - low) + 1 if not self.ordered[axis] else scan
             near = point[axis] + np.arange(-7, 8) * (1 if self.whole[axis] else self.span[axis] / _SCAN / 8)
             values = np.clip([*np.linspace(low, high, count), *near, self.home[axis]], low, high)
             moves.append(([axis], np.unique(np.rint(values) if self.whole[axis] else values)[:, None]))
@@ -155,38 +174,56 @@ class Space:
         for axes, values in moves:
             points[start : start + len(values), axes], fixed[start : start + len(values), axes] = values, True
             start += len(values)
-        points = self.repaired(np.clip(points, self.low, self.high), fixed)
+        points = self.repaired(np.clip(points, self.low, self.high), fixed, point)
         return np.asarray(points[self.allows(points)])
 
     def downhill(self, function: Function, point: Floats, along: Flags) -> Floats:
         """Whole numbers among `along` are taken for any numbers."""
         from scipy.optimize import minimize
 
-        def at(shares: Floats) -> Floats:
+        def at(shares: Sequence[float]) -> Floats:
             moved = point.copy()
             moved[along] = np.clip(self.low[along] + shares * self.span[along], self.low[along], self.high[along])
-            return moved[None]
+            return moved
+
+        def with_margins(points: Floats) -> Floats:
+            return np.column_stack([function(points), self.margins(points)])
+
+        @lru_cache(1)
+        def measured(*shares: float) -> tuple[Floats, Floats]:
+            """The function and the margins, with their gradients. SLSQP asks for each in turn."""
+            progress.pulse()
+            [values], [slopes] = self.with_gradients(with_margins, at(shares)[None], along)
+            return np.where(np.isnan(values), [1e6] + [-1] * len(self.constraints), values), slopes[:, along]
 
         def constraint(kind: str, among: Flags) -> dict[str, object]:
             return {
                 "type": kind,
-                "fun": lambda shares: np.nan_to_num(self.margins(at(shares))[0, among], nan=-1),
-                "jac": lambda shares: self.gradients(self.margins, at(shares), along)[0][np.ix_(among, along)],
+                "fun": lambda shares: measured(*shares)[0][1:][among],
+                "jac": lambda shares: measured(*shares)[1][1:][among],
             }
 
         kinds = {"eq": self._smooth & self._equal, "ineq": self._smooth & ~self._equal}
         with warnings.catch_warnings(action="ignore"):  # of steps past a bound, which `at` takes back
             found = minimize(  # type: ignore[call-overload]
-                lambda shares: np.nan_to_num(function(at(shares))[0], nan=1e6),
+                lambda shares: measured(*shares)[0][0],
                 ((point - self.low) / self.span)[along],
-                jac=lambda shares: self.gradients(function, at(shares), along)[0, 0, along],
+                jac=lambda shares: measured(*shares)[1][0].copy(),
                 method="SLSQP",
                 bounds=[(0, 1)] * int(along.sum()),
                 constraints=[constraint(kind, among) for kind, among in kinds.items() if among.any()],
                 options={"ftol": 1e-14, "maxiter": 50},
             )
         shares = np.nan_to_num(found.x)
-        return at(np.where(np.abs(shares - np.rint(shares)) < 1e-10, np.rint(shares), shares)).ravel()
+        return at(np.where(np.abs(shares - np.rint(shares)) < 1e-10, np.rint(shares), shares))
+
+
+def _least_change(slopes: Floats, changes: Floats) -> Floats:
+    """For each point, the shortest step that changes its margins so much, or as nearly as can be."""
+    grams = slopes @ slopes.swapaxes(1, 2)
+    ridge = 1e-13 * np.trace(grams, axis1=1, axis2=2)[:, None, None] + 1e-30  # constraints may be idle, or repeat
+    pulls = np.linalg.solve(grams + ridge * np.eye(changes.shape[1]), changes[:, :, None])
+    return np.asarray((slopes * pulls).sum(axis=1))
 
 
 def size_of(values: Floats) -> float:
@@ -204,7 +241,8 @@ def lowest(function: Function, space: Space) -> Floats:
     points = points[np.argsort(values, kind="stable")[: np.isfinite(values).sum()]]
     if space.exhaustive or not len(points):
         return points
-    ends = [_descended(function, space, start) for start in apart(space, points, _STARTS, 0.2)]
+    starts, seen = apart(space, points, _STARTS, 0.2), set[bytes]()
+    ends = [_descended(function, space, start, seen) for start in progress.each(starts)]
     best = ends[int(np.argmin(function(np.array(ends))))]
     return np.vstack([*ends, space.neighbours(best), points[:_SCAN]])
 
@@ -218,7 +256,8 @@ def apart(space: Space, points: Floats, most: int, gap: float) -> list[Floats]:
     return chosen
 
 
-def _descended(function: Function, space: Space, point: Floats) -> Floats:
+def _descended(function: Function, space: Space, point: Floats, seen: set[bytes]) -> Floats:
+    """`seen` holds the points whose neighbours have been tried, since most starts soon meet."""
     value, movable = function(point[None])[0], space.ordered & (space.high > space.low)
 
     def take_best(points: Floats) -> float:
@@ -229,12 +268,18 @@ def _descended(function: Function, space: Space, point: Floats) -> Floats:
             point, value = points[int(values.argmin())], values.min()
         return float(gain)
 
+    def new_neighbours(centre: Floats) -> Floats:
+        place = np.where(space.whole, centre, np.round((centre - space.low) / space.span, 5)).tobytes()
+        is_new = place not in seen
+        seen.add(place)
+        return space.neighbours(centre) if is_new else np.empty((0, len(centre)))
+
     for _ in range(_MOST_TURNS):
         for along in [movable, movable & ~space.whole] if (movable & space.whole).any() else [movable]:
             if along.any():
                 polished = space.repaired(space.downhill(function, point, along)[None])
-                around = space.neighbours(polished[0]) if (along & space.whole).any() else polished[:0]
+                around = new_neighbours(polished[0]) if (along & space.whole).any() else polished[:0]
                 take_best(np.vstack([polished[space.allows(polished)], around]))
-        if take_best(space.neighbours(point)) <= TOLERANCE / 100:
+        if take_best(new_neighbours(point)) <= TOLERANCE / 100:
             break
     return point

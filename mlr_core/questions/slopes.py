@@ -14,7 +14,8 @@ from mlr_core.fitting.distributions import t_quantile
 from mlr_core.fitting.inference import Estimates
 from mlr_core.notes import Note
 from mlr_core.questions import pairs
-from mlr_core.questions.grid import Predictor, Setting, count_of
+from mlr_core.questions.cases import Setting, count_of
+from mlr_core.questions.grid import Predictor
 from mlr_core.questions.reference_grid import ReferenceGrid
 from mlr_core.values import Floats
 

@@ -3,20 +3,21 @@
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from mlr_core import text
+from mlr_core import progress, text
 from mlr_core.errors import ChoiceError, DataError, LimitError
 from mlr_core.expressions import names_in
 from mlr_core.notes import Note
 from mlr_core.preparing import Input
 from mlr_core.questions import search
-from mlr_core.questions.cases import Case, CaseGrid, number_for
+from mlr_core.questions.cases import Cases
 from mlr_core.questions.conditions import Condition, Margin, together
+from mlr_core.questions.inputs import Case, Inputs, number_for
 from mlr_core.questions.prediction import in_own_units
 from mlr_core.questions.search import TOLERANCE, Axis, Constraint, Space
 from mlr_core.questions.status import OK, shown
@@ -58,7 +59,7 @@ class Solved:
 
 
 def solve(
-    grid: CaseGrid,
+    inputs: Inputs,
     predict: Callable[[Mapping[str, Any]], pd.DataFrame],
     aim: Aim,
     vary: Vary,
@@ -66,15 +67,15 @@ def solve(
     subject_to: Sequence[str] = (),
 ) -> Solved:
     """Of answers that are as good, it is the one nearest to `case`."""
-    problem, conditions = _Problem(grid, case, vary), [Condition.of(grid, typed) for typed in subject_to]
+    problem, conditions = _Problem(inputs, case, vary), [Condition.of(inputs, typed) for typed in subject_to]
     spaces = problem.spaces(conditions)
     if not any(len(each.feasible) for each in spaces):
         raise problem.contradiction(conditions)
     points, reached = problem.best(aim, spaces)
     best, *others = max((search.apart(spaces[0], points, _MOST_OTHERS + 1, gap) for gap in _DISTINCT), key=len)
-    inputs = grid.as_given(case | problem.values_at(best))
-    [row] = predict(inputs).to_dict("records")
-    rivals = [grid.as_given(problem.values_at(each)) for each in others]
+    answer = inputs.as_given(case | problem.values_at(best))
+    [row] = predict(answer).to_dict("records")
+    rivals = [inputs.as_given(problem.values_at(each)) for each in others]
     notes = [] if reached else [problem.shortfall(float(aim), row["predicted"], spaces)]
     if rivals:
         example = text.listing(f"{name} {shown(_short(value))}" for name, value in rivals[0].items())
@@ -84,7 +85,7 @@ def solve(
         notes.append(Note(f"{status[0].upper()}{status[1:]}.", "status", severity="warning"))
     notes.append(Note(ASSOCIATION, "association"))
     figures = row["predicted"], row["low"], row["high"]
-    return Solved(aim, inputs, tuple(problem.inputs), *figures, reached, status, rivals, notes)
+    return Solved(aim, answer, tuple(problem.varied), *figures, reached, status, rivals, notes)
 
 
 def aim_of(goal: float | None, maximize: bool, minimize: bool) -> Aim:
@@ -104,28 +105,34 @@ def _short(value: Any) -> Any:
 class _Problem:
     """A point has a number for each varied input: its value, or its place among its choices."""
 
-    def __init__(self, grid: CaseGrid, case: Case, vary: Vary) -> None:
+    def __init__(self, inputs: Inputs, case: Case, vary: Vary) -> None:
         ranges = dict(vary) if isinstance(vary, Mapping) else dict.fromkeys([vary] if isinstance(vary, str) else vary)
         if not ranges:
             raise ChoiceError("Nothing may change, so there is nothing to solve for; choose an input to vary.")
         if len(ranges) > MOST_VARIED:
             raise LimitError(f"Up to {MOST_VARIED} inputs can vary at once; choose those that you can change.")
-        self.grid, self.case, self.inputs = grid, case, {name: grid.input(name) for name in ranges}
+        self.inputs, self.case, self.varied = inputs, case, {name: inputs[name] for name in ranges}
         self.choices: dict[str, np.ndarray] = {}
-        self.axes = [self._axis(each, ranges[name]) for name, each in self.inputs.items()]
+        self.axes = [self._axis(each, ranges[name]) for name, each in self.varied.items()]
         places = {name: max(np.flatnonzero(its == case[name]), default=0) for name, its in self.choices.items()}
-        self.home = np.nan_to_num(np.array([places.get(name, case[name]) for name in self.inputs], dtype=float))
-        self._fitted = grid.predicting(case, self.inputs)
+        self.home = np.nan_to_num(np.array([places.get(name, case[name]) for name in self.varied], dtype=float))
+        solution = inputs.fit.solution
+        self._places = [at for at, names in enumerate(inputs.behind) if not names.isdisjoint(ranges)]
+        is_aliased = bool(solution.open_aliases) and solution.relations[self._places].any()
+        self._moves_alone = not (is_aliased or inputs.fit.design.absorbed)
+        """Whether the other columns add the same to every prediction, so that they need not be coded again."""
 
     def _axis(self, source: Input, given: tuple[Any, Any] | None) -> Axis:
         name = text.quoted(source.column)
         if source.choices and given:
             raise ChoiceError(f"{name} is a category, so it has no range; limit its levels with a condition.")
         if source.choices or (source.two_valued and not given):
-            choices = self.choices[source.column] = np.array(source.choices or [source.low, source.high], dtype=object)
+            choices = self.choices[source.column] = np.array(
+                source.choices or [source.low, source.high], dtype=object if source.choices else float
+            )
             return Axis(0, len(choices) - 1, whole=True, ordered=False)
         low, high = (
-            float(own or 0) if end is None else float(self.grid.value_for(source.column, end))
+            float(own or 0) if end is None else float(self.inputs.value_for(source.column, end))
             for end, own in zip(given or (None, None), (source.low, source.high), strict=True)
         )
         if not low <= high:
@@ -139,18 +146,37 @@ class _Problem:
     def setting(self, points: Floats) -> dict[str, Any]:
         return {
             name: self.choices[name][values.astype(np.intp)] if name in self.choices else values
-            for name, values in zip(self.inputs, points.T, strict=True)
+            for name, values in zip(self.varied, points.T, strict=True)
         }
 
     def values_at(self, point: Floats) -> Case:
         return {name: values.tolist()[0] for name, values in self.setting(point[None]).items()}
 
-    def predicted(self, points: Floats) -> Floats:
+    def cases(self, points: Floats) -> Cases:
+        return Cases(self.inputs.fit, self.case | self.setting(points), len(points))
+
+    def fitted(self, points: Floats) -> Floats:
+        """NaN where the data cannot give it."""
+        fit, cases = self.inputs.fit, self.cases(points)
         with np.errstate(all="ignore"):
-            return in_own_units(self.grid.fit, self._fitted(self.setting(points)))
+            if self._moves_alone:
+                values = self._of_the_rest + cases.part_of_matrix(self._places) @ fit.solution.slopes[self._places]
+            else:
+                values = np.where(cases.broken_aliases.any(axis=1), np.nan, cases.fitted())
+        return np.asarray(values.clip(*fit.design.fitted_bounds))
+
+    @cached_property
+    def _of_the_rest(self) -> float:
+        fit, matrix = self.inputs.fit, Cases(self.inputs.fit, self.case).matrix
+        matrix[:, self._places] = 0
+        found = fit.estimate(matrix, fit.solution.target_shift)
+        return float(found.estimate[0]) if found.estimable[0] else math.nan
+
+    def predicted(self, points: Floats) -> Floats:
+        return in_own_units(self.inputs.fit, self.fitted(points))
 
     def _margin(self, margin: Margin, points: Floats) -> Floats:
-        return margin.at(self.grid, self.case | self.setting(points), len(points))
+        return margin.at(self.cases(points))
 
     def spaces(self, conditions: Sequence[Condition]) -> list[Space]:
         """One for each way in which the conditions can hold."""
@@ -187,7 +213,7 @@ class _Problem:
         return np.asarray(np.square(space.gaps(points, self.home)).sum(axis=1))
 
     def _lowest(self, loss: search.Function, spaces: Sequence[Space]) -> Floats:
-        points = np.vstack([search.lowest(loss, each) for each in spaces])
+        points = np.vstack([search.lowest(loss, each) for each in progress.each(spaces, "Searching")])
         return points[np.argsort(self._distance(spaces[0], points), kind="stable")]
 
     def _on_goal(self, goal: float, spaces: Sequence[Space], slack: float) -> Floats:
@@ -219,7 +245,7 @@ class _Problem:
     def limits(self, point: Floats, conditions: Sequence[Condition]) -> list[Note]:
         ends = [
             f"{name} is at its {'lowest' if value == axis.low else 'highest'} ({self._words(name, value)})"
-            for name, axis, value in zip(self.inputs, self.axes, point.tolist(), strict=True)
+            for name, axis, value in zip(self.varied, self.axes, point.tolist(), strict=True)
             if axis.ordered and axis.low < axis.high and value in (axis.low, axis.high)
         ]
         for condition in conditions:
@@ -231,7 +257,7 @@ class _Problem:
         return [Note(f"The answer lies at a limit: {text.listing(ends)}.", "at_limit")] if ends else []
 
     def _words(self, name: str, value: float) -> str:
-        return shown(date_of(value) if self.inputs[name].kind == "date" else float(value))
+        return shown(date_of(value) if self.varied[name].kind == "date" else float(value))
 
     def contradiction(self, conditions: Sequence[Condition]) -> ChoiceError:
         """Names only those conditions that it takes."""
@@ -240,15 +266,15 @@ class _Problem:
             rest = [each for each in needed if each is not condition]
             if not any(len(each.feasible) for each in self.spaces(rest)):
                 needed = rest
-        design, axes = self.grid.fit.own_design, dict(zip(self.inputs, self.axes, strict=True))
+        design, axes = self.inputs.fit.own_design, dict(zip(self.varied, self.axes, strict=True))
         where = []
         for name in dict.fromkeys(
             raw for each in needed for its in names_in(each.tree) for raw in design.raw_columns(its)
         ):
             if name not in axes:
-                where.append(f"{name} held at {shown(self.grid.as_given(self.case)[name])}")
+                where.append(f"{name} held at {shown(self.inputs.as_given(self.case)[name])}")
             elif (axis := axes[name]).ordered:
-                whole = " in whole numbers" if self.inputs[name].whole else ""
+                whole = " in whole numbers" if self.varied[name].whole else ""
                 where.append(f"{name} from {self._words(name, axis.low)} to {self._words(name, axis.high)}{whole}")
         named, within = text.names(map(str, needed)), f" with {text.listing(where)}" if where else ""
         if len(needed) > 1:

@@ -1,65 +1,49 @@
 """Each predicted row's status: "ok", or what is wrong with it, by column and value."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import numpy.typing as npt
 import pandas as pd
 
-from mlr_core import text
-from mlr_core.fitting import FitResult
+from mlr_core import text, transforms
+from mlr_core.expressions import evaluate
 from mlr_core.fitting.saved import MaxLeverage
-from mlr_core.preparing import Coding, Design, Encoder, Input
-from mlr_core.preparing.absorbed import Effect
-from mlr_core.preparing.encoding import labels_for, level_codes, numbers_for
-from mlr_core.questions.new_rows import Cases
-from mlr_core.questions.region import Region
-from mlr_core.values import BLANK_LEVEL, EVERY_ROW, Flags, Floats, Positions, blanks_of, date_of, labels_of, numbers_of
+from mlr_core.preparing import Coding, Input
+from mlr_core.preparing.encoding import level_codes
+from mlr_core.questions.cases import Cases
+from mlr_core.questions.new_rows import Rows
+from mlr_core.questions.region import Region, furthest_inputs
+from mlr_core.values import BLANK_LEVEL, Flags, Floats, Labels, Positions, date_of, dates_of
 
 OK, EXTRAPOLATION = "ok", "extrapolation"
+_UNSEEN = "a level that the model has not seen"
 Words = npt.NDArray[np.object_]
-Fault = tuple[Positions, Words | list[str] | str]
-"""Some rows, and what to say of each or of all."""
 
 
-def statuses(model: FitResult, cases: Cases, predicted: Floats, region: Region, reach: MaxLeverage | None) -> Words:
-    design = model.own_design
-    given, block = cases.frame, design.held(cases.frame)
-    cases = replace(cases, frame=block)
-    status = np.full(len(block), OK, dtype=object)
-    faulty, beyond = np.zeros(len(block), dtype=bool), np.zeros(len(block), dtype=bool)
+class _Fault(NamedTuple):
+    flags: Flags
+    words: Callable[[Positions], Words | list[str] | str]
+    """What to say of each of the flagged rows, or of all. The profiler never asks."""
+    extrapolation: bool = False
 
-    def report(faults: Iterator[Fault], flags: Flags = faulty) -> None:
-        for rows, words in faults:
-            status[rows] = np.where(faulty[rows], status[rows] + "; ", "") + np.asarray(words, dtype=object)
-            faulty[rows] = flags[rows] = True
 
-    effects = {each.column: each for each in design.absorbed.effects} if design.absorbed else {}
-    with np.errstate(all="ignore"):
-        for source in design.input_of.values():
-            codings = [coding for coding in design.codings if coding.variable.column == source.column]
-            if design.bounds and source in design.inputs and source.kind != "date":
-                report(_held(source, codings, given), beyond)
-            if codings:
-                report(_unusable(source, codings, cases, design))
-            elif source.column in effects:
-                report(_without_effect(source, effects[source.column], cases))
-            else:
-                report(_unseen_levels(source, block), beyond)
-            # A computed column's range adds nothing where one of its inputs is already out of its own.
-            among = ~beyond if source in design.derived else np.True_
-            report(_out_of_range(source, codings, block, among), beyond)
-        if design.where is not None:
-            outside = f"{EXTRAPOLATION}: the model is of rows where {design.where}, and this is not one"
-            report(iter([(np.flatnonzero(design.fails_filter(design.completed(given))), outside)]), beyond)
-        report(_unseen_combinations(model, block, np.flatnonzero(np.isfinite(predicted) & ~beyond)), beyond)
-        if model.terms and reach is not None:
-            report(_unusual_combinations(region, reach, block, np.flatnonzero(np.isfinite(predicted) & ~beyond)))
-    report(_weightless(design.weights, block))
-    status[list(cases.not_data)] = [f"{what}, so it is not predicted" for what in cases.not_data.values()]
+def statuses(rows: Rows, predicted: Floats, region: Region, reach: MaxLeverage | None) -> Words:
+    status, faulty = np.full(len(predicted), OK, dtype=object), np.zeros(len(predicted), dtype=bool)
+    for fault in _Inspection(rows).faults(predicted, region, reach):
+        at, label = np.flatnonzero(fault.flags), f"{EXTRAPOLATION}: " if fault.extrapolation else ""
+        status[at] = np.where(faulty[at], status[at] + "; ", "") + label + np.asarray(fault.words(at), dtype=object)
+        faulty[at] = True
+    status[list(rows.not_data)] = [f"{what}, so it is not predicted" for what in rows.not_data.values()]
     return status
+
+
+def outside(cases: Cases, predicted: Floats, region: Region, reach: MaxLeverage | None) -> Flags:
+    """The cases whose status would be an extrapolation."""
+    faults = _Inspection(Rows(cases, pd.RangeIndex(cases.count))).faults(predicted, region, reach)
+    return np.asarray(np.any([np.zeros(cases.count), *(each.flags for each in faults if each.extrapolation)], axis=0))
 
 
 def extrapolated(predictions: pd.DataFrame) -> "pd.Series[bool]":
@@ -82,145 +66,162 @@ def range_of(source: Input) -> str:
     return " to ".join(shown(date_of(end).normalize() if source.kind == "date" else end) for end in ends)
 
 
-def _about(column: "pd.Series[Any]", flags: Flags, sentence: Callable[[str], str]) -> Iterator[Fault]:
-    """A sentence on each flagged cell, written once for each distinct value."""
-    if len(rows := np.flatnonzero(flags)):
-        codes, distinct = pd.factorize(column.iloc[rows], use_na_sentinel=False)
-        yield rows, np.array([sentence(shown(value)) for value in distinct.tolist()], dtype=object)[codes]
-
-
-def _without_effect(source: Input, effect: Effect, cases: Cases) -> Iterator[Fault]:
-    column = cases.frame[source.column]
-    blank, words = (
-        blanks_of(column),
-        f"{_literal(text.quoted(source.column))} is {{}}, a level whose effect the model has not seen",
-    )
-    yield from _about(column, (effect.codes_in(cases.frame) < 0) & ~blank, words.format)
-    yield from _blanks(source, cases, blank, "")
-
-
-def _unseen_levels(source: Input, block: pd.DataFrame) -> Iterator[Fault]:
-    """Of a column that only expressions read, which give such a row a value all the same."""
-    if source.choices:
-        words = f"{EXTRAPOLATION}: {_literal(text.quoted(source.column))} is {{}}, a level that the model has not seen"
-        yield from _about(block[source.column], source.unseen_in(block), words.format)
-
-
-def _held(source: Input, codings: list[Coding], block: pd.DataFrame) -> Iterator[Fault]:
-    """Where a bounded model used another value than the one given."""
-    column, opening = block[source.column], f"{EXTRAPOLATION}: {text.quoted(source.column)} is"
-
-    def instead(flags: Flags, why: str, used: float | str | None) -> Iterator[Fault]:
-        return _about(column, flags, lambda cell: f"{opening} {cell}, {why}, so {shown(used)} was used")
-
-    if source.choices:
-        yield from instead(source.unseen_in(block), "a level that the model has not seen", source.typical)
-        for coding in (each for each in codings if each.merged):
-            rare = labels_of(column).looked_up(dict.fromkeys(source.choices, -1) | dict.fromkeys(coding.merged, 0)) == 0
-            yield from instead(rare, "a level too rare to estimate", coding.levels[-1])
-    elif source.low is not None and source.high is not None:
-        values, extent = numbers_of(column), f"and the data runs from {range_of(source)}"
-        yield from instead(values < source.low, extent, source.low)
-        yield from instead(values > source.high, extent, source.high)
-
-
-def _uncomputable(source: Input, cases: Cases, design: Design, blank: Flags, filled: bool) -> Iterator[Fault]:
-    name, outcome = text.quoted(source.column), f", so {shown(source.fill)} was used" if filled else ""
-    for column in design.raw_columns(source.column):
-        if (lacking := blank & blanks_of(cases.frame[column])).any():
-            yield from _blanks(design.input_of[column], cases, lacking, f", and {name} needs it{outcome}")
-            blank = blank & ~lacking
-    yield np.flatnonzero(blank), f"{name} does not exist for this row's values{outcome}"
-
-
-def _unusable(source: Input, codings: list[Coding], cases: Cases, design: Design) -> Iterator[Fault]:
-    block, name = cases.frame, text.quoted(source.column)
-    column = block[source.column]
-    blank, codable = blanks_of(column), np.ones(len(block), dtype=bool)
-    for coding in codings:
-        variable = coding.variable
-        if coding.levels or coding.ranks:
-            usable = level_codes(coding, labels_for(variable, block, source.fill)) >= 0
-            part = f"whose {variable.transform} is " if source.kind == "date" else ""
-            fault = f"{part}a level that the model has not seen"
-        else:
-            usable = np.isfinite(numbers_for(coding, block, source.fill)(EVERY_ROW))
-            fault = f"where {variable.straight.name} does not exist"
-        yield from _about(column, codable & ~usable & ~blank, f"{_literal(name)} is {{}}, {_literal(fault)}".format)
-        codable &= usable
-    filled = bool(codable[blank].all())
-    if not blank.any() or (filled and source.fill == BLANK_LEVEL):  # then a level like any other
-        return
-    if source in design.derived:
-        yield from _uncomputable(source, cases, design, blank, filled)
+def _cells(cases: Cases, name: str, at: Positions) -> Words:
+    """'“area” is 90' for each of these cases, written once for each distinct value."""
+    values = cases.column(name)
+    cells: list[Any]
+    if isinstance(values, Labels):
+        levels, codes = np.unique(values.codes[at], return_inverse=True)
+        cells = [values.names[level] if level >= 0 else None for level in levels.tolist()]
     else:
-        yield from _blanks(source, cases, blank, f", so {shown(source.fill)} was used" if filled else "")
+        numbers, codes = np.unique(values[at], return_inverse=True)
+        cells = list(pd.DatetimeIndex(dates_of(numbers))) if cases.is_date(name) else numbers.tolist()
+    return np.array([f"{text.quoted(name)} is {shown(cell)}" for cell in cells], dtype=object)[codes]
 
 
-def _literal(words: str) -> str:
-    return words.replace("{", "{{").replace("}", "}}")
+def _about(cases: Cases, name: str, flags: Flags, rest: str, extrapolation: bool = False) -> _Fault:
+    return _Fault(flags, lambda at: _cells(cases, name, at) + f", {rest}", extrapolation)
 
 
-def _blanks(source: Input, cases: Cases, blank: Flags, outcome: str) -> Iterator[Fault]:
-    name, what = text.quoted(source.column), "level" if source.kind == "category" else source.kind
-    stood = cases.unreadable.get(source.column, pd.Series([], dtype="str")).reindex(range(len(blank)))
-    written = stood.notna().to_numpy()
-    yield np.flatnonzero(blank & ~written), f"{name} is blank{outcome}"
-    yield from _about(stood, blank & written, lambda cell: f"{name} holds {cell} in place of a {what}{outcome}")
+def _unseen(cases: Cases, source: Input) -> Flags:
+    return (cases.labels(source.column).looked_up(dict.fromkeys(source.choices, 0)) < 0) & ~cases.blanks(source.column)
 
 
-def _out_of_range(
-    source: Input, codings: list[Coding], block: pd.DataFrame, among: Flags | np.bool_
-) -> Iterator[Fault]:
-    transforms = {coding.variable.transform for coding in codings if not coding.levels}
-    if source.low is None or source.high is None or (codings and not transforms):
-        return
-    column = block[source.column]
-    values, low, high = numbers_of(column), source.low, source.high
-    if transforms == {"year"}:
-        values, low, high = numbers_of(column.dt.year), date_of(low).year, date_of(high).year
-    elif source.kind == "date":
-        values, low = np.floor(values), np.floor(low)
-    name, extent = text.quoted(source.column), range_of(source)
-    outside = among & np.isfinite(values) & ((values < low) | (values > high))
-    yield from _about(
-        column, outside, lambda cell: f"{EXTRAPOLATION}: {name} is {cell}, and the data runs from {extent}"
-    )
+class _Inspection:
+    def __init__(self, rows: Rows) -> None:
+        self.cases, self.unreadable, self.design = rows.cases, rows.unreadable, rows.cases.fit.own_design
+        self.beyond = np.zeros(self.cases.count, dtype=bool)
+        """The rows that are already known to be extrapolations."""
 
+    def faults(self, predicted: Floats, region: Region, reach: MaxLeverage | None) -> list[_Fault]:
+        found = []
+        with np.errstate(all="ignore"):
+            for fault in self._all(np.isfinite(predicted), region, reach):
+                if fault.flags.any():
+                    found.append(fault)
+                    self.beyond |= fault.flags & fault.extrapolation
+        return found
 
-def _unseen_combinations(model: FitResult, block: pd.DataFrame, at: Positions) -> Iterator[Fault]:
-    """Rows that break a dependency which held in all the data, as a pair of levels that never met does."""
-    solution, (columns, shift) = model.solution, model.solution.encoded
-    if not (aliases := solution.open_aliases) or not len(at):
-        return
-    for place, piece in Encoder(model.design, block, columns, model.design.levels_in(block)).pieces(at, shift):
-        broken = solution.broken_aliases(piece)
-        rows = broken.any(axis=1)
-        inputs = [[part.column for part, _ in aliases[first].column.parts] for first in broken[rows].argmax(axis=1)]
-        yield _combination(
-            block, at[place][rows], inputs, "the data has no such row, so the model cannot tell its effect"
+    def _all(self, predicted: Flags, region: Region, reach: MaxLeverage | None) -> Iterator[_Fault]:
+        cases, design = self.cases, self.design
+        for source in design.input_of.values():
+            if not self._is_ordinary(source):
+                yield from self._of_input(source)
+        if design.condition is not None:
+            fails = np.asarray(evaluate(design.condition, cases.as_given.read, cases.count) == 0)
+            yield _Fault(fails, lambda _: f"the model is of rows where {design.where}, and this is not one", True)
+        yield self._combination(
+            cases.broken_aliases.any(axis=1) & predicted,
+            self._aliased_inputs,
+            "the data has no such row, so the model cannot tell its effect",
         )
+        for solution, flags in region.beyond(cases, reach) if reach and cases.fit.terms else ():
+            verdict = "an unusual combination, further out than any row of the data"
+            yield self._combination(flags & predicted, partial(furthest_inputs, solution, cases), verdict)
+        if cases.has(weights := design.weights):
+            rest = ", so there is no interval for one case"
+            yield _Fault(np.isnan(cases.own_weights), lambda at: "the weight " + _cells(cases, str(weights), at) + rest)
 
+    def _is_ordinary(self, source: Input) -> bool:
+        """Nearly every input is, and this is quicker to tell than each way in which it might not be."""
+        values = self.cases.as_given.column(source.column)
+        if self.design.bounds or source.kind == "date" or not self.cases.count:
+            return False
+        if isinstance(values, Labels):
+            return bool(values.codes.min() >= 0 and set(values.names).issubset(source.choices))
+        return bool(source.low is not None and source.low <= values.min() and values.max() <= source.high)
 
-def _unusual_combinations(region: Region, reach: MaxLeverage, block: pd.DataFrame, at: Positions) -> Iterator[Fault]:
-    for rows, inputs in region.outside(block, at, reach):
-        yield _combination(block, rows, inputs, "an unusual combination, further out than any row of the data")
+    def _of_input(self, source: Input) -> Iterator[_Fault]:
+        cases, design, name = self.cases, self.design, source.column
+        codings = [coding for coding in design.codings if coding.variable.column == name]
+        is_computed = any(each.column == name for each in design.derived)
+        if design.bounds and not is_computed and source.kind != "date":
+            yield from self._replaced(source, codings)
+        if codings:
+            yield from self._unusable(source, codings, is_computed)
+        elif design.absorbed and name in design.absorbed.columns:
+            unseen = (cases.levels[design.absorbed.columns.index(name)] < 0) & ~cases.blanks(name)
+            yield _about(cases, name, unseen, "a level whose effect the model has not seen")
+            yield from self._blanks(source, cases.blanks(name), "")
+        elif source.choices:  # only expressions read it, which give such a row a value all the same
+            yield _about(cases, name, _unseen(cases, source), _UNSEEN, True)
+        forms = {coding.variable.transform for coding in codings if not coding.levels}
+        if source.low is not None and source.high is not None and (forms or not codings):
+            values, low, high = cases.numbers(name), source.low, source.high
+            if source.kind == "date":
+                part = transforms.named("year").apply if forms == {"year"} else np.floor
+                values, (low, high) = part(values), part(np.array([low, high]))
+            # A computed column's range adds nothing where one of its inputs is already out of its own.
+            flags = np.isfinite(values) & ((values < low) | (values > high)) & ~(self.beyond & is_computed)
+            yield _about(cases, name, flags, f"and the data runs from {range_of(source)}", True)
 
+    def _replaced(self, source: Input, codings: list[Coding]) -> Iterator[_Fault]:
+        """Where a bounded model used another value than the one given."""
+        given, name = self.cases.as_given, source.column
 
-def _combination(block: pd.DataFrame, rows: Positions, inputs: list[list[str]], verdict: str) -> Fault:
-    cells = {name: block[name].iloc[rows].tolist() for name in set().union(*inputs)}
-    values = (
-        " and ".join(f"{text.quoted(name)} is {shown(cells[name][at])}" for name in names)
-        for at, names in enumerate(inputs)
-    )
-    return rows, [f"{EXTRAPOLATION}: {each}; {verdict}" for each in values]
+        def instead(flags: Flags, why: str, used: float | str) -> _Fault:
+            return _about(given, name, flags, f"{why}, so {shown(used)} was used", True)
 
+        if source.choices:
+            yield instead(_unseen(given, source), _UNSEEN, source.typical)
+            for coding in (each for each in codings if each.merged):
+                rare = given.labels(name).looked_up(dict.fromkeys(source.choices, -1) | dict.fromkeys(coding.merged, 0))
+                yield instead(rare == 0, "a level too rare to estimate", coding.levels[-1])
+        elif source.low is not None and source.high is not None:
+            values, extent = given.numbers(name), f"and the data runs from {range_of(source)}"
+            yield instead(values < source.low, extent, source.low)
+            yield instead(values > source.high, extent, source.high)
 
-def _weightless(weights: str | None, block: pd.DataFrame) -> Iterator[Fault]:
-    if weights is not None and weights in block:
-        name, given = text.quoted(weights), numbers_of(block[weights])
-        yield from _about(
-            block[weights],
-            ~(np.isfinite(given) & (given > 0)),
-            lambda cell: f"the weight {name} is {cell}, so there is no interval for one case",
-        )
+    def _unusable(self, source: Input, codings: list[Coding], is_computed: bool) -> Iterator[_Fault]:
+        cases, name = self.cases, source.column
+        blank, codable = cases.blanks(name), np.ones(cases.count, dtype=bool)
+        for coding in codings:
+            values, variable = cases.variable(coding), coding.variable
+            if isinstance(values, Labels):
+                usable = level_codes(coding, values if source.fill is None else values.filled(str(source.fill))) >= 0
+            else:
+                usable = np.isfinite(coding.code(values))
+            why = f"whose {variable.transform} is {_UNSEEN}" if source.kind == "date" else _UNSEEN
+            why = why if coding.levels or coding.ranks else f"where {variable.straight.name} does not exist"
+            yield _about(cases, name, codable & ~usable & ~blank, why)
+            codable &= usable
+        filled = bool(codable[blank].all())
+        if not blank.any() or (filled and source.fill == BLANK_LEVEL):  # then a level like any other
+            return
+        outcome = f", so {shown(source.fill)} was used" if filled else ""
+        if not is_computed:
+            yield from self._blanks(source, blank, outcome)
+            return
+        for column in self.design.raw_columns(name):
+            lacking = blank & cases.blanks(column)
+            yield from self._blanks(
+                self.design.input_of[column], lacking, f", and {text.quoted(name)} needs it{outcome}"
+            )
+            blank = blank & ~lacking
+        yield _Fault(blank, lambda _: f"{text.quoted(name)} does not exist for this row's values{outcome}")
+
+    def _blanks(self, source: Input, blank: Flags, outcome: str) -> Iterator[_Fault]:
+        name, what = text.quoted(source.column), "level" if source.kind == "category" else source.kind
+        written, stood = np.zeros(len(blank), dtype=bool), self.unreadable.get(source.column)
+        if stood is not None:
+            written[stood.index] = True
+        yield _Fault(blank & ~written, lambda _: f"{name} is blank{outcome}")
+        if stood is not None:
+            rest = f"in place of a {what}{outcome}"
+            yield _Fault(
+                blank & written, lambda at: [f"{name} holds {shown(cell)} {rest}" for cell in stood.reindex(at)]
+            )
+
+    def _aliased_inputs(self, at: Positions) -> list[list[str]]:
+        aliases, broken = self.cases.fit.solution.open_aliases, self.cases.broken_aliases[at]
+        return [[part.column for part, _ in aliases[first].column.parts] for first in broken.argmax(axis=1)]
+
+    def _combination(self, flags: Flags, inputs_at: Callable[[Positions], list[list[str]]], verdict: str) -> _Fault:
+        def words(at: Positions) -> list[str]:
+            inputs = inputs_at(at)
+            cells = {name: _cells(self.cases, name, at) for name in set().union(*inputs)}
+            return [
+                f"{' and '.join(cells[name][row] for name in names)}; {verdict}" for row, names in enumerate(inputs)
+            ]
+
+        return _Fault(flags & ~self.beyond, words, True)

@@ -99,7 +99,7 @@ def test_a_whole_target_has_no_cents(app):
 
 def test_the_profiler_is_sent_each_points_value_and_answer_on_one_scale():
     model = mlr.Study(shops(), formula="log(sales) ~ area * town + days(opened)").model
-    case = model.cases.as_given(model.cases.case({"area": 123.4}))
+    case = model.inputs.as_given(model.inputs.case({"area": 123.4}))
     traces = profiler_content.traces(model, case, cents=True)["traces"]
     assert len({trace["predicted"][trace["at"]] for trace in traces}) == 1
     for trace in traces:

@@ -67,7 +67,7 @@ def answers(model, content):
         Scoring(model).of_bytes(content.encode(), "new.csv")
     readings = [answer.applied_to(Reading()) for answer in refusal.value.question.answers]
     return [
-        Scoring(model, overrides=each).of_bytes(content.encode(), "new.csv").cases.frame.x.tolist() for each in readings
+        Scoring(model, overrides=each).of_bytes(content.encode(), "new.csv").table.frame.x.tolist() for each in readings
     ]
 
 
@@ -85,9 +85,9 @@ def test_numbers_on_another_scale_are_asked_about():
 
 def test_the_training_files_century_and_clock_hold_for_one_new_row():
     born = model_of([f"03/22/{20 + 2 * x}" for x in X], formula="y ~ year(x)")
-    assert Scoring(born).of_bytes(b"x,n\n03/22/44,a\n", "new.csv").cases.frame.x[1].year == 1944
+    assert Scoring(born).of_bytes(b"x,n\n03/22/44,a\n", "new.csv").table.frame.x[1].year == 1944
     laps = model_of([f"{x}:30" for x in X])
-    assert Scoring(laps).of_bytes(b"x,n\n12:30,a\n", "new.csv").cases.frame.x[1] == 750
+    assert Scoring(laps).of_bytes(b"x,n\n12:30,a\n", "new.csv").table.frame.x[1] == 750
 
 
 def written(model, command, source, out):

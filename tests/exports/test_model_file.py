@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 
 import mlr_core as mlr
 from mlr_core.errors import ChoiceError, ModelFileError
-from mlr_core.explaining.contributions import typical_case
 from mlr_core.exports.files import replacing
 from mlr_core.exports.model_file import model_bytes
 from mlr_core.exports.rare_levels import merged, rare_levels, rare_levels_note
@@ -196,7 +195,7 @@ def opens_and_works_or_is_refused(data):
         except ModelFileError as error:
             assert "\n" not in str(error) or b"\\n" in data
             return
-        assert len(model.predict(typical_case(model))) == 1 and repr(model) and model_bytes(model)
+        assert len(model.predict(model.inputs.typical())) == 1 and repr(model) and model_bytes(model)
 
 
 @settings(max_examples=200, deadline=None, derandomize=True, database=None)

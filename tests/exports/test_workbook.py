@@ -13,7 +13,6 @@ import mlr_core as mlr
 from mlr_core import samples
 from mlr_core.exports.workbook import workbook_bytes
 from mlr_core.exports.workbook.calculator import BEYOND, NO_PREDICTION, UNLIKE
-from mlr_core.questions.new_rows import Cases
 from mlr_core.study import Study
 from tests.exports.kinds_of_model import KINDS, LEVELS, NAMES, frame, model_of, study
 
@@ -96,13 +95,13 @@ def results(book):
 
 def expected(kind, book, confidence=None):
     case = {name: [cell.value] for name, cell in input_cells(book["Calculator"], model_of(kind)).items()}
-    return model_of(kind).predict_cases(Cases(pd.DataFrame(case, index=[0])), confidence).iloc[0]
+    return model_of(kind).predict(pd.DataFrame(case, index=[0]), confidence).iloc[0]
 
 
 @needs_office
 @pytest.mark.parametrize("kind", CALCULATED)
 def test_the_formulas_give_the_models_prediction_and_both_intervals(kind, recalculated):
-    ours = model_of(kind).predict_cases(Cases(a_row(kind))).iloc[0]
+    ours = model_of(kind).predict(a_row(kind)).iloc[0]
     # openpyxl saves 16 digits, which moves a shift of ten billion.
     np.testing.assert_allclose(
         results(recalculated(kind)), ours.iloc[:5].astype(float), 1e-7 if "far" in kind else 1e-9

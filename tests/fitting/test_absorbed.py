@@ -6,7 +6,7 @@ import pytest
 
 import mlr_core as mlr
 from mlr_core.errors import ChoiceError, DisclosureError
-from mlr_core.explaining.contributions import contributions, typical_case
+from mlr_core.explaining.contributions import contributions
 from mlr_core.exports.model_file import model_bytes
 from mlr_core.preparing import demeaning
 
@@ -49,7 +49,7 @@ def test_one_effect_has_exact_intervals_for_the_mean_and_leverages():
     absorbed, dummies = (each.model for each in both(["firm"], weights="w"))
     assert np.allclose(absorbed.predict(panel()).mean_low, dummies.predict(panel()).mean_low)
     assert absorbed.predicted_r2 == pytest.approx(dummies.predicted_r2)
-    case = typical_case(absorbed) | {"firm": "7", "x": 2.0}
+    case = absorbed.inputs.typical() | {"firm": "7", "x": 2.0}
     assert contributions(absorbed, case).amounts == pytest.approx(contributions(dummies, case).amounts)
 
 

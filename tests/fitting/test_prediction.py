@@ -6,8 +6,8 @@ import pytest
 import statsmodels.formula.api as smf
 
 import mlr_core as mlr
-from mlr_core.errors import ChoiceError, DataError
-from mlr_core.explaining.contributions import contributions, typical_case
+from mlr_core.errors import ChoiceError, DataError, LimitError
+from mlr_core.explaining.contributions import contributions
 from mlr_core.questions.accuracy import Tally
 from mlr_core.questions.prediction import COLUMNS
 from mlr_core.recipe import Reading, Recipe
@@ -191,7 +191,7 @@ def test_accuracy_is_over_rows_with_both_numbers_and_adds_up_over_blocks(model):
 
 def test_contributions_are_slopes_times_distances_and_share_an_interaction_evenly():
     model = mlr.Study(shops(), formula="sales ~ area * staff + rent + town").model
-    typical, slope = typical_case(model), model.coefficients.estimate
+    typical, slope = model.inputs.typical(), model.coefficients.estimate
     found = contributions(model, typical | {"area": typical["area"] + 50, "staff": typical["staff"] + 2, "rent": 6.0})
     assert set(found.amounts) == {"area", "staff", "rent"}
     assert found.amounts["rent"] == pytest.approx(slope["rent"] * (6 - typical["rent"]))
@@ -203,6 +203,21 @@ def test_contributions_lead_from_the_typical_case_to_the_prediction(target):
     model = mlr.Study(shops(), formula=f"{target} ~ area * town * staff + I(area^2) + days(opened)").model
     case = {"area": 80.0, "town": "York", "staff": 5.0, "opened": pd.Timestamp("2020-03-01")}
     found = contributions(model, case)
-    assert found.typical == pytest.approx(model.predict(typical_case(model)).predicted.item())
+    assert found.typical == pytest.approx(model.predict(model.inputs.typical()).predicted.item())
     assert found.typical + sum(found.amounts.values()) == pytest.approx(model.predict(case).predicted.item())
-    assert contributions(model, case | {"town": "Hull"}) is None
+    assert contributions(model, case | {"area": None}) is None
+
+
+def test_contributions_of_a_bounded_model_lead_to_its_bounded_prediction():
+    model = mlr.Study(shops(), formula="sales ~ area * staff + rent", bounded=True).model
+    case = {"area": 9000.0, "staff": 70.0, "rent": 6.0}
+    found = contributions(model, case)
+    assert found.typical + sum(found.amounts.values()) == pytest.approx(model.predict(case).predicted.item())
+
+
+def test_too_many_inputs_of_one_term_are_not_taken_apart(wide_frame):
+    names = [f"x{at}" for at in range(20)]
+    model = mlr.Study(wide_frame(60, 20), formula="y ~ total", compute={"total": " + ".join(names)}).model
+    assert len(contributions(model, dict.fromkeys(names[:10], 1.0)).amounts) == 10
+    with pytest.raises(LimitError, match="one term"):
+        contributions(model, dict.fromkeys(names, 1.0))

@@ -9,6 +9,7 @@ from pytest import approx
 
 import mlr_core as mlr
 from mlr_core.errors import ChoiceError
+from mlr_core.questions import cases
 from mlr_core.questions.status import extrapolated
 from tests.shops import shops
 
@@ -29,11 +30,11 @@ MODELS = {
 def test_each_point_of_a_trace_is_a_prediction(options, tmp_path):
     mlr.save_model(mlr.Study(shops(), **options).model, tmp_path / "m.json", allow_rare_rows=True)
     model = mlr.load_model(tmp_path / "m.json")
-    case = model.cases.as_given(model.cases.case({"area": 123.4}))
+    case = model.inputs.as_given(model.inputs.case({"area": 123.4}))
     traces = model.profile(case)
     assert set(traces) == set(case) and next(iter(traces)) == "area" and 123.4 in traces["area"].index
-    cases = pd.DataFrame([case | {name: value} for name, trace in traces.items() for value in trace.index])
-    found, expected = pd.concat(traces.values()), model.predict(cases)
+    rows = pd.DataFrame([case | {name: value} for name, trace in traces.items() for value in trace.index])
+    found, expected = pd.concat(traces.values()), model.predict(rows)
     assert found[["predicted", "low", "high"]].to_numpy() == approx(
         expected[["predicted", "mean_low", "mean_high"]].to_numpy()
     )
@@ -41,22 +42,30 @@ def test_each_point_of_a_trace_is_a_prediction(options, tmp_path):
 
 
 @pytest.mark.parametrize("options", MODELS.values(), ids=MODELS)
-def test_a_dict_is_predicted_as_a_table_of_one_row_is(options):
+def test_cells_that_need_no_reading_are_taken_as_reading_would_take_them(options):
     model = mlr.Study(shops(), **options).model
-    case = model.cases.as_given(model.cases.case())
+    case = model.inputs.typical()
     changes = [{}, {"area": 9000}, {"area": 60.0, "staff": 21}, {"area": -999}, {"staff": 0, "rent": 0, "weeks": "2"}]
     for change in [*changes, {"weeks": 0}, {"town": "Hull"}, {"opened": pd.Timestamp("2031-02-03")}]:
         given = case | {name: value for name, value in change.items() if name in case}
-        pd.testing.assert_frame_equal(model.predict(given, 0.9), model.predict([given], 0.9))
-    rows = shops()[5:9]
-    pd.testing.assert_frame_equal(model.predict(rows[2:3]), model.predict(rows)[2:3])
+        pd.testing.assert_frame_equal(model.predict(given, 0.9), model.predict([given] * 201, 0.9)[:1])
+    rows = shops(250).mask(np.random.default_rng(0).random(shops(250).shape) < 0.2)
+    pd.testing.assert_frame_equal(model.predict(rows[:30]), model.predict(rows)[:30])
+
+
+@pytest.mark.parametrize("options", MODELS.values(), ids=MODELS)
+def test_many_cases_are_coded_as_few_are(options, monkeypatch):
+    model, rows = mlr.Study(shops(), **options).model, shops(40, seed=1).eval("area = area * 1.2")
+    few = model.predict(rows)
+    monkeypatch.setattr(cases, "_FEW_CELLS", 0)
+    pd.testing.assert_frame_equal(model.predict(rows), few)
 
 
 def test_a_trace_has_a_gap_at_an_empty_cell_and_a_surface_is_of_predictions():
     frame = shops().query("town != 'York' or grade != 'top'")
     model = mlr.Study(frame, formula="sales ~ town * grade + area * staff").model
     assert model.profile({"grade": "top"})["town"].predicted.isna().tolist() == [False, False, True]
-    surface = model.profiler.surface(case := model.cases.case({"town": "bath"}), "area", "staff")
+    surface = model.profiler.surface(case := model.inputs.case({"town": "bath"}), "area", "staff")
     corner = model.predict(case | {"area": surface.x[-1], "staff": surface.y[0]})
     assert surface.predicted[0, -1] == approx(corner.predicted.iloc[0])
     assert surface.outside[0, -1] and not surface.outside[20, 20]
@@ -87,10 +96,10 @@ def test_the_difference_of_two_cases_is_a_multiple_of_a_coefficient():
 
 
 def test_absorbed_levels_differ_as_dummies_do():
-    cases = {"area": 100, "town": "Bath"}, {"area": 150, "town": "York"}
+    pair = {"area": 100, "town": "Bath"}, {"area": 150, "town": "York"}
     absorbed, dummies = (mlr.Study(shops(), formula=f"sales ~ area {sign} town").model for sign in "|+")
-    assert absorbed.difference(*cases).low == approx(dummies.difference(*cases).low)
-    assert absorbed.chance(cases[1], above=800) == approx(dummies.chance(cases[1], above=800))
+    assert absorbed.difference(*pair).low == approx(dummies.difference(*pair).low)
+    assert absorbed.chance(pair[1], above=800) == approx(dummies.chance(pair[1], above=800))
     assert absorbed.solve(maximize=True, vary=["town", "area"]).inputs["town"] == "York"
 
 

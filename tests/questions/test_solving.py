@@ -74,7 +74,7 @@ def test_a_goal_out_of_reach_gives_the_nearest(model, goal):
 
 
 def test_whole_numbers_stay_whole(model):
-    exact = model.predict(model.cases.case({"staff": 9.3})).predicted.iloc[0]
+    exact = model.predict(model.inputs.case({"staff": 9.3})).predicted.iloc[0]
     found = model.solve(exact, vary="staff")
     assert (found.inputs["staff"], found.reached) == (9, False) and "falls between" in found.notes[0]
     assert model.solve(maximize=True, vary="staff", subject_to="staff < 12").inputs["staff"] == 11

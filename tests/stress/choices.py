@@ -13,7 +13,6 @@ from mlr_core.charts import explaining as explaining_charts
 from mlr_core.charts.selection import finding_chart
 from mlr_core.errors import MlrError, TooFewRowsError
 from mlr_core.explaining import tables
-from mlr_core.explaining.contributions import typical_case
 from mlr_core.explaining.outcomes import errors_sentence
 from mlr_core.exports.answers import section_for
 from mlr_core.exports.model_file import load_model, model_bytes
@@ -185,13 +184,13 @@ def predict(random, study):
 
 def ask(random, study):
     model, said = study.model, []
-    (groups, numbers), inputs = askable(model), list(model.cases.inputs)
+    (groups, numbers), inputs = askable(model), list(model.inputs)
     for kind, names in (("means", groups), ("slopes", numbers)):
         for name in names[:2]:
             question = Question(kind=kind, about=name, by=random.choice([None, *groups, *numbers]))
             said.append(section_for(model, question).blocks[0].text)
     if inputs:
-        profiler_content.traces(model, typical_case(model), cents=True)
+        profiler_content.traces(model, model.inputs.typical(), cents=True)
         with suppress(MlrError):
             said.append(model.solve(maximize=True, vary=inputs[:2]).notes)
     column = random.choice(list(study.table.frame))
@@ -202,7 +201,7 @@ def save_and_load(random, study):
     model = study.model
     opened = load_model(model_bytes(model, all_candidates=random.random() < 0.5, allow_rare_rows=True))
     assert opened.terms == model.terms
-    if cases := typical_case(model):
+    if cases := model.inputs.typical():
         before, after = model.predict(cases), opened.predict(cases)
         assert np.allclose(after.predicted, before.predicted, rtol=1e-6, atol=1e-9 * model.fit.sigma, equal_nan=True)
     resumed = rerun(opened, study.table).study.model

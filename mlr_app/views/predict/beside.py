@@ -17,7 +17,7 @@ def views_of(model: Model) -> dict[str, Callable[[Workspace, Model, Mapping[str,
     views = {"Contributions": _waterfall, "Contour": _contour, "Chance": _chance}
     if len(_numbers_of(model)) < 2:
         del views["Contour"]
-    return dict(views) if model.cases.inputs else {}
+    return dict(views) if model.inputs else {}
 
 
 def _waterfall(workspace: Workspace, model: Model, case: Mapping[str, Any]) -> None:
@@ -35,8 +35,8 @@ def _waterfall(workspace: Workspace, model: Model, case: Mapping[str, Any]) -> N
 
 def _numbers_of(model: Model) -> list[str]:
     """The inputs that a contour can run along."""
-    inputs = model.cases.inputs
-    return [name for name in model.cases.by_importance if inputs[name].kind == "number"]
+    inputs = model.inputs
+    return [name for name in model.inputs.by_importance if inputs[name].kind == "number"]
 
 
 def _contour(workspace: Workspace, model: Model, case: Mapping[str, Any]) -> None:
@@ -50,9 +50,9 @@ def _contour(workspace: Workspace, model: Model, case: Mapping[str, Any]) -> Non
     with controls:
         widgets.select("Across", names, x, lambda new: choose((new, x if new == y else y)))
         widgets.select("Up", others, y, lambda new: choose((x, new)))
-        ui.caption("The other inputs are as in the form." if len(model.cases.inputs) > 2 else "")
+        ui.caption("The other inputs are as in the form." if len(model.inputs) > 2 else "")
     rows = model.rows.block[[x, y]].iloc[model.rows.at] if workspace.table else None
-    surface = model.profiler.surface(model.cases.case(case), x, y)
+    surface = model.profiler.surface(model.inputs.case(case), x, y)
     with picture:
         ui.show_chart(contour_chart(model, surface, (x, y), (case[x], case[y]), rows), "contour")
 
@@ -61,6 +61,5 @@ def _chance(workspace: Workspace, model: Model, case: Mapping[str, Any]) -> None
     view, label = workspace.view, f"{model.target.column} above"
     form.number_box(label, view.mark, view.setter("mark"), key="mark", placeholder="Type a mark", width=260)
     if view.mark is not None:
-        with ui.refusals_shown():
-            ui.write(outcomes.chance_sentence(model, model.chance(case, above=view.mark), view.mark))
+        ui.write(outcomes.chance_sentence(model, model.chance(case, above=view.mark), view.mark))
     ui.caption(f"From the same distribution as the {model.interval} interval for one case.")

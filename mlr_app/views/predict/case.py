@@ -21,7 +21,8 @@ def render(workspace: Workspace, model: Model) -> None:
             notes, _ = model.prediction_notes, model.profiler
         profiler.show()
         if draw := beside.views_of(model).get(workspace.view.case_view):
-            draw(workspace, model, cases.in_the_form(workspace.project, model))
+            with ui.refusals_shown():
+                draw(workspace, model, cases.in_the_form(workspace.project, model))
         results.caution(model)
         ui.notes(notes, "on these predictions")
     scenarios.render(workspace, model)

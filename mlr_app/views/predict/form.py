@@ -36,7 +36,7 @@ def render(workspace: Workspace, model: Model) -> None:
     # The browser goes through every field at each move of the profiler, so of many only the weightiest start in view.
     first = inputs
     if len(inputs) > _MOST_UNFOLDED:
-        first = tuple(model.cases.inputs[name] for name in model.cases.by_importance[:_FIRST_OF_MANY])
+        first = tuple(model.inputs[name] for name in model.inputs.by_importance[:_FIRST_OF_MANY])
     with st.container(border=True):
         fields(first)
         if rest := [each for each in inputs if each not in first]:

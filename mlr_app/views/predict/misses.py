@@ -62,7 +62,7 @@ def _errors(workspace: Workspace, model: Model) -> None:
     else:
         compared = _scored(workspace, model)[1].compared()
     by = next(
-        name for name in (view.errors_by, *model.cases.by_importance, model.target.column) if name and name in frame
+        name for name in (view.errors_by, *model.inputs.by_importance, model.target.column) if name and name in frame
     )
     errors = workspace.cached(("errors by", by), lambda: errors_by(compared, frame[by]))
     if not errors.rows[ALL_ROWS]:

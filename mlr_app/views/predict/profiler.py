@@ -31,9 +31,9 @@ def show() -> None:
         cents, views = form.has_cents(workspace, model), [PROFILER, *beside.views_of(model)]
         view = workspace.view.case_view if workspace.view.case_view in views else PROFILER
         data = profiler_content.answer(model, case, cents)
-        data |= {"views": views if model.cases.inputs else [], "view": view, "seen": st.session_state.get(_SEEN, 0)}
-        if view == PROFILER and model.cases.inputs:
-            axis = workspace.cached("axes", lambda: lru_cache(2 * len(model.cases.inputs))(profiler_content.axis))
+        data |= {"views": views if model.inputs else [], "view": view, "seen": st.session_state.get(_SEEN, 0)}
+        if view == PROFILER and model.inputs:
+            axis = workspace.cached("axes", lambda: lru_cache(2 * len(model.inputs))(profiler_content.axis))
             data |= profiler_content.traces(model, case, cents, axis)
         # A registration lasts only as long as one Streamlit runtime, so it is not made at import.
         component = st.components.v2.component(KEY, html=_HTML, css=_CSS, js=_JS)

@@ -61,7 +61,7 @@ def axis(source: Input, values: tuple[Any, ...]) -> dict[str, Any]:
 def traces(
     model: Model, case: Mapping[str, Any], cents: bool, axis_for: Callable[..., dict[str, Any]] = axis
 ) -> dict[str, Any]:
-    own = model.cases.case(case)
+    own = model.inputs.case(case)
     found = model.profiler.traces(own)
     low, high = _scale(list(found.values()), own)
 

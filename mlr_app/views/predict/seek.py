@@ -22,7 +22,7 @@ _AIMS = {"goal": "Reach a goal", "highest": "The highest prediction", "lowest": 
 
 
 def render(workspace: Workspace, model: Model) -> None:
-    if not model.cases.inputs:
+    if not model.inputs:
         ui.write("This model has no terms, so no input changes its prediction.")
         return
     left, right = st.columns([2, 3], gap="medium")
@@ -40,8 +40,8 @@ def render(workspace: Workspace, model: Model) -> None:
 
 def _in_force(seek: Seek, model: Model) -> tuple[list[str], list[str]]:
     """The inputs to vary that the model still has, and the numbers among them."""
-    varied = [name for name in seek.vary if name in model.cases.inputs]
-    return varied, [name for name in varied if model.cases.inputs[name].kind == "number"]
+    varied = [name for name in seek.vary if name in model.inputs]
+    return varied, [name for name in varied if model.inputs[name].kind == "number"]
 
 
 def _controls(workspace: Workspace, model: Model) -> None:
@@ -61,7 +61,7 @@ def _controls(workspace: Workspace, model: Model) -> None:
         if goal:
             with goal:
                 form.number_box(model.target.column, seek.goal, partial(change, "goal"), key="goal")
-        choices, options = model.cases.by_importance, {"max_selections": MOST_VARIED, "placeholder": "Choose inputs"}
+        choices, options = model.inputs.by_importance, {"max_selections": MOST_VARIED, "placeholder": "Choose inputs"}
         widgets.multiselect("By changing", choices, varied, partial(change, "vary"), **options)
         if len(numbers) > 1:
             label, empty = "Budget: these numbers add up to at most", "No budget"
@@ -69,7 +69,7 @@ def _controls(workspace: Workspace, model: Model) -> None:
         with st.expander("Ranges and conditions", type="compact"):
             for name in numbers:
                 for place, end, word in zip(st.columns(2), ("low", "high"), ("from", "to"), strict=True):
-                    own = outcomes.in_words(getattr(model.cases.inputs[name], end))
+                    own = outcomes.in_words(getattr(model.inputs[name], end))
                     with place:
                         given, keep = seek.ranges.get((name, end)), partial(change_range, name, end)
                         form.number_box(f"{name} {word}", given, keep, key=f"seek {end} {name}", placeholder=own)

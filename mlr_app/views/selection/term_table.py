@@ -16,7 +16,6 @@ from mlr_core.explaining.tables import vif_by_term
 from mlr_core.model import Model
 from mlr_core.printing import wording
 from mlr_core.questions.grid import Grid
-from mlr_core.questions.outline import outline
 from mlr_core.selection.change import Change, change_between
 from mlr_core.selection.tables import tests_its_coefficient
 from mlr_core.study import Study
@@ -252,7 +251,7 @@ class _Rows:
         if not any(part.spline for part in parts):
             return {"parts": [], "more": text.count(width, "dummy", "dummies")}
         row: Row = {"parts": [], "more": text.count(width, "coefficient")}
-        return row | {"curve": outline(self._grid, parts[0])} if len(parts) == 1 else row
+        return row | {"curve": self._grid.outline(parts[0])} if len(parts) == 1 else row
 
     @cached_property
     def _grid(self) -> Grid:

@@ -6,7 +6,7 @@ from typing import Literal
 
 from mlr_core.errors import ChoiceError, unknown_name
 from mlr_core.exports.comparison import ComparedModels
-from mlr_core.questions.cases import Given
+from mlr_core.questions.inputs import Given
 from mlr_core.questions.saved import Question
 
 Style = Literal["full", "apa"]

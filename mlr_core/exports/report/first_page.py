@@ -14,7 +14,7 @@ from mlr_core.exports.report.findings import Findings
 from mlr_core.model import Model
 from mlr_core.printing import display, naming
 from mlr_core.printing.document import Block, Column, Items, Paragraph, Section, Table
-from mlr_core.questions.cases import Given
+from mlr_core.questions.inputs import Given
 from mlr_core.questions.status import EXTRAPOLATION
 
 _MOST_RANGES, _MOST_SETTINGS = 3, 4

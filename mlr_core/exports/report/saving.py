@@ -22,7 +22,7 @@ from mlr_core.labels import ColumnLabels
 from mlr_core.model import Model
 from mlr_core.printing.document import Column, Document, Table
 from mlr_core.printing.tables import coefficient_table
-from mlr_core.questions.cases import Given
+from mlr_core.questions.inputs import Given
 from mlr_core.questions.saved import Question
 from mlr_core.selection import Selection
 from mlr_core.study import Study

@@ -21,7 +21,7 @@ from mlr_core.notes import Note
 from mlr_core.preparing import Encoder, Input
 from mlr_core.printing import display
 from mlr_core.questions import prediction
-from mlr_core.questions.new_rows import Cases
+from mlr_core.questions.cases import Cases
 from mlr_core.questions.status import extrapolated, range_of
 from mlr_core.transforms.dates import EXCEL_1970
 from mlr_core.values import date_of
@@ -110,7 +110,7 @@ class Calculator:
         weight = (
             "1" if (name := model.design.weights) is None else f"IF(N({self.cells[name]})>0,{self.cells[name]},NA())"
         )
-        scale_value = prediction.case_scale(model, coded, prediction.weights_in(model, self.case))
+        scale_value = prediction.case_scale(model, coded, Cases.of_frame(model, self.case).own_weights)
         scale = work.line(
             "Scale of one case", "NA()" if model.exact else f"SQRT(1/{weight}+{leverage})", scale_value[0]
         )
@@ -185,7 +185,7 @@ class Calculator:
         tests += self._broken_dependencies()
         if (condition := model.own_design.condition) is not None:
             tests.append(f"IFERROR({work.expressions.cell(condition)}=0,FALSE)")
-        is_unusual = bool(extrapolated(model.predict_cases(Cases(self.case))).iloc[0])
+        is_unusual = bool(extrapolated(model.predict(model.inputs.typical())).iloc[0])
         return work.line("Unlike any row", f"--OR({','.join(tests) or 'FALSE'})", is_unusual) + "=1", is_unusual
 
     def _broken_dependencies(self) -> Sequence[str]:
