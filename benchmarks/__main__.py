@@ -5,7 +5,18 @@ import sys
 
 from benchmarks.timing import row
 
-PARTS = ("fitting", "categories", "checks", "selection", "reading", "clicks", "profiler", "beyond_memory", "memory")
+PARTS = (
+    "fitting",
+    "categories",
+    "checks",
+    "selection",
+    "reading",
+    "clicks",
+    "profiler",
+    "beyond_memory",
+    "memory",
+    "features",
+)
 
 if unknown := set(sys.argv[1:]) - set(PARTS):
     sys.exit(f"There is no part {unknown.pop()}; choose from {', '.join(PARTS)}.")

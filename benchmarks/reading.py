@@ -5,9 +5,9 @@ python -m benchmarks.reading [MEGABYTES]
 """
 
 import io
-import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -55,11 +55,7 @@ def commands(folder: Path, rows: int = 1_000_000) -> None:
     }
     csv.write_csv(pa.table(frame.assign(**levels, y=frame.x0 + rng.normal(size=rows))), folder / "rows.csv")
 
-    def seconds(script: str, *words: str, repeats: int = 2) -> float:
-        command = [sys.executable, "-c", script, *words]
-        return timing.best_of(repeats, lambda: subprocess.run(command, cwd=folder, check=True, capture_output=True))[0]
-
-    regress = "import sys; from mlr_app.cli import run; sys.exit(run())"
+    seconds, regress = partial(timing.of_process, folder), timing.REGRESS
     startups().to_csv(folder / "small.csv", index=False)
     ours, theirs = (
         seconds(regress, "fit", "small.csv", "--target", "Profit", repeats=7),

@@ -1,11 +1,15 @@
 """Time jobs beside their peers in one run, and print ratios."""
 
 import gc
+import subprocess
+import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import TypeVar
 
 T = TypeVar("T")
+REGRESS = "import sys; from mlr_app.cli import run; sys.exit(run())"
 
 
 def best_of(repeats: int, job: Callable[[], T]) -> tuple[float, T]:
@@ -18,6 +22,11 @@ def best_of(repeats: int, job: Callable[[], T]) -> tuple[float, T]:
         result = job()
         times.append(time.perf_counter() - start)
     return min(times), result
+
+
+def of_process(folder: Path, script: str, *words: str, repeats: int = 2) -> float:
+    command = [sys.executable, "-c", script, *words]
+    return best_of(repeats, lambda: subprocess.run(command, cwd=folder, check=True, capture_output=True))[0]
 
 
 def duration(seconds: float) -> str:

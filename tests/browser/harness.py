@@ -83,6 +83,8 @@ class Tab:
         self.page = context.new_page()
         self.page.set_default_timeout(PATIENCE_MS)
         self.requests = []
+        self.seconds_waited = 0
+        """To be sure that the page was drawn, after it was."""
         self.page.on("request", lambda request: self.requests.append(request.url))
         self.page.goto(url)
         self.settle()
@@ -95,6 +97,7 @@ class Tab:
     def settle(self, quiet_ms=250):
         """Wait until the page is drawn. An exception in the page fails the test."""
         self.page.wait_for_function(_IDLE, arg=quiet_ms)
+        self.seconds_waited += quiet_ms / 1000
         assert not self.page.get_by_test_id("stException").count(), "the page raised: see the server's output"
         return self
 
