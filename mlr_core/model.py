@@ -1,10 +1,12 @@
 """The public face of a fit: its numbers, with the data that they came from where that is at hand."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Literal, Self
+from typing import TYPE_CHECKING, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -20,22 +22,24 @@ from mlr_core.preparing import Prepared
 from mlr_core.printing import wording
 from mlr_core.printing.conditions import conditions
 from mlr_core.printing.tables import coefficient_table
-from mlr_core.questions import misses, prediction
-from mlr_core.questions.accuracy import Accuracy
+from mlr_core.questions import prediction
+from mlr_core.questions.accuracy import Accuracy, errors_by, standouts
 from mlr_core.questions.cases import Cases, columns_of
-from mlr_core.questions.chance import Difference, chance, difference
-from mlr_core.questions.claims import ClaimTest, tested
-from mlr_core.questions.inputs import Given, Inputs
-from mlr_core.questions.means import Means, means
-from mlr_core.questions.new_rows import NewRows, RowReader, Rows, settled_for
-from mlr_core.questions.profile import Profiler
-from mlr_core.questions.region import Region
-from mlr_core.questions.slopes import Slopes, slopes
-from mlr_core.questions.solving import Solved, Vary, aim_of, solve
-from mlr_core.questions.status import statuses
 from mlr_core.reading import Source, Table
 from mlr_core.recipe import Interval
 from mlr_core.values import Floats, numbers_of
+
+# Each question is imported when it is first asked, so that a plain fit does not wait for them all.
+if TYPE_CHECKING:
+    from mlr_core.questions.chance import Difference
+    from mlr_core.questions.claims import ClaimTest
+    from mlr_core.questions.inputs import Given, Inputs
+    from mlr_core.questions.means import Means
+    from mlr_core.questions.new_rows import NewRows, RowReader, Rows
+    from mlr_core.questions.profile import Profiler
+    from mlr_core.questions.region import Region
+    from mlr_core.questions.slopes import Slopes
+    from mlr_core.questions.solving import Solved, Vary
 
 _BEHIND_THE_INTERVAL: tuple[CheckName, ...] = ("linearity", "equal_variance", "normality")
 _PREDICTION_COLUMNS = pd.Index(prediction.COLUMNS)
@@ -71,6 +75,8 @@ class Model(FitResult):
 
     @cached_property
     def origin(self) -> Origin:
+        from mlr_core.questions.new_rows import settled_for
+
         if self.prepared is None:
             return self.fitter.saved.origin if self.fitter.saved else Origin("table", self.choices.reading)
         source = self.prepared.source
@@ -129,6 +135,8 @@ class Model(FitResult):
 
     @cached_property
     def region(self) -> Region:
+        from mlr_core.questions.region import Region
+
         return Region.of(self.fitter, self.terms)
 
     @cached_property
@@ -197,10 +205,14 @@ class Model(FitResult):
     @cached_property
     def reader(self) -> RowReader:
         """Of new rows."""
+        from mlr_core.questions.new_rows import RowReader
+
         return RowReader(self, self.origin)
 
     def predict_rows(self, rows: Rows, confidence: float | None = None) -> pd.DataFrame:
         """As `predict`, for rows that have been read."""
+        from mlr_core.questions.status import statuses
+
         numbers = prediction.intervals(rows.cases, self.calibration, prediction.confidence_of(self, confidence))
         numbers[list(rows.not_data)] = np.nan
         predictions = pd.DataFrame(numbers, index=rows.index, columns=_PREDICTION_COLUMNS)
@@ -228,31 +240,45 @@ class Model(FitResult):
 
     def means(self, of: str, by: str | None = None, at: Given | None = None) -> Means:
         """Each group's mean, adjusted for the other inputs, and all pairs with Tukey's correction."""
+        from mlr_core.questions.means import means
+
         return means(self, of, by, at)
 
     def slopes(self, of: str, by: str | None = None, at: Given | None = None) -> Slopes:
         """The slope of a number: in each group of `by`, or at its mean and one standard deviation either side."""
+        from mlr_core.questions.slopes import slopes
+
         return slopes(self, of, by, at)
 
     def test(self, *claims: str) -> ClaimTest:
         """Of claims on the coefficients, such as "4 * TV = Radio". Several are tested together."""
+        from mlr_core.questions.claims import tested
+
         return tested(self, claims)
 
     @cached_property
     def inputs(self) -> Inputs:
         """Behind every question that takes a case, in which an input that is not given is typical."""
+        from mlr_core.questions.inputs import Inputs
+
         return Inputs(self)
 
     def chance(self, case: Given | None = None, *, above: float | None = None, below: float | None = None) -> float:
         """That one such case comes out above a mark, below one, or between the two."""
+        from mlr_core.questions.chance import chance
+
         return chance(Cases(self, self.inputs.case(case)), self.calibration, above, below)
 
     def difference(self, first: Given, second: Given) -> Difference:
         """How much more is predicted for the second case, with the interval of that."""
+        from mlr_core.questions.chance import difference
+
         return difference(Cases(self, self.inputs.case(first)), Cases(self, self.inputs.case(second)))
 
     @cached_property
     def profiler(self) -> Profiler:
+        from mlr_core.questions.profile import Profiler
+
         return Profiler(self.inputs, self.region, self.reach)
 
     def profile(self, case: Given | None = None) -> dict[str, pd.DataFrame]:
@@ -270,6 +296,8 @@ class Model(FitResult):
         subject_to: str | Sequence[str] = (),
     ) -> Solved:
         """The values of the inputs in `vary` that reach a goal, or give the highest or the lowest prediction."""
+        from mlr_core.questions.solving import aim_of, solve
+
         conditions = [subject_to] if isinstance(subject_to, str) else subject_to
         return solve(
             self.inputs, self.predict, aim_of(goal, maximize, minimize), vary, self.inputs.case(at), conditions
@@ -277,11 +305,11 @@ class Model(FitResult):
 
     def errors(self, by: str | None = None) -> pd.DataFrame:
         """The leave-one-out error, overall and by the values of any column. This goes back to the rows."""
-        return misses.errors_by(self.leave_one_out.predictions, self._source_column(by))
+        return errors_by(self.leave_one_out.predictions, self._source_column(by))
 
     def standouts(self, named_by: str | None = None) -> pd.DataFrame:
         """The rows in use, from furthest above their leave-one-out prediction to furthest below."""
-        return misses.standouts(self.leave_one_out.predictions, self._source_column(named_by))
+        return standouts(self.leave_one_out.predictions, self._source_column(named_by))
 
     def _source_column(self, name: str | None) -> pd.Series | None:
         if name is not None and name not in self.rows.block:

@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from mlr_core import progress, text
 from mlr_core.advice.plain import fitter_for
+from mlr_core.capabilities import frame_for
 from mlr_core.errors import DataError, MlrError
 from mlr_core.fitting import FitResult, Fitter
 from mlr_core.preparing import Design
@@ -98,7 +99,7 @@ def _trees(fitter: Fitter, held_out: pd.DataFrame) -> Floats:
     from sklearn.ensemble import HistGradientBoostingRegressor  # it takes a second to import
 
     assert fitter.prepared is not None
-    design, frame = fitter.design, fitter.prepared.frame_for("Boosting")
+    design, frame = fitter.design, frame_for("advice", fitter.prepared.source)
     training = frame.iloc[fitter.prepared.rules.used(frame)]
     if not design.codings:
         return np.full(len(held_out), math.nan)

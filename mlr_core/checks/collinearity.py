@@ -14,6 +14,10 @@ from mlr_core.fitting.solution import Alias
 
 WARN, FAIL = 5.0, 10.0
 """Of GVIF^(1/df), which for one column is the VIF."""
+VIF_METHOD = (
+    "VIF is among the predictors, without the powers and interactions that overlap their parts by design; "
+    "for a category it is GVIF^(1/df)."
+)
 _PARTNER = 0.25
 _MOST_PARTNERS = 3
 
@@ -59,6 +63,13 @@ class Overlap:
         closeness = {other: partial[its].max() for other, its in places.items() if other != name}
         ranked = sorted(closeness, key=lambda other: -closeness[other])[:_MOST_PARTNERS]
         return ranked[:1] + [other for other in ranked[1:] if closeness[other] >= _PARTNER]
+
+
+def vif_by_term(model: FitResult) -> "pd.Series[float]":
+    """The figure that the check on multicollinearity judges. NaN for a power or an interaction."""
+    overlap = Overlap.of(model)
+    figures = {term: vif for name, vif in overlap.inflation().items() for term in overlap.terms[str(name)]}
+    return pd.Series(figures, index=model.terms, dtype=float)
 
 
 def condition_number(solution: Solution) -> float:

@@ -84,28 +84,28 @@ def solved_sentence(fit: FitResult, found: Solved, cents: bool = True) -> str:
 
 
 def errors_sentence(fit: FitResult, errors: pd.DataFrame, by: str) -> str:
-    """`errors` is as `misses.errors_by` gives it. A few rows do not make a group the worst."""
+    """`errors` is as `errors_by` gives it. A few rows do not make a group the worst."""
 
     def miss(row: Any) -> str:
-        return text.number(row.mae, 3) + ("" if math.isnan(row.percent) else f" ({text.percent(row.percent / 100, 1)})")
+        return text.number(row.rmse) + ("" if math.isnan(row.percent) else f" ({text.percent(row.percent / 100, 1)})")
 
     start = (
-        f"On rows that it was not fitted on, the model misses {fit.target.column} by {miss(errors.iloc[0])} on average"
+        f"On rows that the model was not fitted on, its typical miss of {fit.target.column} is {miss(errors.iloc[0])}"
     )
     groups = errors.iloc[1:][errors.rows.iloc[1:] >= _FEWEST_ROWS]
     if len(groups) < 2:
         return f"{start}."
-    worst = groups.iloc[int(groups.mae.argmax())]
-    return f"{start}, and most where {by} is {worst.name}: by {miss(worst)}."
+    worst = groups.iloc[int(groups.rmse.argmax())]
+    return f"{start}. It is largest where {by} is {worst.name}: {miss(worst)}."
 
 
 def errors_table(errors: pd.DataFrame, by: str) -> Table:
     columns = [
         Column(by, errors.index.tolist()),
         Column("Rows", errors.rows.tolist(), "number"),
-        Column("Average miss", errors.mae.tolist(), "rough"),
+        Column("Typical miss", errors.rmse.tolist(), "rough"),
         Column("In percent", (errors.percent / 100).tolist(), "percent"),
-        Column("RMSE", errors.rmse.tolist(), "rough"),
+        Column("MAE", errors.mae.tolist(), "rough"),
         Column("Actual less predicted", errors.bias.tolist(), "rough"),
     ]
     return Table(columns, f"Errors by {by}")

@@ -3,10 +3,8 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-import pandas as pd
-
 from mlr_core import text
-from mlr_core.checks.collinearity import Overlap
+from mlr_core.checks.collinearity import VIF_METHOD, vif_by_term
 from mlr_core.explaining.anova import ANOVA_METHOD, anova
 from mlr_core.explaining.sentences import ASSOCIATION, sentences
 from mlr_core.explaining.shares import Shares
@@ -16,30 +14,6 @@ from mlr_core.model import Model
 from mlr_core.printing import display, naming
 from mlr_core.printing.document import Column, Table
 from mlr_core.printing.tables import coefficient_table, unless_withheld
-
-VIF_METHOD = (
-    "VIF is among the predictors, without the powers and interactions that overlap their parts by design; "
-    "for a category it is GVIF^(1/df)."
-)
-
-
-def vif_by_term(model: Model) -> "pd.Series[float]":
-    """The figure that the check on multicollinearity judges. NaN for a power or an interaction."""
-    overlap = Overlap.of(model)
-    figures = {term: vif for name, vif in overlap.inflation().items() for term in overlap.terms[str(name)]}
-    return pd.Series(figures, index=model.terms, dtype=float)
-
-
-def term_table(model: Model) -> Table:
-    tests = model.term_tests
-    columns = [
-        Column("Term", model.terms),
-        Column("df", tests.df.tolist(), "number"),
-        Column("F", tests.f.tolist(), "statistic"),
-        Column(display.p_heading(model), unless_withheld(tests.p, tests.withheld), "p"),
-        Column("VIF", vif_by_term(model).tolist(), "statistic"),
-    ]
-    return Table(columns, "Whole terms (Type II tests)", [VIF_METHOD])
 
 
 def anova_table(model: Model, shares: Shares | None = None) -> Table:
@@ -120,7 +94,7 @@ def fit_table(model: Model) -> Table:
         ("Rows", model.n, "In use when the model was fitted."),
         (f"R²{uncentred}", fit.r2, f"The share of the {display.variation(model)} that the model accounts for."),
         (f"Adjusted R²{uncentred}", fit.adj_r2, "R² less a charge for each coefficient."),
-        ("Residual standard deviation", fit.sigma, f"A typical miss{of_a_row}, in units of {target}."),
+        ("Residual standard deviation", fit.sigma, f"The scatter{of_a_row} around the fit, in units of {target}."),
         ("AIC", fit.aic, "Lower is better. It counts the variance as a parameter, as R does."),
         ("BIC", fit.bic, "Lower is better. It charges more for each coefficient than AIC does."),
     ]

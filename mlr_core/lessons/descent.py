@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from mlr_core import text
-from mlr_core.explaining.scales import on_fitted_scale
 from mlr_core.fitting.gradient import Descent, Reached, descend
 from mlr_core.model import Model
 from mlr_core.study import Study
@@ -59,7 +58,7 @@ class SolverComparison:
     def test_mse(self, model: Model) -> float:
         """On the scale that was fitted, as the loss is."""
         holdout = self.study.holdout(model)
-        return np.nan if holdout is None else on_fitted_scale(holdout, model).rmse ** 2
+        return np.nan if holdout is None else holdout.on_scale(model.target.function).rmse ** 2
 
     @property
     def caption(self) -> str:

@@ -119,7 +119,7 @@ class Design(Frozen):
     absorbed: Absorbed | None = None
     """Its columns are among the inputs."""
     bounds: tuple[float, float] | None = None
-    """In a bounded model: the target's range in its own units, which no prediction leaves. See `held`."""
+    """In a bounded model: the target's range in its own units, which no prediction leaves."""
 
     def with_inputs(self, more: Sequence[Input]) -> "Design":
         computed = {each.name for each in self.computed}
@@ -171,15 +171,6 @@ class Design(Frozen):
         lacking = [each for each in self.definitions if each.name not in block]
         return computing.completed(block, lacking, partial(self.values_in, block)) if lacking else block
 
-    def held(self, block: pd.DataFrame) -> pd.DataFrame:
-        """New rows as the model takes them, completed. A bounded one first holds each number to its range."""
-        if self.bounds is None:
-            return self.completed(block)
-        numbers = (each for each in self.inputs if each.kind == "number" and each.column in block)
-        clipped = {each.column: block[each.column].clip(each.low, each.high) for each in numbers}
-        block = self.with_known_levels(_with_columns(block, clipped))
-        return self.completed(block.drop(columns=[each.name for each in self.computed], errors="ignore"))
-
     def with_known_levels(self, block: pd.DataFrame) -> pd.DataFrame:
         """A level that the rows in use lack becomes the commonest."""
         known = {}
@@ -201,12 +192,6 @@ class Design(Frozen):
     def levels_in(self, block: pd.DataFrame) -> list[Positions]:
         """For each absorbed column, each row's level."""
         return self.absorbed.codes_in(block) if self.absorbed else []
-
-    def fails_filter(self, block: pd.DataFrame) -> Flags:
-        """The completed rows whose columns show that they do not meet the filter."""
-        if self.condition is None:
-            return np.zeros(len(block), dtype=bool)
-        return np.asarray(computing.truth(self.condition, block, partial(self.values_in, block)) == 0)
 
     def values_in(self, block: pd.DataFrame, column: str) -> Values:
         """A column of new rows as expressions read it."""

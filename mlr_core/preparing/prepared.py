@@ -16,7 +16,7 @@ from mlr_core.preparing.design import Design
 from mlr_core.preparing.ledger import FIRST_REASON, HELD_OUT, RowCounts, RowRules
 from mlr_core.preparing.steps import CLEANING, SAMPLING, Stage, Step
 from mlr_core.preparing.steps.singletons import Singletons
-from mlr_core.preparing.summary import Summary, summed, whole_frame
+from mlr_core.preparing.summary import Summary, summed
 from mlr_core.preparing.survey import Survey, summarise, survey
 from mlr_core.reading import Source, Table, check_answered
 from mlr_core.recipe import Preparing
@@ -34,10 +34,6 @@ class Prepared:
     """Column to reason."""
     survey: Survey
     notes: tuple[Note, ...]
-
-    def frame_for(self, what: str) -> pd.DataFrame:
-        """The whole table; for data read block by block, a refusal that names `what`."""
-        return whole_frame(self.source, what, "use a sample that fits in memory")
 
     @cached_property
     def ledger(self) -> pd.DataFrame:

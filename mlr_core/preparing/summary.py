@@ -9,8 +9,6 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
-from mlr_core.errors import ChoiceError
-from mlr_core.reading import Source, Table
 from mlr_core.values import At, Flags, Floats, Labels
 
 K = TypeVar("K")
@@ -125,13 +123,6 @@ def summed(parts: Iterable[dict[K, Summary]]) -> dict[K, Summary]:
     for part in parts:
         total |= {key: total[key] + summary if key in total else summary for key, summary in part.items()}
     return total
-
-
-def whole_frame(source: Source, what: str, instead: str) -> pd.DataFrame:
-    """All rows at once, for work that blocks cannot add up to exactly."""
-    if not isinstance(source, Table):
-        raise ChoiceError(f"{what} needs every row in memory at once, and this data is read block by block; {instead}.")
-    return source.frame
 
 
 RowPicker = Callable[[pd.DataFrame], At]

@@ -129,12 +129,12 @@ def test_what_it_takes_fills_the_form_and_can_be_kept(app):
 def test_errors_are_of_the_held_out_rows_if_there_are_any_and_standouts_have_names(app):
     data = shops(60).assign(shop=[f"Shop {row}" for row in range(60)])
     model = with_formula(app, "sales ~ area", data).hold(predict_tab=WRONG_TAB).workspace.study.model
-    assert f"misses sales by {text.number(model.leave_one_out.mae, 3)}" in app.text
-    assert "most where town is" in app.set("selectbox", "Errors by", "town").text
+    assert f"typical miss of sales is {text.number(model.leave_one_out.rmse)}" in app.text
+    assert "largest where town is" in app.set("selectbox", "Errors by", "town").text
     above, below = (each.value["name"].iloc[0] for each in app.open("misses_tab", "Who stands out?").at.dataframe)
     assert [above, below] == model.standouts("shop")["name"].iloc[[0, -1]].tolist()
     study = with_formula(app, "sales ~ area", data, test_size=0.2).hold(misses_tab="Errors").workspace.study
-    assert f"misses sales by {text.number(study.holdout().mae, 3)}" in app.text
+    assert f"typical miss of sales is {text.number(study.holdout().rmse)}" in app.text
 
 
 def test_rows_lost_to_terms_that_are_off_are_offered_back(app):

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from mlr_app.cli.sections.model import term_table
 from mlr_core import explaining
 from mlr_core.explaining import shares as sharing
 from mlr_core.explaining import tables
@@ -122,7 +123,7 @@ def test_every_table_shows_the_vif_that_the_check_judges():
     model = study("y ~ z * h + I(z^2) + x + g").model
     judged = model.report_card.tests["largest_vif"].statistic
     assert model.term_tests.gvif.max() > 20 * judged
-    for table in (tables.term_table(model), tables.anova_table(model, explaining.r2_shares(model))):
+    for table in (term_table(model), tables.anova_table(model, explaining.r2_shares(model))):
         vif = dict(zip(table.columns[0].cells, table.columns[-1].cells, strict=True))
         assert max(vif[name] for name in "zhxg") == pytest.approx(judged)
         assert np.isnan([vif["z:h"], vif["I(z^2)"]]).all()

@@ -7,10 +7,11 @@ from typing import Any
 from mlr_app.cli import output
 from mlr_app.cli.output import records
 from mlr_core import text
-from mlr_core.explaining.tables import term_table
+from mlr_core.checks.collinearity import VIF_METHOD, vif_by_term
 from mlr_core.model import Model
-from mlr_core.printing import display
-from mlr_core.printing.tables import coefficient_table
+from mlr_core.printing import display, document
+from mlr_core.printing.document import Column
+from mlr_core.printing.tables import coefficient_table, unless_withheld
 from mlr_core.questions.accuracy import Accuracy
 from mlr_core.reading import Table
 from mlr_core.study import Study
@@ -62,6 +63,18 @@ def show(study: Study, model: Model) -> None:
         output.print_sentence(f"Predicted R² {text.fixed(model.predicted_r2, 4)}")
     if holdout := study.holdout(model):
         _show_holdout(model, holdout)
+
+
+def term_table(model: Model) -> document.Table:
+    tests = model.term_tests
+    columns = [
+        Column("Term", model.terms),
+        Column("df", tests.df.tolist(), "number"),
+        Column("F", tests.f.tolist(), "statistic"),
+        Column(display.p_heading(model), unless_withheld(tests.p, tests.withheld), "p"),
+        Column("VIF", vif_by_term(model).tolist(), "statistic"),
+    ]
+    return document.Table(columns, "Whole terms (Type II tests)", [VIF_METHOD])
 
 
 def _show_holdout(model: Model, holdout: Accuracy) -> None:

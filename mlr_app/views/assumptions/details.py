@@ -10,8 +10,7 @@ from mlr_app.views.assumptions import controls, remedies, rows
 from mlr_core import text
 from mlr_core.charts import checks as charts
 from mlr_core.checks import Check, curves
-from mlr_core.checks.collinearity import Overlap
-from mlr_core.explaining import tables
+from mlr_core.checks.collinearity import VIF_METHOD, Overlap, vif_by_term
 from mlr_core.model import Model
 from mlr_core.study import Study
 
@@ -70,7 +69,7 @@ def _show_charts(model: Model, check: Check) -> None:
 def _show_inflation(model: Model) -> None:
     if not model.terms:
         return
-    overlap, judged = Overlap.of(model), tables.vif_by_term(model)
+    overlap, judged = Overlap.of(model), vif_by_term(model)
     predictor = {term: name for name, terms in overlap.terms.items() for term in terms}
 
     def overlaps(term: str) -> str:
@@ -87,4 +86,4 @@ def _show_inflation(model: Model) -> None:
         }
     ).loc[judged.sort_values(ascending=False, kind="stable").index]
     plain_table.show(table)
-    ui.caption(tables.VIF_METHOD)
+    ui.caption(VIF_METHOD)

@@ -10,9 +10,9 @@ from weakref import WeakKeyDictionary
 from mlr_app.views.selection import scores
 from mlr_app.views.selection.scores import PENDING, Row
 from mlr_core import text
+from mlr_core.checks.collinearity import vif_by_term
 from mlr_core.errors import TooFewRowsError
 from mlr_core.explaining import shape_sentence
-from mlr_core.explaining.tables import vif_by_term
 from mlr_core.model import Model
 from mlr_core.printing import wording
 from mlr_core.questions.grid import Grid

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from mlr_core import explaining, text
 from mlr_core.errors import MlrError
-from mlr_core.explaining.scales import on_fitted_scale
 from mlr_core.fitting.inference import drop_test
 from mlr_core.model import Model
 from mlr_core.notes import Note
@@ -131,7 +130,7 @@ class Findings:
         """On the scale that the model was fitted on, so that it can stand beside the fit's R² and its shares."""
         if (accuracy := self.unseen.accuracy) is None:
             return math.nan
-        return (on_fitted_scale(accuracy, self.model) if self.model.target.transform else accuracy).r2
+        return (accuracy.on_scale(self.model.target.function) if self.model.target.transform else accuracy).r2
 
     @cached_property
     def selection(self) -> Selection | None:
