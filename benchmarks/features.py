@@ -99,12 +99,11 @@ def in_python(path: Path) -> Timings:
 
 
 FIT = "fit {} --target y"
+PREPARING = "--missing median --outliers iqr --compute ratio=x0/x1 --where x2>8"
 COMMANDS = {
     "Read": "inspect {}",
     "Describe by group": "describe {} --by region",
-    "Fill, fence, compute, filter": (
-        "clean {} --out out.csv --missing median --outliers iqr --compute r=x0/x1 --where x2>8"
-    ),
+    "Fill, fence, compute, filter": f"clean {{}} --out out.csv {PREPARING}",
     "Fit and check": FIT,
     "HC3 errors": f"{FIT} --se hc3",
     "Newey–West errors": f"{FIT} --se hac",

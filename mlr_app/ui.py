@@ -89,7 +89,7 @@ def refusals_shown() -> Iterator[None]:
         if isinstance(error, OverridableError) and error.question:
             ask(error.question)
         else:
-            banner(str(error), "error")
+            banner(error.sentence, "error")
 
 
 def ask(question: OpenQuestion) -> None:
@@ -184,7 +184,7 @@ def require_model(rows: bool = True) -> "Model":
     try:
         return require_study(rows).fit()
     except TooFewRowsError as error:
-        stop_with(str(error), "selection", "Choose fewer terms on the Selection page")
+        stop_with(error.sentence, "selection", "Choose fewer terms on the Selection page")
 
 
 def show_chart(figure: "go.Figure", key: str | None = None, **options: Any) -> Any:
@@ -215,7 +215,7 @@ def download(
         except Cancelled:
             workspace.notes = (why := "The download was cancelled.",)
         except MlrError as error:
-            workspace.refusal = why = f"The download was not made. {error}"
+            workspace.refusal = why = f"The download was not made. {error.sentence}"
         streamlit_internals.redraw(connection)  # Streamlit would say only that it failed
         raise MlrError(why)
 

@@ -32,7 +32,7 @@ def attempt(change: Callable[[], Next | None], undo: str) -> None:
             if (changed := change()) is not None:
                 workspace.apply(changed, undo)
     except MlrError as error:
-        workspace.refusal = str(error)
+        workspace.refusal = error.sentence
     except Cancelled:
         workspace.notes = ("Cancelled; nothing was changed.",)
 

@@ -100,7 +100,7 @@ class Workspace:
             return self.apply(self.opened.with_file(file, recipe), f"Open {name}")
         except MlrError as error:
             if is_model_file(data) or is_project_file(data):
-                self.refusal = str(error)
+                self.refusal = error.sentence
             else:
                 self.pending = Pending(file, (recipe or Recipe()).reading, error.sentence)
             return False
@@ -120,7 +120,7 @@ class Workspace:
             elif isinstance(change, Project):
                 change = self.opened.at(change)
         except MlrError as error:
-            self.refusal = str(error)
+            self.refusal = error.sentence
             return False
         self._move_to(change)
         self.history = self.history.then(self.project, label)

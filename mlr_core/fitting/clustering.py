@@ -25,7 +25,7 @@ class Clustered(NamedTuple):
 def clustered_meat(solution: Solution, prepared: Prepared, rows_of: RowsOf) -> Clustered:
     """In the orthonormal basis. Two ways add up, less their intersection, with the smaller count throughout."""
     if not (columns := prepared.choices.clusters):
-        raise ChoiceError("Clustered errors need a column that names each row's cluster; choose one (--cluster).")
+        raise ChoiceError("Clustered errors need a column that names each row's cluster; choose one.", "--cluster")
     parts = list(prepared.source.map(partial(_block_sums, rows_of, columns)))
     by_way = zip(*(sums for sums, _ in parts), strict=True)
     sums = [reduce(lambda total, part: total.add(part, fill_value=0), each).to_numpy() for each in by_way]

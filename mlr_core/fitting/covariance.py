@@ -155,16 +155,19 @@ def _newey_west_meat(rows: FittedRows, order_column: str | None, lags: int) -> F
     if order_column and (repeats := repeats_in(rows.column(order_column))):
         raise DataError(
             f"Newey–West errors need one series, but {text.quoted(order_column)} repeats ({repeats}); "
-            "for a panel, cluster by the unit or by the period (--cluster)."
+            "for a panel, cluster by the unit or by the period.",
+            "--cluster",
         )
     order = time_order(rows.column(order_column)) if order_column else None
     residuals = rows.weighted_residuals if order is None else rows.weighted_residuals[order]
     meat = np.zeros_like(rows.solution.r)
-    totals = np.zeros((lags + 1, len(meat)))
+    totals = np.zeros((len(meat), lags + 1))  # a running total to a row, so that each is summed along its memory
     for place, basis in rows.basis(order):
-        totals = np.vstack([totals, totals[-1] + np.cumsum(basis * residuals[place, None], axis=0)])
-        windows = totals[lags + 1 :] - totals[: -lags - 1]
-        meat += windows.T @ windows
-        totals = totals[-lags - 1 :]
-    closing = totals[-1] - totals[:-1]
-    return np.asarray((meat + closing.T @ closing) / (lags + 1))
+        basis *= residuals[place, None]
+        basis[0] += totals[:, -1]
+        totals = np.hstack([totals, np.cumsum(basis.T, axis=1)])
+        windows = totals[:, lags + 1 :] - totals[:, : -lags - 1]
+        meat += windows @ windows.T
+        totals = totals[:, -lags - 1 :]
+    closing = totals[:, -1:] - totals[:, :-1]
+    return np.asarray((meat + closing @ closing.T) / (lags + 1))

@@ -13,6 +13,7 @@ from mlr_core.fitting.saved import Saved
 from mlr_core.fitting.solution import Solution
 from mlr_core.fitting.solver import NO_TARGET as NO_TARGET
 from mlr_core.fitting.solver import Solver
+from mlr_core.parallel import one_blas_thread
 from mlr_core.preparing import Design, Prepared
 from mlr_core.reading import Source
 from mlr_core.recipe import Recipe
@@ -45,6 +46,7 @@ class Fitter(Solver):
         """What the model file says of its rows, if this is the very model that was saved."""
         return self.saved if self.saved and self.saved.columns == solution.columns else None
 
+    @one_blas_thread()
     def fit(self, terms: Iterable[str] | None = None) -> FitResult:
         """The model with these terms and their parts; by default, with those that the recipe leaves on."""
         solution = self.solution(self.current_terms if terms is None else terms)

@@ -165,6 +165,10 @@ def drop_test(terms: Collection[str], solution: Solution, covariance: Covariance
         spans = np.array([each for each in stand_ins if each.any()]) * norms
         contrasts = linalg.null_space(spans / np.linalg.norm(spans, axis=1)[:, None], rcond=SINGULAR).T * norms
         return wald(lambda slopes: contrasts @ slopes[places], 0.0, solution, covariance)
+    if 2 * len(places) > len(solution.columns) and not (covariance.robust or solution.exact):
+        # Most of the columns go, so it is quicker to refit the others and see what is lost.
+        others = np.column_stack([np.delete(solution.r, places, axis=1), solution.qty])
+        return FTest(len(places), _packed_r(others)[-1, -1] ** 2 / len(places) / (solution.rss / solution.df_residual))
     return wald(lambda slopes: slopes[places], 0.0, solution, covariance)
 
 

@@ -20,6 +20,7 @@ from mlr_core.fitting.solution import Alias, Solution
 from mlr_core.fitting.solver import Solver
 from mlr_core.fitting.terms import Candidates
 from mlr_core.labels import NO_LABELS, ColumnLabels
+from mlr_core.parallel import one_blas_thread
 from mlr_core.preparing import Column, Design
 from mlr_core.preparing.coded import CodedRows, Norm
 from mlr_core.preparing.formula import formula_of
@@ -281,6 +282,7 @@ class FitResult:
         return inference.term_test(name, self.solution, self.covariance, self.candidates, self.design)
 
     @cached_property
+    @one_blas_thread()
     def term_tests(self) -> pd.DataFrame:
         """By term: df, f, p, log_p, gvif, and `withheld`, the reason for a robust test that is not given."""
         table = tests_table({name: self.term_test(name) for name in self.terms}, self.covariance.df)

@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.linalg import blas
 
 from mlr_core.fitting.solution import Solution
+from mlr_core.parallel import one_blas_thread
 from mlr_core.preparing import Design, Encoder, RowRules
 from mlr_core.preparing.coded import CodedRows
 from mlr_core.values import At, Floats, Positions, numbers_of
@@ -89,6 +90,7 @@ class FittedRows:
         return self.with_effects(self.own_leverage)
 
     @cached_property
+    @one_blas_thread()
     def own_leverage(self) -> Floats:
         leverage = np.empty(len(self.numbers))
         for place, piece in self.pieces():

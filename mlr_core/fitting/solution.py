@@ -9,6 +9,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from mlr_core.fitting.factor import SAFE_CONDITION, Factor, triangularise
+from mlr_core.parallel import one_blas_thread
 from mlr_core.preparing import ONES, Column
 from mlr_core.preparing.coded import Layout, Norm
 from mlr_core.values import Flags, Floats
@@ -151,6 +152,7 @@ class Solution:
         return weights
 
 
+@one_blas_thread()
 def solve_columns(
     asked: tuple[str, ...],
     columns: Sequence[Column],

@@ -11,6 +11,7 @@ from mlr_core import text
 from mlr_core.capabilities import frame_for
 from mlr_core.errors import ChoiceError, DataError
 from mlr_core.notes import Note
+from mlr_core.parallel import one_blas_thread
 from mlr_core.preparing import candidates, computing, learning
 from mlr_core.preparing.design import Design
 from mlr_core.preparing.ledger import FIRST_REASON, HELD_OUT, RowCounts, RowRules
@@ -64,6 +65,7 @@ class Prepared:
         return frame.take(np.flatnonzero(self.rules.fates(frame) == HELD_OUT))
 
 
+@one_blas_thread()
 def prepare(source: Source, choices: Preparing) -> Prepared:
     """Everything is learned from the training rows. Without a target, rows and columns are still cleaned."""
     source = computing.with_computed(source, choices)

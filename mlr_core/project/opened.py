@@ -171,7 +171,7 @@ class OpenProject:
                 recipe = rerun(saved, done.study.table).study.recipe if saved else each.recipe
                 models.append(each.but(recipe=recipe.with_modelling(confirmed=None)))
             except MlrError as error:
-                notes.append(f"{text.quoted(each.name)} does not fit this data. {error}")
+                notes.append(f"{text.quoted(each.name)} does not fit this data. {error.sentence}")
         opened = self.at(project.but(file=data, recipe=done.study.recipe, models=tuple(models)), done.study.table)
         return replace(opened, notes=tuple(notes))
 

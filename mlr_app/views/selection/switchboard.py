@@ -136,7 +136,7 @@ def _typed(workspace: Workspace, formula: str, number: int) -> Next | None:
     try:
         return building.with_typed(workspace.opened, formula)
     except MlrError as error:
-        st.session_state[_FAULT] = {"id": number, "message": str(error), "at": None}
+        st.session_state[_FAULT] = {"id": number, "message": error.sentence, "at": None}
         if isinstance(error, ExpressionError) and error.typed and error.typed in formula:
             st.session_state[_FAULT]["at"] = formula.rindex(error.typed) + error.at
         return None

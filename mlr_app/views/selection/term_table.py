@@ -90,7 +90,11 @@ def content(
     except TooFewRowsError as error:
         on = set(fitter.current_terms)
         terms = [{"name": name, "on": name in on, "marks": "" if name in on else "off"} for name in study.terms]
-        texts |= {".sentence": str(error), ".equation": "There is no equation until fewer terms are on.", ".facts": ""}
+        texts |= {
+            ".sentence": error.sentence,
+            ".equation": "There is no equation until fewer terms are on.",
+            ".facts": "",
+        }
         return shared | {"terms": terms, "scores": [scores.terms_on(study)], "texts": texts, "tone": "problem"}
     if tested:
         rows, change = _tested_rows(study, before, in_view, review)
