@@ -3,8 +3,32 @@
 import streamlit as st
 
 from mlr_app import ui
-from mlr_app.components import open_model
-from mlr_app.views.predict import case, misses, model_in_use, score_file, seek
+from mlr_app.components import all_rows, open_model, save_model
+from mlr_app.state.workspace import Workspace
+from mlr_app.views.predict import case, misses, score_file, seek
+from mlr_core import text
+from mlr_core.model import Model
+
+
+def introduce(workspace: Workspace, model: Model) -> None:
+    """One line on the model and, before any prediction, the offer to win back rows."""
+    terms = text.listing(model.terms, most=5) or "no terms"
+    name = workspace.project.model_name or "The current model"
+    which = f"The saved model {workspace.file.name}" if workspace.file and workspace.opened.saved_model else name
+    rows = text.count(model.n, "training row" if model.recipe.preparing.test_size else "row")
+    ui.caption(f"{which}: {model.target.name} from {terms}. Fitted on {rows} of {model.origin.name}.")
+    all_rows.banner(workspace, model)
+
+
+def save_or_open(workspace: Workspace, model: Model) -> None:
+    left, right = st.columns(2, gap="large")
+    with left:
+        st.markdown("**Save this model**")
+        save_model.render(workspace)
+    with right:
+        st.markdown("**Open a saved model**")
+        open_model.render(workspace, link_to_predict=False)
+
 
 workspace = ui.page("Predict", "What will happen, and what would it take?")
 if workspace.file is None:
@@ -15,13 +39,13 @@ if workspace.file is None:
     st.stop()
 
 model = ui.require_model(rows=False)
-model_in_use.introduce(workspace, model)
+introduce(workspace, model)
 panels = {
     "One case": case.render,
     "What would it take?": seek.render,
     "Where is it wrong?": misses.render,
     "Score a file": score_file.render,
-    "Save or open a model": model_in_use.save_or_open,
+    "Save or open a model": save_or_open,
 }
 with ui.open_tab(panels, "predict_tab") as title:
     panels[title](workspace, model)

@@ -3,7 +3,7 @@
 
 const SIDE = 1000;
 const ROW_CHARACTERS = 84;
-const CATCH_UP_MS = 150;
+const TO_FORM_MS = 150;
 const RESEND_MS = 1500;
 const STEPS = { ArrowRight: 1, ArrowUp: 1, ArrowLeft: -1, ArrowDown: -1, PageUp: 10, PageDown: -10, End: 1e9, Home: -1e9 };
 const profilers = new WeakMap();
@@ -25,7 +25,7 @@ class Profiler {
   constructor(root) {
     this.part = (selector) => root.querySelector(selector);
     this.figures = new Map();
-    // Streamlit merges quick messages into one run, so each has every move that is not yet in the form.
+    // The moves that are not yet in the form.
     this.moved = new Map();
     this.sent = { id: 0 };
     // Of many charts, those out of view are drawn as they come near it.
@@ -33,46 +33,54 @@ class Profiler {
     this.watcher = new IntersectionObserver((all) => all.forEach(seen), { root: this.part(".traces"), rootMargin: "60px" });
   }
 
+  // From a run of the page, which may be behind the markers.
   receive(data, send) {
-    Object.assign(this, { data, send });
-    if (data.seen >= this.sent.id) {
-      clearTimeout(this.resend);
-      if (this.unsent) this.sendMove();
-      else if (this.sent.done && this.moved.size) {
-        this.moved.clear();
-        this.catchUp = setTimeout(() => send("view", this.data.view), CATCH_UP_MS);
-      }
+    this.send = send;
+    if (data.seen >= this.sent.id && !this.unsent) {
+      clearTimeout(this.toForm);
+      this.moved.clear();
     }
+    if (this.moved.size && data.view === this.data.view) return;
+    this.data = data;
     this.draw();
   }
 
   move(figure, place) {
     const { name, values } = figure.trace;
     if (place === this.placeOf(figure.trace)) return;
-    clearTimeout(this.catchUp);
+    clearTimeout(this.toForm);
     this.moved.set(name, values[place]);
+    this.unsent = this.unasked = true;
     this.drawMarker(figure);
-    this.unsent = true;
-    this.held = true;
-    // A click is sent once, when it ends; a drag is sent as fast as Python answers.
-    if (this.dragging && this.data.seen >= this.sent.id) this.sendMove();
-    this.dragging = true;
+    this.follow();
   }
 
+  // By the channel, as fast as Python answers.
+  async follow() {
+    while (this.unasked && !this.asking) {
+      [this.unasked, this.asking] = [false, true];
+      const found = await mlrAsk("profiled", { values: [...this.moved], cents: this.data.cents });
+      this.asking = false;
+      if (!found || !this.moved.size || !this.data.traces) continue;
+      Object.assign(this.data, found);
+      this.draw();
+    }
+  }
+
+  // The form follows a moment later, as a run of the page would take the processor from the traces.
   letGo() {
-    if (!this.held) return;
-    this.held = this.dragging = false;
-    this.sendMove();
+    if (!this.unsent) return;
+    clearTimeout(this.toForm);
+    this.toForm = setTimeout(() => this.sendMove(), TO_FORM_MS);
   }
 
   // A message can get lost, as in a reconnection, and the form would stay behind the markers.
   sendMove() {
-    clearTimeout(this.resend);
     if (!this.part(".profiler")?.isConnected) return;
+    if (this.unsent) this.sent = { id: Math.max(this.data.seen, this.sent.id) + 1, values: [...this.moved] };
     this.unsent = false;
-    this.sent = { id: Math.max(this.data.seen, this.sent.id) + 1, values: [...this.moved], done: !this.held };
     this.send("move", this.sent);
-    this.resend = setTimeout(() => this.send("move", this.sent), RESEND_MS);
+    this.toForm = setTimeout(() => this.sendMove(), RESEND_MS);
   }
 
   placeOf({ name, values, at }) {
@@ -124,10 +132,7 @@ class Profiler {
     if (bar.textContent !== views.join("")) bar.replaceChildren(...views.map((name) => make("button", name)));
     for (const button of bar.children) {
       button.ariaPressed = button.textContent === view;
-      button.onclick = () => {
-        clearTimeout(this.catchUp);
-        this.send("view", button.textContent);
-      };
+      button.onclick = () => this.send("view", button.textContent);
     }
   }
 

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -128,7 +129,7 @@ def _groups(column: pd.Series) -> pd.Categorical:
     return _in_groups([*kept, rest], codes)
 
 
-def _in_groups(names: list[str], codes: Positions) -> pd.Categorical:
+def _in_groups(names: list[Any], codes: Positions) -> pd.Categorical:
     return pd.Categorical(names, list(dict.fromkeys(names))).take(codes)
 
 

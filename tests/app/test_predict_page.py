@@ -3,7 +3,7 @@ import pytest
 
 import mlr_core as mlr
 from mlr_app import ui
-from mlr_app.views.predict import profiler_content
+from mlr_app.views.predict import profiler
 from mlr_core import text
 from mlr_core.explaining.outcomes import amount
 from mlr_core.exports.model_file import model_bytes
@@ -100,7 +100,7 @@ def test_a_whole_target_has_no_cents(app):
 def test_the_profiler_is_sent_each_points_value_and_answer_on_one_scale():
     model = mlr.Study(shops(), formula="log(sales) ~ area * town + days(opened)").model
     case = model.inputs.as_given(model.inputs.case({"area": 123.4}))
-    traces = profiler_content.traces(model, case, cents=True)["traces"]
+    traces = profiler.traces(model, case, cents=True)["traces"]
     assert len({trace["predicted"][trace["at"]] for trace in traces}) == 1
     for trace in traces:
         assert trace["answers"][-1] == amount(model.predict(case | {trace["name"]: trace["values"][-1]}).predicted[0])

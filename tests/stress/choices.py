@@ -6,7 +6,7 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 
-from mlr_app.views.predict import profiler_content
+from mlr_app.views.predict import profiler
 from mlr_core import checks, explaining, validation
 from mlr_core.charts import checks as check_charts
 from mlr_core.charts import explaining as explaining_charts
@@ -190,7 +190,7 @@ def ask(random, study):
             question = Question(kind=kind, about=name, by=random.choice([None, *groups, *numbers]))
             said.append(section_for(model, question).blocks[0].text)
     if inputs:
-        profiler_content.traces(model, model.inputs.typical(), cents=True)
+        profiler.traces(model, model.inputs.typical(), cents=True)
         with suppress(MlrError):
             said.append(model.solve(maximize=True, vary=inputs[:2]).notes)
     column = random.choice(list(study.table.frame))

@@ -1,10 +1,15 @@
 """One case: the form, and beside it the prediction and how that moves with each input."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import streamlit as st
 
 from mlr_app import ui, widgets
 from mlr_app.state.workspace import Workspace
-from mlr_app.views.predict import beside, form, profiler, results, scenarios
+from mlr_app.views.predict import form, profiler, results, scenarios
+from mlr_core.explaining import outcomes
+from mlr_core.explaining.contributions import contributions
 from mlr_core.model import Model
 from mlr_core.project import Project, cases
 
@@ -19,10 +24,58 @@ def render(workspace: Workspace, model: Model) -> None:
     with right:
         with st.spinner("Going through the rows once…"):
             notes, _ = model.prediction_notes, model.profiler
-        profiler.show()
-        if draw := beside.views_of(model).get(workspace.view.case_view):
-            with ui.refusals_shown():
+        views = {"Contributions": _waterfall, "Contour": _contour, "Chance": _chance} if model.inputs else {}
+        if len(_numbers_of(model)) < 2:
+            views.pop("Contour", None)
+        with ui.refusals_shown():
+            profiler.show(workspace, model, list(views))
+            if draw := views.get(workspace.view.case_view):
                 draw(workspace, model, cases.in_the_form(workspace.project, model))
         results.caution(model)
         ui.notes(notes, "on these predictions")
     scenarios.render(workspace, model)
+
+
+def _waterfall(workspace: Workspace, model: Model, case: Mapping[str, Any]) -> None:
+    from mlr_core.charts import prediction
+
+    if (found := contributions(model, case)) is None:
+        ui.caption("This case has no prediction to take apart.")
+    elif found.amounts:
+        values = {name: outcomes.in_words(value) for name, value in case.items()}
+        ui.show_chart(prediction.waterfall(found, values, model.target.column), "waterfall")
+    else:
+        ui.write("This is the typical case: each number at its median, each category at its most frequent level.")
+        ui.caption("Change an input to see what it contributes.")
+
+
+def _numbers_of(model: Model) -> list[str]:
+    """The inputs that a contour can run along."""
+    inputs = model.inputs
+    return [name for name in model.inputs.by_importance if inputs[name].kind == "number"]
+
+
+def _contour(workspace: Workspace, model: Model, case: Mapping[str, Any]) -> None:
+    from mlr_core.charts.answers import contour_chart
+
+    names, (x, y), choose = _numbers_of(model), workspace.view.contour, workspace.view.setter("contour")
+    x = x if x in names else names[0]
+    others = [name for name in names if name != x]
+    y = y if y in others else others[0]
+    controls, picture = st.columns([1, 3])
+    with controls:
+        widgets.select("Across", names, x, lambda new: choose((new, x if new == y else y)))
+        widgets.select("Up", others, y, lambda new: choose((x, new)))
+        ui.caption("The other inputs are as in the form." if len(model.inputs) > 2 else "")
+    rows = model.rows.block[[x, y]].iloc[model.rows.at] if workspace.table else None
+    surface = model.profiler.surface(model.inputs.case(case), x, y)
+    with picture:
+        ui.show_chart(contour_chart(model, surface, (x, y), (case[x], case[y]), rows), "contour")
+
+
+def _chance(workspace: Workspace, model: Model, case: Mapping[str, Any]) -> None:
+    view, label = workspace.view, f"{model.target.column} above"
+    form.number_box(label, view.mark, view.setter("mark"), key="mark", placeholder="Type a mark", width=260)
+    if view.mark is not None:
+        ui.write(outcomes.chance_sentence(model, model.chance(case, above=view.mark), view.mark))
+    ui.caption(f"From the same distribution as the {model.interval} interval for one case.")

@@ -1,65 +1,149 @@
-"""The answer and the profiler: one component, so that a drag costs about the same with 5 inputs or 80."""
+"""The answer and the profiler, in one component. It is sent finished text and positions, and only draws them."""
 
 import json
+import math
 from collections.abc import Mapping
-from functools import lru_cache
+from typing import Any
 
+import numpy as np
 import streamlit as st
 
-from mlr_app import ASSETS, ui, widgets
+from mlr_app import ASSETS, channel, widgets
 from mlr_app.state import session
-from mlr_app.views.predict import beside, form, profiler_content
+from mlr_app.state.workspace import Workspace
+from mlr_app.views.predict import form
 from mlr_core import text
 from mlr_core.explaining import outcomes
+from mlr_core.model import Model
+from mlr_core.preparing import Input
+from mlr_core.printing import display
 from mlr_core.project import Project, cases
+from mlr_core.questions.profile import Trace, round_values
+from mlr_core.questions.status import OK
+from mlr_core.values import Floats, date_of
 
-KEY = "profiler"
-PROFILER = "Profiler"
-_SEEN, _HELD, _CATCH_UP = "profiler_seen", "profiler_held", "profiler_catch_up"
+KEY, PROFILER = "profiler", "Profiler"
+_SEEN = "profiler_seen"
 _HTML, _CSS, _JS = ((ASSETS / f"profiler.{kind}").read_text(encoding="utf-8") for kind in ("html", "css", "js"))
+_SIDE = 1000
+"""Of the square that the browser draws each trace in."""
+_INTERVALS = {"classical": "The classical interval.", "calibrated": "Calibrated on the model's own misses."}
 
 
-@st.fragment
-def show() -> None:
-    """A move reruns only this. Once a marker is let go and all is drawn, the browser asks for the rest of the page."""
-    workspace = session.current()
-    if workspace.study is None or st.session_state.pop(_CATCH_UP, False):
-        st.rerun()
-    with ui.refusals_shown():
-        model = workspace.study.model
-        case = cases.in_the_form(_moved(workspace.project, st.session_state.pop(_HELD, {})), model)
-        cents, views = form.has_cents(workspace, model), [PROFILER, *beside.views_of(model)]
-        view = workspace.view.case_view if workspace.view.case_view in views else PROFILER
-        data = profiler_content.answer(model, case, cents)
-        data |= {"views": views if model.inputs else [], "view": view, "seen": st.session_state.get(_SEEN, 0)}
-        if view == PROFILER and model.inputs:
-            axis = workspace.cached("axes", lambda: lru_cache(2 * len(model.inputs))(profiler_content.axis))
-            data |= profiler_content.traces(model, case, cents, axis)
-        # A registration lasts only as long as one Streamlit runtime, so it is not made at import.
-        component = st.components.v2.component(KEY, html=_HTML, css=_CSS, js=_JS)
-        as_text = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
-        component(key=KEY, data=as_text, on_move_change=_take_move, on_view_change=_take_view)
+def show(workspace: Workspace, model: Model, other_views: list[str]) -> None:
+    case, cents = cases.in_the_form(workspace.project, model), form.has_cents(workspace, model)
+    view = workspace.view.case_view if workspace.view.case_view in other_views else PROFILER
+    data = _answer(model, case, cents) | {"cents": cents, "view": view, "seen": st.session_state.get(_SEEN, 0)}
+    data["views"] = [PROFILER, *other_views] if model.inputs else []
+    if view == PROFILER and model.inputs:
+        data |= traces(model, case, cents)
+    # A registration lasts only as long as one Streamlit runtime, so it is not made at import.
+    component = st.components.v2.component(KEY, html=_HTML, css=_CSS, js=_JS)
+    as_text = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
+    component(key=KEY, data=as_text, on_move_change=_take_move, on_view_change=_take_view)
+
+
+@channel.answer
+def profiled(workspace: Workspace, asked: dict[str, Any]) -> dict[str, Any] | None:
+    """The answer and the traces where the markers are now, before the form has followed them."""
+    if (study := workspace.study) is None:
+        return None
+    case = cases.in_the_form(_moved(workspace.project, asked["values"]), study.model)
+    return _answer(study.model, case, asked["cents"]) | traces(study.model, case, asked["cents"])
 
 
 def _take_view() -> None:
-    """Also how the browser asks for the rest of the page."""
     if view := st.session_state[KEY].view:
-        session.current().view.case_view, st.session_state[_CATCH_UP] = view, True
+        session.current().view.case_view = view
 
 
 def _take_move() -> None:
-    """Only letting go is a step that Undo takes back."""
+    """A marker was let go, which is one step for Undo."""
     move = st.session_state[KEY].move
-    if not move or move["id"] <= st.session_state.get(_SEEN, 0):
-        return
-    st.session_state[_SEEN] = move["id"]
-    values = {name: value if isinstance(value, str) else float(value) for name, value in move["values"]}
-    if move["done"]:
-        label = text.listing(f"{name}: {outcomes.in_words(value)}" for name, value in values.items())
-        widgets.attempt(lambda: _moved(session.current().project, values), label)
+    if move and move["id"] > st.session_state.get(_SEEN, 0):
+        st.session_state[_SEEN] = move["id"]
+        label = text.listing(f"{name}: {outcomes.in_words(value)}" for name, value in move["values"])
+        widgets.attempt(lambda: _moved(session.current().project, move["values"]), label)
+
+
+def _moved(project: Project, values: list[tuple[str, float | str]]) -> Project:
+    moved = {name: value if isinstance(value, str) else float(value) for name, value in values}
+    return project.with_case(project.case_inputs | moved)
+
+
+def _answer(model: Model, case: Mapping[str, Any], cents: bool) -> dict[str, Any]:
+    """The prediction and both intervals, each as a label, a value and a note; and any remark on the case."""
+    [row] = model.predict(case).to_dict("records")
+    level, centre, status = display.confidence_label(model), display.centre(model), row["status"]
+    one = f"Where a single new case is likely to fall. {_INTERVALS[model.interval]}"
+    if model.design.weights and math.isnan(row["low"]) and not math.isnan(row["mean_low"]):
+        one = "Withheld until the form has this case's weight."
+    many = f"Where the {centre} of many such cases lies."
+    if math.isnan(row["mean_low"]) and not (model.exact or math.isnan(row["predicted"])):
+        many = "Withheld for this case; the notes below say why."
+    half = "Half of such cases lie above it, half below." if centre == "median" else ""
+    figures = [
+        (cases.predicted_label(model), outcomes.amount(row["predicted"], cents), half),
+        (f"{level} interval for one case", outcomes.interval(row["low"], row["high"]), one),
+        (f"{level} interval for the {centre}", outcomes.interval(row["mean_low"], row["mean_high"]), many),
+    ]
+    return {"figures": figures, "remark": "" if status == OK else f"{status[0].upper()}{status[1:]}."}
+
+
+def _axis(source: Input, values: list[Any]) -> dict[str, Any]:
+    """A trace's values, their words and their positions."""
+    shown = [date_of(each) for each in values] if source.kind == "date" else values
+    words = [outcomes.in_words(each, 7) for each in shown]
+    apart = bool(source.choices) or (source.two_valued and len(values) == 2)
+    if apart or values[-1] == values[0]:
+        shares = (np.arange(len(values)) + 0.5) / len(values)
     else:
-        st.session_state[_HELD] = values
+        shares = (np.array(values) - values[0]) / (values[-1] - values[0])
+    return {
+        "name": source.column,
+        "apart": apart,
+        "values": words if source.kind == "date" else values,
+        "words": words,
+        "x": np.round(_SIDE * shares, 1).tolist(),
+    }
 
 
-def _moved(project: Project, values: Mapping[str, float | str]) -> Project:
-    return project.with_case(project.case_inputs | dict(values)) if values else project
+def traces(model: Model, case: Mapping[str, Any], cents: bool) -> dict[str, Any]:
+    own = model.inputs.case(case)
+    found = model.profiler.traces(own)
+    low, high = _scale(list(found.values()), own)
+
+    def heights(values: Floats) -> list[int | None]:
+        scaled = (_SIDE * (high - values) / (high - low)).clip(-9 * _SIDE, 10 * _SIDE)
+        return [None if math.isnan(each) else int(each) for each in scaled.round().tolist()]
+
+    ticks = round_values(low, high, 5)
+    digits = 2 + max(1, math.ceil(math.log10(max(abs(low), abs(high)) / (high - low))))
+    band = f"{display.confidence_label(model)} interval for the {display.centre(model)}"
+    return {
+        "ticks": [[text.number(tick, digits), at] for tick, at in zip(ticks, heights(np.array(ticks)), strict=True)],
+        "hint": f"Drag a marker or click a level. Band: {band}. Hatched: beyond the data.",
+        "traces": [
+            _axis(trace.input, trace.values)
+            | {"at": trace.values.index(own[name]) if own[name] in trace.values else None}
+            | {"outside": np.flatnonzero(trace.outside).tolist()}
+            | {part: heights(getattr(trace, part)) for part in ("predicted", "low", "high")}
+            | {"answers": [outcomes.amount(each, cents) for each in trace.predicted.tolist()]}
+            for name, trace in found.items()
+        ],
+    }
+
+
+def _scale(traces: list[Trace], own: Mapping[str, Any]) -> tuple[float, float]:
+    """Shared by all. Bands, and levels beyond the data, are in view as far as they do not squash the rest."""
+    figures = [getattr(each, part) for part in ("predicted", "low", "high") for each in traces]
+    lines, bands = np.concatenate(figures[: len(traces)]), np.concatenate(figures)
+    rare = np.concatenate([each.outside & bool(each.input.choices) & (not each.outside.all()) for each in traces])
+    marked = np.array([value == own[each.input.column] for each in traces for value in each.values])
+    lines = lines[np.isfinite(lines) & (marked | ~rare)]
+    if not len(lines):
+        return 0.0, 1.0
+    room = 0.3 * np.ptp(lines) or math.inf
+    low, high = max(np.nanmin(bands), lines.min() - room), min(np.nanmax(bands), lines.max() + room)
+    margin = max(0.04 * (high - low), 1e-9 * abs(high)) or 1.0
+    return float(low - margin), float(high + margin)
