@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from cyclopts import Parameter
 
 from mlr_app.cli import output
-from mlr_app.cli.document_options import DocumentOptions, Repeatable
 from mlr_app.cli.fit_options import FittingOptions, Flag, ModelOptions, SelectionOptions
+from mlr_app.cli.output_options import DocumentOptions, Repeatable
 from mlr_app.cli.preparing_options import PreparingOptions
 from mlr_app.cli.reading_options import ReadingOptions
 from mlr_core import text

@@ -4,9 +4,8 @@ import contextlib
 import io
 from pathlib import Path
 
-from mlr_app.cli.document_options import DocumentOptions
 from mlr_app.cli.fit_options import ModelOptions, SelectionOptions
-from mlr_app.cli.output_options import OutputOptions
+from mlr_app.cli.output_options import DocumentOptions, OutputOptions
 from mlr_app.cli.preparing_options import PreparingOptions
 from mlr_app.cli.reading_options import ReadingOptions
 from mlr_app.cli.source_options import SourceOptions

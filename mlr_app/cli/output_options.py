@@ -1,20 +1,36 @@
-"""What `regress fit` writes besides its printout."""
+"""What the commands write besides their printout, and how things are named in it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
 
-from mlr_app.cli.document_options import DocumentOptions
 from mlr_app.cli.fit_options import Flag
-from mlr_app.cli.preparing_options import Several
+from mlr_app.cli.preparing_options import Several, by_column, given
 from mlr_core import text
 from mlr_core.errors import ChoiceError
 
 if TYPE_CHECKING:
     from mlr_app.cli.analysis import Analysis
+
+Repeatable = Parameter(json_list=False, negative="")
+
+
+@Parameter(name="*", group="Output")
+@dataclass(frozen=True, kw_only=True)
+class DocumentOptions:
+    title: str | None = None
+    """Of the report or the table."""
+    label: Annotated[list[str] | None, Repeatable] = None
+    """COLUMN=LABEL: what a reader sees in place of a column's name. It can be given several times."""
+    unit: Annotated[list[str] | None, Repeatable] = None
+    """COLUMN=UNIT, such as `price=$` or `mass=kg`. It can be given several times."""
+
+    def for_document(self, columns: Sequence[str]) -> dict[str, Any]:
+        labels, units = by_column("label", self.label or [], columns), by_column("unit", self.unit or [], columns)
+        return given(title=self.title, labels=labels or None, units=units or None)
 
 
 @Parameter(name="*", group="Output")
@@ -51,10 +67,9 @@ class OutputOptions:
         from mlr_core.exports.files import check_outputs
 
         if self.report:
-            from mlr_core.exports.report import check_report_paths
-            from mlr_core.exports.report.choices import Choices
+            from mlr_core.exports.report import check_report_paths, sections_of
 
-            Choices(style=self.style or "full", sections=self.sections)
+            sections_of(self.style, self.sections)
             check_report_paths(self._reports, inputs)
         check_outputs(filter(None, [self.save, *self._reports]), inputs)
 

@@ -67,6 +67,12 @@ def figure(title: str, x: str = "", y: str = "", *, height: int = 360, base: go.
     return go.Figure(layout=layout) if base is None else base.update_layout(layout)
 
 
+def for_paper(chart: go.Figure) -> go.Figure:
+    """In a document's smaller, darker type."""
+    font, axis = {"family": "system-ui, sans-serif", "size": 11, "color": "#2a3140"}, {"title": {"font": {"size": 11}}}
+    return chart.update_layout(font=font, title_font_size=13, xaxis=axis, yaxis=axis)
+
+
 def subtitle(chart: go.Figure, plain: str) -> go.Figure:
     return chart.update_layout(title_subtitle={"text": text.for_plotly(plain), "font": {"size": 12, "color": GREY}})
 

@@ -4,23 +4,22 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
-from itertools import pairwise
+from itertools import chain, pairwise, zip_longest
 from typing import Any, Literal
 
 import pandas as pd
 
 from mlr_core import text
-from mlr_core.comparing.side_by_side import SideBySide
+from mlr_core.comparing.models import SideBySide
 from mlr_core.errors import ChoiceError
 from mlr_core.explaining import standardised
 from mlr_core.fitting.result import OPTIMISM
 from mlr_core.model import Model
 from mlr_core.printing import apa, display, naming, wording
-from mlr_core.printing.document import Column, Table
+from mlr_core.printing.document import Table, columns_of
 from mlr_core.printing.styled import styled
 
-Row = tuple[str, list[str]]
+Row = list[str]
 BETA_OF_PARTS = "The β of a part of an interaction or a power is where the other numbers are at their means."
 _ERRORS = {"classical": "Classical", "cluster": "Clustered", "hac": "Newey–West"}
 
@@ -31,6 +30,7 @@ class Layout:
     """What stands under each estimate."""
     standardised: bool = False
     apa: bool = False
+    title: str = ""
 
     def __post_init__(self) -> None:
         if self.below not in ("se", "interval"):
@@ -49,11 +49,10 @@ def models_table(compared: SideBySide, layout: Layout) -> Table:
     models = list(compared.models.values())
     above = [*_coefficient_rows(models, layout), *_yes_rows(models)]
     rows = [*above, *_fit_rows(compared, layout)]
-    columns = [Column("Term", [name for name, _ in rows])]
-    columns += [Column(name, [cells[at] for _, cells in rows], "centred") for at, name in enumerate(compared.models)]
+    columns = columns_of(["Term", *compared.models], rows, "centred")
     targets = dict.fromkeys(naming.target(model, unit=True) for model in models)
     notes = list(dict.fromkeys(_notes(compared, layout)))
-    caption = f"Regression models of {text.listing(targets, most=3)}"
+    caption = layout.title or f"Regression models of {text.listing(targets, most=3)}"
     return Table(columns, caption, apa.note(*notes) if layout.apa else notes, summary_from=len(above))
 
 
@@ -65,59 +64,51 @@ def _coefficient_rows(models: list[Model], layout: Layout) -> Iterator[Row]:
             name = str(found.Index)
             cells[name][at], labels[name] = _cells(found, name in model.withheld, layout), str(found.label)
     for name, by_model in cells.items():
-        for line in range(max(map(len, by_model.values()))):
-            yield (
-                "" if line else labels[name],
-                [by_model[at][line] if at in by_model else "" for at in range(len(models))],
-            )
+        columns = [[labels[name]], *(by_model.get(at, []) for at in range(len(models)))]
+        yield from map(list, zip_longest(*columns, fillvalue=""))
 
 
 def _cells(found: Any, withheld: bool, layout: Layout) -> list[str]:
-    number: Callable[[float], str] = text.number
-    if layout.apa:
-        number = partial(apa.number, decimals=apa.decimals_for(found.estimate, found.se))
-    spread = f"({number(found.se)})" if layout.below == "se" else f"[{number(found.low)}, {number(found.high)}]"
-    cells = [number(found.estimate) + apa.stars(found.p), "(withheld)" if withheld else spread]
+    estimate, se, low, high = map(text.number, (found.estimate, found.se, found.low, found.high))
+    estimate, se, interval = apa.with_spread(found) if layout.apa else (estimate, se, f"[{low}, {high}]")
+    spread = f"({se})" if layout.below == "se" else interval
+    cells = [estimate + apa.stars(found.p), "(withheld)" if withheld else spread]
     return [*cells, f"β = {text.fixed(found.beta, 2)}"] if layout.standardised and found.Index != "Intercept" else cells
 
 
 def _yes_rows(models: list[Model]) -> Iterator[Row]:
-    having: dict[str, set[int]] = defaultdict(set)
-    for at, model in enumerate(models):
-        for name in naming.folded(model):
-            having[naming.in_prose(model, name)].add(at)
-        for column in model.choices.preparing.absorb:
-            having[f"{model.labels.name(column)} (absorbed)"].add(at)
-    for name, which in having.items():
-        yield name, ["Yes" if at in which else "No" for at in range(len(models))]
+    having = [
+        [*(naming.in_prose(model, name) for name in naming.folded(model)), *absorbed_labels(model)] for model in models
+    ]
+    for name in dict.fromkeys(chain(*having)):
+        yield [name, *("Yes" if name in its else "No" for its in having)]
+
+
+def absorbed_labels(model: Model) -> list[str]:
+    return [f"{model.labels.name(column)} (absorbed)" for column in model.choices.preparing.absorb]
 
 
 def _fit_rows(compared: SideBySide, layout: Layout) -> Iterator[Row]:
     models, changes = list(compared.models.values()), compared.changes
     fraction: Callable[[float], str] = apa.fraction if layout.apa else text.fixed
     if len({model.target for model in models}) > 1:
-        yield "Target", [naming.target(model) for model in models]
-    yield styled("_N_"), [f"{model.n:,}" for model in models]
-    yield styled("_R_²"), [fraction(model.fit.r2) for model in models]
-    yield styled("Adjusted _R_²"), [fraction(model.fit.adj_r2) for model in models]
+        yield ["Target", *map(naming.target, models)]
+    yield [styled("_N_"), *(f"{model.n:,}" for model in models)]
+    yield [styled("_R_²"), *(fraction(model.fit.r2) for model in models)]
+    yield [styled("Adjusted _R_²"), *(fraction(model.fit.adj_r2) for model in models)]
     if any(model.design.absorbed for model in models):
-        yield styled("Within _R_²"), [fraction(model.fit.within_r2) for model in models]
-    yield "AIC", [text.fixed(value, 1) for value in compared.table.aic]
-    yield "Standard errors", list(map(_errors, models))
+        yield [styled("Within _R_²"), *(fraction(model.fit.within_r2) for model in models)]
+    yield ["AIC", *(text.fixed(value, 1) for value in compared.table.aic)]
+    yield ["Standard errors", *map(_errors, models)]
     if changes.r2_change.notna().any():
-        yield styled("Δ_R_²"), ["", *map(fraction, changes.r2_change)]
+        yield [styled("Δ_R_²"), "", *map(fraction, changes.r2_change)]
     if changes.f.notna().any():
-        larger = [min(pair, key=lambda each: each.df_residual) for pair in pairwise(models)]
-        yield (
-            styled("_F_ for Δ_R_²"),
-            ["", *(text.fixed(f, 2) + apa.stars(p) for f, p in zip(changes.f, changes.p, strict=True))],
-        )
+        tests = (text.fixed(f, 2) + apa.stars(p) for f, p in zip(changes.f, changes.p, strict=True))
+        yield [styled("_F_ for Δ_R_²"), "", *tests]
+        larger = (min(pair, key=lambda each: each.df_residual).covariance.df for pair in pairwise(models))
         pairs = zip(changes.df, larger, strict=True)
-        yield (
-            styled("_df_"),
-            ["", *(text.NO_NUMBER if math.isnan(df) else f"{df:.0f}, {each.covariance.df}" for df, each in pairs)],
-        )
-        yield styled("_p_"), ["", *map(apa.p_value if layout.apa else text.p_value, changes.p)]
+        yield [styled("_df_"), "", *(text.NO_NUMBER if math.isnan(df) else f"{df:.0f}, {rest}" for df, rest in pairs)]
+        yield [styled("_p_"), "", *map(apa.p_value if layout.apa else text.p_value, changes.p)]
 
 
 def _errors(model: Model) -> str:

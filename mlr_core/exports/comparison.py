@@ -10,7 +10,7 @@ from mlr_core import text
 from mlr_core.comparing import Layout, SideBySide, models_table
 from mlr_core.errors import ChoiceError
 from mlr_core.exports import formats
-from mlr_core.exports.files import FilePath, check_outputs, namesake, replacing
+from mlr_core.exports.files import FilePath, save
 from mlr_core.exports.rare_levels import check_shareable
 from mlr_core.labels import ColumnLabels
 from mlr_core.model import Model
@@ -22,11 +22,7 @@ if TYPE_CHECKING:
 
 
 class ComparedModels(SideBySide):
-    def __init__(
-        self, models: Mapping[str, Model], same_rows: bool = True, layout: Layout | None = None, title: str = ""
-    ) -> None:
-        super().__init__(models, same_rows)
-        self.layout, self.title = layout or Layout(), title
+    layout = Layout()
 
     def labelled(self, labels: ColumnLabels) -> Self:
         twin = copy.copy(self)
@@ -36,8 +32,7 @@ class ComparedModels(SideBySide):
     @property
     def shown(self) -> Table:
         """The table that every format has."""
-        table = models_table(self, self.layout)
-        return replace(table, caption=self.title or table.caption, label="Table 1" if self.layout.apa else "")
+        return replace(models_table(self, self.layout), label="Table 1" if self.layout.apa else "")
 
     @property
     def chart(self) -> "go.Figure":
@@ -53,12 +48,8 @@ class ComparedModels(SideBySide):
 
     def save(self, path: FilePath, *, plot: bool = False, allow_rare_rows: bool = False) -> Path:
         """The name's ending chooses the format. With `plot`, Word and HTML have the coefficient plot too."""
-        ending = formats.ending_of(Path(path).name)
-        check_outputs([path], [namesake(path, model.origin.name) for model in self.models.values()])
-        content = self.file(ending, plot=plot, allow_rare_rows=allow_rare_rows)
-        with replacing(path) as stream:
-            stream.write(content)
-        return Path(path).expanduser()
+        content = self.file(formats.ending_of(Path(path).name), plot=plot, allow_rare_rows=allow_rare_rows)
+        return save(content, path, [model.origin.name for model in self.models.values()])
 
     def _repr_html_(self) -> str:
         return notebook_html(self.shown)
@@ -89,7 +80,9 @@ def compare(
     """
     if style not in (None, "apa"):
         raise ChoiceError(f"A table of models has the style “apa” or none, not {text.quoted(str(style))}.")
-    compared = ComparedModels(models, same_rows, Layout(below, standardised, style == "apa"), title)
+    layout = Layout(below, standardised, style == "apa", title)
+    compared = ComparedModels(models, same_rows)
+    compared.layout = layout
     if labels or units:
         known = dict.fromkeys(column for model in models.values() for column in model.column_names)
         return compared.labelled(ColumnLabels.of(labels, units, known))

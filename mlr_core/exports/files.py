@@ -82,3 +82,11 @@ def check_outputs(outputs: Iterable[FilePath], inputs: Iterable[FilePath] = ()) 
 def namesake(output: FilePath, data_name: str) -> Path:
     """A table knows its file's name but not its folder, so a file of that name beside the output may be the data."""
     return Path(output).parent / data_name
+
+
+def save(content: bytes, path: FilePath, data_names: Iterable[str] = ()) -> Path:
+    """A file already there is replaced whole or not at all; the data never is."""
+    check_outputs([path], [namesake(path, name) for name in data_names])
+    with replacing(path) as stream:
+        stream.write(content)
+    return Path(path).expanduser()

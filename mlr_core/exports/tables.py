@@ -19,8 +19,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from mlr_core import text
+from mlr_core import progress, text
 from mlr_core.errors import ChoiceError, LimitError
+from mlr_core.parallel import in_parallel
 from mlr_core.reading.arrays import cast, matches
 from mlr_core.reading.grid import Cells
 from mlr_core.reading.numerals import times
@@ -29,6 +30,7 @@ SHEET_ROWS, SHEET_COLUMNS, CELL_CHARACTERS = 1_048_575, 16_384, 32_767
 _FIRST_SHEET_DAY = date(1900, 3, 1).toordinal()
 _LARGEST_EXACT_WHOLE = 2**53
 _SHEET_DIGITS = 15
+_CELLS_AT_ONCE = 1_000_000
 _TIME_FORMATS: dict[type, str] = {date: "yyyy-mm-dd", time: "hh:mm:ss", timedelta: "[h]:mm:ss"}
 
 
@@ -40,13 +42,20 @@ def csv_bytes(frame: pd.DataFrame) -> bytes:
 
 
 def csv_rows(frame: pd.DataFrame, names: bool = True) -> bytes:
-    formats, sink = frame.attrs.get("formats", {}), io.BytesIO()
+    formats = frame.attrs.get("formats", {})
     columns = [
         _as_shown(column, formats[name]) if name in formats else _csv_column(column) for name, column in frame.items()
     ]
     table = pa.table(columns, names=[text.for_spreadsheet(str(name)) for name in frame.columns])
-    pyarrow.csv.write_csv(table, sink, pyarrow.csv.WriteOptions(include_header=names, batch_size=8192))
-    return sink.getvalue()
+    step = max(1, _CELLS_AT_ONCE // max(len(columns), 1))
+
+    def piece(start: int) -> bytes:
+        options = pyarrow.csv.WriteOptions(include_header=names and not start, batch_size=8192)
+        pyarrow.csv.write_csv(table.slice(start, step), sink := io.BytesIO(), options)
+        return sink.getvalue()
+
+    starts = range(0, max(len(table), 1), step)
+    return b"".join(progress.each(in_parallel(piece, starts), "Writing the rows", len(starts)))
 
 
 def _as_shown(column: pd.Series, number_format: str) -> Any:
@@ -92,34 +101,41 @@ def _is_whole(dates: pd.Series, unit: str) -> bool:
     return bool((dates.isna() | (dates == dates.dt.floor(unit))).all())
 
 
-def xlsx_bytes(sheets: pd.DataFrame | Mapping[str, pd.DataFrame]) -> bytes:
-    """A workbook of one table, or of several by sheet name."""
+def workbook(fill: Callable[[Any], object]) -> bytes:
+    """What `fill` writes into an XlsxWriter book. If it fails or is cancelled, no time goes into packing the rest."""
     import xlsxwriter
 
-    sink = io.BytesIO()
-    with xlsxwriter.Workbook(sink, {"in_memory": True}) as book:
-        for name, frame in ({"Data": sheets} if isinstance(sheets, pd.DataFrame) else sheets).items():
-            sheet = book.add_worksheet(name)
-            write_table(book, sheet, frame)
-            sheet.freeze_panes(1, 0)
+    book = xlsxwriter.Workbook(sink := io.BytesIO(), {"in_memory": True})
+    fill(book)
+    book.close()
     return sink.getvalue()
 
 
-def write_table(book: Any, sheet: Any, frame: pd.DataFrame, top: int = 0) -> None:
-    """Write names and cells into an XlsxWriter sheet, from row `top` down."""
-    if top + len(frame) > SHEET_ROWS or frame.shape[1] > SHEET_COLUMNS:
+def xlsx_bytes(sheets: pd.DataFrame | Mapping[str, pd.DataFrame]) -> bytes:
+    """A workbook of one table, or of several by sheet name."""
+
+    def fill(book: Any) -> None:
+        for name, frame in ({"Data": sheets} if isinstance(sheets, pd.DataFrame) else sheets).items():
+            _write_sheet(book, name, frame)
+
+    return workbook(fill)
+
+
+def _write_sheet(book: Any, title: str, frame: pd.DataFrame) -> None:
+    if len(frame) > SHEET_ROWS or frame.shape[1] > SHEET_COLUMNS:
         size = f"{text.count(len(frame), 'row')} by {text.count(frame.shape[1], 'column')}"
         raise LimitError(f"A table of {size} does not fit on an Excel sheet; save it as CSV.")
-    bold = book.add_format({"bold": True})
-    for place, (name, column) in enumerate(frame.items()):
+    sheet, bold = book.add_worksheet(title), book.add_format({"bold": True})
+    sheet.freeze_panes(1, 0)
+    for place, (name, column) in enumerate(progress.each(list(frame.items()), "Writing the workbook")):
         timed = column.dtype.kind == "M" and not _is_whole(column, "D")
         formats = _TIME_FORMATS | {datetime: "yyyy-mm-dd hh:mm:ss" if timed or column.dtype == object else "yyyy-mm-dd"}
         formats |= dict.fromkeys((int, float), own[name]) if name in (own := frame.attrs.get("formats", {})) else {}
         styles = {kind: book.add_format({"num_format": code}) for kind, code in formats.items()}
         styles |= {pd.Timestamp: styles[datetime], pd.Timedelta: styles[timedelta]}
         sheet.set_column(place, place, min(max(len(str(name)) + 2, 20 if timed else 12), 40))
-        write_cell(sheet, top, place, str(name), bold)
-        for row, (cell, blank) in enumerate(zip(column.tolist(), column.isna().tolist(), strict=True), top + 1):
+        write_cell(sheet, 0, place, str(name), bold)
+        for row, (cell, blank) in enumerate(zip(column.tolist(), column.isna().tolist(), strict=True), 1):
             if isinstance(cell, str) and len(cell) > CELL_CHARACTERS:
                 raise LimitError(f"A cell of {text.quoted(str(name))} is too long for Excel; save the table as CSV.")
             if not blank:
@@ -130,15 +146,15 @@ class _EveryDigit(float):
     """XlsxWriter formats a number to 16 digits, where a double can need 17."""
 
     def __format__(self, _: str) -> str:
-        return repr(float(self))
+        return float.__repr__(self)
 
 
 def write_cell(sheet: Any, row: int, place: int, cell: object, style: Any = None) -> None:
     """One value as what it is: text is never taken for a formula, a link or a number."""
     if isinstance(cell, bool):
         sheet.write_boolean(row, place, cell, style)
-    elif (isinstance(cell, float) and math.isfinite(cell)) or _fits_a_sheet(cell):
-        sheet.write_number(row, place, _EveryDigit(str(cell)), style)
+    elif isinstance(cell, float | int | Decimal) and _fits_a_sheet(cell):
+        sheet.write_number(row, place, _EveryDigit(cell), style)
     elif _is_sheet_time(cell):
         sheet.write_datetime(row, place, cell, style)
     elif str(cell).startswith("<r>") and str(cell).endswith("</r>"):
@@ -148,9 +164,11 @@ def write_cell(sheet: Any, row: int, place: int, cell: object, style: Any = None
         sheet.write_string(row, place, str(cell), style)
 
 
-def _fits_a_sheet(cell: object) -> bool:
+def _fits_a_sheet(number: float | Decimal) -> bool:
     """Excel shows 15 digits, and would end a longer id in zeros."""
-    return isinstance(cell, int | Decimal) and len(Decimal(cell).as_tuple().digits) <= _SHEET_DIGITS
+    if isinstance(number, Decimal):
+        return len(number.as_tuple().digits) <= _SHEET_DIGITS
+    return math.isfinite(number) if isinstance(number, float) else abs(number) < 10**_SHEET_DIGITS
 
 
 def _is_sheet_time(cell: object) -> bool:

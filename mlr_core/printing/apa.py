@@ -2,6 +2,7 @@
 
 import math
 import re
+from typing import Any
 
 from mlr_core import text
 from mlr_core.printing.styled import Styled, joined, styled
@@ -19,6 +20,13 @@ def decimals_for(estimate: float, se: float) -> int:
 
 def number(value: float, decimals: int = 2) -> str:
     return text.fixed(value, decimals) if decimals <= _MOST_DECIMALS else text.number(value, 3)
+
+
+def with_spread(found: Any) -> list[str]:
+    """A coefficient's estimate, error and interval, all to the same decimals."""
+    decimals = decimals_for(found.estimate, found.se)
+    estimate, se, low, high = (number(each, decimals) for each in (found.estimate, found.se, found.low, found.high))
+    return [estimate, se, f"[{low}, {high}]"]
 
 
 def fraction(value: float, decimals: int = 2) -> str:

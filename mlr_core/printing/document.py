@@ -1,8 +1,8 @@
 """What is to be said, apart from how any format says it. Text is plain or `Styled`: each writer makes it inert."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 import pandas as pd
@@ -50,9 +50,22 @@ class Column:
         """`centred` is for figures whose stars and brackets leave no edge to line up."""
         return "center" if self.kind == "centred" else "right" if self.numeric else "left"
 
-    @property
+    @cached_property
     def texts(self) -> list[str]:
         return [cell if isinstance(cell, str) else _AS_TEXT[self.kind](cell) for cell in self.cells]
+
+    @property
+    def width(self) -> int:
+        """In characters, with its heading."""
+        return max(map(len, [self.heading, *self.texts]))
+
+
+def columns_of(
+    headings: Sequence[str], rows: Iterable[Sequence[float | str]], kind: Kind, words: int = 1
+) -> list[Column]:
+    """From rows. The first few columns are of `words`, and the rest of that kind."""
+    cells = list(zip(*rows, strict=True)) or [()] * len(headings)
+    return [Column(heading, cells[at], "words" if at < words else kind) for at, heading in enumerate(headings)]
 
 
 @dataclass(frozen=True)
@@ -137,8 +150,12 @@ class Document:
 
 
 def flattened(blocks: Sequence[Block], depth: int = 1) -> Iterator[tuple[Block, int]]:
-    """Each block in reading order, a section before its contents, with how deep it lies."""
+    """In reading order, with how deep each lies. A section stands for its title; what has no words is passed over."""
     for block in blocks:
-        yield block, depth
+        match block:
+            case Section(title="") | Paragraph(text="") | Items(lines=[]):
+                pass
+            case _:
+                yield block, depth
         if isinstance(block, Section):
             yield from flattened(block.blocks, depth + 1)

@@ -8,17 +8,17 @@ from mlr_core.printing.conditions import conditions
 from mlr_core.printing.document import Column, Table
 
 
+def coefficient_labels(fit: FitResult) -> dict[str, str]:
+    """By name. Each says where it holds, if that is not everywhere: 'smoker[yes] (at bmi = 0)'."""
+    holds = {name: f" ({where})" for name, where in conditions(fit, fit.labels).items()}
+    return {each.name: naming.coefficient(fit, each) + holds.get(each.name, "") for each in fit.columns}
+
+
 def coefficient_table(result: FitResult) -> Table:
-    """Each name says where it holds, if that is not everywhere: 'smoker[yes] (at bmi = 0)'."""
     table, level = result.coefficients, display.confidence_label(result)
-    holds = conditions(result, result.labels)
-    labels = [
-        naming.coefficient(result, each) + (f" ({holds[each.name]})" if each.name in holds else "")
-        for each in result.columns
-    ]
     reasons = [result.withheld.get(name, "") for name in table.index]
     columns = [
-        Column("Term", labels),
+        Column("Term", list(coefficient_labels(result).values())),
         Column("Estimate", table.estimate.tolist(), "number"),
         Column("Std. error", unless_withheld(table.se, reasons), "number"),
         Column("t", table.t.tolist(), "statistic"),

@@ -9,7 +9,7 @@ import pydantic
 
 from mlr_core import limits, text
 from mlr_core.errors import ChoiceError, LimitError, MlrError
-from mlr_core.exports.files import FilePath, check_outputs, namesake, replacing
+from mlr_core.exports.files import FilePath, save
 from mlr_core.project.value import File, Project
 from mlr_core.recipe import Frozen
 
@@ -54,10 +54,7 @@ def project_bytes(project: Project) -> bytes:
 
 def save_project(project: Project, path: FilePath) -> None:
     """A file already there is replaced whole or not at all; the data never is."""
-    data = project_bytes(project)
-    check_outputs([path], [namesake(path, project.file.name)] if project.file else [])
-    with replacing(path) as stream:
-        stream.write(data)
+    save(project_bytes(project), path, [project.file.name] if project.file else [])
 
 
 def is_project_file(data: bytes) -> bool:

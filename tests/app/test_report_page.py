@@ -22,7 +22,7 @@ def downloads(app):
 def test_it_opens_on_sentences_and_offers_every_file(page):
     assert "each extra unit of x goes with" in page.text
     assert "not what would happen" in page.text
-    assert list(downloads(page)) == ["Word", "HTML", "LaTeX", "Markdown", "Excel"]
+    assert list(downloads(page)) == ["Word", "HTML", "Markdown", "LaTeX", "Excel"]
     assert all(downloads(page).values())
     assert not page.banners
 

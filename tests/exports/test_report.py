@@ -18,7 +18,7 @@ from mlr_core.errors import ChoiceError, DisclosureError
 from mlr_core.exports import formats
 from mlr_core.exports.model_file import load_model, model_bytes, save_model
 from mlr_core.exports.report import Report, findings, write_report
-from mlr_core.exports.report.first_page import answer
+from mlr_core.exports.report.first_page import answer, headlines
 from mlr_core.printing.tables import coefficient_table
 from mlr_core.study import Study
 from mlr_core.validation import cross_validate
@@ -82,8 +82,8 @@ def test_a_curve_whose_parts_hide_each_other_is_not_called_unclear():
     found = Report(study("y ~ x + I(x^2) + I(x^3) + I(x^4) + I(x^5) + w")).findings
     assert (found.model.term_tests.p > 0.05).all()
     assert "No single term" not in answer(found)
-    assert found.headlines[0].startswith("A rise in x")
-    assert found.headlines[-1] == "Given the others, the data shows no clear link with “w”."
+    assert headlines(found)[0].startswith("A rise in x")
+    assert headlines(found)[-1] == "Given the others, the data shows no clear link with “w”."
 
 
 def test_the_rest_has_the_tables_the_checks_the_path_and_the_rows():

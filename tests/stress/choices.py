@@ -14,9 +14,9 @@ from mlr_core.charts.selection import finding_chart
 from mlr_core.errors import MlrError, TooFewRowsError
 from mlr_core.explaining import tables
 from mlr_core.explaining.outcomes import errors_sentence
-from mlr_core.exports.answers import section_for
 from mlr_core.exports.model_file import load_model, model_bytes
 from mlr_core.exports.report import Report
+from mlr_core.exports.report.contents import section_for
 from mlr_core.exports.resuming import rerun
 from mlr_core.exports.scoring import Scoring, write_scored
 from mlr_core.questions.reference_grid import askable

@@ -11,14 +11,13 @@ from mlr_app.components import save_model
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.report import models, settings
 from mlr_app.views.selection import search_runs, validate
-from mlr_core.exports.report import Report
-from mlr_core.exports.report.choices import SECTIONS, Style
+from mlr_core.exports import formats
+from mlr_core.exports.report import SECTIONS, Report, Style
 from mlr_core.exports.scripts import why_no_script
 from mlr_core.model import Model
 from mlr_core.project import cases
 
-_FORMATS = {".docx": "Word", ".html": "HTML", ".tex": "LaTeX", ".md": "Markdown", ".xlsx": "Excel", ".csv": "CSV"}
-_DOCUMENT = (".docx", ".html", ".tex", ".md", ".xlsx")
+_DOCUMENT = tuple(ending for ending in formats.endings() if ending != ".csv")
 
 
 class Offer(NamedTuple):
@@ -99,7 +98,7 @@ def _documents(workspace: Workspace, stem: str, name: str, build: Callable[[str]
     for place, ending in enumerate(_OFFERS[name].endings):
         kind: Literal["primary", "secondary"] = "secondary" if place else "primary"
         file_name = f"{stem}-{name}{ending}"
-        ui.download(_FORMATS[ending], partial(build, ending), file_name, basis, type=kind, disabled=not cleared)
+        ui.download(formats.name_of(ending), partial(build, ending), file_name, basis, type=kind, disabled=not cleared)
 
 
 def _scripts(model: Model) -> None:

@@ -4,7 +4,7 @@ import streamlit as st
 
 from mlr_app import ui, widgets
 from mlr_app.state.workspace import Workspace
-from mlr_core.exports.report.choices import SECTIONS, Style
+from mlr_core.exports.report import SECTIONS, Style
 from mlr_core.model import Model
 from mlr_core.project import Project
 

@@ -13,6 +13,13 @@ from mlr_core import text
 from mlr_core.errors import ChoiceError
 from mlr_core.printing.document import Block, Document, Figure, Section
 
+_NAMES = {".docx": "Word", ".md": "Markdown", ".tex": "LaTeX", ".xlsx": "Excel"}
+
+
+def name_of(ending: str) -> str:
+    """For a button. Most formats go by their ending."""
+    return _NAMES.get(ending, ending[1:].upper())
+
 
 def endings() -> list[str]:
     return [f".{module.name}" for module in pkgutil.iter_modules(__path__)]

@@ -4,7 +4,7 @@ import io
 import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from html import unescape
+from html import escape, unescape
 from itertools import groupby
 from typing import Any
 
@@ -15,7 +15,7 @@ from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 from docx.shared import Inches, Pt, RGBColor
 
-from mlr_core import text
+from mlr_core import progress, text
 from mlr_core.printing.document import Block, Column, Document, Figure, Items, Paragraph, Section, Table, flattened
 from mlr_core.printing.styled import joined, runs_of
 
@@ -25,10 +25,11 @@ _WIDTH = 6.5
 _ROWS_KEPT_TOGETHER = 30
 _LONGEST_WORD = 24
 _LETTERS_IN_A_LINE = 92
-_SIDES = {"left": WD_ALIGN_PARAGRAPH.LEFT, "right": WD_ALIGN_PARAGRAPH.RIGHT, "center": WD_ALIGN_PARAGRAPH.CENTER}
 _PARAGRAPHS = {"plain": "Body Text", "lead": "Lead", "quiet": "Note", "equation": "Equation"}
 _NOT_IN_XML = re.compile("[\ud800-\udfff\ufffe\uffff]")
 _RULE = 'w:val="single" w:sz="6" w:color="000000"'
+_RULE_BELOW = f"<w:tcBorders><w:bottom {_RULE}/></w:tcBorders>"
+_ITALIC = "<w:rPr><w:i/></w:rPr>"
 # Size in points, and the points of space before and after.
 _STYLES = {
     "Normal": (10.5, 0, 4),
@@ -54,7 +55,7 @@ def write(document: Document) -> bytes:
         _paragraph(file, document.title, "Title")
     if document.byline:
         _paragraph(file, document.byline, "Note")
-    for place, outermost in enumerate(document.blocks):
+    for place, outermost in enumerate(progress.each(document.blocks, "Writing for Word")):
         start = len(file.paragraphs)
         for are_small, some in groupby(flattened([outermost]), lambda each: getattr(each[0], "small", False)):
             if are_small:
@@ -104,9 +105,9 @@ def _dress(file: Any, document: Document) -> None:
 
 def _add(file: Any, block: Block, depth: int) -> None:
     match block:
-        case Section() if block.title:
+        case Section():
             _paragraph(file, block.title, f"Heading {min(depth, 3)}")
-        case Paragraph() if block.text:
+        case Paragraph():
             _paragraph(file, block.text, _PARAGRAPHS[block.style])
         case Items():
             for line in block.lines:
@@ -137,31 +138,29 @@ def _table(file: Any, table: Table) -> None:
     small = file.styles["Small Table Text" if is_wide else "Table Text"].style_id
     large = file.styles["Key Figure"].style_id if table.tiles else small
     widths = _widths(least, most, _LETTERS_IN_A_LINE * (1.2 if is_wide else 1))
+    together = len(table) < _ROWS_KEPT_TOGETHER and sum(most) < 1.3 * _LETTERS_IN_A_LINE
+    keeping = "<w:keepNext/>" if together else ""
     grid = file.add_table(0, len(table.columns), "Ruled Table")
     grid.autofit = False
     for column, width in zip(grid.columns, widths, strict=True):
         column.width = Inches(width)
+    # As XML, since python-docx takes ten times as long over each cell.
     for place, cells in enumerate([table.headings, *table.rows]):
-        row = grid.add_row()
-        row._tr.get_or_add_trPr().extend([_xml("cantSplit"), *([] if place else [_xml("tblHeader")])])
-        for cell, words, column in zip(row.cells, cells, table.columns, strict=True):
-            paragraph = cell.paragraphs[0]
-            paragraph._p.style = large if place else small  # by id, as a search by name is slow
-            paragraph.alignment = _SIDES["center" if table.tiles else column.side]
-            paragraph.paragraph_format.keep_with_next = (
-                len(table) < _ROWS_KEPT_TOGETHER and sum(most) < 1.3 * _LETTERS_IN_A_LINE
-            )
-            _fill(paragraph, words)
-            if place in (0, table.summary_from) and not table.tiles:
-                cell._tc.get_or_add_tcPr().append(_xml("tcBorders", f"<w:bottom {_RULE}/>"))
+        rule = _RULE_BELOW if place in (0, table.summary_from) and not table.tiles else ""
+        row = f"<w:trPr><w:cantSplit/>{'' if place else '<w:tblHeader/>'}</w:trPr>"
+        for words, column, width in zip(cells, table.columns, widths, strict=True):
+            side = "center" if table.tiles else column.side
+            look = f'<w:pStyle w:val="{large if place else small}"/>{keeping}<w:jc w:val="{side}"/>'
+            frame = f'<w:tcW w:type="dxa" w:w="{Inches(width).twips}"/>{rule}'
+            row += f"<w:tc><w:tcPr>{frame}</w:tcPr><w:p><w:pPr>{look}</w:pPr>{_runs(words)}</w:p></w:tc>"
+        grid._tbl.append(_xml("tr", row))
 
 
 def _letters(column: Column) -> tuple[int, int]:
     """The room that it needs so that no number or word is broken, and the room that it would like."""
     pieces = (piece for cell in column.texts for piece in re.split(", | to " if column.numeric else " ", cell))
     least = min(max(map(len, [*pieces, *column.heading.split()]), default=0), _LONGEST_WORD)
-    most = max(least, min(max(map(len, [*column.texts, column.heading])), _LETTERS_IN_A_LINE))
-    return least + 3, most + 3
+    return least + 3, max(least, min(column.width, _LETTERS_IN_A_LINE)) + 3
 
 
 def _widths(least: Sequence[int], most: Sequence[int], room: float) -> list[float]:
@@ -184,18 +183,21 @@ def _in_pairs(file: Any, figures: list[Figure]) -> None:
 def _picture(paragraph: Any, figure: Figure, inches: float) -> None:
     from mlr_core.charts.png import png  # a table alone does not wait for Matplotlib
 
+    progress.pulse()
     picture = paragraph.add_run().add_picture(io.BytesIO(png(figure.chart, inches)), Inches(inches))
     picture._inline.docPr.set("descr", _inert(unescape(figure.chart.layout.title.text or figure.caption)))
 
 
 def _paragraph(place: Any, words: str, style: str) -> Any:
-    return _fill(place.add_paragraph(style=style), words)
-
-
-def _fill(paragraph: Any, words: str) -> Any:
-    for part, italic in runs_of(words):
-        paragraph.add_run(_inert(part)).italic = italic or None
+    paragraph = place.add_paragraph(style=style)
+    paragraph._p.extend(_xml("p", _runs(words)))
     return paragraph
+
+
+def _runs(words: str) -> str:
+    """The one way by which text gets into the XML."""
+    runs = ((_ITALIC if italic else "", escape(_inert(part))) for part, italic in runs_of(words) if part)
+    return "".join(f'<w:r>{look}<w:t xml:space="preserve">{part}</w:t></w:r>' for look, part in runs)
 
 
 def _inert(plain: str) -> str:
@@ -203,5 +205,4 @@ def _inert(plain: str) -> str:
 
 
 def _xml(tag: str, inside: str = "", attributes: str = "") -> Any:
-    """For what python-docx has no name for. No user's text comes through here."""
     return parse_xml(f"<w:{tag} {nsdecls('w')} {attributes}>{inside}</w:{tag}>")

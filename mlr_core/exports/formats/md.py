@@ -21,7 +21,7 @@ def write(document: Document) -> bytes:
 
 def _pieces(block: Block, depth: int) -> Iterator[str]:
     match block:
-        case Section() if block.title:
+        case Section():
             yield f"{'#' * (depth + 1)} {_inert(block.title)}"
         case Paragraph():
             yield _line(block.text)
@@ -32,8 +32,7 @@ def _pieces(block: Block, depth: int) -> Iterator[str]:
                 yield from (f"**{_inert(block.label)}**", f"*{_inert(block.caption)}*")
             elif block.caption:
                 yield f"Table: {_inert(block.caption)}"
-            columns = [list(map(_inert, [column.heading, *column.texts])) for column in block.columns]
-            headings, *rows = zip(*columns, strict=True)
+            headings, *rows = (list(map(_inert, cells)) for cells in [block.headings, *block.rows])
             sides = [column.side for column in block.columns]
             yield tabulate(rows, headings, "pipe", colalign=sides, disable_numparse=True)
             yield _line(joined(block.notes))

@@ -8,25 +8,8 @@ from mlr_core import text
 from mlr_core.printing.document import Block, Column, Document, Items, Paragraph, Section, Table, flattened
 from mlr_core.printing.styled import joined, marked_up
 
-_GREEK = (
-    "alpha",
-    "beta",
-    "gamma",
-    "delta",
-    "epsilon",
-    "eta",
-    "theta",
-    "kappa",
-    "lambda",
-    "mu",
-    "pi",
-    "rho",
-    "sigma",
-    "tau",
-    "phi",
-    "chi",
-    "omega",
-)
+# The letters that LaTeX has a command for, which is their name.
+_GREEK = {letter: unicodedata.name(letter).split()[-1].lower() for letter in "αβγδεζηθικμνξπρστυφχψω"} | {"λ": "lambda"}
 _SPELLINGS = {
     **{mark: f"\\{mark}" for mark in "&%$#_{}"},
     # In braces, so that none starts an option or joins its neighbour in a ligature.
@@ -43,7 +26,7 @@ _SPELLINGS = {
     '"': r"\texttt{\char34}",
     "−": "$-$",
     "×": r"$\times$",
-    **{unicodedata.lookup(f"greek small letter {name.replace('lambda', 'lamda')}"): f"$\\{name}$" for name in _GREEK},
+    **{letter: f"$\\{name}$" for letter, name in _GREEK.items()},
     "Δ": r"$\Delta$",
     "∞": r"$\infty$",
     "≠": r"$\neq$",
@@ -51,6 +34,7 @@ _SPELLINGS = {
     "≥": r"$\geq$",
     "≤": r"$\leq$",
 }
+_RESPELLING = str.maketrans(_SPELLINGS)
 _SUPERSCRIPTS = re.compile("[⁻⁰¹²³⁴⁵⁶⁷⁸⁹]+")
 _ROWS_ON_A_PAGE, _LONGEST_UNWRAPPED = 35, 24
 _LETTERS_IN_A_LINE = 95
@@ -75,11 +59,11 @@ def write(document: Document) -> bytes:
 
 def _lines(block: Block, depth: int, apa: bool) -> Iterator[str]:
     match block:
-        case Section() if block.title:
+        case Section():
             yield rf"\{'subsection' if depth == 1 else 'subsubsection'}*{{{_inert(block.title)}}}"
         case Paragraph():
             yield _inert(block.text)
-        case Items() if block.lines:
+        case Items():
             kind = "enumerate" if block.numbered else "itemize"
             yield from [rf"\begin{{{kind}}}", *(rf"\item {_inert(line)}" for line in block.lines), rf"\end{{{kind}}}"]
         case Table():
@@ -106,7 +90,7 @@ def _table(table: Table, apa: bool) -> list[str]:
 
 def _letters(table: Table) -> int:
     """Across the table, with the columns of long text wrapped."""
-    return sum(3 + (_LONGEST_UNWRAPPED if _wraps(column) else _longest(column)) for column in table.columns)
+    return sum(3 + (_LONGEST_UNWRAPPED if _wraps(column) else column.width) for column in table.columns)
 
 
 def _layout(table: Table) -> str:
@@ -117,12 +101,8 @@ def _layout(table: Table) -> str:
     return "".join(rf"p{{{share:.2g}\linewidth}}" if _wraps(column) else column.side[0] for column in table.columns)
 
 
-def _longest(column: Column) -> int:
-    return max(map(len, [column.heading, *column.texts]))
-
-
 def _wraps(column: Column) -> bool:
-    return not column.numeric and _longest(column) > _LONGEST_UNWRAPPED
+    return not column.numeric and column.width > _LONGEST_UNWRAPPED
 
 
 def _inert(words: str) -> str:
@@ -130,6 +110,6 @@ def _inert(words: str) -> str:
         return f"$^{{{unicodedata.normalize('NFKC', digits[0]).replace('−', '-')}}}$"
 
     def escaped(plain: str) -> str:
-        return _SUPERSCRIPTS.sub(raised, text.for_terminal(plain).translate(str.maketrans(_SPELLINGS)))
+        return _SUPERSCRIPTS.sub(raised, text.for_terminal(plain).translate(_RESPELLING))
 
     return " ".join(marked_up(words, escaped, r"\textit{", "}").split())

@@ -1,27 +1,14 @@
 """Excel: a sheet for each section, with numbers as numbers. It draws no figures."""
 
-import io
 import math
 import re
 import textwrap
 from collections.abc import Sequence
 from typing import Any
 
-import xlsxwriter
-
-from mlr_core import text
-from mlr_core.exports.tables import write_cell
-from mlr_core.printing.document import (
-    Block,
-    Column,
-    Document,
-    Items,
-    Kind,
-    Paragraph,
-    Section,
-    Table,
-    flattened,
-)
+from mlr_core import progress, text
+from mlr_core.exports.tables import workbook, write_cell
+from mlr_core.printing.document import Block, Column, Document, Items, Kind, Paragraph, Section, Table, flattened
 
 GREY, TITLE = "#5b6577", {"bold": True, "font_size": 15}
 _PATTERNS: dict[Kind, str] = {
@@ -38,22 +25,15 @@ _LONGEST_SHEET_NAME = 31
 
 
 def write(document: Document) -> bytes:
-    sink = io.BytesIO()
-    with xlsxwriter.Workbook(sink, {"in_memory": True}) as book:
-        add_sheets(book, _titled(document))
-    return sink.getvalue()
+    blocks = list(document.blocks)
+    if document.title and blocks and isinstance(first := blocks[0], Section):  # the title heads the first sheet
+        top = Section(document.title, [Paragraph(document.byline)])
+        blocks[0] = Section(first.title or "Summary", [top, *first.blocks])
+    return workbook(lambda book: add_sheets(book, blocks))
 
 
-def _titled(document: Document) -> Document:
-    """The title heads the first sheet."""
-    if not (document.title and document.blocks and isinstance(first := document.blocks[0], Section)):
-        return document
-    top = Section(document.title, [Paragraph(document.byline)] if document.byline else [])
-    return Document([Section(first.title or "Summary", [top, *first.blocks]), *document.blocks[1:]])
-
-
-def add_sheets(book: Any, document: Document) -> None:
-    for block in document.blocks:
+def add_sheets(book: Any, blocks: Sequence[Block]) -> None:
+    for block in progress.each(blocks):
         title = (block.label or block.caption) if isinstance(block, Table) else getattr(block, "title", "")
         name = re.sub(r"[\[\]:*?/\\']", " ", text.for_terminal(title))[:_LONGEST_SHEET_NAME]
         is_taken = any(sheet.name.lower() == name.lower() for sheet in book.worksheets())
@@ -127,7 +107,7 @@ def write_paragraph(book: Any, sheet: Any, row: int, widths: Sequence[float], wo
 
 
 def _width(column: Column) -> int:
-    longest = max(map(len, [column.heading, *column.texts])) + 3
+    longest = column.width + 3
     if column.numeric:
         return max(_NUMBER, longest)
     return min(longest, _PROSE if longest > 2 * _WORDS else _WORDS)

@@ -2,7 +2,6 @@
 
 import json
 import math
-import os
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -10,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from mlr_core.errors import ChoiceError, LimitError
-from mlr_core.exports.files import check_outputs, namesake, replacing
+from mlr_core.exports.files import FilePath, save
 from mlr_core.exports.model_file.reader import is_oversized
 from mlr_core.exports.model_file.schema import FORMAT, KIND
 from mlr_core.exports.rare_levels import check_shareable, disclosure
@@ -25,14 +24,10 @@ from mlr_core.questions.region import Region
 from mlr_core.recipe import Recipe
 
 
-def save_model(
-    model: Model, path: str | os.PathLike[str], *, all_candidates: bool = False, allow_rare_rows: bool = False
-) -> None:
+def save_model(model: Model, path: FilePath, *, all_candidates: bool = False, allow_rare_rows: bool = False) -> None:
     """Write `model_bytes`. A file already there is replaced whole or not at all; the data never is."""
     data = model_bytes(model, all_candidates=all_candidates, allow_rare_rows=allow_rare_rows)
-    check_outputs([path], [namesake(path, model.origin.name)])
-    with replacing(path) as stream:
-        stream.write(data)
+    save(data, path, [model.origin.name])
 
 
 def model_bytes(model: Model, *, all_candidates: bool = False, allow_rare_rows: bool = False) -> bytes:

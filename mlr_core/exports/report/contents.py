@@ -1,51 +1,69 @@
-"""The whole report: a first page for a manager, then the evidence for a reviewer."""
+"""The whole report: a first page for a manager, then the evidence for a reviewer. No chart gives a row away."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from datetime import date
 
-from mlr_core import explaining, text
-from mlr_core.comparing import models_table
+import plotly.graph_objects as go
+
+from mlr_core import explaining, progress, text
+from mlr_core.charts import checks as check_charts
+from mlr_core.charts.anonymous import anonymous
+from mlr_core.charts.answers import answer_chart
+from mlr_core.charts.explaining import coefficient_chart, effect_chart
+from mlr_core.charts.theme import for_paper
+from mlr_core.errors import MlrError
 from mlr_core.explaining import tables
-from mlr_core.exports.answers import section_for
-from mlr_core.exports.report import figures
-from mlr_core.exports.report.choices import Choices
+from mlr_core.explaining.answers import answer
 from mlr_core.exports.report.findings import Findings
 from mlr_core.exports.report.first_page import first_page
+from mlr_core.fitting import FitResult
 from mlr_core.printing import naming
-from mlr_core.printing.document import Block, Column, Document, Items, Paragraph, Section, Table
+from mlr_core.printing.document import Block, Column, Document, Figure, Items, Paragraph, Section, Table, columns_of
 from mlr_core.printing.tables import coefficient_table
+from mlr_core.questions.saved import Question
 from mlr_core.validation import CrossValidation
 
-_MOST_SENTENCES = 25
+_MOST_SENTENCES, _MOST_EFFECTS = 25, 6
+_SMALL_HEIGHT = 260
+# None of these has a predictor, or a row's place in the file, on an axis.
+_RESIDUAL_CHARTS = (
+    check_charts.residuals_against_fitted,
+    check_charts.cone,
+    check_charts.qq,
+    check_charts.autocorrelation,
+    check_charts.leverage_plot,
+)
 _NO_ROWS = (
     "Made with MLR Workbench. This report holds no rows of the data: the points in its charts are rounded to a grid "
     "and carry no row numbers."
 )
 
 
-def whole_report(findings: Findings, choices: Choices) -> Document:
-    model = findings.model
-    # Generators, so that a section which is not wanted costs nothing.
-    contents = {
-        "summary": first_page(findings, choices.scenarios),
-        "questions": (section_for(model, question) for question in choices.questions),
-        "coefficients": _coefficients(findings),
-        "comparison": _comparison(choices),
-        "effects": _effects(findings),
-        "anova": _anova(findings),
-        "checks": _checks(findings),
-        "selection": _selection(findings),
-        "validation": _validation(findings),
-        "rows": _rows(findings),
-    }
-    sections = [
-        Section("" if name == "summary" else title, list(contents[name]), own_page=name == "summary")
-        for name, title in choices.wanted.items()
-    ]
-    today = date.today()
-    byline = f"{model.origin.name} · {today.day} {today:%B %Y}"
-    return Document([section for section in sections if section.blocks], choices.title or findings.question, byline)
+def whole_report(findings: Findings, wanted: Mapping[str, str], title: str) -> Document:
+    """`wanted` has the sections' names with their titles."""
+    model, today, sections = findings.model, date.today(), []
+    for name, heading in progress.each(wanted.items(), "Working out the report"):
+        if blocks := list(_CONTENTS[name](findings)):
+            sections.append(Section("", blocks, own_page=True) if name == "summary" else Section(heading, blocks))
+    question = f"What goes with {naming.outcome(model)}, and how well can it be predicted?"
+    return Document(sections, title or question, f"{model.origin.name} · {today.day} {today:%B %Y}")
+
+
+def _questions(findings: Findings) -> Iterator[Block]:
+    return (section_for(findings.model, question) for question in findings.questions)
+
+
+def section_for(fit: FitResult, question: Question, charts: bool = True) -> Section:
+    """One that this model cannot answer says why, so that a change of terms never breaks a report."""
+    try:
+        found = question.put_to(fit)
+    except MlrError as error:
+        return Section(str(question), [Paragraph(f"This model cannot answer that. {error}", "quiet")])
+    said, chart = answer(fit, found), answer_chart(fit, found) if charts else None
+    figures = [] if chart is None else [Figure(for_paper(chart))]
+    notes = Paragraph(" ".join(said.notes), "quiet")
+    return Section(said.title, [Paragraph(said.sentence, "lead"), *figures, *said.tables, notes])
 
 
 def _coefficients(findings: Findings) -> Iterator[Block]:
@@ -58,14 +76,21 @@ def _coefficients(findings: Findings) -> Iterator[Block]:
     yield Paragraph(model.equation(12), "equation")
     yield Table([words.columns[0], words.columns[-1]], notes=notes)
     if leading:
-        yield figures.coefficients(model, findings.shares)
+        yield Figure(for_paper(coefficient_chart(model, findings.shares)))
     yield coefficient_table(model)
 
 
-def _comparison(choices: Choices) -> Iterator[Block]:
-    if choices.compared:
-        yield models_table(choices.compared, choices.compared.layout)
-        yield figures.models(choices.compared, choices.compared.layout.standardised)
+def _comparison(findings: Findings) -> Iterator[Block]:
+    if findings.compared:
+        yield replace(findings.compared.shown, label="")
+        yield Figure(for_paper(findings.compared.chart))
+
+
+def _effects(findings: Findings) -> Iterator[Block]:
+    if names := findings.inputs[:_MOST_EFFECTS]:
+        yield from (_small(effect_chart(explaining.effect(findings.model, name))) for name in names)
+        held = "In each chart the other inputs stay at typical values."
+        yield Paragraph(f"{held} {explaining.band_caption(findings.model)}", "quiet")
 
 
 def _anova(findings: Findings) -> Iterator[Block]:
@@ -73,43 +98,43 @@ def _anova(findings: Findings) -> Iterator[Block]:
 
 
 def _checks(findings: Findings) -> Iterator[Block]:
-    yield replace(tables.checks_table(findings.model), caption="")
-    yield from figures.checks(findings.model)
+    model = findings.model
+    yield replace(tables.checks_table(model), caption="")
+    if model.report_card.influence is not None and not model.exact and model.terms:
+        for draw in progress.each(_RESIDUAL_CHARTS):
+            figure = draw(model)
+            yield _small(anonymous(figure.chart), figure.caption)
+    for figure in check_charts.figures_for(model, "collinearity")[:1]:
+        yield _small(figure.chart, figure.caption)
 
 
-def _effects(findings: Findings) -> Iterator[Block]:
-    if drawn := figures.effects(findings.model, findings.shares):
-        yield from drawn
-        held = "In each chart the other inputs stay at typical values."
-        yield Paragraph(f"{held} {explaining.band_caption(findings.model)}", "quiet")
+def _small(chart: go.Figure, caption: str = "") -> Figure:
+    legend = {"y": -0.28, "yanchor": "top", "x": 0, "xanchor": "left"}
+    for_paper(chart).update_layout(height=_SMALL_HEIGHT, margin={"t": 42, "r": 8}, legend=legend, title_font_size=12)
+    return Figure(chart, caption, small=True)
 
 
 def _selection(findings: Findings) -> Iterator[Block]:
-    labelled = naming.relabelling(findings.model)
-    yield Paragraph(labelled(findings.how_chosen))
+    yield Paragraph(findings.how_chosen)
     if selection := findings.selection:
-        yield Items([labelled(step.sentence) for step in selection.steps], numbered=True)
-        yield Paragraph(labelled(selection.ending))
-        yield Items(list(map(labelled, selection.notes)), "quiet")
+        yield Items([findings.labelled(step.sentence) for step in selection.steps], numbered=True)
+        yield Paragraph(findings.labelled(selection.ending))
+        yield Items(list(map(findings.labelled, selection.notes)), "quiet")
 
 
 def _validation(findings: Findings) -> Iterator[Block]:
-    model, validation, unseen = findings.model, findings.validation, findings.unseen
-    labelled = naming.relabelling(model)
+    model, validation, unseen, labelled = findings.model, findings.validation, findings.unseen, findings.labelled
     if accuracy := unseen.accuracy:
-        of_what = "" if model.target.function.linear else f" of {naming.target(model)}"
         misses = {"Typical miss (RMSE)": accuracy.rmse, "Average miss (MAE)": accuracy.mae}
-        tiles = [
-            *(
-                Column(name, [model.labels.gap(model.target.column, text.number(miss, 3))], "rough")
-                for name, miss in misses.items()
-            ),
-            Column(f"R²{of_what} on unseen rows", [findings.unseen_r2], "fraction"),
-            Column(f"R²{of_what} as fitted", [model.fit.r2], "fraction"),
-        ]
-        yield Table(tiles, tiles=True)
-    yield Paragraph(labelled(unseen.method))
-    if not (validation and validation.cross_validation is unseen.accuracy):
+        tiles = {name: model.labels.gap(model.target.column, text.number(miss, 3)) for name, miss in misses.items()}
+        # On the scale that the model was fitted on, so that the two can stand side by side.
+        r2 = (accuracy.on_scale(model.target.function) if model.target.transform else accuracy).r2
+        name = "R²" if model.target.function.linear else f"R² of {naming.target(model)}"
+        columns = [Column(heading, [miss], "rough") for heading, miss in tiles.items()]
+        columns += columns_of([f"{name} on unseen rows", f"{name} as fitted"], [(r2, model.fit.r2)], "fraction", 0)
+        yield Table(columns, tiles=True)
+    if not (validation and accuracy and validation.cross_validation is accuracy):  # else its own part says so
+        yield Paragraph(labelled(unseen.method))
         yield Items(list(map(labelled, unseen.notes)), "quiet")
     for title, result in validation.results.items() if validation else ():
         notes = result.notes if isinstance(result, CrossValidation) else ()
@@ -118,10 +143,27 @@ def _validation(findings: Findings) -> Iterator[Block]:
 
 
 def _rows(findings: Findings) -> Iterator[Block]:
-    counts, labelled = findings.row_counts, naming.relabelling(findings.model)
-    fates = Column("What became of them", list(map(labelled, counts)))
-    yield Table([fates, Column("Rows", list(counts.values()), "number")])
-    yield Items(list(map(labelled, findings.preparation)))
-    if wider := findings.study.on_all_rows(findings.model):
+    model, fates = findings.model, []
+    if model.prepared:
+        counts = model.prepared.counts
+        left_out = ((f"Left out: {findings.labelled(reason)}", rows) for reason, rows in counts.dropped.items())
+        fates = [("Read", counts.read), *left_out, *([("Held out for testing", counts.test)] if counts.test else [])]
+    yield Table(columns_of(["What became of them", "Rows"], [*fates, ("Used to fit the model", model.n)], "number"))
+    yield Items(findings.preparation)
+    if wider := findings.study.on_all_rows(model):
         yield Paragraph(f"Terms that are not in the model cost it rows: without them it could use {wider[1]:,}.")
     yield Paragraph(_NO_ROWS, "quiet")
+
+
+_CONTENTS = {
+    "summary": first_page,
+    "questions": _questions,
+    "coefficients": _coefficients,
+    "comparison": _comparison,
+    "effects": _effects,
+    "anova": _anova,
+    "checks": _checks,
+    "selection": _selection,
+    "validation": _validation,
+    "rows": _rows,
+}

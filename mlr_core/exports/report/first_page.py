@@ -1,23 +1,24 @@
 """The page for a manager. It uses no word that takes a course in statistics."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 import numpy as np
 
 from mlr_core import explaining, text
+from mlr_core.charts import theme
+from mlr_core.charts.explaining import shares_chart
 from mlr_core.checks import CheckName
 from mlr_core.errors import MlrError
 from mlr_core.explaining.outcomes import in_words, predicted
 from mlr_core.explaining.predictors import TermGrid
-from mlr_core.exports.report import figures
 from mlr_core.exports.report.findings import Findings
 from mlr_core.model import Model
 from mlr_core.printing import display, naming
-from mlr_core.printing.document import Block, Column, Items, Paragraph, Section, Table
-from mlr_core.questions.inputs import Given
+from mlr_core.printing.document import Block, Figure, Items, Paragraph, Section, Table, columns_of
 from mlr_core.questions.status import EXTRAPOLATION
+from mlr_core.transforms import Logarithm
 
-_MOST_RANGES, _MOST_SETTINGS = 3, 4
+_MOST_HEADLINES, _MOST_BARS, _MOST_RANGES, _MOST_SETTINGS = 4, 5, 3, 4
 _FAILED: dict[CheckName, str] = {
     "linearity": "The model misses a bend in the data, so it runs too high for some cases and too low for others.",
     "equal_variance": "Its misses are much larger for some kinds of case than for others.",
@@ -28,16 +29,15 @@ _FAILED: dict[CheckName, str] = {
 }
 
 
-def first_page(findings: Findings, scenarios: Mapping[str, Given]) -> Iterator[Block]:
-    model = findings.model
+def first_page(findings: Findings) -> Iterator[Block]:
     yield Paragraph(answer(findings), "lead")
-    yield Items(findings.headlines)
-    if len(model.terms) > 1:
-        yield figures.shares(model, findings.shares)
+    yield Items(headlines(findings))
+    if len(findings.model.terms) > 1:
+        yield _shares(findings)
     yield Section("How far off a prediction usually is", [Paragraph(_misses(findings))])
     yield Section("Where not to trust it", [Items(list(_caveats(findings)))])
-    if scenarios:
-        yield Section("Scenarios", [_scenarios(model, scenarios)])
+    if findings.scenarios:
+        yield Section("Scenarios", [_scenarios(findings)])
 
 
 def answer(findings: Findings) -> str:
@@ -50,7 +50,7 @@ def answer(findings: Findings) -> str:
     explained = float(findings.shares.r2.sum())
     share = text.percent(explained, 2 if 0.995 < explained < 1 else 0)
     subject = f"The model's {text.count(inputs, 'input')} {'accounts' if inputs == 1 else 'account'}"
-    start = f"{subject} for {share} of {figures.differences(model)}."
+    start = f"{subject} for {share} of {_differences(model)}."
     if not findings.clear_terms:
         return f"{start} No single input stands out from chance, given the others."
     if len(model.terms) == 1:
@@ -59,6 +59,46 @@ def answer(findings: Findings) -> str:
     if len(level := ranked[ranked >= ranked.iloc[0] - 2 * findings.shares.error]) > 1:
         return f"{start} {text.names(dict.fromkeys(level.index), most=3)} matter most."
     return f"{start} {text.quoted(ranked.index[0])} matters most."
+
+
+def _differences(model: Model) -> str:
+    """What R² is a share of, in plain words."""
+    said = f"the {'differences in' if model.centred else 'size of'} {naming.outcome(model)}"
+    if absorbed := model.design.absorbed:
+        said += f" within {text.listing(map(model.labels.name, absorbed.columns))}"
+    if isinstance(model.target.function, Logarithm):
+        return f"{said}, counted in percent"
+    return said if model.target.function.linear else f"{said}, with the large ones played down"
+
+
+def headlines(findings: Findings) -> list[str]:
+    """An interaction follows its part, which alone would tell half the story; a curve replaces its line."""
+    model, candidates, clear, terms = findings.model, findings.model.candidates, findings.clear_terms, list[str]()
+    for name in clear:
+        larger = candidates.needing(name, clear)[:1]
+        is_curved = larger and len(candidates[larger[0]].term.columns) == 1
+        terms += larger if is_curved or (larger and _is_subject(model, name, larger[0])) else [name, *larger]
+    sentences = explaining.headlines(model, list(dict.fromkeys(terms))[:_MOST_HEADLINES])
+    linked = {naming.in_plain_words(model, name) for name in candidates.with_parts(clear)}
+    every = dict.fromkeys(naming.in_plain_words(model, name) for name in model.terms)
+    if unclear := [name for name in every if name not in linked]:
+        sentences.append(f"Given the others, the data shows no clear link with {text.names(unclear, 'or', 4)}.")
+    return list(dict.fromkeys(sentences))
+
+
+def _is_subject(model: Model, part: str, interaction: str) -> bool:
+    """Whether the interaction's sentence gives this part's slope already."""
+    parts = model.candidates[interaction].term.parts
+    first = next((each for each in parts if not model.design.coding_of[each.base].levels), None)
+    return first is not None and not first.spline and model.candidates[part].term.parts == (first,)
+
+
+def _shares(findings: Findings) -> Figure:
+    """By the columns behind the terms, so that a curve's parts are one bar."""
+    by_columns = findings.shares.r2.groupby(lambda name: naming.in_plain_words(findings.model, name), sort=False).sum()
+    chart = theme.for_paper(shares_chart(explaining.Shares(by_columns, ""), _MOST_BARS))
+    axis = text.for_plotly(f"Share of {_differences(findings.model)}")
+    return Figure(chart.update_layout(xaxis_title_text=axis, height=105 + 20 * len(chart.data[0].x), margin_t=55))
 
 
 def _misses(findings: Findings) -> str:
@@ -78,7 +118,7 @@ def _caveats(findings: Findings) -> Iterator[str]:
     model, checks = findings.model, findings.model.report_card.checks
     yield "These are links, not causes: changing an input need not change the outcome."
     grid = TermGrid.by_inputs(model)
-    ranked = (grid.predictors[name] for name in explaining.inputs_by_share(model, findings.shares))
+    ranked = (grid.predictors[name] for name in findings.inputs)
     numbers = [each for each in ranked if not (each.levels or each.ranks) and each.high - each.low != 1][:_MOST_RANGES]
     ranges = [
         "{} from {} to {}".format(each.shown, *map(each.words, grid.values_along(each)[[0, -1]])) for each in numbers
@@ -93,17 +133,18 @@ def _caveats(findings: Findings) -> Iterator[str]:
     yield from (_FAILED[check.name] for check in checks if check.verdict == "fail")
     if warned := sum(check.verdict == "warn" for check in checks):
         yield f"Of the six checks on the model, {warned} {'raises' if warned == 1 else 'raise'} a milder doubt."
-    if findings.prepared and (dropped := sum((counts := findings.prepared.counts).dropped.values())):
+    if model.prepared and (dropped := sum((counts := model.prepared.counts).dropped.values())):
         yield f"{dropped:,} of {text.count(counts.read, 'row')} were left out, and may differ from the rest."
     if display.centre(model) == "median":
         yield "A prediction is a middle value, with half of such cases above it; adding them up understates a total."
 
 
-def _scenarios(model: Model, scenarios: Mapping[str, Given]) -> Table:
+def _scenarios(findings: Findings) -> Table:
     """Each is told by the inputs in which it is not typical."""
-    labels, target, rows, notes = model.labels, model.target.column, [], []
+    model, rows, notes = findings.model, [], []
+    labels, target = model.labels, model.target.column
     typical = {each.column: each.start for each in model.own_design.inputs}
-    for name, given in scenarios.items():
+    for name, given in findings.scenarios.items():
         case = typical | dict(given)
         try:
             found = model.predict([case]).iloc[0]
@@ -121,13 +162,9 @@ def _scenarios(model: Model, scenarios: Mapping[str, Given]) -> Table:
         spread = text.NO_NUMBER if np.isnan(found.low) else f"{low} to {high}"
         rows.append((name, text.listing(settings, most=_MOST_SETTINGS) or "All typical", middle, spread))
         if np.isnan(found.predicted):
-            notes.append(f"{name}: {naming.relabelling(model)(found.status).rstrip('.')}.")
+            notes.append(f"{name}: {findings.labelled(found.status).rstrip('.')}.")
         elif EXTRAPOLATION in found.status:  # its own words would give the data's exact extremes
             notes.append(f"{text.quoted(name)} lies beyond the cases in the data, so do not rely on it.")
-    headings = ("Scenario", "Inputs", f"Predicted {predicted(model)}", "Likely range")
-    columns = [
-        Column(heading, [row[at] for row in rows], "words" if at < 2 else "number")
-        for at, heading in enumerate(headings)
-    ]
+    columns = columns_of(("Scenario", "Inputs", f"Predicted {predicted(model)}", "Likely range"), rows, "number", 2)
     about = f"Inputs not named are typical. About {display.confidence_label(model)} of such cases fall in the range."
     return Table(columns, notes=[about, *notes])

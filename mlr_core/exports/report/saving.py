@@ -8,14 +8,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from typing import Literal
 
-from mlr_core import text
-from mlr_core.errors import ChoiceError
+from mlr_core import progress, text
+from mlr_core.errors import ChoiceError, unknown_name
 from mlr_core.exports import formats, scripts
 from mlr_core.exports.comparison import ComparedModels
 from mlr_core.exports.files import FilePath, check_outputs, namesake, replacing
 from mlr_core.exports.rare_levels import check_shareable
-from mlr_core.exports.report.choices import Choices, Style
 from mlr_core.exports.report.findings import Findings
 from mlr_core.exports.resuming import SavedStudy
 from mlr_core.labels import ColumnLabels
@@ -28,7 +28,30 @@ from mlr_core.selection import Selection
 from mlr_core.study import Study
 from mlr_core.validation import Validation
 
+Style = Literal["full", "apa"]
+SECTIONS: dict[Style, dict[str, str]] = {
+    "full": {
+        "summary": "First page",
+        "questions": "Questions",
+        "coefficients": "Coefficients",
+        "comparison": "Models side by side",
+        "effects": "Effects",
+        "anova": "Analysis of variance",
+        "checks": "Assumption checks",
+        "selection": "How the terms were chosen",
+        "validation": "Validation",
+        "rows": "Rows",
+    },
+    "apa": {
+        "results": "Results paragraph",
+        "descriptives": "Descriptives and correlations",
+        "coefficients": "Regression table",
+        "comparison": "Models side by side",
+        "questions": "Questions",
+    },
+}
 _SCRIPTS = {".py": scripts.python_script, ".R": scripts.r_script}
+_ZIPPED_AT_ONCE = 2**23
 _PARTS = (".xlsx", ".md", ".tex")
 """Without a style or sections these are the workbook and the coefficient table."""
 
@@ -42,7 +65,7 @@ class Report:
     title : by default the question that the report answers
     labels, units : by column, what a reader sees in place of its name, and the unit of its values
     style : full (a manager's page, then the evidence) or apa; with one, .md, .tex and .xlsx are that document too
-    sections : those to have, by their names in `choices.SECTIONS`
+    sections : those to have, by their names in `SECTIONS`
     scenarios : cases by name, to predict on the first page
     questions : those to answer, each in a part of its own
     compared : what `compare` returned
@@ -67,18 +90,16 @@ class Report:
         validation: Validation | None = None,
         allow_rare_rows: bool = False,
     ) -> None:
-        self.allow_rare_rows = allow_rare_rows
+        self.title, self.style, self.allow_rare_rows = title, style, allow_rare_rows
+        self.sections, self._is_whole = sections_of(style, sections), style is not None or sections is not None
         self.model = subject if isinstance(subject, Model) else subject.model
         if labels or units:
             self.model = self.model.labelled(ColumnLabels.of(labels, units, self.model.column_names))
             compared = compared and compared.labelled(self.model.labels)
-        ticked = None if sections is None else [sections] if isinstance(sections, str) else list(sections)
-        self.choices = Choices(title, style or "full", ticked, scenarios or {}, list(questions), compared)
-        self._is_whole = style is not None or sections is not None
         study = subject if isinstance(subject, Study) else _study_of(self.model)
-        self.findings = Findings(
-            study, self.model, subject if isinstance(subject, Selection) else selection, validation
-        )
+        selection = subject if isinstance(subject, Selection) else selection
+        compared = compared if "comparison" in self.sections else None
+        self.findings = Findings(study, self.model, scenarios or {}, list(questions), compared, selection, validation)
 
     @property
     def document(self) -> Document:
@@ -88,7 +109,7 @@ class Report:
         return document
 
     def _check_shareable(self) -> None:
-        compared = self.choices.compared if "comparison" in self.choices.wanted else None
+        compared = self.findings.compared
         for model in (self.model, *(compared.models.values() if compared else ())):
             check_shareable(model, allow_rare_rows=self.allow_rare_rows)
 
@@ -109,14 +130,16 @@ class Report:
 
             return {name: workbook_bytes(model)}
         rounded = coefficient_table(model)
-        rounded = replace(rounded, caption=self.choices.title or rounded.caption)
+        rounded = replace(rounded, caption=self.title or rounded.caption)
         return {name: formats.written(Document([_coefficient_data(model) if ending == ".csv" else rounded]), ending)}
 
-    def zipped(self, *names: str) -> bytes:
-        sink = io.BytesIO()
-        with zipfile.ZipFile(sink, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-            for name, content in {name: each for wanted in names for name, each in self.files(wanted).items()}.items():
-                archive.writestr(name, content)
+    def zipped(self, name: str) -> bytes:
+        """Its `files` as one."""
+        with zipfile.ZipFile(sink := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+            for each, content in self.files(name).items():
+                with archive.open(each, "w", force_zip64=len(content) > 2**30) as member:
+                    for start in progress.each(range(0, len(content), _ZIPPED_AT_ONCE), "Packing the table"):
+                        member.write(content[start : start + _ZIPPED_AT_ONCE])
         return sink.getvalue()
 
     def save(self, path: FilePath, *, allow_rare_rows: bool = False) -> list[Path]:
@@ -130,7 +153,7 @@ class Report:
         from mlr_core.exports.report.contents import whole_report  # its charts wait for Plotly
         from mlr_core.exports.report.paper import paper
 
-        return (paper if self.choices.style == "apa" else whole_report)(self.findings, self.choices)
+        return (paper if self.style == "apa" else whole_report)(self.findings, self.sections, self.title)
 
     @cached_property
     def _script_table(self) -> scripts.ScriptTable:
@@ -144,6 +167,19 @@ class Report:
 
     def __repr__(self) -> str:
         return f"<Report on {self.model.target.name}; save it as {text.listing([*formats.endings(), *_SCRIPTS], 'or')}>"
+
+
+def sections_of(style: Style | None, names: Iterable[str] | None) -> dict[str, str]:
+    """Their titles by name, in reading order; by default all that the style has."""
+    if (style := style or "full") not in SECTIONS:
+        raise unknown_name("style", style, SECTIONS)
+    every = SECTIONS[style]
+    if not (wanted := list(every if names is None else [names] if isinstance(names, str) else names)):
+        raise ChoiceError("A report needs a section; choose at least one.")
+    for name in wanted:
+        if name not in every:
+            raise unknown_name("section", name, every, f"the {style} style")
+    return {name: title for name, title in every.items() if name in wanted}
 
 
 def check_report_paths(paths: Sequence[FilePath], inputs: Sequence[FilePath]) -> None:

@@ -10,7 +10,7 @@ from mlr_core.exports.formats.xlsx import add_sheets
 from mlr_core.exports.workbook.calculator import Calculator
 from mlr_core.exports.workbook.styles import Styles
 from mlr_core.model import Model
-from mlr_core.printing.document import Document, Section
+from mlr_core.printing.document import Section
 
 
 def workbook_bytes(model: Model) -> bytes:
@@ -25,7 +25,7 @@ def workbook_bytes(model: Model) -> bytes:
         calculator = book.add_worksheet("Calculator")
         calculator.hide_gridlines(2)
         calculator.fit_to_pages(1, 0)
-        add_sheets(book, Document(sheets))
+        add_sheets(book, sheets)
         if reason := capabilities.with_absorbed("calculator", model.design.absorbed):
             calculator.write_string(0, 0, reason)
         else:

@@ -1,19 +1,46 @@
-"""Models refitted on the rows that all of them have."""
+"""Several models on the rows that they share, and what each adds to the one before it."""
 
+import math
 from collections.abc import Mapping
-from functools import reduce
+from functools import cached_property, reduce
+from itertools import pairwise
 
 import pandas as pd
 
-from mlr_core import text
-from mlr_core.errors import MlrError
+from mlr_core import progress, text
+from mlr_core.errors import ChoiceError, MlrError
 from mlr_core.model import Model
 from mlr_core.notes import Note
 from mlr_core.reading import Table
+from mlr_core.selection import compare
+from mlr_core.selection.comparing import data_of
 from mlr_core.study import Study
 
 
-def on_shared_rows(models: Mapping[str, Model]) -> tuple[dict[str, Model], list[Note]]:
+class SideBySide:
+    """`table` and `tests` are those of `selection.Comparison`, for the `models` as refitted."""
+
+    def __init__(self, models: Mapping[str, Model], same_rows: bool = True) -> None:
+        if not (isinstance(models, Mapping) and models and all(isinstance(each, Model) for each in models.values())):
+            raise ChoiceError("Give the models by name, such as {'Base': study.fit(['x']), 'Full': study.fit()}.")
+        named = {str(name): model for name, model in models.items()}
+        self.models, refitting = _on_shared_rows(named) if same_rows else (named, [])
+        found = compare(self.models)
+        self.table, self.tests, self.notes = found.table, found.tests, (*refitting, *found.notes)
+
+    @cached_property
+    def changes(self) -> pd.DataFrame:
+        """By name, against the model before: r2_change for the same rows and target; df, f and p if nested too."""
+        tests = {frozenset((each.smaller, each.larger)): (each.df, each.f, each.p) for each in self.tests.itertuples()}
+        rows = []
+        for (before, earlier), (name, model) in pairwise(self.models.items()):
+            alike = data_of(earlier) == data_of(model) and earlier.centred == model.centred
+            change = model.fit.r2 - earlier.fit.r2 if alike else math.nan
+            rows.append((name, change, *tests.get(frozenset((before, name)), (math.nan,) * 3)))
+        return pd.DataFrame(rows, columns=["name", "r2_change", "df", "f", "p"]).set_index("name")
+
+
+def _on_shared_rows(models: Mapping[str, Model]) -> tuple[dict[str, Model], list[Note]]:
     """Models of different tables, or whose shared rows cannot carry them all, stay as they are."""
     own = dict(models)
     if not _of_one_table(own):
@@ -24,7 +51,8 @@ def on_shared_rows(models: Mapping[str, Model]) -> tuple[dict[str, Model], list[
         if shared.empty:
             return own, [Note("The models share no rows, so each is fitted on its own.", "own_rows")]
         try:
-            refitted = {name: _refit(each, shared) if each.n > len(shared) else each for name, each in refitted.items()}
+            named = progress.each(refitted.items(), "Refitting on the shared rows")
+            refitted = {name: _refit(each, shared) if each.n > len(shared) else each for name, each in named}
         except MlrError as error:
             rows = text.count(len(shared), "row")
             return own, [Note(f"Each model is fitted on its own rows, as they share only {rows}. {error}", "own_rows")]
