@@ -5,15 +5,16 @@ from dataclasses import replace
 
 from mlr_core.advice import search_automatically
 from mlr_core.fitting import Fitter
+from mlr_core.parallel import one_blas_thread
 from mlr_core.recipe import Search
 from mlr_core.selection.lasso.path import lasso
 from mlr_core.selection.result import Selection
-from mlr_core.selection.screening import screen
 from mlr_core.selection.space import SearchSpace
-from mlr_core.selection.stepwise import stepwise
+from mlr_core.selection.stepwise import screen, stepwise
 from mlr_core.selection.subsets import best_subsets
 
 
+@one_blas_thread()
 def search(
     fitter: Fitter, choices: Search, *, survey: bool = True, cancelled: Callable[[], bool] | None = None
 ) -> Selection:

@@ -18,7 +18,7 @@ from mlr_core.reading import Table
 from mlr_core.recipe import Reading, Recipe
 from mlr_core.selection import Selection
 from mlr_core.study import Study
-from mlr_core.validation import peeking
+from mlr_core.validation import holding_out
 
 T = TypeVar("T")
 Stage = Literal["reading", "preparing", "modelling"]
@@ -142,7 +142,7 @@ class Workspace:
 
     def record_look(self) -> None:
         """The held-out p-values are about to be shown. That cannot be undone, so it is no step."""
-        self._travel(replace(self.history, present=self.project.but(recipe=peeking.after_look(self.recipe))))
+        self._travel(replace(self.history, present=self.project.but(recipe=holding_out.after_look(self.recipe))))
 
     def take_messages(self) -> tuple[str | None, tuple[str, ...]]:
         """The refusal and the notes, for the page that is being drawn."""
@@ -214,7 +214,7 @@ class Workspace:
         if file.digest in self._looks:
             look = self._looks[file.digest]
         elif file is self.file:
-            look = peeking.first_look(self.recipe, recipe)
+            look = holding_out.first_look(self.recipe, recipe)
         if look:
             self._looks[file.digest] = look
         if look == recipe.modelling.confirmed:

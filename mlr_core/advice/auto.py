@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from mlr_core import capabilities, progress, text
@@ -12,7 +12,7 @@ from mlr_core.advice.least_squares import Fit
 from mlr_core.advice.nested_validation import NestedValidation, validate_search
 from mlr_core.advice.plain import fitter_for, plain_recipe
 from mlr_core.advice.sample import Sample
-from mlr_core.advice.sources import Source, giving_away, sources_in
+from mlr_core.advice.sources import Source, leaking_columns, sources_in
 from mlr_core.advice.stepping import best_fit
 from mlr_core.advice.story import Finding, TermEffect, effect_of, retold
 from mlr_core.advice.translating import changed_recipe, products_of
@@ -61,6 +61,7 @@ class AutoSelection(Selection):
         return f"Nothing beats the plain model, so it is kept{'' if whole else f', with the {kept} that help'}."
 
 
+@one_blas_thread()
 def search_automatically(fitter: Fitter, choices: Search, cancelled: Callable[[], bool] | None = None) -> AutoSelection:
     capabilities.require("advice", fitter.source, fitter.design.absorbed)
     assert fitter.source is not None
@@ -73,13 +74,11 @@ def search_automatically(fitter: Fitter, choices: Search, cancelled: Callable[[]
     sample = Sample.of(plain)
     sources = sources_in(sample)
     locked = products_of(sample, sources, plain.candidates.with_parts(keep))
-    leaking = giving_away(plain) - {sources[name].variable.column for term in locked for name in term[0].sources}
+    leaking = leaking_columns(plain) - {sources[name].variable.column for term in locked for name in term[0].sources}
     usable = {name: each for name, each in sources.items() if each.variable.column not in leaking}
     if not usable:  # a target that its only columns spell out is a law, not a leak
         usable, leaking = sources, set()
-    with one_blas_thread():
-        found = best_fit(sample, usable, locked, watch.go_on)
-        path = list(retold(found, locked))
+    found = best_fit(sample, usable, locked, watch.go_on)
 
     recipe = changed_recipe(sample, (), found.terms, (), found.scale).with_preparing(bounded=True)
     recoded = (plain.recipe.preparing.rule(rule.column) for rule in recipe.preparing.rules)
@@ -87,7 +86,7 @@ def search_automatically(fitter: Fitter, choices: Search, cancelled: Callable[[]
         keep=keep, recoded=tuple(rule for rule in recoded if rule != recipe.preparing.rule(rule.column))
     )
     final = fitter_for(fitter.source, recipe.with_modelling(search=choices))
-    steps = tuple(_findings(final, found.with_terms(locked), path))
+    steps = tuple(_findings(final, found.with_terms(locked), retold(found, locked)))
     is_plain = found.scale is None and all(term in locked or _is_plain(term, usable) for term in found.terms)
     selection = AutoSelection(
         search=choices,
@@ -134,7 +133,7 @@ def _names(fitter: Fitter, terms: Sequence[Product]) -> tuple[str, ...]:
     return tuple(name for name, each in fitter.candidates.items() if frozenset(each.term.parts) in wanted)
 
 
-def _findings(final: Fitter, start: Fit, path: Sequence[tuple[Product, Fit]]) -> Iterator[Finding]:
+def _findings(final: Fitter, start: Fit, path: Iterable[tuple[Product, Fit]]) -> Iterator[Finding]:
     before = start.error
     for term, fit in path:
         found = wording.finding(term, final.target.column)

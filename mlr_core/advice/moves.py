@@ -6,10 +6,13 @@ from functools import cached_property
 from itertools import combinations, islice
 from typing import NamedTuple
 
-from mlr_core.advice import screening
+import numpy as np
+
 from mlr_core.advice.features import SHAPES, Feature, Product, as_feature, product_of, width_of
 from mlr_core.advice.least_squares import Fit
 from mlr_core.advice.sources import Source
+from mlr_core.preparing.learning import FEWEST_LEVEL_ROWS
+from mlr_core.values import Floats, Positions
 
 CURVE_DFS = (2, 3, 5, 8)
 _ROWS_PER_COLUMN, _WIDEST_INTERACTION = 6, 70
@@ -18,6 +21,8 @@ _NARROW = 9
 # How many get an exact look in one round, of those that screening puts first.
 _MOST_BENDING, _MOST_GATES, _MOST_CROSSED, _MOST_PAIRS, _MOST_PAIR_COLUMNS = 8, 4, 4, 24, 240
 _MOST_ABSENT = 12
+_CHANCE = 2
+"""What each column of a product must explain, in residual variances, to count for it."""
 
 
 class Move(NamedTuple):
@@ -137,7 +142,7 @@ class Moves:
     def _groups(self) -> Iterator[Move]:
         for name, source in self.sources.items():
             if source.is_category and source.in_expressions and source.distinct > 2 and name not in self.shape:
-                yield from (self._adding(source.group(each)) for each in screening.groups(self.pull, source.levels[1]))
+                yield from (self._adding(source.group(each)) for each in _likely_groups(self.pull, source.levels[1]))
 
     @cached_property
     def _members(self) -> list[Feature]:
@@ -157,7 +162,7 @@ class Moves:
         crossed = {
             as_feature(term): term for term in islice((t for t in pairs if width_of(t) <= _NARROW), _MOST_CROSSED)
         }
-        likeliest = screening.pairs(
+        likeliest = _likely_pairs(
             self.pull / math.sqrt(self.fit.variance), [*self._members, *self._lines, *absent, *crossed]
         )
         terms = (product_of(*(part for each in pair for part in crossed.get(each, (each,)))) for pair in likeliest)
@@ -179,3 +184,31 @@ class Moves:
         product = (self.sources[term[0].sources[0]].times(*term),)
         missing = ((part,) for part in term if part not in (*self._members, *self._lines))
         return None if product in self.fit.terms else Move(product, (*missing, product))
+
+
+def _likely_groups(pull: Floats, codes: Positions) -> list[Positions]:
+    """The one level that stands out most, and the best split of the levels into two groups."""
+    counts, sums, rows = np.bincount(codes), np.bincount(codes, pull), len(codes)
+    if len(common := np.flatnonzero(counts >= FEWEST_LEVEL_ROWS)) < 2:
+        return []
+    alone = common[[(sums[common] ** 2 / (counts[common] * (1 - counts[common] / rows))).argmax()]]
+    ranked = common[np.argsort(sums[common] / counts[common], kind="stable")]
+    sizes = np.cumsum(counts[ranked])[:-1]
+    cut = int((np.cumsum(sums[ranked])[:-1] ** 2 / (sizes * (1 - sizes / rows))).argmax())
+    # Rare levels and new ones go with the larger side.
+    return [alone, ranked[: cut + 1] if sizes[cut] < rows / 2 else ranked[cut + 1 :]]
+
+
+def _likely_pairs(pull: Floats, features: Sequence[Feature]) -> Iterator[tuple[Feature, Feature]]:
+    """First those whose product goes most with the residuals, which have variance 1. One matrix product gives all."""
+    if len(features := [each for each in features if len(each.unit)]) < 2:
+        return
+    units, rows = np.concatenate([each.unit for each in features]), len(pull)
+    widths = np.array([len(each.unit) for each in features])
+    starts, squares = np.cumsum(widths) - widths, units**2
+    spread = squares @ squares.T - (units @ units.T) ** 2 / rows
+    scores = ((units * pull.astype(np.float32)) @ units.T) ** 2 / np.maximum(spread, 1e-3 * rows) - _CHANCE
+    scores = np.add.reduceat(np.add.reduceat(scores, starts, axis=0), starts, axis=1)
+    firsts, seconds = np.triu_indices(len(features), 1)
+    for at in np.argsort(-scores[firsts, seconds], kind="stable"):
+        yield features[firsts[at]], features[seconds[at]]

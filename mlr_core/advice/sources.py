@@ -42,7 +42,7 @@ def sources_in(sample: Sample) -> dict[str, "Source"]:
     return {each.name: Source(sample, each) for each in plain if each.column != sample.fitter.target.column}
 
 
-def giving_away(fitter: Fitter) -> set[str]:
+def leaking_columns(fitter: Fitter) -> set[str]:
     """The columns that all but spell out the target, unless the user has asked for them to be used."""
     found: set[str] = set()
     while True:

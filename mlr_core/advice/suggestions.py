@@ -11,7 +11,7 @@ from mlr_core.advice.least_squares import Basis, Fit
 from mlr_core.advice.moves import Move, Moves
 from mlr_core.advice.ranking import Ranking, advantage
 from mlr_core.advice.sample import Sample
-from mlr_core.advice.sources import giving_away, sources_in
+from mlr_core.advice.sources import leaking_columns, sources_in
 from mlr_core.advice.translating import changed_recipe, products_of
 from mlr_core.model import Model
 from mlr_core.parallel import one_blas_thread
@@ -81,7 +81,7 @@ class Adviser:
         """The best of the changes that concern the same columns."""
         model, search = self.model, self.model.options.search
         kept = [name for name in model.asked if search and name in search.keep]
-        leaking = giving_away(model.fitter)
+        leaking = leaking_columns(model.fitter)
         usable = {name: each for name, each in self._sources.items() if each.variable.column not in leaking}
         moves = Moves(self.fit, usable, products_of(self.sample, self._sources, kept))
         ranking = Ranking(len(usable), self.sample.rows)

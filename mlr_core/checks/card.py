@@ -12,6 +12,7 @@ from mlr_core.checks.result import SEVERITY, TITLES, Check, CheckName, Test
 from mlr_core.checks.sweep import sweep
 from mlr_core.fitting import FitResult, FittedRows
 from mlr_core.notes import Note
+from mlr_core.parallel import one_blas_thread
 
 FEWEST_DF = 5
 _OF_RESIDUALS: tuple[CheckName, ...] = ("linearity", "equal_variance", "normality", "independence")
@@ -51,6 +52,7 @@ def without_rows(fit: FitResult, reason: str) -> ReportCard:
     return ReportCard(tuple(overlap if name == overlap.name else Check(name, "unknown", reason) for name in TITLES))
 
 
+@one_blas_thread()
 def examine(fit: FitResult, rows: FittedRows) -> ReportCard:
     """Six verdicts for any model; one that cannot be reached is "unknown", with the reason."""
     if fit.exact:

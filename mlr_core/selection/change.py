@@ -1,13 +1,15 @@
-"""What flipping switches did: how the fit changed, and why a p-value crossed the significance level."""
+"""What a change did to a model: to its fit, to its coefficients, and why a p-value crossed the significance level."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy import linalg
 
 from mlr_core import text
+from mlr_core.fitting import FitResult
 from mlr_core.fitting.fitter import Fitter
 from mlr_core.model import Model
 
@@ -81,3 +83,42 @@ def correlation(fitter: Fitter, term: str, other: str | None = None) -> float:
     if len(places[0]) == len(places[1]) == 1:
         return float(np.clip(first[:, 0] @ second[:, 0], -1, 1))
     return math.cos(linalg.subspace_angles(first, second).min())
+
+
+def coefficient_changes(before: FitResult, after: FitResult) -> pd.DataFrame:
+    """By coefficient: estimate_before, estimate_after, the same for se and p, and `moved`, in standard errors before.
+
+    Where the target's scale changed, only the two p-values compare, and only they are given.
+    """
+    old, new = before.coefficients, comparable_coefficients(after, like=before)
+    same_scale = before.target == after.target
+    columns: dict[str, pd.Series] = {}
+    for figure in ("estimate", "se", "p") if same_scale else ("p",):
+        columns |= {f"{figure}_before": old[figure], f"{figure}_after": new[figure]}
+    if same_scale:
+        columns["moved"] = (new.estimate - old.estimate) / old.se
+    return pd.DataFrame(columns, index=old.index.union(new.index, sort=False))
+
+
+def comparable_coefficients(model: FitResult, like: FitResult) -> pd.DataFrame:
+    """The model's coefficients, with NaN for each that has the name of one in `like` but means something else.
+
+    That is so against another reference level, and where it stands in for a column that these rows cannot estimate.
+    """
+    references = {coding.variable: coding.reference for coding in model.design.codings}
+    recoded = {
+        coding.variable
+        for coding in like.own_design.codings
+        if references.get(coding.variable, coding.reference) != coding.reference
+    }
+    changed = np.zeros(len(model.columns), dtype=bool)
+    if recoded:
+        changed |= [not each.parts or any(part in recoded for part, _ in each.parts) for each in model.columns]
+    for alias in model.aliases:
+        if alias.column in like.columns:
+            changed[np.flatnonzero(alias.weights)] = True
+    if not changed.any():
+        return model.coefficients
+    table = model.coefficients.copy()
+    table[changed & table.index.isin(like.coefficients.index)] = np.nan
+    return table

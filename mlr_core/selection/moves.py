@@ -1,23 +1,21 @@
 """What adding or removing each term would do to a fit, for all terms at once and without refitting."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import solve_triangular
 
 from mlr_core.fitting.factor import triangularise
 from mlr_core.fitting.solution import RANK_TOLERANCE
-from mlr_core.selection.criteria import Scorer
 from mlr_core.selection.nodes import Nodes, first_node, is_replaceable
-from mlr_core.selection.problem import EXACT, Problem, squares
+from mlr_core.selection.problem import EXACT, Problem, Scorer, squares
 from mlr_core.values import Flags, Floats, Positions
 
 # Past this many columns, one QR is quicker than a column at a time, and as good if none nearly repeats the others.
 _WIDE_TERM, _INDEPENDENT = 16, 1e-4
 
 
-@dataclass(frozen=True)
-class Moves:
+class Moves(NamedTuple):
     """For each term that may move, the fits with it and without it."""
 
     terms: Positions
@@ -26,6 +24,14 @@ class Moves:
     size_with: Positions
     df: Positions
     """The coefficients that the term brings; 0 if it only repeats the others."""
+
+    def only(self, which: Flags) -> "Moves":
+        return Moves._make(each[which] for each in self)
+
+    def contenders(self, strongest: bool) -> "Moves":
+        """Terms of one column rank alike by every classical measure, so only the extreme ones need measuring."""
+        single, saved = self.df == 1, (self.rss_without - self.rss_with) * (1 if strongest else -1)
+        return self.only(~single | (saved >= saved[single].max(initial=-np.inf) - 1e-6 * self.rss_without - EXACT))
 
     def f_tests(self, rows: int) -> tuple[Floats, Positions, Positions]:
         """Each term's classical F, with its two degrees of freedom."""
@@ -63,8 +69,10 @@ class Subset:
         (left, size), addable = self.leftover, self.problem.addable(self.on)
         terms, (owner, columns) = np.flatnonzero(addable), self.problem.columns_of(addable)
         basis = _orthonormal(left[columns], RANK_TOLERANCE, owner)
-        explained = _by_term(basis * (basis @ left[-1])[:, None], owner)
-        df = _by_term(basis.any(axis=1).astype(float), owner).astype(np.intp)
+        starts = np.searchsorted(owner, terms)
+        explained = basis * (basis @ left[-1])[:, None]
+        explained = np.add.reduceat(explained, starts) if len(owner) > len(terms) else explained
+        df = np.bincount(owner[basis.any(axis=1)], minlength=len(addable))[terms]
         return Moves(terms, squares(left[-1] - explained), np.full(len(terms), squares(left[-1])), size + df, df)
 
     def add(self, term: int) -> None:
@@ -74,20 +82,24 @@ class Subset:
         self.on[term], self._node = True, None
 
     def removals(self) -> Moves:
-        node, removable = self.node, self.problem.removable(self.on)
-        terms, columns = np.flatnonzero(removable), removable[node.owner]
-        owner, rows = node.owner[columns], node.rows[0, columns, : 1 + node.root.shape[2]]
+        problem, node, removable = self.problem, self.node, self.problem.removable(self.on)
+        owner, rows, terms = node.owner, node.rows[0], np.flatnonzero(removable)
         if node.nullity:
-            rows = _irreplaceable(node.rows[0, columns], owner, node.nullity)
+            rows = _irreplaceable(rows, owner, node.nullity)
         # A term of one column costs b² / |W|², and most are such.
         lengths = squares(rows[:, 1:])
-        costs, counts = rows[:, 0] ** 2 / np.where(lengths > 0, lengths, np.inf), lengths > 0
-        if (shared := np.bincount(owner)[owner] > 1).any():
+        counts = lengths > 0
+        costs = rows[:, 0] ** 2 / np.where(counts, lengths, np.inf)
+        # For one that has most of the columns, it is quicker to fit the others.
+        bulk = removable & (problem.widths > max(_WIDE_TERM, len(owner) / 2))
+        if (shared := (removable & ~bulk & (problem.widths > 1))[owner]).any():
             basis = _orthonormal(rows[shared], 0.0, owner[shared], slice(1, None))
             costs[shared], counts[shared] = basis[:, 0] ** 2, basis.any(axis=1)
-        cost, df = _by_term(costs, owner), _by_term(counts.astype(float), owner)
-        same = np.zeros(len(terms), dtype=np.intp)
-        return Moves(terms, node.rss + same, node.rss + cost, node.size + same, df.astype(np.intp))
+        rss, df = node.rss + np.bincount(owner, costs, len(bulk)), np.bincount(owner[counts], minlength=len(bulk))
+        if bulk.any():
+            rss[bulk], size = problem.fit(self.on & ~bulk)
+            df[bulk] = node.size - size
+        return Moves(terms, node.rss.repeat(len(terms)), rss[terms], node.size.repeat(len(terms)), df[terms])
 
     def remove(self, term: int) -> None:
         self._node = self.node.dropping(term).narrowed() if self.problem.widths[term] <= _WIDE_TERM else None
@@ -99,11 +111,6 @@ class Subset:
         while self.node.nullity and (idle := (moves := self.removals()).df == 0).any():
             self.remove(moves.terms[idle][-1])
         return before & ~self.on
-
-
-def _by_term(values: Floats, owner: Positions) -> Floats:
-    follows = owner[1:] == owner[:-1]
-    return np.add.reduceat(values, np.flatnonzero(np.append(True, ~follows))) if follows.any() else values
 
 
 def _orthonormal(rows: Floats, floor: float, owner: Positions, measured: slice = slice(None)) -> Floats:

@@ -1,11 +1,13 @@
-"""The choice of terms as plain arrays, which is all that the searches work on."""
+"""The choice of terms as plain arrays, and the criteria that trade fit against size: all that the searches work on."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 import scipy.linalg
+from numpy.typing import ArrayLike
 
 from mlr_core.fitting import Fitter
 from mlr_core.fitting.solution import RANK_TOLERANCE
@@ -13,6 +15,7 @@ from mlr_core.values import Flags, Floats, Positions
 
 EXACT = RANK_TOLERANCE**2
 """A residual sum of squares below this is rounding."""
+Penalised = Literal["aic", "bic", "adj-r2", "cp"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,14 +78,26 @@ class Problem:
         basis = self.basis_of(self.columns_of(on)[1])[0]
         return self.factor.T - self.factor.T @ basis @ basis.T, self.base + basis.shape[1]
 
+    def fit(self, on: Flags) -> tuple[float, int]:
+        """The residual sum of squares of these terms, and their number of coefficients."""
+        basis = self.basis_of(self.columns_of(on)[1])[0]
+        return float(squares(self.target - basis @ (self.target @ basis))), self.base + basis.shape[1]
+
     def flags(self, terms: Sequence[int]) -> Flags:
         return np.isin(np.arange(len(self.groups)), terms)
 
+    @cached_property
+    def compound(self) -> Positions:
+        """The few terms that need others."""
+        return np.flatnonzero(self.needs.any(axis=1))
+
     def removable(self, on: Flags) -> Flags:
-        return np.asarray(on & ~self.locked & ~self.needs[on].any(axis=0))
+        return np.asarray(on & ~(self.locked | on[self.compound] @ self.needs[self.compound]))
 
     def addable(self, on: Flags) -> Flags:
-        return np.asarray(~on & ~(self.needs & ~on).any(axis=1))
+        addable = ~on
+        addable[self.compound] &= ~(self.needs[self.compound] @ ~on)
+        return addable
 
 
 def units_of(fitter: Fitter) -> Floats:
@@ -92,3 +107,37 @@ def units_of(fitter: Fitter) -> Floats:
 
 def squares(vectors: Floats) -> Floats:
     return np.asarray(np.vecdot(vectors, vectors))
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """A criterion as a function of the residual sum of squares and the number of coefficients."""
+
+    criterion: Penalised
+    rows: int
+    variance: float = 1.0
+    """The residual variance of the model with every term, which Cp measures against."""
+    floor: float = 1e-300
+    """A residual sum of squares below this is rounding. All exact fits then tie, and the smallest wins."""
+    absorbed: int = 0
+    """Coefficients that every subset has besides its own."""
+
+    @property
+    def _penalty(self) -> float:
+        return float(np.log(self.rows)) if self.criterion == "bic" else 2.0
+
+    def score(self, rss: ArrayLike, size: ArrayLike) -> Floats:
+        """Lower is better. It ranks subsets as the criterion does, and leaves out what they share."""
+        rss, size = np.maximum(rss, self.floor), np.add(size, self.absorbed)
+        if self.criterion == "adj-r2":
+            return np.asarray(self.rows * np.log(rss / (self.rows - size)))
+        fit = rss / self.variance - self.rows if self.criterion == "cp" else self.rows * np.log(rss)
+        return np.asarray(fit + self._penalty * size)
+
+    def rss_at(self, score: float, size: ArrayLike) -> Floats:
+        """The residual sum of squares with which a subset of each size would reach `score`."""
+        size = np.add(size, self.absorbed)
+        if self.criterion == "adj-r2":
+            return np.asarray(np.exp(score / self.rows) * (self.rows - size))
+        fit = score - self._penalty * size
+        return np.asarray((fit + self.rows) * self.variance if self.criterion == "cp" else np.exp(fit / self.rows))

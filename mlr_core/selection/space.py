@@ -11,8 +11,7 @@ from mlr_core.errors import TooFewRowsError
 from mlr_core.fitting import FitResult, Fitter
 from mlr_core.notes import Note
 from mlr_core.recipe import Search
-from mlr_core.selection.criteria import Penalised, Scorer
-from mlr_core.selection.problem import EXACT, Problem, squares
+from mlr_core.selection.problem import EXACT, Penalised, Problem, Scorer, squares
 from mlr_core.values import Flags, Floats
 
 
@@ -31,8 +30,8 @@ class SearchSpace:
     @cached_property
     def full_fit(self) -> tuple[float, int]:
         """The residual sum of squares and the coefficients of the model with every term."""
-        leftover, size = self.problem.leftover(self.everything)
-        return max(float(squares(leftover[-1])), EXACT), size
+        rss, size = self.problem.fit(self.everything)
+        return max(rss, EXACT), size
 
     def require_more_rows(self, what: str, way_out: str = "forward selection or the lasso") -> None:
         columns = self.problem.base + int(self.problem.widths.sum())

@@ -1,7 +1,7 @@
-"""Backward elimination, forward selection and the two together."""
+"""Searches that move one term at a time: backward, forward, both ways, and screening by correlation alone."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,15 +11,21 @@ from mlr_core.fitting.distributions import f_log_p
 from mlr_core.model import Model
 from mlr_core.notes import Note
 from mlr_core.recipe.search import CRITERION_LABELS
+from mlr_core.selection.change import correlation
 from mlr_core.selection.entering import entering_tests
 from mlr_core.selection.moves import Moves, Subset
 from mlr_core.selection.problem import EXACT
 from mlr_core.selection.result import Action, SearchStep, Selection
 from mlr_core.selection.space import SearchSpace
-from mlr_core.values import Flags, Floats
+from mlr_core.values import Flags, Floats, Positions
 
 _TIE = 1e-9
 _DECIMALS = {"aic": 2, "bic": 2, "adj-r2": 4, "cp": 2}
+_ONE_AT_A_TIME = Note(
+    "Screening looks at one term at a time: it keeps terms that repeat each other, "
+    "and drops those that matter only beside another.",
+    code="screening",
+)
 
 
 @dataclass(frozen=True)
@@ -39,11 +45,8 @@ def stepwise(space: SearchSpace) -> Selection:
     path = StepwisePath(space, space.everything if search.method == "backward" else problem.locked)
     idle = space.named(path.subset.drop_idle()) if search.method == "backward" else ()
     start = space.named(path.subset.on)
-    if search.method == "bidirectional":
-        path.both_ways()
-    else:
-        while path.step("remove" if search.method == "backward" else "add"):
-            pass
+    for _ in progress.each(path.walk(), search.label, len(space.names)):
+        pass
     notes = path.notes
     if idle:
         without = f"The search started without {text.names(idle)}: other terms hold the same information."
@@ -62,21 +65,21 @@ class StepwisePath:
         self._withheld: dict[str, None] = {}
         self._saturated = False
 
-    def both_ways(self) -> None:
+    def walk(self) -> Iterator[None]:
         """Terms of different widths can cycle even at equal levels, so no model is entered twice."""
-        seen: set[bytes] = set()
+        method, seen = self.space.search.method, set[bytes]()
         while (state := self.subset.on.tobytes()) not in seen:
             seen.add(state)
-            if not self.step("add"):
+            yield
+            if not self.step("remove" if method == "backward" else "add"):
                 return
-            while self.step("remove"):
+            while method == "bidirectional" and self.step("remove"):
                 pass
         self.ending = "Stopped: the next steps would only go round the same models again."
 
     def step(self, action: Action) -> bool:
         if len(self.steps) == self.space.search.steps:
             return False
-        progress.report(len(self.steps) / max(len(self.space.names), len(self.steps)), self.space.search.label)
         verdict = self._next_in() if action == "add" else self._next_out()
         if verdict is None:
             return False
@@ -117,10 +120,7 @@ class StepwisePath:
             else:
                 self.ending = "Stopped: there are too few rows for another term."
             return None
-        log_p, weakness = self._weigh(moves, "add")
-        weakness[~possible] = np.inf
-        best = int(np.flatnonzero(_ties(weakness, weakness.min()))[0])
-        return self._verdict(moves, best, "add", log_p[best], weakness[best])
+        return self._next_of(moves.only(possible), "add")
 
     def _next_out(self) -> _Verdict | None:
         moves = self.subset.removals()
@@ -138,21 +138,19 @@ class StepwisePath:
                 )
             self.ending = "Stopped: the fit is exact, and needs every term that may leave."
             return None
-        log_p, weakness = self._weigh(moves, "remove")
-        worst = int(np.flatnonzero(_ties(weakness, weakness.max()))[-1])
-        return self._verdict(moves, worst, "remove", log_p[worst], weakness[worst])
+        return self._next_of(moves, "remove")
 
-    def _weigh(self, moves: Moves, action: Action) -> tuple[Floats, Floats]:
-        """Each term's log p, and how little it is worth: log p again, or what it adds to the criterion."""
+    def _next_of(self, moves: Moves, action: Action) -> _Verdict:
+        """The strongest to add or the weakest to remove, by log p or the criterion. Of equals the earlier stays."""
+        robust = self.space.fitter.recipe.modelling.se != "classical"
+        if not (robust and self.criterion == "p"):
+            moves = moves.contenders(strongest=action == "add")
         log_p = f_log_p(*moves.f_tests(self.space.rows))
-        if self.space.fitter.recipe.modelling.se != "classical":
-            if self.criterion == "p":
-                log_p = self._robust(moves, action, log_p)
-            else:
-                log_p[:] = np.nan
-        if self.criterion == "p":
-            return log_p, log_p.copy()
-        return log_p, -moves.gains(self.space.scorer(self.criterion))
+        if robust:
+            log_p = self._robust(moves, action, log_p) if self.criterion == "p" else log_p * np.nan
+        weakness = log_p if self.criterion == "p" else -moves.gains(self.space.scorer(self.criterion))
+        at = _ties(weakness, weakness.min())[0] if action == "add" else _ties(weakness, weakness.max())[-1]
+        return self._verdict(moves, at, action, log_p[at], weakness[at])
 
     def _robust(self, moves: Moves, action: Action, classical: Floats) -> Floats:
         model = Model.of(self.space.fitter, self.space.named(self.subset.on))
@@ -178,10 +176,10 @@ class StepwisePath:
         return _Verdict(term, goes, p, f"{label} {verb} {change}" if goes else f"would take {label} {change}")
 
 
-def _ties(values: Floats, extreme: float) -> Flags:
+def _ties(values: Floats, extreme: float) -> Positions:
     if math.isinf(extreme):  # a term that makes the fit exact
-        return np.asarray(values == extreme)
-    return np.abs(values - extreme) <= _TIE * max(1.0, abs(extreme))
+        return np.flatnonzero(values == extreme)
+    return np.flatnonzero(np.abs(values - extreme) <= _TIE * max(1.0, abs(extreme)))
 
 
 def _apart(first: float, second: float, decimals: int) -> Callable[[float], str]:
@@ -197,3 +195,17 @@ def _against(p: float, level: float) -> str:
         return f"p < {text.number(min(0.001, level))}"
     shown = text.number(p, 2) if p < 0.001 else _apart(p, level, 3)(p)
     return f"p = {shown} {'>' if p > level else '<' if p < level else '='} {text.number(level)}"
+
+
+def screen(space: SearchSpace) -> Selection:
+    problem, threshold = space.problem, space.search.threshold
+    strength = np.array([abs(correlation(space.fitter, name)) for name in space.names])
+    on, steps = space.everything.copy(), []
+    while (weak := np.flatnonzero(problem.removable(on) & (strength < threshold))).size:
+        term = weak[np.argmin(strength[weak])]
+        on[term] = False
+        symbol = "|r|" if len(space.fitter.candidates[space.names[term]].places) == 1 else "multiple r"
+        reason = f"{symbol} = {text.fixed(strength[term])} < {text.number(threshold)}"
+        steps.append(SearchStep("remove", space.names[term], math.nan, reason, space.named(on)))
+    ending = f"Stopped: no term that may leave is correlated less than {text.number(threshold)} with the target."
+    return Selection(space.search, space.fitter, tuple(space.names), tuple(steps), ending, (_ONE_AT_A_TIME,))

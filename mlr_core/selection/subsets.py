@@ -11,8 +11,7 @@ from mlr_core.notes import Note
 from mlr_core.recipe import Search
 from mlr_core.recipe.search import CRITERION_LABELS
 from mlr_core.selection import exact
-from mlr_core.selection.criteria import Penalised
-from mlr_core.selection.problem import squares
+from mlr_core.selection.problem import Penalised, squares
 from mlr_core.selection.result import Selection, Subsets
 from mlr_core.selection.space import SearchSpace
 

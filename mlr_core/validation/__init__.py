@@ -5,7 +5,7 @@ from mlr_core.validation.comparing import comparable_rmse, every_method
 from mlr_core.validation.confirmation import Confirmation, confirm
 from mlr_core.validation.cost import Cost, cross_validation_seconds
 from mlr_core.validation.cross_validation import CrossValidation, cross_validate
-from mlr_core.validation.peeking import after_look
+from mlr_core.validation.holding_out import after_look
 from mlr_core.validation.permutation import NoiseBaseline, noise_baseline
 from mlr_core.validation.sensitivity_analysis import Sensitivity, sensitivity
 from mlr_core.validation.suite import Validation, validate

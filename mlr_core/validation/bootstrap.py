@@ -12,6 +12,7 @@ from mlr_core import text
 from mlr_core.fitting import Fitter
 from mlr_core.model import Model
 from mlr_core.notes import Note
+from mlr_core.parallel import one_blas_thread
 from mlr_core.study import Study
 from mlr_core.validation.replay import Replay
 from mlr_core.validation.resampling import Resampler
@@ -75,6 +76,7 @@ def _with_shares(shares: pd.Series) -> str:
     return text.listing((f"{text.quoted(str(name))} ({text.percent(share)})" for name, share in shares.items()), most=4)
 
 
+@one_blas_thread()
 def stability(study: Study, *, resamples: int = RESAMPLES) -> Stability:
     """Redo preparing and the search on bootstrap resamples of the training rows."""
     replay = Replay(study, "The bootstrap")

@@ -16,7 +16,7 @@ from mlr_core.preparing.ledger import HELD_OUT
 from mlr_core.preparing.steps import Fences, HoldOut
 from mlr_core.printing import display
 from mlr_core.study import Study
-from mlr_core.validation import peeking
+from mlr_core.validation import holding_out
 from mlr_core.validation.replay import Replay
 from mlr_core.validation.term_estimates import term_estimates
 from mlr_core.values import numbers_of
@@ -143,9 +143,9 @@ def _test_rows_in_use(prepared: Prepared, design: Design) -> Prepared:
 
 def _why_spoiled(study: Study) -> str | None:
     modelling = study.recipe.modelling
-    if modelling.confirmed == peeking.SWITCHED_BEFORE_SPLIT:
+    if modelling.confirmed == holding_out.SWITCHED_BEFORE_SPLIT:
         return "terms were switched by hand before these rows were held out, so the rows had a say"
-    if modelling.confirmed not in (None, peeking.digest_of(study.recipe)):
+    if modelling.confirmed not in (None, holding_out.digest_of(study.recipe)):
         return "the model or the split was changed after held-out p-values had been seen"
     replay = Replay(study, "Confirmation", tests=False)
     if not modelling.by_hand and replay.searched(study.fitter) != study.fitter.current_terms:

@@ -14,6 +14,7 @@ from mlr_core.errors import ChoiceError, DataError
 from mlr_core.fitting import Factor, Fitter
 from mlr_core.model import Model
 from mlr_core.notes import Note
+from mlr_core.parallel import one_blas_thread
 from mlr_core.questions import prediction
 from mlr_core.questions.accuracy import Accuracy
 from mlr_core.selection.folds import FOLDS, Folds, assign_folds
@@ -71,6 +72,7 @@ class CrossValidation(Accuracy):
         return f"{self.label}. Redone in each: {text.listing([*self.redone, 'the fit'])}."
 
 
+@one_blas_thread()
 def cross_validate(study: Study, *, folds: int = FOLDS) -> CrossValidation:
     """Redo preparing, the search and the fit without each fold, then predict it. A test share takes no part."""
     if folds < 2:

@@ -1,10 +1,14 @@
-"""Hold rows out, or bring them back, after the terms were chosen."""
+"""Holding rows out. They give valid p-values once, so the choices under which they were first seen are recorded."""
+
+import hashlib
 
 from mlr_core.recipe import Recipe
 from mlr_core.searching import search
 from mlr_core.study import Study
 
 TEST_SHARE = 0.2
+SWITCHED_BEFORE_SPLIT = "switched before the split"
+"""In place of a digest: the held-out rows were in view while terms were being switched by hand."""
 
 
 def resplit(study: Study, share: float | None, *, keep_hand_switches: bool = False) -> Recipe:
@@ -14,3 +18,32 @@ def resplit(study: Study, share: float | None, *, keep_hand_switches: bool = Fal
     if choices.search is None or (keep_hand_switches and choices.by_hand):
         return recipe
     return search(study.with_recipe(recipe).fitter, choices.search, survey=False).recipe
+
+
+def digest_of(recipe: Recipe) -> str:
+    """Covers whatever can move a held-out p-value, the seed and the test share included."""
+    model = recipe.modelling
+    choices = (sorted(model.off), model.intercept, model.each_dummy, model.se, model.lags)
+    described = f"{recipe.reading.model_dump_json()}{recipe.preparing.model_dump_json()}{choices}"
+    return hashlib.sha256(described.encode()).hexdigest()[:16]
+
+
+def after_look(recipe: Recipe) -> Recipe:
+    """The recipe once its held-out p-values have been shown. Only the first look is recorded."""
+    return recipe if recipe.modelling.confirmed else recipe.with_modelling(confirmed=digest_of(recipe))
+
+
+def first_look(before: Recipe, after: Recipe) -> str | None:
+    """What `after` must record, given the recipe that it replaces on the same file. No change forgets a look."""
+    if seen := before.modelling.confirmed or after.modelling.confirmed:
+        return seen
+    resplit = after.preparing.test_size is not None and _split(before) != _split(after)
+    chosen = (
+        before.modelling.by_hand and after.modelling.by_hand and (after.modelling.off or after.preparing.names_terms)
+    )
+    return SWITCHED_BEFORE_SPLIT if resplit and chosen else None
+
+
+def _split(recipe: Recipe) -> tuple[object, ...]:
+    choices = recipe.preparing
+    return choices.test_size, choices.seed, choices.cluster, choices.order

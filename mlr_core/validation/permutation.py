@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from functools import partial
 
-import numpy as np
 import pandas as pd
 
 from mlr_core import text
 from mlr_core.notes import Note
+from mlr_core.parallel import one_blas_thread
 from mlr_core.recipe import Variable
 from mlr_core.study import Study
 from mlr_core.validation.manual_choices import hand_choices, hand_notes
@@ -63,6 +63,7 @@ class NoiseBaseline:
         )
 
 
+@one_blas_thread()
 def noise_baseline(study: Study, *, shuffles: int = SHUFFLES) -> NoiseBaseline:
     """Redo preparing, the search and the fit with the target shuffled among the training rows."""
     replay = Replay(study, "The noise baseline")
@@ -85,11 +86,5 @@ def noise_baseline(study: Study, *, shuffles: int = SHUFFLES) -> NoiseBaseline:
 
 
 def _run(replay: Replay, donors: Positions) -> tuple[float, int, int]:
-    choices, frame = replay.recipe.preparing, replay.frame.copy(deep=False)
-    source = np.arange(len(frame))
-    source[replay.pool] = replay.pool[donors]
-    # A weight says how precise a target is, so it travels with it.
-    for column in {choices.target, choices.weights} - {None}:
-        frame[column] = frame[column].to_numpy()[source]
-    model = replay.model_from(replay.fitter_at(replay.pool, frame=frame))
+    model = replay.model_from(replay.fitter_shuffled(donors))
     return model.fit.r2, len(model.terms), len(significant_terms(model))

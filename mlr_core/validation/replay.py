@@ -10,7 +10,7 @@ import pandas as pd
 
 from mlr_core import capabilities, progress, text
 from mlr_core.errors import DataError, MlrError
-from mlr_core.fitting import Factor, Fitter
+from mlr_core.fitting import Factor, FittedRows, Fitter
 from mlr_core.fitting.factor import factor_of_rows
 from mlr_core.model import Model
 from mlr_core.notes import Note
@@ -93,13 +93,12 @@ class Replay:
 
     def fitter_at(self, at: Positions, factor: Factor | None = None, frame: pd.DataFrame | None = None) -> Fitter:
         """The same as `fitter_on` the rows at these positions. Their factor, if given, saves a pass over them."""
-        frame = self.frame if frame is None else frame
         # Rows that lack a level would get other columns.
         if self.from_factors and all(np.bincount(codes[at], minlength=n).all() for codes, n in self.levels.values()):
-            fitter = Fitter(self.study.prepared.design, factor or self.factor_at(at, frame), self.recipe)
+            fitter = Fitter(self.study.prepared.design, factor or self.factor_at(np.sort(at), frame), self.recipe)
             if np.linalg.norm(fitter.factor.r[1:, -1]) > fitter.floors[-1]:  # a constant target is refused below
                 return fitter
-        return self.fitter_on(frame.take(at))
+        return self.fitter_on((self.frame if frame is None else frame).take(at))
 
     def factor_at(self, at: Positions, frame: pd.DataFrame | None = None) -> Factor:
         """In the study's own columns. `frame` is its own but for the target and the weights."""
@@ -107,6 +106,37 @@ class Replay:
         if frame is None:
             return factor_of_rows(design, self.frame, at, encoder)
         return factor_of_rows(design, frame, at, encoder.with_numbers(self.study.fitter.target.column, frame))
+
+    def fitter_shuffled(self, donors: Positions) -> Fitter:
+        """With each row of the pool given its donor's target."""
+        if factor := self._factor_shuffled(donors):
+            return Fitter(self.study.prepared.design, factor, self.recipe)
+        choices, frame, source = self.recipe.preparing, self.frame.copy(deep=False), np.arange(len(self.frame))
+        source[self.pool] = self.pool[donors]
+        # A weight says how precise a target is, so it travels with it.
+        for column in {choices.target, choices.weights} - {None}:
+            frame[column] = frame[column].to_numpy()[source]
+        return self.fitter_at(self.pool, frame=frame)
+
+    def _factor_shuffled(self, donors: Positions) -> Factor | None:
+        """Only the factor's last column changes. None where cross-products would not keep enough of its digits."""
+        if (rows := self._rows_of_every_column) is None:
+            return None
+        target, r = rows.actual[donors] - rows.solution.target_shift, np.pad(rows.solution.r, (0, 1))
+        products = np.sum([piece.cross(target[place, None])[:, 0] for place, piece in rows.pieces()], axis=0)
+        r[:-1, -1] = products @ rows.solution.r_inverse
+        r[-1, -1] = np.sqrt(np.maximum(target @ target - r[:, -1] @ r[:, -1], 0))
+        return replace(self.study.factor, r=r) if r[-1, -1] > 0.01 * np.linalg.norm(target) else None
+
+    @cached_property
+    def _rows_of_every_column(self) -> FittedRows | None:
+        prepared = self.study.prepared
+        if not self.from_factors or prepared.design.weights:
+            return None
+        solver = self.study.fitter.with_intercept()
+        solution = solver.solve(solver.candidates)
+        usable = solution.columns == tuple(prepared.design.columns[:-1]) and solution.well_conditioned
+        return FittedRows(prepared.design, prepared.rules, solution, self.frame) if usable else None
 
     @cached_property
     def _encoder(self) -> Encoder:

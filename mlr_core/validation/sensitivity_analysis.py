@@ -10,12 +10,13 @@ from mlr_core import capabilities, progress, text
 from mlr_core.errors import MlrError
 from mlr_core.model import Model
 from mlr_core.notes import Note
+from mlr_core.parallel import one_blas_thread
 from mlr_core.preparing.steps.fences import can_be_fenced
 from mlr_core.preparing.survey import is_category
 from mlr_core.printing import naming
 from mlr_core.recipe import Recipe
 from mlr_core.study import Study
-from mlr_core.validation.remedies.standard_errors import order_repeats
+from mlr_core.validation.remedies.offers import order_repeats
 from mlr_core.validation.replay import with_fixed_candidates
 from mlr_core.validation.term_estimates import term_estimates
 
@@ -96,6 +97,7 @@ def _cell(estimate: float, p: float, differs: bool) -> str:
     return f"≠ {cell}" if differs else cell
 
 
+@one_blas_thread()
 def sensitivity(study: Study) -> Sensitivity:
     """Refit the current terms, without searching again, under each other choice that changes anything."""
     capabilities.require("sensitivity", study.source)

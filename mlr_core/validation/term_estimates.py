@@ -8,7 +8,7 @@ import pandas as pd
 from mlr_core.fitting.distributions import f_log_p
 from mlr_core.fitting.inference import FTest
 from mlr_core.model import Model
-from mlr_core.selection.before_after import comparable_coefficients
+from mlr_core.selection.change import comparable_coefficients
 from mlr_core.values import Floats
 
 

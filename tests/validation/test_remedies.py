@@ -10,8 +10,7 @@ from mlr_core.reading import Table
 from mlr_core.study import Study
 from mlr_core.validation import sensitivity
 from mlr_core.validation.remedies import Remedies, RemedyEffect, Snapshot, clustered_by, excluding
-from mlr_core.validation.remedies.standard_errors import serial_errors
-from mlr_core.validation.remedies.target_scale import better_scale
+from mlr_core.validation.remedies.offers import better_scale, serial_errors
 
 rng = np.random.default_rng(2)
 X = pd.DataFrame({"x": rng.uniform(1, 10, 300), "z": rng.normal(size=300)})

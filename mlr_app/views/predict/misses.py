@@ -16,7 +16,7 @@ from mlr_core.exports.tables import csv_bytes
 from mlr_core.model import Model
 from mlr_core.preparing.ledger import HELD_OUT
 from mlr_core.questions.accuracy import ALL_ROWS, errors_by
-from mlr_core.validation.peeking import SWITCHED_BEFORE_SPLIT
+from mlr_core.validation.holding_out import SWITCHED_BEFORE_SPLIT
 
 _RANKINGS = {"difference": "In the target's units", "percent": "In percent"}
 _MOST_STANDOUTS = 200

@@ -4,10 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from mlr_core.selection.criteria import Scorer
 from mlr_core.selection.exact.records import Records
 from mlr_core.selection.moves import Subset
-from mlr_core.selection.problem import Problem
+from mlr_core.selection.problem import Problem, Scorer
 from mlr_core.values import Flags
 
 _GAIN = 1e-6

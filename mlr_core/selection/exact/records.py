@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mlr_core.selection.criteria import Scorer
 from mlr_core.selection.nodes import Nodes
+from mlr_core.selection.problem import Scorer
 from mlr_core.values import Floats
 
 TIE = 1e-11

@@ -2,16 +2,18 @@
 
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from mlr_core import progress
+from mlr_core.fitting.solution import RANK_TOLERANCE
 from mlr_core.recipe.search import PLACES
-from mlr_core.selection.criteria import Scorer
 from mlr_core.selection.exact.local_search import local_search
 from mlr_core.selection.exact.records import Record
-from mlr_core.selection.exact.ties import earliest_equal
 from mlr_core.selection.exact.tree import Tree
-from mlr_core.selection.problem import Problem
+from mlr_core.selection.moves import Subset
+from mlr_core.selection.problem import Problem, Scorer, squares
 
 SURVEY_SECONDS = 5.0
 """The most that the runners-up and the sizes get, of what is left of the budget once the best is proven."""
@@ -123,3 +125,13 @@ def _proven_sizes(tree: Tree, clock: _Clock, only: int | None) -> set[int]:
             ):
                 proven.add(size)
     return proven
+
+
+def earliest_equal(problem: Problem, record: Record) -> Record:
+    """With dependent columns, several subsets are one model. This has the earliest terms, and none that is idle."""
+    on = problem.flags(record.terms)
+    inside = squares(problem.leftover(on)[0]) <= RANK_TOLERANCE**2
+    spanned = on | np.array([inside[group].all() for group in problem.groups], dtype=bool)
+    subset = Subset(problem, spanned & ~(problem.needs @ ~spanned))
+    subset.drop_idle()
+    return replace(record, terms=tuple(np.flatnonzero(subset.on).tolist()))

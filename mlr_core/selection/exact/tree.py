@@ -6,11 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from mlr_core.fitting.solution import RANK_TOLERANCE
-from mlr_core.selection.criteria import Scorer
 from mlr_core.selection.exact.bounds import Costs, costs_of, room
 from mlr_core.selection.exact.records import TIE, Records
 from mlr_core.selection.nodes import Nodes, first_node
-from mlr_core.selection.problem import Problem, squares
+from mlr_core.selection.problem import Problem, Scorer, squares
 from mlr_core.values import Flags, Floats
 
 _BATCH_NODES = 128

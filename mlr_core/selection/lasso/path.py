@@ -37,8 +37,7 @@ def lasso(space: SearchSpace) -> Selection:
     lengths = np.zeros((len(widths), len(penalties)))
     lengths[present] = solver.lengths(solver.fit(coded[:, :-1], coded[:, -1], _TOLERANCE))
     active = (lengths > 0) | problem.locked[:, None]
-    compound = problem.needs.any(axis=1)
-    active |= problem.needs[compound].T @ active[compound]
+    active |= problem.needs[problem.compound].T @ active[problem.compound]
     table, folds = _cross_validated(space, solver, coding)
     table.insert(1, "terms", active.sum(axis=0))
     chosen = _chosen(table, search.penalty, usable=problem.base + widths @ active < space.rows)

@@ -8,12 +8,9 @@ from mlr_core import capabilities
 from mlr_core.advice import Adviser, Suggestion
 from mlr_core.checks import Check, CheckName
 from mlr_core.study import Study
-from mlr_core.validation.remedies import rows, standard_errors, terms
+from mlr_core.validation.remedies import offers
 from mlr_core.validation.remedies.effect import RemedyEffect, Snapshot
-from mlr_core.validation.remedies.remedy import HARMLESS, Remedy
-from mlr_core.validation.remedies.rows import excluding, exclusion_label
-from mlr_core.validation.remedies.standard_errors import clustered_by
-from mlr_core.validation.remedies.target_scale import better_scale
+from mlr_core.validation.remedies.offers import HARMLESS, Remedy, better_scale, clustered_by, excluding, exclusion_label
 
 __all__ = ["Remedies", "Remedy", "RemedyEffect", "Snapshot", "clustered_by", "excluding", "exclusion_label"]
 
@@ -33,20 +30,20 @@ class Remedies:
         self.study, self.card = study, study.model.report_card
 
     def __getitem__(self, name: CheckName) -> list[Remedy]:
-        offers: dict[CheckName, list[Callable[[Study, Check], Iterable[Remedy]]]] = {
-            "linearity": [terms.intercept, self._better_fit],
-            "equal_variance": [self._better_fit, standard_errors.robust_errors],
-            "normality": [self._better_fit, rows.exclusion_for_shape],
-            "independence": [standard_errors.serial_errors],
-            "collinearity": [terms.fewer_terms],
-            "outliers": [rows.merged_levels, self._better_fit, rows.exclusion],
+        by_check: dict[CheckName, list[Callable[[Study, Check], Iterable[Remedy]]]] = {
+            "linearity": [offers.intercept, self._better_fit],
+            "equal_variance": [self._better_fit, offers.robust_errors],
+            "normality": [self._better_fit, offers.exclusion_for_shape],
+            "independence": [offers.serial_errors],
+            "collinearity": [offers.fewer_terms],
+            "outliers": [offers.merged_levels, self._better_fit, offers.exclusion],
         }
         check = self.card[name]
         if name != "collinearity" and self.card.influence is None:
             return []
         if not check.flagged:
-            return list(standard_errors.date_order(self.study)) if name == "independence" else []
-        found = (remedy for offer in offers[name] for remedy in offer(self.study, check))
+            return list(offers.date_order(self.study)) if name == "independence" else []
+        found = (remedy for offer in by_check[name] for remedy in offer(self.study, check))
         remedies = sorted(found, key=lambda remedy: remedy.last_resort)
         return remedies if remedies and not remedies[0].last_resort else []
 

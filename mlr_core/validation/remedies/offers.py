@@ -1,0 +1,213 @@
+"""Each kind of remedy: of the terms, the scale of the target, the standard errors and the rows."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from mlr_core import text
+from mlr_core.advice.wording import scale_label
+from mlr_core.checks import Check, normality
+from mlr_core.checks.box_cox import box_cox
+from mlr_core.checks.outliers import named_rows
+from mlr_core.preparing.split import repeats_in
+from mlr_core.recipe import Recipe, editing, shaping
+from mlr_core.study import Study
+from mlr_core.transforms import Logarithm, named
+from mlr_core.values import labels_of, numbers_of
+
+HARMLESS = 1.01
+"""By how much a remedy may multiply the error and still lead."""
+# Box–Cox must prefer a transform at the 1% level, and by enough for each row that many rows do not tip it.
+_LIKELIHOOD_GAIN, _GAIN_PER_ROW = 3.32, 0.005
+ROBUST = "Use robust (HC3) errors"
+_FEWEST_CLUSTERS = 20
+_MOST_ROWS_AT_ONCE = 5
+
+
+@dataclass(frozen=True)
+class Remedy:
+    label: str
+    why: str
+    recipe: Recipe
+    last_resort: bool = False
+    """It drops rows or makes predictions worse, so it is offered only behind one that does neither."""
+
+
+def intercept(study: Study, check: Check) -> Iterator[Remedy]:
+    if not study.model.intercept and not study.model.fitter.spanning_category(study.model.terms):
+        why = "Without one the fit is forced through zero, which can leave a trend in the residuals."
+        yield Remedy("Add an intercept", why, study.recipe.with_modelling(intercept=True))
+
+
+def fewer_terms(study: Study, check: Check) -> Iterator[Remedy]:
+    """Terms left out as repeats; else those that add least, and that nothing else needs if there are such."""
+    model, candidates = study.model, study.model.candidates
+    free = [name for name in check.terms if not candidates.needing(name, model.asked)]
+    if repeats := [name for name in free if name not in model.places]:
+        recipe = study.recipe.with_modelling(off=(*study.recipe.modelling.off, *repeats))
+        why = "The fit stays the same, and the list of terms then says what is really in it."
+        yield Remedy(f"Drop {text.names(repeats, most=3)}", why, recipe)
+        return
+    gone = {name: [name, *candidates.needing(name, model.asked)] for name in (free or check.terms)[:4]}
+    without = {name: study.fitter.solve(set(model.asked) - set(gone[name])) for name in gone}
+    for name in sorted(gone, key=lambda name: without[name].rss)[:2]:
+        worse = without[name].rss / without[name].df_residual > (HARMLESS * model.sigma) ** 2
+        loss = (without[name].rss - model.rss) / (model.rss + model.solution.explained)
+        fall = "hardly falls" if loss < 0.0001 else f"falls by {text.fixed(loss, 4)}"
+        why = f"R² {fall}. The terms that it overlaps then carry its effect as well."
+        yield Remedy(f"Drop {text.names(gone[name], most=3)}", why, study.switched(name, False), last_resort=worse)
+
+
+def better_scale(study: Study) -> Remedy | None:
+    model = study.model
+    # Logarithms to any base fit alike.
+    current = "log" if isinstance(model.target.function, Logarithm) else model.target.transform
+    if model.exact:
+        return None
+    if (found := box_cox(model.rows)) and current in found.log_likelihood:
+        best = max(found.log_likelihood, key=found.log_likelihood.__getitem__)
+        gain = found.log_likelihood[best] - found.log_likelihood[current]
+        if gain <= max(_LIKELIHOOD_GAIN, _GAIN_PER_ROW * model.n):
+            return None
+        return _rescaled(study, best, f"Box–Cox points there (λ = {text.number(found.power)}).")
+    scaled = model.rows.weighted_residuals / model.fit.sigma
+    target = numbers_of(model.rows.column(model.target.column))
+    if current is None and target.min() == 0 and len(np.unique(target)) > 2 and np.mean(scaled**3) > 0.3:
+        why = "Zeros rule out a log, but a square root also pulls in a long tail of high values."
+        return _rescaled(study, "sqrt", why)
+    return None
+
+
+def _rescaled(study: Study, transform: str | None, why: str) -> Remedy:
+    if isinstance(named(transform), Logarithm):
+        why = f"{why} Coefficients then read as percentage changes."
+    label = scale_label(study.model.target.column, transform)
+    return Remedy(label, why, study.recipe.with_preparing(target_transform=transform))
+
+
+def robust_errors(study: Study, check: Check) -> Iterator[Remedy]:
+    if not study.model.covariance.robust:
+        why = "The coefficients stay as they are, and their p-values no longer rely on an equal spread."
+        yield Remedy(ROBUST, why, study.recipe.with_modelling(se="hc3"))
+
+
+def serial_errors(study: Study, check: Check) -> Iterator[Remedy]:
+    if check.allowed_for:
+        return
+    if check.group:
+        yield from _for_groups(study, check.group)
+        return
+    if study.model.covariance.kind != "cluster" and (column := _column_of_runs(study)):
+        why = "Its rows lie together in the file. The coefficients stay; p-values allow for likeness within each."
+        yield Remedy(f"Cluster the errors by {text.quoted(column)}", why, clustered_by(study, column))
+    order = study.recipe.preparing.order
+    if not order_repeats(study):
+        why = "The coefficients stay as they are, and their p-values allow for likeness between nearby rows."
+        yield Remedy("Use Newey–West errors", why, study.recipe.with_modelling(se="hac", lags=None))
+    elif order and study.recipe.preparing.cluster is None:
+        why = "Rows share its values. The coefficients stay; p-values allow for likeness among the rows of one moment."
+        yield Remedy(f"Cluster the errors by {text.quoted(order)}", why, clustered_by(study, order))
+    yield from date_order(study)
+
+
+def _for_groups(study: Study, column: str) -> Iterator[Remedy]:
+    name, choices = text.quoted(column), study.recipe.preparing
+    why = "The coefficients stay; p-values allow for likeness among the rows of each."
+    yield Remedy(f"Cluster the errors by {name}", why, clustered_by(study, column))
+    if column not in choices.absorb and choices.test_size is None:
+        why = "Each gets a level of its own, so the slopes compare rows within it only."
+        yield Remedy(f"Absorb {name}", why, shaping.with_absorbed(study.recipe, column, True))
+
+
+def order_repeats(study: Study) -> bool:
+    """Rows that share a moment are no single series, so Newey–West errors are refused for them."""
+    order = study.recipe.preparing.order
+    return order is not None and bool(repeats_in(study.model.rows.column(order)))
+
+
+def _column_of_runs(study: Study) -> str | None:
+    """A column with many values, each in one run of rows, as the firms or pupils of a panel are."""
+    if study.recipe.preparing.order is not None:
+        return study.recipe.preparing.cluster
+    for column, kind in study.source.kinds.items():
+        if kind != "date" and column != study.model.target.column:
+            cells = study.model.rows.column(column)
+            if cells.iloc[:1000].nunique() <= len(cells.iloc[:1000]) / 2:
+                codes = labels_of(cells).codes
+                runs = 1 + np.count_nonzero(np.diff(codes))
+                if codes.min() >= 0 and runs >= _FEWEST_CLUSTERS and runs == np.count_nonzero(np.bincount(codes)):
+                    return column
+    return study.recipe.preparing.cluster
+
+
+def date_order(study: Study) -> Iterator[Remedy]:
+    dates = [name for name, kind in study.source.kinds.items() if kind == "date"]
+    if study.recipe.preparing.order is None and not study.model.exact:
+        for column in dates[:1]:
+            cells = study.model.rows.column(column)
+            in_order = cells.is_monotonic_increasing and study.model.report_card["independence"].verdict != "unknown"
+            if not in_order and not cells.hasnans:
+                why = "Errors that drift over time show only when the rows are taken in that order."
+                yield Remedy(f"Check in order of {text.quoted(column)}", why, study.recipe.with_preparing(order=column))
+
+
+def clustered_by(study: Study, column: str | None) -> Recipe:
+    """The recipe with errors clustered by a column, or by none. A column that is a term stays one."""
+    recipe = study.recipe.with_preparing(cluster=column)
+    if column is None:
+        return recipe.with_modelling(se="classical") if recipe.modelling.se == "cluster" else recipe
+    if column in study.prepared.design.input_of:
+        recipe = recipe.with_rule(column, role="use")
+    return recipe.with_modelling(se="cluster")
+
+
+def exclusion_for_shape(study: Study, check: Check) -> Iterator[Remedy]:
+    """Only where a few rows are all that spoils the shape."""
+    rows, suspects = study.model.rows, study.model.report_card.suspects
+    if 0 < len(suspects) <= _MOST_ROWS_AT_ONCE:
+        others = rows.weighted_residuals[~rows.numbers.isin(suspects)]
+        if not normality.check(others).flagged:
+            yield from exclusion(study, check)
+
+
+def exclusion(study: Study, check: Check) -> Iterator[Remedy]:
+    """Many far rows are a long tail, not outliers, so then only the worst of them is offered."""
+    suspects = study.model.report_card.suspects
+    rows = suspects if len(suspects) <= _MOST_ROWS_AT_ONCE else suspects[:1]
+    if rows and study.model.df_residual > len(rows) + 1:
+        if not study.model.covariance.robust:
+            why = "Every row stays in, and the p-values allow for a few that lie far out."
+            yield Remedy(ROBUST, why, study.recipe.with_modelling(se="hc3"))
+        why = "Look at the data first: leave out a mistake or a case that does not belong, and report that you did."
+        yield Remedy(exclusion_label(rows), why, excluding(study, rows), last_resort=True)
+
+
+def merged_levels(study: Study, check: Check) -> Iterator[Remedy]:
+    """For rows with leverage 1, where no row is worse."""
+    card = study.model.report_card
+    if card.suspects:
+        return
+    recipe, columns = study.recipe, []
+    for coding in study.model.own_design.codings:
+        if 1 in coding.counts and coding.variable.transform is None:
+            # A level of one row needs at least the next rarest for company.
+            below = sorted(coding.counts)[1] + 1
+            if below <= max(coding.counts):
+                columns.append(coding.variable.column)
+                recipe = recipe.with_rule(coding.variable.column, merge_below=below)
+    if columns:
+        why = "No row is then alone in its level, and none is lost."
+        yield Remedy(f"Merge the rarest levels of {text.names(columns, most=2)}", why, recipe)
+    rows = card.influential.index[card.influential.leverage == 1].tolist()
+    why = "The other rows are fitted just as before."
+    yield Remedy(exclusion_label(rows), why, excluding(study, rows), last_resort=True)
+
+
+def exclusion_label(rows: Sequence[int]) -> str:
+    return f"Exclude {len(rows):,} rows" if len(rows) > _MOST_ROWS_AT_ONCE else f"Exclude {named_rows(sorted(rows))}"
+
+
+def excluding(study: Study, rows: Iterable[int]) -> Recipe:
+    """The recipe with these source rows left out too, bound to this table."""
+    return editing.with_excluded(study.recipe, [*study.prepared.rules.excluded, *map(int, rows)], study.source.digest)
