@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from mlr_core import progress
 from mlr_core.errors import DataError
 from mlr_core.values import Floats, Positions
 
@@ -69,6 +70,7 @@ def _conjugate_gradients(times: Any, wanted: Floats, scale: Floats) -> Floats:
     for _ in range(_MOST_ITERATIONS):
         if not (going := squares > (_TOLERANCE * scale) ** 2).any():
             return x
+        progress.pulse()
         image = times(direction)
         step = np.divide(squares, np.einsum("ij,ij->j", direction, image), out=np.zeros_like(squares), where=going)
         x += step * direction

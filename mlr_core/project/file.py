@@ -3,11 +3,12 @@
 import io
 import zipfile
 import zlib
+from functools import partial
 from typing import Literal
 
 import pydantic
 
-from mlr_core import limits, text
+from mlr_core import limits, progress, text
 from mlr_core.errors import ChoiceError, LimitError, MlrError
 from mlr_core.exports.files import FilePath, save
 from mlr_core.project.value import File, Project
@@ -16,6 +17,7 @@ from mlr_core.recipe import Frozen
 ENDING = ".mlr"
 FORMAT = 1
 MAX_WORK_BYTES = 32 * 1024**2
+_PIECE_BYTES = 16 * 1024**2
 _WORK, _DATA = "mlr-project.json", "data"
 _FIRST_NAME_AT = 30
 """Where a zip has the name of its first member."""
@@ -46,9 +48,11 @@ def project_bytes(project: Project) -> bytes:
     if _too_large(work):
         raise LimitError("The choices are more than a project file can hold; remove some named models.")
     stream = io.BytesIO()
-    with zipfile.ZipFile(stream, "w") as archive:
+    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for member, content in ((_WORK, work), (_DATA, project.file.data)):
-            archive.writestr(zipfile.ZipInfo(member), content, zipfile.ZIP_DEFLATED, compresslevel=1)
+            with archive.open(member, "w", force_zip64=len(content) > zipfile.ZIP64_LIMIT // 2) as packed:
+                for start in progress.each(range(0, len(content), _PIECE_BYTES), "Saving the project"):
+                    packed.write(content[start : start + _PIECE_BYTES])
     return stream.getvalue()
 
 
@@ -88,7 +92,8 @@ def _member(archive: zipfile.ZipFile, name: str, most_bytes: int, subject: str) 
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise _damaged(subject, "it is packed in another way")
     with archive.open(member) as stream:
-        return stream.read(member.file_size + 1)
+        pieces = iter(partial(stream.read, _PIECE_BYTES), b"")
+        return b"".join(progress.each(pieces, "Opening the project", member.file_size / _PIECE_BYTES))
 
 
 def _work_of(content: bytes, subject: str) -> _Work:

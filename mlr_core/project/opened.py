@@ -12,7 +12,7 @@ from mlr_core.exports.resuming import NO_ROWS, SavedStudy, rerun
 from mlr_core.fitting.solver import NO_TARGET
 from mlr_core.model import Model
 from mlr_core.preparing import Prepared
-from mlr_core.project import outliers, shelf, switches
+from mlr_core.project import earlier_choices, outliers, switches
 from mlr_core.project.file import is_project_file, load_project
 from mlr_core.project.value import File, Project, Shelved
 from mlr_core.reading import OpenQuestion, OverridableError, Table, read
@@ -50,7 +50,7 @@ class OpenProject:
 
     @property
     def kinds(self) -> Kinds:
-        return shelf.kinds_for(self.rows, self.project.recipe)
+        return earlier_choices.kinds_for(self.rows, self.project.recipe)
 
     @property
     def model(self) -> Model | None:
@@ -115,7 +115,7 @@ class OpenProject:
         """The choices that were made for this target before come back with it."""
         if target == self.project.recipe.preparing.target:
             return self.at(self.project)
-        project, (*attempts, plain) = shelf.for_target(self.project, self.rows, target)
+        project, (*attempts, plain) = earlier_choices.for_target(self.project, self.rows, target)
         leaving = replace(self, project=project)
         for recipe in attempts:
             with suppress(MlrError):
@@ -127,16 +127,16 @@ class OpenProject:
         table = _read(file, reading)
         if file is not self.project.file:
             return self.with_file(file, Recipe(reading=table.reading))
-        project, (*attempts, afresh) = shelf.for_table(self.project, self.rows, table)
+        project, (*attempts, afresh) = earlier_choices.for_table(self.project, self.rows, table)
         leaving = replace(self, project=project)
         for recipe in attempts:
             with suppress(MlrError):
                 its = table if recipe.reading == table.reading else read(file.data, recipe.reading, name=file.name)
-                opened = leaving.edited(shelf.fitted_to(its, recipe), its)
+                opened = leaving.edited(earlier_choices.fitted_to(its, recipe), its)
                 break
         else:
             opened = leaving.edited(afresh, table)
-        dropped = shelf.lacks_some(opened.project.recipe.preparing, project.recipe.preparing)
+        dropped = earlier_choices.lacks_some(opened.project.recipe.preparing, project.recipe.preparing)
         return replace(opened, notes=(CHOICES_LEFT,)) if dropped else opened
 
     def renamed(self, names: Mapping[str, str]) -> "OpenProject":
