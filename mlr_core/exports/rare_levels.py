@@ -31,10 +31,8 @@ def disclosure(model: Model, all_candidates: bool = False, effects: bool = False
     """
     for effect in model.design.absorbed.effects if effects and model.design.absorbed else ():
         if small := int((effect.rows < FEWEST_ROWS).sum()):
-            levels = f"{text.count(small, 'level')} of {text.quoted(effect.column)}"
-            return (
-                f"The file would hold the means of {levels} with under {FEWEST_ROWS} rows, which give those rows away"
-            )
+            levels = f"{text.count(small, 'level')} of {text.quoted(effect.column)} with under {FEWEST_ROWS} rows"
+            return f"The file would hold the means of {levels}, which give those rows away"
     if (prepared := model.prepared) is None:
         holds_a_row = model.fitter.saved is not None and model.fitter.saved.holds_a_row
         return "A row of the data can be recovered from this model, as it alone decides a term" if holds_a_row else None
@@ -57,10 +55,8 @@ def check_shareable(
 ) -> None:
     """Call this before handing over a model's numbers in a file that is not meant to hold rows."""
     if not allow_rare_rows and (found := disclosure(model, all_candidates, effects)):
-        raise DisclosureError(
-            f"{found}; pool rare levels (--merge-below {FEWEST_ROWS}), take the term out, or accept it "
-            "(--allow-rare-rows, allow_rare_rows=True)."
-        )
+        ways_out = f"--merge-below {FEWEST_ROWS}; --allow-rare-rows, allow_rare_rows=True"
+        raise DisclosureError(f"{found}; pool rare levels, take the term out, or accept it.", ways_out)
 
 
 def _rare(model: Model, all_candidates: bool) -> list[Coding]:
@@ -118,10 +114,8 @@ def merged(model: Model, all_candidates: bool = False) -> Recipe:
     recipe = model.recipe
     for coding in _rare(model, all_candidates):
         if not coding.variable.function.levels:
-            column = coding.variable.column
-            recipe = recipe.with_rule(
-                column, merge_below=max(_threshold(coding), recipe.preparing.rule(column).merge_below)
-            )
+            rule = recipe.preparing.rule(coding.variable.column)
+            recipe = recipe.with_rule(rule.column, merge_below=max(_threshold(coding), rule.merge_below))
     return recipe
 
 

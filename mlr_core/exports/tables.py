@@ -25,6 +25,7 @@ from mlr_core.parallel import in_parallel
 from mlr_core.reading.arrays import cast, matches
 from mlr_core.reading.grid import Cells
 from mlr_core.reading.numerals import times
+from mlr_core.values import Floats
 
 SHEET_ROWS, SHEET_COLUMNS, CELL_CHARACTERS = 1_048_575, 16_384, 32_767
 _FIRST_SHEET_DAY = date(1900, 3, 1).toordinal()
@@ -147,6 +148,13 @@ class _EveryDigit(float):
 
     def __format__(self, _: str) -> str:
         return float.__repr__(self)
+
+
+def write_numbers(sheet: Any, row: int, first: int, numbers: Floats) -> None:
+    """Along a row. A zero stays empty, which a formula reads as the same."""
+    places = np.flatnonzero(numbers)
+    for place, number in zip(places.tolist(), numbers[places].tolist(), strict=True):
+        sheet.write_number(row, first + place, _EveryDigit(number))
 
 
 def write_cell(sheet: Any, row: int, place: int, cell: object, style: Any = None) -> None:

@@ -115,11 +115,14 @@ def _width(column: Column) -> int:
 
 def _height(words: str, width: float) -> float:
     """Of a row of wrapped text, which spreadsheets do not reliably work out themselves."""
-    return _LINE_HEIGHT * max(1, len(textwrap.wrap(words, int(1.05 * width))))
+    return _LINE_HEIGHT * (1 if len(words) <= width else len(textwrap.wrap(words, int(1.05 * width))) or 1)
 
 
 def _five_digits(value: float) -> str:
     if value and not 1e-7 <= abs(value) < 1e15:
         return "0.000E+00"
-    decimals = 0 if value == round(value) else max(0, 4 - math.floor(math.log10(abs(value))))
+    return number_pattern(0 if value == round(value) else max(0, 4 - math.floor(math.log10(abs(value)))))
+
+
+def number_pattern(decimals: int) -> str:
     return f"#,##0.{'0' * decimals}".rstrip(".")

@@ -2,7 +2,6 @@
 
 import codecs
 import math
-import os
 import re
 from pathlib import Path
 
@@ -11,9 +10,9 @@ import pydantic
 
 from mlr_core import text
 from mlr_core.errors import ModelFileError
-from mlr_core.exports.model_file import schema
+from mlr_core.exports.files import FilePath
 from mlr_core.exports.model_file.migration import from_format_1
-from mlr_core.exports.model_file.schema import FORMAT, KIND, ModelFile, require
+from mlr_core.exports.model_file.schema import FORMAT, KIND, Coefficient, ModelFile, require
 from mlr_core.fitting import Factor, FitResult, Fitter
 from mlr_core.fitting.calibration import Calibration
 from mlr_core.fitting.covariance import Covariance, classical
@@ -28,6 +27,7 @@ MAX_MODEL_BYTES = 256 * 1024**2
 _MOST_MARKS = {b",": 8_000_000, b"[": 200_000, b"{": 200_000, b":": 500_000}
 _AGREEMENT = 1e-6
 _SAVE_AGAIN = "save the model again"
+_MISMATCH = "its coefficients do not follow from its factor"
 
 
 def is_model_file(data: bytes) -> bool:
@@ -35,7 +35,7 @@ def is_model_file(data: bytes) -> bool:
     return bool(re.match(rb'\s*\{\s*"kind"\s*:\s*"' + KIND.encode(), data[:200].removeprefix(codecs.BOM_UTF8)))
 
 
-def load_model(source: str | os.PathLike[str] | bytes, *, name: str | None = None) -> Model:
+def load_model(source: FilePath | bytes, *, name: str | None = None) -> Model:
     """A model that predicts as the saved one did. Anything else than a sound model file is a ModelFileError."""
     name = name or (None if isinstance(source, bytes) else Path(source).name)
     subject = text.quoted(name) if name else "The file"
@@ -48,7 +48,7 @@ def load_model(source: str | os.PathLike[str] | bytes, *, name: str | None = Non
         raise ModelFileError(f"{subject} is a damaged model file ({_fault(error)}); {_SAVE_AGAIN}.") from None
 
 
-def _read(path: str | os.PathLike[str]) -> bytes:
+def _read(path: FilePath) -> bytes:
     try:
         with Path(path).expanduser().open("rb") as stream:
             return stream.read(MAX_MODEL_BYTES + 1)
@@ -140,25 +140,16 @@ def _absorbed(file: ModelFile) -> Absorbed | None:
 
 
 def _covariance(file: ModelFile, solution: Solution) -> Covariance:
-    if file.robust is None:
+    if (robust := file.robust) is None:
         return classical(solution)
-    root = np.array(file.robust.root, dtype=float).reshape(solution.r.shape)
-    unsupported = np.array(file.robust.unsupported).T if file.robust.unsupported else None
+    root = np.array(robust.root, dtype=float).reshape(solution.r.shape)
+    unsupported = np.array(robust.unsupported).T if robust.unsupported else None
     return Covariance(
-        file.recipe.modelling.se,
-        file.robust.label,
-        root,
-        file.robust.df,
-        file.robust.lags,
-        unsupported,
-        file.robust.repaired,
+        file.recipe.modelling.se, robust.label, root, robust.df, robust.lags, unsupported, robust.repaired
     )
 
 
-_MISMATCH = "its coefficients do not follow from its factor"
-
-
-def _check_coefficients(model: FitResult, stated: tuple[schema.Coefficient, ...]) -> None:
+def _check_coefficients(model: FitResult, stated: tuple[Coefficient, ...]) -> None:
     """Predictions come from the factor, so a file whose readable part says otherwise must not open."""
     solution = model.solution
     # What rounding on another machine could do to a coefficient that is zero.

@@ -43,6 +43,7 @@ def model_bytes(model: Model, *, all_candidates: bool = False, allow_rare_rows: 
     lean = model if all_candidates else _without_other_terms(model)
     design, factor, covariance = lean.design, lean.factor, lean.covariance
     reading = narrowed(model.origin.reading, design).model_dump(mode="json")
+    triangle = [row[at:].tolist() for at, row in enumerate(factor.r)]
     content = {
         "kind": KIND,
         "format": FORMAT,
@@ -54,7 +55,7 @@ def model_bytes(model: Model, *, all_candidates: bool = False, allow_rare_rows: 
         "terms": list(lean.asked),
         "unequal_variance": model.unequal_variance,
         "interval": model.interval,
-        "calibration": model.calibration and {name: row.tolist() for name, row in vars(model.calibration).items()},
+        "calibration": model.calibration and vars(model.calibration),
         "holds_a_row": allow_rare_rows and disclosure(model, all_candidates, effects=True) is not None,
         "data": {"name": model.origin.name, "digest": source.digest, "reading": reading},
         "inputs": [each.model_dump(exclude_defaults=True) for each in design.inputs],
@@ -70,12 +71,7 @@ def model_bytes(model: Model, *, all_candidates: bool = False, allow_rare_rows: 
         "reach_of_all": _reach_of_all(fitter) if all_candidates else None,
         "recipe": recipe.model_dump(mode="json"),
         "robust": _robust_errors(covariance) if covariance.robust else None,
-        "factor": {
-            "rows": factor.rows,
-            "log_weights": factor.log_weights,
-            "shift": factor.shift.tolist(),
-            "r": [row[at:].tolist() for at, row in enumerate(factor.r)],
-        },
+        "factor": {"rows": factor.rows, "log_weights": factor.log_weights, "shift": factor.shift, "r": triangle},
         "absorbed": _absorbed(design),
     }
     data = ("".join(_laid_out(content)) + "\n").encode(errors="replace")
@@ -91,15 +87,10 @@ def _absorbed(design: Design) -> dict[str, Any] | None:
         return None
     own = design.absorbed.only([column.parts for column in design.columns])
     effects = [
-        {
-            "column": each.column,
-            "rows": each.rows.tolist(),
-            "weights": each.weights.tolist(),
-            "table": each.table[:, :-1].tolist(),
-        }
+        {"column": each.column, "rows": each.rows, "weights": each.weights, "table": each.table[:, :-1]}
         for each in own.effects
     ]
-    return {"effects": effects, "totals": own.totals.tolist()}
+    return {"effects": effects, "totals": own.totals}
 
 
 def _robust_errors(covariance: Covariance) -> dict[str, Any]:
@@ -156,4 +147,4 @@ def _laid_out(value: Any, indent: str = "\n") -> Iterator[str]:
 
 
 def _one_line(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, allow_nan=False)
+    return json.dumps(value, ensure_ascii=False, allow_nan=False, default=np.ndarray.tolist)

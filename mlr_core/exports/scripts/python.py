@@ -13,6 +13,18 @@ from mlr_core.recipe import Variable
 
 _FEWEST_IN_LOOP = 3
 
+_IMPORTS = """\
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import statsmodels.api as sm"""
+
+_READING = """\
+data = pd.read_csv(Path(__file__).with_name({file}), dtype=str, keep_default_na=False)
+{categories}
+data = data.astype({{name: float for name in data if name not in categories}})"""
+
 _SPLINE = """\
 def spline(x, knots):
     \"""A natural cubic spline. Column j is 1 at knot j and 0 at the others.\"""
@@ -34,26 +46,12 @@ half = fit.model.pinv_wexog * scale.to_numpy()
 
 
 def python_script(table: ScriptTable) -> str:
+    categories = wrapped("categories = [", map(literal, table.levels), "]")
+    reading = _READING.format(file=literal(table.file_name), categories=categories)
     target = f"y = {_value(table, table.model.target)}"
-    body = [*_reading(table), *_computing(table), "", target, *_columns(table), *_fitting(table), *_predicting(table)]
-    imports = [
-        "from pathlib import Path",
-        "",
-        "import numpy as np",
-        "import pandas as pd",
-        "import statsmodels.api as sm",
-    ]
-    if table.knots:
-        imports.append("from scipy.interpolate import CubicSpline")
+    body = [reading, *_computing(table), "", target, *_columns(table), *_fitting(table), *_predicting(table)]
+    imports = [_IMPORTS, *(["from scipy.interpolate import CubicSpline"] if table.knots else [])]
     return "\n".join([*table.heading("NumPy, pandas and statsmodels"), "", *imports, "", *body, ""])
-
-
-def _reading(table: ScriptTable) -> list[str]:
-    return [
-        f"data = pd.read_csv(Path(__file__).with_name({literal(table.file_name)}), dtype=str, keep_default_na=False)",
-        wrapped("categories = [", map(literal, table.levels), "]"),
-        "data = data.astype({name: float for name in data if name not in categories})",
-    ]
 
 
 def _code(tree: Node) -> str:
@@ -127,7 +125,7 @@ def _product(table: ScriptTable, column: Column) -> str:
     for variable, level in column.parts:
         factor = _value(table, variable)
         if level is not None:
-            factor = f"{factor} == {literal(table.levels[table.header(variable)][level])}"
+            factor = f"{factor} == {table.level(variable, level)}"
         factors.append(f"({factor})" if level is not None and len(column.parts) > 1 else factor)
     return " * ".join(factors) or "1"
 

@@ -24,6 +24,21 @@ folder <- if (length(script)) dirname(gsub("~+~", " ", substring(script, 8), fix
 data <- read.csv(file.path(folder, {file}), colClasses = "character", na.strings = NULL,
                  check.names = FALSE)"""
 
+_AS_NUMBERS = "data[] <- lapply(data, function(column) if (is.factor(column)) column else as.numeric(column))"
+
+_FIT = "fit <- lm(formula, data, na.action = na.fail{options})"
+
+_CLASSICAL = """\
+results <- coef(summary(fit))
+print(summary(fit))
+print(confint(fit, level = {level}))"""
+
+_ROBUST = """\
+covariance <- {covariance}
+results <- lmtest::coeftest(fit, covariance, df = {df})
+print(results)
+print(confint(results, level = {level}))"""
+
 _SPLINE = """\
 # A natural cubic spline, spanning what splines::ns does with these knots. Column j is 1 at knot j + 1, 0 at the others.
 spline <- function(x, knots) do.call(cbind, lapply(knots[-1], function(knot)
@@ -45,7 +60,7 @@ print(results, digits = 10)"""
 def r_script(table: ScriptTable) -> str:
     needs = "R with the packages sandwich and lmtest" if table.model.covariance.robust else "only R"
     script = _Script(table)
-    fitting = [*script.reading(), *script.computing(), "", script.formula(), *script.fitting()]
+    fitting = [*script.reading(), *script.computing(), "", script.formula(), script.fitting()]
     return "\n".join([*table.heading(needs), "", *fitting, *script.predicting(), ""])
 
 
@@ -54,14 +69,13 @@ class _Script:
         self.table, self.model = table, table.model
         self.names: dict[str, str] = {}
         """By header: the column's name in R."""
-        for header in (*table.frame.columns, *table.computed):
-            name = (
-                header if _QUOTABLE.fullmatch(header) else re.sub(r"\W+", "_", header, flags=re.ASCII).strip("_")[:40]
-            )
-            while not name or (
-                name != header and (name in table.frame or name in table.computed or name in self.names.values())
-            ):
-                name += "x"
+        headers = [*table.frame.columns, *table.computed]
+        for header in headers:
+            name = header
+            if not _QUOTABLE.fullmatch(header):
+                name = re.sub(r"\W+", "_", header, flags=re.ASCII).strip("_")[:40]
+                while not name or name in headers or name in self.names.values():
+                    name += "x"
             self.names[header] = name
 
     def symbol(self, header: str) -> str:
@@ -76,10 +90,7 @@ class _Script:
             if header not in table.computed and (name != header or (place == 1 and not table.csv.isascii())):
                 lines.append(f"names(data)[{place}] <- {literal(name)}")
         lines += [self._factor(header) for header in table.levels if header not in table.computed]
-        return [
-            *lines,
-            "data[] <- lapply(data, function(column) if (is.factor(column)) column else as.numeric(column))",
-        ]
+        return [*lines, _AS_NUMBERS]
 
     def _factor(self, header: str) -> str:
         """The reference level comes first."""
@@ -134,10 +145,8 @@ class _Script:
             lines.append(f"data <- data[which(rep_len({self._code(table.condition)} != 0, nrow(data))), ]")
         lines = [*helpers(lines, "r"), *lines]
         if table.knots:
-            lines += [
-                _SPLINE,
-                *(wrapped(f"{name} <- c(", map(repr, knots), ")") for name, knots in table.knots.values()),
-            ]
+            lines.append(_SPLINE)
+            lines += [wrapped(f"{name} <- c(", map(repr, knots), ")") for name, knots in table.knots.values()]
         return ["", *lines] if lines else []
 
     def formula(self) -> str:
@@ -172,37 +181,22 @@ class _Script:
         factors = [
             self._value(variable)
             if level is None
-            else f"({self._value(variable)} == {literal(self.table.levels[self.table.header(variable)][level])})"
+            else f"({self._value(variable)} == {self.table.level(variable, level)})"
             for variable, level in column.parts
         ]
         if len(factors) > 1:
             return f"I({' * '.join(factors)})"
         return self._in_formula(column.parts[0][0]) if column.parts[0][1] is None else f"as.numeric{factors[0]}"
 
-    def fitting(self) -> list[str]:
-        table, covariance = self.table, self.model.covariance
-        options = f", weights = data${self.symbol(table.weights)}" if table.weights else ""
+    def fitting(self) -> str:
+        table, model = self.table, self.model
+        is_centred = table.ill_conditioned and model.intercept
+        # Given the data, `lm` looks among its columns first, where one might be called data.
+        options = f", weights = {'data$' if is_centred else ''}{self.symbol(table.weights)}" if table.weights else ""
         options += ", tol = 1e-14" if table.ill_conditioned else ""
-        if table.ill_conditioned and self.model.intercept:
-            return [_CENTRED.format(options=options, covariance=self._covariance(), df=covariance.df)]
-        level = self.model.options.confidence
-        if table.weights:  # `lm` looks among the columns first, where one might be called data
-            options = options.replace("data$", "", 1)
-        lines = [f"fit <- lm(formula, data, na.action = na.fail{options})"]
-        if not covariance.robust:
-            return [
-                *lines,
-                "results <- coef(summary(fit))",
-                "print(summary(fit))",
-                f"print(confint(fit, level = {level}))",
-            ]
-        return [
-            *lines,
-            f"covariance <- {self._covariance()}",
-            f"results <- lmtest::coeftest(fit, covariance, df = {covariance.df})",
-            "print(results)",
-            f"print(confint(results, level = {level}))",
-        ]
+        code = _CENTRED if is_centred else f"{_FIT}\n{_ROBUST if model.covariance.robust else _CLASSICAL}"
+        errors = {"covariance": self._covariance(), "df": model.covariance.df, "level": model.options.confidence}
+        return code.format(options=options, **errors)
 
     def _covariance(self) -> str:
         table, covariance = self.table, self.model.covariance

@@ -4,7 +4,6 @@ import hashlib
 import textwrap
 from collections.abc import Collection, Iterable
 from functools import cached_property
-from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -69,21 +68,18 @@ class ScriptTable:
         self.design = model.design.only({model.candidates[name].term for name in model.asked})
         codings, target = self.design.codings, model.target.column
         self.headers[model.target.source] = self._replayed(target) or self._add(target, numbers_of(rows.column(target)))
-        self.variables = [model.target, *(coding.variable for coding in codings)]
         for coding in codings:
             if coding.variable.source not in self.headers:
                 self.headers[coding.variable.source] = self._add_input(coding)
         self.condition = self.design.condition and self._on_headers(self.design.condition)
-        self.knots = {
-            each.variable: (f"knots{at}", each.knots) for at, each in enumerate(filter(attrgetter("knots"), codings), 1)
-        }
+        curves = (coding for coding in codings if coding.knots)
+        self.knots = {each.variable: (f"knots{at}", each.knots) for at, each in enumerate(curves, 1)}
         choices, errors = model.recipe.preparing, model.covariance.kind
         self.weights = choices.weights and self._add(choices.weights, numbers_of(rows.column(choices.weights)))
         self.cluster = None
         if choices.cluster and errors == "cluster":
-            self.cluster = self._add(
-                choices.cluster, pd.factorize(labels_of(rows.column(choices.cluster)).codes)[0] + 1
-            )
+            numbered = pd.factorize(labels_of(rows.column(choices.cluster)).codes)[0] + 1
+            self.cluster = self._add(choices.cluster, numbered)
         self._add("source row", rows.numbers.to_numpy())
         self.frame = pd.DataFrame(self._columns)
         if choices.order and errors == "hac":
@@ -164,6 +160,10 @@ class ScriptTable:
     def header(self, variable: Variable) -> str:
         return self.headers[variable.source]
 
+    def level(self, variable: Variable, level: str) -> str:
+        """As a literal, in the table's spelling."""
+        return literal(self.levels[self.header(variable)][level])
+
     def scaling(self, variable: Variable) -> tuple[float, float] | None:
         """The centre and scale that a script must apply; the parts of a date have theirs in the table."""
         if not variable.function.learns or variable.function.takes == "date":
@@ -196,15 +196,14 @@ class ScriptTable:
     def heading(self, needs: str) -> list[str]:
         """Comments. The first two lines, where Python looks for an encoding, hold none of the user's text."""
         model = self.model
-        said = [*display.basis(model), "; ".join(display.fit_sentences(model)[:1]) + "."]
+        said = [*display.basis(model), f"{display.fit_sentences(model)[0]}."]
         if left_out := [alias.column.name for alias in model.solution.aliases]:
             said.append(f"Left out because they repeat other columns: {text.names(left_out)}.")
         if self.design.where:
             said.append(f"The table holds the rows where {self.design.where}.")
         if model.withheld:
-            said.append(
-                f"Ignore the errors and p-values of {text.names(model.withheld)}: {model.covariance.why_unsupported}."
-            )
+            names, reason = text.names(model.withheld), model.covariance.why_unsupported
+            said.append(f"Ignore the errors and p-values of {names}: {reason}.")
         lines = [line for sentence in said for line in textwrap.wrap(text.for_terminal(sentence), LINE)]
         opening = [f"Reproduces a model from MLR Workbench. Needs {needs}.", f"Keep {self.file_name} beside it."]
         return [f"# {line}" for line in (*opening, *lines)]
@@ -237,8 +236,11 @@ def wrapped(opening: str, items: Iterable[str], closing: str, joint: str = ",") 
     """The items between two brackets, on as many lines as they need."""
     lines = [opening]
     for place, item in enumerate(items):
-        if place:
+        if not place:
+            lines[-1] += item
+        elif len(lines[-1] + joint + item) < LINE:
+            lines[-1] += f"{joint} {item}"
+        else:
             lines[-1] += joint
-            lines.append("    ") if len(lines[-1]) + len(item) >= LINE else lines.append(lines.pop() + " ")
-        lines[-1] += item
+            lines.append(f"    {item}")
     return "\n".join(lines) + closing

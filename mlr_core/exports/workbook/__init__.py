@@ -1,5 +1,35 @@
-"""An Excel workbook: a calculator with live formulas, and the model's tables."""
+"""An Excel workbook: a calculator with live formulas, then a sheet for each of the model's tables."""
 
-from mlr_core.exports.workbook.book import workbook_bytes
+from functools import partial
+from typing import Any
 
-__all__ = ["workbook_bytes"]
+from mlr_core import capabilities, progress
+from mlr_core.explaining import r2_shares, tables
+from mlr_core.exports.formats.xlsx import add_sheets
+from mlr_core.exports.tables import workbook
+from mlr_core.exports.workbook.calculator import Calculator
+from mlr_core.model import Model
+from mlr_core.printing.document import Section
+
+_TABLES = {
+    "Coefficients": tables.explained_coefficients,
+    "ANOVA": lambda model: tables.anova_table(model, r2_shares(model)),
+    "Fit": tables.fit_table,
+    "Checks": tables.checks_table,
+}
+
+
+def workbook_bytes(model: Model) -> bytes:
+    return workbook(partial(_fill, model))
+
+
+def _fill(model: Model, book: Any) -> None:
+    sheet = book.add_worksheet("Calculator")
+    sheet.hide_gridlines(2)
+    sheet.fit_to_pages(1, 0)
+    builders = progress.each(_TABLES.items(), "Working out the tables")
+    add_sheets(book, [Section(title, [build(model)]) for title, build in builders])
+    if reason := capabilities.with_absorbed("calculator", model.design.absorbed):
+        sheet.write_string(0, 0, reason)
+    else:
+        Calculator(book, sheet, model).write()

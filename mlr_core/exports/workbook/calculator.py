@@ -9,17 +9,17 @@ import pandas as pd
 from scipy import special
 
 from mlr_core import text
+from mlr_core.exports.formats.xlsx import GREY, TITLE, number_pattern, write_paragraph
 from mlr_core.exports.tables import write_cell
+from mlr_core.exports.workbook.formulas import ModelFormulas
 from mlr_core.exports.workbook.sheets import moved_date
-from mlr_core.exports.workbook.styles import Styles
-from mlr_core.exports.workbook.workings import Workings
 from mlr_core.fitting.calibration import Calibration
 from mlr_core.fitting.distributions import t_quantile
 from mlr_core.fitting.inference import UNSUPPORTED_SHARE
 from mlr_core.model import Model
 from mlr_core.notes import Note
 from mlr_core.preparing import Encoder, Input
-from mlr_core.printing import display
+from mlr_core.printing import display, naming
 from mlr_core.questions import prediction
 from mlr_core.questions.cases import Cases
 from mlr_core.questions.status import extrapolated, range_of
@@ -35,6 +35,10 @@ _PREDICTION, _STATUS, _CONFIDENCE, _FIRST_NOTE = 3, 6, 7, 9
 _TOLERANCE = 1e-6
 # Each test of leverage takes a square of cells as wide as the model.
 _MOST_FOR_LEVERAGE = 400
+_RED = "#b3261e"
+_WARNING = {"font_color": _RED, "bold": True}
+_ENTRY = {"bg_color": "#fff6d9", "border": 1, "border_color": "#d9c68a", "align": "right"}
+_STRONG = {"bold": True, "font_size": 13}
 
 
 class _Scale(NamedTuple):
@@ -48,8 +52,8 @@ class _Scale(NamedTuple):
 
 
 class Calculator:
-    def __init__(self, book: Any, sheet: Any, model: Model, styles: Styles) -> None:
-        self.sheet, self.model, self.styles = sheet, model, styles
+    def __init__(self, book: Any, sheet: Any, model: Model) -> None:
+        self.book, self.sheet, self.model, self.style = book, sheet, model, book.add_format
         self.inputs = list(model.own_design.inputs)
         weights = model.design.weights
         if weights is not None and weights not in model.own_design.input_of:
@@ -60,40 +64,42 @@ class Calculator:
         typical = pd.DataFrame({each.column: [each.start] for each in self.inputs}, index=[0])
         numbers = {name: float for name, kind in model.own_design.kinds if kind == "number" and name in typical}
         self.case = model.own_design.completed(typical.astype(numbers))
-        self.workings = Workings(book, model, self.case, self.cells)
+        self.formulas = ModelFormulas(book, model, self.case, self.cells)
 
     def write(self) -> None:
-        sheet, styles = self.sheet, self.styles
+        sheet, style = self.sheet, self.style
         for place, width in enumerate(_WIDTHS):
             sheet.set_column(place, place, width)
-        write_cell(sheet, 0, 0, f"Predict {self.model.labels.name(self.model.target.column)}", styles.title)
-        sheet.write_string(1, 0, "Change the shaded cells. They start at typical values.", styles.muted)
+        write_cell(sheet, 0, 0, f"Predict {naming.outcome(self.model)}", style(TITLE))
+        sheet.write_string(1, 0, "Change the shaded cells. They start at typical values.", style({"font_color": GREY}))
         self._results(self._scale())
         for row, note in enumerate(self.notes, _FIRST_NOTE):
-            styles.paragraph(sheet, row, _WIDTHS, note, warn=note.severity == "warning")
-        sheet.write_row(self.first - 1, 0, ["Input", "", "  In the data", ""], styles.heading)
+            write_paragraph(self.book, sheet, row, _WIDTHS, note, _RED if note.severity == "warning" else GREY)
+        sheet.write_row(self.first - 1, 0, ["Input", "", "  In the data", ""], style({"bold": True, "bottom": 1}))
         for row, source in enumerate(self.inputs, self.first):
             self._input(row, source)
         sheet.freeze_panes(_CONFIDENCE, 0)
         sheet.set_selection(self.first, 1, self.first, 1)
 
-    def _scale(self) -> _Scale:
-        model, solution, work = self.model, self.model.solution, self.workings
-        coded = Encoder(model.design, self.case, solution.columns).matrix(shift=solution.shift)
-        total = variance = "0"
-        if solution.columns:
-            (total,) = work.products("The prediction", solution.columns, solution.shift, solution.slopes[:, None])
-            title = "Its variance, from a root of the covariance"
-            variance = work.length(
-                title, "Variance of the mean", solution.columns, solution.shift, model.covariance.root
-            )
-        leverage = f"{variance}/{model.sigma**2!r}"
-        if model.covariance.robust and model.columns:
-            leverage = work.length("Its leverage", "Leverage", model.columns, solution.shift, solution.r_inverse)
-        if (unsupported := model.covariance.unsupported) is not None:
-            title = "What one row or cluster decides alone"
-            alone = work.length(title, "Its part of the leverage", model.columns, solution.shift, unsupported)
+    def _moments(self) -> tuple[str, str, str]:
+        """Formulas for the sum of the terms, its variance, and the case's leverage."""
+        covariance, solution, work = self.model.covariance, self.model.solution, self.formulas
+        if not solution.columns:
+            return "0", "0", "0"
+        coded = solution.columns, solution.shift
+        [total], leverage = work.products("The prediction", *coded, solution.slopes[:, None]), work.leverage(solution)
+        if not covariance.robust:
+            return total, f"{self.model.sigma**2!r}*{leverage}", leverage
+        variance = work.length("Variance of the mean", *coded, covariance.root)
+        if covariance.unsupported is not None:
+            alone = work.length("What one row or cluster decides alone", *coded, covariance.unsupported)
             variance = f"IF({alone}>{UNSUPPORTED_SHARE**2!r}*{leverage},NA(),{variance})"
+        return total, variance, leverage
+
+    def _scale(self) -> _Scale:
+        model, solution, work = self.model, self.model.solution, self.formulas
+        coded = Encoder(model.design, self.case, solution.columns).matrix(shift=solution.shift)
+        total, variance, leverage = self._moments()
         confidence = model.options.confidence
         mean = model.mean(coded)
         work.heading(f"On the scale of {model.target.name}")
@@ -124,39 +130,36 @@ class Calculator:
         return _Scale(centre, f"{centre}-{margin}", f"{centre}+{margin}", low, high)
 
     def _calibrated(self, table: Calibration, centre: str, predicted: float, scale: str, tail: str) -> tuple[str, str]:
-        work, score = self.workings, float(special.ndtri((1 - self.model.options.confidence) / 2))
+        work, score = self.formulas, float(special.ndtri((1 - self.model.options.confidence) / 2))
         z = work.line("Normal score of the tail", f"NORMSINV({tail})", score)
-        by_prediction = work.broken_lines(
-            "Leave-one-out errors, by prediction", table.knots, Centre=table.centres, Spread=table.spreads
-        )
-        middle, spread = (line.at(f"{line.name} of the errors here", centre, predicted) for line in by_prediction)
-        [quantiles] = work.broken_lines("Their quantiles, by normal score", table.scores, Quantile=table.quantiles)
-        below, above = quantiles.at("Lower quantile", z, score), quantiles.at("Upper quantile", f"-{z}", -score)
-        return (
-            f"{centre}+MIN(0,{middle}+{spread}*{scale}*{below})",
-            f"{centre}+MAX(0,{middle}+{spread}*{scale}*{above})",
-        )
+        middle = work.interpolated("Centre of the leave-one-out errors", table.knots, table.centres, centre, predicted)
+        spread = work.interpolated("Their spread", table.knots, table.spreads, centre, predicted)
+        below = work.interpolated("Their lower quantile", table.scores, table.quantiles, z, score)
+        above = work.interpolated("Their upper quantile", table.scores, table.quantiles, f"-{z}", -score)
+        low, high = (f"{middle}+{spread}*{scale}*{quantile}" for quantile in (below, above))
+        return f"{centre}+MIN(0,{low})", f"{centre}+MAX(0,{high})"
 
     def _results(self, scale: _Scale) -> None:
-        model, sheet, styles = self.model, self.sheet, self.styles
+        model, sheet, style, middle = self.model, self.sheet, self.style, display.centre(self.model)
         predicted, *bounds = model.intervals(self.case)[0].tolist()
-        decimals = _decimals(bounds[1] - bounds[0], predicted)
-        middle = "median" if model.target.transform else "mean"
-        label = f"Predicted {model.labels.axis(model.target.column)}{' (median)' if model.target.transform else ''}"
-        write_cell(sheet, _PREDICTION, 0, label, styles.strong)
-        self._result(_PREDICTION, 1, scale.centre, predicted, styles.number(decimals, strong=True))
+        pattern = number_pattern(_decimals(bounds[1] - bounds[0], predicted))
+        number = {"num_format": pattern, "align": "right"}
+        upper = {"num_format": f'"to  "{pattern};"to  "-{pattern}', "align": "left", "indent": 1}
+        label = f"Predicted {model.labels.axis(model.target.column)}{' (median)' if middle == 'median' else ''}"
+        write_cell(sheet, _PREDICTION, 0, label, style(_STRONG))
+        self._result(_PREDICTION, 1, scale.centre, predicted, style(number | _STRONG))
         intervals = (
             ("Interval for one new case", scale[3:], bounds[2:], f"Where one such case may fall ({model.interval})"),
             (f"Interval for the {middle}", scale[1:3], bounds[:2], f"Where the {middle} of all such cases lies"),
         )
         for row, (name, ends, (low, high), meaning) in enumerate(intervals, _PREDICTION + 1):
             sheet.write_string(row, 0, name)
-            self._result(row, 1, ends[0], low, styles.number(decimals))
-            self._result(row, 2, ends[1], high, styles.number(decimals, upper=True))
-            sheet.write_string(row, 3, meaning, styles.muted)
+            self._result(row, 1, ends[0], low, style(number))
+            self._result(row, 2, ends[1], high, style(upper))
+            sheet.write_string(row, 3, meaning, style({"font_color": GREY}))
         self._status(scale.centre)
         sheet.write_string(_CONFIDENCE, 0, "Confidence")
-        sheet.write_number(_CONFIDENCE, 1, model.options.confidence, styles.entry("0.0%"))
+        sheet.write_number(_CONFIDENCE, 1, model.options.confidence, style(_ENTRY | {"num_format": "0.0%"}))
         limits = {"validate": "decimal", "criteria": "between", "minimum": 0.01, "maximum": 0.9999}
         sheet.data_validation(_CONFIDENCE, 1, _CONFIDENCE, 1, limits | {"error_message": "Enter 1% to 99.99%."})
 
@@ -172,16 +175,15 @@ class Calculator:
             f'=IF(ISERROR({centre}),"{NO_PREDICTION}",'
             f'IF(COUNTIF({marks},"{BEYOND}")>0,"{BEYOND}; see below.",IF({unusual},"{UNLIKE}"," ")))'
         )
-        self.sheet.write_formula(_STATUS, 0, formula, self.styles.warning, UNLIKE if is_unusual else " ")
+        self.sheet.write_formula(_STATUS, 0, formula, self.style(_WARNING), UNLIKE if is_unusual else " ")
 
     def _unusual(self) -> tuple[str, bool]:
         """The test for inputs that are each in range, yet together unlike any row, and its result now."""
-        model, work, tests = self.model, self.workings, []
+        model, work, tests = self.model, self.formulas, []
         if model.terms and len(model.estimates) <= _MOST_FOR_LEVERAGE and model.reach is not None:
             for solution, bound in dict(zip(model.region.solutions, model.reach, strict=True)).items():
-                title = "Distance from the data"
-                leverage = work.length(title, "Leverage", solution.columns, solution.shift, solution.r_inverse)
-                tests.append(f"{leverage}>{work.line('The largest in the data', None, bound * (1 + _TOLERANCE))}")
+                largest = work.line("The largest leverage in the data", None, bound * (1 + _TOLERANCE))
+                tests.append(f"{work.leverage(solution)}>{largest}")
         tests += self._broken_dependencies()
         if (condition := model.own_design.condition) is not None:
             tests.append(f"IFERROR({work.expressions.cell(condition)}=0,FALSE)")
@@ -196,40 +198,32 @@ class Calculator:
         sizes = [np.abs(each.weights) @ solution.norms / solution.ones_norm for each in aliases]
         weights, (columns, shift) = solution.relations, solution.encoded
         scaled = weights / np.where(sizes, sizes, 1)
-        return [f"{self.workings.length('Columns left out', 'Mismatch', columns, shift, scaled)}>{_TOLERANCE}"]
+        return [f"{self.formulas.length('Mismatch of the columns left out', columns, shift, scaled)}>{_TOLERANCE}"]
 
     def _input(self, row: int, source: Input) -> None:
-        sheet, styles, cell = self.sheet, self.styles, f"$B${row + 1}"
+        sheet, style, cell = self.sheet, self.style, f"$B${row + 1}"
         name, is_weight = self.model.labels.axis(source.column), source.column == self.model.design.weights
         write_cell(sheet, row, 0, f"{name} (the weight)" if is_weight else name)
-        value = source.start
-        style = styles.entry({"category": "@", "date": "yyyy-mm-dd"}.get(source.kind, "General"))
-        write_cell(sheet, row, 1, value, style)
+        pattern = {"category": "@", "date": "yyyy-mm-dd"}.get(source.kind, "General")
+        write_cell(sheet, row, 1, source.start, style(_ENTRY | {"num_format": pattern}))
         extent = text.count(len(source.choices), "level") if source.choices else range_of(source)
-        sheet.write_string(row, 2, extent, styles.indented)
+        sheet.write_string(row, 2, extent, style({"font_color": GREY, "indent": 1}))
         if source.choices:
-            rule = {"validate": "list", "source": f"={self.workings.choices[source.column]}"}
+            rule = {"validate": "list", "source": f"={self.formulas.choices[source.column]}"}
             sheet.data_validation(row, 1, row, 1, rule | {"error_message": "Choose a level from the list."})
-        if coded := self.workings.cells_of(source.column):
-            mark = (
-                f'IF(ISERROR({"+".join(coded)}),"{_ASK[source.kind]}",IF({self._beyond(source, cell)},"{BEYOND}"," "))'
-            )
+        if coded := self.formulas.cells_of(source.column):
+            beyond = f'IF({self._beyond(source, cell)},"{BEYOND}"," ")'
+            mark = f'IF(ISERROR({"+".join(coded)}),"{_ASK[source.kind]}",{beyond})'
         else:
             mark = f'IF(N({cell})>0," ","Needed for the interval for one case")'
-        sheet.write_formula(row, 3, f"={mark}", styles.warning, " ")
+        sheet.write_formula(row, 3, f"={mark}", style(_WARNING), " ")
 
     def _beyond(self, source: Input, cell: str) -> str:
-        if source.column in self.workings.unseen:
-            return self.workings.unseen[source.column]
-        codings = self.model.own_design.codings
-        parts = {
-            each.variable.transform for each in codings if each.variable.column == source.column and not each.levels
-        }
-        if (
-            source.low is None
-            or source.high is None
-            or (not parts and any(each.variable.column == source.column for each in codings))
-        ):
+        if source.column in self.formulas.unseen:
+            return self.formulas.unseen[source.column]
+        codings = [each for each in self.model.own_design.codings if each.variable.column == source.column]
+        parts = {each.variable.transform for each in codings if not each.levels}
+        if source.low is None or source.high is None or (codings and not parts):
             return "FALSE"
         low, high = source.low, source.high
         if parts == {"year"}:

@@ -1,7 +1,7 @@
 """The Workings and Levels sheets, filled downwards. Each formula is stored with its result."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from xlsxwriter.utility import xl_range_abs
@@ -57,12 +57,17 @@ class Sheets:
         self.row += rows
         return ranges
 
-    def broken_lines(self, title: str, knots: Floats, **heights: Floats) -> list["BrokenLine"]:
-        across, *ranges = self.table(title, Knot=knots, **heights)
-        return [
-            BrokenLine(self, name, knots, values, across, cells)
-            for (name, values), cells in zip(heights.items(), ranges, strict=True)
-        ]
+    def interpolated(self, name: str, knots: Floats, heights: Floats, cell: str, value: float) -> str:
+        """As `np.interp` at a cell, which now holds `value`: straight between the knots, and flat beyond them."""
+        if len(knots) == 1:
+            return self.line(name, None, heights[0])
+        xs, ys = self.table(name, Knot=knots, Height=heights)
+        x, last = f"MEDIAN(MIN({xs}),{cell},MAX({xs}))", len(knots) - 1
+        before = min(max(int(np.searchsorted(knots, value, "right")), 1), last)
+        at = self.line("Between this knot and the next", f"MIN(MATCH({x},{xs},1),{last})", before)
+        slope = f"(INDEX({ys},{at}+1)-INDEX({ys},{at}))/(INDEX({xs},{at}+1)-INDEX({xs},{at}))"
+        formula = f"INDEX({ys},{at})+{slope}*({x}-INDEX({xs},{at}))"
+        return self.line(f"{name}, here", formula, float(np.interp(value, knots, heights)))
 
     def lookup(self, column: str, levels: Sequence[str], codes: Sequence[int], cell: str) -> tuple[str, str]:
         """The code of the level in a cell, and the range of the levels.
@@ -78,27 +83,6 @@ class Sheets:
         alike = f"EXACT(LOWER(TRIM({names})),LOWER(TRIM({cell})))"
         loosely = f"IF(SUM(--{alike})=1,MATCH(TRUE,{alike},0),NA())"
         return f'IF({cell}="",NA(),INDEX({found},IFERROR(MATCH(TRUE,EXACT({names},{cell}),0),{loosely})))', names
-
-
-class BrokenLine(NamedTuple):
-    sheets: Sheets
-    name: str
-    knots: Floats
-    heights: Floats
-    knot_cells: str
-    height_cells: str
-
-    def at(self, name: str, cell: str, value: float) -> str:
-        """As `np.interp`: straight between the knots, and flat beyond them."""
-        work, xs, ys, last = self.sheets, self.knot_cells, self.height_cells, len(self.knots)
-        if last == 1:
-            return work.line(name, None, self.heights[0])
-        x = f"MEDIAN(MIN({xs}),{cell},MAX({xs}))"
-        before = min(max(int(np.searchsorted(self.knots, value, "right")), 1), last - 1)
-        at = work.line("Between this knot and the next", f"MIN(MATCH({x},{xs},1),{last - 1})", before)
-        slope = f"(INDEX({ys},{at}+1)-INDEX({ys},{at}))/(INDEX({xs},{at}+1)-INDEX({xs},{at}))"
-        formula = f"INDEX({ys},{at})+{slope}*({x}-INDEX({xs},{at}))"
-        return work.line(name, formula, float(np.interp(value, self.knots, self.heights)))
 
 
 def stored(value: float | str) -> float | str:

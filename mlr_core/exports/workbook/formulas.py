@@ -7,9 +7,11 @@ import numpy as np
 import pandas as pd
 from xlsxwriter.utility import xl_range_abs, xl_rowcol_to_cell
 
-from mlr_core.exports.tables import write_cell
+from mlr_core import progress
+from mlr_core.exports.tables import write_numbers
 from mlr_core.exports.workbook.expressions import ExpressionCells
 from mlr_core.exports.workbook.sheets import Sheets, moved_date, stored
+from mlr_core.fitting import Solution
 from mlr_core.model import Model
 from mlr_core.preparing import Coding, Column, Encoder, Input
 from mlr_core.preparing.encoding import labels_for, level_codes, numbers_for
@@ -21,13 +23,14 @@ from mlr_core.values import EVERY_ROW, Floats, Labels
 _FIRST_WEIGHT = 3
 
 
-class Workings(Sheets):
+class ModelFormulas(Sheets):
     def __init__(self, book: Any, model: Model, case: pd.DataFrame, inputs: Mapping[str, str]) -> None:
         """`inputs` gives each column's cell on the calculator, and `case` what stands there."""
         super().__init__(book)
         self.model, self.case, self._inputs = model, case, dict(inputs)
         self.unseen: dict[str, str] = {}
         """In a bounded model, the test that a category has a level that the data lacks."""
+        self._leverages: dict[tuple[Column, ...], str] = {}
         if model.design.bounds:
             self.heading("Inputs, held to the data", "Value")
             self._inputs |= {each.column: self._held(each) for each in model.own_design.inputs if each.kind != "date"}
@@ -55,29 +58,32 @@ class Workings(Sheets):
             formula = f'IF(ISNUMBER({cell}),MEDIAN({source.low!r},{cell},{source.high!r}),"")'
         return self.line(source.column, formula, source.typical)
 
-    def products(self, title: str, columns: Sequence[Column], shift: Floats, weights: Floats) -> list[str]:
-        """The columns, less `shift`, times each column of `weights`: a cell for each sum."""
+    def products(self, title: str, columns: Sequence[Column], shift: Floats, weights: Floats) -> dict[str, float]:
+        """The columns, less `shift`, times each column of `weights`: a cell for each sum, with its value."""
         self.heading(title, "Value less shift", "Shift", "Weights")
         values, first = Encoder(self.model.design, self.case, columns).matrix(shift=shift)[0], self.row
-        for column, value, offset, row in zip(columns, values, shift.tolist(), weights, strict=True):
-            write_cell(self.sheet, self.row, 2, offset)
-            for place in np.flatnonzero(row).tolist():
-                write_cell(self.sheet, self.row, _FIRST_WEIGHT + place, float(row[place]))
-            self.line(column.name, f"{self._product(column)}-$C${self.row + 1}", value)
+        for at, column in enumerate(progress.each(columns, "Writing the formulas")):
+            write_numbers(self.sheet, self.row, _FIRST_WEIGHT - 1, np.append(shift[at], weights[at]))
+            self.line(column.name, f"{self._product(column)}-$C${self.row + 1}", values[at])
         self.sheet.write_string(self.row, 0, "Sum of value × weight", self.bold)
-        coded, sums = xl_range_abs(first, 1, self.row - 1, 1), []
+        coded, sums = xl_range_abs(first, 1, self.row - 1, 1), {}
         for place, total in enumerate(values @ weights, _FIRST_WEIGHT):
             formula = f"=SUMPRODUCT({coded},{xl_range_abs(first, place, self.row - 1, place)})"
             self.sheet.write_formula(self.row, place, formula, None, stored(total))
-            sums.append(xl_rowcol_to_cell(self.row, place, True, True))
+            sums[xl_rowcol_to_cell(self.row, place, True, True)] = total
         self.row += 1
         return sums
 
-    def length(self, title: str, name: str, columns: Sequence[Column], shift: Floats, weights: Floats) -> str:
+    def length(self, name: str, columns: Sequence[Column], shift: Floats, weights: Floats) -> str:
         """The sum of the squares of `products`."""
-        sums = self.products(title, columns, shift, weights)
-        value = np.sum((Encoder(self.model.design, self.case, columns).matrix(shift=shift) @ weights) ** 2)
-        return self.line(name, f"SUMSQ({sums[0]}:{sums[-1]})", float(value))
+        cells, values = zip(*self.products(name, columns, shift, weights).items(), strict=True)
+        return self.line(name, f"SUMSQ({cells[0]}:{cells[-1]})", float(np.square(values).sum()))
+
+    def leverage(self, solution: Solution) -> str:
+        """Of the case. It takes a square of cells, so it is written once for the same columns."""
+        if (columns := solution.columns) not in self._leverages:
+            self._leverages[columns] = self.length("Leverage", columns, solution.shift, solution.r_inverse)
+        return self._leverages[columns]
 
     def _product(self, column: Column) -> str:
         factors = []
@@ -127,11 +133,8 @@ class Workings(Sheets):
 
     def _spline(self, coding: Coding) -> dict[Variable, str]:
         """A cell for each of its columns, from the polynomial of the piece that the value is in."""
-        x, value, (starts, polynomials) = (
-            self.variables[coding.variable],
-            self._number(coding),
-            spline.pieces(coding.knots),
-        )
+        x, value = self.variables[coding.variable], self._number(coding)
+        starts, polynomials = spline.pieces(coding.knots)
         [froms] = self.table(f"The pieces of {coding.variable.name}", Start=starts)
         at = int(np.searchsorted(starts[1:], value, side="right"))
         piece = self.line("Piece", f"IF({x}<INDEX({froms},1),1,MATCH({x},{froms},1))", at + 1)
