@@ -23,7 +23,7 @@ _SEED = 0
 @dataclass(frozen=True)
 class Exhibit:
     assumption: str
-    dial: str
+    slider: str
     """What moving the slider does."""
     columns: Callable[[Floats, Floats, float], dict[str, Floats]]
     """The data, from x, standard normal errors and the amount."""

@@ -29,12 +29,8 @@ def noise(columns: int, draw: int) -> Study:
     return Study(pd.DataFrame(values, columns=["y", *(f"x{place}" for place in range(1, columns + 1))]), "y")
 
 
-def p_values(study: Study) -> pd.Series:
-    return study.model.term_tests.p
-
-
 def finding(study: Study) -> str:
-    p = p_values(study)
+    p = study.model.term_tests.p
     lucky = p.index[p < LEVEL]
     found = f"{len(lucky)} of {text.count(len(p), 'noise column')} {'is' if len(lucky) == 1 else 'are'} “significant”"
     names = f" ({text.listing(lucky, most=5)})" if len(lucky) else ""
@@ -42,7 +38,7 @@ def finding(study: Study) -> str:
 
 
 def myths(study: Study) -> list[Myth]:
-    p, picked = p_values(study), picked_by_scikit_learn(study)
+    p, picked = study.model.term_tests.p, picked_by_scikit_learn(study)
     return [
         Myth(
             "p is the probability that the null hypothesis is true.",

@@ -39,7 +39,7 @@ def test_every_coding_of_the_cities_predicts_the_same():
 
 
 def test_noise_reaches_significance_one_time_in_twenty():
-    p = pd.concat(p_values.p_values(p_values.noise(40, draw)) for draw in range(20))
+    p = pd.concat(p_values.noise(40, draw).model.term_tests.p for draw in range(20))
     assert 0.03 < (p < 0.05).mean() < 0.07
 
 
