@@ -77,7 +77,7 @@ class MlrRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         rows = self.model_.reader.rows_of(self._frame(X, reset=False))
         predicted = prediction.predicted(self.model_, rows.cases)
         if len(unscored := np.flatnonzero(np.isnan(predicted))):
-            reason = statuses(rows, np.full(len(predicted), np.nan), self.model_.region, None)[unscored[0]]
+            reason = statuses(rows, np.full(len(predicted), np.nan), None)[unscored[0]]
             warnings.warn(
                 f"No prediction for {text.count(len(unscored), 'row')}; in the first, {reason}.", stacklevel=2
             )

@@ -16,7 +16,7 @@ from mlr_core.checks import CheckName, ReportCard, card
 from mlr_core.errors import DataError, unknown_name
 from mlr_core.fitting import FitResult, FittedRows, Fitter
 from mlr_core.fitting.calibration import FEWEST_ROWS, FEWEST_ROWS_ON_REQUEST, Calibration
-from mlr_core.fitting.saved import MaxLeverage, Origin
+from mlr_core.fitting.saved import Origin
 from mlr_core.notes import Note
 from mlr_core.preparing import Prepared
 from mlr_core.printing import wording
@@ -33,13 +33,13 @@ from mlr_core.values import Floats, numbers_of
 if TYPE_CHECKING:
     from mlr_core.questions.chance import Difference
     from mlr_core.questions.claims import ClaimTest
+    from mlr_core.questions.goal_seek import Solved, Vary
     from mlr_core.questions.inputs import Given, Inputs
     from mlr_core.questions.means import Means
     from mlr_core.questions.new_rows import NewRows, RowReader, Rows
     from mlr_core.questions.profile import Profiler
     from mlr_core.questions.region import Region
     from mlr_core.questions.slopes import Slopes
-    from mlr_core.questions.solving import Solved, Vary
 
 _BEHIND_THE_INTERVAL: tuple[CheckName, ...] = ("linearity", "equal_variance", "normality")
 _PREDICTION_COLUMNS = pd.Index(prediction.COLUMNS)
@@ -135,18 +135,12 @@ class Model(FitResult):
 
     @cached_property
     def region(self) -> Region:
+        """Where the data lies. This goes back to the rows, or to what a model file says of them."""
         from mlr_core.questions.region import Region
 
-        return Region.of(self.fitter, self.terms)
-
-    @cached_property
-    def reach(self) -> MaxLeverage | None:
-        """How far out the rows in use go. This goes back to the rows, or to what a model file says of them."""
-        if self.prepared is not None:
-            return self.region.reach_in(self.prepared)
-        if saved := self.fitter.saved_for(self.solution):
-            return saved.reach
-        return self.fitter.saved.reach_of_all if self.fitter.saved else None
+        own, file = self.fitter.saved_for(self.solution), self.fitter.saved
+        saved = own.reach if own else file.reach_of_all if file else None
+        return Region.of(self.fitter, self.terms, self.prepared or saved)
 
     @cached_property
     def unequal_variance(self) -> str | None:
@@ -216,7 +210,7 @@ class Model(FitResult):
         numbers = prediction.intervals(rows.cases, self.calibration, prediction.confidence_of(self, confidence))
         numbers[list(rows.not_data)] = np.nan
         predictions = pd.DataFrame(numbers, index=rows.index, columns=_PREDICTION_COLUMNS)
-        predictions["status"] = pd.array(statuses(rows, numbers[:, 0], self.region, self.reach), dtype="str")
+        predictions["status"] = pd.array(statuses(rows, numbers[:, 0], self.region), dtype="str")
         return predictions
 
     def intervals(self, block: pd.DataFrame, confidence: float | None = None) -> Floats:
@@ -252,9 +246,9 @@ class Model(FitResult):
 
     def test(self, *claims: str) -> ClaimTest:
         """Of claims on the coefficients, such as "4 * TV = Radio". Several are tested together."""
-        from mlr_core.questions.claims import tested
+        from mlr_core.questions.claims import wald_test
 
-        return tested(self, claims)
+        return wald_test(self, claims)
 
     @cached_property
     def inputs(self) -> Inputs:
@@ -279,7 +273,7 @@ class Model(FitResult):
     def profiler(self) -> Profiler:
         from mlr_core.questions.profile import Profiler
 
-        return Profiler(self.inputs, self.region, self.reach)
+        return Profiler(self.inputs, self.region)
 
     def profile(self, case: Given | None = None) -> dict[str, pd.DataFrame]:
         """By input, most important first: predicted, low, high and outside along it, with the others as in the case."""
@@ -296,7 +290,7 @@ class Model(FitResult):
         subject_to: str | Sequence[str] = (),
     ) -> Solved:
         """The values of the inputs in `vary` that reach a goal, or give the highest or the lowest prediction."""
-        from mlr_core.questions.solving import aim_of, solve
+        from mlr_core.questions.goal_seek import aim_of, solve
 
         conditions = [subject_to] if isinstance(subject_to, str) else subject_to
         return solve(

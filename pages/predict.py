@@ -5,7 +5,7 @@ import streamlit as st
 from mlr_app import ui
 from mlr_app.components import all_rows, open_model, save_model
 from mlr_app.state.workspace import Workspace
-from mlr_app.views.predict import case, misses, score_file, seek
+from mlr_app.views.predict import case, errors, goal_seek, score_file
 from mlr_core import text
 from mlr_core.model import Model
 
@@ -42,8 +42,8 @@ model = ui.require_model(rows=False)
 introduce(workspace, model)
 panels = {
     "One case": case.render,
-    "What would it take?": seek.render,
-    "Where is it wrong?": misses.render,
+    "What would it take?": goal_seek.render,
+    "Where is it wrong?": errors.render,
     "Score a file": score_file.render,
     "Save or open a model": save_or_open,
 }

@@ -14,7 +14,7 @@ from mlr_core.errors import ChoiceError
 
 if TYPE_CHECKING:
     from mlr_core.model import Model
-    from mlr_core.questions.saved import Found
+    from mlr_core.questions.question import Found
 
 Repeated = Annotated[list[str] | None, Parameter(allow_leading_hyphen=True, json_list=False)]
 

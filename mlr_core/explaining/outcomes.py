@@ -10,7 +10,7 @@ from mlr_core.fitting import FitResult
 from mlr_core.printing import display, naming
 from mlr_core.printing.document import Column, Table
 from mlr_core.questions.chance import Difference
-from mlr_core.questions.solving import Solved
+from mlr_core.questions.goal_seek import Solved
 
 _CENTS_BELOW = 1e6
 _FEWEST_ROWS = 5

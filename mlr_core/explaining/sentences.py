@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from mlr_core import text
+from mlr_core import progress, text
 from mlr_core.explaining.predictors import TermGrid, entangled
 from mlr_core.explaining.summaries import shape_sentence, summary
 from mlr_core.fitting.inference import Estimates
@@ -32,7 +32,7 @@ Part = tuple[Predictor, str | None]
 def sentences(model: Model, places: Iterable[int] | None = None) -> dict[str, str]:
     """By coefficient name, for all or those at some `places`. Show `ASSOCIATION` with them."""
     writer, wanted = _Writer(model), range(len(model.columns)) if places is None else places
-    return {model.columns[place].name: writer.sentence(place) for place in wanted}
+    return {model.columns[place].name: writer.sentence(place) for place in progress.each(wanted, "Putting it in words")}
 
 
 def headlines(model: Model, terms: list[str]) -> list[str]:

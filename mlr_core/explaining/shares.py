@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from mlr_core import text
+from mlr_core import progress, text
 from mlr_core.fitting import FitResult
 from mlr_core.fitting.factor import triangularise
+from mlr_core.parallel import one_blas_thread
 from mlr_core.printing import display, naming
 from mlr_core.values import Floats
 
@@ -47,6 +48,7 @@ class Shares:
         return f"{share} {self.orders:,} random orders of entry (LMG). {margin}"
 
 
+@one_blas_thread()
 def r2_shares(model: FitResult) -> Shares:
     """A power or interaction enters only after its parts."""
     solution, terms = model.solution, model.terms
@@ -64,7 +66,8 @@ def r2_shares(model: FitResult) -> Shares:
         return Shares(pd.Series(_over_all_orders(matrix, groups, needs), index=index), of_what, names=names)
     turns = len(terms) if affordable >= 3 * len(terms) else max(affordable // _FEWEST_ROUNDS, 2)
     rounds = min(max(affordable // turns, _FEWEST_ROUNDS), _MOST_ORDERS // turns)
-    gains = np.array([_gains(matrix, groups, order) for order in _random_orders(needs, rounds, turns)])
+    orders = progress.each(_random_orders(needs, rounds, turns), "Sharing out R²", rounds * turns)
+    gains = np.array([_gains(matrix, groups, order) for order in orders])
     by_round = gains.reshape(rounds, turns, -1).mean(axis=1)
     error = float(by_round.std(axis=0, ddof=1).max() / np.sqrt(rounds))
     return Shares(pd.Series(by_round.mean(axis=0), index=index), of_what, len(gains), error, names)

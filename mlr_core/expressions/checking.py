@@ -1,6 +1,7 @@
 """Hold an expression against the columns: every name is known, and numbers, dates and texts are not mixed up."""
 
-from collections.abc import Callable, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal
@@ -27,6 +28,25 @@ def checked(
     A date in quotes becomes its number of days, and a level takes the spelling that the data has.
     """
     return _Checker(typed, kinds, levels or (lambda column: None), what).check(parse(typed))
+
+
+def checked_loosely(typed: str, kinds: Mapping[str, str], levels: Levels | None, what: str) -> tuple[Node, Type]:
+    """The same where people leave out backticks: what cannot be read is read again with the known names quoted."""
+    for attempt in (typed, _with_backticks(typed, kinds)):
+        try:
+            return checked(attempt, kinds, levels, what)
+        except ExpressionError as error:
+            fault = error
+    if re.fullmatch(r"\d,\d", fault.typed[fault.at - 1 : fault.at + 2]):
+        raise ExpressionError.where(fault.typed, fault.at, "write a number without commas, as in 300000.5")
+    raise fault
+
+
+def _with_backticks(typed: str, names: Iterable[str]) -> str:
+    awkward = [name for name in names if quoted_name(name) != name and not re.fullmatch(r"[\d\W]*", name)]
+    longest_first = "|".join(map(re.escape, sorted(awkward, key=len, reverse=True))) or "(?!)"
+    pattern = rf"""(?<![\w.])({longest_first})(?![\w.])|`[^`]*`|"[^"]*"|'[^']*'"""
+    return re.sub(pattern, lambda found: quoted_name(found[1]) if found[1] else found[0], typed)
 
 
 @dataclass(frozen=True)

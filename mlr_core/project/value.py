@@ -16,7 +16,7 @@ from pydantic import Field
 from mlr_core import text
 from mlr_core.errors import ChoiceError, LimitError, unknown_name
 from mlr_core.labels import ColumnLabels
-from mlr_core.questions.saved import Question
+from mlr_core.questions.question import Question
 from mlr_core.recipe import Frozen, Recipe, Search
 
 MOST_MODELS = 12

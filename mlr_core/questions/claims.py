@@ -9,13 +9,16 @@ import numpy as np
 from mlr_core import text
 from mlr_core.errors import ChoiceError
 from mlr_core.expressions import Call, Name, Node, evaluate, names_in, written
+from mlr_core.expressions.checking import checked_loosely
 from mlr_core.expressions.tree import is_condition
 from mlr_core.fitting import FitResult, inference
 from mlr_core.notes import Note
+from mlr_core.parallel import one_blas_thread
 from mlr_core.printing.conditions import conditions
 from mlr_core.questions import pairs
-from mlr_core.questions.typed import joined_by, understood
 from mlr_core.values import Floats
+
+_NEGLIGIBLE = 1e-10
 
 
 @dataclass(frozen=True)
@@ -35,14 +38,15 @@ class ClaimTest:
     notes: list[Note] = field(repr=False)
 
 
-def tested(fit: FitResult, claims: Sequence[str]) -> ClaimTest:
+@one_blas_thread()
+def wald_test(fit: FitResult, claims: Sequence[str]) -> ClaimTest:
     names, solution = [column.name for column in fit.columns], fit.solution
     zeros = [name for name in _reference_levels(fit) if name not in names]
     kinds = dict.fromkeys([*names, *zeros, *(alias.column.name for alias in fit.aliases)], "number")
-    trees = [part for typed in claims for part in joined_by("and", understood(typed, kinds, None, "coefficient")[0])]
+    trees = [part for typed in claims for part in _parts(checked_loosely(typed, kinds, None, "coefficient")[0])]
     if not trees:
         raise ChoiceError("There is no claim to test; write one such as TV = Radio.")
-    if lacking := [name for tree in trees for name in names_in(tree) if name not in (*names, *zeros)]:
+    if lacking := [name for tree in trees for name in names_in(tree) if name not in names and name not in zeros]:
         raise ChoiceError(f"{text.quoted(lacking[0])} repeats other columns, so it has no coefficient to test.")
     rows = _independent(np.array([_row(tree, names) for tree in trees]))
     on_coefficients, k = rows[:, :-1], len(names)
@@ -60,6 +64,13 @@ def tested(fit: FitResult, claims: Sequence[str]) -> ClaimTest:
     estimate, se, low, high = one
     notes = _notes(fit, used, test.withheld)
     return ClaimTest(said, test.f, test.df, found.df, fit.p_of(test), estimate, se, low, high, notes)
+
+
+def _parts(node: Node) -> list[Node]:
+    """Of `a and b and c`."""
+    if isinstance(node, Call) and node.function == "and":
+        return [part for each in node.arguments for part in _parts(each)]
+    return [node]
 
 
 def _reference_levels(fit: FitResult) -> list[str]:
@@ -114,12 +125,14 @@ def _linear(node: Node, names: list[str]) -> Floats | None:
 def _independent(rows: Floats) -> Floats:
     """Without the claims that follow from earlier ones."""
     sizes = np.abs(rows).max(axis=0)
-    scaled, kept = rows / np.where(sizes > 0, sizes, 1), list[int]()
-    for place in range(len(rows)):
-        tried = scaled[[*kept, place]]
-        if np.linalg.matrix_rank(tried[:, :-1], rtol=1e-10) > len(kept):
-            kept.append(place)
-        elif np.linalg.matrix_rank(tried, rtol=1e-10) > len(kept):
+    basis, kept = np.empty((0, rows.shape[1])), list[int]()
+    for place, row in enumerate(rows / np.where(sizes > 0, sizes, 1)):
+        rest = row
+        for _ in range(2):  # Gram–Schmidt on the weights, twice for its digits; the constants follow
+            rest = rest - (basis[:, :-1] @ rest[:-1]) @ basis
+        if (new := np.linalg.norm(rest[:-1])) > _NEGLIGIBLE * np.linalg.norm(row[:-1]):
+            basis, kept = np.vstack([basis, rest / new]), [*kept, place]
+        elif abs(rest[-1]) > _NEGLIGIBLE * np.linalg.norm(row):
             raise ChoiceError("The claims contradict each other, so they cannot all be true; leave one out.")
     return rows[kept]
 

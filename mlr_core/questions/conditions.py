@@ -11,10 +11,10 @@ import numpy as np
 from mlr_core import text
 from mlr_core.errors import ChoiceError, LimitError
 from mlr_core.expressions import Call, Name, Node, Text, evaluate, written
+from mlr_core.expressions.checking import checked_loosely
 from mlr_core.expressions.tree import is_condition
 from mlr_core.questions.cases import Cases
 from mlr_core.questions.inputs import Inputs
-from mlr_core.questions.typed import understood
 from mlr_core.values import Floats
 
 MOST_ALTERNATIVES = 16
@@ -50,7 +50,7 @@ class Condition:
             each.name: each.kind for each in design.definitions if set(design.raw_columns(each.name)) <= set(kinds)
         }
         choices = {name: each.choices for name, each in design.input_of.items() if each.choices}
-        tree, _ = understood(typed, kinds, choices.get, "input")
+        tree, _ = checked_loosely(typed, kinds, choices.get, "input")
         if not is_condition(tree):
             raise ChoiceError(f"{text.quoted(typed)} is not a condition; compare it with something, as in a + b <= 50.")
         return cls(tree, _ways(tree, {name for name, kind in kinds.items() if kind not in ("number", "date")}))

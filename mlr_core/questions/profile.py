@@ -9,7 +9,6 @@ import pandas as pd
 
 from mlr_core import text
 from mlr_core.errors import ChoiceError
-from mlr_core.fitting.saved import MaxLeverage
 from mlr_core.preparing import Input
 from mlr_core.questions import status
 from mlr_core.questions.cases import Cases
@@ -56,7 +55,6 @@ class Surface:
 class Profiler:
     inputs: Inputs
     region: Region
-    reach: MaxLeverage | None
 
     def traces(self, case: Case) -> dict[str, Trace]:
         """By input, those that matter most first. All their cases are coded at once."""
@@ -95,7 +93,7 @@ class Profiler:
 
     def _figures(self, cases: Cases) -> tuple[Floats, Floats, Floats, Flags]:
         bounds = intervals(cases, None, cases.fit.options.confidence)
-        outside = status.outside(cases, bounds[:, 0], self.region, self.reach)
+        outside = status.outside(cases, bounds[:, 0], self.region)
         bounds[cases.broken_aliases.any(axis=1)] = np.nan
         return bounds[:, 0], bounds[:, 1], bounds[:, 2], outside
 

@@ -1,6 +1,6 @@
 """Where the data lies. A row can be inside every column's range and still be unlike any row that was seen."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -20,42 +20,45 @@ _ROUNDING = 1e-6
 
 @dataclass(frozen=True, eq=False)
 class Region:
-    design: Design
     solutions: tuple[Solution, Solution]
     """In the order of `MaxLeverage`, each with an intercept, so that distance is from the centre of the data."""
+    max_leverage: MaxLeverage | None = None
+    """How far out the rows in use go, if that is known."""
 
     @classmethod
-    def of(cls, solver: Solver, terms: Iterable[str]) -> "Region":
+    def of(cls, solver: Solver, terms: Iterable[str], rows: Prepared | MaxLeverage | None) -> "Region":
+        """From a pass over the `rows`, or from what a model file says of them."""
         centred, names, coding_of = solver.with_intercept(), list(terms), solver.design.coding_of
         parts_of = {name: solver.candidates[name].term.parts for name in names}
         numbers = [name for name in names if not any(coding_of[part.base].levels for part in parts_of[name])]
         whole = centred.solve(names)
-        return cls(solver.design, (whole, whole if numbers == names else centred.solve(numbers)))
+        solutions = (whole, whole if numbers == names else centred.solve(numbers))
+        if not isinstance(rows, Prepared):
+            return cls(solutions, rows)
+        by_block = rows.source.map(partial(_max_leverage, solver.design, solutions, rows.rules))
+        return cls(solutions, MaxLeverage(*np.max(list(by_block), axis=0).tolist()))
 
-    def reach_in(self, prepared: Prepared) -> MaxLeverage:
-        """A pass over the rows."""
-        return MaxLeverage(
-            *np.max(list(prepared.source.map(partial(self._reach_in_block, prepared.rules))), axis=0).tolist()
-        )
+    @property
+    def limits(self) -> dict[Solution, float]:
+        """Each measure of distance that is known, and the furthest that a row goes by it."""
+        pairs = zip(self.solutions, self.max_leverage or (), strict=False)
+        return {solution: bound for solution, bound in pairs if len(solution.columns) > solution.intercept}
 
-    def _reach_in_block(self, rules: RowRules, block: pd.DataFrame) -> list[float]:
-        def largest(solution: Solution) -> float:
-            encoder = Encoder(self.design, block, solution.columns, self.design.levels_in(block))
-            pieces = encoder.coded_pieces(used, solution.shift)
-            return max((float(_leverage(solution, piece).max()) for _, piece in pieces), default=0.0)
+    def beyond(self, cases: Cases) -> Iterator[tuple[Solution, Flags]]:
+        """By each measure, the cases that lie further out than any row."""
+        for solution, bound in self.limits.items():
+            flags = np.zeros(cases.count, dtype=bool)
+            for place, piece in cases.pieces(solution.columns, solution.shift):
+                flags[place] = _leverage(solution, piece) > bound * (1 + _ROUNDING)
+            yield solution, flags
 
-        used = rules.used(block)
-        found = {each: largest(each) for each in set(self.solutions)}
-        return [found[each] for each in self.solutions]
 
-    def beyond(self, cases: Cases, reach: MaxLeverage) -> Iterator[tuple[Solution, Flags]]:
-        """By each measure of distance, the cases that lie further out than any row."""
-        for solution, bound in dict(zip(self.solutions, reach, strict=True)).items():
-            if len(solution.columns) > solution.intercept:
-                flags = np.zeros(cases.count, dtype=bool)
-                for place, piece in cases.pieces(solution.columns, solution.shift):
-                    flags[place] = _leverage(solution, piece) > bound * (1 + _ROUNDING)
-                yield solution, flags
+def _max_leverage(design: Design, solutions: Sequence[Solution], rules: RowRules, block: pd.DataFrame) -> list[float]:
+    used, largest = rules.used(block), {}
+    for each in set(solutions):
+        pieces = Encoder(design, block, each.columns, design.levels_in(block)).coded_pieces(used, each.shift)
+        largest[each] = max((float(_leverage(each, piece).max()) for _, piece in pieces), default=0.0)
+    return [largest[each] for each in solutions]
 
 
 def _leverage(solution: Solution, coded: Floats | CodedRows) -> Floats:

@@ -10,7 +10,6 @@ import pandas as pd
 
 from mlr_core import text, transforms
 from mlr_core.expressions import evaluate
-from mlr_core.fitting.saved import MaxLeverage
 from mlr_core.preparing import Coding, Input
 from mlr_core.preparing.encoding import level_codes
 from mlr_core.questions.cases import Cases
@@ -30,9 +29,9 @@ class _Fault(NamedTuple):
     extrapolation: bool = False
 
 
-def statuses(rows: Rows, predicted: Floats, region: Region, reach: MaxLeverage | None) -> Words:
+def statuses(rows: Rows, predicted: Floats, region: Region | None) -> Words:
     status, faulty = np.full(len(predicted), OK, dtype=object), np.zeros(len(predicted), dtype=bool)
-    for fault in _Inspection(rows).faults(predicted, region, reach):
+    for fault in _Inspection(rows).faults(predicted, region):
         at, label = np.flatnonzero(fault.flags), f"{EXTRAPOLATION}: " if fault.extrapolation else ""
         status[at] = np.where(faulty[at], status[at] + "; ", "") + label + np.asarray(fault.words(at), dtype=object)
         faulty[at] = True
@@ -40,9 +39,9 @@ def statuses(rows: Rows, predicted: Floats, region: Region, reach: MaxLeverage |
     return status
 
 
-def outside(cases: Cases, predicted: Floats, region: Region, reach: MaxLeverage | None) -> Flags:
+def outside(cases: Cases, predicted: Floats, region: Region | None) -> Flags:
     """The cases whose status would be an extrapolation."""
-    faults = _Inspection(Rows(cases, pd.RangeIndex(cases.count))).faults(predicted, region, reach)
+    faults = _Inspection(Rows(cases, pd.RangeIndex(cases.count))).faults(predicted, region)
     return np.asarray(np.any([np.zeros(cases.count), *(each.flags for each in faults if each.extrapolation)], axis=0))
 
 
@@ -93,16 +92,16 @@ class _Inspection:
         self.beyond = np.zeros(self.cases.count, dtype=bool)
         """The rows that are already known to be extrapolations."""
 
-    def faults(self, predicted: Floats, region: Region, reach: MaxLeverage | None) -> list[_Fault]:
+    def faults(self, predicted: Floats, region: Region | None) -> list[_Fault]:
         found = []
         with np.errstate(all="ignore"):
-            for fault in self._all(np.isfinite(predicted), region, reach):
+            for fault in self._all(np.isfinite(predicted), region):
                 if fault.flags.any():
                     found.append(fault)
                     self.beyond |= fault.flags & fault.extrapolation
         return found
 
-    def _all(self, predicted: Flags, region: Region, reach: MaxLeverage | None) -> Iterator[_Fault]:
+    def _all(self, predicted: Flags, region: Region | None) -> Iterator[_Fault]:
         cases, design = self.cases, self.design
         for source in design.input_of.values():
             if not self._is_ordinary(source):
@@ -115,7 +114,7 @@ class _Inspection:
             self._aliased_inputs,
             "the data has no such row, so the model cannot tell its effect",
         )
-        for solution, flags in region.beyond(cases, reach) if reach and cases.fit.terms else ():
+        for solution, flags in region.beyond(cases) if region else ():
             verdict = "an unusual combination, further out than any row of the data"
             yield self._combination(flags & predicted, partial(furthest_inputs, solution, cases), verdict)
         if cases.has(weights := design.weights):

@@ -4,7 +4,7 @@ import mlr_core as mlr
 from mlr_core.exports.report.contents import section_for
 from mlr_core.printing.document import Figure, Table
 from mlr_core.project import load_project, project_bytes
-from mlr_core.questions.saved import Question
+from mlr_core.questions.question import Question
 from tests.shops import shops
 
 

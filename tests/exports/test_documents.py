@@ -17,7 +17,7 @@ from mlr_core.exports import formats
 from mlr_core.exports.model_file import load_model, model_bytes
 from mlr_core.exports.report import findings
 from mlr_core.printing.document import Document, Paragraph, Section, Table, flattened
-from mlr_core.questions.saved import Question
+from mlr_core.questions.question import Question
 from tests.exports.kinds_of_model import NAMES, awkward, frame, study
 from tests.exports.test_formats import DOCUMENT, TYPED
 

@@ -19,8 +19,8 @@ from mlr_core.exports.report import Report
 from mlr_core.exports.report.contents import section_for
 from mlr_core.exports.resuming import rerun
 from mlr_core.exports.scoring import Scoring, write_scored
+from mlr_core.questions.question import Question
 from mlr_core.questions.reference_grid import askable
-from mlr_core.questions.saved import Question
 from mlr_core.recipe import DATE_PARTS, Recipe, Term, Variable
 from mlr_core.recipe.search import CRITERION_LABELS, METHOD_LABELS
 from mlr_core.study import Study

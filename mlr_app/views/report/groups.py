@@ -9,8 +9,8 @@ from mlr_core.charts.answers import answer_chart
 from mlr_core.explaining.answers import answer
 from mlr_core.model import Model
 from mlr_core.project import Project
+from mlr_core.questions.question import Question
 from mlr_core.questions.reference_grid import askable, partner_of
-from mlr_core.questions.saved import Question
 
 _KINDS = {"means": "Adjusted means", "slopes": "Slopes", "test": "Test a claim"}
 

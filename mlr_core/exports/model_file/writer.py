@@ -35,7 +35,7 @@ def model_bytes(model: Model, *, all_candidates: bool = False, allow_rare_rows: 
 
     A file from which a row could be recovered is refused, unless `allow_rare_rows` accepts that.
     """
-    fitter, own_reach = model.fitter, model.reach
+    fitter, own_reach = model.fitter, model.region.max_leverage
     if (source := fitter.prepared.source if fitter.prepared else fitter.saved) is None or own_reach is None:
         raise ChoiceError("Only a model that was fitted by a Study, or opened from a file, can be saved.")
     check_shareable(model, all_candidates=all_candidates, allow_rare_rows=allow_rare_rows, effects=True)
@@ -124,9 +124,9 @@ def _without_other_terms(model: Model) -> Model:
     return Model.around(lean.result(solution, model.covariance if model.covariance.robust else None), lean)
 
 
-def _reach_of_all(fitter: Fitter) -> MaxLeverage:
+def _reach_of_all(fitter: Fitter) -> MaxLeverage | None:
     if fitter.prepared:
-        return Region.of(fitter, fitter.candidates).reach_in(fitter.prepared)
+        return Region.of(fitter, fitter.candidates, fitter.prepared).max_leverage
     if not fitter.saved or fitter.saved.reach_of_all is None:
         raise ChoiceError("This model was opened without its other candidate terms; open it with its data first.")
     return fitter.saved.reach_of_all

@@ -21,7 +21,7 @@ from mlr_core.fitting import FitResult
 from mlr_core.printing import naming
 from mlr_core.printing.document import Block, Column, Document, Figure, Items, Paragraph, Section, Table, columns_of
 from mlr_core.printing.tables import coefficient_table
-from mlr_core.questions.saved import Question
+from mlr_core.questions.question import Question
 from mlr_core.validation import CrossValidation
 
 _MOST_SENTENCES, _MOST_EFFECTS = 25, 6

@@ -14,7 +14,7 @@ from mlr_core.model import Model
 from mlr_core.printing import naming
 from mlr_core.questions.accuracy import Accuracy
 from mlr_core.questions.inputs import Given
-from mlr_core.questions.saved import Question
+from mlr_core.questions.question import Question
 from mlr_core.searching import search
 from mlr_core.selection import Selection
 from mlr_core.study import Study

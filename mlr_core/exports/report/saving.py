@@ -23,7 +23,7 @@ from mlr_core.model import Model
 from mlr_core.printing.document import Column, Document, Table
 from mlr_core.printing.tables import coefficient_table
 from mlr_core.questions.inputs import Given
-from mlr_core.questions.saved import Question
+from mlr_core.questions.question import Question
 from mlr_core.selection import Selection
 from mlr_core.study import Study
 from mlr_core.validation import Validation

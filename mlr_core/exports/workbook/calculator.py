@@ -180,8 +180,8 @@ class Calculator:
     def _unusual(self) -> tuple[str, bool]:
         """The test for inputs that are each in range, yet together unlike any row, and its result now."""
         model, work, tests = self.model, self.formulas, []
-        if model.terms and len(model.estimates) <= _MOST_FOR_LEVERAGE and model.reach is not None:
-            for solution, bound in dict(zip(model.region.solutions, model.reach, strict=True)).items():
+        if model.terms and len(model.estimates) <= _MOST_FOR_LEVERAGE:
+            for solution, bound in model.region.limits.items():
                 largest = work.line("The largest leverage in the data", None, bound * (1 + _TOLERANCE))
                 tests.append(f"{work.leverage(solution)}>{largest}")
         tests += self._broken_dependencies()

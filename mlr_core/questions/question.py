@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Literal, Self
 
 from mlr_core.fitting import FitResult
-from mlr_core.questions.claims import ClaimTest, tested
+from mlr_core.questions.claims import ClaimTest, wald_test
 from mlr_core.questions.means import Means, means
 from mlr_core.questions.slopes import Slopes, slopes
 from mlr_core.recipe import Frozen
@@ -20,7 +20,7 @@ class Question(Frozen):
 
     def put_to(self, fit: FitResult) -> Found:
         if self.kind == "test":
-            return tested(fit, [claim for claim in self.about.split(";") if claim.strip()])
+            return wald_test(fit, [claim for claim in self.about.split(";") if claim.strip()])
         return (means if self.kind == "means" else slopes)(fit, self.about, self.by)
 
     def renamed(self, new_name: Callable[[str], str]) -> Self:

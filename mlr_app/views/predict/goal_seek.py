@@ -16,7 +16,7 @@ from mlr_core.expressions import quoted_name
 from mlr_core.model import Model
 from mlr_core.printing.document import Column, Table
 from mlr_core.project import Project, cases
-from mlr_core.questions.solving import MOST_VARIED
+from mlr_core.questions.goal_seek import MOST_VARIED
 
 _AIMS = {"goal": "Reach a goal", "highest": "The highest prediction", "lowest": "The lowest prediction"}
 

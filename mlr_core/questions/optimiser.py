@@ -95,6 +95,13 @@ class Space:
         """Along each axis, as a share of its range."""
         return np.where(self.ordered, np.abs(points - other) / self.span, points != other)
 
+    def distance(self, points: Floats) -> Floats:
+        """From `home`, squared."""
+        return np.asarray(np.square(self.gaps(points, self.home)).sum(axis=1))
+
+    def nearest_first(self, points: Floats) -> Floats:
+        return points[np.argsort(self.distance(points), kind="stable")]
+
     def repaired(self, points: Floats, fixed: Flags | bool = False, near: Floats | None = None) -> Floats:
         """Moved onto the constraints, but for the `fixed` cells. A point that all are `near` lends them its slopes."""
         if not self._smooth.any():

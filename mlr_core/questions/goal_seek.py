@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -13,13 +13,14 @@ from mlr_core import progress, text
 from mlr_core.errors import ChoiceError, DataError, LimitError
 from mlr_core.expressions import names_in
 from mlr_core.notes import Note
+from mlr_core.parallel import one_blas_thread
 from mlr_core.preparing import Input
-from mlr_core.questions import search
+from mlr_core.questions import optimiser
 from mlr_core.questions.cases import Cases
 from mlr_core.questions.conditions import Condition, Margin, together
 from mlr_core.questions.inputs import Case, Inputs, number_for
+from mlr_core.questions.optimiser import TOLERANCE, Axis, Constraint, Space
 from mlr_core.questions.prediction import in_own_units
-from mlr_core.questions.search import TOLERANCE, Axis, Constraint, Space
 from mlr_core.questions.status import OK, shown
 from mlr_core.values import Floats, date_of
 
@@ -58,6 +59,7 @@ class Solved:
     notes: list[Note] = field(repr=False)
 
 
+@one_blas_thread()
 def solve(
     inputs: Inputs,
     predict: Callable[[Mapping[str, Any]], pd.DataFrame],
@@ -72,7 +74,7 @@ def solve(
     if not any(len(each.feasible) for each in spaces):
         raise problem.contradiction(conditions)
     points, reached = problem.best(aim, spaces)
-    best, *others = max((search.apart(spaces[0], points, _MOST_OTHERS + 1, gap) for gap in _DISTINCT), key=len)
+    best, *others = max((optimiser.apart(spaces[0], points, _MOST_OTHERS + 1, gap) for gap in _DISTINCT), key=len)
     answer = inputs.as_given(case | problem.values_at(best))
     [row] = predict(answer).to_dict("records")
     rivals = [inputs.as_given(problem.values_at(each)) for each in others]
@@ -96,6 +98,11 @@ def aim_of(goal: float | None, maximize: bool, minimize: bool) -> Aim:
     if math.isnan(number := number_for("The goal", goal)):
         raise ChoiceError("The goal is blank; give a number.")
     return number
+
+
+def _lowest(loss: optimiser.Function, spaces: Sequence[Space]) -> Floats:
+    found = [optimiser.lowest(loss, each) for each in progress.each(spaces, "Searching")]
+    return spaces[0].nearest_first(np.vstack(found))
 
 
 def _short(value: Any) -> Any:
@@ -127,9 +134,8 @@ class _Problem:
         if source.choices and given:
             raise ChoiceError(f"{name} is a category, so it has no range; limit its levels with a condition.")
         if source.choices or (source.two_valued and not given):
-            choices = self.choices[source.column] = np.array(
-                source.choices or [source.low, source.high], dtype=object if source.choices else float
-            )
+            choices = np.array(source.choices, dtype=object) if source.choices else np.array([source.low, source.high])
+            self.choices[source.column] = choices
             return Axis(0, len(choices) - 1, whole=True, ordered=False)
         low, high = (
             float(own or 0) if end is None else float(self.inputs.value_for(source.column, end))
@@ -155,7 +161,7 @@ class _Problem:
     def cases(self, points: Floats) -> Cases:
         return Cases(self.inputs.fit, self.case | self.setting(points), len(points))
 
-    def fitted(self, points: Floats) -> Floats:
+    def predicted(self, points: Floats) -> Floats:
         """NaN where the data cannot give it."""
         fit, cases = self.inputs.fit, self.cases(points)
         with np.errstate(all="ignore"):
@@ -163,7 +169,7 @@ class _Problem:
                 values = self._of_the_rest + cases.part_of_matrix(self._places) @ fit.solution.slopes[self._places]
             else:
                 values = np.where(cases.broken_aliases.any(axis=1), np.nan, cases.fitted())
-        return np.asarray(values.clip(*fit.design.fitted_bounds))
+        return in_own_units(fit, values.clip(*fit.design.fitted_bounds))
 
     @cached_property
     def _of_the_rest(self) -> float:
@@ -172,29 +178,21 @@ class _Problem:
         found = fit.estimate(matrix, fit.solution.target_shift)
         return float(found.estimate[0]) if found.estimable[0] else math.nan
 
-    def predicted(self, points: Floats) -> Floats:
-        return in_own_units(self.inputs.fit, self.fitted(points))
-
-    def _margin(self, margin: Margin, points: Floats) -> Floats:
-        return margin.at(self.cases(points))
-
     def spaces(self, conditions: Sequence[Condition]) -> list[Space]:
         """One for each way in which the conditions can hold."""
-        return [
-            Space(
-                self.axes,
-                [Constraint(partial(self._margin, each), each.relation, each.smooth) for each in way],
-                self.home,
-            )
-            for way in together([each.ways for each in conditions])
-        ]
+
+        def constraint(margin: Margin) -> Constraint:
+            return Constraint(lambda points: margin.at(self.cases(points)), margin.relation, margin.smooth)
+
+        ways = together([each.ways for each in conditions])
+        return [Space(self.axes, list(map(constraint, way)), self.home) for way in ways]
 
     def best(self, aim: Aim, spaces: Sequence[Space]) -> tuple[Floats, bool]:
         """The points that are as good as any, the nearest first, and whether they reach the aim."""
         tried = self.predicted(np.vstack([each.feasible for each in spaces]))
         if not np.isfinite(tried).any():
             raise DataError("The model has no estimate for any such case; change the held inputs, or vary more.")
-        size, middle = search.size_of(tried), float(np.nanmedian(tried))
+        size, middle = optimiser.size_of(tried), float(np.nanmedian(tried))
         if not isinstance(aim, str) and len(points := self._on_goal(aim, spaces, _NEAR_ENOUGH * size)):
             return points, True
         # A far goal is approached as the highest or the lowest is, since it would swallow the digits.
@@ -205,35 +203,25 @@ class _Problem:
             found = self.predicted(points)
             return (np.abs(found - goal) if goal == far else math.copysign(1, goal - middle) * (middle - found)) / size
 
-        points = self._lowest(loss, spaces)
+        points = _lowest(loss, spaces)
         points = points[(losses := loss(points)) <= np.nanmin(losses) + TOLERANCE]
         return points, isinstance(aim, str) or bool(abs(self.predicted(points[:1])[0] - aim) <= 100 * TOLERANCE * size)
 
-    def _distance(self, space: Space, points: Floats) -> Floats:
-        return np.asarray(np.square(space.gaps(points, self.home)).sum(axis=1))
-
-    def _lowest(self, loss: search.Function, spaces: Sequence[Space]) -> Floats:
-        points = np.vstack([search.lowest(loss, each) for each in progress.each(spaces, "Searching")])
-        return points[np.argsort(self._distance(spaces[0], points), kind="stable")]
-
     def _on_goal(self, goal: float, spaces: Sequence[Space], slack: float) -> Floats:
         """Whole numbers seldom hit a goal. They are then rounded from any numbers that do, to within `slack`."""
-        on_goal = Constraint(lambda points: self.predicted(points) - goal, "==")
-        distance = partial(self._distance, spaces[0])
+        on_goal, distance = Constraint(lambda points: self.predicted(points) - goal, "=="), spaces[0].distance
         exact = [Space(self.axes, [*each.constraints, on_goal], self.home) for each in spaces]
         relaxed = [replace(axis, whole=not axis.ordered) for axis in self.axes]
         if relaxed == self.axes:
-            return self._lowest(distance, exact)
-        if not all(axis.whole for axis in self.axes) and len(points := self._lowest(distance, exact)):
+            return _lowest(distance, exact)
+        if not all(axis.whole for axis in self.axes) and len(points := _lowest(distance, exact)):
             return points
-        found = []
-        for space, with_goal in zip(spaces, exact, strict=True):
-            points = self._lowest(distance, [Space(relaxed, with_goal.constraints, self.home)])
-            if len(points):
+        found = [np.zeros((0, len(self.axes)))]
+        for space, with_goal in progress.each(list(zip(spaces, exact, strict=True)), "Searching"):
+            if len(points := _lowest(distance, [Space(relaxed, with_goal.constraints, self.home)])):
                 points = with_goal.repaired(points)
                 found.append(points[space.allows(points) & (np.abs(on_goal.margin(points)) <= slack)])
-        points = np.vstack([np.zeros((0, len(self.axes))), *found])
-        return points[np.argsort(distance(points), kind="stable")]
+        return spaces[0].nearest_first(np.vstack(found))
 
     def shortfall(self, goal: float, predicted: float, spaces: Sequence[Space]) -> Note:
         tried = self.predicted(np.vstack([each.feasible for each in spaces]))
