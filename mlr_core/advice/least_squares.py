@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import blas, lapack
 
-from mlr_core import transforms
+from mlr_core import progress, transforms
 from mlr_core.advice.features import Product, values_of, width_of
 from mlr_core.advice.sample import Sample
 from mlr_core.values import Flags, Floats
@@ -51,6 +51,7 @@ class Basis:
 
     def with_terms(self, terms: Sequence[Product]) -> "Basis":
         """The terms that it starts with are not worked out again."""
+        progress.pulse()
         same = next((at for at, pair in enumerate(zip(self.terms, terms, strict=False)) if pair[0] != pair[1]), None)
         same = min(len(terms), len(self.terms)) if same is None else same
         rank = self.ends[same]

@@ -50,6 +50,7 @@ class Moves:
 
     def __init__(self, fit: Fit, sources: Mapping[str, Source], locked: Collection[Product] = ()) -> None:
         self.fit, self.sources, self.locked = fit, sources, locked
+        self._present = frozenset(fit.terms)
         self.pull = fit.residuals * fit.sample.root_weights
         self.features = [term[0] for term in fit.terms if len(term) == 1 and set(term[0].sources) <= set(sources)]
         self.shape = {each.sources[0]: each for each in self.features if each.kind in SHAPES}
@@ -65,8 +66,10 @@ class Moves:
 
     def removals(self) -> Iterator[Move]:
         """A term goes with all that need it."""
+        interactions = [term for term in self.fit.terms if len(term) > 1]
         for term in self.fit.terms:
-            gone = tuple(other for other in self.fit.terms if all(part in other for part in term))
+            needing = (other for other in interactions if other != term and all(part in other for part in term))
+            gone = tuple(sorted((term, *needing), key=self.fit.terms.index))
             if not any(each in self.locked for each in gone):
                 yield Move(term, drop=gone)
 
@@ -74,15 +77,15 @@ class Moves:
         return len(term) == 1 or width_of(term) <= min(self.fit.sample.rows / _ROWS_PER_COLUMN, _WIDEST_INTERACTION)
 
     def _adding(self, *features: Feature) -> Move:
-        return Move.adding(product_of(*features), self.fit.terms)
+        return Move.adding(product_of(*features), self._present)
 
     def _replacing(self, old: Feature | None, new: Feature) -> Move | None:
         """In every term that has it. A category also takes the place of the steps and groups that it spans."""
-        holding = [term for term in self.fit.terms if old in term]
+        holding = [term for term in self.fit.terms if old in term] if old else []
         added = tuple(product_of(*(new if part is old else part for part in term)) for term in holding)
         if new.kind == "category":
             holding += [term for term in self.on_top.get(new.sources[0], ()) if term not in holding]
-        if (new,) in self.fit.terms or any(term in self.locked for term in holding):
+        if (new,) in self._present or any(term in self.locked for term in holding):
             return None
         return Move((new,), added or ((new,),), tuple(holding))
 
@@ -173,7 +176,7 @@ class Moves:
                 yield move
 
     def _crossing(self, term: Product) -> Move | None:
-        if len({part.sources for part in term}) < len(term) or term in self.fit.terms or not self._fits(term):
+        if len({part.sources for part in term}) < len(term) or term in self._present or not self._fits(term):
             return None
         if len(term) > 2:
             return self._adding(*term) if len(term) == 3 and all(part in self._members for part in term) else None
@@ -183,7 +186,7 @@ class Moves:
             return None
         product = (self.sources[term[0].sources[0]].times(*term),)
         missing = ((part,) for part in term if part not in (*self._members, *self._lines))
-        return None if product in self.fit.terms else Move(product, (*missing, product))
+        return None if product in self._present else Move(product, (*missing, product))
 
 
 def _likely_groups(pull: Floats, codes: Positions) -> list[Positions]:

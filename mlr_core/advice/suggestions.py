@@ -56,6 +56,7 @@ class Suggestion:
 class Adviser:
     """One model, and what its rows say of changes to it."""
 
+    @one_blas_thread()
     def __init__(self, model: Model) -> None:
         self.model, self.sample = model, Sample.of(model.fitter.with_recipe(model.recipe))
         self._sources = sources_in(self.sample)

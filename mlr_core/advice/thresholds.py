@@ -71,21 +71,19 @@ class Axis:
         return roundest(float(self.sorted[first_cut - 1]), float(self.sorted[last_cut]))
 
     @cached_property
-    def _bin_starts(self) -> list[Positions]:
-        """Coarse, fine and, where they are few, one bin for each value."""
-        rows, starts = len(self.values), []
-        for bins in _BINS:
-            starts.append(np.unique(np.searchsorted(self.sorted, self.sorted[np.arange(bins) * rows // bins])))
-        return [*starts, np.append(0, self.cuts)] if len(self.cuts) < _MOST_VALUES_AS_BINS else starts
+    def _bins(self) -> list[tuple[Positions, Positions]]:
+        """Their starts and sizes: coarse, fine and, where the values are few, one bin for each."""
+        rows = len(self.values)
+        starts = [np.unique(np.searchsorted(self.sorted, self.sorted[np.arange(n) * rows // n])) for n in _BINS]
+        if len(self.cuts) < _MOST_VALUES_AS_BINS:
+            starts.append(np.append(0, self.cuts))
+        return [(each, np.diff(each, append=rows)) for each in starts]
 
     def unevenness(self, pull: Floats, variance: float) -> float:
         """How much the mean residual varies along it, beyond what chance gives."""
         pull = pull[self.order]
-        scores = (
-            np.sum(np.add.reduceat(pull, starts) ** 2 / np.diff(starts, append=len(pull))) / variance - 2 * len(starts)
-            for starts in self._bin_starts
-        )
-        return float(max(scores))
+        sums = ((np.add.reduceat(pull, starts), sizes) for starts, sizes in self._bins)
+        return max(float(each @ (each / sizes)) / variance - 2 * len(sizes) for each, sizes in sums)
 
     def jump(self, pull: Floats, variance: float, gate: Flags | None = None) -> tuple[float, float] | None:
         """What the best step explains beyond a line, and where it lies. Each side of a gate gets a step of its own."""

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlr_core.checks.sweep import projection
 from mlr_core.fitting import FittedRows
+from mlr_core.parallel import one_blas_thread
 from mlr_core.recipe import TargetTransform
 from mlr_core.values import numbers_of
 
@@ -20,6 +20,7 @@ class BoxCox(NamedTuple):
     """Of the transforms on offer, up to a constant."""
 
 
+@one_blas_thread()
 def box_cox(rows: FittedRows) -> BoxCox | None:
     """On the target in its own units; None unless all its values are above zero, and none are absorbed."""
     solution = rows.solution
@@ -28,17 +29,17 @@ def box_cox(rows: FittedRows) -> BoxCox | None:
         return None
     # In units of the geometric mean the Jacobian is 1, so sums of squares compare directly.
     logs = np.log(target) - np.log(target).mean()
-    squares, projected = np.zeros(len(_GRID)), np.zeros((len(solution.columns), len(_GRID)))
+    squares, products = np.zeros(len(_GRID)), np.zeros((len(solution.columns), len(_GRID)))
     with np.errstate(over="ignore", invalid="ignore"):
-        for place, basis in rows.basis():
+        for place, piece in rows.pieces():
             powers = np.expm1(logs[place, None] * _GRID) / np.where(_GRID, _GRID, 1)
             powers[:, _GRID == 0] = logs[place, None]
             if not solution.intercept:
                 powers += np.where(_GRID, 1 / np.where(_GRID, _GRID, 1), np.log(target[0]) - logs[0])
-            if rows.root_weights is not None:
-                powers *= rows.root_weights[place, None]
-            squares += np.einsum("ij,ij->j", powers, powers)
-            projected += projection(basis, powers)
+            weighted = powers if rows.root_weights is None else powers * rows.root_weights[place, None] ** 2
+            squares += np.einsum("ij,ij->j", powers, weighted)
+            products += piece.cross(weighted)
+        projected = solution.r_inverse.T @ products
         rss = np.nan_to_num(np.maximum(squares - np.square(projected).sum(axis=0), 1e-14 * squares), nan=np.inf)
     likelihood = dict(zip(_GRID.tolist(), (-solution.rows / 2 * np.log(rss)).tolist(), strict=True))
     return BoxCox(max(likelihood, key=likelihood.__getitem__), {name: likelihood[at] for name, at in POWERS.items()})

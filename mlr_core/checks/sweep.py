@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import blas
 
 from mlr_core.fitting import FittedRows, Solution
 from mlr_core.preparing.coded import CodedRows
@@ -52,11 +51,6 @@ def powers_of(piece: CodedRows, bends: list[Bend], solution: Solution) -> Floats
         np.multiply(piece.column(bend.place), 1 / solution.norms[bend.place], out=cells)
         cells **= bend.power
     return powers
-
-
-def projection(basis: Floats, vectors: Floats) -> Floats:
-    """basisᵀ vectors, by the BLAS that made the basis: NumPy's is a second one, whose threads would compete."""
-    return blas.dgemm(1.0, basis, vectors, trans_a=True) if basis.size and vectors.size else basis.T @ vectors
 
 
 def sweep(rows: FittedRows, extras: Floats) -> Sweep:

@@ -52,6 +52,8 @@ class Subset:
         self.problem, self.on = problem, on.copy()
         self._node: Nodes | None = None
         self._leftover: tuple[Floats, int] | None = None
+        self._rss_without = np.zeros(len(on))
+        """Of each term of several columns, when it was last worked out. It only grows as others leave."""
 
     @property
     def node(self) -> Nodes:
@@ -79,7 +81,7 @@ class Subset:
         (left, size), group = self.leftover, self.problem.groups[term]
         basis = _orthonormal(left[group], RANK_TOLERANCE, np.zeros_like(group))
         self._leftover = left - left @ basis.T @ basis, size + int(basis.any(axis=1).sum())
-        self.on[term], self._node = True, None
+        self.on[term], self._node, self._rss_without[:] = True, None, 0
 
     def removals(self) -> Moves:
         problem, node, removable = self.problem, self.node, self.problem.removable(self.on)
@@ -99,7 +101,18 @@ class Subset:
         if bulk.any():
             rss[bulk], size = problem.fit(self.on & ~bulk)
             df[bulk] = node.size - size
+        self._rss_without = np.where(removable & (problem.widths > 1), rss, 0)
         return Moves(terms, node.rss.repeat(len(terms)), rss[terms], node.size.repeat(len(terms)), df[terms])
+
+    def quick_removals(self) -> Moves | None:
+        """Exact for terms of one column; the others may look weaker than they are. None in a degenerate fit."""
+        node, terms = self.node, self.problem.removable(self.on).nonzero()[0]
+        if node.nullity or node.rss[0] <= EXACT or not len(terms):
+            return None
+        rows, count = node.rows[0], len(terms)
+        costs = (rows[:, 0] ** 2 / squares(rows[:, 1:]))[node.owner.searchsorted(terms)]
+        rss = np.maximum(node.rss + costs, self._rss_without[terms])
+        return Moves(terms, node.rss.repeat(count), rss, node.size.repeat(count), self.problem.widths[terms])
 
     def remove(self, term: int) -> None:
         self._node = self.node.dropping(term).narrowed() if self.problem.widths[term] <= _WIDE_TERM else None

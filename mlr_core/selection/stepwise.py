@@ -60,6 +60,8 @@ class StepwisePath:
     def __init__(self, space: SearchSpace, start: Flags) -> None:
         self.space, self.subset = space, Subset(space.problem, start)
         self.criterion = space.search.measure
+        self._classical = space.fitter.recipe.modelling.se == "classical"
+        self._by_robust_p = self.criterion == "p" and not self._classical
         self.steps: list[SearchStep] = []
         self.ending = ""
         self._withheld: dict[str, None] = {}
@@ -123,6 +125,10 @@ class StepwisePath:
         return self._next_of(moves.only(possible), "add")
 
     def _next_out(self) -> _Verdict | None:
+        if not self._by_robust_p and (quick := self.subset.quick_removals()):
+            verdict = self._next_of(quick, "remove")
+            if self.space.problem.widths[verdict.term] == 1:
+                return verdict
         moves = self.subset.removals()
         if not len(moves.terms):
             self.ending = (
@@ -142,11 +148,10 @@ class StepwisePath:
 
     def _next_of(self, moves: Moves, action: Action) -> _Verdict:
         """The strongest to add or the weakest to remove, by log p or the criterion. Of equals the earlier stays."""
-        robust = self.space.fitter.recipe.modelling.se != "classical"
-        if not (robust and self.criterion == "p"):
+        if not self._by_robust_p:
             moves = moves.contenders(strongest=action == "add")
         log_p = f_log_p(*moves.f_tests(self.space.rows))
-        if robust:
+        if not self._classical:
             log_p = self._robust(moves, action, log_p) if self.criterion == "p" else log_p * np.nan
         weakness = log_p if self.criterion == "p" else -moves.gains(self.space.scorer(self.criterion))
         at = _ties(weakness, weakness.min())[0] if action == "add" else _ties(weakness, weakness.max())[-1]

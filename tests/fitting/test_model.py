@@ -109,6 +109,18 @@ def test_the_p_value_to_enter_is_the_one_the_term_then_has(options):
         assert entering.p[term] == pytest.approx(study.fit(["a", "b", term]).term_tests.p[term])
 
 
+@pytest.mark.parametrize("se", ["hc1", "hc2", "hc3"])
+@pytest.mark.parametrize("weights", [None, "w"])
+def test_robust_p_values_to_enter_are_those_of_a_refit(se, weights):
+    frame = mixed()
+    frame = frame.assign(lone=(frame.index == 3) * 1.0, other_lone=(frame.index == 5) * 1.0, far=frame.c + 1e6)
+    study = Study(frame, "y", terms=["a", "g", "lone", "b", "far", "other_lone"], se=se, weights=weights)
+    entering = study.entering(study.fit(["a", "g", "lone"]))
+    refitted = [study.fit(["a", "g", "lone", term]).term_tests.p[term] for term in entering.index]
+    assert entering.p.tolist() == pytest.approx(refitted, nan_ok=True)
+    assert entering.p.isna().tolist() == [False, False, True]
+
+
 def test_a_term_that_adds_nothing_has_no_p_value_to_enter():
     study = Study(mixed().eval("total = a + b"), "y", terms=["a", "b", "total"])
     assert study.entering(study.fit(["b", "total"])).p.isna().all()

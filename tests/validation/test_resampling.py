@@ -84,9 +84,10 @@ def test_a_real_signal_beats_noise_and_the_data_is_left_alone(frame, selected):
     pd.testing.assert_frame_equal(frame, original)
 
 
-def test_skipping_the_preparing_changes_no_number(frame, selected, monkeypatch):
+@pytest.mark.parametrize("options", [{"weights": "w"}, {}, {"intercept": False}])
+def test_skipping_the_preparing_changes_no_number(frame, selected, monkeypatch, options):
     frame.loc[:1, "g"] = "rare"
-    study = selected(Study(frame.assign(w=np.exp(frame.c)), "y", weights="w"))
+    study = selected(Study(frame.assign(w=np.exp(frame.c)), "y", **options))
     quick = stability(study, resamples=20).table, noise_baseline(study, shuffles=10).shuffles
     monkeypatch.setattr(Replay, "from_factors", False)
     pd.testing.assert_frame_equal(quick[0], stability(study, resamples=20).table)

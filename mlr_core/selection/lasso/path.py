@@ -90,7 +90,8 @@ def _cross_validated(space: SearchSpace, solver: GroupLasso, coding: Floats) -> 
     pairs, described = splits(space.fitter)
     coding = coding / units_of(space.fitter)[:, None]
     whole = space.fitter.factor.r[0, 0] ** 2
-    coded = {id(part): part @ coding for training, test in pairs for part in (*training, test)}
+    parts = {id(part): part for training, test in pairs for part in (*training, test)}
+    coded = {key: part @ coding for key, part in parts.items()}
     errors, shares = [], []
     for training, test in progress.each(pairs, "Cross-validating the lasso"):
         ones, rows = (
