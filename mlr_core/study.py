@@ -277,7 +277,7 @@ def _as_source(data: Data, recipe: Recipe) -> Source:
     if hasattr(data, "to_delayed"):
         from mlr_core.partitions.cluster import DaskBlocks
 
-        return DaskBlocks.of_frame(data, recipe.reading)
+        return DaskBlocks(data, recipe.reading)
     if not hasattr(data, "kinds"):
         raise ChoiceError(f"A study needs a Table, a DataFrame or a path, not {type(data).__name__}.")
     return data

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from mlr_core import limits, progress
+from mlr_core import limits
 
 if TYPE_CHECKING:
     from mlr_core.reading import Source
@@ -29,16 +29,13 @@ class SourceOptions:
     @contextmanager
     def reader(self, path: Path, needs_all_rows: bool) -> Iterator[Reader]:
         from mlr_core.partitions import FileBlocks, is_large
-        from mlr_core.partitions.cluster import DaskBlocks, connected
         from mlr_core.reading import read
 
         limit = limits.MAX_FILE_BYTES if needs_all_rows else limits.BLOCKWISE_FROM_BYTES
-        if self.scheduler is None and not (is_large(path, limit) if self.blocks is None else self.blocks):
-            yield partial(read, path)
-            return
-        blocks = partial(FileBlocks, path, progress=lambda n, share: progress.report(share, f"Pass {n} over the rows"))
-        if self.scheduler is None:
-            yield blocks
-        else:
+        if self.scheduler is not None:
+            from mlr_core.partitions.cluster import DaskBlocks, connected
+
             with connected(self.scheduler):
-                yield lambda reading: DaskBlocks.of_files(blocks(reading))
+                yield lambda reading: DaskBlocks(FileBlocks(path, reading), reading)
+        else:
+            yield partial(FileBlocks if (is_large(path, limit) if self.blocks is None else self.blocks) else read, path)

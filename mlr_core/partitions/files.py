@@ -1,26 +1,25 @@
 """A file or a folder of files, read again block by block for each pass. Nothing is copied to disk."""
 
-import hashlib
 import re
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 from typing import TypeVar
 
 import pandas as pd
 
-from mlr_core import limits, text
+from mlr_core import limits, progress, text
 from mlr_core.errors import ReadError
 from mlr_core.notes import Note
-from mlr_core.partitions.layout import Blocks, Layout, Met, Progress, levels_of
+from mlr_core.parallel import one_ahead
+from mlr_core.partitions.layout import Blocks, Summary
 from mlr_core.reading import read_blocks
-from mlr_core.reading.sources import format_of, opened
+from mlr_core.reading.sources import IN_PARTS, format_of, opened, stamp_of
 from mlr_core.recipe import Reading
 
 T = TypeVar("T")
 _BLOCK_CELLS = 2_000_000
-_SAMPLE_BYTES = 2**20
 _TABLE_ENDINGS = (".csv", ".tsv", ".txt", ".parquet", ".pq")
 
 
@@ -28,46 +27,32 @@ class FileBlocks(Blocks):
     """A Source. The files of a folder are taken in the order of their names, and their rows numbered on."""
 
     def __init__(
-        self,
-        path: str | PathLike[str],
-        reading: Reading | None = None,
-        *,
-        rows_per_block: int | None = None,
-        progress: Progress | None = None,
+        self, path: str | PathLike[str], reading: Reading | None = None, *, rows_per_block: int | None = None
     ) -> None:
-        path = Path(path).expanduser()
-        self.name, self.reading, self.progress = path.resolve().name, reading or Reading(), progress
-        self.files, passed_over = _files_in(path) if path.is_dir() else ([path], [])
+        self._path, reading = Path(path).expanduser(), reading or Reading()
+        self.files, passed_over = _files_in(self._path) if self._path.is_dir() else ([self._path], [])
         if rows_per_block is None:
-            width = next(read_blocks(self.files[0], self.reading, 1_000)).frame.shape[1]
+            width = next(read_blocks(self.files[0], reading, 1_000)).frame.shape[1]
             rows_per_block = max(_BLOCK_CELLS // width, 1_000)
-        self.rows_per_block = rows_per_block
-        first = next(read_blocks(self.files[0], self.reading, rows_per_block))
-        self.layout = Layout.of(first)
-        self.kinds, self.settled = first.kinds, first.settled
-        self.digest = hashlib.sha256(f"{first.digest}{self._state()}".encode()).hexdigest()
-        self._first_state, self._passes = self._state(), 0
-        self.met, self._path, self.codes = Met(), path, tuple(first.codes)
+        self.rows_per_block, self._stamps = rows_per_block, list(map(stamp_of, self.files))
+        first = next(read_blocks(self.files[0], reading, rows_per_block))
+        super().__init__(self._path.resolve().name, reading, first, (str(self._path.resolve()), self._stamps))
         if passed_over:
-            self.met.notes[Note(f"Passed over {text.names(passed_over)}: not CSV or Parquet.", "passed_over")] = None
+            self.notes = (Note(f"Passed over {text.names(passed_over)}: not CSV or Parquet.", "passed_over"),)
 
     def reread(self, reading: Reading) -> "FileBlocks":
-        return FileBlocks(self._path, reading, rows_per_block=self.rows_per_block, progress=self.progress)
+        return FileBlocks(self._path, reading, rows_per_block=self.rows_per_block)
 
     def map(self, work: Callable[[pd.DataFrame], T]) -> Iterator[T]:
-        self._passes += 1
-        rows = 0
-        for file in self.files:
-            for block in read_blocks(file, self.reading_for(file), self.rows_per_block):
-                self.met.add(block, self.label_of(file))
+        first_row, doing = 1, self._next_pass()
+        for done, file in enumerate(self.files):
+            for block in one_ahead(read_blocks(file, self.reading_for(file), self.rows_per_block)):
                 frame = self.layout.checked(block)
-                self.layout.meet(levels_of(frame))
-                yield work(self.layout.placed(frame, rows + 1))
-                rows += len(frame)
-                if self.progress:
-                    self.progress(self._passes, min(rows / self._rows, 1))
-        self._rows = rows
-        if self._state() != self._first_state:
+                self._take_in(Summary.of(block, self.label_of(file)))
+                yield work(self.layout.placed(frame, first_row))
+                first_row += len(frame)
+                progress.report((done + block.share_read) / len(self.files), doing)
+        if list(map(stamp_of, self.files)) != self._stamps:
             raise ReadError(f"{text.quoted(self.name)} changed while it was being read; run again once it is complete.")
 
     def reading_for(self, file: Path) -> Reading:
@@ -79,14 +64,6 @@ class FileBlocks(Blocks):
     def label_of(self, file: Path) -> str:
         """What a note on that file starts with."""
         return f"In {file.name}: " if len(self.files) > 1 else ""
-
-    @cached_property
-    def _rows(self) -> int:
-        """An estimate until the first pass has counted them."""
-        return max(sum(_size_of(file)[0] for file in self.files), 1)
-
-    def _state(self) -> list[tuple[int, int]]:
-        return [(file.stat().st_size, file.stat().st_mtime_ns) for file in self.files]
 
 
 def _files_in(folder: Path) -> tuple[list[Path], list[str]]:
@@ -106,25 +83,16 @@ def _natural_order(file: Path) -> list[str]:
     return [piece.zfill(20) if piece.isdigit() else piece for piece in re.split(r"(\d+)", file.name)]
 
 
-def _size_of(file: Path) -> tuple[int, int]:
-    """About how many rows, and how many bytes once unpacked. Zeros for what cannot be read in blocks."""
-    with opened(file) as stream:
-        start = stream.read(_SAMPLE_BYTES)
-    size, kind = file.stat().st_size, format_of(start)
-    if kind == "text":
-        return size * max(start.count(b"\n"), start.count(b"\r")) // len(start), size
-    if kind != "parquet":
-        return 0, 0
-    import pyarrow.parquet as pq
-
-    try:
-        about = pq.read_metadata(file)
-    except (OSError, ValueError):  # the reader says what is wrong with it
-        return 0, 0
-    return about.num_rows, max(size, 8 * about.num_rows * about.num_columns)
-
-
 def is_large(path: str | PathLike[str], limit: int = limits.BLOCKWISE_FROM_BYTES) -> bool:
-    """Whether this is a folder, or a file better read block by block."""
-    path = Path(path).expanduser()
-    return path.is_dir() or (path.is_file() and _size_of(path)[1] > limit)
+    """Whether this is a folder, or a text or Parquet file that unpacks to more bytes than the limit."""
+    if not (path := Path(path).expanduser()).is_file():
+        return path.is_dir()
+    with opened(path) as stream:
+        size, kind = path.stat().st_size, format_of(stream.read(64))
+    if kind == "parquet":
+        import pyarrow.parquet as pq
+
+        with suppress(OSError, ValueError):  # the reader says what is wrong with it
+            about = pq.read_metadata(path)
+            size = max(size, 8 * about.num_rows * about.num_columns)
+    return kind in IN_PARTS and size > limit

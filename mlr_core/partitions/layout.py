@@ -1,19 +1,18 @@
 """What all the blocks of a source must agree on: columns, kinds, formats and the spelling of levels."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from mlr_core import text
 from mlr_core.errors import ReadError
-from mlr_core.notes import Note
+from mlr_core.notes import Note, distinct
 from mlr_core.reading import OpenQuestion, Table
+from mlr_core.reading.files import digest_of
 from mlr_core.recipe import Kind, Reading
-
-Progress = Callable[[int, float], None]
-"""Called with the number of the pass over the rows, from 1, and the share of it that is done."""
 
 _WORDS = ("category", "text")
 _MOST_NOTES = 40
@@ -39,9 +38,8 @@ class Layout:
     def meet(self, levels: dict[str, list[str]]) -> None:
         for column, labels in levels.items():
             if False not in (self.reading.fold_levels, self.reading.column(column).fold_levels):
-                known = self.spellings.setdefault(column, {})
                 for label in labels:
-                    known.setdefault(text.spelling_key(label), label)
+                    self.spellings.setdefault(column, {}).setdefault(text.spelling_key(label), label)
 
     def checked(self, block: Table) -> pd.DataFrame:
         """The block's frame with the first block's columns and kinds, or a refusal."""
@@ -82,42 +80,44 @@ def levels_of(frame: pd.DataFrame) -> dict[str, list[str]]:
     return {str(name): column.cat.categories.tolist() for name, column in categories.items()}
 
 
-@dataclass
-class Met:
-    """What the blocks so far have said of their reading, each thing once."""
-
-    notes: dict[Note, None] = field(default_factory=dict)
-    questions: dict[str | None, OpenQuestion] = field(default_factory=dict)
-    unreadable: dict[str, "pd.Series[str]"] = field(default_factory=dict)
-    """By column, the first of each."""
-
-    def add(self, block: Table, label: str = "") -> None:
-        self.notes |= dict.fromkeys(Note(label + note, note.code, note.column, note.severity) for note in block.notes)
-        self.questions = {each.column: each for each in block.questions} | self.questions
-        self.unreadable = {column: cells.head(1) for column, cells in block.unreadable.items()} | self.unreadable
-
-    def __or__(self, later: "Met") -> "Met":
-        return Met(self.notes | later.notes, later.questions | self.questions, later.unreadable | self.unreadable)
-
-    def shortened_notes(self) -> tuple[Note, ...]:
-        notes = tuple(self.notes)
-        more = Note(f"Later blocks gave {len(notes) - _MOST_NOTES:,} more notes on how they were read.", "more_notes")
-        return notes if len(notes) <= _MOST_NOTES else (*notes[:_MOST_NOTES], more)
-
-
 class Blocks:
-    """What every source of many blocks tells of their reading. It is whole once the rows have been gone through."""
+    """What every source of many blocks has. What it tells of their reading is whole once a pass has ended."""
 
-    met: Met
+    def __init__(self, name: str, reading: Reading, first: Table, identity: object) -> None:
+        self.name, self.reading, self.layout = name, reading, Layout.of(first)
+        self.kinds, self.settled, self.codes = first.kinds, first.settled, tuple(first.codes)
+        self.digest = digest_of(lambda: repr(identity), reading)
+        self.notes: tuple[Note, ...] = ()
+        self.questions: tuple[OpenQuestion, ...] = ()
+        self.unreadable: dict[str, pd.Series[str]] = {}
+        """By column, the first of each."""
+        self._passes = count(1)
 
-    @property
-    def notes(self) -> tuple[Note, ...]:
-        return self.met.shortened_notes()
+    def _next_pass(self) -> str:
+        return f"Pass {next(self._passes)} over the rows"
 
-    @property
-    def questions(self) -> tuple[OpenQuestion, ...]:
-        return tuple(self.met.questions.values())
+    def _take_in(self, block: "Summary") -> None:
+        """Each note, and each column's question, once."""
+        self.layout.meet(block.levels)
+        notes = distinct([*self.notes, *block.notes])
+        more = Note("Later blocks have more notes on how they were read.", "more_notes")
+        self.notes = tuple(notes) if len(notes) <= _MOST_NOTES else (*notes[:_MOST_NOTES], more)
+        asked = {each.column for each in self.questions}
+        self.questions += tuple(each for each in block.questions if each.column not in asked)
+        self.unreadable = block.unreadable | self.unreadable
 
-    @property
-    def unreadable(self) -> dict[str, "pd.Series[str]"]:
-        return self.met.unreadable
+
+class Summary(NamedTuple):
+    """What a block tells of itself, without its rows."""
+
+    rows: int
+    levels: dict[str, list[str]]
+    notes: list[Note]
+    questions: tuple[OpenQuestion, ...]
+    unreadable: dict[str, "pd.Series[str]"]
+
+    @classmethod
+    def of(cls, block: Table, label: str) -> "Summary":
+        notes = [Note(label + note, note.code, note.column, note.severity) for note in block.notes]
+        first_cells = {column: cells.head(1) for column, cells in block.unreadable.items()}
+        return cls(len(block.frame), levels_of(block.frame), notes, block.questions, first_cells)

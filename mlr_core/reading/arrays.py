@@ -25,7 +25,7 @@ def trimmed(cells: Strings) -> Strings:
 
 
 def as_list(cells: Strings) -> list[str]:
-    return [(cell or "").strip(_PADDING) for cell in cells.to_pylist()]
+    return pc.utf8_trim(cells, _PADDING).fill_null("").to_pylist()  # type: ignore[no-any-return]
 
 
 def mask(truths: Any) -> Mask:

@@ -1,16 +1,17 @@
 """Which rows under the header are data, all at once or block by block."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 import pyarrow.compute as pc
 
-from mlr_core import text
+from mlr_core import progress, text
 from mlr_core.reading.arrays import Positions, mask
 from mlr_core.reading.findings import Findings
-from mlr_core.reading.grid import Cells, Grid, Role
+from mlr_core.reading.grid import Cells, Grid, Role, check_size, stacked
 from mlr_core.reading.header import cell_type
-from mlr_core.reading.rows import Rows
+from mlr_core.reading.rows import FOOTER_ROWS, Rows
 from mlr_core.reading.totals import Totals
 from mlr_core.recipe import Reading
 from mlr_core.recipe.overrides import Answer, Guess, OverridableError
@@ -20,7 +21,22 @@ class Body:
     def __init__(self, reading: Reading, findings: Findings) -> None:
         self.reading, self.findings, self.totals, self.has_ended = reading, findings, Totals(), False
 
-    def data(self, grid: Grid, last: bool = True) -> Grid:
+    def stretches(self, pieces: Iterator[Grid], size: int | None) -> Iterator[Grid]:
+        """The data in the pieces, a multiple of about `size` rows at a time; with no size, all at once."""
+        held_back, waiting = max(FOOTER_ROWS, self.reading.footer_rows or 0) + 2, list[Grid]()  # perhaps the footer
+        for piece in pieces:
+            waiting.append(piece)
+            check_size(8 * len(piece.names) * (rows := sum(map(len, waiting))))
+            if not size:
+                progress.report(piece.share_read, "Reading the file")
+            elif rows >= size + held_back:
+                filled = np.delete(np.arange(rows), (grid := stacked(waiting)).blank_rows())
+                cut = _clean_cut(grid, filled[-held_back] // size * size) if len(filled) > held_back else 0
+                yield from [self._data(grid.rows(slice(cut)), last=False)] if cut else ()
+                waiting = [grid.rows(slice(cut, None))]
+        yield self._data(stacked(waiting), last=True)
+
+    def _data(self, grid: Grid, last: bool) -> Grid:
         """The rows of data, and any others that the reading keeps, each under its role."""
         rows, every = Rows(grid), self.reading.keep_every_row
         if self.has_ended:  # another table has started
@@ -77,12 +93,12 @@ class Body:
         """A row of data must fit the names, though words may follow its last number."""
         grid, delimiter, is_data = rows.grid, rows.grid.delimiter, rows.roles == Role.DATA
         *columns, spill = grid.columns
-        lines, spills, short = grid.facts["line"], mask(pc.not_equal(spill.written, "")), is_data & rows.is_short
+        lines, spills, short = grid.lines, mask(pc.not_equal(spill.written, "")), is_data & rows.is_short
         misfits = np.flatnonzero((is_data & spills) | (short & rows.is_spaced))
         for at, words in zip(misfits.tolist(), rows.tally(misfits)[1], strict=True):
             extra = rows.cells(at)[-1].split(delimiter)[0]
             if words or len(columns) - 1 not in rows.numeric or cell_type(extra) != "word":
-                fields = f"{text.count(grid.facts['fields'][at], 'field')} on line {lines[at]}"
+                fields = f"{text.count(grid.fields[at], 'field')} on line {lines[at]}"
                 way_out = "write NA in empty cells and " if rows.is_spaced else ""
                 raise OverridableError(
                     f"There are {text.count(len(columns), 'column')} but {fields}; {way_out}put quotes round cells "
@@ -102,3 +118,11 @@ class Body:
             whole = pc.binary_join_element_wise(columns[-1].written, spill.written, delimiter, null_handling="skip")
             columns[-1] = Cells(pc.if_else(spills & ~is_data, whole, columns[-1].written))
         return replace(grid, columns=columns)
+
+
+def _clean_cut(grid: Grid, at: int) -> int:
+    """The last place up to this one between two rows of values, so that no break in the table is cut in two."""
+    near = Rows(grid.rows(slice(start := max(at - 2 * FOOTER_ROWS, 0), at + 2)))
+    has_values = near.holds_values(filled := near.at(Role.DATA))
+    places = start + filled[1:][has_values[:-1] & has_values[1:]]
+    return int(max(places[places <= at], default=at))

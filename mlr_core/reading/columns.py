@@ -30,7 +30,7 @@ class Context:
     def __init__(self, grid: Grid, reading: Reading, findings: Findings, rows: "pd.Index[int]") -> None:
         self.grid, self.reading, self.findings, self.rows = grid, reading, findings, rows
         self.kinds, self.own = dict(reading.kinds), {each.name: each for each in reading.columns}
-        self.not_data = grid.facts["role"] > Role.BLANK
+        self.not_data = grid.roles > Role.BLANK
         self.columns = [Column(self, at) for at in range(len(grid.names))]
         self.shown: dict[str, Any] = {}
         """The decimal mark and date order that all columns which show one agree on."""

@@ -5,33 +5,28 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from os import PathLike
-from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
-import numpy as np
 import pandas as pd
-import pyarrow as pa
 
-from mlr_core import limits, text
-from mlr_core.errors import ChoiceError, MlrError, ReadError
+from mlr_core import text
+from mlr_core.errors import ChoiceError, MlrError
 from mlr_core.reading.body import Body
 from mlr_core.reading.findings import Findings
-from mlr_core.reading.formats import shortcut
 from mlr_core.reading.formats.frames import from_parquet
 from mlr_core.reading.formats.packed import open_sheet, open_survey
-from mlr_core.reading.formats.text import TextFile
-from mlr_core.reading.grid import Grid, check_size, stacked
+from mlr_core.reading.formats.text import from_text
+from mlr_core.reading.grid import Grid
 from mlr_core.reading.header import under_header
 from mlr_core.reading.numerals import NO_NUMBER, is_number
-from mlr_core.reading.rows import FOOTER_ROWS
 from mlr_core.reading.rules.missing_codes import CODES
-from mlr_core.reading.sources import Content, Input, format_of, opened, stamp_of
+from mlr_core.reading.sources import IN_PARTS, Content, Input
 from mlr_core.reading.table import Table
 from mlr_core.reading.units import unit_key
 from mlr_core.recipe import Reading
 from mlr_core.recipe.overrides import Guess, OverridableError
 
-_LARGE_BYTES, _SHORTCUT_BYTES = 2**20, limits.MAX_TABLE_BYTES // 8
+_LARGE_BYTES = 2**20
 
 
 def read(source: Input, reading: Reading | None = None, *, name: str | None = None, **overrides: Any) -> Table:
@@ -45,13 +40,11 @@ def read(source: Input, reading: Reading | None = None, *, name: str | None = No
 
 
 def _read(content: Content, name: str, reading: Reading) -> Table:
-    is_as_guessed = not (reading.kinds or reading.columns or reading.decimal or reading.rest_as_text)
-    grid, sheets = _data(content, reading, findings := Findings(), is_as_guessed and content.size > _LARGE_BYTES)
-    table = Table.of(grid, name, reading, findings)
+    table = Table.of(_whole(content, reading, findings := Findings()), name, reading, findings)
     if content.size > _LARGE_BYTES and not reading.keep_every_row:
-        table = replace(table, fetch=lambda: _data(content, reading, Findings())[0].columns)
+        table = replace(table, fetch=lambda: _whole(content, reading, Findings()).columns)
     digest = partial(digest_of, content.digest, reading)
-    return replace(table, find_digest=digest, read_again=partial(_read, content, name), sheets=sheets)
+    return replace(table, find_digest=digest, read_again=partial(_read, content, name))
 
 
 def digest_of(content: Callable[[], str], reading: Reading) -> str:
@@ -62,38 +55,38 @@ def digest_of(content: Callable[[], str], reading: Reading) -> str:
     return hashlib.sha256(f"{content()}{overrides.model_dump_json(exclude_defaults=True)}".encode()).hexdigest()
 
 
-def _data(content: Content, reading: Reading, findings: Findings, may_take_shortcut: bool = False) -> tuple[Grid, Any]:
-    """The rows of data, and a workbook's sheets."""
-    sheets: tuple[str, ...] = ()
-    if content.format == "parquet":
-        [grid] = from_parquet(pa.BufferReader(content.held))
-    elif content.format == "workbook":
-        sheet, sheets = open_sheet(content, reading, findings)
-        grid = Body(reading, findings).data(next(under_header(iter([sheet]), reading, findings)))
-    elif content.format == "text":
-        grid = Body(reading, findings).data(_text(content, reading, findings, may_take_shortcut))
-    else:
-        grid = open_survey(content, reading)
-    if not len(grid):
-        raise no_rows()
-    return grid.only(grid.filled_columns()), sheets
-
-
-def _text(content: Content, reading: Reading, findings: Findings, may_take_shortcut: bool) -> Grid:
+def _cells(content: Content, reading: Reading, findings: Findings, size: int | None = None) -> Iterator[Grid]:
+    """Every cell as typed. Only text and Parquet come in more than one piece."""
     with content.open() as stream:
-        file, pieces = TextFile(stream, reading, findings), list[Grid]()
-        for piece in under_header(file.pieces(), reading, findings):
-            check_size(8 * len(piece.names) * (sum(map(len, pieces)) + len(piece)))
-            is_first = may_take_shortcut and not pieces and file.is_regular and content.size < _SHORTCUT_BYTES
-            if is_first and len(piece) and (grid := shortcut.all_rows(content, file, piece)):
-                return grid
-            pieces.append(piece)
-    return stacked(pieces)
+        if content.format == "text":
+            yield from from_text(stream, content.size, reading, findings)
+        elif content.format == "parquet":
+            yield from from_parquet(stream, size)
+        elif content.format == "workbook":
+            yield open_sheet(content, reading, findings)
+        else:
+            yield open_survey(content, reading)
 
 
-def no_rows() -> ReadError:
-    way_out = "add rows, or choose another header row"
-    return OverridableError(f"The file has column names but no rows of data; {way_out}.", "header_row")
+def _data(content: Content, reading: Reading, findings: Findings, size: int | None = None) -> Iterator[Grid]:
+    """The rows of data under their names, at most `size` at a time."""
+    grids, rows = _cells(content, reading, findings, size), 0
+    if content.format in ("text", "workbook"):
+        grids = Body(reading, findings).stretches(under_header(grids, reading, findings), size)
+    for grid in filter(len, grids):
+        rows += len(grid)
+        if size and len(grid) > size:
+            yield from (grid.rows(slice(at, at + size)) for at in range(0, len(grid), size))
+        else:
+            yield grid
+    if not rows:
+        way_out = "add rows, or choose another header row"
+        raise OverridableError(f"The file has column names but no rows of data; {way_out}.", "header_row")
+
+
+def _whole(content: Content, reading: Reading, findings: Findings) -> Grid:
+    [grid] = _data(content, reading, findings)
+    return grid.only(grid.filled_columns())
 
 
 @dataclass(frozen=True)
@@ -108,25 +101,13 @@ class Preview:
 def preview(source: Input, reading: Reading | None = None, rows: int = 30) -> Preview:
     """The start of a file before any header is chosen. Holds nothing when not even that can be read."""
     try:
-        return _preview(Content(source), reading or Reading(), rows)
+        grid = next(_cells(Content(source), reading or Reading(), findings := Findings(), rows), Grid([], []))
     except MlrError:
         return Preview(pd.DataFrame()) if reading in (None, Reading()) else preview(source, None, rows)
-
-
-def _preview(content: Content, reading: Reading, rows: int) -> Preview:
-    findings, sheets = Findings(), tuple[str, ...]()
-    if content.format == "text":
-        with content.open() as stream:
-            file = TextFile(stream, reading, findings)
-            grid, _ = file.parsed("\n".join([*file.lines[:rows], ""]).encode())
-    elif content.format == "workbook":
-        grid, sheets = open_sheet(content, reading, findings)
-    else:
-        grid = _data(content, reading, findings)[0]
-    cells = grid.lists(slice(rows)) if len(grid.facts) else [grid.names, *grid.lists(slice(rows - 1))]
-    numbers = grid.facts["line"][:rows] if len(grid.facts) else range(1, len(cells) + 1)
+    cells = grid.lists(slice(rows)) if len(grid.lines) else [grid.names, *grid.lists(slice(rows - 1))]
+    numbers = grid.lines[:rows] if len(grid.lines) else range(1, len(cells) + 1)
     shown = pd.DataFrame([row[:100] for row in cells], numbers, dtype="str").rename(columns=lambda at: str(at + 1))
-    return Preview(shown, sheets, tuple(findings.guesses))
+    return Preview(shown, grid.sheets, tuple(findings.guesses))
 
 
 def read_blocks(
@@ -135,41 +116,17 @@ def read_blocks(
     """Tables with the same columns and kinds under running row numbers, in bounded memory.
 
     The first block settles the kinds and formats; a later one that contradicts them is refused. Each block's notes
-    are its own. The digest stands for the file's size and time of change, since its end has not been read yet.
-    Only text and Parquet files can be read in parts; any other comes as one block.
+    are its own. Only text and Parquet files can be read in parts; any other comes as one block.
     """
     if rows_per_block < 1:
         raise ChoiceError("A block needs at least one row.")
-    reading, file, findings = reading or Reading(), Path(path).expanduser(), Findings()
-    if not file.is_file() or (kind := format_of(file)) not in ("text", "parquet"):
-        yield read(path, reading)
+    content, reading, findings = Content(path, in_blocks=True), reading or Reading(), Findings()
+    if content.format not in IN_PARTS:
+        yield _read(content, content.name, reading)
         return
-    digest, size = digest_of(lambda: f"{file.resolve()} {stamp_of(file)}", reading), rows_per_block
-    with opened(file) as stream:
-        grids = from_parquet(stream, size) if kind == "parquet" else _text_blocks(stream, size, reading, findings)
-        for table in _tables(filter(len, grids), file.name, reading, findings):
-            yield replace(table, reading=reading, source_digest=digest)
-
-
-def _text_blocks(stream: BinaryIO, size: int, reading: Reading, findings: Findings) -> Iterator[Grid]:
-    held_back = max(FOOTER_ROWS, reading.footer_rows or 0) + 2  # they may turn out to be the footer
-    body, waiting = Body(reading, findings), list[Grid]()
-    for piece in under_header(TextFile(stream, reading, findings).pieces(), reading, findings):
-        waiting.append(piece)
-        if sum(map(len, waiting)) >= size + held_back:
-            filled = np.delete(np.arange(len(grid := stacked(waiting))), grid.blank_rows())
-            ready = filled[-held_back] // size * size if len(filled) > held_back else 0
-            yield from (body.data(grid.rows(slice(start, start + size)), last=False) for start in range(0, ready, size))
-            waiting = [grid.rows(slice(ready, None))]
-    rest = body.data(stacked(waiting))
-    yield from (rest.rows(slice(start, start + size)) for start in range(0, len(rest), size))
-
-
-def _tables(grids: Iterator[Grid], name: str, reading: Reading, findings: Findings) -> Iterator[Table]:
-    if (grid := next(grids, None)) is None:
-        raise no_rows()
+    grid = next(grids := _data(content, reading, findings, rows_per_block))
     kept, ends = grid.filled_columns(), set[tuple[str, float]]()
-    yield (table := Table.of(grid.only(kept), name, reading, findings))
+    yield (table := Table.of(grid.only(kept), content.name, reading, findings))
     for grid in grids:
         before, row = table, table.frame.index[-1] + 1
         if not set(grid.filled_columns()) <= set(kept):
@@ -178,11 +135,11 @@ def _tables(grids: Iterator[Grid], name: str, reading: Reading, findings: Findin
             ends |= {(str(column), code) for code in CODES & {values.min(), values.max()}}
         own = {"borrowed": False, "borrowed_delimiter": None, "renames": (), "rest_as_text": reading.rest_as_text}
         grid = replace(grid.only(kept), names=list(before.kinds))
-        table = Table.of(grid, name, before.settled.but(**own), findings, row)
+        table = Table.of(grid, content.name, before.settled.but(**own), findings, row)
         for column in table.kinds:
             if fault := _contradiction(table, column, ends, is_chosen=column in dict(reading.kinds)):
                 raise OverridableError(f"From row {row} on, {text.quoted(column)} {fault}.", "kinds", column)
-        yield (table := replace(table, names_in_file=before.names_in_file))
+        yield (table := replace(table, reading=reading, names_in_file=before.names_in_file))
 
 
 def _contradiction(table: Table, column: str, ends: set[tuple[str, float]], is_chosen: bool) -> str:

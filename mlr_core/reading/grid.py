@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -21,6 +21,7 @@ from mlr_core.reading.numerals import Numbers
 from mlr_core.recipe.reading import DecimalMark
 
 HEAD_ROWS = 200
+_NO_ROWS: Any = partial(np.zeros, 0, int)
 Role = IntEnum("Role", "DATA BLANK TOTAL REMARK NAMES OTHER_TABLE", start=0)
 ROLE_WORDS = ("", "", "a total of other rows", "a remark", "a repeat of the column names", "part of another table")
 
@@ -146,26 +147,25 @@ def spell(values: npt.NDArray[Any]) -> Strings:
     return pc.if_else(whole, pa.array(np.where(whole, values, 0).astype(np.int64)).cast(pa.string()), spelled)
 
 
-def row_facts(lines: npt.ArrayLike, fields: npt.ArrayLike) -> npt.NDArray[Any]:
-    """For each row: the line or sheet row that it starts on, its number of fields, and its `Role`."""
-    facts = np.zeros(np.shape(lines), [("line", np.int64), ("fields", np.int32), ("role", np.int8)])
-    facts["line"], facts["fields"] = lines, fields
-    return facts
-
-
 @dataclass(frozen=True)
 class Grid:
     names: list[str]
     """As in the file: perhaps blank or repeated. In text, one more column may follow with what spills past them."""
     columns: list[Cells]
-    facts: npt.NDArray[Any] = field(default_factory=lambda: row_facts([], 0))
-    """Empty for a source that states its own names and rows."""
+    lines: Positions = field(default_factory=_NO_ROWS)
+    fields: Positions = field(default_factory=_NO_ROWS)
+    roles: npt.NDArray[np.int8] = field(default_factory=_NO_ROWS)
+    """For each row: the line or sheet row that it starts on, its number of fields, and its `Role` once that is known.
+    Empty for a source that states its own names and rows."""
     delimiter: str | None = None
     units: Mapping[int, str] = field(default_factory=dict)
     """By column, from a row under the names."""
     day_zero: str = "1899-12-30"
     """The day from which a spreadsheet counts."""
     is_frame: bool = False
+    sheets: tuple[str, ...] = ()
+    share_read: float = 1.0
+    """How much of the file has been read with these rows."""
 
     @property
     def row_noun(self) -> str:
@@ -175,8 +175,8 @@ class Grid:
         return len(self.columns[0]) if self.columns else 0
 
     def rows(self, which: slice | Positions) -> Self:
-        facts = self.facts[which] if len(self.facts) else self.facts
-        return replace(self, columns=[column.rows(which) for column in self.columns], facts=facts)
+        about = {name: each[which] for name in ("lines", "fields", "roles") if len(each := getattr(self, name))}
+        return replace(self, columns=[column.rows(which) for column in self.columns], **about)
 
     def only(self, kept: Sequence[int]) -> Self:
         """Some columns."""
@@ -202,19 +202,28 @@ class Grid:
     def blank_rows(self) -> Positions:
         return self.rows_of([""] * len(self.columns))
 
-    def lists(self, which: slice | Positions) -> list[list[str]]:
+    def lists(self, which: slice) -> list[list[str]]:
         """The trimmed cells of a few rows."""
-        columns = [as_list(column.rows(which).text()) for column in self.columns]
-        return [list(row) for row in zip(*columns, strict=True)]
+        texts = (each.written[which] if each.stored is None else each.rows(which).text() for each in self.columns)
+        cells = as_list(
+            pa.chunked_array(
+                [part for each in texts for part in pa.chunked_array(each.cast(pa.string())).chunks], "string"
+            )
+        )
+        rows = len(cells) // max(len(self.columns), 1)
+        return [cells[row::rows] for row in range(rows)]
 
 
 def stacked(pieces: Sequence[Grid]) -> Grid:
     """Consecutive pieces of one text file as one grid."""
+    if len(pieces) == 1:
+        return pieces[0]
     columns = [
         Cells(pa.chunked_array([chunk for part in parts for chunk in pa.chunked_array(part.written).chunks], "string"))
         for parts in zip(*(piece.columns for piece in pieces), strict=True)
     ]
-    return replace(pieces[0], columns=columns, facts=np.concatenate([piece.facts for piece in pieces]))
+    lines, fields = np.concatenate([each.lines for each in pieces]), np.concatenate([each.fields for each in pieces])
+    return replace(pieces[-1], columns=columns, lines=lines, fields=fields)
 
 
 def check_width(columns: int) -> None:

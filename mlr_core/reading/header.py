@@ -167,8 +167,8 @@ def under_header(pieces: Iterator[Grid], reading: Reading, findings: Findings) -
 def _first_rows(grid: Grid, count: int) -> list[_Row]:
     plain = replace(grid, columns=[replace(cells, format="") for cells in grid.columns])
     rows = [
-        _Row(at, int(facts["line"]), cells[: facts["fields"]], list(filter(None, cells)))
-        for at, (cells, facts) in enumerate(zip(plain.lists(slice(count)), grid.facts, strict=False))
+        _Row(at, int(grid.lines[at]), cells[: grid.fields[at]], list(filter(None, cells)))
+        for at, cells in enumerate(plain.lists(slice(count)))
         if any(cells) and not _is_rule(cells)
     ]
     if not rows:

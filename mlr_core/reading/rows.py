@@ -28,8 +28,8 @@ _MOST_BREAKS = 500
 
 class Rows:
     def __init__(self, grid: Grid) -> None:
-        self.grid, named = replace(grid, facts=grid.facts.copy()), grid.columns[: len(grid.names)]
-        self.roles, self.is_spaced = self.grid.facts["role"], grid.delimiter == " "
+        self.roles, self.is_spaced = np.zeros(len(grid), np.int8), grid.delimiter == " "
+        self.grid, named = replace(grid, roles=self.roles), grid.columns[: len(grid.names)]
         found = (in_parallel if len(grid) > 20_000 else map)(Cells.read_numbers, named)
         self.numbers = {at: numbers for at, numbers in enumerate(found) if numbers}
         self.plain = [at for at, each in self.numbers.items() if each.unread is None]
@@ -40,12 +40,12 @@ class Rows:
         if not self.is_full:
             self.roles[grid.blank_rows()] = Role.BLANK
         needed = max((at + 1 for at, name in enumerate(grid.names) if name), default=len(grid.names))
-        self.is_short = self.grid.facts["fields"] < needed
+        self.is_short = self.grid.fields < needed
         self.cells = cache(lambda at: grid.lists(slice(at, at + 1))[0])
         self._is_double_spaced = len(self.at(Role.BLANK)) >= max(len(grid) / 2 - 1, 3)
 
     def at(self, role: Role) -> Positions:
-        return np.flatnonzero(self.roles == role)
+        return np.flatnonzero(self.roles == np.int8(role))
 
     def label(self, at: int) -> str:
         filled = list(filter(None, self.cells(at)))
@@ -61,7 +61,7 @@ class Rows:
             counts[1] += False if found.unread is None else found.unread[rows]
         return counts
 
-    def _holds_values(self, rows: Positions) -> Mask:
+    def holds_values(self, rows: Positions) -> Mask:
         values, words = self.tally(rows)
         return np.asarray((values > 0) & ~(self.is_spaced & (words > 0) & self.is_short[rows]))  # "Table 2"
 
@@ -77,7 +77,7 @@ class Rows:
         """From the first sure remark among the last rows. One that holds a value ends the search: it may be real."""
         data, width = self.at(Role.DATA), len(self.grid.names)
         tail, first = data[:0:-1][:FOOTER_ROWS], self.cells(data[0])
-        for at, has_values in zip(tail, self._holds_values(tail), strict=True):
+        for at, has_values in zip(tail, self.holds_values(tail), strict=True):
             filled = list(filter(None, cells := self.cells(at)))
             words, above = " ".join(filled), first[cells.index(filled[0])]
             says_so = _REMARK.match(words) and (not has_values or re.match(r"[\w ]+:|# |\(\d+ rows", words))
@@ -93,7 +93,7 @@ class Rows:
         """Rows without values that have data both above and below them are a break in the table."""
         if not self.numeric or (self.is_full and {*self.numeric} <= {*self.plain} and not len(self.at(Role.NAMES))):
             return False
-        data = self.at(Role.DATA)[self._holds_values(self.at(Role.DATA))]
+        data = self.at(Role.DATA)[self.holds_values(self.at(Role.DATA))]
         for before in np.flatnonzero(np.diff(data) > 1)[:_MOST_BREAKS]:
             between = [at for at in range(data[before] + 1, data[before + 1]) if self.roles[at] != Role.BLANK][:20]
             if (start := self._start_of_table(between, findings, scoring)) is not None:
@@ -111,7 +111,7 @@ class Rows:
         if names is not None and self.roles[names] == Role.NAMES and (scoring or is_new_page or not titles):
             self.roles[titles] = Role.REMARK
         elif start := titles[0] if titles else gap and names:
-            line, rest = self.grid.facts["line"], int(np.count_nonzero(self.roles[start:] != Role.BLANK))
+            line, rest = self.grid.lines, int(np.count_nonzero(self.roles[start:] != Role.BLANK))
             where = f"on {self.grid.row_noun} {line[start]}, at {text.excerpt(self.label(start))}"
             if names is not None and (titles or scoring):
                 sentence = f"Left out a second table {where}; to read it, choose {line[names]} as the header row."
@@ -126,7 +126,7 @@ class Rows:
         return None
 
     def _are_names(self, at: int, gap: int | None) -> bool:
-        cells, fields = self.cells(at), self.grid.facts["fields"]
+        cells, fields = self.cells(at), self.grid.fields
         words = {cells[column] for column in self.numeric if cell_type(cells[column]) == "word"}
         is_title = sum(map(bool, cells)) < 2 or (self.is_spaced and fields[at] != fields[at + 1])
         return len(words) >= (1 if gap is not None and at > gap else 2) and not is_title

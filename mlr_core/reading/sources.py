@@ -19,6 +19,8 @@ from mlr_core.reading.grid import check_size
 Input = str | PathLike[str] | bytes
 Format = Literal["text", "workbook", "parquet", "spss", "stata", "sas"]
 
+IN_PARTS = ("text", "parquet")
+"""The formats that can be read block by block."""
 HELD_BYTES = 2**25
 _TOO_LARGE = "The file is larger"
 _SIGNATURES: dict[Format, bytes] = {
@@ -40,10 +42,8 @@ _NOT_TABLES = {
 }
 
 
-def format_of(file: bytes | Path) -> Format:
+def format_of(start: bytes) -> Format:
     """By content: a file's extension is often wrong, and pasted cells have none."""
-    with io.BytesIO(file) if isinstance(file, bytes) else opened(file) as stream:
-        start = stream.read(64)
     for signature, refusal in _NOT_TABLES.items():
         if re.match(signature, start):
             raise ReadError(refusal)
@@ -62,40 +62,40 @@ def opened(path: str | PathLike[str]) -> Iterator[BinaryIO]:
 
 
 def load(path: str | PathLike[str]) -> bytes:
-    data = bytearray()
+    pieces = list[bytes]()
     with opened(path) as stream:
         check_size(os.fstat(stream.fileno()).st_size, limits.MAX_FILE_BYTES, _TOO_LARGE)
         while piece := stream.read(2**24):  # a pipe does not say how long it is
-            data += piece
-            check_size(len(data), limits.MAX_FILE_BYTES, _TOO_LARGE)
-    return bytes(data)
+            pieces.append(piece)
+            check_size(sum(map(len, pieces)), limits.MAX_FILE_BYTES, _TOO_LARGE)
+    return b"".join(pieces)
 
 
 class Content:
-    """Bytes that can be read again: held, or left in a large text file so that they are not in memory twice.
+    """Bytes that can be read again: held, or left in a large text or Parquet file so that they are not in memory twice.
 
     Of a zip archive they are those of the one table inside.
     """
 
-    def __init__(self, source: Input) -> None:
+    def __init__(self, source: Input, in_blocks: bool = False) -> None:
         path = Path() if isinstance(source, bytes) else Path(os.path.expanduser(source)).absolute()  # noqa: PTH111
-        self.name, self.path = "table" if isinstance(source, bytes) else path.name, path
-        self._stamp = stamp_of(path) if os.path.isfile(path) else (0, 0)  # noqa: PTH113  (it takes any name)
-        self.size = len(source) if isinstance(source, bytes) else self._stamp[0]
-        check_size(self.size, limits.MAX_FILE_BYTES, _TOO_LARGE)
-        self.held, self.unzipped_size, self.format = b"", 0, "text"
-        if self._stamp[0] <= HELD_BYTES or format_of(path) != "text":
+        self.name, self.path, self.stamp = "table" if isinstance(source, bytes) else path.name, path, stamp_of(path)
+        self.size = len(source) if isinstance(source, bytes) else self.stamp[0]
+        check_size(0 if in_blocks else self.size, limits.MAX_FILE_BYTES, _TOO_LARGE)
+        self.held, self.unzipped_size = b"", 0
+        if is_large := self.stamp[0] > (0 if in_blocks else HELD_BYTES):
+            with opened(path) as stream:
+                self.format = format_of(stream.read(64))
+        if not is_large or self.format not in IN_PARTS:
             self.held = source if isinstance(source, bytes) else load(source)
             if format_of(self.held) == "workbook" and self.held.startswith(b"PK"):
                 self.held, self.unzipped_size = _unzipped(self.held)
             self.format, self.size = format_of(self.held), len(self.held)
 
     def open(self) -> AbstractContextManager[BinaryIO]:
-        if self.held:
-            return io.BytesIO(self.held)
-        if not self.path.is_file() or stamp_of(self.path) != self._stamp:
+        if not self.held and stamp_of(self.path) != self.stamp:
             raise ReadError(f"{text.quoted(self.name)} has changed since it was opened; read it again.")
-        return opened(self.path)
+        return io.BytesIO(self.held) if self.held else opened(self.path)
 
     def digest(self) -> str:
         with self.open() as stream:
@@ -124,4 +124,5 @@ def _unzipped(data: bytes) -> tuple[bytes, int]:
 
 
 def stamp_of(path: Path) -> tuple[int, int]:
-    return (status := path.stat()).st_size, status.st_mtime_ns
+    """A file's size and time of change; zeros for anything else."""
+    return ((status := path.stat()).st_size, status.st_mtime_ns) if os.path.isfile(path) else (0, 0)  # noqa: PTH113

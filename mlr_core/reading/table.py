@@ -93,6 +93,8 @@ class Table:
     find_digest: Callable[[], str] | None = None
     read_again: Callable[[Reading], "Table"] | None = None
     is_frame: bool = False
+    share_read: float = 1.0
+    """For a block, how much of its file has been read with it."""
 
     @classmethod
     def from_frame(cls, frame: pd.DataFrame, name: str = "table", reading: Reading | None = None) -> "Table":
@@ -115,7 +117,7 @@ class Table:
         in_file = distinct_names(grid.names, findings)
         names, named = apply_names(in_file, reading)
         context = Context(replace(grid, names=names), named, findings, pd.RangeIndex(first_row, first_row + len(grid)))
-        values, columns, roles = rules.interpret(context), context.columns, grid.facts["role"]
+        values, columns, roles = rules.interpret(context), context.columns, grid.roles
         return cls(
             pd.DataFrame(values, index=context.rows, copy=False),
             name,
@@ -130,6 +132,8 @@ class Table:
             fetch=partial(list, grid.columns),
             first_row=first_row,
             is_frame=grid.is_frame,
+            sheets=grid.sheets,
+            share_read=grid.share_read,
         )
 
     @cached_property

@@ -12,7 +12,7 @@ from mlr_core.reading.rows import CALLED_TOTAL, FOOTER_ROWS, STARTS_TOTAL, Rows
 
 _MEANS = "(?i)(mean|average|avg|mittelwert|moyenne|overall)[.:]?"
 _SUMMARY = rf"{_MEANS}|(median|min(imum)?|max(imum)?|count|n|sd|std\.? ?dev\w*)[.:]?"
-_LABEL_COLUMNS = 10
+_LABEL_COLUMNS, _JUDGED_COLUMNS = 10, 100
 
 
 class Totals:
@@ -26,7 +26,7 @@ class Totals:
 
     def mark(self, rows: Rows, last: bool) -> Positions:
         """Returns the rows that are called a total and yet stay."""
-        self._rows, self._counted = rows, rows.roles == Role.DATA
+        self._rows, self._counted, self._columns = rows, rows.roles == Role.DATA, rows.numeric[:_JUDGED_COLUMNS]
         called, starting, sure, unlabelled = map(np.flatnonzero, self._candidates() & self._counted)
         self._counted[summaries := self._summaries(called) if last else called[:0]] = False
         found, end = {*sure}, np.flatnonzero(self._counted)[-1:]
@@ -43,7 +43,7 @@ class Totals:
         if len(summaries) and (found & {*end, *range(summaries[0], len(rows.roles))} or self._are_means(summaries)):
             found |= {*summaries}
         rows.roles[totals := np.array(sorted(found), int)] = Role.TOTAL
-        for column in () if last else rows.numeric:
+        for column in () if last else self._columns:
             runs, (since, before) = self._runs(self._readings(column)[0], totals), self._earlier[column]
             self._earlier[column] = np.array([runs[-1] if found else runs[-1] + since, before + runs.sum(axis=0)])
         return np.setdiff1d(called, totals)
@@ -84,7 +84,7 @@ class Totals:
             if at not in called and not re.fullmatch(_SUMMARY, self._rows.label(at)):
                 break
             labels[at] = self._rows.label(at)
-        above = {cell for row in self._rows.grid.lists(data[: -len(labels)][:200]) for cell in row} if labels else set()
+        above = {cell for row in self._rows.grid.lists(slice(min(*labels, 200))) for cell in row} if labels else set()
         found = sorted(at for at, label in labels.items() if at not in called and label not in above)
         return np.array(found[1:] if found and labels[found[0]] == "N" else found, int)  # north, unless it follows
 
@@ -103,7 +103,7 @@ class Totals:
     def are_large(self, rows: Positions, than: Any = np.mean) -> bool:
         """Whether the rows exceed the first others in most columns: a cheap look before adding up."""
         others = np.setdiff1d(np.flatnonzero(self._counted[:1000]), rows)
-        sizes = [np.nan_to_num(np.abs(self._readings(at)[0][np.append(rows, others)])) for at in self._rows.numeric]
+        sizes = [np.nan_to_num(np.abs(self._readings(at)[0][np.append(rows, others)])) for at in self._columns]
         larger = (size[: len(rows)].mean() > 1.5 * than(size[len(rows) :]) for size in sizes if len(others))
         return bool(sum(larger) >= len(sizes) / 2)
 
@@ -117,7 +117,7 @@ class Totals:
     def _agreement(self, rows: Positions, tolerance: float, terms: int = 2) -> Positions:
         """For each row, the columns in which it is a sum of rows beside it, is their mean instead, and is not zero."""
         counts = np.zeros((3, len(rows)), int)
-        for column in self._rows.numeric:
+        for column in self._columns:
             is_sum, is_mean = np.zeros((2, len(rows)), bool)
             for values in self._readings(column):
                 runs, (since, before), own = self._runs(values, rows), self._earlier[column], values[rows]

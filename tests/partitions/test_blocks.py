@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from mlr_core import FileBlocks, MlrError, Recipe, Study
+from mlr_core import FileBlocks, MlrError, Recipe, Study, progress
 from mlr_core.partitions import is_large
 from mlr_core.recipe import Reading
 from tests.tables import mixed
@@ -54,8 +54,9 @@ def test_a_folder_is_read_in_blocks_with_progress_and_can_be_searched(frame, tmp
     assert not is_large(folder / "part.2.csv")
     assert Study(folder, "y").select("best").terms == Study(frame, "y").select("best").terms
     calls = []
-    Study(FileBlocks(folder, progress=lambda *call: calls.append(call)), formula="y ~ b").fit()
-    assert calls[-3:] == [(2, 1 / 3), (2, 2 / 3), (2, 1)]
+    with progress.watched(lambda *call: calls.append(call)):
+        assert sum(FileBlocks(folder).map(len)) == 900
+    assert [call for call in dict.fromkeys(calls) if call[0]] == [(n / 3, "Pass 1 over the rows") for n in (1, 2, 3)]
 
 
 @pytest.mark.parametrize(

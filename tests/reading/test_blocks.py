@@ -75,3 +75,10 @@ def test_blank_rows_can_be_kept_so_that_results_line_up(tmp_path, content, rows)
     reading = Reading(keep_blank_rows=True)
     for frame in (read(path, reading).frame, joined(read_blocks(path, reading, 2))):
         assert (list(frame.dropna().index), len(frame)) == (rows, rows[-1])
+
+
+@pytest.mark.parametrize("rows", range(196, 202))
+def test_a_second_table_is_found_wherever_a_block_ends(blocks, rows):
+    first = "".join(f"{n % 7},{n % 5}.5\n" for n in range(rows))
+    tables = blocks(f"x,y\n{first}\nAnnual figures\nx,y\n" + "90,80.5\n" * 300)
+    assert len(joined(tables)) == rows and any("second table" in note for table in tables for note in table.notes)

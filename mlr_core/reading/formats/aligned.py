@@ -3,21 +3,31 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from itertools import takewhile
 
 from mlr_core.reading.numerals import is_number
 
 _TOKEN = re.compile(r'"((?:[^"]|"")*)"(?!\S)|([^ \t]+)')
+_MARK = re.compile("[,;|]")
 _WIDE_GAP = re.compile(r"[ \t]{2,}|\t")
 
 
-def is_spaced(lines: list[str], mark: str) -> bool:
-    """Whether `mark` only stands inside the numbers, or beside the spaces, that make up these lines."""
-    rows = [line.split() for line in lines]
-    if mark == ",":
-        in_numbers = all(is_number(token) and token[-1] != "," for row in rows for token in row if "," in token)
-        return in_numbers and ("," not in lines[0] or len(rows[0]) > 1)
-    joined = (any(_joins_numbers(cell) and not is_number(cell) for cell in line.split(mark)) for line in lines)
-    return mark == "\t" and len({len(row) for row in rows}) == 1 and sum(joined) >= len(lines) / 2
+def is_spaced(lines: list[str]) -> bool:
+    """Whether nothing but spaces parts the lower rows, and the names above them."""
+    rows = [at for at, line in enumerate(lines) if re.search(r"\d", line)] or range(len(lines))
+    lower = rows[len(rows) // 2 :][:20]
+    spaced = [at for at in lower if _only_spaces_part(lines[at])]
+    if len(spaced) <= len(lower) / 2:
+        return False
+    *_, names = takewhile(_only_spaces_part, lines[spaced[0] :: -1])
+    return "," not in names or (names == lines[0] and len(names.split()) > 1 and all(map(is_number, names.split())))
+
+
+def _only_spaces_part(line: str) -> bool:
+    """A comma may stand inside a number, and a tab beside the spaces between numbers."""
+    if "\t" in line and not any(_joins_numbers(cell) and not is_number(cell) for cell in line.split("\t")):
+        return False
+    return all(word[-1] != "," and is_number(word) for word in line.split() if _MARK.search(word))
 
 
 def _joins_numbers(cell: str) -> bool:

@@ -1,16 +1,16 @@
-"""A text file's encoding and separator. A library decides each, from the part of the file that can tell."""
+"""A text file's encoding and separator: one library call each, on what in the file bears on it.
 
-import codecs
+Digits mislead chardet, which takes French among them for Chinese; a title or a ragged row makes the Sniffer give up.
+"""
+
 import csv
 import re
-from collections import Counter
-from itertools import islice
+from itertools import filterfalse
+from statistics import mode
 from typing import BinaryIO
 
 from mlr_core import text
 from mlr_core.reading.findings import Findings
-from mlr_core.reading.formats import aligned
-from mlr_core.recipe import Reading
 from mlr_core.recipe.overrides import OverridableError
 
 ENCODINGS = {
@@ -27,65 +27,43 @@ ENCODINGS = {
     "big5": "Chinese (Big5)",
     "cp949": "Korean (Windows-949)",
 }
-DELIMITERS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "vertical bar", " ": "spaces"}
+_CANDIDATES = [*ENCODINGS, "utf-8-sig", "utf-16-le", "utf-16-be", "utf-32"]
+_TELLING = re.compile(rb"[\x80-\xff][A-Za-z\x80-\xff]|[A-Za-z][\x80-\xff]|[\0-\x08]")
+"""A word that is not ASCII, or any cell of UTF-16. A lone sign, as in £5, tells no language."""
 _MARKS = "\t;|,"
 """A comma comes last, since it also stands inside numbers and sentences."""
-_IN_A_WORD = re.compile(rb"[\x80-\xff][A-Za-z\x80-\xff]|[A-Za-z][\x80-\xff]")
-"""A lone sign, as in £5, tells no language."""
-_QUOTED = re.compile(r'"[^"]*"')
+_NO_MARKS = bytes(set(range(256)) - set(_MARKS.encode()))
 
 
-def find_encoding(stream: BinaryIO, reading: Reading, findings: Findings) -> str:
-    if reading.encoding is not None:
-        try:
-            "".encode(reading.encoding)
-        except (LookupError, ValueError):
-            raise OverridableError("There is no such encoding; try utf-8 or cp1252.", "encoding") from None
-        findings.choose("Encoding", "encoding", name := codecs.lookup(reading.encoding).name, ENCODINGS)
-        return name.removesuffix("-sig")
+def find_encoding(stream: BinaryIO, findings: Findings) -> str:
     import chardet
 
-    # The cells that are not ASCII tell, wherever they stand: among digits, French is taken for Chinese.
-    piece = next((part for part in iter(lambda: stream.read(2**20), b"") if not part.isascii() or 0 in part[:9]), b"")
+    stretch = next(filterfalse(bytes.isascii, iter(lambda: stream.read(2**16), b"")), b"")
+    cells = re.split(rb"[,;\t\r\n]", stretch + stream.readline(2**16).removesuffix(b"\n"))
+    encoding = chardet.detect(
+        b"\n".join(filter(_TELLING.search, cells)),
+        include_encodings=_CANDIDATES,
+        compat_names=False,
+        empty_input_encoding="cp1252",
+    )["encoding"]
     stream.seek(0)
-    foreign = islice((line for line in piece.splitlines() if not line.isascii()), 200)
-    cells = [cell for line in foreign for cell in re.split(rb"[,;\t]", line) if not cell.isascii()]
-    telling = piece if piece[:1000].count(0) > 2 else b"\n".join(filter(_IN_A_WORD.search, cells))
-    known, usual = [*ENCODINGS, "utf-8-sig", "utf-16-le", "utf-16-be", "utf-32"], "cp1252" if cells else "utf-8"
-    found = chardet.detect(telling, include_encodings=known, compat_names=False, empty_input_encoding=usual)["encoding"]
-    if found is None:
+    if encoding is None:
         raise OverridableError("The file is not text or a table; save it as CSV, or choose its encoding.", "encoding")
-    encoding, is_guess = found.removesuffix("-sig"), bool(cells) and not found.startswith("utf")
-    findings.choose("Encoding", "encoding", encoding, ENCODINGS, doubtful=is_guess)
-    if is_guess:
-        cell, name = text.excerpt(cells[0].decode(encoding, "replace").strip('"')), ENCODINGS.get(encoding, encoding)
+    encoding, is_guess = encoding.removesuffix("-sig"), not encoding.startswith("utf")
+    if sample := next(filterfalse(bytes.isascii, cells), None):  # plain ASCII leaves nothing to choose
+        findings.choose("Encoding", "encoding", encoding, ENCODINGS, doubtful=is_guess)
+    if sample and is_guess:
+        cell, name = text.excerpt(sample.decode(encoding, "replace").strip('"')), ENCODINGS.get(encoding, encoding)
         findings.note("encoding", f"The encoding was guessed to be {name}; if {cell} looks wrong, choose another.")
     return encoding
 
 
-def find_separator(lines: list[str]) -> str:
-    """`lines` are the first of the file. A space stands for any run of them, or for a single column."""
-    if not (table := _table_lines(lines)):
-        return " "
-    sniffer = csv.Sniffer()
+def find_separator(lines: list[str]) -> str | None:
+    """From the marks of a usual row and of the line above the first such: the names, which may be one short."""
+    marks = [each for line in lines if (each := line.encode().translate(None, _NO_MARKS).decode())] or [""]
+    usual, sniffer = mode(marks[::-1]), csv.Sniffer()
     sniffer.preferred = list(_MARKS)
-    mark = sniffer.sniff("\n".join([_outline(table[0]), *[_outline(table[-1])] * 39]), _MARKS).delimiter
-    return " " if aligned.is_spaced(table, mark) else mark
-
-
-def _outline(line: str) -> str:
-    return re.sub(f"[^{_MARKS}]+", "", line)
-
-
-def _table_lines(lines: list[str]) -> list[str]:
-    """The lines of the commonest outline, after the one above them. Titles, remarks and ragged rows are no evidence."""
-    lines = [line for line in _QUOTED.sub("q", "\n".join(lines)).split("\n") if line.strip()]
-    lines = [line for line in lines if not line.startswith(("# ", "```"))] or lines
-    outlines = list(map(_outline, lines))
-    marked = Counter(filter(None, outlines))
-    unmarked = sum(not outline and bool(re.search(r"\d", line)) for line, outline in zip(lines, outlines, strict=True))
-    if not marked or unmarked > (3 if outlines[-1] else 1) * marked.total():
-        return []
-    usual = max(marked, key=lambda outline: (marked[outline], len(set(outline)), len(outline)))
-    first = outlines.index(usual)
-    return [*lines[max(first - 1, 0) : first], *(line for line in lines if _outline(line) == usual)]
+    try:
+        return sniffer.sniff("\n".join([marks[max(marks.index(usual) - 1, 0)], *[usual] * 39]), _MARKS).delimiter
+    except csv.Error:
+        return None

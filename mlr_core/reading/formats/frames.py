@@ -101,12 +101,14 @@ def from_parquet(source: Any, rows_per_block: int | None = None) -> Iterator[Gri
             check_size(max(unpacked, 8 * about.num_rows * about.num_columns))
         # As dictionaries, so that one long string repeated down a column is measured before it is unpacked.
         with pq.ParquetFile(source, read_dictionary=strings, pre_buffer=False) as file:
+            rows = 0
             for block in [file.read()] if rows_per_block is None else file.iter_batches(rows_per_block):
                 block.validate(full=True)
                 pairs = [(field, block[at]) for at, field in enumerate(schema) if "__index_level" not in field.name]
                 check_size(sum(_text_bytes(cells) for _, cells in pairs))
                 columns = [_from_arrow(_as_written(cells, field, field.name in categories)) for field, cells in pairs]
-                yield Grid([field.name for field, _ in pairs], columns)
+                rows += len(block)
+                yield Grid([field.name for field, _ in pairs], columns, share_read=rows / max(about.num_rows, 1))
     except MlrError:
         raise
     except (pa.ArrowException, OSError, ValueError, OverflowError, KeyError, TypeError, AttributeError):

@@ -3,20 +3,22 @@
 import base64
 import json
 import os
-import subprocess
 import sys
+import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
 from pathlib import Path
+from subprocess import PIPE, Popen
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from mlr_core import limits, text
+from mlr_core import limits, progress, text
 from mlr_core.errors import LimitError, ReadError, unknown_name
 from mlr_core.reading.findings import Findings
-from mlr_core.reading.grid import Cells, Grid, check_size, check_width, row_facts
+from mlr_core.reading.grid import Cells, Grid, check_size, check_width
 from mlr_core.reading.sources import Content
 from mlr_core.recipe import Reading
 from mlr_core.recipe.overrides import OverridableError
@@ -29,21 +31,11 @@ def _unpack(content: Content, reading: Reading, cells: int) -> list[dict[str, An
     size, what = content.unzipped_size or len(content.held), _WHAT[content.format]
     request = {"format": content.format, "sheet": reading.sheet, "encoding": reading.encoding, "cells": cells}
     request |= {"memory": _BYTES_PER_CELL * cells + 2**28 + 6 * size, "columns": limits.MAX_COLUMNS}
-    damaged = ReadError(f"The {what} is damaged or of a kind that cannot be read; save it again, or as CSV.")
-    try:
-        done = subprocess.run(
-            [sys.executable, "-P", str(Path(__file__).with_name("unpack.py"))],
-            input=json.dumps(request).encode() + b"\n" + content.held,
-            capture_output=True,
-            timeout=30 + size / 2**19,
-            env=os.environ | {"OPENBLAS_NUM_THREADS": "1", "RUST_BACKTRACE": "0"},
-        )
-    except subprocess.TimeoutExpired:
-        raise damaged from None
-    messages = [] if done.returncode else [json.loads(line) for line in done.stdout.splitlines()]
+    output, errors = _run(json.dumps(request).encode() + b"\n" + content.held, 30 + size / 2**19, what)
+    messages = [json.loads(line) for line in output.splitlines()]
     last: Any = messages[-1] if messages else {"error": "crash"}
     is_large = last.get("error") == "MemoryError" or last.get("rows", 0) * last.get("columns", 0) > cells
-    if what == "workbook" and (is_large or b"memory allocation" in done.stderr):
+    if what == "workbook" and (is_large or b"memory allocation" in errors):
         raise LimitError(f"The sheet spans over {cells:,} cells; delete stray cells far from the table, or use CSV.")
     check_width(last.get("columns", 0))
     if last.get("error") == "PasswordError":
@@ -51,8 +43,23 @@ def _unpack(content: Content, reading: Reading, cells: int) -> list[dict[str, An
     if last.get("error") == "UnicodeDecodeError":
         raise OverridableError(f"The {what} holds text in an unknown encoding; name it.", "encoding")
     if "error" in last or len({len(each["types"]) for each in messages if "types" in each}) > 1:
-        raise damaged
+        raise ReadError(f"The {what} is damaged or of a kind that cannot be read; save it again, or as CSV.")
     return messages
+
+
+def _run(request: bytes, seconds: float, what: str) -> tuple[bytes, bytes]:
+    """The output of `unpack.py`, none if it crashes or runs out of time, and its errors."""
+    command = [sys.executable, "-P", str(Path(__file__).with_name("unpack.py"))]
+    quiet = os.environ | {"OPENBLAS_NUM_THREADS": "1", "RUST_BACKTRACE": "0"}
+    with Popen(command, stdin=PIPE, stdout=PIPE, stderr=PIPE, env=quiet) as child, ThreadPoolExecutor(1) as pool:
+        talk, end = pool.submit(child.communicate, request), time.monotonic() + seconds
+        try:
+            while wait([talk], 0.2).not_done and time.monotonic() < end:
+                progress.report(0, f"Opening the {what}")
+        finally:
+            child.kill()
+    output, errors = talk.result()
+    return b"" if child.returncode else output, errors
 
 
 def _cells(message: dict[str, Any]) -> Cells:
@@ -67,8 +74,7 @@ def _cells(message: dict[str, Any]) -> Cells:
     )
 
 
-def open_sheet(content: Content, reading: Reading, findings: Findings) -> tuple[Grid, tuple[str, ...]]:
-    """Every cell of the chosen sheet, and the names of all sheets."""
+def open_sheet(content: Content, reading: Reading, findings: Findings) -> Grid:
     book, *rest = _unpack(content, reading, limits.MAX_SHEET_CELLS)
     sheets = tuple(book["sheets"])
     if not rest and reading.sheet is not None:
@@ -86,9 +92,9 @@ def open_sheet(content: Content, reading: Reading, findings: Findings) -> tuple[
         findings.note("hidden_rows", hidden, severity="warning")
     if about["merged"]:
         findings.note("merged_cells", "A merged cell's value was read in every row that it spans.")
-    facts = row_facts(about["first_row"] + np.arange(about["rows"]), len(columns))
+    lines, fields = about["first_row"] + np.arange(about["rows"]), np.full(about["rows"], len(columns))
     day_zero = "1904-01-01" if about["from_1904"] else Grid.day_zero
-    return Grid([""] * len(columns), list(map(_cells, columns)), facts, day_zero=day_zero), sheets
+    return Grid([""] * len(columns), list(map(_cells, columns)), lines, fields, day_zero=day_zero, sheets=sheets)
 
 
 def open_survey(content: Content, reading: Reading) -> Grid:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mlr_core import text
+from mlr_core import progress, text
 from mlr_core.errors import ChoiceError
 from mlr_core.reading.columns import Column, Context, kind_of
 from mlr_core.reading.numerals import NO_NUMBER
@@ -35,6 +35,7 @@ def interpret(context: Context) -> dict[str, Any]:
 
 
 def _proposed(column: Column) -> Any:
+    progress.pulse()
     values = next(values for rule in RULES if (values := rule.propose(column)) is not None)
     is_users = column.kind and not column.context.reading.borrowed and 1 in column.context.rows[:1]
     if is_users and column.unreadable is not None and pd.isna(values).all():
