@@ -12,6 +12,7 @@ import numpy as np
 import plotly.graph_objects as go
 from matplotlib import ticker
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from mlr_core import text
@@ -38,7 +39,7 @@ def png(chart: go.Figure, inches: float) -> bytes:
     layout, sink = chart.layout, io.BytesIO()
     with _DRAWING, matplotlib.rc_context(_LOOK), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|constrained_layout not applied")
-        figure = Figure((inches, layout.height / _PIXELS_AN_INCH), layout="constrained")
+        figure = Figure((inches, layout.height / _PIXELS_AN_INCH), _DPI, layout="constrained")
         axes = figure.add_subplot()
         for trace in chart.data:
             (_bars if trace.type == "bar" else _scatter)(axes, trace)
@@ -52,7 +53,7 @@ def png(chart: go.Figure, inches: float) -> bytes:
         if layout.showlegend is not False and (named := [each for each in axes.lines if each.get_gid()]):
             names = [str(each.get_gid()) for each in named]
             figure.legend(named, names, loc="outside lower left", ncols=int(inches / 1.4), frameon=False)
-        figure.savefig(sink, format="png", dpi=_DPI)
+        FigureCanvasAgg(figure).print_png(sink)  # `savefig` would draw it twice
     return sink.getvalue()
 
 

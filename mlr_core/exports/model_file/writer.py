@@ -18,6 +18,7 @@ from mlr_core.fitting.covariance import Covariance
 from mlr_core.fitting.factor import triangularise
 from mlr_core.fitting.saved import MaxLeverage
 from mlr_core.model import Model
+from mlr_core.parallel import one_blas_thread
 from mlr_core.preparing import Design
 from mlr_core.questions.new_rows import narrowed
 from mlr_core.questions.region import Region
@@ -30,6 +31,7 @@ def save_model(model: Model, path: FilePath, *, all_candidates: bool = False, al
     save(data, path, [model.origin.name])
 
 
+@one_blas_thread()
 def model_bytes(model: Model, *, all_candidates: bool = False, allow_rare_rows: bool = False) -> bytes:
     """With `all_candidates` it also covers the terms that are off, so that they can be toggled without the data.
 

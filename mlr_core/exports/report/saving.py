@@ -20,6 +20,7 @@ from mlr_core.exports.report.findings import Findings
 from mlr_core.exports.resuming import SavedStudy
 from mlr_core.labels import ColumnLabels
 from mlr_core.model import Model
+from mlr_core.parallel import one_blas_thread
 from mlr_core.printing.document import Column, Document, Table
 from mlr_core.printing.tables import coefficient_table
 from mlr_core.questions.inputs import Given
@@ -116,6 +117,7 @@ class Report:
     def html(self) -> str:
         return formats.written(self.document, ".html").decode()
 
+    @one_blas_thread()
     def files(self, name: str) -> dict[str, bytes]:
         """By name: the file, and for a script the table that it reads."""
         ending, model = formats.ending_of(name, list(_SCRIPTS)), self.model
@@ -149,6 +151,7 @@ class Report:
         return write_report(report, [path], [namesake(path, self.model.origin.name)])
 
     @cached_property
+    @one_blas_thread()
     def _document(self) -> Document:
         from mlr_core.exports.report.contents import whole_report  # its charts wait for Plotly
         from mlr_core.exports.report.paper import paper
