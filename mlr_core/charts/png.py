@@ -53,7 +53,8 @@ def png(chart: go.Figure, inches: float) -> bytes:
         if layout.showlegend is not False and (named := [each for each in axes.lines if each.get_gid()]):
             names = [str(each.get_gid()) for each in named]
             figure.legend(named, names, loc="outside lower left", ncols=int(inches / 1.4), frameon=False)
-        FigureCanvasAgg(figure).print_png(sink)  # `savefig` would draw it twice
+        # `savefig` would draw it twice.
+        FigureCanvasAgg(figure).print_png(sink)  # type: ignore[no-untyped-call]
     return sink.getvalue()
 
 
