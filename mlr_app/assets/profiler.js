@@ -76,6 +76,7 @@ class Profiler {
 
   // A message can get lost, as in a reconnection, and the form would stay behind the markers.
   sendMove() {
+    clearTimeout(this.toForm);
     if (!this.part(".profiler")?.isConnected) return;
     if (this.unsent) this.sent = { id: Math.max(this.data.seen, this.sent.id) + 1, values: [...this.moved] };
     this.unsent = false;
@@ -118,7 +119,9 @@ class Profiler {
       const place = (this.placeOf(figure.trace) ?? 0) + STEPS[event.key];
       this.move(figure, Math.min(Math.max(place, 0), figure.trace.x.length - 1));
     };
-    plot.onkeyup = plot.onblur = () => plot.classList.contains("held") || this.letGo();
+    plot.onkeyup = () => plot.classList.contains("held") || this.letGo();
+    // The form must have the move before whatever the user does next.
+    plot.onblur = () => this.unsent && this.sendMove();
     this.watcher.observe(figure);
     return figure;
   }

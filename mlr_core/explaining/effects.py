@@ -37,7 +37,8 @@ def effect_inputs(model: FitResult) -> dict[str, list[str]]:
 
 def inputs_by_share(model: FitResult, shares: Shares) -> list[str]:
     """The same inputs, by the share of R² of the terms that they are in."""
-    share = {name: shares.r2[terms].sum() for name, terms in TermGrid.by_inputs(model).terms.items()}
+    of_term = shares.r2.to_dict()
+    share = {name: sum(of_term[term] for term in terms) for name, terms in TermGrid.by_inputs(model).terms.items()}
     return sorted(share, key=lambda name: -round(share[name], 12))
 
 

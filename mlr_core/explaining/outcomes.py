@@ -67,7 +67,8 @@ def difference_sentence(fit: FitResult, found: Difference, first: str, second: s
     start = f"{second} has {gap} predicted {predicted(fit)} than {first}"
     if math.isnan(found.low):
         return f"{start}; there is no interval for that."
-    bounds = f"{display.confidence_label(fit)} interval {interval(found.low, found.high)}"
+    ends = (-found.high, -found.low) if found.estimate < 0 else (found.low, found.high)  # as the gap is told
+    bounds = f"{display.confidence_label(fit)} interval {interval(*ends)}"
     return f"{start} ({bounds}{', so it could be none' if found.low < 0 < found.high else ''})."
 
 
@@ -96,7 +97,7 @@ def errors_sentence(fit: FitResult, errors: pd.DataFrame, by: str) -> str:
     if len(groups) < 2:
         return f"{start}."
     worst = groups.iloc[int(groups.rmse.argmax())]
-    return f"{start}. It is largest where {by} is {worst.name}: {miss(worst)}."
+    return f"{start}. It is largest, at {miss(worst)}, where {by} is {worst.name}."
 
 
 def errors_table(errors: pd.DataFrame, by: str) -> Table:

@@ -80,7 +80,8 @@ def test_scenarios_are_always_the_current_models(app):
     table, model = app.run().at.dataframe[0].value, app.workspace.study.model
     assert table.loc["Predicted sales", "Small"] == amount(model.predict({"area": 100}).predicted[0])
     gap = model.difference({}, {"area": 100})
-    assert f"Small has {amount(-gap.estimate)} lower predicted sales than Scenario 1 (95% interval" in app.text
+    assert f"Small has {amount(-gap.estimate)} lower predicted sales than Scenario 1" in app.text
+    assert f"(95% interval {text.number(-gap.high)} to {text.number(-gap.low)})" in app.text
     assert app.click("load Scenario 1").widget("number_input", "area").value == shops().area.median()
     assert list(app.click("remove Scenario 1").at.dataframe[0].value) == ["Small"]
 
@@ -130,7 +131,7 @@ def test_errors_are_of_the_held_out_rows_if_there_are_any_and_standouts_have_nam
     data = shops(60).assign(shop=[f"Shop {row}" for row in range(60)])
     model = with_formula(app, "sales ~ area", data).hold(predict_tab=WRONG_TAB).workspace.study.model
     assert f"typical miss of sales is {text.number(model.leave_one_out.rmse)}" in app.text
-    assert "largest where town is" in app.set("selectbox", "Errors by", "town").text
+    assert "%), where town is" in app.set("selectbox", "Errors by", "town").text
     above, below = (each.value["name"].iloc[0] for each in app.open("misses_tab", "Who stands out?").at.dataframe)
     assert [above, below] == model.standouts("shop")["name"].iloc[[0, -1]].tolist()
     study = with_formula(app, "sales ~ area", data, test_size=0.2).hold(misses_tab="Errors").workspace.study

@@ -25,3 +25,11 @@ def test_a_drag_and_the_keys_move_the_answer_and_then_the_form(tab):
     while field.input_value() != typical:
         tab.click("Undo")
     expect(town).to_have_attribute("aria-valuetext", before)
+
+    area.press("End")
+    tab.click("Keep as a scenario")
+    area.press("Home")
+    tab.click("What would it take?", "tab")
+    expect(tab.sidebar).to_contain_text(f"area: {data.area.min():g}")
+    kept = tab.click("One case", "tab").download("Download the scenarios").decode()
+    assert f'"Scenario 1",{data.area.max():g},' in kept

@@ -11,6 +11,7 @@ from mlr_app.components import plain_table
 from mlr_app.state.view import Seek, Sought
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.predict import form
+from mlr_core import text
 from mlr_core.explaining import outcomes
 from mlr_core.expressions import quoted_name
 from mlr_core.model import Model
@@ -33,9 +34,7 @@ def render(workspace: Workspace, model: Model) -> None:
         if sought and sought.basis == (workspace.fingerprint(), workspace.view.seek):
             _answer(workspace, model, sought)
         else:
-            ui.caption(
-                "The answer comes here, and fills the form. The inputs that may not change stay as they are there."
-            )
+            ui.caption("Choose an aim and the inputs that may change. The others stay as they are under One case.")
 
 
 def _in_force(seek: Seek, model: Model) -> tuple[list[str], list[str]]:
@@ -60,7 +59,9 @@ def _controls(workspace: Workspace, model: Model) -> None:
             widgets.select("Aim", _AIMS, seek.aim, partial(change, "aim"))
         if goal:
             with goal:
-                form.number_box(model.target.column, seek.goal, partial(change, "goal"), key="goal")
+                now = model.predict(cases.in_the_form(workspace.project, model)).predicted.iloc[0]
+                hint = f"Now {text.number(now)}"
+                form.number_box(model.target.column, seek.goal, partial(change, "goal"), key="goal", placeholder=hint)
         choices, options = model.inputs.by_importance, {"max_selections": MOST_VARIED, "placeholder": "Choose inputs"}
         widgets.multiselect("By changing", choices, varied, partial(change, "vary"), **options)
         if len(numbers) > 1:

@@ -40,7 +40,7 @@ def show(workspace: Workspace, model: Model, other_views: list[str]) -> None:
     # A registration lasts only as long as one Streamlit runtime, so it is not made at import.
     component = st.components.v2.component(KEY, html=_HTML, css=_CSS, js=_JS)
     as_text = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
-    component(key=KEY, data=as_text, on_move_change=_take_move, on_view_change=_take_view)
+    component(key=KEY, data=as_text, on_move_change=take_move, on_view_change=_take_view)
 
 
 @channel.answer
@@ -57,9 +57,9 @@ def _take_view() -> None:
         session.current().view.case_view = view
 
 
-def _take_move() -> None:
+def take_move() -> None:
     """A marker was let go, which is one step for Undo."""
-    move = st.session_state[KEY].move
+    move = st.session_state.get(KEY, {}).get("move")
     if move and move["id"] > st.session_state.get(_SEEN, 0):
         st.session_state[_SEEN] = move["id"]
         label = text.listing(f"{name}: {outcomes.in_words(value)}" for name, value in move["values"])

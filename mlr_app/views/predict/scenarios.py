@@ -8,7 +8,7 @@ import streamlit as st
 from mlr_app import ui, widgets
 from mlr_app.components import data_grid
 from mlr_app.state.workspace import Workspace
-from mlr_app.views.predict import form
+from mlr_app.views.predict import form, profiler
 from mlr_core.explaining.outcomes import difference_sentence
 from mlr_core.exports.scoring import with_caution
 from mlr_core.exports.tables import csv_bytes
@@ -20,6 +20,7 @@ from mlr_core.questions.status import OK
 
 def keep_button(workspace: Workspace, model: Model) -> None:
     def keep() -> Project:
+        profiler.take_move()  # a move and a quick click can come in one run, and then the click is heard first
         return workspace.project.keep_scenario(cases.as_kept(cases.in_the_form(workspace.project, model)))
 
     widgets.button("Keep as a scenario", keep, icon=":material/add:")
