@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal
 from mlr_app.cli import output
 from mlr_app.cli.fit_options import Flag
 from mlr_app.cli.reading_options import ReadingOptions
-from mlr_core import progress, text
+from mlr_core import text
 
 if TYPE_CHECKING:
     from mlr_core.exports.scoring import Scored, Scoring
@@ -49,7 +49,7 @@ def predict(
 
     fit = load_model(model)
     scoring = Scoring(fit if interval is None else fit.with_interval(interval), confidence, reading.reading())
-    blocks = _counted(scoring.of_path(file), scoring)
+    blocks = scoring.of_path(file)
     if json:
         blocks = _printed(blocks)
     if out is not None:
@@ -66,12 +66,6 @@ def predict(
     else:
         for note in scoring.notes:
             print(text.for_terminal(note), file=sys.stderr)
-
-
-def _counted(blocks: Iterable["Scored"], scoring: "Scoring") -> Iterator["Scored"]:
-    for block in blocks:
-        progress.report(0, f"{text.count(scoring.rows, 'row')} so far")
-        yield block
 
 
 def _print_csv(blocks: Iterable["Scored"]) -> None:

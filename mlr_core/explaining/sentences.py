@@ -37,8 +37,8 @@ def sentences(model: Model, places: Iterable[int] | None = None) -> dict[str, st
 
 def headlines(model: Model, terms: list[str]) -> list[str]:
     """A short sentence for each of these terms, on its clearest coefficient."""
-    writer, strength = _Writer(model, intervals=False), np.nan_to_num(model.coefficients.t.abs().to_numpy())
-    places = {term: max(model.places[term], key=lambda place: strength[place]) for term in terms}
+    writer = _Writer(model, intervals=False)
+    places = {term: max(model.places[term], key=writer.clearness) for term in terms}
     return [shape_sentence(model, term) or writer.headline(at) or writer.sentence(at) for term, at in places.items()]
 
 
@@ -72,6 +72,14 @@ class _Writer:
             return ""
         held = self._usual(predictor)
         return self._where(held, " goes with ".join(self._change(predictor, level, held)))
+
+    def clearness(self, place: int) -> float:
+        """The size of t. That of a level in an interaction is where its `headline` reads it, not at zero."""
+        (predictor, level), *others = self._parts(self.model.columns[place])
+        t = self.model.coefficients.t.iloc[place]
+        if level is not None and not others and (held := self._usual(predictor)):
+            t = self.grid.difference({predictor.name: predictor.reference}, {predictor.name: level}, held).t[0]
+        return float(np.nan_to_num(abs(t)))
 
     def _parts(self, column: Column) -> list[Part]:
         """Numbers first: a slope is easier to compare between groups than a gap is along a number."""

@@ -11,7 +11,7 @@ from typing import BinaryIO
 import numpy as np
 import pandas as pd
 
-from mlr_core import text
+from mlr_core import progress, text
 from mlr_core.errors import ChoiceError, LimitError, MlrError
 from mlr_core.exploring.stored import as_stored, with_plain_values
 from mlr_core.exports import tables
@@ -85,7 +85,9 @@ class Scoring:
 
     def of_path(self, path: str | os.PathLike[str]) -> Iterator[Scored]:
         """Block by block, in bounded memory."""
-        return map(self._score, one_ahead(read_blocks(path, self.reading, _ROWS_PER_BLOCK)))
+        for table in one_ahead(read_blocks(path, self.reading, _ROWS_PER_BLOCK)):
+            yield self._score(table)
+            progress.report(table.share_read, f"Predicted {text.count(self.rows, 'row')}")
 
     def of_bytes(self, data: bytes, name: str) -> Scored:
         return self._score(read(data, self.reading, name=name))

@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 import mlr_core as mlr
+from mlr_core import progress
 from mlr_core.errors import ChoiceError, DataError
 from mlr_core.exports import scoring as module
 from mlr_core.exports.scoring import Scoring
@@ -157,3 +158,12 @@ def test_nothing_is_kept_from_one_block_to_the_next(model, tmp_path, monkeypatch
     finally:
         tracemalloc.stop()
     assert len(held) == 8 and held[-1] - held[2] < 5_000 * 8 * 5
+
+
+def test_progress_is_the_share_of_the_file(model, tmp_path, monkeypatch):
+    monkeypatch.setattr(module, "_ROWS_PER_BLOCK", 60)
+    shops(240).to_parquet(tmp_path / "in.parquet")
+    heard = {}
+    with progress.watched(lambda share, doing: heard.setdefault(doing, share)):
+        mlr.score_file(model, tmp_path / "in.parquet", tmp_path / "out.csv")
+    assert [heard[f"Predicted {rows} rows"] for rows in (60, 180, 240)] == [0.25, 0.75, 1]

@@ -4,6 +4,7 @@ import pytest
 from pytest import approx
 
 import mlr_core as mlr
+from mlr_core import progress
 from mlr_core.errors import ChoiceError
 from tests.shops import shops
 
@@ -55,6 +56,15 @@ def test_a_goal_is_reached_with_the_least_change(model):
     assert area == approx(rent, rel=1e-4)
     assert codes(model.solve(700, vary="area", at=start))[-1] == "association"
     assert not model.solve(700, vary="area", at=start).others
+
+
+def test_twenty_inputs_reach_a_goal_within_a_budget_and_report_progress(wide_frame):
+    frame, shares = (100 * wide_frame(200, 20)).round(), []
+    model, names = mlr.Study(frame, "y").model, list(frame)[:20]
+    with progress.watched(lambda share, _: shares.append(share)):
+        found = model.solve(900, vary=names, subject_to=f"{' + '.join(names)} <= -50")
+    assert found.reached and sum(found.inputs.values()) <= -50 and all(each % 1 == 0 for each in found.inputs.values())
+    assert shares == sorted(shares) and shares[-1] > 0.8
 
 
 def test_both_sides_of_a_peak_are_found():
