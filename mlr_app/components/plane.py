@@ -37,7 +37,7 @@ def show(model: Model, key: str, cached: Cache = lambda _, compute: compute(), h
             # Other predictors make other boxes, so a choice cannot outlive its term.
             x = st.selectbox("Across", axes, key=f"{key} x {sorted(axes)}")
             y = st.selectbox("Along", [name for name in axes if name != x], key=f"{key} y {x} {sorted(axes)}")
-            plane = Plane.of(model, x, y)
+            plane = Plane(model, x, y)
             at_x, at_y = _slider(plane.x, key), _slider(plane.y, key)
             ui.write(plane.prediction(at_x, at_y))
         with picture, st.container(key=key):

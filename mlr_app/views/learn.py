@@ -89,7 +89,7 @@ def the_plane() -> None:
 @cache
 def _sample_comparison(place: int) -> SolverComparison:
     sample = samples.SAMPLES[place]
-    return SolverComparison.on(Study(sample.frame(), sample.target))
+    return SolverComparison(Study(sample.frame(), sample.target))
 
 
 def gradient_descent() -> None:
@@ -120,7 +120,7 @@ def _comparison(workspace: Workspace) -> SolverComparison:
     chosen = st.selectbox("Data", [*titles, "Your data and current terms"] if study else titles)
     if study is None or chosen in titles:
         return _sample_comparison(titles.index(chosen))
-    return workspace.cached("gradient descent", lambda: SolverComparison.on(study))
+    return workspace.cached("gradient descent", lambda: SolverComparison(study))
 
 
 def dummy_variables() -> None:

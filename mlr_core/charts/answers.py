@@ -44,7 +44,7 @@ def means_chart(fit: FitResult, found: Means) -> go.Figure:
 
 def slopes_chart(fit: FitResult, found: Slopes) -> go.Figure:
     rows, by = found.table.iloc[:MOST_ROWS], found.by.shown if found.by else ""
-    title = f"Slope of {found.of.shown} by {by} ({display.confidence_label(fit)} intervals)"
+    title = f"Slopes by {by} ({display.confidence_label(fit)} intervals)"
     chart = theme.by_name(title, f"{naming.target(fit, unit=True)} per unit of {found.of.shown}", rows.index)
     theme.add_intervals(chart, rows, np.arange(len(rows)), theme.BLUE)
     theme.add_rule(chart, "x", 0)

@@ -66,9 +66,10 @@ def scenarios_chart(names: Sequence[str], predictions: pd.DataFrame, target: str
 
 
 def actual_against_predicted(compared: pd.DataFrame, target: str) -> go.Figure:
-    """`compared` holds actual, predicted, low and high by row number."""
+    """`compared` holds actual, predicted and any low and high, by row number."""
     chart = theme.figure("Actual against predicted", f"Predicted {target}", f"Actual {target}", height=400)
-    rows = compared[np.isfinite(compared.actual) & np.isfinite(compared.predicted)]
+    rows = compared.reindex(columns=["actual", "predicted", "low", "high"])
+    rows = rows[np.isfinite(rows.actual) & np.isfinite(rows.predicted)]
     missed = (rows.actual < rows.low) | (rows.actual > rows.high)
     shown = theme.thin(rows.predicted, rows.actual)
     for name, colour, among in (("Inside its interval", theme.BLUE, ~missed), ("Outside", theme.ORANGE, missed)):

@@ -5,6 +5,7 @@ import plotly.graph_objects as go
 
 from mlr_core import text
 from mlr_core.charts import theme
+from mlr_core.charts.prediction import actual_against_predicted
 from mlr_core.validation import CrossValidation, NoiseBaseline, Stability
 
 _HEIGHT = 280
@@ -12,12 +13,8 @@ _MOST_BARS = 30
 
 
 def cross_validation_chart(result: CrossValidation) -> go.Figure:
-    table = result.predictions
-    chart = theme.figure("Each row, predicted while it was held out", "Predicted", result.target, height=_HEIGHT)
-    shown = table.iloc[theme.add_points(chart, table.predicted, table.actual, table.index)]
-    ends = [max(shown.predicted.min(), shown.actual.min()), min(shown.predicted.max(), shown.actual.max())]
-    theme.add_line(chart, ends, ends, theme.GREY, "dash", name="Perfect")
-    return chart.update_layout(showlegend=True, margin_t=66)
+    chart = actual_against_predicted(result.predictions, result.target)
+    return chart.update_layout(title_text="Each row, predicted while it was held out", height=_HEIGHT)
 
 
 def stability_chart(result: Stability) -> go.Figure:

@@ -1,6 +1,5 @@
 """Gradient descent beside the exact solution and scikit-learn's, on the same training and test rows."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -16,21 +15,14 @@ from mlr_core.values import Floats
 _TOLERANCE = 1e-7
 
 
-@dataclass(frozen=True, eq=False)
 class SolverComparison:
     """What stays the same while the learning rate and the iterations change."""
 
-    study: Study
-
-    @classmethod
-    def on(cls, study: Study) -> "SolverComparison":
+    def __init__(self, study: Study) -> None:
         """The study's current terms and test share; without one, a fifth of the rows is held out."""
         recipe = study.recipe.with_preparing(test_size=study.recipe.preparing.test_size or TEST_SHARE)
-        return cls(study.with_recipe(recipe.with_modelling(solver="exact", se="classical")))
-
-    @property
-    def exact(self) -> Model:
-        return self.study.model
+        self.study = study.with_recipe(recipe.with_modelling(solver="exact", se="classical"))
+        self.exact = self.study.model
 
     def descend(self, rate: float, iterations: int) -> Descent:
         return descend(self.exact.solution, rate, iterations, tolerance=_TOLERANCE)

@@ -1,7 +1,7 @@
 """What a p-value is, shown on data where every null hypothesis is true; and the evidence against three myths."""
 
-from dataclasses import dataclass
 from functools import cache, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,8 +15,7 @@ MOST_COLUMNS = 60
 _PAIRS = 100
 
 
-@dataclass(frozen=True)
-class Myth:
+class Myth(NamedTuple):
     claim: str
     truth: str
     evidence: str

@@ -1,6 +1,5 @@
 """A model's own surface over two numeric predictors, the others held at typical values."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -34,25 +33,18 @@ def plane_axes(model: Model) -> list[str]:
     return [each.name for each in numeric]
 
 
-@dataclass(frozen=True, eq=False)
 class Plane:
     """Heights are in the target's own units, so a transformed target curves the surface too."""
 
-    model: Model
-    grid: TermGrid
-    x: Predictor
-    y: Predictor
-
-    @classmethod
-    def of(cls, model: Model, x: str, y: str) -> "Plane":
+    def __init__(self, model: Model, x: str, y: str) -> None:
         axes = plane_axes(model)
         for name in (x, y):
             if name not in axes:
                 raise unknown_name("numeric predictor", name, axes, "the model")
         if x == y:
             raise ChoiceError(f"The plane needs two predictors, not {text.quoted(x)} twice.")
-        grid = TermGrid(model)
-        return cls(model, grid, grid.predictors[x], grid.predictors[y])
+        self.model, self.grid = model, TermGrid(model)
+        self.x, self.y = self.grid.predictors[x], self.grid.predictors[y]
 
     def height(self, x: Floats, y: Floats, residuals: Floats | float = 0.0) -> Floats:
         return self.model.target.function.invert(self.grid.mean({self.x.name: x, self.y.name: y}).estimate + residuals)

@@ -124,8 +124,6 @@ class Figure:
     caption: str = ""
     small: bool = False
     """Half as wide as the page."""
-    label: str = ""
-    """Such as 'Figure 1'. With one, the caption is a title and stands above."""
 
 
 @dataclass(frozen=True)

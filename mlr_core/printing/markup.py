@@ -65,7 +65,7 @@ def _text(words: str) -> str:
     return marked_up(words, escape, "<em>", "</em>")
 
 
-def _caption(block: Table | Figure) -> str:
+def _caption(block: Table) -> str:
     if block.label:
         return f'<p class="caption"><b>{escape(block.label)}</b><br><em>{escape(block.caption)}</em></p>'
     return f'<p class="caption"><b>{escape(block.caption)}</b></p>' if block.caption else ""
@@ -83,11 +83,8 @@ def _tiles(table: Table) -> str:
 
 def _figure(figure: Figure) -> str:
     """A place for the page's script to draw in."""
-    layout = figure.chart.layout
+    layout, data = figure.chart.layout, escape(figure.chart.to_json())
     caption = f"<figcaption>{escape(figure.caption)}</figcaption>" if figure.caption else ""
-    place = (
-        f'<div data-chart="{escape(figure.chart.to_json())}" style="height: {layout.height}px" '
-        f'role="img" aria-label="{escape(layout.title.text or figure.caption)}"></div>'
-    )
-    inside = f"{_caption(figure)}{place}" if figure.label else f"{place}{caption}"
-    return f'<figure class="{"small" if figure.small else "wide"}">{inside}</figure>'
+    name = escape(layout.title.text or figure.caption)
+    place = f'<div data-chart="{data}" style="height: {layout.height}px" role="img" aria-label="{name}"></div>'
+    return f'<figure class="{"small" if figure.small else "wide"}">{place}{caption}</figure>'

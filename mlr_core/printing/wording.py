@@ -18,7 +18,7 @@ from mlr_core.printing.conditions import cell_words
 from mlr_core.values import Floats
 
 _DIGITS = 4
-# How far rounding may move a prediction, in residual standard deviations.
+# About how far rounding may move a prediction, in residual standard deviations.
 _TO_READ, _TO_COPY = 1e-2, 1e-4
 _FAR_OUT = 5
 _MOST_ADDENDS = 12
@@ -37,7 +37,7 @@ def equation(fit: FitResult, most: int | None = None) -> str:
     pieces = [_piece(fit, name) for name in folded]
     pieces += [f"the effect of {fit.labels.name(column)}" for column in fit.choices.preparing.absorb]
     if shown or not pieces:
-        share = (_TO_COPY if most is None else _TO_READ) / max(len(shown[:most]), 1)
+        share = (_TO_COPY if most is None else _TO_READ) / math.sqrt(max(len(shown[:most]), 1))  # errors partly cancel
         allowed = share * max(fit.sigma, _TO_COPY * fit.moments(fit.target)[1])
         columns, estimates = [fit.columns[at] for at in shown], fit.estimates[shown]
         digits = [_digits(each, _extent(fit, column), allowed) for column, each in zip(columns, estimates, strict=True)]

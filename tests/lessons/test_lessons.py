@@ -51,7 +51,7 @@ def test_the_evidence_against_the_myths():
 
 @pytest.mark.parametrize("options", [{}, {"weights": "Administration"}, {"intercept": False}, {"terms": []}])
 def test_three_ways_to_one_fit(options):
-    comparison = SolverComparison.on(Study(samples.startups(), "Profit", **options))
+    comparison = SolverComparison(Study(samples.startups(), "Profit", **options))
     descent = comparison.descend(0.3, 30_000)
     assert descent.outcome == "converged"
     for model in (comparison.model_with(descent.slopes), comparison.scikit_learn):
@@ -60,14 +60,14 @@ def test_three_ways_to_one_fit(options):
 
 
 def test_a_run_that_failed_is_never_shown_as_a_fit():
-    comparison = SolverComparison.on(Study(samples.startups(), "Profit"))
+    comparison = SolverComparison(Study(samples.startups(), "Profit"))
     assert set(comparison.shown(comparison.descend(3, 100))["Descent (diverged)"]) == {"–"}
     table = comparison.shown(comparison.descend(0.01, 10))
     assert (table["Descent (not converged)"] != table["Exact"]).all()
 
 
 def test_under_a_log_the_loss_and_the_test_error_share_one_named_scale():
-    comparison = SolverComparison.on(Study(samples.startups(), formula="log(Profit) ~ `R&D Spend`"))
+    comparison = SolverComparison(Study(samples.startups(), formula="log(Profit) ~ `R&D Spend`"))
     held_out = comparison.study.holdout().predictions
     assert comparison.test_mse(comparison.exact) == pytest.approx(
         np.mean(np.log(held_out.actual / held_out.predicted) ** 2)

@@ -19,7 +19,7 @@ def data(rows=80):
 def test_the_surface_is_the_models_own_prediction(formula):
     frame = data()
     model = Study(frame, formula=formula).model
-    grid = Plane.of(model, "a", "b").surface()
+    grid = Plane(model, "a", "b").surface()
     cases = pd.DataFrame([{"a": a, "b": b, "c": frame.c.median(), "g": "q"} for b in grid.y for a in grid.x])
     np.testing.assert_allclose(grid.z.ravel(), model.predict(cases).predicted)
 
@@ -29,7 +29,7 @@ def test_adjusted_points_keep_their_residuals_and_row_numbers():
     frame.loc[0, "c"], frame.loc[1, "a"] = np.nan, np.nan
     study = Study(frame, formula="y ~ a + b + c")
     model = study.with_recipe(study.recipe.with_rule("a", missing="mean")).model
-    points = Plane.of(model, "a", "b").points(np.arange(model.n))
+    points = Plane(model, "a", "b").points(np.arange(model.n))
     slope, rest = model.coefficients.estimate["c"], frame[1:]
     np.testing.assert_allclose(points.adjusted, rest.y - slope * (rest.c - rest.c.median()))
     np.testing.assert_allclose(points.adjusted - points.surface, model.rows.residuals)
@@ -37,25 +37,25 @@ def test_adjusted_points_keep_their_residuals_and_row_numbers():
 
 
 def test_with_two_predictors_the_points_are_the_data_even_under_a_log():
-    points = Plane.of(Study(data(), formula="log(y) ~ a + b").model, "a", "b").points(np.arange(80))
+    points = Plane(Study(data(), formula="log(y) ~ a + b").model, "a", "b").points(np.arange(80))
     np.testing.assert_allclose(points.adjusted, data().y)
 
 
 def test_axes_are_numbers_strongest_first():
     model = Study(data(), "y").model
     assert plane_axes(model) == ["b", "a", "c", "flag"]
-    assert stops(Plane.of(model, "flag", "a").x) == [0, 1]
+    assert stops(Plane(model, "flag", "a").x) == [0, 1]
     with pytest.raises(ChoiceError, match="no numeric predictor “g”"):
-        Plane.of(model, "a", "g")
+        Plane(model, "a", "g")
     with pytest.raises(ChoiceError, match="twice"):
-        Plane.of(model, "a", "a")
+        Plane(model, "a", "a")
 
 
 def test_the_chart_is_thinned_keeps_the_wild_row_and_traces_a_prediction():
     frame = data(5000).rename(columns={"a": "R&D <b>"})
     frame.loc[777, "y"] += 100
     model = Study(frame, "y", terms=["R&D <b>", "b"]).model
-    plane = Plane.of(model, "R&D <b>", "b")
+    plane = Plane(model, "R&D <b>", "b")
     chart = with_marker(plane_chart(plane), plane, 2.0, 3.0)
     rows = [row for trace in chart.data for row, _ in trace.customdata or ()]
     assert 778 in rows
@@ -67,5 +67,5 @@ def test_the_chart_is_thinned_keeps_the_wild_row_and_traces_a_prediction():
 
 @pytest.mark.parametrize(("target", "centre"), [("y", "mean"), ("log(y)", "median"), ("sqrt(y)", "median")])
 def test_the_interval_is_named_for_what_it_holds(target, centre):
-    sentence = Plane.of(Study(data(), formula=f"{target} ~ a + b").model, "a", "b").prediction(2, 3)
+    sentence = Plane(Study(data(), formula=f"{target} ~ a + b").model, "a", "b").prediction(2, 3)
     assert f"95% interval for the {centre}:" in sentence

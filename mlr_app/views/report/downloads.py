@@ -1,4 +1,4 @@
-"""Hand it over: one thing at a time, in each of its formats."""
+"""Hand it over: one thing at a time, in each of its formats, with its title, labels and sections."""
 
 from collections.abc import Callable
 from functools import partial
@@ -9,15 +9,17 @@ import streamlit as st
 from mlr_app import ui, widgets
 from mlr_app.components import save_model
 from mlr_app.state.workspace import Workspace
-from mlr_app.views.report import models, settings
+from mlr_app.views.report import models
 from mlr_app.views.selection import search_runs, validate
 from mlr_core.exports import formats
 from mlr_core.exports.report import SECTIONS, Report, Style
 from mlr_core.exports.scripts import why_no_script
 from mlr_core.model import Model
-from mlr_core.project import cases
+from mlr_core.project import Project, cases
 
 _DOCUMENT = tuple(ending for ending in formats.endings() if ending != ".csv")
+_COLUMNS_ON_A_PAGE = 8
+_LONGEST = 120
 
 
 class Offer(NamedTuple):
@@ -49,8 +51,8 @@ def render(workspace: Workspace, model: Model) -> None:
         widgets.select("Hand over", titles, name, choose, label_visibility="collapsed", width=190)
         buttons = st.container(horizontal=True, gap="xsmall")
         if offer.style:
-            settings.sections(workspace, offer.style)
-        settings.labels(workspace, model)
+            _sections(workspace, offer.style)
+        _labels(workspace, model)
     with box, ui.refusals_shown():
         if name == "model":
             save_model.render(workspace)
@@ -106,3 +108,37 @@ def _scripts(model: Model) -> None:
     for language, name in (("Python", "reproduce.py"), ("R", "reproduce.R")):
         file_name = f"{model.target.column[:40]}-{language}.zip"
         ui.download(f"{language} script", partial(report.zipped, name), file_name, disabled=refused)
+
+
+def _sections(workspace: Workspace, style: Style) -> None:
+    with st.popover("Sections", type="tertiary"), st.container(gap="xxsmall"):
+        for name, title in SECTIONS[style].items():
+            ticked = name not in workspace.project.report.left_out
+            widgets.bound(st.checkbox, title, ticked, widgets.action(Project.with_section, name), key=f"section {name}")
+
+
+def _labels(workspace: Workspace, model: Model) -> None:
+    project, design = workspace.project, model.own_design
+    columns = list(dict.fromkeys([model.target.column, *design.modelled, *design.input_of]))
+    with st.popover("Title and labels", type="tertiary"), st.container(width=520, gap="xsmall"):
+        widgets.text_box("Title", project.title, widgets.action(Project.with_title), max_chars=_LONGEST)
+        ui.caption("Sentences, axes and tables use each column's label, and its unit, such as $ or kg.")
+        for column in ui.page_of(columns, _COLUMNS_ON_A_PAGE, "labels"):
+            own = project.label_of(column)
+            with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+                st.text(column, width=150)
+                for field, value, width in (("label", own.label, 240), ("unit", own.unit, 100)):
+                    widgets.text_box(
+                        f"{field.title()} of {column}",
+                        value,
+                        widgets.action(_with_field, column, field),
+                        key=f"{field} of column {columns.index(column)}",
+                        placeholder=field.title(),
+                        label_visibility="collapsed",
+                        width=width,
+                    )
+
+
+def _with_field(project: Project, column: str, field: str, typed: str) -> Project:
+    own = project.label_of(column).but(**{field: typed[:_LONGEST]})
+    return project.with_label(column, own.label, own.unit)

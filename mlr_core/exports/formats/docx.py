@@ -110,21 +110,18 @@ def _add(file: Any, block: Block, depth: int) -> None:
         case Paragraph():
             _paragraph(file, block.text, _PARAGRAPHS[block.style])
         case Items():
+            style = "List Number" if block.numbered else "Note" if block.style == "quiet" else "List Bullet"
             for line in block.lines:
-                _paragraph(file, line, "List Number" if block.numbered else "List Bullet")
+                _paragraph(file, line, style)
         case Table():
             _caption(file, block)
             _table(file, block)
             _paragraph(file, joined(block.notes), "Note")  # even if empty, or Word would join two tables
         case Figure():
-            if block.label:
-                _caption(file, block)
-            _picture(file.add_paragraph(), block, _WIDTH)
-            if block.caption and not block.label:
-                _paragraph(file, block.caption, "Note")
+            _picture(file, file.add_paragraph(), block, _WIDTH)
 
 
-def _caption(file: Any, block: Table | Figure) -> None:
+def _caption(file: Any, block: Table) -> None:
     if block.label:
         _paragraph(file, block.label, "Caption").paragraph_format.space_before = Pt(14)
     if block.caption:
@@ -175,17 +172,17 @@ def _in_pairs(file: Any, figures: list[Figure]) -> None:
         row = grid.add_row()
         row._tr.get_or_add_trPr().append(_xml("cantSplit"))
         for cell, figure in zip(row.cells, figures[start : start + 2], strict=False):
-            _picture(cell.paragraphs[0], figure, _WIDTH / 2 - 0.16)
-            if figure.caption:
-                _paragraph(cell, figure.caption, "Note")
+            _picture(cell, cell.paragraphs[0], figure, _WIDTH / 2 - 0.16)
 
 
-def _picture(paragraph: Any, figure: Figure, inches: float) -> None:
+def _picture(place: Any, paragraph: Any, figure: Figure, inches: float) -> None:
     from mlr_core.charts.png import png  # a table alone does not wait for Matplotlib
 
     progress.pulse()
     picture = paragraph.add_run().add_picture(io.BytesIO(png(figure.chart, inches)), Inches(inches))
     picture._inline.docPr.set("descr", _inert(unescape(figure.chart.layout.title.text or figure.caption)))
+    if figure.caption:
+        _paragraph(place, figure.caption, "Note")
 
 
 def _paragraph(place: Any, words: str, style: str) -> Any:

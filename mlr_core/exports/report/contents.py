@@ -8,10 +8,10 @@ import plotly.graph_objects as go
 
 from mlr_core import explaining, progress, text
 from mlr_core.charts import checks as check_charts
+from mlr_core.charts import theme
 from mlr_core.charts.anonymous import anonymous
 from mlr_core.charts.answers import answer_chart
 from mlr_core.charts.explaining import coefficient_chart, effect_chart
-from mlr_core.charts.theme import for_paper
 from mlr_core.errors import MlrError
 from mlr_core.explaining import tables
 from mlr_core.explaining.answers import answer
@@ -25,7 +25,7 @@ from mlr_core.questions.question import Question
 from mlr_core.validation import CrossValidation
 
 _MOST_SENTENCES, _MOST_EFFECTS = 25, 6
-_SMALL_HEIGHT = 260
+_SMALL_HEIGHT, _LONGEST_TITLE = 260, 42
 # None of these has a predictor, or a row's place in the file, on an axis.
 _RESIDUAL_CHARTS = (
     check_charts.residuals_against_fitted,
@@ -61,7 +61,7 @@ def section_for(fit: FitResult, question: Question, charts: bool = True) -> Sect
     except MlrError as error:
         return Section(str(question), [Paragraph(f"This model cannot answer that. {error}", "quiet")])
     said, chart = answer(fit, found), answer_chart(fit, found) if charts else None
-    figures = [] if chart is None else [Figure(for_paper(chart))]
+    figures = [] if chart is None else [Figure(theme.for_paper(chart))]
     notes = Paragraph(" ".join(said.notes), "quiet")
     return Section(said.title, [Paragraph(said.sentence, "lead"), *figures, *said.tables, notes])
 
@@ -76,19 +76,22 @@ def _coefficients(findings: Findings) -> Iterator[Block]:
     yield Paragraph(model.equation(12), "equation")
     yield Table([words.columns[0], words.columns[-1]], notes=notes)
     if leading:
-        yield Figure(for_paper(coefficient_chart(model, findings.shares)))
+        yield Figure(theme.for_paper(coefficient_chart(model, findings.shares)))
     yield coefficient_table(model)
 
 
 def _comparison(findings: Findings) -> Iterator[Block]:
     if findings.compared:
         yield replace(findings.compared.shown, label="")
-        yield Figure(for_paper(findings.compared.chart))
+        yield Figure(theme.for_paper(findings.compared.chart))
 
 
 def _effects(findings: Findings) -> Iterator[Block]:
-    if names := findings.inputs[:_MOST_EFFECTS]:
-        yield from (_small(effect_chart(explaining.effect(findings.model, name))) for name in names)
+    for name in findings.inputs[:_MOST_EFFECTS]:
+        effect = explaining.effect(findings.model, name)
+        title = f"By {effect.along.shown}" + (f" and {effect.by.shown}" if effect.by else "")
+        yield _small(effect_chart(effect).update_layout(title_text=theme.label(title, _LONGEST_TITLE)))
+    if findings.inputs:
         held = "In each chart the other inputs stay at typical values."
         yield Paragraph(f"{held} {explaining.band_caption(findings.model)}", "quiet")
 
@@ -110,7 +113,9 @@ def _checks(findings: Findings) -> Iterator[Block]:
 
 def _small(chart: go.Figure, caption: str = "") -> Figure:
     legend = {"y": -0.28, "yanchor": "top", "x": 0, "xanchor": "left"}
-    for_paper(chart).update_layout(height=_SMALL_HEIGHT, margin={"t": 42, "r": 8}, legend=legend, title_font_size=12)
+    theme.for_paper(chart).update_layout(
+        height=_SMALL_HEIGHT, margin={"t": 42, "r": 8}, legend=legend, title_font_size=12
+    )
     return Figure(chart, caption, small=True)
 
 
