@@ -30,6 +30,15 @@ def test_the_python_examples_run(tmp_path, monkeypatch):
     assert {"model.json", "scored.csv", "report.html"} <= {path.name for path in tmp_path.iterdir()}
 
 
+@pytest.mark.parametrize(("page", "written"), [("reports.md", "report.docx"), ("comparing.md", "table.docx")])
+def test_the_examples_of_handing_over_run(page, written, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    samples.startups().to_csv("startups.csv", index=False)
+    Path("examples.py").write_text("\n".join(blocks(f"docs/{page}", "python")), "utf-8")
+    runpy.run_path("examples.py")
+    assert Path(written).read_bytes().startswith(b"PK")
+
+
 @pytest.mark.parametrize(
     ("heading", "owner"), [("In `mlr_core`", mlr), ("On a `Study`", mlr.Study), ("On a `Model`", mlr.Model)]
 )
@@ -43,7 +52,7 @@ def test_the_reference_shows_real_names_and_parameters(heading, owner):
         assert not parameters or set(parameters.split(", ")) <= set(inspect.signature(found).parameters), name
 
 
-@pytest.mark.parametrize("page", ["docs/command-line.md", "docs/asking.md"])
+@pytest.mark.parametrize("page", ["docs/command-line.md", "docs/asking.md", "docs/reports.md", "docs/comparing.md"])
 def test_the_command_line_examples_run(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     samples.startups().to_csv("startups.csv", index=False)

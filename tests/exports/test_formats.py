@@ -9,9 +9,10 @@ import pytest
 from markdown_it import MarkdownIt
 
 from mlr_app.cli.output import print_table
+from mlr_core import progress
 from mlr_core.charts import theme
 from mlr_core.errors import ChoiceError
-from mlr_core.exports import formats
+from mlr_core.exports import formats, tables
 from mlr_core.exports.report import Report
 from mlr_core.printing.document import Column, Document, Figure, Items, Paragraph, Section, Table
 from tests.exports.kinds_of_model import study
@@ -72,8 +73,29 @@ def test_a_table_without_rows_is_written_everywhere(capsys):
     assert all(formats.written(Document([empty]), ending) for ending in formats.endings())
 
 
+@pytest.mark.parametrize("ending", [".docx", ".html", ".xlsx", ".R"])
+def test_a_report_that_is_cancelled_leaves_no_file_and_can_be_made_again(ending, tmp_path):
+    def cancel(share, doing):
+        if doing.startswith(("Writing", "Working out")):
+            raise KeyboardInterrupt
+
+    report = Report(study("y ~ x"), sections=None if ending == ".xlsx" else ["rows"])
+    with progress.watched(cancel), pytest.raises(KeyboardInterrupt):
+        report.save(tmp_path / f"a{ending}")
+    assert not list(tmp_path.iterdir())
+    assert report.save(tmp_path / f"a{ending}")[0].stat().st_size
+
+
+def test_a_csv_file_written_in_pieces_has_one_heading_and_its_rows_in_order(monkeypatch):
+    frame = pd.DataFrame({"n": range(25), "name": [f"={each}+x" for each in range(25)]})
+    whole = tables.csv_bytes(frame)
+    monkeypatch.setattr(tables, "_CELLS_AT_ONCE", 6)
+    assert tables.csv_bytes(frame) == whole and whole.count(b"\n") == 26
+
+
 def test_a_new_format_is_one_file(tmp_path, monkeypatch):
     (tmp_path / "txt.py").write_text("def write(document):\n    return document.title.encode()\n")
     monkeypatch.setattr(formats, "__path__", [*formats.__path__, str(tmp_path)])
     (saved,) = Report(study("y ~ 1")).save(tmp_path / "report.txt")
     assert saved.read_text().startswith("What goes with y")
+    assert "TXT" in map(formats.name_of, formats.endings())
