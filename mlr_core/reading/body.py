@@ -97,7 +97,7 @@ class Body:
         misfits = np.flatnonzero((is_data & spills) | (short & rows.is_spaced))
         for at, words in zip(misfits.tolist(), rows.tally(misfits)[1], strict=True):
             extra = rows.cells(at)[-1].split(delimiter)[0]
-            if words or len(columns) - 1 not in rows.numeric or cell_type(extra) != "word":
+            if words or len(columns) - 1 not in rows.numeric or (cell_type(extra) != "word" and extra != "*"):
                 fields = f"{text.count(grid.fields[at], 'field')} on line {lines[at]}"
                 way_out = "write NA in empty cells and " if rows.is_spaced else ""
                 raise OverridableError(

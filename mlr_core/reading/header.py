@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
-from itertools import chain, pairwise, takewhile
+from itertools import chain, compress, pairwise, takewhile, zip_longest
 from typing import Literal, NamedTuple
 
 import pyarrow as pa
@@ -63,12 +63,14 @@ class _Body:
         self.fields = Counter(len(row.cells) for row in rows).most_common(1)[0][0]
         self.measured: dict[int, CellType] = {}
         """The columns that hold mostly one type of value."""
-        for at in range(min(self.fields, _JUDGED_COLUMNS)):
-            types = Counter(filter(None, (cell_type(row.cell(at)) for row in rows)))
+        self._columns = list(zip_longest(*(row.cells[:_JUDGED_COLUMNS] for row in rows), fillvalue=""))
+        for at, cells in enumerate(self._columns[: self.fields]):
+            types = Counter(filter(None, map(cell_type, cells)))
             self.measured.update((at, kind) for kind, n in types.items() if kind != "word" and n > types.total() / 2)
 
     def below(self, row: _Row, column: int) -> list[str]:
-        return [other.cell(column) for other in self.rows if other is not row]
+        cells = self._columns[column] if column < len(self._columns) else ()
+        return list(compress(cells, (other is not row for other in self.rows)) if row in self.rows else cells)
 
     def tally(self, row: _Row) -> tuple[int, int]:
         """In the measured columns, how many of the row's cells are values and how many are something else."""

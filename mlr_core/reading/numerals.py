@@ -27,6 +27,8 @@ _GROUPING = " \u00a0\u2009\u202f'’"
 _DIGITS = rf"[.,]?[0-9](?:[0-9.,{_GROUPING}]*[0-9])?[.,]?(?:[eE][+-]?[0-9]+)?"
 _PARTS = rf"^(?P<before>[^0-9]*?)(?P<body>{_DIGITS})(?P<after>.*)$"
 _ACCOUNTING_ZERO = f"^({units.SYMBOL}) *-$|^- *({units.SYMBOL})$"
+_NO_CENTS = r"([0-9])[.,]--?($| )"
+"""12,- is twelve euros, not minus twelve."""
 _PLAIN = r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?"
 _IS_PLAIN = re.compile(_PLAIN).fullmatch
 EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
@@ -160,6 +162,7 @@ def _undressed(spellings: Strings, bare: int) -> tuple[Strings, Floats, Numbers]
     if matches(spellings, "[０-９−–‐‑]").any():
         spellings = pa.array([cell.translate(_PLAIN_CHARACTERS) for cell in spellings.to_pylist()])
     spellings = pc.replace_substring_regex(spellings, _ACCOUNTING_ZERO, r"\1\2 0")
+    spellings = pc.replace_substring_regex(spellings, _NO_CENTS, r"\1\2")
     before, bodies, after = pc.extract_regex(spellings, _PARTS).flatten()
     outlines, places = arrays.distinct(pc.binary_join_element_wise(before, after, pa.scalar("0", before.type)))
     dressings = [units.dressing(*outline.split("0", 1)) for outline in outlines.to_pylist()]

@@ -15,9 +15,10 @@ from mlr_core.reading.header import cell_type
 from mlr_core.recipe.overrides import Answer, OverridableError
 
 FOOTER_ROWS = 60
-_TOTAL = r"(?:(?:grand|sub)[ -]?)?(?:total[es]?|totaal|sum(?:me|a)?|somme|gesamt\w*|итого|[合小][计計])"
-CALLED_TOTAL = rf"(?i)^{_TOTAL}(?:$|[:(]| \(| for | -)|\b(?:sub-?)?total:?$"
-STARTS_TOTAL = rf"(?i:^{_TOTAL} )"
+_SUM = r"total[es]?|totaal|sum(?:me|a)?|somme|ergebnis|gesamt\w*|итого|[合小][计計]|[Σ∑]"
+_TOTAL = rf"(?:(?:grand|sub)[ -]?|zwischen|teil)?(?:{_SUM})"
+CALLED_TOTAL = rf"(?i)^{_TOTAL}(?:$|[:(]| \(| for | -)|\b(?:(?:sub-?)?total|ergebnis)[:)]?$"
+STARTS_TOTAL = rf"(?i:^(?:{_TOTAL}|all) |^all$| sum$)"
 """The first is a total's name, as "North Total" is. The second fits "Total North", and "Total Wine" too."""
 _REMARK = re.compile(
     r"(?i)(sources?|notes?|quelle|fuente|copyright|generated|exported|printed|downloaded|last updated|data from)\b"
@@ -94,6 +95,8 @@ class Rows:
         if not self.numeric or (self.is_full and {*self.numeric} <= {*self.plain} and not len(self.at(Role.NAMES))):
             return False
         data = self.at(Role.DATA)[self.holds_values(self.at(Role.DATA))]
+        set_apart = (self.roles[data - 1] == Role.BLANK) | (self.roles.take(data + 1, mode="clip") == Role.NAMES)
+        data = data[~np.isin(data, list(filter(self._is_year_alone, data[set_apart][:20])))]
         for before in np.flatnonzero(np.diff(data) > 1)[:_MOST_BREAKS]:
             between = [at for at in range(data[before] + 1, data[before + 1]) if self.roles[at] != Role.BLANK][:20]
             if (start := self._start_of_table(between, findings, scoring)) is not None:
@@ -124,6 +127,10 @@ class Rows:
                 answers = Answer.of("another table", footer_rows=rest), Answer.of("the same table", footer_rows=0)
                 findings.ask(None, f"The rows break off {where}. Does another table start there?", *answers)
         return None
+
+    def _is_year_alone(self, at: int) -> bool:
+        """It is a title, though it stands where a value would."""
+        return len(self.numeric) > 1 and bool(re.fullmatch(r"(19|20)\d\d,*", ",".join(self.cells(at))))
 
     def _are_names(self, at: int, gap: int | None) -> bool:
         cells, fields = self.cells(at), self.grid.fields

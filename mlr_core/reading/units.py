@@ -15,12 +15,12 @@ KNOWN_UNIT = re.compile(
     r"|psi|bar|deg\w*|count|pcs|mmhg|hpa|bpm|rpm|db|cc|pct|percent"
 )
 _FLAG = re.compile(
-    r"(?i)[*†‡]+$|\[\w{1,3}\]$|\([^\W\d][\w .]*\)$"
+    r"(?i)[*†‡^#¹]+$|\[\w{1,3}\]$|\([^\W\d][\w .]*\)$"
     r"|(?<= )(provisional|prelim(inary)?|est(imated?)?|revised|approx|forecast)\.?$"
 )
-_FLAG_LETTERS = re.compile(r"[bcdefnprsuz]{1,3}|[EPR]")
+_FLAG_LETTERS = re.compile(r"[bcdefnprsuz]{1,3}|[aEPR]")
 """As statistical offices write them: break, estimated, provisional, revised…"""
-_WORD = r"(?![¹²³⁰-⁹])(?:[^\W\d_]|[°/‰\"″′])(?:[^\W\d_]|[°/. ]){0,14}?(?:[23]|/\d+ ?[a-z]+)?"
+_WORD = r"(?![¹²³⁰-⁹])(?:[^\W\d_]|[°/‰\"'″′])(?:[^\W\d_]|[°/. ]){0,14}?(?:[23]|/\d+ ?[a-z]+)?"
 _DRESSED = re.compile(rf"(?P<lead>[-+(]?) *0(?P<gap> *)(?P<word>{_WORD})? *(?P<end>[-)]?)")
 _NO_UNIT = re.compile(r"(?i)st|nd|rd|th|[ap]\.?m\.?|(jan|feb|apr|may|jun|jul|aug|sep|oct|nov|dec)\w*|mar(ch)?")
 _MULTIPLIERS = {"k": 1e3, "thousand": 1e3, "mn": 1e6, "mio": 1e6, "mln": 1e6, "million": 1e6, "lakh": 1e5, "crore": 1e7}
@@ -54,12 +54,14 @@ def dressing(before: str, after: str) -> Dressing | None:
     """
     flag = _FLAG.search(after)
     outline = re.sub(r"\s", " ", f"{before}0{after[: flag.start()] if flag else after}")
-    found = _DRESSED.fullmatch(_SIGN.sub("", outline).lstrip("'").strip())
+    found = _DRESSED.fullmatch(_SIGN.sub("", outline).lstrip("'~").strip())
     if not found or found["lead"] + found["end"] not in ("", "+", "-", "()") or _NO_UNIT.fullmatch(found["word"] or ""):
         return None
     sign = 1 if found["lead"] + found["end"] in ("", "+") else -1
     symbol = next(iter(_SIGN.findall(outline)), "")
-    return Dressing(sign, symbol, found["word"] or "", bool(found["gap"]), flag[0] if flag else "")
+    return Dressing(
+        sign, symbol, found["word"] or "", bool(found["gap"]), flag[0] if flag else "~" if "~" in before else ""
+    )
 
 
 def unit_key(unit: str) -> str:
@@ -93,7 +95,7 @@ def _is_known(each: Dressing, units: int) -> bool:
     """In 12A, 12C and 14F the letters are seats, and 4G is no weight."""
     if len(each.word) == 1 and each.word.isalpha() and not each.spaced:
         return each.word in "gmshltWVLx" and (units == 1 or each.word in "gmsh")
-    return bool(KNOWN_UNIT.fullmatch(each.word)) or each.word[0] in '°/"″′'
+    return bool(KNOWN_UNIT.fullmatch(each.word)) or each.word[0] in "°/\"'″′"
 
 
 def _are_flags(worded: Mapping[Dressing, int], bare: int, has_decimals: bool) -> bool:

@@ -213,7 +213,10 @@ def test_numbers_are_dates_only_under_such_a_name():
     assert (
         values([45322, 45323], name="OrderDate")[0] == values([20240131], name="date")[0] == pd.Timestamp("2024-01-31")
     )
-    assert values([45322, 45323], name="Day")[0] == pd.Timestamp("2024-01-31")
+    for name in ("Day", "opened", "created_at", "order_dt", "Geburtsdatum"):
+        assert values([45322, 45323], name=name)[0] == pd.Timestamp("2024-01-31")
+    assert values([45322, 45323], name="sold")[0] == 45322
+    assert values(["12.2023", "01.2024"]) == [pd.Timestamp("2023-12-01"), pd.Timestamp("2024-01-01")]
     assert values([45322, 45323], name="sales to date")[0] == values([45322, 45323], name="steps a day")[0] == 45322
 
 

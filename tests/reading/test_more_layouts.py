@@ -21,6 +21,9 @@ SPACED = TABLE.replace(",", " ")
     [
         (f"{TABLE}\nAnnual figures\nx,z,y\n{OTHER}", "Annual figures"),
         (f"{TABLE}Annual figures\nx,z,y\n{OTHER}", "Annual figures"),
+        (f"{TABLE}\n2023\nx,z,y\n{OTHER}", "second table"),
+        (f"{TABLE}2023,,\nx,z,y\n{OTHER}", "second table"),
+        (SPACED[:-1] + " *\n", "remark"),
         (f"{TABLE},,\nTable 2,,\n,,\na,b,c\n{OTHER}", "Table 2"),
         (f"{TABLE}\n\nForecast\nyear,value\n2030,5\n2031,6\n", "Forecast"),
         (f"{TABLE}\nWider\na,b,c,d\n1,2,3,4\n5,6,7,8\n", "Wider"),
@@ -87,7 +90,9 @@ def grouped(groups, size, label="Subtotal"):
     return "\n".join(["group,x,y", *lines, ""])
 
 
-@pytest.mark.parametrize("label", ["Subtotal", "Total", "g{} Total", "Total g{}", ""])
+@pytest.mark.parametrize(
+    "label", ["Subtotal", "Total", "g{} Total", "Total g{}", "g{} Ergebnis", "All g{}", "g{} (total)", ""]
+)
 def test_subtotals_leave_wherever_they_start_whole_or_in_blocks(tmp_path, label):
     (path := tmp_path / "t.csv").write_text(grouped(3, 2100, label))
     assert len(read(path).frame) == 6300

@@ -37,6 +37,10 @@ def values(cells, **options):
         (["12.5*", "7", "8**", "9†", "3 [1]", "4 (p)"], [12.5, 7, 8, 9, 3, 4], None),
         (["12 b", "7", "8 ep", ":", ": c", "9"], [12, 7, 8, None, None, 9], None),
         (["12.5e", "7.1", "8.2p", "6 provisional"], [12.5, 7.1, 8.2, 6], None),
+        (["CHF 12.–", "CHF 7.50", "CHF 9.-"], [12, 7.5, 9], "CHF"),
+        (["~12", "7.5a", "8¹", "9"], [12, 7.5, 8, 9], None),
+        (["9am", "12am", "3 PM"], [32_400, 0, 54_000], "s"),
+        (["8h30", "17:05 Uhr", "10:00:30Z"], [30_600, 61_500, 36_030], "s"),
         (["1:02:03", "0:00:30", "26:00:00"], [3723, 30, 93_600], "s"),
         (["08:30", "17:05"], [30_600, 61_500], "s"),
         (["12:05 AM", "1:30 pm", "12:00 PM"], [300, 48_600, 43_200], "s"),
@@ -174,5 +178,5 @@ def test_the_ledger_says_why_a_filled_cell_gives_no_value():
 
 
 def test_many_levels_of_digits_never_become_dummies_unannounced():
-    assert "“~25” is no number" in table([f"~{n}" for n in range(10, 26)] * 2).notes[0]
+    assert "“≈25” is no number" in table([f"≈{n}" for n in range(10, 26)] * 2).notes[0]
     assert values(["'12", "'7.5"]) == [12, 7.5]

@@ -6,6 +6,8 @@ import subprocess
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import xlsxwriter
 
@@ -84,6 +86,8 @@ def test_a_parquet_category_of_whole_numbers_stays_one():
     frame = pd.DataFrame({"kind": pd.Categorical([70, 10, 20, 10]), "wait": pd.to_timedelta([1, 2, None, 4], "min")})
     table = read(frame.to_parquet())
     assert list(table.frame["kind"].cat.categories) == ["10", "20", "70"]
+    pq.write_table(pa.table({"kind": pa.array([70, 10, 20]).dictionary_encode()}), out := io.BytesIO())
+    assert read(out.getvalue()).kinds == {"kind": "category"}
     assert table.frame["wait"].dropna().tolist() == [60, 120, 240]
 
 

@@ -1,5 +1,7 @@
 """Columns that already have a type, from pandas or Parquet, as cells."""
 
+import json
+from base64 import b64decode
 from collections.abc import Iterator
 from dataclasses import replace
 from decimal import Decimal
@@ -94,8 +96,7 @@ def from_parquet(source: Any, rows_per_block: int | None = None) -> Iterator[Gri
         check_width(about.num_columns)
         schema = about.schema.to_arrow_schema()
         strings = [field.name for field in schema if field.type in (pa.string(), pa.large_string())]
-        described = (pq.read_schema(source).pandas_metadata or {}).get("columns", ())
-        categories = {each["field_name"] for each in described if each["pandas_type"] == "categorical"}
+        categories = _categories(about.metadata or {})
         if rows_per_block is None:
             unpacked = sum(about.row_group(at).total_byte_size for at in range(about.num_row_groups))
             check_size(max(unpacked, 8 * about.num_rows * about.num_columns))
@@ -115,8 +116,15 @@ def from_parquet(source: Any, rows_per_block: int | None = None) -> Iterator[Gri
         raise ReadError("The Parquet file is damaged or cut short; write it again, or as CSV.") from None
 
 
+def _categories(notes: dict[bytes, bytes]) -> set[str]:
+    """Parquet gives back only strings as a dictionary; the notes of Arrow or pandas say if numbers were one too."""
+    fields = pa.ipc.read_schema(pa.py_buffer(b64decode(notes[b"ARROW:schema"]))) if b"ARROW:schema" in notes else ()
+    described = json.loads(notes.get(b"pandas", "{}")).get("columns", ())
+    in_pandas = {each["field_name"] for each in described if each["pandas_type"] == "categorical"}
+    return in_pandas | {field.name for field in fields if pa.types.is_dictionary(field.type)}
+
+
 def _as_written(cells: Any, field: Any, is_category: bool) -> Any:
-    """Parquet gives back only strings as a dictionary; pandas' own notes say that numbers were one too."""
     if not is_category or pa.types.is_dictionary(field.type):
         return cells.cast(field.type)
     levels = pc.unique(cells := cells.cast(field.type)).drop_null().sort()

@@ -167,7 +167,7 @@ class _Parser:
         return csv.read_csv(
             pa.BufferReader(piece),
             csv.ReadOptions(column_names=list(types), use_threads=not on_misfit, block_size=block),
-            csv.ParseOptions(delimiter=self._mark, **layout),
+            csv.ParseOptions(delimiter=self._mark, quote_char=b'"' in piece and '"', **layout),
             csv.ConvertOptions(column_types=types, null_values=[""], strings_can_be_null=True, check_utf8=False),
         )
 

@@ -172,16 +172,17 @@ def _xls_looks(data: bytes, name: str, looks: _Looks) -> None:
 def _ods_looks(archive: zipfile.ZipFile, sheet: str, looks: _Looks) -> None:
     xml, looks.merges = archive.read("content.xml"), []
     looks.from_1904 = b'null-date table:date-value="1904' in xml
-    if not re.search(rb'"percentage"|-spanned=|visibility="(filter|collapse)"', xml):
+    if not re.search(rb'"percentage"|-spanned=|visibility="(filter|collapse)"|<text:p>0\d+<', xml):
         return
     tables = {_attributes(each)["name"]: each for each in ElementTree.fromstring(xml).iterfind(".//{*}table")}
     row = 0
     for element in tables[sheet].iterfind(".//{*}table-row"):
         about, place = _attributes(element), 0
-        for cell in map(_attributes, element):
+        for cell, shown in ((_attributes(each), "".join(each.itertext())) for each in element):
             kind, width = cell.get("value-type"), int(cell.get("number-columns-repeated", 1))
+            padded = "0" * len(shown) if re.fullmatch(r"0\d+", shown) else ""
             for column in range(place, place + width) if kind in ("float", "percentage") else ():
-                looks.formats[column]["0.0#%" if kind == "percentage" else ""] += 1
+                looks.formats[column]["0.0#%" if kind == "percentage" else padded] += 1
             down, across = (int(cell.get(f"number-{way}-spanned", 1)) - 1 for way in ("rows", "columns"))
             if down or across:
                 looks.merges.append(((row, place), (row + down, place + across)))

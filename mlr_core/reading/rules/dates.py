@@ -10,12 +10,19 @@ from mlr_core.reading import dates
 from mlr_core.reading.arrays import matches, sample
 from mlr_core.reading.columns import Column
 from mlr_core.reading.dates import Dates, Moments
+from mlr_core.reading.grid import Cells
 from mlr_core.reading.rules.numbers import few_strays
 from mlr_core.recipe.overrides import Answer
 
 _ORDERS = {True: "day first (31/01/2024)", False: "month first (01/31/2024)"}
 _ANSWERS = Answer.of("day first", day_first=True), Answer.of("month first", day_first=False)
-_DATE_NAME = re.compile(r"(?i)(?<!to.)(?<![a-z])(date|datum|fecha|dob)$|^date(?![a-z])|^(day|timestamp)$")
+_EVENTS = "opened|closed|created|updated|modified|started|ended|hired|joined|founded|signed|born|admitted|discharged"
+_DATE_NAME = re.compile(
+    rf"(?i)(?<!to.)(?<![a-z])(date|datum|fecha|dob|dt|birthday|deadline|expiry)$|^(date|fecha)(?![a-z])|[a-z]datum$"
+    rf"|^(d(a?te)?day|day|timestamp|when|since|until|start|end|{_EVENTS})$|[a-z](ed|born|sold|due)[ _](on|at)$"
+    r"|^(start|end|birth|order|sale|hire|ship|due)date$"
+)
+"""Not "sold" or "shipped" alone, which may be counts."""
 
 
 def propose(column: Column) -> Any:
@@ -40,6 +47,8 @@ def propose(column: Column) -> Any:
 def _from_numbers(column: Column) -> Dates | None:
     """Day counts such as 45322, and 20240131, under a name that says they are dates."""
     numbers, is_named = column.cells.numbers, _DATE_NAME.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column.name))
+    if numbers and numbers.mark == "." and _are_months(column.cells):
+        return dates.parse(column.cells.text())
     if not (column.kind or is_named) or numbers is None or numbers.units or numbers.by_mark:
         return None
     known, (low, high) = numbers.values[~np.isnan(numbers.values)], (1e4, 1e5) if column.kind else (2e4, 6e4)
@@ -48,6 +57,12 @@ def _from_numbers(column: Column) -> Dates | None:
         return Dates(np.asarray(np.datetime64(column.context.grid.day_zero, "us") + seconds), numbers.unread)
     is_compact = all(re.fullmatch(r"(19|20)\d{6}", cell) for cell in sample(column.cells.text()) or [""])
     return dates.parse(column.cells.text()) if is_compact else None
+
+
+def _are_months(cells: Cells) -> bool:
+    """No number is written 01.2024."""
+    some = [] if cells.written is None else cells.written[:12].drop_null().to_pylist()
+    return any(cell[:1] == "0" for cell in some) and all(re.fullmatch(r"\d\d\.(19|20)\d\d", cell) for cell in some)
 
 
 def _in_century(column: Column, found: Dates) -> Dates:

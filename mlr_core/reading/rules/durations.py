@@ -12,7 +12,10 @@ from mlr_core.reading.columns import Column
 from mlr_core.reading.numerals import NO_NUMBER, Numbers
 from mlr_core.reading.rules import numbers
 
-_CLOCK = re.compile(r"(?i)(-)?(?:(\d+) days?,? \+?)?(\d{1,6}):([0-5]\d)(?::([0-5]\d))?([.,]\d+)? ?(?:([ap])\.?m\.?)?")
+_CLOCK = re.compile(
+    r"(?i)(-)?(?:(\d+) days?,? \+?)?(\d{1,6})(?:[:h]([0-5]\d)(?::([0-5]\d))?([.,]\d+)?|(?= ?[ap]\.?m))"
+    r" ?(?:([ap])\.?m\.?|uhr|hrs|[hz])?"
+)
 _UNITS = {"d|days?": 86_400, "h|hrs?|hours?": 3600, "m|mins?|minutes?": 60, "s|secs?|seconds?": 1}
 _SPELLED = re.compile("(?i)P?" + "".join(rf"(?:T?(\d{{1,9}}(?:\.\d+)?) ?(?:{unit})\.?,? ?)?" for unit in _UNITS))
 _ORDERS = {False: "hours and minutes", True: "minutes and seconds"}
@@ -24,7 +27,7 @@ def propose(column: Column) -> Any:
         return None
     some = [cell for cell in sample(column.cells.text(), 60) if cell not in NO_NUMBER]
     timed = [cell for cell in some if not math.isnan(seconds(cell))]
-    if len(timed) <= len(some) / 2 or not any(re.search(r"\d[^\d.]+\d|^P", cell) for cell in timed):
+    if len(timed) <= len(some) / 2 or not any(re.search(r"\d[^\d.]+\d|^P|\d ?(?i:a\.?m)", cell) for cell in timed):
         return None
     spellings, places = column.cells.spellings
     minutes_first = _minutes_first(column, cells := spellings.to_pylist())
@@ -44,7 +47,7 @@ def seconds(cell: str, minutes_first: bool = False) -> float:
         minus, days, first, second, third, fraction, half = clock.groups("")
         hours = int(first) % 12 + 12 * (half in "pP") if half else int(first)
         is_minutes = not (third or half) and (minutes_first or fraction)
-        time = (60 * hours + int(second)) * (1 if is_minutes else 60) + int(third or 0)
+        time = (60 * hours + int(second or 0)) * (1 if is_minutes else 60) + int(third or 0)
         exact, sign = time + float(f"0{fraction}".replace(",", ".")), -1 if minus else 1
         return sign * 86_400 * int(days) + exact if days else sign * exact
     parts = spelled.groups("0") if (spelled := _SPELLED.fullmatch(cell)) and spelled.lastindex else ["nan"]

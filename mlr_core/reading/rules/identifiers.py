@@ -9,8 +9,10 @@ from mlr_core.reading.arrays import Floats, sample
 from mlr_core.reading.columns import Column, kind_of
 from mlr_core.reading.rules import words
 
-_POSTAL = re.compile(r"(?<![a-z])(zip(code)?|post ?code|postal(code)?|plz|postleitzahl|cep|pin ?code|fips)(?![a-z])")
-_CODE = re.compile(r"(?<![a-z])(?<!of )(code|id)$")
+_POSTAL = re.compile(
+    r"(?<![a-z])(zip(code)?|post ?(code|nr|nummer)|postal(code)?|plz|postleitzahl|cep|pin ?code|fips)(?![a-z])"
+)
+_CODE = re.compile(r"(?<![a-z])(?<!of )(code|id|sku)$")
 _EXACT_DIGITS = 15
 
 
