@@ -38,8 +38,12 @@ def sentences(model: Model, places: Iterable[int] | None = None) -> dict[str, st
 def headlines(model: Model, terms: list[str]) -> list[str]:
     """A short sentence for each of these terms, on its clearest coefficient."""
     writer = _Writer(model, intervals=False)
-    places = {term: max(model.places[term], key=writer.clearness) for term in terms}
-    return [shape_sentence(model, term) or writer.headline(at) or writer.sentence(at) for term, at in places.items()]
+
+    def of_clearest(term: str) -> str:
+        place = max(model.places[term], key=writer.clearness)
+        return writer.headline(place) or writer.sentence(place)
+
+    return [shape_sentence(model, term) or of_clearest(term) for term in terms]
 
 
 class _Writer:

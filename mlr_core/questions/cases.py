@@ -117,7 +117,9 @@ class Cases:
             codes = level_codes(coding, self.labels(name) if fill is None else self.labels(name).filled(str(fill)))
             return np.where(codes < 0, np.nan, codes + 1.0)
         numbers = function.apply(self.numbers(name, is_date=True)) if function.takes == "date" else self.numbers(name)
-        return numbers if fill is None else np.where(np.isfinite(numbers), numbers, float(fill))
+        if fill is None or (known := np.isfinite(numbers)).all():
+            return numbers
+        return np.where(known, numbers, float(fill))
 
     @cached_property
     def levels(self) -> list[Positions]:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -162,6 +162,14 @@ class Grid:
                 places[name].append(place)
         return places
 
+    @cached_property
+    def _dummies(self) -> list[list[tuple[Predictor, str]]]:
+        """For each of those columns, the levels of predictors whose dummies are among its parts."""
+        return [
+            [(self.behind(part), level) for part, level in column.parts if level and part.column not in self.worked_out]
+            for column in self.fit.solution.encoded[0]
+        ]
+
     def cases(self, setting: Setting) -> Cases:
         return _GridCases(self.fit, setting, count_of(setting), grid=self)
 
@@ -179,22 +187,17 @@ class Grid:
 
     def difference(self, start: Setting, end: Setting, held: Setting | None = None) -> Estimates:
         """What goes with moving some predictors from `start` to `end`, with others `held` at given values."""
-        columns, places = self.fit.solution.encoded[0], set[int]()
-        for name in {*start, *end}:
-            moved = self.predictors[name]
-            ends = {
-                None,
-                *(value for each in (start, end) for value in np.ravel(each.get(name, moved.typical)).tolist()),
-            }
-            # The dummies of its other levels are zero at both ends.
-            places |= {
-                place
-                for place in self.places[name]
-                if all(level in ends or part.source != moved.source for part, level in columns[place].parts)
-            }
-        at = sorted(places)
-        before, after = (self.cases({**(held or {}), **each}).part_of_matrix(at) for each in (start, end))
-        change = np.zeros((max(len(before), len(after)), len(columns)))
+        ends = [{**(held or {}), **each} for each in (start, end)]
+
+        @cache
+        def taken(predictor: Predictor) -> set[str]:
+            return {level for each in ends for level in np.ravel(each.get(predictor.name, predictor.typical)).tolist()}
+
+        # A column with the dummy of any other level is zero at both ends.
+        moved = sorted({place for name in {*start, *end} for place in self.places[name]})
+        at = [place for place in moved if all(level in taken(each) for each, level in self._dummies[place])]
+        before, after = (self.cases(each).part_of_matrix(at) for each in ends)
+        change = np.zeros((max(len(before), len(after)), len(self._dummies)))
         change[:, at] = after - before
         return self.fit.estimate(change)
 
