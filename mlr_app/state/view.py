@@ -14,7 +14,7 @@ from mlr_core.project import File
 from mlr_core.questions.goal_seek import Solved
 from mlr_core.questions.question import Question
 from mlr_core.recipe import Reading, Recipe, Search
-from mlr_core.validation.remedies import Snapshot
+from mlr_core.validation.review import Review
 
 
 class FencePlan(NamedTuple):
@@ -47,7 +47,7 @@ class ColumnDraft:
 class TakenRemedy(NamedTuple):
     label: str
     check: CheckName
-    before: Snapshot
+    before: Review
     after: Recipe
 
 

@@ -46,7 +46,8 @@ class NestedValidation:
         others = {"the plain model": self.plain, "boosted trees": self.trees}
         against = text.listing(f"{text.number(error)} for {name}" for name, error in others.items() if error >= 0)
         verdict = " So the search does not beat the plain model here; prefer that one." if self.plain_is_better else ""
-        return f"The typical miss on new rows is {text.number(self.auto)}, against {against}.{verdict}"
+        miss = f"Allowing for the search, the typical miss on new rows is {text.number(self.auto)}"
+        return f"{miss}, against {against}.{verdict}"
 
     @property
     def plain_is_better(self) -> bool:

@@ -47,7 +47,7 @@ class Suggestion:
 
     @property
     def sentence(self) -> str:
-        return f"The typical miss on new rows falls from {text.number(self.before)} to {text.number(self.after)}."
+        return f"The typical miss on new rows falls by about {text.number(100 * self.gain / self.before, 2)}%."
 
     def __repr__(self) -> str:
         return f"<Suggestion {self.label}: {self.term}, gain {text.number(self.gain)}>"

@@ -1,5 +1,6 @@
 """The report card: all six checks of one model."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -8,8 +9,8 @@ import pandas as pd
 from mlr_core import capabilities, text
 from mlr_core.checks import collinearity, equal_variance, independence, linearity, normality, outliers
 from mlr_core.checks.influence import Influence
+from mlr_core.checks.projections import project
 from mlr_core.checks.result import SEVERITY, TITLES, Check, CheckName, Test
-from mlr_core.checks.sweep import sweep
 from mlr_core.fitting import FitResult, FittedRows
 from mlr_core.notes import Note
 from mlr_core.parallel import one_blas_thread
@@ -64,14 +65,14 @@ def examine(fit: FitResult, rows: FittedRows) -> ReportCard:
     else:
         order = independence.order_in(rows, fit.choices.preparing.order)
         powers, previous = linearity.fitted_powers(rows), independence.lagged(rows, order)
-        swept = sweep(rows, np.column_stack([powers, previous]))
-        leverage = rows.leverage = swept.leverage  # spares the rows another pass
-        every = (
-            linearity.check(rows, swept, powers, swept.extras[:, :2]),
-            equal_variance.check(rows, fit.covariance),
-            normality.check(rows.weighted_residuals),
-            independence.check(fit, rows, order, previous, swept.extras[:, 2]),
-        )
+        with ThreadPoolExecutor(1) as beside:  # these two need only the residuals
+            spread = beside.submit(equal_variance.check, rows, fit.covariance)
+            shape = beside.submit(normality.check, rows.weighted_residuals)
+            shared = project(rows, np.column_stack([powers, previous]))
+            leverage = rows.leverage = shared.leverage  # spares the rows another pass
+            straight = linearity.check(rows, shared, powers, shared.extras[:, :2])
+            serial = independence.check(fit, rows, order, previous, shared.extras[:, 2])
+        every = straight, spread.result(), shape.result(), serial
         of_residuals = [_if_enough_rows(check, fit) for check in every]
     influence = Influence(rows, leverage)
     found = outliers.examine(influence)

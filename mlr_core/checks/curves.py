@@ -12,7 +12,7 @@ from mlr_core.fitting import FittedRows
 from mlr_core.preparing import Encoder
 from mlr_core.preparing.encoding import labels_for, level_codes, numbers_for
 from mlr_core.recipe import Variable
-from mlr_core.values import Floats
+from mlr_core.values import Floats, Positions
 
 _BINS, _WIDE_BINS = 120, 20
 
@@ -53,18 +53,23 @@ def component(rows: FittedRows, variable: Variable) -> Floats:
     return np.asarray(added - added.mean())
 
 
-def binned(x: Floats, y: Floats) -> tuple[Floats, Floats, Floats]:
-    """The mean x, mean y and number of rows in each band of x: equally full ones, cut again where they are wide."""
-    bands = bands_of(x, _BINS) + ((x - x.min()) * (_WIDE_BINS / (np.ptp(x) or 1))).astype(np.intp)
-    counts = np.bincount(bands).astype(float)
+def _bins(x: Floats) -> Positions:
+    """Each row's band of x: equally full ones, cut again where they are wide."""
+    return bands_of(x, _BINS) + np.asarray((x - x.min()) * (_WIDE_BINS / (np.ptp(x) or 1)), dtype=np.intp)
+
+
+def binned(x: Floats, y: Floats, bins: Positions | None = None) -> tuple[Floats, Floats, Floats]:
+    """The mean x, mean y and number of rows in each band of x."""
+    bins = _bins(x) if bins is None else bins
+    counts = np.bincount(bins).astype(float)
     filled = counts > 0
-    mean_x, mean_y = (np.bincount(bands, values)[filled] / counts[filled] for values in (x, y))
+    mean_x, mean_y = (np.bincount(bins, values)[filled] / counts[filled] for values in (x, y))
     return mean_x, mean_y, counts[filled]
 
 
-def smooth(x: Floats, y: Floats) -> tuple[Floats, Floats]:
+def smooth(x: Floats, y: Floats, bins: Positions | None = None) -> tuple[Floats, Floats]:
     """Local linear regression on binned rows, so its cost is linear in them. Few distinct x give plain means."""
-    at, means, counts = binned(x, y)
+    at, means, counts = binned(x, y, bins)
     # Among many rows, a value that only a few have would make the line's end wave.
     solid = counts >= (5 if len(x) >= 1000 else 1)
     at, means, counts = at[solid], means[solid], counts[solid]
@@ -83,13 +88,10 @@ def smooth(x: Floats, y: Floats) -> tuple[Floats, Floats]:
 
 def envelope(x: Floats, y: Floats, by_level: bool = False) -> tuple[Floats, Floats, Floats]:
     """x, low and high: two local standard deviations about the local mean."""
-
-    def local(values: Floats) -> tuple[Floats, Floats]:
-        return binned(x, values)[:2] if by_level else smooth(x, values)
-
-    at, centre = local(y)
+    bins, local = _bins(x), binned if by_level else smooth
+    at, centre, *_ = local(x, y, bins)
     # From the mean distance, which one stray row inflates less than it does the variance.
-    reach = 2 * math.sqrt(math.pi / 2) * local(np.abs(y - np.interp(x, at, centre)))[1].clip(min=0)
+    reach = 2 * math.sqrt(math.pi / 2) * local(x, np.abs(y - np.interp(x, at, centre)), bins)[1].clip(min=0)
     return at, centre - reach, centre + reach
 
 

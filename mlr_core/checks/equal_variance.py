@@ -19,6 +19,8 @@ RATIOS = Sizes(slight=1.25, plain=1.6, glaring=2.5)
 _FEWEST_IN_BAND = 4
 _FEWEST_IN_LEVEL = 8
 _CUT_SAMPLE = 20_000
+_FEW_CUTS = 10
+"""Up to here, comparing every value with every cut is quicker than searching."""
 
 
 class Spread(NamedTuple):
@@ -123,19 +125,22 @@ def bands_of(values: Floats, count: int) -> Positions:
     """Each row's band, from low to high: about `count` of equal size, with equal values kept together."""
     sample = values if len(values) <= _CUT_SAMPLE else np.random.default_rng(0).choice(values, _CUT_SAMPLE)
     distinct = np.unique(np.append(sample, (values.min(), values.max())))
-    if len(distinct) <= count:
-        return np.searchsorted(distinct[:-1], values)
-    cuts = np.quantile(sample, np.arange(1, count) / count, method="lower")
-    return np.searchsorted(np.unique(np.minimum(cuts, distinct[-2])), values)
+    cuts = distinct[:-1]
+    if len(distinct) > count:
+        cuts = np.unique(np.minimum(np.quantile(sample, np.arange(1, count) / count, method="lower"), cuts[-1]))
+    if count > _FEW_CUTS:
+        return np.searchsorted(cuts, values)
+    return np.asarray((values > cuts[:, None]).sum(axis=0, dtype=np.int8), dtype=np.intp)
 
 
 def spread_along(values: Floats, residuals: Floats) -> Spread:
     """Brown and Forsythe's test, on the roots of the distances from each band's median, which are near normal."""
     bands = bands_of(values, 2 if len(values) < 24 else 3 if len(values) < 100 else 5)
-    members = [residuals[bands == band] for band in np.flatnonzero(np.bincount(bands) >= _FEWEST_IN_BAND)]
+    filled = np.flatnonzero(np.bincount(bands) >= _FEWEST_IN_BAND)
+    members = [np.sort(residuals.compress(bands == band)) for band in filled]
     if len(members) < 2:
         return Spread()
-    distances = [np.abs(each - np.median(each)) for each in members]
+    distances = [np.abs(each - (each[len(each) // 2] + each[~(len(each) // 2)]) / 2) for each in members]
     roots, counts = [np.sqrt(each) for each in distances], np.array([len(each) for each in members])
     means, df_left = np.array([each.mean() for each in roots]), int(counts.sum()) - len(members)
     within = max(counts @ [each.var() for each in roots] / df_left, 1e-12)

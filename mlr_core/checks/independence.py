@@ -23,6 +23,7 @@ _UNIT_NAME = re.compile(
     r"(?<![a-z])(id|code|firm|company|subject|participant|person|patient|worker|customer|household|site|school|class"
     r"|store|shop|plant|country|state|county|unit|cluster|group|batch|nr)(id)?$"
 )
+_PERIOD_NAME = re.compile(r"(?<![a-z])(year|yr|quarter|month|week|wave|period|time)$")
 
 
 def order_in(rows: FittedRows, column: str | None) -> At:
@@ -112,8 +113,16 @@ def names_units(column: pd.Series) -> bool:
     """Whether it could say which firm, person or site a row is of, by its name or its many levels."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         return len(column.cat.categories) >= _FEWEST_GROUPS
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(column.name)).lower()
-    return column.dtype.kind != "M" and bool(_UNIT_NAME.search(words))
+    return column.dtype.kind != "M" and _ends_in(str(column.name), _UNIT_NAME)
+
+
+def is_named_as_group(name: str) -> bool:
+    """Whether a column of whole numbers may be the unit or the period of a panel."""
+    return _ends_in(name, _UNIT_NAME) or _ends_in(name, _PERIOD_NAME)
+
+
+def _ends_in(name: str, ending: re.Pattern[str]) -> bool:
+    return bool(ending.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
 
 
 def intraclass_correlation(residuals: Floats, groups: Positions) -> tuple[float, float]:

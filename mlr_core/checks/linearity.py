@@ -8,8 +8,8 @@ from scipy import special
 
 from mlr_core import text
 from mlr_core.checks.lack_of_fit import lack_of_fit
+from mlr_core.checks.projections import Bend, Projections, powers_of
 from mlr_core.checks.result import SEVERITY, Check, Sizes, Test, Verdict, passed
-from mlr_core.checks.sweep import Bend, Sweep, powers_of
 from mlr_core.fitting import FittedRows
 from mlr_core.values import Floats
 
@@ -37,13 +37,13 @@ def fitted_powers(rows: FittedRows) -> Floats:
     return np.array([square, square * fitted]).T
 
 
-def check(rows: FittedRows, swept: Sweep, powers: Floats, projected: Floats) -> Check:
+def check(rows: FittedRows, shared: Projections, powers: Floats, projected: Floats) -> Check:
     """`powers` are the `fitted_powers`, and `projected` is Qᵀ times them."""
     solution = rows.solution
     if not solution.places:
         return Check("linearity", "unknown", "The model has no terms, so there is no line whose shape could be wrong.")
-    bend, tried = _strongest_bend(swept)
-    overall, single = _curves(rows, swept, powers, projected, bend)
+    bend, tried = _strongest_bend(shared)
+    overall, single = _curves(rows, shared, powers, projected, bend)
     tests = [Test("reset", "RESET", "F", overall.f, overall.p)]
     verdicts = [SHARES.grade(overall.share, 2 * overall.cautious_p)]
     if bend is not None:
@@ -65,22 +65,22 @@ def check(rows: FittedRows, swept: Sweep, powers: Floats, projected: Floats) -> 
     return Check("linearity", verdict, message, tuple(tests), terms)
 
 
-def _strongest_bend(swept: Sweep) -> tuple[Bend | None, int]:
+def _strongest_bend(shared: Projections) -> tuple[Bend | None, int]:
     """The power that would explain most, and how many there were to choose from."""
-    new = swept.power_squares - np.square(swept.powers).sum(axis=0)
-    usable = np.flatnonzero(new > _NOTHING_NEW * swept.power_squares)
+    new = shared.power_squares - np.square(shared.powers).sum(axis=0)
+    usable = np.flatnonzero(new > _NOTHING_NEW * shared.power_squares)
     if not len(usable):
         return None, 0
-    return swept.bends[usable[np.argmax(swept.power_residuals[usable] ** 2 / new[usable])]], len(usable)
+    return shared.bends[usable[np.argmax(shared.power_residuals[usable] ** 2 / new[usable])]], len(usable)
 
 
 def _curves(
-    rows: FittedRows, swept: Sweep, powers: Floats, projected: Floats, bend: Bend | None
+    rows: FittedRows, shared: Projections, powers: Floats, projected: Floats, bend: Bend | None
 ) -> tuple[Curve, Curve]:
     """One pass takes out of RESET's columns, and the bend's, what the model's own columns already hold."""
     solution, bends = rows.solution, [] if bend is None else [bend]
-    places = [swept.bends.index(each) for each in bends]
-    slopes = solution.r_inverse @ np.hstack([projected, swept.powers[:, places]])
+    places = [shared.bends.index(each) for each in bends]
+    slopes = solution.r_inverse @ np.hstack([projected, shared.powers[:, places]])
     new = np.zeros((solution.rows, 2 + len(bends)), order="F")
     for place, piece in rows.pieces():
         new[place] -= piece.times(slopes)
@@ -88,8 +88,8 @@ def _curves(
     if rows.root_weights is not None:
         new *= rows.root_weights[:, None]
     new[:, :2] += powers
-    overall = _curve(rows, new[:, :2], np.einsum("ij,ij->j", powers, powers), swept.leverage)
-    return overall, _curve(rows, new[:, 2:], swept.power_squares[places], swept.leverage)
+    overall = _curve(rows, new[:, :2], np.einsum("ij,ij->j", powers, powers), shared.leverage)
+    return overall, _curve(rows, new[:, 2:], shared.power_squares[places], shared.leverage)
 
 
 def _curve(rows: FittedRows, columns: Floats, full_squares: Floats, leverage: Floats) -> Curve:

@@ -7,6 +7,7 @@ from itertools import combinations
 from typing import Any
 
 from mlr_core import limits, text
+from mlr_core.checks.independence import is_named_as_group
 from mlr_core.errors import ChoiceError
 from mlr_core.expressions import Call, Name, Number, written
 from mlr_core.project.building import as_chosen, study_of, switched_on, switches_of, with_terms
@@ -112,9 +113,8 @@ def for_model(opened: OpenProject) -> Iterator[Edit]:
     if unused := tuple(name for name in free if name not in modelled):
         yield Edit("Add a column", partial(_used, opened), unused)
     categories = {coding.variable.column for coding in design.codings if coding.levels}
-    if groups := tuple(
-        name for name in free if name in categories or name not in modelled or design.input_of[name].whole
-    ):
+    groups = tuple(name for name in free if name in categories or name not in modelled or design.input_of[name].whole)
+    if any(kinds[name] != "number" or name in categories or is_named_as_group(name) for name in groups):
         yield Edit("Absorb", partial(_absorbed, opened), groups)
     for column in (name for name in groups if _has_too_many_levels(study, name)):
         yield Edit(f"Absorb {text.quoted(column)}", partial(_absorbed, opened, column))

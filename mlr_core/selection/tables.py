@@ -94,7 +94,7 @@ def comparison_table(comparison: Comparison, rmse: Mapping[str, float], current:
         Column("Adjusted R²", [text.fixed(value, 4) for value in table.adj_r2], "number"),
         Column("AIC", [text.fixed(value, 1) for value in table.aic], "number"),
         Column("BIC", [text.fixed(value, 1) for value in table.bic], "number"),
-        Column("Validated RMSE", [text.number(rmse.get(name)) for name in table.index], "number"),
+        Column("Typical miss (validated)", [text.number(rmse.get(name)) for name in table.index], "number"),
     ]
     return Table(columns, notes=comparison.notes)
 

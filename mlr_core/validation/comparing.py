@@ -32,8 +32,8 @@ def comparable_rmse(results: Mapping[str, CrossValidation], target: str) -> tupl
     same = {name: result for name, result in results.items() if result.target == target}
     notes = [
         Note(
-            f"{text.quoted(name)} predicts {text.quoted(result.target)}, not {text.quoted(target)}, so its validated "
-            "RMSE cannot be compared and is not shown.",
+            f"{text.quoted(name)} predicts {text.quoted(result.target)}, not {text.quoted(target)}, so its typical "
+            "miss cannot be compared and is not shown.",
             code="other_target",
             column=result.target,
         )
@@ -43,7 +43,7 @@ def comparable_rmse(results: Mapping[str, CrossValidation], target: str) -> tupl
     scored = [result.predictions.dropna().index for result in same.values()]
     if any(not rows.equals(scored[0]) for rows in scored):
         counts = text.listing(f"{result.scored:,} for {text.quoted(name)}" for name, result in same.items())
-        notes.append(Note(f"The validated RMSEs are not over the same rows: {counts}.", code="other_rows"))
+        notes.append(Note(f"The typical misses are not over the same rows: {counts}.", code="other_rows"))
     return {name: same[name].rmse if name in same else math.nan for name in results}, notes
 
 

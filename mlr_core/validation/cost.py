@@ -5,6 +5,7 @@ from functools import cached_property
 
 from mlr_core import capabilities
 from mlr_core.advice.sample import MOST_ROWS
+from mlr_core.preparing.plan import Plan
 from mlr_core.searching import search
 from mlr_core.selection.folds import FOLDS
 from mlr_core.study import Study
@@ -21,11 +22,14 @@ class Cost:
 
     def __init__(self, study: Study) -> None:
         self.study = study
-        self._columns, self._terms = len(study.prepared.design.columns), len(study.terms)
-        cells = study.prepared.counts.used * self._columns
-        self._pass = 5e-4 + 4e-5 * self._columns + cells * (8e-9 + 5e-11 * self._columns) + min(cells, 500_000) * 1e-8
-        self._preparing = 1e-3 + 3e-4 * self._terms + cells * 1e-8
-        self._fit = 8e-4 + 5e-5 * self._terms + 2e-10 * self._columns**3
+        design, rows = study.prepared.design, study.prepared.counts.used
+        self._columns, self._terms = len(design.columns), len(study.terms)
+        layout = Plan.of(design, design.columns).layout
+        built, coded = len(layout.dense), len(layout.groups)
+        per_row = built * (7e-9 + 3e-11 * built) + coded * 1e-8
+        self._pass = 3e-4 + 1e-5 * built + rows * per_row + 1e-10 * self._columns**3
+        self._preparing = 2e-3 + self._terms * (3e-4 + rows * 2.5e-8)
+        self._fit = 1e-3 + 1e-5 * self._terms + 3e-11 * self._columns**3
 
     @property
     def cross_validation(self) -> float:
@@ -64,13 +68,16 @@ class Cost:
         if replay.search.method == "best":
             return fitting + self._best_subsets
         if replay.search.method == "lasso":
-            return fitting + self._pass + 0.015 + 2e-5 * self._columns**2
-        steps = self._terms if replay.search.method == "backward" else len(self.study.fitter.current_terms) + 2
+            return fitting + self._pass + 0.012 + 4e-6 * self._columns**2
+        backward = replay.search.method == "backward"
+        steps = self._terms if backward else len(self.study.fitter.current_terms) + 2
         if replay.search.steps is not None:
             steps = min(steps, replay.search.steps)
-        step = 3e-4 + 1e-8 * self._columns**2
+        step = 1.5e-4 + (2e-10 if backward else 1e-8) * self._columns**2
         if robust and replay.search.measure == "p" and replay.search.method != "correlation":
-            step += (2 * self._pass + self._fit) * (1 if replay.search.method == "backward" else self._terms)
+            # Under White's errors, the terms that could enter share a few passes.
+            fits = 1 if backward else 4 if replay.recipe.modelling.se.startswith("hc") else self._terms
+            step += (3 * self._pass + self._fit) * fits
         return fitting + steps * step
 
     @cached_property

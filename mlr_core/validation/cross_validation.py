@@ -56,7 +56,7 @@ class CrossValidation(Accuracy):
 
     @property
     def sentence(self) -> str:
-        errors = f"{text.quoted(self.target)} is missed by {text.number(self.mae, 3)} on average"
+        errors = f"the typical miss in {text.quoted(self.target)} is {text.number(self.rmse)}"
         r2 = f"R² of {text.quoted(self.target)} in its own units" if self.transformed else "R²"
         figures = f"{r2} {text.fixed(self.r2)}, against {text.fixed(self.fitted.r2)} on the rows it was fitted on"
         if not self.r2 > 0:

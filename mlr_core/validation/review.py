@@ -3,16 +3,19 @@
 import math
 from dataclasses import dataclass
 
-from mlr_core import capabilities
-from mlr_core.checks import Check
-from mlr_core.checks.result import Test
+from mlr_core import capabilities, text
+from mlr_core.checks import Check, Test
+from mlr_core.fitting import FitResult
 from mlr_core.model import Model
 
+TYPICAL_MISS = "Typical miss"
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, eq=False)
 class Review:
-    """It holds no rows."""
+    """It holds no rows, so it is cheap to keep."""
 
+    fit: FitResult
     checks: tuple[Check, ...]
     typical_miss: float
     """The leave-one-out RMSE in the target's own units."""
@@ -22,13 +25,25 @@ class Review:
     """By term, where equal variance fails and the model's errors rely on it."""
 
     @classmethod
-    def of(cls, model: Model) -> "Review":
-        card = model.report_card
+    def of(cls, model: Model, with_robust_p: bool = True) -> "Review":
+        card, fit = model.report_card, model.fitter.result(model.solution, model.covariance)
         has_rows = not capabilities.why_not("residuals", model.source)
         miss = model.leave_one_out.rmse if has_rows and not model.exact else math.nan
         unequal = card["equal_variance"].verdict == "fail" and not model.covariance.robust
-        robust_p = _robust_p(model) if unequal else {}
-        return cls(card.checks, miss, model.predicted_r2, card.tests.get("lack_of_fit"), robust_p)
+        robust_p = _robust_p(model) if unequal and with_robust_p else {}
+        return cls(fit, card.checks, miss, model.predicted_r2, card.tests.get("lack_of_fit"), robust_p)
+
+    def changed_checks(self, after: "Review") -> list[tuple[Check, Check]]:
+        return [(old, new) for old, new in zip(self.checks, after.checks, strict=True) if old.standing != new.standing]
+
+    def changed_figures(self, after: "Review") -> dict[str, tuple[str, str]]:
+        """Before and after. R² is not among them: it cannot be compared across transforms."""
+        old, new = (
+            (text.number(each.typical_miss), f"{each.fit.n:,}", each.fit.target.name, each.fit.covariance.label)
+            for each in (self, after)
+        )
+        figures = zip((TYPICAL_MISS, "Rows", "Target", "Table shows"), old, new, strict=True)
+        return {name: (was, now) for name, was, now in figures if was != now}
 
 
 def _robust_p(model: Model) -> dict[str, float]:

@@ -90,7 +90,7 @@ def test_the_early_answer_to_flips_is_the_pages_own_and_changes_nothing():
 def test_absorbed_effects_give_the_within_r2():
     tab = opened(Recipe().with_preparing(absorb=("z",)))
     assert scores(tab)["R²"]["change"] == f"within: {tab.workspace.study.model.fit.within_r2:.4f}"
-    assert "absorbed" in board(tab)["advice"]
+    assert (board(tab)["advice"] + tab.text).count("does not work with absorbed effects") == 1
 
 
 def test_a_late_review_is_never_shown_for_the_next_model(monkeypatch):

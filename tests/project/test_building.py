@@ -93,6 +93,13 @@ def test_a_threshold_outside_the_data_is_refused(shops):
         edited(shops, "n", "Add a threshold at", "9")
 
 
+@pytest.mark.parametrize(("name", "offered"), [("adverts", False), ("firm_id", True), ("Year", True)])
+def test_absorbing_is_offered_only_where_a_column_could_name_groups(name, offered):
+    frame = FRAME[["a", "y"]].assign(**{name: FRAME.n})
+    plain = OpenProject().with_file(file_of(frame), Recipe().with_preparing(target="y"))
+    assert any(each.label == "Absorb" for each in term_edits.for_model(plain)) == offered
+
+
 def test_a_category_of_too_many_levels_can_be_absorbed_and_let_go():
     frame = FRAME[["a", "y"]].assign(firm=[f"f{at // 2}" for at in range(48)])
     plain = OpenProject().with_file(file_of(frame), Recipe().with_preparing(target="y").with_rule("firm", role="use"))

@@ -23,8 +23,10 @@ from mlr_core.questions.question import Question
 from mlr_core.questions.reference_grid import askable
 from mlr_core.recipe import DATE_PARTS, Recipe, Term, Variable
 from mlr_core.recipe.search import CRITERION_LABELS, METHOD_LABELS
+from mlr_core.selection import coefficient_changes
 from mlr_core.study import Study
-from mlr_core.validation.remedies import Remedies, RemedyEffect, Snapshot
+from mlr_core.validation.remedies import Remedies
+from mlr_core.validation.review import Review
 
 
 def random_study(random, table):
@@ -109,11 +111,12 @@ def check(random, study):
 
 
 def remedy(random, study):
-    remedies, before, said = Remedies(study), Snapshot.of(study.model), []
+    remedies, before, said = Remedies(study), Review.of(study.model), []
     for each in {each.label: each for name in checks.TITLES for each in remedies[name]}.values():
         with suppress(MlrError):
-            outcome = RemedyEffect(before, Snapshot.of(study.with_recipe(each.recipe).model))
-            said += [each.label, each.why, outcome.figures, outcome.changed_checks, outcome.coefficients]
+            outcome = Review.of(study.with_recipe(each.recipe).model)
+            said += [each.label, each.why, before.changed_figures(outcome), before.changed_checks(outcome)]
+            said.append(coefficient_changes(before.fit, outcome.fit))
     return said
 
 

@@ -7,10 +7,12 @@ from scipy.signal import lfilter
 from mlr_core.checks import TITLES
 from mlr_core.checks.box_cox import box_cox
 from mlr_core.reading import Table
+from mlr_core.selection import coefficient_changes
 from mlr_core.study import Study
 from mlr_core.validation import sensitivity
-from mlr_core.validation.remedies import Remedies, RemedyEffect, Snapshot, clustered_by, excluding
+from mlr_core.validation.remedies import Remedies, clustered_by, excluding
 from mlr_core.validation.remedies.offers import better_scale, serial_errors
+from mlr_core.validation.review import Review
 
 rng = np.random.default_rng(2)
 X = pd.DataFrame({"x": rng.uniform(1, 10, 300), "z": rng.normal(size=300)})
@@ -103,10 +105,11 @@ def test_box_cox_is_the_profile_likelihood():
 
 def test_transforms_are_compared_in_the_targets_own_units():
     data = X.assign(y=np.exp(0.3 * X.x + 0.3 * E))
-    before, after = (Snapshot.of(Study(data, formula=formula).model) for formula in ("y ~ x", "log(y) ~ x"))
-    predicted = np.exp(np.polyval(np.polyfit(data.x, np.log(data.y), 1), data.x))
-    assert after.rmse == pytest.approx(np.sqrt(np.mean((data.y - predicted) ** 2)))
-    assert list(RemedyEffect(before, after).coefficients) == ["p_before", "p_after"]
+    before, after = (Review.of(Study(data, formula=formula).model) for formula in ("y ~ x", "log(y) ~ x"))
+    lines = (np.polyfit(data.x.drop(row), np.log(data.y.drop(row)), 1) for row in data.index)
+    predicted = np.exp([np.polyval(line, x) for line, x in zip(lines, data.x, strict=True)])
+    assert after.typical_miss == pytest.approx(np.sqrt(np.mean((data.y - predicted) ** 2)))
+    assert list(coefficient_changes(before.fit, after.fit)) == ["p_before", "p_after"]
 
 
 def test_exclusions_add_up_and_do_not_carry_over_to_other_data():

@@ -2,13 +2,10 @@
 
 from typing import Any
 
-import pandas as pd
-
 from mlr_app.cli import output
-from mlr_core import text
 from mlr_core.advice import AutoSelection, NestedValidation
 from mlr_core.errors import MlrError
-from mlr_core.selection import Selection
+from mlr_core.selection import Selection, tables
 
 
 def _validated(selection: AutoSelection) -> NestedValidation | str:
@@ -53,11 +50,6 @@ def show(selection: Selection) -> None:
             f"{validated.sentence} {validated.method}" if isinstance(validated, NestedValidation) else validated
         )
     if selection.subsets:
-        ranking = selection.subsets.ranking
-        table = {
-            "Rank": [str(rank) for rank in range(1, len(ranking) + 1)],
-            "Criterion": [text.number(value, 6) for value in ranking.value],
-            "R²": [text.fixed(r2, 4) for r2 in ranking.r2],
-            "Terms": [text.listing(terms, most=12) or "none" for terms in ranking.terms],
-        }
-        output.print_table("The best models", pd.DataFrame(table))
+        output.print_table("The best models", ranking := tables.ranking_table(selection, selection.subsets))
+        for note in ranking.notes:
+            output.print_sentence(note)

@@ -14,16 +14,12 @@ from mlr_core.checks.collinearity import VIF_METHOD, Overlap, vif_by_term
 from mlr_core.model import Model
 from mlr_core.study import Study
 
-_ADVICE = {
-    "linearity": "Try a curve, a log or an interaction under Selection, or look for a missing column.",
-    "normality": "Box–Cox points to no transform: look for a missing group or term, and treat intervals as rough.",
-}
-
 
 def render(workspace: Workspace, study: Study, check: Check) -> None:
     model, picked = study.model, []
-    offers = remedies.on_offer(workspace, study, check.name)
-    main, side = st.columns([3, 1]) if offers else (st.container(), None)
+    # Remedies take the longest to find, so where there is something to mend the charts do not wait for them.
+    has_side = (check.flagged and not check.allowed_for) or remedies.on_offer(workspace, study, check.name)
+    main, side = st.columns([3, 1]) if has_side else (st.container(), None)
     with main:
         if check.name == "outliers" and not model.exact:
             picked = rows.show_charts(workspace, study)
@@ -31,21 +27,20 @@ def render(workspace: Workspace, study: Study, check: Check) -> None:
             _show_charts(model, check)
         if check.evidence:
             st.markdown(" &nbsp;·&nbsp; ".join(map(text.for_markdown, check.evidence)))
-        if check.flagged and not check.allowed_for and not offers:
-            ui.caption(f"No one-click remedy fits this data. {_ADVICE.get(check.name, 'More rows would help most.')}")
         if check.name == "outliers" and not model.exact:
             rows.show_picked(workspace, study, picked)
     if check.name == "outliers":
         rows.show_excluded(study)
         rows.show_table(study, picked)
-    elif check.name == "collinearity":
-        _show_inflation(model)
+    elif check.name == "collinearity" and model.terms:
+        with main, st.expander("Every term's VIF, and what it overlaps", type="compact"):
+            _show_inflation(model)
     elif check.name == "independence":
         with main, st.container(width=320):
             controls.order(study, "order_for_independence")
     if side is not None:
         with side:
-            remedies.show_offers(workspace, study, check.name)
+            remedies.show_offers(workspace, study, check)
 
 
 def _show_charts(model: Model, check: Check) -> None:
@@ -57,18 +52,16 @@ def _show_charts(model: Model, check: Check) -> None:
         first = known.index(charts.telling_predictor(model, check.name) or known[0])
         with places[1]:
             predictor = st.selectbox("Predictor", known, first, "Predictor: {}".format, label_visibility="collapsed")
-    pictures = charts.figures_for(model, check.name, predictor)
-    for number, (slot, figure) in enumerate(zip(slots, pictures, strict=False)):
+    figures = charts.figures_for(model, check.name, predictor)
+    for number, (slot, figure) in enumerate(zip(slots, figures, strict=False)):
         with slot:
             report_card.show_figure(figure, f"{check.name}_{number}")
-    if not pictures:
+    if not figures:
         with slots[0]:
             ui.caption(f"There is nothing to draw. {check.message}")
 
 
 def _show_inflation(model: Model) -> None:
-    if not model.terms:
-        return
     overlap, judged = Overlap.of(model), vif_by_term(model)
     predictor = {term: name for name, terms in overlap.terms.items() for term in terms}
 

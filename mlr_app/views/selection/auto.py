@@ -3,14 +3,14 @@
 from collections.abc import Hashable
 from contextlib import suppress
 from functools import partial
-from typing import Any
 
 import streamlit as st
 
 from mlr_app import ui, widgets
 from mlr_app.state.activity import Cancelled
-from mlr_app.state.search_job import AutoRun, Job
+from mlr_app.state.search_job import AutoRun
 from mlr_app.state.workspace import Workspace
+from mlr_app.views.selection.pending import show_progress
 from mlr_core import capabilities, text
 from mlr_core.advice import AutoSelection, plain_recipe
 from mlr_core.charts.selection import finding_chart
@@ -40,7 +40,7 @@ def show(workspace: Workspace) -> None:
             widgets.button(TITLE, partial(_start, workspace), type="primary", key="auto_start")
             ui.caption(_ABOUT)
     elif not run.result.done():
-        _progress(run, "auto_cancel")
+        show_progress(run, "auto_cancel")
     elif isinstance(refusal := run.result.exception(), MlrError):
         workspace.view.auto = None
         ui.write(str(refusal))
@@ -98,15 +98,6 @@ def _landed(workspace: Workspace, found: AutoSelection) -> Project:
     return project
 
 
-@st.fragment(run_every=0.5)
-def _progress(job: Job[Any], key: str) -> None:
-    if job.result.done():
-        st.rerun()
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.progress(job.task.share, text.for_markdown(job.task.doing))
-        st.button("Cancel", on_click=job.cancel.set, disabled=job.cancel.is_set(), key=key)
-
-
 def _result(workspace: Workspace, run: AutoRun) -> None:
     found = run.result.result()
     steps = range(len(found.steps) + 1)
@@ -133,7 +124,7 @@ def _result(workspace: Workspace, run: AutoRun) -> None:
 def _validation(workspace: Workspace, run: AutoRun) -> None:
     job = run.validation
     if not job.result.done():
-        _progress(job, "auto_cancel_validation")
+        show_progress(job, "auto_cancel_validation")
     elif isinstance(refusal := job.result.exception(), MlrError):
         ui.caption(f"The search could not be run again inside folds. {refusal}")
     elif isinstance(refusal, Cancelled):

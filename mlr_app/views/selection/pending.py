@@ -3,9 +3,11 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import streamlit as st
+
 from mlr_app.state.search_job import Job
 from mlr_app.state.workspace import Workspace
-from mlr_core import capabilities
+from mlr_core import capabilities, text
 from mlr_core.advice import Suggestion
 from mlr_core.errors import MlrError
 from mlr_core.study import Study
@@ -29,8 +31,8 @@ class Arrived(NamedTuple):
 def arrived(workspace: Workspace, study: Study, start: bool = True) -> Arrived:
     """Only ever of the present model. With `start`, what is missing is set going."""
     review = _result(workspace, "review", lambda: Review.of(study.model), start)
-    if reason := capabilities.why_not("advice", study.fitter.source, study.fitter.design.absorbed):
-        return Arrived(review, reason)
+    if capabilities.why_not("advice", study.fitter.source, study.fitter.design.absorbed):
+        return Arrived(review, "")  # the Automatic tab says why
     start = start and review is not None
     return Arrived(review, _result(workspace, "suggestions", lambda: study.suggest(most=MOST_SUGGESTIONS), start))
 
@@ -53,3 +55,13 @@ def _or_why_not(compute: Callable[[], Any]) -> Any:
         return compute()
     except MlrError as error:
         return str(error)
+
+
+@st.fragment(run_every=0.5)
+def show_progress(job: Job[Any], key: str) -> None:
+    """A bar with Cancel, which draws the page again when the job has ended."""
+    if job.result.done():
+        st.rerun()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.progress(job.task.share, text.for_markdown(job.task.doing))
+        st.button("Cancel", on_click=job.cancel.set, disabled=job.cancel.is_set(), key=key)

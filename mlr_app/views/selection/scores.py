@@ -22,10 +22,11 @@ def of_model(model: Model, change: Change | None, review: Review | str | None, t
     if isinstance(review, Review):
         miss, predicted = text.number(review.typical_miss), text.fixed(review.predicted_r2, 4)
     left_out = "The RMSE with each row predicted by the same terms fitted without it. Validate allows for a search."
+    new_rows = "on new rows, at best" if model.options.search else "on new rows"
     within = f"within: {text.fixed(fit.within_r2, 4)}" if model.design.absorbed else ""
     f, p = (text.number(fit.f), "" if math.isnan(fit.p) else text.p_statement(fit.p)) if tested else (PENDING, "")
     return [
-        _score("Typical miss", miss, review if isinstance(review, str) else left_out, "on new rows"),
+        _score("Typical miss", miss, review if isinstance(review, str) else left_out, new_rows),
         _score("Predicted R²", predicted, "R² with each row predicted by the model fitted without it."),
         _score(
             f"R²{uncentred}", text.fixed(fit.r2, 4), "The share of the target's variation that is explained.", within

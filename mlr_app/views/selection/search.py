@@ -9,8 +9,7 @@ import streamlit as st
 from mlr_app import ui, widgets
 from mlr_app.state.search_job import SearchJob
 from mlr_app.state.workspace import Workspace
-from mlr_app.views.selection import search_results, search_runs
-from mlr_core import text
+from mlr_app.views.selection import pending, search_results, search_runs
 from mlr_core.errors import MlrError
 from mlr_core.project import OpenProject, Project
 from mlr_core.recipe import Method, Recipe, Search, editing
@@ -31,7 +30,9 @@ PENALTIES = {"1se": "Simplest within one SE", "min": "Least error"}
 
 def render(workspace: Workspace) -> None:
     _form(workspace)
-    if job := search_runs.job_of(workspace):
+    if (job := search_runs.job_of(workspace)) and not job.result.done():
+        pending.show_progress(job, "search_cancel")
+    elif job:
         _offer(workspace, job)
     elif selection := search_runs.latest(workspace, whole=True):
         search_results.show(workspace, selection)
@@ -99,13 +100,6 @@ def _offer(workspace: Workspace, job: SearchJob) -> None:
     def dismiss() -> None:
         workspace.job = None
 
-    slot = st.empty()
-    with slot.container(horizontal=True, vertical_alignment="center"):
-        bar = st.progress(0.0, "Starting")
-        st.button("Cancel", on_click=job.cancel.set, help="Stop now and keep the best model found so far.")
-    while not job.ends_within(0.15):
-        bar.progress(job.task.share, text.for_markdown(f"{job.task.doing}…"))
-    slot.empty()
     try:
         selection = job.result.result()
     except MlrError:

@@ -9,10 +9,9 @@ from mlr_core.advice import Adviser, Suggestion
 from mlr_core.checks import Check, CheckName
 from mlr_core.study import Study
 from mlr_core.validation.remedies import offers
-from mlr_core.validation.remedies.effect import RemedyEffect, Snapshot
 from mlr_core.validation.remedies.offers import HARMLESS, Remedy, better_scale, clustered_by, excluding, exclusion_label
 
-__all__ = ["Remedies", "Remedy", "RemedyEffect", "Snapshot", "clustered_by", "excluding", "exclusion_label"]
+__all__ = ["Remedies", "Remedy", "clustered_by", "excluding", "exclusion_label"]
 
 _MOST_TERMS = 3
 _LARGE_GAIN = 0.05

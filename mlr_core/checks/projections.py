@@ -21,7 +21,7 @@ class Bend(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Sweep:
+class Projections:
     leverage: Floats
     extras: Floats
     """(k, m): Qᵀ times the vectors that were handed in."""
@@ -53,7 +53,7 @@ def powers_of(piece: CodedRows, bends: list[Bend], solution: Solution) -> Floats
     return powers
 
 
-def sweep(rows: FittedRows, extras: Floats) -> Sweep:
+def project(rows: FittedRows, extras: Floats) -> Projections:
     """`extras` has one row per row in use, already weighted."""
     solution, bends = rows.solution, bends_of(rows.solution)
     leverage = np.empty(solution.rows)
@@ -72,4 +72,4 @@ def sweep(rows: FittedRows, extras: Floats) -> Sweep:
         squares += np.einsum("ij,ij->j", powers, powers)
         with_residuals += rows.weighted_residuals[place] @ powers
     on_extras, on_powers = solution.r_inverse.T @ on_extras, solution.r_inverse.T @ on_powers
-    return Sweep(rows.with_effects(leverage), on_extras, bends, on_powers, squares, with_residuals)
+    return Projections(rows.with_effects(leverage), on_extras, bends, on_powers, squares, with_residuals)
