@@ -52,7 +52,7 @@ class TakenRemedy(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Seek:
+class GoalSeek:
     """What is set under "What would it take?"."""
 
     aim: str = "goal"
@@ -64,8 +64,8 @@ class Seek:
     conditions: str = ""
 
 
-class Sought(NamedTuple):
-    basis: tuple[object, Seek]
+class GoalSeekResult(NamedTuple):
+    basis: tuple[object, GoalSeek]
     """The model's fingerprint and the settings, for as long as which the answer stands."""
     before: dict[str, Any]
     found: Solved
@@ -106,8 +106,8 @@ class View:
     mark: float | None = None
     baseline: str | None = None
     """The scenario that the others are set against."""
-    seek: Seek = field(default_factory=Seek)
-    sought: Sought | None = None
+    seek: GoalSeek = field(default_factory=GoalSeek)
+    seek_result: GoalSeekResult | None = None
     errors_by: str | None = None
     named_by: str | None = None
     ranked_by: str = "difference"

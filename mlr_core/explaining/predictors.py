@@ -37,12 +37,8 @@ class TermGrid(Grid):
     @cached_property
     def terms(self) -> dict[str, list[str]]:
         """By predictor."""
-        terms: dict[str, dict[str, None]] = {name: {} for name in self.predictors}
-        for term, places in self.fit.places.items():
-            for variable, _ in self.fit.columns[places[0]].parts:
-                for predictor in self.all_behind(variable):
-                    terms[predictor.name][term] = None
-        return {name: list(its) for name, its in terms.items()}
+        owners, k = self.fit.solution.owners, len(self.fit.columns)
+        return {name: list(dict.fromkeys(owners[at] for at in its if at < k)) for name, its in self.places.items()}
 
     def parts(self, predictor: Predictor) -> list[Variable]:
         """Every variable in the terms that it is in, its own included."""

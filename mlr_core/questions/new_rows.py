@@ -150,8 +150,9 @@ class RowReader:
             if all(_is_blank(cell) or (isinstance(cell, pd.Timestamp) and cell.tzinfo is None) for cell in cells):
                 return numbers_of(pd.Series(cells, dtype="datetime64[us]"))
         elif kind == "number":
-            numbers, missing = [math.nan if _is_blank(cell) else cell for cell in cells], self.reading.missing_codes
-            if all(type(each) in _NUMBERS and each not in (*missing, *rules.missing_codes) for each in numbers):
+            numbers = [math.nan if _is_blank(cell) else cell for cell in cells]
+            missing = {*self.reading.missing_codes, *rules.missing_codes}
+            if all(type(each) in _NUMBERS and each not in missing and not abs(each) > 1e300 for each in numbers):
                 return np.array(numbers, dtype=float)
         return None
 

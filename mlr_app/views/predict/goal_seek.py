@@ -8,7 +8,7 @@ import streamlit as st
 
 from mlr_app import ui, widgets
 from mlr_app.components import plain_table
-from mlr_app.state.view import Seek, Sought
+from mlr_app.state.view import GoalSeek, GoalSeekResult
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.predict import form
 from mlr_core import text
@@ -30,14 +30,14 @@ def render(workspace: Workspace, model: Model) -> None:
     with left:
         _controls(workspace, model)
     with right:
-        sought = workspace.view.sought
-        if sought and sought.basis == (workspace.fingerprint(), workspace.view.seek):
-            _answer(workspace, model, sought)
+        result = workspace.view.seek_result
+        if result and result.basis == (workspace.fingerprint(), workspace.view.seek):
+            _answer(workspace, model, result)
         else:
             ui.caption("Choose an aim and the inputs that may change. The others stay as they are under One case.")
 
 
-def _in_force(seek: Seek, model: Model) -> tuple[list[str], list[str]]:
+def _in_force(seek: GoalSeek, model: Model) -> tuple[list[str], list[str]]:
     """The inputs to vary that the model still has, and the numbers among them."""
     varied = [name for name in seek.vary if name in model.inputs]
     return varied, [name for name in varied if model.inputs[name].kind == "number"]
@@ -94,17 +94,17 @@ def _solve(workspace: Workspace, model: Model) -> Project:
         at=before,
         subject_to=conditions,
     )
-    workspace.view.sought = Sought((workspace.fingerprint(), seek), before, found)
+    workspace.view.seek_result = GoalSeekResult((workspace.fingerprint(), seek), before, found)
     return workspace.project.with_case(cases.as_kept(found.inputs))
 
 
-def _answer(workspace: Workspace, model: Model, sought: Sought) -> None:
-    found, cents = sought.found, form.has_cents(workspace, model)
+def _answer(workspace: Workspace, model: Model, result: GoalSeekResult) -> None:
+    found, cents = result.found, form.has_cents(workspace, model)
     ui.write(outcomes.solved_sentence(model, found, cents))
     before, after = (
-        [outcomes.in_words(case[name], 7) for name in found.varied] for case in (sought.before, found.inputs)
+        [outcomes.in_words(case[name], 7) for name in found.varied] for case in (result.before, found.inputs)
     )
-    [was] = model.predict(sought.before).to_dict("records")
+    [was] = model.predict(result.before).to_dict("records")
     columns = [
         Column("", [cases.predicted_label(model), cases.one_case_label(model), *found.varied]),
         Column(
