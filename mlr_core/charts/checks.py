@@ -69,7 +69,7 @@ def inflation(model: Model) -> Figure:
     theme.add_bars(chart, shown, [text.number(value, 3) for value in shown], colours)
     for limit, colour in ((WARN, theme.AMBER), (FAIL, theme.RED)):
         theme.add_rule(chart, "x", limit, "dash", colour, layer="below")
-    chart.update_layout(xaxis_range=[0, 1.15 * max(FAIL, shown.iloc[0])])
+    chart.update_layout(xaxis_range=[0, 1.3 * max(FAIL, shown.iloc[0])])
     return Figure(chart, "How many times overlap with the others multiplies a coefficient's variance: 1 is none.")
 
 
@@ -80,7 +80,11 @@ def overlaps(model: Model) -> Figure:
     cells = np.full((len(names), len(names)), np.nan)
     for row, column in zip(*np.tril_indices(len(names), -1), strict=True):
         cells[row, column] = correlation(model.fitter, terms[row], terms[column])
-    chart = correlation_map(pd.DataFrame(cells[1:, :-1], names[1:], names[:-1]), "Which predictors overlap", HEIGHT)
+    # Numbered, since names along both sides would leave a small chart no room for its cells.
+    numbered = [f"{place}. {name}" for place, name in enumerate(names, 1)]
+    chart = correlation_map(pd.DataFrame(cells, numbered, numbered), "Which predictors overlap", HEIGHT)
+    across = {"ticktext": list(range(1, len(names) + 1)), "tickangle": 0, "range": [-0.5, len(names) - 1.5]}
+    chart.update_layout(xaxis=across).update_traces(showscale=False, selector="heatmap")
     what = "Correlations of the most inflated predictors; for a category, the largest that its levels can reach."
     return Figure(chart, f"{what} Near 1 or −1, two carry the same information.")
 
