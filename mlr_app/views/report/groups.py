@@ -93,9 +93,11 @@ def _answer(workspace: Workspace, model: Model, question: Question) -> None:
 
 
 def _added(workspace: Workspace) -> None:
-    if questions := workspace.project.report_questions:
+    if not (questions := workspace.project.report_questions):
+        return
+    with st.container(gap="xxsmall"):
         ui.caption("In the report:")
-    for place, question in enumerate(questions):
-        remove = widgets.action(Project.remove_question, question)
-        options = {"key": f"question {place}", "icon": ":material/close:", "help": "Take it out", "type": "tertiary"}
-        widgets.button(str(question), remove, undo=f"Take out {question}", **options)
+        for place, question in enumerate(questions):
+            remove = widgets.action(Project.remove_question, question)
+            options = {"icon": ":material/close:", "help": "Take it out", "type": "tertiary"}
+            widgets.button(str(question), remove, key=f"question {place}", undo=f"Take out {question}", **options)

@@ -58,8 +58,8 @@ def _descriptives(model: Model) -> Table:
     means, deviations = found.columns["mean"], found.columns["sd"]
     decimals = list(map(apa.decimals_for, means, deviations))
     correlated = names[:-1] if len(names) <= _MOST_CORRELATED else names[:1]
-    pairs = found.correlations[["first", "second", "r", "p"]].to_numpy()
-    cells = {(first, second): apa.fraction(r) + apa.stars(p) for first, second, r, p in pairs}
+    pairs = found.correlations.loc[lambda every: every["first"].isin(correlated), ["first", "second", "r", "p"]]
+    cells = {(first, second): apa.fraction(r) + apa.stars(p) for first, second, r, p in pairs.to_numpy()}
     cells |= {(name, name): "—" for name in names}
     columns = [
         Column("Variable", [f"{place}. {model.labels.axis(name)}" for place, name in enumerate(names, 1)]),
