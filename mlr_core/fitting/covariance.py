@@ -109,13 +109,17 @@ def _unsupported(
     if prepared.design.absorbed:
         return unsupported_within(rows_of(frame_for("absorbing", prepared.source)), cluster)
     # Such a direction gets nothing from any score, so a meat of full rank has none.
-    if np.linalg.eigvalsh(meat)[0] > _EMPTY_MEAT * solution.rss / solution.rows:
+    floor = _EMPTY_MEAT * solution.rss / solution.rows
+    if linalg.lapack.dpotrf(meat - floor * np.eye(len(meat)))[1] == 0:
         return []
     return unsupported_directions(prepared.source, rows_of, cluster)
 
 
 def _root(meat: Floats, solution: Solution) -> tuple[Floats, bool]:
     """Of the covariance, and whether negative variances had to be set to zero, as two-way clusters can need."""
+    lower, failed = linalg.lapack.dpotrf(meat, lower=True)
+    if not failed:
+        return solution.r_inverse @ lower, False
     variances, directions = np.linalg.eigh(meat)
     if variances.min(initial=0) >= -_EMPTY_MEAT * max(variances.max(initial=0), solution.rss / solution.rows):
         return solution.r_inverse @ (directions * np.sqrt(variances.clip(min=0))), False

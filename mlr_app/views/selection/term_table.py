@@ -153,6 +153,11 @@ def _sentence(model: Model, change: Change | None) -> tuple[str, str]:
     return "Flip a switch and watch what that does to the other terms. The ⋯ on a row changes its term.", "quiet"
 
 
+def _vif(value: float) -> str:
+    """The column is narrow, and past a thousand the size says no more."""
+    return "> 999" if value > 999 else text.fixed(value, 1 if value < 100 else 0)
+
+
 def _on_track(p: float) -> float:
     """From 0 at p ≤ 0.0001 to 1 at p = 1."""
     return round(1 + math.log10(max(p, 10**-_TRACK_DECADES)) / _TRACK_DECADES, 3)
@@ -192,7 +197,7 @@ class _Rows:
         if name in self.model.places and self.in_view.brief:
             row |= self._fold(name)
         elif name in self.model.places:
-            row |= self._estimates(name) | {"vif": text.fixed(self.vifs[name], 1)}
+            row |= self._estimates(name) | {"vif": _vif(self.vifs[name])}
         elif name in self.interacting and len(self.model.candidates[name].places) == 1:
             row |= {"parts": [[]], "open": True}
         if name in self.robust_p:
