@@ -18,7 +18,7 @@ from starlette.websockets import WebSocketClose
 
 from mlr_app import streamlit_internals
 from mlr_app.state.store import COOKIE, STORE, is_browser_id
-from mlr_core.reading.header import forget_cells
+from mlr_core.reading.header import cell_type
 
 SWEEP_SECONDS = 60
 REDRAW_SECONDS = 2
@@ -108,7 +108,7 @@ MIDDLEWARE = [Middleware(OwnOriginOnly), Middleware(PrivacyHeaders), Middleware(
 def _tidy() -> None:
     """Free what is only left over: finished downloads, cells that the reader remembers, and cycles."""
     streamlit_internals.release_downloads()
-    forget_cells()
+    cell_type.cache_clear()  # it remembers users' cells
     gc.collect()
 
 

@@ -13,8 +13,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mlr_core.reading import Table
-from mlr_core.reading.arrays import cast, matches
 from mlr_core.reading.grid import Cells
+from mlr_core.strings import cast, matches
 
 _PLAIN_NUMBER = r"^-?(0|[1-9]\d{0,14})(\.\d+)?([eE][+-]?\d\d?)?$"
 _FROM_TEXT: dict[bytes, Callable[[str], Any]] = {

@@ -22,9 +22,9 @@ import pyarrow.csv
 from mlr_core import progress, text
 from mlr_core.errors import ChoiceError, LimitError
 from mlr_core.parallel import in_parallel
-from mlr_core.reading.arrays import cast, matches
 from mlr_core.reading.grid import Cells
 from mlr_core.reading.numerals import times
+from mlr_core.strings import cast, matches
 from mlr_core.values import Floats
 
 SHEET_ROWS, SHEET_COLUMNS, CELL_CHARACTERS = 1_048_575, 16_384, 32_767

@@ -7,7 +7,6 @@ import numpy as np
 import pyarrow.compute as pc
 
 from mlr_core import progress, text
-from mlr_core.reading.arrays import Positions, mask
 from mlr_core.reading.findings import Findings
 from mlr_core.reading.grid import Cells, Grid, Role, check_size, stacked
 from mlr_core.reading.header import cell_type
@@ -15,6 +14,8 @@ from mlr_core.reading.rows import FOOTER_ROWS, Rows
 from mlr_core.reading.totals import Totals
 from mlr_core.recipe import Reading
 from mlr_core.recipe.overrides import Answer, Guess, OverridableError
+from mlr_core.strings import mask
+from mlr_core.values import Positions
 
 
 class Body:

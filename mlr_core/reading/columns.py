@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 
 from mlr_core import text
-from mlr_core.reading.arrays import Mask, as_series, trimmed
 from mlr_core.reading.findings import Findings
 from mlr_core.reading.grid import Grid, Role
 from mlr_core.reading.numerals import NO_NUMBER
 from mlr_core.recipe import Kind, Reading
 from mlr_core.recipe.overrides import Answer
 from mlr_core.recipe.reading import CellRules, ColumnReading
+from mlr_core.strings import as_series, trimmed
+from mlr_core.values import Flags
 
 _KINDS = {kind: kind for kind in ("number", "category", "date", "text")}
 
@@ -83,7 +84,7 @@ class Column:
             if why:
                 self.note("kind", why)
 
-    def blank(self, where: Mask | None, kind: Kind | None = None) -> None:
+    def blank(self, where: Flags | None, kind: Kind | None = None) -> None:
         """Record that these cells are read as blank; with a `kind`, because they are not of it."""
         if where is None or not len(rows := np.flatnonzero(where)):
             return

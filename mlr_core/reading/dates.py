@@ -12,8 +12,9 @@ import numpy.typing as npt
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mlr_core.reading.arrays import Mask, Strings, among, cast, mask, sample, spellings_of, spread, trimmed
 from mlr_core.reading.numerals import NO_NUMBER
+from mlr_core.strings import Strings, among, cast, mask, sample, spellings_of, spread, trimmed
+from mlr_core.values import Flags
 
 Moments = npt.NDArray[np.datetime64]
 NO_DATE: Any = np.datetime64("NaT", "us")
@@ -106,7 +107,7 @@ def century_for(years: set[int]) -> int:
 @dataclass(frozen=True)
 class Dates:
     values: Moments
-    unread: Mask | None = None
+    unread: Flags | None = None
     day_first: bool | None = None
     """Set where a cell shows the order."""
     by_order: dict[bool, Moments] = field(default_factory=dict)

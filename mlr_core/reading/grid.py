@@ -14,11 +14,12 @@ import pyarrow.compute as pc
 
 from mlr_core import limits
 from mlr_core.errors import LimitError
-from mlr_core.reading import arrays, dates, numerals
-from mlr_core.reading.arrays import Mask, Places, Positions, Strings, among, as_list, mask, sample, trimmed
+from mlr_core.reading import dates, numerals
 from mlr_core.reading.dates import Dates
 from mlr_core.reading.numerals import Numbers
 from mlr_core.recipe.reading import DecimalMark
+from mlr_core.strings import Places, Strings, among, as_list, joined, mask, spellings_of, trimmed
+from mlr_core.values import Flags, Positions
 
 HEAD_ROWS = 200
 _NO_ROWS: Any = partial(np.zeros, 0, int)
@@ -75,16 +76,14 @@ class Cells:
     @cached_property
     def spellings(self) -> tuple[Strings, Places]:
         """The different cells, padding aside, and each row's place among them."""
-        return arrays.spellings_of(self.text())
+        return spellings_of(self.text())
 
-    @cached_property
+    @property
     def numbers(self) -> Numbers | None:
-        """None for a column that is plainly something else."""
-        return self.as_numbers()
-
-    def read_numbers(self) -> Numbers | None:
-        """`numbers` for threads: a cached property holds one lock for all columns."""
-        return vars(self).setdefault("numbers", self.as_numbers())  # type: ignore[no-any-return]
+        """None for a column that is plainly something else. A cached property would hold one lock for all threads."""
+        if "numbers" not in vars(self):
+            vars(self)["numbers"] = self.as_numbers()
+        return vars(self)["numbers"]  # type: ignore[no-any-return]
 
     @cached_property
     def dates(self) -> Dates | None:
@@ -113,10 +112,10 @@ class Cells:
         unit = "%" if self.is_percent else self.unit
         return replace(found, units=(unit,)) if found and unit else found
 
-    def at(self, where: Mask | None) -> Strings:
+    def at(self, where: Flags | None) -> Strings:
         return trimmed(self.rows(np.flatnonzero(False if where is None else where)).text()).drop_null()
 
-    def strays(self, unread: Mask | None) -> Strings:
+    def strays(self, unread: Flags | None) -> Strings:
         """The unread cells that are more than a usual sign for no value."""
         return (cells := self.at(unread)).filter(~among(cells, numerals.NO_NUMBER))
 
@@ -129,13 +128,14 @@ class Cells:
             vars(some)["numbers"] = replace(found, values=found.values[which])
         return some
 
-    def blanked(self, where: Mask) -> Self:
+    def blanked(self, where: Flags) -> Self:
         stored = None if self.stored is None else np.where(where, np.nan, self.stored)
         written = None if self.written is None else pc.if_else(where, None, self.written)
         return replace(self, written=written, stored=stored)
 
-    def is_empty(self) -> bool:
-        return not sample(self.rows(slice(200)).text()) and trimmed(self.text()).null_count == len(self)
+    @property
+    def has_cells(self) -> bool:
+        return any(trimmed(part.text()).drop_null() for part in (self.rows(slice(200)), self))
 
 
 def spell(values: npt.NDArray[Any]) -> Strings:
@@ -154,10 +154,9 @@ class Grid:
     columns: list[Cells]
     lines: Positions = field(default_factory=_NO_ROWS)
     fields: Positions = field(default_factory=_NO_ROWS)
-    roles: npt.NDArray[np.int8] = field(default_factory=_NO_ROWS)
-    """For each row: the line or sheet row that it starts on, its number of fields, and its `Role` once that is known.
-    Empty for a source that states its own names and rows."""
+    """For each row, the line or sheet row that it starts on and its fields. Empty if the source states its names."""
     delimiter: str | None = None
+    roles: npt.NDArray[np.int8] = field(default_factory=_NO_ROWS)
     units: Mapping[int, str] = field(default_factory=dict)
     """By column, from a row under the names."""
     day_zero: str = "1899-12-30"
@@ -186,7 +185,7 @@ class Grid:
 
     def filled_columns(self) -> list[int]:
         """All but those with neither a name nor a cell."""
-        return [at for at, name in enumerate(self.names) if name or not self.columns[at].is_empty()] or [0]
+        return [at for at, name in enumerate(self.names) if name or self.columns[at].has_cells] or [0]
 
     def rows_of(self, cells: Sequence[str]) -> Positions:
         """The rows that start with exactly these cells, padding aside."""
@@ -205,11 +204,7 @@ class Grid:
     def lists(self, which: slice) -> list[list[str]]:
         """The trimmed cells of a few rows."""
         texts = (each.written[which] if each.stored is None else each.rows(which).text() for each in self.columns)
-        cells = as_list(
-            pa.chunked_array(
-                [part for each in texts for part in pa.chunked_array(each.cast(pa.string())).chunks], "string"
-            )
-        )
+        cells = as_list(joined(texts))
         rows = len(cells) // max(len(self.columns), 1)
         return [cells[row::rows] for row in range(rows)]
 
@@ -218,10 +213,8 @@ def stacked(pieces: Sequence[Grid]) -> Grid:
     """Consecutive pieces of one text file as one grid."""
     if len(pieces) == 1:
         return pieces[0]
-    columns = [
-        Cells(pa.chunked_array([chunk for part in parts for chunk in pa.chunked_array(part.written).chunks], "string"))
-        for parts in zip(*(piece.columns for piece in pieces), strict=True)
-    ]
+    parts_by_column = zip(*(piece.columns for piece in pieces), strict=True)
+    columns = [Cells(joined(part.written for part in parts)) for parts in parts_by_column]
     lines, fields = np.concatenate([each.lines for each in pieces]), np.concatenate([each.fields for each in pieces])
     return replace(pieces[-1], columns=columns, lines=lines, fields=fields)
 

@@ -36,11 +36,6 @@ def cell_type(cell: str) -> CellType:
     return "quantity" if is_number(cell, worded=True) or re.match(r"\d+:\d\d", cell) else "word"
 
 
-def forget_cells() -> None:
-    """Drop the cells of earlier files that are remembered for speed."""
-    cell_type.cache_clear()
-
-
 class _Row(NamedTuple):
     at: int
     line: int

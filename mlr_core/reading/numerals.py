@@ -11,9 +11,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mlr_core import text
-from mlr_core.reading import arrays, units
-from mlr_core.reading.arrays import Floats, Mask, Strings, cast, mask, matches, spread, trimmed
+from mlr_core.reading import units
 from mlr_core.recipe.reading import DecimalMark
+from mlr_core.strings import Strings, among, cast, distinct, mask, matches, sample, spellings_of, spread, trimmed
+from mlr_core.values import Flags, Floats
 
 SHEET_ERRORS = frozenset(
     {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!", "#NV", "#WERT!", "#N/D"}
@@ -59,7 +60,7 @@ class Numbers:
     """A column read as numbers."""
 
     values: npt.NDArray[Any]
-    unread: Mask | None = None
+    unread: Flags | None = None
     """Filled cells that gave no number."""
     mark: DecimalMark | None = None
     """The decimal mark, where a cell shows it."""
@@ -71,7 +72,7 @@ class Numbers:
     units: tuple[str, ...] = ()
     remarks: tuple[str, ...] = ()
 
-    def over(self, others: npt.NDArray[Any], at: Mask) -> "Numbers":
+    def over(self, others: npt.NDArray[Any], at: Flags) -> "Numbers":
         """In their places among numbers that needed no reading."""
         values, both = others.astype(float), {mark: others.astype(float) for mark in self.by_mark}
         unread = np.zeros(len(at), bool)
@@ -90,7 +91,7 @@ def times(values: Floats, factor: float) -> Floats:
 
 def parse(cells: Strings, forced: bool = False, bare: int = 0) -> Numbers | None:
     """None for a column that is plainly something else. It has `bare` more cells that are plain numbers."""
-    some = [cell for cell in arrays.sample(cells) if cell not in NO_NUMBER]
+    some = [cell for cell in sample(cells) if cell not in NO_NUMBER]
     if plain := _plain(cells, some):
         return plain
     if not forced and sum(n for cell, n in Counter(some).items() if is_number(cell, True)) < len(some) / 4:
@@ -115,7 +116,7 @@ def _plain(cells: Strings, some: list[str]) -> Numbers | None:
         digits = trimmed(digits)
         odd = mask(pc.is_valid(digits)) & ~matches(digits, f"^{_PLAIN}$")
         rest = trimmed(cells.filter(odd))
-        if matches(rest.filter(~arrays.among(rest, NO_NUMBER)), r"\d[.,]|[.,]\d").any():
+        if matches(rest.filter(~among(rest, NO_NUMBER)), r"\d[.,]|[.,]\d").any():
             return None
         values = np.asarray(pc.if_else(odd, None, digits).cast(pa.float64()))
         values = np.where(np.isinf(values), np.nan, values)
@@ -127,7 +128,7 @@ def _plain(cells: Strings, some: list[str]) -> Numbers | None:
 
 
 def _dressed(cells: Strings, bare: int) -> Numbers:
-    spellings, places = arrays.spellings_of(cells)
+    spellings, places = spellings_of(cells)
     if not matches(spellings, r"\pN|\p{Sc}").any():
         return Numbers(np.full(len(cells), np.nan), places >= 0 if len(spellings) else None)
     rows = np.bincount(places[places >= 0], minlength=len(spellings))
@@ -164,7 +165,7 @@ def _undressed(spellings: Strings, bare: int) -> tuple[Strings, Floats, Numbers]
     spellings = pc.replace_substring_regex(spellings, _ACCOUNTING_ZERO, r"\1\2 0")
     spellings = pc.replace_substring_regex(spellings, _NO_CENTS, r"\1\2")
     before, bodies, after = pc.extract_regex(spellings, _PARTS).flatten()
-    outlines, places = arrays.distinct(pc.binary_join_element_wise(before, after, pa.scalar("0", before.type)))
+    outlines, places = distinct(pc.binary_join_element_wise(before, after, pa.scalar("0", before.type)))
     dressings = [units.dressing(*outline.split("0", 1)) for outline in outlines.to_pylist()]
     counts = Counter[units.Dressing]()
     for dressing, count in zip(dressings, np.bincount(places + 1, minlength=len(outlines) + 1)[1:], strict=True):

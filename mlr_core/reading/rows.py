@@ -3,16 +3,17 @@
 import re
 from dataclasses import replace
 from functools import cache
+from operator import attrgetter
 
 import numpy as np
 
 from mlr_core import text
 from mlr_core.parallel import in_parallel
-from mlr_core.reading.arrays import Mask, Positions
 from mlr_core.reading.findings import Findings
-from mlr_core.reading.grid import Cells, Grid, Role
+from mlr_core.reading.grid import Grid, Role
 from mlr_core.reading.header import cell_type
 from mlr_core.recipe.overrides import Answer, OverridableError
+from mlr_core.values import Flags, Positions
 
 FOOTER_ROWS = 60
 _SUM = r"total[es]?|totaal|sum(?:me|a)?|somme|ergebnis|gesamt\w*|итого|[合小][计計]|[Σ∑]"
@@ -31,7 +32,7 @@ class Rows:
     def __init__(self, grid: Grid) -> None:
         self.roles, self.is_spaced = np.zeros(len(grid), np.int8), grid.delimiter == " "
         self.grid, named = replace(grid, roles=self.roles), grid.columns[: len(grid.names)]
-        found = (in_parallel if len(grid) > 20_000 else map)(Cells.read_numbers, named)
+        found = (in_parallel if len(grid) > 20_000 else map)(attrgetter("numbers"), named)
         self.numbers = {at: numbers for at, numbers in enumerate(found) if numbers}
         self.plain = [at for at, each in self.numbers.items() if each.unread is None]
         filled = (at for at, each in self.numbers.items() if not np.isnan(each.values).all())
@@ -62,7 +63,7 @@ class Rows:
             counts[1] += False if found.unread is None else found.unread[rows]
         return counts
 
-    def holds_values(self, rows: Positions) -> Mask:
+    def holds_values(self, rows: Positions) -> Flags:
         values, words = self.tally(rows)
         return np.asarray((values > 0) & ~(self.is_spaced & (words > 0) & self.is_short[rows]))  # "Table 2"
 

@@ -13,7 +13,6 @@ import pandas as pd
 from mlr_core.errors import ReadError
 from mlr_core.notes import Note
 from mlr_core.reading import rules
-from mlr_core.reading.arrays import Positions, as_series
 from mlr_core.reading.columns import Context, kind_of
 from mlr_core.reading.findings import Findings
 from mlr_core.reading.formats.frames import from_pandas
@@ -21,6 +20,8 @@ from mlr_core.reading.grid import ROLE_WORDS, Cells, Grid, Role
 from mlr_core.reading.names import apply_names, distinct_names
 from mlr_core.recipe import Kind, Reading
 from mlr_core.recipe.overrides import Guess, OpenQuestion
+from mlr_core.strings import as_series
+from mlr_core.values import Positions
 
 T = TypeVar("T")
 ByColumn = Mapping[str, "pd.Series[Any]"]

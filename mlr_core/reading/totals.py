@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from mlr_core.reading.arrays import Floats, Mask, Positions, matches, spread
 from mlr_core.reading.grid import Role
 from mlr_core.reading.rows import CALLED_TOTAL, FOOTER_ROWS, STARTS_TOTAL, Rows
+from mlr_core.strings import matches, spread
+from mlr_core.values import Flags, Floats, Positions
 
 _MEANS = "(?i)(mean|average|avg|mittelwert|moyenne|overall)[.:]?"
 _SUMMARY = rf"{_MEANS}|(median|min(imum)?|max(imum)?|count|n|sd|std\.? ?dev\w*)[.:]?"
@@ -48,7 +49,7 @@ class Totals:
             self._earlier[column] = np.array([runs[-1] if found else runs[-1] + since, before + runs.sum(axis=0)])
         return np.setdiff1d(called, totals)
 
-    def _candidates(self) -> Mask:
+    def _candidates(self) -> Flags:
         """Rows that are called a total, that start so, that can be nothing else, and that lack a label."""
         called, starting, sure, unlabelled = found = np.zeros((4, len(self._rows.roles)), bool)
         worded = [at for at in range(len(self._rows.grid.names)) if at not in self._rows.plain]

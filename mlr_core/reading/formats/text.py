@@ -6,7 +6,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 from itertools import chain, islice, zip_longest
 from typing import Any, BinaryIO
 
@@ -36,7 +35,8 @@ _Rows = tuple[pa.Table, Any, Any]
 
 
 def from_text(stream: BinaryIO, size: int, reading: Reading, findings: Findings) -> Iterator[Grid]:
-    pieces = _whole_lines(_in_utf8(stream, reading, findings))
+    encoding = _chosen(reading.encoding, findings) if reading.encoding else find_encoding(stream, findings)
+    pieces = _whole_lines(stream, size, encoding)
     head = next(pieces, b"").removeprefix(codecs.BOM_UTF8)
     if re.match(rb'(?i)\s*(<(\?xml|!doctype|html|table)\b|\[?\s*\{\s*")', head):
         raise ReadError("The file is a web page, XML or JSON, not a table; save the table as CSV or .xlsx.")
@@ -49,60 +49,46 @@ def from_text(stream: BinaryIO, size: int, reading: Reading, findings: Findings)
     for piece in chain([head], pieces) if head else ():
         (table, fields, lines_in_row), unfinished = parser.parse(unfinished + piece)
         if len(table):
-            spans, columns = np.broadcast_to(lines_in_row, len(table)), list(map(Cells, table.columns))
-            starts, line = np.cumsum(spans) + (line - lines_in_row), line + int(spans.sum())
-            grid = Grid([""] * len(columns), columns, starts, np.broadcast_to(fields, len(table)))
-            yield replace(grid, delimiter=parser.delimiter, share_read=stream.tell() / size)
+            ends, columns = line + np.cumsum(np.broadcast_to(lines_in_row, len(table))), list(map(Cells, table.columns))
+            line, fields, share = int(ends[-1]), np.broadcast_to(fields, len(table)), stream.tell() / size
+            yield Grid([""] * len(columns), columns, ends - lines_in_row, fields, parser.delimiter, share_read=share)
         if len(unfinished) > limits.MAX_LINE_BYTES:
             break
     if unfinished:
         raise ReadError(f"A quote opens on line {line} and does not close with its cell; mend that line.")
 
 
-def _in_utf8(stream: BinaryIO, reading: Reading, findings: Findings) -> Iterator[bytes]:
-    if reading.encoding:
-        findings.choose("Encoding", "encoding", encoding := _known(reading.encoding), ENCODINGS)
-    else:
-        encoding = find_encoding(stream, findings)
-    decoder, extends_ascii = codecs.getincrementaldecoder(encoding)(), encoding in ("utf-8", "cp1252")
-    try:
-        while piece := _next_piece(stream):
-            yield piece if extends_ascii and piece.isascii() else decoder.decode(piece).encode()
-        yield decoder.decode(b"", final=True).encode()
-    except UnicodeError:
-        fault = f"The text is not all {ENCODINGS.get(encoding, encoding)}"
-        raise OverridableError(f"{fault}; choose its encoding.", "encoding") from None
-
-
-def _next_piece(stream: BinaryIO) -> bytes:
-    """To the end of a line, which is found first so that nothing is copied twice."""
-    start = stream.tell()
-    stream.seek(start + _PIECE_BYTES)
-    size = _PIECE_BYTES + len(stream.readline(limits.MAX_LINE_BYTES))
-    stream.seek(start)
-    return stream.read(size)
-
-
-def _known(encoding: str) -> str:
+def _chosen(encoding: str, findings: Findings) -> str:
     try:
         "".encode(encoding)
     except (LookupError, ValueError):
         raise OverridableError("There is no such encoding; try utf-8 or cp1252.", "encoding") from None
-    return codecs.lookup(encoding).name.removesuffix("-sig")
+    findings.choose("Encoding", "encoding", name := codecs.lookup(encoding).name.removesuffix("-sig"), ENCODINGS)
+    return name
 
 
-def _whole_lines(pieces: Iterator[bytes]) -> Iterator[bytes]:
-    rest = b""
-    for piece in pieces:
+def _whole_lines(stream: BinaryIO, size: int, encoding: str) -> Iterator[bytes]:
+    """Pieces in UTF-8. The end of each is found before it is read, so that usually nothing is copied."""
+    decoder, rest = codecs.getincrementaldecoder(encoding)(), b""
+    while (start := stream.tell()) < size:
+        stop = min(stream.seek(start + _PIECE_BYTES) + len(stream.readline(limits.MAX_LINE_BYTES)), size)
+        piece = stream.read(stop - stream.seek(start))
+        if len(piece) < stop - start:
+            raise ReadError("The file changed while it was being read; run again once it is complete.")
+        try:
+            if encoding not in ("utf-8", "cp1252") or not piece.isascii():
+                piece = decoder.decode(piece, final=stop == size).encode()
+        except UnicodeError:
+            raise OverridableError(f"The text is not all {encoding}; choose its encoding.", "encoding") from None
         piece = rest + piece.replace(b"\0", b"")
         end = piece.rfind(b"\n") + 1 or piece.rfind(b"\r", 0, -1) + 1
         if len(rest := piece[end:]) > limits.MAX_LINE_BYTES:
             check_width(max(rest.count(mark) for mark in b",;\t|") + 1)
             raise LimitError(f"A line is longer than the limit of {limits.MAX_LINE_BYTES >> 20} MB; save a row a line.")
-        if end:
+        if stop == size and rest:
+            yield piece + b"\n"
+        elif end:
             yield piece[:end]
-    if rest:
-        yield rest + b"\n"
 
 
 class _Parser:

@@ -1,5 +1,6 @@
 """Small tools for Arrow's arrays of strings."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -8,11 +9,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from mlr_core.values import Flags
+
 Strings = Any
 """An Arrow array or chunked array of strings; null is an empty cell."""
-Mask = npt.NDArray[np.bool_]
-Floats = npt.NDArray[np.float64]
-Positions = npt.NDArray[np.intp]
 Places = npt.NDArray[np.int32]
 _PADDING = " \t\r\n\x00\u00a0\u2009\u200b\u202f\u3000\ufeff"
 
@@ -28,16 +28,21 @@ def as_list(cells: Strings) -> list[str]:
     return pc.utf8_trim(cells, _PADDING).fill_null("").to_pylist()  # type: ignore[no-any-return]
 
 
-def mask(truths: Any) -> Mask:
+def joined(parts: Iterable[Strings]) -> Strings:
+    chunks = (chunk for part in parts for chunk in getattr(part, "chunks", [part]))
+    return pa.chunked_array([each if each.type == "string" else each.cast("string") for each in chunks], "string")
+
+
+def mask(truths: Any) -> Flags:
     """Arrow booleans as NumPy's; null is false."""
     return np.asarray(pc.fill_null(truths, False), dtype=bool)
 
 
-def matches(cells: Strings, pattern: str) -> Mask:
+def matches(cells: Strings, pattern: str) -> Flags:
     return mask(pc.match_substring_regex(cells, pattern))
 
 
-def among(cells: Strings, words: Any) -> Mask:
+def among(cells: Strings, words: Any) -> Flags:
     return mask(pc.is_in(cells, pa.array(list(words), cells.type)))
 
 
