@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
@@ -170,10 +171,14 @@ def csv_pieces(blocks: Iterable[Scored]) -> Iterator[bytes]:
 
 
 def write_scored(blocks: Iterable[Scored], stream: BinaryIO, file_name: str) -> None:
-    """In the format that the name ends in. CSV is written as it comes; the others are put together in memory."""
-    writer = tables.writer_for(file_name)
+    """In the format that the name ends in, and as the rows come wherever no later cell can change a column's type."""
+    writer, first = tables.writer_for(file_name), next(blocks := iter(blocks))
+    blocks = chain([first], blocks)
     if writer is tables.csv_bytes:
         stream.writelines(csv_pieces(blocks))
+        return
+    if writer is tables.parquet_bytes and all(cells.arrow is not None for cells in first.table.cells()):
+        tables.write_parquet((_typed([block]) for block in blocks), stream)
         return
     kept, rows = [], 0
     for block in blocks:

@@ -7,11 +7,12 @@ import codecs
 import io
 import math
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
+from itertools import chain, islice
 from pathlib import PurePath
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 import pandas as pd
@@ -187,17 +188,34 @@ def _is_sheet_time(cell: object) -> bool:
 
 def parquet_bytes(frame: pd.DataFrame) -> bytes:
     """The one format that also keeps each column's kind and a category's order."""
+    write_parquet([frame], sink := io.BytesIO())
+    return sink.getvalue()
+
+
+def write_parquet(frames: Iterable[pd.DataFrame], stream: BinaryIO) -> None:
+    """One under another, in the types of the first."""
     import pyarrow.parquet as pq
 
+    first, *more = islice(frames := iter(frames), 2)
+    if more:  # a later blank must not make pandas read whole numbers as floats
+        first = first.astype(first.select_dtypes("integer").convert_dtypes().dtypes.to_dict())
+    with pq.ParquetWriter(stream, (head := _as_arrow(first)).schema) as writer:
+        for part in chain([head], map(_as_arrow, chain(more, frames))):
+            writer.write_table(part.cast(head.schema))
+
+
+def _as_arrow(frame: pd.DataFrame) -> Any:
     formats, types = frame.attrs.get("formats", {}), frame.attrs.get("types", {})
     frame = pd.DataFrame(
         {name: _for_parquet(column, formats.get(name, ""), name in types) for name, column in frame.items()}
     )
-    fields = pa.Schema.from_pandas(frame, preserve_index=False)
-    exact = {name: kind for name, kind in types.items() if not pa.types.is_dictionary(kind)}
-    schema = pa.schema(field.with_type(exact.get(field.name, field.type)) for field in fields)
-    pq.write_table(pa.Table.from_pandas(frame, schema, preserve_index=False), sink := io.BytesIO())
-    return sink.getvalue()
+    fields = []
+    for field in pa.Schema.from_pandas(frame, preserve_index=False):
+        if pa.types.is_dictionary(field.type):  # with room for the levels of later rows
+            fields.append(field.with_type(pa.dictionary(pa.int32(), field.type.value_type, field.type.ordered)))
+        else:
+            fields.append(field.with_type(types.get(field.name, field.type)))
+    return pa.Table.from_pandas(frame, pa.schema(fields), preserve_index=False)
 
 
 def _for_parquet(column: pd.Series, number_format: str, is_typed: bool) -> pd.Series:

@@ -120,6 +120,29 @@ def test_cells_that_a_number_would_change_survive(model, command):
     assert cells[2].number_format == "0.00"
 
 
+def test_parquet_is_written_as_it_is_scored_whatever_later_blocks_hold(model, monkeypatch):
+    monkeypatch.setattr(scoring, "_ROWS_PER_BLOCK", 200)
+    late = np.arange(1000) >= 600
+    frame = pd.DataFrame(
+        {
+            "x": pd.Series(np.arange(1000), dtype="Int64").mask(np.arange(1000) == 999),
+            "note": pd.Series("late", range(1000)).where(late),
+            "shop": pd.Categorical(np.where(late, np.arange(1000), 0).astype(str)),
+            "open": pd.Series(True, range(1000), dtype="boolean").where(late),
+        }
+    )
+    frame.to_parquet("new.parquet")
+    sizes = []
+    with Path("out.parquet").open("wb", buffering=0) as stream:
+        blocks = (sizes.append(stream.tell()) or block for block in Scoring(model).of_path("new.parquet"))
+        scoring.write_scored(blocks, stream, "out.parquet")
+    assert 0 < sizes[2] < sizes[3] < sizes[4]
+    found = pd.read_parquet("out.parquet")
+    pd.testing.assert_frame_equal(found[list(frame)].astype(str), frame.astype(str), check_dtype=False)
+    assert pq.read_schema("out.parquet").types[:4:3] == pq.read_schema("new.parquet").types[:4:3]
+    assert found.predicted[:999].tolist() == pytest.approx(model.predict(frame[:999]).predicted.tolist())
+
+
 @pytest.mark.parametrize("command", ["predict", "clean"])
 def test_types_survive_from_parquet_to_parquet(model, command):
     frame = pd.DataFrame(
