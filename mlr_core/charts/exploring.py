@@ -129,7 +129,7 @@ def correlation_map(matrix: pd.DataFrame, title: str, height: int) -> go.Figure:
         # Text of its own, because a heat map picks black or white as if its colours were opaque.
         down, along = np.indices(matrix.shape).reshape(2, -1)
         figures = ["" if np.isnan(value) else text.fixed(value, 2) for value in matrix.to_numpy().ravel()]
-        size = 13 if len(names) <= 8 else 11
+        size = 13 if len(names) <= 6 else 11
         chart.add_scatter(x=along, y=down, text=figures, mode="text", textfont_size=size, hoverinfo="skip")
     return chart.update_layout(
         xaxis=_named_axis(names, 18, range=[-0.5, len(names) - 0.5], tickangle=-45),

@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from mlr_core import progress, text
+from mlr_core import text
 from mlr_core.errors import ChoiceError, unknown_name
 from mlr_core.exports import formats, scripts
 from mlr_core.exports.comparison import ComparedModels
@@ -52,7 +52,8 @@ SECTIONS: dict[Style, dict[str, str]] = {
     },
 }
 _SCRIPTS = {".py": scripts.python_script, ".R": scripts.r_script}
-_ZIPPED_AT_ONCE = 2**23
+_MOST_COMPRESSED = 2**25
+"""In bytes: about a second's work. Compressing takes three times as long as writing the table."""
 _PARTS = (".xlsx", ".md", ".tex")
 """Without a style or sections these are the workbook and the coefficient table."""
 
@@ -137,11 +138,10 @@ class Report:
 
     def zipped(self, name: str) -> bytes:
         """Its `files` as one."""
-        with zipfile.ZipFile(sink := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        with zipfile.ZipFile(sink := io.BytesIO(), "w") as archive:
             for each, content in self.files(name).items():
-                with archive.open(each, "w", force_zip64=len(content) > 2**30) as member:
-                    for start in progress.each(range(0, len(content), _ZIPPED_AT_ONCE), "Packing the table"):
-                        member.write(content[start : start + _ZIPPED_AT_ONCE])
+                method = zipfile.ZIP_DEFLATED if len(content) <= _MOST_COMPRESSED else zipfile.ZIP_STORED
+                archive.writestr(each, content, method, compresslevel=1)
         return sink.getvalue()
 
     def save(self, path: FilePath, *, allow_rare_rows: bool = False) -> list[Path]:
