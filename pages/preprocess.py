@@ -23,7 +23,7 @@ try:
 except OverridableError:
     raise  # the frame asks its question
 except MlrError as error:
-    ui.banner(str(error), "warning")
+    ui.banner(error.sentence, "warning")
     summary.choose_fewer_columns(workspace, table)
     st.stop()
 

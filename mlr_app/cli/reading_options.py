@@ -1,7 +1,7 @@
 """The overrides for reading a file, shared by every command."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
@@ -82,21 +82,16 @@ class ReadingOptions:
                     raise ChoiceError(
                         f"{option} takes {text.listing(list(meanings)[:2], 'or')}, not {text.quoted(word)}."
                     )
-                reading = _with(reading, column, name, meanings[word])
+                reading = reading.with_changes(column or None, **{name: meanings[word]})
         for column, _, year in (words.rpartition("=") for words in self.first_year):
-            reading = _with(reading, column, "first_year", year)
+            reading = reading.with_changes(column or None, first_year=year)
         for column, factor in (_pair("--scale", "COLUMN=FACTOR", words) for words in self.scale):
             reading = reading.with_column(column, scale=factor)
         for column, _, word in (words.rpartition("=") for words in self.missing_code):
             codes = (*(reading.column(column) if column else reading).missing_codes, word)
-            reading = _with(
-                reading, column, *(("find_missing_codes", False) if word == "none" else ("missing_codes", codes))
-            )
+            changes = {"find_missing_codes": False} if word == "none" else {"missing_codes": codes}
+            reading = reading.with_changes(column or None, **changes)
         return reading
-
-
-def _with(reading: "Reading", column: str, name: str, value: Any) -> "Reading":
-    return reading.with_column(column, **{name: value}) if column else reading.but(**{name: value})
 
 
 def _pair(option: str, form: str, words: str) -> tuple[str, str]:

@@ -1,13 +1,16 @@
 """The table as preparing leaves it: cleaned, or coded as the model's columns. Both keep the rows held out."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
-from mlr_core import limits, text
+from mlr_core import limits, progress, text
 from mlr_core.capabilities import frame_for
 from mlr_core.errors import LimitError, ReadError
-from mlr_core.exploring.stored import as_stored, with_plain_values
+from mlr_core.exploring.stored import Stored, frame_of, is_text_alone, stored_column
 from mlr_core.notes import Note
+from mlr_core.parallel import in_parallel
 from mlr_core.preparing import Encoder, Prepared
 from mlr_core.preparing.ledger import FIRST_REASON
 from mlr_core.preparing.steps.blanks import filled_numbers
@@ -24,39 +27,35 @@ def cleaned_table(prepared: Prepared) -> pd.DataFrame:
     """`cleaned_values` for writing: a column that cleaning leaves alone keeps its cells and their type."""
     frame, table = cleaned_values(prepared), prepared.source
     assert isinstance(table, Table)
-    stored = as_stored(table)
-    for name in set(stored.attrs["written"]) & set(table.unreadable):
-        stored[name] = stored[name].where(table.frame[name].notna())
-    stored = with_plain_values(stored.loc[frame.index], table.settled.decimal)
     changed = {coding.variable.column for coding in prepared.design.codings if coding.merged}
-    changed |= {name for name in prepared.rules.fills if blanks_of(table.frame.loc[frame.index, name]).any()}
-    kept = [name for name in table.kinds if name not in changed and _stays_as_stored(table, name, stored)]
-    frame[kept] = stored[kept]
-    frame.attrs = {
-        key: {name: stored.attrs[key][name] for name in kept if name in stored.attrs[key]}
-        for key in ("formats", "types")
-    }
-    return frame
+    rows = replace(table, frame=table.frame.loc[frame.index])
+    changed |= {name for name in prepared.rules.fills if blanks_of(rows.frame[name]).any()}
+    cells = dict(zip(table.kinds, rows.cells(), strict=True))
+
+    def written(name: str) -> Stored:
+        own, is_blanked = cells[name], name in table.unreadable
+        if is_blanked and is_text_alone(own):
+            own, is_blanked = own.blanked(rows.frame[name].isna().to_numpy()), False
+        stored = None if name in changed else stored_column([own], table.settled.decimal)
+        return stored if stored and _stays_as_stored(table, name, stored.values, is_blanked) else Stored(frame[name])
+
+    columns = progress.each(in_parallel(written, list(cells)), "Cleaning the columns", len(cells))
+    return frame_of(dict(zip(cells, columns, strict=True)), frame.index)
 
 
-def _stays_as_stored(table: Table, name: str, stored: pd.DataFrame) -> bool:
+def _stays_as_stored(table: Table, name: str, column: pd.Series, is_blanked: bool) -> bool:
     """Otherwise it is written as it was read: $1,200 as 1200, a level under one spelling, a missing code as a blank."""
-    column, kind = stored[name], table.kinds[name]
+    kind, rules = table.kinds[name], table.settled.column(name)
     if any(question.column == name for question in table.questions):
         return True
-    is_blanked = name in table.unreadable and name not in stored.attrs["written"]
-    if is_blanked or table.settled.column(name).scale is not None or table.is_frame:
+    if is_blanked or rules.scale is not None or table.is_frame:
         return False
     if column.dtype != "str":
         return kind != "date" or column.dtype.kind not in "fi"  # day counts become dates
     cells = column.dropna()
     if kind == "date":
         return bool(cells.str.contains(r"(?i):\d\d(?:\.\d+)? *(?:z|utc|gmt|[+-]\d\d(?::?\d\d)?)$").any())
-    return (
-        kind == "number"
-        and table.settled.column(name).decimal != ","
-        and bool(cells.str.fullmatch(r"-?\d+(\.\d+)?").all())
-    )
+    return kind == "number" and rules.decimal != "," and bool(cells.str.fullmatch(r"-?\d+(\.\d+)?").all())
 
 
 def cleaned_values(prepared: Prepared) -> pd.DataFrame:

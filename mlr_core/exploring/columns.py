@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from mlr_core import text
+from mlr_core import progress, text
 from mlr_core.preparing import Coding, Prepared
 from mlr_core.preparing.summary import Summary
 from mlr_core.preparing.survey import is_category
@@ -41,8 +41,9 @@ class Use:
     """Why it is set aside."""
 
 
-def contents(table: Table, names: Iterable[str] | None = None) -> dict[str, Contents]:
-    return {name: _contents(table.frame[name], table.kinds[name]) for name in names or table.kinds}
+def contents(table: Table, names: Iterable[str]) -> dict[str, Contents]:
+    columns = progress.each(names, "Describing the columns")
+    return {name: _contents(table.frame[name], table.kinds[name]) for name in columns}
 
 
 def _contents(column: pd.Series, kind: Kind) -> Contents:

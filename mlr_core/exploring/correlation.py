@@ -9,8 +9,10 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from mlr_core.exploring.sampling import rows_in_use, values_at
+from mlr_core import progress
+from mlr_core.capabilities import frame_for
 from mlr_core.fitting import Fitter
+from mlr_core.preparing import Encoder
 from mlr_core.selection.change import correlation
 from mlr_core.values import Floats, Positions
 
@@ -56,7 +58,7 @@ def correlations(fitter: Fitter, terms: Sequence[str], method: Method) -> Correl
         matrix = _cosines(spread * (np.linalg.norm(spread, axis=0) > fitter.floors[places]))
     else:
         rows = _rows_for(fitter, math.comb(len(places), 2) if method == "kendall" else len(places))
-        matrix, count = (_kendall if method == "kendall" else _spearman)(values_at(fitter, places, rows)), len(rows)
+        matrix, count = (_kendall if method == "kendall" else _spearman)(_values_at(fitter, places, rows)), len(rows)
         # The target's row must be that of `ranking`, which stands beside it.
         if len(ranked := _rows_for(fitter, len(fitter.candidates) + 1)) != count:
             matrix[0, 1:] = matrix[1:, 0] = with_target(fitter, places[1:], method, ranked)
@@ -67,10 +69,26 @@ def correlations(fitter: Fitter, terms: Sequence[str], method: Method) -> Correl
 
 def with_target(fitter: Fitter, places: Sequence[int], method: Method, rows: Positions) -> Floats:
     """The rank correlation of the target with the design's column at each of these places."""
-    values = values_at(fitter, [-1, *places], rows)
+    values = _values_at(fitter, [-1, *places], rows)
     if method == "spearman":
         return _spearman(values)[0, 1:]
-    return np.array([_kendall(values[:, [0, at]])[0, 1] for at in range(1, values.shape[1])])
+    return np.array([_kendall(values[:, [0, at]])[0, 1] for at in progress.each(range(1, values.shape[1]), "Ranking")])
+
+
+def rows_in_use(fitter: Fitter, most: int | None = None) -> Positions:
+    """Sorted positions in the table: of every row in use, or of `most` drawn at random."""
+    frame = frame_for("exploring", fitter.source)
+    assert fitter.prepared is not None
+    used = np.arange(len(frame))[fitter.prepared.rules.used(frame)]
+    if most is None or len(used) <= most:
+        return used
+    return np.sort(np.random.default_rng(0).choice(used, most, replace=False))
+
+
+def _values_at(fitter: Fitter, places: Sequence[int], rows: Positions) -> Floats:
+    """The design's columns at these places."""
+    columns = [fitter.design.columns[place] for place in places]
+    return Encoder(fitter.design, frame_for("exploring", fitter.source), columns).matrix(rows)
 
 
 def _rows_for(fitter: Fitter, sorts: int) -> Positions:
@@ -93,6 +111,6 @@ def _kendall(values: Floats) -> Floats:
     from scipy.stats import kendalltau
 
     matrix = np.diag(np.where(np.ptp(values, axis=0) > 0, 1.0, np.nan))
-    for one, other in combinations(range(len(matrix)), 2):
+    for one, other in progress.each(list(combinations(range(len(matrix)), 2)), "Ranking"):
         matrix[one, other] = matrix[other, one] = kendalltau(values[:, one], values[:, other]).statistic
     return matrix

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from mlr_core import limits, text
+from mlr_core import limits, progress, text
 from mlr_core.capabilities import frame_for
 from mlr_core.errors import LimitError, unknown_name
 from mlr_core.exploring.columns import FEW_VALUES, level_counts
@@ -47,16 +47,13 @@ class Description:
     by: str | None = None
     groups: dict[str, "Description"] = field(default_factory=dict)
     """By level of `by`, in order."""
+    _summaries: dict[str, dict[str, float | str]] = field(default_factory=dict)
 
     @cached_property
     def columns(self) -> pd.DataFrame:
         """By name: kind, n, missing, and the FIGURES of numbers and dates (in days since 1970)."""
-        rows = list(in_parallel(self.summary, list(self.kinds)))
+        rows = list(progress.each(in_parallel(self.summary, list(self.kinds)), "Summarising", len(self.kinds)))
         return pd.DataFrame(rows, pd.Index(list(self.kinds), name="name"), ["kind", "n", "missing", *FIGURES])
-
-    @cached_property
-    def _summaries(self) -> dict[str, dict[str, float | str]]:
-        return {}
 
     def summary(self, name: str) -> dict[str, float | str]:
         if name not in self._summaries:
@@ -65,6 +62,7 @@ class Description:
 
     def _summary(self, name: str) -> dict[str, float | str]:
         """Quartiles are R's and `QUARTILE.INC`'s; skew is adjusted for the sample, as in SPSS and Excel."""
+        progress.pulse()
         blanks = blanks_of(self.frame[name])
         n = len(blanks) - int(blanks.sum())
         counts: dict[str, float | str] = {"kind": self.kinds[name], "n": n, "missing": len(blanks) - n}
@@ -110,9 +108,9 @@ class Description:
         r, n = r[first, second], n[first, second]
         with np.errstate(all="ignore"):
             p = t_p_value(r * np.sqrt((n - 2) / (1 - r * r)), np.where(n > 2, n - 2, np.nan))
-        pairs = [(names[one], names[other]) for one, other in zip(first, second, strict=True)]
-        table = pd.DataFrame(pairs, pd.Index(map(" ~ ".join, pairs), name="name", dtype=str), ["first", "second"])
-        return table.assign(r=r, p=p, n=n.astype(int))
+        one, other = (pd.Index(names, dtype=str).take(places) for places in (first, second))
+        figures = {"first": one, "second": other, "r": r, "p": p, "n": n.astype(int)}
+        return pd.DataFrame(figures, (one + " ~ " + other).rename("name"))
 
     def few_values(self, name: str) -> bool:
         """Whether a column of numbers could serve as groups."""
@@ -215,11 +213,8 @@ def _pairwise(values: Floats) -> tuple[Floats, Floats]:
         values = np.where(present, values, 0)
         values = (values - (values.sum(axis=1) / present.sum(axis=1).clip(min=1))[:, None]) * present
         if present.all():
-            n, sums = (
-                np.full((len(values),) * 2, float(values.shape[1])),
-                np.repeat(values.sum(axis=1)[:, None], len(values), 1),
-            )
-            squares = np.repeat(np.einsum("ij,ij->i", values, values)[:, None], len(values), 1)
+            n, sums = np.full((len(values),) * 2, float(values.shape[1])), values.sum(axis=1, keepdims=True)
+            squares = np.einsum("ij,ij->i", values, values)[:, None]
         else:
             ones = present.astype(float)
             n, sums, squares = ones @ ones.T, values @ ones.T, np.square(values) @ ones.T

@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from mlr_core import text
-from mlr_core.exploring.correlation import with_target
-from mlr_core.exploring.sampling import rows_in_use
+from mlr_core.exploring.correlation import rows_in_use, with_target
 from mlr_core.fitting import Fitter
 from mlr_core.fitting.solution import NEGLIGIBLE_SHARE
 from mlr_core.notes import Note

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from mlr_core import text
+from mlr_core import progress, text
 from mlr_core.capabilities import frame_for
 from mlr_core.preparing import Fence, Prepared
 from mlr_core.preparing.steps import Fences
@@ -72,7 +72,7 @@ class Fencing:
         return self._boxes[column]
 
     def flagged(self, columns: Iterable[str]) -> Flagged:
-        boxes = [box for box in map(self.box, columns) if len(box.rows)]
+        boxes = [box for box in map(self.box, progress.each(columns, "Finding outliers")) if len(box.rows)]
         farthest = np.zeros(self._rows.max() + 1)
         for box in boxes:
             farthest[box.rows] = np.maximum(farthest[box.rows], _beyond(box))

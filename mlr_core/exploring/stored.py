@@ -4,17 +4,19 @@ Such a frame carries, by column, `attrs["formats"]` (a spreadsheet's number form
 """
 
 import datetime
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from mlr_core import progress
+from mlr_core.parallel import in_parallel
 from mlr_core.reading import Table
 from mlr_core.reading.grid import Cells
-from mlr_core.strings import cast, matches
+from mlr_core.strings import Strings, as_series, cast, joined, matches
 
 _PLAIN_NUMBER = r"^-?(0|[1-9]\d{0,14})(\.\d+)?([eE][+-]?\d\d?)?$"
 _FROM_TEXT: dict[bytes, Callable[[str], Any]] = {
@@ -26,19 +28,49 @@ _FROM_TEXT: dict[bytes, Callable[[str], Any]] = {
 """By `Cells.types`."""
 
 
-def as_stored(table: Table) -> pd.DataFrame:
-    """The cells of a text file stay text, and their columns are listed in `attrs["written"]`."""
-    cells = dict(zip(table.kinds, table.cells(), strict=True))
-    frame = pd.DataFrame({name: _stored(each).set_axis(table.frame.index) for name, each in cells.items()})
+class Stored(NamedTuple):
+    values: pd.Series
+    format: str = ""
+    type: Any = None
+
+
+class _Shared(dict[str, Any]):
+    """pandas copies `attrs` with every column that is taken from a frame, which a wide one cannot afford."""
+
+    def __deepcopy__(self, _: object) -> Self:
+        return self
+
+
+def typed_cells(blocks: Sequence[Table]) -> pd.DataFrame:
+    """Under their names in the file. All blocks at once, since one late cell decides a column's type."""
+    first, columns = blocks[0], list(zip(*(block.cells() for block in blocks), strict=True))
+    found = in_parallel(lambda parts: stored_column(parts, first.settled.decimal), columns)
+    names = [*first.names_in_file, *list(first.kinds)[len(first.names_in_file) :]]
+    named = dict(zip(names, progress.each(found, "Typing the columns", len(columns)), strict=True))
+    return frame_of(named, first.frame.index.append([block.frame.index for block in blocks[1:]]))
+
+
+def frame_of(columns: Mapping[str, Stored], rows: pd.Index) -> pd.DataFrame:
+    frame = pd.DataFrame({name: each.values.set_axis(rows) for name, each in columns.items()}, rows, copy=False)
     frame.attrs = {
-        "formats": {name: each.format for name, each in cells.items() if each.format},
-        "types": {name: each.arrow.type for name, each in cells.items() if each.arrow is not None},
-        "written": [name for name, each in cells.items() if each.arrow is each.types is each.stored is None],
+        "formats": _Shared({name: each.format for name, each in columns.items() if each.format}),
+        "types": _Shared({name: each.type for name, each in columns.items() if each.type}),
     }
     return frame
 
 
-def _stored(cells: Cells) -> pd.Series:
+def stored_column(parts: Sequence[Cells], decimal: str | None) -> Stored:
+    if is_text_alone(first := parts[0]):
+        return _from_text(joined(part.written for part in parts), decimal)
+    return Stored(pd.concat(map(_own_values, parts)), first.format, None if first.arrow is None else first.arrow.type)
+
+
+def is_text_alone(cells: Cells) -> bool:
+    """As in a text file, which gives its cells no type."""
+    return cells.arrow is cells.types is cells.stored is None
+
+
+def _own_values(cells: Cells) -> pd.Series:
     if cells.arrow is not None:
         nullable = pa.types.is_integer(cells.arrow.type) and cells.arrow.null_count
         dtype = str(cells.arrow.type).capitalize().replace("Uint", "UInt")
@@ -47,9 +79,8 @@ def _stored(cells: Cells) -> pd.Series:
         )
     if cells.written is None:
         return pd.Series(cells.stored)
-    written = pd.Series(cells.written.cast(pa.large_string()), dtype="str")
     if cells.levels or cells.types is None or (cells.stored is None and (cells.types == b" ").all()):
-        return written
+        return as_series(cells.written)
     numbers = np.full(len(cells), np.nan) if cells.stored is None else cells.stored
     values = [
         number if cell is None else _FROM_TEXT.get(kind, str)(cell)
@@ -58,19 +89,19 @@ def _stored(cells: Cells) -> pd.Series:
     return pd.Series(values, dtype=object).infer_objects()
 
 
-def with_plain_values(frame: pd.DataFrame, decimal: str | None) -> pd.DataFrame:
-    """`as_stored`, with a text file's numbers and ISO days as such wherever that loses nothing: not 00123 or 1.10."""
-    frame = frame.copy(deep=False)
-    for name in frame.attrs["written"]:
-        cells = pa.array(frame[name])
-        digits = cells if decimal != "," else pc.replace_substring(pc.replace_substring(cells, ".", "_"), ",", ".")
-        if (days := cast(cells, pa.date32())) is not None and cells.null_count < len(cells):
-            frame[name] = days.astype("datetime64[us]")
-        elif matches(digits, _PLAIN_NUMBER).sum() == len(cells) - cells.null_count:
-            decimals = pc.utf8_length(pc.replace_substring_regex(digits.drop_null(), r"^-?\d+\.?", ""))
-            widths, has_zeros = pc.unique(decimals).to_pylist(), matches(digits, r"\.\d+0$").any()
-            if has_zeros and len(widths) == 1 and widths[0] < 10 and not matches(digits, "[eE]").any():
-                frame.attrs["formats"][name] = f"0.{'0' * widths[0]}"
-            if not has_zeros or name in frame.attrs["formats"]:
-                frame[name] = np.asarray(digits.cast(pa.int64() if widths == [0] else pa.float64()))
-    return frame
+def _from_text(cells: Strings, decimal: str | None) -> Stored:
+    """Numbers and ISO days as such wherever that loses nothing: not 00123, nor 1.10 beside 1.1."""
+    if (days := cast(cells, pa.date32())) is not None and cells.null_count < len(cells):
+        return Stored(pd.Series(days.astype("datetime64[us]")))
+    digits = cells if decimal != "," else pc.replace_substring(pc.replace_substring(cells, ".", "_"), ",", ".")
+    if any(matches(part, _PLAIN_NUMBER).sum() < len(part) - part.null_count for part in (digits[:100], digits)):
+        return Stored(as_series(cells))
+    if (whole := cast(digits, pa.int64())) is not None:
+        return Stored(pd.Series(whole))
+    numbers = pd.Series(np.asarray(digits.cast(pa.float64())))
+    if not matches(digits.filter(pc.ends_with(digits, "0")), r"\.\d+0$").any():
+        return Stored(numbers)
+    filled = digits.drop_null()
+    places = pc.unique(pc.subtract(pc.binary_length(filled), pc.find_substring(filled, "."))).to_pylist()
+    is_fixed = len(places) == 1 and places[0] <= 10 and matches(filled, r"\.\d+$").all()
+    return Stored(numbers, f"0.{'0' * (places[0] - 1)}") if is_fixed else Stored(as_series(cells))

@@ -14,7 +14,7 @@ import pandas as pd
 
 from mlr_core import progress, text
 from mlr_core.errors import ChoiceError, LimitError, MlrError
-from mlr_core.exploring.stored import as_stored, with_plain_values
+from mlr_core.exploring.stored import typed_cells
 from mlr_core.exports import tables
 from mlr_core.exports.files import check_outputs, replacing
 from mlr_core.model import Model
@@ -189,16 +189,9 @@ def write_scored(blocks: Iterable[Scored], stream: BinaryIO, file_name: str) -> 
 
 
 def _typed(blocks: list[Scored]) -> pd.DataFrame:
-    """All blocks at once, since one late cell decides a column's type."""
-    first, parts = blocks[0], [as_stored(block.table) for block in blocks]
-    cells = pd.concat(parts)
-    cells.attrs = parts[0].attrs
-    cells = with_plain_values(cells, first.table.settled.decimal)
-    frame = Scored(first.table, pd.concat(block.predictions for block in blocks), None)._beside(cells)
-    in_file = dict(zip(cells.columns, frame.columns, strict=False))
-    frame.attrs = {
-        key: {in_file[name]: each for name, each in cells.attrs[key].items()} for key in ("formats", "types")
-    }
+    cells = typed_cells([block.table for block in blocks])
+    frame = Scored(blocks[0].table, pd.concat(block.predictions for block in blocks), None)._beside(cells)
+    frame.attrs = cells.attrs
     return frame
 
 

@@ -30,12 +30,12 @@ def edited(study, column, **changes):
 
 def test_only_a_few_repeated_whole_numbers_suggest_a_category(frame):
     table = Study(frame.assign(flag=frame.code % 2, half=frame.code / 2, count=range(100))).table
-    assert [name for name, held in columns.contents(table).items() if held.may_be_category] == ["code"]
+    assert [name for name, held in columns.contents(table, table.kinds).items() if held.may_be_category] == ["code"]
 
 
 def test_a_suggestion_holds_for_the_whole_column():
     table = Study(pd.DataFrame({"x": [1, 2, 3] * 1000 + list(range(50))})).table
-    assert not columns.contents(table)["x"].may_be_category
+    assert not columns.contents(table, table.kinds)["x"].may_be_category
 
 
 def test_uses_name_each_role_and_reason(frame):

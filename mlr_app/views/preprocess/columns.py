@@ -1,6 +1,7 @@
 """The Columns tab: every column's kind and role, beside the choices for one of them."""
 
-from functools import partial
+from collections.abc import Callable
+from functools import partial, reduce
 
 import pandas as pd
 import streamlit as st
@@ -8,7 +9,7 @@ import streamlit as st
 from mlr_app import ui, widgets
 from mlr_app.components import data_grid
 from mlr_app.state.workspace import Workspace
-from mlr_app.views.preprocess import column_card, descriptives, facts, give_aways, shape
+from mlr_app.views.preprocess import column_card, descriptives, facts, leaks, shape
 from mlr_core import text
 from mlr_core.charts import theme
 from mlr_core.exploring.columns import Use
@@ -30,7 +31,7 @@ def render(workspace: Workspace) -> None:
             _several(workspace)
         shape.listed(workspace)
         _overview(workspace, names, chosen)
-        ui.notes([*workspace.prepared.notes, *give_aways.dependencies(workspace)], "on what was done")
+        ui.notes([*workspace.prepared.notes, *leaks.repeats(workspace)], "on what was done")
     with right, st.container(border=True, gap="xsmall"):
         widgets.select(
             "Column to change",
@@ -39,7 +40,7 @@ def render(workspace: Workspace) -> None:
             lambda name: view.setter("column")(names.index(name)),
             label_visibility="collapsed",
         )
-        descriptives.picture(workspace, chosen)
+        descriptives.column_chart(workspace, chosen)
         column_card.render(workspace, chosen)
 
 
@@ -123,22 +124,20 @@ def _several(workspace: Workspace) -> None:
     numbers = {name: f"{name} (suggested)" if name in suggested else name for name in free if kinds[name] == "number"}
     numbers = dict(sorted(numbers.items(), key=lambda pair: pair[0] not in suggested))
     categories = [name for name in numbers if uses[name].kind == "category"]
-    with popover, st.container(width=520):
-        widgets.multiselect("Set aside", free, aside, partial(_set_aside, workspace, aside))
-        widgets.multiselect(
-            "Numbers to use as categories", numbers, categories, partial(_as_categories, workspace, categories)
+
+    def changed(before: list[str], edit: Callable[[Recipe, str, bool], Recipe], now: tuple[str, ...]) -> Recipe:
+        return reduce(
+            lambda recipe, name: edit(recipe, name, name in now), sorted({*before} ^ {*now}), workspace.recipe
         )
 
+    def set_aside(recipe: Recipe, name: str, is_ticked: bool) -> Recipe:
+        return editing.with_role(recipe, name, not is_ticked)
 
-def _set_aside(workspace: Workspace, before: list[str], now: tuple[str, ...]) -> Recipe:
-    recipe = workspace.recipe
-    for column in sorted(set(before) ^ set(now)):
-        recipe = editing.with_role(recipe, column, column not in now)
-    return recipe
+    def as_category(recipe: Recipe, name: str, is_ticked: bool) -> Recipe:
+        return editing.with_kind(recipe, name, "category" if is_ticked else "number", workspace.opened.kinds)
 
-
-def _as_categories(workspace: Workspace, before: list[str], now: tuple[str, ...]) -> Recipe:
-    recipe = workspace.recipe
-    for column in set(before) ^ set(now):
-        recipe = editing.with_kind(recipe, column, "category" if column in now else "number", workspace.opened.kinds)
-    return recipe
+    with popover, st.container(width=520):
+        widgets.multiselect("Set aside", free, aside, partial(changed, aside, set_aside))
+        widgets.multiselect(
+            "Numbers to use as categories", numbers, categories, partial(changed, categories, as_category)
+        )

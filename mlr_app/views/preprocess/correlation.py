@@ -7,7 +7,7 @@ import streamlit as st
 
 from mlr_app import ui, widgets
 from mlr_app.state.workspace import Workspace
-from mlr_app.views.preprocess import give_aways
+from mlr_app.views.preprocess import leaks
 from mlr_core import text
 from mlr_core.charts import exploring as charts
 from mlr_core.exploring import correlation
@@ -43,10 +43,10 @@ def _ranked(workspace: Workspace, study: Study, method: correlation.Method) -> p
 
 
 def _warnings(workspace: Workspace) -> None:
-    """The first give-away is already the page's banner."""
-    leaks = [each.sentence for each in give_aways.found_in(workspace)]
-    found = [*leaks, *give_aways.dependencies(workspace)]
-    if found and not leaks:
+    """The first leak is already the page's banner."""
+    leaking = [each.sentence for each in leaks.found_in(workspace)]
+    found = [*leaking, *leaks.repeats(workspace)]
+    if found and not leaking:
         ui.banner(found[0], "warning")
     ui.notes(found[1:], "about columns that give the target away or repeat others", noun="more warning")
 

@@ -17,18 +17,18 @@ _MOST_GROUPS = 30
 _CHART_HEIGHT = 170
 
 
-def picture(workspace: Workspace, column: str) -> None:
+def column_chart(workspace: Workspace, column: str) -> None:
     found, target, view = facts.description(workspace), workspace.recipe.preparing.target, workspace.view
     if found.kinds[column] == "text" or not found.summary(column)["n"]:
         return
     against = target if target != column and view.against_target else None
     ui.show_chart(
         workspace.cached(
-            ("picture", column, against),
+            ("column chart", column, against),
             partial(charts.column_chart, found, column, against, _CHART_HEIGHT),
             "preparing",
         ),
-        "column_picture",
+        "column_chart",
         height=_CHART_HEIGHT,
     )
     ui.caption(found.sentence(column))

@@ -69,7 +69,7 @@ def _tried() -> Iterator[None]:
         st.code(f"{error.typed[start : start + 52]}\n{' ' * (error.at - start)}^", language=None)
         st.markdown(f":red[{text.for_markdown(error.fault)}]")
     except MlrError as error:
-        st.markdown(f":red[{text.for_markdown(str(error))}]")
+        st.markdown(f":red[{text.for_markdown(error.sentence)}]")
 
 
 def _expression_box(label: str, typed: str, keep: Callable[..., None], example: str) -> None:
@@ -120,28 +120,19 @@ def _values(workspace: Workspace, draft: FilterDraft, keep: Callable[..., None])
         levels = list(columns.level_counts(cells))[:2000]
         widgets.multiselect("Levels to keep", levels, draft.levels, lambda some: keep(levels=some), placeholder="All")
         return
-    for place, label, end, edge in zip(
-        st.columns(2), ("From", "To"), ("low", "high"), (cells.min(), cells.max()), strict=True
-    ):
-        value = getattr(draft, end)
+
+    def keep_end(end: str, value: date | float | None) -> None:
+        keep(**{end: value.isoformat() if isinstance(value, date) else value})
+
+    ends = ("From", "low", cells.min()), ("To", "high", cells.max())
+    for place, (label, end, edge) in zip(st.columns(2), ends, strict=True):
+        value, change = getattr(draft, end), partial(keep_end, end)
         with place:
             if kind == "date":
-                day = date.fromisoformat(value) if value else None
-                change = partial(_keep_day, keep, end)
-                widgets.bound(
-                    st.date_input, label, day, change, key=f"day {end}", min_value=date.min, max_value=date.max
-                )
+                day, key = date.fromisoformat(value) if value else None, f"day {end}"
+                widgets.bound(st.date_input, label, day, change, key=key, min_value=date.min, max_value=date.max)
             else:
-                change = partial(_keep_number, keep, end)
                 widgets.bound(st.number_input, label, value, change, format="%.10g", placeholder=text.number(edge, 6))
-
-
-def _keep_day(keep: Callable[..., None], end: str, day: date | None) -> None:
-    keep(**{end: day and day.isoformat()})
-
-
-def _keep_number(keep: Callable[..., None], end: str, number: float | None) -> None:
-    keep(**{end: number})
 
 
 def _column(workspace: Workspace) -> None:
@@ -155,14 +146,19 @@ def _column(workspace: Workspace) -> None:
             name = f"{new.left} per {new.right}" if new.operator == "/" else f"{new.left} {new.operator} {new.right}"
             view.computed = replace(new, typed=f" {new.operator} ".join(sides), suggested=name)
 
+    def side(label: str, which: str) -> None:
+        value = getattr(draft, which)
+        options = numbers if value is None or value in numbers else [*numbers, value]
+        either = {"options": options, "accept_new_options": True, "placeholder": "Column or number"}
+        widgets.bound(st.selectbox, label, value, lambda picked: keep(**{which: picked}), **either)
+
     left, middle, right = st.columns([4, 3, 4], gap="xsmall")
-    either = {"accept_new_options": True, "placeholder": "Column or number"}
     with left:
-        _side("Take", numbers, draft.left, lambda side: keep(left=side), either)
+        side("Take", "left")
     with middle:
         widgets.select("Operation", _OPERATIONS, draft.operator, lambda operator: keep(operator=operator))
     with right:
-        _side("With", numbers, draft.right, lambda side: keep(right=side), either)
+        side("With", "right")
     _expression_box("Expression", draft.typed, keep, "or type one: 2015 - built")
     widgets.text_box(
         "Name of the column",
@@ -190,13 +186,6 @@ def _column(workspace: Workspace) -> None:
         type="primary",
         disabled=not usable,
     )
-
-
-def _side(
-    label: str, numbers: list[str], value: str | None, keep: Callable[[str | None], None], options: dict[str, Any]
-) -> None:
-    choices = numbers if value is None or value in numbers else [*numbers, value]
-    widgets.bound(st.selectbox, label, value, keep, options=choices, **options)
 
 
 def _name_of(draft: ColumnDraft) -> str:

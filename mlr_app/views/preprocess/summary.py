@@ -1,11 +1,19 @@
 """Above the tabs: what is in use, the downloads, and any warning about the columns."""
 
+from collections.abc import Callable
+from functools import partial
+from pathlib import PurePath
+
+import pandas as pd
 import streamlit as st
 
 from mlr_app import ui, widgets
 from mlr_app.state.workspace import Workspace
-from mlr_app.views.preprocess import downloads, facts, give_aways
+from mlr_app.views.preprocess import facts, leaks
 from mlr_core import text
+from mlr_core.errors import LimitError
+from mlr_core.exploring import cleaned
+from mlr_core.exports import tables
 from mlr_core.preparing import Prepared
 from mlr_core.reading import Table
 from mlr_core.recipe import Term
@@ -25,10 +33,34 @@ def render(workspace: Workspace, prepared: Prepared) -> None:
         if workspace.study is None:
             ui.link("upload", "Choose the target")
         with st.popover("Download", icon=":material/download:"):
-            downloads.render(workspace)
+            _downloads(workspace)
     # The slot is always there, so that a warning that comes or goes does not rebuild the tabs.
     with st.container():
-        give_aways.warn(workspace)
+        leaks.warn(workspace)
+
+
+def _downloads(workspace: Workspace) -> None:
+    prepared = workspace.prepared
+    ui.caption("Every column in its own units, with blanks filled, rare levels merged and dropped rows left out.")
+    _offer(workspace, "Cleaned", cleaned.cleaned_table, len(workspace.opened.rows.kinds))
+    ui.caption("The same rows as the model sees them: dummies, transforms and added terms, then the target.")
+    try:
+        cleaned.check_coded_size(prepared)
+    except LimitError as error:
+        ui.write(error.sentence)
+    else:
+        _offer(workspace, "Dummy-coded", cleaned.coded_table, len(prepared.design.columns))
+
+
+def _offer(workspace: Workspace, title: str, table_of: Callable[[Prepared], pd.DataFrame], width: int) -> None:
+    def build(write: Callable[[pd.DataFrame], bytes]) -> bytes:
+        return write(table_of(workspace.prepared))
+
+    name = f"{PurePath(workspace.opened.rows.name).stem}-{title.lower()}"
+    with st.container(horizontal=True):
+        ui.download(f"{title} table (CSV)", partial(build, tables.csv_bytes), f"{name}.csv")
+        excel, cells = partial(build, tables.xlsx_bytes), workspace.prepared.counts.read * width
+        ui.download_workbook("Excel", excel, f"{name}.xlsx", cells, key=f"{title} workbook")
 
 
 def choose_fewer_columns(workspace: Workspace, table: Table) -> None:

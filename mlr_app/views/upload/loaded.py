@@ -8,7 +8,7 @@ import streamlit as st
 from mlr_app import ui, widgets
 from mlr_app.components import data_grid
 from mlr_app.state.workspace import Workspace
-from mlr_app.views.preprocess import give_aways
+from mlr_app.views.preprocess import leaks
 from mlr_app.views.upload import overrides, repair, sources
 from mlr_core import text
 from mlr_core.errors import ChoiceError
@@ -60,16 +60,9 @@ def _questions(workspace: Workspace, file: File, table: Table) -> None:
 def _warning(workspace: Workspace, table: Table) -> None:
     if warnings := [note for note in table.notes if _is_warning(note)]:
         ui.banner(" ".join(warnings[:_QUESTIONS_SHOWN]), "warning")
-    elif doubts := [guess for guess in table.guesses if guess.doubtful]:
-        more = f", and {len(doubts) - 1:,} more" if len(doubts) > 1 else ""
-        question = overrides.question(doubts[:1])
-        ui.banner(
-            f"The file does not settle everything. Please check: {question}, read as {doubts[0].decided}{more}.",
-            "warning",
-        )
     elif not table.reading.renames and any((guess.field, guess.value) == ("header_row", 0) for guess in table.guesses):
         ui.banner("The file has no column names, so its columns are numbered. Name them under “Column names”.")
-    give_aways.warn(workspace)
+    leaks.warn(workspace)
 
 
 def _is_warning(note: Note) -> bool:

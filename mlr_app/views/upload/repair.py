@@ -1,6 +1,5 @@
 """A file that was refused: why, its first lines, and the overrides that may lift the refusal."""
 
-from collections.abc import Iterator
 from functools import partial
 
 import streamlit as st
@@ -44,14 +43,10 @@ def look(pending: Pending) -> tuple[Preview, list[Guess]]:
     guesses = {guess.field: guess for guess in start.guesses}
     if not start.cells.empty:
         guesses |= {field: Guess("", "", field, getattr(reading, field)) for field in overrides.COUNTS}
-    return start, list((guesses | {guess.field: guess for guess in _asked(pending)}).values())
-
-
-def _asked(pending: Pending) -> Iterator[Guess]:
-    """The encoding, if the refusal turns on it."""
     try:
-        read(pending.file.data, pending.reading)
+        read(pending.file.data, reading)
     except MlrError as error:
         if isinstance(error, OverridableError) and error.field == "encoding":
             alternatives = tuple((words, value) for value, words in ENCODINGS.items())
-            yield Guess("Encoding", "", "encoding", None, alternatives, doubtful=True)
+            guesses["encoding"] = Guess("Encoding", "", "encoding", None, alternatives, doubtful=True)
+    return start, list(guesses.values())

@@ -5,21 +5,21 @@ import streamlit as st
 from mlr_app import ui, widgets
 from mlr_app.state.workspace import Workspace
 from mlr_core import text
-from mlr_core.exploring import leaks
+from mlr_core.exploring.leaks import Leak, dependencies, target_leaks
 from mlr_core.notes import Note
 from mlr_core.recipe import Recipe, editing
 
 _LONGEST_LABEL = 40
 
 
-def found_in(workspace: Workspace) -> list[leaks.Leak]:
+def found_in(workspace: Workspace) -> list[Leak]:
     study = workspace.study
-    return workspace.cached("give-aways", lambda: leaks.target_leaks(study.fitter)) if study else []
+    return workspace.cached("leaks", lambda: target_leaks(study.fitter)) if study else []
 
 
-def dependencies(workspace: Workspace) -> list[Note]:
+def repeats(workspace: Workspace) -> list[Note]:
     study = workspace.study
-    return workspace.cached("dependencies", lambda: leaks.dependencies(study.fitter)) if study else []
+    return workspace.cached("dependencies", lambda: dependencies(study.fitter)) if study else []
 
 
 def warn(workspace: Workspace) -> None:
