@@ -16,9 +16,10 @@ def result(
     workspace: Workspace, key: Hashable, name: str, seconds: Callable[[], float], compute: Callable[[], T]
 ) -> T | None:
     """`compute()`, cached for the present rows under `key`; None until a slow one is asked for by `name`."""
+    slot = st.empty()  # always there, so that what follows keeps its place
     if (found := workspace.peek(key, "preparing")) is not None:
         return cast(T, found)
-    slot, cost = st.empty(), workspace.cached((key, "seconds"), seconds, "preparing")
+    cost = workspace.cached((key, "seconds"), seconds, "preparing")
     if cost > UNASKED_SECONDS and not slot.button(f"{name} ({about(cost)})", key=name, icon=":material/play_arrow:"):
         return None
     slot.empty()

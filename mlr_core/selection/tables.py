@@ -100,7 +100,9 @@ def comparison_table(comparison: Comparison, rmse: Mapping[str, float], current:
 
 
 def partial_f_table(comparison: Comparison, selected: bool) -> Table:
-    tests = comparison.tests
+    """Smaller models that give the same test, as those with the same terms do, share a row."""
+    alike = comparison.tests.groupby(["larger", "df", "f"], sort=False, dropna=False, as_index=False)
+    tests = alike.agg(smaller=("smaller", text.listing), p=("p", "first"))
     pairs = zip(tests.larger, tests.smaller, strict=True)
     columns = [
         Column("Partial F test", [f"What {larger} adds to {smaller}" for larger, smaller in pairs]),

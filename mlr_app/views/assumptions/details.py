@@ -4,7 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from mlr_app import ui
-from mlr_app.components import plain_table, report_card
+from mlr_app.components import plain_table
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.assumptions import controls, remedies, rows
 from mlr_core import text
@@ -55,7 +55,9 @@ def _show_charts(model: Model, check: Check) -> None:
     figures = charts.figures_for(model, check.name, predictor)
     for number, (slot, figure) in enumerate(zip(slots, figures, strict=False)):
         with slot:
-            report_card.show_figure(figure, f"{check.name}_{number}")
+            ui.show_chart(figure.chart, f"{check.name}_{number}")
+            if not number or figure.caption != figures[0].caption:
+                ui.caption(figure.caption)
     if not figures:
         with slots[0]:
             ui.caption(f"There is nothing to draw. {check.message}")

@@ -9,7 +9,7 @@ from mlr_app import ui, widgets
 from mlr_app.components import all_rows, standard_errors
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.selection import named_models, search_runs, term_table
-from mlr_core import text, transforms
+from mlr_core import transforms
 from mlr_core.recipe import Recipe, Search, editing
 from mlr_core.selection import Selection
 from mlr_core.selection.tables import path_sentence
@@ -98,9 +98,5 @@ def search_news(workspace: Workspace) -> str | None:
 def notes(workspace: Workspace, study: Study) -> None:
     """Nothing where there is nothing to note."""
     model, selection = workspace.opened.model, _standing_search(workspace)
-    if selection and selection.steps:
-        with st.expander(f"{text.count(len(selection.steps), 'step')} of the search", type="compact"):
-            st.markdown("\n".join(f"1. {text.for_markdown(step.sentence)}" for step in selection.steps))
-            ui.caption("Search shows the table at each step; Validate shows how much of this may be luck.")
     messages = [*(selection.notes if selection else ()), *(study.notes(model) if model else study.prepared.notes)]
     ui.notes(messages, "on this model and its data")
