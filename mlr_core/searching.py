@@ -7,7 +7,7 @@ from mlr_core.advice import search_automatically
 from mlr_core.fitting import Fitter
 from mlr_core.parallel import one_blas_thread
 from mlr_core.recipe import Search
-from mlr_core.selection.lasso.path import lasso
+from mlr_core.selection.lasso import lasso
 from mlr_core.selection.result import Selection
 from mlr_core.selection.space import SearchSpace
 from mlr_core.selection.stepwise import screen, stepwise

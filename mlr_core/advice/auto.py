@@ -10,12 +10,11 @@ from mlr_core.advice import wording
 from mlr_core.advice.features import Product, term_of
 from mlr_core.advice.least_squares import Fit
 from mlr_core.advice.nested_validation import NestedValidation, validate_search
-from mlr_core.advice.plain import fitter_for, plain_recipe
+from mlr_core.advice.recipes import changed_recipe, fitter_for, plain_recipe, products_of
 from mlr_core.advice.sample import Sample
-from mlr_core.advice.sources import Source, leaking_columns, sources_in
-from mlr_core.advice.stepping import best_fit
-from mlr_core.advice.story import Finding, TermEffect, effect_of, retold
-from mlr_core.advice.translating import changed_recipe, products_of
+from mlr_core.advice.search import best_fit
+from mlr_core.advice.sources import InputColumn, leaking_columns, sources_in
+from mlr_core.advice.steps import AutoStep, TermEffect, effect_of, in_order_of_gain
 from mlr_core.fitting import FitResult, Fitter
 from mlr_core.notes import Note
 from mlr_core.parallel import one_blas_thread
@@ -29,7 +28,7 @@ _USUAL_ROUNDS = 25
 class AutoSelection(Selection):
     """`proven` is false if Cancel or the time budget cut the search short."""
 
-    steps: tuple[Finding, ...]
+    steps: tuple[AutoStep, ...]
     plain: Fitter
     """Of every column as it stands."""
     improved: bool
@@ -86,7 +85,7 @@ def search_automatically(fitter: Fitter, choices: Search, cancelled: Callable[[]
         keep=keep, recoded=tuple(rule for rule in recoded if rule != recipe.preparing.rule(rule.column))
     )
     final = fitter_for(fitter.source, recipe.with_modelling(search=choices))
-    steps = tuple(_findings(final, found.with_terms(locked), retold(found, locked)))
+    steps = tuple(_findings(final, found.with_terms(locked), in_order_of_gain(found, locked)))
     is_plain = found.scale is None and all(term in locked or _is_plain(term, usable) for term in found.terms)
     selection = AutoSelection(
         search=choices,
@@ -124,7 +123,7 @@ class _Watch:
         return self.ending == self.WHOLE
 
 
-def _is_plain(term: Product, sources: Mapping[str, Source]) -> bool:
+def _is_plain(term: Product, sources: Mapping[str, InputColumn]) -> bool:
     return len(term) == 1 and term[0] is sources[term[0].sources[0]].plain
 
 
@@ -133,12 +132,12 @@ def _names(fitter: Fitter, terms: Sequence[Product]) -> tuple[str, ...]:
     return tuple(name for name, each in fitter.candidates.items() if frozenset(each.term.parts) in wanted)
 
 
-def _findings(final: Fitter, start: Fit, path: Iterable[tuple[Product, Fit]]) -> Iterator[Finding]:
+def _findings(final: Fitter, start: Fit, path: Iterable[tuple[Product, Fit]]) -> Iterator[AutoStep]:
     before = start.error
     for term, fit in path:
         found = wording.finding(term, final.target.column)
         for name in _names(final, [term]):
-            yield Finding("add", name, math.nan, found, _names(final, fit.terms), fit.error, before - fit.error)
+            yield AutoStep("add", name, math.nan, found, _names(final, fit.terms), fit.error, before - fit.error)
         before = fit.error
 
 

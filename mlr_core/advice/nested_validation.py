@@ -9,7 +9,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from mlr_core import progress, text
-from mlr_core.advice.plain import fitter_for
+from mlr_core.advice.recipes import fitter_for
 from mlr_core.capabilities import frame_for
 from mlr_core.errors import DataError, MlrError
 from mlr_core.fitting import FitResult, Fitter
@@ -18,7 +18,7 @@ from mlr_core.preparing.encoding import labels_for, level_codes, numbers_for
 from mlr_core.preparing.steps import Fences
 from mlr_core.questions import prediction
 from mlr_core.reading import Table
-from mlr_core.selection.folds import assign_folds
+from mlr_core.selection.folds import assign_folds, without_references
 from mlr_core.values import EVERY_ROW, Floats, numbers_of
 
 FOLDS = 5
@@ -70,9 +70,9 @@ def validate_search(plain: Fitter, search: Callable[[Fitter], tuple[FitResult, b
     folds = assign_folds(frame, pool, plain.recipe, FOLDS)
     if folds.count < 2:
         raise DataError("The rows do not make two folds; choose another cluster or order column.")
-    rules = tuple(rule.but(reference=None) for rule in choices.rules)
-    recipe = plain.recipe.with_modelling(se="classical", solver="exact").with_preparing(
-        terms=plain.design.terms, extra_terms=(), test_size=None, excluded_rows=(), where=None, rules=rules
+    recipe = without_references(plain.recipe).with_modelling(se="classical", solver="exact")
+    recipe = recipe.with_preparing(
+        terms=plain.design.terms, extra_terms=(), test_size=None, excluded_rows=(), where=None
     )
     misses, whole = [], True
     for fold in progress.each(range(folds.count), "Searching again inside folds"):

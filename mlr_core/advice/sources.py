@@ -36,10 +36,10 @@ def plain_variables(variable: Variable, design: Design) -> list[Variable]:
     ]
 
 
-def sources_in(sample: Sample) -> dict[str, "Source"]:
+def sources_in(sample: Sample) -> dict[str, "InputColumn"]:
     """By name, whatever stands behind the candidates."""
     plain = (each for coding in sample.design.codings for each in plain_variables(coding.variable, sample.design))
-    return {each.name: Source(sample, each) for each in plain if each.column != sample.fitter.target.column}
+    return {each.name: InputColumn(sample, each) for each in plain if each.column != sample.fitter.target.column}
 
 
 def leaking_columns(fitter: Fitter) -> set[str]:
@@ -54,7 +54,7 @@ def leaking_columns(fitter: Fitter) -> set[str]:
 
 
 @dataclass(eq=False)
-class Source:
+class InputColumn:
     """It makes each form once, so that features compare by identity."""
 
     sample: Sample

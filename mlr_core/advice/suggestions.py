@@ -10,9 +10,9 @@ from mlr_core.advice.features import Kind
 from mlr_core.advice.least_squares import Basis, Fit
 from mlr_core.advice.moves import Move, Moves
 from mlr_core.advice.ranking import Ranking, advantage
+from mlr_core.advice.recipes import changed_recipe, products_of
 from mlr_core.advice.sample import Sample
 from mlr_core.advice.sources import leaking_columns, sources_in
-from mlr_core.advice.translating import changed_recipe, products_of
 from mlr_core.model import Model
 from mlr_core.parallel import one_blas_thread
 from mlr_core.preparing.formula import variable_formula

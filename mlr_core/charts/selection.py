@@ -4,7 +4,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from mlr_core import text
-from mlr_core.advice.story import TermEffect
+from mlr_core.advice.steps import TermEffect
 from mlr_core.charts import theme
 from mlr_core.recipe import Criterion
 from mlr_core.recipe.search import CRITERION_LABELS

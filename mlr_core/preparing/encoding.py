@@ -1,7 +1,6 @@
 """Apply a Design to a block: rows in, columns of the design matrix out, a few thousand rows at a time."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from copy import copy
 from functools import partial
 from typing import Any
 
@@ -85,15 +84,6 @@ class Encoder:
         self.layout = self._plan.layout
         self._design, self._unknown_levels = design, set[int]()
         self._lookups = [self._lookup(slot, block) for slot in range(len(self._plan.codings))]
-
-    def with_numbers(self, column: str, block: Block) -> "Encoder":
-        """The same over a block in which only this column of numbers differs."""
-        other = copy(self)
-        other._lookups = [
-            self._lookup(slot, block) if coding.variable.column == column else self._lookups[slot]
-            for slot, coding in enumerate(self._plan.codings)
-        ]
-        return other
 
     def _lookup(self, slot: int, block: Block) -> Callable[[At], Values]:
         coding = self._plan.codings[slot]

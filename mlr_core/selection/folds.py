@@ -70,3 +70,8 @@ def assign_folds(frame: pd.DataFrame, at: Positions, recipe: Recipe, count: int 
     else:
         fold_of = np.random.default_rng(recipe.preparing.seed).permutation(units.count) % count
     return Folds(at, fold_of[units.of_row], count, units)
+
+
+def without_references(recipe: Recipe) -> Recipe:
+    """For fits on some of the rows, which may lack a chosen reference level. Whole terms do not depend on it."""
+    return recipe.with_preparing(rules=tuple(rule.but(reference=None) for rule in recipe.preparing.rules))

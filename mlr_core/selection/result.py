@@ -40,8 +40,6 @@ class Subsets:
     by_size: pd.DataFrame
     proven: bool
     """Whether the first of `ranking` is certainly the best."""
-    cancelled: bool
-    nodes: int
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -33,8 +33,6 @@ def best_subsets(space: SearchSpace, survey: bool, cancelled: Callable[[], bool]
         _table(space, found.ranking, [place < found.proven_places for place in range(len(found.ranking))]),
         _table(space, found.by_size, [record.size in found.proven_sizes for record in found.by_size]),
         proven=found.proven_places > 0,
-        cancelled=found.cancelled,
-        nodes=found.nodes,
     )
     notes, label = space.errors_ignored("Searching all possible models"), CRITERION_LABELS[search.measure]
     chosen, among = _chosen(subsets, search)

@@ -3,7 +3,7 @@
 from mlr_core.validation.bootstrap import Stability, stability
 from mlr_core.validation.comparing import comparable_rmse, every_method
 from mlr_core.validation.confirmation import Confirmation, confirm
-from mlr_core.validation.cost import Cost, cross_validation_seconds
+from mlr_core.validation.cost import Cost
 from mlr_core.validation.cross_validation import CrossValidation, cross_validate
 from mlr_core.validation.holding_out import after_look
 from mlr_core.validation.permutation import NoiseBaseline, noise_baseline
@@ -22,7 +22,6 @@ __all__ = [
     "comparable_rmse",
     "confirm",
     "cross_validate",
-    "cross_validation_seconds",
     "every_method",
     "noise_baseline",
     "sensitivity",

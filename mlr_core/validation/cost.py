@@ -87,7 +87,3 @@ class Cost:
         start = time.thread_time()
         found = search(self.study.fitter, choices.but(seconds=min(choices.seconds, _TRIAL_SECONDS)), survey=False)
         return time.thread_time() - start if found.proven else choices.seconds
-
-
-def cross_validation_seconds(study: Study) -> float:
-    return Cost(study).cross_validation

@@ -1,11 +1,14 @@
 """The noise baseline: what the same search finds when the target has nothing to do with the predictors."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
+import numpy as np
 import pandas as pd
 
 from mlr_core import text
+from mlr_core.fitting import FittedRows, Fitter
+from mlr_core.fitting.factor import factor_of_rows
 from mlr_core.notes import Note
 from mlr_core.parallel import one_blas_thread
 from mlr_core.recipe import Variable
@@ -17,6 +20,8 @@ from mlr_core.validation.term_estimates import significant_terms
 from mlr_core.values import Positions, numbers_of
 
 SHUFFLES = 100
+_CLEARLY_LEFT = 1e-4
+"""With a smaller share of the target unexplained, subtracting would lose its digits."""
 _SERIES = Note(
     "Series that share a trend or a season look related however they are lined up; this baseline shows how much.",
     code="series",
@@ -71,7 +76,7 @@ def noise_baseline(study: Study, *, shuffles: int = SHUFFLES) -> NoiseBaseline:
     resampler = Resampler(replay.units, study.recipe.preparing.seed)
     target = numbers_of(replay.frame[study.fitter.target.column])[replay.pool]
     orders = (resampler.shuffle(target) for _ in range(shuffles))
-    runs = list(replay.each(orders, shuffles, partial(_run, replay)))
+    runs = list(replay.each(orders, shuffles, partial(_run, replay, _rows_of_every_column(replay))))
     redone = "the search is run again" if replay.search else "the model is fitted again"
     notes = (*hand_notes(hand_choices(replay)), *replay.troubles("shuffle"))
     return NoiseBaseline(
@@ -85,6 +90,36 @@ def noise_baseline(study: Study, *, shuffles: int = SHUFFLES) -> NoiseBaseline:
     )
 
 
-def _run(replay: Replay, donors: Positions) -> tuple[float, int, int]:
-    model = replay.model_from(replay.fitter_shuffled(donors))
+def _run(replay: Replay, rows: FittedRows | None, donors: Positions) -> tuple[float, int, int]:
+    model = replay.model_from(_shuffled(replay, rows, donors))
     return model.fit.r2, len(model.terms), len(significant_terms(model))
+
+
+def _shuffled(replay: Replay, rows: FittedRows | None, donors: Positions) -> Fitter:
+    """With each row of the pool given its donor's target."""
+    design, frame = replay.study.prepared.design, replay.frame.copy(deep=False)
+    if rows:  # only the factor's last column changes
+        target, r = rows.actual[donors] - rows.solution.target_shift, np.pad(rows.solution.r, (0, 1))
+        products = np.sum([piece.cross(target[place, None])[:, 0] for place, piece in rows.pieces()], axis=0)
+        r[:-1, -1] = products @ rows.solution.r_inverse
+        if (left := target @ target - r[:, -1] @ r[:, -1]) > _CLEARLY_LEFT * (target @ target):
+            r[-1, -1] = np.sqrt(left)
+            return Fitter(design, replace(replay.study.factor, r=r), replay.recipe)
+    source = np.arange(len(frame))
+    source[replay.pool] = replay.pool[donors]
+    # A weight says how precise a target is, so it travels with it.
+    for column in {replay.recipe.preparing.target, design.weights} - {None}:
+        frame[column] = frame[column].to_numpy()[source]
+    if replay.from_factors:
+        return Fitter(design, factor_of_rows(design, frame, replay.pool), replay.recipe)
+    return replay.fitter_on(frame.take(replay.pool))
+
+
+def _rows_of_every_column(replay: Replay) -> FittedRows | None:
+    """None unless every shuffle has the same columns, and their cross-products keep enough digits."""
+    prepared, solver = replay.study.prepared, replay.study.fitter.with_intercept()
+    if not replay.from_factors or prepared.design.weights:
+        return None
+    solution = solver.solve(solver.candidates)
+    usable = solution.columns == tuple(prepared.design.columns[:-1]) and solution.well_conditioned
+    return FittedRows(prepared.design, prepared.rules, solution, replay.frame) if usable else None

@@ -10,7 +10,7 @@ import pandas as pd
 
 from mlr_core import capabilities, progress, text
 from mlr_core.errors import DataError, MlrError
-from mlr_core.fitting import Factor, FittedRows, Fitter
+from mlr_core.fitting import Factor, Fitter
 from mlr_core.fitting.factor import factor_of_rows
 from mlr_core.model import Model
 from mlr_core.notes import Note
@@ -20,7 +20,7 @@ from mlr_core.preparing.steps import Fences
 from mlr_core.recipe import Recipe, Search
 from mlr_core.searching import search
 from mlr_core.selection import Selection
-from mlr_core.selection.folds import Units
+from mlr_core.selection.folds import Units, without_references
 from mlr_core.study import Study
 from mlr_core.validation.term_estimates import term_log_p
 from mlr_core.values import Positions
@@ -46,11 +46,8 @@ class Replay:
         self.recipe = with_fixed_candidates(study).with_preparing(test_size=None, excluded_rows=(), where=None)
         self.recipe = self.recipe.with_modelling(se=errors, solver="exact")
         if not modelling.each_dummy:
-            # Some rows may lack the reference level, and whole terms do not depend on it.
-            self.recipe = self.recipe.with_preparing(
-                rules=tuple(rule.but(reference=None) for rule in self.recipe.preparing.rules)
-            )
-        self.needs_rows = errors != "classical" or method in ("lasso", "auto")
+            self.recipe = without_references(self.recipe)
+        self._needs_rows = errors != "classical" or method in ("lasso", "auto")
         self._failures: list[str] = []
         self._unproven = 0
 
@@ -84,59 +81,25 @@ class Replay:
     @property
     def from_factors(self) -> bool:
         """Whether a run can skip preparing, which would learn nothing new, and work from a factor alone."""
-        return not self.study.prepared.learned and not self.needs_rows
+        return not self.study.prepared.learned and not self._needs_rows
 
     def fitter_on(self, frame: pd.DataFrame, recipe: Recipe | None = None) -> Fitter:
         """Prepare some rows from the start."""
         table = replace(self.study.table, frame=frame, source_digest=self.study.table.digest)
         return Study(table, recipe=recipe or self.recipe).fitter
 
-    def fitter_at(self, at: Positions, factor: Factor | None = None, frame: pd.DataFrame | None = None) -> Fitter:
+    def fitter_at(self, at: Positions, factor: Factor | None = None) -> Fitter:
         """The same as `fitter_on` the rows at these positions. Their factor, if given, saves a pass over them."""
         # Rows that lack a level would get other columns.
         if self.from_factors and all(np.bincount(codes[at], minlength=n).all() for codes, n in self.levels.values()):
-            fitter = Fitter(self.study.prepared.design, factor or self.factor_at(np.sort(at), frame), self.recipe)
+            fitter = Fitter(self.study.prepared.design, factor or self.factor_at(np.sort(at)), self.recipe)
             if np.linalg.norm(fitter.factor.r[1:, -1]) > fitter.floors[-1]:  # a constant target is refused below
                 return fitter
-        return self.fitter_on((self.frame if frame is None else frame).take(at))
+        return self.fitter_on(self.frame.take(at))
 
-    def factor_at(self, at: Positions, frame: pd.DataFrame | None = None) -> Factor:
-        """In the study's own columns. `frame` is its own but for the target and the weights."""
-        design, encoder = self.study.prepared.design, self._encoder
-        if frame is None:
-            return factor_of_rows(design, self.frame, at, encoder)
-        return factor_of_rows(design, frame, at, encoder.with_numbers(self.study.fitter.target.column, frame))
-
-    def fitter_shuffled(self, donors: Positions) -> Fitter:
-        """With each row of the pool given its donor's target."""
-        if factor := self._factor_shuffled(donors):
-            return Fitter(self.study.prepared.design, factor, self.recipe)
-        choices, frame, source = self.recipe.preparing, self.frame.copy(deep=False), np.arange(len(self.frame))
-        source[self.pool] = self.pool[donors]
-        # A weight says how precise a target is, so it travels with it.
-        for column in {choices.target, choices.weights} - {None}:
-            frame[column] = frame[column].to_numpy()[source]
-        return self.fitter_at(self.pool, frame=frame)
-
-    def _factor_shuffled(self, donors: Positions) -> Factor | None:
-        """Only the factor's last column changes. None where cross-products would not keep enough of its digits."""
-        if (rows := self._rows_of_every_column) is None:
-            return None
-        target, r = rows.actual[donors] - rows.solution.target_shift, np.pad(rows.solution.r, (0, 1))
-        products = np.sum([piece.cross(target[place, None])[:, 0] for place, piece in rows.pieces()], axis=0)
-        r[:-1, -1] = products @ rows.solution.r_inverse
-        r[-1, -1] = np.sqrt(np.maximum(target @ target - r[:, -1] @ r[:, -1], 0))
-        return replace(self.study.factor, r=r) if r[-1, -1] > 0.01 * np.linalg.norm(target) else None
-
-    @cached_property
-    def _rows_of_every_column(self) -> FittedRows | None:
-        prepared = self.study.prepared
-        if not self.from_factors or prepared.design.weights:
-            return None
-        solver = self.study.fitter.with_intercept()
-        solution = solver.solve(solver.candidates)
-        usable = solution.columns == tuple(prepared.design.columns[:-1]) and solution.well_conditioned
-        return FittedRows(prepared.design, prepared.rules, solution, self.frame) if usable else None
+    def factor_at(self, at: Positions) -> Factor:
+        """In the study's own columns."""
+        return factor_of_rows(self.study.prepared.design, self.frame, at, self._encoder)
 
     @cached_property
     def _encoder(self) -> Encoder:
@@ -155,15 +118,13 @@ class Replay:
 
     def _select(self, fitter: Fitter, choices: Search) -> Selection:
         locked = tuple(name for name in choices.keep if name in fitter.candidates)
-        return search(fitter, choices.but(keep=locked), survey=False)
+        found = search(fitter, choices.but(keep=locked), survey=False)
+        self._unproven += not found.proven and fitter is not self.study.fitter
+        return found
 
     def searched(self, fitter: Fitter) -> tuple[str, ...]:
         """The terms that the search chooses in these rows; without a search, the study's own."""
-        if self.search is None:
-            return fitter.current_terms
-        found = self._select(fitter, self.search)
-        self._unproven += not found.proven
-        return found.terms
+        return self._select(fitter, self.search).terms if self.search else fitter.current_terms
 
     @cached_property
     def flips(self) -> tuple[list[str], list[str]]:
@@ -182,9 +143,7 @@ class Replay:
     def model_from(self, fitter: Fitter) -> Model:
         """Search, then flip the same switches."""
         if self.search and self.automatic:
-            found = self._select(fitter, self.search)
-            self._unproven += not found.proven
-            return found.model
+            return self._select(fitter, self.search).model
         (put_in, taken_out), current = self.flips, self.study.fitter.current_terms
         wanted, allowed = {*self.searched(fitter), *put_in}, fitter.candidates.without(taken_out)
         model = Model.of(fitter, (name for name in allowed if name in wanted))

@@ -75,10 +75,9 @@ def test_backward_elimination_sets_the_switches_and_shows_its_steps(app):
     board = Board(app.click("Backward elimination"))
     assert board.on == ["research"]
     assert board.sentence.startswith("Backward elimination")
-    app.hold(selection_tab="Search")
-    assert all(f"Removed “{term}”: p = " in app.text for term in ("admin", "marketing", "state"))
+    assert all(f"“{term}” (p = " in board.sentence for term in ("admin", "marketing", "state"))
     assert len(Board(app.click("Undo")).on) == 4
-    assert "Removed “admin”: p" not in app.text
+    assert "“admin” (p = " not in Board(app).sentence
 
 
 def test_with_more_columns_than_rows_the_switches_still_work(app, wide_frame):

@@ -3,8 +3,8 @@ import pytest
 from sklearn.linear_model import lasso_path
 
 from mlr_core.selection.folds import assign_folds
-from mlr_core.selection.lasso.solver import GroupLasso
-from mlr_core.selection.lasso.splits import splits
+from mlr_core.selection.group_lasso import GroupLasso
+from mlr_core.selection.lasso import reduced_folds
 from mlr_core.study import Study
 from tests.selection.tables import FORMULA, numbers, tangled
 
@@ -71,9 +71,8 @@ def test_noise_is_left_out():
     assert Study(numbers(effects=()), "y").select("lasso").terms == ()
 
 
-def totals(fitter, parts):
+def totals(fitter, rows):
     """The rows in some folds, and the sum of their first predictor."""
-    rows = np.vstack(parts)
     count = rows[:, 0] @ rows[:, 0]
     return count, rows[:, 0] @ rows[:, 1] + count * fitter.working.shift[1]
 
@@ -81,13 +80,15 @@ def totals(fitter, parts):
 def test_folds_keep_clusters_whole():
     frame = numbers(columns=3).assign(firm=np.arange(120) % 10)
     fitter = Study(frame.assign(x0=frame.firm * 1.5), "y", cluster="firm").fitter
-    held_out = sorted(totals(fitter, [test])[1] for _, test in splits(fitter)[0])
+    rows, folds, _ = reduced_folds(fitter)
+    held_out = sorted(totals(fitter, rows[test])[1] for _, test in folds)
     assert held_out == pytest.approx(18 * np.arange(10), abs=1e-9)
 
 
 def test_folds_in_time_train_only_on_earlier_rows():
     day = np.random.default_rng(0).permutation(120)
     fitter = Study(numbers(columns=3).assign(day=day, x0=day + 0.5), "y", order="day").fitter
-    for training, _ in splits(fitter)[0]:
-        count, total = totals(fitter, training)
+    rows, folds, _ = reduced_folds(fitter)
+    for training, _ in folds:
+        count, total = totals(fitter, rows[training])
         assert count >= 59.99 and total == pytest.approx(count**2 / 2)

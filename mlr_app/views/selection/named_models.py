@@ -16,7 +16,7 @@ from mlr_core.project import OpenProject, Project, building
 from mlr_core.recipe import Recipe
 from mlr_core.selection import compare, tables
 from mlr_core.study import Study
-from mlr_core.validation import CrossValidation, comparable_rmse, cross_validate, cross_validation_seconds, every_method
+from mlr_core.validation import Cost, CrossValidation, comparable_rmse, cross_validate, every_method
 
 
 def bar(workspace: Workspace) -> None:
@@ -95,7 +95,7 @@ def _validated(workspace: Workspace, studies: dict[str, Study]) -> tuple[dict[st
         }
 
     def seconds() -> float:
-        return sum(map(cross_validation_seconds, studies.values()))
+        return sum(Cost(each).cross_validation for each in studies.values())
 
     key = "all validated", *((name, study.recipe) for name, study in studies.items())
     try:

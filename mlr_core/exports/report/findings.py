@@ -18,7 +18,7 @@ from mlr_core.questions.question import Question
 from mlr_core.searching import search
 from mlr_core.selection import Selection
 from mlr_core.study import Study
-from mlr_core.validation import Validation, cross_validate, cross_validation_seconds, validate
+from mlr_core.validation import Cost, Validation, cross_validate, validate
 from mlr_core.validation.suite import about
 
 UNASKED_SECONDS = 15
@@ -95,7 +95,7 @@ class Findings:
             return Unseen(self.model.leave_one_out, "Measured by cross-validation (each row left out in turn).")
         try:
             result = self.validation and self.validation.cross_validation
-            if not result and (seconds := cross_validation_seconds(self.study)) > UNASKED_SECONDS:
+            if not result and (seconds := Cost(self.study).cross_validation) > UNASKED_SECONDS:
                 waits = f"cross-validation would take {about(seconds)}, so it waits to be asked"
                 return Unseen(None, f"Not measured: {waits}.")
             result = result or cross_validate(self.study)

@@ -1,21 +1,76 @@
-"""Between a study and advice: a model's terms as products of features, and changed terms as a Recipe."""
+"""Between a Recipe and advice: the plain model's, a model's terms as products of features, and changed terms again."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from mlr_core.advice.features import Feature, Kind, Product, kind_of_inline, product_of, term_of
 from mlr_core.advice.sample import Sample
-from mlr_core.advice.sources import Source, plain_variables
-from mlr_core.preparing.candidates import candidate_terms
+from mlr_core.advice.sources import InputColumn, plain_variables
+from mlr_core.expressions import names_in, parse
+from mlr_core.fitting import Fitter, factor_of
+from mlr_core.preparing import prepare
+from mlr_core.preparing.candidates import candidate_terms, parts_of
 from mlr_core.preparing.computing import definitions_in
 from mlr_core.preparing.learning import FEWEST_LEVEL_ROWS
+from mlr_core.reading import Source
 from mlr_core.recipe import Recipe, Term, Variable, editing
+from mlr_core.recipe.preparing import is_inline
 from mlr_core.transforms import Logarithm
 from mlr_core.values import labels_of
 
 Key = frozenset[Variable]
 
 
-def products_of(sample: Sample, sources: Mapping[str, Source], names: Collection[str]) -> list[Product]:
+def plain_recipe(recipe: Recipe, keep: Collection[str] = ()) -> Recipe:
+    """Without curves, thresholds, interactions and all else that an earlier search added, but for the terms in `keep`.
+
+    It needs no rows, so a search on other rows learns nothing from the first.
+    """
+    choices, search = recipe.preparing, recipe.modelling.search
+    for rule in search.recoded if search else ():
+        choices = choices.with_rule(
+            rule.column, **rule.model_dump(include={"categorical", "merge_below", "no_rare_pool"})
+        )
+
+    # A name that is also something else's is locked in backticks.
+    locked = {*keep, *(name.replace("`", "") for name in keep)}
+
+    def reduced(terms: Iterable[Term]) -> tuple[Term, ...]:
+        found: list[Term] = []
+        for term in (each for each in terms if choices.target not in each.columns):
+            parts = (*parts_of(term), term)
+            found += _columns_behind(term)
+            found += (each for each in parts if locked & {each.name, editing.as_fitted(choices, each).name})
+        return tuple(dict.fromkeys(found))
+
+    if choices.terms is not None:
+        choices = choices.but(terms=reduced((*choices.terms, *choices.extra_terms)), extra_terms=())
+    elif search and search.method == "auto":  # the columns behind its terms were candidates already
+        given, extra = choices.extra_terms, reduced(choices.extra_terms)
+        choices = choices.but(extra_terms=tuple(each for each in extra if each in given or not _is_column(each)))
+    else:
+        choices = choices.but(extra_terms=reduced(choices.extra_terms))
+    recipe = recipe.but(preparing=choices.but(target_transform=None, bounded=False))
+    return recipe.with_modelling(off=(), search=None, by_hand=False, each_dummy=False, intercept=True)
+
+
+def _is_column(term: Term) -> bool:
+    return term == Term.over(term.columns[0]) and not is_inline(term.columns[0])
+
+
+def _columns_behind(term: Term) -> Iterator[Term]:
+    for part in term.parts:
+        if kind_of_inline(part.column):
+            yield from map(Term.over, names_in(parse(part.column[2:-1])))
+        else:
+            yield Term.over(part.source)
+
+
+def fitter_for(source: Source, recipe: Recipe) -> Fitter:
+    prepared = prepare(source, recipe.preparing)
+    return Fitter(prepared.design, factor_of(prepared), recipe, prepared)
+
+
+def products_of(sample: Sample, sources: Mapping[str, InputColumn], names: Collection[str]) -> list[Product]:
     """These candidates, exactly as the study codes them. Call it before any source has made a form."""
     candidates, products = sample.fitter.candidates, []
     for whole in dict.fromkeys(candidates[name].whole for name in names):
@@ -33,7 +88,7 @@ def _behind(sample: Sample, variables: Iterable[Variable]) -> tuple[str, ...]:
     return tuple(each.name for variable in variables for each in plain_variables(variable, sample.design))
 
 
-def _feature(sample: Sample, sources: Mapping[str, Source], variable: Variable) -> Feature:
+def _feature(sample: Sample, sources: Mapping[str, InputColumn], variable: Variable) -> Feature:
     design, names = sample.design, _behind(sample, [variable])
     coding = design.coding_of[variable.base]
     kind: Kind = "log" if isinstance(variable.function, Logarithm) else "line"

@@ -22,7 +22,7 @@ _MOST_BARS = 25
 
 
 @dataclass(frozen=True)
-class Finding(SearchStep):
+class AutoStep(SearchStep):
     """`reason` says what was found, such as '“charges” jumps at “bmi” 30'."""
 
     error: float
@@ -35,7 +35,7 @@ class Finding(SearchStep):
         return f"{self.reason}: the typical miss {change} to {text.number(self.error)}."
 
 
-def retold(found: Fit, start: Sequence[Product]) -> Iterator[tuple[Product, Fit]]:
+def in_order_of_gain(found: Fit, start: Sequence[Product]) -> Iterator[tuple[Product, Fit]]:
     """Each step's term and the fit after it. An interaction comes after its parts, or brings them."""
     fit = found.with_terms(start)
     while moves := [Move.adding(term, fit.terms) for term in found.terms if term not in fit.terms]:

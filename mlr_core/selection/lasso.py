@@ -5,14 +5,20 @@ choice does not depend on units, origins or reference levels, and with only numb
 """
 
 import math
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from mlr_core import progress, text
+from mlr_core import capabilities, progress, text
+from mlr_core.errors import DataError
+from mlr_core.fitting import Fitter
+from mlr_core.fitting.factor import factor_of_rows, triangularise
 from mlr_core.fitting.solution import RANK_TOLERANCE
-from mlr_core.selection.lasso.solver import GroupLasso
-from mlr_core.selection.lasso.splits import splits
+from mlr_core.preparing import Design, Encoder, RowRules
+from mlr_core.recipe import Recipe
+from mlr_core.selection.folds import assign_folds
+from mlr_core.selection.group_lasso import GroupLasso
 from mlr_core.selection.moves import Subset
 from mlr_core.selection.problem import Problem, squares, units_of
 from mlr_core.selection.result import SearchStep, Selection
@@ -87,25 +93,20 @@ def _penalties(space: SearchSpace, coding: Floats, widths: Positions) -> Floats:
 
 def _cross_validated(space: SearchSpace, solver: GroupLasso, coding: Floats) -> tuple[pd.DataFrame, str]:
     """Each penalty's mean squared error on rows that were left out, as a share of the target's variance."""
-    pairs, described = splits(space.fitter)
-    coding = coding / units_of(space.fitter)[:, None]
-    whole = space.fitter.factor.r[0, 0] ** 2
-    parts = {id(part): part for training, test in pairs for part in (*training, test)}
-    coded = {key: part @ coding for key, part in parts.items()}
+    reduced, folds, described = reduced_folds(space.fitter)
+    ones, coded = reduced[:, 0], reduced @ (coding / units_of(space.fitter)[:, None])
     errors, shares = [], []
-    for training, test in progress.each(pairs, "Cross-validating the lasso"):
-        ones, rows = (
-            np.concatenate([part[:, 0] for part in training]),
-            np.vstack([coded[id(part)] for part in training]),
-        )
-        means = ones @ rows / squares(ones) if space.fitter.intercept else np.zeros(rows.shape[1])
-        rows = (rows - np.outer(ones, means)) * math.sqrt(whole / squares(ones))
+    for training, test in progress.each(folds, "Cross-validating the lasso"):
+        share, test_share = squares(ones[training]) / squares(ones), squares(ones[test]) / squares(ones)
+        rows = coded[training]
+        means = ones[training] @ rows / squares(ones[training]) if space.fitter.intercept else np.zeros(rows.shape[1])
+        rows = (rows - np.outer(ones[training], means)) / math.sqrt(share)
         slopes = solver.fit(rows[:, :-1], rows[:, -1], _FOLD_TOLERANCE)
-        unseen = coded[id(test)] - np.outer(test[:, 0], means)
-        shares.append(squares(test[:, 0]) / whole)
-        errors.append(squares(unseen[:, -1] - slopes.T @ unseen[:, :-1].T) / shares[-1])
+        unseen = coded[test] - np.outer(ones[test], means)
+        errors.append(squares(unseen[:, -1] - slopes.T @ unseen[:, :-1].T) / test_share)
+        shares.append(test_share)
     mean = np.average(errors, axis=0, weights=shares)
-    se = np.sqrt(np.average((errors - mean) ** 2, axis=0, weights=shares) / (len(pairs) - 1))
+    se = np.sqrt(np.average((errors - mean) ** 2, axis=0, weights=shares) / (len(folds) - 1))
     return pd.DataFrame({"penalty": solver.penalties, "error": mean, "se": se}), described
 
 
@@ -132,3 +133,41 @@ def _steps(space: SearchSpace, active: Flags, lengths: Floats, penalties: Floats
             reason = f"it enters at {penalty}" if lengths[term, place] else f"a term that enters at {penalty} needs it"
             steps.append(SearchStep("add", space.names[term], math.nan, reason, space.named(on)))
     return tuple(steps)
+
+
+def reduced_folds(fitter: Fitter) -> tuple[Floats, list[tuple[Flags, Flags]], str]:
+    """A few rows with each fold's cross-products of [1 | X | y]; which train and which test; and the folds in words."""
+    prepared, recipe = fitter.prepared, fitter.recipe
+    grouped = recipe.preparing.cluster or recipe.preparing.order or recipe.modelling.se == "hac"
+    capabilities.require("grouped_lasso" if grouped else "lasso", fitter.source, fitter.design.absorbed)
+    assert prepared is not None
+    folds, label = dict[int, Floats](), ""
+    work = partial(_folds_of_block, prepared.design, prepared.rules, recipe, fitter.working.shift)
+    for parts, described in prepared.source.map(work):
+        label = described if len(parts) > len(folds) else label
+        folds |= {fold: _stacked(folds.get(fold), part) for fold, part in parts.items()}
+    fold_of = np.repeat(list(folds), [len(part) for part in folds.values()])
+    in_time, tested = -1 in folds, sorted(folds.keys() - {-1})
+    pairs = [(fold_of < fold if in_time else fold_of != fold, fold_of == fold) for fold in tested]
+    if len(pairs) < 2:
+        raise DataError("There are too few rows, clusters or times to cross-validate the lasso; use another method.")
+    return np.vstack(list(folds.values())), pairs, label
+
+
+def _folds_of_block(
+    design: Design, rules: RowRules, recipe: Recipe, shift: Floats, block: pd.DataFrame
+) -> tuple[dict[int, Floats], str]:
+    at, folds = np.arange(len(block))[rules.used(block)], dict[int, Floats]()
+    if not len(at):
+        return folds, ""
+    assigned = assign_folds(block, at, recipe)
+    encoder = Encoder(design, block, design.columns)
+    for fold in np.flatnonzero(np.bincount(assigned.fold_of + 1)) - 1:
+        r = factor_of_rows(design, block, at[assigned.fold_of == fold], encoder).shifted(shift).r
+        folds[int(fold)] = r[r.any(axis=1)]
+    return folds, assigned.label
+
+
+def _stacked(rows: Floats | None, more: Floats) -> Floats:
+    both = more if rows is None else np.vstack([rows, more])
+    return triangularise(both) if len(both) > 2 * both.shape[1] else both
