@@ -76,8 +76,8 @@ def _overview(workspace: Workspace, names: list[str], chosen: str) -> None:
         on_select=pick,
         selection_mode="single-cell",
         column_config={
-            "Column": st.column_config.TextColumn(width=min(230, 40 + 7 * max(map(len, names)))),
-            "Shape": st.column_config.BarChartColumn(width=80, y_min=0, color=theme.BLUE),
+            "Column": st.column_config.TextColumn(width=min(165, 40 + 7 * max(map(len, names)))),
+            "Shape": st.column_config.BarChartColumn(width=70, y_min=0, color=theme.BLUE),
             "Kind": st.column_config.TextColumn(width=70),
             "Role": st.column_config.TextColumn(width=75),
             "Blanks": st.column_config.NumberColumn(format="localized", width=60),

@@ -149,7 +149,7 @@ def _column(workspace: Workspace) -> None:
     def side(label: str, which: str) -> None:
         value = getattr(draft, which)
         options = numbers if value is None or value in numbers else [*numbers, value]
-        either = {"options": options, "accept_new_options": True, "placeholder": "Column or number"}
+        either: dict[str, Any] = {"options": options, "accept_new_options": True, "placeholder": "Column or number"}
         widgets.bound(st.selectbox, label, value, lambda picked: keep(**{which: picked}), **either)
 
     left, middle, right = st.columns([4, 3, 4], gap="xsmall")

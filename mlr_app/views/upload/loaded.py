@@ -58,16 +58,17 @@ def _questions(workspace: Workspace, file: File, table: Table) -> None:
 
 
 def _warning(workspace: Workspace, table: Table) -> None:
-    if warnings := [note for note in table.notes if _is_warning(note)]:
-        ui.banner(" ".join(warnings[:_QUESTIONS_SHOWN]), "warning")
+    if warnings := _in_banner(table):
+        ui.banner(" ".join(warnings), "warning")
     elif not table.reading.renames and any((guess.field, guess.value) == ("header_row", 0) for guess in table.guesses):
         ui.banner("The file has no column names, so its columns are numbered. Name them under “Column names”.")
     leaks.warn(workspace)
 
 
-def _is_warning(note: Note) -> bool:
+def _in_banner(table: Table) -> list[Note]:
     """A guessed encoding comes with a cell by which to judge it. A question has a box of its own."""
-    return note.code == "encoding" or (note.severity == "warning" and note.code != "open_question")
+    notes = (note for note in table.notes if note.code != "open_question")
+    return [note for note in notes if note.code == "encoding" or note.severity == "warning"][:_QUESTIONS_SHOWN]
 
 
 def _size(table: Table) -> str:
@@ -115,7 +116,8 @@ def _how_it_was_read(workspace: Workspace, file: File, table: Table) -> None:
         overrides.render(table.guesses, table.reading, partial(workspace.reread, file))
     else:
         ui.caption("The file states its own names and kinds, so nothing was guessed.")
-    ui.notes((note for note in table.notes if note.code != "open_question"), "on the reading")
+    shown = _in_banner(table)
+    ui.notes((note for note in table.notes if note.code != "open_question" and note not in shown), "on the reading")
 
 
 def _names(workspace: Workspace, table: Table) -> None:

@@ -41,7 +41,8 @@ def _why(column: Column, values: Floats) -> str:
         return "holds long identifiers"
     if min(widths) > 2 and any(cell[0] == "0" for cell in some):
         return "holds codes with leading zeros"
-    if is_named and 2 < len(np.unique(values[np.isfinite(values)])) <= np.isfinite(values).sum() / 2:
+    most = np.isfinite(values).sum() / (2 if name.endswith("id") else 1)  # distinct ids are set aside as numbers
+    if is_named and 2 < len(np.unique(values[np.isfinite(values)])) <= most:
         return "is named as a code"
     is_astype_str = cells.arrow is not None and cells.stored is None  # how a programmer says "category"
     return "holds a few numbers as text" if is_astype_str and len(cells.spellings[0]) <= min(50, len(cells) / 4) else ""
