@@ -30,6 +30,12 @@ def test_the_python_examples_run(tmp_path, monkeypatch):
     assert {"model.json", "scored.csv", "report.html"} <= {path.name for path in tmp_path.iterdir()}
 
 
+def test_the_example_of_reading_runs(tmp_path):
+    [example] = blocks("docs/input.md", "python")
+    (path := tmp_path / "example.py").write_text(example, "utf-8")
+    assert runpy.run_path(str(path))["table"].frame["shop"].tolist() == ["007", "008"]
+
+
 @pytest.mark.parametrize(("page", "written"), [("reports.md", "report.docx"), ("comparing.md", "table.docx")])
 def test_the_examples_of_handing_over_run(page, written, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
