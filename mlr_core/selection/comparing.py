@@ -49,10 +49,10 @@ def compare(models: Mapping[str, Model]) -> Comparison:
         versus = f"{text.quoted(name)} differs from {text.quoted(first)} in its"
         if differences:
             figures = "AIC and BIC" if same_r2 else "adjusted R², AIC and BIC"
-            sentence = f"{versus} {differences[0]}, so its {figures} cannot be compared and are not shown."
+            sentence = f"{versus} {differences[0]}, so its {figures} cannot be compared."
             notes.append(Note(sentence, code="not_comparable"))
         elif not same_r2:
-            sentence = f"{versus} intercept, so its adjusted R² cannot be compared and is not shown."
+            sentence = f"{versus} intercept, so its adjusted R² cannot be compared."
             notes.append(Note(sentence, code="not_comparable"))
     tests = []
     for (small, smaller), (large, larger) in permutations(models.items(), 2):
