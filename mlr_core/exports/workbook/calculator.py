@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 from scipy import special
 
 from mlr_core import text
@@ -18,7 +17,7 @@ from mlr_core.fitting.distributions import t_quantile
 from mlr_core.fitting.inference import UNSUPPORTED_SHARE
 from mlr_core.model import Model
 from mlr_core.notes import Note
-from mlr_core.preparing import Encoder, Input
+from mlr_core.preparing import Input
 from mlr_core.printing import display, naming
 from mlr_core.questions import prediction
 from mlr_core.questions.cases import Cases
@@ -61,10 +60,9 @@ class Calculator:
         self.notes = [Note(display.basis(model)[0]), *model.prediction_notes]
         self.first = _FIRST_NOTE + len(self.notes) + 2
         self.cells = {each.column: f"Calculator!$B${row + 1}" for row, each in enumerate(self.inputs, self.first)}
-        typical = pd.DataFrame({each.column: [each.start] for each in self.inputs}, index=[0])
-        numbers = {name: float for name, kind in model.own_design.kinds if kind == "number" and name in typical}
-        self.case = model.own_design.completed(typical.astype(numbers))
-        self.formulas = ModelFormulas(book, model, self.case, self.cells)
+        typical = {each.column: each.start for each in self.inputs}
+        self.case, self.predicted = Cases(model, model.inputs.case(typical)), model.predict(typical)
+        self.formulas = ModelFormulas(book, self.case, self.cells)
 
     def write(self) -> None:
         sheet, style = self.sheet, self.style
@@ -98,7 +96,7 @@ class Calculator:
 
     def _scale(self) -> _Scale:
         model, solution, work = self.model, self.model.solution, self.formulas
-        coded = Encoder(model.design, self.case, solution.columns).matrix(shift=solution.shift)
+        coded = self.case.encoder(solution.columns).matrix(shift=solution.shift)
         total, variance, leverage = self._moments()
         confidence = model.options.confidence
         mean = model.mean(coded)
@@ -116,7 +114,7 @@ class Calculator:
         weight = (
             "1" if (name := model.design.weights) is None else f"IF(N({self.cells[name]})>0,{self.cells[name]},NA())"
         )
-        scale_value = prediction.case_scale(model, coded, Cases.of_frame(model, self.case).own_weights)
+        scale_value = prediction.case_scale(model, coded, self.case.own_weights)
         scale = work.line(
             "Scale of one case", "NA()" if model.exact else f"SQRT(1/{weight}+{leverage})", scale_value[0]
         )
@@ -141,7 +139,7 @@ class Calculator:
 
     def _results(self, scale: _Scale) -> None:
         model, sheet, style, middle = self.model, self.sheet, self.style, display.centre(self.model)
-        predicted, *bounds = model.intervals(self.case)[0].tolist()
+        predicted, *bounds = self.predicted[list(prediction.COLUMNS)].iloc[0].tolist()
         pattern = number_pattern(_decimals(bounds[1] - bounds[0], predicted))
         number = {"num_format": pattern, "align": "right"}
         upper = {"num_format": f'"to  "{pattern};"to  "-{pattern}', "align": "left", "indent": 1}
@@ -187,7 +185,7 @@ class Calculator:
         tests += self._broken_dependencies()
         if (condition := model.own_design.condition) is not None:
             tests.append(f"IFERROR({work.expressions.cell(condition)}=0,FALSE)")
-        is_unusual = bool(extrapolated(model.predict(model.inputs.typical())).iloc[0])
+        is_unusual = bool(extrapolated(self.predicted).iloc[0])
         return work.line("Unlike any row", f"--OR({','.join(tests) or 'FALSE'})", is_unusual) + "=1", is_unusual
 
     def _broken_dependencies(self) -> Sequence[str]:

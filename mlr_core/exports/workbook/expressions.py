@@ -3,20 +3,20 @@
 from collections.abc import Mapping
 
 import numpy as np
-import pandas as pd
 
 from mlr_core.exports.workbook.sheets import Sheets, moved_date
 from mlr_core.expressions import Call, Name, Node, Number, Text, evaluate, written
 from mlr_core.expressions.functions import ALL
 from mlr_core.expressions.tree import walk
-from mlr_core.preparing import Design
+from mlr_core.questions.cases import Cases
 from mlr_core.transforms.dates import EXCEL_1970
 from mlr_core.values import Labels
 
 
 class ExpressionCells:
-    def __init__(self, sheets: Sheets, design: Design, case: pd.DataFrame, inputs: Mapping[str, str]) -> None:
+    def __init__(self, sheets: Sheets, case: Cases, inputs: Mapping[str, str]) -> None:
         """`inputs` gives each raw column's cell on the calculator, and `case` what stands there."""
+        design = case.fit.own_design
         self._sheets, self._design, self._case, self._inputs = sheets, design, case, inputs
         self._trees = {each.name: each.tree for each in design.definitions}
         self.columns: dict[str, str] = {}
@@ -69,7 +69,7 @@ class ExpressionCells:
         return f'IF({cell}="",NA(),IFERROR({self._sheets.lookup(name, known, codes, cell)[0]},0))'
 
     def _value(self, node: Node) -> float:
-        found = evaluate(node, lambda name: self._design.values_in(self._case, name), 1)
+        found = evaluate(node, self._case.read, 1)
         if isinstance(found, Labels):
             return self.texts.get(found.names[found.codes[0]], 0) if found.codes[0] >= 0 else np.nan
         return float(found[0])

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from xlsxwriter.utility import xl_range_abs, xl_rowcol_to_cell
 
 from mlr_core import progress
@@ -12,29 +11,30 @@ from mlr_core.exports.tables import write_numbers
 from mlr_core.exports.workbook.expressions import ExpressionCells
 from mlr_core.exports.workbook.sheets import Sheets, moved_date, stored
 from mlr_core.fitting import Solution
-from mlr_core.model import Model
-from mlr_core.preparing import Coding, Column, Encoder, Input
-from mlr_core.preparing.encoding import labels_for, level_codes, numbers_for
+from mlr_core.preparing import Coding, Column, Input
+from mlr_core.preparing.encoding import level_codes
+from mlr_core.questions.cases import Cases
 from mlr_core.recipe import Variable
 from mlr_core.transforms import spline
 from mlr_core.transforms.dates import EXCEL_1970
-from mlr_core.values import EVERY_ROW, Floats, Labels
+from mlr_core.values import Floats, Labels
 
 _FIRST_WEIGHT = 3
 
 
 class ModelFormulas(Sheets):
-    def __init__(self, book: Any, model: Model, case: pd.DataFrame, inputs: Mapping[str, str]) -> None:
+    def __init__(self, book: Any, case: Cases, inputs: Mapping[str, str]) -> None:
         """`inputs` gives each column's cell on the calculator, and `case` what stands there."""
         super().__init__(book)
-        self.model, self.case, self._inputs = model, case, dict(inputs)
+        self.model = model = case.fit
+        self.case, self._inputs = case, dict(inputs)
         self.unseen: dict[str, str] = {}
         """In a bounded model, the test that a category has a level that the data lacks."""
         self._leverages: dict[tuple[Column, ...], str] = {}
         if model.design.bounds:
             self.heading("Inputs, held to the data", "Value")
             self._inputs |= {each.column: self._held(each) for each in model.own_design.inputs if each.kind != "date"}
-        self.expressions = ExpressionCells(self, model.own_design, case, self._inputs)
+        self.expressions = ExpressionCells(self, case, self._inputs)
         self.choices: dict[str, str] = {}
         """For each category among the inputs, the range that lists its levels."""
         self.heading("Inputs, coded", "Value or level")
@@ -61,7 +61,7 @@ class ModelFormulas(Sheets):
     def products(self, title: str, columns: Sequence[Column], shift: Floats, weights: Floats) -> dict[str, float]:
         """The columns, less `shift`, times each column of `weights`: a cell for each sum, with its value."""
         self.heading(title, "Value less shift", "Shift", "Weights")
-        values, first = Encoder(self.model.design, self.case, columns).matrix(shift=shift)[0], self.row
+        values, first = self.case.encoder(columns).matrix(shift=shift)[0], self.row
         for at, column in enumerate(progress.each(columns, "Writing the formulas")):
             write_numbers(self.sheet, self.row, _FIRST_WEIGHT - 1, np.append(shift[at], weights[at]))
             self.line(column.name, f"{self._product(column)}-$C${self.row + 1}", values[at])
@@ -98,9 +98,6 @@ class ModelFormulas(Sheets):
     def _variable(self, coding: Coding) -> str:
         """A number, or the position of a level from 1. What the model cannot use is an error, which spreads."""
         variable, source = coding.variable, self.model.design.input_of[coding.variable.column]
-        value = (
-            level_codes(coding, labels_for(variable, self.case, None))[0] + 1 if coding.levels else self._number(coding)
-        )
         if source in self.model.design.derived:
             formula = self._computed(coding, source.kind, source.choices)
         elif source.kind == "category":
@@ -109,18 +106,18 @@ class ModelFormulas(Sheets):
         else:
             cell = self._inputs[source.column]
             formula = moved_date(cell) if source.kind == "date" else f"IF(ISNUMBER({cell}),{cell},NA())"
-        return self.line(
-            variable.straight.name, self._transformed(coding, formula), value, array=source.kind == "category"
-        )
+        formula = self._transformed(coding, formula)
+        return self.line(variable.straight.name, formula, self._value(coding), array=source.kind == "category")
 
-    def _number(self, coding: Coding) -> float:
-        return float(numbers_for(coding, self.case, None)(EVERY_ROW)[0])
+    def _value(self, coding: Coding) -> float:
+        values = self.case.variable(coding)
+        return float(level_codes(coding, values)[0] + 1 if isinstance(values, Labels) else coding.code(values)[0])
 
     def _computed(self, coding: Coding, kind: str, levels: Sequence[str]) -> str:
         name, expressions = coding.variable.column, self.expressions
         if kind != "category":
             return f"({expressions.column(name)}+{EXCEL_1970})" if kind == "date" else expressions.column(name)
-        is_text = self.case[name].dtype.kind != "f"
+        is_text = isinstance(self.case.column(name), Labels)
         keys = ",".join(str(expressions.texts.get(level, -1)) if is_text else level for level in levels)
         return f"INDEX({{{','.join(map(str, _codes(coding, levels)))}}},MATCH({expressions.column(name)},{{{keys}}},0))"
 
@@ -133,7 +130,7 @@ class ModelFormulas(Sheets):
 
     def _spline(self, coding: Coding) -> dict[Variable, str]:
         """A cell for each of its columns, from the polynomial of the piece that the value is in."""
-        x, value = self.variables[coding.variable], self._number(coding)
+        x, value = self.variables[coding.variable], self._value(coding)
         starts, polynomials = spline.pieces(coding.knots)
         [froms] = self.table(f"The pieces of {coding.variable.name}", Start=starts)
         at = int(np.searchsorted(starts[1:], value, side="right"))
