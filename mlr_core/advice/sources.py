@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from mlr_core import transforms
+from mlr_core import progress, transforms
 from mlr_core.advice.features import Feature, Kind, inline, kind_of_inline, tree_of
 from mlr_core.advice.sample import Sample
 from mlr_core.advice.thresholds import Axis
@@ -93,6 +93,7 @@ class InputColumn:
 
     @cached_property
     def axis(self) -> Axis:
+        progress.pulse()
         return Axis(numbers_for(self._coding, self.sample.frame, self.given.fill)(self.sample.at))
 
     @cached_property

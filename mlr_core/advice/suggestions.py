@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from mlr_core import text
+from mlr_core import progress, text
 from mlr_core.advice import wording
 from mlr_core.advice.features import Kind
 from mlr_core.advice.least_squares import Basis, Fit
@@ -89,8 +89,9 @@ class Adviser:
         best: dict[frozenset[str], tuple[float, Move | str | None]] = {}
         tries = Counter[frozenset[str]]()
         for _, move in ranking.promising(self.fit, moves.additions()):
-            if tries.total() >= max(_MOST_TRIED, 2 * most):
+            if (spent := tries.total() / max(_MOST_TRIED, 2 * most)) >= 1:
                 break
+            progress.report(spent, "Looking for better terms")
             if move.sources not in best and tries[move.sources] < 2:
                 tries[move.sources] += 1
                 worth, after = ranking.tried(self.fit, move)

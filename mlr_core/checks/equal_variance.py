@@ -117,7 +117,9 @@ def _breusch_pagan(rows: FittedRows, excess: Floats, products: Floats, gram: Flo
         gram, df = gram - products[2] ** 2 / n, int(gram[0, 0] - products[2, 0] ** 2 / n > 1e-9 * gram[0, 0])
     total, statistic = float(excess @ excess), math.nan
     if df > 0 and total > 1e-18 * n:
-        statistic = n * float(products[0] @ np.linalg.lstsq(gram, products[0])[0]) / total
+        orthonormal = rows.root_weights is None and len(gram) > 1
+        slopes = products[0] if orthonormal else np.linalg.lstsq(gram, products[0])[0]
+        statistic = n * float(products[0] @ slopes) / total
     return Test("breusch_pagan", "Breusch–Pagan", f"χ²({max(df, 0)})", statistic, float(special.chdtrc(df, statistic)))
 
 

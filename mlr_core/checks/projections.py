@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mlr_core import progress
 from mlr_core.fitting import FittedRows, Solution
 from mlr_core.preparing.coded import CodedRows
 from mlr_core.values import Floats
@@ -60,10 +61,9 @@ def project(rows: FittedRows, extras: Floats) -> Projections:
     on_extras, on_powers = (np.zeros((len(solution.columns), width)) for width in (extras.shape[1], len(bends)))
     squares, with_residuals = np.zeros(len(bends)), np.zeros(len(bends))
     for place, piece in rows.pieces():
-        powers, roots = (
-            powers_of(piece, bends, solution),
-            None if rows.root_weights is None else rows.root_weights[place, None],
-        )
+        progress.report(place.start / solution.rows, "Checking the assumptions")
+        powers = powers_of(piece, bends, solution)
+        roots = None if rows.root_weights is None else rows.root_weights[place, None]
         if roots is not None:
             powers *= roots
         leverage[place] = rows.leverage_of(piece, place)

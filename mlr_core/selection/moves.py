@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import solve_triangular
+from scipy.linalg import blas, solve_triangular
 
 from mlr_core.fitting.factor import triangularise
 from mlr_core.fitting.solution import RANK_TOLERANCE
@@ -13,6 +13,7 @@ from mlr_core.values import Flags, Floats, Positions
 
 # Past this many columns, one QR is quicker than a column at a time, and as good if none nearly repeats the others.
 _WIDE_TERM, _INDEPENDENT = 16, 1e-4
+_MOST_DIGITS = 1e-3
 
 
 class Moves(NamedTuple):
@@ -68,19 +69,25 @@ class Subset:
         return self._leftover
 
     def additions(self) -> Moves:
-        (left, size), addable = self.leftover, self.problem.addable(self.on)
-        terms, (owner, columns) = np.flatnonzero(addable), self.problem.columns_of(addable)
-        basis = _orthonormal(left[columns], RANK_TOLERANCE, owner)
-        starts = np.searchsorted(owner, terms)
-        explained = basis * (basis @ left[-1])[:, None]
-        explained = np.add.reduceat(explained, starts) if len(owner) > len(terms) else explained
-        df = np.bincount(owner[basis.any(axis=1)], minlength=len(addable))[terms]
-        return Moves(terms, squares(left[-1] - explained), np.full(len(terms), squares(left[-1])), size + df, df)
+        problem, (left, size), addable = self.problem, self.leftover, self.problem.addable(self.on)
+        terms, (owner, columns) = np.flatnonzero(addable), problem.columns_of(addable)
+        before, first = squares(left[-1]), columns[owner.searchsorted(terms)]
+        lengths = squares(left)[first]
+        df = (lengths > RANK_TOLERANCE**2).astype(np.intp)
+        rss = before - (left @ left[-1])[first] ** 2 / np.where(df, lengths, np.inf)
+        # That holds for a term of one column, unless it leaves so little that subtracting loses the digits.
+        if (hard := (problem.widths[terms] > 1) | (rss < _MOST_DIGITS * before)).any():
+            owner, columns = problem.columns_of(problem.flags(terms[hard]))
+            basis, starts = _orthonormal(left[columns], RANK_TOLERANCE, owner), owner.searchsorted(terms[hard])
+            rss[hard] = squares(left[-1] - np.add.reduceat(basis * (basis @ left[-1])[:, None], starts))
+            df[hard] = np.add.reduceat(basis.any(axis=1), starts, dtype=np.intp)
+        return Moves(terms, rss, np.full(len(terms), before), size + df, df)
 
     def add(self, term: int) -> None:
         (left, size), group = self.leftover, self.problem.groups[term]
         basis = _orthonormal(left[group], RANK_TOLERANCE, np.zeros_like(group))
-        self._leftover = left - left @ basis.T @ basis, size + int(basis.any(axis=1).sum())
+        left = blas.dgemm(-1.0, basis.T, basis @ left.T, 1.0, left.T, overwrite_c=True).T
+        self._leftover = left, size + int(basis.any(axis=1).sum())
         self.on[term], self._node, self._rss_without[:] = True, None, 0
 
     def removals(self) -> Moves:

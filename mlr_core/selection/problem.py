@@ -83,7 +83,7 @@ class Problem:
         basis = self.basis_of(self.columns_of(on)[1])[0]
         return float(squares(self.target - basis @ (self.target @ basis))), self.base + basis.shape[1]
 
-    def flags(self, terms: Sequence[int]) -> Flags:
+    def flags(self, terms: Sequence[int] | Positions) -> Flags:
         return np.isin(np.arange(len(self.groups)), terms)
 
     @cached_property
