@@ -43,6 +43,11 @@ def test_typed_text_comes_back_from_cells_paragraphs_and_lists(ending):
     assert (page.text.count(TYPED), page.tags.count("ol"), page.tags.count("i")) == (3, 1, 0)
 
 
+def test_a_latex_table_floats_on_its_own_but_not_in_a_report():
+    floating = [b"\\begin{table}" in formats.written(each, ".tex") for each in (Document([TABLE]), DOCUMENT)]
+    assert floating == [True, False]
+
+
 def test_a_page_carries_plotly_only_if_it_has_a_figure():
     drawn = formats.written(Document([Figure(theme.figure("Chart"), "How to read")]), ".html")
     assert len(formats.written(DOCUMENT, ".html")) < 20_000 < len(drawn)

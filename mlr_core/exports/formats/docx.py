@@ -50,7 +50,7 @@ _STYLES = {
 
 def write(document: Document) -> bytes:
     file = docx.Document()
-    _dress(file, document)
+    _set_styles(file, document)
     if document.title:
         _paragraph(file, document.title, "Title")
     if document.byline:
@@ -70,7 +70,7 @@ def write(document: Document) -> bytes:
     return sink.getvalue()
 
 
-def _dress(file: Any, document: Document) -> None:
+def _set_styles(file: Any, document: Document) -> None:
     about, page = file.core_properties, file.sections[0]
     about.title, about.author, about.comments = _inert(document.title)[:255], "", ""
     about.created = about.modified = datetime.now(UTC)
@@ -157,7 +157,7 @@ def _letters(column: Column) -> tuple[int, int]:
     """The room that it needs so that no number or word is broken, and the room that it would like."""
     pieces = (piece for cell in column.texts for piece in re.split(", | to " if column.numeric else " ", cell))
     least = min(max(map(len, [*pieces, *column.heading.split()]), default=0), _LONGEST_WORD)
-    return least + 3, max(least, min(column.width, _LETTERS_IN_A_LINE)) + 3
+    return least + 3, max(least, min(column.width, 2 * _LETTERS_IN_A_LINE)) + 3
 
 
 def _widths(least: Sequence[int], most: Sequence[int], room: float) -> list[float]:

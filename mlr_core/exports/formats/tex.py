@@ -48,7 +48,7 @@ def write(document: Document) -> bytes:
     lines = []
     for outermost in document.blocks:
         for block, depth in flattened([outermost]):
-            lines += [*_lines(block, depth, document.apa), ""]
+            lines += [*_lines(block, depth, document), ""]
         if isinstance(outermost, Section) and outermost.own_page:
             lines.append(r"\clearpage")
     if document.title:
@@ -57,7 +57,7 @@ def write(document: Document) -> bytes:
     return "\n".join(lines).encode()
 
 
-def _lines(block: Block, depth: int, apa: bool) -> Iterator[str]:
+def _lines(block: Block, depth: int, document: Document) -> Iterator[str]:
     match block:
         case Section():
             yield rf"\{'subsection' if depth == 1 else 'subsubsection'}*{{{_inert(block.title)}}}"
@@ -67,19 +67,19 @@ def _lines(block: Block, depth: int, apa: bool) -> Iterator[str]:
             kind = "enumerate" if block.numbered else "itemize"
             yield from [rf"\begin{{{kind}}}", *(rf"\item {_inert(line)}" for line in block.lines), rf"\end{{{kind}}}"]
         case Table():
-            yield from _table(block, apa)
+            yield from _table(block, document)
 
 
-def _table(table: Table, apa: bool) -> list[str]:
-    """Without a caption it belongs to the text around it, and does not float."""
+def _table(table: Table, document: Document) -> list[str]:
+    """A captioned table floats on its own or in a paper. In a report it would drift out of its section."""
     heading, *rows = (" & ".join(map(_inert, cells)) + r" \\" for cells in [table.headings, *table.rows])
     if table.summary_from:
         rows.insert(table.summary_from, r"\hline")
-    title = rf"\emph{{{_inert(table.caption)}}}" if apa else _inert(table.caption)
+    title = rf"\emph{{{_inert(table.caption)}}}" if document.apa else _inert(table.caption)
     caption = rf"\caption{{{title}}}" if table.caption else ""
     footnote = rf"\par\smallskip{{\footnotesize\raggedright {_inert(joined(table.notes))}\par}}"
     size = r"\small" if _letters(table) < _LETTERS_IN_A_LINE else r"\scriptsize\setlength{\tabcolsep}{3pt}"
-    if len(rows) > _ROWS_ON_A_PAGE:
+    if len(rows) > _ROWS_ON_A_PAGE or (caption and document.title and not document.apa):
         top = [r"% Needs \usepackage{longtable}", rf"{{{size}\begin{{longtable}}{{{_layout(table)}}}"]
         top += [caption + r" \\", r"\hline", heading, r"\hline", r"\endfirsthead"] if caption else []
         return [*top, r"\hline", heading, r"\hline", r"\endhead", *rows, r"\hline", r"\end{longtable}}", footnote]

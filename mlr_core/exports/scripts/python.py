@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Mapping
 from itertools import groupby
 
-from mlr_core.exports.scripts.table import BOUNDED, Held, ScriptTable, literal, wrapped
+from mlr_core.exports.scripts.table import BOUNDED, LevelMatch, ScriptTable, literal, wrapped
 from mlr_core.expressions import Node
 from mlr_core.expressions.spelling import helpers, spelled
 from mlr_core.fitting.rows import FULL_LEVERAGE
@@ -66,16 +66,16 @@ def _predicting(table: ScriptTable) -> list[str]:
     if table.model.design.bounds is None:
         return []
     body, computed = ["data = data.copy()"], _computed(table.computed_inputs)
-    for header, held in table.held.items():
+    for header, bound in table.bounds.items():
         cells = f"data[{literal(header)}]"
-        if isinstance(held, Held):
-            pairs = (f"{literal(given)}: {literal(used)}" for given, used in held.levels.items())
+        if isinstance(bound, LevelMatch):
+            pairs = (f"{literal(given)}: {literal(used)}" for given, used in bound.levels.items())
             body += [
                 wrapped("levels = {", pairs, "}"),
-                f"{cells} = {cells}.astype(str).map(levels).fillna({literal(held.otherwise)})",
+                f"{cells} = {cells}.astype(str).map(levels).fillna({literal(bound.otherwise)})",
             ]
         else:
-            body.append(f"{cells} = {cells}.clip({held[0]!r}, {held[1]!r})")
+            body.append(f"{cells} = {cells}.clip({bound[0]!r}, {bound[1]!r})")
     low, high = table.model.design.fitted_bounds
     body += [
         *helpers(computed, "python"),  # again, since they read `data`

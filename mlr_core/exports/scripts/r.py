@@ -4,7 +4,7 @@ import re
 import textwrap
 from collections.abc import Iterator, Mapping
 
-from mlr_core.exports.scripts.table import BOUNDED, Held, ScriptTable, literal, wrapped
+from mlr_core.exports.scripts.table import BOUNDED, LevelMatch, ScriptTable, literal, wrapped
 from mlr_core.expressions import Node
 from mlr_core.expressions.spelling import helpers, spelled
 from mlr_core.fitting.rows import FULL_LEVERAGE
@@ -118,17 +118,17 @@ class _Script:
         table, body = self.table, []
         if self.model.design.bounds is None:
             return []
-        for header, held in table.held.items():
+        for header, bound in table.bounds.items():
             cells = f"data${self.symbol(header)}"
-            if isinstance(held, Held):
+            if isinstance(bound, LevelMatch):
                 body += [
-                    wrapped("given <- c(", map(literal, held.levels), ")"),
-                    wrapped("used <- c(", map(literal, [*held.levels.values(), held.otherwise]), ")"),
+                    wrapped("given <- c(", map(literal, bound.levels), ")"),
+                    wrapped("used <- c(", map(literal, [*bound.levels.values(), bound.otherwise]), ")"),
                     f"{cells} <- ifelse(is.na({cells}), NA, used[match({cells}, given, length(used))])",
                     self._factor(header),
                 ]
             else:
-                body.append(f"{cells} <- pmin(pmax({cells}, {held[0]!r}), {held[1]!r})")
+                body.append(f"{cells} <- pmin(pmax({cells}, {bound[0]!r}), {bound[1]!r})")
         low, high = self.model.design.fitted_bounds
         estimates = "estimate" if table.ill_conditioned and self.model.intercept else "coef(fit)"
         body += [

@@ -34,7 +34,7 @@ def why_no_script(model: Model) -> str:
     return capabilities.why_not("script", model.source, model.design.absorbed)
 
 
-class Held(NamedTuple):
+class LevelMatch(NamedTuple):
     levels: dict[str, str]
     """From a level as it is given to the table's."""
     otherwise: str
@@ -136,9 +136,9 @@ class ScriptTable:
         return renamed(tree, known) if len(known) == len(headers) else None
 
     @cached_property
-    def held(self) -> dict[str, tuple[float, float] | Held]:
+    def bounds(self) -> dict[str, tuple[float, float] | LevelMatch]:
         """For a bounded model, by header: a number's range, or how a category's levels are matched."""
-        found: dict[str, tuple[float, float] | Held] = {}
+        found: dict[str, tuple[float, float] | LevelMatch] = {}
         for given in self.design.inputs:
             source = Variable(column=given.column)
             coding = self.design.coding_of.get(source)
@@ -146,7 +146,8 @@ class ScriptTable:
                 if (spellings := self.levels.get(header)) is not None:
                     pooled = dict.fromkeys(coding.merged, spellings[coding.levels[-1]]) if coding else {}
                     known = {level: spellings.get(level) or pooled[level] for level in given.choices}
-                    found[header] = Held({each: each for each in spellings.values()} | known, known[str(given.typical)])
+                    as_spelt = {each: each for each in spellings.values()}
+                    found[header] = LevelMatch(as_spelt | known, known[str(given.typical)])
                 elif given.kind == "number" and given.low is not None and given.high is not None:
                     found[header] = given.low, given.high
         return found
