@@ -8,6 +8,7 @@ from os import PathLike
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
 from mlr_core import text
 from mlr_core.errors import ChoiceError, MlrError
@@ -20,7 +21,7 @@ from mlr_core.reading.grid import Grid
 from mlr_core.reading.header import under_header
 from mlr_core.reading.numerals import NO_NUMBER, is_number
 from mlr_core.reading.rules.missing_codes import CODES
-from mlr_core.reading.sources import IN_PARTS, Content, Input
+from mlr_core.reading.sources import HELD_BYTES, IN_PARTS, Content, Input
 from mlr_core.reading.table import Table
 from mlr_core.reading.units import unit_key
 from mlr_core.recipe import Reading
@@ -43,6 +44,8 @@ def _read(content: Content, name: str, reading: Reading) -> Table:
     table = Table.of(_whole(content, reading, findings := Findings()), name, reading, findings)
     if content.size > _LARGE_BYTES and not reading.keep_every_row:
         table = replace(table, fetch=lambda: _whole(content, reading, Findings()).columns)
+    if content.size > HELD_BYTES:
+        pa.default_memory_pool().release_unused()
     digest = partial(digest_of, content.digest, reading)
     return replace(table, find_digest=digest, read_again=partial(_read, content, name))
 

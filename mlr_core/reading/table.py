@@ -119,11 +119,12 @@ class Table:
         names, named = apply_names(in_file, reading)
         context = Context(replace(grid, names=names), named, findings, pd.RangeIndex(first_row, first_row + len(grid)))
         values, columns, roles = rules.interpret(context), context.columns, grid.roles
+        settled, context.columns = context.settled(values), []  # or their circle keeps every cell until it is collected
         return cls(
             pd.DataFrame(values, index=context.rows, copy=False),
             name,
             reading,
-            context.settled(values),
+            settled,
             *findings.taken(),
             names_in_file=tuple(in_file),
             units={each.name: unit for each in columns if (unit := each.settled.get("unit", each.stated_unit))},

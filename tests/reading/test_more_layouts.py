@@ -73,6 +73,8 @@ def test_a_price_download_with_three_header_rows():
         ("road name\ty\nRoute 66\t5\nRoute 12\t6\n", ["Route 66", 5]),
         ("net sales\ty\n1 234\t5\n2 500\t6\n", [1234, 5]),
         ("athlete,100m,400m\nann,11.2,50.1\nbob,10.9,49.5\n", ["ann", 11.2, 50.1]),
+        ("Report 2024\n\nkind;size\n" + "red;big\nblue;small\n" * 3, ["red", "big"]),
+        ("1,5 red 3\n2,5 blue 4\n4,25 red 8\n", [1.5, "red", 3]),
         ("height\n12 cm\n15 cm\n", [12]),
         ("day\n2024-01-31 10:00\n2024-02-01 11:00\n", [pd.Timestamp("2024-01-31 10:00")]),
     ],

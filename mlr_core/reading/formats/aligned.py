@@ -14,13 +14,14 @@ _WIDE_GAP = re.compile(r"[ \t]{2,}|\t")
 
 def is_spaced(lines: list[str]) -> bool:
     """Whether nothing but spaces parts the lower rows, and the names above them."""
-    rows = [at for at, line in enumerate(lines) if re.search(r"\d", line)] or range(len(lines))
+    with_digits = [at for at, line in enumerate(lines) if re.search(r"\d", line)]  # remarks seldom have any
+    rows = with_digits if len(with_digits) > len(lines) / 3 else range(len(lines))
     lower = rows[len(rows) // 2 :][:20]
     spaced = [at for at in lower if _only_spaces_part(lines[at])]
     if len(spaced) <= len(lower) / 2:
         return False
     *_, names = takewhile(_only_spaces_part, lines[spaced[0] :: -1])
-    return "," not in names or (names == lines[0] and len(names.split()) > 1 and all(map(is_number, names.split())))
+    return "," not in names or (names == lines[0] and len(names.split()) > 1)
 
 
 def _only_spaces_part(line: str) -> bool:

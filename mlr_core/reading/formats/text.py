@@ -16,6 +16,7 @@ from pyarrow import csv
 
 from mlr_core import limits
 from mlr_core.errors import LimitError, ReadError
+from mlr_core.parallel import one_ahead
 from mlr_core.reading.findings import Findings
 from mlr_core.reading.formats.aligned import find_alignment, is_spaced
 from mlr_core.reading.formats.dialect import ENCODINGS, find_encoding, find_separator
@@ -36,8 +37,8 @@ _Rows = tuple[pa.Table, Any, Any]
 
 def from_text(stream: BinaryIO, size: int, reading: Reading, findings: Findings) -> Iterator[Grid]:
     encoding = _chosen(reading.encoding, findings) if reading.encoding else find_encoding(stream, findings)
-    pieces = _whole_lines(stream, size, encoding)
-    head = next(pieces, b"").removeprefix(codecs.BOM_UTF8)
+    head, share = next(pieces := one_ahead(_whole_lines(stream, size, encoding)), (b"", 1.0))
+    head = head.removeprefix(codecs.BOM_UTF8)
     if re.match(rb'(?i)\s*(<(\?xml|!doctype|html|table)\b|\[?\s*\{\s*")', head):
         raise ReadError("The file is a web page, XML or JSON, not a table; save the table as CSV or .xlsx.")
     announced = re.match(rb'"?sep=([!#-~\t ])"?[,;\t ]*(?=[\r\n])', head)
@@ -46,12 +47,12 @@ def from_text(stream: BinaryIO, size: int, reading: Reading, findings: Findings)
     parser = _Parser(lines[above:] or lines, reading.delimiter or (announced and announced[1].decode()))
     findings.choose("Separator", "delimiter", parser.delimiter, _SEPARATORS | {_ONE_COLUMN: "none (one column)"})
     line, unfinished = 1, b""
-    for piece in chain([head], pieces) if head else ():
+    for piece, share_read in chain([(head, share)], pieces) if head else ():
         (table, fields, lines_in_row), unfinished = parser.parse(unfinished + piece)
         if len(table):
             ends, columns = line + np.cumsum(np.broadcast_to(lines_in_row, len(table))), list(map(Cells, table.columns))
-            line, fields, share = int(ends[-1]), np.broadcast_to(fields, len(table)), stream.tell() / size
-            yield Grid([""] * len(columns), columns, ends - lines_in_row, fields, parser.delimiter, share_read=share)
+            line, fields, names = int(ends[-1]), np.broadcast_to(fields, len(table)), [""] * len(columns)
+            yield Grid(names, columns, ends - lines_in_row, fields, parser.delimiter, share_read=share_read)
         if len(unfinished) > limits.MAX_LINE_BYTES:
             break
     if unfinished:
@@ -67,8 +68,8 @@ def _chosen(encoding: str, findings: Findings) -> str:
     return name
 
 
-def _whole_lines(stream: BinaryIO, size: int, encoding: str) -> Iterator[bytes]:
-    """Pieces in UTF-8. The end of each is found before it is read, so that usually nothing is copied."""
+def _whole_lines(stream: BinaryIO, size: int, encoding: str) -> Iterator[tuple[bytes, float]]:
+    """Pieces in UTF-8, with the share that is read. Each one's end is found first, so that it need not be copied."""
     decoder, rest = codecs.getincrementaldecoder(encoding)(), b""
     while (start := stream.tell()) < size:
         stop = min(stream.seek(start + _PIECE_BYTES) + len(stream.readline(limits.MAX_LINE_BYTES)), size)
@@ -86,9 +87,9 @@ def _whole_lines(stream: BinaryIO, size: int, encoding: str) -> Iterator[bytes]:
             check_width(max(rest.count(mark) for mark in b",;\t|") + 1)
             raise LimitError(f"A line is longer than the limit of {limits.MAX_LINE_BYTES >> 20} MB; save a row a line.")
         if stop == size and rest:
-            yield piece + b"\n"
+            yield piece + b"\n", 1.0
         elif end:
-            yield piece[:end]
+            yield piece[:end], stop / size
 
 
 class _Parser:
