@@ -17,7 +17,6 @@ from mlr_core.errors import LimitError
 from mlr_core.reading import dates, numerals
 from mlr_core.reading.dates import Dates
 from mlr_core.reading.numerals import Numbers
-from mlr_core.recipe.reading import DecimalMark
 from mlr_core.strings import Places, Strings, among, as_list, joined, mask, spellings_of, trimmed
 from mlr_core.values import Flags, Positions
 
@@ -43,8 +42,7 @@ class Cells:
     format: str = ""
     """A spreadsheet's number format, where it changes what is shown: 0.0% or 00000."""
     unit: str = ""
-    mark: DecimalMark | None = None
-    """What the source says or showed of the stored numbers."""
+    """That of the stored numbers."""
     arrow: Any = None
     """The column of a Parquet file or DataFrame, in its own type."""
     types: npt.NDArray[np.bytes_] | None = None
@@ -104,7 +102,7 @@ class Cells:
         if self.stored.dtype.kind == "M":
             return numerals.parse(self.text(), forced) if forced else None
         stored = numerals.times(self.stored, 100) if self.is_percent else self.stored
-        found: Numbers | None = Numbers(stored, mark=self.mark)
+        found: Numbers | None = Numbers(stored)
         if self.written is not None and (is_text := np.isnan(stored)).any():
             bare = len(stored) - int(is_text.sum())
             found = numerals.parse(self.written.filter(is_text), forced or bare > 0, bare)

@@ -59,6 +59,17 @@ def test_a_broken_row_is_not_passed_over(in_pieces, end):
         read(b"x,n,s\n" + LONG + end)
 
 
+def test_cancelling_stops_the_reading_and_leaves_nothing_behind(in_pieces):
+    def cancel(share, _):
+        if share > 0.4:
+            raise KeyboardInterrupt
+
+    in_pieces()
+    with pytest.raises(KeyboardInterrupt), progress.watched(cancel):
+        read(b"x,n,s\n" + LONG)
+    assert len(read(b"x,n,s\n" + LONG).frame) == 300
+
+
 def test_reading_reports_its_progress(in_pieces):
     in_pieces()
     shares = []

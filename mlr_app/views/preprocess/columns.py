@@ -80,7 +80,7 @@ def _overview(workspace: Workspace, names: list[str], chosen: str) -> None:
             "Shape": st.column_config.BarChartColumn(width=70, y_min=0, color=theme.BLUE),
             "Kind": st.column_config.TextColumn(width=70),
             "Role": st.column_config.TextColumn(width=75),
-            "Blanks": st.column_config.NumberColumn(format="localized", width=60),
+            "Blanks": st.column_config.NumberColumn(format="localized", width=60) if overview.Blanks.any() else None,
         },
         alt="Each column's kind and role. Click one to change it.",
         **data_grid.grid_options(len(overview), 425),
