@@ -102,7 +102,19 @@ class KnownHostsOnly:
             await self.app(scope, receive, send)
 
 
-MIDDLEWARE = [Middleware(OwnOriginOnly), Middleware(PrivacyHeaders), Middleware(KnownHostsOnly)]
+class DownloadsAsTheyAre:
+    """Streamlit would compress each on the way out, which takes longer than making it, and shows no progress."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "http" and "/media/" in scope["path"]:
+            del MutableHeaders(scope=scope)["accept-encoding"]
+        await self.app(scope, receive, send)
+
+
+MIDDLEWARE = [Middleware(each) for each in (OwnOriginOnly, PrivacyHeaders, KnownHostsOnly, DownloadsAsTheyAre)]
 
 
 def _tidy() -> None:

@@ -5,8 +5,11 @@ import tempfile
 
 import pytest
 from starlette.applications import Starlette
+from starlette.middleware import Middleware
+from starlette.middleware.gzip import GZipMiddleware
 from starlette.requests import Request
-from starlette.routing import WebSocketRoute
+from starlette.responses import PlainTextResponse
+from starlette.routing import Route, WebSocketRoute
 from streamlit import config, net_util
 from streamlit.testing.v1.util import patch_config_options
 from streamlit.web.server.starlette.starlette_websocket import _is_origin_allowed
@@ -72,6 +75,18 @@ def test_a_large_upload_never_reaches_the_disk(monkeypatch):
             return await form["file"].read()
 
     assert asyncio.run(upload()) == content
+
+
+@pytest.mark.parametrize(("path", "encoding"), [("/media/rows.csv", None), ("/other", b"gzip")])
+def test_a_download_is_not_compressed_on_the_way_out(path, encoding):
+    async def send(message):
+        sent.append(message)
+
+    sent, scope = [], {"type": "http", "method": "GET", "path": path, "headers": [(b"accept-encoding", b"gzip")]}
+    routes = [Route(path, PlainTextResponse("1,2\n" * 1000))]
+    app = Starlette(routes=routes, middleware=[*server.MIDDLEWARE, Middleware(GZipMiddleware)])
+    asyncio.run(app(scope, None, send))
+    assert dict(sent[0]["headers"]).get(b"content-encoding") == encoding
 
 
 def test_a_new_tab_learns_which_of_its_browsers_tabs_hold_data():

@@ -107,10 +107,7 @@ def _scripts(model: Model) -> None:
     report, refused = Report(ui.require_study(rows=False)), bool(why_no_script(model))
     for language, name in (("Python", "reproduce.py"), ("R", "reproduce.R")):
         file_name = f"{model.target.column[:40]}-{language}.zip"
-        # Of any other type, the server would compress it on the way out, which takes longest of all.
-        ui.download(
-            f"{language} script", partial(report.zipped, name), file_name, disabled=refused, mime="application/zip"
-        )
+        ui.download(f"{language} script", partial(report.zipped, name), file_name, disabled=refused)
 
 
 def _sections(workspace: Workspace, style: Style) -> None:
