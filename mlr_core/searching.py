@@ -1,7 +1,6 @@
 """The one entry to every method."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 from mlr_core.advice import search_automatically
 from mlr_core.fitting import Fitter
@@ -31,7 +30,4 @@ def search(
         return Selection(choices, space.fitter, tuple(space.names), (), "Every term is in; nothing was searched.")
     if choices.method == "best":
         return best_subsets(space, survey, cancelled)
-    found = {"lasso": lasso, "correlation": screen}.get(choices.method, stepwise)(space)
-    if choices.steps is None or choices.steps > len(found.steps):
-        return found
-    return replace(found, steps=found.steps[: choices.steps], ending=f"Stopped at step {choices.steps}, as chosen.")
+    return {"lasso": lasso, "correlation": screen}.get(choices.method, stepwise)(space).cut_at_chosen_step()

@@ -39,8 +39,9 @@ def test_a_fit_cancelled_at_any_point_gives_the_same_numbers_afterwards(wide_fra
     def figures(study):
         return study.model.coefficients.to_dict(), [check.message for check in study.model.report_card.checks]
 
+    study = mlr.Study(frame, "y", se="hc3")
     with progress.watched(lambda *report: chances.append(report)):
-        whole = figures(mlr.Study(frame, "y", se="hc3"))
+        whole = figures(study)
     assert len(chances) > 2
     for point in range(len(chances)):
         study, left = mlr.Study(frame, "y", se="hc3"), [point]

@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from mlr_core import capabilities, progress, text
 from mlr_core.advice import wording
@@ -98,9 +98,7 @@ def search_automatically(fitter: Fitter, choices: Search, cancelled: Callable[[]
         plain=plain,
         improved=not is_plain,
     )
-    if choices.steps is None or choices.steps > len(steps):
-        return selection
-    return replace(selection, steps=steps[: choices.steps], ending=f"Stopped at step {choices.steps}, as chosen.")
+    return selection.cut_at_chosen_step()
 
 
 @dataclass

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -99,6 +100,16 @@ def _judge(
         return "unknown", "The model has no coefficients for a row to move.", ()
     largest = f"the largest Cook's distance is {text.number(cooks[0], 2)}, in row {numbers[ranked[0]]:,}"
     return "ok", f"No single row steers the fit or lies far from it ({largest}).", ()
+
+
+def shown(rows: pd.DataFrame) -> pd.DataFrame:
+    """`Influence.table` for people."""
+    figures = {
+        "Cook's distance": rows.cooks_d.map(partial(text.number, digits=3)),
+        "Leverage": rows.leverage.map(partial(text.number, digits=3)),
+        "Studentised residual": rows.studentized.map(partial(text.fixed, decimals=2)),
+    }
+    return pd.DataFrame(figures)
 
 
 def named_rows(numbers: Sequence[int]) -> str:

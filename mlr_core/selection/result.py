@@ -1,8 +1,8 @@
 """What a search returns: a path of steps, any of which can become the model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
+from typing import Literal, Self
 
 import pandas as pd
 
@@ -70,6 +70,11 @@ class Selection:
     def recipe(self) -> Recipe:
         """The recipe whose current model is the chosen one."""
         return self._adopting(self.terms, self.search)
+
+    def cut_at_chosen_step(self) -> Self:
+        if (last := self.search.steps) is None or last > len(self.steps):
+            return self
+        return replace(self, steps=self.steps[:last], ending=f"Stopped at step {last}, as chosen.")
 
     def terms_at(self, step: int) -> tuple[str, ...]:
         """After that many steps; 0 is the start."""

@@ -20,8 +20,7 @@ _STEPS_IN_SENTENCE = 4
 
 def tests_its_coefficient(fit: FitResult, term: str) -> bool:
     """Whether the term's test is that of one coefficient. It is not where an interaction contains the term."""
-    inside = any(term in fit.candidates[other].contains for other in fit.terms)
-    return len(fit.places[term]) == 1 and not inside
+    return len(fit.places[term]) == 1 and term not in fit.interacting
 
 
 def path_sentence(selection: Selection) -> str:

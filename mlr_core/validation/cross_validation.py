@@ -19,8 +19,7 @@ from mlr_core.questions import prediction
 from mlr_core.questions.accuracy import Accuracy
 from mlr_core.selection.folds import FOLDS, Folds, assign_folds
 from mlr_core.study import Study
-from mlr_core.validation.manual_choices import hand_choices, hand_notes
-from mlr_core.validation.replay import Replay
+from mlr_core.validation.replay import Replay, hand_choices, hand_notes
 from mlr_core.values import Positions, numbers_of
 
 # The validated R² may fall this far below the fitted one before the sentence calls the gap out.

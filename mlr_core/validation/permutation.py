@@ -13,8 +13,7 @@ from mlr_core.notes import Note
 from mlr_core.parallel import one_blas_thread
 from mlr_core.recipe import Variable
 from mlr_core.study import Study
-from mlr_core.validation.manual_choices import hand_choices, hand_notes
-from mlr_core.validation.replay import Replay
+from mlr_core.validation.replay import Replay, hand_choices, hand_notes
 from mlr_core.validation.resampling import Resampler
 from mlr_core.validation.term_estimates import significant_terms
 from mlr_core.values import Positions, numbers_of

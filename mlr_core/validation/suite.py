@@ -2,11 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, NamedTuple
 
 from mlr_core import capabilities, progress, text
 from mlr_core.errors import MlrError
-from mlr_core.notes import Note
 from mlr_core.study import Study
 from mlr_core.validation.bootstrap import Stability, stability
 from mlr_core.validation.confirmation import Confirmation, confirm
@@ -15,29 +14,22 @@ from mlr_core.validation.cross_validation import CrossValidation, cross_validate
 from mlr_core.validation.permutation import NoiseBaseline, noise_baseline
 from mlr_core.validation.sensitivity_analysis import Sensitivity, sensitivity
 
-TITLES = {
-    "cross_validation": "Cross-validation",
-    "stability": "Stability",
-    "noise": "Noise baseline",
-    "confirmation": "Confirmation",
-    "sensitivity": "Sensitivity",
-}
-RUNNERS: dict[str, Callable[[Study], Any]] = {
-    "cross_validation": cross_validate,
-    "stability": stability,
-    "noise": noise_baseline,
-    "confirmation": confirm,
-    "sensitivity": sensitivity,
-}
+
+class Part(NamedTuple):
+    title: str
+    question: str
+    run: Callable[[Study], Any]
 
 
-class Result(Protocol):
-    @property
-    def sentence(self) -> str: ...
-    @property
-    def method(self) -> str: ...
-    @property
-    def notes(self) -> tuple[Note, ...]: ...
+PARTS = {
+    "cross_validation": Part("Cross-validation", "Does it predict rows it has not seen?", cross_validate),
+    "stability": Part("Stability", "Would other rows give the same terms?", stability),
+    "noise": Part("Noise baseline", "Would noise have done as well?", noise_baseline),
+    "confirmation": Part("Confirmation", "Do fresh rows agree?", confirm),
+    "sensitivity": Part("Sensitivity", "Do other choices change the conclusions?", sensitivity),
+}
+"""By their names in `Validation` and `Cost`."""
+Result = CrossValidation | Stability | NoiseBaseline | Confirmation | Sensitivity
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,11 +45,7 @@ class Validation:
     @property
     def results(self) -> dict[str, Result]:
         """The parts that ran, by title."""
-        return {title: result for part, title in TITLES.items() if (result := getattr(self, part))}
-
-    @property
-    def sentences(self) -> list[str]:
-        return [result.sentence for result in self.results.values()]
+        return {part.title: result for name, part in PARTS.items() if (result := getattr(self, name))}
 
 
 def validate(study: Study, *, within: float | None = None) -> Validation:
@@ -68,15 +56,15 @@ def validate(study: Study, *, within: float | None = None) -> Validation:
     capabilities.require("validation", study.source, study.recipe.preparing.absorb)
     cost, results, skipped = Cost(study), dict[str, Any](), dict[str, str]()
     seen = study.recipe.modelling.confirmed and study.recipe.preparing.test_size
-    parts = [part for part in TITLES if seen or part != "confirmation"]
+    parts = [part for part in PARTS if seen or part != "confirmation"]
     for part in progress.each(parts):
         try:
             if within is not None and (seconds := getattr(cost, part)) > within:
-                skipped[TITLES[part]] = f"Not run, as it would take {about(seconds)}."
+                skipped[PARTS[part].title] = f"Not run, as it would take {about(seconds)}."
             else:
-                results[part] = RUNNERS[part](study)
+                results[part] = PARTS[part].run(study)
         except MlrError as error:
-            skipped[TITLES[part]] = str(error)
+            skipped[PARTS[part].title] = str(error)
     return Validation(skipped, **results)
 
 

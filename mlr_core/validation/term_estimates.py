@@ -9,15 +9,16 @@ from mlr_core.fitting.distributions import f_log_p
 from mlr_core.fitting.inference import FTest
 from mlr_core.model import Model
 from mlr_core.selection.change import comparable_coefficients
+from mlr_core.selection.tables import tests_its_coefficient
 from mlr_core.values import Floats
 
 
 def term_log_p(model: Model) -> Floats:
     """In the order of its terms. Quicker than `term_tests`, which also works out the inflation factors."""
-    t, interacting = model.coefficients.t.to_numpy(), model.interacting
+    t = model.coefficients.t.to_numpy()
     tests = [
-        FTest(1, t[places[0]] ** 2) if len(places) == 1 and name not in interacting else model.term_test(name)
-        for name, places in ((name, model.places[name]) for name in model.terms)
+        FTest(1, t[places[0]] ** 2) if tests_its_coefficient(model, name) else model.term_test(name)
+        for name, places in model.places.items()
     ]
     return f_log_p([test.f for test in tests], [test.df for test in tests], model.covariance.df)
 
@@ -37,7 +38,7 @@ def term_estimates(model: Model, like: Model | None = None) -> pd.DataFrame:
     numbers = dict(zip(model.columns, coefficients.to_numpy(), strict=True))
     rows, interacting = {}, like.interacting
     for term, places in like.places.items():
-        alone = len(places) == 1 and term not in interacting
+        alone = tests_its_coefficient(like, term)
         if not alone:
             rows[term] = [term, True, np.nan, np.nan, np.nan, model.term_tests.p.get(term, np.nan)]
         for column in (like.columns[place] for place in places):

@@ -3,7 +3,7 @@ import itertools
 import pytest
 
 from mlr_core.errors import ChoiceError
-from mlr_core.selection.exact.local_search import local_search
+from mlr_core.selection.exact.solving import local_search
 from mlr_core.selection.exact.tree import Tree
 from mlr_core.selection.problem import Problem, Scorer
 from mlr_core.study import Study

@@ -9,7 +9,7 @@ from mlr_core.charts import validation as charts
 from mlr_core.errors import ChoiceError
 from mlr_core.reading import Table
 from mlr_core.validation import after_look, validate
-from mlr_core.validation.suite import RUNNERS, about
+from mlr_core.validation.suite import PARTS, about
 
 
 class Blocks:
@@ -22,7 +22,7 @@ class Blocks:
         return getattr(self._table, name)
 
 
-@pytest.mark.parametrize("run", [*RUNNERS.values(), validate])
+@pytest.mark.parametrize("run", [*(part.run for part in PARTS.values()), validate])
 def test_data_read_block_by_block_is_refused_by_name(frame, run):
     with pytest.raises(ChoiceError, match=r"^\w.+ needs every row in memory at once"):
         run(Study(Blocks(Table.from_frame(frame)), "y"))
@@ -50,8 +50,9 @@ def test_every_part_reaches_the_terminal_and_the_charts(frame, selected, capsys,
     assert printed["confirmation"]["valid"]
     section.show(result)
     words = " ".join(capsys.readouterr().out.split())
-    assert len(result.sentences) == 5
-    assert all(sentence.replace("- ", "-") in words.replace("- ", "-") for sentence in result.sentences)
+    sentences = [each.sentence for each in result.results.values()]
+    assert len(sentences) == 5
+    assert all(sentence.replace("- ", "-") in words.replace("- ", "-") for sentence in sentences)
 
     assert len(charts.cross_validation_chart(result.cross_validation).data[0].x) == 84
     assert sum(len(bars.y) for bars in charts.stability_chart(result.stability).data) == len(terms)

@@ -2,12 +2,9 @@
 
 from typing import Any
 
-import pandas as pd
-
 from mlr_app.cli import output
 from mlr_app.cli.output import records
-from mlr_core import text
-from mlr_core.checks import ReportCard
+from mlr_core.checks import ReportCard, outliers
 
 _ALWAYS_PRESENT = ("breusch_pagan", "shapiro_wilk", "durbin_watson", "breusch_godfrey", "reset")
 _ROWS_SHOWN = 5
@@ -31,11 +28,6 @@ def show(card: ReportCard) -> None:
         output.print_sentence(f"{check.title}. {check.message}{evidence}", f"{verdict:<9}")
     if card["outliers"].flagged:
         rows = card.influential.head(_ROWS_SHOWN)
-        table = {
-            "Row": [f"{row:,}" for row in rows.index],
-            "Cook's distance": rows.cooks_d.map(text.fixed),
-            "Leverage": rows.leverage.map(text.fixed),
-            "Studentised residual": rows.studentized.map(lambda value: text.fixed(value, 2)),
-        }
+        table = outliers.shown(rows).rename(index="{:,}".format).reset_index(names="Row")
         some = f" ({len(rows)} of {len(card.influential)})" if len(rows) < len(card.influential) else ""
-        output.print_table(f"Rows to look at{some}", pd.DataFrame(table))
+        output.print_table(f"Rows to look at{some}", table)

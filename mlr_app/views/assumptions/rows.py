@@ -13,7 +13,7 @@ from mlr_app.state.workspace import Workspace
 from mlr_app.views.assumptions import remedies
 from mlr_core import text
 from mlr_core.charts import checks as charts
-from mlr_core.checks.outliers import named_rows
+from mlr_core.checks import outliers
 from mlr_core.errors import MlrError
 from mlr_core.printing.document import Figure
 from mlr_core.recipe import editing
@@ -91,15 +91,10 @@ def show_table(study: Study, picked: list[int]) -> None:
     if not len(table):
         return
     moves = influence.dfbetas(numbers.get_indexer(table.index))
-    shown = {
-        "Cook's distance": table.cooks_d.map(partial(text.number, digits=3)),
-        "Leverage": table.leverage.map(partial(text.number, digits=3)),
-        "Studentised residual": table.studentized.map(partial(text.fixed, decimals=2)),
-        "Largest DFBETAS": [_largest(row.dropna()) for _, row in moves.iterrows()],
-    }
+    shown = outliers.shown(table).assign(**{"Largest DFBETAS": [_largest(row.dropna()) for _, row in moves.iterrows()]})
     st.markdown("**The picked rows**" if picked else "**The flagged and the most influential rows**")
     values = study.table.frame[[model.target.column, *model.own_design.input_of]]
-    data_grid.show(values, "influential", 335, pd.DataFrame(shown, index=table.index))
+    data_grid.show(values, "influential", 335, shown)
 
 
 def _largest(moves: "pd.Series[float]") -> str:
@@ -112,6 +107,6 @@ def _largest(moves: "pd.Series[float]") -> str:
 def show_excluded(study: Study) -> None:
     if rows := study.prepared.rules.excluded:
         with st.container(horizontal=True, vertical_alignment="center"):
-            ui.caption(f"Excluded by hand: {named_rows(rows)}.", width="content")
+            ui.caption(f"Excluded by hand: {outliers.named_rows(rows)}.", width="content")
             back = partial(editing.with_excluded, study.recipe, (), study.source.digest)
             widgets.button("Bring them back", back, undo="Bring the excluded rows back")

@@ -16,15 +16,8 @@ from mlr_core.recipe import Recipe
 from mlr_core.study import Study
 from mlr_core.validation import Cost, Validation, confirm
 from mlr_core.validation.holding_out import TEST_SHARE, resplit
-from mlr_core.validation.suite import RUNNERS, TITLES
+from mlr_core.validation.suite import PARTS
 
-QUESTIONS = {
-    "cross_validation": "Does it predict rows it has not seen?",
-    "stability": "Would other rows give the same terms?",
-    "noise": "Would noise have done as well?",
-    "confirmation": "Do fresh rows agree?",
-    "sensitivity": "Do other choices change the conclusions?",
-}
 CHARTS: dict[str, Callable[[Any], Any]] = {
     "cross_validation": charts.cross_validation_chart,
     "stability": charts.stability_chart,
@@ -44,7 +37,7 @@ def render(workspace: Workspace) -> None:
         ui.caption(refusal)
     else:
         _hold_out(study)
-    for part in ["sensitivity"] if refusal else TITLES:
+    for part in ["sensitivity"] if refusal else PARTS:
         with st.container(border=True, key=f"validate_{part}"):
             _section(workspace, cost, part)
 
@@ -71,21 +64,16 @@ def _hold_out(study: Study) -> None:
 
 
 def _section(workspace: Workspace, cost: Cost, part: str) -> None:
-    recipe = workspace.recipe
+    recipe, (title, question, run) = workspace.recipe, PARTS[part]
     words, *picture = st.columns([2, 3] if part in CHARTS else 1, gap="medium")
     with words:
-        st.markdown(f"**{TITLES[part]}** &ensp;{QUESTIONS[part]}")
+        st.markdown(f"**{title}** &ensp;{question}")
         if part == "confirmation" and not (recipe.preparing.test_size and recipe.modelling.confirmed):
             _offer_confirmation(workspace, cost.study)
             return
         try:
-            result = on_request.result(
-                workspace,
-                _key(workspace, part),
-                f"Run {TITLES[part].lower()}",
-                partial(getattr, cost, part),
-                partial(RUNNERS[part], cost.study),
-            )
+            seconds, key = partial(getattr, cost, part), _key(workspace, part)
+            result = on_request.result(workspace, key, f"Run {title.lower()}", seconds, partial(run, cost.study))
         except MlrError as error:
             ui.caption(str(error))
             return
@@ -103,7 +91,7 @@ def _section(workspace: Workspace, cost: Cost, part: str) -> None:
 
 def finished(workspace: Workspace) -> Validation | None:
     """What this tab has already run for the current Recipe."""
-    results = {part: workspace.peek(_key(workspace, part), upto="preparing") for part in TITLES}
+    results = {part: workspace.peek(_key(workspace, part), upto="preparing") for part in PARTS}
     return Validation({}, **results) if any(results.values()) else None
 
 

@@ -9,8 +9,7 @@ import numpy as np
 from mlr_core import progress
 from mlr_core.fitting.solution import RANK_TOLERANCE
 from mlr_core.recipe.search import PLACES
-from mlr_core.selection.exact.local_search import local_search
-from mlr_core.selection.exact.records import Record
+from mlr_core.selection.exact.records import Record, Records
 from mlr_core.selection.exact.tree import Tree
 from mlr_core.selection.moves import Subset
 from mlr_core.selection.problem import Problem, Scorer, squares
@@ -19,6 +18,7 @@ SURVEY_SECONDS = 5.0
 """The most that the runners-up and the sizes get, of what is left of the budget once the best is proven."""
 _QUICK_SECONDS = 0.5
 _BEAM = 12
+_GAIN = 1e-6
 
 
 @dataclass(frozen=True)
@@ -135,3 +135,40 @@ def earliest_equal(problem: Problem, record: Record) -> Record:
     subset = Subset(problem, spanned & ~(problem.needs @ ~spanned))
     subset.drop_idle()
     return replace(record, terms=tuple(np.flatnonzero(subset.on).tolist()))
+
+
+def local_search(problem: Problem, records: Records) -> Iterator[float]:
+    """So that a proof that is cut short still returns a model as good as stepwise selection finds.
+
+    Descend from no term and from every term; then from the best so far, with each of its terms left out in turn.
+    """
+    for start in (problem.locked, np.ones_like(problem.locked)):
+        yield from _descend(Subset(problem, start), records)
+    best = None
+    while best is None or records.ranking[0].score < best.score - _GAIN:
+        best = records.ranking[0]
+        on = problem.flags(best.terms)
+        for term in np.flatnonzero(problem.removable(on)).tolist():
+            subset = Subset(problem, on & ~problem.flags([term]))
+            _add(subset, records.scorer, barred=term)
+            yield from _descend(subset, records)
+
+
+def _descend(subset: Subset, records: Records) -> Iterator[float]:
+    subset.drop_idle()
+    while True:
+        records.offer(subset.node)
+        yield 0.0
+        moves = subset.removals()
+        if (savings := -moves.gains(records.scorer)).max(initial=0) > _GAIN:
+            subset.remove(moves.terms[np.argmax(savings)])
+        elif not _add(subset, records.scorer):
+            return
+
+
+def _add(subset: Subset, scorer: Scorer, barred: int | None = None) -> bool:
+    moves = subset.additions()
+    gains = np.where(moves.terms == barred, 0, moves.gains(scorer))
+    if helps := bool(gains.max(initial=0) > _GAIN):
+        subset.add(moves.terms[np.argmax(gains)])
+    return helps
