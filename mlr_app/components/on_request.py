@@ -5,6 +5,7 @@ from typing import TypeVar, cast
 
 import streamlit as st
 
+from mlr_app.state.activity import Cancelled
 from mlr_app.state.workspace import Workspace
 from mlr_core.validation.suite import about
 
@@ -23,4 +24,9 @@ def result(
     if cost > UNASKED_SECONDS and not slot.button(f"{name} ({about(cost)})", key=name, icon=":material/play_arrow:"):
         return None
     slot.empty()
-    return workspace.cached(key, compute, "preparing")
+    try:
+        return workspace.cached(key, compute, "preparing")
+    except Cancelled:
+        if cost > UNASKED_SECONDS:
+            st.rerun()  # its button comes back, and the rest of the page with it
+        raise

@@ -142,3 +142,11 @@ def test_a_panel_is_offered_clusters_and_never_newey_west():
     assert remedy.label == "Cluster the errors by “year”"
     assert study.with_recipe(remedy.recipe).model.covariance.df == 29
     assert not any("Newey" in each for each in (*sensitivity(study).rows, *sensitivity(study).notes))
+
+
+def test_dropping_a_term_is_not_offered_where_it_would_leave_the_overlap():
+    a, b, c, noise = np.random.default_rng(0).normal(size=(4, 500))
+    data = pd.DataFrame({"a": a, "twin": a + 0.3 * b, "cousin": a + 0.5 * c, "y": a + b + noise})
+    study = Study(data, "y")
+    assert "cousin" in study.model.report_card["collinearity"].terms
+    assert "Drop “cousin”" not in [each.label for each in Remedies(study)["collinearity"]]

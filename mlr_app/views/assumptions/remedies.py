@@ -22,6 +22,7 @@ from mlr_core.validation.review import TYPICAL_MISS, Review
 _CELLS_PREVIEWED_UNASKED = 3_000_000
 _ADVICE = {
     "linearity": "Try a curve, a log or an interaction under Selection, or look for a missing column.",
+    "collinearity": "Dropping a term would cost accuracy, and the overlap does no harm to predictions.",
     "normality": "Box–Cox points to no transform: look for a missing group or term, and treat intervals as rough.",
 }
 

@@ -10,6 +10,8 @@ from mlr_core.advice.wording import scale_label
 from mlr_core.checks import Check, normality
 from mlr_core.checks.box_cox import box_cox
 from mlr_core.checks.outliers import named_rows
+from mlr_core.fitting import Solution
+from mlr_core.fitting.inference import vif_per_column
 from mlr_core.preparing.split import repeats_in
 from mlr_core.recipe import Recipe, editing, shaping
 from mlr_core.study import Study
@@ -22,6 +24,7 @@ HARMLESS = 1.01
 _LIKELIHOOD_GAIN, _GAIN_PER_ROW = 3.32, 0.005
 ROBUST = "Use robust (HC3) errors"
 _FEWEST_CLUSTERS = 20
+_CLEARLY_LESS = 0.75
 _MOST_ROWS_AT_ONCE = 5
 
 
@@ -51,12 +54,20 @@ def fewer_terms(study: Study, check: Check) -> Iterator[Remedy]:
         return
     gone = {name: [name, *candidates.needing(name, model.asked)] for name in (free or check.terms)[:4]}
     without = {name: study.fitter.solve(set(model.asked) - set(gone[name])) for name in gone}
-    for name in sorted(gone, key=lambda name: without[name].rss)[:2]:
+    helpful = (name for name in gone if _eases(check.terms[0], model.solution, without[name]))
+    for name in sorted(helpful, key=lambda name: without[name].rss)[:2]:
         worse = without[name].rss / without[name].df_residual > (HARMLESS * model.sigma) ** 2
         loss = (without[name].rss - model.rss) / (model.rss + model.solution.explained)
         fall = "hardly falls" if loss < 0.0001 else f"falls by {text.fixed(loss, 4)}"
         why = f"R² {fall}. The terms that it overlaps then carry its effect as well."
         yield Remedy(f"Drop {text.names(gone[name], most=3)}", why, study.switched(name, False), last_resort=worse)
+
+
+def _eases(worst: str, before: Solution, after: Solution) -> bool:
+    """Whether the most inflated term is gone, or clearly less inflated."""
+    if worst not in before.places or worst not in after.places:
+        return True
+    return vif_per_column(worst, after) < _CLEARLY_LESS * vif_per_column(worst, before)
 
 
 def better_scale(study: Study) -> Remedy | None:
