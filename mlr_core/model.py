@@ -139,7 +139,7 @@ class Model(FitResult):
         from mlr_core.questions.region import Region
 
         own, file = self.fitter.saved_for(self.solution), self.fitter.saved
-        saved = own.reach if own else file.reach_of_all if file else None
+        saved = own.max_leverage if own else file.max_leverage_of_all if file else None
         return Region.of(self.fitter, self.terms, self.prepared or saved)
 
     @cached_property
@@ -212,12 +212,6 @@ class Model(FitResult):
         predictions = pd.DataFrame(numbers, index=rows.index, columns=_PREDICTION_COLUMNS)
         predictions["status"] = pd.array(statuses(rows, numbers[:, 0], self.region), dtype="str")
         return predictions
-
-    def intervals(self, block: pd.DataFrame, confidence: float | None = None) -> Floats:
-        """The five numbers of `predict`, for rows that are already under the model's names and kinds."""
-        return prediction.intervals(
-            Cases.of_frame(self, block), self.calibration, prediction.confidence_of(self, confidence)
-        )
 
     def accuracy_on(self, table: Table) -> Accuracy:
         """Predict rows that have the target, and compare. Rows of the model's own table are taken as they are."""

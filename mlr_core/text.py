@@ -102,6 +102,11 @@ def folded(label: str) -> str:
     return " ".join(label.split()).casefold()
 
 
+def words_of(name: str) -> str:
+    """A column's name in lower case, and parted where its case changes: 'firm id' for 'firmId'."""
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()
+
+
 def spelling_key(level: str) -> str:
     """Equal for ways of typing one level: case, spacing, Unicode forms and a closing full stop do not count."""
     return folded(unicodedata.normalize("NFKC", level)).removesuffix(".")

@@ -14,12 +14,13 @@ from mlr_core.capabilities import frame_for
 from mlr_core.errors import DataError, MlrError
 from mlr_core.fitting import FitResult, Fitter
 from mlr_core.preparing import Design
-from mlr_core.preparing.encoding import labels_for, level_codes, numbers_for
+from mlr_core.preparing.encoding import coded_values
 from mlr_core.preparing.steps import Fences
 from mlr_core.questions import prediction
+from mlr_core.questions.cases import Cases
 from mlr_core.reading import Table
 from mlr_core.selection.folds import assign_folds, without_references
-from mlr_core.values import EVERY_ROW, Floats, numbers_of
+from mlr_core.values import Floats, numbers_of
 
 FOLDS = 5
 MOST_ROWS = 100_000
@@ -91,9 +92,14 @@ def validate_search(plain: Fitter, search: Callable[[Fitter], tuple[FitResult, b
 def _plain(fitter: Fitter, held_out: pd.DataFrame) -> Floats:
     """A level that it has not seen counts as the commonest, so that it predicts every row as the others do."""
     try:
-        return prediction.predicted(fitter.fit(), fitter.design.with_known_levels(held_out))
+        fit = fitter.fit()
     except MlrError:
         return np.full(len(held_out), math.nan)
+    given = Cases.of_frame(fit, held_out)
+    known = {
+        each.column: each.or_commonest(given.labels(each.column)) for each in fit.own_design.inputs if each.choices
+    }
+    return prediction.predicted(fit, replace(given, setting={**given.setting, **known}))
 
 
 def _trees(fitter: Fitter, held_out: pd.DataFrame) -> Floats:
@@ -114,12 +120,4 @@ def _trees(fitter: Fitter, held_out: pd.DataFrame) -> Floats:
 
 def _numbers(design: Design, rows: pd.DataFrame) -> Floats:
     """A column for each variable; a level is its number."""
-    columns = []
-    for coding in design.codings:
-        fill = design.input_of[coding.variable.column].fill
-        if coding.levels:
-            codes = level_codes(coding, labels_for(coding.variable, rows, fill))
-            columns.append(np.where(codes < 0, np.nan, codes))
-        else:
-            columns.append(numbers_for(coding, rows, fill)(EVERY_ROW))
-    return np.column_stack(columns)
+    return np.column_stack([coded_values(design, coding, rows) for coding in design.codings])

@@ -10,7 +10,7 @@ from mlr_core.checks.equal_variance import bands_of
 from mlr_core.errors import unknown_name
 from mlr_core.fitting import FittedRows
 from mlr_core.preparing import Encoder
-from mlr_core.preparing.encoding import labels_for, level_codes, numbers_for
+from mlr_core.preparing.encoding import coded_values
 from mlr_core.recipe import Variable
 from mlr_core.values import Floats, Positions
 
@@ -35,12 +35,7 @@ def predictor(rows: FittedRows, name: str) -> Predictor:
         raise unknown_name("predictor", name, known, "the model")
     variable = known[name]
     coding = next(each for each in design.codings if each.variable.straight == variable)
-    fill = design.input_of[variable.column].fill
-    if coding.levels:
-        values = level_codes(coding, labels_for(variable, rows.block, fill))[rows.at].astype(float)
-    else:
-        values = numbers_for(coding, rows.block, fill)(rows.at)
-    return Predictor(variable, values, coding.levels)
+    return Predictor(variable, coded_values(design, coding, rows.block, rows.at), coding.levels)
 
 
 def component(rows: FittedRows, variable: Variable) -> Floats:

@@ -11,7 +11,7 @@ from mlr_core.checks.result import SEVERITY, Check, Sizes, Test, Verdict, passed
 from mlr_core.fitting import FittedRows
 from mlr_core.fitting.covariance import Covariance
 from mlr_core.preparing import Column, Encoder
-from mlr_core.preparing.encoding import numbers_for
+from mlr_core.preparing.encoding import coded_values
 from mlr_core.values import Floats, Positions
 
 RATIOS = Sizes(slight=1.25, plain=1.6, glaring=2.5)
@@ -78,8 +78,7 @@ def _along(rows: FittedRows, column: Column) -> tuple[str, Floats]:
     design = rows.design
     for part, _ in column.parts:
         if part.spline:
-            numbers = numbers_for(design.coding_of[part.base], rows.block, design.input_of[part.column].fill)
-            return part.straight.name, numbers(rows.at)
+            return part.straight.name, coded_values(design, design.coding_of[part.base], rows.block, rows.at)
     return column.name, Encoder(design, rows.block, [column]).matrix(rows.at)[:, 0]
 
 

@@ -122,7 +122,7 @@ def is_named_as_group(name: str) -> bool:
 
 
 def _ends_in(name: str, ending: re.Pattern[str]) -> bool:
-    return bool(ending.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
+    return bool(ending.search(text.words_of(name)))
 
 
 def intraclass_correlation(residuals: Floats, groups: Positions) -> tuple[float, float]:

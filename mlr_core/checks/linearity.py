@@ -11,7 +11,7 @@ from mlr_core import text
 from mlr_core.checks.projections import Bend, Projections, powers_of
 from mlr_core.checks.result import SEVERITY, Check, Sizes, Test, Verdict, passed
 from mlr_core.fitting import FittedRows
-from mlr_core.preparing.encoding import labels_for, level_codes, numbers_for
+from mlr_core.preparing.encoding import coded_values
 from mlr_core.values import Floats, Positions
 
 SHARES = Sizes(slight=0.01, plain=0.05, glaring=0.25)
@@ -154,11 +154,7 @@ def _settings(rows: FittedRows) -> Positions:
     design, key = rows.design, np.zeros(rows.solution.rows, dtype=np.uint64)
     variables = dict.fromkeys(part.base for column in rows.solution.columns for part, _ in column.parts)
     for coding in sorted((design.coding_of[each] for each in variables), key=lambda each: bool(each.levels)):
-        fill = design.input_of[coding.variable.column].fill
-        if coding.levels:
-            bits = level_codes(coding, labels_for(coding.variable, rows.block, fill))[rows.at].astype(np.uint64)
-        else:
-            bits = (numbers_for(coding, rows.block, fill)(rows.at) + 0.0).view(np.uint64)  # −0 is 0
+        bits = (coded_values(design, coding, rows.block, rows.at) + 0.0).view(np.uint64)  # −0 is 0
         key = pd.util.hash_array(key + bits)
         if np.diff(np.sort(key)).all():  # measured values settle it within a column or two
             return np.arange(len(key))

@@ -22,6 +22,8 @@ from mlr_core.values import Floats
 
 CLUSTERS_PER_COLUMN = 10
 """With fewer for each column that is tested, clustered errors reject a true null far too often."""
+LEVERAGE_POWERS: dict[Errors, int] = {"hc0": 0, "hc1": 0, "hc2": 1, "hc3": 2}
+"""White's errors divide each squared residual by (1 − leverage) to this power."""
 _EMPTY_MEAT = 1e-8
 
 
@@ -83,7 +85,7 @@ def robust(solution: Solution, prepared: Prepared, choices: Modelling) -> Covari
         meat = _newey_west_meat(rows_of(frame_for("newey_west", prepared.source)), prepared.choices.order, lags)
         label = f"Newey–West standard errors ({text.count(lags, 'lag')})"
     else:
-        if kind in ("hc2", "hc3") and len(prepared.choices.absorb) > 1:
+        if LEVERAGE_POWERS[kind] and len(prepared.choices.absorb) > 1:
             raise ChoiceError(
                 f"{kind.upper()} needs exact leverages, which several absorbed columns rule out; use HC1."
             )
@@ -135,7 +137,7 @@ def _root(meat: Floats, solution: Solution) -> tuple[Floats, bool]:
 
 def _white_meat(rows_of: RowsOf, kind: Errors, block: pd.DataFrame) -> Floats:
     rows = rows_of(block)
-    solution, power = rows.solution, {"hc2": 1, "hc3": 2}.get(kind, 0)
+    solution, power = rows.solution, LEVERAGE_POWERS[kind]
 
     def weights(residuals: Floats, leverage: Floats | float) -> Floats:
         """A row with leverage 1 has no residual to learn from, so it adds nothing."""

@@ -11,7 +11,6 @@ from mlr_core.fitting.factor import Factor
 from mlr_core.fitting.result import FitResult
 from mlr_core.fitting.saved import Saved
 from mlr_core.fitting.solution import Solution
-from mlr_core.fitting.solver import NO_TARGET as NO_TARGET
 from mlr_core.fitting.solver import Solver
 from mlr_core.parallel import one_blas_thread
 from mlr_core.preparing import Design, Prepared

@@ -33,14 +33,14 @@ class Saved:
     columns: tuple[Column, ...]
     """Those of the model that was saved. The next four hold for that model alone."""
     covariance: Covariance
-    reach: MaxLeverage
+    max_leverage: MaxLeverage
     unequal_variance: str | None
     calibration: Calibration | None
-    reach_of_all: MaxLeverage | None
+    max_leverage_of_all: MaxLeverage | None
     """Over all the candidates, if the file holds them. No smaller model reaches further."""
     holds_a_row: bool
     """Whether its numbers give some row away."""
 
     @property
     def all_candidates(self) -> bool:
-        return self.reach_of_all is not None
+        return self.max_leverage_of_all is not None

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 from mlr_core.errors import unknown_name
 from mlr_core.preparing import Design
-from mlr_core.recipe import Term, Variable
-
-Parts = tuple[tuple[Variable, str | None], ...]
+from mlr_core.preparing.absorbed import Parts
+from mlr_core.recipe import Term
 
 
 @dataclass(frozen=True)

@@ -19,8 +19,7 @@ _BEARABLE_LOSS_ROWS = 20
 
 def named_columns(choices: Preparing) -> list[str]:
     """Columns that a term names. Only the user sets those aside."""
-    terms = (*(choices.terms or ()), *choices.extra_terms)
-    return list(dict.fromkeys(column for term in terms for column in term.columns))
+    return list(dict.fromkeys(column for term in choices.named_terms for column in term.columns))
 
 
 def check_names(choices: Preparing, kinds: Kinds) -> None:

@@ -80,7 +80,7 @@ def with_computed(source: Source, choices: Preparing) -> Source:
 
 def _recast(source: Source, choices: Preparing) -> Source:
     """A labelled scale gives its codes where the model needs numbers, and numbers their cells where it needs labels."""
-    parts = [part for term in (*(choices.terms or ()), *choices.extra_terms) for part in term.parts]
+    parts = [part for term in choices.named_terms for part in term.parts]
     numbers = [choices.target, choices.weights, choices.order]
     numbers += [part.column for part in parts if part.transform or part != part.straight]
     labels = [rule.column for rule in choices.rules if rule.categorical]
@@ -153,21 +153,19 @@ def values_of(column: pd.Series) -> Values:
     return numbers_of(column) if column.dtype.kind in "fiubM" else labels_of(column)
 
 
-def truth(tree: Node, block: pd.DataFrame, read: Callable[[str], Values] | None = None) -> Floats:
+def truth(tree: Node, block: pd.DataFrame) -> Floats:
     """1 where a condition holds, 0 where it does not, and NaN where a blank leaves it open."""
-    values = evaluate(tree, read or (lambda name: values_of(block[name])), len(block))
+    values = evaluate(tree, lambda name: values_of(block[name]), len(block))
     assert not isinstance(values, Labels)
     return np.abs(np.sign(values))
 
 
-def completed(
-    block: pd.DataFrame, definitions: Sequence[Definition], read: Callable[[str], Values] | None = None
-) -> pd.DataFrame:
-    """The block with these columns added. `read` gives a column's values, if not as they stand."""
+def completed(block: pd.DataFrame, definitions: Sequence[Definition]) -> pd.DataFrame:
+    """The block with these columns added."""
     found: dict[str, Values] = {}
 
     def column(name: str) -> Values:
-        return found[name] if name in found else read(name) if read else values_of(block[name])
+        return found[name] if name in found else values_of(block[name])
 
     for each in definitions:
         found[each.name] = evaluate(each.tree, column, len(block))

@@ -3,20 +3,20 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import product
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from mlr_core.expressions import Call, Name, Node, Text, Values, checked, names_in
+from mlr_core.expressions import Call, Name, Node, Text, checked, names_in
 from mlr_core.expressions.tree import walk
 from mlr_core.preparing import computing
-from mlr_core.preparing.absorbed import Absorbed
+from mlr_core.preparing.absorbed import Absorbed, Parts
 from mlr_core.preparing.computing import Definition
 from mlr_core.recipe import Computed, Frozen, Kind, Term, Variable
-from mlr_core.values import Flags, Floats, Labels, Positions, blanks_of, date_of, labels_of
+from mlr_core.values import Floats, Labels, Positions, date_of
 
 
 class Input(Frozen):
@@ -41,10 +41,10 @@ class Input(Frozen):
         """The typical value as a form holds it."""
         return date_of(float(self.typical)).normalize() if self.kind == "date" else self.typical
 
-    def unseen_in(self, block: pd.DataFrame) -> Flags:
-        """The new rows with a level that is not among the `choices`."""
-        cells = block[self.column]
-        return (labels_of(cells).looked_up(dict.fromkeys(self.choices, 0)) < 0) & ~blanks_of(cells)
+    def or_commonest(self, labels: Labels) -> Labels:
+        """A level that is not among the `choices` becomes the typical one."""
+        known, names = set(self.choices), labels.spelt_as(self.choices).names
+        return Labels(labels.codes, [each if each in known else str(self.typical) for each in names])
 
 
 class Coding(Frozen):
@@ -83,7 +83,7 @@ class Column:
     """One column of the design matrix: the product of its parts, each a number or the dummy of a level."""
 
     name: str
-    parts: tuple[tuple[Variable, str | None], ...]
+    parts: Parts
 
     @property
     def is_dummy(self) -> bool:
@@ -92,13 +92,6 @@ class Column:
 
 
 ONES = Column("Intercept", ())
-
-
-def _with_columns(block: pd.DataFrame, columns: dict[str, pd.Series]) -> pd.DataFrame:
-    block = block.copy(deep=False)
-    for name, cells in columns.items():
-        block[name] = cells
-    return block
 
 
 class Design(Frozen):
@@ -149,37 +142,18 @@ class Design(Frozen):
 
     @cached_property
     def condition(self) -> Node | None:
-        return None if self.where is None else checked(self.where, self._kinds)[0]
-
-    @cached_property
-    def _kinds(self) -> dict[str, Kind]:
-        return dict(self.kinds) | {each.name: each.kind for each in self.definitions}
+        kinds = dict(self.kinds) | {each.name: each.kind for each in self.definitions}
+        return None if self.where is None else checked(self.where, kinds)[0]
 
     def read_by(self, column: str) -> list[str]:
         """The computed columns in terms that depend on this one."""
-        return [
-            each.column for each in self.derived if column in computing.ingredients([each.column], self.definitions)[1:]
-        ]
+        made = computing.made_from(column, self.definitions)
+        return [each.column for each in self.derived if each.column in made]
 
     def raw_columns(self, column: str) -> list[str]:
         """The column itself, or those of the data that it is computed from."""
         names = {each.name for each in self.computed}
         return [name for name in computing.ingredients([column], self.definitions) if name not in names]
-
-    def completed(self, block: pd.DataFrame) -> pd.DataFrame:
-        """New rows with the computed columns. A raw column that they lack counts as blank."""
-        lacking = [each for each in self.definitions if each.name not in block]
-        return computing.completed(block, lacking, partial(self.values_in, block)) if lacking else block
-
-    def with_known_levels(self, block: pd.DataFrame) -> pd.DataFrame:
-        """A level that the rows in use lack becomes the commonest."""
-        known = {}
-        for each in self.inputs:
-            if each.choices and each.column in block and (unseen := each.unseen_in(block)).any():
-                cells = block[each.column]
-                typical = float(each.typical) if cells.dtype.kind in "fiu" else each.typical
-                known[each.column] = cells.astype(type(typical)).mask(unseen, typical).mask(cells.isna())
-        return _with_columns(block, known)
 
     @cached_property
     def fitted_bounds(self) -> tuple[float, float]:
@@ -192,14 +166,6 @@ class Design(Frozen):
     def levels_in(self, block: pd.DataFrame) -> list[Positions]:
         """For each absorbed column, each row's level."""
         return self.absorbed.codes_in(block) if self.absorbed else []
-
-    def values_in(self, block: pd.DataFrame, column: str) -> Values:
-        """A column of new rows as expressions read it."""
-        if column not in block:
-            is_text = self._kinds[column] in ("category", "text")
-            return Labels(np.full(len(block), -1), []) if is_text else np.full(len(block), np.nan)
-        values = computing.values_of(block[column])
-        return values.spelt_as(self.known_levels(column)) if isinstance(values, Labels) else values
 
     def known_levels(self, column: str) -> list[str]:
         """The spellings that new rows are matched with: the column's own, and those in expressions."""
@@ -235,7 +201,7 @@ class Design(Frozen):
         return (ONES, *(column for columns in self.columns_of.values() for column in columns), *target)
 
     @cached_property
-    def place_of(self) -> dict[tuple[tuple[Variable, str | None], ...], int]:
+    def place_of(self) -> dict[Parts, int]:
         """Each column's place in the factor, by its parts."""
         return {column.parts: place for place, column in enumerate(self.columns)}
 

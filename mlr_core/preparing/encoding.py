@@ -60,6 +60,15 @@ def numbers_for(coding: Coding, block: Block, fill: float | str | None) -> Calla
     return partial(_numbers_at, raw, coding, fill)
 
 
+def coded_values(design: Design, coding: Coding, block: pd.DataFrame, at: At = EVERY_ROW) -> Floats:
+    """A variable in some rows, before any power or curve, and a level as its position. NaN where it has no value."""
+    fill = design.input_of[coding.variable.column].fill
+    if not coding.levels:
+        return numbers_for(coding, block, fill)(at)
+    codes = level_codes(coding, labels_for(coding.variable, block, fill))[at]
+    return np.where(codes < 0, np.nan, codes)
+
+
 def _numbers_at(raw: Values, coding: Coding, fill: float | str | None, at: At) -> Floats:
     values = np.asarray(raw[at], dtype=np.float64)
     if fill is not None:

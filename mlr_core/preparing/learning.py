@@ -269,7 +269,7 @@ def _undefined(function: transforms.Transform, values: Floats) -> Flags:
 def rows_where(source: Source, column: str, rules: RowRules, test: Callable[[Floats], Flags]) -> str:
     """'rows 3 and 7': the rows in use whose value in a column meets the test."""
     rows = np.concatenate(list(source.map(partial(_rows_where, column, rules, test))))
-    return f"{'row' if len(rows) == 1 else 'rows'} {text.listing(rows, most=5)}" if len(rows) else "its filled blanks"
+    return text.numbered("row", rows) if len(rows) else "its filled blanks"
 
 
 def _rows_where(column: str, rules: RowRules, test: Callable[[Floats], Flags], block: pd.DataFrame) -> At:

@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from mlr_core import text
 from mlr_core.parallel import in_parallel
 from mlr_core.preparing.summary import RowPicker, Summary, summed
 from mlr_core.reading import Source
@@ -78,7 +79,7 @@ def _survey_block(block: pd.DataFrame, columns: Sequence[str], choices: Preparin
 
 def is_identifier(column: pd.Series, at: At = EVERY_ROW) -> bool:
     """Whole numbers that tell the rows apart, under a name that says so."""
-    name = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(column.name)).lower()
+    name = text.words_of(str(column.name))
     says_id = bool(_IDENTIFIER_NAME.search(name))
     if kind_of(column) != "number" or not (says_id or _COUNTER_NAME.search(name)):
         return False

@@ -71,10 +71,9 @@ class Cases:
         if not (self.bounded and design.bounds) or all(each.column != name for each in design.inputs):
             return values
         source = design.input_of[name]
-        if not isinstance(values, Labels):
-            return np.clip(values, source.low, source.high) if source.kind == "number" else values
-        known, names = set(source.choices), values.spelt_as(source.choices).names
-        return Labels(values.codes, [each if each in known else str(source.typical) for each in names])
+        if isinstance(values, Labels):
+            return source.or_commonest(values)
+        return np.clip(values, source.low, source.high) if source.kind == "number" else values
 
     def numbers(self, name: str, is_date: bool = False) -> Floats:
         """Also of a column that the model takes as a category elsewhere."""

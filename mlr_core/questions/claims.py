@@ -16,6 +16,7 @@ from mlr_core.notes import Note
 from mlr_core.parallel import one_blas_thread
 from mlr_core.printing.conditions import conditions
 from mlr_core.questions import pairs
+from mlr_core.recipe.shaping import conditions_in
 from mlr_core.values import Floats
 
 _NEGLIGIBLE = 1e-10
@@ -43,7 +44,7 @@ def wald_test(fit: FitResult, claims: Sequence[str]) -> ClaimTest:
     names, solution = [column.name for column in fit.columns], fit.solution
     zeros = [name for name in _reference_levels(fit) if name not in names]
     kinds = dict.fromkeys([*names, *zeros, *(alias.column.name for alias in fit.aliases)], "number")
-    trees = [part for typed in claims for part in _parts(checked_loosely(typed, kinds, None, "coefficient")[0])]
+    trees = [part for typed in claims for part in conditions_in(checked_loosely(typed, kinds, None, "coefficient")[0])]
     if not trees:
         raise ChoiceError("There is no claim to test; write one such as TV = Radio.")
     if lacking := [name for tree in trees for name in names_in(tree) if name not in names and name not in zeros]:
@@ -64,13 +65,6 @@ def wald_test(fit: FitResult, claims: Sequence[str]) -> ClaimTest:
     estimate, se, low, high = one
     notes = _notes(fit, used, test.withheld)
     return ClaimTest(said, test.f, test.df, found.df, fit.p_of(test), estimate, se, low, high, notes)
-
-
-def _parts(node: Node) -> list[Node]:
-    """Of `a and b and c`."""
-    if isinstance(node, Call) and node.function == "and":
-        return [part for each in node.arguments for part in _parts(each)]
-    return [node]
 
 
 def _reference_levels(fit: FitResult) -> list[str]:

@@ -121,8 +121,7 @@ def renamed(recipe: Recipe, names: Mapping[str, str], columns: Collection[str]) 
 
 def added_terms(choices: Preparing) -> list[Term]:
     """The terms that are more than a column as it is: powers, interactions, parts of dates."""
-    terms = (*(choices.terms or ()), *choices.extra_terms)
-    return [term for term in dict.fromkeys(terms) if term != Term.over(term.columns[0])]
+    return [term for term in dict.fromkeys(choices.named_terms) if term != Term.over(term.columns[0])]
 
 
 def with_term(recipe: Recipe, term: Term) -> Recipe:
@@ -132,7 +131,7 @@ def with_term(recipe: Recipe, term: Term) -> Recipe:
     for column in term.columns:
         if choices.rule(column).role == "aside":
             choices = choices.with_rule(column, role="auto")
-    if all(set(term.parts) != set(other.parts) for other in (*(choices.terms or ()), *choices.extra_terms)):
+    if all(set(term.parts) != set(other.parts) for other in choices.named_terms):
         choices = choices.but(extra_terms=(*choices.extra_terms, term))
     return recipe.but(preparing=choices)
 

@@ -98,11 +98,16 @@ class Preparing(Frozen):
 
     def all_computed(self, columns: Collection[str]) -> tuple[Computed, ...]:
         """`compute`, then the calculations inside terms. `columns` are the table's own."""
-        terms = (*(self.terms or ()), *self.extra_terms)
-        named = (*self.roles, *(part.column for term in terms for part in term.parts), *(r.column for r in self.rules))
+        in_terms = (column for term in self.named_terms for column in term.columns)
+        named = (*self.roles, *in_terms, *(rule.column for rule in self.rules))
         taken = {*columns, *(each.name for each in self.compute)}
         inline = dict.fromkeys(name for name in named if is_inline(name) and name not in taken)
         return (*self.compute, *(Computed(name=name, expression=name[2:-1]) for name in inline))
+
+    @property
+    def named_terms(self) -> tuple[Term, ...]:
+        """The candidates that were asked for by name."""
+        return *(self.terms or ()), *self.extra_terms
 
     @property
     def names_terms(self) -> bool:

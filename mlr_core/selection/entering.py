@@ -8,6 +8,7 @@ import pandas as pd
 
 from mlr_core import capabilities, progress
 from mlr_core.errors import TooFewRowsError
+from mlr_core.fitting.covariance import LEVERAGE_POWERS
 from mlr_core.fitting.inference import FTest
 from mlr_core.fitting.result import tests_table
 from mlr_core.model import Model
@@ -47,7 +48,7 @@ def _from_factor(model: Model) -> dict[str, tuple[FTest, int]]:
 def _under_white_errors(model: Model, terms: list[str]) -> dict[str, tuple[FTest, int]]:
     """By Frisch and Waugh, the part of a column that the model lacks gives its slope, residuals and leverages."""
     kind, design, df = model.covariance.kind, model.design, model.df_residual - 1
-    if not (terms and kind.startswith("hc")) or design.absorbed or capabilities.why_not("residuals", model.source):
+    if not (terms and kind in LEVERAGE_POWERS) or design.absorbed or capabilities.why_not("residuals", model.source):
         return {}
     rows, r, k = model.rows, model.factor.r, len(model.columns)
     places = [design.place_of[column.parts] for column in model.columns]
@@ -67,7 +68,7 @@ def _under_white_errors(model: Model, terms: list[str]) -> dict[str, tuple[FTest
         room = np.where(rows.leverage[place] < 1, 1 - rows.leverage[place], 1) - new**2
         sound &= room.min(axis=1) > _CLEARLY_NEW
         scores = new * (rows.weighted_residuals[place] - gains[:, None] * new)
-        variances += np.vecdot(scores, scores / room.clip(min=_CLEARLY_NEW) ** {"hc2": 1, "hc3": 2}.get(kind, 0))
+        variances += np.vecdot(scores, scores / room.clip(min=_CLEARLY_NEW) ** LEVERAGE_POWERS[kind])
     sound &= variances > 0
     f = gains[sound] ** 2 / variances[sound] * (df / model.n if kind == "hc1" else 1)
     return {name: (FTest(1, each), df) for name, each in zip(compress(terms, sound), f.tolist(), strict=True)}

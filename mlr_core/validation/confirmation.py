@@ -11,7 +11,7 @@ from mlr_core.fitting import Fitter, factor_of
 from mlr_core.model import Model
 from mlr_core.notes import Note
 from mlr_core.preparing import Coding, Design, Encoder, Prepared
-from mlr_core.preparing.encoding import labels_for, level_codes
+from mlr_core.preparing.encoding import coded_values
 from mlr_core.preparing.ledger import HELD_OUT
 from mlr_core.preparing.steps import Fences, HoldOut
 from mlr_core.printing import display
@@ -134,8 +134,8 @@ def _test_rows_in_use(prepared: Prepared, design: Design) -> Prepared:
 
     def recounted(coding: Coding) -> Coding:
         """Whether a robust test is withheld depends on these rows' counts."""
-        codes = level_codes(coding, labels_for(coding.variable, frame, design.input_of[coding.variable.column].fill))
-        return coding.but(counts=np.bincount(codes[used], minlength=len(coding.levels)).tolist())
+        codes = coded_values(design, coding, frame)[used].astype(np.intp)
+        return coding.but(counts=np.bincount(codes, minlength=len(coding.levels)).tolist())
 
     design = design.but(codings=[recounted(coding) if coding.levels else coding for coding in design.codings])
     return replace(prepared, design=design, rules=prepared.rules.without(HoldOut, Fences).then(HoldOut(~used)))

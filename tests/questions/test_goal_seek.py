@@ -6,6 +6,7 @@ from pytest import approx
 import mlr_core as mlr
 from mlr_core import progress
 from mlr_core.errors import ChoiceError
+from mlr_core.questions.prediction import predicted
 from tests.shops import shops
 
 
@@ -35,7 +36,7 @@ def test_no_point_of_a_fine_grid_is_better(seed):
     condition, sign = _CONDITIONS[(seed + 1) % 5], 1 if seed % 2 else -1
     xs, zs = (np.append(np.linspace(each.min(), each.max(), 50), range(1, 10)) for each in (frame.x, frame.z))
     grid = pd.MultiIndex.from_product([xs, zs, range(7), list("abc")], names=list("xzng")).to_frame(index=False)
-    best = (sign * model.intervals(grid.query(condition).astype({"n": float}))[:, 0]).max()
+    best = (sign * predicted(model, grid.query(condition).astype({"n": float}))).max()
     found = model.solve(maximize=sign > 0, minimize=sign < 0, vary=list("xzng"), subject_to=condition)
     assert sign * found.predicted >= best - 1e-8
     case = pd.DataFrame([found.inputs])
@@ -61,7 +62,7 @@ def test_a_goal_is_reached_with_the_least_change(model):
 def test_twenty_inputs_reach_a_goal_within_a_budget_and_report_progress(wide_frame):
     frame, shares = (100 * wide_frame(200, 20)).round(), []
     model, names = mlr.Study(frame, "y").model, list(frame)[:20]
-    with progress.watched(lambda share, _: shares.append(share)):
+    with progress.watched(lambda share, doing: doing == "Searching" and shares.append(share)):
         found = model.solve(900, vary=names, subject_to=f"{' + '.join(names)} <= -50")
     assert found.reached and sum(found.inputs.values()) <= -50 and all(each % 1 == 0 for each in found.inputs.values())
     assert shares == sorted(shares) and shares[-1] > 0.8

@@ -16,7 +16,8 @@ _EMPTY = 1e-6
 
 def from_format_1(saved: Saved, design: Design, solution: Solution) -> Saved:
     lone_level = any(1 in coding.counts for coding in design.codings)
-    lone_row = design.weights is None and (saved.reach_of_all or saved.reach).all_terms >= DISCLOSING_LEVERAGE
+    leverage = saved.max_leverage_of_all or saved.max_leverage
+    lone_row = design.weights is None and leverage.all_terms >= DISCLOSING_LEVERAGE
     return replace(saved, covariance=_with_unsupported(saved.covariance, solution), holds_a_row=lone_level or lone_row)
 
 

@@ -37,8 +37,8 @@ def model_bytes(model: Model, *, all_candidates: bool = False, allow_rare_rows: 
 
     A file from which a row could be recovered is refused, unless `allow_rare_rows` accepts that.
     """
-    fitter, own_reach = model.fitter, model.region.max_leverage
-    if (source := fitter.prepared.source if fitter.prepared else fitter.saved) is None or own_reach is None:
+    fitter, max_leverage = model.fitter, model.region.max_leverage
+    if (source := fitter.prepared.source if fitter.prepared else fitter.saved) is None or max_leverage is None:
         raise ChoiceError("Only a model that was fitted by a Study, or opened from a file, can be saved.")
     check_shareable(model, all_candidates=all_candidates, allow_rare_rows=allow_rare_rows, effects=True)
     recipe = _recipe_to_keep(fitter.recipe, source.digest)
@@ -69,8 +69,8 @@ def model_bytes(model: Model, *, all_candidates: bool = False, allow_rare_rows: 
         "bounds": design.bounds,
         "codings": [each.model_dump(exclude_defaults=True) for each in design.codings],
         "candidates": [each.model_dump(exclude_defaults=True) for each in design.terms],
-        "reach": own_reach,
-        "reach_of_all": _reach_of_all(fitter) if all_candidates else None,
+        "reach": max_leverage,
+        "reach_of_all": _max_leverage_of_all(fitter) if all_candidates else None,
         "recipe": recipe.model_dump(mode="json"),
         "robust": _robust_errors(covariance) if covariance.robust else None,
         "factor": {"rows": factor.rows, "log_weights": factor.log_weights, "shift": factor.shift, "r": triangle},
@@ -126,12 +126,12 @@ def _without_other_terms(model: Model) -> Model:
     return Model.around(lean.result(solution, model.covariance if model.covariance.robust else None), lean)
 
 
-def _reach_of_all(fitter: Fitter) -> MaxLeverage | None:
+def _max_leverage_of_all(fitter: Fitter) -> MaxLeverage | None:
     if fitter.prepared:
         return Region.of(fitter, fitter.candidates, fitter.prepared).max_leverage
-    if not fitter.saved or fitter.saved.reach_of_all is None:
+    if not fitter.saved or fitter.saved.max_leverage_of_all is None:
         raise ChoiceError("This model was opened without its other candidate terms; open it with its data first.")
-    return fitter.saved.reach_of_all
+    return fitter.saved.max_leverage_of_all
 
 
 def _laid_out(value: Any, indent: str = "\n") -> Iterator[str]:

@@ -13,6 +13,7 @@ from mlr_core import capabilities, text
 from mlr_core.errors import ChoiceError
 from mlr_core.exports.tables import csv_bytes
 from mlr_core.expressions import Node, names_in, renamed
+from mlr_core.fitting.covariance import LEVERAGE_POWERS
 from mlr_core.model import Model
 from mlr_core.preparing import Coding
 from mlr_core.preparing.computing import ingredients, values_of
@@ -191,7 +192,7 @@ class ScriptTable:
     @cached_property
     def leverage_power(self) -> int:
         """Of 1 − leverage, in HC2 or HC3 where some row has leverage 1 and libraries divide by zero; else 0."""
-        power = {"hc2": 1, "hc3": 2}.get(self.model.covariance.kind, 0)
+        power = LEVERAGE_POWERS.get(self.model.covariance.kind, 0)
         return power if power and (self.model.rows.leverage == 1).any() else 0
 
     def heading(self, needs: str) -> list[str]:

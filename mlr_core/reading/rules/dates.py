@@ -46,7 +46,7 @@ def propose(column: Column) -> Any:
 
 def _from_numbers(column: Column) -> Dates | None:
     """Day counts such as 45322, and 20240131, under a name that says they are dates."""
-    numbers, is_named = column.cells.numbers, _DATE_NAME.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column.name))
+    numbers, is_named = column.cells.numbers, _DATE_NAME.search(text.words_of(column.name))
     if numbers and numbers.mark == "." and _are_months(column.cells):
         return dates.parse(column.cells.text())
     if not (column.kind or is_named) or numbers is None or numbers.units or numbers.by_mark:

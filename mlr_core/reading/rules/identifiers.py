@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from mlr_core import text
 from mlr_core.reading.columns import Column, kind_of
 from mlr_core.reading.rules import words
 from mlr_core.strings import sample
@@ -29,7 +30,7 @@ def propose(column: Column) -> Any:
 
 
 def _why(column: Column, values: Floats) -> str:
-    cells, name = column.cells, re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", column.name).lower()
+    cells, name = column.cells, text.words_of(column.name).replace("_", " ")
     known, is_named = np.flatnonzero(np.isfinite(values[:5000]))[:60], _POSTAL.search(name) or _CODE.search(name)
     may_be_code = is_named or cells.written is not None or cells.format or (values[known] >= 10**_EXACT_DIGITS).any()
     some = sample(cells.rows(known).text()) if may_be_code and (values[known] % 1 == 0).all() else []
