@@ -1,8 +1,17 @@
 """All that the app needs of Streamlit's private names. They may change in any release, so pyproject.toml caps it."""
 
+from pathlib import Path
+
 from streamlit import runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.web.server.starlette.starlette_websocket import is_host_allowed as is_host_allowed
+
+
+def serve(script: Path, *options: str) -> None:
+    """`streamlit run`, in this process."""
+    from streamlit.web import cli
+
+    cli.main(["run", str(script), *options], prog_name="streamlit")
 
 
 def session_id() -> str:

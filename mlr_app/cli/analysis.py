@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from mlr_app.cli import output
 from mlr_app.cli.fit_options import ModelOptions, SelectionOptions
-from mlr_app.cli.preparing_options import PreparingOptions, by_column, given
+from mlr_app.cli.options import by_column, given
+from mlr_app.cli.preparing_options import PreparingOptions
 from mlr_app.cli.sections import checks as checks_section
 from mlr_app.cli.sections import model as model_section
 from mlr_app.cli.source_options import Reader
@@ -41,7 +42,7 @@ class Analysis:
         study = Study(
             source,
             recipe=recipe,
-            reference=by_column("reference", model.reference or [], list(source.kinds), "level"),
+            reference=by_column("reference", model.reference, source.kinds, "level"),
             **model.for_study(),
             **preparing.for_study(),
             **given(alpha=choosing.alpha, each_dummy=choosing.each_dummy or None),

@@ -30,10 +30,9 @@ def app(file: Path | None = None, *, port: int | None = None, browser: bool = Tr
     url = f"http://{LOOPBACK}:{port}/{_offer(file) if file else ''}"
     threading.Thread(target=_announce, args=(port, url, browser), daemon=True).start()
 
-    from streamlit.web import cli
+    from mlr_app.streamlit_internals import serve
 
-    options = [f"--server.port={port}", "--server.headless=true", "--logger.hideWelcomeMessage=true"]
-    cli.main(["run", str(SITE / "app.py"), *options], prog_name="streamlit")
+    serve(SITE / "app.py", f"--server.port={port}", "--server.headless=true", "--logger.hideWelcomeMessage=true")
 
 
 def _offer(file: Path) -> str:

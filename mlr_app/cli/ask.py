@@ -3,20 +3,16 @@
 from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
-
-from cyclopts import Parameter
+from typing import TYPE_CHECKING, Any
 
 from mlr_app.cli import output
-from mlr_app.cli.fit_options import Flag
+from mlr_app.cli.options import Flag, Repeated, by_column
 from mlr_core import text
 from mlr_core.errors import ChoiceError
 
 if TYPE_CHECKING:
     from mlr_core.model import Model
     from mlr_core.questions.question import Found
-
-Repeated = Annotated[list[str] | None, Parameter(allow_leading_hyphen=True, json_list=False)]
 
 
 def ask(
@@ -61,31 +57,13 @@ def ask(
     if at and test:
         raise ChoiceError("A claim is about coefficients, which --at does not change; leave it out.")
     fit = load_model(model)
-    held = settings(at, fit.own_design.input_of)
+    held = by_column("at", at, fit.own_design.input_of, "value")
     if above is not None:
         _chance(fit, held, above, json)
     elif means is not None:
         _show(fit, fit.means(means, by, held), json)
     else:
         _show(fit, fit.test(*test or ()) if slope is None else fit.slopes(slope, by, held), json)
-
-
-def split(typed: str, names: Iterable[str]) -> tuple[str, str | None]:
-    """COLUMN=VALUE, where a name or a level may hold an equals sign too."""
-    known = [name for name in names if typed == name or typed.startswith(f"{name}=")]
-    name = max(known, key=len, default=typed.partition("=")[0])
-    return name if known else name.strip().strip("`"), typed[len(name) + 1 :].strip() if typed != name else None
-
-
-def settings(at: Iterable[str] | None, names: Iterable[str]) -> dict[str, str]:
-    held: dict[str, str] = {}
-    for typed in at or ():
-        name, value = split(typed, names)
-        if not value:
-            raise ChoiceError(f"--at {text.quoted(typed)} needs a column and a value, as in --at age=50.")
-        if held.setdefault(name, value) != value:
-            raise ChoiceError(f"--at gives {text.quoted(name)} two values; keep one.")
-    return held
 
 
 def case_of(fit: "Model", held: dict[str, str], varied: Iterable[str] = ()) -> tuple[dict[str, Any], list[str]]:

@@ -1,10 +1,10 @@
 """`regress clean`: the table after blanks, fences and exclusions."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from mlr_app.cli import output
-from mlr_app.cli.fit_options import Flag
+from mlr_app.cli.options import Flag
 from mlr_app.cli.preparing_options import PreparingOptions
 from mlr_app.cli.reading_options import ReadingOptions
 from mlr_core import text
@@ -67,17 +67,14 @@ def clean(
         with replacing(path) as stream:
             stream.write(data)
     if json:
-        output.print_json({"out": str(out), "columns": list(frame.columns), "rows": _rows(prepared), "notes": notes})
+        counts, dropped = prepared.counts, output.records(prepared.dropped_rows().to_frame())
+        rows = {"read": counts.read, "used": counts.used, "dropped": dropped}
+        output.print_json({"out": str(out), "columns": list(frame.columns), "rows": rows, "notes": notes})
     else:
         size = f"{len(frame):,} of {text.count(len(table.frame), 'row')} and {text.count(frame.shape[1], 'column')}"
         print(text.for_terminal(f"Wrote {size} to {out}."))
         _show_dropped(prepared)
         output.print_notes(notes)
-
-
-def _rows(prepared: "Prepared") -> dict[str, Any]:
-    dropped = [{"row": row, "reason": reason} for row, reason in prepared.dropped_rows().items()]
-    return {"read": prepared.counts.read, "used": prepared.counts.used, "dropped": dropped}
 
 
 def _show_dropped(prepared: "Prepared") -> None:

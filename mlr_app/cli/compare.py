@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from cyclopts import Parameter
 
 from mlr_app.cli import output
-from mlr_app.cli.fit_options import FittingOptions, Flag, ModelOptions, SelectionOptions
-from mlr_app.cli.output_options import DocumentOptions, Repeatable
+from mlr_app.cli.fit_options import FittingOptions, ModelOptions, SelectionOptions
+from mlr_app.cli.options import REPEATED, Flag, Repeated
+from mlr_app.cli.output_options import DocumentOptions
 from mlr_app.cli.preparing_options import PreparingOptions
 from mlr_app.cli.reading_options import ReadingOptions
 from mlr_core import text
@@ -42,8 +43,8 @@ def compare(
     file: Path,
     /,
     *,
-    formula: Annotated[list[str], Repeatable],
-    name: Annotated[list[str] | None, Repeatable] = None,
+    formula: Annotated[list[str], REPEATED],
+    name: Repeated = None,
     own_rows: Flag = False,
     fitting: FittingOptions = FittingOptions(),
     preparing: PreparingOptions = PreparingOptions(),

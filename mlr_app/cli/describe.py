@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mlr_app.cli import output
-from mlr_app.cli.fit_options import Flag
+from mlr_app.cli.options import Flag
 from mlr_app.cli.preparing_options import PreparingOptions
 from mlr_app.cli.reading_options import ReadingOptions
 

@@ -2,21 +2,19 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 from cyclopts import Parameter
 
-from mlr_app.cli.preparing_options import Several, given
+from mlr_app.cli.options import Flag, Several, given
 from mlr_core.errors import ChoiceError
-
-Flag = Annotated[bool, Parameter(negative=(), show_default=False)]
 
 
 @dataclass(frozen=True, kw_only=True)
 class _Terms:
     target: str | None = None
     """The column to explain."""
-    terms: Annotated[list[str] | None, Several] = None
+    terms: Several = None
     """The candidate terms; by default every usable column."""
     formula: str | None = None
     """Target and terms at once, such as `y ~ a + log(b) + I(a^2) + a * c - 1`. Names with spaces go in backticks."""
@@ -27,7 +25,7 @@ class _Terms:
 @Parameter(name="*", group="Model")
 @dataclass(frozen=True, kw_only=True)
 class FittingOptions:
-    reference: Annotated[list[str] | None, Several] = None
+    reference: Several = None
     """COLUMN=LEVEL: the level that a category's others are compared with."""
     merge_below: int | None = None
     """In every category, pool the levels that have fewer rows than this."""
@@ -39,9 +37,9 @@ class FittingOptions:
     """A column of precision weights."""
     se: Literal["classical", "hc0", "hc1", "hc2", "hc3", "cluster", "hac"] | None = None
     """The kind of standard errors; classical unless given."""
-    cluster: Annotated[list[str] | None, Several] = None
+    cluster: Several = None
     """The column that names each row's cluster, or two for two-way clusters."""
-    absorb: Annotated[list[str] | None, Several] = None
+    absorb: Several = None
     """Categories whose effects are taken out rather than estimated, such as firm and year."""
     order: str | None = None
     """The column that puts the rows in time order."""
@@ -75,7 +73,7 @@ class SelectionOptions:
     """The p-value above which a term leaves; 0.05 unless given."""
     alpha_enter: float | None = None
     """The p-value below which a term enters; the same as alpha unless given."""
-    keep: Annotated[list[str] | None, Several] = None
+    keep: Several = None
     """Terms that must stay."""
     each_dummy: Flag = False
     """Test and select each dummy on its own, not a category as a whole."""

@@ -7,15 +7,12 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
 
-from mlr_app.cli.fit_options import Flag
-from mlr_app.cli.preparing_options import Several, by_column, given
+from mlr_app.cli.options import Flag, Repeated, Several, by_column, given
 from mlr_core import text
 from mlr_core.errors import ChoiceError
 
 if TYPE_CHECKING:
     from mlr_app.cli.analysis import Analysis
-
-Repeatable = Parameter(json_list=False, negative="")
 
 
 @Parameter(name="*", group="Output")
@@ -23,13 +20,13 @@ Repeatable = Parameter(json_list=False, negative="")
 class DocumentOptions:
     title: str | None = None
     """Of the report or the table."""
-    label: Annotated[list[str] | None, Repeatable] = None
+    label: Repeated = None
     """COLUMN=LABEL: what a reader sees in place of a column's name. It can be given several times."""
-    unit: Annotated[list[str] | None, Repeatable] = None
+    unit: Repeated = None
     """COLUMN=UNIT, such as `price=$` or `mass=kg`. It can be given several times."""
 
     def for_document(self, columns: Sequence[str]) -> dict[str, Any]:
-        labels, units = by_column("label", self.label or [], columns), by_column("unit", self.unit or [], columns)
+        labels, units = by_column("label", self.label, columns), by_column("unit", self.unit, columns)
         return given(title=self.title, labels=labels or None, units=units or None)
 
 
@@ -49,7 +46,7 @@ class OutputOptions:
     coefficient table (.csv, .md, .tex). It can be given several times."""
     style: Literal["full", "apa"] | None = None
     """A manager's page and the evidence, or results in APA 7. With it .md, .tex and .xlsx are that document too."""
-    sections: Annotated[list[str] | None, Several] = None
+    sections: Several = None
     """Those to have. Full: summary, coefficients, effects, anova, checks, selection, validation, rows.
     APA: results, descriptives, coefficients."""
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from mlr_app.cli import output
-from mlr_app.cli.fit_options import Flag
+from mlr_app.cli.options import Flag
 from mlr_app.cli.reading_options import ReadingOptions
 from mlr_core import text
 

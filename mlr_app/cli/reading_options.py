@@ -1,10 +1,11 @@
 """The overrides for reading a file, shared by every command."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
+from mlr_app.cli.options import Repeated
 from mlr_core import text
 from mlr_core.errors import ChoiceError
 
@@ -15,7 +16,6 @@ _DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "space"
 _MARKS = {"point": ".", "comma": ","}
 _ORDERS = {"day-first": True, "month-first": False}
 _NA = {"level": True, "blank": False}
-Repeated = Annotated[list[str], Parameter(negative=(), allow_leading_hyphen=True)]
 
 
 @Parameter(name="*", group="Reading the file", negative=(), show_default=False)
@@ -33,27 +33,27 @@ class ReadingOptions:
     """Whether the row under the names holds units, not data."""
     footer_rows: int | None = None
     """How many rows at the end are totals or remarks; 0 keeps them all."""
-    decimal: Repeated = field(default_factory=list)
+    decimal: Repeated = None
     """point or comma, for numbers such as 1,234; COLUMN=comma for one column."""
-    dates: Repeated = field(default_factory=list)
+    dates: Repeated = None
     """day-first or month-first, for dates such as 01/02/2024; COLUMN=day-first for one column."""
-    first_year: Repeated = field(default_factory=list)
+    first_year: Repeated = None
     """Two-digit years lie in the hundred years from this one; COLUMN=YEAR for one column."""
-    times: Repeated = field(default_factory=list)
+    times: Repeated = None
     """h:mm or m:ss, for times such as 3:30; COLUMN=m:ss for one column."""
-    scale: Repeated = field(default_factory=list)
+    scale: Repeated = None
     """COLUMN=FACTOR multiplies its numbers: 100 turns fractions into percentages."""
-    missing_code: Repeated = field(default_factory=list)
+    missing_code: Repeated = None
     """A number that means "no value". COLUMN=NUMBER for one column; COLUMN=none if it has no codes but those given."""
     keep_missing_codes: bool = False
     """Keep codes such as -999 or 999 as numbers."""
-    na: Repeated = field(default_factory=list)
+    na: Repeated = None
     """level or blank: what NA is among words; COLUMN=level for one column."""
     keep_spellings: bool = False
     """Keep apart levels that differ only in case or spacing."""
-    rename: Repeated = field(default_factory=list)
+    rename: Repeated = None
     """OLD=NEW. Other options then speak of the new name."""
-    kind: Repeated = field(default_factory=list)
+    kind: Repeated = None
     """COLUMN=number, category, date or text."""
 
     def reading(self) -> "Reading":
@@ -68,26 +68,26 @@ class ReadingOptions:
             footer_rows=self.footer_rows,
             find_missing_codes=False if self.keep_missing_codes else None,
             fold_levels=False if self.keep_spellings else None,
-            renames=tuple(_pair("--rename", "OLD=NEW", words) for words in self.rename),
-            kinds=tuple(_pair("--kind", "COLUMN=KIND", words) for words in self.kind),
+            renames=tuple(_pair("--rename", "OLD=NEW", words) for words in self.rename or ()),
+            kinds=tuple(_pair("--kind", "COLUMN=KIND", words) for words in self.kind or ()),
         )
-        for option, given, name, meanings in (
+        for option, typed, name, meanings in (
             ("--decimal", self.decimal, "decimal", _MARKS | {".": ".", ",": ","}),
             ("--dates", self.dates, "day_first", _ORDERS),
             ("--times", self.times, "minutes_first", {"h:mm": False, "m:ss": True}),
             ("--na", self.na, "na_is_level", _NA),
         ):
-            for column, _, word in (words.rpartition("=") for words in given):
+            for column, _, word in (words.rpartition("=") for words in typed or ()):
                 if word not in meanings:
                     raise ChoiceError(
                         f"{option} takes {text.listing(list(meanings)[:2], 'or')}, not {text.quoted(word)}."
                     )
                 reading = reading.with_changes(column or None, **{name: meanings[word]})
-        for column, _, year in (words.rpartition("=") for words in self.first_year):
+        for column, _, year in (words.rpartition("=") for words in self.first_year or ()):
             reading = reading.with_changes(column or None, first_year=year)
-        for column, factor in (_pair("--scale", "COLUMN=FACTOR", words) for words in self.scale):
+        for column, factor in (_pair("--scale", "COLUMN=FACTOR", words) for words in self.scale or ()):
             reading = reading.with_column(column, scale=factor)
-        for column, _, word in (words.rpartition("=") for words in self.missing_code):
+        for column, _, word in (words.rpartition("=") for words in self.missing_code or ()):
             codes = (*(reading.column(column) if column else reading).missing_codes, word)
             changes = {"find_missing_codes": False} if word == "none" else {"missing_codes": codes}
             reading = reading.with_changes(column or None, **changes)

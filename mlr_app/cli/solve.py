@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from mlr_app.cli import output
-from mlr_app.cli.ask import Repeated, case_of, settings, split
-from mlr_app.cli.fit_options import Flag
+from mlr_app.cli.ask import case_of
+from mlr_app.cli.options import Flag, Repeated, by_column, split
 from mlr_core import text
 from mlr_core.errors import ChoiceError
 
@@ -52,7 +52,7 @@ def solve(
 
     fit = load_model(model)
     ranges = _ranges(vary or (), fit.inputs)
-    case, notes = case_of(fit, settings(at, fit.inputs), ranges)
+    case, notes = case_of(fit, by_column("at", at, fit.inputs, "value"), ranges)
     found = fit.solve(goal, maximize=maximize, minimize=minimize, vary=ranges, at=case, subject_to=subject_to or ())
     sentence, notes = outcomes.solved_sentence(fit, found), [*found.notes, *notes, *fit.prediction_notes]
     if json:

@@ -46,6 +46,8 @@ def figures_for(model: Model, name: CheckName, predictor: str | None = None) -> 
         return [residuals_in_order(model), autocorrelation(model)]
     if name == "outliers":
         return [leverage_plot(model), cooks_distances(model)]
+    if name not in ("linearity", "equal_variance"):
+        return []
     overall, along = (residuals_against_fitted, partial_residuals) if name == "linearity" else (cone, cone)
     predictor = predictor or telling_predictor(model, name)
     return [overall(model), *([] if predictor is None else [along(model, predictor)])]

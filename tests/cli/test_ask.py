@@ -46,7 +46,7 @@ def test_the_inputs_of_an_answer_give_its_prediction(saved, capsys):
         (["ask"], "one question"),
         (["ask", "--means", "town", "--slope", "area"], "one question"),
         (["ask", "--above", "5", "--by", "town"], "--by"),
-        (["ask", "--above", "5", "--at", "area"], "column and a value"),
+        (["ask", "--above", "5", "--at", "area"], "COLUMN=VALUE"),
         (["ask", "--above", "5", "--at", "area=1,5"], "needs a number"),
         (["ask", "--above", "5", "--at", "opened=03/04/2021"], "needs a date"),
         (["ask", "--above", "5", "--at", "aera=5"], "did you mean"),

@@ -130,9 +130,9 @@ def _caveats(findings: Findings) -> Iterator[str]:
         yield "The inputs were picked by looking at this same data, so the links look surer than they are."
     if findings.unseen.accuracy and model.options.by_hand:
         yield "As they were picked by hand, real misses may be larger too."
-    yield from (_FAILED[check.name] for check in checks if check.verdict == "fail")
+    yield from (_FAILED.get(check.name, check.message) for check in checks if check.verdict == "fail")
     if warned := sum(check.verdict == "warn" for check in checks):
-        yield f"Of the six checks on the model, {warned} {'raises' if warned == 1 else 'raise'} a milder doubt."
+        yield f"Of the checks on the model, {warned} {'raises' if warned == 1 else 'raise'} a milder doubt."
     if model.prepared and (dropped := sum((counts := model.prepared.counts).dropped.values())):
         yield f"{dropped:,} of {text.count(counts.read, 'row')} were left out, and may differ from the rest."
     if display.centre(model) == "median":

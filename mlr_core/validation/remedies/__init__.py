@@ -42,7 +42,7 @@ class Remedies:
             return []
         if not check.flagged:
             return list(offers.date_order(self.study)) if name == "independence" else []
-        found = (remedy for offer in by_check[name] for remedy in offer(self.study, check))
+        found = (remedy for offer in by_check.get(name, ()) for remedy in offer(self.study, check))
         remedies = sorted(found, key=lambda remedy: remedy.last_resort)
         return remedies if remedies and not remedies[0].last_resort else []
 

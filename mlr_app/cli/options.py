@@ -1,0 +1,41 @@
+"""The kinds of option that the commands share."""
+
+from collections.abc import Iterable
+from typing import Annotated, Any
+
+from cyclopts import Parameter
+
+from mlr_core import text
+from mlr_core.errors import ChoiceError
+
+Flag = Annotated[bool, Parameter(negative=(), show_default=False)]
+SEVERAL = Parameter(consume_multiple=True, json_list=False)
+Several = Annotated[list[str] | None, SEVERAL]
+"""Values after one option: `--terms a b`."""
+REPEATED = Parameter(allow_leading_hyphen=True, json_list=False)
+Repeated = Annotated[list[str] | None, REPEATED]
+"""The option again for each value: `--at a=1 --at b=2`."""
+
+
+def given(**options: Any) -> dict[str, Any]:
+    """Only the options that were typed, so that defaults live in the Recipe alone."""
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def split(typed: str, names: Iterable[str]) -> tuple[str, str | None]:
+    """COLUMN=VALUE, where either side may hold an equals sign of its own."""
+    known = [name for name in names if typed == name or typed.startswith(f"{name}=")]
+    name = max(known, key=len, default=typed.partition("=")[0])
+    return name if known else name.strip().strip("`"), typed[len(name) + 1 :].strip() if typed != name else None
+
+
+def by_column(option: str, pairs: Iterable[str] | None, names: Iterable[str], noun: str = "") -> dict[str, str]:
+    """The values of an option that takes COLUMN=VALUE."""
+    values, noun = dict[str, str](), noun or option
+    for pair in pairs or ():
+        name, value = split(pair, names)
+        if not value:
+            raise ChoiceError(f"--{option} {text.quoted(pair)} names no {noun}; write it as COLUMN={noun.upper()}.")
+        if values.setdefault(name, value) != value:
+            raise ChoiceError(f"--{option} gives {text.quoted(name)} two {noun}s; keep one.")
+    return values
