@@ -194,6 +194,11 @@ def test_a_fault_deep_in_a_long_file_has_its_own_line_number():
     assert refusal.value.field == "delimiter"
 
 
+def test_the_numbers_between_bars_do_not_decide_the_encoding():
+    content = "k|v|t\n" + "".join(f"{row}|{row * 7 % 90}|café crème{row}\n" for row in range(99))
+    assert read(content.encode("cp1252")).frame["t"].iloc[0] == "café crème0"
+
+
 def test_an_accent_far_down_decides_the_encoding():
     content = "city,y\n" + "Bern,1\n" * 100_000 + "Zürich,2\n"
     assert read(content.encode("cp1252")).frame["city"].iloc[-1] == "Zürich"

@@ -28,6 +28,8 @@ ENCODINGS = {
     "cp949": "Korean (Windows-949)",
 }
 _CANDIDATES = [*ENCODINGS, "utf-8-sig", "utf-16-le", "utf-16-be", "utf-32"]
+_CELL_ENDS = re.compile(rb"[,;\t\r\n]|(?<![\x80-\xff])\|")
+"""After such a byte, a bar may be the second half of a Japanese or Chinese character."""
 _TELLING = re.compile(rb"[\x80-\xff][A-Za-z\x80-\xff]|[A-Za-z][\x80-\xff]|[\0-\x08]")
 """A word that is not ASCII, or any cell of UTF-16. A lone sign, as in £5, tells no language."""
 _MARKS = "\t;|,"
@@ -39,7 +41,7 @@ def find_encoding(stream: BinaryIO, findings: Findings) -> str:
     import chardet
 
     stretch = next(filterfalse(bytes.isascii, iter(lambda: stream.read(2**16), b"")), b"")
-    cells = re.split(rb"[,;\t\r\n]", stretch + stream.readline(2**16).removesuffix(b"\n"))
+    cells = _CELL_ENDS.split(stretch + stream.readline(2**16).removesuffix(b"\n"))
     encoding = chardet.detect(
         b"\n".join(filter(_TELLING.search, cells)),
         include_encodings=_CANDIDATES,
