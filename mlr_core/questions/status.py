@@ -95,14 +95,14 @@ class _Inspection:
     def faults(self, predicted: Floats, region: Region | None) -> list[_Fault]:
         found = []
         with np.errstate(all="ignore"):
-            for fault in self._all(np.isfinite(predicted), region):
+            for fault in self._all(predicted, region):
                 if fault.flags.any():
                     found.append(fault)
                     self.beyond |= fault.flags & fault.extrapolation
         return found
 
-    def _all(self, predicted: Flags, region: Region | None) -> Iterator[_Fault]:
-        cases, design = self.cases, self.design
+    def _all(self, predicted: Floats, region: Region | None) -> Iterator[_Fault]:
+        cases, design, known = self.cases, self.design, np.isfinite(predicted)
         for source in design.input_of.values():
             if not self._is_ordinary(source):
                 yield from self._of_input(source)
@@ -110,13 +110,16 @@ class _Inspection:
             fails = np.asarray(evaluate(design.condition, cases.as_given.read, cases.count) == 0)
             yield _Fault(fails, lambda _: f"the model is of rows where {design.where}, and this is not one", True)
         yield self._combination(
-            cases.broken_aliases.any(axis=1) & predicted,
+            cases.broken_aliases.any(axis=1) & known,
             self._aliased_inputs,
             "the data has no such row, so the model cannot tell its effect",
         )
         for solution, flags in region.beyond(cases) if region else ():
             verdict = "an unusual combination, further out than any row of the data"
-            yield self._combination(flags & predicted, partial(furthest_inputs, solution, cases), verdict)
+            yield self._combination(flags & known, partial(furthest_inputs, solution, cases), verdict)
+        if design.bounds:
+            yield self._held(predicted, design.bounds[0], "lowest")
+            yield self._held(predicted, design.bounds[1], "highest")
         if cases.has(weights := design.weights):
             rest = ", so there is no interval for one case"
             yield _Fault(np.isnan(cases.own_weights), lambda at: "the weight " + _cells(cases, str(weights), at) + rest)
@@ -170,6 +173,14 @@ class _Inspection:
             values, extent = given.numbers(name), f"and the data runs from {range_of(source)}"
             yield instead(values < source.low, extent, source.low)
             yield instead(values > source.high, extent, source.high)
+
+    def _held(self, predicted: Floats, bound: float, end: str) -> _Fault:
+        """A bound of zero is the target's own, as for a balance, and no limit of the data."""
+        flags = np.isclose(predicted, bound, rtol=1e-12, atol=0) & (bound != 0)
+        target = text.quoted(self.cases.fit.target.column)
+        return _Fault(
+            flags, lambda _: f"the prediction is held at {shown(bound)}, the {end} {target} in the data", True
+        )
 
     def _unusable(self, source: Input, codings: list[Coding], is_computed: bool) -> Iterator[_Fault]:
         cases, name = self.cases, source.column

@@ -63,6 +63,20 @@ def test_inputs_and_the_prediction_are_held_to_the_data(model):
     assert ((found.low < found.predicted) & (found.predicted < found.high)).all()
 
 
+def test_a_prediction_that_is_held_says_so_though_every_input_is_ordinary():
+    data = DATA.assign(price=(50 + DATA.area - 3 * DATA.age).clip(0, 150))
+    model = mlr.Study(data, formula="price ~ area + age", bounded=True).model
+    found = model.predict(pd.DataFrame({"area": [180, 110, 40], "age": [10, 30, 50]}))
+    assert found.predicted[[0, 2]].tolist() == [150, 0]
+    assert found.status.tolist() == [
+        "extrapolation: the prediction is held at 150, the highest “price” in the data",
+        "ok",
+        "ok",
+    ]
+    trace = model.profile({"area": 180, "age": 10})["area"]
+    assert trace.outside[trace.predicted == 150].all()
+
+
 def test_the_status_says_what_was_used_instead(model):
     status = model.predict(WILD).status
     assert status[0] == "ok"
