@@ -228,7 +228,10 @@ class _Problem:
         between = np.nanmin(tried) < goal < np.nanmax(tried)
         why = "falls between what these inputs can give" if between else "is out of reach"
         gap = f"{text.number(abs(goal - predicted))} {'below' if predicted < goal else 'above'} it"
-        return Note(f"The goal {why}: the nearest prediction is {gap}.", "not_reached", severity="warning")
+        said = f"The goal {why}: the nearest prediction is {gap}."
+        if between and (whole := [name for name, each in self.varied.items() if each.kind == "number" and each.whole]):
+            said += f" Only whole numbers were tried for {text.names(whole)}, as the data has no others."
+        return Note(said, "not_reached", severity="warning")
 
     def limits(self, point: Floats, conditions: Sequence[Condition]) -> list[Note]:
         ends = [

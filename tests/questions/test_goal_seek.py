@@ -88,6 +88,7 @@ def test_whole_numbers_stay_whole(model):
     exact = model.predict(model.inputs.case({"staff": 9.3})).predicted.iloc[0]
     found = model.solve(exact, vary="staff")
     assert (found.inputs["staff"], found.reached) == (9, False) and "falls between" in found.notes[0]
+    assert found.notes[0].endswith("Only whole numbers were tried for “staff”, as the data has no others.")
     assert model.solve(maximize=True, vary="staff", subject_to="staff < 12").inputs["staff"] == 11
     found = model.solve(exact + 40, vary=["staff", "area"])
     assert found.reached and found.inputs["staff"].is_integer()
