@@ -31,7 +31,7 @@ def test_an_answer_added_to_the_report_is_kept_and_follows_the_model(tab):
     blocks = section_for(workspace.study.model, question).blocks
     assert [type(block) for block in blocks[1:4]] == [Figure, Table, Table]
     [refusal] = section_for(mlr.Study(shops(), formula="sales ~ area").model, question).blocks
-    assert "cannot answer" in refusal.text
+    assert refusal.text.startswith("Adjusted means of town: left out, as this model cannot answer it.")
     renamed = workspace.project.but(
         recipe=workspace.recipe.but(reading=workspace.recipe.reading.but(renames=(("town", "city"),)))
     )

@@ -1,6 +1,7 @@
 """Compare groups: adjusted means, slopes and claims, each of which can be added to the report."""
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from mlr_app import ui, widgets
 from mlr_app.components import plain_table
@@ -18,7 +19,7 @@ _KINDS = {"means": "Adjusted means", "slopes": "Slopes", "test": "Test a claim"}
 def render(workspace: Workspace, model: Model) -> None:
     controls, place = st.columns([2, 7], gap="medium")
     with controls:
-        question = _question(workspace, model)
+        question = _question(workspace, model, place)
         button = st.container()
         _added(workspace)
     with place, ui.refusals_shown():
@@ -36,8 +37,8 @@ def render(workspace: Workspace, model: Model) -> None:
                 )
 
 
-def _question(workspace: Workspace, model: Model) -> Question:
-    """The one last chosen, as far as this model can answer it."""
+def _question(workspace: Workspace, model: Model, wide: DeltaGenerator) -> Question:
+    """The one last chosen, as far as this model can answer it. A claim is typed where there is room."""
     view, (groups, numbers) = workspace.view, workspace.cached("askable", lambda: askable(model))
     subjects = {"means": groups, "slopes": numbers}
     kinds = {kind: words for kind, words in _KINDS.items() if subjects.get(kind, True)}
@@ -54,7 +55,8 @@ def _question(workspace: Workspace, model: Model) -> Question:
     if kind == "test":
         asked, names = asked or about(""), model.coefficients.index[model.intercept :]
         example = f"{names[0]} = {names[1] if len(names) > 1 else 0}" if len(names) else "Intercept = 0"
-        widgets.text_box("Claim", asked.about, lambda typed: keep(about(typed)), placeholder=example)
+        with wide:
+            widgets.text_box("Claim", asked.about, lambda typed: keep(about(typed)), placeholder=example)
         return asked
     if asked is None or asked.about not in subjects[kind]:
         crossed = {part.column for column in model.columns if len(column.parts) > 1 for part, _ in column.parts}

@@ -59,7 +59,8 @@ def section_for(fit: FitResult, question: Question, charts: bool = True) -> Sect
     try:
         found = question.put_to(fit)
     except MlrError as error:
-        return Section(str(question), [Paragraph(f"This model cannot answer that. {error}", "quiet")])
+        why = f"{question}: left out, as this model cannot answer it. {error}"
+        return Section(str(question), [Paragraph(why, "quiet")])
     said, chart = answer(fit, found), answer_chart(fit, found) if charts else None
     figures = [] if chart is None else [Figure(theme.for_paper(chart))]
     notes = Paragraph(" ".join(said.notes), "quiet")

@@ -40,9 +40,9 @@ def paper(findings: Findings, wanted: Collection[str], title: str) -> Document:
         section = section_for(model, question, charts=False)
         said, *notes = (each.text for each in section.blocks if isinstance(each, Paragraph))
         words.append(Paragraph(apa.restyled(said)))
-        for table in (each for each in section.blocks if isinstance(each, Table)):
-            columns = list(map(_restyled, table.columns))
-            tables.append(Table(columns, f"{section.title}: {table.caption}", apa.note(*table.notes, *notes)))
+        for place, table in enumerate(each for each in section.blocks if isinstance(each, Table)):
+            caption = section.title if question.kind == "means" and not place else f"{section.title}: {table.caption}"
+            tables.append(Table(list(map(_restyled, table.columns)), caption, apa.note(*table.notes, *notes)))
     numbered = [replace(table, label=f"Table {number}") for number, table in enumerate(tables, 1)]
     opening = [Section("Results" if title else "", words)] if words else []
     return Document([*opening, *numbered], title or "Results", apa=True)
