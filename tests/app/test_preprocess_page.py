@@ -61,6 +61,7 @@ def test_rows_are_filtered_by_picking_and_by_typing(page, frame):
     kept = ((frame.State == "Florida") & (frame.Floors >= 2)).sum()
     assert f"Keeps {kept} of 50 rows" in page.text and page.workspace.recipe.preparing.where is None
     assert page.click("Apply the filter").workspace.recipe.preparing.where == 'State == "Florida" and Floors >= 2'
+    assert page.at.dataframe[0].value.set_index("Column").Details["Floors"].startswith("2 to ")
     assert "did you mean “Floors”" in page.run().set("text_input", "Condition", "Flors > 1").text
     assert page.widget("button", "Apply the filter").disabled
 

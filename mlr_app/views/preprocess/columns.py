@@ -50,7 +50,7 @@ def _overview(workspace: Workspace, names: list[str], chosen: str) -> None:
             workspace.view.column = cells[0][0]
 
     suggested = set(_suggested(workspace))
-    uses, contents = facts.uses(workspace), facts.contents(workspace)
+    uses, contents, left = facts.uses(workspace), facts.contents(workspace), facts.contents_left(workspace)
     found = facts.description(workspace)
     shapes = workspace.cached("shapes", lambda: {name: found.shape(name) for name in names}, "preparing")
     rows = [
@@ -60,7 +60,7 @@ def _overview(workspace: Workspace, names: list[str], chosen: str) -> None:
             use.kind,
             use.role,
             contents[name].blanks or None,
-            _details(workspace, name, use, contents[name].values, name in suggested),
+            _details(workspace, name, use, left[name].values, name in suggested),
         )
         for name, use in uses.items()
     ]

@@ -1,5 +1,7 @@
 """What the tabs say of each column."""
 
+from dataclasses import replace
+
 from mlr_app.state.workspace import Workspace
 from mlr_core.exploring import columns
 from mlr_core.exploring.descriptives import Description, describe
@@ -31,6 +33,14 @@ def contents(workspace: Workspace) -> dict[str, columns.Contents]:
     return workspace.cached(
         ("contents", computed), lambda: columns.contents(table(workspace), names(workspace)), "reading"
     )
+
+
+def contents_left(workspace: Workspace) -> dict[str, columns.Contents]:
+    """Of the rows that the charts and summaries beside them show."""
+    whole, left = table(workspace), description(workspace).frame
+    if len(left) == len(whole.frame):
+        return contents(workspace)
+    return workspace.cached("left", lambda: columns.contents(replace(whole, frame=left), names(workspace)), "preparing")
 
 
 def description(workspace: Workspace, by: str | None = None) -> Description:
