@@ -31,6 +31,9 @@ class Profiler {
     // Of many charts, those out of view are drawn as they come near it.
     const seen = ({ target, isIntersecting }) => (target.outOfView = !isIntersecting) || this.drawFigure(target);
     this.watcher = new IntersectionObserver((all) => all.forEach(seen), { root: this.part(".traces"), rootMargin: "60px" });
+    // The form must have the move before whatever the user does next. A tap elsewhere would overtake the blur.
+    const hurry = () => this.unsent && !this.part(".held") && this.sendMove();
+    for (const kind of ["pointerleave", "focusout"]) this.part(".traces").addEventListener(kind, hurry);
   }
 
   // From a run of the page, which may be behind the markers.
@@ -120,8 +123,6 @@ class Profiler {
       this.move(figure, Math.min(Math.max(place, 0), figure.trace.x.length - 1));
     };
     plot.onkeyup = () => plot.classList.contains("held") || this.letGo();
-    // The form must have the move before whatever the user does next.
-    plot.onblur = () => this.unsent && this.sendMove();
     this.watcher.observe(figure);
     return figure;
   }
@@ -196,7 +197,7 @@ function drawScore([label, value, note]) {
   return score;
 }
 
-function drawTrace(parts, { name, apart, words, x, predicted, low, high, outside }, room) {
+function drawTrace(parts, { name, apart, levels, words, x, predicted, low, high, outside }, room) {
   const through = (places, heights) => places.map((at) => `${x[at]} ${heights[at]}`).join("L");
   const known = runs(x.length, (at) => predicted[at] !== null);
   const banded = runs(x.length, (at) => low[at] !== null && high[at] !== null);
@@ -211,7 +212,7 @@ function drawTrace(parts, { name, apart, words, x, predicted, low, high, outside
   const hatch = (run) => make("i", "", `left: ${edge(run[0])}%; right: ${100 - edge(run.at(-1) + 1)}%`);
   parts.outside.replaceChildren(...runs(x.length, (at) => outside.includes(at)).map(hatch));
   const named = apart && words.length * Math.max(...words.map((each) => each.length + 1)) <= room;
-  const ends = named ? words : apart ? [`${words.length} levels`] : [words[0], words.at(-1)];
+  const ends = named ? words : apart ? [levels] : [words[0], words.at(-1)];
   parts.ends.replaceChildren(...ends.map((each) => make("span", each)));
   parts.ends.classList.toggle("levels", apart);
   parts.plot.classList.toggle("apart", apart);

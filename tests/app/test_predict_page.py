@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import mlr_core as mlr
@@ -106,6 +107,22 @@ def test_the_profiler_is_sent_each_points_value_and_answer_on_one_scale():
     for trace in traces:
         assert trace["answers"][-1] == amount(model.predict(case | {trace["name"]: trace["values"][-1]}).predicted[0])
         assert all(0 <= height <= 1000 for height in trace["predicted"])
+
+
+def test_the_profiler_has_only_the_digits_and_the_hints_that_it_needs():
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame({"x": rng.uniform(-3, 3, 400), "y": rng.normal(size=400), "firm": np.arange(400) % 40})
+    sent = profiler.traces(mlr.Study(data, formula="y ~ x | firm", cluster="firm").model, {}, True)
+    by_name = {each["name"]: each for each in sent["traces"]}
+    assert by_name["x"]["words"][-1] == f"{data.x.max():.4g}"
+    assert by_name["firm"]["levels"] == "30 of 40 levels"
+    assert "Band" not in sent["hint"]
+
+
+def test_a_unit_in_a_columns_name_is_not_said_again(app):
+    rows = "".join(f"{n % 7}%,{n % 5}%,{n}\n" for n in range(30))
+    tab = app.load(f"Discount %,Tax,y\n{rows}".encode(), "y").visit("predict")
+    assert [as_typed(each.label) for each in tab.at.number_input] == ["Discount %", "Tax (%)"]
 
 
 def test_a_contour_has_the_rows_and_a_mark_its_chance(app):

@@ -33,6 +33,7 @@ def test_long_work_shows_a_bar_and_can_be_cancelled(tab, where, said):
     bar = started(tab, where)
     bar.get_by_role("button", name="Cancel").click()
     expect(tab.main).to_contain_text(said)
+    assert not tab.settle().page.get_by_text("Failed to generate").is_visible()
     expect(bar).to_be_hidden()
 
 

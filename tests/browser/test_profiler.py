@@ -33,3 +33,17 @@ def test_a_drag_and_the_keys_move_the_answer_and_then_the_form(tab):
     expect(tab.sidebar).to_contain_text(f"area: {data.area.min():g}")
     kept = tab.click("One case", "tab").download("Download the scenarios").decode()
     assert f'"Scenario 1",{data.area.max():g},' in kept
+
+
+def test_a_tap_straight_after_a_drag_comes_after_it(tab):
+    data = shops()[["area", "town", "sales"]]
+    main = tab.upload(data, "sales").visit("Predict").main
+    area, field = main.get_by_role("slider", name="area"), main.get_by_role("spinbutton")
+    typical = field.input_value()
+    area.click(position={"x": 0, "y": 20})
+    tab.click("Typical values")
+    expect(tab.sidebar).to_contain_text("Undo: Typical values")
+    expect(field).to_have_value(typical)
+    area.click(position={"x": 0, "y": 20})
+    tab.visit("Report").visit("Predict")
+    expect(field).not_to_have_value(typical)

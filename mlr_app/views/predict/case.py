@@ -1,6 +1,7 @@
 """One case: the form, and beside it the prediction and how that moves with each input."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -20,7 +21,7 @@ def render(workspace: Workspace, model: Model) -> None:
         form.render(workspace, model)
         with st.container(horizontal=True, gap="xsmall"):
             scenarios.keep_button(workspace, model)
-            widgets.button("Typical values", widgets.action(Project.with_case, {}), icon=":material/restart_alt:")
+            widgets.button("Typical values", partial(_typical, workspace), icon=":material/restart_alt:")
     with right:
         with st.spinner("Going through the rows once…"):
             notes, _ = model.prediction_notes, model.profiler
@@ -34,6 +35,11 @@ def render(workspace: Workspace, model: Model) -> None:
         results.caution(model)
         ui.notes(notes, "on these predictions")
     scenarios.render(workspace, model)
+
+
+def _typical(workspace: Workspace) -> Project:
+    profiler.take_move()
+    return workspace.project.with_case({})
 
 
 def _waterfall(workspace: Workspace, model: Model, case: Mapping[str, Any]) -> None:

@@ -2,6 +2,7 @@
 
 import datetime
 import math
+import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
@@ -52,7 +53,8 @@ def render(workspace: Workspace, model: Model) -> None:
 
 
 def _field(source: Input, unit: str | None, value: Any, change: Callable[[Any], Project]) -> None:
-    label, key = f"{source.column} ({unit})" if unit else source.column, f"case {source.kind} {source.column}"
+    is_said = not unit or unit in re.findall(r"\w+|\S", source.column)
+    label, key = source.column if is_said else f"{source.column} ({unit})", f"case {source.kind} {source.column}"
     if source.kind == "category":
         widgets.select(label, source.choices, value, change, key=key)
         return

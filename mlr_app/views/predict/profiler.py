@@ -58,7 +58,10 @@ def _take_view() -> None:
 
 
 def take_move() -> None:
-    """A marker was let go, which is one step for Undo."""
+    """A marker was let go, which is one step for Undo.
+
+    Buttons that use the form call it first: a move and a quick click can come in one run, and the click is heard first.
+    """
     move = st.session_state.get(KEY, {}).get("move")
     if move and move["id"] > st.session_state.get(_SEEN, 0):
         st.session_state[_SEEN] = move["id"]
@@ -93,8 +96,9 @@ def _answer(model: Model, case: Mapping[str, Any], cents: bool) -> dict[str, Any
 def _axis(source: Input, values: list[Any]) -> dict[str, Any]:
     """A trace's values, their words and their positions."""
     shown = [date_of(each) for each in values] if source.kind == "date" else values
-    words = [outcomes.in_words(each, 7) for each in shown]
     apart = bool(source.choices) or (source.two_valued and len(values) == 2)
+    digits = 7 if apart or values[-1] == values[0] else 1 + _digits(values[0], values[-1])
+    words = [outcomes.in_words(each, digits) for each in shown]
     if apart or values[-1] == values[0]:
         shares = (np.arange(len(values)) + 0.5) / len(values)
     else:
@@ -102,10 +106,16 @@ def _axis(source: Input, values: list[Any]) -> dict[str, Any]:
     return {
         "name": source.column,
         "apart": apart,
+        "levels": f"{len(values)}{f' of {len(source.choices):,}' if len(source.choices) > len(values) else ''} levels",
         "values": words if source.kind == "date" else values,
         "words": words,
         "x": np.round(_SIDE * shares, 1).tolist(),
     }
+
+
+def _digits(low: float, high: float) -> int:
+    """Enough to tell apart the places along an axis."""
+    return 2 + max(1, math.ceil(math.log10(max(abs(low), abs(high)) / (high - low))))
 
 
 def traces(model: Model, case: Mapping[str, Any], cents: bool) -> dict[str, Any]:
@@ -117,12 +127,15 @@ def traces(model: Model, case: Mapping[str, Any], cents: bool) -> dict[str, Any]
         scaled = (_SIDE * (high - values) / (high - low)).clip(-9 * _SIDE, 10 * _SIDE)
         return [None if math.isnan(each) else int(each) for each in scaled.round().tolist()]
 
-    ticks = round_values(low, high, 5)
-    digits = 2 + max(1, math.ceil(math.log10(max(abs(low), abs(high)) / (high - low))))
-    band = f"{display.confidence_label(model)} interval for the {display.centre(model)}"
+    ticks, digits = round_values(low, high, 5), _digits(low, high)
+    hint = ["Drag a marker or click a level."]
+    if any(np.isfinite(each.low).any() for each in found.values()):
+        hint.append(f"Band: {display.confidence_label(model)} interval for the {display.centre(model)}.")
+    if any(each.outside.any() for each in found.values()):
+        hint.append("Hatched: beyond the data.")
     return {
         "ticks": [[text.number(tick, digits), at] for tick, at in zip(ticks, heights(np.array(ticks)), strict=True)],
-        "hint": f"Drag a marker or click a level. Band: {band}. Hatched: beyond the data.",
+        "hint": " ".join(hint),
         "traces": [
             _axis(trace.input, trace.values)
             | {"at": trace.values.index(own[name]) if own[name] in trace.values else None}

@@ -20,7 +20,7 @@ from mlr_core.questions.status import OK
 
 def keep_button(workspace: Workspace, model: Model) -> None:
     def keep() -> Project:
-        profiler.take_move()  # a move and a quick click can come in one run, and then the click is heard first
+        profiler.take_move()
         return workspace.project.keep_scenario(cases.as_kept(cases.in_the_form(workspace.project, model)))
 
     widgets.button("Keep as a scenario", keep, icon=":material/add:")

@@ -87,7 +87,7 @@ def _offers(workspace: Workspace, study: Study, found: pending.Arrived) -> dict[
     if editable and name in study.fitter.candidates:
         model, edits = workspace.opened.model, term_edits.for_term(workspace.opened, name)
         offers["menu"] = {"term": name, "about": shape_sentence(model, name) if model else "", "edits": _listed(edits)}
-    return offers | {"optimistic": study.recipe.modelling.selected}
+    return offers | {"optimistic": study.recipe.modelling.selected and workspace.opened.model is not None}
 
 
 def _listed(edits: Iterable[Edit]) -> list[dict[str, Any]]:
