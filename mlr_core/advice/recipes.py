@@ -126,7 +126,7 @@ def changed_recipe(
     present = _candidates(sample, recipe)
     for key, term in added.items():
         if key not in present:
-            recipe = editing.with_term(recipe, Term.over(*(editing.as_asked(recipe.preparing, p) for p in term.parts)))
+            recipe = editing.with_term(recipe, editing.as_asked(recipe.preparing, term))
     off = (
         name
         for name, each in fitter.candidates.items()

@@ -32,11 +32,8 @@ class Sample:
     def of(cls, fitter: Fitter) -> "Sample":
         frame, prepared = capabilities.frame_for("advice", fitter.source, fitter.design.absorbed), fitter.prepared
         assert prepared is not None
-        at = np.arange(len(frame))[prepared.rules.used(frame)]
         most = min(MOST_ROWS, max(_MOST_CELLS // len(fitter.design.columns), _FEWEST_SAMPLED_ROWS))
-        if len(at) > most:
-            at = np.sort(np.random.default_rng(prepared.choices.seed).choice(at, most, replace=False))
-        return cls(fitter, prepared, frame, at)
+        return cls(fitter, prepared, frame, prepared.rules.positions(frame, most, prepared.choices.seed))
 
     @property
     def design(self) -> Design:

@@ -155,7 +155,7 @@ class _Writer:
         return self._where(held, f"the predicted {what} is {value}{interval}")
 
     def _carried(self, place: int) -> str:
-        repeats = [alias.column.name for alias in self.model.aliases if alias.weights[place]]
+        repeats = self.model.solution.aliased_with(place)
         return f"It cannot be told apart from {text.names(repeats, most=3)}, which is left out." if repeats else ""
 
     def _curve(self, predictor: Predictor) -> str:

@@ -79,10 +79,7 @@ def rows_in_use(fitter: Fitter, most: int | None = None) -> Positions:
     """Sorted positions in the table: of every row in use, or of `most` drawn at random."""
     frame = frame_for("exploring", fitter.source)
     assert fitter.prepared is not None
-    used = np.arange(len(frame))[fitter.prepared.rules.used(frame)]
-    if most is None or len(used) <= most:
-        return used
-    return np.sort(np.random.default_rng(0).choice(used, most, replace=False))
+    return fitter.prepared.rules.positions(frame, most)
 
 
 def _values_at(fitter: Fitter, places: Sequence[int], rows: Positions) -> Floats:

@@ -59,9 +59,9 @@ class Scored:
             prefix += "model_"
         return prefix
 
-    def beside_input(self, typed: bool = False) -> pd.DataFrame:
-        """The input is text, cell for cell; with `typed`, a cell has its own type, or one that loses nothing."""
-        return _typed([self]) if typed else self._beside(self.table.as_typed())
+    def beside_input(self) -> pd.DataFrame:
+        """The input is text, cell for cell."""
+        return self._beside(self.table.as_typed())
 
     def _beside(self, cells: pd.DataFrame) -> pd.DataFrame:
         named = cells.set_axis(list(self.table.names_in_file or cells.columns), axis="columns")

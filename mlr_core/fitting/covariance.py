@@ -151,8 +151,7 @@ def _white_meat(rows_of: RowsOf, kind: Errors, block: pd.DataFrame) -> Floats:
         return meat
     for place, piece in rows.pieces():
         leverage = rows.leverage_of(piece, place) + rows.effects_leverage[place] if power else 0.0
-        own = 1.0 if rows.root_weights is None else rows.root_weights[place] ** 2
-        meat += piece.gram(weights(rows.residuals_of(piece, place) * own, leverage))
+        meat += piece.gram(weights(rows.residuals_of(piece, place) * rows.weights(place), leverage))
     return solution.r_inverse.T @ meat @ solution.r_inverse
 
 

@@ -11,7 +11,7 @@ from mlr_core.fitting.solution import Solution
 from mlr_core.parallel import one_blas_thread
 from mlr_core.preparing import Design, Encoder, RowRules
 from mlr_core.preparing.coded import CodedRows
-from mlr_core.values import At, Floats, Positions, numbers_of
+from mlr_core.values import EVERY_ROW, At, Floats, Positions, numbers_of
 
 FULL_LEVERAGE = 1 - 1e-9
 """From here up a row decides its own fit."""
@@ -44,6 +44,9 @@ class FittedRows:
     def root_weights(self) -> Floats | None:
         return np.sqrt(numbers_of(self.block[self.design.weights])[self.at]) if self.design.weights else None
 
+    def weights(self, place: slice = EVERY_ROW) -> Floats | float:
+        return 1.0 if self.root_weights is None else self.root_weights[place] ** 2
+
     @cached_property
     def actual(self) -> Floats:
         return Encoder(self.design, self.block, self.design.columns[-1:]).matrix(self.at)[:, 0]
@@ -67,7 +70,7 @@ class FittedRows:
         # Under absorbed effects the leverage is wanted next, and costs little while the columns are at hand.
         leverage = np.empty(len(self.numbers)) if self.design.absorbed else None
         for place, piece in self.encoder.pieces(self.at, self.solution.shift):
-            weights = 1.0 if self.root_weights is None else self.root_weights[place] ** 2
+            weights = self.weights(place)
             if leverage is not None:
                 basis = piece @ self.solution.r_inverse
                 leverage[place] = np.einsum("ij,ij->i", basis, basis) * weights
@@ -103,8 +106,7 @@ class FittedRows:
 
     def leverage_of(self, piece: CodedRows, place: slice) -> Floats:
         """Of the model's own columns."""
-        leverage = piece.squares(self.solution.norm(piece.layout))
-        return leverage if self.root_weights is None else leverage * self.root_weights[place] ** 2
+        return piece.squares(self.solution.norm(piece.layout)) * self.weights(place)
 
     def residuals_of(self, piece: CodedRows, place: slice) -> Floats:
         """For a pass that has the columns at hand anyway."""
@@ -119,8 +121,7 @@ class FittedRows:
     def effects_leverage(self) -> Floats:
         if self.design.absorbed is None:
             return np.zeros(len(self.numbers))
-        leverage = self.design.absorbed.leverage(self.levels)
-        return leverage if self.root_weights is None else leverage * self.root_weights**2
+        return self.design.absorbed.leverage(self.levels) * self.weights()
 
     def basis(self, order: np.ndarray | None = None) -> Iterator[tuple[slice, Floats]]:
         """Q = √W X R⁻¹, the model's columns made orthonormal, in pieces; each overwrites the last.

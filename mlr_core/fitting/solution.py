@@ -108,6 +108,10 @@ class Solution:
         magnitude = abs(self.target_shift) * ones + np.abs(self.slopes) @ (self.norms + np.abs(self.shift) * ones)
         return math.sqrt(self.rss) <= _EXACT_TOLERANCE * math.sqrt(self.explained) + ROUNDING * float(magnitude)
 
+    def aliased_with(self, place: int) -> list[str]:
+        """The left-out columns that this coefficient cannot be told apart from."""
+        return [alias.column.name for alias in self.aliases if alias.weights[place]]
+
     @cached_property
     def open_aliases(self) -> tuple[Alias, ...]:
         """Those that a new case could break: the model asks for all that they are made of."""

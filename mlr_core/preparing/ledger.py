@@ -12,7 +12,7 @@ from mlr_core import text
 from mlr_core.preparing.steps import Blanks, ByHand, Fences, HoldOut, Step
 from mlr_core.preparing.steps.base import Fills
 from mlr_core.preparing.steps.fences import Fence
-from mlr_core.values import EVERY_ROW, At, Flags, blanks_of
+from mlr_core.values import EVERY_ROW, At, Flags, Positions, blanks_of
 
 USED, HELD_OUT, FIRST_REASON = 0, 1, 2
 Fates = npt.NDArray[np.int16]
@@ -79,6 +79,13 @@ class RowRules:
             return EVERY_ROW
         fates = self.fates(block)
         return np.flatnonzero(fates == USED) if fates.any() else EVERY_ROW
+
+    def positions(self, block: pd.DataFrame, most: int | None = None, seed: int = 0) -> Positions:
+        """In order: of every row in use, or of `most` drawn at random."""
+        used = np.arange(len(block))[self.used(block)]
+        if most is None or len(used) <= most:
+            return used
+        return np.sort(np.random.default_rng(seed).choice(used, most, replace=False))
 
     def ledger(self, block: pd.DataFrame) -> pd.DataFrame:
         """By source row number: `status` is used, filled, held out or dropped, and `reason` says why."""

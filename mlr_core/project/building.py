@@ -105,7 +105,7 @@ def with_terms(opened: OpenProject, recipe: Recipe, switches: Mapping[Term, bool
     if recipe.preparing != study.recipe.preparing or set(map(_key, switches)) != set(map(_key, switches_of(study))):
         for part in {part for term in switches for part in term.parts if part.transform is None}:
             recipe = recipe.with_rule(part.column, transform=None)
-        asked = (Term.over(*(editing.as_asked(recipe.preparing, part) for part in term.parts)) for term in switches)
+        asked = (editing.as_asked(recipe.preparing, term) for term in switches)
         recipe = recipe.with_preparing(terms=tuple(asked), extra_terms=())
     changed = opened.edited(recipe)
     return switched_on(changed, (term for term, on in switches.items() if on), only=True)

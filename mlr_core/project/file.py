@@ -13,6 +13,7 @@ from mlr_core.errors import ChoiceError, LimitError, MlrError
 from mlr_core.exports.files import FilePath, save
 from mlr_core.project.value import File, Project
 from mlr_core.recipe import Frozen
+from mlr_core.recipe.base import first_fault
 
 ENDING = ".mlr"
 FORMAT = 1
@@ -78,7 +79,7 @@ def load_project(data: bytes, name: str = "project") -> Project:
     except MlrError:
         raise
     except pydantic.ValidationError as error:
-        raise _damaged(subject, _fault(error)) from None
+        raise _damaged(subject, first_fault(error, _WORK)) from None
     except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, OverflowError, RuntimeError, ValueError):
         raise _damaged(subject, "it is cut off or was changed") from None
     return work.project.but(file=File(name=work.data_name, data=content))
@@ -113,13 +114,6 @@ def _work_of(content: bytes, subject: str) -> _Work:
 
 def _too_large(work: bytes) -> bool:
     return len(work) > MAX_WORK_BYTES or work.count(b"{") + work.count(b"[") > _MOST_BRACKETS
-
-
-def _fault(error: pydantic.ValidationError) -> str:
-    first = error.errors(include_input=False)[0]
-    where = text.quoted(".".join(map(str, first["loc"]))[:80] or _WORK)
-    faults = {"missing": "missing", "extra_forbidden": "unknown to this version"}
-    return f"{where} is {faults.get(first['type'], 'not valid')}"
 
 
 def _damaged(subject: str, fault: str) -> ProjectFileError:

@@ -146,7 +146,7 @@ def _can_be_squared(opened: OpenProject, part: Variable) -> bool:
 def _added(opened: OpenProject, terms: list[Term]) -> OpenProject:
     recipe = opened.project.recipe
     for term in terms:
-        recipe = editing.with_term(recipe, Term.over(*(editing.as_asked(recipe.preparing, p) for p in term.parts)))
+        recipe = editing.with_term(recipe, editing.as_asked(recipe.preparing, term))
     return as_chosen(switched_on(opened.edited(recipe), terms))
 
 

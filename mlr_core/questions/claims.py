@@ -137,6 +137,6 @@ def _notes(fit: FitResult, places: list[int], withheld: str) -> list[Note]:
         name = fit.columns[place].name
         if name in holds:
             notes.append(Note(f"{text.quoted(name)} is the coefficient {holds[name]}.", "conditional"))
-        elif repeats := [alias.column.name for alias in fit.aliases if alias.weights[place]]:
+        elif repeats := fit.solution.aliased_with(place):
             notes.append(Note(f"{text.quoted(name)} cannot be told apart from {text.names(repeats)}.", "aliased"))
     return notes + pairs.notes_on_tests(fit)

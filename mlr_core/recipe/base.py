@@ -4,6 +4,7 @@ from typing import Any, Self
 
 import pydantic
 
+from mlr_core import text
 from mlr_core.errors import ChoiceError, MlrError
 
 
@@ -14,6 +15,14 @@ def _failing_fast(schema: Any) -> Any:
     for part in schema.values() if isinstance(schema, dict) else schema if isinstance(schema, list) else ():
         _failing_fast(part)
     return schema
+
+
+def first_fault(error: pydantic.ValidationError, whole: str = "") -> str:
+    """What is wrong with a file, without quoting its content. `whole` names it, where no one field is at fault."""
+    first = error.errors(include_input=False)[0]
+    where = text.quoted(".".join(map(str, first["loc"]))[:80] or whole)
+    faults = {"missing": "missing", "extra_forbidden": "unknown to this version"}
+    return f"{where} is {faults.get(first['type'], 'not valid')}"
 
 
 class Frozen(pydantic.BaseModel):

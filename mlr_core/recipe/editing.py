@@ -152,9 +152,13 @@ def with_date_part(recipe: Recipe, column: str, part: DatePart, on: bool) -> Rec
     return recipe.but(preparing=choices.with_rule(column, role="auto") if part == "days" else choices)
 
 
-def as_asked(choices: Preparing, variable: Variable) -> Variable:
-    """A design's variable without the transform that its column's rule adds, so that a term follows that rule."""
-    return variable.but(transform=None) if variable.transform == choices.rule(variable.column).transform else variable
+def as_asked(choices: Preparing, term: Term) -> Term:
+    """A design's term without the transforms that its columns' rules add, so that it follows those rules."""
+
+    def plain(part: Variable) -> Variable:
+        return part.but(transform=None) if part.transform == choices.rule(part.column).transform else part
+
+    return Term.over(*map(plain, term.parts))
 
 
 def as_fitted(choices: Preparing, term: Term) -> Term:

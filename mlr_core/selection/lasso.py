@@ -157,7 +157,7 @@ def reduced_folds(fitter: Fitter) -> tuple[Floats, list[tuple[Flags, Flags]], st
 def _folds_of_block(
     design: Design, rules: RowRules, recipe: Recipe, shift: Floats, block: pd.DataFrame
 ) -> tuple[dict[int, Floats], str]:
-    at, folds = np.arange(len(block))[rules.used(block)], dict[int, Floats]()
+    at, folds = rules.positions(block), dict[int, Floats]()
     if not len(at):
         return folds, ""
     assigned = assign_folds(block, at, recipe)

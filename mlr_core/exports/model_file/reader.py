@@ -20,6 +20,7 @@ from mlr_core.fitting.saved import MaxLeverage, Origin, Saved
 from mlr_core.fitting.solution import Solution
 from mlr_core.model import Model
 from mlr_core.preparing.absorbed import Absorbed, Effect
+from mlr_core.recipe.base import first_fault
 
 MAX_MODEL_BYTES = 256 * 1024**2
 """Above what the widest model needs."""
@@ -89,11 +90,7 @@ def _fault(error: ValueError) -> str:
     if not isinstance(error, pydantic.ValidationError):
         return str(error).partition(";")[0].rstrip(".")[:200]
     first = error.errors(include_input=False)[0]
-    if first["type"] == "value_error":
-        return str(first["ctx"]["error"])[:200]
-    where = text.quoted(".".join(map(str, first["loc"]))[:80])
-    faults = {"missing": "missing", "extra_forbidden": "unknown to this version"}
-    return f"{where} is {faults.get(first['type'], 'not valid')}"
+    return str(first["ctx"]["error"])[:200] if first["type"] == "value_error" else first_fault(error)
 
 
 def _model_of(file: ModelFile) -> Model:
