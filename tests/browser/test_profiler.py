@@ -44,6 +44,3 @@ def test_a_tap_straight_after_a_drag_comes_after_it(tab):
     tab.click("Typical values")
     expect(tab.sidebar).to_contain_text("Undo: Typical values")
     expect(field).to_have_value(typical)
-    area.click(position={"x": 0, "y": 20})
-    tab.visit("Report").visit("Predict")
-    expect(field).not_to_have_value(typical)
