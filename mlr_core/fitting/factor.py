@@ -1,7 +1,7 @@
 """The triangular factor of [1 | X | y]: one pass over the rows, and every fit comes from it."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 
@@ -55,10 +55,6 @@ class Factor:
         column, ones = self.r[:, place], self.r[0, 0]
         deviation = np.linalg.norm(column[1:]) / abs(ones) * math.sqrt(self.rows / max(self.rows - 1, 1))
         return float(self.shift[place] + column[0] / ones), float(deviation)
-
-    def only(self, columns: Sequence[int]) -> "Factor":
-        """The factor of some columns, the ones first."""
-        return replace(self, r=triangularise(self.r[:, columns]), shift=self.shift[list(columns)])
 
 
 def triangularise(matrix: Floats) -> Floats:
