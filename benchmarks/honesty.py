@@ -1,4 +1,4 @@
-"""Seeded simulations of what selection does to p-values: `python -m benchmarks.optimism [RUNS]`."""
+"""Seeded simulations of what selection does to p-values: `python -m benchmarks.honesty [RUNS]`."""
 
 import math
 import sys
