@@ -4,6 +4,7 @@
 const BRIEF_CELLS = ["name", "p", "robust", "moved"];
 const CELLS = [...BRIEF_CELLS, "note", "estimate", "se", "interval", "vif"];
 const FITS_ON_SCREEN = 13;
+const FITS_IN_TWO_COLUMNS = 36;
 const FITS_IN_THREE_COLUMNS = 57;
 const FLIP_HELD_MS = 60;
 const CATCH_UP_MS = 120;
@@ -140,7 +141,8 @@ class Board {
     for (const [mark, applies] of Object.entries(marks)) part(".board").classList.toggle(mark, Boolean(applies));
     part(".board").setAttribute("aria-busy", this.unseen.length > 0);
     part(".board").style.setProperty("--level", data.level);
-    part(".board").style.setProperty("--rows", Math.ceil(data.terms.length / (crowded ? 4 : 3)));
+    const columns = crowded ? 4 : data.terms.length > FITS_IN_TWO_COLUMNS ? 3 : 2;
+    part(".board").style.setProperty("--rows", Math.ceil(data.terms.length / columns));
     for (const button of this.viewButtons) button.ariaPressed = button.dataset.view === preferences.view;
     part(".sort").ariaPressed = this.order !== null;
     for (const [selector, text] of Object.entries(data.texts)) setText(part(selector), text);
