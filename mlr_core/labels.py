@@ -1,5 +1,6 @@
 """What a reader sees in place of a column's name, and the unit of its values. No number depends on them."""
 
+import re
 import unicodedata
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -46,7 +47,7 @@ class ColumnLabels:
         return dict(self.units).get(column, "")
 
     def axis(self, column: str) -> str:
-        return f"{self.name(column)} ({unit})" if (unit := self.unit(column)) else self.name(column)
+        return name_with_unit(self.name(column), self.unit(column))
 
     def with_unit(self, column: str, number: str) -> str:
         return with_unit(number, self.unit(column))
@@ -79,6 +80,14 @@ class ColumnLabels:
 
 
 NO_LABELS = ColumnLabels()
+
+
+def name_with_unit(name: str, unit: str) -> str:
+    """
+    >>> name_with_unit("Length", "g"), name_with_unit("Discount %", "%"), name_with_unit("Speed (km/h)", "km/h")
+    ('Length (g)', 'Discount %', 'Speed (km/h)')
+    """
+    return name if not unit or re.search(rf"(?<![^\s(]){re.escape(unit)}\)?$", name) else f"{name} ({unit})"
 
 
 def with_unit(number: str, unit: str) -> str:

@@ -83,7 +83,7 @@ def finding_chart(effect: TermEffect) -> go.Figure:
         chart.update_xaxes(theme.named_ticks(lines.index, _LONGEST_LEVEL), zeroline=False)
     elif by_level:
         chart.update_xaxes(showticklabels=False, zeroline=False)
-    legend = {"title": {"text": theme.label(effect.by or "", 2 * _LONGEST_LEVEL)}, "orientation": "h"}
+    legend = {"title": {"text": theme.label(effect.by or "", 2 * _LONGEST_LEVEL), "side": "top"}, "orientation": "h"}
     return chart.update_layout(
         showlegend=effect.by is not None,
         legend=legend | {"x": 0, "y": 1, "xanchor": "left", "yanchor": "bottom", "yref": "paper"},

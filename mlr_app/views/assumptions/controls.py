@@ -16,6 +16,7 @@ def toolbar(study: Study) -> None:
     model, choices = study.model, study.recipe.preparing
     facts = [
         f"{model.target.name} on {text.listing(model.terms, most=4) or 'no terms'}",
+        *([f"absorbing {text.listing(model.design.absorbed.columns)}"] if model.design.absorbed else []),
         model.covariance.label,
         *([f"weighted by {choices.weights}"] if choices.weights else []),
         *([f"in order of {choices.order}"] if choices.order else []),

@@ -2,7 +2,6 @@
 
 import datetime
 import math
-import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
@@ -12,6 +11,7 @@ import streamlit as st
 from mlr_app import ui, widgets
 from mlr_app.state.workspace import Workspace
 from mlr_core import text
+from mlr_core.labels import name_with_unit
 from mlr_core.model import Model
 from mlr_core.preparing import Input
 from mlr_core.project import Project, cases
@@ -32,7 +32,7 @@ def render(workspace: Workspace, model: Model) -> None:
         for start in range(0, len(some), across):
             for place, each in zip(st.columns(across), some[start : start + across], strict=False):
                 with place:
-                    _field(each, units.get(each.column), case[each.column], partial(change, each.column))
+                    _field(each, units.get(each.column, ""), case[each.column], partial(change, each.column))
 
     # The browser goes through every field at each move of the profiler, so of many only the weightiest start in view.
     first = inputs
@@ -52,9 +52,8 @@ def render(workspace: Workspace, model: Model) -> None:
             ui.write("This model has no terms, so it predicts the same for every case.")
 
 
-def _field(source: Input, unit: str | None, value: Any, change: Callable[[Any], Project]) -> None:
-    is_said = not unit or unit in re.findall(r"\w+|\S", source.column)
-    label, key = source.column if is_said else f"{source.column} ({unit})", f"case {source.kind} {source.column}"
+def _field(source: Input, unit: str, value: Any, change: Callable[[Any], Project]) -> None:
+    label, key = name_with_unit(source.column, unit), f"case {source.kind} {source.column}"
     if source.kind == "category":
         widgets.select(label, source.choices, value, change, key=key)
         return

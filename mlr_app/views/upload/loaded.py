@@ -95,7 +95,8 @@ def _target(workspace: Workspace, table: Table) -> None:
             text.count(counts.used, "row") if counts.used == counts.read else f"{counts.used:,} of {counts.read:,} rows"
         )
         also = f"; {text.count(aside, 'column')} set aside" if aside else ""
-        ui.caption(f"{text.count(len(study.terms), 'term')} on {rows}{also}.")
+        terms = workspace.opened.model.terms if workspace.opened.model else study.terms
+        ui.caption(f"{text.count(len(terms), 'term')} on {rows}{also}.")
         with st.container(horizontal=True, gap="xsmall"):
             if st.button("See the model", type="primary", icon=":material/arrow_forward:", icon_position="right"):
                 ui.go_to("selection")
