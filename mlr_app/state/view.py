@@ -65,8 +65,8 @@ class GoalSeek:
 
 
 class GoalSeekResult(NamedTuple):
-    basis: tuple[object, GoalSeek]
-    """The model's fingerprint and the settings, for as long as which the answer stands."""
+    basis: tuple[object, ...]
+    """The model's fingerprint, the settings and the inputs that were held, for as long as which the answer stands."""
     before: dict[str, Any]
     found: Solved
 

@@ -144,6 +144,24 @@ def test_what_it_takes_fills_the_form_and_can_be_kept(app):
     assert "association" not in app.text
 
 
+def test_the_pages_describe_the_model_as_it_is(app):
+    assert "from area and rent, absorbing town" in with_formula(app, "sales ~ area + rent | town").text
+    assert "absorbing town" in app.visit("assumptions").text
+    app.workspace.apply(app.workspace.study.switched("rent", False), "rent: off")
+    assert "1 term on" in app.visit("upload").text
+
+
+def test_an_answer_goes_when_an_input_that_it_held_is_changed(app):
+    with_formula(app, "sales ~ area + town").hold(predict_tab=SEEK_TAB)
+    app.set("selectbox", "Aim", "The highest prediction").set("multiselect", "By changing", ["area"]).click("Find it")
+    assert app.click("Find it").workspace.view.seek_result.before["area"] == pytest.approx(shops().area.median())
+    app.hold(predict_tab="One case").set("number_input", "area", 100.0)
+    assert "association" in app.hold(predict_tab=SEEK_TAB).text
+    town = app.hold(predict_tab="One case").widget("selectbox", "town")
+    app.set("selectbox", "town", next(each for each in town.options if each != town.value))
+    assert "association" not in app.hold(predict_tab=SEEK_TAB).text
+
+
 def test_errors_are_of_the_held_out_rows_if_there_are_any_and_standouts_have_names(app):
     data = shops(60).assign(shop=[f"Shop {row}" for row in range(60)])
     model = with_formula(app, "sales ~ area", data).hold(predict_tab=WRONG_TAB).workspace.study.model

@@ -30,11 +30,20 @@ def render(workspace: Workspace, model: Model) -> None:
     with left:
         _controls(workspace, model)
     with right:
-        result = workspace.view.seek_result
-        if result and result.basis == (workspace.fingerprint(), workspace.view.seek):
+        if result := _standing(workspace, model):
             _answer(workspace, model, result)
         else:
             ui.caption("Choose an aim and the inputs that may change. The others stay as they are under One case.")
+
+
+def _basis(workspace: Workspace, model: Model) -> tuple[object, ...]:
+    seek, case = workspace.view.seek, cases.as_kept(cases.in_the_form(workspace.project, model))
+    return workspace.fingerprint(), seek, {name: value for name, value in case.items() if name not in seek.vary}
+
+
+def _standing(workspace: Workspace, model: Model) -> GoalSeekResult | None:
+    result = workspace.view.seek_result
+    return result if result and result.basis == _basis(workspace, model) else None
 
 
 def _in_force(seek: GoalSeek, model: Model) -> tuple[list[str], list[str]]:
@@ -79,7 +88,9 @@ def _controls(workspace: Workspace, model: Model) -> None:
         widgets.button("Find it", partial(_solve, workspace, model), undo="What would it take", type="primary")
 
 
-def _solve(workspace: Workspace, model: Model) -> Project:
+def _solve(workspace: Workspace, model: Model) -> Project | None:
+    if (last := _standing(workspace, model)) and workspace.project.case_inputs == cases.as_kept(last.found.inputs):
+        return None  # asked again, the answer would take the place of what it is set against
     seek, before = workspace.view.seek, cases.in_the_form(workspace.project, model)
     varied, numbers = _in_force(seek, model)
     ranges = {name: (seek.ranges.get((name, "low")), seek.ranges.get((name, "high"))) for name in varied}
@@ -94,7 +105,7 @@ def _solve(workspace: Workspace, model: Model) -> Project:
         at=before,
         subject_to=conditions,
     )
-    workspace.view.seek_result = GoalSeekResult((workspace.fingerprint(), seek), before, found)
+    workspace.view.seek_result = GoalSeekResult(_basis(workspace, model), before, found)
     return workspace.project.with_case(cases.as_kept(found.inputs))
 
 
