@@ -69,3 +69,10 @@ def test_the_plane_is_whole_on_screen_and_names_are_plain(tab):
     tab.upload(HOUSES, "price").visit("Assumptions").click("Regression plane")
     expect(tab.page.get_by_role("dialog").get_by_test_id("stPlotlyChart")).to_be_in_viewport(ratio=1)
     expect(tab.page.get_by_role("slider").first).to_have_attribute("aria-label", "Predict at floor_area")
+
+
+def test_suggested_is_not_shown_where_there_can_be_no_suggestions(tab):
+    main = tab.click("Company investment").visit("Selection").main
+    expect(main.get_by_role("heading", name="Suggested")).to_be_visible()
+    main.get_by_role("combobox", name="Absorb").select_option("Firm")
+    expect(main.get_by_role("heading", name="Suggested")).to_be_hidden()
