@@ -6,6 +6,7 @@ import secrets
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
+import pyarrow as pa
 import streamlit as st
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.formparsers import MultiPartParser
@@ -122,6 +123,7 @@ def _tidy() -> None:
     streamlit_internals.release_downloads()
     cell_type.cache_clear()  # it remembers users' cells
     gc.collect()
+    pa.default_memory_pool().release_unused()
 
 
 @asynccontextmanager

@@ -6,8 +6,9 @@ core. So each of our threads takes a long stretch of rows, and BLAS keeps to one
 
 import os
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from itertools import islice
@@ -63,6 +64,17 @@ def in_parallel(work: Callable[[Item], T], items: Sequence[Item]) -> Iterator[T]
             yield result
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def begun(work: Callable[[Item], T], items: Iterable[Item]) -> Iterator[tuple[Item, Future[T]]]:
+    """Each item with its work, which threads have begun. Only a few items are taken in advance."""
+    threads = min(os.cpu_count() or 1, _MOST_THREADS)
+    with ThreadPoolExecutor(threads) as pool:
+        coming = ((item, pool.submit(work, item)) for item in items)
+        waiting = deque(islice(coming, threads))
+        while waiting:
+            waiting.extend(islice(coming, 1))
+            yield waiting.popleft()
 
 
 def one_ahead(items: Iterator[T]) -> Iterator[T]:

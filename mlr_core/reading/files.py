@@ -8,12 +8,12 @@ from os import PathLike
 from typing import Any
 
 import pandas as pd
-import pyarrow as pa
 
-from mlr_core import text
+from mlr_core import limits, text
 from mlr_core.errors import ChoiceError, MlrError
 from mlr_core.reading.body import Body
 from mlr_core.reading.findings import Findings
+from mlr_core.reading.formats import shortcut
 from mlr_core.reading.formats.frames import from_parquet
 from mlr_core.reading.formats.packed import open_sheet, open_survey
 from mlr_core.reading.formats.text import from_text
@@ -21,13 +21,14 @@ from mlr_core.reading.grid import Grid
 from mlr_core.reading.header import under_header
 from mlr_core.reading.numerals import NO_NUMBER, is_number
 from mlr_core.reading.rules.missing_codes import CODES
-from mlr_core.reading.sources import HELD_BYTES, IN_PARTS, Content, Input
+from mlr_core.reading.sources import IN_PARTS, Content, Input
 from mlr_core.reading.table import Table
 from mlr_core.reading.units import unit_key
 from mlr_core.recipe import Reading
 from mlr_core.recipe.overrides import Guess, OverridableError
 
 _LARGE_BYTES = 2**20
+_SHORTCUT_BYTES = range(2**23, limits.MAX_TABLE_BYTES // 8)
 
 
 def read(source: Input, reading: Reading | None = None, *, name: str | None = None, **overrides: Any) -> Table:
@@ -41,11 +42,11 @@ def read(source: Input, reading: Reading | None = None, *, name: str | None = No
 
 
 def _read(content: Content, name: str, reading: Reading) -> Table:
-    table = Table.of(_whole(content, reading, findings := Findings()), name, reading, findings)
+    has_say = reading.kinds or reading.columns or reading.decimal or reading.encoding or reading.rest_as_text
+    at_once = content.size in _SHORTCUT_BYTES and not (has_say or reading.keep_every_row)
+    table = Table.of(_whole(content, reading, findings := Findings(), at_once), name, reading, findings)
     if content.size > _LARGE_BYTES and not reading.keep_every_row:
         table = replace(table, fetch=lambda: _whole(content, reading, Findings()).columns)
-    if content.size > HELD_BYTES:
-        pa.default_memory_pool().release_unused()
     digest = partial(digest_of, content.digest, reading)
     return replace(table, find_digest=digest, read_again=partial(_read, content, name))
 
@@ -71,11 +72,14 @@ def _cells(content: Content, reading: Reading, findings: Findings, size: int | N
             yield open_survey(content, reading)
 
 
-def _data(content: Content, reading: Reading, findings: Findings, size: int | None = None) -> Iterator[Grid]:
+def _data(
+    content: Content, reading: Reading, findings: Findings, size: int | None, at_once: bool = False
+) -> Iterator[Grid]:
     """The rows of data under their names, at most `size` at a time."""
     grids, rows = _cells(content, reading, findings, size), 0
     if content.format in ("text", "workbook"):
-        grids = Body(reading, findings).stretches(under_header(grids, reading, findings), size)
+        grids = under_header(grids, reading, findings)
+        grids = Body(reading, findings).stretches(shortcut.or_all_at_once(content, grids) if at_once else grids, size)
     for grid in filter(len, grids):
         rows += len(grid)
         if size and len(grid) > size:
@@ -87,8 +91,8 @@ def _data(content: Content, reading: Reading, findings: Findings, size: int | No
         raise OverridableError(f"The file has column names but no rows of data; {way_out}.", "header_row")
 
 
-def _whole(content: Content, reading: Reading, findings: Findings) -> Grid:
-    [grid] = _data(content, reading, findings)
+def _whole(content: Content, reading: Reading, findings: Findings, at_once: bool = False) -> Grid:
+    [grid] = _data(content, reading, findings, None, at_once)
     return grid.only(grid.filled_columns())
 
 

@@ -17,6 +17,7 @@ from mlr_core.errors import LimitError
 from mlr_core.reading import dates, numerals
 from mlr_core.reading.dates import Dates
 from mlr_core.reading.numerals import Numbers
+from mlr_core.recipe.reading import DecimalMark
 from mlr_core.strings import Places, Strings, among, as_list, joined, mask, spellings_of, trimmed
 from mlr_core.values import Flags, Positions
 
@@ -42,7 +43,8 @@ class Cells:
     format: str = ""
     """A spreadsheet's number format, where it changes what is shown: 0.0% or 00000."""
     unit: str = ""
-    """That of the stored numbers."""
+    mark: DecimalMark | None = None
+    """Those that the stored numbers were written with."""
     arrow: Any = None
     """The column of a Parquet file or DataFrame, in its own type."""
     types: npt.NDArray[np.bytes_] | None = None
@@ -102,7 +104,7 @@ class Cells:
         if self.stored.dtype.kind == "M":
             return numerals.parse(self.text(), forced) if forced else None
         stored = numerals.times(self.stored, 100) if self.is_percent else self.stored
-        found: Numbers | None = Numbers(stored)
+        found: Numbers | None = Numbers(stored, mark=self.mark)
         if self.written is not None and (is_text := np.isnan(stored)).any():
             bare = len(stored) - int(is_text.sum())
             found = numerals.parse(self.written.filter(is_text), forced or bare > 0, bare)
@@ -111,7 +113,7 @@ class Cells:
         return replace(found, units=(unit,)) if found and unit else found
 
     def at(self, where: Flags | None) -> Strings:
-        return trimmed(self.rows(np.flatnonzero(False if where is None else where)).text()).drop_null()
+        return trimmed(self.rows(slice(0) if where is None else np.flatnonzero(where)).text()).drop_null()
 
     def strays(self, unread: Flags | None) -> Strings:
         """The unread cells that are more than a usual sign for no value."""

@@ -3,7 +3,6 @@
 import re
 from dataclasses import replace
 from functools import cache
-from operator import attrgetter
 
 import numpy as np
 
@@ -32,8 +31,9 @@ class Rows:
     def __init__(self, grid: Grid) -> None:
         self.roles, self.is_spaced = np.zeros(len(grid), np.int8), grid.delimiter == " "
         self.grid, named = replace(grid, roles=self.roles), grid.columns[: len(grid.names)]
-        found = (in_parallel if len(grid) > 20_000 else map)(attrgetter("numbers"), named)
-        self.numbers = {at: numbers for at, numbers in enumerate(found) if numbers}
+        if len(grid) > 20_000:  # the slow parts, side by side
+            list(in_parallel(lambda cells: cells.numbers or cells.spellings, named))
+        self.numbers = {at: cells.numbers for at, cells in enumerate(named) if cells.numbers}
         self.plain = [at for at, each in self.numbers.items() if each.unread is None]
         filled = (at for at, each in self.numbers.items() if not np.isnan(each.values).all())
         self.numeric = [at for at in filled if named[at].is_numeric]

@@ -37,9 +37,10 @@ _MARKS = "\t;|,"
 _NO_MARKS = bytes(set(range(256)) - set(_MARKS.encode()))
 
 
-def find_encoding(stream: BinaryIO, findings: Findings) -> str:
+def find_encoding(stream: BinaryIO, start: int, findings: Findings) -> str:
     import chardet
 
+    stream.seek(start)
     stretch = next(filterfalse(bytes.isascii, iter(lambda: stream.read(2**16), b"")), b"")
     cells = _CELL_ENDS.split(stretch + stream.readline(2**16).removesuffix(b"\n"))
     encoding = chardet.detect(
@@ -48,7 +49,6 @@ def find_encoding(stream: BinaryIO, findings: Findings) -> str:
         compat_names=False,
         empty_input_encoding="cp1252",
     )["encoding"]
-    stream.seek(0)
     if encoding is None:
         raise OverridableError("The file is not text or a table; save it as CSV, or choose its encoding.", "encoding")
     encoding, is_guess = encoding.removesuffix("-sig"), not encoding.startswith("utf")

@@ -16,7 +16,7 @@ from pyarrow import csv
 
 from mlr_core import limits
 from mlr_core.errors import LimitError, ReadError
-from mlr_core.parallel import one_ahead
+from mlr_core.parallel import begun
 from mlr_core.reading.findings import Findings
 from mlr_core.reading.formats.aligned import find_alignment, is_spaced
 from mlr_core.reading.formats.dialect import ENCODINGS, find_encoding, find_separator
@@ -26,7 +26,7 @@ from mlr_core.recipe.overrides import OverridableError
 
 _ONE_COLUMN = "\x1f"
 _SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "vertical bar", " ": "spaces"}
-_PIECE_BYTES, _THREAD_BYTES = 2**23, 2**20
+_HEAD_BYTES, _PIECE_BYTES = 2**20, 2**22
 _QUOTED = rb'"(?:[^"]++|"")*+"'
 _FIELD = rb'(?:%b *+(?=[,\r\n])|"[^"\r\n]*"[^,\r\n]*|(?!")[^,\r\n]*+)' % _QUOTED
 _WHOLE_ROWS = rb"(?:%b(?:,%b)*+(?:\r\n?|\n))*+" % (_FIELD, _FIELD)
@@ -36,8 +36,8 @@ _Rows = tuple[pa.Table, Any, Any]
 
 
 def from_text(stream: BinaryIO, size: int, reading: Reading, findings: Findings) -> Iterator[Grid]:
-    encoding = _chosen(reading.encoding, findings) if reading.encoding else find_encoding(stream, findings)
-    head, share = next(pieces := one_ahead(_whole_lines(stream, size, encoding)), (b"", 1.0))
+    encoding = reading.encoding and _chosen(reading.encoding, findings)
+    head, share = next(pieces := _pieces(stream, size, encoding, findings), (b"", 1.0))
     head = head.removeprefix(codecs.BOM_UTF8)
     if re.match(rb'(?i)\s*(<(\?xml|!doctype|html|table)\b|\[?\s*\{\s*")', head):
         raise ReadError("The file is a web page, XML or JSON, not a table; save the table as CSV or .xlsx.")
@@ -47,8 +47,10 @@ def from_text(stream: BinaryIO, size: int, reading: Reading, findings: Findings)
     parser = _Parser(lines[above:] or lines, reading.delimiter or (announced and announced[1].decode()))
     findings.choose("Separator", "delimiter", parser.delimiter, _SEPARATORS | {_ONE_COLUMN: "none (one column)"})
     line, unfinished = 1, b""
-    for piece, share_read in chain([(head, share)], pieces) if head else ():
-        (table, fields, lines_in_row), unfinished = parser.parse(unfinished + piece)
+    later = begun(lambda each: parser.parse(each[0]), pieces)  # on the chance that no quote is left open
+    for (piece, share_read), parsed in chain([((head, share), None)], later) if head else ():
+        rows = parsed.result() if parsed and not unfinished else parser.parse(unfinished + piece)
+        (table, fields, lines_in_row), unfinished = rows
         if len(table):
             ends, columns = line + np.cumsum(np.broadcast_to(lines_in_row, len(table))), list(map(Cells, table.columns))
             line, fields, names = int(ends[-1]), np.broadcast_to(fields, len(table)), [""] * len(columns)
@@ -68,20 +70,23 @@ def _chosen(encoding: str, findings: Findings) -> str:
     return name
 
 
-def _whole_lines(stream: BinaryIO, size: int, encoding: str) -> Iterator[tuple[bytes, float]]:
-    """Pieces in UTF-8, with the share that is read. Each one's end is found first, so that it need not be copied."""
-    decoder, rest = codecs.getincrementaldecoder(encoding)(), b""
-    while (start := stream.tell()) < size:
-        stop = min(stream.seek(start + _PIECE_BYTES) + len(stream.readline(limits.MAX_LINE_BYTES)), size)
+def _pieces(stream: BinaryIO, size: int, encoding: str | None, findings: Findings) -> Iterator[tuple[bytes, float]]:
+    """Whole lines in UTF-8, with the share that is read. A piece's end is found first, to save copying it."""
+    decoder, rest, stop = None, b"", 0
+    while (start := stop) < size:
+        stream.seek(start + (_PIECE_BYTES if start else min(_HEAD_BYTES, _PIECE_BYTES)))
+        stop = min(stream.tell() + len(stream.readline(limits.MAX_LINE_BYTES)), size)
         piece = stream.read(stop - stream.seek(start))
         if len(piece) < stop - start:
             raise ReadError("The file changed while it was being read; run again once it is complete.")
-        try:
-            if encoding not in ("utf-8", "cp1252") or not piece.isascii():
-                piece = decoder.decode(piece, final=stop == size).encode()
-        except UnicodeError:
-            raise OverridableError(f"The text is not all {encoding}; choose its encoding.", "encoding") from None
-        piece = rest + piece.replace(b"\0", b"")
+        if encoding not in (None, "utf-8", "cp1252") or not piece.isascii() or b"\0" in piece:
+            encoding = encoding or find_encoding(stream, start, findings)
+            decoder = decoder or codecs.getincrementaldecoder(encoding)()
+            try:
+                piece = decoder.decode(piece, final=stop == size).encode().replace(b"\0", b"")
+            except UnicodeError:
+                raise OverridableError(f"The text is not all {encoding}; choose its encoding.", "encoding") from None
+        piece = rest + piece
         end = piece.rfind(b"\n") + 1 or piece.rfind(b"\r", 0, -1) + 1
         if len(rest := piece[end:]) > limits.MAX_LINE_BYTES:
             check_width(max(rest.count(mark) for mark in b",;\t|") + 1)
@@ -122,22 +127,22 @@ class _Parser:
         if len(table) == lines and not _has_open_quote(piece):
             return (table, fields, 1), b""
         end = whole.end() if (whole := re.match(_WHOLE_ROWS.replace(b",", mark), piece)) else 0
-        table, fields = self._table(piece[:end], lines, has_breaks=True) if end else (table[:0], 0)
+        table, fields = self._table(piece[:end], lines) if end else (table[:0], 0)
         breaks = (pc.count_substring_regex(cells, "\r\n?|\n").fill_null(0).to_numpy() for cells in table.columns)
         return (table, fields, sum(breaks, 1)), piece[end:]
 
-    def _table(self, piece: bytes, lines: int, has_breaks: bool = False) -> tuple[pa.Table, Any]:
+    def _table(self, piece: bytes, lines: int) -> tuple[pa.Table, Any]:
         """Rows of another width are parsed with others like them, and put back in their places."""
-        check_padding(lines, self._width)
+        check_padding(lines, usual := self._width)
         with suppress(pa.ArrowInvalid):
-            return self._arrow(piece, self._width, has_breaks=has_breaks), self._width
+            return self._arrow(piece, usual), usual
         by_width: dict[int, list[Any]] = defaultdict(list)
 
         def set_aside(row: Any) -> str:
             by_width[row.actual_columns].append(row)
             return "skip"
 
-        parts = [self._arrow(piece, self._width, set_aside)]
+        parts = [self._arrow(piece, usual, set_aside)]
         check_padding(lines, max(by_width, default=0))
         for width, rows in by_width.items():
             parts.append(self._arrow("".join(f"{row.text}\n" for row in rows).encode(), width, lambda _: "skip"))
@@ -147,22 +152,21 @@ class _Parser:
         self._width = max(parts, key=len).num_columns
         return pa.concat_tables(parts, promote_options="default").take(order), fields
 
-    def _arrow(self, piece: bytes, width: int, on_misfit: Any = None, has_breaks: bool = False) -> pa.Table:
-        """Only a single thread numbers the rows that it sets aside. Allowing for `has_breaks` in cells is slow."""
-        types, block = {str(at): pa.string() for at in range(width)}, len(piece) + 1 if on_misfit else _THREAD_BYTES
-        layout = {"newlines_in_values": has_breaks, "ignore_empty_lines": False, "invalid_row_handler": on_misfit}
+    def _arrow(self, piece: bytes, width: int, on_misfit: Any = None) -> pa.Table:
+        """As one block: Arrow's own threads take twice the work, and do not number the rows that they set aside."""
+        types = {str(at): pa.string() for at in range(width)}
+        layout = {"ignore_empty_lines": False, "invalid_row_handler": on_misfit}
         return csv.read_csv(
             pa.BufferReader(piece),
-            csv.ReadOptions(column_names=list(types), use_threads=not on_misfit, block_size=block),
+            csv.ReadOptions(column_names=list(types), use_threads=False, block_size=len(piece) + 1),
             csv.ParseOptions(delimiter=self._mark, quote_char=b'"' in piece and '"', **layout),
             csv.ConvertOptions(column_types=types, null_values=[""], strings_can_be_null=True, check_utf8=False),
         )
 
 
 def _has_open_quote(piece: bytes) -> bool:
-    """In a line that ends the piece, or the share of it that one of Arrow's threads takes."""
-    ends = (piece.rfind(b"\n", 0, at + _THREAD_BYTES) for at in range(0, len(piece), _THREAD_BYTES))
-    return any(piece.count(b'"', piece.rfind(b"\n", 0, end) + 1, end) % 2 for end in ends)
+    """In its last line."""
+    return piece.count(b'"', piece.rfind(b"\n", 0, -1) + 1) % 2 == 1
 
 
 def _count_lines(piece: bytes) -> int:
