@@ -9,10 +9,10 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
-from functools import cache
+from contextlib import ExitStack, contextmanager, nullcontext
+from functools import cache, cached_property
 from itertools import islice
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
@@ -88,3 +88,11 @@ def one_ahead(items: Iterator[T]) -> Iterator[T]:
             coming = pool.submit(lambda: list(islice(items, 1)))
             yield fetched.pop()
             fetched = coming.result()
+
+
+class cached_apart(cached_property[T]):
+    """A `cached_property` that threads work out for several objects at once. Python 3.11's holds one lock for all."""
+
+    def __init__(self, function: Callable[[Any], T]) -> None:
+        super().__init__(function)
+        self.lock = nullcontext()

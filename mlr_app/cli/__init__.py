@@ -11,6 +11,7 @@ from contextlib import contextmanager, nullcontext
 
 import cyclopts
 
+from mlr_app.cli import start_up
 from mlr_app.cli.app import app
 from mlr_app.cli.ask import ask
 from mlr_app.cli.clean import clean
@@ -25,8 +26,6 @@ from mlr_core import text
 from mlr_core.errors import MlrError
 
 REFUSED, INTERRUPTED = 2, 130
-_OBJECTS_BETWEEN_COLLECTIONS = 20_000
-_IMPORT_SECONDS = 1.0
 
 regress = cyclopts.App(
     name="regress",
@@ -42,11 +41,9 @@ for position, command in enumerate(_COMMANDS):
 def run() -> int:
     """The installed command. Collecting garbage during the imports, or at exit, only costs time."""
     if not _is_app(sys.argv[1:]):  # the server lives long, and must give memory back
-        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-        gc.disable()
-        collecting = threading.Timer(_IMPORT_SECONDS, gc.enable)
-        collecting.daemon = True
-        collecting.start()
+        start_up.collect_garbage_later()
+        if {"--help", "-h", "--version"}.isdisjoint(sys.argv):
+            start_up.defer_numpys_tools()
     try:
         return main()
     finally:

@@ -86,6 +86,7 @@ class Analysis:
         return result | {"notes": self.all_notes}
 
     def print(self, as_json: bool) -> None:
+        card = self.study.model.report_card  # first, as predicted R² can then use its leverages
         if as_json:
             output.print_json(self.as_json())
             return
@@ -94,7 +95,7 @@ class Analysis:
 
             selection.show(self.selection)
         model_section.show(self.study, self.study.model)
-        checks_section.show(self.study.model.report_card)
+        checks_section.show(card)
         if self.validation:
             from mlr_app.cli.sections import validation
 

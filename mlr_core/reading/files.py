@@ -37,8 +37,7 @@ def read(source: Input, reading: Reading | None = None, *, name: str | None = No
     >>> read(b"price;size\\n1,5;10\\n2,25;12\\n").frame["price"].tolist()
     [1.5, 2.25]
     """
-    content = Content(source)
-    return _read(content, name or content.name, (reading or Reading()).but(**overrides))
+    return _read(content := Content(source), name or content.name, (reading or Reading()).but(**overrides))
 
 
 def _read(content: Content, name: str, reading: Reading) -> Table:

@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 
 from mlr_core import limits
 from mlr_core.errors import LimitError
+from mlr_core.parallel import cached_apart, in_parallel
 from mlr_core.reading import dates, numerals
 from mlr_core.reading.dates import Dates
 from mlr_core.reading.numerals import Numbers
@@ -73,17 +74,15 @@ class Cells:
     def is_percent(self) -> bool:
         return "%" in self.format
 
-    @cached_property
+    @cached_apart
     def spellings(self) -> tuple[Strings, Places]:
         """The different cells, padding aside, and each row's place among them."""
         return spellings_of(self.text())
 
-    @property
+    @cached_apart
     def numbers(self) -> Numbers | None:
-        """None for a column that is plainly something else. A cached property would hold one lock for all threads."""
-        if "numbers" not in vars(self):
-            vars(self)["numbers"] = self.as_numbers()
-        return vars(self)["numbers"]  # type: ignore[no-any-return]
+        """None for a column that is plainly something else."""
+        return self.as_numbers()
 
     @cached_property
     def dates(self) -> Dates | None:
@@ -182,6 +181,11 @@ class Grid:
         units = {new: self.units[at] for new, at in enumerate(kept) if at in self.units}
         names, columns = [self.names[at] for at in kept], [self.columns[at] for at in kept]
         return replace(self, names=names, columns=columns, units=units)
+
+    def parse_ahead(self) -> None:
+        """The slow parts of a long table's columns, side by side."""
+        named = self.columns[: len(self.names)] if len(self) > 20_000 else []
+        list(in_parallel(lambda cells: cells.written is None or cells.numbers or cells.spellings, named))
 
     def filled_columns(self) -> list[int]:
         """All but those with neither a name nor a cell."""

@@ -7,7 +7,6 @@ from functools import cache
 import numpy as np
 
 from mlr_core import text
-from mlr_core.parallel import in_parallel
 from mlr_core.reading.findings import Findings
 from mlr_core.reading.grid import Grid, Role
 from mlr_core.reading.header import cell_type
@@ -31,8 +30,7 @@ class Rows:
     def __init__(self, grid: Grid) -> None:
         self.roles, self.is_spaced = np.zeros(len(grid), np.int8), grid.delimiter == " "
         self.grid, named = replace(grid, roles=self.roles), grid.columns[: len(grid.names)]
-        if len(grid) > 20_000:  # the slow parts, side by side
-            list(in_parallel(lambda cells: cells.numbers or cells.spellings, named))
+        grid.parse_ahead()
         self.numbers = {at: cells.numbers for at, cells in enumerate(named) if cells.numbers}
         self.plain = [at for at, each in self.numbers.items() if each.unread is None]
         filled = (at for at, each in self.numbers.items() if not np.isnan(each.values).all())

@@ -103,7 +103,8 @@ class Table:
         if frame.columns.empty:
             raise ReadError("The table has no columns.")
         frame = frame.copy(deep=False)
-        table = cls.of(from_pandas(frame), name, reading or Reading(), Findings())
+        (grid := from_pandas(frame)).parse_ahead()
+        table = cls.of(grid, name, reading or Reading(), Findings())
         # Unchanged columns stay in the frame's own blocks, where pandas guards them from later edits.
         shared = frame.set_axis(table.frame.index).set_axis(table.frame.columns, axis="columns")
         for column, values in table.frame.items():

@@ -17,15 +17,14 @@ import pyarrow.compute as pc
 
 from mlr_core.reading.grid import Cells, Grid
 from mlr_core.reading.sources import Content
-from mlr_core.strings import matches
+from mlr_core.strings import joined, matches
 
 _NO_PLAIN_NUMBER = r"[^0-9.eE+-]|^-?0\d|^\d{16}"
-_TELLING_ROWS = 2000
 
 
 def or_all_at_once(content: Content, pieces: Iterator[Grid]) -> Iterator[Grid]:
     first = next(pieces)
-    whole = len(first) and first.delimiter in tuple(",;\t|") and _all_rows(content, first.rows(slice(_TELLING_ROWS)))
+    whole = len(first) and first.delimiter in tuple(",;\t|") and _all_rows(content, first)
     return iter([whole]) if whole else chain([first], pieces)
 
 
@@ -61,13 +60,12 @@ def _all_rows(content: Content, first: Grid) -> Grid | None:
         marks -= sum(pc.sum(pc.count_substring(cells.written, mark), min_count=0).as_py() for cells in texts)
         if marks != rows * (len(named) - 1):
             return None
-    columns.append(Cells(pa.nulls(rows, pa.string())))
-    fields = np.broadcast_to(len(named), rows)
-    return replace(first, columns=columns, lines=top + np.arange(rows), fields=fields, share_read=1.0)
+    spill, fields = Cells(pa.nulls(rows, pa.string())), np.broadcast_to(len(named), rows)
+    return replace(first, columns=[*columns, spill], lines=top + np.arange(rows), fields=fields, share_read=1.0)
 
 
 def _agrees(column: "pd.Series[Any]", first: Cells, is_plain: bool) -> bool:
     if column.dtype == "str":
-        return bool(pa.array(column[: len(first)]).to_pylist() == first.written.to_pylist())
+        return bool(first.written.equals(joined([pa.array(column[: len(first)])])))
     values = first.numbers.values if first.numbers and is_plain and column.dtype.kind in "fi" else None
     return values is not None and np.array_equal(column[: len(first)], values, True) and not np.isinf(column).any()
