@@ -5,6 +5,7 @@ python -m benchmarks.profiler
 
 import statistics
 import tempfile
+import timeit
 from pathlib import Path
 
 import statsmodels.formula.api as smf
@@ -47,8 +48,8 @@ def one_prediction(table: Path) -> None:
     study = mlr.Study(mlr.read(table), "y")
     model, frame = study.model, study.table.frame
     case, theirs = model.inputs.case(), smf.ols(model.formula, frame).fit()
-    ours, _ = timing.best_of(20, lambda: model.predict(case))
-    peer, _ = timing.best_of(5, lambda: theirs.get_prediction(case).summary_frame())
+    jobs = (lambda: model.predict(case), lambda: theirs.get_prediction(case).summary_frame())
+    ours, peer = (min(timeit.repeat(job, number=20, repeat=7)) / 20 for job in jobs)
     timing.faster("one prediction, 80 inputs", ours, "statsmodels", peer, 2)
 
 
