@@ -20,12 +20,12 @@ def test_step_through_a_backward_run_and_adopt_a_step(tab):
 
 
 def test_cancelling_all_possible_models_keeps_the_best_found(tab):
-    tab.upload(numbers(92, 90, effects=[0.1] * 30), "y").visit("Selection").click("Search", role="tab")
+    tab.upload(numbers(260, 200, effects=[0.15] * 100), "y").visit("Selection").click("Search", role="tab")
     tab.choose("Method", "All possible models").page.get_by_role("button", name="Run search").click()
     tab.main.get_by_role("progressbar").wait_for()
     tab.page.get_by_role("button", name="Cancel").click()
     tab.page.get_by_text("the search was cancelled").first.wait_for()
-    expect(tab.page.locator(".scores")).to_contain_text("90 of 90")
+    expect(tab.page.locator(".scores")).to_contain_text("200 of 200")
     tab.click("Use this model")
-    expect(tab.page.locator(".scores")).not_to_contain_text("90 of 90")
+    expect(tab.page.locator(".scores")).not_to_contain_text("200 of 200")
     expect(tab.page.locator(".st-key-search_result")).to_contain_text("not proven")
