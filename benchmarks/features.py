@@ -6,6 +6,7 @@ Each time is also given as a multiple of a fresh process that reads the same fil
 marked SILENT if it goes two seconds with no progress report, and so with no chance to cancel.
 """
 
+import re
 import sys
 import tempfile
 import time
@@ -15,6 +16,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from playwright.sync_api import Locator
 
 import mlr_core as mlr
 from benchmarks import timing
@@ -131,7 +133,7 @@ def on_the_command_line(path: Path) -> Timings:
 
 
 def in_the_app(path: Path) -> Timings:
-    """Opening the file, the first draw of every tab of every page, a search and the downloads; one after another."""
+    """Opening the file, the first draw of every tab of every page, the downloads and the long jobs, in turn."""
     with chromium() as browser, serve() as url:
         # The first round pays for imports and for loading the browser's scripts.
         table(*SHAPES["small"]).head(150).to_csv(warm := path.with_name("warm.csv"), index=False)
@@ -158,7 +160,29 @@ def _walk(tab: Tab, path: Path) -> Timings:
             if place:
                 yield f"{page}: {tabs.nth(place).inner_text().splitlines()[-1]}", seconds
     yield "Backward", timed(tab.click, "Backward elimination")
+    opening = timed(tab.click, "Validate", "tab")
+    waiting = tab.main.get_by_role("button", name=re.compile(r"Run .* \("))
+    yield "Validate a search", opening + sum(timed(_to_the_end, tab, waiting.first) for _ in range(waiting.count()))
     yield "Undo", timed(tab.click, "Undo")
+    for name, method in (("Lasso", "Lasso"), ("Best subsets", "All possible models")):
+        tab.click("Search", "tab").choose("Method", method)
+        yield name, timed(_to_the_end, tab, tab.main.get_by_role("button", name="Run search"))
+    tab.click("Automatic", "tab")
+    yield "Automatic model", timed(_to_the_end, tab, tab.main.get_by_role("button", name="Find a better model"))
+    tab.visit("Predict").click("What would it take?", "tab").main.get_by_role("spinbutton", name="y").first.fill("60")
+    for name in ("x0", "x1", "x2", "region"):
+        tab.choose("By changing", name).page.keyboard.press("Escape")
+    yield "Goal seek", timed(tab.click, "Find it")
+    assert tab.main.get_by_text("Before").count(), "goal seek gave no answer"
+    yield "Score the file", timed(tab.click("Score a file", "tab").upload, path)
+
+
+def _to_the_end(tab: Tab, button: Locator) -> None:
+    """Of work that goes on behind the page, too."""
+    before = tab.seconds_waited
+    button.click()
+    while tab.settle().main.get_by_role("progressbar").count():
+        tab.seconds_waited = before  # the work went on meanwhile
 
 
 FACES = {"python": in_python, "command": on_the_command_line, "app": in_the_app}

@@ -7,6 +7,7 @@ const FITS_ON_SCREEN = 13;
 const FITS_IN_TWO_COLUMNS = 36;
 const FITS_IN_THREE_COLUMNS = 57;
 const FLIP_HELD_MS = 60;
+const TRY_AGAIN_MS = 20;
 const CATCH_UP_MS = 120;
 const GIVE_WAY_MS = 400;
 const RESEND_MS = 1500;
@@ -19,7 +20,11 @@ document.addEventListener("click", (event) => event.target.shadowRoot || (lastCl
 
 // A flip that is held back must reach Python before whatever the user does next.
 let holding = null;
-for (const kind of ["pointerdown", "keydown"]) document.addEventListener(kind, () => holding?.sendActions(), true);
+for (const kind of ["pointerdown", "keydown"]) {
+  document.addEventListener(kind, (event) => event.target.shadowRoot || holding?.sendActions(), true);
+}
+
+const isIdle = () => document.querySelector('.stApp[data-test-script-state="notRunning"]') !== null;
 
 // Writing a value that is already there would still make the browser lay the row out again.
 function setChanged(element, properties) {
@@ -38,6 +43,7 @@ class Board {
     this.order = null;
     // Streamlit merges quick clicks into one run, so every action is sent again until Python has seen it.
     this.unseen = [];
+    this.sent = { id: 0, at: 0 };
     this.bar = new ModelBar(this.part, (action) => this.act(action));
     this.intercept = this.part("table").createTFoot().appendChild(this.newRow());
     this.part(".find").oninput = () => this.draw();
@@ -61,22 +67,21 @@ class Board {
     clearTimeout(this.catchUp);
     if (this.data.complete || this.unseen.length || !this.part(".board")?.isConnected) return;
     this.catchUp = setTimeout(() => {
-      const idle = document.querySelector('.stApp[data-test-script-state="notRunning"]');
-      if (idle && performance.now() - lastClickElsewhere > GIVE_WAY_MS) this.send("waiting", Date.now());
+      if (isIdle() && performance.now() - lastClickElsewhere > GIVE_WAY_MS) this.send("waiting", Date.now());
       this.askForRest();
     }, CATCH_UP_MS);
   }
 
   act(action) {
     const { id } = this.queue(action);
-    this.sendActions();
+    this.sendInTurn();
     return id;
   }
 
   queue(action) {
     const id = Math.max(this.data.seen, this.unseen.at(-1)?.id ?? 0) + 1;
     clearTimeout(this.catchUp);
-    this.unseen.push({ id, ...action });
+    this.unseen.push({ id, at: performance.now(), ...action });
     this.part(".board").setAttribute("aria-busy", action.kind !== "menu");
     return this.unseen.at(-1);
   }
@@ -84,7 +89,7 @@ class Board {
   // The new numbers come first, by the channel; a run of the page would take the processor from them.
   async flip(term, on) {
     const action = this.queue({ kind: "flip", term, on });
-    this.held ??= setTimeout(() => this.sendActions(), FLIP_HELD_MS);
+    this.held ??= setTimeout(() => this.sendInTurn(), FLIP_HELD_MS);
     holding = this;
     if (this.unseen.some((each) => each.kind !== "flip")) return;
     const table = await mlrAsk("flipped", { flips: this.unseen, opened: [...this.opened], brief: this.brief });
@@ -94,6 +99,15 @@ class Board {
     this.draw();
   }
 
+  // A request that arrives as a run ends makes Streamlit drop that run's board, and with it the actions still unsent.
+  sendInTurn() {
+    const isBusy = this.sent.id > this.data.seen || !isIdle();
+    if (!isBusy || performance.now() - Math.max(this.sent.at, this.unseen[0]?.at ?? 0) > RESEND_MS) return this.sendActions();
+    clearTimeout(this.held);
+    this.held = setTimeout(() => this.sendInTurn(), TRY_AGAIN_MS);
+    holding = this;
+  }
+
   // A message can get lost, as in a reconnection, and the page would stay behind its switches.
   sendActions() {
     clearTimeout(this.resend);
@@ -101,6 +115,7 @@ class Board {
     this.held = holding = null;
     if (!this.unseen.length || !this.part(".board")?.isConnected) return;
     this.send("actions", this.unseen);
+    this.sent = { id: this.unseen.at(-1).id, at: performance.now() };
     this.resend = setTimeout(() => this.sendActions(), RESEND_MS);
   }
 

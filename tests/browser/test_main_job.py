@@ -93,6 +93,21 @@ def test_eighty_terms_fit_one_screen_and_quick_clicks_all_count(tab, wide_frame)
     expect(switch(tab, "x61")).to_be_checked()
 
 
+def test_no_flip_is_lost_whenever_it_meets_a_run_of_the_page(tab, wide_frame):
+    tab.upload(wide_frame(200, 7), "y").visit("Selection")
+    switches = tab.page.get_by_role("switch").element_handles()
+    flip_all = """async switches => {
+        for (let turn = 0; turn < 7 * 31; turn++) {
+            switches[turn % 7].click()
+            await new Promise(done => setTimeout(done, turn * 13 % 60))
+        }
+        return switches.every(each => each.isConnected)
+    }"""
+    assert tab.page.evaluate(flip_all, switches)
+    expect(tab.page.locator(".board")).to_have_attribute("aria-busy", "false")
+    expect(tab.refresh().page.locator(".scores")).to_contain_text("0 of 7")
+
+
 def test_the_policy_stops_a_request_to_another_origin(tab, url):
     same_server_other_origin = url.replace("127.0.0.1", "localhost")
     attempt = "address => fetch(address, {mode: 'no-cors'}).then(() => 'sent', () => 'stopped')"
