@@ -38,14 +38,15 @@ def toggling(tab: Tab, measure: Callable[[], int]) -> list[int]:
 
 def uploading(tab: Tab, folder: Path, measure: Callable[[], int]) -> list[int]:
     """Each file is new. One of the pages is drawn for it, in turn, with a download on Report and a refresh after it."""
-    readings = []
+    readings, kept_for_undo = [], 0
     for done in range(UPLOADS):
         page = PAGES[done % len(PAGES)]
         tab.visit("Upload").upload(write_table(folder / "data.csv", ROWS + 1 + done, 9, 1), "y").visit(page)
         if page == "Report":
             tab.download("HTML")
             tab.refresh()
-        readings.append(measure())
+        kept_for_undo += (folder / "data.csv").stat().st_size
+        readings.append(measure() - kept_for_undo)
     return readings
 
 
@@ -65,7 +66,7 @@ def main() -> None:
 
         tab.upload(write_table(folder / "data.csv", ROWS, 9, 1), "y")
         report(f"{TOGGLES:,} toggles, {ROWS:,} rows", toggling(tab, measure))
-        report(f"{UPLOADS} uploads of {ROWS:,} rows", uploading(tab, folder, measure))
+        report(f"{UPLOADS} uploads of {ROWS:,} rows, less the files kept for Undo", uploading(tab, folder, measure))
 
 
 if __name__ == "__main__":

@@ -35,7 +35,9 @@ class Job(Generic[T]):
             try:
                 with progress.watched(hear):
                     result.set_result(run())
-            except (Exception, Cancelled) as error:
+            except Cancelled:  # a new one, as this one's traceback would hold every array until the next collection
+                result.set_exception(Cancelled())
+            except Exception as error:
                 result.set_exception(error)
 
         # Work that nobody can collect must not hold on to the rows, so the thread must not hold the job.

@@ -1,6 +1,12 @@
+import threading
+import weakref
+
+import numpy as np
 import pytest
 
+from mlr_app.state.search_job import Job
 from mlr_app.state.workspace import CACHED_RESULTS, Workspace
+from mlr_core import progress
 from mlr_core.recipe import Recipe
 from mlr_core.samples import startups
 
@@ -84,3 +90,22 @@ def test_files_that_only_undo_reaches_count_as_held(workspace):
     workspace.undo()
     workspace.undo()
     assert workspace.file is None and not workspace.is_empty
+
+
+def test_a_cancelled_job_lets_go_of_its_arrays():
+    held, began = [], threading.Event()
+
+    def work():
+        held.append(weakref.ref(rows := np.zeros(3)))
+        began.set()
+        while len(rows):
+            progress.pulse()
+
+    job = Job(work, basis=None)
+    began.wait()
+    job.cancel.set()
+    assert job.ends_within(60) and job.result.exception().__traceback__ is None
+    for thread in threading.enumerate():
+        if thread.name.endswith("(work)"):
+            thread.join(1)
+    assert held[0]() is None

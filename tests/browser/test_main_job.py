@@ -94,7 +94,7 @@ def test_eighty_terms_fit_one_screen_and_quick_clicks_all_count(tab, wide_frame)
 
 
 def test_no_flip_is_lost_whenever_it_meets_a_run_of_the_page(tab, wide_frame):
-    tab.upload(wide_frame(200, 7), "y").visit("Selection")
+    tab.upload(wide_frame(100_000, 7), "y").visit("Selection")
     switches = tab.page.get_by_role("switch").element_handles()
     flip_all = """async switches => {
         for (let turn = 0; turn < 7 * 31; turn++) {
