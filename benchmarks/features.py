@@ -170,7 +170,7 @@ def _walk(tab: Tab, path: Path) -> Timings:
     tab.click("Automatic", "tab")
     yield "Automatic model", timed(_to_the_end, tab, tab.main.get_by_role("button", name="Find a better model"))
     tab.visit("Predict").click("What would it take?", "tab").main.get_by_role("spinbutton", name="y").first.fill("60")
-    for name in ("x0", "x1", "x2", "region"):
+    for name in ("x0", "x1"):
         tab.choose("By changing", name).page.keyboard.press("Escape")
     yield "Goal seek", timed(tab.click, "Find it")
     assert tab.main.get_by_text("Before").count(), "goal seek gave no answer"
