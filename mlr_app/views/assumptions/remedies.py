@@ -66,7 +66,7 @@ def _preview(workspace: Workspace, study: Study, remedy: Remedy) -> None:
         trial = partial(workspace.opened.trial, remedy.recipe)
         after = workspace.cached(("after", remedy.recipe), lambda: Review.of(trial(), False))
     except MlrError as error:
-        ui.caption(str(error))
+        ui.caption(error.sentence)
     else:
         _show_moves(_review(workspace, study), after, only=[TYPICAL_MISS])
 

@@ -72,7 +72,7 @@ def show_picked(workspace: Workspace, study: Study, picked: list[int]) -> None:
                 ("without", *picked), lambda: coefficient_changes(study.model, workspace.opened.trial(remedy.recipe))
             )
         except MlrError as error:
-            ui.write(str(error))
+            ui.write(error.sentence)
             return
         with right:
             remedies.button(workspace, study, remedy, "outliers", key="exclude_picked", primary=True)

@@ -161,7 +161,7 @@ def _preview(workspace: Workspace, plan: FencePlan, leaving: int) -> None:
     try:
         r2, moves = workspace.cached(key, compare)
     except MlrError as error:
-        ui.write(f"There is no preview. {error}")
+        ui.write(f"There is no preview. {error.sentence}")
         return
     st.markdown(f"**Without {text.count(leaving, 'row')}**, {r2}")
     plain_table.show(changes_table(moves, study.model, ("With", "Without")))

@@ -101,5 +101,5 @@ def _validated(workspace: Workspace, studies: dict[str, Study]) -> tuple[dict[st
     try:
         results = on_request.result(workspace, key, "Cross-validate these", seconds, compute)
     except MlrError as error:
-        return {}, [str(error)]
+        return {}, [error.sentence]
     return comparable_rmse(results, next(iter(results.values())).target) if results else ({}, [])

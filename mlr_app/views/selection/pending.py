@@ -54,7 +54,7 @@ def _or_why_not(compute: Callable[[], Any]) -> Any:
     try:
         return compute()
     except MlrError as error:
-        return str(error)
+        return error.sentence
 
 
 @st.fragment(run_every=0.5)

@@ -55,7 +55,7 @@ def _path(workspace: Workspace, selection: Selection) -> None:
         try:
             plain_table.show(tables.step_table(selection, at))
         except TooFewRowsError as error:
-            ui.caption(str(error))
+            ui.caption(error.sentence)
 
 
 def _adopt(selection: Selection, step: int) -> None:

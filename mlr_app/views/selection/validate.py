@@ -30,7 +30,7 @@ def render(workspace: Workspace) -> None:
     try:
         study.fit()
     except MlrError as error:
-        ui.caption(f"There is no model to validate yet. {error}")
+        ui.caption(f"There is no model to validate yet. {error.sentence}")
         return
     cost = Cost(study)
     if refusal := capabilities.why_not("validation", study.source, study.recipe.preparing.absorb):
@@ -75,7 +75,7 @@ def _section(workspace: Workspace, cost: Cost, part: str) -> None:
             seconds, key = partial(getattr, cost, part), _key(workspace, part)
             result = on_request.result(workspace, key, f"Run {title.lower()}", seconds, partial(run, cost.study))
         except MlrError as error:
-            ui.caption(str(error))
+            ui.caption(error.sentence)
             return
         if result is None:
             return
