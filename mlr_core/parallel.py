@@ -54,9 +54,13 @@ def _libraries() -> ThreadpoolController:
 one_blas_thread = _OneBlasThread()
 
 
+def _threads() -> int:
+    return min(os.cpu_count() or 1, _MOST_THREADS)
+
+
 def in_parallel(work: Callable[[Item], T], items: Sequence[Item]) -> Iterator[T]:
     """`map` on threads. Results come in order, so a sum of them does not depend on the number of cores."""
-    threads = min(len(items), os.cpu_count() or 1, _MOST_THREADS)
+    threads = min(len(items), _threads())
     pool = ThreadPoolExecutor(max(threads, 1))
     try:
         for result in pool.map(work, items) if threads > 1 else map(work, items):
@@ -68,7 +72,7 @@ def in_parallel(work: Callable[[Item], T], items: Sequence[Item]) -> Iterator[T]
 
 def begun(work: Callable[[Item], T], items: Iterable[Item]) -> Iterator[tuple[Item, Future[T]]]:
     """Each item with its work, which threads have begun. Only a few items are taken in advance."""
-    threads = min(os.cpu_count() or 1, _MOST_THREADS)
+    threads = _threads()
     with ThreadPoolExecutor(threads) as pool:
         coming = ((item, pool.submit(work, item)) for item in items)
         waiting = deque(islice(coming, threads))

@@ -12,6 +12,8 @@ from typing import TypeVar
 T = TypeVar("T")
 Listener = Callable[[float, str], object]
 """Called with the share that is done, from 0 to 1, and what is being done."""
+UNSEEN_SECONDS = 1.0
+"""Work that ends sooner gets no bar."""
 
 
 @dataclass(eq=False)

@@ -77,12 +77,18 @@ class Analysis:
         return list(dict.fromkeys([*self.study.notes(), *searching, *card.notes, *self.notes]))
 
     def as_json(self) -> dict[str, Any]:
-        from mlr_app.cli.sections import selection, validation
-
         study, model = self.study, self.study.model
         result = model_section.as_json(study, model) | checks_section.as_json(model.report_card)
-        result |= selection.as_json(self.selection) if self.selection else {"steps": []}
-        result |= validation.as_json(self.validation) if self.validation else {"validation": None}
+        result["steps"] = []
+        if self.selection:
+            from mlr_app.cli.sections import selection
+
+            result |= selection.as_json(self.selection)
+        result["validation"] = None
+        if self.validation:
+            from mlr_app.cli.sections import validation
+
+            result |= validation.as_json(self.validation)
         return result | {"notes": self.all_notes}
 
     def print(self, as_json: bool) -> None:

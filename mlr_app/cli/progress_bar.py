@@ -7,8 +7,8 @@ from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdo
 from typing import Any, TextIO
 
 from mlr_core import progress, text
+from mlr_core.progress import UNSEEN_SECONDS
 
-UNSEEN_SECONDS = 1.0
 _REDRAW_SECONDS = 0.1
 
 

@@ -8,8 +8,6 @@ from dataclasses import dataclass, field
 
 from mlr_core import progress
 
-UNSEEN_SECONDS = 1.0
-
 
 class Cancelled(BaseException):
     """Not an Exception, so that no handler of a failed fit takes it for one and carries on."""
@@ -24,7 +22,7 @@ class Task:
 
     @property
     def is_long(self) -> bool:
-        return time.monotonic() - self.started >= UNSEEN_SECONDS
+        return time.monotonic() - self.started >= progress.UNSEEN_SECONDS
 
 
 class Activity:
