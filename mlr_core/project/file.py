@@ -16,7 +16,7 @@ from mlr_core.recipe import Frozen
 from mlr_core.recipe.base import first_fault
 
 ENDING = ".mlr"
-FORMAT = 1
+FORMAT = 2
 MAX_WORK_BYTES = 32 * 1024**2
 _PIECE_BYTES = 16 * 1024**2
 _WORK, _DATA = "mlr-project.json", "data"
@@ -35,7 +35,7 @@ class _Header(pydantic.BaseModel):
 
 
 class _Work(Frozen):
-    format: Literal[1]
+    format: Literal[1, 2]
     data_name: str
     project: Project
 
@@ -45,7 +45,7 @@ def project_bytes(project: Project) -> bytes:
     if project.file is None:
         raise ChoiceError("There is nothing to save yet; open a data file first.")
     name = project.file.name.encode(errors="replace").decode()
-    work = _Work(format=1, data_name=name, project=project).model_dump_json(indent=1).encode()
+    work = _Work(format=2, data_name=name, project=project).model_dump_json(indent=1).encode()
     if _too_large(work):
         raise LimitError("The choices are more than a project file can hold; remove some named models.")
     stream = io.BytesIO()

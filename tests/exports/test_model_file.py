@@ -157,7 +157,7 @@ def edited(*path, to):
         (b'{"format": 1}', "not a model file"),
         (b'{"a":' * 100_000, "cut off"),
         (FORMAT_1.read_bytes()[:-200], "cut off"),
-        (edited("format", to=3), "newer version"),
+        (edited("format", to=4), "newer version"),
         (edited("factor", to=...), "“factor” is missing"),
         (edited("coefficients", 1, "estimate", to=1.0), "coefficients do not follow"),
         (edited("factor", "r", 2, 0, to=7.0), "coefficients do not follow"),

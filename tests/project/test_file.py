@@ -49,7 +49,7 @@ def test_saving_gives_the_same_bytes_and_the_same_project(opened):
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        (lambda work: work | {"format": 2}, "newer version"),
+        (lambda work: work | {"format": 3}, "newer version"),
         (lambda work: work | {"format": "1"}, "“format” is not valid"),
         (lambda work: [], "damaged"),
         (lambda work: {"format": 1}, "“data_name” is missing"),

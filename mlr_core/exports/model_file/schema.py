@@ -16,7 +16,7 @@ from mlr_core.preparing import Coding, Design, Input
 from mlr_core.recipe import Computed, Frozen, Interval, Kind, Reading, Recipe, TargetTransform, Term, Variable
 from mlr_core.values import DAYS_IN_THE_CALENDAR
 
-KIND, FORMAT = "MLR Workbench model", 2
+KIND, FORMAT = "MLR Workbench model", 3
 
 Number = Annotated[float, Field(gt=-1e150, lt=1e150)]
 Size = Annotated[float, Field(ge=0)]
@@ -142,7 +142,7 @@ class Data(Frozen):
 
 class ModelFile(Frozen):
     kind: Literal["MLR Workbench model"]
-    format: Literal[1, 2]
+    format: Literal[1, 2, 3]
     target: Target
     coefficients: tuple[Coefficient, ...]
     terms: tuple[str, ...]
