@@ -11,14 +11,15 @@ import pandas as pd
 from mlr_core import reading, text
 from mlr_core.errors import ChoiceError, MlrError, unknown_name
 from mlr_core.fitting import Factor, Fitter, factor_of
+from mlr_core.fitting.named_dummies import with_named_dummies
 from mlr_core.fitting.solver import NO_TARGET
 from mlr_core.limits import MAX_FILE_BYTES
 from mlr_core.model import Model
 from mlr_core.notes import Note, distinct
 from mlr_core.partitions import FileBlocks, is_large
-from mlr_core.preparing import Prepared, candidates, prepare
+from mlr_core.preparing import Design, Prepared, candidates, prepare
 from mlr_core.preparing.computing import with_computed
-from mlr_core.preparing.formula import parse_term, with_formula
+from mlr_core.preparing.formula import Formula, parse_term, read_formula
 from mlr_core.preparing.prepared import aside_notes
 from mlr_core.printing import wording
 from mlr_core.progress import Listener, watched
@@ -67,7 +68,10 @@ class Study:
         **options: Any,
     ) -> None:
         self.source = _as_source(data, recipe or Recipe())
-        recipe = _with_options(recipe or Recipe(), options)
+        recipe = recipe or Recipe()
+        if formula is not None:  # it states the whole model, whatever terms the recipe had added or switched off
+            recipe = recipe.with_preparing(extra_terms=()).with_modelling(off=())
+        recipe = _with_options(recipe, options)
         if self.source.reading != recipe.reading:
             recipe = recipe.but(reading=self.source.reading)
         if compute:
@@ -86,6 +90,9 @@ class Study:
             recipe = recipe.with_preparing(terms=tuple(parse_term(name, self.source.kinds) for name in _names(terms)))
         self._passed_over: dict[str, str] = {}
         """The columns that a formula's `.` left out, with the reasons."""
+        self._dummy_notes: list[Note] = []
+        self.typed: Formula | None = None
+        """The formula as it was read, if one was given."""
         if formula is not None:
             if target is not None or terms is not None:
                 raise ChoiceError("A formula names the target and the terms itself; give one or the other.")
@@ -100,7 +107,13 @@ class Study:
             self._passed_over = dict(everything.set_aside)
             return everything.design.modelled
 
-        written = with_formula(recipe, formula, self.source.kinds, usable)
+        def design_for(choices: Recipe) -> Design:
+            return Study(self.source, recipe=choices).prepared.design
+
+        self.typed = read_formula(recipe, formula, self.source.kinds, usable)
+        written = self.typed.recipe
+        if self.typed.names_dummies:
+            written, self._dummy_notes = with_named_dummies(written, self.typed.tokens, design_for)
         for column in candidates.named_columns(written.preparing):
             self._passed_over.pop(column, None)
         return written
@@ -111,7 +124,7 @@ class Study:
             return Study(self.source.reread(recipe.reading), recipe=recipe)
         study = Study(self.source, recipe=recipe)
         if recipe.preparing == self.recipe.preparing:
-            stages = ("_passed_over", "prepared", "factor")
+            stages = ("_passed_over", "_dummy_notes", "prepared", "factor")
             vars(study).update({stage: vars(self)[stage] for stage in stages if stage in vars(self)})
         return study
 
@@ -248,6 +261,7 @@ class Study:
         notes = [
             *(each if isinstance(each, Note) else Note(each) for each in self.source.notes),
             *aside_notes(self._passed_over),
+            *self._dummy_notes,
             *self.prepared.notes,
             *model.notes,
         ]

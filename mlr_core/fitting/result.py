@@ -16,6 +16,7 @@ from mlr_core.fitting.covariance import Covariance
 from mlr_core.fitting.distributions import f_log_p
 from mlr_core.fitting.factor import Factor
 from mlr_core.fitting.inference import Estimates
+from mlr_core.fitting.named_dummies import formula_for
 from mlr_core.fitting.solution import Alias, Solution
 from mlr_core.fitting.solver import Solver
 from mlr_core.fitting.terms import Candidates
@@ -23,7 +24,6 @@ from mlr_core.labels import NO_LABELS, ColumnLabels
 from mlr_core.parallel import one_blas_thread
 from mlr_core.preparing import Column, Design
 from mlr_core.preparing.coded import CodedRows, Norm
-from mlr_core.preparing.formula import formula_of
 from mlr_core.recipe import Modelling, Recipe, Variable
 from mlr_core.values import Floats, Positions
 
@@ -268,10 +268,8 @@ class FitResult:
 
     @cached_property
     def formula(self) -> str:
-        """Of the whole terms that are on."""
-        terms = dict.fromkeys(self.candidates[name].term for name in self.asked)
-        categorical = [rule.column for rule in self.choices.preparing.rules if rule.categorical]
-        return formula_of(self.target, terms, self.centred, categorical, self.choices.preparing.absorb)
+        """The model as a formula, which gives the same fit when it is typed again."""
+        return formula_for(self.design, self.candidates, self.choices, self.asked)
 
     @cached_property
     def interacting(self) -> set[str]:

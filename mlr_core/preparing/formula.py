@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable
+from typing import NamedTuple, Self
 
 from mlr_core import text, transforms
 from mlr_core.errors import ChoiceError, LimitError, unknown_name
 from mlr_core.expressions import Call, ExpressionError, Name, Node, Number, names_in, parse, quoted_name, written
 from mlr_core.expressions.functions import FUNCTIONS
 from mlr_core.expressions.tree import BARE_NAME
-from mlr_core.preparing.term_algebra import Token, expand
+from mlr_core.preparing.term_algebra import Product, Token, expand
 from mlr_core.recipe import Recipe, Term, Variable
 from mlr_core.recipe.preparing import is_inline
 from mlr_core.recipe.reading import Kinds
@@ -23,10 +24,39 @@ _QUOTED = r"""`(?:[^`]|``)*`|"[^"]*"|'[^']*'"""
 _TOKEN = re.compile(
     rf"\s*(?:`(?P<quoted>(?:[^`]|``)*)`|(?P<bare>{BARE_NAME})(?P<call>\s*\()?|(?P<mark>[0-9]+|\*\*|\S))"
 )
+_LEVEL = re.compile(rf"\s*\[\s*(?:(?P<quoted>{_QUOTED})\s*|(?P<bare>[^\]]+))\]")
+_BARE_LEVEL = re.compile(r"[\w.+-]+(?: [\w.+-]+)*")
 
 
-def with_formula(recipe: Recipe, formula: str, kinds: Kinds, usable: Callable[[str], list[str]]) -> Recipe:
-    """The recipe with the formula's target and candidates. `usable(target)` gives the columns that `.` stands for."""
+class Dummy(Variable):
+    """One level of a category, written `region[north]`. It exists only in formulas, and never in a Recipe."""
+
+    level: str
+
+    @classmethod
+    def of_level(cls, category: Variable, level: str) -> Self:
+        return cls(**dict(category), level=level)
+
+    @property
+    def category(self) -> Variable:
+        return Variable(**self.model_dump(exclude={"level"}))
+
+
+class Formula(NamedTuple):
+    """A formula that has been read."""
+
+    recipe: Recipe
+    """The recipe with the formula's target, and with its whole terms as the candidates."""
+    tokens: list[Token]
+    """The right side, from which `fitting.named_dummies` sets the switches of single dummies."""
+
+    @property
+    def names_dummies(self) -> bool:
+        return any(isinstance(token, Dummy) for token in self.tokens)
+
+
+def read_formula(recipe: Recipe, formula: str, kinds: Kinds, usable: Callable[[str], list[str]]) -> Formula:
+    """Read a formula into a recipe. `usable(target)` gives the columns that `.` stands for."""
     if len(formula) > _MAX_CHARACTERS:
         raise LimitError(f"The formula is over {_MAX_CHARACTERS:,} characters; name the terms as a list instead.")
     left, tilde, right = _split(formula, "~")
@@ -36,13 +66,14 @@ def with_formula(recipe: Recipe, formula: str, kinds: Kinds, usable: Callable[[s
     target = _as_target(*parser.terms(left), left)
     right, bar, effects = _split(right, "|")
     absorb = parser.absorbed(effects) if bar else recipe.preparing.absorb
-    terms, intercept = parser.terms(right, lambda: [name for name in usable(target.column) if name not in absorb])
+    tokens, starts = parser.tokens(right, lambda: [name for name in usable(target.column) if name not in absorb])
+    terms, intercept = _whole_terms(tokens, starts, right)
     for column in parser.categorical:
         recipe = recipe.with_rule(column, categorical=True)
     recipe = recipe.with_preparing(
         target=target.column, target_transform=target.transform, terms=tuple(terms), absorb=absorb
     )
-    return recipe.with_modelling(intercept=intercept)
+    return Formula(recipe.with_modelling(intercept=intercept), tokens)
 
 
 def parse_term(name: str, kinds: Kinds) -> Term:
@@ -76,7 +107,11 @@ def formula_of(
 
 def variable_formula(variable: Variable, categorical: Collection[str] = ()) -> str:
     column = variable.column if is_inline(variable.column) else quoted_name(variable.column)
-    return variable.label(f"C({column})" if variable.column in categorical else column)
+    label = variable.label(f"C({column})" if variable.column in categorical else column)
+    if not isinstance(variable, Dummy):
+        return label
+    level = variable.level if _BARE_LEVEL.fullmatch(variable.level) else f"`{variable.level.replace('`', '``')}`"
+    return f"{label}[{level}]"
 
 
 def _split(formula: str, mark: str) -> tuple[str, str, str]:
@@ -102,24 +137,46 @@ def _as_target(terms: list[Term], intercept: bool, typed: str) -> Variable:
     return target
 
 
+def _whole_terms(tokens: list[Token], starts: list[int], typed: str) -> tuple[list[Term], bool]:
+    """The terms that the tokens expand to, and whether there is an intercept. A dummy stands for its category."""
+    try:
+        products, intercept = expand(tokens)
+    except SyntaxError as error:
+        at = [*starts, len(typed)][error.offset or 0]
+        message = f"Cannot make sense of {text.quoted(typed.strip()[:80])}; {_EXAMPLE}."
+        raise ExpressionError(message, typed, at) from None
+    variables = [each for each in dict.fromkeys(tokens) if isinstance(each, Variable)]
+    if categories := {each: each.category for each in variables if isinstance(each, Dummy)}:
+        products = list(dict.fromkeys(_of_categories(product, categories) for product in products))
+        variables = list(dict.fromkeys(each.category if isinstance(each, Dummy) else each for each in variables))
+    # R orders an interaction's parts as they first appear in the formula.
+    columns = {column: at for at, column in enumerate(dict.fromkeys(each.column for each in variables))}
+    order = {each: (columns[each.column], at) for at, each in enumerate(variables)}
+    return [Term.over(*sorted(parts, key=order.__getitem__)) for parts in products], intercept
+
+
+def _of_categories(product: Product, categories: dict[Dummy, Variable]) -> Product:
+    """The product with each dummy replaced by its category."""
+    whole = frozenset(categories[part] if isinstance(part, Dummy) else part for part in product)
+    if len(whole) < len(product):
+        term = ":".join(sorted(map(variable_formula, product)))
+        raise ChoiceError(f"{text.quoted(term)} crosses a category with itself; remove that term.")
+    return whole
+
+
 class _Parser:
     def __init__(self, kinds: Kinds) -> None:
         self.kinds = kinds
         self.categorical: list[str] = []
 
-    def terms(self, typed: str, dot: Callable[[], list[str]] = list) -> tuple[list[Term], bool]:
-        tokens, starts = self._tokens(typed, dot)
-        try:
-            products, intercept = expand(tokens)
-        except SyntaxError as error:
-            at = [*starts, len(typed)][error.offset or 0]
-            message = f"Cannot make sense of {text.quoted(typed.strip()[:80])}; {_EXAMPLE}."
-            raise ExpressionError(message, typed, at) from None
-        # R orders an interaction's parts as they first appear in the formula.
-        variables = [each for each in dict.fromkeys(tokens) if isinstance(each, Variable)]
-        columns = {column: at for at, column in enumerate(dict.fromkeys(each.column for each in variables))}
-        order = {each: (columns[each.column], at) for at, each in enumerate(variables)}
-        return [Term.over(*sorted(parts, key=order.__getitem__)) for parts in products], intercept
+    def terms(self, typed: str) -> tuple[list[Term], bool]:
+        """The terms of a target, of absorbed effects or of one candidate's name, none of which can be a dummy."""
+        tokens, starts = self.tokens(typed)
+        for token, start in zip(tokens, starts, strict=True):
+            if isinstance(token, Dummy):
+                message = "A single dummy can only be a term on the right of ~ in a formula; name its category."
+                raise ExpressionError(message, typed, start)
+        return _whole_terms(tokens, starts, typed)
 
     def absorbed(self, typed: str) -> tuple[str, ...]:
         terms, intercept = _Parser(self.kinds).terms(typed)
@@ -127,8 +184,8 @@ class _Parser:
             raise ChoiceError("After | name the columns to absorb, as in y ~ x | firm + year.")
         return tuple(term.columns[0] for term in terms)
 
-    def _tokens(self, typed: str, dot: Callable[[], list[str]]) -> tuple[list[Token], list[int]]:
-        """With the place where each starts."""
+    def tokens(self, typed: str, dot: Callable[[], list[str]] = list) -> tuple[list[Token], list[int]]:
+        """The variables and operators of one side of a formula, and the place where each starts."""
         tokens, starts, at = list[Token](), list[int](), 0
         while found := _TOKEN.match(typed, at):
             at, start = found.end(), found.end() - len(found[0].lstrip())
@@ -142,6 +199,9 @@ class _Parser:
                 except ChoiceError as error:
                     inside = error.at if isinstance(error, ExpressionError) else 0
                     raise ExpressionError(str(error), typed, start + inside) from None
+                if isinstance(tokens[-1], Variable) and (level := _LEVEL.match(typed, at)):
+                    tokens[-1] = self._dummy(tokens[-1], level)
+                    at = level.end()
             starts += [start] * (len(tokens) - len(starts))
         return tokens, starts
 
@@ -156,6 +216,14 @@ class _Parser:
             f"The formula cannot use {text.quoted(mark)}; put a name with symbols in backticks, "
             "and a calculation or comparison inside I()."
         )
+
+    def _dummy(self, category: Variable, level: re.Match[str]) -> Dummy:
+        # Tables print the dummies of C(zone) as zone[3], so that spelling makes a category too.
+        if category == Variable(column=category.column) and self.kinds.get(category.column) == "number":
+            self.categorical.append(category.column)
+        if (quoted := level["quoted"]) is None:
+            return Dummy.of_level(category, level["bare"].strip())
+        return Dummy.of_level(category, quoted[1:-1].replace("``", "`") if quoted[0] == "`" else quoted[1:-1])
 
     def _column(self, name: str) -> Variable:
         if name not in self.kinds:

@@ -1,10 +1,14 @@
 """The model as a formula and as switches: two views of one thing. Each function gives the next OpenProject."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 from mlr_core.errors import ChoiceError
+from mlr_core.fitting.named_dummies import formula_for, with_named_dummies
 from mlr_core.fitting.solver import NO_TARGET
-from mlr_core.preparing.formula import formula_of
+from mlr_core.preparing import Design
+from mlr_core.preparing.candidates import candidate_terms
+from mlr_core.preparing.formula import Formula
 from mlr_core.project.opened import OpenProject
 from mlr_core.recipe import Recipe, Term, Variable, editing
 from mlr_core.study import Study
@@ -30,9 +34,8 @@ def switches_of(study: Study) -> dict[Term, bool]:
 
 def formula_in(study: Study) -> str:
     """As `Model.formula`, but also while there are too few rows for a model."""
-    choices, terms = study.recipe.preparing, [term for term, on in switches_of(study).items() if on]
-    categorical = [rule.column for rule in choices.rules if rule.categorical]
-    return formula_of(study.fitter.target, terms, study.recipe.modelling.intercept, categorical, choices.absorb)
+    fitter = study.fitter
+    return formula_for(fitter.design, fitter.candidates, study.recipe, fitter.current_terms)
 
 
 def with_typed(opened: OpenProject, formula: str) -> OpenProject:
@@ -41,13 +44,23 @@ def with_typed(opened: OpenProject, formula: str) -> OpenProject:
     The first formula for a target counts as planned. Any later one was written after a look at the results.
     """
     before = study_of(opened)
-    typed = Study(opened.rows, recipe=_undecorated(before.recipe), formula=formula).recipe
-    if typed.preparing.target != before.recipe.preparing.target:
-        return _as_typed(opened.with_target(typed.preparing.target), typed)
-    result = _as_typed(opened, typed)
+    typed = Study(opened.rows, recipe=_undecorated(before.recipe), formula=formula)
+    assert typed.typed is not None
+    target = typed.recipe.preparing.target
+    same_target = target == before.recipe.preparing.target
+    result = _as_typed(opened if same_target else opened.with_target(target), typed.typed.recipe)
+    if typed.typed.names_dummies:
+        result = _with_dummies(result, typed.typed)
+        notes = result.notes
+    else:
+        _, parts_added = candidate_terms(typed.recipe.preparing, typed.source.kinds, aside={})
+        notes = tuple(parts_added)
+
     if formula_in(study_of(result)) == formula_in(before):
-        return opened
-    return as_chosen(result) if _was_shaped(before.recipe) else result
+        result = opened
+    elif same_target and _was_shaped(before.recipe):
+        result = as_chosen(result)
+    return result if result.notes == notes else replace(result, notes=notes)
 
 
 def _as_typed(opened: OpenProject, typed: Recipe) -> OpenProject:
@@ -65,12 +78,27 @@ def _as_typed(opened: OpenProject, typed: Recipe) -> OpenProject:
         recipe = recipe.with_rule(column, role=role, categorical=categorical)
         if rule.categorical and not categorical:
             recipe = recipe.with_rule(column, reference=None, merge_below=0)
-    return with_terms(opened, recipe, _in_old_order(study, _left_out(study, wanted, recipe) | wanted))
+    changed = with_terms(opened, recipe, _in_old_order(study, _left_out(study, wanted, recipe) | wanted))
+    # A category that is named alone is whole, whichever of its dummies were off before.
+    keys, candidates = set(map(_key, wanted)), study_of(changed).fitter.candidates
+    return with_only(changed, (name for name, each in candidates.items() if _is_among(each.term, keys)))
+
+
+def _with_dummies(opened: OpenProject, formula: Formula) -> OpenProject:
+    """With only those dummies on that the formula names, and notes on any parts that they need."""
+
+    def design_for(recipe: Recipe) -> Design:
+        return study_of(opened.edited(recipe)).fitter.design
+
+    recipe, notes = with_named_dummies(opened.project.recipe, formula.tokens, design_for)
+    changed = opened.edited(recipe)
+    changed = changed.at(changed.project.but(recipe=changed.project.recipe.with_modelling(off=recipe.modelling.off)))
+    return replace(changed, notes=tuple(notes))
 
 
 def _undecorated(recipe: Recipe) -> Recipe:
     """Without what a formula says for itself."""
-    rules = tuple(rule.but(categorical=False) for rule in recipe.preparing.rules)
+    rules = tuple(rule.but(categorical=False, transform=None) for rule in recipe.preparing.rules)
     return recipe.with_preparing(rules=rules, absorb=(), extra_terms=())
 
 
@@ -116,10 +144,17 @@ def switched_on(opened: OpenProject, terms: Iterable[Term], only: bool = False) 
     study = study_of(opened)
     candidates, current, on = study.fitter.candidates, set(study.fitter.current_terms), switches_of(study)
     keys = {_key(term) for term in terms}
-    meant = {name for name, each in candidates.items() if _key(_undated(each.term)) in keys or _key(each.term) in keys}
-    wanted = {name for name in meant if name in current or not on[candidates[name].term]}
-    kept = candidates.with_parts(wanted if only else wanted | current)
-    off = tuple(name for name in candidates if name not in kept)
+    meant = {name for name, each in candidates.items() if _is_among(each.term, keys)}
+    dummies_off = {name for name, each in candidates.items() if on[each.term] and name not in current}
+    wanted = {name for name in meant if dummies_off.isdisjoint({name, *candidates[name].needs})}
+    return with_only(opened, wanted if only else wanted | current)
+
+
+def with_only(opened: OpenProject, names: Iterable[str]) -> OpenProject:
+    """With these candidates and their parts on, and all the others off."""
+    study = study_of(opened)
+    kept = study.fitter.candidates.with_parts(names)
+    off = tuple(name for name in study.terms if name not in kept)
     return opened.at(opened.project.but(recipe=study.recipe.with_modelling(off=off)))
 
 
@@ -135,6 +170,10 @@ def as_planned(recipe: Recipe) -> Recipe:
 
 def _key(term: Term) -> Key:
     return frozenset(term.parts)
+
+
+def _is_among(term: Term, keys: set[Key]) -> bool:
+    return _key(term) in keys or _key(_undated(term)) in keys
 
 
 def _undated(term: Term) -> Term:

@@ -1,7 +1,7 @@
 """The changes on offer for one term, and for the model as a whole."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import combinations
 from typing import Any
@@ -10,7 +10,7 @@ from mlr_core import limits, text
 from mlr_core.checks.independence import is_named_as_group
 from mlr_core.errors import ChoiceError
 from mlr_core.expressions import Call, Name, Number, written
-from mlr_core.project.building import as_chosen, study_of, switched_on, switches_of, with_terms
+from mlr_core.project.building import as_chosen, study_of, switched_on, switches_of, with_only, with_terms
 from mlr_core.project.opened import OpenProject
 from mlr_core.recipe import Kind, Term, Variable, editing, shaping
 from mlr_core.recipe.preparing import is_inline
@@ -45,14 +45,23 @@ def for_term(opened: OpenProject, name: str) -> list[Edit]:
     part, edits = term.parts[0], list[Edit]()
     if len(term.parts) == 1 and part.power == 1:
         edits += _for_category(opened, part) if design.coding_of[part].levels else _for_number(opened, part)
+    whole = study.fitter.candidates[name].whole
+    is_dummy = name != whole and len(study.fitter.candidates.called(whole)) > 1
     partners = {each.name: each for each in _main_terms(switches_of(study)) if each.columns[0] not in term.columns}
     if partners:
 
         def interact(other: str) -> OpenProject:
-            return _added(opened, [Term.over(*term.parts, *partners[other].parts)])
+            interaction = Term.over(*term.parts, *partners[other].parts)
+            return _added_for_dummy(opened, name, interaction) if is_dummy else _added(opened, [interaction])
 
         edits.append(Edit("Interact with", interact, tuple(partners)))
-    return [*edits, Edit("Remove", partial(_removed, opened, name))]
+    if not is_dummy:
+        return [*edits, Edit("Remove", partial(_removed, opened, name))]
+    return [
+        *edits,
+        Edit("Remove", partial(_without_dummy, opened, name)),
+        Edit(f"Remove all of {text.quoted(whole)}", partial(_removed, opened, name)),
+    ]
 
 
 def _for_number(opened: OpenProject, part: Variable) -> Iterator[Edit]:
@@ -150,6 +159,26 @@ def _added(opened: OpenProject, terms: list[Term]) -> OpenProject:
     return as_chosen(switched_on(opened.edited(recipe), terms))
 
 
+def _added_for_dummy(opened: OpenProject, dummy: str, interaction: Term) -> OpenProject:
+    """Add an interaction, and switch on only those of its columns that are made from this dummy."""
+    changed = _added(opened, [interaction])
+    candidates = study_of(changed).fitter.candidates
+    before = [name for name in study_of(opened).fitter.current_terms if name in candidates]
+    users = candidates.needing(dummy, candidates)
+    made = [name for name in users if set(candidates[name].term.parts) == set(interaction.parts)]
+    return with_only(changed, [*before, *made])
+
+
+def _without_dummy(opened: OpenProject, name: str) -> OpenProject:
+    """Take one dummy out of the model, with the terms that need it. The rest of its category stays as it is."""
+    study = study_of(opened)
+    if name in study.fitter.current_terms:
+        opened = opened.edited(study.switched(name, on=False))
+    whole = text.quoted(study.fitter.candidates[name].whole)
+    note = f"{text.quoted(name)} is out of the model. It keeps its switch for as long as {whole} is a candidate."
+    return replace(opened, notes=(note,))
+
+
 def _threshold(opened: OpenProject, column: str, typed: str) -> OpenProject:
     given = study_of(opened).fitter.design.input_of[column]
     try:
@@ -194,7 +223,8 @@ def _removed(opened: OpenProject, name: str) -> OpenProject:
     study = study_of(opened)
     candidates, switches = study.fitter.candidates, switches_of(study)
     term = candidates[name].term
-    gone = {term, *(candidates[other].term for other in candidates.needing(name, candidates))}
+    own = candidates.called(candidates[name].whole)
+    gone = {term, *(candidates[other].term for each in own for other in candidates.needing(each, candidates))}
     rest = {each: on for each, on in switches.items() if each not in gone}
     column, choices = term.columns[0], study.recipe.preparing
     if len(term.parts) == 1 and not is_inline(column) and all(column not in each.columns for each in rest):
