@@ -15,6 +15,7 @@ from mlr_core.exploring.leaks import target_leaks
 from mlr_core.expressions import Call, Node, Number, Text
 from mlr_core.fitting import Fitter
 from mlr_core.preparing import Coding, Design, Input
+from mlr_core.preparing.computing import ingredients
 from mlr_core.preparing.encoding import labels_for, level_codes, numbers_for
 from mlr_core.preparing.learning import FEWEST_LEVEL_ROWS
 from mlr_core.recipe import Preparing, Variable
@@ -30,6 +31,9 @@ def plain_variables(variable: Variable, design: Design) -> list[Variable]:
     """What a variable is a form of: its column or part of a date, or the columns in a threshold or the like."""
     if not kind_of_inline(variable.column) or variable.column not in {each.name for each in design.computed}:
         return [variable.source]
+    behind = set(ingredients([variable.column], design.definitions))
+    if any(each.tolerates_blanks for each in design.definitions if each.name in behind):
+        return [variable.source]  # its columns may be blank in rows that are in use
     columns = design.raw_columns(variable.column)
     return [
         Variable(column=name, transform="days" if design.input_of[name].kind == "date" else None) for name in columns

@@ -12,6 +12,7 @@ from mlr_core.preparing.candidates import blank_policy
 from mlr_core.preparing.steps import CLEANING
 from mlr_core.preparing.survey import is_category
 from mlr_core.recipe import Missing
+from mlr_core.recipe.preparing import is_inline
 from mlr_core.values import blanks_of
 
 MOST_BANDS = 250
@@ -41,7 +42,7 @@ def blanks_by_column(prepared: Prepared) -> list[Blanks]:
         losses += blanks_of(frame[column])
     with_target = ~blanks_of(frame[choices.target])[at] if choices.target else np.True_
     found = []
-    for column in prepared.source.kinds:
+    for column in (name for name in prepared.source.kinds if not is_inline(name)):
         if count := int((blank := blanks_of(frame[column])).sum()):
             cost = int((blank[at] & with_target).sum())
             alone = int((losses[at][blank[at]] == (column in rules.required)).sum())

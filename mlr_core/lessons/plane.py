@@ -27,7 +27,7 @@ class Surface(NamedTuple):
 
 def plane_axes(model: Model) -> list[str]:
     """The model's numeric predictors, the strongest first. Two-valued ones come last: they make a poor floor."""
-    grid, log_p = TermGrid(model), model.term_tests.log_p.fillna(0)
+    grid, log_p = TermGrid.by_inputs(model), model.term_tests.log_p.fillna(0)
     numeric = [each for each in grid.predictors.values() if not (each.levels or each.ranks or each.date_part)]
     numeric.sort(key=lambda each: (_two_valued(each), log_p[grid.terms[each.name]].min()))
     return [each.name for each in numeric]
@@ -43,7 +43,7 @@ class Plane:
                 raise unknown_name("numeric predictor", name, axes, "the model")
         if x == y:
             raise ChoiceError(f"The plane needs two predictors, not {text.quoted(x)} twice.")
-        self.model, self.grid = model, TermGrid(model)
+        self.model, self.grid = model, TermGrid.by_inputs(model)
         self.x, self.y = self.grid.predictors[x], self.grid.predictors[y]
 
     def height(self, x: Floats, y: Floats, residuals: Floats | float = 0.0) -> Floats:
@@ -56,7 +56,7 @@ class Plane:
 
     def floor(self) -> tuple[Floats, Floats]:
         """Where each row in use stands."""
-        rows, inputs = self.model.rows, self.model.design.inputs
+        rows, inputs = self.model.rows, self.model.design.input_of.values()
         fills = {each.column: each.fill for each in inputs if each.fill is not None}
         x, y = (filled_numbers(rows.block, axis.name, fills)[rows.at] for axis in (self.x, self.y))
         return x, y

@@ -9,7 +9,7 @@ from mlr_core.notes import Note
 from mlr_core.preparing.summary import Summary
 from mlr_core.preparing.survey import Survey, is_category
 from mlr_core.recipe import DATE_PARTS, Missing, Preparing, Term, Variable
-from mlr_core.recipe.preparing import ORDER_KINDS
+from mlr_core.recipe.preparing import ORDER_KINDS, is_inline
 from mlr_core.recipe.reading import Kinds
 
 BY_CHOICE = "set aside by choice"
@@ -62,7 +62,9 @@ def blank_policy(column: str, kinds: Kinds, choices: Preparing) -> Missing:
     if column in (choices.target, choices.weights, *choices.clusters, *choices.absorb) or kinds[column] == "date":
         return "drop"
     category = is_category(column, kinds[column], choices)
-    policy = choices.rule(column).missing or ("drop" if category else choices.missing)
+    # A calculation inside a term is no column to fill: the columns that it reads are.
+    follows_default = not category and (choices.fill_apart or not is_inline(column))
+    policy = choices.rule(column).missing or (choices.missing if follows_default else "drop")
     if category and policy in ("median", "mean"):
         raise ChoiceError(f"The category {text.quoted(column)} has no {policy}; fill it with its most frequent level.")
     if policy == "level" and (not category or choices.rule(column).ranks):

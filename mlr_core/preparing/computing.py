@@ -1,8 +1,8 @@
-"""Computed columns. They are added to every block before anything else, and learn nothing from the rows."""
+"""Computed columns. They are added to every block before anything else."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -10,15 +10,30 @@ import pandas as pd
 
 from mlr_core import text
 from mlr_core.errors import ChoiceError
-from mlr_core.expressions import Call, Node, Type, Values, checked, evaluate, names_in, parse, written
-from mlr_core.expressions.tree import is_condition
+from mlr_core.expressions import (
+    Call,
+    Name,
+    Node,
+    Number,
+    Text,
+    Type,
+    Values,
+    checked,
+    evaluate,
+    names_in,
+    parse,
+    written,
+)
+from mlr_core.expressions.tree import is_condition, walk
 from mlr_core.notes import Note
 from mlr_core.preparing.recasting import recast
 from mlr_core.reading import Source, Table
 from mlr_core.recipe import Computed, Kind, Preparing
-from mlr_core.values import Floats, Labels, blanks_of, dates_of, labels_of, numbers_of
+from mlr_core.values import Floats, Labels, blanks_of, dates_of, labels_of, level_key, numbers_of
 
 T = TypeVar("T")
+ColumnFills = tuple[tuple[str, float | str], ...]
+"""Pairs of a column and the value that fills its blanks."""
 _KINDS: dict[Type, Kind] = {"number": "number", "date": "date", "text": "category"}
 
 
@@ -28,7 +43,60 @@ class Definition:
 
     name: str
     tree: Node
+    """The expression as the user wrote it."""
     kind: Kind
+    fills: ColumnFills = ()
+    """What stands in for a blank in the columns that it reads: a number, or a level where the column holds text."""
+
+    @property
+    def fillable(self) -> list[str]:
+        """The columns that it reads, but for those whose blanks it deals with itself through `is_blank`."""
+        tests = (node for node in walk(self.tree) if isinstance(node, Call) and node.function == "is_blank")
+        tested = {name for test in tests for name in names_in(test)}
+        return [name for name in names_in(self.tree) if name not in tested]
+
+    @property
+    def tolerates_blanks(self) -> bool:
+        """Whether it can have a value in a row where a column that it reads is blank."""
+        calls = (node.function for node in walk(self.tree) if isinstance(node, Call))
+        return not {"is_blank", "ifelse", "and", "or"}.isdisjoint(calls)
+
+    def with_fills(self, fills: Mapping[str, float | str], kinds: Mapping[str, Kind]) -> "Definition":
+        """The same column, reading these fills in place of blanks. A number has no value for a new level."""
+        usable = [
+            (name, fills[name])
+            for name in self.fillable
+            if name in fills and (kinds[name] != "number" or _as_number(fills[name]) is not None)
+        ]
+        typed = ((name, _as_number(fill) if kinds[name] == "number" else fill) for name, fill in usable)
+        return replace(self, fills=cast(ColumnFills, tuple(typed)))
+
+    @cached_property
+    def filled_tree(self) -> Node:
+        """The expression as it is evaluated, with its fills written into it."""
+        return _with_fills(self.tree, dict(self.fills)) if self.fills else self.tree
+
+
+def _as_number(fill: float | str) -> float | None:
+    number = level_key(fill) if isinstance(fill, str) else fill
+    return None if isinstance(number, str) else number
+
+
+def _with_fills(node: Node, fills: Mapping[str, float | str]) -> Node:
+    match node:
+        case Name(name) if name in fills:
+            fill = fills[name]
+            return _unless_blank(name, node, Text(fill) if isinstance(fill, str) else Number(fill))
+        case Call("number", (Name(name),)) if name in fills:
+            number = _as_number(fills[name])
+            return node if number is None else _unless_blank(name, node, Number(number))
+        case Call(_, arguments):
+            return replace(node, arguments=tuple(_with_fills(each, fills) for each in arguments))
+    return node
+
+
+def _unless_blank(column: str, value: Node, fill: Node) -> Node:
+    return Call("ifelse", (Call("is_blank", (Name(column),)), fill, value))
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,11 +135,22 @@ def with_computed(source: Source, choices: Preparing) -> Source:
     earlier = {each.name for each in definitions_in(source)}
     asked = choices.all_computed([name for name in source.kinds if name not in earlier])
     base = _recast(before := as_read(source), choices)
-    if base is before and asked == (source.asked if isinstance(source, ComputedTable | ComputedBlocks) else ()):
+    is_same = asked == (source.asked if isinstance(source, ComputedTable | ComputedBlocks) else ())
+    # Fills were learned from certain rows, so they are never carried over.
+    if base is before and is_same and not any(each.fills for each in definitions_in(source)):
         return source
     if not asked:
         return base
-    definitions = define(asked, base.kinds, partial(levels_in, base))
+    return _computed(base, asked, define(asked, base.kinds, partial(levels_in, base)))
+
+
+def redefined(source: Source, definitions: Sequence[Definition]) -> Source:
+    """The source with its computed columns worked out again by these definitions."""
+    assert isinstance(source, ComputedTable | ComputedBlocks)
+    return _computed(as_read(source), source.asked, tuple(definitions))
+
+
+def _computed(base: Source, asked: tuple[Computed, ...], definitions: tuple[Definition, ...]) -> Source:
     if not isinstance(base, Table):
         return cast(Source, ComputedBlocks(base, asked, definitions))
     table = replace(base, frame=completed(base.frame, definitions), find_digest=lambda: base.digest)
@@ -168,7 +247,7 @@ def completed(block: pd.DataFrame, definitions: Sequence[Definition]) -> pd.Data
         return found[name] if name in found else values_of(block[name])
 
     for each in definitions:
-        found[each.name] = evaluate(each.tree, column, len(block))
+        found[each.name] = evaluate(each.filled_tree, column, len(block))
     added = {each.name: _as_array(found[each.name], each.kind) for each in definitions}
     return pd.concat([block, pd.DataFrame(added, index=block.index)], axis="columns") if added else block
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 from typing import Literal
@@ -14,7 +14,7 @@ from mlr_core.expressions import Call, Name, Node, Text, checked, names_in
 from mlr_core.expressions.tree import walk
 from mlr_core.preparing import computing
 from mlr_core.preparing.absorbed import Absorbed, Parts
-from mlr_core.preparing.computing import Definition
+from mlr_core.preparing.computing import ColumnFills, Definition
 from mlr_core.recipe import Computed, Frozen, Kind, Term, Variable
 from mlr_core.values import Floats, Labels, Positions, date_of
 
@@ -104,6 +104,8 @@ class Design(Frozen):
     weights: str | None = None
     computed: tuple[Computed, ...] = ()
     """Those that the terms, the target, the weights or the filter need."""
+    computed_fills: tuple[tuple[str, ColumnFills], ...] = ()
+    """By computed column, what stands in for a blank in the columns that it reads."""
     derived: tuple[Input, ...] = ()
     """The computed columns that terms use. A form asks for the `inputs` behind them."""
     where: str | None = None
@@ -138,7 +140,9 @@ class Design(Frozen):
 
     @cached_property
     def definitions(self) -> tuple[Definition, ...]:
-        return computing.define(self.computed, dict(self.kinds))
+        fills = dict(self.computed_fills)
+        definitions = computing.define(self.computed, dict(self.kinds))
+        return tuple(replace(each, fills=fills.get(each.name, ())) for each in definitions)
 
     @cached_property
     def condition(self) -> Node | None:
@@ -224,6 +228,7 @@ class Design(Frozen):
             codings=tuple(coding for coding in self.codings if coding.variable in variables),
             terms=tuple(term for term in self.terms if term in terms),
             computed=tuple(each for each in self.computed if each.name in read),
+            computed_fills=tuple(pair for pair in self.computed_fills if pair[0] in read),
             derived=tuple(each for each in self.derived if each.column in direct),
             kinds=tuple(pair for pair in self.kinds if pair[0] in read),
         )

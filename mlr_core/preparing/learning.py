@@ -93,6 +93,7 @@ def _sources(
         "derived": [each for each in inputs if each.column in computed],
         "weights": choices.weights,
         "computed": [Computed(name=each.name, expression=written(each.tree)) for each in definitions],
+        "computed_fills": [(each.name, each.fills) for each in definitions if each.fills],
         "where": written(row_filter.condition) if row_filter else None,
         "kinds": [(name, kind) for name, kind in source.kinds.items() if name in read - computed],
     }

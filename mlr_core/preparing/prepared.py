@@ -12,7 +12,7 @@ from mlr_core.capabilities import frame_for
 from mlr_core.errors import ChoiceError, DataError
 from mlr_core.notes import Note
 from mlr_core.parallel import one_blas_thread
-from mlr_core.preparing import candidates, computing, learning
+from mlr_core.preparing import candidates, computing, filling, learning
 from mlr_core.preparing.design import Design
 from mlr_core.preparing.ledger import FIRST_REASON, HELD_OUT, RowCounts, RowRules
 from mlr_core.preparing.steps import CLEANING, SAMPLING, Stage, Step
@@ -72,7 +72,10 @@ def prepare(source: Source, choices: Preparing) -> Prepared:
     kinds, definitions = source.kinds, computing.definitions_in(source)
     candidates.check_names(choices, kinds)
     rules = training_rules(source, choices)
-    seen = survey(source, candidates.columns_to_survey(choices, kinds), choices, rules.used)
+    source = filling.with_filled_ingredients(source, choices, rules.used)
+    surveyed = candidates.columns_to_survey(choices, kinds)
+    surveyed += [name for name in filling.ingredient_fills(source, surveyed) if name not in surveyed]
+    seen = survey(source, surveyed, choices, rules.used)
     rows = max((each.present + each.blanks for each in seen.columns.values()), default=0)
     if seen.columns and not rows:
         way_out = "no row meets the filter, so loosen it" if choices.where else "exclude fewer rows"
@@ -99,6 +102,7 @@ def prepare(source: Source, choices: Preparing) -> Prepared:
         *aside_notes(aside),
         *added_parts,
         *(note for step in rules.steps for note in step.notes()),
+        *filling.apart_notes(source, choices, rules.fills),
         *_dropped_notes(counts),
         *learning.check_references(design, choices, _levels_of_references(source, choices, seen)),
     ]

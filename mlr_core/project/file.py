@@ -11,6 +11,7 @@ import pydantic
 from mlr_core import limits, progress, text
 from mlr_core.errors import ChoiceError, LimitError, MlrError
 from mlr_core.exports.files import FilePath, save
+from mlr_core.project.migration import from_format_1
 from mlr_core.project.value import File, Project
 from mlr_core.recipe import Frozen
 from mlr_core.recipe.base import first_fault
@@ -82,7 +83,8 @@ def load_project(data: bytes, name: str = "project") -> Project:
         raise _damaged(subject, first_fault(error, _WORK)) from None
     except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, OverflowError, RuntimeError, ValueError):
         raise _damaged(subject, "it is cut off or was changed") from None
-    return work.project.but(file=File(name=work.data_name, data=content))
+    project = from_format_1(work.project) if work.format == 1 else work.project
+    return project.but(file=File(name=work.data_name, data=content))
 
 
 def _member(archive: zipfile.ZipFile, name: str, most_bytes: int, subject: str) -> bytes:

@@ -61,7 +61,7 @@ class Cases:
     def _computed(self, name: str) -> Values:
         for each in self.fit.own_design.definitions:
             if each.name == name:
-                values = evaluate(each.tree, self.read, self.count)
+                values = evaluate(each.filled_tree, self.read, self.count)
                 return numbers_of(pd.Series(dates_of(np.asarray(values)))) if each.kind == "date" else values
         return Labels(np.full(self.count, -1), [])
 

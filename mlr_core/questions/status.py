@@ -145,8 +145,11 @@ class _Inspection:
             unseen = (cases.levels[design.absorbed.columns.index(name)] < 0) & ~cases.blanks(name)
             yield _about(cases, name, unseen, "a level whose effect the model has not seen")
             yield from self._blanks(source, cases.blanks(name), "")
-        elif source.choices:  # only expressions read it, which give such a row a value all the same
-            yield _about(cases, name, _unseen(cases, source), _UNSEEN, True)
+        else:  # only expressions read it, which give a row with a new level a value all the same
+            if source.choices:
+                yield _about(cases, name, _unseen(cases, source), _UNSEEN, True)
+            if source.fill not in (None, BLANK_LEVEL):
+                yield from self._blanks(source, cases.blanks(name), f", so {shown(source.fill)} was used")
         forms = {coding.variable.transform for coding in codings if not coding.levels}
         if source.low is not None and source.high is not None and (forms or not codings):
             values, low, high = cases.numbers(name), source.low, source.high

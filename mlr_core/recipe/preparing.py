@@ -68,6 +68,8 @@ class Preparing(Frozen):
     rules: tuple[ColumnRule, ...] = ()
     missing: Literal["drop", "median", "mean"] = "drop"
     """For blanks in numbers. A blank in a category drops the row unless its rule says otherwise."""
+    fill_apart: bool = False
+    """Computed columns read the data before it is filled, and their own blanks are filled afterwards."""
     outliers: Literal["keep", "iqr"] = "keep"
     """`iqr` fences every number in use, the target too; `keep` only columns whose rule asks for it."""
     fence_multiplier: float = Field(1.5, gt=0)

@@ -40,7 +40,7 @@ class Replay:
 
     def __init__(self, study: Study, what: str, *, tests: bool = True) -> None:
         self.study, self.what = study, what
-        self.frame = capabilities.frame_for("validation", study.source, study.recipe.preparing.absorb)
+        self.frame = capabilities.frame_for("validation", study.prepared.source, study.recipe.preparing.absorb)
         modelling = study.recipe.modelling
         method = modelling.search.method if modelling.search else "all"
         by_p = modelling.search and method not in ("all", "correlation", "auto") and modelling.search.measure == "p"

@@ -11,14 +11,17 @@ from mlr_core.errors import MlrError
 from mlr_core.model import Model
 from mlr_core.notes import Note
 from mlr_core.parallel import one_blas_thread
+from mlr_core.preparing.steps import CLEANING
 from mlr_core.preparing.steps.fences import can_be_fenced
 from mlr_core.preparing.survey import is_category
 from mlr_core.printing import naming
 from mlr_core.recipe import Recipe
+from mlr_core.recipe.preparing import is_inline
 from mlr_core.study import Study
 from mlr_core.validation.remedies.offers import order_repeats
 from mlr_core.validation.replay import with_fixed_candidates
 from mlr_core.validation.term_estimates import term_estimates
+from mlr_core.values import blanks_of
 
 AS_CHOSEN = "As chosen"
 _NEWEY_WEST = "Newey–West errors"
@@ -159,8 +162,10 @@ def other_choices(study: Study) -> Iterator[tuple[str, Recipe]]:
 
 def _blanks(study: Study, recipe: Recipe) -> Iterator[tuple[str, Recipe]]:
     prepared, kinds = study.prepared, study.source.kinds
-    inputs = [name for name in prepared.design.modelled if kinds[name] != "date"]
-    holed = [name for name in inputs if prepared.survey.columns[name].blanks and name not in prepared.choices.roles]
+    frame = capabilities.frame_for("sensitivity", prepared.source)
+    training = prepared.rules.without(*CLEANING).used(frame)
+    inputs = [name for name, each in prepared.design.input_of.items() if each.kind != "date" and not is_inline(name)]
+    holed = [name for name in inputs if blanks_of(frame[name])[training].any() and name not in prepared.choices.roles]
     dropped, filled = recipe, recipe
     for column in holed:
         if column in prepared.rules.fills:

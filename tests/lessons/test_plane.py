@@ -69,3 +69,13 @@ def test_the_chart_is_thinned_keeps_the_wild_row_and_traces_a_prediction():
 def test_the_interval_is_named_for_what_it_holds(target, centre):
     sentence = Plane(Study(data(), formula=f"{target} ~ a + b").model, "a", "b").prediction(2, 3)
     assert f"95% interval for the {centre}:" in sentence
+
+
+@pytest.mark.parametrize("term", ["I(a >= 3)", "I(a * b)", "I(a >= 3):g", "I(b / c)"])
+def test_a_calculation_moves_with_the_columns_that_it_reads(term):
+    frame = data()
+    model = Study(frame, formula=f"y ~ a + b + c + {term}").model
+    assert sorted(plane_axes(model)) == ["a", "b", "c"]
+    grid = Plane(model, "a", "b").surface()
+    cases = pd.DataFrame([{"a": a, "b": b, "c": frame.c.median(), "g": "q"} for b in grid.y for a in grid.x])
+    np.testing.assert_allclose(grid.z.ravel(), model.predict(cases).predicted)

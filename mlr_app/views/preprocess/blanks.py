@@ -53,7 +53,7 @@ def _default(workspace: Workspace) -> None:
         "Blanks in numbers, unless chosen below",
         {action: ACTIONS[action] for action in ("drop", "median", "mean")},
         workspace.recipe.preparing.missing,
-        lambda action: workspace.recipe.with_preparing(missing=action),
+        lambda action: workspace.recipe.with_preparing(missing=action, fill_apart=False),
         undo="Blanks in numbers",
     )
 
@@ -89,7 +89,7 @@ def _outcome(each: blanks.Blanks) -> str:
 def _change(workspace: Workspace, column: str, action: Action) -> Recipe:
     if action == "aside":
         return editing.with_role(workspace.recipe, column, False)
-    recipe = workspace.recipe.with_rule(column, missing=action)
+    recipe = workspace.recipe.with_rule(column, missing=action).with_preparing(fill_apart=False)
     if facts.uses(workspace)[column].role == "set aside":
         recipe = editing.with_role(recipe, column, True)
     return recipe

@@ -21,6 +21,7 @@ from mlr_core.fitting.solution import Solution
 from mlr_core.model import Model
 from mlr_core.preparing.absorbed import Absorbed, Effect
 from mlr_core.recipe.base import first_fault
+from mlr_core.recipe.migration import from_version_0_2
 
 MAX_MODEL_BYTES = 256 * 1024**2
 """Above what the widest model needs."""
@@ -101,7 +102,8 @@ def _model_of(file: ModelFile) -> Model:
     for at, row in enumerate(file.factor.r):
         r[at, at:] = row
     factor = Factor(r, np.array(file.factor.shift), file.factor.rows, file.factor.log_weights)
-    bare = Fitter(design, factor, file.recipe)
+    recipe = from_version_0_2(file.recipe) if file.format < 3 else file.recipe
+    bare = Fitter(design, factor, recipe)
     solution = bare.solution(file.terms)
     require(solution.asked == file.terms, "its terms lack their parts")
     require([each.name for each in solution.columns] == [each.name for each in file.coefficients], _MISMATCH)
@@ -117,7 +119,7 @@ def _model_of(file: ModelFile) -> Model:
         MaxLeverage(*file.reach_of_all) if file.reach_of_all else None,
         file.holds_a_row,
     )
-    recipe = file.recipe.with_modelling(off=tuple(name for name in bare.candidates if name not in file.terms))
+    recipe = recipe.with_modelling(off=tuple(name for name in bare.candidates if name not in file.terms))
     _check_coefficients(bare.result(solution, saved.covariance), file.coefficients)
     if file.format == 1:
         saved = from_format_1(saved, design, solution)

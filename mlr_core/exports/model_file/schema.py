@@ -154,6 +154,7 @@ class ModelFile(Frozen):
     inputs: tuple[Annotated[Input, AfterValidator(_sound_input)], ...]
     weights: str | None
     computed: tuple[Computed, ...] = ()
+    computed_fills: tuple[tuple[str, tuple[tuple[str, Number | str], ...]], ...] = ()
     derived: tuple[Annotated[Input, AfterValidator(_sound_input)], ...] = ()
     where: str | None = None
     kinds: tuple[tuple[str, Kind], ...] = ()
@@ -178,6 +179,10 @@ class ModelFile(Frozen):
         design, read = self.design, dict(self.data.reading.kinds)
         require(all(read.get(name) == kind for name, kind in self.kinds), "its computed columns read other kinds")
         kinds = read | {each.name: each.kind for each in design.definitions}
+        for each in design.definitions:
+            for name, fill in each.fills:
+                suits = name in each.fillable and isinstance(fill, float) == (kinds[name] == "number")
+                require(suits, f"the fills of {text.quoted(each.name)} are not of the columns that it reads")
         require((design.condition is None) == (self.recipe.preparing.where is None), "its filter is another model's")
         columns = [*(each.column for each in (*self.inputs, *self.derived)), self.target.column]
         require(_distinct(columns) and all(name.strip() for name in columns), "its columns are not distinct")

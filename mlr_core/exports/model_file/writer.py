@@ -63,6 +63,7 @@ def model_bytes(model: Model, *, all_candidates: bool = False, allow_rare_rows: 
         "inputs": [each.model_dump(exclude_defaults=True) for each in design.inputs],
         "weights": design.weights,
         "computed": [each.model_dump() for each in design.computed],
+        "computed_fills": design.computed_fills,
         "derived": [each.model_dump(exclude_defaults=True) for each in design.derived],
         "where": design.where,
         "kinds": design.kinds,

@@ -18,7 +18,7 @@ class ExpressionCells:
         """`inputs` gives each raw column's cell on the calculator, and `case` what stands there."""
         design = case.fit.own_design
         self._sheets, self._design, self._case, self._inputs = sheets, design, case, inputs
-        self._trees = {each.name: each.tree for each in design.definitions}
+        self._trees = {each.name: each.filled_tree for each in design.definitions}
         self.columns: dict[str, str] = {}
         trees = [*self._trees.values(), *filter(None, [design.condition])]
         typed = (node.value for tree in trees for node in walk(tree) if isinstance(node, Text))

@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 from mlr_core import text
-from mlr_core.capabilities import frame_for
 from mlr_core.errors import DataError
 from mlr_core.notes import Note
 from mlr_core.preparing.candidates import blank_policy
+from mlr_core.preparing.filling import fill_value, ingredient_fills
 from mlr_core.preparing.steps.base import Fills, Stage, Step
 from mlr_core.preparing.unread import Unread, unread_in
 from mlr_core.recipe import Missing
-from mlr_core.values import BLANK_LEVEL, Flags, Floats, blanks_of, in_order, numbers_of
+from mlr_core.values import Flags, Floats, blanks_of, label_of, numbers_of
 
 _FILL_NAMES = {"median": "its median", "mean": "its mean", "mode": "its most frequent value", "level": "a new level"}
 
@@ -33,13 +33,19 @@ class Blanks(Step):
     @classmethod
     def learn(cls, stage: Stage) -> Self:
         choices, fills, filled = stage.choices, {}, {}
-        for column in stage.modelled:
+        already_used = ingredient_fills(stage.source, stage.modelled)
+        for column in dict.fromkeys([*stage.modelled, *already_used]):
             if not stage.columns[column].present:
                 raise DataError(f"{text.quoted(column)} is blank in every row; choose another column.")
             if (policy := blank_policy(column, stage.source.kinds, choices)) != "drop":
-                fills[column] = _fill(stage, column, policy)
-                if blanks := stage.columns[column].blanks:
-                    filled[column] = (blanks, policy)
+                summary = stage.columns[column]
+                if column in already_used:
+                    # One column has one fill, even if filling its own ingredients has since moved its mean.
+                    fills[column] = label_of(already_used[column]) if summary.counts else already_used[column]
+                else:
+                    fills[column] = fill_value(stage.source, column, policy, summary, stage.used)
+                if summary.blanks:
+                    filled[column] = (summary.blanks, policy)
         needed = (name for name in dict.fromkeys([*stage.modelled, *choices.roles]) if name not in fills)
         required = tuple(name for name in needed if stage.columns[name].blanks or choices.test_size)
         return cls(fills, filled, required, tuple(each for name in required for each in unread_in(stage.source, name)))
@@ -68,22 +74,6 @@ class Blanks(Step):
             yield Note(f"Filled {what} with {_FILL_NAMES[policy]}, {value}.", "filled", column)
         if any(policy != "level" for _, policy in self.filled.values()):
             yield Note("Filled values count as if they were measured, which makes p-values optimistic.", "filled")
-
-
-def _fill(stage: Stage, column: str, policy: Missing) -> float | str:
-    summary = stage.columns[column]
-    if policy == "level":
-        return BLANK_LEVEL
-    if policy == "mean":
-        return summary.mean
-    if policy == "mode" and summary.counts:
-        return max(in_order(summary.counts), key=lambda level: summary.counts[level])
-    frame = frame_for("median_fill", stage.source)
-    if policy == "median":
-        return summary.typical
-    values = numbers_of(frame[column])[stage.used(frame)]
-    distinct, counts = np.unique(values[np.isfinite(values)], return_counts=True)
-    return float(distinct[counts.argmax()])
 
 
 def filled_numbers(block: pd.DataFrame, column: str, fills: Fills) -> Floats:
