@@ -51,19 +51,6 @@ class TakenRemedy(NamedTuple):
     after: Recipe
 
 
-@dataclass(frozen=True)
-class GoalSeek:
-    """What is set under "What would it take?"."""
-
-    aim: str = "goal"
-    goal: float | None = None
-    vary: tuple[str, ...] = ()
-    ranges: dict[tuple[str, str], float | None] = field(default_factory=dict)
-    """By input and end, "low" or "high"."""
-    budget: float | None = None
-    conditions: str = ""
-
-
 class GoalSeekResult(NamedTuple):
     basis: tuple[object, ...]
     """The model's fingerprint, the settings and the inputs that were held, for as long as which the answer stands."""
@@ -103,10 +90,8 @@ class View:
     # Predict
     case_view: str = "Profiler"
     contour: tuple[str | None, str | None] = (None, None)
-    mark: float | None = None
     baseline: str | None = None
     """The scenario that the others are set against."""
-    seek: GoalSeek = field(default_factory=GoalSeek)
     seek_result: GoalSeekResult | None = None
     errors_by: str | None = None
     named_by: str | None = None

@@ -7,9 +7,10 @@ from mlr_core.errors import ChoiceError
 from mlr_core.fitting.named_dummies import formula_for, with_named_dummies
 from mlr_core.fitting.solver import NO_TARGET
 from mlr_core.preparing import Design
-from mlr_core.preparing.candidates import candidate_terms
+from mlr_core.preparing.candidates import candidate_terms, named_columns
 from mlr_core.preparing.formula import Formula
 from mlr_core.project.opened import OpenProject
+from mlr_core.project.value import NamedModel, Project
 from mlr_core.recipe import Recipe, Term, Variable, editing
 from mlr_core.study import Study
 
@@ -64,6 +65,7 @@ def with_typed(opened: OpenProject, formula: str) -> OpenProject:
 
 
 def _as_typed(opened: OpenProject, typed: Recipe) -> OpenProject:
+    opened = _with_typed_kinds(opened, typed)
     study = study_of(opened)
     known = {_key(term): term for term in switches_of(study)}
     wanted = {known.get(_key(term), term): True for term in typed.preparing.terms or ()}
@@ -82,6 +84,16 @@ def _as_typed(opened: OpenProject, typed: Recipe) -> OpenProject:
     # A category that is named alone is whole, whichever of its dummies were off before.
     keys, candidates = set(map(_key, wanted)), study_of(changed).fitter.candidates
     return with_only(changed, (name for name, each in candidates.items() if _is_among(each.term, keys)))
+
+
+def _with_typed_kinds(opened: OpenProject, typed: Recipe) -> OpenProject:
+    """Writing C(x) for x, or x for C(x), changes the column's kind as its card does."""
+    kinds = opened.kinds
+    for column in named_columns(typed.preparing):
+        categorical = typed.preparing.rule(column).categorical
+        if kinds.get(column) == "number" and categorical != opened.project.recipe.preparing.rule(column).categorical:
+            opened = opened.with_kind(column, "category" if categorical else "number")
+    return opened
 
 
 def _with_dummies(opened: OpenProject, formula: Formula) -> OpenProject:
@@ -166,6 +178,32 @@ def as_chosen(opened: OpenProject) -> OpenProject:
 def as_planned(recipe: Recipe) -> Recipe:
     """The user's word that these terms were settled before the data was seen."""
     return recipe.with_modelling(by_hand=False, search=None)
+
+
+def declared_planned(project: Project) -> Project:
+    """The current model counts as planned, and so does each kept model that has the same terms.
+
+    A kept model that another search arrived at stays that search's result.
+    """
+    current = project.recipe
+
+    def declared(model: NamedModel) -> NamedModel:
+        same_origin = model.recipe.modelling.search in (None, current.modelling.search)
+        same_terms = _term_choices(model.recipe) == _term_choices(current)
+        return model.but(recipe=as_planned(model.recipe)) if same_origin and same_terms else model
+
+    return project.but(recipe=as_planned(current), models=tuple(map(declared, project.models)))
+
+
+def _term_choices(recipe: Recipe) -> tuple[object, ...]:
+    """The choices that decide a model's formula, without those about its rows and its errors."""
+    choices, modelling = recipe.preparing, recipe.modelling
+    forms = ((rule.column, rule.role == "aside", rule.categorical, rule.transform) for rule in choices.rules)
+    return (
+        (choices.target, choices.target_transform, choices.terms, choices.extra_terms, choices.absorb),
+        {(column, *form) for column, *form in forms if any(form)},
+        (set(modelling.off), modelling.intercept),
+    )
 
 
 def _key(term: Term) -> Key:

@@ -1,4 +1,4 @@
-"""A new target or another reading of the file ends some choices. They are shelved until the user comes back."""
+"""A new target, reading or kind of column ends some choices. They are shelved until the user comes back."""
 
 import hashlib
 from collections.abc import Callable
@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 from mlr_core.errors import MlrError
 from mlr_core.preparing.computing import define, levels_in
 from mlr_core.preparing.recasting import recast_table
-from mlr_core.project.value import Project, Shelved
+from mlr_core.project.value import KindChoices, Project, Shelved
 from mlr_core.reading import Table
-from mlr_core.recipe import Frozen, Preparing, Reading, Recipe, editing
+from mlr_core.recipe import ColumnRule, Frozen, Kind, Preparing, Reading, Recipe, editing
 from mlr_core.recipe.reading import Kinds
 
 MOST_SHELVED = 20
@@ -45,6 +45,24 @@ def for_table(project: Project, old: Table, new: Table) -> tuple[Project, list[R
     return project, attempts
 
 
+def for_kind(before: Project, after: Project, column: str, old: Kind, new: Kind) -> tuple[Project, Recipe]:
+    """After a column went from one kind to another: the project with its old choices shelved, and the recipe to try.
+
+    That recipe has what the column lost when it last left the new kind, such as a fill, a fence or a curve.
+    """
+    in_file = after.in_file(column)
+    own = {each.kind: each for each in after.other_kinds if each.column == in_file}
+    shelved = [each for each in after.other_kinds if each.column != in_file or each.kind not in (old, new)]
+    shelved.append(KindChoices(column=in_file, kind=old, recipe=before.model_recipe, remains=after.model_recipe))
+    recipe = _resumed(own[new], after.recipe) if new in own else after.recipe
+    return after.but(other_kinds=tuple(shelved[-MOST_SHELVED:])), recipe
+
+
+def same_layout(one: Table, other: Table) -> bool:
+    """Whether two readings of a file have the same sheet, columns and number of rows."""
+    return _layout(one) == _layout(other)
+
+
 def _leaving(project: Project, table: Table, carried: Callable[[Recipe], Recipe]) -> Project:
     """The present choices take the place of older ones for the same layout and target."""
     shelved, recipe = project.shelved, project.model_recipe
@@ -54,7 +72,7 @@ def _leaving(project: Project, table: Table, carried: Callable[[Recipe], Recipe]
     return project.but(shelved=tuple(each.but(remains=carried(each.remains)) for each in shelved))
 
 
-def _resumed(earlier: Shelved, now: Recipe) -> Recipe:
+def _resumed(earlier: Shelved | KindChoices, now: Recipe) -> Recipe:
     return _restored(earlier.recipe, earlier.remains, now).but(reading=now.reading)
 
 
@@ -116,10 +134,18 @@ def _value(name: str, earlier: Any, lapsed: Any, now: Any) -> Any:
         return now
     if all(isinstance(each, Frozen) for each in (earlier, lapsed, now)):
         return _restored(earlier, lapsed, now)
-    if not all(isinstance(each, tuple) for each in (earlier, lapsed, now)):
+    if name == "ranks" or not all(isinstance(each, tuple) for each in (earlier, lapsed, now)):
         return now
+    if name == "rules":
+        return _restored_rules(earlier, lapsed, now)
     removed, unchanged = set(lapsed) - set(now), set(lapsed)
     items = [*(each for each in earlier if each not in removed), *(each for each in now if each not in unchanged)]
-    if name == "rules":
-        return tuple(rule for _, rule in sorted({rule.column: rule for rule in items}.items()))
     return tuple(dict.fromkeys(items))
+
+
+def _restored_rules(*versions: tuple[ColumnRule, ...]) -> tuple[ColumnRule, ...]:
+    """Restore each choice about each column on its own. The versions are the earlier, lapsed and present rules."""
+    earlier, lapsed, now = (Preparing(rules=rules) for rules in versions)
+    columns = sorted({rule.column for rules in versions for rule in rules})
+    restored = (_restored(earlier.rule(column), lapsed.rule(column), now.rule(column)) for column in columns)
+    return tuple(rule for rule in restored if rule != ColumnRule(column=rule.column))

@@ -14,9 +14,9 @@ from mlr_core.model import Model
 from mlr_core.preparing import Prepared
 from mlr_core.project import earlier_choices, outliers, switches
 from mlr_core.project.file import is_project_file, load_project
-from mlr_core.project.value import File, Project, Shelved
+from mlr_core.project.value import File, KindChoices, Project, Shelved
 from mlr_core.reading import OpenQuestion, OverridableError, Table, read
-from mlr_core.recipe import Reading, Recipe, editing
+from mlr_core.recipe import Kind, Reading, Recipe, editing, shaping
 from mlr_core.recipe.reading import Kinds
 from mlr_core.study import Study
 
@@ -122,6 +122,33 @@ class OpenProject:
                 return leaving.edited(recipe)
         return leaving.edited(plain)
 
+    def with_kind(self, column: str, kind: Kind) -> "OpenProject":
+        """Change a column's kind. The choices that were made while it had this kind before come back with it."""
+        return self._with_choices_for_kinds(
+            self.edited(editing.with_kind(self.project.recipe, column, kind, self.kinds))
+        )
+
+    @property
+    def _kinds_in_use(self) -> dict[str, Kind]:
+        """Each column's kind, where numbers that are coded as a category count as one."""
+        as_categories = {rule.column for rule in self.project.recipe.preparing.rules if rule.categorical}
+        return {name: "category" if name in as_categories else kind for name, kind in self.kinds.items()}
+
+    def _with_choices_for_kinds(self, changed: "OpenProject") -> "OpenProject":
+        """For each column that has another kind in `changed`, shelve its choices and bring back any earlier ones."""
+        old_kinds, notes = self._kinds_in_use, changed.notes
+        for column, kind in changed._kinds_in_use.items():
+            if (old := old_kinds.get(column, kind)) == kind:
+                continue
+            project, recipe = earlier_choices.for_kind(self.project, changed.project, column, old, kind)
+            changed = changed.at(project)
+            if recipe != project.recipe:
+                try:
+                    changed = changed.edited(earlier_choices.fitted_to(changed.rows, recipe))
+                except MlrError as error:
+                    notes += (f"The earlier choices for {text.quoted(column)} did not come back. {error.sentence}",)
+        return replace(changed, notes=notes)
+
     def with_reading(self, file: File, reading: Reading) -> "OpenProject":
         """Read the project's file another way, keeping each choice that fits; or start on one that was refused."""
         table = _read(file, reading)
@@ -136,6 +163,8 @@ class OpenProject:
                 break
         else:
             opened = leaving.edited(afresh, table)
+        if earlier_choices.same_layout(self.rows, opened.rows):
+            opened = self._with_choices_for_kinds(opened)
         dropped = earlier_choices.lacks_some(opened.project.recipe.preparing, project.recipe.preparing)
         return replace(opened, notes=(CHOICES_LEFT,)) if dropped else opened
 
@@ -155,8 +184,24 @@ class OpenProject:
                 return each
             return each.but(recipe=follow(each.recipe), remains=editing.renamed(each.remains, names, kinds))
 
+        def for_other_kind(each: KindChoices) -> KindChoices:
+            def renamed(recipe: Recipe) -> Recipe:
+                # Following the switches takes a pass over the rows, so it is done only where some are off.
+                if recipe.modelling.off and recipe.reading == project.recipe.reading:
+                    return follow(recipe)
+                return editing.renamed(recipe, names, kinds)
+
+            return each.but(recipe=renamed(each.recipe), remains=renamed(each.remains))
+
         models = tuple(each.but(recipe=follow(each.recipe)) for each in project.models)
-        return opened.at(opened.project.but(models=models, shelved=tuple(map(reshelved, project.shelved))))
+        changed = opened.project.but(
+            models=models,
+            shelved=tuple(map(reshelved, project.shelved)),
+            other_kinds=tuple(map(for_other_kind, project.other_kinds)),
+        )
+        with suppress(MlrError):  # conditions that cannot be read stay as they were typed
+            changed = changed.with_goal_seek(conditions=shaping.renamed_in(project.goal_seek.conditions, names))
+        return opened.at(changed)
 
     def with_analysis(self, model: Model, data: File) -> "OpenProject":
         """Resume or rerun a saved model's analysis: on the project's own data, or on data added to that model."""

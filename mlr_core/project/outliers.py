@@ -5,17 +5,20 @@ import numpy as np
 from mlr_core import text
 from mlr_core.preparing.ledger import USED
 from mlr_core.preparing.steps import Fences
-from mlr_core.recipe import Preparing
+from mlr_core.recipe import Preparing, editing
 from mlr_core.study import Study
 
 
 def steadied(before: Study, after: Study) -> tuple[Study, list[str]]:
     """`after`, and what to tell. Excluding rows by hand changes those rows only: the outliers stay as they were."""
     old, new = before.recipe.preparing, after.recipe.preparing
+    if new.held_outliers and not after.prepared.rules.fences:
+        released = after.with_recipe(after.recipe.but(preparing=editing.without_held_outliers(new)))
+        return released, [f"No fence is left, so no outlier is kept out ({_rows(list(new.held_outliers))})."]
     if not before.prepared.rules.fences or _fence_choices(old) != _fence_choices(new):
         return after, []
     back, gone = _moved(before, after)
-    if new.but(excluded_rows=old.excluded_rows, rows_digest=old.rows_digest) != old:
+    if new.but(excluded_rows=old.excluded_rows, held_outliers=old.held_outliers, rows_digest=old.rows_digest) != old:
         changes = [f"{words}: {_rows(rows)}" for words, rows in (("back in use", back), ("now outside", gone)) if rows]
         return after, [f"That moved the outlier fences ({'; '.join(changes)})."] if changes else []
     held_back: list[int] = []
@@ -23,6 +26,7 @@ def steadied(before: Study, after: Study) -> tuple[Study, list[str]]:
         held_back += back
         new = new.but(
             excluded_rows=tuple(sorted([*new.excluded_rows, *back])),
+            held_outliers=tuple(sorted([*new.held_outliers, *back])),
             spared_rows=tuple(sorted([*new.spared_rows, *gone])),
             rows_digest=after.table.digest,
         )

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 
 from mlr_core.fitting import Fitter
 from mlr_core.project.value import Project
-from mlr_core.recipe import Variable
+from mlr_core.recipe import Search, Variable
 
 Likeness = Callable[[Variable, str | None], Hashable]
 _LIKENESSES: tuple[Likeness, ...] = (
@@ -26,10 +26,18 @@ def followed(project: Project, old: Fitter, new: Fitter) -> Project:
         found = tuple(name for name, olds in origins.items() if among(each in meant for each in olds))
         return names if set(found) == set(names) else found
 
+    def renamed(search: Search) -> Search:
+        return search.but(
+            keep=successors(search.keep, any),
+            earlier=tuple(map(renamed, search.earlier)),
+            switched_off=successors(search.switched_off, all),
+            switched_on=successors(search.switched_on, any),
+        )
+
     if recipe.modelling.off == before.off:
         recipe = recipe.with_modelling(off=successors(before.off, all))
     if before.search and recipe.modelling.search == before.search:
-        recipe = recipe.with_modelling(search=before.search.but(keep=successors(before.search.keep, any)))
+        recipe = recipe.with_modelling(search=renamed(before.search))
     if not project.search:
         return project.but(recipe=recipe)
     continued = {each for olds in origins.values() for each in olds}

@@ -210,7 +210,7 @@ def _changed(opened: OpenProject, old: Variable, **changes: Any) -> OpenProject:
 
 
 def _as_kind(opened: OpenProject, column: str, kind: Kind) -> OpenProject:
-    changed = opened.edited(editing.with_kind(opened.project.recipe, column, kind, opened.kinds))
+    changed = opened.with_kind(column, kind)
     if column not in study_of(changed).fitter.design.input_of:
         raise ChoiceError(
             f"{text.quoted(column)} has over {limits.MAX_UNASKED_LEVELS} levels to estimate; absorb it instead."

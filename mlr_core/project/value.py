@@ -5,11 +5,11 @@ the project file then cover it.
 """
 
 import hashlib
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cached_property
 from itertools import count
 from string import ascii_uppercase
-from typing import Self, TypeVar
+from typing import Any, Literal, Self, TypeVar
 
 from pydantic import Field
 
@@ -17,7 +17,7 @@ from mlr_core import text
 from mlr_core.errors import ChoiceError, LimitError, unknown_name
 from mlr_core.labels import ColumnLabels
 from mlr_core.questions.question import Question
-from mlr_core.recipe import Frozen, Recipe, Search
+from mlr_core.recipe import Frozen, Kind, Recipe, Search
 
 MOST_MODELS = 12
 MOST_SCENARIOS = 12
@@ -82,6 +82,46 @@ class Shelved(Frozen):
     """What each target and reading since has left of it. Any other difference from the present is the user's own."""
 
 
+class KindChoices(Frozen):
+    """The choices as they were when a column last had this kind. They come back when it has that kind again."""
+
+    column: str
+    """The column's name in the file."""
+    kind: Kind
+    recipe: Recipe
+    remains: Recipe
+    """What the change of kind left of the recipe. Any other difference from the present is the user's own."""
+
+
+class InputRange(Frozen):
+    """How far goal seek may move one input. An end that is None is the data's."""
+
+    column: str
+    low: float | None = None
+    high: float | None = None
+
+
+class GoalSeek(Frozen):
+    """What is set under "What would it take?"."""
+
+    aim: Literal["goal", "highest", "lowest"] = "goal"
+    goal: float | None = None
+    vary: tuple[str, ...] = ()
+    ranges: tuple[InputRange, ...] = ()
+    budget: float | None = None
+    """The most that the varied numbers may add up to."""
+    conditions: str = ""
+    """An expression as it was typed, so with the columns' present names."""
+
+    def range_of(self, column: str) -> InputRange:
+        return next((each for each in self.ranges if each.column == column), InputRange(column=column))
+
+    def renamed(self, name_of: Callable[[str], str]) -> Self:
+        """With other names for the columns in `vary` and `ranges`."""
+        ranges = tuple(each.but(column=name_of(each.column)) for each in self.ranges)
+        return self.but(vary=tuple(map(name_of, self.vary)), ranges=ranges)
+
+
 N = TypeVar("N", bound=Named)
 
 
@@ -102,11 +142,16 @@ class Project(Frozen):
     case: Inputs = ()
     """What is typed in the prediction form."""
     scenarios: tuple[Scenario, ...] = Field((), max_length=MOST_SCENARIOS)
+    goal_seek: GoalSeek = GoalSeek()
+    """By the columns' names in the file. Read it through `goal_seek_settings`."""
+    chance_mark: float | None = None
+    """The value of the target that the Predict page gives the chance of passing."""
     questions: tuple[Question, ...] = Field((), max_length=MOST_QUESTIONS)
     """Those added to the report, by the columns' names in the file. Read them through `report_questions`."""
     labels: tuple[ColumnLabel, ...] = ()
     report: ReportSettings = ReportSettings()
     shelved: tuple[Shelved, ...] = ()
+    other_kinds: tuple[KindChoices, ...] = ()
 
     def with_title(self, title: str) -> Self:
         return self.but(title=" ".join(title.split()))
@@ -193,6 +238,29 @@ class Project(Frozen):
 
     def with_case(self, inputs: Mapping[str, Value]) -> Self:
         return self.but(case=self._as_kept(inputs))
+
+    def with_inputs(self, inputs: Mapping[str, Value]) -> Self:
+        """With these fields of the form changed, and the others as they are."""
+        return self.with_case({**self.case_inputs, **inputs})
+
+    def with_chance_mark(self, mark: float | None) -> Self:
+        return self.but(chance_mark=mark)
+
+    @property
+    def goal_seek_settings(self) -> GoalSeek:
+        """The settings of goal seek, by the columns' present names."""
+        renames = dict(self.recipe.reading.renames)
+        return self.goal_seek.renamed(lambda column: renames.get(column, column))
+
+    def with_goal_seek(self, **changes: Any) -> Self:
+        return self.but(goal_seek=self.goal_seek_settings.but(**changes).renamed(self.in_file))
+
+    def with_goal_seek_range(self, column: str, end: str, value: float | None) -> Self:
+        """Set the "low" or the "high" end of an input's range."""
+        settings = self.goal_seek_settings
+        changed = settings.range_of(column).but(**{end: value})
+        others = tuple(each for each in settings.ranges if each.column != column)
+        return self.with_goal_seek(ranges=others if changed == InputRange(column=column) else (*others, changed))
 
     def keep_scenario(self, inputs: Mapping[str, Value]) -> Self:
         names = (f"Scenario {number}" for number in count(len(self.scenarios) + 1))

@@ -1,7 +1,7 @@
 """What would it take? The inputs that reach a goal, or give the highest or the lowest prediction."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
@@ -21,7 +21,7 @@ from mlr_core.questions.conditions import Condition, Margin, together
 from mlr_core.questions.inputs import Case, Inputs, number_for
 from mlr_core.questions.optimiser import TOLERANCE, Axis, Constraint, Space
 from mlr_core.questions.prediction import in_own_units
-from mlr_core.questions.status import OK, shown
+from mlr_core.questions.status import OK, range_of, shown
 from mlr_core.values import Floats, date_of
 
 Aim = float | Literal["highest", "lowest"]
@@ -29,11 +29,17 @@ Vary = str | Iterable[str] | Mapping[str, tuple[Any, Any] | None]
 """Inputs, each over the data's range or from a low to a high of its own. An end that is None is the data's."""
 
 MOST_VARIED = 20
+WIDEST_RANGE = 10_000
+"""A range may reach this many times as far as the data does. In a wider one the search would lose its digits."""
 _MOST_OTHERS = 3
 _DISTINCT = (0.2, 0.05, 0.005)
 """How far apart the other answers are, as a share of a range: as far as they can be."""
 _NEAR_ENOUGH = 0.01
 """For whole numbers, as a share of how far the varied inputs move the prediction."""
+_NOISE = 1e-6
+"""The share of an input, or of the prediction, by which rounding an answer may change it."""
+_NOISE_AT_GOAL = 1e-11
+"""The share of the goal by which rounding an answer may move the prediction away from it."""
 ASSOCIATION = (
     "This is an association in the data: rows with such inputs have such outcomes. "
     "Setting the inputs so need not bring the outcome about."
@@ -75,6 +81,7 @@ def solve(
         raise problem.contradiction(conditions)
     points, reached = problem.best(aim, spaces)
     best, *others = max((optimiser.apart(spaces[0], points, _MOST_OTHERS + 1, gap) for gap in _DISTINCT), key=len)
+    best, *others = (problem.rounded(each, aim, spaces) for each in (best, *others))
     answer = inputs.as_given(case | problem.values_at(best))
     [row] = predict(answer).to_dict("records")
     rivals = [inputs.as_given(problem.values_at(each)) for each in others]
@@ -103,6 +110,13 @@ def aim_of(goal: float | None, maximize: bool, minimize: bool) -> Aim:
 def _lowest(loss: optimiser.Function, spaces: Sequence[Space]) -> Floats:
     found = [optimiser.lowest(loss, each) for each in progress.each(spaces, "Searching")]
     return spaces[0].nearest_first(np.vstack(found))
+
+
+def _round_neighbours(value: float) -> Iterator[float]:
+    """The shorter numbers that differ from the value only after a run of nines or zeros, the shortest first."""
+    for digits in range(1, 10):
+        if (rounded := float(f"{value:.{digits}g}")) == float(f"{value:.{digits + 3}g}"):
+            yield rounded
 
 
 def _short(value: Any) -> Any:
@@ -143,6 +157,12 @@ class _Problem:
         )
         if not low <= high:
             raise ChoiceError(f"The range of {name} must run from a lower value to a higher one.")
+        least, most = float(source.low or 0), float(source.high or 0)
+        if max(high, most) - min(low, least) > WIDEST_RANGE * (most - least or abs(most) or 1):
+            raise LimitError(
+                f"The range of {name} reaches over {WIDEST_RANGE:,} times as far as the data, which runs from "
+                f"{range_of(source)}; narrow it, or leave an end out to take the data's."
+            )
         if source.kind == "date":
             return Axis(math.floor(low), math.floor(high), whole=True)
         if source.whole and math.ceil(low) > high:
@@ -177,6 +197,13 @@ class _Problem:
         matrix[:, self._places] = 0
         found = fit.estimate(matrix, fit.solution.target_shift)
         return float(found.estimate[0]) if found.estimable[0] else math.nan
+
+    @cached_property
+    def _usual_size(self) -> float:
+        """The size of an average outcome, in the target's own units."""
+        fit = self.inputs.fit
+        mean, deviation = fit.moments(fit.target)
+        return float(np.abs(in_own_units(fit, np.array([mean - deviation, mean + deviation]))).max())
 
     def spaces(self, conditions: Sequence[Condition]) -> list[Space]:
         """One for each way in which the conditions can hold."""
@@ -222,6 +249,28 @@ class _Problem:
                 points = with_goal.repaired(points)
                 found.append(points[space.allows(points) & (np.abs(on_goal.margin(points)) <= slack)])
         return spaces[0].nearest_first(np.vstack(found))
+
+    def rounded(self, point: Floats, aim: Aim, spaces: Sequence[Space]) -> Floats:
+        """The point without the solver's noise, such as 50000 for 49999.9999999, if that is allowed and as good."""
+        [predicted] = self.predicted(point[None])
+        if isinstance(aim, str):
+            wanted, slack = predicted, _NOISE * max(abs(predicted), self._usual_size)
+        else:
+            wanted, slack = aim, abs(predicted - aim) + _NOISE_AT_GOAL * max(abs(aim), self._usual_size)
+        for at, (axis, source) in enumerate(zip(self.axes, self.varied.values(), strict=True)):
+            if axis.whole:
+                continue
+            value = float(point[at])
+            noise = _NOISE * max(abs(value), (source.high or 0) - (source.low or 0))
+            simpler = [self.home[at], 0.0, *_round_neighbours(value)]
+            simpler = [each for each in simpler if abs(each - value) <= noise and axis.low <= each <= axis.high]
+            tried = np.tile(point, (len(simpler) + 1, 1))
+            tried[:-1, at] = simpler
+            as_good = np.abs(self.predicted(tried) - wanted) <= slack
+            as_good &= np.any([each.allows(tried) for each in spaces], axis=0)
+            if as_good.any():
+                point = tried[as_good.argmax()]
+        return point
 
     def shortfall(self, goal: float, predicted: float, spaces: Sequence[Space]) -> Note:
         tried = self.predicted(np.vstack([each.feasible for each in spaces]))

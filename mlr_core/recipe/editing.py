@@ -176,7 +176,17 @@ def with_each_dummy(recipe: Recipe, each_dummy: bool) -> Recipe:
 def with_excluded(recipe: Recipe, rows: Iterable[int], digest: str) -> Recipe:
     """Exactly these rows are left out by hand, of the table with this digest."""
     recipe = _for_rows_of(recipe, digest)
-    return recipe.with_preparing(excluded_rows=tuple(sorted(set(rows))), rows_digest=digest)
+    choices, excluded = recipe.preparing, set(rows)
+    held = excluded.intersection(choices.excluded_rows, choices.held_outliers)
+    return recipe.with_preparing(
+        excluded_rows=tuple(sorted(excluded)), held_outliers=tuple(sorted(held)), rows_digest=digest
+    )
+
+
+def without_held_outliers(choices: Preparing) -> Preparing:
+    """With only those rows excluded that the user excluded."""
+    own = tuple(sorted(set(choices.excluded_rows) - set(choices.held_outliers)))
+    return choices.but(excluded_rows=own, held_outliers=())
 
 
 def with_fences(
@@ -186,6 +196,8 @@ def with_fences(
     choices = _for_rows_of(recipe, digest).preparing
     for column in {*columns, *(rule.column for rule in choices.rules if rule.fence)}:
         choices = choices.with_rule(column, fence=column in columns)
+    if not columns:
+        choices = without_held_outliers(choices)
     rows = tuple(sorted(set(spared))) if columns else ()
     bound_to = digest if rows or choices.excluded_rows else None
     return recipe.but(
@@ -250,7 +262,7 @@ def _fitting_rule(rule: ColumnRule, kind: Kind) -> ColumnRule:
 def _for_rows_of(recipe: Recipe, digest: str) -> Recipe:
     if recipe.preparing.rows_digest in (None, digest):
         return recipe
-    return recipe.with_preparing(excluded_rows=(), spared_rows=(), rows_digest=None)
+    return recipe.with_preparing(excluded_rows=(), held_outliers=(), spared_rows=(), rows_digest=None)
 
 
 def _keeping_terms(choices: Preparing, keep: Callable[[Term], bool], may_empty: bool = False) -> Preparing:

@@ -74,6 +74,8 @@ class Preparing(Frozen):
     """`iqr` fences every number in use, the target too; `keep` only columns whose rule asks for it."""
     fence_multiplier: float = Field(1.5, gt=0)
     excluded_rows: tuple[int, ...] = ()
+    held_outliers: tuple[int, ...] = ()
+    """Those of `excluded_rows` that nobody chose: outliers that were kept out when excluding a row moved the fences."""
     spared_rows: tuple[int, ...] = ()
     """Rows that stay although they lie outside a fence."""
     rows_digest: str | None = None

@@ -13,6 +13,8 @@ Method = Literal["all", "backward", "forward", "bidirectional", "best", "lasso",
 Criterion = Literal["p", "aic", "bic", "adj-r2", "cp"]
 PLACES = 10
 """How many of all possible models are ranked."""
+MOST_EARLIER = 8
+"""How many searches in a row one backward elimination can carry on from."""
 STEPWISE = ("backward", "forward", "bidirectional")
 AUTO_LABEL = "Automatic search"
 METHOD_LABELS: dict[Method, str] = {
@@ -57,6 +59,22 @@ class Search(Frozen):
     """For `best`: take the best model with this many coefficients."""
     recoded: tuple[ColumnRule, ...] = ()
     """For `auto`: the rules that it changed, as they were before, so that it can start afresh on other rows."""
+    earlier: tuple["Search", ...] = Field((), max_length=MOST_EARLIER)
+    """For `backward`: the searches, in order, whose result it starts from. Without any it starts from every term."""
+    switched_off: tuple[str, ...] = ()
+    """For `backward`: terms that were taken out of that starting model by hand."""
+    switched_on: tuple[str, ...] = ()
+    """For `backward`: terms that were put into that starting model by hand."""
+
+    @property
+    def stages(self) -> tuple["Search", ...]:
+        """The searches that run one after the other, ending with this one."""
+        return (*self.earlier, self.but(earlier=()))
+
+    @property
+    def afresh(self) -> Self:
+        """The same settings, for a search that starts where its method usually does."""
+        return self.but(earlier=(), switched_off=(), switched_on=())
 
     @property
     def whole(self) -> Self:
@@ -93,6 +111,10 @@ class Search(Frozen):
     def _check(self) -> Self:
         if self.method == "auto" and (self.criterion or self.alpha_enter):
             raise ChoiceError("The automatic search goes by the error on left-out rows; give it no criterion or level.")
+        if self.method != "backward" and (self.earlier or self.switched_off or self.switched_on):
+            raise ChoiceError("Only backward elimination can start from a given model; choose that method.")
+        if any(each.earlier or each.method == "auto" for each in self.earlier):
+            raise ChoiceError("List the earlier searches one after the other, and without the automatic one.")
         if self.method == "best" and self.criterion == "p":
             raise ChoiceError("All possible models cannot be ranked by p-value; choose bic, aic, adj-r2 or cp.")
         if self.method == "best" and self.steps is not None:

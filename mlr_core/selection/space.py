@@ -1,5 +1,6 @@
 """One search over one fitter: what every method starts from."""
 
+from collections.abc import Collection
 from functools import cached_property
 from itertools import compress
 
@@ -16,13 +17,15 @@ from mlr_core.values import Flags, Floats
 
 
 class SearchSpace:
-    def __init__(self, fitter: Fitter, search: Search) -> None:
+    def __init__(self, fitter: Fitter, search: Search, start: Collection[str] | None = None) -> None:
+        """Backward elimination may `start` from some of the terms. The others then take no part, unless locked in."""
         recipe = fitter.recipe.with_modelling(search=search, by_hand=False)
         self.fitter = fitter.with_recipe(recipe)
         self.search, self.rows = search, fitter.free_rows
         self.names = list(fitter.candidates)
         self.problem = Problem.of(self.fitter, search.keep)
-        self.everything = np.ones(len(self.names), dtype=bool)
+        self.everything = np.array([start is None or name in start for name in self.names], dtype=bool)
+        self.everything |= self.problem.locked
 
     def named(self, on: Flags) -> tuple[str, ...]:
         return tuple(compress(self.names, on.tolist()))
@@ -34,7 +37,7 @@ class SearchSpace:
         return max(rss, EXACT), size
 
     def require_more_rows(self, what: str, way_out: str = "forward selection or the lasso") -> None:
-        columns = self.problem.base + int(self.problem.widths.sum())
+        columns = self.problem.base + int(self.problem.widths[self.everything].sum())
         if columns >= self.rows and self.full_fit[1] >= self.rows:
             raise TooFewRowsError(
                 f"{what} needs more rows than columns, but there are {text.count(self.rows, 'row')} in use and "

@@ -51,6 +51,8 @@ def stepwise(space: SearchSpace) -> Selection:
     if idle:
         without = f"The search started without {text.names(idle)}: other terms hold the same information."
         notes.insert(0, Note(without, code="aliased"))
+    if left_out := space.named(~space.everything):
+        notes.insert(0, Note(f"The search started from a model without {text.names(left_out)}.", code="started_from"))
     return Selection(search, space.fitter, start, tuple(path.steps), path.ending, tuple(notes))
 
 

@@ -112,7 +112,8 @@ def _run(replay: Replay, draw: tuple[Positions, Positions]) -> tuple[tuple[str, 
         return _by_columns(replay.study, replay.model_from(replay.fitter_at(at)))
     fitter = _fitter(replay, at, draw[1])
     # The lasso's own folds must keep the copies of a unit together.
-    regrouped = replay.search and replay.search.method == "lasso" and replay.recipe.modelling.se in _ROLES
+    has_lasso = replay.search and any(stage.method == "lasso" for stage in replay.search.stages)
+    regrouped = has_lasso and replay.recipe.modelling.se in _ROLES
     terms = replay.searched(replay.fitter_at(at) if regrouped else fitter)
     return terms, significant_terms(Model.of(fitter, terms))
 

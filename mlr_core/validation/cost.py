@@ -1,11 +1,13 @@
 """About how long each validation takes, so that quick ones can run unasked. Right to within a factor of two or so."""
 
 import time
-from functools import cached_property
+from collections.abc import Callable
+from functools import cache, cached_property
 
 from mlr_core import capabilities
 from mlr_core.advice.sample import MOST_ROWS
 from mlr_core.preparing.plan import Plan
+from mlr_core.recipe import Search
 from mlr_core.searching import search
 from mlr_core.selection.folds import FOLDS
 from mlr_core.study import Study
@@ -65,25 +67,30 @@ class Cost:
             return 3 * fitting + min((terms + 2) * (0.02 + 3e-4 * self._terms + 2e-5 * rows), modelling.search.seconds)
         if replay.search is None:
             return fitting
-        if replay.search.method == "best":
-            return fitting + self._best_subsets
-        if replay.search.method == "lasso":
-            return fitting + self._pass + 0.012 + 4e-6 * self._columns**2
-        backward = replay.search.method == "backward"
+        return fitting + sum(self._searching(stage, replay.recipe.modelling.se) for stage in replay.search.stages)
+
+    def _searching(self, stage: Search, errors: str) -> float:
+        """The seconds that one search takes in one run."""
+        if stage.method == "best":
+            return self._best_subsets(stage)
+        if stage.method == "lasso":
+            return self._pass + 0.012 + 4e-6 * self._columns**2
+        backward = stage.method == "backward"
         steps = self._terms if backward else len(self.study.fitter.current_terms) + 2
-        if replay.search.steps is not None:
-            steps = min(steps, replay.search.steps)
+        if stage.steps is not None:
+            steps = min(steps, stage.steps)
         step = 1.5e-4 + (2e-10 if backward else 1e-8) * self._columns**2
-        if robust and replay.search.measure == "p" and replay.search.method != "correlation":
+        if errors != "classical" and stage.measure == "p" and stage.method != "correlation":
             # Under White's errors, the terms that could enter share a few passes.
-            fits = 1 if backward else 4 if replay.recipe.modelling.se.startswith("hc") else self._terms
+            fits = 1 if backward else 4 if errors.startswith("hc") else self._terms
             step += (3 * self._pass + self._fit) * fits
-        return fitting + steps * step
+        return steps * step
 
     @cached_property
-    def _best_subsets(self) -> float:
-        choices = self.study.recipe.modelling.search
-        assert choices is not None
+    def _best_subsets(self) -> Callable[[Search], float]:
+        return cache(self._time_best_subsets)
+
+    def _time_best_subsets(self, choices: Search) -> float:
         start = time.thread_time()
         found = search(self.study.fitter, choices.but(seconds=min(choices.seconds, _TRIAL_SECONDS)), survey=False)
         return time.thread_time() - start if found.proven else choices.seconds

@@ -42,14 +42,15 @@ class Replay:
         self.study, self.what = study, what
         self.frame = capabilities.frame_for("validation", study.prepared.source, study.recipe.preparing.absorb)
         modelling = study.recipe.modelling
-        method = modelling.search.method if modelling.search else "all"
-        by_p = modelling.search and method not in ("all", "correlation", "auto") and modelling.search.measure == "p"
-        errors = modelling.se if tests or by_p or method == "lasso" else "classical"
+        stages = modelling.search.stages if modelling.search else ()
+        methods = {stage.method for stage in stages}
+        by_p = any(stage.method not in ("all", "correlation", "auto") and stage.measure == "p" for stage in stages)
+        errors = modelling.se if tests or by_p or "lasso" in methods else "classical"
         self.recipe = with_fixed_candidates(study).with_preparing(test_size=None, excluded_rows=(), where=None)
         self.recipe = self.recipe.with_modelling(se=errors, solver="exact")
         if not modelling.each_dummy:
             self.recipe = without_references(self.recipe)
-        self._needs_rows = errors != "classical" or method in ("lasso", "auto")
+        self._needs_rows = errors != "classical" or not methods.isdisjoint({"lasso", "auto"})
         self._failures: list[str] = []
         self._unproven = 0
 
@@ -196,7 +197,10 @@ def hand_choices(replay: Replay) -> list[str]:
     if prepared.choices.target_transform and not replay.automatic:
         made.append(study.fitter.target.name)
     flipping = "keeping" if replay.search and not study.recipe.modelling.by_hand else "switching"
+    stages = replay.search.stages if replay.search else ()
     named = {
+        "starting the search without": [name for stage in stages for name in stage.switched_off],
+        "starting the search with": [name for stage in stages for name in stage.switched_on],
         f"{flipping} on": put_in,
         f"{flipping} off": taken_out,
         "locking in": replay.search.keep if replay.search else (),

@@ -9,6 +9,7 @@ from mlr_core import text
 from mlr_core.explaining.outcomes import amount
 from mlr_core.exports.model_file import model_bytes
 from mlr_core.exports.tables import xlsx_bytes
+from mlr_core.project import project_bytes
 from mlr_core.recipe import Recipe
 from tests.app.harness import as_typed
 from tests.shops import shops
@@ -287,3 +288,27 @@ def test_a_scored_file_too_large_for_a_workbook_is_offered_as_csv_only(app, monk
     app.at.file_uploader[0].upload("new.csv", b"area\n90\n100\n")
     buttons = app.open("predict_tab", "Score a file").at.main.get("download_button")
     assert {each.label: each.proto.disabled for each in buttons} == {"Download CSV": False, "Download Excel": True}
+
+
+def test_what_it_takes_changes_only_the_inputs_that_it_varies(app):
+    with_formula(app, "sales ~ area + staff + rent + town").set("number_input", "rent", 12.0)
+    app.workspace.apply(app.workspace.study.switched("rent", False), "rent: off")
+    app.hold(predict_tab=SEEK_TAB).set("selectbox", "Aim", "The highest prediction")
+    app.set("multiselect", "By changing", ["area"]).set("number_input", "seek high area", 90.0).click("Find it")
+    assert app.workspace.project.case_inputs == {"rent": 12, "area": 90}
+    assert "now holds this answer" in app.text
+
+
+def test_the_settings_of_goal_seek_and_the_mark_are_undone_and_saved(app):
+    showing(with_formula(app, "sales ~ area + staff"), "Chance").set("number_input", "mark", 870.0)
+    app.hold(predict_tab=SEEK_TAB).set("number_input", "goal", 900.0)
+    app.set("multiselect", "By changing", ["area", "staff"]).set("number_input", "seek low area", 50.0)
+    app.set("text_input", "Conditions", "staff <= 5").set("number_input", "budget", 200.0).click("Undo")
+    assert app.widget("number_input", "budget").value is None
+    saved = project_bytes(app.click("Redo").workspace.project)
+    app.workspace.clear()
+    app.workspace.load("shops.mlr", saved)
+    app.visit("selection").visit("predict")
+    assert [app.widget("number_input", key).value for key in ("goal", "seek low area", "budget")] == [900, 50, 200]
+    assert app.widget("multiselect", "By changing").value == ["area", "staff"]
+    assert (app.widget("text_input", "Conditions").value, app.workspace.project.chance_mark) == ("staff <= 5", 870)

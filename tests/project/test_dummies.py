@@ -1,11 +1,13 @@
 """A model with only some dummies of a category, and its formula."""
 
+import json
 import random
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from mlr_app.cli import main
 from mlr_core import Study
 from mlr_core.errors import ChoiceError
 from mlr_core.project import OpenProject
@@ -32,6 +34,14 @@ def one_off(shops):
 
 def test_the_formula_names_the_dummies_that_are_on(one_off):
     assert formula_in(one_off.study) == one_off.model.formula == "y ~ a + g[u]"
+
+
+def test_the_command_line_takes_the_formula_back(one_off, tmp_path, capsys):
+    DATA.to_csv(path := tmp_path / "shops.csv", index=False)
+    assert main(["fit", str(path), "--formula", one_off.model.formula, "--json"]) == 0
+    result = json.loads(capsys.readouterr().out)
+    assert result["formula"] == "y ~ a + g[u]"
+    assert [each["estimate"] for each in result["coefficients"]] == pytest.approx(one_off.model.estimates)
 
 
 def test_typing_the_category_fits_all_of_it(one_off):

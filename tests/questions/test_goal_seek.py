@@ -5,7 +5,7 @@ from pytest import approx
 
 import mlr_core as mlr
 from mlr_core import progress
-from mlr_core.errors import ChoiceError
+from mlr_core.errors import ChoiceError, LimitError
 from mlr_core.questions.prediction import predicted
 from tests.shops import shops
 
@@ -150,3 +150,33 @@ def test_an_empty_cell_is_never_the_answer():
 def test_refusals(model, options, words):
     with pytest.raises(ChoiceError, match=words):
         model.solve(**{"maximize": True, "vary": ["area", "rent"]} | options)
+
+
+@pytest.fixture(scope="module")
+def spending():
+    random = np.random.default_rng(1)
+    frame = pd.DataFrame(random.uniform(0, [165_349.2, 471_784.1], (50, 2)), columns=["a", "b"])
+    frame.iloc[0] = 0
+    return mlr.Study(frame.assign(y=5e4 + 0.8 * frame.a + 0.03 * frame.b + random.normal(0, 9e3, 50)), "y").model
+
+
+@pytest.mark.parametrize("budget", [50_000, 12_345.6, 100_000, 0.5])
+@pytest.mark.parametrize("relation", ["<=", "="])
+def test_an_answer_that_spends_the_budget_is_the_budget_exactly(spending, relation, budget):
+    found = spending.solve(maximize=True, vary=["a", "b"], subject_to=f"a + b {relation} {budget}")
+    assert found.inputs == {"a": budget, "b": 0}
+
+
+def test_a_goal_that_a_round_input_reaches_gets_that_input(spending):
+    goal = spending.predict({"a": 50_000, "b": 1000}).predicted.iloc[0]
+    assert spending.solve(goal, vary="a", at={"b": 1000}).inputs["a"] == 50_000
+
+
+@pytest.mark.parametrize("ends", [(-1e308, 1e308), (0, 1e15), (None, 1e308), (1e300, 1e300)])
+def test_a_range_too_wide_to_search_is_refused(spending, ends):
+    with pytest.raises(LimitError, match="10,000 times as far as the data"):
+        spending.solve(150_000, vary={"a": ends})
+
+
+def test_the_widest_range_still_gives_the_goal(spending):
+    assert spending.solve(150_000, vary={"a": (-8e8, 8e8)}).predicted == pytest.approx(150_000, abs=0.005)

@@ -80,8 +80,8 @@ def _contour(workspace: Workspace, model: Model, case: Mapping[str, Any]) -> Non
 
 
 def _chance(workspace: Workspace, model: Model, case: Mapping[str, Any]) -> None:
-    view, label = workspace.view, f"{model.target.column} above"
-    form.number_box(label, view.mark, view.setter("mark"), key="mark", placeholder="Type a mark", width=260)
-    if view.mark is not None:
-        ui.write(outcomes.chance_sentence(model, model.chance(case, above=view.mark), view.mark))
+    mark, change = workspace.project.chance_mark, widgets.action(Project.with_chance_mark)
+    form.number_box(f"{model.target.column} above", mark, change, key="mark", placeholder="Type a mark", width=260)
+    if mark is not None:
+        ui.write(outcomes.chance_sentence(model, model.chance(case, above=mark), mark))
     ui.caption(f"From the same distribution as the {model.interval} interval for one case.")

@@ -25,7 +25,7 @@ def render(workspace: Workspace, model: Model) -> None:
     units = workspace.table.units if workspace.table else {}
 
     def change(column: str, value: Any) -> Project:
-        return workspace.project.with_case(workspace.project.case_inputs | cases.as_kept({column: value}))
+        return workspace.project.with_inputs(cases.as_kept({column: value}))
 
     def fields(some: Sequence[Input]) -> None:
         across = 1 if len(inputs) <= 4 else 2

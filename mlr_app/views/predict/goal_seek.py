@@ -1,6 +1,5 @@
 """What would it take? The inputs that reach a goal, or the highest or lowest prediction."""
 
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -8,7 +7,7 @@ import streamlit as st
 
 from mlr_app import ui, widgets
 from mlr_app.components import plain_table
-from mlr_app.state.view import GoalSeek, GoalSeekResult
+from mlr_app.state.view import GoalSeekResult
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.predict import form
 from mlr_core import text
@@ -17,6 +16,7 @@ from mlr_core.expressions import quoted_name
 from mlr_core.model import Model
 from mlr_core.printing.document import Column, Table
 from mlr_core.project import Project, cases
+from mlr_core.project.value import GoalSeek
 from mlr_core.questions.goal_seek import MOST_VARIED
 
 _AIMS = {"goal": "Reach a goal", "highest": "The highest prediction", "lowest": "The lowest prediction"}
@@ -37,7 +37,8 @@ def render(workspace: Workspace, model: Model) -> None:
 
 
 def _basis(workspace: Workspace, model: Model) -> tuple[object, ...]:
-    seek, case = workspace.view.seek, cases.as_kept(cases.in_the_form(workspace.project, model))
+    seek = workspace.project.goal_seek_settings
+    case = cases.as_kept(cases.in_the_form(workspace.project, model))
     return workspace.fingerprint(), seek, {name: value for name, value in case.items() if name not in seek.vary}
 
 
@@ -53,14 +54,11 @@ def _in_force(seek: GoalSeek, model: Model) -> tuple[list[str], list[str]]:
 
 
 def _controls(workspace: Workspace, model: Model) -> None:
-    view, seek = workspace.view, workspace.view.seek
+    seek = workspace.project.goal_seek_settings
     varied, numbers = _in_force(seek, model)
 
-    def change(field: str, value: Any) -> None:
-        view.seek = replace(view.seek, **{field: value})
-
-    def change_range(name: str, end: str, value: float | None) -> None:
-        change("ranges", view.seek.ranges | {(name, end): value})
+    def change(field: str, value: Any) -> Project:
+        return workspace.project.with_goal_seek(**{field: value})
 
     with st.container(border=True):
         aim, goal = st.columns(2) if seek.aim == "goal" else (st.container(), None)
@@ -70,30 +68,34 @@ def _controls(workspace: Workspace, model: Model) -> None:
             with goal:
                 now = model.predict(cases.in_the_form(workspace.project, model)).predicted.iloc[0]
                 hint = f"Now {text.number(now)}"
-                form.number_box(model.target.column, seek.goal, partial(change, "goal"), key="goal", placeholder=hint)
+                keep = partial(change, "goal")
+                form.number_box(model.target.column, seek.goal, keep, key="goal", undo="Goal", placeholder=hint)
         choices, options = model.inputs.by_importance, {"max_selections": MOST_VARIED, "placeholder": "Choose inputs"}
         widgets.multiselect("By changing", choices, varied, partial(change, "vary"), **options)
         if len(numbers) > 1:
             label, empty = "Budget: these numbers add up to at most", "No budget"
-            form.number_box(label, seek.budget, partial(change, "budget"), key="budget", placeholder=empty)
+            form.number_box(
+                label, seek.budget, partial(change, "budget"), key="budget", undo="Budget", placeholder=empty
+            )
         with st.expander("Ranges and conditions", type="compact"):
             for name in numbers:
                 for place, end, word in zip(st.columns(2), ("low", "high"), ("from", "to"), strict=True):
                     own = outcomes.in_words(getattr(model.inputs[name], end))
                     with place:
-                        given, keep = seek.ranges.get((name, end)), partial(change_range, name, end)
-                        form.number_box(f"{name} {word}", given, keep, key=f"seek {end} {name}", placeholder=own)
+                        given = getattr(seek.range_of(name), end)
+                        move = widgets.action(Project.with_goal_seek_range, name, end)
+                        form.number_box(f"{name} {word}", given, move, key=f"seek {end} {name}", placeholder=own)
             example = f"Such as {quoted_name(numbers[0])} >= 10; join several with and" if numbers else None
             widgets.text_box("Conditions", seek.conditions, partial(change, "conditions"), placeholder=example)
         widgets.button("Find it", partial(_solve, workspace, model), undo="What would it take", type="primary")
 
 
 def _solve(workspace: Workspace, model: Model) -> Project | None:
-    if (last := _standing(workspace, model)) and workspace.project.case_inputs == cases.as_kept(last.found.inputs):
+    if (last := _standing(workspace, model)) and _is_in_the_form(workspace, model, last):
         return None  # asked again, the answer would take the place of what it is set against
-    seek, before = workspace.view.seek, cases.in_the_form(workspace.project, model)
+    seek, before = workspace.project.goal_seek_settings, cases.in_the_form(workspace.project, model)
     varied, numbers = _in_force(seek, model)
-    ranges = {name: (seek.ranges.get((name, "low")), seek.ranges.get((name, "high"))) for name in varied}
+    ranges = {name: (seek.range_of(name).low, seek.range_of(name).high) for name in varied}
     conditions = [seek.conditions] if seek.conditions.strip() else []
     if seek.budget is not None and len(numbers) > 1:
         conditions.append(f"{' + '.join(map(quoted_name, numbers))} <= {seek.budget!r}")
@@ -106,7 +108,11 @@ def _solve(workspace: Workspace, model: Model) -> Project | None:
         subject_to=conditions,
     )
     workspace.view.seek_result = GoalSeekResult(_basis(workspace, model), before, found)
-    return workspace.project.with_case(cases.as_kept(found.inputs))
+    return workspace.project.with_inputs(cases.as_kept({name: found.inputs[name] for name in found.varied}))
+
+
+def _is_in_the_form(workspace: Workspace, model: Model, result: GoalSeekResult) -> bool:
+    return cases.as_kept(cases.in_the_form(workspace.project, model)) == cases.as_kept(result.found.inputs)
 
 
 def _answer(workspace: Workspace, model: Model, result: GoalSeekResult) -> None:
@@ -140,5 +146,5 @@ def _answer(workspace: Workspace, model: Model, result: GoalSeekResult) -> None:
         widgets.button(
             "Kept as a scenario" if is_kept else "Keep as a scenario", keep, icon=":material/add:", disabled=is_kept
         )
-        if workspace.project.case_inputs == kept:
+        if _is_in_the_form(workspace, model, result):
             ui.caption("The form under One case now holds this answer.")

@@ -71,7 +71,7 @@ def take_move() -> None:
 
 def _moved(project: Project, values: list[tuple[str, float | str]]) -> Project:
     moved = {name: value if isinstance(value, str) else float(value) for name, value in values}
-    return project.with_case(project.case_inputs | moved)
+    return project.with_inputs(moved)
 
 
 def _answer(model: Model, case: Mapping[str, Any], cents: bool) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from mlr_core import text, transforms
 from mlr_core.exploring import columns
 from mlr_core.exploring.descriptives import MOST_PLOTTED_LEVELS
 from mlr_core.preparing import Coding
+from mlr_core.project import OpenProject
 from mlr_core.recipe import Kind, Recipe, editing, shaping
 
 MOST_RANKS = 50
@@ -46,8 +47,8 @@ def _about(column: str, what: str) -> dict[str, Any]:
     return {"key": f"{what} of {column}", "undo": f"{what} of {column}"}
 
 
-def _with_kind(workspace: Workspace, column: str, kind: Kind) -> Recipe:
-    return editing.with_kind(workspace.recipe, column, kind, workspace.opened.kinds)
+def _with_kind(workspace: Workspace, column: str, kind: Kind) -> OpenProject:
+    return workspace.opened.with_kind(column, kind)
 
 
 def _role(workspace: Workspace, column: str) -> None:

@@ -1,8 +1,5 @@
 """The Columns tab: every column's kind and role, beside the choices for one of them."""
 
-from collections.abc import Callable
-from functools import partial, reduce
-
 import pandas as pd
 import streamlit as st
 
@@ -13,6 +10,7 @@ from mlr_app.views.preprocess import column_card, descriptives, facts, leaks, sh
 from mlr_core import text
 from mlr_core.charts import theme
 from mlr_core.exploring.columns import Use
+from mlr_core.project import OpenProject
 from mlr_core.recipe import Recipe, editing
 
 _OVERVIEW = "column_overview"
@@ -125,19 +123,18 @@ def _several(workspace: Workspace) -> None:
     numbers = dict(sorted(numbers.items(), key=lambda pair: pair[0] not in suggested))
     categories = [name for name in numbers if uses[name].kind == "category"]
 
-    def changed(before: list[str], edit: Callable[[Recipe, str, bool], Recipe], now: tuple[str, ...]) -> Recipe:
-        return reduce(
-            lambda recipe, name: edit(recipe, name, name in now), sorted({*before} ^ {*now}), workspace.recipe
-        )
+    def set_aside(now: tuple[str, ...]) -> Recipe:
+        recipe = workspace.recipe
+        for name in sorted({*aside} ^ {*now}):
+            recipe = editing.with_role(recipe, name, name not in now)
+        return recipe
 
-    def set_aside(recipe: Recipe, name: str, is_ticked: bool) -> Recipe:
-        return editing.with_role(recipe, name, not is_ticked)
-
-    def as_category(recipe: Recipe, name: str, is_ticked: bool) -> Recipe:
-        return editing.with_kind(recipe, name, "category" if is_ticked else "number", workspace.opened.kinds)
+    def as_categories(now: tuple[str, ...]) -> OpenProject:
+        opened = workspace.opened
+        for name in sorted({*categories} ^ {*now}):
+            opened = opened.with_kind(name, "category" if name in now else "number")
+        return opened
 
     with popover, st.container(width=520):
-        widgets.multiselect("Set aside", free, aside, partial(changed, aside, set_aside))
-        widgets.multiselect(
-            "Numbers to use as categories", numbers, categories, partial(changed, categories, as_category)
-        )
+        widgets.multiselect("Set aside", free, aside, set_aside)
+        widgets.multiselect("Numbers to use as categories", numbers, categories, as_categories)

@@ -17,7 +17,7 @@ from mlr_core.recipe.search import CRITERION_LABELS, METHOD_LABELS, STEPWISE
 
 MOST_SECONDS = 600.0
 ABOUT: dict[Method, str] = {
-    "backward": "Starts with every term and removes the weakest, one at a time.",
+    "backward": "Starts with the terms that are on and removes the weakest, one at a time.",
     "forward": "Starts with no term and adds the strongest, one at a time.",
     "bidirectional": "Adds the strongest term, then removes any that no longer earn their place.",
     "best": "Finds the best of all combinations of terms, and proves that none is better.",
@@ -25,6 +25,7 @@ ABOUT: dict[Method, str] = {
     "correlation": "Switches off the terms that are only weakly correlated with the target.",
     "all": "Switches every term on.",
 }
+_EVERY_CANDIDATE = "It looks at every candidate, on or off, and sets the switches above."
 PENALTIES = {"1se": "Simplest within one SE", "min": "Least error"}
 
 
@@ -64,7 +65,8 @@ def _form(workspace: Workspace) -> None:
         if each_dummy or any(coding.levels for coding in study.fitter.design.coding_of.values()):
             hint = "Treat each level of a category as a term. The result then depends on the reference level."
             widgets.toggle("Each dummy on its own", each_dummy, split, help=hint)
-    ui.caption(f"{ABOUT[choices.method]} It looks at every candidate, on or off, and sets the switches above.")
+    scope = "Click All on first to start with every term." if choices.method == "backward" else _EVERY_CANDIDATE
+    ui.caption(f"{ABOUT[choices.method]} {scope}")
 
 
 def _options(choices: Search, setting: Callable[[str], Callable[[Any], Project]]) -> None:

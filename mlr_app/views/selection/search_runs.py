@@ -8,7 +8,7 @@ from mlr_app.state.workspace import Workspace
 from mlr_core.errors import ChoiceError, MlrError
 from mlr_core.fitting.solver import NO_TARGET
 from mlr_core.recipe import Modelling, Recipe, Search
-from mlr_core.searching import search
+from mlr_core.searching import eliminate_from_current, search
 from mlr_core.selection import Selection
 from mlr_core.study import Study
 
@@ -29,7 +29,7 @@ def settings(workspace: Workspace) -> Search:
     last = workspace.project.search or modelling.search
     if last is None or last.method == "auto":  # that one has a panel of its own
         return Search(alpha=modelling.alpha, keep=last.keep if last else ())
-    return last.whole
+    return last.whole.afresh
 
 
 def choices_of(workspace: Workspace) -> Search:
@@ -42,6 +42,8 @@ def run(workspace: Workspace, choices: Search) -> Recipe | None:
     """The recipe with the switches set; None while all possible models is still at work."""
     if workspace.study is None:
         raise ChoiceError(NO_TARGET)
+    if choices.method == "backward":
+        return adopt(workspace, eliminate_from_current(workspace.study.fitter, choices, latest(workspace)))
     if choices.method != "best":
         return adopt(workspace, search(workspace.study.fitter, choices))
     workspace.job = SearchJob(workspace.study.fitter, choices, _basis(workspace))
@@ -77,8 +79,9 @@ def latest(workspace: Workspace, whole: bool = False) -> Selection | None:
     key = choices, context(workspace)
     if key not in workspace.searches:
         _keep(workspace, choices, None)
+        is_quick = all(_is_quick(study, stage) for stage in choices.stages)
         with suppress(MlrError):
-            workspace.searches[key] = search(study.fitter, choices) if _is_quick(study, choices) else None
+            workspace.searches[key] = search(study.fitter, choices) if is_quick else None
     if (found := workspace.searches[key]) is None or modelling.by_hand:
         return found
     adopted = found.recipe_for(study.fitter.current_terms).modelling

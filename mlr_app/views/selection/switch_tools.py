@@ -33,10 +33,11 @@ def toolbar(workspace: Workspace, study: Study) -> DeltaGenerator:
 
 
 def _search_button(workspace: Workspace, study: Study) -> None:
-    fits_all = study.factor.rows > len(study.fitter.design.columns) - 1
-    label = "Backward elimination" if fits_all else "Forward selection"
+    on = [study.fitter.candidates[name] for name in study.fitter.current_terms]
+    can_eliminate = bool(on) and study.factor.rows > 1 + sum(len(each.places) for each in on)
+    label = "Backward elimination" if can_eliminate else "Forward selection"
     locked = search_runs.choices_of(workspace).keep
-    wanted = Search(method="backward" if fits_all else "forward", alpha=study.recipe.modelling.alpha, keep=locked)
+    wanted = Search(method="backward" if can_eliminate else "forward", alpha=study.recipe.modelling.alpha, keep=locked)
     widgets.button(label, partial(search_runs.run, workspace, wanted), key="quick_search", type="primary")
 
 

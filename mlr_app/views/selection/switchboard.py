@@ -126,7 +126,7 @@ def act(action: Action) -> None:
         case "formula":
             widgets.attempt(partial(_typed, workspace, action["typed"], action["id"]), "Type a formula")
         case "planned":
-            workspace.apply(building.as_planned(workspace.recipe), "Declare the model as planned")
+            workspace.apply(building.declared_planned(workspace.project), "Declare the model as planned")
         case "check":
             workspace.view.check, state[_LEAVE] = action["name"], True
 
