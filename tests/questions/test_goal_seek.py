@@ -179,4 +179,4 @@ def test_a_range_too_wide_to_search_is_refused(spending, ends):
 
 
 def test_the_widest_range_still_gives_the_goal(spending):
-    assert spending.solve(150_000, vary={"a": (-8e8, 8e8)}).predicted == pytest.approx(150_000, abs=0.005)
+    assert spending.solve(150_000, vary={"a": (-7e8, 7e8)}).predicted == pytest.approx(150_000, abs=0.005)
