@@ -13,7 +13,7 @@ from mlr_core.advice.nested_validation import NestedValidation, validate_search
 from mlr_core.advice.recipes import changed_recipe, fitter_for, plain_recipe, products_of
 from mlr_core.advice.sample import Sample
 from mlr_core.advice.search import best_fit
-from mlr_core.advice.sources import InputColumn, leaking_columns, sources_in
+from mlr_core.advice.sources import InputColumn, leaking_columns, leaks_without, sources_in
 from mlr_core.advice.steps import AutoStep, TermEffect, effect_of, in_order_of_gain
 from mlr_core.fitting import FitResult, Fitter
 from mlr_core.notes import Note
@@ -52,7 +52,9 @@ class AutoSelection(Selection):
     def summary(self) -> str:
         target = self.fitter.target.name
         if not self.terms:
-            return f"Nothing predicts {text.quoted(target)} better than its mean, so the model has no term."
+            left_out = [str(note.column) for note in self.notes if note.code == "leak"]
+            nothing = f"With {text.names(left_out)} left out, nothing" if left_out else "Nothing"
+            return f"{nothing} predicts {text.quoted(target)} better than its mean, so the model has no term."
         if self.improved:
             return f"Found a model of {target} with {text.count(len(self.terms), 'term')}."
         kept = f"{len(self.terms):,} of its {text.count(len(self.plain.candidates), 'term')}"
@@ -87,13 +89,14 @@ def search_automatically(fitter: Fitter, choices: Search, cancelled: Callable[[]
     final = fitter_for(fitter.source, recipe.with_modelling(search=choices))
     steps = tuple(_findings(final, found.with_terms(locked), in_order_of_gain(found, locked)))
     is_plain = found.scale is None and all(term in locked or _is_plain(term, usable) for term in found.terms)
+    used = {sources[name].variable.column for term in found.terms for part in term for name in part.sources}
     selection = AutoSelection(
         search=choices,
         fitter=final,
         start=_names(final, locked),
         steps=steps,
         ending=watch.ending,
-        notes=tuple(_notes(sample, leaking)),
+        notes=(*_leak_notes(plain, leaking, used), *_sampling_notes(sample)),
         proven=watch.ending == _Watch.WHOLE,
         plain=plain,
         improved=not is_plain,
@@ -139,10 +142,21 @@ def _findings(final: Fitter, start: Fit, path: Iterable[tuple[Product, Fit]]) ->
         before = fit.error
 
 
-def _notes(sample: Sample, leaking: Collection[str]) -> Iterator[Note]:
+def _leak_notes(plain: Fitter, leaking: set[str], used: Collection[str]) -> Iterator[Note]:
+    """A note for each column that was left out as a leak, and for each that comes close to one and was used."""
     for column in sorted(leaking):
         reason = "it all but gives the target away. If it is fair to use, lock it in"
         yield Note(f"The search left out {text.quoted(column)}: {reason}.", "leak", column, "warning")
+    for leak in leaks_without(plain, leaking):
+        if not leak.all_but_exact and all(column in used for column in leak.columns):
+            sentence = (
+                f"The model uses {text.names(leak.columns)}, which follows the target very closely ({leak.evidence}). "
+                "If it is made from the target, or known only afterwards, set it aside and search again."
+            )
+            yield Note(sentence, "possible_leak", leak.columns[0], "warning")
+
+
+def _sampling_notes(sample: Sample) -> Iterator[Note]:
     if sample.rows < (used := sample.prepared.counts.used):
         drawn = f"The terms were chosen on {sample.rows:,} rows drawn at random, and fitted on all {used:,}."
         yield Note(drawn, "sampled")

@@ -11,7 +11,7 @@ from mlr_core import progress, transforms
 from mlr_core.advice.features import Feature, Kind, inline, kind_of_inline, tree_of
 from mlr_core.advice.sample import Sample
 from mlr_core.advice.thresholds import Axis
-from mlr_core.exploring.leaks import target_leaks
+from mlr_core.exploring.leaks import Leak, target_leaks
 from mlr_core.expressions import Call, Node, Number, Text
 from mlr_core.fitting import Fitter
 from mlr_core.preparing import Coding, Design, Input
@@ -47,14 +47,19 @@ def sources_in(sample: Sample) -> dict[str, "InputColumn"]:
 
 
 def leaking_columns(fitter: Fitter) -> set[str]:
-    """The columns that all but spell out the target, unless the user has asked for them to be used."""
+    """The columns that give the target away all but exactly, unless the user has asked for them to be used."""
     found: set[str] = set()
     while True:
-        off = tuple(name for name, each in fitter.candidates.items() if found.intersection(each.term.columns))
-        leaks = target_leaks(fitter.with_recipe(fitter.recipe.with_modelling(off=off)))
-        if not (columns := {column for leak in leaks for column in leak.columns}):
+        leaks = leaks_without(fitter, found)
+        if not (columns := {column for leak in leaks if leak.all_but_exact for column in leak.columns}):
             return {column for column in found if fitter.recipe.preparing.rule(column).role != "use"}
         found |= columns
+
+
+def leaks_without(fitter: Fitter, columns: set[str]) -> list[Leak]:
+    """The leaks among the candidates that have none of these columns."""
+    off = tuple(name for name, each in fitter.candidates.items() if columns.intersection(each.term.columns))
+    return target_leaks(fitter.with_recipe(fitter.recipe.with_modelling(off=off)))
 
 
 @dataclass(eq=False)

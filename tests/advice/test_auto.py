@@ -224,3 +224,21 @@ def test_its_own_rows_can_be_scored(study, found):
     table = study.with_recipe(found.recipe).table
     scored = Scoring(found.model).of_rows(table, np.ones(len(table.frame), dtype=bool))
     assert scored.predictions.predicted.tolist() == pytest.approx(found.model.predict(clinic()).predicted.tolist())
+
+
+@pytest.mark.parametrize(("rows", "noise"), [(300, 0.13), (300, 0.03), (14, 0.03)])
+def test_a_strong_but_honest_predictor_is_used_and_named(rows, noise):
+    random = np.random.default_rng(2)
+    data = pd.DataFrame({"x": np.linspace(-1.7, 1.7, rows), "z": random.normal(size=rows)})
+    data["y"] = data.x + noise * random.normal(size=rows)
+    found = Study(data, "y").select("auto")
+    assert 0.99 < data.x.corr(data.y) < 0.9999 and found.model.fit.r2 > 0.98
+    assert [(note.code, note.column) for note in found.notes] == [("possible_leak", "x")]
+
+
+@pytest.mark.parametrize("made", [np.log, np.square, lambda cost: (1.2 * cost).round(1)])
+def test_with_a_leak_left_out_the_summary_does_not_say_that_nothing_predicts(made):
+    random = np.random.default_rng(3)
+    data = pd.DataFrame({"cost": random.lognormal(5, 0.5, 40), "z": random.normal(size=40)})
+    found = Study(data.assign(tax=made(data.cost)), "cost").select("auto")
+    assert found.summary.startswith("With “tax” left out, nothing predicts")
