@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 from itertools import chain, pairwise, zip_longest
 from typing import Any, Literal
@@ -57,14 +57,17 @@ def models_table(compared: SideBySide, layout: Layout) -> Table:
 
 
 def _coefficient_rows(models: list[Model], layout: Layout) -> Iterator[Row]:
-    cells: dict[str, dict[int, list[str]]] = defaultdict(dict)
-    labels = {}
+    """A coefficient is known by its parts in any order, so that `x:m` and `m:x` share a row."""
+    cells: dict[Hashable, dict[int, list[str]]] = defaultdict(dict)
+    labels: dict[Hashable, str] = {}
     for at, model in enumerate(models):
+        parts_of = {column.name: frozenset(column.parts) for column in model.columns}
         for found in spelt_out(model).itertuples():
             name = str(found.Index)
-            cells[name][at], labels[name] = _cells(found, name in model.withheld, layout), str(found.label)
-    for name, by_model in cells.items():
-        columns = [[labels[name]], *(by_model.get(at, []) for at in range(len(models)))]
+            cells[parts_of[name]][at] = _cells(found, name in model.withheld, layout)
+            labels.setdefault(parts_of[name], str(found.label))
+    for parts, by_model in cells.items():
+        columns = [[labels[parts]], *(by_model.get(at, []) for at in range(len(models)))]
         yield from map(list, zip_longest(*columns, fillvalue=""))
 
 
@@ -77,11 +80,18 @@ def _cells(found: Any, withheld: bool, layout: Layout) -> list[str]:
 
 
 def _yes_rows(models: list[Model]) -> Iterator[Row]:
-    having = [
-        [*(naming.in_prose(model, name) for name in naming.folded(model)), *absorbed_labels(model)] for model in models
-    ]
-    for name in dict.fromkeys(chain(*having)):
-        yield [name, *("Yes" if name in its else "No" for its in having)]
+    having = list(map(_without_rows, models))
+    for key in dict.fromkeys(chain(*having)):
+        label = next(its[key] for its in having if key in its)
+        yield [label, *("Yes" if key in its else "No" for its in having)]
+
+
+def _without_rows(model: Model) -> dict[Hashable, str]:
+    """The labels of the folded terms, by their parts in any order, and of the absorbed columns."""
+    labels: dict[Hashable, str] = {}
+    for name in naming.folded(model):
+        labels[frozenset(model.design.term_named[name].parts)] = naming.in_prose(model, name)
+    return labels | {label: label for label in absorbed_labels(model)}
 
 
 def absorbed_labels(model: Model) -> list[str]:

@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections.abc import Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from itertools import permutations
 
@@ -13,7 +13,7 @@ from mlr_core import capabilities, text
 from mlr_core.fitting.inference import FTest, why_withheld
 from mlr_core.model import Model
 from mlr_core.notes import Note
-from mlr_core.preparing import ONES
+from mlr_core.preparing import ONES, Column
 
 _NESTED = 1e-10
 
@@ -85,9 +85,9 @@ def _is_inside(smaller: Model, larger: Model) -> bool:
         return False
     few, many = (set(each.choices.preparing.absorb) for each in (smaller, larger))
     if few != many:
-        columns = {ONES, *larger.columns, *(alias.column for alias in larger.aliases)}
+        columns = _products([ONES, *larger.columns, *(alias.column for alias in larger.aliases)])
         same_meaning = set(smaller.own_design.computed) <= set(larger.design.computed)
-        return few < many and same_meaning and set(smaller.columns) <= columns
+        return few < many and same_meaning and _products(smaller.columns) <= columns
     if smaller.factor is larger.factor and set(smaller.columns) <= set(larger.columns):
         return True
     if not _has_rows(smaller):
@@ -99,6 +99,11 @@ def _is_inside(smaller: Model, larger: Model) -> bool:
     return bool(inside @ inside >= (1 - _NESTED) * (probe @ probe))
 
 
+def _products(columns: Iterable[Column]) -> set[Hashable]:
+    """Each column by its parts in any order, so that `x:m` is `m:x`."""
+    return {frozenset(column.parts) for column in columns}
+
+
 def _partial_f(smaller: Model, larger: Model) -> FTest:
     """With robust errors it is the Wald test of the extra coefficients."""
     df, covariance = smaller.df_residual - larger.df_residual, larger.covariance
@@ -108,7 +113,8 @@ def _partial_f(smaller: Model, larger: Model) -> FTest:
         return FTest(df, max(smaller.rss - larger.rss, 0) / df / (larger.rss / larger.df_residual))
     if set(smaller.choices.preparing.absorb) != set(larger.choices.preparing.absorb):
         return FTest(df, math.nan, "absorbed effects have no robust test")
-    extra = [place for place, column in enumerate(larger.columns) if column not in smaller.columns]
+    shared = _products(smaller.columns)
+    extra = [place for place, column in enumerate(larger.columns) if frozenset(column.parts) not in shared]
     if len(extra) != df:
         return FTest(df, math.nan, "a robust test needs the shared terms to be coded alike")
     if reason := why_withheld([larger.columns[place] for place in extra], df, covariance, larger.design):

@@ -97,3 +97,13 @@ def test_the_command_gives_the_same_table_and_spares_the_data(tmp_path, capsys):
     assert (tmp_path / "a.md").read_text() == (tmp_path / "b.md").read_text()
     assert "Size (kg)" in (tmp_path / "a.md").read_text()
     assert [main([*words, "--out", str(data)]), main(words[:-2]), main(words)] == [2, 2, 0]
+
+
+def test_an_interaction_has_one_row_and_one_test_however_its_parts_are_ordered():
+    swapped, alike = (
+        mlr.compare(models("y ~ x * z + ns(w, 3):x", larger, se="hc1"))
+        for larger in ("y ~ ns(w, 3) * x + z:x + z + I(z^2)", "y ~ x * z + ns(w, 3):x + I(z^2)")
+    )
+    assert rows_of(swapped) == rows_of(alike) and swapped.changes.p.notna().all()
+    first, second = rows_of(mlr.compare(models("y ~ x * z", "y ~ z * x")))["x:z"]
+    assert first == second != ""
