@@ -168,7 +168,7 @@ def _scope_notes(replay: Replay) -> Iterator[Note]:
     if len(replay.pool) > prepared.counts.used:
         yield Note("Held-out rows are predicted even if they lie outside a fence, as new rows would be.", code="fences")
     if prepared.choices.target_transform:
-        yield Note(f"Errors and R² are of {text.quoted(target)} itself, transformed back.", "own_units", target)
+        yield Note(f"The cross-validated figures are of {text.quoted(target)} in its own units.", "own_units", target)
     if weights := prepared.choices.weights:
         sentence = "Each fit uses the weights, but every held-out row counts the same in the errors."
         yield Note(sentence, code="weights", column=weights)

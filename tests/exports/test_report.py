@@ -23,6 +23,7 @@ from mlr_core.printing.tables import coefficient_table
 from mlr_core.study import Study
 from mlr_core.validation import cross_validate
 from tests.exports.kinds_of_model import NAMES, awkward, frame, model_of, study
+from tests.shops import shops
 
 
 class Page(HTMLParser):
@@ -256,3 +257,10 @@ def test_scripts_and_notebooks_are_not_refused_for_a_rare_row():
     report = Report(study("y ~ shop"))
     assert "a.R" in report.files("a.R")
     assert "lone" in report._repr_html_()
+
+
+def test_under_a_log_target_the_report_says_which_scale_each_figure_is_on():
+    logged = Study(shops(), formula="log(sales) ~ area + town")
+    written = Report(logged, style="full").files("r.md")["r.md"].decode().replace("\\", "")
+    assert "These misses are of sales in its own units, and both R² are of log(sales)." in written
+    assert "cross-validated figures are of" not in written

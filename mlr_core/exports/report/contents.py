@@ -139,6 +139,9 @@ def _validation(findings: Findings) -> Iterator[Block]:
         columns = [Column(heading, [miss], "rough") for heading, miss in tiles.items()]
         columns += columns_of([f"{name} on unseen rows", f"{name} as fitted"], [(r2, model.fit.r2)], "fraction", 0)
         yield Table(columns, tiles=True)
+        if model.target.transform:
+            misses_of = f"These misses are of {naming.outcome(model)} in its own units"
+            yield Paragraph(f"{misses_of}, and both R² are of {naming.target(model)}.", "quiet")
     if not (validation and accuracy and validation.cross_validation is accuracy):  # else its own part says so
         yield Paragraph(labelled(unseen.method))
         yield Items(list(map(labelled, unseen.notes)), "quiet")

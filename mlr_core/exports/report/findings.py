@@ -101,7 +101,9 @@ class Findings:
             result = result or cross_validate(self.study)
         except MlrError as error:
             return Unseen(None, f"Not measured. {error}")
-        return Unseen(result, f"Measured by cross-validation: {result.method}", tuple(result.notes))
+        # A report gives R² on the fitted scale, so the note on cross-validation's own R² would be untrue of it.
+        notes = tuple(note for note in result.notes if note.code != "own_units")
+        return Unseen(result, f"Measured by cross-validation: {result.method}", notes)
 
     @property
     def _leaves_one_out(self) -> bool:
