@@ -293,11 +293,26 @@ class Model(FitResult):
 
     def errors(self, by: str | None = None) -> pd.DataFrame:
         """The leave-one-out error, overall and by the values of any column. This goes back to the rows."""
-        return errors_by(self.leave_one_out.predictions, self._source_column(by))
+        return errors_by(self.leave_one_out.predictions, self._source_column(by), self.takes_as_levels(by))
+
+    def takes_as_levels(self, column: str | None) -> bool:
+        """Whether the model treats a column's values as names of groups, even if they are numbers."""
+        choices = self.choices.preparing
+        has_levels = column in self.design.input_of and self.design.input_of[column].kind == "category"
+        return column is not None and (has_levels or column in choices.clusters or choices.rule(column).categorical)
 
     def standouts(self, named_by: str | None = None) -> pd.DataFrame:
-        """The rows in use, from furthest above their leave-one-out prediction to furthest below."""
-        return standouts(self.leave_one_out.predictions, self._source_column(named_by))
+        """The rows in use and any that are held out, from furthest above their prediction to furthest below.
+
+        Each is predicted by the model fitted without it. With a test share, `held_out` says which rows are in that.
+        """
+        compared = self.leave_one_out.predictions
+        if self.prepared and self.prepared.counts.test:
+            rows = self.prepared.test_rows()
+            figures = {"actual": numbers_of(rows[self.target.column]), "predicted": prediction.predicted(self, rows)}
+            held_out = pd.DataFrame(figures, rows.index.rename("row")).assign(held_out=True)
+            compared = pd.concat([compared.assign(held_out=False), held_out]).sort_index()
+        return standouts(compared, self._source_column(named_by))
 
     def _source_column(self, name: str | None) -> pd.Series | None:
         if name is not None and name not in self.rows.block:

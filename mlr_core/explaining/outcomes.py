@@ -9,11 +9,11 @@ from mlr_core import text
 from mlr_core.fitting import FitResult
 from mlr_core.printing import display, naming
 from mlr_core.printing.document import Column, Table
+from mlr_core.questions.accuracy import MOST_GROUPS, worst_group
 from mlr_core.questions.chance import Difference
 from mlr_core.questions.goal_seek import Solved
 
 _CENTS_BELOW = 1e6
-_FEWEST_ROWS = 5
 
 
 def amount(value: float, cents: bool = True) -> str:
@@ -93,10 +93,8 @@ def errors_sentence(fit: FitResult, errors: pd.DataFrame, by: str) -> str:
     start = (
         f"On rows that the model was not fitted on, its typical miss of {fit.target.column} is {miss(errors.iloc[0])}"
     )
-    groups = errors.iloc[1:][errors.rows.iloc[1:] >= _FEWEST_ROWS]
-    if len(groups) < 2:
+    if (worst := worst_group(errors)) is None:
         return f"{start}."
-    worst = groups.iloc[int(groups.rmse.argmax())]
     return f"{start}. It is largest, at {miss(worst)}, where {by} is {worst.name}."
 
 
@@ -109,4 +107,5 @@ def errors_table(errors: pd.DataFrame, by: str) -> Table:
         Column("MAE", errors.mae.tolist(), "rough"),
         Column("Actual less predicted", errors.bias.tolist(), "rough"),
     ]
-    return Table(columns, f"Errors by {by}")
+    pooled = f"The {MOST_GROUPS} levels with the largest misses are named, and the last row pools the others."
+    return Table(columns, f"Errors by {by}", [pooled] if len(errors) > MOST_GROUPS + 1 else [])

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 import numpy as np
 import pandas as pd
@@ -20,6 +20,7 @@ from mlr_core.exports.files import check_outputs, replacing
 from mlr_core.model import Model
 from mlr_core.notes import Note
 from mlr_core.parallel import one_ahead, one_blas_thread
+from mlr_core.preparing.computing import as_read
 from mlr_core.preparing.recasting import recast_table
 from mlr_core.questions import prediction
 from mlr_core.questions.accuracy import Tally
@@ -94,8 +95,8 @@ class Scoring:
         return self._score(read(data, self.reading, name=name))
 
     def of_rows(self, table: Table, flags: Flags) -> Scored:
-        """Some rows of the table that the model was fitted on."""
-        kinds = self.model.origin.reading.kinds
+        """Some rows of the table that the model was fitted on, with the columns of its file."""
+        kinds, table = self.model.origin.reading.kinds, cast(Table, as_read(table))
         table = recast_table(
             table, *([name for name, kind in kinds if kind == wanted] for wanted in ("number", "category"))
         )

@@ -10,9 +10,11 @@ import pandas as pd
 from mlr_core import text
 from mlr_core.preparing.summary import Summary
 from mlr_core.transforms import Transform
-from mlr_core.values import BLANK_LEVEL, Positions, blanks_of, date_of, in_order, labels_of, numbers_of
+from mlr_core.values import BLANK_LEVEL, Floats, Positions, blanks_of, date_of, in_order, labels_of, numbers_of
 
 MOST_GROUPS = 30
+FEWEST_GROUP_ROWS = 5
+"""A group with fewer is too small to be called the worst."""
 ALL_ROWS = "All rows"
 _BANDS = 5
 _FEW_VALUES = 12
@@ -93,8 +95,11 @@ class Accuracy:
             return Accuracy.of(self.predictions[["actual", "predicted"]].apply(function.apply))
 
 
-def errors_by(compared: pd.DataFrame, column: pd.Series | None = None) -> pd.DataFrame:
+def errors_by(compared: pd.DataFrame, column: pd.Series | None = None, as_levels: bool = False) -> pd.DataFrame:
     """For all rows, then each level or fifth of the column: rows, bias, mae, rmse, percent.
+
+    Past `MOST_GROUPS` levels, those with the largest RMSE keep a row, and the others share the last. With `as_levels`,
+    numbers such as zip codes are levels however many they are.
 
     `compared` has actual and predicted. The bias is the mean of actual less predicted. `percent` is the RMSE as a share
     of the mean size of the actual values, which exists where some of them are zero.
@@ -104,7 +109,10 @@ def errors_by(compared: pd.DataFrame, column: pd.Series | None = None) -> pd.Dat
     parts = pd.DataFrame({"bias": errors, "mae": errors.abs(), "squares": errors**2, "actual": rows.actual.abs()})
     tables = [parts.mean().to_frame(ALL_ROWS).T.assign(rows=len(parts))]
     if column is not None and len(parts):
-        groups = parts.groupby(pd.CategoricalIndex(_groups(column.loc[rows.index])), observed=True)
+        values = column.loc[rows.index]
+        is_banded = not as_levels and _has_bands(values)
+        grouping = _bands(values) if is_banded else _levels(values, parts.squares.to_numpy())
+        groups = parts.groupby(pd.CategoricalIndex(grouping), observed=True)
         tables.append(groups.mean().assign(rows=groups.size()).rename(index=str))
     table = pd.concat(tables).rename_axis("name")
     table["rmse"] = np.sqrt(table.squares)
@@ -112,19 +120,37 @@ def errors_by(compared: pd.DataFrame, column: pd.Series | None = None) -> pd.Dat
     return table[["rows", "bias", "mae", "rmse", "percent"]]
 
 
-def _groups(column: pd.Series) -> pd.Categorical:
-    blank, is_date = blanks_of(column), column.dtype.kind == "M"
-    if not blank.all() and (is_date or (column.dtype.kind in "fiu" and column.nunique() > _FEW_VALUES)):
-        values = numbers_of(column)
-        ends = np.unique(np.quantile(values[~blank], np.linspace(0, 1, _BANDS + 1)[1:], method="inverted_cdf"))
-        codes = np.where(blank, len(ends), np.searchsorted(ends, values))
-        bands = [(values[codes == at].min(), end) for at, end in enumerate(ends)]
-        names = [" to ".join(dict.fromkeys(_in_words(end, is_date) for end in band)) for band in bands]
-        return _in_groups([*names, BLANK_LEVEL], codes)
+def worst_group(errors: pd.DataFrame) -> pd.Series | None:
+    """The row of `errors_by` with the largest RMSE, among the single groups of enough rows. None without two such."""
+    groups = errors.iloc[1 : MOST_GROUPS + 1]
+    groups = groups[groups.rows >= FEWEST_GROUP_ROWS]
+    return groups.iloc[int(groups.rmse.argmax())] if len(groups) > 1 else None
+
+
+def _has_bands(column: pd.Series) -> bool:
+    is_many = column.dtype.kind == "M" or (column.dtype.kind in "fiu" and column.nunique() > _FEW_VALUES)
+    return is_many and not blanks_of(column).all()
+
+
+def _bands(column: pd.Series) -> pd.Categorical:
+    """Each row's fifth of a column of numbers or dates."""
+    values, blank, is_date = numbers_of(column), blanks_of(column), column.dtype.kind == "M"
+    ends = np.unique(np.quantile(values[~blank], np.linspace(0, 1, _BANDS + 1)[1:], method="inverted_cdf"))
+    codes = np.where(blank, len(ends), np.searchsorted(ends, values))
+    bands = [(values[codes == at].min(), end) for at, end in enumerate(ends)]
+    names = [" to ".join(dict.fromkeys(_in_words(end, is_date) for end in band)) for band in bands]
+    return _in_groups([*names, BLANK_LEVEL], codes)
+
+
+def _levels(column: pd.Series, squared_errors: Floats) -> pd.Categorical:
+    """Each row's level. Of too many, the worst keep their names, those with enough rows first."""
     labels = labels_of(column).filled(BLANK_LEVEL)
-    counts = labels.counts()
-    kept = in_order(sorted(counts, key=lambda level: -counts[level])[:MOST_GROUPS])
-    place_of, rest = {level: at for at, level in enumerate(kept)}, f"({len(counts) - len(kept):,} more)"
+    rows = np.bincount(labels.codes)
+    present = np.flatnonzero(rows)
+    mean_squares = np.bincount(labels.codes, squared_errors)[present] / rows[present]
+    worst_first = present[np.lexsort((-mean_squares, rows[present] < FEWEST_GROUP_ROWS))]
+    kept = in_order(labels.names[code] for code in worst_first[:MOST_GROUPS].tolist())
+    place_of, rest = {level: at for at, level in enumerate(kept)}, f"({len(present) - len(kept):,} more)"
     codes = np.array([place_of.get(name, len(kept)) for name in labels.names])[labels.codes]
     return _in_groups([*kept, rest], codes)
 
@@ -142,10 +168,13 @@ def _in_words(value: float, is_date: bool) -> str:
 def standouts(compared: pd.DataFrame, names: pd.Series | None = None) -> pd.DataFrame:
     """By row number, from furthest above to furthest below: name, actual, predicted, difference, percent.
 
-    The percent is of the prediction, where that is above zero. A row that has no prediction is left out.
+    The percent is of the prediction, where that is above zero. A row that has no prediction is left out. If
+    `compared` says which rows are `held_out`, so does the result.
     """
     table = compared[["actual", "predicted"]].assign(difference=compared.actual - compared.predicted)
     table["percent"] = 100 * table.difference / table.predicted.where(table.predicted > 0)
+    if "held_out" in compared:
+        table["held_out"] = compared.held_out
     if names is not None:
         table.insert(0, "name", names.loc[table.index])
     return table.dropna(subset="difference").sort_values("difference", ascending=False, kind="stable")

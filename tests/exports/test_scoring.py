@@ -1,5 +1,6 @@
 import tracemalloc
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -167,3 +168,10 @@ def test_progress_is_the_share_of_the_file(model, tmp_path, monkeypatch):
     with progress.watched(lambda share, doing: heard.setdefault(doing, share)):
         mlr.score_file(model, tmp_path / "in.parquet", tmp_path / "out.csv")
     assert [heard[f"Predicted {rows} rows"] for rows in (60, 180, 240)] == [0.25, 0.75, 1]
+
+
+def test_the_models_own_rows_can_be_written_when_it_has_computed_columns():
+    table = mlr.read(shops().to_csv(index=False).encode(), name="shops.csv")
+    study = mlr.Study(table, formula="sales ~ area + I(staff > 3)", test_size=0.2)
+    written = Scoring(study.model).of_rows(study.table, np.arange(len(table.frame)) < 5).beside_input()
+    assert list(written.columns[: len(table.kinds) + 1]) == [*table.kinds, "predicted"]

@@ -9,6 +9,7 @@ from pytest import approx
 
 import mlr_core as mlr
 from mlr_core.errors import ChoiceError
+from mlr_core.explaining.outcomes import errors_sentence
 from mlr_core.questions import cases
 from mlr_core.questions.status import extrapolated
 from tests.shops import shops
@@ -119,3 +120,28 @@ def test_a_row_stands_out_against_the_model_fitted_without_it():
     assert errors.rmse["All rows"] == approx(np.sqrt(np.mean(rows.difference**2)))
     for column, groups in (("area", 5), ("opened", 5), ("weeks", 8), ("shop", 31)):
         assert len(counts := model.errors(column).rows) == groups + 1 and counts.iloc[1:].sum() == 60
+
+
+@pytest.mark.parametrize("formula", ["y ~ x + C(zip)", "y ~ x | zip"])
+def test_the_worst_of_many_levels_is_named_however_few_its_rows(formula):
+    random = np.random.default_rng(0)
+    zips = np.concatenate([np.repeat(np.arange(98001, 98051), 20), [98099] * 8, [98098] * 3])
+    scatter = np.select([zips == 98099, zips == 98098], [10, 500], 1)
+    x = random.normal(size=len(zips))
+    frame = pd.DataFrame({"zip": zips, "x": x, "y": x + scatter * random.normal(size=len(zips))})
+    model = mlr.Study(frame, formula=formula).model
+    errors = model.errors("zip")
+    assert errors.index[-1] == "(22 more)" and errors.rmse.idxmax() == "(22 more)"
+    assert errors_sentence(model, errors, "zip").endswith("where zip is 98099.")
+
+
+def test_held_out_rows_can_stand_out():
+    frame, options = shops(60), {"formula": "log(sales) ~ area + town", "test_size": 0.25}
+    row = mlr.Study(frame, **options).prepared.test_rows().index[0]
+    frame.loc[frame.index[row - 1], "sales"] += 4000
+    study = mlr.Study(frame, **options)
+    ranked = study.model.standouts()
+    assert (len(ranked), ranked.index[0], ranked.held_out.sum()) == (60, row, 15)
+    assert ranked.predicted[ranked.held_out].sort_index().tolist() == approx(
+        study.holdout().predictions.predicted.tolist()
+    )

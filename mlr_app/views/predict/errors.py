@@ -64,7 +64,7 @@ def _errors(workspace: Workspace, model: Model) -> None:
     by = next(
         name for name in (view.errors_by, *model.inputs.by_importance, model.target.column) if name and name in frame
     )
-    errors = workspace.cached(("errors by", by), lambda: errors_by(compared, frame[by]))
+    errors = workspace.cached(("errors by", by), lambda: errors_by(compared, frame[by], model.takes_as_levels(by)))
     if not errors.rows[ALL_ROWS]:
         ui.write("No row can be predicted without having been fitted, so there is no error to show.")
         return
@@ -101,8 +101,18 @@ def _standouts(workspace: Workspace, model: Model) -> None:
             _table(rows.head(_MOST_STANDOUTS), named_by, results.number_format(ranked.predicted))
     ui.caption(
         "Each row is set against what the model fitted without it predicts. A gap may be a bargain or a star, "
-        "a typing error, or something that the model does not know of."
+        f"a typing error, or something that the model does not know of.{_unranked(model, len(ranked))}"
     )
+
+
+def _unranked(model: Model, ranked: int) -> str:
+    """A sentence on the rows of the data that are not in the ranking; '' if all are."""
+    assert model.prepared is not None
+    counts = model.prepared.counts
+    dropped = sum(counts.dropped.values())
+    reasons = {"left out of the model": dropped, "that it cannot predict": counts.read - dropped - ranked}
+    parts = [f"{text.count(rows, 'row')} {reason}" for reason, rows in reasons.items() if rows]
+    return f" Not ranked: {text.listing(parts)}." if parts else ""
 
 
 def _table(rows: pd.DataFrame, named_by: str | None, number_format: str) -> None:
@@ -110,6 +120,7 @@ def _table(rows: pd.DataFrame, named_by: str | None, number_format: str) -> None
     config = {name: column.NumberColumn(name.title(), format=number_format) for name in ("actual", "predicted")}
     config["difference"] = column.NumberColumn("Gap", format=number_format)
     config["percent"] = column.NumberColumn("In %", format="%+.1f")
+    config["held_out"] = column.CheckboxColumn("Held out")
     if named_by:
         rows, config["name"] = rows.astype({"name": "str"}), column.TextColumn(named_by)
     options = data_grid.grid_options(len(rows), 335)
