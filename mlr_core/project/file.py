@@ -7,6 +7,7 @@ from functools import partial
 from typing import Literal
 
 import pydantic
+from pydantic_core import PydanticSerializationError
 
 from mlr_core import limits, progress, text
 from mlr_core.errors import ChoiceError, LimitError, MlrError
@@ -46,9 +47,9 @@ def project_bytes(project: Project) -> bytes:
     if project.file is None:
         raise ChoiceError("There is nothing to save yet; open a data file first.")
     name = project.file.name.encode(errors="replace").decode()
-    work = _Work(format=2, data_name=name, project=project).model_dump_json(indent=1).encode()
-    if _too_large(work):
-        raise LimitError("The choices are more than a project file can hold; remove some named models.")
+    if len(project.file.data) > limits.MAX_FILE_BYTES:
+        raise LimitError("The data is more than a project file can hold; save the model instead.")
+    work = _work_bytes(project, name)
     stream = io.BytesIO()
     with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for member, content in ((_WORK, work), (_DATA, project.file.data)):
@@ -56,6 +57,23 @@ def project_bytes(project: Project) -> bytes:
                 for start in progress.each(range(0, len(content), _PIECE_BYTES), "Saving the project"):
                     packed.write(content[start : start + _PIECE_BYTES])
     return stream.getvalue()
+
+
+def _work_bytes(project: Project, data_name: str) -> bytes:
+    """The work as JSON. It is read back at once, so that no file is written that would not open."""
+    try:
+        work = _Work(format=2, data_name=data_name, project=project).model_dump_json(indent=1).encode()
+        if _too_large(work):
+            raise LimitError("The choices are more than a project file can hold; remove some named models.")
+        _parsed(work)
+    except MlrError:
+        raise
+    except ValueError as error:
+        raise ProjectFileError(
+            f"The project was not saved, because its file could not be opened again ({_fault(error)}); "
+            "change that or undo it, then save."
+        ) from None
+    return work
 
 
 def save_project(project: Project, path: FilePath) -> None:
@@ -107,11 +125,24 @@ def _work_of(content: bytes, subject: str) -> _Work:
             f"{subject} is a project from a newer version of MLR Workbench (format {number}, where this version "
             f"reads up to {FORMAT}); update MLR Workbench to open it."
         )
+    try:
+        return _parsed(content)
+    except ValueError as error:
+        raise _damaged(subject, _fault(error)) from None
+
+
+def _parsed(content: bytes) -> _Work:
     work = _Work.model_validate_json(content, strict=True)
     for kept in (work.project.models, work.project.scenarios):
         if len({each.name for each in kept}) < len(kept):
-            raise _damaged(subject, "a name is used twice")
+            raise ValueError("a name is used twice")
     return work
+
+
+def _fault(error: ValueError) -> str:
+    if isinstance(error, pydantic.ValidationError):
+        return first_fault(error, _WORK)
+    return "some text in it is not valid Unicode" if isinstance(error, PydanticSerializationError) else str(error)
 
 
 def _too_large(work: bytes) -> bool:

@@ -7,9 +7,19 @@ import pytest
 
 from mlr_core import limits
 from mlr_core.errors import ChoiceError, MlrError
-from mlr_core.project import File, OpenProject, file, is_project_file, load_project, project_bytes, save_project
+from mlr_core.project import (
+    File,
+    OpenProject,
+    Project,
+    file,
+    is_project_file,
+    load_project,
+    project_bytes,
+    save_project,
+)
 from mlr_core.project.file import ProjectFileError
-from tests.project.shop_file import PINNED
+from mlr_core.recipe import Recipe
+from tests.project.shop_file import PINNED, SHOPS
 
 
 def repacked(change=lambda work: work, data=None):
@@ -106,3 +116,22 @@ def test_a_failed_save_leaves_the_old_file_and_the_data_is_never_replaced(opened
         save_project(opened.project.with_title("Later"), path)
     assert load_project(path.read_bytes()) == opened.project
     assert sorted(tmp_path.iterdir()) == [data, path]
+
+
+def recipe_with(**unchecked):
+    return Recipe().model_copy(update={"preparing": Recipe().preparing.model_copy(update=unchecked)})
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"recipe": recipe_with(target="y\ud800")},
+        {"recipe": recipe_with(seed=-1)},
+    ],
+)
+def test_a_file_that_would_not_open_is_not_written(changes, tmp_path):
+    path = tmp_path / "work.mlr"
+    path.write_text("the earlier file")
+    with pytest.raises(ProjectFileError, match="not saved"):
+        save_project(Project(file=SHOPS).model_copy(update=changes), path)
+    assert path.read_text() == "the earlier file"
