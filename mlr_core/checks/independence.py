@@ -12,6 +12,7 @@ from mlr_core import text
 from mlr_core.checks.result import Check, Sizes, Test, Verdict, passed
 from mlr_core.fitting import FitResult, FittedRows
 from mlr_core.preparing.split import repeats_in, time_order
+from mlr_core.preparing.survey import is_named_as_unit
 from mlr_core.values import EVERY_ROW, At, Floats, Positions, codes_of, labels_of
 
 CORRELATIONS = Sizes(slight=0.1, plain=0.25, glaring=0.5)
@@ -19,10 +20,6 @@ CORRELATIONS = Sizes(slight=0.1, plain=0.25, glaring=0.5)
 _STEPS_OUT_OF_ORDER = 0.02
 _MOSTLY_WITHIN_CLUSTERS = 0.5
 _FEWEST_GROUPS = 10
-_UNIT_NAME = re.compile(
-    r"(?<![a-z])(id|code|firm|company|subject|participant|person|patient|worker|customer|household|site|school|class"
-    r"|store|shop|plant|country|state|county|unit|cluster|group|batch|nr)(id)?$"
-)
 _PERIOD_NAME = re.compile(r"(?<![a-z])(year|yr|quarter|month|week|wave|period|time)$")
 
 
@@ -113,16 +110,12 @@ def names_units(column: pd.Series) -> bool:
     """Whether it could say which firm, person or site a row is of, by its name or its many levels."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         return len(column.cat.categories) >= _FEWEST_GROUPS
-    return column.dtype.kind != "M" and _ends_in(str(column.name), _UNIT_NAME)
+    return column.dtype.kind != "M" and is_named_as_unit(str(column.name))
 
 
 def is_named_as_group(name: str) -> bool:
     """Whether a column of whole numbers may be the unit or the period of a panel."""
-    return _ends_in(name, _UNIT_NAME) or _ends_in(name, _PERIOD_NAME)
-
-
-def _ends_in(name: str, ending: re.Pattern[str]) -> bool:
-    return bool(ending.search(text.words_of(name)))
+    return is_named_as_unit(name) or bool(_PERIOD_NAME.search(text.words_of(name)))
 
 
 def intraclass_correlation(residuals: Floats, groups: Positions) -> tuple[float, float]:

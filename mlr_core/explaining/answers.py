@@ -79,6 +79,8 @@ def _means_tables(fit: FitResult, found: Means) -> list[Table]:
         columns.insert(2 if found.by else 1, Column("Letters", table.letters.tolist()))
         within = f" where {fit.labels.name(found.by)} is the same" if found.by else ""
         notes.append(f"Groups that share a letter do not clearly differ{within}.")
+        if (table.letters == "").any():
+            notes.append("A group without a letter could not be compared with all the others.")
     heading = "Ratio" if found.ratios else "Difference" if fit.target.function.linear else f"In {naming.target(fit)}"
     own = Table(columns, f"Adjusted {display.centre(fit)}s", notes)
     return [own, *_pairs_tables(fit, found.differences, found.by and fit.labels.name(found.by), heading)]
@@ -127,7 +129,7 @@ def _slopes_tables(fit: FitResult, found: Slopes) -> list[Table]:
 def _slopes_sentence(fit: FitResult, found: Slopes) -> str:
     of, by, known = found.of, found.by, found.table.dropna(subset="estimate")
     if known.empty:
-        return f"The model cannot give the slope of {of.shown} there."
+        return _slope_gap_sentence(fit, found) or f"The model cannot give the slope of {of.shown} there."
     step, size = f"each extra unit of {of.axis}", 1.0
     if of.ranks or of.date_part:
         step = f"each step up in {of.shown}" if of.ranks else f"each {of.date_part and of.date_part.rstrip('s')} later"
@@ -144,6 +146,20 @@ def _slopes_sentence(fit: FitResult, found: Slopes) -> str:
         start += " anything from"
     parts = [f"{_change(fit, row, size)} where {by.shown} is {name}" for name, row in known.iterrows()]
     return f"{start} {text.listing(parts, 'to' if start.endswith('from') else 'and')}{_where_clear(found)}."
+
+
+def _slope_gap_sentence(fit: FitResult, found: Slopes) -> str:
+    """For a model that cannot give the slopes, but can give how they differ between groups; else ''."""
+    gaps = found.differences.dropna(subset="estimate")
+    if gaps.empty or found.by is None:
+        return ""
+    start = f"The model cannot give the slope of {found.of.shown} itself, only how it differs with {found.by.shown}"
+    if len(gaps) > 1:
+        return f"{start}; see the pairs."
+    gap = gaps.iloc[0]
+    size = f"{text.number(abs(gap.estimate), 3)} {'higher' if gap.estimate < 0 else 'lower'}"
+    test = "" if math.isnan(gap.p) else f" ({text.p_statement(gap.p)})"
+    return f"{start}: it is {size} where {found.by.shown} is {gap['second']} than where it is {gap['first']}{test}."
 
 
 def _change(fit: FitResult, row: Any, size: float) -> str:

@@ -8,7 +8,9 @@ from typing import Any, Self
 import numpy as np
 
 from mlr_core.fitting import FitResult
+from mlr_core.fitting.inference import Estimates
 from mlr_core.preparing import Coding
+from mlr_core.questions.cases import Setting
 from mlr_core.questions.grid import Grid, Predictor
 from mlr_core.recipe import Variable
 from mlr_core.recipe.preparing import is_inline
@@ -53,6 +55,18 @@ class TermGrid(Grid):
         """Those that it interacts with."""
         behind = (each for variable in self.parts(predictor) for each in self.all_behind(variable))
         return list(dict.fromkeys(each for each in behind if each is not predictor))
+
+    def is_left_out(self, predictor: Predictor) -> bool:
+        """Whether the model has it only in interactions, because its own term could not be estimated."""
+        own = (term for term in self.terms[predictor.name] if len(self.fit.candidates[term].term.parts) == 1)
+        return not any(own)
+
+    def difference_in_differences(self, start: Setting, end: Setting, first: Setting, second: Setting) -> Estimates:
+        """How much more the move from `start` to `end` goes with in the `second` setting than in the `first`."""
+        before, after = (
+            self.cases({**held, **end}).matrix - self.cases({**held, **start}).matrix for held in (first, second)
+        )
+        return self.fit.estimate(after - before)
 
     def coding(self, variable: Variable) -> Coding:
         return self.fit.design.coding_of[variable.base]

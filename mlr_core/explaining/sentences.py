@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -86,9 +87,12 @@ class _Writer:
         return float(np.nan_to_num(abs(t)))
 
     def _parts(self, column: Column) -> list[Part]:
-        """Numbers first: a slope is easier to compare between groups than a gap is along a number."""
+        """Numbers first: a slope is easier to compare between groups than a gap is along a number.
+
+        An input whose own term is left out comes last, since the model has no slope of it to tell.
+        """
         parts = dict.fromkeys((self.grid.behind(variable), level) for variable, level in column.parts)
-        return sorted(parts, key=lambda each: each[1] is not None)
+        return sorted(parts, key=lambda each: (self.grid.is_left_out(each[0]), each[1] is not None))
 
     def _preface(self, column: Column) -> str:
         """What the coefficient itself is, where that is not simply the figure that follows."""
@@ -165,25 +169,51 @@ class _Writer:
 
     def _interaction(self, predictor: Predictor, level: str | None, others: list[Part]) -> str:
         held = self._usual(predictor) | {other.name: its for other, its in others if its is not None}
-        moderator, its_level = others[-1]
-        marks = self.grid.landmarks(moderator) if its_level is None else [str(moderator.reference), its_level]
+        if contrast := self._contrast_only(predictor, level, others, held):
+            return contrast
+        moderator, marks = others[-1][0], self._marks(*others[-1])
         del held[moderator.name]
         subject, first = self._change(predictor, level, {**held, moderator.name: marks[0]})
         _, second = self._change(predictor, level, {**held, moderator.name: marks[-1]})
         both = f"{second} where {moderator.at(marks[-1])}, and with {first} where {moderator.at(marks[0])}"
         return self._where(held, f"{subject} goes with {both}")
 
+    def _marks(self, moderator: Predictor, level: str | None) -> list[Any]:
+        """The values of a moderator at which to read an interaction; the first and the last are compared."""
+        return self.grid.landmarks(moderator) if level is None else [str(moderator.reference), level]
+
+    def _contrast_only(self, predictor: Predictor, level: str | None, others: list[Part], held: Setting) -> str:
+        """The difference in differences, where the data shows that but not the differences themselves; else ''."""
+        if not self.model.solution.open_aliases:
+            return ""
+        subject, begin, end = self._move(predictor, level)
+        move = {predictor.name: begin}, {predictor.name: end}
+        for moderator, its_level in reversed(others):
+            marks = self._marks(moderator, its_level)
+            first, second = ({**held, moderator.name: mark} for mark in (marks[0], marks[-1]))
+            if any(self.grid.difference(*move, each).estimable[0] for each in (first, second)):
+                return ""
+            if (change := self.grid.difference_in_differences(*move, first, second)).estimable[0]:
+                amount = self._amount(change, {**second, **move[0]})
+                compared = f"where {moderator.at(marks[-1])}, compared with where {moderator.at(marks[0])}"
+                rest = {name: value for name, value in held.items() if name != moderator.name}
+                return self._where(rest, f"{subject} goes with {amount} {compared}")
+        return ""
+
+    def _move(
+        self, predictor: Predictor, level: str | None, start: float | None = None
+    ) -> tuple[str, float | str | None, float | str]:
+        """A step of the predictor in words, with the values that it goes from and to."""
+        if level is None:
+            return self._step(predictor, start)
+        subject = f"having {predictor.shown} {predictor.words(level)} rather than {self._baseline(predictor)}"
+        return subject, predictor.reference, level
+
     def _change(
         self, predictor: Predictor, level: str | None, held: Setting, start: float | None = None
     ) -> tuple[str, str]:
         """A step of the predictor in words, and what goes with it."""
-        begin: float | str | None
-        end: float | str
-        if level is None:
-            subject, begin, end = self._step(predictor, start)
-        else:
-            begin, end = predictor.reference, level
-            subject = f"having {predictor.shown} {predictor.words(level)} rather than {self._baseline(predictor)}"
+        subject, begin, end = self._move(predictor, level, start)
         change = self.grid.difference({predictor.name: begin}, {predictor.name: end}, held)
         return subject, self._amount(change, {**held, predictor.name: begin})
 

@@ -9,9 +9,11 @@ import pandas as pd
 
 from mlr_core import text
 from mlr_core.errors import ChoiceError, DataError
+from mlr_core.fitting.rows import FittedRows
 from mlr_core.fitting.solution import Solution
 from mlr_core.fitting.support import RowsOf
 from mlr_core.preparing import Prepared
+from mlr_core.preparing.demeaning import is_nested, rank_of
 from mlr_core.values import Floats, Positions, codes_of
 
 
@@ -43,11 +45,7 @@ def _block_sums(rows_of: RowsOf, columns: Sequence[str], block: pd.DataFrame) ->
     """The scores by cluster for each way, and the coefficients of the absorbed effects that lie within clusters."""
     rows = rows_of(block)
     ways = [codes_of(rows.column(column)) for column in columns]
-    nested = sum(
-        len(effect.levels) - 1
-        for effect, its in zip(rows.design.absorbed.effects if rows.design.absorbed else (), rows.levels, strict=True)
-        if any(_is_within(its, codes) for codes, _ in ways)
-    )
+    nested = _nested_df(rows, [codes for codes, _ in ways])
     if len(ways) == 2:
         (first, its_names), (second, other_names) = ways
         codes, pairs = pd.factorize(first * len(other_names) + second)
@@ -68,7 +66,11 @@ def _block_sums(rows_of: RowsOf, columns: Sequence[str], block: pd.DataFrame) ->
     return [pd.DataFrame(each.T, names)[its] for each, (_, names), its in zip(sums, ways, present, strict=True)], nested
 
 
-def _is_within(levels: Positions, clusters: Positions) -> bool:
-    cluster_of = np.zeros(levels.max() + 1, dtype=np.intp)
-    cluster_of[levels] = clusters
-    return bool((cluster_of[levels] == clusters).all())
+def _nested_df(rows: FittedRows, clusters: Sequence[Positions]) -> int:
+    """The coefficients, beyond the intercept, of the absorbed effects that are nested in a cluster column."""
+    nested = [levels for levels in rows.levels if any(is_nested(levels, codes) for codes in clusters)]
+    if not nested:
+        return 0
+    if len(nested) == len(rows.levels):
+        return rows.solution.absorbed_df - 1
+    return rank_of(nested) - 1

@@ -85,7 +85,7 @@ def robust(solution: Solution, prepared: Prepared, choices: Modelling) -> Covari
         meat = _newey_west_meat(rows_of(frame_for("newey_west", prepared.source)), prepared.choices.order, lags)
         label = f"Newey–West standard errors ({text.count(lags, 'lag')})"
     else:
-        if LEVERAGE_POWERS[kind] and len(prepared.choices.absorb) > 1:
+        if LEVERAGE_POWERS[kind] and prepared.design.absorbed and not prepared.design.absorbed.one_way:
             raise ChoiceError(
                 f"{kind.upper()} needs exact leverages, which several absorbed columns rule out; use HC1."
             )

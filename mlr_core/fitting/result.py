@@ -11,11 +11,13 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from mlr_core import text
 from mlr_core.fitting import inference
 from mlr_core.fitting.covariance import Covariance
 from mlr_core.fitting.distributions import f_log_p
 from mlr_core.fitting.factor import Factor
 from mlr_core.fitting.inference import Estimates
+from mlr_core.fitting.matching import Matching
 from mlr_core.fitting.named_dummies import formula_for
 from mlr_core.fitting.solution import Alias, Solution
 from mlr_core.fitting.solver import Solver
@@ -25,7 +27,7 @@ from mlr_core.parallel import one_blas_thread
 from mlr_core.preparing import Column, Design
 from mlr_core.preparing.coded import CodedRows, Norm
 from mlr_core.recipe import Modelling, Recipe, Variable
-from mlr_core.values import Floats, Positions
+from mlr_core.values import Flags, Floats, Positions
 
 OPTIMISM = (
     "The terms were chosen by looking at this data, so these p-values are optimistic and the intervals too narrow."
@@ -189,17 +191,45 @@ class FitResult:
     def mean(
         self, coded: Floats | CodedRows, levels: Sequence[Positions] = (), confidence: float | None = None
     ) -> Estimates:
-        """The expected target of coded cases. Under absorbed effects that is at their `levels`, or at the average.
+        """The expected target of coded cases.
 
-        The effects' own error is known only under classical errors, and for a level only with one absorbed column.
+        Under absorbed effects that is at their `levels`, or else at the average of the levels that such a case can
+        have. The effects' own error is known only under classical errors, and with several categories only for the
+        average of all their levels.
         """
         if (absorbed := self.design.absorbed) is None:
             return self._bounded(self.estimate(coded, self.solution.target_shift, confidence))
-        offset = absorbed.of_column(self.design.columns[-1].parts, levels) if levels else 0.0
+        offset: Floats | float = 0.0
+        leverage = self.effects_leverage(levels)
+        if levels:
+            offset = absorbed.of_column(self.design.columns[-1].parts, levels)
+            leverage = leverage if absorbed.one_way else np.nan
+        elif self._matching and not isinstance(coded, CodedRows):
+            coded, offset, added = self._matching.of_cases(coded)
+            leverage = leverage + (added if absorbed.one_way else np.where(added > 0, np.nan, 0.0))
         found = self.estimate(coded, self.solution.target_shift + offset, confidence)
-        known = not self.covariance.robust and len(levels) < 2
-        se = np.hypot(found.se, self.sigma * np.sqrt(self.effects_leverage(levels)) if known else np.nan)
+        se = np.hypot(found.se, np.nan if self.covariance.robust else self.sigma * np.sqrt(leverage))
         return self._bounded(inference.with_errors(found, se, confidence or self.options.confidence))
+
+    @cached_property
+    def _matching(self) -> Matching | None:
+        return Matching.of(self.design, self.solution)
+
+    def swallows(self, weights: Floats) -> Flags:
+        """For each combination of the `encoded` columns: whether only the absorbed effects keep it from a test."""
+        if self._matching is None:
+            return np.zeros(len(weights), dtype=bool)
+        broken = self.solution.broken_aliases
+        return np.asarray(broken(weights).any(axis=1) & ~broken(self._matching.of_cases(weights).weights).any(axis=1))
+
+    @property
+    def effects_held(self) -> str:
+        """A sentence on where the absorbed effects stand in a made-up case; '' for a model without any."""
+        if self.design.absorbed is None:
+            return ""
+        names = text.listing(map(self.labels.name, self.design.absorbed.columns))
+        among = ", over the levels that go with these inputs" if self._matching else ""
+        return f"The effects of {names} are at their average{among}."
 
     def _bounded(self, found: Estimates) -> Estimates:
         """The interval moves with the estimate."""
@@ -254,7 +284,12 @@ class FitResult:
             mean, deviation = self.input_moments(variable.column)
             middle, above = self.design.coding_of[variable].code(np.array([mean, mean + deviation])).tolist()
             return middle, above - middle
-        return self.factor.moments(self.design.place_of[((variable, None),)])
+        parts = ((variable, None),)
+        mean, deviation = self.factor.moments(self.design.place_of[parts])
+        if absorbed := self.design.absorbed:  # the factor has only the spread that the effects leave
+            length = float(absorbed.totals[absorbed.place_of[parts]])
+            deviation = length * math.sqrt(self.n / (self.n - 1) / absorbed.total_weight)
+        return mean, deviation
 
     def input_moments(self, column: str) -> tuple[float, float]:
         """The same of a column of numbers or dates in its own units, and unweighted."""

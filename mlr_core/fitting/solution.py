@@ -113,6 +113,12 @@ class Solution:
         return [alias.column.name for alias in self.aliases if alias.weights[place]]
 
     @cached_property
+    def swallowed(self) -> dict[str, Column]:
+        """The terms that the absorbed effects alone explain in full, each with one of its columns."""
+        others = {*self.places, *(alias.term for alias in self.aliases if alias.weights.any())}
+        return {alias.term: alias.column for alias in self.aliases if self.absorbed_df and alias.term not in others}
+
+    @cached_property
     def open_aliases(self) -> tuple[Alias, ...]:
         """Those that a new case could break: the model asks for all that they are made of."""
         known = {part.base for column in self.columns for part, _ in column.parts}

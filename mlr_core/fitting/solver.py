@@ -40,7 +40,9 @@ class Solver:
     def working(self) -> Factor:
         """The factor that fits are cut from. Only an intercept can absorb a shift."""
         if self.absorbed_df:  # about their means, the columns have nothing in common with the ones
-            return self.factor.shifted(self.factor.shift + np.append(0, self.factor.r[0, 1:] / self.factor.r[0, 0]))
+            centred = self.factor.shifted(self.factor.shift + np.append(0, self.factor.r[0, 1:] / self.factor.r[0, 0]))
+            centred.r[0, 1:] = 0  # rounding here would pass for a link between a swallowed column and the others
+            return centred
         return self.factor if self.intercept else self.factor.shifted(np.zeros_like(self.factor.shift))
 
     @cached_property

@@ -46,14 +46,17 @@ def unsupported_within(rows: FittedRows, cluster: str | None) -> list[Floats]:
     basis, found = np.vstack([piece.copy() for _, piece in rows.basis()]) / roots[:, None], []
     for suspect in suspects:
         rest = groups != suspect
-        left = demeaned(basis[rest], [each[rest] for each in rows.levels], roots[rest] ** 2) * roots[rest, None]
+        # What a cluster decides alone lies in the span of its own rows, which is small even with a trend for each.
+        span = np.linalg.svd(basis[~rest], full_matrices=False)[2].T
+        levels = [each[rest] for each in rows.levels]
+        left = demeaned((basis @ span)[rest], levels, roots[rest] ** 2) * roots[rest, None]
         shares, directions = np.linalg.eigh(left.T @ left)
-        found += list(directions.T[shares <= 1 - FULL_LEVERAGE])
+        found += list((span @ directions).T[shares <= 1 - FULL_LEVERAGE])
     return found
 
 
 def _largest_share(rows: FittedRows, members: Positions) -> float:
-    return float(np.linalg.eigvalsh(sum(basis.T @ basis for _, basis in rows.basis(members)))[-1])
+    return float(np.linalg.norm(np.vstack([_shortened(basis) for _, basis in rows.basis(members)]), 2) ** 2)
 
 
 def resting_places(solution: Solution, pull: Floats) -> list[int]:

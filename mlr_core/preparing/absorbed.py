@@ -24,6 +24,8 @@ class Effect:
     """The rows of each level, and the sum of their weights."""
     table: Floats
     """(columns of the design, levels + 1). It averages zero over the rows; its last entry, for no level, is NaN."""
+    redundant: bool = False
+    """Whether another effect holds all of this one, as the firms hold their sectors. Its table is then zero."""
     _coded: list[tuple[Any, Positions]] = field(default_factory=list)
     """The last block that was coded, since every pass over the training rows asks again."""
 
@@ -53,15 +55,17 @@ class Absorbed:
     """Each column's row in the tables."""
     totals: Floats
     """Each column's weighted length about its mean, before the effects were taken out."""
+    df: int
+    """The coefficients that the effects stand for, the intercept among them: the rank of all their dummies."""
 
     @property
     def columns(self) -> list[str]:
         return [each.column for each in self.effects]
 
     @property
-    def df(self) -> int:
-        """The coefficients that the effects stand for, the intercept among them."""
-        return sum(len(each.levels) - 1 for each in self.effects) + 1
+    def one_way(self) -> bool:
+        """Whether one category holds all the effects. Only then are leverages and the effects' errors exact."""
+        return sum(not each.redundant for each in self.effects) == 1
 
     @property
     def total_weight(self) -> float:
@@ -70,7 +74,7 @@ class Absorbed:
     def only(self, columns: Sequence[Parts]) -> "Absorbed":
         places = [self.place_of[parts] for parts in columns]
         effects = tuple(replace(each, table=each.table[places]) for each in self.effects)
-        return Absorbed(effects, {parts: at for at, parts in enumerate(columns)}, self.totals[places])
+        return Absorbed(effects, {parts: at for at, parts in enumerate(columns)}, self.totals[places], self.df)
 
     def codes_in(self, block: pd.DataFrame) -> list[Positions]:
         return [each.codes_in(block) for each in self.effects]
@@ -82,5 +86,6 @@ class Absorbed:
 
     def leverage(self, codes: Sequence[Positions]) -> Floats:
         """That of the effects on a row of weight 1. Exact for one category, and for several that are balanced."""
-        by_effect = (1 / np.append(each.weights, np.nan)[its] for each, its in zip(self.effects, codes, strict=True))
-        return np.asarray(sum(by_effect) - (len(self.effects) - 1) / self.total_weight)
+        pairs = zip(self.effects, codes, strict=True)
+        by_effect = [1 / np.append(each.weights, np.nan)[its] for each, its in pairs if not each.redundant]
+        return np.asarray(sum(by_effect) - (len(by_effect) - 1) / self.total_weight)

@@ -6,11 +6,11 @@ import pandas as pd
 from mlr_core.capabilities import frame_for
 from mlr_core.parallel import in_parallel
 from mlr_core.preparing.absorbed import Absorbed, Effect
-from mlr_core.preparing.demeaning import solve_effects
+from mlr_core.preparing.demeaning import is_nested, redundant_among, solve_effects
 from mlr_core.preparing.design import Design, Input
 from mlr_core.preparing.encoding import Encoder
 from mlr_core.reading import Source
-from mlr_core.values import At, Floats, Positions, codes_of, label_of, numbers_of
+from mlr_core.values import EVERY_ROW, At, Floats, Positions, codes_of, label_of, numbers_of
 
 
 def with_absorbed(design: Design, source: Source, columns: tuple[str, ...], at: At) -> Design:
@@ -20,8 +20,8 @@ def with_absorbed(design: Design, source: Source, columns: tuple[str, ...], at: 
     levels, everywhere = zip(*(_levels(frame[column], at) for column in columns), strict=True)
     codes = [each[at] for each in everywhere]
     rows = [np.bincount(each) for each in codes]
-    totals = [
-        count.astype(float) if weights is None else np.bincount(its, weights)
+    totals: list[Floats] = [
+        (count if weights is None else np.bincount(its, weights)).astype(float)
         for count, its in zip(rows, codes, strict=True)
     ]
 
@@ -36,17 +36,49 @@ def with_absorbed(design: Design, source: Source, columns: tuple[str, ...], at: 
 
     encoders = [Encoder(design, frame, [column]) for column in design.columns]
     by_column, lengths = zip(*in_parallel(sum_by_level, encoders), strict=True)
-    solved = solve_effects(codes, weights, [np.column_stack(each) for each in zip(*by_column, strict=True)])
+    sums = [np.column_stack(each) for each in zip(*by_column, strict=True)]
+    redundant = redundant_among(codes, [len(each) for each in levels])
+    needed = [place for place in range(len(columns)) if not redundant[place]]
+    solved = solve_effects([codes[place] for place in needed], weights, [sums[place] for place in needed])
+    table_of = dict(zip(needed, solved.tables, strict=True))
     effects = []
-    for column, names, count, total, table, its in zip(columns, levels, rows, totals, solved, everywhere, strict=True):
+    for place, (column, total) in enumerate(zip(columns, totals, strict=True)):
+        table = np.zeros_like(sums[place]) if redundant[place] else table_of[place]
         centred = np.vstack([table - total @ table / total.sum(), np.full(table.shape[1], np.nan)])
-        effects.append(Effect(column, names, count, total, np.ascontiguousarray(centred.T)))
-        effects[-1].remember(frame, its)
-    inputs = [
-        Input(column=each.column, kind="category", typical=each.levels[int(each.rows.argmax())], choices=each.levels)
-        for each in effects
-    ]
-    return design.with_inputs(inputs).but(absorbed=Absorbed(tuple(effects), design.place_of, np.array(lengths)))
+        effect = Effect(column, levels[place], rows[place], total, np.ascontiguousarray(centred.T), redundant[place])
+        effect.remember(frame, everywhere[place])
+        effects.append(effect)
+    absorbed = Absorbed(tuple(effects), design.place_of, np.array(lengths), solved.rank)
+    return design.with_inputs(_inputs(design, absorbed, codes, frame, at)).but(absorbed=absorbed)
+
+
+def _inputs(design: Design, absorbed: Absorbed, codes: list[Positions], frame: pd.DataFrame, at: At) -> list[Input]:
+    """The inputs that the effects add or change.
+
+    An absorbed column is asked for by level, even where a term takes it as a number. What a level decides, such as a
+    firm's sector or its treatment group, is typical as in the typical level, so that the typical case can exist.
+    """
+    inputs = {}
+    for effect in absorbed.effects:
+        commonest = effect.levels[int(effect.rows.argmax())]
+        given = Input(column=effect.column, kind="category", typical=commonest, choices=tuple(effect.levels))
+        known = design.input_of.get(effect.column)
+        inputs[effect.column] = given.but(mean=known.mean, deviation=known.deviation) if known else given
+    crossed = {column for term in design.terms if len(term.parts) > 1 for column in term.columns}
+    crossed = {raw for column in crossed for raw in design.raw_columns(column)}
+    followers = [design.input_of[column] for column in sorted(crossed - set(inputs))]
+    followers += [inputs[effect.column] for effect in absorbed.effects if effect.redundant]
+    for given in followers:
+        values = frame[given.column].iloc[at]
+        its_codes = codes_of(values)[0]
+        for effect, levels in zip(absorbed.effects, codes, strict=True):
+            if not effect.redundant and its_codes.min() >= 0 and is_nested(levels, its_codes):
+                row = int(np.argmax(levels == effect.rows.argmax()))
+                cell = values.iloc[row : row + 1]
+                typical = _levels(cell, EVERY_ROW)[0][0] if given.choices else float(numbers_of(cell)[0])
+                inputs[given.column] = given.but(typical=typical)
+                break
+    return list(inputs.values())
 
 
 def _levels(column: pd.Series, at: At) -> tuple[tuple[str, ...], Positions]:

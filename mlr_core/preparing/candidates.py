@@ -38,10 +38,9 @@ def check_names(choices: Preparing, kinds: Kinds) -> None:
             "order the rows by a column of dates or numbers, or sort the file."
         )
     for column in choices.absorb:
-        if column in (choices.target, choices.weights) or column in named_columns(choices):
-            raise ChoiceError(
-                f"{text.quoted(column)} is absorbed, so it cannot be in a term or the target too; choose one."
-            )
+        if column in (choices.target, choices.weights):
+            role = choices.roles[column]
+            raise ChoiceError(f"{text.quoted(column)} is absorbed, so it cannot be the {role} too; choose one.")
     if any(choices.target in term.columns for term in choices.terms or ()):
         raise ChoiceError(f"{text.quoted(str(choices.target))} is the target, so it cannot be a term too; remove it.")
 
@@ -86,6 +85,11 @@ def set_aside(
     reasons |= {
         name: "it is computed from the target" for name in from_target if name in considered and name not in reasons
     }
+    # On its own, an absorbed column is no term, whatever its role says.
+    crossed = {column for term in choices.named_terms if len(term.parts) > 1 for column in term.columns}
+    reasons |= {
+        name: "its effects are absorbed" for name in choices.absorb if name in considered and name not in crossed
+    }
     optional = [name for name in considered if name not in reasons and choices.rule(name).role == "auto"]
     optional = [name for name in optional if name not in named]
     reasons |= {name: reason for name in optional if (reason := _why_unusable(name, choices, kinds, survey))}
@@ -105,8 +109,6 @@ def set_aside(
 
 
 def _why_unusable(column: str, choices: Preparing, kinds: Kinds, survey: Survey) -> str | None:
-    if column in choices.absorb:
-        return "its effects are absorbed"
     if column in (choices.weights, *choices.clusters):
         return f"it holds the {'weights' if column == choices.weights else 'clusters'}"
     if kinds[column] == "date":
@@ -147,14 +149,28 @@ def candidate_terms(
     for term in resolved:
         added = {frozenset(part.parts): part for part in parts_of(term)}
         added = {key: part for key, part in added.items() if key not in given and key not in terms}
-        if added:
-            parts = text.names(part.name for part in added.values())
+        # The effects hold an absorbed part already, so adding it changes nothing.
+        if news := [part.name for part in added.values() if part.name not in choices.absorb]:
+            parts = text.names(news)
             notes.append(
                 Note(f"Added {parts}, since {text.quoted(term.name)} needs its parts in the model.", "parts_added")
             )
         terms |= added
         terms.setdefault(frozenset(term.parts), term)
+    notes += _absorbed_number_notes(terms.values(), choices, kinds)
     return sorted(terms.values(), key=lambda term: len(term.parts)), notes
+
+
+def _absorbed_number_notes(terms: Collection[Term], choices: Preparing, kinds: Kinds) -> Iterator[Note]:
+    """A note for each column that is absorbed by level but multiplied as a number, since it could mean either."""
+    for column in choices.absorb:
+        crossed = [term.name for term in terms if len(term.parts) > 1 and Variable(column=column) in term.parts]
+        if crossed and not is_category(column, kinds[column], choices):
+            sentence = (
+                f"{text.quoted(column)} is absorbed level by level, but is a number in {text.names(crossed, most=3)}. "
+                "For a coefficient at each of its levels, treat it as a category."
+            )
+            yield Note(sentence, "absorbed_number", column)
 
 
 def parts_of(term: Term) -> Iterator[Term]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,10 +13,42 @@ from mlr_core.values import Floats, Positions
 _MOST_DENSE_LEVELS = 500
 _MOST_ITERATIONS = 10_000
 _TOLERANCE = 1e-13
+_FIRST_ROWS = 5_000
 
 
-def solve_effects(codes: Sequence[Positions], weights: Floats | None, sums: Sequence[Floats]) -> list[Floats]:
-    """For each category, (levels, columns): effects whose sum over the categories fits each column best.
+class Solved(NamedTuple):
+    tables: list[Floats]
+    """For each category, (levels, columns): effects whose sum over the categories fits each column best."""
+    rank: int
+    """The number of coefficients that the dummies of all the categories could estimate, with the intercept."""
+
+
+def is_nested(inner: Positions, outer: Positions) -> bool:
+    """Whether each level of `inner` lies within one level of `outer`, as a firm lies within a sector."""
+    # The first rows settle most crossed pairs, at a fraction of the cost.
+    if len(inner) > _FIRST_ROWS and not is_nested(inner[:_FIRST_ROWS], outer[:_FIRST_ROWS]):
+        return False
+    outer_of = np.zeros(inner.max() + 1, dtype=np.intp)
+    outer_of[inner] = outer
+    return bool((outer_of[inner] == outer).all())
+
+
+def redundant_among(codes: Sequence[Positions], levels: Sequence[int]) -> list[bool]:
+    """For each category, whether another is nested in it, so that its dummies add nothing. Of twins the first stays."""
+    needed: list[int] = []
+    for at in sorted(range(len(codes)), key=lambda at: -levels[at]):
+        if not any(is_nested(codes[finer], codes[at]) for finer in needed):
+            needed.append(at)
+    return [at not in needed for at in range(len(codes))]
+
+
+def rank_of(codes: Sequence[Positions]) -> int:
+    """The rank of the dummies of these categories. Every level must have a row."""
+    return solve_effects(codes, None, [np.zeros((each.max() + 1, 1)) for each in codes]).rank
+
+
+def solve_effects(codes: Sequence[Positions], weights: Floats | None, sums: Sequence[Floats]) -> Solved:
+    """Least squares of some columns on the dummies of all the categories.
 
     `sums` are the columns' weighted sums by level. The category with the most levels is eliminated exactly, so only
     the levels of the others are left to solve for. Every level must have a row.
@@ -27,7 +59,7 @@ def solve_effects(codes: Sequence[Positions], weights: Floats | None, sums: Sequ
     largest, *others = sorted(range(len(codes)), key=lambda at: -len(sums[at]))
     totals = np.bincount(codes[largest], weights)[:, None]
     if not others:
-        return [sums[largest] / totals]
+        return Solved([sums[largest] / totals], len(totals))
 
     width = sum(len(sums[at]) for at in others)
     direct = width <= _MOST_DENSE_LEVELS
@@ -49,8 +81,13 @@ def solve_effects(codes: Sequence[Positions], weights: Floats | None, sums: Sequ
         system = among - link.T @ shares
         values, vectors = np.linalg.eigh((system if counted else system.toarray()) / sizes / sizes.T)
         kept = values > 1e-11
+        rank = len(totals) + int(kept.sum())
         rest = vectors[:, kept] / values[kept] @ (vectors[:, kept].T @ (wanted / sizes)) / sizes
     else:
+        rank = len(totals)
+        # Exact for two categories. For more it may overstate the rank, which errs towards wider intervals.
+        for place, at in enumerate(others):
+            rank += len(sums[at]) - max(_connected_sets(crossed(each, at)) for each in (largest, *others[:place]))
         scale = np.linalg.norm(stacked / sizes, axis=0) + np.linalg.norm(sums[largest] / np.sqrt(totals), axis=0)
         rest = (
             _conjugate_gradients(
@@ -60,7 +97,16 @@ def solve_effects(codes: Sequence[Positions], weights: Floats | None, sums: Sequ
         )
     found = dict(zip(others, np.split(rest, np.cumsum([len(sums[at]) for at in others])[:-1]), strict=True))
     found[largest] = sums[largest] / totals - shares @ rest
-    return [found[at] for at in range(len(codes))]
+    return Solved([found[at] for at in range(len(codes))], rank)
+
+
+def _connected_sets(crossed: Any) -> int:
+    """The number of groups of levels that no row links, from the sparse cross table of two categories."""
+    from scipy import sparse
+    from scipy.sparse.csgraph import connected_components
+
+    graph = sparse.block_array([[None, crossed], [sparse.csr_array(crossed.shape[::-1]), None]])
+    return int(connected_components(graph, directed=False)[0])
 
 
 def _conjugate_gradients(times: Any, wanted: Floats, scale: Floats) -> Floats:
@@ -85,5 +131,5 @@ def demeaned(matrix: Floats, codes: Sequence[Positions], weights: Floats | None)
     codes = [np.unique(each, return_inverse=True)[1] for each in codes]
     weighted = matrix if weights is None else matrix * weights[:, None]
     sums = [np.column_stack([np.bincount(each, column) for column in weighted.T]).astype(float) for each in codes]
-    effects = solve_effects(codes, weights, sums)
+    effects = solve_effects(codes, weights, sums).tables
     return np.asarray(matrix - sum(effect[each] for effect, each in zip(effects, codes, strict=True)))

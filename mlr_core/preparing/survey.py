@@ -14,7 +14,7 @@ from mlr_core.parallel import in_parallel
 from mlr_core.preparing.summary import RowPicker, Summary, summed
 from mlr_core.reading import Source
 from mlr_core.reading.columns import kind_of
-from mlr_core.recipe import Preparing
+from mlr_core.recipe import Preparing, Variable
 from mlr_core.values import EVERY_ROW, At, blanks_of, labels_of, numbers_of
 
 _ROWS_WORTH_THREADS = 200_000
@@ -27,6 +27,10 @@ _COUNTER_NAME = re.compile(
     r"|(?<![a-z])(no|nr|nro|num|number|nummer|n[uú]mero|obs|observation|serial|seq|n\.?[°º])\.?$|[#№]$"
 )
 """These name measurements too, such as nitric oxide and the Mach number, so the values must count the rows."""
+_UNIT_NAME = re.compile(
+    r"(?<![a-z])(id|code|firm|company|subject|participant|person|patient|worker|customer|household|site|school|class"
+    r"|store|shop|plant|country|state|county|unit|cluster|group|batch|nr)(id)?$"
+)
 
 
 @dataclass(frozen=True)
@@ -41,7 +45,22 @@ class Survey:
 
 
 def is_category(column: str, kind: str, choices: Preparing) -> bool:
-    return kind in ("category", "text") or (kind == "number" and choices.rule(column).categorical)
+    if kind != "number":
+        return kind in ("category", "text")
+    return choices.rule(column).categorical or _is_absorbed_unit(column, choices)
+
+
+def _is_absorbed_unit(column: str, choices: Preparing) -> bool:
+    """Whether it numbers the units of a panel and is in a term. `firm:year` then means a trend for each firm."""
+    if column not in choices.absorb or not is_named_as_unit(column):
+        return False
+    forms = {part for term in choices.named_terms for part in term.parts if part.column == column}
+    return forms == {Variable(column=column)}
+
+
+def is_named_as_unit(name: str) -> bool:
+    """Whether a column's name, such as `firm` or `subject_id`, says which unit a row belongs to."""
+    return bool(_UNIT_NAME.search(text.words_of(name)))
 
 
 def survey(source: Source, columns: Sequence[str], choices: Preparing, pick: RowPicker) -> Survey:

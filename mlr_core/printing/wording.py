@@ -122,14 +122,28 @@ def _is_another_form(alias: Alias, solution: Solution, design: Design) -> bool:
 
 
 def alias_notes(solution: Solution) -> list[Note]:
-    notes = [
+    swallowed = solution.swallowed
+    notes = [_swallowed_note(term, column, solution) for term, column in swallowed.items()]
+    aliases = [alias for alias in solution.aliases if alias.term not in swallowed]
+    notes += [
         Note(_alias_note(alias, solution), "dependent", alias.column.parts[0][0].column, "warning")
-        for alias in solution.aliases[:_MOST_ALIAS_NOTES]
+        for alias in aliases[:_MOST_ALIAS_NOTES]
     ]
-    if rest := solution.aliases[_MOST_ALIAS_NOTES:]:
+    if rest := aliases[_MOST_ALIAS_NOTES:]:
         names = text.names(alias.column.name for alias in rest)
         notes.append(Note(f"{names} are left out too, for such reasons.", "dependent", severity="warning"))
     return notes
+
+
+def _swallowed_note(term: str, column: Column, solution: Solution) -> Note:
+    """That the part of an interaction is swallowed is expected, as in a difference in differences, so no warning."""
+    variables = {part for part, _ in column.parts}
+    is_part = any(variables < {part for part, _ in each.parts} for each in solution.columns)
+    why = "its interaction is still estimated" if is_part else "it does not vary beyond them"
+    sentence = (
+        f"{text.quoted(term)} is left out because the absorbed effects swallow it{';' if is_part else ':'} {why}."
+    )
+    return Note(sentence, "dependent", column.parts[0][0].column, "info" if is_part else "warning")
 
 
 def _alias_note(alias: Alias, solution: Solution) -> str:

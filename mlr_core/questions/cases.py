@@ -79,9 +79,7 @@ class Cases:
         """Also of a column that the model takes as a category elsewhere."""
         if not isinstance(values := self.column(name), Labels):
             return values
-        levels = pd.Series([*values.names, None], dtype=object)
-        parsed = pd.to_datetime(levels, errors="coerce") if is_date else pd.to_numeric(levels, errors="coerce")
-        return numbers_of(parsed).take(values.codes)
+        return numbers_in([*values.names, None], is_date).take(values.codes)
 
     def labels(self, name: str) -> Labels:
         if isinstance(values := self.column(name), Labels):
@@ -185,6 +183,12 @@ class Cases:
             for place, piece in self.pieces(solution.columns, solution.shift):
                 fitted[place] += piece.times(slopes) if isinstance(piece, CodedRows) else piece @ slopes
         return fitted + design.absorbed.of_column(design.columns[-1].parts, self.levels) if design.absorbed else fitted
+
+
+def numbers_in(levels: Sequence[str | None], is_date: bool = False) -> Floats:
+    """The number that each level spells, a date in days since 1970; NaN where it spells none."""
+    cells = pd.Series(np.array(levels, dtype=object))
+    return numbers_of(pd.to_datetime(cells, errors="coerce") if is_date else pd.to_numeric(cells, errors="coerce"))
 
 
 def columns_of(design: Design) -> list[str]:

@@ -15,9 +15,9 @@ from mlr_core.fitting.inference import Estimates
 from mlr_core.labels import ColumnLabels, with_unit
 from mlr_core.preparing import Coding, Input
 from mlr_core.preparing.computing import ingredients
-from mlr_core.questions.cases import Cases, Setting, as_values, count_of
+from mlr_core.questions.cases import Cases, Setting, as_values, count_of, numbers_in
 from mlr_core.recipe import Variable
-from mlr_core.values import Labels, Positions, date_of
+from mlr_core.values import Floats, Labels, Positions, date_of
 
 _OUTLINE_POINTS = 25
 
@@ -47,9 +47,7 @@ class Predictor:
         if coding.ranks:
             typical = coding.ranks.index(str(given.typical)) + 1
             return cls(name, source, typical, low=1, high=len(coding.ranks), ranks=coding.ranks)
-        typical, low, high = source.function.apply(
-            np.array([given.typical, given.low, given.high], dtype=float)
-        ).tolist()
+        typical, low, high = source.function.apply(_typical_and_ends(given, source)).tolist()
         return cls(name, source, typical, low=low, high=high)
 
     @classmethod
@@ -104,6 +102,14 @@ class Predictor:
         ):
             decimals = min(decimals, 0)
         return min(max(round(value, decimals), self.low), self.high)
+
+
+def _typical_and_ends(given: Input, source: Variable) -> Floats:
+    """An input's typical, lowest and highest value, also where it is asked for by level but used as a number."""
+    if not given.choices:
+        return np.array([given.typical, given.low, given.high], dtype=float)
+    values = numbers_in([str(given.typical), *given.choices], is_date=source.function.takes == "date")
+    return np.array([values[0], values.min(), values.max()])
 
 
 class Grid:

@@ -45,23 +45,44 @@ def means(fit: FitResult, of: str, by: str | None = None, at: Mapping[str, Any] 
     differences = pairs.differences(fit, weights, levels, list(marks), "/" if ratios else "-")
     table = pairs.figures(found).drop(columns="p").assign(level=levels * len(marks))
     table = pairs.named(table, levels, list(marks))
-    table["letters"] = [
-        letters
-        for mark in marks
-        for letters in pairs.letters(
-            table.estimate[table.by == mark].to_numpy(),
-            differences.p[differences.by == mark].to_numpy(),
-            1 - fit.options.confidence,
-        )
-    ]
+    table["letters"] = _letters(table, differences, 1 - fit.options.confidence)
+    on_pairs = _notes_on_pairs(table, differences)
     if not function.linear:
         table = _transformed(table, function.invert)
     if isinstance(function, Logarithm):
         differences = _transformed(differences, function.ratio)
-    notes = grid.notes([predictor, *filter(None, [other])]) + _notes_on_scale(fit, differences)
+    notes = grid.notes([predictor, *filter(None, [other])]) + _notes_on_scale(fit, table) + on_pairs
     if other and other.name not in grid.at:
         notes += grid.beyond_the_data(other, list(marks.values()))
     return Means(of, by, table, differences, ratios, notes + pairs.notes_on(fit, weights, found, list(table.index)))
+
+
+def _letters(table: pd.DataFrame, differences: pd.DataFrame, alpha: float) -> list[str]:
+    """For each row of the table. Groups that the model takes as one have no test, yet share their letters."""
+    p, letters = differences.p.mask(pairs.tied(differences), 1.0), []
+    for mark in table.by.unique():
+        estimates = table.estimate[table.by == mark].to_numpy()
+        letters += pairs.letters(estimates, p[differences.by == mark].to_numpy(), alpha)
+    return letters
+
+
+def _notes_on_pairs(table: pd.DataFrame, differences: pd.DataFrame) -> list[Note]:
+    """Why some pairs have no test. `differences` is on the fitted scale."""
+    if differences.empty:
+        return [Note(f"There are over {pairs.MOST_PAIRS:,} pairs, so they are not compared.", "too_many_pairs")]
+    notes = []
+    if len(tied := differences.index[pairs.tied(differences)]):
+        why = "no term of the model tells the two groups apart"
+        notes.append(Note(f"There is no test of {text.names(tied, most=4)}: {why}.", "tied"))
+    known = table.dropna(subset="estimate")
+    groups = set(zip(known.by, known.level, strict=True))
+    # Only absorbed effects can leave two means without their difference.
+    swallowed = [
+        str(name)
+        for name, pair in differences[differences.estimate.isna()].iterrows()
+        if {(pair["by"], pair["first"]), (pair["by"], pair["second"])} <= groups
+    ]
+    return [*notes, pairs.swallowed_note(swallowed)] if swallowed else notes
 
 
 def _transformed(table: pd.DataFrame, function: Callable[[Floats], Floats]) -> pd.DataFrame:
@@ -74,7 +95,7 @@ def _transformed(table: pd.DataFrame, function: Callable[[Floats], Floats]) -> p
     return table.assign(se=se * slope, **ends)
 
 
-def _notes_on_scale(fit: FitResult, differences: pd.DataFrame) -> list[Note]:
+def _notes_on_scale(fit: FitResult, table: pd.DataFrame) -> list[Note]:
     target, notes = fit.target, []
     if not target.function.linear:
         compared = f"the differences are in {target.name}"
@@ -83,10 +104,8 @@ def _notes_on_scale(fit: FitResult, differences: pd.DataFrame) -> list[Note]:
         outcome = fit.labels.name(target.column)
         medians = f"The model is of {target.name}, so each mean comes back as a median of {outcome}"
         notes.append(Note(f"{medians}, and {compared}.", "median", target.column))
-    if absorbed := fit.design.absorbed:
-        unknown = " Its error is not known under robust errors, so only the pairs have intervals."
-        average = f"The means are at the average effect of {text.listing(absorbed.columns)}."
-        notes.append(Note(average + (unknown if fit.covariance.robust else ""), "absorbed"))
-    if differences.empty:
-        notes.append(Note(f"There are over {pairs.MOST_PAIRS:,} pairs, so they are not compared.", "too_many_pairs"))
+    if fit.effects_held:
+        lacks_errors = not fit.exact and (table.estimate.notna() & table.se.isna()).any()
+        unknown = " The error of that average is not known, so the means have no intervals." if lacks_errors else ""
+        notes.append(Note(fit.effects_held + unknown, "absorbed"))
     return notes

@@ -15,6 +15,7 @@ from mlr_core.questions import tukey
 from mlr_core.values import Floats
 
 MOST_PAIRS = 10_000
+_ROUNDING = 1e-13
 FIGURES = ["estimate", "se", "p", "low", "high"]
 
 
@@ -33,12 +34,17 @@ def named(table: pd.DataFrame, names: Sequence[str], within: Sequence[str]) -> p
 def differences(
     fit: FitResult, weights: Floats, levels: Sequence[str], within: Sequence[str] = ("",), sign: str = "-"
 ) -> pd.DataFrame:
-    """Earlier level minus later, with Tukey's p and interval in each of `within`. Empty past `MOST_PAIRS`."""
+    """Earlier level minus later, with Tukey's p and interval in each of `within`. Empty past `MOST_PAIRS`.
+
+    A pair that the model takes as one group, as when a dummy is off, differs by exactly 0 and has no p.
+    """
     count = len(levels)
     too_many = len(within) * count * (count - 1) // 2 > MOST_PAIRS
     first, second = np.triu_indices(0 if too_many else count, 1)
     by_group = weights.reshape(len(within), count, -1)
-    found = fit.estimate((by_group[:, first] - by_group[:, second]).reshape(-1, weights.shape[1]))
+    contrasts = (by_group[:, first] - by_group[:, second]).reshape(-1, weights.shape[1])
+    contrasts[np.abs(contrasts) <= _ROUNDING * np.abs(weights).max(axis=0)] = 0
+    found = fit.estimate(contrasts)
     table = figures(found)
     if len(table):
         margin = table.se * tukey.quantile(fit.options.confidence, count, found.df)
@@ -47,6 +53,11 @@ def differences(
     ends = {"first": [levels[at] for at in first.tolist()], "second": [levels[at] for at in second.tolist()]}
     table = table.assign(**{end: names * len(within) for end, names in ends.items()})
     return named(table, [f"{one} {sign} {other}" for one, other in zip(*ends.values(), strict=True)], within)
+
+
+def tied(pairs: pd.DataFrame) -> "pd.Series[bool]":
+    """The pairs of `differences` that the model takes as one group."""
+    return (pairs.estimate == 0) & (pairs.se == 0)
 
 
 def letters(estimates: Floats, p: Floats, level: float) -> list[str]:
@@ -77,7 +88,10 @@ def letters(estimates: Floats, p: Floats, level: float) -> list[str]:
 def notes_on(fit: FitResult, weights: Floats, found: Estimates, names: Sequence[str]) -> list[Note]:
     """Why some figures are not stated, and what all of them rest on."""
     notes, labels = [], np.array(names, dtype=object)
-    if len(lacking := labels[~found.estimable]):
+    swallowed = ~found.estimable & fit.swallows(weights)
+    if swallowed.any():
+        notes.append(swallowed_note(labels[swallowed].tolist()))
+    if len(lacking := labels[~found.estimable & ~swallowed]):
         broken = np.flatnonzero(fit.solution.broken_aliases(weights).any(axis=0)).tolist()
         columns = fit.solution.encoded[0]
         tied = np.flatnonzero(fit.solution.relations[:, broken].any(axis=1)).tolist()
@@ -91,6 +105,11 @@ def notes_on(fit: FitResult, weights: Floats, found: Estimates, names: Sequence[
         why = fit.covariance.why_unsupported
         notes.append(Note(f"The interval for {text.names(withheld, most=4)} is withheld: {why}.", "withheld"))
     return notes + notes_on_tests(fit)
+
+
+def swallowed_note(names: Sequence[str]) -> Note:
+    why = "it cannot be told apart from the absorbed effects"
+    return Note(f"There is no estimate for {text.names(names, most=4)}: {why}.", "not_estimable")
 
 
 def notes_on_tests(fit: FitResult) -> list[Note]:

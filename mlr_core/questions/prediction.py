@@ -93,7 +93,7 @@ def notes_on(fit: FitResult, calibrated: bool, unequal_variance: str | None) -> 
         notes.append(Note(weighted, "weighted", weights))
     if fit.covariance.robust and not fit.exact:
         notes.append(Note(f"The {fit.covariance.label} change only the interval for the mean.", "robust"))
-    if (absorbed := fit.design.absorbed) and (fit.covariance.robust or len(absorbed.effects) > 1):
+    if (absorbed := fit.design.absorbed) and (fit.covariance.robust or not absorbed.one_way):
         unknown = "The error of an absorbed effect is known only for one column under classical errors"
         notes.append(Note(f"{unknown}, so there is no interval for the mean.", "withheld"))
     elif fit.covariance.unsupported is not None:

@@ -139,12 +139,12 @@ class _Inspection:
         is_computed = any(each.column == name for each in design.derived)
         if design.bounds and not is_computed and source.kind != "date":
             yield from self._replaced(source, codings)
-        if codings:
-            yield from self._unusable(source, codings, is_computed)
-        elif design.absorbed and name in design.absorbed.columns:
+        if design.absorbed and name in design.absorbed.columns:
             unseen = (cases.levels[design.absorbed.columns.index(name)] < 0) & ~cases.blanks(name)
             yield _about(cases, name, unseen, "a level whose effect the model has not seen")
             yield from self._blanks(source, cases.blanks(name), "")
+        elif codings:
+            yield from self._unusable(source, codings, is_computed)
         else:  # only expressions read it, which give a row with a new level a value all the same
             if source.choices:
                 yield _about(cases, name, _unseen(cases, source), _UNSEEN, True)

@@ -37,11 +37,15 @@ def without_column(recipe: Recipe, name: str) -> Recipe:
 
 
 def with_absorbed(recipe: Recipe, column: str, absorbed: bool) -> Recipe:
-    """An absorbed column leaves the terms; one that is no longer absorbed is a category like any other."""
+    """Absorb a column, or stop absorbing it. It stays among the terms only where an interaction has it."""
     choices = recipe.preparing
     others = tuple(each for each in choices.absorb if each != column)
     if absorbed:
-        choices = _without_terms_on(choices, column).with_rule(column, role="auto")
+        choices = choices.with_rule(column, role="auto")
+        if not any(len(term.parts) > 1 and column in term.columns for term in choices.named_terms):
+            terms = choices.terms and tuple(term for term in choices.terms if column not in term.columns)
+            extra = tuple(term for term in choices.extra_terms if column not in term.columns)
+            choices = choices.but(terms=terms, extra_terms=extra)
     return recipe.but(preparing=choices.but(absorb=(*others, column) if absorbed else others))
 
 

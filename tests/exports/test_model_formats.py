@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 import mlr_core as mlr
-from mlr_core.errors import DisclosureError
-from mlr_core.exports.model_file import model_bytes
+from mlr_core.errors import DisclosureError, ModelFileError
+from mlr_core.exports.model_file import model_bytes, writer
 from mlr_core.exports.model_file.schema import FORMAT, ModelFile
 
 HERE = Path(__file__).parent
@@ -39,3 +39,19 @@ def test_format_1_learns_what_rests_on_one_row():
     assert list(old.withheld) == ["g[solo]"] and 0 < old.coefficients.p["x"] < 1
     with pytest.raises(DisclosureError):
         model_bytes(old)
+
+
+def test_format_2_keeps_its_count_of_nested_effects():
+    old = mlr.load_model(HERE / "format-2-nested.json")
+    again = mlr.load_model(model_bytes(old))
+    assert old.df_residual == again.df_residual == 27
+    assert again.coefficients.se["x"] == pytest.approx(old.coefficients.se["x"])
+
+
+def test_a_file_that_would_not_open_is_not_written(tmp_path, monkeypatch):
+    model, path = mlr.load_model(HERE / "format-2-nested.json"), tmp_path / "model.json"
+    path.write_text("the earlier file")
+    monkeypatch.setattr(writer, "_absorbed", lambda design: None)
+    with pytest.raises(ModelFileError, match=r"not saved.*absorbed effects"):
+        mlr.save_model(model, path)
+    assert path.read_text() == "the earlier file"

@@ -1,11 +1,13 @@
 import pytest
 
-from mlr_core import Study
+from mlr_core import Study, load_model
 from mlr_core.errors import ChoiceError
+from mlr_core.exports.model_file import model_bytes
 from mlr_core.expressions import ExpressionError
 from mlr_core.project import OpenProject, term_edits
 from mlr_core.project.building import as_planned, formula_in, with_typed
-from mlr_core.recipe import Recipe
+from mlr_core.recipe import Recipe, Term
+from mlr_core.validation.remedies import clustered_by
 from tests.project.shop_file import FRAME, SHOPS, file_of
 
 
@@ -78,7 +80,7 @@ def test_a_fault_in_a_formula_has_its_place(shops, marked):
         ("n", "Interact with", "w", "a + w + g + n + a:g + n:w"),
         ("a", "Remove", None, "g + n"),
         ("a:g", "Remove", None, "a + g + n"),
-        ("g", "Absorb its 3 levels", None, "a + n | g"),
+        ("g", "Absorb its 3 levels", None, "a + g + n + a:g | g"),
         (None, "All pairs", None, "a + g + n + a:g + a:n + g:n"),
         (None, "Full quadratic", None, "a + g + n + I(a^2) + I(n^2) + a:g + a:n + g:n"),
         (None, "Add a column", "b", "a + g + n + b + a:g"),
@@ -106,3 +108,27 @@ def test_a_category_of_too_many_levels_can_be_absorbed_and_let_go():
     absorbed = edited(plain, None, "Absorb “firm”")
     assert absorbed.model.terms == ["a"] and absorbed.model.rss == pytest.approx(plain.model.rss)
     assert edited(absorbed, None, "Stop absorbing “firm”").model.terms == ["a", "firm"]
+
+
+@pytest.mark.parametrize("firms", [[f"f{at % 8}" for at in range(48)], [at % 8 for at in range(48)]])
+def test_clustering_by_an_absorbed_column_makes_no_term_of_it(firms):
+    plain = OpenProject().with_file(file_of(FRAME[["a", "y"]].assign(firm=firms)), Recipe().with_preparing(target="y"))
+    absorbed = edited(plain, None, "Absorb", "firm")
+    clustered = absorbed.edited(clustered_by(absorbed.study, "firm"))
+    for opened in (clustered, clustered.edited(clustered.project.recipe.with_rule("firm", role="use"))):
+        saved = load_model(model_bytes(opened.model, all_candidates=True))
+        assert (saved.formula, saved.covariance.kind, opened.study.terms) == ("y ~ a | firm", "cluster", ["a"])
+
+
+def test_clustering_by_what_a_term_is_computed_from_makes_no_term_of_it():
+    recipe = Recipe().with_preparing(target="y", extra_terms=(Term.over("I(n > 2)"),)).with_rule("n", role="auto")
+    study = Study(FRAME[["a", "n", "y"]], recipe=recipe.with_preparing(cluster="n"))
+    assert study.with_recipe(clustered_by(study, "n")).terms == study.terms == ["a", "I(n > 2)"]
+
+
+def test_absorbing_a_column_keeps_its_interactions_and_so_the_fit(shops):
+    plain = with_typed(shops, "y ~ a * g + n")
+    absorbed = edited(plain, "g", "Absorb its 3 levels")
+    assert absorbed.model.rss == pytest.approx(plain.model.rss)
+    assert edited(absorbed, "a:g", "Remove").model.formula == "y ~ a + n | g"
+    assert edited(absorbed, None, "Stop absorbing “g”").model.formula == plain.model.formula

@@ -195,3 +195,14 @@ def test_a_claim_may_name_coefficients_as_the_table_does():
 def test_refusals(ask, words):
     with pytest.raises(ChoiceError, match=words):
         ask(fit("sales ~ area + rent + town"))
+
+
+@pytest.mark.parametrize("target", ["y", "log(y)"])
+def test_groups_that_the_model_takes_as_one_share_their_letters(target):
+    random, group = np.random.default_rng(1), np.tile([*"abcd"], 30)
+    frame = pd.DataFrame({"g": group, "x": random.normal(size=120)})
+    frame["y"] = 20 + 5 * (group == "d") + frame.x + random.normal(size=120)
+    study = mlr.Study(frame, formula=f"{target} ~ x + g", each_dummy=True)
+    means = study.fit(["x", "g[c]", "g[d]"]).means("g")
+    assert means.table.letters.to_dict() == {"a": "b", "b": "b", "c": "b", "d": "a"}
+    assert [note.code for note in means.notes].count("tied") == 1

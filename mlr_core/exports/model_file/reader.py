@@ -44,10 +44,25 @@ def load_model(source: FilePath | bytes, *, name: str | None = None) -> Model:
     data = (source if isinstance(source, bytes) else _read(source)).removeprefix(codecs.BOM_UTF8)
     _check_format(data, subject)
     try:
-        with np.errstate(all="ignore"):
-            return _model_of(ModelFile.model_validate_json(data, strict=True))
+        return _opened(data)
     except ValueError as error:
         raise ModelFileError(f"{subject} is a damaged model file ({_fault(error)}); {_SAVE_AGAIN}.") from None
+
+
+def check_opens(data: bytes) -> None:
+    """Refuse to hand over the bytes of a model file that `load_model` would refuse."""
+    try:
+        _opened(data)
+    except ValueError as error:
+        raise ModelFileError(
+            f"The model was not saved, because its file could not be opened again ({_fault(error)}); "
+            "change that, or keep the work as a project."
+        ) from None
+
+
+def _opened(data: bytes) -> Model:
+    with np.errstate(all="ignore"):
+        return _model_of(ModelFile.model_validate_json(data, strict=True))
 
 
 def _read(path: FilePath) -> bytes:
@@ -134,8 +149,9 @@ def _absorbed(file: ModelFile) -> Absorbed | None:
     for each in file.absorbed.effects:
         table = np.pad(np.array(each.table), ((0, 0), (0, 1)), constant_values=np.nan)
         levels = file.design.input_of[each.column].choices
-        effects.append(Effect(each.column, levels, np.array(each.rows), np.array(each.weights), table))
-    return Absorbed(tuple(effects), file.design.place_of, np.array(file.absorbed.totals))
+        effects.append(Effect(each.column, levels, np.array(each.rows), np.array(each.weights), table, each.redundant))
+    df = file.absorbed.df or file.absorbed.most_df
+    return Absorbed(tuple(effects), file.design.place_of, np.array(file.absorbed.totals), df)
 
 
 def _covariance(file: ModelFile, solution: Solution) -> Covariance:

@@ -13,6 +13,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from mlr_core import limits, text
 from mlr_core.preparing import Coding, Design, Input
+from mlr_core.questions.cases import numbers_in
 from mlr_core.recipe import Computed, Frozen, Interval, Kind, Reading, Recipe, TargetTransform, Term, Variable
 from mlr_core.values import DAYS_IN_THE_CALENDAR
 
@@ -81,6 +82,11 @@ def _suits(coding: Coding, source: Input) -> bool:
     return function.takes == "number" and bool(coding.ranks) == (source.kind == "category")
 
 
+def _spells(levels: tuple[str, ...], kind: Kind) -> bool:
+    """Whether each level is a number, or a date."""
+    return all(map(math.isfinite, numbers_in(levels, is_date=kind == "date")))
+
+
 class Calibration(Frozen):
     knots: Line
     centres: Line
@@ -127,11 +133,26 @@ class Effect(Frozen):
     rows: tuple[Count, ...]
     weights: tuple[Annotated[float, Field(gt=0, lt=1e150)], ...]
     table: tuple[tuple[Number, ...], ...]
+    redundant: bool = False
 
 
 class Absorbed(Frozen):
     effects: tuple[Effect, ...] = Field(min_length=1)
     totals: tuple[Size, ...]
+    df: Count | None = None
+    """Format 2 has none: it counted every level of every effect."""
+
+    @property
+    def most_df(self) -> int:
+        """The number of coefficients if the effects share nothing but the intercept."""
+        return sum(len(each.rows) - 1 for each in self.effects) + 1
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        fault = "its absorbed effects do not add up"
+        require(not all(each.redundant for each in self.effects), fault)
+        require(self.df is None or max(len(each.rows) for each in self.effects) <= self.df <= self.most_df, fault)
+        return self
 
 
 class Data(Frozen):
@@ -191,10 +212,13 @@ class ModelFile(Frozen):
         require({each.column for each in self.inputs} == raw, "its inputs and codings differ")
         require({each.column for each in self.derived} == coded - raw, "its inputs and codings differ")
         for source in design.input_of.values():
+            kind, codings = kinds.get(source.column), [e for e in self.codings if e.variable.column == source.column]
             read_as = ("category", "text", "number") if source.kind == "category" else (source.kind,)
-            suits = all(_suits(each, source) for each in self.codings if each.variable.column == source.column)
-            fault = f"{text.quoted(source.column)} is not coded and read as a {source.kind}"
-            require(suits and kinds.get(source.column) in read_as, fault)
+            suits = kind in read_as and all(_suits(each, source) for each in codings)
+            if not suits and source.column in self.recipe.preparing.absorb and kind in ("number", "date"):
+                # It is asked for by level, while its terms take it as it was read.
+                suits = _spells(source.choices, kind) and all(_suits(each, source.but(kind=kind)) for each in codings)
+            require(suits, f"{text.quoted(source.column)} is not coded and read as a {source.kind}")
         numbers = [self.target.column] if self.weights is None else [self.target.column, self.weights]
         require(all(kinds.get(name) == "number" for name in numbers), "its target or weights are not numbers")
         return self

@@ -10,7 +10,7 @@ import numpy as np
 
 from mlr_core.errors import ChoiceError, LimitError
 from mlr_core.exports.files import FilePath, save
-from mlr_core.exports.model_file.reader import is_oversized
+from mlr_core.exports.model_file.reader import check_opens, is_oversized
 from mlr_core.exports.model_file.schema import FORMAT, KIND
 from mlr_core.exports.rare_levels import check_shareable, disclosure
 from mlr_core.fitting import Fitter
@@ -82,6 +82,7 @@ def model_bytes(model: Model, *, all_candidates: bool = False, allow_rare_rows: 
         raise LimitError(
             "With an effect for every level and column, the model is too large for a file; keep fewer terms."
         )
+    check_opens(data)
     return data
 
 
@@ -90,10 +91,16 @@ def _absorbed(design: Design) -> dict[str, Any] | None:
         return None
     own = design.absorbed.only([column.parts for column in design.columns])
     effects = [
-        {"column": each.column, "rows": each.rows, "weights": each.weights, "table": each.table[:, :-1]}
+        {
+            "column": each.column,
+            "rows": each.rows,
+            "weights": each.weights,
+            "table": each.table[:, :-1],
+            "redundant": each.redundant,
+        }
         for each in own.effects
     ]
-    return {"effects": effects, "totals": own.totals}
+    return {"effects": effects, "totals": own.totals, "df": own.df}
 
 
 def _robust_errors(covariance: Covariance) -> dict[str, Any]:

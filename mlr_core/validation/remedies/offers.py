@@ -168,7 +168,7 @@ def clustered_by(study: Study, column: str | None) -> Recipe:
     recipe = study.recipe.with_preparing(cluster=column)
     if column is None:
         return recipe.with_modelling(se="classical") if recipe.modelling.se == "cluster" else recipe
-    if column in study.prepared.design.input_of:
+    if column in study.prepared.design.modelled:
         recipe = recipe.with_rule(column, role="use")
     return recipe.with_modelling(se="cluster")
 
