@@ -129,10 +129,15 @@ def _left_out(study: Study, wanted: Iterable[Term], recipe: Recipe) -> dict[Term
 
 
 def _in_old_order(study: Study, switches: Mapping[Term, bool]) -> dict[Term, bool]:
-    """A row keeps its place when its term changes form."""
-    old = dict.fromkeys(frozenset(term.columns) for term in switches_of(study))
-    place = {columns: at for at, columns in enumerate(old)}
-    return dict(sorted(switches.items(), key=lambda each: place.get(frozenset(each[0].columns), len(place))))
+    """A row keeps its place, also when its term changes form. New terms come last."""
+    old = list(switches_of(study))
+    by_term = {term: at for at, term in enumerate(old)}
+    by_columns = {frozenset(term.columns): by_term[term] for term in reversed(old)}
+
+    def place(term: Term) -> int:
+        return by_term.get(term, by_columns.get(frozenset(term.columns), len(old)))
+
+    return {term: switches[term] for term in sorted(switches, key=place)}
 
 
 def _was_shaped(recipe: Recipe) -> bool:

@@ -55,7 +55,7 @@ def opened(content, **options):
 def input_cells(sheet, model):
     names = [each.column for each in model.own_design.inputs] + [model.design.weights] * bool(model.design.weights)
     first = next(cell.row for cell in sheet["A"] if cell.value == "Input") + 1
-    return {name: sheet.cell(row, 2) for row, name in enumerate(names, first)}
+    return {name: sheet.cell(row, 2) for row, name in enumerate(dict.fromkeys(names), first)}
 
 
 def a_row(kind):
