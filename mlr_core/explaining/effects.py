@@ -63,8 +63,8 @@ def effect(model: FitResult, name: str, by: str | None = None) -> Effect:
     caption = band_caption(model)
     if held := grid.held(along, other):
         caption = f"The other inputs are typical: {text.listing(held, most=4)}. {caption}"
-    if absorbed := model.design.absorbed:
-        caption += f" The effects of {text.listing(map(model.labels.name, absorbed.columns))} are at their average."
+    if model.effects_held:
+        caption += f" {model.effects_held}"
     if other and len(other.levels) > len(marks):
         caption += f" Of the levels of {other.shown}, {len(marks)} frequent ones are drawn."
     response = "Median" if display.centre(model) == "median" else "Predicted"
