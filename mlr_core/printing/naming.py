@@ -10,6 +10,7 @@ from mlr_core.preparing import Column
 from mlr_core.recipe.preparing import is_inline
 
 MOST_LEVELS_SPELT_OUT = 8
+_MOST_PERIODS_SPELT_OUT = 30
 _QUOTED = re.compile("“([^“”]*)”")
 
 
@@ -75,7 +76,20 @@ def folded(fit: FitResult) -> dict[str, list[int]]:
     places: dict[str, list[int]] = defaultdict(list)
     for name, its in fit.places.items():
         places[fit.candidates[name].whole] += its
-    return {name: its for name, its in places.items() if len(its) >= MOST_LEVELS_SPELT_OUT or is_curve(fit, name)}
+    return {name: its for name, its in places.items() if _is_long(fit, name, len(its)) or is_curve(fit, name)}
+
+
+def _is_long(fit: FitResult, name: str, coefficients: int) -> bool:
+    """Whether a term has too many coefficients for a row each.
+
+    An interaction that is estimated without any of its parts, as in an event study, is the model's result, so it may
+    have more.
+    """
+    if coefficients < MOST_LEVELS_SPELT_OUT:
+        return False
+    parts = fit.candidates[fit.candidates.called(name)[0]].contains
+    stands_alone = bool(parts) and parts.isdisjoint(fit.places)
+    return not stands_alone or coefficients > _MOST_PERIODS_SPELT_OUT
 
 
 def folded_name(fit: FitResult, name: str) -> str:

@@ -154,3 +154,24 @@ def test_effects_that_overlap_in_part_count_their_rank(effects, most_dense, monk
 def test_clusters_withhold_each_firms_trend_but_not_the_shared_slope():
     model = fit("y ~ x + firm:year | firm", cluster="firm")
     assert set(model.coefficients.index) - set(model.withheld) == {"x"}
+
+
+def test_a_long_event_study_keeps_a_row_for_each_year():
+    data = pd.concat([panel(), panel().assign(year=lambda d: d.year + 7)], ignore_index=True)
+    models = {"Event": fit("y ~ treat * C(year) | firm + year", data), "Trends": fit("y ~ firm:year | firm", data)}
+    names = [row[0] for row in mlr.compare(models).shown.rows]
+    assert sum(name.startswith("treat:year[") for name in names) == 13 and "firm × year" in names
+
+
+@pytest.mark.parametrize(
+    "rule", [{"reference": "2020"}, {"merge_below": 12}, {"ranks": tuple(map(str, range(2017, 2024)))}]
+)
+@pytest.mark.parametrize("each_dummy", [False, True])
+def test_the_rule_of_an_absorbed_column_holds_in_its_interaction(rule, each_dummy):
+    options = {"recipe": mlr.Recipe().with_rule("year", **rule), "each_dummy": each_dummy}
+    model = fit("y ~ x + treat * C(year) | firm + year", **options)
+    data = panel().assign(period=lambda d: d.year)
+    dummies = fit("y ~ x + treat * C(year) + C(firm) + C(period)", data, **options)
+    assert mlr.load_model(model_bytes(model)).predict(data).predicted.to_numpy() == approx(dummies.rows.fitted)
+    assert model.estimates == approx(dummies.coefficients.estimate[model.coefficients.index].to_numpy())
+    assert all(explaining.sentences(model).values()) and len(explaining.effect(model, "year").table)
