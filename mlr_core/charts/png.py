@@ -16,7 +16,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from mlr_core import text
-from mlr_core.charts import theme
+from mlr_core.charts import fonts, theme
 
 _PIXELS_AN_INCH, _DPI = 108, 200
 _LETTERS_AN_INCH = 14
@@ -39,6 +39,7 @@ def png(chart: go.Figure, inches: float) -> bytes:
     layout, sink = chart.layout, io.BytesIO()
     with _DRAWING, matplotlib.rc_context(_LOOK), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|constrained_layout not applied")
+        matplotlib.rcParams["font.family"] = fonts.families_for(_words(chart))
         figure = Figure((inches, layout.height / _PIXELS_AN_INCH), _DPI, layout="constrained")
         axes = figure.add_subplot()
         for trace in chart.data:
@@ -56,6 +57,19 @@ def png(chart: go.Figure, inches: float) -> bytes:
         # `savefig` would draw it twice.
         FigureCanvasAgg(figure).print_png(sink)  # type: ignore[no-untyped-call]
     return sink.getvalue()
+
+
+def _words(chart: go.Figure) -> str:
+    """All the text that is drawn."""
+    layout = chart.layout
+    words = [layout.title.text, layout.title.subtitle.text]
+    for axis in (layout.xaxis, layout.yaxis):
+        words += [axis.title.text, *(() if axis.ticktext is None else axis.ticktext)]
+    for trace in chart.data:
+        words.append(trace.name)
+        for values in (trace.text, trace.x, trace.y):
+            words += [] if values is None else [each for each in values if isinstance(each, str)]
+    return html.unescape("".join(filter(None, words)))
 
 
 def _scatter(axes: Axes, trace: go.Scatter) -> None:

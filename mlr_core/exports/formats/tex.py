@@ -1,46 +1,17 @@
 """LaTeX. A document with a title compiles as it is; one without is to `\\input`. It draws no figures."""
 
-import re
-import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
-from mlr_core import text
+from mlr_core.exports import latex_letters
 from mlr_core.printing.document import Block, Column, Document, Items, Paragraph, Section, Table, flattened
 from mlr_core.printing.styled import joined, marked_up
 
-# The letters that LaTeX has a command for, which is their name.
-_GREEK = {letter: unicodedata.name(letter).split()[-1].lower() for letter in "αβγδεζηθικμνξπρστυφχψω"} | {"λ": "lambda"}
-_SPELLINGS = {
-    **{mark: f"\\{mark}" for mark in "&%$#_{}"},
-    # In braces, so that none starts an option or joins its neighbour in a ligature.
-    **{mark: f"{{{mark}}}" for mark in "[]*"},
-    "-": "-{}",
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "`": r"\textasciigrave{}",
-    "'": r"\textquotesingle{}",
-    '"': r"\texttt{\char34}",
-    "−": "$-$",
-    "×": r"$\times$",
-    **{letter: f"$\\{name}$" for letter, name in _GREEK.items()},
-    "Δ": r"$\Delta$",
-    "∞": r"$\infty$",
-    "≠": r"$\neq$",
-    "√": r"$\surd$",
-    "≥": r"$\geq$",
-    "≤": r"$\leq$",
-}
-_RESPELLING = str.maketrans(_SPELLINGS)
-_SUPERSCRIPTS = re.compile("[⁻⁰¹²³⁴⁵⁶⁷⁸⁹]+")
 _ROWS_ON_A_PAGE, _LONGEST_UNWRAPPED = 35, 24
 _LETTERS_IN_A_LINE = 95
 _PREAMBLE = r"""\documentclass{article}
 \usepackage[margin=1in]{geometry}
 \usepackage{longtable}
+\tracinglostchars=3 % a letter that the font lacks is an error
 \begin{document}"""
 
 
@@ -52,8 +23,11 @@ def write(document: Document) -> bytes:
         if isinstance(outermost, Section) and outermost.own_page:
             lines.append(r"\clearpage")
     if document.title:
-        top = [rf"\section*{{{_inert(document.title)}}}", _inert(document.byline), ""]
-        lines = [_PREAMBLE, *top, *lines, r"\end{document}", ""]
+        lines[:0] = [rf"\section*{{{_inert(document.title)}}}", _inert(document.byline), ""]
+    if any(latex_letters.COMMAND + "{" in line for line in lines):
+        lines.insert(0, latex_letters.DEFINITION)
+    if document.title:
+        lines = [_PREAMBLE, *lines, r"\end{document}", ""]
     return "\n".join(lines).encode()
 
 
@@ -76,7 +50,8 @@ def _table(table: Table, document: Document) -> list[str]:
     if table.summary_from:
         rows.insert(table.summary_from, r"\hline")
     title = rf"\emph{{{_inert(table.caption)}}}" if document.apa else _inert(table.caption)
-    caption = rf"\caption{{{title}}}" if table.caption else ""
+    listed = f"[{{{_inert(table.caption, latex_letters.as_stand_ins)}}}]" if latex_letters.COMMAND in title else ""
+    caption = rf"\caption{listed}{{{title}}}" if table.caption else ""
     footnote = rf"\par\smallskip{{\footnotesize\raggedright {_inert(joined(table.notes))}\par}}"
     size = r"\small" if _letters(table) < _LETTERS_IN_A_LINE else r"\scriptsize\setlength{\tabcolsep}{3pt}"
     if len(rows) > _ROWS_ON_A_PAGE or (caption and document.title and not document.apa):
@@ -105,11 +80,5 @@ def _wraps(column: Column) -> bool:
     return not column.numeric and column.width > _LONGEST_UNWRAPPED
 
 
-def _inert(words: str) -> str:
-    def raised(digits: re.Match[str]) -> str:
-        return f"$^{{{unicodedata.normalize('NFKC', digits[0]).replace('−', '-')}}}$"
-
-    def escaped(plain: str) -> str:
-        return _SUPERSCRIPTS.sub(raised, text.for_terminal(plain).translate(_RESPELLING))
-
-    return " ".join(marked_up(words, escaped, r"\textit{", "}").split())
+def _inert(words: str, escape: Callable[[str], str] = latex_letters.escaped) -> str:
+    return " ".join(marked_up(words, escape, r"\textit{", "}").split())
