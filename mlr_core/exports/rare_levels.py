@@ -1,5 +1,6 @@
-"""What a shared model says about single rows: all of one that has leverage 1, and much of a rare level's."""
+"""What a shared model says about single rows: all of one or two that decide a term, and much of a rare level's."""
 
+from collections.abc import Iterable
 from functools import partial
 from itertools import accumulate, compress
 
@@ -8,13 +9,15 @@ import numpy as np
 from mlr_core import text
 from mlr_core.checks.outliers import named_rows
 from mlr_core.errors import DisclosureError
-from mlr_core.fitting import FittedRows
+from mlr_core.exports.row_pairs import PAIR_LEVERAGE, singled_out_pairs
+from mlr_core.fitting import FittedRows, Solution
 from mlr_core.fitting.support import lone_rows, resting_places
 from mlr_core.model import Model
-from mlr_core.preparing import Coding
+from mlr_core.preparing import Coding, Prepared
 from mlr_core.preparing.learning import FEWEST_LEVEL_ROWS
 from mlr_core.reading import Table
 from mlr_core.recipe import Recipe
+from mlr_core.values import Floats
 
 FEWEST_ROWS = FEWEST_LEVEL_ROWS
 RISK = f"Some levels have under {FEWEST_ROWS} rows, so the shared model can give away those rows' values"
@@ -22,6 +25,7 @@ WAY_OUT = "If the data is private, merge them or take their terms out first."
 DISCLOSING_LEVERAGE = 0.999
 """From here up, a row can be recovered to within 3% of each column's scatter."""
 _MOST_NAMED = 20
+_EACH_OTHER = "could be recovered from a shared model, each by whoever knows the other"
 
 
 def disclosure(model: Model, all_candidates: bool = False, effects: bool = False) -> str | None:
@@ -33,21 +37,52 @@ def disclosure(model: Model, all_candidates: bool = False, effects: bool = False
         if small := int((effect.rows < FEWEST_ROWS).sum()):
             levels = f"{text.count(small, 'level')} of {text.quoted(effect.column)} with under {FEWEST_ROWS} rows"
             return f"The file would hold the means of {levels}, which give those rows away"
-    if (prepared := model.prepared) is None:
-        holds_a_row = model.fitter.saved is not None and model.fitter.saved.holds_a_row
-        return "A row of the data can be recovered from this model, as it alone decides a term" if holds_a_row else None
+    if model.prepared is not None:
+        return _in_the_rows(model, model.prepared, all_candidates) or _level_of_two(model, all_candidates)
+    if model.fitter.saved is not None and model.fitter.saved.holds_a_row:
+        return "A row of the data can be recovered from this model, as one or two rows alone decide a term"
+    return _level_of_two(model, all_candidates)
+
+
+def _in_the_rows(model: Model, prepared: Prepared, all_candidates: bool) -> str | None:
+    """The rows that decide a term alone, or else a pair that decides one together."""
     has_leverages = model.centred and not all_candidates and isinstance(prepared.source, Table)
-    if has_leverages and model.rows.leverage.max() < DISCLOSING_LEVERAGE:
+    if has_leverages and model.rows.leverage.max() < PAIR_LEVERAGE:
         return None
     solution = model.fitter.with_intercept().solve(model.candidates if all_candidates else model.asked)
     rows_of = partial(FittedRows, prepared.design, prepared.rules, solution)
-    if not (lone := lone_rows(prepared.source, rows_of, DISCLOSING_LEVERAGE)):
-        return None
-    places = (place for basis in lone.values() for place in resting_places(solution, solution.r_inverse @ basis))
+    if lone := lone_rows(prepared.source, rows_of, DISCLOSING_LEVERAGE):
+        rows = named_rows(list(lone)).capitalize()
+        alone = "it alone decides" if len(lone) == 1 else "each alone decides"
+        return f"{rows} could be recovered from a shared model, as {alone} {_decided(solution, lone.values())}"
+    if pairs := singled_out_pairs(prepared.source, rows_of):
+        pair, dummy = next(iter(pairs.items()))
+        rows = named_rows(pair).capitalize()
+        others = f" (and {text.count(len(pairs) - 1, 'more such pair')})" if len(pairs) > 1 else ""
+        return f"{rows}{others} {_EACH_OTHER}, as the two alone decide {_decided(solution, [dummy])}"
+    return None
+
+
+def _decided(solution: Solution, directions: Iterable[Floats]) -> str:
+    places = (place for basis in directions for place in resting_places(solution, solution.r_inverse @ basis))
     terms = dict.fromkeys(solution.owners[place] for place in places)
-    rows, alone = named_rows(list(lone)).capitalize(), "it alone decides" if len(lone) == 1 else "each alone decides"
-    decided = f"a part of {text.names(terms, 'or', most=3)}" if terms else "the fit"
-    return f"{rows} could be recovered from a shared model, as {alone} {decided}"
+    return f"a part of {text.names(terms, 'or', most=3)}" if terms else "the fit"
+
+
+def _level_of_two(model: Model, all_candidates: bool) -> str | None:
+    """What the counts alone show: in a model without its rows, or where absorbed effects hide a pair's dummy."""
+    if model.prepared is not None and not model.design.absorbed:
+        return None
+    shared = {part for column in (model.design.columns if all_candidates else model.columns) for part in column.parts}
+    for coding in _rare(model, all_candidates):
+        dummies = {level for variable, level in shared if variable == coding.variable}
+        singled_out = coding.levels if len(dummies) == len(coding.levels) - 1 else dummies
+        for level, rows in zip(coding.levels, coding.counts, strict=True):
+            if rows == 2 and level in singled_out:
+                return f"The two rows where {text.quoted(coding.variable.name)} is {text.quoted(level)} {_EACH_OTHER}"
+    if not model.design.absorbed and (flags := _rare_flags(model, all_candidates, fewer_than=3)):
+        return f"The rows that {text.quoted(flags[0])} singles out {_EACH_OTHER}"
+    return None
 
 
 def check_shareable(
@@ -74,7 +109,7 @@ def rare_levels(model: Model, all_candidates: bool = False) -> dict[str, dict[st
     }
 
 
-def _rare_flags(model: Model, all_candidates: bool) -> list[str]:
+def _rare_flags(model: Model, all_candidates: bool, fewer_than: int = FEWEST_ROWS) -> list[str]:
     """Columns of zeros and ones, and pairs of levels, that single out a few rows. Weights hide the count."""
     design, factor = model.design, model.factor
     if design.weights is not None:
@@ -82,7 +117,7 @@ def _rare_flags(model: Model, all_candidates: bool) -> list[str]:
     r = factor.shifted(np.zeros_like(factor.shift)).r
     sums, squares = r[:, 0] @ r, np.einsum("ij,ij->j", r, r)
     rarer = np.minimum(sums, factor.rows - sums).round()
-    few = np.isclose(sums, squares) & (rarer > 0) & (rarer < FEWEST_ROWS)
+    few = np.isclose(sums, squares) & (rarer > 0) & (rarer < fewer_than)
     shared = design.columns[1:-1] if all_candidates else model.columns
     return [
         column.name
