@@ -5,6 +5,7 @@ import threading
 import time
 import webbrowser
 from pathlib import Path
+from urllib.parse import quote
 
 from mlr_app import SITE
 from mlr_core.errors import ChoiceError, ReadError
@@ -27,8 +28,8 @@ def app(file: Path | None = None, *, port: int | None = None, browser: bool = Tr
         Open a browser window, or only print the link.
     """
     port = _free_port(port)
-    url = f"http://{LOOPBACK}:{port}/{_offer(file) if file else ''}"
-    threading.Thread(target=_announce, args=(port, url, browser), daemon=True).start()
+    query = _offer(file) if file else ""
+    threading.Thread(target=_announce, args=(port, query, browser), daemon=True).start()
 
     from mlr_app.streamlit_internals import serve
 
@@ -59,7 +60,16 @@ def _free_port(wanted: int | None) -> int:
     raise ChoiceError(f"Port {wanted or USUAL_PORTS[0]} is not available; choose another with --port.")
 
 
-def _announce(port: int, url: str, open_browser: bool) -> None:
+def _address(port: int) -> str:
+    """Where the running server answers. Streamlit knows its settings only once it has started."""
+    import streamlit as st
+
+    scheme = "https" if st.get_option("server.sslCertFile") else "http"
+    base_path = quote(st.get_option("server.baseUrlPath").strip("/"))
+    return f"{scheme}://{LOOPBACK}:{port}/{base_path}/" if base_path else f"{scheme}://{LOOPBACK}:{port}/"
+
+
+def _announce(port: int, query: str, open_browser: bool) -> None:
     deadline = time.monotonic() + START_SECONDS
     while time.monotonic() < deadline:
         try:
@@ -67,6 +77,7 @@ def _announce(port: int, url: str, open_browser: bool) -> None:
         except OSError:
             time.sleep(0.1)
         else:
+            url = _address(port) + query
             print(f"MLR Workbench is at {url} (Ctrl+C stops it)", flush=True)
             if open_browser:
                 webbrowser.open(url)
