@@ -53,9 +53,9 @@ def _on_shared_rows(models: Mapping[str, Model]) -> tuple[dict[str, Model], list
         try:
             named = progress.each(refitted.items(), "Refitting on the shared rows")
             refitted = {name: _refit(each, shared) if each.n > len(shared) else each for name, each in named}
-        except MlrError as error:
-            rows = text.count(len(shared), "row")
-            return own, [Note(f"Each model is fitted on its own rows, as they share only {rows}. {error}", "own_rows")]
+        except MlrError:
+            reason = f"not all of them can be fitted on the {text.count(len(shared), 'row')} that they share"
+            return own, [Note(f"Each model is fitted on its own rows, as {reason}.", "own_rows")]
     if refitted is own:
         return own, []
     wider = (f"{text.quoted(name)} has {each.n:,}" for name, each in own.items() if each.n > len(shared))

@@ -1,14 +1,15 @@
 """Test claims about the coefficients, such as `TV = Radio`, alone or together."""
 
 import math
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from mlr_core import text
-from mlr_core.errors import ChoiceError
-from mlr_core.expressions import Call, Name, Node, evaluate, names_in, written
+from mlr_core.errors import ChoiceError, unknown_name
+from mlr_core.expressions import Call, ExpressionError, Name, Node, evaluate, names_in, written
 from mlr_core.expressions.checking import checked_loosely
 from mlr_core.expressions.tree import is_condition
 from mlr_core.fitting import FitResult, inference
@@ -20,6 +21,12 @@ from mlr_core.recipe.shaping import conditions_in
 from mlr_core.values import Floats
 
 _NEGLIGIBLE = 1e-10
+_OPERATORS = r"=<>!≠≤≥+\-−*×/^,"
+_END_OF_OPERAND = rf"(?=\s*(?:[{_OPERATORS})]|(?:and|or)\b|&&|&\s|$))"
+_NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
+# A coefficient's name may hold spaces, a level in square brackets, and calls such as log(x + 1) or ns(log(x), 3).
+_BRACKETED = r"\[[^\]]*\]|\((?:[^()]|\([^()]*\))*\)"
+_ANY_NAME = rf"[^\s(){_OPERATORS}](?:{_BRACKETED}|(?!\s(?:and|or|&&?)\s)[^(){_OPERATORS}\[])*"
 
 
 @dataclass(frozen=True)
@@ -44,7 +51,7 @@ def wald_test(fit: FitResult, claims: Sequence[str]) -> ClaimTest:
     names, solution = [column.name for column in fit.columns], fit.solution
     zeros = [name for name in _reference_levels(fit) if name not in names]
     kinds = dict.fromkeys([*names, *zeros, *(alias.column.name for alias in fit.aliases)], "number")
-    trees = [part for typed in claims for part in conditions_in(checked_loosely(typed, kinds, None, "coefficient")[0])]
+    trees = [part for typed in claims for part in conditions_in(_parsed(typed, kinds))]
     if not trees:
         raise ChoiceError("There is no claim to test; write one such as TV = Radio.")
     if lacking := [name for tree in trees for name in names_in(tree) if name not in names and name not in zeros]:
@@ -65,6 +72,27 @@ def wald_test(fit: FitResult, claims: Sequence[str]) -> ClaimTest:
     estimate, se, low, high = one
     notes = _notes(fit, used, test.withheld)
     return ClaimTest(said, test.f, test.df, found.df, fit.p_of(test), estimate, se, low, high, notes)
+
+
+def _parsed(claim: str, kinds: Mapping[str, str]) -> Node:
+    """The claim as a tree. An unknown name is refused as that, even where the parser stumbles over its brackets."""
+    try:
+        return checked_loosely(claim, kinds, None, "coefficient")[0]
+    except ExpressionError:
+        if (name := _first_unknown_name(claim, kinds)) is None:
+            raise
+        raise unknown_name("coefficient", name, kinds) from None
+
+
+def _first_unknown_name(claim: str, known: Collection[str]) -> str | None:
+    names = "|".join(map(re.escape, sorted(known, key=len, reverse=True)))
+    readable = rf"(?:{_NUMBER}\s*)?(?:{names}){_END_OF_OPERAND}|{_NUMBER}{_END_OF_OPERAND}|(?:and|or)\b|&+"
+    for operand in re.finditer(rf"{readable}|`(?P<quoted>(?:[^`]|``)*)`|(?P<bare>{_ANY_NAME})", claim):
+        name = (operand["quoted"] or "").replace("``", "`") or (operand["bare"] or "").strip()
+        is_constant = re.fullmatch(r"\w+\([\d.\s]*\)", name)  # such as log(2)
+        if name and name not in known and not is_constant:
+            return name
+    return None
 
 
 def _reference_levels(fit: FitResult) -> list[str]:

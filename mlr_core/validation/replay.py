@@ -171,7 +171,8 @@ class Replay:
     def troubles(self, noun: str) -> Iterator[Note]:
         if self._failures:
             failed = f"Left out {text.count(len(self._failures), noun)} that could not be fitted."
-            yield Note(f"{failed} In the first: {self._failures[0]}", code="failed_runs", severity="warning")
+            yield Note(failed, code="failed_runs", severity="warning")
+            yield Note(f"In the first of them: {self._failures[0]}", code="refused")
         if self._unproven:
             searches = text.count(self._unproven, "search", "searches")
             yield Note(f"The time budget ran out in {searches}.", code="not_proven")

@@ -55,11 +55,11 @@ def _questions(findings: Findings) -> Iterator[Block]:
 
 
 def section_for(fit: FitResult, question: Question, charts: bool = True) -> Section:
-    """One that this model cannot answer says why, so that a change of terms never breaks a report."""
+    """One that this model cannot answer says so, so that a change of terms never breaks a report."""
     try:
         found = question.put_to(fit)
-    except MlrError as error:
-        why = f"{question}: left out, as this model cannot answer it. {error}"
+    except MlrError:
+        why = f"{question}: left out, as this model cannot answer it."
         return Section(str(question), [Paragraph(why, "quiet")])
     said, chart = answer(fit, found), answer_chart(fit, found) if charts else None
     figures = [] if chart is None else [Figure(theme.for_paper(chart))]
@@ -147,7 +147,7 @@ def _validation(findings: Findings) -> Iterator[Block]:
         yield Items(list(map(labelled, unseen.notes)), "quiet")
     for title, result in validation.results.items() if validation else ():
         notes = result.notes if isinstance(result, CrossValidation) else ()
-        method = labelled(" ".join([result.method, *notes]))
+        method = labelled(" ".join([result.method, *(note for note in notes if note.code != "refused")]))
         yield Section(title, [Paragraph(labelled(result.sentence)), Paragraph(method, "quiet")])
 
 

@@ -99,10 +99,10 @@ class Findings:
                 waits = f"cross-validation would take {about(seconds)}, so it waits to be asked"
                 return Unseen(None, f"Not measured: {waits}.")
             result = result or cross_validate(self.study)
-        except MlrError as error:
-            return Unseen(None, f"Not measured. {error}")
+        except MlrError:
+            return Unseen(None, "Not measured: this model cannot be cross-validated on these rows.")
         # A report gives R² on the fitted scale, so the note on cross-validation's own R² would be untrue of it.
-        notes = tuple(note for note in result.notes if note.code != "own_units")
+        notes = tuple(note for note in result.notes if note.code not in ("own_units", "refused"))
         return Unseen(result, f"Measured by cross-validation: {result.method}", notes)
 
     @property

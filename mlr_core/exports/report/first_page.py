@@ -148,8 +148,8 @@ def _scenarios(findings: Findings) -> Table:
         case = typical | dict(given)
         try:
             found = model.predict([case]).iloc[0]
-        except MlrError as error:
-            notes.append(f"{name}: {error}")
+        except MlrError:
+            notes.append(f"{name}: left out, as this model cannot use its inputs.")
             continue
         settings = [
             f"{labels.name(column)} {labels.with_unit(column, in_words(value, 6))}"
