@@ -1,7 +1,8 @@
 """A block's column as numbers or as labels, whatever its dtype."""
 
+import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, cast
 
@@ -19,6 +20,7 @@ At = Positions | slice
 
 EVERY_ROW = slice(None)
 BLANK_LEVEL = "(blank)"
+LEVEL_DIGITS, MIN_LEVEL_DECIMALS = 13, 3
 DAYS_IN_THE_CALENDAR = (-719_162, 2_932_896)
 _EPOCH = np.datetime64("1970-01-01")
 _DAY = np.timedelta64(1, "D")
@@ -76,13 +78,20 @@ def dates_of(days: Floats) -> npt.NDArray[np.datetime64]:
     return np.asarray(seconds.astype("timedelta64[s]") + _EPOCH)
 
 
-def labels_of(column: pd.Series) -> Labels:
+def labels_of(column: pd.Series, known: Collection[str] = ()) -> Labels:
+    """A column as levels. Numbers that differ only by rounding are one level, unless `known` levels tell them apart."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         return Labels(cast(pd.Categorical, column.array).codes, column.dtype.categories.tolist())
-    if column.dtype.kind == "f":
-        column = column.where(np.isfinite(column))
-    codes, distinct = pd.factorize(column)
-    return Labels(codes, [label_of(value) for value in distinct.tolist()])
+    if column.dtype.kind != "f":
+        codes, distinct = pd.factorize(column)
+        return Labels(codes, [label_of(value) for value in distinct.tolist()])
+    codes, distinct = pd.factorize(column.where(np.isfinite(column)))
+    known = set(known)
+    names = [label_of(value, known) for value in distinct.tolist()]
+    code_of = {name: code for code, name in enumerate(dict.fromkeys(names))}
+    if len(code_of) < len(names):
+        codes = np.array([*(code_of[name] for name in names), -1])[codes]
+    return Labels(codes, list(code_of))
 
 
 def codes_of(column: pd.Series) -> tuple[Positions, pd.Index]:
@@ -94,12 +103,27 @@ def codes_of(column: pd.Series) -> tuple[Positions, pd.Index]:
         present = np.bincount(offsets) > 0
         return (np.cumsum(present) - 1)[offsets], pd.Index(np.flatnonzero(present) + low)
     codes, distinct = pd.factorize(column.where(np.isfinite(column)) if column.dtype.kind == "f" else column, sort=True)
+    if column.dtype.kind == "f" and (distinct.to_numpy() % 1).any():
+        levels, places = np.unique([as_level(value) for value in distinct.tolist()], return_inverse=True)
+        return np.append(places, -1)[codes], pd.Index(levels)
     return np.asarray(codes, dtype=np.intp), pd.Index(distinct)
 
 
-def label_of(value: object) -> str:
-    """A cell as a level's name: 4.0 is '4'."""
-    return repr(value + 0.0).removesuffix(".0") if isinstance(value, float) else str(value)
+def as_level(number: float) -> float:
+    """A number without the noise of binary arithmetic: 13 significant digits, and never fewer than 3 decimals."""
+    if not math.isfinite(number) or number.is_integer():
+        return number
+    decimals = LEVEL_DIGITS - 1 - math.floor(math.log10(abs(number)))
+    return round(float(number), max(decimals, MIN_LEVEL_DECIMALS))
+
+
+def label_of(value: object, known: Collection[str] = ()) -> str:
+    """A cell as a level's name: 4.0 is '4', and 0.30000000000000004 is '0.3' unless a `known` level has every digit."""
+    if not isinstance(value, float):
+        return str(value)
+    if known and (in_full := str(value)) in known:
+        return in_full
+    return str(as_level(value) + 0.0).removesuffix(".0")
 
 
 def blanks_of(column: pd.Series) -> Flags:
@@ -113,7 +137,7 @@ def _as_number(label: str) -> float | None:
 def level_key(label: str) -> str | float:
     """Equal for spellings of one level: 'Paris' and ' paris', '4' and '4.0'."""
     plain = text.spelling_key(label)
-    return plain if (number := _as_number(plain)) is None else number
+    return plain if (number := _as_number(plain)) is None else as_level(number)
 
 
 def in_order(levels: Iterable[str]) -> list[str]:

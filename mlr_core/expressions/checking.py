@@ -3,20 +3,21 @@
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import date, datetime
 from typing import Literal
 
 from mlr_core import text
 from mlr_core.errors import unknown_name
+from mlr_core.expressions.conditions import why_no_condition
 from mlr_core.expressions.functions import ALL, FUNCTIONS
 from mlr_core.expressions.parser import ExpressionError, parse
-from mlr_core.expressions.tree import COMPARISONS, Call, Name, Node, Number, Text, quoted_name, written
+from mlr_core.expressions.tree import COMPARISONS, Call, Name, Node, Number, Rule, Text, quoted_name, written
 from mlr_core.transforms import DATE_PARTS
 from mlr_core.values import label_of, level_key
 
 Type = Literal["number", "date", "text"]
 Levels = Callable[[str], Sequence[str] | None]
-"""A category's levels, where they are known."""
+"""A column's distinct values as labels, where they are known."""
 _HOLDS = {"number": "numbers", "date": "dates", "text": "text"}
 
 
@@ -49,12 +50,40 @@ def _with_backticks(typed: str, names: Iterable[str]) -> str:
     return re.sub(pattern, lambda found: quoted_name(found[1]) if found[1] else found[0], typed)
 
 
+def is_bare_date(typed: str) -> bool:
+    """Whether a text is a date without a time of day."""
+    try:
+        date.fromisoformat(typed)
+    except ValueError:
+        return False
+    return True
+
+
+def _is_day(node: Node) -> bool:
+    return isinstance(node, Number) and node.date is not None and is_bare_date(node.date)
+
+
+def _days_apart_from_moments(call: Call) -> Call:
+    """A list that holds both whole days and moments becomes two lists, since each has its own rule."""
+    if call.function != "in" or call.rule != "day":
+        return call
+    subject, *options = call.arguments
+    days, moments = [each for each in options if _is_day(each)], [each for each in options if not _is_day(each)]
+    if not (days and moments):
+        return call
+    on_a_day = replace(call, arguments=(subject, *days))
+    at_a_moment = replace(call, arguments=(subject, *moments), rule="decimal")
+    return Call("or", (on_a_day, at_a_moment), call.at)
+
+
 @dataclass(frozen=True)
 class _Checker:
     typed: str
     kinds: Mapping[str, str]
     levels: Levels
     what: str
+    exact: bool = False
+    """Inside `exact()`, values are taken as they are stored, and any number but 0 counts as true."""
 
     def check(self, node: Node) -> tuple[Node, Type]:
         match node:
@@ -89,7 +118,11 @@ class _Checker:
         if not function.fewest <= len(node.arguments) <= function.most:
             wanted = f"{function.fewest} to {function.most}" if function.fewest < function.most else function.most
             raise self._error(node, f"{node.function}() takes {wanted} {'value' if wanted == 1 else 'values'}")
+        if node.function == "exact":
+            inner, its_type = replace(self, exact=True).check(node.arguments[0])
+            return replace(node, arguments=(inner,)), its_type
         arguments = [self.check(each) for each in node.arguments]
+        self._expect_conditions(node, [each for each, _ in arguments])
         if node.function not in ("==", "!=", "in", "is_blank", "ifelse", "number"):
             arguments = [self._as_number(*each) for each in arguments]
         if node.function in (*COMPARISONS, "in", "min", "max"):
@@ -99,7 +132,27 @@ class _Checker:
             arguments[1:] = self._alike(node, arguments[1:])
         elif node.function == "-":
             arguments = self._with_dates(arguments)
-        return replace(node, arguments=tuple(each for each, _ in arguments)), self._result(node, arguments)
+        result = self._result(node, arguments)
+        call = replace(node, arguments=tuple(each for each, _ in arguments), rule=self._rule(node, arguments))
+        return _days_apart_from_moments(call), result
+
+    def _expect_conditions(self, node: Call, arguments: list[Node]) -> None:
+        if self.exact or node.function not in ("and", "or", "not", "ifelse"):
+            return
+        for argument in arguments[:1] if node.function == "ifelse" else arguments:
+            if fault := why_no_condition(argument, self.kinds, self.levels, beside=arguments):
+                raise self._error(argument, fault)
+
+    def _rule(self, node: Call, arguments: list[tuple[Node, Type]]) -> Rule:
+        types = {its for _, its in arguments}
+        if self.exact or "text" in types:
+            return "exact"
+        if node.function in ("+", "-"):
+            counts_days = any(isinstance(each, Call) and each.function == "days" for each, _ in arguments)
+            return "time" if "date" in types or counts_days else "decimal"
+        if node.function in (*COMPARISONS, "in") and any(_is_day(each) for each, _ in arguments):
+            return "day"
+        return "decimal"
 
     def _result(self, node: Call, arguments: list[tuple[Node, Type]]) -> Type:
         match node.function, [its for _, its in arguments]:

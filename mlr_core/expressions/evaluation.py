@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from mlr_core.expressions.functions import ALL
+from mlr_core.expressions.functions import function_of
 from mlr_core.expressions.tree import Call, Name, Node, Number, Text
 from mlr_core.values import Floats, Labels, level_key
 
@@ -38,13 +38,15 @@ def _call(node: Call, arguments: Sequence[Values]) -> Values:
     if node.function == "number" and isinstance(codes := arguments[0], Labels):
         values = (key if isinstance(key := level_key(name), float) else np.nan for name in codes.names)
         return np.asarray(np.array([*values, np.nan])[codes.codes])
+    if node.function == "exact":
+        return arguments[0]
     texts = [each for each in arguments if isinstance(each, Labels)]
     code_of = {name: code for code, name in enumerate(dict.fromkeys(name for each in texts for name in each.names))}
     numbers = [
         np.array([*map(code_of.get, each.names), np.nan])[each.codes] if isinstance(each, Labels) else each
         for each in arguments
     ]
-    result = _finite(ALL[node.function].apply(*numbers))
+    result = _finite(function_of(node).apply(*numbers))
     if texts and node.function == "ifelse":
         return Labels(np.nan_to_num(result, nan=-1).astype(np.intp), list(code_of))
     return result

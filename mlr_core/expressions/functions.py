@@ -10,8 +10,25 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mlr_core import transforms
+from mlr_core.expressions import decimals
+from mlr_core.expressions.tree import Call, Rule
 from mlr_core.transforms.base import Floats
 from mlr_core.transforms.dates import EXCEL_1970
+
+_TESTS: dict[str, np.ufunc] = {
+    "==": np.equal,
+    "!=": np.not_equal,
+    "<": np.less,
+    "<=": np.less_equal,
+    ">": np.greater,
+    ">=": np.greater_equal,
+}
+_IN_EXCEL = {"==": "=", "!=": "<>"}
+_EXCEL_TOLERANCE = f"MIN({decimals.RELATIVE_TOLERANCE:G}*ABS({{1}}),{decimals.MAX_TOLERANCE})"
+_EXCEL_ROUND = (
+    f"ROUND({{0}}+SIGN({{0}})*MEDIAN({decimals.MIN_HALF_TOLERANCE:G},"
+    f"{decimals.RELATIVE_TOLERANCE:G}*ABS({{0}})*10^TRUNC({{1}}),{decimals.MAX_TOLERANCE})/10^TRUNC({{1}}),{{1}})"
+)
 
 
 class Function(NamedTuple):
@@ -39,21 +56,71 @@ def _and(left: Floats, right: Floats) -> Floats:
     return np.where((left == 0) | (right == 0), 0.0, np.where(np.isnan(left) | np.isnan(right), np.nan, 1.0))
 
 
-def _round(x: Floats, digits: Floats | float = 0.0) -> Floats:
-    """A half goes away from zero, as in a spreadsheet."""
-    unit = 10.0 ** np.trunc(digits)
-    return np.asarray(np.sign(x) * np.floor(np.round(np.abs(x) * unit, 9) + 0.5) / unit)
-
-
 def _operator(symbol: str, apply: np.ufunc, total: bool = True) -> Function:
     plain = f"{{0}} {symbol} {{1}}"
     return Function(apply, f"({plain})", f"({plain})", plain, 2, 2, total)
 
 
 def _comparison(symbol: str, test: np.ufunc) -> Function:
-    in_excel = {"==": "=", "!=": "<>"}.get(symbol, symbol)
-    spellings = f"({{0}} {symbol} {{1}})", f"compare(np.{test.__name__}, {{all}})", f"N({{0}}{in_excel}{{1}})"
-    return Function(_compare(test), *spellings, 2, 2)
+    spellings = f"({{0}} {symbol} {{1}})", f"compare(np.{test.__name__}, {{all}})"
+    return Function(_compare(test), *spellings, f"N({{0}}{_IN_EXCEL.get(symbol, symbol)}{{1}})", 2, 2)
+
+
+def _decimal_comparison(symbol: str, test: np.ufunc) -> Function:
+    return Function(
+        lambda left, right: _compare(test)(decimals.gap(left, right), np.zeros(1)),
+        f"(gap({{all}}) {symbol} 0)",
+        f"compare(np.{test.__name__}, gap({{all}}), 0)",
+        f"N(IF(ABS({{0}}-{{1}})>{_EXCEL_TOLERANCE},{{0}}-{{1}},0){_IN_EXCEL.get(symbol, symbol)}0)",
+        2,
+        2,
+    )
+
+
+def _day_comparison(symbol: str, test: np.ufunc) -> Function:
+    return Function(
+        lambda left, right: _compare(test)(np.floor(left), np.floor(right)),
+        f"(floor({{0}}) {symbol} floor({{1}}))",
+        f"compare(np.{test.__name__}, np.floor({{0}}), np.floor({{1}}))",
+        f"N(INT({{0}}){_IN_EXCEL.get(symbol, symbol)}INT({{1}}))",
+        2,
+        2,
+    )
+
+
+def _decimal_sum(symbol: str, apply: np.ufunc, helper: str) -> Function:
+    size = f"MAX(ABS({{0}}),ABS({{1}}),{decimals.SMALLEST_ROUNDED:G})"
+    return Function(
+        lambda left, right: decimals.rounded_sum(apply(left, right), left, right),
+        f"{helper}({{all}})",
+        f"{helper}({{all}})",
+        f"ROUND({{0}}{symbol}{{1}},MAX({decimals.SUM_DIGITS - 1}-INT(LOG10({size})),0))",
+        2,
+        2,
+    )
+
+
+def _time_sum(symbol: str, apply: np.ufunc) -> Function:
+    in_scripts = f"to_millisecond({{0}} {symbol} {{1}})"
+    in_excel = excel_to_millisecond(f"{{0}}{symbol}{{1}}")
+    return Function(
+        lambda left, right: decimals.to_millisecond(apply(left, right)), in_scripts, in_scripts, in_excel, 2, 2
+    )
+
+
+def excel_to_millisecond(days: str) -> str:
+    """The Excel formula that rounds a number of days to the millisecond."""
+    return f"ROUND(({days})*{decimals.MILLISECONDS_A_DAY},0)/{decimals.MILLISECONDS_A_DAY}"
+
+
+def _in(apply: Callable[[Floats, Floats], Floats], helper: str, excel: str) -> Function:
+    """`x in [...]`. In Excel, {1} is the range of cells that holds the options."""
+    in_scripts = f"{helper}({{all}})"
+    return Function(lambda x, *options: apply(x, np.concatenate(options)), in_scripts, in_scripts, excel, 2, 10_000)
+
+
+def _is_in(x: Floats, options: Floats) -> Floats:
+    return np.where(np.isnan(x), np.nan, np.isin(x, options))
 
 
 def _of_transform(name: str) -> Function:
@@ -76,8 +143,8 @@ def _extreme(name: str, pick: np.ufunc) -> Function:
 
 
 OPERATORS = {
-    "+": _operator("+", np.add),
-    "-": _operator("-", np.subtract),
+    "+": _decimal_sum("+", np.add, "plus"),
+    "-": _decimal_sum("-", np.subtract, "minus"),
     "*": _operator("*", np.multiply),
     "/": _operator("/", np.divide, total=False),
     "^": Function(
@@ -90,19 +157,12 @@ OPERATORS = {
         total=False,
     ),
     "negative": Function(np.negative, "(-{0})", "(-{0})", "-{0}"),
-    "==": _comparison("==", np.equal),
-    "!=": _comparison("!=", np.not_equal),
-    "<": _comparison("<", np.less),
-    "<=": _comparison("<=", np.less_equal),
-    ">": _comparison(">", np.greater),
-    ">=": _comparison(">=", np.greater_equal),
-    "in": Function(
-        lambda x, *options: np.where(np.isnan(x), np.nan, np.isin(x, options)),
-        "among({all})",
-        "among({all})",
-        "",
-        2,
-        10_000,
+    **{symbol: _decimal_comparison(symbol, test) for symbol, test in _TESTS.items()},
+    "in": _in(
+        decimals.is_among,
+        "among_numbers",
+        f"N(SUMPRODUCT((ABS({{0}}-{{1}})<={decimals.RELATIVE_TOLERANCE:G}*ABS({{1}}))"
+        f"*(ABS({{0}}-{{1}})<={decimals.MAX_TOLERANCE}))>0)",
     ),
     "not": Function(_not, "(!{0})", "compare(np.equal, {0}, 0)", "N({0}=0)"),
     "and": Function(
@@ -125,7 +185,7 @@ OPERATORS = {
 FUNCTIONS = {name: _of_transform(name) for name in transforms.FOR_TARGET} | {
     "exp": Function(np.exp, "exp({0})", "np.exp({0})", "EXP({0})", total=False),
     "abs": Function(np.abs, "abs({0})", "np.abs({0})", "ABS({0})"),
-    "round": Function(_round, "rounded({all})", "rounded({all})", "ROUND({all})", 1, 2),
+    "round": Function(decimals.round_half_away, "rounded({all})", "rounded({all})", _EXCEL_ROUND, 1, 2),
     "min": _extreme("min", np.minimum),
     "max": _extreme("max", np.maximum),
     "ifelse": Function(
@@ -142,5 +202,25 @@ FUNCTIONS = {name: _of_transform(name) for name in transforms.FOR_TARGET} | {
     "weekday": _of_date("weekday", 1, "%u", "day_of_week + 1"),
     "number": Function(np.positive, "as.numeric({0})", "pd.to_numeric(column({0}), errors='coerce')", "{0}"),
     "days": Function(np.positive, "{0}", "{0}", "{0}"),
+    "exact": Function(np.positive, "{0}", "{0}", "{0}"),
 }
 ALL = OPERATORS | FUNCTIONS
+_BY_RULE: dict[Rule, dict[str, Function]] = {
+    "decimal": {},
+    "exact": {
+        "+": _operator("+", np.add),
+        "-": _operator("-", np.subtract),
+        **{symbol: _comparison(symbol, test) for symbol, test in _TESTS.items()},
+        "in": _in(_is_in, "among", "N(ISNUMBER(MATCH({0},{1},0)))+0*{0}"),
+    },
+    "time": {"+": _time_sum("+", np.add), "-": _time_sum("-", np.subtract)},
+    "day": {
+        **{symbol: _day_comparison(symbol, test) for symbol, test in _TESTS.items()},
+        "in": _in(lambda x, days: _is_in(np.floor(x), days), "among_days", "N(ISNUMBER(MATCH(INT({0}),{1},0)))+0*{0}"),
+    },
+}
+
+
+def function_of(call: Call) -> Function:
+    """The function that a call in a checked tree stands for, under its rule."""
+    return _BY_RULE[call.rule].get(call.function, ALL[call.function])

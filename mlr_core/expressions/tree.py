@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 KEYWORDS = ("and", "or", "not", "in")
 BARE_NAME = r"(?:[^\W\d]|\.(?=[^\W\d]))[\w.]*"
@@ -10,6 +11,8 @@ COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 PRECEDENCE = {"or": 1, "and": 2, "not": 3, "in": 4, "+": 5, "-": 5, "*": 6, "/": 6, "negative": 7, "^": 8}
 PRECEDENCE |= dict.fromkeys(COMPARISONS, 4)
 _TIGHTEST = 9
+Rule = Literal["decimal", "exact", "time", "day"]
+"""How an operator takes its values: as decimals, as they are stored, to the millisecond, or by whole days."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,8 @@ class Call:
     function: str
     arguments: tuple["Node", ...]
     at: int = field(default=0, compare=False)
+    rule: Rule = field(default="decimal", compare=False)
+    """Checking sets it, from the types of the arguments."""
 
 
 Node = Number | Text | Name | Call
@@ -56,7 +61,12 @@ def names_in(node: Node) -> list[str]:
 
 
 def is_condition(node: Node) -> bool:
-    return isinstance(node, Call) and node.function in (*COMPARISONS, *KEYWORDS, "is_blank", "ifelse")
+    """Whether the outermost step of an expression can be a test, such as a comparison."""
+    if not isinstance(node, Call):
+        return False
+    if node.function == "exact":
+        return is_condition(node.arguments[0])
+    return node.function in (*COMPARISONS, *KEYWORDS, "is_blank", "ifelse")
 
 
 def renamed(node: Node, names: Mapping[str, str]) -> Node:

@@ -24,7 +24,8 @@ from mlr_core.expressions import (
     parse,
     written,
 )
-from mlr_core.expressions.tree import is_condition, walk
+from mlr_core.expressions.conditions import why_no_condition
+from mlr_core.expressions.tree import walk
 from mlr_core.notes import Note
 from mlr_core.preparing.recasting import recast
 from mlr_core.reading import Source, Table
@@ -47,6 +48,11 @@ class Definition:
     kind: Kind
     fills: ColumnFills = ()
     """What stands in for a blank in the columns that it reads: a number, or a level where the column holds text."""
+
+    @cached_property
+    def reads(self) -> list[str]:
+        """The columns that its expression names."""
+        return names_in(self.tree)
 
     @property
     def fillable(self) -> list[str]:
@@ -141,7 +147,7 @@ def with_computed(source: Source, choices: Preparing) -> Source:
         return source
     if not asked:
         return base
-    return _computed(base, asked, define(asked, base.kinds, partial(levels_in, base)))
+    return _computed(base, asked, define(asked, base.kinds, base))
 
 
 def redefined(source: Source, definitions: Sequence[Definition]) -> Source:
@@ -184,9 +190,18 @@ def definitions_in(source: Source) -> tuple[Definition, ...]:
 
 
 def define(
-    asked: Iterable[Computed], kinds: Mapping[str, Kind], levels: Callable[[str], Sequence[str] | None] | None = None
+    asked: Iterable[Computed], kinds: Mapping[str, Kind], source: Source | None = None
 ) -> tuple[Definition, ...]:
-    known, definitions = dict(kinds), []
+    """Check each computed column against those before it. With a `source`, levels are checked against its rows too."""
+    known, definitions = dict(kinds), list[Definition]()
+
+    def levels(column: str) -> Sequence[str] | None:
+        if source is None:
+            return None
+        if known[column] == "number" and any(each.name == column for each in definitions):
+            return levels_in(cast(Source, ComputedBlocks(source, (), tuple(definitions))), column)
+        return levels_in(source, column)
+
     for each in asked:
         if each.name in known:
             raise ChoiceError(f"There already is a column {text.quoted(each.name)}; give the new one another name.")
@@ -198,9 +213,12 @@ def define(
 
 def condition(typed: str, source: Source) -> Node:
     """A filter, checked against the source's columns."""
-    tree, its_type = checked(typed, source.kinds, partial(levels_in, source))
-    if its_type != "number" or (isinstance(tree, Call) and not is_condition(tree)):
-        raise ChoiceError(f"The filter {text.quoted(typed[:80])} is no condition; write one such as age >= 18.")
+    levels = partial(levels_in, source)
+    tree, its_type = checked(typed, source.kinds, levels)
+    if its_type != "number" or why_no_condition(tree, source.kinds, levels):
+        raise ChoiceError(
+            f"The filter {text.quoted(typed[:80])} is no condition; write one such as age >= 18, or x in [1, 2]."
+        )
     return tree
 
 
@@ -219,13 +237,29 @@ def ingredients(columns: Iterable[str], definitions: Sequence[Definition]) -> li
     wanted = dict.fromkeys(columns)
     for each in reversed(definitions):
         if each.name in wanted:
-            wanted |= dict.fromkeys(names_in(each.tree))
+            wanted |= dict.fromkeys(each.reads)
     return list(wanted)
+
+
+def in_order_of_computing(
+    column: str, definition_of: Mapping[str, Definition], at_hand: Collection[str]
+) -> list[Definition]:
+    """The computed columns that must be worked out to get this one, which comes last, given those `at_hand`."""
+    wanted, waiting = set[str](), [column]
+    while waiting:
+        if (name := waiting.pop()) in definition_of and name not in wanted and name not in at_hand:
+            wanted.add(name)
+            waiting += definition_of[name].reads
+    return [each for each in definition_of.values() if each.name in wanted]
 
 
 def made_from(column: str | None, definitions: Sequence[Definition]) -> list[str]:
     """The computed columns that depend on this one."""
-    return [each.name for each in definitions if column in ingredients([each.name], definitions)[1:]]
+    found: dict[str, None] = {}
+    for each in definitions:
+        if any(name == column or name in found for name in each.reads):
+            found[each.name] = None
+    return list(found)
 
 
 def values_of(column: pd.Series) -> Values:

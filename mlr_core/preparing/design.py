@@ -145,6 +145,10 @@ class Design(Frozen):
         return tuple(replace(each, fills=fills.get(each.name, ())) for each in definitions)
 
     @cached_property
+    def definition_of(self) -> dict[str, Definition]:
+        return {each.name: each for each in self.definitions}
+
+    @cached_property
     def condition(self) -> Node | None:
         kinds = dict(self.kinds) | {each.name: each.kind for each in self.definitions}
         return None if self.where is None else checked(self.where, kinds)[0]

@@ -3,11 +3,10 @@
 import hashlib
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from typing import Any, TypeVar
 
 from mlr_core.errors import MlrError
-from mlr_core.preparing.computing import define, levels_in
+from mlr_core.preparing.computing import define
 from mlr_core.preparing.recasting import recast_table
 from mlr_core.project.value import KindChoices, Project, Shelved
 from mlr_core.reading import Table
@@ -90,7 +89,7 @@ def kinds_for(table: Table, recipe: Recipe) -> Kinds:
     known = dict(own)
     for each in choices.all_computed(table.kinds):  # one by one, so that a broken one takes only its own along
         with suppress(MlrError):
-            known[each.name] = define([each], known, partial(levels_in, table))[0].kind
+            known[each.name] = define([each], known, table)[0].kind
     return known
 
 

@@ -13,7 +13,7 @@ from mlr_core.fitting import FitResult
 from mlr_core.fitting.inference import Estimates
 from mlr_core.preparing import Coding, Column, Design, Encoder
 from mlr_core.preparing.coded import CodedRows
-from mlr_core.preparing.computing import values_of
+from mlr_core.preparing.computing import Definition, in_order_of_computing, values_of
 from mlr_core.preparing.encoding import level_codes
 from mlr_core.preparing.plan import Plan
 from mlr_core.values import EVERY_ROW, Flags, Floats, Labels, Positions, dates_of, labels_of, numbers_of
@@ -59,11 +59,17 @@ class Cases:
         return self._columns[name]
 
     def _computed(self, name: str) -> Values:
-        for each in self.fit.own_design.definitions:
-            if each.name == name:
-                values = evaluate(each.filled_tree, self.read, self.count)
-                return numbers_of(pd.Series(dates_of(np.asarray(values)))) if each.kind == "date" else values
-        return Labels(np.full(self.count, -1), [])
+        definition_of = self.fit.own_design.definition_of
+        if name not in definition_of:
+            return Labels(np.full(self.count, -1), [])
+        # Its ingredients come first, in order, so that a long chain of columns needs no deep recursion.
+        for each in in_order_of_computing(name, definition_of, {*self._columns, *self.setting})[:-1]:
+            self._columns[each.name] = self._evaluated(each)
+        return self._evaluated(definition_of[name])
+
+    def _evaluated(self, definition: Definition) -> Values:
+        values = evaluate(definition.filled_tree, self.read, self.count)
+        return numbers_of(pd.Series(dates_of(np.asarray(values)))) if definition.kind == "date" else values
 
     def _within_bounds(self, name: str, values: Values) -> Values:
         """A number is held to its range, and a level that the data lacks becomes the commonest."""
@@ -84,7 +90,10 @@ class Cases:
     def labels(self, name: str) -> Labels:
         if isinstance(values := self.column(name), Labels):
             return values
-        return labels_of(pd.Series(dates_of(values) if self.is_date(name) else values))
+        source = self.fit.design.input_of.get(name)
+        return labels_of(
+            pd.Series(dates_of(values) if self.is_date(name) else values), source.choices if source else ()
+        )
 
     def is_date(self, name: str) -> bool:
         return name in self.fit.design.input_of and self.fit.design.input_of[name].kind == "date"
@@ -199,9 +208,12 @@ def columns_of(design: Design) -> list[str]:
 
 def arrays_of(design: Design, frame: pd.DataFrame) -> dict[str, Values]:
     """Those of a table's columns that the design reads."""
-    categories = {each.column for each in design.inputs if each.kind == "category"}
+    categories = {each.column: each.choices for each in design.inputs if each.kind == "category"}
     names = (name for name in columns_of(design) if name in frame)
-    return {name: labels_of(frame[name]) if name in categories else values_of(frame[name]) for name in names}
+    return {
+        name: labels_of(frame[name], categories[name]) if name in categories else values_of(frame[name])
+        for name in names
+    }
 
 
 def count_of(setting: Setting) -> int:

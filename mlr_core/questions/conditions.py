@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Literal
 
@@ -72,9 +72,9 @@ def _ways(node: Node, categories: set[str]) -> list[list[Margin]]:
             return together([_ways(each, categories) for each in arguments])
         case Call("or", arguments):
             return [way for each in arguments for way in _ways(each, categories)]
-        case Call("not", (Call(function, arguments),)) if function in _OPPOSITES:
+        case Call("not", (Call(function, arguments) as negated,)) if function in _OPPOSITES:
             parts = tuple(Call("not", (each,)) for each in arguments) if function in ("and", "or") else arguments
-            return _ways(Call(_OPPOSITES[function], parts), categories)
+            return _ways(replace(negated, function=_OPPOSITES[function], arguments=parts), categories)
         case Call(_, arguments) if any(_is_text(each, categories) for each in arguments):
             pass
         case Call("in", (subject, *options)):

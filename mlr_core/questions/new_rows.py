@@ -142,7 +142,7 @@ class RowReader:
         if rules is None or rules.scale or rules.labels or (rules.unit == "%" and len(cells) > 1):
             return None
         if source and source.choices:
-            names = [None if _is_blank(cell) else label_of(cell) for cell in cells]
+            names = [None if _is_blank(cell) else label_of(cell, source.choices) for cell in cells]
             if all(each is None or each in source.choices for each in names):
                 codes = [-1 if each is None else at for at, each in enumerate(names)]
                 return Labels(np.array(codes), [each or source.choices[0] for each in names])

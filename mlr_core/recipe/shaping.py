@@ -62,11 +62,13 @@ def _rules_but(choices: Preparing, column: str) -> tuple[ColumnRule, ...]:
 
 def columns_behind(columns: Iterable[str], choices: Preparing) -> set[str]:
     """These, and all that they are computed from."""
-    defined, found = {each.name: each.expression for each in choices.compute}, set(columns)
-    for column in list(found):
-        if (expression := _definition(column, defined)) is not None:
-            earlier = choices.but(compute=tuple(each for each in choices.compute if each.name != column))
-            found |= columns_behind(names_in(parse(expression)), earlier)
+    defined = {each.name: each.expression for each in choices.compute}
+    found, waiting = set[str](), list(columns)
+    while waiting:
+        if (column := waiting.pop()) not in found:
+            found.add(column)
+            expression = _definition(column, defined)
+            waiting += [] if expression is None else names_in(parse(expression))
     return found
 
 

@@ -88,6 +88,54 @@ def skewed(formula, **options):
     return Study(data, formula=formula, **options)
 
 
+def thresholds():
+    """Every row lies on a threshold or next to one, where binary arithmetic falls on either side."""
+    random, data = np.random.default_rng(7), frame()
+    pre = random.choice([0.4, 1.1, 5.3, 8.8, 1000000.4], len(data))
+    start = pd.Timestamp("2024-03-29") + pd.to_timedelta(random.integers(0, 96 * 60, len(data)), "min")
+    data = data.assign(
+        pre=pre,
+        post=(pre + random.choice([0.2, 0.3, 0.4], len(data))).round(1),
+        tenths=random.integers(1, 9, len(data)),
+        start=start,
+        end=start + pd.to_timedelta(random.choice([440, 480, 500], len(data)), "min"),
+    )
+    conditions = [
+        "post - pre >= 0.3",
+        "tenths * 0.1 <= 0.3",
+        "tenths * 0.1 in [0.6, 0.7]",
+        "round(tenths * 0.35 - 0.1, 1) == 0.3",
+        "hours * tenths >= 32",
+        'start <= "2024-03-30"',
+        'end == "2024-03-31"',
+        'end in ["2024-03-29", "2024-04-01"]',
+    ]
+    formula = "y ~ C(hours) + " + " + ".join(f"I({each})" for each in conditions)
+    return Study(data, formula=formula, compute={"hours": "(end - start) * 24"}, where="post - pre <= 0.4")
+
+
+def long_expressions():
+    """A sum of 60 columns, 90 steps inside one another, a list of 1,400 numbers, and a chain of 150 columns."""
+    random = np.random.default_rng(8)
+    items = pd.DataFrame(random.uniform(0, 9, (len(frame()), 60)).round(1)).add_prefix("item")
+    compute = {
+        "score": " + ".join(items),
+        "deep": "sqrt(" * 90 + "w" + ")" * 45 + " * x" + ")" * 45 + " * w",
+        "listed": f"z * 200 in {list(range(10_000, 11_400))}".replace(" ", "").replace("in", " in "),
+        "link0": "x",
+    }
+    compute |= {f"link{at}": f"link{at - 1} + w / 100" for at in range(1, 151)}
+    return Study(frame().join(items), formula="y ~ score + deep + listed + link150", compute=compute)
+
+
+def clashing_names():
+    """Columns that are called as a script's own variables, terms and dummies are."""
+    names = {"z": "knots1", "near": "log(x)", "holed": "gsouth", "w": "step1", "firm": "formula", "size": "X"}
+    data = frame().assign(holed=lambda data: np.sin(data.z), near=lambda data: np.cos(data.z)).rename(columns=names)
+    formula = "y ~ ns(step1, 3) + knots1 + log(x) + `log(x)` + g + gsouth + formula + X"
+    return Study(data, formula=formula, se="hc1")
+
+
 RANKED = Recipe().with_rule("size", ranks=("small", "medium", "large")).with_rule("shop", merge_below=5)
 KINDS = {
     "plain": lambda: study("y ~ x + z + g", reference={"g": "south"}, test_size=0.2),
@@ -135,6 +183,9 @@ KINDS = {
     "cluster": lambda: study("y ~ x + h", cluster="firm", weights="w"),
     "hac": lambda: study("y ~ x + h", se="hac", order="day", exclude_rows=[4]),
     "awkward": awkward,
+    "thresholds": thresholds,
+    "long_expressions": long_expressions,
+    "clashing_names": clashing_names,
 }
 
 

@@ -41,6 +41,7 @@ TYPED = {
     "odd_pair": ("overlapping", {"x": 8.5, "near": 2}),
     "confidence": ("plain", {"Confidence": 0.5}),
 }
+ON_THRESHOLDS = range(12)
 
 
 @cache
@@ -76,6 +77,8 @@ def typed_in(kind, changes):
 def recalculated(tmp_path_factory):
     folder = tmp_path_factory.mktemp("office")
     cases = {kind: (kind, a_row(kind).to_dict("records")[0]) for kind in CALCULATED} | UNUSABLE | TYPED
+    rows = model_of("thresholds").rows.block.to_dict("records")
+    cases |= {f"threshold{row}": ("thresholds", rows[row]) for row in ON_THRESHOLDS}
     for name, (kind, changes) in cases.items():
         typed_in(kind, changes).save(folder / f"{name}.xlsx")
     command = [
@@ -107,6 +110,23 @@ def test_the_formulas_give_the_models_prediction_and_both_intervals(kind, recalc
         results(recalculated(kind)), ours.iloc[:5].astype(float), 1e-7 if "far" in kind else 1e-9
     )
     assert not recalculated(kind)["Calculator"]["A7"].value.strip()
+
+
+@needs_office
+@pytest.mark.parametrize("row", ON_THRESHOLDS)
+def test_the_formulas_take_decimals_and_days_as_the_model_does(row, recalculated):
+    model = model_of("thresholds")
+    ours = model.predict(model.rows.block.iloc[[row]]).iloc[0]
+    np.testing.assert_allclose(results(recalculated(f"threshold{row}")), ours.iloc[:5].astype(float), 1e-9)
+
+
+def longest_formula(content):
+    cells = (cell.value for sheet in opened(content) for row in sheet.iter_rows() for cell in row)
+    return max(len(getattr(cell, "text", str(cell))) for cell in cells)
+
+
+def test_no_formula_grows_with_a_list():
+    assert longest_formula(workbook("long_expressions")) < 1_000
 
 
 @needs_office

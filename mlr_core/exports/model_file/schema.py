@@ -12,6 +12,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from mlr_core import limits, text
+from mlr_core.expressions.migration import keeping_its_meaning, keeping_their_values
 from mlr_core.preparing import Coding, Design, Input
 from mlr_core.questions.cases import numbers_in
 from mlr_core.recipe import Computed, Frozen, Interval, Kind, Reading, Recipe, TargetTransform, Term, Variable
@@ -193,7 +194,18 @@ class ModelFile(Frozen):
     def design(self) -> Design:
         target = Variable(column=self.target.column, transform=self.target.transform)
         same = {name: getattr(self, name) for name in Design.model_fields.keys() - {"target", "terms", "absorbed"}}
+        if self.format < 3:
+            same |= self._expressions_of_format_2()
         return Design(target=target, terms=self.candidates, **same)
+
+    def _expressions_of_format_2(self) -> dict[str, object]:
+        """The computed columns and the filter, rewritten to give the values that the model was fitted on."""
+        categories = [each.column for each in self.derived if each.kind == "category"]
+        kept = keeping_their_values({each.name: each.expression for each in self.computed}, categories)
+        return {
+            "computed": tuple(each.but(expression=kept[each.name]) for each in self.computed),
+            "where": self.where and keeping_its_meaning(self.where, is_filter=True),
+        }
 
     @model_validator(mode="after")
     def _columns_are_described(self) -> Self:

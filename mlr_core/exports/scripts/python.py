@@ -6,12 +6,13 @@ from itertools import groupby
 
 from mlr_core.exports.scripts.table import BOUNDED, LevelMatch, ScriptTable, literal, wrapped
 from mlr_core.expressions import Node
-from mlr_core.expressions.spelling import helpers, spelled
+from mlr_core.expressions.spelling import Speller, helpers
 from mlr_core.fitting.rows import FULL_LEVERAGE
 from mlr_core.preparing import Column
 from mlr_core.recipe import Variable
 
 _FEWEST_IN_LOOP = 3
+_COLUMNS_BETWEEN_COPIES = 25
 
 _IMPORTS = """\
 from pathlib import Path
@@ -54,12 +55,18 @@ def python_script(table: ScriptTable) -> str:
     return "\n".join([*table.heading("NumPy, pandas and statsmodels"), "", *imports, "", *body, ""])
 
 
-def _code(tree: Node) -> str:
-    return spelled(tree, "python", lambda header: f"data[{literal(header)}]", literal)
+def _statements(tree: Node, before: str, after: str = "") -> list[str]:
+    speller = Speller("python", lambda header: f"data[{literal(header)}]", literal)
+    return speller.lines(tree, before, after)
 
 
 def _computed(trees: Mapping[str, Node]) -> list[str]:
-    return [f"data[{literal(header)}] = {_code(tree)}" for header, tree in trees.items()]
+    lines = []
+    for place, (header, tree) in enumerate(trees.items(), 1):
+        lines += _statements(tree, f"data[{literal(header)}] = ")
+        if place % _COLUMNS_BETWEEN_COPIES == 0:
+            lines.append("data = data.copy()  # or pandas warns that the table is fragmented")
+    return lines
 
 
 def _predicting(table: ScriptTable) -> list[str]:
@@ -90,7 +97,7 @@ def _predicting(table: ScriptTable) -> list[str]:
 def _computing(table: ScriptTable) -> list[str]:
     lines = _computed(table.computed)
     if table.condition:
-        lines.append(f"data = data[column({_code(table.condition)}).fillna(0) != 0]")
+        lines += _statements(table.condition, "data = data[column(", ").fillna(0) != 0]")
     lines = [*helpers(lines, "python"), *lines]
     if table.knots:
         lines += [_SPLINE, *(wrapped(f"{name} = [", map(repr, knots), "]") for name, knots in table.knots.values())]

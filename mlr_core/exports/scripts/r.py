@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 
 from mlr_core.exports.scripts.table import BOUNDED, LevelMatch, ScriptTable, literal, wrapped
 from mlr_core.expressions import Node
-from mlr_core.expressions.spelling import helpers, spelled
+from mlr_core.expressions.spelling import Speller, helpers
 from mlr_core.fitting.rows import FULL_LEVERAGE
 from mlr_core.preparing import Column
 from mlr_core.recipe import Variable
@@ -69,14 +69,39 @@ class _Script:
         self.table, self.model = table, table.model
         self.names: dict[str, str] = {}
         """By header: the column's name in R."""
-        headers = [*table.frame.columns, *table.computed]
-        for header in headers:
-            name = header
-            if not _QUOTABLE.fullmatch(header):
-                name = re.sub(r"\W+", "_", header, flags=re.ASCII).strip("_")[:40]
-                while not name or name in headers or name in self.names.values():
-                    name += "x"
-            self.names[header] = name
+        self._tried: set[str] = set()
+        self._headers = [*table.frame.columns, *table.computed]
+        for header in self._headers:
+            self.names[header] = header if _QUOTABLE.fullmatch(header) else self._free_name(header)
+        while clashing := self._clashing():
+            self.names[clashing] = self._free_name(self.names[clashing])
+
+    def _free_name(self, header: str) -> str:
+        """A plain name like this one, which no column has."""
+        name = re.sub(r"\W+", "_", header, flags=re.ASCII).lstrip("_")[:40].rstrip("_")
+        while not name or name in self._headers or name in self.names.values() or name in self._tried:
+            name += "x"
+        self._tried.add(name)
+        return name
+
+    def _clashing(self) -> str | None:
+        """A header whose name in R also means something else in the formula or among the coefficients."""
+        table = self.table
+        parts = [part for column in self.model.solution.encoded[0] for part, _ in column.parts]
+        variables = {self.model.target, *parts, *(part.but(basis=0) for part in parts)}
+        calls = {self._in_formula(each) for each in variables} - {self.symbol(header) for header in self.names}
+        # A formula looks among the columns first, and a model frame names a call such as log(x) by its text.
+        taken = {name for name, _ in table.knots.values()} | {call.replace(" ", "") for call in calls}
+        for header, name in self.names.items():
+            if name.replace(" ", "") in taken:
+                return header
+        # R calls a dummy by its column and its level, so the column x1 and the level 1 of x would share a name.
+        owners: dict[str, str] = {}
+        for header in dict.fromkeys(table.headers.values()):
+            for level in table.levels.get(header, {"": ""}).values():
+                if owners.setdefault(self.symbol(header) + level, header) != header:
+                    return header
+        return None
 
     def symbol(self, header: str) -> str:
         name = self.names[header]
@@ -100,17 +125,20 @@ class _Script:
         levels = (literal(spellings[level]) for level in sorted(spellings, key=lambda level: level != reference))
         return wrapped(f"{column} <- factor({column}, c(", levels, "))")
 
-    def _code(self, tree: Node) -> str:
+    def _statements(self, tree: Node, before: str, after: str = "") -> list[str]:
         def column(header: str) -> str:
             cells = f"data${self.symbol(header)}"
             return f"as.character({cells})" if header in self.table.levels else cells
 
-        return spelled(tree, "r", column, literal)
+        return Speller("r", column, literal).lines(tree, before, after)
 
     def _computed(self, trees: Mapping[str, Node]) -> Iterator[str]:
         for header, tree in trees.items():
-            code, is_text = self._code(tree), header in self.table.texts
-            yield f"data${self.symbol(header)} <- {code if is_text else f'as.numeric({code})'}"
+            assignment = f"data${self.symbol(header)} <- "
+            if header in self.table.texts:
+                yield from self._statements(tree, assignment)
+            else:
+                yield from self._statements(tree, f"{assignment}as.numeric(", ")")
             if header in self.table.levels:
                 yield self._factor(header)
 
@@ -142,7 +170,7 @@ class _Script:
     def computing(self) -> list[str]:
         table, lines = self.table, list(self._computed(self.table.computed))
         if table.condition:
-            lines.append(f"data <- data[which(rep_len({self._code(table.condition)} != 0, nrow(data))), ]")
+            lines += self._statements(table.condition, "data <- data[which(rep_len(", " != 0, nrow(data))), ]")
         lines = [*helpers(lines, "r"), *lines]
         if table.knots:
             lines.append(_SPLINE)

@@ -16,7 +16,7 @@ from mlr_core.expressions import Node, names_in, renamed
 from mlr_core.fitting.covariance import LEVERAGE_POWERS
 from mlr_core.model import Model
 from mlr_core.preparing import Coding
-from mlr_core.preparing.computing import ingredients, values_of
+from mlr_core.preparing.computing import in_order_of_computing, ingredients, values_of
 from mlr_core.preparing.encoding import labels_for, level_codes, numbers_for
 from mlr_core.preparing.split import time_order
 from mlr_core.printing import display
@@ -112,7 +112,10 @@ class ScriptTable:
     def _replayed(self, column: str) -> str | None:
         """The header of a column just as it was read or computed; None if the table cannot hold it so."""
         if column not in self._as_read:
-            self._as_read[column] = self._add_as_read(column)
+            # Its ingredients come first, in order, so that a long chain of columns needs no deep recursion.
+            chain = in_order_of_computing(column, self.design.definition_of, self._as_read)
+            for name in [each.name for each in chain] or [column]:
+                self._as_read[name] = self._add_as_read(name)
         return self._as_read[column]
 
     def _add_as_read(self, column: str) -> str | None:

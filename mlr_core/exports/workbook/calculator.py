@@ -209,9 +209,9 @@ class Calculator:
         if source.choices:
             rule = {"validate": "list", "source": f"={self.formulas.choices[source.column]}"}
             sheet.data_validation(row, 1, row, 1, rule | {"error_message": "Choose a level from the list."})
-        if coded := self.formulas.cells_of(source.column):
+        if unusable := self.formulas.unusable(source.column):
             beyond = f'IF({self._beyond(source, cell)},"{BEYOND}"," ")'
-            mark = f'IF(ISERROR({"+".join(coded)}),"{_ASK[source.kind]}",{beyond})'
+            mark = f'IF({unusable},"{_ASK[source.kind]}",{beyond})'
         else:
             mark = f'IF(N({cell})>0," ","Needed for the interval for one case")'
         sheet.write_formula(row, 3, f"={mark}", style(_WARNING), " ")

@@ -1,13 +1,14 @@
 """Computed columns and the filter as cells, one for each operation. Texts are numbered, and a blank is an error."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from mlr_core.exports.workbook.sheets import Sheets, moved_date
 from mlr_core.expressions import Call, Name, Node, Number, Text, evaluate, written
-from mlr_core.expressions.functions import ALL
+from mlr_core.expressions.functions import excel_to_millisecond, function_of
 from mlr_core.expressions.tree import walk
+from mlr_core.preparing.computing import in_order_of_computing
 from mlr_core.questions.cases import Cases
 from mlr_core.transforms.dates import EXCEL_1970
 from mlr_core.values import Labels
@@ -26,11 +27,13 @@ class ExpressionCells:
         self.texts = {name: code for code, name in enumerate(dict.fromkeys([*typed, *levels]), 1)}
 
     def column(self, name: str) -> str:
+        """The cell that holds a column's value. Its ingredients are written first, however long their chain is."""
         if name not in self.columns:
-            formula = self.cell(self._trees[name]) if name in self._trees else self._raw(name)
-            self.columns[name] = self._sheets.line(
-                name, formula, self._value(Name(name)), array=name not in self._trees
-            )
+            for each in in_order_of_computing(name, self._design.definition_of, self.columns):
+                formula = self.cell(self._trees[each.name])
+                self.columns[each.name] = self._sheets.line(each.name, formula, self._value(Name(each.name)))
+            if name not in self._trees:
+                self.columns[name] = self._sheets.line(name, self._raw(name), self._value(Name(name)), array=True)
         return self.columns[name]
 
     def cell(self, node: Node) -> str:
@@ -48,13 +51,19 @@ class ExpressionCells:
         match node:
             case Call("number", (Name(name),)) if name in self._inputs:
                 return f'IF({self._inputs[name]}="",NA(),{self._inputs[name]}+0)'
-        arguments = [self.cell(each) for each in node.arguments]
-        if node.function == "in":
-            options = ",".join(each.strip("()") for each in arguments[1:])
-            return f"N(ISNUMBER(MATCH({arguments[0]},{{{options}}},0)))+0*{arguments[0]}"
-        if node.function == "round":
-            arguments = [*arguments, "0"][:2]
-        return ALL[node.function].excel.format(*arguments, all=",".join(arguments))
+            case Call("in", (subject, *options)):
+                arguments = [self.cell(subject), self._options(subject, options)]
+            case Call("round", (number,)):
+                arguments = [self.cell(number), "0"]
+            case _:
+                arguments = [self.cell(each) for each in node.arguments]
+        return function_of(node).excel.format(*arguments, all=",".join(arguments))
+
+    def _options(self, subject: Node, options: Sequence[Node]) -> str:
+        """The range of cells that holds a list, which may be too long for a formula."""
+        values = np.array([self._value(each) for each in options])
+        [cells] = self._sheets.table(f"The list for {written(subject)[:200]}", Option=values)
+        return cells
 
     def _raw(self, name: str) -> str:
         if (cell := self._inputs.get(name)) is None:
@@ -63,7 +72,7 @@ class ExpressionCells:
             case "number":
                 return f'IF({cell}="",NA(),{cell}+0)'
             case "date":
-                return f"{moved_date(cell)}-{EXCEL_1970}"
+                return excel_to_millisecond(f"{moved_date(cell)}-{EXCEL_1970}")
         known = self._design.known_levels(name)
         codes = [self.texts[level] for level in known]
         return f'IF({cell}="",NA(),IFERROR({self._sheets.lookup(name, known, codes, cell)[0]},0))'

@@ -17,9 +17,14 @@ from mlr_core.questions.cases import Cases
 from mlr_core.recipe import Variable
 from mlr_core.transforms import spline
 from mlr_core.transforms.dates import EXCEL_1970
-from mlr_core.values import Floats, Labels
+from mlr_core.values import BLANK_LEVEL, LEVEL_DIGITS, MIN_LEVEL_DECIMALS, Floats, Labels
 
 _FIRST_WEIGHT = 3
+_MAX_CELLS_IN_A_SUM = 100
+"""A formula holds at most 8,192 characters."""
+# As `values.label_of`: the level with every digit of the value, or else the one that the value rounds to.
+_LEVEL_DECIMALS = f"MAX({LEVEL_DIGITS - 1}-INT(LOG10(MAX(ABS({{value}}),1E-290))),{MIN_LEVEL_DECIMALS})"
+_NEAREST_LEVEL = f"IFERROR(MATCH({{value}},{{keys}},0),MATCH(ROUND({{value}},{_LEVEL_DECIMALS}),{{keys}},0))"
 
 
 class ModelFormulas(Sheets):
@@ -117,9 +122,17 @@ class ModelFormulas(Sheets):
         name, expressions = coding.variable.column, self.expressions
         if kind != "category":
             return f"({expressions.column(name)}+{EXCEL_1970})" if kind == "date" else expressions.column(name)
-        is_text = isinstance(self.case.column(name), Labels)
-        keys = ",".join(str(expressions.texts.get(level, -1)) if is_text else level for level in levels)
-        return f"INDEX({{{','.join(map(str, _codes(coding, levels)))}}},MATCH({expressions.column(name)},{{{keys}}},0))"
+        value = expressions.column(name)
+        if isinstance(self.case.column(name), Labels):
+            keys, place = (
+                {level: float(expressions.texts.get(level, -1)) for level in levels},
+                "MATCH({value},{keys},0)",
+            )
+        else:
+            keys, place = {level: float(level) for level in levels if level != BLANK_LEVEL}, _NEAREST_LEVEL
+        numbers, codes = np.array(list(keys.values())), np.array(_codes(coding, list(keys)))
+        key_cells, code_cells = self.table(f"The levels of {name}", Level=numbers, Code=codes)
+        return f"INDEX({code_cells},{place.format(value=value, keys=key_cells)})"
 
     def _transformed(self, coding: Coding, formula: str) -> str:
         function = coding.variable.function
@@ -144,14 +157,22 @@ class ModelFormulas(Sheets):
             cells[column] = self.line(column.name, f"{a}+{gap}*({b}+{gap}*({c}+{gap}*{d}))", height)
         return cells
 
-    def cells_of(self, column: str) -> list[str]:
-        """Those that are errors if this input cannot be used."""
+    def unusable(self, column: str) -> str | None:
+        """The test that an input cannot be used; None if no term reads it."""
         design = self.model.own_design
-        direct = [cell for variable, cell in self.variables.items() if variable.column == column]
-        through = (cell for each, cell in self.variables.items() if column in design.raw_columns(each.column))
-        if direct or column not in design.input_of:
-            return direct
-        return [f"IF(ISERROR({'+'.join(through)}),{self.expressions.column(column)},0)"]
+        if direct := [cell for variable, cell in self.variables.items() if variable.column == column]:
+            return self._any_error(direct)
+        if column not in design.input_of:
+            return None
+        readers = design.read_by(column)
+        through = [cell for variable, cell in self.variables.items() if variable.column in readers]
+        return f"AND({self._any_error(through)},ISERROR({self.expressions.column(column)}))"
+
+    def _any_error(self, cells: Sequence[str]) -> str:
+        if len(cells) > _MAX_CELLS_IN_A_SUM:
+            groups = (cells[at : at + _MAX_CELLS_IN_A_SUM] for at in range(0, len(cells), _MAX_CELLS_IN_A_SUM))
+            cells = [self.line("An error if one of these is", f"0*({'+'.join(group)})", 0) for group in groups]
+        return f"ISERROR({'+'.join(cells)})"
 
 
 def _codes(coding: Coding, levels: Sequence[str]) -> list[int]:

@@ -1,0 +1,58 @@
+"""Arithmetic and comparisons on numbers as people write them, in decimals, although they are stored in binary.
+
+Each function here has a twin in `spelling` for R and Python, and one in `functions` for Excel.
+"""
+
+import numpy as np
+
+from mlr_core.values import Floats
+
+SUM_DIGITS = 15
+"""Any decimal of this many significant digits survives being stored."""
+RELATIVE_TOLERANCE = 5e-14
+MAX_TOLERANCE = 0.001
+"""However large two numbers are, they are different if they are further apart than this."""
+MIN_HALF_TOLERANCE = 5e-10
+MILLISECONDS_A_DAY = 86_400_000
+SMALLEST_ROUNDED = 1e-290
+"""Below this size, the power of ten that rounding needs would overflow."""
+
+
+def rounded_sum(total: Floats, left: Floats, right: Floats) -> Floats:
+    """A sum or difference, rounded at the 15th digit of the larger of its parts, so that 0.7 − 0.4 is 0.3."""
+    if np.array_equal(total, np.rint(total), equal_nan=True):
+        return total
+    size = np.maximum(np.maximum(np.abs(left), np.abs(right)), SMALLEST_ROUNDED)
+    decimals = np.maximum(SUM_DIGITS - 1 - np.floor(np.log10(size)), 0)
+    scale = 10.0**decimals
+    return np.asarray(np.rint(total * scale) / scale)
+
+
+def to_millisecond(days: Floats) -> Floats:
+    """A moment or a length of time in days, rounded to the millisecond."""
+    return np.asarray(np.rint(days * MILLISECONDS_A_DAY) / MILLISECONDS_A_DAY)
+
+
+def gap(left: Floats, right: Floats) -> Floats:
+    """`left` less `right`, or zero where they agree to about 13 significant digits."""
+    difference = left - right
+    tolerance = np.minimum(RELATIVE_TOLERANCE * np.abs(right), MAX_TOLERANCE)
+    return np.where(np.abs(difference) <= tolerance, 0.0, difference)
+
+
+def is_among(x: Floats, options: Floats) -> Floats:
+    """1 where a number has no `gap` to one of the options, otherwise 0. A blank stays blank."""
+    options = np.sort(options)
+    above = np.minimum(np.searchsorted(options, x), len(options) - 1)
+    below = np.maximum(above - 1, 0)
+    found = (gap(x, options[above]) == 0) | (gap(x, options[below]) == 0)
+    return np.where(np.isnan(x), np.nan, found)
+
+
+def round_half_away(x: Floats, digits: Floats | float = 0.0) -> Floats:
+    """Round as a spreadsheet does: a half goes away from zero, also where it is stored as a hair less."""
+    scale = 10.0 ** np.trunc(digits)
+    size = np.abs(x) * scale
+    whole = np.floor(size)
+    tolerance = np.clip(RELATIVE_TOLERANCE * size, MIN_HALF_TOLERANCE, MAX_TOLERANCE)
+    return np.asarray(np.sign(x) * (whole + (size - whole >= 0.5 - tolerance)) / scale)
