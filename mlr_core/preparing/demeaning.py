@@ -44,6 +44,8 @@ def redundant_among(codes: Sequence[Positions], levels: Sequence[int]) -> list[b
 
 def rank_of(codes: Sequence[Positions]) -> int:
     """The rank of the dummies of these categories. Every level must have a row."""
+    if len(codes) == 1:
+        return int(codes[0].max()) + 1
     return solve_effects(codes, None, [np.zeros((each.max() + 1, 1)) for each in codes]).rank
 
 

@@ -55,3 +55,8 @@ def test_a_file_that_would_not_open_is_not_written(tmp_path, monkeypatch):
     with pytest.raises(ModelFileError, match=r"not saved.*absorbed effects"):
         mlr.save_model(model, path)
     assert path.read_text() == "the earlier file"
+
+
+def test_format_2_opens_where_clustering_made_a_term_of_an_absorbed_number():
+    old = mlr.load_model(HERE / "format-2-absorbed-term.json")
+    assert old.terms == ["x"] and old.predict({"x": 1, "firm": 3}).predicted[0] == pytest.approx(3.72377780933296)
