@@ -19,7 +19,7 @@ from starlette.websockets import WebSocketClose
 
 from mlr_app import streamlit_internals
 from mlr_app.state.store import COOKIE, STORE, is_browser_id
-from mlr_core.reading.header import cell_type
+from mlr_core.reading.top_rows import cell_type
 
 SWEEP_SECONDS = 60
 REDRAW_SECONDS = 2

@@ -45,7 +45,7 @@ class Study:
     target, terms : the column to explain and the candidates; by default every usable column
     formula : both at once, such as ``"log(y) ~ a + I(a^2) + b * `c d`"``
     compute : new columns by name, such as ``{"age": "2015 - built"}``; each may use those before it
-    categorical : columns of numbers to code as categories
+    categorical : columns of numbers or dates to code as categories
     reference : the reference level of some categories, by column
     exclude_rows : source row numbers, from 1
     recipe : choices to start from
@@ -80,6 +80,7 @@ class Study:
         self.source = with_computed(self.source, recipe.preparing)
         for column in _names(categorical):
             recipe = recipe.with_rule(column, categorical=True)
+        recipe = self._with_dates_as_categories(recipe)
         for column, level in (reference or {}).items():
             recipe = recipe.with_rule(column, reference=str(level))
         if rows := tuple(sorted(set(exclude_rows))):
@@ -96,10 +97,24 @@ class Study:
         if formula is not None:
             if target is not None or terms is not None:
                 raise ChoiceError("A formula names the target and the terms itself; give one or the other.")
-            recipe = self._with_formula(recipe, formula)
+            recipe = self._with_dates_as_categories(self._with_formula(recipe, formula))
         self.source = with_computed(self.source, recipe.preparing)
         candidates.check_names(recipe.preparing, self.source.kinds)
         self.recipe = recipe
+
+    def _with_dates_as_categories(self, recipe: Recipe) -> Recipe:
+        """Read the source again where a category was asked for and its cells, such as 05-10-15, passed for dates."""
+        asked = [rule.column for rule in recipe.preparing.rules if rule.categorical]
+        dates = [column for column in asked if self.source.kinds.get(column) == "date"]
+        if not dates or recipe.reading.first_edition:
+            return recipe
+        for column in dates:
+            if any(each.name == column for each in recipe.preparing.compute):
+                raise ChoiceError(f"{text.quoted(column)} is a computed date; use its year, month or weekday.")
+            recipe = recipe.but(reading=recipe.reading.with_kind(column, "category"))
+            recipe = recipe.with_rule(column, categorical=False)
+        self.source = with_computed(self.source.reread(recipe.reading), recipe.preparing)
+        return recipe
 
     def _with_formula(self, recipe: Recipe, formula: str) -> Recipe:
         def usable(target: str) -> list[str]:

@@ -29,6 +29,8 @@ class ReadingOptions:
     """One character, or comma, semicolon, tab, space, bar or none."""
     header_row: int | None = None
     """The line or sheet row with the column names; 0 when there are none."""
+    name_rows: int | None = None
+    """How many rows the names are wrapped over; --header-row is the last of them."""
     units_row: Annotated[bool | None, Parameter(negative="--no-units-row")] = None
     """Whether the row under the names holds units, not data."""
     footer_rows: int | None = None
@@ -49,6 +51,8 @@ class ReadingOptions:
     """Keep codes such as -999 or 999 as numbers."""
     na: Repeated = None
     """level or blank: what NA is among words; COLUMN=level for one column."""
+    formulas: Repeated = None
+    """blank or zero, for a workbook's formulas that were never calculated; COLUMN=blank for one column."""
     keep_spellings: bool = False
     """Keep apart levels that differ only in case or spacing."""
     rename: Repeated = None
@@ -64,6 +68,7 @@ class ReadingOptions:
             encoding=self.encoding,
             delimiter=self.delimiter and _DELIMITERS.get(self.delimiter, self.delimiter),
             header_row=self.header_row,
+            name_rows=self.name_rows,
             units_row=self.units_row,
             footer_rows=self.footer_rows,
             find_missing_codes=False if self.keep_missing_codes else None,
@@ -76,6 +81,7 @@ class ReadingOptions:
             ("--dates", self.dates, "day_first", _ORDERS),
             ("--times", self.times, "minutes_first", {"h:mm": False, "m:ss": True}),
             ("--na", self.na, "na_is_level", _NA),
+            ("--formulas", self.formulas, "blank_formulas", {"blank": True, "zero": False}),
         ):
             for column, _, word in (words.rpartition("=") for words in typed or ()):
                 if word not in meanings:
@@ -106,6 +112,7 @@ OPTION_FOR = {
     "encoding": "--encoding NAME",
     "delimiter": "--delimiter MARK",
     "header_row": "--header-row N",
+    "name_rows": "--name-rows N",
     "units_row": "--units-row, --no-units-row",
     "footer_rows": "--footer-rows N",
     "decimal": "--decimal point|comma",
@@ -116,6 +123,8 @@ OPTION_FOR = {
     "find_missing_codes": "--keep-missing-codes",
     "na_is_level": "--na level|blank",
     "fold_levels": "--keep-spellings",
+    "blank_formulas": "--formulas blank|zero",
+    "scale": "--scale COLUMN=FACTOR",
     "kinds": "--kind COLUMN=KIND",
 }
 """The option that sets each field of `Reading`."""

@@ -1,5 +1,6 @@
 """The table as preparing leaves it: cleaned, or coded as the model's columns. Both keep the rows held out."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -13,9 +14,30 @@ from mlr_core.notes import Note
 from mlr_core.parallel import in_parallel
 from mlr_core.preparing import Encoder, Prepared
 from mlr_core.preparing.ledger import FIRST_REASON
+from mlr_core.preparing.steps.base import Fills
 from mlr_core.preparing.steps.blanks import filled_numbers
 from mlr_core.reading import Table, kind_of, read
+from mlr_core.reading.numerals import times
+from mlr_core.strings import as_series
 from mlr_core.values import blanks_of, labels_of, numbers_of
+
+_PLAIN_NUMBER = r"-?\d+(\.\d+)?"
+_ISO_TIME_WITH_ZONE = r"(?i)\d{4}-\d\d-\d\d.*:\d\d(?:\.\d+)? *(?:z|utc|gmt|[+-]\d\d(?::?\d\d)?)"
+
+
+def with_fills(frame: pd.DataFrame, fills: Fills) -> pd.DataFrame:
+    """The rows with their blanks filled, in numbers and in categories."""
+    frame = frame.copy(deep=False)
+    for column, fill in fills.items():
+        if not blanks_of(frame[column]).any():
+            continue
+        if isinstance(fill, str):
+            labels = labels_of(frame[column]).filled(fill)
+            ordered = isinstance(kind := frame[column].dtype, pd.CategoricalDtype) and bool(kind.ordered)
+            frame[column] = pd.Categorical.from_codes(labels.codes, pd.Index(labels.names), ordered=ordered)
+        else:
+            frame[column] = filled_numbers(frame, column, fills)
+    return frame
 
 
 def kept_rows(prepared: Prepared) -> pd.DataFrame:
@@ -31,45 +53,54 @@ def cleaned_table(prepared: Prepared) -> pd.DataFrame:
     rows = replace(table, frame=table.frame.loc[frame.index])
     changed |= {name for name in prepared.rules.fills if blanks_of(rows.frame[name]).any()}
     cells = dict(zip(table.kinds, rows.cells(), strict=True))
+    unsettled = {question.column for question in table.questions}
 
     def written(name: str) -> Stored:
         own, is_blanked = cells[name], name in table.unreadable
         if is_blanked and is_text_alone(own):
             own, is_blanked = own.blanked(rows.frame[name].isna().to_numpy()), False
-        stored = None if name in changed else stored_column([own], table.settled.decimal)
-        return stored if stored and _stays_as_stored(table, name, stored.values, is_blanked) else Stored(frame[name])
+        if name in changed:
+            return Stored(frame[name])
+        if name in unsettled:  # the new file must not answer the question by its own spelling
+            return Stored(as_series(own.written)) if is_text_alone(own) else stored_column([own], None)
+        if is_blanked or table.is_frame or table.settled.column(name).scale is not None:
+            return Stored(frame[name])
+        stored = stored_column([own], table.settled.column(name).decimal or table.settled.decimal)
+        is_chosen = name in dict(table.reading.kinds)
+        return stored if _means_the_same(stored, frame[name], is_chosen) else Stored(frame[name])
 
     columns = progress.each(in_parallel(written, list(cells)), "Cleaning the columns", len(cells))
     return frame_of(dict(zip(cells, columns, strict=True)), frame.index)
 
 
-def _stays_as_stored(table: Table, name: str, column: pd.Series, is_blanked: bool) -> bool:
-    """Otherwise it is written as it was read: $1,200 as 1200, a level under one spelling, a missing code as a blank."""
-    kind, rules = table.kinds[name], table.settled.column(name)
-    if any(question.column == name for question in table.questions):
-        return True
-    if is_blanked or rules.scale is not None or table.is_frame:
+def _means_the_same(stored: Stored, values: pd.Series, is_chosen: bool) -> bool:
+    """Whether the source's own cells give these values without any reading option. `is_chosen` is of their kind.
+
+    Otherwise the values are written: $1,200 as 1200, 1.193 as 1193 where that was the answer, a day count as a date.
+    """
+    cells, kind = stored.values.dropna(), kind_of(values)
+    if kind not in ("number", "date"):
+        return cells.dtype != "str"  # a level is written under its one spelling
+    if isinstance(cells.dtype, pd.CategoricalDtype) or (cells.dtype == object and str in set(map(type, cells))):
         return False
-    if column.dtype != "str":
-        return kind != "date" or column.dtype.kind not in "fi"  # day counts become dates
-    cells = column.dropna()
     if kind == "date":
-        return bool(cells.str.contains(r"(?i):\d\d(?:\.\d+)? *(?:z|utc|gmt|[+-]\d\d(?::?\d\d)?)$").any())
-    return kind == "number" and rules.decimal != "," and bool(cells.str.fullmatch(r"-?\d+(\.\d+)?").all())
+        if cells.dtype == "str":
+            return bool(cells.str.fullmatch(_ISO_TIME_WITH_ZONE).all())
+        return cells.dtype.kind not in "fiu" and not (cells.dtype == object and float in set(map(type, cells)))
+    if cells.dtype == "str" and not cells.str.fullmatch(_PLAIN_NUMBER).all():
+        return False
+    if is_chosen and (re.fullmatch("0+", stored.format) or (cells.dtype == "str" and cells.str.match(r"0\d").any())):
+        return False  # 007 would be read as a code again
+    if cells.dtype != "str" and cells.dtype.kind not in "fiu":
+        return cells.dtype.kind != "M"  # durations and exact decimals
+    numbers = numbers_of(cells.astype(float))
+    numbers = times(numbers, 100) if "%" in stored.format else numbers
+    return np.array_equal(numbers, numbers_of(values.dropna()))
 
 
 def cleaned_values(prepared: Prepared) -> pd.DataFrame:
     """By source row: every column in its own units, set aside or not, with blanks filled and rare levels merged."""
-    frame = kept_rows(prepared)
-    for column, fill in prepared.rules.fills.items():
-        if not blanks_of(frame[column]).any():
-            continue
-        if isinstance(fill, str):
-            labels = labels_of(frame[column]).filled(fill)
-            ordered = isinstance(kind := frame[column].dtype, pd.CategoricalDtype) and bool(kind.ordered)
-            frame[column] = pd.Categorical.from_codes(labels.codes, pd.Index(labels.names), ordered=ordered)
-        else:
-            frame[column] = filled_numbers(frame, column, prepared.rules.fills)
+    frame = with_fills(kept_rows(prepared), prepared.rules.fills)
     for coding in prepared.design.codings:
         if coding.merged and coding.variable.transform is None:
             labels, rare = labels_of(frame[coding.variable.column]), set(coding.merged)

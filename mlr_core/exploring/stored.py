@@ -16,6 +16,7 @@ from mlr_core import progress
 from mlr_core.parallel import in_parallel
 from mlr_core.reading import Table
 from mlr_core.reading.grid import Cells
+from mlr_core.reading.precision import widened
 from mlr_core.strings import Strings, as_series, cast, joined, matches
 
 _PLAIN_NUMBER = r"^-?(0|[1-9]\d{0,14})(\.\d+)?([eE][+-]?\d\d?)?$"
@@ -71,6 +72,8 @@ def is_text_alone(cells: Cells) -> bool:
 
 
 def _own_values(cells: Cells) -> pd.Series:
+    if cells.arrow is not None and cells.arrow.type in (pa.float16(), pa.float32()):
+        return pd.Series(widened(np.asarray(cells.arrow)))
     if cells.arrow is not None:
         nullable = pa.types.is_integer(cells.arrow.type) and cells.arrow.null_count
         dtype = str(cells.arrow.type).capitalize().replace("Uint", "UInt")

@@ -29,7 +29,7 @@ ONLY_OWN_TERMS = (
     "or save it again with all the candidate terms."
 )
 _FREE = ("confidence", "interval")
-_LAYOUT = dict.fromkeys(("sheet", "encoding", "delimiter", "header_row", "units_row", "footer_rows"))
+_LAYOUT = dict.fromkeys(("sheet", "encoding", "delimiter", "header_row", "name_rows", "units_row", "footer_rows"))
 
 
 def _saved_of(model: Model) -> Saved:

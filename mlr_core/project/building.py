@@ -78,6 +78,10 @@ def _as_typed(opened: OpenProject, typed: Recipe) -> OpenProject:
         role = "auto" if rule.role == "aside" else rule.role
         categorical = typed.preparing.rule(column).categorical
         recipe = recipe.with_rule(column, role=role, categorical=categorical)
+        if categorical and opened.kinds.get(column) == "date":
+            recipe = recipe.with_rule(column, categorical=False).but(
+                reading=recipe.reading.with_kind(column, "category")
+            )
         if rule.categorical and not categorical:
             recipe = recipe.with_rule(column, reference=None, merge_below=0)
     changed = with_terms(opened, recipe, _in_old_order(study, _left_out(study, wanted, recipe) | wanted))

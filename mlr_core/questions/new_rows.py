@@ -20,6 +20,7 @@ from mlr_core.preparing import Design, Input
 from mlr_core.questions.cases import Cases, arrays_of, columns_of
 from mlr_core.questions.other_scales import doubts_about
 from mlr_core.reading import Source, Table, check_answered, read
+from mlr_core.reading.precision import is_narrow_type
 from mlr_core.reading.rules.missing_codes import CODES
 from mlr_core.recipe import Reading
 from mlr_core.recipe.reading import CellRules, ColumnReading
@@ -56,6 +57,7 @@ def narrowed(settled: Reading, design: Design) -> Reading:
         **{name: getattr(settled, name) for name in CellRules.model_fields},
         borrowed=True,
         borrowed_delimiter=settled.borrowed_delimiter,
+        first_edition=settled.first_edition,
         renames=tuple(pair for pair in settled.renames if not names.isdisjoint(pair)),
         kinds=tuple(pair for pair in settled.kinds if pair[0] in names),
         columns=tuple(rules for rules in settled.columns if rules.name in names),
@@ -254,7 +256,9 @@ def _few_cells(given: Any) -> tuple[Iterable[Any], list[list[Any]], "pd.Index[An
     """Of one case or a frame: the names, each column's cells if there are only a few rows, and the index."""
     if isinstance(given, Mapping):
         return given, [[cell] for cell in given.values()], pd.RangeIndex(1)
-    return given.columns.tolist(), given.to_numpy(object).T.tolist() if 0 < len(given) <= _FEW_ROWS else [], given.index
+    # Single precision is left to the reader, which widens it to its decimals.
+    are_few = 0 < len(given) <= _FEW_ROWS and not any(map(is_narrow_type, given.dtypes.tolist()))
+    return given.columns.tolist(), given.to_numpy(object).T.tolist() if are_few else [], given.index
 
 
 def _as_frame(new_rows: Any) -> pd.DataFrame:

@@ -9,8 +9,8 @@ import pyarrow.compute as pc
 from mlr_core import progress, text
 from mlr_core.reading.findings import Findings
 from mlr_core.reading.grid import Cells, Grid, Role, check_size, stacked
-from mlr_core.reading.header import cell_type
 from mlr_core.reading.rows import FOOTER_ROWS, Rows
+from mlr_core.reading.top_rows import cell_type
 from mlr_core.reading.totals import Totals
 from mlr_core.recipe import Reading
 from mlr_core.recipe.overrides import Answer, Guess, OverridableError

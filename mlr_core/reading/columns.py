@@ -41,6 +41,7 @@ class Context:
         return Reading(
             **rules | {name: value for name, value in self.shown.items() if rules[name] is None},
             borrowed=True,
+            first_edition=self.reading.first_edition,
             borrowed_delimiter=self.grid.delimiter or "",
             renames=self.reading.renames,
             kinds=tuple((name, kind_of(column)) for name, column in values.items()),
@@ -74,8 +75,10 @@ class Column:
     def ask(self, predicate: str, *answers: Answer) -> None:
         self.context.findings.ask(self.name, f"{text.quoted(self.name)} {predicate}", *answers)
 
-    def choose(self, label: str, name: str, value: Any, options: Mapping[Any, str], doubtful: bool = False) -> None:
-        self.context.findings.choose(label, name, value, options, self.name, doubtful)
+    def choose(
+        self, label: str, name: str, value: Any, options: Mapping[Any, str], doubtful: bool = False, **also: Any
+    ) -> None:
+        self.context.findings.choose(label, name, value, options, self.name, doubtful, **also)
 
     def chose_kind(self, kind: Kind, why: str = "") -> None:
         """For a kind that may surprise."""

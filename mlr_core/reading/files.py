@@ -20,6 +20,7 @@ from mlr_core.reading.formats.text import from_text
 from mlr_core.reading.grid import Grid
 from mlr_core.reading.header import under_header
 from mlr_core.reading.numerals import NO_NUMBER, is_number
+from mlr_core.reading.precision import with_doubles
 from mlr_core.reading.rules.missing_codes import CODES
 from mlr_core.reading.sources import IN_PARTS, Content, Input
 from mlr_core.reading.table import Table
@@ -54,7 +55,9 @@ def digest_of(content: Callable[[], str], reading: Reading) -> str:
     """Of the bytes and of the overrides that bear on cells or rows: not names and kinds."""
     in_file = {new: old for old, new in reading.renames}
     columns = {(name := in_file.get(each.name, each.name)): each.but(name=name) for each in reading.columns}
-    overrides = reading.but(renames=(), kinds=(), rest_as_text=False, columns=[columns[key] for key in sorted(columns)])
+    overrides = reading.but(
+        renames=(), kinds=(), rest_as_text=False, first_edition=False, columns=[columns[key] for key in sorted(columns)]
+    )
     return hashlib.sha256(f"{content()}{overrides.model_dump_json(exclude_defaults=True)}".encode()).hexdigest()
 
 
@@ -79,7 +82,7 @@ def _data(
     if content.format in ("text", "workbook"):
         grids = under_header(grids, reading, findings)
         grids = Body(reading, findings).stretches(shortcut.or_all_at_once(content, grids) if at_once else grids, size)
-    for grid in filter(len, grids):
+    for grid in (with_doubles(each, reading) for each in grids if len(each)):
         rows += len(grid)
         if size and len(grid) > size:
             yield from (grid.rows(slice(at, at + size)) for at in range(0, len(grid), size))

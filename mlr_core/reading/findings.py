@@ -19,12 +19,21 @@ class Findings:
         self.note("open_question", sentence, column, "warning")
 
     def choose(
-        self, label: str, field: str, value: Any, words: Mapping[Any, str], column: Any = None, doubtful: bool = False
+        self,
+        label: str,
+        field: str,
+        value: Any,
+        words: Mapping[Any, str],
+        column: Any = None,
+        doubtful: bool = False,
+        **also: Any,
     ) -> None:
-        """Record a choice among the values that have `words`."""
+        """Record a choice among the values that have `words`. `also` are other fields that an override sets."""
         words = words if value in words else {value: str(value), **words}
         alternatives = tuple((said, option) for option, said in words.items())
-        self.guesses.append(Guess(label, words[value], field, value, alternatives, column, doubtful))
+        self.guesses.append(
+            Guess(label, words[value], field, value, alternatives, column, doubtful, tuple(also.items()))
+        )
 
     def taken(self) -> tuple[tuple[Note, ...], tuple[Guess, ...], tuple[OpenQuestion, ...]]:
         """All so far, leaving none for the next block."""

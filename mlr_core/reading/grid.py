@@ -139,6 +139,7 @@ class Cells:
 
 def spell(values: npt.NDArray[Any]) -> Strings:
     """Every digit, and 4 for 4.0."""
+    values = values.astype(str).astype(float) if values.dtype == np.float16 else values
     spelled = pa.array(values, from_pandas=True).cast(pa.string())
     if values.dtype.kind != "f":
         return spelled
@@ -164,6 +165,8 @@ class Grid:
     sheets: tuple[str, ...] = ()
     share_read: float = 1.0
     """How much of the file has been read with these rows."""
+    heading_lines: tuple[int, ...] = ()
+    """In aligned text, the comment lines whose words stand over the columns."""
 
     @property
     def row_noun(self) -> str:

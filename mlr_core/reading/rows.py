@@ -9,7 +9,7 @@ import numpy as np
 from mlr_core import text
 from mlr_core.reading.findings import Findings
 from mlr_core.reading.grid import Grid, Role
-from mlr_core.reading.header import cell_type
+from mlr_core.reading.top_rows import cell_type
 from mlr_core.recipe.overrides import Answer, OverridableError
 from mlr_core.values import Flags, Positions
 

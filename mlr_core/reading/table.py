@@ -18,6 +18,7 @@ from mlr_core.reading.findings import Findings
 from mlr_core.reading.formats.frames import from_pandas
 from mlr_core.reading.grid import ROLE_WORDS, Cells, Grid, Role
 from mlr_core.reading.names import apply_names, distinct_names
+from mlr_core.reading.precision import with_doubles
 from mlr_core.recipe import Kind, Reading
 from mlr_core.recipe.overrides import Guess, OpenQuestion
 from mlr_core.strings import as_series
@@ -99,12 +100,13 @@ class Table:
 
     @classmethod
     def from_frame(cls, frame: pd.DataFrame, name: str = "table", reading: Reading | None = None) -> "Table":
-        """A Table over a DataFrame's own memory. Its numbers are taken as given, and not copied."""
+        """A Table over a DataFrame's own memory. Its numbers are not copied, unless they are in single precision."""
         if frame.columns.empty:
             raise ReadError("The table has no columns.")
         frame = frame.copy(deep=False)
-        (grid := from_pandas(frame)).parse_ahead()
-        table = cls.of(grid, name, reading or Reading(), Findings())
+        reading = reading or Reading()
+        (grid := with_doubles(from_pandas(frame), reading)).parse_ahead()
+        table = cls.of(grid, name, reading, Findings())
         # Unchanged columns stay in the frame's own blocks, where pandas guards them from later edits.
         shared = frame.set_axis(table.frame.index).set_axis(table.frame.columns, axis="columns")
         for column, values in table.frame.items():

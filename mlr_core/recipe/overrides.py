@@ -16,12 +16,14 @@ _OPTIONS = {
     "find_missing_codes": "--missing-code",
     "na_is_level": "--na",
     "fold_levels": "--keep-spellings",
+    "blank_formulas": "--formulas",
 }
 """The command line's options that are not named after their field of `Reading`."""
 _SPELLED: dict[str, Any] = {
     "decimal": {".": "point", ",": "comma"},
     "day_first": {True: "day-first", False: "month-first"},
     "find_missing_codes": {False: "none"},
+    "blank_formulas": {True: "blank", False: "zero"},
 }
 
 
@@ -42,8 +44,11 @@ class Guess:
     """Pairs of (words, value), this answer among them. Empty where the value is any whole number."""
     column: str | None = None
     doubtful: bool = False
+    also: tuple[tuple[str, Any], ...] = ()
+    """Other fields that any override sets, with their values, so that it does not bring a question back."""
 
     def override(self, reading: Reading, value: Any) -> Reading:
+        reading = reading.with_changes(self.column, **dict(self.also)) if self.also else reading
         return reading.with_changes(self.column, **{self.field: value})
 
 

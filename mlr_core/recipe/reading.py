@@ -11,6 +11,7 @@ Kind = Literal["number", "category", "date", "text"]
 Kinds = Mapping[str, Kind]
 """By column."""
 DecimalMark = Literal[".", ","]
+MOST_NAME_ROWS = 6
 
 
 class CellRules(Frozen):
@@ -31,6 +32,8 @@ class CellRules(Frozen):
     na_is_level: bool | None = None
     fold_levels: bool | None = None
     """False keeps apart levels that differ only in case or spacing."""
+    blank_formulas: bool | None = None
+    """Whether a workbook's formulas that were never calculated are blank, rather than the 0 that it holds for them."""
 
 
 class ColumnReading(CellRules):
@@ -50,6 +53,8 @@ class Reading(CellRules):
     """A space stands for any run of spaces and tabs."""
     header_row: int | None = Field(None, ge=0)
     """The line or sheet row that holds the names, from 1; 0 when there are no names."""
+    name_rows: int | None = Field(None, ge=1, le=MOST_NAME_ROWS)
+    """How many rows the names are wrapped over. `header_row` is the last of them."""
     units_row: bool | None = None
     """Whether the row under the names holds units, not data."""
     footer_rows: int | None = Field(None, ge=0)
@@ -70,6 +75,9 @@ class Reading(CellRules):
     borrowed_delimiter: str | None = None
     """That file's separator, or "" if it had none. Where this one's differs and implies a decimal mark, it outranks
     the borrowed mark. None lets the mark stand."""
+    first_edition: bool = False
+    """Guess as for project format 1 and model formats 1 and 2, whose choices speak of the names, levels and row numbers
+    that those guesses give. Their migrations set it."""
 
     def column(self, name: str) -> ColumnReading:
         """The rules set for this column alone."""

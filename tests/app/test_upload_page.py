@@ -119,3 +119,18 @@ def test_a_file_past_repair_gets_one_sentence_and_a_way_back(app, data):
     app.workspace.load("bad.bin", data)
     assert len(app.run().banners) == 1
     assert "Drop a file" in app.click("Start again").text
+
+
+def test_the_answer_that_a_number_is_a_code_can_be_changed(app):
+    frame = pd.DataFrame({"age": [999, 999, *range(20, 42)], "y": [n * n % 17 for n in range(24)]})
+    app.load(frame, "y").click("A code: read as blank")
+    assert app.workspace.study.model.n == 22
+    assert app.set("selectbox", "999 in “age”", "a number").workspace.study.model.n == 24
+    assert app.set("selectbox", "999 in “age”", "blank").workspace.study.model.n == 22
+
+
+def test_a_column_that_looks_like_dates_can_be_made_a_category(app):
+    frame = pd.DataFrame({"blend": ["05-10-15", "12-06-18", "10-10-20"] * 8, "x": [n % 5 for n in range(24)]})
+    workspace = app.load(frame.assign(y=[n * n % 17 for n in range(24)]), "y").workspace
+    workspace.apply(editing.with_kind(workspace.recipe, "blend", "category", workspace.opened.kinds), "Kind")
+    assert "blend[12-06-18]" in workspace.study.model.coefficients.index

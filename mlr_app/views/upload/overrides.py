@@ -1,7 +1,7 @@
 """How a file was read: each guess, with its override beside it."""
 
 from collections.abc import Callable, Sequence
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import streamlit as st
@@ -10,12 +10,14 @@ from mlr_app import ui, widgets
 from mlr_core import text
 from mlr_core.reading import Guess
 from mlr_core.recipe import Reading
+from mlr_core.recipe.reading import MOST_NAME_ROWS
 
 Reread = Callable[[Reading, str], None]
 """Takes the new overrides, and what Undo should call the change."""
 
 COUNTS = {
     "header_row": ("Row with the names", "The line or sheet row that holds the column names; 0 if there is none."),
+    "name_rows": ("Rows of names", "How many rows the names are wrapped over, down to the row with the names."),
     "footer_rows": ("Footer rows left out", "Totals or remarks at the end; 0 keeps every row."),
 }
 MOST_SHOWN = 40
@@ -64,10 +66,12 @@ def _override(group: Sequence[Guess], reading: Reading, reread: Reread, key: str
         if words:
             widgets.select(label, words, guess.value, change, key=key, label_visibility="collapsed")
         else:
-            widgets.bound(_count_input, label, guess.value, change, key=key, label_visibility="collapsed")
+            least, most = (1, MOST_NAME_ROWS) if guess.field == "name_rows" else (0, None)
+            count_input = partial(_count_input, min_value=least, max_value=most)
+            widgets.bound(count_input, label, guess.value, change, key=key, label_visibility="collapsed")
 
 
 def _count_input(label: str, key: str, **options: Any) -> None:
     """Only an input that starts empty may stay so."""
     empty = st.session_state[key] is None
-    st.number_input(label, key=key, min_value=0, value=None if empty else "min", placeholder="guess", **options)
+    st.number_input(label, key=key, value=None if empty else "min", placeholder="guess", **options)

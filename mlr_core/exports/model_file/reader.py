@@ -123,8 +123,9 @@ def _model_of(file: ModelFile) -> Model:
     require(solution.asked == file.terms, "its terms lack their parts")
     require([each.name for each in solution.columns] == [each.name for each in file.coefficients], _MISMATCH)
     require(solution.rss + solution.explained > 0, "its target does not vary")
+    reading = file.data.reading.but(first_edition=True) if file.format < 3 else file.data.reading
     saved = Saved(
-        Origin(file.data.name, file.data.reading),
+        Origin(file.data.name, reading),
         file.data.digest,
         solution.columns,
         _covariance(file, solution),

@@ -2,12 +2,17 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import takewhile
 
+import numpy as np
+
 from mlr_core.reading.numerals import is_number
+from mlr_core.recipe.reading import MOST_NAME_ROWS
 
 _TOKEN = re.compile(r'"((?:[^"]|"")*)"(?!\S)|([^ \t]+)')
+_ESCAPED_TOKEN = re.compile(r'"((?:[^"\\]|\\.)*)"(?!\S)|' + _TOKEN.pattern)
+"""R's write.table puts a backslash before a quote inside a cell."""
 _MARK = re.compile("[,;|]")
 _WIDE_GAP = re.compile(r"[ \t]{2,}|\t")
 
@@ -43,8 +48,14 @@ class Alignment:
     """Cells hold single spaces."""
     cuts: tuple[int, ...] = ()
     """Some cells are empty, so they are told by the positions that are blank on every line."""
+    backslashes: bool = False
+    """Whether a backslash may escape a quote."""
+    comments: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    """The comment lines whose words stand over the columns, each with its words by column."""
 
     def split(self, line: str) -> list[str]:
+        if "#" in line and (names := dict(self.comments).get(line.rstrip())):
+            return [f"# {names[0]}".strip(), *names[1:]]
         cells = self._cells(line)
         words = self._cells(line.replace("#", " ", 1)) if line.lstrip().startswith("#") else []
         if len(words) == self.fields > 0 and (
@@ -58,12 +69,61 @@ class Alignment:
             return [line[a:b].strip() for a, b in zip((0, *self.cuts), (*self.cuts, None), strict=True)]
         if self.wide_gaps:
             return _WIDE_GAP.split(line.strip())
+        if self.backslashes and '\\"' in line:
+            tokens = _ESCAPED_TOKEN.findall(line)
+            return [
+                quoted.replace('""', '"') or (bare or escaped).replace('\\"', '"') for escaped, quoted, bare in tokens
+            ]
         if '"' in line:
             return [bare or quoted.replace('""', '"') for quoted, bare in _TOKEN.findall(line)]
         return line.split() if line.isascii() else re.findall(r"[^ \t]+", line)
 
 
-def find_alignment(lines: list[str]) -> Alignment:
+def find_alignment(lines: list[str], first_edition: bool) -> Alignment:
+    """How to cut these lines, the first of a table, into cells."""
+    alignment = _of_rows(lines, backslashes=not first_edition)
+    if first_edition:
+        return alignment
+    return replace(alignment, backslashes=True, comments=_names_in_comments(lines, alignment))
+
+
+def _names_in_comments(lines: list[str], alignment: Alignment) -> tuple[tuple[str, tuple[str, ...]], ...]:
+    """The last comments above the numbers, if they are laid out as headings: each word goes to the nearest column."""
+    lines = [line.rstrip() for line in lines if line.strip("#-=_ \t")]
+    comments = list(takewhile(lambda line: line.startswith("#"), lines))
+    rows = [line.expandtabs() for line in lines[len(comments) :][:40] if not line.startswith("#")]
+    spans = np.array([found for row in rows if len(found := _word_spans(row)) == alignment.fields])
+    if not comments or alignment.fields < 2 or len(spans) <= len(rows) / 2 or not any(map(is_number, rows[0].split())):
+        return ()
+    starts, ends = spans[:, :, 0].min(axis=0), spans[:, :, 1].max(axis=0)
+    if (starts[1:] < ends[:-1]).any():
+        return ()
+    headings: list[tuple[str, tuple[str, ...]]] = []
+    for comment in comments[: -MOST_NAME_ROWS - 1 : -1]:
+        line = comment.expandtabs().replace("#", " ", 1)
+        cells = [""] * alignment.fields
+        for start, end in _word_spans(line):
+            column = int(np.argmax(np.minimum(end, ends) - np.maximum(start, starts)))
+            cells[column] = f"{cells[column]} {line[start:end]}".strip()
+        is_indented = not cells[0] and line.startswith(" " * 4)
+        has_every_name = len(line.split()) == alignment.fields
+        is_laid_out = _WIDE_GAP.search(line.strip()) or is_indented or (has_every_name and not headings)
+        if not is_laid_out or ": " in line or any(len(cell.split()) > 3 for cell in cells):
+            break
+        # A name for every column needs no help from positions, unless it shares them with another line.
+        if has_every_name and not _WIDE_GAP.search(line.strip()):
+            cells = line.split()
+        headings.append((comment, tuple(cells)))
+    is_plain = len(headings) == 1 and len(headings[0][0].replace("#", " ", 1).split()) == alignment.fields
+    names_most = sum(map(any, zip(*(cells for _, cells in headings), strict=True))) > alignment.fields / 2
+    return tuple(headings) if names_most and not is_plain else ()
+
+
+def _word_spans(line: str) -> list[tuple[int, int]]:
+    return [word.span() for word in re.finditer(r"\S+", line)]
+
+
+def _of_rows(lines: list[str], backslashes: bool) -> Alignment:
     """Any run of spaces parts cells, unless only wider gaps or fixed positions give every row the same number."""
     paragraphs = re.split(r"\n\s*\n", "\n".join(line.rstrip() for line in lines if not line.startswith(("#", "```"))))
     table = max(paragraphs, key=lambda paragraph: paragraph.count("\n")).strip("\n").split("\n")
@@ -72,7 +132,7 @@ def find_alignment(lines: list[str]) -> Alignment:
         return Alignment(1, wide_gaps=True)
     usual = {}
     for wide_gaps in (False, True):
-        header, *rows = map(Alignment(wide_gaps=wide_gaps).split, table)
+        header, *rows = map(Alignment(wide_gaps=wide_gaps, backslashes=backslashes).split, table)
         usual[wide_gaps] = fields = Counter(map(len, rows or [header])).most_common(1)[0][0]
         names = len(header) - (header[:1] == ["Data:"])
         if wide_gaps and any(map(_joins_numbers, (cell for row in rows for cell in row))):

@@ -11,6 +11,7 @@ from typing import BinaryIO
 
 from mlr_core import text
 from mlr_core.reading.findings import Findings
+from mlr_core.recipe import Reading
 from mlr_core.recipe.overrides import OverridableError
 
 ENCODINGS = {
@@ -32,20 +33,33 @@ _CELL_ENDS = re.compile(rb"[,;\t\r\n]|(?<![\x80-\xff])\|")
 """After such a byte, a bar may be the second half of a Japanese or Chinese character."""
 _TELLING = re.compile(rb"[\x80-\xff][A-Za-z\x80-\xff]|[A-Za-z][\x80-\xff]|[\0-\x08]")
 """A word that is not ASCII, or any cell of UTF-16. A lone sign, as in £5, tells no language."""
+_UNIT_SIGN = re.compile(rb"(?<![\x80-\xff])(?:\xb0[CFNESW]|[\x80\xa3\xa5](?:[kKmM]|bn))(?![A-Za-z\x80-\xff])")
+"""°C, £m and the like, which look like words and tell no language either."""
+_WESTERN_SIGN = re.compile(
+    rb"(?<![A-Za-z\x80-\xff])(?:[\xa3\xa5](?:[kKmM]|bn)?|[ck]?m\xb3|[\xbc-\xbe])(?![A-Za-z\x80-\xff]|\.\D)"
+)
+_POLISH_LETTER = re.compile(rb"[\xa3\xa5\xb3\xb9\xbc\xbe][a-z\x80-\xff]{2}|[A-Za-z\x80-\xff]{2}[\xa3\xa5\xb3\xb9]")
+"""The bytes of £, ¥, ³ and ¾ are Ł, Ą, ł and ľ in Windows-1250, which shares é, á and ü with Windows-1252. It is no
+candidate where those bytes stand as signs and never inside a word."""
 _MARKS = "\t;|,"
 """A comma comes last, since it also stands inside numbers and sentences."""
 _NO_MARKS = bytes(set(range(256)) - set(_MARKS.encode()))
 
 
-def find_encoding(stream: BinaryIO, start: int, findings: Findings) -> str:
+def find_encoding(stream: BinaryIO, start: int, reading: Reading, findings: Findings) -> str:
     import chardet
 
     stream.seek(start)
     stretch = next(filterfalse(bytes.isascii, iter(lambda: stream.read(2**16), b"")), b"")
     cells = _CELL_ENDS.split(stretch + stream.readline(2**16).removesuffix(b"\n"))
+    words, candidates = list(filter(_TELLING.search, cells)), _CANDIDATES
+    if not reading.first_edition:
+        words = [cell for cell in words if _TELLING.search(_UNIT_SIGN.sub(b"", cell))]
+        if any(map(_WESTERN_SIGN.search, cells)) and not any(map(_POLISH_LETTER.search, words)):
+            candidates = [name for name in _CANDIDATES if name != "cp1250"]
     encoding = chardet.detect(
-        b"\n".join(filter(_TELLING.search, cells)),
-        include_encodings=_CANDIDATES,
+        b"\n".join(words),
+        include_encodings=candidates,
         compat_names=False,
         empty_input_encoding="cp1252",
     )["encoding"]

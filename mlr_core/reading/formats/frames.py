@@ -27,7 +27,7 @@ def _from_series(column: "pd.Series[Any]") -> Cells:
     dtype = column.dtype
     if isinstance(dtype, np.dtype) and dtype.kind in "fiuM":
         values = column.to_numpy()
-        return Cells(stored=values.astype(float) if dtype.kind == "f" and dtype.itemsize not in (4, 8) else values)
+        return Cells(stored=values.astype(float) if dtype.kind == "f" and dtype.itemsize > 8 else values)
     if isinstance(dtype, pd.CategoricalDtype):
         levels = _from_series(pd.Series(dtype.categories)).text().cast(pa.large_string())
         codes = column.cat.codes.to_numpy()
@@ -39,7 +39,10 @@ def _from_series(column: "pd.Series[Any]") -> Cells:
         return Cells(stored=column.dt.to_timestamp().to_numpy())
     if not isinstance(dtype, pd.IntervalDtype):
         try:
-            return _from_arrow(pa.array(column, from_pandas=True))
+            cells = pa.array(column, from_pandas=True)
+            # Arrow copies the bits of any singles that stand among doubles.
+            if not (dtype.kind == "O" and cells.type == pa.float64() and np.float32 in set(map(type, column))):
+                return _from_arrow(cells)
         except (pa.ArrowException, OverflowError, TypeError, ValueError):
             pass  # objects of several types
     return _from_objects(column.tolist())
@@ -49,7 +52,9 @@ def _from_objects(values: list[Any]) -> Cells:
     numbers = np.full(len(values), np.nan)
     cells: list[str | None] = [None] * len(values)
     for row, value in enumerate(values):
-        if isinstance(value, Real | Decimal) and not isinstance(value, bool):
+        if isinstance(value, np.float32 | np.float16):
+            numbers[row] = float(str(value))
+        elif isinstance(value, Real | Decimal) and not isinstance(value, bool):
             numbers[row] = value if not isinstance(value, int) or abs(value) < 1e308 else np.nan
         elif value is not None and value is not pd.NA and value is not pd.NaT:
             cells[row] = str(value).encode(errors="replace").decode()
@@ -77,7 +82,7 @@ def _converted(cells: Any) -> Cells:
         return Cells(stored=np.asarray(ticks) / 1000 ** ("s", "ms", "us", "ns").index(kind.unit), unit="s")
     if types.is_integer(kind) or types.is_floating(kind) or types.is_decimal(kind) or types.is_null(kind):
         cells = cells.cast(pa.string()) if types.is_decimal(kind) else cells  # its digits round correctly
-        values = np.asarray(cells.cast(pa.float64(), safe=False))
+        values = np.asarray(cells if types.is_floating(kind) else cells.cast(pa.float64(), safe=False))
         return Cells(stored=np.where(np.isinf(values), np.nan, values) if np.isinf(values).any() else values)
     if types.is_timestamp(kind) or types.is_date(kind):
         local = pc.local_timestamp(cells) if getattr(kind, "tz", None) else cells

@@ -18,7 +18,9 @@ import pyarrow as pa
 from mlr_core import limits, progress, text
 from mlr_core.errors import LimitError, ReadError, unknown_name
 from mlr_core.reading.findings import Findings
+from mlr_core.reading.formats.unpack import UNCALCULATED_ZERO
 from mlr_core.reading.grid import Cells, Grid, check_size, check_width
+from mlr_core.reading.precision import untruncated, widened
 from mlr_core.reading.sources import Content
 from mlr_core.recipe import Reading
 from mlr_core.recipe.overrides import OverridableError
@@ -94,14 +96,34 @@ def open_sheet(content: Content, reading: Reading, findings: Findings) -> Grid:
         findings.note("merged_cells", "A merged cell's value was read in every row that it spans.")
     lines, fields = about["first_row"] + np.arange(about["rows"]), np.full(about["rows"], len(columns))
     day_zero = "1904-01-01" if about["from_1904"] else Grid.day_zero
-    return Grid([""] * len(columns), list(map(_cells, columns)), lines, fields, day_zero=day_zero, sheets=sheets)
+    cells = [_without_placeholders(_cells(column), reading) for column in columns]
+    return Grid([""] * len(columns), cells, lines, fields, day_zero=day_zero, sheets=sheets)
+
+
+def _without_placeholders(cells: Cells, reading: Reading) -> Cells:
+    """The 0 that stands in for a formula's result is no value, so it must not make a row look like data."""
+    if cells.stored is None or cells.types is None or (reading.first_edition and not reading.borrowed):
+        return cells
+    return replace(cells, stored=np.where(cells.types == UNCALCULATED_ZERO.encode(), np.nan, cells.stored))
 
 
 def open_survey(content: Content, reading: Reading) -> Grid:
     about, *columns = _unpack(content, reading, limits.MAX_TABLE_BYTES // _BYTES_PER_CELL)
     check_size(about["rows"] * about["columns"] * _BYTES_PER_CELL)
-    cells = [_labelled(_cells(column), dict(column["labels"]), column["missing"]) for column in columns]
+    cells = [_labelled(_decimal_cells(each, reading), dict(each["labels"]), each["missing"]) for each in columns]
     return Grid([column["name"] for column in columns], cells)
+
+
+def _decimal_cells(message: dict[str, Any], reading: Reading) -> Cells:
+    """A column's cells, with Stata's floats and SAS's short numbers as the decimals that they stand for."""
+    cells = _cells(message)
+    if cells.stored is None or reading.first_edition:
+        return cells
+    if message.get("is_single"):
+        return replace(cells, stored=widened(cells.stored.astype(np.float32)))
+    if 0 < message.get("bytes", 8) < 8:
+        return replace(cells, stored=untruncated(cells.stored, message["bytes"]))
+    return cells
 
 
 def _labelled(cells: Cells, labels: dict[Any, str], missing: list[float]) -> Cells:

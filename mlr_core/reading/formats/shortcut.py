@@ -20,6 +20,8 @@ from mlr_core.reading.sources import Content
 from mlr_core.strings import joined, matches
 
 _NO_PLAIN_NUMBER = r"[^0-9.eE+-]|^-?0\d|^\d{16}"
+_MISQUOTED = r'[\r\n]|^"|\\.*"'
+"""What pandas leaves where it runs on after a stray quote, or meets one that a backslash escapes."""
 
 
 def or_all_at_once(content: Content, pieces: Iterator[Grid]) -> Iterator[Grid]:
@@ -51,7 +53,7 @@ def _all_rows(content: Content, first: Grid) -> Grid | None:
         for at, column in enumerate(found)
     ]
     texts, rows = [cells for cells in columns if cells.stored is None], len(found[0])
-    if any(matches(cells.spellings[0], '[\r\n]|^"').any() for cells in texts):  # pandas runs on after a stray quote
+    if any(matches(cells.spellings[0], _MISQUOTED).any() for cells in texts):
         return None
     if found[-1].hasnans:  # and pads a short row, so the separators must add up
         with content.open() as stream:

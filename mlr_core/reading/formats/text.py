@@ -20,6 +20,7 @@ from mlr_core.parallel import begun
 from mlr_core.reading.findings import Findings
 from mlr_core.reading.formats.aligned import find_alignment, is_spaced
 from mlr_core.reading.formats.dialect import ENCODINGS, find_encoding, find_separator
+from mlr_core.reading.formats.quoting import Quoting, without_quoted
 from mlr_core.reading.grid import HEAD_ROWS, Cells, Grid, check_padding, check_width
 from mlr_core.recipe import Reading
 from mlr_core.recipe.overrides import OverridableError
@@ -27,26 +28,24 @@ from mlr_core.recipe.overrides import OverridableError
 _ONE_COLUMN = "\x1f"
 _SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "vertical bar", " ": "spaces"}
 _HEAD_BYTES, _PIECE_BYTES = 2**20, 2**22
-_QUOTED = rb'"(?:[^"]++|"")*+"'
-_FIELD = rb'(?:%b *+(?=[,\r\n])|"[^"\r\n]*"[^,\r\n]*|(?!")[^,\r\n]*+)' % _QUOTED
-_WHOLE_ROWS = rb"(?:%b(?:,%b)*+(?:\r\n?|\n))*+" % (_FIELD, _FIELD)
-"""Parsers run on after a stray quote, so a cell with line breaks must close where it ends."""
 _Rows = tuple[pa.Table, Any, Any]
 """Rows padded to one width, the fields in each, and the lines that each takes."""
 
 
 def from_text(stream: BinaryIO, size: int, reading: Reading, findings: Findings) -> Iterator[Grid]:
     encoding = reading.encoding and _chosen(reading.encoding, findings)
-    head, share = next(pieces := _pieces(stream, size, encoding, findings), (b"", 1.0))
+    head, share = next(pieces := _pieces(stream, size, encoding, reading, findings), (b"", 1.0))
     head = head.removeprefix(codecs.BOM_UTF8)
     if re.match(rb'(?i)\s*(<(\?xml|!doctype|html|table)\b|\[?\s*\{\s*")', head):
         raise ReadError("The file is a web page, XML or JSON, not a table; save the table as CSV or .xlsx.")
     announced = re.match(rb'"?sep=([!#-~\t ])"?[,;\t ]*(?=[\r\n])', head)
-    head, above = head[announced.end() :] if announced else head, max((reading.header_row or 1) - 1, bool(announced))
+    head = head[announced.end() :] if announced else head
+    above = max((reading.header_row or 0) - (reading.name_rows or 1), int(bool(announced)))
     lines = [line.rstrip("\n") for line in islice(io.TextIOWrapper(io.BytesIO(head), "utf-8"), above + HEAD_ROWS)]
-    parser = _Parser(lines[above:] or lines, reading.delimiter or (announced and announced[1].decode()))
+    delimiter = reading.delimiter or (announced and announced[1].decode())
+    parser = _Parser(lines[above:] or lines, delimiter, reading.first_edition)
     findings.choose("Separator", "delimiter", parser.delimiter, _SEPARATORS | {_ONE_COLUMN: "none (one column)"})
-    line, unfinished = 1, b""
+    line, unfinished, headings = 1, b"", parser.heading_lines(lines)
     later = begun(lambda each: parser.parse(each[0]), pieces)  # on the chance that no quote is left open
     for (piece, share_read), parsed in chain([((head, share), None)], later) if head else ():
         rows = parsed.result() if parsed and not unfinished else parser.parse(unfinished + piece)
@@ -54,7 +53,8 @@ def from_text(stream: BinaryIO, size: int, reading: Reading, findings: Findings)
         if len(table):
             ends, columns = line + np.cumsum(np.broadcast_to(lines_in_row, len(table))), list(map(Cells, table.columns))
             line, fields, names = int(ends[-1]), np.broadcast_to(fields, len(table)), [""] * len(columns)
-            yield Grid(names, columns, ends - lines_in_row, fields, parser.delimiter, share_read=share_read)
+            starts = ends - lines_in_row
+            yield Grid(names, columns, starts, fields, parser.delimiter, share_read=share_read, heading_lines=headings)
         if len(unfinished) > limits.MAX_LINE_BYTES:
             break
     if unfinished:
@@ -70,7 +70,9 @@ def _chosen(encoding: str, findings: Findings) -> str:
     return name
 
 
-def _pieces(stream: BinaryIO, size: int, encoding: str | None, findings: Findings) -> Iterator[tuple[bytes, float]]:
+def _pieces(
+    stream: BinaryIO, size: int, encoding: str | None, reading: Reading, findings: Findings
+) -> Iterator[tuple[bytes, float]]:
     """Whole lines in UTF-8, with the share that is read. A piece's end is found first, to save copying it."""
     decoder, rest, stop = None, b"", 0
     while (start := stop) < size:
@@ -80,7 +82,7 @@ def _pieces(stream: BinaryIO, size: int, encoding: str | None, findings: Finding
         if len(piece) < stop - start:
             raise ReadError("The file changed while it was being read; run again once it is complete.")
         if encoding not in (None, "utf-8", "cp1252") or not piece.isascii() or b"\0" in piece:
-            encoding = encoding or find_encoding(stream, start, findings)
+            encoding = encoding or find_encoding(stream, start, reading, findings)
             decoder = decoder or codecs.getincrementaldecoder(encoding)()
             try:
                 piece = decoder.decode(piece, final=stop == size).encode().replace(b"\0", b"")
@@ -98,19 +100,26 @@ def _pieces(stream: BinaryIO, size: int, encoding: str | None, findings: Finding
 
 
 class _Parser:
-    def __init__(self, lines: list[str], chosen: str | None) -> None:
+    def __init__(self, lines: list[str], chosen: str | None, first_edition: bool) -> None:
         """`lines` are the first of the table. A space stands for any run of them."""
-        bare = [line for line in re.sub('"[^"]*"', "q", "\n".join(lines)).split("\n") if line.strip()]
+        bare = [line for line in without_quoted("\n".join(lines)).split("\n") if line.strip()]
         bare = [line for line in bare if not line.startswith(("# ", "```"))] or bare
         self.delimiter = chosen or (not is_spaced(bare) and find_separator(bare)) or " "
         if self.delimiter in '"\r\n':
             raise OverridableError("A quote or line end cannot part fields; choose another.", "delimiter")
-        self._alignment = find_alignment(lines) if self.delimiter == " " else None
+        self._alignment = find_alignment(lines, first_edition) if self.delimiter == " " else None
         if self._alignment and self._alignment.fields == 1 and not chosen:
             self.delimiter, self._alignment = _ONE_COLUMN, None
         self._mark = self.delimiter if self.delimiter.isascii() else _ONE_COLUMN  # Arrow takes one byte
+        self._quoting = Quoting(self._mark, backslashes=not first_edition)
         self._is_padded = any(re.search(f'{re.escape(self.delimiter)} +"', line) for line in lines if ' "' in line)
         self._width = 1 + int(np.median([line.count(self.delimiter) for line in bare] or [0]))
+
+    def heading_lines(self, lines: list[str]) -> tuple[int, ...]:
+        """The numbers of the comment lines that were cut by the positions of the columns under them."""
+        headings = dict(self._alignment.comments) if self._alignment else {}
+        numbers = (lines.index(line) + 1 for line in lines if line.rstrip() in headings)
+        return tuple(dict.fromkeys(numbers))
 
     def parse(self, piece: bytes) -> tuple[_Rows, bytes]:
         """The whole rows, and what is left from one whose quote is still open."""
@@ -119,15 +128,17 @@ class _Parser:
             check_padding(len(rows), max(map(len, rows)))
             columns = [pa.array([cell or None for cell in cells], pa.string()) for cells in zip_longest(*rows)]
             return (pa.table(columns, names=[""] * len(columns)), list(map(len, rows)), 1), b""
-        mark = re.escape(self._mark.encode())
         piece = piece if self.delimiter.isascii() else piece.replace(self.delimiter.encode(), self._mark.encode())
         if self._is_padded:
-            piece = re.sub(rb"(?<![^%b\r\n]) *(%b)" % (mark, _QUOTED), rb"\1", piece)
-        table, fields = self._table(piece, lines := _count_lines(piece))
-        if len(table) == lines and not _has_open_quote(piece):
-            return (table, fields, 1), b""
-        end = whole.end() if (whole := re.match(_WHOLE_ROWS.replace(b",", mark), piece)) else 0
-        table, fields = self._table(piece[:end], lines) if end else (table[:0], 0)
+            piece = self._quoting.unpadded(piece)
+        lines = _count_lines(piece)
+        if not self._quoting.has_escapes(piece):
+            table, fields = self._table(piece, lines)
+            if len(table) == lines and not _has_open_quote(piece):
+                return (table, fields, 1), b""
+        if not (end := self._quoting.end_of_whole_rows(piece)):
+            return (pa.table({}), 0, 1), piece
+        table, fields = self._table(self._quoting.doubled(piece[:end]), lines)
         breaks = (pc.count_substring_regex(cells, "\r\n?|\n").fill_null(0).to_numpy() for cells in table.columns)
         return (table, fields, sum(breaks, 1)), piece[end:]
 

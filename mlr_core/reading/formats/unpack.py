@@ -25,6 +25,11 @@ from xml.etree import ElementTree
 
 Message = dict[str, Any]
 TYPES = {bool: "b", datetime.date: "d", datetime.datetime: "d", datetime.time: "t", datetime.timedelta: "u"}
+UNCALCULATED, UNCALCULATED_ZERO = "f", "z"
+"""The types of a formula that was never calculated: without a result, or with 0 in place of one."""
+_XLSX_FORMULA = re.compile(
+    rb"<(?:\w+:)?c ([^>]*)(?<!/)><(?:\w+:)?f\b(?:[^>]*/>|[^>]*>[^<]*</[^>]*>)(?:<(?:\w+:)?v>([^<]*))?"
+)
 _LITERAL = r'"[^"]*"|[\\_*].|\[[^\]]*\]'
 _FORMAT_ROWS = 1_000
 _READERS = {"spss": "read_sav", "stata": "read_dta", "sas": "read_sas7bdat"}
@@ -40,6 +45,8 @@ class _Looks:
     """None leaves them to Calamine."""
     hidden: int = 0
     from_1904: bool = False
+    uncalculated: dict[int, dict[int, str]] = field(default_factory=lambda: defaultdict(dict))
+    """By column and row, the types of the formulas that were never calculated."""
 
 
 def _column(values: Iterable[Any], **facts: Any) -> Message:
@@ -112,7 +119,10 @@ def _workbook(data: bytes, request: Message) -> Iterator[Message]:
     for place, values in enumerate(zip(*rows, strict=True), left):
         formats = looks.formats[place]
         is_plain = 2 * formats[""] >= formats.total()
-        yield _column(values, format="" if is_plain else max(filter(None, formats), key=formats.__getitem__))
+        column = _column(values, format="" if is_plain else max(filter(None, formats), key=formats.__getitem__))
+        if formulas := looks.uncalculated.get(place):
+            column["types"] = "".join(formulas.get(row, kind) for row, kind in enumerate(column["types"], top))
+        yield column
 
 
 def _fill_merged(rows: list[list[Any]], merges: list[Any], top: int, left: int) -> bool:
@@ -140,6 +150,7 @@ def _xlsx_looks(archive: zipfile.ZipFile, data: bytes, sheet: str, top: int, loo
     [path] = (link.attrib["Target"] for link in links if link.get("Id") == key)
     xml = archive.read(path[1:] if path.startswith("/") else f"xl/{path}")
     looks.merges = None if b"mergeCell" in xml else []
+    _find_uncalculated(xml, bool(re.search(rb'fullCalcOnLoad="(1|true)"', about)), looks)
     if b"hidden=" in xml:
         looks.hidden = len(re.findall(rb'<(?:\w+:)?row [^>]*hidden="(?:1|true)"[^>]*(?<!/)>', xml))
     if re.search(rb'numFmtId="(9|10)"|formatCode="([^"]*%|00+")', archive.read("xl/styles.xml")):
@@ -151,6 +162,28 @@ def _xlsx_looks(archive: zipfile.ZipFile, data: bytes, sheet: str, top: int, loo
             for place, cell in enumerate(row):
                 if type(cell.value) in (float, int):
                     looks.formats[place][_telling(cell.number_format)] += 1
+
+
+def _find_uncalculated(xml: bytes, awaits_calculation: bool, looks: _Looks) -> None:
+    """A program that writes formulas leaves out their results, or writes 0 and asks for a calculation on opening."""
+    if not (awaits_calculation or re.search(rb"f>(?:</|<v ?/>|<v></v>)", xml)):
+        return
+    calculated = set()
+    for attributes, result in (formula.groups() for formula in _XLSX_FORMULA.finditer(xml)):
+        if not (address := re.search(rb'\br="([A-Z]+)(\d+)"', attributes)):
+            continue
+        column = sum((letter - ord("A") + 1) * 26**power for power, letter in enumerate(address[1][::-1])) - 1
+        row = int(address[2]) - 1
+        if not result and b't="str"' not in attributes:  # an empty text is a result
+            looks.uncalculated[column][row] = UNCALCULATED
+        elif awaits_calculation and result in (b"0", b"0.0"):
+            looks.uncalculated[column][row] = UNCALCULATED_ZERO
+        else:
+            calculated.add(column)
+    for column in calculated:  # its writer gave results, so a 0 among them is one too
+        looks.uncalculated[column] = {
+            row: kind for row, kind in looks.uncalculated[column].items() if kind == UNCALCULATED
+        }
 
 
 def _xls_looks(data: bytes, name: str, looks: _Looks) -> None:
@@ -172,17 +205,23 @@ def _xls_looks(data: bytes, name: str, looks: _Looks) -> None:
 def _ods_looks(archive: zipfile.ZipFile, sheet: str, looks: _Looks) -> None:
     xml, looks.merges = archive.read("content.xml"), []
     looks.from_1904 = b'null-date table:date-value="1904' in xml
-    if not re.search(rb'"percentage"|-spanned=|visibility="(filter|collapse)"|<text:p>0\d+<', xml):
+    has_bare_formula = re.search(rb"<table:table-cell(?![^>]*value-type)[^>]*formula=", xml)
+    if not has_bare_formula and not re.search(
+        rb'"percentage"|-spanned=|visibility="(filter|collapse)"|<text:p>0\d+<', xml
+    ):
         return
     tables = {_attributes(each)["name"]: each for each in ElementTree.fromstring(xml).iterfind(".//{*}table")}
     row = 0
     for element in tables[sheet].iterfind(".//{*}table-row"):
         about, place = _attributes(element), 0
-        for cell, shown in ((_attributes(each), "".join(each.itertext())) for each in element):
+        for element_of_cell in element:
+            cell, shown = _attributes(element_of_cell), "".join(element_of_cell.itertext())
             kind, width = cell.get("value-type"), int(cell.get("number-columns-repeated", 1))
             padded = "0" * len(shown) if re.fullmatch(r"0\d+", shown) else ""
             for column in range(place, place + width) if kind in ("float", "percentage") else ():
                 looks.formats[column]["0.0#%" if kind == "percentage" else padded] += 1
+            if "formula" in cell and kind is None and not list(element_of_cell):
+                looks.uncalculated[place][row] = UNCALCULATED
             down, across = (int(cell.get(f"number-{way}-spanned", 1)) - 1 for way in ("rows", "columns"))
             if down or across:
                 looks.merges.append(((row, place), (row + down, place + across)))
@@ -217,7 +256,11 @@ def _survey(data: bytes, request: Message) -> Iterator[Message]:
         if any(isinstance(each, str) for each in missing):
             values, missing = [None if value in missing else value for value in values], set()
         labels = list(about.variable_value_labels.get(name, {}).items())
-        yield _column(values, name=name, labels=labels, missing=sorted(missing), unit="s" if name in timed else "")
+        facts = {"name": name, "labels": labels, "missing": sorted(missing), "unit": "s" if name in timed else ""}
+        if name not in timed:
+            facts["is_single"] = about.readstat_variable_types[name] == "float"
+            facts["bytes"] = about.variable_storage_width[name] if request["format"] == "sas" else 8
+        yield _column(values, **facts)
 
 
 def _main() -> None:

@@ -9,7 +9,7 @@ from mlr_core import progress, text
 from mlr_core.errors import ChoiceError
 from mlr_core.reading.columns import Column, Context, kind_of
 from mlr_core.reading.numerals import NO_NUMBER
-from mlr_core.reading.rules import dates, durations, identifiers, labels, numbers, words
+from mlr_core.reading.rules import dates, durations, formulas, identifiers, labels, numbers, words
 from mlr_core.reading.rules import missing_codes as missing_codes
 
 RULES = (labels, dates, identifiers, durations, numbers, words)
@@ -17,6 +17,8 @@ RULES = (labels, dates, identifiers, durations, numbers, words)
 
 def interpret(context: Context) -> dict[str, Any]:
     """Each column's values, by the first rule that takes it."""
+    for column in context.columns:
+        formulas.settle(column)
     telling = [column for column in context.columns if column.kind != "category"]
     _agree(context, "decimal", {c: c.cells.numbers.mark for c in telling if c.cells.numbers and c.cells.is_numeric})
     _agree(context, "day_first", {c: c.cells.dates.day_first for c in telling if c.cells.dates})
@@ -36,6 +38,7 @@ def interpret(context: Context) -> dict[str, Any]:
 
 def _proposed(column: Column) -> Any:
     progress.pulse()
+    numbers.offer_other_answers(column)
     values = next(values for rule in RULES if (values := rule.propose(column)) is not None)
     is_users = column.kind and not column.context.reading.borrowed and 1 in column.context.rows[:1]
     if is_users and column.unreadable is not None and pd.isna(values).all():

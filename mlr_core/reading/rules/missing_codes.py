@@ -78,7 +78,7 @@ def blanked(numbers: dict[Column, Any]) -> dict[str, Any]:
     counts: dict[float, dict[str, int]] = defaultdict(dict)
     typed = {}
     for column, values in numbers.items():
-        if codes := _codes(column, found[column], certain):
+        if codes := _codes(column, values, found[column], certain):
             column.settled["missing_codes"] = codes
             column.blank(coded := np.isin(values, codes))
             for code, count in zip(*np.unique(values[coded], return_counts=True), strict=True):
@@ -91,20 +91,34 @@ def blanked(numbers: dict[Column, Any]) -> dict[str, Any]:
     return typed
 
 
-def _codes(column: Column, found: list[Suspect], certain: set[float]) -> tuple[float, ...]:
+def _codes(column: Column, values: Floats, found: list[Suspect], certain: set[float]) -> tuple[float, ...]:
     given = {*column.context.reading.missing_codes, *column.own.missing_codes, *column.cells.missing}
     found = [each for each in found if each.code not in given and (each.is_far or each.is_code(certain))]
     find, sure = column.rule("find_missing_codes") is not False, [each.code for each in found if each.is_code(certain)]
-    if shown := sure if find else [each.code for each in found]:
-        label = text.listing(f"{code:.12g}" for code in shown)
-        column.choose(label, "find_missing_codes", find, {True: "blank" if sure else "ask again", False: "a number"})
-    if find and (asked := [each for each in found if each.code not in sure]):
-        own, codes = (*column.own.missing_codes, *sure), [each.code for each in asked]
+    asked = [each for each in found if each.code not in sure]
+    own, codes = (*column.own.missing_codes, *(sure if find else ())), [each.code for each in asked]
+    if sure and (find or not asked):
+        label = text.listing(f"{code:.12g}" for code in sure)
+        column.choose(label, "find_missing_codes", find, {True: "blank", False: "a number"})
+    if not (find and asked):
+        _offer_other_answers(column, values, own, kept=[each.code for each in found] if asked else [])
+    else:
         as_code = Answer.of("a code: read as blank", missing_codes=(*own, *codes))
         as_real = Answer.of("a real value", missing_codes=own, find_missing_codes=False)
         also = "".join(f", and {code:.12g} too" for code in codes[:-1])
         column.ask(f"{asked[-1]}{also}. Is that a code for a missing value?", as_code, as_real)
     return tuple(sorted(given.union(sure if find else ())))
+
+
+def _offer_other_answers(column: Column, values: Floats, blank: tuple[float, ...], kept: list[float]) -> None:
+    """Offer each number that the user called a code or a real value as the other. `blank` are the column's codes."""
+    of_the_file = {*column.context.reading.missing_codes, *column.cells.missing}
+    answered = [code for code in column.own.missing_codes if code not in of_the_file and (values == code).any()]
+    for code in sorted({*answered, *kept}):
+        as_blank = blank if code in blank else (*blank, code)
+        as_number = tuple(other for other in blank if other != code)
+        words = {as_blank: "blank", as_number: "a number"}
+        column.choose(f"{code:.12g}", "missing_codes", blank, words, find_missing_codes=False)
 
 
 def _whole(values: Floats) -> Any:

@@ -62,12 +62,32 @@ def few_strays(cells: Cells, found: Numbers | Dates) -> bool:
     return len(words) <= 5 and len(strays) <= most and not matches(words, "[0-9]").any()  # <5 says something
 
 
-def _ask_about_words(column: Column, found: Numbers) -> bool:
+def offer_other_answers(column: Column) -> None:
+    """Where the user has said what a column of mixed units, or of numbers and words, is: the other answers."""
+    reading, is_answered = column.context.reading, column.kind or column.own.scale is not None
+    is_passed_over = column.kind == "text" and reading.rest_as_text
+    if not is_answered or is_passed_over or column.kind == "date" or (found := column.cells.numbers) is None:
+        return
+    kind, words = column.kind or "number", {"category": "a category", "text": "text"}
+    if len(found.units) > 1 and (kind != "number" or column.own.scale is not None):
+        scale = 1 if column.own.scale is None else column.own.scale
+        column.choose("Mixed units", "kinds", kind, {"number": "numbers, unconverted", **words}, scale=scale)
+    elif column.kind and not reading.borrowed and not few_strays(column.cells, found) and _is_open(column, found):
+        column.choose("Numbers among words", "kinds", kind, {"number": "numbers, with the others blank", **words})
+
+
+def _is_open(column: Column, found: Numbers) -> bool:
     """Many measurements among many words are neither surely numbers nor surely levels. Codes such as A/5 are words."""
     strays, read = column.cells.strays(found.unread), found.values[~np.isnan(found.values)]
     is_minor = len(strays) > len(read) or matches(strays, r"\pL.*\d|\d\pL").mean() > 0.5
-    if len(np.unique(read[:10_000])) <= _FEW_VALUES or (is_minor and len(pc.unique(strays)) > 5):
+    return len(np.unique(read[:10_000])) > _FEW_VALUES and not (is_minor and len(pc.unique(strays)) > 5)
+
+
+def _ask_about_words(column: Column, found: Numbers) -> bool:
+    """Ask what a column of many numbers and many words is, and return whether it was such a column."""
+    if not _is_open(column, found):
         return False
+    strays, read = column.cells.strays(found.unread), found.values[~np.isnan(found.values)]
     held = f"{len(read):,} numbers and {len(strays):,} other cells, such as {text.excerpt(strays[0].as_py())}"
     column.ask(f"holds {held}. What is it?", Answer.of("numbers, with the others blank", kinds="number"), *_AS_WORDS)
     return True
@@ -100,6 +120,8 @@ def _scaled(column: Column, found: Numbers, values: Floats) -> Floats:
     if found.units == ("%",) and not column.cells.is_percent:
         bare = (np.abs(values) > 0) & ~matches(column.cells.text(), "[%％]")
     if scale is not None:
+        if bare.any():
+            column.choose("Numbers without %", "scale", scale, {100: "fractions", 1: "percentages"})
         return np.where(bare, times(values, scale), values) if bare.any() else times(values, scale)
     if len(found.units) > 1:
         mixed = f"mixes the units {text.names(found.units)}; unless the file is mended, what should it be?"
