@@ -54,7 +54,7 @@ def describe(
 
 
 def _as_json(found: "Description") -> dict[str, Any]:
-    columns = output.records(found.columns)
+    columns = output.records(found.written_columns())
     for column in (each for each in columns if each["name"] in found.levels):
         column["levels"] = [{"name": level, "n": rows} for level, rows in found.levels[column["name"]].items()]
     return {

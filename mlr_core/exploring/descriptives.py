@@ -11,6 +11,7 @@ import pandas as pd
 from mlr_core import limits, progress, text
 from mlr_core.capabilities import frame_for
 from mlr_core.errors import LimitError, unknown_name
+from mlr_core.exploring.cleaned import with_fills
 from mlr_core.exploring.columns import FEW_VALUES, level_counts
 from mlr_core.exploring.outliers import Box
 from mlr_core.fitting.distributions import t_p_value
@@ -18,14 +19,15 @@ from mlr_core.parallel import in_parallel
 from mlr_core.preparing import prepare
 from mlr_core.preparing.prepared import training_rules
 from mlr_core.preparing.steps import Fences
-from mlr_core.preparing.steps.blanks import filled_numbers
 from mlr_core.preparing.survey import is_category
 from mlr_core.printing.document import Column, Table
 from mlr_core.reading import Source
 from mlr_core.recipe import Kind, Preparing
-from mlr_core.values import Floats, Positions, blanks_of, date_of, labels_of, numbers_of
+from mlr_core.values import BLANK_LEVEL, Floats, Positions, blanks_of, date_of, labels_of, numbers_of
 
 FIGURES = ("mean", "sd", "min", "q1", "median", "q3", "max", "skew")
+_POSITIONS = ("mean", "min", "q1", "median", "q3", "max")
+"""The figures of a date that are dates themselves."""
 MOST_PLOTTED_LEVELS = 12
 _MOST_BINS, _SMALL_BINS = 40, 16
 _MOST_LEVELS_SHOWN = 6
@@ -46,19 +48,33 @@ class Description:
     kinds: dict[str, Kind]
     by: str | None = None
     groups: dict[str, "Description"] = field(default_factory=dict)
-    """By level of `by`, in order."""
+    """By level of `by`, in order. Rows where it is blank are the last group."""
     _summaries: dict[str, dict[str, float | str]] = field(default_factory=dict)
 
     @cached_property
     def columns(self) -> pd.DataFrame:
-        """By name: kind, n, missing, and the FIGURES of numbers and dates (in days since 1970)."""
-        rows = list(progress.each(in_parallel(self.summary, list(self.kinds)), "Summarising", len(self.kinds)))
+        """By name: kind, n, missing, and the FIGURES of numbers and dates. The SD of dates is in days."""
+        rows = list(progress.each(in_parallel(self._dated_summary, list(self.kinds)), "Summarising", len(self.kinds)))
         return pd.DataFrame(rows, pd.Index(list(self.kinds), name="name"), ["kind", "n", "missing", *FIGURES])
 
     def summary(self, name: str) -> dict[str, float | str]:
         if name not in self._summaries:
             self._summaries[name] = self._summary(name)
         return self._summaries[name]
+
+    def _dated_summary(self, name: str) -> dict[str, object]:
+        """The summary, with a date's mean and quantiles as Timestamps."""
+        figures: dict[str, object] = dict(self.summary(name))
+        if self.kinds[name] == "date" and figures["n"]:
+            # The mean of whole days is given as the day that it falls in.
+            unit = "s" if self._has_times(name) else "D"
+            figures |= {each: date_of(float(self.summary(name)[each])).floor(unit) for each in _POSITIONS}
+        return figures
+
+    def _has_times(self, name: str) -> bool:
+        """Whether any of a column's dates has a time of day."""
+        days = numbers_of(self.frame[name])
+        return bool((days > np.floor(days)).any())
 
     def _summary(self, name: str) -> dict[str, float | str]:
         """Quartiles are R's and `QUARTILE.INC`'s; skew is adjusted for the sample, as in SPSS and Excel."""
@@ -146,9 +162,13 @@ class Description:
         return [Box.of(level, y[within], rows[within]) for level, within in groups if within.any()]
 
     def long_form(self) -> pd.DataFrame:
-        """`columns`, for each group if there are groups."""
-        parts = [part.columns.reset_index().assign(group=level) for level, part in self.groups.items()]
-        return pd.concat(parts) if parts else self.columns.reset_index()
+        """`written_columns`, for each group if there are groups."""
+        parts = [part.written_columns().reset_index().assign(group=level) for level, part in self.groups.items()]
+        return pd.concat(parts) if parts else self.written_columns().reset_index()
+
+    def written_columns(self) -> pd.DataFrame:
+        """`columns` for a file, with dates as text such as 2024-03-31."""
+        return self.columns.map(lambda cell: _date_text(cell) if isinstance(cell, pd.Timestamp) else cell)
 
     def correlation_table(self, most: int | None = None) -> Table:
         """The strongest first."""
@@ -190,20 +210,26 @@ class Description:
 
     def _cell(self, name: str, figure: str) -> float | str:
         value = float(self.summary(name).get(figure, math.nan))
-        is_moment = self.kinds[name] == "date" and figure not in ("n", "missing", "sd", "skew")
-        return date_of(value).date().isoformat() if is_moment and math.isfinite(value) else value
+        if self.kinds[name] != "date" or not math.isfinite(value):
+            return value
+        if figure == "sd":
+            return f"{text.number(value)} days"
+        return _date_text(self._dated_summary(name)[figure]) if figure in _POSITIONS else value
 
     def _commonest(self, name: str, most: int = _MOST_LEVELS_SHOWN) -> str:
         ranked = sorted(self.levels.get(name, {}).items(), key=lambda pair: -pair[1])
         return text.listing((f"{level} ({rows:,})" for level, rows in ranked), most=most)
 
     def __repr__(self) -> str:
-        return repr(
-            pd.concat({level: part.columns for level, part in self.groups.items()}) if self.by else self.columns
-        )
+        parts = {level: part.written_columns() for level, part in self.groups.items()}
+        return repr(pd.concat(parts) if parts else self.written_columns())
 
 
 _HEADINGS = {"n": "n", "missing": "Blank", "sd": "SD"}
+
+
+def _date_text(moment: object) -> str:
+    return str(moment).removesuffix(" 00:00:00")
 
 
 def _pairwise(values: Floats) -> tuple[Floats, Floats]:
@@ -229,13 +255,8 @@ def describe(source: Source, choices: Preparing, by: str | None = None, names: S
     cleans = choices.outliers == "iqr" or choices.missing != "drop" or any(r.fence or r.missing for r in choices.rules)
     training = training_rules(source, choices)
     rules = prepare(source, choices).rules if cleans else training
-    fills = {
-        name: filled_numbers(frame, name, rules.fills)
-        for name, fill in rules.fills.items()
-        if not isinstance(fill, str)
-    }
     kept = training.then(rules.step(Fences)).used(frame)
-    frame = frame.assign(**fills).iloc[kept]
+    frame = with_fills(frame, rules.fills).iloc[kept]
     kinds = {
         name: "category" if kind == "number" and is_category(name, kind, choices) else kind
         for name, kind in source.kinds.items()
@@ -248,5 +269,7 @@ def describe(source: Source, choices: Preparing, by: str | None = None, names: S
     labels, levels = labels_of(frame[by]), level_counts(frame[by])
     if len(levels) > limits.MAX_UNASKED_LEVELS:
         raise LimitError(f"{text.quoted(by)} has {len(levels):,} values, too many to describe by; choose a category.")
-    groups = {level: Description(frame[labels.codes == labels.names.index(level)], kinds) for level in levels}
+    labels = labels.filled(BLANK_LEVEL)
+    members = {level: labels.codes == labels.names.index(level) for level in [*levels, BLANK_LEVEL]}
+    groups = {level: Description(frame[rows], kinds) for level, rows in members.items() if rows.any()}
     return Description(frame, kinds, by, groups)
