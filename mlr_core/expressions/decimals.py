@@ -16,16 +16,20 @@ MIN_HALF_TOLERANCE = 5e-10
 MILLISECONDS_A_DAY = 86_400_000
 SMALLEST_ROUNDED = 1e-290
 """Below this size, the power of ten that rounding needs would overflow."""
+_POWERS_OF_TEN = np.array([float(10**power) for power in range(309)])
 
 
 def rounded_sum(total: Floats, left: Floats, right: Floats) -> Floats:
     """A sum or difference, rounded at the 15th digit of the larger of its parts, so that 0.7 − 0.4 is 0.3."""
     if np.array_equal(total, np.rint(total), equal_nan=True):
         return total
-    size = np.maximum(np.maximum(np.abs(left), np.abs(right)), SMALLEST_ROUNDED)
-    decimals = np.maximum(SUM_DIGITS - 1 - np.floor(np.log10(size)), 0)
-    scale = 10.0**decimals
-    return np.asarray(np.rint(total * scale) / scale)
+    # In place, and with a table of powers, since this runs over every row.
+    size = np.maximum(np.abs(left), np.abs(right))
+    np.fmax(size, SMALLEST_ROUNDED, out=size)
+    exponents = np.floor(np.log10(size, out=size), out=size).astype(np.intp)
+    scale = _POWERS_OF_TEN.take(SUM_DIGITS - 1 - exponents, mode="clip")
+    rounded = np.rint(np.multiply(total, scale, out=size), out=size)
+    return np.asarray(np.divide(rounded, scale, out=size))
 
 
 def to_millisecond(days: Floats) -> Floats:
