@@ -97,6 +97,14 @@ def test_numbers_that_differ_only_by_rounding_are_one_level():
     assert codes_of(column)[0].tolist() == [0, 0, 0, -1, 2, 1]
 
 
+def test_a_saved_column_has_the_same_levels_whole_and_block_by_block(tmp_path):
+    table().assign(gain=np.resize([0.3, 0.7 - 0.4, 0.1 * 3, 0.5], 24)).to_csv(tmp_path / "a.csv", index=False)
+    for source in (tmp_path / "a.csv", mlr.FileBlocks(tmp_path)):
+        model = mlr.Study(source, formula="y ~ C(gain)").model
+        assert list(model.coefficients.index) == ["Intercept", "gain[0.5]"]
+        assert model.predict(tmp_path / "a.csv").predicted.notna().all()
+
+
 def table():
     random = np.random.default_rng(1)
     columns = {"y": random.normal(size=24), "x": np.resize([1, 2, 3], 24), "z": np.resize([0, 5], 24)}

@@ -13,9 +13,10 @@ from mlr_core import text
 from mlr_core.reading.columns import Column, kind_of
 from mlr_core.reading.numerals import NA_WORDS, NO_NUMBER, SHEET_ERRORS
 from mlr_core.strings import Places, Strings, among, as_series, distinct, spread
-from mlr_core.values import in_order
+from mlr_core.values import in_order, label_of
 
 _FEW_LEVELS = 6
+_LONGEST_TYPED_DECIMAL = 16
 _TRUTHS = {"true", "false"}
 
 
@@ -45,8 +46,16 @@ def as_words(column: Column, among_digits: bool = False) -> Any:
             places = spread(np.where(is_blank, -1, np.cumsum(~is_blank) - 1), places, np.int32(-1))
     if column.kind == "category" or (not column.kind and _are_levels(spellings, places)):
         labels = _folded(column, [unicodedata.normalize("NFC", word) for word in spellings.to_pylist()], places)
+        if column.rule("fold_levels") is not False:
+            labels = [_without_binary_noise(label) for label in labels]
         return categorical(labels, places, in_order(set(labels)))
     return as_series(spellings.take(pa.array(places, mask=places < 0))).array
+
+
+def _without_binary_noise(label: str) -> str:
+    """A decimal with more digits than people type, such as 0.30000000000000004, as the level that its number has."""
+    is_long_decimal = len(label) > _LONGEST_TYPED_DECIMAL and re.fullmatch(r"-?(0|[1-9][0-9]{0,9})\.[0-9]+", label)
+    return label_of(float(label)) if is_long_decimal and repr(float(label)) == label else label
 
 
 def _blanks(column: Column, spellings: Strings) -> frozenset[str]:
