@@ -132,7 +132,7 @@ def test_clustering_by_a_term_leaves_the_coefficients_alone():
 @pytest.mark.parametrize("target", ["log10(y)", "log2(y)", "log(y + 1)"])
 def test_any_logarithm_of_the_target_counts_as_one(target):
     needless = Study(X.assign(y=3 * X.x + 0.3 * E), formula=f"{target} ~ x")
-    assert Remedies(needless)["linearity"][-1].label == "Use “y” as it is"
+    assert Remedies(needless)["linearity"][0].label == "Use “y” as it is"
     assert better_scale(Study(X.assign(y=np.exp(3 + 0.3 * X.x + 0.3 * E)), formula=f"{target} ~ x")) is None
 
 
