@@ -1,10 +1,26 @@
 """All that the app needs of Streamlit's private names. They may change in any release, so pyproject.toml caps it."""
 
+import logging
 from pathlib import Path
 
 from streamlit import runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.web.server.starlette.starlette_websocket import is_host_allowed as is_host_allowed
+
+from mlr_core.errors import MlrError
+
+
+class DownloadDeclinedError(MlrError):
+    """Ends a download that was cancelled or refused. The page has told the user why, so it is no fault to log."""
+
+
+def _is_a_fault(record: logging.LogRecord) -> bool:
+    """Streamlit logs whatever a download's builder raises, wrapped in an error of its own."""
+    error = record.exc_info[1] if record.exc_info else None
+    return error is None or not isinstance(error.__cause__, DownloadDeclinedError)
+
+
+logging.getLogger("streamlit.runtime.backend_operation_handler").addFilter(_is_a_fault)
 
 
 def serve(script: Path, *options: str) -> None:

@@ -200,6 +200,7 @@ def download(
     """A download that is built on the click, outside the script: `build` cannot call Streamlit.
 
     Streamlit tells large downloads apart by name, so the name gets a digest of the file, the Recipe and `depends_on`.
+    After an edit, `frame.js` holds the click back until the button has been drawn again with the new `build`.
     """
     workspace = session.current()
     basis = workspace.file and workspace.file.name, workspace.fingerprint(), depends_on
@@ -217,7 +218,7 @@ def download(
         except MlrError as error:
             workspace.refusal = why = f"The download was not made. {error.sentence}"
         streamlit_internals.redraw(connection)  # Streamlit would say only that it failed
-        raise MlrError(why)
+        raise streamlit_internals.DownloadDeclinedError(why)
 
     st.download_button(text.for_markdown(label), built, f"{stem}-{digest}.{extension}", **options)
 

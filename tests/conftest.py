@@ -6,6 +6,8 @@ import sys
 
 import pytest
 
+from tests.browser import faults
+
 # The matrices in tests are small, and BLAS threads only get in the way. NumPy must be imported after this.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
@@ -31,6 +33,29 @@ def pytest_runtest_setup(item):
         for program in mark.args:
             if not any(map(shutil.which, _NAMES_OF.get(program, [program]))):
                 pytest.skip(f"{program} is not installed")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    """A page error, or a traceback in a server's log, fails the test during which it happened."""
+    try:
+        return (yield)
+    finally:
+        _fail_on_faults()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_teardown():
+    """So does one that comes only as its pages close or its server stops."""
+    try:
+        return (yield)
+    finally:
+        _fail_on_faults()
+
+
+def _fail_on_faults():
+    if found := faults.take():
+        pytest.fail("\n\n".join(found), pytrace=False)
 
 
 @pytest.hookimpl(wrapper=True)

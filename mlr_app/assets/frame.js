@@ -6,6 +6,57 @@ function onlyOnce(event) {
 
 if (!window.mlrOnlyOnce) window.addEventListener("click", (window.mlrOnlyOnce = onlyOnce), true);
 
+// A field sends its text only when it is left, which is the very click on a download button. That button still stands
+// for the file from before the edit, so the click is held back until the page has drawn the button anew.
+function holdDownloads() {
+  const RECENT_MS = 5000, PAUSE_MS = 50, QUIET_ROUNDS = 5, STEADY_PIXELS = 8;
+  const holderOf = (target) => target.closest?.('[data-testid="stDownloadButton"] button')?.closest('[data-testid="stElementContainer"]');
+  const keyOf = (holder) => [...holder.classList].find((name) => name.startsWith("st-key-"));
+  const find = (key) => document.getElementsByClassName(key)[0];
+  const held = new Set();
+  let editedAt = -Infinity, press = null, releasing = false;
+  const mayBeStale = (key) => performance.now() - editedAt < RECENT_MS || find(key)?.dataset.stale === "true";
+
+  async function hold(key) {
+    if (held.has(key)) return;
+    held.add(key);
+    // Each round asks the server something, so that a busy or distant one gets longer to start its run.
+    for (let quiet = 0; quiet < QUIET_ROUNDS; quiet = find(key)?.dataset.stale === "true" ? 0 : quiet + 1) {
+      await Promise.all([mlrAsk("task"), new Promise((done) => setTimeout(done, PAUSE_MS))]);
+    }
+    held.delete(key);
+    releasing = true;
+    find(key)?.querySelector("button")?.click();
+    releasing = false;
+  }
+
+  const on = (type, listener) => window.addEventListener(type, listener, true);
+  for (const type of ["input", "focusout", "keydown", "pointerup"]) {
+    on(type, (event) => {
+      const leavesNoField = type === "focusout" && !event.target.matches?.("input, textarea");
+      if (!holderOf(event.target) && !leavesNoField) editedAt = performance.now();
+    });
+  }
+  // The new page can move the button from under a pointer that is still down, and then no click would come.
+  on("pointerdown", (event) => {
+    const holder = event.button === 0 && holderOf(event.target);
+    press = holder ? { key: keyOf(holder), x: event.clientX, y: event.clientY } : null;
+  });
+  on("pointerup", (event) => {
+    const steady = press && Math.hypot(event.clientX - press.x, event.clientY - press.y) < STEADY_PIXELS;
+    if (steady && mayBeStale(press.key)) hold(press.key);
+  });
+  on("click", (event) => {
+    const holder = holderOf(event.target);
+    if (!holder || releasing || !(held.has(keyOf(holder)) || mayBeStale(keyOf(holder)))) return;
+    event.stopImmediatePropagation();
+    hold(keyOf(holder));
+  });
+  return true;
+}
+
+window.mlrHoldsDownloads ??= holdDownloads();
+
 // Streamlit takes an input's accessible name from its Markdown label, escapes and all.
 function mendNames(mended) {
   for (const each of document.querySelectorAll('[aria-label*="\\\\"]')) {

@@ -12,6 +12,8 @@ from urllib.parse import urlsplit
 
 from playwright.sync_api import expect, sync_playwright
 
+from tests.browser import faults
+
 ROOT = Path(__file__).resolve().parents[2]
 SCREEN = {"width": 1366, "height": 768}
 PATIENCE_MS = 180_000
@@ -46,16 +48,17 @@ def serve(script=ROOT / "app.py"):
 def server_process(script=ROOT / "app.py"):
     port = free_port()
     command = [sys.executable, "-m", "streamlit", "run", str(script), f"--server.port={port}", "--server.headless=true"]
-    process = subprocess.Popen(command, cwd=ROOT, stdout=subprocess.DEVNULL)
-    try:
-        deadline = time.monotonic() + PATIENCE_MS / 1000
-        while not _listening(port):
-            assert process.poll() is None and time.monotonic() < deadline, "the server did not start"
-            time.sleep(0.1)
-        yield f"http://127.0.0.1:{port}", process
-    finally:
-        process.kill()
-        process.wait()
+    with faults.server_log() as log:
+        process = subprocess.Popen(command, cwd=ROOT, stdout=subprocess.DEVNULL, stderr=log)
+        try:
+            deadline = time.monotonic() + PATIENCE_MS / 1000
+            while not _listening(port):
+                assert process.poll() is None and time.monotonic() < deadline, "the server did not start"
+                time.sleep(0.1)
+            yield f"http://127.0.0.1:{port}", process
+        finally:
+            process.kill()
+            process.wait()
 
 
 def _listening(port):
@@ -71,7 +74,8 @@ def chromium():
         browser = playwright.chromium.launch(executable_path=os.environ.get("MLR_CHROMIUM") or next(on_path, None))
         expect.set_options(timeout=PATIENCE_MS)
         try:
-            yield browser
+            with faults.watching(browser):
+                yield browser
         finally:
             browser.close()
 

@@ -7,6 +7,7 @@ import statsmodels.formula.api as smf
 from playwright.sync_api import expect
 
 from mlr_core.samples import startups
+from tests.browser import faults
 
 DATA = startups(rows=60, seed=11)
 WITHOUT_RESEARCH = "Profit ~ Administration + Q('Marketing Spend') + State"
@@ -113,3 +114,5 @@ def test_the_policy_stops_a_request_to_another_origin(tab, url):
     attempt = "address => fetch(address, {mode: 'no-cors'}).then(() => 'sent', () => 'stopped')"
     assert tab.page.evaluate(attempt, url) == "sent"
     assert tab.page.evaluate(attempt, same_server_other_origin) == "stopped"
+    complaints = faults.take()
+    assert complaints and all("Content Security Policy" in each for each in complaints)
