@@ -60,6 +60,8 @@ class Body:
                 raise OverridableError("That leaves no rows; leave out fewer.", "footer_rows")
             rows.roles[filled[-chosen:]] = Role.REMARK
         rows.mark_repeated_names()
+        if chosen is None and not self.reading.first_edition:
+            rows.mark_uncalculated_totals()
         self.has_ended = chosen != 0 and rows.mark_other_table(self.findings, scoring)
         if chosen is None and last and not self.has_ended and len(rows.at(Role.DATA)):
             rows.mark_remarks()

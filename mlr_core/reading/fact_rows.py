@@ -2,7 +2,7 @@
 
 import re
 
-from mlr_core.reading.top_rows import Row, Sample, cell_type
+from mlr_core.reading.top_rows import YEAR, Row, Sample, cell_type
 
 _MOST_ROWS = 40
 _FACT = re.compile(
@@ -54,7 +54,7 @@ def _is_fact(row: Row, body: Sample) -> bool:
 
 def _has_years(row: Row) -> bool:
     """Years after a label are names."""
-    return all(re.fullmatch(r"(1[89]|20)\d\d", cell) for cell in row.filled[1:])
+    return all(map(YEAR.fullmatch, row.filled[1:]))
 
 
 def _could_be_names(row: Row, body: Sample) -> bool:

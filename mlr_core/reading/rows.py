@@ -8,6 +8,7 @@ import numpy as np
 
 from mlr_core import text
 from mlr_core.reading.findings import Findings
+from mlr_core.reading.formats.unpack import UNCALCULATED, UNCALCULATED_ZERO
 from mlr_core.reading.grid import Grid, Role
 from mlr_core.reading.top_rows import cell_type
 from mlr_core.recipe.overrides import Answer, OverridableError
@@ -72,6 +73,17 @@ class Rows:
         types = set(map(cell_type, names := self.grid.names))
         if len(names) > 1 and "word" in types and ("number" in types or not self.is_full):
             self.roles[self.grid.rows_of(names)] = Role.NAMES
+
+    def mark_uncalculated_totals(self) -> None:
+        """A row that is called a total and holds formulas is one, though no results show that it adds up."""
+        types = (cells.types for cells in self.grid.columns if cells.types is not None)
+        formulas = [np.isin(each, [UNCALCULATED.encode(), UNCALCULATED_ZERO.encode()]) for each in types]
+        if not formulas:
+            return
+        rows = np.flatnonzero(np.any(formulas, axis=0) & (self.roles == Role.DATA))
+        for at in rows[~self.holds_values(rows)][-_MOST_BREAKS:]:
+            if re.search(CALLED_TOTAL, self.label(at)):
+                self.roles[at] = Role.TOTAL
 
     def mark_remarks(self) -> None:
         """From the first sure remark among the last rows. One that holds a value ends the search: it may be real."""

@@ -14,7 +14,7 @@ from mlr_core.reading.numerals import NO_NUMBER, is_number
 from mlr_core.reading.units import KNOWN_UNIT
 
 _JUDGED_COLUMNS = 100
-_YEAR = re.compile(r"(1[89]|20)\d\d")
+YEAR = re.compile(r"(1[89]|20)\d\d")
 CellType = Literal["number", "date", "quantity", "word", ""]
 
 
@@ -87,10 +87,10 @@ class Sample:
             not any(cell.isdecimal() and len(cell) == len(label) for cell in self.below(row, at))
             for at, label in labels.items()
         )
-        if all(map(_YEAR.fullmatch, labels.values())):
+        if all(map(YEAR.fullmatch, labels.values())):
             below = [cell for at in labels for cell in self.below(row, at) if cell]
             in_order = len(numbers) > 1 and (min(steps) > 0 or max(steps) < 0) and max(map(abs, steps)) <= 10
-            rare_below = sum(bool(_YEAR.fullmatch(cell)) for cell in below) < len(below) / 2
+            rare_below = sum(bool(YEAR.fullmatch(cell)) for cell in below) < len(below) / 2
             return rare_below and (in_order or unlike == len(labels) or self.tally(row)[1] > 0)
         counts_up = len(steps) == 1 and (len(numbers) > 2 or numbers == [0, 1])
         return counts_up and (self.tally(row)[1] > 0 or (unlike > len(labels) / 2 and len(self.rows) > 3))

@@ -5,7 +5,7 @@ from collections import Counter
 
 from mlr_core import text
 from mlr_core.reading.fact_rows import has_fact_label
-from mlr_core.reading.top_rows import Row, Sample, cell_type
+from mlr_core.reading.top_rows import YEAR, Row, Sample, cell_type
 from mlr_core.recipe import Reading
 from mlr_core.recipe.reading import MOST_NAME_ROWS
 
@@ -52,7 +52,8 @@ def rows_without_values(rows: list[Row], at: int, body: Sample) -> range:
     while top > max(at + 1 - MOST_NAME_ROWS, 0) and _touch(rows[top - 1], rows[top]) and _is_label(rows[top - 1], body):
         top -= 1
     while bottom < min(at + MOST_NAME_ROWS - 1, len(rows) - 2) and _touch(rows[bottom], below := rows[bottom + 1]):
-        if not (body.describes(below) or _repeats_a_word(below, body)) or body.is_units(below):
+        is_no_data = body.describes(below) or _repeats_a_word(below, body) or _holds_years(below, body)
+        if not is_no_data or body.is_units(below):
             break
         bottom += 1
     return range(top, bottom + 1)
@@ -76,12 +77,21 @@ def _repeats_a_word(row: Row, body: Sample) -> bool:
     return words > 1 and not values and not body.recurring(row)
 
 
+def _holds_years(row: Row, body: Sample) -> bool:
+    """Whether the row has years, and nothing else, over columns of other numbers."""
+    columns = [at for at in body.measured if row.cell(at)]
+    if len(columns) < 2 or not all(YEAR.fullmatch(row.cell(at)) for at in columns):
+        return False
+    below = [cell for at in columns for cell in body.below(row, at) if cell]
+    return sum(bool(YEAR.fullmatch(cell)) for cell in below) < len(below) / 4
+
+
 def likely_rows(rows: list[Row], at: int, body: Sample, delimiter: str | None) -> range:
     """The most rows around the one at `at` that read as one set of names."""
-    if delimiter == " " and rows[at].is_comment:  # only their positions can show that such words belong together
-        return range(at, at + 1)
     for span in _spans(rows, at, body)[:-1]:
         cells = _cells(rows[span.start : span.stop])
+        if delimiter == " " and rows[at].is_comment and not all(cell.islower() for row in cells for cell in row):
+            continue  # a title may have a word for each column by chance
         if _are_wrapped(cells, body) or _are_grouped(cells):
             return span
     return range(at, at + 1)
@@ -130,12 +140,14 @@ def joined(rows: list[Row], body: Sample) -> list[str]:
 
 
 def _under(labels: list[str], names: list[str], only_repeats: bool) -> list[str]:
-    """The names after the labels above them. A repeated name also takes a label that starts further left."""
-    uses = Counter(names)
-    return [
-        _name(group, name) if name and uses[name] > 1 else name if name and only_repeats else _name(label, name)
-        for label, group, name in zip(labels, _carried_right(labels), names, strict=True)
-    ]
+    """The names after the labels above them. A repeated name or a year also takes a label that starts further left."""
+    uses, longer = Counter(names), []
+    for label, group, name in zip(labels, _carried_right(labels), names, strict=True):
+        if name and (uses[name] > 1 or YEAR.fullmatch(name)):
+            longer.append(_name(group, name))
+        else:
+            longer.append(name if name and only_repeats else _name(label, name))
+    return longer
 
 
 def _name(upper: str, lower: str) -> str:
@@ -148,7 +160,7 @@ def _cells(rows: list[Row]) -> list[list[str]]:
     """The rows' cells at one width, without the marks of comments."""
     width = max(len(row.cells) for row in rows)
     cells = [[text.from_spreadsheet(row.cell(at)) for at in range(width)] for row in rows]
-    if all(row.is_comment for row in rows):
+    if all(row.is_comment or (len(rows) > 1 and row.cells[0].startswith("#")) for row in rows):
         return [[first[1:].strip(), *rest] for first, *rest in cells]
     return cells
 
@@ -193,10 +205,16 @@ def _are_wrapped(cells: list[list[str]], body: Sample) -> bool:
         return True
     if all(first[0].isupper() and all(part[0].islower() for part in rest) for first, *rest in tall.values()):
         # Under a group's label, the names beside these would be in lower case too.
-        return not any(stack[0][0].islower() for stack in stacks if len(stack) == 1)
+        return not any(stack[0][0].islower() for stack in stacks if len(stack) == 1) or _has_no_spans(cells[0])
     styles = {(part[0].isupper(), part.isupper()) for stack in tall.values() for part in stack}
     is_no_group = body.measured.keys() - {0} <= tall.keys() or not all(cells[-1][: body.fields])
     return len(styles) == 1 and len(tall) > 1 and is_no_group
+
+
+def _has_no_spans(labels: list[str]) -> bool:
+    """Whether there are several labels, and no empty cell after any of them that a group could span."""
+    filled = list(filter(None, labels))
+    return len(filled) > 1 and labels[-len(filled) :] == filled
 
 
 def _reads_on(stack: list[str]) -> bool:

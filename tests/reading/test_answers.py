@@ -122,7 +122,8 @@ def test_formulas_that_were_never_calculated_are_no_numbers(save):
     ):
         mlr.Study(read(content), "y").fit()
     table = read(content, blank_formulas=True)
-    assert mlr.Study(table, "y").model.n == 18
+    assert mlr.Study(table, "y").model.n == 18 and len(table.frame) == 24
+    assert [question.column for question in read(content).questions] == ["x"]
 
 
 def test_a_formula_whose_result_is_zero_is_a_number():

@@ -65,6 +65,17 @@ CASES = {
         "# Monthly mean values\n#     days        mean       trend\n" + ALIGNED,
         "days|mean|trend",
     ),
+    "comments out of line": (
+        "# floor  unit  sale\n# area  cost  price\n" + BODY.replace(",", " "),
+        "floor area|unit cost|sale price",
+    ),
+    "close comments": (
+        "# floor unit sale\n# area cost price\n" + BODY.replace(",", " "),
+        "floor area|unit cost|sale price",
+    ),
+    "comments without a space": ("#floor,unit,sale\n#area,cost,price\n" + BODY, "floor area|unit cost|sale price"),
+    "years under groups": ("Shop,Sales,,Costs\n,2022,2023,2023\n" + NAMED, "Shop|Sales 2022|Sales 2023|Costs 2023"),
+    "lower case beside": (",Floor,Sale\nage,area,price\n" + BODY, "age|Floor area|Sale price"),
     "only a sentence": ("# Monthly means\n# see the notes\n" + ALIGNED, "Column 1|Column 2|Column 3"),
 }
 

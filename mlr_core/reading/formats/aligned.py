@@ -5,10 +5,8 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from itertools import takewhile
 
-import numpy as np
-
+from mlr_core.reading.formats.headings import Heading, headings_in_comments
 from mlr_core.reading.numerals import is_number
-from mlr_core.recipe.reading import MOST_NAME_ROWS
 
 _TOKEN = re.compile(r'"((?:[^"]|"")*)"(?!\S)|([^ \t]+)')
 _ESCAPED_TOKEN = re.compile(r'"((?:[^"\\]|\\.)*)"(?!\S)|' + _TOKEN.pattern)
@@ -50,7 +48,7 @@ class Alignment:
     """Some cells are empty, so they are told by the positions that are blank on every line."""
     backslashes: bool = False
     """Whether a backslash may escape a quote."""
-    comments: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    comments: tuple[Heading, ...] = ()
     """The comment lines whose words stand over the columns, each with its words by column."""
 
     def split(self, line: str) -> list[str]:
@@ -84,43 +82,7 @@ def find_alignment(lines: list[str], first_edition: bool) -> Alignment:
     alignment = _of_rows(lines, backslashes=not first_edition)
     if first_edition:
         return alignment
-    return replace(alignment, backslashes=True, comments=_names_in_comments(lines, alignment))
-
-
-def _names_in_comments(lines: list[str], alignment: Alignment) -> tuple[tuple[str, tuple[str, ...]], ...]:
-    """The last comments above the numbers, if they are laid out as headings: each word goes to the nearest column."""
-    lines = [line.rstrip() for line in lines if line.strip("#-=_ \t")]
-    comments = list(takewhile(lambda line: line.startswith("#"), lines))
-    rows = [line.expandtabs() for line in lines[len(comments) :][:40] if not line.startswith("#")]
-    spans = np.array([found for row in rows if len(found := _word_spans(row)) == alignment.fields])
-    if not comments or alignment.fields < 2 or len(spans) <= len(rows) / 2 or not any(map(is_number, rows[0].split())):
-        return ()
-    starts, ends = spans[:, :, 0].min(axis=0), spans[:, :, 1].max(axis=0)
-    if (starts[1:] < ends[:-1]).any():
-        return ()
-    headings: list[tuple[str, tuple[str, ...]]] = []
-    for comment in comments[: -MOST_NAME_ROWS - 1 : -1]:
-        line = comment.expandtabs().replace("#", " ", 1)
-        cells = [""] * alignment.fields
-        for start, end in _word_spans(line):
-            column = int(np.argmax(np.minimum(end, ends) - np.maximum(start, starts)))
-            cells[column] = f"{cells[column]} {line[start:end]}".strip()
-        is_indented = not cells[0] and line.startswith(" " * 4)
-        has_every_name = len(line.split()) == alignment.fields
-        is_laid_out = _WIDE_GAP.search(line.strip()) or is_indented or (has_every_name and not headings)
-        if not is_laid_out or ": " in line or any(len(cell.split()) > 3 for cell in cells):
-            break
-        # A name for every column needs no help from positions, unless it shares them with another line.
-        if has_every_name and not _WIDE_GAP.search(line.strip()):
-            cells = line.split()
-        headings.append((comment, tuple(cells)))
-    is_plain = len(headings) == 1 and len(headings[0][0].replace("#", " ", 1).split()) == alignment.fields
-    names_most = sum(map(any, zip(*(cells for _, cells in headings), strict=True))) > alignment.fields / 2
-    return tuple(headings) if names_most and not is_plain else ()
-
-
-def _word_spans(line: str) -> list[tuple[int, int]]:
-    return [word.span() for word in re.finditer(r"\S+", line)]
+    return replace(alignment, backslashes=True, comments=headings_in_comments(lines, alignment.fields))
 
 
 def _of_rows(lines: list[str], backslashes: bool) -> Alignment:
