@@ -50,6 +50,7 @@ class Description:
     groups: dict[str, "Description"] = field(default_factory=dict)
     """By level of `by`, in order. Rows where it is blank are the last group."""
     _summaries: dict[str, dict[str, float | str]] = field(default_factory=dict)
+    _timed: dict[str, bool] = field(default_factory=dict)
 
     @cached_property
     def columns(self) -> pd.DataFrame:
@@ -73,8 +74,10 @@ class Description:
 
     def _has_times(self, name: str) -> bool:
         """Whether any of a column's dates has a time of day."""
-        days = numbers_of(self.frame[name])
-        return bool((days > np.floor(days)).any())
+        if name not in self._timed:
+            days = numbers_of(self.frame[name])
+            self._timed[name] = bool((days > np.floor(days)).any())
+        return self._timed[name]
 
     def _summary(self, name: str) -> dict[str, float | str]:
         """Quartiles are R's and `QUARTILE.INC`'s; skew is adjusted for the sample, as in SPSS and Excel."""

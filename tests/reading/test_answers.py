@@ -2,6 +2,7 @@
 
 import io
 import itertools
+import zipfile
 
 import numpy as np
 import openpyxl
@@ -114,7 +115,28 @@ def test_the_cleaned_table_read_again_gives_the_numbers_that_the_model_used(case
         assert back.as_typed().x.tolist() == used.tolist()
 
 
-@pytest.mark.parametrize("save", [by_xlsxwriter, by_openpyxl])
+def as_ods(rows):
+    def cell(value):
+        if not isinstance(value, str):
+            return f'<table:table-cell office:value-type="float" office:value="{value}"/>'
+        if value.startswith("="):
+            return f'<table:table-cell table:formula="of:{value}"/>'
+        return f'<table:table-cell office:value-type="string"><text:p>{value}</text:p></table:table-cell>'
+
+    spaces = (
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"' for name in ("office", "table", "text")
+    )
+    body = "".join(f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in rows)
+    sheet = f'<office:spreadsheet><table:table table:name="One">{body}</table:table></office:spreadsheet>'
+    start = f"<office:document-content {' '.join(spaces)}><office:body>"
+    with zipfile.ZipFile(stream := io.BytesIO(), "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest/>")
+        archive.writestr("content.xml", f"{start}{sheet}</office:body></office:document-content>")
+    return stream.getvalue()
+
+
+@pytest.mark.parametrize("save", [by_xlsxwriter, by_openpyxl, as_ods])
 def test_formulas_that_were_never_calculated_are_no_numbers(save):
     content = save([*FORMULAS, ["Total", "=SUM(B2:B25)"]])
     with pytest.raises(

@@ -166,7 +166,7 @@ def _xlsx_looks(archive: zipfile.ZipFile, data: bytes, sheet: str, top: int, loo
 
 def _find_uncalculated(xml: bytes, awaits_calculation: bool, looks: _Looks) -> None:
     """A program that writes formulas leaves out their results, or writes 0 and asks for a calculation on opening."""
-    if not (awaits_calculation or re.search(rb"f>(?:</|<v ?/>|<v></v>)", xml)):
+    if b"f>" not in xml or not (awaits_calculation or re.search(rb"f>(?:</|<v ?/>|<v></v>)", xml)):
         return
     calculated = set()
     for attributes, result in (formula.groups() for formula in _XLSX_FORMULA.finditer(xml)):
@@ -205,7 +205,7 @@ def _xls_looks(data: bytes, name: str, looks: _Looks) -> None:
 def _ods_looks(archive: zipfile.ZipFile, sheet: str, looks: _Looks) -> None:
     xml, looks.merges = archive.read("content.xml"), []
     looks.from_1904 = b'null-date table:date-value="1904' in xml
-    has_bare_formula = re.search(rb"<table:table-cell(?![^>]*value-type)[^>]*formula=", xml)
+    has_bare_formula = b"formula=" in xml and re.search(rb"<table:table-cell(?![^>]*value-type)[^>]*formula=", xml)
     if not has_bare_formula and not re.search(
         rb'"percentage"|-spanned=|visibility="(filter|collapse)"|<text:p>0\d+<', xml
     ):
