@@ -190,8 +190,9 @@ def require_model(rows: bool = True) -> "Model":
 def show_chart(figure: "go.Figure", key: str | None = None, **options: Any) -> Any:
     """Draw a figure of `mlr_core.charts`. Options, such as `on_select`, and the result are `st.plotly_chart`'s."""
     from mlr_core.charts.theme import CONFIG
+    from mlr_core.charts.years import with_plain_years
 
-    return st.plotly_chart(figure, key=key, theme=None, config=CONFIG, **options)
+    return st.plotly_chart(with_plain_years(figure), key=key, theme=None, config=CONFIG, **options)
 
 
 def download(

@@ -62,18 +62,20 @@ def bound(
 
     def changed() -> None:
         new = st.session_state[state_key]
-        attempt(lambda: change(new), f"{undo or label}: {_in_words(new)}")
+        attempt(lambda: change(new), f"{undo or label}: {_in_words(new, label)}")
 
     st.session_state[state_key] = value
     widget(text.for_markdown(label), key=state_key, on_change=changed, **options)
 
 
-def _in_words(value: object) -> str:
+def _in_words(value: object, label: str) -> str:
     if isinstance(value, bool):
         return "on" if value else "off"
     if isinstance(value, list):
         return text.listing(value, most=3) or "none"
-    return text.number(value) if isinstance(value, float) else "none" if value is None else str(value)
+    if isinstance(value, float):
+        return text.number(text.of_column(value, label))
+    return "none" if value is None else str(value)
 
 
 def _by_label(choices: Iterable[T] | Mapping[T, str]) -> dict[str, T]:

@@ -12,6 +12,8 @@ from mlr_core.errors import unknown_name
 from mlr_core.recipe import Term, Variable
 from mlr_core.recipe.shaping import renamed_column
 
+_GROUPED_YEAR = re.compile(r"[12],\d{3}(\.\d+)?")
+
 
 @dataclass(frozen=True)
 class ColumnLabels:
@@ -50,6 +52,9 @@ class ColumnLabels:
         return name_with_unit(self.name(column), self.unit(column))
 
     def with_unit(self, column: str, number: str) -> str:
+        """A value of the column, written with its unit. A year loses its thousands separator."""
+        if _GROUPED_YEAR.fullmatch(number) and text.holds_years(column):
+            number = number.replace(",", "")
         return with_unit(number, self.unit(column))
 
     def gap(self, column: str, number: str) -> str:

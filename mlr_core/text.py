@@ -12,6 +12,32 @@ NO_NUMBER = "–"
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 _WORD_JOINER = "\u2060"
+YEARS = range(1000, 3000)
+_NAMED_AS_YEAR = re.compile(r"(?<![a-z])(?:year|yr|built|born|vintage|jahr|baujahr|année|año|anno)(?![a-z])")
+_NAMED_AS_POSTCODE = re.compile(r"(?<![a-z])(?:zip|zipcode|postcode|postal|plz)(?![a-z])")
+_POWER_OF_TEN = re.compile(" × (?=10[⁻⁰¹²³⁴⁵⁶⁷⁸⁹])")
+
+
+class Ungrouped(float):
+    """A year or a postcode, which `number` and `fixed` write without a thousands separator."""
+
+
+def holds_years(column: str, low: float | None = None, high: float | None = None) -> bool:
+    """Whether a column's name says that it holds years, or its lowest and highest values are both years."""
+    if _NAMED_AS_YEAR.search(words_of(column)):
+        return high is None or high < YEARS.stop
+    return all(end is not None and end % 1 == 0 and YEARS.start <= end < YEARS.stop for end in (low, high))
+
+
+def of_column(value: float, column: str, low: float | None = None, high: float | None = None) -> float:
+    """A column's value, marked as `Ungrouped` if it is a year or a postcode. `low` and `high` are the column's range.
+
+    >>> number(of_column(1950, "yr_built")), number(of_column(1950, "area", 290, 13540))
+    ('1950', '1,950')
+    """
+    is_year = YEARS.start <= value < YEARS.stop and holds_years(column, low, high)
+    is_postcode = value >= YEARS.start and _NAMED_AS_POSTCODE.search(words_of(column))
+    return Ungrouped(value) if is_year or is_postcode else value
 
 
 def number(value: float | None, digits: int = 4) -> str:
@@ -29,9 +55,13 @@ def number(value: float | None, digits: int = 4) -> str:
         return f"{sign}∞"
     if 1e-6 <= size < 1e15:
         decimals = max(0, digits - 1 - math.floor(math.log10(size)))
-        return sign + _without_trailing_zeros(f"{size:,.{decimals}f}")
+        return sign + _without_trailing_zeros(f"{size:{_separator(value)}.{decimals}f}")
     mantissa, exponent = f"{size:.{digits - 1}e}".split("e")
     return f"{sign}{_without_trailing_zeros(mantissa)} × 10{str(int(exponent)).translate(_SUPERSCRIPTS)}"
+
+
+def _separator(value: float) -> str:
+    return "" if isinstance(value, Ungrouped) else ","
 
 
 def _without_trailing_zeros(digits: str) -> str:
@@ -42,7 +72,7 @@ def fixed(value: float | None, decimals: int = 3, signed: bool = False) -> str:
     """A set number of decimals, for figures on a known scale such as R²; `signed` for changes."""
     if value is None or not math.isfinite(value) or abs(value) >= 1e15:
         return number(value)
-    digits = f"{abs(value):,.{decimals}f}"
+    digits = f"{abs(value):{_separator(value)}.{decimals}f}"
     if round(value, decimals) == 0:
         return digits
     return ("−" if value < 0 else "+" if signed else "") + digits
@@ -124,7 +154,8 @@ def for_markdown(plain: str) -> str:
     def escape(mark: re.Match[str]) -> str:
         return "\\" + mark[0] + (_WORD_JOINER if mark[0] in ":-<>~@" else "")
 
-    return _PUNCTUATION.sub(escape, " ".join(plain.split())).replace("www\\.", f"www{_WORD_JOINER}\\.")
+    unbroken = _POWER_OF_TEN.sub("\u00a0×\u00a0", " ".join(plain.split()))  # so that no line ends inside a number
+    return _PUNCTUATION.sub(escape, unbroken).replace("www\\.", f"www{_WORD_JOINER}\\.")
 
 
 def for_plotly(plain: str) -> str:

@@ -192,7 +192,7 @@ class Profiler {
 
 function drawScore([label, value, note]) {
   const [score, figure] = [make("div"), make("dd")];
-  figure.append(make("b", value), make("small", note));
+  figure.append(make("b", value.replaceAll(" × ", "\u00a0×\u00a0")), make("small", note));
   score.append(make("dt", label), figure);
   return score;
 }

@@ -35,12 +35,16 @@ function setText(element, textContent = "") {
   setChanged(element, { textContent });
 }
 
+// No line may end inside a number such as 9.5 × 10⁻⁷.
+const unbroken = (text) => text.replace(/ × (?=10[⁻⁰¹²³⁴⁵⁶⁷⁸⁹])/g, "\u00a0×\u00a0");
+
 class Board {
   constructor(root) {
     this.part = (selector) => root.querySelector(selector);
     this.groups = new Map();
     this.opened = new Set();
     this.order = null;
+    this.longest = {};
     // Streamlit merges quick clicks into one run, so every action is sent again until Python has seen it.
     this.unseen = [];
     this.sent = { id: 0, at: 0 };
@@ -160,12 +164,28 @@ class Board {
     part(".board").style.setProperty("--rows", Math.ceil(data.terms.length / columns));
     for (const button of this.viewButtons) button.ariaPressed = button.dataset.view === preferences.view;
     part(".sort").ariaPressed = this.order !== null;
-    for (const [selector, text] of Object.entries(data.texts)) setText(part(selector), text);
+    for (const [selector, text] of Object.entries(data.texts)) setText(part(selector), unbroken(text));
+    this.makeRoom();
     part(".sentence").dataset.tone = data.tone;
     this.intercept.hidden = !data.intercept;
     if (data.intercept) drawRow(this.intercept, partAsLine(data.intercept));
     this.drawTerms(many ? part(".find").value.trim().toLowerCase() : "");
     this.bar.draw(data, this.unseen.length > 0);
+  }
+
+  // A column only ever widens, so that no flip moves the others back and forth.
+  makeRoom() {
+    const { terms, intercept, scores } = this.data;
+    const parts = [...terms.flatMap((term) => term.parts ?? []), intercept ?? []];
+    const lines = this.brief ? [] : [...terms, ...parts.map(partAsLine)];
+    const cells = { score: scores.map((each) => each.value) };
+    for (const cell of ["estimate", "se", "interval"]) cells[cell] = lines.map((line) => line[cell] ?? "");
+    for (const [cell, texts] of Object.entries(cells)) {
+      const longest = Math.max(0, ...texts.map((each) => each.length));
+      if (longest <= this.longest[cell]) continue;
+      this.longest[cell] = longest;
+      this.part(".board").style.setProperty(`--${cell}`, longest);
+    }
   }
 
   drawTerms(wanted) {

@@ -57,7 +57,9 @@ def _describe(name: str, kind: str, column: "pd.Series[Any]") -> dict[str, Any]:
 
 def _values(about: dict[str, Any]) -> str:
     if "sum" in about:
-        return f"{text.number(about['min'], 6)} to {text.number(about['max'], 6)} {about['unit'] or ''}"
+        ends = about["min"], about["max"]
+        low, high = (text.number(text.of_column(end, about["name"], *ends), 6) for end in ends)
+        return f"{low} to {high} {about['unit'] or ''}"
     if "first" in about:
         return f"{about['first']} to {about['last']}"
     words = [word[:24] for word in about.get("levels") or about.get("examples", ())]

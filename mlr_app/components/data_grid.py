@@ -1,7 +1,10 @@
 """A table's rows under their source numbers, a window at a time when there are many."""
 
+import re
+from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import streamlit as st
 
@@ -12,6 +15,9 @@ MOST_ROWS = 10_000
 MOST_CELLS = 150_000
 MOST_COLUMNS = 500
 _ROW_PIXELS, _HEADER_PIXELS = 30, 35
+_DIGIT_PIXELS, _LETTER_PIXELS, _PADDING_PIXELS = 7, 6, 20
+_DEFAULT_DECIMALS = 4
+_INDEX = "_index"
 
 
 def grid_options(rows: int, most_pixels: int) -> dict[str, Any]:
@@ -19,6 +25,40 @@ def grid_options(rows: int, most_pixels: int) -> dict[str, Any]:
     room = (most_pixels - _HEADER_PIXELS) // _ROW_PIXELS
     height = _HEADER_PIXELS + int(_ROW_PIXELS * (rows if rows <= room else room - 0.5))
     return {"height": height, "row_height": _ROW_PIXELS, "placeholder": ""}
+
+
+def with_widths(frame: pd.DataFrame, config: Mapping[str, Any]) -> dict[str, Any]:
+    """The column configuration, with each column of numbers as wide as its longest one.
+
+    Streamlit measures only a few rows, and cuts the first digits off a longer number further down.
+    """
+    sized = dict(config)
+    for key, column in [(_INDEX, frame.index.to_series()), *frame.items()]:
+        own = dict(sized.get(str(key)) or {})
+        if own.get("width") or (str(key) in sized and not own) or not len(column):
+            continue
+        heading = own.get("label") or str(column.name or "")
+        pixels = _DIGIT_PIXELS * _longest(column, own)
+        if pixels > _LETTER_PIXELS * (len(heading) - 1):
+            sized[str(key)] = own | {"width": max(pixels, _DIGIT_PIXELS * len(heading)) + _PADDING_PIXELS}
+    return sized
+
+
+def _longest(column: pd.Series, config: Mapping[str, Any]) -> int:
+    """The characters of the longest number in a column as the grid writes it; 0 for a column of words."""
+    if column.dtype.kind not in "fiu":
+        return max(map(len, column)) if config.get("alignment") == "right" else 0
+    values = column.to_numpy(dtype=float, na_value=np.nan)
+    values = values[np.isfinite(values)]
+    if not len(values):
+        return 0
+    pattern = config.get("type_config", {}).get("format") or ""
+    if pattern == "plain":
+        return max(len(np.format_float_positional(value)) for value in values[np.argsort(np.abs(values))[:20]])
+    given = re.search(r"\.(\d+)f", pattern)
+    decimals = int(given[1]) if given else _DEFAULT_DECIMALS if (values % 1).any() else 0
+    separator = "," if "," in pattern or pattern == "localized" else ""
+    return max(len(f"{end:{separator}.{decimals}f}") for end in (values.min(), values.max()))
 
 
 def show(frame: pd.DataFrame, key: str, height: int, leading: pd.DataFrame | None = None) -> None:
@@ -44,7 +84,8 @@ def show(frame: pd.DataFrame, key: str, height: int, leading: pd.DataFrame | Non
         longest = {str(name): max(map(len, [str(name), *cells])) for name, cells in first.items()}
         config |= {name: st.column_config.TextColumn(width=min(360, 24 + 6 * each)) for name, each in longest.items()}
         window = first.join(window)
-    place.dataframe(window.rename_axis("Row"), column_config=config, **grid_options(len(window), height))
+    window = window.rename_axis("Row")
+    place.dataframe(window, column_config=with_widths(window, config), **grid_options(len(window), height))
 
 
 def _readable(column: pd.Series) -> pd.Series:

@@ -16,7 +16,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from mlr_core import text
-from mlr_core.charts import fonts, theme
+from mlr_core.charts import fonts, theme, years
 
 _PIXELS_AN_INCH, _DPI = 108, 200
 _LETTERS_AN_INCH = 14
@@ -36,7 +36,7 @@ _DRAWING = threading.Lock()  # Matplotlib's settings belong to the whole process
 
 
 def png(chart: go.Figure, inches: float) -> bytes:
-    layout, sink = chart.layout, io.BytesIO()
+    layout, sink = years.with_plain_years(chart).layout, io.BytesIO()
     with _DRAWING, matplotlib.rc_context(_LOOK), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|constrained_layout not applied")
         matplotlib.rcParams["font.family"] = fonts.families_for(_words(chart))
@@ -114,7 +114,8 @@ def _axis(axes: Axes, which: str, given: Any, inches: float) -> None:
         axis.set_major_formatter(ticker.PercentFormatter(1))
     elif not axis.have_units():  # dates have their own
         axis.set_major_locator(ticker.MaxNLocator(int(1.4 * inches) + 1, steps=[1, 2, 5, 10]))
-        axis.set_major_formatter(lambda value, _: text.number(value, 8))
+        as_shown = text.Ungrouped if given.tickformat == years.TICK_FORMAT else float
+        axis.set_major_formatter(lambda value, _: text.number(as_shown(value), 8))
     if given.range and np.isfinite(given.range).all() and given.range[0] != given.range[1]:
         axes.set(**{f"{which}lim": given.range})
 

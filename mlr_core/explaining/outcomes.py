@@ -16,21 +16,22 @@ from mlr_core.questions.goal_seek import Solved
 _CENTS_BELOW = 1e6
 
 
-def amount(value: float, cents: bool = True) -> str:
-    """A prediction, with cents where four digits would drop them.
+def amount(value: float, cents: bool = True, target: str = "") -> str:
+    """A prediction of the column `target`, with cents where four digits would drop them.
 
     >>> amount(181566.921), amount(181566.921, cents=False), amount(14.0231), amount(2.5e6 + 0.25)
     ('181,566.92', '181,567', '14.02', '2,500,000')
     """
+    value = text.of_column(value, target)
     return text.fixed(value, 2) if cents and 100 <= abs(value) < _CENTS_BELOW else text.number(value)
 
 
-def interval(low: float, high: float) -> str:
+def interval(low: float, high: float, target: str = "") -> str:
     """With the digits it takes to tell the ends apart."""
     if math.isnan(high - low):
         return text.NO_NUMBER
     digits = 4 if high == low else max(4, 2 + math.ceil(math.log10(max(abs(low), abs(high)) / (high - low))))
-    return f"{text.number(low, digits)} to {text.number(high, digits)}"
+    return " to ".join(text.number(text.of_column(end, target), digits) for end in (low, high))
 
 
 def in_words(value: Any, digits: int = 10) -> str:
@@ -54,7 +55,8 @@ def chance_sentence(fit: FitResult, chance: float, mark: float) -> str:
     """The far tails are never known well."""
     share = text.percent(chance, 0 if 0.1 <= chance <= 0.9 else 1)
     share = "under 0.1%" if chance < 0.001 else "over 99.9%" if chance > 0.999 else share
-    return f"The chance that one such case has {fit.target.column} above {text.number(mark, 10)} is {share}."
+    limit = text.number(text.of_column(mark, fit.target.column), 10)
+    return f"The chance that one such case has {fit.target.column} above {limit} is {share}."
 
 
 def difference_sentence(fit: FitResult, found: Difference, first: str, second: str, cents: bool = True) -> str:
@@ -74,14 +76,15 @@ def difference_sentence(fit: FitResult, found: Difference, first: str, second: s
 
 def solved_sentence(fit: FitResult, found: Solved, cents: bool = True) -> str:
     where = text.listing((f"{name} at {in_words(found.inputs[name], 6)}" for name in found.varied), most=6)
-    value, what = amount(found.predicted, cents), predicted(fit)
+    value, what = amount(found.predicted, cents, fit.target.column), predicted(fit)
     if isinstance(found.aim, str):
         return f"The {found.aim} predicted {what} is {value}, with {where}."
-    if found.reached and value == amount(found.aim, cents):
-        return f"The predicted {what} reaches {text.number(found.aim, 10)} with {where}."
+    goal = text.number(text.of_column(found.aim, fit.target.column), 10)
+    if found.reached and value == amount(found.aim, cents, fit.target.column):
+        return f"The predicted {what} reaches {goal} with {where}."
     if found.reached:
-        return f"The predicted {what} reaches about {text.number(found.aim, 10)} ({value}) with {where}."
-    return f"The predicted {what} comes no nearer to {text.number(found.aim, 10)} than {value}, with {where}."
+        return f"The predicted {what} reaches about {goal} ({value}) with {where}."
+    return f"The predicted {what} comes no nearer to {goal} than {value}, with {where}."
 
 
 def errors_sentence(fit: FitResult, errors: pd.DataFrame, by: str) -> str:

@@ -52,7 +52,9 @@ def _contents(column: pd.Series, kind: Kind) -> Contents:
         summary = Summary.of_numbers(values)
         if not summary.present:
             return Contents(summary.blanks, "", False)
-        return Contents(summary.blanks, _range(summary, kind), kind == "number" and _looks_like_codes(values))
+        return Contents(
+            summary.blanks, _range(str(column.name), summary, kind), kind == "number" and _looks_like_codes(values)
+        )
     blanks = int(blanks_of(column).sum())
     if kind == "text":
         return Contents(blanks, _some(column.iloc[:_SAMPLE_ROWS].dropna().tolist()), False)
@@ -64,12 +66,11 @@ def _some(cells: list[str]) -> str:
     return ", ".join(cell[:40] for cell in cells[:3]) + ("…" if len(cells) > 3 else "")
 
 
-def _range(summary: Summary, kind: Kind) -> str:
+def _range(column: str, summary: Summary, kind: Kind) -> str:
     ends = list(dict.fromkeys((summary.low, summary.high)))
     if kind == "date":
         return " to ".join(str(date_of(end).date()) for end in ends)
-    may_be_years = all(end.is_integer() and 1000 < end < 3000 for end in ends)
-    return " to ".join(f"{end:.0f}" if may_be_years else text.number(end) for end in ends)
+    return " to ".join(text.number(text.of_column(end, column, summary.low, summary.high)) for end in ends)
 
 
 def _looks_like_codes(values: Floats) -> bool:

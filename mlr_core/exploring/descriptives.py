@@ -213,6 +213,9 @@ class Description:
 
     def _cell(self, name: str, figure: str) -> float | str:
         value = float(self.summary(name).get(figure, math.nan))
+        if self.kinds[name] == "number" and figure in _POSITIONS:
+            low, high = (float(self.summary(name).get(end, math.nan)) for end in ("min", "max"))
+            return text.of_column(value, name, low, high)
         if self.kinds[name] != "date" or not math.isfinite(value):
             return value
         if figure == "sd":

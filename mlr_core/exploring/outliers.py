@@ -101,5 +101,6 @@ def _reasons(boxes: Sequence[Box], rows: Positions) -> list[str]:
         shown = np.isin(box.rows, rows)
         for row, value, beyond in zip(box.rows[shown], box.values[shown], _beyond(box)[shown], strict=True):
             side, fence = ("below", box.fence.low) if value < box.fence.low else ("above", box.fence.high)
-            found[row].append((-beyond, f"{box.label} is {text.number(value, 5)} ({side} {text.number(fence, 5)})"))
+            own, limit = (text.number(text.of_column(each, box.label, *box.whiskers), 5) for each in (value, fence))
+            found[row].append((-beyond, f"{box.label} is {own} ({side} {limit})"))
     return [text.listing((reason for _, reason in sorted(reasons)), most=3) for reasons in found.values()]

@@ -51,7 +51,10 @@ def _held_parts(column: Column, compound: list[Column]) -> list[Variable]:
 def _baseline(variable: Variable, design: Design) -> tuple[Variable, str]:
     """Where its columns are all zero: for a spline, at the first knot."""
     coding = design.coding_of[variable]
-    return variable.straight, text.number(coding.knots[0]) if coding.knots else coding.reference or "0"
+    if coding.knots:
+        first, last = coding.knots[0], coding.knots[-1]
+        return variable.straight, text.number(text.of_column(first, variable.column, first, last))
+    return variable.straight, coding.reference or "0"
 
 
 def _holds_elsewhere(

@@ -72,13 +72,14 @@ def differences(model: Model, cases: pd.DataFrame, baseline: str) -> dict[str, D
 
 def side_by_side(model: Model, cases: pd.DataFrame, predictions: pd.DataFrame, cents: bool = True) -> pd.DataFrame:
     """The answers, then the inputs, those that differ first."""
-    level = display.confidence_label(model)
+    level, target = display.confidence_label(model), model.target.column
+    ends = partial(interval, target=target)
     lines = [
-        (predicted_label(model), map(partial(amount, cents=cents), predictions.predicted)),
-        (one_case_label(model), map(interval, predictions.low, predictions.high)),
+        (predicted_label(model), map(partial(amount, cents=cents, target=target), predictions.predicted)),
+        (one_case_label(model), map(ends, predictions.low, predictions.high)),
         (
             f"{level} interval for the {display.centre(model)}",
-            map(interval, predictions.mean_low, predictions.mean_high),
+            map(ends, predictions.mean_low, predictions.mean_high),
         ),
         *(
             (name, map(in_words, cases[name].tolist()))

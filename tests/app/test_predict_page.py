@@ -1,9 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+import streamlit as st
 
 import mlr_core as mlr
 from mlr_app import ui
+from mlr_app.components import data_grid
 from mlr_app.views.predict import profiler
 from mlr_core import text
 from mlr_core.explaining.outcomes import amount
@@ -312,3 +314,10 @@ def test_the_settings_of_goal_seek_and_the_mark_are_undone_and_saved(app):
     assert [app.widget("number_input", key).value for key in ("goal", "seek low area", "budget")] == [900, 50, 200]
     assert app.widget("multiselect", "By changing").value == ["area", "staff"]
     assert (app.widget("text_input", "Conditions").value, app.workspace.project.chance_mark) == ("staff <= 5", 870)
+
+
+def test_a_column_is_as_wide_as_its_longest_number_however_far_down():
+    frame = pd.DataFrame({"Low": [9.0] * 500 + [-1_204_202.0], "town": "York"}).rename_axis("Row")
+    config = data_grid.with_widths(frame, {"Low": st.column_config.NumberColumn(format="%,.0f")})
+    assert config["Low"]["width"] >= 7 * len("-1,204,202") + 16 and "town" not in config
+    assert config["Low"]["type_config"]["format"] == "%,.0f"

@@ -37,7 +37,8 @@ def test_word_has_the_title_that_was_just_typed(tab, seconds):
     download = pressed(tab, "Word", seconds)
     assert download.suggested_filename.startswith("Fresh-title")
     assert b"Fresh title" in zipfile.ZipFile(download.path()).read("word/document.xml")
-    assert len(tab.settle(1000) and downloads) == 1
+    tab.settle(1000)
+    assert len(downloads) == 1
 
 
 def test_the_project_has_the_label_that_was_just_typed_and_entered(tab):

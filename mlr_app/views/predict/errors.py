@@ -98,7 +98,7 @@ def _standouts(workspace: Workspace, model: Model) -> None:
     ):
         with place:
             st.markdown(f"**Furthest {side} their prediction**")
-            _table(rows.head(_MOST_STANDOUTS), named_by, results.number_format(ranked.predicted))
+            _table(rows.head(_MOST_STANDOUTS), named_by, results.number_format(ranked.predicted, model.target.column))
     ui.caption(
         "Each row is set against what the model fitted without it predicts. A gap may be a bargain or a star, "
         f"a typing error, or something that the model does not know of.{_unranked(model, len(ranked))}"
@@ -124,7 +124,8 @@ def _table(rows: pd.DataFrame, named_by: str | None, number_format: str) -> None
     if named_by:
         rows, config["name"] = rows.astype({"name": "str"}), column.TextColumn(named_by)
     options = data_grid.grid_options(len(rows), 335)
-    st.dataframe(rows.rename_axis("Row"), column_config=config, hide_index=bool(named_by), **options)
+    rows = rows.rename_axis("Row")
+    st.dataframe(rows, column_config=data_grid.with_widths(rows, config), hide_index=bool(named_by), **options)
 
 
 def _held_out(workspace: Workspace, model: Model) -> None:

@@ -67,7 +67,7 @@ def _controls(workspace: Workspace, model: Model) -> None:
         if goal:
             with goal:
                 now = model.predict(cases.in_the_form(workspace.project, model)).predicted.iloc[0]
-                hint = f"Now {text.number(now)}"
+                hint = f"Now {text.number(text.of_column(now, model.target.column))}"
                 keep = partial(change, "goal")
                 form.number_box(model.target.column, seek.goal, keep, key="goal", undo="Goal", placeholder=hint)
         choices, options = model.inputs.by_importance, {"max_selections": MOST_VARIED, "placeholder": "Choose inputs"}
@@ -122,18 +122,12 @@ def _answer(workspace: Workspace, model: Model, result: GoalSeekResult) -> None:
         [outcomes.in_words(case[name], 7) for name in found.varied] for case in (result.before, found.inputs)
     )
     [was] = model.predict(result.before).to_dict("records")
+    amount = partial(outcomes.amount, cents=cents, target=model.target.column)
+    interval = partial(outcomes.interval, target=model.target.column)
     columns = [
         Column("", [cases.predicted_label(model), cases.one_case_label(model), *found.varied]),
-        Column(
-            "Before",
-            [outcomes.amount(was["predicted"], cents), outcomes.interval(was["low"], was["high"]), *before],
-            "number",
-        ),
-        Column(
-            "Answer",
-            [outcomes.amount(found.predicted, cents), outcomes.interval(found.low, found.high), *after],
-            "number",
-        ),
+        Column("Before", [amount(was["predicted"]), interval(was["low"], was["high"]), *before], "number"),
+        Column("Answer", [amount(found.predicted), interval(found.low, found.high), *after], "number"),
     ]
     plain_table.show(Table(columns), lead=True)
     if warnings := [note for note in found.notes if note.severity == "warning"]:

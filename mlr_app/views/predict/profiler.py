@@ -85,10 +85,11 @@ def _answer(model: Model, case: Mapping[str, Any], cents: bool) -> dict[str, Any
     if math.isnan(row["mean_low"]) and not (model.exact or math.isnan(row["predicted"])):
         many = "Withheld for this case; the notes below say why."
     half = "Half of such cases lie above it, half below." if centre == "median" else ""
+    target = model.target.column
     figures = [
-        (cases.predicted_label(model), outcomes.amount(row["predicted"], cents), half),
-        (f"{level} interval for one case", outcomes.interval(row["low"], row["high"]), one),
-        (f"{level} interval for the {centre}", outcomes.interval(row["mean_low"], row["mean_high"]), many),
+        (cases.predicted_label(model), outcomes.amount(row["predicted"], cents, target), half),
+        (f"{level} interval for one case", outcomes.interval(row["low"], row["high"], target), one),
+        (f"{level} interval for the {centre}", outcomes.interval(row["mean_low"], row["mean_high"], target), many),
     ]
     return {"figures": figures, "remark": "" if status == OK else f"{status[0].upper()}{status[1:]}."}
 
@@ -128,20 +129,21 @@ def traces(model: Model, case: Mapping[str, Any], cents: bool) -> dict[str, Any]
         return [None if math.isnan(each) else int(each) for each in scaled.round().tolist()]
 
     ticks, digits = round_values(low, high, 5), _digits(low, high)
+    labels = [text.number(text.of_column(tick, model.target.column), digits) for tick in ticks]
     hint = ["Drag a marker or click a level."]
     if any(np.isfinite(each.low).any() for each in found.values()):
         hint.append(f"Band: {display.confidence_label(model)} interval for the {display.centre(model)}.")
     if any(each.outside.any() for each in found.values()):
         hint.append("Hatched: beyond the data.")
     return {
-        "ticks": [[text.number(tick, digits), at] for tick, at in zip(ticks, heights(np.array(ticks)), strict=True)],
+        "ticks": [[words, at] for words, at in zip(labels, heights(np.array(ticks)), strict=True)],
         "hint": " ".join(hint),
         "traces": [
             _axis(trace.input, trace.values)
             | {"at": trace.values.index(own[name]) if own[name] in trace.values else None}
             | {"outside": np.flatnonzero(trace.outside).tolist()}
             | {part: heights(getattr(trace, part)) for part in ("predicted", "low", "high")}
-            | {"answers": [outcomes.amount(each, cents) for each in trace.predicted.tolist()]}
+            | {"answers": [outcomes.amount(each, cents, model.target.column) for each in trace.predicted.tolist()]}
             for name, trace in found.items()
         ],
     }

@@ -83,8 +83,9 @@ def _errors(scoring: Scoring) -> None:
             f"The intervals are {scoring.model.interval}. With sound ones, about {level}.",
         ),
     )
-    for place, (label, value, hint) in zip(st.columns([3, 3, 3, 3, 4]), figures, strict=True):
-        place.metric(label, value, help=hint)
+    with st.container(horizontal=True, gap="medium"):
+        for label, value, hint in figures:
+            st.metric(label, value, help=hint, width="content")
 
 
 def _table(scoring: Scoring, scored: Scored) -> None:
@@ -106,7 +107,7 @@ def _table(scoring: Scoring, scored: Scored) -> None:
         shown = {"Actual": rows.actual, **shown, "Error": rows.actual - rows.predicted}
     else:
         shown |= {f"{centre.title()} low": rows.mean_low, f"{centre.title()} high": rows.mean_high}
-    number = partial(st.column_config.NumberColumn, format=number_format(rows.predicted))
+    number = partial(st.column_config.NumberColumn, format=number_format(rows.predicted, model.target.column))
     ends = f"The {cases.one_case_label(model)}"
     config: dict[str, Any] = {name: number(help=ends if name in ("Low", "High") else None) for name in shown}
     # A column of the file may have one of the names above.
@@ -115,7 +116,8 @@ def _table(scoring: Scoring, scored: Scored) -> None:
     config["Status"] = st.column_config.TextColumn(width=105 if troubled.any() else None)
     options = data_grid.grid_options(len(frame), _HEIGHT)
     options["height"] += _SCROLLBAR
-    st.dataframe(frame.rename_axis("Row"), column_config=config, **options)
+    frame = frame.rename_axis("Row")
+    st.dataframe(frame, column_config=data_grid.with_widths(frame, config), **options)
 
 
 def _in_short(rows: pd.DataFrame) -> pd.Series:
@@ -132,7 +134,8 @@ def _remarks(status: pd.Series) -> None:
             st.markdown("\n".join(f"- {text.for_markdown(line)}" for line in lines))
 
 
-def number_format(values: pd.Series) -> str:
+def number_format(values: pd.Series, target: str) -> str:
     """The same decimals down the table: enough for four digits of a usual value, and to tell the rows apart."""
     sizes = [size for size in (values.abs().median(), 100 * values.std()) if 0 < size < math.inf]
-    return f"%,.{min(max(0, 3 - math.floor(math.log10(min(sizes, default=1)))), 15)}f"
+    separator = "" if text.holds_years(target, high=values.abs().max()) else ","
+    return f"%{separator}.{min(max(0, 3 - math.floor(math.log10(min(sizes, default=1)))), 15)}f"

@@ -37,7 +37,8 @@ def render(workspace: Workspace, model: Model) -> None:
     cents = form.has_cents(workspace, model)
     _differences(workspace, model, inputs, cents)
     table = cases.side_by_side(model, inputs, predictions, cents)
-    st.dataframe(table, **data_grid.grid_options(len(table), 520))
+    figures = {name: st.column_config.TextColumn(alignment="right") for name in table.columns}
+    st.dataframe(table, column_config=data_grid.with_widths(table, figures), **data_grid.grid_options(len(table), 520))
     faulty = predictions.status[predictions.status != OK]
     for name, status in faulty.items():
         ui.caption(f"{name}: {status}.")

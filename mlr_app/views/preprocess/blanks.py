@@ -81,7 +81,9 @@ def _column(workspace: Workspace, each: blanks.Blanks) -> None:
 
 def _outcome(each: blanks.Blanks) -> str:
     if each.fill is not None:
-        return f"Filled with {text.quoted(each.fill) if isinstance(each.fill, str) else text.number(each.fill, 6)}"
+        if isinstance(each.fill, str):
+            return f"Filled with {text.quoted(each.fill)}"
+        return f"Filled with {text.number(text.of_column(each.fill, each.column), 6)}"
     cost = f"{'Costs' if each.policy else 'Would cost'} {text.count(each.cost, 'row')}"
     return cost if each.cost_alone == each.cost else f"{cost}, {each.cost_alone:,} of them lost to it alone"
 

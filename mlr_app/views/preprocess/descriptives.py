@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import pandas as pd
 import streamlit as st
 
 from mlr_app import ui, widgets
@@ -76,7 +77,8 @@ def _show(table: Table) -> None:
         each.heading: st.column_config.TextColumn(alignment="right" if each.numeric else "left")
         for each in table.columns
     }
-    cells = {each.heading: each.texts for each in table.columns}
+    cells = pd.DataFrame({each.heading: each.texts for each in table.columns})
+    config = data_grid.with_widths(cells, sides)
     st.dataframe(
-        cells, hide_index=True, column_config=sides, alt=table.caption, **data_grid.grid_options(len(table), 400)
+        cells, hide_index=True, column_config=config, alt=table.caption, **data_grid.grid_options(len(table), 400)
     )

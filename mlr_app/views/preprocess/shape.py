@@ -132,7 +132,8 @@ def _values(workspace: Workspace, draft: FilterDraft, keep: Callable[..., None])
                 day, key = date.fromisoformat(value) if value else None, f"day {end}"
                 widgets.bound(st.date_input, label, day, change, key=key, min_value=date.min, max_value=date.max)
             else:
-                widgets.bound(st.number_input, label, value, change, format="%.10g", placeholder=text.number(edge, 6))
+                hint = text.number(text.of_column(edge, str(draft.column), cells.min(), cells.max()), 6)
+                widgets.bound(st.number_input, label, value, change, format="%.10g", placeholder=hint)
 
 
 def _column(workspace: Workspace) -> None:

@@ -8,7 +8,7 @@ from importlib.resources import files
 
 from plotly.offline import get_plotlyjs
 
-from mlr_core.charts import theme
+from mlr_core.charts import theme, years
 from mlr_core.printing.document import Document, Figure, flattened
 from mlr_core.printing.markup import html_of
 
@@ -18,7 +18,9 @@ DRAWS = True
 def write(document: Document) -> bytes:
     style, drawing = (files(__package__).joinpath(name).read_text("utf-8") for name in ("html.css", "html.js"))
     script = fallback = ""
-    if any(isinstance(block, Figure) for block, _ in flattened(document.blocks)):
+    if charts := [block.chart for block, _ in flattened(document.blocks) if isinstance(block, Figure)]:
+        for chart in charts:
+            years.with_plain_years(chart)
         script = f"{get_plotlyjs()}\nconst CONFIG = {json.dumps(theme.CONFIG)};\n{drawing}"
         fallback = '<noscript><p class="quiet">The charts need JavaScript.</p></noscript>'
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()

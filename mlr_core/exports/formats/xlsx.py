@@ -121,7 +121,8 @@ def _height(words: str, width: float) -> float:
 def _five_digits(value: float) -> str:
     if value and not 1e-7 <= abs(value) < 1e15:
         return "0.000E+00"
-    return number_pattern(0 if value == round(value) else max(0, 4 - math.floor(math.log10(abs(value)))))
+    pattern = number_pattern(0 if value == round(value) else max(0, 4 - math.floor(math.log10(abs(value)))))
+    return pattern.removeprefix("#,##") if isinstance(value, text.Ungrouped) else pattern
 
 
 def number_pattern(decimals: int) -> str:

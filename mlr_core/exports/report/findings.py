@@ -144,7 +144,10 @@ class Findings:
             if source.fill is None or not self.model.prepared:
                 continue
             if blanks := self.model.prepared.survey.columns[source.column].blanks:
-                value = text.quoted(source.fill) if isinstance(source.fill, str) else text.number(source.fill, 6)
+                if isinstance(source.fill, str):
+                    value = text.quoted(source.fill)
+                else:
+                    value = text.number(text.of_column(source.fill, source.column, source.low, source.high), 6)
                 notes.append(f"{text.count(blanks, 'blank')} in {text.quoted(source.column)} filled with {value}.")
         for coding in design.codings:
             name = text.quoted(coding.variable.name)

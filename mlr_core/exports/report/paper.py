@@ -57,13 +57,14 @@ def _descriptives(model: Model) -> Table:
     found = Description(frame, dict.fromkeys(names, "number"))
     means, deviations = found.columns["mean"], found.columns["sd"]
     decimals = list(map(apa.decimals_for, means, deviations))
+    centres = [text.of_column(means[name], name, frame[name].min(), frame[name].max()) for name in names]
     correlated = names[:-1] if len(names) <= _MOST_CORRELATED else names[:1]
     pairs = found.correlations.loc[lambda every: every["first"].isin(correlated), ["first", "second", "r", "p"]]
     cells = {(first, second): apa.fraction(r) + apa.stars(p) for first, second, r, p in pairs.to_numpy()}
     cells |= {(name, name): "—" for name in names}
     columns = [
         Column("Variable", [f"{place}. {model.labels.axis(name)}" for place, name in enumerate(names, 1)]),
-        Column(styled("_M_"), list(map(apa.number, means, decimals)), "number"),
+        Column(styled("_M_"), list(map(apa.number, centres, decimals)), "number"),
         Column(styled("_SD_"), list(map(apa.number, deviations, decimals)), "number"),
         *(
             Column(str(at), [cells.get((one, other), "") for other in names], "centred")

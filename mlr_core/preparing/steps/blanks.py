@@ -69,7 +69,7 @@ class Blanks(Step):
     def notes(self) -> Iterator[Note]:
         for column, (blanks, policy) in self.filled.items():
             fill = self.fills[column]
-            value = text.quoted(fill) if isinstance(fill, str) else text.number(fill, 6)
+            value = text.quoted(fill) if isinstance(fill, str) else text.number(text.of_column(fill, column), 6)
             what = f"{text.count(blanks, 'blank')} in {text.quoted(column)}"
             yield Note(f"Filled {what} with {_FILL_NAMES[policy]}, {value}.", "filled", column)
         if any(policy != "level" for _, policy in self.filled.values()):

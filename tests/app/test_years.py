@@ -1,0 +1,63 @@
+"""Years are written without a thousands separator: on pages, in charts, in sentences and in documents."""
+
+import io
+import re
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+from mlr_core import Study, text
+from mlr_core.charts import theme
+from mlr_core.charts.years import with_plain_years
+from mlr_core.exports import formats
+from mlr_core.printing.document import Document
+
+GROUPED_YEAR = re.compile(r".{0,40}(?<![\d,.])(?:1,9[0-9]{2}|2,0[0-2][0-9])(?![\d,]).{0,20}")
+random = np.random.default_rng(0)
+HOUSES = pd.DataFrame(
+    {
+        "made": random.integers(1950, 2016, 120).astype(float),
+        "yr_renovated": random.integers(1980, 2016, 120).astype(float),
+        "area": random.uniform(1, 9, 120).round(1),
+    }
+)
+HOUSES["y"] = (
+    5 + ((HOUSES.made - 1975) / 20) ** 2 + HOUSES.area * (HOUSES.made - 1980) / 30 + random.normal(0, 0.3, 120)
+)
+HOUSES.loc[3, "yr_renovated"] = np.nan
+FORMULA = "y ~ ns(made, 3) * area + log(yr_renovated)"
+
+
+@pytest.mark.parametrize(
+    ("value", "column", "ends", "written"),
+    [
+        (1950, "Year.Built", (), "1950"),
+        (1971.25, "GarageYrBlt", (), "1971.25"),
+        (2004, "yr_renovated", (0, 2015), "2004"),
+        (1950, "made", (1900, 2015), "1950"),
+        (98004, "zipcode", (), "98004"),
+        (1950, "sqft_living", (290, 13540), "1,950"),
+        (1950, "price", (1200.5, 2400.25), "1,950"),
+        (1950, "income_per_year", (900, 90000), "1,950"),
+        (1950, "syrup", (), "1,950"),
+    ],
+)
+def test_only_years_and_postcodes_lose_the_separator(value, column, ends, written):
+    assert text.number(text.of_column(value, column, *ends), 6) == written
+
+
+def test_the_summary_has_none_and_its_workbook_keeps_them_as_numbers():
+    found = Study(HOUSES).describe()
+    assert "from 1950 to 2015" in found.sentence("made")
+    book = openpyxl.load_workbook(io.BytesIO(formats.written(Document(found.tables()), ".xlsx")))
+    assert {cell.number_format for row in book.active for cell in row if cell.value == 1950} == {"0"}
+
+
+def test_an_axis_of_years_has_ticks_and_hovers_without_one():
+    chart = theme.figure("", "sold", "price").add_scatter(x=[2006, 2007.5, 2010], y=[1950, 20_000, 90_000])
+    layout = with_plain_years(chart).layout
+    assert (layout.xaxis.tickformat, layout.xaxis.hoverformat, layout.yaxis.tickformat) == (".10~r", ".7~r", None)
+    space = with_plain_years(theme.figure("").add_scatter3d(x=[1, 2], y=[2006, 2010], z=[1, 2])).layout.scene
+    assert (space.xaxis.tickformat, space.yaxis.tickformat) == (None, ".10~r")
