@@ -249,19 +249,20 @@ class Model(FitResult):
         """Behind every question that takes a case, in which an input that is not given is typical."""
         from mlr_core.questions.inputs import Inputs
 
-        return Inputs(self)
+        return Inputs.of(self)
 
     def chance(self, case: Given | None = None, *, above: float | None = None, below: float | None = None) -> float:
         """That one such case comes out above a mark, below one, or between the two."""
         from mlr_core.questions.chance import chance
 
-        return chance(Cases(self, self.inputs.case(case)), self.calibration, above, below)
+        return chance(self.inputs.cases(self.inputs.case(case)), self.calibration, above, below)
 
     def difference(self, first: Given, second: Given) -> Difference:
         """How much more is predicted for the second case, with the interval of that."""
         from mlr_core.questions.chance import difference
 
-        return difference(Cases(self, self.inputs.case(first)), Cases(self, self.inputs.case(second)))
+        one, other = (self.inputs.cases(self.inputs.case(each)) for each in (first, second))
+        return difference(one, other)
 
     @cached_property
     def profiler(self) -> Profiler:

@@ -11,7 +11,7 @@ from mlr_core import text
 from mlr_core.charts.plane import plane_chart, with_marker
 from mlr_core.lessons.plane import Plane, plane_axes, stops
 from mlr_core.model import Model
-from mlr_core.questions.grid import Predictor
+from mlr_core.preparing import Input
 
 Cache = Callable[[Hashable, Callable[[], Any]], Any]
 _CAMERA_JS = (ASSETS / "camera.js").read_text(encoding="utf-8")
@@ -58,7 +58,7 @@ def _camera(key: str, showing: Hashable) -> dict[str, Any]:
     return dict(state[held][1])
 
 
-def _slider(predictor: Predictor, key: str) -> float:
+def _slider(predictor: Input, key: str) -> float:
     labelled = {predictor.words(value): value for value in stops(predictor)}
     label, state_key = (
         text.for_markdown(f"Predict at {predictor.name}"),

@@ -13,7 +13,7 @@ from mlr_core.advice.nested_validation import NestedValidation, validate_search
 from mlr_core.advice.recipes import changed_recipe, fitter_for, plain_recipe, products_of
 from mlr_core.advice.sample import Sample
 from mlr_core.advice.search import best_fit
-from mlr_core.advice.sources import InputColumn, leaking_columns, leaks_without, sources_in
+from mlr_core.advice.sources import InputForms, leaking_columns, leaks_without, sources_in
 from mlr_core.advice.steps import AutoStep, TermEffect, effect_of, in_order_of_gain
 from mlr_core.fitting import FitResult, Fitter
 from mlr_core.notes import Note
@@ -124,7 +124,7 @@ class _Watch:
         return self.ending == self.WHOLE
 
 
-def _is_plain(term: Product, sources: Mapping[str, InputColumn]) -> bool:
+def _is_plain(term: Product, sources: Mapping[str, InputForms]) -> bool:
     return len(term) == 1 and term[0] is sources[term[0].sources[0]].plain
 
 

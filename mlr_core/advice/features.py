@@ -8,9 +8,9 @@ from typing import Literal
 import numpy as np
 import numpy.typing as npt
 
-from mlr_core.expressions import Call, Name, Node, Number, parse, written
+from mlr_core.expressions import Call, Name, Number
 from mlr_core.recipe import Term, Variable
-from mlr_core.recipe.preparing import is_inline
+from mlr_core.recipe.terms import inline_tree
 from mlr_core.values import Floats
 
 Kind = Literal["line", "log", "curve", "category", "step", "bend", "group", "product", "other"]
@@ -82,21 +82,9 @@ def as_feature(product: Product) -> Feature:
     return Feature(product[0].variable, "other", sources, values_of(product, centred=True))
 
 
-def inline(tree: Node) -> Variable:
-    return Variable(column=f"I({written(tree)})")
-
-
-def tree_of(variable: Variable) -> Node:
-    """A column, or a transform of one, as an expression."""
-    column = parse(variable.column[2:-1]) if is_inline(variable.column) else Name(variable.column)
-    if variable.transform == "log1p":
-        return Call("log", (Call("+", (column, Number(1.0))),))
-    return Call(variable.transform, (column,)) if variable.transform else column
-
-
 def kind_of_inline(column: str) -> Kind | None:
     """The kind of a calculation that advice could have written itself; None for any other column."""
-    match parse(column[2:-1]) if is_inline(column) else None:
+    match inline_tree(column):
         case Call(">=", (_, Number())):
             return "step"
         case Call("max" | "min", (_, Number())):

@@ -10,7 +10,7 @@ import numpy as np
 
 from mlr_core.advice.features import SHAPES, Feature, Product, as_feature, product_of, width_of
 from mlr_core.advice.least_squares import Fit
-from mlr_core.advice.sources import InputColumn
+from mlr_core.advice.sources import InputForms
 from mlr_core.preparing.learning import FEWEST_LEVEL_ROWS
 from mlr_core.values import Floats, Positions
 
@@ -48,7 +48,7 @@ class Move(NamedTuple):
 class Moves:
     """What can be done to one fit with some columns. Locked terms stay as they are."""
 
-    def __init__(self, fit: Fit, sources: Mapping[str, InputColumn], locked: Collection[Product] = ()) -> None:
+    def __init__(self, fit: Fit, sources: Mapping[str, InputForms], locked: Collection[Product] = ()) -> None:
         self.fit, self.sources, self.locked = fit, sources, locked
         self._present = frozenset(fit.terms)
         self.pull = fit.residuals * fit.sample.root_weights
@@ -90,7 +90,7 @@ class Moves:
         return Move((new,), added or ((new,),), tuple(holding))
 
     @cached_property
-    def _bending(self) -> list[InputColumn]:
+    def _bending(self) -> list[InputForms]:
         """The numbers along which the residuals are most uneven, and those with a curve that may be too fine."""
         numbers = [each for each in self.sources.values() if not each.is_category and each.distinct > 2]
         if len(numbers) <= _MOST_BENDING:
@@ -109,7 +109,7 @@ class Moves:
                 forms += [source.category, *source.curves(CURVE_DFS)]
             yield from (self._replacing(self.shape.get(name), form) for form in forms if form)
 
-    def _takes_thresholds(self, source: InputColumn) -> bool:
+    def _takes_thresholds(self, source: InputForms) -> bool:
         coded = source.is_category or (source.name in self.shape and self.shape[source.name].kind == "category")
         return source.in_expressions and source.distinct > 2 and not coded
 

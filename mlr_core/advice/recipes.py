@@ -4,8 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from mlr_core.advice.features import Feature, Kind, Product, kind_of_inline, product_of, term_of
 from mlr_core.advice.sample import Sample
-from mlr_core.advice.sources import InputColumn, plain_variables
-from mlr_core.expressions import names_in, parse
+from mlr_core.advice.sources import InputForms, plain_variables
 from mlr_core.fitting import Fitter, factor_of
 from mlr_core.preparing import prepare
 from mlr_core.preparing.candidates import candidate_terms, parts_of
@@ -13,7 +12,7 @@ from mlr_core.preparing.computing import definitions_in
 from mlr_core.preparing.learning import FEWEST_LEVEL_ROWS
 from mlr_core.reading import Source
 from mlr_core.recipe import Recipe, Term, Variable, editing
-from mlr_core.recipe.preparing import is_inline
+from mlr_core.recipe.terms import is_inline
 from mlr_core.transforms import Logarithm
 from mlr_core.values import labels_of
 
@@ -60,7 +59,7 @@ def _is_column(term: Term) -> bool:
 def _columns_behind(term: Term) -> Iterator[Term]:
     for part in term.parts:
         if kind_of_inline(part.column):
-            yield from map(Term.over, names_in(parse(part.column[2:-1])))
+            yield from map(Term.over, part.inputs)
         else:
             yield Term.over(part.source)
 
@@ -70,7 +69,7 @@ def fitter_for(source: Source, recipe: Recipe) -> Fitter:
     return Fitter(prepared.design, factor_of(prepared), recipe, prepared)
 
 
-def products_of(sample: Sample, sources: Mapping[str, InputColumn], names: Collection[str]) -> list[Product]:
+def products_of(sample: Sample, sources: Mapping[str, InputForms], names: Collection[str]) -> list[Product]:
     """These candidates, exactly as the study codes them. Call it before any source has made a form."""
     candidates, products = sample.fitter.candidates, []
     for whole in dict.fromkeys(candidates[name].whole for name in names):
@@ -88,7 +87,7 @@ def _behind(sample: Sample, variables: Iterable[Variable]) -> tuple[str, ...]:
     return tuple(each.name for variable in variables for each in plain_variables(variable, sample.design))
 
 
-def _feature(sample: Sample, sources: Mapping[str, InputColumn], variable: Variable) -> Feature:
+def _feature(sample: Sample, sources: Mapping[str, InputForms], variable: Variable) -> Feature:
     design, names = sample.design, _behind(sample, [variable])
     coding = design.coding_of[variable.base]
     kind: Kind = "log" if isinstance(variable.function, Logarithm) else "line"

@@ -12,7 +12,7 @@ from mlr_core.advice.least_squares import Basis, Fit
 from mlr_core.advice.moves import Move, Moves
 from mlr_core.advice.ranking import MOST_LEVERAGE, Ranking, advantage
 from mlr_core.advice.sample import Sample
-from mlr_core.advice.sources import InputColumn
+from mlr_core.advice.sources import InputForms
 
 _ROUNDS_BEFORE_THE_RACE = 5
 _RACE_MARGIN = 5
@@ -27,7 +27,7 @@ _PRICE_OF_A_TRANSFORM = 6
 
 
 def best_fit(
-    sample: Sample, sources: Mapping[str, InputColumn], locked: Sequence[Product], go_on: Callable[[Fit], bool]
+    sample: Sample, sources: Mapping[str, InputForms], locked: Sequence[Product], go_on: Callable[[Fit], bool]
 ) -> Fit:
     """`go_on` is given the best fit so far after every round, and ends the search by returning False."""
     start = Basis.empty(sample).with_terms(locked)
@@ -39,7 +39,7 @@ def best_fit(
     return _simplest(_on_best_scale(list(fits.values()), ranking), sources, locked, ranking)
 
 
-def _race(fits: dict[str | None, Fit], sources: Mapping[str, InputColumn], locked: Sequence[Product]) -> Iterator[Fit]:
+def _race(fits: dict[str | None, Fit], sources: Mapping[str, InputForms], locked: Sequence[Product]) -> Iterator[Fit]:
     """The scales take rounds in turn, and `fits` holds how far each has come."""
     paths, rounds = {scale: _path(fit, sources, locked) for scale, fit in fits.items()}, 0
     while paths:
@@ -56,7 +56,7 @@ def _race(fits: dict[str | None, Fit], sources: Mapping[str, InputColumn], locke
                 del paths[scale], fits[scale]
 
 
-def _path(fit: Fit, sources: Mapping[str, InputColumn], locked: Collection[Product]) -> Iterator[Fit]:
+def _path(fit: Fit, sources: Mapping[str, InputForms], locked: Collection[Product]) -> Iterator[Fit]:
     """The fit after each round. A round screens every move once, then takes the best few that concern other columns."""
     ranking, visited, refused = Ranking(len(sources), fit.sample.rows), {frozenset(fit.terms)}, set[Move]()
     while not fit.exact:
@@ -116,7 +116,7 @@ def _deviance(fit: Fit) -> float:
     return deviance - 2 * float(np.log((function.apply(target + step) - function.apply(target)) / step).sum())
 
 
-def _simplest(found: Fit, sources: Mapping[str, InputColumn], locked: Sequence[Product], ranking: Ranking) -> Fit:
+def _simplest(found: Fit, sources: Mapping[str, InputForms], locked: Sequence[Product], ranking: Ranking) -> Fit:
     """The simplest of three that is within noise of the best: the locked terms alone, what was found, every column."""
     rows, bare = found.sample.rows, found.with_terms(locked)
     new = [term for term in found.terms if term not in locked]

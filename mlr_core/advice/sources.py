@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from mlr_core import progress, transforms
-from mlr_core.advice.features import Feature, Kind, inline, kind_of_inline, tree_of
+from mlr_core.advice.features import Feature, Kind, kind_of_inline
 from mlr_core.advice.sample import Sample
 from mlr_core.advice.thresholds import Axis
 from mlr_core.exploring.leaks import Leak, target_leaks
@@ -19,6 +19,7 @@ from mlr_core.preparing.computing import ingredients
 from mlr_core.preparing.encoding import labels_for, level_codes, numbers_for
 from mlr_core.preparing.learning import FEWEST_LEVEL_ROWS
 from mlr_core.recipe import Preparing, Variable
+from mlr_core.recipe.terms import inline_name
 from mlr_core.transforms import spline
 from mlr_core.values import Flags, Floats, Positions, label_of
 
@@ -40,10 +41,10 @@ def plain_variables(variable: Variable, design: Design) -> list[Variable]:
     ]
 
 
-def sources_in(sample: Sample) -> dict[str, "InputColumn"]:
+def sources_in(sample: Sample) -> dict[str, "InputForms"]:
     """By name, whatever stands behind the candidates."""
     plain = (each for coding in sample.design.codings for each in plain_variables(coding.variable, sample.design))
-    return {each.name: InputColumn(sample, each) for each in plain if each.column != sample.fitter.target.column}
+    return {each.name: InputForms(sample, each) for each in plain if each.column != sample.fitter.target.column}
 
 
 def leaking_columns(fitter: Fitter) -> set[str]:
@@ -63,8 +64,8 @@ def leaks_without(fitter: Fitter, columns: set[str]) -> list[Leak]:
 
 
 @dataclass(eq=False)
-class InputColumn:
-    """It makes each form once, so that features compare by identity."""
+class InputForms:
+    """The forms that one input can take in a model. Each is made once, so that features compare by identity."""
 
     sample: Sample
     variable: Variable
@@ -76,7 +77,7 @@ class InputColumn:
         return self.variable.name
 
     @cached_property
-    def given(self) -> Input:
+    def input(self) -> Input:
         return self.sample.design.input_of[self.variable.column]
 
     @property
@@ -88,7 +89,7 @@ class InputColumn:
         if known := self.sample.design.coding_of.get(self.variable):
             return known
         ranks = self._choices.rule(self.variable.column).ranks
-        return Coding(variable=self.variable, ranks=ranks, levels=() if ranks else self.given.choices)
+        return Coding(variable=self.variable, ranks=ranks, levels=() if ranks else self.input.choices)
 
     @cached_property
     def is_category(self) -> bool:
@@ -97,13 +98,13 @@ class InputColumn:
     @cached_property
     def in_expressions(self) -> bool:
         """Whether an expression that names the column gets these very values, and costs no row at a new fence."""
-        changed = self.given.fill is not None or self._coding.merged or self._coding.ranks or self.variable.transform
+        changed = self.input.fill is not None or self._coding.merged or self._coding.ranks or self.variable.transform
         return not changed and (self.is_category or self._choices.outliers == "keep")
 
     @cached_property
     def axis(self) -> Axis:
         progress.pulse()
-        return Axis(numbers_for(self._coding, self.sample.frame, self.given.fill)(self.sample.at))
+        return Axis(numbers_for(self._coding, self.sample.frame, self.input.fill)(self.sample.at))
 
     @cached_property
     def distinct(self) -> int:
@@ -115,7 +116,7 @@ class InputColumn:
         if not self.is_category:
             distinct, codes = np.unique(self.axis.values, return_inverse=True)
             return list(map(label_of, distinct.tolist())), codes
-        labels = labels_for(self.variable, self.sample.frame, self.given.fill)
+        labels = labels_for(self.variable, self.sample.frame, self.input.fill)
         return list(self._coding.levels), level_codes(self._coding, labels)[self.sample.at].astype(np.intp)
 
     @cached_property
@@ -146,14 +147,14 @@ class InputColumn:
         rule = self._choices.rule(self.variable.column)
         few = 2 < self.distinct <= min(_MOST_LEVELS, self.sample.rows / _ROWS_PER_LEVEL)
         free = not (rule.transform or rule.fence or self.variable.column in self._choices.roles)
-        return few and free and self.given.whole and self.in_expressions
+        return few and free and self.input.whole and self.in_expressions
 
     @cached_property
     def log(self) -> Feature | None:
-        low = self.given.low
-        if self.plain is None or self.plain.variable.transform or self.distinct < 3 or low is None or low < 0:
+        low = self.input.low
+        if self.plain is None or self.plain.variable.transform or self.distinct < 3 or not 0 <= low < math.inf:
             return None
-        if low == 0 and not self.given.whole:
+        if low == 0 and not self.input.whole:
             return None  # what the 1 in log(x + 1) does would depend on the units
         return self._number(self.variable.but(transform="log" if low > 0 else "log1p"), "log")
 
@@ -184,12 +185,12 @@ class InputColumn:
         return self.made[df, False]
 
     def step(self, at: float) -> Feature:
-        tree = Call(">=", (tree_of(self.variable), Number(at)))
+        tree = Call(">=", (self.variable.tree, Number(at)))
         return self._inline("step", tree, lambda: self.axis.values >= at, min(self.distinct - 1, 20), at)
 
     def bend(self, at: float, upper: bool = True) -> Feature:
         """It moves only above that value, or else only below."""
-        tree = Call("max" if upper else "min", (tree_of(self.variable), Number(at)))
+        tree = Call("max" if upper else "min", (self.variable.tree, Number(at)))
         pick = np.maximum if upper else np.minimum
         return self._inline("bend", tree, lambda: pick(self.axis.values, at), min(self.distinct - 1, 5), at)
 
@@ -199,13 +200,13 @@ class InputColumn:
         chosen = tuple(names[each] for each in sorted(members.tolist()))
         is_number = self.sample.prepared.source.kinds[self.variable.column] == "number"
         options = (Number(float(each)) if is_number else Text(each) for each in chosen)
-        tree = Call("in" if len(chosen) > 1 else "==", (tree_of(self.variable), *options))
+        tree = Call("in" if len(chosen) > 1 else "==", (self.variable.tree, *options))
         among = math.comb(len(names), len(chosen))
         return self._inline("group", tree, lambda: np.isin(codes, members), among, levels=chosen)
 
     def times(self, own: Feature, other: Feature) -> Feature:
         """The product of two numbers as one column, which unlike an interaction can stand beside their curves."""
-        tree = Call("*", (tree_of(own.variable), tree_of(other.variable)))
+        tree = Call("*", (own.variable.tree, other.variable.tree))
         return self._inline("product", tree, lambda: (own.values * other.values)[0], also=other.sources)
 
     def _inline(
@@ -219,7 +220,8 @@ class InputColumn:
         also: tuple[str, ...] = (),
     ) -> Feature:
         if (tree, False) not in self.made:
-            feature = Feature(inline(tree), kind, (self.name, *also), values()[None].astype(float), among, at, levels)
+            variable = Variable(column=inline_name(tree))
+            feature = Feature(variable, kind, (self.name, *also), values()[None].astype(float), among, at, levels)
             self.made[tree, False] = self.made.get((feature.variable, False), feature)
         return self.made[tree, False]
 

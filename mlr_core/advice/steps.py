@@ -12,8 +12,9 @@ from mlr_core.advice.features import Product
 from mlr_core.advice.least_squares import Fit
 from mlr_core.advice.moves import Move
 from mlr_core.fitting import FitResult
-from mlr_core.questions.grid import Grid, Predictor
-from mlr_core.questions.prediction import in_own_units
+from mlr_core.preparing import Input
+from mlr_core.questions.inputs import Inputs
+from mlr_core.questions.trace import trace
 from mlr_core.selection import SearchStep
 
 _POINTS = 200
@@ -55,36 +56,25 @@ class TermEffect:
 
 
 def effect_of(model: FitResult, term: str) -> TermEffect:
-    grid = Grid(model, raw=True)
-    behind = dict.fromkeys(each for part in model.candidates[term].term.parts for each in grid.all_behind(part))
-    is_threshold = (part for part in model.candidates[term].term.parts if part.column.startswith("I("))
-    stepped = [each for part in is_threshold for each in grid.all_behind(part)]
-    along, *others = sorted(behind, key=lambda each: (bool(each.levels), _is_flag(model, each), each not in stepped))
-    values = list(along.levels) or np.linspace(along.low, along.high, 2 if _is_flag(model, along) else _POINTS).tolist()
-    settings = (
-        {str(label): {others[0].name: value} for label, value in _marks(model, others[0])} if others else {"": {}}
-    )
-    lines = pd.DataFrame(
-        {
-            label: in_own_units(model, grid.mean({along.name: values} | held).estimate)
-            for label, held in settings.items()
-        },
-        index=values,
-    )
+    """The prediction along the main input of a term, with a line for each of a few values of its second input."""
+    inputs, parts = Inputs.to_explain(model), model.candidates[term].term.parts
+    behind = dict.fromkeys(each for part in parts for each in inputs.behind(part))
+    in_calculations = [each for part in parts if part.calculation for each in inputs.behind(part)]
+    along, *others = sorted(behind, key=lambda each: (bool(each.levels), each.two_valued, each not in in_calculations))
+    values = list(along.levels) or np.linspace(along.low, along.high, 2 if along.two_valued else _POINTS).tolist()
+    settings = {label: {others[0].name: value} for label, value in _marks(others[0])} if others else {"": {}}
+    heights = {label: trace(inputs, along.name, values, held).predicted for label, held in settings.items()}
+    lines = pd.DataFrame(heights, index=values)
     if along.levels and len(lines) > _MOST_BARS:
         lines = lines.sort_values(lines.columns[0])
     return TermEffect(along.name, others[0].name if others else None, model.target.column, lines)
 
 
-def _is_flag(model: FitResult, predictor: Predictor) -> bool:
-    return model.design.input_of[predictor.source.column].two_valued
-
-
-def _marks(model: FitResult, predictor: Predictor) -> list[tuple[str, float | str]]:
+def _marks(predictor: Input) -> list[tuple[str, float | str]]:
     """A few levels; or a low, a typical and a high value."""
     if predictor.levels:
         step = math.ceil(len(predictor.levels) / _MOST_LINES)
         return [(level, level) for level in predictor.levels[::step]]
-    ends, typical = (predictor.low, predictor.high), float(predictor.typical)
-    values = ends if _is_flag(model, predictor) else ((ends[0] + typical) / 2, typical, (ends[1] + typical) / 2)
+    ends, typical = (predictor.low, predictor.high), predictor.typical_number
+    values = ends if predictor.two_valued else ((ends[0] + typical) / 2, typical, (ends[1] + typical) / 2)
     return [(text.number(value), value) for value in dict.fromkeys(values)]

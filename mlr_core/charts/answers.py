@@ -10,9 +10,9 @@ from mlr_core.explaining import outcomes
 from mlr_core.fitting import FitResult
 from mlr_core.printing import display, naming
 from mlr_core.questions.means import Means
-from mlr_core.questions.profile import Surface
 from mlr_core.questions.question import Found
 from mlr_core.questions.slopes import Slopes
+from mlr_core.questions.trace import Surface
 from mlr_core.values import dates_of
 
 MOST_ROWS = 40

@@ -263,7 +263,7 @@ def _add_influential(chart: go.Figure, model: Model, x: Floats, y: Floats) -> No
             chart.add_annotation(x=x[position], y=y[position], text=label, showarrow=False, yshift=12, font_size=11)
 
 
-def _add_rows(chart: go.Figure, model: Model, along: curves.Predictor, y: Floats) -> None:
+def _add_rows(chart: go.Figure, model: Model, along: curves.VariableValues, y: Floats) -> None:
     if not along.levels:
         theme.add_points(chart, along.values, y, model.rows.numbers)
         return

@@ -94,7 +94,7 @@ def effect_chart(effect: Effect) -> go.Figure:
             places = pd.Index(levels).get_indexer(pd.Index(line.value)) + theme.dodge(place, len(lines))
             theme.add_intervals(chart, line, places, colour, "y", marker_size=5 if is_long else 9, **legend)
         else:
-            x: list[Any] = list(map(date_of, line.value)) if along.date_part == "days" else line.value.tolist()
+            x: list[Any] = list(map(date_of, line.value)) if along.kind == "date" else line.value.tolist()
             theme.add_band(chart, x, line.low, line.high, colour, str(place))
             theme.add_line(chart, x, line.estimate.tolist(), colour, **theme.hovers(line), **legend)
     if is_long:

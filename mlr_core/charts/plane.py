@@ -21,14 +21,16 @@ def plane_chart(plane: Plane, height: int = 520) -> go.Figure:
     """The surface, the rows and their residual stems."""
     model, surface = plane.model, plane.surface()
     points = plane.points(theme.thin(*plane.floor(), model.rows.residuals, most=MOST_POINTS))
-    adjusted, few = len(plane.grid.predictors) > 2, len(points) <= _FEW_POINTS
+    adjusted, few = len(plane.inputs) > 2, len(points) <= _FEW_POINTS
     x, y, z = (text.for_plotly(name) for name in (plane.x.name, plane.y.name, model.target.column))
     where = f"{x}: %{{x}}<br>{y}: %{{y}}<br>"
     moved = "<br>Adjusted: %{z}" if adjusted else ""
     chart = theme.figure(f"{model.target.column} over {plane.x.name} and {plane.y.name}", height=height)
     mesh = {"show": True, "color": theme.faded(theme.BLUE, 0.7), "highlight": False}
     chart.add_surface(
-        **surface._asdict(),
+        x=surface.x,
+        y=surface.y,
+        z=surface.predicted,
         colorscale=[[0, theme.BLUE], [1, theme.BLUE]],
         opacity=0.35,
         showscale=False,
@@ -54,7 +56,7 @@ def plane_chart(plane: Plane, height: int = 520) -> go.Figure:
     scene = {
         "xaxis": _axis(plane.x.name, surface.x),
         "yaxis": _axis(plane.y.name, surface.y),
-        "zaxis": _axis(upright, np.append(surface.z, points.adjusted)),
+        "zaxis": _axis(upright, np.append(surface.predicted, points.adjusted)),
         "aspectratio": {"x": 1.4, "y": 1.2, "z": 0.95},
         "camera": {"eye": {"x": -0.75, "y": -1.95, "z": 0.4}, "center": {"z": -0.14}},
     }

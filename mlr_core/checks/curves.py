@@ -17,7 +17,9 @@ from mlr_core.values import Floats, Positions
 _BINS, _WIDE_BINS = 120, 20
 
 
-class Predictor(NamedTuple):
+class VariableValues(NamedTuple):
+    """A variable of the model in the rows in use, as a diagnostic chart has it along its axis."""
+
     variable: Variable
     values: Floats
     """For a category, each row's position in `levels`."""
@@ -29,13 +31,13 @@ def predictors_of(rows: FittedRows) -> dict[str, Variable]:
     return {part.straight.name: part.straight for column in rows.solution.columns for part, _ in column.parts}
 
 
-def predictor(rows: FittedRows, name: str) -> Predictor:
+def predictor(rows: FittedRows, name: str) -> VariableValues:
     known, design = predictors_of(rows), rows.design
     if name not in known:
         raise unknown_name("predictor", name, known, "the model")
     variable = known[name]
     coding = next(each for each in design.codings if each.variable.straight == variable)
-    return Predictor(variable, coded_values(design, coding, rows.block, rows.at), coding.levels)
+    return VariableValues(variable, coded_values(design, coding, rows.block, rows.at), coding.levels)
 
 
 def component(rows: FittedRows, variable: Variable) -> Floats:

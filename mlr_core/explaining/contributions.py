@@ -34,7 +34,9 @@ def contributions(model: Model, given: Given) -> Contributions | None:
     """
     typical, case = model.inputs.case(), model.inputs.case(given)
     moved = {name for name in typical if case[name] != typical[name]}
-    together = {tuple(sorted(moved & names)) for names in model.inputs.behind} | {(name,) for name in moved}
+    together = {tuple(sorted(moved.intersection(names))) for names in model.inputs.of_columns} | {
+        (name,) for name in moved
+    }
     if len(widest := max(together, key=len, default=())) > _MOST_IN_A_TERM:
         raise LimitError(f"{text.names(widest, most=3)} act through one term, too many to take apart; change fewer.")
     mixes = sorted({(), *(mix for names in together for mix in _subsets(names))}, key=lambda mix: (len(mix), mix))

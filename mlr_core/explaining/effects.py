@@ -7,22 +7,24 @@ import numpy as np
 import pandas as pd
 
 from mlr_core import text
-from mlr_core.errors import ChoiceError, unknown_name
-from mlr_core.explaining.predictors import TermGrid
+from mlr_core.errors import ChoiceError
 from mlr_core.explaining.shares import Shares
 from mlr_core.fitting import FitResult
+from mlr_core.preparing import Input
 from mlr_core.printing import display, naming
-from mlr_core.questions.grid import Predictor
+from mlr_core.questions.inputs import Inputs
+from mlr_core.questions.landmarks import landmarks, values_along
+from mlr_core.questions.trace import trace
 
 _MOST_LINES = 8
 
 
 @dataclass(frozen=True, eq=False)
 class Effect:
-    along: Predictor
-    by: Predictor | None
+    along: Input
+    by: Input | None
     table: pd.DataFrame
-    """value (of `along`), line (the value of `by` in words), predicted, low, high; in the target's own units."""
+    """value (of `along`), mark (of `by`), line (the mark in words), then predicted, low and high in own units."""
     response: str
     """What is predicted, such as 'Median charges'."""
     caption: str
@@ -31,14 +33,14 @@ class Effect:
 
 def effect_inputs(model: FitResult) -> dict[str, list[str]]:
     """What an effect can be drawn for, each with the inputs that it interacts with."""
-    grid = TermGrid.by_inputs(model)
-    return {name: [other.name for other in grid.partners(each)] for name, each in grid.predictors.items()}
+    inputs = Inputs.to_explain(model)
+    return {name: [other.name for other in inputs.partners(each)] for name, each in inputs.items()}
 
 
 def inputs_by_share(model: FitResult, shares: Shares) -> list[str]:
     """The same inputs, by the share of R² of the terms that they are in."""
     of_term = shares.r2.to_dict()
-    share = {name: sum(of_term[term] for term in terms) for name, terms in TermGrid.by_inputs(model).terms.items()}
+    share = {name: sum(of_term[term] for term in terms) for name, terms in Inputs.to_explain(model).terms.items()}
     return sorted(share, key=lambda name: -round(share[name], 12))
 
 
@@ -50,18 +52,15 @@ def band_caption(model: FitResult) -> str:
 
 def effect(model: FitResult, name: str, by: str | None = None) -> Effect:
     """A line for each level, or a few values, of `by`: by default the first input that this one interacts with."""
-    grid = TermGrid.by_inputs(model)
-    for asked in filter(None, (name, by)):
-        if asked not in grid.predictors:
-            raise unknown_name("input", asked, grid.predictors, "the model")
+    inputs = Inputs.to_explain(model)
     if name == by:
         raise ChoiceError(f"An effect of {text.quoted(name)} cannot be split by itself; choose another input.")
-    along = grid.predictors[name]
-    other = grid.predictors[by] if by else next(iter(grid.partners(along)), None)
-    marks = _commonest(grid, other) if other else [None]
-    table = pd.concat([_line(grid, along, other, mark) for mark in marks], ignore_index=True)
-    caption = band_caption(model)
-    if held := grid.held(along, other):
+    along = inputs[name]
+    other = inputs[by] if by else next(iter(inputs.partners(along)), None)
+    marks = _commonest(inputs, other) if other else [None]
+    table = pd.concat([_line(inputs, along, other, mark) for mark in marks], ignore_index=True)
+    caption = band_caption(model) if table.low.notna().any() else "The error of these predictions is not known."
+    if held := inputs.held(along, other):
         caption = f"The other inputs are typical: {text.listing(held, most=4)}. {caption}"
     if model.effects_held:
         caption += f" {model.effects_held}"
@@ -73,22 +72,20 @@ def effect(model: FitResult, name: str, by: str | None = None) -> Effect:
     )
 
 
-def _commonest(grid: TermGrid, predictor: Predictor) -> list[Any]:
-    if len(predictor.levels) <= _MOST_LINES:
-        return grid.landmarks(predictor)
-    if (coding := grid.fit.design.coding_of.get(predictor.source)) is None:
-        return list(predictor.levels[:_MOST_LINES])
-    counts = np.array(coding.counts)
-    return [predictor.levels[at] for at in sorted(np.argsort(-counts, kind="stable")[:_MOST_LINES])]
+def _commonest(inputs: Inputs, source: Input) -> list[Any]:
+    """The values of a second input that get a line each: its landmarks, or of many levels the most frequent."""
+    if len(source.levels) <= _MOST_LINES:
+        return landmarks(inputs, source)
+    if (coding := inputs.fit.design.coding_of.get(source.variable)) is None:
+        return list(source.levels[:_MOST_LINES])
+    most_frequent = np.argsort(-np.array(coding.counts), kind="stable")[:_MOST_LINES]
+    return [source.levels[at] for at in sorted(most_frequent)]
 
 
-def _line(grid: TermGrid, along: Predictor, other: Predictor | None, mark: Any) -> pd.DataFrame:
-    """Without the levels, or pairs of levels, that the data lacks: they would pass for the reference."""
-    values = grid.values_along(along)
-    found = grid.mean({along.name: values} | ({other.name: mark} if other else {}))
-    with np.errstate(over="ignore"):
-        bounds = grid.fit.target.function.invert(np.column_stack([found.estimate, found.low, found.high]))
-    line = pd.DataFrame(bounds, columns=["predicted", "low", "high"])
-    line.insert(0, "value", values)
-    line.insert(1, "line", mark if isinstance(mark, str) else other.words(mark).strip("“”") if other else "")
-    return line[found.estimable]
+def _line(inputs: Inputs, along: Input, other: Input | None, mark: Any) -> pd.DataFrame:
+    """One line of the picture, without the levels or pairs of levels that the data lacks."""
+    found = trace(inputs, along.name, values_along(along), {other.name: mark} if other else {})
+    words = mark if isinstance(mark, str) else other.words(mark).strip("“”") if other else ""
+    figures = {"predicted": found.predicted, "low": found.low, "high": found.high}
+    line = pd.DataFrame({"value": found.values, "mark": mark, "line": words, **figures})
+    return line[np.isfinite(found.predicted)]

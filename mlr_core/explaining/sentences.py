@@ -8,14 +8,15 @@ from typing import Any
 import numpy as np
 
 from mlr_core import progress, text
-from mlr_core.explaining.predictors import TermGrid, entangled
 from mlr_core.explaining.summaries import shape_sentence, summary
 from mlr_core.fitting.inference import Estimates
 from mlr_core.model import Model
-from mlr_core.preparing import Column
+from mlr_core.preparing import Column, Input
+from mlr_core.preparing.encoding import coded_values
 from mlr_core.printing import display, naming
 from mlr_core.questions.cases import Setting
-from mlr_core.questions.grid import Predictor
+from mlr_core.questions.inputs import Inputs
+from mlr_core.questions.landmarks import landmarks, value_where, values_along
 from mlr_core.recipe import Variable
 from mlr_core.transforms import Logarithm
 from mlr_core.values import Floats
@@ -26,7 +27,7 @@ ASSOCIATION = (
 )
 _WITHHELD = " (its interval is withheld)"
 
-Part = tuple[Predictor, str | None]
+Part = tuple[Input, str | None]
 """A number, or a category with one of its levels."""
 
 
@@ -51,8 +52,8 @@ class _Writer:
     """Every figure is a difference between two predictions, so it stays true under curves and interactions."""
 
     def __init__(self, model: Model, intervals: bool = True) -> None:
-        self.model, self.grid, self.intervals = model, TermGrid(model), intervals
-        self.entangled, self.target = entangled(model), naming.outcome(model)
+        self.model, self.inputs, self.intervals = model, Inputs.to_explain(model), intervals
+        self.target = naming.outcome(model)
 
     def sentence(self, place: int) -> str:
         column = self.model.columns[place]
@@ -63,12 +64,11 @@ class _Writer:
     def headline(self, place: int) -> str:
         """What goes with the column's input, at values of the other inputs that occur in the data."""
         column = self.model.columns[place]
+        if calculations := self._calculations(column):
+            return self._through_calculation(column, calculations[0])
         (predictor, level), *others = self._parts(column)
-        if predictor.source.column in self.entangled and not others:
-            inputs = TermGrid.by_inputs(self.model)
-            return summary(inputs, inputs.all_behind(predictor.source)[0])
-        if column.parts[0][0].spline and not others:
-            return summary(self.grid, predictor)
+        if not others and (column.parts[0][0].spline or self._relatives(column)):
+            return summary(self.inputs, predictor)
         if others:
             return self._interaction(predictor, level, others)
         if column.parts[-1][0].power > 1 or len(column.parts) > 1:
@@ -78,12 +78,41 @@ class _Writer:
         held = self._usual(predictor)
         return self._where(held, " goes with ".join(self._change(predictor, level, held)))
 
+    def _calculations(self, column: Column) -> list[Variable]:
+        """The parts of a column that are worked out from inputs, and so cannot be set themselves."""
+        return [variable for variable, _ in column.parts if self.inputs.directly(variable) is None]
+
+    def _through_calculation(self, column: Column, calculation: Variable) -> str:
+        """The change that goes with the column's other part, at two values of an input that move the calculation."""
+        behind = self.inputs.behind(calculation)
+        if not behind:
+            return ""
+        partners = [part for part in self._parts(column) if part[0] not in behind]
+        for moderator in behind if partners else ():
+            if marks := self._marks_that_move(calculation, moderator):
+                (predictor, level), *others = partners
+                held = self._usual(predictor) | {other.name: its for other, its in others if its is not None}
+                contrast = self._contrast_only(predictor, level, [(moderator, marks)], held)
+                return contrast or self._at_both_marks(predictor, level, moderator, marks, held)
+        return summary(self.inputs, behind[0])
+
+    def _marks_that_move(self, calculation: Variable, source: Input) -> list[Any]:
+        """Two values of an input at which a calculation is low and high; none if the input does not move it."""
+        design = self.model.design
+        for values in (landmarks(self.inputs, source), values_along(source)):
+            found = coded_values(design, design.coding_of[calculation.base], self.inputs.cases({source.name: values}))
+            if np.isfinite(found).any() and np.nanmin(found) < np.nanmax(found):
+                return [values[np.nanargmin(found)], values[np.nanargmax(found)]]
+        return []
+
     def clearness(self, place: int) -> float:
         """The size of t. That of a level in an interaction is where its `headline` reads it, not at zero."""
-        (predictor, level), *others = self._parts(self.model.columns[place])
-        t = self.model.coefficients.t.iloc[place]
+        column, t = self.model.columns[place], self.model.coefficients.t.iloc[place]
+        if self._calculations(column):
+            return float(np.nan_to_num(abs(t)))
+        (predictor, level), *others = self._parts(column)
         if level is not None and not others and (held := self._usual(predictor)):
-            t = self.grid.difference({predictor.name: predictor.reference}, {predictor.name: level}, held).t[0]
+            t = self.inputs.difference({predictor.name: predictor.reference}, {predictor.name: level}, held).t[0]
         return float(np.nan_to_num(abs(t)))
 
     def _parts(self, column: Column) -> list[Part]:
@@ -91,64 +120,78 @@ class _Writer:
 
         An input whose own term is left out comes last, since the model has no slope of it to tell.
         """
-        parts = dict.fromkeys((self.grid.behind(variable), level) for variable, level in column.parts)
-        return sorted(parts, key=lambda each: (self.grid.is_left_out(each[0]), each[1] is not None))
+        direct = ((self.inputs.directly(variable), level) for variable, level in column.parts)
+        parts = dict.fromkeys((source, level) for source, level in direct if source)
+        return sorted(parts, key=lambda each: (self._is_left_out(each[0]), each[1] is not None))
+
+    def _is_left_out(self, source: Input) -> bool:
+        """Whether the model has an input only in interactions, because its own term could not be estimated."""
+        return all(len(self.model.candidates[term].term.parts) > 1 for term in self.inputs.terms[source.name])
 
     def _preface(self, column: Column) -> str:
         """What the coefficient itself is, where that is not simply the figure that follows."""
-        (predictor, level), *others = self._parts(column)
         if any(part.spline for part, _ in column.parts):
             return "Not to be read alone: it is one piece of a curve."
-        if relatives := self._relatives(predictor):
-            return f"Not to be read alone: {predictor.shown} changes together with {text.listing(relatives)}."
+        if relatives := self._relatives(column):
+            own = self.model.labels.name(self._leading_column(column))
+            return f"Not to be read alone: {own} changes together with {text.listing(relatives)}."
+        if self._calculations(column):
+            return ""
+        (predictor, level), *others = self._parts(column)
         if others:
             what, names = "slope of" if level is None else "gap in", text.listing(each.shown for each, _ in others)
             return f"This is how the {what} {predictor.shown} varies with {names}."
         if level is not None and predictor is self._spanning:
             return self._starting_point({predictor.name: level})
-        forms = self.grid.forms(predictor)
+        forms = self.inputs.forms(predictor)
         if len(forms) > 1:
             return f"Not to be read alone: {text.listing(map(self.model.labels.variable, forms))} make one curve."
         return ""
 
-    def _relatives(self, predictor: Predictor) -> list[str]:
-        """The model's other columns that are made from the same column of the data."""
-        design, own = self.model.own_design, predictor.source.column
+    def _leading_column(self, column: Column) -> str:
+        """The name of the first number in a column, or else of its first category."""
+        return min(column.parts, key=lambda part: part[1] is not None)[0].column
+
+    def _relatives(self, column: Column) -> list[str]:
+        """The model's other columns that are made from the same column of the data as this one's leading part."""
+        design, own = self.model.own_design, self._leading_column(column)
+        if not design.derived:
+            return []
         raw = set(design.raw_columns(own))
-        others = (each for each in sorted(self.entangled - {own}) if raw.intersection(design.raw_columns(each)))
-        return [self.model.labels.name(each) for each in others]
+        others = (each for each in sorted(design.modelled) if each != own)
+        return [self.model.labels.name(each) for each in others if raw.intersection(design.raw_columns(each))]
 
     @cached_property
-    def _spanning(self) -> Predictor | None:
+    def _spanning(self) -> Input | None:
         """The category that stands in for a missing intercept."""
         name = None if self.model.centred else self.model.fitter.spanning_category(self.model.asked)
-        return self.grid.behind(self.model.candidates[name].term.parts[0]) if name in self.model.terms else None
+        return self.inputs.directly(self.model.candidates[name].term.parts[0]) if name in self.model.terms else None
 
-    def _usual(self, predictor: Predictor) -> dict[str, float | str | None]:
+    def _usual(self, predictor: Input) -> dict[str, float | str | None]:
         """Its partners: categories at their reference level, numbers at a typical value."""
-        partners = self.grid.partners(predictor)
-        return {each.name: each.reference if each.levels else each.rounded(float(each.typical)) for each in partners}
+        partners = self.inputs.partners(predictor)
+        return {each.name: each.reference if each.levels else each.rounded(each.typical_number) for each in partners}
 
     def _where(self, held: Setting, rest: str) -> str:
-        values = [self.grid.predictors[name].at(value) for name, value in held.items()]
+        values = [self.inputs[name].at(value) for name, value in held.items()]
         return f"Where {text.listing(values)}, {rest}." if values else f"{rest[0].upper()}{rest[1:]}."
 
-    def _zeros(self, variables: list[Variable]) -> list[tuple[Predictor, float]]:
+    def _zeros(self, variables: list[Variable]) -> list[tuple[Input, float]]:
         """For those that are numbers, the value of the predictor that makes each zero."""
-        numbers = (each for each in variables if not self.grid.behind(each).levels)
-        return [(self.grid.behind(each), self.grid.value_where(each, 0.0)) for each in numbers]
+        pairs = ((self.inputs.behind(variable)[0], variable) for variable in variables)
+        return [(source, value_where(self.inputs, variable, 0.0)) for source, variable in pairs if not source.levels]
 
     def _starting_point(self, levels: Setting) -> str:
         anchors, target = "This only anchors the equation: no row", self.model.target
         variables = [coding.variable for coding in self.model.own_design.codings]
-        if self.entangled or any(each.spline for each in variables):
+        if any(each.spline or self.inputs.directly(each) is None for each in variables):
             return "This only anchors the equation."
         zeros = self._zeros(variables)
         if outside := [each.at(zero) for each, zero in zeros if not each.low <= zero <= each.high]:
             return f"{anchors} is at its starting point, where {outside[0]}."
-        references = {name: each.reference for name, each in self.grid.predictors.items() if each.levels}
+        references = {name: each.reference for name, each in self.inputs.items() if each.levels}
         held = {**references, **{each.name: zero for each, zero in zeros}, **levels}
-        found = self.grid.mean(held)
+        found = self.inputs.mean(held)
         if len(set(zeros)) > len(dict(zeros)) or not found.estimable[0]:
             return f"{anchors} can have all its terms at zero."
         with np.errstate(over="ignore"):
@@ -162,38 +205,44 @@ class _Writer:
         repeats = self.model.solution.aliased_with(place)
         return f"It cannot be told apart from {text.names(repeats, most=3)}, which is left out." if repeats else ""
 
-    def _curve(self, predictor: Predictor) -> str:
-        held, (low, *_, high) = self._usual(predictor), self.grid.landmarks(predictor)
+    def _curve(self, predictor: Input) -> str:
+        held, (low, *_, high) = self._usual(predictor), landmarks(self.inputs, predictor)
         first, second = (" goes with ".join(self._change(predictor, None, held, start)) for start in (low, high))
         return self._where(held, f"{first}, and {second}")
 
-    def _interaction(self, predictor: Predictor, level: str | None, others: list[Part]) -> str:
+    def _interaction(self, predictor: Input, level: str | None, others: list[Part]) -> str:
         held = self._usual(predictor) | {other.name: its for other, its in others if its is not None}
-        if contrast := self._contrast_only(predictor, level, others, held):
-            return contrast
-        moderator, marks = others[-1][0], self._marks(*others[-1])
-        del held[moderator.name]
+        moderators = [(other, self._marks(other, its_level)) for other, its_level in others]
+        contrast = self._contrast_only(predictor, level, moderators, held)
+        return contrast or self._at_both_marks(predictor, level, *moderators[-1], held)
+
+    def _at_both_marks(
+        self, predictor: Input, level: str | None, moderator: Input, marks: list[Any], usual: Setting
+    ) -> str:
+        """What goes with a step of one input at the last and at the first of these values of a moderator."""
+        held = {name: value for name, value in usual.items() if name != moderator.name}
         subject, first = self._change(predictor, level, {**held, moderator.name: marks[0]})
         _, second = self._change(predictor, level, {**held, moderator.name: marks[-1]})
         both = f"{second} where {moderator.at(marks[-1])}, and with {first} where {moderator.at(marks[0])}"
         return self._where(held, f"{subject} goes with {both}")
 
-    def _marks(self, moderator: Predictor, level: str | None) -> list[Any]:
+    def _marks(self, moderator: Input, level: str | None) -> list[Any]:
         """The values of a moderator at which to read an interaction; the first and the last are compared."""
-        return self.grid.landmarks(moderator) if level is None else [str(moderator.reference), level]
+        return landmarks(self.inputs, moderator) if level is None else [str(moderator.reference), level]
 
-    def _contrast_only(self, predictor: Predictor, level: str | None, others: list[Part], held: Setting) -> str:
+    def _contrast_only(
+        self, predictor: Input, level: str | None, moderators: list[tuple[Input, list[Any]]], held: Setting
+    ) -> str:
         """The difference in differences, where the data shows that but not the differences themselves; else ''."""
         if not self.model.solution.open_aliases:
             return ""
         subject, begin, end = self._move(predictor, level)
         move = {predictor.name: begin}, {predictor.name: end}
-        for moderator, its_level in reversed(others):
-            marks = self._marks(moderator, its_level)
+        for moderator, marks in reversed(moderators):
             first, second = ({**held, moderator.name: mark} for mark in (marks[0], marks[-1]))
-            if any(self.grid.difference(*move, each).estimable[0] for each in (first, second)):
+            if any(self.inputs.difference(*move, each).estimable[0] for each in (first, second)):
                 return ""
-            if (change := self.grid.difference_in_differences(*move, first, second)).estimable[0]:
+            if (change := self.inputs.difference_in_differences(*move, first, second)).estimable[0]:
                 amount = self._amount(change, {**second, **move[0]})
                 compared = f"where {moderator.at(marks[-1])}, compared with where {moderator.at(marks[0])}"
                 rest = {name: value for name, value in held.items() if name != moderator.name}
@@ -201,7 +250,7 @@ class _Writer:
         return ""
 
     def _move(
-        self, predictor: Predictor, level: str | None, start: float | None = None
+        self, predictor: Input, level: str | None, start: float | None = None
     ) -> tuple[str, float | str | None, float | str]:
         """A step of the predictor in words, with the values that it goes from and to."""
         if level is None:
@@ -210,29 +259,30 @@ class _Writer:
         return subject, predictor.reference, level
 
     def _change(
-        self, predictor: Predictor, level: str | None, held: Setting, start: float | None = None
+        self, predictor: Input, level: str | None, held: Setting, start: float | None = None
     ) -> tuple[str, str]:
         """A step of the predictor in words, and what goes with it."""
         subject, begin, end = self._move(predictor, level, start)
-        change = self.grid.difference({predictor.name: begin}, {predictor.name: end}, held)
+        change = self.inputs.difference({predictor.name: begin}, {predictor.name: end}, held)
         return subject, self._amount(change, {**held, predictor.name: begin})
 
-    def _baseline(self, predictor: Predictor) -> str:
+    def _baseline(self, predictor: Input) -> str:
         """The reference, and any level whose dummy is switched off."""
         if not self.model.options.each_dummy:
             return text.quoted(str(predictor.reference))
         columns = [*self.model.columns, *(alias.column for alias in self.model.aliases)]
-        own = {level for column in columns for variable, level in column.parts if variable == predictor.source}
+        own = {level for column in columns for variable, level in column.parts if variable == predictor.variable}
         return text.names((level for level in predictor.levels if level not in own), "or", most=4)
 
-    def _step(self, predictor: Predictor, start: float | None) -> tuple[str, float, float]:
-        (form, *other_forms), name = self.grid.forms(predictor), predictor.shown
+    def _step(self, predictor: Input, start: float | None) -> tuple[str, float, float]:
+        name = predictor.shown
+        form, *other_forms = sorted(self.inputs.forms(predictor), key=lambda each: self.inputs.directly(each) is None)
         function, alone = form.function, not other_forms and form.power == 1
-        start = predictor.rounded(float(predictor.typical)) if start is None else start
+        start = predictor.rounded(predictor.typical_number) if start is None else start
         if alone and isinstance(function, Logarithm):
             return f"each 1% more {_logged(name, function)}", start, start + 0.01 * (start + function.offset)
         straight = alone and function.linear
-        if straight and (deviation := self.grid.coding(form).scale) != 1:
+        if straight and (deviation := self.model.design.coding_of[form.base].scale) != 1:
             return (
                 f"each standard deviation ({self._gap(predictor, deviation)}) more of {name}",
                 start,
@@ -244,8 +294,8 @@ class _Writer:
             subject = f"a rise in {name} from {predictor.words(start)} to {predictor.words(start + size)}"
         elif predictor.ranks:
             subject = f"each step up in {name}"
-        elif predictor.date_part:
-            subject = f"each {'day' if predictor.date_part == 'days' else 'year'} later in {name}"
+        elif predictor.kind == "date" or predictor.date_part:
+            subject = f"each {predictor.date_part or 'day'} later in {name}"
         elif size == 1 and predictor.unit.replace(" ", "").isalpha():
             # A plural such as "inches" has no singular that a rule could find.
             step = f"unit of {predictor.axis}" if predictor.unit.endswith("s") else f"{predictor.unit} of {name}"
@@ -256,12 +306,12 @@ class _Writer:
             subject = f"each {'extra unit' if size == 1 else text.number(size) + ' more'} of {name}"
         return subject, start, start + size
 
-    def _gap(self, predictor: Predictor, size: float) -> str:
-        return self.model.labels.gap(predictor.source.column, text.number(size))
+    def _gap(self, predictor: Input, size: float) -> str:
+        return self.model.labels.gap(predictor.column, text.number(size))
 
-    def _step_size(self, predictor: Predictor, form: Variable) -> float:
+    def _step_size(self, predictor: Input, form: Variable) -> float:
         """One unit, unless that is more than the data spans or too little to notice."""
-        if predictor.ranks or predictor.date_part:
+        if predictor.ranks or predictor.date_part or predictor.kind == "date":
             return 1.0
         if (span := predictor.high - predictor.low) < 1:
             return float(10 ** math.floor(math.log10(span / 2)))
@@ -302,7 +352,7 @@ class _Writer:
             if isinstance(function, Logarithm):
                 return (100 * (function.ratio(values) - 1)).tolist(), "%", _logged(target, function)
             # On any other curve a step is worth more or less, depending on where it starts.
-            base = self.grid.mean(start).estimate
+            base = self.inputs.mean(start).estimate
             return (function.invert(base + values) - function.invert(base)).tolist(), "", f"{target} in a typical row"
 
     def _interval(self, low: str, high: str) -> str:

@@ -6,10 +6,12 @@ import numpy as np
 
 from mlr_core import text
 from mlr_core.explaining.outcomes import predicted
-from mlr_core.explaining.predictors import TermGrid
 from mlr_core.fitting import FitResult
+from mlr_core.preparing import Input
 from mlr_core.printing import naming
-from mlr_core.questions.grid import Predictor
+from mlr_core.questions.inputs import Inputs
+from mlr_core.questions.landmarks import values_along
+from mlr_core.questions.trace import trace
 from mlr_core.values import Floats
 
 # As shares of the distance from a curve's lowest point to its highest.
@@ -23,29 +25,26 @@ def shape_sentence(fit: FitResult, term: str) -> str:
     name = fit.candidates[term].whole if term in fit.candidates else term
     if name not in naming.folded(fit):
         return ""
-    grid = TermGrid.by_inputs(fit)
-    first, *others = dict.fromkeys(each for part in fit.design.term_named[name].parts for each in grid.all_behind(part))
+    inputs = Inputs.to_explain(fit)
+    first, *others = dict.fromkeys(each for part in fit.design.term_named[name].parts for each in inputs.behind(part))
     if others and len(fit.design.term_named[name].parts) > 1:
         partners = text.listing(each.shown for each in others)
         return f"The link between {first.shown} and {naming.outcome(fit)} differs with {partners}."
-    return summary(grid, first)
+    return summary(inputs, first)
 
 
-def summary(grid: TermGrid, predictor: Predictor) -> str:
+def summary(inputs: Inputs, along: Input) -> str:
     """How the prediction goes along one input, with the others typical."""
-    values = grid.values_along(predictor)
-    found = grid.mean({predictor.name: values})
-    with np.errstate(over="ignore"):
-        heights = grid.fit.target.function.invert(found.estimate)
-    known = found.estimable & np.isfinite(heights)
-    values, heights = values[known], heights[known]
+    found = trace(inputs, along.name, values_along(along))
+    known = np.isfinite(found.predicted)
+    values, heights = np.array(found.values, dtype=object if along.levels else float)[known], found.predicted[known]
     if len(heights) < 2 or np.ptp(heights) <= 1e-12 * np.abs(heights).max():
-        rest = f"does not change with {predictor.shown}"
+        rest = f"does not change with {along.shown}"
     else:
-        rest = (_spread if predictor.levels else _shape)(grid.fit, predictor, values, heights)
-    held = [each.at(each.typical) for each in grid.partners(predictor)]
+        rest = (_spread if along.levels else _shape)(inputs.fit, along, values, heights)
+    held = [each.at(each.typical) for each in inputs.partners(along)]
     start = f"Where {text.listing(held, most=3)}, predicted" if held else "Predicted"
-    return f"{start} {predicted(grid.fit)} {rest}."
+    return f"{start} {predicted(inputs.fit)} {rest}."
 
 
 def _height(fit: FitResult, heights: Floats, at: int) -> str:
@@ -55,18 +54,17 @@ def _height(fit: FitResult, heights: Floats, at: int) -> str:
     return fit.labels.with_unit(fit.target.column, text.number(rounded, digits))
 
 
-def _spread(fit: FitResult, predictor: Predictor, levels: Floats, heights: Floats) -> str:
+def _spread(fit: FitResult, along: Input, levels: Floats, heights: Floats) -> str:
     low, high = (
-        f"{_height(fit, heights, int(at))} for {predictor.words(levels[at])}"
-        for at in (heights.argmin(), heights.argmax())
+        f"{_height(fit, heights, int(at))} for {along.words(levels[at])}" for at in (heights.argmin(), heights.argmax())
     )
-    return f"differs by {predictor.shown}: across {text.count(len(levels), 'level')} it runs from {low} to {high}"
+    return f"differs by {along.shown}: across {text.count(len(levels), 'level')} it runs from {low} to {high}"
 
 
-def _shape(fit: FitResult, predictor: Predictor, values: Floats, heights: Floats) -> str:
+def _shape(fit: FitResult, along: Input, values: Floats, heights: Floats) -> str:
     def place(at: int) -> str:
         # Rounding must not reach an end of the data's range, which is some row's own value.
-        return predictor.words(min(max(predictor.rounded(float(values[at])), values[0]), values[-1]))
+        return along.words(min(max(along.rounded(float(values[at])), values[0]), values[-1]))
 
     def point(at: int) -> str:
         return f"{_height(fit, heights, at)} at {place(at)}"
@@ -77,8 +75,8 @@ def _shape(fit: FitResult, predictor: Predictor, values: Floats, heights: Floats
     ends = [0, *_turns(heights), len(heights) - 1]
     if len(ends) - 1 > _MOST_STRETCHES:
         low, high = int(heights.argmin()), int(heights.argmax())
-        return f"goes up and down with {predictor.shown}, between {point(low)} and {point(high)}"
-    start = f"{way(0, ends[1])} with {predictor.shown}"
+        return f"goes up and down with {along.shown}, between {point(low)} and {point(high)}"
+    start = f"{way(0, ends[1])} with {along.shown}"
     if len(ends) > 2:
         later = (f"then {way(one, other)} to {point(other)}" for one, other in pairwise(ends[1:]))
         return f"{start} from {point(0)} to {_height(fit, heights, ends[1])} near {place(ends[1])}, {', '.join(later)}"

@@ -12,7 +12,7 @@ from mlr_core.preparing.candidates import blank_policy
 from mlr_core.preparing.steps import CLEANING
 from mlr_core.preparing.survey import is_category
 from mlr_core.recipe import Missing
-from mlr_core.recipe.preparing import is_inline
+from mlr_core.recipe.terms import is_inline
 from mlr_core.values import blanks_of
 
 MOST_BANDS = 250

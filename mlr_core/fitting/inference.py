@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import linalg
@@ -52,6 +52,13 @@ class Estimates(NamedTuple):
     @property
     def p(self) -> Floats:
         return t_p_value(self.t, self.df)
+
+    @classmethod
+    def joined(cls, pieces: "list[Estimates]") -> "Estimates":
+        """The estimates of several pieces of rows, end to end."""
+        arrays = (name for name in cls._fields if name != "df")
+        joined: dict[str, Any] = {name: np.concatenate([getattr(each, name) for each in pieces]) for name in arrays}
+        return cls(df=pieces[0].df, **joined)
 
 
 def estimate(

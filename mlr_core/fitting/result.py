@@ -299,7 +299,7 @@ class FitResult:
         if ((plain, None),) in self.design.place_of:
             return self.moments(plain)
         # A format 1 file has no more than this.
-        return float(given.typical), ((given.high or 0) - (given.low or 0)) / 4
+        return float(given.typical), (given.high - given.low) / 4
 
     @cached_property
     def formula(self) -> str:

@@ -1,5 +1,7 @@
 """Learn the absorbed effects of every candidate column, in one pass over the rows."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -7,8 +9,9 @@ from mlr_core.capabilities import frame_for
 from mlr_core.parallel import in_parallel
 from mlr_core.preparing.absorbed import Absorbed, Effect
 from mlr_core.preparing.demeaning import is_nested, redundant_among, solve_effects
-from mlr_core.preparing.design import Design, Input
+from mlr_core.preparing.design import Design
 from mlr_core.preparing.encoding import Encoder
+from mlr_core.preparing.input import Input
 from mlr_core.reading import Source
 from mlr_core.values import EVERY_ROW, At, Floats, Positions, codes_of, label_of, numbers_of
 
@@ -63,7 +66,7 @@ def _inputs(design: Design, absorbed: Absorbed, codes: list[Positions], frame: p
         commonest = effect.levels[int(effect.rows.argmax())]
         given = Input(column=effect.column, kind="category", typical=commonest, choices=tuple(effect.levels))
         known = design.input_of.get(effect.column)
-        inputs[effect.column] = given.but(mean=known.mean, deviation=known.deviation) if known else given
+        inputs[effect.column] = replace(given, mean=known.mean, deviation=known.deviation) if known else given
     crossed = {column for term in design.terms if len(term.parts) > 1 for column in term.columns}
     crossed = {raw for column in crossed for raw in design.raw_columns(column)}
     followers = [design.input_of[column] for column in sorted(crossed - set(inputs))]
@@ -76,7 +79,7 @@ def _inputs(design: Design, absorbed: Absorbed, codes: list[Positions], frame: p
                 row = int(np.argmax(levels == effect.rows.argmax()))
                 cell = values.iloc[row : row + 1]
                 typical = _levels(cell, EVERY_ROW)[0][0] if given.choices else float(numbers_of(cell)[0])
-                inputs[given.column] = given.but(typical=typical)
+                inputs[given.column] = replace(given, typical=typical)
                 break
     return list(inputs.values())
 

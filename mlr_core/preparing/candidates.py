@@ -9,8 +9,9 @@ from mlr_core.notes import Note
 from mlr_core.preparing.summary import Summary
 from mlr_core.preparing.survey import Survey, is_category
 from mlr_core.recipe import DATE_PARTS, Missing, Preparing, Term, Variable
-from mlr_core.recipe.preparing import ORDER_KINDS, is_inline
+from mlr_core.recipe.preparing import ORDER_KINDS
 from mlr_core.recipe.reading import Kinds
+from mlr_core.recipe.terms import is_inline
 
 BY_CHOICE = "set aside by choice"
 _BEARABLE_LOSS_SHARE = 0.1

@@ -5,7 +5,6 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
-from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -15,36 +14,9 @@ from mlr_core.expressions.tree import walk
 from mlr_core.preparing import computing
 from mlr_core.preparing.absorbed import Absorbed, Parts
 from mlr_core.preparing.computing import ColumnFills, Definition
+from mlr_core.preparing.input import Input
 from mlr_core.recipe import Computed, Frozen, Kind, Term, Variable
-from mlr_core.values import Floats, Labels, Positions, date_of
-
-
-class Input(Frozen):
-    """A raw column, as a form asks for it. Dates are in days since 1970."""
-
-    column: str
-    kind: Literal["number", "category", "date"]
-    typical: float | str
-    fill: float | str | None = None
-    low: float | None = None
-    high: float | None = None
-    choices: tuple[str, ...] = ()
-    """A category's levels as typed in the data, before any merging."""
-    mean: float | None = None
-    deviation: float | None = None
-    """These two are kept only where the factor does not give them: see `FitResult.input_moments`."""
-    whole: bool = False
-    two_valued: bool = False
-
-    @property
-    def start(self) -> float | str | pd.Timestamp:
-        """The typical value as a form holds it."""
-        return date_of(float(self.typical)).normalize() if self.kind == "date" else self.typical
-
-    def or_commonest(self, labels: Labels) -> Labels:
-        """A level that is not among the `choices` becomes the typical one."""
-        known, names = set(self.choices), labels.spelt_as(self.choices).names
-        return Labels(labels.codes, [each if each in known else str(self.typical) for each in names])
+from mlr_core.values import Floats, Positions
 
 
 class Coding(Frozen):

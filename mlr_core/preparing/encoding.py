@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import numpy.typing as npt
@@ -20,20 +20,48 @@ _PIECE_CELLS = 400_000
 _FEWEST_PIECE_ROWS = 2_000
 _NO_ROWS = np.empty(0, dtype=np.intp)
 Values = npt.NDArray[Any]
-Settings = Mapping[Variable, Floats | Labels]
-"""Made-up cases, by each variable's `source`: numbers in their own units, a rank as its number, or levels."""
-Block = pd.DataFrame | Settings
 
 
-def labels_for(variable: Variable, block: Block, fill: float | str | None) -> Labels:
-    if not isinstance(block, pd.DataFrame):
-        labels = block[variable.source]
-        assert isinstance(labels, Labels)
-    elif levels := variable.function.levels:
-        codes = variable.function.apply(numbers_of(block[variable.column]))
-        labels = Labels(np.nan_to_num(codes, nan=-1).astype(np.int8), levels)
-    else:
-        labels = labels_of(block[variable.column])
+class Block(Protocol):
+    """Rows as the encoder reads them: those of a table, or a model's new or made-up cases."""
+
+    count: int
+    variables: Mapping[Variable, Floats | Labels]
+    """Values that are given in place of a column's: a part of a date, or a rank that lies between two levels."""
+
+    def numbers(self, name: str, is_date: bool = False) -> Values:
+        """A column as numbers, a date as days since 1970. A blank is not finite."""
+
+    def labels(self, name: str) -> Labels:
+        """A column as levels."""
+
+
+class _TableBlock:
+    def __init__(self, frame: pd.DataFrame) -> None:
+        self._frame, self.count = frame, len(frame)
+        self.variables: Mapping[Variable, Floats | Labels] = {}
+
+    def numbers(self, name: str, is_date: bool = False) -> Values:
+        # Numbers keep their own type here, and are widened a piece at a time.
+        return numbers_of(self._frame[name]) if is_date else self._frame[name].to_numpy()
+
+    def labels(self, name: str) -> Labels:
+        return labels_of(self._frame[name])
+
+
+def _as_block(rows: Block | pd.DataFrame) -> Block:
+    return _TableBlock(rows) if isinstance(rows, pd.DataFrame) else rows
+
+
+def labels_for(variable: Variable, rows: Block | pd.DataFrame, fill: float | str | None) -> Labels:
+    """Each row's level of a category or of a part of a date, with blanks filled."""
+    block = _as_block(rows)
+    if block.variables and isinstance(given := block.variables.get(variable.source), Labels):
+        return given
+    if levels := variable.function.levels:
+        codes = variable.function.apply(block.numbers(variable.column, is_date=True))
+        return Labels(np.nan_to_num(codes, nan=-1).astype(np.int8), levels)
+    labels = block.labels(variable.column)
     return labels if fill is None else labels.filled(str(fill))
 
 
@@ -45,22 +73,21 @@ def level_codes(coding: Coding, labels: Labels) -> npt.NDArray[np.int32]:
     )
 
 
-def numbers_for(coding: Coding, block: Block, fill: float | str | None) -> Callable[[At], Floats]:
-    """Looks up a variable's value, before any power, in some rows."""
-    variable = coding.variable
-    if not isinstance(block, pd.DataFrame):
-        raw, fill = np.asarray(block[variable.source]), None
-    elif coding.ranks:
+def numbers_for(coding: Coding, rows: Block | pd.DataFrame, fill: float | str | None) -> Callable[[At], Floats]:
+    """A function that looks up a numeric variable in some rows: filled and transformed, but before any power."""
+    block, variable = _as_block(rows), coding.variable
+    if block.variables and variable.source in block.variables:
+        return partial(_numbers_at, np.asarray(block.variables[variable.source]), coding, None)
+    if coding.ranks:
         codes = level_codes(coding, labels_for(variable, block, fill))
-        raw, fill = np.where(codes < 0, np.nan, codes + 1.0), None
-    elif variable.function.takes == "date":
-        raw = variable.function.apply(numbers_of(block[variable.column]))
-    else:
-        raw = block[variable.column].to_numpy()
-    return partial(_numbers_at, raw, coding, fill)
+        return partial(_numbers_at, np.where(codes < 0, np.nan, codes + 1.0), coding, None)
+    if variable.function.takes == "date":
+        part = variable.function.apply(block.numbers(variable.column, is_date=True))
+        return partial(_numbers_at, part, coding, None)
+    return partial(_numbers_at, block.numbers(variable.column), coding, fill)
 
 
-def coded_values(design: Design, coding: Coding, block: pd.DataFrame, at: At = EVERY_ROW) -> Floats:
+def coded_values(design: Design, coding: Coding, block: Block | pd.DataFrame, at: At = EVERY_ROW) -> Floats:
     """A variable in some rows, before any power or curve, and a level as its position. NaN where it has no value."""
     fill = design.input_of[coding.variable.column].fill
     if not coding.levels:
@@ -80,10 +107,11 @@ class Encoder:
     """Some design columns over one block. A row that has no value for a column gets one that is not finite."""
 
     def __init__(
-        self, design: Design, block: Block, columns: Sequence[Column], levels: Sequence[Positions] = ()
+        self, design: Design, rows: Block | pd.DataFrame, columns: Sequence[Column], levels: Sequence[Positions] = ()
     ) -> None:
         """With each row's `levels` of the absorbed columns, their effects are taken out."""
-        self.rows = len(block) if isinstance(block, pd.DataFrame) else max(map(len, block.values()), default=1)
+        block = _as_block(rows)
+        self.rows = block.count
         self._effects = []
         if levels and (absorbed := design.absorbed):
             places = [absorbed.place_of[column.parts] for column in columns]

@@ -11,9 +11,8 @@ from mlr_core.expressions.functions import FUNCTIONS
 from mlr_core.expressions.tree import BARE_NAME
 from mlr_core.preparing.term_algebra import Product, Token, expand
 from mlr_core.recipe import Recipe, Term, Variable
-from mlr_core.recipe.preparing import is_inline
 from mlr_core.recipe.reading import Kinds
-from mlr_core.recipe.terms import MAX_POWER
+from mlr_core.recipe.terms import MAX_POWER, inline_name, is_inline
 from mlr_core.transforms.spline import MAX_DF
 
 _MAX_CHARACTERS = 20_000
@@ -292,4 +291,4 @@ class _Parser:
                 return self._whole_column(inner)
         for name in names_in(node):
             self._column(name)
-        return Variable(column=f"I({written(node)})")
+        return Variable(column=inline_name(node))

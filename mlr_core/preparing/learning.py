@@ -15,8 +15,9 @@ from mlr_core.expressions import names_in, written
 from mlr_core.notes import Note
 from mlr_core.preparing import computing
 from mlr_core.preparing.absorbing import with_absorbed
-from mlr_core.preparing.design import Coding, Design, Input
+from mlr_core.preparing.design import Coding, Design
 from mlr_core.preparing.encoding import labels_for, level_codes, numbers_for
+from mlr_core.preparing.input import Input
 from mlr_core.preparing.ledger import RowRules
 from mlr_core.preparing.steps import RowFilter
 from mlr_core.preparing.summary import Summary, summed

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from mlr_core import text
 from mlr_core.fitting import FitResult
 from mlr_core.preparing import Column
-from mlr_core.recipe.preparing import is_inline
+from mlr_core.recipe.terms import is_inline
 
 MOST_LEVELS_SPELT_OUT = 8
 _MOST_PERIODS_SPELT_OUT = 30

@@ -3,6 +3,7 @@
 import numpy as np
 
 from mlr_core import text
+from mlr_core.capabilities import frame_for
 from mlr_core.preparing.ledger import USED
 from mlr_core.preparing.steps import Fences
 from mlr_core.recipe import Preparing, editing
@@ -43,8 +44,9 @@ def _fence_choices(choices: Preparing) -> tuple[object, ...]:
 
 def _moved(before: Study, after: Study) -> tuple[list[int], list[int]]:
     """The rows that were outside the fences and are now in use, and those that went the other way."""
-    frame, used, fenced = after.table.frame, [], []
-    for rules in (before.prepared.rules, after.prepared.rules):
+    used, fenced = [], []
+    for study in (before, after):  # they have the same rows, but each has its own computed columns
+        frame, rules = frame_for("fences", study.prepared.source), study.prepared.rules
         fates = rules.fates(frame)
         used.append(fates == USED)
         fenced.append(np.not_equal(fates, rules.without(Fences).fates(frame)))

@@ -9,11 +9,11 @@ from typing import Any
 from mlr_core import limits, text
 from mlr_core.checks.independence import is_named_as_group
 from mlr_core.errors import ChoiceError
-from mlr_core.expressions import Call, Name, Number, written
+from mlr_core.expressions import Call, Name, Number
 from mlr_core.project.building import as_chosen, study_of, switched_on, switches_of, with_only, with_terms
 from mlr_core.project.opened import OpenProject
 from mlr_core.recipe import Kind, Term, Variable, editing, shaping
-from mlr_core.recipe.preparing import is_inline
+from mlr_core.recipe.terms import inline_name, is_inline
 from mlr_core.study import Study
 
 CURVE_DF = 3
@@ -72,7 +72,7 @@ def _for_number(opened: OpenProject, part: Variable) -> Iterator[Edit]:
     if given.two_valued:
         return
     plain_number = given.kind == "number" and not part.transform
-    if plain_number and given.low is not None and given.low >= 0:
+    if plain_number and given.has_range and given.low >= 0:
         label, transform = ("Take the log", "log") if given.low > 0 else ("Take the log of 1 more", "log1p")
         yield Edit(label, partial(change, transform=transform))
     if part.spline:
@@ -185,10 +185,10 @@ def _threshold(opened: OpenProject, column: str, typed: str) -> OpenProject:
         at = float(typed)
     except ValueError:
         raise ChoiceError(f"A threshold is a number, and {text.quoted(typed)} is not.") from None
-    if not (given.low or 0) < at <= (given.high or 0):
+    if not given.low < at <= given.high:
         low, high = text.number(given.low), text.number(given.high)
         raise ChoiceError(f"{text.quoted(column)} runs from {low} to {high}; put the threshold between the two.")
-    return _added(opened, [Term.over(f"I({written(Call('>=', (Name(column), Number(at))))})")])
+    return _added(opened, [Term.over(inline_name(Call(">=", (Name(column), Number(at)))))])
 
 
 def _changed(opened: OpenProject, old: Variable, **changes: Any) -> OpenProject:

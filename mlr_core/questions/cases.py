@@ -11,11 +11,10 @@ import pandas as pd
 from mlr_core.expressions import Values, evaluate
 from mlr_core.fitting import FitResult
 from mlr_core.fitting.inference import Estimates
-from mlr_core.preparing import Coding, Column, Design, Encoder
+from mlr_core.preparing import Column, Design, Encoder
 from mlr_core.preparing.coded import CodedRows
 from mlr_core.preparing.computing import Definition, in_order_of_computing, values_of
-from mlr_core.preparing.encoding import level_codes
-from mlr_core.preparing.plan import Plan
+from mlr_core.recipe import Variable
 from mlr_core.values import EVERY_ROW, Flags, Floats, Labels, Positions, dates_of, labels_of, numbers_of
 
 Setting = Mapping[str, Any]
@@ -33,6 +32,10 @@ class Cases:
     count: int = 1
     bounded: bool = True
     """Whether a bounded model holds them to its data."""
+    variables: Mapping[Variable, Values] = field(default_factory=dict)
+    """Values that are given in place of a column's: a part of a date, or a rank that lies between two levels."""
+    average_effects: bool = False
+    """Whether they stand at the average of any absorbed effects, instead of at their own levels."""
     _columns: dict[str, Values] = field(default_factory=dict, init=False)
 
     @classmethod
@@ -110,26 +113,11 @@ class Cases:
         values = self.column(name)
         return values.spelt_as(design.known_levels(name)) if kind and isinstance(values, Labels) else values
 
-    def variable(self, coding: Coding) -> Values:
-        """As the encoder takes it: levels, or numbers with their blanks filled, a rank as its number."""
-        name, function = coding.variable.column, coding.variable.function
-        fill = self.fit.design.input_of[name].fill
-        if function.levels:
-            parts = function.apply(self.numbers(name, is_date=True))
-            return Labels(np.nan_to_num(parts, nan=-1).astype(np.intp), function.levels)
-        if coding.levels:
-            return self.labels(name)
-        if coding.ranks:
-            codes = level_codes(coding, self.labels(name) if fill is None else self.labels(name).filled(str(fill)))
-            return np.where(codes < 0, np.nan, codes + 1.0)
-        numbers = function.apply(self.numbers(name, is_date=True)) if function.takes == "date" else self.numbers(name)
-        if fill is None or (known := np.isfinite(numbers)).all():
-            return numbers
-        return np.where(known, numbers, float(fill))
-
     @cached_property
     def levels(self) -> list[Positions]:
-        """Those of the absorbed columns."""
+        """For each absorbed column, each case's level. Empty where the cases stand at the average effect."""
+        if self.average_effects:
+            return []
         effects = absorbed.effects if (absorbed := self.fit.design.absorbed) else ()
         return [each.codes_of(self.labels(each.column)) for each in effects]
 
@@ -142,11 +130,7 @@ class Cases:
         return np.where(np.isfinite(given) & (given > 0), given, np.nan)
 
     def encoder(self, columns: Sequence[Column]) -> Encoder:
-        design = self.fit.design
-        values = {each.variable.source: self.variable(each) for each in Plan.of(design, columns).codings}
-        encoder = Encoder(design, values, columns, self.levels)
-        encoder.rows = self.count  # the intercept alone has no values to count
-        return encoder
+        return Encoder(self.fit.design, self, columns, self.levels)
 
     @cached_property
     def matrix(self) -> Floats:
@@ -181,8 +165,12 @@ class Cases:
         return np.vstack([solution.broken_aliases(piece) for _, piece in pieces])
 
     def mean(self) -> Estimates:
-        """The expected target of each, on the scale that was fitted."""
-        return self.fit.mean(self.matrix, self.levels)
+        """The expected target of each case with its error and interval, on the scale that was fitted."""
+        if self._are_few or (self.average_effects and self.fit.design.absorbed):
+            return self.fit.mean(self.matrix, self.levels)
+        pieces = self.pieces(self.fit.columns, self.fit.solution.shift)
+        found = [self.fit.mean(piece, [each[place] for each in self.levels]) for place, piece in pieces]
+        return Estimates.joined(found)._replace(estimable=np.asarray(~self.broken_aliases.any(axis=1)))
 
     def fitted(self) -> Floats:
         """The same without its errors, and not held to a bounded model's range. NaN where a case cannot be coded."""
@@ -218,7 +206,8 @@ def arrays_of(design: Design, frame: pd.DataFrame) -> dict[str, Values]:
 
 def count_of(setting: Setting) -> int:
     """The number of cases."""
-    return max((np.size(each) for each in setting.values() if not isinstance(each, str | float)), default=1)
+    several = (each for each in setting.values() if not isinstance(each, str | float))
+    return max((len(each) if isinstance(each, Labels) else np.size(each) for each in several), default=1)
 
 
 def as_values(value: Any, count: int) -> Values:

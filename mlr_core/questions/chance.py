@@ -11,7 +11,7 @@ from mlr_core.errors import ChoiceError, DataError
 from mlr_core.fitting import inference
 from mlr_core.fitting.calibration import Calibration
 from mlr_core.questions.cases import Cases
-from mlr_core.questions.inputs import number_for
+from mlr_core.questions.given_values import number_for
 from mlr_core.questions.prediction import case_scale, in_own_units
 from mlr_core.transforms import Logarithm
 

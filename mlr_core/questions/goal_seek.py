@@ -18,7 +18,8 @@ from mlr_core.preparing import Input
 from mlr_core.questions import optimiser
 from mlr_core.questions.cases import Cases
 from mlr_core.questions.conditions import Condition, Margin, together
-from mlr_core.questions.inputs import Case, Inputs, number_for
+from mlr_core.questions.given_values import number_for
+from mlr_core.questions.inputs import Case, Inputs
 from mlr_core.questions.optimiser import TOLERANCE, Axis, Constraint, Space
 from mlr_core.questions.prediction import in_own_units
 from mlr_core.questions.status import OK, range_of, shown
@@ -138,7 +139,7 @@ class _Problem:
         places = {name: max(np.flatnonzero(its == case[name]), default=0) for name, its in self.choices.items()}
         self.home = np.nan_to_num(np.array([places.get(name, case[name]) for name in self.varied], dtype=float))
         solution = inputs.fit.solution
-        self._places = [at for at, names in enumerate(inputs.behind) if not names.isdisjoint(ranges)]
+        self._places = sorted({place for name in ranges for place in inputs.places[name]})
         is_aliased = bool(solution.open_aliases) and solution.relations[self._places].any()
         self._moves_alone = not (is_aliased or inputs.fit.design.absorbed)
         """Whether the other columns add the same to every prediction, so that they need not be coded again."""
@@ -152,12 +153,12 @@ class _Problem:
             self.choices[source.column] = choices
             return Axis(0, len(choices) - 1, whole=True, ordered=False)
         low, high = (
-            float(own or 0) if end is None else float(self.inputs.value_for(source.column, end))
+            own if end is None else float(self.inputs.value_for(source.column, end))
             for end, own in zip(given or (None, None), (source.low, source.high), strict=True)
         )
         if not low <= high:
             raise ChoiceError(f"The range of {name} must run from a lower value to a higher one.")
-        least, most = float(source.low or 0), float(source.high or 0)
+        least, most = source.low, source.high
         if max(high, most) - min(low, least) > WIDEST_RANGE * (most - least or abs(most) or 1):
             raise LimitError(
                 f"The range of {name} reaches over {WIDEST_RANGE:,} times as far as the data, which runs from "

@@ -1,18 +1,25 @@
-"""A model's inputs, and one case of them as a form holds it: a number, a level or a date for each."""
+"""A model's inputs. Every made-up case starts here: some inputs are set, and the others stay typical."""
 
 import math
-from collections.abc import Collection, Mapping
-from functools import cached_property
-from typing import Any
+from collections.abc import Iterable, Mapping
+from functools import cache, cached_property
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from mlr_core import text
 from mlr_core.errors import ChoiceError, unknown_name
+from mlr_core.expressions import Values
 from mlr_core.fitting import FitResult
+from mlr_core.fitting.inference import Estimates
 from mlr_core.preparing import Input
-from mlr_core.values import Labels, date_of, label_of, numbers_of
+from mlr_core.preparing.computing import ingredients
+from mlr_core.questions import input_choice
+from mlr_core.questions.cases import Cases, Setting, as_values, count_of
+from mlr_core.questions.given_values import days_for, level_for, number_for
+from mlr_core.recipe import Variable
+from mlr_core.values import Labels, date_of
 
 Given = Mapping[str, Any]
 """Values for some inputs, of any type or as they were typed."""
@@ -21,98 +28,212 @@ Case = dict[str, Any]
 
 
 class Inputs(dict[str, Input]):
-    """The columns of the data that a model reads, by name. Any other name is refused."""
+    """What can be set in a model, by name. Any other name is refused, so no term can be set apart from its inputs.
 
-    def __init__(self, fit: FitResult) -> None:
-        super().__init__({each.column: each for each in fit.own_design.inputs})
-        self.fit = fit
+    With `average_effects`, cases stand at the average of any absorbed effects instead of at a level of each.
+    """
+
+    def __init__(self, fit: FitResult, inputs: Iterable[Input], average_effects: bool = False) -> None:
+        super().__init__({each.name: each for each in inputs})
+        self.fit, self.average_effects = fit, average_effects
+
+    @classmethod
+    def of(cls, fit: FitResult) -> Self:
+        """The columns of the data that the model reads, as a form asks for them."""
+        return cls(fit, input_choice.data_columns(fit))
+
+    @classmethod
+    def to_explain(cls, fit: FitResult) -> Self:
+        """The inputs that sentences and pictures speak of: see `input_choice.separate_inputs`."""
+        computed = input_choice.free_computed_columns(fit)
+        return cls(fit, input_choice.separate_inputs(fit, computed), average_effects=True)
 
     def __missing__(self, name: str) -> Input:
         design = self.fit.own_design
-        if name in design.input_of:
+        if parts := [each.name for each in self.values() if each.column == name]:
+            raise ChoiceError(f"The model has only parts of {text.quoted(name)}; ask about {text.names(parts, 'or')}.")
+        if any(each.column == name for each in design.derived):
             raise ChoiceError(f"{text.quoted(name)} is computed; set {text.names(design.raw_columns(name))} instead.")
         raise unknown_name("input", name, self, "the model")
 
     def case(self, given: Given | None = None) -> Case:
         """The given values, checked; an input that is not given is typical. A whole row may have other columns too."""
-        given, weights = dict(() if given is None else given), self.fit.design.weights
-        case: Case = {
-            name: each.typical if each.kind != "date" else float(math.floor(float(each.typical)))
-            for name, each in self.items()
-        }
-        whole_row = set(case) <= set(given)
+        given = dict(() if given is None else given)
+        case: Case = dict(self._typical_case)
+        is_whole_row = set(case) <= set(given)
         for name, value in given.items():
-            if name == weights and name not in self:
+            if name == self.fit.design.weights and name not in self:
                 case[name] = number_for(name, value)
-            elif name in self or not whole_row:
+            elif name in self or not is_whole_row:
                 case[name] = self.value_for(name, value)
         return case
 
+    @cached_property
+    def _typical_case(self) -> Case:
+        return {name: each.typical for name, each in self.items()}
+
     def typical(self) -> dict[str, Any]:
-        """Medians and the most frequent levels, as `as_given` has them."""
+        """Medians and the most frequent levels, with dates as dates."""
         return {name: each.start for name, each in self.items()}
 
     def value_for(self, name: str, value: Any) -> float | str:
-        """From a value of any type, or as it was typed."""
+        """An input's value as a case holds it, from a value of any type or as it was typed."""
         source = self[name]
         if source.kind == "category":
             return level_for(name, source.fill if pd.isna(value) else value, source.choices)
         return days_for(name, value) if source.kind == "date" else number_for(name, value)
 
     def as_given(self, case: Case) -> dict[str, Any]:
-        """For `Model.predict`, and for people: with dates as dates."""
+        """A case with its dates as dates, for `Model.predict` and for people."""
         dates = (name for name, each in self.items() if each.kind == "date" and name in case)
         return case | {name: date_of(case[name]) if math.isfinite(case[name]) else pd.NaT for name in dates}
 
+    def cases(self, setting: Setting) -> Cases:
+        """The cases in which some inputs have the values of the setting, and the others are typical."""
+        count = count_of(setting)
+        columns = self._typical_case | dict(setting)
+        variables: dict[Variable, Values] = {}
+        for each in self._coded_specially:
+            values = as_values(columns.pop(each.name), count)
+            if each.date_part:
+                variables[each.variable] = values
+            elif isinstance(values, Labels):
+                columns[each.name] = self._without_pool(each, values)
+            elif each.ranks:  # a rank may lie between two levels, and expressions then read the nearest
+                variables[each.variable] = values
+                nearest = np.rint(values).clip(each.low, each.high).astype(np.intp)
+                columns[each.name] = Labels(nearest - 1, each.ranks)
+            else:
+                columns[each.name] = values
+        return Cases(self.fit, columns, count, variables=variables, average_effects=self.average_effects)
+
     @cached_property
-    def behind(self) -> list[set[str]]:
-        """For each column that the solution has `encoded`, the inputs that it is made from."""
-        design, columns = self.fit.own_design, self.fit.solution.encoded[0]
-        raw = {column: design.raw_columns(column) for column in design.modelled}
-        return [{name for part, _ in column.parts for name in raw[part.column]} for column in columns]
+    def _coded_specially(self) -> list[Input]:
+        """The inputs whose values may be other than cells of their column."""
+        return [each for each in self.values() if each.date_part or each.ranks or each.levels != each.choices]
+
+    def _without_pool(self, source: Input, labels: Labels) -> Labels:
+        """The pool of rare levels is no level of the data, so one of its members stands for it."""
+        coding = self.fit.design.coding_of.get(source.variable)
+        if coding is None or not coding.merged or coding.levels[-1] in source.choices:
+            return labels
+        return Labels(labels.codes, [coding.merged[0] if name == coding.levels[-1] else name for name in labels.names])
+
+    def mean(self, setting: Setting) -> Estimates:
+        """The expected target in each case, on the scale that was fitted."""
+        return self.cases(setting).mean()
+
+    def difference(self, start: Setting, end: Setting, held: Setting | None = None) -> Estimates:
+        """The change on the fitted scale as some inputs move from `start` to `end`, with others `held` at values."""
+        ends = [{**(held or {}), **each} for each in (start, end)]
+
+        @cache
+        def levels_taken(name: str) -> set[str]:
+            return {level for each in ends for level in np.ravel(each.get(name, self[name].typical)).tolist()}
+
+        # A column with the dummy of any other level is zero at both ends, and need not be built.
+        moved = sorted({place for name in {*start, *end} for place in self.places[name]})
+        at = [place for place in moved if all(level in levels_taken(name) for name, level in self._dummies[place])]
+        before, after = (self.cases(each).part_of_matrix(at) for each in ends)
+        change = np.zeros((max(len(before), len(after)), len(self._dummies)))
+        change[:, at] = after - before
+        return self.fit.estimate(change)
+
+    def difference_in_differences(self, start: Setting, end: Setting, first: Setting, second: Setting) -> Estimates:
+        """How much more the move from `start` to `end` goes with in the `second` setting than in the `first`."""
+        before, after = (
+            self.cases({**held, **end}).matrix - self.cases({**held, **start}).matrix for held in (first, second)
+        )
+        return self.fit.estimate(after - before)
+
+    @cached_property
+    def _dummies(self) -> list[list[tuple[str, str]]]:
+        """For each encoded column, its parts that are the dummy of one level of an input: the input and the level."""
+        return [
+            [
+                (source.name, level)
+                for variable, level in column.parts
+                if level and (source := self.directly(variable)) and level != self._pool_of(variable)
+            ]
+            for column in self.fit.solution.encoded[0]
+        ]
+
+    def _pool_of(self, variable: Variable) -> str | None:
+        coding = self.fit.design.coding_of[variable.base]
+        return coding.levels[-1] if coding.merged else None
+
+    def directly(self, variable: Variable) -> Input | None:
+        """The input that a variable is a form of, as log(x) is of x. None where it is computed from inputs."""
+        return self._by_variable.get(variable.source)
+
+    @cached_property
+    def _by_variable(self) -> dict[Variable, Input]:
+        return {each.variable: each for each in self.values()}
+
+    def behind(self, variable: Variable) -> list[Input]:
+        """The inputs that a variable is made from."""
+        if source := self.directly(variable):
+            return [source]
+        return [self[name] for name in self._read_by(variable.column)]
+
+    def _read_by(self, column: str) -> list[str]:
+        definitions = [each for each in self.fit.own_design.definitions if each.name not in self]
+        return [name for name in ingredients([column], definitions) if name in self]
+
+    @cached_property
+    def of_columns(self) -> list[tuple[str, ...]]:
+        """For each column that the model encodes, the names of the inputs that it is made from."""
+        behind = cache(self.behind)
+        return [
+            tuple(dict.fromkeys(each.name for variable, _ in column.parts for each in behind(variable)))
+            for column in self.fit.solution.encoded[0]
+        ]
+
+    @cached_property
+    def places(self) -> dict[str, list[int]]:
+        """For each input, the encoded columns that it enters."""
+        places: dict[str, list[int]] = {name: [] for name in self}
+        for place, names in enumerate(self.of_columns):
+            for name in names:
+                places[name].append(place)
+        return places
+
+    @cached_property
+    def terms(self) -> dict[str, list[str]]:
+        """For each input, the names of the terms with estimates that it enters."""
+        owners = self.fit.solution.owners
+        return {
+            name: list(dict.fromkeys(owners[place] for place in places if place < len(owners)))
+            for name, places in self.places.items()
+        }
+
+    def _variables_beside(self, source: Input) -> list[Variable]:
+        """Every variable in the terms that an input enters, its own included."""
+        columns = (self.fit.columns[self.fit.places[term][0]] for term in self.terms[source.name])
+        return list(dict.fromkeys(variable for column in columns for variable, _ in column.parts))
+
+    def forms(self, source: Input) -> list[Variable]:
+        """The variables that are made from an input, such as x and I(x^2)."""
+        return [variable for variable in self._variables_beside(source) if source in self.behind(variable)]
+
+    def partners(self, source: Input) -> list[Input]:
+        """The other inputs that share a term with this one."""
+        behind = (each for variable in self._variables_beside(source) for each in self.behind(variable))
+        return [each for each in dict.fromkeys(behind) if each is not source]
+
+    def held(self, *varied: Input | None) -> list[str]:
+        """Each of the other inputs at its typical value, in words."""
+        return [each.at(each.typical) for each in self.values() if each not in varied]
 
     @cached_property
     def by_importance(self) -> list[str]:
-        """By how much their columns move the prediction over the rows of the data."""
+        """The inputs' names, by how much their columns move the prediction over the rows of the data."""
         solution = self.fit.solution
-        parts = solution.r[solution.intercept :] * solution.slopes
-        moves = {name: np.zeros(len(parts)) for name in self}
-        for part, names in zip(parts.T, self.behind, strict=False):
-            for name in names:
-                moves[name] += part
-        return sorted(self, key=lambda name: -np.linalg.norm(moves[name]))
+        first_slope = 1 if solution.intercept else 0
+        contributions = solution.r[first_slope:] * solution.slopes
 
+        def spread(name: str) -> float:
+            places = [place for place in self.places[name] if place < len(solution.columns)]
+            return float(np.linalg.norm(contributions[:, places].sum(axis=1)))
 
-def level_for(name: str, value: Any, levels: Collection[str]) -> str:
-    """In the data's own spelling."""
-    known, label = list(levels), "" if value is None else label_of(value)
-    if label in known:
-        return label
-    [place] = Labels(np.zeros(1, dtype=np.intp), [label]).looked_up({level: at for at, level in enumerate(known)})
-    if place < 0:
-        raise unknown_name("level", label, known, text.quoted(name))
-    return known[int(place)]
-
-
-def number_for(name: str, value: Any) -> float:
-    """NaN for a blank."""
-    try:
-        number = math.nan if pd.isna(value) else float(value)
-    except (TypeError, ValueError):
-        number = math.inf
-    if math.isinf(number):
-        raise ChoiceError(f"{text.quoted(name)} needs a number such as 1234.5, and {text.quoted(value)} is none.")
-    return number
-
-
-def days_for(name: str, value: Any) -> float:
-    """Text must be year first, since 03/04/2024 is two different days."""
-    try:
-        if isinstance(value, int | float) and not pd.isna(value):
-            raise TypeError
-        moment = pd.to_datetime(pd.Series([value]), format="ISO8601").dt.tz_localize(None)
-    except (TypeError, ValueError):
-        raise ChoiceError(
-            f"{text.quoted(name)} needs a date such as 2024-12-31, and {text.quoted(value)} is none."
-        ) from None
-    return float(numbers_of(moment)[0])
+        return sorted(self, key=lambda name: -spread(name))

@@ -31,7 +31,7 @@ class Means:
 
 def means(fit: FitResult, of: str, by: str | None = None, at: Mapping[str, Any] | None = None) -> Means:
     grid = ReferenceGrid(fit, [of, by], at)
-    predictor, other = grid.predictor(of), grid.predictor(by) if by else None
+    predictor, other = grid[of], grid[by] if by else None
     if not (groups := grid.groups(predictor)):
         raise ChoiceError(f"{text.quoted(of)} is a number, so it has no groups to compare; ask for its slope instead.")
     if of == by or of in grid.at:

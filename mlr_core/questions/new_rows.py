@@ -68,7 +68,7 @@ def _rules_from(known: Input, own: ColumnReading) -> Iterator[tuple[str, Any]]:
     """What the training rows' levels and range settle."""
     if "NA" in known.choices:
         yield "na_is_level", True
-    if known.low is None or known.high is None:
+    if not known.has_range:
         return
     if known.kind == "date" and own.first_year is None:
         yield "first_year", min(max(date_of((known.low + known.high) / 2).year - 50, 1000), 2900)

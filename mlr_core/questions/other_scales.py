@@ -22,7 +22,7 @@ def doubts_about(
 ) -> Iterator[OpenQuestion]:
     """`unit` is the one that the new column shows; `known` and `trained` describe the model's."""
     values, name = table.frame[column].to_numpy(float), text.quoted(column)
-    largest, reach = np.abs(values[np.isfinite(values)]).max(initial=0), max(abs(known.low or 0), abs(known.high or 0))
+    largest, reach = np.abs(values[np.isfinite(values)]).max(initial=0), max(abs(known.low), abs(known.high))
     if not largest or table.reading.column(column).scale is not None:
         return
     if trained.unit == "%" and unit is None and (largest < reach / _FAR or largest <= 1 < abs(float(known.typical))):
@@ -55,5 +55,5 @@ def doubts_about(
 def _may_be_thousands(table: Table, column: str, largest: float, reach: float, known: Input) -> bool:
     """Unless the user chose the mark, 160.000 is no 160 to a model of 100,000 to 200,000."""
     is_chosen = table.reading.borrowed_delimiter is None or table.is_frame
-    is_small = largest < min(abs(known.low or 0), reach) / 2 or largest < reach / 10 / _FAR
+    is_small = largest < min(abs(known.low), reach) / 2 or largest < reach / 10 / _FAR
     return not is_chosen and (is_small or largest > 2 * _FAR * reach)

@@ -11,16 +11,18 @@ from mlr_core import text
 from mlr_core.errors import ChoiceError, LimitError
 from mlr_core.fitting import FitResult
 from mlr_core.notes import Note
+from mlr_core.preparing import Input
 from mlr_core.questions.cases import Setting, count_of
-from mlr_core.questions.grid import Grid, Predictor
-from mlr_core.questions.inputs import days_for, level_for, number_for
-from mlr_core.recipe.preparing import is_inline
+from mlr_core.questions.given_values import days_for, level_for, number_for
+from mlr_core.questions.input_choice import separate_inputs
+from mlr_core.questions.inputs import Inputs
+from mlr_core.recipe.terms import is_inline
 from mlr_core.values import Floats, label_of
 
 _MOST_CELLS = 30_000_000
 
 
-class ReferenceGrid(Grid):
+class ReferenceGrid(Inputs):
     """For a question on the `named` predictors, with some others fixed `at` a value."""
 
     def __init__(self, fit: FitResult, named: Sequence[str | None], at: Mapping[str, Any] | None = None) -> None:
@@ -34,42 +36,42 @@ class ReferenceGrid(Grid):
             and not is_inline(each.column)
             and asked.isdisjoint(design.raw_columns(each.column))
         }
-        super().__init__(fit, raw=True, own=groups | asked)
-        self.at = {name: self._value_for(self.predictor(name), value) for name, value in at.items()}
+        super().__init__(fit, separate_inputs(fit, groups | asked), average_effects=True)
+        self.at = {name: self._value_for(self[name], value) for name, value in at.items()}
 
-    def predictor(self, name: str) -> Predictor:
-        if (absorbed := self.fit.design.absorbed) and name in absorbed.columns and name not in self.predictors:
+    def __missing__(self, name: str) -> Input:
+        design = self.fit.own_design
+        if (absorbed := design.absorbed) and name in absorbed.columns:
             raise ChoiceError(f"{text.quoted(name)} is absorbed; make it a term to ask about its levels.")
-        parts = [each.name for each in self.predictors.values() if each.source.column == name]
-        if parts and name not in self.predictors:
-            raise ChoiceError(f"The model has only parts of {text.quoted(name)}; ask about {text.names(parts, 'or')}.")
-        made = [own for own in self._own if name in self.fit.own_design.raw_columns(own)]
-        if made and name not in self.predictors:
+        made = [
+            each.column for each in self.values() if each.column != name and name in design.raw_columns(each.column)
+        ]
+        if made:
             raise ChoiceError(f"{text.quoted(made[0])} is computed from {text.quoted(name)}; ask about one of them.")
-        return super().predictor(name)
+        return super().__missing__(name)
 
-    def _value_for(self, predictor: Predictor, value: Any) -> float | str:
+    def _value_for(self, predictor: Input, value: Any) -> float | str:
         name = predictor.name
         if predictor.levels:
             return level_for(name, value, predictor.levels)
         if predictor.ranks:
             return predictor.ranks.index(level_for(name, value, predictor.ranks)) + 1.0
-        number = days_for(name, value) if predictor.date_part == "days" else number_for(name, value)
+        number = days_for(name, value) if predictor.kind == "date" else number_for(name, value)
         if math.isnan(number):
             raise ChoiceError(f"{text.quoted(name)} cannot be held at a blank; give it a value, or leave it out.")
         return number
 
-    def groups(self, predictor: Predictor) -> dict[str, float | str]:
+    def groups(self, predictor: Input) -> dict[str, float | str]:
         """By name, the values of a category, of an ordered one or of a number that has only two. Else nothing."""
         if predictor.levels:
             return {level: level for level in predictor.levels}
         if predictor.ranks:
             return {rank: place + 1.0 for place, rank in enumerate(predictor.ranks)}
-        if self.fit.own_design.input_of[predictor.source.column].two_valued and not predictor.date_part:
+        if predictor.two_valued and predictor.kind == "number":
             return {label_of(value): value for value in (predictor.low, predictor.high)}
         return {}
 
-    def marks(self, predictor: Predictor) -> dict[str, float | str]:
+    def marks(self, predictor: Input) -> dict[str, float | str]:
         """By name, where to answer for each value of a second input: its groups, or its mean and one SD either side."""
         if predictor.name in self.at:
             values = [self.at[predictor.name]]
@@ -80,18 +82,18 @@ class ReferenceGrid(Grid):
             values = [mean - deviation, mean, mean + deviation]
         return {value if isinstance(value, str) else predictor.words(value).strip("“”"): value for value in values}
 
-    def moments(self, predictor: Predictor) -> tuple[float, float]:
+    def moments(self, predictor: Input) -> tuple[float, float]:
         """The mean and standard deviation of a number, in its own units."""
-        if not predictor.ranks and predictor.date_part in (None, "days"):
-            return self.fit.input_moments(predictor.source.column)
-        coding = next(each for each in self.fit.own_design.codings if each.variable.source == predictor.source)
+        if not predictor.ranks and not predictor.date_part:
+            return self.fit.input_moments(predictor.column)
+        coding = next(each for each in self.fit.own_design.codings if each.variable.source == predictor.variable)
         if ((coding.variable, None),) not in self.fit.design.place_of:
-            return float(predictor.typical), (predictor.high - predictor.low) / 4
+            return predictor.typical_number, (predictor.high - predictor.low) / 4
         mean, deviation = self.fit.moments(coding.variable)
         middle, above = coding.decode(np.array([mean, mean + deviation])).tolist()
         return middle, above - middle
 
-    def held(self, predictor: Predictor) -> list[float | str]:
+    def averaged_over(self, predictor: Input) -> list[float | str]:
         """The values that it is averaged over, where the question does not set it."""
         if predictor.name in self.at:
             return [self.at[predictor.name]]
@@ -104,11 +106,10 @@ class ReferenceGrid(Grid):
         columns = self.fit.solution.encoded[0]
         count, by_parts = count_of(cells), defaultdict(list)
         for place in range(len(columns)) if places is None else places:
-            behind = (each.name for variable, _ in columns[place].parts for each in self.all_behind(variable))
-            by_parts[tuple(dict.fromkeys(behind))].append(place)
+            by_parts[self.of_columns[place]].append(place)
         weights = np.zeros((count, len(columns)))
         for names, at in by_parts.items():
-            others = {name: self.held(self.predictors[name]) for name in names if name not in cells}
+            others = {name: self.averaged_over(self[name]) for name in names if name not in cells}
             shape = (count if len(others) < len(names) else 1, *map(len, others.values()))
             if math.prod(shape) * len(at) > _MOST_CELLS:
                 raise LimitError(f"{text.names(others)} have too many combinations to average over; fix some of them.")
@@ -119,30 +120,30 @@ class ReferenceGrid(Grid):
             weights[:, at] = coded.reshape(shape[0], -1, len(at)).mean(axis=1)
         return weights
 
-    def notes(self, varied: Sequence[Predictor], among: Sequence[int] | None = None) -> list[Note]:
+    def notes(self, varied: Sequence[Input], among: Sequence[int] | None = None) -> list[Note]:
         """How the other predictors were held: all of them, or those in the columns `among`."""
         others = [
             each
-            for each in self.predictors.values()
+            for each in self.values()
             if each not in varied and (among is None or not set(among).isdisjoint(self.places[each.name]))
         ]
-        held = {each: self.held(each) for each in others}
+        held = {each: self.averaged_over(each) for each in others}
         fixed = [each.at(values[0]) for each, values in held.items() if len(values) == 1]
         notes = [Note(f"Held fixed: {text.listing(fixed, most=5)}.", "held")] if fixed else []
         if averaged := [each.name for each, values in held.items() if len(values) > 1]:
             notes.append(Note(f"Averaged equally over the levels of {text.listing(averaged, most=5)}.", "averaged"))
-        for each in self.predictors.values():
+        for each in self.values():
             notes += self.beyond_the_data(each, [self.at[each.name]] if each.name in self.at else [])
         return notes
 
-    def beyond_the_data(self, predictor: Predictor, values: Sequence[float | str]) -> list[Note]:
+    def beyond_the_data(self, predictor: Input, values: Sequence[float | str]) -> list[Note]:
         outside = [each for each in values if not isinstance(each, str) and not predictor.low <= each <= predictor.high]
         extent = f"{predictor.words(predictor.low)} to {predictor.words(predictor.high)}" if outside else ""
         return [
             Note(
                 f"Where {predictor.at(value)} the answer is an extrapolation: the data runs from {extent}.",
                 "extrapolation",
-                predictor.source.column,
+                predictor.column,
                 "warning",
             )
             for value in outside
@@ -153,7 +154,7 @@ def askable(fit: FitResult) -> tuple[list[str], list[str]]:
     """The predictors that have groups to compare, and those that have a slope."""
     named = [each.column for each in fit.own_design.derived if not is_inline(each.column)]
     grids = [ReferenceGrid(fit, []), ReferenceGrid(fit, named)] if named else [ReferenceGrid(fit, [])]
-    found = {name: (grid, each) for grid in grids for name, each in grid.predictors.items()}
+    found = {name: (grid, each) for grid in grids for name, each in grid.items()}
     groups = [name for name, (grid, each) in found.items() if grid.groups(each)]
     return groups, [name for name, (_, each) in found.items() if not each.levels]
 

@@ -13,9 +13,9 @@ from mlr_core.fitting import FitResult
 from mlr_core.fitting.distributions import t_quantile
 from mlr_core.fitting.inference import Estimates
 from mlr_core.notes import Note
+from mlr_core.preparing import Input
 from mlr_core.questions import pairs
 from mlr_core.questions.cases import Setting, count_of
-from mlr_core.questions.grid import Predictor
 from mlr_core.questions.reference_grid import ReferenceGrid
 from mlr_core.values import Floats
 
@@ -27,8 +27,8 @@ _STEP = 1e-5
 class Slopes:
     """On the scale that was fitted, for one unit of the input."""
 
-    of: Predictor = field(repr=False)
-    by: Predictor | None = field(repr=False)
+    of: Input = field(repr=False)
+    by: Input | None = field(repr=False)
     table: pd.DataFrame
     """By name: estimate, se, p, low, high."""
     differences: pd.DataFrame = field(repr=False)
@@ -51,7 +51,7 @@ class Slopes:
 
 def slopes(fit: FitResult, of: str, by: str | None = None, at: Mapping[str, Any] | None = None) -> Slopes:
     grid = ReferenceGrid(fit, [of, by], at)
-    predictor, other = grid.predictor(of), grid.predictor(by) if by else None
+    predictor, other = grid[of], grid[by] if by else None
     if predictor.levels:
         raise ChoiceError(f"{text.quoted(of)} is a category, so it has no slope; ask for its means instead.")
     slope, marks = _Slope(grid, predictor), grid.marks(other) if other else {of: 0.0}
@@ -79,7 +79,7 @@ def slopes(fit: FitResult, of: str, by: str | None = None, at: Mapping[str, Any]
 class _Slope:
     """A central difference of the coded cases, so it holds under any transform, spline or computed column."""
 
-    def __init__(self, grid: ReferenceGrid, predictor: Predictor) -> None:
+    def __init__(self, grid: ReferenceGrid, predictor: Input) -> None:
         self.grid, self.predictor, self.places = grid, predictor, grid.places[predictor.name]
         mean, deviation = grid.moments(predictor)
         self.point = float(grid.at.get(predictor.name, mean))
@@ -87,7 +87,7 @@ class _Slope:
         """The weights are for this much of the input, which is the scale on which they are checked."""
         self._two_valued = not predictor.ranks and bool(grid.groups(predictor))
 
-    def depends_on(self, other: Predictor) -> bool:
+    def depends_on(self, other: Input) -> bool:
         if other is not self.predictor:
             return not set(self.places).isdisjoint(self.grid.places[other.name])
         if self._two_valued:
@@ -96,11 +96,11 @@ class _Slope:
         weights = self.grid.averaged({other.name: points}, self.places)
         return bool((np.abs(np.diff(weights, 2, axis=0)) > 1e-8 * np.abs(weights).max(axis=0)).any())
 
-    def is_monotone_in(self, other: Predictor) -> bool:
+    def is_monotone_in(self, other: Input) -> bool:
         """Whether it enters in one plain form, so that the slope's course beyond the data is simple."""
         columns = self.grid.fit.solution.encoded[0]
-        parts = {part for at in self.places for part, _ in columns[at].parts if other in self.grid.all_behind(part)}
-        return len(parts) == 1 and all(each.straight == each and each.source == other.source for each in parts)
+        parts = {part for at in self.places for part, _ in columns[at].parts if other in self.grid.behind(part)}
+        return len(parts) == 1 and all(each.straight == each and each.source == other.variable for each in parts)
 
     def weights(self, cells: Setting, checked: bool = False) -> Floats:
         name, count = self.predictor.name, count_of(cells)
@@ -132,14 +132,14 @@ class _Slope:
         found = self.grid.fit.estimate(weights)
         return found._replace(**{name: getattr(found, name) / self.unit for name in ("estimate", "se", "low", "high")})
 
-    def along(self, other: Predictor, values: Floats) -> Estimates:
+    def along(self, other: Input, values: Floats) -> Estimates:
         return self.estimate(self.weights({other.name: values}))
 
 
-def _johnson_neyman(slope: _Slope, other: Predictor, values: Floats) -> list[float]:
+def _johnson_neyman(slope: _Slope, other: Input, values: Floats) -> list[float]:
     """Where t crosses its critical value, on either side. Beyond the data only where that is simple to tell."""
     fit = slope.grid.fit
-    if slope.is_monotone_in(other) and other is not slope.predictor and not other.date_part:
+    if slope.is_monotone_in(other) and other is not slope.predictor and other.kind == "number" and not other.date_part:
         reach = (other.high - other.low) * np.geomspace(1e-2, 1e6, _POINTS)
         towards_zero = other.low * np.geomspace(1e-9, 1, _POINTS)
         values = np.unique(np.concatenate([other.low - reach, towards_zero, values, other.high + reach]))

@@ -11,7 +11,7 @@ import pandas as pd
 from mlr_core import text, transforms
 from mlr_core.expressions import evaluate
 from mlr_core.preparing import Coding, Input
-from mlr_core.preparing.encoding import level_codes
+from mlr_core.preparing.encoding import coded_values
 from mlr_core.questions.cases import Cases
 from mlr_core.questions.new_rows import Rows
 from mlr_core.questions.region import Region, furthest_inputs
@@ -61,7 +61,7 @@ def shown(value: Any) -> str:
 
 def range_of(source: Input) -> str:
     """'18 to 64'."""
-    ends = (end for end in (source.low, source.high) if end is not None)
+    ends = (source.low, source.high) if source.has_range else ()
     return " to ".join(shown(date_of(end).normalize() if source.kind == "date" else end) for end in ends)
 
 
@@ -131,7 +131,7 @@ class _Inspection:
             return False
         if isinstance(values, Labels):
             return bool(values.codes.min() >= 0 and set(values.names).issubset(source.choices))
-        return bool(source.low is not None and source.low <= values.min() and values.max() <= source.high)
+        return bool(source.low <= values.min() and values.max() <= source.high)
 
     def _of_input(self, source: Input) -> Iterator[_Fault]:
         cases, design, name = self.cases, self.design, source.column
@@ -151,7 +151,7 @@ class _Inspection:
             if source.fill not in (None, BLANK_LEVEL):
                 yield from self._blanks(source, cases.blanks(name), f", so {shown(source.fill)} was used")
         forms = {coding.variable.transform for coding in codings if not coding.levels}
-        if source.low is not None and source.high is not None and (forms or not codings):
+        if source.has_range and (forms or not codings):
             values, low, high = cases.numbers(name), source.low, source.high
             if source.kind == "date":
                 part = transforms.named("year").apply if forms == {"year"} else np.floor
@@ -172,7 +172,7 @@ class _Inspection:
             for coding in (each for each in codings if each.merged):
                 rare = given.labels(name).looked_up(dict.fromkeys(source.choices, -1) | dict.fromkeys(coding.merged, 0))
                 yield instead(rare == 0, "a level too rare to estimate", coding.levels[-1])
-        elif source.low is not None and source.high is not None:
+        elif source.has_range:
             values, extent = given.numbers(name), f"and the data runs from {range_of(source)}"
             yield instead(values < source.low, extent, source.low)
             yield instead(values > source.high, extent, source.high)
@@ -186,14 +186,11 @@ class _Inspection:
         )
 
     def _unusable(self, source: Input, codings: list[Coding], is_computed: bool) -> Iterator[_Fault]:
-        cases, name = self.cases, source.column
+        cases, design, name = self.cases, self.design, source.column
         blank, codable = cases.blanks(name), np.ones(cases.count, dtype=bool)
         for coding in codings:
-            values, variable = cases.variable(coding), coding.variable
-            if isinstance(values, Labels):
-                usable = level_codes(coding, values if source.fill is None else values.filled(str(source.fill))) >= 0
-            else:
-                usable = np.isfinite(coding.code(values))
+            variable = coding.variable
+            usable = np.isfinite(coded_values(design, coding, cases))
             why = f"whose {variable.transform} is {_UNSEEN}" if source.kind == "date" else _UNSEEN
             why = why if coding.levels or coding.ranks else f"where {variable.straight.name} does not exist"
             yield _about(cases, name, codable & ~usable & ~blank, why)

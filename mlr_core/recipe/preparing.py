@@ -5,10 +5,9 @@ from typing import Any, Literal, Self
 
 from pydantic import Field
 
-from mlr_core.errors import MlrError
-from mlr_core.expressions import parse
+from mlr_core.expressions import written
 from mlr_core.recipe.base import Frozen
-from mlr_core.recipe.terms import NumberTransform, TargetTransform, Term
+from mlr_core.recipe.terms import NumberTransform, TargetTransform, Term, inline_tree
 
 Missing = Literal["drop", "median", "mean", "mode", "level"]
 ORDER_KINDS = ("date", "number")
@@ -42,17 +41,6 @@ class Computed(Frozen):
 
     name: str = Field(min_length=1)
     expression: str
-
-
-def is_inline(column: str) -> bool:
-    """A calculation inside a formula is a computed column whose name, such as `I(bmi >= 30)`, is its definition."""
-    if not (column.startswith("I(") and column.endswith(")")):
-        return False
-    try:
-        parse(column[2:-1])
-    except MlrError:
-        return False
-    return True
 
 
 class Preparing(Frozen):
@@ -105,8 +93,8 @@ class Preparing(Frozen):
         in_terms = (column for term in self.named_terms for column in term.columns)
         named = (*self.roles, *in_terms, *(rule.column for rule in self.rules))
         taken = {*columns, *(each.name for each in self.compute)}
-        inline = dict.fromkeys(name for name in named if is_inline(name) and name not in taken)
-        return (*self.compute, *(Computed(name=name, expression=name[2:-1]) for name in inline))
+        inline = {name: tree for name in named if name not in taken and (tree := inline_tree(name))}
+        return (*self.compute, *(Computed(name=name, expression=written(tree)) for name, tree in inline.items()))
 
     @property
     def named_terms(self) -> tuple[Term, ...]:

@@ -6,7 +6,7 @@ from mlr_core import expressions, text
 from mlr_core.errors import ChoiceError
 from mlr_core.expressions import Call, Name, Node, Number, Text, names_in, parse, written
 from mlr_core.recipe import ColumnRule, Computed, Preparing, Recipe, Term
-from mlr_core.recipe.preparing import is_inline
+from mlr_core.recipe.terms import inline_name, inline_tree
 
 
 def with_filter(recipe: Recipe, condition: str) -> Recipe:
@@ -67,20 +67,17 @@ def columns_behind(columns: Iterable[str], choices: Preparing) -> set[str]:
     while waiting:
         if (column := waiting.pop()) not in found:
             found.add(column)
-            expression = _definition(column, defined)
-            waiting += [] if expression is None else names_in(parse(expression))
+            tree = parse(defined[column]) if column in defined else inline_tree(column)
+            waiting += names_in(tree) if tree else []
     return found
 
 
-def _definition(column: str, defined: Mapping[str, str]) -> str | None:
-    return defined.get(column) or (column[2:-1] if is_inline(column) else None)
-
-
 def renamed_column(column: str, names: Mapping[str, str]) -> str:
-    """A calculation inside a term is named by its text, so it follows the columns that it reads."""
-    if column in names or not is_inline(column):
+    """A column's new name. A calculation inside a term is named by its text, so it follows the columns it reads."""
+    tree = None if column in names else inline_tree(column)
+    if tree is None or names.keys().isdisjoint(names_in(tree)):
         return names.get(column, column)
-    return f"I({renamed_in(column[2:-1], names)})"
+    return inline_name(expressions.renamed(tree, names))
 
 
 def renamed_in(expression: str, names: Mapping[str, str]) -> str:

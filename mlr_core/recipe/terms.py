@@ -1,13 +1,14 @@
-"""What a model is made of: variables, and terms that multiply them."""
+"""What a model is made of: variables, and terms that multiply them. Each is a tree over the user's columns."""
 
 from collections.abc import Collection
-from functools import partial
+from functools import lru_cache, partial
 from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
 from mlr_core import transforms
-from mlr_core.errors import LimitError, unknown_name
+from mlr_core.errors import LimitError, MlrError, unknown_name
+from mlr_core.expressions import Call, Name, Node, Number, names_in, parse, written
 from mlr_core.recipe.base import Frozen
 from mlr_core.transforms import DATE_PARTS, Transform
 from mlr_core.transforms.spline import MAX_DF
@@ -28,6 +29,27 @@ TargetTransform = Annotated[str, AfterValidator(partial(_among, transforms.FOR_T
 DatePart = Annotated[str, AfterValidator(partial(_among, DATE_PARTS))]
 
 
+def inline_name(calculation: Node) -> str:
+    """The name of a calculation inside a term, such as `I(bmi >= 30)`. It is the calculation's one spelling."""
+    return f"I({written(calculation)})"
+
+
+@lru_cache(maxsize=4096)
+def inline_tree(column: str) -> Node | None:
+    """The calculation that an `inline_name` stands for; None for the name of any other column."""
+    if not (column.startswith("I(") and column.endswith(")")):
+        return None
+    try:
+        return parse(column.removeprefix("I(").removesuffix(")"))
+    except MlrError:
+        return None
+
+
+def is_inline(column: str) -> bool:
+    """Whether a name stands for a calculation inside a term."""
+    return inline_tree(column) is not None
+
+
 class Variable(Frozen):
     """A column, perhaps transformed, then perhaps raised to a power or spanned by a natural spline."""
 
@@ -42,6 +64,28 @@ class Variable(Frozen):
     @property
     def function(self) -> Transform:
         return transforms.named(self.transform)
+
+    @property
+    def calculation(self) -> Node | None:
+        """What `I()` holds, where the column is such a calculation."""
+        return inline_tree(self.column)
+
+    @property
+    def tree(self) -> Node:
+        """The variable as an expression over the user's columns, with `ns` for a spline."""
+        tree = self.calculation or Name(self.column)
+        if self.transform == "log1p":
+            tree = Call("log", (Call("+", (tree, Number(1.0))),))
+        elif self.transform:
+            tree = Call(self.transform, (tree,))
+        if self.spline:
+            return Call("ns", (tree, Number(float(self.spline))))
+        return tree if self.power == 1 else Call("^", (tree, Number(float(self.power))))
+
+    @property
+    def inputs(self) -> list[str]:
+        """The user's columns that it is made from."""
+        return names_in(self.tree)
 
     @property
     def base(self) -> "Variable":
@@ -94,3 +138,8 @@ class Term(Frozen):
     @property
     def columns(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(part.column for part in self.parts))
+
+    @property
+    def inputs(self) -> list[str]:
+        """The user's columns that it is made from: for `I(bmi >= 30):smoker`, bmi and smoker."""
+        return list(dict.fromkeys(name for part in self.parts for name in part.inputs))

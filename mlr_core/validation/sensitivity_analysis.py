@@ -16,7 +16,7 @@ from mlr_core.preparing.steps.fences import can_be_fenced
 from mlr_core.preparing.survey import is_category
 from mlr_core.printing import naming
 from mlr_core.recipe import Recipe
-from mlr_core.recipe.preparing import is_inline
+from mlr_core.recipe.terms import is_inline
 from mlr_core.study import Study
 from mlr_core.validation.remedies.offers import order_repeats
 from mlr_core.validation.replay import with_fixed_candidates

@@ -12,7 +12,7 @@ import mlr_core as mlr
 from mlr_core.exports.scripts.python import python_script
 from mlr_core.exports.scripts.r import r_script
 from mlr_core.exports.scripts.table import ScriptTable
-from mlr_core.questions.grid import Grid
+from mlr_core.questions.inputs import Inputs
 
 rng = np.random.default_rng(5)
 N = 120
@@ -96,7 +96,7 @@ def test_the_model_file_and_the_grid_agree(model, tmp_path):
     mlr.save_model(model, tmp_path / "model.json")
     pd.testing.assert_frame_equal(mlr.load_model(tmp_path / "model.json").predict(WILD), model.predict(WILD))
     known = WILD.drop(index=3)
-    on_grid = Grid(model, raw=True).mean(known.to_dict("list")).estimate
+    on_grid = Inputs.of(model).mean(known.to_dict("list")).estimate
     assert np.exp(on_grid) == pytest.approx(model.predict(known).predicted.to_numpy())
 
 

@@ -1,5 +1,7 @@
 """On data made from known coefficients, so that every figure in a sentence can be worked out by hand."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -110,3 +112,15 @@ def test_a_headline_is_of_the_level_that_differs_most_where_the_data_is():
     rows = pd.DataFrame({"x": random.uniform(90, 110, 300), "g": np.resize(list("abc"), 300)})
     rows["y"] = (rows.g == "b") * (rows.x - 100) + (rows.g == "c") * 8 + random.normal(size=300)
     assert "having g “c” rather than “a”" in explaining.headlines(Study(rows, formula="y ~ x * g").model, ["g"])[0]
+
+
+def test_a_threshold_in_an_interaction_is_told_by_its_input():
+    random = np.random.default_rng(0)
+    data = pd.DataFrame({"bmi": random.normal(30, 5, 400).round(1), "smoker": random.choice(["no", "yes"], 400)})
+    data["cost"] = 100 + 10 * (data.smoker == "yes") * (1 + 2 * (data.bmi >= 30)) + random.normal(0, 0.01, 400)
+    said = sentences(Study(data, formula="cost ~ bmi + smoker * I(bmi >= 30)").model)
+    interaction = said["smoker[yes]:I(bmi >= 30)"]
+    assert re.search(
+        r"with 30 higher cost .* where bmi is 3\d, and with 10 higher cost .* where bmi is 2\d", interaction
+    )
+    assert not any(re.search(r"I\(bmi >= 30\) is", each) for each in said.values())

@@ -110,7 +110,7 @@ def test_the_classic_summary_is_line_for_line_that_of_statsmodels(se):
 @pytest.mark.parametrize("kind", ["plain", "transforms", "dates", "cleaned", "some_dummies", "aliased", "cluster"])
 def test_a_model_without_its_data_explains_itself_alike(kind):
     model = model_of(kind)
-    opened, name = load_model(model_bytes(model)), next(iter(explaining.effect_inputs(model)))
+    opened, name = load_model(model_bytes(model, allow_rare_rows=True)), next(iter(explaining.effect_inputs(model)))
     assert explaining.sentences(opened) == explaining.sentences(model)
     pd.testing.assert_frame_equal(explaining.anova(opened), explaining.anova(model))
     pd.testing.assert_frame_equal(explaining.standardised(opened), explaining.standardised(model))

@@ -9,7 +9,7 @@ import pytest
 import mlr_core as mlr
 from mlr_core.errors import DataError
 from mlr_core.preparing import Encoder
-from mlr_core.questions.grid import Grid
+from mlr_core.questions.inputs import Inputs
 from tests.tables import mixed
 
 
@@ -50,7 +50,7 @@ def test_what_rests_on_one_row_is_withheld(se):
         "a": False,
         "g": True,
     }
-    assert Grid(model).difference({"g": "north"}, {"g": ["south", "solo"]}).withheld.tolist() == [False, True]
+    assert Inputs.of(model).difference({"g": "north"}, {"g": ["south", "solo"]}).withheld.tolist() == [False, True]
     predictions = model.predict(data[4:6])
     assert predictions.mean_low.isna().tolist() == [False, True] and predictions.low.notna().all()
 
@@ -82,7 +82,7 @@ def test_no_coefficient_is_labelled_as_a_contrast_with_an_empty_cell(empty):
             at, level = label[-1], name[2]
             contrast = means[level, at] - means["a", at] if name[0] == "g" else means[at, level] - means[at, "p"]
             assert model.coefficients.estimate[name] == pytest.approx(contrast)
-    assert not Grid(model).mean(dict(zip("gh", empty, strict=True))).estimable[0]
+    assert not Inputs.of(model).mean(dict(zip("gh", empty, strict=True))).estimable[0]
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,7 @@ def test_the_surface_is_the_models_own_prediction(formula):
     model = Study(frame, formula=formula).model
     grid = Plane(model, "a", "b").surface()
     cases = pd.DataFrame([{"a": a, "b": b, "c": frame.c.median(), "g": "q"} for b in grid.y for a in grid.x])
-    np.testing.assert_allclose(grid.z.ravel(), model.predict(cases).predicted)
+    np.testing.assert_allclose(grid.predicted.ravel(), model.predict(cases).predicted)
 
 
 def test_adjusted_points_keep_their_residuals_and_row_numbers():
@@ -78,4 +78,4 @@ def test_a_calculation_moves_with_the_columns_that_it_reads(term):
     assert sorted(plane_axes(model)) == ["a", "b", "c"]
     grid = Plane(model, "a", "b").surface()
     cases = pd.DataFrame([{"a": a, "b": b, "c": frame.c.median(), "g": "q"} for b in grid.y for a in grid.x])
-    np.testing.assert_allclose(grid.z.ravel(), model.predict(cases).predicted)
+    np.testing.assert_allclose(grid.predicted.ravel(), model.predict(cases).predicted)

@@ -8,7 +8,7 @@ from scipy.interpolate import CubicSpline
 import mlr_core as mlr
 from mlr_core.errors import ChoiceError
 from mlr_core.exports.model_file import model_bytes
-from mlr_core.questions.grid import Grid
+from mlr_core.questions.inputs import Inputs
 from mlr_core.transforms import spline
 from tests.tables import mixed
 
@@ -48,10 +48,8 @@ def test_a_saved_model_asks_for_raw_inputs_and_flags_what_fails_the_filter():
     odd = opened.predict(rows[["a", "b", "c"]].assign(g=[" East", "north", None], c=[rows.c.iloc[0], 0, None]))
     assert "this is not one" in odd.status.iloc[0] and "“ratio” does not exist" in odd.status.iloc[1]
     assert "“c” is blank, and “ratio” needs it" in odd.status.iloc[2]
-    grid = Grid(opened, raw=True)
-    assert grid.mean({name: rows[name].to_numpy() for name in grid.predictors}).estimate == pytest.approx(
-        model.rows.fitted[:3]
-    )
+    grid = Inputs.of(opened)
+    assert grid.mean({name: rows[name].to_numpy() for name in grid}).estimate == pytest.approx(model.rows.fitted[:3])
 
 
 def test_a_category_of_codes_can_be_compared_and_computed_with():

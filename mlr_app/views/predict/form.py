@@ -81,6 +81,6 @@ def has_cents(workspace: Workspace, model: Model) -> bool:
 
 def _step(source: Input) -> float:
     """A round step that crosses the range in some tens of clicks; no less than 1 where the values look whole."""
-    low, high = source.low or 0.0, source.high or 0.0
+    low, high = source.low, source.high
     step = 10.0 ** math.floor(math.log10((high - low) / 10 or 1))
     return max(step, 1.0) if low.is_integer() and high.is_integer() and float(source.typical).is_integer() else step

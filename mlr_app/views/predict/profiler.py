@@ -18,8 +18,9 @@ from mlr_core.model import Model
 from mlr_core.preparing import Input
 from mlr_core.printing import display
 from mlr_core.project import Project, cases
-from mlr_core.questions.profile import Trace, round_values
+from mlr_core.questions.profile import round_values
 from mlr_core.questions.status import OK
+from mlr_core.questions.trace import Trace
 from mlr_core.values import Floats, date_of
 
 KEY, PROFILER = "profiler", "Profiler"

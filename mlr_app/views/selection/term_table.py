@@ -15,7 +15,8 @@ from mlr_core.errors import TooFewRowsError
 from mlr_core.explaining import shape_sentence
 from mlr_core.model import Model
 from mlr_core.printing import wording
-from mlr_core.questions.grid import Grid
+from mlr_core.questions.inputs import Inputs
+from mlr_core.questions.landmarks import outline
 from mlr_core.selection.change import Change, change_between
 from mlr_core.selection.tables import tests_its_coefficient
 from mlr_core.study import Study
@@ -202,7 +203,7 @@ class _Rows:
             row |= {"parts": [[]], "open": True}
         if name in self.robust_p:
             row |= {"robust": text.p_value(self.robust_p[name])}
-        row |= self._untested(test, on) if math.isnan(p) else self._tested(name, test, on)
+        row |= self._untested(name, test, on) if math.isnan(p) else self._tested(name, test, on)
         marks = {"off": not on, "tested": p >= 0, "significant": p < self.alpha, "crossed": name in self.crossed}
         marks["holds"] = self.robust_p.get(name, 1) < self.alpha
         return row | {"marks": " ".join(mark for mark, applies in marks.items() if applies)}
@@ -217,11 +218,13 @@ class _Rows:
             row |= {"was": _on_track(was), "hint": f"{hint}; before, {text.p_statement(was)}"}
         return row
 
-    def _untested(self, test: Mapping[str, Any], on: bool) -> Row:
+    def _untested(self, name: str, test: Mapping[str, Any], on: bool) -> Row:
         if not self.tested:
             return {"p": PENDING}
         if test.get("withheld"):
             return {"p": "withheld", "hint": f"A robust test would reject too often here: {test['withheld']}."}
+        if on and not test and name in self.model.solution.swallowed:
+            return {"p": "left out", "note": "absorbed", "hint": "The fixed effects already account for it."}
         if on and not test:
             return {"p": "left out", "note": "repeats other terms", "hint": "The notes below say what it repeats."}
         if not on and test.get("df") == 0:
@@ -260,11 +263,11 @@ class _Rows:
         if not any(part.spline for part in parts):
             return {"parts": [], "more": text.count(width, "dummy", "dummies")}
         row: Row = {"parts": [], "more": text.count(width, "coefficient")}
-        return row | {"curve": self._grid.outline(parts[0])} if len(parts) == 1 else row
+        return row | {"curve": outline(self._inputs, parts[0])} if len(parts) == 1 else row
 
     @cached_property
-    def _grid(self) -> Grid:
-        return Grid(self.model)
+    def _inputs(self) -> Inputs:
+        return Inputs.to_explain(self.model)
 
     @property
     def _spanning(self) -> str | None:

@@ -6,6 +6,7 @@ change to any of them is a decision: a new format number, and a way in for the o
 
 import math
 from collections.abc import Hashable, Iterable
+from dataclasses import replace
 from functools import cached_property
 from typing import Annotated, Literal, Self
 
@@ -48,7 +49,31 @@ class Coefficient(Frozen):
     se: float | None
 
 
-def _sound_input(source: Input) -> Input:
+class SavedInput(Frozen):
+    """The fields of an `Input` that preparing learned. A category has no `low` or `high`."""
+
+    column: str
+    kind: Literal["number", "category", "date"]
+    typical: float | str
+    fill: float | str | None = None
+    low: float | None = None
+    high: float | None = None
+    choices: tuple[str, ...] = ()
+    mean: float | None = None
+    deviation: float | None = None
+    whole: bool = False
+    two_valued: bool = False
+
+    @classmethod
+    def from_input(cls, source: Input) -> Self:
+        saved = cls.model_fields.keys() - (set() if source.has_range else {"low", "high"})
+        return cls(**{name: getattr(source, name) for name in saved})
+
+    def as_input(self) -> Input:
+        return Input(**self.model_dump(exclude_none=True))
+
+
+def _sound_input(source: SavedInput) -> SavedInput:
     fault = f"{text.quoted(source.column)} is not described as a {source.kind} should be"
     if source.kind == "category":
         require(source.typical in source.choices and _distinct(source.choices), fault)
@@ -173,11 +198,11 @@ class ModelFile(Frozen):
     calibration: Calibration | None = None
     holds_a_row: bool = False
     data: Data
-    inputs: tuple[Annotated[Input, AfterValidator(_sound_input)], ...]
+    inputs: tuple[Annotated[SavedInput, AfterValidator(_sound_input)], ...]
     weights: str | None
     computed: tuple[Computed, ...] = ()
     computed_fills: tuple[tuple[str, tuple[tuple[str, Number | str], ...]], ...] = ()
-    derived: tuple[Annotated[Input, AfterValidator(_sound_input)], ...] = ()
+    derived: tuple[Annotated[SavedInput, AfterValidator(_sound_input)], ...] = ()
     where: str | None = None
     kinds: tuple[tuple[str, Kind], ...] = ()
     bounds: tuple[Number, Number] | None = None
@@ -194,6 +219,7 @@ class ModelFile(Frozen):
     def design(self) -> Design:
         target = Variable(column=self.target.column, transform=self.target.transform)
         same = {name: getattr(self, name) for name in Design.model_fields.keys() - {"target", "terms", "absorbed"}}
+        same |= {name: [each.as_input() for each in same[name]] for name in ("inputs", "derived")}
         if self.format < 3:
             same |= self._expressions_of_format_2()
         return Design(target=target, terms=self.candidates, **same)
@@ -229,7 +255,9 @@ class ModelFile(Frozen):
             suits = kind in read_as and all(_suits(each, source) for each in codings)
             if not suits and source.column in self.recipe.preparing.absorb and kind in ("number", "date"):
                 # It is asked for by level, while its terms take it as it was read.
-                suits = _spells(source.choices, kind) and all(_suits(each, source.but(kind=kind)) for each in codings)
+                suits = _spells(source.choices, kind) and all(
+                    _suits(each, replace(source, kind=kind)) for each in codings
+                )
             require(suits, f"{text.quoted(source.column)} is not coded and read as a {source.kind}")
         numbers = [self.target.column] if self.weights is None else [self.target.column, self.weights]
         require(all(kinds.get(name) == "number" for name in numbers), "its target or weights are not numbers")

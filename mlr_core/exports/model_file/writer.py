@@ -11,7 +11,7 @@ import numpy as np
 from mlr_core.errors import ChoiceError, LimitError
 from mlr_core.exports.files import FilePath, save
 from mlr_core.exports.model_file.reader import check_opens, is_oversized
-from mlr_core.exports.model_file.schema import FORMAT, KIND
+from mlr_core.exports.model_file.schema import FORMAT, KIND, SavedInput
 from mlr_core.exports.rare_levels import check_shareable, disclosure
 from mlr_core.fitting import Fitter
 from mlr_core.fitting.covariance import Covariance
@@ -60,11 +60,11 @@ def model_bytes(model: Model, *, all_candidates: bool = False, allow_rare_rows: 
         "calibration": model.calibration and vars(model.calibration),
         "holds_a_row": allow_rare_rows and disclosure(model, all_candidates, effects=True) is not None,
         "data": {"name": model.origin.name, "digest": source.digest, "reading": reading},
-        "inputs": [each.model_dump(exclude_defaults=True) for each in design.inputs],
+        "inputs": [SavedInput.from_input(each).model_dump(exclude_defaults=True) for each in design.inputs],
         "weights": design.weights,
         "computed": [each.model_dump() for each in design.computed],
         "computed_fills": design.computed_fills,
-        "derived": [each.model_dump(exclude_defaults=True) for each in design.derived],
+        "derived": [SavedInput.from_input(each).model_dump(exclude_defaults=True) for each in design.derived],
         "where": design.where,
         "kinds": design.kinds,
         "bounds": design.bounds,

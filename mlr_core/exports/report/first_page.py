@@ -10,11 +10,12 @@ from mlr_core.charts.explaining import shares_chart
 from mlr_core.checks import CheckName
 from mlr_core.errors import MlrError
 from mlr_core.explaining.outcomes import in_words, predicted
-from mlr_core.explaining.predictors import TermGrid
 from mlr_core.exports.report.findings import Findings
 from mlr_core.model import Model
 from mlr_core.printing import display, naming
 from mlr_core.printing.document import Block, Figure, Items, Paragraph, Section, Table, columns_of
+from mlr_core.questions.inputs import Inputs
+from mlr_core.questions.landmarks import values_along
 from mlr_core.questions.status import EXTRAPOLATION
 from mlr_core.transforms import Logarithm
 
@@ -42,7 +43,7 @@ def first_page(findings: Findings) -> Iterator[Block]:
 
 def answer(findings: Findings) -> str:
     model, target = findings.model, naming.outcome(findings.model)
-    inputs = len(TermGrid.by_inputs(model).predictors)
+    inputs = len(Inputs.to_explain(model))
     if not inputs:
         groups = text.listing(map(model.labels.name, model.choices.preparing.absorb))
         which = f"every row of the same {groups}" if groups else "every row"
@@ -117,12 +118,13 @@ def _misses(findings: Findings) -> str:
 def _caveats(findings: Findings) -> Iterator[str]:
     model, checks = findings.model, findings.model.report_card.checks
     yield "These are links, not causes: changing an input need not change the outcome."
-    grid = TermGrid.by_inputs(model)
-    ranked = (grid.predictors[name] for name in findings.inputs)
+    inputs = Inputs.to_explain(model)
+    ranked = (inputs[name] for name in findings.inputs)
     numbers = [each for each in ranked if not (each.levels or each.ranks) and each.high - each.low != 1][:_MOST_RANGES]
-    ranges = [
-        "{} from {} to {}".format(each.shown, *map(each.words, grid.values_along(each)[[0, -1]])) for each in numbers
-    ]
+    ranges = []
+    for each in numbers:
+        first, *_, last = values_along(each)
+        ranges.append(f"{each.shown} from {each.words(first)} to {each.words(last)}")
     yield "It holds only for cases like those in the data" + (f", with {text.listing(ranges)}." if ranges else ".")
     if model.exact:
         yield "The fit is perfect, which usually means that an input was worked out from the outcome."

@@ -152,7 +152,7 @@ class ScriptTable:
                     known = {level: spellings.get(level) or pooled[level] for level in given.choices}
                     as_spelt = {each: each for each in spellings.values()}
                     found[header] = LevelMatch(as_spelt | known, known[str(given.typical)])
-                elif given.kind == "number" and given.low is not None and given.high is not None:
+                elif given.kind == "number":
                     found[header] = given.low, given.high
         return found
 

@@ -221,7 +221,7 @@ class Calculator:
             return self.formulas.unseen[source.column]
         codings = [each for each in self.model.own_design.codings if each.variable.column == source.column]
         parts = {each.variable.transform for each in codings if not each.levels}
-        if source.low is None or source.high is None or (codings and not parts):
+        if not source.has_range or (codings and not parts):
             return "FALSE"
         low, high = source.low, source.high
         if parts == {"year"}:

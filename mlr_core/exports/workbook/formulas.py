@@ -12,7 +12,7 @@ from mlr_core.exports.workbook.expressions import ExpressionCells
 from mlr_core.exports.workbook.sheets import Sheets, moved_date, stored
 from mlr_core.fitting import Solution
 from mlr_core.preparing import Coding, Column, Input
-from mlr_core.preparing.encoding import level_codes
+from mlr_core.preparing.encoding import coded_values, level_codes
 from mlr_core.questions.cases import Cases
 from mlr_core.recipe import Variable
 from mlr_core.transforms import spline
@@ -115,8 +115,9 @@ class ModelFormulas(Sheets):
         return self.line(variable.straight.name, formula, self._value(coding), array=source.kind == "category")
 
     def _value(self, coding: Coding) -> float:
-        values = self.case.variable(coding)
-        return float(level_codes(coding, values)[0] + 1 if isinstance(values, Labels) else coding.code(values)[0])
+        """What the cell of a variable holds for the starting case: a number, or the position of a level from 1."""
+        value = float(coded_values(self.model.design, coding, self.case)[0])
+        return value + 1 if coding.levels else value
 
     def _computed(self, coding: Coding, kind: str, levels: Sequence[str]) -> str:
         name, expressions = coding.variable.column, self.expressions
