@@ -118,7 +118,7 @@ def test_a_threshold_in_an_interaction_is_told_by_its_input():
     random = np.random.default_rng(0)
     data = pd.DataFrame({"bmi": random.normal(30, 5, 400).round(1), "smoker": random.choice(["no", "yes"], 400)})
     data["cost"] = 100 + 10 * (data.smoker == "yes") * (1 + 2 * (data.bmi >= 30)) + random.normal(0, 0.01, 400)
-    said = sentences(Study(data, formula="cost ~ bmi + smoker * I(bmi >= 30)").model)
+    said = explaining.sentences(Study(data, formula="cost ~ bmi + smoker * I(bmi >= 30)").model)
     interaction = said["smoker[yes]:I(bmi >= 30)"]
     assert re.search(
         r"with 30 higher cost .* where bmi is 3\d, and with 10 higher cost .* where bmi is 2\d", interaction
