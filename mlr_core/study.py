@@ -92,7 +92,7 @@ class Study:
         self._passed_over: dict[str, str] = {}
         """The columns that a formula's `.` left out, with the reasons."""
         self._dummy_notes: list[Note] = []
-        self.typed: Formula | None = None
+        self.parsed_formula: Formula | None = None
         """The formula as it was read, if one was given."""
         if formula is not None:
             if target is not None or terms is not None:
@@ -125,10 +125,10 @@ class Study:
         def design_for(choices: Recipe) -> Design:
             return Study(self.source, recipe=choices).prepared.design
 
-        self.typed = read_formula(recipe, formula, self.source.kinds, usable)
-        written = self.typed.recipe
-        if self.typed.names_dummies:
-            written, self._dummy_notes = with_named_dummies(written, self.typed.tokens, design_for)
+        self.parsed_formula = read_formula(recipe, formula, self.source.kinds, usable)
+        written = self.parsed_formula.recipe
+        if self.parsed_formula.names_dummies:
+            written, self._dummy_notes = with_named_dummies(written, self.parsed_formula.tokens, design_for)
         for column in candidates.named_columns(written.preparing):
             self._passed_over.pop(column, None)
         return written

@@ -77,4 +77,4 @@ def _marks(predictor: Input) -> list[tuple[str, float | str]]:
         return [(level, level) for level in predictor.levels[::step]]
     ends, typical = (predictor.low, predictor.high), predictor.typical_number
     values = ends if predictor.two_valued else ((ends[0] + typical) / 2, typical, (ends[1] + typical) / 2)
-    return [(text.number(value), value) for value in dict.fromkeys(values)]
+    return [(predictor.words(value), value) for value in dict.fromkeys(values)]

@@ -76,7 +76,7 @@ def finding_chart(effect: TermEffect) -> go.Figure:
             y=heights.tolist(),
             mode="markers" if by_level else "lines",
             name=theme.label(str(name), _LONGEST_LEVEL),
-            text=[text.for_plotly(each if by_level else text.number(each)) for each in lines.index],
+            text=list(map(text.for_plotly, lines.index if by_level else _in_words(lines.index, effect.along))),
             hovertemplate="%{text}: %{y:,.4~r}<extra></extra>",
         )
     if by_level and len(lines) <= _MOST_NAMED_LEVELS:
@@ -89,3 +89,8 @@ def finding_chart(effect: TermEffect) -> go.Figure:
         legend=legend | {"x": 0, "y": 1, "xanchor": "left", "yanchor": "bottom", "yref": "paper"},
         margin={"t": 10, "r": 10, "b": 10, "l": 10},
     )
+
+
+def _in_words(values: pd.Index, column: str) -> list[str]:
+    low, high = values.min(), values.max()
+    return [text.number(text.of_column(value, column, low, high)) for value in values]

@@ -89,7 +89,7 @@ class Input:
             return f"{value:.0f}"
         # A narrow range far from zero needs more digits.
         digits = 4 + int(math.log10(max(1, abs(value) / (self.high - self.low or 1))))
-        return with_unit(text.number(value, digits), self.unit)
+        return with_unit(text.number(text.of_column(value, self.column, self.low, self.high), digits), self.unit)
 
     def at(self, value: float | str) -> str:
         """A phrase such as 'age is 40'."""

@@ -46,12 +46,12 @@ def with_typed(opened: OpenProject, formula: str) -> OpenProject:
     """
     before = study_of(opened)
     typed = Study(opened.rows, recipe=_undecorated(before.recipe), formula=formula)
-    assert typed.typed is not None
+    assert typed.parsed_formula is not None
     target = typed.recipe.preparing.target
     same_target = target == before.recipe.preparing.target
-    result = _as_typed(opened if same_target else opened.with_target(target), typed.typed.recipe)
-    if typed.typed.names_dummies:
-        result = _with_dummies(result, typed.typed)
+    result = _as_typed(opened if same_target else opened.with_target(target), typed.parsed_formula.recipe)
+    if typed.parsed_formula.names_dummies:
+        result = _with_dummies(result, typed.parsed_formula)
         notes = result.notes
     else:
         _, parts_added = candidate_terms(typed.recipe.preparing, typed.source.kinds, aside={})

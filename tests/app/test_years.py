@@ -12,7 +12,9 @@ from mlr_core import Study, text
 from mlr_core.charts import theme
 from mlr_core.charts.years import with_plain_years
 from mlr_core.exports import formats
+from mlr_core.exports.report import Report
 from mlr_core.printing.document import Document
+from mlr_core.recipe import Recipe
 
 GROUPED_YEAR = re.compile(r".{0,40}(?<![\d,.])(?:1,9[0-9]{2}|2,0[0-2][0-9])(?![\d,]).{0,20}")
 random = np.random.default_rng(0)
@@ -48,11 +50,32 @@ def test_only_years_and_postcodes_lose_the_separator(value, column, ends, writte
     assert text.number(text.of_column(value, column, *ends), 6) == written
 
 
+@pytest.mark.parametrize("style", ["full", "apa"])
+@pytest.mark.parametrize("formula", [FORMULA, "y ~ area * made", "yr_renovated ~ ns(made, 3) + area"])
+def test_a_report_has_no_grouped_year(style, formula):
+    study = Study(HOUSES, formula=formula, missing="median")
+    written = Report(study, style=style, scenarios={"Old": {"made": 1955.0, "area": 2.0, "yr_renovated": 1990.0}})
+    lines = written.files("report.md")["report.md"].decode().splitlines()
+    # Sums of squares and the intercept are amounts, whatever their size.
+    prose = [line for line in lines if not re.match(r"\| (Model|Total|Intercept) |\S+ = ", line)]
+    assert GROUPED_YEAR.findall("\n".join(prose)) == []
+
+
 def test_the_summary_has_none_and_its_workbook_keeps_them_as_numbers():
     found = Study(HOUSES).describe()
     assert "from 1950 to 2015" in found.sentence("made")
     book = openpyxl.load_workbook(io.BytesIO(formats.written(Document(found.tables()), ".xlsx")))
     assert {cell.number_format for row in book.active for cell in row if cell.value == 1950} == {"0"}
+
+
+@pytest.mark.parametrize("formula", [FORMULA, "yr_renovated ~ made + area"])
+@pytest.mark.parametrize("page", ["preprocess", "assumptions", "selection", "predict", "report"])
+def test_a_page_has_none(app, page, formula):
+    recipe = Study(HOUSES, formula=formula, recipe=Recipe().with_preparing(missing="median")).recipe
+    app.load(HOUSES, recipe=recipe.but(reading=Recipe().reading)).visit(page)
+    components = (each.proto.json for each in app.at.get("bidi_component"))
+    shown = re.sub(r"(?<=\d),(?=\d+[,\]])", " ", "\n".join(components))  # commas between the numbers of a JSON list
+    assert GROUPED_YEAR.findall(f"{app.text}\n{shown}") == []
 
 
 def test_an_axis_of_years_has_ticks_and_hovers_without_one():
