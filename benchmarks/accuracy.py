@@ -12,7 +12,7 @@ from sklearn import datasets
 from statsmodels import datasets as shipped
 
 from benchmarks.timing import duration, row
-from mlr_core.study import Study
+from mlr_core.analysis.study import Study
 
 ROWS = 1_500
 NOISE_RUNS = 100

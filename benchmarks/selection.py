@@ -15,7 +15,7 @@ import statsmodels.api as sm
 
 import mlr_core as mlr
 from benchmarks.timing import best_of, duration, faster, row
-from mlr_core.selection import Selection
+from mlr_core.analysis.selection import Selection
 
 R_STEP = """seconds <- system.time(fit <- step(lm(y ~ ., d), direction = "backward", trace = 0))[["elapsed"]]
     cat(seconds, labels(terms(fit)))"""

@@ -10,8 +10,8 @@ from scipy.signal import lfilter
 
 from benchmarks.timing import row
 from mlr_core import report_card
-from mlr_core.checks import TITLES, ReportCard
-from mlr_core.study import Study
+from mlr_core.analysis.study import Study
+from mlr_core.model.checks import TITLES, ReportCard
 
 WELL_BEHAVED_RUNS = {50: 1000, 500: 500, 100_000: 60}
 VIOLATION_RUNS = {50: 100, 500: 100, 100_000: 10}

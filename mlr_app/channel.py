@@ -14,7 +14,7 @@ from starlette.status import HTTP_404_NOT_FOUND, HTTP_422_UNPROCESSABLE_CONTENT
 
 from mlr_app.state.store import STORE
 from mlr_app.state.workspace import Workspace
-from mlr_core.errors import MlrError
+from mlr_core.base.errors import MlrError
 
 Answer = Callable[[Workspace, Any], Any]
 _ANSWERS: dict[str, Answer] = {}

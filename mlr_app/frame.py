@@ -9,8 +9,8 @@ from mlr_app import ASSETS, ui, widgets
 from mlr_app.state import session
 from mlr_app.state.store import OtherTab
 from mlr_app.state.workspace import Workspace
-from mlr_core import text
-from mlr_core.preparing.ledger import RowCounts
+from mlr_core.base import text
+from mlr_core.data.preparing.ledger import RowCounts
 from mlr_core.project import ENDING, project_bytes
 
 ICON = (ASSETS / "icon.svg").read_text(encoding="utf-8")

@@ -7,7 +7,7 @@ from streamlit import runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.web.server.starlette.starlette_websocket import is_host_allowed as is_host_allowed
 
-from mlr_core.errors import MlrError
+from mlr_core.base.errors import MlrError
 
 
 class DownloadDeclinedError(MlrError):

@@ -16,17 +16,17 @@ from mlr_app import SITE, streamlit_internals, widgets
 from mlr_app.state import session
 from mlr_app.state.activity import Cancelled
 from mlr_app.state.workspace import Workspace
-from mlr_core import text
-from mlr_core.errors import MlrError, TooFewRowsError
+from mlr_core.analysis.study import Study
+from mlr_core.base import text
+from mlr_core.base.errors import MlrError, TooFewRowsError
+from mlr_core.choices.recipe import editing
 from mlr_core.exports.resuming import NO_ROWS
 from mlr_core.reading import OpenQuestion, OverridableError
-from mlr_core.recipe import editing
-from mlr_core.study import Study
 
 if TYPE_CHECKING:
     import plotly.graph_objects as go
 
-    from mlr_core.model import Model
+    from mlr_core.analysis.model import Model
     from mlr_core.reading import Table
 
 T = TypeVar("T")

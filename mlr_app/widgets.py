@@ -13,11 +13,11 @@ import streamlit as st
 from mlr_app.state import session
 from mlr_app.state.activity import Cancelled
 from mlr_app.state.workspace import Next
-from mlr_core import text
-from mlr_core.errors import MlrError
+from mlr_core.base import text
+from mlr_core.base.errors import MlrError
+from mlr_core.choices.recipe import Reading, Recipe
 from mlr_core.project import Project
 from mlr_core.reading import OpenQuestion
-from mlr_core.recipe import Reading, Recipe
 
 T = TypeVar("T")
 Number = TypeVar("Number", int, float)

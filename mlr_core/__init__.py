@@ -8,41 +8,41 @@ model.coefficients
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from mlr_core.errors import MlrError as MlrError
+from mlr_core.base.errors import MlrError as MlrError
 
 if TYPE_CHECKING:
-    from mlr_core.estimator import MlrRegressor as MlrRegressor
+    from mlr_core.analysis.model import Model as Model
+    from mlr_core.analysis.model import report_card as report_card
+    from mlr_core.analysis.study import Study as Study
+    from mlr_core.choices.recipe import Recipe as Recipe
+    from mlr_core.data.partitions import FileBlocks as FileBlocks
     from mlr_core.exports.comparison import compare as compare
+    from mlr_core.exports.estimator import MlrRegressor as MlrRegressor
     from mlr_core.exports.model_file import load_model as load_model
     from mlr_core.exports.model_file import save_model as save_model
     from mlr_core.exports.report import Report as Report
     from mlr_core.exports.scoring import score_file as score_file
-    from mlr_core.fitting import Factor as Factor
-    from mlr_core.model import Model as Model
-    from mlr_core.model import report_card as report_card
-    from mlr_core.partitions import FileBlocks as FileBlocks
+    from mlr_core.model.fitting import Factor as Factor
     from mlr_core.reading import Table as Table
     from mlr_core.reading import read as read
-    from mlr_core.recipe import Recipe as Recipe
-    from mlr_core.study import Study as Study
     from mlr_core.validation import cross_validate as cross_validate
     from mlr_core.validation import validate as validate
 
 # Imported on first use, so that `regress --help` does not wait for pandas.
 _HOMES = {
-    "Factor": "fitting",
-    "FileBlocks": "partitions",
-    "MlrRegressor": "estimator",
-    "Model": "model",
-    "Recipe": "recipe",
+    "Factor": "model.fitting",
+    "FileBlocks": "data.partitions",
+    "MlrRegressor": "exports.estimator",
+    "Model": "analysis.model",
+    "Recipe": "choices.recipe",
     "Report": "exports.report",
-    "Study": "study",
+    "Study": "analysis.study",
     "Table": "reading",
     "compare": "exports.comparison",
     "cross_validate": "validation",
     "load_model": "exports.model_file",
     "read": "reading",
-    "report_card": "model",
+    "report_card": "analysis.model",
     "save_model": "exports.model_file",
     "score_file": "exports.scoring",
     "validate": "validation",

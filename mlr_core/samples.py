@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from mlr_core.recipe import Recipe
+from mlr_core.choices.recipe import Recipe
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from mlr_app import ui
 from mlr_app.components import all_rows, open_model, save_model
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.predict import case, errors, goal_seek, score_file
-from mlr_core import text
-from mlr_core.model import Model
+from mlr_core.analysis.model import Model
+from mlr_core.base import text
 
 
 def introduce(workspace: Workspace, model: Model) -> None:

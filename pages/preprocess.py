@@ -4,7 +4,7 @@ import streamlit as st
 
 from mlr_app import ui
 from mlr_app.views.preprocess import blanks, columns, correlation, descriptives, outliers, rows, summary
-from mlr_core.errors import MlrError
+from mlr_core.base.errors import MlrError
 from mlr_core.reading import OverridableError
 
 TABS = {

@@ -7,4 +7,4 @@ def test_no_module_imports_itself_in_a_circle():
     """Imports for types count. import-linter sees circles among siblings, but not those through an `__init__`."""
     graph = grimp.build_graph("mlr_core", "mlr_app", cache_dir=None)
     imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
-    assert "mlr_core.study" in list(TopologicalSorter(imports).static_order())
+    assert "mlr_core.analysis.study" in list(TopologicalSorter(imports).static_order())

@@ -3,7 +3,7 @@ import threading
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from mlr_core.parallel import in_parallel, one_ahead, one_blas_thread
+from mlr_core.base.parallel import in_parallel, one_ahead, one_blas_thread
 
 
 def blas_threads():

@@ -1,8 +1,8 @@
 import pytest
 
+from mlr_core.analysis.study import Study
 from mlr_core.reading import read
 from mlr_core.samples import SAMPLES, startups
-from mlr_core.study import Study
 
 
 @pytest.mark.parametrize("sample", SAMPLES, ids=lambda sample: sample.title)

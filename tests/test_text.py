@@ -2,7 +2,7 @@ import doctest
 
 import pytest
 
-from mlr_core import text
+from mlr_core.base import text
 
 
 def test_the_examples_hold():

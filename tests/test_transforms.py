@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 
 import mlr_core as mlr
-from mlr_core import transforms
-from mlr_core.errors import ChoiceError, DataError
+from mlr_core.base.errors import ChoiceError, DataError
+from mlr_core.choices import transforms
+from mlr_core.data.preparing.summary import median
 from mlr_core.exports.model_file import model_bytes
-from mlr_core.preparing.summary import median
 from tests.tables import mixed
 
 

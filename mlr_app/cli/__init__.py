@@ -22,8 +22,8 @@ from mlr_app.cli.inspect import inspect
 from mlr_app.cli.predict import predict
 from mlr_app.cli.progress_bar import progress_shown
 from mlr_app.cli.solve import solve
-from mlr_core import text
-from mlr_core.errors import MlrError
+from mlr_core.base import text
+from mlr_core.base.errors import MlrError
 
 REFUSED, INTERRUPTED = 2, 130
 

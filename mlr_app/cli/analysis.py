@@ -14,12 +14,12 @@ from mlr_app.cli.preparing_options import PreparingOptions
 from mlr_app.cli.sections import checks as checks_section
 from mlr_app.cli.sections import model as model_section
 from mlr_app.cli.source_options import Reader
+from mlr_core.analysis.study import Study
+from mlr_core.choices.recipe import Reading, Recipe
 from mlr_core.reading import Source
-from mlr_core.recipe import Reading, Recipe
-from mlr_core.study import Study
 
 if TYPE_CHECKING:
-    from mlr_core.selection import Selection
+    from mlr_core.analysis.selection import Selection
     from mlr_core.validation import Validation
 
 

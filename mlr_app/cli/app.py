@@ -8,7 +8,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from mlr_app import SITE
-from mlr_core.errors import ChoiceError, ReadError
+from mlr_core.base.errors import ChoiceError, ReadError
 
 LOOPBACK = "127.0.0.1"
 USUAL_PORTS = range(8501, 8601)

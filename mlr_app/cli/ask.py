@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 from mlr_app.cli import output
 from mlr_app.cli.options import Flag, Repeated, by_column
-from mlr_core import text
-from mlr_core.errors import ChoiceError
+from mlr_core.base import text
+from mlr_core.base.errors import ChoiceError
 
 if TYPE_CHECKING:
-    from mlr_core.model import Model
+    from mlr_core.analysis.model import Model
     from mlr_core.questions.question import Found
 
 
@@ -79,7 +79,7 @@ def case_of(fit: "Model", held: dict[str, str], varied: Iterable[str] = ()) -> t
 
 def _chance(fit: "Model", held: dict[str, str], mark: float, json: bool) -> None:
     from mlr_core.explaining import outcomes
-    from mlr_core.printing import display
+    from mlr_core.model.printing import display
     from mlr_core.questions.status import OK
 
     case, notes = case_of(fit, held)

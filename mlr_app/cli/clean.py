@@ -7,10 +7,10 @@ from mlr_app.cli import output
 from mlr_app.cli.options import Flag
 from mlr_app.cli.preparing_options import PreparingOptions
 from mlr_app.cli.reading_options import ReadingOptions
-from mlr_core import text
+from mlr_core.base import text
 
 if TYPE_CHECKING:
-    from mlr_core.preparing import Prepared
+    from mlr_core.data.preparing import Prepared
 
 _NO_TARGET = "With no --target, every column was filled alike; name the target so that it never is."
 
@@ -44,11 +44,11 @@ def clean(
     json
         Print one JSON object.
     """
-    from mlr_core.exploring import cleaned
+    from mlr_core.analysis.exploring import cleaned
+    from mlr_core.analysis.study import Study
     from mlr_core.exports.files import check_outputs, replacing
     from mlr_core.exports.tables import writer_for
     from mlr_core.reading import read
-    from mlr_core.study import Study
 
     paths = [out, ledger] if ledger else [out]
     writers = {path: writer_for(path.name) for path in paths}

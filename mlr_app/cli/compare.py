@@ -12,12 +12,12 @@ from mlr_app.cli.options import REPEATED, Flag, Repeated
 from mlr_app.cli.output_options import DocumentOptions
 from mlr_app.cli.preparing_options import PreparingOptions
 from mlr_app.cli.reading_options import ReadingOptions
-from mlr_core import text
-from mlr_core.errors import ChoiceError, MlrError
+from mlr_core.base import text
+from mlr_core.base.errors import ChoiceError, MlrError
 
 if TYPE_CHECKING:
     from mlr_app.cli.analysis import Analysis
-    from mlr_core.model import Model
+    from mlr_core.analysis.model import Model
 
 
 @Parameter(name="*", group="Output")
@@ -115,7 +115,7 @@ def compare(
 
 def _as_json(analysis: "Analysis", model: "Model") -> dict[str, Any]:
     """What `regress fit` gives, for the model as it stands in the table."""
-    from mlr_core.study import Study
+    from mlr_core.analysis.study import Study
 
     own = analysis.study.prepared
     if model.prepared is None or model.prepared is own:

@@ -9,7 +9,7 @@ from mlr_app.cli.preparing_options import PreparingOptions
 from mlr_app.cli.reading_options import ReadingOptions
 
 if TYPE_CHECKING:
-    from mlr_core.exploring.descriptives import Description
+    from mlr_core.analysis.exploring.descriptives import Description
 
 _MOST_PAIRS_SHOWN = 30
 
@@ -34,8 +34,8 @@ def describe(
     json
         Print one JSON object.
     """
+    from mlr_core.analysis.study import Study
     from mlr_core.reading import check_answered, read
-    from mlr_core.study import Study
 
     study = Study(read(file, reading.reading()), **preparing.for_study())
     check_answered(study.source, study.source.kinds)

@@ -9,7 +9,7 @@ from mlr_app.cli.output_options import DocumentOptions, OutputOptions
 from mlr_app.cli.preparing_options import PreparingOptions
 from mlr_app.cli.reading_options import ReadingOptions
 from mlr_app.cli.source_options import SourceOptions
-from mlr_core.errors import ChoiceError
+from mlr_core.base.errors import ChoiceError
 
 
 def fit(

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from cyclopts import Parameter
 
 from mlr_app.cli.options import Flag, Several, given
-from mlr_core.errors import ChoiceError
+from mlr_core.base.errors import ChoiceError
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from mlr_app.cli.options import Flag
 from mlr_app.cli.output import print_json, print_notes, print_table
 from mlr_app.cli.reading_options import OPTION_FOR, ReadingOptions
-from mlr_core import text
+from mlr_core.base import text
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-from mlr_core import text
-from mlr_core.errors import ChoiceError
+from mlr_core.base import text
+from mlr_core.base.errors import ChoiceError
 
 Flag = Annotated[bool, Parameter(negative=(), show_default=False)]
 SEVERAL = Parameter(consume_multiple=True, json_list=False)

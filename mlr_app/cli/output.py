@@ -7,12 +7,12 @@ import textwrap
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from mlr_core import text
+from mlr_core.base import text
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from mlr_core.printing.document import Table
+    from mlr_core.model.printing.document import Table
 
 _ALIGNMENTS = {"left": "<", "center": "^", "right": ">"}
 
@@ -45,7 +45,7 @@ def print_table(title: str, table: "Table | pd.DataFrame") -> None:
     """A frame is one of finished text, and its index is not printed."""
     from rich.cells import cell_len
 
-    from mlr_core.printing.document import Table
+    from mlr_core.model.printing.document import Table
 
     table = table if isinstance(table, Table) else Table.of_texts(table)
     rows = [[text.for_terminal(cell) for cell in row] for row in [table.headings, *table.rows]]

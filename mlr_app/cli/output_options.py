@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from cyclopts import Parameter
 
 from mlr_app.cli.options import Flag, Repeated, Several, by_column, given
-from mlr_core import text
-from mlr_core.errors import ChoiceError
+from mlr_core.base import text
+from mlr_core.base.errors import ChoiceError
 
 if TYPE_CHECKING:
     from mlr_app.cli.analysis import Analysis

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal
 from mlr_app.cli import output
 from mlr_app.cli.options import Flag
 from mlr_app.cli.reading_options import ReadingOptions
-from mlr_core import text
+from mlr_core.base import text
 
 if TYPE_CHECKING:
     from mlr_core.exports.scoring import Scored, Scoring

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from cyclopts import Parameter
 
 from mlr_app.cli.options import SEVERAL, Repeated, Several, given
-from mlr_core.errors import ChoiceError
+from mlr_core.base.errors import ChoiceError
 
 
 @Parameter(name="*", group="Preparing")
@@ -29,7 +29,7 @@ class PreparingOptions:
 
     def for_study(self) -> dict[str, Any]:
         """Keyword arguments for `Study`."""
-        from mlr_core.expressions import parse_definition
+        from mlr_core.choices.expressions import parse_definition
 
         definitions = [parse_definition(each) for each in self.compute or ()]
         if len(dict(definitions)) < len(definitions):

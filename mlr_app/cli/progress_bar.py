@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
 from typing import Any, TextIO
 
-from mlr_core import progress, text
+from mlr_core import progress
+from mlr_core.base import text
 from mlr_core.progress import UNSEEN_SECONDS
 
 _REDRAW_SECONDS = 0.1

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from mlr_app.cli.options import Repeated
-from mlr_core import text
-from mlr_core.errors import ChoiceError
+from mlr_core.base import text
+from mlr_core.base.errors import ChoiceError
 
 if TYPE_CHECKING:
-    from mlr_core.recipe import Reading
+    from mlr_core.choices.recipe import Reading
 
 _DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "space": " ", "bar": "|", "none": "\x1f"}
 _MARKS = {"point": ".", "comma": ","}
@@ -61,7 +61,7 @@ class ReadingOptions:
     """COLUMN=number, category, date or text."""
 
     def reading(self) -> "Reading":
-        from mlr_core.recipe import Reading
+        from mlr_core.choices.recipe import Reading
 
         reading = Reading.of(
             sheet=self.sheet,

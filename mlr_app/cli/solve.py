@@ -8,8 +8,8 @@ from typing import Any
 from mlr_app.cli import output
 from mlr_app.cli.ask import case_of
 from mlr_app.cli.options import Flag, Repeated, by_column, split
-from mlr_core import text
-from mlr_core.errors import ChoiceError
+from mlr_core.base import text
+from mlr_core.base.errors import ChoiceError
 
 
 def solve(
@@ -47,8 +47,8 @@ def solve(
     """
     from mlr_core.explaining import outcomes
     from mlr_core.exports.model_file import load_model
-    from mlr_core.printing import display
-    from mlr_core.printing.document import Column, Table
+    from mlr_core.model.printing import display
+    from mlr_core.model.printing.document import Column, Table
 
     fit = load_model(model)
     ranges = _ranges(vary or (), fit.inputs)

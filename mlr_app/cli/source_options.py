@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from mlr_core import limits
+from mlr_core.base import limits
 
 if TYPE_CHECKING:
+    from mlr_core.choices.recipe import Reading
     from mlr_core.reading import Source
-    from mlr_core.recipe import Reading
 
 Reader = Callable[["Reading"], "Source"]
 
@@ -28,12 +28,12 @@ class SourceOptions:
 
     @contextmanager
     def reader(self, path: Path, needs_all_rows: bool) -> Iterator[Reader]:
-        from mlr_core.partitions import FileBlocks, is_large
+        from mlr_core.data.partitions import FileBlocks, is_large
         from mlr_core.reading import read
 
         limit = limits.MAX_FILE_BYTES if needs_all_rows else limits.BLOCKWISE_FROM_BYTES
         if self.scheduler is not None:
-            from mlr_core.partitions.cluster import DaskBlocks, connected
+            from mlr_core.data.partitions.cluster import DaskBlocks, connected
 
             with connected(self.scheduler):
                 yield lambda reading: DaskBlocks(FileBlocks(path, reading), reading)

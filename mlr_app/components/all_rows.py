@@ -6,9 +6,9 @@ import streamlit as st
 
 from mlr_app import ui, widgets
 from mlr_app.state.workspace import Workspace
-from mlr_core import text
-from mlr_core.model import Model
-from mlr_core.recipe import Recipe
+from mlr_core.analysis.model import Model
+from mlr_core.base import text
+from mlr_core.choices.recipe import Recipe
 
 
 def banner(workspace: Workspace, model: Model) -> None:

@@ -9,7 +9,7 @@ import pandas as pd
 import streamlit as st
 
 from mlr_app import ui
-from mlr_core import text
+from mlr_core.base import text
 
 MOST_ROWS = 10_000
 MOST_CELLS = 150_000

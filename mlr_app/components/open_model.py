@@ -6,10 +6,10 @@ import streamlit as st
 
 from mlr_app import ui, widgets
 from mlr_app.state.workspace import Workspace
-from mlr_core import text
+from mlr_core.analysis.model import Model
+from mlr_core.base import text
 from mlr_core.exports.model_file import load_model
 from mlr_core.exports.resuming import ONLY_OWN_TERMS, SavedStudy
-from mlr_core.model import Model
 from mlr_core.project import File, is_project_file
 from mlr_core.reading import OverridableError
 

@@ -4,8 +4,8 @@ import pandas as pd
 import streamlit as st
 
 from mlr_app import ASSETS, ui
-from mlr_core.printing.document import Table
-from mlr_core.printing.markup import table_html
+from mlr_core.model.printing.document import Table
+from mlr_core.model.printing.markup import table_html
 
 _STYLE = f"<style>{(ASSETS / 'plain_table.css').read_text(encoding='utf-8')}</style>"
 

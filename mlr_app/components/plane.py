@@ -7,11 +7,11 @@ import streamlit as st
 
 from mlr_app import ASSETS, ui
 from mlr_app.state import session
-from mlr_core import text
+from mlr_core.analysis.model import Model
+from mlr_core.base import text
 from mlr_core.charts.plane import plane_chart, with_marker
+from mlr_core.data.preparing import Input
 from mlr_core.lessons.plane import Plane, plane_axes, stops
-from mlr_core.model import Model
-from mlr_core.preparing import Input
 
 Cache = Callable[[Hashable, Callable[[], Any]], Any]
 _CAMERA_JS = (ASSETS / "camera.js").read_text(encoding="utf-8")

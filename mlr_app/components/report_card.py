@@ -7,8 +7,8 @@ from typing import Any
 import streamlit as st
 
 from mlr_app import ASSETS, ui
-from mlr_core.checks import Check
-from mlr_core.printing.document import Figure
+from mlr_core.model.checks import Check
+from mlr_core.model.printing.document import Figure
 
 STYLE = f"<style>{(ASSETS / 'report_card.css').read_text(encoding='utf-8')}</style>"
 

@@ -7,9 +7,9 @@ import streamlit as st
 
 from mlr_app import ui, widgets
 from mlr_app.state.workspace import Workspace
+from mlr_core.analysis.model import Model
 from mlr_core.exports.model_file import model_bytes
 from mlr_core.exports.rare_levels import RISK, WAY_OUT, disclosure, merged, rare_names
-from mlr_core.model import Model
 
 _LONGEST_UNFOLDED = 250
 

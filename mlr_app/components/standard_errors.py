@@ -5,8 +5,8 @@ from functools import partial
 import streamlit as st
 
 from mlr_app import widgets
-from mlr_core.recipe import Errors, Recipe
-from mlr_core.study import Study
+from mlr_core.analysis.study import Study
+from mlr_core.choices.recipe import Errors, Recipe
 from mlr_core.validation.remedies import clustered_by
 
 _LABELS: dict[Errors, str] = {

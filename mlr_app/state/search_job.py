@@ -9,9 +9,9 @@ from typing import Any, Generic, TypeVar
 
 from mlr_app.state.activity import Cancelled, Task
 from mlr_core import progress
-from mlr_core.fitting import Fitter
-from mlr_core.recipe import Search
-from mlr_core.searching import search
+from mlr_core.analysis.searching import search
+from mlr_core.choices.recipe import Search
+from mlr_core.model.fitting import Fitter
 
 T = TypeVar("T")
 

@@ -10,14 +10,14 @@ from typing import Any, Literal, NamedTuple, Self, TypeVar, cast
 from mlr_app.state.activity import Activity
 from mlr_app.state.search_job import SearchJob
 from mlr_app.state.view import View
-from mlr_core.errors import MlrError
+from mlr_core.analysis.selection import Selection
+from mlr_core.analysis.study import Study
+from mlr_core.base.errors import MlrError
+from mlr_core.choices.recipe import Reading, Recipe
+from mlr_core.data.preparing import Prepared
 from mlr_core.exports.model_file import is_model_file
-from mlr_core.preparing import Prepared
 from mlr_core.project import File, History, OpenProject, Project, is_project_file
 from mlr_core.reading import Table
-from mlr_core.recipe import Reading, Recipe
-from mlr_core.selection import Selection
-from mlr_core.study import Study
 from mlr_core.validation import holding_out
 
 T = TypeVar("T")

@@ -8,13 +8,15 @@ from mlr_app import ui
 from mlr_app.components import plain_table, plane, report_card
 from mlr_app.state import session
 from mlr_app.state.workspace import Workspace
-from mlr_core import checks, samples, text
+from mlr_core import samples
+from mlr_core.analysis.study import Study
+from mlr_core.base import text
 from mlr_core.charts.checks import figures_for
 from mlr_core.charts.lessons import cities_chart, exhibit_chart, loss_chart, p_values_chart, quartet_chart
 from mlr_core.lessons import anscombe, dummies, p_values
 from mlr_core.lessons.descent import SolverComparison, outcome_sentence
 from mlr_core.lessons.gallery import EXHIBITS, exhibit_study
-from mlr_core.study import Study
+from mlr_core.model import checks
 
 RATES = (0.001, 0.003, 0.01, 0.03, 0.1, 0.2, 0.3, 0.5, 0.7, 1.0, 1.2, 1.5, 2.0, 3.0)
 ITERATIONS = (1, 3, 10, 30, 100, 300, 1_000, 3_000, 10_000, 30_000)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import plotly.graph_objects as go
 
-from mlr_core.values import Floats
+from mlr_core.base.values import Floats
 
 CELLS = (60, 40)
 """The grid is at most this fine, across and up."""

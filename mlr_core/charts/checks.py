@@ -10,19 +10,19 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from mlr_core import text
+from mlr_core.analysis.model import Model
+from mlr_core.analysis.selection.change import correlation
+from mlr_core.base import text
+from mlr_core.base.errors import ChoiceError
+from mlr_core.base.values import Floats, numbers_of
 from mlr_core.charts import theme
 from mlr_core.charts.exploring import correlation_map
 from mlr_core.charts.theme import add_line
-from mlr_core.checks import CheckName, Influence, curves, independence
-from mlr_core.checks.collinearity import FAIL, WARN, Overlap
-from mlr_core.checks.normality import normal_scores
-from mlr_core.checks.outliers import FAIL_COOK, WARN_COOK
-from mlr_core.errors import ChoiceError
-from mlr_core.model import Model
-from mlr_core.printing.document import Figure
-from mlr_core.selection.change import correlation
-from mlr_core.values import Floats, numbers_of
+from mlr_core.model.checks import CheckName, Influence, curves, independence
+from mlr_core.model.checks.collinearity import FAIL, WARN, Overlap
+from mlr_core.model.checks.normality import normal_scores
+from mlr_core.model.checks.outliers import FAIL_COOK, WARN_COOK
+from mlr_core.model.printing.document import Figure
 
 HEIGHT = 320
 _MOST_BARS, _MOST_CELLS, _MOST_LAGS, _LONGEST_LEVEL = 12, 8, 30, 26

@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from mlr_core import text
+from mlr_core.analysis.model import Model
+from mlr_core.base import text
+from mlr_core.base.values import date_of
 from mlr_core.charts import theme
 from mlr_core.comparing import SideBySide
 from mlr_core.comparing.table import spelt_out
 from mlr_core.explaining import Effect, Shares, leading_coefficients, standardised
-from mlr_core.model import Model
-from mlr_core.printing import display, naming
-from mlr_core.values import date_of
+from mlr_core.model.printing import display, naming
 
 MOST_BARS = 20
 _LONGEST_LABEL, _MOST_TICKS = 32, 15

@@ -9,12 +9,12 @@ import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from mlr_core import text
+from mlr_core.analysis.exploring.correlation import Correlations, Method
+from mlr_core.analysis.exploring.descriptives import Description, Scatter
+from mlr_core.analysis.exploring.outliers import Box
+from mlr_core.base import text
+from mlr_core.base.values import dates_of
 from mlr_core.charts import theme
-from mlr_core.exploring.correlation import Correlations, Method
-from mlr_core.exploring.descriptives import Description, Scatter
-from mlr_core.exploring.outliers import Box
-from mlr_core.values import dates_of
 
 METHOD_NAMES = {"pearson": "Pearson's r", "spearman": "Spearman's ρ", "kendall": "Kendall's τ"}
 _MOST_BARS = 20

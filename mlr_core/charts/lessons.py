@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from mlr_core.analysis.model import Model
 from mlr_core.charts import theme
 from mlr_core.charts.checks import HEIGHT
 from mlr_core.charts.theme import add_line
-from mlr_core.checks import CheckName
-from mlr_core.fitting.gradient import Descent
 from mlr_core.lessons import dummies, p_values
-from mlr_core.model import Model
+from mlr_core.model.checks import CheckName
+from mlr_core.model.fitting.gradient import Descent
 
 _MOST_LOSSES = 500
 

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from mlr_core import text
+from mlr_core.base import text
+from mlr_core.base.values import Floats
 from mlr_core.charts import theme
 from mlr_core.lessons.plane import Plane
-from mlr_core.values import Floats
 
 MOST_POINTS = 400
 _FEW_POINTS = 150

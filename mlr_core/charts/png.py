@@ -15,7 +15,7 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
-from mlr_core import text
+from mlr_core.base import text
 from mlr_core.charts import fonts, theme, years
 
 _PIXELS_AN_INCH, _DPI = 108, 200

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from mlr_core import text
+from mlr_core.base import text
 from mlr_core.charts import theme
 from mlr_core.explaining.contributions import Contributions
 

@@ -3,12 +3,12 @@
 import pandas as pd
 import plotly.graph_objects as go
 
-from mlr_core import text
-from mlr_core.advice.steps import TermEffect
+from mlr_core.analysis.advice.steps import TermEffect
+from mlr_core.analysis.selection import Subsets
+from mlr_core.base import text
 from mlr_core.charts import theme
-from mlr_core.recipe import Criterion
-from mlr_core.recipe.search import CRITERION_LABELS
-from mlr_core.selection import Subsets
+from mlr_core.choices.recipe import Criterion
+from mlr_core.choices.recipe.search import CRITERION_LABELS
 
 _MOST_TICKS, _MOST_NAMED_LEVELS, _LONGEST_LEVEL = 15, 12, 12
 

@@ -8,7 +8,7 @@ import numpy.typing as npt
 import pandas as pd
 import plotly.graph_objects as go
 
-from mlr_core import text
+from mlr_core.base import text
 
 BLUE, ORANGE, GREEN, RED, PURPLE, AMBER = "#4a7bea", "#e8792b", "#1f9e78", "#e0504f", "#9a6be0", "#cf9a12"
 GREY = "#858fa3"

@@ -3,7 +3,7 @@
 import numpy as np
 import plotly.graph_objects as go
 
-from mlr_core import text
+from mlr_core.base import text
 from mlr_core.charts import theme
 from mlr_core.charts.prediction import actual_against_predicted
 from mlr_core.validation import CrossValidation, NoiseBaseline, Stability

@@ -3,7 +3,7 @@
 import numpy as np
 import plotly.graph_objects as go
 
-from mlr_core import text
+from mlr_core.base import text
 
 TICK_FORMAT = ".10~r"
 _UNGROUPED = {"tickformat": TICK_FORMAT, "hoverformat": ".7~r"}

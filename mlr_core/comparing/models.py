@@ -7,14 +7,15 @@ from itertools import pairwise
 
 import pandas as pd
 
-from mlr_core import progress, text
-from mlr_core.errors import ChoiceError, MlrError
-from mlr_core.model import Model
-from mlr_core.notes import Note
+from mlr_core import progress
+from mlr_core.analysis.model import Model
+from mlr_core.analysis.selection import compare
+from mlr_core.analysis.selection.comparing import data_of
+from mlr_core.analysis.study import Study
+from mlr_core.base import text
+from mlr_core.base.errors import ChoiceError, MlrError
+from mlr_core.base.notes import Note
 from mlr_core.reading import Table
-from mlr_core.selection import compare
-from mlr_core.selection.comparing import data_of
-from mlr_core.study import Study
 
 
 class SideBySide:

@@ -9,15 +9,15 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from mlr_core import text
+from mlr_core.analysis.model import Model
+from mlr_core.base import text
+from mlr_core.base.errors import ChoiceError
 from mlr_core.comparing.models import SideBySide
-from mlr_core.errors import ChoiceError
 from mlr_core.explaining import standardised
-from mlr_core.fitting.result import OPTIMISM
-from mlr_core.model import Model
-from mlr_core.printing import apa, display, naming, wording
-from mlr_core.printing.document import Table, columns_of
-from mlr_core.printing.styled import styled
+from mlr_core.model.fitting.result import OPTIMISM
+from mlr_core.model.printing import apa, display, naming, wording
+from mlr_core.model.printing.document import Table, columns_of
+from mlr_core.model.printing.styled import styled
 
 Row = list[str]
 BETA_OF_PARTS = "The β of a part of an interaction or a power is where the other numbers are at their means."

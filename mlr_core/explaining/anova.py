@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 
-from mlr_core.fitting import FitResult, covariance, inference
+from mlr_core.model.fitting import FitResult, covariance, inference
 
 ANOVA_METHOD = (
     "Adjusted sums of squares (Type II) give each term after all others, ignoring interactions that contain it; "

@@ -7,14 +7,14 @@ from typing import Any
 
 import pandas as pd
 
-from mlr_core import text
-from mlr_core.fitting import FitResult
-from mlr_core.printing import display, naming
-from mlr_core.printing.document import Column, Table
+from mlr_core.base import text
+from mlr_core.choices.transforms import Logarithm
+from mlr_core.model.fitting import FitResult
+from mlr_core.model.printing import display, naming
+from mlr_core.model.printing.document import Column, Table
 from mlr_core.questions.claims import ClaimTest
 from mlr_core.questions.means import Means
 from mlr_core.questions.slopes import Slopes
-from mlr_core.transforms import Logarithm
 
 _MOST_GROUPS_IN_WORDS = 4
 

@@ -7,11 +7,11 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from mlr_core import text
-from mlr_core.capabilities import why_not
-from mlr_core.checks.independence import order_in
-from mlr_core.model import Model
-from mlr_core.printing import display
+from mlr_core.analysis.model import Model
+from mlr_core.base import text
+from mlr_core.data.capabilities import why_not
+from mlr_core.model.checks.independence import order_in
+from mlr_core.model.printing import display
 
 Cells = list[tuple[str, list[str] | None]]
 _COVARIANCE_TYPES = {"classical": "nonrobust", "cluster": "cluster"}

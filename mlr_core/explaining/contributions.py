@@ -7,9 +7,9 @@ from itertools import combinations
 
 import numpy as np
 
-from mlr_core import text
-from mlr_core.errors import LimitError
-from mlr_core.model import Model
+from mlr_core.analysis.model import Model
+from mlr_core.base import text
+from mlr_core.base.errors import LimitError
 from mlr_core.questions.cases import Cases
 from mlr_core.questions.inputs import Given
 from mlr_core.questions.prediction import in_own_units

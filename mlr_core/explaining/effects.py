@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mlr_core import text
-from mlr_core.errors import ChoiceError
+from mlr_core.base import text
+from mlr_core.base.errors import ChoiceError
+from mlr_core.data.preparing import Input
 from mlr_core.explaining.shares import Shares
-from mlr_core.fitting import FitResult
-from mlr_core.preparing import Input
-from mlr_core.printing import display, naming
+from mlr_core.model.fitting import FitResult
+from mlr_core.model.printing import display, naming
 from mlr_core.questions.inputs import Inputs
 from mlr_core.questions.landmarks import landmarks, values_along
 from mlr_core.questions.trace import trace

@@ -5,10 +5,10 @@ from typing import Any
 
 import pandas as pd
 
-from mlr_core import text
-from mlr_core.fitting import FitResult
-from mlr_core.printing import display, naming
-from mlr_core.printing.document import Column, Table
+from mlr_core.base import text
+from mlr_core.model.fitting import FitResult
+from mlr_core.model.printing import display, naming
+from mlr_core.model.printing.document import Column, Table
 from mlr_core.questions.accuracy import MOST_GROUPS, worst_group
 from mlr_core.questions.chance import Difference
 from mlr_core.questions.goal_seek import Solved

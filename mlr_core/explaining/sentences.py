@@ -7,19 +7,20 @@ from typing import Any
 
 import numpy as np
 
-from mlr_core import progress, text
+from mlr_core import progress
+from mlr_core.analysis.model import Model
+from mlr_core.base import text
+from mlr_core.base.values import Floats
+from mlr_core.choices.recipe import Variable
+from mlr_core.choices.transforms import Logarithm
+from mlr_core.data.preparing import Column, Input
+from mlr_core.data.preparing.encoding import coded_values
 from mlr_core.explaining.summaries import shape_sentence, summary
-from mlr_core.fitting.inference import Estimates
-from mlr_core.model import Model
-from mlr_core.preparing import Column, Input
-from mlr_core.preparing.encoding import coded_values
-from mlr_core.printing import display, naming
+from mlr_core.model.fitting.inference import Estimates
+from mlr_core.model.printing import display, naming
 from mlr_core.questions.cases import Setting
 from mlr_core.questions.inputs import Inputs
 from mlr_core.questions.landmarks import landmarks, value_where, values_along
-from mlr_core.recipe import Variable
-from mlr_core.transforms import Logarithm
-from mlr_core.values import Floats
 
 ASSOCIATION = (
     "Each sentence compares rows that are alike in the model's other inputs. "

@@ -7,12 +7,13 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from mlr_core import progress, text
-from mlr_core.fitting import FitResult
-from mlr_core.fitting.factor import triangularise
-from mlr_core.parallel import one_blas_thread
-from mlr_core.printing import display, naming
-from mlr_core.values import Floats
+from mlr_core import progress
+from mlr_core.base import text
+from mlr_core.base.parallel import one_blas_thread
+from mlr_core.base.values import Floats
+from mlr_core.model.fitting import FitResult
+from mlr_core.model.fitting.factor import triangularise
+from mlr_core.model.printing import display, naming
 
 # Work is counted as columns³ for a factorisation, plus the cost of a call. This much takes about half a second.
 _WORK = 3e9

@@ -6,9 +6,9 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from mlr_core.fitting import FitResult
-from mlr_core.preparing import Column
-from mlr_core.recipe import Variable
+from mlr_core.choices.recipe import Variable
+from mlr_core.data.preparing import Column
+from mlr_core.model.fitting import FitResult
 
 Powers = dict[tuple[Variable, str | None], int]
 

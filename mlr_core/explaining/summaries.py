@@ -4,15 +4,15 @@ from itertools import pairwise
 
 import numpy as np
 
-from mlr_core import text
+from mlr_core.base import text
+from mlr_core.base.values import Floats
+from mlr_core.data.preparing import Input
 from mlr_core.explaining.outcomes import predicted
-from mlr_core.fitting import FitResult
-from mlr_core.preparing import Input
-from mlr_core.printing import naming
+from mlr_core.model.fitting import FitResult
+from mlr_core.model.printing import naming
 from mlr_core.questions.inputs import Inputs
 from mlr_core.questions.landmarks import values_along
 from mlr_core.questions.trace import trace
-from mlr_core.values import Floats
 
 # As shares of the distance from a curve's lowest point to its highest.
 _WIGGLE, _JUMP = 0.05, 0.15

@@ -3,17 +3,17 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from mlr_core import text
-from mlr_core.checks.collinearity import VIF_METHOD, vif_by_term
+from mlr_core.analysis.model import Model
+from mlr_core.base import text
 from mlr_core.explaining.anova import ANOVA_METHOD, anova
 from mlr_core.explaining.sentences import ASSOCIATION, sentences
 from mlr_core.explaining.shares import Shares
 from mlr_core.explaining.standardised import standardised
 from mlr_core.explaining.summaries import shape_sentence
-from mlr_core.model import Model
-from mlr_core.printing import display, naming
-from mlr_core.printing.document import Column, Table
-from mlr_core.printing.tables import coefficient_table, unless_withheld
+from mlr_core.model.checks.collinearity import VIF_METHOD, vif_by_term
+from mlr_core.model.printing import display, naming
+from mlr_core.model.printing.document import Column, Table
+from mlr_core.model.printing.tables import coefficient_table, unless_withheld
 
 
 def anova_table(model: Model, shares: Shares | None = None) -> Table:

@@ -6,16 +6,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
 
-from mlr_core import text
+from mlr_core.analysis.model import Model
+from mlr_core.base import text
+from mlr_core.base.errors import ChoiceError
+from mlr_core.choices.labels import ColumnLabels
 from mlr_core.comparing import Layout, SideBySide, models_table
-from mlr_core.errors import ChoiceError
 from mlr_core.exports import formats
 from mlr_core.exports.files import FilePath, save
 from mlr_core.exports.rare_levels import check_shareable
-from mlr_core.labels import ColumnLabels
-from mlr_core.model import Model
-from mlr_core.printing.document import Block, Document, Figure, Table
-from mlr_core.printing.markup import notebook_html
+from mlr_core.model.printing.document import Block, Document, Figure, Table
+from mlr_core.model.printing.markup import notebook_html
 
 if TYPE_CHECKING:
     import plotly.graph_objects as go

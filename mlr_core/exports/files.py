@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from mlr_core import text
-from mlr_core.errors import ChoiceError
+from mlr_core.base import text
+from mlr_core.base.errors import ChoiceError
 
 FilePath = str | os.PathLike[str]
 

@@ -6,18 +6,18 @@ from itertools import accumulate, compress
 
 import numpy as np
 
-from mlr_core import text
-from mlr_core.checks.outliers import named_rows
-from mlr_core.errors import DisclosureError
+from mlr_core.analysis.model import Model
+from mlr_core.base import text
+from mlr_core.base.errors import DisclosureError
+from mlr_core.base.values import Floats
+from mlr_core.choices.recipe import Recipe
+from mlr_core.data.preparing import Coding, Prepared
+from mlr_core.data.preparing.learning import FEWEST_LEVEL_ROWS
 from mlr_core.exports.row_pairs import PAIR_LEVERAGE, singled_out_pairs
-from mlr_core.fitting import FittedRows, Solution
-from mlr_core.fitting.support import lone_rows, resting_places
-from mlr_core.model import Model
-from mlr_core.preparing import Coding, Prepared
-from mlr_core.preparing.learning import FEWEST_LEVEL_ROWS
+from mlr_core.model.checks.outliers import named_rows
+from mlr_core.model.fitting import FittedRows, Solution
+from mlr_core.model.fitting.support import lone_rows, resting_places
 from mlr_core.reading import Table
-from mlr_core.recipe import Recipe
-from mlr_core.values import Floats
 
 FEWEST_ROWS = FEWEST_LEVEL_ROWS
 RISK = f"Some levels have under {FEWEST_ROWS} rows, so the shared model can give away those rows' values"

@@ -6,22 +6,22 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NoReturn
 
-from mlr_core import text
-from mlr_core.advice import plain_recipe
-from mlr_core.errors import ChoiceError, DataError, MlrError, unknown_name
-from mlr_core.fitting import Factor, Fitter
-from mlr_core.fitting.saved import Saved
-from mlr_core.model import Model
-from mlr_core.notes import Note
-from mlr_core.preparing.candidates import named_columns
-from mlr_core.preparing.computing import with_computed
+from mlr_core.analysis.advice import plain_recipe
+from mlr_core.analysis.model import Model
+from mlr_core.analysis.searching import search
+from mlr_core.analysis.selection import Selection
+from mlr_core.analysis.study import Data, Study
+from mlr_core.base import text
+from mlr_core.base.errors import ChoiceError, DataError, MlrError, unknown_name
+from mlr_core.base.notes import Note
+from mlr_core.choices.recipe import Reading, Recipe
+from mlr_core.choices.recipe.editing import reconciled
+from mlr_core.data.preparing.candidates import named_columns
+from mlr_core.data.preparing.computing import with_computed
+from mlr_core.model.fitting import Factor, Fitter
+from mlr_core.model.fitting.saved import Saved
 from mlr_core.questions.new_rows import overridden
 from mlr_core.reading import Source
-from mlr_core.recipe import Reading, Recipe
-from mlr_core.recipe.editing import reconciled
-from mlr_core.searching import search
-from mlr_core.selection import Selection
-from mlr_core.study import Data, Study
 
 NO_ROWS = "This needs the rows, and the model was opened without them; open its data on the Upload page."
 ONLY_OWN_TERMS = (

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from mlr_core.fitting.rows import FULL_LEVERAGE, FittedRows
-from mlr_core.fitting.support import RowsOf
+from mlr_core.base.values import Floats
+from mlr_core.model.fitting.rows import FULL_LEVERAGE, FittedRows
+from mlr_core.model.fitting.support import RowsOf
 from mlr_core.reading import Source
-from mlr_core.values import Floats
 
 PAIR_LEVERAGE = 0.499
 """One row of such a pair has a leverage of at least a half."""

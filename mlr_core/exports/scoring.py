@@ -12,16 +12,19 @@ from typing import BinaryIO, cast
 import numpy as np
 import pandas as pd
 
-from mlr_core import progress, text
-from mlr_core.errors import ChoiceError, LimitError, MlrError
-from mlr_core.exploring.stored import typed_cells
+from mlr_core import progress
+from mlr_core.analysis.exploring.stored import typed_cells
+from mlr_core.analysis.model import Model
+from mlr_core.base import text
+from mlr_core.base.errors import ChoiceError, LimitError, MlrError
+from mlr_core.base.notes import Note
+from mlr_core.base.parallel import one_ahead, one_blas_thread
+from mlr_core.base.values import Flags, Floats
+from mlr_core.choices.recipe import Reading
+from mlr_core.data.preparing.computing import as_read
+from mlr_core.data.preparing.recasting import recast_table
 from mlr_core.exports import tables
 from mlr_core.exports.files import check_outputs, replacing
-from mlr_core.model import Model
-from mlr_core.notes import Note
-from mlr_core.parallel import one_ahead, one_blas_thread
-from mlr_core.preparing.computing import as_read
-from mlr_core.preparing.recasting import recast_table
 from mlr_core.questions import prediction
 from mlr_core.questions.accuracy import Tally
 from mlr_core.questions.new_rows import overridden
@@ -29,8 +32,6 @@ from mlr_core.questions.status import extrapolated
 from mlr_core.reading import Table, read, read_blocks
 from mlr_core.reading.files import digest_of
 from mlr_core.reading.sources import Content
-from mlr_core.recipe import Reading
-from mlr_core.values import Flags, Floats
 
 CAUTION = "unequal variance: low and high are unreliable"
 _ROWS_PER_BLOCK = 50_000

@@ -20,13 +20,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from mlr_core import progress, text
-from mlr_core.errors import ChoiceError, LimitError
-from mlr_core.parallel import in_parallel
+from mlr_core import progress
+from mlr_core.base import text
+from mlr_core.base.errors import ChoiceError, LimitError
+from mlr_core.base.parallel import in_parallel
+from mlr_core.base.strings import cast, matches
+from mlr_core.base.values import Floats
 from mlr_core.reading.grid import Cells
 from mlr_core.reading.numerals import times
-from mlr_core.strings import cast, matches
-from mlr_core.values import Floats
 
 SHEET_ROWS, SHEET_COLUMNS, CELL_CHARACTERS = 1_048_575, 16_384, 32_767
 _FIRST_SHEET_DAY = date(1900, 3, 1).toordinal()

@@ -4,10 +4,10 @@ from functools import cache
 
 import pandas as pd
 
-from mlr_core import text
-from mlr_core.checks import Check
-from mlr_core.model import Model
-from mlr_core.study import Study
+from mlr_core.analysis.model import Model
+from mlr_core.analysis.study import Study
+from mlr_core.base import text
+from mlr_core.model.checks import Check
 
 CREDIT = "Data: F. J. Anscombe (1973), “Graphs in Statistical Analysis”, The American Statistician 27(1), 17–21."
 _X = (10, 8, 13, 9, 11, 14, 6, 4, 12, 7, 5)

@@ -5,12 +5,12 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from mlr_core import text
-from mlr_core.fitting.gradient import Descent, Reached, descend
-from mlr_core.model import Model
-from mlr_core.study import Study
+from mlr_core.analysis.model import Model
+from mlr_core.analysis.study import Study
+from mlr_core.base import text
+from mlr_core.base.values import Floats
+from mlr_core.model.fitting.gradient import Descent, Reached, descend
 from mlr_core.validation.holding_out import TEST_SHARE
-from mlr_core.values import Floats
 
 _TOLERANCE = 1e-7
 

@@ -6,11 +6,11 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from mlr_core import text
-from mlr_core.model import Model
-from mlr_core.notes import Note
-from mlr_core.preparing import ONES, Encoder
-from mlr_core.study import Study
+from mlr_core.analysis.model import Model
+from mlr_core.analysis.study import Study
+from mlr_core.base import text
+from mlr_core.base.notes import Note
+from mlr_core.data.preparing import ONES, Encoder
 
 CITIES = {"Lyon": 0, "Oslo": 14, "Porto": -9}
 """What each adds to the simulated salaries."""

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from mlr_core import text
-from mlr_core.checks import CheckName
-from mlr_core.study import Study
-from mlr_core.values import Floats
+from mlr_core.analysis.study import Study
+from mlr_core.base import text
+from mlr_core.base.values import Floats
+from mlr_core.model.checks import CheckName
 
 ROWS = 150
 SLOPE = 2.0

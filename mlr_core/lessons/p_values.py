@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from mlr_core import text
-from mlr_core.study import Study
+from mlr_core.analysis.study import Study
+from mlr_core.base import text
 
 ROWS = 100
 LEVEL = 0.05

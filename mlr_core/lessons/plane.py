@@ -3,15 +3,15 @@
 import numpy as np
 import pandas as pd
 
-from mlr_core import text
-from mlr_core.errors import ChoiceError, unknown_name
-from mlr_core.model import Model
-from mlr_core.preparing import Input
-from mlr_core.preparing.steps.blanks import filled_numbers
-from mlr_core.printing import display
+from mlr_core.analysis.model import Model
+from mlr_core.base import text
+from mlr_core.base.errors import ChoiceError, unknown_name
+from mlr_core.base.values import Floats, Positions
+from mlr_core.data.preparing import Input
+from mlr_core.data.preparing.steps.blanks import filled_numbers
+from mlr_core.model.printing import display
 from mlr_core.questions.inputs import Inputs
 from mlr_core.questions.trace import Surface, surface
-from mlr_core.values import Floats, Positions
 
 _GRID = 25
 _STOPS = 100

@@ -3,16 +3,16 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from mlr_core.errors import ChoiceError
-from mlr_core.fitting.named_dummies import formula_for, with_named_dummies
-from mlr_core.fitting.solver import NO_TARGET
-from mlr_core.preparing import Design
-from mlr_core.preparing.candidates import candidate_terms, named_columns
-from mlr_core.preparing.formula import Formula
+from mlr_core.analysis.study import Study
+from mlr_core.base.errors import ChoiceError
+from mlr_core.choices.recipe import Recipe, Term, Variable, editing
+from mlr_core.data.preparing import Design
+from mlr_core.data.preparing.candidates import candidate_terms, named_columns
+from mlr_core.data.preparing.formula import Formula
+from mlr_core.model.fitting.named_dummies import formula_for, with_named_dummies
+from mlr_core.model.fitting.solver import NO_TARGET
 from mlr_core.project.opened import OpenProject
 from mlr_core.project.value import NamedModel, Project
-from mlr_core.recipe import Recipe, Term, Variable, editing
-from mlr_core.study import Study
 
 Key = frozenset[Variable]
 """A term, whatever the order of its parts."""

@@ -9,11 +9,11 @@ from typing import Any
 
 import pandas as pd
 
-from mlr_core.errors import ChoiceError
+from mlr_core.analysis.model import Model
+from mlr_core.base.errors import ChoiceError
+from mlr_core.data.preparing import Input
 from mlr_core.explaining.outcomes import amount, in_words, interval, predicted
-from mlr_core.model import Model
-from mlr_core.preparing import Input
-from mlr_core.printing import display
+from mlr_core.model.printing import display
 from mlr_core.project.value import Project, Value
 from mlr_core.questions.chance import Difference
 from mlr_core.questions.inputs import Given

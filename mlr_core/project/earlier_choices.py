@@ -5,13 +5,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from mlr_core.errors import MlrError
-from mlr_core.preparing.computing import define
-from mlr_core.preparing.recasting import recast_table
+from mlr_core.base.errors import MlrError
+from mlr_core.choices.recipe import ColumnRule, Frozen, Kind, Preparing, Reading, Recipe, editing
+from mlr_core.choices.recipe.reading import Kinds
+from mlr_core.data.preparing.computing import define
+from mlr_core.data.preparing.recasting import recast_table
 from mlr_core.project.value import KindChoices, Project, Shelved
 from mlr_core.reading import Table
-from mlr_core.recipe import ColumnRule, Frozen, Kind, Preparing, Reading, Recipe, editing
-from mlr_core.recipe.reading import Kinds
 
 MOST_SHELVED = 20
 Part = TypeVar("Part", bound=Frozen)

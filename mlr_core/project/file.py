@@ -9,13 +9,14 @@ from typing import Literal
 import pydantic
 from pydantic_core import PydanticSerializationError
 
-from mlr_core import limits, progress, text
-from mlr_core.errors import ChoiceError, LimitError, MlrError
+from mlr_core import progress
+from mlr_core.base import limits, text
+from mlr_core.base.errors import ChoiceError, LimitError, MlrError
+from mlr_core.choices.recipe import Frozen
+from mlr_core.choices.recipe.base import first_fault
 from mlr_core.exports.files import FilePath, save
 from mlr_core.project.migration import from_format_1
 from mlr_core.project.value import File, Project
-from mlr_core.recipe import Frozen
-from mlr_core.recipe.base import first_fault
 
 ENDING = ".mlr"
 FORMAT = 2

@@ -1,7 +1,7 @@
 """Projects from files of earlier formats, in today's terms."""
 
+from mlr_core.choices.recipe.migration import from_version_0_2
 from mlr_core.project.value import Project
-from mlr_core.recipe.migration import from_version_0_2
 
 
 def from_format_1(project: Project) -> Project:

@@ -5,20 +5,20 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from mlr_core import text
-from mlr_core.errors import ChoiceError, MlrError, TooFewRowsError
+from mlr_core.analysis.model import Model
+from mlr_core.analysis.study import Study
+from mlr_core.base import text
+from mlr_core.base.errors import ChoiceError, MlrError, TooFewRowsError
+from mlr_core.choices.recipe import Kind, Reading, Recipe, editing, shaping
+from mlr_core.choices.recipe.reading import Kinds
+from mlr_core.data.preparing import Prepared
 from mlr_core.exports.model_file import is_model_file, load_model
 from mlr_core.exports.resuming import NO_ROWS, SavedStudy, rerun
-from mlr_core.fitting.solver import NO_TARGET
-from mlr_core.model import Model
-from mlr_core.preparing import Prepared
+from mlr_core.model.fitting.solver import NO_TARGET
 from mlr_core.project import earlier_choices, outliers, switches
 from mlr_core.project.file import is_project_file, load_project
 from mlr_core.project.value import File, KindChoices, Project, Shelved
 from mlr_core.reading import OpenQuestion, OverridableError, Table, read
-from mlr_core.recipe import Kind, Reading, Recipe, editing, shaping
-from mlr_core.recipe.reading import Kinds
-from mlr_core.study import Study
 
 NO_DATA = "There is no data to change: open a file on the Upload page first."
 CHOICES_LEFT = "Some choices do not fit the table as it is now read. Undo, or the earlier reading, brings them back."

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from mlr_core import text
-from mlr_core.capabilities import frame_for
-from mlr_core.preparing.ledger import USED
-from mlr_core.preparing.steps import Fences
-from mlr_core.recipe import Preparing, editing
-from mlr_core.study import Study
+from mlr_core.analysis.study import Study
+from mlr_core.base import text
+from mlr_core.choices.recipe import Preparing, editing
+from mlr_core.data.capabilities import frame_for
+from mlr_core.data.preparing.ledger import USED
+from mlr_core.data.preparing.steps import Fences
 
 
 def steadied(before: Study, after: Study) -> tuple[Study, list[str]]:

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 
-from mlr_core.fitting import Fitter
+from mlr_core.choices.recipe import Search, Variable
+from mlr_core.model.fitting import Fitter
 from mlr_core.project.value import Project
-from mlr_core.recipe import Search, Variable
 
 Likeness = Callable[[Variable, str | None], Hashable]
 _LIKENESSES: tuple[Likeness, ...] = (

@@ -6,15 +6,15 @@ from functools import partial
 from itertools import combinations
 from typing import Any
 
-from mlr_core import limits, text
-from mlr_core.checks.independence import is_named_as_group
-from mlr_core.errors import ChoiceError
-from mlr_core.expressions import Call, Name, Number
+from mlr_core.analysis.study import Study
+from mlr_core.base import limits, text
+from mlr_core.base.errors import ChoiceError
+from mlr_core.choices.expressions import Call, Name, Number
+from mlr_core.choices.recipe import Kind, Term, Variable, editing, shaping
+from mlr_core.choices.recipe.terms import inline_name, is_inline
+from mlr_core.model.checks.independence import is_named_as_group
 from mlr_core.project.building import as_chosen, study_of, switched_on, switches_of, with_only, with_terms
 from mlr_core.project.opened import OpenProject
-from mlr_core.recipe import Kind, Term, Variable, editing, shaping
-from mlr_core.recipe.terms import inline_name, is_inline
-from mlr_core.study import Study
 
 CURVE_DF = 3
 MOST_CROSSED = 20

@@ -13,11 +13,11 @@ from typing import Any, Literal, Self, TypeVar
 
 from pydantic import Field
 
-from mlr_core import text
-from mlr_core.errors import ChoiceError, LimitError, unknown_name
-from mlr_core.labels import ColumnLabels
+from mlr_core.base import text
+from mlr_core.base.errors import ChoiceError, LimitError, unknown_name
+from mlr_core.choices.labels import ColumnLabels
+from mlr_core.choices.recipe import Frozen, Kind, Recipe, Search
 from mlr_core.questions.question import Question
-from mlr_core.recipe import Frozen, Kind, Recipe, Search
 
 MOST_MODELS = 12
 MOST_SCENARIOS = 12

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mlr_core import text
-from mlr_core.preparing.summary import Summary
-from mlr_core.transforms import Transform
-from mlr_core.values import BLANK_LEVEL, Floats, Positions, blanks_of, date_of, in_order, labels_of, numbers_of
+from mlr_core.base import text
+from mlr_core.base.values import BLANK_LEVEL, Floats, Positions, blanks_of, date_of, in_order, labels_of, numbers_of
+from mlr_core.choices.transforms import Transform
+from mlr_core.data.preparing.summary import Summary
 
 MOST_GROUPS = 30
 FEWEST_GROUP_ROWS = 5

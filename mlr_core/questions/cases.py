@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mlr_core.expressions import Values, evaluate
-from mlr_core.fitting import FitResult
-from mlr_core.fitting.inference import Estimates
-from mlr_core.preparing import Column, Design, Encoder
-from mlr_core.preparing.coded import CodedRows
-from mlr_core.preparing.computing import Definition, in_order_of_computing, values_of
-from mlr_core.recipe import Variable
-from mlr_core.values import EVERY_ROW, Flags, Floats, Labels, Positions, dates_of, labels_of, numbers_of
+from mlr_core.base.values import EVERY_ROW, Flags, Floats, Labels, Positions, dates_of, labels_of, numbers_of
+from mlr_core.choices.expressions import Values, evaluate
+from mlr_core.choices.recipe import Variable
+from mlr_core.data.preparing import Column, Design, Encoder
+from mlr_core.data.preparing.coded import CodedRows
+from mlr_core.data.preparing.computing import Definition, in_order_of_computing, values_of
+from mlr_core.model.fitting import FitResult
+from mlr_core.model.fitting.inference import Estimates
 
 Setting = Mapping[str, Any]
 """By name: a level or a number, or a sequence of them, one for each case. A date is in days since 1970."""

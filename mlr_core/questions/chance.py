@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from mlr_core import text
-from mlr_core.errors import ChoiceError, DataError
-from mlr_core.fitting import inference
-from mlr_core.fitting.calibration import Calibration
+from mlr_core.base import text
+from mlr_core.base.errors import ChoiceError, DataError
+from mlr_core.choices.transforms import Logarithm
+from mlr_core.model.fitting import inference
+from mlr_core.model.fitting.calibration import Calibration
 from mlr_core.questions.cases import Cases
 from mlr_core.questions.given_values import number_for
 from mlr_core.questions.prediction import case_scale, in_own_units
-from mlr_core.transforms import Logarithm
 
 
 def chance(case: Cases, calibration: Calibration | None, above: float | None, below: float | None) -> float:

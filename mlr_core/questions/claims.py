@@ -7,18 +7,18 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from mlr_core import text
-from mlr_core.errors import ChoiceError, unknown_name
-from mlr_core.expressions import Call, ExpressionError, Name, Node, evaluate, names_in, written
-from mlr_core.expressions.checking import checked_loosely
-from mlr_core.expressions.tree import is_condition
-from mlr_core.fitting import FitResult, inference
-from mlr_core.notes import Note
-from mlr_core.parallel import one_blas_thread
-from mlr_core.printing.conditions import conditions
+from mlr_core.base import text
+from mlr_core.base.errors import ChoiceError, unknown_name
+from mlr_core.base.notes import Note
+from mlr_core.base.parallel import one_blas_thread
+from mlr_core.base.values import Floats
+from mlr_core.choices.expressions import Call, ExpressionError, Name, Node, evaluate, names_in, written
+from mlr_core.choices.expressions.checking import checked_loosely
+from mlr_core.choices.expressions.tree import is_condition
+from mlr_core.choices.recipe.shaping import conditions_in
+from mlr_core.model.fitting import FitResult, inference
+from mlr_core.model.printing.conditions import conditions
 from mlr_core.questions import pairs
-from mlr_core.recipe.shaping import conditions_in
-from mlr_core.values import Floats
 
 _NEGLIGIBLE = 1e-10
 _OPERATORS = r"=<>!≠≤≥+\-−*×/^,"

@@ -8,14 +8,14 @@ from typing import Literal
 
 import numpy as np
 
-from mlr_core import text
-from mlr_core.errors import ChoiceError, LimitError
-from mlr_core.expressions import Call, Name, Node, Text, evaluate, written
-from mlr_core.expressions.checking import checked_loosely
-from mlr_core.expressions.tree import is_condition
+from mlr_core.base import text
+from mlr_core.base.errors import ChoiceError, LimitError
+from mlr_core.base.values import Floats
+from mlr_core.choices.expressions import Call, Name, Node, Text, evaluate, written
+from mlr_core.choices.expressions.checking import checked_loosely
+from mlr_core.choices.expressions.tree import is_condition
 from mlr_core.questions.cases import Cases
 from mlr_core.questions.inputs import Inputs
-from mlr_core.values import Floats
 
 MOST_ALTERNATIVES = 16
 Relation = Literal[">=", ">", "=="]

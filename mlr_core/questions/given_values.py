@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mlr_core import text
-from mlr_core.errors import ChoiceError, unknown_name
-from mlr_core.values import Labels, label_of, numbers_of
+from mlr_core.base import text
+from mlr_core.base.errors import ChoiceError, unknown_name
+from mlr_core.base.values import Labels, label_of, numbers_of
 
 
 def level_for(name: str, value: Any, levels: Collection[str]) -> str:

@@ -9,12 +9,14 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from mlr_core import progress, text
-from mlr_core.errors import ChoiceError, DataError, LimitError
-from mlr_core.expressions import names_in
-from mlr_core.notes import Note
-from mlr_core.parallel import one_blas_thread
-from mlr_core.preparing import Input
+from mlr_core import progress
+from mlr_core.base import text
+from mlr_core.base.errors import ChoiceError, DataError, LimitError
+from mlr_core.base.notes import Note
+from mlr_core.base.parallel import one_blas_thread
+from mlr_core.base.values import Floats, date_of
+from mlr_core.choices.expressions import names_in
+from mlr_core.data.preparing import Input
 from mlr_core.questions import optimiser
 from mlr_core.questions.cases import Cases
 from mlr_core.questions.conditions import Condition, Margin, together
@@ -23,7 +25,6 @@ from mlr_core.questions.inputs import Case, Inputs
 from mlr_core.questions.optimiser import TOLERANCE, Axis, Constraint, Space
 from mlr_core.questions.prediction import in_own_units
 from mlr_core.questions.status import OK, range_of, shown
-from mlr_core.values import Floats, date_of
 
 Aim = float | Literal["highest", "lowest"]
 Vary = str | Iterable[str] | Mapping[str, tuple[Any, Any] | None]

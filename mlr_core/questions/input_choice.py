@@ -7,13 +7,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from mlr_core.fitting import FitResult
-from mlr_core.preparing import Coding, Input
-from mlr_core.preparing.computing import ingredients
-from mlr_core.preparing.encoding import labels_for
+from mlr_core.choices.recipe import Variable
+from mlr_core.choices.recipe.terms import is_inline
+from mlr_core.data.preparing import Coding, Input
+from mlr_core.data.preparing.computing import ingredients
+from mlr_core.data.preparing.encoding import labels_for
+from mlr_core.model.fitting import FitResult
 from mlr_core.questions.cases import Cases, numbers_in
-from mlr_core.recipe import Variable
-from mlr_core.recipe.terms import is_inline
 
 
 def data_columns(fit: FitResult) -> list[Input]:

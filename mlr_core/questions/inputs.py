@@ -8,18 +8,18 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from mlr_core import text
-from mlr_core.errors import ChoiceError, unknown_name
-from mlr_core.expressions import Values
-from mlr_core.fitting import FitResult
-from mlr_core.fitting.inference import Estimates
-from mlr_core.preparing import Input
-from mlr_core.preparing.computing import ingredients
+from mlr_core.base import text
+from mlr_core.base.errors import ChoiceError, unknown_name
+from mlr_core.base.values import Labels, date_of
+from mlr_core.choices.expressions import Values
+from mlr_core.choices.recipe import Variable
+from mlr_core.data.preparing import Input
+from mlr_core.data.preparing.computing import ingredients
+from mlr_core.model.fitting import FitResult
+from mlr_core.model.fitting.inference import Estimates
 from mlr_core.questions import input_choice
 from mlr_core.questions.cases import Cases, Setting, as_values, count_of
 from mlr_core.questions.given_values import days_for, level_for, number_for
-from mlr_core.recipe import Variable
-from mlr_core.values import Labels, date_of
 
 Given = Mapping[str, Any]
 """Values for some inputs, of any type or as they were typed."""

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from mlr_core.preparing import Input
+from mlr_core.choices.recipe import Variable
+from mlr_core.data.preparing import Input
 from mlr_core.questions.inputs import Inputs
 from mlr_core.questions.trace import trace
-from mlr_core.recipe import Variable
 
 _POINTS = 60
 _OUTLINE_POINTS = 25

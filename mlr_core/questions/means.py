@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mlr_core import text
-from mlr_core.errors import ChoiceError
-from mlr_core.fitting import FitResult
-from mlr_core.notes import Note
+from mlr_core.base import text
+from mlr_core.base.errors import ChoiceError
+from mlr_core.base.notes import Note
+from mlr_core.base.values import Floats
+from mlr_core.choices.transforms import Logarithm
+from mlr_core.model.fitting import FitResult
 from mlr_core.questions import pairs
 from mlr_core.questions.reference_grid import ReferenceGrid
-from mlr_core.transforms import Logarithm
-from mlr_core.values import Floats
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,20 +11,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mlr_core import text
-from mlr_core.errors import DataError
-from mlr_core.expressions import Values
-from mlr_core.fitting import FitResult
-from mlr_core.fitting.saved import Origin
-from mlr_core.preparing import Design, Input
+from mlr_core.base import text
+from mlr_core.base.errors import DataError
+from mlr_core.base.values import Labels, date_of, label_of, numbers_of
+from mlr_core.choices.expressions import Values
+from mlr_core.choices.recipe import Reading
+from mlr_core.choices.recipe.reading import CellRules, ColumnReading
+from mlr_core.data.preparing import Design, Input
+from mlr_core.model.fitting import FitResult
+from mlr_core.model.fitting.saved import Origin
 from mlr_core.questions.cases import Cases, arrays_of, columns_of
 from mlr_core.questions.other_scales import doubts_about
 from mlr_core.reading import Source, Table, check_answered, read
 from mlr_core.reading.precision import is_narrow_type
 from mlr_core.reading.rules.missing_codes import CODES
-from mlr_core.recipe import Reading
-from mlr_core.recipe.reading import CellRules, ColumnReading
-from mlr_core.values import Labels, date_of, label_of, numbers_of
 
 NewRows = Table | pd.DataFrame | Mapping[str, Any] | Sequence[Mapping[str, Any]] | str | os.PathLike[str]
 

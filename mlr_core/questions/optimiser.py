@@ -14,7 +14,7 @@ from itertools import combinations, product
 import numpy as np
 
 from mlr_core import progress
-from mlr_core.values import Flags, Floats, Positions
+from mlr_core.base.values import Flags, Floats, Positions
 
 Function = Callable[[Floats], Floats]
 """From (points, axes) to a value for each point; NaN where there is none."""

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from mlr_core import text
-from mlr_core.preparing import Input
+from mlr_core.base import text
+from mlr_core.base.strings import sample
+from mlr_core.choices.recipe.reading import ColumnReading
+from mlr_core.data.preparing import Input
 from mlr_core.reading import Answer, OpenQuestion, Table
 from mlr_core.reading.numerals import EITHER_WAY
 from mlr_core.reading.rules.numbers import FRACTION_ANSWERS, MARK_ANSWERS
 from mlr_core.reading.units import unit_key
-from mlr_core.recipe.reading import ColumnReading
-from mlr_core.strings import sample
 
 _FAR = 50
 """Times the training data's size: a slip of scale is a hundred or a thousand, and extrapolation seldom ten."""

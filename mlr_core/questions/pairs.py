@@ -6,13 +6,13 @@ from string import ascii_letters
 import numpy as np
 import pandas as pd
 
-from mlr_core import text
-from mlr_core.fitting import FitResult
-from mlr_core.fitting.inference import Estimates
-from mlr_core.fitting.result import OPTIMISM
-from mlr_core.notes import Note
+from mlr_core.base import text
+from mlr_core.base.notes import Note
+from mlr_core.base.values import Floats
+from mlr_core.model.fitting import FitResult
+from mlr_core.model.fitting.inference import Estimates
+from mlr_core.model.fitting.result import OPTIMISM
 from mlr_core.questions import tukey
-from mlr_core.values import Floats
 
 MOST_PAIRS = 10_000
 _ROUNDING = 1e-13

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from mlr_core import text
-from mlr_core.fitting import FitResult
-from mlr_core.fitting.calibration import Calibration
-from mlr_core.fitting.distributions import t_quantile
-from mlr_core.notes import Note
-from mlr_core.preparing.coded import CodedRows
+from mlr_core.base import text
+from mlr_core.base.notes import Note
+from mlr_core.base.values import Floats, Positions
+from mlr_core.data.preparing.coded import CodedRows
+from mlr_core.model.fitting import FitResult
+from mlr_core.model.fitting.calibration import Calibration
+from mlr_core.model.fitting.distributions import t_quantile
 from mlr_core.questions.cases import Cases
-from mlr_core.values import Floats, Positions
 
 COLUMNS = ("predicted", "mean_low", "mean_high", "low", "high")
 

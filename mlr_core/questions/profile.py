@@ -4,9 +4,9 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from mlr_core import text
-from mlr_core.errors import ChoiceError
-from mlr_core.preparing import Input
+from mlr_core.base import text
+from mlr_core.base.errors import ChoiceError
+from mlr_core.data.preparing import Input
 from mlr_core.questions.inputs import Case, Inputs
 from mlr_core.questions.region import Region
 from mlr_core.questions.trace import Surface, Trace, surface, traces

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from typing import Literal, Self
 
-from mlr_core.fitting import FitResult
+from mlr_core.choices.recipe import Frozen
+from mlr_core.model.fitting import FitResult
 from mlr_core.questions.claims import ClaimTest, wald_test
 from mlr_core.questions.means import Means, means
 from mlr_core.questions.slopes import Slopes, slopes
-from mlr_core.recipe import Frozen
 
 Found = Means | Slopes | ClaimTest
 

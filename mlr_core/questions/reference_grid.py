@@ -7,17 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from mlr_core import text
-from mlr_core.errors import ChoiceError, LimitError
-from mlr_core.fitting import FitResult
-from mlr_core.notes import Note
-from mlr_core.preparing import Input
+from mlr_core.base import text
+from mlr_core.base.errors import ChoiceError, LimitError
+from mlr_core.base.notes import Note
+from mlr_core.base.values import Floats, label_of
+from mlr_core.choices.recipe.terms import is_inline
+from mlr_core.data.preparing import Input
+from mlr_core.model.fitting import FitResult
 from mlr_core.questions.cases import Setting, count_of
 from mlr_core.questions.given_values import days_for, level_for, number_for
 from mlr_core.questions.input_choice import separate_inputs
 from mlr_core.questions.inputs import Inputs
-from mlr_core.recipe.terms import is_inline
-from mlr_core.values import Floats, label_of
 
 _MOST_CELLS = 30_000_000
 

@@ -7,13 +7,13 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from mlr_core.fitting.saved import MaxLeverage
-from mlr_core.fitting.solution import Solution
-from mlr_core.fitting.solver import Solver
-from mlr_core.preparing import Design, Encoder, Prepared, RowRules
-from mlr_core.preparing.coded import CodedRows
+from mlr_core.base.values import Flags, Floats, Positions
+from mlr_core.data.preparing import Design, Encoder, Prepared, RowRules
+from mlr_core.data.preparing.coded import CodedRows
+from mlr_core.model.fitting.saved import MaxLeverage
+from mlr_core.model.fitting.solution import Solution
+from mlr_core.model.fitting.solver import Solver
 from mlr_core.questions.cases import Cases
-from mlr_core.values import Flags, Floats, Positions
 
 _ROUNDING = 1e-6
 

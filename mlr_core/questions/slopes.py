@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mlr_core import text
-from mlr_core.errors import ChoiceError
-from mlr_core.fitting import FitResult
-from mlr_core.fitting.distributions import t_quantile
-from mlr_core.fitting.inference import Estimates
-from mlr_core.notes import Note
-from mlr_core.preparing import Input
+from mlr_core.base import text
+from mlr_core.base.errors import ChoiceError
+from mlr_core.base.notes import Note
+from mlr_core.base.values import Floats
+from mlr_core.data.preparing import Input
+from mlr_core.model.fitting import FitResult
+from mlr_core.model.fitting.distributions import t_quantile
+from mlr_core.model.fitting.inference import Estimates
 from mlr_core.questions import pairs
 from mlr_core.questions.cases import Setting, count_of
 from mlr_core.questions.reference_grid import ReferenceGrid
-from mlr_core.values import Floats
 
 _POINTS = 201
 _STEP = 1e-5

@@ -8,14 +8,15 @@ import numpy as np
 import numpy.typing as npt
 import pandas as pd
 
-from mlr_core import text, transforms
-from mlr_core.expressions import evaluate
-from mlr_core.preparing import Coding, Input
-from mlr_core.preparing.encoding import coded_values
+from mlr_core.base import text
+from mlr_core.base.values import BLANK_LEVEL, Flags, Floats, Labels, Positions, date_of, dates_of
+from mlr_core.choices import transforms
+from mlr_core.choices.expressions import evaluate
+from mlr_core.data.preparing import Coding, Input
+from mlr_core.data.preparing.encoding import coded_values
 from mlr_core.questions.cases import Cases
 from mlr_core.questions.new_rows import Rows
 from mlr_core.questions.region import Region, furthest_inputs
-from mlr_core.values import BLANK_LEVEL, Flags, Floats, Labels, Positions, date_of, dates_of
 
 OK, EXTRAPOLATION = "ok", "extrapolation"
 _UNSEEN = "a level that the model has not seen"

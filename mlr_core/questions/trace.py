@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mlr_core.preparing import Input
+from mlr_core.base.values import Flags, Floats, Labels, dates_of
+from mlr_core.data.preparing import Input
 from mlr_core.questions import status
 from mlr_core.questions.cases import Cases, Setting
 from mlr_core.questions.inputs import Inputs
 from mlr_core.questions.prediction import in_own_units
 from mlr_core.questions.region import Region
-from mlr_core.values import Flags, Floats, Labels, dates_of
 
 
 @dataclass(frozen=True, eq=False)

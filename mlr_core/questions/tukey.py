@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy import special
 
-from mlr_core.fitting.distributions import t_p_value, t_quantile
-from mlr_core.values import Floats
+from mlr_core.base.values import Floats
+from mlr_core.model.fitting.distributions import t_p_value, t_quantile
 
 if TYPE_CHECKING:
     from scipy.interpolate import CubicSpline

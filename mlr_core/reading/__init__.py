@@ -1,10 +1,10 @@
 """Bytes to cells as typed (`formats`), cells to rows (`header`, `body`), and columns to a meaning (`rules`)."""
 
+from mlr_core.choices.recipe.overrides import Answer, Guess, OpenQuestion, OverridableError
 from mlr_core.reading.columns import kind_of
 from mlr_core.reading.files import Preview, preview, read, read_blocks
 from mlr_core.reading.formats.dialect import ENCODINGS
 from mlr_core.reading.table import Source, Table, check_answered
-from mlr_core.recipe.overrides import Answer, Guess, OpenQuestion, OverridableError
 
 __all__ = ["ENCODINGS", "Answer", "Guess", "OpenQuestion", "OverridableError", "Preview", "Source", "Table"]
 __all__ += ["check_answered", "kind_of", "preview", "read", "read_blocks"]

@@ -6,16 +6,17 @@ from dataclasses import replace
 import numpy as np
 import pyarrow.compute as pc
 
-from mlr_core import progress, text
+from mlr_core import progress
+from mlr_core.base import text
+from mlr_core.base.strings import mask
+from mlr_core.base.values import Positions
+from mlr_core.choices.recipe import Reading
+from mlr_core.choices.recipe.overrides import Answer, Guess, OverridableError
 from mlr_core.reading.findings import Findings
 from mlr_core.reading.grid import Cells, Grid, Role, check_size, stacked
 from mlr_core.reading.rows import FOOTER_ROWS, Rows
 from mlr_core.reading.top_rows import cell_type
 from mlr_core.reading.totals import Totals
-from mlr_core.recipe import Reading
-from mlr_core.recipe.overrides import Answer, Guess, OverridableError
-from mlr_core.strings import mask
-from mlr_core.values import Positions
 
 
 class Body:

@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mlr_core import text
+from mlr_core.base import text
+from mlr_core.base.strings import as_series, trimmed
+from mlr_core.base.values import Flags
+from mlr_core.choices.recipe import Kind, Reading
+from mlr_core.choices.recipe.overrides import Answer
+from mlr_core.choices.recipe.reading import CellRules, ColumnReading
 from mlr_core.reading.findings import Findings
 from mlr_core.reading.grid import Grid, Role
 from mlr_core.reading.numerals import NO_NUMBER
-from mlr_core.recipe import Kind, Reading
-from mlr_core.recipe.overrides import Answer
-from mlr_core.recipe.reading import CellRules, ColumnReading
-from mlr_core.strings import as_series, trimmed
-from mlr_core.values import Flags
 
 _KINDS = {kind: kind for kind in ("number", "category", "date", "text")}
 

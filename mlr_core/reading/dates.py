@@ -12,9 +12,9 @@ import numpy.typing as npt
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from mlr_core.base.strings import Strings, among, cast, mask, sample, spellings_of, spread, trimmed
+from mlr_core.base.values import Flags
 from mlr_core.reading.numerals import NO_NUMBER
-from mlr_core.strings import Strings, among, cast, mask, sample, spellings_of, spread, trimmed
-from mlr_core.values import Flags
 
 Moments = npt.NDArray[np.datetime64]
 NO_DATE: Any = np.datetime64("NaT", "us")

@@ -9,8 +9,10 @@ from typing import Any
 
 import pandas as pd
 
-from mlr_core import limits, text
-from mlr_core.errors import ChoiceError, MlrError
+from mlr_core.base import limits, text
+from mlr_core.base.errors import ChoiceError, MlrError
+from mlr_core.choices.recipe import Reading
+from mlr_core.choices.recipe.overrides import Guess, OverridableError
 from mlr_core.reading.body import Body
 from mlr_core.reading.findings import Findings
 from mlr_core.reading.formats import shortcut
@@ -25,8 +27,6 @@ from mlr_core.reading.rules.missing_codes import CODES
 from mlr_core.reading.sources import IN_PARTS, Content, Input
 from mlr_core.reading.table import Table
 from mlr_core.reading.units import unit_key
-from mlr_core.recipe import Reading
-from mlr_core.recipe.overrides import Guess, OverridableError
 
 _LARGE_BYTES = 2**20
 _SHORTCUT_BYTES = range(2**23, limits.MAX_TABLE_BYTES // 8)

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from mlr_core.notes import Note, Severity
-from mlr_core.recipe.overrides import Answer, Guess, OpenQuestion
+from mlr_core.base.notes import Note, Severity
+from mlr_core.choices.recipe.overrides import Answer, Guess, OpenQuestion
 
 
 class Findings:

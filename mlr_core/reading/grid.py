@@ -12,15 +12,15 @@ import numpy.typing as npt
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mlr_core import limits
-from mlr_core.errors import LimitError
-from mlr_core.parallel import cached_apart, in_parallel
+from mlr_core.base import limits
+from mlr_core.base.errors import LimitError
+from mlr_core.base.parallel import cached_apart, in_parallel
+from mlr_core.base.strings import Places, Strings, among, as_list, joined, mask, spellings_of, trimmed
+from mlr_core.base.values import Flags, Positions
+from mlr_core.choices.recipe.reading import DecimalMark
 from mlr_core.reading import dates, numerals
 from mlr_core.reading.dates import Dates
 from mlr_core.reading.numerals import Numbers
-from mlr_core.recipe.reading import DecimalMark
-from mlr_core.strings import Places, Strings, among, as_list, joined, mask, spellings_of, trimmed
-from mlr_core.values import Flags, Positions
 
 HEAD_ROWS = 200
 _NO_ROWS: Any = partial(np.zeros, 0, int)

@@ -8,13 +8,13 @@ from itertools import chain, takewhile
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mlr_core import text
+from mlr_core.base import text
+from mlr_core.choices.recipe import Reading
+from mlr_core.choices.recipe.overrides import Guess, OverridableError
 from mlr_core.reading import fact_rows, wrapped_names
 from mlr_core.reading.findings import Findings
 from mlr_core.reading.grid import HEAD_ROWS, Cells, Grid, check_padding
 from mlr_core.reading.top_rows import Row, Sample, first_rows, is_rule
-from mlr_core.recipe import Reading
-from mlr_core.recipe.overrides import Guess, OverridableError
 
 _COMMENT_MARKS = ("#", "%", "//")
 _SENTENCE_WORDS = frozenset({"the", "are", "is", "see", "from", "with", "this", "these", "were", "was"})

@@ -5,10 +5,10 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 
-from mlr_core import text
-from mlr_core.errors import ChoiceError, unknown_name
+from mlr_core.base import text
+from mlr_core.base.errors import ChoiceError, unknown_name
+from mlr_core.choices.recipe import Reading
 from mlr_core.reading.findings import Findings
-from mlr_core.recipe import Reading
 
 
 def distinct_names(written: list[str], findings: Findings) -> list[str]:

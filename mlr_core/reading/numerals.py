@@ -10,11 +10,11 @@ import numpy.typing as npt
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mlr_core import text
+from mlr_core.base import text
+from mlr_core.base.strings import Strings, among, cast, distinct, mask, matches, sample, spellings_of, spread, trimmed
+from mlr_core.base.values import Flags, Floats
+from mlr_core.choices.recipe.reading import DecimalMark
 from mlr_core.reading import units
-from mlr_core.recipe.reading import DecimalMark
-from mlr_core.strings import Strings, among, cast, distinct, mask, matches, sample, spellings_of, spread, trimmed
-from mlr_core.values import Flags, Floats
 
 SHEET_ERRORS = frozenset(
     {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!", "#NV", "#WERT!", "#N/D"}

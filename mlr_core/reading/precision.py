@@ -11,10 +11,10 @@ import numpy as np
 import numpy.typing as npt
 import pyarrow as pa
 
-from mlr_core.parallel import in_parallel
+from mlr_core.base.parallel import in_parallel
+from mlr_core.base.values import Floats
+from mlr_core.choices.recipe import Reading
 from mlr_core.reading.grid import Cells, Grid
-from mlr_core.recipe import Reading
-from mlr_core.values import Floats
 
 _CHUNK = 2**15
 """Numbers at a time, so that every step works in the processor's cache."""

@@ -6,13 +6,13 @@ from functools import cache
 
 import numpy as np
 
-from mlr_core import text
+from mlr_core.base import text
+from mlr_core.base.values import Flags, Positions
+from mlr_core.choices.recipe.overrides import Answer, OverridableError
 from mlr_core.reading.findings import Findings
 from mlr_core.reading.formats.unpack import UNCALCULATED, UNCALCULATED_ZERO
 from mlr_core.reading.grid import Grid, Role
 from mlr_core.reading.top_rows import cell_type
-from mlr_core.recipe.overrides import Answer, OverridableError
-from mlr_core.values import Flags, Positions
 
 FOOTER_ROWS = 60
 _SUM = r"total[es]?|totaal|sum(?:me|a)?|somme|ergebnis|gesamt\w*|итого|[合小][计計]|[Σ∑]"

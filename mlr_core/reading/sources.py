@@ -12,8 +12,8 @@ from os import PathLike
 from pathlib import Path
 from typing import BinaryIO, Literal, cast
 
-from mlr_core import limits, text
-from mlr_core.errors import MlrError, ReadError
+from mlr_core.base import limits, text
+from mlr_core.base.errors import MlrError, ReadError
 from mlr_core.reading.grid import check_size
 
 Input = str | PathLike[str] | bytes

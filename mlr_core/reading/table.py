@@ -10,8 +10,12 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 import pandas as pd
 
-from mlr_core.errors import ReadError
-from mlr_core.notes import Note
+from mlr_core.base.errors import ReadError
+from mlr_core.base.notes import Note
+from mlr_core.base.strings import as_series
+from mlr_core.base.values import Positions
+from mlr_core.choices.recipe import Kind, Reading
+from mlr_core.choices.recipe.overrides import Guess, OpenQuestion
 from mlr_core.reading import rules
 from mlr_core.reading.columns import Context, kind_of
 from mlr_core.reading.findings import Findings
@@ -19,10 +23,6 @@ from mlr_core.reading.formats.frames import from_pandas
 from mlr_core.reading.grid import ROLE_WORDS, Cells, Grid, Role
 from mlr_core.reading.names import apply_names, distinct_names
 from mlr_core.reading.precision import with_doubles
-from mlr_core.recipe import Kind, Reading
-from mlr_core.recipe.overrides import Guess, OpenQuestion
-from mlr_core.strings import as_series
-from mlr_core.values import Positions
 
 T = TypeVar("T")
 ByColumn = Mapping[str, "pd.Series[Any]"]

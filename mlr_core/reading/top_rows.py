@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import compress, pairwise, zip_longest
 from typing import Literal, NamedTuple
 
-from mlr_core.errors import ReadError
+from mlr_core.base.errors import ReadError
 from mlr_core.reading.dates import is_date
 from mlr_core.reading.grid import Grid
 from mlr_core.reading.numerals import NO_NUMBER, is_number

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from mlr_core.base.strings import matches, spread
+from mlr_core.base.values import Flags, Floats, Positions
 from mlr_core.reading.grid import Role
 from mlr_core.reading.rows import CALLED_TOTAL, FOOTER_ROWS, STARTS_TOTAL, Rows
-from mlr_core.strings import matches, spread
-from mlr_core.values import Flags, Floats, Positions
 
 _MEANS = "(?i)(mean|average|avg|mittelwert|moyenne|overall)[.:]?"
 _SUMMARY = rf"{_MEANS}|(median|min(imum)?|max(imum)?|count|n|sd|std\.? ?dev\w*)[.:]?"

@@ -3,11 +3,11 @@
 import re
 from collections import Counter
 
-from mlr_core import text
+from mlr_core.base import text
+from mlr_core.choices.recipe import Reading
+from mlr_core.choices.recipe.reading import MOST_NAME_ROWS
 from mlr_core.reading.fact_rows import has_fact_label
 from mlr_core.reading.top_rows import YEAR, Row, Sample, cell_type
-from mlr_core.recipe import Reading
-from mlr_core.recipe.reading import MOST_NAME_ROWS
 
 _RESPONSE = re.compile(
     r"(?i)(open-ended )?response|(offene )?antwort|réponse( ouverte)?|respuesta( abierta)?|resposta( aberta)?"

@@ -8,16 +8,16 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from mlr_core import text
-from mlr_core.fitting import Fitter
-from mlr_core.model import Model
-from mlr_core.notes import Note
-from mlr_core.parallel import one_blas_thread
-from mlr_core.study import Study
+from mlr_core.analysis.model import Model
+from mlr_core.analysis.study import Study
+from mlr_core.base import text
+from mlr_core.base.notes import Note
+from mlr_core.base.parallel import one_blas_thread
+from mlr_core.base.values import Positions
+from mlr_core.model.fitting import Fitter
 from mlr_core.validation.replay import Replay
 from mlr_core.validation.resampling import Resampler
 from mlr_core.validation.term_estimates import significant_terms
-from mlr_core.values import Positions
 
 RESAMPLES = 100
 FIRM_SHARE = 0.8

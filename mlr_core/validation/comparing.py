@@ -3,13 +3,14 @@
 import math
 from collections.abc import Mapping
 
-from mlr_core import progress, text
-from mlr_core.errors import MlrError
-from mlr_core.notes import Note
-from mlr_core.recipe import Method, Search
-from mlr_core.searching import search
-from mlr_core.selection import Selection
-from mlr_core.study import Study
+from mlr_core import progress
+from mlr_core.analysis.searching import search
+from mlr_core.analysis.selection import Selection
+from mlr_core.analysis.study import Study
+from mlr_core.base import text
+from mlr_core.base.errors import MlrError
+from mlr_core.base.notes import Note
+from mlr_core.choices.recipe import Method, Search
 from mlr_core.validation.cross_validation import CrossValidation
 
 HEADINGS: dict[Method, str] = {

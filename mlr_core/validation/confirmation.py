@@ -5,21 +5,22 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from mlr_core import capabilities, text
-from mlr_core.errors import ChoiceError, DataError, TooFewRowsError
-from mlr_core.fitting import Fitter, factor_of
-from mlr_core.model import Model
-from mlr_core.notes import Note
-from mlr_core.preparing import Coding, Design, Encoder, Prepared
-from mlr_core.preparing.encoding import coded_values
-from mlr_core.preparing.ledger import HELD_OUT
-from mlr_core.preparing.steps import Fences, HoldOut
-from mlr_core.printing import display
-from mlr_core.study import Study
+from mlr_core.analysis.model import Model
+from mlr_core.analysis.study import Study
+from mlr_core.base import text
+from mlr_core.base.errors import ChoiceError, DataError, TooFewRowsError
+from mlr_core.base.notes import Note
+from mlr_core.base.values import numbers_of
+from mlr_core.data import capabilities
+from mlr_core.data.preparing import Coding, Design, Encoder, Prepared
+from mlr_core.data.preparing.encoding import coded_values
+from mlr_core.data.preparing.ledger import HELD_OUT
+from mlr_core.data.preparing.steps import Fences, HoldOut
+from mlr_core.model.fitting import Fitter, factor_of
+from mlr_core.model.printing import display
 from mlr_core.validation import holding_out
 from mlr_core.validation.replay import Replay
 from mlr_core.validation.term_estimates import term_estimates
-from mlr_core.values import numbers_of
 
 NO_TEST_SHARE = "Confirmation needs rows that took no part in choosing the terms; set a test share first."
 

@@ -9,18 +9,18 @@ from itertools import accumulate, repeat
 import numpy as np
 import pandas as pd
 
-from mlr_core import text
-from mlr_core.errors import ChoiceError, DataError
-from mlr_core.fitting import Factor, Fitter
-from mlr_core.model import Model
-from mlr_core.notes import Note
-from mlr_core.parallel import one_blas_thread
+from mlr_core.analysis.model import Model
+from mlr_core.analysis.selection.folds import FOLDS, Folds, assign_folds
+from mlr_core.analysis.study import Study
+from mlr_core.base import text
+from mlr_core.base.errors import ChoiceError, DataError
+from mlr_core.base.notes import Note
+from mlr_core.base.parallel import one_blas_thread
+from mlr_core.base.values import Positions, numbers_of
+from mlr_core.model.fitting import Factor, Fitter
 from mlr_core.questions import prediction
 from mlr_core.questions.accuracy import Accuracy
-from mlr_core.selection.folds import FOLDS, Folds, assign_folds
-from mlr_core.study import Study
 from mlr_core.validation.replay import Replay, hand_choices, hand_notes
-from mlr_core.values import Positions, numbers_of
 
 # The validated R² may fall this far below the fitted one before the sentence calls the gap out.
 _NOTABLE_GAP = 0.05

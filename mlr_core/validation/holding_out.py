@@ -2,9 +2,9 @@
 
 import hashlib
 
-from mlr_core.recipe import Recipe
-from mlr_core.searching import search
-from mlr_core.study import Study
+from mlr_core.analysis.searching import search
+from mlr_core.analysis.study import Study
+from mlr_core.choices.recipe import Recipe
 
 TEST_SHARE = 0.2
 SWITCHED_BEFORE_SPLIT = "switched before the split"

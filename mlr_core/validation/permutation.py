@@ -6,17 +6,17 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from mlr_core import text
-from mlr_core.fitting import FittedRows, Fitter
-from mlr_core.fitting.factor import factor_of_rows
-from mlr_core.notes import Note
-from mlr_core.parallel import one_blas_thread
-from mlr_core.recipe import Variable
-from mlr_core.study import Study
+from mlr_core.analysis.study import Study
+from mlr_core.base import text
+from mlr_core.base.notes import Note
+from mlr_core.base.parallel import one_blas_thread
+from mlr_core.base.values import Positions, numbers_of
+from mlr_core.choices.recipe import Variable
+from mlr_core.model.fitting import FittedRows, Fitter
+from mlr_core.model.fitting.factor import factor_of_rows
 from mlr_core.validation.replay import Replay, hand_choices, hand_notes
 from mlr_core.validation.resampling import Resampler
 from mlr_core.validation.term_estimates import significant_terms
-from mlr_core.values import Positions, numbers_of
 
 SHUFFLES = 100
 _CLEARLY_LEFT = 1e-4

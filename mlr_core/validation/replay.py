@@ -8,24 +8,26 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
-from mlr_core import capabilities, progress, text
-from mlr_core.errors import DataError, MlrError
-from mlr_core.fitting import Factor, Fitter
-from mlr_core.fitting.factor import factor_of_rows
-from mlr_core.model import Model
-from mlr_core.notes import Note
-from mlr_core.preparing import Encoder
-from mlr_core.preparing.candidates import BY_CHOICE
-from mlr_core.preparing.encoding import labels_for
-from mlr_core.preparing.steps import Fences
-from mlr_core.recipe import Recipe, Search
-from mlr_core.searching import search
-from mlr_core.selection import Selection
-from mlr_core.selection.folds import Units, without_references
-from mlr_core.study import Study
-from mlr_core.transforms import FOR_NUMBERS, IDENTITY
+from mlr_core import progress
+from mlr_core.analysis.model import Model
+from mlr_core.analysis.searching import search
+from mlr_core.analysis.selection import Selection
+from mlr_core.analysis.selection.folds import Units, without_references
+from mlr_core.analysis.study import Study
+from mlr_core.base import text
+from mlr_core.base.errors import DataError, MlrError
+from mlr_core.base.notes import Note
+from mlr_core.base.values import Positions
+from mlr_core.choices.recipe import Recipe, Search
+from mlr_core.choices.transforms import FOR_NUMBERS, IDENTITY
+from mlr_core.data import capabilities
+from mlr_core.data.preparing import Encoder
+from mlr_core.data.preparing.candidates import BY_CHOICE
+from mlr_core.data.preparing.encoding import labels_for
+from mlr_core.data.preparing.steps import Fences
+from mlr_core.model.fitting import Factor, Fitter
+from mlr_core.model.fitting.factor import factor_of_rows
 from mlr_core.validation.term_estimates import term_log_p
-from mlr_core.values import Positions
 
 T = TypeVar("T")
 Result = TypeVar("Result")

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from mlr_core import text
-from mlr_core.selection.folds import Units
-from mlr_core.values import Floats, Positions
+from mlr_core.analysis.selection.folds import Units
+from mlr_core.base import text
+from mlr_core.base.values import Floats, Positions
 
 
 class Resampler:

@@ -3,10 +3,11 @@
 import math
 from dataclasses import dataclass
 
-from mlr_core import capabilities, text
-from mlr_core.checks import Check, Test
-from mlr_core.fitting import FitResult
-from mlr_core.model import Model
+from mlr_core.analysis.model import Model
+from mlr_core.base import text
+from mlr_core.data import capabilities
+from mlr_core.model.checks import Check, Test
+from mlr_core.model.fitting import FitResult
 
 TYPICAL_MISS = "Typical miss"
 

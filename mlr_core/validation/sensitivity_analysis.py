@@ -6,22 +6,24 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from mlr_core import capabilities, progress, text
-from mlr_core.errors import MlrError
-from mlr_core.model import Model
-from mlr_core.notes import Note
-from mlr_core.parallel import one_blas_thread
-from mlr_core.preparing.steps import CLEANING
-from mlr_core.preparing.steps.fences import can_be_fenced
-from mlr_core.preparing.survey import is_category
-from mlr_core.printing import naming
-from mlr_core.recipe import Recipe
-from mlr_core.recipe.terms import is_inline
-from mlr_core.study import Study
+from mlr_core import progress
+from mlr_core.analysis.model import Model
+from mlr_core.analysis.study import Study
+from mlr_core.base import text
+from mlr_core.base.errors import MlrError
+from mlr_core.base.notes import Note
+from mlr_core.base.parallel import one_blas_thread
+from mlr_core.base.values import blanks_of
+from mlr_core.choices.recipe import Recipe
+from mlr_core.choices.recipe.terms import is_inline
+from mlr_core.data import capabilities
+from mlr_core.data.preparing.steps import CLEANING
+from mlr_core.data.preparing.steps.fences import can_be_fenced
+from mlr_core.data.preparing.survey import is_category
+from mlr_core.model.printing import naming
 from mlr_core.validation.remedies.offers import order_repeats
 from mlr_core.validation.replay import with_fixed_candidates
 from mlr_core.validation.term_estimates import term_estimates
-from mlr_core.values import blanks_of
 
 AS_CHOSEN = "As chosen"
 _NEWEY_WEST = "Newey–West errors"

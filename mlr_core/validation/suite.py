@@ -4,9 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from mlr_core import capabilities, progress, text
-from mlr_core.errors import MlrError
-from mlr_core.study import Study
+from mlr_core import progress
+from mlr_core.analysis.study import Study
+from mlr_core.base import text
+from mlr_core.base.errors import MlrError
+from mlr_core.data import capabilities
 from mlr_core.validation.bootstrap import Stability, stability
 from mlr_core.validation.confirmation import Confirmation, confirm
 from mlr_core.validation.cost import Cost

@@ -5,12 +5,12 @@ from itertools import compress
 import numpy as np
 import pandas as pd
 
-from mlr_core.fitting.distributions import f_log_p
-from mlr_core.fitting.inference import FTest
-from mlr_core.model import Model
-from mlr_core.selection.change import comparable_coefficients
-from mlr_core.selection.tables import tests_its_coefficient
-from mlr_core.values import Floats
+from mlr_core.analysis.model import Model
+from mlr_core.analysis.selection.change import comparable_coefficients
+from mlr_core.analysis.selection.tables import tests_its_coefficient
+from mlr_core.base.values import Floats
+from mlr_core.model.fitting.distributions import f_log_p
+from mlr_core.model.fitting.inference import FTest
 
 
 def term_log_p(model: Model) -> Floats:

@@ -8,11 +8,11 @@ import pytest
 
 import mlr_core as mlr
 from mlr_app.cli import main
-from mlr_core.advice import plain_recipe
-from mlr_core.errors import ChoiceError
+from mlr_core.analysis.advice import plain_recipe
+from mlr_core.analysis.study import Study
+from mlr_core.base.errors import ChoiceError
 from mlr_core.exports.resuming import rerun
 from mlr_core.exports.scoring import Scoring
-from mlr_core.study import Study
 from mlr_core.validation import confirm, cross_validate, noise_baseline, stability
 
 

@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mlr_core.errors import ChoiceError
-from mlr_core.recipe import Search
-from mlr_core.study import Study
+from mlr_core.analysis.study import Study
+from mlr_core.base.errors import ChoiceError
+from mlr_core.choices.recipe import Search
 
 rng = np.random.default_rng(3)
 N = 600

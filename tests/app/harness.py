@@ -10,7 +10,7 @@ from streamlit.testing.v1 import AppTest
 
 from mlr_app.state.session import ADDRESS
 from mlr_app.state.store import STORE
-from mlr_core.recipe import Recipe
+from mlr_core.choices.recipe import Recipe
 
 ROOT = Path(__file__).resolve().parents[2]
 

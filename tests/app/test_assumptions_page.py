@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mlr_core.checks import TITLES
-from mlr_core.recipe import Recipe
+from mlr_core.choices.recipe import Recipe
+from mlr_core.model.checks import TITLES
 
 rng = np.random.default_rng(4)
 CONE = pd.DataFrame({"x": rng.uniform(1, 10, 200), "firm": np.arange(200) // 5})

@@ -6,8 +6,8 @@ import pytest
 
 from mlr_app.state import search_job
 from mlr_app.views.selection import auto
-from mlr_core.advice import search_automatically
-from mlr_core.recipe import Term, Variable
+from mlr_core.analysis.advice import search_automatically
+from mlr_core.choices.recipe import Term, Variable
 
 CURVE = Term.over(Variable(column="x", spline=2))
 rng = np.random.default_rng(0)

@@ -7,10 +7,10 @@ import pytest
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.selection import search_runs
 from mlr_core import Study
+from mlr_core.analysis.searching import search
+from mlr_core.choices.recipe import Recipe, Search
 from mlr_core.exports.model_file import load_model, model_bytes
 from mlr_core.project import OpenProject, load_project, project_bytes
-from mlr_core.recipe import Recipe, Search
-from mlr_core.searching import search
 from mlr_core.validation.replay import Replay, hand_choices
 
 random = np.random.default_rng(3)

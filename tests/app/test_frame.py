@@ -6,7 +6,7 @@ from mlr_app.cli.app import _offer
 from mlr_app.cli.app import app as start
 from mlr_app.state.session import ADDRESS
 from mlr_app.state.store import STORE, Address
-from mlr_core.errors import ChoiceError, ReadError
+from mlr_core.base.errors import ChoiceError, ReadError
 from mlr_core.samples import startups
 from tests.app.harness import App
 from tests.browser.harness import free_port

@@ -2,7 +2,7 @@ import pytest
 
 import mlr_core as mlr
 from mlr_core.exports.report.contents import section_for
-from mlr_core.printing.document import Figure, Table
+from mlr_core.model.printing.document import Figure, Table
 from mlr_core.project import load_project, project_bytes
 from mlr_core.questions.question import Question
 from tests.shops import shops

@@ -1,6 +1,6 @@
 import pytest
 
-from mlr_core.checks import TITLES
+from mlr_core.model.checks import TITLES
 
 
 class Lesson:

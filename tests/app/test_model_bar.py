@@ -10,8 +10,8 @@ import statsmodels.formula.api as smf
 
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.selection import pending, switchboard
-from mlr_core import text
-from mlr_core.recipe import Recipe
+from mlr_core.base import text
+from mlr_core.choices.recipe import Recipe
 from mlr_core.validation.review import Review
 from tests.stress.monkey import Visitor
 

@@ -7,12 +7,12 @@ import mlr_core as mlr
 from mlr_app import ui
 from mlr_app.components import data_grid
 from mlr_app.views.predict import profiler
-from mlr_core import text
+from mlr_core.base import text
+from mlr_core.choices.recipe import Recipe
 from mlr_core.explaining.outcomes import amount
 from mlr_core.exports.model_file import model_bytes
 from mlr_core.exports.tables import xlsx_bytes
 from mlr_core.project import project_bytes
-from mlr_core.recipe import Recipe
 from tests.app.harness import as_typed
 from tests.shops import shops
 

@@ -5,9 +5,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mlr_core import text
-from mlr_core.preparing.formula import parse_term
-from mlr_core.recipe import editing
+from mlr_core.base import text
+from mlr_core.choices.recipe import editing
+from mlr_core.data.preparing.formula import parse_term
 from mlr_core.samples import startups
 
 TABS = ["Columns", "Summary", "Blanks", "Outliers", "Correlation", "Rows"]
@@ -169,7 +169,7 @@ def test_every_tab_stands_on_a_bare_table(app, data, target):
 
 
 def test_too_many_columns_can_be_narrowed_down(app, wide_frame, monkeypatch):
-    monkeypatch.setattr("mlr_core.limits.MAX_CODED_COLUMNS", 5)
+    monkeypatch.setattr("mlr_core.base.limits.MAX_CODED_COLUMNS", 5)
     page = app.load(wide_frame(20, 8)).visit("preprocess")
     assert "limit is 5" in page.banners[0]
     page.widget("multiselect", "Columns to use").set_value(["x0", "x1"])

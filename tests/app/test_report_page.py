@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from mlr_core.choices.recipe import Recipe, Term
 from mlr_core.exports.model_file import model_bytes
-from mlr_core.recipe import Recipe, Term
 from tests.app.harness import as_typed
 from tests.exports.kinds_of_model import frame, model_of
 

@@ -5,7 +5,7 @@ import pytest
 import statsmodels.formula.api as smf
 
 from mlr_app.views.selection import term_table
-from mlr_core.recipe import Recipe, Term
+from mlr_core.choices.recipe import Recipe, Term
 from mlr_core.samples import startups
 
 PLAIN = startups().set_axis(["research", "admin", "marketing", "state", "profit"], axis="columns")

@@ -1,8 +1,8 @@
 import pandas as pd
 import pytest
 
+from mlr_core.choices.recipe import Recipe, editing
 from mlr_core.exports.tables import xlsx_bytes
-from mlr_core.recipe import Recipe, editing
 from mlr_core.samples import SAMPLES, startups
 from tests.app.harness import as_typed
 

@@ -1,7 +1,7 @@
 import pytest
 
 from mlr_app.views.selection import validate
-from mlr_core.recipe import Term, editing
+from mlr_core.choices.recipe import Term, editing
 
 
 @pytest.fixture

@@ -11,12 +11,12 @@ from mlr_app.state import search_job
 from mlr_app.state.session import ADDRESS
 from mlr_app.state.store import Address
 from mlr_app.views.selection import search_runs
-from mlr_core import text
+from mlr_core.analysis.study import Study
+from mlr_core.base import text
+from mlr_core.choices.recipe import Search, editing
 from mlr_core.exports.model_file import model_bytes
 from mlr_core.project import project_bytes
-from mlr_core.recipe import Search, editing
 from mlr_core.samples import SAMPLES, startups
-from mlr_core.study import Study
 from mlr_core.validation import cross_validate
 from tests.app.harness import App, as_typed
 

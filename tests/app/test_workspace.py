@@ -7,7 +7,7 @@ import pytest
 from mlr_app.state.search_job import Job
 from mlr_app.state.workspace import CACHED_RESULTS, Workspace
 from mlr_core import progress
-from mlr_core.recipe import Recipe
+from mlr_core.choices.recipe import Recipe
 from mlr_core.samples import startups
 
 PROFIT = Recipe().with_preparing(target="Profit")

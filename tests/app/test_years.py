@@ -8,13 +8,14 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from mlr_core import Study, text
+from mlr_core import Study
+from mlr_core.base import text
 from mlr_core.charts import theme
 from mlr_core.charts.years import with_plain_years
+from mlr_core.choices.recipe import Recipe
 from mlr_core.exports import formats
 from mlr_core.exports.report import Report
-from mlr_core.printing.document import Document
-from mlr_core.recipe import Recipe
+from mlr_core.model.printing.document import Document
 
 GROUPED_YEAR = re.compile(r".{0,40}(?<![\d,.])(?:1,9[0-9]{2}|2,0[0-2][0-9])(?![\d,]).{0,20}")
 random = np.random.default_rng(0)

@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from mlr_core.analysis.study import Study
 from mlr_core.charts import checks as charts
-from mlr_core.checks import TITLES, curves
-from mlr_core.study import Study
+from mlr_core.model.checks import TITLES, curves
 
 
 def model_of(n, errors=lambda x, e: e, name="x"):

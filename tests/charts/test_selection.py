@@ -1,10 +1,10 @@
+from mlr_core.analysis.study import Study
 from mlr_core.charts.selection import by_size_chart, penalty_chart
-from mlr_core.study import Study
 from tests.selection.tables import numbers
 
 
 def test_the_size_chart_marks_the_chosen_model_and_what_is_not_proven(monkeypatch):
-    monkeypatch.setattr("mlr_core.selection.exact.solving.SURVEY_SECONDS", 600)
+    monkeypatch.setattr("mlr_core.analysis.selection.exact.solving.SURVEY_SECONDS", 600)
     study = Study(numbers().rename(columns={"x0": "<b>x"}), "y")
     found = study.select("best")
     traces = {trace.name: trace for trace in by_size_chart(found.subsets, "bic").data}

@@ -5,7 +5,7 @@ from dataclasses import replace
 import mlr_core as mlr
 from mlr_core import samples
 from mlr_core.charts.checks import figures_for
-from mlr_core.checks import TITLES, Check, card
+from mlr_core.model.checks import TITLES, Check, card
 from mlr_core.validation.remedies import Remedies
 
 

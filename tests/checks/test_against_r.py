@@ -8,8 +8,8 @@ import pytest
 from scipy import stats
 
 from mlr_core import report_card
-from mlr_core.checks.normality import shapiro_wilk
-from mlr_core.study import Study
+from mlr_core.analysis.study import Study
+from mlr_core.model.checks.normality import shapiro_wilk
 
 pytestmark = pytest.mark.needs("Rscript")
 CASES = [

@@ -9,12 +9,12 @@ import pandas as pd
 import pytest
 
 from mlr_core import report_card
+from mlr_core.analysis.model import Model
+from mlr_core.analysis.study import Study
 from mlr_core.charts.checks import figures_for
-from mlr_core.checks import TITLES
-from mlr_core.fitting import Fitter
-from mlr_core.model import Model
+from mlr_core.model.checks import TITLES
+from mlr_core.model.fitting import Fitter
 from mlr_core.reading import Table
-from mlr_core.study import Study
 from mlr_core.validation.remedies import Remedies
 
 pytestmark = pytest.mark.filterwarnings("error")

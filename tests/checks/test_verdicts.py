@@ -7,8 +7,8 @@ import pytest
 from scipy.signal import lfilter
 
 from mlr_core import report_card
-from mlr_core.preparing import encoding
-from mlr_core.study import Study
+from mlr_core.analysis.study import Study
+from mlr_core.data.preparing import encoding
 
 
 def sample(errors=lambda d: d.e, n=400, seed=1):
@@ -177,7 +177,7 @@ def test_a_steering_row_moves_a_coefficient_by_what_the_table_implies():
 
 def test_the_card_loads_no_slow_library():
     code = (
-        "import sys, pandas; from mlr_core.study import Study; from mlr_core import report_card;"
+        "import sys, pandas; from mlr_core.analysis.study import Study; from mlr_core import report_card;"
         "report_card(Study(pandas.DataFrame({'x': range(9), 'y': [1, 3, 2, 5, 4, 8, 6, 7, 9]}), 'y').model);"
         "print(sorted({'statsmodels', 'scipy.stats', 'sklearn', 'plotly'} & set(sys.modules)))"
     )

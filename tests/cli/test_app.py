@@ -6,7 +6,7 @@ from urllib.request import ProxyHandler, build_opener
 import pytest
 
 from mlr_app.cli import main
-from mlr_core import limits
+from mlr_core.base import limits
 
 
 def test_a_file_past_the_limit_is_refused_before_the_server_starts(tmp_path, capsys):

@@ -92,4 +92,4 @@ def test_starting_loads_no_heavy_library(code):
     loaded = subprocess.run([sys.executable, "-c", listing], capture_output=True, text=True, check=True).stderr.split()
     assert "mlr_core" in loaded
     assert {"statsmodels", "sklearn", "streamlit", "plotly", "dask"}.isdisjoint(loaded)
-    assert {"mlr_core.selection", "mlr_core.advice", "mlr_core.validation"}.isdisjoint(loaded)
+    assert {"mlr_core.analysis.selection", "mlr_core.analysis.advice", "mlr_core.validation"}.isdisjoint(loaded)

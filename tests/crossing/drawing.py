@@ -8,9 +8,9 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 
-from mlr_core.errors import MlrError
+from mlr_core.base.errors import MlrError
+from mlr_core.choices.recipe import Recipe, editing, shaping
 from mlr_core.project import File, OpenProject, building, term_edits
-from mlr_core.recipe import Recipe, editing, shaping
 
 ROWS = 150
 TARGETS = ["y", "y", "y", "log(y)", "sqrt(y)"]

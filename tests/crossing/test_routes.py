@@ -18,15 +18,15 @@ import pandas as pd
 import pytest
 
 import mlr_core as mlr
+from mlr_core.analysis.exploring.cleaned import cleaned_table
+from mlr_core.choices.recipe import Recipe
 from mlr_core.explaining.effects import effect, effect_inputs
-from mlr_core.exploring.cleaned import cleaned_table
 from mlr_core.exports.model_file import model_bytes
 from mlr_core.exports.scripts import ScriptTable, python_script, r_script, why_no_script
 from mlr_core.exports.tables import csv_bytes
 from mlr_core.exports.workbook import workbook_bytes
 from mlr_core.lessons.plane import Plane, plane_axes
 from mlr_core.project import File, OpenProject, building, project_bytes
-from mlr_core.recipe import Recipe
 from tests.crossing.drawing import draw_project
 from tests.exports.test_workbook import input_cells
 

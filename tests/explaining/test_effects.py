@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from mlr_core import explaining
+from mlr_core.base.errors import ChoiceError
 from mlr_core.charts.explaining import coefficient_chart, effect_chart, shares_chart
-from mlr_core.errors import ChoiceError
 from tests.exports.kinds_of_model import frame, model_of, study
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from mlr_core import explaining
-from mlr_core.study import Study
+from mlr_core.analysis.study import Study
 from tests.exports.kinds_of_model import KINDS, model_of, study
 
 DATA = pd.DataFrame([(x, g, z) for x in range(10, 31) for g in "abc" for z in (0, 1)], columns=["x", "g", "z"])

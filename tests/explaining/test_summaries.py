@@ -3,10 +3,10 @@ import pandas as pd
 import pytest
 
 from mlr_core import explaining
+from mlr_core.analysis.study import Study
 from mlr_core.charts.explaining import coefficient_chart, effect_chart
+from mlr_core.choices.labels import ColumnLabels
 from mlr_core.explaining import tables
-from mlr_core.labels import ColumnLabels
-from mlr_core.study import Study
 
 RANDOM = np.random.default_rng(0)
 X, ZIP = np.linspace(0, 100, 700), RANDOM.permutation(700) % 70

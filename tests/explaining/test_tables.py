@@ -11,11 +11,11 @@ import pytest
 
 from mlr_app.cli.sections.model import term_table
 from mlr_core import explaining
+from mlr_core.analysis.study import Study
 from mlr_core.explaining import shares as sharing
 from mlr_core.explaining import tables
 from mlr_core.exports.model_file import load_model, model_bytes
-from mlr_core.printing.tables import coefficient_table
-from mlr_core.study import Study
+from mlr_core.model.printing.tables import coefficient_table
 from tests.exports.kinds_of_model import frame, model_of, study
 
 IN_R = """

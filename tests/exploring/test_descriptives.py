@@ -7,8 +7,8 @@ from scipy import stats
 
 import mlr_core as mlr
 from mlr_app.cli import main
+from mlr_core.choices.recipe import Recipe
 from mlr_core.exports.tables import csv_bytes
-from mlr_core.recipe import Recipe
 from tests.tables import mixed
 
 

@@ -3,11 +3,11 @@ import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 
+from mlr_core.analysis.exploring import blanks, cleaned, columns, correlation, leaks, outliers, row_numbers
+from mlr_core.analysis.study import Study
+from mlr_core.base.errors import ChoiceError, LimitError
 from mlr_core.charts.exploring import heat_map, ranking_bars
-from mlr_core.errors import ChoiceError, LimitError
-from mlr_core.exploring import blanks, cleaned, columns, correlation, leaks, outliers, row_numbers
-from mlr_core.recipe import editing
-from mlr_core.study import Study
+from mlr_core.choices.recipe import editing
 
 
 @pytest.fixture
@@ -202,7 +202,7 @@ def test_the_coded_table_is_the_design_matrix(frame):
 
 
 def test_a_coded_table_past_the_limit_is_refused(frame, monkeypatch):
-    monkeypatch.setattr("mlr_core.limits.MAX_TABLE_BYTES", 1000)
+    monkeypatch.setattr("mlr_core.base.limits.MAX_TABLE_BYTES", 1000)
     with pytest.raises(LimitError, match="100 rows by 6 columns"):
         cleaned.coded_table(Study(frame, "y").prepared)
 

@@ -5,9 +5,9 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
+from mlr_core.analysis.study import Study
+from mlr_core.choices.recipe import Recipe, Term, Variable
 from mlr_core.reading import Table
-from mlr_core.recipe import Recipe, Term, Variable
-from mlr_core.study import Study
 
 NAMES = ['say "hi" it\'s', "back`tick\\", "two\nlines", "=1+1", "<script>alert(1)</script> $é$ {%s}", "data"]
 LEVELS = [

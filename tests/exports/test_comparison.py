@@ -5,7 +5,7 @@ import pytest
 
 import mlr_core as mlr
 from mlr_app.cli import main
-from mlr_core.errors import ChoiceError, DisclosureError
+from mlr_core.base.errors import ChoiceError, DisclosureError
 from mlr_core.exports import formats
 from tests.exports.kinds_of_model import frame, study
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import mlr_core as mlr
-from mlr_core.errors import DisclosureError
+from mlr_core.base.errors import DisclosureError
 from mlr_core.exports.model_file import model_bytes
 from mlr_core.exports.rare_levels import merged, rare_levels_note
 from tests.tables import mixed

@@ -16,14 +16,14 @@ import xlsxwriter
 
 import mlr_core as mlr
 from mlr_app.cli import main
-from mlr_core.errors import ChoiceError
-from mlr_core.exploring.targets import likely_target
+from mlr_core.analysis.exploring.targets import likely_target
+from mlr_core.base.errors import ChoiceError
+from mlr_core.choices.recipe import Reading
 from mlr_core.exports import scoring
 from mlr_core.exports.files import replacing
 from mlr_core.exports.resuming import rerun
 from mlr_core.exports.scoring import Scoring
 from mlr_core.reading import OverridableError
-from mlr_core.recipe import Reading
 
 X = np.arange(10, 34)
 Y = 2 * X + np.tile([1, -1, 2, -2], 6)

@@ -10,11 +10,11 @@ from markdown_it import MarkdownIt
 
 from mlr_app.cli.output import print_table
 from mlr_core import progress
+from mlr_core.base.errors import ChoiceError
 from mlr_core.charts import theme
-from mlr_core.errors import ChoiceError
 from mlr_core.exports import formats, tables
 from mlr_core.exports.report import Report
-from mlr_core.printing.document import Column, Document, Figure, Items, Paragraph, Section, Table
+from mlr_core.model.printing.document import Column, Document, Figure, Items, Paragraph, Section, Table
 from tests.exports.kinds_of_model import study
 from tests.exports.test_report import Page
 

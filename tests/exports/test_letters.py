@@ -9,7 +9,7 @@ import pytest
 from mlr_core.charts.png import png
 from mlr_core.exports import latex_letters
 from mlr_core.exports.formats import written
-from mlr_core.printing.document import Column, Document, Paragraph, Section, Table
+from mlr_core.model.printing.document import Column, Document, Paragraph, Section, Table
 
 WORDS = "Śląskie CO₂ ₹100 Москва Ελλάδα Việt 東京 서울 «Þór» \U00010400 a\u0301"
 

@@ -9,11 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import mlr_core as mlr
-from mlr_core.errors import ChoiceError, ModelFileError
+from mlr_core.base.errors import ChoiceError, ModelFileError
+from mlr_core.choices.recipe import Recipe
 from mlr_core.exports.files import replacing
 from mlr_core.exports.model_file import model_bytes
 from mlr_core.exports.rare_levels import merged, rare_levels, rare_levels_note
-from mlr_core.recipe import Recipe
 from tests.shops import shops
 
 FORMAT_1 = Path(__file__).with_name("format-1.json")

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import mlr_core as mlr
-from mlr_core.errors import DisclosureError, ModelFileError
+from mlr_core.base.errors import DisclosureError, ModelFileError
 from mlr_core.exports.model_file import model_bytes, writer
 from mlr_core.exports.model_file.schema import FORMAT, ModelFile
 

@@ -11,16 +11,16 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mlr_core import text
+from mlr_core.analysis.study import Study
+from mlr_core.base import text
+from mlr_core.base.errors import ChoiceError, DisclosureError
 from mlr_core.charts.anonymous import anonymous
 from mlr_core.charts.checks import leverage_plot, residuals_against_fitted
-from mlr_core.errors import ChoiceError, DisclosureError
 from mlr_core.exports import formats
 from mlr_core.exports.model_file import load_model, model_bytes, save_model
 from mlr_core.exports.report import Report, findings, write_report
 from mlr_core.exports.report.first_page import answer, headlines
-from mlr_core.printing.tables import coefficient_table
-from mlr_core.study import Study
+from mlr_core.model.printing.tables import coefficient_table
 from mlr_core.validation import cross_validate
 from tests.exports.kinds_of_model import NAMES, awkward, frame, model_of, study
 from tests.shops import shops

@@ -3,11 +3,11 @@ import pandas as pd
 import pytest
 
 import mlr_core as mlr
-from mlr_core.errors import ChoiceError
+from mlr_core.base.errors import ChoiceError
+from mlr_core.choices.recipe import Reading, Recipe
 from mlr_core.exports.model_file import model_bytes
 from mlr_core.exports.resuming import SavedStudy, rerun
 from mlr_core.exports.tables import xlsx_bytes
-from mlr_core.recipe import Reading, Recipe
 from tests.shops import shops
 
 

@@ -6,11 +6,11 @@ import pytest
 
 import mlr_core as mlr
 from mlr_core import progress
-from mlr_core.errors import ChoiceError, DataError
+from mlr_core.base.errors import ChoiceError, DataError
+from mlr_core.choices.recipe import Reading
 from mlr_core.exports import scoring as module
 from mlr_core.exports.scoring import Scoring
 from mlr_core.exports.tables import xlsx_bytes
-from mlr_core.recipe import Reading
 from tests.shops import shops
 
 ADDED = ["predicted", "mean_low", "mean_high", "low", "high", "status", "interval"]

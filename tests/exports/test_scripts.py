@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mlr_core.errors import ChoiceError
+from mlr_core.base.errors import ChoiceError
 from mlr_core.exports.scripts import ScriptTable, python_script, r_script
 from tests.exports.kinds_of_model import KINDS, NAMES, model_of, study
 

@@ -5,7 +5,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from mlr_core.errors import ChoiceError, LimitError
+from mlr_core.base.errors import ChoiceError, LimitError
 from mlr_core.exports import tables
 
 NUMBERS = pd.DataFrame(

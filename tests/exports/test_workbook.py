@@ -11,9 +11,9 @@ import pytest
 
 import mlr_core as mlr
 from mlr_core import samples
+from mlr_core.analysis.study import Study
 from mlr_core.exports.workbook import workbook_bytes
 from mlr_core.exports.workbook.calculator import BEYOND, NO_PREDICTION, UNLIKE
-from mlr_core.study import Study
 from tests.exports.kinds_of_model import KINDS, LEVELS, NAMES, frame, model_of, study
 
 needs_office = pytest.mark.needs("soffice")

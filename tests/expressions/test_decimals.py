@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 
 import mlr_core as mlr
-from mlr_core.errors import ChoiceError
-from mlr_core.expressions import checked, evaluate, written
-from mlr_core.preparing.computing import values_of
-from mlr_core.values import codes_of, labels_of
+from mlr_core.base.errors import ChoiceError
+from mlr_core.base.values import codes_of, labels_of
+from mlr_core.choices.expressions import checked, evaluate, written
+from mlr_core.data.preparing.computing import values_of
 
 
 def value(typed, **columns):

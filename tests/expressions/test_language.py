@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mlr_core.errors import LimitError, MlrError
-from mlr_core.expressions import Call, ExpressionError, Name, Number, Text, checked, evaluate, parse, written
-from mlr_core.expressions.tree import COMPARISONS
-from mlr_core.preparing.computing import values_of
+from mlr_core.base.errors import LimitError, MlrError
+from mlr_core.choices.expressions import Call, ExpressionError, Name, Number, Text, checked, evaluate, parse, written
+from mlr_core.choices.expressions.tree import COMPARISONS
+from mlr_core.data.preparing.computing import values_of
 
 nan = np.nan
 FRAME = pd.DataFrame(

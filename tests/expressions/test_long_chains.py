@@ -3,8 +3,8 @@
 import pytest
 
 import mlr_core as mlr
+from mlr_core.choices.recipe.shaping import columns_behind
 from mlr_core.exports.model_file import model_bytes
-from mlr_core.recipe.shaping import columns_behind
 from tests.tables import mixed
 
 LINKS = 400

@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 import mlr_core as mlr
+from mlr_core.choices.expressions.migration import keeping_its_meaning
 from mlr_core.exports.model_file import model_bytes
 from mlr_core.exports.resuming import rerun
-from mlr_core.expressions.migration import keeping_its_meaning
 from mlr_core.project import OpenProject, load_project
 
 HERE = Path(__file__).parent

@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 
 import mlr_core as mlr
-from mlr_core.errors import ChoiceError, DisclosureError
+from mlr_core.base.errors import ChoiceError, DisclosureError
+from mlr_core.data.preparing import demeaning
 from mlr_core.explaining.contributions import contributions
 from mlr_core.exports.model_file import model_bytes
-from mlr_core.preparing import demeaning
 
 
 def panel(firms=30, rows=400, seed=0):

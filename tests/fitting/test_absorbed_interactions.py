@@ -11,9 +11,9 @@ from pytest import approx
 import mlr_core as mlr
 from mlr_core import explaining
 from mlr_core.charts.answers import answer_chart
+from mlr_core.data.preparing import demeaning
 from mlr_core.explaining.answers import answer
 from mlr_core.exports.model_file import model_bytes
-from mlr_core.preparing import demeaning
 from mlr_core.questions.reference_grid import askable
 
 

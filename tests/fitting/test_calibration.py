@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import mlr_core as mlr
-from mlr_core.errors import DataError
+from mlr_core.base.errors import DataError
 
 ERRORS = {
     "a cone": lambda x, g, random: x * random.normal(size=len(x)),

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from mlr_core import Study
-from mlr_core.errors import ChoiceError, DataError
-from mlr_core.fitting.gradient import descend
+from mlr_core.base.errors import ChoiceError, DataError
+from mlr_core.model.fitting.gradient import descend
 
 
 @pytest.fixture

@@ -8,9 +8,9 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 from mlr_core import MlrError, Study
-from mlr_core.errors import TooFewRowsError
-from mlr_core.fitting.distributions import f_log_p
-from mlr_core.selection.change import change_between
+from mlr_core.analysis.selection.change import change_between
+from mlr_core.base.errors import TooFewRowsError
+from mlr_core.model.fitting.distributions import f_log_p
 from tests.tables import mixed
 
 

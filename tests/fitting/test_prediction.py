@@ -6,11 +6,11 @@ import pytest
 import statsmodels.formula.api as smf
 
 import mlr_core as mlr
-from mlr_core.errors import ChoiceError, DataError, LimitError
+from mlr_core.base.errors import ChoiceError, DataError, LimitError
+from mlr_core.choices.recipe import Reading, Recipe
 from mlr_core.explaining.contributions import contributions
 from mlr_core.questions.accuracy import Tally
 from mlr_core.questions.prediction import COLUMNS
-from mlr_core.recipe import Reading, Recipe
 from tests.shops import shops
 
 NUMBERS = list(COLUMNS)

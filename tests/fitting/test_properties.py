@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from mlr_core import Study
-from mlr_core.fitting.factor import factor_of_block
+from mlr_core.model.fitting.factor import factor_of_block
 from tests.tables import mixed, numeric
 
 TERMS = ["a", "b", "c", "g", "h", "flag"]

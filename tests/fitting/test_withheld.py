@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import mlr_core as mlr
-from mlr_core.errors import DataError
-from mlr_core.preparing import Encoder
+from mlr_core.base.errors import DataError
+from mlr_core.data.preparing import Encoder
 from mlr_core.questions.inputs import Inputs
 from tests.tables import mixed
 

@@ -3,10 +3,10 @@ import pandas as pd
 import pytest
 
 from mlr_core import Study, report_card, samples
-from mlr_core.checks import TITLES
 from mlr_core.lessons import anscombe, dummies, p_values
 from mlr_core.lessons.descent import SolverComparison
 from mlr_core.lessons.gallery import EXHIBITS, exhibit_study
+from mlr_core.model.checks import TITLES
 
 
 def test_the_quartet_has_one_set_of_statistics_and_four_report_cards():

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from mlr_core import Study
+from mlr_core.base.errors import ChoiceError
 from mlr_core.charts.plane import MOST_POINTS, plane_chart, with_marker
-from mlr_core.errors import ChoiceError
 from mlr_core.lessons.plane import Plane, plane_axes, stops
 
 

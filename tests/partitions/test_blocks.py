@@ -9,8 +9,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from mlr_core import FileBlocks, MlrError, Recipe, Study, progress
-from mlr_core.partitions import is_large
-from mlr_core.recipe import Reading
+from mlr_core.choices.recipe import Reading
+from mlr_core.data.partitions import is_large
 from tests.tables import mixed
 
 FORMULA = "y ~ scale(a) + log(b) + c * g + h"

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 import mlr_core as mlr
-from mlr_core.preparing import Encoder, plan
-from mlr_core.preparing.coded import Norm
+from mlr_core.data.preparing import Encoder, plan
+from mlr_core.data.preparing.coded import Norm
 from tests.tables import mixed
 
 

@@ -7,11 +7,11 @@ import pandas as pd
 import pytest
 
 import mlr_core as mlr
+from mlr_core.choices.recipe import Recipe
+from mlr_core.data.partitions import FileBlocks
 from mlr_core.exports.model_file import model_bytes
 from mlr_core.exports.resuming import rerun
-from mlr_core.partitions import FileBlocks
 from mlr_core.project import OpenProject, load_project
-from mlr_core.recipe import Recipe
 from mlr_core.validation.sensitivity_analysis import sensitivity
 
 TESTS = Path(__file__).parents[1]

@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose
 from sklearn.model_selection import train_test_split
 
 from mlr_core import MlrError, Recipe, Study, Table
-from mlr_core.recipe import Term, Variable
+from mlr_core.choices.recipe import Term, Variable
 from tests.tables import mixed
 
 TERMS = ["a", "b", "g"]

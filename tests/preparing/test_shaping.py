@@ -6,10 +6,10 @@ import pytest
 from scipy.interpolate import CubicSpline
 
 import mlr_core as mlr
-from mlr_core.errors import ChoiceError
+from mlr_core.base.errors import ChoiceError
+from mlr_core.choices.transforms import spline
 from mlr_core.exports.model_file import model_bytes
 from mlr_core.questions.inputs import Inputs
-from mlr_core.transforms import spline
 from tests.tables import mixed
 
 SHAPE = {"compute": {"ratio": "a / c", "big": 'ifelse(ratio > 2, "yes", "no")'}, "where": 'g != "east" and w < 2.8'}

@@ -3,8 +3,8 @@
 from contextlib import suppress
 
 from mlr_app.views.selection import search_runs
-from mlr_core.errors import MlrError
-from mlr_core.recipe import Recipe, Search, Term, editing
+from mlr_core.base.errors import MlrError
+from mlr_core.choices.recipe import Recipe, Search, Term, editing
 from tests.project.shop_file import FRAME, SHOPS, file_of
 
 OTHER = file_of(FRAME[8:].assign(y=FRAME.y + FRAME.n), "next.csv")

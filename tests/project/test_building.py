@@ -1,12 +1,12 @@
 import pytest
 
 from mlr_core import Study, load_model
-from mlr_core.errors import ChoiceError
+from mlr_core.base.errors import ChoiceError
+from mlr_core.choices.expressions import ExpressionError
+from mlr_core.choices.recipe import Recipe, Term
 from mlr_core.exports.model_file import model_bytes
-from mlr_core.expressions import ExpressionError
 from mlr_core.project import OpenProject, term_edits
 from mlr_core.project.building import as_planned, formula_in, with_typed
-from mlr_core.recipe import Recipe, Term
 from mlr_core.validation.remedies import clustered_by
 from tests.project.shop_file import FRAME, SHOPS, file_of
 

@@ -9,10 +9,10 @@ import pytest
 
 from mlr_app.cli import main
 from mlr_core import Study
-from mlr_core.errors import ChoiceError
+from mlr_core.base.errors import ChoiceError
+from mlr_core.choices.recipe import Recipe, editing
 from mlr_core.project import OpenProject
 from mlr_core.project.building import formula_in, with_typed
-from mlr_core.recipe import Recipe, editing
 from tests.project.shop_file import FRAME, file_of
 from tests.project.test_building import edited
 

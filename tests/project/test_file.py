@@ -5,8 +5,9 @@ from random import Random
 
 import pytest
 
-from mlr_core import limits
-from mlr_core.errors import ChoiceError, MlrError
+from mlr_core.base import limits
+from mlr_core.base.errors import ChoiceError, MlrError
+from mlr_core.choices.recipe import Recipe
 from mlr_core.project import (
     File,
     OpenProject,
@@ -18,7 +19,6 @@ from mlr_core.project import (
     save_project,
 )
 from mlr_core.project.file import ProjectFileError
-from mlr_core.recipe import Recipe
 from tests.project.shop_file import PINNED, SHOPS
 
 

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from mlr_core.choices.recipe import Recipe, Term, editing, shaping
 from mlr_core.project import OpenProject, load_project, project_bytes
 from mlr_core.project.building import declared_planned, with_typed
-from mlr_core.recipe import Recipe, Term, editing, shaping
 from tests.project.shop_file import FRAME, file_of
 
 COUNTS = FRAME[["a", "g", "y"]].assign(n=[np.nan, 30, 40, *FRAME.n[3:]])

@@ -2,11 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mlr_core.errors import MlrError
+from mlr_core.analysis.study import Study
+from mlr_core.base.errors import MlrError
+from mlr_core.choices.recipe import Reading, Recipe, Search, Term, editing
 from mlr_core.exports.model_file import model_bytes
 from mlr_core.project import File, OpenProject
-from mlr_core.recipe import Reading, Recipe, Search, Term, editing
-from mlr_core.study import Study
 from tests.project.shop_file import FRAME, SHOPS, file_of
 
 

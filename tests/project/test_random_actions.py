@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 
 from mlr_app.state.workspace import Workspace
+from mlr_core.analysis.study import Study
 from mlr_core.project import load_project, project_bytes
 from mlr_core.reading import read
-from mlr_core.study import Study
 from tests.project.actions import act
 from tests.stress.monkey import Visitor
 from tests.stress.views import every_view

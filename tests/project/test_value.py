@@ -1,9 +1,9 @@
 import pytest
 
-from mlr_core.errors import ChoiceError, LimitError
+from mlr_core.base.errors import ChoiceError, LimitError
+from mlr_core.choices.recipe import Recipe
 from mlr_core.project import File, History, Project, history
 from mlr_core.project.value import MOST_MODELS
-from mlr_core.recipe import Recipe
 
 START = Project(recipe=Recipe().with_preparing(target="y"))
 

@@ -8,7 +8,7 @@ import pytest
 from pytest import approx
 
 import mlr_core as mlr
-from mlr_core.errors import ChoiceError
+from mlr_core.base.errors import ChoiceError
 from mlr_core.explaining.outcomes import errors_sentence
 from mlr_core.questions import cases
 from mlr_core.questions.status import extrapolated

@@ -5,7 +5,7 @@ from pytest import approx
 
 import mlr_core as mlr
 from mlr_core import progress
-from mlr_core.errors import ChoiceError, LimitError
+from mlr_core.base.errors import ChoiceError, LimitError
 from mlr_core.questions.prediction import predicted
 from tests.shops import shops
 

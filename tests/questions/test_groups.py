@@ -11,7 +11,7 @@ import pytest
 from pytest import approx
 
 import mlr_core as mlr
-from mlr_core.errors import ChoiceError
+from mlr_core.base.errors import ChoiceError
 from mlr_core.explaining.answers import answer
 from mlr_core.questions import pairs, tukey
 from mlr_core.questions.reference_grid import askable

@@ -10,13 +10,13 @@ import pandas as pd
 import pytest
 
 import mlr_core as mlr
-from mlr_core.exploring.cleaned import cleaned_table
+from mlr_core.analysis.exploring.cleaned import cleaned_table
+from mlr_core.base.values import numbers_of
+from mlr_core.choices.recipe import Reading
 from mlr_core.exports.tables import WRITERS
 from mlr_core.project import File, OpenProject
 from mlr_core.project.building import with_typed
 from mlr_core.reading import OverridableError, read
-from mlr_core.recipe import Reading
-from mlr_core.values import numbers_of
 from tests.reading import saved
 
 Y = [n * n % 17 + n for n in range(24)]

@@ -4,9 +4,9 @@ import random
 
 import pytest
 
-from mlr_core.errors import MlrError
+from mlr_core.base.errors import MlrError
+from mlr_core.choices.recipe import Reading
 from mlr_core.reading import preview, read
-from mlr_core.recipe import Reading
 from tests.reading import saved
 
 CELLS = [

@@ -1,10 +1,10 @@
 import pandas as pd
 import pytest
 
-from mlr_core import limits
-from mlr_core.errors import ReadError
+from mlr_core.base import limits
+from mlr_core.base.errors import ReadError
+from mlr_core.choices.recipe import Reading
 from mlr_core.reading import read, read_blocks
-from mlr_core.recipe import Reading
 from tests.reading import saved
 
 

@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 import xlsxwriter
 
-from mlr_core.errors import ChoiceError
+from mlr_core.base.errors import ChoiceError
+from mlr_core.choices.recipe import Reading
 from mlr_core.reading import read
-from mlr_core.recipe import Reading
 from tests.reading import saved
 
 

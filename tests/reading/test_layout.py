@@ -2,9 +2,9 @@
 
 import pytest
 
-from mlr_core.errors import ReadError
+from mlr_core.base.errors import ReadError
+from mlr_core.choices.recipe import Reading
 from mlr_core.reading import OverridableError, preview, read
-from mlr_core.recipe import Reading
 from tests.reading import saved
 
 

@@ -10,14 +10,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from mlr_core import limits
-from mlr_core.errors import LimitError
+from mlr_core.base import limits
+from mlr_core.base.errors import LimitError
 from mlr_core.reading import Table, read
 from tests.reading import saved
 
 UNDER_A_CAP = """
 import resource, sys
-from mlr_core.errors import LimitError
+from mlr_core.base.errors import LimitError
 from mlr_core.reading import read
 resource.setrlimit(resource.RLIMIT_DATA, (1500 * 2**20,) * 2)
 for path in sys.argv[1:]:

@@ -6,9 +6,9 @@ import zipfile
 import pandas as pd
 import pytest
 
-from mlr_core.errors import ReadError
+from mlr_core.base.errors import ReadError
+from mlr_core.choices.recipe import Reading
 from mlr_core.reading import read, read_blocks
-from mlr_core.recipe import Reading
 
 ROWS = [[n * 7 % 23 + 1, n * 5 % 11 + 0.5, n * n % 17 + 2.25] for n in range(12)]
 BODY = "".join(f"{x},{z},{y}\n" for x, z, y in ROWS)

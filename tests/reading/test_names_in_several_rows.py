@@ -2,8 +2,8 @@
 
 import pytest
 
+from mlr_core.choices.recipe import Reading
 from mlr_core.reading import read
-from mlr_core.recipe import Reading
 from tests.reading import saved
 
 ROWS = [[n * 7 % 23 + 1, n * 5 % 11 + 0.5, n * n % 17 + 2.25] for n in range(12)]

@@ -12,9 +12,9 @@ import pytest
 import xlsxwriter
 
 import mlr_core as mlr
+from mlr_core.choices.recipe import Reading
 from mlr_core.reading import read
 from mlr_core.reading.sources import format_of
-from mlr_core.recipe import Reading
 from tests.reading import saved
 
 

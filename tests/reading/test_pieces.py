@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from mlr_core import progress
-from mlr_core.errors import ReadError
+from mlr_core.base.errors import ReadError
 from mlr_core.reading import files, read
 from mlr_core.reading.formats import text
 from tests.reading import saved

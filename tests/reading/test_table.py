@@ -8,9 +8,9 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from mlr_core.errors import ReadError
+from mlr_core.base.errors import ReadError
+from mlr_core.choices.recipe import Reading
 from mlr_core.reading import Table, files, read, sources
-from mlr_core.recipe import Reading
 
 
 @pytest.mark.parametrize(

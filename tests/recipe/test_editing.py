@@ -2,10 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mlr_core.errors import ChoiceError
+from mlr_core.analysis.study import Study
+from mlr_core.base.errors import ChoiceError
+from mlr_core.choices.recipe import Reading, Recipe, Term, Variable, editing
 from mlr_core.reading import read
-from mlr_core.recipe import Reading, Recipe, Term, Variable, editing
-from mlr_core.study import Study
 
 random = np.random.default_rng(0)
 DATA = (

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 import statsmodels.formula.api as smf
 
-from mlr_core.selection import compare
-from mlr_core.study import Study
+from mlr_core.analysis.selection import compare
+from mlr_core.analysis.study import Study
 from tests.selection.tables import numbers, tangled
 
 

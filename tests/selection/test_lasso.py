@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from sklearn.linear_model import lasso_path
 
-from mlr_core.selection.folds import assign_folds
-from mlr_core.selection.group_lasso import GroupLasso
-from mlr_core.selection.lasso import reduced_folds
-from mlr_core.study import Study
+from mlr_core.analysis.selection.folds import assign_folds
+from mlr_core.analysis.selection.group_lasso import GroupLasso
+from mlr_core.analysis.selection.lasso import reduced_folds
+from mlr_core.analysis.study import Study
 from tests.selection.tables import FORMULA, numbers, tangled
 
 

@@ -6,8 +6,8 @@ import pytest
 import statsmodels.api as sm
 from scipy import stats
 
-from mlr_core.errors import ChoiceError, TooFewRowsError
-from mlr_core.study import Study
+from mlr_core.analysis.study import Study
+from mlr_core.base.errors import ChoiceError, TooFewRowsError
 from tests.selection.tables import FORMULA, numbers, tangled
 
 

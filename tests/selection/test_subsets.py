@@ -2,11 +2,11 @@ import itertools
 
 import pytest
 
-from mlr_core.errors import ChoiceError
-from mlr_core.selection.exact.solving import local_search
-from mlr_core.selection.exact.tree import Tree
-from mlr_core.selection.problem import Problem, Scorer
-from mlr_core.study import Study
+from mlr_core.analysis.selection.exact.solving import local_search
+from mlr_core.analysis.selection.exact.tree import Tree
+from mlr_core.analysis.selection.problem import Problem, Scorer
+from mlr_core.analysis.study import Study
+from mlr_core.base.errors import ChoiceError
 from tests.selection.tables import FORMULA, numbers, tangled
 
 

@@ -7,11 +7,15 @@ import numpy as np
 import pandas as pd
 
 from mlr_app.views.predict import profiler
-from mlr_core import checks, explaining, validation
+from mlr_core import explaining, validation
+from mlr_core.analysis.selection import coefficient_changes
+from mlr_core.analysis.study import Study
+from mlr_core.base.errors import MlrError, TooFewRowsError
 from mlr_core.charts import checks as check_charts
 from mlr_core.charts import explaining as explaining_charts
 from mlr_core.charts.selection import finding_chart
-from mlr_core.errors import MlrError, TooFewRowsError
+from mlr_core.choices.recipe import DATE_PARTS, Recipe, Term, Variable
+from mlr_core.choices.recipe.search import CRITERION_LABELS, METHOD_LABELS
 from mlr_core.explaining import tables
 from mlr_core.explaining.outcomes import errors_sentence
 from mlr_core.exports.model_file import load_model, model_bytes
@@ -19,12 +23,9 @@ from mlr_core.exports.report import Report
 from mlr_core.exports.report.contents import section_for
 from mlr_core.exports.resuming import rerun
 from mlr_core.exports.scoring import Scoring, write_scored
+from mlr_core.model import checks
 from mlr_core.questions.question import Question
 from mlr_core.questions.reference_grid import askable
-from mlr_core.recipe import DATE_PARTS, Recipe, Term, Variable
-from mlr_core.recipe.search import CRITERION_LABELS, METHOD_LABELS
-from mlr_core.selection import coefficient_changes
-from mlr_core.study import Study
 from mlr_core.validation.remedies import Remedies
 from mlr_core.validation.review import Review
 

@@ -15,11 +15,11 @@ from streamlit.runtime.media_file_storage import MediaFileKind
 from streamlit.runtime.memory_media_file_storage import MemoryMediaFileStorage
 
 from mlr_app.ui import PAGE_ICONS
-from mlr_core.errors import MlrError, TooFewRowsError
+from mlr_core.analysis.study import Study
+from mlr_core.base.errors import MlrError, TooFewRowsError
 from mlr_core.exports.model_file import model_bytes
 from mlr_core.project import term_edits
 from mlr_core.reading import read
-from mlr_core.study import Study
 from tests.app.harness import App, as_typed
 
 TYPED = ["", " ", "x", "y", "1", "2, 3-5", "0-99999999999", "a,b\n1,2\n3,5\n4,4\n7,9", "<b>$a$", "log(x)", "Intercept"]

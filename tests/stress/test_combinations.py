@@ -6,7 +6,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import mlr_core as mlr
-from mlr_core.preparing.computing import as_read
+from mlr_core.data.preparing.computing import as_read
 from mlr_core.validation.bootstrap import stability
 from mlr_core.validation.permutation import noise_baseline
 from mlr_core.validation.remedies import Remedies

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from mlr_core.analysis.study import Study
 from mlr_core.reading import read
-from mlr_core.study import Study
 from tests.stress.awkward import csv_of
 
 

@@ -16,7 +16,7 @@ UNDER_A_CAP = """
 import json, resource, sys
 import numpy as np, pandas as pd
 import mlr_core as mlr
-from mlr_core.errors import MlrError
+from mlr_core.base.errors import MlrError
 
 rows, random = 200_000, np.random.default_rng(0)
 tall = pd.DataFrame({name: random.integers(0, 450, rows) for name in "abcdef"} | {"y": random.normal(size=rows)})

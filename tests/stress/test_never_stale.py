@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mlr_core.recipe import Recipe
+from mlr_core.choices.recipe import Recipe
 from tests.stress.monkey import Visitor
 from tests.stress.views import PAGES, every_view
 

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 from mlr_core import Study
-from mlr_core.errors import ChoiceError
-from mlr_core.recipe import Search
-from mlr_core.searching import search
+from mlr_core.analysis.searching import search
+from mlr_core.base.errors import ChoiceError
+from mlr_core.choices.recipe import Search
 from mlr_core.validation import confirm, cross_validate, noise_baseline, stability
 from mlr_core.validation.holding_out import resplit
 
@@ -53,7 +53,7 @@ def test_each_fold_takes_its_own_steps(study):
 
 
 def test_runners_up_and_the_best_of_each_size_are_found_again(study, monkeypatch):
-    monkeypatch.setattr("mlr_core.selection.exact.solving.SURVEY_SECONDS", 600)
+    monkeypatch.setattr("mlr_core.analysis.selection.exact.solving.SURVEY_SECONDS", 600)
     found = study.select("best")
     for terms in {*found.subsets.ranking.terms, *found.subsets.by_size.terms}:
         modelling = found.recipe_for(terms).modelling

@@ -1,7 +1,7 @@
 import math
 
 from mlr_core import Study
-from mlr_core.recipe import Search
+from mlr_core.choices.recipe import Search
 from mlr_core.validation import comparable_rmse, cross_validate, every_method
 
 

@@ -4,7 +4,7 @@ import pytest
 import statsmodels.formula.api as smf
 
 from mlr_core import Study
-from mlr_core.errors import ChoiceError, TooFewRowsError
+from mlr_core.base.errors import ChoiceError, TooFewRowsError
 from mlr_core.validation import after_look, confirm
 
 

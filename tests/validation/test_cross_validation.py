@@ -4,9 +4,9 @@ import pytest
 import statsmodels.formula.api as smf
 
 from mlr_core import Study, progress
-from mlr_core.errors import ChoiceError, DataError
-from mlr_core.recipe import Recipe
-from mlr_core.selection.folds import assign_folds
+from mlr_core.analysis.selection.folds import assign_folds
+from mlr_core.base.errors import ChoiceError, DataError
+from mlr_core.choices.recipe import Recipe
 from mlr_core.validation import cross_validate
 from mlr_core.validation.cross_validation import run_folds
 from mlr_core.validation.replay import Replay

@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from mlr_app.cli import main
-from mlr_core import Study, samples, text
+from mlr_core import Study, samples
+from mlr_core.base import text
 from mlr_core.validation.remedies import Remedies
 from mlr_core.validation.review import Review
 from tests.test_docs import ROOT, blocks

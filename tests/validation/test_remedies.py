@@ -4,11 +4,11 @@ import pytest
 from scipy import stats
 from scipy.signal import lfilter
 
-from mlr_core.checks import TITLES
-from mlr_core.checks.box_cox import box_cox
+from mlr_core.analysis.selection import coefficient_changes
+from mlr_core.analysis.study import Study
+from mlr_core.model.checks import TITLES
+from mlr_core.model.checks.box_cox import box_cox
 from mlr_core.reading import Table
-from mlr_core.selection import coefficient_changes
-from mlr_core.study import Study
 from mlr_core.validation import sensitivity
 from mlr_core.validation.remedies import Remedies, clustered_by, excluding
 from mlr_core.validation.remedies.offers import better_scale, serial_errors

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from mlr_core import Study
-from mlr_core.selection.folds import Units
+from mlr_core.analysis.selection.folds import Units
 from mlr_core.validation import noise_baseline, stability
 from mlr_core.validation.replay import Replay
 from mlr_core.validation.resampling import Resampler

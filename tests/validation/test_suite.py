@@ -5,8 +5,8 @@ import pytest
 from mlr_app.cli import output
 from mlr_app.cli.sections import validation as section
 from mlr_core import Study, progress
+from mlr_core.base.errors import ChoiceError
 from mlr_core.charts import validation as charts
-from mlr_core.errors import ChoiceError
 from mlr_core.reading import Table
 from mlr_core.validation import after_look, validate
 from mlr_core.validation.suite import PARTS, about

@@ -4,7 +4,7 @@ from typing import Any
 
 from mlr_app.cli import output
 from mlr_app.cli.output import records
-from mlr_core.checks import ReportCard, outliers
+from mlr_core.model.checks import ReportCard, outliers
 
 _ALWAYS_PRESENT = ("breusch_pagan", "shapiro_wilk", "durbin_watson", "breusch_godfrey", "reset")
 _ROWS_SHOWN = 5

@@ -6,15 +6,15 @@ from typing import Any
 
 from mlr_app.cli import output
 from mlr_app.cli.output import records
-from mlr_core import text
-from mlr_core.checks.collinearity import VIF_METHOD, vif_by_term
-from mlr_core.model import Model
-from mlr_core.printing import display, document
-from mlr_core.printing.document import Column
-from mlr_core.printing.tables import coefficient_table, unless_withheld
+from mlr_core.analysis.model import Model
+from mlr_core.analysis.study import Study
+from mlr_core.base import text
+from mlr_core.model.checks.collinearity import VIF_METHOD, vif_by_term
+from mlr_core.model.printing import display, document
+from mlr_core.model.printing.document import Column
+from mlr_core.model.printing.tables import coefficient_table, unless_withheld
 from mlr_core.questions.accuracy import Accuracy
 from mlr_core.reading import Table
-from mlr_core.study import Study
 
 _MOST_DROPPED_IN_BLOCKS = 10_000
 

@@ -3,9 +3,9 @@
 from typing import Any
 
 from mlr_app.cli import output
-from mlr_core.advice import AutoSelection, NestedValidation
-from mlr_core.errors import MlrError
-from mlr_core.selection import Selection, tables
+from mlr_core.analysis.advice import AutoSelection, NestedValidation
+from mlr_core.analysis.selection import Selection, tables
+from mlr_core.base.errors import MlrError
 
 
 def _validated(selection: AutoSelection) -> NestedValidation | str:

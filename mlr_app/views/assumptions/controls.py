@@ -6,10 +6,10 @@ import streamlit as st
 
 from mlr_app import ui, widgets
 from mlr_app.components import plane, standard_errors
-from mlr_core import text
-from mlr_core.recipe import Recipe
-from mlr_core.recipe.preparing import ORDER_KINDS
-from mlr_core.study import Study
+from mlr_core.analysis.study import Study
+from mlr_core.base import text
+from mlr_core.choices.recipe import Recipe
+from mlr_core.choices.recipe.preparing import ORDER_KINDS
 
 
 def toolbar(study: Study) -> None:

@@ -7,12 +7,12 @@ from mlr_app import ui
 from mlr_app.components import plain_table
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.assumptions import controls, remedies, rows
-from mlr_core import text
+from mlr_core.analysis.model import Model
+from mlr_core.analysis.study import Study
+from mlr_core.base import text
 from mlr_core.charts import checks as charts
-from mlr_core.checks import Check, curves
-from mlr_core.checks.collinearity import VIF_METHOD, Overlap, vif_by_term
-from mlr_core.model import Model
-from mlr_core.study import Study
+from mlr_core.model.checks import Check, curves
+from mlr_core.model.checks.collinearity import VIF_METHOD, Overlap, vif_by_term
 
 
 def render(workspace: Workspace, study: Study, check: Check) -> None:

@@ -11,15 +11,15 @@ from mlr_app import ui, widgets
 from mlr_app.components import data_grid, plain_table, report_card
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.assumptions import remedies
-from mlr_core import text
+from mlr_core.analysis.selection import coefficient_changes
+from mlr_core.analysis.selection.tables import changes_table
+from mlr_core.analysis.study import Study
+from mlr_core.base import text
+from mlr_core.base.errors import MlrError
 from mlr_core.charts import checks as charts
-from mlr_core.checks import outliers
-from mlr_core.errors import MlrError
-from mlr_core.printing.document import Figure
-from mlr_core.recipe import editing
-from mlr_core.selection import coefficient_changes
-from mlr_core.selection.tables import changes_table
-from mlr_core.study import Study
+from mlr_core.choices.recipe import editing
+from mlr_core.model.checks import outliers
+from mlr_core.model.printing.document import Figure
 from mlr_core.validation.remedies import Remedy, excluding, exclusion_label
 
 _MOST_INFLUENTIAL = 10

@@ -9,9 +9,9 @@ import streamlit as st
 from mlr_app import ui, widgets
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.predict import form, profiler, results, scenarios
+from mlr_core.analysis.model import Model
 from mlr_core.explaining import outcomes
 from mlr_core.explaining.contributions import contributions
-from mlr_core.model import Model
 from mlr_core.project import Project, cases
 
 

@@ -9,12 +9,12 @@ from mlr_app import ui, widgets
 from mlr_app.components import data_grid, plain_table
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.predict import results
-from mlr_core import text
+from mlr_core.analysis.model import Model
+from mlr_core.base import text
+from mlr_core.data.preparing.ledger import HELD_OUT
 from mlr_core.explaining import outcomes
 from mlr_core.exports.scoring import Scored, Scoring
 from mlr_core.exports.tables import csv_bytes
-from mlr_core.model import Model
-from mlr_core.preparing.ledger import HELD_OUT
 from mlr_core.questions.accuracy import ALL_ROWS, errors_by
 from mlr_core.validation.holding_out import SWITCHED_BEFORE_SPLIT
 

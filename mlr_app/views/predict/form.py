@@ -10,10 +10,10 @@ import streamlit as st
 
 from mlr_app import ui, widgets
 from mlr_app.state.workspace import Workspace
-from mlr_core import text
-from mlr_core.labels import name_with_unit
-from mlr_core.model import Model
-from mlr_core.preparing import Input
+from mlr_core.analysis.model import Model
+from mlr_core.base import text
+from mlr_core.choices.labels import name_with_unit
+from mlr_core.data.preparing import Input
 from mlr_core.project import Project, cases
 from mlr_core.questions.status import range_of
 

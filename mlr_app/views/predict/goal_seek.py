@@ -10,11 +10,11 @@ from mlr_app.components import plain_table
 from mlr_app.state.view import GoalSeekResult
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.predict import form
-from mlr_core import text
+from mlr_core.analysis.model import Model
+from mlr_core.base import text
+from mlr_core.choices.expressions import quoted_name
 from mlr_core.explaining import outcomes
-from mlr_core.expressions import quoted_name
-from mlr_core.model import Model
-from mlr_core.printing.document import Column, Table
+from mlr_core.model.printing.document import Column, Table
 from mlr_core.project import Project, cases
 from mlr_core.project.value import GoalSeek
 from mlr_core.questions.goal_seek import MOST_VARIED

@@ -12,16 +12,16 @@ from mlr_app import ASSETS, channel, widgets
 from mlr_app.state import session
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.predict import form
-from mlr_core import text
+from mlr_core.analysis.model import Model
+from mlr_core.base import text
+from mlr_core.base.values import Floats, date_of
+from mlr_core.data.preparing import Input
 from mlr_core.explaining import outcomes
-from mlr_core.model import Model
-from mlr_core.preparing import Input
-from mlr_core.printing import display
+from mlr_core.model.printing import display
 from mlr_core.project import Project, cases
 from mlr_core.questions.profile import round_values
 from mlr_core.questions.status import OK
 from mlr_core.questions.trace import Trace
-from mlr_core.values import Floats, date_of
 
 KEY, PROFILER = "profiler", "Profiler"
 _SEEN = "profiler_seen"

@@ -12,10 +12,10 @@ import streamlit as st
 from mlr_app import ui
 from mlr_app.components import data_grid
 from mlr_app.state.workspace import Workspace
-from mlr_core import text
+from mlr_core.analysis.model import Model
+from mlr_core.base import text
 from mlr_core.exports.scoring import Scored, Scoring, write_scored
-from mlr_core.model import Model
-from mlr_core.printing import display
+from mlr_core.model.printing import display
 from mlr_core.project import cases
 from mlr_core.questions.status import EXTRAPOLATION, OK, extrapolated
 

@@ -9,11 +9,11 @@ from mlr_app import ui, widgets
 from mlr_app.components import data_grid
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.predict import form, profiler
+from mlr_core.analysis.model import Model
 from mlr_core.explaining.outcomes import difference_sentence
 from mlr_core.exports.scoring import with_caution
 from mlr_core.exports.tables import csv_bytes
-from mlr_core.model import Model
-from mlr_core.printing import display
+from mlr_core.model.printing import display
 from mlr_core.project import Project, cases
 from mlr_core.questions.status import OK
 

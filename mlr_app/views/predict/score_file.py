@@ -8,14 +8,14 @@ from mlr_app import ui, widgets
 from mlr_app.state.workspace import Pending, Workspace
 from mlr_app.views.predict import results
 from mlr_app.views.upload import overrides, repair
-from mlr_core import text
-from mlr_core.errors import MlrError
+from mlr_core.analysis.model import Model
+from mlr_core.base import text
+from mlr_core.base.errors import MlrError
+from mlr_core.base.values import Flags, blanks_of
+from mlr_core.choices.recipe import Reading
 from mlr_core.exports.scoring import Scored, Scoring
-from mlr_core.model import Model
 from mlr_core.project import File
 from mlr_core.reading import OverridableError, Table
-from mlr_core.recipe import Reading
-from mlr_core.values import Flags, blanks_of
 
 _OWN_ROWS = "own rows"
 

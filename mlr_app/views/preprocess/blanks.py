@@ -8,10 +8,10 @@ import streamlit as st
 from mlr_app import ui, widgets
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.preprocess import facts
-from mlr_core import text
+from mlr_core.analysis.exploring import blanks
+from mlr_core.base import text
 from mlr_core.charts import exploring as charts
-from mlr_core.exploring import blanks
-from mlr_core.recipe import Missing, Recipe, editing
+from mlr_core.choices.recipe import Missing, Recipe, editing
 
 Action = Missing | Literal["aside"]
 ACTIONS: dict[Action, str] = {

@@ -9,12 +9,13 @@ from mlr_app import ui, widgets
 from mlr_app.components import data_grid
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.preprocess import facts
-from mlr_core import text, transforms
-from mlr_core.exploring import columns
-from mlr_core.exploring.descriptives import MOST_PLOTTED_LEVELS
-from mlr_core.preparing import Coding
+from mlr_core.analysis.exploring import columns
+from mlr_core.analysis.exploring.descriptives import MOST_PLOTTED_LEVELS
+from mlr_core.base import text
+from mlr_core.choices import transforms
+from mlr_core.choices.recipe import Kind, Recipe, editing, shaping
+from mlr_core.data.preparing import Coding
 from mlr_core.project import OpenProject
-from mlr_core.recipe import Kind, Recipe, editing, shaping
 
 MOST_RANKS = 50
 

@@ -7,11 +7,11 @@ from mlr_app import ui, widgets
 from mlr_app.components import data_grid
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.preprocess import column_card, descriptives, facts, leaks, shape
-from mlr_core import text
+from mlr_core.analysis.exploring.columns import Use
+from mlr_core.base import text
 from mlr_core.charts import theme
-from mlr_core.exploring.columns import Use
+from mlr_core.choices.recipe import Recipe, editing
 from mlr_core.project import OpenProject
-from mlr_core.recipe import Recipe, editing
 
 _OVERVIEW = "column_overview"
 _INKS = {"set aside": f"color: {theme.GREY}", "target": f"color: {theme.BLUE}"}

@@ -8,12 +8,12 @@ import streamlit as st
 from mlr_app import ui, widgets
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.preprocess import leaks
-from mlr_core import text
+from mlr_core.analysis.exploring import correlation
+from mlr_core.analysis.study import Study
+from mlr_core.base import text
 from mlr_core.charts import exploring as charts
-from mlr_core.exploring import correlation
+from mlr_core.choices.recipe import Recipe, Search
 from mlr_core.exports import tables
-from mlr_core.recipe import Recipe, Search
-from mlr_core.study import Study
 
 BARS_A_PAGE = 18
 MAPPED_AT_FIRST, MOST_MAPPED = 11, 60

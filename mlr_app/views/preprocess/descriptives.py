@@ -9,10 +9,10 @@ from mlr_app import ui, widgets
 from mlr_app.components import data_grid
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.preprocess import facts
-from mlr_core import text
+from mlr_core.base import text
 from mlr_core.charts import exploring as charts
 from mlr_core.exports import tables
-from mlr_core.printing.document import Table
+from mlr_core.model.printing.document import Table
 
 _MOST_GROUPS = 30
 _CHART_HEIGHT = 170

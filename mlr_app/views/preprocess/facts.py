@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from mlr_app.state.workspace import Workspace
-from mlr_core.exploring import columns
-from mlr_core.exploring.descriptives import Description, describe
+from mlr_core.analysis.exploring import columns
+from mlr_core.analysis.exploring.descriptives import Description, describe
 from mlr_core.reading import Table
 
 

@@ -4,10 +4,10 @@ import streamlit as st
 
 from mlr_app import ui, widgets
 from mlr_app.state.workspace import Workspace
-from mlr_core import text
-from mlr_core.exploring.leaks import Leak, dependencies, target_leaks
-from mlr_core.notes import Note
-from mlr_core.recipe import Recipe, editing
+from mlr_core.analysis.exploring.leaks import Leak, dependencies, target_leaks
+from mlr_core.base import text
+from mlr_core.base.notes import Note
+from mlr_core.choices.recipe import Recipe, editing
 
 _LONGEST_LABEL = 40
 

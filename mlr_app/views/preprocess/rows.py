@@ -8,10 +8,10 @@ from mlr_app import ui, widgets
 from mlr_app.components import data_grid
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.preprocess import facts
-from mlr_core import text
-from mlr_core.exploring import row_numbers
+from mlr_core.analysis.exploring import row_numbers
+from mlr_core.base import text
+from mlr_core.choices.recipe import Recipe, editing
 from mlr_core.exports import tables
-from mlr_core.recipe import Recipe, editing
 
 STATUSES = ("used", "filled", "held out", "dropped")
 

@@ -15,11 +15,11 @@ from mlr_app.state import session
 from mlr_app.state.view import ColumnDraft, FilterDraft
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.preprocess import facts
-from mlr_core import text
-from mlr_core.errors import MlrError
-from mlr_core.exploring import columns, previews
-from mlr_core.expressions import ExpressionError, quoted_name
-from mlr_core.recipe import Recipe, editing, shaping
+from mlr_core.analysis.exploring import columns, previews
+from mlr_core.base import text
+from mlr_core.base.errors import MlrError
+from mlr_core.choices.expressions import ExpressionError, quoted_name
+from mlr_core.choices.recipe import Recipe, editing, shaping
 
 _WIDTH = 500
 _LIVE = "400ms"

@@ -10,13 +10,13 @@ import streamlit as st
 from mlr_app import ui, widgets
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.preprocess import facts, leaks
-from mlr_core import text
-from mlr_core.errors import LimitError
-from mlr_core.exploring import cleaned
+from mlr_core.analysis.exploring import cleaned
+from mlr_core.base import text
+from mlr_core.base.errors import LimitError
+from mlr_core.choices.recipe import Term
+from mlr_core.data.preparing import Prepared
 from mlr_core.exports import tables
-from mlr_core.preparing import Prepared
 from mlr_core.reading import Table
-from mlr_core.recipe import Term
 
 
 def render(workspace: Workspace, prepared: Prepared) -> None:

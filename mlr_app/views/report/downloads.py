@@ -11,10 +11,10 @@ from mlr_app.components import save_model
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.report import models
 from mlr_app.views.selection import search_runs, validate
+from mlr_core.analysis.model import Model
 from mlr_core.exports import formats
 from mlr_core.exports.report import SECTIONS, Report, Style
 from mlr_core.exports.scripts import why_no_script
-from mlr_core.model import Model
 from mlr_core.project import Project, cases
 
 _DOCUMENT = tuple(ending for ending in formats.endings() if ending != ".csv")

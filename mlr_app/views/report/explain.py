@@ -7,10 +7,10 @@ from mlr_app.components import plain_table
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.report import groups, models
 from mlr_core import explaining
+from mlr_core.analysis.model import Model
 from mlr_core.charts.explaining import coefficient_chart, effect_chart, shares_chart
 from mlr_core.explaining import tables
-from mlr_core.model import Model
-from mlr_core.printing import naming
+from mlr_core.model.printing import naming
 
 _STYLE = f"<style>{(ASSETS / 'explain.css').read_text(encoding='utf-8')}</style>"
 _ROWS_IN_VIEW = 10

@@ -6,9 +6,9 @@ from streamlit.delta_generator import DeltaGenerator
 from mlr_app import ui, widgets
 from mlr_app.components import plain_table
 from mlr_app.state.workspace import Workspace
+from mlr_core.analysis.model import Model
 from mlr_core.charts.answers import answer_chart
 from mlr_core.explaining.answers import answer
-from mlr_core.model import Model
 from mlr_core.project import Project
 from mlr_core.questions.question import Question
 from mlr_core.questions.reference_grid import askable, partner_of

@@ -7,11 +7,11 @@ import streamlit as st
 from mlr_app import ui, widgets
 from mlr_app.components import plain_table
 from mlr_app.state.workspace import Workspace
+from mlr_core.analysis.model import Model
+from mlr_core.choices.recipe import Recipe
 from mlr_core.comparing import Layout
 from mlr_core.exports.comparison import ComparedModels
-from mlr_core.model import Model
 from mlr_core.project import Project
-from mlr_core.recipe import Recipe
 
 _OPTIONS = {
     "intervals": "Intervals",

@@ -11,13 +11,14 @@ from mlr_app.state.activity import Cancelled
 from mlr_app.state.search_job import AutoRun
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.selection.pending import show_progress
-from mlr_core import capabilities, text
-from mlr_core.advice import AutoSelection, plain_recipe
+from mlr_core.analysis.advice import AutoSelection, plain_recipe
+from mlr_core.base import text
+from mlr_core.base.errors import ChoiceError, LimitError, MlrError
 from mlr_core.charts.selection import finding_chart
-from mlr_core.errors import ChoiceError, LimitError, MlrError
-from mlr_core.fitting.solver import NO_TARGET
+from mlr_core.choices.recipe import Recipe, Search
+from mlr_core.data import capabilities
+from mlr_core.model.fitting.solver import NO_TARGET
 from mlr_core.project import Project
-from mlr_core.recipe import Recipe, Search
 
 TITLE = "Find a better model"
 NAME = "Automatic"

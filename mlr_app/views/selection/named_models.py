@@ -11,11 +11,11 @@ from mlr_app.components import on_request, plain_table
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.selection import search_runs
 from mlr_core import progress
-from mlr_core.errors import MlrError
+from mlr_core.analysis.selection import compare, tables
+from mlr_core.analysis.study import Study
+from mlr_core.base.errors import MlrError
+from mlr_core.choices.recipe import Recipe
 from mlr_core.project import OpenProject, Project, building
-from mlr_core.recipe import Recipe
-from mlr_core.selection import compare, tables
-from mlr_core.study import Study
 from mlr_core.validation import Cost, CrossValidation, comparable_rmse, cross_validate, every_method
 
 

@@ -7,10 +7,11 @@ import streamlit as st
 
 from mlr_app.state.search_job import Job
 from mlr_app.state.workspace import Workspace
-from mlr_core import capabilities, text
-from mlr_core.advice import Suggestion
-from mlr_core.errors import MlrError
-from mlr_core.study import Study
+from mlr_core.analysis.advice import Suggestion
+from mlr_core.analysis.study import Study
+from mlr_core.base import text
+from mlr_core.base.errors import MlrError
+from mlr_core.data import capabilities
 from mlr_core.validation.review import Review
 
 PATIENCE_SECONDS = 0.05

@@ -10,10 +10,10 @@ from mlr_app import ui, widgets
 from mlr_app.state.search_job import SearchJob
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.selection import pending, search_results, search_runs
-from mlr_core.errors import MlrError
+from mlr_core.base.errors import MlrError
+from mlr_core.choices.recipe import Method, Recipe, Search, editing
+from mlr_core.choices.recipe.search import CRITERION_LABELS, METHOD_LABELS, STEPWISE
 from mlr_core.project import OpenProject, Project
-from mlr_core.recipe import Method, Recipe, Search, editing
-from mlr_core.recipe.search import CRITERION_LABELS, METHOD_LABELS, STEPWISE
 
 MOST_SECONDS = 600.0
 ABOUT: dict[Method, str] = {

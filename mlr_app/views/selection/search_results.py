@@ -7,9 +7,9 @@ import streamlit as st
 from mlr_app import ui, widgets
 from mlr_app.components import plain_table
 from mlr_app.state.workspace import Workspace
-from mlr_core import text
-from mlr_core.errors import TooFewRowsError
-from mlr_core.selection import Selection, Subsets, tables
+from mlr_core.analysis.selection import Selection, Subsets, tables
+from mlr_core.base import text
+from mlr_core.base.errors import TooFewRowsError
 
 _STEPS_IN_VIEW = 9
 

@@ -5,12 +5,12 @@ from contextlib import suppress
 
 from mlr_app.state.search_job import SearchJob
 from mlr_app.state.workspace import Workspace
-from mlr_core.errors import ChoiceError, MlrError
-from mlr_core.fitting.solver import NO_TARGET
-from mlr_core.recipe import Modelling, Recipe, Search
-from mlr_core.searching import eliminate_from_current, search
-from mlr_core.selection import Selection
-from mlr_core.study import Study
+from mlr_core.analysis.searching import eliminate_from_current, search
+from mlr_core.analysis.selection import Selection
+from mlr_core.analysis.study import Study
+from mlr_core.base.errors import ChoiceError, MlrError
+from mlr_core.choices.recipe import Modelling, Recipe, Search
+from mlr_core.model.fitting.solver import NO_TARGET
 
 BLINK_SECONDS = 0.4
 """A search that takes longer is no longer the answer to a click: it is offered, never applied."""

@@ -9,11 +9,11 @@ from mlr_app import ui, widgets
 from mlr_app.components import all_rows, standard_errors
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.selection import named_models, search_runs, term_table
-from mlr_core import transforms
-from mlr_core.recipe import Recipe, Search, editing
-from mlr_core.selection import Selection
-from mlr_core.selection.tables import path_sentence
-from mlr_core.study import Study
+from mlr_core.analysis.selection import Selection
+from mlr_core.analysis.selection.tables import path_sentence
+from mlr_core.analysis.study import Study
+from mlr_core.choices import transforms
+from mlr_core.choices.recipe import Recipe, Search, editing
 
 
 def toolbar(workspace: Workspace, study: Study) -> DeltaGenerator:

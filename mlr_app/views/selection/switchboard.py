@@ -11,13 +11,14 @@ from mlr_app import ASSETS, channel, ui, widgets
 from mlr_app.state import session
 from mlr_app.state.workspace import Next, Workspace
 from mlr_app.views.selection import pending, switch_tools, term_table
-from mlr_core import capabilities, text
-from mlr_core.errors import MlrError
+from mlr_core.analysis.study import Study
+from mlr_core.base import text
+from mlr_core.base.errors import MlrError
+from mlr_core.choices.expressions import ExpressionError
+from mlr_core.data import capabilities
 from mlr_core.explaining import shape_sentence
-from mlr_core.expressions import ExpressionError
 from mlr_core.project import building, term_edits
 from mlr_core.project.term_edits import Edit
-from mlr_core.study import Study
 
 KEY = "switchboard"
 _SEEN = "switchboard_seen"

@@ -9,17 +9,17 @@ from weakref import WeakKeyDictionary
 
 from mlr_app.views.selection import scores
 from mlr_app.views.selection.scores import PENDING, Row
-from mlr_core import text
-from mlr_core.checks.collinearity import vif_by_term
-from mlr_core.errors import TooFewRowsError
+from mlr_core.analysis.model import Model
+from mlr_core.analysis.selection.change import Change, change_between
+from mlr_core.analysis.selection.tables import tests_its_coefficient
+from mlr_core.analysis.study import Study
+from mlr_core.base import text
+from mlr_core.base.errors import TooFewRowsError
 from mlr_core.explaining import shape_sentence
-from mlr_core.model import Model
-from mlr_core.printing import wording
+from mlr_core.model.checks.collinearity import vif_by_term
+from mlr_core.model.printing import wording
 from mlr_core.questions.inputs import Inputs
 from mlr_core.questions.landmarks import outline
-from mlr_core.selection.change import Change, change_between
-from mlr_core.selection.tables import tests_its_coefficient
-from mlr_core.study import Study
 from mlr_core.validation.review import Review
 
 Tests = dict[str, dict[Any, Any]]

@@ -9,11 +9,12 @@ import streamlit as st
 from mlr_app import ui, widgets
 from mlr_app.components import on_request, plain_table
 from mlr_app.state.workspace import Workspace
-from mlr_core import capabilities, text
+from mlr_core.analysis.study import Study
+from mlr_core.base import text
+from mlr_core.base.errors import MlrError
 from mlr_core.charts import validation as charts
-from mlr_core.errors import MlrError
-from mlr_core.recipe import Recipe
-from mlr_core.study import Study
+from mlr_core.choices.recipe import Recipe
+from mlr_core.data import capabilities
 from mlr_core.validation import Cost, Validation, confirm
 from mlr_core.validation.holding_out import TEST_SHARE, resplit
 from mlr_core.validation.suite import PARTS

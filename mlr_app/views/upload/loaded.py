@@ -10,13 +10,13 @@ from mlr_app.components import data_grid
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.preprocess import leaks
 from mlr_app.views.upload import overrides, repair, sources
-from mlr_core import text
-from mlr_core.errors import ChoiceError
-from mlr_core.exploring.targets import likely_target
-from mlr_core.notes import Note
+from mlr_core.analysis.exploring.targets import likely_target
+from mlr_core.base import text
+from mlr_core.base.errors import ChoiceError
+from mlr_core.base.notes import Note
+from mlr_core.choices.recipe import Kind
 from mlr_core.project import File, OpenProject
 from mlr_core.reading import OpenQuestion, Table, preview
-from mlr_core.recipe import Kind
 
 _GRID_HEIGHT = 455
 _QUESTIONS_SHOWN = 3

@@ -7,10 +7,10 @@ from typing import Any
 import streamlit as st
 
 from mlr_app import ui, widgets
-from mlr_core import text
+from mlr_core.base import text
+from mlr_core.choices.recipe import Reading
+from mlr_core.choices.recipe.reading import MOST_NAME_ROWS
 from mlr_core.reading import Guess
-from mlr_core.recipe import Reading
-from mlr_core.recipe.reading import MOST_NAME_ROWS
 
 Reread = Callable[[Reading, str], None]
 """Takes the new overrides, and what Undo should call the change."""

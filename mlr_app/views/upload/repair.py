@@ -8,8 +8,8 @@ from mlr_app import ui, widgets
 from mlr_app.components import data_grid
 from mlr_app.state.workspace import Pending, Workspace
 from mlr_app.views.upload import overrides
-from mlr_core import text
-from mlr_core.errors import MlrError
+from mlr_core.base import text
+from mlr_core.base.errors import MlrError
 from mlr_core.reading import ENCODINGS, Guess, OverridableError, Preview, preview, read
 
 

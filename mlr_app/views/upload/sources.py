@@ -7,8 +7,8 @@ import streamlit as st
 
 from mlr_app import ui, widgets
 from mlr_app.state.workspace import Workspace
-from mlr_core import text
-from mlr_core.errors import ReadError
+from mlr_core.base import text
+from mlr_core.base.errors import ReadError
 from mlr_core.samples import SAMPLES, Sample
 
 FORMATS = "CSV and other text, Excel, ODS, Parquet, SPSS, Stata or SAS, as you saved it, or a saved project."

@@ -9,9 +9,9 @@ from dataclasses import replace
 from importlib import import_module
 from pathlib import PurePath
 
-from mlr_core import text
-from mlr_core.errors import ChoiceError
-from mlr_core.printing.document import Block, Document, Figure, Section
+from mlr_core.base import text
+from mlr_core.base.errors import ChoiceError
+from mlr_core.model.printing.document import Block, Document, Figure, Section
 
 _NAMES = {".docx": "Word", ".md": "Markdown", ".tex": "LaTeX", ".xlsx": "Excel"}
 

@@ -2,10 +2,10 @@
 
 import pandas as pd
 
-from mlr_core import text
-from mlr_core.errors import ChoiceError
+from mlr_core.base import text
+from mlr_core.base.errors import ChoiceError
 from mlr_core.exports.tables import csv_bytes
-from mlr_core.printing.document import Document, Table, flattened
+from mlr_core.model.printing.document import Document, Table, flattened
 
 
 def write(document: Document) -> bytes:

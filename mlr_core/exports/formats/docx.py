@@ -15,9 +15,20 @@ from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 from docx.shared import Inches, Pt, RGBColor
 
-from mlr_core import progress, text
-from mlr_core.printing.document import Block, Column, Document, Figure, Items, Paragraph, Section, Table, flattened
-from mlr_core.printing.styled import joined, runs_of
+from mlr_core import progress
+from mlr_core.base import text
+from mlr_core.model.printing.document import (
+    Block,
+    Column,
+    Document,
+    Figure,
+    Items,
+    Paragraph,
+    Section,
+    Table,
+    flattened,
+)
+from mlr_core.model.printing.styled import joined, runs_of
 
 DRAWS = True
 _WIDTH = 6.5

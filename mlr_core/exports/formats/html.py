@@ -9,8 +9,8 @@ from importlib.resources import files
 from plotly.offline import get_plotlyjs
 
 from mlr_core.charts import theme, years
-from mlr_core.printing.document import Document, Figure, flattened
-from mlr_core.printing.markup import html_of
+from mlr_core.model.printing.document import Document, Figure, flattened
+from mlr_core.model.printing.markup import html_of
 
 DRAWS = True
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from tabulate import tabulate
 
-from mlr_core import text
-from mlr_core.printing.document import Block, Document, Items, Paragraph, Section, Table, flattened
-from mlr_core.printing.styled import joined, marked_up
+from mlr_core.base import text
+from mlr_core.model.printing.document import Block, Document, Items, Paragraph, Section, Table, flattened
+from mlr_core.model.printing.styled import joined, marked_up
 
 _MARKS = re.compile(r"[\\`*_\[\]<>|&$~^#@]|:(?=//|\w+:)|(?<=www)\.", re.IGNORECASE)
 _LIST_MARKER = re.compile(r"^(\d*)([-+.)])(?= |$)")

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator
 
 from mlr_core.exports import latex_letters
-from mlr_core.printing.document import Block, Column, Document, Items, Paragraph, Section, Table, flattened
-from mlr_core.printing.styled import joined, marked_up
+from mlr_core.model.printing.document import Block, Column, Document, Items, Paragraph, Section, Table, flattened
+from mlr_core.model.printing.styled import joined, marked_up
 
 _ROWS_ON_A_PAGE, _LONGEST_UNWRAPPED = 35, 24
 _LETTERS_IN_A_LINE = 95

@@ -6,9 +6,10 @@ import textwrap
 from collections.abc import Sequence
 from typing import Any
 
-from mlr_core import progress, text
+from mlr_core import progress
+from mlr_core.base import text
 from mlr_core.exports.tables import workbook, write_cell
-from mlr_core.printing.document import Block, Column, Document, Items, Kind, Paragraph, Section, Table, flattened
+from mlr_core.model.printing.document import Block, Column, Document, Items, Kind, Paragraph, Section, Table, flattened
 
 GREY, TITLE = "#5b6577", {"bold": True, "font_size": 15}
 _PATTERNS: dict[Kind, str] = {

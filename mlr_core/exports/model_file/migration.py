@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from mlr_core.data.preparing import Design
 from mlr_core.exports.rare_levels import DISCLOSING_LEVERAGE
-from mlr_core.fitting import Solution
-from mlr_core.fitting.covariance import Covariance
-from mlr_core.fitting.saved import Saved
-from mlr_core.preparing import Design
+from mlr_core.model.fitting import Solution
+from mlr_core.model.fitting.covariance import Covariance
+from mlr_core.model.fitting.saved import Saved
 
 # The file holds a root of the meat, whose zeros are therefore only good to the root of the rounding.
 _EMPTY = 1e-6

@@ -8,20 +8,20 @@ from pathlib import Path
 import numpy as np
 import pydantic
 
-from mlr_core import text
-from mlr_core.errors import ModelFileError
+from mlr_core.analysis.model import Model
+from mlr_core.base import text
+from mlr_core.base.errors import ModelFileError
+from mlr_core.choices.recipe.base import first_fault
+from mlr_core.choices.recipe.migration import from_version_0_2
+from mlr_core.data.preparing.absorbed import Absorbed, Effect
 from mlr_core.exports.files import FilePath
 from mlr_core.exports.model_file.migration import from_format_1
 from mlr_core.exports.model_file.schema import FORMAT, KIND, Coefficient, ModelFile, require
-from mlr_core.fitting import Factor, FitResult, Fitter
-from mlr_core.fitting.calibration import Calibration
-from mlr_core.fitting.covariance import Covariance, classical
-from mlr_core.fitting.saved import MaxLeverage, Origin, Saved
-from mlr_core.fitting.solution import Solution
-from mlr_core.model import Model
-from mlr_core.preparing.absorbed import Absorbed, Effect
-from mlr_core.recipe.base import first_fault
-from mlr_core.recipe.migration import from_version_0_2
+from mlr_core.model.fitting import Factor, FitResult, Fitter
+from mlr_core.model.fitting.calibration import Calibration
+from mlr_core.model.fitting.covariance import Covariance, classical
+from mlr_core.model.fitting.saved import MaxLeverage, Origin, Saved
+from mlr_core.model.fitting.solution import Solution
 
 MAX_MODEL_BYTES = 256 * 1024**2
 """Above what the widest model needs."""

@@ -12,12 +12,12 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from mlr_core import limits, text
-from mlr_core.expressions.migration import keeping_its_meaning, keeping_their_values
-from mlr_core.preparing import Coding, Design, Input
+from mlr_core.base import limits, text
+from mlr_core.base.values import DAYS_IN_THE_CALENDAR
+from mlr_core.choices.expressions.migration import keeping_its_meaning, keeping_their_values
+from mlr_core.choices.recipe import Computed, Frozen, Interval, Kind, Reading, Recipe, TargetTransform, Term, Variable
+from mlr_core.data.preparing import Coding, Design, Input
 from mlr_core.questions.cases import numbers_in
-from mlr_core.recipe import Computed, Frozen, Interval, Kind, Reading, Recipe, TargetTransform, Term, Variable
-from mlr_core.values import DAYS_IN_THE_CALENDAR
 
 KIND, FORMAT = "MLR Workbench model", 3
 

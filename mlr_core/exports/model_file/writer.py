@@ -8,21 +8,21 @@ from typing import Any
 
 import numpy as np
 
-from mlr_core.errors import ChoiceError, LimitError
+from mlr_core.analysis.model import Model
+from mlr_core.base.errors import ChoiceError, LimitError
+from mlr_core.base.parallel import one_blas_thread
+from mlr_core.choices.recipe import Recipe
+from mlr_core.data.preparing import Design
 from mlr_core.exports.files import FilePath, save
 from mlr_core.exports.model_file.reader import check_opens, is_oversized
 from mlr_core.exports.model_file.schema import FORMAT, KIND, SavedInput
 from mlr_core.exports.rare_levels import check_shareable, disclosure
-from mlr_core.fitting import Fitter
-from mlr_core.fitting.covariance import Covariance
-from mlr_core.fitting.factor import triangularise
-from mlr_core.fitting.saved import MaxLeverage
-from mlr_core.model import Model
-from mlr_core.parallel import one_blas_thread
-from mlr_core.preparing import Design
+from mlr_core.model.fitting import Fitter
+from mlr_core.model.fitting.covariance import Covariance
+from mlr_core.model.fitting.factor import triangularise
+from mlr_core.model.fitting.saved import MaxLeverage
 from mlr_core.questions.new_rows import narrowed
 from mlr_core.questions.region import Region
-from mlr_core.recipe import Recipe
 
 
 def save_model(model: Model, path: FilePath, *, all_candidates: bool = False, allow_rare_rows: bool = False) -> None:

@@ -6,21 +6,32 @@ from datetime import date
 
 import plotly.graph_objects as go
 
-from mlr_core import explaining, progress, text
+from mlr_core import explaining, progress
+from mlr_core.base import text
+from mlr_core.base.errors import MlrError
 from mlr_core.charts import checks as check_charts
 from mlr_core.charts import theme
 from mlr_core.charts.anonymous import anonymous
 from mlr_core.charts.answers import answer_chart
 from mlr_core.charts.explaining import coefficient_chart, effect_chart
-from mlr_core.errors import MlrError
 from mlr_core.explaining import tables
 from mlr_core.explaining.answers import answer
 from mlr_core.exports.report.findings import Findings
 from mlr_core.exports.report.first_page import first_page
-from mlr_core.fitting import FitResult
-from mlr_core.printing import naming
-from mlr_core.printing.document import Block, Column, Document, Figure, Items, Paragraph, Section, Table, columns_of
-from mlr_core.printing.tables import coefficient_table
+from mlr_core.model.fitting import FitResult
+from mlr_core.model.printing import naming
+from mlr_core.model.printing.document import (
+    Block,
+    Column,
+    Document,
+    Figure,
+    Items,
+    Paragraph,
+    Section,
+    Table,
+    columns_of,
+)
+from mlr_core.model.printing.tables import coefficient_table
 from mlr_core.questions.question import Question
 from mlr_core.validation import CrossValidation
 

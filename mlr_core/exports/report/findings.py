@@ -6,18 +6,19 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from mlr_core import explaining, text
-from mlr_core.errors import MlrError
+from mlr_core import explaining
+from mlr_core.analysis.model import Model
+from mlr_core.analysis.searching import search
+from mlr_core.analysis.selection import Selection
+from mlr_core.analysis.study import Study
+from mlr_core.base import text
+from mlr_core.base.errors import MlrError
 from mlr_core.exports.comparison import ComparedModels
-from mlr_core.fitting.inference import drop_test
-from mlr_core.model import Model
-from mlr_core.printing import naming
+from mlr_core.model.fitting.inference import drop_test
+from mlr_core.model.printing import naming
 from mlr_core.questions.accuracy import Accuracy
 from mlr_core.questions.inputs import Given
 from mlr_core.questions.question import Question
-from mlr_core.searching import search
-from mlr_core.selection import Selection
-from mlr_core.study import Study
 from mlr_core.validation import Cost, Validation, cross_validate, validate
 from mlr_core.validation.suite import about
 

@@ -4,20 +4,21 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from mlr_core import explaining, text
+from mlr_core import explaining
+from mlr_core.analysis.model import Model
+from mlr_core.base import text
+from mlr_core.base.errors import MlrError
 from mlr_core.charts import theme
 from mlr_core.charts.explaining import shares_chart
-from mlr_core.checks import CheckName
-from mlr_core.errors import MlrError
+from mlr_core.choices.transforms import Logarithm
 from mlr_core.explaining.outcomes import in_words, predicted
 from mlr_core.exports.report.findings import Findings
-from mlr_core.model import Model
-from mlr_core.printing import display, naming
-from mlr_core.printing.document import Block, Figure, Items, Paragraph, Section, Table, columns_of
+from mlr_core.model.checks import CheckName
+from mlr_core.model.printing import display, naming
+from mlr_core.model.printing.document import Block, Figure, Items, Paragraph, Section, Table, columns_of
 from mlr_core.questions.inputs import Inputs
 from mlr_core.questions.landmarks import values_along
 from mlr_core.questions.status import EXTRAPOLATION
-from mlr_core.transforms import Logarithm
 
 _MOST_HEADLINES, _MOST_BARS, _MOST_RANGES, _MOST_SETTINGS = 4, 5, 3, 4
 _FAILED: dict[CheckName, str] = {

@@ -7,18 +7,20 @@ from functools import partial
 
 import pandas as pd
 
-from mlr_core import capabilities, explaining, text
+from mlr_core import explaining
+from mlr_core.analysis.exploring.descriptives import Description
+from mlr_core.analysis.model import Model
+from mlr_core.base import text
 from mlr_core.comparing import models_table
 from mlr_core.comparing.table import BETA_OF_PARTS, absorbed_labels, references, spelt_out
-from mlr_core.exploring.descriptives import Description
+from mlr_core.data import capabilities
 from mlr_core.exports.report.contents import section_for
 from mlr_core.exports.report.findings import Findings
-from mlr_core.fitting.result import OPTIMISM
-from mlr_core.model import Model
-from mlr_core.printing import apa, display, naming
-from mlr_core.printing.document import Column, Document, Paragraph, Section, Table, columns_of
-from mlr_core.printing.styled import joined, styled
-from mlr_core.printing.tables import coefficient_labels
+from mlr_core.model.fitting.result import OPTIMISM
+from mlr_core.model.printing import apa, display, naming
+from mlr_core.model.printing.document import Column, Document, Paragraph, Section, Table, columns_of
+from mlr_core.model.printing.styled import joined, styled
+from mlr_core.model.printing.tables import coefficient_labels
 
 _MOST_CORRELATED = 12
 _MOST_TERMS = 8

@@ -10,23 +10,23 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from mlr_core import text
-from mlr_core.errors import ChoiceError, unknown_name
+from mlr_core.analysis.model import Model
+from mlr_core.analysis.selection import Selection
+from mlr_core.analysis.study import Study
+from mlr_core.base import text
+from mlr_core.base.errors import ChoiceError, unknown_name
+from mlr_core.base.parallel import one_blas_thread
+from mlr_core.choices.labels import ColumnLabels
 from mlr_core.exports import formats, scripts
 from mlr_core.exports.comparison import ComparedModels
 from mlr_core.exports.files import FilePath, check_outputs, namesake, replacing
 from mlr_core.exports.rare_levels import check_shareable
 from mlr_core.exports.report.findings import Findings
 from mlr_core.exports.resuming import SavedStudy
-from mlr_core.labels import ColumnLabels
-from mlr_core.model import Model
-from mlr_core.parallel import one_blas_thread
-from mlr_core.printing.document import Column, Document, Table
-from mlr_core.printing.tables import coefficient_table
+from mlr_core.model.printing.document import Column, Document, Table
+from mlr_core.model.printing.tables import coefficient_table
 from mlr_core.questions.inputs import Given
 from mlr_core.questions.question import Question
-from mlr_core.selection import Selection
-from mlr_core.study import Study
 from mlr_core.validation import Validation
 
 Style = Literal["full", "apa"]

@@ -4,12 +4,12 @@ import textwrap
 from collections.abc import Mapping
 from itertools import groupby
 
+from mlr_core.choices.expressions import Node
+from mlr_core.choices.expressions.spelling import Speller, helpers
+from mlr_core.choices.recipe import Variable
+from mlr_core.data.preparing import Column
 from mlr_core.exports.scripts.table import BOUNDED, LevelMatch, ScriptTable, literal, wrapped
-from mlr_core.expressions import Node
-from mlr_core.expressions.spelling import Speller, helpers
-from mlr_core.fitting.rows import FULL_LEVERAGE
-from mlr_core.preparing import Column
-from mlr_core.recipe import Variable
+from mlr_core.model.fitting.rows import FULL_LEVERAGE
 
 _FEWEST_IN_LOOP = 3
 _COLUMNS_BETWEEN_COPIES = 25

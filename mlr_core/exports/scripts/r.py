@@ -4,12 +4,12 @@ import re
 import textwrap
 from collections.abc import Iterator, Mapping
 
+from mlr_core.choices.expressions import Node
+from mlr_core.choices.expressions.spelling import Speller, helpers
+from mlr_core.choices.recipe import Variable
+from mlr_core.data.preparing import Column
 from mlr_core.exports.scripts.table import BOUNDED, LevelMatch, ScriptTable, literal, wrapped
-from mlr_core.expressions import Node
-from mlr_core.expressions.spelling import Speller, helpers
-from mlr_core.fitting.rows import FULL_LEVERAGE
-from mlr_core.preparing import Column
-from mlr_core.recipe import Variable
+from mlr_core.model.fitting.rows import FULL_LEVERAGE
 
 _RESERVED = re.compile(
     r"if|else|repeat|while|function|for|in|next|break|TRUE|FALSE|NULL|Inf|NaN|NA(_(integer|real|complex|character)_)?"

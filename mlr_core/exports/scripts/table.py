@@ -9,19 +9,20 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from mlr_core import capabilities, text
-from mlr_core.errors import ChoiceError
+from mlr_core.analysis.model import Model
+from mlr_core.base import text
+from mlr_core.base.errors import ChoiceError
+from mlr_core.base.values import Labels, blanks_of, labels_of, numbers_of
+from mlr_core.choices.expressions import Node, names_in, renamed
+from mlr_core.choices.recipe import Variable
+from mlr_core.data import capabilities
+from mlr_core.data.preparing import Coding
+from mlr_core.data.preparing.computing import in_order_of_computing, ingredients, values_of
+from mlr_core.data.preparing.encoding import labels_for, level_codes, numbers_for
+from mlr_core.data.preparing.split import time_order
 from mlr_core.exports.tables import csv_bytes
-from mlr_core.expressions import Node, names_in, renamed
-from mlr_core.fitting.covariance import LEVERAGE_POWERS
-from mlr_core.model import Model
-from mlr_core.preparing import Coding
-from mlr_core.preparing.computing import in_order_of_computing, ingredients, values_of
-from mlr_core.preparing.encoding import labels_for, level_codes, numbers_for
-from mlr_core.preparing.split import time_order
-from mlr_core.printing import display
-from mlr_core.recipe import Variable
-from mlr_core.values import Labels, blanks_of, labels_of, numbers_of
+from mlr_core.model.fitting.covariance import LEVERAGE_POWERS
+from mlr_core.model.printing import display
 
 LINE = 110
 # Past these condition numbers, of the columns as they are and at equal length, R and statsmodels lose digits.

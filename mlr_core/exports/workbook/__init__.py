@@ -3,13 +3,14 @@
 from functools import partial
 from typing import Any
 
-from mlr_core import capabilities, progress
+from mlr_core import progress
+from mlr_core.analysis.model import Model
+from mlr_core.data import capabilities
 from mlr_core.explaining import r2_shares, tables
 from mlr_core.exports.formats.xlsx import add_sheets
 from mlr_core.exports.tables import workbook
 from mlr_core.exports.workbook.calculator import Calculator
-from mlr_core.model import Model
-from mlr_core.printing.document import Section
+from mlr_core.model.printing.document import Section
 
 _TABLES = {
     "Coefficients": tables.explained_coefficients,

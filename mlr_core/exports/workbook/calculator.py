@@ -7,23 +7,23 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import special
 
-from mlr_core import text
+from mlr_core.analysis.model import Model
+from mlr_core.base import text
+from mlr_core.base.notes import Note
+from mlr_core.base.values import date_of
+from mlr_core.choices.transforms.dates import EXCEL_1970
+from mlr_core.data.preparing import Input
 from mlr_core.exports.formats.xlsx import GREY, TITLE, number_pattern, write_paragraph
 from mlr_core.exports.tables import write_cell
 from mlr_core.exports.workbook.formulas import ModelFormulas
 from mlr_core.exports.workbook.sheets import moved_date
-from mlr_core.fitting.calibration import Calibration
-from mlr_core.fitting.distributions import t_quantile
-from mlr_core.fitting.inference import UNSUPPORTED_SHARE
-from mlr_core.model import Model
-from mlr_core.notes import Note
-from mlr_core.preparing import Input
-from mlr_core.printing import display, naming
+from mlr_core.model.fitting.calibration import Calibration
+from mlr_core.model.fitting.distributions import t_quantile
+from mlr_core.model.fitting.inference import UNSUPPORTED_SHARE
+from mlr_core.model.printing import display, naming
 from mlr_core.questions import prediction
 from mlr_core.questions.cases import Cases
 from mlr_core.questions.status import extrapolated, range_of
-from mlr_core.transforms.dates import EXCEL_1970
-from mlr_core.values import date_of
 
 NO_PREDICTION = "No prediction: see the input that is marked below."
 BEYOND = "Extrapolation: outside the data"

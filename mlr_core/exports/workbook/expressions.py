@@ -4,14 +4,14 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from mlr_core.base.values import Labels
+from mlr_core.choices.expressions import Call, Name, Node, Number, Text, evaluate, written
+from mlr_core.choices.expressions.functions import excel_to_millisecond, function_of
+from mlr_core.choices.expressions.tree import walk
+from mlr_core.choices.transforms.dates import EXCEL_1970
+from mlr_core.data.preparing.computing import in_order_of_computing
 from mlr_core.exports.workbook.sheets import Sheets, moved_date
-from mlr_core.expressions import Call, Name, Node, Number, Text, evaluate, written
-from mlr_core.expressions.functions import excel_to_millisecond, function_of
-from mlr_core.expressions.tree import walk
-from mlr_core.preparing.computing import in_order_of_computing
 from mlr_core.questions.cases import Cases
-from mlr_core.transforms.dates import EXCEL_1970
-from mlr_core.values import Labels
 
 
 class ExpressionCells:

@@ -7,17 +7,17 @@ import numpy as np
 from xlsxwriter.utility import xl_range_abs, xl_rowcol_to_cell
 
 from mlr_core import progress
+from mlr_core.base.values import BLANK_LEVEL, LEVEL_DIGITS, MIN_LEVEL_DECIMALS, Floats, Labels
+from mlr_core.choices.recipe import Variable
+from mlr_core.choices.transforms import spline
+from mlr_core.choices.transforms.dates import EXCEL_1970
+from mlr_core.data.preparing import Coding, Column, Input
+from mlr_core.data.preparing.encoding import coded_values, level_codes
 from mlr_core.exports.tables import write_numbers
 from mlr_core.exports.workbook.expressions import ExpressionCells
 from mlr_core.exports.workbook.sheets import Sheets, moved_date, stored
-from mlr_core.fitting import Solution
-from mlr_core.preparing import Coding, Column, Input
-from mlr_core.preparing.encoding import coded_values, level_codes
+from mlr_core.model.fitting import Solution
 from mlr_core.questions.cases import Cases
-from mlr_core.recipe import Variable
-from mlr_core.transforms import spline
-from mlr_core.transforms.dates import EXCEL_1970
-from mlr_core.values import BLANK_LEVEL, LEVEL_DIGITS, MIN_LEVEL_DECIMALS, Floats, Labels
 
 _FIRST_WEIGHT = 3
 _MAX_CELLS_IN_A_SUM = 100

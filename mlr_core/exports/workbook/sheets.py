@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from xlsxwriter.utility import xl_range_abs
 
+from mlr_core.base.values import Floats
+from mlr_core.choices.transforms.dates import EXCEL_DAYS_MOVED
 from mlr_core.exports.tables import write_cell
-from mlr_core.transforms.dates import EXCEL_DAYS_MOVED
-from mlr_core.values import Floats
 
 _FIRST_TRUE_SERIAL = 61
 

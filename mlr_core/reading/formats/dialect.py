@@ -9,10 +9,10 @@ from itertools import filterfalse
 from statistics import mode
 from typing import BinaryIO
 
-from mlr_core import text
+from mlr_core.base import text
+from mlr_core.choices.recipe import Reading
+from mlr_core.choices.recipe.overrides import OverridableError
 from mlr_core.reading.findings import Findings
-from mlr_core.recipe import Reading
-from mlr_core.recipe.overrides import OverridableError
 
 ENCODINGS = {
     "utf-8": "UTF-8",

@@ -13,7 +13,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mlr_core.errors import MlrError, ReadError
+from mlr_core.base.errors import MlrError, ReadError
 from mlr_core.reading.grid import Cells, Grid, check_size, check_width
 
 

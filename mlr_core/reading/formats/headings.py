@@ -5,9 +5,9 @@ from itertools import takewhile
 
 import numpy as np
 
+from mlr_core.base.values import Positions
+from mlr_core.choices.recipe.reading import MOST_NAME_ROWS
 from mlr_core.reading.numerals import is_number
-from mlr_core.recipe.reading import MOST_NAME_ROWS
-from mlr_core.values import Positions
 
 Heading = tuple[str, tuple[str, ...]]
 """A comment line, and its words by column."""

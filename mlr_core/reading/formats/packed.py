@@ -15,15 +15,16 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from mlr_core import limits, progress, text
-from mlr_core.errors import LimitError, ReadError, unknown_name
+from mlr_core import progress
+from mlr_core.base import limits, text
+from mlr_core.base.errors import LimitError, ReadError, unknown_name
+from mlr_core.choices.recipe import Reading
+from mlr_core.choices.recipe.overrides import OverridableError
 from mlr_core.reading.findings import Findings
 from mlr_core.reading.formats.unpack import UNCALCULATED_ZERO
 from mlr_core.reading.grid import Cells, Grid, check_size, check_width
 from mlr_core.reading.precision import untruncated, widened
 from mlr_core.reading.sources import Content
-from mlr_core.recipe import Reading
-from mlr_core.recipe.overrides import OverridableError
 
 _BYTES_PER_CELL = 32
 _WHAT = {"workbook": "workbook", "spss": "SPSS file", "stata": "Stata file", "sas": "SAS file"}

@@ -15,9 +15,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from mlr_core.base.strings import joined, matches
 from mlr_core.reading.grid import Cells, Grid
 from mlr_core.reading.sources import Content
-from mlr_core.strings import joined, matches
 
 _NO_PLAIN_NUMBER = r"[^0-9.eE+-]|^-?0\d|^\d{16}"
 _MISQUOTED = r'[\r\n]|^"|\\.*"'

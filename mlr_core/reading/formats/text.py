@@ -14,16 +14,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from mlr_core import limits
-from mlr_core.errors import LimitError, ReadError
-from mlr_core.parallel import begun
+from mlr_core.base import limits
+from mlr_core.base.errors import LimitError, ReadError
+from mlr_core.base.parallel import begun
+from mlr_core.choices.recipe import Reading
+from mlr_core.choices.recipe.overrides import OverridableError
 from mlr_core.reading.findings import Findings
 from mlr_core.reading.formats.aligned import find_alignment, is_spaced
 from mlr_core.reading.formats.dialect import ENCODINGS, find_encoding, find_separator
 from mlr_core.reading.formats.quoting import Quoting, without_quoted
 from mlr_core.reading.grid import HEAD_ROWS, Cells, Grid, check_padding, check_width
-from mlr_core.recipe import Reading
-from mlr_core.recipe.overrides import OverridableError
 
 _ONE_COLUMN = "\x1f"
 _SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "vertical bar", " ": "spaces"}

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mlr_core import progress, text
-from mlr_core.errors import ChoiceError
+from mlr_core import progress
+from mlr_core.base import text
+from mlr_core.base.errors import ChoiceError
 from mlr_core.reading.columns import Column, Context, kind_of
 from mlr_core.reading.numerals import NO_NUMBER
 from mlr_core.reading.rules import dates, durations, formulas, identifiers, labels, numbers, words

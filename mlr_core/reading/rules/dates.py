@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from mlr_core import text
+from mlr_core.base import text
+from mlr_core.base.strings import matches, sample
+from mlr_core.choices.recipe.overrides import Answer
 from mlr_core.reading import dates
 from mlr_core.reading.columns import Column
 from mlr_core.reading.dates import Dates, Moments
 from mlr_core.reading.grid import Cells
 from mlr_core.reading.rules.numbers import few_strays
-from mlr_core.recipe.overrides import Answer
-from mlr_core.strings import matches, sample
 
 _ORDERS = {True: "day first (31/01/2024)", False: "month first (01/31/2024)"}
 _ANSWERS = Answer.of("day first", day_first=True), Answer.of("month first", day_first=False)

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from mlr_core import text
+from mlr_core.base import text
+from mlr_core.base.strings import sample, spread
 from mlr_core.reading.columns import Column
 from mlr_core.reading.numerals import NO_NUMBER, Numbers
 from mlr_core.reading.rules import numbers
-from mlr_core.strings import sample, spread
 
 _CLOCK = re.compile(
     r"(?i)(-)?(?:(\d+) days?,? \+?)?(\d{1,6})(?:[:h]([0-5]\d)(?::([0-5]\d))?([.,]\d+)?|(?= ?[ap]\.?m))"

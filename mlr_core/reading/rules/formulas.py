@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from mlr_core import text
+from mlr_core.base import text
+from mlr_core.choices.recipe.overrides import Answer
 from mlr_core.reading.columns import Column
 from mlr_core.reading.formats.unpack import UNCALCULATED, UNCALCULATED_ZERO
-from mlr_core.recipe.overrides import Answer
 
 _AS_BLANK = Answer.of("read them as blank", blank_formulas=True)
 _AS_ZERO = Answer.of("their results are 0", blank_formulas=False)

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from mlr_core import text
+from mlr_core.base import text
+from mlr_core.base.strings import sample
+from mlr_core.base.values import Floats
 from mlr_core.reading.columns import Column, kind_of
 from mlr_core.reading.rules import words
-from mlr_core.strings import sample
-from mlr_core.values import Floats
 
 _POSTAL = re.compile(
     r"(?<![a-z])(zip(code)?|post ?(code|nr|nummer)|postal(code)?|plz|postleitzahl|cep|pin ?code|fips)(?![a-z])"

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from mlr_core import text
+from mlr_core.base import text
 from mlr_core.reading.columns import Column
 from mlr_core.reading.grid import Cells
 from mlr_core.reading.rules.words import categorical

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from mlr_core import text
-from mlr_core.notes import Note
+from mlr_core.base import text
+from mlr_core.base.notes import Note
+from mlr_core.base.values import Floats
+from mlr_core.choices.recipe.overrides import Answer
 from mlr_core.reading.columns import Column, kind_of
-from mlr_core.recipe.overrides import Answer
-from mlr_core.values import Floats
 
 _NINES = {99, 999, 9999, 99999, 999999, 9999999, 99999999, 99.9, 99.99, 999.9, 999.99, 9999.9, 9999.99}
 _OTHERS = {77, 88, 97, 98, 777, 888, 997, 998, 7777, 8888, 9997, 9998}

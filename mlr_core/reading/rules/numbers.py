@@ -5,15 +5,15 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
-from mlr_core import text
+from mlr_core.base import text
+from mlr_core.base.strings import matches
+from mlr_core.base.values import Floats
+from mlr_core.choices.recipe.overrides import Answer
+from mlr_core.choices.recipe.reading import DecimalMark
 from mlr_core.reading.columns import Column
 from mlr_core.reading.dates import Dates
 from mlr_core.reading.grid import Cells
 from mlr_core.reading.numerals import Numbers, times
-from mlr_core.recipe.overrides import Answer
-from mlr_core.recipe.reading import DecimalMark
-from mlr_core.strings import matches
-from mlr_core.values import Floats
 
 MARK_ANSWERS = Answer.of("a decimal point", decimal="."), Answer.of("a decimal comma", decimal=",")
 _AS_WORDS = Answer.of("a category", kinds="category"), Answer.of("text, which is set aside", kinds="text")

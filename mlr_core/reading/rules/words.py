@@ -9,11 +9,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mlr_core import text
+from mlr_core.base import text
+from mlr_core.base.strings import Places, Strings, among, as_series, distinct, spread
+from mlr_core.base.values import in_order, label_of
 from mlr_core.reading.columns import Column, kind_of
 from mlr_core.reading.numerals import NA_WORDS, NO_NUMBER, SHEET_ERRORS
-from mlr_core.strings import Places, Strings, among, as_series, distinct, spread
-from mlr_core.values import in_order, label_of
 
 _FEW_LEVELS = 6
 _LONGEST_TYPED_DECIMAL = 16

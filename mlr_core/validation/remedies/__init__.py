@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cached_property
 
-from mlr_core import capabilities
-from mlr_core.advice import Adviser, Suggestion
-from mlr_core.checks import Check, CheckName
-from mlr_core.study import Study
+from mlr_core.analysis.advice import Adviser, Suggestion
+from mlr_core.analysis.study import Study
+from mlr_core.data import capabilities
+from mlr_core.model.checks import Check, CheckName
 from mlr_core.validation.remedies import offers
 from mlr_core.validation.remedies.offers import HARMLESS, Remedy, better_scale, clustered_by, excluding, exclusion_label
 

@@ -5,18 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mlr_core import text
-from mlr_core.advice.wording import scale_label
-from mlr_core.checks import Check, normality
-from mlr_core.checks.box_cox import box_cox
-from mlr_core.checks.outliers import named_rows
-from mlr_core.fitting import Solution
-from mlr_core.fitting.inference import vif_per_column
-from mlr_core.preparing.split import repeats_in
-from mlr_core.recipe import Recipe, editing, shaping
-from mlr_core.study import Study
-from mlr_core.transforms import Logarithm, named
-from mlr_core.values import labels_of, numbers_of
+from mlr_core.analysis.advice.wording import scale_label
+from mlr_core.analysis.study import Study
+from mlr_core.base import text
+from mlr_core.base.values import labels_of, numbers_of
+from mlr_core.choices.recipe import Recipe, editing, shaping
+from mlr_core.choices.transforms import Logarithm, named
+from mlr_core.data.preparing.split import repeats_in
+from mlr_core.model.checks import Check, normality
+from mlr_core.model.checks.box_cox import box_cox
+from mlr_core.model.checks.outliers import named_rows
+from mlr_core.model.fitting import Solution
+from mlr_core.model.fitting.inference import vif_per_column
 
 HARMLESS = 1.01
 """By how much a remedy may multiply the error and still lead."""

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from mlr_core import progress
-from mlr_core.selection.exact import solve
-from mlr_core.selection.problem import Problem, Scorer
+from mlr_core.analysis.selection.exact import solve
+from mlr_core.analysis.selection.problem import Problem, Scorer
 
 CRITERIA = ["aic", "bic", "adj-r2", "cp"]
 

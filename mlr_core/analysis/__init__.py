@@ -1,0 +1,1 @@
+"""A model together with its data: `Study` and `Model`, exploring the rows, and the searches for better terms."""

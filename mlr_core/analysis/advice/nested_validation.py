@@ -1,0 +1,124 @@
+"""The automatic model's error on new rows, from running the whole search again inside folds, beside two yardsticks."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from mlr_core import progress
+from mlr_core.analysis.advice.recipes import fitter_for
+from mlr_core.analysis.selection.folds import assign_folds, without_references
+from mlr_core.base import text
+from mlr_core.base.errors import DataError, MlrError
+from mlr_core.base.values import Floats, numbers_of
+from mlr_core.data.capabilities import frame_for
+from mlr_core.data.preparing import Design
+from mlr_core.data.preparing.encoding import coded_values
+from mlr_core.data.preparing.steps import Fences
+from mlr_core.model.fitting import FitResult, Fitter
+from mlr_core.questions import prediction
+from mlr_core.questions.cases import Cases
+from mlr_core.reading import Table
+
+FOLDS = 5
+MOST_ROWS = 100_000
+_MOST_TREE_LEVELS = 255
+_NOTICEABLE = 1.02
+
+
+@dataclass(frozen=True)
+class NestedValidation:
+    """RMSEs in the target's own units, over the same held-out rows."""
+
+    auto: float
+    plain: float
+    """Of every column as it stands; NaN if that model cannot be fitted."""
+    trees: float
+    """Of scikit-learn's HistGradientBoostingRegressor on its defaults."""
+    rows: int
+    folds: str
+    cut_short: bool
+    """Whether a fold's search ran out of time."""
+
+    @property
+    def sentence(self) -> str:
+        others = {"the plain model": self.plain, "boosted trees": self.trees}
+        against = text.listing(f"{text.number(error)} for {name}" for name, error in others.items() if error >= 0)
+        verdict = " So the search does not beat the plain model here; prefer that one." if self.plain_is_better else ""
+        miss = f"Allowing for the search, the typical miss on new rows is {text.number(self.auto)}"
+        return f"{miss}, against {against}.{verdict}"
+
+    @property
+    def plain_is_better(self) -> bool:
+        return self.auto > _NOTICEABLE * self.plain
+
+    @property
+    def method(self) -> str:
+        late = " In some, its time ran out." if self.cut_short else ""
+        return f"RMSE over {text.count(self.rows, 'row')} in {self.folds}; the whole search ran again in each.{late}"
+
+
+def validate_search(plain: Fitter, search: Callable[[Fitter], tuple[FitResult, bool]]) -> NestedValidation:
+    """`search` gives a model, and whether it ran to its end."""
+    prepared, table = plain.prepared, plain.source
+    assert prepared is not None and isinstance(table, Table)
+    frame, choices = table.frame, prepared.choices
+    pool = np.arange(len(frame))[prepared.rules.without(Fences).used(frame)]
+    if len(pool) > MOST_ROWS:
+        pool = np.sort(np.random.default_rng(choices.seed).choice(pool, MOST_ROWS, replace=False))
+    folds = assign_folds(frame, pool, plain.recipe, FOLDS)
+    if folds.count < 2:
+        raise DataError("The rows do not make two folds; choose another cluster or order column.")
+    recipe = without_references(plain.recipe).with_modelling(se="classical", solver="exact")
+    recipe = recipe.with_preparing(
+        terms=plain.design.terms, extra_terms=(), test_size=None, excluded_rows=(), where=None
+    )
+    misses, whole = [], True
+    for fold in progress.each(range(folds.count), "Searching again inside folds"):
+        training, held_out = map(frame.take, folds.split(fold))
+        fitter = fitter_for(replace(table, frame=training, source_digest=table.digest), recipe)
+        model, ended = search(fitter)
+        whole &= ended
+        predicted = [prediction.predicted(model, held_out), _plain(fitter, held_out), _trees(fitter, held_out)]
+        misses.append(np.array(predicted) - numbers_of(held_out[plain.target.column]))
+    errors = np.concatenate(misses, axis=1)
+    errors = errors[:, np.isfinite(errors[0])]
+    auto, simple, trees = np.sqrt(np.mean(errors**2, axis=1)).tolist()
+    return NestedValidation(auto, simple, trees, errors.shape[1], folds.label, not whole)
+
+
+def _plain(fitter: Fitter, held_out: pd.DataFrame) -> Floats:
+    """A level that it has not seen counts as the commonest, so that it predicts every row as the others do."""
+    try:
+        fit = fitter.fit()
+    except MlrError:
+        return np.full(len(held_out), math.nan)
+    given = Cases.of_frame(fit, held_out)
+    known = {
+        each.column: each.or_commonest(given.labels(each.column)) for each in fit.own_design.inputs if each.choices
+    }
+    return prediction.predicted(fit, replace(given, setting={**given.setting, **known}))
+
+
+def _trees(fitter: Fitter, held_out: pd.DataFrame) -> Floats:
+    from sklearn.ensemble import HistGradientBoostingRegressor  # it takes a second to import
+
+    assert fitter.prepared is not None
+    design, frame = fitter.design, frame_for("advice", fitter.prepared.source)
+    training = frame.iloc[fitter.prepared.rules.used(frame)]
+    if not design.codings:
+        return np.full(len(held_out), math.nan)
+    categories = [0 < len(coding.levels) <= _MOST_TREE_LEVELS for coding in design.codings]
+    trees = HistGradientBoostingRegressor(categorical_features=categories, random_state=0)
+    weights = numbers_of(training[design.weights]) if design.weights else None
+    with threadpool_limits(1, "openmp"):  # its threads wait for each other, which crawls on a busy machine
+        trees.fit(_numbers(design, training), numbers_of(training[fitter.target.column]), sample_weight=weights)
+        return np.asarray(trees.predict(_numbers(design, held_out)))
+
+
+def _numbers(design: Design, rows: pd.DataFrame) -> Floats:
+    """A column for each variable; a level is its number."""
+    return np.column_stack([coded_values(design, coding, rows) for coding in design.codings])

@@ -1,0 +1,113 @@
+"""How the terms go with each other and with the target, as the model sees them: transformed, in the rows in use."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from mlr_core import progress
+from mlr_core.analysis.selection.change import correlation
+from mlr_core.base.values import Floats, Positions
+from mlr_core.data.capabilities import frame_for
+from mlr_core.data.preparing import Encoder
+from mlr_core.model.fitting import Fitter
+
+Method = Literal["pearson", "spearman", "kendall"]
+
+# Ranks take a sort for each column, and Kendall's tau one for each pair. Past this many values, rows are sampled.
+SORTED_VALUES = 1_500_000
+_FEWEST_SAMPLED_ROWS = 2_000
+
+
+@dataclass(frozen=True, eq=False)
+class Correlations:
+    method: Method
+    matrix: pd.DataFrame
+    rows: int
+    """How many the figures rest on, at the least."""
+    estimated: bool
+    """Whether that is only a sample of those in use."""
+
+
+def ranking(fitter: Fitter, method: Method = "pearson") -> pd.DataFrame:
+    """By term, the strongest first: `r` with the target by this method, and `pearson`, which screening goes by.
+
+    `signed` is false for a category's multiple correlation. Ranks have none, so their methods leave such terms out.
+    `estimated` is true where `r` comes from a sample of the rows.
+    """
+    table = pd.DataFrame(index=pd.Index(list(fitter.candidates), name="term", dtype=str))
+    table["r"] = table["pearson"] = np.array([correlation(fitter, name) for name in table.index], dtype=float)
+    table["signed"] = np.array([len(each.places) == 1 for each in fitter.candidates.values()], dtype=bool)
+    table["estimated"] = False
+    if method != "pearson":
+        table, rows = table[table.signed], _rows_for(fitter, len(fitter.candidates) + 1)
+        places = [fitter.candidates[name].places[0] for name in table.index]
+        table = table.assign(r=with_target(fitter, places, method, rows), estimated=len(rows) < fitter.factor.rows)
+    return table.sort_values("r", key=abs, ascending=False, kind="stable")
+
+
+def correlations(fitter: Fitter, terms: Sequence[str], method: Method) -> Correlations:
+    """Of the target and some one-column terms. Pearson's comes from the factor, so from every row, with any weights."""
+    places, used = [-1, *(fitter.candidates[name].places[0] for name in terms)], fitter.factor.rows
+    if method == "pearson":
+        spread, count = fitter.factor.r[1:, places], used
+        matrix = _cosines(spread * (np.linalg.norm(spread, axis=0) > fitter.floors[places]))
+    else:
+        rows = _rows_for(fitter, math.comb(len(places), 2) if method == "kendall" else len(places))
+        matrix, count = (_kendall if method == "kendall" else _spearman)(_values_at(fitter, places, rows)), len(rows)
+        # The target's row must be that of `ranking`, which stands beside it.
+        if len(ranked := _rows_for(fitter, len(fitter.candidates) + 1)) != count:
+            matrix[0, 1:] = matrix[1:, 0] = with_target(fitter, places[1:], method, ranked)
+            count = min(count, len(ranked))
+    names = [fitter.design.columns[place].name for place in places]
+    return Correlations(method, pd.DataFrame(matrix, index=names, columns=names), count, count < used)
+
+
+def with_target(fitter: Fitter, places: Sequence[int], method: Method, rows: Positions) -> Floats:
+    """The rank correlation of the target with the design's column at each of these places."""
+    values = _values_at(fitter, [-1, *places], rows)
+    if method == "spearman":
+        return _spearman(values)[0, 1:]
+    return np.array([_kendall(values[:, [0, at]])[0, 1] for at in progress.each(range(1, values.shape[1]), "Ranking")])
+
+
+def rows_in_use(fitter: Fitter, most: int | None = None) -> Positions:
+    """Sorted positions in the table: of every row in use, or of `most` drawn at random."""
+    frame = frame_for("exploring", fitter.source)
+    assert fitter.prepared is not None
+    return fitter.prepared.rules.positions(frame, most)
+
+
+def _values_at(fitter: Fitter, places: Sequence[int], rows: Positions) -> Floats:
+    """The design's columns at these places."""
+    columns = [fitter.design.columns[place] for place in places]
+    return Encoder(fitter.design, frame_for("exploring", fitter.source), columns).matrix(rows)
+
+
+def _rows_for(fitter: Fitter, sorts: int) -> Positions:
+    return rows_in_use(fitter, max(SORTED_VALUES // max(sorts, 1), _FEWEST_SAMPLED_ROWS))
+
+
+def _cosines(spread: Floats) -> Floats:
+    """NaN for a column that does not vary."""
+    with np.errstate(invalid="ignore"):
+        unit = spread / np.linalg.norm(spread, axis=0)
+    return np.asarray(np.clip(unit.T @ unit, -1, 1))
+
+
+def _spearman(values: Floats) -> Floats:
+    return _cosines(pd.DataFrame(values).rank().to_numpy() - (len(values) + 1) / 2)
+
+
+def _kendall(values: Floats) -> Floats:
+    """Tau-b, which allows for ties."""
+    from scipy.stats import kendalltau
+
+    matrix = np.diag(np.where(np.ptp(values, axis=0) > 0, 1.0, np.nan))
+    for one, other in progress.each(list(combinations(range(len(matrix)), 2)), "Ranking"):
+        matrix[one, other] = matrix[other, one] = kendalltau(values[:, one], values[:, other]).statistic
+    return matrix

@@ -1,0 +1,333 @@
+"""Table + Recipe: the front door."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from mlr_core import reading
+from mlr_core.analysis.model import Model
+from mlr_core.base import text
+from mlr_core.base.errors import ChoiceError, MlrError, unknown_name
+from mlr_core.base.limits import MAX_FILE_BYTES
+from mlr_core.base.notes import Note, distinct
+from mlr_core.choices.recipe import Computed, Method, Modelling, Preparing, Recipe, Search
+from mlr_core.data.partitions import FileBlocks, is_large
+from mlr_core.data.preparing import Design, Prepared, candidates, prepare
+from mlr_core.data.preparing.computing import with_computed
+from mlr_core.data.preparing.formula import Formula, parse_term, read_formula
+from mlr_core.data.preparing.prepared import aside_notes
+from mlr_core.model.fitting import Factor, Fitter, factor_of
+from mlr_core.model.fitting.named_dummies import with_named_dummies
+from mlr_core.model.fitting.solver import NO_TARGET
+from mlr_core.model.printing import wording
+from mlr_core.progress import Listener, watched
+from mlr_core.questions.accuracy import Accuracy
+from mlr_core.reading import Source, Table
+
+# What only some studies need is imported by the method that needs it, to keep a plain fit's start short.
+if TYPE_CHECKING:
+    from mlr_core.analysis.advice import Suggestion
+    from mlr_core.analysis.exploring.descriptives import Description
+    from mlr_core.analysis.selection import Selection
+
+Data = Source | pd.DataFrame | str | os.PathLike[str]
+
+
+class Study:
+    """One table and one set of choices. The rows are factored when a number is first asked for.
+
+    Parameters
+    ----------
+    data : a Table, a pandas or Dask DataFrame, a path, or `FileBlocks` to read a path in bounded memory
+    target, terms : the column to explain and the candidates; by default every usable column
+    formula : both at once, such as ``"log(y) ~ a + I(a^2) + b * `c d`"``
+    compute : new columns by name, such as ``{"age": "2015 - built"}``; each may use those before it
+    categorical : columns of numbers or dates to code as categories
+    reference : the reference level of some categories, by column
+    exclude_rows : source row numbers, from 1
+    recipe : choices to start from
+    **options : any other field of `Preparing` or `Modelling`, such as where, missing, outliers, test_size, seed,
+        weights, absorb, cluster (one name or two), order, se, lags, intercept and confidence
+    """
+
+    def __init__(
+        self,
+        data: Data,
+        target: str | None = None,
+        *,
+        terms: Iterable[str] | None = None,
+        formula: str | None = None,
+        compute: Mapping[str, str] | None = None,
+        categorical: Iterable[str] = (),
+        reference: Mapping[str, object] | None = None,
+        exclude_rows: Iterable[int] = (),
+        recipe: Recipe | None = None,
+        **options: Any,
+    ) -> None:
+        self.source = _as_source(data, recipe or Recipe())
+        recipe = recipe or Recipe()
+        if formula is not None:  # it states the whole model, whatever terms the recipe had added or switched off
+            recipe = recipe.with_preparing(extra_terms=()).with_modelling(off=())
+        recipe = _with_options(recipe, options)
+        if self.source.reading != recipe.reading:
+            recipe = recipe.but(reading=self.source.reading)
+        if compute:
+            defined = (Computed.of(name=name, expression=expression) for name, expression in compute.items())
+            recipe = recipe.with_preparing(compute=tuple(defined))
+        self.source = with_computed(self.source, recipe.preparing)
+        for column in _names(categorical):
+            recipe = recipe.with_rule(column, categorical=True)
+        recipe = self._with_dates_as_categories(recipe)
+        for column, level in (reference or {}).items():
+            recipe = recipe.with_rule(column, reference=str(level))
+        if rows := tuple(sorted(set(exclude_rows))):
+            recipe = recipe.with_preparing(excluded_rows=rows, rows_digest=None)
+        if target is not None:
+            recipe = recipe.with_preparing(target=target)
+        if terms is not None:
+            recipe = recipe.with_preparing(terms=tuple(parse_term(name, self.source.kinds) for name in _names(terms)))
+        self._passed_over: dict[str, str] = {}
+        """The columns that a formula's `.` left out, with the reasons."""
+        self._dummy_notes: list[Note] = []
+        self.parsed_formula: Formula | None = None
+        """The formula as it was read, if one was given."""
+        if formula is not None:
+            if target is not None or terms is not None:
+                raise ChoiceError("A formula names the target and the terms itself; give one or the other.")
+            recipe = self._with_dates_as_categories(self._with_formula(recipe, formula))
+        self.source = with_computed(self.source, recipe.preparing)
+        candidates.check_names(recipe.preparing, self.source.kinds)
+        self.recipe = recipe
+
+    def _with_dates_as_categories(self, recipe: Recipe) -> Recipe:
+        """Read the source again where a category was asked for and its cells, such as 05-10-15, passed for dates."""
+        asked = [rule.column for rule in recipe.preparing.rules if rule.categorical]
+        dates = [column for column in asked if self.source.kinds.get(column) == "date"]
+        if not dates or recipe.reading.first_edition:
+            return recipe
+        for column in dates:
+            if any(each.name == column for each in recipe.preparing.compute):
+                raise ChoiceError(f"{text.quoted(column)} is a computed date; use its year, month or weekday.")
+            recipe = recipe.but(reading=recipe.reading.with_kind(column, "category"))
+            recipe = recipe.with_rule(column, categorical=False)
+        self.source = with_computed(self.source.reread(recipe.reading), recipe.preparing)
+        return recipe
+
+    def _with_formula(self, recipe: Recipe, formula: str) -> Recipe:
+        def usable(target: str) -> list[str]:
+            everything = prepare(self.source, recipe.preparing.but(target=target, terms=None))
+            self._passed_over = dict(everything.set_aside)
+            return everything.design.modelled
+
+        def design_for(choices: Recipe) -> Design:
+            return Study(self.source, recipe=choices).prepared.design
+
+        self.parsed_formula = read_formula(recipe, formula, self.source.kinds, usable)
+        written = self.parsed_formula.recipe
+        if self.parsed_formula.names_dummies:
+            written, self._dummy_notes = with_named_dummies(written, self.parsed_formula.tokens, design_for)
+        for column in candidates.named_columns(written.preparing):
+            self._passed_over.pop(column, None)
+        return written
+
+    def with_recipe(self, recipe: Recipe) -> "Study":
+        """Other choices over the same data. If only `modelling` differs, the rows are not read again."""
+        if recipe.reading != self.recipe.reading:
+            return Study(self.source.reread(recipe.reading), recipe=recipe)
+        study = Study(self.source, recipe=recipe)
+        if recipe.preparing == self.recipe.preparing:
+            stages = ("_passed_over", "_dummy_notes", "prepared", "factor")
+            vars(study).update({stage: vars(self)[stage] for stage in stages if stage in vars(self)})
+        return study
+
+    @property
+    def table(self) -> Table:
+        if not isinstance(self.source, Table):
+            raise ChoiceError("This data is read block by block, so there is no table in memory; use a sample of it.")
+        return self.source
+
+    @cached_property
+    def prepared(self) -> Prepared:
+        """The design, the row ledger and counts, and what was set aside. It needs no target."""
+        return prepare(self.source, self.recipe.preparing)
+
+    @cached_property
+    def factor(self) -> Factor:
+        if self.recipe.preparing.target is None:
+            raise ChoiceError(NO_TARGET)
+        return factor_of(self.prepared)
+
+    @cached_property
+    def fitter(self) -> Fitter:
+        factor = self.factor
+        return Fitter(self.prepared.design, factor, self.recipe, self.prepared)
+
+    @property
+    def terms(self) -> list[str]:
+        """The candidates."""
+        return list(self.fitter.candidates)
+
+    @cached_property
+    def model(self) -> Model:
+        """The current model: every candidate that the recipe does not switch off."""
+        for name in self.recipe.modelling.off:
+            if not self.fitter.candidates.called(name) and not self._is_set_aside(name):
+                raise unknown_name("term", name, self.fitter.candidates)
+        return Model.of(self.fitter)
+
+    def _is_set_aside(self, name: str) -> bool:
+        """Whether a name that is no candidate would be one, but for a column set aside or a level merged."""
+        design, levels = self.fitter.design, re.findall(r"\[(.*?)\](?=:|$)", name)
+        try:
+            term = parse_term(
+                name if name in self.source.kinds else re.sub(r"\[.*?\](?=:|$)", "", name), self.source.kinds
+            )
+        except MlrError:
+            return False
+        merged = {level for coding in design.codings for level in coding.merged}
+        return any(column not in design.input_of for column in term.columns) or not merged.isdisjoint(levels)
+
+    def fit(self, terms: Iterable[str] | None = None) -> Model:
+        """The current model, or the one with these candidates and their parts. It comes from the factor."""
+        return self.model if terms is None else Model.of(self.fitter, _names(terms))
+
+    def select(
+        self,
+        method: Method = "backward",
+        *,
+        keep: Iterable[str] = (),
+        each_dummy: bool | None = None,
+        survey: bool = True,
+        progress: Listener | None = None,
+        cancelled: Callable[[], bool] | None = None,
+        **options: Any,
+    ) -> "Selection":
+        """Search the candidates: all, backward, forward, bidirectional, best or lasso; or let auto add terms too.
+
+        `options` are the fields of `Search`: criterion, alpha, alpha_enter, seconds. The terms in `keep` stay in.
+        The result has the chosen `.model`, its `.recipe` and the `.steps`.
+        """
+        from mlr_core.analysis import searching
+
+        fitter = self.fitter
+        if each_dummy is not None:
+            fitter = fitter.with_recipe(self.recipe.with_modelling(each_dummy=each_dummy))
+        options.setdefault("alpha", self.recipe.modelling.alpha)
+        search = Search.of(method=method, keep=tuple(_names(keep)), **options)
+        with watched(progress):
+            return searching.search(fitter, search, survey=survey, cancelled=cancelled)
+
+    def describe(self, by: str | None = None) -> "Description":
+        """Every column's summary (`.columns`, `.levels`) and the `.correlations`; with `by`, also its `.groups`."""
+        from mlr_core.analysis.exploring.descriptives import describe
+
+        return describe(self.source, self.recipe.preparing, by)
+
+    def suggest(self, model: Model | None = None, most: int = 5) -> list["Suggestion"]:
+        """The changes that would most cut a model's error on new rows, best first, each with `gain` and `recipe`."""
+        from mlr_core.analysis.advice import Adviser
+
+        return Adviser(model or self.model).suggestions(most)
+
+    def entering(self, model: Model | None = None) -> pd.DataFrame:
+        """For each term that is off, the test it would enter with: df, f, p."""
+        from mlr_core.analysis.selection.entering import entering_tests
+
+        return entering_tests(model or self.model)
+
+    def switched(self, term: str, on: bool) -> Recipe:
+        """The recipe after flipping a switch by hand. Parts come on with a term, and what needs it goes off."""
+        known, current = self.fitter.candidates, self.fitter.current_terms
+        with_it = known.with_parts([*current, term])
+        wanted = with_it if on else known.without([term, *(name for name in known if name not in current)])
+        return self.recipe.with_modelling(off=tuple(name for name in known if name not in wanted), by_hand=True)
+
+    def holdout(self, model: Model | None = None) -> Accuracy | None:
+        """Actual against predicted on the test rows; None without a test share."""
+        if self.recipe.preparing.test_size is None:
+            return None
+        return (model or self.model).accuracy_on(Table(self.prepared.test_rows(), self.source.name))
+
+    def on_all_rows(self, model: Model | None = None) -> tuple[Recipe, int] | None:
+        """When terms that are off cost rows: the recipe with their columns set aside, and its number of rows."""
+        model, prepared = model or self.model, self.prepared
+        rules, needed = prepared.rules, set(prepared.choices.roles)
+        needed |= {column for name in model.asked for column in model.candidates[name].term.columns}
+        holed = {column for column in rules.required if prepared.survey.columns[column].blanks}
+        if not (idle := {*holed, *(fence.column for fence in rules.fences)} - needed):
+            return None
+        recipe = model.recipe
+        # Columns set aside for their blanks would otherwise return in place of these.
+        surveyed = prepared.survey.columns
+        for column in idle | {name for name in prepared.set_aside if name in surveyed and surveyed[name].blanks}:
+            recipe = recipe if column in needed else recipe.with_rule(column, role="aside")
+        if rules.fences or prepared.choices.weights:
+            rows = prepare(self.source, recipe.preparing).counts.used
+        else:
+            rows = model.n + prepared.survey.rows_lost(holed) - prepared.survey.rows_lost(holed - idle)
+        return (recipe, rows) if rows > model.n else None
+
+    def notes(self, model: Model | None = None) -> list[Note]:
+        """All that a reader should know: how the data was read and prepared, dependencies, the model's own notes."""
+        model = model or self.model
+        notes = [
+            *(each if isinstance(each, Note) else Note(each) for each in self.source.notes),
+            *aside_notes(self._passed_over),
+            *self._dummy_notes,
+            *self.prepared.notes,
+            *model.notes,
+        ]
+        if len(model.asked) < len(self.terms):
+            everything = self.fitter.solve(self.terms)
+            if everything.df_residual > 0:
+                notes += wording.fit_alias_notes(model, everything)
+            if wider := self.on_all_rows(model):
+                cost = (
+                    f"Terms that are off cost {text.count(wider[1] - model.n, 'row')}; "
+                    f"with only the model's terms as candidates, it would be fitted on all {wider[1]:,}."
+                )
+                notes.append(Note(cost, "rows_lost_to_off_terms"))
+        return distinct(notes)
+
+    def __repr__(self) -> str:
+        return f"<Study of {self.recipe.preparing.target} in {self.source.name}>"
+
+
+def _as_source(data: Data, recipe: Recipe) -> Source:
+    if isinstance(data, pd.DataFrame):
+        return Table.from_frame(data, reading=recipe.reading)
+    if isinstance(data, str | os.PathLike):
+        return (
+            FileBlocks(data, recipe.reading) if is_large(data, MAX_FILE_BYTES) else reading.read(data, recipe.reading)
+        )
+    if hasattr(data, "to_delayed"):
+        from mlr_core.data.partitions.cluster import DaskBlocks
+
+        return DaskBlocks(data, recipe.reading)
+    if not hasattr(data, "kinds"):
+        raise ChoiceError(f"A study needs a Table, a DataFrame or a path, not {type(data).__name__}.")
+    return data
+
+
+def _names(names: Iterable[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
+
+
+def _with_options(recipe: Recipe, options: dict[str, Any]) -> Recipe:
+    preparing = {name: options.pop(name) for name in Preparing.model_fields if name in options}
+    modelling = {name: options.pop(name) for name in Modelling.model_fields if name in options}
+    if options:
+        raise TypeError(f"Study() got an unexpected keyword argument {next(iter(options))!r}")
+    if "absorb" in preparing:
+        preparing["absorb"] = tuple(dict.fromkeys(_names(preparing["absorb"] or ())))
+    if preparing.get("cluster") is not None:
+        first, second, *more = (*_names(preparing["cluster"]), None, None)
+        if any(more):
+            raise ChoiceError("Errors can be clustered by one column or two; leave the others out.")
+        preparing |= {"cluster": first, "second_cluster": second}
+        modelling.setdefault("se", "cluster")
+    return recipe.with_preparing(**preparing).with_modelling(**modelling) if preparing or modelling else recipe

@@ -1,7 +1,0 @@
-"""A verdict on each assumption of a fitted model."""
-
-from mlr_core.checks.card import ReportCard
-from mlr_core.checks.influence import Influence
-from mlr_core.checks.result import TITLES, Check, CheckName, Test, Verdict
-
-__all__ = ["TITLES", "Check", "CheckName", "Influence", "ReportCard", "Test", "Verdict"]

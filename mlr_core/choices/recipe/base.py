@@ -1,0 +1,50 @@
+"""The immutable, hashable, JSON-serialisable value that every choice and learned fact is built on."""
+
+from typing import Any, Self
+
+import pydantic
+
+from mlr_core.base import text
+from mlr_core.base.errors import ChoiceError, MlrError
+
+
+def _failing_fast(schema: Any) -> Any:
+    """Only the first fault is told, and a damaged file's million would fill the memory."""
+    if isinstance(schema, dict) and schema.get("type") == "tuple":
+        schema["fail_fast"] = True
+    for part in schema.values() if isinstance(schema, dict) else schema if isinstance(schema, list) else ():
+        _failing_fast(part)
+    return schema
+
+
+def first_fault(error: pydantic.ValidationError, whole: str = "") -> str:
+    """What is wrong with a file, without quoting its content. `whole` names it, where no one field is at fault."""
+    first = error.errors(include_input=False)[0]
+    where = text.quoted(".".join(map(str, first["loc"]))[:80] or whole)
+    faults = {"missing": "missing", "extra_forbidden": "unknown to this version"}
+    return f"{where} is {faults.get(first['type'], 'not valid')}"
+
+
+class Frozen(pydantic.BaseModel):
+    model_config = pydantic.ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: Any, handler: pydantic.GetCoreSchemaHandler, /) -> Any:
+        return _failing_fast(handler(source))
+
+    @classmethod
+    def of(cls, **values: Any) -> Self:
+        """Build from a user's values: one that does not fit is a ChoiceError."""
+        try:
+            return cls(**values)
+        except pydantic.ValidationError as error:
+            fault = error.errors()[0]
+            if isinstance(own := fault.get("ctx", {}).get("error"), MlrError):
+                raise own from None
+            option = " ".join(str(step) for step in fault["loc"] if isinstance(step, str)).replace("_", " ")
+            rule = fault["msg"].replace("Input", "it")
+            raise ChoiceError(f"The {option} cannot be {fault['input']}: {rule[0].lower()}{rule[1:]}.") from None
+
+    def but(self, **changes: Any) -> Self:
+        """A checked copy with some fields changed."""
+        return self.of(**{name: getattr(self, name) for name in type(self).model_fields} | changes)

@@ -1,0 +1,118 @@
+"""Choices that decide the rows in use and the candidate terms, and so the factor."""
+
+from collections.abc import Collection
+from typing import Any, Literal, Self
+
+from pydantic import Field
+
+from mlr_core.choices.expressions import written
+from mlr_core.choices.recipe.base import Frozen
+from mlr_core.choices.recipe.terms import NumberTransform, TargetTransform, Term, inline_tree
+
+Missing = Literal["drop", "median", "mean", "mode", "level"]
+ORDER_KINDS = ("date", "number")
+"""The kinds of column that can put the rows in order."""
+
+
+class ColumnRule(Frozen):
+    """What the user decided about one column."""
+
+    column: str
+    role: Literal["auto", "use", "aside"] = "auto"
+    """`use` overrules the reasons for which a column starts set aside."""
+    categorical: bool = False
+    """Code a column of numbers as a category."""
+    ranks: tuple[str, ...] = ()
+    """Code a category as 1, 2, 3… in this order of its levels."""
+    reference: str | None = None
+    merge_below: int = Field(0, ge=0)
+    """Levels with fewer rows than this become one level."""
+    no_rare_pool: bool = False
+    """If that level would have fewer rows too, they join the commonest level instead."""
+    transform: NumberTransform | None = None
+    """Applies wherever a term uses the column as it is."""
+    missing: Missing | None = None
+    """None follows `Preparing.missing`; `level` makes blanks a level of their own."""
+    fence: bool = False
+
+
+class Computed(Frozen):
+    """A column that is worked out from those before it."""
+
+    name: str = Field(min_length=1)
+    expression: str
+
+
+class Preparing(Frozen):
+    compute: tuple[Computed, ...] = ()
+    where: str | None = None
+    """The condition that a row must meet."""
+    target: str | None = None
+    target_transform: TargetTransform | None = None
+    terms: tuple[Term, ...] | None = None
+    """The candidates. None stands for every usable column."""
+    extra_terms: tuple[Term, ...] = ()
+    """Candidates beside those: powers, interactions, parts of dates."""
+    rules: tuple[ColumnRule, ...] = ()
+    missing: Literal["drop", "median", "mean"] = "drop"
+    """For blanks in numbers. A blank in a category drops the row unless its rule says otherwise."""
+    fill_apart: bool = False
+    """Computed columns read the data before it is filled, and their own blanks are filled afterwards."""
+    outliers: Literal["keep", "iqr"] = "keep"
+    """`iqr` fences every number in use, the target too; `keep` only columns whose rule asks for it."""
+    fence_multiplier: float = Field(1.5, gt=0)
+    excluded_rows: tuple[int, ...] = ()
+    held_outliers: tuple[int, ...] = ()
+    """Those of `excluded_rows` that nobody chose: outliers that were kept out when excluding a row moved the fences."""
+    spared_rows: tuple[int, ...] = ()
+    """Rows that stay although they lie outside a fence."""
+    rows_digest: str | None = None
+    """The table that those row numbers speak of. On any other they do not apply."""
+    test_size: float | None = Field(None, gt=0, lt=1)
+    seed: int = Field(0, ge=0, lt=2**32)
+    weights: str | None = None
+    cluster: str | None = None
+    second_cluster: str | None = None
+    absorb: tuple[str, ...] = ()
+    """Categories whose effects are taken out rather than estimated, such as the firm."""
+    order: str | None = None
+    bounded: bool = False
+    """A new row's inputs and its prediction are held to the range of the rows in use."""
+
+    def rule(self, column: str) -> ColumnRule:
+        return next((rule for rule in self.rules if rule.column == column), None) or ColumnRule(column=column)
+
+    def with_rule(self, column: str, **changes: Any) -> Self:
+        rule = self.rule(column).but(**changes)
+        others = [other for other in self.rules if other.column != column]
+        rules = others if rule == ColumnRule(column=column) else [*others, rule]
+        return self.but(rules=tuple(sorted(rules, key=lambda each: each.column)))
+
+    def all_computed(self, columns: Collection[str]) -> tuple[Computed, ...]:
+        """`compute`, then the calculations inside terms. `columns` are the table's own."""
+        in_terms = (column for term in self.named_terms for column in term.columns)
+        named = (*self.roles, *in_terms, *(rule.column for rule in self.rules))
+        taken = {*columns, *(each.name for each in self.compute)}
+        inline = {name: tree for name in named if name not in taken and (tree := inline_tree(name))}
+        return (*self.compute, *(Computed(name=name, expression=written(tree)) for name, tree in inline.items()))
+
+    @property
+    def named_terms(self) -> tuple[Term, ...]:
+        """The candidates that were asked for by name."""
+        return *(self.terms or ()), *self.extra_terms
+
+    @property
+    def names_terms(self) -> bool:
+        """Whether the candidates are other than just every usable column."""
+        return self.terms is not None or bool(self.extra_terms)
+
+    @property
+    def clusters(self) -> list[str]:
+        return list(dict.fromkeys(filter(None, [self.cluster, self.cluster and self.second_cluster])))
+
+    @property
+    def roles(self) -> dict[str, str]:
+        """The columns that serve as something other than a predictor."""
+        roles = {self.order: "order"} | dict.fromkeys(self.clusters, "cluster") | dict.fromkeys(self.absorb, "absorbed")
+        roles |= {self.weights: "weights", self.target: "target"}
+        return {column: role for column, role in roles.items() if column is not None}

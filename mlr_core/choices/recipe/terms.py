@@ -1,0 +1,145 @@
+"""What a model is made of: variables, and terms that multiply them. Each is a tree over the user's columns."""
+
+from collections.abc import Collection
+from functools import lru_cache, partial
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
+from mlr_core.base.errors import LimitError, MlrError, unknown_name
+from mlr_core.choices import transforms
+from mlr_core.choices.expressions import Call, Name, Node, Number, names_in, parse, written
+from mlr_core.choices.recipe.base import Frozen
+from mlr_core.choices.transforms import DATE_PARTS, Transform
+from mlr_core.choices.transforms.spline import MAX_DF
+
+MAX_POWER = 20
+MAX_PARTS = 6
+
+
+def _among(known: Collection[str], name: str) -> str:
+    if name not in known:
+        raise unknown_name("transform", name, known)
+    return name
+
+
+AnyTransform = Annotated[str, AfterValidator(partial(_among, transforms.TRANSFORMS))]
+NumberTransform = Annotated[str, AfterValidator(partial(_among, transforms.FOR_NUMBERS))]
+TargetTransform = Annotated[str, AfterValidator(partial(_among, transforms.FOR_TARGET))]
+DatePart = Annotated[str, AfterValidator(partial(_among, DATE_PARTS))]
+
+
+def inline_name(calculation: Node) -> str:
+    """The name of a calculation inside a term, such as `I(bmi >= 30)`. It is the calculation's one spelling."""
+    return f"I({written(calculation)})"
+
+
+@lru_cache(maxsize=4096)
+def inline_tree(column: str) -> Node | None:
+    """The calculation that an `inline_name` stands for; None for the name of any other column."""
+    if not (column.startswith("I(") and column.endswith(")")):
+        return None
+    try:
+        return parse(column.removeprefix("I(").removesuffix(")"))
+    except MlrError:
+        return None
+
+
+def is_inline(column: str) -> bool:
+    """Whether a name stands for a calculation inside a term."""
+    return inline_tree(column) is not None
+
+
+class Variable(Frozen):
+    """A column, perhaps transformed, then perhaps raised to a power or spanned by a natural spline."""
+
+    column: str
+    transform: AnyTransform | None = None
+    power: int = Field(1, ge=1, le=MAX_POWER)
+    spline: int | None = Field(None, ge=1, le=MAX_DF)
+    """Its degrees of freedom."""
+    basis: int = Field(0, ge=0, le=MAX_DF)
+    """In a column of the design: which of the spline's columns, from 1."""
+
+    @property
+    def function(self) -> Transform:
+        return transforms.named(self.transform)
+
+    @property
+    def calculation(self) -> Node | None:
+        """What `I()` holds, where the column is such a calculation."""
+        return inline_tree(self.column)
+
+    @property
+    def tree(self) -> Node:
+        """The variable as an expression over the user's columns, with `ns` for a spline."""
+        tree = self.calculation or Name(self.column)
+        if self.transform == "log1p":
+            tree = Call("log", (Call("+", (tree, Number(1.0))),))
+        elif self.transform:
+            tree = Call(self.transform, (tree,))
+        if self.spline:
+            return Call("ns", (tree, Number(float(self.spline))))
+        return tree if self.power == 1 else Call("^", (tree, Number(float(self.power))))
+
+    @property
+    def inputs(self) -> list[str]:
+        """The user's columns that it is made from."""
+        return names_in(self.tree)
+
+    @property
+    def base(self) -> "Variable":
+        """What a Coding is learned for."""
+        if self.power == 1 and not self.basis:
+            return self
+        return Variable(column=self.column, transform=self.transform, spline=self.spline)
+
+    @property
+    def straight(self) -> "Variable":
+        """Without its power or spline."""
+        return Variable(column=self.column, transform=self.transform) if self.power > 1 or self.spline else self
+
+    @property
+    def source(self) -> "Variable":
+        """What can be set on its own: the plain column, or a part of a date."""
+        if self.transform is None or self.transform in DATE_PARTS:
+            return self.straight
+        return Variable(column=self.column)
+
+    def label(self, column: str) -> str:
+        inner = self.function.label(column)
+        if self.spline:
+            return f"ns({inner}, {self.spline})" + (f"[{self.basis}]" if self.basis else "")
+        return inner if self.power == 1 else f"I({inner}^{self.power})"
+
+    @property
+    def name(self) -> str:
+        return self.label(self.column)
+
+
+class Term(Frozen):
+    """One variable, or the interaction of several."""
+
+    parts: tuple[Variable, ...] = Field(min_length=1, max_length=MAX_PARTS)
+
+    @classmethod
+    def over(cls, *parts: Variable | str) -> "Term":
+        """`Term.over("bmi", "smoker")` is their interaction."""
+        if len(parts) > MAX_PARTS:
+            raise LimitError(
+                f"An interaction has {len(parts)} parts and the limit is {MAX_PARTS}; cross fewer columns."
+            )
+        return cls.of(parts=tuple(Variable(column=part) if isinstance(part, str) else part for part in parts))
+
+    @property
+    def name(self) -> str:
+        return ":".join(part.name for part in self.parts)
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(part.column for part in self.parts))
+
+    @property
+    def inputs(self) -> list[str]:
+        """The user's columns that it is made from: for `I(bmi >= 30):smoker`, bmi and smoker."""
+        return list(dict.fromkeys(name for part in self.parts for name in part.inputs))

@@ -1,0 +1,57 @@
+"""The parts of a date. Scripts get them ready-made in their table, so they have no spelling in R or Python."""
+
+import math
+
+import numpy as np
+
+from mlr_core.choices.transforms.base import Floats, Transform, register
+
+# In a spreadsheet, {x} is the date 2,000 years on, where the calendar is the same and every day is known.
+EXCEL_DAYS_MOVED = 730_485
+EXCEL_1970 = EXCEL_DAYS_MOVED + 25_569
+
+
+def _months_since_1970(days: Floats) -> Floats:
+    known = np.isfinite(days)
+    dates = np.floor(np.where(known, days, 0)).astype("datetime64[D]")
+    return np.where(known, dates.astype("datetime64[M]").astype(np.int64), np.nan)
+
+
+@register
+class Year(Transform):
+    name, title, rank, takes = "year", "Year", 1, "date"
+    formula, excel = "year({x})", "YEAR({x})-2000"
+
+    def apply(self, x: Floats) -> Floats:
+        return _months_since_1970(x) // 12 + 1970
+
+
+@register
+class Month(Transform):
+    name, title, rank, takes = "month", "Month", 2, "date"
+    formula, excel = "month({x})", "MONTH({x})"
+    levels = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+
+    def apply(self, x: Floats) -> Floats:
+        return np.asarray(_months_since_1970(x) % 12)
+
+
+@register
+class Weekday(Transform):
+    name, title, rank, takes = "weekday", "Weekday", 3, "date"
+    formula, excel = "weekday({x})", "WEEKDAY({x},2)"
+    levels = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
+
+    def apply(self, x: Floats) -> Floats:
+        return np.asarray((np.floor(x) + 3) % 7)  # 1970 began on a Thursday
+
+
+@register
+class Days(Transform):
+    """Since the first day in the training rows."""
+
+    name, title, rank, takes = "days", "Elapsed days", 4, "date"
+    formula, excel, learns = "days({x})", f"{{x}}-{EXCEL_1970}", True
+
+    def learn(self, low: float, mean: float, deviation: float) -> tuple[float, float]:
+        return math.floor(low), 1.0

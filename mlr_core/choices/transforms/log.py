@@ -1,0 +1,20 @@
+"""The natural logarithm."""
+
+import numpy as np
+
+from mlr_core.choices.transforms.base import Floats, Logarithm, register
+
+
+@register
+class Log(Logarithm):
+    name, title, rank = "log", "Logarithm", 10
+    lowest = 0.0
+    formula, r, python = "log({x})", "log({x})", "np.log({x})"
+    excel, excel_inverse = "LN({x})", "EXP({x})"
+    r_inverse, python_inverse = "exp({x})", "np.exp({x})"
+
+    def apply(self, x: Floats) -> Floats:
+        return np.log(x)
+
+    def invert(self, y: Floats) -> Floats:
+        return np.exp(y)

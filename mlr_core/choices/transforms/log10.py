@@ -1,0 +1,20 @@
+"""The logarithm to base 10: a step of one is ten times as much."""
+
+import numpy as np
+
+from mlr_core.choices.transforms.base import Floats, Logarithm, register
+
+
+@register
+class Log10(Logarithm):
+    name, title, rank = "log10", "Logarithm, base 10", 40
+    lowest = 0.0
+    formula, r, python = "log10({x})", "log10({x})", "np.log10({x})"
+    excel, excel_inverse = "LOG10({x})", "10^({x})"
+    r_inverse, python_inverse = "10^{x}", "10 ** {x}"
+
+    def apply(self, x: Floats) -> Floats:
+        return np.log10(x)
+
+    def invert(self, y: Floats) -> Floats:
+        return np.power(10.0, y)

@@ -1,0 +1,12 @@
+"""Standard deviations from the mean."""
+
+from mlr_core.choices.transforms.base import Transform, register
+
+
+@register
+class Scale(Transform):
+    name, title, rank = "scale", "Standardise", 30
+    formula, learns = "scale({x})", True
+
+    def learn(self, low: float, mean: float, deviation: float) -> tuple[float, float]:
+        return mean, deviation or 1.0

@@ -1,0 +1,21 @@
+"""The square root."""
+
+import numpy as np
+
+from mlr_core.choices.transforms.base import Floats, Transform, register
+
+
+@register
+class Sqrt(Transform):
+    name, title, rank = "sqrt", "Square root", 20
+    lowest, linear = 0.0, False
+    formula, r, python = "sqrt({x})", "sqrt({x})", "np.sqrt({x})"
+    excel, excel_inverse = "SQRT({x})", "MAX(0,{x})^2"
+    r_inverse, python_inverse = "pmax({x}, 0)^2", "np.maximum({x}, 0) ** 2"
+
+    def apply(self, x: Floats) -> Floats:
+        return np.sqrt(x)
+
+    def invert(self, y: Floats) -> Floats:
+        """No number has a negative root, so such a prediction is zero."""
+        return np.square(np.maximum(y, 0))

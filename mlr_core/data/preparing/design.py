@@ -1,0 +1,227 @@
+"""What preparing learned: all it takes to turn any row into the model's columns. It holds no rows."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import product
+
+import numpy as np
+import pandas as pd
+
+from mlr_core.base.values import Floats, Positions
+from mlr_core.choices.expressions import Call, Name, Node, Text, checked, names_in
+from mlr_core.choices.expressions.tree import walk
+from mlr_core.choices.recipe import Computed, Frozen, Kind, Term, Variable
+from mlr_core.data.preparing import computing
+from mlr_core.data.preparing.absorbed import Absorbed, Parts
+from mlr_core.data.preparing.computing import ColumnFills, Definition
+from mlr_core.data.preparing.input import Input
+
+
+class Coding(Frozen):
+    """How a variable becomes dummies (it has `levels`) or a number."""
+
+    variable: Variable
+    levels: tuple[str, ...] = ()
+    counts: tuple[int, ...] = ()
+    reference: str | None = None
+    merged: tuple[str, ...] = ()
+    """Rare levels that count as the last of `levels`."""
+    ranks: tuple[str, ...] = ()
+    centre: float = 0.0
+    scale: float = 1.0
+    knots: tuple[float, ...] = ()
+    """Of a spline, on the scale of `code`."""
+
+    @property
+    def width(self) -> int:
+        """Its number of columns."""
+        return max(len(self.levels or self.knots) - 1, 1)
+
+    def code(self, values: Floats) -> Floats:
+        """From the values of the variable's `source` to its own, before any power."""
+        if (function := self.variable.function).takes == "number":
+            values = function.apply(values)
+        return values if (self.centre, self.scale) == (0, 1) else (values - self.centre) / self.scale
+
+    def decode(self, values: Floats) -> Floats:
+        """The inverse of `code`."""
+        return self.variable.function.invert(values * self.scale + self.centre)
+
+
+@dataclass(frozen=True)
+class Column:
+    """One column of the design matrix: the product of its parts, each a number or the dummy of a level."""
+
+    name: str
+    parts: Parts
+
+    @property
+    def is_dummy(self) -> bool:
+        """True of the intercept's ones too."""
+        return all(level is not None for _, level in self.parts)
+
+
+ONES = Column("Intercept", ())
+
+
+class Design(Frozen):
+    model_config = Frozen.model_config | {"arbitrary_types_allowed": True}
+
+    target: Variable | None
+    inputs: tuple[Input, ...]
+    codings: tuple[Coding, ...]
+    terms: tuple[Term, ...]
+    weights: str | None = None
+    computed: tuple[Computed, ...] = ()
+    """Those that the terms, the target, the weights or the filter need."""
+    computed_fills: tuple[tuple[str, ColumnFills], ...] = ()
+    """By computed column, what stands in for a blank in the columns that it reads."""
+    derived: tuple[Input, ...] = ()
+    """The computed columns that terms use. A form asks for the `inputs` behind them."""
+    where: str | None = None
+    kinds: tuple[tuple[str, Kind], ...] = ()
+    """Of the raw columns that `computed` and `where` read."""
+    absorbed: Absorbed | None = None
+    """Its columns are among the inputs."""
+    bounds: tuple[float, float] | None = None
+    """In a bounded model: the target's range in its own units, which no prediction leaves."""
+
+    def with_inputs(self, more: Sequence[Input]) -> "Design":
+        computed = {each.name for each in self.computed}
+        known = {each.column: each for each in (*self.inputs, *self.derived, *more)}.values()
+        return self.but(
+            inputs=tuple(each for each in known if each.column not in computed),
+            derived=tuple(each for each in known if each.column in computed),
+        )
+
+    @cached_property
+    def input_of(self) -> dict[str, Input]:
+        return {each.column: each for each in (*self.inputs, *self.derived)}
+
+    @cached_property
+    def plans(self) -> dict[tuple[str, ...], object]:
+        """The encoder's, by the names of their columns."""
+        return {}
+
+    @property
+    def modelled(self) -> list[str]:
+        """The columns that the terms are made of, computed ones as themselves."""
+        return list(dict.fromkeys(coding.variable.column for coding in self.codings))
+
+    @cached_property
+    def definitions(self) -> tuple[Definition, ...]:
+        fills = dict(self.computed_fills)
+        definitions = computing.define(self.computed, dict(self.kinds))
+        return tuple(replace(each, fills=fills.get(each.name, ())) for each in definitions)
+
+    @cached_property
+    def definition_of(self) -> dict[str, Definition]:
+        return {each.name: each for each in self.definitions}
+
+    @cached_property
+    def condition(self) -> Node | None:
+        kinds = dict(self.kinds) | {each.name: each.kind for each in self.definitions}
+        return None if self.where is None else checked(self.where, kinds)[0]
+
+    def read_by(self, column: str) -> list[str]:
+        """The computed columns in terms that depend on this one."""
+        made = computing.made_from(column, self.definitions)
+        return [each.column for each in self.derived if each.column in made]
+
+    def raw_columns(self, column: str) -> list[str]:
+        """The column itself, or those of the data that it is computed from."""
+        names = {each.name for each in self.computed}
+        return [name for name in computing.ingredients([column], self.definitions) if name not in names]
+
+    @cached_property
+    def fitted_bounds(self) -> tuple[float, float]:
+        """`bounds` on the scale that is fitted; without them, infinite."""
+        if self.bounds is None or self.target is None:
+            return -np.inf, np.inf
+        low, high = self.target.function.apply(np.array(self.bounds)).tolist()
+        return low, high
+
+    def levels_in(self, block: pd.DataFrame) -> list[Positions]:
+        """For each absorbed column, each row's level."""
+        return self.absorbed.codes_in(block) if self.absorbed else []
+
+    def known_levels(self, column: str) -> list[str]:
+        """The spellings that new rows are matched with: the column's own, and those in expressions."""
+        trees = [*(each.tree for each in self.definitions), *filter(None, [self.condition])]
+        calls = (
+            node for tree in trees for node in walk(tree) if isinstance(node, Call) and Name(column) in node.arguments
+        )
+        typed = (each.value for call in calls for each in call.arguments if isinstance(each, Text))
+        return list(dict.fromkeys([*(self.input_of[column].choices if column in self.input_of else ()), *typed]))
+
+    @cached_property
+    def coding_of(self) -> dict[Variable, Coding]:
+        """By a variable's `base`."""
+        return {coding.variable: coding for coding in self.codings}
+
+    @cached_property
+    def term_named(self) -> dict[str, Term]:
+        return {":".join(self._label(part, None) for part in term.parts): term for term in self.terms}
+
+    @cached_property
+    def columns_of(self) -> dict[str, tuple[Column, ...]]:
+        """By term name, in the order of the factor. The first part's levels vary fastest, as in R."""
+        columns = {}
+        for name, term in self.term_named.items():
+            options = [self.parts_of(part) for part in reversed(term.parts)]
+            columns[name] = tuple(self.column(*reversed(parts)) for parts in product(*options))
+        return columns
+
+    @cached_property
+    def columns(self) -> tuple[Column, ...]:
+        """The factor's columns: ones, every term's, the target."""
+        target = () if self.target is None else (Column(self.target.name, ((self.target, None),)),)
+        return (ONES, *(column for columns in self.columns_of.values() for column in columns), *target)
+
+    @cached_property
+    def place_of(self) -> dict[Parts, int]:
+        """Each column's place in the factor, by its parts."""
+        return {column.parts: place for place, column in enumerate(self.columns)}
+
+    def column(self, *parts: tuple[Variable, str | None]) -> Column:
+        return Column(":".join(self._label(variable, level) for variable, level in parts), parts)
+
+    def only(self, terms: Collection[Term]) -> "Design":
+        """The design of some terms, with nothing about any other column."""
+        variables = {part.base for term in terms for part in term.parts}
+        direct = {*(variable.column for variable in variables), *(self.absorbed.columns if self.absorbed else ())}
+        columns = set(computing.ingredients(direct, self.definitions))
+        others = [
+            self.target.column if self.target else None,
+            self.weights,
+            *(names_in(self.condition) if self.condition else ()),
+        ]
+        read = computing.ingredients([*columns, *filter(None, others)], self.definitions)
+        return self.but(
+            inputs=tuple(each for each in self.inputs if each.column in columns),
+            codings=tuple(coding for coding in self.codings if coding.variable in variables),
+            terms=tuple(term for term in self.terms if term in terms),
+            computed=tuple(each for each in self.computed if each.name in read),
+            computed_fills=tuple(pair for pair in self.computed_fills if pair[0] in read),
+            derived=tuple(each for each in self.derived if each.column in direct),
+            kinds=tuple(pair for pair in self.kinds if pair[0] in read),
+        )
+
+    def parts_of(self, variable: Variable) -> list[tuple[Variable, str | None]]:
+        coding = self.coding_of[variable.base]
+        if coding.knots:
+            return [(variable.but(basis=at), None) for at in range(1, len(coding.knots))]
+        return [(variable, level) for level in coding.levels if level != coding.reference] or [(variable, None)]
+
+    def _label(self, variable: Variable, level: str | None) -> str:
+        column = f"`{variable.column}`" if variable.column in self._ambiguous else variable.column
+        return variable.label(column) + ("" if level is None else f"[{level}]")
+
+    @cached_property
+    def _ambiguous(self) -> set[str]:
+        """Columns whose name, such as `a:b` or `Intercept`, is also something else's. They print in backticks."""
+        dummies = [f"{coding.variable.name}[{level}]" for coding in self.codings for level in coding.levels]
+        uses = Counter([ONES.name, *dummies, *(term.name for term in self.terms)])
+        return {column for column in self.input_of if uses[column] > 1}

@@ -1,0 +1,212 @@
+"""Apply a Design to a block: rows in, columns of the design matrix out, a few thousand rows at a time."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any, Protocol
+
+import numpy as np
+import numpy.typing as npt
+import pandas as pd
+
+from mlr_core import progress
+from mlr_core.base.values import EVERY_ROW, At, Floats, Labels, Positions, labels_of, numbers_of
+from mlr_core.choices.recipe import Variable
+from mlr_core.choices.transforms import spline
+from mlr_core.data.preparing.coded import CodedRows
+from mlr_core.data.preparing.design import Coding, Column, Design
+from mlr_core.data.preparing.plan import Part, Plan
+
+_PIECE_CELLS = 400_000
+_FEWEST_PIECE_ROWS = 2_000
+_NO_ROWS = np.empty(0, dtype=np.intp)
+Values = npt.NDArray[Any]
+
+
+class Block(Protocol):
+    """Rows as the encoder reads them: those of a table, or a model's new or made-up cases."""
+
+    count: int
+    variables: Mapping[Variable, Floats | Labels]
+    """Values that are given in place of a column's: a part of a date, or a rank that lies between two levels."""
+
+    def numbers(self, name: str, is_date: bool = False) -> Values:
+        """A column as numbers, a date as days since 1970. A blank is not finite."""
+
+    def labels(self, name: str) -> Labels:
+        """A column as levels."""
+
+
+class _TableBlock:
+    def __init__(self, frame: pd.DataFrame) -> None:
+        self._frame, self.count = frame, len(frame)
+        self.variables: Mapping[Variable, Floats | Labels] = {}
+
+    def numbers(self, name: str, is_date: bool = False) -> Values:
+        # Numbers keep their own type here, and are widened a piece at a time.
+        return numbers_of(self._frame[name]) if is_date else self._frame[name].to_numpy()
+
+    def labels(self, name: str) -> Labels:
+        return labels_of(self._frame[name])
+
+
+def _as_block(rows: Block | pd.DataFrame) -> Block:
+    return _TableBlock(rows) if isinstance(rows, pd.DataFrame) else rows
+
+
+def labels_for(variable: Variable, rows: Block | pd.DataFrame, fill: float | str | None) -> Labels:
+    """Each row's level of a category or of a part of a date, with blanks filled."""
+    block = _as_block(rows)
+    if block.variables and isinstance(given := block.variables.get(variable.source), Labels):
+        return given
+    if levels := variable.function.levels:
+        codes = variable.function.apply(block.numbers(variable.column, is_date=True))
+        return Labels(np.nan_to_num(codes, nan=-1).astype(np.int8), levels)
+    labels = block.labels(variable.column)
+    return labels if fill is None else labels.filled(str(fill))
+
+
+def level_codes(coding: Coding, labels: Labels) -> npt.NDArray[np.int32]:
+    """Each row's position in the coding's levels or ranks; −1 for a blank or a level never seen."""
+    known = coding.levels or coding.ranks
+    return labels.looked_up(
+        {level: code for code, level in enumerate(known)} | dict.fromkeys(coding.merged, len(known) - 1)
+    )
+
+
+def numbers_for(coding: Coding, rows: Block | pd.DataFrame, fill: float | str | None) -> Callable[[At], Floats]:
+    """A function that looks up a numeric variable in some rows: filled and transformed, but before any power."""
+    block, variable = _as_block(rows), coding.variable
+    if block.variables and variable.source in block.variables:
+        return partial(_numbers_at, np.asarray(block.variables[variable.source]), coding, None)
+    if coding.ranks:
+        codes = level_codes(coding, labels_for(variable, block, fill))
+        return partial(_numbers_at, np.where(codes < 0, np.nan, codes + 1.0), coding, None)
+    if variable.function.takes == "date":
+        part = variable.function.apply(block.numbers(variable.column, is_date=True))
+        return partial(_numbers_at, part, coding, None)
+    return partial(_numbers_at, block.numbers(variable.column), coding, fill)
+
+
+def coded_values(design: Design, coding: Coding, block: Block | pd.DataFrame, at: At = EVERY_ROW) -> Floats:
+    """A variable in some rows, before any power or curve, and a level as its position. NaN where it has no value."""
+    fill = design.input_of[coding.variable.column].fill
+    if not coding.levels:
+        return numbers_for(coding, block, fill)(at)
+    codes = level_codes(coding, labels_for(coding.variable, block, fill))[at]
+    return np.where(codes < 0, np.nan, codes)
+
+
+def _numbers_at(raw: Values, coding: Coding, fill: float | str | None, at: At) -> Floats:
+    values = np.asarray(raw[at], dtype=np.float64)
+    if fill is not None:
+        values = np.where(np.isfinite(values), values, float(fill))
+    return coding.code(values)
+
+
+class Encoder:
+    """Some design columns over one block. A row that has no value for a column gets one that is not finite."""
+
+    def __init__(
+        self, design: Design, rows: Block | pd.DataFrame, columns: Sequence[Column], levels: Sequence[Positions] = ()
+    ) -> None:
+        """With each row's `levels` of the absorbed columns, their effects are taken out."""
+        block = _as_block(rows)
+        self.rows = block.count
+        self._effects = []
+        if levels and (absorbed := design.absorbed):
+            places = [absorbed.place_of[column.parts] for column in columns]
+            pairs = zip(absorbed.effects, levels, strict=True)
+            self._effects = [([effect.table[place] for place in places], codes) for effect, codes in pairs]
+        self._plan = Plan.of(design, columns)
+        self.layout = self._plan.layout
+        self._design, self._unknown_levels = design, set[int]()
+        self._lookups = [self._lookup(slot, block) for slot in range(len(self._plan.codings))]
+
+    def _lookup(self, slot: int, block: Block) -> Callable[[At], Values]:
+        coding = self._plan.codings[slot]
+        source = self._design.input_of.get(coding.variable.column)
+        fill = source.fill if source else None
+        if not coding.levels:
+            numbers = numbers_for(coding, block, fill)
+            return (lambda at: spline.basis(numbers(at), coding.knots)) if coding.knots else numbers
+        codes = level_codes(coding, labels_for(coding.variable, block, fill))
+        if codes.min(initial=0) < 0:
+            self._unknown_levels.add(slot)
+        return codes.__getitem__
+
+    def coded(self, at: At = EVERY_ROW, shift: Floats | None = None, out: Floats | None = None) -> CodedRows:
+        """With `shift` subtracted from each column that is built; that of a dummy must be zero."""
+        plan, rows = self._plan, count_of(at, self.rows)
+        out = np.empty((rows, len(plan.recipes)), order="F") if out is None else out
+        offsets = [0.0] * len(plan.recipes) if shift is None else shift[self.layout.dense].tolist()
+        with np.errstate(all="ignore"):
+            values = [lookup(at) for lookup in self._lookups]
+            for cells, parts, offset in zip(out.T, plan.recipes, offsets, strict=True):
+                np.subtract(self._product(parts, values), offset, out=cells)
+        for tables, codes in self._effects:
+            its = codes[at]
+            for cells, table in zip(out.T, tables, strict=True):
+                cells -= table.take(its, mode="wrap")
+        dummies = [group.dummy_of[tuple(values[slot] for slot in group.slots)] for group in plan.groups]
+        unknown = [values[slot] < 0 for group in plan.groups for slot in group.slots if slot in self._unknown_levels]
+        return CodedRows(self.layout, out, dummies, np.flatnonzero(np.any(unknown, axis=0)) if unknown else _NO_ROWS)
+
+    def _product(self, parts: list[Part], values: list[Values]) -> Any:
+        product: Any = 1.0
+        for index, (slot, level, power, basis) in enumerate(parts):
+            part = values[slot] if level is None else values[slot] == level
+            if basis:
+                part = part[basis - 1]
+            if slot in self._unknown_levels:
+                part = np.where(values[slot] < 0, np.nan, part)
+            if power > 1:
+                part = part**power
+            product = product * part if index else part
+        return product
+
+    def matrix(self, at: At = EVERY_ROW, shift: Floats | None = None, out: Floats | None = None) -> Floats:
+        """Shape (rows, columns), in Fortran order, with `shift` subtracted from each column."""
+        layout = self.layout
+        if not layout.groups:
+            return self.coded(at, shift, out).dense
+        coded = self.coded(at, shift)
+        out = np.empty((len(coded), layout.width), order="F") if out is None else out
+        out[:] = 0
+        out[:, layout.dense] = coded.dense
+        for group, codes in zip(layout.groups, coded.codes, strict=True):
+            rows = np.flatnonzero(codes < len(group))
+            out[rows, group[codes[rows]]] = 1
+        if shift is not None and shift[layout.dummies].any():
+            out[:, layout.dummies] -= shift[layout.dummies]
+        out[coded.unknown[:, None], layout.dummies] = np.nan
+        return out
+
+    def pieces(self, at: At = EVERY_ROW, shift: Floats | None = None) -> Iterator[tuple[slice, Floats]]:
+        """The matrix in pieces that fit the cache, each with its place among the rows. Each overwrites the last."""
+        for place, some, out in self._stretches(at, self.layout.width):
+            yield place, self.matrix(some, shift, out)
+
+    def coded_pieces(self, at: At = EVERY_ROW, shift: Floats | None = None) -> Iterator[tuple[slice, CodedRows]]:
+        """The same without building the dummies."""
+        for place, some, out in self._stretches(at, len(self.layout.dense)):
+            yield place, self.coded(some, shift, out)
+
+    def _stretches(self, at: At, width: int) -> Iterator[tuple[slice, At, Floats]]:
+        total, size = count_of(at, self.rows), max(_FEWEST_PIECE_ROWS, _PIECE_CELLS // max(width, 1))
+        buffer = np.empty(min(size, total) * width)
+        for start in range(0, total, size):
+            progress.pulse()
+            place = slice(start, min(start + size, total))
+            rows = place.stop - start
+            yield place, _part_of(at, place, self.rows), buffer[: rows * width].reshape((rows, width), order="F")
+
+
+def _part_of(at: At, place: slice, rows: int) -> At:
+    if not isinstance(at, slice):
+        return at[place]
+    part = range(rows)[at][place]
+    return slice(part.start, part.stop, part.step)
+
+
+def count_of(at: At, rows: int) -> int:
+    return len(range(rows)[at]) if isinstance(at, slice) else len(at)

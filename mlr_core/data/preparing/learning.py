@@ -1,0 +1,280 @@
+"""Learn the Design from the rows in use: levels, references, ranges and scales."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mlr_core.base import limits, text
+from mlr_core.base.errors import ChoiceError, DataError, LimitError, unknown_name
+from mlr_core.base.notes import Note
+from mlr_core.base.values import At, Flags, Floats, in_order, level_key, numbers_of
+from mlr_core.choices import transforms
+from mlr_core.choices.expressions import names_in, written
+from mlr_core.choices.recipe import ColumnRule, Computed, Kind, Preparing, Term, Variable
+from mlr_core.choices.transforms import spline
+from mlr_core.data.capabilities import frame_for
+from mlr_core.data.preparing import computing
+from mlr_core.data.preparing.absorbing import with_absorbed
+from mlr_core.data.preparing.design import Coding, Design
+from mlr_core.data.preparing.encoding import labels_for, level_codes, numbers_for
+from mlr_core.data.preparing.input import Input
+from mlr_core.data.preparing.ledger import RowRules
+from mlr_core.data.preparing.steps import RowFilter
+from mlr_core.data.preparing.summary import Summary, summed
+from mlr_core.data.preparing.survey import summarise
+from mlr_core.reading import Source
+
+FEWEST_LEVEL_ROWS = 5
+"""A level with fewer is too rare to estimate, and to share."""
+
+
+def learn_design(
+    source: Source, choices: Preparing, terms: Sequence[Term], rules: RowRules, columns: Mapping[str, Summary]
+) -> tuple[Design, dict[str, str]]:
+    """`columns` summarises the rows in use. Also returns the categories that those rows leave with one level."""
+    variables = list(dict.fromkeys(part.base for term in terms for part in term.parts))
+    target = None if choices.target is None else Variable(column=choices.target, transform=choices.target_transform)
+    for variable in [*variables, *([target] if target else [])]:
+        _check_domain(source, variable, columns[variable.column], rules)
+    derived = [each for each in variables if each.function.learns or each.function.levels]
+    summaries = summed(source.map(partial(_summarise, derived, choices, rules))) if derived else {}
+    codings = [
+        _coding(each, summaries.get(each) or columns[each.column], choices.rule(each.column)) for each in variables
+    ]
+    flat = {coding.variable: coding.levels[0] for coding in codings if len(coding.levels) == 1}
+    kept = [term for term in terms if not any(part.base in flat for part in term.parts)]
+    codings = [_with_knots(coding, source, rules) if coding.variable.spline else coding for coding in codings]
+    _check_width(kept, {coding.variable: coding for coding in codings})
+    design = Design(target=target, codings=codings, terms=kept, **_sources(source, choices, variables, rules, columns))
+    if choices.bounded and target is not None:
+        design = design.but(bounds=(columns[target.column].low, columns[target.column].high))
+    reasons = {each.name: f"it is constant: every row in use is {text.quoted(level)}" for each, level in flat.items()}
+    if choices.absorb and target is not None:
+        design = with_absorbed(design, source, choices.absorb, rules.used(frame_for("absorbing", source)))
+    return design.only(set(kept)) if flat or design.computed else design, reasons
+
+
+def _sources(
+    source: Source, choices: Preparing, variables: Sequence[Variable], rules: RowRules, columns: Mapping[str, Summary]
+) -> dict[str, Any]:
+    """The fields of a Design that lead from raw columns to the variables."""
+    definitions, row_filter = computing.definitions_in(source), rules.step(RowFilter)
+    computed, direct = {each.name for each in definitions}, dict.fromkeys(each.column for each in variables)
+    behind = [
+        name
+        for name in computing.ingredients(
+            [*direct, *(name for name in choices.absorb if name in computed)], definitions
+        )
+        if name not in direct and name not in computed
+    ]
+    read = {name for each in definitions for name in names_in(each.tree)}
+    # The factor has the mean and spread of a column that enters as it is.
+    curved = {*read, *(each.column for each in variables if each.transform or each.spline)}
+    measured = [name for name in direct if (choices.weights or name in curved) and not columns[name].counts]
+    summaries = dict(columns)
+    if behind or measured:
+        summaries |= summed(source.map(partial(_summarise_columns, [*behind, *measured], choices, rules)))
+    inputs = [
+        _input(
+            name,
+            source.kinds[name],
+            summaries[name],
+            rules.fills.get(name),
+            choices.rule(name),
+            name not in direct or name in measured,
+        )
+        for name in (*direct, *behind)
+    ]
+    read |= set(names_in(row_filter.condition) if row_filter else ())
+    return {
+        "inputs": [each for each in inputs if each.column not in computed],
+        "derived": [each for each in inputs if each.column in computed],
+        "weights": choices.weights,
+        "computed": [Computed(name=each.name, expression=written(each.tree)) for each in definitions],
+        "computed_fills": [(each.name, each.fills) for each in definitions if each.fills],
+        "where": written(row_filter.condition) if row_filter else None,
+        "kinds": [(name, kind) for name, kind in source.kinds.items() if name in read - computed],
+    }
+
+
+def _summarise_columns(
+    columns: Sequence[str], choices: Preparing, rules: RowRules, block: pd.DataFrame
+) -> dict[str, Summary]:
+    at = rules.used(block)
+    return {name: summarise(block[name], at, choices, rules.fills.get(name), moments=True) for name in columns}
+
+
+def _with_knots(coding: Coding, source: Source, rules: RowRules) -> Coding:
+    """Quantiles do not add up over blocks, so this one column is gathered."""
+    values = np.concatenate(list(source.map(partial(_values_in_use, coding, rules))))
+    if len(knots := spline.knots_for(values, coding.variable.spline or 1)) < 2:
+        raise DataError(f"{text.quoted(coding.variable.column)} is constant in the rows in use, so it has no curve.")
+    return coding.but(knots=knots)
+
+
+def _values_in_use(coding: Coding, rules: RowRules, block: pd.DataFrame) -> Floats:
+    return numbers_for(coding, block, rules.fills.get(coding.variable.column))(rules.used(block))
+
+
+def _summarise(
+    variables: Sequence[Variable], choices: Preparing, rules: RowRules, block: pd.DataFrame
+) -> dict[Variable, Summary]:
+    at = rules.used(block)
+
+    def summary_of(variable: Variable) -> Summary:
+        fill = rules.fills.get(variable.column)
+        if variable.function.levels:
+            return Summary.of_labels(labels_for(variable, block, fill), at, ordered=True)
+        coding = Coding(variable=variable, ranks=choices.rule(variable.column).ranks)
+        return Summary.of_numbers(numbers_for(coding, block, fill)(at), moments=True)
+
+    return {variable: summary_of(variable) for variable in variables}
+
+
+def _ordered_levels(summary: Summary) -> list[str]:
+    given = [level for level in summary.ordered if level in summary.counts]
+    return given or in_order(summary.counts)
+
+
+def _input(
+    column: str, kind: Kind, summary: Summary, fill: float | str | None, rule: ColumnRule, measured: bool
+) -> Input:
+    if not summary.present:
+        raise DataError(f"{text.quoted(column)} is blank in every row in use; compute with another column.")
+    if summary.counts:
+        levels = list(rule.ranks) or _ordered_levels(summary)
+        commonest = max(levels, key=lambda level: summary.counts[level])
+        return Input(column=column, kind="category", typical=commonest, fill=fill, choices=tuple(levels))
+    return Input(
+        column=column,
+        kind="date" if kind == "date" else "number",
+        typical=summary.typical,
+        fill=fill,
+        low=summary.low,
+        high=summary.high,
+        mean=summary.mean if measured else None,
+        deviation=summary.deviation if measured else None,
+        whole=summary.whole,
+        two_valued=summary.ends_only and not summary.constant,
+    )
+
+
+def _coding(variable: Variable, summary: Summary, rule: ColumnRule) -> Coding:
+    if variable.function.learns:
+        centre, scale = variable.function.learn(summary.low, summary.mean, summary.deviation)
+        return Coding(variable=variable, ranks=rule.ranks, centre=centre, scale=scale)
+    if not summary.counts:
+        return Coding(variable=variable)
+    if rule.ranks:
+        ranked = set(map(level_key, rule.ranks))
+        if unranked := [level for level in summary.counts if level_key(level) not in ranked]:
+            raise ChoiceError(f"The order of {text.quoted(rule.column)} leaves out {text.names(unranked)}; add them.")
+        return Coding(variable=variable, ranks=rule.ranks)
+    counts = {level: summary.counts[level] for level in _ordered_levels(summary)}
+    merged = [level for level, rows in counts.items() if rows < rule.merge_below]
+    rare_rows = sum(counts.pop(level) for level in merged)
+    in_sequence = list(counts)
+    if merged and counts and rule.no_rare_pool and rare_rows < rule.merge_below:
+        commonest = max(counts, key=counts.__getitem__)
+        counts[commonest] = counts.pop(commonest) + rare_rows
+    elif merged:
+        other = "Other"
+        while level_key(other) in map(level_key, counts):
+            other += " (rare)"
+        counts[other] = rare_rows
+        in_sequence.append(other)
+    levels = tuple(counts)
+    reference = _reference(in_sequence, rule.reference)
+    return Coding(
+        variable=variable, levels=levels, counts=tuple(counts.values()), reference=reference, merged=tuple(merged)
+    )
+
+
+def _reference(levels: Sequence[str], chosen: str | None) -> str:
+    """The chosen level while it has rows, else the first. `check_references` refuses one that never had any."""
+    if chosen is None or chosen in levels:
+        return levels[0] if chosen is None else chosen
+    return next((level for level in levels if level_key(level) == level_key(chosen)), levels[0])
+
+
+def check_references(design: Design, choices: Preparing, levels_seen: Mapping[str, Sequence[str]]) -> list[Note]:
+    """Refuse a misspelt reference level; return a note for each that has no rows left."""
+    notes = []
+    for coding in design.codings:
+        column = coding.variable.column
+        chosen = choices.rule(column).reference
+        if chosen is None or coding.variable.function.levels or coding.ranks:
+            continue
+        if coding.reference is None:
+            raise ChoiceError(f"{text.quoted(column)} is used as a number; make it a category to give it a reference.")
+        if level_key(chosen) != level_key(coding.reference):
+            if level_key(chosen) not in map(level_key, levels_seen[column]):
+                raise unknown_name("level", chosen, coding.levels, text.quoted(column))
+            moved = (
+                f"The reference of {text.quoted(column)} is {text.quoted(coding.reference)}, "
+                f"since {text.quoted(chosen)} is merged or has no rows in use."
+            )
+            notes.append(Note(moved, "reference_moved", column))
+    return notes
+
+
+def unseen_notes(design: Design, test_rows: pd.DataFrame) -> Iterator[Note]:
+    """A note for each category with levels that only the held-out rows have."""
+    for coding in (each for each in design.codings if each.levels):
+        labels = labels_for(coding.variable, test_rows, design.input_of[coding.variable.column].fill)
+        if unseen := labels.counts(np.flatnonzero(level_codes(coding, labels) < 0)):
+            yield Note(
+                f"Only held-out rows have {text.names(unseen, 'or')} in {text.quoted(coding.variable.name)}, so a "
+                f"model with that term leaves {text.count(sum(unseen.values()), 'test row')} unscored.",
+                "unseen_levels",
+                coding.variable.column,
+            )
+
+
+def _check_width(terms: Sequence[Term], codings: Mapping[Variable, Coding]) -> None:
+    widths = {term.name: math.prod(codings[part.base].width for part in term.parts) for term in terms}
+    if (total := sum(widths.values())) > limits.MAX_CODED_COLUMNS:
+        widest = max(widths, key=lambda name: widths[name])
+        cause = f", {widths[widest]:,} of them for {text.quoted(widest)}; merge its rare levels or set it aside"
+        raise LimitError(
+            f"The terms need {total:,} coded columns where the limit is {limits.MAX_CODED_COLUMNS:,}"
+            f"{cause if widths[widest] > 1 else '; name the terms to use'}."
+        )
+
+
+def _check_domain(source: Source, variable: Variable, summary: Summary, rules: RowRules) -> None:
+    function = variable.function
+    if summary.low > function.lowest or function.exists_at(summary.low):
+        return
+    lowest = "zero" if function.lowest == 0 else text.number(function.lowest)
+    below = "negative" if function.lowest == 0 else f"below {lowest}"
+    if function.exists_at(function.lowest):
+        what = below
+    else:
+        what = lowest if summary.low == function.lowest else f"{lowest} or {below.removesuffix(f' {lowest}')}"
+    others = (each for each in transforms.FOR_TARGET.values() if each.exists_at(summary.low))
+    usable = text.listing((each.label(variable.column) for each in others), "or")
+    where = rows_where(source, variable.column, rules, partial(_undefined, function))
+    raise DataError(
+        f"{variable.name} does not exist where {text.quoted(variable.column)} is {what} ({where}); "
+        f"{f'use {usable}' if usable else 'leave it untransformed'}, or exclude those rows."
+    )
+
+
+def _undefined(function: transforms.Transform, values: Floats) -> Flags:
+    return np.isfinite(values) & ~function.exists_at(values)
+
+
+def rows_where(source: Source, column: str, rules: RowRules, test: Callable[[Floats], Flags]) -> str:
+    """'rows 3 and 7': the rows in use whose value in a column meets the test."""
+    rows = np.concatenate(list(source.map(partial(_rows_where, column, rules, test))))
+    return text.numbered("row", rows) if len(rows) else "its filled blanks"
+
+
+def _rows_where(column: str, rules: RowRules, test: Callable[[Floats], Flags], block: pd.DataFrame) -> At:
+    at = rules.used(block)
+    return np.asarray(block.index[at][test(numbers_of(block[column])[at])])

@@ -1,0 +1,68 @@
+"""How the columns of a design are made from its variables."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from mlr_core.base.values import Positions
+from mlr_core.data.preparing.coded import Layout
+from mlr_core.data.preparing.design import Coding, Column, Design
+
+# With fewer dummies than this, building them is quicker.
+_FEWEST_IN_GROUP = 6
+_MOST_PLANS = 64
+
+
+class Part(NamedTuple):
+    slot: int
+    """Which of the plan's codings."""
+    level: int | None
+    power: int
+    basis: int
+
+
+class Group(NamedTuple):
+    """The dummies of a category, or of an interaction of categories."""
+
+    slots: tuple[int, ...]
+    dummy_of: Positions
+    """By their levels' codes: the dummy that is 1; past the last for none."""
+
+
+class Plan:
+    """How some columns of a design are made. It is worked out once, since a single case costs less than planning."""
+
+    def __init__(self, design: Design, columns: Sequence[Column]) -> None:
+        variables = dict.fromkeys(variable.base for column in columns for variable, _ in column.parts)
+        self.codings = [design.coding_of.get(each) or Coding(variable=each) for each in variables]
+        slots = {each: slot for slot, each in enumerate(variables)}
+        code_of = [{level: code for code, level in enumerate(coding.levels)} for coding in self.codings]
+        recipes, dummies = [], dict[tuple[int, ...], list[int]]()
+        for place, column in enumerate(columns):
+            parts = [(slots[variable.base], variable, level) for variable, level in column.parts]
+            recipes.append(
+                [Part(s, None if level is None else code_of[s][level], v.power, v.basis) for s, v, level in parts]
+            )
+            # A dummy less absorbed effects is a dummy no more.
+            if design.absorbed is None and column.parts and column.is_dummy:
+                dummies.setdefault(tuple(slot for slot, _, _ in parts), []).append(place)
+        dummies = {its: places for its, places in dummies.items() if len(places) >= _FEWEST_IN_GROUP}
+        dense = sorted(set(range(len(columns))).difference(*dummies.values()))
+        self.layout = Layout(len(columns), np.array(dense, dtype=np.intp), tuple(map(np.array, dummies.values())))
+        self.recipes, self.groups = [recipes[place] for place in dense], []
+        for its, places in dummies.items():
+            dummy_of = np.full([len(code_of[slot]) for slot in its], len(places))
+            for dummy, place in enumerate(places):
+                dummy_of[tuple(part.level for part in recipes[place])] = dummy
+            self.groups.append(Group(its, dummy_of))
+
+    @classmethod
+    def of(cls, design: Design, columns: Sequence[Column]) -> "Plan":
+        key, plans = tuple(column.name for column in columns), design.plans
+        if (plan := plans.get(key)) is None:
+            if len(plans) >= _MOST_PLANS:
+                plans.clear()
+            plan = plans[key] = cls(design, columns)
+        assert isinstance(plan, Plan)
+        return plan

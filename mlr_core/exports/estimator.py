@@ -1,0 +1,125 @@
+"""A Recipe as a scikit-learn regressor, so that cleaning and selection are redone inside every fold."""
+
+import warnings
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_array, check_consistent_length, check_is_fitted, column_or_1d, validate_data
+
+from mlr_core.analysis import searching
+from mlr_core.analysis.advice import plain_recipe
+from mlr_core.analysis.model import Model
+from mlr_core.analysis.study import Study
+from mlr_core.base import text
+from mlr_core.base.errors import DataError
+from mlr_core.base.values import Floats
+from mlr_core.choices.recipe import Criterion, Method, Recipe, Search
+from mlr_core.exports.model_file import load_model, model_bytes
+from mlr_core.questions import prediction
+from mlr_core.questions.status import statuses
+
+
+class MlrRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
+    """Multiple linear regression. X is an array, or a DataFrame that may hold categories, dates and blanks.
+
+    Parameters
+    ----------
+    recipe : the choices to replay, such as `model.recipe`. Its search runs again at every fit, unless terms were then
+        switched by hand. Its test share and the rows picked by hand belong to other data and are ignored.
+    terms : the candidates, such as ``["age", "I(age^2)", "bmi:smoker"]``; an array's columns are x0, x1…
+    select, criterion, alpha : these replace the method, the criterion and the level of the recipe's search
+
+    Attributes
+    ----------
+    model_ : the fitted `Model`, with its tables. Pickled, it becomes a model file that is never refused,
+        so ask `rare_levels_note` before sharing one.
+    terms_ : the terms in the model
+    coef_, intercept_ : of the coded columns that `coef_names_` names, on the scale that was fitted
+    """
+
+    def __init__(
+        self,
+        recipe: Recipe | None = None,
+        *,
+        terms: Sequence[str] | None = None,
+        select: Method | None = None,
+        criterion: Criterion | None = None,
+        alpha: float | None = None,
+    ) -> None:
+        self.recipe, self.terms, self.select, self.criterion, self.alpha = recipe, terms, select, criterion, alpha
+
+    def fit(self, X: Any, y: Any) -> Self:
+        if y is None:
+            raise DataError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+        frame = self._frame(X, reset=True)
+        values = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=np.float64, ensure_min_samples=2)
+        check_consistent_length(frame, values)
+        recipe = self.recipe or Recipe()
+        target = recipe.preparing.target or _unused(y.name if isinstance(y, pd.Series) else None, frame)
+        recipe = recipe.with_reading(borrowed=True).with_preparing(test_size=None, excluded_rows=(), spared_rows=())
+        frame[target] = values
+        search = self._search(recipe)
+        if search and search.method == "auto":
+            recipe = plain_recipe(recipe, search.keep)
+        study = Study(frame, target, terms=self.terms, recipe=recipe)
+        self.model_: Model = searching.search(study.fitter, search, survey=False).model if search else study.model
+        first = int(self.model_.intercept)
+        self.terms_, self.coef_names_ = self.model_.terms, list(self.model_.coefficients.index[first:])
+        self.intercept_, self.coef_ = float(self.model_.estimates[:first].sum()), self.model_.estimates[first:]
+        return self
+
+    def predict(self, X: Any) -> Floats:
+        """In the target's own units. A row that the model cannot code is NaN, with a warning that says why."""
+        check_is_fitted(self)
+        rows = self.model_.reader.rows_of(self._frame(X, reset=False))
+        predicted = prediction.predicted(self.model_, rows.cases)
+        if len(unscored := np.flatnonzero(np.isnan(predicted))):
+            reason = statuses(rows, np.full(len(predicted), np.nan), None)[unscored[0]]
+            warnings.warn(
+                f"No prediction for {text.count(len(unscored), 'row')}; in the first, {reason}.", stacklevel=2
+            )
+        return predicted
+
+    def predict_intervals(self, X: Any, confidence: float | None = None) -> pd.DataFrame:
+        """As `Model.predict`: both intervals and each row's status."""
+        check_is_fitted(self)
+        return self.model_.predict(self._frame(X, reset=False), confidence)
+
+    def _frame(self, X: Any, reset: bool) -> pd.DataFrame:
+        if isinstance(X, pd.DataFrame):
+            frame: pd.DataFrame = validate_data(self, X, reset=reset, skip_check_array=True)
+        else:
+            frame = pd.DataFrame(validate_data(self, X, reset=reset, ensure_all_finite="allow-nan"))
+        names = getattr(self, "feature_names_in_", [f"x{place}" for place in range(frame.shape[1])])
+        return frame.set_axis(list(names), axis="columns")
+
+    def _search(self, recipe: Recipe) -> Search | None:
+        own = None if recipe.modelling.by_hand else recipe.modelling.search
+        given = {"method": self.select, "criterion": self.criterion, "alpha": self.alpha}
+        if own is None and self.select is None:
+            return None
+        start = own if own and self.select in (None, own.method) else Search(keep=own.keep if own else ())
+        return start.but(**{name: value for name, value in given.items() if value is not None})
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = dict(super().__getstate__())
+        return state | {"model_": model_bytes(self.model_, allow_rare_rows=True)} if "model_" in state else state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state | {"model_": load_model(state["model_"])} if "model_" in state else state)
+
+
+def _unused(wanted: object, frame: pd.DataFrame) -> str:
+    name = " ".join(wanted.split()) or "y" if isinstance(wanted, str) else "y"
+    while text.folded(name) in map(text.folded, frame.columns):
+        name += "_"
+    return name

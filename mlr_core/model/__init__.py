@@ -1,0 +1,1 @@
+"""A fitted model without its data: the fit itself, its tables and equation, and the checks of its assumptions."""

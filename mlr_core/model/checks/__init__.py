@@ -1,0 +1,7 @@
+"""A verdict on each assumption of a fitted model."""
+
+from mlr_core.model.checks.card import ReportCard
+from mlr_core.model.checks.influence import Influence
+from mlr_core.model.checks.result import TITLES, Check, CheckName, Test, Verdict
+
+__all__ = ["TITLES", "Check", "CheckName", "Influence", "ReportCard", "Test", "Verdict"]

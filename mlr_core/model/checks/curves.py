@@ -1,0 +1,101 @@
+"""The numbers behind the diagnostic charts: a predictor's values, smoothers and bands."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from mlr_core.base.errors import unknown_name
+from mlr_core.base.values import Floats, Positions
+from mlr_core.choices.recipe import Variable
+from mlr_core.data.preparing import Encoder
+from mlr_core.data.preparing.encoding import coded_values
+from mlr_core.model.checks.equal_variance import bands_of
+from mlr_core.model.fitting import FittedRows
+
+_BINS, _WIDE_BINS = 120, 20
+
+
+class VariableValues(NamedTuple):
+    """A variable of the model in the rows in use, as a diagnostic chart has it along its axis."""
+
+    variable: Variable
+    values: Floats
+    """For a category, each row's position in `levels`."""
+    levels: tuple[str, ...]
+
+
+def predictors_of(rows: FittedRows) -> dict[str, Variable]:
+    """The variables that the model's columns are made of, by name."""
+    return {part.straight.name: part.straight for column in rows.solution.columns for part, _ in column.parts}
+
+
+def predictor(rows: FittedRows, name: str) -> VariableValues:
+    known, design = predictors_of(rows), rows.design
+    if name not in known:
+        raise unknown_name("predictor", name, known, "the model")
+    variable = known[name]
+    coding = next(each for each in design.codings if each.variable.straight == variable)
+    return VariableValues(variable, coded_values(design, coding, rows.block, rows.at), coding.levels)
+
+
+def component(rows: FittedRows, variable: Variable) -> Floats:
+    """What the variable, its powers and its spline add to each fitted value, about the mean. Not its interactions."""
+    solution = rows.solution
+    places = [at for at, each in enumerate(solution.columns) if [part.straight for part, _ in each.parts] == [variable]]
+    encoder = Encoder(rows.design, rows.block, [solution.columns[place] for place in places])
+    pieces = encoder.pieces(rows.at, solution.shift[places])
+    added = np.concatenate([piece @ solution.slopes[places] for _, piece in pieces])
+    return np.asarray(added - added.mean())
+
+
+def _bins(x: Floats) -> Positions:
+    """Each row's band of x: equally full ones, cut again where they are wide."""
+    return bands_of(x, _BINS) + np.asarray((x - x.min()) * (_WIDE_BINS / (np.ptp(x) or 1)), dtype=np.intp)
+
+
+def binned(x: Floats, y: Floats, bins: Positions | None = None) -> tuple[Floats, Floats, Floats]:
+    """The mean x, mean y and number of rows in each band of x."""
+    bins = _bins(x) if bins is None else bins
+    counts = np.bincount(bins).astype(float)
+    filled = counts > 0
+    mean_x, mean_y = (np.bincount(bins, values)[filled] / counts[filled] for values in (x, y))
+    return mean_x, mean_y, counts[filled]
+
+
+def smooth(x: Floats, y: Floats, bins: Positions | None = None) -> tuple[Floats, Floats]:
+    """Local linear regression on binned rows, so its cost is linear in them. Few distinct x give plain means."""
+    at, means, counts = binned(x, y, bins)
+    # Among many rows, a value that only a few have would make the line's end wave.
+    solid = counts >= (5 if len(x) >= 1000 else 1)
+    at, means, counts = at[solid], means[solid], counts[solid]
+    if len(at) < 7:
+        return at, means
+    offsets = (at - at[:, None]) / np.ptp(at)
+    nearest = math.ceil((0.8 if len(x) < 100 else 0.6 if len(x) < 1000 else 0.3) * len(at))
+    offsets /= 1.01 * np.sort(np.abs(offsets), axis=1)[:, [max(nearest, 4) - 1]]
+    weights = counts * (1 - np.abs(offsets).clip(max=1) ** 3) ** 3
+    weights /= weights.sum(axis=1, keepdims=True)
+    centres = (weights * offsets).sum(axis=1)
+    offsets -= centres[:, None]
+    slopes = (weights * offsets) @ means / np.maximum((weights * offsets**2).sum(axis=1), 1e-9)
+    return at, weights @ means - slopes * centres
+
+
+def envelope(x: Floats, y: Floats, by_level: bool = False) -> tuple[Floats, Floats, Floats]:
+    """x, low and high: two local standard deviations about the local mean."""
+    bins, local = _bins(x), binned if by_level else smooth
+    at, centre, *_ = local(x, y, bins)
+    # From the mean distance, which one stray row inflates less than it does the variance.
+    reach = 2 * math.sqrt(math.pi / 2) * local(x, np.abs(y - np.interp(x, at, centre)), bins)[1].clip(min=0)
+    return at, centre - reach, centre + reach
+
+
+def normal_band(n: int) -> tuple[Floats, Floats, Floats]:
+    """Normal scores, and the range that holds each of n sorted normal values 95% of the time."""
+    reach = special.ndtri((n - 0.375) / (n + 0.25))
+    scores = np.linspace(-reach, reach, 80)
+    ranks = special.ndtr(scores) * (n + 0.25) + 0.375
+    low, high = (special.ndtri(special.betaincinv(ranks, n + 1 - ranks, tail)) for tail in (0.025, 0.975))
+    return scores, low.astype(float), high.astype(float)

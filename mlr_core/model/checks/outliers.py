@@ -1,0 +1,166 @@
+"""Outliers: does a single row steer the fit, or lie further out than chance allows?"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from mlr_core.base import text
+from mlr_core.base.notes import Note
+from mlr_core.base.values import Positions, label_of
+from mlr_core.model.checks.influence import Influence
+from mlr_core.model.checks.result import Check, Test, Verdict
+from mlr_core.model.fitting.support import resting_places
+
+WARN_COOK, FAIL_COOK = 0.5, 1.0
+_FAR_OUT_P = 0.01
+_MOST_LISTED = 100
+_MOST_NOTES = 10
+
+
+class LoneRow(NamedTuple):
+    """A row with leverage 1."""
+
+    row: int
+    cause: str
+    holds_a_slope: bool
+    """Otherwise only dummies rest on it, which leaves the other coefficients alone."""
+
+
+@dataclass(frozen=True, eq=False)
+class Outliers:
+    check: Check
+    listed: pd.DataFrame
+    suspects: tuple[int, ...]
+    """The source rows behind a warn or fail, the worst first."""
+    notes: tuple[Note, ...]
+
+
+def far_out_limit(influence: Influence) -> float:
+    """The studentised residual that any of the rows would pass by chance in 1% of data sets."""
+    solution = influence.rows.solution
+    return -float(special.stdtrit(solution.df_residual - 1, _FAR_OUT_P / 2 / solution.rows))
+
+
+def examine(influence: Influence) -> Outliers:
+    ranked, alone = influence.most_influential(_MOST_LISTED), np.flatnonzero(influence.leverage == 1)
+    distances = np.abs(influence.studentized)
+    far = np.flatnonzero(distances > far_out_limit(influence))
+    far = far[np.argsort(-distances[far], kind="stable")]
+    steering = ranked[influence.cooks_d[ranked] > WARN_COOK]
+    listed = influence.table(np.unique(np.concatenate([ranked[:1], steering, far[:_MOST_LISTED], alone])))
+    lone = _lone_rows(influence, alone)
+    verdict, message, suspects = _judge(influence, ranked, far, lone)
+    notes = [
+        Note(f"Row {each.row:,} has leverage 1, so the model fits it exactly: {each.cause}.", "leverage_one")
+        for each in lone[:_MOST_NOTES]
+    ]
+    if rest := lone[_MOST_NOTES:]:
+        notes.append(Note(f"Leverage is 1 in {text.count(len(rest), 'more row')} too.", "leverage_one"))
+    if len(far) > _MOST_LISTED:
+        notes.append(Note(f"Of {len(far):,} rows that lie far from the fit, the {_MOST_LISTED} furthest are listed."))
+    check = Check("outliers", verdict, message, _tests(influence, ranked))
+    return Outliers(check, listed.sort_values("cooks_d", ascending=False, kind="stable"), suspects, tuple(notes))
+
+
+def _judge(
+    influence: Influence, ranked: Positions, far: Positions, lone: list[LoneRow]
+) -> tuple[Verdict, str, tuple[int, ...]]:
+    numbers, cooks = influence.rows.numbers, influence.cooks_d[ranked]
+    if slope := next((each for each in lone if each.holds_a_slope), None):
+        return (
+            "fail",
+            f"Row {slope.row:,} has leverage 1: {slope.cause}, and no other row can confirm it.",
+            (slope.row,),
+        )
+    if influence.rows.solution.exact:
+        return "unknown", "The fit is exact, so no row lies off it.", ()
+    if len(ranked) and cooks[0] > WARN_COOK:
+        failed = cooks[0] > FAIL_COOK
+        rows = tuple(numbers[ranked[cooks > (FAIL_COOK if failed else WARN_COOK)]].tolist())
+        return "fail" if failed else "warn", _steering(influence, ranked[:1], rows), rows
+    if len(far):
+        rows, furthest = tuple(numbers[far].tolist()), abs(influence.studentized[far[0]])
+        size = "over 100" if furthest > 100 else text.number(furthest, 2)
+        lie = f"lies {size}" if len(far) == 1 else f"lie up to {size}"
+        message = (
+            f"{_rows(rows)} {lie} standard deviations from the fit of the other rows, more than chance explains; "
+            "no single row steers the coefficients, but such misses widen every interval."
+        )
+        return "warn", message, rows
+    if lone:
+        others = f" (as for {text.count(len(lone) - 1, 'more row')})" if len(lone) > 1 else ""
+        return "warn", f"Row {lone[0].row:,} has leverage 1{others}: {lone[0].cause}.", ()
+    if not len(ranked):
+        return "unknown", "The model has no coefficients for a row to move.", ()
+    largest = f"the largest Cook's distance is {text.number(cooks[0], 2)}, in row {numbers[ranked[0]]:,}"
+    return "ok", f"No single row steers the fit or lies far from it ({largest}).", ()
+
+
+def shown(rows: pd.DataFrame) -> pd.DataFrame:
+    """`Influence.table` for people."""
+    figures = {
+        "Cook's distance": rows.cooks_d.map(partial(text.number, digits=3)),
+        "Leverage": rows.leverage.map(partial(text.number, digits=3)),
+        "Studentised residual": rows.studentized.map(partial(text.fixed, decimals=2)),
+    }
+    return pd.DataFrame(figures)
+
+
+def named_rows(numbers: Sequence[int]) -> str:
+    """'row 1,301'; in a longer list thousands get no commas, which would read as more rows."""
+    listed = text.listing(f"{number:,}" if len(numbers) < 3 else number for number in numbers)
+    return f"{'row' if len(numbers) == 1 else 'rows'} {listed}"
+
+
+def _rows(numbers: Sequence[int]) -> str:
+    if len(numbers) > 3:
+        return f"{len(numbers):,} rows, such as row {numbers[0]:,},"
+    return named_rows(numbers).capitalize()
+
+
+def _steering(influence: Influence, worst: Positions, rows: tuple[int, ...]) -> str:
+    """The move is in the standard errors of the model's own table, where DFBETAS has those without the row."""
+    moves = influence.moves(worst).iloc[0].abs().fillna(0)
+    moves = moves.iloc[1:] if influence.rows.solution.intercept and len(moves) > 1 else moves
+    also = f", as {'does 1 more row' if len(rows) == 2 else f'do {len(rows) - 1} more rows'}" if rows[1:] else ""
+    return (
+        f"Row {rows[0]:,} steers the fit (Cook's distance {text.number(influence.cooks_d[worst[0]], 3)}){also}: "
+        f"alone it moves the coefficient of {text.quoted(str(moves.idxmax()))} by {text.number(moves.max(), 2)} "
+        "classical standard errors."
+    )
+
+
+def _tests(influence: Influence, ranked: Positions) -> tuple[Test, ...]:
+    solution = influence.rows.solution
+    furthest = float(np.fmax.reduce(np.abs(influence.studentized)))
+    p = float(np.minimum(2 * solution.rows * special.stdtr(solution.df_residual - 1, -furthest), 1))
+    cook = float(influence.cooks_d[ranked[0]]) if len(ranked) else math.nan
+    return (
+        Test("cooks_distance", "Largest Cook's distance", "D", cook),
+        Test("bonferroni_outlier", "Bonferroni outlier test", "|t|", furthest, p),
+    )
+
+
+def _lone_rows(influence: Influence, positions: Positions) -> list[LoneRow]:
+    rows, solution = influence.rows, influence.rows.solution
+    lone = []
+    for position, pull in zip(positions, influence.pulls(positions, solution.r_inverse), strict=True):
+        places = resting_places(solution, pull)
+        parts = [part for place in places for part in solution.columns[place].parts]
+        terms = list(dict.fromkeys(solution.owners[place] for place in places))
+        slope = any(level is None for _, level in parts)
+        cause = f"the {'slope' if slope else 'effect'} of {text.names(terms, most=3)} rests on that row alone"
+        if not terms:
+            cause = "it carries nearly all the weight"
+        elif not slope and len({variable for variable, _ in parts}) == 1 and parts[0][0].transform is None:
+            column = parts[0][0].column
+            level = label_of(rows.column(column).iloc[[position]].tolist()[0])
+            cause = f"it alone has the level {text.quoted(level)} of {text.quoted(column)}, whose effect rests on it"
+        lone.append(LoneRow(int(rows.numbers[position]), cause, slope))
+    return lone

@@ -1,0 +1,91 @@
+"""What every check returns, and the rule that turns evidence into a verdict."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from mlr_core.base import text
+
+Verdict = Literal["ok", "warn", "fail", "unknown"]
+CheckName = Literal["linearity", "equal_variance", "normality", "independence", "collinearity", "outliers"]
+
+TITLES: dict[CheckName, str] = {
+    "linearity": "Linearity",
+    "equal_variance": "Equal variance",
+    "normality": "Normality of errors",
+    "independence": "Independence",
+    "collinearity": "Multicollinearity",
+    "outliers": "Outliers",
+}
+SEVERITY: dict[Verdict, int] = {"ok": 0, "unknown": 1, "warn": 2, "fail": 3}
+FEW_ROWS = 30
+
+
+@dataclass(frozen=True)
+class Test:
+    """A named statistic. NaN stands for a figure that does not exist."""
+
+    key: str
+    name: str
+    symbol: str
+    statistic: float = math.nan
+    p: float = math.nan
+
+    def __str__(self) -> str:
+        figure = f"{self.name}: {self.symbol} = {text.number(self.statistic)}"
+        return figure if math.isnan(self.p) else f"{figure}, {text.p_statement(self.p)}"
+
+
+@dataclass(frozen=True)
+class Check:
+    name: CheckName
+    verdict: Verdict
+    message: str
+    """One sentence on this data, and what it does to the conclusions."""
+    tests: tuple[Test, ...] = ()
+    terms: tuple[str, ...] = ()
+    """The terms at fault, the worst first."""
+    allowed_for: bool = False
+    """The assumption is broken, but the chosen standard errors do not rely on it."""
+    group: str | None = None
+    """The column within whose levels the residuals are alike."""
+
+    @property
+    def title(self) -> str:
+        return TITLES[self.name]
+
+    @property
+    def flagged(self) -> bool:
+        return self.verdict in ("warn", "fail")
+
+    @property
+    def standing(self) -> str:
+        """The verdict in words: 'fail', or 'fail, allowed for'."""
+        return f"{self.verdict}, allowed for" if self.allowed_for else self.verdict
+
+    @property
+    def evidence(self) -> list[str]:
+        """Each test that could be computed, with its figures."""
+        return [str(test) for test in self.tests if not math.isnan(test.statistic)]
+
+
+class Sizes(NamedTuple):
+    """How large a departure must be to matter, on a check's own scale."""
+
+    slight: float
+    plain: float
+    glaring: float
+
+    def grade(self, size: float, p: float) -> Verdict:
+        """The larger the departure, the less proof a warning needs. A trifle passes however sure it is."""
+        if size >= self.plain and p < 0.005:
+            return "fail"
+        steps = ((self.slight, 0.01), (self.plain, 0.05), (self.glaring, 0.15))
+        return "warn" if any(size >= least and p < most for least, most in steps) else "ok"
+
+
+def passed(finding: str, rows: int, p: float, test: str) -> str:
+    """The sentence for an "ok", which owns up to a small sample or to a test that says otherwise."""
+    if p < 0.05:
+        return f"{finding}; what {test} picks up is too slight or too uncertain to change the conclusions."
+    return f"{finding}, though {rows} rows would show only a strong departure." if rows < FEW_ROWS else f"{finding}."

@@ -1,0 +1,113 @@
+"""How far new cases miss, learned from leave-one-out errors rather than assumed to be normal and alike."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from mlr_core.base.values import Floats
+from mlr_core.model.fitting.rows import FittedRows
+
+FEWEST_ROWS = 150
+"""Below this the classical interval does better, even where its assumptions fail."""
+FEWEST_ROWS_ON_REQUEST = 40
+_MOST_KNOTS = 20
+_SCORES = 41
+_FURTHEST_SCORE = 8.0
+# Each knot's spread leans on the overall one with the weight of this many rows.
+_PRIOR_ROWS = 5
+# The errors look smaller than new ones will, by about this many rows for each knot that was fitted to them.
+_ROWS_PER_KNOT = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """A case misses by `centre + spread × scale × z`, on the scale that was fitted. It holds no rows.
+
+    Centre and spread are broken lines of the prediction, flat beyond their ends. The scale is the classical one,
+    √(1/weight + leverage). z has the `quantiles` at these normal `scores`.
+    """
+
+    knots: Floats
+    centres: Floats
+    spreads: Floats
+    scores: Floats
+    quantiles: Floats
+
+    @classmethod
+    def of(cls, rows: FittedRows, leverage: Floats) -> "Calibration | None":
+        """None with too few rows. One of leverage 1 has no leave-one-out error."""
+        usable = leverage < 1
+        if (n := int(usable.sum())) < FEWEST_ROWS_ON_REQUEST:
+            return None
+        room = 1 - leverage[usable]
+        errors = rows.residuals[usable] / room
+        scales = 1 / np.sqrt(room) if rows.root_weights is None else 1 / np.sqrt(room) / rows.root_weights[usable]
+        # The ordinary fit: within a group, the leave-one-out fit would give the row's own error away.
+        fitted = rows.fitted[usable]
+        knots = _knots(fitted, np.ptp(rows.actual))
+        hats = _Hats(fitted, knots)
+        centres = np.linalg.lstsq(hats.gram(scales**-2.0), hats.sums(errors / scales**2))[0].astype(float)
+        errors = (errors - np.interp(fitted, knots, centres)) / scales
+        sizes = np.abs(errors)
+        spreads = (hats.sums(sizes) + _PRIOR_ROWS * sizes.mean()) / (hats.sums(np.ones(n)) + _PRIOR_ROWS)
+        if not spreads.all():
+            return None
+        return cls(
+            knots, centres, spreads, *_quantile_table(errors / np.interp(fitted, knots, spreads), len(knots) / n)
+        )
+
+    def value_at(self, probability: float, predicted: Floats, scale: Floats) -> Floats:
+        """The value that this share of cases stays below."""
+        z = np.interp(special.ndtri(probability), self.scores, self.quantiles)
+        centre, spread = self._about(predicted)
+        return np.asarray(centre + spread * scale * z)
+
+    def share_below(self, value: Floats | float, predicted: Floats, scale: Floats) -> Floats:
+        """The inverse of `value_at`."""
+        centre, spread = self._about(predicted)
+        return np.asarray(special.ndtr(np.interp((value - centre) / (spread * scale), self.quantiles, self.scores)))
+
+    def _about(self, predicted: Floats) -> tuple[Floats, Floats]:
+        return predicted + np.interp(predicted, self.knots, self.centres), np.interp(
+            predicted, self.knots, self.spreads
+        )
+
+
+def _knots(fitted: Floats, span: float) -> Floats:
+    """About ∛n, with equally many rows between them; the outermost rows are not singled out."""
+    n = len(fitted)
+    knots = np.quantile(fitted, np.linspace(2 / n, 1 - 2 / n, min(round(n ** (1 / 3)), _MOST_KNOTS)), method="nearest")
+    # Rows of one group differ in their last digits, which must not split them.
+    return np.asarray(knots[np.append(True, np.diff(knots) > 1e-9 * span)])
+
+
+class _Hats:
+    """The basis of a broken line: each value's weights on the two knots around it."""
+
+    def __init__(self, values: Floats, knots: Floats) -> None:
+        place = np.interp(values, knots, np.arange(len(knots)))
+        self._below, self._count = place.astype(np.intp), len(knots)
+        self._up = place - self._below
+
+    def sums(self, values: Floats) -> Floats:
+        return self._by_knot(values * (1 - self._up), values * self._up)
+
+    def gram(self, weights: Floats) -> Floats:
+        beside = np.bincount(self._below, weights * self._up * (1 - self._up), self._count)[:-1]
+        own = self._by_knot(weights * (1 - self._up) ** 2, weights * self._up**2)
+        return np.asarray(np.diag(own) + np.diag(beside, 1) + np.diag(beside, -1))
+
+    def _by_knot(self, lower: Floats, upper: Floats) -> Floats:
+        above = np.bincount(self._below + 1, upper, self._count + 1)[:-1]
+        return np.asarray(np.bincount(self._below, lower, self._count) + above, dtype=float)
+
+
+def _quantile_table(errors: Floats, knots_per_row: float) -> tuple[Floats, Floats]:
+    """As far out as the rows reach; beyond that each tail goes on as over its last unit of score."""
+    furthest = float(special.ndtri(len(errors) / (len(errors) + 1)))
+    scores = np.linspace(-furthest, furthest, _SCORES)
+    quantiles = np.quantile(errors, special.ndtr(scores), method="weibull") * (1 + _ROWS_PER_KNOT * knots_per_row)
+    ends = quantiles[[0, -1]]
+    ends += (ends - np.interp([1 - furthest, furthest - 1], scores, quantiles)) * (_FURTHEST_SCORE - furthest)
+    return np.array([-_FURTHEST_SCORE, *scores, _FURTHEST_SCORE]), np.array([ends[0], *quantiles, ends[1]])

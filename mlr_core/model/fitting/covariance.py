@@ -1,0 +1,178 @@
+"""The covariance of the coefficients: classical from the factor, or a sandwich from the rows."""
+
+import math
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from scipy import linalg
+
+from mlr_core.base import text
+from mlr_core.base.errors import ChoiceError, DataError
+from mlr_core.base.values import Floats
+from mlr_core.choices.recipe import Errors, Modelling
+from mlr_core.data.capabilities import frame_for
+from mlr_core.data.preparing import Prepared
+from mlr_core.data.preparing.split import repeats_in, time_order
+from mlr_core.model.fitting.clustering import clustered_meat
+from mlr_core.model.fitting.rows import FULL_LEVERAGE, FittedRows
+from mlr_core.model.fitting.solution import Solution
+from mlr_core.model.fitting.support import RowsOf, unsupported_directions, unsupported_within
+
+CLUSTERS_PER_COLUMN = 10
+"""With fewer for each column that is tested, clustered errors reject a true null far too often."""
+LEVERAGE_POWERS: dict[Errors, int] = {"hc0": 0, "hc1": 0, "hc2": 1, "hc3": 2}
+"""White's errors divide each squared residual by (1 − leverage) to this power."""
+_EMPTY_MEAT = 1e-8
+
+
+@dataclass(frozen=True, eq=False)
+class Covariance:
+    kind: Errors
+    label: str
+    """For a table's heading, such as 'robust (HC3) standard errors'."""
+    root: Floats
+    """(k, k): root @ root.T is the covariance of the solution's `slopes`."""
+    df: int
+    """The degrees of freedom of t and F."""
+    lags: int | None = None
+    """Of Newey–West."""
+    unsupported: Floats | None = None
+    """(k, m): directions of the slopes that one row or cluster decides alone, so that no residual shows their error.
+
+    They are orthonormal once multiplied by the solution's R.
+    """
+    repaired: bool = False
+    """Whether two-way clusters gave negative variances, which were set to zero."""
+
+    @property
+    def robust(self) -> bool:
+        return self.kind != "classical"
+
+    @property
+    def trusted(self) -> bool:
+        """Whether these errors are robust, and rest on enough clusters to allow for anything."""
+        return self.robust and (self.kind != "cluster" or self.df + 1 >= CLUSTERS_PER_COLUMN)
+
+    @property
+    def why_unsupported(self) -> str:
+        unit = "cluster" if self.kind == "cluster" else "row"
+        return f"it could not be estimated without one of the {unit}s, so robust errors cannot measure its uncertainty"
+
+
+def classical(solution: Solution) -> Covariance:
+    sigma = math.sqrt(solution.rss / solution.df_residual)
+    return Covariance("classical", "classical standard errors", sigma * solution.r_inverse, solution.df_residual)
+
+
+def robust(solution: Solution, prepared: Prepared, choices: Modelling) -> Covariance:
+    """The meat is summed in the orthonormal basis, where it is well conditioned."""
+    n, df, kind, lags = solution.rows, solution.df_residual, choices.se, None
+    rows_of: RowsOf = partial(FittedRows, prepared.design, prepared.rules, solution)
+    if prepared.design.absorbed:  # one block, whose passes can share their work
+        rows_of = partial(_always, rows_of(frame_for("absorbing", prepared.source)))
+    if kind == "cluster":
+        meat, one_way, counts = clustered_meat(solution, prepared, rows_of)
+        by = " and ".join(
+            f"{name} ({count:,} clusters)" for name, count in zip(prepared.choices.clusters, counts, strict=True)
+        )
+        label, df = f"standard errors clustered by {by}", min(counts) - 1
+    elif kind == "hac":
+        lags = math.floor(4 * (n / 100) ** (2 / 9)) if choices.lags is None else choices.lags
+        if lags >= n:
+            raise ChoiceError(f"{lags:,} lags need more than the {n:,} rows in use; choose fewer lags.")
+        meat = _newey_west_meat(rows_of(frame_for("newey_west", prepared.source)), prepared.choices.order, lags)
+        label = f"Newey–West standard errors ({text.count(lags, 'lag')})"
+    else:
+        if LEVERAGE_POWERS[kind] and prepared.design.absorbed and not prepared.design.absorbed.one_way:
+            raise ChoiceError(
+                f"{kind.upper()} needs exact leverages, which several absorbed columns rule out; use HC1."
+            )
+        meat = sum(prepared.source.map(partial(_white_meat, rows_of, kind)), np.zeros_like(solution.r))
+        meat *= n / df if kind == "hc1" else 1
+        label = f"robust ({kind.upper()}) standard errors"
+    ways = zip(prepared.choices.clusters, one_way, strict=True) if kind == "cluster" else [(None, meat)]
+    found = [each for cluster, its in ways for each in _unsupported(solution, prepared, rows_of, cluster, its)]
+    unsupported = solution.r_inverse @ linalg.orth(np.array(found).T, _EMPTY_MEAT) if found else None
+    root, repaired = _root(meat, solution)
+    return Covariance(kind, label, root, df, lags, unsupported, repaired)
+
+
+def _always(rows: FittedRows, block: pd.DataFrame) -> FittedRows:
+    return rows
+
+
+def _unsupported(
+    solution: Solution, prepared: Prepared, rows_of: RowsOf, cluster: str | None, meat: Floats
+) -> list[Floats]:
+    if not solution.columns:
+        return []
+    if prepared.design.absorbed:
+        return unsupported_within(rows_of(frame_for("absorbing", prepared.source)), cluster)
+    # Such a direction gets nothing from any score, so a meat of full rank has none.
+    floor = _EMPTY_MEAT * solution.rss / solution.rows
+    if linalg.lapack.dpotrf(meat - floor * np.eye(len(meat)))[1] == 0:
+        return []
+    return unsupported_directions(prepared.source, rows_of, cluster)
+
+
+def _root(meat: Floats, solution: Solution) -> tuple[Floats, bool]:
+    """Of the covariance, and whether negative variances had to be set to zero, as two-way clusters can need."""
+    lower, failed = linalg.lapack.dpotrf(meat, lower=True)
+    if not failed:
+        return solution.r_inverse @ lower, False
+    variances, directions = np.linalg.eigh(meat)
+    if variances.min(initial=0) >= -_EMPTY_MEAT * max(variances.max(initial=0), solution.rss / solution.rows):
+        return solution.r_inverse @ (directions * np.sqrt(variances.clip(min=0))), False
+    # On standardised columns, so that the repair does not depend on their units.
+    standardised = solution.r.copy()
+    if solution.intercept:
+        standardised[0, 1:] = 0
+    standardised /= np.linalg.norm(standardised, axis=0)
+    inverse = np.linalg.inv(standardised)
+    variances, directions = np.linalg.eigh(inverse @ meat @ inverse.T)
+    return solution.r_inverse @ standardised @ (directions * np.sqrt(variances.clip(min=0))), True
+
+
+def _white_meat(rows_of: RowsOf, kind: Errors, block: pd.DataFrame) -> Floats:
+    rows = rows_of(block)
+    solution, power = rows.solution, LEVERAGE_POWERS[kind]
+
+    def weights(residuals: Floats, leverage: Floats | float) -> Floats:
+        """A row with leverage 1 has no residual to learn from, so it adds nothing."""
+        return np.asarray(residuals**2 / np.where(leverage < FULL_LEVERAGE, 1 - leverage, np.inf) ** power)
+
+    meat = np.zeros_like(solution.r)
+    if not solution.well_conditioned:
+        for place, basis in rows.basis():
+            basis *= np.sqrt(weights(rows.weighted_residuals[place], rows.leverage[place] if power else 0.0))[:, None]
+            meat += basis.T @ basis
+        return meat
+    for place, piece in rows.pieces():
+        leverage = rows.leverage_of(piece, place) + rows.effects_leverage[place] if power else 0.0
+        meat += piece.gram(weights(rows.residuals_of(piece, place) * rows.weights(place), leverage))
+    return solution.r_inverse.T @ meat @ solution.r_inverse
+
+
+def _newey_west_meat(rows: FittedRows, order_column: str | None, lags: int) -> Floats:
+    """Bartlett's weights amount to summing the scores over every window of lags + 1 rows."""
+    if order_column and (repeats := repeats_in(rows.column(order_column))):
+        raise DataError(
+            f"Newey–West errors need one series, but {text.quoted(order_column)} repeats ({repeats}); "
+            "for a panel, cluster by the unit or by the period.",
+            "--cluster",
+        )
+    order = time_order(rows.column(order_column)) if order_column else None
+    residuals = rows.weighted_residuals if order is None else rows.weighted_residuals[order]
+    meat = np.zeros_like(rows.solution.r)
+    totals = np.zeros((len(meat), lags + 1))  # a running total to a row, so that each is summed along its memory
+    for place, basis in rows.basis(order):
+        basis *= residuals[place, None]
+        basis[0] += totals[:, -1]
+        totals = np.hstack([totals, np.cumsum(basis.T, axis=1)])
+        windows = totals[:, lags + 1 :] - totals[:, : -lags - 1]
+        meat += windows @ windows.T
+        totals = totals[:, -lags - 1 :]
+    closing = totals[:, -1:] - totals[:, :-1]
+    return np.asarray((meat + closing @ closing.T) / (lags + 1))

@@ -1,0 +1,30 @@
+"""Tail areas and quantiles, without the second it takes to import scipy.stats."""
+
+import numpy as np
+import numpy.typing as npt
+from scipy import special
+
+from mlr_core.base.values import Floats
+
+
+def t_quantile(confidence: float, df: float) -> float:
+    """The multiple of a standard error on each side of an interval."""
+    return -float(special.stdtrit(df, (1 - confidence) / 2))
+
+
+def t_p_value(t: Floats, df: Floats | float) -> Floats:
+    return np.asarray(2 * special.stdtr(df, -np.abs(t)), dtype=float)
+
+
+def f_log_p(f: npt.ArrayLike, df: npt.ArrayLike, df_residual: npt.ArrayLike) -> Floats:
+    """log p of an F test, which still ranks terms where p itself is too small for a float."""
+    f, df, df_residual = (np.asarray(each, dtype=float) for each in (f, df, df_residual))
+    with np.errstate(all="ignore"):
+        p = special.fdtrc(df, df_residual, f)
+        if not (p < 1e-300).any():
+            return np.asarray(np.log(p), dtype=float)
+        a, b, ratio = df_residual / 2, df / 2, df * f / df_residual
+        # The incomplete beta function's leading term, which is close this far out.
+        far = -a * np.log1p(ratio) - b * np.log1p(1 / ratio) - np.log(a) - special.betaln(a, b)
+        far -= np.log1p(-(a + b) / (a + 1) / (1 + ratio))
+        return np.asarray(np.where(p < 1e-300, far, np.log(p)), dtype=float)

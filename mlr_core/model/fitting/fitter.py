@@ -1,0 +1,93 @@
+"""Fit any subset of the candidate terms from their factor."""
+
+from collections import Counter
+from collections.abc import Iterable
+from functools import cached_property
+
+from mlr_core.base import text
+from mlr_core.base.errors import ChoiceError, TooFewRowsError
+from mlr_core.base.parallel import one_blas_thread
+from mlr_core.choices.recipe import Recipe
+from mlr_core.data import capabilities
+from mlr_core.data.preparing import Design, Prepared
+from mlr_core.model.fitting import covariance, gradient
+from mlr_core.model.fitting.factor import Factor
+from mlr_core.model.fitting.result import FitResult
+from mlr_core.model.fitting.saved import Saved
+from mlr_core.model.fitting.solution import Solution
+from mlr_core.model.fitting.solver import Solver
+from mlr_core.reading import Source
+
+
+class Fitter(Solver):
+    """Needs `prepared`, and through it the rows, only for robust errors. A model file brings `saved` in its place."""
+
+    def __init__(
+        self,
+        design: Design,
+        factor: Factor,
+        recipe: Recipe,
+        prepared: Prepared | None = None,
+        saved: Saved | None = None,
+    ) -> None:
+        super().__init__(design, factor, recipe)
+        self.prepared, self.saved = prepared, saved
+
+    def with_recipe(self, recipe: Recipe) -> "Fitter":
+        """The same rows and candidates under other modelling choices."""
+        return Fitter(self.design, self.factor, recipe, self.prepared, self.saved)
+
+    @property
+    def source(self) -> Source | None:
+        """None without the data. `capabilities` says what each kind of source supports."""
+        return self.prepared.source if self.prepared else None
+
+    def saved_for(self, solution: Solution) -> Saved | None:
+        """What the model file says of its rows, if this is the very model that was saved."""
+        return self.saved if self.saved and self.saved.columns == solution.columns else None
+
+    @one_blas_thread()
+    def fit(self, terms: Iterable[str] | None = None) -> FitResult:
+        """The model with these terms and their parts; by default, with those that the recipe leaves on."""
+        solution = self.solution(self.current_terms if terms is None else terms)
+        return self.result(solution, self.covariance_of(solution))
+
+    def solution(self, terms: Iterable[str]) -> Solution:
+        """As `solve`, by the chosen solver, and refusing what cannot be a model."""
+        solution = self.solve(terms)
+        if not self.intercept and (dummy := next((n for n in solution.asked if n != self.candidates[n].whole), None)):
+            raise ChoiceError(
+                "Without an intercept, taking each dummy on its own would hold the reference level of "
+                f"{text.quoted(self.candidates[dummy].whole)} at zero; keep the intercept, or keep categories whole."
+            )
+        if solution.df_residual < 1:
+            raise _too_few_rows(solution)
+        return gradient.descended(solution) if self.recipe.modelling.solver == "gradient" else solution
+
+    def result(self, solution: Solution, errors: covariance.Covariance | None = None) -> FitResult:
+        """A solution with its covariance; classical unless given."""
+        errors = errors or covariance.classical(solution)
+        return FitResult(self.design, self.factor, self.candidates, self.recipe, solution, errors)
+
+    @cached_property
+    def current_terms(self) -> tuple[str, ...]:
+        return self.candidates.without(self.recipe.modelling.off)
+
+    def covariance_of(self, solution: Solution) -> covariance.Covariance:
+        if self.recipe.modelling.se == "classical":
+            return covariance.classical(solution)
+        if (saved := self.saved_for(solution)) and saved.covariance.kind == self.recipe.modelling.se:
+            return saved.covariance
+        capabilities.require("robust_errors", self.source)
+        assert self.prepared is not None
+        return covariance.robust(solution, self.prepared, self.recipe.modelling)
+
+
+def _too_few_rows(solution: Solution) -> TooFewRowsError:
+    owners = Counter([*solution.owners, *(alias.term for alias in solution.aliases)])
+    [(widest, width)] = owners.most_common(1)
+    cause = f", {width:,} of them for {text.quoted(widest)}" if width > 1 else ""
+    return TooFewRowsError(
+        f"{text.count(solution.rows, 'row')} in use are too few for {text.count(owners.total(), 'coefficient')}"
+        f"{cause}; use more rows or fewer terms, or let forward selection or the lasso choose them."
+    )

@@ -1,0 +1,356 @@
+"""A fit without its rows: design, coefficients, covariance and degrees of freedom, and the tests that follow."""
+
+import copy
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from itertools import compress
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from mlr_core.base import text
+from mlr_core.base.parallel import one_blas_thread
+from mlr_core.base.values import Flags, Floats, Positions
+from mlr_core.choices.labels import NO_LABELS, ColumnLabels
+from mlr_core.choices.recipe import Modelling, Recipe, Variable
+from mlr_core.data.preparing import Column, Design
+from mlr_core.data.preparing.coded import CodedRows, Norm
+from mlr_core.model.fitting import inference
+from mlr_core.model.fitting.covariance import Covariance
+from mlr_core.model.fitting.distributions import f_log_p
+from mlr_core.model.fitting.factor import Factor
+from mlr_core.model.fitting.inference import Estimates
+from mlr_core.model.fitting.matching import Matching
+from mlr_core.model.fitting.named_dummies import formula_for
+from mlr_core.model.fitting.solution import Alias, Solution
+from mlr_core.model.fitting.solver import Solver
+from mlr_core.model.fitting.terms import Candidates
+
+OPTIMISM = (
+    "The terms were chosen by looking at this data, so these p-values are optimistic and the intervals too narrow."
+)
+_COEFFICIENT_COLUMNS = pd.Index(["estimate", "se", "t", "p", "low", "high"])
+
+
+@dataclass(frozen=True)
+class FitStatistics:
+    """NaN where a figure does not exist. Without an intercept R² is uncentred."""
+
+    r2: float
+    adj_r2: float
+    sigma: float
+    f: float
+    p: float
+    aic: float
+    bic: float
+    df_model: int
+    df_residual: int
+    within_r2: float
+    """With absorbed effects: the share of what they leave. The others count the effects, but F tests only the terms."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class FitResult:
+    design: Design
+    """Of all the candidates; `own_design` covers only this model's terms."""
+    factor: Factor
+    candidates: Candidates
+    choices: Recipe
+    """Those that the candidates were prepared under; `recipe` also switches off the terms that are not in."""
+    solution: Solution
+    covariance: Covariance
+    labels: ColumnLabels = field(default=NO_LABELS, kw_only=True)
+    """For sentences, charts and documents. Names in data frames and arguments stay the columns' own."""
+
+    def labelled(self, labels: ColumnLabels) -> Self:
+        """The same fit, with all that has been worked out for it."""
+        if labels == self.labels:
+            return self
+        twin = copy.copy(self)
+        vars(twin)["labels"] = labels
+        return twin
+
+    @property
+    def terms(self) -> list[str]:
+        """The terms that have estimates."""
+        return list(self.solution.places)
+
+    @property
+    def asked(self) -> tuple[str, ...]:
+        """The terms that are on, including any that repeat others and so have no estimate."""
+        return self.solution.asked
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        """One for each coefficient."""
+        return self.solution.columns
+
+    @property
+    def places(self) -> dict[str, list[int]]:
+        """Each term's positions among the coefficients."""
+        return self.solution.places
+
+    @property
+    def intercept(self) -> bool:
+        return self.solution.intercept
+
+    @property
+    def centred(self) -> bool:
+        """Whether R² is about the mean: there is an intercept, or there are absorbed effects."""
+        return self.solution.centred
+
+    @property
+    def exact(self) -> bool:
+        """Whether what is left over is no more than rounding."""
+        return self.solution.exact
+
+    @property
+    def df_residual(self) -> int:
+        return self.solution.df_residual
+
+    @property
+    def rss(self) -> float:
+        return self.solution.rss
+
+    @property
+    def sigma(self) -> float:
+        """The residual standard deviation."""
+        return 0.0 if self.exact else math.sqrt(self.rss / self.df_residual)
+
+    @property
+    def aliases(self) -> tuple[Alias, ...]:
+        """The columns that were left out because they repeat others."""
+        return self.solution.aliases
+
+    @property
+    def options(self) -> Modelling:
+        return self.choices.modelling
+
+    @cached_property
+    def solver(self) -> Solver:
+        """Least squares on other terms of the same factor."""
+        return Solver(self.design, self.factor, self.choices)
+
+    @cached_property
+    def own_design(self) -> Design:
+        return self.design.only({self.candidates[name].term for name in self.terms})
+
+    @cached_property
+    def recipe(self) -> Recipe:
+        """The recipe whose current model this is."""
+        off = tuple(name for name in self.candidates if name not in self.solution.asked)
+        return self.choices.with_modelling(off=off)
+
+    @property
+    def target(self) -> Variable:
+        return self.design.columns[-1].parts[0][0]
+
+    @property
+    def n(self) -> int:
+        return self.solution.rows
+
+    @property
+    def selected(self) -> bool:
+        return self.options.selected
+
+    @cached_property
+    def estimates(self) -> Floats:
+        return self.solution.unshift(self.solution.slopes, self.solution.target_shift)
+
+    def estimate(
+        self, weights: Floats | CodedRows, offset: Floats | float = 0.0, confidence: float | None = None
+    ) -> Estimates:
+        """Estimate, error, test and interval of each row's combination of the shifted columns. See `Grid` for cases."""
+        solution, k = self.solution, len(self.columns)
+        level = confidence or self.options.confidence
+        if isinstance(weights, CodedRows):
+            lengths = partial(self.lengths, weights)
+            return inference.estimate(weights.times, offset, solution, self.covariance, level, lengths)
+        found = inference.estimate(partial(np.matmul, weights[:, :k]), offset, solution, self.covariance, level)
+        if weights.shape[1] == k:
+            return found
+        return found._replace(estimable=~np.any(solution.broken_aliases(weights), axis=1))
+
+    def lengths(self, coded: Floats | CodedRows, root: Floats) -> Floats:
+        """Of each case's columns times a root of a covariance."""
+        if not isinstance(coded, CodedRows):
+            return np.asarray(np.linalg.norm(coded[:, : len(self.columns)] @ root, axis=1))
+        if root.shape[0] != root.shape[1]:  # a few directions, whose lengths may be zero and must keep their digits
+            return np.asarray(np.linalg.norm(coded.times(root), axis=1))
+        if id(root) not in self._norms:
+            self._norms[id(root)] = (root, Norm(coded.layout, root))
+        return np.sqrt(coded.squares(self._norms[id(root)][1]))
+
+    @cached_property
+    def _norms(self) -> dict[int, tuple[Floats, Norm]]:
+        return {}
+
+    def mean(
+        self, coded: Floats | CodedRows, levels: Sequence[Positions] = (), confidence: float | None = None
+    ) -> Estimates:
+        """The expected target of coded cases.
+
+        Under absorbed effects that is at their `levels`, or else at the average of the levels that such a case can
+        have. The effects' own error is known only under classical errors, and with several categories only for the
+        average of all their levels.
+        """
+        if (absorbed := self.design.absorbed) is None:
+            return self._bounded(self.estimate(coded, self.solution.target_shift, confidence))
+        offset: Floats | float = 0.0
+        leverage = self.effects_leverage(levels)
+        if levels:
+            offset = absorbed.of_column(self.design.columns[-1].parts, levels)
+            leverage = leverage if absorbed.one_way else np.nan
+        elif self._matching and not isinstance(coded, CodedRows):
+            coded, offset, added = self._matching.of_cases(coded)
+            leverage = leverage + (added if absorbed.one_way else np.where(added > 0, np.nan, 0.0))
+        found = self.estimate(coded, self.solution.target_shift + offset, confidence)
+        se = np.hypot(found.se, np.nan if self.covariance.robust else self.sigma * np.sqrt(leverage))
+        return self._bounded(inference.with_errors(found, se, confidence or self.options.confidence))
+
+    @cached_property
+    def _matching(self) -> Matching | None:
+        return Matching.of(self.design, self.solution)
+
+    def swallows(self, weights: Floats) -> Flags:
+        """For each combination of the `encoded` columns: whether only the absorbed effects keep it from a test."""
+        if self._matching is None:
+            return np.zeros(len(weights), dtype=bool)
+        broken = self.solution.broken_aliases
+        return np.asarray(broken(weights).any(axis=1) & ~broken(self._matching.of_cases(weights).weights).any(axis=1))
+
+    @property
+    def effects_held(self) -> str:
+        """A sentence on where the absorbed effects stand in a made-up case; '' for a model without any."""
+        if self.design.absorbed is None:
+            return ""
+        names = text.listing(map(self.labels.name, self.design.absorbed.columns))
+        among = ", over the levels that go with these inputs" if self._matching else ""
+        return f"The effects of {names} are at their average{among}."
+
+    def _bounded(self, found: Estimates) -> Estimates:
+        """The interval moves with the estimate."""
+        if self.design.bounds is None:
+            return found
+        held = found.estimate.clip(*self.design.fitted_bounds)
+        moved = held - found.estimate
+        return found._replace(estimate=held, low=found.low + moved, high=found.high + moved)
+
+    def effects_leverage(self, levels: Sequence[Positions] = ()) -> Floats | float:
+        if (absorbed := self.design.absorbed) is None:
+            return 0.0
+        return absorbed.leverage(levels) if levels else 1 / absorbed.total_weight
+
+    def wald(self, weights: Floats, offset: Floats | float = 0.0) -> inference.FTest:
+        """The joint test that all these combinations are zero."""
+        combine = partial(np.matmul, weights[:, : len(self.columns)])
+        return inference.wald(combine, offset, self.solution, self.covariance)
+
+    def p_of(self, test: inference.FTest) -> float:
+        return math.exp(f_log_p(test.f, test.df, self.covariance.df))
+
+    @cached_property
+    def _coefficients(self) -> Estimates:
+        solution = self.solution
+        offset = solution.unshift(np.zeros(len(self.columns)), solution.target_shift)
+        return inference.estimate(solution.unshift, offset, solution, self.covariance, self.options.confidence)
+
+    @cached_property
+    def coefficients(self) -> pd.DataFrame:
+        """By name: estimate, se, t, p, low, high."""
+        values = np.array([getattr(self._coefficients, figure) for figure in _COEFFICIENT_COLUMNS])
+        names = pd.Index([column.name for column in self.columns], name="name")
+        return pd.DataFrame(values.T, index=names, columns=_COEFFICIENT_COLUMNS)
+
+    @cached_property
+    def withheld(self) -> dict[str, str]:
+        """For each coefficient that has no error, test or interval under robust errors: why."""
+        columns = compress(self.columns, self._coefficients.withheld)
+        return dict.fromkeys((column.name for column in columns), self.covariance.why_unsupported)
+
+    @cached_property
+    def vcov(self) -> pd.DataFrame:
+        """The covariance matrix of the coefficients; NaN for those that are withheld."""
+        root, names = self.solution.unshift(self.covariance.root), self.coefficients.index
+        root[self._coefficients.withheld] = np.nan
+        return pd.DataFrame(root @ root.T, index=names, columns=names)
+
+    def moments(self, variable: Variable) -> tuple[float, float]:
+        """The mean and standard deviation of a number, or of the target, over the rows in use and under any weights."""
+        if variable.spline and not variable.basis:  # it has no column of its own, so this is to first order
+            mean, deviation = self.input_moments(variable.column)
+            middle, above = self.design.coding_of[variable].code(np.array([mean, mean + deviation])).tolist()
+            return middle, above - middle
+        parts = ((variable, None),)
+        mean, deviation = self.factor.moments(self.design.place_of[parts])
+        if absorbed := self.design.absorbed:  # the factor has only the spread that the effects leave
+            length = float(absorbed.totals[absorbed.place_of[parts]])
+            deviation = length * math.sqrt(self.n / (self.n - 1) / absorbed.total_weight)
+        return mean, deviation
+
+    def input_moments(self, column: str) -> tuple[float, float]:
+        """The same of a column of numbers or dates in its own units, and unweighted."""
+        given, plain = self.design.input_of[column], Variable(column=column)
+        if given.mean is not None and given.deviation is not None:
+            return given.mean, given.deviation
+        if ((plain, None),) in self.design.place_of:
+            return self.moments(plain)
+        # A format 1 file has no more than this.
+        return float(given.typical), (given.high - given.low) / 4
+
+    @cached_property
+    def formula(self) -> str:
+        """The model as a formula, which gives the same fit when it is typed again."""
+        return formula_for(self.design, self.candidates, self.choices, self.asked)
+
+    @cached_property
+    def interacting(self) -> set[str]:
+        """The terms that are part of an interaction that is on. No one coefficient speaks for such a term."""
+        return self.candidates.interacting(self.asked)
+
+    def term_test(self, name: str) -> inference.FTest:
+        return inference.term_test(name, self.solution, self.covariance, self.candidates, self.design)
+
+    @cached_property
+    @one_blas_thread()
+    def term_tests(self) -> pd.DataFrame:
+        """By term: df, f, p, log_p, gvif, and `withheld`, the reason for a robust test that is not given."""
+        table = tests_table({name: self.term_test(name) for name in self.terms}, self.covariance.df)
+        table.insert(4, "gvif", np.array([inference.gvif(name, self.solution) for name in self.terms], dtype=float))
+        return table
+
+    @cached_property
+    def fit(self) -> FitStatistics:
+        solution, n = self.solution, self.n
+        total = within = solution.rss + solution.explained
+        if absorbed := self.design.absorbed:
+            total = float(absorbed.totals[-1]) ** 2
+        unexplained = solution.rss / total
+        overall = inference.overall_test(solution, self.covariance, self.design)
+        deviance = math.nan
+        if not solution.exact:
+            deviance = n * (math.log(2 * math.pi * solution.rss / n) + 1) - self.factor.log_weights
+        parameters = n - solution.df_residual + 1
+        return FitStatistics(
+            r2=1 - unexplained,
+            adj_r2=1 - unexplained * (n - solution.centred) / solution.df_residual,
+            sigma=self.sigma,
+            f=overall.f,
+            p=self.p_of(overall),
+            aic=deviance + 2 * parameters,
+            bic=deviance + math.log(n) * parameters,
+            df_model=overall.df,
+            df_residual=solution.df_residual,
+            within_r2=1 - solution.rss / within if absorbed else math.nan,
+        )
+
+
+def tests_table(tests: dict[str, inference.FTest], df_residual: int | Floats) -> pd.DataFrame:
+    df = np.array([test.df for test in tests.values()], dtype=int)
+    f = np.array([test.f for test in tests.values()], dtype=float)
+    log_p = f_log_p(f, df, df_residual)
+    columns = {"df": df, "f": f, "p": np.exp(log_p), "log_p": log_p, "withheld": [t.withheld for t in tests.values()]}
+    return pd.DataFrame(columns, index=pd.Index(list(tests), name="term", dtype=str))

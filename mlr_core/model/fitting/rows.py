@@ -1,0 +1,138 @@
+"""A fitted model against the rows it was fitted on. Checks, influence and robust errors start here."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy.linalg import blas
+
+from mlr_core.base.parallel import one_blas_thread
+from mlr_core.base.values import EVERY_ROW, At, Floats, Positions, numbers_of
+from mlr_core.data.preparing import Design, Encoder, RowRules
+from mlr_core.data.preparing.coded import CodedRows
+from mlr_core.model.fitting.solution import Solution
+
+FULL_LEVERAGE = 1 - 1e-9
+"""From here up a row decides its own fit."""
+
+
+class FittedRows:
+    """Arrays have one entry per row in use, in file order, on the scale the model was fitted on."""
+
+    def __init__(self, design: Design, rules: RowRules, solution: Solution, block: pd.DataFrame) -> None:
+        self.design, self.solution, self.block = design, solution, block
+        self.at: At = rules.used(block)
+        self._levels = design.levels_in(block)
+        self.encoder = Encoder(design, block, solution.columns, self._levels)
+
+    @cached_property
+    def levels(self) -> list[Positions]:
+        """For each absorbed column, each row's level."""
+        return [each[self.at] for each in self._levels]
+
+    @cached_property
+    def numbers(self) -> pd.Index:
+        """Source row numbers."""
+        return self.block.index[self.at]
+
+    def column(self, name: str) -> pd.Series:
+        """A source column as it was read, by source row number."""
+        return self.block[name].iloc[self.at]
+
+    @cached_property
+    def root_weights(self) -> Floats | None:
+        return np.sqrt(numbers_of(self.block[self.design.weights])[self.at]) if self.design.weights else None
+
+    def weights(self, place: slice = EVERY_ROW) -> Floats | float:
+        return 1.0 if self.root_weights is None else self.root_weights[place] ** 2
+
+    @cached_property
+    def actual(self) -> Floats:
+        return Encoder(self.design, self.block, self.design.columns[-1:]).matrix(self.at)[:, 0]
+
+    @cached_property
+    def residuals(self) -> Floats:
+        residuals = np.empty(len(self.numbers))
+        for place, piece in self.pieces():
+            residuals[place] = self.residuals_of(piece, place)
+        return residuals
+
+    @cached_property
+    def _within(self) -> Floats:
+        """The target less its shift and absorbed effects."""
+        absorbed = self.design.absorbed
+        effects = absorbed.of_column(self.design.columns[-1].parts, self.levels) if absorbed else 0.0
+        return self.actual - (effects + self.solution.target_shift)
+
+    def scores(self) -> Iterator[tuple[slice, Floats]]:
+        """Each row's shifted columns times its weight and residual, in pieces, from a single pass."""
+        # Under absorbed effects the leverage is wanted next, and costs little while the columns are at hand.
+        leverage = np.empty(len(self.numbers)) if self.design.absorbed else None
+        for place, piece in self.encoder.pieces(self.at, self.solution.shift):
+            weights = self.weights(place)
+            if leverage is not None:
+                basis = piece @ self.solution.r_inverse
+                leverage[place] = np.einsum("ij,ij->i", basis, basis) * weights
+            piece *= ((self._within[place] - piece @ self.solution.slopes) * weights)[:, None]
+            yield place, piece
+        if leverage is not None:
+            self.own_leverage = leverage
+
+    @cached_property
+    def fitted(self) -> Floats:
+        return self.actual - self.residuals
+
+    @cached_property
+    def weighted_residuals(self) -> Floats:
+        """√w times the residuals: what should have equal variance."""
+        return self.residuals if self.root_weights is None else self.residuals * self.root_weights
+
+    @cached_property
+    def leverage(self) -> Floats:
+        return self.with_effects(self.own_leverage)
+
+    @cached_property
+    @one_blas_thread()
+    def own_leverage(self) -> Floats:
+        leverage = np.empty(len(self.numbers))
+        for place, piece in self.pieces():
+            leverage[place] = self.leverage_of(piece, place)
+        return leverage
+
+    def pieces(self) -> Iterator[tuple[slice, CodedRows]]:
+        """The model's shifted columns, unweighted, in pieces; each overwrites the last."""
+        return self.encoder.coded_pieces(self.at, self.solution.shift)
+
+    def leverage_of(self, piece: CodedRows, place: slice) -> Floats:
+        """Of the model's own columns."""
+        return piece.squares(self.solution.norm(piece.layout)) * self.weights(place)
+
+    def residuals_of(self, piece: CodedRows, place: slice) -> Floats:
+        """For a pass that has the columns at hand anyway."""
+        return self._within[place] - piece.times(self.solution.slopes)
+
+    def with_effects(self, leverage: Floats) -> Floats:
+        """The whole leverage, from that of the model's own columns."""
+        leverage = leverage + self.effects_leverage if self.design.absorbed else leverage
+        return np.where(leverage < FULL_LEVERAGE, leverage, 1.0)
+
+    @cached_property
+    def effects_leverage(self) -> Floats:
+        if self.design.absorbed is None:
+            return np.zeros(len(self.numbers))
+        return self.design.absorbed.leverage(self.levels) * self.weights()
+
+    def basis(self, order: np.ndarray | None = None) -> Iterator[tuple[slice, Floats]]:
+        """Q = √W X R⁻¹, the model's columns made orthonormal, in pieces; each overwrites the last.
+
+        `order` lists positions among the rows in use, to go through some of them or in another order.
+        """
+        at = self.at if order is None else order if isinstance(self.at, slice) else self.at[order]
+        for place, piece in self.encoder.pieces(at, self.solution.shift):
+            if self.root_weights is not None:
+                piece *= self.root_weights[place if order is None else order[place]][:, None]
+            yield (
+                place,
+                blas.dtrmm(1.0, self.solution.r_inverse, piece, side=1, overwrite_b=True) if piece.size else piece,
+            )

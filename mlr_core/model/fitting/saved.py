@@ -1,0 +1,46 @@
+"""What a model file remembers of rows that it does not hold."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from mlr_core.choices.recipe import Reading
+from mlr_core.data.preparing import Column
+from mlr_core.model.fitting.calibration import Calibration
+from mlr_core.model.fitting.covariance import Covariance
+
+
+class MaxLeverage(NamedTuple):
+    """The largest leverage among the rows in use."""
+
+    all_terms: float
+    numbers: float
+    """Over the terms without categories. One rare level has a leverage near 1, which would hide everything else."""
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The data that a model was fitted on."""
+
+    name: str
+    reading: Reading
+    """How its columns were read, and so how to read them in another file."""
+
+
+@dataclass(frozen=True, eq=False)
+class Saved:
+    origin: Origin
+    digest: str
+    columns: tuple[Column, ...]
+    """Those of the model that was saved. The next four hold for that model alone."""
+    covariance: Covariance
+    max_leverage: MaxLeverage
+    unequal_variance: str | None
+    calibration: Calibration | None
+    max_leverage_of_all: MaxLeverage | None
+    """Over all the candidates, if the file holds them. No smaller model reaches further."""
+    holds_a_row: bool
+    """Whether its numbers give some row away."""
+
+    @property
+    def all_candidates(self) -> bool:
+        return self.max_leverage_of_all is not None

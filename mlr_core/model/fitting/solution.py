@@ -1,0 +1,227 @@
+"""Least squares on some columns of a factor, leaving out those that repeat earlier ones."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg import lapack
+
+from mlr_core.base.parallel import one_blas_thread
+from mlr_core.base.values import Flags, Floats
+from mlr_core.data.preparing import ONES, Column
+from mlr_core.data.preparing.coded import Layout, Norm
+from mlr_core.model.fitting.factor import SAFE_CONDITION, Factor, triangularise
+
+# A column is dependent when this little of its spread is new. NIST's Filip, which is not, gets down to 6e-8.
+RANK_TOLERANCE = 1e-10
+ROUNDING = 4 * float(np.finfo(float).eps)
+_EXACT_TOLERANCE = 1e-13
+_ALIAS_TOLERANCE = 1e-6
+NEGLIGIBLE_SHARE = 1e-7
+"""A part of a whole that is this small is rounding."""
+
+
+@dataclass(frozen=True, eq=False)
+class Alias:
+    """A column that was left out because it is a combination of those kept."""
+
+    column: Column
+    term: str
+    shift: float
+    weights: Floats
+    """On the solution's shifted columns."""
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """Works in shifted columns and a shifted target, where nothing cancels; `unshift` leads back."""
+
+    asked: tuple[str, ...]
+    """The terms that were asked for, including any that had to be left out."""
+    columns: tuple[Column, ...]
+    owners: tuple[str, ...]
+    """Each column's term; '' for the intercept."""
+    r: Floats
+    """(k, k): the factor of the columns."""
+    qty: Floats
+    rss: float
+    shift: Floats
+    target_shift: float
+    rows: int
+    aliases: tuple[Alias, ...]
+    ones_norm: float
+    """The root of the sum of the weights."""
+    absorbed_df: int
+    """The coefficients that absorbed effects stand for. With any, there is no intercept and each shift is a mean."""
+
+    @property
+    def intercept(self) -> bool:
+        return self.columns[:1] == (ONES,)
+
+    @property
+    def centred(self) -> bool:
+        """Whether sums of squares are about the mean."""
+        return self.intercept or self.absorbed_df > 0
+
+    @property
+    def df_residual(self) -> int:
+        return self.rows - len(self.columns) - self.absorbed_df
+
+    @cached_property
+    def places(self) -> dict[str, list[int]]:
+        """Each estimated term's positions among the columns."""
+        places: dict[str, list[int]] = {}
+        for place, owner in enumerate(self.owners):
+            if owner:
+                places.setdefault(owner, []).append(place)
+        return places
+
+    @cached_property
+    def r_inverse(self) -> Floats:
+        return lapack.dtrtri(self.r)[0] if self.columns else self.r
+
+    @cached_property
+    def slopes(self) -> Floats:
+        """The coefficients of the shifted columns; only the intercept's differs from what is reported."""
+        return lapack.dtrtrs(self.r, self.qty)[0] if self.columns else self.qty
+
+    @cached_property
+    def norms(self) -> Floats:
+        return np.asarray(np.linalg.norm(self.r, axis=0))
+
+    @cached_property
+    def well_conditioned(self) -> bool:
+        """Whether cross-products of the columns keep enough digits, without the orthonormal basis."""
+        return bool(np.linalg.norm(self.r_inverse * self.norms[:, None]) <= SAFE_CONDITION / 10)
+
+    @property
+    def explained(self) -> float:
+        """The model's sum of squares: about the mean or the absorbed effects, or else about zero."""
+        return float(np.sum(self.qty[self.intercept :] ** 2))
+
+    @cached_property
+    def exact(self) -> bool:
+        """Whether what is left over is no more than rounding."""
+        ones = abs(self.r[0, 0]) if self.intercept else 0.0
+        magnitude = abs(self.target_shift) * ones + np.abs(self.slopes) @ (self.norms + np.abs(self.shift) * ones)
+        return math.sqrt(self.rss) <= _EXACT_TOLERANCE * math.sqrt(self.explained) + ROUNDING * float(magnitude)
+
+    def aliased_with(self, place: int) -> list[str]:
+        """The left-out columns that this coefficient cannot be told apart from."""
+        return [alias.column.name for alias in self.aliases if alias.weights[place]]
+
+    @cached_property
+    def swallowed(self) -> dict[str, Column]:
+        """The terms that the absorbed effects alone explain in full, each with one of its columns."""
+        others = {*self.places, *(alias.term for alias in self.aliases if alias.weights.any())}
+        return {alias.term: alias.column for alias in self.aliases if self.absorbed_df and alias.term not in others}
+
+    @cached_property
+    def open_aliases(self) -> tuple[Alias, ...]:
+        """Those that a new case could break: the model asks for all that they are made of."""
+        known = {part.base for column in self.columns for part, _ in column.parts}
+        return tuple(alias for alias in self.aliases if all(part.base in known for part, _ in alias.column.parts))
+
+    @cached_property
+    def encoded(self) -> tuple[tuple[Column, ...], Floats]:
+        """The columns to encode for a question, with their shifts: those kept, then those left out."""
+        columns = (*self.columns, *(alias.column for alias in self.open_aliases))
+        return columns, np.array([*self.shift, *(alias.shift for alias in self.open_aliases)])
+
+    @cached_property
+    def relations(self) -> Floats:
+        """For each of the `open_aliases`, weights on the `encoded` columns that give zero in every row of the data."""
+        aliases = self.open_aliases
+        return np.vstack([np.column_stack([alias.weights for alias in aliases]), -np.eye(len(aliases))])
+
+    def broken_aliases(self, weights: Floats) -> Flags:
+        """(rows, aliases): where weights on the `encoded` columns break a dependency that held in all the data."""
+        if not (aliases := self.open_aliases):
+            return np.zeros((len(weights), 0), dtype=bool)
+        spread = np.append(self.norms / self.ones_norm, np.zeros(len(aliases)))
+        sizes = np.abs(weights) + spread + _ALIAS_TOLERANCE * np.abs(self.encoded[1])
+        return np.asarray(np.abs(weights @ self.relations) > _ALIAS_TOLERANCE * sizes @ np.abs(self.relations))
+
+    def norm(self, layout: Layout) -> Norm:
+        """For the leverage of rows that are coded in the solution's columns."""
+        if not self._norms:
+            self._norms.append(Norm(layout, self.r_inverse))
+        return self._norms[0]
+
+    @cached_property
+    def _norms(self) -> list[Norm]:
+        return []
+
+    def unshift(self, weights: Floats, shift: float = 0.0) -> Floats:
+        """Weights on shifted columns (along axis 0), for something itself shifted, as weights on the real ones."""
+        weights = weights.copy()
+        if self.intercept:
+            weights[0] += shift - self.shift @ weights
+        return weights
+
+
+@one_blas_thread()
+def solve_columns(
+    asked: tuple[str, ...],
+    columns: Sequence[Column],
+    owners: Sequence[str],
+    matrix: Floats,
+    shift: Floats,
+    floors: Floats,
+    factor: Factor,
+    absorbed_df: int = 0,
+) -> Solution:
+    """`matrix` and `shift` hold the columns, then the target. A column must add more than its floor to be kept."""
+    k = len(columns)
+    r = triangularise(matrix)
+    kept, left_out = list(range(k)), list[int]()
+    if (weak := np.flatnonzero(np.abs(np.diag(r)[:k]) <= floors)).size:
+        kept, left_out = _skip_dependent(r, floors, int(weak[0]))
+    rank = len(kept)
+    triangle = np.asfortranarray(r[:rank, kept]) if left_out else r[:k, :k]
+    aliases = tuple(
+        Alias(columns[place], owners[place], float(shift[place]), _combination(triangle, r[:rank, place]))
+        for place in left_out
+    )
+    return Solution(
+        asked,
+        tuple(columns[place] for place in kept),
+        tuple(owners[place] for place in kept),
+        triangle,
+        r[:rank, k],
+        float(r[rank:, k] @ r[rank:, k]),
+        shift[kept],
+        float(shift[k]),
+        factor.rows,
+        aliases,
+        abs(float(factor.r[0, 0])),
+        absorbed_df,
+    )
+
+
+def _skip_dependent(r: Floats, floors: Floats, first: int) -> tuple[list[int], list[int]]:
+    """Carry on the Householder steps in place from the first dependent column, passing over each such column."""
+    kept, left_out = list(range(first)), []
+    for place in range(first, len(floors)):
+        rank = len(kept)
+        rest = r[rank : place + 1, place:]
+        size = math.sqrt(rest[:, 0] @ rest[:, 0])
+        if size <= floors[place]:
+            left_out.append(place)
+        else:
+            kept.append(place)
+            mirror = rest[:, 0].copy()
+            mirror[0] += math.copysign(size, mirror[0])
+            rest -= np.outer(mirror, (mirror @ rest) / (size * abs(mirror[0])))
+        rest[int(size > floors[place]) :, 0] = 0
+    return kept, left_out
+
+
+def _combination(triangle: Floats, column: Floats) -> Floats:
+    if not len(column):
+        return column
+    weights = lapack.dtrtrs(triangle, column)[0]
+    contributions = np.abs(weights) * np.linalg.norm(triangle, axis=0)
+    return np.where(contributions > NEGLIGIBLE_SHARE * np.linalg.norm(column), weights, 0.0)

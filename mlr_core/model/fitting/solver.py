@@ -1,0 +1,84 @@
+"""Least squares on any subset of the candidate terms, from their factor alone."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+import numpy as np
+
+from mlr_core.base.errors import ChoiceError
+from mlr_core.base.values import Floats
+from mlr_core.choices.recipe import Recipe
+from mlr_core.data.preparing import Design
+from mlr_core.model.fitting.factor import SWALLOWED_SHARE, Factor, totals_of
+from mlr_core.model.fitting.solution import RANK_TOLERANCE, ROUNDING, Solution, solve_columns
+from mlr_core.model.fitting.terms import Candidates
+
+NO_TARGET = "Choose the target: the column of numbers that the model should explain."
+
+
+class Solver:
+    def __init__(self, design: Design, factor: Factor, recipe: Recipe) -> None:
+        if design.target is None:
+            raise ChoiceError(NO_TARGET)
+        self.design, self.factor, self.recipe = design, factor, recipe
+        self.target = design.target
+        self.intercept = recipe.modelling.intercept or design.absorbed is not None
+        self.absorbed_df = design.absorbed.df if design.absorbed else 0
+        self.candidates = Candidates.of(design, recipe.modelling.each_dummy)
+
+    @property
+    def free_rows(self) -> int:
+        """The rows less the coefficients of absorbed effects, apart from the one that is the intercept."""
+        return self.factor.rows - max(self.absorbed_df - 1, 0)
+
+    def with_intercept(self) -> "Solver":
+        if self.intercept:
+            return self
+        return Solver(self.design, self.factor, self.recipe.with_modelling(intercept=True))
+
+    @cached_property
+    def working(self) -> Factor:
+        """The factor that fits are cut from. Only an intercept can absorb a shift."""
+        if self.absorbed_df:  # about their means, the columns have nothing in common with the ones
+            centred = self.factor.shifted(self.factor.shift + np.append(0, self.factor.r[0, 1:] / self.factor.r[0, 0]))
+            centred.r[0, 1:] = 0  # rounding here would pass for a link between a swallowed column and the others
+            return centred
+        return self.factor if self.intercept else self.factor.shifted(np.zeros_like(self.factor.shift))
+
+    @cached_property
+    def floors(self) -> Floats:
+        """For each column of the factor, the length below which what it adds is only rounding."""
+        spread = np.linalg.norm(self.factor.r[1:], axis=0)
+        mean_part = np.abs(self.factor.r[0] + self.factor.r[0, 0] * self.factor.shift)
+        # Dummies are not shifted, so their rounding follows their whole length.
+        handled = np.hypot(spread, self.working.r[0])
+        return np.asarray(
+            RANK_TOLERANCE * handled + SWALLOWED_SHARE * totals_of(self.design) + ROUNDING * np.hypot(spread, mean_part)
+        )
+
+    def solve(self, terms: Iterable[str]) -> Solution:
+        """Least squares on these terms and their parts, however few the rows."""
+        asked = self.candidates.with_parts(terms)
+        places, owners = ([0], [""]) if self.intercept and not self.absorbed_df else ([], [])
+        places += [place for name in asked for place in self.candidates[name].places]
+        owners += [name for name in asked for _ in self.candidates[name].places]
+        columns = [self.design.columns[place] for place in places]
+        matrix, floors = self.working.r[:, [*places, -1]], self.floors[places]
+        if not self.intercept and (name := self.spanning_category(asked)):
+            # Its reference level gets a dummy too: the ones, less the other dummies.
+            variable, first = self.candidates[name].term.parts[0], owners.index(name)
+            coding = self.design.coding_of[variable]
+            at = first + coding.levels.index(coding.reference)
+            dummy = self.working.r[:, 0] - self.working.r[:, self.candidates[name].places].sum(axis=1)
+            columns.insert(at, self.design.column((variable, coding.reference)))
+            owners.insert(at, name)
+            matrix, floors = np.insert(matrix, at, dummy, axis=1), np.insert(floors, at, self.floors[0])
+        shift = self.working.shift[[*places, -1]] if self.intercept else np.zeros(len(columns) + 1)
+        return solve_columns(asked, columns, owners, matrix, shift, floors, self.factor, self.absorbed_df)
+
+    def spanning_category(self, terms: Iterable[str]) -> str | None:
+        """The first category among the terms. Without an intercept it keeps all its levels."""
+        if self.recipe.modelling.each_dummy:
+            return None
+        singles = (name for name in terms if len(self.candidates[name].term.parts) == 1)
+        return next((name for name in singles if self.design.columns_of[name][0].parts[0][1] is not None), None)

@@ -1,0 +1,55 @@
+"""A model's tables as finished text, shared by the terminal, notebooks, the report and the text exports."""
+
+import math
+
+from mlr_core.base import text
+from mlr_core.model.fitting.result import OPTIMISM, FitResult
+from mlr_core.model.printing import naming
+
+
+def confidence_label(model: FitResult) -> str:
+    return f"{text.number(100 * model.options.confidence)}%"
+
+
+def p_heading(model: FitResult) -> str:
+    return "p (optimistic)" if model.selected else "p"
+
+
+def centre(model: FitResult) -> str:
+    """What a prediction is. A mean on a curved scale comes back as a median in the target's own units."""
+    return "mean" if model.target.function.linear else "median"
+
+
+def variation(model: FitResult) -> str:
+    """What R² is a share of."""
+    weighted = "weighted " if model.design.weights else ""
+    uncentred = "" if model.centred else " about zero (uncentred)"
+    return f"{weighted}variation{uncentred} in {naming.target(model)}"
+
+
+def fit_sentences(model: FitResult) -> list[str]:
+    fit, scale = model.fit, "" if model.target.function.linear else f"For {naming.target(model)}: "
+    sentences = [
+        f"{scale}{'R²' if model.centred else 'Uncentred R²'} {text.fixed(fit.r2, 4)}, "
+        f"adjusted {text.fixed(fit.adj_r2, 4)}, residual standard deviation {text.number(fit.sigma)}"
+    ]
+    if not math.isnan(fit.within_r2):
+        sentences.append(f"Within R² {text.fixed(fit.within_r2, 4)}")
+    if not math.isnan(fit.f):
+        sentences.append(f"F({fit.df_model}, {model.covariance.df}) = {text.number(fit.f)}, {text.p_statement(fit.p)}")
+    if not math.isnan(fit.aic):
+        sentences.append(f"AIC {text.fixed(fit.aic, 1)}, BIC {text.fixed(fit.bic, 1)}")
+    return sentences
+
+
+def basis(model: FitResult) -> list[str]:
+    """What stands under every table that leaves the app: the rows, the errors, and any optimism."""
+    weights = model.design.weights
+    weighted = f" weighted by {text.quoted(model.labels.name(weights))}" if weights else ""
+    effects = model.design.absorbed.effects if model.design.absorbed else ()
+    absorbed = text.listing(
+        f"{text.quoted(model.labels.name(each.column))} ({text.count(len(each.levels), 'level')})" for each in effects
+    )
+    absorbing = f", absorbing {absorbed}" if effects else ""
+    fitted = f"Fitted on {text.count(model.n, 'row')}{weighted}{absorbing}, with {model.covariance.label}."
+    return [fitted, OPTIMISM] if model.selected else [fitted]

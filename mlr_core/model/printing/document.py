@@ -1,0 +1,159 @@
+"""What is to be said, apart from how any format says it. Text is plain or `Styled`: each writer makes it inert."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+import pandas as pd
+
+from mlr_core.base import text
+
+if TYPE_CHECKING:
+    import plotly.graph_objects as go
+
+Kind = Literal["words", "number", "rough", "statistic", "fraction", "percent", "p", "centred"]
+Style = Literal["plain", "quiet", "lead", "equation"]
+
+_AS_TEXT: dict[Kind, Callable[[Any], str]] = {
+    "words": str,
+    "number": text.number,
+    "rough": partial(text.number, digits=3),
+    "statistic": partial(text.fixed, decimals=2),
+    "fraction": text.fixed,
+    "percent": partial(text.percent, decimals=1),
+    "p": text.p_value,
+    "centred": text.number,
+}
+
+
+@dataclass(frozen=True)
+class Column:
+    """Numbers keep every digit, and `kind` says how they are shown. Text among them is shown as it is.
+
+    >>> Column("p", [0.25, 1e-9, "withheld"], "p").texts
+    ['0.250', '< 0.001', 'withheld']
+    """
+
+    heading: str
+    cells: Sequence[float | str]
+    kind: Kind = "words"
+    tones: Sequence[str] = ()
+    """For formats with colour: each cell's verdict, or 'quiet'."""
+
+    @property
+    def numeric(self) -> bool:
+        return self.kind != "words"
+
+    @property
+    def side(self) -> Literal["left", "right", "center"]:
+        """`centred` is for figures whose stars and brackets leave no edge to line up."""
+        return "center" if self.kind == "centred" else "right" if self.numeric else "left"
+
+    @cached_property
+    def texts(self) -> list[str]:
+        return [cell if isinstance(cell, str) else _AS_TEXT[self.kind](cell) for cell in self.cells]
+
+    @property
+    def width(self) -> int:
+        """In characters, with its heading."""
+        return max(map(len, [self.heading, *self.texts]))
+
+
+def columns_of(
+    headings: Sequence[str], rows: Iterable[Sequence[float | str]], kind: Kind, words: int = 1
+) -> list[Column]:
+    """From rows. The first few columns are of `words`, and the rest of that kind."""
+    cells = list(zip(*rows, strict=True)) or [()] * len(headings)
+    return [Column(heading, cells[at], "words" if at < words else kind) for at, heading in enumerate(headings)]
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: Sequence[Column]
+    caption: str = ""
+    notes: Sequence[str] = ()
+    tiles: bool = False
+    """One row of key figures, to be shown large."""
+    label: str = ""
+    """Such as 'Table 1'."""
+    summary_from: int | None = None
+    """The first of the rows, such as N and R², that a rule sets apart from those above."""
+
+    @classmethod
+    def of_texts(cls, frame: pd.DataFrame) -> Self:
+        """From finished text. Past the first column, one whose cells all start like numbers counts as numbers."""
+        columns: list[Column] = []
+        for name, column in frame.items():
+            cells = list(map(str, column))
+            numeric = columns and all(cell[:1] in "0123456789+−<" + text.NO_NUMBER for cell in cells)
+            columns.append(Column(str(name), cells, "number" if numeric else "words"))
+        return cls(columns)
+
+    @property
+    def headings(self) -> list[str]:
+        return [column.heading for column in self.columns]
+
+    @property
+    def rows(self) -> list[tuple[str, ...]]:
+        """As text."""
+        return list(zip(*(column.texts for column in self.columns), strict=True))
+
+    def __len__(self) -> int:
+        return len(self.columns[0].cells)
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: str
+    style: Style = "plain"
+
+
+@dataclass(frozen=True)
+class Items:
+    lines: Sequence[str]
+    style: Style = "plain"
+    numbered: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Figure:
+    """The chart is a description (traces and a layout), not a picture. A format that cannot draw leaves it out."""
+
+    chart: "go.Figure"
+    caption: str = ""
+    small: bool = False
+    """Half as wide as the page."""
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: Sequence["Block"]
+    own_page: bool = False
+
+
+Block = Paragraph | Items | Table | Figure | Section
+
+
+@dataclass(frozen=True)
+class Document:
+    """Without a title it is a piece of somebody else's document, such as one table."""
+
+    blocks: Sequence[Block]
+    title: str = ""
+    byline: str = ""
+    apa: bool = False
+    """Set as a manuscript, where the format has a say in that."""
+
+
+def flattened(blocks: Sequence[Block], depth: int = 1) -> Iterator[tuple[Block, int]]:
+    """In reading order, with how deep each lies. A section stands for its title; what has no words is passed over."""
+    for block in blocks:
+        match block:
+            case Section(title="") | Paragraph(text="") | Items(lines=[]):
+                pass
+            case _:
+                yield block, depth
+        if isinstance(block, Section):
+            yield from flattened(block.blocks, depth + 1)

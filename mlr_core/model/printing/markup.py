@@ -1,0 +1,90 @@
+"""A document's blocks as HTML, for a notebook, the app or a whole page."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from html import escape
+from itertools import zip_longest
+
+from mlr_core.model.printing.document import Block, Column, Figure, Items, Paragraph, Section, Table
+from mlr_core.model.printing.styled import joined, marked_up
+
+_ROWS_KEPT_TOGETHER, _MOST_NOTEBOOK_ROWS = 20, 60
+_SIDES = {"left": "words", "center": "centred", "right": None}
+
+
+def html_of(blocks: Iterable[Block], level: int = 2) -> str:
+    """`level` is that of the outermost sections' headings."""
+    return "\n".join(_block(block, level) for block in blocks)
+
+
+def notebook_html(table: Table, equation: str = "") -> str:
+    """The classes keep MathJax from reading a name's dollar signs."""
+    if equation and (hidden := len(table) - _MOST_NOTEBOOK_ROWS) > 0:
+        first = [replace(column, cells=column.cells[:_MOST_NOTEBOOK_ROWS]) for column in table.columns]
+        table = Table(first, notes=[f"{hidden:,} more are in .coefficients.", *table.notes])
+    body = html_of([Paragraph(equation, "equation"), table] if equation else [table])
+    return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
+
+
+def _block(block: Block, level: int) -> str:
+    match block:
+        case Section():
+            heading = f"<h{level}>{escape(block.title)}</h{level}>" if block.title else ""
+            opening = '<section class="own-page">' if block.own_page else "<section>"
+            return f"{opening}{heading}\n{html_of(block.blocks, level + 1)}</section>"
+        case Paragraph():
+            return f'<p class="{block.style}">{_text(block.text)}</p>'
+        case Items():
+            tag, items = "ol" if block.numbered else "ul", "".join(f"<li>{_text(line)}</li>" for line in block.lines)
+            return f'<{tag} class="{block.style}">{items}</{tag}>' if items else ""
+        case Table():
+            notes = f'<p class="quiet">{_text(joined(block.notes))}</p>' if block.notes else ""
+            is_low = len(block) < _ROWS_KEPT_TOGETHER and all(column.numeric for column in block.columns[1:])
+            kept = "together" if is_low else ""
+            body = _tiles(block) if block.tiles else table_html(block)
+            return f'<div class="scroll {kept}">{_caption(block)}{body}{notes}</div>'
+        case Figure():
+            return _figure(block)
+
+
+def table_html(table: Table) -> str:
+    """The headings and cells alone."""
+    headings = "".join(f"<th{_classes(column)}>{_text(column.heading)}</th>" for column in table.columns)
+    columns = (
+        [f"<td{_classes(column, tone)}>{_text(cell)}</td>" for cell, tone in zip_longest(column.texts, column.tones)]
+        for column in table.columns
+    )
+    rows = "".join(
+        ('<tr class="summary">' if place == table.summary_from else "<tr>") + f"{''.join(cells)}</tr>"
+        for place, cells in enumerate(zip(*columns, strict=True))
+    )
+    return f"<table><thead><tr>{headings}</tr></thead><tbody>{rows}</tbody></table>"
+
+
+def _text(words: str) -> str:
+    return marked_up(words, escape, "<em>", "</em>")
+
+
+def _caption(block: Table) -> str:
+    if block.label:
+        return f'<p class="caption"><b>{escape(block.label)}</b><br><em>{escape(block.caption)}</em></p>'
+    return f'<p class="caption"><b>{escape(block.caption)}</b></p>' if block.caption else ""
+
+
+def _classes(column: Column, tone: str | None = None) -> str:
+    names = " ".join(filter(None, [_SIDES[column.side], tone]))
+    return f' class="{escape(names)}"' if names else ""
+
+
+def _tiles(table: Table) -> str:
+    tiles = (f"<div><dt>{escape(each.heading)}</dt><dd>{escape(each.texts[0])}</dd></div>" for each in table.columns)
+    return f'<dl class="tiles">{"".join(tiles)}</dl>'
+
+
+def _figure(figure: Figure) -> str:
+    """A place for the page's script to draw in."""
+    layout, data = figure.chart.layout, escape(figure.chart.to_json())
+    caption = f"<figcaption>{escape(figure.caption)}</figcaption>" if figure.caption else ""
+    name = escape(layout.title.text or figure.caption)
+    place = f'<div data-chart="{data}" style="height: {layout.height}px" role="img" aria-label="{name}"></div>'
+    return f'<figure class="{"small" if figure.small else "wide"}">{place}{caption}</figure>'

@@ -1,0 +1,102 @@
+"""A fit's terms and coefficients as a reader sees them: under their labels, and the long terms folded to one row."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable
+
+from mlr_core.base import text
+from mlr_core.choices.recipe.terms import is_inline
+from mlr_core.data.preparing import Column
+from mlr_core.model.fitting import FitResult
+
+MOST_LEVELS_SPELT_OUT = 8
+_MOST_PERIODS_SPELT_OUT = 30
+_QUOTED = re.compile("“([^“”]*)”")
+
+
+def target(fit: FitResult, unit: bool = False) -> str:
+    """On the scale that was fitted."""
+    return fit.labels.variable(fit.target, unit)
+
+
+def outcome(fit: FitResult) -> str:
+    """The target in its own units."""
+    return fit.labels.name(fit.target.column)
+
+
+def term(fit: FitResult, name: str) -> str:
+    """Of a candidate, or of the whole term that some dummies belong to."""
+    return fit.labels.term(name, fit.candidates[fit.candidates.called(name)[0]].term)
+
+
+def in_plain_words(fit: FitResult, name: str) -> str:
+    """A term by the columns that it is made of: 'age', or 'bmi together with smoker'."""
+    candidate, design = fit.candidates[name], fit.design
+    columns = (
+        raw for each in candidate.term.columns for raw in (design.raw_columns(each) if is_inline(each) else [each])
+    )
+    return " together with ".join(dict.fromkeys(map(fit.labels.name, columns)))
+
+
+def coefficient(fit: FitResult, column: Column) -> str:
+    return fit.labels.parts(column.name, column.parts, unit=True)
+
+
+def relabelling(fit: FitResult) -> Callable[[str], str]:
+    """For sentences that were written without labels: each column, term or coefficient they quote gets its own."""
+    if not fit.labels.labels:
+        return str
+    names = {each.name: fit.labels.parts(each.name, each.parts) for each in fit.design.columns}
+    names |= {name: term(fit, name) for name in fit.candidates} | dict(fit.labels.labels)
+
+    def relabelled(sentence: str) -> str:
+        sentence = _QUOTED.sub(lambda found: text.quoted(names.get(found[1], found[1])), sentence)
+        # Unquoted, only a name such as log(price) is surely no ordinary word.
+        return sentence.replace(fit.target.name, target(fit)) if fit.target.transform else sentence
+
+    return relabelled
+
+
+def in_prose(fit: FitResult, name: str) -> str:
+    """A term as a paper names it: 'age (spline, 3 df)', 'bmi × smoker'."""
+    if name not in fit.design.term_named:
+        return term(fit, name)
+    return " × ".join(
+        f"{fit.labels.variable(part.straight)} (spline, {part.spline} df)" if part.spline else fit.labels.variable(part)
+        for part in fit.design.term_named[name].parts
+    )
+
+
+def is_curve(fit: FitResult, name: str) -> bool:
+    return any(part.spline for part in fit.design.term_named[name].parts)
+
+
+def folded(fit: FitResult) -> dict[str, list[int]]:
+    """The places of the whole terms whose coefficients nobody reads one by one: curves, and many levels."""
+    places: dict[str, list[int]] = defaultdict(list)
+    for name, its in fit.places.items():
+        places[fit.candidates[name].whole] += its
+    return {name: its for name, its in places.items() if _is_long(fit, name, len(its)) or is_curve(fit, name)}
+
+
+def _is_long(fit: FitResult, name: str, coefficients: int) -> bool:
+    """Whether a term has too many coefficients for a row each.
+
+    An interaction that is estimated without any of its parts, as in an event study, is the model's result, so it may
+    have more.
+    """
+    if coefficients < MOST_LEVELS_SPELT_OUT:
+        return False
+    parts = fit.candidates[fit.candidates.called(name)[0]].contains
+    stands_alone = bool(parts) and parts.isdisjoint(fit.places)
+    return not stands_alone or coefficients > _MOST_PERIODS_SPELT_OUT
+
+
+def folded_name(fit: FitResult, name: str) -> str:
+    """'zip (70 levels)', or 'age (curve)'."""
+    parts = fit.design.term_named[name].parts
+    if len(parts) > 1:
+        return term(fit, name)
+    if parts[0].spline:
+        return f"{fit.labels.variable(parts[0].straight)} (curve)"
+    return f"{term(fit, name)} ({text.count(len(fit.design.coding_of[parts[0]].levels), 'level')})"

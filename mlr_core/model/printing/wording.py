@@ -1,0 +1,202 @@
+"""A solution in words: its equation, its dependencies and its notes."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from mlr_core.base import text
+from mlr_core.base.notes import Note
+from mlr_core.base.values import Floats
+from mlr_core.data.preparing import ONES, Column, Design
+from mlr_core.model.fitting import FitResult, gradient
+from mlr_core.model.fitting.cells import empty_cells
+from mlr_core.model.fitting.result import OPTIMISM
+from mlr_core.model.fitting.solution import NEGLIGIBLE_SHARE, Alias, Solution
+from mlr_core.model.printing import naming
+from mlr_core.model.printing.conditions import cell_words
+
+_DIGITS = 4
+# About how far rounding may move a prediction, in residual standard deviations.
+_TO_READ, _TO_COPY = 1e-2, 1e-4
+_FAR_OUT = 5
+_MOST_ADDENDS = 12
+_MOST_ALIAS_NOTES = 30
+
+
+def equation(fit: FitResult, most: int | None = None) -> str:
+    """Whole, it has the digits to reproduce the predictions.
+
+    With `most` addends it is for reading: a curve, or a category of many levels, is one piece, and a coefficient has
+    more digits than in the table only where large terms cancel.
+    """
+    folded = {} if most is None else naming.folded(fit)
+    hidden = {place for places in folded.values() for place in places}
+    shown = [place for place in range(len(fit.columns)) if place not in hidden]
+    pieces = [_piece(fit, name) for name in folded]
+    pieces += [f"the effect of {fit.labels.name(column)}" for column in fit.choices.preparing.absorb]
+    if shown or not pieces:
+        share = (_TO_COPY if most is None else _TO_READ) / math.sqrt(max(len(shown[:most]), 1))  # errors partly cancel
+        allowed = share * max(fit.sigma, _TO_COPY * fit.moments(fit.target)[1])
+        columns, estimates = [fit.columns[at] for at in shown], fit.estimates[shown]
+        digits = [_digits(each, _extent(fit, column), allowed) for column, each in zip(columns, estimates, strict=True)]
+        labelled = [replace(each, name=fit.labels.parts(each.name, each.parts)) for each in columns]
+        pieces.insert(0, weighted_sum(labelled, estimates, most, digits))
+    return f"{naming.target(fit)} = {' + '.join(pieces)}"
+
+
+def _digits(estimate: float, extent: float, allowed: float) -> int:
+    """The fewest at which rounding moves a value of that extent by no more than is allowed."""
+    errors = ((digits, abs(float(f"{estimate:.{digits}g}") - estimate) * extent) for digits in range(_DIGITS, 15))
+    return next((digits for digits, error in errors if error <= allowed), 15)
+
+
+def _piece(fit: FitResult, name: str) -> str:
+    first, *others = fit.design.term_named[name].parts
+    if first.spline and not others:
+        return f"a curve in {fit.labels.variable(first.straight)}"
+    return f"the effect of {naming.folded_name(fit, name)}"
+
+
+def _extent(fit: FitResult, column: Column) -> float:
+    """About the largest size that the column reaches."""
+    moments = (fit.moments(variable) for variable, level in column.parts if level is None)
+    return math.prod(abs(mean) + _FAR_OUT * deviation for mean, deviation in moments)
+
+
+def weighted_sum(
+    columns: Sequence[Column], weights: Floats, most: int | None = None, digits: Sequence[int] | None = None
+) -> str:
+    """'50,125 + 0.806 × R&D Spend − Marketing'."""
+    addends = []
+    for column, weight, its in zip(columns, weights.tolist(), digits or [_DIGITS] * len(columns), strict=True):
+        size = text.number(abs(weight), its)
+        product = size if column == ONES else column.name if size == "1" else f"{size} × {column.name}"
+        addends.append(f"{'−' if weight < 0 else '+'} {product}")
+    if most is not None and len(addends) > most:
+        addends = [*addends[:most], f"+ {len(addends) - most:,} more"]
+    whole = " ".join(addends) or "+ 0"
+    return whole[2:] if whole[0] == "+" else "−" + whole[2:]
+
+
+def identity(solution: Solution, weights: Floats, shift: float) -> str:
+    """An exact combination of the solution's columns without its rounding noise; '' if it is a constant."""
+    real = solution.unshift(weights, shift)
+    contributions = np.abs(weights) * solution.norms
+    matters = contributions > NEGLIGIBLE_SHARE * contributions.max(initial=0)
+    if solution.intercept:
+        matters[0] = abs(real[0]) > 1e-9 * (
+            np.abs(weights) @ (np.abs(solution.shift) + solution.norms / solution.norms[0])
+        )
+    if not matters[solution.intercept :].any():
+        return ""
+    return weighted_sum([solution.columns[place] for place in np.flatnonzero(matters)], real[matters], _MOST_ADDENDS)
+
+
+def fit_alias_notes(fit: FitResult, solution: Solution | None = None) -> list[Note]:
+    """Of the fit's own solution, or of another over its candidates. Empty cells are named as that."""
+    solution = solution or fit.solution
+    empty = empty_cells(fit.design, fit.factor, fit.candidates, solution)
+    notes = []
+    for term, cells in empty.items():
+        left_out = [alias.column.name for alias in solution.aliases if alias.term == term]
+        sentence = (
+            f"In the rows in use, no row has {text.listing(map(cell_words, cells), 'or', most=5)}, so that part of "
+            f"{text.quoted(term)} cannot be estimated and {text.names(left_out, most=3)} "
+            f"{'is' if len(left_out) == 1 else 'are'} left out; merging levels may help."
+        )
+        notes.append(Note(sentence, "empty_cell", fit.candidates[term].term.columns[0], "warning"))
+    others = [alias for alias in solution.aliases if alias.term not in empty]
+    if solution is not fit.solution:
+        others = [alias for alias in others if not _is_another_form(alias, solution, fit.design)]
+    return notes + alias_notes(replace(solution, aliases=tuple(others)))
+
+
+def _is_another_form(alias: Alias, solution: Solution, design: Design) -> bool:
+    """That a curve holds its column's straight line is no news, where only one of the two is on."""
+    sizes = np.abs(alias.weights) * solution.norms
+    repeated = [column for column, size in zip(solution.columns, sizes, strict=True) if size > 1e-6 * sizes.max()]
+    variables = {variable.base for column in (alias.column, *repeated) for variable, _ in column.parts}
+    return len(variables) > 1 and len({raw for each in variables for raw in design.raw_columns(each.column)}) == 1
+
+
+def alias_notes(solution: Solution) -> list[Note]:
+    swallowed = solution.swallowed
+    notes = [_swallowed_note(term, column, solution) for term, column in swallowed.items()]
+    aliases = [alias for alias in solution.aliases if alias.term not in swallowed]
+    notes += [
+        Note(_alias_note(alias, solution), "dependent", alias.column.parts[0][0].column, "warning")
+        for alias in aliases[:_MOST_ALIAS_NOTES]
+    ]
+    if rest := aliases[_MOST_ALIAS_NOTES:]:
+        names = text.names(alias.column.name for alias in rest)
+        notes.append(Note(f"{names} are left out too, for such reasons.", "dependent", severity="warning"))
+    return notes
+
+
+def _swallowed_note(term: str, column: Column, solution: Solution) -> Note:
+    """That the part of an interaction is swallowed is expected, as in a difference in differences, so no warning."""
+    variables = {part for part, _ in column.parts}
+    is_part = any(variables < {part for part, _ in each.parts} for each in solution.columns)
+    why = "its interaction is still estimated" if is_part else "it does not vary beyond them"
+    sentence = (
+        f"{text.quoted(term)} is left out because the absorbed effects swallow it{';' if is_part else ':'} {why}."
+    )
+    return Note(sentence, "dependent", column.parts[0][0].column, "info" if is_part else "warning")
+
+
+def _alias_note(alias: Alias, solution: Solution) -> str:
+    name = text.quoted(alias.column.name)
+    if solution.absorbed_df and not alias.weights.any():
+        return f"{name} is left out because the absorbed effects swallow it: it does not vary beyond them."
+    if solution.absorbed_df:
+        others = dict.fromkeys(solution.owners[place] for place in np.flatnonzero(alias.weights))
+        return f"{name} is left out because the absorbed effects and {text.names(others)} together swallow it."
+    if combination := identity(solution, alias.weights, alias.shift):
+        return f"{name} is left out because it is exactly {combination}; to use it, take one of those out."
+    if any(level is not None for _, level in alias.column.parts):
+        return f"{name} is left out because it does not vary in the rows in use; merging levels may help."
+    return f"{name} is left out because it is constant in the rows in use, so it can explain nothing."
+
+
+def exact_note(solution: Solution, target: str) -> Note:
+    combination = identity(solution, solution.slopes, solution.target_shift)
+    return Note(
+        f"The fit is exact ({target} = {combination}), so there are no standard errors or p-values; "
+        "if a term is made from the target, take it out.",
+        "exact",
+        severity="warning",
+    )
+
+
+def notes_on(fit: FitResult) -> list[Note]:
+    """What a reader of the model's table must know."""
+    notes = fit_alias_notes(fit) + gradient.solver_notes(fit.solution)
+    if fit.exact:
+        notes.append(exact_note(fit.solution, fit.target.name))
+    if fit.covariance.repaired:
+        repaired = "The two-way clusters gave some negative variances, which were set to zero on standardised columns."
+        notes.append(Note(repaired, "repaired", severity="warning"))
+    if not fit.centred:
+        uncentred = "Without an intercept R² is uncentred: it cannot be compared with that of a model with one."
+        notes.append(Note(uncentred, "no_intercept"))
+    if fit.covariance.robust:
+        notes += _withheld_notes(fit)
+    if fit.selected:
+        notes.append(Note(OPTIMISM, "optimistic", severity="warning"))
+    return notes
+
+
+def _withheld_notes(fit: FitResult) -> list[Note]:
+    unsupported, tests = fit.covariance.why_unsupported, fit.term_tests.withheld
+    sentences = [
+        f"The robust test of {text.quoted(str(name))} is withheld, as it would reject too often: {reason}."
+        for name, reason in tests[~tests.isin(["", unsupported])].items()
+    ]
+    if fit.withheld:
+        each = "For each of" if len(fit.withheld) > 1 else "For"
+        sentences.insert(
+            0, f"{each} {text.names(fit.withheld)}, the error, interval and p are withheld: {unsupported}."
+        )
+    return [Note(sentence, "withheld", severity="warning") for sentence in sentences]

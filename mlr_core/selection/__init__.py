@@ -1,7 +1,0 @@
-"""Choosing terms: stepwise paths, exact best subsets, the lasso and screening; and comparing the models chosen."""
-
-from mlr_core.selection.change import coefficient_changes
-from mlr_core.selection.comparing import Comparison, compare
-from mlr_core.selection.result import SearchStep, Selection, Subsets
-
-__all__ = ["Comparison", "SearchStep", "Selection", "Subsets", "coefficient_changes", "compare"]

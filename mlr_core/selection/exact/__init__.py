@@ -1,6 +1,0 @@
-"""Exact best subsets of grouped columns, by branch and bound on plain arrays."""
-
-from mlr_core.selection.exact.records import Record
-from mlr_core.selection.exact.solving import BestSubsets, solve
-
-__all__ = ["BestSubsets", "Record", "solve"]
