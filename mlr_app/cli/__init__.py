@@ -11,7 +11,6 @@ from contextlib import contextmanager, nullcontext
 
 import cyclopts
 
-from mlr_app.cli import start_up
 from mlr_app.cli.app import app
 from mlr_app.cli.ask import ask
 from mlr_app.cli.clean import clean
@@ -39,15 +38,11 @@ for position, command in enumerate(_COMMANDS):
 
 
 def run() -> int:
-    """The installed command. Collecting garbage during the imports, or at exit, only costs time."""
-    if not _is_app(sys.argv[1:]):  # the server lives long, and must give memory back
-        start_up.collect_garbage_later()
-        if {"--help", "-h", "--version"}.isdisjoint(sys.argv):
-            start_up.defer_numpys_tools()
+    """The entry point of the installed command."""
     try:
         return main()
     finally:
-        gc.freeze()
+        gc.freeze()  # the process is about to end, so a last collection would only cost time
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
     from mlr_core.model.printing.document import Table
 
-_ALIGNMENTS = {"left": "<", "center": "^", "right": ">"}
+_UNLIMITED_WIDTH = 1_000_000
 
 
 def print_json(result: Mapping[str, Any]) -> None:
@@ -42,21 +42,27 @@ def _plain(value: Any) -> Any:
 
 
 def print_table(title: str, table: "Table | pd.DataFrame") -> None:
-    """A frame is one of finished text, and its index is not printed."""
-    from rich.cells import cell_len
+    """Print a table under its title. A frame must hold finished text, and its index is not printed."""
+    import rich.console
+    import rich.table
+    import rich.text
 
     from mlr_core.model.printing.document import Table
 
+    def plain(cell: str) -> rich.text.Text:
+        return rich.text.Text(text.for_terminal(cell))  # a bare string would be read as markup
+
     table = table if isinstance(table, Table) else Table.of_texts(table)
-    rows = [[text.for_terminal(cell) for cell in row] for row in [table.headings, *table.rows]]
-    widths = [max(map(cell_len, cells)) for cells in zip(*rows, strict=True)]
+    drawn = rich.table.Table(box=None, padding=(0, 0, 0, 2))
+    for heading, column in zip(table.headings, table.columns, strict=True):
+        drawn.add_column(plain(heading), justify=column.side, no_wrap=True)
+    for row in table.rows:
+        drawn.add_row(*map(plain, row))
+    # A number that is wrapped or cut is misread, so a wide table runs past the terminal's edge instead.
+    console = rich.console.Console(width=_UNLIMITED_WIDTH, color_system=None)
     print_heading(title)
-    for row in rows:
-        cells = (
-            format(cell, f"{_ALIGNMENTS[column.side]}{len(cell) + width - cell_len(cell)}")
-            for cell, column, width in zip(row, table.columns, widths, strict=True)
-        )
-        print("  ".join(["", *cells]).rstrip())
+    for line in console.render_lines(drawn, pad=False):
+        print("".join(segment.text for segment in line).rstrip())
 
 
 def print_heading(title: str) -> None:

@@ -25,23 +25,20 @@ def pieces(knots: tuple[float, ...]) -> tuple[Floats, Floats]:
 
     The first and the last piece are the straight ends.
     """
-    x, heights = np.array(knots), np.eye(len(knots))[:, 1:]
-    widths = np.diff(x)[:, None]
-    slopes, bends = np.diff(heights, axis=0) / widths, np.zeros_like(heights)
-    if len(x) > 2:  # second derivatives that make the slope continuous, and are zero at the ends
-        inner = widths[1:-1, 0]
-        system = np.diag(2 * (widths[:-1, 0] + widths[1:, 0])) + np.diag(inner, 1) + np.diag(inner, -1)
-        bends[1:-1] = np.linalg.solve(system, 6 * np.diff(slopes, axis=0))
-    starting = slopes - widths * (2 * bends[:-1] + bends[1:]) / 6
-    ending = slopes[-1] + widths[-1] * bends[-2] / 6
-    between = np.array([heights[:-1], starting, bends[:-1] / 2, np.diff(bends, axis=0) / (6 * widths)])
-    first, last = np.zeros((2, 4, 1, len(x) - 1))
-    first[1], last[0], last[1] = starting[0], heights[-1], ending
-    return np.array([x[0], *x]), np.concatenate([first, between, last], axis=1)
+    from scipy.interpolate import CubicSpline  # slow to import, and most models have no curve
+
+    heights = np.eye(len(knots))[:, 1:]
+    curve = CubicSpline(knots, heights, bc_type="natural")
+    between_knots = curve.c[::-1]
+    straight_ends = np.zeros((2, 4, 1, len(knots) - 1))
+    straight_ends[:, 0, 0] = heights[[0, -1]]
+    straight_ends[:, 1, 0] = curve([knots[0], knots[-1]], nu=1)
+    before, after = straight_ends
+    return np.array([knots[0], *knots]), np.concatenate([before, between_knots, after], axis=1)
 
 
 def basis(values: Floats, knots: tuple[float, ...]) -> Floats:
-    """Shape (columns, rows)."""
+    """The spline's columns at these values, with the shape (columns, rows)."""
     starts, polynomials = pieces(knots)
     piece = np.searchsorted(starts[1:], values, side="right")
     distance = values - starts[piece]
