@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from mlr_core.analysis.model import report_card as report_card
     from mlr_core.analysis.study import Study as Study
     from mlr_core.choices.recipe import Recipe as Recipe
+    from mlr_core.comparing.compared import compare as compare
     from mlr_core.data.partitions import FileBlocks as FileBlocks
-    from mlr_core.exports.comparison import compare as compare
     from mlr_core.exports.estimator import MlrRegressor as MlrRegressor
     from mlr_core.exports.model_file import load_model as load_model
     from mlr_core.exports.model_file import save_model as save_model
@@ -38,7 +38,7 @@ _HOMES = {
     "Report": "exports.report",
     "Study": "analysis.study",
     "Table": "reading",
-    "compare": "exports.comparison",
+    "compare": "comparing.compared",
     "cross_validate": "validation",
     "load_model": "exports.model_file",
     "read": "reading",

@@ -67,7 +67,8 @@ def compare(
         Fit each model on all the rows that it can use, not on those that all of them have.
     """
     from mlr_app.cli.analysis import Analysis
-    from mlr_core.exports import comparison, files, formats
+    from mlr_core.comparing.compared import compare as compare_models
+    from mlr_core.exports import files, formats
     from mlr_core.reading import read
 
     names = name or [f"Model {number}" for number in range(1, len(formula) + 1)]
@@ -85,7 +86,7 @@ def compare(
         except MlrError as error:
             raise ChoiceError(f"{its_name}: {error}") from error
     models = {its_name: each.study.model for its_name, each in analyses.items()}
-    compared = comparison.compare(
+    compared = compare_models(
         models,
         same_rows=not own_rows,
         below=table.below,

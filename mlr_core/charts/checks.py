@@ -11,7 +11,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from mlr_core.analysis.model import Model
-from mlr_core.analysis.selection.change import correlation
+from mlr_core.analysis.selection.term_correlation import correlation
 from mlr_core.base import text
 from mlr_core.base.errors import ChoiceError
 from mlr_core.base.values import Floats, numbers_of

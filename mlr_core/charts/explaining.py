@@ -1,5 +1,6 @@
 """Coefficients with their intervals, shares of R², and effects."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,8 @@ from mlr_core.analysis.model import Model
 from mlr_core.base import text
 from mlr_core.base.values import date_of
 from mlr_core.charts import theme
-from mlr_core.comparing import SideBySide
-from mlr_core.comparing.table import spelt_out
 from mlr_core.explaining import Effect, Shares, leading_coefficients, standardised
+from mlr_core.explaining.coefficient_rows import spelt_out
 from mlr_core.model.printing import display, naming
 
 MOST_BARS = 20
@@ -44,9 +44,8 @@ def coefficient_chart(model: Model, shares: Shares, standardise: bool = True) ->
     return theme.subtitle(chart, " ".join(notes)).update_layout(margin_t=70)
 
 
-def models_chart(compared: SideBySide, standardise: bool = False) -> go.Figure:
+def models_chart(models: Mapping[str, Model], standardise: bool = False) -> go.Figure:
     """The coefficients of several models on one axis: the rows of their table, without the intercept."""
-    models = compared.models
     tables = {name: spelt_out(model).iloc[int(model.intercept) :] for name, model in models.items()}
     labels = {name: label for table in tables.values() for name, label in table.label.items()}
     rows = {name: place for place, name in enumerate(list(labels)[:MOST_BARS])}

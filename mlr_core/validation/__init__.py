@@ -1,7 +1,6 @@
 """Is this model luck? Each answer comes from running a Study's Recipe again."""
 
 from mlr_core.validation.bootstrap import Stability, stability
-from mlr_core.validation.comparing import comparable_rmse, every_method
 from mlr_core.validation.confirmation import Confirmation, confirm
 from mlr_core.validation.cost import Cost
 from mlr_core.validation.cross_validation import CrossValidation, cross_validate
@@ -19,10 +18,8 @@ __all__ = [
     "Stability",
     "Validation",
     "after_look",
-    "comparable_rmse",
     "confirm",
     "cross_validate",
-    "every_method",
     "noise_baseline",
     "sensitivity",
     "stability",

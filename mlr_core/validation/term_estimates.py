@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from mlr_core.analysis.model import Model
-from mlr_core.analysis.selection.change import comparable_coefficients
 from mlr_core.analysis.selection.tables import tests_its_coefficient
 from mlr_core.base.values import Floats
+from mlr_core.model.fitting.comparable import comparable_coefficients
 from mlr_core.model.fitting.distributions import f_log_p
 from mlr_core.model.fitting.inference import FTest
 

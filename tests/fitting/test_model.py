@@ -8,8 +8,8 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 from mlr_core import MlrError, Study
-from mlr_core.analysis.selection.change import change_between
 from mlr_core.base.errors import TooFewRowsError
+from mlr_core.comparing.change import change_between
 from mlr_core.model.fitting.distributions import f_log_p
 from tests.tables import mixed
 

@@ -8,7 +8,6 @@ import pandas as pd
 
 from mlr_app.views.predict import profiler
 from mlr_core import explaining, validation
-from mlr_core.analysis.selection import coefficient_changes
 from mlr_core.analysis.study import Study
 from mlr_core.base.errors import MlrError, TooFewRowsError
 from mlr_core.charts import checks as check_charts
@@ -16,6 +15,7 @@ from mlr_core.charts import explaining as explaining_charts
 from mlr_core.charts.selection import finding_chart
 from mlr_core.choices.recipe import DATE_PARTS, Recipe, Term, Variable
 from mlr_core.choices.recipe.search import CRITERION_LABELS, METHOD_LABELS
+from mlr_core.comparing.change import coefficient_changes
 from mlr_core.explaining import tables
 from mlr_core.explaining.outcomes import errors_sentence
 from mlr_core.exports.model_file import load_model, model_bytes

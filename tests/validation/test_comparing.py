@@ -2,7 +2,9 @@ import math
 
 from mlr_core import Study
 from mlr_core.choices.recipe import Search
-from mlr_core.validation import comparable_rmse, cross_validate, every_method
+from mlr_core.comparing.every_method import every_method
+from mlr_core.comparing.validated_errors import comparable_rmse
+from mlr_core.validation import cross_validate
 
 
 def test_each_model_keeps_its_own_error_and_another_target_gets_none(frame):

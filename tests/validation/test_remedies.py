@@ -4,8 +4,8 @@ import pytest
 from scipy import stats
 from scipy.signal import lfilter
 
-from mlr_core.analysis.selection import coefficient_changes
 from mlr_core.analysis.study import Study
+from mlr_core.comparing.change import coefficient_changes
 from mlr_core.model.checks import TITLES
 from mlr_core.model.checks.box_cox import box_cox
 from mlr_core.reading import Table

@@ -10,11 +10,11 @@ from mlr_app import ui, widgets
 from mlr_app.components import plain_table, report_card
 from mlr_app.state.view import TakenRemedy
 from mlr_app.state.workspace import Workspace
-from mlr_core.analysis.selection import coefficient_changes
-from mlr_core.analysis.selection.tables import changes_table
 from mlr_core.analysis.study import Study
 from mlr_core.base import text
 from mlr_core.base.errors import MlrError
+from mlr_core.comparing.change import coefficient_changes
+from mlr_core.comparing.tables import changes_table
 from mlr_core.model.checks import Check, CheckName
 from mlr_core.validation.remedies import Remedies, Remedy
 from mlr_core.validation.review import TYPICAL_MISS, Review

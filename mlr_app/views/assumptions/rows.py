@@ -11,13 +11,13 @@ from mlr_app import ui, widgets
 from mlr_app.components import data_grid, plain_table, report_card
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.assumptions import remedies
-from mlr_core.analysis.selection import coefficient_changes
-from mlr_core.analysis.selection.tables import changes_table
 from mlr_core.analysis.study import Study
 from mlr_core.base import text
 from mlr_core.base.errors import MlrError
 from mlr_core.charts import checks as charts
 from mlr_core.choices.recipe import editing
+from mlr_core.comparing.change import coefficient_changes
+from mlr_core.comparing.tables import changes_table
 from mlr_core.model.checks import outliers
 from mlr_core.model.printing.document import Figure
 from mlr_core.validation.remedies import Remedy, excluding, exclusion_label

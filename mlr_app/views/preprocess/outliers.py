@@ -12,12 +12,12 @@ from mlr_app.components import data_grid, plain_table
 from mlr_app.state.view import FencePlan
 from mlr_app.state.workspace import Workspace
 from mlr_core.analysis.exploring import outliers
-from mlr_core.analysis.selection import coefficient_changes
-from mlr_core.analysis.selection.tables import changes_table
 from mlr_core.base import text
 from mlr_core.base.errors import DataError, MlrError
 from mlr_core.charts import exploring as charts
 from mlr_core.choices.recipe import Recipe, editing
+from mlr_core.comparing.change import coefficient_changes
+from mlr_core.comparing.tables import changes_table
 
 BOXES_A_PAGE = 6
 MOST_CELLS_PREVIEWED_UNASKED = 3_000_000

@@ -9,8 +9,8 @@ from mlr_app.components import plain_table
 from mlr_app.state.workspace import Workspace
 from mlr_core.analysis.model import Model
 from mlr_core.choices.recipe import Recipe
-from mlr_core.comparing import Layout
-from mlr_core.exports.comparison import ComparedModels
+from mlr_core.comparing.compared import ComparedModels
+from mlr_core.comparing.paper_table import Layout
 from mlr_core.project import Project
 
 _OPTIONS = {

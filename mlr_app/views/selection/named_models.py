@@ -11,12 +11,15 @@ from mlr_app.components import on_request, plain_table
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.selection import search_runs
 from mlr_core import progress
-from mlr_core.analysis.selection import compare, tables
 from mlr_core.analysis.study import Study
 from mlr_core.base.errors import MlrError
 from mlr_core.choices.recipe import Recipe
+from mlr_core.comparing import tables
+from mlr_core.comparing.criteria import compare_criteria
+from mlr_core.comparing.every_method import every_method
+from mlr_core.comparing.validated_errors import comparable_rmse
 from mlr_core.project import OpenProject, Project, building
-from mlr_core.validation import Cost, CrossValidation, comparable_rmse, cross_validate, every_method
+from mlr_core.validation import Cost, CrossValidation, cross_validate
 
 
 def bar(workspace: Workspace) -> None:
@@ -68,7 +71,7 @@ def _table(workspace: Workspace) -> None:
     studies = {name: study for name, recipe in recipes.items() if (study := _study(workspace, recipe))}
     if studies:
         models = {name: study.model for name, study in studies.items()}
-        comparison = workspace.cached(("compared", *recipes.items()), partial(compare, models), "preparing")
+        comparison = workspace.cached(("compared", *recipes.items()), partial(compare_criteria, models), "preparing")
         errors, notes = _validated(workspace, studies)
         plain_table.show(tables.comparison_table(comparison, errors, project.model_name), lead=True)
         for note in notes:

@@ -4,9 +4,9 @@ import math
 from typing import Any
 
 from mlr_core.analysis.model import Model
-from mlr_core.analysis.selection.change import Change
 from mlr_core.analysis.study import Study
 from mlr_core.base import text
+from mlr_core.comparing.change import Change
 from mlr_core.model.checks import TITLES
 from mlr_core.validation.review import Review
 

@@ -10,11 +10,11 @@ from weakref import WeakKeyDictionary
 from mlr_app.views.selection import scores
 from mlr_app.views.selection.scores import PENDING, Row
 from mlr_core.analysis.model import Model
-from mlr_core.analysis.selection.change import Change, change_between
 from mlr_core.analysis.selection.tables import tests_its_coefficient
 from mlr_core.analysis.study import Study
 from mlr_core.base import text
 from mlr_core.base.errors import TooFewRowsError
+from mlr_core.comparing.change import Change, change_between
 from mlr_core.explaining import shape_sentence
 from mlr_core.model.checks.collinearity import vif_by_term
 from mlr_core.model.printing import wording

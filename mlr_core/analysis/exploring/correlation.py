@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from mlr_core import progress
-from mlr_core.analysis.selection.change import correlation
+from mlr_core.analysis.selection.term_correlation import correlation
 from mlr_core.base.values import Floats, Positions
 from mlr_core.data.capabilities import frame_for
 from mlr_core.data.preparing import Encoder

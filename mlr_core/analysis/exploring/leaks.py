@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mlr_core.analysis.exploring.correlation import rows_in_use, with_target
-from mlr_core.analysis.selection.change import correlation
+from mlr_core.analysis.selection.term_correlation import correlation
 from mlr_core.base import text
 from mlr_core.base.notes import Note
 from mlr_core.choices import transforms

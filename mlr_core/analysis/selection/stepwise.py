@@ -8,12 +8,12 @@ import numpy as np
 
 from mlr_core import progress
 from mlr_core.analysis.model import Model
-from mlr_core.analysis.selection.change import correlation
 from mlr_core.analysis.selection.entering import entering_tests
 from mlr_core.analysis.selection.moves import Moves, Subset
 from mlr_core.analysis.selection.problem import EXACT
 from mlr_core.analysis.selection.result import Action, SearchStep, Selection
 from mlr_core.analysis.selection.space import SearchSpace
+from mlr_core.analysis.selection.term_correlation import correlation
 from mlr_core.base import text
 from mlr_core.base.notes import Note
 from mlr_core.base.values import Flags, Floats, Positions

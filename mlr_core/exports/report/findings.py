@@ -13,7 +13,7 @@ from mlr_core.analysis.selection import Selection
 from mlr_core.analysis.study import Study
 from mlr_core.base import text
 from mlr_core.base.errors import MlrError
-from mlr_core.exports.comparison import ComparedModels
+from mlr_core.exports.report.compared_models import ModelComparison
 from mlr_core.model.fitting.inference import drop_test
 from mlr_core.model.printing import naming
 from mlr_core.questions.accuracy import Accuracy
@@ -43,7 +43,7 @@ class Findings:
     model: Model
     scenarios: Mapping[str, Given]
     questions: Sequence[Question]
-    compared: ComparedModels | None
+    compared: ModelComparison | None
     given_selection: Selection | None
     given_validation: Validation | None
 

@@ -11,9 +11,8 @@ from mlr_core import explaining
 from mlr_core.analysis.exploring.descriptives import Description
 from mlr_core.analysis.model import Model
 from mlr_core.base import text
-from mlr_core.comparing import models_table
-from mlr_core.comparing.table import BETA_OF_PARTS, absorbed_labels, references, spelt_out
 from mlr_core.data import capabilities
+from mlr_core.explaining.coefficient_rows import BETA_OF_PARTS, absorbed_labels, references, spelt_out
 from mlr_core.exports.report.contents import section_for
 from mlr_core.exports.report.findings import Findings
 from mlr_core.model.fitting.result import OPTIMISM
@@ -37,7 +36,7 @@ def paper(findings: Findings, wanted: Collection[str], title: str) -> Document:
     if "coefficients" in wanted:
         tables.append(_regression(model))
     if "comparison" in wanted and findings.compared:
-        tables.append(models_table(findings.compared, replace(findings.compared.layout, apa=True)))
+        tables.append(findings.compared.apa_table)
     for question in findings.questions if "questions" in wanted else ():
         section = section_for(model, question, charts=False)
         said, *notes = (each.text for each in section.blocks if isinstance(each, Paragraph))

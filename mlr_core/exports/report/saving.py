@@ -18,9 +18,9 @@ from mlr_core.base.errors import ChoiceError, unknown_name
 from mlr_core.base.parallel import one_blas_thread
 from mlr_core.choices.labels import ColumnLabels
 from mlr_core.exports import formats, scripts
-from mlr_core.exports.comparison import ComparedModels
 from mlr_core.exports.files import FilePath, check_outputs, namesake, replacing
 from mlr_core.exports.rare_levels import check_shareable
+from mlr_core.exports.report.compared_models import ModelComparison
 from mlr_core.exports.report.findings import Findings
 from mlr_core.exports.resuming import SavedStudy
 from mlr_core.model.printing.document import Column, Document, Table
@@ -87,7 +87,7 @@ class Report:
         sections: Iterable[str] | None = None,
         scenarios: Mapping[str, Given] | None = None,
         questions: Iterable[Question] = (),
-        compared: ComparedModels | None = None,
+        compared: ModelComparison | None = None,
         selection: Selection | None = None,
         validation: Validation | None = None,
         allow_rare_rows: bool = False,

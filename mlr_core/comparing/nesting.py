@@ -1,70 +1,18 @@
-"""Models in one table, with only the comparisons that mean something."""
+"""Whether one model is nested in another, and the partial F test of what the larger one adds."""
 
 import hashlib
 import math
-from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import dataclass
-from itertools import permutations
+from collections.abc import Hashable, Iterable
 
 import numpy as np
-import pandas as pd
 
 from mlr_core.analysis.model import Model
-from mlr_core.base import text
-from mlr_core.base.notes import Note
 from mlr_core.data import capabilities
 from mlr_core.data.preparing import ONES, Column
 from mlr_core.model.fitting.inference import FTest, why_withheld
 
-_NESTED = 1e-10
-
-
-@dataclass(frozen=True, eq=False)
-class Comparison:
-    table: pd.DataFrame
-    """By name: target, rows, terms, coefficients, adj_r2, aic, bic. NaN where it cannot be held against the first."""
-    tests: pd.DataFrame
-    """For each nested pair: smaller, larger, df, f, p."""
-    notes: tuple[Note, ...]
-
-
-def compare(models: Mapping[str, Model]) -> Comparison:
-    """The first model is the reference: AIC and BIC are given only for those with its rows, weights and target."""
-    data = {name: data_of(model) for name, model in models.items()}
-    first, reference = next(iter(models.items()))
-    rows, notes = {}, []
-    for name, model in models.items():
-        differences = [what for what, value in data[name].items() if value != data[first].get(what)]
-        if model.target != reference.target:
-            differences = ["target or its scale"]
-        same_r2 = model.target == reference.target and model.centred == reference.centred
-        rows[name] = {
-            "target": model.target.name,
-            "rows": model.n,
-            "terms": tuple(model.terms),
-            "coefficients": len(model.columns),
-            "adj_r2": model.fit.adj_r2 if same_r2 else math.nan,
-            "aic": math.nan if differences else model.fit.aic,
-            "bic": math.nan if differences else model.fit.bic,
-        }
-        versus = f"{text.quoted(name)} differs from {text.quoted(first)} in its"
-        if differences:
-            figures = "AIC and BIC" if same_r2 else "adjusted R², AIC and BIC"
-            sentence = f"{versus} {differences[0]}, so its {figures} cannot be compared."
-            notes.append(Note(sentence, code="not_comparable"))
-        elif not same_r2:
-            sentence = f"{versus} intercept, so its adjusted R² cannot be compared."
-            notes.append(Note(sentence, code="not_comparable"))
-    tests = []
-    for (small, smaller), (large, larger) in permutations(models.items(), 2):
-        if data[small] == data[large] and _is_inside(smaller, larger):
-            test = _partial_f(smaller, larger)
-            tests.append((small, large, test.df, test.f, larger.p_of(test)))
-            if test.withheld:
-                sentence = f"{text.quoted(large)} is not tested against {text.quoted(small)}: {test.withheld}."
-                notes.append(Note(sentence, code="withheld"))
-    tested = pd.DataFrame(tests, columns=["smaller", "larger", "df", "f", "p"])
-    return Comparison(pd.DataFrame.from_dict(rows, orient="index"), tested, tuple(notes))
+_SPAN_TOLERANCE = 1e-10
+"""A vector lies in a span if projecting it there loses less than this share of its squared length."""
 
 
 def _has_rows(model: Model) -> bool:
@@ -80,7 +28,7 @@ def data_of(model: Model) -> dict[str, object]:
     return {what: None if each is None else hashlib.sha1(each.tobytes()).digest() for what, each in arrays.items()}
 
 
-def _is_inside(smaller: Model, larger: Model) -> bool:
+def is_nested(smaller: Model, larger: Model) -> bool:
     """Whether the larger model can give every fit that the smaller can, whatever their terms are called."""
     if smaller.df_residual <= larger.df_residual:
         return False
@@ -97,7 +45,7 @@ def _is_inside(smaller: Model, larger: Model) -> bool:
     direction = np.random.default_rng(0).normal(size=len(smaller.columns))
     probe = np.concatenate([basis @ direction for _, basis in smaller.rows.basis()])
     inside = np.sum([probe[place] @ basis for place, basis in larger.rows.basis()], axis=0)
-    return bool(inside @ inside >= (1 - _NESTED) * (probe @ probe))
+    return bool(inside @ inside >= (1 - _SPAN_TOLERANCE) * (probe @ probe))
 
 
 def _products(columns: Iterable[Column]) -> set[Hashable]:
@@ -105,8 +53,8 @@ def _products(columns: Iterable[Column]) -> set[Hashable]:
     return {frozenset(column.parts) for column in columns}
 
 
-def _partial_f(smaller: Model, larger: Model) -> FTest:
-    """With robust errors it is the Wald test of the extra coefficients."""
+def partial_f(smaller: Model, larger: Model) -> FTest:
+    """The F test of what the larger model adds. With robust errors it is the Wald test of the extra coefficients."""
     df, covariance = smaller.df_residual - larger.df_residual, larger.covariance
     if larger.exact:
         return FTest(df, math.nan, "its fit is exact")

@@ -4,16 +4,16 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
-from scipy import linalg
 
 from mlr_core.analysis.model import Model
+from mlr_core.analysis.selection.term_correlation import correlation
 from mlr_core.base import text
 from mlr_core.model.fitting import FitResult
+from mlr_core.model.fitting.comparable import comparable_coefficients
 from mlr_core.model.fitting.fitter import Fitter
 
-_UNRELATED = 0.3
+_WEAK_CORRELATION = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +28,7 @@ class Change:
 
 
 def change_between(before: Model, after: Model) -> Change:
-    """For two models over the same candidates and rows."""
+    """What differs between two models that have the same candidate terms and the same rows."""
     alpha = after.options.alpha
     entered = [name for name in after.asked if name not in before.asked]
     left = [name for name in before.asked if name not in after.asked]
@@ -57,7 +57,7 @@ def _crossing(fitter: Fitter, entered: list[str], left: list[str], crossed: list
         r = correlation(fitter, term, cause)
         pair = "the two" if len(switched) == 1 else f"it and {text.quoted(cause)}"
         figure = f"{'r' if _width(fitter, (term, cause)) == 2 else 'multiple r'} = {text.fixed(r, 2)}"
-        if abs(r) >= _UNRELATED:
+        if abs(r) >= _WEAK_CORRELATION:
             sentence += f": {pair} are correlated ({figure}), so they share what they explain"
         else:
             sentence += f": {pair} are only weakly correlated ({figure}), so look to the other terms and the noise left"
@@ -67,22 +67,6 @@ def _crossing(fitter: Fitter, entered: list[str], left: list[str], crossed: list
 
 def _width(fitter: Fitter, names: Sequence[str]) -> int:
     return sum(len(fitter.candidates[name].places) for name in names)
-
-
-def correlation(fitter: Fitter, term: str, other: str | None = None) -> float:
-    """Pearson's r between two terms, or a term and the target; with dummies, the largest canonical correlation."""
-    places = fitter.candidates[term].places, (-1,) if other is None else fitter.candidates[other].places
-    spreads = [fitter.factor.r[1:, each] for each in places]
-    spreads = [
-        spread[:, np.linalg.norm(spread, axis=0) > fitter.floors[list(each)]]
-        for spread, each in zip(spreads, places, strict=True)
-    ]
-    first, second = (spread / np.linalg.norm(spread, axis=0) for spread in spreads)
-    if not first.size or not second.size:
-        return 0.0
-    if len(places[0]) == len(places[1]) == 1:
-        return float(np.clip(first[:, 0] @ second[:, 0], -1, 1))
-    return math.cos(linalg.subspace_angles(first, second).min())
 
 
 def coefficient_changes(before: FitResult, after: FitResult) -> pd.DataFrame:
@@ -98,27 +82,3 @@ def coefficient_changes(before: FitResult, after: FitResult) -> pd.DataFrame:
     if same_scale:
         columns["moved"] = (new.estimate - old.estimate) / old.se
     return pd.DataFrame(columns, index=old.index.union(new.index, sort=False))
-
-
-def comparable_coefficients(model: FitResult, like: FitResult) -> pd.DataFrame:
-    """The model's coefficients, with NaN for each that has the name of one in `like` but means something else.
-
-    That is so against another reference level, and where it stands in for a column that these rows cannot estimate.
-    """
-    references = {coding.variable: coding.reference for coding in model.design.codings}
-    recoded = {
-        coding.variable
-        for coding in like.own_design.codings
-        if references.get(coding.variable, coding.reference) != coding.reference
-    }
-    changed = np.zeros(len(model.columns), dtype=bool)
-    if recoded:
-        changed |= [not each.parts or any(part in recoded for part, _ in each.parts) for each in model.columns]
-    for alias in model.aliases:
-        if alias.column in like.columns:
-            changed[np.flatnonzero(alias.weights)] = True
-    if not changed.any():
-        return model.coefficients
-    table = model.coefficients.copy()
-    table[changed & table.index.isin(like.coefficients.index)] = np.nan
-    return table

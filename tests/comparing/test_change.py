@@ -3,7 +3,7 @@ import pytest
 import statsmodels.formula.api as smf
 
 from mlr_core import Study
-from mlr_core.analysis.selection import coefficient_changes
+from mlr_core.comparing.change import coefficient_changes
 from tests.selection.tables import numbers
 
 

@@ -7,20 +7,17 @@ from dataclasses import dataclass
 from itertools import chain, pairwise, zip_longest
 from typing import Any, Literal
 
-import pandas as pd
-
 from mlr_core.analysis.model import Model
 from mlr_core.base import text
 from mlr_core.base.errors import ChoiceError
-from mlr_core.comparing.models import SideBySide
-from mlr_core.explaining import standardised
+from mlr_core.comparing.side_by_side import SideBySide
+from mlr_core.explaining.coefficient_rows import BETA_OF_PARTS, absorbed_labels, references, spelt_out
 from mlr_core.model.fitting.result import OPTIMISM
 from mlr_core.model.printing import apa, display, naming, wording
 from mlr_core.model.printing.document import Table, columns_of
 from mlr_core.model.printing.styled import styled
 
 Row = list[str]
-BETA_OF_PARTS = "The β of a part of an interaction or a power is where the other numbers are at their means."
 _ERRORS = {"classical": "Classical", "cluster": "Clustered", "hac": "Newey–West"}
 
 
@@ -35,14 +32,6 @@ class Layout:
     def __post_init__(self) -> None:
         if self.below not in ("se", "interval"):
             raise ChoiceError(f"Under an estimate stands “se” or “interval”, not {text.quoted(str(self.below))}.")
-
-
-def spelt_out(model: Model) -> pd.DataFrame:
-    """By name, the coefficients that get rows of their own, with their `label` and standardised `beta`."""
-    hidden = {place for places in naming.folded(model).values() for place in places}
-    scaled = standardised(model).rename(columns={"estimate": "beta", "low": "beta_low", "high": "beta_high"})
-    table = model.coefficients.join(scaled).assign(label=[naming.coefficient(model, each) for each in model.columns])
-    return table.iloc[[place for place in range(len(table)) if place not in hidden]]
 
 
 def models_table(compared: SideBySide, layout: Layout) -> Table:
@@ -92,10 +81,6 @@ def _without_rows(model: Model) -> dict[Hashable, str]:
     for name in naming.folded(model):
         labels[frozenset(model.design.term_named[name].parts)] = naming.in_prose(model, name)
     return labels | {label: label for label in absorbed_labels(model)}
-
-
-def absorbed_labels(model: Model) -> list[str]:
-    return [f"{model.labels.name(column)} (absorbed)" for column in model.choices.preparing.absorb]
 
 
 def _fit_rows(compared: SideBySide, layout: Layout) -> Iterator[Row]:
@@ -151,15 +136,3 @@ def _notes(compared: SideBySide, layout: Layout) -> Iterator[str]:
         yield f"{text.listing(selected)}: {OPTIMISM}"
     yield from compared.notes
     yield apa.STARS_NOTE
-
-
-def references(models: list[Model]) -> Iterator[str]:
-    """What the dummies that have rows are set against."""
-    found = dict.fromkeys(
-        f"{model.labels.variable(coding.variable)} = {coding.reference}"
-        for model in models
-        for coding in model.own_design.codings
-        if coding.reference and coding.variable.name not in naming.folded(model)
-    )
-    if found:
-        yield f"Reference {'levels' if len(found) > 1 else 'level'}: {text.listing(found, most=12)}."

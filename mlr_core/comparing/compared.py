@@ -1,4 +1,4 @@
-"""Models side by side as a file, or in a notebook."""
+"""`mlr.compare`: models side by side, to show in a notebook, draw or save."""
 
 import copy
 from collections.abc import Mapping
@@ -10,7 +10,8 @@ from mlr_core.analysis.model import Model
 from mlr_core.base import text
 from mlr_core.base.errors import ChoiceError
 from mlr_core.choices.labels import ColumnLabels
-from mlr_core.comparing import Layout, SideBySide, models_table
+from mlr_core.comparing.paper_table import Layout, models_table
+from mlr_core.comparing.side_by_side import SideBySide
 from mlr_core.exports import formats
 from mlr_core.exports.files import FilePath, save
 from mlr_core.exports.rare_levels import check_shareable
@@ -35,10 +36,15 @@ class ComparedModels(SideBySide):
         return replace(models_table(self, self.layout), label="Table 1" if self.layout.apa else "")
 
     @property
+    def apa_table(self) -> Table:
+        """The same table in APA style, whatever the layout says."""
+        return models_table(self, replace(self.layout, apa=True))
+
+    @property
     def chart(self) -> "go.Figure":
         from mlr_core.charts.explaining import models_chart  # a table alone does not wait for Plotly
 
-        return models_chart(self, self.layout.standardised)
+        return models_chart(self.models, self.layout.standardised)
 
     def file(self, ending: str, *, plot: bool = False, allow_rare_rows: bool = False) -> bytes:
         for model in self.models.values():

@@ -9,24 +9,24 @@ import pandas as pd
 
 from mlr_core import progress
 from mlr_core.analysis.model import Model
-from mlr_core.analysis.selection import compare
-from mlr_core.analysis.selection.comparing import data_of
 from mlr_core.analysis.study import Study
 from mlr_core.base import text
 from mlr_core.base.errors import ChoiceError, MlrError
 from mlr_core.base.notes import Note
+from mlr_core.comparing.criteria import compare_criteria
+from mlr_core.comparing.nesting import data_of
 from mlr_core.reading import Table
 
 
 class SideBySide:
-    """`table` and `tests` are those of `selection.Comparison`, for the `models` as refitted."""
+    """Named models, refitted on the rows that they share. `table` and `tests` are as in `criteria.Comparison`."""
 
     def __init__(self, models: Mapping[str, Model], same_rows: bool = True) -> None:
         if not (isinstance(models, Mapping) and models and all(isinstance(each, Model) for each in models.values())):
             raise ChoiceError("Give the models by name, such as {'Base': study.fit(['x']), 'Full': study.fit()}.")
         named = {str(name): model for name, model in models.items()}
         self.models, refitting = _on_shared_rows(named) if same_rows else (named, [])
-        found = compare(self.models)
+        found = compare_criteria(self.models)
         self.table, self.tests, self.notes = found.table, found.tests, (*refitting, *found.notes)
 
     @cached_property
