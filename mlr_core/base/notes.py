@@ -7,7 +7,9 @@ Severity = Literal["info", "warning"]
 
 
 class Note(str):
-    """It is its own text, so notes print, join and go into JSON as strings do.
+    """A sentence for the reader, with a code and a column for programs.
+
+    It prints, joins and goes into JSON as a string.
 
     >>> note = Note("Filled 2 blanks in “rent”.", code="filled", column="rent")
     >>> note.column, note.severity, "rent" in note

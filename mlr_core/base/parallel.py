@@ -24,7 +24,10 @@ _MOST_THREADS = 8
 
 
 class _OneBlasThread:
-    """The setting belongs to the process, so the last pass to end restores it."""
+    """A context in which BLAS keeps to one thread.
+
+    The setting belongs to the process, so the last to leave restores it.
+    """
 
     def __init__(self) -> None:
         self._lock, self._passes, self._undo = threading.Lock(), 0, ExitStack()
@@ -59,7 +62,7 @@ def _threads() -> int:
 
 
 def in_parallel(work: Callable[[Item], T], items: Sequence[Item]) -> Iterator[T]:
-    """`map` on threads. Results come in order, so a sum of them does not depend on the number of cores."""
+    """Apply a function to each item on threads. Results come in order, so their sum does not depend on the cores."""
     threads = min(len(items), _threads())
     pool = ThreadPoolExecutor(max(threads, 1))
     try:
@@ -71,7 +74,7 @@ def in_parallel(work: Callable[[Item], T], items: Sequence[Item]) -> Iterator[T]
 
 
 def begun(work: Callable[[Item], T], items: Iterable[Item]) -> Iterator[tuple[Item, Future[T]]]:
-    """Each item with its work, which threads have begun. Only a few items are taken in advance."""
+    """Start the work on each item on threads, and yield each item with its future. Only a few start in advance."""
     threads = _threads()
     with ThreadPoolExecutor(threads) as pool:
         coming = ((item, pool.submit(work, item)) for item in items)
@@ -82,9 +85,9 @@ def begun(work: Callable[[Item], T], items: Iterable[Item]) -> Iterator[tuple[It
 
 
 def one_ahead(items: Iterator[T]) -> Iterator[T]:
-    """The same items, each next one fetched on a thread while the caller works on the last.
+    """Yield the items while a thread fetches the next one.
 
-    The first is fetched here, since it may be a whole workbook, and Ctrl+C cannot stop a thread.
+    The first is fetched without a thread, since it may be a whole workbook, and Ctrl+C cannot stop a thread.
     """
     fetched = list(islice(items, 1))
     with ThreadPoolExecutor(1) as pool:
@@ -95,7 +98,7 @@ def one_ahead(items: Iterator[T]) -> Iterator[T]:
 
 
 class cached_apart(cached_property[T]):
-    """A `cached_property` that threads work out for several objects at once. Python 3.11's holds one lock for all."""
+    """A `cached_property` without a lock. Python 3.11's has one lock for all objects, which would serialise threads."""
 
     def __init__(self, function: Callable[[Any], T]) -> None:
         super().__init__(function)

@@ -18,17 +18,19 @@ _PADDING = " \t\r\n\x00\u00a0\u2009\u200b\u202f\u3000\ufeff"
 
 
 def trimmed(cells: Strings) -> Strings:
-    """Without padding; a cell of nothing else becomes null."""
+    """The cells without their padding. A cell of nothing but padding becomes null."""
     bare = pc.utf8_trim(cells, _PADDING)
     empty = pc.equal(bare, "")
     return pc.if_else(empty, None, bare) if pc.any(empty).as_py() else bare
 
 
 def as_list(cells: Strings) -> list[str]:
+    """The cells as Python strings without padding, with '' for an empty one."""
     return pc.utf8_trim(cells, _PADDING).fill_null("").to_pylist()  # type: ignore[no-any-return]
 
 
 def joined(parts: Iterable[Strings]) -> Strings:
+    """Several arrays of cells end to end, without copying them."""
     chunks = (chunk for part in parts for chunk in getattr(part, "chunks", [part]))
     return pa.chunked_array([each if each.type == "string" else each.cast("string") for each in chunks], "string")
 
@@ -39,10 +41,12 @@ def mask(truths: Any) -> Flags:
 
 
 def matches(cells: Strings, pattern: str) -> Flags:
+    """Which cells hold a match of a regular expression."""
     return mask(pc.match_substring_regex(cells, pattern))
 
 
 def among(cells: Strings, words: Any) -> Flags:
+    """Which cells equal one of the words."""
     return mask(pc.is_in(cells, pa.array(list(words), cells.type)))
 
 
@@ -51,7 +55,7 @@ def as_series(cells: Strings) -> "pd.Series[str]":
 
 
 def sample(cells: Strings, size: int = 100) -> list[str]:
-    """Filled cells from a few places down the column."""
+    """About `size` filled cells, from a few places down the column."""
     filled = cells.drop_null() if cells.null_count > len(cells) / 2 else cells
     starts = range(0, len(filled), max(len(filled) // 4 + 1, size // 4))
     return [cell for start in starts for cell in as_list(filled.slice(start, size // 4)) if cell]
@@ -65,19 +69,19 @@ def distinct(cells: Strings) -> tuple[Strings, Places]:
 
 
 def spellings_of(cells: Strings) -> tuple[Strings, Places]:
-    """`distinct`, padding aside."""
+    """The different cells once their padding is trimmed, and each row's place among them: -1 when empty."""
     padded, places = distinct(cells)
     spellings, merged = distinct(trimmed(padded))
     return spellings, places if len(spellings) == len(padded) else spread(merged, places, np.int32(-1))
 
 
 def spread(values: npt.ArrayLike, places: Places, empty: Any) -> npt.NDArray[Any]:
-    """One value for each different cell, to one for each row."""
+    """A value for each row, from one for each different cell. An empty cell gets `empty`."""
     return np.append(np.asarray(values, np.asarray(empty).dtype), empty)[places]
 
 
 def cast(cells: Strings, to: Any) -> npt.NDArray[Any] | None:
-    """None unless every cell is of that type."""
+    """The cells converted to an Arrow type; None unless every cell converts."""
     try:
         pc.cast(cells[:500], to)  # failing on a long column is slow
         return np.asarray(pc.cast(cells, to))

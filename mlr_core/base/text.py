@@ -41,7 +41,7 @@ def of_column(value: float, column: str, low: float | None = None, high: float |
 
 
 def number(value: float | None, digits: int = 4) -> str:
-    """`digits` significant digits, whole numbers in full.
+    """A number to `digits` significant digits, with its whole part in full.
 
     >>> number(50125.34), number(-0.027004), number(1.2345e-32), number(2.0)
     ('50,125', '−0.027', '1.234 × 10⁻³²', '2')
@@ -69,32 +69,35 @@ def _without_trailing_zeros(digits: str) -> str:
 
 
 def fixed(value: float | None, decimals: int = 3, signed: bool = False) -> str:
-    """A set number of decimals, for figures on a known scale such as R²; `signed` for changes."""
+    """A number with a set count of decimals, for figures on a known scale such as R². `signed` adds a plus."""
     if value is None or not math.isfinite(value) or abs(value) >= 1e15:
         return number(value)
     digits = f"{abs(value):{_separator(value)}.{decimals}f}"
     if round(value, decimals) == 0:
         return digits
-    return ("−" if value < 0 else "+" if signed else "") + digits
+    if value < 0:
+        return f"−{digits}"
+    return f"+{digits}" if signed else digits
 
 
 def p_value(value: float | None) -> str:
-    """Three decimals, and '< 0.001' below that."""
+    """A p-value to three decimals, or '< 0.001'."""
     return "< 0.001" if value is not None and value < 0.001 else fixed(value)
 
 
 def p_statement(value: float | None) -> str:
-    """'p = 0.602' or 'p < 0.001', for use in a sentence."""
+    """A p-value for a sentence: 'p = 0.602' or 'p < 0.001'."""
     shown = p_value(value)
     return f"p {shown}" if shown.startswith("<") else f"p = {shown}"
 
 
 def percent(share: float | None, decimals: int = 0) -> str:
+    """A share from 0 to 1 as a percentage."""
     return NO_NUMBER if share is None or math.isnan(share) else f"{fixed(100 * share, decimals)}%"
 
 
 def count(amount: int, noun: str, plural: str | None = None) -> str:
-    """'1 row', '1,200 rows'."""
+    """An amount with its noun: '1 row', '1,200 rows'."""
     return f"{amount:,} {noun if amount == 1 else plural or noun + 's'}"
 
 
@@ -103,7 +106,7 @@ def quoted(name: str) -> str:
 
 
 def listing(items: Iterable[object], last: str = "and", most: int = 8) -> str:
-    """'a, b and c'; past `most` items, 'a, b and 12 more'."""
+    """Items as a sentence lists them: 'a, b and c', or past `most` items 'a, b and 12 more'."""
     words = [str(item) for item in items]
     if len(words) > most + 1:  # "1 more" would be no shorter than the item
         words = [*words[:most], f"{len(words) - most:,} more"]
@@ -116,7 +119,7 @@ def names(items: Iterable[str], last: str = "and", most: int = 8) -> str:
 
 
 def numbered(noun: str, numbers: Any) -> str:
-    """'row 4', 'rows 4, 9 and 12', for a sequence of any length."""
+    """A noun with its numbers, such as 'row 4' or 'rows 4, 9 and 12'. Only the first eight are read."""
     shown = [*numbers[:8], *([f"{len(numbers) - 8:,} more"] if len(numbers) > 8 else [])]
     return f"{noun}{'s' if len(numbers) > 1 else ''} {listing(shown, most=9)}"
 
@@ -138,11 +141,12 @@ def words_of(name: str) -> str:
 
 
 def spelling_key(level: str) -> str:
-    """Equal for ways of typing one level: case, spacing, Unicode forms and a closing full stop do not count."""
+    """A key that is equal for all ways of typing a level: case, spacing, Unicode forms and a full stop do not count."""
     return folded(unicodedata.normalize("NFKC", level)).removesuffix(".")
 
 
 def nearest(name: str, known: Iterable[str]) -> str | None:
+    """The known name that is most like a misspelt one; None if none is close."""
     by_folded = {folded(option): option for option in known}
     matches = difflib.get_close_matches(folded(name), by_folded, n=1, cutoff=0.5)
     return by_folded[matches[0]] if matches else None
@@ -174,7 +178,7 @@ def for_spreadsheet(plain: str) -> str:
 
 
 def from_spreadsheet(cell: str) -> str:
-    """Without the apostrophe that `for_spreadsheet` puts in front."""
+    """A cell without the apostrophe that `for_spreadsheet` puts in front."""
     return cell[1:] if cell.startswith("'") and for_spreadsheet(cell[1:]) == cell else cell
 
 

@@ -28,6 +28,8 @@ _DAY = np.timedelta64(1, "D")
 
 @dataclass(frozen=True)
 class Labels:
+    """A column of levels, as a code for each row and a name for each code."""
+
     codes: npt.NDArray[np.integer[Any]]
     """Positions in `names`; −1 is blank."""
     names: Sequence[str]
@@ -36,43 +38,48 @@ class Labels:
         return len(self.codes)
 
     def filled(self, label: str) -> "Labels":
+        """The same labels with this one in place of each blank."""
         names = list(self.names) if label in self.names else [*self.names, label]
         return Labels(np.where(self.codes < 0, np.int32(names.index(label)), self.codes), names)
 
     def spelt_as(self, known: Sequence[str]) -> "Labels":
-        """With each name in the spelling of the known level that it matches, if any."""
+        """The same labels, with each name in the spelling of the known level that it matches, if any."""
         matches = Labels(np.arange(len(self.names)), self.names).looked_up({name: at for at, name in enumerate(known)})
         return Labels(
             self.codes, [known[at] if at >= 0 else name for name, at in zip(self.names, matches, strict=True)]
         )
 
     def counts(self, at: At = EVERY_ROW) -> dict[str, int]:
+        """The number of rows of each level that occurs among the rows `at`."""
         counts = np.bincount(self.codes[at].astype(np.intp) + 1, minlength=len(self.names) + 1)[1:]
         return {self.names[code]: int(counts[code]) for code in np.flatnonzero(counts).tolist()}
 
     def looked_up(self, table: dict[str, int]) -> npt.NDArray[np.int32]:
         """Each row's entry in `table`, matched exactly or else by `level_key`; −1 where there is none."""
         loosely: dict[str | float, int] = {}
-        for label, entry in table.items() if any(name not in table for name in self.names) else ():
-            key = level_key(label)
-            loosely[key] = entry if loosely.get(key, entry) == entry else -1  # 'aa' is neither 'AA' nor 'Aa'
+        if any(name not in table for name in self.names):
+            for label, entry in table.items():
+                key = level_key(label)
+                is_ambiguous = loosely.get(key, entry) != entry  # 'aa' is neither 'AA' nor 'Aa'
+                loosely[key] = -1 if is_ambiguous else entry
         entries = [table[name] if name in table else loosely.get(level_key(name), -1) for name in self.names]
         return np.array([*entries, -1], dtype=np.int32).take(self.codes)
 
 
 def numbers_of(column: pd.Series) -> Floats:
-    """Numbers as they are, dates as days since 1970. A blank is not finite."""
+    """A column as floats, with dates as days since 1970. A blank is not finite."""
     if column.dtype.kind == "M":
         return np.asarray((column.to_numpy() - _EPOCH) / _DAY, dtype=np.float64)
     return column.to_numpy(dtype=np.float64)
 
 
 def date_of(days: float) -> pd.Timestamp:
+    """The moment that lies this many days after the start of 1970, to the second."""
     return pd.Timestamp(_EPOCH + np.timedelta64(round(days * 86_400), "s"))
 
 
 def dates_of(days: Floats) -> npt.NDArray[np.datetime64]:
-    """The inverse of `numbers_of`. A day outside the years 1 to 9999 is blank."""
+    """Days since 1970 as dates. A day outside the years 1 to 9999 is blank."""
     first, last = DAYS_IN_THE_CALENDAR
     seconds = np.where((days >= first) & (days < last + 1), np.round(days * 86_400), np.nan)
     return np.asarray(seconds.astype("timedelta64[s]") + _EPOCH)
@@ -95,7 +102,10 @@ def labels_of(column: pd.Series, known: Collection[str] = ()) -> Labels:
 
 
 def codes_of(column: pd.Series) -> tuple[Positions, pd.Index]:
-    """As `labels_of`, with the distinct values as they are and in order, which is quicker where they are many."""
+    """Each row's place among a column's sorted distinct values, and those values. A blank is −1.
+
+    The values are not turned into text, so this is quicker than `labels_of` where they are many.
+    """
     if isinstance(column.dtype, pd.CategoricalDtype):
         return np.asarray(column.cat.codes, dtype=np.intp), column.cat.categories
     if column.dtype.kind == "i" and len(column) and int(column.max()) - int(low := column.min()) < 2 * len(column):
@@ -127,6 +137,7 @@ def label_of(value: object, known: Collection[str] = ()) -> str:
 
 
 def blanks_of(column: pd.Series) -> Flags:
+    """Which cells of a column are blank. An infinite number counts as blank."""
     return ~np.isfinite(column.to_numpy()) if column.dtype.kind == "f" else column.isna().to_numpy()
 
 
@@ -135,13 +146,14 @@ def _as_number(label: str) -> float | None:
 
 
 def level_key(label: str) -> str | float:
-    """Equal for spellings of one level: 'Paris' and ' paris', '4' and '4.0'."""
+    """A key that is equal for the spellings of one level: 'Paris' and ' paris', or '4' and '4.0'."""
     plain = text.spelling_key(label)
-    return plain if (number := _as_number(plain)) is None else as_level(number)
+    number = _as_number(plain)
+    return plain if number is None else as_level(number)
 
 
 def in_order(levels: Iterable[str]) -> list[str]:
-    """Numbers by value, then words ignoring case, then the level that holds the blanks."""
+    """Levels sorted: numbers by value, then words ignoring case, then the level that holds the blanks."""
 
     def rank(level: str) -> tuple[bool, bool, str | float, str]:
         key = level_key(level)

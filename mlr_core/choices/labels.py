@@ -17,7 +17,8 @@ _GROUPED_YEAR = re.compile(r"[12],\d{3}(\.\d+)?")
 
 @dataclass(frozen=True)
 class ColumnLabels:
-    """
+    """The labels and units that readers see for some columns.
+
     >>> labels = ColumnLabels.of({"rd": "R&D"}, {"rd": "$", "mass": "kg"})
     >>> labels.axis("rd"), labels.with_unit("rd", "−5"), labels.with_unit("mass", "70"), labels.name("mass")
     ('R&D ($)', '−$5', '70 kg', 'mass')
@@ -32,7 +33,7 @@ class ColumnLabels:
     def of(
         cls, labels: Mapping[str, str] | None, units: Mapping[str, str] | None, known: Collection[str] | None = None
     ) -> Self:
-        """With the `known` columns, any other is refused."""
+        """Labels and units from mappings by column. If the `known` columns are given, any other is refused."""
         for column in (*(labels or ()), *(units or ())):
             if known is not None and column not in known:
                 raise unknown_name("column", column, known)
@@ -43,12 +44,14 @@ class ColumnLabels:
         return dict(self.labels)
 
     def name(self, column: str) -> str:
+        """A column's label, or else its name."""
         return renamed_column(column, self._labels) if self.labels else column
 
     def unit(self, column: str) -> str:
         return dict(self.units).get(column, "")
 
     def axis(self, column: str) -> str:
+        """A column's label with its unit, for an axis or a heading."""
         return name_with_unit(self.name(column), self.unit(column))
 
     def with_unit(self, column: str, number: str) -> str:
@@ -58,19 +61,19 @@ class ColumnLabels:
         return with_unit(number, self.unit(column))
 
     def gap(self, column: str, number: str) -> str:
-        """As `with_unit`, for a difference between two values."""
+        """A difference between two values with its unit: percentage points, where the unit is %."""
         if self.unit(column) == "%":
             return f"{number} percentage point{'' if number == '1' else 's'}"
         return self.with_unit(column, number)
 
     def variable(self, variable: Variable, unit: bool = False) -> str:
-        """Such as 'log(Price)'. With `unit`, a column as it is names its unit too."""
+        """A variable for a reader, such as 'log(Price)'. With `unit`, a column as it is names its unit too."""
         if unit and variable.name == variable.column:
             return self.axis(variable.column)
         return variable.label(self.name(variable.column))
 
     def parts(self, name: str, parts: Collection[tuple[Variable, str | None]], unit: bool = False) -> str:
-        """Of the coefficient with that name and those parts."""
+        """The label of the coefficient that has this name and these parts."""
         if not any(self.axis(part.column) != part.column for part, _ in parts):
             return name
         unit = unit and len(parts) == 1
@@ -79,7 +82,7 @@ class ColumnLabels:
         )
 
     def term(self, name: str, term: Term) -> str:
-        """`name` may be that of one dummy of the term."""
+        """The label of a term, or of one dummy of it if `name` is a dummy's."""
         whole = self.parts(term.name, [(part, None) for part in term.parts])
         return whole + name.removeprefix(term.name) if name.startswith(term.name) else name
 
@@ -88,7 +91,8 @@ NO_LABELS = ColumnLabels()
 
 
 def name_with_unit(name: str, unit: str) -> str:
-    """
+    """A name with its unit in brackets, unless it already ends in that unit.
+
     >>> name_with_unit("Length", "g"), name_with_unit("Discount %", "%"), name_with_unit("Speed (km/h)", "km/h")
     ('Length (g)', 'Discount %', 'Speed (km/h)')
     """
@@ -96,7 +100,7 @@ def name_with_unit(name: str, unit: str) -> str:
 
 
 def with_unit(number: str, unit: str) -> str:
-    """A currency's sign goes in front."""
+    """A number with its unit. A currency's sign goes in front."""
     if not unit or number == text.NO_NUMBER:
         return number
     if unicodedata.category(unit[-1]) == "Sc" and len(unit) <= 3:

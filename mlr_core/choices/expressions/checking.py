@@ -32,7 +32,7 @@ def checked(
 
 
 def checked_loosely(typed: str, kinds: Mapping[str, str], levels: Levels | None, what: str) -> tuple[Node, Type]:
-    """The same where people leave out backticks: what cannot be read is read again with the known names quoted."""
+    """Check an expression in which names with spaces may lack their backticks: a second attempt adds them."""
     for attempt in (typed, _with_backticks(typed, kinds)):
         try:
             return checked(attempt, kinds, levels, what)
@@ -78,6 +78,8 @@ def _days_apart_from_moments(call: Call) -> Call:
 
 @dataclass(frozen=True)
 class _Checker:
+    """Walks a parsed tree, refusing unknown names and mixed types, and giving each call its rule for decimals."""
+
     typed: str
     kinds: Mapping[str, str]
     levels: Levels
@@ -86,6 +88,7 @@ class _Checker:
     """Inside `exact()`, values are taken as they are stored, and any number but 0 counts as true."""
 
     def check(self, node: Node) -> tuple[Node, Type]:
+        """A node as it is to be evaluated, and the type of its result."""
         match node:
             case Number():
                 return node, "number"
@@ -113,6 +116,9 @@ class _Checker:
         return str(unknown_name(self.what, name, self.kinds))
 
     def _call(self, node: Call) -> tuple[Node, Type]:
+        """Check a function or an operator: its number of arguments, their types, and the rule for decimals that it
+        follows.
+        """
         if (function := ALL.get(node.function)) is None or (node.function == "negative" and len(node.arguments) > 1):
             raise self._error(node, unknown_name("function", node.function, FUNCTIONS))
         if not function.fewest <= len(node.arguments) <= function.most:
@@ -144,6 +150,7 @@ class _Checker:
                 raise self._error(argument, fault)
 
     def _rule(self, node: Call, arguments: list[tuple[Node, Type]]) -> Rule:
+        """How a call treats its numbers: as stored, as decimals, as times or as whole days."""
         types = {its for _, its in arguments}
         if self.exact or "text" in types:
             return "exact"
@@ -155,6 +162,7 @@ class _Checker:
         return "decimal"
 
     def _result(self, node: Call, arguments: list[tuple[Node, Type]]) -> Type:
+        """The type of a call's result. Arguments of the wrong type are refused."""
         match node.function, [its for _, its in arguments]:
             case ("==" | "!=" | "in" | "is_blank", _) | ("<" | "<=" | ">" | ">=" | "-", ["date", "date"]):
                 return "number"
@@ -175,6 +183,7 @@ class _Checker:
                 raise self._error(argument, fault)
 
     def _alike(self, node: Call, arguments: list[tuple[Node, Type]]) -> list[tuple[Node, Type]]:
+        """The arguments converted to one type, so that they can be compared."""
         arguments = self._with_dates(arguments)
         if node.function in ("==", "!=", "in"):
             for column in [each.name for each, its in arguments if isinstance(each, Name) and its == "text"]:
@@ -183,13 +192,14 @@ class _Checker:
         return arguments
 
     def _as_number(self, node: Node, found: Type) -> tuple[Node, Type]:
-        """A category whose levels are all numbers, such as a postal code, can be computed with."""
+        """A category whose levels are all numbers, such as a postal code, as those numbers. Any other node stays."""
         levels = self.levels(node.name) if isinstance(node, Name) and found == "text" else None
         if levels and all(isinstance(level_key(level), float) for level in levels):
             return Call("number", (node,), node.at), "number"
         return node, found
 
     def _with_dates(self, arguments: list[tuple[Node, Type]]) -> list[tuple[Node, Type]]:
+        """The arguments with their texts read as dates, if any of them is a date."""
         if all(its != "date" for _, its in arguments):
             return arguments
         return [(self._as_date(each), "date") if isinstance(each, Text) else (each, its) for each, its in arguments]
@@ -202,6 +212,7 @@ class _Checker:
         return Number((moment - datetime(1970, 1, 1)).total_seconds() / 86_400, node.at, node.value)
 
     def _as_level(self, node: Node, column: str) -> tuple[Node, Type] | None:
+        """A literal as a level of this column, in the data's spelling; None if the node is no literal."""
         if not isinstance(node, Number | Text):
             return None
         level, known = label_of(node.value), self.levels(column)

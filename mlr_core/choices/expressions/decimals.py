@@ -45,7 +45,7 @@ def gap(left: Floats, right: Floats) -> Floats:
 
 
 def is_among(x: Floats, options: Floats) -> Floats:
-    """1 where a number has no `gap` to one of the options, otherwise 0. A blank stays blank."""
+    """Whether each number equals one of the options to about 13 digits, as 1 or 0. A blank stays blank."""
     options = np.sort(options)
     above = np.minimum(np.searchsorted(options, x), len(options) - 1)
     below = np.maximum(above - 1, 0)

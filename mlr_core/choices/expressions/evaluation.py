@@ -12,7 +12,7 @@ Values = Floats | Labels
 
 
 def evaluate(node: Node, column: Callable[[str], Values], rows: int) -> Values:
-    """A value for each row. What is undefined, such as 1/0 or log(−1), is blank."""
+    """The value of a checked tree in each row. What is undefined, such as 1/0 or log(−1), is blank."""
     with np.errstate(all="ignore"):
         found = _walk(node, column)
     if isinstance(found, Labels):
@@ -34,7 +34,7 @@ def _walk(node: Node, column: Callable[[str], Values]) -> Values:
 
 
 def _call(node: Call, arguments: Sequence[Values]) -> Values:
-    """Texts are numbered, so that every function works on numbers alone."""
+    """Apply a function to its arguments' values. Texts are numbered first, so that every function works on numbers."""
     if node.function == "number" and isinstance(codes := arguments[0], Labels):
         values = (key if isinstance(key := level_key(name), float) else np.nan for name in codes.names)
         return np.asarray(np.array([*values, np.nan])[codes.codes])

@@ -32,6 +32,8 @@ _EXCEL_ROUND = (
 
 
 class Function(NamedTuple):
+    """An operator or function: what it does to arrays, and its spelling in R, Python and Excel."""
+
     apply: Callable[..., Any]
     r: str
     python: str
@@ -52,7 +54,7 @@ def _not(x: Floats) -> Floats:
 
 
 def _and(left: Floats, right: Floats) -> Floats:
-    """As in R, one side that is false settles it, even if the other is blank."""
+    """Logical and. As in R, one side that is false settles it, even if the other is blank."""
     return np.where((left == 0) | (right == 0), 0.0, np.where(np.isnan(left) | np.isnan(right), np.nan, 1.0))
 
 

@@ -31,7 +31,7 @@ _SHOWN_BEFORE = 24
 
 
 class ExpressionError(ChoiceError):
-    """`at` is the place in `typed`, for a pointer under it, and `fault` the message without that place."""
+    """A refusal of an expression. `at` is the fault's place in `typed`, and `fault` the message without it."""
 
     def __init__(self, message: str, typed: str = "", at: int = 0, fault: str = "") -> None:
         super().__init__(message)
@@ -39,6 +39,7 @@ class ExpressionError(ChoiceError):
 
     @classmethod
     def where(cls, typed: str, at: int, fault: str) -> "ExpressionError":
+        """The refusal of a fault at one place, quoting the text around it."""
         start = max(0, at - _SHOWN_BEFORE)
         shown = f"{'…' if start else ''}{typed[start:at]}▸{typed[at : at + _SHOWN_BEFORE]}"
         more = "…" if at + _SHOWN_BEFORE < len(typed) else ""
@@ -55,6 +56,7 @@ class _Token(NamedTuple):
 
 @lru_cache(maxsize=256)
 def parse(typed: str) -> Node:
+    """The tree of an expression as it was typed. Its names and types are not yet checked."""
     if len(typed) > limits.MAX_EXPRESSION_CHARACTERS:
         raise LimitError(
             f"The expression is over {limits.MAX_EXPRESSION_CHARACTERS:,} characters; build it from several columns."
@@ -67,7 +69,7 @@ def parse(typed: str) -> Node:
 
 
 def parse_definition(typed: str) -> tuple[str, str]:
-    """'age = 2015 - built' as its name and its expression."""
+    """The name and the expression in a definition such as 'age = 2015 - built'."""
     found = re.fullmatch(r"\s*(?:`((?:[^`]|``)+)`\s*|([^=<>!`]+))=(?!=)(.*)", typed, re.DOTALL)
     if found is None or not (name := (found[1] or found[2]).replace("``", "`").strip()):
         raise ChoiceError(f"{text.quoted(typed[:60])} needs a name and an expression, as in 'age = 2015 - built'.")
@@ -86,7 +88,7 @@ def _tokens(typed: str) -> list[_Token]:
 
 
 class _Parser:
-    """Each method gives a node with its depth, so that no tree is too deep for what walks it."""
+    """Reads the tokens from left to right. Each method gives a node with its depth, so that no tree gets too deep."""
 
     def __init__(self, typed: str) -> None:
         self.typed, self._tokens = typed, _tokens(typed)[::-1]
@@ -102,6 +104,7 @@ class _Parser:
         return self._tokens.pop() if self.next.kind == "mark" and self.next.value in marks else None
 
     def expression(self, least: int, nesting: int) -> tuple[Node, int]:
+        """Read an operand, then every operator that binds at least as tightly as `least`, with its right side."""
         _check_depth(nesting)
         left, depth = self._operand(nesting)
         compared = False
@@ -116,14 +119,19 @@ class _Parser:
             compared = negated or own == PRECEDENCE["in"]
             if negated or operator.value == "in":
                 left = Call("in", (left, *self._options()), operator.at)
-                left, depth = Call("not", (left,), operator.at) if negated else left, depth + 2
+                if negated:
+                    left = Call("not", (left,), operator.at)
+                depth += 2
             else:
-                right, its = self.expression(PRECEDENCE["negative"] if operator.value == "^" else own + 1, nesting + 1)
-                left, depth = Call(operator.value, (left, right), operator.at), max(depth, its) + 1
+                right_precedence = PRECEDENCE["negative"] if operator.value == "^" else own + 1
+                right, right_depth = self.expression(right_precedence, nesting + 1)
+                left = Call(operator.value, (left, right), operator.at)
+                depth = max(depth, right_depth) + 1
             _check_depth(depth)
         return left, depth
 
     def _operand(self, nesting: int) -> tuple[Node, int]:
+        """Read a value, a function call, a signed operand or an expression in brackets."""
         if sign := self._take("-", "+", "not"):
             operand, depth = self.expression(PRECEDENCE["not" if sign.value == "not" else "negative"], nesting + 1)
             if sign.value == "-" and isinstance(operand, Number):
@@ -156,6 +164,7 @@ class _Parser:
         return self._tokens.pop()
 
     def _options(self) -> list[Node]:
+        """Read the list after `in`, written with square brackets or as R's `c(…)`."""
         if self.next[:2] == ("word", "c"):
             self._tokens.pop()
         if (opening := self._take("[", "(")) is None:

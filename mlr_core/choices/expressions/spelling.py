@@ -120,6 +120,7 @@ class Speller:
                 return self._call(node)
 
     def _call(self, node: Call) -> tuple[str, int]:
+        """The code of a call and its depth. A call that lies too deep becomes a step of its own."""
         parts = [self._spelled(each) for each in node.arguments]
         arguments, depth = [code for code, _ in parts], 1 + max(depth for _, depth in parts)
         if self._language == "python" and node.function == "/" and not names_in(node):

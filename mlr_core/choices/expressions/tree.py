@@ -17,6 +17,8 @@ Rule = Literal["decimal", "exact", "time", "day"]
 
 @dataclass(frozen=True)
 class Number:
+    """A number, or a date as its days since 1970."""
+
     value: float
     at: int = field(default=0, compare=False)
     """Its place in what was typed."""
@@ -26,12 +28,16 @@ class Number:
 
 @dataclass(frozen=True)
 class Text:
+    """A text in quotes, such as a level."""
+
     value: str
     at: int = field(default=0, compare=False)
 
 
 @dataclass(frozen=True)
 class Name:
+    """A column, by its name."""
+
     name: str
     at: int = field(default=0, compare=False)
 
@@ -51,12 +57,14 @@ Node = Number | Text | Name | Call
 
 
 def walk(node: Node) -> Iterator[Node]:
+    """Every node of a tree, each before its arguments."""
     yield node
     for argument in node.arguments if isinstance(node, Call) else ():
         yield from walk(argument)
 
 
 def names_in(node: Node) -> list[str]:
+    """The columns that a tree reads, each once."""
     return list(dict.fromkeys(each.name for each in walk(node) if isinstance(each, Name)))
 
 
@@ -76,7 +84,7 @@ def renamed(node: Node, names: Mapping[str, str]) -> Node:
 
 
 def quoted_name(name: str) -> str:
-    """As it must be typed: in backticks, unless it is one plain word."""
+    """A column's name as it must be typed: in backticks, unless it is one plain word."""
     plain = re.fullmatch(BARE_NAME, name) and name.lower() not in KEYWORDS
     return name if plain else f"`{name.replace('`', '``')}`"
 
@@ -106,6 +114,7 @@ def written(node: Node) -> str:
 
 
 def _within(node: Node, least: int) -> str:
+    """A node as text, in brackets if it binds less tightly than `least`."""
     own = PRECEDENCE.get(node.function, _TIGHTEST) if isinstance(node, Call) else _TIGHTEST
     if isinstance(node, Number) and str(node.value).startswith("-"):
         own = PRECEDENCE["negative"]

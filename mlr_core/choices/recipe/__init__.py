@@ -33,6 +33,8 @@ __all__ = [
 
 
 class Recipe(Frozen):
+    """All the choices behind a model: how the file is read, how its rows are prepared, and what is fitted."""
+
     reading: Reading = Reading()
     preparing: Preparing = Preparing()
     modelling: Modelling = Modelling()

@@ -9,11 +9,12 @@ from mlr_core.base.errors import ChoiceError, MlrError
 
 
 def _failing_fast(schema: Any) -> Any:
-    """Only the first fault is told, and a damaged file's million would fill the memory."""
+    """Make a schema's tuples stop at their first fault, since a damaged file's million faults would fill the memory."""
     if isinstance(schema, dict) and schema.get("type") == "tuple":
         schema["fail_fast"] = True
-    for part in schema.values() if isinstance(schema, dict) else schema if isinstance(schema, list) else ():
-        _failing_fast(part)
+    if isinstance(schema, dict | list):
+        for part in schema.values() if isinstance(schema, dict) else schema:
+            _failing_fast(part)
     return schema
 
 
@@ -26,6 +27,8 @@ def first_fault(error: pydantic.ValidationError, whole: str = "") -> str:
 
 
 class Frozen(pydantic.BaseModel):
+    """A value that cannot change, can be hashed and goes into JSON. `but` makes a changed copy."""
+
     model_config = pydantic.ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
     @classmethod

@@ -27,7 +27,10 @@ _NO_SELECTION: dict[str, Any] = {"off": (), "search": None, "by_hand": False, "c
 
 
 def with_target(recipe: Recipe, target: str | None) -> Recipe:
-    """Switches, the transform and the fence were chosen for the old target, so they go. A column set aside stays so."""
+    """The recipe with another target.
+
+    The switches, the transform and the fence were chosen for the old one, so they go.
+    """
     old = recipe.preparing.target
     if target == old:
         return recipe
@@ -61,7 +64,7 @@ def with_role(recipe: Recipe, column: str, use: bool) -> Recipe:
 
 
 def with_transform(recipe: Recipe, column: str, transform: NumberTransform | None) -> Recipe:
-    """`x` becomes `log(x)` in every term."""
+    """The recipe with a column under this transform in every term, so that `x` becomes `log(x)`."""
     if column == recipe.preparing.target:
         return recipe.with_preparing(target_transform=transform)
     old = transform_of(recipe.preparing, column)
@@ -82,7 +85,10 @@ def transform_of(choices: Preparing, column: str) -> NumberTransform | None:
 
 
 def with_kind(recipe: Recipe, column: str, kind: Kind, kinds: Kinds) -> Recipe:
-    """`kinds` are the table's. Between numbers and their use as a category, the file is not read again."""
+    """The recipe with a column as another kind. `kinds` are the table's.
+
+    A change between a number and its use as a category needs no second reading of the file.
+    """
     as_numbers = kinds[column] == "number" and kind in ("number", "category")
     recipe = recipe.with_rule(column, categorical=as_numbers and kind == "category")
     if as_numbers or kind == kinds[column]:
@@ -93,7 +99,10 @@ def with_kind(recipe: Recipe, column: str, kind: Kind, kinds: Kinds) -> Recipe:
 
 
 def renamed(recipe: Recipe, names: Mapping[str, str], columns: Collection[str]) -> Recipe:
-    """`names` maps old to new, and may swap two. Every choice follows its column."""
+    """The recipe with columns renamed, and every choice following its column.
+
+    `names` maps old to new, and may swap two.
+    """
     names = {old: " ".join(new.split()) for old, new in names.items() if new != old}
     uses = Counter(names.get(column, column) for column in columns)
     for old, new in names.items():
@@ -132,6 +141,7 @@ def added_terms(choices: Preparing) -> list[Term]:
 
 
 def with_term(recipe: Recipe, term: Term) -> Recipe:
+    """The recipe with one more candidate term. Its columns are no longer set aside."""
     choices = recipe.preparing
     if choices.target in term.columns:
         raise ChoiceError(f"{text.quoted(str(choices.target))} is the target, so it cannot be in a term.")
@@ -144,12 +154,13 @@ def with_term(recipe: Recipe, term: Term) -> Recipe:
 
 
 def without_term(recipe: Recipe, term: Term) -> Recipe:
+    """The recipe without a candidate term, whatever the order of its parts."""
     choices = _keeping_terms(recipe.preparing, lambda other: set(other.parts) != set(term.parts), may_empty=True)
     return recipe.but(preparing=choices)
 
 
 def with_date_part(recipe: Recipe, column: str, part: DatePart, on: bool) -> Recipe:
-    """Switching a part off also removes the interactions and powers that are made from it."""
+    """The recipe with a part of a date as a term, or without it and every term that is made from it."""
     variable = Variable(column=column, transform=part)
     if on:
         return with_term(recipe, Term.over(variable))
@@ -169,19 +180,22 @@ def as_asked(choices: Preparing, term: Term) -> Term:
 
 
 def as_fitted(choices: Preparing, term: Term) -> Term:
-    """The reverse: a term with the transforms that its columns' rules add."""
+    """A term with the transforms that its columns' rules add, as the design has it."""
     return Term.over(
         *(part.but(transform=part.transform or choices.rule(part.column).transform) for part in term.parts)
     )
 
 
 def with_each_dummy(recipe: Recipe, each_dummy: bool) -> Recipe:
-    """No search gave these terms, so any that it chose now count as chosen by hand."""
+    """The recipe with each dummy as a term, or with whole categories.
+
+    An earlier search then counts as a choice by hand.
+    """
     return recipe.with_modelling(each_dummy=each_dummy, search=None, by_hand=recipe.modelling.selected)
 
 
 def with_excluded(recipe: Recipe, rows: Iterable[int], digest: str) -> Recipe:
-    """Exactly these rows are left out by hand, of the table with this digest."""
+    """The recipe with exactly these rows left out by hand, of the table that has this digest."""
     recipe = _for_rows_of(recipe, digest)
     choices, excluded = recipe.preparing, set(rows)
     held = excluded.intersection(choices.excluded_rows, choices.held_outliers)
@@ -191,7 +205,7 @@ def with_excluded(recipe: Recipe, rows: Iterable[int], digest: str) -> Recipe:
 
 
 def without_held_outliers(choices: Preparing) -> Preparing:
-    """With only those rows excluded that the user excluded."""
+    """The choices with only the rows excluded that the user excluded, not the outliers that were held out with them."""
     own = tuple(sorted(set(choices.excluded_rows) - set(choices.held_outliers)))
     return choices.but(excluded_rows=own, held_outliers=())
 
@@ -199,7 +213,7 @@ def without_held_outliers(choices: Preparing) -> Preparing:
 def with_fences(
     recipe: Recipe, columns: Collection[str], multiplier: float, spared: Iterable[int], digest: str
 ) -> Recipe:
-    """Exactly these columns are fenced, and these rows stay even so."""
+    """The recipe with fences on exactly these columns. The `spared` rows stay even if they lie outside."""
     choices = _for_rows_of(recipe, digest).preparing
     for column in {*columns, *(rule.column for rule in choices.rules if rule.fence)}:
         choices = choices.with_rule(column, fence=column in columns)
@@ -213,7 +227,7 @@ def with_fences(
 
 
 def reconciled(recipe: Recipe, kinds: Kinds, digest: str | None = None) -> Recipe:
-    """Without the choices that a table of these columns cannot bear, as after a change of sheet, header or kind."""
+    """The recipe without the choices that do not fit a table of these columns, as after a change of sheet or kind."""
     choices = fitting_expressions(recipe.preparing, kinds)
     gone = {each.name for each in recipe.preparing.compute if each not in choices.compute}
     kinds = {name: kind for name, kind in kinds.items() if gone.isdisjoint(columns_behind([name], recipe.preparing))}
@@ -241,7 +255,7 @@ def reconciled(recipe: Recipe, kinds: Kinds, digest: str | None = None) -> Recip
 
 
 def reading_for(reading: Reading, in_file: Collection[str]) -> Reading:
-    """Without the overrides for columns that a file with these names lacks."""
+    """A reading without its overrides for columns that a file with these names lacks."""
     renames = {old: new for old, new in reading.renames if old in in_file}
     present = Counter(renames.get(name, name) for name in in_file)
     return reading.but(
@@ -252,6 +266,7 @@ def reading_for(reading: Reading, in_file: Collection[str]) -> Reading:
 
 
 def _fitting_rule(rule: ColumnRule, kind: Kind) -> ColumnRule:
+    """A column's rule without the choices that a column of this kind cannot have."""
     if kind == "date":
         return ColumnRule(column=rule.column, role=rule.role)
     if kind == "number" and not rule.categorical:
@@ -267,18 +282,28 @@ def _fitting_rule(rule: ColumnRule, kind: Kind) -> ColumnRule:
 
 
 def _for_rows_of(recipe: Recipe, digest: str) -> Recipe:
+    """The recipe without its row numbers, if those speak of another table than the one with this digest."""
     if recipe.preparing.rows_digest in (None, digest):
         return recipe
     return recipe.with_preparing(excluded_rows=(), held_outliers=(), spared_rows=(), rows_digest=None)
 
 
 def _keeping_terms(choices: Preparing, keep: Callable[[Term], bool], may_empty: bool = False) -> Preparing:
-    """A list of terms that loses its last one goes back to every usable column, unless it `may_empty`."""
-    terms = choices.terms and (tuple(filter(keep, choices.terms)) or (() if may_empty else None))
+    """The choices with only the terms that pass a test.
+
+    A list of terms that loses its last one goes back to every usable column, unless it `may_empty`.
+    """
+    terms = choices.terms
+    if terms:
+        terms = tuple(filter(keep, terms))
+        if not terms and not may_empty:
+            terms = None
     return choices.but(terms=terms, extra_terms=tuple(filter(keep, choices.extra_terms)))
 
 
 def _mapping_parts(choices: Preparing, change: Callable[[Variable], Variable]) -> Preparing:
+    """The choices with a change made to every variable of every term."""
+
     def changed(terms: Iterable[Term]) -> tuple[Term, ...]:
         return tuple(Term.over(*map(change, term.parts)) for term in terms)
 

@@ -12,6 +12,8 @@ Interval = Literal["classical", "calibrated"]
 
 
 class Modelling(Frozen):
+    """Which candidate terms are on, and how their errors, tests and intervals are worked out."""
+
     off: tuple[str, ...] = ()
     """Candidate terms that are switched off. The current model is all the others."""
     intercept: bool = True
@@ -19,11 +21,11 @@ class Modelling(Frozen):
     """Every dummy is a term of its own, such as `State[Florida]`."""
     se: Errors = "classical"
     lags: int | None = Field(None, ge=0)
-    """For `hac`. None takes ⌊4 (n/100)^(2/9)⌋."""
+    """The number of lags of Newey–West (`hac`) errors. None takes ⌊4 (n/100)^(2/9)⌋."""
     alpha: float = Field(0.05, gt=0, lt=1)
     confidence: float = Field(0.95, gt=0, lt=1)
     interval: Literal["auto"] | Interval = "auto"
-    """For one new case. `auto` calibrates it where the checks speak against the classical one."""
+    """The kind of interval for one new case. `auto` calibrates it where the checks speak against the classical one."""
     solver: Literal["exact", "gradient"] = "exact"
     search: Search | None = None
     """The search that last set the switches. Validation replays it."""

@@ -44,6 +44,8 @@ class Computed(Frozen):
 
 
 class Preparing(Frozen):
+    """The choices that decide the rows in use and the candidate terms."""
+
     compute: tuple[Computed, ...] = ()
     where: str | None = None
     """The condition that a row must meet."""
@@ -80,6 +82,7 @@ class Preparing(Frozen):
     """A new row's inputs and its prediction are held to the range of the rows in use."""
 
     def rule(self, column: str) -> ColumnRule:
+        """The rule for a column; the default one if the user has decided nothing about it."""
         return next((rule for rule in self.rules if rule.column == column), None) or ColumnRule(column=column)
 
     def with_rule(self, column: str, **changes: Any) -> Self:
@@ -89,7 +92,10 @@ class Preparing(Frozen):
         return self.but(rules=tuple(sorted(rules, key=lambda each: each.column)))
 
     def all_computed(self, columns: Collection[str]) -> tuple[Computed, ...]:
-        """`compute`, then the calculations inside terms. `columns` are the table's own."""
+        """The computed columns in order: the named ones, then the calculations inside terms.
+
+        `columns` are the table's own.
+        """
         in_terms = (column for term in self.named_terms for column in term.columns)
         named = (*self.roles, *in_terms, *(rule.column for rule in self.rules))
         taken = {*columns, *(each.name for each in self.compute)}
@@ -108,6 +114,7 @@ class Preparing(Frozen):
 
     @property
     def clusters(self) -> list[str]:
+        """The one or two columns that the errors are clustered by, if any."""
         return list(dict.fromkeys(filter(None, [self.cluster, self.cluster and self.second_cluster])))
 
     @property

@@ -9,13 +9,13 @@ from mlr_core.choices.recipe.base import Frozen
 
 Kind = Literal["number", "category", "date", "text"]
 Kinds = Mapping[str, Kind]
-"""By column."""
+"""The kind of each column, by its name."""
 DecimalMark = Literal[".", ","]
 MOST_NAME_ROWS = 6
 
 
 class CellRules(Frozen):
-    """What cells mean. A column's own rule comes before the file's."""
+    """Choices about what cells mean, for a file or for one column. A column's own rule comes before the file's."""
 
     decimal: DecimalMark | None = None
     """Settles numbers such as 1,234. A column that can only be read the other way still is."""
@@ -37,16 +37,20 @@ class CellRules(Frozen):
 
 
 class ColumnReading(CellRules):
+    """Choices about how one column is read."""
+
     name: str
     scale: float | None = None
     """Multiplies its numbers; among percentages, only those without a %. It answers any question about units."""
     unit: str | None = None
-    """That of the file that this one is read after."""
+    """The column's unit in the file that the model was fitted on."""
     labels: tuple[tuple[str, str], ...] = ()
     """Pairs of (code, label), so that a file of either reads as the other."""
 
 
 class Reading(CellRules):
+    """Choices about how a file is read: its layout, its names and kinds, and what its cells mean."""
+
     sheet: str | None = None
     encoding: str | None = None
     delimiter: str | None = Field(None, min_length=1, max_length=1)
@@ -70,8 +74,8 @@ class Reading(CellRules):
     """Columns that `kinds` does not name are text, so that they can neither refuse the file nor add notes."""
     columns: tuple[ColumnReading, ...] = ()
     borrowed: bool = False
-    """Settled on another file. Overrides for absent columns are ignored, and so are its decimal marks or date orders
-    once this file shows different ones."""
+    """Whether these choices were settled on another file. Overrides for absent columns are then ignored, and so are its
+    decimal marks or date orders once this file shows different ones."""
     borrowed_delimiter: str | None = None
     """That file's separator, or "" if it had none. Where this one's differs and implies a decimal mark, it outranks
     the borrowed mark. None lets the mark stand."""
@@ -84,17 +88,18 @@ class Reading(CellRules):
         return next((rules for rules in self.columns if rules.name == name), None) or ColumnReading(name=name)
 
     def with_column(self, name: str, **changes: Any) -> Self:
+        """The reading with changes to one column's rules."""
         others = tuple(rules for rules in self.columns if rules.name != name)
         changed = self.column(name).but(**changes)
         return self.but(columns=others if changed == ColumnReading(name=name) else (*others, changed))
 
     def with_kind(self, name: str, kind: Kind | None) -> Self:
-        """None goes back to guessing."""
+        """The reading with a column read as this kind. None goes back to guessing."""
         others = tuple(pair for pair in self.kinds if pair[0] != name)
         return self.but(kinds=others if kind is None else (*others, (name, kind)))
 
     def with_changes(self, column: str | None, **changes: Any) -> Self:
-        """Of one column's rules or kind, or with no column, of the file's."""
+        """The reading with changes to one column's rules or kind, or with no column, to the file's."""
         reading = self.but(borrowed_delimiter=None) if "decimal" in changes else self  # the user's mark always stands
         if column is None:
             return reading.but(**changes)

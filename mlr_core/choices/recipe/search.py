@@ -36,13 +36,15 @@ CRITERION_LABELS: dict[Criterion, str] = {
 
 
 class Search(Frozen):
+    """The settings of one search for terms. Validation replays it from these."""
+
     method: Method = "backward"
     criterion: Criterion | None = None
     """None is `bic` for best subsets and `p` for the stepwise methods."""
     alpha: float = Field(0.05, gt=0, lt=1)
-    """The level to stay."""
+    """The significance level at which a term stays in the model."""
     alpha_enter: float | None = Field(None, gt=0, lt=1)
-    """The level to enter. None takes `alpha`."""
+    """The significance level at which a term enters. None takes `alpha`."""
     keep: tuple[str, ...] = ()
     """Terms that are locked in."""
     seconds: float = Field(30, gt=0)
@@ -73,12 +75,12 @@ class Search(Frozen):
 
     @property
     def afresh(self) -> Self:
-        """The same settings, for a search that starts where its method usually does."""
+        """The same search, starting where its method usually does instead of from a given model."""
         return self.but(earlier=(), switched_off=(), switched_on=())
 
     @property
     def whole(self) -> Self:
-        """The same search, left to give its own answer."""
+        """The same search, left to run to its own answer instead of stopping at a step, rank or size."""
         return self.but(steps=None, rank=None, size=None)
 
     @property
@@ -92,7 +94,7 @@ class Search(Frozen):
 
     @property
     def label(self) -> str:
-        """'Backward elimination by p-value', 'Lasso (stopped at step 2)'."""
+        """The search in words, such as 'Backward elimination by p-value' or 'Lasso (stopped at step 2)'."""
         label = AUTO_LABEL if self.method == "auto" else METHOD_LABELS[self.method]
         if self.method in (*STEPWISE, "best"):
             label += f" by {CRITERION_LABELS[self.measure]}"
@@ -100,7 +102,7 @@ class Search(Frozen):
 
     @property
     def stop(self) -> str:
-        """Where it is stopped, in words; '' for a whole search."""
+        """Where the search is stopped, in words; '' if it runs to its end."""
         if self.steps is not None:
             return f"stopped at step {self.steps}"
         if self.size is not None:
@@ -109,6 +111,7 @@ class Search(Frozen):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
+        """Refuse settings that do not go together."""
         if self.method == "auto" and (self.criterion or self.alpha_enter):
             raise ChoiceError("The automatic search goes by the error on left-out rows; give it no criterion or level.")
         if self.method != "backward" and (self.earlier or self.switched_off or self.switched_on):

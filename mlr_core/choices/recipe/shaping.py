@@ -11,6 +11,7 @@ from mlr_core.choices.recipe.terms import inline_name, inline_tree
 
 
 def with_filter(recipe: Recipe, condition: str) -> Recipe:
+    """The recipe with this condition as its row filter. An empty one removes the filter."""
     return recipe.with_preparing(where=condition.strip() or None)
 
 
@@ -62,7 +63,7 @@ def _rules_but(choices: Preparing, column: str) -> tuple[ColumnRule, ...]:
 
 
 def columns_behind(columns: Iterable[str], choices: Preparing) -> set[str]:
-    """These, and all that they are computed from."""
+    """These columns, and all the columns that they are computed from."""
     defined = {each.name: each.expression for each in choices.compute}
     found, waiting = set[str](), list(columns)
     while waiting:
@@ -82,13 +83,13 @@ def renamed_column(column: str, names: Mapping[str, str]) -> str:
 
 
 def renamed_in(expression: str, names: Mapping[str, str]) -> str:
-    """As it was typed, unless it names one of them."""
+    """An expression with its columns renamed. It keeps its spelling if it names none of them."""
     tree = parse(expression)
     return expression if names.keys().isdisjoint(names_in(tree)) else written(expressions.renamed(tree, names))
 
 
 def fitting_expressions(choices: Preparing, columns: Collection[str]) -> Preparing:
-    """Without the computed columns and the filter that do not fit. `columns` include the computed ones that do."""
+    """The choices without the computed columns and the filter that need a column outside `columns`."""
     known = set(columns)
     kept = [each for each in choices.compute if known.issuperset([each.name, *names_in(parse(each.expression))])]
     where = choices.where if choices.where and known.issuperset(names_in(parse(choices.where))) else None
@@ -112,6 +113,7 @@ def between(column: str, low: float | str | None, high: float | str | None) -> N
 
 
 def all_of(conditions: Iterable[Node | None]) -> Node | None:
+    """The conditions joined with `and`; None if there are none."""
     joined = None
     for each in filter(None, conditions):
         joined = each if joined is None else Call("and", (joined, each))
@@ -119,14 +121,14 @@ def all_of(conditions: Iterable[Node | None]) -> Node | None:
 
 
 def conditions_in(condition: Node) -> list[Node]:
-    """The inverse of `all_of`."""
+    """The conditions that a condition joins with `and`."""
     if isinstance(condition, Call) and condition.function == "and":
         return [part for side in condition.arguments for part in conditions_in(side)]
     return [condition]
 
 
 def with_condition(typed: str, column: str, condition: Node | None) -> str:
-    """A filter in which this is the only condition on that column alone."""
+    """A filter in which `condition` replaces any earlier conditions on that column alone."""
     others = [each for each in conditions_in(parse(typed)) if names_in(each) != [column]] if typed.strip() else []
     joined = all_of([*others, *(conditions_in(condition) if condition else ())])
     return written(joined) if joined else ""

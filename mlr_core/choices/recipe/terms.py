@@ -89,24 +89,25 @@ class Variable(Frozen):
 
     @property
     def base(self) -> "Variable":
-        """What a Coding is learned for."""
+        """The variable without its power and without a choice of spline column. Each base has one `Coding`."""
         if self.power == 1 and not self.basis:
             return self
         return Variable(column=self.column, transform=self.transform, spline=self.spline)
 
     @property
     def straight(self) -> "Variable":
-        """Without its power or spline."""
+        """The variable without its power or spline."""
         return Variable(column=self.column, transform=self.transform) if self.power > 1 or self.spline else self
 
     @property
     def source(self) -> "Variable":
-        """What can be set on its own: the plain column, or a part of a date."""
+        """The variable before any transform of a number: the plain column, or a part of a date."""
         if self.transform is None or self.transform in DATE_PARTS:
             return self.straight
         return Variable(column=self.column)
 
     def label(self, column: str) -> str:
+        """The variable in formula syntax, with this text in place of its column's name."""
         inner = self.function.label(column)
         if self.spline:
             return f"ns({inner}, {self.spline})" + (f"[{self.basis}]" if self.basis else "")
@@ -124,7 +125,7 @@ class Term(Frozen):
 
     @classmethod
     def over(cls, *parts: Variable | str) -> "Term":
-        """`Term.over("bmi", "smoker")` is their interaction."""
+        """The term that multiplies these variables or columns: `Term.over("bmi", "smoker")` is their interaction."""
         if len(parts) > MAX_PARTS:
             raise LimitError(
                 f"An interaction has {len(parts)} parts and the limit is {MAX_PARTS}; cross fewer columns."

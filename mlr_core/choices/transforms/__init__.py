@@ -19,7 +19,7 @@ DATE_PARTS = {name: each for name, each in TRANSFORMS.items() if each.takes == "
 
 
 def named(name: str | None) -> Transform:
-    """None is the identity."""
+    """The transform with this name. None gives the identity."""
     if name is None:
         return IDENTITY
     if name not in TRANSFORMS:

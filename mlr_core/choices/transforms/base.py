@@ -10,20 +10,21 @@ Floats = npt.NDArray[np.float64]
 
 
 class Transform:
-    """On its own, the identity."""
+    """A function of one column, with its inverse and its spelling in each export. The base class is the identity."""
 
     name = ""
-    """In a Recipe and the model file, so it can never change."""
+    """Its name in a Recipe and in the model file, which can therefore never change."""
     title = "As it is"
     rank = 50
     """Its place in menus."""
     takes: ClassVar[Literal["number", "date"]] = "number"
     """Dates come as days since 1970."""
     levels: tuple[str, ...] = ()
-    """If it gives categories; `apply` then gives positions among these."""
+    """Its levels, if it gives categories. `apply` then gives positions among these."""
     lowest = -math.inf
     """Where its domain starts."""
     learns = False
+    """Whether it takes a centre and a scale from the training rows."""
     linear = True
 
     # Spellings of `apply`, with the column as {x}. In Python that is a pandas Series.
@@ -49,12 +50,13 @@ class Transform:
         return self.formula.format(x=column)
 
     def exists_at(self, x: Floats | float) -> npt.NDArray[np.bool_]:
+        """Whether each value lies in the transform's domain."""
         with np.errstate(all="ignore"):
             return np.isfinite(self.apply(np.asarray(x, dtype=float)))
 
 
 class Logarithm(Transform):
-    """Of x + offset, to any base. Equal steps in it are equal percentages."""
+    """The logarithm of x + offset, to any base. Equal steps in it are equal percentages."""
 
     offset = 0.0
     linear = False
@@ -69,5 +71,6 @@ REGISTERED: list[Transform] = []
 
 
 def register(kind: type[Transform]) -> type[Transform]:
+    """A class decorator that makes a transform known to formulas, menus and exports."""
     REGISTERED.append(kind())
     return kind

@@ -19,6 +19,8 @@ def _months_since_1970(days: Floats) -> Floats:
 
 @register
 class Year(Transform):
+    """The calendar year, as a number."""
+
     name, title, rank, takes = "year", "Year", 1, "date"
     formula, excel = "year({x})", "YEAR({x})-2000"
 
@@ -28,6 +30,8 @@ class Year(Transform):
 
 @register
 class Month(Transform):
+    """The month, as a category."""
+
     name, title, rank, takes = "month", "Month", 2, "date"
     formula, excel = "month({x})", "MONTH({x})"
     levels = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
@@ -38,6 +42,8 @@ class Month(Transform):
 
 @register
 class Weekday(Transform):
+    """The day of the week, as a category."""
+
     name, title, rank, takes = "weekday", "Weekday", 3, "date"
     formula, excel = "weekday({x})", "WEEKDAY({x},2)"
     levels = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
@@ -48,7 +54,7 @@ class Weekday(Transform):
 
 @register
 class Days(Transform):
-    """Since the first day in the training rows."""
+    """The days since the first day in the training rows."""
 
     name, title, rank, takes = "days", "Elapsed days", 4, "date"
     formula, excel, learns = "days({x})", f"{{x}}-{EXCEL_1970}", True

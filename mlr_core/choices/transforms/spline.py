@@ -14,16 +14,17 @@ MAX_DF = 20
 
 
 def knots_for(values: Floats, df: int) -> tuple[float, ...]:
-    """The range and df − 1 quantiles (type 7) between; those that tie collapse."""
+    """The knots of a spline: the ends of the range and df − 1 quantiles (type 7) between. Knots that tie collapse."""
     knots = np.quantile(values, np.linspace(0, 1, df + 1))
     return tuple(knots[np.append(True, np.diff(knots) > 1e-9 * np.ptp(knots))].tolist())
 
 
 @lru_cache(maxsize=1024)
 def pieces(knots: tuple[float, ...]) -> tuple[Floats, Floats]:
-    """Where each piece starts, and (4, pieces, columns): its polynomial in the distance from there, lowest power first.
+    """The spline as polynomials: where each piece starts, and its coefficients in the distance from there.
 
-    The first and the last piece are the straight ends.
+    The coefficients have the shape (4, pieces, columns), lowest power first. The first and the last piece are the
+    straight ends.
     """
     from scipy.interpolate import CubicSpline  # slow to import, and most models have no curve
 

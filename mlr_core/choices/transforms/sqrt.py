@@ -17,5 +17,5 @@ class Sqrt(Transform):
         return np.sqrt(x)
 
     def invert(self, y: Floats) -> Floats:
-        """No number has a negative root, so such a prediction is zero."""
+        """The square, with zero for a negative value, since no number has a negative root."""
         return np.square(np.maximum(y, 0))

@@ -13,7 +13,7 @@ from mlr_core.base import text
 from mlr_core.base.errors import ChoiceError, ReadError
 from mlr_core.choices.recipe import Reading
 from mlr_core.data.partitions.files import FileBlocks
-from mlr_core.data.partitions.layout import Blocks, Layout, Summary
+from mlr_core.data.partitions.layout import BlockFacts, Blocks, BlockSchema
 from mlr_core.reading import Table, read_blocks
 
 T = TypeVar("T")
@@ -22,6 +22,8 @@ _WORKER_SECONDS = 30
 
 
 class Partition(NamedTuple):
+    """One task's share of the rows: a function that gives its blocks, and the argument for it."""
+
     blocks: Callable[[Any], Iterable[Table]]
     argument: Any
     """A path, or a Delayed that Dask turns into a DataFrame first."""
@@ -46,11 +48,11 @@ class DaskBlocks(Blocks):
                 raise ReadError("The Dask DataFrame has no rows.")
             super().__init__("table", reading, Table.from_frame(filled, reading=reading), [part.key for part in parts])
             self._partitions = [
-                Partition(partial(_frame_blocks, self.layout.reading, f"partition {at}"), part)
+                Partition(partial(_frame_blocks, self.schema.reading, f"partition {at}"), part)
                 for at, part in enumerate(parts)
             ]
         # A first pass numbers the rows and agrees on the levels.
-        census = self._run([partial(_summaries, self.layout, each.label) for each in self._partitions])
+        census = self._run([partial(_facts_of, self.schema, each.label) for each in self._partitions])
         for block in chain.from_iterable(census):
             self._take_in(block)
         self._first_rows = [*accumulate((sum(block.rows for block in part) for part in census[:-1]), initial=1)]
@@ -59,11 +61,11 @@ class DaskBlocks(Blocks):
         return DaskBlocks(self._data, reading)
 
     def map(self, work: Callable[[pd.DataFrame], T]) -> Iterator[T]:
-        jobs = [partial(_work_through, self.layout, work, first_row) for first_row in self._first_rows]
+        jobs = [partial(_work_through, self.schema, work, first_row) for first_row in self._first_rows]
         return chain.from_iterable(self._run(jobs))
 
     def _run(self, jobs: Sequence[Callable[[Iterable[Table]], T]]) -> list[T]:
-        """Dask runs a task again elsewhere if its worker dies."""
+        """Run one job on each partition, and return the results in order. Dask reruns a task whose worker dies."""
         from dask.base import compute
         from dask.delayed import delayed
 
@@ -86,20 +88,20 @@ def _frame_blocks(reading: Reading, name: str, frame: pd.DataFrame) -> list[Tabl
     return [Table.from_frame(frame, name, reading)] if len(frame) else []
 
 
-def _summaries(layout: Layout, label: str, blocks: Iterable[Table]) -> list[Summary]:
+def _facts_of(schema: BlockSchema, label: str, blocks: Iterable[Table]) -> list[BlockFacts]:
     summaries = []
     for block in blocks:
-        layout.checked(block)
-        summaries.append(Summary.of(block, label))
+        schema.checked(block)
+        summaries.append(BlockFacts.of(block, label))
     return summaries
 
 
 def _work_through(
-    layout: Layout, work: Callable[[pd.DataFrame], T], first_row: int, blocks: Iterable[Table]
+    schema: BlockSchema, work: Callable[[pd.DataFrame], T], first_row: int, blocks: Iterable[Table]
 ) -> list[T]:
     results = []
     for block in blocks:
-        results.append(work(layout.placed(layout.checked(block), first_row)))
+        results.append(work(schema.placed(schema.checked(block), first_row)))
         first_row += len(block.frame)
     return results
 

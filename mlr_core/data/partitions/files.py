@@ -15,7 +15,7 @@ from mlr_core.base.errors import ReadError
 from mlr_core.base.notes import Note
 from mlr_core.base.parallel import one_ahead
 from mlr_core.choices.recipe import Reading
-from mlr_core.data.partitions.layout import Blocks, Summary
+from mlr_core.data.partitions.layout import BlockFacts, Blocks
 from mlr_core.reading import read_blocks
 from mlr_core.reading.sources import IN_PARTS, format_of, opened, stamp_of
 
@@ -25,7 +25,7 @@ _TABLE_ENDINGS = (".csv", ".tsv", ".txt", ".parquet", ".pq")
 
 
 class FileBlocks(Blocks):
-    """A Source. The files of a folder are taken in the order of their names, and their rows numbered on."""
+    """A source that reads a large file, or a folder of files in the order of their names, a block at a time."""
 
     def __init__(
         self, path: str | PathLike[str], reading: Reading | None = None, *, rows_per_block: int | None = None
@@ -48,19 +48,20 @@ class FileBlocks(Blocks):
         first_row, doing = 1, self._next_pass()
         for done, file in enumerate(self.files):
             for block in one_ahead(read_blocks(file, self.reading_for(file), self.rows_per_block)):
-                frame = self.layout.checked(block)
-                self._take_in(Summary.of(block, self.label_of(file)))
-                yield work(self.layout.placed(frame, first_row))
+                frame = self.schema.checked(block)
+                self._take_in(BlockFacts.of(block, self.label_of(file)))
+                yield work(self.schema.placed(frame, first_row))
                 first_row += len(frame)
                 progress.report((done + block.share_read) / len(self.files), doing)
         if list(map(stamp_of, self.files)) != self._stamps:
             raise ReadError(f"{text.quoted(self.name)} changed while it was being read; run again once it is complete.")
 
     def reading_for(self, file: Path) -> Reading:
+        """How to read one of the files: later ones follow what the first one settled."""
         if file == self.files[0]:
             return self.reading
         layout = self.reading.model_dump(include={"encoding", "delimiter", "header_row", "units_row", "footer_rows"})
-        return self.layout.reading.but(**layout)
+        return self.schema.reading.but(**layout)
 
     def label_of(self, file: Path) -> str:
         """What a note on that file starts with."""
@@ -80,7 +81,7 @@ def _files_in(folder: Path) -> tuple[list[Path], list[str]]:
 
 
 def _natural_order(file: Path) -> list[str]:
-    """part.2 comes before part.10."""
+    """A sort key under which part.2 comes before part.10."""
     return [piece.zfill(20) if piece.isdigit() else piece for piece in re.split(r"(\d+)", file.name)]
 
 

@@ -19,8 +19,8 @@ _MOST_NOTES = 40
 
 
 @dataclass
-class Layout:
-    """Taken from the first block."""
+class BlockSchema:
+    """The columns, kinds and spellings that every block must have, taken from the first block."""
 
     kinds: dict[str, Kind]
     reading: Reading
@@ -29,13 +29,14 @@ class Layout:
     """By column and spelling key, the first spelling met."""
 
     @classmethod
-    def of(cls, first: Table) -> "Layout":
+    def of(cls, first: Table) -> "BlockSchema":
         words = {name: kind for name, kind in first.kinds.items() if kind in _WORDS}
-        layout = cls(first.kinds, first.settled.but(kinds=tuple((dict(first.reading.kinds) | words).items())))
-        layout.meet(levels_of(first.frame))
-        return layout
+        schema = cls(first.kinds, first.settled.but(kinds=tuple((dict(first.reading.kinds) | words).items())))
+        schema.meet(levels_of(first.frame))
+        return schema
 
     def meet(self, levels: dict[str, list[str]]) -> None:
+        """Remember the spelling of each level that has not been met before."""
         for column, labels in levels.items():
             if False not in (self.reading.fold_levels, self.reading.column(column).fold_levels):
                 for label in labels:
@@ -63,7 +64,7 @@ class Layout:
         return frame
 
     def placed(self, frame: pd.DataFrame, first_row: int) -> pd.DataFrame:
-        """Under its row numbers in the whole source, and with the agreed spellings."""
+        """A block's frame with its row numbers in the whole source, and with the agreed spellings of its levels."""
         frame = frame.set_axis(pd.RangeIndex(first_row, first_row + len(frame)))
         for column, known in self.spellings.items():
             labels = frame[column].cat.categories
@@ -81,10 +82,10 @@ def levels_of(frame: pd.DataFrame) -> dict[str, list[str]]:
 
 
 class Blocks:
-    """What every source of many blocks has. What it tells of their reading is whole once a pass has ended."""
+    """The base of every source of many blocks. Its notes and questions are complete once a pass has ended."""
 
     def __init__(self, name: str, reading: Reading, first: Table, identity: object) -> None:
-        self.name, self.reading, self.layout = name, reading, Layout.of(first)
+        self.name, self.reading, self.schema = name, reading, BlockSchema.of(first)
         self.kinds, self.settled, self.codes = first.kinds, first.settled, tuple(first.codes)
         self.digest = digest_of(lambda: repr(identity), reading)
         self.notes: tuple[Note, ...] = ()
@@ -96,9 +97,9 @@ class Blocks:
     def _next_pass(self) -> str:
         return f"Pass {next(self._passes)} over the rows"
 
-    def _take_in(self, block: "Summary") -> None:
-        """Each note, and each column's question, once."""
-        self.layout.meet(block.levels)
+    def _take_in(self, block: "BlockFacts") -> None:
+        """Add what a block tells: its levels, its new notes, and any question about a column that has none yet."""
+        self.schema.meet(block.levels)
         notes = distinct([*self.notes, *block.notes])
         more = Note("Later blocks have more notes on how they were read.", "more_notes")
         self.notes = tuple(notes) if len(notes) <= _MOST_NOTES else (*notes[:_MOST_NOTES], more)
@@ -107,7 +108,7 @@ class Blocks:
         self.unreadable = block.unreadable | self.unreadable
 
 
-class Summary(NamedTuple):
+class BlockFacts(NamedTuple):
     """What a block tells of itself, without its rows."""
 
     rows: int
@@ -117,7 +118,7 @@ class Summary(NamedTuple):
     unreadable: dict[str, "pd.Series[str]"]
 
     @classmethod
-    def of(cls, block: Table, label: str) -> "Summary":
+    def of(cls, block: Table, label: str) -> "BlockFacts":
         notes = [Note(label + note, note.code, note.column, note.severity) for note in block.notes]
         first_cells = {column: cells.head(1) for column, cells in block.unreadable.items()}
         return cls(len(block.frame), levels_of(block.frame), notes, block.questions, first_cells)

@@ -24,6 +24,7 @@ def named_columns(choices: Preparing) -> list[str]:
 
 
 def check_names(choices: Preparing, kinds: Kinds) -> None:
+    """Refuse choices that name an unknown column, or give a column a role that its kind cannot have."""
     for column in (*choices.roles, *named_columns(choices), *(rule.column for rule in choices.rules)):
         if column not in kinds:
             raise unknown_name("column", column, kinds)
@@ -47,6 +48,7 @@ def check_names(choices: Preparing, kinds: Kinds) -> None:
 
 
 def columns_to_survey(choices: Preparing, kinds: Kinds) -> list[str]:
+    """The columns that may end up in the model, in the table's order."""
     wanted = {*choices.roles, *named_columns(choices)}
     if choices.terms is None:
         wanted |= {name for name, kind in kinds.items() if kind != "text" or _text_is_wanted(name, choices)}
@@ -59,6 +61,7 @@ def _text_is_wanted(column: str, choices: Preparing) -> bool:
 
 
 def blank_policy(column: str, kinds: Kinds, choices: Preparing) -> Missing:
+    """What happens to a column's blanks: its own rule, or else the default for its kind and role."""
     if column in (choices.target, choices.weights, *choices.clusters, *choices.absorb) or kinds[column] == "date":
         return "drop"
     category = is_category(column, kinds[column], choices)
@@ -75,7 +78,10 @@ def blank_policy(column: str, kinds: Kinds, choices: Preparing) -> Missing:
 def set_aside(
     choices: Preparing, kinds: Kinds, survey: Survey, rows: int, from_target: Collection[str] = ()
 ) -> dict[str, str]:
-    """Column to reason. `rows` counts those that have a target, and `from_target` are computed from it."""
+    """The columns that start set aside, each with its reason.
+
+    `rows` counts the rows that have a target, and `from_target` are the columns computed from it.
+    """
     named = named_columns(choices)
     considered = [name for name in (kinds if choices.terms is None else named) if name != choices.target]
     reasons = {name: BY_CHOICE for name in considered if choices.rule(name).role == "aside"}
@@ -110,6 +116,7 @@ def set_aside(
 
 
 def _why_unusable(column: str, choices: Preparing, kinds: Kinds, survey: Survey) -> str | None:
+    """Why a column starts set aside; None if it can be used."""
     if column in (choices.weights, *choices.clusters):
         return f"it holds the {'weights' if column == choices.weights else 'clusters'}"
     if kinds[column] == "date":
@@ -175,7 +182,9 @@ def _absorbed_number_notes(terms: Collection[Term], choices: Preparing, kinds: K
 
 
 def parts_of(term: Term) -> Iterator[Term]:
-    """The terms without which this one's meaning would depend on where zero is."""
+    """The lower-order terms that must be in a model with this one, so that its meaning does not depend on where zero
+    is.
+    """
     yield from (Term.over(part.base) for part in term.parts if part.power > 1)
     for size in range(1, len(term.parts)):
         yield from (Term.over(*parts) for parts in combinations(term.parts, size))

@@ -13,7 +13,7 @@ from mlr_core.base.values import Floats, Positions
 
 
 class Layout(NamedTuple):
-    """Where the columns are: those that are built, and each category's dummies."""
+    """Which columns of the design matrix are built as numbers, and which are each category's dummies."""
 
     width: int
     dense: Positions
@@ -24,18 +24,21 @@ class Layout(NamedTuple):
         return np.concatenate([np.empty(0, dtype=np.intp), *self.groups])
 
     def spread(self, values: Floats) -> Floats:
-        """A row for each code of each group, from one for each column. A group's last code has no dummy."""
+        """Values by column, rearranged to one row for each code of each group.
+
+        A group's last code has no dummy, so is zero.
+        """
         zero = np.zeros((1, *values.shape[1:]))
         return np.concatenate([part for group in self.groups for part in (values[group], zero)])
 
     @property
     def starts(self) -> Positions:
-        """Of each group among those rows, and their number."""
+        """Where each group's codes start among the rows of `spread`, followed by their total."""
         return np.cumsum([0, *(len(group) + 1 for group in self.groups)])
 
 
 class Norm:
-    """x ↦ ‖x @ root‖², prepared so that the dummies cost look-ups alone."""
+    """The squared length ‖x @ root‖² of a row x, prepared so that its dummies cost only look-ups."""
 
     def __init__(self, layout: Layout, root: Floats) -> None:
         self.dense, self.linked, self.among = root[layout.dense], np.empty((0, 0)), np.empty((0, 0))
@@ -49,6 +52,8 @@ class Norm:
 
 @dataclass(frozen=True, eq=False)
 class CodedRows:
+    """Some rows of the design matrix X, with each large category as one code a row instead of its dummies."""
+
     layout: Layout
     dense: Floats
     """In Fortran order, shifted. A row with a level that the model has not seen has NaN here, or in `unknown`."""
@@ -60,12 +65,12 @@ class CodedRows:
         return len(self.dense)
 
     def column(self, place: int) -> Floats:
-        """One that is no dummy."""
+        """The values of one column that is not a dummy."""
         return self.dense[:, int(np.searchsorted(self.layout.dense, place))]
 
     @cached_property
     def _indicators(self) -> Any:
-        """(rows, codes of all groups), sparse."""
+        """A sparse matrix with a column for each code of each group, which is 1 where a row has that code."""
         from scipy import sparse
 
         starts, count = self.layout.starts, len(self.codes)
@@ -76,7 +81,7 @@ class CodedRows:
         return sparse.csr_array((np.ones(indices.size), indices.ravel(), pointers), (len(self), starts[-1]))
 
     def times(self, values: Floats) -> Floats:
-        """X @ values."""
+        """The product X @ values."""
         product = self.dense @ values[self.layout.dense]
         for group, codes in zip(self.layout.groups, self.codes, strict=True):
             product += np.concatenate([values[group], np.zeros((1, *values.shape[1:]))]).take(codes, axis=0)
@@ -84,7 +89,7 @@ class CodedRows:
         return product
 
     def cross(self, vectors: Floats) -> Floats:
-        """Xᵀ @ vectors, which have a row for each row."""
+        """The product Xᵀ @ vectors, where the vectors have an entry for each row."""
         product = np.empty((self.layout.width, vectors.shape[1]))
         product[self.layout.dense] = self.dense.T @ vectors
         if self.codes:
@@ -96,7 +101,7 @@ class CodedRows:
         return np.asarray(np.delete(sums, self.layout.starts[1:] - 1, axis=0))
 
     def gram(self, weights: Floats | None = None) -> Floats:
-        """XᵀWX."""
+        """The cross-product matrix XᵀWX, with the dummies' part from counts."""
         layout, roots = self.layout, None if weights is None else np.sqrt(weights)[:, None]
         scaled = self.dense if roots is None else self.dense * roots
         if not self.codes:
@@ -115,7 +120,7 @@ class CodedRows:
         return gram
 
     def squares(self, norm: Norm) -> Floats:
-        """Each row's ‖x @ root‖²."""
+        """Each row's squared length ‖x @ root‖², such as its leverage."""
         if not self.codes:
             turned = self.dense @ norm.dense
             return np.asarray(np.einsum("ij,ij->i", turned, turned))

@@ -115,7 +115,7 @@ class ComputedTable(Table):
 
 @dataclass(frozen=True, eq=False)
 class ComputedBlocks:
-    """The same for any other source, which it stands in for."""
+    """A source of many blocks that adds the computed columns to each. It stands in for its `base`."""
 
     base: Source
     asked: tuple[Computed, ...]
@@ -137,7 +137,7 @@ def _on_completed(definitions: Sequence[Definition], work: Callable[[pd.DataFram
 
 
 def with_computed(source: Source, choices: Preparing) -> Source:
-    """With the computed columns of these choices, and none of any earlier ones."""
+    """The source with the computed columns of these choices, and none of any earlier ones."""
     earlier = {each.name for each in definitions_in(source)}
     asked = choices.all_computed([name for name in source.kinds if name not in earlier])
     base = _recast(before := as_read(source), choices)
@@ -164,7 +164,7 @@ def _computed(base: Source, asked: tuple[Computed, ...], definitions: tuple[Defi
 
 
 def _recast(source: Source, choices: Preparing) -> Source:
-    """A labelled scale gives its codes where the model needs numbers, and numbers their cells where it needs labels."""
+    """The source with a labelled scale as its codes where numbers are needed, and numbers as typed where labels are."""
     parts = [part for term in choices.named_terms for part in term.parts]
     numbers = [choices.target, choices.weights, choices.order]
     numbers += [part.column for part in parts if part.transform or part != part.straight]
@@ -174,7 +174,7 @@ def _recast(source: Source, choices: Preparing) -> Source:
 
 
 def as_read(source: Source) -> Source:
-    """Without its computed columns."""
+    """The source without its computed columns."""
     if isinstance(source, ComputedTable):
         frame = source.frame.drop(columns=[each.name for each in source.definitions])
         return replace(Table(**_table_fields(source)), frame=frame)
@@ -192,7 +192,7 @@ def definitions_in(source: Source) -> tuple[Definition, ...]:
 def define(
     asked: Iterable[Computed], kinds: Mapping[str, Kind], source: Source | None = None
 ) -> tuple[Definition, ...]:
-    """Check each computed column against those before it. With a `source`, levels are checked against its rows too."""
+    """Check computed columns in order, each against the table's columns and those before it."""
     known, definitions = dict(kinds), list[Definition]()
 
     def levels(column: str) -> Sequence[str] | None:
@@ -233,7 +233,7 @@ def _levels_of(column: str, block: pd.DataFrame) -> Sequence[str]:
 
 
 def ingredients(columns: Iterable[str], definitions: Sequence[Definition]) -> list[str]:
-    """These columns, and all that they are computed from."""
+    """The names of these columns, and of all the columns that they are computed from."""
     wanted = dict.fromkeys(columns)
     for each in reversed(definitions):
         if each.name in wanted:
@@ -267,7 +267,7 @@ def values_of(column: pd.Series) -> Values:
 
 
 def truth(tree: Node, block: pd.DataFrame) -> Floats:
-    """1 where a condition holds, 0 where it does not, and NaN where a blank leaves it open."""
+    """A condition in each row: 1 where it holds, 0 where it does not, and NaN where a blank leaves it open."""
     values = evaluate(tree, lambda name: values_of(block[name]), len(block))
     assert not isinstance(values, Labels)
     return np.abs(np.sign(values))
@@ -293,7 +293,7 @@ def _as_array(values: Values, kind: Kind) -> Any:
 
 
 def undefined_notes(source: Source, columns: Collection[str]) -> Iterator[Note]:
-    """For these computed columns, the rows that have all their inputs and yet no result."""
+    """A note for each of these computed columns that is blank in rows where all that it reads is there."""
     for each in (each for each in definitions_in(source) if each.name in columns):
         if rows := sum(source.map(partial(_undefined_rows, each))):
             where = f"{text.count(rows, 'row')}, where {written(each.tree)} does not exist"

@@ -20,7 +20,7 @@ from mlr_core.data.preparing.input import Input
 
 
 class Coding(Frozen):
-    """How a variable becomes dummies (it has `levels`) or a number."""
+    """How a variable becomes columns of the design matrix: dummies if it has `levels`, else a number or a spline."""
 
     variable: Variable
     levels: tuple[str, ...] = ()
@@ -32,21 +32,21 @@ class Coding(Frozen):
     centre: float = 0.0
     scale: float = 1.0
     knots: tuple[float, ...] = ()
-    """Of a spline, on the scale of `code`."""
+    """A spline's knots, on the scale of `code`."""
 
     @property
     def width(self) -> int:
-        """Its number of columns."""
+        """The number of columns that it gives."""
         return max(len(self.levels or self.knots) - 1, 1)
 
     def code(self, values: Floats) -> Floats:
-        """From the values of the variable's `source` to its own, before any power."""
+        """The variable's values from those of its column: transformed, centred and scaled, but before any power."""
         if (function := self.variable.function).takes == "number":
             values = function.apply(values)
         return values if (self.centre, self.scale) == (0, 1) else (values - self.centre) / self.scale
 
     def decode(self, values: Floats) -> Floats:
-        """The inverse of `code`."""
+        """The column's values from the variable's: the inverse of `code`."""
         return self.variable.function.invert(values * self.scale + self.centre)
 
 
@@ -59,7 +59,7 @@ class Column:
 
     @property
     def is_dummy(self) -> bool:
-        """True of the intercept's ones too."""
+        """Whether the column holds only 0 and 1, as a product of dummies or the intercept does."""
         return all(level is not None for _, level in self.parts)
 
 
@@ -67,6 +67,8 @@ ONES = Column("Intercept", ())
 
 
 class Design(Frozen):
+    """The inputs, codings and terms that turn any row into the columns of the design matrix."""
+
     model_config = Frozen.model_config | {"arbitrary_types_allowed": True}
 
     target: Variable | None
@@ -75,14 +77,14 @@ class Design(Frozen):
     terms: tuple[Term, ...]
     weights: str | None = None
     computed: tuple[Computed, ...] = ()
-    """Those that the terms, the target, the weights or the filter need."""
+    """The computed columns that the terms, the target, the weights or the filter need."""
     computed_fills: tuple[tuple[str, ColumnFills], ...] = ()
     """By computed column, what stands in for a blank in the columns that it reads."""
     derived: tuple[Input, ...] = ()
     """The computed columns that terms use. A form asks for the `inputs` behind them."""
     where: str | None = None
     kinds: tuple[tuple[str, Kind], ...] = ()
-    """Of the raw columns that `computed` and `where` read."""
+    """The kinds of the raw columns that `computed` and `where` read."""
     absorbed: Absorbed | None = None
     """Its columns are among the inputs."""
     bounds: tuple[float, float] | None = None
@@ -98,11 +100,12 @@ class Design(Frozen):
 
     @cached_property
     def input_of(self) -> dict[str, Input]:
+        """The inputs and the computed columns that terms use, by name."""
         return {each.column: each for each in (*self.inputs, *self.derived)}
 
     @cached_property
     def plans(self) -> dict[tuple[str, ...], object]:
-        """The encoder's, by the names of their columns."""
+        """The encoder's cache of plans, by the names of their columns."""
         return {}
 
     @property
@@ -112,6 +115,7 @@ class Design(Frozen):
 
     @cached_property
     def definitions(self) -> tuple[Definition, ...]:
+        """The computed columns, checked and in order, each with its fills."""
         fills = dict(self.computed_fills)
         definitions = computing.define(self.computed, dict(self.kinds))
         return tuple(replace(each, fills=fills.get(each.name, ())) for each in definitions)
@@ -122,6 +126,7 @@ class Design(Frozen):
 
     @cached_property
     def condition(self) -> Node | None:
+        """The row filter as a checked tree; None without one."""
         kinds = dict(self.kinds) | {each.name: each.kind for each in self.definitions}
         return None if self.where is None else checked(self.where, kinds)[0]
 
@@ -137,7 +142,7 @@ class Design(Frozen):
 
     @cached_property
     def fitted_bounds(self) -> tuple[float, float]:
-        """`bounds` on the scale that is fitted; without them, infinite."""
+        """The bounds of predictions on the scale that is fitted; infinite if the model has none."""
         if self.bounds is None or self.target is None:
             return -np.inf, np.inf
         low, high = self.target.function.apply(np.array(self.bounds)).tolist()
@@ -158,16 +163,17 @@ class Design(Frozen):
 
     @cached_property
     def coding_of(self) -> dict[Variable, Coding]:
-        """By a variable's `base`."""
+        """Each variable's coding, by the variable's `base`."""
         return {coding.variable: coding for coding in self.codings}
 
     @cached_property
     def term_named(self) -> dict[str, Term]:
+        """The terms by their names in tables."""
         return {":".join(self._label(part, None) for part in term.parts): term for term in self.terms}
 
     @cached_property
     def columns_of(self) -> dict[str, tuple[Column, ...]]:
-        """By term name, in the order of the factor. The first part's levels vary fastest, as in R."""
+        """Each term's columns, by term name. The first part's levels vary fastest, as in R."""
         columns = {}
         for name, term in self.term_named.items():
             options = [self.parts_of(part) for part in reversed(term.parts)]
@@ -210,6 +216,7 @@ class Design(Frozen):
         )
 
     def parts_of(self, variable: Variable) -> list[tuple[Variable, str | None]]:
+        """The columns that a variable gives, each as a variable with its level or with None."""
         coding = self.coding_of[variable.base]
         if coding.knots:
             return [(variable.but(basis=at), None) for at in range(1, len(coding.knots))]
@@ -221,7 +228,7 @@ class Design(Frozen):
 
     @cached_property
     def _ambiguous(self) -> set[str]:
-        """Columns whose name, such as `a:b` or `Intercept`, is also something else's. They print in backticks."""
+        """The columns whose name, such as `a:b` or `Intercept`, is also something else's. They print in backticks."""
         dummies = [f"{coding.variable.name}[{level}]" for coding in self.codings for level in coding.levels]
         uses = Counter([ONES.name, *dummies, *(term.name for term in self.terms)])
         return {column for column in self.input_of if uses[column] > 1}

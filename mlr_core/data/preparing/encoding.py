@@ -104,12 +104,12 @@ def _numbers_at(raw: Values, coding: Coding, fill: float | str | None, at: At) -
 
 
 class Encoder:
-    """Some design columns over one block. A row that has no value for a column gets one that is not finite."""
+    """Builds some columns of the design matrix for one block. A value that cannot be coded is not finite."""
 
     def __init__(
         self, design: Design, rows: Block | pd.DataFrame, columns: Sequence[Column], levels: Sequence[Positions] = ()
     ) -> None:
-        """With each row's `levels` of the absorbed columns, their effects are taken out."""
+        """Prepare to encode these columns. If each row's absorbed `levels` are given, their effects are taken out."""
         block = _as_block(rows)
         self.rows = block.count
         self._effects = []
@@ -123,6 +123,7 @@ class Encoder:
         self._lookups = [self._lookup(slot, block) for slot in range(len(self._plan.codings))]
 
     def _lookup(self, slot: int, block: Block) -> Callable[[At], Values]:
+        """A function that gives a coding's numbers, spline columns or level codes in some rows."""
         coding = self._plan.codings[slot]
         source = self._design.input_of.get(coding.variable.column)
         fill = source.fill if source else None
@@ -135,7 +136,7 @@ class Encoder:
         return codes.__getitem__
 
     def coded(self, at: At = EVERY_ROW, shift: Floats | None = None, out: Floats | None = None) -> CodedRows:
-        """With `shift` subtracted from each column that is built; that of a dummy must be zero."""
+        """The rows `at`, with large categories left as codes. `shift` is subtracted from each column that is built."""
         plan, rows = self._plan, count_of(at, self.rows)
         out = np.empty((rows, len(plan.recipes)), order="F") if out is None else out
         offsets = [0.0] * len(plan.recipes) if shift is None else shift[self.layout.dense].tolist()
@@ -152,6 +153,7 @@ class Encoder:
         return CodedRows(self.layout, out, dummies, np.flatnonzero(np.any(unknown, axis=0)) if unknown else _NO_ROWS)
 
     def _product(self, parts: list[Part], values: list[Values]) -> Any:
+        """One column of the matrix, as the product of its parts."""
         product: Any = 1.0
         for index, (slot, level, power, basis) in enumerate(parts):
             part = values[slot] if level is None else values[slot] == level
@@ -165,7 +167,7 @@ class Encoder:
         return product
 
     def matrix(self, at: At = EVERY_ROW, shift: Floats | None = None, out: Floats | None = None) -> Floats:
-        """Shape (rows, columns), in Fortran order, with `shift` subtracted from each column."""
+        """The rows `at` as a matrix (rows, columns) in Fortran order, with `shift` subtracted from each column."""
         layout = self.layout
         if not layout.groups:
             return self.coded(at, shift, out).dense
@@ -187,7 +189,10 @@ class Encoder:
             yield place, self.matrix(some, shift, out)
 
     def coded_pieces(self, at: At = EVERY_ROW, shift: Floats | None = None) -> Iterator[tuple[slice, CodedRows]]:
-        """The same without building the dummies."""
+        """The rows `at` in pieces that fit the cache, with large categories left as codes.
+
+        Each piece overwrites the last.
+        """
         for place, some, out in self._stretches(at, len(self.layout.dense)):
             yield place, self.coded(some, shift, out)
 
@@ -209,4 +214,5 @@ def _part_of(at: At, place: slice, rows: int) -> At:
 
 
 def count_of(at: At, rows: int) -> int:
+    """The number of rows that `at` picks from a block of this many."""
     return len(range(rows)[at]) if isinstance(at, slice) else len(at)

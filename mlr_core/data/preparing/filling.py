@@ -63,7 +63,7 @@ def _computed_predictors(source: Source, choices: Preparing) -> list[Definition]
 
 
 def ingredient_fills(source: Source, columns: Sequence[str]) -> Mapping[str, float | str]:
-    """By column, the fills that these columns were computed with."""
+    """The fill of each column that went into computing these columns."""
     definitions = computing.definitions_in(source)
     behind = set(computing.ingredients(columns, definitions))
     return {name: fill for each in definitions if each.name in behind for name, fill in each.fills}

@@ -108,7 +108,7 @@ def formula_of(
     categorical: Collection[str] = (),
     absorb: Iterable[str] = (),
 ) -> str:
-    """It parses back to these terms. `categorical` are the columns of numbers that are coded as categories."""
+    """A formula that parses back to these terms. `categorical` are the numbers that are coded as categories."""
     addends = [":".join(variable_formula(part, categorical) for part in term.parts) for term in terms]
     effects = " + ".join(variable_formula(Variable(column=column)) for column in absorb)
     right = f"{' + '.join(addends) or '1'}{'' if intercept else ' - 1'}"
@@ -116,6 +116,7 @@ def formula_of(
 
 
 def variable_formula(variable: Variable, categorical: Collection[str] = ()) -> str:
+    """One variable as a formula spells it, with backticks where its name needs them."""
     column = variable.column if is_inline(variable.column) else quoted_name(variable.column)
     label = variable.label(f"C({column})" if variable.column in categorical else column)
     if not isinstance(variable, Dummy):
@@ -125,6 +126,7 @@ def variable_formula(variable: Variable, categorical: Collection[str] = ()) -> s
 
 
 def _split(formula: str, mark: str) -> tuple[str, str, str]:
+    """A formula's text before a mark, the mark, and the text after it. Marks in quotes or brackets do not count."""
     at = next((place for place, depth, each in _unquoted(formula) if each == mark and not depth), None)
     return (formula, "", "") if at is None else (formula[:at], mark, formula[at + 1 :])
 
@@ -139,7 +141,7 @@ def _unquoted(typed: str, start: int = 0) -> Iterable[tuple[int, int, str]]:
 
 
 def _as_target(terms: list[Term], intercept: bool, typed: str) -> Variable:
-    """`y - 1` parses as `y` without an intercept."""
+    """The target that a formula's left side gives. Anything but one column, perhaps transformed, is refused."""
     target = terms[0].parts[0] if intercept and len(terms) == 1 and len(terms[0].parts) == 1 else None
     if target is None or target.power > 1 or target.spline or target.transform not in (None, *transforms.FOR_TARGET):
         forms = text.listing((each.label("y") for each in transforms.FOR_TARGET.values()), "or")
@@ -175,6 +177,8 @@ def _of_categories(product: Product, categories: dict[Dummy, Variable]) -> Produ
 
 
 class _Parser:
+    """Reads formula text into variables, and remembers the columns that `C()` makes categories."""
+
     def __init__(self, kinds: Kinds) -> None:
         self.kinds = kinds
         self.categorical: list[str] = []
@@ -253,6 +257,7 @@ class _Parser:
         return self._variable(parse(typed))
 
     def _variable(self, node: Node) -> Variable:
+        """The variable that a call such as `log(x)`, `ns(x, 3)` or `I(x^2)` stands for."""
         match node:
             case Name(name):
                 return self._column(name)

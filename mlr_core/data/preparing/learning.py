@@ -35,7 +35,10 @@ FEWEST_LEVEL_ROWS = 5
 def learn_design(
     source: Source, choices: Preparing, terms: Sequence[Term], rules: RowRules, columns: Mapping[str, Summary]
 ) -> tuple[Design, dict[str, str]]:
-    """`columns` summarises the rows in use. Also returns the categories that those rows leave with one level."""
+    """The design of these terms, and the reason for each category that had to go because it has only one level.
+
+    `columns` summarises the rows in use.
+    """
     variables = list(dict.fromkeys(part.base for term in terms for part in term.parts))
     target = None if choices.target is None else Variable(column=choices.target, transform=choices.target_transform)
     for variable in [*variables, *([target] if target else [])]:
@@ -109,7 +112,7 @@ def _summarise_columns(
 
 
 def _with_knots(coding: Coding, source: Source, rules: RowRules) -> Coding:
-    """Quantiles do not add up over blocks, so this one column is gathered."""
+    """A spline's coding with its knots. Quantiles do not add up over blocks, so this one column is gathered."""
     values = np.concatenate(list(source.map(partial(_values_in_use, coding, rules))))
     if len(knots := spline.knots_for(values, coding.variable.spline or 1)) < 2:
         raise DataError(f"{text.quoted(coding.variable.column)} is constant in the rows in use, so it has no curve.")
@@ -143,6 +146,7 @@ def _ordered_levels(summary: Summary) -> list[str]:
 def _input(
     column: str, kind: Kind, summary: Summary, fill: float | str | None, rule: ColumnRule, measured: bool
 ) -> Input:
+    """The description of a column from its summary. Its mean and deviation are kept only if it was `measured`."""
     if not summary.present:
         raise DataError(f"{text.quoted(column)} is blank in every row in use; compute with another column.")
     if summary.counts:
@@ -164,6 +168,7 @@ def _input(
 
 
 def _coding(variable: Variable, summary: Summary, rule: ColumnRule) -> Coding:
+    """A variable's coding: its centre and scale, its ranks, or its levels with the rare ones merged."""
     if variable.function.learns:
         centre, scale = variable.function.learn(summary.low, summary.mean, summary.deviation)
         return Coding(variable=variable, ranks=rule.ranks, centre=centre, scale=scale)
@@ -236,6 +241,7 @@ def unseen_notes(design: Design, test_rows: pd.DataFrame) -> Iterator[Note]:
 
 
 def _check_width(terms: Sequence[Term], codings: Mapping[Variable, Coding]) -> None:
+    """Refuse terms that would need more columns than the limit."""
     widths = {term.name: math.prod(codings[part.base].width for part in term.parts) for term in terms}
     if (total := sum(widths.values())) > limits.MAX_CODED_COLUMNS:
         widest = max(widths, key=lambda name: widths[name])
@@ -247,6 +253,7 @@ def _check_width(terms: Sequence[Term], codings: Mapping[Variable, Coding]) -> N
 
 
 def _check_domain(source: Source, variable: Variable, summary: Summary, rules: RowRules) -> None:
+    """Refuse a transform that does not exist for some row in use, such as the log of zero."""
     function = variable.function
     if summary.low > function.lowest or function.exists_at(summary.low):
         return
@@ -270,7 +277,7 @@ def _undefined(function: transforms.Transform, values: Floats) -> Flags:
 
 
 def rows_where(source: Source, column: str, rules: RowRules, test: Callable[[Floats], Flags]) -> str:
-    """'rows 3 and 7': the rows in use whose value in a column meets the test."""
+    """The rows in use whose value in a column meets a test, in words such as 'rows 3 and 7'."""
     rows = np.concatenate(list(source.map(partial(_rows_where, column, rules, test))))
     return text.numbered("row", rows) if len(rows) else "its filled blanks"
 

@@ -21,7 +21,7 @@ S = TypeVar("S", bound=Step)
 
 @dataclass(frozen=True, eq=False)
 class RowRules:
-    """The steps as they were learned. The first reason that applies to a row is the one given."""
+    """The learned steps that decide each row's fate. The first reason that applies to a row is the one given."""
 
     steps: tuple[Step, ...] = ()
 
@@ -61,10 +61,11 @@ class RowRules:
 
     @property
     def reasons(self) -> list[str]:
-        """Indexed by fate."""
+        """The words for each fate: none for a row in use, then held out, then each step's reasons."""
         return ["", "held out for testing", *(reason for step in self.steps for reason in step.reasons)]
 
     def fates(self, block: pd.DataFrame) -> Fates:
+        """Each row's fate as a position in `reasons`."""
         fates, held_out = np.zeros(len(block), dtype=np.int16), self.held_out
         if held_out is not None:
             fates[held_out] = HELD_OUT
@@ -75,20 +76,21 @@ class RowRules:
         return fates
 
     def used(self, block: pd.DataFrame) -> At:
+        """The rows of a block that the model is fitted on."""
         if self.held_out is None and len(self.reasons) == FIRST_REASON:
             return EVERY_ROW
         fates = self.fates(block)
         return np.flatnonzero(fates == USED) if fates.any() else EVERY_ROW
 
     def positions(self, block: pd.DataFrame, most: int | None = None, seed: int = 0) -> Positions:
-        """In order: of every row in use, or of `most` drawn at random."""
+        """The sorted positions of the rows in use, or of `most` of them drawn at random."""
         used = np.arange(len(block))[self.used(block)]
         if most is None or len(used) <= most:
             return used
         return np.sort(np.random.default_rng(seed).choice(used, most, replace=False))
 
     def ledger(self, block: pd.DataFrame) -> pd.DataFrame:
-        """By source row number: `status` is used, filled, held out or dropped, and `reason` says why."""
+        """Each row's `status` (used, filled, held out or dropped) and `reason`, by source row number."""
         fates = self.fates(block).astype(np.int32)
         reasons = self.reasons
         statuses = ["used", "held out", *["dropped"] * (len(reasons) - FIRST_REASON)]
@@ -106,6 +108,8 @@ class RowRules:
 
 @dataclass(frozen=True)
 class RowCounts:
+    """How many rows are used, held out for testing, and dropped for each reason."""
+
     used: int
     test: int
     dropped: Mapping[str, int]

@@ -15,6 +15,8 @@ _MOST_PLANS = 64
 
 
 class Part(NamedTuple):
+    """One factor of a column of the design matrix: a variable's value, power, level or spline column."""
+
     slot: int
     """Which of the plan's codings."""
     level: int | None
@@ -31,7 +33,7 @@ class Group(NamedTuple):
 
 
 class Plan:
-    """How some columns of a design are made. It is worked out once, since a single case costs less than planning."""
+    """How some columns of a design are made from its codings. It is cached, since planning costs more than one case."""
 
     def __init__(self, design: Design, columns: Sequence[Column]) -> None:
         variables = dict.fromkeys(variable.base for column in columns for variable, _ in column.parts)
@@ -59,6 +61,7 @@ class Plan:
 
     @classmethod
     def of(cls, design: Design, columns: Sequence[Column]) -> "Plan":
+        """The plan for these columns, from the design's cache if it is there."""
         key, plans = tuple(column.name for column in columns), design.plans
         if (plan := plans.get(key)) is None:
             if len(plans) >= _MOST_PLANS:

@@ -26,13 +26,15 @@ from mlr_core.reading import Source, Table, check_answered
 
 @dataclass(frozen=True, eq=False)
 class Prepared:
+    """A source with all that preparing learned from it: the design, the rows in use and what was set aside."""
+
     source: Source
     choices: Preparing
     design: Design
     rules: RowRules
     counts: RowCounts
     set_aside: dict[str, str]
-    """Column to reason."""
+    """The reason for each column that is set aside."""
     survey: Survey
     notes: tuple[Note, ...]
 
@@ -43,7 +45,7 @@ class Prepared:
 
     @cached_property
     def learned(self) -> list[str]:
-        """What was taken from the rows, in words, beyond their levels. If nothing, folds can share the design."""
+        """What was learned from the rows beyond their levels, in words. If nothing was, folds can share the design."""
         codings = self.design.codings
         happens = {
             "merging rare levels": any(rule.merge_below for rule in self.choices.rules),
@@ -67,7 +69,7 @@ class Prepared:
 
 @one_blas_thread()
 def prepare(source: Source, choices: Preparing) -> Prepared:
-    """Everything is learned from the training rows. Without a target, rows and columns are still cleaned."""
+    """Decide the rows in use and learn the design from them. Without a target, rows and columns are still cleaned."""
     source = computing.with_computed(source, choices)
     kinds, definitions = source.kinds, computing.definitions_in(source)
     candidates.check_names(choices, kinds)
@@ -114,11 +116,12 @@ def prepare(source: Source, choices: Preparing) -> Prepared:
 
 
 def training_rules(source: Source, choices: Preparing) -> RowRules:
-    """The steps that come before any column is looked at."""
+    """The steps that come before any column is looked at: the filter, the test share and rows excluded by hand."""
     return _learned(SAMPLING, RowRules(), Stage(source, choices, RowRules().used, {}))
 
 
 def _learned(steps: Sequence[type[Step]], rules: RowRules, stage: Stage) -> RowRules:
+    """The rules with these steps added, each learned from the rows that the earlier ones leave."""
     for step in steps:
         rules = rules.then(step.learn(replace(stage, used=rules.used, fills=rules.fills)))
     return rules
@@ -127,6 +130,7 @@ def _learned(steps: Sequence[type[Step]], rules: RowRules, stage: Stage) -> RowR
 def _rows_in_use(
     source: Source, columns: Sequence[str], choices: Preparing, rules: RowRules, seen: Survey
 ) -> tuple[RowCounts, dict[str, Summary]]:
+    """The count of rows by fate, and the columns' summaries in the rows in use. No pass is made if no row leaves."""
     untouched = not (rules.step(Singletons) and rules.reasons[FIRST_REASON:]) and not (
         rules.fences or choices.weights or any(seen.columns[name].blanks for name in columns)
     )
@@ -155,6 +159,7 @@ def _dropped_rows(rules: RowRules, block: pd.DataFrame) -> pd.Series:
 def _check_rows(
     source: Source, choices: Preparing, rules: RowRules, counts: RowCounts, in_use: dict[str, Summary]
 ) -> None:
+    """Refuse rows on which no model can be fitted."""
     if choices.rows_digest is None and (absent := [row for row in rules.excluded if not 1 <= row <= counts.read]):
         raise ChoiceError(f"There is no row {absent[0]} to exclude; the rows are numbered 1 to {counts.read:,}.")
     if not counts.used:
@@ -179,6 +184,7 @@ def _levels_of_references(source: Source, choices: Preparing, seen: Survey) -> d
 
 
 def aside_notes(aside: dict[str, str]) -> list[Note]:
+    """A note for each column that was set aside for a reason, and one for all that the user set aside."""
     chosen = [column for column, reason in aside.items() if reason == candidates.BY_CHOICE]
     notes = [
         Note(f"Set aside {text.quoted(column)}: {reason}.", "set_aside", column)

@@ -20,7 +20,10 @@ _ROWS_WORTH_A_PARSE = 100_000
 
 
 def recast(source: Source, numbers: Collection[str] = (), labels: Collection[str] = ()) -> Source:
-    """A labelled scale gives its codes, and numbers give their cells, so that 3.1 is not 3.10. Others go back."""
+    """The source with some labelled scales as their codes, and some numbers as the cells that were typed.
+
+    The cells keep 3.1 and 3.10 apart as levels. Any other column goes back to how it was read.
+    """
     if isinstance(source, Table):
         return recast_table(source, numbers, labels)
     # Blocks are read again. Any of them may hold 3.10, so all decimals count.
@@ -28,14 +31,14 @@ def recast(source: Source, numbers: Collection[str] = (), labels: Collection[str
     for name in labels:
         if source.kinds.get(name) == "number" and source.settled.column(name).decimal:
             kinds[name] = "category"
-    return (
-        source.reread(source.reading.but(kinds=tuple((dict(source.reading.kinds) | kinds).items())))
-        if kinds
-        else source
-    )
+    if not kinds:
+        return source
+    all_kinds = dict(source.reading.kinds) | kinds
+    return source.reread(source.reading.but(kinds=tuple(all_kinds.items())))
 
 
 def recast_table(table: Table, numbers: Collection[str] = (), labels: Collection[str] = ()) -> Table:
+    """The same recasting for a table in memory, without reading its file again."""
     wanted = {name: table.codes[name] for name in numbers if name in table.codes and name not in labels}
     wanted |= {name: found for name in labels if (found := _as_labels(table, name)) is not None}
     if wanted.keys() == table.replaced.keys():
@@ -48,7 +51,7 @@ def recast_table(table: Table, numbers: Collection[str] = (), labels: Collection
 
 
 def _as_labels(table: Table, name: str) -> Any:
-    """None where the numbers themselves tell the same levels apart."""
+    """A column of numbers as its typed cells; None where the numbers tell the same levels apart."""
     as_read = table.replaced.get(name, table.frame.get(name))
     if table.fetch is None or as_read is None or as_read.dtype.kind not in "fi":
         return None
@@ -60,6 +63,7 @@ def _as_labels(table: Table, name: str) -> Any:
 
 
 def _from_cells(table: Table, name: str) -> Any:
+    """The cells of a column of numbers as a category; None unless their spelling holds more than their values."""
     assert table.fetch is not None
     cells = dict(zip(table.kinds, table.fetch(), strict=False)).get(name)  # a resample adds a column of its own
     if cells is None or cells.written is None or cells.numbers is None:

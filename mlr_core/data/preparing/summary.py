@@ -19,6 +19,8 @@ _CACHE_ROWS = 65_536
 
 @dataclass(frozen=True)
 class Summary:
+    """A column's counts, range and typical value, or its levels, in some rows. Summaries of blocks add up."""
+
     present: int = 0
     blanks: int = 0
     low: float = math.inf
@@ -37,6 +39,7 @@ class Summary:
 
     @classmethod
     def of_numbers(cls, values: Floats, moments: bool = False) -> "Summary":
+        """The summary of some numbers. Their mean and sum of squares are worked out only with `moments`."""
         rows = len(values)
         low, high = _extent(values)
         if not math.isfinite(high - low):
@@ -85,19 +88,19 @@ class Summary:
 
 
 def _extent(values: Floats) -> tuple[float, float]:
-    """Lowest and highest, NaN if any value is. In pieces, so that the second look comes from the cache."""
+    """The lowest and the highest value, or NaN if any value is. It works in pieces that stay in the cache."""
     pieces = (values[start : start + _CACHE_ROWS] for start in range(0, len(values), _CACHE_ROWS))
     ends = np.array([(piece.min(), piece.max()) for piece in pieces] or [(math.inf, -math.inf)])
     return float(ends[:, 0].min()), float(ends[:, 1].max())
 
 
 def _holds_throughout(test: Callable[[Floats], Flags], values: Floats) -> bool:
-    """The first few rows nearly always settle it."""
+    """Whether a test holds for every value. The first few are tried alone, since they nearly always settle it."""
     return bool(test(values[:64]).all() and test(values).all())
 
 
 def median(values: Floats) -> float:
-    """Exact. A sample brackets it, so that only the few values in between need sorting."""
+    """The exact median. A sample brackets it, so that only the few values in between need sorting."""
     n = len(values)
     if n < 4 * _SAMPLE_ROWS:
         return float(np.median(values))
@@ -119,6 +122,7 @@ def median(values: Floats) -> float:
 
 
 def summed(parts: Iterable[dict[K, Summary]]) -> dict[K, Summary]:
+    """The summaries of several blocks, added up by key."""
     total: dict[K, Summary] = {}
     for part in parts:
         total |= {key: total[key] + summary if key in total else summary for key, summary in part.items()}

@@ -35,12 +35,15 @@ _UNIT_NAME = re.compile(
 
 @dataclass(frozen=True)
 class Survey:
+    """What the first pass found: each column's summary, the identifiers, and which blanks occur together."""
+
     columns: dict[str, Summary]
     identifiers: frozenset[str]
     blank_patterns: Counter[frozenset[str]]
     """For rows that have a target and some blank: which columns are blank, and in how many rows."""
 
     def rows_lost(self, columns: set[str]) -> int:
+        """How many rows have a blank in any of these columns."""
         return sum(rows for pattern, rows in self.blank_patterns.items() if not columns.isdisjoint(pattern))
 
 
@@ -64,6 +67,7 @@ def is_named_as_unit(name: str) -> bool:
 
 
 def survey(source: Source, columns: Sequence[str], choices: Preparing, pick: RowPicker) -> Survey:
+    """Summarise these columns over the rows that `pick` chooses in each block."""
     parts = list(source.map(partial(_survey_block, columns=columns, choices=choices, pick=pick)))
     return Survey(
         summed(part.columns for part in parts),
@@ -75,6 +79,7 @@ def survey(source: Source, columns: Sequence[str], choices: Preparing, pick: Row
 def summarise(
     column: pd.Series, at: At, choices: Preparing, fill: float | str | None = None, moments: bool = False
 ) -> Summary:
+    """One column's summary in the rows `at`, after filling its blanks if a `fill` is given."""
     name = str(column.name)
     if is_category(name, kind_of(column), choices):
         labels = labels_of(column)
@@ -97,7 +102,7 @@ def _survey_block(block: pd.DataFrame, columns: Sequence[str], choices: Preparin
 
 
 def is_identifier(column: pd.Series, at: At = EVERY_ROW) -> bool:
-    """Whole numbers that tell the rows apart, under a name that says so."""
+    """Whether a column is a row's id: whole numbers that tell the rows apart, under a name that says so."""
     name = text.words_of(str(column.name))
     says_id = bool(_IDENTIFIER_NAME.search(name))
     if kind_of(column) != "number" or not (says_id or _COUNTER_NAME.search(name)):
@@ -116,6 +121,7 @@ def is_identifier(column: pd.Series, at: At = EVERY_ROW) -> bool:
 
 
 def _blank_patterns(block: pd.DataFrame, at: At, holed: list[str], target: str | None) -> Counter[frozenset[str]]:
+    """For each set of columns that are blank together, the number of rows that have a target and just those blanks."""
     predictors = [name for name in holed if name != target]
     if not predictors:
         return Counter()

@@ -30,6 +30,8 @@ def expand(tokens: Sequence[Token]) -> tuple[list[Product], bool]:
 
 
 class _Algebra:
+    """Reads a formula's tokens from left to right, by precedence climbing, into lists of products."""
+
     def __init__(self, tokens: Sequence[Token]) -> None:
         self.rest, self.intercept = list(reversed(tokens)), True
 
@@ -39,7 +41,10 @@ class _Algebra:
         return self.rest.pop()
 
     def sum(self, least: int, adding: bool, depth: int) -> list[Product]:
-        """The last 1 or 0 that is added or taken away decides the intercept, inside brackets too."""
+        """Read an operand, then every operator that binds at least as tightly as `least`.
+
+        `adding` is False on the right of a minus. The last 1 or 0 that is added or taken away decides the intercept.
+        """
         if depth > limits.MAX_EXPRESSION_DEPTH:
             raise LimitError("The formula has too many brackets inside one another; write it with fewer.")
         left = self._operand(adding, depth)
@@ -54,6 +59,7 @@ class _Algebra:
         return left
 
     def _operand(self, adding: bool, depth: int) -> list[Product]:
+        """Read a variable, a signed operand, a formula in brackets, or the 1 or 0 that sets the intercept."""
         match token := self._take():
             case Variable():
                 return [frozenset([token])]
@@ -74,6 +80,7 @@ class _Algebra:
 
 
 def _combined(operator: str, left: list[Product], right: list[Product]) -> list[Product]:
+    """The products that an operator makes of its two sides."""
     match operator:
         case "+":
             return _distinct([*left, *right])
@@ -94,6 +101,7 @@ def _crossed(left: list[Product], right: list[Product]) -> list[Product]:
 
 
 def _power(terms: list[Product], exponent: Token) -> list[Product]:
+    """The terms with all their interactions up to this order, as `(a + b + c)^2` gives."""
     if len(terms) == 1:  # in the algebra of terms, x^2 is just x
         raise ChoiceError("In a formula, ^ crosses terms and does not raise one to a power; write I(x^2).")
     if not (isinstance(exponent, str) and exponent.isascii() and exponent.isdigit() and exponent.strip("0")):

@@ -16,6 +16,8 @@ _NAMED_CELLS = 3
 
 @dataclass(frozen=True, eq=False)
 class Unread:
+    """A reason why some cells of a column give no value, and the rows that it applies to."""
+
     column: str
     reason: str
     rows: "pd.Index[int] | None" = None
@@ -26,7 +28,10 @@ class Unread:
 
 
 def unread_in(source: Source, column: str) -> Iterator[Unread]:
-    """The commonest such cells by name, then the rest. Blocks do not remember rows, so one reason covers all."""
+    """The reasons for a column's unreadable cells: one for each of the commonest, then one for the rest.
+
+    Blocks do not remember their rows, so for them one reason covers all.
+    """
     if (cells := source.unreadable.get(column)) is None:
         return
     name, kind = text.quoted(column), source.kinds[column]
@@ -36,9 +41,10 @@ def unread_in(source: Source, column: str) -> Iterator[Unread]:
     common = cells.value_counts().index[:_NAMED_CELLS]
     for cell in common:
         is_code = kind == "category" or (kind == "number" and is_number(cell))
-        why = (
-            "stands for no value" if cell in NO_NUMBER else "is a missing-value code" if is_code else f"is not a {kind}"
-        )
+        if cell in NO_NUMBER:
+            why = "stands for no value"
+        else:
+            why = "is a missing-value code" if is_code else f"is not a {kind}"
         yield Unread(column, f"{text.excerpt(cell)} in {name} {why}", cells.index[cells == cell])
     if len(rest := cells.index[~cells.isin(common)]):
         yield Unread(column, f"another cell in {name} that is no {kind}", rest)

@@ -18,7 +18,7 @@ Fills = Mapping[str, float | str]
 
 @dataclass(frozen=True)
 class Stage:
-    """Where preparing stands when a step's turn comes."""
+    """What a step learns from: the source, the choices, and what the earlier steps leave."""
 
     source: Source
     choices: Preparing
@@ -32,12 +32,12 @@ class Stage:
 
 
 class Step(ABC):
-    """Once learned, it decides any block's rows from that block alone."""
+    """One reason for rows to leave or change. Once learned, it decides any block's rows from that block alone."""
 
     @classmethod
     @abstractmethod
     def learn(cls, stage: Stage) -> Self | None:
-        """None if the choices do not call for it."""
+        """The step as learned from the rows; None if the choices do not call for it."""
 
     @property
     def reasons(self) -> list[str]:
@@ -45,12 +45,12 @@ class Step(ABC):
         return []
 
     def apply(self, block: pd.DataFrame, held_out: Flags | None) -> Iterator[Flags]:
-        """For each of the `reasons`, the rows that it applies to."""
+        """For each of the `reasons` in turn, which rows of the block it applies to."""
         yield from ()
 
     @property
     def learned(self) -> str:
-        """What it took from the rows, in words, and so what every fold must learn again; '' if nothing."""
+        """What the step took from the rows, in words, and so what every fold must learn again; '' if nothing."""
         return ""
 
     def notes(self) -> Iterator[Note]:

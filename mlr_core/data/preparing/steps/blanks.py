@@ -22,6 +22,8 @@ _FILL_NAMES = {"median": "its median", "mean": "its mean", "mode": "its most fre
 
 @dataclass(frozen=True, eq=False)
 class Blanks(Step):
+    """The step that fills some columns' blanks, and drops the rows with a blank in the others."""
+
     fills: Fills
     """For every column that is to be filled, blanks or not: new rows may have them."""
     filled: Mapping[str, tuple[int, Missing]]
@@ -32,6 +34,7 @@ class Blanks(Step):
 
     @classmethod
     def learn(cls, stage: Stage) -> Self:
+        """Learn each column's fill from the training rows, and note which columns must not be blank."""
         choices, fills, filled = stage.choices, {}, {}
         already_used = ingredient_fills(stage.source, stage.modelled)
         for column in dict.fromkeys([*stage.modelled, *already_used]):
@@ -77,5 +80,6 @@ class Blanks(Step):
 
 
 def filled_numbers(block: pd.DataFrame, column: str, fills: Fills) -> Floats:
+    """A column as numbers, with its blanks filled if it has a fill."""
     values = numbers_of(block[column])
     return np.where(np.isfinite(values), values, float(fills[column])) if column in fills else values

@@ -13,6 +13,8 @@ from mlr_core.data.preparing.steps.base import Stage, Step
 
 @dataclass(frozen=True)
 class ByHand(Step):
+    """The step that drops the rows that the user excluded."""
+
     excluded: tuple[int, ...] = ()
     spared: tuple[int, ...] = ()
     """The rows that fences must leave alone."""

@@ -28,7 +28,9 @@ class Fence:
 
     @classmethod
     def around(cls, column: str, values: Floats, multiplier: float) -> "Fence | None":
-        """None for a two-valued column or one whose IQR is zero, where fences would only remove the rarer value."""
+        """The fences of some values; None for two-valued ones or an IQR of zero, where fences would remove the rarer
+        value.
+        """
         if not len(values) or ((values == values.min()) | (values == values.max())).all():
             return None
         first, third = np.quantile(values, [0.25, 0.75]).tolist()
@@ -45,13 +47,15 @@ def can_be_fenced(column: str, source: Source, choices: Preparing) -> bool:
 
 @dataclass(frozen=True, eq=False)
 class Fences(Step):
+    """The step that drops training rows outside the fences. Held-out and spared rows stay."""
+
     fences: tuple[Fence, ...]
     fills: Fills
     spared: tuple[int, ...]
 
     @classmethod
     def learn(cls, stage: Stage) -> Self | None:
-        """Every fence comes from the same rows, so the order of the columns does not matter."""
+        """Learn the fences. All come from the same rows, so the order of the columns does not matter."""
         choices = stage.choices
         asked = [column for column in stage.modelled if choices.outliers == "iqr" or choices.rule(column).fence]
         if not (fenced := [column for column in asked if can_be_fenced(column, stage.source, choices)]):

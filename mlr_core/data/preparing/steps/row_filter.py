@@ -16,6 +16,8 @@ from mlr_core.data.preparing.steps.base import Stage, Step
 
 @dataclass(frozen=True)
 class RowFilter(Step):
+    """The step that drops the rows that do not meet the filter."""
+
     condition: Node
     target: str | None
     """The target, if the condition depends on it."""

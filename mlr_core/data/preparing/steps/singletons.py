@@ -15,12 +15,14 @@ from mlr_core.data.preparing.steps.base import Stage, Step
 
 @dataclass(frozen=True, eq=False)
 class Singletons(Step):
+    """The step that drops each row that is alone in its level of an absorbed column."""
+
     rows: dict[str, Flags]
     """By absorbed column and position."""
 
     @classmethod
     def learn(cls, stage: Stage) -> Self | None:
-        """Each row that leaves may leave another alone, so this repeats."""
+        """Find the lone rows. Each row that leaves may leave another alone, so the search repeats until none does."""
         if not stage.choices.absorb:
             return None
         frame = frame_for("absorbing", stage.source)

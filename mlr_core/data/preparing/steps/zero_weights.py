@@ -12,6 +12,8 @@ from mlr_core.data.preparing.steps.base import Stage, Step
 
 @dataclass(frozen=True)
 class ZeroWeights(Step):
+    """The step that drops the rows whose weight is zero."""
+
     column: str
 
     @classmethod
