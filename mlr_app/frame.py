@@ -98,7 +98,7 @@ def _status(workspace: Workspace) -> str:
     table, study = workspace.table, workspace.study
     if table is None and study and workspace.file:
         rows = f"{study.factor.rows:,} rows, not opened"
-        facts = {"Saved model": workspace.file.name, "Target": study.fitter.target.name, "Fitted on": rows}
+        facts = {"Saved model": workspace.file.name, "Target": study.target.name, "Fitted on": rows}
     elif table is None:
         facts = {"Data": "None yet"}
     elif study is None:
@@ -108,7 +108,7 @@ def _status(workspace: Workspace) -> str:
             "Rows read": f"{len(table.frame):,}",
         }
     else:
-        facts = {"Data": table.name, "Target": study.fitter.target.name, "Rows in use": _rows(study.prepared.counts)}
+        facts = {"Data": table.name, "Target": study.target.name, "Rows in use": _rows(study.prepared.counts)}
     items = "".join(f"<dt>{name}</dt><dd>{html.escape(value)}</dd>" for name, value in facts.items())
     return f'<dl class="mlr-status">{items}</dl>'
 

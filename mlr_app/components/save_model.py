@@ -16,7 +16,7 @@ _LONGEST_UNFOLDED = 250
 
 def render(workspace: Workspace) -> None:
     model = ui.require_model(rows=False)
-    can_cover_all = model.fitter.saved is None or model.fitter.saved.all_candidates
+    can_cover_all = model.pool.saved is None or model.pool.saved.all_candidates
     everything = can_cover_all and workspace.view.all_candidates
     covered = "every candidate term" if everything else "the model's own terms"
     ui.caption(

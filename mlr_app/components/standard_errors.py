@@ -40,7 +40,7 @@ def choose(study: Study, key: str | None = None) -> None:
             placeholder="Automatic",
             help="How many rows apart errors may still be alike.",
         )
-    if study.fitter.source is not None:
+    if study.available_source is not None:
         with st.container(horizontal=True):
             _clusters(study)
 

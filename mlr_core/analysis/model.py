@@ -19,7 +19,7 @@ from mlr_core.choices.recipe import Interval
 from mlr_core.data import capabilities
 from mlr_core.data.preparing import Prepared
 from mlr_core.model.checks import CheckName, ReportCard, card
-from mlr_core.model.fitting import FitResult, FittedRows, Fitter
+from mlr_core.model.fitting import FitResult, FittedRows, Fitter, TermPool
 from mlr_core.model.fitting.calibration import FEWEST_ROWS, FEWEST_ROWS_ON_REQUEST, Calibration
 from mlr_core.model.fitting.saved import Origin
 from mlr_core.model.printing import wording
@@ -58,6 +58,11 @@ class Model(FitResult):
     @classmethod
     def around(cls, result: FitResult, fitter: Fitter) -> Self:
         return cls(**{field.name: getattr(result, field.name) for field in fields(FitResult)}, fitter=fitter)
+
+    @cached_property
+    def pool(self) -> TermPool:
+        """The candidate terms that this model was fitted from, for a search or a refit on other terms."""
+        return TermPool(self.fitter)
 
     @property
     def prepared(self) -> Prepared | None:

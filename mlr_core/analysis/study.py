@@ -20,7 +20,7 @@ from mlr_core.data.preparing import Design, Prepared, candidates, prepare
 from mlr_core.data.preparing.computing import with_computed
 from mlr_core.data.preparing.formula import Formula, parse_term, read_formula
 from mlr_core.data.preparing.prepared import aside_notes
-from mlr_core.model.fitting import Factor, Fitter, factor_of
+from mlr_core.model.fitting import Factor, Fitter, TermPool, factor_of
 from mlr_core.model.fitting.named_dummies import with_named_dummies
 from mlr_core.model.fitting.solver import NO_TARGET
 from mlr_core.model.printing import wording
@@ -37,7 +37,7 @@ if TYPE_CHECKING:
 Data = Source | pd.DataFrame | str | os.PathLike[str]
 
 
-class Study:
+class Study(TermPool):
     """One table and one set of choices. The rows are factored when a number is first asked for.
 
     Parameters
@@ -162,26 +162,26 @@ class Study:
         return factor_of(self.prepared)
 
     @cached_property
-    def fitter(self) -> Fitter:
+    def fitter(self) -> Fitter:  # type: ignore[override]
         factor = self.factor
         return Fitter(self.prepared.design, factor, self.recipe, self.prepared)
 
     @property
     def terms(self) -> list[str]:
         """The candidates."""
-        return list(self.fitter.candidates)
+        return list(self.candidates)
 
     @cached_property
     def model(self) -> Model:
         """The current model: every candidate that the recipe does not switch off."""
         for name in self.recipe.modelling.off:
-            if not self.fitter.candidates.called(name) and not self._is_set_aside(name):
-                raise unknown_name("term", name, self.fitter.candidates)
+            if not self.candidates.called(name) and not self._is_set_aside(name):
+                raise unknown_name("term", name, self.candidates)
         return Model.of(self.fitter)
 
     def _is_set_aside(self, name: str) -> bool:
         """Whether a name that is no candidate would be one, but for a column set aside or a level merged."""
-        design, levels = self.fitter.design, re.findall(r"\[(.*?)\](?=:|$)", name)
+        design, levels = self.design, re.findall(r"\[(.*?)\](?=:|$)", name)
         try:
             term = parse_term(
                 name if name in self.source.kinds else re.sub(r"\[.*?\](?=:|$)", "", name), self.source.kinds
@@ -241,7 +241,7 @@ class Study:
 
     def switched(self, term: str, on: bool) -> Recipe:
         """The recipe after flipping a switch by hand. Parts come on with a term, and what needs it goes off."""
-        known, current = self.fitter.candidates, self.fitter.current_terms
+        known, current = self.candidates, self.current_terms
         with_it = known.with_parts([*current, term])
         wanted = with_it if on else known.without([term, *(name for name in known if name not in current)])
         return self.recipe.with_modelling(off=tuple(name for name in known if name not in wanted), by_hand=True)

@@ -165,7 +165,7 @@ class _Writer:
     @cached_property
     def _spanning(self) -> Input | None:
         """The category that stands in for a missing intercept."""
-        name = None if self.model.centred else self.model.fitter.spanning_category(self.model.asked)
+        name = None if self.model.centred else self.model.pool.spanning_category(self.model.asked)
         return self.inputs.directly(self.model.candidates[name].term.parts[0]) if name in self.model.terms else None
 
     def _usual(self, predictor: Input) -> dict[str, float | str | None]:

@@ -39,7 +39,7 @@ def disclosure(model: Model, all_candidates: bool = False, effects: bool = False
             return f"The file would hold the means of {levels}, which give those rows away"
     if model.prepared is not None:
         return _in_the_rows(model, model.prepared, all_candidates) or _level_of_two(model, all_candidates)
-    if model.fitter.saved is not None and model.fitter.saved.holds_a_row:
+    if model.pool.saved is not None and model.pool.saved.holds_a_row:
         return "A row of the data can be recovered from this model, as one or two rows alone decide a term"
     return _level_of_two(model, all_candidates)
 

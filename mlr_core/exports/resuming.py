@@ -18,7 +18,7 @@ from mlr_core.choices.recipe import Reading, Recipe
 from mlr_core.choices.recipe.editing import reconciled
 from mlr_core.data.preparing.candidates import named_columns
 from mlr_core.data.preparing.computing import with_computed
-from mlr_core.model.fitting import Factor, Fitter
+from mlr_core.model.fitting import Factor
 from mlr_core.model.fitting.saved import Saved
 from mlr_core.questions.new_rows import overridden
 from mlr_core.reading import Source
@@ -33,13 +33,15 @@ _LAYOUT = dict.fromkeys(("sheet", "encoding", "delimiter", "header_row", "name_r
 
 
 def _saved_of(model: Model) -> Saved:
-    if model.fitter.saved is None:
+    if model.pool.saved is None:
         raise ChoiceError("This is for a model that was opened from a file; use its Study instead.")
-    return model.fitter.saved
+    return model.pool.saved
 
 
 class SavedStudy(Study):
     """A study of rows that are not here. All that comes from the factor works; the rest is refused."""
+
+    saved: Saved
 
     def __init__(self, model: Model, recipe: Recipe | None = None) -> None:
         self.opened, self.saved, self.recipe = model, _saved_of(model), recipe or model.recipe
@@ -51,6 +53,7 @@ class SavedStudy(Study):
             and choices.but(**{name: getattr(first.modelling, name) for name in _FREE}) != first.modelling
         ):
             raise ChoiceError(ONLY_OWN_TERMS)
+        self._draw_on(model.pool)
 
     @property
     def can_toggle(self) -> bool:
@@ -62,10 +65,6 @@ class SavedStudy(Study):
     @cached_property
     def factor(self) -> Factor:
         return self.opened.factor
-
-    @cached_property
-    def fitter(self) -> Fitter:
-        return self.opened.fitter.with_recipe(self.recipe)
 
     @property
     def source(self) -> NoReturn:  # type: ignore[override]
@@ -86,7 +85,7 @@ class SavedStudy(Study):
         return [opened, *(model or self.model).notes]
 
     def __repr__(self) -> str:
-        return f"<Study of {self.fitter.target.column} in {self.saved.origin.name}, without its rows>"
+        return f"<Study of {self.target.column} in {self.saved.origin.name}, without its rows>"
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +102,7 @@ def rerun(model: Model, data: Data | Callable[[Reading], Source], overrides: Rea
 
     `data` is what a Study takes, or a function that reads it. `overrides` come before the model's own for reading.
     """
-    saved, recipe = _saved_of(model), model.fitter.recipe.with_modelling(off=())
+    saved, recipe = _saved_of(model), model.choices.with_modelling(off=())
     source = _read(data, recipe.reading, saved, overrides or Reading())
     if source.digest == saved.digest:
         study = _with_terms_of(model, Study(source, recipe=recipe))
@@ -165,10 +164,10 @@ def _with_terms_of(model: Model, study: Study) -> Study:
     old, asked = model.candidates, set(model.asked)
     whole = {each.term for each in old.values()} - {each.term for name, each in old.items() if name not in asked}
     dummies = {model.design.columns[place].parts for name in asked for place in old[name].places}
-    columns = study.fitter.design.columns
+    columns = study.design.columns
     off = tuple(
         name
-        for name, each in study.fitter.candidates.items()
+        for name, each in study.candidates.items()
         if each.term not in whole and columns[each.places[0]].parts not in dummies
     )
     return study.with_recipe(study.recipe.with_modelling(off=off))

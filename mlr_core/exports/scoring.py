@@ -200,7 +200,7 @@ def _typed(blocks: list[Scored]) -> pd.DataFrame:
 def check_output(model: Model, out: str | os.PathLike[str], inputs: Iterable[str | os.PathLike[str]]) -> None:
     """Besides the inputs, spare the model's training data: known by its name or, if renamed, by its content."""
     check_outputs([out], inputs)
-    target, source = Path(out).expanduser().absolute(), model.source or model.fitter.saved
+    target, source = Path(out).expanduser().absolute(), model.source or model.pool.saved
     is_data = target.is_file() and model.origin.name in (target.name, target.parent.name)
     if target.is_file() and source and not is_data:
         with suppress(MlrError):

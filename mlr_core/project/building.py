@@ -28,8 +28,8 @@ def study_of(opened: OpenProject) -> Study:
 
 def switches_of(study: Study) -> dict[Term, bool]:
     """Each whole term, and whether any of it is on."""
-    candidates = study.fitter.candidates
-    on = {candidates[name].term for name in study.fitter.current_terms}
+    candidates = study.candidates
+    on = {candidates[name].term for name in study.current_terms}
     return {each.term: each.term in on for each in candidates.values()}
 
 
@@ -86,7 +86,7 @@ def _as_typed(opened: OpenProject, typed: Recipe) -> OpenProject:
             recipe = recipe.with_rule(column, reference=None, merge_below=0)
     changed = with_terms(opened, recipe, _in_old_order(study, _left_out(study, wanted, recipe) | wanted))
     # A category that is named alone is whole, whichever of its dummies were off before.
-    keys, candidates = set(map(_key, wanted)), study_of(changed).fitter.candidates
+    keys, candidates = set(map(_key, wanted)), study_of(changed).candidates
     return with_only(changed, (name for name, each in candidates.items() if _is_among(each.term, keys)))
 
 
@@ -104,7 +104,7 @@ def _with_dummies(opened: OpenProject, formula: Formula) -> OpenProject:
     """With only those dummies on that the formula names, and notes on any parts that they need."""
 
     def design_for(recipe: Recipe) -> Design:
-        return study_of(opened.edited(recipe)).fitter.design
+        return study_of(opened.edited(recipe)).design
 
     recipe, notes = with_named_dummies(opened.project.recipe, formula.tokens, design_for)
     changed = opened.edited(recipe)
@@ -163,7 +163,7 @@ def with_terms(opened: OpenProject, recipe: Recipe, switches: Mapping[Term, bool
 def switched_on(opened: OpenProject, terms: Iterable[Term], only: bool = False) -> OpenProject:
     """With these terms and their parts on; with `only`, no others. A category that is partly on stays so."""
     study = study_of(opened)
-    candidates, current, on = study.fitter.candidates, set(study.fitter.current_terms), switches_of(study)
+    candidates, current, on = study.candidates, set(study.current_terms), switches_of(study)
     keys = {_key(term) for term in terms}
     meant = {name for name, each in candidates.items() if _is_among(each.term, keys)}
     dummies_off = {name for name, each in candidates.items() if on[each.term] and name not in current}
@@ -174,7 +174,7 @@ def switched_on(opened: OpenProject, terms: Iterable[Term], only: bool = False) 
 def with_only(opened: OpenProject, names: Iterable[str]) -> OpenProject:
     """With these candidates and their parts on, and all the others off."""
     study = study_of(opened)
-    kept = study.fitter.candidates.with_parts(names)
+    kept = study.candidates.with_parts(names)
     off = tuple(name for name in study.terms if name not in kept)
     return opened.at(opened.project.but(recipe=study.recipe.with_modelling(off=off)))
 

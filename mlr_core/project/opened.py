@@ -89,7 +89,7 @@ class OpenProject:
         project = self.project.but(recipe=recipe.but(preparing=study.recipe.preparing))
         if self.study:
             project = switches.followed(project, self.study.fitter, study.fitter)
-        off = tuple(name for name in project.recipe.modelling.off if study.fitter.candidates.called(name))
+        off = tuple(name for name in project.recipe.modelling.off if study.candidates.called(name))
         project = project.but(recipe=project.recipe.with_modelling(off=off))
         bare = OpenProject(project.but(recipe=study.recipe), bare.table, study)
         return replace(bare.at(project), notes=tuple(notes))

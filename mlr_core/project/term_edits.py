@@ -41,12 +41,12 @@ class Edit:
 
 def for_term(opened: OpenProject, name: str) -> list[Edit]:
     study = study_of(opened)
-    term, design = study.fitter.candidates[name].term, study.fitter.design
+    term, design = study.candidates[name].term, study.design
     part, edits = term.parts[0], list[Edit]()
     if len(term.parts) == 1 and part.power == 1:
         edits += _for_category(opened, part) if design.coding_of[part].levels else _for_number(opened, part)
-    whole = study.fitter.candidates[name].whole
-    is_dummy = name != whole and len(study.fitter.candidates.called(whole)) > 1
+    whole = study.candidates[name].whole
+    is_dummy = name != whole and len(study.candidates.called(whole)) > 1
     partners = {each.name: each for each in _main_terms(switches_of(study)) if each.columns[0] not in term.columns}
     if partners:
 
@@ -66,7 +66,7 @@ def for_term(opened: OpenProject, name: str) -> list[Edit]:
 
 def _for_number(opened: OpenProject, part: Variable) -> Iterator[Edit]:
     column, choices = part.column, opened.project.recipe.preparing
-    given, change = study_of(opened).fitter.design.input_of[column], partial(_changed, opened, part)
+    given, change = study_of(opened).design.input_of[column], partial(_changed, opened, part)
     if given.kind == "number" and part.transform:
         yield Edit(f"Back to plain {column}", partial(change, transform=None))
     if given.two_valued:
@@ -90,7 +90,7 @@ def _for_number(opened: OpenProject, part: Variable) -> Iterator[Edit]:
 
 
 def _for_category(opened: OpenProject, part: Variable) -> Iterator[Edit]:
-    recipe, coding = opened.project.recipe, study_of(opened).fitter.design.coding_of[part]
+    recipe, coding = opened.project.recipe, study_of(opened).design.coding_of[part]
     if part.transform:  # a part of a date
         return
 
@@ -106,7 +106,7 @@ def _for_category(opened: OpenProject, part: Variable) -> Iterator[Edit]:
 def for_model(opened: OpenProject) -> Iterator[Edit]:
     """It reads no rows, since it is asked after every flip."""
     study = study_of(opened)
-    choices, design, kinds = study.recipe.preparing, study.fitter.design, study.source.kinds
+    choices, design, kinds = study.recipe.preparing, study.design, study.source.kinds
     mains = _main_terms(term for term, on in switches_of(study).items() if on)
     if 1 <= len(mains) <= MOST_CROSSED:
         if len(mains) > 1:
@@ -148,7 +148,7 @@ def _pairs(mains: list[Term]) -> list[Term]:
 
 
 def _can_be_squared(opened: OpenProject, part: Variable) -> bool:
-    design = study_of(opened).fitter.design
+    design = study_of(opened).design
     return not (part.spline or design.coding_of[part].levels or design.input_of[part.column].two_valued)
 
 
@@ -162,8 +162,8 @@ def _added(opened: OpenProject, terms: list[Term]) -> OpenProject:
 def _added_for_dummy(opened: OpenProject, dummy: str, interaction: Term) -> OpenProject:
     """Add an interaction, and switch on only those of its columns that are made from this dummy."""
     changed = _added(opened, [interaction])
-    candidates = study_of(changed).fitter.candidates
-    before = [name for name in study_of(opened).fitter.current_terms if name in candidates]
+    candidates = study_of(changed).candidates
+    before = [name for name in study_of(opened).current_terms if name in candidates]
     users = candidates.needing(dummy, candidates)
     made = [name for name in users if set(candidates[name].term.parts) == set(interaction.parts)]
     return with_only(changed, [*before, *made])
@@ -172,15 +172,15 @@ def _added_for_dummy(opened: OpenProject, dummy: str, interaction: Term) -> Open
 def _without_dummy(opened: OpenProject, name: str) -> OpenProject:
     """Take one dummy out of the model, with the terms that need it. The rest of its category stays as it is."""
     study = study_of(opened)
-    if name in study.fitter.current_terms:
+    if name in study.current_terms:
         opened = opened.edited(study.switched(name, on=False))
-    whole = text.quoted(study.fitter.candidates[name].whole)
+    whole = text.quoted(study.candidates[name].whole)
     note = f"{text.quoted(name)} is out of the model. It keeps its switch for as long as {whole} is a candidate."
     return replace(opened, notes=(note,))
 
 
 def _threshold(opened: OpenProject, column: str, typed: str) -> OpenProject:
-    given = study_of(opened).fitter.design.input_of[column]
+    given = study_of(opened).design.input_of[column]
     try:
         at = float(typed)
     except ValueError:
@@ -211,7 +211,7 @@ def _changed(opened: OpenProject, old: Variable, **changes: Any) -> OpenProject:
 
 def _as_kind(opened: OpenProject, column: str, kind: Kind) -> OpenProject:
     changed = opened.with_kind(column, kind)
-    if column not in study_of(changed).fitter.design.input_of:
+    if column not in study_of(changed).design.input_of:
         raise ChoiceError(
             f"{text.quoted(column)} has over {limits.MAX_UNASKED_LEVELS} levels to estimate; absorb it instead."
         )
@@ -221,7 +221,7 @@ def _as_kind(opened: OpenProject, column: str, kind: Kind) -> OpenProject:
 def _removed(opened: OpenProject, name: str) -> OpenProject:
     """With the terms that need it. A column that no other term has is set aside."""
     study = study_of(opened)
-    candidates, switches = study.fitter.candidates, switches_of(study)
+    candidates, switches = study.candidates, switches_of(study)
     term = candidates[name].term
     own = candidates.called(candidates[name].whole)
     gone = {term, *(candidates[other].term for each in own for other in candidates.needing(each, candidates))}

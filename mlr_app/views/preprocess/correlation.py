@@ -75,8 +75,8 @@ def _ranking(workspace: Workspace, study: Study, ranked: pd.DataFrame) -> None:
     ranked = _ranked(workspace, study, method)
     shown = ranked.loc[list(ui.page_of(list(ranked.index), BARS_A_PAGE, "ranking"))]
     with place:
-        ui.show_chart(charts.ranking_bars(shown, study.fitter.target.name, threshold, _HEIGHT, method), "ranking")
-    if off := [name for name in study.terms if name not in study.fitter.current_terms]:
+        ui.show_chart(charts.ranking_bars(shown, study.target.name, threshold, _HEIGHT, method), "ranking")
+    if off := [name for name in study.terms if name not in study.current_terms]:
         ui.write(f"Switched off: {text.names(off, most=4)}.")
     categories = "has its multiple r, which has no sign" if method == "pearson" else "of three or more levels has none"
     ui.caption(

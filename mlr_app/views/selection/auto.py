@@ -34,7 +34,7 @@ _ABOUT = (
 def show(workspace: Workspace) -> None:
     if (study := workspace.study) is None:
         return
-    if reason := capabilities.why_not("advice", study.fitter.source, study.fitter.design.absorbed):
+    if reason := capabilities.why_not("advice", study.available_source, study.design.absorbed):
         ui.caption(reason)
     elif (run := _run_of(workspace)) is None:
         with st.container(horizontal=True, vertical_alignment="center"):
@@ -54,7 +54,7 @@ def _locks(workspace: Workspace) -> tuple[str, ...]:
     search, study = workspace.project.search or workspace.recipe.modelling.search, workspace.study
     if search is None or study is None:
         return ()
-    known = study.fitter.candidates
+    known = study.candidates
     return tuple(sorted({known[name].whole for name in known.with_parts(filter(known.called, search.keep))}))
 
 

@@ -62,7 +62,7 @@ def _form(workspace: Workspace) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         widgets.multiselect("Lock in", study.terms, choices.keep, setting("keep"), placeholder="No term", width=376)
         each_dummy = workspace.recipe.modelling.each_dummy
-        if each_dummy or any(coding.levels for coding in study.fitter.design.coding_of.values()):
+        if each_dummy or any(coding.levels for coding in study.design.coding_of.values()):
             hint = "Treat each level of a category as a term. The result then depends on the reference level."
             widgets.toggle("Each dummy on its own", each_dummy, split, help=hint)
     scope = "Click All on first to start with every term." if choices.method == "backward" else _EVERY_CANDIDATE

@@ -84,7 +84,7 @@ def latest(workspace: Workspace, whole: bool = False) -> Selection | None:
             workspace.searches[key] = search(study.fitter, choices) if is_quick else None
     if (found := workspace.searches[key]) is None or modelling.by_hand:
         return found
-    adopted = found.recipe_for(study.fitter.current_terms).modelling
+    adopted = found.recipe_for(study.current_terms).modelling
     return found if adopted.search == modelling.search and not adopted.by_hand else None
 
 
@@ -97,7 +97,7 @@ def _basis(workspace: Workspace) -> Hashable:
 
 
 def _is_quick(study: Study, choices: Search) -> bool:
-    terms, columns = len(study.terms), len(study.fitter.design.columns)
+    terms, columns = len(study.terms), len(study.design.columns)
     reads_rows = choices.method == "lasso" or study.recipe.modelling.se != "classical"
     if reads_rows and study.factor.rows * columns * terms > _QUICK_CELLS:
         return False

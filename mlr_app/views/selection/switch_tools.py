@@ -21,7 +21,7 @@ def toolbar(workspace: Workspace, study: Study) -> DeltaGenerator:
     bar = st.container(horizontal=True, gap="xsmall", vertical_alignment="center")
     with bar:
         _search_button(workspace, study)
-        on = len(study.fitter.current_terms)
+        on = len(study.current_terms)
         widgets.button("All on", partial(_all, workspace, True), undo="All terms on", disabled=on == len(study.terms))
         widgets.button("All off", partial(_all, workspace, False), undo="All terms off", disabled=not on)
         options = st.popover("Target and errors", icon=":material/tune:", key="table_options", on_change="rerun")
@@ -33,7 +33,7 @@ def toolbar(workspace: Workspace, study: Study) -> DeltaGenerator:
 
 
 def _search_button(workspace: Workspace, study: Study) -> None:
-    on = [study.fitter.candidates[name] for name in study.fitter.current_terms]
+    on = [study.candidates[name] for name in study.current_terms]
     can_eliminate = bool(on) and study.factor.rows > 1 + sum(len(each.places) for each in on)
     label = "Backward elimination" if can_eliminate else "Forward selection"
     locked = search_runs.choices_of(workspace).keep
@@ -67,7 +67,7 @@ def _options(workspace: Workspace, study: Study) -> None:
 
 
 def _target(workspace: Workspace, study: Study) -> None:
-    target = study.fitter.target
+    target = study.target
     numbers = [name for name, kind in study.source.kinds.items() if kind == "number"]
     widgets.select(
         "Target", numbers, target.column, lambda name: workspace.opened.with_target(name), key="table_target"

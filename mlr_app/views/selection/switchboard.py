@@ -68,8 +68,8 @@ def flipped(workspace: Workspace, asked: dict[str, Any]) -> dict[str, Any] | Non
 
 
 def _errors_are_slow(study: Study) -> bool:
-    cells = study.factor.rows * len(study.fitter.design.columns)
-    has_rows = not capabilities.why_not("robust_errors", study.fitter.source)
+    cells = study.factor.rows * len(study.design.columns)
+    has_rows = not capabilities.why_not("robust_errors", study.available_source)
     return has_rows and study.recipe.modelling.se != "classical" and cells > _ROBUST_CELLS_AT_ONCE
 
 
@@ -85,7 +85,7 @@ def _offers(workspace: Workspace, study: Study, found: pending.Arrived) -> dict[
     else:
         offers["advice"] = _LOOKING if found.suggestions is None else found.suggestions
     offers["edits"] = _listed(term_edits.for_model(workspace.opened)) if editable else []
-    if editable and name in study.fitter.candidates:
+    if editable and name in study.candidates:
         model, edits = workspace.opened.model, term_edits.for_term(workspace.opened, name)
         offers["menu"] = {"term": name, "about": shape_sentence(model, name) if model else "", "edits": _listed(edits)}
     return offers | {"optimistic": study.recipe.modelling.selected and workspace.opened.model is not None}
@@ -115,7 +115,7 @@ def act(action: Action) -> None:
             widgets.attempt(flip, f"{term}: {'on' if action['on'] else 'off'}")
         case "menu":
             state[_MENU] = term
-        case "edit" if term is None or term in study.fitter.candidates:
+        case "edit" if term is None or term in study.candidates:
             edits = term_edits.for_term(workspace.opened, term) if term else term_edits.for_model(workspace.opened)
             if edit := next((each for each in edits if each.label == action["label"]), None):
                 done = " ".join(filter(None, [edit.label, action.get("answer")]))

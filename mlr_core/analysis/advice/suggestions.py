@@ -62,7 +62,7 @@ class Adviser:
         self.model, self.sample = model, Sample.of(model.fitter.with_recipe(model.recipe))
         self._sources = sources_in(self.sample)
         terms = products_of(self.sample, self._sources, model.asked)
-        intercept = model.intercept or bool(model.fitter.spanning_category(model.terms))
+        intercept = model.intercept or bool(model.pool.spanning_category(model.terms))
         bounded = model.design.bounds is not None
         self.fit = Fit(Basis.empty(self.sample, intercept).with_terms(terms), model.target.transform, bounded)
 
