@@ -18,9 +18,11 @@ from mlr_core.base.values import Floats, numbers_of
 from mlr_core.choices.recipe import Interval
 from mlr_core.data import capabilities
 from mlr_core.data.preparing import Prepared
+from mlr_core.data.splitting import Splitter
 from mlr_core.model.checks import CheckName, ReportCard, card
 from mlr_core.model.fitting import FitResult, FittedRows, Fitter, TermPool
 from mlr_core.model.fitting.calibration import FEWEST_ROWS, FEWEST_ROWS_ON_REQUEST, Calibration
+from mlr_core.model.fitting.left_out import LeftOutErrors
 from mlr_core.model.fitting.saved import Origin
 from mlr_core.model.printing import wording
 from mlr_core.model.printing.conditions import conditions
@@ -116,10 +118,13 @@ class Model(FitResult):
         return card.examine(self, self.rows)
 
     @cached_property
+    def _left_out_errors(self) -> LeftOutErrors:
+        return LeftOutErrors.of(self.rows, Splitter.of(self.choices))
+
+    @cached_property
     def left_out(self) -> Floats:
         """Each row's prediction by the same terms fitted without it, on the fitted scale; NaN at leverage 1."""
-        rows = self.rows
-        return np.asarray(rows.actual - rows.residuals / np.where(rows.leverage < 1, 1 - rows.leverage, np.nan))
+        return self.rows.actual - self._left_out_errors.errors
 
     @cached_property
     def leave_one_out(self) -> Accuracy:
@@ -168,8 +173,7 @@ class Model(FitResult):
             capabilities.require("calibration", self.source)
         elif self.n < FEWEST_ROWS or not any(self.report_card[name].flagged for name in _BEHIND_THE_INTERVAL):
             return None
-        assert self.report_card.influence is not None
-        found = Calibration.of(self.rows, self.report_card.influence.leverage)
+        found = Calibration.of(self.rows, self._left_out_errors)
         if found is None and asked == "calibrated":
             raise DataError(
                 f"A calibrated interval needs {FEWEST_ROWS_ON_REQUEST} rows that can each be left out; "

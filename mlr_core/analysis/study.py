@@ -20,6 +20,7 @@ from mlr_core.data.preparing import Design, Prepared, candidates, prepare
 from mlr_core.data.preparing.computing import with_computed
 from mlr_core.data.preparing.formula import Formula, parse_term, read_formula
 from mlr_core.data.preparing.prepared import aside_notes
+from mlr_core.data.splitting import Splitter
 from mlr_core.model.fitting import Factor, Fitter, TermPool, factor_of
 from mlr_core.model.fitting.named_dummies import with_named_dummies
 from mlr_core.model.fitting.solver import NO_TARGET
@@ -154,6 +155,11 @@ class Study(TermPool):
     def prepared(self) -> Prepared:
         """The design, the row ledger and counts, and what was set aside. It needs no target."""
         return prepare(self.source, self.recipe.preparing)
+
+    @property
+    def splitter(self) -> Splitter:
+        """What decides this study's test share, folds, resamples and left-out rows."""
+        return Splitter.of(self.recipe)
 
     @cached_property
     def factor(self) -> Factor:

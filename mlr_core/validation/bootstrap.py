@@ -16,7 +16,6 @@ from mlr_core.base.parallel import one_blas_thread
 from mlr_core.base.values import Positions
 from mlr_core.model.fitting import Fitter
 from mlr_core.validation.replay import Replay
-from mlr_core.validation.resampling import Resampler
 from mlr_core.validation.term_estimates import significant_terms
 
 RESAMPLES = 100
@@ -80,7 +79,7 @@ def _with_shares(shares: pd.Series) -> str:
 def stability(study: Study, *, resamples: int = RESAMPLES) -> Stability:
     """Redo preparing and the search on bootstrap resamples of the training rows."""
     replay = Replay(study, "The bootstrap")
-    resampler = Resampler(replay.units, study.recipe.preparing.seed)
+    resampler = study.splitter.resampler(replay.frame, replay.pool)
     draws = (resampler.resample() for _ in range(resamples))
     runs = list(replay.each(draws, resamples, partial(_run, replay)))
     chosen, significant = (Counter(name for run in runs for name in run[part]) for part in (0, 1))

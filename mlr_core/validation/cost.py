@@ -6,11 +6,11 @@ from functools import cache, cached_property
 
 from mlr_core.analysis.advice.sample import MOST_ROWS
 from mlr_core.analysis.searching import search
-from mlr_core.analysis.selection.folds import FOLDS
 from mlr_core.analysis.study import Study
 from mlr_core.choices.recipe import Search
 from mlr_core.data import capabilities
 from mlr_core.data.preparing.plan import Plan
+from mlr_core.data.splitting import FOLDS
 from mlr_core.validation.bootstrap import RESAMPLES
 from mlr_core.validation.permutation import SHUFFLES
 from mlr_core.validation.replay import Replay

@@ -10,13 +10,13 @@ import numpy as np
 import pandas as pd
 
 from mlr_core.analysis.model import Model
-from mlr_core.analysis.selection.folds import FOLDS, Folds, assign_folds
 from mlr_core.analysis.study import Study
 from mlr_core.base import text
 from mlr_core.base.errors import ChoiceError, DataError
 from mlr_core.base.notes import Note
 from mlr_core.base.parallel import one_blas_thread
 from mlr_core.base.values import Positions, numbers_of
+from mlr_core.data.splitting import FOLDS, Folds
 from mlr_core.model.fitting import Factor, Fitter
 from mlr_core.questions import prediction
 from mlr_core.questions.accuracy import Accuracy
@@ -77,7 +77,7 @@ def cross_validate(study: Study, *, folds: int = FOLDS) -> CrossValidation:
     if folds < 2:
         raise ChoiceError(f"Cross-validation needs at least 2 folds, not {folds}.")
     replay = Replay(study, "Cross-validation", tests=False)
-    assigned = assign_folds(replay.frame, replay.pool, study.recipe, folds)
+    assigned = study.splitter.folds(replay.frame, replay.pool, folds)
     if assigned.count < 2:
         units = text.count(assigned.units.count, "moment" if assigned.units.order else "cluster")
         raise DataError(f"Cross-validation cannot make two folds of {units}; choose another cluster or order column.")

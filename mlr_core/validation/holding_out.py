@@ -5,6 +5,7 @@ import hashlib
 from mlr_core.analysis.searching import search
 from mlr_core.analysis.study import Study
 from mlr_core.choices.recipe import Recipe
+from mlr_core.data.splitting import Splitter
 
 TEST_SHARE = 0.2
 SWITCHED_BEFORE_SPLIT = "switched before the split"
@@ -46,4 +47,4 @@ def first_look(before: Recipe, after: Recipe) -> str | None:
 
 def _split(recipe: Recipe) -> tuple[object, ...]:
     choices = recipe.preparing
-    return choices.test_size, choices.seed, choices.cluster, choices.order
+    return choices.test_size, Splitter.while_preparing(choices)

@@ -15,7 +15,6 @@ from mlr_core.choices.recipe import Variable
 from mlr_core.model.fitting import FittedRows, Fitter
 from mlr_core.model.fitting.factor import factor_of_rows
 from mlr_core.validation.replay import Replay, hand_choices, hand_notes
-from mlr_core.validation.resampling import Resampler
 from mlr_core.validation.term_estimates import significant_terms
 
 SHUFFLES = 100
@@ -72,7 +71,7 @@ def noise_baseline(study: Study, *, shuffles: int = SHUFFLES) -> NoiseBaseline:
     """Redo preparing, the search and the fit with the target shuffled among the training rows."""
     replay = Replay(study, "The noise baseline")
     r2 = study.model.fit.r2
-    resampler = Resampler(replay.units, study.recipe.preparing.seed)
+    resampler = study.splitter.resampler(replay.frame, replay.pool)
     target = numbers_of(replay.frame[study.fitter.target.column])[replay.pool]
     orders = (resampler.shuffle(target) for _ in range(shuffles))
     runs = list(replay.each(orders, shuffles, partial(_run, replay, _rows_of_every_column(replay))))
@@ -85,7 +84,7 @@ def noise_baseline(study: Study, *, shuffles: int = SHUFFLES) -> NoiseBaseline:
         study.recipe.modelling.alpha,
         replay.search is not None,
         f"The target is {resampler.shuffle_label}, and {redone}; {text.count(len(runs), 'time')}.",
-        (_SERIES, *notes) if replay.units.order else notes,
+        (_SERIES, *notes) if study.splitter.in_time else notes,
     )
 
 

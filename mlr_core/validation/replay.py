@@ -12,7 +12,6 @@ from mlr_core import progress
 from mlr_core.analysis.model import Model
 from mlr_core.analysis.searching import search
 from mlr_core.analysis.selection import Selection
-from mlr_core.analysis.selection.folds import Units, without_references
 from mlr_core.analysis.study import Study
 from mlr_core.base import text
 from mlr_core.base.errors import DataError, MlrError
@@ -25,6 +24,7 @@ from mlr_core.data.preparing import Encoder
 from mlr_core.data.preparing.candidates import BY_CHOICE
 from mlr_core.data.preparing.encoding import labels_for
 from mlr_core.data.preparing.steps import Fences
+from mlr_core.data.splitting import without_references
 from mlr_core.model.fitting import Factor, Fitter
 from mlr_core.model.fitting.factor import factor_of_rows
 from mlr_core.validation.term_estimates import term_log_p
@@ -78,10 +78,6 @@ class Replay:
     def pool(self) -> Positions:
         """The rows to draw from: those in use, and those that a fence removed, since fences are learned again."""
         return np.arange(len(self.frame))[self.study.prepared.rules.without(Fences).used(self.frame)]
-
-    @cached_property
-    def units(self) -> Units:
-        return Units.of(self.frame, self.pool, self.study.recipe)
 
     @property
     def from_factors(self) -> bool:

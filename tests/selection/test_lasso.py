@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 from sklearn.linear_model import lasso_path
 
-from mlr_core.analysis.selection.folds import assign_folds
 from mlr_core.analysis.selection.group_lasso import GroupLasso
 from mlr_core.analysis.selection.lasso import reduced_folds
 from mlr_core.analysis.study import Study
@@ -21,7 +20,7 @@ def test_with_numbers_it_is_scikit_learns_lasso(rule):
         slopes = lasso_path(rows[:, :-1] - means[:-1], rows[:, -1] - means[-1], alphas=table.penalty, tol=1e-10)[1]
         return slopes, means
 
-    folds, squared = assign_folds(frame, np.arange(len(frame)), study.recipe), []
+    folds, squared = study.splitter.folds(frame, np.arange(len(frame))), []
     for training, held_out in map(folds.split, range(folds.count)):
         slopes, means = path(scaled[training])
         unseen = scaled[held_out] - means

@@ -4,7 +4,6 @@ import pytest
 import statsmodels.formula.api as smf
 
 from mlr_core import Study, progress
-from mlr_core.analysis.selection.folds import assign_folds
 from mlr_core.base.errors import ChoiceError, DataError
 from mlr_core.choices.recipe import Recipe
 from mlr_core.validation import cross_validate
@@ -14,7 +13,7 @@ from mlr_core.validation.replay import Replay
 
 def folds_of(study):
     replay = Replay(study, "Cross-validation", tests=False)
-    return list(run_folds(replay, assign_folds(replay.frame, replay.pool, study.recipe)))
+    return list(run_folds(replay, study.splitter.folds(replay.frame, replay.pool)))
 
 
 def test_leaving_one_out_gives_the_press_residuals(frame):
@@ -78,7 +77,7 @@ def test_clusters_stay_whole(frame):
 def test_no_fold_learns_from_its_future_or_its_own_day(frame):
     frame["day"] = pd.Timestamp("2020-01-01") + pd.to_timedelta(np.random.default_rng(0).permutation(120) // 3, "D")
     study = Study(frame, "y", order="day")
-    assigned = assign_folds(study.table.frame, np.arange(len(frame)), study.recipe)
+    assigned = study.splitter.folds(study.table.frame, np.arange(len(frame)))
     for fold in range(assigned.count):
         training, held_out = assigned.split(fold)
         assert frame.day[training].max() < frame.day[held_out].min()

@@ -3,10 +3,9 @@ import pandas as pd
 import pytest
 
 from mlr_core import Study
-from mlr_core.analysis.selection.folds import Units
+from mlr_core.data.splitting import Resampler, Units
 from mlr_core.validation import noise_baseline, stability
 from mlr_core.validation.replay import Replay
-from mlr_core.validation.resampling import Resampler
 
 
 def test_a_resample_draws_whole_clusters():

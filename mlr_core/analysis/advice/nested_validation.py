@@ -10,7 +10,6 @@ from threadpoolctl import threadpool_limits
 
 from mlr_core import progress
 from mlr_core.analysis.advice.recipes import fitter_for
-from mlr_core.analysis.selection.folds import assign_folds, without_references
 from mlr_core.base import text
 from mlr_core.base.errors import DataError, MlrError
 from mlr_core.base.values import Floats, numbers_of
@@ -18,6 +17,7 @@ from mlr_core.data.capabilities import frame_for
 from mlr_core.data.preparing import Design
 from mlr_core.data.preparing.encoding import coded_values
 from mlr_core.data.preparing.steps import Fences
+from mlr_core.data.splitting import Splitter, without_references
 from mlr_core.model.fitting import FitResult, Fitter
 from mlr_core.questions import prediction
 from mlr_core.questions.cases import Cases
@@ -65,11 +65,10 @@ def validate_search(plain: Fitter, search: Callable[[Fitter], tuple[FitResult, b
     """`search` gives a model, and whether it ran to its end."""
     prepared, table = plain.prepared, plain.source
     assert prepared is not None and isinstance(table, Table)
-    frame, choices = table.frame, prepared.choices
-    pool = np.arange(len(frame))[prepared.rules.without(Fences).used(frame)]
-    if len(pool) > MOST_ROWS:
-        pool = np.sort(np.random.default_rng(choices.seed).choice(pool, MOST_ROWS, replace=False))
-    folds = assign_folds(frame, pool, plain.recipe, FOLDS)
+    frame, splitter = table.frame, Splitter.of(plain.recipe)
+    # Each fold learns its own fences, so the rows outside the study's fences take part too.
+    pool = prepared.rules.without(Fences).positions(frame)
+    folds = splitter.folds(frame, splitter.subsample(pool, MOST_ROWS), FOLDS)
     if folds.count < 2:
         raise DataError("The rows do not make two folds; choose another cluster or order column.")
     recipe = without_references(plain.recipe).with_modelling(se="classical", solver="exact")

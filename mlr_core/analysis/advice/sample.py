@@ -7,34 +7,37 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from mlr_core.analysis.selection.folds import assign_folds
 from mlr_core.base.values import Floats, Positions, numbers_of
 from mlr_core.choices import transforms
 from mlr_core.data import capabilities
 from mlr_core.data.preparing import Column, Design, Encoder, Prepared
+from mlr_core.data.splitting import LeftOutGroups, Splitter
 from mlr_core.model.fitting import Fitter
 
 MOST_ROWS = 30_000
 """More rows hardly change which terms are worth having, so beyond this a seeded sample is drawn."""
 _MOST_CELLS = 6_000_000
 _FEWEST_SAMPLED_ROWS = 5_000
-_FOLDS = 10
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
+    """The rows in use, or a random part of them if they are many."""
+
     fitter: Fitter
     prepared: Prepared
     frame: pd.DataFrame
     """The whole table."""
     at: Positions
+    """The sampled rows, as positions in the table."""
 
     @classmethod
     def of(cls, fitter: Fitter) -> "Sample":
         frame, prepared = capabilities.frame_for("advice", fitter.source, fitter.design.absorbed), fitter.prepared
         assert prepared is not None
         most = min(MOST_ROWS, max(_MOST_CELLS // len(fitter.design.columns), _FEWEST_SAMPLED_ROWS))
-        return cls(fitter, prepared, frame, prepared.rules.positions(frame, most, prepared.choices.seed))
+        at = Splitter.of(fitter.recipe).subsample(prepared.rules.positions(frame), most)
+        return cls(fitter, prepared, frame, at)
 
     @property
     def design(self) -> Design:
@@ -45,12 +48,12 @@ class Sample:
         return len(self.at)
 
     def encoded(self, columns: Sequence[Column]) -> Floats:
-        """Shape (columns, rows)."""
+        """Return the values of these design columns, with shape (columns, rows)."""
         return Encoder(self.design, self.frame, columns).matrix(self.at).T
 
     @cached_property
     def target(self) -> Floats:
-        """In its own units."""
+        """The target's values, in its own units."""
         return numbers_of(self.frame[self.fitter.target.column])[self.at]
 
     @cached_property
@@ -69,21 +72,19 @@ class Sample:
         return [None, "sqrt", "log" if transforms.named("log").exists_at(seen.low) else "log1p"]
 
     @cached_property
+    def _groups(self) -> LeftOutGroups:
+        return Splitter.of(self.fitter.recipe).left_out_by_search(self.frame, self.at)
+
+    @property
     def units(self) -> Positions | None:
         """Each row's cluster, stretch of time or original in a resample; None if all rows are independent."""
-        units = assign_folds(self.frame, self.at, self.fitter.recipe).units
-        if units.order:
-            stretches = min(units.count, max(_FOLDS, round(units.count**0.5)))
-            return units.of_row * stretches // units.count
-        return units.of_row if 1 < units.count < self.rows else None
+        return self._groups.block_of
 
     def by_unit(self, values: Floats) -> Floats:
-        """Summed over the rows that are alike."""
+        """Sum one value per row within each unit."""
         return values if self.units is None else np.asarray(np.bincount(self.units, values), dtype=float)
 
-    @cached_property
+    @property
     def folds(self) -> list[Positions]:
-        """The rows that must be left out together; none if each can be left out alone."""
-        if self.units is None:
-            return []
-        return [rows for fold in range(_FOLDS) if len(rows := np.flatnonzero(self.units % _FOLDS == fold))]
+        """The rows that must be left out together. The list is empty if each can be left out alone."""
+        return self._groups.folds

@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 
 from mlr_core import progress
-from mlr_core.analysis.selection.folds import assign_folds
 from mlr_core.analysis.selection.group_lasso import GroupLasso
 from mlr_core.analysis.selection.moves import Subset
 from mlr_core.analysis.selection.problem import Problem, squares, units_of
@@ -20,9 +19,9 @@ from mlr_core.analysis.selection.space import SearchSpace
 from mlr_core.base import text
 from mlr_core.base.errors import DataError
 from mlr_core.base.values import Flags, Floats, Positions
-from mlr_core.choices.recipe import Recipe
 from mlr_core.data import capabilities
 from mlr_core.data.preparing import Design, Encoder, RowRules
+from mlr_core.data.splitting import EARLY, Splitter
 from mlr_core.model.fitting import Fitter
 from mlr_core.model.fitting.factor import factor_of_rows, triangularise
 from mlr_core.model.fitting.solution import RANK_TOLERANCE
@@ -139,33 +138,32 @@ def _steps(space: SearchSpace, active: Flags, lengths: Floats, penalties: Floats
 
 def reduced_folds(fitter: Fitter) -> tuple[Floats, list[tuple[Flags, Flags]], str]:
     """A few rows with each fold's cross-products of [1 | X | y]; which train and which test; and the folds in words."""
-    prepared, recipe = fitter.prepared, fitter.recipe
-    grouped = recipe.preparing.cluster or recipe.preparing.order or recipe.modelling.se == "hac"
-    capabilities.require("grouped_lasso" if grouped else "lasso", fitter.source, fitter.design.absorbed)
+    prepared, splitter = fitter.prepared, Splitter.of(fitter.recipe)
+    capabilities.require("lasso" if splitter.independent else "grouped_lasso", fitter.source, fitter.design.absorbed)
     assert prepared is not None
     folds, label = dict[int, Floats](), ""
-    work = partial(_folds_of_block, prepared.design, prepared.rules, recipe, fitter.working.shift)
+    work = partial(_folds_of_block, prepared.design, prepared.rules, splitter, fitter.working.shift)
     for parts, described in prepared.source.map(work):
         label = described if len(parts) > len(folds) else label
         folds |= {fold: _stacked(folds.get(fold), part) for fold, part in parts.items()}
     fold_of = np.repeat(list(folds), [len(part) for part in folds.values()])
-    in_time, tested = -1 in folds, sorted(folds.keys() - {-1})
-    pairs = [(fold_of < fold if in_time else fold_of != fold, fold_of == fold) for fold in tested]
+    tested = sorted(folds.keys() - {EARLY})
+    pairs = [(splitter.is_training(fold_of, fold), fold_of == fold) for fold in tested]
     if len(pairs) < 2:
         raise DataError("There are too few rows, clusters or times to cross-validate the lasso; use another method.")
     return np.vstack(list(folds.values())), pairs, label
 
 
 def _folds_of_block(
-    design: Design, rules: RowRules, recipe: Recipe, shift: Floats, block: pd.DataFrame
+    design: Design, rules: RowRules, splitter: Splitter, shift: Floats, block: pd.DataFrame
 ) -> tuple[dict[int, Floats], str]:
     at, folds = rules.positions(block), dict[int, Floats]()
     if not len(at):
         return folds, ""
-    assigned = assign_folds(block, at, recipe)
+    assigned = splitter.folds(block, at)
     encoder = Encoder(design, block, design.columns)
-    for fold in np.flatnonzero(np.bincount(assigned.fold_of + 1)) - 1:
-        r = factor_of_rows(design, block, at[assigned.fold_of == fold], encoder).shifted(shift).r
+    for fold in np.unique(assigned.fold_of):
+        r = factor_of_rows(design, block, assigned.held_out(fold), encoder).shifted(shift).r
         folds[int(fold)] = r[r.any(axis=1)]
     return folds, assigned.label
 

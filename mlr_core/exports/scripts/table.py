@@ -19,7 +19,7 @@ from mlr_core.data import capabilities
 from mlr_core.data.preparing import Coding
 from mlr_core.data.preparing.computing import in_order_of_computing, ingredients, values_of
 from mlr_core.data.preparing.encoding import labels_for, level_codes, numbers_for
-from mlr_core.data.preparing.split import time_order
+from mlr_core.data.splitting.order import time_order
 from mlr_core.exports.tables import csv_bytes
 from mlr_core.model.fitting.covariance import LEVERAGE_POWERS
 from mlr_core.model.printing import display

@@ -10,8 +10,8 @@ from scipy import special
 
 from mlr_core.base import text
 from mlr_core.base.values import EVERY_ROW, At, Floats, Positions, codes_of, labels_of
-from mlr_core.data.preparing.split import repeats_in, time_order
 from mlr_core.data.preparing.survey import is_named_as_unit
+from mlr_core.data.splitting.order import repeats_in, time_order
 from mlr_core.model.checks.result import Check, Sizes, Test, Verdict, passed
 from mlr_core.model.fitting import FitResult, FittedRows
 

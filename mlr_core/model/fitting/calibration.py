@@ -6,6 +6,7 @@ import numpy as np
 from scipy import special
 
 from mlr_core.base.values import Floats
+from mlr_core.model.fitting.left_out import LeftOutErrors
 from mlr_core.model.fitting.rows import FittedRows
 
 FEWEST_ROWS = 150
@@ -35,14 +36,15 @@ class Calibration:
     quantiles: Floats
 
     @classmethod
-    def of(cls, rows: FittedRows, leverage: Floats) -> "Calibration | None":
-        """None with too few rows. One of leverage 1 has no leave-one-out error."""
-        usable = leverage < 1
+    def of(cls, rows: FittedRows, left_out: LeftOutErrors) -> "Calibration | None":
+        """Learn from the left-out errors. The result is None if too few rows have one."""
+        usable = np.isfinite(left_out.errors)
         if (n := int(usable.sum())) < FEWEST_ROWS_ON_REQUEST:
             return None
-        room = 1 - leverage[usable]
-        errors = rows.residuals[usable] / room
-        scales = 1 / np.sqrt(room) if rows.root_weights is None else 1 / np.sqrt(room) / rows.root_weights[usable]
+        errors = left_out.errors[usable]
+        scales = 1 / np.sqrt(left_out.precision[usable])
+        if rows.root_weights is not None:
+            scales /= rows.root_weights[usable]
         # The ordinary fit: within a group, the leave-one-out fit would give the row's own error away.
         fitted = rows.fitted[usable]
         knots = _knots(fitted, np.ptp(rows.actual))

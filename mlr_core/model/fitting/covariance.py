@@ -14,7 +14,7 @@ from mlr_core.base.values import Floats
 from mlr_core.choices.recipe import Errors, Modelling
 from mlr_core.data.capabilities import frame_for
 from mlr_core.data.preparing import Prepared
-from mlr_core.data.preparing.split import repeats_in, time_order
+from mlr_core.data.splitting.order import repeats_in, time_order
 from mlr_core.model.fitting.clustering import clustered_meat
 from mlr_core.model.fitting.rows import FULL_LEVERAGE, FittedRows
 from mlr_core.model.fitting.solution import Solution

@@ -11,7 +11,7 @@ from mlr_core.base import text
 from mlr_core.base.values import labels_of, numbers_of
 from mlr_core.choices.recipe import Recipe, editing, shaping
 from mlr_core.choices.transforms import Logarithm, named
-from mlr_core.data.preparing.split import repeats_in
+from mlr_core.data.splitting.order import repeats_in
 from mlr_core.model.checks import Check, normality
 from mlr_core.model.checks.box_cox import box_cox
 from mlr_core.model.checks.outliers import named_rows

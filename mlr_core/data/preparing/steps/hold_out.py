@@ -7,8 +7,8 @@ import numpy as np
 
 from mlr_core.base.values import Flags
 from mlr_core.data.capabilities import frame_for
-from mlr_core.data.preparing.split import held_out_rows
 from mlr_core.data.preparing.steps.base import Stage, Step
+from mlr_core.data.splitting import Splitter
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,5 +23,6 @@ class HoldOut(Step):
         frame = frame_for("test_share", stage.source, stage.choices.absorb)
         rows, at = np.zeros(len(frame), dtype=bool), stage.used(frame)
         if len(rows[at]):
-            rows[at] = held_out_rows(frame[list(stage.choices.roles)].iloc[at], stage.choices, share)
+            candidates = frame[list(stage.choices.roles)].iloc[at]
+            rows[at] = Splitter.while_preparing(stage.choices).test_rows(candidates, share)
         return cls(rows)
