@@ -28,15 +28,18 @@ def answer(function: Answer) -> Answer:
 
 @answer
 def task(workspace: Workspace, _: None) -> dict[str, Any] | None:
-    if (found := workspace.activity.latest) is None:
+    """What the progress bar should show, or None if no work is running."""
+    running = workspace.activity.on_show
+    if running is None:
         return None
-    return {"long": found.is_long, "share": found.share, "doing": found.doing, "cancelled": found.cancelled}
+    return {"long": running.is_long, "share": running.share, "doing": running.doing, "cancelled": running.cancelled}
 
 
 @answer
 def cancel(workspace: Workspace, _: None) -> None:
-    if found := workspace.activity.latest:
-        found.cancelled = True
+    """Cancel the work that the progress bar shows."""
+    if running := workspace.activity.on_show:
+        running.cancel()
 
 
 async def _respond(request: Request) -> Response:

@@ -14,13 +14,13 @@ import streamlit as st
 
 from mlr_app import SITE, streamlit_internals, widgets
 from mlr_app.state import session
-from mlr_app.state.activity import Cancelled
 from mlr_app.state.workspace import Workspace
 from mlr_core.analysis.study import Study
 from mlr_core.base import text
 from mlr_core.base.errors import MlrError, TooFewRowsError
 from mlr_core.choices.recipe import editing
 from mlr_core.exports.resuming import NO_ROWS
+from mlr_core.progress import Cancelled
 from mlr_core.reading import OpenQuestion, OverridableError
 
 if TYPE_CHECKING:

@@ -11,11 +11,11 @@ from typing import Any, TypeVar
 import streamlit as st
 
 from mlr_app.state import session
-from mlr_app.state.activity import Cancelled
 from mlr_app.state.workspace import Next
 from mlr_core.base import text
 from mlr_core.base.errors import MlrError
 from mlr_core.choices.recipe import Reading, Recipe
+from mlr_core.progress import Cancelled
 from mlr_core.project import Project
 from mlr_core.reading import OpenQuestion
 

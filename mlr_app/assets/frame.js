@@ -88,7 +88,7 @@ function showTasks() {
   let expected = false;
   document.addEventListener("click", (event) => (expected ||= Boolean(event.target.closest?.('[data-testid="stDownloadButton"]'))), true);
   const look = async () => {
-    const running = document.querySelector('.stApp[data-test-script-state="running"]');
+    const running = document.querySelector('.stApp[data-test-script-state="running"], .st-key-waiting_for_job');
     const task = running || expected ? await mlrAsk("task") : null;
     expected = Boolean(task);
     box.hidden = !task?.long;

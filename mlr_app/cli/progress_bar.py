@@ -6,21 +6,20 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
 from typing import Any, TextIO
 
-from mlr_core import progress
 from mlr_core.base import text
-from mlr_core.progress import UNSEEN_SECONDS
+from mlr_core.progress import UNSEEN_SECONDS, Task
 
 _REDRAW_SECONDS = 0.1
 
 
 class _Bar(threading.Thread):
-    def __init__(self, terminal: TextIO) -> None:
-        super().__init__(daemon=True)
-        self._terminal, self._ended = terminal, threading.Event()
-        self._state = 0.0, "Working"
+    """A thread that draws a task's progress on the terminal until `end` is called."""
 
-    def hear(self, share: float, doing: str) -> None:
-        self._state = share, doing or self._state[1]
+    def __init__(self, task: Task, terminal: TextIO) -> None:
+        super().__init__(daemon=True)
+        self._task = task
+        self._terminal = terminal
+        self._ended = threading.Event()
 
     def run(self) -> None:
         if self._ended.wait(UNSEEN_SECONDS):
@@ -34,9 +33,10 @@ class _Bar(threading.Thread):
         options: Any = {"auto_refresh": False, "transient": True, "redirect_stdout": False, "redirect_stderr": False}
         with Live(console=Console(file=self._terminal), **options) as live:
             while not self._ended.wait(_REDRAW_SECONDS):
-                share, doing = self._state
-                line, bar = Table.grid(padding=(0, 1)), ProgressBar(1, share, width=24, pulse=not share)
-                line.add_row(bar, Text(f"{text.for_terminal(doing)} (Ctrl+C cancels)"))
+                share = self._task.share
+                bar = ProgressBar(1, share, width=24, pulse=not share)
+                line = Table.grid(padding=(0, 1))
+                line.add_row(bar, Text(f"{text.for_terminal(self._task.doing)} (Ctrl+C cancels)"))
                 live.update(line, refresh=True)
 
     def end(self) -> None:
@@ -45,7 +45,7 @@ class _Bar(threading.Thread):
 
 
 class _AfterTheBar:
-    """The terminal, for output that must not be drawn over."""
+    """A stream that removes the bar before its first write, so that the bar never draws over output."""
 
     def __init__(self, stream: TextIO, end_bar: Callable[[], None]) -> None:
         self._stream, self._end_bar = stream, end_bar
@@ -60,13 +60,14 @@ class _AfterTheBar:
 
 @contextmanager
 def progress_shown() -> Iterator[None]:
-    """Until the block ends, or writes to the terminal."""
+    """Show the progress of the work in this block, until it ends or writes to the terminal."""
     with ExitStack() as stack:
         if sys.stderr.isatty():
-            bar = _Bar(sys.stderr)
+            task = Task()
+            bar = _Bar(task, sys.stderr)
             bar.start()
             stack.callback(bar.end)
-            stack.enter_context(progress.watched(bar.hear))
+            stack.enter_context(task.running())
             for redirect, stream in ((redirect_stdout, sys.stdout), (redirect_stderr, sys.stderr)):
                 if stream.isatty():
                     guarded: Any = _AfterTheBar(stream, bar.end)

@@ -5,8 +5,8 @@ from typing import TypeVar, cast
 
 import streamlit as st
 
-from mlr_app.state.activity import Cancelled
 from mlr_app.state.workspace import Workspace
+from mlr_core.progress import Cancelled
 from mlr_core.validation.suite import about
 
 T = TypeVar("T")

@@ -1,57 +1,48 @@
-"""The work that a tab is waiting for: how far it has come, and whether the user has cancelled it."""
+"""The work that a browser tab is waiting for, which the frame shows in its one progress bar."""
 
 import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 
-from mlr_core import progress
-
-
-class Cancelled(BaseException):
-    """Not an Exception, so that no handler of a failed fit takes it for one and carries on."""
-
-
-@dataclass
-class Task:
-    started: float = field(default_factory=time.monotonic)
-    share: float = 0.0
-    doing: str = "Working"
-    cancelled: bool = False
-
-    @property
-    def is_long(self) -> bool:
-        return time.monotonic() - self.started >= progress.UNSEEN_SECONDS
+from mlr_core.progress import Cancelled, Task
 
 
 class Activity:
+    """A tab's running tasks: those of its page, callbacks and downloads, and the background jobs it waits for."""
+
     def __init__(self) -> None:
         self._by_thread: dict[int, Task] = {}
+        self._in_background: list[Task] = []
 
     @property
-    def latest(self) -> Task | None:
-        """A download may be built while the page is drawn."""
-        return max(self._by_thread.copy().values(), key=lambda task: task.started, default=None)
+    def on_show(self) -> Task | None:
+        """The task that the bar shows and Cancel ends: the newest, but a brief one never displaces a long one."""
+        tasks = [*self._by_thread.copy().values(), *self._in_background]
+        running = [task for task in tasks if not task.ended]
+        return max(running, key=lambda task: (task.is_long, task.started), default=None)
+
+    def follow(self, task: Task) -> None:
+        """Show the task of a background job in the bar until it ends."""
+        others = [each for each in self._in_background if each is not task and not each.ended]
+        self._in_background = [*others, task]
 
     @contextmanager
-    def watching(self, give_way: Callable[[], object] = lambda: None) -> Iterator[None]:
-        """Follows the work done in the block, and raises `Cancelled` in it. Long work calls `give_way` as it goes."""
-        if (thread := threading.get_ident()) in self._by_thread:
-            yield
+    def watching(self, give_way: Callable[[], object] | None = None) -> Iterator[None]:
+        """Show the work of this block in the bar, whose Cancel raises `Cancelled` in it.
+
+        Long work calls `give_way` as it goes. A block inside another is part of the outer block's task.
+        """
+        thread = threading.get_ident()
+        if outer := self._by_thread.get(thread):
+            try:
+                yield
+            except Cancelled:
+                outer.cancelled = False  # only this block was cancelled; the rest of the page is still drawn
+                raise
             return
         task = self._by_thread[thread] = Task()
-
-        def hear(share: float, doing: str) -> None:
-            task.share, task.doing = share, doing or task.doing
-            if task.cancelled:
-                task.cancelled = False
-                raise Cancelled
-            if task.is_long:
-                give_way()
-
         try:
-            with progress.watched(hear):
+            with task.running(while_long=give_way):
                 yield
         finally:
             del self._by_thread[thread]

@@ -1,6 +1,6 @@
 """The one entry to every method."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 
 from mlr_core.analysis.advice import search_automatically
 from mlr_core.analysis.selection.lasso import lasso
@@ -15,21 +15,19 @@ from mlr_core.model.fitting import Fitter
 
 
 @one_blas_thread()
-def search(
-    fitter: Fitter, choices: Search, *, survey: bool = True, cancelled: Callable[[], bool] | None = None
-) -> Selection:
+def search(fitter: Fitter, choices: Search, *, survey: bool = True) -> Selection:
     """Search all the candidates, whichever are switched on now, unless `choices` say where to start.
 
-    All possible models and `auto` return what they have once `cancelled()` is true.
+    All possible models and `auto` return what they have once `progress.should_stop_early()` is true.
     Without `survey` the former skips the runners-up and the best of each size.
     """
     if choices.method == "auto":
-        return search_automatically(fitter, choices, cancelled)
+        return search_automatically(fitter, choices)
     start = None
     for stage in choices.earlier:
         locked = tuple(name for name in stage.keep if name in fitter.candidates)  # other rows may lack a level
         start = _run(fitter, stage.but(keep=locked), _switched(fitter, stage, start), survey=False).terms
-    return _run(fitter, choices, _switched(fitter, choices, start), survey, cancelled)
+    return _run(fitter, choices, _switched(fitter, choices, start), survey)
 
 
 @one_blas_thread()
@@ -61,17 +59,11 @@ def _switched(fitter: Fitter, stage: Search, terms: Collection[str] | None) -> C
     return {name for name in known.without(stage.switched_off) if name in wanted}
 
 
-def _run(
-    fitter: Fitter,
-    choices: Search,
-    start: Collection[str] | None,
-    survey: bool = True,
-    cancelled: Callable[[], bool] | None = None,
-) -> Selection:
+def _run(fitter: Fitter, choices: Search, start: Collection[str] | None, survey: bool = True) -> Selection:
     space = SearchSpace(fitter, choices, start)
     if choices.method == "all" or not space.names:
         space.require_more_rows("The model with every term")
         return Selection(choices, space.fitter, tuple(space.names), (), "Every term is in; nothing was searched.")
     if choices.method == "best":
-        return best_subsets(space, survey, cancelled)
+        return best_subsets(space, survey)
     return {"lasso": lasso, "correlation": screen}.get(choices.method, stepwise)(space).cut_at_chosen_step()

@@ -224,8 +224,8 @@ class Study(TermPool):
             fitter = fitter.with_recipe(self.recipe.with_modelling(each_dummy=each_dummy))
         options.setdefault("alpha", self.recipe.modelling.alpha)
         search = Search.of(method=method, keep=tuple(_names(keep)), **options)
-        with watched(progress):
-            return searching.search(fitter, search, survey=survey, cancelled=cancelled)
+        with watched(progress, stop_early=cancelled):
+            return searching.search(fitter, search, survey=survey)
 
     def describe(self, by: str | None = None) -> "Description":
         """Every column's summary (`.columns`, `.levels`) and the `.correlations`; with `by`, also its `.groups`."""

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from mlr_app import channel
 from mlr_app.state import search_job
 from mlr_app.views.selection import auto
 from mlr_core.analysis.advice import search_automatically
@@ -65,7 +66,8 @@ def test_a_late_result_is_offered_and_never_applied(app, slow_search):
 
 
 def test_cancel_keeps_the_best_so_far(app, slow_search):
-    workspace = panel(app).click("auto_start").click("auto_cancel").workspace
+    workspace = panel(app).click("auto_start").workspace
+    channel.cancel(workspace, None)
     slow_search.set()
     assert "cancelled" in ended(app, workspace.view.auto).text
     assert app.click("auto_use").workspace.study.model.terms

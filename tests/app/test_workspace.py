@@ -103,7 +103,7 @@ def test_a_cancelled_job_lets_go_of_its_arrays():
 
     job = Job(work, basis=None)
     began.wait()
-    job.cancel.set()
+    job.task.cancel()
     assert job.ends_within(60) and job.result.exception().__traceback__ is None
     for thread in threading.enumerate():
         if thread.name.endswith("(work)"):

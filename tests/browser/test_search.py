@@ -22,7 +22,8 @@ def test_step_through_a_backward_run_and_adopt_a_step(tab):
 def test_cancelling_all_possible_models_keeps_the_best_found(tab):
     tab.upload(numbers(260, 200, effects=[0.15] * 100), "y").visit("Selection").click("Search", role="tab")
     tab.choose("Method", "All possible models").page.get_by_role("button", name="Run search").click()
-    tab.main.get_by_role("progressbar").wait_for()
+    expect(tab.page.locator(".mlr-task")).to_be_visible()
+    expect(tab.page.get_by_role("progressbar")).to_have_count(1)
     tab.page.get_by_role("button", name="Cancel").click()
     tab.page.get_by_text("the search was cancelled").first.wait_for()
     expect(tab.page.locator(".scores")).to_contain_text("200 of 200")

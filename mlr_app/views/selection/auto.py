@@ -7,10 +7,9 @@ from functools import partial
 import streamlit as st
 
 from mlr_app import ui, widgets
-from mlr_app.state.activity import Cancelled
 from mlr_app.state.search_job import AutoRun
 from mlr_app.state.workspace import Workspace
-from mlr_app.views.selection.pending import show_progress
+from mlr_app.views.selection.pending import wait_for
 from mlr_core.analysis.advice import AutoSelection, plain_recipe
 from mlr_core.base import text
 from mlr_core.base.errors import ChoiceError, LimitError, MlrError
@@ -18,6 +17,7 @@ from mlr_core.charts.selection import finding_chart
 from mlr_core.choices.recipe import Recipe, Search
 from mlr_core.data import capabilities
 from mlr_core.model.fitting.solver import NO_TARGET
+from mlr_core.progress import Cancelled
 from mlr_core.project import Project
 
 TITLE = "Find a better model"
@@ -41,10 +41,10 @@ def show(workspace: Workspace) -> None:
             widgets.button(TITLE, partial(_start, workspace), type="primary", key="auto_start")
             ui.caption(_ABOUT)
     elif not run.result.done():
-        show_progress(run, "auto_cancel")
+        wait_for(workspace, run, "Looking for a better model…")
     elif isinstance(refusal := run.result.exception(), MlrError):
         workspace.view.auto = None
-        ui.write(str(refusal))
+        ui.write(refusal.sentence)
     else:
         _result(workspace, run)
 
@@ -125,9 +125,9 @@ def _result(workspace: Workspace, run: AutoRun) -> None:
 def _validation(workspace: Workspace, run: AutoRun) -> None:
     job = run.validation
     if not job.result.done():
-        show_progress(job, "auto_cancel_validation")
+        wait_for(workspace, job, "Measuring its error on new rows…")
     elif isinstance(refusal := job.result.exception(), MlrError):
-        ui.caption(f"The search could not be run again inside folds. {refusal}")
+        ui.caption(f"The search could not be run again inside folds. {refusal.sentence}")
     elif isinstance(refusal, Cancelled):
         ui.caption("Measuring its error on new rows was cancelled. Validate measures it too.")
     else:

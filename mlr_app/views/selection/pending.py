@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import streamlit as st
 
+from mlr_app import ui
 from mlr_app.state.search_job import Job
 from mlr_app.state.workspace import Workspace
 from mlr_core.analysis.advice import Suggestion
 from mlr_core.analysis.study import Study
-from mlr_core.base import text
 from mlr_core.base.errors import MlrError
 from mlr_core.data import capabilities
 from mlr_core.validation.review import Review
@@ -43,10 +43,10 @@ def _result(workspace: Workspace, name: str, compute: Callable[[], Any], start: 
     jobs, basis = workspace.view.pending, workspace.fingerprint()
     job = jobs.get(name)
     if job and job.basis != basis:
-        job.cancel.set()
-    if start and (job is None or (job.cancel.is_set() and job.ends_within(PATIENCE_SECONDS))):
+        job.task.cancel()
+    if start and (job is None or (job.task.cancelled and job.ends_within(PATIENCE_SECONDS))):
         job = jobs[name] = Job(lambda: _or_why_not(compute), basis)
-    if job is None or job.cancel.is_set() or not job.ends_within(PATIENCE_SECONDS if start else 0):
+    if job is None or job.task.cancelled or not job.ends_within(PATIENCE_SECONDS if start else 0):
         return None
     return job.result.result()
 
@@ -58,11 +58,15 @@ def _or_why_not(compute: Callable[[], Any]) -> Any:
         return error.sentence
 
 
+def wait_for(workspace: Workspace, job: Job[Any], words: str) -> None:
+    """Hold the place of a job's result with `words`. The frame's bar shows its progress, and cancels it."""
+    workspace.activity.follow(job.task)
+    with st.container(key="waiting_for_job"):  # frame.js asks for progress while this is on the page
+        ui.caption(words)
+        _redraw_when_ended(job)
+
+
 @st.fragment(run_every=0.5)
-def show_progress(job: Job[Any], key: str) -> None:
-    """A bar with Cancel, which draws the page again when the job has ended."""
+def _redraw_when_ended(job: Job[Any]) -> None:
     if job.result.done():
         st.rerun()
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.progress(job.task.share, text.for_markdown(job.task.doing))
-        st.button("Cancel", on_click=job.cancel.set, disabled=job.cancel.is_set(), key=key)

@@ -32,7 +32,7 @@ PENALTIES = {"1se": "Simplest within one SE", "min": "Least error"}
 def render(workspace: Workspace) -> None:
     _form(workspace)
     if (job := search_runs.job_of(workspace)) and not job.result.done():
-        pending.show_progress(job, "search_cancel")
+        pending.wait_for(workspace, job, "Searching all possible models…")
     elif job:
         _offer(workspace, job)
     elif selection := search_runs.latest(workspace, whole=True):

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from mlr_core import progress
@@ -65,10 +65,10 @@ class AutoSelection(Selection):
 
 
 @one_blas_thread()
-def search_automatically(fitter: Fitter, choices: Search, cancelled: Callable[[], bool] | None = None) -> AutoSelection:
+def search_automatically(fitter: Fitter, choices: Search) -> AutoSelection:
     capabilities.require("advice", fitter.source, fitter.design.absorbed)
     assert fitter.source is not None
-    watch = _Watch(time.monotonic() + choices.seconds, cancelled)
+    watch = _Watch(time.monotonic() + choices.seconds)
     keep = tuple(dict.fromkeys(fitter.candidates[name].whole for name in fitter.candidates.with_parts(choices.keep)))
     recipe = plain_recipe(fitter.recipe, keep)
     same = recipe.preparing == fitter.recipe.preparing
@@ -111,7 +111,6 @@ class _Watch:
     WHOLE = "No other change gains more on left-out rows than chance would."
 
     deadline: float
-    cancelled: Callable[[], bool] | None
     ending: str = WHOLE
     rounds: int = 0
 
@@ -119,7 +118,7 @@ class _Watch:
         self.rounds += 1
         doing = f"{text.count(len(best.terms), 'term')} so far, with a typical miss of {text.number(best.error)}"
         progress.report(self.rounds / (self.rounds + _USUAL_ROUNDS), doing)
-        if self.cancelled and self.cancelled():
+        if progress.should_stop_early():
             self.ending = "The search was cancelled; this is the best model so far."
         elif time.monotonic() > self.deadline:
             self.ending = "The time budget ran out; this is the best model so far, and another run may end elsewhere."

@@ -1,6 +1,6 @@
 """All possible models: the exact search, in the names and units of a fitter."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import cast
 
 import numpy as np
@@ -16,7 +16,7 @@ from mlr_core.choices.recipe import Search
 from mlr_core.choices.recipe.search import CRITERION_LABELS
 
 
-def best_subsets(space: SearchSpace, survey: bool, cancelled: Callable[[], bool] | None) -> Selection:
+def best_subsets(space: SearchSpace, survey: bool) -> Selection:
     search = space.search
     space.require_more_rows("Searching all possible models")
     scorer = space.scorer(cast(Penalised, search.measure))
@@ -27,7 +27,6 @@ def best_subsets(space: SearchSpace, survey: bool, cancelled: Callable[[], bool]
         survey=survey,
         runners_up=search.rank is not None,
         size=search.size,
-        cancelled=cancelled,
     )
     subsets = Subsets(
         _table(space, found.ranking, [place < found.proven_places for place in range(len(found.ranking))]),

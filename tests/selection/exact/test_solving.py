@@ -137,6 +137,7 @@ def test_a_spent_budget_returns_the_best_found_as_not_proven():
 
 def test_cancelling_keeps_what_was_found():
     calls = itertools.count()
-    solution = solve(wide(40), Scorer("aic", 1000), 600, cancelled=lambda: next(calls) > 41)
+    with progress.watched(None, stop_early=lambda: next(calls) > 41):
+        solution = solve(wide(40), Scorer("aic", 1000), 600)
     assert (solution.proven_places, solution.cancelled) == (0, True)
     assert len(solution.ranking[0].terms) < 40

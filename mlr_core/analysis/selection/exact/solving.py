@@ -1,7 +1,7 @@
 """What is proven in which order, within a time budget: the best first, then the runners-up, then each size."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -36,8 +36,7 @@ class BestSubsets:
 class _Clock:
     """Runs walks until they end, their time is up or the user cancels."""
 
-    def __init__(self, seconds: float, cancelled: Callable[[], bool] | None) -> None:
-        self._asked_to_stop = cancelled
+    def __init__(self, seconds: float) -> None:
         self._start = time.monotonic()
         self._end = self._start + seconds
         self.cancelled = False
@@ -61,7 +60,7 @@ class _Clock:
             now = time.monotonic()
             spent = (now - self._start) / (self._end - self._start)
             progress.report(min(1.0, max(spent, span[0] + done * (span[1] - span[0]))), doing)
-            self.cancelled = self._asked_to_stop is not None and self._asked_to_stop()
+            self.cancelled = progress.should_stop_early()
             if self.cancelled or now > end:
                 return False
         return True
@@ -75,10 +74,9 @@ def solve(
     survey: bool = True,
     runners_up: bool = False,
     size: int | None = None,
-    cancelled: Callable[[], bool] | None = None,
 ) -> BestSubsets:
     """Without `survey` only the best is looked for, and the `runners_up` or the best of one `size` if asked."""
-    clock = _Clock(seconds, cancelled)
+    clock = _Clock(seconds)
     runners_up, sized = survey or runners_up, survey or size is not None
     tree = Tree(problem, scorer, PLACES if runners_up else 1)
     clock.finishes(tree.eliminate(), "Finding a first good model")
