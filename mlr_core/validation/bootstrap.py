@@ -63,13 +63,6 @@ class Stability:
             return "No term of the model can be tested under these errors."
         return " ".join(parts) or f"The model has no term, and none is {what} with any regularity."
 
-    def shown(self) -> pd.DataFrame:
-        """For people, the most stable first."""
-        table = self.table.loc[self.shares.sort_values(ascending=False, kind="stable").index]
-        columns = {"In the model": np.where(table.in_model, "yes", "no"), "Chosen": table.share.map(text.percent)}
-        significant = table.significant.map(text.percent)
-        return pd.DataFrame({"Term": table.index, **(columns if self.searched else {}), "Significant": significant})
-
 
 def _with_shares(shares: pd.Series) -> str:
     return text.listing((f"{text.quoted(str(name))} ({text.percent(share)})" for name, share in shares.items()), most=4)

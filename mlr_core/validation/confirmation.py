@@ -17,7 +17,6 @@ from mlr_core.data.preparing.encoding import coded_values
 from mlr_core.data.preparing.ledger import HELD_OUT
 from mlr_core.data.preparing.steps import Fences, HoldOut
 from mlr_core.model.fitting import Fitter, factor_of
-from mlr_core.model.printing import display
 from mlr_core.validation import holding_out
 from mlr_core.validation.replay import Replay
 from mlr_core.validation.term_estimates import term_estimates
@@ -66,25 +65,6 @@ class Confirmation:
         return (
             f"Refitted on the test share alone, with {self.model.covariance.label}. Confirmed means p < {level} with "
             "the same sign; few rows can miss a real effect."
-        )
-
-    def shown(self) -> pd.DataFrame:
-        """For people."""
-        table = self.table
-        intervals = [
-            f"{text.number(low)} to {text.number(high)}" if np.isfinite(low) else text.NO_NUMBER
-            for low, high in zip(table.low, table.high, strict=True)
-        ]
-        return pd.DataFrame(
-            {
-                "Term": table.index,
-                "Training estimate": table.training_estimate.map(text.number),
-                f"Training {display.p_heading(self.chosen)}": table.training_p.map(text.p_value),
-                "Held-out estimate": table.estimate.map(text.number),
-                f"Held-out {display.confidence_label(self.model)} interval": intervals,
-                "Held-out p" if self.valid else "Held-out p (optimistic)": table.p.map(text.p_value),
-                "Confirmed": np.where(table.p.isna(), text.NO_NUMBER, np.where(table.confirmed, "yes", "no")),
-            }
         )
 
 

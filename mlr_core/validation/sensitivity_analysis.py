@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
 from mlr_core import progress
@@ -81,25 +80,6 @@ class Sensitivity:
     def method(self) -> str:
         level = text.number(self.alpha)
         return f"The same terms, refitted with one choice changed at a time. Significant means p < {level}."
-
-    def shown(self) -> pd.DataFrame:
-        """For people: a row a term, a column a choice, and 'estimate (p)' in each cell; ≠ marks another conclusion."""
-        table = self.table[self.table.whole | ~self.table.term.isin(self.folded)]
-        cells = list(map(_cell, table.estimate, table.p, table.differs))
-        names = table.name[table.choice == AS_CHOSEN].tolist()
-        columns = np.reshape(cells, (len(self.rows), len(names))).tolist()
-        counted = {
-            choice: [*column, f"{rows:,}"] for (choice, rows), column in zip(self.rows.items(), columns, strict=True)
-        }
-        return pd.DataFrame({"Term": [*names, "Rows"], **counted})
-
-
-def _cell(estimate: float, p: float, differs: bool) -> str:
-    if np.isnan(p):
-        return text.number(estimate)
-    statement = text.p_statement(p)
-    cell = statement if np.isnan(estimate) else f"{text.number(estimate)} ({statement})"
-    return f"≠ {cell}" if differs else cell
 
 
 @one_blas_thread()

@@ -23,6 +23,7 @@ from mlr_core.exports.report import Report
 from mlr_core.exports.report.contents import section_for
 from mlr_core.exports.resuming import rerun
 from mlr_core.exports.scoring import Scoring, write_scored
+from mlr_core.exports.validation_tables import table_of
 from mlr_core.model import checks
 from mlr_core.questions.question import Question
 from mlr_core.questions.reference_grid import askable
@@ -154,7 +155,8 @@ def validate(random, study):
     for run in runs:
         with suppress(MlrError):
             result = run()
-            said += [result.sentence, result.method, result.notes, hasattr(result, "shown") and result.shown()]
+            table = table_of(result)
+            said += [result.sentence, result.method, result.notes, table and [table.headings, *table.rows]]
     return said
 
 

@@ -5,6 +5,7 @@ import statsmodels.formula.api as smf
 
 from mlr_core import Study
 from mlr_core.base.errors import ChoiceError, TooFewRowsError
+from mlr_core.exports.validation_tables import table_of
 from mlr_core.validation import after_look, confirm
 
 
@@ -45,7 +46,7 @@ def test_any_change_after_a_look_makes_the_p_values_optimistic(frame, selected):
     ):
         result = confirm(study.with_recipe(after_look(recipe)))
         assert "optimistic: the model or the split was changed" in result.sentence
-        assert "Held-out p (optimistic)" in result.shown()
+        assert "Held-out p (optimistic)" in table_of(result).headings
 
 
 def test_terms_searched_for_on_all_rows_are_not_confirmed_by_some_of_them(selected):

@@ -1,8 +1,10 @@
 import numpy as np
+import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 
 from mlr_core import Study
+from mlr_core.exports.validation_tables import table_of
 from mlr_core.validation import confirm, sensitivity
 
 
@@ -44,7 +46,8 @@ def test_the_sentence_names_a_conclusion_that_rests_on_one_row(frame):
     assert result.fragile == ["b"]
     assert "“b” is no longer significant with outliers removed" in result.sentence
     assert "“a” stays significant" in result.sentence
-    assert result.shown().set_index("Term").loc["b", "Outliers removed"].startswith("≠")
+    shown = table_of(result)
+    assert pd.DataFrame(shown.rows, columns=shown.headings).set_index("Term").loc["b", "Outliers removed"][0] == "≠"
 
 
 def test_estimates_against_another_reference_level_are_not_shown(frame):
@@ -68,4 +71,4 @@ def test_a_part_of_an_interaction_is_judged_as_a_term_not_at_zero(frame):
 
 def test_many_levels_and_a_curve_are_shown_as_one_row_each(frame):
     study = Study(frame.assign(zone=[f"z{at % 12}" for at in range(len(frame))]), formula="y ~ ns(a, 3) + zone")
-    assert sensitivity(study).shown().Term.tolist() == ["ns(a, 3)", "zone", "Rows"]
+    assert table_of(sensitivity(study)).columns[0].texts == ["ns(a, 3)", "zone", "Rows"]

@@ -6,7 +6,8 @@ import pandas as pd
 
 from mlr_app.cli import output
 from mlr_app.cli.output import records
-from mlr_core.validation import Confirmation, Sensitivity, Stability, Validation
+from mlr_core.exports.validation_tables import table_of
+from mlr_core.validation import Validation
 from mlr_core.validation.suite import Result
 
 
@@ -36,8 +37,8 @@ def _part(result: Result | None, *names: str) -> dict[str, Any] | None:
 
 def show(validation: Validation) -> None:
     for title, result in validation.results.items():
-        if isinstance(result, Stability | Confirmation | Sensitivity) and len(result.table):
-            output.print_table(title, result.shown())
+        if (table := table_of(result)) is not None:
+            output.print_table(title, table)
             print()
         else:
             output.print_heading(title)

@@ -15,6 +15,8 @@ from mlr_core.base.errors import MlrError
 from mlr_core.charts import validation as charts
 from mlr_core.choices.recipe import Recipe
 from mlr_core.data import capabilities
+from mlr_core.data.splitting import Splitter
+from mlr_core.exports.validation_tables import table_of
 from mlr_core.validation import Cost, Validation, confirm
 from mlr_core.validation.holding_out import TEST_SHARE, resplit
 from mlr_core.validation.suite import PARTS
@@ -58,7 +60,7 @@ def _hold_out(study: Study) -> None:
         share = partial(widgets.number, min_value=1, max_value=99, step=5, width=150)
         percent = min(max(round(100 * choices.test_size), 1), 99)
         share("Held out (%)", percent, lambda percent: resplit(study, percent / 100))
-        if choices.order is None:
+        if not Splitter.while_preparing(choices).in_time:
             widgets.number("Seed", choices.seed, reseeded, min_value=0, width=150)
         widgets.button("Fit on all rows again", partial(resplit, study, None, keep_hand_switches=True))
         ui.caption(f"{text.count(study.prepared.counts.test, 'row')} held out. Predict shows how they come out.")
@@ -81,8 +83,8 @@ def _section(workspace: Workspace, cost: Cost, part: str) -> None:
         if result is None:
             return
         ui.write(result.sentence)
-        if part not in CHARTS:
-            plain_table.show(result.shown())
+        if part not in CHARTS and (table := table_of(result)):
+            plain_table.show(table)
         ui.caption(result.method)
         ui.notes(result.notes)
     if part in CHARTS:
@@ -91,19 +93,19 @@ def _section(workspace: Workspace, cost: Cost, part: str) -> None:
 
 
 def finished(workspace: Workspace) -> Validation | None:
-    """What this tab has already run for the current Recipe."""
+    """Collect the parts that this tab has already run for the current recipe, or None if there are none."""
     results = {part: workspace.peek(_key(workspace, part), upto="preparing") for part in PARTS}
     return Validation({}, **results) if any(results.values()) else None
 
 
 def _key(workspace: Workspace, part: str) -> Hashable:
-    """A look at the held-out rows changes no other part."""
+    """Return the cache key of one part. A look at the held-out rows changes only that of confirmation."""
     modelling = workspace.recipe.modelling
     return "validate", part, modelling if part == "confirmation" else modelling.but(confirmed=None)
 
 
 def _offer_confirmation(workspace: Workspace, study: Study) -> None:
-    """Never run unasked: the first look is the only valid one."""
+    """Offer a button for confirmation, which never runs unasked because only the first look is valid."""
     if study.recipe.preparing.test_size is None:
         ui.write("Rows that had no say in choosing the terms give valid p-values, but no rows are held out.")
         return
