@@ -17,6 +17,7 @@ from mlr_core.base.notes import Note
 from mlr_core.base.values import Floats, numbers_of
 from mlr_core.choices.recipe import Interval
 from mlr_core.data import capabilities
+from mlr_core.data.capabilities import ModelKind
 from mlr_core.data.preparing import Prepared
 from mlr_core.data.splitting import Splitter
 from mlr_core.model.checks import CheckName, ReportCard, card
@@ -76,6 +77,11 @@ class Model(FitResult):
         return self.fitter.source
 
     @property
+    def model_kind(self) -> ModelKind:
+        """What `capabilities` needs to know of this model."""
+        return ModelKind(self.source, self.choices.preparing)
+
+    @property
     def column_names(self) -> list[str]:
         """Those of its data, or without that the ones that it knows of."""
         own = [*self.design.input_of, *self.choices.preparing.roles]
@@ -113,7 +119,7 @@ class Model(FitResult):
 
     @cached_property
     def report_card(self) -> ReportCard:
-        if reason := capabilities.why_not("checks", self.source):
+        if reason := capabilities.why_not("checks", self):
             return card.without_rows(self, reason)
         return card.examine(self, self.rows)
 
@@ -138,7 +144,7 @@ class Model(FitResult):
     @cached_property
     def predicted_r2(self) -> float:
         """1 − PRESS/SST, on the scale of R². NaN with a row of leverage 1, or without the rows."""
-        if capabilities.why_not("residuals", self.source) or self.exact:
+        if capabilities.why_not("residuals", self) or self.exact:
             return math.nan
         errors, roots = self.rows.actual - self.left_out, self.rows.root_weights
         press = float(np.square(errors if roots is None else errors * roots).sum())
@@ -170,7 +176,7 @@ class Model(FitResult):
         if (saved := self.fitter.saved_for(self.solution)) and saved.calibration:
             return saved.calibration
         if asked == "calibrated":
-            capabilities.require("calibration", self.source)
+            capabilities.require("calibration", self)
         elif self.n < FEWEST_ROWS or not any(self.report_card[name].flagged for name in _BEHIND_THE_INTERVAL):
             return None
         found = Calibration.of(self.rows, self._left_out_errors)

@@ -15,6 +15,7 @@ from mlr_core.base.errors import ChoiceError, MlrError, unknown_name
 from mlr_core.base.limits import MAX_FILE_BYTES
 from mlr_core.base.notes import Note, distinct
 from mlr_core.choices.recipe import Computed, Method, Modelling, Preparing, Recipe, Search
+from mlr_core.data.capabilities import ModelKind
 from mlr_core.data.partitions import FileBlocks, is_large
 from mlr_core.data.preparing import Design, Prepared, candidates, prepare
 from mlr_core.data.preparing.computing import with_computed
@@ -150,6 +151,11 @@ class Study(TermPool):
         if not isinstance(self.source, Table):
             raise ChoiceError("This data is read block by block, so there is no table in memory; use a sample of it.")
         return self.source
+
+    @property
+    def model_kind(self) -> ModelKind:
+        """What `capabilities` needs to know of the study's models. Asking for it reads no rows."""
+        return ModelKind(self.source, self.recipe.preparing)
 
     @cached_property
     def prepared(self) -> Prepared:

@@ -16,7 +16,7 @@ _SPAN_TOLERANCE = 1e-10
 
 
 def _has_rows(model: Model) -> bool:
-    return not capabilities.why_not("residuals", model.source)
+    return capabilities.supports("residuals", model)
 
 
 def data_of(model: Model) -> dict[str, object]:

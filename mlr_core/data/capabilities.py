@@ -1,24 +1,34 @@
-"""What needs the rows, and what absorbed effects rule out: the one table behind every such refusal.
+"""What each kind of model supports: the one table behind every such refusal.
 
-All else comes from the factor, so it works block by block and from a model file.
+A feature can be ruled out in two ways: it needs rows that are not at hand (`NEEDS`), or the model has a trait that it
+does not work with (`RULED_OUT`). Ask with the model or study itself, as in `why_not("lasso", study)`.
+
+Whatever is not listed comes from the factor, so it works for every model, block by block and from a model file.
 """
 
-from typing import Literal, NamedTuple
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, Protocol
 
 import pandas as pd
 
 from mlr_core.base.errors import ChoiceError
+from mlr_core.choices.recipe import Preparing
 from mlr_core.reading import Source, Table
 
 Feature = Literal[
     "robust_errors",
+    "hc3",
     "newey_west",
     "residuals",
     "checks",
+    "residual_shape",
+    "box_cox",
     "calibration",
     "lasso",
     "grouped_lasso",
+    "added_variable_tests",
     "validation",
+    "validation_by_leverage",
     "confirmation",
     "sensitivity",
     "exploring",
@@ -26,78 +36,144 @@ Feature = Literal[
     "ledger",
     "cleaned_table",
     "script",
+    "calculator",
     "test_share",
     "median_fill",
     "fences",
     "absorbing",
-    "calculator",
-    "residual_shape",
+    "pair_search",
+    "counts_from_factor",
 ]
+Trait = Literal["absorbed effects", "several absorbed columns"]
+"""What sets a model apart from ordinary least squares, in the words that a refusal uses."""
 
 
 class Need(NamedTuple):
+    """What a feature needs of the rows."""
+
     what: str
-    """The subject of a sentence."""
-    in_memory: bool = True
-    """Otherwise a pass over the blocks will do."""
+    """The feature as the subject of a sentence."""
+    rows: Literal["in memory", "in blocks", "none"] = "in memory"
+    """All the rows at once, a pass over them block by block, or no rows."""
     instead: str = "use a sample that fits in memory"
-    absorbed: str = ""
-    """Why it cannot be had with absorbed effects, and the way out; '' if it can."""
+    """The way out where the rows are not in memory."""
 
 
-_NEW_LEVELS = "rows that are left out may be of levels with no effect; see the leave-one-out error instead"
 NEEDS: dict[Feature, Need] = {
-    "robust_errors": Need("A robust standard error", in_memory=False),
+    "robust_errors": Need("A robust standard error", "in blocks"),
+    "hc3": Need("HC3", "in blocks"),
     "newey_west": Need("Newey–West"),
     "residuals": Need("Looking at residuals"),
     "checks": Need("Checking the residuals"),
+    "residual_shape": Need("Judging this from the residuals", "none"),
+    "box_cox": Need("The Box–Cox profile"),
     "calibration": Need("A calibrated interval"),
-    "lasso": Need("The lasso", in_memory=False, absorbed="use a stepwise search or best subsets"),
-    "grouped_lasso": Need("The lasso with clusters or a time order", absorbed="use a stepwise search or best subsets"),
-    "validation": Need("Validation", absorbed=_NEW_LEVELS),
-    "confirmation": Need("Confirmation", absorbed=_NEW_LEVELS),
+    "lasso": Need("The lasso", "in blocks"),
+    "grouped_lasso": Need("The lasso with clusters or a time order"),
+    "added_variable_tests": Need("Testing the terms that are off in one pass"),
+    "validation": Need("Validation"),
+    "validation_by_leverage": Need("Validating from the leverages", "in blocks"),
+    "confirmation": Need("Confirmation"),
     "sensitivity": Need("The sensitivity table"),
     "exploring": Need("Exploring the data"),
-    "advice": Need("Looking for better terms", absorbed="use those columns as categories instead"),
+    "advice": Need("Looking for better terms"),
     "ledger": Need("The row ledger"),
     "cleaned_table": Need("Writing the table"),
-    "script": Need("A script", absorbed="give the formula and the cleaned table to fixest or pyfixest"),
-    "test_share": Need(
-        "Drawing a test share", instead="fit on all rows, and score a separate file", absorbed=_NEW_LEVELS
-    ),
+    "script": Need("A script"),
+    "calculator": Need("The calculator", "none"),
+    "test_share": Need("Drawing a test share", instead="fit on all rows, and score a separate file"),
     "median_fill": Need("Filling with a median or the most frequent value", instead="fill with the mean instead"),
-    "absorbing": Need("Absorbing effects"),
-    "calculator": Need("The calculator", in_memory=False, absorbed="predict in the app, or with the model file"),
-    "residual_shape": Need("Judging this from the residuals", absorbed="taking the effects out bends and links them"),
     "fences": Need("Finding quartiles for IQR fences", instead="keep the outliers, or exclude rows by number"),
+    "absorbing": Need("Absorbing effects"),
+    "pair_search": Need("Searching the rows for pairs that decide a term", "in blocks"),
+    "counts_from_factor": Need("Counting the ones of a column without its rows", "none"),
 }
 
+_NEW_LEVELS = "rows that are left out may be of levels with no effect; see the leave-one-out error instead"
+_OTHER_SEARCH = "use a stepwise search or best subsets"
+RULED_OUT: dict[Trait, dict[Feature, str]] = {
+    "absorbed effects": {
+        "residual_shape": "taking the effects out bends and links them",
+        "box_cox": "each power of the target would have effects of its own",
+        "lasso": _OTHER_SEARCH,
+        "grouped_lasso": _OTHER_SEARCH,
+        "added_variable_tests": "refit with each term instead",
+        "validation": _NEW_LEVELS,
+        "validation_by_leverage": _NEW_LEVELS,
+        "confirmation": _NEW_LEVELS,
+        "test_share": _NEW_LEVELS,
+        "advice": "use those columns as categories instead",
+        "script": "give the formula and the cleaned table to fixest or pyfixest",
+        "calculator": "predict in the app, or with the model file",
+        "pair_search": "they hide a pair's dummy",
+        "counts_from_factor": "the factor holds only what they leave",
+    },
+    "several absorbed columns": {
+        "hc3": "it needs exact leverages, so use HC1",
+    },
+}
+"""For each trait, the features that it rules out, each with the reason or the way out."""
 
-def with_absorbed(feature: Feature, absorbed: object) -> str:
-    """Why it cannot be had, if there are `absorbed` effects; else ''."""
-    need = NEEDS[feature]
-    return f"{need.what} does not work with absorbed effects; {need.absorbed}." if absorbed and need.absorbed else ""
+
+@dataclass(frozen=True, eq=False)
+class ModelKind:
+    """The facts about a model that decide what it supports."""
+
+    source: Source | None
+    """None for a model that was opened without its data."""
+    choices: Preparing
+
+    @property
+    def traits(self) -> list[Trait]:
+        """The model's traits. Ordinary least squares has none."""
+        has: dict[Trait, bool] = {
+            "absorbed effects": len(self.choices.absorb) > 0,
+            "several absorbed columns": len(self.choices.absorb) > 1,
+        }
+        return [trait for trait, applies in has.items() if applies]
 
 
-def why_not(feature: Feature, source: Source | None, absorbed: object = False) -> str:
-    """'' if this data supports it. None stands for a model that was opened without its data."""
-    need = NEEDS[feature]
-    if reason := with_absorbed(feature, absorbed):
-        return reason
-    if source is None:
-        return f"{need.what} needs the rows, and this model was opened without them; open its data too."
-    if need.in_memory and not isinstance(source, Table):
-        return f"{need.what} needs every row in memory at once, and this data is read block by block; {need.instead}."
-    return ""
+class Subject(Protocol):
+    """Anything that can be asked about: a model, a study, or a stage on the way from one to the other."""
+
+    @property
+    def model_kind(self) -> ModelKind: ...
 
 
-def require(feature: Feature, source: Source | None, absorbed: object = False) -> None:
-    if reason := why_not(feature, source, absorbed):
+def why_not(feature: Feature, subject: Subject) -> str:
+    """A sentence on why this model or study does not support the feature; '' if it does."""
+    kind = subject.model_kind
+    for trait in kind.traits:
+        if reason := RULED_OUT[trait].get(feature):
+            return f"{NEEDS[feature].what} does not work with {trait}; {reason}."
+    return _why_rows_are_lacking(feature, kind.source)
+
+
+def supports(feature: Feature, subject: Subject) -> bool:
+    """Whether this model or study supports the feature."""
+    return not why_not(feature, subject)
+
+
+def require(feature: Feature, subject: Subject) -> None:
+    """Raise a `ChoiceError` with the reason unless this model or study supports the feature."""
+    if reason := why_not(feature, subject):
         raise ChoiceError(reason)
 
 
-def frame_for(feature: Feature, source: Source | None, absorbed: object = False) -> pd.DataFrame:
-    """All the rows, for a feature that needs them in memory."""
-    require(feature, source, absorbed)
+def frame_for(feature: Feature, source: Source | None) -> pd.DataFrame:
+    """All the rows of a source, or a refusal that names the feature. It checks the data alone; see `require`."""
+    if reason := _why_rows_are_lacking(feature, source):
+        raise ChoiceError(reason)
     assert isinstance(source, Table)
     return source.frame
+
+
+def _why_rows_are_lacking(feature: Feature, source: Source | None) -> str:
+    need = NEEDS[feature]
+    if need.rows == "none":
+        return ""
+    if source is None:
+        return f"{need.what} needs the rows, and this model was opened without them; open its data too."
+    if need.rows == "in memory" and not isinstance(source, Table):
+        return f"{need.what} needs every row in memory at once, and this data is read block by block; {need.instead}."
+    return ""

@@ -74,7 +74,7 @@ def _fit(model: Model) -> Cells:
 def _residuals(model: Model) -> tuple[Cells, Cells] | None:
     from statsmodels.stats import stattools
 
-    if model.exact or not model.columns or model.n < _FEWEST_FOR_OMNIBUS or why_not("residuals", model.source):
+    if model.exact or not model.columns or model.n < _FEWEST_FOR_OMNIBUS or why_not("residuals", model):
         return None
     solution, rows = model.solution, model.rows
     residuals = rows.weighted_residuals[order_in(rows, model.choices.preparing.order)]

@@ -11,6 +11,7 @@ from mlr_core.base import text
 from mlr_core.base.errors import DisclosureError
 from mlr_core.base.values import Floats
 from mlr_core.choices.recipe import Recipe
+from mlr_core.data import capabilities
 from mlr_core.data.preparing import Coding, Prepared
 from mlr_core.data.preparing.learning import FEWEST_LEVEL_ROWS
 from mlr_core.exports.row_pairs import PAIR_LEVERAGE, singled_out_pairs
@@ -70,8 +71,8 @@ def _decided(solution: Solution, directions: Iterable[Floats]) -> str:
 
 
 def _level_of_two(model: Model, all_candidates: bool) -> str | None:
-    """What the counts alone show: in a model without its rows, or where absorbed effects hide a pair's dummy."""
-    if model.prepared is not None and not model.design.absorbed:
+    """What the counts of the levels give away, for a model whose rows cannot be searched for such pairs."""
+    if capabilities.supports("pair_search", model):
         return None
     shared = {part for column in (model.design.columns if all_candidates else model.columns) for part in column.parts}
     for coding in _rare(model, all_candidates):
@@ -80,7 +81,9 @@ def _level_of_two(model: Model, all_candidates: bool) -> str | None:
         for level, rows in zip(coding.levels, coding.counts, strict=True):
             if rows == 2 and level in singled_out:
                 return f"The two rows where {text.quoted(coding.variable.name)} is {text.quoted(level)} {_EACH_OTHER}"
-    if not model.design.absorbed and (flags := _rare_flags(model, all_candidates, fewer_than=3)):
+    if capabilities.supports("counts_from_factor", model) and (
+        flags := _rare_flags(model, all_candidates, fewer_than=3)
+    ):
         return f"The rows that {text.quoted(flags[0])} singles out {_EACH_OTHER}"
     return None
 

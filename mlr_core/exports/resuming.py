@@ -16,6 +16,7 @@ from mlr_core.base.errors import ChoiceError, DataError, MlrError, unknown_name
 from mlr_core.base.notes import Note
 from mlr_core.choices.recipe import Reading, Recipe
 from mlr_core.choices.recipe.editing import reconciled
+from mlr_core.data.capabilities import ModelKind
 from mlr_core.data.preparing.candidates import named_columns
 from mlr_core.data.preparing.computing import with_computed
 from mlr_core.model.fitting import Factor
@@ -69,6 +70,11 @@ class SavedStudy(Study):
     @property
     def source(self) -> NoReturn:  # type: ignore[override]
         raise ChoiceError(NO_ROWS)
+
+    @property
+    def model_kind(self) -> ModelKind:
+        """What `capabilities` needs to know of the study's models, which have no rows."""
+        return ModelKind(None, self.recipe.preparing)
 
     def _is_set_aside(self, name: str) -> bool:
         return False

@@ -70,7 +70,7 @@ class Confirmation:
 
 def confirm(study: Study) -> Confirmation:
     """Whoever shows the result should go on with `after_look(study.recipe)`, so that a second look is known as one."""
-    capabilities.require("confirmation", study.source, study.recipe.preparing.absorb)
+    capabilities.require("confirmation", study)
     if study.recipe.preparing.test_size is None:
         raise ChoiceError(NO_TEST_SHARE)
     chosen = study.model

@@ -53,7 +53,7 @@ class Cost:
 
     @property
     def sensitivity(self) -> float:
-        capabilities.require("sensitivity", self.study.source)
+        capabilities.require("sensitivity", self.study)
         return len(list(other_choices(self.study))) * (self._preparing + 2 * self._pass + self._fit)
 
     def _run(self, replay: Replay) -> float:

@@ -42,7 +42,8 @@ class Replay:
 
     def __init__(self, study: Study, what: str, *, tests: bool = True) -> None:
         self.study, self.what = study, what
-        self.frame = capabilities.frame_for("validation", study.prepared.source, study.recipe.preparing.absorb)
+        capabilities.require("validation", study)
+        self.frame = capabilities.frame_for("validation", study.prepared.source)
         modelling = study.recipe.modelling
         stages = modelling.search.stages if modelling.search else ()
         methods = {stage.method for stage in stages}

@@ -28,7 +28,7 @@ class Review:
     @classmethod
     def of(cls, model: Model, with_robust_p: bool = True) -> "Review":
         card, fit = model.report_card, model.fitter.result(model.solution, model.covariance)
-        has_rows = not capabilities.why_not("residuals", model.source)
+        has_rows = capabilities.supports("residuals", model)
         miss = model.leave_one_out.rmse if has_rows and not model.exact else math.nan
         unequal = card["equal_variance"].verdict == "fail" and not model.covariance.robust
         robust_p = _robust_p(model) if unequal and with_robust_p else {}
@@ -48,8 +48,8 @@ class Review:
 
 
 def _robust_p(model: Model) -> dict[str, float]:
-    """HC3 needs exact leverages, which several absorbed columns rule out."""
-    kind = "hc1" if len(model.choices.preparing.absorb) > 1 else "hc3"
+    """The p-value of each term under HC3 errors, or under HC1 where the model does not support HC3."""
+    kind = "hc3" if capabilities.supports("hc3", model) else "hc1"
     fitter = model.fitter.with_recipe(model.choices.with_modelling(se=kind))
     robust = fitter.result(model.solution, fitter.covariance_of(model.solution))
     return dict(zip(robust.terms, robust.term_tests.p.tolist(), strict=True))

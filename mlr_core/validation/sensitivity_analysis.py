@@ -85,7 +85,7 @@ class Sensitivity:
 @one_blas_thread()
 def sensitivity(study: Study) -> Sensitivity:
     """Refit the current terms, without searching again, under each other choice that changes anything."""
-    capabilities.require("sensitivity", study.source)
+    capabilities.require("sensitivity", study)
     model, alpha = study.model, study.recipe.modelling.alpha
     own, others = term_estimates(model), dict(other_choices(study))
     tables, rows, notes = {AS_CHOSEN: own}, {AS_CHOSEN: model.n}, []

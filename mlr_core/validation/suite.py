@@ -55,7 +55,7 @@ def validate(study: Study, *, within: float | None = None) -> Validation:
 
     Held-out p-values are valid only once, so confirmation is included only if the recipe records that they were seen.
     """
-    capabilities.require("validation", study.source, study.recipe.preparing.absorb)
+    capabilities.require("validation", study)
     cost, results, skipped = Cost(study), dict[str, Any](), dict[str, str]()
     seen = study.recipe.modelling.confirmed and study.recipe.preparing.test_size
     parts = [part for part in PARTS if seen or part != "confirmation"]

@@ -34,7 +34,7 @@ _ABOUT = (
 def show(workspace: Workspace) -> None:
     if (study := workspace.study) is None:
         return
-    if reason := capabilities.why_not("advice", study.available_source, study.design.absorbed):
+    if reason := capabilities.why_not("advice", study):
         ui.caption(reason)
     elif (run := _run_of(workspace)) is None:
         with st.container(horizontal=True, vertical_alignment="center"):

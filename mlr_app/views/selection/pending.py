@@ -32,7 +32,7 @@ class Arrived(NamedTuple):
 def arrived(workspace: Workspace, study: Study, start: bool = True) -> Arrived:
     """Only ever of the present model. With `start`, what is missing is set going."""
     review = _result(workspace, "review", lambda: Review.of(study.model), start)
-    if capabilities.why_not("advice", study.available_source, study.design.absorbed):
+    if capabilities.why_not("advice", study):
         return Arrived(review, "")  # the Automatic tab says why
     start = start and review is not None
     return Arrived(review, _result(workspace, "suggestions", lambda: study.suggest(most=MOST_SUGGESTIONS), start))

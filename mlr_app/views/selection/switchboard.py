@@ -69,7 +69,7 @@ def flipped(workspace: Workspace, asked: dict[str, Any]) -> dict[str, Any] | Non
 
 def _errors_are_slow(study: Study) -> bool:
     cells = study.factor.rows * len(study.design.columns)
-    has_rows = not capabilities.why_not("robust_errors", study.available_source)
+    has_rows = capabilities.supports("robust_errors", study)
     return has_rows and study.recipe.modelling.se != "classical" and cells > _ROBUST_CELLS_AT_ONCE
 
 

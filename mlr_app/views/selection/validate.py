@@ -36,7 +36,7 @@ def render(workspace: Workspace) -> None:
         ui.caption(f"There is no model to validate yet. {error.sentence}")
         return
     cost = Cost(study)
-    if refusal := capabilities.why_not("validation", study.source, study.recipe.preparing.absorb):
+    if refusal := capabilities.why_not("validation", study):
         ui.caption(refusal)
     else:
         _hold_out(study)

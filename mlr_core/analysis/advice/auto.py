@@ -66,7 +66,7 @@ class AutoSelection(Selection):
 
 @one_blas_thread()
 def search_automatically(fitter: Fitter, choices: Search) -> AutoSelection:
-    capabilities.require("advice", fitter.source, fitter.design.absorbed)
+    capabilities.require("advice", fitter)
     assert fitter.source is not None
     watch = _Watch(time.monotonic() + choices.seconds)
     keep = tuple(dict.fromkeys(fitter.candidates[name].whole for name in fitter.candidates.with_parts(choices.keep)))

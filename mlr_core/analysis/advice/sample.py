@@ -33,7 +33,8 @@ class Sample:
 
     @classmethod
     def of(cls, fitter: Fitter) -> "Sample":
-        frame, prepared = capabilities.frame_for("advice", fitter.source, fitter.design.absorbed), fitter.prepared
+        capabilities.require("advice", fitter)
+        frame, prepared = capabilities.frame_for("advice", fitter.source), fitter.prepared
         assert prepared is not None
         most = min(MOST_ROWS, max(_MOST_CELLS // len(fitter.design.columns), _FEWEST_SAMPLED_ROWS))
         at = Splitter.of(fitter.recipe).subsample(prepared.rules.positions(frame), most)

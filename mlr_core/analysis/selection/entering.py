@@ -49,7 +49,7 @@ def _from_factor(model: Model) -> dict[str, tuple[FTest, int]]:
 def _under_white_errors(model: Model, terms: list[str]) -> dict[str, tuple[FTest, int]]:
     """By Frisch and Waugh, the part of a column that the model lacks gives its slope, residuals and leverages."""
     kind, design, df = model.covariance.kind, model.design, model.df_residual - 1
-    if not (terms and kind in LEVERAGE_POWERS) or design.absorbed or capabilities.why_not("residuals", model.source):
+    if not (terms and kind in LEVERAGE_POWERS) or not capabilities.supports("added_variable_tests", model):
         return {}
     rows, r, k = model.rows, model.factor.r, len(model.columns)
     places = [design.place_of[column.parts] for column in model.columns]

@@ -139,7 +139,7 @@ def _steps(space: SearchSpace, active: Flags, lengths: Floats, penalties: Floats
 def reduced_folds(fitter: Fitter) -> tuple[Floats, list[tuple[Flags, Flags]], str]:
     """A few rows with each fold's cross-products of [1 | X | y]; which train and which test; and the folds in words."""
     prepared, splitter = fitter.prepared, Splitter.of(fitter.recipe)
-    capabilities.require("lasso" if splitter.independent else "grouped_lasso", fitter.source, fitter.design.absorbed)
+    capabilities.require("lasso" if splitter.independent else "grouped_lasso", fitter)
     assert prepared is not None
     folds, label = dict[int, Floats](), ""
     work = partial(_folds_of_block, prepared.design, prepared.rules, splitter, fitter.working.shift)

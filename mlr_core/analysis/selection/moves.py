@@ -42,7 +42,7 @@ class Moves(NamedTuple):
 
     def gains(self, scorer: Scorer) -> Floats:
         """How much better the criterion is with each term than without it."""
-        size = np.minimum(self.size_with, scorer.rows - scorer.absorbed - 1)
+        size = np.minimum(self.size_with, scorer.rows - scorer.fixed_size - 1)
         return scorer.score(self.rss_without, size - self.df) - scorer.score(self.rss_with, size)
 
 

@@ -119,7 +119,7 @@ class Scorer:
     """The residual variance of the model with every term, which Cp measures against."""
     floor: float = 1e-300
     """A residual sum of squares below this is rounding. All exact fits then tie, and the smallest wins."""
-    absorbed: int = 0
+    fixed_size: int = 0
     """Coefficients that every subset has besides its own."""
 
     @property
@@ -128,7 +128,7 @@ class Scorer:
 
     def score(self, rss: ArrayLike, size: ArrayLike) -> Floats:
         """Lower is better. It ranks subsets as the criterion does, and leaves out what they share."""
-        rss, size = np.maximum(rss, self.floor), np.add(size, self.absorbed)
+        rss, size = np.maximum(rss, self.floor), np.add(size, self.fixed_size)
         if self.criterion == "adj-r2":
             return np.asarray(self.rows * np.log(rss / (self.rows - size)))
         fit = rss / self.variance - self.rows if self.criterion == "cp" else self.rows * np.log(rss)
@@ -136,7 +136,7 @@ class Scorer:
 
     def rss_at(self, score: float, size: ArrayLike) -> Floats:
         """The residual sum of squares with which a subset of each size would reach `score`."""
-        size = np.add(size, self.absorbed)
+        size = np.add(size, self.fixed_size)
         if self.criterion == "adj-r2":
             return np.asarray(np.exp(score / self.rows) * (self.rows - size))
         fit = score - self._penalty * size

@@ -47,7 +47,7 @@ class SearchSpace:
     def scorer(self, criterion: Penalised) -> Scorer:
         rows = self.fitter.factor.rows
         if criterion != "cp":
-            return Scorer(criterion, rows, floor=EXACT, absorbed=rows - self.rows)
+            return Scorer(criterion, rows, floor=EXACT, fixed_size=rows - self.rows)
         self.require_more_rows("Cp", "another criterion")
         rss, size = self.full_fit
         return Scorer(criterion, rows, rss / (self.rows - size), EXACT, rows - self.rows)

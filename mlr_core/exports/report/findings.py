@@ -13,6 +13,7 @@ from mlr_core.analysis.selection import Selection
 from mlr_core.analysis.study import Study
 from mlr_core.base import text
 from mlr_core.base.errors import MlrError
+from mlr_core.data import capabilities
 from mlr_core.exports.report.compared_models import ModelComparison
 from mlr_core.model.fitting.inference import drop_test
 from mlr_core.model.printing import naming
@@ -112,7 +113,9 @@ class Findings:
         model, choices = self.model, self.model.choices.preparing
         if self.model.prepared is None or self.validation or self.model.prepared.learned or model.n < MANY_ROWS:
             return False
-        apart = not (choices.clusters or choices.order or choices.absorb)
+        if not capabilities.supports("validation_by_leverage", model):
+            return False
+        apart = not (choices.clusters or choices.order)
         return apart and not model.selected and model.report_card.influence is not None
 
     @cached_property

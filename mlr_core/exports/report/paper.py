@@ -29,7 +29,7 @@ def paper(findings: Findings, wanted: Collection[str], title: str) -> Document:
     model = findings.model
     words = [Paragraph(joined(part(findings))) for part in (_method, _fit, _checks) if "results" in wanted]
     tables: list[Table] = []
-    if "descriptives" in wanted and (reason := capabilities.why_not("exploring", model.source)):
+    if "descriptives" in wanted and (reason := capabilities.why_not("exploring", model)):
         words.append(Paragraph(f"There is no table of descriptives. {reason}", "quiet"))
     elif "descriptives" in wanted:
         tables += [_descriptives(model), *_frequencies(model)]

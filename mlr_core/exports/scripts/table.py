@@ -33,7 +33,7 @@ def why_no_script(model: Model) -> str:
     """'' if there can be one."""
     if not model.columns:
         return "A model with neither an intercept nor a term leaves a script nothing to fit; switch a term on."
-    return capabilities.why_not("script", model.source, model.design.absorbed)
+    return capabilities.why_not("script", model)
 
 
 class LevelMatch(NamedTuple):

@@ -30,7 +30,7 @@ def _fill(model: Model, book: Any) -> None:
     sheet.fit_to_pages(1, 0)
     builders = progress.each(_TABLES.items(), "Working out the tables")
     add_sheets(book, [Section(title, [build(model)]) for title, build in builders])
-    if reason := capabilities.with_absorbed("calculator", model.design.absorbed):
+    if reason := capabilities.why_not("calculator", model):
         sheet.write_string(0, 0, reason)
     else:
         Calculator(book, sheet, model).write()

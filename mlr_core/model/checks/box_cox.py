@@ -22,10 +22,10 @@ class BoxCox(NamedTuple):
 
 @one_blas_thread()
 def box_cox(rows: FittedRows) -> BoxCox | None:
-    """On the target in its own units; None unless all its values are above zero, and none are absorbed."""
+    """The Box–Cox profile of the target in its own units; None unless all its values are above zero."""
     solution = rows.solution
     target = numbers_of(rows.column(rows.design.columns[-1].parts[0][0].column))
-    if target.min() <= 0 or rows.design.absorbed:
+    if target.min() <= 0:
         return None
     # In units of the geometric mean the Jacobian is 1, so sums of squares compare directly.
     logs = np.log(target) - np.log(target).mean()

@@ -59,7 +59,7 @@ def examine(fit: FitResult, rows: FittedRows) -> ReportCard:
     """Six verdicts for any model; one that cannot be reached is "unknown", with the reason."""
     if fit.exact:
         of_residuals, leverage = [Check(name, "unknown", _EXACT) for name in _OF_RESIDUALS], rows.leverage
-    elif reason := capabilities.with_absorbed("residual_shape", fit.design.absorbed):
+    elif reason := capabilities.why_not("residual_shape", fit):
         checks = (equal_variance.check(rows, fit.covariance), normality.check(rows.weighted_residuals))
         judged, leverage = [_if_enough_rows(check, fit) for check in checks], rows.leverage
         of_residuals = [Check("linearity", "unknown", reason), *judged, Check("independence", "unknown", reason)]

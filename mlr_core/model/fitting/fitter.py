@@ -9,6 +9,7 @@ from mlr_core.base.errors import ChoiceError, TooFewRowsError
 from mlr_core.base.parallel import one_blas_thread
 from mlr_core.choices.recipe import Recipe
 from mlr_core.data import capabilities
+from mlr_core.data.capabilities import ModelKind
 from mlr_core.data.preparing import Design, Prepared
 from mlr_core.model.fitting import covariance, gradient
 from mlr_core.model.fitting.factor import Factor
@@ -41,6 +42,11 @@ class Fitter(Solver):
     def source(self) -> Source | None:
         """None without the data. `capabilities` says what each kind of source supports."""
         return self.prepared.source if self.prepared else None
+
+    @property
+    def model_kind(self) -> ModelKind:
+        """What `capabilities` needs to know of the models fitted here."""
+        return ModelKind(self.source, self.recipe.preparing)
 
     def saved_for(self, solution: Solution) -> Saved | None:
         """What the model file says of its rows, if this is the very model that was saved."""
@@ -78,7 +84,7 @@ class Fitter(Solver):
             return covariance.classical(solution)
         if (saved := self.saved_for(solution)) and saved.covariance.kind == self.recipe.modelling.se:
             return saved.covariance
-        capabilities.require("robust_errors", self.source)
+        capabilities.require("robust_errors", self)
         assert self.prepared is not None
         return covariance.robust(solution, self.prepared, self.recipe.modelling)
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from mlr_core.choices.recipe import Recipe, Variable
+from mlr_core.data.capabilities import ModelKind
 from mlr_core.data.preparing import Design, Prepared
 from mlr_core.model.fitting.factor import Factor
 from mlr_core.model.fitting.fitter import Fitter
@@ -77,6 +78,11 @@ class TermPool:
     def available_source(self) -> Source | None:
         """The data, or None where it is not at hand. This is what `capabilities` asks for."""
         return self.fitter.source
+
+    @property
+    def model_kind(self) -> ModelKind:
+        """What `capabilities` needs to know of the pool's models."""
+        return self.fitter.model_kind
 
     @cached_property
     def saved(self) -> Saved | None:

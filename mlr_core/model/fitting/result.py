@@ -16,6 +16,7 @@ from mlr_core.base.parallel import one_blas_thread
 from mlr_core.base.values import Flags, Floats, Positions
 from mlr_core.choices.labels import NO_LABELS, ColumnLabels
 from mlr_core.choices.recipe import Modelling, Recipe, Variable
+from mlr_core.data.capabilities import ModelKind
 from mlr_core.data.preparing import Column, Design
 from mlr_core.data.preparing.coded import CodedRows, Norm
 from mlr_core.model.fitting import inference
@@ -124,6 +125,11 @@ class FitResult:
     def aliases(self) -> tuple[Alias, ...]:
         """The columns that were left out because they repeat others."""
         return self.solution.aliases
+
+    @property
+    def model_kind(self) -> ModelKind:
+        """What `capabilities` needs to know of this fit, which has no rows."""
+        return ModelKind(None, self.choices.preparing)
 
     @property
     def options(self) -> Modelling:

@@ -64,7 +64,7 @@ class Remedies:
     @cached_property
     def _adviser(self) -> Adviser | None:
         model = self.study.model
-        return None if capabilities.why_not("advice", model.source, model.design.absorbed) else Adviser(model)
+        return None if capabilities.why_not("advice", model) else Adviser(model)
 
     @cached_property
     def _suggestions(self) -> list[Suggestion]:

@@ -11,6 +11,7 @@ from mlr_core.base import text
 from mlr_core.base.values import labels_of, numbers_of
 from mlr_core.choices.recipe import Recipe, editing, shaping
 from mlr_core.choices.transforms import Logarithm, named
+from mlr_core.data import capabilities
 from mlr_core.data.splitting.order import repeats_in
 from mlr_core.model.checks import Check, normality
 from mlr_core.model.checks.box_cox import box_cox
@@ -76,7 +77,8 @@ def better_scale(study: Study) -> Remedy | None:
     current = "log" if isinstance(model.target.function, Logarithm) else model.target.transform
     if model.exact:
         return None
-    if (found := box_cox(model.rows)) and current in found.log_likelihood:
+    found = box_cox(model.rows) if capabilities.supports("box_cox", model) else None
+    if found and current in found.log_likelihood:
         best = max(found.log_likelihood, key=found.log_likelihood.__getitem__)
         gain = found.log_likelihood[best] - found.log_likelihood[current]
         if gain <= max(_LIKELIHOOD_GAIN, _GAIN_PER_ROW * model.n):

@@ -10,6 +10,7 @@ import pandas as pd
 from mlr_core.base.notes import Note
 from mlr_core.base.values import At, Flags
 from mlr_core.choices.recipe import Preparing
+from mlr_core.data.capabilities import ModelKind
 from mlr_core.data.preparing.summary import Summary
 from mlr_core.reading import Source
 
@@ -29,6 +30,11 @@ class Stage:
     """Of the training rows. Like `modelled`, it is empty until the candidates are settled."""
     modelled: tuple[str, ...] = ()
     """The target, and the columns of the candidates."""
+
+    @property
+    def model_kind(self) -> ModelKind:
+        """What `capabilities` needs to know of the model that is being prepared."""
+        return ModelKind(self.source, self.choices)
 
 
 class Step(ABC):

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from mlr_core.base.values import Flags
-from mlr_core.data.capabilities import frame_for
+from mlr_core.data.capabilities import frame_for, require
 from mlr_core.data.preparing.steps.base import Stage, Step
 from mlr_core.data.splitting import Splitter
 
@@ -20,7 +20,8 @@ class HoldOut(Step):
     def learn(cls, stage: Stage) -> Self | None:
         if (share := stage.choices.test_size) is None:
             return None
-        frame = frame_for("test_share", stage.source, stage.choices.absorb)
+        require("test_share", stage)
+        frame = frame_for("test_share", stage.source)
         rows, at = np.zeros(len(frame), dtype=bool), stage.used(frame)
         if len(rows[at]):
             candidates = frame[list(stage.choices.roles)].iloc[at]
