@@ -66,6 +66,22 @@ def pytest_runtest_makereport(item):
     return report
 
 
+@pytest.fixture(autouse=True)
+def trials_without_a_clock(monkeypatch):
+    """What runs unasked must not depend on the machine, so a trial of validation is given a time instead of timed.
+
+    A hundred runs then count as quick, unless they repeat a slow search or the table is large.
+    """
+    from mlr_core.validation.cost import Cost
+
+    def given_seconds(cost, *_, **__):
+        search, prepared = cost.study.recipe.modelling.search, cost.study.prepared
+        slow_search = search is not None and search.method in ("auto", "lasso")
+        return (0.1 if slow_search else 0.005) + 1e-7 * prepared.counts.used * len(prepared.design.columns)
+
+    monkeypatch.setattr(Cost, "_timed", given_seconds)
+
+
 @pytest.fixture
 def wide_frame():
     """`wide_frame(rows, columns)`: noise in x0, x1… and a `y` that x0 and x1 drive."""

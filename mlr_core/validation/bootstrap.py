@@ -1,9 +1,10 @@
 """Stability: would other rows from the same source have led to the same terms?"""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,25 +15,32 @@ from mlr_core.base import text
 from mlr_core.base.notes import Note
 from mlr_core.base.parallel import one_blas_thread
 from mlr_core.base.values import Positions
-from mlr_core.model.fitting import Fitter
+from mlr_core.data.splitting import Resample
+from mlr_core.model.fitting import TermPool
 from mlr_core.validation.replay import Replay
 from mlr_core.validation.term_estimates import significant_terms
 
 RESAMPLES = 100
 FIRM_SHARE = 0.8
+"""A term of the model counts as stable if at least this share of the resamples agree."""
 _RIVAL_SHARE = 0.3
-_ROLES = {"cluster": "cluster", "hac": "order"}
+"""A term outside the model is mentioned if at least this share of the resamples choose it."""
+_ROLE_NEEDED_BY_ERRORS = {"cluster": "cluster", "hac": "order"}
+"""The kinds of standard errors that read a column, and the role of that column in `Preparing`."""
 
 
 @dataclass(frozen=True, eq=False)
 class Stability:
-    table: pd.DataFrame
-    """By term: in_model; share, of the resamples that choose it; significant, of those in which it is so too.
+    """How often each candidate term is chosen, and is significant, in bootstrap resamples."""
 
-    That is NaN for a term whose robust test is withheld.
+    table: pd.DataFrame
+    """A row for each candidate term, with three columns.
+
+    `in_model` says whether the study's model has the term. `share` is the share of resamples that choose it.
+    `significant` is the share in which it is chosen and significant, or NaN if its robust test is withheld.
     """
     searched: bool
-    """Without a search every resample has the same terms, and only `significant` varies."""
+    """Whether a search was repeated. Without one every resample has the same terms, and only `significant` varies."""
     resamples: int
     same_terms: float
     """The share of resamples that choose exactly the current terms."""
@@ -41,102 +49,145 @@ class Stability:
 
     @property
     def shares(self) -> pd.Series:
-        """The column that tells the most."""
-        return self.table.share if self.searched else self.table.significant[self.table.in_model].dropna()
+        """How often each term is chosen; without a search, how often each term of the model is significant."""
+        if self.searched:
+            return self.table.share
+        return self.table.significant[self.table.in_model].dropna()
 
     @property
     def sentence(self) -> str:
-        shares, what = self.shares, "chosen" if self.searched else "significant"
-        on = self.table.in_model[shares.index]
-        firm, shaky = shares[on & (shares >= FIRM_SHARE)], shares[on & (shares < FIRM_SHARE)]
-        rivals = shares[~on & (shares >= _RIVAL_SHARE)].sort_values(ascending=False, kind="stable")
-        parts = []
+        """The verdict in words: which terms are stable, which are in doubt, and which rivals are often chosen."""
+        shares = self.shares
+        what = "chosen" if self.searched else "significant"
+        in_model = self.table.in_model[shares.index]
+        firm = shares[in_model & (shares >= FIRM_SHARE)]
+        shaky = shares[in_model & (shares < FIRM_SHARE)]
+        rivals = shares[~in_model & (shares >= _RIVAL_SHARE)].sort_values(ascending=False, kind="stable")
+        sentences = []
         if len(firm):
             subject = f"{text.names(firm.index, most=4)} {'is' if len(firm) == 1 else 'are'}"
-            least = "every resample" if firm.min() == 1 else f"at least {text.percent(firm.min())} of resamples"
-            parts.append(f"{subject} {what} in {least}.")
+            how_often = "every resample" if firm.min() == 1 else f"at least {text.percent(firm.min())} of resamples"
+            sentences.append(f"{subject} {what} in {how_often}.")
         if len(shaky):
-            parts.append(f"Less often {what}, so in doubt: {_with_shares(shaky)}.")
+            sentences.append(f"Less often {what}, so in doubt: {_with_shares(shaky)}.")
         if len(rivals):
-            parts.append(f"Left out here but often chosen: {_with_shares(rivals)}.")
-        if not parts and self.table.in_model.any():
+            sentences.append(f"Left out here but often chosen: {_with_shares(rivals)}.")
+        if sentences:
+            return " ".join(sentences)
+        if self.table.in_model.any():
             return "No term of the model can be tested under these errors."
-        return " ".join(parts) or f"The model has no term, and none is {what} with any regularity."
+        return f"The model has no term, and none is {what} with any regularity."
 
 
 def _with_shares(shares: pd.Series) -> str:
+    """List terms with their shares, as in '“a” (60%) and “b” (45%)'."""
     return text.listing((f"{text.quoted(str(name))} ({text.percent(share)})" for name, share in shares.items()), most=4)
+
+
+class _Run(NamedTuple):
+    """The terms that one resample chooses, and those of them that are significant."""
+
+    chosen: tuple[str, ...]
+    significant: list[str]
 
 
 @one_blas_thread()
 def stability(study: Study, *, resamples: int = RESAMPLES) -> Stability:
     """Redo preparing and the search on bootstrap resamples of the training rows."""
     replay = Replay(study, "The bootstrap")
-    resampler = study.splitter.resampler(replay.frame, replay.pool)
+    resampler = study.splitter.resampler(replay.frame, replay.eligible)
     draws = (resampler.resample() for _ in range(resamples))
     runs = list(replay.each(draws, resamples, partial(_run, replay)))
-    chosen, significant = (Counter(name for run in runs for name in run[part]) for part in (0, 1))
-    terms, current = study.terms, study.fitter.current_terms
-    untested = []
+
+    withheld = []
     if study.recipe.modelling.se != "classical":
-        untested = [name for name in study.model.terms if study.model.term_test(name).withheld]
-    table = pd.DataFrame(
-        {
-            "in_model": [name in current for name in terms],
-            "share": [chosen[name] / len(runs) for name in terms],
-            "significant": [np.nan if name in untested else significant[name] / len(runs) for name in terms],
-        },
-        index=pd.Index(terms, name="term", dtype=str),
-    ).astype({"in_model": bool})
-    same = sum(tuple(run[0]) == current for run in runs) / len(runs)
+        withheld = [name for name in study.model.terms if study.model.term_test(name).withheld]
+    same_terms = sum(run.chosen == study.current_terms for run in runs) / len(runs)
     method = f"{len(runs):,} bootstrap resamples of {resampler.resample_label}"
     if replay.search:
-        method += f", each searched afresh; {text.percent(same)} end with exactly the current terms"
+        method += f", each searched afresh; {text.percent(same_terms)} end with exactly the current terms"
     notes = [*_notes(replay), *replay.troubles("resample")]
-    if untested:
-        notes.append(Note(f"The robust test of {text.names(untested)} is withheld, here too.", code="withheld"))
-    return Stability(table, replay.search is not None, len(runs), same, f"{method}.", tuple(notes))
-
-
-def _run(replay: Replay, draw: tuple[Positions, Positions]) -> tuple[tuple[str, ...], list[str]]:
-    at = replay.pool[draw[0]]
-    if replay.automatic:
-        return _by_columns(replay.study, replay.model_from(replay.fitter_at(at)))
-    fitter = _fitter(replay, at, draw[1])
-    # The lasso's own folds must keep the copies of a unit together.
-    has_lasso = replay.search and any(stage.method == "lasso" for stage in replay.search.stages)
-    regrouped = has_lasso and replay.recipe.modelling.se in _ROLES
-    terms = replay.searched(replay.fitter_at(at) if regrouped else fitter)
-    return terms, significant_terms(Model.of(fitter, terms))
-
-
-def _by_columns(study: Study, model: Model) -> tuple[tuple[str, ...], list[str]]:
-    """A resample's curve or threshold is never quite the study's, so a term counts for those on the same columns."""
-
-    def columns(fit: Model, name: str) -> frozenset[str]:
-        return frozenset(raw for each in fit.candidates[name].term.columns for raw in fit.design.raw_columns(each))
-
-    own = {name: columns(study.model, name) for name in study.terms}
-    in_model = {own[name] for name in study.model.asked}
-    own = {name: its for name, its in own.items() if name in study.model.asked or its not in in_model}
-    chosen, significant = (
-        {columns(model, name) for name in names} for names in (model.asked, significant_terms(model))
+    if withheld:
+        notes.append(Note(f"The robust test of {text.names(withheld)} is withheld, here too.", code="withheld"))
+    return Stability(
+        table=_shares_by_term(study, runs, withheld),
+        searched=replay.search is not None,
+        resamples=len(runs),
+        same_terms=same_terms,
+        method=f"{method}.",
+        notes=tuple(notes),
     )
-    return tuple(name for name in own if own[name] in chosen), [name for name in own if own[name] in significant]
 
 
-def _fitter(replay: Replay, at: Positions, draws: Positions) -> Fitter:
-    """To robust errors, a cluster that is drawn twice is two clusters, and time runs in the order of the draws."""
-    if not (role := _ROLES.get(replay.recipe.modelling.se)):
-        return replay.fitter_at(at)
-    name = "draw"
-    while name in replay.frame:
-        name += "_"
-    frame = replay.frame.take(at).assign(**{name: draws if role == "cluster" else np.arange(len(at))})
-    return replay.fitter_on(frame, replay.recipe.with_preparing(**{role: name}))
+def _shares_by_term(study: Study, runs: Sequence[_Run], withheld: list[str]) -> pd.DataFrame:
+    """Count the runs into `Stability.table`."""
+    times_chosen = Counter(name for run in runs for name in run.chosen)
+    times_significant = Counter(name for run in runs for name in run.significant)
+    terms = study.terms
+    columns = {
+        "in_model": [name in study.current_terms for name in terms],
+        "share": [times_chosen[name] / len(runs) for name in terms],
+        "significant": [np.nan if name in withheld else times_significant[name] / len(runs) for name in terms],
+    }
+    table = pd.DataFrame(columns, index=pd.Index(terms, name="term", dtype=str))
+    return table.astype({"in_model": bool})
+
+
+def _run(replay: Replay, resample: Resample) -> _Run:
+    at = replay.eligible[resample.rows]
+    if replay.automatic:
+        model = replay.model_from(replay.pool_at(at))
+        return _matched_by_inputs(replay.study, model)
+    if replay.recipe.modelling.se not in _ROLE_NEEDED_BY_ERRORS:
+        pool = to_search = replay.pool_at(at)
+    else:
+        pool = _pool_of_draws(replay, at, resample.draw_of)
+        # The lasso's own folds must keep the copies of a unit together, so it searches the rows as they were named.
+        has_lasso = replay.search and any(stage.method == "lasso" for stage in replay.search.stages)
+        to_search = replay.pool_at(at) if has_lasso else pool
+    terms = replay.searched(to_search)
+    return _Run(tuple(terms), significant_terms(Model.of(pool.fitter, terms)))
+
+
+def _matched_by_inputs(study: Study, model: Model) -> _Run:
+    """Name the terms of a resample's automatic model by the study's terms of the same inputs.
+
+    A resample's curve or threshold is never quite the study's, so the names themselves would not match.
+    """
+    inputs_of = {name: _inputs_of(study.model, name) for name in study.terms}
+    covered = {inputs_of[name] for name in study.model.asked}
+    # A candidate that is off gets no credit for inputs that a term of the model stands for already.
+    credited = [name for name in study.terms if name in study.model.asked or inputs_of[name] not in covered]
+    chosen = {_inputs_of(model, name) for name in model.asked}
+    significant = {_inputs_of(model, name) for name in significant_terms(model)}
+    return _Run(
+        chosen=tuple(name for name in credited if inputs_of[name] in chosen),
+        significant=[name for name in credited if inputs_of[name] in significant],
+    )
+
+
+def _inputs_of(model: Model, term: str) -> frozenset[str]:
+    """Return the table's columns that a term is made from."""
+    columns = model.candidates[term].term.columns
+    return frozenset(raw for column in columns for raw in model.design.raw_columns(column))
+
+
+def _pool_of_draws(replay: Replay, at: Positions, draw_of: Positions) -> TermPool:
+    """Prepare a resample for clustered or Newey–West errors.
+
+    To those, a cluster that is drawn twice is two clusters, and time runs in the order of the draws.
+    """
+    role = _ROLE_NEEDED_BY_ERRORS[replay.recipe.modelling.se]
+    new_column = "draw"
+    while new_column in replay.frame:
+        new_column += "_"
+    values = draw_of if role == "cluster" else np.arange(len(at))
+    frame = replay.frame.take(at).assign(**{new_column: values})
+    return replay.pool_on(frame, replay.recipe.with_preparing(**{role: new_column}))
 
 
 def _notes(replay: Replay) -> Iterator[Note]:
+    """Yield the notes on how to read the shares."""
     if replay.search is None:
         kept = "No search chose these terms, so every resample keeps them; what varies is whether they are significant."
         yield Note(kept, code="no_search")

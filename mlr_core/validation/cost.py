@@ -1,96 +1,168 @@
-"""About how long each validation takes, so that quick ones can run unasked. Right to within a factor of two or so."""
+"""About how long each validation takes, so that quick ones can run unasked.
+
+Each estimate is the time of one trial run on the study's own rows, times the number of runs.
+"""
 
 import time
 from collections.abc import Callable
-from functools import cache, cached_property
+from contextlib import suppress
+from functools import cached_property
+from weakref import WeakKeyDictionary
 
-from mlr_core.analysis.advice.sample import MOST_ROWS
-from mlr_core.analysis.searching import search
+from mlr_core import progress
 from mlr_core.analysis.study import Study
-from mlr_core.choices.recipe import Search
+from mlr_core.base.errors import MlrError
+from mlr_core.base.parallel import one_blas_thread
 from mlr_core.data import capabilities
-from mlr_core.data.preparing.plan import Plan
-from mlr_core.data.splitting import FOLDS
+from mlr_core.data.splitting import FOLDS, Folds
 from mlr_core.validation.bootstrap import RESAMPLES
+from mlr_core.validation.cross_validation import run_fold
 from mlr_core.validation.permutation import SHUFFLES
 from mlr_core.validation.replay import Replay
 from mlr_core.validation.sensitivity_analysis import other_choices
+from mlr_core.validation.term_estimates import significant_terms
 
-_TRIAL_SECONDS = 0.2
+TRIAL_SECONDS = 2.0
+"""A trial is stopped after this long, so that an estimate never takes as long as the work."""
+_REPEAT_BELOW_SECONDS = 0.05
+"""A run this short is mostly imports and cold caches, so it is timed once more."""
+_MIN_SHARE_DONE = 0.1
+"""A stopped trial is taken to have done at least this share of its work, which bounds the extrapolation."""
+
+_trials = WeakKeyDictionary[Study, dict[tuple[str, float], float]]()
+"""The seconds of each study's trials, by name and time limit, so that a report or a page times none twice."""
 
 
 class Cost:
-    """Seconds, from the size of the problem. Only all possible models is tried out, as no formula predicts it."""
+    """The expected seconds of each part of validation, under the part's name in `Validation`.
 
-    def __init__(self, study: Study) -> None:
+    A caller that compares them with a limit passes it as `within`, so that no trial is stopped before it has shown
+    the limit to be exceeded.
+    """
+
+    def __init__(self, study: Study, within: float | None = None) -> None:
         self.study = study
-        design, rows = study.prepared.design, study.prepared.counts.used
-        self._columns, self._terms = len(design.columns), len(study.terms)
-        layout = Plan.of(design, design.columns).layout
-        built, coded = len(layout.dense), len(layout.groups)
-        per_row = built * (7e-9 + 3e-11 * built) + coded * 1e-8
-        self._pass = 3e-4 + 1e-5 * built + rows * per_row + 1e-10 * self._columns**3
-        self._preparing = 2e-3 + self._terms * (3e-4 + rows * 2.5e-8)
-        self._fit = 1e-3 + 1e-5 * self._terms + 3e-11 * self._columns**3
+        self._trial_limit = max(TRIAL_SECONDS, (within or 0) / FOLDS)
 
     @property
     def cross_validation(self) -> float:
-        replay = Replay(self.study, "Cross-validation", tests=False)
-        fold = self._run(replay) - self._pass if replay.from_factors else self._run(replay)
-        return FOLDS * fold + 3 * self._pass
+        return self._setup + FOLDS * self._fold
 
     @property
     def stability(self) -> float:
-        return RESAMPLES * self._run(Replay(self.study, "The bootstrap"))
+        return self._setup + RESAMPLES * self._run_with_tests
 
     @property
     def noise(self) -> float:
-        return SHUFFLES * self._run(Replay(self.study, "The noise baseline"))
+        return self._setup + SHUFFLES * self._run_with_tests
 
     @property
     def confirmation(self) -> float:
-        return 3 * self._pass + self._run(Replay(self.study, "Confirmation", tests=False))
+        return self._setup + self._fold
 
     @property
     def sensitivity(self) -> float:
         capabilities.require("sensitivity", self.study)
-        return len(list(other_choices(self.study))) * (self._preparing + 2 * self._pass + self._fit)
-
-    def _run(self, replay: Replay) -> float:
-        robust = replay.recipe.modelling.se != "classical"
-        fitting = self._pass * (3 if robust else 1) + self._fit
-        if not replay.from_factors:
-            fitting += self._preparing
-        modelling = self.study.recipe.modelling
-        if modelling.search and modelling.search.method == "auto" and not modelling.by_hand:
-            rows, terms = min(self.study.prepared.counts.used, MOST_ROWS), len(self.study.fitter.current_terms)
-            return 3 * fitting + min((terms + 2) * (0.02 + 3e-4 * self._terms + 2e-5 * rows), modelling.search.seconds)
-        if replay.search is None:
-            return fitting
-        return fitting + sum(self._searching(stage, replay.recipe.modelling.se) for stage in replay.search.stages)
-
-    def _searching(self, stage: Search, errors: str) -> float:
-        """The seconds that one search takes in one run."""
-        if stage.method == "best":
-            return self._best_subsets(stage)
-        if stage.method == "lasso":
-            return self._pass + 0.012 + 4e-6 * self._columns**2
-        backward = stage.method == "backward"
-        steps = self._terms if backward else len(self.study.fitter.current_terms) + 2
-        if stage.steps is not None:
-            steps = min(steps, stage.steps)
-        step = 1.5e-4 + (2e-10 if backward else 1e-8) * self._columns**2
-        if errors != "classical" and stage.measure == "p" and stage.method != "correlation":
-            # Under White's errors, the terms that could enter share a few passes.
-            fits = 1 if backward else 4 if errors.startswith("hc") else self._terms
-            step += (3 * self._pass + self._fit) * fits
-        return steps * step
+        recipes = [recipe for _, recipe in other_choices(self.study)]
+        if not recipes:
+            return 0.0
+        return len(recipes) * self._timed("refit", lambda: Study(self.study.source, recipe=recipes[0]).model)
 
     @cached_property
-    def _best_subsets(self) -> Callable[[Search], float]:
-        return cache(self._time_best_subsets)
+    def _replay(self) -> Replay:
+        return Replay(self.study, "Cross-validation", tests=False)
 
-    def _time_best_subsets(self, choices: Search) -> float:
-        start = time.thread_time()
-        found = search(self.study.fitter, choices.but(seconds=min(choices.seconds, _TRIAL_SECONDS)), survey=False)
-        return time.thread_time() - start if found.proven else choices.seconds
+    @cached_property
+    def _folds(self) -> Folds:
+        return self.study.splitter.folds(self._replay.frame, self._replay.eligible)
+
+    @property
+    def _setup(self) -> float:
+        """The seconds that each part spends once, on searching the study's own rows."""
+        replay = self._replay
+        if self.study.recipe.modelling.search is None:
+            return 0.0
+        return self._timed("setup", lambda: replay.switches)
+
+    @property
+    def _search_dominates(self) -> bool:
+        """Whether a run is little but its search, so that the setup, which is one search, has timed it already."""
+        modelling = self.study.recipe.modelling
+        automatic = modelling.search is not None and modelling.search.method == "auto" and not modelling.by_hand
+        return self._setup >= self._trial_limit or automatic
+
+    @property
+    def _fold(self) -> float:
+        """The seconds of one fold of cross-validation."""
+        if self._search_dominates:
+            return self._setup
+        return self._timed("fold", self._try_fold, set_up=self._replay)
+
+    def _try_fold(self) -> None:
+        replay = self._replay
+        last_fold = self._folds.count - 1
+        training_factor = None
+        if replay.from_factors:
+            # The folds then share one pass over the rows: each factors its own, and the factors are merged.
+            replay.factor_at(self._folds.held_out(last_fold))
+            training_factor = self.study.factor
+        run_fold(replay, self._folds, last_fold, training_factor)
+
+    @property
+    def _run_with_tests(self) -> float:
+        """The seconds of one resample or shuffle, which goes over all the rows and tests every term."""
+        if self._search_dominates:
+            return self._setup
+        classical = self.study.recipe.modelling.se == "classical"
+        replay = self._replay if classical else Replay(self.study, "The bootstrap")
+
+        def run() -> None:
+            pool = replay.pool_at(replay.eligible)
+            significant_terms(replay.model_from(pool))
+
+        return self._timed("run with tests", run, set_up=replay)
+
+    def _timed(self, name: str, work: Callable[[], object], *, set_up: Replay | None = None) -> float:
+        """Time a trial unless it has been timed before. The setup of `set_up` is done first, and is not counted."""
+        known = _trials.setdefault(self.study, {})
+        key = (name, self._trial_limit)
+        if key not in known:
+            if set_up:
+                _ = set_up.switches
+            seconds = seconds_of(work, self._trial_limit)
+            if set_up and seconds < _REPEAT_BELOW_SECONDS:
+                seconds = min(seconds, seconds_of(work, self._trial_limit))
+            known[key] = seconds
+        return known[key]
+
+
+class _OutOfTime(BaseException):
+    """Stops a trial. It is no Exception, so that no handler of a failed fit swallows it."""
+
+
+@one_blas_thread()
+def seconds_of(work: Callable[[], object], limit: float) -> float:
+    """Time some work. Past `limit` seconds it is stopped, and its time is extrapolated from the share that is done."""
+    elapsed = stopwatch()
+    share_done = 1.0
+
+    def stop_when_late(share: float, _doing: str) -> None:
+        nonlocal share_done
+        if elapsed() > limit:
+            share_done = max(share, _MIN_SHARE_DONE)
+            raise _OutOfTime
+
+    # A run that cannot be fitted takes its time too. The validation itself says what is wrong.
+    with suppress(_OutOfTime, MlrError), progress.watched(stop_when_late):
+        work()
+    return elapsed() / share_done
+
+
+def stopwatch() -> Callable[[], float]:
+    """Start a stopwatch, and return the function that reads it.
+
+    It reads the lesser of two clocks: wall time is too long on a busy machine, and processor time with several threads.
+    """
+    wall_start = time.perf_counter()
+    processor_start = time.process_time()
+    return lambda: min(time.perf_counter() - wall_start, time.process_time() - processor_start)

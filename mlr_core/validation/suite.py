@@ -18,6 +18,8 @@ from mlr_core.validation.sensitivity_analysis import Sensitivity, sensitivity
 
 
 class Part(NamedTuple):
+    """One kind of validation: its title, the question that it answers, and the function that runs it."""
+
     title: str
     question: str
     run: Callable[[Study], Any]
@@ -30,14 +32,16 @@ PARTS = {
     "confirmation": Part("Confirmation", "Do fresh rows agree?", confirm),
     "sensitivity": Part("Sensitivity", "Do other choices change the conclusions?", sensitivity),
 }
-"""By their names in `Validation` and `Cost`."""
+"""The parts of validation, under the names that `Validation` and `Cost` give them."""
 Result = CrossValidation | Stability | NoiseBaseline | Confirmation | Sensitivity
 
 
 @dataclass(frozen=True, eq=False)
 class Validation:
+    """The result of each part of validation. A part that did not run is None."""
+
     skipped: dict[str, str]
-    """By title, why a part is None."""
+    """The reason why a part did not run, under its title."""
     cross_validation: CrossValidation | None = None
     stability: Stability | None = None
     noise: NoiseBaseline | None = None
@@ -51,26 +55,30 @@ class Validation:
 
 
 def validate(study: Study, *, within: float | None = None) -> Validation:
-    """Each part that is expected to take at most `within` seconds.
+    """Run every part of validation, or with `within` each part that is expected to take at most that many seconds.
 
     Held-out p-values are valid only once, so confirmation is included only if the recipe records that they were seen.
     """
     capabilities.require("validation", study)
-    cost, results, skipped = Cost(study), dict[str, Any](), dict[str, str]()
-    seen = study.recipe.modelling.confirmed and study.recipe.preparing.test_size
-    parts = [part for part in PARTS if seen or part != "confirmation"]
-    for part in progress.each(parts):
+    cost = Cost(study, within)
+    test_share_seen = study.recipe.modelling.confirmed and study.recipe.preparing.test_size
+    names = [name for name in PARTS if test_share_seen or name != "confirmation"]
+    results: dict[str, Any] = {}
+    skipped: dict[str, str] = {}
+    for name in progress.each(names):
+        part = PARTS[name]
         try:
-            if within is not None and (seconds := getattr(cost, part)) > within:
-                skipped[PARTS[part].title] = f"Not run, as it would take {about(seconds)}."
+            if within is not None and (seconds := getattr(cost, name)) > within:
+                skipped[part.title] = f"Not run, as it would take {about(seconds)}."
             else:
-                results[part] = PARTS[part].run(study)
+                results[name] = part.run(study)
         except MlrError as error:
-            skipped[PARTS[part].title] = str(error)
+            skipped[part.title] = str(error)
     return Validation(skipped, **results)
 
 
 def about(seconds: float) -> str:
-    """'about 5 seconds', 'about 3 minutes'."""
+    """Word a duration to one significant digit, as in 'about 5 seconds' or 'about 3 minutes'."""
     amount, unit = (seconds, "second") if seconds < 90 else (seconds / 60, "minute")
-    return f"about {text.count(max(1, round(float(f'{amount:.1g}'))), unit)}"
+    rounded = round(float(f"{amount:.1g}"))
+    return f"about {text.count(max(1, rounded), unit)}"

@@ -11,7 +11,8 @@ from mlr_core.analysis.searching import search
 from mlr_core.choices.recipe import Recipe, Search
 from mlr_core.exports.model_file import load_model, model_bytes
 from mlr_core.project import OpenProject, load_project, project_bytes
-from mlr_core.validation.replay import Replay, hand_choices
+from mlr_core.validation.hand_choices import hand_choices
+from mlr_core.validation.replay import Replay
 
 random = np.random.default_rng(3)
 DATA = pd.DataFrame(random.normal(size=(80, 12))).add_prefix("x")
@@ -47,11 +48,11 @@ def test_validation_searches_without_the_term_in_every_run(workspace):
     flip(workspace, "x0", False)
     run(workspace, alpha=0.3)
     replay = Replay(workspace.study, "A test")
-    assert replay.flips == ([], []) and hand_choices(replay) == ["starting the search without “x0”"]
+    assert replay.switches == ([], []) and hand_choices(replay) == ["starting the search without “x0”"]
     for start in (0, 20, 40):
         rows = np.arange(start, start + 40)
         alone = Study(DATA.drop(columns="x0").iloc[rows], "y").select("backward", alpha=0.3)
-        assert replay.model_from(replay.fitter_at(rows)).terms == list(alone.terms)
+        assert replay.model_from(replay.pool_at(rows)).terms == list(alone.terms)
 
 
 def test_a_search_that_set_the_switches_is_replayed_first(workspace):
@@ -59,12 +60,12 @@ def test_a_search_that_set_the_switches_is_replayed_first(workspace):
     flip(workspace, "x1", False)
     assert set(run(workspace, alpha=0.2)) < set(first) - {"x1"}
     replay = Replay(workspace.study, "A test")
-    assert replay.flips == ([], [])
+    assert replay.switches == ([], [])
     for start in (0, 20, 40):
         rows = np.arange(start, start + 40)
         forward = Study(DATA.iloc[rows], "y").select("forward", alpha=0.5).terms
         rest = Study(DATA.iloc[rows], "y", terms=[name for name in forward if name != "x1"])
-        assert replay.model_from(replay.fitter_at(rows)).terms == list(rest.select("backward", alpha=0.2).terms)
+        assert replay.model_from(replay.pool_at(rows)).terms == list(rest.select("backward", alpha=0.2).terms)
 
 
 def test_a_second_click_changes_nothing(workspace):

@@ -13,7 +13,7 @@ from mlr_core.validation.replay import Replay
 
 def folds_of(study):
     replay = Replay(study, "Cross-validation", tests=False)
-    return list(run_folds(replay, study.splitter.folds(replay.frame, replay.pool)))
+    return list(run_folds(replay, study.splitter.folds(replay.frame, replay.eligible)))
 
 
 def test_leaving_one_out_gives_the_press_residuals(frame):
