@@ -8,13 +8,13 @@ from mlr_app.state.workspace import Workspace
 from mlr_app.views.predict import case, errors, goal_seek, score_file
 from mlr_core.analysis.model import Model
 from mlr_core.base import text
+from mlr_core.model.fitting import describing
 
 
 def introduce(workspace: Workspace, model: Model) -> None:
     """One line on the model and, before any prediction, the offer to win back rows."""
     terms = text.listing(model.terms, most=5) or "no terms"
-    if absorbed := model.design.absorbed:
-        terms += f", absorbing {text.listing(absorbed.columns)}"
+    terms = ", ".join([terms, *describing.caption_clauses(model)])
     name = workspace.project.model_name or "The current model"
     which = f"The saved model {workspace.file.name}" if workspace.file and workspace.opened.saved_model else name
     rows = text.count(model.n, "training row" if model.recipe.preparing.test_size else "row")

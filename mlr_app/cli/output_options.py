@@ -84,7 +84,7 @@ class OutputOptions:
         model = analysis.study.model
         if self.save:  # before anything is written
             check_shareable(
-                model, all_candidates=self.all_candidates, effects=True, allow_rare_rows=self.allow_rare_rows
+                model, all_candidates=self.all_candidates, in_model_file=True, allow_rare_rows=self.allow_rare_rows
             )
         notes = self._write_reports(analysis, inputs, document) if self.report else []
         if self.save:

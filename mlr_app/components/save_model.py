@@ -31,7 +31,7 @@ def render(workspace: Workspace) -> None:
             help="Whoever opens the file can then toggle and select terms without the data. "
             "It also tells them the means and correlations of the terms that are off.",
         )
-    cleared = clearance(workspace, model, everything, effects=True)
+    cleared = clearance(workspace, model, everything, in_model_file=True)
     build = partial(model_bytes, model, all_candidates=everything, allow_rare_rows=cleared)
     name = f"{model.target.column}-model.json"
     ui.download("Download the model file", build, name, depends_on=everything, disabled=not cleared)
@@ -41,14 +41,14 @@ def clearance(
     workspace: Workspace,
     model: Model,
     all_candidates: bool = False,
-    effects: bool = False,
+    in_model_file: bool = False,
     others: Sequence[Model] = (),
 ) -> bool:
     """Name what sharing would give away, with the ways out. False while a whole row would go, unaccepted.
 
     `others` are the models that go out beside it.
     """
-    found, rare = _risks(workspace, [model, *others], all_candidates, effects)
+    found, rare = _risks(workspace, [model, *others], all_candidates, in_model_file)
     if not (found or rare):
         return True
     accepted, risk = workspace.view.accepted_risks, (workspace.recipe, found)
@@ -74,10 +74,12 @@ def clearance(
 
 
 def _risks(
-    workspace: Workspace, models: Sequence[Model], all_candidates: bool, effects: bool
+    workspace: Workspace, models: Sequence[Model], all_candidates: bool, in_model_file: bool
 ) -> tuple[str | None, list[str]]:
     def find() -> tuple[str | None, list[str]]:
-        found = dict.fromkeys(filter(None, (disclosure(model, all_candidates, effects) for model in models)))
+        found = dict.fromkeys(filter(None, (disclosure(model, all_candidates, in_model_file) for model in models)))
         return ". ".join(found) or None, rare_names(models[0], all_candidates)
 
-    return workspace.cached(("risks of sharing", all_candidates, effects, *(model.recipe for model in models)), find)
+    return workspace.cached(
+        ("risks of sharing", all_candidates, in_model_file, *(model.recipe for model in models)), find
+    )

@@ -2,13 +2,12 @@
 
 import hashlib
 import math
-from collections.abc import Hashable, Iterable
 
 import numpy as np
 
 from mlr_core.analysis.model import Model
 from mlr_core.data import capabilities
-from mlr_core.data.preparing import ONES, Column
+from mlr_core.model.fitting import comparable
 from mlr_core.model.fitting.inference import FTest, why_withheld
 
 _SPAN_TOLERANCE = 1e-10
@@ -32,11 +31,8 @@ def is_nested(smaller: Model, larger: Model) -> bool:
     """Whether the larger model can give every fit that the smaller can, whatever their terms are called."""
     if smaller.df_residual <= larger.df_residual:
         return False
-    few, many = (set(each.choices.preparing.absorb) for each in (smaller, larger))
-    if few != many:
-        columns = _products([ONES, *larger.columns, *(alias.column for alias in larger.aliases)])
-        same_meaning = set(smaller.own_design.computed) <= set(larger.design.computed)
-        return few < many and same_meaning and _products(smaller.columns) <= columns
+    if (nested := comparable.nested_by_design(smaller, larger)) is not None:
+        return nested
     if smaller.factor is larger.factor and set(smaller.columns) <= set(larger.columns):
         return True
     if not _has_rows(smaller):
@@ -48,11 +44,6 @@ def is_nested(smaller: Model, larger: Model) -> bool:
     return bool(inside @ inside >= (1 - _SPAN_TOLERANCE) * (probe @ probe))
 
 
-def _products(columns: Iterable[Column]) -> set[Hashable]:
-    """Each column by its parts in any order, so that `x:m` is `m:x`."""
-    return {frozenset(column.parts) for column in columns}
-
-
 def partial_f(smaller: Model, larger: Model) -> FTest:
     """The F test of what the larger model adds. With robust errors it is the Wald test of the extra coefficients."""
     df, covariance = smaller.df_residual - larger.df_residual, larger.covariance
@@ -60,9 +51,9 @@ def partial_f(smaller: Model, larger: Model) -> FTest:
         return FTest(df, math.nan, "its fit is exact")
     if not covariance.robust:
         return FTest(df, max(smaller.rss - larger.rss, 0) / df / (larger.rss / larger.df_residual))
-    if set(smaller.choices.preparing.absorb) != set(larger.choices.preparing.absorb):
-        return FTest(df, math.nan, "absorbed effects have no robust test")
-    shared = _products(smaller.columns)
+    if reason := comparable.why_no_wald_test(smaller, larger):
+        return FTest(df, math.nan, reason)
+    shared = comparable.products(smaller.columns)
     extra = [place for place, column in enumerate(larger.columns) if frozenset(column.parts) not in shared]
     if len(extra) != df:
         return FTest(df, math.nan, "a robust test needs the shared terms to be coded alike")

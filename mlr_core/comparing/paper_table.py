@@ -11,7 +11,8 @@ from mlr_core.analysis.model import Model
 from mlr_core.base import text
 from mlr_core.base.errors import ChoiceError
 from mlr_core.comparing.side_by_side import SideBySide
-from mlr_core.explaining.coefficient_rows import BETA_OF_PARTS, absorbed_labels, references, spelt_out
+from mlr_core.explaining.coefficient_rows import BETA_OF_PARTS, references, spelt_out
+from mlr_core.model.fitting import describing
 from mlr_core.model.fitting.result import OPTIMISM
 from mlr_core.model.printing import apa, display, naming, wording
 from mlr_core.model.printing.document import Table, columns_of
@@ -76,11 +77,11 @@ def _yes_rows(models: list[Model]) -> Iterator[Row]:
 
 
 def _without_rows(model: Model) -> dict[Hashable, str]:
-    """The labels of the folded terms, by their parts in any order, and of the absorbed columns."""
+    """The labels of the folded terms, by their parts in any order, and of the terms without coefficients."""
     labels: dict[Hashable, str] = {}
     for name in naming.folded(model):
         labels[frozenset(model.design.term_named[name].parts)] = naming.in_prose(model, name)
-    return labels | {label: label for label in absorbed_labels(model)}
+    return labels | {term.label: term.label for term in describing.unlisted_terms(model)}
 
 
 def _fit_rows(compared: SideBySide, layout: Layout) -> Iterator[Row]:
@@ -91,8 +92,9 @@ def _fit_rows(compared: SideBySide, layout: Layout) -> Iterator[Row]:
     yield [styled("_N_"), *(f"{model.n:,}" for model in models)]
     yield [styled("_R_²"), *(fraction(model.fit.r2) for model in models)]
     yield [styled("Adjusted _R_²"), *(fraction(model.fit.adj_r2) for model in models)]
-    if any(model.design.absorbed for model in models):
-        yield [styled("Within _R_²"), *(fraction(model.fit.within_r2) for model in models)]
+    other_r2 = [describing.other_r2(model) for model in models]
+    for kind in dict.fromkeys(chain(*other_r2)):
+        yield [styled("{} _R_²", kind.capitalize()), *(fraction(each.get(kind, math.nan)) for each in other_r2)]
     yield ["AIC", *(text.fixed(value, 1) for value in compared.table.aic)]
     yield ["Standard errors", *map(_errors, models)]
     if changes.r2_change.notna().any():

@@ -47,7 +47,7 @@ def _on_shared_rows(models: Mapping[str, Model]) -> tuple[dict[str, Model], list
     if not _of_one_table(own):
         return own, []
     refitted = own
-    # A refit can lose more rows: an absorbed level may be left with only one.
+    # Preparing the shared rows can leave out more of them, so repeat until the models agree.
     while len(shared := _shared(refitted)) < max(model.n for model in refitted.values()):
         if shared.empty:
             return own, [Note("The models share no rows, so each is fitted on its own.", "own_rows")]

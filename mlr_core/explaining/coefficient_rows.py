@@ -20,10 +20,6 @@ def spelt_out(model: Model) -> pd.DataFrame:
     return table.iloc[[place for place in range(len(table)) if place not in hidden]]
 
 
-def absorbed_labels(model: Model) -> list[str]:
-    return [f"{model.labels.name(column)} (absorbed)" for column in model.choices.preparing.absorb]
-
-
 def references(models: list[Model]) -> Iterator[str]:
     """What the dummies that have rows are set against."""
     found = dict.fromkeys(

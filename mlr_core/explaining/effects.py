@@ -62,8 +62,8 @@ def effect(model: FitResult, name: str, by: str | None = None) -> Effect:
     caption = band_caption(model) if table.low.notna().any() else "The error of these predictions is not known."
     if held := inputs.held(along, other):
         caption = f"The other inputs are typical: {text.listing(held, most=4)}. {caption}"
-    if model.effects_held:
-        caption += f" {model.effects_held}"
+    if model.offset_sentence:
+        caption += f" {model.offset_sentence}"
     if other and len(other.levels) > len(marks):
         caption += f" Of the levels of {other.shown}, {len(marks)} frequent ones are drawn."
     response = "Median" if display.centre(model) == "median" else "Predicted"

@@ -11,7 +11,7 @@ from mlr_core import progress
 from mlr_core.base import text
 from mlr_core.base.parallel import one_blas_thread
 from mlr_core.base.values import Floats
-from mlr_core.model.fitting import FitResult
+from mlr_core.model.fitting import FitResult, describing
 from mlr_core.model.fitting.factor import triangularise
 from mlr_core.model.printing import display, naming
 
@@ -26,7 +26,7 @@ _SWEEPS = 3
 @dataclass(frozen=True, eq=False)
 class Shares:
     r2: pd.Series
-    """By term. They add up to the model's R², which under absorbed effects is the within R²."""
+    """By term. They add up to the R² that `describing.shared_r2_name` names."""
     of_what: str
     """Such as 'variation in log(charges)'."""
     orders: int | None = None
@@ -60,9 +60,8 @@ def r2_shares(model: FitResult) -> Shares:
     needs = [[at for at, other in enumerate(terms) if other in model.candidates[term].needs] for term in terms]
     affordable = int(_WORK / (len(matrix) ** 3 + _CALL))
     index = pd.Index(terms, name="term", dtype=str)
-    names, of_what = {term: naming.term(model, term) for term in terms}, display.variation(model)
-    if absorbed := model.design.absorbed:
-        of_what += f" within {text.listing(map(model.labels.name, absorbed.columns))}"
+    names = {term: naming.term(model, term) for term in terms}
+    of_what = describing.explained_by_terms(model, display.variation(model))
     if 2 ** len(terms) <= max(affordable, 2 * _FEWEST_ROUNDS):
         return Shares(pd.Series(_over_all_orders(matrix, groups, needs), index=index), of_what, names=names)
     turns = len(terms) if affordable >= 3 * len(terms) else max(affordable // _FEWEST_ROUNDS, 2)

@@ -4,13 +4,13 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from mlr_core.analysis.model import Model
-from mlr_core.base import text
 from mlr_core.explaining.anova import ANOVA_METHOD, anova
 from mlr_core.explaining.sentences import ASSOCIATION, sentences
 from mlr_core.explaining.shares import Shares
 from mlr_core.explaining.standardised import standardised
 from mlr_core.explaining.summaries import shape_sentence
 from mlr_core.model.checks.collinearity import VIF_METHOD, vif_by_term
+from mlr_core.model.fitting import describing
 from mlr_core.model.printing import display, naming
 from mlr_core.model.printing.document import Column, Table
 from mlr_core.model.printing.tables import coefficient_table, unless_withheld
@@ -31,7 +31,7 @@ def anova_table(model: Model, shares: Shares | None = None) -> Table:
     ]
     notes = [ANOVA_METHOD]
     if shares is not None:
-        heading = "Share of within R²" if model.design.absorbed else "Share of R²"
+        heading = f"Share of {describing.shared_r2_name(model)}"
         columns.append(Column(heading, [shares.r2.sum(), *shares.r2, *untested], "percent"))
         columns.append(Column("VIF", ["", *vif_by_term(model), *untested], "statistic"))
         notes += [shares.method, VIF_METHOD]
@@ -54,10 +54,7 @@ def words_table(model: Model, only: Collection[str] | None = None) -> Table:
         whole = unless_withheld([tests.p[name]], [tests.withheld[name]])[0] if name in tests.index else ""
         rows[its[0]] = (naming.folded_name(model, name), "", whole, shape_sentence(model, name))
     lines = [rows[at] for at in sorted(rows)]
-    for each in model.design.absorbed.effects if model.design.absorbed else ():
-        name = model.labels.name(each.column)
-        meaning = f"Absorbed: rows are compared only with others of the same {name}."
-        lines.append((f"{name} ({text.count(len(each.levels), 'level')})", "", "", meaning))
+    lines += [(term.heading, "", "", term.meaning) for term in describing.unlisted_terms(model)]
     blank = (names, estimates, p, Column("In words", []))
     columns = [replace(column, cells=[line[at] for line in lines]) for at, column in enumerate(blank)]
     return Table(columns, notes=[ASSOCIATION, *display.basis(model)])

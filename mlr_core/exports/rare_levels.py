@@ -16,7 +16,7 @@ from mlr_core.data.preparing import Coding, Prepared
 from mlr_core.data.preparing.learning import FEWEST_LEVEL_ROWS
 from mlr_core.exports.row_pairs import PAIR_LEVERAGE, singled_out_pairs
 from mlr_core.model.checks.outliers import named_rows
-from mlr_core.model.fitting import FittedRows, Solution
+from mlr_core.model.fitting import FittedRows, Solution, storing
 from mlr_core.model.fitting.support import lone_rows, resting_places
 from mlr_core.reading import Table
 
@@ -29,15 +29,13 @@ _MOST_NAMED = 20
 _EACH_OTHER = "could be recovered from a shared model, each by whoever knows the other"
 
 
-def disclosure(model: Model, all_candidates: bool = False, effects: bool = False) -> str | None:
+def disclosure(model: Model, all_candidates: bool = False, in_model_file: bool = False) -> str | None:
     """Which rows could be recovered from the model's numbers, and why. This goes back to the rows.
 
-    `effects` is for the model file, which alone stores those that are absorbed: each level's mean of every column.
+    A model file can hold more of a fit than a report does; `in_model_file` counts that too.
     """
-    for effect in model.design.absorbed.effects if effects and model.design.absorbed else ():
-        if small := int((effect.rows < FEWEST_ROWS).sum()):
-            levels = f"{text.count(small, 'level')} of {text.quoted(effect.column)} with under {FEWEST_ROWS} rows"
-            return f"The file would hold the means of {levels}, which give those rows away"
+    if in_model_file and (found := storing.disclosure(model.design, FEWEST_ROWS)):
+        return found
     if model.prepared is not None:
         return _in_the_rows(model, model.prepared, all_candidates) or _level_of_two(model, all_candidates)
     if model.pool.saved is not None and model.pool.saved.holds_a_row:
@@ -89,10 +87,10 @@ def _level_of_two(model: Model, all_candidates: bool) -> str | None:
 
 
 def check_shareable(
-    model: Model, *, all_candidates: bool = False, allow_rare_rows: bool = False, effects: bool = False
+    model: Model, *, all_candidates: bool = False, allow_rare_rows: bool = False, in_model_file: bool = False
 ) -> None:
     """Call this before handing over a model's numbers in a file that is not meant to hold rows."""
-    if not allow_rare_rows and (found := disclosure(model, all_candidates, effects)):
+    if not allow_rare_rows and (found := disclosure(model, all_candidates, in_model_file)):
         ways_out = f"--merge-below {FEWEST_ROWS}; --allow-rare-rows, allow_rare_rows=True"
         raise DisclosureError(f"{found}; pool rare levels, take the term out, or accept it.", ways_out)
 

@@ -14,7 +14,7 @@ from mlr_core.choices.recipe import Variable
 from mlr_core.data.preparing import Column, Design, Encoder
 from mlr_core.data.preparing.coded import CodedRows
 from mlr_core.data.preparing.computing import Definition, in_order_of_computing, values_of
-from mlr_core.model.fitting import FitResult
+from mlr_core.model.fitting import FitResult, offsets
 from mlr_core.model.fitting.inference import Estimates
 
 Setting = Mapping[str, Any]
@@ -34,8 +34,8 @@ class Cases:
     """Whether a bounded model holds them to its data."""
     variables: Mapping[Variable, Values] = field(default_factory=dict)
     """Values that are given in place of a column's: a part of a date, or a rank that lies between two levels."""
-    average_effects: bool = False
-    """Whether they stand at the average of any absorbed effects, instead of at their own levels."""
+    average_offset: bool = False
+    """Whether they get the model's average offset instead of their own."""
     _columns: dict[str, Values] = field(default_factory=dict, init=False)
 
     @classmethod
@@ -115,11 +115,10 @@ class Cases:
 
     @cached_property
     def levels(self) -> list[Positions]:
-        """For each absorbed column, each case's level. Empty where the cases stand at the average effect."""
-        if self.average_effects:
+        """The levels that decide each case's offset. Empty where the cases get the average offset."""
+        if self.average_offset:
             return []
-        effects = absorbed.effects if (absorbed := self.fit.design.absorbed) else ()
-        return [each.codes_of(self.labels(each.column)) for each in effects]
+        return offsets.levels_of(self.fit, self.labels)
 
     @cached_property
     def own_weights(self) -> Floats:
@@ -166,7 +165,7 @@ class Cases:
 
     def mean(self) -> Estimates:
         """The expected target of each case with its error and interval, on the scale that was fitted."""
-        if self._are_few or (self.average_effects and self.fit.design.absorbed):
+        if self._are_few or (self.average_offset and not offsets.is_constant(self.fit)):
             return self.fit.mean(self.matrix, self.levels)
         pieces = self.pieces(self.fit.columns, self.fit.solution.shift)
         found = [self.fit.mean(piece, [each[place] for each in self.levels]) for place, piece in pieces]
@@ -174,12 +173,12 @@ class Cases:
 
     def fitted(self) -> Floats:
         """The same without its errors, and not held to a bounded model's range. NaN where a case cannot be coded."""
-        solution, design = self.fit.solution, self.fit.design
+        solution = self.fit.solution
         fitted, slopes = np.full(self.count, solution.target_shift), solution.slopes
         with np.errstate(all="ignore"):
             for place, piece in self.pieces(solution.columns, solution.shift):
                 fitted[place] += piece.times(slopes) if isinstance(piece, CodedRows) else piece @ slopes
-        return fitted + design.absorbed.of_column(design.columns[-1].parts, self.levels) if design.absorbed else fitted
+        return offsets.add_to(fitted, self.fit, self.levels)
 
 
 def numbers_in(levels: Sequence[str | None], is_date: bool = False) -> Floats:

@@ -9,7 +9,7 @@ from scipy import special
 from mlr_core.base import text
 from mlr_core.base.errors import ChoiceError, DataError
 from mlr_core.choices.transforms import Logarithm
-from mlr_core.model.fitting import inference
+from mlr_core.model.fitting import inference, offsets
 from mlr_core.model.fitting.calibration import Calibration
 from mlr_core.questions.cases import Cases
 from mlr_core.questions.given_values import number_for
@@ -62,10 +62,7 @@ class Difference:
 def difference(first: Cases, second: Cases) -> Difference:
     fit, before, after = first.fit, first.mean(), second.mean()
     found = fit.estimate(second.matrix - first.matrix)
-    se = found.se
-    if not np.array_equal(first.levels, second.levels):  # absorbed effects, whose errors are known where a mean's is
-        own = fit.sigma * np.sqrt(fit.effects_leverage(first.levels) + fit.effects_leverage(second.levels))
-        se = np.where(np.isfinite(before.se + after.se), np.hypot(se, own), np.nan)
+    se = offsets.se_of_difference(fit, found.se, first.levels, second.levels, np.isfinite(before.se + after.se))
     found = inference.with_errors(found._replace(estimate=after.estimate - before.estimate), se, fit.options.confidence)
     function = fit.target.function
     if not found.estimable[0] or not (function.linear or before.estimable[0]):

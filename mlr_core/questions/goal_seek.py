@@ -17,6 +17,7 @@ from mlr_core.base.parallel import one_blas_thread
 from mlr_core.base.values import Floats, date_of
 from mlr_core.choices.expressions import names_in
 from mlr_core.data.preparing import Input
+from mlr_core.model.fitting import offsets
 from mlr_core.questions import optimiser
 from mlr_core.questions.cases import Cases
 from mlr_core.questions.conditions import Condition, Margin, together
@@ -142,7 +143,7 @@ class _Problem:
         solution = inputs.fit.solution
         self._places = sorted({place for name in ranges for place in inputs.places[name]})
         is_aliased = bool(solution.open_aliases) and solution.relations[self._places].any()
-        self._moves_alone = not (is_aliased or inputs.fit.design.absorbed)
+        self._moves_alone = not is_aliased and offsets.is_constant(inputs.fit)
         """Whether the other columns add the same to every prediction, so that they need not be coded again."""
 
     def _axis(self, source: Input, given: tuple[Any, Any] | None) -> Axis:

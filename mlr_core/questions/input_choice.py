@@ -74,7 +74,7 @@ def _input_of(fit: FitResult, coding: Coding, typical_case: Cases) -> Input:
 
 
 def _as_measured(source: Input, variable: Variable) -> Input:
-    """An absorbed column is asked for by level, but a term may use it as a number or a date."""
+    """An input that is asked for by level, as the number or the date that a term takes it for."""
     is_date = variable.function.takes == "date"
     typical, *values = numbers_in([str(source.typical), *source.choices], is_date).tolist()
     return Input(source.column, "date" if is_date else "number", typical, low=min(values), high=max(values))

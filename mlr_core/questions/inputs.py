@@ -30,12 +30,12 @@ Case = dict[str, Any]
 class Inputs(dict[str, Input]):
     """What can be set in a model, by name. Any other name is refused, so no term can be set apart from its inputs.
 
-    With `average_effects`, cases stand at the average of any absorbed effects instead of at a level of each.
+    With `average_offset`, cases get the model's average offset instead of their own; see `fitting.offsets`.
     """
 
-    def __init__(self, fit: FitResult, inputs: Iterable[Input], average_effects: bool = False) -> None:
+    def __init__(self, fit: FitResult, inputs: Iterable[Input], average_offset: bool = False) -> None:
         super().__init__({each.name: each for each in inputs})
-        self.fit, self.average_effects = fit, average_effects
+        self.fit, self.average_offset = fit, average_offset
 
     @classmethod
     def of(cls, fit: FitResult) -> Self:
@@ -46,7 +46,7 @@ class Inputs(dict[str, Input]):
     def to_explain(cls, fit: FitResult) -> Self:
         """The inputs that sentences and pictures speak of: see `input_choice.separate_inputs`."""
         computed = input_choice.free_computed_columns(fit)
-        return cls(fit, input_choice.separate_inputs(fit, computed), average_effects=True)
+        return cls(fit, input_choice.separate_inputs(fit, computed), average_offset=True)
 
     def __missing__(self, name: str) -> Input:
         design = self.fit.own_design
@@ -105,7 +105,7 @@ class Inputs(dict[str, Input]):
                 columns[each.name] = Labels(nearest - 1, each.ranks)
             else:
                 columns[each.name] = values
-        return Cases(self.fit, columns, count, variables=variables, average_effects=self.average_effects)
+        return Cases(self.fit, columns, count, variables=variables, average_offset=self.average_offset)
 
     @cached_property
     def _coded_specially(self) -> list[Input]:

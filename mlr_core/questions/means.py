@@ -12,7 +12,7 @@ from mlr_core.base.errors import ChoiceError
 from mlr_core.base.notes import Note
 from mlr_core.base.values import Floats
 from mlr_core.choices.transforms import Logarithm
-from mlr_core.model.fitting import FitResult
+from mlr_core.model.fitting import FitResult, offsets
 from mlr_core.questions import pairs
 from mlr_core.questions.reference_grid import ReferenceGrid
 
@@ -76,13 +76,13 @@ def _notes_on_pairs(table: pd.DataFrame, differences: pd.DataFrame) -> list[Note
         notes.append(Note(f"There is no test of {text.names(tied, most=4)}: {why}.", "tied"))
     known = table.dropna(subset="estimate")
     groups = set(zip(known.by, known.level, strict=True))
-    # Only absorbed effects can leave two means without their difference.
-    swallowed = [
+    # Where two means are known and their difference is not, it is confounded with the offset.
+    confounded = [
         str(name)
         for name, pair in differences[differences.estimate.isna()].iterrows()
         if {(pair["by"], pair["first"]), (pair["by"], pair["second"])} <= groups
     ]
-    return [*notes, pairs.swallowed_note(swallowed)] if swallowed else notes
+    return [*notes, offsets.confounded_note(confounded)] if confounded else notes
 
 
 def _transformed(table: pd.DataFrame, function: Callable[[Floats], Floats]) -> pd.DataFrame:
@@ -104,8 +104,5 @@ def _notes_on_scale(fit: FitResult, table: pd.DataFrame) -> list[Note]:
         outcome = fit.labels.name(target.column)
         medians = f"The model is of {target.name}, so each mean comes back as a median of {outcome}"
         notes.append(Note(f"{medians}, and {compared}.", "median", target.column))
-    if fit.effects_held:
-        lacks_errors = not fit.exact and (table.estimate.notna() & table.se.isna()).any()
-        unknown = " The error of that average is not known, so the means have no intervals." if lacks_errors else ""
-        notes.append(Note(fit.effects_held + unknown, "absorbed"))
-    return notes
+    lacks_errors = not fit.exact and bool((table.estimate.notna() & table.se.isna()).any())
+    return notes + offsets.notes_on_means(fit, lacks_errors)

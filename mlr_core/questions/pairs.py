@@ -9,7 +9,7 @@ import pandas as pd
 from mlr_core.base import text
 from mlr_core.base.notes import Note
 from mlr_core.base.values import Floats
-from mlr_core.model.fitting import FitResult
+from mlr_core.model.fitting import FitResult, offsets
 from mlr_core.model.fitting.inference import Estimates
 from mlr_core.model.fitting.result import OPTIMISM
 from mlr_core.questions import tukey
@@ -88,10 +88,10 @@ def letters(estimates: Floats, p: Floats, level: float) -> list[str]:
 def notes_on(fit: FitResult, weights: Floats, found: Estimates, names: Sequence[str]) -> list[Note]:
     """Why some figures are not stated, and what all of them rest on."""
     notes, labels = [], np.array(names, dtype=object)
-    swallowed = ~found.estimable & fit.swallows(weights)
-    if swallowed.any():
-        notes.append(swallowed_note(labels[swallowed].tolist()))
-    if len(lacking := labels[~found.estimable & ~swallowed]):
+    confounded = ~found.estimable & fit.confounded_with_offset(weights)
+    if confounded.any():
+        notes.append(offsets.confounded_note(labels[confounded].tolist()))
+    if len(lacking := labels[~found.estimable & ~confounded]):
         broken = np.flatnonzero(fit.solution.broken_aliases(weights).any(axis=0)).tolist()
         columns = fit.solution.encoded[0]
         tied = np.flatnonzero(fit.solution.relations[:, broken].any(axis=1)).tolist()
@@ -105,11 +105,6 @@ def notes_on(fit: FitResult, weights: Floats, found: Estimates, names: Sequence[
         why = fit.covariance.why_unsupported
         notes.append(Note(f"The interval for {text.names(withheld, most=4)} is withheld: {why}.", "withheld"))
     return notes + notes_on_tests(fit)
-
-
-def swallowed_note(names: Sequence[str]) -> Note:
-    why = "it cannot be told apart from the absorbed effects"
-    return Note(f"There is no estimate for {text.names(names, most=4)}: {why}.", "not_estimable")
 
 
 def notes_on_tests(fit: FitResult) -> list[Note]:

@@ -10,7 +10,7 @@ from mlr_core.base import text
 from mlr_core.base.notes import Note
 from mlr_core.base.values import Floats, Positions
 from mlr_core.data.preparing.coded import CodedRows
-from mlr_core.model.fitting import FitResult
+from mlr_core.model.fitting import FitResult, offsets
 from mlr_core.model.fitting.calibration import Calibration
 from mlr_core.model.fitting.distributions import t_quantile
 from mlr_core.questions.cases import Cases
@@ -57,9 +57,9 @@ def case_scale(
     if fit.exact:
         return np.full(len(coded), math.nan)
     with np.errstate(all="ignore"):
-        if se is None or fit.covariance.robust or fit.design.absorbed:
+        if se is None or fit.covariance.robust or not offsets.is_constant(fit):
             leverage = np.square(fit.lengths(coded, fit.solution.r_inverse))
-            leverage += fit.effects_leverage(levels)
+            leverage += fit.offset_leverage(levels)
         else:
             leverage = np.square(se / fit.sigma)
         return np.asarray(np.sqrt(1 / own_weight + leverage))
@@ -93,9 +93,8 @@ def notes_on(fit: FitResult, calibrated: bool, unequal_variance: str | None) -> 
         notes.append(Note(weighted, "weighted", weights))
     if fit.covariance.robust and not fit.exact:
         notes.append(Note(f"The {fit.covariance.label} change only the interval for the mean.", "robust"))
-    if (absorbed := fit.design.absorbed) and (fit.covariance.robust or not absorbed.one_way):
-        unknown = "The error of an absorbed effect is known only for one column under classical errors"
-        notes.append(Note(f"{unknown}, so there is no interval for the mean.", "withheld"))
+    if reason := offsets.why_no_mean_interval(fit):
+        notes.append(Note(reason, "withheld"))
     elif fit.covariance.unsupported is not None:
         reason = f"The interval for the mean is withheld for some cases: {fit.covariance.why_unsupported}."
         notes.append(Note(reason, "withheld"))

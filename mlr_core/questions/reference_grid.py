@@ -13,7 +13,7 @@ from mlr_core.base.notes import Note
 from mlr_core.base.values import Floats, label_of
 from mlr_core.choices.recipe.terms import is_inline
 from mlr_core.data.preparing import Input
-from mlr_core.model.fitting import FitResult
+from mlr_core.model.fitting import FitResult, offsets
 from mlr_core.questions.cases import Setting, count_of
 from mlr_core.questions.given_values import days_for, level_for, number_for
 from mlr_core.questions.input_choice import separate_inputs
@@ -36,13 +36,12 @@ class ReferenceGrid(Inputs):
             and not is_inline(each.column)
             and asked.isdisjoint(design.raw_columns(each.column))
         }
-        super().__init__(fit, separate_inputs(fit, groups | asked), average_effects=True)
+        super().__init__(fit, separate_inputs(fit, groups | asked), average_offset=True)
         self.at = {name: self._value_for(self[name], value) for name, value in at.items()}
 
     def __missing__(self, name: str) -> Input:
         design = self.fit.own_design
-        if (absorbed := design.absorbed) and name in absorbed.columns:
-            raise ChoiceError(f"{text.quoted(name)} is absorbed; make it a term to ask about its levels.")
+        offsets.check_not_averaged(self.fit, name)
         made = [
             each.column for each in self.values() if each.column != name and name in design.raw_columns(each.column)
         ]

@@ -14,6 +14,7 @@ from mlr_core.choices import transforms
 from mlr_core.choices.expressions import evaluate
 from mlr_core.data.preparing import Coding, Input
 from mlr_core.data.preparing.encoding import coded_values
+from mlr_core.model.fitting import offsets
 from mlr_core.questions.cases import Cases
 from mlr_core.questions.new_rows import Rows
 from mlr_core.questions.region import Region, furthest_inputs
@@ -140,9 +141,8 @@ class _Inspection:
         is_computed = any(each.column == name for each in design.derived)
         if design.bounds and not is_computed and source.kind != "date":
             yield from self._replaced(source, codings)
-        if design.absorbed and name in design.absorbed.columns:
-            unseen = (cases.levels[design.absorbed.columns.index(name)] < 0) & ~cases.blanks(name)
-            yield _about(cases, name, unseen, "a level whose effect the model has not seen")
+        if (unknown := offsets.unknown_levels(cases.fit, name, cases.levels)) is not None:
+            yield _about(cases, name, unknown & ~cases.blanks(name), offsets.UNSEEN_LEVEL)
             yield from self._blanks(source, cases.blanks(name), "")
         elif codings:
             yield from self._unusable(source, codings, is_computed)

@@ -10,13 +10,14 @@ from mlr_core.analysis.study import Study
 from mlr_core.base import text
 from mlr_core.choices.recipe import Recipe
 from mlr_core.choices.recipe.preparing import ORDER_KINDS
+from mlr_core.model.fitting import describing
 
 
 def toolbar(study: Study) -> None:
     model, choices = study.model, study.recipe.preparing
     facts = [
         f"{model.target.name} on {text.listing(model.terms, most=4) or 'no terms'}",
-        *([f"absorbing {text.listing(model.design.absorbed.columns)}"] if model.design.absorbed else []),
+        *describing.caption_clauses(model),
         model.covariance.label,
         *([f"weighted by {choices.weights}"] if choices.weights else []),
         *([f"in order of {choices.order}"] if choices.order else []),

@@ -8,6 +8,7 @@ from mlr_core.analysis.study import Study
 from mlr_core.base import text
 from mlr_core.comparing.change import Change
 from mlr_core.model.checks import TITLES
+from mlr_core.model.fitting import describing
 from mlr_core.validation.review import Review
 
 Row = dict[str, Any]
@@ -23,13 +24,13 @@ def of_model(model: Model, change: Change | None, review: Review | str | None, t
         miss, predicted = text.number(review.typical_miss), text.fixed(review.predicted_r2, 4)
     left_out = "The RMSE with each row predicted by the same terms fitted without it. Validate allows for a search."
     new_rows = "on new rows, at best" if model.options.search else "on new rows"
-    within = f"within: {text.fixed(fit.within_r2, 4)}" if model.design.absorbed else ""
+    other_r2 = ", ".join(f"{kind}: {text.fixed(r2, 4)}" for kind, r2 in describing.other_r2(model).items())
     f, p = (text.number(fit.f), "" if math.isnan(fit.p) else text.p_statement(fit.p)) if tested else (PENDING, "")
     return [
         _score("Typical miss", miss, review if isinstance(review, str) else left_out, new_rows),
         _score("Predicted R²", predicted, "R² with each row predicted by the model fitted without it."),
         _score(
-            f"R²{uncentred}", text.fixed(fit.r2, 4), "The share of the target's variation that is explained.", within
+            f"R²{uncentred}", text.fixed(fit.r2, 4), "The share of the target's variation that is explained.", other_r2
         ),
         _score(
             f"Adjusted R²{uncentred}", text.fixed(fit.adj_r2, 4), "R² less a charge for each term. Higher is better."

@@ -17,6 +17,7 @@ from mlr_core.base.errors import TooFewRowsError
 from mlr_core.comparing.change import Change, change_between
 from mlr_core.explaining import shape_sentence
 from mlr_core.model.checks.collinearity import vif_by_term
+from mlr_core.model.fitting import describing
 from mlr_core.model.printing import wording
 from mlr_core.questions.inputs import Inputs
 from mlr_core.questions.landmarks import outline
@@ -223,10 +224,9 @@ class _Rows:
             return {"p": PENDING}
         if test.get("withheld"):
             return {"p": "withheld", "hint": f"A robust test would reject too often here: {test['withheld']}."}
-        if on and not test and name in self.model.solution.swallowed:
-            return {"p": "left out", "note": "absorbed", "hint": "The fixed effects already account for it."}
         if on and not test:
-            return {"p": "left out", "note": "repeats other terms", "hint": "The notes below say what it repeats."}
+            why = describing.why_left_out(self.model, name)
+            return {"p": "left out", "note": why.note, "hint": why.hint}
         if not on and test.get("df") == 0:
             return {"p": "no test", "hint": "It would repeat terms that are on, or leave no rows to test with."}
         return {"p": text.NO_NUMBER}

@@ -36,7 +36,7 @@ class Use:
     kind: Kind
     """As the model takes it, so numbers that are coded as a category count as one."""
     role: str
-    """target, predictor, weights, cluster, order, absorbed, input (of a computed column) or set aside."""
+    """One of `Preparing.roles`, or target, predictor, input (of a computed column) or set aside."""
     terms: tuple[str, ...]
     reason: str
     """Why it is set aside."""

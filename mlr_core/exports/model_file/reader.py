@@ -13,7 +13,6 @@ from mlr_core.base import text
 from mlr_core.base.errors import ModelFileError
 from mlr_core.choices.recipe.base import first_fault
 from mlr_core.choices.recipe.migration import from_version_0_2
-from mlr_core.data.preparing.absorbed import Absorbed, Effect
 from mlr_core.exports.files import FilePath
 from mlr_core.exports.model_file.migration import from_format_1
 from mlr_core.exports.model_file.schema import FORMAT, KIND, Coefficient, ModelFile, require
@@ -110,7 +109,7 @@ def _fault(error: ValueError) -> str:
 
 
 def _model_of(file: ModelFile) -> Model:
-    design = file.design.but(absorbed=_absorbed(file))
+    design = file.fitted_design
     width = len(file.factor.shift)
     require(len(design.columns) == width, "two terms share a name")
     r = np.zeros((width, width), order="F")
@@ -141,18 +140,6 @@ def _model_of(file: ModelFile) -> Model:
         saved = from_format_1(saved, design, solution)
     fitter = Fitter(design, factor, recipe, saved=saved)
     return Model.around(fitter.result(solution, saved.covariance), fitter)
-
-
-def _absorbed(file: ModelFile) -> Absorbed | None:
-    if file.absorbed is None:
-        return None
-    effects = []
-    for each in file.absorbed.effects:
-        table = np.pad(np.array(each.table), ((0, 0), (0, 1)), constant_values=np.nan)
-        levels = file.design.input_of[each.column].choices
-        effects.append(Effect(each.column, levels, np.array(each.rows), np.array(each.weights), table, each.redundant))
-    df = file.absorbed.df or file.absorbed.most_df
-    return Absorbed(tuple(effects), file.design.place_of, np.array(file.absorbed.totals), df)
 
 
 def _covariance(file: ModelFile, solution: Solution) -> Covariance:

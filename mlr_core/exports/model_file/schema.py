@@ -5,11 +5,12 @@ change to any of them is a decision: a new format number, and a way in for the o
 """
 
 import math
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Annotated, Literal, Self
 
+import numpy as np
 from pydantic import AfterValidator, Field, model_validator
 
 from mlr_core.base import limits, text
@@ -17,6 +18,7 @@ from mlr_core.base.values import DAYS_IN_THE_CALENDAR
 from mlr_core.choices.expressions.migration import keeping_its_meaning, keeping_their_values
 from mlr_core.choices.recipe import Computed, Frozen, Interval, Kind, Reading, Recipe, TargetTransform, Term, Variable
 from mlr_core.data.preparing import Coding, Design, Input
+from mlr_core.data.preparing import absorbed as fitted
 from mlr_core.questions.cases import numbers_in
 
 KIND, FORMAT = "MLR Workbench model", 3
@@ -161,6 +163,11 @@ class Effect(Frozen):
     table: tuple[tuple[Number, ...], ...]
     redundant: bool = False
 
+    def as_fitted(self, levels: Sequence[str]) -> fitted.Effect:
+        """The effect as a fit holds it, with a last entry of NaN for a row of no known level."""
+        table = np.pad(np.array(self.table), ((0, 0), (0, 1)), constant_values=np.nan)
+        return fitted.Effect(self.column, levels, np.array(self.rows), np.array(self.weights), table, self.redundant)
+
 
 class Absorbed(Frozen):
     effects: tuple[Effect, ...] = Field(min_length=1)
@@ -223,6 +230,16 @@ class ModelFile(Frozen):
         if self.format < 3:
             same |= self._expressions_of_format_2()
         return Design(target=target, terms=self.candidates, **same)
+
+    @property
+    def fitted_design(self) -> Design:
+        """The design with any absorbed effects. Ask for it only after the file has passed its checks."""
+        if self.absorbed is None:
+            return self.design
+        effects = tuple(each.as_fitted(self.design.input_of[each.column].choices) for each in self.absorbed.effects)
+        df = self.absorbed.df or self.absorbed.most_df
+        absorbed = fitted.Absorbed(effects, self.design.place_of, np.array(self.absorbed.totals), df)
+        return self.design.but(absorbed=absorbed)
 
     def _expressions_of_format_2(self) -> dict[str, object]:
         """The computed columns and the filter, rewritten to give the values that the model was fitted on."""

@@ -12,12 +12,11 @@ from mlr_core.analysis.model import Model
 from mlr_core.base.errors import ChoiceError, LimitError
 from mlr_core.base.parallel import one_blas_thread
 from mlr_core.choices.recipe import Recipe
-from mlr_core.data.preparing import Design
 from mlr_core.exports.files import FilePath, save
 from mlr_core.exports.model_file.reader import check_opens, is_oversized
 from mlr_core.exports.model_file.schema import FORMAT, KIND, SavedInput
 from mlr_core.exports.rare_levels import check_shareable, disclosure
-from mlr_core.model.fitting import Fitter
+from mlr_core.model.fitting import Fitter, storing
 from mlr_core.model.fitting.covariance import Covariance
 from mlr_core.model.fitting.factor import triangularise
 from mlr_core.model.fitting.saved import MaxLeverage
@@ -40,7 +39,7 @@ def model_bytes(model: Model, *, all_candidates: bool = False, allow_rare_rows: 
     fitter, max_leverage = model.fitter, model.region.max_leverage
     if (source := fitter.prepared.source if fitter.prepared else fitter.saved) is None or max_leverage is None:
         raise ChoiceError("Only a model that was fitted by a Study, or opened from a file, can be saved.")
-    check_shareable(model, all_candidates=all_candidates, allow_rare_rows=allow_rare_rows, effects=True)
+    check_shareable(model, all_candidates=all_candidates, allow_rare_rows=allow_rare_rows, in_model_file=True)
     recipe = _recipe_to_keep(fitter.recipe, source.digest)
     lean = model if all_candidates else _without_other_terms(model)
     design, factor, covariance = lean.design, lean.factor, lean.covariance
@@ -58,7 +57,7 @@ def model_bytes(model: Model, *, all_candidates: bool = False, allow_rare_rows: 
         "unequal_variance": model.unequal_variance,
         "interval": model.interval,
         "calibration": model.calibration and vars(model.calibration),
-        "holds_a_row": allow_rare_rows and disclosure(model, all_candidates, effects=True) is not None,
+        "holds_a_row": allow_rare_rows and disclosure(model, all_candidates, in_model_file=True) is not None,
         "data": {"name": model.origin.name, "digest": source.digest, "reading": reading},
         "inputs": [SavedInput.from_input(each).model_dump(exclude_defaults=True) for each in design.inputs],
         "weights": design.weights,
@@ -75,7 +74,7 @@ def model_bytes(model: Model, *, all_candidates: bool = False, allow_rare_rows: 
         "recipe": recipe.model_dump(mode="json"),
         "robust": _robust_errors(covariance) if covariance.robust else None,
         "factor": {"rows": factor.rows, "log_weights": factor.log_weights, "shift": factor.shift, "r": triangle},
-        "absorbed": _absorbed(design),
+        **storing.file_fields(design),
     }
     data = ("".join(_laid_out(content)) + "\n").encode(errors="replace")
     if is_oversized(data):
@@ -84,23 +83,6 @@ def model_bytes(model: Model, *, all_candidates: bool = False, allow_rare_rows: 
         )
     check_opens(data)
     return data
-
-
-def _absorbed(design: Design) -> dict[str, Any] | None:
-    if design.absorbed is None:
-        return None
-    own = design.absorbed.only([column.parts for column in design.columns])
-    effects = [
-        {
-            "column": each.column,
-            "rows": each.rows,
-            "weights": each.weights,
-            "table": each.table[:, :-1],
-            "redundant": each.redundant,
-        }
-        for each in own.effects
-    ]
-    return {"effects": effects, "totals": own.totals, "df": own.df}
 
 
 def _robust_errors(covariance: Covariance) -> dict[str, Any]:
@@ -125,10 +107,7 @@ def _without_other_terms(model: Model) -> Model:
     on = np.isin(places, [0, *(place for each in asked for place in each.places), places[-1]])
     whole = fitter.factor
     factor = replace(whole, r=triangularise(whole.r[:, places] * on), shift=whole.shift[places] * on)
-    if (absorbed := design.absorbed) is not None:
-        absorbed = absorbed.only([column.parts for column in design.columns])
-        effects = tuple(replace(each, table=each.table * on[:, None]) for each in absorbed.effects)
-        design = design.but(absorbed=replace(absorbed, effects=effects, totals=absorbed.totals * on))
+    design = storing.forgetting_others(design, on)
     lean = Fitter(design, factor, fitter.recipe)
     solution = lean.solution([name for name, each in lean.candidates.items() if on[each.places[0]]])
     return Model.around(lean.result(solution, model.covariance if model.covariance.robust else None), lean)

@@ -14,6 +14,7 @@ from mlr_core.choices.transforms import Logarithm
 from mlr_core.explaining.outcomes import in_words, predicted
 from mlr_core.exports.report.findings import Findings
 from mlr_core.model.checks import CheckName
+from mlr_core.model.fitting import describing
 from mlr_core.model.printing import display, naming
 from mlr_core.model.printing.document import Block, Figure, Items, Paragraph, Section, Table, columns_of
 from mlr_core.questions.inputs import Inputs
@@ -46,8 +47,7 @@ def answer(findings: Findings) -> str:
     model, target = findings.model, naming.outcome(findings.model)
     inputs = len(Inputs.to_explain(model))
     if not inputs:
-        groups = text.listing(map(model.labels.name, model.choices.preparing.absorb))
-        which = f"every row of the same {groups}" if groups else "every row"
+        which = describing.rows_predicted_alike(model)
         return f"The model uses no input, so it predicts the same {target} for {which}."
     explained = float(findings.shares.r2.sum())
     share = text.percent(explained, 2 if 0.995 < explained < 1 else 0)
@@ -66,8 +66,7 @@ def answer(findings: Findings) -> str:
 def _differences(model: Model) -> str:
     """What R² is a share of, in plain words."""
     said = f"the {'differences in' if model.centred else 'size of'} {naming.outcome(model)}"
-    if absorbed := model.design.absorbed:
-        said += f" within {text.listing(map(model.labels.name, absorbed.columns))}"
+    said = describing.explained_by_terms(model, said)
     if isinstance(model.target.function, Logarithm):
         return f"{said}, counted in percent"
     return said if model.target.function.linear else f"{said}, with the large ones played down"

@@ -12,9 +12,10 @@ from mlr_core.analysis.exploring.descriptives import Description
 from mlr_core.analysis.model import Model
 from mlr_core.base import text
 from mlr_core.data import capabilities
-from mlr_core.explaining.coefficient_rows import BETA_OF_PARTS, absorbed_labels, references, spelt_out
+from mlr_core.explaining.coefficient_rows import BETA_OF_PARTS, references, spelt_out
 from mlr_core.exports.report.contents import section_for
 from mlr_core.exports.report.findings import Findings
+from mlr_core.model.fitting import describing
 from mlr_core.model.fitting.result import OPTIMISM
 from mlr_core.model.printing import apa, display, naming
 from mlr_core.model.printing.document import Column, Document, Paragraph, Section, Table, columns_of
@@ -104,7 +105,7 @@ def _regression(model: Model) -> Table:
     for name in naming.folded(model):
         p = apa.p_value(tests.p[name]) if name in tests.index else ""
         rows.append([naming.folded_name(model, name), "Yes", "", "", "", "", p])
-    rows += [[label, "Yes", "", "", "", "", ""] for label in absorbed_labels(model)]
+    rows += [[term.label, "Yes", "", "", "", "", ""] for term in describing.unlisted_terms(model)]
     interval = f"{display.confidence_label(model)} CI"
     headings = ("Predictor", styled("_B_"), styled("_SE_"), interval, "β", styled("_t_"), styled("_p_"))
     notes = [
@@ -134,8 +135,7 @@ def _method(findings: Findings) -> Iterator[str]:
     terms = text.listing((naming.in_prose(model, name) for name in model.terms), most=20) or "a constant"
     weights = f", weighted by {labels.name(model.design.weights)}," if model.design.weights else ""
     yield f"We regressed {naming.target(model)} on {terms} by least squares{weights} with {model.covariance.label}."
-    if absorbed := model.choices.preparing.absorb:
-        yield f"Fixed effects of {text.listing(map(labels.name, absorbed))} were absorbed."
+    yield from describing.method_sentences(model)
     n, counts = styled("_N_ = {}", f"{model.n:,}"), model.prepared.counts if model.prepared else None
     if counts and counts.read > model.n:
         gone = [f"{findings.labelled(reason)}, {rows:,}" for reason, rows in counts.dropped.items()]
@@ -155,8 +155,7 @@ def _method(findings: Findings) -> Iterator[str]:
 def _fit(findings: Findings) -> Iterator[str]:
     model, fit = findings.model, findings.model.fit
     figures: list[str] = [_r_squared(model)]
-    if model.design.absorbed:
-        figures.append(styled("within _R_² = {}", apa.fraction(fit.within_r2)))
+    figures += [styled("{} _R_² = {}", kind, apa.fraction(r2)) for kind, r2 in describing.other_r2(model).items()]
     if not math.isnan(fit.f):
         figures.append(_f_test(model, fit.df_model, fit.f, fit.p))
     share = f"{text.percent(fit.r2, 1)} of the {display.variation(model)}"

@@ -110,7 +110,9 @@ def _scan(rows: FittedRows, residuals: Floats) -> tuple[Test, int | None]:
 
 def _breusch_pagan(rows: FittedRows, excess: Floats, products: Floats, gram: Floats) -> Test:
     """`products` are those of the excess (first) and the ones (last) with columns whose Gram matrix is `gram`."""
-    n, df = len(excess), len(gram) - (not rows.solution.absorbed_df)
+    n, df = len(excess), len(gram)
+    if rows.solution.intercept or not rows.solution.centred:  # through the origin, R counts one column less too
+        df -= 1
     if df == 0 and not rows.solution.centred:
         # R has no test for one column through the origin; this is the usual one, with the ones added.
         gram, df = gram - products[2] ** 2 / n, int(gram[0, 0] - products[2, 0] ** 2 / n > 1e-9 * gram[0, 0])

@@ -1,8 +1,11 @@
-"""Which coefficients of one fit mean the same as those of the same name in another."""
+"""What can be compared between two fits: which coefficients mean the same, and whether one fit contains the other."""
+
+from collections.abc import Hashable, Iterable
 
 import numpy as np
 import pandas as pd
 
+from mlr_core.data.preparing import ONES, Column
 from mlr_core.model.fitting.result import FitResult
 
 
@@ -28,3 +31,30 @@ def comparable_coefficients(model: FitResult, like: FitResult) -> pd.DataFrame:
     table = model.coefficients.copy()
     table[changed & table.index.isin(like.coefficients.index)] = np.nan
     return table
+
+
+def products(columns: Iterable[Column]) -> set[Hashable]:
+    """Each column by its parts in any order, so that `x:m` is `m:x`."""
+    return {frozenset(column.parts) for column in columns}
+
+
+def nested_by_design(smaller: FitResult, larger: FitResult) -> bool | None:
+    """Whether one fit is nested in the other, where their columns cannot show it; None where they can.
+
+    Columns with different effects taken out of them do not compare, so such fits go by the terms that they name.
+    """
+    few, many = _absorbed_columns(smaller), _absorbed_columns(larger)
+    if few == many:
+        return None
+    columns = products([ONES, *larger.columns, *(alias.column for alias in larger.aliases)])
+    same_meaning = set(smaller.own_design.computed) <= set(larger.design.computed)
+    return few < many and same_meaning and products(smaller.columns) <= columns
+
+
+def why_no_wald_test(smaller: FitResult, larger: FitResult) -> str:
+    """Why what the larger fit adds is more than coefficients that can be tested; '' if it is just those."""
+    return "" if _absorbed_columns(smaller) == _absorbed_columns(larger) else "absorbed effects have no robust test"
+
+
+def _absorbed_columns(fit: FitResult) -> set[str]:
+    return set(fit.choices.preparing.absorb)

@@ -206,7 +206,7 @@ class FitResult:
         if (absorbed := self.design.absorbed) is None:
             return self._bounded(self.estimate(coded, self.solution.target_shift, confidence))
         offset: Floats | float = 0.0
-        leverage = self.effects_leverage(levels)
+        leverage = self.offset_leverage(levels)
         if levels:
             offset = absorbed.of_column(self.design.columns[-1].parts, levels)
             leverage = leverage if absorbed.one_way else np.nan
@@ -221,7 +221,7 @@ class FitResult:
     def _matching(self) -> Matching | None:
         return Matching.of(self.design, self.solution)
 
-    def swallows(self, weights: Floats) -> Flags:
+    def confounded_with_offset(self, weights: Floats) -> Flags:
         """For each combination of the `encoded` columns: whether only the absorbed effects keep it from a test."""
         if self._matching is None:
             return np.zeros(len(weights), dtype=bool)
@@ -229,7 +229,7 @@ class FitResult:
         return np.asarray(broken(weights).any(axis=1) & ~broken(self._matching.of_cases(weights).weights).any(axis=1))
 
     @property
-    def effects_held(self) -> str:
+    def offset_sentence(self) -> str:
         """A sentence on where the absorbed effects stand in a made-up case; '' for a model without any."""
         if self.design.absorbed is None:
             return ""
@@ -245,7 +245,8 @@ class FitResult:
         moved = held - found.estimate
         return found._replace(estimate=held, low=found.low + moved, high=found.high + moved)
 
-    def effects_leverage(self, levels: Sequence[Positions] = ()) -> Floats | float:
+    def offset_leverage(self, levels: Sequence[Positions] = ()) -> Floats | float:
+        """What the offset adds to the leverage of cases at these levels, or without any at the average offset."""
         if (absorbed := self.design.absorbed) is None:
             return 0.0
         return absorbed.leverage(levels) if levels else 1 / absorbed.total_weight

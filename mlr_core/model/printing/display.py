@@ -3,6 +3,7 @@
 import math
 
 from mlr_core.base import text
+from mlr_core.model.fitting import describing
 from mlr_core.model.fitting.result import OPTIMISM, FitResult
 from mlr_core.model.printing import naming
 
@@ -33,8 +34,7 @@ def fit_sentences(model: FitResult) -> list[str]:
         f"{scale}{'R²' if model.centred else 'Uncentred R²'} {text.fixed(fit.r2, 4)}, "
         f"adjusted {text.fixed(fit.adj_r2, 4)}, residual standard deviation {text.number(fit.sigma)}"
     ]
-    if not math.isnan(fit.within_r2):
-        sentences.append(f"Within R² {text.fixed(fit.within_r2, 4)}")
+    sentences += [f"{kind.capitalize()} R² {text.fixed(r2, 4)}" for kind, r2 in describing.other_r2(model).items()]
     if not math.isnan(fit.f):
         sentences.append(f"F({fit.df_model}, {model.covariance.df}) = {text.number(fit.f)}, {text.p_statement(fit.p)}")
     if not math.isnan(fit.aic):
@@ -44,12 +44,5 @@ def fit_sentences(model: FitResult) -> list[str]:
 
 def basis(model: FitResult) -> list[str]:
     """What stands under every table that leaves the app: the rows, the errors, and any optimism."""
-    weights = model.design.weights
-    weighted = f" weighted by {text.quoted(model.labels.name(weights))}" if weights else ""
-    effects = model.design.absorbed.effects if model.design.absorbed else ()
-    absorbed = text.listing(
-        f"{text.quoted(model.labels.name(each.column))} ({text.count(len(each.levels), 'level')})" for each in effects
-    )
-    absorbing = f", absorbing {absorbed}" if effects else ""
-    fitted = f"Fitted on {text.count(model.n, 'row')}{weighted}{absorbing}, with {model.covariance.label}."
+    fitted = describing.how_fitted(model)
     return [fitted, OPTIMISM] if model.selected else [fitted]

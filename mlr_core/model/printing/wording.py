@@ -10,7 +10,7 @@ from mlr_core.base import text
 from mlr_core.base.notes import Note
 from mlr_core.base.values import Floats
 from mlr_core.data.preparing import ONES, Column, Design
-from mlr_core.model.fitting import FitResult, gradient
+from mlr_core.model.fitting import FitResult, describing, gradient
 from mlr_core.model.fitting.cells import empty_cells
 from mlr_core.model.fitting.result import OPTIMISM
 from mlr_core.model.fitting.solution import NEGLIGIBLE_SHARE, Alias, Solution
@@ -35,7 +35,7 @@ def equation(fit: FitResult, most: int | None = None) -> str:
     hidden = {place for places in folded.values() for place in places}
     shown = [place for place in range(len(fit.columns)) if place not in hidden]
     pieces = [_piece(fit, name) for name in folded]
-    pieces += [f"the effect of {fit.labels.name(column)}" for column in fit.choices.preparing.absorb]
+    pieces += [term.in_equation for term in describing.unlisted_terms(fit)]
     if shown or not pieces:
         share = (_TO_COPY if most is None else _TO_READ) / math.sqrt(max(len(shown[:most]), 1))  # errors partly cancel
         allowed = share * max(fit.sigma, _TO_COPY * fit.moments(fit.target)[1])
@@ -122,9 +122,9 @@ def _is_another_form(alias: Alias, solution: Solution, design: Design) -> bool:
 
 
 def alias_notes(solution: Solution) -> list[Note]:
-    swallowed = solution.swallowed
-    notes = [_swallowed_note(term, column, solution) for term, column in swallowed.items()]
-    aliases = [alias for alias in solution.aliases if alias.term not in swallowed]
+    of_whole_terms = describing.whole_term_notes(solution)
+    notes = list(of_whole_terms.values())
+    aliases = [alias for alias in solution.aliases if alias.term not in of_whole_terms]
     notes += [
         Note(_alias_note(alias, solution), "dependent", alias.column.parts[0][0].column, "warning")
         for alias in aliases[:_MOST_ALIAS_NOTES]
@@ -135,24 +135,10 @@ def alias_notes(solution: Solution) -> list[Note]:
     return notes
 
 
-def _swallowed_note(term: str, column: Column, solution: Solution) -> Note:
-    """That the part of an interaction is swallowed is expected, as in a difference in differences, so no warning."""
-    variables = {part for part, _ in column.parts}
-    is_part = any(variables < {part for part, _ in each.parts} for each in solution.columns)
-    why = "its interaction is still estimated" if is_part else "it does not vary beyond them"
-    sentence = (
-        f"{text.quoted(term)} is left out because the absorbed effects swallow it{';' if is_part else ':'} {why}."
-    )
-    return Note(sentence, "dependent", column.parts[0][0].column, "info" if is_part else "warning")
-
-
 def _alias_note(alias: Alias, solution: Solution) -> str:
     name = text.quoted(alias.column.name)
-    if solution.absorbed_df and not alias.weights.any():
-        return f"{name} is left out because the absorbed effects swallow it: it does not vary beyond them."
-    if solution.absorbed_df:
-        others = dict.fromkeys(solution.owners[place] for place in np.flatnonzero(alias.weights))
-        return f"{name} is left out because the absorbed effects and {text.names(others)} together swallow it."
+    if sentence := describing.alias_sentence(alias, solution):
+        return sentence
     if combination := identity(solution, alias.weights, alias.shift):
         return f"{name} is left out because it is exactly {combination}; to use it, take one of those out."
     if any(level is not None for _, level in alias.column.parts):
