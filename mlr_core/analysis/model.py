@@ -51,30 +51,34 @@ _PREDICTION_COLUMNS = pd.Index(prediction.COLUMNS)
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model(FitResult):
-    fitter: Fitter
+    """A fit together with the terms that it was chosen from and, where they are at hand, its rows."""
+
+    pool: TermPool
+    """The candidate terms that this model was fitted from, for a search or a refit on other terms."""
 
     @classmethod
-    def of(cls, fitter: Fitter, terms: Iterable[str] | None = None) -> Self:
+    def of(cls, pool: TermPool | Fitter, terms: Iterable[str] | None = None) -> Self:
         """The model with these terms and their parts; by default, with those that the recipe leaves on."""
-        return cls.around(fitter.fit(terms), fitter)
+        pool = TermPool(pool) if isinstance(pool, Fitter) else pool
+        return cls.around(pool.result_with(terms), pool)
 
     @classmethod
-    def around(cls, result: FitResult, fitter: Fitter) -> Self:
-        return cls(**{field.name: getattr(result, field.name) for field in fields(FitResult)}, fitter=fitter)
+    def around(cls, result: FitResult, pool: TermPool) -> Self:
+        """The model of a fit that was made from this pool."""
+        return cls(**{field.name: getattr(result, field.name) for field in fields(FitResult)}, pool=pool.bare())
 
-    @cached_property
-    def pool(self) -> TermPool:
-        """The candidate terms that this model was fitted from, for a search or a refit on other terms."""
-        return TermPool(self.fitter)
+    @property
+    def fitter(self) -> Fitter:
+        return self.pool.fitter
 
     @property
     def prepared(self) -> Prepared | None:
         """None for a model that was opened without its data."""
-        return self.fitter.prepared
+        return self.pool.prepared
 
     @property
     def source(self) -> Source | None:
-        return self.fitter.source
+        return self.pool.available_source
 
     @property
     def model_kind(self) -> ModelKind:
@@ -92,7 +96,7 @@ class Model(FitResult):
         from mlr_core.questions.new_rows import settled_for
 
         if self.prepared is None:
-            return self.fitter.saved.origin if self.fitter.saved else Origin("table", self.choices.reading)
+            return self.pool.saved.origin if self.pool.saved else Origin("table", self.choices.reading)
         source = self.prepared.source
         return Origin(source.name, settled_for(source, self.design))
 
@@ -114,8 +118,7 @@ class Model(FitResult):
     def rows(self) -> FittedRows:
         """Residuals, fitted values and leverage. This goes back to the rows."""
         frame = capabilities.frame_for("residuals", self.source)
-        assert self.prepared is not None
-        return FittedRows(self.design, self.prepared.rules, self.solution, frame)
+        return self.pool.rows_against(self, frame)
 
     @cached_property
     def report_card(self) -> ReportCard:
@@ -155,14 +158,14 @@ class Model(FitResult):
         """Where the data lies. This goes back to the rows, or to what a model file says of them."""
         from mlr_core.questions.region import Region
 
-        own, file = self.fitter.saved_for(self.solution), self.fitter.saved
+        own, file = self.pool.saved_of(self), self.pool.saved
         saved = own.max_leverage if own else file.max_leverage_of_all if file else None
-        return Region.of(self.fitter, self.terms, self.prepared or saved)
+        return Region.of(self.pool, self.terms, self.prepared or saved)
 
     @cached_property
     def unequal_variance(self) -> str | None:
         """The equal-variance check's sentence if it failed, '' if it did not, None if it could not be run."""
-        if saved := self.fitter.saved_for(self.solution):
+        if saved := self.pool.saved_of(self):
             return saved.unequal_variance
         check = self.report_card["equal_variance"]
         return {"fail": check.message, "unknown": None}.get(check.verdict, "")
@@ -173,7 +176,7 @@ class Model(FitResult):
         asked = self.options.interval
         if asked == "classical" or self.exact:
             return None
-        if (saved := self.fitter.saved_for(self.solution)) and saved.calibration:
+        if (saved := self.pool.saved_of(self)) and saved.calibration:
             return saved.calibration
         if asked == "calibrated":
             capabilities.require("calibration", self)
@@ -194,8 +197,8 @@ class Model(FitResult):
 
     def with_interval(self, interval: Literal["auto"] | Interval) -> Self:
         """The same fit, with another interval for one case."""
-        fitter = self.fitter.with_recipe(self.choices.with_modelling(interval=interval))
-        return self.around(fitter.result(self.solution, self.covariance), fitter)
+        pool = self.pool.under(self.choices.with_modelling(interval=interval))
+        return self.around(pool.result_like(self, self.covariance), pool)
 
     @cached_property
     def prediction_notes(self) -> list[Note]:
@@ -214,7 +217,7 @@ class Model(FitResult):
 
     @cached_property
     def reader(self) -> RowReader:
-        """Of new rows."""
+        """Reads new rows as the model's own data was read."""
         from mlr_core.questions.new_rows import RowReader
 
         return RowReader(self, self.origin)

@@ -189,7 +189,7 @@ class Study(TermPool):
         for name in self.recipe.modelling.off:
             if not self.candidates.called(name) and not self._is_set_aside(name):
                 raise unknown_name("term", name, self.candidates)
-        return Model.of(self.fitter)
+        return Model.of(self)
 
     def _is_set_aside(self, name: str) -> bool:
         """Whether a name that is no candidate would be one, but for a column set aside or a level merged."""
@@ -205,7 +205,7 @@ class Study(TermPool):
 
     def fit(self, terms: Iterable[str] | None = None) -> Model:
         """The current model, or the one with these candidates and their parts. It comes from the factor."""
-        return self.model if terms is None else Model.of(self.fitter, _names(terms))
+        return self.model if terms is None else Model.of(self, _names(terms))
 
     def select(
         self,
@@ -294,8 +294,8 @@ class Study(TermPool):
             *model.notes,
         ]
         if len(model.asked) < len(self.terms):
-            everything = self.fitter.solve(self.terms)
-            if everything.df_residual > 0:
+            everything = self.dependencies_among(self.terms)
+            if everything.are_real:
                 notes += wording.fit_alias_notes(model, everything)
             if wider := self.on_all_rows(model):
                 cost = (

@@ -19,7 +19,7 @@ from mlr_core.charts import theme
 from mlr_core.charts.exploring import correlation_map
 from mlr_core.charts.theme import add_line
 from mlr_core.model.checks import CheckName, Influence, curves, independence
-from mlr_core.model.checks.collinearity import FAIL, WARN, Overlap
+from mlr_core.model.checks.collinearity import FAIL, WARN
 from mlr_core.model.checks.normality import normal_scores
 from mlr_core.model.checks.outliers import FAIL_COOK, WARN_COOK
 from mlr_core.model.printing.document import Figure
@@ -37,7 +37,7 @@ def figures_for(model: Model, name: CheckName, predictor: str | None = None) -> 
     `predictor` is the one to look along for linearity and equal variance; by default the most telling.
     """
     if name == "collinearity":
-        return [inflation(model), overlaps(model)] if len(Overlap.of(model).terms) > 1 else []
+        return [inflation(model), overlaps(model)] if len(model.overlap.terms) > 1 else []
     if model.report_card.influence is None or model.exact:
         return []
     if name == "normality":
@@ -63,7 +63,7 @@ def telling_predictor(model: Model, name: CheckName) -> str | None:
 
 
 def inflation(model: Model) -> Figure:
-    every = Overlap.of(model).inflation()
+    every = model.overlap.inflation()
     shown = every.head(_MOST_BARS).rename(model.labels.name)
     some = f": the largest {len(shown)} of {len(every)}" if len(shown) < len(every) else ""
     chart = theme.by_name(f"Variance inflation{some}", "VIF; for a category, GVIF^(1/df)", shown.index, HEIGHT)
@@ -76,7 +76,7 @@ def inflation(model: Model) -> Figure:
 
 
 def overlaps(model: Model) -> Figure:
-    overlap = Overlap.of(model)
+    overlap = model.overlap
     names = list(overlap.inflation().head(_MOST_CELLS).index)
     terms = [overlap.terms[name][0] for name in names]
     cells = np.full((len(names), len(names)), np.nan)
@@ -200,7 +200,7 @@ def leverage_plot(model: Model) -> Figure:
     chart = theme.figure("Leverage and studentised residuals", "Leverage", "Studentised residual", height=HEIGHT)
     _add_influential(chart, model, leverage, np.where(leverage == 1, 0, studentized))
     widest, tallest = 1.08 * leverage.max() or 1, 1.15 * max(2.5, np.abs(np.nan_to_num(studentized)).max())
-    grid, df = np.linspace(widest / 500, min(widest, 0.999), 300), model.solution.df_residual
+    grid, df = np.linspace(widest / 500, min(widest, 0.999), 300), model.df_residual
     for distance, colour in _COOK_LIMITS.items():
         squares = distance * len(model.columns) * (1 - grid) / grid
         heights = np.sqrt(squares * (df - 1) / np.where(squares < df, df - squares, np.nan))

@@ -2,10 +2,9 @@
 
 import math
 
-import numpy as np
 import pandas as pd
 
-from mlr_core.model.fitting import FitResult, covariance, inference
+from mlr_core.model.fitting import FitResult, sums_of_squares
 
 ANOVA_METHOD = (
     "Adjusted sums of squares (Type II) give each term after all others, ignoring interactions that contain it; "
@@ -19,27 +18,25 @@ def anova(model: FitResult) -> pd.DataFrame:
 
     With robust errors f and p are Wald tests under those errors, and `withheld` gives the reason where there is none.
     """
-    solution, fit, tests = model.solution, model.fit, model.term_tests
-    sequential = [float(np.sum(solution.qty[places] ** 2)) for places in solution.places.values()]
-    plain, candidates = covariance.classical(solution), model.candidates
-    plain_tests = (inference.term_test(name, solution, plain, candidates, model.design) for name in model.terms)
-    adjusted = [test.f * test.df * fit.sigma**2 for test in plain_tests]
-    below = [0.0 if model.exact else model.rss, solution.explained + model.rss]
+    fit, tests = model.fit, model.term_tests
+    explained = sums_of_squares.explained(model)
+    sequential, adjusted = sums_of_squares.by_term(model)
+    below = [0.0 if model.exact else model.rss, explained + model.rss]
     table = pd.DataFrame(
         {
             "source": [
                 "Model",
                 *model.terms,
                 "Residual",
-                "Total" if solution.intercept else "Total (within)" if solution.centred else "Total (uncentred)",
+                "Total" if model.intercept else "Total (within)" if model.centred else "Total (uncentred)",
             ],
             "df": [fit.df_model, *tests.df, fit.df_residual, fit.df_model + fit.df_residual],
-            "sequential": [solution.explained, *sequential, *below],
-            "adjusted": [solution.explained, *adjusted, *below],
+            "sequential": [explained, *sequential, *below],
+            "adjusted": [explained, *adjusted, *below],
             "f": [fit.f, *tests.f, math.nan, math.nan],
             "p": [fit.p, *tests.p, math.nan, math.nan],
             "withheld": [
-                inference.overall_test(solution, model.covariance, model.design).withheld,
+                model.drop_test().withheld,
                 *tests.withheld,
                 "",
                 "",

@@ -5,8 +5,6 @@ import textwrap
 import warnings
 from types import SimpleNamespace
 
-import numpy as np
-
 from mlr_core.analysis.model import Model
 from mlr_core.base import text
 from mlr_core.data.capabilities import why_not
@@ -76,12 +74,12 @@ def _residuals(model: Model) -> tuple[Cells, Cells] | None:
 
     if model.exact or not model.columns or model.n < _FEWEST_FOR_OMNIBUS or why_not("residuals", model):
         return None
-    solution, rows = model.solution, model.rows
+    rows = model.rows
     residuals = rows.weighted_residuals[order_in(rows, model.choices.preparing.order)]
     with warnings.catch_warnings(action="ignore"):  # SciPy warns of any sample under 20
         omnibus, omnibus_p = stattools.omni_normtest(residuals)
     jarque_bera, jarque_bera_p, skew, kurtosis = stattools.jarque_bera(residuals)
-    condition = np.linalg.cond(solution.r + np.outer(solution.r[:, 0], solution.shift))
+    condition = model.column_space.uncentred_condition_number()
     left = {"Omnibus:": omnibus, "Prob(Omnibus):": omnibus_p, "Skew:": skew, "Kurtosis:": kurtosis}
     right = {
         "Durbin-Watson:": f"{stattools.durbin_watson(residuals):#8.3f}",

@@ -203,7 +203,7 @@ class _Writer:
         return self._where(held, f"the predicted {what} is {value}{interval}")
 
     def _carried(self, place: int) -> str:
-        repeats = self.model.solution.aliased_with(place)
+        repeats = self.model.dependencies.aliased_with(place)
         return f"It cannot be told apart from {text.names(repeats, most=3)}, which is left out." if repeats else ""
 
     def _curve(self, predictor: Input) -> str:
@@ -235,7 +235,7 @@ class _Writer:
         self, predictor: Input, level: str | None, moderators: list[tuple[Input, list[Any]]], held: Setting
     ) -> str:
         """The difference in differences, where the data shows that but not the differences themselves; else ''."""
-        if not self.model.solution.open_aliases:
+        if not self.model.dependencies.breakable:
             return ""
         subject, begin, end = self._move(predictor, level)
         move = {predictor.name: begin}, {predictor.name: end}

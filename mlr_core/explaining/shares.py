@@ -12,7 +12,7 @@ from mlr_core.base import text
 from mlr_core.base.parallel import one_blas_thread
 from mlr_core.base.values import Floats
 from mlr_core.model.fitting import FitResult, describing
-from mlr_core.model.fitting.factor import triangularise
+from mlr_core.model.fitting.sums_of_squares import EntryGains
 from mlr_core.model.printing import display, naming
 
 # Work is counted as columns³ for a factorisation, plus the cost of a call. This much takes about half a second.
@@ -52,22 +52,18 @@ class Shares:
 @one_blas_thread()
 def r2_shares(model: FitResult) -> Shares:
     """A power or interaction enters only after its parts."""
-    solution, terms = model.solution, model.terms
-    start = int(model.intercept)
-    matrix = np.column_stack([solution.r, solution.qty])[start:]
-    matrix[:, -1] /= np.sqrt(solution.explained + solution.rss)
-    groups = [model.places[term] for term in terms]
+    terms, entry = model.terms, EntryGains(model)
     needs = [[at for at, other in enumerate(terms) if other in model.candidates[term].needs] for term in terms]
-    affordable = int(_WORK / (len(matrix) ** 3 + _CALL))
+    affordable = int(_WORK / (entry.width**3 + _CALL))
     index = pd.Index(terms, name="term", dtype=str)
     names = {term: naming.term(model, term) for term in terms}
     of_what = describing.explained_by_terms(model, display.variation(model))
     if 2 ** len(terms) <= max(affordable, 2 * _FEWEST_ROUNDS):
-        return Shares(pd.Series(_over_all_orders(matrix, groups, needs), index=index), of_what, names=names)
+        return Shares(pd.Series(_over_all_orders(entry, needs), index=index), of_what, names=names)
     turns = len(terms) if affordable >= 3 * len(terms) else max(affordable // _FEWEST_ROUNDS, 2)
     rounds = min(max(affordable // turns, _FEWEST_ROUNDS), _MOST_ORDERS // turns)
     orders = progress.each(_random_orders(needs, rounds, turns), "Sharing out R²", rounds * turns)
-    gains = np.array([_gains(matrix, groups, order) for order in orders])
+    gains = np.array([entry.in_order(order) for order in orders])
     by_round = gains.reshape(rounds, turns, -1).mean(axis=1)
     error = float(by_round.std(axis=0, ddof=1).max() / np.sqrt(rounds))
     return Shares(pd.Series(by_round.mean(axis=0), index=index), of_what, len(gains), error, names)
@@ -82,17 +78,9 @@ def leading_coefficients(model: FitResult, shares: Shares, most: int) -> list[st
     return [model.columns[place].name for place in sorted(ranked[:most])]
 
 
-def _gains(matrix: Floats, groups: Sequence[list[int]], order: Sequence[int]) -> Floats:
-    """By term: what it adds to R² when these enter in this order."""
-    columns = [place for term in order for place in groups[term]]
-    squares = triangularise(matrix[:, [*columns, -1]])[:-1, -1] ** 2
-    owners = [term for term in order for _ in groups[term]]
-    return np.bincount(owners, squares, minlength=len(groups)).astype(float)
-
-
-def _over_all_orders(matrix: Floats, groups: Sequence[list[int]], needs: Sequence[list[int]]) -> Floats:
+def _over_all_orders(entry: EntryGains, needs: Sequence[list[int]]) -> Floats:
     """A set of terms is a bit mask. A step from one set to the next counts once for each order that takes it."""
-    terms, masks = range(len(groups)), [sum(1 << part for part in parts) for parts in needs]
+    terms, masks = range(len(needs)), [sum(1 << part for part in parts) for parts in needs]
     ways_to, ways_from = defaultdict(float, {0: 1.0}), defaultdict(float, {2 ** len(terms) - 1: 1.0})
     steps = []
     for before in range(2 ** len(terms)):
@@ -100,7 +88,7 @@ def _over_all_orders(matrix: Floats, groups: Sequence[list[int]], needs: Sequenc
             if not before >> term & 1 and before & masks[term] == masks[term]:
                 steps.append((before, term, before | 1 << term))
                 ways_to[before | 1 << term] += ways_to[before]
-    r2 = {mask: _gains(matrix, groups, [term for term in terms if mask >> term & 1]).sum() for mask in ways_to if mask}
+    r2 = {mask: entry.in_order([term for term in terms if mask >> term & 1]).sum() for mask in ways_to if mask}
     shares = np.zeros(len(terms))
     for before, term, after in reversed(steps):
         ways_from[before] += ways_from[after]

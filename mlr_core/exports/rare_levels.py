@@ -1,7 +1,6 @@
 """What a shared model says about single rows: all of one or two that decide a term, and much of a rare level's."""
 
 from collections.abc import Iterable
-from functools import partial
 from itertools import accumulate, compress
 
 import numpy as np
@@ -16,8 +15,9 @@ from mlr_core.data.preparing import Coding, Prepared
 from mlr_core.data.preparing.learning import FEWEST_LEVEL_ROWS
 from mlr_core.exports.row_pairs import PAIR_LEVERAGE, singled_out_pairs
 from mlr_core.model.checks.outliers import named_rows
-from mlr_core.model.fitting import FittedRows, Solution, storing
-from mlr_core.model.fitting.support import lone_rows, resting_places
+from mlr_core.model.fitting import storing
+from mlr_core.model.fitting.column_space import ColumnSpace
+from mlr_core.model.fitting.support import lone_rows
 from mlr_core.reading import Table
 
 FEWEST_ROWS = FEWEST_LEVEL_ROWS
@@ -48,23 +48,21 @@ def _in_the_rows(model: Model, prepared: Prepared, all_candidates: bool) -> str 
     has_leverages = model.centred and not all_candidates and isinstance(prepared.source, Table)
     if has_leverages and model.rows.leverage.max() < PAIR_LEVERAGE:
         return None
-    solution = model.fitter.with_intercept().solve(model.candidates if all_candidates else model.asked)
-    rows_of = partial(FittedRows, prepared.design, prepared.rules, solution)
+    space, rows_of = model.pool.centred_rows(model.candidates if all_candidates else model.asked)
     if lone := lone_rows(prepared.source, rows_of, DISCLOSING_LEVERAGE):
         rows = named_rows(list(lone)).capitalize()
         alone = "it alone decides" if len(lone) == 1 else "each alone decides"
-        return f"{rows} could be recovered from a shared model, as {alone} {_decided(solution, lone.values())}"
+        return f"{rows} could be recovered from a shared model, as {alone} {_decided(space, lone.values())}"
     if pairs := singled_out_pairs(prepared.source, rows_of):
         pair, dummy = next(iter(pairs.items()))
         rows = named_rows(pair).capitalize()
         others = f" (and {text.count(len(pairs) - 1, 'more such pair')})" if len(pairs) > 1 else ""
-        return f"{rows}{others} {_EACH_OTHER}, as the two alone decide {_decided(solution, [dummy])}"
+        return f"{rows}{others} {_EACH_OTHER}, as the two alone decide {_decided(space, [dummy])}"
     return None
 
 
-def _decided(solution: Solution, directions: Iterable[Floats]) -> str:
-    places = (place for basis in directions for place in resting_places(solution, solution.r_inverse @ basis))
-    terms = dict.fromkeys(solution.owners[place] for place in places)
+def _decided(space: ColumnSpace, directions: Iterable[Floats]) -> str:
+    terms = dict.fromkeys(term for direction in directions for term in space.terms_along(direction))
     return f"a part of {text.names(terms, 'or', most=3)}" if terms else "the fit"
 
 

@@ -9,7 +9,8 @@ from mlr_core.analysis.model import Model
 from mlr_core.analysis.study import Study
 from mlr_core.base import text
 from mlr_core.base.values import Floats
-from mlr_core.model.fitting.gradient import Descent, Reached, descend
+from mlr_core.model.fitting.gradient import Descent
+from mlr_core.model.fitting.other_solvers import descent_on, scikit_learn_slopes, with_slopes
 from mlr_core.validation.holding_out import TEST_SHARE
 
 _TOLERANCE = 1e-7
@@ -25,27 +26,18 @@ class SolverComparison:
         self.exact = self.study.model
 
     def descend(self, rate: float, iterations: int) -> Descent:
-        return descend(self.exact.solution, rate, iterations, tolerance=_TOLERANCE)
+        return descent_on(self.exact, rate, iterations, _TOLERANCE)
 
     @cached_property
     def scikit_learn(self) -> Model:
         """`LinearRegression` on the same columns, scaled alike."""
-        from sklearn.linear_model import LinearRegression
-
-        solution, rows = self.exact.solution, self.exact.rows
-        first = int(solution.intercept)
-        if len(solution.columns) == first:
+        if not self.exact.column_space.has_terms:
             return self.exact
-        scales = solution.norms[first:] / np.sqrt(solution.rows)
-        features = rows.encoder.matrix(rows.at, solution.shift)[:, first:] / scales
-        weights = None if rows.root_weights is None else rows.root_weights**2
-        fitted = LinearRegression(fit_intercept=solution.intercept)
-        fitted.fit(features, rows.actual - solution.target_shift, sample_weight=weights)
-        return self.model_with(np.append([fitted.intercept_] if first else [], fitted.coef_ / scales))
+        return self.model_with(scikit_learn_slopes(self.exact.rows))
 
     def model_with(self, slopes: Floats) -> Model:
-        solution = Reached.of(self.exact.solution, slopes)
-        return Model.around(self.exact.fitter.result(solution), self.exact.fitter)
+        """The same model with slopes that another solver found."""
+        return with_slopes(self.exact, slopes)
 
     def test_mse(self, model: Model) -> float:
         """On the scale that was fitted, as the loss is."""

@@ -60,9 +60,9 @@ def with_every_dummy(moved: float) -> Coded:
     """The trap. Any amount can be `moved` from all the dummies to the intercept without changing a prediction."""
     dummies = pd.get_dummies(salaries()[CITY], dtype=float).rename(columns=lambda city: f"{CITY}[{city}]")
     model = Study(salaries().drop(columns=CITY).join(dummies), SALARY).model
-    (alias,) = model.solution.aliases
+    (alias,) = model.aliases
     # The dependency that the engine found: these weights on the columns add up to zero in every row.
-    nothing = pd.Series(model.solution.unshift(alias.weights, alias.shift), model.coefficients.index)
+    nothing = pd.Series(model.dependencies.weights_of(alias), model.coefficients.index)
     nothing[alias.column.name] = -1
     best = model.coefficients.estimate.reindex(nothing.index, fill_value=0)
     columns = _columns_of(model).join(dummies[alias.column.name])

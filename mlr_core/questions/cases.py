@@ -133,12 +133,12 @@ class Cases:
 
     @cached_property
     def matrix(self) -> Floats:
-        """A row for each case, over the columns that the solution has `encoded`, for `FitResult.estimate`."""
-        columns, shift = self.fit.solution.encoded
+        """A row for each case, over the columns that the linear predictor has `encoded`, for `FitResult.estimate`."""
+        columns, shift = self.fit.linear_predictor.encoded
         return self.encoder(columns).matrix(shift=shift)
 
     def part_of_matrix(self, places: Sequence[int]) -> Floats:
-        columns, shift = self.fit.solution.encoded
+        columns, shift = self.fit.linear_predictor.encoded
         return self.encoder([columns[place] for place in places]).matrix(shift=shift[list(places)])
 
     @property
@@ -147,7 +147,7 @@ class Cases:
 
     def pieces(self, columns: Sequence[Column], shift: Floats) -> Iterator[tuple[slice, Floats | CodedRows]]:
         """Any columns of the design. Few cases share their `matrix`; of many, no dummies are built."""
-        own, own_shift = self.fit.solution.encoded
+        own, own_shift = self.fit.linear_predictor.encoded
         place_of = {column.name: place for place, column in enumerate(own)}
         at = [place_of.get(column.name, -1) for column in columns]
         if self._are_few and -1 not in at:
@@ -157,27 +157,27 @@ class Cases:
     @cached_property
     def broken_aliases(self) -> Flags:
         """(cases, aliases): where one breaks a dependency that held in all the data, as levels that never met do."""
-        solution, (columns, shift) = self.fit.solution, self.fit.solution.encoded
-        if not solution.open_aliases:
+        dependencies, (columns, shift) = self.fit.dependencies, self.fit.linear_predictor.encoded
+        if not dependencies.breakable:
             return np.zeros((self.count, 0), dtype=bool)
         pieces = [(EVERY_ROW, self.matrix)] if self._are_few else self.encoder(columns).pieces(EVERY_ROW, shift)
-        return np.vstack([solution.broken_aliases(piece) for _, piece in pieces])
+        return np.vstack([dependencies.broken_by(piece) for _, piece in pieces])
 
     def mean(self) -> Estimates:
         """The expected target of each case with its error and interval, on the scale that was fitted."""
         if self._are_few or (self.average_offset and not offsets.is_constant(self.fit)):
             return self.fit.mean(self.matrix, self.levels)
-        pieces = self.pieces(self.fit.columns, self.fit.solution.shift)
+        pieces = self.pieces(self.fit.columns, self.fit.linear_predictor.shift)
         found = [self.fit.mean(piece, [each[place] for each in self.levels]) for place, piece in pieces]
         return Estimates.joined(found)._replace(estimable=np.asarray(~self.broken_aliases.any(axis=1)))
 
     def fitted(self) -> Floats:
         """The same without its errors, and not held to a bounded model's range. NaN where a case cannot be coded."""
-        solution = self.fit.solution
-        fitted, slopes = np.full(self.count, solution.target_shift), solution.slopes
+        predictor = self.fit.linear_predictor
+        fitted = np.empty(self.count)
         with np.errstate(all="ignore"):
-            for place, piece in self.pieces(solution.columns, solution.shift):
-                fitted[place] += piece.times(slopes) if isinstance(piece, CodedRows) else piece @ slopes
+            for place, piece in self.pieces(self.fit.columns, predictor.shift):
+                fitted[place] = predictor.of(piece)
         return offsets.add_to(fitted, self.fit, self.levels)
 
 

@@ -48,7 +48,7 @@ class ClaimTest:
 
 @one_blas_thread()
 def wald_test(fit: FitResult, claims: Sequence[str]) -> ClaimTest:
-    names, solution = [column.name for column in fit.columns], fit.solution
+    names = [column.name for column in fit.columns]
     zeros = [name for name in _reference_levels(fit) if name not in names]
     kinds = dict.fromkeys([*names, *zeros, *(alias.column.name for alias in fit.aliases)], "number")
     trees = [part for typed in claims for part in conditions_in(_parsed(typed, kinds))]
@@ -57,9 +57,10 @@ def wald_test(fit: FitResult, claims: Sequence[str]) -> ClaimTest:
     if lacking := [name for tree in trees for name in names_in(tree) if name not in names and name not in zeros]:
         raise ChoiceError(f"{text.quoted(lacking[0])} repeats other columns, so it has no coefficient to test.")
     rows = _independent(np.array([_row(tree, names) for tree in trees]))
-    on_coefficients, k = rows[:, :-1], len(names)
-    weights = on_coefficients @ solution.unshift(np.eye(k))
-    offset = on_coefficients @ solution.unshift(np.zeros(k), solution.target_shift) + rows[:, -1]
+    on_coefficients = rows[:, :-1]
+    from_slopes, constants = fit.linear_predictor.coefficient_map()
+    weights = on_coefficients @ from_slopes
+    offset = on_coefficients @ constants + rows[:, -1]
     used = np.flatnonzero(on_coefficients.any(axis=0)).tolist()
     test = fit.wald(weights, offset)
     if not fit.exact and (
@@ -165,6 +166,6 @@ def _notes(fit: FitResult, places: list[int], withheld: str) -> list[Note]:
         name = fit.columns[place].name
         if name in holds:
             notes.append(Note(f"{text.quoted(name)} is the coefficient {holds[name]}.", "conditional"))
-        elif repeats := fit.solution.aliased_with(place):
+        elif repeats := fit.dependencies.aliased_with(place):
             notes.append(Note(f"{text.quoted(name)} cannot be told apart from {text.names(repeats)}.", "aliased"))
     return notes + pairs.notes_on_tests(fit)

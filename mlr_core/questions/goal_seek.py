@@ -140,9 +140,8 @@ class _Problem:
         self.axes = [self._axis(each, ranges[name]) for name, each in self.varied.items()]
         places = {name: max(np.flatnonzero(its == case[name]), default=0) for name, its in self.choices.items()}
         self.home = np.nan_to_num(np.array([places.get(name, case[name]) for name in self.varied], dtype=float))
-        solution = inputs.fit.solution
         self._places = sorted({place for name in ranges for place in inputs.places[name]})
-        is_aliased = bool(solution.open_aliases) and solution.relations[self._places].any()
+        is_aliased = inputs.fit.dependencies.involve(self._places)
         self._moves_alone = not is_aliased and offsets.is_constant(inputs.fit)
         """Whether the other columns add the same to every prediction, so that they need not be coded again."""
 
@@ -189,7 +188,8 @@ class _Problem:
         fit, cases = self.inputs.fit, self.cases(points)
         with np.errstate(all="ignore"):
             if self._moves_alone:
-                values = self._of_the_rest + cases.part_of_matrix(self._places) @ fit.solution.slopes[self._places]
+                varied = fit.linear_predictor.part(cases.part_of_matrix(self._places), self._places)
+                values = self._of_the_rest + varied
             else:
                 values = np.where(cases.broken_aliases.any(axis=1), np.nan, cases.fitted())
         return in_own_units(fit, values.clip(*fit.design.fitted_bounds))
@@ -198,7 +198,7 @@ class _Problem:
     def _of_the_rest(self) -> float:
         fit, matrix = self.inputs.fit, Cases(self.inputs.fit, self.case).matrix
         matrix[:, self._places] = 0
-        found = fit.estimate(matrix, fit.solution.target_shift)
+        found = fit.estimate(matrix, fit.linear_predictor.offset)
         return float(found.estimate[0]) if found.estimable[0] else math.nan
 
     @cached_property

@@ -155,7 +155,7 @@ class Inputs(dict[str, Input]):
                 for variable, level in column.parts
                 if level and (source := self.directly(variable)) and level != self._pool_of(variable)
             ]
-            for column in self.fit.solution.encoded[0]
+            for column in self.fit.linear_predictor.encoded_columns
         ]
 
     def _pool_of(self, variable: Variable) -> str | None:
@@ -186,7 +186,7 @@ class Inputs(dict[str, Input]):
         behind = cache(self.behind)
         return [
             tuple(dict.fromkeys(each.name for variable, _ in column.parts for each in behind(variable)))
-            for column in self.fit.solution.encoded[0]
+            for column in self.fit.linear_predictor.encoded_columns
         ]
 
     @cached_property
@@ -201,7 +201,7 @@ class Inputs(dict[str, Input]):
     @cached_property
     def terms(self) -> dict[str, list[str]]:
         """For each input, the names of the terms with estimates that it enters."""
-        owners = self.fit.solution.owners
+        owners = self.fit.column_space.owners
         return {
             name: list(dict.fromkeys(owners[place] for place in places if place < len(owners)))
             for name, places in self.places.items()
@@ -228,12 +228,9 @@ class Inputs(dict[str, Input]):
     @cached_property
     def by_importance(self) -> list[str]:
         """The inputs' names, by how much their columns move the prediction over the rows of the data."""
-        solution = self.fit.solution
-        first_slope = 1 if solution.intercept else 0
-        contributions = solution.r[first_slope:] * solution.slopes
 
         def spread(name: str) -> float:
-            places = [place for place in self.places[name] if place < len(solution.columns)]
-            return float(np.linalg.norm(contributions[:, places].sum(axis=1)))
+            places = [place for place in self.places[name] if place < len(self.fit.columns)]
+            return self.fit.linear_predictor.spread_of(places)
 
         return sorted(self, key=lambda name: -spread(name))

@@ -92,10 +92,8 @@ def notes_on(fit: FitResult, weights: Floats, found: Estimates, names: Sequence[
     if confounded.any():
         notes.append(offsets.confounded_note(labels[confounded].tolist()))
     if len(lacking := labels[~found.estimable & ~confounded]):
-        broken = np.flatnonzero(fit.solution.broken_aliases(weights).any(axis=0)).tolist()
-        columns = fit.solution.encoded[0]
-        tied = np.flatnonzero(fit.solution.relations[:, broken].any(axis=1)).tolist()
-        inputs = dict.fromkeys(part.column for at in tied for part, _ in columns[at].parts)
+        tied = fit.dependencies.columns_broken_by(weights)
+        inputs = dict.fromkeys(part.column for column in tied for part, _ in column.parts)
         why = f"it needs a combination of {text.listing(inputs, most=5)} that no row of the data has"
         notes.append(Note(f"There is no estimate for {text.names(lacking, most=4)}: {why}.", "not_estimable"))
     if len(undefined := labels[found.estimable & ~np.isfinite(found.estimate)]):

@@ -31,7 +31,7 @@ def predicted(fit: FitResult, rows: Cases | pd.DataFrame) -> Floats:
 def intervals(cases: Cases, calibration: Calibration | None, confidence: float) -> Floats:
     """Shape (cases, 5), as in COLUMNS; NaN for one that the model cannot code."""
     fit, tail, bounds = cases.fit, (1 - confidence) / 2, np.empty((cases.count, len(COLUMNS)))
-    for place, coded in cases.pieces(fit.columns, fit.solution.shift):
+    for place, coded in cases.pieces(fit.columns, fit.linear_predictor.shift):
         levels = [each[place] for each in cases.levels]
         mean = fit.mean(coded, levels, confidence)
         scale = case_scale(fit, coded, cases.own_weights[place], mean.se, levels)
@@ -58,7 +58,7 @@ def case_scale(
         return np.full(len(coded), math.nan)
     with np.errstate(all="ignore"):
         if se is None or fit.covariance.robust or not offsets.is_constant(fit):
-            leverage = np.square(fit.lengths(coded, fit.solution.r_inverse))
+            leverage = np.square(fit.lengths(coded, fit.column_space.whitener))
             leverage += fit.offset_leverage(levels)
         else:
             leverage = np.square(se / fit.sigma)

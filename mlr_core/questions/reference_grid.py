@@ -102,7 +102,7 @@ class ReferenceGrid(Inputs):
 
     def averaged(self, cells: Setting, places: Sequence[int] | None = None) -> Floats:
         """A row of the matrix for each cell, averaged over what it does not set: each column over only its parts."""
-        columns = self.fit.solution.encoded[0]
+        columns = self.fit.linear_predictor.encoded_columns
         count, by_parts = count_of(cells), defaultdict(list)
         for place in range(len(columns)) if places is None else places:
             by_parts[self.of_columns[place]].append(place)

@@ -98,7 +98,7 @@ class _Slope:
 
     def is_monotone_in(self, other: Input) -> bool:
         """Whether it enters in one plain form, so that the slope's course beyond the data is simple."""
-        columns = self.grid.fit.solution.encoded[0]
+        columns = self.grid.fit.linear_predictor.encoded_columns
         parts = {part for at in self.places for part, _ in columns[at].parts if other in self.grid.behind(part)}
         return len(parts) == 1 and all(each.straight == each and each.source == other.variable for each in parts)
 
@@ -120,10 +120,9 @@ class _Slope:
         weights = (after - before) * per_unit
         if checked and not self._two_valued:
             bend = (after + before - 2 * self.grid.averaged({**cells, name: point}, self.places)) * per_unit
-            solution, k = self.grid.fit.solution, len(self.grid.fit.columns)
-            if (
-                rough := np.abs(bend[:, :k]) > 0.01 * (np.abs(weights[:, :k]) + solution.norms / solution.ones_norm)
-            ).any():
+            k, scales = len(self.grid.fit.columns), self.grid.fit.column_space.scales
+            rough = np.abs(bend[:, :k]) > 0.01 * (np.abs(weights[:, :k]) + scales)
+            if rough.any():
                 where = self.predictor.at(float(point[rough.any(axis=1)][0]))
                 raise ChoiceError(f"The model has a step or a corner where {where}, so no slope; ask at another value.")
         return np.asarray(weights)

@@ -116,9 +116,9 @@ class _Inspection:
             self._aliased_inputs,
             "the data has no such row, so the model cannot tell its effect",
         )
-        for solution, flags in region.beyond(cases) if region else ():
+        for space, flags in region.beyond(cases) if region else ():
             verdict = "an unusual combination, further out than any row of the data"
-            yield self._combination(flags & known, partial(furthest_inputs, solution, cases), verdict)
+            yield self._combination(flags & known, partial(furthest_inputs, space, cases), verdict)
         if design.bounds:
             yield self._held(predicted, design.bounds[0], "lowest")
             yield self._held(predicted, design.bounds[1], "highest")
@@ -224,7 +224,7 @@ class _Inspection:
             )
 
     def _aliased_inputs(self, at: Positions) -> list[list[str]]:
-        aliases, broken = self.cases.fit.solution.open_aliases, self.cases.broken_aliases[at]
+        aliases, broken = self.cases.fit.dependencies.breakable, self.cases.broken_aliases[at]
         return [[part.column for part, _ in aliases[first].column.parts] for first in broken.argmax(axis=1)]
 
     def _combination(self, flags: Flags, inputs_at: Callable[[Positions], list[list[str]]], verdict: str) -> _Fault:

@@ -12,7 +12,7 @@ from mlr_core.analysis.study import Study
 from mlr_core.base import text
 from mlr_core.charts import checks as charts
 from mlr_core.model.checks import Check, curves
-from mlr_core.model.checks.collinearity import VIF_METHOD, Overlap, vif_by_term
+from mlr_core.model.checks.collinearity import VIF_METHOD, vif_by_term
 
 
 def render(workspace: Workspace, study: Study, check: Check) -> None:
@@ -64,7 +64,7 @@ def _show_charts(model: Model, check: Check) -> None:
 
 
 def _show_inflation(model: Model) -> None:
-    overlap, judged = Overlap.of(model), vif_by_term(model)
+    overlap, judged = model.overlap, vif_by_term(model)
     predictor = {term: name for name, terms in overlap.terms.items() for term in terms}
 
     def overlaps(term: str) -> str:

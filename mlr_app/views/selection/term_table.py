@@ -84,13 +84,13 @@ def content(
 
     Unless `tested`, it has the estimates alone, which need no pass over the rows.
     """
-    fitter, choices = study.fitter, study.recipe.modelling
+    choices = study.recipe.modelling
     texts = {"thead .interval": f"{text.number(100 * choices.confidence)}% interval"}
     shared = {"level": _on_track(choices.alpha), "chips": scores.chips(review)}
     try:
-        model = study.model if tested else Model.around(fitter.result(fitter.solution(fitter.current_terms)), fitter)
+        model = study.model if tested else Model.around(study.classical_result_with(study.current_terms), study)
     except TooFewRowsError as error:
-        on = set(fitter.current_terms)
+        on = set(study.current_terms)
         terms = [{"name": name, "on": name in on, "marks": "" if name in on else "off"} for name in study.terms]
         texts |= {
             ".sentence": error.sentence,
@@ -127,7 +127,7 @@ def _tested_rows(
     if not entering_waits(study):
         compute_entering(study)
     earlier = model_of(before)
-    if earlier and list(earlier.fitter.candidates) != study.terms:
+    if earlier and list(earlier.candidates) != study.terms:
         earlier = None
     change = change_between(earlier, model) if earlier else None
     was = _by_term(earlier.term_tests) | _ENTERING.get(before, {}) if before and earlier else {}
@@ -139,7 +139,7 @@ def _tested_rows(
 def _sentence(model: Model, change: Change | None) -> tuple[str, str]:
     level = text.number(model.options.alpha)
     if model.exact:
-        return wording.exact_note(model.solution, model.target.name), "problem"
+        return wording.exact_note(model), "problem"
     if change and change.sentence:
         return change.sentence, "news"
     if change and change.crossed:
@@ -271,8 +271,8 @@ class _Rows:
 
     @property
     def _spanning(self) -> str | None:
-        fitter = self.model.fitter
-        return None if fitter.intercept else fitter.spanning_category(self.model.asked)
+        pool = self.model.pool
+        return None if pool.intercept else pool.spanning_category(self.model.asked)
 
     def coefficient(self, place: int) -> list[Any]:
         """Name, estimate, standard error, interval, p, significant, condition. A list, as there may be thousands."""

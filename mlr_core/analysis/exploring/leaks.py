@@ -1,7 +1,7 @@
 """Columns that give the target away, and columns that repeat each other exactly."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -13,8 +13,7 @@ from mlr_core.base.notes import Note
 from mlr_core.choices import transforms
 from mlr_core.data.capabilities import frame_for
 from mlr_core.data.preparing import Encoder
-from mlr_core.model.fitting import Fitter
-from mlr_core.model.fitting.solution import NEGLIGIBLE_SHARE
+from mlr_core.model.fitting import Fitter, TermPool
 from mlr_core.model.printing import wording
 
 LEAKING_R = 0.99
@@ -49,11 +48,9 @@ def target_leaks(fitter: Fitter) -> list[Leak]:
     def columns_in(terms: Iterable[str]) -> tuple[str, ...]:
         return tuple(dict.fromkeys(column for name in terms for column in fitter.candidates[name].term.columns))
 
-    solution, target = fitter.solve(fitter.current_terms), fitter.target.name
-    if solution.exact and solution.df_residual > 0:
-        identity = wording.identity(solution, solution.slopes, solution.target_shift)
-        shares = np.abs(solution.slopes) * solution.norms
-        parts = [name for name, at in solution.places.items() if shares[at].max() > NEGLIGIBLE_SHARE * shares.max()]
+    found, target = TermPool(fitter).dependencies_among(fitter.current_terms), fitter.target.name
+    if found.target_is_exact and found.are_real:
+        identity, parts = wording.identity(found.identity_of_target()), found.terms_behind_target()
         sentence = f"The target is given away: {target} = {identity}, exactly, so nothing is left to test."
         return [Leak(sentence, columns_in(parts))]
     advice, leaks = "If it is made from the target, or known only afterwards, set it aside.", []
@@ -109,9 +106,9 @@ def _same_order(fitter: Fitter, terms: list[str], least: float, most_rows: int |
 
 def dependencies(fitter: Fitter) -> list[Note]:
     """A sentence for each candidate column that is an exact combination of earlier ones."""
-    solution = fitter.solve(fitter.candidates)
-    if solution.df_residual < 1:
+    found = TermPool(fitter).dependencies_among(fitter.candidates)
+    if not found.are_real:
         return []
     # That two rare levels coincide is an accident; that numbers add up is a fact about the data.
-    aliases = sorted(solution.aliases, key=lambda alias: any(level is not None for _, level in alias.column.parts))
-    return wording.alias_notes(replace(solution, aliases=tuple(aliases)))
+    aliases = sorted(found.aliases, key=lambda alias: any(level is not None for _, level in alias.column.parts))
+    return wording.alias_notes(found.among(aliases))

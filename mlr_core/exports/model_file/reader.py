@@ -1,7 +1,6 @@
 """Open a model file without its data."""
 
 import codecs
-import math
 import re
 from pathlib import Path
 
@@ -16,11 +15,11 @@ from mlr_core.choices.recipe.migration import from_version_0_2
 from mlr_core.exports.files import FilePath
 from mlr_core.exports.model_file.migration import from_format_1
 from mlr_core.exports.model_file.schema import FORMAT, KIND, Coefficient, ModelFile, require
-from mlr_core.model.fitting import Factor, FitResult, Fitter
+from mlr_core.model.fitting import Factor, FitResult, TermPool, sums_of_squares
 from mlr_core.model.fitting.calibration import Calibration
-from mlr_core.model.fitting.covariance import Covariance, classical
+from mlr_core.model.fitting.covariance import Covariance
+from mlr_core.model.fitting.restoring import rounding_scales
 from mlr_core.model.fitting.saved import MaxLeverage, Origin, Saved
-from mlr_core.model.fitting.solution import Solution
 
 MAX_MODEL_BYTES = 256 * 1024**2
 """Above what the widest model needs."""
@@ -117,17 +116,17 @@ def _model_of(file: ModelFile) -> Model:
         r[at, at:] = row
     factor = Factor(r, np.array(file.factor.shift), file.factor.rows, file.factor.log_weights)
     recipe = from_version_0_2(file.recipe) if file.format < 3 else file.recipe
-    bare = Fitter(design, factor, recipe)
-    solution = bare.solution(file.terms)
-    require(solution.asked == file.terms, "its terms lack their parts")
-    require([each.name for each in solution.columns] == [each.name for each in file.coefficients], _MISMATCH)
-    require(solution.rss + solution.explained > 0, "its target does not vary")
+    bare = TermPool.of(design, factor, recipe)
+    fit = bare.classical_result_with(file.terms)
+    require(fit.asked == file.terms, "its terms lack their parts")
+    require([each.name for each in fit.columns] == [each.name for each in file.coefficients], _MISMATCH)
+    require(fit.rss + sums_of_squares.explained(fit) > 0, "its target does not vary")
     reading = file.data.reading.but(first_edition=True) if file.format < 3 else file.data.reading
     saved = Saved(
         Origin(file.data.name, reading),
         file.data.digest,
-        solution.columns,
-        _covariance(file, solution),
+        fit.columns,
+        _covariance(file, fit),
         MaxLeverage(*file.reach),
         file.unequal_variance,
         Calibration(**{name: np.array(row) for name, row in file.calibration}) if file.calibration else None,
@@ -135,17 +134,17 @@ def _model_of(file: ModelFile) -> Model:
         file.holds_a_row,
     )
     recipe = recipe.with_modelling(off=tuple(name for name in bare.candidates if name not in file.terms))
-    _check_coefficients(bare.result(solution, saved.covariance), file.coefficients)
+    _check_coefficients(bare.result_like(fit, saved.covariance), file.coefficients)
     if file.format == 1:
-        saved = from_format_1(saved, design, solution)
-    fitter = Fitter(design, factor, recipe, saved=saved)
-    return Model.around(fitter.result(solution, saved.covariance), fitter)
+        saved = from_format_1(saved, fit)
+    pool = TermPool.of(design, factor, recipe, saved=saved)
+    return Model.around(pool.result_like(fit, saved.covariance), pool)
 
 
-def _covariance(file: ModelFile, solution: Solution) -> Covariance:
+def _covariance(file: ModelFile, fit: FitResult) -> Covariance:
     if (robust := file.robust) is None:
-        return classical(solution)
-    root = np.array(robust.root, dtype=float).reshape(solution.r.shape)
+        return fit.covariance
+    root = np.array(robust.root, dtype=float).reshape(len(fit.columns), len(fit.columns))
     unsupported = np.array(robust.unsupported).T if robust.unsupported else None
     return Covariance(
         file.recipe.modelling.se, robust.label, root, robust.df, robust.lags, unsupported, robust.repaired
@@ -154,9 +153,8 @@ def _covariance(file: ModelFile, solution: Solution) -> Covariance:
 
 def _check_coefficients(model: FitResult, stated: tuple[Coefficient, ...]) -> None:
     """Predictions come from the factor, so a file whose readable part says otherwise must not open."""
-    solution = model.solution
     # What rounding on another machine could do to a coefficient that is zero.
-    noise = np.linalg.norm(solution.unshift(solution.r_inverse), axis=1) * math.sqrt(solution.rss + solution.explained)
+    noise = rounding_scales(model)
     given = np.array([(each.estimate, each.se) for each in stated], dtype=float).reshape(-1, 2)
     found = model.coefficients[["estimate", "se"]].to_numpy()
     close = np.isclose(given, found, rtol=_AGREEMENT, atol=1e-3 * _AGREEMENT * noise[:, None], equal_nan=True)

@@ -16,7 +16,7 @@ from mlr_core.exports.files import FilePath, save
 from mlr_core.exports.model_file.reader import check_opens, is_oversized
 from mlr_core.exports.model_file.schema import FORMAT, KIND, SavedInput
 from mlr_core.exports.rare_levels import check_shareable, disclosure
-from mlr_core.model.fitting import Fitter, storing
+from mlr_core.model.fitting import TermPool, storing
 from mlr_core.model.fitting.covariance import Covariance
 from mlr_core.model.fitting.factor import triangularise
 from mlr_core.model.fitting.saved import MaxLeverage
@@ -36,11 +36,11 @@ def model_bytes(model: Model, *, all_candidates: bool = False, allow_rare_rows: 
 
     A file from which a row could be recovered is refused, unless `allow_rare_rows` accepts that.
     """
-    fitter, max_leverage = model.fitter, model.region.max_leverage
-    if (source := fitter.prepared.source if fitter.prepared else fitter.saved) is None or max_leverage is None:
+    pool, max_leverage = model.pool, model.region.max_leverage
+    if (source := pool.prepared.source if pool.prepared else pool.saved) is None or max_leverage is None:
         raise ChoiceError("Only a model that was fitted by a Study, or opened from a file, can be saved.")
     check_shareable(model, all_candidates=all_candidates, allow_rare_rows=allow_rare_rows, in_model_file=True)
-    recipe = _recipe_to_keep(fitter.recipe, source.digest)
+    recipe = _recipe_to_keep(pool.recipe, source.digest)
     lean = model if all_candidates else _without_other_terms(model)
     design, factor, covariance = lean.design, lean.factor, lean.covariance
     reading = narrowed(model.origin.reading, design).model_dump(mode="json")
@@ -70,7 +70,7 @@ def model_bytes(model: Model, *, all_candidates: bool = False, allow_rare_rows: 
         "codings": [each.model_dump(exclude_defaults=True) for each in design.codings],
         "candidates": [each.model_dump(exclude_defaults=True) for each in design.terms],
         "reach": max_leverage,
-        "reach_of_all": _max_leverage_of_all(fitter) if all_candidates else None,
+        "reach_of_all": _max_leverage_of_all(pool) if all_candidates else None,
         "recipe": recipe.model_dump(mode="json"),
         "robust": _robust_errors(covariance) if covariance.robust else None,
         "factor": {"rows": factor.rows, "log_weights": factor.log_weights, "shift": factor.shift, "r": triangle},
@@ -100,25 +100,25 @@ def _recipe_to_keep(recipe: Recipe, digest: str) -> Recipe:
 
 
 def _without_other_terms(model: Model) -> Model:
-    fitter, asked = model.fitter, [model.candidates[name] for name in model.asked]
-    design = fitter.design.only({each.term for each in asked})
-    places = [fitter.design.place_of[column.parts] for column in design.columns]
+    pool, asked = model.pool, [model.candidates[name] for name in model.asked]
+    design = pool.design.only({each.term for each in asked})
+    places = [pool.design.place_of[column.parts] for column in design.columns]
     # A dummy that is off keeps its column, but nothing of its rows.
     on = np.isin(places, [0, *(place for each in asked for place in each.places), places[-1]])
-    whole = fitter.factor
+    whole = pool.factor
     factor = replace(whole, r=triangularise(whole.r[:, places] * on), shift=whole.shift[places] * on)
     design = storing.forgetting_others(design, on)
-    lean = Fitter(design, factor, fitter.recipe)
-    solution = lean.solution([name for name, each in lean.candidates.items() if on[each.places[0]]])
-    return Model.around(lean.result(solution, model.covariance if model.covariance.robust else None), lean)
+    lean = TermPool.of(design, factor, pool.recipe)
+    fit = lean.classical_result_with([name for name, each in lean.candidates.items() if on[each.places[0]]])
+    return Model.around(lean.result_like(fit, model.covariance) if model.covariance.robust else fit, lean)
 
 
-def _max_leverage_of_all(fitter: Fitter) -> MaxLeverage | None:
-    if fitter.prepared:
-        return Region.of(fitter, fitter.candidates, fitter.prepared).max_leverage
-    if not fitter.saved or fitter.saved.max_leverage_of_all is None:
+def _max_leverage_of_all(pool: TermPool) -> MaxLeverage | None:
+    if pool.prepared:
+        return Region.of(pool, pool.candidates, pool.prepared).max_leverage
+    if not pool.saved or pool.saved.max_leverage_of_all is None:
         raise ChoiceError("This model was opened without its other candidate terms; open it with its data first.")
-    return fitter.saved.max_leverage_of_all
+    return pool.saved.max_leverage_of_all
 
 
 def _laid_out(value: Any, indent: str = "\n") -> Iterator[str]:

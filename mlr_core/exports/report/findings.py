@@ -15,7 +15,6 @@ from mlr_core.base import text
 from mlr_core.base.errors import MlrError
 from mlr_core.data import capabilities
 from mlr_core.exports.report.compared_models import ModelComparison
-from mlr_core.model.fitting.inference import drop_test
 from mlr_core.model.printing import naming
 from mlr_core.questions.accuracy import Accuracy
 from mlr_core.questions.inputs import Given
@@ -71,7 +70,7 @@ class Findings:
         for (column, *_), curve in by_columns.items():
             # The parts of one curve can each look idle beside the others, so they are tested together.
             if len(curve) > 1 and model.design.input_of[column].kind == "number":
-                p |= dict.fromkeys(curve, model.p_of(drop_test(curve, model.solution, model.covariance)))
+                p |= dict.fromkeys(curve, model.p_of(model.drop_test(curve)))
         return [name for name in self.shares.ranked.index if not p[name] >= model.options.alpha]
 
     @cached_property

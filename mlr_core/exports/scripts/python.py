@@ -105,9 +105,9 @@ def _computing(table: ScriptTable) -> list[str]:
 
 
 def _columns(table: ScriptTable) -> list[str]:
-    solution = table.model.solution
+    space = table.model.column_space
     lines = ["X = {}"]
-    for _, owned in groupby(zip(solution.owners, solution.columns, strict=True), lambda pair: pair[0]):
+    for _, owned in groupby(zip(space.owners, space.columns, strict=True), lambda pair: pair[0]):
         columns = [column for _, column in owned]
         lines += _loop(table, columns) or [f"X[{literal(each.name)}] = {_product(table, each)}" for each in columns]
     return [*lines, "X = pd.DataFrame(X, index=data.index).astype(float)"]

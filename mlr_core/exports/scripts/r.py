@@ -87,7 +87,7 @@ class _Script:
     def _clashing(self) -> str | None:
         """A header whose name in R also means something else in the formula or among the coefficients."""
         table = self.table
-        parts = [part for column in self.model.solution.encoded[0] for part, _ in column.parts]
+        parts = [part for column in self.model.linear_predictor.encoded_columns for part, _ in column.parts]
         variables = {self.model.target, *parts, *(part.but(basis=0) for part in parts)}
         calls = {self._in_formula(each) for each in variables} - {self.symbol(header) for header in self.names}
         # A formula looks among the columns first, and a model frame names a call such as log(x) by its text.
@@ -178,17 +178,17 @@ class _Script:
         return ["", *lines] if lines else []
 
     def formula(self) -> str:
-        solution, candidates = self.model.solution, self.model.candidates
+        model, candidates = self.model, self.model.candidates
         if self._codes_alike():
-            terms = [":".join(map(self._in_formula, candidates[name].term.parts)) for name in solution.asked]
+            terms = [":".join(map(self._in_formula, candidates[name].term.parts)) for name in model.asked]
         else:
-            terms = [self._spelled_out(column) for column in solution.columns if column.parts]
-        terms = (terms or ["1"]) if solution.intercept else ["0", *terms]
+            terms = [self._spelled_out(column) for column in model.columns if column.parts]
+        terms = (terms or ["1"]) if model.intercept else ["0", *terms]
         return wrapped(f"formula <- {self._value(self.model.target)} ~ ", terms, "", " +")
 
     def _codes_alike(self) -> bool:
         """Whether R, given whole terms, makes the model's columns and leaves out the same ones."""
-        aliases = self.model.solution.aliases
+        aliases = self.model.aliases
         if aliases and (self.table.ill_conditioned or not self.model.intercept):
             return False
         return not self.model.options.each_dummy and all(len(a.column.parts) == 1 for a in aliases)

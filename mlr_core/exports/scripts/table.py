@@ -6,7 +6,6 @@ from collections.abc import Collection, Iterable
 from functools import cached_property
 from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from mlr_core.analysis.model import Model
@@ -188,10 +187,8 @@ class ScriptTable:
 
     @cached_property
     def ill_conditioned(self) -> bool:
-        solution = self.model.solution
-        raw = solution.r + np.outer(solution.r[:, 0], solution.shift)
-        scaled = raw / np.linalg.norm(raw, axis=0)
-        return bool(np.linalg.cond(raw) > _RAW_CONDITION or np.linalg.cond(scaled) > _SCALED_CONDITION)
+        condition = self.model.column_space.uncentred_condition_number
+        return condition() > _RAW_CONDITION or condition(scaled=True) > _SCALED_CONDITION
 
     @cached_property
     def leverage_power(self) -> int:
@@ -203,7 +200,7 @@ class ScriptTable:
         """Comments. The first two lines, where Python looks for an encoding, hold none of the user's text."""
         model = self.model
         said = [*display.basis(model), f"{display.fit_sentences(model)[0]}."]
-        if left_out := [alias.column.name for alias in model.solution.aliases]:
+        if left_out := [alias.column.name for alias in model.aliases]:
             said.append(f"Left out because they repeat other columns: {text.names(left_out)}.")
         if self.design.where:
             said.append(f"The table holds the rows where {self.design.where}.")

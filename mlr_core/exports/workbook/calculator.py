@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
 from scipy import special
 
 from mlr_core.analysis.model import Model
@@ -81,11 +80,12 @@ class Calculator:
 
     def _moments(self) -> tuple[str, str, str]:
         """Formulas for the sum of the terms, its variance, and the case's leverage."""
-        covariance, solution, work = self.model.covariance, self.model.solution, self.formulas
-        if not solution.columns:
+        covariance, predictor, work = self.model.covariance, self.model.linear_predictor, self.formulas
+        if not self.model.columns:
             return "0", "0", "0"
-        coded = solution.columns, solution.shift
-        [total], leverage = work.products("The prediction", *coded, solution.slopes[:, None]), work.leverage(solution)
+        coded = self.model.columns, predictor.shift
+        [total] = work.products("The prediction", *coded, predictor.slopes[:, None])
+        leverage = work.leverage(self.model.column_space)
         if not covariance.robust:
             return total, f"{self.model.sigma**2!r}*{leverage}", leverage
         variance = work.length("Variance of the mean", *coded, covariance.root)
@@ -95,13 +95,13 @@ class Calculator:
         return total, variance, leverage
 
     def _scale(self) -> _Scale:
-        model, solution, work = self.model, self.model.solution, self.formulas
-        coded = self.case.encoder(solution.columns).matrix(shift=solution.shift)
+        model, predictor, work = self.model, self.model.linear_predictor, self.formulas
+        coded = self.case.encoder(model.columns).matrix(shift=predictor.shift)
         total, variance, leverage = self._moments()
         confidence = model.options.confidence
         mean = model.mean(coded)
         work.heading(f"On the scale of {model.target.name}")
-        centre = f"{total}+{work.line('Shift of the target', None, solution.target_shift)}"
+        centre = f"{total}+{work.line('Shift of the target', None, predictor.offset)}"
         if model.design.bounds:
             ends = zip(("Lowest", "Highest"), model.design.fitted_bounds, strict=True)
             lowest, highest = (work.line(f"{end} in the data", None, value) for end, value in ends)
@@ -179,9 +179,9 @@ class Calculator:
         """The test for inputs that are each in range, yet together unlike any row, and its result now."""
         model, work, tests = self.model, self.formulas, []
         if model.terms and len(model.estimates) <= _MOST_FOR_LEVERAGE:
-            for solution, bound in model.region.limits.items():
+            for space, bound in model.region.limits.items():
                 largest = work.line("The largest leverage in the data", None, bound * (1 + _TOLERANCE))
-                tests.append(f"{work.leverage(solution)}>{largest}")
+                tests.append(f"{work.leverage(space)}>{largest}")
         tests += self._broken_dependencies()
         if (condition := model.own_design.condition) is not None:
             tests.append(f"IFERROR({work.expressions.cell(condition)}=0,FALSE)")
@@ -190,12 +190,10 @@ class Calculator:
 
     def _broken_dependencies(self) -> Sequence[str]:
         """A column that was left out equals a sum of the others in every row of the data, but may not in a new one."""
-        solution = self.model.solution
-        if not (aliases := solution.open_aliases):
+        if not self.model.dependencies.breakable:
             return []
-        sizes = [np.abs(each.weights) @ solution.norms / solution.ones_norm for each in aliases]
-        weights, (columns, shift) = solution.relations, solution.encoded
-        scaled = weights / np.where(sizes, sizes, 1)
+        columns, shift = self.model.linear_predictor.encoded
+        scaled = self.model.dependencies.mismatch_weights()
         return [f"{self.formulas.length('Mismatch of the columns left out', columns, shift, scaled)}>{_TOLERANCE}"]
 
     def _input(self, row: int, source: Input) -> None:

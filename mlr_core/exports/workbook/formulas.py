@@ -16,7 +16,7 @@ from mlr_core.data.preparing.encoding import coded_values, level_codes
 from mlr_core.exports.tables import write_numbers
 from mlr_core.exports.workbook.expressions import ExpressionCells
 from mlr_core.exports.workbook.sheets import Sheets, moved_date, stored
-from mlr_core.model.fitting import Solution
+from mlr_core.model.fitting.column_space import ColumnSpace
 from mlr_core.questions.cases import Cases
 
 _FIRST_WEIGHT = 3
@@ -84,10 +84,10 @@ class ModelFormulas(Sheets):
         cells, values = zip(*self.products(name, columns, shift, weights).items(), strict=True)
         return self.line(name, f"SUMSQ({cells[0]}:{cells[-1]})", float(np.square(values).sum()))
 
-    def leverage(self, solution: Solution) -> str:
-        """Of the case. It takes a square of cells, so it is written once for the same columns."""
-        if (columns := solution.columns) not in self._leverages:
-            self._leverages[columns] = self.length("Leverage", columns, solution.shift, solution.r_inverse)
+    def leverage(self, space: ColumnSpace) -> str:
+        """The cell with the case's leverage. That takes a square of cells, so it is written once for these columns."""
+        if (columns := space.columns) not in self._leverages:
+            self._leverages[columns] = self.length("Leverage", columns, space.shift, space.whitener)
         return self._leverages[columns]
 
     def _product(self, column: Column) -> str:

@@ -12,9 +12,9 @@ from mlr_core.base.parallel import one_blas_thread
 from mlr_core.data import capabilities
 from mlr_core.model.checks import collinearity, equal_variance, independence, linearity, normality, outliers
 from mlr_core.model.checks.influence import Influence
-from mlr_core.model.checks.projections import project
 from mlr_core.model.checks.result import SEVERITY, TITLES, Check, CheckName, Test
 from mlr_core.model.fitting import FitResult, FittedRows
+from mlr_core.model.fitting.auxiliary import project
 
 FEWEST_DF = 5
 _OF_RESIDUALS: tuple[CheckName, ...] = ("linearity", "equal_variance", "normality", "independence")

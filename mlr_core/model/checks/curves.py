@@ -9,7 +9,6 @@ from scipy import special
 from mlr_core.base.errors import unknown_name
 from mlr_core.base.values import Floats, Positions
 from mlr_core.choices.recipe import Variable
-from mlr_core.data.preparing import Encoder
 from mlr_core.data.preparing.encoding import coded_values
 from mlr_core.model.checks.equal_variance import bands_of
 from mlr_core.model.fitting import FittedRows
@@ -28,7 +27,7 @@ class VariableValues(NamedTuple):
 
 def predictors_of(rows: FittedRows) -> dict[str, Variable]:
     """The variables that the model's columns are made of, by name."""
-    return {part.straight.name: part.straight for column in rows.solution.columns for part, _ in column.parts}
+    return {part.straight.name: part.straight for column in rows.column_space.columns for part, _ in column.parts}
 
 
 def predictor(rows: FittedRows, name: str) -> VariableValues:
@@ -42,12 +41,9 @@ def predictor(rows: FittedRows, name: str) -> VariableValues:
 
 def component(rows: FittedRows, variable: Variable) -> Floats:
     """What the variable, its powers and its spline add to each fitted value, about the mean. Not its interactions."""
-    solution = rows.solution
-    places = [at for at, each in enumerate(solution.columns) if [part.straight for part, _ in each.parts] == [variable]]
-    encoder = Encoder(rows.design, rows.block, [solution.columns[place] for place in places])
-    pieces = encoder.pieces(rows.at, solution.shift[places])
-    added = np.concatenate([piece @ solution.slopes[places] for _, piece in pieces])
-    return np.asarray(added - added.mean())
+    columns = rows.column_space.columns
+    places = [at for at, each in enumerate(columns) if [part.straight for part, _ in each.parts] == [variable]]
+    return rows.contribution(places)
 
 
 def _bins(x: Floats) -> Positions:

@@ -36,8 +36,8 @@ class Spread(NamedTuple):
 
 def check(rows: FittedRows, covariance: Covariance) -> Check:
     """Takes one light pass over the rows."""
-    solution, residuals = rows.solution, rows.weighted_residuals
-    residuals = residuals / math.sqrt(solution.rss / solution.rows)
+    space, residuals = rows.column_space, rows.weighted_residuals
+    residuals = residuals / math.sqrt(rows.rss / rows.n)
     pagan, suspect = _scan(rows, residuals)
     found: list[tuple[Verdict, Spread, str, int | None]] = []
     for name, place, values, tries in _axes(rows, suspect):
@@ -51,23 +51,23 @@ def check(rows: FittedRows, covariance: Covariance) -> Check:
     verdict, spread, name, place = max(found, key=lambda each: (SEVERITY[each[0]], each[1].strength))
     if verdict == "ok":
         what = "residuals" if rows.root_weights is None else "weighted residuals"
-        message = passed(f"The {what} are about equally spread throughout", solution.rows, pagan.p, pagan.name)
+        message = passed(f"The {what} are about equally spread throughout", rows.n, pagan.p, pagan.name)
         return Check("equal_variance", "ok", message, (pagan,))
-    dummy = place is not None and solution.columns[place].is_dummy
+    dummy = place is not None and space.columns[place].is_dummy
     message = f"{_finding(spread, name, dummy)}{_harm(verdict, covariance)}."
-    terms = tuple(solution.owners[at] for its, _, _, at in found if at is not None and its != "ok")
+    terms = tuple(space.owners[at] for its, _, _, at in found if at is not None and its != "ok")
     return Check("equal_variance", verdict, message, (pagan,), terms, covariance.trusted)
 
 
 def _axes(rows: FittedRows, suspect: int | None) -> list[tuple[str, int | None, Floats, int]]:
     """Each axis's name, place among the columns and values, and the number of axes it was picked from."""
-    solution = rows.solution
+    space = rows.column_space
     # Rows of one group differ in their last digits, which must not split them.
-    fitted = np.round((rows.actual - solution.target_shift - rows.residuals) / np.ptp(rows.actual), 9)
+    fitted = np.round(rows.shifted_fitted() / np.ptp(rows.actual), 9)
     axes: list[tuple[str, int | None, Floats, int]] = [("the fitted value", None, fitted, 1)]
     if suspect is not None:
-        name, values = _along(rows, solution.columns[suspect])
-        axes.insert(0, (text.quoted(name), suspect, values, len(solution.columns) - solution.intercept))
+        name, values = _along(rows, space.columns[suspect])
+        axes.insert(0, (text.quoted(name), suspect, values, len(space.columns) - space.intercept))
     if rows.root_weights is not None:
         axes.append(("the weight", None, rows.root_weights, 1))
     return axes
@@ -84,8 +84,8 @@ def _along(rows: FittedRows, column: Column) -> tuple[str, Floats]:
 
 def _scan(rows: FittedRows, residuals: Floats) -> tuple[Test, int | None]:
     """Koenker's Breusch–Pagan test, and the column that the residuals' size follows most, straight or as a bow tie."""
-    solution, n = rows.solution, rows.solution.rows
-    k, weighted = len(solution.columns), rows.root_weights is not None
+    space, n = rows.column_space, rows.n
+    k, weighted = len(space.columns), rows.root_weights is not None
     squares, sizes = residuals**2, np.sqrt(np.abs(residuals))
     vectors = np.array([squares - squares.mean(), sizes - sizes.mean(), np.ones(n)])
     straight, folded, lengths, gram = np.zeros((3, k)), np.zeros((3, k)), np.zeros(k), np.zeros((k, k))
@@ -97,23 +97,23 @@ def _scan(rows: FittedRows, residuals: Floats) -> tuple[Test, int | None]:
             gram += piece.gram()
         folded[:, dense] += vectors[:, place] @ np.abs(piece.dense, out=piece.dense)
     folded[:, coded], lengths[coded] = straight[:, coded], straight[2, coded]
-    gram = solution.r_inverse.T @ gram @ solution.r_inverse if weighted else np.eye(k)
+    gram = space.whitener.T @ gram @ space.whitener if weighted else np.eye(k)
     scores = np.zeros(k)
     for sums in (straight, folded):
         variation = lengths - sums[2] ** 2 / n
         scores = np.maximum(scores, sums[1] ** 2 / np.where(variation > 1e-9 * lengths, variation, np.inf))
-    dummies = np.array([column.is_dummy for column in solution.columns], dtype=bool)
+    dummies = np.array([column.is_dummy for column in space.columns], dtype=bool)
     scores[dummies & (np.minimum(lengths, n - lengths) < _FEWEST_IN_LEVEL)] = 0
-    pagan = _breusch_pagan(rows, vectors[0], straight @ solution.r_inverse, gram)
+    pagan = _breusch_pagan(rows, vectors[0], straight @ space.whitener, gram)
     return pagan, int(np.argmax(scores)) if scores.any() else None
 
 
 def _breusch_pagan(rows: FittedRows, excess: Floats, products: Floats, gram: Floats) -> Test:
     """`products` are those of the excess (first) and the ones (last) with columns whose Gram matrix is `gram`."""
     n, df = len(excess), len(gram)
-    if rows.solution.intercept or not rows.solution.centred:  # through the origin, R counts one column less too
+    if rows.column_space.intercept or not rows.column_space.centred:  # through the origin, R counts one column less too
         df -= 1
-    if df == 0 and not rows.solution.centred:
+    if df == 0 and not rows.column_space.centred:
         # R has no test for one column through the origin; this is the usual one, with the ones added.
         gram, df = gram - products[2] ** 2 / n, int(gram[0, 0] - products[2, 0] ** 2 / n > 1e-9 * gram[0, 0])
     total, statistic = float(excess @ excess), math.nan

@@ -20,30 +20,27 @@ class Influence:
 
     @cached_property
     def _room(self) -> Floats:
-        return np.where((self.leverage < 1) & (not self.rows.solution.exact), 1 - self.leverage, np.nan)
+        return np.where((self.leverage < 1) & (not self.rows.exact), 1 - self.leverage, np.nan)
 
     @cached_property
     def standardized(self) -> Floats:
         """As R's `rstandard`."""
-        solution = self.rows.solution
-        return self.rows.weighted_residuals / np.sqrt(self._room * (solution.rss / solution.df_residual or math.nan))
+        variance = self.rows.rss / self.rows.df_residual or math.nan
+        return self.rows.weighted_residuals / np.sqrt(self._room * variance)
 
     @cached_property
     def studentized(self) -> Floats:
         """As R's `rstudent`: against the spread of the other rows, so infinite if those fit exactly."""
-        df = self.rows.solution.df_residual
+        df = self.rows.df_residual
         others = df - self.standardized**2
         with np.errstate(divide="ignore"):
             return self.standardized * np.sqrt((df - 1 or math.nan) / np.where(others > 1e-12 * df, others, 0))
 
     @cached_property
     def cooks_d(self) -> Floats:
-        return (
-            self.standardized**2
-            * self.leverage
-            / self._room
-            / (self.rows.solution.rows - self.rows.solution.df_residual or math.nan)
-        )
+        """As R's `cooks.distance`."""
+        coefficients = self.rows.n - self.rows.df_residual or math.nan
+        return self.standardized**2 * self.leverage / self._room / coefficients
 
     def most_influential(self, count: int) -> Positions:
         """By Cook's distance, the largest first."""
@@ -69,10 +66,10 @@ class Influence:
         return self._changes(self.standardized, positions, None)
 
     def _changes(self, residuals: Floats, positions: Positions | None, coefficients: list[str] | None) -> pd.DataFrame:
-        solution = self.rows.solution
-        names = pd.Index([column.name for column in solution.columns])
+        space = self.rows.column_space
+        names = pd.Index([column.name for column in space.columns])
         wanted = names if coefficients is None else pd.Index(coefficients)
-        directions = solution.unshift(solution.r_inverse)[names.get_indexer(wanted)]
+        directions = space.coefficient_directions()[names.get_indexer(wanted)]
         at = slice(None) if positions is None else positions
         pulls = self.pulls(positions, directions / np.linalg.norm(directions, axis=1)[:, None])
         with np.errstate(invalid="ignore"):

@@ -10,9 +10,9 @@ from scipy import special
 from mlr_core.base import text
 from mlr_core.base.values import Floats, Positions
 from mlr_core.data.preparing.encoding import coded_values
-from mlr_core.model.checks.projections import Bend, Projections, powers_of
 from mlr_core.model.checks.result import SEVERITY, Check, Sizes, Test, Verdict, passed
 from mlr_core.model.fitting import FittedRows
+from mlr_core.model.fitting.auxiliary import Bend, Projections, unexplained_parts
 
 SHARES = Sizes(slight=0.01, plain=0.05, glaring=0.25)
 """Of the residual sum of squares, which the curve would explain."""
@@ -32,7 +32,7 @@ class Curve(NamedTuple):
 
 def fitted_powers(rows: FittedRows) -> Floats:
     """RESET's columns, weighted: the fitted values squared and cubed."""
-    fitted = rows.actual - rows.solution.target_shift - rows.residuals
+    fitted = rows.shifted_fitted()
     fitted /= np.abs(fitted).max() or 1
     square = fitted * fitted if rows.root_weights is None else fitted * fitted * rows.root_weights
     return np.array([square, square * fitted]).T
@@ -40,8 +40,7 @@ def fitted_powers(rows: FittedRows) -> Floats:
 
 def check(rows: FittedRows, shared: Projections, powers: Floats, projected: Floats) -> Check:
     """`powers` are the `fitted_powers`, and `projected` is Qᵀ times them."""
-    solution = rows.solution
-    if not solution.places:
+    if not rows.column_space.has_terms:
         return Check("linearity", "unknown", "The model has no terms, so there is no line whose shape could be wrong.")
     bend, tried = _strongest_bend(shared)
     overall, single = _curves(rows, shared, powers, projected, bend)
@@ -56,7 +55,7 @@ def check(rows: FittedRows, shared: Projections, powers: Floats, projected: Floa
     if not overall.df and not single.df:
         return _without_room_to_bend(rows, tuple(tests))
     if verdict == "ok":
-        message = passed("The residuals show no curve to speak of", solution.rows, overall.p, "RESET")
+        message = passed("The residuals show no curve to speak of", rows.n, overall.p, "RESET")
         return Check("linearity", "ok", message, tuple(tests))
     terms = (bend.term,) if bend is not None and verdicts[1] != "ok" else ()
     if terms and verdicts[1] == verdict and single.share >= overall.share / 2:
@@ -79,16 +78,9 @@ def _curves(
     rows: FittedRows, shared: Projections, powers: Floats, projected: Floats, bend: Bend | None
 ) -> tuple[Curve, Curve]:
     """One pass takes out of RESET's columns, and the bend's, what the model's own columns already hold."""
-    solution, bends = rows.solution, [] if bend is None else [bend]
+    bends = [] if bend is None else [bend]
     places = [shared.bends.index(each) for each in bends]
-    slopes = solution.r_inverse @ np.hstack([projected, shared.powers[:, places]])
-    new = np.zeros((solution.rows, 2 + len(bends)), order="F")
-    for place, piece in rows.pieces():
-        new[place] -= piece.times(slopes)
-        new[place, 2:] += powers_of(piece, bends, solution)
-    if rows.root_weights is not None:
-        new *= rows.root_weights[:, None]
-    new[:, :2] += powers
+    new = unexplained_parts(rows, shared, powers, projected, bends)
     overall = _curve(rows, new[:, :2], np.einsum("ij,ij->j", powers, powers), shared.leverage)
     return overall, _curve(rows, new[:, 2:], shared.power_squares[places], shared.leverage)
 
@@ -100,7 +92,7 @@ def _curve(rows: FittedRows, columns: Floats, full_squares: Floats, leverage: Fl
         rest = column - sum((each @ column) * each for each in directions)
         if (length := math.sqrt(rest @ rest)) > _NOTHING_NEW * math.sqrt(full):
             directions.append(rest / length)
-    df, df_left = len(directions), rows.solution.df_residual - len(directions)
+    df, df_left = len(directions), rows.df_residual - len(directions)
     if not df or df_left < 1:
         return Curve()
     basis = np.array(directions)
@@ -113,11 +105,11 @@ def _curve(rows: FittedRows, columns: Floats, full_squares: Floats, leverage: Fl
     basis *= left / np.maximum(1 - leverage - np.einsum("ij,ij->j", basis, basis), 1e-6)
     robust_f = gains @ np.linalg.lstsq(basis @ basis.T + rounding * np.eye(df), gains)[0] / df
     p, cautious_p = special.fdtrc(df, df_left, [f, min(f, robust_f)]).tolist()
-    return Curve(df, f, p, min(explained / rows.solution.rss, 1.0), cautious_p)
+    return Curve(df, f, p, min(explained / rows.rss, 1.0), cautious_p)
 
 
 def _without_room_to_bend(rows: FittedRows, tests: tuple[Test, ...]) -> Check:
-    if all(column.is_dummy for column in rows.solution.columns):
+    if all(column.is_dummy for column in rows.column_space.columns):
         return Check("linearity", "ok", "Every group has a mean of its own, so there is no line to bend.", tests)
     return Check("linearity", "unknown", "The predictors take too few distinct values for a curve to show.", tests)
 
@@ -135,24 +127,24 @@ def lack_of_fit(rows: FittedRows) -> Test | None:
 
     None without replicates, or where the model already has a coefficient for every setting.
     """
-    solution, settings = rows.solution, _settings(rows)
+    settings = _settings(rows)
     distinct = int(settings.max()) + 1
-    df, df_pure = distinct - len(solution.columns), solution.rows - distinct
+    df, df_pure = distinct - len(rows.column_space.columns), rows.n - distinct
     if df < 1 or df_pure < 1:
         return None
-    weights = np.ones(solution.rows) if rows.root_weights is None else rows.root_weights**2
+    weights = np.ones(rows.n) if rows.root_weights is None else rows.root_weights**2
     means = np.bincount(settings, weights * rows.residuals) / np.bincount(settings, weights)
     pure = float(weights @ (rows.residuals - means[settings]) ** 2)
-    if pure <= 1e-20 * solution.rss:  # the replicates are copies
+    if pure <= 1e-20 * rows.rss:  # the replicates are copies
         return None
-    f = max(solution.rss - pure, 0) / df / (pure / df_pure)
+    f = max(rows.rss - pure, 0) / df / (pure / df_pure)
     return Test("lack_of_fit", "Lack of fit", f"F({df}, {df_pure})", f, float(special.fdtrc(df, df_pure, f)))
 
 
 def _settings(rows: FittedRows) -> Positions:
     """Each row's number among the distinct values of the model's variables, told apart by a 64-bit hash."""
-    design, key = rows.design, np.zeros(rows.solution.rows, dtype=np.uint64)
-    variables = dict.fromkeys(part.base for column in rows.solution.columns for part, _ in column.parts)
+    design, key = rows.design, np.zeros(rows.n, dtype=np.uint64)
+    variables = dict.fromkeys(part.base for column in rows.column_space.columns for part, _ in column.parts)
     for coding in sorted((design.coding_of[each] for each in variables), key=lambda each: bool(each.levels)):
         bits = (coded_values(design, coding, rows.block, rows.at) + 0.0).view(np.uint64)  # −0 is 0
         key = pd.util.hash_array(key + bits)

@@ -15,7 +15,6 @@ from mlr_core.base.notes import Note
 from mlr_core.base.values import Positions, label_of
 from mlr_core.model.checks.influence import Influence
 from mlr_core.model.checks.result import Check, Test, Verdict
-from mlr_core.model.fitting.support import resting_places
 
 WARN_COOK, FAIL_COOK = 0.5, 1.0
 _FAR_OUT_P = 0.01
@@ -43,8 +42,8 @@ class Outliers:
 
 def far_out_limit(influence: Influence) -> float:
     """The studentised residual that any of the rows would pass by chance in 1% of data sets."""
-    solution = influence.rows.solution
-    return -float(special.stdtrit(solution.df_residual - 1, _FAR_OUT_P / 2 / solution.rows))
+    rows = influence.rows
+    return -float(special.stdtrit(rows.df_residual - 1, _FAR_OUT_P / 2 / rows.n))
 
 
 def examine(influence: Influence) -> Outliers:
@@ -78,7 +77,7 @@ def _judge(
             f"Row {slope.row:,} has leverage 1: {slope.cause}, and no other row can confirm it.",
             (slope.row,),
         )
-    if influence.rows.solution.exact:
+    if influence.rows.exact:
         return "unknown", "The fit is exact, so no row lies off it.", ()
     if len(ranked) and cooks[0] > WARN_COOK:
         failed = cooks[0] > FAIL_COOK
@@ -127,7 +126,7 @@ def _rows(numbers: Sequence[int]) -> str:
 def _steering(influence: Influence, worst: Positions, rows: tuple[int, ...]) -> str:
     """The move is in the standard errors of the model's own table, where DFBETAS has those without the row."""
     moves = influence.moves(worst).iloc[0].abs().fillna(0)
-    moves = moves.iloc[1:] if influence.rows.solution.intercept and len(moves) > 1 else moves
+    moves = moves.iloc[1:] if influence.rows.column_space.intercept and len(moves) > 1 else moves
     also = f", as {'does 1 more row' if len(rows) == 2 else f'do {len(rows) - 1} more rows'}" if rows[1:] else ""
     return (
         f"Row {rows[0]:,} steers the fit (Cook's distance {text.number(influence.cooks_d[worst[0]], 3)}){also}: "
@@ -137,9 +136,9 @@ def _steering(influence: Influence, worst: Positions, rows: tuple[int, ...]) -> 
 
 
 def _tests(influence: Influence, ranked: Positions) -> tuple[Test, ...]:
-    solution = influence.rows.solution
+    rows = influence.rows
     furthest = float(np.fmax.reduce(np.abs(influence.studentized)))
-    p = float(np.minimum(2 * solution.rows * special.stdtr(solution.df_residual - 1, -furthest), 1))
+    p = float(np.minimum(2 * rows.n * special.stdtr(rows.df_residual - 1, -furthest), 1))
     cook = float(influence.cooks_d[ranked[0]]) if len(ranked) else math.nan
     return (
         Test("cooks_distance", "Largest Cook's distance", "D", cook),
@@ -148,12 +147,12 @@ def _tests(influence: Influence, ranked: Positions) -> tuple[Test, ...]:
 
 
 def _lone_rows(influence: Influence, positions: Positions) -> list[LoneRow]:
-    rows, solution = influence.rows, influence.rows.solution
+    rows, space = influence.rows, influence.rows.column_space
     lone = []
-    for position, pull in zip(positions, influence.pulls(positions, solution.r_inverse), strict=True):
-        places = resting_places(solution, pull)
-        parts = [part for place in places for part in solution.columns[place].parts]
-        terms = list(dict.fromkeys(solution.owners[place] for place in places))
+    for position, pull in zip(positions, influence.pulls(positions, space.whitener), strict=True):
+        places = space.resting_places(pull)
+        parts = [part for place in places for part in space.columns[place].parts]
+        terms = list(dict.fromkeys(space.owners[place] for place in places))
         slope = any(level is None for _, level in parts)
         cause = f"the {'slope' if slope else 'effect'} of {text.names(terms, most=3)} rests on that row alone"
         if not terms:

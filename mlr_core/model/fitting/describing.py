@@ -6,14 +6,13 @@ least squares most of them are empty.
 
 from typing import NamedTuple
 
-import numpy as np
-
 from mlr_core.base import text
 from mlr_core.base.notes import Note
 from mlr_core.data.preparing import Column
 from mlr_core.data.preparing.absorbed import Effect
+from mlr_core.model.fitting.dependencies import Dependencies
 from mlr_core.model.fitting.result import FitResult
-from mlr_core.model.fitting.solution import Alias, Solution
+from mlr_core.model.fitting.solution import Alias
 
 
 class UnlistedTerm(NamedTuple):
@@ -110,26 +109,26 @@ def why_left_out(fit: FitResult, term: str) -> LeftOut:
     return LeftOut("repeats other terms", "The notes below say what it repeats.")
 
 
-def whole_term_notes(solution: Solution) -> dict[str, Note]:
+def whole_term_notes(dependencies: Dependencies) -> dict[str, Note]:
     """By term, a note for each one that is left out whole for a reason other than the model's other terms."""
-    return {term: _swallowed_note(term, column, solution) for term, column in solution.swallowed.items()}
+    return {term: _swallowed_note(term, column, dependencies) for term, column in dependencies.swallowed.items()}
 
 
-def _swallowed_note(term: str, column: Column, solution: Solution) -> Note:
+def _swallowed_note(term: str, column: Column, dependencies: Dependencies) -> Note:
     """A swallowed part of an interaction is expected, as in a difference in differences, so it is no warning."""
     variables = {part for part, _ in column.parts}
-    is_part = any(variables < {part for part, _ in each.parts} for each in solution.columns)
+    is_part = any(variables < {part for part, _ in each.parts} for each in dependencies.kept)
     why = "; its interaction is still estimated" if is_part else ": it does not vary beyond them"
     sentence = f"{text.quoted(term)} is left out because the absorbed effects swallow it{why}."
     return Note(sentence, "dependent", column.parts[0][0].column, "info" if is_part else "warning")
 
 
-def alias_sentence(alias: Alias, solution: Solution) -> str:
+def alias_sentence(alias: Alias, dependencies: Dependencies) -> str:
     """Why a column is left out, where no equation in the other columns can say it; otherwise ''."""
-    if not solution.absorbed_df:
+    if not dependencies.within_effects:
         return ""
     name = text.quoted(alias.column.name)
     if not alias.weights.any():
         return f"{name} is left out because the absorbed effects swallow it: it does not vary beyond them."
-    others = dict.fromkeys(solution.owners[place] for place in np.flatnonzero(alias.weights))
+    others = dependencies.terms_behind(alias)
     return f"{name} is left out because the absorbed effects and {text.names(others)} together swallow it."

@@ -160,3 +160,8 @@ def _cholesky_if_safe(gram: Floats) -> Floats | None:
     r = np.zeros_like(gram, order="F")
     r[np.ix_(present, present)] = scaled * norms
     return r
+
+
+def packed_r(tall: Floats) -> Floats:
+    """R of a QR, with scraps below the diagonal. NumPy's wrapper costs more than a term's few columns do."""
+    return np.asarray(lapack.dgeqrf(tall)[0][: tall.shape[1]])

@@ -119,6 +119,7 @@ def descended(solution: Solution) -> Solution:
 
 
 def solver_notes(solution: Solution) -> list[Note]:
+    """A note that the estimates come from gradient descent, if they do."""
     if not isinstance(solution, Reached):
         return []
     steps = text.count(solution.steps, "step")

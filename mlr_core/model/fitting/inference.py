@@ -1,4 +1,4 @@
-"""Estimates, intervals and tests of linear combinations of the coefficients; and variance inflation."""
+"""Estimates, intervals and tests of linear combinations of the coefficients."""
 
 import math
 from collections.abc import Callable, Collection, Sequence
@@ -14,6 +14,7 @@ from mlr_core.base.values import Flags, Floats
 from mlr_core.data.preparing import Column, Design
 from mlr_core.model.fitting.covariance import CLUSTERS_PER_COLUMN, Covariance
 from mlr_core.model.fitting.distributions import t_p_value, t_quantile
+from mlr_core.model.fitting.factor import packed_r
 from mlr_core.model.fitting.solution import Solution
 from mlr_core.model.fitting.terms import Candidates
 
@@ -175,7 +176,7 @@ def drop_test(terms: Collection[str], solution: Solution, covariance: Covariance
     if 2 * len(places) > len(solution.columns) and not (covariance.robust or solution.exact):
         # Most of the columns go, so it is quicker to refit the others and see what is lost.
         others = np.column_stack([np.delete(solution.r, places, axis=1), solution.qty])
-        return FTest(len(places), _packed_r(others)[-1, -1] ** 2 / len(places) / (solution.rss / solution.df_residual))
+        return FTest(len(places), packed_r(others)[-1, -1] ** 2 / len(places) / (solution.rss / solution.df_residual))
     return wald(lambda slopes: slopes[places], 0.0, solution, covariance)
 
 
@@ -185,32 +186,8 @@ def _chi_square(values: Floats, root: Floats, robust: bool) -> float:
         return math.nan
     if len(values) == 1:
         return float((values[0] / sizes[0]) ** 2)
-    triangle = _packed_r((root / sizes[:, None]).T)
+    triangle = packed_r((root / sizes[:, None]).T)
     if robust and np.abs(np.diag(triangle)).min() < SINGULAR:
         return math.nan
     whitened = lapack.dtrtrs(triangle, values / sizes, trans=1)[0]
     return float(whitened @ whitened)
-
-
-def gvif(name: str, solution: Solution) -> float:
-    """Fox and Monette's generalised VIF; for one column, the usual VIF. Uncentred without an intercept."""
-    places = solution.places[name]
-    spread, precision = solution.r[solution.intercept :, places], solution.r_inverse[places].T
-    return max(1.0, math.exp(min(_log_volume(spread) + _log_volume(precision), 700)))
-
-
-def vif_per_column(name: str, solution: Solution) -> float:
-    """GVIF^(1/df), which reads like the VIF of a single column."""
-    return float(gvif(name, solution) ** (1 / len(solution.places[name])))
-
-
-def _log_volume(columns: Floats) -> float:
-    """log det(AᵀA)."""
-    if columns.shape[1] == 1:
-        return math.log(columns[:, 0] @ columns[:, 0])
-    return 2 * float(np.log(np.abs(np.diag(_packed_r(columns)))).sum())
-
-
-def _packed_r(tall: Floats) -> Floats:
-    """R of a QR, with scraps below the diagonal. NumPy's wrapper costs more than a term's few columns do."""
-    return np.asarray(lapack.dgeqrf(tall)[0][: tall.shape[1]])

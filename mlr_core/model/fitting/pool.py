@@ -1,14 +1,23 @@
 """The candidate terms of one table, ready to be fitted in any combination."""
 
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, partial
+
+import pandas as pd
 
 from mlr_core.choices.recipe import Recipe, Variable
 from mlr_core.data.capabilities import ModelKind
 from mlr_core.data.preparing import Design, Prepared
+from mlr_core.model.fitting.column_space import ColumnSpace
+from mlr_core.model.fitting.covariance import Covariance
+from mlr_core.model.fitting.dependencies import Dependencies
 from mlr_core.model.fitting.factor import Factor
 from mlr_core.model.fitting.fitter import Fitter
+from mlr_core.model.fitting.result import FitResult
+from mlr_core.model.fitting.rows import FittedRows
 from mlr_core.model.fitting.saved import Saved
+from mlr_core.model.fitting.solver import Solver
+from mlr_core.model.fitting.support import RowsOf
 from mlr_core.model.fitting.terms import Candidates
 from mlr_core.reading import Source
 
@@ -27,13 +36,19 @@ class TermPool:
         self.fitter, self.recipe = fitter, fitter.recipe
 
     @staticmethod
-    def of(design: Design, factor: Factor, recipe: Recipe, prepared: Prepared | None = None) -> "TermPool":
+    def of(
+        design: Design, factor: Factor, recipe: Recipe, prepared: Prepared | None = None, saved: Saved | None = None
+    ) -> "TermPool":
         """The pool of the rows behind this factor. Without `prepared` it cannot go back to those rows."""
-        return TermPool(Fitter(design, factor, recipe, prepared))
+        return TermPool(Fitter(design, factor, recipe, prepared, saved))
 
     def under(self, recipe: Recipe) -> "TermPool":
         """The same rows and candidates under a recipe that differs only in its modelling choices."""
         return TermPool(self.fitter.with_recipe(recipe))
+
+    def bare(self) -> "TermPool":
+        """A pool of the same terms that holds nothing else, such as a study's models."""
+        return self if type(self) is TermPool else TermPool(self.fitter)
 
     def _draw_on(self, other: "TermPool") -> None:
         """Take the rows and candidates of another pool, for a subclass that has no rows of its own."""
@@ -92,3 +107,42 @@ class TermPool:
     def spanning_category(self, terms: Iterable[str]) -> str | None:
         """The first category among the terms. In a model without an intercept it keeps a dummy for every level."""
         return self.fitter.spanning_category(terms)
+
+    def result_with(self, terms: Iterable[str] | None = None) -> FitResult:
+        """The fit of these terms and their parts, with the recipe's errors; by default, of the current terms."""
+        return self.fitter.fit(terms)
+
+    def classical_result_with(self, terms: Iterable[str]) -> FitResult:
+        """The fit of these terms and their parts with classical errors, which need no pass over the rows."""
+        return self.fitter.result(self.fitter.solution(terms))
+
+    def result_like(self, fit: FitResult, covariance: Covariance | None = None) -> FitResult:
+        """The estimates of a fit to these rows under this pool's choices, with given errors or else the recipe's."""
+        return self.fitter.result(fit.solution, covariance or self.fitter.covariance_of(fit.solution))
+
+    def dependencies_among(self, terms: Iterable[str]) -> Dependencies:
+        """The exact dependencies among these terms and their parts, however few the rows."""
+        return Dependencies(self.fitter.solve(terms), self.design, self.fitter.factor, self.candidates)
+
+    def centred_space(self, terms: Iterable[str]) -> ColumnSpace:
+        """The columns of these terms with an intercept, so that distances are from the centre of the data."""
+        return ColumnSpace(self._centred.solve(terms))
+
+    def centred_rows(self, terms: Iterable[str]) -> tuple[ColumnSpace, RowsOf]:
+        """As `centred_space`, with a function that sets any block of the data against those columns."""
+        assert self.prepared is not None
+        solution = self._centred.solve(terms)
+        return ColumnSpace(solution), partial(FittedRows, self.design, self.prepared.rules, solution)
+
+    @cached_property
+    def _centred(self) -> Solver:
+        return self.fitter.with_intercept()
+
+    def saved_of(self, fit: FitResult) -> Saved | None:
+        """What a model file says of its rows, if this fit is of the very model that was saved."""
+        return self.fitter.saved_for(fit.solution)
+
+    def rows_against(self, fit: FitResult, frame: pd.DataFrame) -> FittedRows:
+        """The residuals, fitted values and leverage of a fit. `frame` is the pool's whole table."""
+        assert self.prepared is not None
+        return FittedRows(self.design, self.prepared.rules, fit.solution, frame)

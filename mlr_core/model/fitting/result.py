@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import compress
@@ -19,13 +19,17 @@ from mlr_core.choices.recipe import Modelling, Recipe, Variable
 from mlr_core.data.capabilities import ModelKind
 from mlr_core.data.preparing import Column, Design
 from mlr_core.data.preparing.coded import CodedRows, Norm
-from mlr_core.model.fitting import inference
+from mlr_core.model.fitting import inference, inflation
+from mlr_core.model.fitting.column_space import ColumnSpace
 from mlr_core.model.fitting.covariance import Covariance
+from mlr_core.model.fitting.dependencies import Dependencies
 from mlr_core.model.fitting.distributions import f_log_p
 from mlr_core.model.fitting.factor import Factor
 from mlr_core.model.fitting.inference import Estimates
 from mlr_core.model.fitting.matching import Matching
 from mlr_core.model.fitting.named_dummies import formula_for
+from mlr_core.model.fitting.overlap import Overlap
+from mlr_core.model.fitting.predictor import LinearPredictor
 from mlr_core.model.fitting.solution import Alias, Solution
 from mlr_core.model.fitting.solver import Solver
 from mlr_core.model.fitting.terms import Candidates
@@ -136,9 +140,24 @@ class FitResult:
         return self.choices.modelling
 
     @cached_property
-    def solver(self) -> Solver:
-        """Least squares on other terms of the same factor."""
-        return Solver(self.design, self.factor, self.choices)
+    def linear_predictor(self) -> LinearPredictor:
+        """How a case is coded for this model, and the weighted sum of its coded columns."""
+        return LinearPredictor(self.solution)
+
+    @cached_property
+    def column_space(self) -> ColumnSpace:
+        """The geometry of the model's columns: leverage, distance from the centre and conditioning."""
+        return ColumnSpace(self.solution)
+
+    @cached_property
+    def dependencies(self) -> Dependencies:
+        """The exact dependencies among the model's columns, and which new cases would break them."""
+        return Dependencies(self.solution, self.design, self.factor, self.candidates)
+
+    @cached_property
+    def overlap(self) -> Overlap:
+        """How much each predictor repeats the others."""
+        return Overlap.of(Solver(self.design, self.factor, self.choices), self.asked)
 
     @cached_property
     def own_design(self) -> Design:
@@ -181,7 +200,7 @@ class FitResult:
         return found._replace(estimable=~np.any(solution.broken_aliases(weights), axis=1))
 
     def lengths(self, coded: Floats | CodedRows, root: Floats) -> Floats:
-        """Of each case's columns times a root of a covariance."""
+        """The length of each coded case times `root`. With a root of the covariance, those are standard errors."""
         if not isinstance(coded, CodedRows):
             return np.asarray(np.linalg.norm(coded[:, : len(self.columns)] @ root, axis=1))
         if root.shape[0] != root.shape[1]:  # a few directions, whose lengths may be zero and must keep their digits
@@ -318,7 +337,14 @@ class FitResult:
         """The terms that are part of an interaction that is on. No one coefficient speaks for such a term."""
         return self.candidates.interacting(self.asked)
 
+    def drop_test(self, terms: Collection[str] | None = None) -> inference.FTest:
+        """The Wald test of dropping these terms together; by default, the overall test of all the terms."""
+        if terms is None:
+            return inference.overall_test(self.solution, self.covariance, self.design)
+        return inference.drop_test(terms, self.solution, self.covariance)
+
     def term_test(self, name: str) -> inference.FTest:
+        """The Type II test of one term: after all others, ignoring the interactions that contain it."""
         return inference.term_test(name, self.solution, self.covariance, self.candidates, self.design)
 
     @cached_property
@@ -326,7 +352,7 @@ class FitResult:
     def term_tests(self) -> pd.DataFrame:
         """By term: df, f, p, log_p, gvif, and `withheld`, the reason for a robust test that is not given."""
         table = tests_table({name: self.term_test(name) for name in self.terms}, self.covariance.df)
-        table.insert(4, "gvif", np.array([inference.gvif(name, self.solution) for name in self.terms], dtype=float))
+        table.insert(4, "gvif", np.array([inflation.gvif(name, self.solution) for name in self.terms], dtype=float))
         return table
 
     @cached_property

@@ -11,6 +11,7 @@ from mlr_core.base.parallel import one_blas_thread
 from mlr_core.base.values import EVERY_ROW, At, Floats, Positions, numbers_of
 from mlr_core.data.preparing import Design, Encoder, RowRules
 from mlr_core.data.preparing.coded import CodedRows
+from mlr_core.model.fitting.column_space import ColumnSpace
 from mlr_core.model.fitting.solution import Solution
 
 FULL_LEVERAGE = 1 - 1e-9
@@ -25,6 +26,31 @@ class FittedRows:
         self.at: At = rules.used(block)
         self._levels = design.levels_in(block)
         self.encoder = Encoder(design, block, solution.columns, self._levels)
+
+    @cached_property
+    def column_space(self) -> ColumnSpace:
+        """The model's columns, with the term of each and their geometry over these rows."""
+        return ColumnSpace(self.solution)
+
+    @property
+    def n(self) -> int:
+        """The number of rows that the model was fitted on."""
+        return self.solution.rows
+
+    @property
+    def df_residual(self) -> int:
+        """The degrees of freedom that the residuals have."""
+        return self.solution.df_residual
+
+    @property
+    def rss(self) -> float:
+        """The sum of squares of the weighted residuals."""
+        return self.solution.rss
+
+    @property
+    def exact(self) -> bool:
+        """Whether the residuals are no more than rounding."""
+        return self.solution.exact
 
     @cached_property
     def levels(self) -> list[Positions]:
@@ -82,6 +108,18 @@ class FittedRows:
     @cached_property
     def fitted(self) -> Floats:
         return self.actual - self.residuals
+
+    def shifted_fitted(self) -> Floats:
+        """The fitted values less a constant near their mean, which keeps digits that `fitted` may lose."""
+        return self.actual - self.solution.target_shift - self.residuals
+
+    def contribution(self, places: list[int]) -> Floats:
+        """What the columns at these places add to each fitted value, about its mean."""
+        solution = self.solution
+        encoder = Encoder(self.design, self.block, [solution.columns[place] for place in places])
+        pieces = encoder.pieces(self.at, solution.shift[places])
+        added = np.concatenate([piece @ solution.slopes[places] for _, piece in pieces])
+        return np.asarray(added - added.mean())
 
     @cached_property
     def weighted_residuals(self) -> Floats:

@@ -11,12 +11,10 @@ from mlr_core.base.values import Floats, Positions, codes_of, labels_of
 from mlr_core.data.preparing.demeaning import demeaned
 from mlr_core.model.fitting.factor import triangularise
 from mlr_core.model.fitting.rows import FULL_LEVERAGE, FittedRows
-from mlr_core.model.fitting.solution import Solution
 from mlr_core.reading import Source
 
 # A cluster that decides a direction alone keeps at least half of it in a balanced panel, however few the others.
 _SUSPECT_SHARE = 0.3
-_RESTING_SHARE = 1e-4
 RowsOf = Callable[[pd.DataFrame], FittedRows]
 
 
@@ -57,13 +55,6 @@ def unsupported_within(rows: FittedRows, cluster: str | None) -> list[Floats]:
 
 def _largest_share(rows: FittedRows, members: Positions) -> float:
     return float(np.linalg.norm(np.vstack([_shortened(basis) for _, basis in rows.basis(members)]), 2) ** 2)
-
-
-def resting_places(solution: Solution, pull: Floats) -> list[int]:
-    """The columns behind a leverage of 1, the clearest first. `pull` is how the slopes move with that row's target."""
-    shares = np.abs(pull) * solution.norms
-    places = np.argsort(-shares).tolist()
-    return [place for place in places if shares[place] > _RESTING_SHARE and solution.owners[place]]
 
 
 def lone_rows(source: Source, rows_of: RowsOf, least: float = FULL_LEVERAGE) -> dict[int, Floats]:

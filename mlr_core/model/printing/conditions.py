@@ -7,12 +7,12 @@ from mlr_core.choices.labels import NO_LABELS, ColumnLabels
 from mlr_core.choices.recipe import Variable
 from mlr_core.data.preparing import Column, Design
 from mlr_core.model.fitting import FitResult
-from mlr_core.model.fitting.cells import Cell, empty_cells
+from mlr_core.model.fitting.cells import Cell
 
 
 def conditions(fit: FitResult, labels: ColumnLabels = NO_LABELS) -> dict[str, str]:
     """By coefficient: {'smoker[yes]': 'at bmi = 0'}. None is labelled as a contrast with a cell that has no row."""
-    empty = empty_cells(fit.design, fit.factor, fit.candidates, fit.solution)
+    empty = fit.dependencies.empty_cells
     missing = [alias for alias in fit.aliases if alias.term in empty]
     cells = [cell for its in empty.values() for cell in its]
     every = [*fit.columns, *(alias.column for alias in missing)]

@@ -1,19 +1,18 @@
-"""A solution in words: its equation, its dependencies and its notes."""
+"""A fit in words: its equation, its dependencies and its notes."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from mlr_core.base import text
 from mlr_core.base.notes import Note
 from mlr_core.base.values import Floats
 from mlr_core.data.preparing import ONES, Column, Design
-from mlr_core.model.fitting import FitResult, describing, gradient
-from mlr_core.model.fitting.cells import empty_cells
+from mlr_core.model.fitting import FitResult, describing
+from mlr_core.model.fitting.dependencies import Dependencies, Identity
+from mlr_core.model.fitting.other_solvers import solver_notes
 from mlr_core.model.fitting.result import OPTIMISM
-from mlr_core.model.fitting.solution import NEGLIGIBLE_SHARE, Alias, Solution
+from mlr_core.model.fitting.solution import Alias
 from mlr_core.model.printing import naming
 from mlr_core.model.printing.conditions import cell_words
 
@@ -80,53 +79,43 @@ def weighted_sum(
     return whole[2:] if whole[0] == "+" else "−" + whole[2:]
 
 
-def identity(solution: Solution, weights: Floats, shift: float) -> str:
-    """An exact combination of the solution's columns without its rounding noise; '' if it is a constant."""
-    real = solution.unshift(weights, shift)
-    contributions = np.abs(weights) * solution.norms
-    matters = contributions > NEGLIGIBLE_SHARE * contributions.max(initial=0)
-    if solution.intercept:
-        matters[0] = abs(real[0]) > 1e-9 * (
-            np.abs(weights) @ (np.abs(solution.shift) + solution.norms / solution.norms[0])
-        )
-    if not matters[solution.intercept :].any():
-        return ""
-    return weighted_sum([solution.columns[place] for place in np.flatnonzero(matters)], real[matters], _MOST_ADDENDS)
+def identity(found: Identity) -> str:
+    """An exact combination of columns written as a sum; '' if it is a constant."""
+    return weighted_sum(found.columns, found.weights, _MOST_ADDENDS) if found.columns else ""
 
 
-def fit_alias_notes(fit: FitResult, solution: Solution | None = None) -> list[Note]:
-    """Of the fit's own solution, or of another over its candidates. Empty cells are named as that."""
-    solution = solution or fit.solution
-    empty = empty_cells(fit.design, fit.factor, fit.candidates, solution)
+def fit_alias_notes(fit: FitResult, dependencies: Dependencies | None = None) -> list[Note]:
+    """Notes on the columns left out of a fit, or on these dependencies among its candidates."""
+    dependencies = dependencies or fit.dependencies
+    empty = dependencies.empty_cells
     notes = []
     for term, cells in empty.items():
-        left_out = [alias.column.name for alias in solution.aliases if alias.term == term]
+        left_out = [alias.column.name for alias in dependencies.aliases if alias.term == term]
         sentence = (
             f"In the rows in use, no row has {text.listing(map(cell_words, cells), 'or', most=5)}, so that part of "
             f"{text.quoted(term)} cannot be estimated and {text.names(left_out, most=3)} "
             f"{'is' if len(left_out) == 1 else 'are'} left out; merging levels may help."
         )
         notes.append(Note(sentence, "empty_cell", fit.candidates[term].term.columns[0], "warning"))
-    others = [alias for alias in solution.aliases if alias.term not in empty]
-    if solution is not fit.solution:
-        others = [alias for alias in others if not _is_another_form(alias, solution, fit.design)]
-    return notes + alias_notes(replace(solution, aliases=tuple(others)))
+    others = [alias for alias in dependencies.aliases if alias.term not in empty]
+    if dependencies is not fit.dependencies:
+        others = [alias for alias in others if not _is_another_form(alias, dependencies, fit.design)]
+    return notes + alias_notes(dependencies.among(others))
 
 
-def _is_another_form(alias: Alias, solution: Solution, design: Design) -> bool:
+def _is_another_form(alias: Alias, dependencies: Dependencies, design: Design) -> bool:
     """That a curve holds its column's straight line is no news, where only one of the two is on."""
-    sizes = np.abs(alias.weights) * solution.norms
-    repeated = [column for column, size in zip(solution.columns, sizes, strict=True) if size > 1e-6 * sizes.max()]
+    repeated = dependencies.main_columns_behind(alias)
     variables = {variable.base for column in (alias.column, *repeated) for variable, _ in column.parts}
     return len(variables) > 1 and len({raw for each in variables for raw in design.raw_columns(each.column)}) == 1
 
 
-def alias_notes(solution: Solution) -> list[Note]:
-    of_whole_terms = describing.whole_term_notes(solution)
+def alias_notes(dependencies: Dependencies) -> list[Note]:
+    of_whole_terms = describing.whole_term_notes(dependencies)
     notes = list(of_whole_terms.values())
-    aliases = [alias for alias in solution.aliases if alias.term not in of_whole_terms]
+    aliases = [alias for alias in dependencies.aliases if alias.term not in of_whole_terms]
     notes += [
-        Note(_alias_note(alias, solution), "dependent", alias.column.parts[0][0].column, "warning")
+        Note(_alias_note(alias, dependencies), "dependent", alias.column.parts[0][0].column, "warning")
         for alias in aliases[:_MOST_ALIAS_NOTES]
     ]
     if rest := aliases[_MOST_ALIAS_NOTES:]:
@@ -135,19 +124,20 @@ def alias_notes(solution: Solution) -> list[Note]:
     return notes
 
 
-def _alias_note(alias: Alias, solution: Solution) -> str:
+def _alias_note(alias: Alias, dependencies: Dependencies) -> str:
     name = text.quoted(alias.column.name)
-    if sentence := describing.alias_sentence(alias, solution):
+    if sentence := describing.alias_sentence(alias, dependencies):
         return sentence
-    if combination := identity(solution, alias.weights, alias.shift):
+    if combination := identity(dependencies.identity_of(alias)):
         return f"{name} is left out because it is exactly {combination}; to use it, take one of those out."
     if any(level is not None for _, level in alias.column.parts):
         return f"{name} is left out because it does not vary in the rows in use; merging levels may help."
     return f"{name} is left out because it is constant in the rows in use, so it can explain nothing."
 
 
-def exact_note(solution: Solution, target: str) -> Note:
-    combination = identity(solution, solution.slopes, solution.target_shift)
+def exact_note(fit: FitResult) -> Note:
+    """The warning for a fit that leaves no residuals, with the sum that the target equals."""
+    target, combination = fit.target.name, identity(fit.dependencies.identity_of_target())
     return Note(
         f"The fit is exact ({target} = {combination}), so there are no standard errors or p-values; "
         "if a term is made from the target, take it out.",
@@ -158,9 +148,9 @@ def exact_note(solution: Solution, target: str) -> Note:
 
 def notes_on(fit: FitResult) -> list[Note]:
     """What a reader of the model's table must know."""
-    notes = fit_alias_notes(fit) + gradient.solver_notes(fit.solution)
+    notes = fit_alias_notes(fit) + solver_notes(fit)
     if fit.exact:
-        notes.append(exact_note(fit.solution, fit.target.name))
+        notes.append(exact_note(fit))
     if fit.covariance.repaired:
         repaired = "The two-way clusters gave some negative variances, which were set to zero on standardised columns."
         notes.append(Note(repaired, "repaired", severity="warning"))

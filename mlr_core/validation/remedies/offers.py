@@ -17,7 +17,7 @@ from mlr_core.model.checks import Check, normality
 from mlr_core.model.checks.box_cox import box_cox
 from mlr_core.model.checks.outliers import named_rows
 from mlr_core.model.fitting import Solution
-from mlr_core.model.fitting.inference import vif_per_column
+from mlr_core.model.fitting.inflation import vif_per_column
 
 HARMLESS = 1.01
 """By how much a remedy may multiply the error and still lead."""

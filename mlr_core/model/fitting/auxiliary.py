@@ -1,4 +1,7 @@
-"""The one pass over the model's orthonormal basis Q, which linearity, independence and influence share."""
+"""Auxiliary regressions: other vectors, such as powers of the columns, regressed on a model's own columns.
+
+Q is the orthonormal basis of those columns. The checks on linearity, independence and influence share one pass.
+"""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -8,7 +11,8 @@ import numpy as np
 from mlr_core import progress
 from mlr_core.base.values import Floats
 from mlr_core.data.preparing.coded import CodedRows
-from mlr_core.model.fitting import FittedRows, Solution
+from mlr_core.model.fitting.rows import FittedRows
+from mlr_core.model.fitting.solution import Solution
 
 _HIGHEST_POWER = 4
 
@@ -34,7 +38,7 @@ class Projections:
     """Each power times the residuals."""
 
 
-def bends_of(solution: Solution) -> list[Bend]:
+def _bends_of(solution: Solution) -> list[Bend]:
     singles = {column.parts[0]: place for place, column in enumerate(solution.columns) if len(column.parts) == 1}
     bends = []
     for (variable, level), place in singles.items():
@@ -45,7 +49,7 @@ def bends_of(solution: Solution) -> list[Bend]:
     return bends
 
 
-def powers_of(piece: CodedRows, bends: list[Bend], solution: Solution) -> Floats:
+def _powers_of(piece: CodedRows, bends: list[Bend], solution: Solution) -> Floats:
     """Each bend's power, from a piece of the shifted columns; scaled first, so that nothing overflows."""
     powers = np.empty((len(piece), len(bends)), order="F")
     for cells, bend in zip(powers.T, bends, strict=True):
@@ -55,14 +59,14 @@ def powers_of(piece: CodedRows, bends: list[Bend], solution: Solution) -> Floats
 
 
 def project(rows: FittedRows, extras: Floats) -> Projections:
-    """`extras` has one row per row in use, already weighted."""
-    solution, bends = rows.solution, bends_of(rows.solution)
+    """Regress the `extras` and each bend's power on the model's columns. `extras` has a weighted row for each row."""
+    solution, bends = rows.solution, _bends_of(rows.solution)
     leverage = np.empty(solution.rows)
     on_extras, on_powers = (np.zeros((len(solution.columns), width)) for width in (extras.shape[1], len(bends)))
     squares, with_residuals = np.zeros(len(bends)), np.zeros(len(bends))
     for place, piece in rows.pieces():
         progress.report(place.start / solution.rows, "Checking the assumptions")
-        powers = powers_of(piece, bends, solution)
+        powers = _powers_of(piece, bends, solution)
         roots = None if rows.root_weights is None else rows.root_weights[place, None]
         if roots is not None:
             powers *= roots
@@ -73,3 +77,23 @@ def project(rows: FittedRows, extras: Floats) -> Projections:
         with_residuals += rows.weighted_residuals[place] @ powers
     on_extras, on_powers = solution.r_inverse.T @ on_extras, solution.r_inverse.T @ on_powers
     return Projections(rows.with_effects(leverage), on_extras, bends, on_powers, squares, with_residuals)
+
+
+def unexplained_parts(
+    rows: FittedRows, shared: Projections, extras: Floats, projected: Floats, bends: list[Bend]
+) -> Floats:
+    """The weighted residuals of some `extras`, then of these bends' powers, on the model's columns, from one pass.
+
+    `projected` is Qᵀ times the extras, as `project` gave it.
+    """
+    solution, count = rows.solution, extras.shape[1]
+    places = [shared.bends.index(each) for each in bends]
+    slopes = solution.r_inverse @ np.hstack([projected, shared.powers[:, places]])
+    parts = np.zeros((solution.rows, count + len(bends)), order="F")
+    for place, piece in rows.pieces():
+        parts[place] -= piece.times(slopes)
+        parts[place, count:] += _powers_of(piece, bends, solution)
+    if rows.root_weights is not None:
+        parts *= rows.root_weights[:, None]
+    parts[:, :count] += extras
+    return parts
