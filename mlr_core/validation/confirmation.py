@@ -26,41 +26,48 @@ NO_TEST_SHARE = "Confirmation needs rows that took no part in choosing the terms
 
 @dataclass(frozen=True, eq=False)
 class Confirmation:
+    """The chosen terms' estimates and tests on the held-out rows, beside those on the training rows."""
+
     table: pd.DataFrame
     """The `term_estimates` on the held-out rows, with training_estimate, training_p and confirmed."""
     model: Model
-    """Fitted on the held-out rows."""
+    """The chosen terms, fitted on the held-out rows."""
     chosen: Model
-    """Fitted on the training rows."""
+    """The chosen terms, fitted on the training rows."""
     spoiled: str | None
     """Why these p-values are optimistic, if they are."""
     notes: tuple[Note, ...]
 
     @property
     def valid(self) -> bool:
+        """Whether the held-out rows had no say in the model, so that their p-values can be trusted."""
         return self.spoiled is None
 
     @property
     def sentence(self) -> str:
+        """The verdict in words: which terms are confirmed, and whether the p-values are valid."""
         whole = self.table[self.table.whole]
-        held, others = whole.term[whole.confirmed], whole.term[~whole.confirmed]
+        confirmed = whole.term[whole.confirmed]
+        others = whole.term[~whole.confirmed]
         start = f"On {text.count(self.model.n, 'held-out row')}"
         if not len(whole):
             return "The model has no term to confirm."
         if whole.p.isna().all():
             return f"{start}, no term can be tested."
-        if not len(held):
+        if not len(confirmed):
             found = f"{start}, no term is confirmed."
         elif not len(others):
             found = f"{start}, every term is confirmed."
         else:
-            found = f"{start}, confirmed: {text.names(held, most=4)}; not confirmed: {text.names(others, most=4)}."
+            yes, no = text.names(confirmed, most=4), text.names(others, most=4)
+            found = f"{start}, confirmed: {yes}; not confirmed: {no}."
         if self.spoiled:
             return f"{found} These p-values are optimistic: {self.spoiled}."
         return f"{found} These p-values are valid, as long as the model is not changed after seeing them."
 
     @property
     def method(self) -> str:
+        """How the figures were reached, in words."""
         level = text.number(self.model.recipe.modelling.alpha)
         return (
             f"Refitted on the test share alone, with {self.model.covariance.label}. Confirmed means p < {level} with "
@@ -69,13 +76,18 @@ class Confirmation:
 
 
 def confirm(study: Study) -> Confirmation:
-    """Whoever shows the result should go on with `after_look(study.recipe)`, so that a second look is known as one."""
+    """Refit the study's terms on its test share alone.
+
+    Whoever shows the result should go on with `after_look(study.recipe)`, so that a second look is known as one.
+    """
     capabilities.require("confirmation", study)
     if study.recipe.preparing.test_size is None:
         raise ChoiceError(NO_TEST_SHARE)
     chosen = study.model
     refitted = _on_test_rows(study, chosen)
-    table, training = term_estimates(refitted, like=chosen), term_estimates(chosen)
+    table = term_estimates(refitted, like=chosen)
+    training = term_estimates(chosen)
+    # A term of several columns has no one estimate, and its NaN passes as the same sign.
     same_sign = ~(table.estimate * training.estimate < 0)
     confirmed = (table.p < study.recipe.modelling.alpha) & same_sign
     table = table.assign(training_estimate=training.estimate, training_p=training.p, confirmed=confirmed)
@@ -90,7 +102,7 @@ def confirm(study: Study) -> Confirmation:
 
 
 def _on_test_rows(study: Study, chosen: Model) -> Model:
-    """Filled and coded as the training rows taught. No test row is removed as an outlier."""
+    """Fit the chosen terms to the test rows, filled and coded as in training. No test row is removed as an outlier."""
     prepared = _test_rows_in_use(study.prepared, chosen.own_design)
     recipe = chosen.recipe.with_modelling(search=None, by_hand=False, solver="exact")
     try:
@@ -101,6 +113,7 @@ def _on_test_rows(study: Study, chosen: Model) -> Model:
 
 
 def _test_rows_in_use(prepared: Prepared, design: Design) -> Prepared:
+    """Return the prepared data with the test rows that this design can code as its rows in use."""
     frame = capabilities.frame_for("confirmation", prepared.source)
     at = np.flatnonzero(prepared.rules.fates(frame) == HELD_OUT)
     used = np.zeros(len(frame), dtype=bool)
@@ -114,15 +127,17 @@ def _test_rows_in_use(prepared: Prepared, design: Design) -> Prepared:
         raise DataError("The target does not vary in the held-out rows that the model can use; hold out more.")
 
     def recounted(coding: Coding) -> Coding:
-        """Whether a robust test is withheld depends on these rows' counts."""
+        """Count the levels in the test rows, since those counts decide whether a robust test is withheld."""
         codes = coded_values(design, coding, frame)[used].astype(np.intp)
         return coding.but(counts=np.bincount(codes, minlength=len(coding.levels)).tolist())
 
     design = design.but(codings=[recounted(coding) if coding.levels else coding for coding in design.codings])
-    return replace(prepared, design=design, rules=prepared.rules.without(HoldOut, Fences).then(HoldOut(~used)))
+    rules = prepared.rules.without(HoldOut, Fences).then(HoldOut(~used))
+    return replace(prepared, design=design, rules=rules)
 
 
 def _why_spoiled(study: Study) -> str | None:
+    """Say how the held-out rows had a say in the model, or return None if they had none."""
     modelling = study.recipe.modelling
     if modelling.confirmed == holding_out.SWITCHED_BEFORE_SPLIT:
         return "terms were switched by hand before these rows were held out, so the rows had a say"

@@ -9,11 +9,15 @@ from mlr_core.data.splitting import Splitter
 
 TEST_SHARE = 0.2
 SWITCHED_BEFORE_SPLIT = "switched before the split"
-"""In place of a digest: the held-out rows were in view while terms were being switched by hand."""
+"""Recorded in place of a digest if the held-out rows were in view while terms were being switched by hand."""
 
 
 def resplit(study: Study, share: float | None, *, keep_hand_switches: bool = False) -> Recipe:
-    """A search must not have seen the rows that test it, so it runs again, which undoes any later switches."""
+    """Return the study's recipe with another test share, or with none.
+
+    A search must not have seen the rows that test it, so it runs again. That undoes any later switches by hand,
+    unless `keep_hand_switches` asks to keep those instead of searching.
+    """
     recipe = study.recipe.with_preparing(test_size=share)
     choices = recipe.modelling
     if choices.search is None or (keep_hand_switches and choices.by_hand):
@@ -22,7 +26,7 @@ def resplit(study: Study, share: float | None, *, keep_hand_switches: bool = Fal
 
 
 def digest_of(recipe: Recipe) -> str:
-    """Covers whatever can move a held-out p-value, the seed and the test share included."""
+    """Hash every choice that can move a held-out p-value, the seed and the test share included."""
     model = recipe.modelling
     choices = (sorted(model.off), model.intercept, model.each_dummy, model.se, model.lags)
     described = f"{recipe.reading.model_dump_json()}{recipe.preparing.model_dump_json()}{choices}"
@@ -30,21 +34,25 @@ def digest_of(recipe: Recipe) -> str:
 
 
 def after_look(recipe: Recipe) -> Recipe:
-    """The recipe once its held-out p-values have been shown. Only the first look is recorded."""
+    """Return the recipe with a record that its held-out p-values were shown. Only the first look is recorded."""
     return recipe if recipe.modelling.confirmed else recipe.with_modelling(confirmed=digest_of(recipe))
 
 
 def first_look(before: Recipe, after: Recipe) -> str | None:
-    """What `after` must record, given the recipe that it replaces on the same file. No change forgets a look."""
+    """Return the record of a look at the held-out rows that `after` must carry when it replaces `before`.
+
+    No change of recipe forgets a look. Drawing a new test share under terms that were switched by hand counts as one,
+    since those rows were in view at the time.
+    """
     if seen := before.modelling.confirmed or after.modelling.confirmed:
         return seen
-    resplit = after.preparing.test_size is not None and _split(before) != _split(after)
-    chosen = (
-        before.modelling.by_hand and after.modelling.by_hand and (after.modelling.off or after.preparing.names_terms)
-    )
-    return SWITCHED_BEFORE_SPLIT if resplit and chosen else None
+    has_new_test_share = after.preparing.test_size is not None and _split(before) != _split(after)
+    still_by_hand = before.modelling.by_hand and after.modelling.by_hand
+    leaves_terms_out = after.modelling.off or after.preparing.names_terms
+    return SWITCHED_BEFORE_SPLIT if has_new_test_share and still_by_hand and leaves_terms_out else None
 
 
 def _split(recipe: Recipe) -> tuple[object, ...]:
+    """Return the choices that decide which rows are held out."""
     choices = recipe.preparing
     return choices.test_size, Splitter.while_preparing(choices)

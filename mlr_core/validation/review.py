@@ -14,7 +14,7 @@ TYPICAL_MISS = "Typical miss"
 
 @dataclass(frozen=True, eq=False)
 class Review:
-    """It holds no rows, so it is cheap to keep."""
+    """A model's error on new rows and its checks. It holds no rows, so it is cheap to keep."""
 
     fit: FitResult
     checks: tuple[Check, ...]
@@ -23,10 +23,11 @@ class Review:
     predicted_r2: float
     lack_of_fit: Test | None
     robust_p: dict[str, float]
-    """By term, where equal variance fails and the model's errors rely on it."""
+    """Each term's robust p-value. It is empty unless equal variance fails and the model's errors rely on it."""
 
     @classmethod
     def of(cls, model: Model, with_robust_p: bool = True) -> "Review":
+        """Review a model, which goes back to its rows. Without `with_robust_p`, a further pass over them is saved."""
         card, fit = model.report_card, model.fitter.result(model.solution, model.covariance)
         has_rows = capabilities.supports("residuals", model)
         miss = model.leave_one_out.rmse if has_rows and not model.exact else math.nan
@@ -35,16 +36,24 @@ class Review:
         return cls(fit, card.checks, miss, model.predicted_r2, card.tests.get("lack_of_fit"), robust_p)
 
     def changed_checks(self, after: "Review") -> list[tuple[Check, Check]]:
+        """Pair each check whose standing differs in `after` with its counterpart there."""
         return [(old, new) for old, new in zip(self.checks, after.checks, strict=True) if old.standing != new.standing]
 
     def changed_figures(self, after: "Review") -> dict[str, tuple[str, str]]:
-        """Before and after. R² is not among them: it cannot be compared across transforms."""
-        old, new = (
-            (text.number(each.typical_miss), f"{each.fit.n:,}", each.fit.target.name, each.fit.covariance.label)
-            for each in (self, after)
-        )
-        figures = zip((TYPICAL_MISS, "Rows", "Target", "Table shows"), old, new, strict=True)
-        return {name: (was, now) for name, was, now in figures if was != now}
+        """Return each key figure that differs in `after`, as its text before and after.
+
+        R² is not among them, because it cannot be compared across transforms of the target.
+        """
+        old, new = self._key_figures(), after._key_figures()
+        return {name: (old[name], new[name]) for name in old if old[name] != new[name]}
+
+    def _key_figures(self) -> dict[str, str]:
+        return {
+            TYPICAL_MISS: text.number(self.typical_miss),
+            "Rows": f"{self.fit.n:,}",
+            "Target": self.fit.target.name,
+            "Table shows": self.fit.covariance.label,
+        }
 
 
 def _robust_p(model: Model) -> dict[str, float]:

@@ -35,10 +35,15 @@ _MEANINGS = {
 
 @dataclass(frozen=True, eq=False)
 class Sensitivity:
+    """The estimates and tests of the current terms under each of several choices."""
+
     table: pd.DataFrame
-    """Long form, `AS_CHOSEN` first: choice, name, then the `term_estimates`, and `differs` from as chosen."""
+    """The `term_estimates` under each `choice`, one below the other and `AS_CHOSEN` first.
+
+    `differs` marks the rows whose conclusion is not the one under `AS_CHOSEN`.
+    """
     rows: dict[str, int]
-    """The rows in use under each choice."""
+    """The number of rows in use under each choice."""
     alpha: float
     notes: tuple[Note, ...]
     folded: tuple[str, ...] = ()
@@ -51,6 +56,7 @@ class Sensitivity:
 
     @property
     def sentence(self) -> str:
+        """The verdict in words: which conclusions depend on a choice, and which survive them all."""
         own = self.table[self.table.whole & (self.table.choice == AS_CHOSEN)]
         if len(self.rows) == 1 or not own.p.notna().any():
             return "There is no conclusion to put to the test: no term has a p-value under another choice."
@@ -69,15 +75,23 @@ class Sensitivity:
         return f"{text.count(len(self.fragile), 'conclusion')} {verb} on the choices: {changes}.{rest}"
 
     def _change(self, term: str) -> str:
+        """Describe the first choice that changes the conclusion about a term."""
         rows = self.table[self.table.whole & (self.table.term == term)]
-        own, other = rows.iloc[0], rows[rows.differs].iloc[0]
-        what = "changes sign" if own.p < self.alpha else "becomes significant"
-        what = what if other.p < self.alpha else "is no longer significant"
+        own = rows.iloc[0]
+        other = rows[rows.differs].iloc[0]
+        if other.p >= self.alpha:
+            what = "is no longer significant"
+        elif own.p < self.alpha:
+            what = "changes sign"
+        else:
+            what = "becomes significant"
+        # The choice's name goes into the middle of a sentence, where only a proper name keeps its capital.
         choice = other.choice if other.choice == _NEWEY_WEST else other.choice[0].lower() + other.choice[1:]
         return f"{text.quoted(term)} {what} with {choice} ({text.p_statement(other.p)})"
 
     @property
     def method(self) -> str:
+        """How the figures were reached, in words."""
         level = text.number(self.alpha)
         return f"The same terms, refitted with one choice changed at a time. Significant means p < {level}."
 
@@ -86,9 +100,13 @@ class Sensitivity:
 def sensitivity(study: Study) -> Sensitivity:
     """Refit the current terms, without searching again, under each other choice that changes anything."""
     capabilities.require("sensitivity", study)
-    model, alpha = study.model, study.recipe.modelling.alpha
-    own, others = term_estimates(model), dict(other_choices(study))
-    tables, rows, notes = {AS_CHOSEN: own}, {AS_CHOSEN: model.n}, []
+    model = study.model
+    alpha = study.recipe.modelling.alpha
+    own = term_estimates(model)
+    others = dict(other_choices(study))
+    tables = {AS_CHOSEN: own}
+    rows = {AS_CHOSEN: model.n}
+    notes = []
     for choice, recipe in progress.each(others.items(), "Trying other choices"):
         try:
             refitted = _refit(study, recipe)
@@ -98,13 +116,16 @@ def sensitivity(study: Study) -> Sensitivity:
             if refitted.n == model.n and recipe.preparing != study.recipe.preparing:
                 notes.append(Note(f"{text.quoted(choice)} is not shown, as it changes no row.", code="no_change"))
             else:
-                tables[choice], rows[choice] = term_estimates(refitted, like=model), refitted.n
+                tables[choice] = term_estimates(refitted, like=model)
+                rows[choice] = refitted.n
     marked = {choice: table.assign(differs=_differs(own, table, alpha)) for choice, table in tables.items()}
     table = pd.concat(marked, names=["choice"]).reset_index()
-    return Sensitivity(table, rows, alpha, (*notes, *_notes(model, table, list(rows))), tuple(naming.folded(model)))
+    notes += _notes(model, table, list(rows))
+    return Sensitivity(table, rows, alpha, tuple(notes), folded=tuple(naming.folded(model)))
 
 
 def _refit(study: Study, recipe: Recipe) -> Model:
+    """Fit the study's current terms under another recipe. The rows are prepared again only if it needs that."""
     recipe = recipe.with_modelling(solver="exact")
     if recipe.preparing == study.recipe.preparing:
         fitter = study.fitter.with_recipe(recipe)
@@ -114,9 +135,10 @@ def _refit(study: Study, recipe: Recipe) -> Model:
 
 
 def _differs(own: pd.DataFrame, other: pd.DataFrame, alpha: float) -> pd.Series:
-    crossed = (own.p < alpha) != (other.p < alpha)
-    turned = (own.p < alpha) & (own.estimate * other.estimate < 0)
-    return (crossed | turned) & own.p.notna() & other.p.notna()
+    """Flag the rows in which significance differs, or in which a significant estimate has the other sign."""
+    significance_differs = (own.p < alpha) != (other.p < alpha)
+    sign_differs = (own.p < alpha) & (own.estimate * other.estimate < 0)
+    return (significance_differs | sign_differs) & own.p.notna() & other.p.notna()
 
 
 def _notes(model: Model, table: pd.DataFrame, choices: list[str]) -> Iterator[Note]:
@@ -128,6 +150,7 @@ def _notes(model: Model, table: pd.DataFrame, choices: list[str]) -> Iterator[No
 
 
 def other_choices(study: Study) -> Iterator[tuple[str, Recipe]]:
+    """Yield the name and the recipe of each choice worth trying: for blanks, for outliers and for standard errors."""
     recipe = with_fixed_candidates(study)
     yield from _blanks(study, recipe)
     yield from _outliers(study, recipe)
@@ -143,24 +166,28 @@ def other_choices(study: Study) -> Iterator[tuple[str, Recipe]]:
 
 
 def _blanks(study: Study, recipe: Recipe) -> Iterator[tuple[str, Recipe]]:
+    """Yield the recipes that drop the blanks which are filled, and that fill those which are dropped."""
     prepared, kinds = study.prepared, study.source.kinds
     frame = capabilities.frame_for("sensitivity", prepared.source)
     training = prepared.rules.without(*CLEANING).used(frame)
     inputs = [name for name, each in prepared.design.input_of.items() if each.kind != "date" and not is_inline(name)]
-    holed = [name for name in inputs if blanks_of(frame[name])[training].any() and name not in prepared.choices.roles]
-    dropped, filled = recipe, recipe
-    for column in holed:
+    predictors = [name for name in inputs if name not in prepared.choices.roles]
+    with_blanks = [name for name in predictors if blanks_of(frame[name])[training].any()]
+    dropped = filled = recipe
+    for column in with_blanks:
         if column in prepared.rules.fills:
             dropped = dropped.with_rule(column, missing="drop")
         else:
             category = is_category(column, kinds[column], prepared.choices)
             filled = filled.with_rule(column, missing="mode" if category else "median")
-    yield from (
-        (name, each) for name, each in (("Blanks dropped", dropped), ("Blanks filled", filled)) if each != recipe
-    )
+    if dropped != recipe:
+        yield "Blanks dropped", dropped
+    if filled != recipe:
+        yield "Blanks filled", filled
 
 
 def _outliers(study: Study, recipe: Recipe) -> Iterator[tuple[str, Recipe]]:
+    """Yield the recipes that bring removed rows back, and that remove the outliers which are kept."""
     prepared, choices = study.prepared, study.prepared.choices
     if prepared.rules.excluded:
         yield "Excluded rows back in", recipe.with_preparing(excluded_rows=())
@@ -170,9 +197,10 @@ def _outliers(study: Study, recipe: Recipe) -> Iterator[tuple[str, Recipe]]:
     if choices.outliers == "iqr":
         return
     predictors = study.model.own_design.modelled
-    for name, columns in (("Outliers removed", predictors), ("Extreme targets removed", [study.fitter.target.column])):
+    for name, columns in (("Outliers removed", predictors), ("Extreme targets removed", [study.target.column])):
         fenced = recipe
         for column in columns:
-            fenced = fenced.with_rule(column, fence=True) if can_be_fenced(column, study.source, choices) else fenced
+            if can_be_fenced(column, study.source, choices):
+                fenced = fenced.with_rule(column, fence=True)
         if fenced != recipe:
             yield name, fenced

@@ -26,18 +26,19 @@ from mlr_core.reading import Table
 FOLDS = 5
 MOST_ROWS = 100_000
 _MOST_TREE_LEVELS = 255
-_NOTICEABLE = 1.02
+_MIN_LOSS_RATIO = 1.02
+"""The plain model counts as better if the search's error is more than this many times its own."""
 
 
 @dataclass(frozen=True)
 class NestedValidation:
-    """RMSEs in the target's own units, over the same held-out rows."""
+    """The RMSEs of three models, in the target's own units and over the same held-out rows."""
 
     auto: float
     plain: float
-    """Of every column as it stands; NaN if that model cannot be fitted."""
+    """The RMSE of the model of every column as it stands; NaN if that cannot be fitted."""
     trees: float
-    """Of scikit-learn's HistGradientBoostingRegressor on its defaults."""
+    """The RMSE of scikit-learn's HistGradientBoostingRegressor on its defaults."""
     rows: int
     folds: str
     cut_short: bool
@@ -53,7 +54,7 @@ class NestedValidation:
 
     @property
     def plain_is_better(self) -> bool:
-        return self.auto > _NOTICEABLE * self.plain
+        return self.auto > _MIN_LOSS_RATIO * self.plain
 
     @property
     def method(self) -> str:
@@ -62,7 +63,10 @@ class NestedValidation:
 
 
 def validate_search(plain: Fitter, search: Callable[[Fitter], tuple[FitResult, bool]]) -> NestedValidation:
-    """`search` gives a model, and whether it ran to its end."""
+    """Cross-validate a search beside the plain model and boosted trees.
+
+    `search` returns the model that it finds in one fold, and whether it ran to its end.
+    """
     prepared, table = plain.prepared, plain.source
     assert prepared is not None and isinstance(table, Table)
     frame, splitter = table.frame, Splitter.of(plain.recipe)
@@ -75,22 +79,23 @@ def validate_search(plain: Fitter, search: Callable[[Fitter], tuple[FitResult, b
     recipe = recipe.with_preparing(
         terms=plain.design.terms, extra_terms=(), test_size=None, excluded_rows=(), where=None
     )
-    misses, whole = [], True
+    misses = []
+    all_ended = True
     for fold in progress.each(range(folds.count), "Searching again inside folds"):
         training, held_out = map(frame.take, folds.split(fold))
         fitter = fitter_for(replace(table, frame=training, source_digest=table.digest), recipe)
         model, ended = search(fitter)
-        whole &= ended
+        all_ended &= ended
         predicted = [prediction.predicted(model, held_out), _plain(fitter, held_out), _trees(fitter, held_out)]
         misses.append(np.array(predicted) - numbers_of(held_out[plain.target.column]))
     errors = np.concatenate(misses, axis=1)
     errors = errors[:, np.isfinite(errors[0])]
     auto, simple, trees = np.sqrt(np.mean(errors**2, axis=1)).tolist()
-    return NestedValidation(auto, simple, trees, errors.shape[1], folds.label, not whole)
+    return NestedValidation(auto, simple, trees, errors.shape[1], folds.label, cut_short=not all_ended)
 
 
 def _plain(fitter: Fitter, held_out: pd.DataFrame) -> Floats:
-    """A level that it has not seen counts as the commonest, so that it predicts every row as the others do."""
+    """Predict with every column as it stands. An unseen level counts as the commonest, so that no row is lost."""
     try:
         fit = fitter.fit()
     except MlrError:
@@ -103,6 +108,7 @@ def _plain(fitter: Fitter, held_out: pd.DataFrame) -> Floats:
 
 
 def _trees(fitter: Fitter, held_out: pd.DataFrame) -> Floats:
+    """Predict with boosted trees that are trained on the same rows and columns."""
     from sklearn.ensemble import HistGradientBoostingRegressor  # it takes a second to import
 
     assert fitter.prepared is not None
@@ -119,5 +125,5 @@ def _trees(fitter: Fitter, held_out: pd.DataFrame) -> Floats:
 
 
 def _numbers(design: Design, rows: pd.DataFrame) -> Floats:
-    """A column for each variable; a level is its number."""
+    """Code the rows for the trees, with one column for each variable and a number for each level."""
     return np.column_stack([coded_values(design, coding, rows) for coding in design.codings])

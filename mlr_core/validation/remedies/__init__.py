@@ -1,4 +1,4 @@
-"""For each warn or fail, the changes to the Recipe that would address it."""
+"""For each check that warns or fails, the changes to the Recipe that would address it."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -9,14 +9,22 @@ from mlr_core.analysis.study import Study
 from mlr_core.data import capabilities
 from mlr_core.model.checks import Check, CheckName
 from mlr_core.validation.remedies import offers
-from mlr_core.validation.remedies.offers import HARMLESS, Remedy, better_scale, clustered_by, excluding, exclusion_label
+from mlr_core.validation.remedies.offers import (
+    MAX_ERROR_RATIO,
+    Remedy,
+    better_scale,
+    clustered_by,
+    excluding,
+    exclusion_label,
+)
 
 __all__ = ["Remedies", "Remedy", "clustered_by", "excluding", "exclusion_label"]
 
 _MOST_TERMS = 3
 _LARGE_GAIN = 0.05
 """A term that cuts the error by this share also changes the spread and the shape of the residuals."""
-_PLAIN_KINDS = ("line", "target")
+_KINDS_NOT_OFFERED = ("line", "target")
+"""A plain term mends no shape, and the target's scale has a remedy of its own."""
 
 
 class Remedies:
@@ -26,7 +34,8 @@ class Remedies:
     """
 
     def __init__(self, study: Study) -> None:
-        self.study, self.card = study, study.model.report_card
+        self.study = study
+        self.card = study.model.report_card
 
     def __getitem__(self, name: CheckName) -> list[Remedy]:
         by_check: dict[CheckName, list[Callable[[Study, Check], Iterable[Remedy]]]] = {
@@ -44,34 +53,38 @@ class Remedies:
             return list(offers.date_order(self.study)) if name == "independence" else []
         found = (remedy for offer in by_check.get(name, ()) for remedy in offer(self.study, check))
         remedies = sorted(found, key=lambda remedy: remedy.last_resort)
-        return remedies if remedies and not remedies[0].last_resort else []
+        has_safe_remedy = bool(remedies) and not remedies[0].last_resort
+        return remedies if has_safe_remedy else []
 
     def _better_fit(self, study: Study, check: Check) -> list[Remedy]:
-        """Suggested terms and the target's scale, by their error on new rows."""
+        """Offer suggested terms and another scale for the target, ranked by their error on new rows."""
         if self._adviser is None:
             return []
-        least = 0 if check.name == "linearity" else _LARGE_GAIN * self._adviser.fit.error
-        suggested = [each for each in self._suggestions if each.gain > least]
-        suggested = suggested[: _MOST_TERMS if check.name == "linearity" else 1]
+        for_linearity = check.name == "linearity"
+        least_gain = 0 if for_linearity else _LARGE_GAIN * self._adviser.fit.error
+        most_terms = _MOST_TERMS if for_linearity else 1
+        suggested = [each for each in self._suggestions if each.gain > least_gain][:most_terms]
         ranked = [(each.after, Remedy(each.label, each.sentence, each.recipe)) for each in suggested]
         if scale := self._better_scale:
             error = self._adviser.error_on(scale.recipe.preparing.target_transform)
-            scale = replace(scale, last_resort=not error <= HARMLESS * self._adviser.fit.error)
+            scale = replace(scale, last_resort=not error <= MAX_ERROR_RATIO * self._adviser.fit.error)
             # For the spread and the shape of the residuals, the scale is the more direct cure.
-            ranked.append((error if check.name == "linearity" else 0, scale))
+            ranked.append((error if for_linearity else 0, scale))
         return [remedy for _, remedy in sorted(ranked, key=lambda each: each[0])]
 
     @cached_property
     def _adviser(self) -> Adviser | None:
+        """The source of suggested terms, or None for a model that cannot be advised."""
         model = self.study.model
         return None if capabilities.why_not("advice", model) else Adviser(model)
 
     @cached_property
     def _suggestions(self) -> list[Suggestion]:
+        """The suggested terms that change the model's shape, such as curves and interactions."""
         assert self._adviser is not None
-        return [each for each in self._adviser.suggestions() if each.kind not in _PLAIN_KINDS]
+        return [each for each in self._adviser.suggestions() if each.kind not in _KINDS_NOT_OFFERED]
 
     @cached_property
     def _better_scale(self) -> Remedy | None:
-        """Four checks share its pass over the rows."""
+        """The remedy of transforming the target, cached because four checks share its pass over the rows."""
         return better_scale(self.study)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from mlr_core.analysis.advice.wording import scale_label
 from mlr_core.analysis.study import Study
@@ -19,33 +20,43 @@ from mlr_core.model.checks.outliers import named_rows
 from mlr_core.model.fitting import Solution
 from mlr_core.model.fitting.inflation import vif_per_column
 
-HARMLESS = 1.01
-"""By how much a remedy may multiply the error and still lead."""
+MAX_ERROR_RATIO = 1.01
+"""A remedy that multiplies the error on new rows by more than this is only a last resort."""
 # Box–Cox must prefer a transform at the 1% level, and by enough for each row that many rows do not tip it.
-_LIKELIHOOD_GAIN, _GAIN_PER_ROW = 3.32, 0.005
+_MIN_LIKELIHOOD_GAIN = 3.32
+_MIN_GAIN_PER_ROW = 0.005
 ROBUST = "Use robust (HC3) errors"
 _FEWEST_CLUSTERS = 20
-_CLEARLY_LESS = 0.75
+_MAX_VIF_RATIO = 0.75
+"""Dropping a term helps if it cuts the worst variance inflation factor to less than this share."""
+_MIN_SKEWNESS = 0.3
 _MOST_ROWS_AT_ONCE = 5
 
 
 @dataclass(frozen=True)
 class Remedy:
+    """A change that could mend a failed check: a button's label, the reason, and the recipe after the change."""
+
     label: str
     why: str
     recipe: Recipe
     last_resort: bool = False
-    """It drops rows or makes predictions worse, so it is offered only behind one that does neither."""
+    """Whether it drops rows or makes predictions worse, and so is offered only behind one that does neither."""
 
 
 def intercept(study: Study, check: Check) -> Iterator[Remedy]:
+    """Offer an intercept to a model that is forced through zero."""
     if not study.model.intercept and not study.model.fitter.spanning_category(study.model.terms):
         why = "Without one the fit is forced through zero, which can leave a trend in the residuals."
         yield Remedy("Add an intercept", why, study.recipe.with_modelling(intercept=True))
 
 
 def fewer_terms(study: Study, check: Check) -> Iterator[Remedy]:
-    """Terms left out as repeats; else those that add least, and that nothing else needs if there are such."""
+    """Offer to drop collinear terms.
+
+    Terms that only repeat others come first. Otherwise the two whose loss costs least are offered, preferring those
+    that no other term needs.
+    """
     model, candidates = study.model, study.model.candidates
     free = [name for name in check.terms if not candidates.needing(name, model.asked)]
     if repeats := [name for name in free if name not in model.places]:
@@ -57,7 +68,7 @@ def fewer_terms(study: Study, check: Check) -> Iterator[Remedy]:
     without = {name: study.fitter.solve(set(model.asked) - set(gone[name])) for name in gone}
     helpful = (name for name in gone if _eases(check.terms[0], model.solution, without[name]))
     for name in sorted(helpful, key=lambda name: without[name].rss)[:2]:
-        worse = without[name].rss / without[name].df_residual > (HARMLESS * model.sigma) ** 2
+        worse = without[name].rss / without[name].df_residual > (MAX_ERROR_RATIO * model.sigma) ** 2
         loss = (without[name].rss - model.rss) / (model.rss + model.solution.explained)
         fall = "hardly falls" if loss < 0.0001 else f"falls by {text.fixed(loss, 4)}"
         why = f"R² {fall}. The terms that it overlaps then carry its effect as well."
@@ -68,10 +79,11 @@ def _eases(worst: str, before: Solution, after: Solution) -> bool:
     """Whether the most inflated term is gone, or clearly less inflated."""
     if worst not in before.places or worst not in after.places:
         return True
-    return vif_per_column(worst, after) < _CLEARLY_LESS * vif_per_column(worst, before)
+    return vif_per_column(worst, after) < _MAX_VIF_RATIO * vif_per_column(worst, before)
 
 
 def better_scale(study: Study) -> Remedy | None:
+    """Offer the transform of the target that Box–Cox clearly prefers, or a square root for skewed data with zeros."""
     model = study.model
     # Logarithms to any base fit alike.
     current = "log" if isinstance(model.target.function, Logarithm) else model.target.transform
@@ -81,12 +93,13 @@ def better_scale(study: Study) -> Remedy | None:
     if found and current in found.log_likelihood:
         best = max(found.log_likelihood, key=found.log_likelihood.__getitem__)
         gain = found.log_likelihood[best] - found.log_likelihood[current]
-        if gain <= max(_LIKELIHOOD_GAIN, _GAIN_PER_ROW * model.n):
+        if gain <= max(_MIN_LIKELIHOOD_GAIN, _MIN_GAIN_PER_ROW * model.n):
             return None
         return _rescaled(study, best, f"Box–Cox points there (λ = {text.number(found.power)}).")
-    scaled = model.rows.weighted_residuals / model.fit.sigma
+    standardised = model.rows.weighted_residuals / model.fit.sigma
+    skewness = np.mean(standardised**3)
     target = numbers_of(model.rows.column(model.target.column))
-    if current is None and target.min() == 0 and len(np.unique(target)) > 2 and np.mean(scaled**3) > 0.3:
+    if current is None and target.min() == 0 and len(np.unique(target)) > 2 and skewness > _MIN_SKEWNESS:
         why = "Zeros rule out a log, but a square root also pulls in a long tail of high values."
         return _rescaled(study, "sqrt", why)
     return None
@@ -100,12 +113,14 @@ def _rescaled(study: Study, transform: str | None, why: str) -> Remedy:
 
 
 def robust_errors(study: Study, check: Check) -> Iterator[Remedy]:
+    """Offer HC3 errors to a model with classical ones."""
     if not study.model.covariance.robust:
         why = "The coefficients stay as they are, and their p-values no longer rely on an equal spread."
         yield Remedy(ROBUST, why, study.recipe.with_modelling(se="hc3"))
 
 
 def serial_errors(study: Study, check: Check) -> Iterator[Remedy]:
+    """Offer clustered or Newey–West errors for rows that are not independent."""
     if check.allowed_for:
         return
     if check.group:
@@ -125,6 +140,7 @@ def serial_errors(study: Study, check: Check) -> Iterator[Remedy]:
 
 
 def _for_groups(study: Study, column: str) -> Iterator[Remedy]:
+    """Offer to cluster by, or to absorb, a column within whose groups the residuals are alike."""
     name, choices = text.quoted(column), study.recipe.preparing
     why = "The coefficients stay; p-values allow for likeness among the rows of each."
     yield Remedy(f"Cluster the errors by {name}", why, clustered_by(study, column))
@@ -134,27 +150,40 @@ def _for_groups(study: Study, column: str) -> Iterator[Remedy]:
 
 
 def order_repeats(study: Study) -> bool:
-    """Rows that share a moment are no single series, so Newey–West errors are refused for them."""
+    """Whether some rows share a moment. They are then no single series, and Newey–West errors are refused."""
     order = study.recipe.preparing.order
     return order is not None and bool(repeats_in(study.model.rows.column(order)))
 
 
 def _column_of_runs(study: Study) -> str | None:
-    """A column with many values, each in one run of rows, as the firms or pupils of a panel are."""
+    """Find a column to cluster by: one with many values, each in one run of rows, as the firms of a panel are.
+
+    Where there is none, or the rows have a declared order, the declared cluster column is returned.
+    """
     if study.recipe.preparing.order is not None:
         return study.recipe.preparing.cluster
     for column, kind in study.source.kinds.items():
-        if kind != "date" and column != study.model.target.column:
-            cells = study.model.rows.column(column)
-            if cells.iloc[:1000].nunique() <= len(cells.iloc[:1000]) / 2:
-                codes = labels_of(cells).codes
-                runs = 1 + np.count_nonzero(np.diff(codes))
-                if codes.min() >= 0 and runs >= _FEWEST_CLUSTERS and runs == np.count_nonzero(np.bincount(codes)):
-                    return column
+        is_candidate = kind != "date" and column != study.model.target.column
+        if is_candidate and _lies_in_runs(study.model.rows.column(column)):
+            return column
     return study.recipe.preparing.cluster
 
 
+def _lies_in_runs(cells: pd.Series) -> bool:
+    """Whether a column has no blanks and enough values to cluster by, each in one unbroken run of rows."""
+    first_cells = cells.iloc[:1000]
+    if first_cells.nunique() > len(first_cells) / 2:
+        return False
+    codes = labels_of(cells).codes
+    if codes.min() < 0:
+        return False
+    runs = 1 + np.count_nonzero(np.diff(codes))
+    values = np.count_nonzero(np.bincount(codes))
+    return bool(runs == values and runs >= _FEWEST_CLUSTERS)
+
+
 def date_order(study: Study) -> Iterator[Remedy]:
+    """Offer to check independence in the order of the first date column, if the rows are not in it already."""
     dates = [name for name, kind in study.source.kinds.items() if kind == "date"]
     if study.recipe.preparing.order is None and not study.model.exact:
         for column in dates[:1]:
@@ -166,7 +195,7 @@ def date_order(study: Study) -> Iterator[Remedy]:
 
 
 def clustered_by(study: Study, column: str | None) -> Recipe:
-    """The recipe with errors clustered by a column, or by none. A column that is a term stays one."""
+    """Return the recipe with errors clustered by a column, or by none. A column that is a term stays one."""
     recipe = study.recipe.with_preparing(cluster=column)
     if column is None:
         return recipe.with_modelling(se="classical") if recipe.modelling.se == "cluster" else recipe
@@ -176,7 +205,7 @@ def clustered_by(study: Study, column: str | None) -> Recipe:
 
 
 def exclusion_for_shape(study: Study, check: Check) -> Iterator[Remedy]:
-    """Only where a few rows are all that spoils the shape."""
+    """Offer to exclude a few rows, if the residuals look normal without them."""
     rows, suspects = study.model.rows, study.model.report_card.suspects
     if 0 < len(suspects) <= _MOST_ROWS_AT_ONCE:
         others = rows.weighted_residuals[~rows.numbers.isin(suspects)]
@@ -185,7 +214,10 @@ def exclusion_for_shape(study: Study, check: Check) -> Iterator[Remedy]:
 
 
 def exclusion(study: Study, check: Check) -> Iterator[Remedy]:
-    """Many far rows are a long tail, not outliers, so then only the worst of them is offered."""
+    """Offer robust errors and, as a last resort, to exclude the suspect rows.
+
+    Many far rows are a long tail rather than outliers, so then only the worst of them is offered.
+    """
     suspects = study.model.report_card.suspects
     rows = suspects if len(suspects) <= _MOST_ROWS_AT_ONCE else suspects[:1]
     if rows and study.model.df_residual > len(rows) + 1:
@@ -197,7 +229,7 @@ def exclusion(study: Study, check: Check) -> Iterator[Remedy]:
 
 
 def merged_levels(study: Study, check: Check) -> Iterator[Remedy]:
-    """For rows with leverage 1, where no row is worse."""
+    """Offer to merge the levels whose single rows have leverage 1, unless some other row is a suspect."""
     card = study.model.report_card
     if card.suspects:
         return
@@ -218,9 +250,10 @@ def merged_levels(study: Study, check: Check) -> Iterator[Remedy]:
 
 
 def exclusion_label(rows: Sequence[int]) -> str:
+    """Word the button that excludes these rows: by their numbers if they are few, else by their count."""
     return f"Exclude {len(rows):,} rows" if len(rows) > _MOST_ROWS_AT_ONCE else f"Exclude {named_rows(sorted(rows))}"
 
 
 def excluding(study: Study, rows: Iterable[int]) -> Recipe:
-    """The recipe with these source rows left out too, bound to this table."""
+    """Return the recipe with these source rows left out too. Their numbers are bound to this very table."""
     return editing.with_excluded(study.recipe, [*study.prepared.rules.excluded, *map(int, rows)], study.source.digest)
