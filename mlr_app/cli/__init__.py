@@ -20,6 +20,7 @@ from mlr_app.cli.fit import fit
 from mlr_app.cli.inspect import inspect
 from mlr_app.cli.predict import predict
 from mlr_app.cli.progress_bar import progress_shown
+from mlr_app.cli.refusals import worded
 from mlr_app.cli.solve import solve
 from mlr_core.base import text
 from mlr_core.base.errors import MlrError
@@ -53,8 +54,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         with _tidy_end(), nullcontext() if _is_app(words) else progress_shown():
             regress(words or ["app"], exit_on_error=False, print_error=False)
-    except (MlrError, cyclopts.CycloptsError) as refusal:
-        return _refuse(str(refusal))
+    except MlrError as refusal:
+        return _refuse(worded(refusal))
+    except cyclopts.CycloptsError as mistake:
+        return _refuse(str(mistake))
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit complains
     except OSError as error:

@@ -84,7 +84,7 @@ def compare(
             analyses[its_name] = Analysis.from_options(source, options, preparing, selection)
             analyses[its_name].study.fit()
         except MlrError as error:
-            raise ChoiceError(f"{its_name}: {error}") from error
+            raise ChoiceError(f"{its_name}: {error.sentence}", *error.ways_out) from error
     models = {its_name: each.study.model for its_name, each in analyses.items()}
     compared = compare_models(
         models,

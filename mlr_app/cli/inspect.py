@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from mlr_app.cli.options import Flag
 from mlr_app.cli.output import print_json, print_notes, print_table
 from mlr_app.cli.reading_options import OPTION_FOR, ReadingOptions
+from mlr_app.cli.refusals import as_options, worded
 from mlr_core.base import text
 
 if TYPE_CHECKING:
@@ -35,7 +36,7 @@ def inspect(file: Path, /, *, json: Flag = False, reading: ReadingOptions = Read
         guesses = [asdict(guess) | {"option": OPTION_FOR[guess.field]} for guess in table.guesses]
         about = {"rows": len(table.frame), "notes": table.notes, "columns": columns}
         questions = [
-            {"column": each.column, "text": each.text, "answers": {one.label: one.option for one in each.answers}}
+            {"column": each.column, "text": each.text, "answers": {one.label: as_options(one) for one in each.answers}}
             for each in table.questions
         ]
         print_json(about | {"questions": questions, "guesses": guesses, "sheets": table.sheets})
@@ -82,5 +83,5 @@ def _show(table: "Table", columns: list[dict[str, Any]]) -> None:
     ]
     if guesses:
         print_table("How this was read", pd.DataFrame(guesses, columns=["Question", "Read as", "To change it"]))
-    print_notes((str(question.refusal()) for question in table.questions), "To answer before a model uses it")
+    print_notes((worded(question.refusal()) for question in table.questions), "To answer before a model uses it")
     print_notes(note for note in table.notes if note.code != "open_question")

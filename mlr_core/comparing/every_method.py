@@ -28,7 +28,7 @@ def every_method(study: Study, choices: Search) -> tuple[dict[str, Selection], l
             found = search(study.fitter, each, survey=False)
             study.with_recipe(found.recipe).fit()  # too many terms may be left for the rows
         except MlrError as error:
-            notes.append(Note(f"{HEADINGS[method]}: {error}", code="refused"))
+            notes.append(Note(f"{HEADINGS[method]}: {error.sentence}", code="refused"))
         else:
             selections[HEADINGS[method]] = found
     return selections, notes

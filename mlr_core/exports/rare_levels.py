@@ -7,7 +7,7 @@ import numpy as np
 
 from mlr_core.analysis.model import Model
 from mlr_core.base import text
-from mlr_core.base.errors import DisclosureError
+from mlr_core.base.errors import DisclosureError, WayOut
 from mlr_core.base.values import Floats
 from mlr_core.choices.recipe import Recipe
 from mlr_core.data import capabilities
@@ -89,8 +89,8 @@ def check_shareable(
 ) -> None:
     """Call this before handing over a model's numbers in a file that is not meant to hold rows."""
     if not allow_rare_rows and (found := disclosure(model, all_candidates, in_model_file)):
-        ways_out = f"--merge-below {FEWEST_ROWS}; --allow-rare-rows, allow_rare_rows=True"
-        raise DisclosureError(f"{found}; pool rare levels, take the term out, or accept it.", ways_out)
+        ways_out = WayOut.of(merge_below=FEWEST_ROWS), WayOut.of(allow_rare_rows=True)
+        raise DisclosureError(f"{found}; pool rare levels, take the term out, or accept it.", *ways_out)
 
 
 def _rare(model: Model, all_candidates: bool) -> list[Coding]:

@@ -203,7 +203,7 @@ class Replay:
             try:
                 yield run(item)
             except MlrError as error:
-                self._failures.append(str(error))
+                self._failures.append(error.sentence)
         if len(self._failures) == total:
             raise DataError(f"{self.what} could not fit any of its {total:,} runs. In the first: {self._failures[0]}")
 

@@ -111,7 +111,7 @@ def sensitivity(study: Study) -> Sensitivity:
         try:
             refitted = _refit(study, recipe)
         except MlrError as error:
-            notes.append(Note(f"{text.quoted(choice)} could not be tried: {error}", code="refused"))
+            notes.append(Note(f"{text.quoted(choice)} could not be tried: {error.sentence}", code="refused"))
         else:
             if refitted.n == model.n and recipe.preparing != study.recipe.preparing:
                 notes.append(Note(f"{text.quoted(choice)} is not shown, as it changes no row.", code="no_change"))

@@ -73,7 +73,7 @@ def validate(study: Study, *, within: float | None = None) -> Validation:
             else:
                 results[name] = part.run(study)
         except MlrError as error:
-            skipped[part.title] = str(error)
+            skipped[part.title] = error.sentence
     return Validation(skipped, **results)
 
 

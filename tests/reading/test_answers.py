@@ -140,7 +140,7 @@ def as_ods(rows):
 def test_formulas_that_were_never_calculated_are_no_numbers(save):
     content = save([*FORMULAS, ["Total", "=SUM(B2:B25)"]])
     with pytest.raises(
-        OverridableError, match=r"“x” holds formulas that were never calculated, in rows 1, 5.*--formulas"
+        OverridableError, match=r"“x” holds formulas that were never calculated, in rows 1, 5.*blank_formulas"
     ):
         mlr.Study(read(content), "y").fit()
     table = read(content, blank_formulas=True)

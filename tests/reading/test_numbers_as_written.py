@@ -82,7 +82,7 @@ def test_two_units_in_a_column_refuse_only_a_model_that_uses_it(units):
     rows = [[f"{n}{units[n % 2]}", n % 3, n * n] for n in range(1, 13)]
     found = read(saved.text(rows, names=["x", "z", "y"]))
     assert mlr.Study(found, formula="y ~ z").model.n == 12
-    with pytest.raises(OverridableError, match="--kind x=text") as refusal:
+    with pytest.raises(OverridableError, match=r"kinds=\[\('x', 'text'\)\]") as refusal:
         mlr.Study(found, "y").fit()
     assert all(unit.strip() in refusal.value.question.text for unit in units)
 

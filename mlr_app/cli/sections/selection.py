@@ -3,6 +3,7 @@
 from typing import Any
 
 from mlr_app.cli import output
+from mlr_app.cli.refusals import worded
 from mlr_core.analysis.advice import AutoSelection, NestedValidation
 from mlr_core.analysis.selection import Selection, tables
 from mlr_core.base.errors import MlrError
@@ -13,7 +14,7 @@ def _validated(selection: AutoSelection) -> NestedValidation | str:
     try:
         return selection.cross_validate()
     except MlrError as error:
-        return f"The search could not be run again inside folds. {error}"
+        return f"The search could not be run again inside folds. {worded(error)}"
 
 
 def as_json(selection: Selection) -> dict[str, Any]:

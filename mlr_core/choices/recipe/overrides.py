@@ -1,34 +1,10 @@
 """Changes to a `Reading` that are put to the user: a guess to overrule, a question to answer, a refusal to lift."""
 
-import shlex
 from dataclasses import dataclass, replace
 from typing import Any
 
-from mlr_core.base import text
-from mlr_core.base.errors import ReadError
+from mlr_core.base.errors import ANY_VALUE, ReadError, WayOut
 from mlr_core.choices.recipe.reading import Reading
-
-_OPTIONS = {
-    "kinds": "--kind",
-    "day_first": "--dates",
-    "minutes_first": "--times",
-    "missing_codes": "--missing-code",
-    "find_missing_codes": "--missing-code",
-    "na_is_level": "--na",
-    "fold_levels": "--keep-spellings",
-    "blank_formulas": "--formulas",
-}
-"""The command line's options that are not named after their field of `Reading`."""
-_SPELLED: dict[str, Any] = {
-    "decimal": {".": "point", ",": "comma"},
-    "day_first": {True: "day-first", False: "month-first"},
-    "find_missing_codes": {False: "none"},
-    "blank_formulas": {True: "blank", False: "zero"},
-}
-
-
-def option_for(field: str) -> str:
-    return _OPTIONS.get(field, f"--{field.replace('_', '-')}")
 
 
 @dataclass(frozen=True)
@@ -53,24 +29,8 @@ class Guess:
 
 
 @dataclass(frozen=True)
-class Answer:
-    label: str
-    changes: tuple[tuple[str, Any], ...]
-    """The fields of the reading that it sets, with their values."""
-    column: str | None = None
-
-    @classmethod
-    def of(cls, label: str, **changes: Any) -> "Answer":
-        return cls(label, tuple(changes.items()))
-
-    @property
-    def option(self) -> str:
-        """The same on the command line."""
-        words, column = [], "" if self.column is None else f"{self.column}="
-        for name, value in self.changes:
-            for each in value if isinstance(value, tuple) else [_SPELLED.get(name, {}).get(value, value)]:
-                words += [option_for(name), f"{column}{each}".removesuffix(".0")]
-        return shlex.join(words)
+class Answer(WayOut):
+    """One answer to an open question. Its changes are fields of `Reading`."""
 
     def applied_to(self, reading: Reading) -> Reading:
         return reading.with_changes(self.column, **dict(self.changes))
@@ -79,10 +39,18 @@ class Answer:
 class OverridableError(ReadError):
     """A refusal that setting one field of `Reading` may lift."""
 
-    def __init__(self, sentence: str, field: str = "", column: str | None = None, question: Any = None) -> None:
-        super().__init__(sentence, option_for(field) if field and not question else "")
-        self.field, self.column = field, column
-        self.question: OpenQuestion | None = question
+    def __init__(
+        self, sentence: str, field: str = "", column: str | None = None, question: "OpenQuestion | None" = None
+    ) -> None:
+        if question:
+            super().__init__(sentence, *question.ways_out)
+        elif field:
+            super().__init__(sentence, WayOut("", ((field, ANY_VALUE),)))
+        else:
+            super().__init__(sentence)
+        self.field = field
+        self.column = column
+        self.question = question
 
 
 @dataclass(frozen=True)
@@ -98,8 +66,19 @@ class OpenQuestion:
     def of(cls, column: str | None, sentence: str, *answers: Answer) -> "OpenQuestion":
         return cls(column, sentence, tuple(replace(answer, column=column) for answer in answers))
 
+    @property
+    def field(self) -> str:
+        """The field of `Reading` that the question is about."""
+        field, _ = self.answers[0].changes[0]
+        return field
+
+    @property
+    def ways_out(self) -> tuple[WayOut, ...]:
+        """The answers and, for a question about missing codes, the setting that settles it for every column."""
+        if self.field == "missing_codes":
+            return (*self.answers, WayOut.of("real values in every column", find_missing_codes=False))
+        return self.answers
+
     def refusal(self) -> OverridableError:
-        options = text.listing((f"{answer.option} ({answer.label})" for answer in self.answers), "or")
-        if (field := self.answers[0].changes[0][0]) == "missing_codes":
-            options += "; --keep-missing-codes keeps such numbers in every column"
-        return OverridableError(f"{self.text} Answer with {options}.", field, self.column, self)
+        """The error to raise where work cannot go on without an answer."""
+        return OverridableError(self.text, self.field, self.column, self)

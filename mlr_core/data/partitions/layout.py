@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mlr_core.base import text
-from mlr_core.base.errors import ReadError
+from mlr_core.base.errors import ANY_VALUE, ReadError, WayOut
 from mlr_core.base.notes import Note, distinct
 from mlr_core.choices.recipe import Kind, Reading
 from mlr_core.reading import OpenQuestion, Table
@@ -57,7 +57,7 @@ class BlockSchema:
                 raise ReadError(
                     f"{text.quoted(column)} is a {kind} column in the first part but a {block.kinds[column]} column "
                     f"in {text.quoted(block.name)}; set its kind.",
-                    "--kind",
+                    WayOut.of(kinds=ANY_VALUE),
                 )
             dtype = {"number": "float64", "date": "datetime64[us]", "category": "category", "text": "str"}[kind]
             frame[column] = pd.Series(None, index=frame.index, dtype=dtype)

@@ -212,7 +212,7 @@ class _Parser:
                     tokens.append(self._token(found, typed[found.end() - 1 : at]))
                 except ChoiceError as error:
                     inside = error.at if isinstance(error, ExpressionError) else 0
-                    raise ExpressionError(str(error), typed, start + inside) from None
+                    raise ExpressionError(error.sentence, typed, start + inside) from None
                 if isinstance(tokens[-1], Variable) and (level := _LEVEL.match(typed, at)):
                     tokens[-1] = self._dummy(tokens[-1], level)
                     at = level.end()

@@ -9,7 +9,7 @@ import pydantic
 
 from mlr_core.analysis.model import Model
 from mlr_core.base import text
-from mlr_core.base.errors import ModelFileError
+from mlr_core.base.errors import ANY_VALUE, ModelFileError, WayOut
 from mlr_core.choices.recipe.base import first_fault
 from mlr_core.choices.recipe.migration import from_version_0_2
 from mlr_core.exports.files import FilePath
@@ -82,9 +82,13 @@ def is_oversized(data: bytes) -> bool:
 
 
 def _check_format(data: bytes, subject: str) -> None:
-    foreign = f"{subject} is not a model file; choose one saved by the app or by regress fit --save."
+    if not data.strip():
+        raise ModelFileError(f"{subject} is empty, not a model file; {_SAVE_AGAIN}.")
+    foreign = ModelFileError(
+        f"{subject} is not a model file; choose one that MLR Workbench has saved.", WayOut.of(save=ANY_VALUE)
+    )
     if not data[:1000].lstrip().startswith(b"{"):
-        raise ModelFileError(foreign if data.strip() else f"{subject} is empty, not a model file; {_SAVE_AGAIN}.")
+        raise foreign
     if is_oversized(data):
         raise ModelFileError(f"{subject} is larger than a model file can be; choose another, or {_SAVE_AGAIN}.")
     try:
@@ -92,7 +96,7 @@ def _check_format(data: bytes, subject: str) -> None:
     except pydantic.ValidationError:
         raise ModelFileError(f"{subject} is cut off or is not a model file; copy it anew, or {_SAVE_AGAIN}.") from None
     if header.kind != KIND:
-        raise ModelFileError(foreign)
+        raise foreign
     if isinstance(header.format, int) and header.format > FORMAT:
         raise ModelFileError(
             f"{subject} is a model file from a newer version of MLR Workbench (format {header.format}, "

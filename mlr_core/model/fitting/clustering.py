@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mlr_core.base import text
-from mlr_core.base.errors import ChoiceError, DataError
+from mlr_core.base.errors import ANY_VALUE, ChoiceError, DataError, WayOut
 from mlr_core.base.values import Floats, Positions, codes_of
 from mlr_core.data.preparing import Prepared
 from mlr_core.data.preparing.demeaning import is_nested, rank_of
@@ -27,7 +27,9 @@ class Clustered(NamedTuple):
 def clustered_meat(solution: Solution, prepared: Prepared, rows_of: RowsOf) -> Clustered:
     """In the orthonormal basis. Two ways add up, less their intersection, with the smaller count throughout."""
     if not (columns := prepared.choices.clusters):
-        raise ChoiceError("Clustered errors need a column that names each row's cluster; choose one.", "--cluster")
+        raise ChoiceError(
+            "Clustered errors need a column that names each row's cluster; choose one.", WayOut.of(cluster=ANY_VALUE)
+        )
     parts = list(prepared.source.map(partial(_block_sums, rows_of, columns)))
     by_way = zip(*(sums for sums, _ in parts), strict=True)
     sums = [reduce(lambda total, part: total.add(part, fill_value=0), each).to_numpy() for each in by_way]

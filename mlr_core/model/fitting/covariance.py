@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import linalg
 
 from mlr_core.base import text
-from mlr_core.base.errors import ChoiceError, DataError
+from mlr_core.base.errors import ANY_VALUE, ChoiceError, DataError, WayOut
 from mlr_core.base.values import Floats
 from mlr_core.choices.recipe import Errors, Modelling
 from mlr_core.data.capabilities import frame_for
@@ -161,7 +161,7 @@ def _newey_west_meat(rows: FittedRows, order_column: str | None, lags: int) -> F
         raise DataError(
             f"Newey–West errors need one series, but {text.quoted(order_column)} repeats ({repeats}); "
             "for a panel, cluster by the unit or by the period.",
-            "--cluster",
+            WayOut.of(cluster=ANY_VALUE),
         )
     order = time_order(rows.column(order_column)) if order_column else None
     residuals = rows.weighted_residuals if order is None else rows.weighted_residuals[order]

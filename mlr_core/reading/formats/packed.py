@@ -81,7 +81,7 @@ def open_sheet(content: Content, reading: Reading, findings: Findings) -> Grid:
     book, *rest = _unpack(content, reading, limits.MAX_SHEET_CELLS)
     sheets = tuple(book["sheets"])
     if not rest and reading.sheet is not None:
-        raise OverridableError(str(unknown_name("sheet", reading.sheet, sheets)), "sheet")
+        raise OverridableError(unknown_name("sheet", reading.sheet, sheets).sentence, "sheet")
     if not rest or not rest[0]["rows"]:
         raise OverridableError("The sheet is empty; choose another file or sheet.", "sheet")
     about, *columns = rest
