@@ -4,6 +4,9 @@ PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile
 # pip compiles what it copies, but not a checkout that it only points to.
 COMPILE := $(BIN)/python -m compileall -q mlr_core mlr_app
 
+# npx fetches this exact version into its own cache, so the project needs no package.json.
+BIOME := npx --yes @biomejs/biome@2.6.12
+
 .PHONY: run test test-all lint benchmark screenshot
 
 run: .venv/installed
@@ -22,6 +25,7 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIOME) ci --error-on-warnings
 
 # A peer without a wheel for this Python is left out of the table.
 benchmark: .venv/installed-dev

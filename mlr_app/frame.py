@@ -5,7 +5,7 @@ from pathlib import PurePath
 
 import streamlit as st
 
-from mlr_app import ASSETS, ui, widgets
+from mlr_app import browser_code, ui, widgets
 from mlr_app.state import session
 from mlr_app.state.store import OtherTab
 from mlr_app.state.workspace import Workspace
@@ -13,9 +13,9 @@ from mlr_core.base import text
 from mlr_core.data.preparing.ledger import RowCounts
 from mlr_core.project import ENDING, project_bytes
 
-ICON = (ASSETS / "icon.svg").read_text(encoding="utf-8")
-STYLE = f"<style>{(ASSETS / 'app.css').read_text(encoding='utf-8')}</style>"
-SCRIPT = (ASSETS / "frame.js").read_text(encoding="utf-8")
+ICON = browser_code.read("icon.svg")
+STYLE = browser_code.style("app.css")
+SCRIPT = browser_code.script("frame.js")
 SIDEBAR_PIXELS = 224
 _TABS_LISTED = 4
 
@@ -36,7 +36,8 @@ def run() -> None:
 
 
 def _sidebar(workspace: Workspace) -> None:
-    script = f'<script>window.mlrToken = "{workspace.token}";\n{SCRIPT}</script>'
+    # As a module, the script keeps its names to itself, and so can run again when the token changes.
+    script = f'<script type="module">window.mlrToken = "{workspace.token}";\n{SCRIPT}</script>'
     st.html(f'<div class="mlr-brand">MLR Workbench</div>{script}', unsafe_allow_javascript=True)
     # Links of our own, because Streamlit's menu would drop the tab id from the URL.
     with st.container(gap="xxsmall", key="navigation"):

@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from mlr_app import ASSETS, ui
+from mlr_app import browser_code, ui
 from mlr_app.components import open_model
 from mlr_app.views.upload import loaded, repair, sources
 
 workspace = ui.page("Upload", "What is in the file, and what should be predicted?")
-st.html(ASSETS / "upload.css")
+st.html(browser_code.style("upload.css"))
 if workspace.file or workspace.pending:
     sources.bar(workspace)
 else:

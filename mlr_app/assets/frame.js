@@ -1,106 +1,231 @@
-// The second click of a double click would land on whatever the first one has put in that place.
-function onlyOnce(event) {
-  const onButton = event.target.closest?.('[data-testid="stButton"] button');
-  if (event.detail === 2 && onButton && !onButton.closest(".st-key-stepping")) event.stopImmediatePropagation();
+// What the browser does on every page: it asks the server questions, shows the progress bar, and guards clicks.
+// Streamlit may run this script more than once in a tab, so the last lines start everything only the first time.
+
+const POLL_MS = 400;
+const FAILURE_SHOWN_MS = 10000;
+const LEAVING_PAGE_MS = 250;
+const HTTP_REFUSED = 422;
+
+/** Resolves after this many milliseconds. */
+function pause(milliseconds) {
+  return new Promise((resolve) => setTimeout(resolve, milliseconds));
 }
 
-if (!window.mlrOnlyOnce) window.addEventListener("click", (window.mlrOnlyOnce = onlyOnce), true);
+/** Listens to an event anywhere on the page, before Streamlit's own listeners hear it. */
+function listenFirst(type, listener) {
+  window.addEventListener(type, listener, { capture: true });
+}
 
-// A field sends its text only when it is left, which is the very click on a download button. That button still stands
-// for the file from before the edit, so the click is held back until the page has drawn the button anew.
-function holdDownloads() {
-  const RECENT_MS = 5000, PAUSE_MS = 50, QUIET_ROUNDS = 5, STEADY_PIXELS = 8;
-  const holderOf = (target) => target.closest?.('[data-testid="stDownloadButton"] button')?.closest('[data-testid="stElementContainer"]');
-  const keyOf = (holder) => [...holder.classList].find((name) => name.startsWith("st-key-"));
-  const find = (key) => document.getElementsByClassName(key)[0];
-  const held = new Set();
-  let editedAt = -Infinity, press = null, releasing = false;
-  const mayBeStale = (key) => performance.now() - editedAt < RECENT_MS || find(key)?.dataset.stale === "true";
+/** Adds a new element with these properties to the end of `parent`. */
+function addElement(parent, tag, properties = {}) {
+  return parent.appendChild(Object.assign(document.createElement(tag), properties));
+}
 
-  async function hold(key) {
-    if (held.has(key)) return;
-    held.add(key);
-    // Each round asks the server something, so that a busy or distant one gets longer to start its run.
-    for (let quiet = 0; quiet < QUIET_ROUNDS; quiet = find(key)?.dataset.stale === "true" ? 0 : quiet + 1) {
-      await Promise.all([mlrAsk("task"), new Promise((done) => setTimeout(done, PAUSE_MS))]);
-    }
-    held.delete(key);
-    releasing = true;
-    find(key)?.querySelector("button")?.click();
-    releasing = false;
+// Questions to the server: the other end of channel.py.
+
+let failureTimer = null;
+
+/** Tells the user, for some seconds, that a request failed, and writes the cause to the console. */
+function showFailure(name, error) {
+  console.error(`The request "${name}" failed: ${error.message}`);
+  const notice =
+    document.querySelector(".mlr-failure") ??
+    addElement(document.body, "div", { className: "mlr-failure", role: "alert" });
+  notice.textContent = `A request to the server failed (${error.message}). If the page stops updating, reload it.`;
+  clearTimeout(failureTimer);
+  failureTimer = setTimeout(() => notice.remove(), FAILURE_SHOWN_MS);
+}
+
+/**
+ * Calls the function of this name that is marked with `channel.answer`, and resolves to its result.
+ * It resolves to null after a refusal, which the page's own run explains, and after a failure, which is shown.
+ */
+async function ask(name, question = null) {
+  try {
+    const reply = await fetch(`mlr-ask/${name}`, {
+      method: "POST",
+      headers: { "X-Workspace": window.mlrToken },
+      body: JSON.stringify(question),
+    });
+    if (reply.status === HTTP_REFUSED) return null;
+    if (!reply.ok) throw new Error(`status ${reply.status}`);
+    return await reply.json();
+  } catch (error) {
+    // Leaving the page also breaks off its requests. That is no failure, and the timer then never fires.
+    setTimeout(() => showFailure(name, error), LEAVING_PAGE_MS);
+    return null;
   }
+}
 
-  const on = (type, listener) => window.addEventListener(type, listener, true);
-  for (const type of ["input", "focusout", "keydown", "pointerup"]) {
-    on(type, (event) => {
-      const leavesNoField = type === "focusout" && !event.target.matches?.("input, textarea");
-      if (!holderOf(event.target) && !leavesNoField) editedAt = performance.now();
+// The progress bar. It is drawn here, as Streamlit can draw nothing during a callback or a download.
+
+/** The one bar for all long work, with its Cancel button. */
+class ProgressBar {
+  constructor() {
+    this.box = addElement(document.body, "div", { className: "mlr-task", role: "status", hidden: true });
+    this.words = addElement(this.box, "span");
+    this.bar = addElement(this.box, "progress");
+    this.cancelButton = addElement(this.box, "button", { textContent: "Cancel", onclick: () => this.cancel() });
+    // A download is built without a run of the page, so only its click tells that work may have begun.
+    this.expectsTask = false;
+    listenFirst("click", (event) => {
+      if (event.target.closest?.(STREAMLIT.downloadButton)) this.expectsTask = true;
     });
   }
-  // The new page can move the button from under a pointer that is still down, and then no click would come.
-  on("pointerdown", (event) => {
-    const holder = event.button === 0 && holderOf(event.target);
-    press = holder ? { key: keyOf(holder), x: event.clientX, y: event.clientY } : null;
-  });
-  on("pointerup", (event) => {
-    const steady = press && Math.hypot(event.clientX - press.x, event.clientY - press.y) < STEADY_PIXELS;
-    if (steady && mayBeStale(press.key)) hold(press.key);
-  });
-  on("click", (event) => {
-    const holder = holderOf(event.target);
-    if (!holder || releasing || !(held.has(keyOf(holder)) || mayBeStale(keyOf(holder)))) return;
-    event.stopImmediatePropagation();
-    hold(keyOf(holder));
-  });
-  return true;
-}
 
-window.mlrHoldsDownloads ??= holdDownloads();
+  /** Asks the server to cancel the work on show. */
+  cancel() {
+    this.cancelButton.disabled = true;
+    ask("cancel");
+  }
 
-// Streamlit takes an input's accessible name from its Markdown label, escapes and all.
-function mendNames(mended) {
-  for (const each of document.querySelectorAll('[aria-label*="\\\\"]')) {
-    if (mended.get(each) === each.ariaLabel) continue;
-    mended.set(each, each.ariaLabel.replace(/\\([!-/:-@[-`{-~])/g, "$1").replaceAll("\u2060", ""));
-    each.ariaLabel = mended.get(each);
+  /** Keeps the bar up to date for as long as the tab is open. It asks the server only while work may be running. */
+  async follow() {
+    for (;;) {
+      const pageWaits = document.querySelector(`${STREAMLIT.runningApp}, ${STREAMLIT.waitingForJob}`);
+      const task = pageWaits || this.expectsTask ? await ask("task") : null;
+      this.expectsTask = task !== null;
+      this.draw(task);
+      await pause(POLL_MS);
+    }
+  }
+
+  /** Shows a long task, and hides the bar otherwise. A bar without a value moves to and fro. */
+  draw(task) {
+    this.box.hidden = !task?.long;
+    if (!task) return;
+    this.words.textContent = task.cancelled ? "Cancelling…" : `${task.doing}…`;
+    this.cancelButton.disabled = task.cancelled;
+    if (task.share) this.bar.value = task.share;
+    else this.bar.removeAttribute("value");
   }
 }
 
-if (!window.mlrNames) {
-  window.mlrNames = new MutationObserver(mendNames.bind(null, new WeakMap()));
-  window.mlrNames.observe(document.body, { subtree: true, childList: true, attributeFilter: ["aria-label"] });
+// Clicks.
+
+/** Drops the second click of a double click, which would land on whatever the first one has put in that place. */
+function dropSecondClick(event) {
+  const button = event.target.closest?.(`${STREAMLIT.button} button`);
+  const isMeantToRepeat = button?.closest(STREAMLIT.stepButtons);
+  if (event.detail === 2 && button && !isMeantToRepeat) event.stopImmediatePropagation();
 }
 
-// The other end of channel.py. It gives null where there is no answer.
-window.mlrAsk ??= async (name, question = null) => {
-  const headers = { "X-Workspace": window.mlrToken };
-  const reply = await fetch(`mlr-ask/${name}`, { method: "POST", headers, body: JSON.stringify(question) }).catch(() => null);
-  return reply?.ok ? reply.json().catch(() => null) : null;
-};
+const RECENT_EDIT_MS = 5000;
+const ROUND_MS = 50;
+const QUIET_ROUNDS = 5;
+const STEADY_PIXELS = 8;
 
-// One bar for all long work. It is drawn here, as Streamlit can draw nothing during a callback or a download.
-function showTasks() {
-  const box = Object.assign(document.createElement("div"), { className: "mlr-task", role: "status", hidden: true });
-  const [words, bar, cancel] = ["span", "progress", "button"].map((tag) => box.appendChild(document.createElement(tag)));
-  cancel.textContent = "Cancel";
-  cancel.onclick = () => ((cancel.disabled = true), mlrAsk("cancel"));
-  document.body.append(box);
-  let expected = false;
-  document.addEventListener("click", (event) => (expected ||= Boolean(event.target.closest?.('[data-testid="stDownloadButton"]'))), true);
-  const look = async () => {
-    const running = document.querySelector('.stApp[data-test-script-state="running"], .st-key-waiting_for_job');
-    const task = running || expected ? await mlrAsk("task") : null;
-    expected = Boolean(task);
-    box.hidden = !task?.long;
-    if (task) {
-      words.textContent = task.cancelled ? "Cancelling…" : `${task.doing}…`;
-      task.share ? (bar.value = task.share) : bar.removeAttribute("value");
-      cancel.disabled = task.cancelled;
+/** The CSS class that names the download button around `target`, or undefined if there is no such button. */
+function downloadKeyOf(target) {
+  const element = target.closest?.(`${STREAMLIT.downloadButton} button`)?.closest(STREAMLIT.element);
+  return [...(element?.classList ?? [])].find((name) => name.startsWith(KEY_CLASS_PREFIX));
+}
+
+/** The element that has this class at present. A run of the page may have replaced the one that was clicked. */
+function elementWithKey(key) {
+  return document.getElementsByClassName(key)[0];
+}
+
+/** Whether a run of the page is under way and has not yet drawn the element with this class again. */
+function isStale(key) {
+  return Boolean(elementWithKey(key)?.matches(STREAMLIT.staleElement));
+}
+
+/**
+ * Holds back a click on a download button after an edit, until the page has drawn the button again.
+ * A field sends its text only when it is left, which is that very click, so the button still stands for the old file.
+ */
+class DownloadGuard {
+  constructor() {
+    this.heldKeys = new Set();
+    this.editedAt = -Infinity;
+    this.press = null;
+    this.isReleasing = false;
+  }
+
+  /** Starts listening to edits and clicks. */
+  listen() {
+    for (const type of ["input", "focusout", "keydown", "pointerup"]) {
+      listenFirst(type, (event) => this.noteEdit(event));
     }
-    setTimeout(look, 400);
-  };
-  look();
-  return box;
+    listenFirst("pointerdown", (event) => this.notePress(event));
+    listenFirst("pointerup", (event) => this.holdPress(event));
+    listenFirst("click", (event) => this.holdClick(event));
+  }
+
+  /** Remembers when the user last did something that may change a file. */
+  noteEdit(event) {
+    const leavesNoField = event.type === "focusout" && !event.target.matches?.("input, textarea");
+    if (!downloadKeyOf(event.target) && !leavesNoField) this.editedAt = performance.now();
+  }
+
+  /** Remembers where the pointer went down on a download button. */
+  notePress(event) {
+    const key = event.button === 0 && downloadKeyOf(event.target);
+    this.press = key ? { key, x: event.clientX, y: event.clientY } : null;
+  }
+
+  /** Counts a steady press as a click: the new page can move the button from under the pointer, and no click comes. */
+  holdPress(event) {
+    if (!this.press) return;
+    const { key, x, y } = this.press;
+    const isSteady = Math.hypot(event.clientX - x, event.clientY - y) < STEADY_PIXELS;
+    if (isSteady && this.mayBeOutOfDate(key)) this.clickWhenRedrawn(key);
+  }
+
+  /** Keeps a click from Streamlit if the button may be out of date. */
+  holdClick(event) {
+    const key = downloadKeyOf(event.target);
+    if (!key || this.isReleasing) return;
+    if (this.heldKeys.has(key) || this.mayBeOutOfDate(key)) {
+      event.stopImmediatePropagation();
+      this.clickWhenRedrawn(key);
+    }
+  }
+
+  /** Whether the button may still stand for the file from before an edit. */
+  mayBeOutOfDate(key) {
+    return performance.now() - this.editedAt < RECENT_EDIT_MS || isStale(key);
+  }
+
+  /** Clicks the button once it has been up to date for several rounds on end. */
+  async clickWhenRedrawn(key) {
+    if (this.heldKeys.has(key)) return;
+    this.heldKeys.add(key);
+    let quietRounds = 0;
+    while (quietRounds < QUIET_ROUNDS) {
+      // Each round asks the server something, so that a busy or distant one gets longer to start its run.
+      await Promise.all([ask("task"), pause(ROUND_MS)]);
+      quietRounds = isStale(key) ? 0 : quietRounds + 1;
+    }
+    this.heldKeys.delete(key);
+    this.isReleasing = true;
+    elementWithKey(key)?.querySelector("button")?.click();
+    this.isReleasing = false;
+  }
 }
 
-window.mlrTasks ??= showTasks();
+// Names for screen readers.
+
+const ESCAPED_PUNCTUATION = /\\([!-/:-@[-`{-~])/g;
+const WORD_JOINER = "\u2060";
+const mendedNames = new WeakMap();
+
+/** Takes the escapes out of accessible names, which Streamlit copies from an input's Markdown label. */
+function mendAccessibleNames() {
+  for (const element of document.querySelectorAll('[aria-label*="\\\\"]')) {
+    if (mendedNames.get(element) === element.ariaLabel) continue;
+    const plain = element.ariaLabel.replace(ESCAPED_PUNCTUATION, "$1").replaceAll(WORD_JOINER, "");
+    mendedNames.set(element, plain);
+    element.ariaLabel = plain;
+  }
+}
+
+if (!window.mlrAsk) {
+  window.mlrAsk = ask;
+  listenFirst("click", dropSecondClick);
+  new DownloadGuard().listen();
+  new ProgressBar().follow();
+  const changes = { subtree: true, childList: true, attributeFilter: ["aria-label"] };
+  new MutationObserver(mendAccessibleNames).observe(document.body, changes);
+}

@@ -2,19 +2,25 @@
 // It is loaded in front of switchboard.js. Python sends finished text; it is only ever set as textContent.
 
 const ONE_LINE_CHARACTERS = 90;
+const MENU_MARGIN_PIXELS = 4;
 const VERDICT_MARKS = { ok: "✓", warn: "!", fail: "✕", allowed: "✓", unknown: "?", pending: "…" };
 
+/** A new element with a class, a text and any other properties. */
 function make(tag, className, textContent = "", properties = {}) {
   return Object.assign(document.createElement(tag), { className, textContent }, properties);
 }
 
-// Drawing again what has not changed would take the focus away, and close an open list.
+/**
+ * Fills `parent` with an element for each item, unless the items are unchanged: drawing them again would take the
+ * focus away, and close an open list.
+ */
 function drawList(parent, items, drawItem) {
   const drawn = JSON.stringify(items);
   if (parent.drawn !== drawn) parent.replaceChildren(...items.map(drawItem));
   parent.drawn = drawn;
 }
 
+/** One figure of fit, with how the last change moved it. */
 function drawScore({ label, value, change, verdict, hint }) {
   const figure = make("dd", "");
   figure.append(make("b", value === "…" ? "pending" : "", value), make("span", verdict, change));
@@ -23,35 +29,66 @@ function drawScore({ label, value, change, verdict, hint }) {
   return score;
 }
 
-// A button, a list to choose from, or a number to type. `take` gets the answer.
-function drawEdit({ label, choices, start }, take) {
-  if (!choices && start === null) return make("button", "", label, { type: "button", onclick: () => take() });
-  if (choices && start === null) {
-    const list = make("select", "", "", { ariaLabel: label });
-    list.append(make("option", "", `${label}…`, { value: "", hidden: true }), ...choices.map((each) => new Option(each, each)));
-    list.onchange = () => (take(list.value), (list.value = ""));
-    return list;
-  }
-  const line = make("form", "", "", { onsubmit: (event) => (event.preventDefault(), take(field.value)) });
-  const field = make(choices ? "select" : "input", "", "", { ariaLabel: label });
-  if (choices) field.append(...choices.map((each) => new Option(each, each)));
-  else Object.assign(field, { type: "number", step: "any", required: true });
-  Object.assign(field, { value: start, onchange: choices ? () => take(field.value) : null });
-  line.append(make("span", "", label), field, ...(choices ? [] : [make("button", "", "Add")]));
-  return line;
+/** A list of choices that calls `onAnswer` with the one picked, and then shows its label again. */
+function drawChoiceList(label, choices, onAnswer) {
+  const list = make("select", "", "", { ariaLabel: label });
+  const prompt = make("option", "", `${label}…`, { value: "", hidden: true });
+  list.append(prompt, ...choices.map((choice) => new Option(choice, choice)));
+  list.onchange = () => {
+    onAnswer(list.value);
+    list.value = "";
+  };
+  return list;
 }
 
-class ModelBar {
-  // `act` sends what the user did, and gives its number.
+/** A labelled field that starts at `start`: a list that answers when it changes, or a number with an Add button. */
+function drawField(label, choices, start, onAnswer) {
+  const form = make("form", "");
+  const field = make(choices ? "select" : "input", "", "", { ariaLabel: label });
+  form.append(make("span", "", label), field);
+  if (choices) {
+    field.append(...choices.map((choice) => new Option(choice, choice)));
+    field.onchange = () => onAnswer(field.value);
+  } else {
+    Object.assign(field, { type: "number", step: "any", required: true });
+    form.append(make("button", "", "Add"));
+  }
+  field.value = start;
+  form.onsubmit = (event) => {
+    event.preventDefault();
+    onAnswer(field.value);
+  };
+  return form;
+}
+
+/** The control for one change to the model: a field, a list to choose from, or a button. */
+function drawEdit({ label, choices, start }, onAnswer) {
+  if (start !== null) return drawField(label, choices, start, onAnswer);
+  if (choices) return drawChoiceList(label, choices, onAnswer);
+  return make("button", "", label, { type: "button", onclick: () => onAnswer() });
+}
+
+/** The position nearest to `wanted` at which something of this size lies wholly inside the window. */
+function keptInWindow(wanted, size, windowSize) {
+  return Math.max(MENU_MARGIN_PIXELS, Math.min(wanted, windowSize - size - MENU_MARGIN_PIXELS));
+}
+
+/** The formula, figures, verdicts, suggestions and menu of one switchboard. */
+export class ModelBar {
+  /** `part` finds an element by its selector. `act` sends what the user did to Python, and returns its id. */
   constructor(part, act) {
-    Object.assign(this, { part, act, box: part(".formula textarea"), menu: part(".menu") });
-    this.box.oninput = () => this.showDraft(true);
-    this.box.onkeydown = (event) => this.key(event);
+    this.part = part;
+    this.act = act;
+    this.formulaBox = part(".formula textarea");
+    this.menu = part(".menu");
+    this.formulaBox.oninput = () => this.showDraft(true);
+    this.formulaBox.onkeydown = (event) => this.handleKey(event);
     part(".formula .fit").onclick = () => this.submit();
     part(".planned").onclick = () => act({ kind: "planned" });
   }
 
-  key(event) {
+  /** Enter fits the typed formula, and Escape drops it. */
+  handleKey(event) {
     if (event.key === "Escape") {
       this.showDraft(false);
     } else if (event.key === "Enter" && !event.isComposing) {
@@ -60,84 +97,110 @@ class ModelBar {
     }
   }
 
+  /** Sends the typed formula to Python, once. */
   submit() {
-    if (this.draft && !this.sent) this.sent = this.act({ kind: "formula", typed: this.box.value });
+    if (this.draft && !this.submittedId) this.submittedId = this.act({ kind: "formula", typed: this.formulaBox.value });
   }
 
-  // A draft is marked as one, and lasts until it is fitted, dropped or overtaken by another change to the model.
+  /**
+   * Marks the formula as a draft, with any fault, or puts the model's own formula back. A draft lasts until it is
+   * fitted, dropped or overtaken by another change to the model.
+   */
   showDraft(draft, fault = "") {
-    Object.assign(this, { draft, sent: null });
-    if (!draft && this.box.value !== this.formula) this.box.value = this.formula;
+    this.draft = draft;
+    this.submittedId = null;
+    if (!draft && this.formulaBox.value !== this.formula) this.formulaBox.value = this.formula;
     this.part(".formula").classList.toggle("draft", draft);
     this.part(".fault").textContent = fault;
-    this.box.ariaInvalid = Boolean(fault);
+    this.formulaBox.ariaInvalid = Boolean(fault);
   }
 
+  /** Shows the model's formula, or keeps the draft and points at its fault if Python refused it. */
   drawFormula({ formula, fault, seen, editable, terms }) {
     const changed = formula !== this.formula;
     this.formula = formula;
-    this.box.readOnly = !editable;
-    // By all the terms, so that no flip moves the switches.
+    this.formulaBox.readOnly = !editable;
+    // The box is sized for all the terms, on or off, so that no flip moves the switches.
     const characters = terms.reduce((sum, term) => sum + term.name.length + 3, 15);
     this.part(".formula").classList.toggle("long", characters > ONE_LINE_CHARACTERS);
-    if (this.sent && fault?.id === this.sent) {
+    if (this.submittedId && fault?.id === this.submittedId) {
       this.showDraft(true, fault.message);
       this.pointAt(fault.at);
-    } else if (changed || (this.sent && seen >= this.sent)) {
-      if (this.sent) this.box.blur();
+    } else if (changed || (this.submittedId && seen >= this.submittedId)) {
+      if (this.submittedId) this.formulaBox.blur();
       this.showDraft(false);
     }
   }
 
+  /** Selects the word of the formula that starts at this character. */
   pointAt(place) {
-    this.box.focus();
+    this.formulaBox.focus();
     if (place === null) return;
-    const at = [...this.box.value].slice(0, place).join("").length;
-    const word = this.box.value.slice(at).match(/^(`[^`]*`|[\p{L}\p{N}_.]+|.)?/u)[0];
-    this.box.setSelectionRange(at, at + word.length);
+    // Python counts characters, where JavaScript counts UTF-16 units.
+    const at = [...this.formulaBox.value].slice(0, place).join("").length;
+    const word = this.formulaBox.value.slice(at).match(/^(`[^`]*`|[\p{L}\p{N}_.]+|.)?/u)[0];
+    this.formulaBox.setSelectionRange(at, at + word.length);
   }
 
+  /** Draws all that surrounds the table. `busy` says that Python has yet to answer an action. */
   draw(data, busy) {
     const { part, act } = this;
+    const drawModelEdit = (edit) => drawEdit(edit, (answer) => act({ kind: "edit", label: edit.label, answer }));
     this.drawFormula(data);
     drawList(part(".scores"), data.scores, drawScore);
-    drawList(part(".chips"), data.chips, ({ name, title, tone, standing, message }) => {
-      const chip = make("button", tone, title, { title: message, ariaLabel: `${title}: ${standing}` });
-      chip.prepend(make("i", "", VERDICT_MARKS[tone]));
-      chip.onclick = () => act({ kind: "check", name });
-      return chip;
-    });
-    drawList(part(".suggestions"), data.suggestions, ({ label, gain, hint }) => {
-      const button = make("button", "", label, { title: hint });
-      button.append(" ", make("b", "", gain));
-      // The second click of a double click would take the next model's suggestion.
-      button.onclick = (event) => event.detail < 2 && act({ kind: "suggestion", label });
-      return button;
-    });
+    drawList(part(".chips"), data.chips, (chip) => this.drawChip(chip));
+    drawList(part(".suggestions"), data.suggestions, (suggestion) => this.drawSuggestion(suggestion));
+    drawList(part(".edits"), data.edits, drawModelEdit);
     part(".advice").textContent = data.advice;
     part(".offers").hidden = !data.editable;
     part(".planned").hidden = !data.optimistic;
-    drawList(part(".edits"), data.edits, (edit) => drawEdit(edit, (answer) => act({ kind: "edit", label: edit.label, answer })));
-    if (this.asked && !busy) this.showMenu(data.menu);
+    if (this.awaitedMenu && !busy) this.showMenu(data.menu);
   }
 
+  /** A button with the verdict on one assumption, which opens that check. */
+  drawChip({ name, title, tone, standing, message }) {
+    const chip = make("button", tone, title, { title: message, ariaLabel: `${title}: ${standing}` });
+    chip.prepend(make("i", "", VERDICT_MARKS[tone]));
+    chip.onclick = () => this.act({ kind: "check", name });
+    return chip;
+  }
+
+  /** A button that takes a suggested change to the model. */
+  drawSuggestion({ label, gain, hint }) {
+    const button = make("button", "", label, { title: hint });
+    button.append(" ", make("b", "", gain));
+    button.onclick = (event) => {
+      // The second click of a double click would take the next model's suggestion.
+      if (event.detail < 2) this.act({ kind: "suggestion", label });
+    };
+    return button;
+  }
+
+  /** Asks Python which changes a term allows. The menu opens under `button` when the answer comes. */
   askForMenu(term, button) {
-    this.asked = { term, button };
+    this.awaitedMenu = { term, button };
     this.act({ kind: "menu", term });
   }
 
+  /** Opens the menu that was asked for, if `offered` is about the same term. */
   showMenu(offered) {
-    const { menu, asked: { term, button } } = this;
-    this.asked = null;
+    const { menu } = this;
+    const { term, button } = this.awaitedMenu;
+    this.awaitedMenu = null;
     if (offered?.term !== term) return;
-    const take = (label, answer) => (menu.hidePopover(), this.act({ kind: "edit", term, label, answer }));
-    menu.replaceChildren(make("b", "", term), make("p", "", offered.about), ...offered.edits.map((edit) => drawEdit(edit, (answer) => take(edit.label, answer))));
+    const controls = offered.edits.map((edit) =>
+      drawEdit(edit, (answer) => {
+        menu.hidePopover();
+        this.act({ kind: "edit", term, label: edit.label, answer });
+      }),
+    );
+    menu.replaceChildren(make("b", "", term), make("p", "", offered.about), ...controls);
     menu.ariaLabel = `Changes to ${term}`;
     button.focus();
     menu.showPopover();
     const { left, bottom } = button.getBoundingClientRect();
-    menu.style.left = `${Math.max(4, Math.min(left, innerWidth - menu.offsetWidth - 4))}px`;
-    menu.style.top = `${Math.max(4, Math.min(bottom, innerHeight - menu.offsetHeight - 4))}px`;
+    menu.style.left = `${keptInWindow(left, menu.offsetWidth, innerWidth)}px`;
+    menu.style.top = `${keptInWindow(bottom, menu.offsetHeight, innerHeight)}px`;
     menu.querySelector("button, select").focus();
   }
 }

@@ -3,11 +3,11 @@
 import pandas as pd
 import streamlit as st
 
-from mlr_app import ASSETS, ui
+from mlr_app import browser_code, ui
 from mlr_core.model.printing.document import Table
 from mlr_core.model.printing.markup import table_html
 
-_STYLE = f"<style>{(ASSETS / 'plain_table.css').read_text(encoding='utf-8')}</style>"
+_STYLE = browser_code.style("plain_table.css")
 
 
 def show(table: Table | pd.DataFrame, lead: bool = False) -> None:

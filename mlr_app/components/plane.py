@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from mlr_app import ASSETS, ui
+from mlr_app import browser_code, ui
 from mlr_app.state import session
 from mlr_core.analysis.model import Model
 from mlr_core.base import text
@@ -14,7 +14,7 @@ from mlr_core.data.preparing import Input
 from mlr_core.lessons.plane import Plane, plane_axes, stops
 
 Cache = Callable[[Hashable, Callable[[], Any]], Any]
-_CAMERA_JS = (ASSETS / "camera.js").read_text(encoding="utf-8")
+_CAMERA_JS = browser_code.script("camera.js")
 
 
 @st.dialog("Regression plane", width="large")
@@ -47,7 +47,7 @@ def show(model: Model, key: str, cached: Cache = lambda _, compute: compute(), h
             ui.caption(plane.how_to_read)
             # A registration lasts only as long as one Streamlit runtime, so it is not made at import.
             report_camera = st.components.v2.component("camera", js=_CAMERA_JS)
-            report_camera(key=f"{key}_camera", data=key, on_camera_change=lambda: None)
+            report_camera(key=f"{key}_camera", data=browser_code.keyed(key), on_camera_change=lambda: None)
 
 
 def _camera(key: str, showing: Hashable) -> dict[str, Any]:

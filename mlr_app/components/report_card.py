@@ -6,11 +6,11 @@ from typing import Any
 
 import streamlit as st
 
-from mlr_app import ASSETS, ui
+from mlr_app import browser_code, ui
 from mlr_core.model.checks import Check
 from mlr_core.model.printing.document import Figure
 
-STYLE = f"<style>{(ASSETS / 'report_card.css').read_text(encoding='utf-8')}</style>"
+STYLE = browser_code.style("report_card.css")
 
 
 def show(checks: Iterable[Check], sentences: bool = True) -> None:

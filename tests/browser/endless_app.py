@@ -1,4 +1,4 @@
-"""The app's frame around work that ends only when it is cancelled: in a page, a callback and a download."""
+"""The app's frame around work that ends only when it is cancelled: in a page, a callback, a download and a job."""
 
 import itertools
 import time
@@ -6,6 +6,8 @@ import time
 import streamlit as st
 
 from mlr_app import channel, frame, server, ui, widgets
+from mlr_app.state.search_job import Job
+from mlr_app.views.selection import pending
 from mlr_core import progress
 
 
@@ -20,6 +22,12 @@ def page(title, question):
     widgets.button("In a callback", work)
     ui.download("In a download", work, "never.txt")
     st.button("Something else")
+    if st.button("In the background"):
+        workspace.job = Job(work, basis=None)
+    if workspace.job and workspace.job.result.done():
+        ui.write("The job has ended.")
+    elif workspace.job:
+        pending.wait_for(workspace, workspace.job, "Counting…")
     if st.button("In the page"):
         work()
     return workspace

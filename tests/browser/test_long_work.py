@@ -27,6 +27,7 @@ def started(tab, where):
         ("In the page", "Cancelled."),
         ("In a callback", "Cancelled; nothing was changed."),
         ("In a download", "The download was cancelled."),
+        ("In the background", "The job has ended."),
     ],
 )
 def test_long_work_shows_a_bar_and_can_be_cancelled(tab, where, said):

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from mlr_app import ASSETS, channel, widgets
+from mlr_app import browser_code, channel, widgets
 from mlr_app.state import session
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.predict import form
@@ -25,7 +25,9 @@ from mlr_core.questions.trace import Trace
 
 KEY, PROFILER = "profiler", "Profiler"
 _SEEN = "profiler_seen"
-_HTML, _CSS, _JS = ((ASSETS / f"profiler.{kind}").read_text(encoding="utf-8") for kind in ("html", "css", "js"))
+_HTML = browser_code.read("profiler.html")
+_CSS = browser_code.read("profiler.css")
+_JS = browser_code.script("profiler.js")
 _SIDE = 1000
 """Of the square that the browser draws each trace in."""
 _INTERVALS = {"classical": "The classical interval.", "calibrated": "Calibrated on the model's own misses."}

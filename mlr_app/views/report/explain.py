@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from mlr_app import ASSETS, ui, widgets
+from mlr_app import browser_code, ui, widgets
 from mlr_app.components import plain_table
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.report import groups, models
@@ -12,7 +12,7 @@ from mlr_core.charts.explaining import coefficient_chart, effect_chart, shares_c
 from mlr_core.explaining import tables
 from mlr_core.model.printing import naming
 
-_STYLE = f"<style>{(ASSETS / 'explain.css').read_text(encoding='utf-8')}</style>"
+_STYLE = browser_code.style("explain.css")
 _ROWS_IN_VIEW = 10
 _NO_TERMS = "The model has no terms, so there is nothing to draw. Switch some on at the Selection page."
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import streamlit as st
 
-from mlr_app import ASSETS, channel, ui, widgets
+from mlr_app import browser_code, channel, ui, widgets
 from mlr_app.state import session
 from mlr_app.state.workspace import Next, Workspace
 from mlr_app.views.selection import pending, switch_tools, term_table
@@ -29,8 +29,9 @@ _CHANGED = "switchboard_changed"
 _LOOKING = "Looking for better terms…"
 _ROBUST_CELLS_AT_ONCE = 500_000
 """Past this many rows times columns, a flip shows its estimates first and their robust errors after."""
-_HTML, _CSS = ((ASSETS / f"switchboard.{kind}").read_text(encoding="utf-8") for kind in ("html", "css"))
-_JS = "\n".join((ASSETS / f"{name}.js").read_text(encoding="utf-8") for name in ("model_bar", "switchboard"))
+_HTML = browser_code.read("switchboard.html")
+_CSS = browser_code.read("switchboard.css")
+_JS = browser_code.script("model_bar.js", "switchboard.js")
 
 Action = dict[str, Any]
 
