@@ -37,7 +37,7 @@ def test_least_squares_in_memory_supports_everything(panel):
 def test_a_study_and_its_model_are_refused_the_same(panel):
     one, two = (mlr.Study(panel, formula=formula) for formula in ("y ~ x | firm", "y ~ x | firm + period"))
     assert refused(one) == refused(one.model) >= {"lasso", "validation", "calculator", "box_cox"}
-    assert refused(two) == refused(two.model) == refused(one) | {"hc3"}
+    assert refused(two) == refused(two.model) == refused(one) | {"hc3_by_default"}
     with pytest.raises(ChoiceError, match="The lasso does not work with absorbed effects; use a stepwise search"):
         capabilities.require("lasso", one)
 

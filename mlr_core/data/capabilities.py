@@ -17,7 +17,7 @@ from mlr_core.reading import Source, Table
 
 Feature = Literal[
     "robust_errors",
-    "hc3",
+    "hc3_by_default",
     "newey_west",
     "residuals",
     "checks",
@@ -61,7 +61,7 @@ class Need(NamedTuple):
 
 NEEDS: dict[Feature, Need] = {
     "robust_errors": Need("A robust standard error", "in blocks"),
-    "hc3": Need("HC3", "in blocks"),
+    "hc3_by_default": Need("Choosing HC3 by default", "in blocks"),
     "newey_west": Need("Newey–West"),
     "residuals": Need("Looking at residuals"),
     "checks": Need("Checking the residuals"),
@@ -109,7 +109,7 @@ RULED_OUT: dict[Trait, dict[Feature, str]] = {
         "counts_from_factor": "the factor holds only what they leave",
     },
     "several absorbed columns": {
-        "hc3": "it needs exact leverages, so use HC1",
+        "hc3_by_default": "their leverages are exact only if they are nested, so use HC1",
     },
 }
 """For each trait, the features that it rules out, each with the reason or the way out."""

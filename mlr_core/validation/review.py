@@ -57,8 +57,8 @@ class Review:
 
 
 def _robust_p(model: Model) -> dict[str, float]:
-    """The p-value of each term under HC3 errors, or under HC1 where the model does not support HC3."""
-    kind = "hc3" if capabilities.supports("hc3", model) else "hc1"
+    """The p-value of each term under HC3 errors, or under HC1 where HC3 may not be possible."""
+    kind = "hc3" if capabilities.supports("hc3_by_default", model) else "hc1"
     fitter = model.fitter.with_recipe(model.choices.with_modelling(se=kind))
     robust = fitter.result(model.solution, fitter.covariance_of(model.solution))
     return dict(zip(robust.terms, robust.term_tests.p.tolist(), strict=True))

@@ -35,3 +35,9 @@ def test_goal_seek_finds_the_best_firm_and_year_that_can_exist(formula):
     found = model.solve(maximize=True, vary=[name for name in model.inputs if name not in ("x", "w")])
     typical = {name: value for name, value in model.inputs.typical().items() if name in ("x", "w")}
     assert found.predicted == pytest.approx(model.predict(panel(balanced=True).assign(**typical)).predicted.max())
+
+
+@pytest.mark.parametrize(("formula", "offered"), [("y ~ x + w", True), ("y ~ x + w | firm", False)])
+def test_the_lasso_is_offered_only_where_it_can_run(app, formula, offered):
+    opened(app, formula).visit("selection").hold(selection_tab="Search")
+    assert ("Lasso" in app.widget("selectbox", "Method").options) == offered

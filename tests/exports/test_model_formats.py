@@ -51,7 +51,7 @@ def test_format_2_keeps_its_count_of_nested_effects():
 def test_a_file_that_would_not_open_is_not_written(tmp_path, monkeypatch):
     model, path = mlr.load_model(HERE / "format-2-nested.json"), tmp_path / "model.json"
     path.write_text("the earlier file")
-    monkeypatch.setattr(writer, "_absorbed", lambda design: None)
+    monkeypatch.setattr(writer.storing, "file_fields", lambda design: {"absorbed": None})
     with pytest.raises(ModelFileError, match=r"not saved.*absorbed effects"):
         mlr.save_model(model, path)
     assert path.read_text() == "the earlier file"

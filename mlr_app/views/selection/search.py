@@ -10,9 +10,11 @@ from mlr_app import ui, widgets
 from mlr_app.state.search_job import SearchJob
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.selection import pending, search_results, search_runs
+from mlr_core.analysis.study import Study
 from mlr_core.base.errors import MlrError
 from mlr_core.choices.recipe import Method, Recipe, Search, editing
 from mlr_core.choices.recipe.search import CRITERION_LABELS, METHOD_LABELS, STEPWISE
+from mlr_core.data import capabilities
 from mlr_core.project import OpenProject, Project
 
 MOST_SECONDS = 600.0
@@ -56,7 +58,8 @@ def _form(workspace: Workspace) -> None:
         return locked.edited(editing.with_each_dummy(workspace.recipe, each_dummy))
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        widgets.select("Method", METHOD_LABELS, choices.method, setting("method"), key="search_method", width=220)
+        methods = _methods(study, choices.method)
+        widgets.select("Method", methods, choices.method, setting("method"), key="search_method", width=220)
         _options(choices, setting)
         widgets.button("Run search", run, undo=choices.label, type="primary")
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -67,6 +70,12 @@ def _form(workspace: Workspace) -> None:
             widgets.toggle("Each dummy on its own", each_dummy, split, help=hint)
     scope = "Click All on first to start with every term." if choices.method == "backward" else _EVERY_CANDIDATE
     ui.caption(f"{ABOUT[choices.method]} {scope}")
+
+
+def _methods(study: Study, chosen: Method) -> dict[Method, str]:
+    """The methods that this study supports, with their labels. The chosen one stays, so that the menu can show it."""
+    has_lasso = chosen == "lasso" or capabilities.supports("lasso", study)
+    return {method: label for method, label in METHOD_LABELS.items() if method != "lasso" or has_lasso}
 
 
 def _options(choices: Search, setting: Callable[[str], Callable[[Any], Project]]) -> None:
