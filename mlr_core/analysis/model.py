@@ -83,7 +83,7 @@ class Model(FitResult):
     @property
     def model_kind(self) -> ModelKind:
         """What `capabilities` needs to know of this model."""
-        return ModelKind(self.source, self.choices.preparing)
+        return ModelKind(self.source, self.choices.preparing, self.family.name)
 
     @property
     def column_names(self) -> list[str]:
@@ -142,7 +142,8 @@ class Model(FitResult):
             numbers_of(self.rows.column(self.target.column)),
             prediction.in_own_units(self, self.left_out.clip(*self.design.fitted_bounds)),
         )
-        return Accuracy.of(pd.DataFrame({"actual": actual, "predicted": predicted}, self.rows.numbers.rename("row")))
+        compared = pd.DataFrame({"actual": actual, "predicted": predicted}, self.rows.numbers.rename("row"))
+        return Accuracy.of(compared, self.family)
 
     @cached_property
     def predicted_r2(self) -> float:
@@ -167,6 +168,8 @@ class Model(FitResult):
         """The equal-variance check's sentence if it failed, '' if it did not, None if it could not be run."""
         if saved := self.pool.saved_of(self):
             return saved.unequal_variance
+        if "equal_variance" not in self.family.checks:
+            return ""
         check = self.report_card["equal_variance"]
         return {"fail": check.message, "unknown": None}.get(check.verdict, "")
 
@@ -180,7 +183,7 @@ class Model(FitResult):
             return saved.calibration
         if asked == "calibrated":
             capabilities.require("calibration", self)
-        elif self.n < FEWEST_ROWS or not any(self.report_card[name].flagged for name in _BEHIND_THE_INTERVAL):
+        elif self.n < FEWEST_ROWS or not self._classical_interval_is_doubtful():
             return None
         found = Calibration.of(self.rows, self._left_out_errors)
         if found is None and asked == "calibrated":
@@ -189,6 +192,10 @@ class Model(FitResult):
                 "use the classical interval, or more rows."
             )
         return found
+
+    def _classical_interval_is_doubtful(self) -> bool:
+        """Whether a check has flagged an assumption that the classical interval for one case rests on."""
+        return any(check.flagged for check in self.report_card.checks if check.name in _BEHIND_THE_INTERVAL)
 
     @property
     def interval(self) -> Interval:
@@ -243,7 +250,7 @@ class Model(FitResult):
             )
         bounds = prediction.intervals(cases, self.calibration, self.options.confidence)
         numbers, columns = np.column_stack([cases.as_given.numbers(target), bounds]), ["actual", *prediction.COLUMNS]
-        return Accuracy.of(pd.DataFrame(numbers, index=table.frame.index.rename("row"), columns=columns))
+        return Accuracy.of(pd.DataFrame(numbers, index=table.frame.index.rename("row"), columns=columns), self.family)
 
     def means(self, of: str, by: str | None = None, at: Given | None = None) -> Means:
         """Each group's mean, adjusted for the other inputs, and all pairs with Tukey's correction."""

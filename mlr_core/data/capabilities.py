@@ -1,7 +1,8 @@
 """What each kind of model supports: the one table behind every such refusal.
 
-A feature can be ruled out in two ways: it needs rows that are not at hand (`NEEDS`), or the model has a trait that it
-does not work with (`RULED_OUT`). Ask with the model or study itself, as in `why_not("lasso", study)`.
+A feature can be ruled out in three ways: it needs rows that are not at hand (`NEEDS`), the model has a trait that it
+does not work with (`RULED_OUT`), or it has no meaning for the model's family (`RULED_OUT_BY_FAMILY`). Ask with the
+model or study itself, as in `why_not("lasso", study)`.
 
 Whatever is not listed comes from the factor, so it works for every model, block by block and from a model file.
 """
@@ -46,6 +47,7 @@ Feature = Literal[
 ]
 Trait = Literal["absorbed effects", "several absorbed columns"]
 """What sets a model apart from ordinary least squares, in the words that a refusal uses."""
+FamilyName = Literal["linear"]
 
 
 class Need(NamedTuple):
@@ -114,6 +116,9 @@ RULED_OUT: dict[Trait, dict[Feature, str]] = {
 }
 """For each trait, the features that it rules out, each with the reason or the way out."""
 
+RULED_OUT_BY_FAMILY: dict[FamilyName, dict[Feature, str]] = {"linear": {}}
+"""The same for each family. The linear one supports everything."""
+
 
 @dataclass(frozen=True, eq=False)
 class ModelKind:
@@ -122,6 +127,7 @@ class ModelKind:
     source: Source | None
     """None for a model that was opened without its data."""
     choices: Preparing
+    family: FamilyName = "linear"
 
     @property
     def traits(self) -> list[Trait]:
@@ -143,6 +149,8 @@ class Subject(Protocol):
 def why_not(feature: Feature, subject: Subject) -> str:
     """A sentence on why this model or study does not support the feature; '' if it does."""
     kind = subject.model_kind
+    if reason := RULED_OUT_BY_FAMILY[kind.family].get(feature):
+        return f"{NEEDS[feature].what} does not work with a {kind.family} model; {reason}."
     for trait in kind.traits:
         if reason := RULED_OUT[trait].get(feature):
             return f"{NEEDS[feature].what} does not work with {trait}; {reason}."

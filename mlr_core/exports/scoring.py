@@ -113,7 +113,7 @@ class Scoring:
         self.unscored += int(predictions.predicted.isna().sum())
         self.extrapolated += int(extrapolated(predictions).sum())
         if scored.actual is not None:
-            self.tally += Tally.of(scored.compared())
+            self.tally += Tally.of(scored.compared(), model.family)
         notes = [*(table.notes if with_its_notes else ()), *self._notes_on(scored, rows.found_as)]
         if len(self._notes) >= _MOST_NOTES:
             notes = [Note("Later rows have more such notes.", "more_notes")]

@@ -11,6 +11,7 @@ from mlr_core.base import text
 from mlr_core.base.values import BLANK_LEVEL, Floats, Positions, blanks_of, date_of, in_order, labels_of, numbers_of
 from mlr_core.choices.transforms import Transform
 from mlr_core.data.preparing.summary import Summary
+from mlr_core.model.fitting.family import LINEAR, Family
 
 MOST_GROUPS = 30
 FEWEST_GROUP_ROWS = 5
@@ -25,19 +26,21 @@ class Tally:
     """Sums over the rows that have both an actual value and a prediction. Those of blocks add up."""
 
     actual: Summary = field(default_factory=Summary)
-    squared_errors: float = 0.0
+    loss: float = 0.0
+    """The sum of the family's loss. For a linear model that is the squared error, behind `r2` and `rmse`."""
     absolute_errors: float = 0.0
     with_interval: int = 0
     covered: int = 0
 
     @classmethod
-    def of(cls, predictions: pd.DataFrame) -> "Tally":
+    def of(cls, predictions: pd.DataFrame, family: Family = LINEAR) -> "Tally":
         numbers = predictions.reindex(columns=["actual", "predicted", "low", "high"]).to_numpy(dtype=float)
-        actual, predicted, low, high = numbers[np.isfinite(numbers[:, :2]).all(axis=1)].T
+        scored = family.in_range(numbers[:, 0]) & np.isfinite(numbers[:, 1])
+        actual, predicted, low, high = numbers[scored].T
         with np.errstate(over="ignore"):
             return cls(
                 Summary.of_numbers(actual, moments=True),
-                float(np.square(actual - predicted).sum()),
+                float(family.loss(actual, predicted).sum()),
                 float(np.abs(actual - predicted).sum()),
                 int(np.isfinite(high - low).sum()),
                 int(((low <= actual) & (actual <= high)).sum()),
@@ -52,11 +55,11 @@ class Tally:
 
     @property
     def r2(self) -> float:
-        return math.nan if self.actual.constant else 1 - _share(self.squared_errors, self.actual.squares)
+        return math.nan if self.actual.constant else 1 - _share(self.loss, self.actual.squares)
 
     @property
     def rmse(self) -> float:
-        return math.sqrt(_share(self.squared_errors, self.scored))
+        return math.sqrt(_share(self.loss, self.scored))
 
     @property
     def mae(self) -> float:
@@ -85,8 +88,8 @@ class Accuracy:
     """The rows that have both an actual value and a prediction; the figures are over those."""
 
     @classmethod
-    def of(cls, predictions: pd.DataFrame) -> "Accuracy":
-        tally = Tally.of(predictions)
+    def of(cls, predictions: pd.DataFrame, family: Family = LINEAR) -> "Accuracy":
+        tally = Tally.of(predictions, family)
         return cls(predictions, tally.r2, tally.rmse, tally.mae, tally.scored)
 
     def on_scale(self, function: Transform) -> "Accuracy":

@@ -13,7 +13,7 @@ from mlr_core.model.fitting import inference, offsets
 from mlr_core.model.fitting.calibration import Calibration
 from mlr_core.questions.cases import Cases
 from mlr_core.questions.given_values import number_for
-from mlr_core.questions.prediction import case_scale, in_own_units
+from mlr_core.questions.prediction import case_scale, in_own_units, on_fitted_scale
 
 
 def chance(case: Cases, calibration: Calibration | None, above: float | None, below: float | None) -> float:
@@ -38,7 +38,8 @@ def _chance_above(case: Cases, calibration: Calibration | None, mark: float) -> 
         )
     if not function.exists_at(mark):  # below all that the target can be
         return 1.0
-    fitted, scale = float(function.apply(np.array(mark))), case_scale(fit, case.matrix, weight, mean.se, case.levels)
+    fitted = float(on_fitted_scale(fit, np.array(mark)))
+    scale = case_scale(fit, case.matrix, weight, mean.se, case.levels)
     if calibration is None:
         return float(special.stdtr(fit.df_residual, (mean.estimate - fitted) / (fit.sigma * scale))[0])
     return 1 - float(calibration.share_below(fitted, mean.estimate, scale)[0])

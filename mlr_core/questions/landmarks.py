@@ -8,6 +8,7 @@ import numpy as np
 from mlr_core.choices.recipe import Variable
 from mlr_core.data.preparing import Input
 from mlr_core.questions.inputs import Inputs
+from mlr_core.questions.prediction import on_fitted_scale
 from mlr_core.questions.trace import trace
 
 _POINTS = 60
@@ -51,7 +52,7 @@ def outline(inputs: Inputs, variable: Variable) -> list[float]:
     if not along.has_range:
         return []
     values = np.linspace(along.low, along.high, _OUTLINE_POINTS).tolist()
-    heights = inputs.fit.target.function.apply(trace(inputs, along.name, values).predicted)
+    heights = on_fitted_scale(inputs.fit, trace(inputs, along.name, values).predicted)
     if not np.isfinite(heights).all():
         return []
     scaled = (heights - heights.min()) / (np.ptp(heights) or 1)

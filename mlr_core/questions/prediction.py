@@ -66,10 +66,19 @@ def case_scale(
 
 
 def in_own_units(fit: FitResult, values: Floats) -> Floats:
-    """Undo the target's transform, so a mean on the fitted scale comes back as a median. Overflow is NaN."""
+    """From the linear predictor to the target: undo the family's link, then the target's transform.
+
+    Under a transform, a mean on the fitted scale comes back as a median. Overflow is NaN.
+    """
     with np.errstate(all="ignore"):
-        own = fit.target.function.invert(np.where(np.isfinite(values), values, np.nan))
+        mean = fit.family.inverse_link(np.where(np.isfinite(values), values, np.nan))
+        own = fit.target.function.invert(mean)
     return np.where(np.isfinite(own), own, np.nan)
+
+
+def on_fitted_scale(fit: FitResult, values: Floats) -> Floats:
+    """From the target's own units to the linear predictor; the inverse of `in_own_units`."""
+    return fit.family.link(fit.target.function.apply(values))
 
 
 def notes_on(fit: FitResult, calibrated: bool, unequal_variance: str | None) -> list[Note]:

@@ -1,4 +1,4 @@
-"""The report card: all six checks of one model."""
+"""The report card: the checks that a model's family asks for."""
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
@@ -12,9 +12,10 @@ from mlr_core.base.parallel import one_blas_thread
 from mlr_core.data import capabilities
 from mlr_core.model.checks import collinearity, equal_variance, independence, linearity, normality, outliers
 from mlr_core.model.checks.influence import Influence
-from mlr_core.model.checks.result import SEVERITY, TITLES, Check, CheckName, Test
+from mlr_core.model.checks.result import SEVERITY, Check, Test
 from mlr_core.model.fitting import FitResult, FittedRows
 from mlr_core.model.fitting.auxiliary import project
+from mlr_core.model.fitting.family import CheckName
 
 FEWEST_DF = 5
 _OF_RESIDUALS: tuple[CheckName, ...] = ("linearity", "equal_variance", "normality", "independence")
@@ -51,34 +52,41 @@ class ReportCard:
 def without_rows(fit: FitResult, reason: str) -> ReportCard:
     """Only the overlap of the predictors can be judged from the factor."""
     overlap = collinearity.check(fit)
-    return ReportCard(tuple(overlap if name == overlap.name else Check(name, "unknown", reason) for name in TITLES))
+    return ReportCard(
+        tuple(overlap if name == overlap.name else Check(name, "unknown", reason) for name in fit.family.checks)
+    )
 
 
 @one_blas_thread()
 def examine(fit: FitResult, rows: FittedRows) -> ReportCard:
-    """Six verdicts for any model; one that cannot be reached is "unknown", with the reason."""
-    if fit.exact:
-        of_residuals, leverage = [Check(name, "unknown", _EXACT) for name in _OF_RESIDUALS], rows.leverage
-    elif reason := capabilities.why_not("residual_shape", fit):
-        checks = (equal_variance.check(rows, fit.covariance), normality.check(rows.weighted_residuals))
-        judged, leverage = [_if_enough_rows(check, fit) for check in checks], rows.leverage
-        of_residuals = [Check("linearity", "unknown", reason), *judged, Check("independence", "unknown", reason)]
-    else:
-        order = independence.order_in(rows, fit.choices.preparing.order)
-        powers, previous = linearity.fitted_powers(rows), independence.lagged(rows, order)
-        with ThreadPoolExecutor(1) as beside:  # these two need only the residuals
-            spread = beside.submit(equal_variance.check, rows, fit.covariance)
-            shape = beside.submit(normality.check, rows.weighted_residuals)
-            shared = project(rows, np.column_stack([powers, previous]))
-            leverage = rows.leverage = shared.leverage  # spares the rows another pass
-            straight = linearity.check(rows, shared, powers, shared.extras[:, :2])
-            serial = independence.check(fit, rows, order, previous, shared.extras[:, 2])
-        every = straight, spread.result(), shape.result(), serial
-        of_residuals = [_if_enough_rows(check, fit) for check in every]
-    influence = Influence(rows, leverage)
+    """A verdict for each check of the model's family; one that cannot be reached is "unknown", with the reason."""
+    wanted = fit.family.checks
+    of_residuals = _check_residuals(fit, rows) if set(wanted) & set(_OF_RESIDUALS) else []
+    influence = Influence(rows, rows.leverage)
     found = outliers.examine(influence)
-    six = (*of_residuals, collinearity.check(fit), found.check)
-    return ReportCard(six, influence, found.listed, found.suspects, found.notes)
+    by_name = {check.name: check for check in (*of_residuals, collinearity.check(fit), found.check)}
+    checks = tuple(by_name[name] for name in wanted)
+    return ReportCard(checks, influence, found.listed, found.suspects, found.notes)
+
+
+def _check_residuals(fit: FitResult, rows: FittedRows) -> list[Check]:
+    """The four checks on least-squares residuals. They are run together because they share passes over the rows."""
+    if fit.exact:
+        return [Check(name, "unknown", _EXACT) for name in _OF_RESIDUALS]
+    if reason := capabilities.why_not("residual_shape", fit):
+        checks = (equal_variance.check(rows, fit.covariance), normality.check(rows.weighted_residuals))
+        judged = [_if_enough_rows(check, fit) for check in checks]
+        return [Check("linearity", "unknown", reason), *judged, Check("independence", "unknown", reason)]
+    order = independence.order_in(rows, fit.choices.preparing.order)
+    powers, previous = linearity.fitted_powers(rows), independence.lagged(rows, order)
+    with ThreadPoolExecutor(1) as beside:  # these two need only the residuals
+        spread = beside.submit(equal_variance.check, rows, fit.covariance)
+        shape = beside.submit(normality.check, rows.weighted_residuals)
+        shared = project(rows, np.column_stack([powers, previous]))
+        rows.leverage = shared.leverage  # spares the rows another pass
+        straight = linearity.check(rows, shared, powers, shared.extras[:, :2])
+        serial = independence.check(fit, rows, order, previous, shared.extras[:, 2])
+    return [_if_enough_rows(check, fit) for check in (straight, spread.result(), shape.result(), serial)]
 
 
 def _if_enough_rows(check: Check, fit: FitResult) -> Check:

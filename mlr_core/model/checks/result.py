@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from mlr_core.base import text
+from mlr_core.model.fitting.family import CheckName
 
 Verdict = Literal["ok", "warn", "fail", "unknown"]
-CheckName = Literal["linearity", "equal_variance", "normality", "independence", "collinearity", "outliers"]
+
 
 TITLES: dict[CheckName, str] = {
     "linearity": "Linearity",

@@ -13,6 +13,7 @@ from mlr_core.data.capabilities import ModelKind
 from mlr_core.data.preparing import Design, Prepared
 from mlr_core.model.fitting import covariance, gradient
 from mlr_core.model.fitting.factor import Factor
+from mlr_core.model.fitting.family import LINEAR, Family
 from mlr_core.model.fitting.result import FitResult
 from mlr_core.model.fitting.saved import Saved
 from mlr_core.model.fitting.solution import Solution
@@ -33,6 +34,7 @@ class Fitter(Solver):
     ) -> None:
         super().__init__(design, factor, recipe)
         self.prepared, self.saved = prepared, saved
+        self.family: Family = LINEAR
 
     def with_recipe(self, recipe: Recipe) -> "Fitter":
         """The same rows and candidates under other modelling choices."""
@@ -46,7 +48,7 @@ class Fitter(Solver):
     @property
     def model_kind(self) -> ModelKind:
         """What `capabilities` needs to know of the models fitted here."""
-        return ModelKind(self.source, self.recipe.preparing)
+        return ModelKind(self.source, self.recipe.preparing, self.family.name)
 
     def saved_for(self, solution: Solution) -> Saved | None:
         """What the model file says of its rows, if this is the very model that was saved."""
@@ -73,7 +75,7 @@ class Fitter(Solver):
     def result(self, solution: Solution, errors: covariance.Covariance | None = None) -> FitResult:
         """A solution with its covariance; classical unless given."""
         errors = errors or covariance.classical(solution)
-        return FitResult(self.design, self.factor, self.candidates, self.recipe, solution, errors)
+        return FitResult(self.design, self.factor, self.candidates, self.recipe, solution, errors, self.family)
 
     @cached_property
     def current_terms(self) -> tuple[str, ...]:

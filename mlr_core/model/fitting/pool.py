@@ -12,6 +12,7 @@ from mlr_core.model.fitting.column_space import ColumnSpace
 from mlr_core.model.fitting.covariance import Covariance
 from mlr_core.model.fitting.dependencies import Dependencies
 from mlr_core.model.fitting.factor import Factor
+from mlr_core.model.fitting.family import Family
 from mlr_core.model.fitting.fitter import Fitter
 from mlr_core.model.fitting.result import FitResult
 from mlr_core.model.fitting.rows import FittedRows
@@ -73,6 +74,11 @@ class TermPool:
     def target(self) -> Variable:
         """The column to explain, with its transform."""
         return self.fitter.target
+
+    @property
+    def family(self) -> Family:
+        """The family of the pool's models."""
+        return self.fitter.family
 
     @property
     def intercept(self) -> bool:

@@ -25,6 +25,7 @@ from mlr_core.model.fitting.covariance import Covariance
 from mlr_core.model.fitting.dependencies import Dependencies
 from mlr_core.model.fitting.distributions import f_log_p
 from mlr_core.model.fitting.factor import Factor
+from mlr_core.model.fitting.family import Family, FitStatistics, FitTotals
 from mlr_core.model.fitting.inference import Estimates
 from mlr_core.model.fitting.matching import Matching
 from mlr_core.model.fitting.named_dummies import formula_for
@@ -40,25 +41,14 @@ OPTIMISM = (
 _COEFFICIENT_COLUMNS = pd.Index(["estimate", "se", "t", "p", "low", "high"])
 
 
-@dataclass(frozen=True)
-class FitStatistics:
-    """NaN where a figure does not exist. Without an intercept R² is uncentred."""
-
-    r2: float
-    adj_r2: float
-    sigma: float
-    f: float
-    p: float
-    aic: float
-    bic: float
-    df_model: int
-    df_residual: int
-    within_r2: float
-    """With absorbed effects: the share of what they leave. The others count the effects, but F tests only the terms."""
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class FitResult:
+    """A fitted model without its rows.
+
+    Code outside `fitting` reads its coefficients, covariance, degrees of freedom, design, candidates and family. For
+    more there are `linear_predictor`, `column_space`, `dependencies` and `overlap`.
+    """
+
     design: Design
     """Of all the candidates; `own_design` covers only this model's terms."""
     factor: Factor
@@ -66,7 +56,9 @@ class FitResult:
     choices: Recipe
     """Those that the candidates were prepared under; `recipe` also switches off the terms that are not in."""
     solution: Solution
+    """The least-squares working, which only `fitting` may read."""
     covariance: Covariance
+    family: Family
     labels: ColumnLabels = field(default=NO_LABELS, kw_only=True)
     """For sentences, charts and documents. Names in data frames and arguments stay the columns' own."""
 
@@ -133,7 +125,7 @@ class FitResult:
     @property
     def model_kind(self) -> ModelKind:
         """What `capabilities` needs to know of this fit, which has no rows."""
-        return ModelKind(None, self.choices.preparing)
+        return ModelKind(None, self.choices.preparing, self.family.name)
 
     @property
     def options(self) -> Modelling:
@@ -357,28 +349,26 @@ class FitResult:
 
     @cached_property
     def fit(self) -> FitStatistics:
-        solution, n = self.solution, self.n
-        total = within = solution.rss + solution.explained
+        """The family's figures of fit, such as R² and AIC, and the overall test."""
+        null_loss, within_loss = self.rss + self.solution.explained, math.nan
         if absorbed := self.design.absorbed:
-            total = float(absorbed.totals[-1]) ** 2
-        unexplained = solution.rss / total
-        overall = inference.overall_test(solution, self.covariance, self.design)
-        deviance = math.nan
-        if not solution.exact:
-            deviance = n * (math.log(2 * math.pi * solution.rss / n) + 1) - self.factor.log_weights
-        parameters = n - solution.df_residual + 1
-        return FitStatistics(
-            r2=1 - unexplained,
-            adj_r2=1 - unexplained * (n - solution.centred) / solution.df_residual,
+            null_loss, within_loss = float(absorbed.totals[-1]) ** 2, null_loss
+        overall = self.drop_test()
+        totals = FitTotals(
+            n=self.n,
+            df_residual=self.df_residual,
+            loss=self.rss,
+            null_loss=null_loss,
+            within_loss=within_loss,
+            centred=self.centred,
+            exact=self.exact,
             sigma=self.sigma,
+            log_weights=self.factor.log_weights,
+            df_model=overall.df,
             f=overall.f,
             p=self.p_of(overall),
-            aic=deviance + 2 * parameters,
-            bic=deviance + math.log(n) * parameters,
-            df_model=overall.df,
-            df_residual=solution.df_residual,
-            within_r2=1 - solution.rss / within if absorbed else math.nan,
         )
+        return self.family.statistics(totals)
 
 
 def tests_table(tests: dict[str, inference.FTest], df_residual: int | Floats) -> pd.DataFrame:

@@ -1,0 +1,132 @@
+"""The family of a model: what kind of target it has, and all that follows from that.
+
+The linear (Gaussian) family is the only one. A transformed target, such as log(y), is a linear model of the transformed
+values, so the transform is no part of the family.
+"""
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from mlr_core.base.values import Flags, Floats
+from mlr_core.data.capabilities import FamilyName
+
+CheckName = Literal["linearity", "equal_variance", "normality", "independence", "collinearity", "outliers"]
+
+
+@dataclass(frozen=True)
+class FitStatistics:
+    """The figures of fit. NaN stands for one that does not exist. Without an intercept R² is uncentred."""
+
+    r2: float
+    adj_r2: float
+    sigma: float
+    f: float
+    p: float
+    aic: float
+    bic: float
+    df_model: int
+    df_residual: int
+    within_r2: float
+    """With absorbed effects: the share of what they leave. The others count the effects, but F tests only the terms."""
+
+
+class FitTotals(NamedTuple):
+    """What the figures of fit are worked out from. A loss here is a weighted sum over the rows in use."""
+
+    n: int
+    df_residual: int
+    loss: float
+    """The loss that the model leaves."""
+    null_loss: float
+    """The loss of predicting the mean, or zero if the model is not centred."""
+    within_loss: float
+    """The loss that the absorbed effects alone leave; NaN without any."""
+    centred: bool
+    exact: bool
+    sigma: float
+    log_weights: float
+    """The sum of the logarithms of the rows' weights."""
+    df_model: int
+    f: float
+    p: float
+    """With `df_model` and `f`, the overall test of the terms."""
+
+
+class Family(ABC):
+    """A kind of target: its range, its link to the linear predictor, its loss, its figures of fit and its checks."""
+
+    name: FamilyName
+    """The name by which `capabilities` knows it."""
+    target_range: tuple[float, float]
+    """The lowest and the highest value that the target can have."""
+    checks: tuple[CheckName, ...]
+    """The checks on the report card, in their order there."""
+
+    def in_range(self, target: Floats) -> Flags:
+        """Which of these values the target can have. A blank or an infinity is not among them."""
+        low, high = self.target_range
+        return np.asarray(np.isfinite(target) & (low <= target) & (target <= high))
+
+    @abstractmethod
+    def link(self, mean: Floats) -> Floats:
+        """The linear predictor at which the target has this mean."""
+
+    @abstractmethod
+    def inverse_link(self, linear_predictor: Floats) -> Floats:
+        """The mean of the target at this linear predictor."""
+
+    @abstractmethod
+    def loss(self, actual: Floats, predicted: Floats) -> Floats:
+        """How badly each prediction misses. The fit minimises the sum, and errors on new rows average it."""
+
+    @abstractmethod
+    def statistics(self, totals: FitTotals) -> FitStatistics:
+        """The figures of fit."""
+
+    def __repr__(self) -> str:
+        return f"<Family {self.name}>"
+
+
+class Linear(Family):
+    """A target that can be any number, with normal errors about its mean: least squares."""
+
+    name = "linear"
+    target_range = (-math.inf, math.inf)
+    checks = ("linearity", "equal_variance", "normality", "independence", "collinearity", "outliers")
+
+    def link(self, mean: Floats) -> Floats:
+        return mean
+
+    def inverse_link(self, linear_predictor: Floats) -> Floats:
+        return linear_predictor
+
+    def loss(self, actual: Floats, predicted: Floats) -> Floats:
+        return np.asarray(np.square(actual - predicted))
+
+    def statistics(self, totals: FitTotals) -> FitStatistics:
+        n, rss, df_residual = totals.n, totals.loss, totals.df_residual
+        unexplained = rss / totals.null_loss
+        df_total = n - 1 if totals.centred else n
+        parameters = n - df_residual + 1  # the coefficients, and σ
+        deviance = math.nan
+        if not totals.exact:
+            deviance = n * (math.log(2 * math.pi * rss / n) + 1) - totals.log_weights
+        return FitStatistics(
+            r2=1 - unexplained,
+            adj_r2=1 - unexplained * df_total / df_residual,
+            sigma=totals.sigma,
+            f=totals.f,
+            p=totals.p,
+            aic=deviance + 2 * parameters,
+            bic=deviance + math.log(n) * parameters,
+            df_model=totals.df_model,
+            df_residual=df_residual,
+            within_r2=1 - rss / totals.within_loss,
+        )
+
+
+LINEAR = Linear()
