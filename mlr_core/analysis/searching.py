@@ -11,16 +11,17 @@ from mlr_core.analysis.selection.subsets import best_subsets
 from mlr_core.base.parallel import one_blas_thread
 from mlr_core.choices.recipe import Search
 from mlr_core.choices.recipe.search import MOST_EARLIER
-from mlr_core.model.fitting import Fitter
+from mlr_core.model.fitting import Fitter, TermPool
 
 
 @one_blas_thread()
-def search(fitter: Fitter, choices: Search, *, survey: bool = True) -> Selection:
+def search(pool: TermPool | Fitter, choices: Search, *, survey: bool = True) -> Selection:
     """Search all the candidates, whichever are switched on now, unless `choices` say where to start.
 
     All possible models and `auto` return what they have once `progress.should_stop_early()` is true.
     Without `survey` the former skips the runners-up and the best of each size.
     """
+    fitter = pool.fitter if isinstance(pool, TermPool) else pool
     if choices.method == "auto":
         return search_automatically(fitter, choices)
     start = None

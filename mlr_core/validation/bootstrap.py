@@ -146,7 +146,7 @@ def _run(replay: Replay, resample: Resample) -> _Run:
         has_lasso = replay.search and any(stage.method == "lasso" for stage in replay.search.stages)
         to_search = replay.pool_at(at) if has_lasso else pool
     terms = replay.searched(to_search)
-    return _Run(tuple(terms), significant_terms(Model.of(pool.fitter, terms)))
+    return _Run(tuple(terms), significant_terms(Model.of(pool, terms)))
 
 
 def _matched_by_inputs(study: Study, model: Model) -> _Run:

@@ -173,7 +173,7 @@ def _accuracy_in_sample(replay: Replay) -> Accuracy:
     study = replay.study
     pool = TermPool.of(study.design, study.factor, replay.recipe.with_modelling(se="classical"))
     rows_in_use = replay.frame.iloc[study.prepared.rules.used(replay.frame)]
-    return Accuracy.of(_predictions(Model.of(pool.fitter), rows_in_use))
+    return Accuracy.of(_predictions(Model.of(pool), rows_in_use))
 
 
 def _unscored_notes(accuracy: Accuracy, unseen: Counter[str]) -> Iterator[Note]:

@@ -22,7 +22,7 @@ def resplit(study: Study, share: float | None, *, keep_hand_switches: bool = Fal
     choices = recipe.modelling
     if choices.search is None or (keep_hand_switches and choices.by_hand):
         return recipe
-    return search(study.with_recipe(recipe).fitter, choices.search, survey=False).recipe
+    return search(study.with_recipe(recipe), choices.search, survey=False).recipe
 
 
 def digest_of(recipe: Recipe) -> str:

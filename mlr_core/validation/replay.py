@@ -84,7 +84,7 @@ class Replay:
             return None
         found = self._select(self.study, modelling.search)
         same_terms = set(found.terms) == set(self.study.current_terms)
-        same_target = found.fitter.target == self.study.target
+        same_target = found.model.target == self.study.target
         # A search that runs out of time may end elsewhere each time, so a difference then proves nothing.
         return modelling.search if (same_terms and same_target) or not found.proven else None
 
@@ -149,7 +149,7 @@ class Replay:
 
     def _select(self, pool: TermPool, choices: Search) -> Selection:
         locked = tuple(name for name in choices.keep if name in pool.candidates)
-        found = search(pool.fitter, choices.but(keep=locked), survey=False)
+        found = search(pool, choices.but(keep=locked), survey=False)
         if not found.proven and pool is not self.study:
             self._searches_out_of_time += 1
         return found
@@ -182,7 +182,7 @@ class Replay:
         switches = self.switches
         wanted = {*self.searched(pool), *switches.on}
         allowed = pool.candidates.without(switches.off)
-        model = Model.of(pool.fitter, [name for name in allowed if name in wanted])
+        model = Model.of(pool, [name for name in allowed if name in wanted])
         return self._no_larger_than_study(model) if switches.off else model
 
     def _no_larger_than_study(self, model: Model) -> Model:
@@ -195,7 +195,7 @@ class Replay:
         log_p = pd.Series(term_log_p(model), model.terms).reindex(newcomers)
         weakest = log_p.sort_values(kind="stable").index[-surplus:]
         allowed = model.pool.candidates.without(list(weakest))
-        return Model.of(model.fitter, [name for name in model.asked if name in allowed])
+        return Model.of(model.pool, [name for name in model.asked if name in allowed])
 
     def each(self, items: Iterable[T], total: int, run: Callable[[T], Result]) -> Iterator[Result]:
         """Yield `run(item)` for each item, passing over runs that cannot be fitted. If none can, raise a DataError."""

@@ -28,7 +28,8 @@ class Review:
     @classmethod
     def of(cls, model: Model, with_robust_p: bool = True) -> "Review":
         """Review a model, which goes back to its rows. Without `with_robust_p`, a further pass over them is saved."""
-        card, fit = model.report_card, model.fitter.result(model.solution, model.covariance)
+        card = model.report_card
+        fit = model.pool.result_like(model, model.covariance)  # the same fit, without the model's hold on the rows
         has_rows = capabilities.supports("residuals", model)
         miss = model.leave_one_out.rmse if has_rows and not model.exact else math.nan
         unequal = card["equal_variance"].verdict == "fail" and not model.covariance.robust
@@ -59,6 +60,5 @@ class Review:
 def _robust_p(model: Model) -> dict[str, float]:
     """The p-value of each term under HC3 errors, or under HC1 where HC3 may not be possible."""
     kind = "hc3" if capabilities.supports("hc3_by_default", model) else "hc1"
-    fitter = model.fitter.with_recipe(model.choices.with_modelling(se=kind))
-    robust = fitter.result(model.solution, fitter.covariance_of(model.solution))
+    robust = model.pool.under(model.choices.with_modelling(se=kind)).result_like(model)
     return dict(zip(robust.terms, robust.term_tests.p.tolist(), strict=True))

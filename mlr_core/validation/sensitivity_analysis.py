@@ -127,11 +127,9 @@ def sensitivity(study: Study) -> Sensitivity:
 def _refit(study: Study, recipe: Recipe) -> Model:
     """Fit the study's current terms under another recipe. The rows are prepared again only if it needs that."""
     recipe = recipe.with_modelling(solver="exact")
-    if recipe.preparing == study.recipe.preparing:
-        fitter = study.fitter.with_recipe(recipe)
-    else:
-        fitter = Study(study.source, recipe=recipe).fitter
-    return Model.of(fitter, (name for name in study.model.terms if name in fitter.candidates))
+    same_rows = recipe.preparing == study.recipe.preparing
+    pool = study.under(recipe) if same_rows else Study(study.source, recipe=recipe)
+    return Model.of(pool, [name for name in study.model.terms if name in pool.candidates])
 
 
 def _differs(own: pd.DataFrame, other: pd.DataFrame, alpha: float) -> pd.Series:

@@ -14,6 +14,7 @@ from mlr_core.analysis.study import Study
 from mlr_core.base import text
 from mlr_core.base.errors import MlrError
 from mlr_core.data import capabilities
+from mlr_core.data.splitting import Splitter
 from mlr_core.exports.report.compared_models import ModelComparison
 from mlr_core.model.printing import naming
 from mlr_core.questions.accuracy import Accuracy
@@ -114,8 +115,8 @@ class Findings:
             return False
         if not capabilities.supports("validation_by_leverage", model):
             return False
-        apart = not (choices.clusters or choices.order)
-        return apart and not model.selected and model.report_card.influence is not None
+        independent = Splitter.while_preparing(choices).independent
+        return independent and not model.selected and model.report_card.influence is not None
 
     @cached_property
     def selection(self) -> Selection | None:

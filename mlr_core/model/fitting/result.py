@@ -113,6 +113,11 @@ class FitResult:
         return self.solution.rss
 
     @property
+    def explained(self) -> float:
+        """The sum of squares that the terms explain. With `rss` it makes up what there was to explain."""
+        return self.solution.explained
+
+    @property
     def sigma(self) -> float:
         """The residual standard deviation."""
         return 0.0 if self.exact else math.sqrt(self.rss / self.df_residual)

@@ -17,8 +17,7 @@ from mlr_core.data.splitting.order import repeats_in
 from mlr_core.model.checks import Check, normality
 from mlr_core.model.checks.box_cox import box_cox
 from mlr_core.model.checks.outliers import named_rows
-from mlr_core.model.fitting import Solution
-from mlr_core.model.fitting.inflation import vif_per_column
+from mlr_core.model.fitting import FitResult
 
 MAX_ERROR_RATIO = 1.01
 """A remedy that multiplies the error on new rows by more than this is only a last resort."""
@@ -46,7 +45,7 @@ class Remedy:
 
 def intercept(study: Study, check: Check) -> Iterator[Remedy]:
     """Offer an intercept to a model that is forced through zero."""
-    if not study.model.intercept and not study.model.fitter.spanning_category(study.model.terms):
+    if not study.model.intercept and not study.spanning_category(study.model.terms):
         why = "Without one the fit is forced through zero, which can leave a trend in the residuals."
         yield Remedy("Add an intercept", why, study.recipe.with_modelling(intercept=True))
 
@@ -64,22 +63,26 @@ def fewer_terms(study: Study, check: Check) -> Iterator[Remedy]:
         why = "The fit stays the same, and the list of terms then says what is really in it."
         yield Remedy(f"Drop {text.names(repeats, most=3)}", why, recipe)
         return
-    gone = {name: [name, *candidates.needing(name, model.asked)] for name in (free or check.terms)[:4]}
-    without = {name: study.fitter.solve(set(model.asked) - set(gone[name])) for name in gone}
-    helpful = (name for name in gone if _eases(check.terms[0], model.solution, without[name]))
+    most_inflated = check.terms[0]
+    exact = study.under(study.recipe.with_modelling(solver="exact"))
+    goes_with = {name: [name, *candidates.needing(name, model.asked)] for name in (free or check.terms)[:4]}
+    without = {name: exact.classical_result_with(set(model.asked) - set(gone)) for name, gone in goes_with.items()}
+    helpful = [name for name, smaller in without.items() if _eases(most_inflated, model, smaller)]
     for name in sorted(helpful, key=lambda name: without[name].rss)[:2]:
-        worse = without[name].rss / without[name].df_residual > (MAX_ERROR_RATIO * model.sigma) ** 2
-        loss = (without[name].rss - model.rss) / (model.rss + model.solution.explained)
-        fall = "hardly falls" if loss < 0.0001 else f"falls by {text.fixed(loss, 4)}"
+        smaller = without[name]
+        predicts_worse = smaller.rss / smaller.df_residual > (MAX_ERROR_RATIO * model.sigma) ** 2
+        r2_lost = (smaller.rss - model.rss) / (model.rss + model.explained)
+        fall = "hardly falls" if r2_lost < 0.0001 else f"falls by {text.fixed(r2_lost, 4)}"
         why = f"R² {fall}. The terms that it overlaps then carry its effect as well."
-        yield Remedy(f"Drop {text.names(gone[name], most=3)}", why, study.switched(name, False), last_resort=worse)
+        label = f"Drop {text.names(goes_with[name], most=3)}"
+        yield Remedy(label, why, study.switched(name, False), last_resort=predicts_worse)
 
 
-def _eases(worst: str, before: Solution, after: Solution) -> bool:
+def _eases(worst: str, before: FitResult, after: FitResult) -> bool:
     """Whether the most inflated term is gone, or clearly less inflated."""
     if worst not in before.places or worst not in after.places:
         return True
-    return vif_per_column(worst, after) < _MAX_VIF_RATIO * vif_per_column(worst, before)
+    return after.column_space.vif(worst) < _MAX_VIF_RATIO * before.column_space.vif(worst)
 
 
 def better_scale(study: Study) -> Remedy | None:
