@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar
 
 from mlr_core.analysis.searching import search
 from mlr_core.choices.recipe import Search
-from mlr_core.model.fitting import Fitter
+from mlr_core.model.fitting import TermPool
 from mlr_core.progress import Cancelled, Task
 
 T = TypeVar("T")
@@ -48,8 +48,9 @@ class Job(Generic[T]):
 class SearchJob(Job[Any]):
     """A search in the background, whose result is a Selection. Cancelling it keeps the best model so far."""
 
-    def __init__(self, fitter: Fitter, choices: Search, basis: Hashable) -> None:
-        super().__init__(lambda: search(fitter, choices), basis, keeps_best_so_far=True)
+    def __init__(self, pool: TermPool, choices: Search, basis: Hashable) -> None:
+        pool = pool.bare()  # the rows are factored here, not in the thread
+        super().__init__(lambda: search(pool, choices), basis, keeps_best_so_far=True)
 
 
 class AutoRun(SearchJob):

@@ -21,7 +21,7 @@ from mlr_core.data.capabilities import ModelKind
 from mlr_core.data.preparing import Prepared
 from mlr_core.data.splitting import Splitter
 from mlr_core.model.checks import CheckName, ReportCard, card
-from mlr_core.model.fitting import FitResult, FittedRows, Fitter, TermPool
+from mlr_core.model.fitting import FitResult, FittedRows, TermPool
 from mlr_core.model.fitting.calibration import FEWEST_ROWS, FEWEST_ROWS_ON_REQUEST, Calibration
 from mlr_core.model.fitting.left_out import LeftOutErrors
 from mlr_core.model.fitting.saved import Origin
@@ -57,19 +57,14 @@ class Model(FitResult):
     """The candidate terms that this model was fitted from, for a search or a refit on other terms."""
 
     @classmethod
-    def of(cls, pool: TermPool | Fitter, terms: Iterable[str] | None = None) -> Self:
+    def of(cls, pool: TermPool, terms: Iterable[str] | None = None) -> Self:
         """The model with these terms and their parts; by default, with those that the recipe leaves on."""
-        pool = TermPool(pool) if isinstance(pool, Fitter) else pool
         return cls.around(pool.result_with(terms), pool)
 
     @classmethod
     def around(cls, result: FitResult, pool: TermPool) -> Self:
         """The model of a fit that was made from this pool."""
         return cls(**{field.name: getattr(result, field.name) for field in fields(FitResult)}, pool=pool.bare())
-
-    @property
-    def fitter(self) -> Fitter:
-        return self.pool.fitter
 
     @property
     def prepared(self) -> Prepared | None:

@@ -11,60 +11,59 @@ from mlr_core.analysis.selection.subsets import best_subsets
 from mlr_core.base.parallel import one_blas_thread
 from mlr_core.choices.recipe import Search
 from mlr_core.choices.recipe.search import MOST_EARLIER
-from mlr_core.model.fitting import Fitter, TermPool
+from mlr_core.model.fitting import TermPool
 
 
 @one_blas_thread()
-def search(pool: TermPool | Fitter, choices: Search, *, survey: bool = True) -> Selection:
+def search(pool: TermPool, choices: Search, *, survey: bool = True) -> Selection:
     """Search all the candidates, whichever are switched on now, unless `choices` say where to start.
 
     All possible models and `auto` return what they have once `progress.should_stop_early()` is true.
     Without `survey` the former skips the runners-up and the best of each size.
     """
-    fitter = pool.fitter if isinstance(pool, TermPool) else pool
     if choices.method == "auto":
-        return search_automatically(fitter, choices)
+        return search_automatically(pool, choices)
     start = None
     for stage in choices.earlier:
-        locked = tuple(name for name in stage.keep if name in fitter.candidates)  # other rows may lack a level
-        start = _run(fitter, stage.but(keep=locked), _switched(fitter, stage, start), survey=False).terms
-    return _run(fitter, choices, _switched(fitter, choices, start), survey)
+        locked = tuple(name for name in stage.keep if name in pool.candidates)  # other rows may lack a level
+        start = _run(pool, stage.but(keep=locked), _switched(pool, stage, start), survey=False).terms
+    return _run(pool, choices, _switched(pool, choices, start), survey)
 
 
 @one_blas_thread()
-def eliminate_from_current(fitter: Fitter, choices: Search, earlier: Selection | None) -> Selection:
+def eliminate_from_current(pool: TermPool, choices: Search, earlier: Selection | None) -> Selection:
     """Backward elimination from the terms that are switched on.
 
     `earlier` is the search that last set those switches, if any. The result's Search records it, and the switches
     flipped since, so that `search` can go the same way on other rows.
     """
-    current, stages = fitter.current_terms, earlier.search.stages if earlier else ()
+    current, stages = pool.current_terms, earlier.search.stages if earlier else ()
     if earlier is None or earlier.search.method == "all" or len(stages) > MOST_EARLIER:
-        stages, before = (), tuple(fitter.candidates)
+        stages, before = (), tuple(pool.candidates)
     else:
         before = earlier.terms
     off = tuple(name for name in before if name not in current)
     on = tuple(name for name in current if name not in before)
     if earlier and stages and not (off or on) and earlier.search.whole.afresh == choices:
-        return _run(fitter, earlier.search.whole, earlier.start)  # the same search again adds no stage
-    return _run(fitter, choices.but(earlier=stages, switched_off=off, switched_on=on), current)
+        return _run(pool, earlier.search.whole, earlier.start)  # the same search again adds no stage
+    return _run(pool, choices.but(earlier=stages, switched_off=off, switched_on=on), current)
 
 
-def _switched(fitter: Fitter, stage: Search, terms: Collection[str] | None) -> Collection[str] | None:
+def _switched(pool: TermPool, stage: Search, terms: Collection[str] | None) -> Collection[str] | None:
     """The terms after the switches that were flipped by hand before a search. None stands for all of them."""
     if terms is None and not stage.switched_off:
         return None
-    known = fitter.candidates
+    known = pool.candidates
     added = known.with_parts(filter(known.called, stage.switched_on))
     wanted = {*(known if terms is None else terms), *added}
     return {name for name in known.without(stage.switched_off) if name in wanted}
 
 
-def _run(fitter: Fitter, choices: Search, start: Collection[str] | None, survey: bool = True) -> Selection:
-    space = SearchSpace(fitter, choices, start)
+def _run(pool: TermPool, choices: Search, start: Collection[str] | None, survey: bool = True) -> Selection:
+    space = SearchSpace(pool, choices, start)
     if choices.method == "all" or not space.names:
         space.require_more_rows("The model with every term")
-        return Selection(choices, space.fitter, tuple(space.names), (), "Every term is in; nothing was searched.")
+        return Selection(choices, space.pool, tuple(space.names), (), "Every term is in; nothing was searched.")
     if choices.method == "best":
         return best_subsets(space, survey)
     return {"lasso": lasso, "correlation": screen}.get(choices.method, stepwise)(space).cut_at_chosen_step()

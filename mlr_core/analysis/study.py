@@ -22,7 +22,7 @@ from mlr_core.data.preparing.computing import with_computed
 from mlr_core.data.preparing.formula import Formula, parse_term, read_formula
 from mlr_core.data.preparing.prepared import aside_notes
 from mlr_core.data.splitting import Splitter
-from mlr_core.model.fitting import Factor, Fitter, TermPool, factor_of
+from mlr_core.model.fitting import Factor, TermPool, factor_of
 from mlr_core.model.fitting.named_dummies import with_named_dummies
 from mlr_core.model.fitting.solver import NO_TARGET
 from mlr_core.model.printing import wording
@@ -173,11 +173,6 @@ class Study(TermPool):
             raise ChoiceError(NO_TARGET)
         return factor_of(self.prepared)
 
-    @cached_property
-    def fitter(self) -> Fitter:  # type: ignore[override]
-        factor = self.factor
-        return Fitter(self.prepared.design, factor, self.recipe, self.prepared)
-
     @property
     def terms(self) -> list[str]:
         """The candidates."""
@@ -225,13 +220,11 @@ class Study(TermPool):
         """
         from mlr_core.analysis import searching
 
-        fitter = self.fitter
-        if each_dummy is not None:
-            fitter = fitter.with_recipe(self.recipe.with_modelling(each_dummy=each_dummy))
+        pool = self if each_dummy is None else self.under(self.recipe.with_modelling(each_dummy=each_dummy))
         options.setdefault("alpha", self.recipe.modelling.alpha)
         search = Search.of(method=method, keep=tuple(_names(keep)), **options)
         with watched(progress, stop_early=cancelled):
-            return searching.search(fitter, search, survey=survey)
+            return searching.search(pool, search, survey=survey)
 
     def describe(self, by: str | None = None) -> "Description":
         """Every column's summary (`.columns`, `.levels`) and the `.correlations`; with `by`, also its `.groups`."""

@@ -11,7 +11,6 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from mlr_core.analysis.model import Model
-from mlr_core.analysis.selection.term_correlation import correlation
 from mlr_core.base import text
 from mlr_core.base.errors import ChoiceError
 from mlr_core.base.values import Floats, numbers_of
@@ -22,6 +21,7 @@ from mlr_core.model.checks import CheckName, Influence, curves, independence
 from mlr_core.model.checks.collinearity import FAIL, WARN
 from mlr_core.model.checks.normality import normal_scores
 from mlr_core.model.checks.outliers import FAIL_COOK, WARN_COOK
+from mlr_core.model.fitting.term_correlation import correlation
 from mlr_core.model.printing.document import Figure
 
 HEIGHT = 320
@@ -81,7 +81,7 @@ def overlaps(model: Model) -> Figure:
     terms = [overlap.terms[name][0] for name in names]
     cells = np.full((len(names), len(names)), np.nan)
     for row, column in zip(*np.tril_indices(len(names), -1), strict=True):
-        cells[row, column] = correlation(model.fitter, terms[row], terms[column])
+        cells[row, column] = correlation(model.pool, terms[row], terms[column])
     # Numbered, since names along both sides would leave a small chart no room for its cells.
     numbered = [f"{place}. {name}" for place, name in enumerate(names, 1)]
     chart = correlation_map(pd.DataFrame(cells, numbered, numbered), "Which predictors overlap", HEIGHT)

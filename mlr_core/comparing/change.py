@@ -7,11 +7,10 @@ from dataclasses import dataclass
 import pandas as pd
 
 from mlr_core.analysis.model import Model
-from mlr_core.analysis.selection.term_correlation import correlation
 from mlr_core.base import text
-from mlr_core.model.fitting import FitResult
+from mlr_core.model.fitting import FitResult, TermPool
 from mlr_core.model.fitting.comparable import comparable_coefficients
-from mlr_core.model.fitting.fitter import Fitter
+from mlr_core.model.fitting.term_correlation import correlation
 
 _WEAK_CORRELATION = 0.3
 
@@ -40,23 +39,23 @@ def change_between(before: Model, after: Model) -> Change:
     crossed.sort(key=lambda name: -abs(new[name] - old[name]))
     sentence = None
     if crossed and (entered or left):
-        sentence = _crossing(after.fitter, entered, left, crossed, math.exp(old[crossed[0]]), math.exp(new[crossed[0]]))
+        sentence = _crossing(after.pool, entered, left, crossed, math.exp(old[crossed[0]]), math.exp(new[crossed[0]]))
     adj_r2, bic = after.fit.adj_r2 - before.fit.adj_r2, after.fit.bic - before.fit.bic
     return Change(entered, left, crossed, adj_r2, bic, sentence)
 
 
-def _crossing(fitter: Fitter, entered: list[str], left: list[str], crossed: list[str], old: float, new: float) -> str:
-    term, switched = crossed[0], [name for name in (*entered, *left) if name in fitter.candidates]
+def _crossing(pool: TermPool, entered: list[str], left: list[str], crossed: list[str], old: float, new: float) -> str:
+    term, switched = crossed[0], [name for name in (*entered, *left) if name in pool.candidates]
     acts = [f"{verb} {text.names(names, most=3)}" for verb, names in (("adding", entered), ("removing", left)) if names]
     act = " and ".join(acts)
     outcome = "made {} significant" if new < old else "cost {} its significance"
     sentence = f"{act[0].upper()}{act[1:]} {outcome.format(text.quoted(term))}"
     sentence += f" (p from {text.p_value(old)} to {text.p_value(new)})"
     if switched:
-        cause = max(switched, key=lambda name: abs(correlation(fitter, term, name)))
-        r = correlation(fitter, term, cause)
+        cause = max(switched, key=lambda name: abs(correlation(pool, term, name)))
+        r = correlation(pool, term, cause)
         pair = "the two" if len(switched) == 1 else f"it and {text.quoted(cause)}"
-        figure = f"{'r' if _width(fitter, (term, cause)) == 2 else 'multiple r'} = {text.fixed(r, 2)}"
+        figure = f"{'r' if _width(pool, (term, cause)) == 2 else 'multiple r'} = {text.fixed(r, 2)}"
         if abs(r) >= _WEAK_CORRELATION:
             sentence += f": {pair} are correlated ({figure}), so they share what they explain"
         else:
@@ -65,8 +64,8 @@ def _crossing(fitter: Fitter, entered: list[str], left: list[str], crossed: list
     return f"{sentence}{also}."
 
 
-def _width(fitter: Fitter, names: Sequence[str]) -> int:
-    return sum(len(fitter.candidates[name].places) for name in names)
+def _width(pool: TermPool, names: Sequence[str]) -> int:
+    return sum(len(pool.candidates[name].places) for name in names)
 
 
 def coefficient_changes(before: FitResult, after: FitResult) -> pd.DataFrame:

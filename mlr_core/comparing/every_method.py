@@ -25,7 +25,7 @@ def every_method(study: Study, choices: Search) -> tuple[dict[str, Selection], l
     selections, notes = dict[str, Selection](), list[Note]()
     for method, each in progress.each(_searches(choices).items(), "Running every method"):
         try:
-            found = search(study.fitter, each, survey=False)
+            found = search(study, each, survey=False)
             study.with_recipe(found.recipe).fit()  # too many terms may be left for the rows
         except MlrError as error:
             notes.append(Note(f"{HEADINGS[method]}: {error.sentence}", code="refused"))

@@ -59,6 +59,5 @@ def partial_f(smaller: Model, larger: Model) -> FTest:
         return FTest(df, math.nan, "a robust test needs the shared terms to be coded alike")
     if reason := why_withheld([larger.columns[place] for place in extra], df, covariance, larger.design):
         return FTest(df, math.nan, f"a robust test would reject too often, as {reason}")
-    solution = larger.solution
-    offset = solution.unshift(np.zeros(len(larger.columns)), solution.target_shift)
-    return larger.wald(solution.unshift(np.eye(len(larger.columns)))[extra], offset[extra])
+    from_slopes, constants = larger.linear_predictor.coefficient_map()
+    return larger.wald(from_slopes[extra], constants[extra])

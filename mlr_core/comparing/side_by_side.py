@@ -94,5 +94,5 @@ def _refit(model: Model, rows: pd.Index) -> Model:
         outliers="keep",
         rules=tuple(rule.but(fence=False) for rule in choices.rules),
     )
-    fitter = Study(model.source, recipe=recipe).fitter
-    return Model.of(fitter, (name for name in model.asked if name in fitter.candidates)).labelled(model.labels)
+    pool = Study(model.source, recipe=recipe)
+    return Model.of(pool, (name for name in model.asked if name in pool.candidates)).labelled(model.labels)

@@ -19,7 +19,7 @@ def anova(model: FitResult) -> pd.DataFrame:
     With robust errors f and p are Wald tests under those errors, and `withheld` gives the reason where there is none.
     """
     fit, tests = model.fit, model.term_tests
-    explained = sums_of_squares.explained(model)
+    explained = model.explained
     sequential, adjusted = sums_of_squares.by_term(model)
     below = [0.0 if model.exact else model.rss, explained + model.rss]
     table = pd.DataFrame(

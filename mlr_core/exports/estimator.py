@@ -66,7 +66,7 @@ class MlrRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         if search and search.method == "auto":
             recipe = plain_recipe(recipe, search.keep)
         study = Study(frame, target, terms=self.terms, recipe=recipe)
-        self.model_: Model = searching.search(study.fitter, search, survey=False).model if search else study.model
+        self.model_: Model = searching.search(study, search, survey=False).model if search else study.model
         first = int(self.model_.intercept)
         self.terms_, self.coef_names_ = self.model_.terms, list(self.model_.coefficients.index[first:])
         self.intercept_, self.coef_ = float(self.model_.estimates[:first].sum()), self.model_.estimates[first:]

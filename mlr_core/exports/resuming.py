@@ -129,7 +129,7 @@ def rerun(model: Model, data: Data | Callable[[Reading], Source], overrides: Rea
         if choices.by_hand:
             notes.append("Its terms had been chosen by hand, and were kept.")
         return Rerun(_with_terms_of(model, study), False, None, tuple(notes))
-    selection = search(study.fitter, choices.search)
+    selection = search(study, choices.search)
     notes += [selection.summary, *_differences(model, selection.model)]
     return Rerun(study.with_recipe(selection.recipe), False, selection, tuple(notes))
 

@@ -35,8 +35,7 @@ def switches_of(study: Study) -> dict[Term, bool]:
 
 def formula_in(study: Study) -> str:
     """As `Model.formula`, but also while there are too few rows for a model."""
-    fitter = study.fitter
-    return formula_for(fitter.design, fitter.candidates, study.recipe, fitter.current_terms)
+    return formula_for(study.design, study.candidates, study.recipe, study.current_terms)
 
 
 def with_typed(opened: OpenProject, formula: str) -> OpenProject:

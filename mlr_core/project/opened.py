@@ -88,7 +88,7 @@ class OpenProject:
             study, notes = outliers.steadied(self.study, study)
         project = self.project.but(recipe=recipe.but(preparing=study.recipe.preparing))
         if self.study:
-            project = switches.followed(project, self.study.fitter, study.fitter)
+            project = switches.followed(project, self.study, study)
         off = tuple(name for name in project.recipe.modelling.off if study.candidates.called(name))
         project = project.but(recipe=project.recipe.with_modelling(off=off))
         bare = OpenProject(project.but(recipe=study.recipe), bare.table, study)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 
 from mlr_core.choices.recipe import Search, Variable
-from mlr_core.model.fitting import Fitter
+from mlr_core.model.fitting import TermPool
 from mlr_core.project.value import Project
 
 Likeness = Callable[[Variable, str | None], Hashable]
@@ -17,7 +17,7 @@ _LIKENESSES: tuple[Likeness, ...] = (
 """What two parts over the same column must share, from the closest match to the loosest."""
 
 
-def followed(project: Project, old: Fitter, new: Fitter) -> Project:
+def followed(project: Project, old: TermPool, new: TermPool) -> Project:
     """`project` with the names of `old`'s candidates turned into those of `new`'s. What the edit itself set stands."""
     origins, before, recipe = _origins(old, new), old.recipe.modelling, project.recipe
 
@@ -46,7 +46,7 @@ def followed(project: Project, old: Fitter, new: Fitter) -> Project:
     return project.but(recipe=recipe, search=project.search.but(keep=locks))
 
 
-def _origins(old: Fitter, new: Fitter) -> dict[str, set[str]]:
+def _origins(old: TermPool, new: TermPool) -> dict[str, set[str]]:
     """For each new candidate that continues old ones, their names."""
     origins: dict[str, set[str]] = {}
     for likeness in _LIKENESSES:
@@ -59,17 +59,17 @@ def _origins(old: Fitter, new: Fitter) -> dict[str, set[str]]:
     return {name: origins[name] for name in new.candidates if name in origins}
 
 
-def _computed_before(old: Fitter, new: Fitter) -> dict[str, str]:
+def _computed_before(old: TermPool, new: TermPool) -> dict[str, str]:
     """What computed columns were called before a renaming, which leaves each in its place."""
-    before, now = ([each.name for each in fitter.design.computed] for fitter in (old, new))
+    before, now = ([each.name for each in pool.design.computed] for pool in (old, new))
     return dict(zip(now, before, strict=True)) if len(now) == len(before) and set(now) != set(before) else {}
 
 
 def _columns(
-    fitter: Fitter, likeness: Likeness, skipped: Collection[str], called: Mapping[str, str] | None = None
+    pool: TermPool, likeness: Likeness, skipped: Collection[str], called: Mapping[str, str] | None = None
 ) -> Iterable[tuple[str, Hashable]]:
-    in_file = {new: old for old, new in fitter.recipe.reading.renames} | dict(called or {})
-    for name, candidate in fitter.candidates.items():
+    in_file = {new: old for old, new in pool.recipe.reading.renames} | dict(called or {})
+    for name, candidate in pool.candidates.items():
         for place in () if name in skipped else candidate.places:
-            parts = fitter.design.columns[place].parts
+            parts = pool.design.columns[place].parts
             yield name, frozenset((in_file.get(part.column, part.column), likeness(part, at)) for part, at in parts)

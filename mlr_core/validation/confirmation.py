@@ -16,7 +16,7 @@ from mlr_core.data.preparing import Coding, Design, Encoder, Prepared
 from mlr_core.data.preparing.encoding import coded_values
 from mlr_core.data.preparing.ledger import HELD_OUT
 from mlr_core.data.preparing.steps import Fences, HoldOut
-from mlr_core.model.fitting import TermPool, factor_of
+from mlr_core.model.fitting import TermPool
 from mlr_core.validation import holding_out
 from mlr_core.validation.replay import Replay
 from mlr_core.validation.term_estimates import term_estimates
@@ -106,7 +106,7 @@ def _on_test_rows(study: Study, chosen: Model) -> Model:
     prepared = _test_rows_in_use(study.prepared, chosen.own_design)
     recipe = chosen.recipe.with_modelling(search=None, by_hand=False, solver="exact")
     try:
-        return Model.of(TermPool.of(prepared.design, factor_of(prepared), recipe, prepared))
+        return Model.of(TermPool.of_prepared(prepared, recipe))
     except TooFewRowsError:
         coefficients = text.count(len(chosen.columns), "coefficient")
         raise TooFewRowsError(f"The held-out rows are too few to fit {coefficients}; hold out more.") from None

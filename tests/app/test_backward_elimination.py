@@ -84,6 +84,6 @@ def test_the_record_survives_a_renaming_both_files_and_any_number_of_searches(wo
     workspace.apply(workspace.opened.renamed({"x0": "first", "x1": "second"}), "rename")
     study = OpenProject().at(load_project(project_bytes(workspace.project))).study
     choices = study.recipe.modelling.search
-    assert search(study.fitter, choices).terms == study.fitter.current_terms
+    assert search(study, choices).terms == study.current_terms
     assert "second" in study.model.terms and "first" not in study.model.terms
     assert load_model(model_bytes(study.model, all_candidates=True)).recipe.modelling.search == choices

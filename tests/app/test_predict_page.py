@@ -221,7 +221,7 @@ def test_a_model_without_data_predicts_and_every_other_page_says_what_it_needs(a
 def test_with_all_candidates_the_selection_page_works_without_data(app, chosen):
     app.workspace.load("m.json", model_bytes(chosen, all_candidates=True))
     app.visit("selection").click("All on")
-    assert app.workspace.study.model.terms == list(chosen.fitter.candidates)
+    assert app.workspace.study.model.terms == list(chosen.pool.candidates)
     assert app.click("Backward elimination").workspace.study.model.terms == chosen.terms
     assert not app.banners
     for tab in ("Search", "Compare", "Validate"):

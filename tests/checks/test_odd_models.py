@@ -13,7 +13,7 @@ from mlr_core.analysis.model import Model
 from mlr_core.analysis.study import Study
 from mlr_core.charts.checks import figures_for
 from mlr_core.model.checks import TITLES
-from mlr_core.model.fitting import Fitter
+from mlr_core.model.fitting import TermPool
 from mlr_core.reading import Table
 from mlr_core.validation.remedies import Remedies
 
@@ -84,7 +84,7 @@ class Blocks:
 
 def test_without_rows_only_overlap_can_be_judged():
     whole = study("y ~ x + g")
-    rowless = Model.of(Fitter(whole.fitter.design, whole.factor, whole.recipe))
+    rowless = Model.of(TermPool.of(whole.design, whole.factor, whole.recipe))
     streamed = Study(Blocks(Table.from_frame(DATA)), formula="y ~ x + g").model
     for model, reason in ((rowless, "opened without"), (streamed, "block by block")):
         card = report_card(model)

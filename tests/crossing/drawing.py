@@ -116,7 +116,7 @@ def flip_a_switch(random, opened):
 
 def switch_a_dummy_off(random, opened):
     opened = opened.edited(editing.with_each_dummy(opened.project.recipe, True))
-    dummies = [name for name in opened.study.fitter.current_terms if name.endswith("]")]
+    dummies = [name for name in opened.study.current_terms if name.endswith("]")]
     return opened.edited(opened.study.switched(random.choice(dummies), False)) if dummies else opened
 
 

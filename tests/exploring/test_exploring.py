@@ -101,7 +101,7 @@ def test_a_box_and_its_flagged_row():
 @pytest.mark.parametrize("method", ["pearson", "spearman", "kendall"])
 def test_correlations_match_pandas_on_the_rows_in_use(holed, method):
     study = edited(Study(holed, "y"), "b", transform="log")
-    found = correlation.correlations(study.fitter, ["a", "log(b)", "code"], method)
+    found = correlation.correlations(study, ["a", "log(b)", "code"], method)
     rows = holed.dropna(subset=["a", "g", "y"]).assign(b=np.log(holed.b))
     np.testing.assert_allclose(found.matrix, rows[["y", "a", "b", "code"]].corr(method), atol=1e-12)
     assert found.rows == 96
@@ -109,7 +109,7 @@ def test_correlations_match_pandas_on_the_rows_in_use(holed, method):
 
 @pytest.mark.parametrize(("method", "symbol"), [("spearman", "ρ"), ("kendall", "τ")])
 def test_the_bars_show_the_chosen_measure(frame, method, symbol):
-    ranked = correlation.ranking(Study(frame, "y").fitter, method)
+    ranked = correlation.ranking(Study(frame, "y"), method)
     expected = frame[["y", "a", "b", "code"]].corr(method).y.drop("y")
     assert ranked.r.to_dict() == pytest.approx(expected.to_dict())
     chart = ranking_bars(ranked, "y", 0.1, method=method)
@@ -121,12 +121,12 @@ def test_the_bars_show_the_chosen_measure(frame, method, symbol):
 def test_rank_correlations_from_a_sample_say_so_and_agree_with_the_bars(frame, method, monkeypatch):
     monkeypatch.setattr(correlation, "SORTED_VALUES", 200)
     monkeypatch.setattr(correlation, "_FEWEST_SAMPLED_ROWS", 10)
-    fitter = Study(frame, "y").fitter
-    found, ranked = correlation.correlations(fitter, ["a", "b"], method), correlation.ranking(fitter, method)
+    study = Study(frame, "y")
+    found, ranked = correlation.correlations(study, ["a", "b"], method), correlation.ranking(study, method)
     assert found.matrix.y[["a", "b"]].tolist() == pytest.approx(ranked.r[["a", "b"]].tolist())
     assert heat_map(found).layout.title.subtitle.text == "Estimated from a random 40 rows"
     assert "random sample" in ranking_bars(ranked, "y", 0.1, method=method).layout.title.subtitle.text
-    assert not correlation.correlations(fitter, ["a"], "pearson").estimated
+    assert not correlation.correlations(study, ["a"], "pearson").estimated
 
 
 def test_boxes_and_points_come_from_every_row_of_a_large_table():
@@ -143,11 +143,11 @@ def test_a_leaks_rank_correlation_is_that_of_all_rows(frame, monkeypatch):
     monkeypatch.setattr(leaks, "_SAMPLE_ROWS", 12)
     nearly = np.exp(frame.y + np.random.default_rng(0).normal(0, 0.08, len(frame)))
     assert 0.99 < frame.y.corr(nearly, method="spearman") < leaks.SAME_ORDER
-    assert leaks.target_leaks(Study(frame.assign(leak=nearly), "y").fitter) == []
+    assert leaks.target_leaks(Study(frame.assign(leak=nearly), "y")) == []
 
 
 def test_ranking_gives_a_category_its_multiple_correlation(frame):
-    ranked = correlation.ranking(Study(frame, "y").fitter)
+    ranked = correlation.ranking(Study(frame, "y"))
     assert ranked.index[0] == "b" and ranked.r["b"] == pytest.approx(frame.y.corr(frame.b))
     assert ranked.r["g"] ** 2 == pytest.approx(smf.ols("y ~ g", frame).fit().rsquared)
 
@@ -170,17 +170,17 @@ def test_the_target_against_a_number_and_a_category(frame):
 )
 def test_a_leak_is_named_until_it_is_switched_off(frame, made, words):
     study = Study(frame.assign(leak=made), "y")
-    assert [(words in each.sentence, each.columns[-1]) for each in leaks.target_leaks(study.fitter)] == [(True, "leak")]
-    assert leaks.target_leaks(study.with_recipe(study.switched("leak", False)).fitter) == []
+    assert [(words in each.sentence, each.columns[-1]) for each in leaks.target_leaks(study)] == [(True, "leak")]
+    assert leaks.target_leaks(study.with_recipe(study.switched("leak", False))) == []
 
 
 def test_too_few_rows_raise_no_alarm(frame):
-    fitter = Study(frame[:4], "y").fitter
-    assert leaks.target_leaks(fitter) == leaks.dependencies(fitter) == []
+    study = Study(frame[:4], "y")
+    assert leaks.target_leaks(study) == leaks.dependencies(study) == []
 
 
 def test_a_dependency_among_predictors_is_spelled_out(frame):
-    [sentence] = leaks.dependencies(Study(frame.assign(total=frame.a + frame.b), "y").fitter)
+    [sentence] = leaks.dependencies(Study(frame.assign(total=frame.a + frame.b), "y"))
     assert "“total”" in sentence and "a + b" in sentence
 
 

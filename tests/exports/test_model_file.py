@@ -101,8 +101,8 @@ def test_by_default_the_file_says_nothing_of_other_terms_or_of_rows():
     saved = model_bytes(study.fit(["area", "town[York]"]))
     assert not any(word in saved for word in (b"rent", b"grade", b"open late"))
     assert len(saved) < 6_000
-    leeds = mlr.load_model(saved).fitter.candidates["town[Leeds]"].places[0]
-    assert not mlr.load_model(saved).fitter.factor.r[:, leeds].any()
+    leeds = mlr.load_model(saved).candidates["town[Leeds]"].places[0]
+    assert not mlr.load_model(saved).factor.r[:, leeds].any()
     with pytest.raises(ChoiceError, match="without its other candidate terms"):
         model_bytes(mlr.load_model(saved), all_candidates=True)
 

@@ -51,7 +51,7 @@ def _actions(random, workspace):
         "exclude": lambda: editing.with_excluded(recipe, random.sample(range(1, 30), 2), table.digest),
         "errors": lambda: recipe.with_modelling(se=pick(["classical", "hc1"])),
         "dummies": lambda: editing.with_each_dummy(recipe, not recipe.modelling.each_dummy),
-        "switch": lambda: study.switched(term, term not in study.fitter.current_terms),
+        "switch": lambda: study.switched(term, term not in study.current_terms),
         "search": lambda: search_runs.run(workspace, search),
         "set search": lambda: project.but(search=search),
         "keep model": lambda: project.keep_model() if opened.model else None,

@@ -70,7 +70,7 @@ def test_any_switches_give_a_formula_that_gives_the_same_fit(shops, seed):
     opened = with_typed(shops, f"y ~ {whole}")
     recipe = opened.project.recipe.with_rule("g", reference=draw.choice("auv"))
     opened = opened.edited(editing.with_each_dummy(recipe, True))
-    for name in draw.sample(opened.study.fitter.current_terms, 3):
+    for name in draw.sample(opened.study.current_terms, 3):
         opened = opened.edited(opened.study.switched(name, False))
     model = opened.model
     assert with_typed(opened, model.formula).project == opened.project

@@ -63,31 +63,31 @@ def test_every_step_keeps_locks_and_parts(seed):
     found = study.select("lasso", keep=["h"], penalty="min")
     assert found.steps
     for step in found.steps:
-        assert "h" in step.terms and study.fitter.candidates.with_parts(step.terms) == step.terms
+        assert "h" in step.terms and study.candidates.with_parts(step.terms) == step.terms
 
 
 def test_noise_is_left_out():
     assert Study(numbers(effects=()), "y").select("lasso").terms == ()
 
 
-def totals(fitter, rows):
+def totals(study, rows):
     """The rows in some folds, and the sum of their first predictor."""
     count = rows[:, 0] @ rows[:, 0]
-    return count, rows[:, 0] @ rows[:, 1] + count * fitter.working.shift[1]
+    return count, rows[:, 0] @ rows[:, 1] + count * study.fitter.working.shift[1]
 
 
 def test_folds_keep_clusters_whole():
     frame = numbers(columns=3).assign(firm=np.arange(120) % 10)
-    fitter = Study(frame.assign(x0=frame.firm * 1.5), "y", cluster="firm").fitter
-    rows, folds, _ = reduced_folds(fitter)
-    held_out = sorted(totals(fitter, rows[test])[1] for _, test in folds)
+    study = Study(frame.assign(x0=frame.firm * 1.5), "y", cluster="firm")
+    rows, folds, _ = reduced_folds(study)
+    held_out = sorted(totals(study, rows[test])[1] for _, test in folds)
     assert held_out == pytest.approx(18 * np.arange(10), abs=1e-9)
 
 
 def test_folds_in_time_train_only_on_earlier_rows():
     day = np.random.default_rng(0).permutation(120)
-    fitter = Study(numbers(columns=3).assign(day=day, x0=day + 0.5), "y", order="day").fitter
-    rows, folds, _ = reduced_folds(fitter)
+    study = Study(numbers(columns=3).assign(day=day, x0=day + 0.5), "y", order="day")
+    rows, folds, _ = reduced_folds(study)
     for training, _ in folds:
-        count, total = totals(fitter, rows[training])
+        count, total = totals(study, rows[training])
         assert count >= 59.99 and total == pytest.approx(count**2 / 2)

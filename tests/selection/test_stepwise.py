@@ -13,7 +13,7 @@ from tests.selection.tables import FORMULA, numbers, tangled
 
 def refitting_search(study, method, criterion, keep, start):
     """The same rules, by a full refit for every move that is considered."""
-    known, solve, full = study.fitter.candidates, study.fitter.solve, study.fit()
+    known, solve, full = study.candidates, study.fitter.solve, study.fit()
     locked, on, steps = set(known.with_parts(keep)), set(start), []
 
     def score(terms):

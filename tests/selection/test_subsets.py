@@ -17,7 +17,7 @@ from tests.selection.tables import FORMULA, numbers, tangled
 def test_the_tables_match_fitting_every_model(seed, criterion, ending, keep):
     study = Study(tangled(seed), formula=FORMULA + ending)
     allowed = {
-        study.fitter.candidates.with_parts([*keep, *itertools.compress(study.terms, on)])
+        study.candidates.with_parts([*keep, *itertools.compress(study.terms, on)])
         for on in itertools.product([0, 1], repeat=len(study.terms))
     }
     variance = study.fit().fit.sigma ** 2
@@ -62,9 +62,9 @@ def test_p_values_cannot_rank_subsets():
 @pytest.mark.parametrize("seed", range(3))
 def test_the_local_search_alone_does_as_well_as_stepwise_selection(seed):
     study = Study(tangled(seed), formula=FORMULA)
-    tree = Tree(Problem.of(study.fitter, ["h"]), Scorer("aic", 90), places=1)
+    tree = Tree(Problem.of(study, ["h"]), Scorer("aic", 90), places=1)
     list(local_search(tree.problem, tree.records))
     terms = [study.terms[term] for term in tree.records.ranking[0].terms]
-    assert study.fitter.candidates.with_parts([*terms, "h"]) == tuple(terms)
+    assert study.candidates.with_parts([*terms, "h"]) == tuple(terms)
     for method in ("backward", "forward", "bidirectional"):
         assert study.fit(terms).fit.aic <= study.select(method, criterion="aic", keep=["h"]).model.fit.aic + 1e-9

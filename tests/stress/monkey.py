@@ -234,7 +234,7 @@ class Monkey(Visitor):
     def _bidi_component(self, component):
         if component.proto.component_name.endswith("switchboard") and (terms := self.workspace.study.terms):
             term = self.random.choice(terms)
-            on = term not in self.workspace.study.fitter.current_terms
+            on = term not in self.workspace.study.current_terms
             if self.workspace.table is None or self.random.random() < 0.5:
                 self._do(f"  {term}: {on}", lambda: self.flip(term, on))
                 return

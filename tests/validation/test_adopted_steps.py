@@ -40,7 +40,7 @@ def test_the_recorded_search_leads_to_the_step_again(study, method):
     assert found.steps and found.recipe_at(len(found.steps)) == found.recipe
     for step in range(len(found.steps)):
         recipe = found.recipe_at(step)
-        again = search(study.fitter, recipe.modelling.search)
+        again = search(study, recipe.modelling.search)
         assert (repr(again.steps), again.recipe) == (repr(found.steps[:step]), recipe)  # a p may be NaN
         assert f"(stopped at step {step})" in again.summary
 
@@ -57,7 +57,7 @@ def test_runners_up_and_the_best_of_each_size_are_found_again(study, monkeypatch
     found = study.select("best")
     for terms in {*found.subsets.ranking.terms, *found.subsets.by_size.terms}:
         modelling = found.recipe_for(terms).modelling
-        again = search(study.fitter, modelling.search, survey=False)
+        again = search(study, modelling.search, survey=False)
         assert (again.terms, again.proven, modelling.by_hand) == (terms, True, False)
     assert found.recipe_for(("x0",)).modelling.search.size == 2
     assert set(cross_validate(study.with_recipe(found.recipe_for(("x0",)))).fold_terms) == {("x0",)}

@@ -28,7 +28,7 @@ def as_json(selection: Selection) -> dict[str, Any]:
             "improved": selection.improved,
             "complete": selection.proven,
             "ending": selection.ending,
-            "bounds": selection.fitter.design.bounds,
+            "bounds": selection.pool.design.bounds,
             "cross_validation": vars(validated) if isinstance(validated, NestedValidation) else None,
         }
     if subsets := selection.subsets:

@@ -42,7 +42,7 @@ def show_offers(workspace: Workspace, study: Study, check: Check) -> None:
         with cards[-1]:
             button(workspace, study, remedy, check.name, key=f"remedy {remedy.label}", primary=not place)
             ui.caption(remedy.why)
-    if study.model.n * len(study.fitter.design.columns) <= _CELLS_PREVIEWED_UNASKED:
+    if study.model.n * len(study.design.columns) <= _CELLS_PREVIEWED_UNASKED:
         for card, remedy in zip(cards, offers, strict=True):
             with card:
                 _preview(workspace, study, remedy)

@@ -39,7 +39,7 @@ def render(workspace: Workspace) -> None:
 
 
 def _ranked(workspace: Workspace, study: Study, method: correlation.Method) -> pd.DataFrame:
-    return workspace.cached(("ranking", method), lambda: correlation.ranking(study.fitter, method))
+    return workspace.cached(("ranking", method), lambda: correlation.ranking(study, method))
 
 
 def _warnings(workspace: Workspace) -> None:
@@ -99,7 +99,7 @@ def _heat_map(workspace: Workspace, study: Study, numbers: list[str]) -> None:
             remember = workspace.view.setter("mapped")
             widgets.bound(st.slider, "Strongest terms shown", size, remember, min_value=1, max_value=most)
     terms = tuple(numbers[:size])
-    compute = partial(correlation.correlations, study.fitter, terms, METHODS[method])
+    compute = partial(correlation.correlations, study, terms, METHODS[method])
     found = workspace.cached(("correlations", method, terms), compute, "preparing")
     ui.show_chart(charts.heat_map(found, max(_HEIGHT + 40, 150 + 14 * size)), "heat_map")
     used = study.prepared.counts.used

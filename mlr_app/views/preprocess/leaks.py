@@ -14,12 +14,12 @@ _LONGEST_LABEL = 40
 
 def found_in(workspace: Workspace) -> list[Leak]:
     study = workspace.study
-    return workspace.cached("leaks", lambda: target_leaks(study.fitter)) if study else []
+    return workspace.cached("leaks", lambda: target_leaks(study)) if study else []
 
 
 def repeats(workspace: Workspace) -> list[Note]:
     study = workspace.study
-    return workspace.cached("dependencies", lambda: dependencies(study.fitter)) if study else []
+    return workspace.cached("dependencies", lambda: dependencies(study)) if study else []
 
 
 def warn(workspace: Workspace) -> None:

@@ -75,7 +75,7 @@ def _start(workspace: Workspace) -> Project | None:
     if workspace.study is None:
         raise ChoiceError(NO_TARGET)
     choices = Search(method="auto", keep=_locks(workspace))
-    run = workspace.view.auto = AutoRun(workspace.study.fitter, choices, _basis(workspace))
+    run = workspace.view.auto = AutoRun(workspace.study, choices, _basis(workspace))
     in_time = run.ends_within(PATIENCE_SECONDS) and not run.result.exception()
     return _landed(workspace, run.result.result()) if in_time else None
 

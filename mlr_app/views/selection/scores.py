@@ -43,7 +43,7 @@ def of_model(model: Model, change: Change | None, review: Review | str | None, t
 
 
 def terms_on(study: Study) -> Row:
-    return _score("Terms on", f"{len(study.fitter.current_terms):,} of {len(study.terms):,}", "A category counts once.")
+    return _score("Terms on", f"{len(study.current_terms):,} of {len(study.terms):,}", "A category counts once.")
 
 
 def _score(label: str, value: str, hint: str, below: str = "") -> Row:

@@ -43,10 +43,10 @@ def run(workspace: Workspace, choices: Search) -> Recipe | None:
     if workspace.study is None:
         raise ChoiceError(NO_TARGET)
     if choices.method == "backward":
-        return adopt(workspace, eliminate_from_current(workspace.study.fitter, choices, latest(workspace)))
+        return adopt(workspace, eliminate_from_current(workspace.study, choices, latest(workspace)))
     if choices.method != "best":
-        return adopt(workspace, search(workspace.study.fitter, choices))
-    workspace.job = SearchJob(workspace.study.fitter, choices, _basis(workspace))
+        return adopt(workspace, search(workspace.study, choices))
+    workspace.job = SearchJob(workspace.study, choices, _basis(workspace))
     return adopt_job(workspace, workspace.job) if workspace.job.ends_within(BLINK_SECONDS) else None
 
 
@@ -81,7 +81,7 @@ def latest(workspace: Workspace, whole: bool = False) -> Selection | None:
         _keep(workspace, choices, None)
         is_quick = all(_is_quick(study, stage) for stage in choices.stages)
         with suppress(MlrError):
-            workspace.searches[key] = search(study.fitter, choices) if is_quick else None
+            workspace.searches[key] = search(study, choices) if is_quick else None
     if (found := workspace.searches[key]) is None or modelling.by_hand:
         return found
     adopted = found.recipe_for(study.current_terms).modelling

@@ -1,4 +1,4 @@
-"""Find a better model: from a fitter to a Selection whose steps tell what was found."""
+"""Find a better model: from a pool to a Selection whose steps tell what was found."""
 
 import math
 import time
@@ -10,7 +10,7 @@ from mlr_core.analysis.advice import wording
 from mlr_core.analysis.advice.features import Product, term_of
 from mlr_core.analysis.advice.least_squares import Fit
 from mlr_core.analysis.advice.nested_validation import NestedValidation, validate_search
-from mlr_core.analysis.advice.recipes import changed_recipe, fitter_for, plain_recipe, products_of
+from mlr_core.analysis.advice.recipes import changed_recipe, plain_recipe, pool_for, products_of
 from mlr_core.analysis.advice.sample import Sample
 from mlr_core.analysis.advice.search import best_fit
 from mlr_core.analysis.advice.sources import InputForms, leaking_columns, leaks_without, sources_in
@@ -21,7 +21,7 @@ from mlr_core.base.notes import Note
 from mlr_core.base.parallel import one_blas_thread
 from mlr_core.choices.recipe import Search
 from mlr_core.data import capabilities
-from mlr_core.model.fitting import FitResult, Fitter
+from mlr_core.model.fitting import FitResult, TermPool
 
 _USUAL_ROUNDS = 25
 
@@ -31,7 +31,7 @@ class AutoSelection(Selection):
     """`proven` is false if Cancel or the time budget cut the search short."""
 
     steps: tuple[AutoStep, ...]
-    plain: Fitter
+    plain: TermPool
     """Of every column as it stands."""
     improved: bool
     """Whether it has anything that the plain model lacks."""
@@ -39,9 +39,9 @@ class AutoSelection(Selection):
     def cross_validate(self) -> NestedValidation:
         """The error on new rows. This runs the whole search five times more."""
 
-        def again(fitter: Fitter) -> tuple[FitResult, bool]:
-            locked = tuple(name for name in self.search.keep if name in fitter.candidates)
-            found = search_automatically(fitter, self.search.but(keep=locked))
+        def again(pool: TermPool) -> tuple[FitResult, bool]:
+            locked = tuple(name for name in self.search.keep if name in pool.candidates)
+            found = search_automatically(pool, self.search.but(keep=locked))
             return found.model, found.proven
 
         return validate_search(self.plain, again)
@@ -52,7 +52,7 @@ class AutoSelection(Selection):
 
     @property
     def summary(self) -> str:
-        target = self.fitter.target.name
+        target = self.pool.target.name
         if not self.terms:
             left_out = [str(note.column) for note in self.notes if note.code == "leak"]
             nothing = f"With {text.names(left_out)} left out, nothing" if left_out else "Nothing"
@@ -65,14 +65,14 @@ class AutoSelection(Selection):
 
 
 @one_blas_thread()
-def search_automatically(fitter: Fitter, choices: Search) -> AutoSelection:
-    capabilities.require("advice", fitter)
-    assert fitter.source is not None
+def search_automatically(pool: TermPool, choices: Search) -> AutoSelection:
+    capabilities.require("advice", pool)
+    assert pool.available_source is not None
     watch = _Watch(time.monotonic() + choices.seconds)
-    keep = tuple(dict.fromkeys(fitter.candidates[name].whole for name in fitter.candidates.with_parts(choices.keep)))
-    recipe = plain_recipe(fitter.recipe, keep)
-    same = recipe.preparing == fitter.recipe.preparing
-    plain = fitter.with_recipe(recipe) if same else fitter_for(fitter.source, recipe)
+    keep = tuple(dict.fromkeys(pool.candidates[name].whole for name in pool.candidates.with_parts(choices.keep)))
+    recipe = plain_recipe(pool.recipe, keep)
+    same = recipe.preparing == pool.recipe.preparing
+    plain = pool.under(recipe) if same else pool_for(pool.available_source, recipe)
 
     sample = Sample.of(plain)
     sources = sources_in(sample)
@@ -88,13 +88,13 @@ def search_automatically(fitter: Fitter, choices: Search) -> AutoSelection:
     choices = choices.but(
         keep=keep, recoded=tuple(rule for rule in recoded if rule != recipe.preparing.rule(rule.column))
     )
-    final = fitter_for(fitter.source, recipe.with_modelling(search=choices))
+    final = pool_for(pool.available_source, recipe.with_modelling(search=choices))
     steps = tuple(_findings(final, found.with_terms(locked), in_order_of_gain(found, locked)))
     is_plain = found.scale is None and all(term in locked or _is_plain(term, usable) for term in found.terms)
     used = {sources[name].variable.column for term in found.terms for part in term for name in part.sources}
     selection = AutoSelection(
         search=choices,
-        fitter=final,
+        pool=final,
         start=_names(final, locked),
         steps=steps,
         ending=watch.ending,
@@ -129,12 +129,12 @@ def _is_plain(term: Product, sources: Mapping[str, InputForms]) -> bool:
     return len(term) == 1 and term[0] is sources[term[0].sources[0]].plain
 
 
-def _names(fitter: Fitter, terms: Sequence[Product]) -> tuple[str, ...]:
+def _names(pool: TermPool, terms: Sequence[Product]) -> tuple[str, ...]:
     wanted = {frozenset(term_of(term).parts) for term in terms}
-    return tuple(name for name, each in fitter.candidates.items() if frozenset(each.term.parts) in wanted)
+    return tuple(name for name, each in pool.candidates.items() if frozenset(each.term.parts) in wanted)
 
 
-def _findings(final: Fitter, start: Fit, path: Iterable[tuple[Product, Fit]]) -> Iterator[AutoStep]:
+def _findings(final: TermPool, start: Fit, path: Iterable[tuple[Product, Fit]]) -> Iterator[AutoStep]:
     before = start.error
     for term, fit in path:
         found = wording.finding(term, final.target.column)
@@ -143,7 +143,7 @@ def _findings(final: Fitter, start: Fit, path: Iterable[tuple[Product, Fit]]) ->
         before = fit.error
 
 
-def _leak_notes(plain: Fitter, leaking: set[str], used: Collection[str]) -> Iterator[Note]:
+def _leak_notes(plain: TermPool, leaking: set[str], used: Collection[str]) -> Iterator[Note]:
     """A note for each column that was left out as a leak, and for each that comes close to one and was used."""
     for column in sorted(leaking):
         reason = "it all but gives the target away. If it is fair to use, lock it in"

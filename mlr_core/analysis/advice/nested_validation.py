@@ -9,7 +9,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from mlr_core import progress
-from mlr_core.analysis.advice.recipes import fitter_for
+from mlr_core.analysis.advice.recipes import pool_for
 from mlr_core.base import text
 from mlr_core.base.errors import DataError, MlrError
 from mlr_core.base.values import Floats, numbers_of
@@ -18,7 +18,7 @@ from mlr_core.data.preparing import Design
 from mlr_core.data.preparing.encoding import coded_values
 from mlr_core.data.preparing.steps import Fences
 from mlr_core.data.splitting import Splitter, without_references
-from mlr_core.model.fitting import FitResult, Fitter
+from mlr_core.model.fitting import FitResult, TermPool
 from mlr_core.questions import prediction
 from mlr_core.questions.cases import Cases
 from mlr_core.reading import Table
@@ -62,12 +62,12 @@ class NestedValidation:
         return f"RMSE over {text.count(self.rows, 'row')} in {self.folds}; the whole search ran again in each.{late}"
 
 
-def validate_search(plain: Fitter, search: Callable[[Fitter], tuple[FitResult, bool]]) -> NestedValidation:
+def validate_search(plain: TermPool, search: Callable[[TermPool], tuple[FitResult, bool]]) -> NestedValidation:
     """Cross-validate a search beside the plain model and boosted trees.
 
     `search` returns the model that it finds in one fold, and whether it ran to its end.
     """
-    prepared, table = plain.prepared, plain.source
+    prepared, table = plain.prepared, plain.available_source
     assert prepared is not None and isinstance(table, Table)
     frame, splitter = table.frame, Splitter.of(plain.recipe)
     # Each fold learns its own fences, so the rows outside the study's fences take part too.
@@ -83,10 +83,10 @@ def validate_search(plain: Fitter, search: Callable[[Fitter], tuple[FitResult, b
     all_ended = True
     for fold in progress.each(range(folds.count), "Searching again inside folds"):
         training, held_out = map(frame.take, folds.split(fold))
-        fitter = fitter_for(replace(table, frame=training, source_digest=table.digest), recipe)
-        model, ended = search(fitter)
+        of_fold = pool_for(replace(table, frame=training, source_digest=table.digest), recipe)
+        model, ended = search(of_fold)
         all_ended &= ended
-        predicted = [prediction.predicted(model, held_out), _plain(fitter, held_out), _trees(fitter, held_out)]
+        predicted = [prediction.predicted(model, held_out), _plain(of_fold, held_out), _trees(of_fold, held_out)]
         misses.append(np.array(predicted) - numbers_of(held_out[plain.target.column]))
     errors = np.concatenate(misses, axis=1)
     errors = errors[:, np.isfinite(errors[0])]
@@ -94,10 +94,10 @@ def validate_search(plain: Fitter, search: Callable[[Fitter], tuple[FitResult, b
     return NestedValidation(auto, simple, trees, errors.shape[1], folds.label, cut_short=not all_ended)
 
 
-def _plain(fitter: Fitter, held_out: pd.DataFrame) -> Floats:
+def _plain(pool: TermPool, held_out: pd.DataFrame) -> Floats:
     """Predict with every column as it stands. An unseen level counts as the commonest, so that no row is lost."""
     try:
-        fit = fitter.fit()
+        fit = pool.result_with()
     except MlrError:
         return np.full(len(held_out), math.nan)
     given = Cases.of_frame(fit, held_out)
@@ -107,20 +107,20 @@ def _plain(fitter: Fitter, held_out: pd.DataFrame) -> Floats:
     return prediction.predicted(fit, replace(given, setting={**given.setting, **known}))
 
 
-def _trees(fitter: Fitter, held_out: pd.DataFrame) -> Floats:
+def _trees(pool: TermPool, held_out: pd.DataFrame) -> Floats:
     """Predict with boosted trees that are trained on the same rows and columns."""
     from sklearn.ensemble import HistGradientBoostingRegressor  # it takes a second to import
 
-    assert fitter.prepared is not None
-    design, frame = fitter.design, frame_for("advice", fitter.prepared.source)
-    training = frame.iloc[fitter.prepared.rules.used(frame)]
+    assert pool.prepared is not None
+    design, frame = pool.design, frame_for("advice", pool.prepared.source)
+    training = frame.iloc[pool.prepared.rules.used(frame)]
     if not design.codings:
         return np.full(len(held_out), math.nan)
     categories = [0 < len(coding.levels) <= _MOST_TREE_LEVELS for coding in design.codings]
     trees = HistGradientBoostingRegressor(categorical_features=categories, random_state=0)
     weights = numbers_of(training[design.weights]) if design.weights else None
     with threadpool_limits(1, "openmp"):  # its threads wait for each other, which crawls on a busy machine
-        trees.fit(_numbers(design, training), numbers_of(training[fitter.target.column]), sample_weight=weights)
+        trees.fit(_numbers(design, training), numbers_of(training[pool.target.column]), sample_weight=weights)
         return np.asarray(trees.predict(_numbers(design, held_out)))
 
 

@@ -13,7 +13,7 @@ from mlr_core.data.preparing import prepare
 from mlr_core.data.preparing.candidates import candidate_terms, parts_of
 from mlr_core.data.preparing.computing import definitions_in
 from mlr_core.data.preparing.learning import FEWEST_LEVEL_ROWS
-from mlr_core.model.fitting import Fitter, factor_of
+from mlr_core.model.fitting import TermPool
 from mlr_core.reading import Source
 
 Key = frozenset[Variable]
@@ -64,14 +64,14 @@ def _columns_behind(term: Term) -> Iterator[Term]:
             yield Term.over(part.source)
 
 
-def fitter_for(source: Source, recipe: Recipe) -> Fitter:
+def pool_for(source: Source, recipe: Recipe) -> TermPool:
     prepared = prepare(source, recipe.preparing)
-    return Fitter(prepared.design, factor_of(prepared), recipe, prepared)
+    return TermPool.of_prepared(prepared, recipe)
 
 
 def products_of(sample: Sample, sources: Mapping[str, InputForms], names: Collection[str]) -> list[Product]:
     """These candidates, exactly as the study codes them. Call it before any source has made a form."""
-    candidates, products = sample.fitter.candidates, []
+    candidates, products = sample.pool.candidates, []
     for whole in dict.fromkeys(candidates[name].whole for name in names):
         term, dummies = sample.design.term_named[whole], candidates.called(whole)
         if all(name in names for name in dummies):
@@ -109,7 +109,7 @@ def changed_recipe(
     sample: Sample, on: Collection[str], add: Sequence[Product], drop: Sequence[Product], scale: str | None
 ) -> Recipe:
     """The study's recipe with the candidates in `on`, but for what is dropped and added, and the target on a scale."""
-    fitter = sample.fitter
+    pool = sample.pool
     recipe, recoded = _with_categories(sample, (part for term in add for part in term if part.kind == "category"))
     added, dropped = ({_key(term_of(each)): term_of(each) for each in terms} for terms in (add, drop))
 
@@ -128,7 +128,7 @@ def changed_recipe(
             recipe = editing.with_term(recipe, editing.as_asked(recipe.preparing, term))
     off = (
         name
-        for name, each in fitter.candidates.items()
+        for name, each in pool.candidates.items()
         if (key := _key(each.term)) in present and key not in added and (key in dropped or name not in on)
     )
     return recipe.with_modelling(off=tuple(off))
@@ -147,7 +147,7 @@ def _candidates(sample: Sample, recipe: Recipe) -> set[Key]:
 
 def _with_categories(sample: Sample, features: Iterable[Feature]) -> tuple[Recipe, set[str]]:
     """With these as categories whose rare levels are pooled; and the columns that were numbers until now."""
-    recipe, recoded = sample.fitter.recipe, set()
+    recipe, recoded = sample.pool.recipe, set()
     for variable in dict.fromkeys(each.variable for each in features if not each.variable.transform):
         column, coding = variable.column, sample.design.coding_of.get(variable)
         if coding and coding.levels:

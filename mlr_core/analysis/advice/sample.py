@@ -12,7 +12,7 @@ from mlr_core.choices import transforms
 from mlr_core.data import capabilities
 from mlr_core.data.preparing import Column, Design, Encoder, Prepared
 from mlr_core.data.splitting import LeftOutGroups, Splitter
-from mlr_core.model.fitting import Fitter
+from mlr_core.model.fitting import TermPool
 
 MOST_ROWS = 30_000
 """More rows hardly change which terms are worth having, so beyond this a seeded sample is drawn."""
@@ -24,7 +24,7 @@ _FEWEST_SAMPLED_ROWS = 5_000
 class Sample:
     """The rows in use, or a random part of them if they are many."""
 
-    fitter: Fitter
+    pool: TermPool
     prepared: Prepared
     frame: pd.DataFrame
     """The whole table."""
@@ -32,17 +32,17 @@ class Sample:
     """The sampled rows, as positions in the table."""
 
     @classmethod
-    def of(cls, fitter: Fitter) -> "Sample":
-        capabilities.require("advice", fitter)
-        frame, prepared = capabilities.frame_for("advice", fitter.source), fitter.prepared
+    def of(cls, pool: TermPool) -> "Sample":
+        capabilities.require("advice", pool)
+        frame, prepared = capabilities.frame_for("advice", pool.available_source), pool.prepared
         assert prepared is not None
-        most = min(MOST_ROWS, max(_MOST_CELLS // len(fitter.design.columns), _FEWEST_SAMPLED_ROWS))
-        at = Splitter.of(fitter.recipe).subsample(prepared.rules.positions(frame), most)
-        return cls(fitter, prepared, frame, at)
+        most = min(MOST_ROWS, max(_MOST_CELLS // len(pool.design.columns), _FEWEST_SAMPLED_ROWS))
+        at = Splitter.of(pool.recipe).subsample(prepared.rules.positions(frame), most)
+        return cls(pool, prepared, frame, at)
 
     @property
     def design(self) -> Design:
-        return self.fitter.design
+        return self.pool.design
 
     @property
     def rows(self) -> int:
@@ -55,7 +55,7 @@ class Sample:
     @cached_property
     def target(self) -> Floats:
         """The target's values, in its own units."""
-        return numbers_of(self.frame[self.fitter.target.column])[self.at]
+        return numbers_of(self.frame[self.pool.target.column])[self.at]
 
     @cached_property
     def root_weights(self) -> Floats:
@@ -67,14 +67,14 @@ class Sample:
     @cached_property
     def scales(self) -> list[str | None]:
         """The transforms of the target that are worth trying."""
-        seen = self.prepared.survey.columns[self.fitter.target.column]
+        seen = self.prepared.survey.columns[self.pool.target.column]
         if seen.low < 0 or seen.ends_only:
             return [None]
         return [None, "sqrt", "log" if transforms.named("log").exists_at(seen.low) else "log1p"]
 
     @cached_property
     def _groups(self) -> LeftOutGroups:
-        return Splitter.of(self.fitter.recipe).left_out_by_search(self.frame, self.at)
+        return Splitter.of(self.pool.recipe).left_out_by_search(self.frame, self.at)
 
     @property
     def units(self) -> Positions | None:

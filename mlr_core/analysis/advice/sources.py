@@ -22,7 +22,7 @@ from mlr_core.data.preparing import Coding, Design, Input
 from mlr_core.data.preparing.computing import ingredients
 from mlr_core.data.preparing.encoding import labels_for, level_codes, numbers_for
 from mlr_core.data.preparing.learning import FEWEST_LEVEL_ROWS
-from mlr_core.model.fitting import Fitter
+from mlr_core.model.fitting import TermPool
 
 _MOST_LEVELS = 100
 _ROWS_PER_LEVEL = 15
@@ -45,23 +45,23 @@ def plain_variables(variable: Variable, design: Design) -> list[Variable]:
 def sources_in(sample: Sample) -> dict[str, "InputForms"]:
     """By name, whatever stands behind the candidates."""
     plain = (each for coding in sample.design.codings for each in plain_variables(coding.variable, sample.design))
-    return {each.name: InputForms(sample, each) for each in plain if each.column != sample.fitter.target.column}
+    return {each.name: InputForms(sample, each) for each in plain if each.column != sample.pool.target.column}
 
 
-def leaking_columns(fitter: Fitter) -> set[str]:
+def leaking_columns(pool: TermPool) -> set[str]:
     """The columns that give the target away all but exactly, unless the user has asked for them to be used."""
     found: set[str] = set()
     while True:
-        leaks = leaks_without(fitter, found)
+        leaks = leaks_without(pool, found)
         if not (columns := {column for leak in leaks if leak.all_but_exact for column in leak.columns}):
-            return {column for column in found if fitter.recipe.preparing.rule(column).role != "use"}
+            return {column for column in found if pool.recipe.preparing.rule(column).role != "use"}
         found |= columns
 
 
-def leaks_without(fitter: Fitter, columns: set[str]) -> list[Leak]:
+def leaks_without(pool: TermPool, columns: set[str]) -> list[Leak]:
     """The leaks among the candidates that have none of these columns."""
-    off = tuple(name for name, each in fitter.candidates.items() if columns.intersection(each.term.columns))
-    return target_leaks(fitter.with_recipe(fitter.recipe.with_modelling(off=off)))
+    off = tuple(name for name, each in pool.candidates.items() if columns.intersection(each.term.columns))
+    return target_leaks(pool.under(pool.recipe.with_modelling(off=off)))
 
 
 @dataclass(eq=False)

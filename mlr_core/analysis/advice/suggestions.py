@@ -59,7 +59,7 @@ class Adviser:
 
     @one_blas_thread()
     def __init__(self, model: Model) -> None:
-        self.model, self.sample = model, Sample.of(model.fitter.with_recipe(model.recipe))
+        self.model, self.sample = model, Sample.of(model.pool.under(model.recipe))
         self._sources = sources_in(self.sample)
         terms = products_of(self.sample, self._sources, model.asked)
         intercept = model.intercept or bool(model.pool.spanning_category(model.terms))
@@ -83,7 +83,7 @@ class Adviser:
         """The best of the changes that concern the same columns."""
         model, search = self.model, self.model.options.search
         kept = [name for name in model.asked if search and name in search.keep]
-        leaking = leaking_columns(model.fitter)
+        leaking = leaking_columns(model.pool)
         usable = {name: each for name, each in self._sources.items() if each.variable.column not in leaking}
         moves = Moves(self.fit, usable, products_of(self.sample, self._sources, kept))
         ranking = Ranking(len(usable), self.sample.rows)

@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 
 from mlr_core import progress
-from mlr_core.analysis.selection.term_correlation import correlation
 from mlr_core.base.values import Floats, Positions
 from mlr_core.data.capabilities import frame_for
 from mlr_core.data.preparing import Encoder
-from mlr_core.model.fitting import Fitter
+from mlr_core.model.fitting import TermPool
+from mlr_core.model.fitting.term_correlation import centred_columns, correlation
 
 Method = Literal["pearson", "spearman", "kendall"]
 
@@ -33,63 +33,62 @@ class Correlations:
     """Whether that is only a sample of those in use."""
 
 
-def ranking(fitter: Fitter, method: Method = "pearson") -> pd.DataFrame:
+def ranking(pool: TermPool, method: Method = "pearson") -> pd.DataFrame:
     """By term, the strongest first: `r` with the target by this method, and `pearson`, which screening goes by.
 
     `signed` is false for a category's multiple correlation. Ranks have none, so their methods leave such terms out.
     `estimated` is true where `r` comes from a sample of the rows.
     """
-    table = pd.DataFrame(index=pd.Index(list(fitter.candidates), name="term", dtype=str))
-    table["r"] = table["pearson"] = np.array([correlation(fitter, name) for name in table.index], dtype=float)
-    table["signed"] = np.array([len(each.places) == 1 for each in fitter.candidates.values()], dtype=bool)
+    table = pd.DataFrame(index=pd.Index(list(pool.candidates), name="term", dtype=str))
+    table["r"] = table["pearson"] = np.array([correlation(pool, name) for name in table.index], dtype=float)
+    table["signed"] = np.array([len(each.places) == 1 for each in pool.candidates.values()], dtype=bool)
     table["estimated"] = False
     if method != "pearson":
-        table, rows = table[table.signed], _rows_for(fitter, len(fitter.candidates) + 1)
-        places = [fitter.candidates[name].places[0] for name in table.index]
-        table = table.assign(r=with_target(fitter, places, method, rows), estimated=len(rows) < fitter.factor.rows)
+        table, rows = table[table.signed], _rows_for(pool, len(pool.candidates) + 1)
+        places = [pool.candidates[name].places[0] for name in table.index]
+        table = table.assign(r=with_target(pool, places, method, rows), estimated=len(rows) < pool.factor.rows)
     return table.sort_values("r", key=abs, ascending=False, kind="stable")
 
 
-def correlations(fitter: Fitter, terms: Sequence[str], method: Method) -> Correlations:
+def correlations(pool: TermPool, terms: Sequence[str], method: Method) -> Correlations:
     """Of the target and some one-column terms. Pearson's comes from the factor, so from every row, with any weights."""
-    places, used = [-1, *(fitter.candidates[name].places[0] for name in terms)], fitter.factor.rows
+    places, used = [-1, *(pool.candidates[name].places[0] for name in terms)], pool.factor.rows
     if method == "pearson":
-        spread, count = fitter.factor.r[1:, places], used
-        matrix = _cosines(spread * (np.linalg.norm(spread, axis=0) > fitter.floors[places]))
+        matrix, count = _cosines(centred_columns(pool, places)), used
     else:
-        rows = _rows_for(fitter, math.comb(len(places), 2) if method == "kendall" else len(places))
-        matrix, count = (_kendall if method == "kendall" else _spearman)(_values_at(fitter, places, rows)), len(rows)
+        rows = _rows_for(pool, math.comb(len(places), 2) if method == "kendall" else len(places))
+        matrix, count = (_kendall if method == "kendall" else _spearman)(_values_at(pool, places, rows)), len(rows)
         # The target's row must be that of `ranking`, which stands beside it.
-        if len(ranked := _rows_for(fitter, len(fitter.candidates) + 1)) != count:
-            matrix[0, 1:] = matrix[1:, 0] = with_target(fitter, places[1:], method, ranked)
+        if len(ranked := _rows_for(pool, len(pool.candidates) + 1)) != count:
+            matrix[0, 1:] = matrix[1:, 0] = with_target(pool, places[1:], method, ranked)
             count = min(count, len(ranked))
-    names = [fitter.design.columns[place].name for place in places]
+    names = [pool.design.columns[place].name for place in places]
     return Correlations(method, pd.DataFrame(matrix, index=names, columns=names), count, count < used)
 
 
-def with_target(fitter: Fitter, places: Sequence[int], method: Method, rows: Positions) -> Floats:
+def with_target(pool: TermPool, places: Sequence[int], method: Method, rows: Positions) -> Floats:
     """The rank correlation of the target with the design's column at each of these places."""
-    values = _values_at(fitter, [-1, *places], rows)
+    values = _values_at(pool, [-1, *places], rows)
     if method == "spearman":
         return _spearman(values)[0, 1:]
     return np.array([_kendall(values[:, [0, at]])[0, 1] for at in progress.each(range(1, values.shape[1]), "Ranking")])
 
 
-def rows_in_use(fitter: Fitter, most: int | None = None) -> Positions:
+def rows_in_use(pool: TermPool, most: int | None = None) -> Positions:
     """Sorted positions in the table: of every row in use, or of `most` drawn at random."""
-    frame = frame_for("exploring", fitter.source)
-    assert fitter.prepared is not None
-    return fitter.prepared.rules.positions(frame, most)
+    frame = frame_for("exploring", pool.available_source)
+    assert pool.prepared is not None
+    return pool.prepared.rules.positions(frame, most)
 
 
-def _values_at(fitter: Fitter, places: Sequence[int], rows: Positions) -> Floats:
+def _values_at(pool: TermPool, places: Sequence[int], rows: Positions) -> Floats:
     """The design's columns at these places."""
-    columns = [fitter.design.columns[place] for place in places]
-    return Encoder(fitter.design, frame_for("exploring", fitter.source), columns).matrix(rows)
+    columns = [pool.design.columns[place] for place in places]
+    return Encoder(pool.design, frame_for("exploring", pool.available_source), columns).matrix(rows)
 
 
-def _rows_for(fitter: Fitter, sorts: int) -> Positions:
-    return rows_in_use(fitter, max(SORTED_VALUES // max(sorts, 1), _FEWEST_SAMPLED_ROWS))
+def _rows_for(pool: TermPool, sorts: int) -> Positions:
+    return rows_in_use(pool, max(SORTED_VALUES // max(sorts, 1), _FEWEST_SAMPLED_ROWS))
 
 
 def _cosines(spread: Floats) -> Floats:

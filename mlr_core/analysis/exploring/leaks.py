@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from mlr_core.analysis.exploring.correlation import rows_in_use, with_target
-from mlr_core.analysis.selection.term_correlation import correlation
 from mlr_core.base import text
 from mlr_core.base.notes import Note
 from mlr_core.choices import transforms
 from mlr_core.data.capabilities import frame_for
 from mlr_core.data.preparing import Encoder
-from mlr_core.model.fitting import Fitter, TermPool
+from mlr_core.model.fitting import TermPool
+from mlr_core.model.fitting.term_correlation import correlation
 from mlr_core.model.printing import wording
 
 LEAKING_R = 0.99
@@ -42,31 +42,31 @@ class _Suspicion(NamedTuple):
     all_but_exact: bool
 
 
-def target_leaks(fitter: Fitter) -> list[Leak]:
+def target_leaks(pool: TermPool) -> list[Leak]:
     """Each way in which the terms that are on all but spell out the target."""
 
     def columns_in(terms: Iterable[str]) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(column for name in terms for column in fitter.candidates[name].term.columns))
+        return tuple(dict.fromkeys(column for name in terms for column in pool.candidates[name].term.columns))
 
-    found, target = TermPool(fitter).dependencies_among(fitter.current_terms), fitter.target.name
+    found, target = pool.dependencies_among(pool.current_terms), pool.target.name
     if found.target_is_exact and found.are_real:
         identity, parts = wording.identity(found.identity_of_target()), found.terms_behind_target()
         sentence = f"The target is given away: {target} = {identity}, exactly, so nothing is left to test."
         return [Leak(sentence, columns_in(parts))]
     advice, leaks = "If it is made from the target, or known only afterwards, set it aside.", []
-    for name, (evidence, all_but_exact) in _suspects(fitter).items():
+    for name, (evidence, all_but_exact) in _suspects(pool).items():
         sentence = f"{text.quoted(name)} all but gives {text.quoted(target)} away ({evidence}). {advice}"
         leaks.append(Leak(sentence, columns_in([name]), all_but_exact, evidence))
     return leaks
 
 
-def _suspects(fitter: Fitter) -> dict[str, _Suspicion]:
-    rows, suspects, numbers = fitter.factor.rows, {}, []
-    for name in fitter.current_terms:
-        width = len(fitter.candidates[name].places)
+def _suspects(pool: TermPool) -> dict[str, _Suspicion]:
+    rows, suspects, numbers = pool.factor.rows, {}, []
+    for name in pool.current_terms:
+        width = len(pool.candidates[name].places)
         if (spare := rows - 1 - width) < _FEWEST_SPARE_ROWS:
             continue
-        r = correlation(fitter, name)
+        r = correlation(pool, name)
         # Adjusted, since a category with many levels fits anything.
         adjusted_r2 = 1 - (1 - r * r) * (rows - 2) / spare
         if adjusted_r2 >= LEAKING_R**2:
@@ -76,37 +76,37 @@ def _suspects(fitter: Fitter) -> dict[str, _Suspicion]:
             numbers.append(name)
     # A logarithm or a rank of the target is far from a straight line, but keeps its order.
     # A sample clears most columns; the figure that is stated comes from every row.
-    close = _same_order(fitter, list(_same_order(fitter, numbers, LEAKING_R, _SAMPLE_ROWS)), SAME_ORDER)
+    close = _same_order(pool, list(_same_order(pool, numbers, LEAKING_R, _SAMPLE_ROWS)), SAME_ORDER)
     for name, rho in close.items():
         by_order = rows >= _FEWEST_ROWS_FOR_ORDER and abs(rho) >= ALL_BUT_EXACT_R
-        all_but_exact = by_order or _is_target_transformed(fitter, name)
+        all_but_exact = by_order or _is_target_transformed(pool, name)
         if all_but_exact or name not in suspects:
             suspects[name] = _Suspicion(f"rank correlation {text.fixed(rho)}", all_but_exact)
     return suspects
 
 
-def _is_target_transformed(fitter: Fitter, term: str) -> bool:
+def _is_target_transformed(pool: TermPool, term: str) -> bool:
     """Whether a term follows the target all but exactly, once either is taken on another scale, such as the log."""
-    frame, columns = frame_for("exploring", fitter.source), fitter.design.columns
-    encoder = Encoder(fitter.design, frame, [columns[fitter.candidates[term].places[0]], columns[-1]])
-    own, target = encoder.matrix(rows_in_use(fitter, _SAMPLE_ROWS)).T
+    frame, columns = frame_for("exploring", pool.available_source), pool.design.columns
+    encoder = Encoder(pool.design, frame, [columns[pool.candidates[term].places[0]], columns[-1]])
+    own, target = encoder.matrix(rows_in_use(pool, _SAMPLE_ROWS)).T
     with np.errstate(all="ignore"):
         pairs = [(each.apply(own), target) for each in transforms.FOR_TARGET.values()]
         pairs += [(own, each.apply(target)) for each in transforms.FOR_TARGET.values()]
         return any(abs(np.corrcoef(*pair)[0, 1]) >= ALL_BUT_EXACT_R for pair in pairs)
 
 
-def _same_order(fitter: Fitter, terms: list[str], least: float, most_rows: int | None = None) -> dict[str, float]:
+def _same_order(pool: TermPool, terms: list[str], least: float, most_rows: int | None = None) -> dict[str, float]:
     if not terms:
         return {}
-    places = [fitter.candidates[name].places[0] for name in terms]
-    ranked = zip(terms, with_target(fitter, places, "spearman", rows_in_use(fitter, most_rows)), strict=True)
+    places = [pool.candidates[name].places[0] for name in terms]
+    ranked = zip(terms, with_target(pool, places, "spearman", rows_in_use(pool, most_rows)), strict=True)
     return {name: rho for name, rho in ranked if abs(rho) >= least}
 
 
-def dependencies(fitter: Fitter) -> list[Note]:
+def dependencies(pool: TermPool) -> list[Note]:
     """A sentence for each candidate column that is an exact combination of earlier ones."""
-    found = TermPool(fitter).dependencies_among(fitter.candidates)
+    found = pool.dependencies_among(pool.candidates)
     if not found.are_real:
         return []
     # That two rare levels coincide is an accident; that numbers add up is a fact about the data.

@@ -38,9 +38,9 @@ def entering_tests(model: Model, terms: list[str] | None = None) -> pd.DataFrame
 
 def _from_factor(model: Model) -> dict[str, tuple[FTest, int]]:
     """For the terms whose parts are in, and that neither repeat others nor complete the fit."""
-    problem, names = Problem.of(model.fitter), list(model.candidates)
+    problem, names = Problem.of(model.pool), list(model.candidates)
     moves = Subset(problem, np.isin(names, model.asked)).additions()
-    free = model.fitter.free_rows
+    free = model.pool.free_rows
     plain = (moves.df == problem.widths[moves.terms]) & (moves.rss_with > _NEARLY_EXACT) & (moves.size_with < free)
     rows = zip(*(each[plain].tolist() for each in (moves.terms, *moves.f_tests(free))), strict=True)
     return {names[term]: (FTest(df, f), df_residual) for term, f, df, df_residual in rows}
@@ -77,7 +77,7 @@ def _under_white_errors(model: Model, terms: list[str]) -> dict[str, tuple[FTest
 
 def _by_refit(model: Model, name: str) -> tuple[FTest, int]:
     try:
-        larger = model.fitter.fit([*model.asked, name])
+        larger = model.pool.result_with([*model.asked, name])
     except TooFewRowsError:
         return FTest(0, math.nan), 1
     if name not in larger.places or len(larger.columns) == len(model.columns):

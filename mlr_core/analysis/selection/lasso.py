@@ -22,7 +22,7 @@ from mlr_core.base.values import Flags, Floats, Positions
 from mlr_core.data import capabilities
 from mlr_core.data.preparing import Design, Encoder, RowRules
 from mlr_core.data.splitting import EARLY, Splitter
-from mlr_core.model.fitting import Fitter
+from mlr_core.model.fitting import TermPool
 from mlr_core.model.fitting.factor import factor_of_rows, triangularise
 from mlr_core.model.fitting.solution import RANK_TOLERANCE
 
@@ -38,7 +38,7 @@ def lasso(space: SearchSpace) -> Selection:
     weights = np.where(problem.locked, 0, np.sqrt(widths))[present]
     penalties = _penalties(space, coding, widths)
     if not len(penalties):
-        return Selection(search, space.fitter, start, (), "Stopped: no term that is free can explain anything.", notes)
+        return Selection(search, space.pool, start, (), "Stopped: no term that is free can explain anything.", notes)
 
     solver, coded = GroupLasso(widths[present], weights, penalties), problem.factor @ coding
     lengths = np.zeros((len(widths), len(penalties)))
@@ -57,7 +57,7 @@ def lasso(space: SearchSpace) -> Selection:
         f"Stopped at a penalty of {text.number(penalties[chosen], 2)}, the largest whose cross-validated error "
         f"{rule} ({folds}). The terms are then fitted as usual, without shrinking."
     )
-    return Selection(search, space.fitter, start, steps, ending, notes, penalties=table)
+    return Selection(search, space.pool, start, steps, ending, notes, penalties=table)
 
 
 def _standardising(problem: Problem) -> tuple[Floats, Positions]:
@@ -94,13 +94,13 @@ def _penalties(space: SearchSpace, coding: Floats, widths: Positions) -> Floats:
 
 def _cross_validated(space: SearchSpace, solver: GroupLasso, coding: Floats) -> tuple[pd.DataFrame, str]:
     """Each penalty's mean squared error on rows that were left out, as a share of the target's variance."""
-    reduced, folds, described = reduced_folds(space.fitter)
-    ones, coded = reduced[:, 0], reduced @ (coding / units_of(space.fitter)[:, None])
+    reduced, folds, described = reduced_folds(space.pool)
+    ones, coded = reduced[:, 0], reduced @ (coding / units_of(space.pool)[:, None])
     errors, shares = [], []
     for training, test in progress.each(folds, "Cross-validating the lasso"):
         share, test_share = squares(ones[training]) / squares(ones), squares(ones[test]) / squares(ones)
         rows = coded[training]
-        means = ones[training] @ rows / squares(ones[training]) if space.fitter.intercept else np.zeros(rows.shape[1])
+        means = ones[training] @ rows / squares(ones[training]) if space.pool.intercept else np.zeros(rows.shape[1])
         rows = (rows - np.outer(ones[training], means)) / math.sqrt(share)
         slopes = solver.fit(rows[:, :-1], rows[:, -1], _FOLD_TOLERANCE)
         unseen = coded[test] - np.outer(ones[test], means)
@@ -136,13 +136,13 @@ def _steps(space: SearchSpace, active: Flags, lengths: Floats, penalties: Floats
     return tuple(steps)
 
 
-def reduced_folds(fitter: Fitter) -> tuple[Floats, list[tuple[Flags, Flags]], str]:
+def reduced_folds(pool: TermPool) -> tuple[Floats, list[tuple[Flags, Flags]], str]:
     """A few rows with each fold's cross-products of [1 | X | y]; which train and which test; and the folds in words."""
-    prepared, splitter = fitter.prepared, Splitter.of(fitter.recipe)
-    capabilities.require("lasso" if splitter.independent else "grouped_lasso", fitter)
+    prepared, splitter = pool.prepared, Splitter.of(pool.recipe)
+    capabilities.require("lasso" if splitter.independent else "grouped_lasso", pool)
     assert prepared is not None
     folds, label = dict[int, Floats](), ""
-    work = partial(_folds_of_block, prepared.design, prepared.rules, splitter, fitter.working.shift)
+    work = partial(_folds_of_block, prepared.design, prepared.rules, splitter, pool.fitter.working.shift)
     for parts, described in prepared.source.map(work):
         label = described if len(parts) > len(folds) else label
         folds |= {fold: _stacked(folds.get(fold), part) for fold, part in parts.items()}

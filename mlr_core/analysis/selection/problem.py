@@ -10,7 +10,7 @@ import scipy.linalg
 from numpy.typing import ArrayLike
 
 from mlr_core.base.values import Flags, Floats, Positions
-from mlr_core.model.fitting import Fitter
+from mlr_core.model.fitting import TermPool
 from mlr_core.model.fitting.solution import RANK_TOLERANCE
 
 EXACT = RANK_TOLERANCE**2
@@ -32,13 +32,13 @@ class Problem:
     """1 with an intercept, else 0."""
 
     @classmethod
-    def of(cls, fitter: Fitter, keep: Iterable[str] = ()) -> "Problem":
-        """Columns keep their places in the fitter's factor, and terms the order of its candidates."""
-        candidates, base = fitter.candidates, int(fitter.intercept)
-        r = fitter.working.r[base:]
+    def of(cls, pool: TermPool, keep: Iterable[str] = ()) -> "Problem":
+        """Columns keep their places in the pool's factor, and terms the order of its candidates."""
+        candidates, base = pool.candidates, int(pool.intercept)
+        r = pool.fitter.working.r[base:]
         # Without an intercept, whichever category comes first keeps all its levels: so each brings the ones along.
         groups = tuple(
-            np.array((0, *each.places) if not base and fitter.spanning_category([name]) else each.places, np.intp)
+            np.array((0, *each.places) if not base and pool.spanning_category([name]) else each.places, np.intp)
             for name, each in candidates.items()
         )
         place_of = {name: place for place, name in enumerate(candidates)}
@@ -46,7 +46,7 @@ class Problem:
         for name, each in candidates.items():
             needs[place_of[name], [place_of[part] for part in each.needs]] = True
         locked = np.isin(np.arange(len(groups)), [place_of[name] for name in candidates.with_parts(keep)])
-        return cls(r[r.any(axis=1)] / units_of(fitter), groups, needs, locked, base)
+        return cls(r[r.any(axis=1)] / units_of(pool), groups, needs, locked, base)
 
     @property
     def target(self) -> Floats:
@@ -100,9 +100,9 @@ class Problem:
         return addable
 
 
-def units_of(fitter: Fitter) -> Floats:
-    """What a Problem divides each column by, so that it judges rank as the fitter does."""
-    return np.where(fitter.floors > 0, fitter.floors / RANK_TOLERANCE, 1)
+def units_of(pool: TermPool) -> Floats:
+    """What a Problem divides each column by, so that it judges rank as the pool does."""
+    return np.where(pool.fitter.floors > 0, pool.fitter.floors / RANK_TOLERANCE, 1)
 
 
 def squares(vectors: Floats) -> Floats:

@@ -10,7 +10,7 @@ from mlr_core.analysis.model import Model
 from mlr_core.base import text
 from mlr_core.base.notes import Note
 from mlr_core.choices.recipe import Recipe, Search
-from mlr_core.model.fitting import Fitter
+from mlr_core.model.fitting import TermPool
 
 Action = Literal["add", "remove"]
 
@@ -45,7 +45,7 @@ class Subsets:
 @dataclass(frozen=True, eq=False, repr=False)
 class Selection:
     search: Search
-    fitter: Fitter
+    pool: TermPool
     """Its recipe names this search, so every model that it fits is marked as selected."""
     start: tuple[str, ...]
     steps: tuple[SearchStep, ...]
@@ -64,7 +64,7 @@ class Selection:
 
     @cached_property
     def model(self) -> Model:
-        return Model.of(self.fitter, self.terms)
+        return Model.of(self.pool, self.terms)
 
     @property
     def recipe(self) -> Recipe:
@@ -81,7 +81,7 @@ class Selection:
         return self.steps[step - 1].terms if step else self.start
 
     def model_at(self, step: int) -> Model:
-        return Model.of(self.fitter.with_recipe(self.recipe_at(step)))
+        return Model.of(self.pool.under(self.recipe_at(step)))
 
     def recipe_at(self, step: int) -> Recipe:
         """Adopt a step. The recipe records the search stopped there, which is what validation replays."""
@@ -106,15 +106,15 @@ class Selection:
         return self._adopting(terms, self.search).with_modelling(by_hand=True)
 
     def _adopting(self, terms: tuple[str, ...], search: Search) -> Recipe:
-        off = tuple(name for name in self.fitter.candidates if name not in terms)
-        return self.fitter.recipe.with_modelling(off=off, search=search)
+        off = tuple(name for name in self.pool.candidates if name not in terms)
+        return self.pool.recipe.with_modelling(off=off, search=search)
 
     @property
     def summary(self) -> str:
-        chosen = f"{len(self.terms):,} of {text.count(len(self.fitter.candidates), 'term')}"
+        chosen = f"{len(self.terms):,} of {text.count(len(self.pool.candidates), 'term')}"
         who = self.search.label + ("" if self.proven else " (not proven)")
         if not self.terms:
-            prediction = "the same value" if self.fitter.intercept else "zero"
+            prediction = "the same value" if self.pool.intercept else "zero"
             return f"{who} kept no term, so the model predicts {prediction} for every row."
         return f"{who} kept {chosen}: {text.names(self.terms)}."
 

@@ -1,4 +1,4 @@
-"""One search over one fitter: what every method starts from."""
+"""One search over one pool: what every method starts from."""
 
 from collections.abc import Collection
 from functools import cached_property
@@ -13,17 +13,17 @@ from mlr_core.base.errors import TooFewRowsError
 from mlr_core.base.notes import Note
 from mlr_core.base.values import Flags, Floats
 from mlr_core.choices.recipe import Search
-from mlr_core.model.fitting import FitResult, Fitter
+from mlr_core.model.fitting import FitResult, TermPool
 
 
 class SearchSpace:
-    def __init__(self, fitter: Fitter, search: Search, start: Collection[str] | None = None) -> None:
+    def __init__(self, pool: TermPool, search: Search, start: Collection[str] | None = None) -> None:
         """Backward elimination may `start` from some of the terms. The others then take no part, unless locked in."""
-        recipe = fitter.recipe.with_modelling(search=search, by_hand=False)
-        self.fitter = fitter.with_recipe(recipe)
-        self.search, self.rows = search, fitter.free_rows
-        self.names = list(fitter.candidates)
-        self.problem = Problem.of(self.fitter, search.keep)
+        recipe = pool.recipe.with_modelling(search=search, by_hand=False)
+        self.pool = pool.under(recipe)
+        self.search, self.rows = search, pool.free_rows
+        self.names = list(pool.candidates)
+        self.problem = Problem.of(self.pool, search.keep)
         self.everything = np.array([start is None or name in start for name in self.names], dtype=bool)
         self.everything |= self.problem.locked
 
@@ -45,7 +45,7 @@ class SearchSpace:
             )
 
     def scorer(self, criterion: Penalised) -> Scorer:
-        rows = self.fitter.factor.rows
+        rows = self.pool.factor.rows
         if criterion != "cp":
             return Scorer(criterion, rows, floor=EXACT, fixed_size=rows - self.rows)
         self.require_more_rows("Cp", "another criterion")
@@ -64,10 +64,10 @@ class SearchSpace:
 
     @cached_property
     def _empty_model(self) -> FitResult:
-        return self.fitter.result(self.fitter.solve([]))
+        return self.pool.trial_with([])
 
     def errors_ignored(self, by: str) -> list[Note]:
-        if self.fitter.recipe.modelling.se == "classical":
+        if self.pool.recipe.modelling.se == "classical":
             return []
         return [
             Note(f"{by} ignores the type of standard error; only the chosen model's table uses it.", "errors_ignored")

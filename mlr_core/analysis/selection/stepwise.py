@@ -13,12 +13,12 @@ from mlr_core.analysis.selection.moves import Moves, Subset
 from mlr_core.analysis.selection.problem import EXACT
 from mlr_core.analysis.selection.result import Action, SearchStep, Selection
 from mlr_core.analysis.selection.space import SearchSpace
-from mlr_core.analysis.selection.term_correlation import correlation
 from mlr_core.base import text
 from mlr_core.base.notes import Note
 from mlr_core.base.values import Flags, Floats, Positions
 from mlr_core.choices.recipe.search import CRITERION_LABELS
 from mlr_core.model.fitting.distributions import f_log_p
+from mlr_core.model.fitting.term_correlation import correlation
 
 _TIE = 1e-9
 _DECIMALS = {"aic": 2, "bic": 2, "adj-r2": 4, "cp": 2}
@@ -54,7 +54,7 @@ def stepwise(space: SearchSpace) -> Selection:
         notes.insert(0, Note(without, code="aliased"))
     if left_out := space.named(~space.everything):
         notes.insert(0, Note(f"The search started from a model without {text.names(left_out)}.", code="started_from"))
-    return Selection(search, space.fitter, start, tuple(path.steps), path.ending, tuple(notes))
+    return Selection(search, space.pool, start, tuple(path.steps), path.ending, tuple(notes))
 
 
 class StepwisePath:
@@ -63,7 +63,7 @@ class StepwisePath:
     def __init__(self, space: SearchSpace, start: Flags) -> None:
         self.space, self.subset = space, Subset(space.problem, start)
         self.criterion = space.search.measure
-        self._classical = space.fitter.recipe.modelling.se == "classical"
+        self._classical = space.pool.recipe.modelling.se == "classical"
         self._by_robust_p = self.criterion == "p" and not self._classical
         self.steps: list[SearchStep] = []
         self.ending = ""
@@ -161,7 +161,7 @@ class StepwisePath:
         return self._verdict(moves, at, action, log_p[at], weakness[at])
 
     def _robust(self, moves: Moves, action: Action, classical: Floats) -> Floats:
-        model = Model.of(self.space.fitter, self.space.named(self.subset.on))
+        model = Model.of(self.space.pool, self.space.named(self.subset.on))
         names = [self.space.names[term] for term in moves.terms]
         tests = (entering_tests(model, names) if action == "add" else model.term_tests).reindex(names)
         self._withheld |= dict.fromkeys(tests.index[tests.withheld.fillna("") != ""])
@@ -207,13 +207,13 @@ def _against(p: float, level: float) -> str:
 
 def screen(space: SearchSpace) -> Selection:
     problem, threshold = space.problem, space.search.threshold
-    strength = np.array([abs(correlation(space.fitter, name)) for name in space.names])
+    strength = np.array([abs(correlation(space.pool, name)) for name in space.names])
     on, steps = space.everything.copy(), []
     while (weak := np.flatnonzero(problem.removable(on) & (strength < threshold))).size:
         term = weak[np.argmin(strength[weak])]
         on[term] = False
-        symbol = "|r|" if len(space.fitter.candidates[space.names[term]].places) == 1 else "multiple r"
+        symbol = "|r|" if len(space.pool.candidates[space.names[term]].places) == 1 else "multiple r"
         reason = f"{symbol} = {text.fixed(strength[term])} < {text.number(threshold)}"
         steps.append(SearchStep("remove", space.names[term], math.nan, reason, space.named(on)))
     ending = f"Stopped: no term that may leave is correlated less than {text.number(threshold)} with the target."
-    return Selection(space.search, space.fitter, tuple(space.names), tuple(steps), ending, (_ONE_AT_A_TIME,))
+    return Selection(space.search, space.pool, tuple(space.names), tuple(steps), ending, (_ONE_AT_A_TIME,))

@@ -1,4 +1,4 @@
-"""All possible models: the exact search, in the names and units of a fitter."""
+"""All possible models: the exact search, in the names and units of a pool."""
 
 from collections.abc import Sequence
 from typing import cast
@@ -44,7 +44,7 @@ def best_subsets(space: SearchSpace, survey: bool) -> Selection:
         ending = f"This is the best model found by {label}{among}, but it is not proven to be the best: {why}."
         notes.append(Note(ending, code="not_proven", severity="warning"))
     proven = bool(chosen.proven)
-    return Selection(search, space.fitter, chosen.terms, (), ending, tuple(notes), subsets, proven=proven)
+    return Selection(search, space.pool, chosen.terms, (), ending, tuple(notes), subsets, proven=proven)
 
 
 def _chosen(subsets: Subsets, search: Search) -> tuple[pd.Series, str]:

@@ -15,7 +15,7 @@ from mlr_core.choices.recipe.migration import from_version_0_2
 from mlr_core.exports.files import FilePath
 from mlr_core.exports.model_file.migration import from_format_1
 from mlr_core.exports.model_file.schema import FORMAT, KIND, Coefficient, ModelFile, require
-from mlr_core.model.fitting import Factor, FitResult, TermPool, sums_of_squares
+from mlr_core.model.fitting import Factor, FitResult, TermPool
 from mlr_core.model.fitting.calibration import Calibration
 from mlr_core.model.fitting.covariance import Covariance
 from mlr_core.model.fitting.restoring import rounding_scales
@@ -124,7 +124,7 @@ def _model_of(file: ModelFile) -> Model:
     fit = bare.classical_result_with(file.terms)
     require(fit.asked == file.terms, "its terms lack their parts")
     require([each.name for each in fit.columns] == [each.name for each in file.coefficients], _MISMATCH)
-    require(fit.rss + sums_of_squares.explained(fit) > 0, "its target does not vary")
+    require(fit.rss + fit.explained > 0, "its target does not vary")
     reading = file.data.reading.but(first_edition=True) if file.format < 3 else file.data.reading
     saved = Saved(
         Origin(file.data.name, reading),

@@ -125,7 +125,7 @@ class Findings:
         if choices.search is None or choices.search.method == "all":
             return None
         try:
-            found = self.given_selection or search(self.model.fitter, choices.search, survey=False)
+            found = self.given_selection or search(self.model.pool, choices.search, survey=False)
         except MlrError:
             return None
         return found if choices.by_hand or set(found.terms) == set(self.model.asked) else None

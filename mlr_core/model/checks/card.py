@@ -52,9 +52,8 @@ class ReportCard:
 def without_rows(fit: FitResult, reason: str) -> ReportCard:
     """Only the overlap of the predictors can be judged from the factor."""
     overlap = collinearity.check(fit)
-    return ReportCard(
-        tuple(overlap if name == overlap.name else Check(name, "unknown", reason) for name in fit.family.checks)
-    )
+    checks = (overlap if name == overlap.name else Check(name, "unknown", reason) for name in fit.family.checks)
+    return ReportCard(tuple(checks))
 
 
 @one_blas_thread()

@@ -11,7 +11,7 @@ from mlr_core.data.preparing import Design, Prepared
 from mlr_core.model.fitting.column_space import ColumnSpace
 from mlr_core.model.fitting.covariance import Covariance
 from mlr_core.model.fitting.dependencies import Dependencies
-from mlr_core.model.fitting.factor import Factor
+from mlr_core.model.fitting.factor import Factor, factor_of
 from mlr_core.model.fitting.family import Family
 from mlr_core.model.fitting.fitter import Fitter
 from mlr_core.model.fitting.result import FitResult
@@ -31,10 +31,19 @@ class TermPool:
     """
 
     recipe: Recipe
-    fitter: Fitter
 
     def __init__(self, fitter: Fitter) -> None:
         self.fitter, self.recipe = fitter, fitter.recipe
+
+    @cached_property
+    def fitter(self) -> Fitter:
+        """The least-squares working, which only `fitting` and the searches' own algebra may read.
+
+        A subclass that prepares its own rows has it made here, from its `factor` and `prepared`, when first needed.
+        """
+        factor, prepared = self.factor, self.prepared
+        assert prepared is not None
+        return Fitter(prepared.design, factor, self.recipe, prepared)
 
     @staticmethod
     def of(
@@ -42,6 +51,11 @@ class TermPool:
     ) -> "TermPool":
         """The pool of the rows behind this factor. Without `prepared` it cannot go back to those rows."""
         return TermPool(Fitter(design, factor, recipe, prepared, saved))
+
+    @staticmethod
+    def of_prepared(prepared: Prepared, recipe: Recipe) -> "TermPool":
+        """The pool of rows that are prepared already. This factors them."""
+        return TermPool.of(prepared.design, factor_of(prepared), recipe, prepared)
 
     def under(self, recipe: Recipe) -> "TermPool":
         """The same rows and candidates under a recipe that differs only in its modelling choices."""
@@ -85,6 +99,11 @@ class TermPool:
         """Whether the models have an intercept, or something that stands in for one."""
         return self.fitter.intercept
 
+    @property
+    def free_rows(self) -> int:
+        """The most coefficients, the intercept included, that the rows leave room for."""
+        return self.fitter.free_rows
+
     @cached_property
     def factor(self) -> Factor:
         """The triangular summary of the rows in use, which all the models share."""
@@ -121,6 +140,10 @@ class TermPool:
     def classical_result_with(self, terms: Iterable[str]) -> FitResult:
         """The fit of these terms and their parts with classical errors, which need no pass over the rows."""
         return self.fitter.result(self.fitter.solution(terms))
+
+    def trial_with(self, terms: Iterable[str]) -> FitResult:
+        """A fit of these terms to compare with another: by the exact solver, with classical errors, never refused."""
+        return self.fitter.result(self.fitter.solve(terms))
 
     def result_like(self, fit: FitResult, covariance: Covariance | None = None) -> FitResult:
         """The estimates of a fit to these rows under this pool's choices, with given errors or else the recipe's."""

@@ -20,11 +20,6 @@ class TermSquares(NamedTuple):
     """Type II: the term after all others, ignoring the interactions that contain it."""
 
 
-def explained(fit: FitResult) -> float:
-    """The model's sum of squares: about the mean where the model is centred, and otherwise about zero."""
-    return fit.solution.explained
-
-
 def by_term(fit: FitResult) -> TermSquares:
     """The sums of squares of an analysis of variance. They are the same under any kind of standard error."""
     solution = fit.solution

@@ -64,9 +64,8 @@ def fewer_terms(study: Study, check: Check) -> Iterator[Remedy]:
         yield Remedy(f"Drop {text.names(repeats, most=3)}", why, recipe)
         return
     most_inflated = check.terms[0]
-    exact = study.under(study.recipe.with_modelling(solver="exact"))
     goes_with = {name: [name, *candidates.needing(name, model.asked)] for name in (free or check.terms)[:4]}
-    without = {name: exact.classical_result_with(set(model.asked) - set(gone)) for name, gone in goes_with.items()}
+    without = {name: study.trial_with(set(model.asked) - set(gone)) for name, gone in goes_with.items()}
     helpful = [name for name, smaller in without.items() if _eases(most_inflated, model, smaller)]
     for name in sorted(helpful, key=lambda name: without[name].rss)[:2]:
         smaller = without[name]
