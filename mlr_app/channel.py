@@ -21,7 +21,7 @@ _ANSWERS: dict[str, Answer] = {}
 
 
 def answer(function: Answer) -> Answer:
-    """Lets the browser call `mlrAsk("<its name>", json)`, which `frame.js` defines. It cannot call Streamlit."""
+    """Let the browser call this function as `mlrAsk("<its name>", json)`. The function cannot call Streamlit."""
     _ANSWERS[function.__name__] = function
     return function
 
@@ -43,6 +43,7 @@ def cancel(workspace: Workspace, _: None) -> None:
 
 
 async def _respond(request: Request) -> Response:
+    """Answer one request. `frame.js` shows any status but success and a refusal's 422 as a failure."""
     function = _ANSWERS.get(request.path_params["name"])
     workspace = STORE.with_token(request.headers.get("x-workspace", ""))
     if function is None or workspace is None:
