@@ -56,7 +56,8 @@ def _sidebar(workspace: Workspace) -> None:
 
 def _held(tabs: list[OtherTab]) -> str:
     """A closed tab's id reopens its work."""
-    heading, items = f"No data here; still held for {text.count(len(tabs), 'other tab')}", []
+    heading = f"No data here; still held for {text.count(len(tabs), 'other tab')}"
+    items = []
     for tab in tabs[-_TABS_LISTED:]:
         name = html.escape(tab.name or "Unfinished work")
         link = f'<a href="?{session.TAB_PARAMETER}={tab.tab}" target="_self">{name}</a> (closed)'
@@ -77,7 +78,8 @@ def _save(workspace: Workspace) -> None:
 
 def _undo_and_redo(workspace: Workspace) -> None:
     future = workspace.history.future
-    undo, redo = workspace.undo_label, future[-1].label if future else None
+    undo = workspace.undo_label
+    redo = future[-1].label if future else None
     with st.container(gap="xxsmall"):
         with st.container(horizontal=True, gap="xxsmall", wrap=False):
             widgets.button(

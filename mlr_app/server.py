@@ -85,7 +85,8 @@ class OwnOriginOnly:
 
 def _is_foreign(headers: Headers) -> bool:
     """Only browsers send an origin."""
-    host, listed = headers.get("host"), st.get_option("server.corsAllowedOrigins")
+    host = headers.get("host")
+    listed = st.get_option("server.corsAllowedOrigins")
     return headers.get("origin") not in (None, f"http://{host}", f"https://{host}", *listed)
 
 
@@ -129,7 +130,8 @@ def _tidy() -> None:
 @asynccontextmanager
 async def lifespan(_app: object) -> AsyncIterator[None]:
     """Workspaces expire on time even when nobody visits, and what they held leaves the memory with them."""
-    loop, released = asyncio.get_running_loop(), asyncio.Event()
+    loop = asyncio.get_running_loop()
+    released = asyncio.Event()
 
     async def keep_house() -> None:
         while True:

@@ -94,7 +94,8 @@ def refusals_shown() -> Iterator[None]:
 
 def ask(question: OpenQuestion) -> None:
     """In place of a page that cannot go on until the file's reading is settled."""
-    workspace, column = session.current(), question.column
+    workspace = session.current()
+    column = question.column
     if file := workspace.file:
         widgets.question(question, workspace.recipe.reading, partial(workspace.reread, file))
     if column and column not in workspace.recipe.preparing.roles:
@@ -143,7 +144,8 @@ def page_file(name: str) -> Path:
 
 def link(name: str, label: str | None = None) -> None:
     """A link to a page, such as `link("upload")`, that stays in this tab's workspace."""
-    shown, icon = text.for_markdown(label or name.title()), f":material/{PAGE_ICONS[name]}:"
+    shown = text.for_markdown(label or name.title())
+    icon = f":material/{PAGE_ICONS[name]}:"
     st.page_link(page_file(name), label=shown, icon=icon, query_params=session.url_parameters())
 
 

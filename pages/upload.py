@@ -14,7 +14,8 @@ else:
     sources.welcome(workspace)
 
 news = open_model.has_model(workspace)
-top, body = st.container(), st.container()
+top = st.container()
+body = st.container()
 with top if news else st.container(), st.expander("Open a saved model", news, icon=":material/folder_open:"):
     open_model.render(workspace)
 with body:

@@ -35,7 +35,8 @@ class Analysis:
     def from_options(
         cls, source: Source, model: ModelOptions, preparing: PreparingOptions, choosing: SelectionOptions
     ) -> "Analysis":
-        search, recipe = choosing.for_search(), Recipe()
+        search = choosing.for_search()
+        recipe = Recipe()
         for column in source.kinds if model.merge_below else ():
             if source.kinds[column] == "category" or column in (preparing.categorical or ()):
                 recipe = recipe.with_rule(column, merge_below=model.merge_below)
@@ -73,7 +74,8 @@ class Analysis:
 
     @property
     def all_notes(self) -> list[str]:
-        searching, card = self.selection.notes if self.selection else (), self.study.model.report_card
+        searching = self.selection.notes if self.selection else ()
+        card = self.study.model.report_card
         return list(dict.fromkeys([*self.study.notes(), *searching, *card.notes, *self.notes]))
 
     def as_json(self) -> dict[str, Any]:

@@ -83,7 +83,8 @@ def _chance(fit: "Model", held: dict[str, str], mark: float, json: bool) -> None
     from mlr_core.questions.status import OK
 
     case, notes = case_of(fit, held)
-    chance, [row] = fit.chance(case, above=mark), fit.predict(case).to_dict("records")
+    chance = fit.chance(case, above=mark)
+    [row] = fit.predict(case).to_dict("records")
     notes += fit.prediction_notes if row["status"] == OK else [f"Status: {row['status']}.", *fit.prediction_notes]
     sentence = outcomes.chance_sentence(fit, chance, mark)
     if json:

@@ -67,7 +67,8 @@ def clean(
         with replacing(path) as stream:
             stream.write(data)
     if json:
-        counts, dropped = prepared.counts, output.records(prepared.dropped_rows().to_frame())
+        counts = prepared.counts
+        dropped = output.records(prepared.dropped_rows().to_frame())
         rows = {"read": counts.read, "used": counts.used, "dropped": dropped}
         output.print_json({"out": str(out), "columns": list(frame.columns), "rows": rows, "notes": notes})
     else:

@@ -77,7 +77,8 @@ def compare(
     if table.out:
         formats.ending_of(table.out.name)
         files.check_outputs([table.out], [file])
-    source, analyses = read(file, reading.reading()), {}
+    source = read(file, reading.reading())
+    analyses = {}
     for its_name, its_formula in zip(names, formula, strict=True):
         try:
             options = ModelOptions(formula=its_formula, **vars(fitting))
@@ -123,7 +124,8 @@ def _as_json(analysis: "Analysis", model: "Model") -> dict[str, Any]:
         return analysis.as_json()
     result = replace(analysis, study=Study(own.source, recipe=model.recipe)).as_json()
     # The refit names its rows outright, which is no reason to give a reader.
-    reasons, elsewhere = own.dropped_rows().to_dict(), "not in every model"
+    reasons = own.dropped_rows().to_dict()
+    elsewhere = "not in every model"
     dropped = [each | {"reason": reasons.get(each["row"], elsewhere)} for each in result["rows"]["dropped"]]
     by_reason = {**own.counts.dropped, elsewhere: len(dropped) - len(reasons)}
     result["rows"] |= {"dropped": dropped, "dropped_by_reason": by_reason}

@@ -40,7 +40,8 @@ def describe(
     study = Study(read(file, reading.reading()), **preparing.for_study())
     check_answered(study.source, study.source.kinds)
     found = study.describe(by)
-    pairs, notes = found.correlations, list(study.source.notes)
+    pairs = found.correlations
+    notes = list(study.source.notes)
     if json:
         groups = [{"name": level, **_as_json(part)} for level, part in found.groups.items()]
         output.print_json(_as_json(found) | {"groups": groups, "notes": notes})

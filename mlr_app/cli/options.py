@@ -31,7 +31,8 @@ def split(typed: str, names: Iterable[str]) -> tuple[str, str | None]:
 
 def by_column(option: str, pairs: Iterable[str] | None, names: Iterable[str], noun: str = "") -> dict[str, str]:
     """The values of an option that takes COLUMN=VALUE."""
-    values, noun = dict[str, str](), noun or option
+    values = dict[str, str]()
+    noun = noun or option
     for pair in pairs or ():
         name, value = split(pair, names)
         if not value:

@@ -26,7 +26,8 @@ class DocumentOptions:
     """COLUMN=UNIT, such as `price=$` or `mass=kg`. It can be given several times."""
 
     def for_document(self, columns: Sequence[str]) -> dict[str, Any]:
-        labels, units = by_column("label", self.label, columns), by_column("unit", self.unit, columns)
+        labels = by_column("label", self.label, columns)
+        units = by_column("unit", self.unit, columns)
         return given(title=self.title, labels=labels or None, units=units or None)
 
 

@@ -54,10 +54,12 @@ def solve(
     ranges = _ranges(vary or (), fit.inputs)
     case, notes = case_of(fit, by_column("at", at, fit.inputs, "value"), ranges)
     found = fit.solve(goal, maximize=maximize, minimize=minimize, vary=ranges, at=case, subject_to=subject_to or ())
-    sentence, notes = outcomes.solved_sentence(fit, found), [*found.notes, *notes, *fit.prediction_notes]
+    sentence = outcomes.solved_sentence(fit, found)
+    notes = [*found.notes, *notes, *fit.prediction_notes]
     if json:
         figures = {name: getattr(found, name) for name in ("predicted", "low", "high", "reached", "status")}
-        inputs, others = _with_iso_dates(found.inputs), list(map(_with_iso_dates, found.others))
+        inputs = _with_iso_dates(found.inputs)
+        others = list(map(_with_iso_dates, found.others))
         output.print_json({"inputs": inputs, **figures, "others": others, "sentence": sentence, "notes": notes})
         return
     output.print_heading(sentence)

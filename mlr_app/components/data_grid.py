@@ -15,7 +15,9 @@ MOST_ROWS = 10_000
 MOST_CELLS = 150_000
 MOST_COLUMNS = 500
 _ROW_PIXELS, _HEADER_PIXELS = 30, 35
-_DIGIT_PIXELS, _LETTER_PIXELS, _PADDING_PIXELS = 7, 6, 20
+_DIGIT_PIXELS = 7
+_LETTER_PIXELS = 6
+_PADDING_PIXELS = 20
 _DEFAULT_DECIMALS = 4
 _INDEX = "_index"
 
@@ -66,7 +68,8 @@ def show(frame: pd.DataFrame, key: str, height: int, leading: pd.DataFrame | Non
     rows = frame.index if leading is None else leading.index
     width = min(frame.shape[1], MOST_COLUMNS)
     size = min(MOST_ROWS, MOST_CELLS // width // 100 * 100)
-    place, start = st.container(), 0
+    place = st.container()
+    start = 0
     if len(rows) > size:
         with st.container(horizontal=True, vertical_alignment="center"):
             start = ui.page_of(range(len(rows)), size, key)[0]

@@ -38,7 +38,8 @@ def show(model: Model, key: str, cached: Cache = lambda _, compute: compute(), h
             x = st.selectbox("Across", axes, key=f"{key} x {sorted(axes)}")
             y = st.selectbox("Along", [name for name in axes if name != x], key=f"{key} y {x} {sorted(axes)}")
             plane = Plane(model, x, y)
-            at_x, at_y = _slider(plane.x, key), _slider(plane.y, key)
+            at_x = _slider(plane.x, key)
+            at_y = _slider(plane.y, key)
             ui.write(plane.prediction(at_x, at_y))
         with picture, st.container(key=key):
             chart = cached(("plane", x, y), lambda: plane_chart(plane, height))
@@ -52,7 +53,8 @@ def show(model: Model, key: str, cached: Cache = lambda _, compute: compute(), h
 
 def _camera(key: str, showing: Hashable) -> dict[str, Any]:
     """Streamlit draws a changed figure afresh, so that brings the user's view along. Turning alone is no change."""
-    state, held = st.session_state, f"{key} view"
+    state = st.session_state
+    held = f"{key} view"
     if held not in state or state[held][0] != showing:
         state[held] = showing, state.get(f"{key}_camera", {}).get("camera") or {}
     return dict(state[held][1])
@@ -60,8 +62,6 @@ def _camera(key: str, showing: Hashable) -> dict[str, Any]:
 
 def _slider(predictor: Input, key: str) -> float:
     labelled = {predictor.words(value): value for value in stops(predictor)}
-    label, state_key = (
-        text.for_markdown(f"Predict at {predictor.name}"),
-        f"{key} at {predictor.name} {predictor.low} {predictor.typical} {predictor.high}",
-    )
+    label = text.for_markdown(f"Predict at {predictor.name}")
+    state_key = f"{key} at {predictor.name} {predictor.low} {predictor.typical} {predictor.high}"
     return labelled[st.select_slider(label, list(labelled), predictor.words(predictor.typical), key=state_key)]

@@ -51,7 +51,8 @@ def clearance(
     found, rare = _risks(workspace, [model, *others], all_candidates, in_model_file)
     if not (found or rare):
         return True
-    accepted, risk = workspace.view.accepted_risks, (workspace.recipe, found)
+    accepted = workspace.view.accepted_risks
+    risk = (workspace.recipe, found)
     with st.container(border=True, gap="xsmall"):
         if found:
             ui.write(f"{found}. The downloads wait until you merge rare levels, take that term out, or accept it.")

@@ -27,7 +27,8 @@ def address() -> Address:
 def current() -> Workspace:
     """This tab's workspace."""
     offer = st.query_params.get(OFFER_PARAMETER)
-    returning, asked = ADDRESS in st.session_state, address()
+    returning = ADDRESS in st.session_state
+    asked = address()
     given, workspace = STORE.open(asked, session_id(), is_connected, offer)
     if given != asked:
         st.session_state[ADDRESS] = given

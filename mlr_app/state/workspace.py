@@ -147,7 +147,9 @@ class Workspace:
     def take_messages(self) -> tuple[str | None, tuple[str, ...]]:
         """The refusal and the notes, for the page that is being drawn."""
         messages = self.refusal, self.notes
-        self._refusal_on_screen, self.refusal, self.notes = bool(self.refusal), None, ()
+        self._refusal_on_screen = bool(self.refusal)
+        self.refusal = None
+        self.notes = ()
         return messages
 
     def fingerprint(self, upto: Stage = "modelling") -> Hashable:
@@ -172,9 +174,13 @@ class Workspace:
     def fork(self) -> Self:
         """An independent workspace over the same, never altered, data."""
         twin = copy.copy(self)
-        twin.token, twin.activity = secrets.token_hex(16), Activity()
+        twin.token = secrets.token_hex(16)
+        twin.activity = Activity()
         twin.view = View(**{name: copy.copy(value) for name, value in vars(self.view).items()})
-        twin.job, twin.searches, twin._looks, twin._results = None, {**self.searches}, {**self._looks}, OrderedDict()
+        twin.job = None
+        twin.searches = {**self.searches}
+        twin._looks = {**self._looks}
+        twin._results = OrderedDict()
         return twin
 
     def sizes(self) -> dict[int, int]:
@@ -187,8 +193,12 @@ class Workspace:
         self.history = replace(history, present=self.project)
 
     def _move_to(self, new: OpenProject) -> None:
-        self.notes, self.pending, self.refusal, self._refusal_on_screen = new.notes, None, None, False
-        old, new = self.opened, self._with_first_look(new)
+        self.notes = new.notes
+        self.pending = None
+        self.refusal = None
+        self._refusal_on_screen = False
+        old = self.opened
+        new = self._with_first_look(new)
         same_file = new.project.file is old.project.file
         same_table = same_file and new.table is old.table
         same_rows = same_table and new.project.recipe.preparing == old.project.recipe.preparing
@@ -202,7 +212,8 @@ class Workspace:
             self._table_bytes = int(new.table.frame.memory_usage().sum()) if new.table else 0
         if not same_file:
             taken = new.project.file and new.project.file.data == self.view.pasted.encode(errors="replace")
-            self.view, self.job = View(pasted="" if taken else self.view.pasted), None
+            self.view = View(pasted="" if taken else self.view.pasted)
+            self.job = None
         self.opened = new
 
     def _with_first_look(self, new: OpenProject) -> OpenProject:

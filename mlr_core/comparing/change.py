@@ -40,12 +40,14 @@ def change_between(before: Model, after: Model) -> Change:
     sentence = None
     if crossed and (entered or left):
         sentence = _crossing(after.pool, entered, left, crossed, math.exp(old[crossed[0]]), math.exp(new[crossed[0]]))
-    adj_r2, bic = after.fit.adj_r2 - before.fit.adj_r2, after.fit.bic - before.fit.bic
+    adj_r2 = after.fit.adj_r2 - before.fit.adj_r2
+    bic = after.fit.bic - before.fit.bic
     return Change(entered, left, crossed, adj_r2, bic, sentence)
 
 
 def _crossing(pool: TermPool, entered: list[str], left: list[str], crossed: list[str], old: float, new: float) -> str:
-    term, switched = crossed[0], [name for name in (*entered, *left) if name in pool.candidates]
+    term = crossed[0]
+    switched = [name for name in (*entered, *left) if name in pool.candidates]
     acts = [f"{verb} {text.names(names, most=3)}" for verb, names in (("adding", entered), ("removing", left)) if names]
     act = " and ".join(acts)
     outcome = "made {} significant" if new < old else "cost {} its significance"
@@ -73,7 +75,8 @@ def coefficient_changes(before: FitResult, after: FitResult) -> pd.DataFrame:
 
     Where the target's scale changed, only the two p-values compare, and only they are given.
     """
-    old, new = before.coefficients, comparable_coefficients(after, like=before)
+    old = before.coefficients
+    new = comparable_coefficients(after, like=before)
     same_scale = before.target == after.target
     columns: dict[str, pd.Series] = {}
     for figure in ("estimate", "se", "p") if same_scale else ("p",):

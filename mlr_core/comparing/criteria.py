@@ -26,7 +26,8 @@ def compare_criteria(models: Mapping[str, Model]) -> Comparison:
     """The first model is the reference: AIC and BIC are given only for those with its rows, weights and target."""
     data = {name: data_of(model) for name, model in models.items()}
     first, reference = next(iter(models.items()))
-    rows, notes = {}, []
+    rows = {}
+    notes = []
     for name, model in models.items():
         differences = [what for what, value in data[name].items() if value != data[first].get(what)]
         if model.target != reference.target:

@@ -22,7 +22,8 @@ BEST_SECONDS = 2.0
 
 def every_method(study: Study, choices: Search) -> tuple[dict[str, Selection], list[Note]]:
     """What each method chooses with the levels and locks of `choices`, by name. One that is refused is in the notes."""
-    selections, notes = dict[str, Selection](), list[Note]()
+    selections = dict[str, Selection]()
+    notes = list[Note]()
     for method, each in progress.each(_searches(choices).items(), "Running every method"):
         try:
             found = search(study, each, survey=False)

@@ -46,7 +46,8 @@ def is_nested(smaller: Model, larger: Model) -> bool:
 
 def partial_f(smaller: Model, larger: Model) -> FTest:
     """The F test of what the larger model adds. With robust errors it is the Wald test of the extra coefficients."""
-    df, covariance = smaller.df_residual - larger.df_residual, larger.covariance
+    df = smaller.df_residual - larger.df_residual
+    covariance = larger.covariance
     if larger.exact:
         return FTest(df, math.nan, "its fit is exact")
     if not covariance.robust:

@@ -85,7 +85,8 @@ def _without_rows(model: Model) -> dict[Hashable, str]:
 
 
 def _fit_rows(compared: SideBySide, layout: Layout) -> Iterator[Row]:
-    models, changes = list(compared.models.values()), compared.changes
+    models = list(compared.models.values())
+    changes = compared.changes
     fraction: Callable[[float], str] = apa.fraction if layout.apa else text.fixed
     if len({model.target for model in models}) > 1:
         yield ["Target", *map(naming.target, models)]

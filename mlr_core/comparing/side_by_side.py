@@ -27,7 +27,9 @@ class SideBySide:
         named = {str(name): model for name, model in models.items()}
         self.models, refitting = _on_shared_rows(named) if same_rows else (named, [])
         found = compare_criteria(self.models)
-        self.table, self.tests, self.notes = found.table, found.tests, (*refitting, *found.notes)
+        self.table = found.table
+        self.tests = found.tests
+        self.notes = (*refitting, *found.notes)
 
     @cached_property
     def changes(self) -> pd.DataFrame:

@@ -50,17 +50,16 @@ def partial_f_table(comparison: Comparison, selected: bool) -> Table:
 
 def changes_table(changes: pd.DataFrame, fit: FitResult, sides: tuple[str, str] = ("Before", "After")) -> Table:
     """From `coefficient_changes`, the largest move first. `fit` is either of the two models."""
-    same_scale, notes = "moved" in changes, [OPTIMISM] if fit.selected else []
+    same_scale = "moved" in changes
+    notes = [OPTIMISM] if fit.selected else []
     table = changes.sort_values("moved", key=abs, ascending=False, kind="stable") if same_scale else changes
 
     def arrows(figure: str, as_text: Callable[[float], str]) -> list[str]:
         pairs = zip(table[f"{figure}_before"], table[f"{figure}_after"], strict=True)
         return [f"{as_text(old)} → {as_text(new)}" for old, new in pairs]
 
-    names, p = (
-        Column("Coefficient", table.index.tolist()),
-        Column(display.p_heading(fit), arrows("p", text.p_value), "p"),
-    )
+    names = Column("Coefficient", table.index.tolist())
+    p = Column(display.p_heading(fit), arrows("p", text.p_value), "p")
     if not same_scale:
         return Table([names, p], notes=notes)
     figures = [

@@ -85,7 +85,8 @@ def _as_typed(opened: OpenProject, typed: Recipe) -> OpenProject:
             recipe = recipe.with_rule(column, reference=None, merge_below=0)
     changed = with_terms(opened, recipe, _in_old_order(study, _left_out(study, wanted, recipe) | wanted))
     # A category that is named alone is whole, whichever of its dummies were off before.
-    keys, candidates = set(map(_key, wanted)), study_of(changed).candidates
+    keys = set(map(_key, wanted))
+    candidates = study_of(changed).candidates
     return with_only(changed, (name for name, each in candidates.items() if _is_among(each.term, keys)))
 
 
@@ -120,7 +121,8 @@ def _undecorated(recipe: Recipe) -> Recipe:
 def _left_out(study: Study, wanted: Iterable[Term], recipe: Recipe) -> dict[Term, bool]:
     """Not those that the formula has in another form, nor those whose blanks would cost it rows."""
     parts = {part.base for term in wanted for part in term.parts}
-    survey, named = study.prepared.survey.columns, {part.column for part in parts}
+    survey = study.prepared.survey.columns
+    named = {part.column for part in parts}
 
     def stays(part: Variable) -> bool:
         if part.column in named:
@@ -162,7 +164,9 @@ def with_terms(opened: OpenProject, recipe: Recipe, switches: Mapping[Term, bool
 def switched_on(opened: OpenProject, terms: Iterable[Term], only: bool = False) -> OpenProject:
     """With these terms and their parts on; with `only`, no others. A category that is partly on stays so."""
     study = study_of(opened)
-    candidates, current, on = study.candidates, set(study.current_terms), switches_of(study)
+    candidates = study.candidates
+    current = set(study.current_terms)
+    on = switches_of(study)
     keys = {_key(term) for term in terms}
     meant = {name for name, each in candidates.items() if _is_among(each.term, keys)}
     dummies_off = {name for name, each in candidates.items() if on[each.term] and name not in current}

@@ -63,7 +63,8 @@ def as_kept(case: Given) -> dict[str, Value]:
 
 def differences(model: Model, cases: pd.DataFrame, baseline: str) -> dict[str, Difference]:
     """Of the other scenarios from this one. One with a level that the model has lost has none."""
-    rows, found = {str(name): case for name, case in cases.to_dict("index").items()}, {}
+    rows = {str(name): case for name, case in cases.to_dict("index").items()}
+    found = {}
     for name in (name for name in rows if name != baseline):
         with suppress(ChoiceError):
             found[name] = model.difference(rows[baseline], rows[name])  # type: ignore[arg-type]
@@ -72,7 +73,8 @@ def differences(model: Model, cases: pd.DataFrame, baseline: str) -> dict[str, D
 
 def side_by_side(model: Model, cases: pd.DataFrame, predictions: pd.DataFrame, cents: bool = True) -> pd.DataFrame:
     """The answers, then the inputs, those that differ first."""
-    level, target = display.confidence_label(model), model.target.column
+    level = display.confidence_label(model)
+    target = model.target.column
     ends = partial(interval, target=target)
     lines = [
         (predicted_label(model), map(partial(amount, cents=cents, target=target), predictions.predicted)),

@@ -33,7 +33,8 @@ def for_table(project: Project, old: Table, new: Table) -> tuple[Project, list[R
         return editing.reconciled(bound, kinds_for(new, recipe), new.digest)
 
     project, plain = _leaving(project, old, carried), carried(project.recipe).but(reading=new.reading)
-    afresh, target = Recipe(reading=new.reading), plain.preparing.target
+    afresh = Recipe(reading=new.reading)
+    target = plain.preparing.target
     attempts = [plain, editing.with_target(afresh, target), afresh]
     there = [each for each in project.shelved if each.layout == _layout(new) != _layout(old)]
     if earlier := next((each for each in there[::-1] if target in (None, each.recipe.preparing.target)), None):
@@ -96,7 +97,8 @@ def kinds_for(table: Table, recipe: Recipe) -> Kinds:
 def lacks_some(kept: Preparing, wanted: Preparing) -> bool:
     """Whether a choice in `wanted` is missing from `kept`."""
     for name in wanted.model_dump(exclude_defaults=True, exclude={"rows_digest"}):
-        old, new = getattr(wanted, name), getattr(kept, name)
+        old = getattr(wanted, name)
+        new = getattr(kept, name)
         if not (set(old) <= set(new or ()) if isinstance(old, tuple) else old == new):
             return True
     return False
@@ -137,7 +139,8 @@ def _value(name: str, earlier: Any, lapsed: Any, now: Any) -> Any:
         return now
     if name == "rules":
         return _restored_rules(earlier, lapsed, now)
-    removed, unchanged = set(lapsed) - set(now), set(lapsed)
+    removed = set(lapsed) - set(now)
+    unchanged = set(lapsed)
     items = [*(each for each in earlier if each not in removed), *(each for each in now if each not in unchanged)]
     return tuple(dict.fromkeys(items))
 

@@ -79,7 +79,8 @@ class OpenProject:
             return self.at(self.project.but(recipe=recipe))
         # Its switches may name terms that are gone, so the new candidates are found without them.
         bare = self.unfitted(self.project.but(recipe=recipe.with_modelling(off=())), table)
-        study, notes = bare.study, list[str]()
+        study = bare.study
+        notes = list[str]()
         if study is None:
             if bare.table is self.table:
                 _question_in(lambda: bare.prepared)  # refuses a choice that the columns cannot bear
@@ -209,7 +210,8 @@ class OpenProject:
         own = project.recipe.reading
         overrides = own if data is project.file and not own.borrowed else None
         done = rerun(model, lambda reading: read(data.data, reading, name=data.name), overrides)
-        models, notes = [], list(done.notes)
+        models = []
+        notes = list(done.notes)
         for each in project.models:
             try:
                 saved = self.at(project.use_model(each.name)).model if self.saved_model else None

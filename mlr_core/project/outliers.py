@@ -44,9 +44,11 @@ def _fence_choices(choices: Preparing) -> tuple[object, ...]:
 
 def _moved(before: Study, after: Study) -> tuple[list[int], list[int]]:
     """The rows that were outside the fences and are now in use, and those that went the other way."""
-    used, fenced = [], []
+    used = []
+    fenced = []
     for study in (before, after):  # they have the same rows, but each has its own computed columns
-        frame, rules = frame_for("fences", study.prepared.source), study.prepared.rules
+        frame = frame_for("fences", study.prepared.source)
+        rules = study.prepared.rules
         fates = rules.fates(frame)
         used.append(fates == USED)
         fenced.append(np.not_equal(fates, rules.without(Fences).fates(frame)))

@@ -19,7 +19,9 @@ _LIKENESSES: tuple[Likeness, ...] = (
 
 def followed(project: Project, old: TermPool, new: TermPool) -> Project:
     """`project` with the names of `old`'s candidates turned into those of `new`'s. What the edit itself set stands."""
-    origins, before, recipe = _origins(old, new), old.recipe.modelling, project.recipe
+    origins = _origins(old, new)
+    before = old.recipe.modelling
+    recipe = project.recipe
 
     def successors(names: tuple[str, ...], among: Callable[[Iterable[bool]], bool]) -> tuple[str, ...]:
         meant = {each for name in names for each in old.candidates.called(name)}

@@ -42,7 +42,8 @@ class Edit:
 def for_term(opened: OpenProject, name: str) -> list[Edit]:
     study = study_of(opened)
     term, design = study.candidates[name].term, study.design
-    part, edits = term.parts[0], list[Edit]()
+    part = term.parts[0]
+    edits = list[Edit]()
     if len(term.parts) == 1 and part.power == 1:
         edits += _for_category(opened, part) if design.coding_of[part].levels else _for_number(opened, part)
     whole = study.candidates[name].whole
@@ -66,7 +67,8 @@ def for_term(opened: OpenProject, name: str) -> list[Edit]:
 
 def _for_number(opened: OpenProject, part: Variable) -> Iterator[Edit]:
     column, choices = part.column, opened.project.recipe.preparing
-    given, change = study_of(opened).design.input_of[column], partial(_changed, opened, part)
+    given = study_of(opened).design.input_of[column]
+    change = partial(_changed, opened, part)
     if given.kind == "number" and part.transform:
         yield Edit(f"Back to plain {column}", partial(change, transform=None))
     if given.two_valued:
@@ -90,7 +92,8 @@ def _for_number(opened: OpenProject, part: Variable) -> Iterator[Edit]:
 
 
 def _for_category(opened: OpenProject, part: Variable) -> Iterator[Edit]:
-    recipe, coding = opened.project.recipe, study_of(opened).design.coding_of[part]
+    recipe = opened.project.recipe
+    coding = study_of(opened).design.coding_of[part]
     if part.transform:  # a part of a date
         return
 
@@ -106,7 +109,9 @@ def _for_category(opened: OpenProject, part: Variable) -> Iterator[Edit]:
 def for_model(opened: OpenProject) -> Iterator[Edit]:
     """It reads no rows, since it is asked after every flip."""
     study = study_of(opened)
-    choices, design, kinds = study.recipe.preparing, study.design, study.source.kinds
+    choices = study.recipe.preparing
+    design = study.design
+    kinds = study.source.kinds
     mains = _main_terms(term for term, on in switches_of(study).items() if on)
     if 1 <= len(mains) <= MOST_CROSSED:
         if len(mains) > 1:
@@ -186,14 +191,16 @@ def _threshold(opened: OpenProject, column: str, typed: str) -> OpenProject:
     except ValueError:
         raise ChoiceError(f"A threshold is a number, and {text.quoted(typed)} is not.") from None
     if not given.low < at <= given.high:
-        low, high = text.number(given.low), text.number(given.high)
+        low = text.number(given.low)
+        high = text.number(given.high)
         raise ChoiceError(f"{text.quoted(column)} runs from {low} to {high}; put the threshold between the two.")
     return _added(opened, [Term.over(inline_name(Call(">=", (Name(column), Number(at)))))])
 
 
 def _changed(opened: OpenProject, old: Variable, **changes: Any) -> OpenProject:
     """In every term that it is part of. A curve takes the place of its powers."""
-    recipe, switches = opened.project.recipe, switches_of(study_of(opened))
+    recipe = opened.project.recipe
+    switches = switches_of(study_of(opened))
     if "transform" in changes and [each for each in switches if old.column in each.columns] == [Term.over(old)]:
         # As the column's rule, which leaves the list of candidates open to new columns.
         changed = opened.edited(editing.with_transform(recipe, old.column, changes["transform"]))
@@ -221,12 +228,14 @@ def _as_kind(opened: OpenProject, column: str, kind: Kind) -> OpenProject:
 def _removed(opened: OpenProject, name: str) -> OpenProject:
     """With the terms that need it. A column that no other term has is set aside."""
     study = study_of(opened)
-    candidates, switches = study.candidates, switches_of(study)
+    candidates = study.candidates
+    switches = switches_of(study)
     term = candidates[name].term
     own = candidates.called(candidates[name].whole)
     gone = {term, *(candidates[other].term for each in own for other in candidates.needing(each, candidates))}
     rest = {each: on for each, on in switches.items() if each not in gone}
-    column, choices = term.columns[0], study.recipe.preparing
+    column = term.columns[0]
+    choices = study.recipe.preparing
     if len(term.parts) == 1 and not is_inline(column) and all(column not in each.columns for each in rest):
         changed = opened.edited(editing.with_role(study.recipe, column, False))
     elif choices.terms is None and gone <= set(choices.extra_terms):

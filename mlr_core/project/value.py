@@ -332,7 +332,8 @@ def _free_name(kept: tuple[Named, ...], most: int, noun: str, names: Iterable[st
 
 
 def _renamed(kept: tuple[N, ...], name: str, typed: str, noun: str) -> tuple[N, ...]:
-    old, new = _find(kept, name, noun), " ".join(typed.split()) or name
+    old = _find(kept, name, noun)
+    new = " ".join(typed.split()) or name
     if len(new) > LONGEST_NAME:
         raise LimitError(f"A name has up to {LONGEST_NAME} characters; choose a shorter one.")
     if any(each.name == new for each in kept if each is not old):

@@ -16,7 +16,8 @@ from mlr_core.model.checks.collinearity import VIF_METHOD, vif_by_term
 
 
 def render(workspace: Workspace, study: Study, check: Check) -> None:
-    model, picked = study.model, []
+    model = study.model
+    picked = []
     # Remedies take the longest to find, so where there is something to mend the charts do not wait for them.
     has_side = (check.flagged and not check.allowed_for) or remedies.on_offer(workspace, study, check.name)
     main, side = st.columns([3, 1]) if has_side else (st.container(), None)
@@ -64,7 +65,8 @@ def _show_charts(model: Model, check: Check) -> None:
 
 
 def _show_inflation(model: Model) -> None:
-    overlap, judged = model.overlap, vif_by_term(model)
+    overlap = model.overlap
+    judged = vif_by_term(model)
     predictor = {term: name for name, terms in overlap.terms.items() for term in terms}
 
     def overlaps(term: str) -> str:

@@ -34,7 +34,8 @@ def on_offer(workspace: Workspace, study: Study, name: CheckName) -> list[Remedy
 
 def show_offers(workspace: Workspace, study: Study, check: Check) -> None:
     """The buttons are drawn first, since each preview is a fit of its own."""
-    offers, cards = on_offer(workspace, study, check.name), []
+    offers = on_offer(workspace, study, check.name)
+    cards = []
     if not offers:
         ui.caption(f"No one-click remedy fits this data. {_ADVICE.get(check.name, 'More rows would help most.')}")
     for place, remedy in enumerate(offers):

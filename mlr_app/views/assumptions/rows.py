@@ -33,7 +33,8 @@ def show_charts(workspace: Workspace, study: Study) -> list[int]:
     # A selection belongs to one model's points.
     stamp = hashlib.sha256(repr(workspace.fingerprint()).encode()).hexdigest()[:8]
     left, right = st.columns(2)
-    first, second = left.container(), right.container()
+    first = left.container()
+    second = right.container()
     # Streamlit ignores clicks while the lasso is in hand.
     tool = left.radio(
         "Pick rows by", list(_TOOLS), format_func=_TOOLS.__getitem__, horizontal=True, label_visibility="collapsed"

@@ -64,7 +64,9 @@ def _numbers_of(model: Model) -> list[str]:
 def _contour(workspace: Workspace, model: Model, case: Mapping[str, Any]) -> None:
     from mlr_core.charts.answers import contour_chart
 
-    names, (x, y), choose = _numbers_of(model), workspace.view.contour, workspace.view.setter("contour")
+    names = _numbers_of(model)
+    (x, y) = workspace.view.contour
+    choose = workspace.view.setter("contour")
     x = x if x in names else names[0]
     others = [name for name in names if name != x]
     y = y if y in others else others[0]
@@ -80,7 +82,8 @@ def _contour(workspace: Workspace, model: Model, case: Mapping[str, Any]) -> Non
 
 
 def _chance(workspace: Workspace, model: Model, case: Mapping[str, Any]) -> None:
-    mark, change = workspace.project.chance_mark, widgets.action(Project.with_chance_mark)
+    mark = workspace.project.chance_mark
+    change = widgets.action(Project.with_chance_mark)
     form.number_box(f"{model.target.column} above", mark, change, key="mark", placeholder="Type a mark", width=260)
     if mark is not None:
         ui.write(outcomes.chance_sentence(model, model.chance(case, above=mark), mark))

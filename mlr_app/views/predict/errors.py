@@ -122,7 +122,8 @@ def _table(rows: pd.DataFrame, named_by: str | None, number_format: str) -> None
     config["percent"] = column.NumberColumn("In %", format="%+.1f")
     config["held_out"] = column.CheckboxColumn("Held out")
     if named_by:
-        rows, config["name"] = rows.astype({"name": "str"}), column.TextColumn(named_by)
+        rows = rows.astype({"name": "str"})
+        config["name"] = column.TextColumn(named_by)
     options = data_grid.grid_options(len(rows), 335)
     rows = rows.rename_axis("Row")
     st.dataframe(rows, column_config=data_grid.with_widths(rows, config), hide_index=bool(named_by), **options)

@@ -17,11 +17,15 @@ from mlr_core.data.preparing import Input
 from mlr_core.project import Project, cases
 from mlr_core.questions.status import range_of
 
-_MOST_UNFOLDED, _FIRST_OF_MANY, _SCROLLING_PIXELS = 12, 10, 400
+_MOST_UNFOLDED = 12
+_FIRST_OF_MANY = 10
+_SCROLLING_PIXELS = 400
 
 
 def render(workspace: Workspace, model: Model) -> None:
-    inputs, weights, case = model.own_design.inputs, model.design.weights, cases.in_the_form(workspace.project, model)
+    inputs = model.own_design.inputs
+    weights = model.design.weights
+    case = cases.in_the_form(workspace.project, model)
     units = workspace.table.units if workspace.table else {}
 
     def change(column: str, value: Any) -> Project:
@@ -46,14 +50,16 @@ def render(workspace: Workspace, model: Model) -> None:
                 with more, st.container(height=_SCROLLING_PIXELS, border=False):
                     fields(rest)
         if weights is not None and weights not in model.own_design.input_of:
-            label, why = f"{weights} (this case's weight)", "Needed for the interval for one case"
+            label = f"{weights} (this case's weight)"
+            why = "Needed for the interval for one case"
             number_box(label, case.get(weights), partial(change, weights), key="case weight", placeholder=why)
         if not inputs:
             ui.write("This model has no terms, so it predicts the same for every case.")
 
 
 def _field(source: Input, unit: str, value: Any, change: Callable[[Any], Project]) -> None:
-    label, key = name_with_unit(source.column, unit), f"case {source.kind} {source.column}"
+    label = name_with_unit(source.column, unit)
+    key = f"case {source.kind} {source.column}"
     if source.kind == "category":
         widgets.select(label, source.choices, value, change, key=key)
         return

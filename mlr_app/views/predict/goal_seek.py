@@ -70,7 +70,8 @@ def _controls(workspace: Workspace, model: Model) -> None:
                 hint = f"Now {text.number(text.of_column(now, model.target.column))}"
                 keep = partial(change, "goal")
                 form.number_box(model.target.column, seek.goal, keep, key="goal", undo="Goal", placeholder=hint)
-        choices, options = model.inputs.by_importance, {"max_selections": MOST_VARIED, "placeholder": "Choose inputs"}
+        choices = model.inputs.by_importance
+        options = {"max_selections": MOST_VARIED, "placeholder": "Choose inputs"}
         widgets.multiselect("By changing", choices, varied, partial(change, "vary"), **options)
         if len(numbers) > 1:
             label, empty = "Budget: these numbers add up to at most", "No budget"
@@ -93,7 +94,8 @@ def _controls(workspace: Workspace, model: Model) -> None:
 def _solve(workspace: Workspace, model: Model) -> Project | None:
     if (last := _standing(workspace, model)) and _is_in_the_form(workspace, model, last):
         return None  # asked again, the answer would take the place of what it is set against
-    seek, before = workspace.project.goal_seek_settings, cases.in_the_form(workspace.project, model)
+    seek = workspace.project.goal_seek_settings
+    before = cases.in_the_form(workspace.project, model)
     varied, numbers = _in_force(seek, model)
     ranges = {name: (seek.range_of(name).low, seek.range_of(name).high) for name in varied}
     conditions = [seek.conditions] if seek.conditions.strip() else []
@@ -116,7 +118,8 @@ def _is_in_the_form(workspace: Workspace, model: Model, result: GoalSeekResult) 
 
 
 def _answer(workspace: Workspace, model: Model, result: GoalSeekResult) -> None:
-    found, cents = result.found, form.has_cents(workspace, model)
+    found = result.found
+    cents = form.has_cents(workspace, model)
     ui.write(outcomes.solved_sentence(model, found, cents))
     before, after = (
         [outcomes.in_words(case[name], 7) for name in found.varied] for case in (result.before, found.inputs)

@@ -34,7 +34,8 @@ _INTERVALS = {"classical": "The classical interval.", "calibrated": "Calibrated 
 
 
 def show(workspace: Workspace, model: Model, other_views: list[str]) -> None:
-    case, cents = cases.in_the_form(workspace.project, model), form.has_cents(workspace, model)
+    case = cases.in_the_form(workspace.project, model)
+    cents = form.has_cents(workspace, model)
     view = workspace.view.case_view if workspace.view.case_view in other_views else PROFILER
     data = _answer(model, case, cents) | {"cents": cents, "view": view, "seen": st.session_state.get(_SEEN, 0)}
     data["views"] = [PROFILER, *other_views] if model.inputs else []
@@ -80,7 +81,9 @@ def _moved(project: Project, values: list[tuple[str, float | str]]) -> Project:
 def _answer(model: Model, case: Mapping[str, Any], cents: bool) -> dict[str, Any]:
     """The prediction and both intervals, each as a label, a value and a note; and any remark on the case."""
     [row] = model.predict(case).to_dict("records")
-    level, centre, status = display.confidence_label(model), display.centre(model), row["status"]
+    level = display.confidence_label(model)
+    centre = display.centre(model)
+    status = row["status"]
     one = f"Where a single new case is likely to fall. {_INTERVALS[model.interval]}"
     if model.design.weights and math.isnan(row["low"]) and not math.isnan(row["mean_low"]):
         one = "Withheld until the form has this case's weight."
@@ -131,7 +134,8 @@ def traces(model: Model, case: Mapping[str, Any], cents: bool) -> dict[str, Any]
         scaled = (_SIDE * (high - values) / (high - low)).clip(-9 * _SIDE, 10 * _SIDE)
         return [None if math.isnan(each) else int(each) for each in scaled.round().tolist()]
 
-    ticks, digits = round_values(low, high, 5), _digits(low, high)
+    ticks = round_values(low, high, 5)
+    digits = _digits(low, high)
     labels = [text.number(text.of_column(tick, model.target.column), digits) for tick in ticks]
     hint = ["Drag a marker or click a level."]
     if any(np.isfinite(each.low).any() for each in found.values()):
@@ -155,13 +159,15 @@ def traces(model: Model, case: Mapping[str, Any], cents: bool) -> dict[str, Any]
 def _scale(traces: list[Trace], own: Mapping[str, Any]) -> tuple[float, float]:
     """Shared by all. Bands, and levels beyond the data, are in view as far as they do not squash the rest."""
     figures = [getattr(each, part) for part in ("predicted", "low", "high") for each in traces]
-    lines, bands = np.concatenate(figures[: len(traces)]), np.concatenate(figures)
+    lines = np.concatenate(figures[: len(traces)])
+    bands = np.concatenate(figures)
     rare = np.concatenate([each.outside & bool(each.input.choices) & (not each.outside.all()) for each in traces])
     marked = np.array([value == own[each.input.column] for each in traces for value in each.values])
     lines = lines[np.isfinite(lines) & (marked | ~rare)]
     if not len(lines):
         return 0.0, 1.0
     room = 0.3 * np.ptp(lines) or math.inf
-    low, high = max(np.nanmin(bands), lines.min() - room), min(np.nanmax(bands), lines.max() + room)
+    low = max(np.nanmin(bands), lines.min() - room)
+    high = min(np.nanmax(bands), lines.max() + room)
     margin = max(0.04 * (high - low), 1e-9 * abs(high)) or 1.0
     return float(low - margin), float(high + margin)

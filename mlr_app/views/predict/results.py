@@ -21,7 +21,9 @@ from mlr_core.questions.status import EXTRAPOLATION, OK, extrapolated
 
 MOST_ROWS = 2_000
 _MOST_COLUMNS, _MOST_REMARKS = 100, 20
-_ROWS_IN_VIEW, _HEIGHT, _SCROLLBAR = 10, 335, 15
+_ROWS_IN_VIEW = 10
+_HEIGHT = 335
+_SCROLLBAR = 15
 
 
 def latest(
@@ -52,7 +54,8 @@ def show(scoring: Scoring, scored: Scored, file_stem: str, key: Hashable) -> Non
         _table(scoring, scored)
         with st.container(horizontal=True, gap="xsmall"):
             ui.download("Download CSV", partial(_file, scored, ".csv"), f"{file_stem}.csv", key)
-            excel, cells = partial(_file, scored, ".xlsx"), scored.table.frame.size + scored.predictions.size
+            excel = partial(_file, scored, ".xlsx")
+            cells = scored.table.frame.size + scored.predictions.size
             ui.download_workbook("Download Excel", excel, f"{file_stem}.xlsx", cells, depends_on=key)
     _remarks(scored.predictions.status)
     ui.notes([*scoring.model.prediction_notes, *scoring.file_notes], "on these predictions")
@@ -71,7 +74,8 @@ def _file(scored: Scored, ending: str) -> bytes:
 
 
 def _errors(scoring: Scoring) -> None:
-    tally, level = scoring.tally, display.confidence_label(scoring.model)
+    tally = scoring.tally
+    level = display.confidence_label(scoring.model)
     figures = (
         ("Rows compared", f"{tally.scored:,}", "Those with both an actual value and a prediction."),
         ("R²", text.fixed(tally.r2), "The share of the variation in these rows that the predictions account for."),
@@ -89,7 +93,8 @@ def _errors(scoring: Scoring) -> None:
 
 
 def _table(scoring: Scoring, scored: Scored) -> None:
-    model, rows = scoring.model, scored.compared()
+    model = scoring.model
+    rows = scored.compared()
     troubled = rows.status != OK
     with st.container(horizontal=True, vertical_alignment="center"):
         ui.caption(
@@ -97,7 +102,8 @@ def _table(scoring: Scoring, scored: Scored) -> None:
         )
         if len(rows) > _ROWS_IN_VIEW and 0 < troubled.sum() < len(rows) and st.toggle("Only rows with a remark"):
             rows = rows[troubled]
-    rows, centre = rows.head(MOST_ROWS), display.centre(model)
+    rows = rows.head(MOST_ROWS)
+    centre = display.centre(model)
     shown = {
         "Predicted median" if centre == "median" else "Predicted": rows.predicted,
         "Low": rows.low,

@@ -21,10 +21,14 @@ _OWN_ROWS = "own rows"
 
 
 def render(workspace: Workspace, model: Model) -> None:
-    table, target, view = workspace.table, model.target.column, workspace.view
+    table = workspace.table
+    target = model.target.column
+    view = workspace.view
 
     def receive(name: str, data: bytes) -> None:
-        view.to_score, view.score_reading, view.score_own_rows = File(name=name, data=data), Reading(), False
+        view.to_score = File(name=name, data=data)
+        view.score_reading = Reading()
+        view.score_own_rows = False
 
     lacking = int(_without_target(model, table).sum()) if table else 0
     left, right = st.columns(2, gap="medium", vertical_alignment="center")
@@ -59,7 +63,8 @@ def _own_rows(workspace: Workspace, model: Model, table: Table) -> None:
 
 
 def _uploaded(workspace: Workspace, model: Model, file: File, chosen: Reading) -> None:
-    scoring, key = Scoring(model, overrides=chosen), (file.name, file.digest, chosen)
+    scoring = Scoring(model, overrides=chosen)
+    key = (file.name, file.digest, chosen)
 
     def reread(reading: Reading, _: str) -> None:
         workspace.view.score_reading = reading

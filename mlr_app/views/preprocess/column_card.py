@@ -53,7 +53,8 @@ def _with_kind(workspace: Workspace, column: str, kind: Kind) -> OpenProject:
 
 
 def _role(workspace: Workspace, column: str) -> None:
-    use, change = facts.uses(workspace)[column], widgets.edit(editing.with_role, column)
+    use = facts.uses(workspace)[column]
+    change = widgets.edit(editing.with_role, column)
     widgets.toggle("Use as a predictor", bool(use.terms), change, **_about(column, "Use"))
     if use.role == "set aside":
         by_choice = workspace.recipe.preparing.rule(column).role == "aside"

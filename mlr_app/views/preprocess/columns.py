@@ -48,7 +48,9 @@ def _overview(workspace: Workspace, names: list[str], chosen: str) -> None:
             workspace.view.column = cells[0][0]
 
     suggested = set(_suggested(workspace))
-    uses, contents, left = facts.uses(workspace), facts.contents(workspace), facts.contents_left(workspace)
+    uses = facts.uses(workspace)
+    contents = facts.contents(workspace)
+    left = facts.contents_left(workspace)
     found = facts.description(workspace)
     shapes = workspace.cached("shapes", lambda: {name: found.shape(name) for name in names}, "preparing")
     rows = [
@@ -115,7 +117,8 @@ def _several(workspace: Workspace) -> None:
     popover = st.popover("Several columns", icon=":material/checklist:", key="several", on_change="rerun")
     if not popover.open:
         return
-    kinds, uses = facts.table(workspace).kinds, facts.uses(workspace)
+    kinds = facts.table(workspace).kinds
+    uses = facts.uses(workspace)
     free = [name for name in uses if name not in workspace.recipe.preparing.roles]
     aside = [name for name in free if uses[name].role == "set aside"]
     suggested = set(_suggested(workspace))

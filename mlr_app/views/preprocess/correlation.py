@@ -71,7 +71,8 @@ def _ranking(workspace: Workspace, study: Study, ranked: pd.DataFrame) -> None:
             disabled=not (weak or study.recipe.modelling.off),
             help="Switches every other term on. A weak term stays if an interaction or power needs it.",
         )
-    place, method = st.container(), METHODS[workspace.view.correlation]
+    place = st.container()
+    method = METHODS[workspace.view.correlation]
     ranked = _ranked(workspace, study, method)
     shown = ranked.loc[list(ui.page_of(list(ranked.index), BARS_A_PAGE, "ranking"))]
     with place:

@@ -19,7 +19,9 @@ _CHART_HEIGHT = 170
 
 
 def column_chart(workspace: Workspace, column: str) -> None:
-    found, target, view = facts.description(workspace), workspace.recipe.preparing.target, workspace.view
+    found = facts.description(workspace)
+    target = workspace.recipe.preparing.target
+    view = workspace.view
     if found.kinds[column] == "text" or not found.summary(column)["n"]:
         return
     against = target if target != column and view.against_target else None
@@ -40,7 +42,8 @@ def column_chart(workspace: Workspace, column: str) -> None:
 
 
 def render(workspace: Workspace) -> None:
-    whole, view = facts.description(workspace), workspace.view
+    whole = facts.description(workspace)
+    view = workspace.view
     groupings = [name for name, levels in whole.levels.items() if 1 < len(levels) <= _MOST_GROUPS]
     groupings += [
         name

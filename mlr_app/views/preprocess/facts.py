@@ -37,7 +37,8 @@ def contents(workspace: Workspace) -> dict[str, columns.Contents]:
 
 def contents_left(workspace: Workspace) -> dict[str, columns.Contents]:
     """Of the rows that the charts and summaries beside them show."""
-    whole, left = table(workspace), description(workspace).frame
+    whole = table(workspace)
+    left = description(workspace).frame
     if len(left) == len(whole.frame):
         return contents(workspace)
     return workspace.cached("left", lambda: columns.contents(replace(whole, frame=left), names(workspace)), "preparing")

@@ -32,7 +32,8 @@ def render(workspace: Workspace) -> None:
     if not (columns := outliers.fenceable(workspace.prepared)):
         ui.write("No column of numbers is in use, so there is nothing to fence.")
         return
-    applied, plan = _applied(workspace, columns), _plan(workspace, columns)
+    applied = _applied(workspace, columns)
+    plan = _plan(workspace, columns)
     cached = partial(workspace.cached, upto="preparing")
     fencing = cached(("fencing", plan.multiplier), lambda: outliers.Fencing(workspace.prepared, plan.multiplier))
     # The boxes are drawn before the count that stands above them, which takes every ticked column.
@@ -155,7 +156,8 @@ def _preview(workspace: Workspace, plan: FencePlan, leaving: int) -> None:
         r2 = f"R² goes from {text.fixed(before.fit.r2)} to {text.fixed(after.fit.r2)}."
         return r2, coefficient_changes(before, after)
 
-    key, large = ("fence preview", plan), workspace.opened.rows.frame.size > MOST_CELLS_PREVIEWED_UNASKED
+    key = ("fence preview", plan)
+    large = workspace.opened.rows.frame.size > MOST_CELLS_PREVIEWED_UNASKED
     if large and workspace.peek(key) is None and not st.button("Preview how the coefficients move"):
         return
     try:

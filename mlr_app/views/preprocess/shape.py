@@ -78,7 +78,9 @@ def _expression_box(label: str, typed: str, keep: Callable[..., None], example: 
 
 
 def _filter(workspace: Workspace) -> None:
-    where, table, view = workspace.recipe.preparing.where or "", facts.table(workspace), workspace.view
+    where = workspace.recipe.preparing.where or ""
+    table = facts.table(workspace)
+    view = workspace.view
     draft = view.filter if view.filter.of == where else FilterDraft(of=where, typed=where)
 
     def keep(**changes: Any) -> None:
@@ -115,7 +117,8 @@ def _filter(workspace: Workspace) -> None:
 
 def _values(workspace: Workspace, draft: FilterDraft, keep: Callable[..., None]) -> None:
     table = facts.table(workspace)
-    cells, kind = table.frame[draft.column], table.kinds[str(draft.column)]
+    cells = table.frame[draft.column]
+    kind = table.kinds[str(draft.column)]
     if kind in ("category", "text"):
         levels = list(columns.level_counts(cells))[:2000]
         widgets.multiselect("Levels to keep", levels, draft.levels, lambda some: keep(levels=some), placeholder="All")
@@ -126,10 +129,12 @@ def _values(workspace: Workspace, draft: FilterDraft, keep: Callable[..., None])
 
     ends = ("From", "low", cells.min()), ("To", "high", cells.max())
     for place, (label, end, edge) in zip(st.columns(2), ends, strict=True):
-        value, change = getattr(draft, end), partial(keep_end, end)
+        value = getattr(draft, end)
+        change = partial(keep_end, end)
         with place:
             if kind == "date":
-                day, key = date.fromisoformat(value) if value else None, f"day {end}"
+                day = date.fromisoformat(value) if value else None
+                key = f"day {end}"
                 widgets.bound(st.date_input, label, day, change, key=key, min_value=date.min, max_value=date.max)
             else:
                 hint = text.number(text.of_column(edge, str(draft.column), cells.min(), cells.max()), 6)
@@ -137,8 +142,10 @@ def _values(workspace: Workspace, draft: FilterDraft, keep: Callable[..., None])
 
 
 def _column(workspace: Workspace) -> None:
-    view, table = workspace.view, facts.table(workspace)
-    draft, numbers = view.computed, [name for name in facts.names(workspace) if table.kinds[name] == "number"]
+    view = workspace.view
+    table = facts.table(workspace)
+    draft = view.computed
+    numbers = [name for name in facts.names(workspace) if table.kinds[name] == "number"]
 
     def keep(**changes: Any) -> None:
         view.computed = new = replace(view.computed, **changes, **({"suggested": ""} if "typed" in changes else {}))
@@ -168,7 +175,8 @@ def _column(workspace: Workspace) -> None:
         live=_LIVE,
         placeholder=draft.suggested or draft.typed,
     )
-    usable, name = False, _name_of(draft)
+    usable = False
+    name = _name_of(draft)
     if draft.typed.strip():
         with _tried():
             choices = shaping.with_column(workspace.recipe, name, draft.typed).preparing

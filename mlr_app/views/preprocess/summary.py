@@ -20,8 +20,10 @@ from mlr_core.reading import Table
 
 
 def render(workspace: Workspace, prepared: Prepared) -> None:
-    counts, uses = prepared.counts, facts.uses(workspace).values()
-    predictors, aside = sum(bool(use.terms) for use in uses), sum(use.role == "set aside" for use in uses)
+    counts = prepared.counts
+    uses = facts.uses(workspace).values()
+    predictors = sum(bool(use.terms) for use in uses)
+    aside = sum(use.role == "set aside" for use in uses)
     figures = [
         f"**{counts.used:,}** of {text.count(counts.read, 'row')} in use",
         f"**{counts.test:,}** held out" if counts.test else "",
@@ -59,7 +61,8 @@ def _offer(workspace: Workspace, title: str, table_of: Callable[[Prepared], pd.D
     name = f"{PurePath(workspace.opened.rows.name).stem}-{title.lower()}"
     with st.container(horizontal=True):
         ui.download(f"{title} table (CSV)", partial(build, tables.csv_bytes), f"{name}.csv")
-        excel, cells = partial(build, tables.xlsx_bytes), workspace.prepared.counts.read * width
+        excel = partial(build, tables.xlsx_bytes)
+        cells = workspace.prepared.counts.read * width
         ui.download_workbook("Excel", excel, f"{name}.xlsx", cells, key=f"{title} workbook")
 
 

@@ -44,7 +44,8 @@ _OFFERS = {
 
 def render(workspace: Workspace, model: Model) -> None:
     name = workspace.view.hand_over
-    offer, titles = _OFFERS[name], {name: each.title for name, each in _OFFERS.items()}
+    offer = _OFFERS[name]
+    titles = {name: each.title for name, each in _OFFERS.items()}
     box = st.container(border=True, gap="xsmall")
     with box, st.container(horizontal=True, gap="xsmall", vertical_alignment="center"):
         choose = workspace.view.setter("hand_over")
@@ -104,7 +105,8 @@ def _documents(workspace: Workspace, stem: str, name: str, build: Callable[[str]
 
 
 def _scripts(model: Model) -> None:
-    report, refused = Report(ui.require_study(rows=False)), bool(why_no_script(model))
+    report = Report(ui.require_study(rows=False))
+    refused = bool(why_no_script(model))
     for language, name in (("Python", "reproduce.py"), ("R", "reproduce.R")):
         file_name = f"{model.target.column[:40]}-{language}.zip"
         ui.download(f"{language} script", partial(report.zipped, name), file_name, disabled=refused)

@@ -69,7 +69,8 @@ def _effects(workspace: Workspace, model: Model) -> None:
         ui.caption(_NO_TERMS)
         return
     names = explaining.inputs_by_share(model, _shares(workspace, model))
-    (name, by), choose = workspace.view.effect, workspace.view.setter("effect")
+    (name, by) = workspace.view.effect
+    choose = workspace.view.setter("effect")
     name = name if name in names else names[0]
     by = by if by in partners[name] else next(iter(partners[name]), None)
     effect = explaining.effect(model, name, by)

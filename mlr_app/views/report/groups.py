@@ -39,7 +39,8 @@ def render(workspace: Workspace, model: Model) -> None:
 
 def _question(workspace: Workspace, model: Model, wide: DeltaGenerator) -> Question:
     """The one last chosen, as far as this model can answer it. A claim is typed where there is room."""
-    view, (groups, numbers) = workspace.view, workspace.cached("askable", lambda: askable(model))
+    view = workspace.view
+    (groups, numbers) = workspace.cached("askable", lambda: askable(model))
     subjects = {"means": groups, "slopes": numbers}
     kinds = {kind: words for kind, words in _KINDS.items() if subjects.get(kind, True)}
     kind = view.question_kind if view.question_kind in kinds else next(iter(kinds))
@@ -53,7 +54,8 @@ def _question(workspace: Workspace, model: Model, wide: DeltaGenerator) -> Quest
 
     asked = view.questions.get(kind)
     if kind == "test":
-        asked, names = asked or about(""), model.coefficients.index[model.intercept :]
+        asked = asked or about("")
+        names = model.coefficients.index[model.intercept :]
         example = f"{names[0]} = {names[1] if len(names) > 1 else 0}" if len(names) else "Intercept = 0"
         with wide:
             widgets.text_box("Claim", asked.about, lambda typed: keep(about(typed)), placeholder=example)
@@ -73,7 +75,8 @@ def _question(workspace: Workspace, model: Model, wide: DeltaGenerator) -> Quest
 
 def _answer(workspace: Workspace, model: Model, question: Question) -> None:
     found = workspace.cached((question, model.labels), lambda: question.put_to(model))
-    said, chart = answer(model, found), answer_chart(model, found)
+    said = answer(model, found)
+    chart = answer_chart(model, found)
     ui.write(said.sentence)
     table, *more = said.tables
     if chart is None:

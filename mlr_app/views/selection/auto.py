@@ -51,7 +51,8 @@ def show(workspace: Workspace) -> None:
 
 def _locks(workspace: Workspace) -> tuple[str, ...]:
     """As the search will record them: whole terms, with their parts."""
-    search, study = workspace.project.search or workspace.recipe.modelling.search, workspace.study
+    search = workspace.project.search or workspace.recipe.modelling.search
+    study = workspace.study
     if search is None or study is None:
         return ()
     known = study.candidates

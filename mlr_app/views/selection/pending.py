@@ -40,7 +40,8 @@ def arrived(workspace: Workspace, study: Study, start: bool = True) -> Arrived:
 
 def _result(workspace: Workspace, name: str, compute: Callable[[], Any], start: bool) -> Any:
     """One job of a name runs at a time, however quick the clicks are. That of an earlier model is ended."""
-    jobs, basis = workspace.view.pending, workspace.fingerprint()
+    jobs = workspace.view.pending
+    basis = workspace.fingerprint()
     job = jobs.get(name)
     if job and job.basis != basis:
         job.task.cancel()

@@ -17,11 +17,13 @@ PENDING = "…"
 
 def of_model(model: Model, change: Change | None, review: Review | str | None, tested: bool) -> list[Row]:
     """`tested` is false while the errors are still to come."""
-    fit, uncentred = model.fit, "" if model.centred else " (uncentred)"
+    fit = model.fit
+    uncentred = "" if model.centred else " (uncentred)"
     adj_r2, bic = (change.adj_r2, change.bic) if change else (math.nan, math.nan)
     miss = predicted = PENDING if review is None else text.NO_NUMBER
     if isinstance(review, Review):
-        miss, predicted = text.number(review.typical_miss), text.fixed(review.predicted_r2, 4)
+        miss = text.number(review.typical_miss)
+        predicted = text.fixed(review.predicted_r2, 4)
     left_out = "The RMSE with each row predicted by the same terms fitted without it. Validate allows for a search."
     new_rows = "on new rows, at best" if model.options.search else "on new rows"
     other_r2 = ", ".join(f"{kind}: {text.fixed(r2, 4)}" for kind, r2 in describing.other_r2(model).items())

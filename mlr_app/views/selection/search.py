@@ -44,7 +44,8 @@ def render(workspace: Workspace) -> None:
 
 
 def _form(workspace: Workspace) -> None:
-    choices, study = search_runs.choices_of(workspace), ui.require_study(rows=False)
+    choices = search_runs.choices_of(workspace)
+    study = ui.require_study(rows=False)
 
     def setting(name: str) -> Callable[[Any], Project]:
         return lambda value: workspace.project.but(search=_changed(search_runs.settings(workspace), name, value))

@@ -60,7 +60,8 @@ def _path(workspace: Workspace, selection: Selection) -> None:
 
 def _adopt(selection: Selection, step: int) -> None:
     in_use = selection.terms_at(step) == ui.require_study(rows=False).current_terms
-    adopt, hint = partial(selection.recipe_at, step), "This is the current model." if in_use else None
+    adopt = partial(selection.recipe_at, step)
+    hint = "This is the current model." if in_use else None
     widgets.button("Use this step", adopt, undo=f"Step {step} of the search", disabled=in_use, help=hint)
 
 
@@ -73,5 +74,6 @@ def _subsets(selection: Selection, subsets: Subsets) -> None:
         plain_table.show(tables.ranking_table(selection, subsets), lead=True)
     with chart:
         ui.show_chart(by_size_chart(subsets, selection.search.measure), "by_size_chart")
-        models, current = tables.subset_names(selection, subsets), ui.require_study(rows=False).current_terms
+        models = tables.subset_names(selection, subsets)
+        current = ui.require_study(rows=False).current_terms
         widgets.select("Use a model", models, current, selection.recipe_for, undo="Model from the search")

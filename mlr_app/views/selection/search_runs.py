@@ -15,7 +15,9 @@ from mlr_core.model.fitting.solver import NO_TARGET
 BLINK_SECONDS = 0.4
 """A search that takes longer is no longer the answer to a click: it is offered, never applied."""
 _KEPT = 8
-_QUICK_TERMS, _QUICK_SUBSET_TERMS, _QUICK_CELLS = 200, 20, 20_000_000
+_QUICK_TERMS = 200
+_QUICK_SUBSET_TERMS = 20
+_QUICK_CELLS = 20_000_000
 
 
 def context(workspace: Workspace) -> Modelling:
@@ -34,7 +36,8 @@ def settings(workspace: Workspace) -> Search:
 
 def choices_of(workspace: Workspace) -> Search:
     """What the next search runs with."""
-    choices, known = settings(workspace), workspace.study.terms if workspace.study else []
+    choices = settings(workspace)
+    known = workspace.study.terms if workspace.study else []
     return choices.but(keep=tuple(name for name in choices.keep if name in known))
 
 
@@ -97,7 +100,8 @@ def _basis(workspace: Workspace) -> Hashable:
 
 
 def _is_quick(study: Study, choices: Search) -> bool:
-    terms, columns = len(study.terms), len(study.design.columns)
+    terms = len(study.terms)
+    columns = len(study.design.columns)
     reads_rows = choices.method == "lasso" or study.recipe.modelling.se != "classical"
     if reads_rows and study.factor.rows * columns * terms > _QUICK_CELLS:
         return False

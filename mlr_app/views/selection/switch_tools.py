@@ -98,6 +98,7 @@ def search_news(workspace: Workspace) -> str | None:
 
 def notes(workspace: Workspace, study: Study) -> None:
     """Nothing where there is nothing to note."""
-    model, selection = workspace.opened.model, _standing_search(workspace)
+    model = workspace.opened.model
+    selection = _standing_search(workspace)
     messages = [*(selection.notes if selection else ()), *(study.notes(model) if model else study.prepared.notes)]
     ui.notes(messages, "on this model and its data")

@@ -39,7 +39,8 @@ Action = dict[str, Any]
 @st.fragment
 def show() -> None:
     """Until what needs the rows has come, the browser asks again and again, which reruns only this."""
-    workspace, state = session.current(), st.session_state
+    workspace = session.current()
+    state = st.session_state
     if state.pop(_LEAVE, False):
         ui.go_to("assumptions")
     if (study := workspace.study) is None or state.pop(_CHANGED, False):
@@ -62,7 +63,8 @@ def flipped(workspace: Workspace, asked: dict[str, Any]) -> dict[str, Any] | Non
     if (study := workspace.study) is None:
         return None
     for flip in asked["flips"]:
-        before, study = study, study.with_recipe(study.switched(flip["term"], flip["on"]))
+        before = study
+        study = study.with_recipe(study.switched(flip["term"], flip["on"]))
     in_view = term_table.InView(asked["opened"], asked["brief"])
     content = term_table.content(study, before, None, None, in_view, tested=not _errors_are_slow(study))
     return content | {"formula": building.formula_in(study), "suggestions": [], "advice": _LOOKING, "complete": False}
@@ -75,7 +77,8 @@ def _errors_are_slow(study: Study) -> bool:
 
 
 def _offers(workspace: Workspace, study: Study, found: pending.Arrived) -> dict[str, Any]:
-    editable, name = workspace.table is not None, st.session_state.get(_MENU) or ""
+    editable = workspace.table is not None
+    name = st.session_state.get(_MENU) or ""
     offers: dict[str, Any] = {"formula": building.formula_in(study), "editable": editable, "suggestions": []}
     if isinstance(found.suggestions, list):
         offers["suggestions"] = [
@@ -87,7 +90,8 @@ def _offers(workspace: Workspace, study: Study, found: pending.Arrived) -> dict[
         offers["advice"] = _LOOKING if found.suggestions is None else found.suggestions
     offers["edits"] = _listed(term_edits.for_model(workspace.opened)) if editable else []
     if editable and name in study.candidates:
-        model, edits = workspace.opened.model, term_edits.for_term(workspace.opened, name)
+        model = workspace.opened.model
+        edits = term_edits.for_term(workspace.opened, name)
         offers["menu"] = {"term": name, "about": shape_sentence(model, name) if model else "", "edits": _listed(edits)}
     return offers | {"optimistic": study.recipe.modelling.selected and workspace.opened.model is not None}
 
@@ -105,7 +109,9 @@ def _take() -> None:
 
 def act(action: Action) -> None:
     """What the user did in the component. It names things, so one that came too late finds nothing to change."""
-    workspace, state, term = session.current(), st.session_state, action.get("term")
+    workspace = session.current()
+    state = st.session_state
+    term = action.get("term")
     state[_MENU] = state[_FAULT] = None
     state[_CHANGED] = state.get(_CHANGED) or action.get("kind") not in ("menu", "check")
     if (study := workspace.study) is None:
@@ -130,7 +136,8 @@ def act(action: Action) -> None:
         case "planned":
             workspace.apply(building.declared_planned(workspace.project), "Declare the model as planned")
         case "check":
-            workspace.view.check, state[_LEAVE] = action["name"], True
+            workspace.view.check = action["name"]
+            state[_LEAVE] = True
 
 
 def _typed(workspace: Workspace, formula: str, number: int) -> Next | None:

@@ -102,7 +102,8 @@ def content(
         rows, change = _tested_rows(study, before, in_view, review)
         sentence, tone = (news, "news") if news else _sentence(model, change)
     else:
-        rows, change = _Rows(model, {}, {}, [], in_view, {}, tested=False), None
+        rows = _Rows(model, {}, {}, [], in_view, {}, tested=False)
+        change = None
         sentence, tone = "These are the new estimates. Their standard errors are on their way.", "quiet"
     equation = "" if in_view.brief else model.equation(_MOST_IN_EQUATION)
     texts |= {
@@ -210,7 +211,8 @@ class _Rows:
         return row | {"marks": " ".join(mark for mark, applies in marks.items() if applies)}
 
     def _tested(self, name: str, test: Mapping[str, Any], on: bool) -> Row:
-        p, was = test["p"], self.tests_before.get(name, {}).get("p", math.nan)
+        p = test["p"]
+        was = self.tests_before.get(name, {}).get("p", math.nan)
         exactly = f"p = {text.number(p, 3)}" if p else "p is too small to write"
         hint = f"{name}: {'' if on else 'if switched on, '}{exactly}, F = {text.number(test['f'])} on {test['df']} df"
         row = {"p": text.p_value(p), "rank": test["log_p"] if p else -1e300, "now": _on_track(p), "hint": hint}
@@ -232,7 +234,8 @@ class _Rows:
         return {"p": text.NO_NUMBER}
 
     def _estimates(self, name: str) -> Row:
-        places, columns = self.model.places[name], self.model.columns
+        places = self.model.places[name]
+        columns = self.model.columns
         if len(places) == 1 and name not in self.interacting:
             _, estimate, se, interval, *_, condition = self.coefficient(places[0])
             contrasts = [
@@ -257,7 +260,8 @@ class _Rows:
 
     def _fold(self, name: str) -> Row:
         """What stands for the coefficients of a category or a curve."""
-        width, parts = len(self.model.places[name]), self.model.candidates[name].term.parts
+        width = len(self.model.places[name])
+        parts = self.model.candidates[name].term.parts
         if width == 1:
             return {}
         if not any(part.spline for part in parts):

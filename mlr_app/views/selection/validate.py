@@ -67,7 +67,8 @@ def _hold_out(study: Study) -> None:
 
 
 def _section(workspace: Workspace, cost: Cost, part: str) -> None:
-    recipe, (title, question, run) = workspace.recipe, PARTS[part]
+    recipe = workspace.recipe
+    (title, question, run) = PARTS[part]
     words, *picture = st.columns([2, 3] if part in CHARTS else 1, gap="medium")
     with words:
         st.markdown(f"**{title}** &ensp;{question}")
@@ -75,7 +76,8 @@ def _section(workspace: Workspace, cost: Cost, part: str) -> None:
             _offer_confirmation(workspace, cost.study)
             return
         try:
-            seconds, key = partial(getattr, cost, part), _key(workspace, part)
+            seconds = partial(getattr, cost, part)
+            key = _key(workspace, part)
             result = on_request.result(workspace, key, f"Run {title.lower()}", seconds, partial(run, cost.study))
         except MlrError as error:
             ui.caption(error.sentence)

@@ -90,7 +90,8 @@ def _target(workspace: Workspace, table: Table) -> None:
     numbers_first = sorted(table.kinds, key=lambda name: table.kinds[name] != "number")
     widgets.select("Target", numbers_first, target, choose, placeholder="The column to explain or predict")
     if study := workspace.study:
-        counts, aside = study.prepared.counts, len(study.prepared.set_aside)
+        counts = study.prepared.counts
+        aside = len(study.prepared.set_aside)
         rows = (
             text.count(counts.used, "row") if counts.used == counts.read else f"{counts.used:,} of {counts.read:,} rows"
         )
@@ -122,7 +123,8 @@ def _how_it_was_read(workspace: Workspace, file: File, table: Table) -> None:
 
 
 def _names(workspace: Workspace, table: Table) -> None:
-    old, typed = tuple(table.kinds), workspace.view.names
+    old = tuple(table.kinds)
+    typed = workspace.view.names
 
     def rename() -> OpenProject:
         new = _split_names(st.session_state["names"], len(old))
@@ -131,7 +133,8 @@ def _names(workspace: Workspace, table: Table) -> None:
         return renamed
 
     label = "One name a line, in the order of the columns. Or paste them all on one line."
-    shown, keep = typed.get(old, "\n".join(old)), partial(typed.__setitem__, old)
+    shown = typed.get(old, "\n".join(old))
+    keep = partial(typed.__setitem__, old)
     widgets.bound(st.text_area, label, shown, keep, key="names", height=_GRID_HEIGHT - 50)
     widgets.button("Rename", rename, undo="Rename columns")
 

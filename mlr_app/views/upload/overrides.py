@@ -48,7 +48,8 @@ def question(group: Sequence[Guess]) -> str:
 
 
 def _override(group: Sequence[Guess], reading: Reading, reread: Reread, key: str) -> None:
-    guess, label = group[0], question(group)
+    guess = group[0]
+    label = question(group)
     words = {value: said for said, value in guess.alternatives}
 
     def change(value: Any) -> None:
