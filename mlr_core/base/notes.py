@@ -22,7 +22,9 @@ class Note(str):
 
     def __new__(cls, text: str, code: str = "", column: str | None = None, severity: Severity = "info") -> Self:
         note = super().__new__(cls, text)
-        note.code, note.column, note.severity = code, column, severity
+        note.code = code
+        note.column = column
+        note.severity = severity
         return note
 
     @property

@@ -30,7 +30,9 @@ class _OneBlasThread:
     """
 
     def __init__(self) -> None:
-        self._lock, self._passes, self._undo = threading.Lock(), 0, ExitStack()
+        self._lock = threading.Lock()
+        self._passes = 0
+        self._undo = ExitStack()
 
     @contextmanager
     def __call__(self) -> Iterator[None]:

@@ -50,7 +50,8 @@ def number(value: float | None, digits: int = 4) -> str:
         return NO_NUMBER
     if value == 0:
         return "0"
-    sign, size = "−" if value < 0 else "", abs(value)
+    sign = "−" if value < 0 else ""
+    size = abs(value)
     if math.isinf(size):
         return f"{sign}∞"
     if 1e-6 <= size < 1e15:

@@ -33,13 +33,16 @@ def answer(fit: FitResult, found: Means | Slopes | ClaimTest) -> Answer:
         case Means():
             title = f"Adjusted {display.centre(fit)} {naming.outcome(fit)} by {fit.labels.name(found.of)}"
             title += f", within {fit.labels.name(found.by)}" if found.by else ""
-            sentence, tables = _means_sentence(fit, found), _means_tables(fit, found)
+            sentence = _means_sentence(fit, found)
+            tables = _means_tables(fit, found)
         case Slopes():
             title = f"Slope of {found.of.shown}" + (f" by {found.by.shown}" if found.by else "")
-            sentence, tables = _slopes_sentence(fit, found), _slopes_tables(fit, found)
+            sentence = _slopes_sentence(fit, found)
+            tables = _slopes_tables(fit, found)
         case ClaimTest():
             title = f"Test of {text.listing(found.claims, most=3)}"
-            sentence, tables = _test_sentence(fit, found), [_test_table(fit, found)]
+            sentence = _test_sentence(fit, found)
+            tables = [_test_table(fit, found)]
     return Answer(
         title, sentence, tables, list(dict.fromkeys([*map(naming.relabelling(fit), found.notes), *display.basis(fit)]))
     )
@@ -69,7 +72,8 @@ def _pairs_tables(fit: FitResult, pairs: pd.DataFrame, within: str | None, headi
 
 
 def _means_tables(fit: FitResult, found: Means) -> list[Table]:
-    table, notes = found.table, []
+    table = found.table
+    notes = []
     columns = [Column(fit.labels.name(found.by), table.by.tolist())] if found.by else []
     columns += [
         Column(fit.labels.name(found.of), table.level.tolist()),
@@ -87,7 +91,8 @@ def _means_tables(fit: FitResult, found: Means) -> list[Table]:
 
 
 def _means_sentence(fit: FitResult, found: Means) -> str:
-    known, target = found.table.dropna(subset="estimate"), naming.outcome(fit)
+    known = found.table.dropna(subset="estimate")
+    target = naming.outcome(fit)
     if known.empty:
         rest = ", but their pairs can be compared" if found.differences.estimate.notna().any() else ""
         means = f"adjusted means of {target} by {fit.labels.name(found.of)}"
@@ -127,10 +132,13 @@ def _slopes_tables(fit: FitResult, found: Slopes) -> list[Table]:
 
 
 def _slopes_sentence(fit: FitResult, found: Slopes) -> str:
-    of, by, known = found.of, found.by, found.table.dropna(subset="estimate")
+    of = found.of
+    by = found.by
+    known = found.table.dropna(subset="estimate")
     if known.empty:
         return _slope_gap_sentence(fit, found) or f"The model cannot give the slope of {of.shown} there."
-    step, size = f"each extra unit of {of.axis}", 1.0
+    step = f"each extra unit of {of.axis}"
+    size = 1.0
     if of.ranks or of.date_part:
         step = f"each step up in {of.shown}" if of.ranks else f"each {of.date_part and of.date_part.rstrip('s')} later"
     elif (span := of.high - of.low) < 1:
@@ -163,7 +171,8 @@ def _slope_gap_sentence(fit: FitResult, found: Slopes) -> str:
 
 
 def _change(fit: FitResult, row: Any, size: float) -> str:
-    function, direction = fit.target.function, "lower" if row.estimate < 0 else "higher"
+    function = fit.target.function
+    direction = "lower" if row.estimate < 0 else "higher"
     number = text.number(abs(row.estimate) * size, 3)
     amount = (
         f"{fit.labels.gap(fit.target.column, number) if function.linear else number} {direction} {naming.target(fit)}"
@@ -175,7 +184,8 @@ def _change(fit: FitResult, row: Any, size: float) -> str:
 
 
 def _where_clear(found: Slopes) -> str:
-    curve, by = found.curve.dropna(), found.by
+    curve = found.curve.dropna()
+    by = found.by
     if curve.empty or by is None:
         return ""
     inside = [bound for bound, in_data in zip(found.johnson_neyman, found.in_data, strict=True) if in_data]

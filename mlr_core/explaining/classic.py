@@ -21,7 +21,8 @@ def classic_summary(model: Model) -> str:
     """The block on residuals goes back to the rows, and is left out for a model that has none."""
     from statsmodels.iolib.summary import Summary
 
-    table, kind = model.coefficients, "WLS" if model.design.weights else "OLS"
+    table = model.coefficients
+    kind = "WLS" if model.design.weights else "OLS"
     results = SimpleNamespace(params=table.estimate, bse=table.se, tvalues=table.t, pvalues=table.p, nobs=model.n)
     results.conf_int = lambda alpha: table[["low", "high"]]
     names = {"yname": text.for_terminal(model.target.name), "xname": [text.for_terminal(name) for name in table.index]}
@@ -57,7 +58,8 @@ def _about(model: Model, kind: str) -> Cells:
 
 
 def _fit(model: Model) -> Cells:
-    fit, uncentred = model.fit, "" if model.centred else " (uncentered)"
+    fit = model.fit
+    uncentred = "" if model.centred else " (uncentered)"
     return [
         (f"R-squared{uncentred}:", [f"{fit.r2:#8.3f}"]),
         (f"Adj. R-squared{uncentred}:", [f"{fit.adj_r2:#8.3f}"]),

@@ -32,7 +32,8 @@ def contributions(model: Model, given: Given) -> Contributions | None:
 
     Under a transformed target they are found on the fitted scale, and the whole difference is split in proportion.
     """
-    typical, case = model.inputs.case(), model.inputs.case(given)
+    typical = model.inputs.case()
+    case = model.inputs.case(given)
     moved = {name for name in typical if case[name] != typical[name]}
     together = {tuple(sorted(moved.intersection(names))) for names in model.inputs.of_columns} | {
         (name,) for name in moved
@@ -43,7 +44,8 @@ def contributions(model: Model, given: Given) -> Contributions | None:
     setting = {name: [(case if name in mix else typical)[name] for mix in mixes] for name in moved}
     fitted = Cases(model, typical | setting, len(mixes)).fitted().tolist()
     # What a mix adds to all its parts is shared evenly among its inputs (Harsanyi's dividends).
-    dividends, shares = dict[tuple[str, ...], float](), dict.fromkeys(sorted(moved), 0.0)
+    dividends = dict[tuple[str, ...], float]()
+    shares = dict.fromkeys(sorted(moved), 0.0)
     for mix, value in zip(mixes, fitted, strict=True):
         dividends[mix] = value - sum(dividends.get(part, 0.0) for part in _subsets(mix))
         for name in mix:

@@ -76,7 +76,8 @@ def difference_sentence(fit: FitResult, found: Difference, first: str, second: s
 
 def solved_sentence(fit: FitResult, found: Solved, cents: bool = True) -> str:
     where = text.listing((f"{name} at {in_words(found.inputs[name], 6)}" for name in found.varied), most=6)
-    value, what = amount(found.predicted, cents, fit.target.column), predicted(fit)
+    value = amount(found.predicted, cents, fit.target.column)
+    what = predicted(fit)
     if isinstance(found.aim, str):
         return f"The {found.aim} predicted {what} is {value}, with {where}."
     goal = text.number(text.of_column(found.aim, fit.target.column), 10)

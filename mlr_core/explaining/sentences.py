@@ -34,7 +34,8 @@ Part = tuple[Input, str | None]
 
 def sentences(model: Model, places: Iterable[int] | None = None) -> dict[str, str]:
     """By coefficient name, for all or those at some `places`. Show `ASSOCIATION` with them."""
-    writer, wanted = _Writer(model), range(len(model.columns)) if places is None else places
+    writer = _Writer(model)
+    wanted = range(len(model.columns)) if places is None else places
     return {model.columns[place].name: writer.sentence(place) for place in progress.each(wanted, "Putting it in words")}
 
 
@@ -53,7 +54,9 @@ class _Writer:
     """Every figure is a difference between two predictions, so it stays true under curves and interactions."""
 
     def __init__(self, model: Model, intervals: bool = True) -> None:
-        self.model, self.inputs, self.intervals = model, Inputs.to_explain(model), intervals
+        self.model = model
+        self.inputs = Inputs.to_explain(model)
+        self.intervals = intervals
         self.target = naming.outcome(model)
 
     def sentence(self, place: int) -> str:
@@ -108,7 +111,8 @@ class _Writer:
 
     def clearness(self, place: int) -> float:
         """The size of t. That of a level in an interaction is where its `headline` reads it, not at zero."""
-        column, t = self.model.columns[place], self.model.coefficients.t.iloc[place]
+        column = self.model.columns[place]
+        t = self.model.coefficients.t.iloc[place]
         if self._calculations(column):
             return float(np.nan_to_num(abs(t)))
         (predictor, level), *others = self._parts(column)
@@ -140,7 +144,8 @@ class _Writer:
             return ""
         (predictor, level), *others = self._parts(column)
         if others:
-            what, names = "slope of" if level is None else "gap in", text.listing(each.shown for each, _ in others)
+            what = "slope of" if level is None else "gap in"
+            names = text.listing(each.shown for each, _ in others)
             return f"This is how the {what} {predictor.shown} varies with {names}."
         if level is not None and predictor is self._spanning:
             return self._starting_point({predictor.name: level})
@@ -155,7 +160,8 @@ class _Writer:
 
     def _relatives(self, column: Column) -> list[str]:
         """The model's other columns that are made from the same column of the data as this one's leading part."""
-        design, own = self.model.own_design, self._leading_column(column)
+        design = self.model.own_design
+        own = self._leading_column(column)
         if not design.derived:
             return []
         raw = set(design.raw_columns(own))
@@ -207,7 +213,8 @@ class _Writer:
         return f"It cannot be told apart from {text.names(repeats, most=3)}, which is left out." if repeats else ""
 
     def _curve(self, predictor: Input) -> str:
-        held, (low, *_, high) = self._usual(predictor), landmarks(self.inputs, predictor)
+        held = self._usual(predictor)
+        (low, *_, high) = landmarks(self.inputs, predictor)
         first, second = (" goes with ".join(self._change(predictor, None, held, start)) for start in (low, high))
         return self._where(held, f"{first}, and {second}")
 
@@ -278,7 +285,8 @@ class _Writer:
     def _step(self, predictor: Input, start: float | None) -> tuple[str, float, float]:
         name = predictor.shown
         form, *other_forms = sorted(self.inputs.forms(predictor), key=lambda each: self.inputs.directly(each) is None)
-        function, alone = form.function, not other_forms and form.power == 1
+        function = form.function
+        alone = not other_forms and form.power == 1
         start = predictor.rounded(predictor.typical_number) if start is None else start
         if alone and isinstance(function, Logarithm):
             return f"each 1% more {_logged(name, function)}", start, start + 0.01 * (start + function.offset)
@@ -346,7 +354,9 @@ class _Writer:
 
     def _in_own_units(self, change: Estimates, start: Setting) -> tuple[list[float], str, str]:
         """The change and its interval, their unit, and what they are of."""
-        values, target, function = _bounds(change), self.target, self.model.target.function
+        values = _bounds(change)
+        target = self.target
+        function = self.model.target.function
         if function.linear:
             return values.tolist(), "", target
         with np.errstate(over="ignore"):

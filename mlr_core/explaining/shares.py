@@ -52,7 +52,8 @@ class Shares:
 @one_blas_thread()
 def r2_shares(model: FitResult) -> Shares:
     """A power or interaction enters only after its parts."""
-    terms, entry = model.terms, EntryGains(model)
+    terms = model.terms
+    entry = EntryGains(model)
     needs = [[at for at, other in enumerate(terms) if other in model.candidates[term].needs] for term in terms]
     affordable = int(_WORK / (entry.width**3 + _CALL))
     index = pd.Index(terms, name="term", dtype=str)
@@ -71,7 +72,8 @@ def r2_shares(model: FitResult) -> Shares:
 
 def leading_coefficients(model: FitResult, shares: Shares, most: int) -> list[str]:
     """Past `most`, the clearest few of each term that has a large share. In table order, without folded terms."""
-    folded, strength = naming.folded(model), model.coefficients.t.abs().fillna(0).to_numpy()
+    folded = naming.folded(model)
+    strength = model.coefficients.t.abs().fillna(0).to_numpy()
     terms = (term for term in shares.ranked.index if model.candidates[term].whole not in folded)
     clearest = [sorted(model.places[term], key=lambda place: -strength[place]) for term in terms]
     ranked = [at for each in clearest for at in each[:_FEW]] + [at for each in clearest for at in each[_FEW:]]
@@ -80,8 +82,10 @@ def leading_coefficients(model: FitResult, shares: Shares, most: int) -> list[st
 
 def _over_all_orders(entry: EntryGains, needs: Sequence[list[int]]) -> Floats:
     """A set of terms is a bit mask. A step from one set to the next counts once for each order that takes it."""
-    terms, masks = range(len(needs)), [sum(1 << part for part in parts) for parts in needs]
-    ways_to, ways_from = defaultdict(float, {0: 1.0}), defaultdict(float, {2 ** len(terms) - 1: 1.0})
+    terms = range(len(needs))
+    masks = [sum(1 << part for part in parts) for parts in needs]
+    ways_to = defaultdict(float, {0: 1.0})
+    ways_from = defaultdict(float, {2 ** len(terms) - 1: 1.0})
     steps = []
     for before in range(2 ** len(terms)):
         for term in terms if before in ways_to else ():
@@ -101,13 +105,15 @@ def _random_orders(needs: Sequence[list[int]], rounds: int, turns: int) -> Itera
 
     Within a round the others' places form a Latin square, so each enters early as often as late: less noise.
     """
-    random, size = np.random.default_rng(0), len(needs)
+    random = np.random.default_rng(0)
+    size = len(needs)
     needed_by = [[other for other, parts in enumerate(needs) if term in parts] for term in range(size)]
     bound = [term for term in range(size) if needs[term] or needed_by[term]]
     free = np.setdiff1d(range(size), bound).astype(int)
     held = [len(parts) / size for parts in needs]
     for _ in range(rounds):
-        ranking, seats = random.permutation(free), random.permutation(len(free))
+        ranking = random.permutation(free)
+        seats = random.permutation(len(free))
         for turn in range(turns):
             for term in bound * (_SWEEPS if turn else 10 * _SWEEPS):
                 earliest = max((held[part] for part in needs[term]), default=0.0)

@@ -37,7 +37,8 @@ def summary(inputs: Inputs, along: Input) -> str:
     """How the prediction goes along one input, with the others typical."""
     found = trace(inputs, along.name, values_along(along))
     known = np.isfinite(found.predicted)
-    values, heights = np.array(found.values, dtype=object if along.levels else float)[known], found.predicted[known]
+    values = np.array(found.values, dtype=object if along.levels else float)[known]
+    heights = found.predicted[known]
     if len(heights) < 2 or np.ptp(heights) <= 1e-12 * np.abs(heights).max():
         rest = f"does not change with {along.shown}"
     else:
@@ -74,16 +75,19 @@ def _shape(fit: FitResult, along: Input, values: Floats, heights: Floats) -> str
 
     ends = [0, *_turns(heights), len(heights) - 1]
     if len(ends) - 1 > _MOST_STRETCHES:
-        low, high = int(heights.argmin()), int(heights.argmax())
+        low = int(heights.argmin())
+        high = int(heights.argmax())
         return f"goes up and down with {along.shown}, between {point(low)} and {point(high)}"
     start = f"{way(0, ends[1])} with {along.shown}"
     if len(ends) > 2:
         later = (f"then {way(one, other)} to {point(other)}" for one, other in pairwise(ends[1:]))
         return f"{start} from {point(0)} to {_height(fit, heights, ends[1])} near {place(ends[1])}, {', '.join(later)}"
     steps = np.abs(np.diff(heights))
-    at, middle = int(steps.argmax()), len(heights) // 2
+    at = int(steps.argmax())
+    middle = len(heights) // 2
     neighbours = np.delete(steps[max(at - 1, 0) : at + 2], min(at, 1))
-    early, late = abs(heights[middle] - heights[0]), abs(heights[-1] - heights[middle])
+    early = abs(heights[middle] - heights[0])
+    late = abs(heights[-1] - heights[middle])
     if len(steps) > 10 and at > 0 and steps[at] > max(_JUMP * np.ptp(heights), 5 * neighbours.max()):
         manner = f", with a jump near {place(at + 1)},"
     elif max(early, late) > _BENT * min(early, late):
@@ -95,7 +99,10 @@ def _shape(fit: FitResult, along: Input, values: Floats, heights: Floats) -> str
 
 def _turns(heights: Floats) -> list[int]:
     """The peaks and troughs that stand out from a wiggle."""
-    least, turns, direction, extreme = _WIGGLE * np.ptp(heights), [], 0.0, 0
+    least = _WIGGLE * np.ptp(heights)
+    turns = []
+    direction = 0.0
+    extreme = 0
     for at, height in enumerate(heights):
         move = height - heights[extreme]
         if move * direction > 0:
@@ -103,5 +110,6 @@ def _turns(heights: Floats) -> list[int]:
         elif abs(move) > least:
             if direction:
                 turns.append(extreme)
-            direction, extreme = np.sign(move), at
+            direction = np.sign(move)
+            extreme = at
     return turns

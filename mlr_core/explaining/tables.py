@@ -19,7 +19,8 @@ from mlr_core.model.printing.tables import coefficient_table, unless_withheld
 def anova_table(model: Model, shares: Shares | None = None) -> Table:
     """With `shares`, it also has each term's share of R² and its VIF."""
     table = anova(model)
-    tested, untested = table.iloc[:-2], ["", ""]
+    tested = table.iloc[:-2]
+    untested = ["", ""]
     columns = [
         Column("Source", ["Model", *(naming.term(model, name) for name in model.terms), *table.source.iloc[-2:]]),
         Column("df", table.df.tolist(), "number"),
@@ -40,7 +41,8 @@ def anova_table(model: Model, shares: Shares | None = None) -> Table:
 
 def words_table(model: Model, only: Collection[str] | None = None) -> Table:
     """A sentence for each coefficient, or `only` for those with these names, and one for each folded term."""
-    folded, (names, estimates, _, _, p, *_) = naming.folded(model), coefficient_table(model).columns
+    folded = naming.folded(model)
+    (names, estimates, _, _, p, *_) = coefficient_table(model).columns
     owners = {place: name for name, places in folded.items() for place in places}
     places = [at for at, each in enumerate(model.columns) if at not in owners and (only is None or each.name in only)]
     said = sentences(model, places).values()
@@ -84,7 +86,8 @@ def explained_coefficients(model: Model) -> Table:
 
 
 def fit_table(model: Model) -> Table:
-    fit, target = model.fit, naming.target(model)
+    fit = model.fit
+    target = naming.target(model)
     uncentred = "" if model.centred else " (uncentred)"
     of_a_row = " of a row of weight 1" if model.design.weights else ""
     figures = [

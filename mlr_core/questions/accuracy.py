@@ -137,7 +137,9 @@ def _has_bands(column: pd.Series) -> bool:
 
 def _bands(column: pd.Series) -> pd.Categorical:
     """Each row's fifth of a column of numbers or dates."""
-    values, blank, is_date = numbers_of(column), blanks_of(column), column.dtype.kind == "M"
+    values = numbers_of(column)
+    blank = blanks_of(column)
+    is_date = column.dtype.kind == "M"
     ends = np.unique(np.quantile(values[~blank], np.linspace(0, 1, _BANDS + 1)[1:], method="inverted_cdf"))
     codes = np.where(blank, len(ends), np.searchsorted(ends, values))
     bands = [(values[codes == at].min(), end) for at, end in enumerate(ends)]
@@ -153,7 +155,8 @@ def _levels(column: pd.Series, squared_errors: Floats) -> pd.Categorical:
     mean_squares = np.bincount(labels.codes, squared_errors)[present] / rows[present]
     worst_first = present[np.lexsort((-mean_squares, rows[present] < FEWEST_GROUP_ROWS))]
     kept = in_order(labels.names[code] for code in worst_first[:MOST_GROUPS].tolist())
-    place_of, rest = {level: at for at, level in enumerate(kept)}, f"({len(present) - len(kept):,} more)"
+    place_of = {level: at for at, level in enumerate(kept)}
+    rest = f"({len(present) - len(kept):,} more)"
     codes = np.array([place_of.get(name, len(kept)) for name in labels.names])[labels.codes]
     return _in_groups([*kept, rest], codes)
 

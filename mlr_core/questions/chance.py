@@ -25,7 +25,9 @@ def chance(case: Cases, calibration: Calibration | None, above: float | None, be
 
 
 def _chance_above(case: Cases, calibration: Calibration | None, mark: float) -> float:
-    fit, mean, function = case.fit, case.mean(), case.fit.target.function
+    fit = case.fit
+    mean = case.mean()
+    function = case.fit.target.function
     if math.isnan(mark := number_for("The mark", mark)):
         raise ChoiceError("The mark is blank; give a number.")
     if not mean.estimable[0] or not math.isfinite(mean.estimate[0]):
@@ -61,7 +63,9 @@ class Difference:
 
 
 def difference(first: Cases, second: Cases) -> Difference:
-    fit, before, after = first.fit, first.mean(), second.mean()
+    fit = first.fit
+    before = first.mean()
+    after = second.mean()
     found = fit.estimate(second.matrix - first.matrix)
     se = offsets.se_of_difference(fit, found.se, first.levels, second.levels, np.isfinite(before.se + after.se))
     found = inference.with_errors(found._replace(estimate=after.estimate - before.estimate), se, fit.options.confidence)

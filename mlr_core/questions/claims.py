@@ -148,20 +148,23 @@ def _linear(node: Node, names: list[str]) -> Floats | None:
 def _independent(rows: Floats) -> Floats:
     """Without the claims that follow from earlier ones."""
     sizes = np.abs(rows).max(axis=0)
-    basis, kept = np.empty((0, rows.shape[1])), list[int]()
+    basis = np.empty((0, rows.shape[1]))
+    kept = list[int]()
     for place, row in enumerate(rows / np.where(sizes > 0, sizes, 1)):
         rest = row
         for _ in range(2):  # Gram–Schmidt on the weights, twice for its digits; the constants follow
             rest = rest - (basis[:, :-1] @ rest[:-1]) @ basis
         if (new := np.linalg.norm(rest[:-1])) > _NEGLIGIBLE * np.linalg.norm(row[:-1]):
-            basis, kept = np.vstack([basis, rest / new]), [*kept, place]
+            basis = np.vstack([basis, rest / new])
+            kept = [*kept, place]
         elif abs(rest[-1]) > _NEGLIGIBLE * np.linalg.norm(row):
             raise ChoiceError("The claims contradict each other, so they cannot all be true; leave one out.")
     return rows[kept]
 
 
 def _notes(fit: FitResult, places: list[int], withheld: str) -> list[Note]:
-    notes, holds = [Note(f"The test is withheld: {withheld}.", "withheld")] if withheld else [], conditions(fit)
+    notes = [Note(f"The test is withheld: {withheld}.", "withheld")] if withheld else []
+    holds = conditions(fit)
     for place in places:
         name = fit.columns[place].name
         if name in holds:

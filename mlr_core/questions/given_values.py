@@ -14,7 +14,8 @@ from mlr_core.base.values import Labels, label_of, numbers_of
 
 def level_for(name: str, value: Any, levels: Collection[str]) -> str:
     """The level that a value names, in the data's own spelling."""
-    known, label = list(levels), "" if value is None else label_of(value)
+    known = list(levels)
+    label = "" if value is None else label_of(value)
     if label in known:
         return label
     [place] = Labels(np.zeros(1, dtype=np.intp), [label]).looked_up({level: at for at, level in enumerate(known)})

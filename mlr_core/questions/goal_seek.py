@@ -78,7 +78,8 @@ def solve(
     subject_to: Sequence[str] = (),
 ) -> Solved:
     """Of answers that are as good, it is the one nearest to `case`."""
-    problem, conditions = _Problem(inputs, case, vary), [Condition.of(inputs, typed) for typed in subject_to]
+    problem = _Problem(inputs, case, vary)
+    conditions = [Condition.of(inputs, typed) for typed in subject_to]
     spaces = problem.spaces(conditions)
     if not any(len(each.feasible) for each in spaces):
         raise problem.contradiction(conditions)
@@ -135,7 +136,9 @@ class _Problem:
             raise ChoiceError("Nothing may change, so there is nothing to solve for; choose an input to vary.")
         if len(ranges) > MOST_VARIED:
             raise LimitError(f"Up to {MOST_VARIED} inputs can vary at once; choose those that you can change.")
-        self.inputs, self.case, self.varied = inputs, case, {name: inputs[name] for name in ranges}
+        self.inputs = inputs
+        self.case = case
+        self.varied = {name: inputs[name] for name in ranges}
         self.choices: dict[str, np.ndarray] = {}
         self.axes = [self._axis(each, ranges[name]) for name, each in self.varied.items()]
         places = {name: max(np.flatnonzero(its == case[name]), default=0) for name, its in self.choices.items()}
@@ -185,7 +188,8 @@ class _Problem:
 
     def predicted(self, points: Floats) -> Floats:
         """NaN where the data cannot give it."""
-        fit, cases = self.inputs.fit, self.cases(points)
+        fit = self.inputs.fit
+        cases = self.cases(points)
         with np.errstate(all="ignore"):
             if self._moves_alone:
                 varied = fit.linear_predictor.part(cases.part_of_matrix(self._places), self._places)
@@ -222,7 +226,8 @@ class _Problem:
         tried = self.predicted(np.vstack([each.feasible for each in spaces]))
         if not np.isfinite(tried).any():
             raise DataError("The model has no estimate for any such case; change the held inputs, or vary more.")
-        size, middle = optimiser.size_of(tried), float(np.nanmedian(tried))
+        size = optimiser.size_of(tried)
+        middle = float(np.nanmedian(tried))
         if not isinstance(aim, str) and len(points := self._on_goal(aim, spaces, _NEAR_ENOUGH * size)):
             return points, True
         # A far goal is approached as the highest or the lowest is, since it would swallow the digits.
@@ -239,7 +244,8 @@ class _Problem:
 
     def _on_goal(self, goal: float, spaces: Sequence[Space], slack: float) -> Floats:
         """Whole numbers seldom hit a goal. They are then rounded from any numbers that do, to within `slack`."""
-        on_goal, distance = Constraint(lambda points: self.predicted(points) - goal, "=="), spaces[0].distance
+        on_goal = Constraint(lambda points: self.predicted(points) - goal, "==")
+        distance = spaces[0].distance
         exact = [Space(self.axes, [*each.constraints, on_goal], self.home) for each in spaces]
         relaxed = [replace(axis, whole=not axis.ordered) for axis in self.axes]
         if relaxed == self.axes:
@@ -257,9 +263,11 @@ class _Problem:
         """The point without the solver's noise, such as 50000 for 49999.9999999, if that is allowed and as good."""
         [predicted] = self.predicted(point[None])
         if isinstance(aim, str):
-            wanted, slack = predicted, _NOISE * max(abs(predicted), self._usual_size)
+            wanted = predicted
+            slack = _NOISE * max(abs(predicted), self._usual_size)
         else:
-            wanted, slack = aim, abs(predicted - aim) + _NOISE_AT_GOAL * max(abs(aim), self._usual_size)
+            wanted = aim
+            slack = abs(predicted - aim) + _NOISE_AT_GOAL * max(abs(aim), self._usual_size)
         for at, (axis, source) in enumerate(zip(self.axes, self.varied.values(), strict=True)):
             if axis.whole:
                 continue
@@ -309,7 +317,8 @@ class _Problem:
             rest = [each for each in needed if each is not condition]
             if not any(len(each.feasible) for each in self.spaces(rest)):
                 needed = rest
-        design, axes = self.inputs.fit.own_design, dict(zip(self.varied, self.axes, strict=True))
+        design = self.inputs.fit.own_design
+        axes = dict(zip(self.varied, self.axes, strict=True))
         where = []
         for name in dict.fromkeys(
             raw for each in needed for its in names_in(each.tree) for raw in design.raw_columns(its)
@@ -319,7 +328,8 @@ class _Problem:
             elif (axis := axes[name]).ordered:
                 whole = " in whole numbers" if self.varied[name].whole else ""
                 where.append(f"{name} from {self._words(name, axis.low)} to {self._words(name, axis.high)}{whole}")
-        named, within = text.names(map(str, needed)), f" with {text.listing(where)}" if where else ""
+        named = text.names(map(str, needed))
+        within = f" with {text.listing(where)}" if where else ""
         if len(needed) > 1:
             return ChoiceError(f"The conditions {named} contradict each other{within}; loosen one, or leave it out.")
         return ChoiceError(f"The condition {named} cannot be met{within}; loosen it, or widen what may vary.")

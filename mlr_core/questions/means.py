@@ -31,17 +31,21 @@ class Means:
 
 def means(fit: FitResult, of: str, by: str | None = None, at: Mapping[str, Any] | None = None) -> Means:
     grid = ReferenceGrid(fit, [of, by], at)
-    predictor, other = grid[of], grid[by] if by else None
+    predictor = grid[of]
+    other = grid[by] if by else None
     if not (groups := grid.groups(predictor)):
         raise ChoiceError(f"{text.quoted(of)} is a number, so it has no groups to compare; ask for its slope instead.")
     if of == by or of in grid.at:
         raise ChoiceError(f"The levels of {text.quoted(of)} are what is compared; split or fix another input.")
-    levels, marks = list(groups), grid.marks(other) if other else {"": ""}
+    levels = list(groups)
+    marks = grid.marks(other) if other else {"": ""}
     cells: dict[str, Any] = {of: list(groups.values()) * len(marks)}
     if by:
         cells[by] = np.repeat(list(marks.values()), len(levels))
-    weights, function = grid.averaged(cells), fit.target.function
-    found, ratios = fit.mean(weights), isinstance(function, Logarithm)
+    weights = grid.averaged(cells)
+    function = fit.target.function
+    found = fit.mean(weights)
+    ratios = isinstance(function, Logarithm)
     differences = pairs.differences(fit, weights, levels, list(marks), "/" if ratios else "-")
     table = pairs.figures(found).drop(columns="p").assign(level=levels * len(marks))
     table = pairs.named(table, levels, list(marks))
@@ -59,7 +63,8 @@ def means(fit: FitResult, of: str, by: str | None = None, at: Mapping[str, Any] 
 
 def _letters(table: pd.DataFrame, differences: pd.DataFrame, alpha: float) -> list[str]:
     """For each row of the table. Groups that the model takes as one have no test, yet share their letters."""
-    p, letters = differences.p.mask(pairs.tied(differences), 1.0), []
+    p = differences.p.mask(pairs.tied(differences), 1.0)
+    letters = []
     for mark in table.by.unique():
         estimates = table.estimate[table.by == mark].to_numpy()
         letters += pairs.letters(estimates, p[differences.by == mark].to_numpy(), alpha)
@@ -87,7 +92,8 @@ def _notes_on_pairs(table: pd.DataFrame, differences: pd.DataFrame) -> list[Note
 
 def _transformed(table: pd.DataFrame, function: Callable[[Floats], Floats]) -> pd.DataFrame:
     """The ends are transformed, and the standard error is by the delta method."""
-    estimate, se = table.estimate.to_numpy(), table.se.to_numpy()
+    estimate = table.estimate.to_numpy()
+    se = table.se.to_numpy()
     step = 1e-6 * np.maximum(np.abs(estimate), se)
     with np.errstate(all="ignore"):
         slope = (function(estimate + step) - function(estimate - step)) / (2 * step)
@@ -96,7 +102,8 @@ def _transformed(table: pd.DataFrame, function: Callable[[Floats], Floats]) -> p
 
 
 def _notes_on_scale(fit: FitResult, table: pd.DataFrame) -> list[Note]:
-    target, notes = fit.target, []
+    target = fit.target
+    notes = []
     if not target.function.linear:
         compared = f"the differences are in {target.name}"
         if isinstance(function := target.function, Logarithm):

@@ -140,7 +140,8 @@ class RowReader:
 
     def _plain(self, name: str, cells: list[Any]) -> Values | None:
         """None unless each cell is blank or stands for itself."""
-        (kind, rules), source = self._rules.get(name, ("", None)), self.fit.own_design.input_of.get(name)
+        (kind, rules) = self._rules.get(name, ("", None))
+        source = self.fit.own_design.input_of.get(name)
         if rules is None or rules.scale or rules.labels or (rules.unit == "%" and len(cells) > 1):
             return None
         if source and source.choices:
@@ -171,7 +172,9 @@ class RowReader:
 
     def _rows_in_table(self, table: Table) -> Rows:
         """For one that was read with no regard to this model."""
-        names, kinds, index = list(table.kinds), dict(self.reading.kinds), table.frame.index
+        names = list(table.kinds)
+        kinds = dict(self.reading.kinds)
+        index = table.frame.index
         if not (found := self._match(names, table.name)):
             return Rows(Cases(self.fit, {}, len(index)), index)
         theirs = {name: names[place] for name, place in found.items()}
@@ -223,7 +226,8 @@ class RowReader:
         old = {new: in_file for in_file, new in self.origin.reading.renames}
         found: dict[str, int] = {}
         for key, spelling in ((str, {}), (str, old), (text.folded, {}), (text.folded, old)):
-            free, taken = defaultdict(list), set(found.values())
+            free = defaultdict(list)
+            taken = set(found.values())
             for place, name in enumerate(names):
                 if place not in taken:
                     free[key(name)].append(place)

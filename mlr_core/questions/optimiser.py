@@ -115,7 +115,8 @@ class Space:
         while left:
             axes, left = left[: (half := (len(left) + 1) // 2)], left[half:]
             moved = np.flatnonzero((points[:, axes] != np.rint(points[:, axes])).any(axis=1))
-            points[:, axes], free[:, axes] = np.rint(points[:, axes]), False
+            points[:, axes] = np.rint(points[:, axes])
+            free[:, axes] = False
             self._project(points, free, slopes, moved)
         return points
 
@@ -133,18 +134,22 @@ class Space:
         """
         if not len(rows := rows[free[rows].any(axis=1)]):
             return
-        margins, going = self.margins(points[rows]), np.ones(len(rows), dtype=bool)
+        margins = self.margins(points[rows])
+        going = np.ones(len(rows), dtype=bool)
         for _ in range(_MOST_STEPS):
             short = np.nan_to_num(self._shortfalls(margins)) * self._smooth
             if not (going := going & (np.abs(short).max(axis=1) > TOLERANCE / 1000)).any():
                 return
             rows, margins, short, start = rows[going], margins[going], short[going], points[rows[going]]
-            active, movable = (self._equal | (margins < TOLERANCE)) & self._smooth, free[rows]
+            active = (self._equal | (margins < TOLERANCE)) & self._smooth
+            movable = free[rows]
             for _ in range(2):  # the second time without the axes that would leave their range
                 steps = -_least_change(slopes[rows] * active[:, :, None] * movable[:, None], short)
                 movable = movable & ~np.where(steps < 0, start <= self.low, start >= self.high)
             points[rows] = np.clip(start + np.where(movable, steps, 0) * self.span, self.low, self.high)
-            moves, before, margins = (points[rows] - start) / self.span, margins, self.margins(points[rows])
+            moves = (points[rows] - start) / self.span
+            before = margins
+            margins = self.margins(points[rows])
             surprise = np.nan_to_num(margins - before) - np.einsum("pca,pa->pc", slopes[rows], moves)
             lengths = np.square(moves).sum(axis=1)
             telling = np.where(lengths > _STEP**3, lengths, np.inf)  # a tiny move shows only rounding
@@ -157,7 +162,8 @@ class Space:
         steps = (_STEP * self.span * np.eye(len(along)))[axes]
         tried = np.clip(points[:, None] + np.vstack([np.zeros(len(along)), -steps, steps]), self.low, self.high)
         values = function(tried.reshape(-1, len(along))).reshape(*tried.shape[:2], -1)
-        before, after = slice(1, 1 + len(axes)), slice(1 + len(axes), None)
+        before = slice(1, 1 + len(axes))
+        after = slice(1 + len(axes), None)
         widths = ((tried[:, after] - tried[:, before]) / self.span).sum(axis=2, keepdims=True)
         rises = np.nan_to_num((values[:, after] - values[:, before]) / np.where(widths > 0, widths, 1))
         slopes = np.zeros((len(points), values.shape[2], len(along)))
@@ -177,7 +183,8 @@ class Space:
         steps = np.array(list(product(range(-3, 4) if len(wholes) < 6 else (-1, 1), repeat=2)))
         moves += [(list(pair), point[list(pair)] + steps) for pair in combinations(wholes, 2)]
         points = np.tile(point, (sum(len(values) for _, values in moves), 1))
-        fixed, start = np.zeros(points.shape, dtype=bool), 0
+        fixed = np.zeros(points.shape, dtype=bool)
+        start = 0
         for axes, values in moves:
             points[start : start + len(values), axes], fixed[start : start + len(values), axes] = values, True
             start += len(values)
@@ -248,7 +255,8 @@ def lowest(function: Function, space: Space) -> Floats:
     points = points[np.argsort(values, kind="stable")[: np.isfinite(values).sum()]]
     if space.exhaustive or not len(points):
         return points
-    starts, seen = apart(space, points, _STARTS, 0.2), set[bytes]()
+    starts = apart(space, points, _STARTS, 0.2)
+    seen = set[bytes]()
     ends = [_descended(function, space, start, seen) for start in progress.each(starts)]
     best = ends[int(np.argmin(function(np.array(ends))))]
     return np.vstack([*ends, space.neighbours(best), points[:_SCAN]])
@@ -265,14 +273,16 @@ def apart(space: Space, points: Floats, most: int, gap: float) -> list[Floats]:
 
 def _descended(function: Function, space: Space, point: Floats, seen: set[bytes]) -> Floats:
     """`seen` holds the points whose neighbours have been tried, since most starts soon meet."""
-    value, movable = function(point[None])[0], space.ordered & (space.high > space.low)
+    value = function(point[None])[0]
+    movable = space.ordered & (space.high > space.low)
 
     def take_best(points: Floats) -> float:
         """Returns the gain."""
         nonlocal point, value
         values = np.nan_to_num(function(points), nan=np.inf) if len(points) else np.array([np.inf])
         if (gain := value - values.min()) > 0:
-            point, value = points[int(values.argmin())], values.min()
+            point = points[int(values.argmin())]
+            value = values.min()
         return float(gain)
 
     def new_neighbours(centre: Floats) -> Floats:

@@ -21,8 +21,10 @@ def doubts_about(
     table: Table, column: str, unit: str | None, known: Input, trained: ColumnReading
 ) -> Iterator[OpenQuestion]:
     """`unit` is the one that the new column shows; `known` and `trained` describe the model's."""
-    values, name = table.frame[column].to_numpy(float), text.quoted(column)
-    largest, reach = np.abs(values[np.isfinite(values)]).max(initial=0), max(abs(known.low), abs(known.high))
+    values = table.frame[column].to_numpy(float)
+    name = text.quoted(column)
+    largest = np.abs(values[np.isfinite(values)]).max(initial=0)
+    reach = max(abs(known.low), abs(known.high))
     if not largest or table.reading.column(column).scale is not None:
         return
     if trained.unit == "%" and unit is None and (largest < reach / _FAR or largest <= 1 < abs(float(known.typical))):

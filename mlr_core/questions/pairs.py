@@ -73,7 +73,8 @@ def letters(estimates: Floats, p: Floats, level: float) -> list[str]:
     known = np.flatnonzero(np.isfinite(estimates))
     while (lacking := np.isnan(table[np.ix_(known, known)]).sum(axis=1)).any():
         known = known[lacking < lacking.max()]
-    order, sets = known[np.argsort(-estimates[known], kind="stable")].tolist(), [frozenset[int]()]
+    order = known[np.argsort(-estimates[known], kind="stable")].tolist()
+    sets = [frozenset[int]()]
     for rank, group in enumerate(order):  # the largest sets in which no pair differs, a group at a time
         alike = {at for at in range(rank) if table[group, order[at]] >= level}
         grown = {*sets, *(each & alike | {rank} for each in sets)}
@@ -87,7 +88,8 @@ def letters(estimates: Floats, p: Floats, level: float) -> list[str]:
 
 def notes_on(fit: FitResult, weights: Floats, found: Estimates, names: Sequence[str]) -> list[Note]:
     """Why some figures are not stated, and what all of them rest on."""
-    notes, labels = [], np.array(names, dtype=object)
+    notes = []
+    labels = np.array(names, dtype=object)
     confounded = ~found.estimable & fit.confounded_with_offset(weights)
     if confounded.any():
         notes.append(offsets.confounded_note(labels[confounded].tolist()))

@@ -30,7 +30,9 @@ def predicted(fit: FitResult, rows: Cases | pd.DataFrame) -> Floats:
 
 def intervals(cases: Cases, calibration: Calibration | None, confidence: float) -> Floats:
     """Shape (cases, 5), as in COLUMNS; NaN for one that the model cannot code."""
-    fit, tail, bounds = cases.fit, (1 - confidence) / 2, np.empty((cases.count, len(COLUMNS)))
+    fit = cases.fit
+    tail = (1 - confidence) / 2
+    bounds = np.empty((cases.count, len(COLUMNS)))
     for place, coded in cases.pieces(fit.columns, fit.linear_predictor.shift):
         levels = [each[place] for each in cases.levels]
         mean = fit.mean(coded, levels, confidence)
@@ -38,7 +40,8 @@ def intervals(cases: Cases, calibration: Calibration | None, confidence: float) 
         with np.errstate(all="ignore"):
             if calibration is None:
                 margin = t_quantile(confidence, fit.df_residual) * fit.sigma * scale
-                low, high = mean.estimate - margin, mean.estimate + margin
+                low = mean.estimate - margin
+                high = mean.estimate + margin
             else:
                 low = np.minimum(calibration.value_at(tail, mean.estimate, scale), mean.estimate)
                 high = np.maximum(calibration.value_at(1 - tail, mean.estimate, scale), mean.estimate)
@@ -83,7 +86,9 @@ def on_fitted_scale(fit: FitResult, values: Floats) -> Floats:
 
 def notes_on(fit: FitResult, calibrated: bool, unequal_variance: str | None) -> list[Note]:
     """`unequal_variance` is as `Model` has it."""
-    target, weights, notes = fit.target, fit.design.weights, [_interval_note(fit, calibrated, unequal_variance)]
+    target = fit.target
+    weights = fit.design.weights
+    notes = [_interval_note(fit, calibrated, unequal_variance)]
     if target.transform:
         median = (
             f"The model is of {target.name}, so each prediction is a median of {text.quoted(target.column)}, in its "

@@ -27,7 +27,8 @@ class Profiler:
         return traces(self.inputs, along, case, self.region)
 
     def surface(self, case: Case, x: str, y: str, points: int = 41) -> Surface:
-        across, up = self.inputs[x], self.inputs[y]
+        across = self.inputs[x]
+        up = self.inputs[y]
         if x == y or across.kind != "number" or up.kind != "number":
             raise ChoiceError(f"A contour needs two different numbers, and {text.names([x, y])} are not; choose again.")
         return surface(self.inputs, x, y, points, case, self.region)
@@ -48,7 +49,8 @@ def _steps_over(source: Input, most: int) -> list[float]:
     """The ends of a number's range and round values between, so that a drag lands on what one would type."""
     low, high = source.low, source.high
     if source.kind == "date":
-        low, high = float(math.floor(low)), float(math.floor(high))
+        low = float(math.floor(low))
+        high = float(math.floor(high))
     if source.two_valued or low == high:
         return [low, high]
     between = round_values(low, high, most, whole=source.whole or source.kind == "date")

@@ -26,7 +26,8 @@ class ReferenceGrid(Inputs):
     """For a question on the `named` predictors, with some others fixed `at` a value."""
 
     def __init__(self, fit: FitResult, named: Sequence[str | None], at: Mapping[str, Any] | None = None) -> None:
-        at, design = at or {}, fit.own_design
+        at = at or {}
+        design = fit.own_design
         asked = {*filter(None, named), *at}
         # A computed group is averaged over like any other, unless the question moves what it is computed from.
         groups = {
@@ -103,7 +104,8 @@ class ReferenceGrid(Inputs):
     def averaged(self, cells: Setting, places: Sequence[int] | None = None) -> Floats:
         """A row of the matrix for each cell, averaged over what it does not set: each column over only its parts."""
         columns = self.fit.linear_predictor.encoded_columns
-        count, by_parts = count_of(cells), defaultdict(list)
+        count = count_of(cells)
+        by_parts = defaultdict(list)
         for place in range(len(columns)) if places is None else places:
             by_parts[self.of_columns[place]].append(place)
         weights = np.zeros((count, len(columns)))

@@ -27,7 +27,8 @@ class Region:
     @classmethod
     def of(cls, pool: TermPool, terms: Iterable[str], rows: Prepared | MaxLeverage | None) -> "Region":
         """From a pass over the `rows`, or from what a model file says of them."""
-        names, coding_of = list(terms), pool.design.coding_of
+        names = list(terms)
+        coding_of = pool.design.coding_of
         parts_of = {name: pool.candidates[name].term.parts for name in names}
         numbers = [name for name in names if not any(coding_of[part.base].levels for part in parts_of[name])]
         whole = pool.centred_space(names)
@@ -53,7 +54,8 @@ class Region:
 
 
 def _max_leverage(design: Design, spaces: Sequence[ColumnSpace], rules: RowRules, block: pd.DataFrame) -> list[float]:
-    used, largest = rules.used(block), {}
+    used = rules.used(block)
+    largest = {}
     for each in set(spaces):
         pieces = Encoder(design, block, each.columns, design.levels_in(block)).coded_pieces(used, each.shift)
         largest[each] = max((float(each.leverage(piece).max()) for _, piece in pieces), default=0.0)

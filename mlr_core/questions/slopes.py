@@ -51,17 +51,21 @@ class Slopes:
 
 def slopes(fit: FitResult, of: str, by: str | None = None, at: Mapping[str, Any] | None = None) -> Slopes:
     grid = ReferenceGrid(fit, [of, by], at)
-    predictor, other = grid[of], grid[by] if by else None
+    predictor = grid[of]
+    other = grid[by] if by else None
     if predictor.levels:
         raise ChoiceError(f"{text.quoted(of)} is a category, so it has no slope; ask for its means instead.")
-    slope, marks = _Slope(grid, predictor), grid.marks(other) if other else {of: 0.0}
+    slope = _Slope(grid, predictor)
+    marks = grid.marks(other) if other else {of: 0.0}
     weights = slope.weights({other.name: list(marks.values())} if other else {}, checked=True)
-    found, moderated = slope.estimate(weights), other is not None and slope.depends_on(other)
+    found = slope.estimate(weights)
+    moderated = other is not None and slope.depends_on(other)
     table = pairs.figures(found).set_axis(pd.Index(list(marks), name="name", dtype=str))
     compared = list(marks) if other and moderated and grid.groups(other) else [of]
     differences = pairs.differences(fit, weights[: len(compared)], compared)
     differences[["estimate", "se", "low", "high"]] /= slope.unit
-    curve, bounds = table.iloc[:0], list[float]()
+    curve = table.iloc[:0]
+    bounds = list[float]()
     if other and moderated and not grid.groups(other):
         values = np.linspace(other.low, other.high, _POINTS)
         curve = pairs.figures(slope.along(other, values)).set_axis(pd.Index(values, name=other.name))
@@ -80,7 +84,9 @@ class _Slope:
     """A central difference of the coded cases, so it holds under any transform, spline or computed column."""
 
     def __init__(self, grid: ReferenceGrid, predictor: Input) -> None:
-        self.grid, self.predictor, self.places = grid, predictor, grid.places[predictor.name]
+        self.grid = grid
+        self.predictor = predictor
+        self.places = grid.places[predictor.name]
         mean, deviation = grid.moments(predictor)
         self.point = float(grid.at.get(predictor.name, mean))
         self.unit = deviation or 1.0
@@ -103,24 +109,29 @@ class _Slope:
         return len(parts) == 1 and all(each.straight == each and each.source == other.variable for each in parts)
 
     def weights(self, cells: Setting, checked: bool = False) -> Floats:
-        name, count = self.predictor.name, count_of(cells)
+        name = self.predictor.name
+        count = count_of(cells)
         point = np.broadcast_to(np.asarray(cells.get(name, self.point), dtype=float), count)
         # Near zero a logarithm or a root needs a smaller step.
         step = np.where(point == 0, _STEP * self.unit, _STEP * np.clip(10 * np.abs(point), 1e-3 * self.unit, self.unit))
         step = point + np.maximum(step, 16 * np.spacing(np.abs(point))) - point  # one that floats can take exactly
-        low, high = point - step, point + step
+        low = point - step
+        high = point + step
         if self.grid.fit.design.bounds:  # flat beyond the range, so at its ends the slope is the one within
             inside = (point >= self.predictor.low) & (point <= self.predictor.high)
             point = np.where(inside, point.clip(self.predictor.low + step, self.predictor.high - step), point)
-            low, high = point - step, point + step
+            low = point - step
+            high = point + step
         if self._two_valued:
-            low, high = np.full(count, self.predictor.low), np.full(count, self.predictor.high)
+            low = np.full(count, self.predictor.low)
+            high = np.full(count, self.predictor.high)
         before, after = (self.grid.averaged({**cells, name: each}, self.places) for each in (low, high))
         per_unit = self.unit / (high - low)[:, None]
         weights = (after - before) * per_unit
         if checked and not self._two_valued:
             bend = (after + before - 2 * self.grid.averaged({**cells, name: point}, self.places)) * per_unit
-            k, scales = len(self.grid.fit.columns), self.grid.fit.column_space.scales
+            k = len(self.grid.fit.columns)
+            scales = self.grid.fit.column_space.scales
             rough = np.abs(bend[:, :k]) > 0.01 * (np.abs(weights[:, :k]) + scales)
             if rough.any():
                 where = self.predictor.at(float(point[rough.any(axis=1)][0]))

@@ -32,9 +32,11 @@ class _Fault(NamedTuple):
 
 
 def statuses(rows: Rows, predicted: Floats, region: Region | None) -> Words:
-    status, faulty = np.full(len(predicted), OK, dtype=object), np.zeros(len(predicted), dtype=bool)
+    status = np.full(len(predicted), OK, dtype=object)
+    faulty = np.zeros(len(predicted), dtype=bool)
     for fault in _Inspection(rows).faults(predicted, region):
-        at, label = np.flatnonzero(fault.flags), f"{EXTRAPOLATION}: " if fault.extrapolation else ""
+        at = np.flatnonzero(fault.flags)
+        label = f"{EXTRAPOLATION}: " if fault.extrapolation else ""
         status[at] = np.where(faulty[at], status[at] + "; ", "") + label + np.asarray(fault.words(at), dtype=object)
         faulty[at] = True
     status[list(rows.not_data)] = [f"{what}, so it is not predicted" for what in rows.not_data.values()]
@@ -90,7 +92,9 @@ def _unseen(cases: Cases, source: Input) -> Flags:
 
 class _Inspection:
     def __init__(self, rows: Rows) -> None:
-        self.cases, self.unreadable, self.design = rows.cases, rows.unreadable, rows.cases.fit.own_design
+        self.cases = rows.cases
+        self.unreadable = rows.unreadable
+        self.design = rows.cases.fit.own_design
         self.beyond = np.zeros(self.cases.count, dtype=bool)
         """The rows that are already known to be extrapolations."""
 
@@ -104,7 +108,9 @@ class _Inspection:
         return found
 
     def _all(self, predicted: Floats, region: Region | None) -> Iterator[_Fault]:
-        cases, design, known = self.cases, self.design, np.isfinite(predicted)
+        cases = self.cases
+        design = self.design
+        known = np.isfinite(predicted)
         for source in design.input_of.values():
             if not self._is_ordinary(source):
                 yield from self._of_input(source)
@@ -136,7 +142,9 @@ class _Inspection:
         return bool(source.low <= values.min() and values.max() <= source.high)
 
     def _of_input(self, source: Input) -> Iterator[_Fault]:
-        cases, design, name = self.cases, self.design, source.column
+        cases = self.cases
+        design = self.design
+        name = source.column
         codings = [coding for coding in design.codings if coding.variable.column == name]
         is_computed = any(each.column == name for each in design.derived)
         if design.bounds and not is_computed and source.kind != "date":
@@ -153,10 +161,13 @@ class _Inspection:
                 yield from self._blanks(source, cases.blanks(name), f", so {shown(source.fill)} was used")
         forms = {coding.variable.transform for coding in codings if not coding.levels}
         if source.has_range and (forms or not codings):
-            values, low, high = cases.numbers(name), source.low, source.high
+            values = cases.numbers(name)
+            low = source.low
+            high = source.high
             if source.kind == "date":
                 part = transforms.named("year").apply if forms == {"year"} else np.floor
-                values, (low, high) = part(values), part(np.array([low, high]))
+                values = part(values)
+                (low, high) = part(np.array([low, high]))
             # A computed column's range adds nothing where one of its inputs is already out of its own.
             flags = np.isfinite(values) & ((values < low) | (values > high)) & ~(self.beyond & is_computed)
             yield _about(cases, name, flags, f"and the data runs from {range_of(source)}", True)
@@ -174,7 +185,8 @@ class _Inspection:
                 rare = given.labels(name).looked_up(dict.fromkeys(source.choices, -1) | dict.fromkeys(coding.merged, 0))
                 yield instead(rare == 0, "a level too rare to estimate", coding.levels[-1])
         elif source.has_range:
-            values, extent = given.numbers(name), f"and the data runs from {range_of(source)}"
+            values = given.numbers(name)
+            extent = f"and the data runs from {range_of(source)}"
             yield instead(values < source.low, extent, source.low)
             yield instead(values > source.high, extent, source.high)
 
@@ -187,8 +199,11 @@ class _Inspection:
         )
 
     def _unusable(self, source: Input, codings: list[Coding], is_computed: bool) -> Iterator[_Fault]:
-        cases, design, name = self.cases, self.design, source.column
-        blank, codable = cases.blanks(name), np.ones(cases.count, dtype=bool)
+        cases = self.cases
+        design = self.design
+        name = source.column
+        blank = cases.blanks(name)
+        codable = np.ones(cases.count, dtype=bool)
         for coding in codings:
             variable = coding.variable
             usable = np.isfinite(coded_values(design, coding, cases))
@@ -212,8 +227,10 @@ class _Inspection:
         yield _Fault(blank, lambda _: f"{text.quoted(name)} does not exist for this row's values{outcome}")
 
     def _blanks(self, source: Input, blank: Flags, outcome: str) -> Iterator[_Fault]:
-        name, what = text.quoted(source.column), "level" if source.kind == "category" else source.kind
-        written, stood = np.zeros(len(blank), dtype=bool), self.unreadable.get(source.column)
+        name = text.quoted(source.column)
+        what = "level" if source.kind == "category" else source.kind
+        written = np.zeros(len(blank), dtype=bool)
+        stood = self.unreadable.get(source.column)
         if stood is not None:
             written[stood.index] = True
         yield _Fault(blank & ~written, lambda _: f"{name} is blank{outcome}")
@@ -224,7 +241,8 @@ class _Inspection:
             )
 
     def _aliased_inputs(self, at: Positions) -> list[list[str]]:
-        aliases, broken = self.cases.fit.dependencies.breakable, self.cases.broken_aliases[at]
+        aliases = self.cases.fit.dependencies.breakable
+        broken = self.cases.broken_aliases[at]
         return [[part.column for part, _ in aliases[first].column.parts] for first in broken.argmax(axis=1)]
 
     def _combination(self, flags: Flags, inputs_at: Callable[[Positions], list[list[str]]], verdict: str) -> _Fault:

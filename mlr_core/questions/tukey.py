@@ -24,9 +24,11 @@ def p_value(t: Floats, groups: int, df: float) -> Floats:
     """
     if groups == 2:
         return t_p_value(t, df)
-    q, spread = math.sqrt(2) * np.abs(t)[:, None], 9 / math.sqrt(2 * df)
+    q = math.sqrt(2) * np.abs(t)[:, None]
+    spread = 9 / math.sqrt(2 * df)
     peak = -np.log1p(q * q / 2 / df) / 2
-    first, last = peak - spread - 25 / df, peak + spread + np.minimum(-peak, 2.5)
+    first = peak - spread - 25 / df
+    last = peak + spread + np.minimum(-peak, 2.5)
     log_s = first + (last - first) * np.linspace(0, 1, _POINTS)
     log_density = df * (log_s - np.expm1(2 * log_s) / 2)
     log_density += math.log(2) + df / 2 * (math.log(df / 2) - 1) - special.gammaln(df / 2)

@@ -68,7 +68,8 @@ def _days_apart_from_moments(call: Call) -> Call:
     if call.function != "in" or call.rule != "day":
         return call
     subject, *options = call.arguments
-    days, moments = [each for each in options if _is_day(each)], [each for each in options if not _is_day(each)]
+    days = [each for each in options if _is_day(each)]
+    moments = [each for each in options if not _is_day(each)]
     if not (days and moments):
         return call
     on_a_day = replace(call, arguments=(subject, *days))
@@ -215,7 +216,8 @@ class _Checker:
         """A literal as a level of this column, in the data's spelling; None if the node is no literal."""
         if not isinstance(node, Number | Text):
             return None
-        level, known = label_of(node.value), self.levels(column)
+        level = label_of(node.value)
+        known = self.levels(column)
         if known is not None and level not in known:
             if len(alike := [each for each in known if level_key(each) == level_key(level)]) != 1:
                 raise self._error(node, unknown_name("level", level, known, text.quoted(column)))

@@ -37,7 +37,8 @@ def keeping_their_values(expressions: Mapping[str, str], categories: Collection[
 
     The last digits matter only to a comparison or to the `categories`, so other columns stay as they are.
     """
-    decisive, kept = set(categories), {}
+    decisive = set(categories)
+    kept = {}
     for name, expression in reversed(list(expressions.items())):
         tree = parse(expression)
         if name in decisive or any(is_condition(part) for part in walk(tree)):

@@ -35,7 +35,9 @@ class ExpressionError(ChoiceError):
 
     def __init__(self, message: str, typed: str = "", at: int = 0, fault: str = "") -> None:
         super().__init__(message)
-        self.typed, self.at, self.fault = typed, at, fault
+        self.typed = typed
+        self.at = at
+        self.fault = fault
 
     @classmethod
     def where(cls, typed: str, at: int, fault: str) -> "ExpressionError":
@@ -80,9 +82,11 @@ def _tokens(typed: str) -> list[_Token]:
     tokens = []
     for found in _TOKEN.finditer(typed.rstrip()):
         kind = str(found.lastgroup)
-        value, at = found[kind], found.end() - len(found[0].lstrip())
+        value = found[kind]
+        at = found.end() - len(found[0].lstrip())
         if kind == "word" and value.lower() in KEYWORDS:
-            kind, value = "mark", value.lower()
+            kind = "mark"
+            value = value.lower()
         tokens.append(_Token(kind, _SPELLINGS.get(value, value) if kind == "mark" else value, at))
     return [*tokens, _Token("end", "", len(typed))]
 
@@ -91,7 +95,8 @@ class _Parser:
     """Reads the tokens from left to right. Each method gives a node with its depth, so that no tree gets too deep."""
 
     def __init__(self, typed: str) -> None:
-        self.typed, self._tokens = typed, _tokens(typed)[::-1]
+        self.typed = typed
+        self._tokens = _tokens(typed)[::-1]
 
     @property
     def next(self) -> _Token:
@@ -109,7 +114,8 @@ class _Parser:
         left, depth = self._operand(nesting)
         compared = False
         while self.next.kind == "mark" and PRECEDENCE.get(self.next.value, -1) >= least:
-            operator, own = self.next, PRECEDENCE[self.next.value]
+            operator = self.next
+            own = PRECEDENCE[self.next.value]
             negated = operator.value == "not"
             if negated and (self._tokens[-2][:2] != ("mark", "in") or least > PRECEDENCE["in"]):
                 break

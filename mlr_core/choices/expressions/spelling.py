@@ -97,7 +97,9 @@ class Speller:
 
     def __init__(self, language: Language, column: Callable[[str], str], literal: Callable[[str], str]) -> None:
         """`column` spells a column's values, and `literal` a text."""
-        self._language, self._column, self._literal = language, column, literal
+        self._language = language
+        self._column = column
+        self._literal = literal
         self._steps: list[str] = []
 
     def lines(self, node: Node, before: str, after: str = "") -> list[str]:
@@ -122,7 +124,8 @@ class Speller:
     def _call(self, node: Call) -> tuple[str, int]:
         """The code of a call and its depth. A call that lies too deep becomes a step of its own."""
         parts = [self._spelled(each) for each in node.arguments]
-        arguments, depth = [code for code, _ in parts], 1 + max(depth for _, depth in parts)
+        arguments = [code for code, _ in parts]
+        depth = 1 + max(depth for _, depth in parts)
         if self._language == "python" and node.function == "/" and not names_in(node):
             arguments[0] = f"column({arguments[0]})"  # Python's own numbers raise where arrays give infinity
         function = function_of(node)
@@ -138,7 +141,8 @@ class Speller:
 
 def helpers(lines: Iterable[str], language: Language) -> list[str]:
     """The definitions that these lines call, and those that they call in turn."""
-    code, needed = "\n".join(lines), []
+    code = "\n".join(lines)
+    needed = []
     for name, definition in _HELPERS[language].items():
         if re.search(rf"\b{name}\(", code):
             needed.append(definition)

@@ -197,7 +197,8 @@ def with_each_dummy(recipe: Recipe, each_dummy: bool) -> Recipe:
 def with_excluded(recipe: Recipe, rows: Iterable[int], digest: str) -> Recipe:
     """The recipe with exactly these rows left out by hand, of the table that has this digest."""
     recipe = _for_rows_of(recipe, digest)
-    choices, excluded = recipe.preparing, set(rows)
+    choices = recipe.preparing
+    excluded = set(rows)
     held = excluded.intersection(choices.excluded_rows, choices.held_outliers)
     return recipe.with_preparing(
         excluded_rows=tuple(sorted(excluded)), held_outliers=tuple(sorted(held)), rows_digest=digest

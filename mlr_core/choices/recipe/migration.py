@@ -16,7 +16,8 @@ def from_version_0_2(recipe: Recipe) -> Recipe:
 
 def _with_expressions_kept(recipe: Recipe) -> Recipe:
     """A calculation inside a term keeps its name, so one that must be rewritten becomes a computed column."""
-    choices, compute = recipe.preparing, []
+    choices = recipe.preparing
+    compute = []
     for each in choices.all_computed(()):
         expression = keeping_its_meaning(each.expression)
         if each in choices.compute or expression != each.expression:

@@ -17,7 +17,8 @@ def with_filter(recipe: Recipe, condition: str) -> Recipe:
 
 def with_column(recipe: Recipe, name: str, expression: str) -> Recipe:
     """Define a computed column, or define it anew in its old place."""
-    choices, name = recipe.preparing, " ".join(name.split())
+    choices = recipe.preparing
+    name = " ".join(name.split())
     if not name:
         raise ChoiceError("The new column needs a name; type one.")
     defined = {each.name: each for each in choices.compute} | {name: Computed(name=name, expression=expression.strip())}
@@ -65,7 +66,8 @@ def _rules_but(choices: Preparing, column: str) -> tuple[ColumnRule, ...]:
 def columns_behind(columns: Iterable[str], choices: Preparing) -> set[str]:
     """These columns, and all the columns that they are computed from."""
     defined = {each.name: each.expression for each in choices.compute}
-    found, waiting = set[str](), list(columns)
+    found = set[str]()
+    waiting = list(columns)
     while waiting:
         if (column := waiting.pop()) not in found:
             found.add(column)

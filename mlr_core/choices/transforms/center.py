@@ -5,7 +5,9 @@ from mlr_core.choices.transforms.base import Transform, register
 
 @register
 class Center(Transform):
-    name, title, rank = "center", "Centre", 25
+    name = "center"
+    title = "Centre"
+    rank = 25
     formula, learns = "center({x})", True
 
     def learn(self, low: float, mean: float, deviation: float) -> tuple[float, float]:

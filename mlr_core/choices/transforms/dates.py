@@ -21,7 +21,10 @@ def _months_since_1970(days: Floats) -> Floats:
 class Year(Transform):
     """The calendar year, as a number."""
 
-    name, title, rank, takes = "year", "Year", 1, "date"
+    name = "year"
+    title = "Year"
+    rank = 1
+    takes = "date"
     formula, excel = "year({x})", "YEAR({x})-2000"
 
     def apply(self, x: Floats) -> Floats:
@@ -32,7 +35,10 @@ class Year(Transform):
 class Month(Transform):
     """The month, as a category."""
 
-    name, title, rank, takes = "month", "Month", 2, "date"
+    name = "month"
+    title = "Month"
+    rank = 2
+    takes = "date"
     formula, excel = "month({x})", "MONTH({x})"
     levels = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 
@@ -44,7 +50,10 @@ class Month(Transform):
 class Weekday(Transform):
     """The day of the week, as a category."""
 
-    name, title, rank, takes = "weekday", "Weekday", 3, "date"
+    name = "weekday"
+    title = "Weekday"
+    rank = 3
+    takes = "date"
     formula, excel = "weekday({x})", "WEEKDAY({x},2)"
     levels = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 
@@ -56,8 +65,13 @@ class Weekday(Transform):
 class Days(Transform):
     """The days since the first day in the training rows."""
 
-    name, title, rank, takes = "days", "Elapsed days", 4, "date"
-    formula, excel, learns = "days({x})", f"{{x}}-{EXCEL_1970}", True
+    name = "days"
+    title = "Elapsed days"
+    rank = 4
+    takes = "date"
+    formula = "days({x})"
+    excel = f"{{x}}-{EXCEL_1970}"
+    learns = True
 
     def learn(self, low: float, mean: float, deviation: float) -> tuple[float, float]:
         return math.floor(low), 1.0

@@ -7,9 +7,13 @@ from mlr_core.choices.transforms.base import Floats, Logarithm, register
 
 @register
 class Log(Logarithm):
-    name, title, rank = "log", "Logarithm", 10
+    name = "log"
+    title = "Logarithm"
+    rank = 10
     lowest = 0.0
-    formula, r, python = "log({x})", "log({x})", "np.log({x})"
+    formula = "log({x})"
+    r = "log({x})"
+    python = "np.log({x})"
     excel, excel_inverse = "LN({x})", "EXP({x})"
     r_inverse, python_inverse = "exp({x})", "np.exp({x})"
 

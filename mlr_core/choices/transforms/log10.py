@@ -7,9 +7,13 @@ from mlr_core.choices.transforms.base import Floats, Logarithm, register
 
 @register
 class Log10(Logarithm):
-    name, title, rank = "log10", "Logarithm, base 10", 40
+    name = "log10"
+    title = "Logarithm, base 10"
+    rank = 40
     lowest = 0.0
-    formula, r, python = "log10({x})", "log10({x})", "np.log10({x})"
+    formula = "log10({x})"
+    r = "log10({x})"
+    python = "np.log10({x})"
     excel, excel_inverse = "LOG10({x})", "10^({x})"
     r_inverse, python_inverse = "10^{x}", "10 ** {x}"
 

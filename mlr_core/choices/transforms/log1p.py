@@ -7,9 +7,14 @@ from mlr_core.choices.transforms.base import Floats, Logarithm, register
 
 @register
 class Log1p(Logarithm):
-    name, title, rank = "log1p", "Logarithm of (x + 1)", 15
-    lowest, offset = -1.0, 1.0
-    formula, r, python = "log({x} + 1)", "log1p({x})", "np.log1p({x})"
+    name = "log1p"
+    title = "Logarithm of (x + 1)"
+    rank = 15
+    lowest = -1.0
+    offset = 1.0
+    formula = "log({x} + 1)"
+    r = "log1p({x})"
+    python = "np.log1p({x})"
     excel, excel_inverse = "LN({x}+1)", "EXP({x})-1"
     r_inverse, python_inverse = "expm1({x})", "np.expm1({x})"
 

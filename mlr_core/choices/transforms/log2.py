@@ -7,9 +7,13 @@ from mlr_core.choices.transforms.base import Floats, Logarithm, register
 
 @register
 class Log2(Logarithm):
-    name, title, rank = "log2", "Logarithm, base 2", 41
+    name = "log2"
+    title = "Logarithm, base 2"
+    rank = 41
     lowest = 0.0
-    formula, r, python = "log2({x})", "log2({x})", "np.log2({x})"
+    formula = "log2({x})"
+    r = "log2({x})"
+    python = "np.log2({x})"
     excel, excel_inverse = "LOG({x},2)", "2^({x})"
     r_inverse, python_inverse = "2^{x}", "2 ** {x}"
 

@@ -5,7 +5,9 @@ from mlr_core.choices.transforms.base import Transform, register
 
 @register
 class Scale(Transform):
-    name, title, rank = "scale", "Standardise", 30
+    name = "scale"
+    title = "Standardise"
+    rank = 30
     formula, learns = "scale({x})", True
 
     def learn(self, low: float, mean: float, deviation: float) -> tuple[float, float]:

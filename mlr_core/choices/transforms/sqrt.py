@@ -7,9 +7,13 @@ from mlr_core.choices.transforms.base import Floats, Transform, register
 
 @register
 class Sqrt(Transform):
-    name, title, rank = "sqrt", "Square root", 20
+    name = "sqrt"
+    title = "Square root"
+    rank = 20
     lowest, linear = 0.0, False
-    formula, r, python = "sqrt({x})", "sqrt({x})", "np.sqrt({x})"
+    formula = "sqrt({x})"
+    r = "sqrt({x})"
+    python = "np.sqrt({x})"
     excel, excel_inverse = "SQRT({x})", "MAX(0,{x})^2"
     r_inverse, python_inverse = "pmax({x}, 0)^2", "np.maximum({x}, 0) ** 2"
 

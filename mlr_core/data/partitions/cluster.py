@@ -36,7 +36,8 @@ class DaskBlocks(Blocks):
     def __init__(self, data: Any, reading: Reading) -> None:
         self._data = data
         if isinstance(data, FileBlocks):
-            files, blocks = data.reread(reading), partial(read_blocks, rows_per_block=data.rows_per_block)
+            files = data.reread(reading)
+            blocks = partial(read_blocks, rows_per_block=data.rows_per_block)
             self._partitions = [
                 Partition(partial(blocks, reading=files.reading_for(file)), file.resolve(), files.label_of(file))
                 for file in files.files

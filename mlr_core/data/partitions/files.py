@@ -30,7 +30,8 @@ class FileBlocks(Blocks):
     def __init__(
         self, path: str | PathLike[str], reading: Reading | None = None, *, rows_per_block: int | None = None
     ) -> None:
-        self._path, reading = Path(path).expanduser(), reading or Reading()
+        self._path = Path(path).expanduser()
+        reading = reading or Reading()
         self.files, passed_over = _files_in(self._path) if self._path.is_dir() else ([self._path], [])
         if rows_per_block is None:
             width = next(read_blocks(self.files[0], reading, 1_000)).frame.shape[1]
@@ -45,7 +46,8 @@ class FileBlocks(Blocks):
         return FileBlocks(self._path, reading, rows_per_block=self.rows_per_block)
 
     def map(self, work: Callable[[pd.DataFrame], T]) -> Iterator[T]:
-        first_row, doing = 1, self._next_pass()
+        first_row = 1
+        doing = self._next_pass()
         for done, file in enumerate(self.files):
             for block in one_ahead(read_blocks(file, self.reading_for(file), self.rows_per_block)):
                 frame = self.schema.checked(block)
@@ -90,7 +92,8 @@ def is_large(path: str | PathLike[str], limit: int = limits.BLOCKWISE_FROM_BYTES
     if not (path := Path(path).expanduser()).is_file():
         return path.is_dir()
     with opened(path) as stream:
-        size, kind = path.stat().st_size, format_of(stream.read(64))
+        size = path.stat().st_size
+        kind = format_of(stream.read(64))
     if kind == "parquet":
         import pyarrow.parquet as pq
 

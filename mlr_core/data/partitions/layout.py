@@ -85,8 +85,12 @@ class Blocks:
     """The base of every source of many blocks. Its notes and questions are complete once a pass has ended."""
 
     def __init__(self, name: str, reading: Reading, first: Table, identity: object) -> None:
-        self.name, self.reading, self.schema = name, reading, BlockSchema.of(first)
-        self.kinds, self.settled, self.codes = first.kinds, first.settled, tuple(first.codes)
+        self.name = name
+        self.reading = reading
+        self.schema = BlockSchema.of(first)
+        self.kinds = first.kinds
+        self.settled = first.settled
+        self.codes = tuple(first.codes)
         self.digest = digest_of(lambda: repr(identity), reading)
         self.notes: tuple[Note, ...] = ()
         self.questions: tuple[OpenQuestion, ...] = ()

@@ -89,5 +89,6 @@ def _levels(column: pd.Series, at: At) -> tuple[tuple[str, ...], Positions]:
     codes, values = codes_of(column)
     used = np.bincount(codes[at], minlength=len(values)) > 0
     if not used.all():
-        codes, values = np.append(np.where(used, np.cumsum(used) - 1, -1), -1)[codes], values[used]
+        codes = np.append(np.where(used, np.cumsum(used) - 1, -1), -1)[codes]
+        values = values[used]
     return tuple(map(label_of if values.dtype.kind == "f" else str, values.tolist())), codes

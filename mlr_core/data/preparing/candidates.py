@@ -192,7 +192,8 @@ def parts_of(term: Term) -> Iterator[Term]:
 
 def _resolved(variable: Variable, choices: Preparing, kinds: Kinds) -> Variable:
     """The variable under its column's rule, checked against the column's kind."""
-    column, kind = variable.column, kinds[variable.column]
+    column = variable.column
+    kind = kinds[variable.column]
     rule = choices.rule(column)
     category = is_category(column, kind, choices) and not rule.ranks
     if variable.transform is None and not category and (transform := "days" if kind == "date" else rule.transform):

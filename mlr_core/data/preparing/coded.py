@@ -41,12 +41,16 @@ class Norm:
     """The squared length ‖x @ root‖² of a row x, prepared so that its dummies cost only look-ups."""
 
     def __init__(self, layout: Layout, root: Floats) -> None:
-        self.dense, self.linked, self.among = root[layout.dense], np.empty((0, 0)), np.empty((0, 0))
+        self.dense = root[layout.dense]
+        self.linked = np.empty((0, 0))
+        self.among = np.empty((0, 0))
         if layout.groups:
             # Turned so that the dense columns reach only the first few directions.
             turn, _ = np.linalg.qr(self.dense.T, mode="complete")
-            few, turned = min(self.dense.shape), layout.spread(root) @ turn
-            self.dense, self.linked = self.dense @ turn[:, :few], np.ascontiguousarray(turned[:, :few])
+            few = min(self.dense.shape)
+            turned = layout.spread(root) @ turn
+            self.dense = self.dense @ turn[:, :few]
+            self.linked = np.ascontiguousarray(turned[:, :few])
             self.among = turned[:, few:] @ turned[:, few:].T
 
 
@@ -73,7 +77,8 @@ class CodedRows:
         """A sparse matrix with a column for each code of each group, which is 1 where a row has that code."""
         from scipy import sparse
 
-        starts, count = self.layout.starts, len(self.codes)
+        starts = self.layout.starts
+        count = len(self.codes)
         indices = np.empty((len(self), count), dtype=np.int32)
         for column, codes, start in zip(indices.T, self.codes, starts, strict=False):
             np.add(codes, start, out=column, casting="unsafe")
@@ -102,7 +107,8 @@ class CodedRows:
 
     def gram(self, weights: Floats | None = None) -> Floats:
         """The cross-product matrix XᵀWX, with the dummies' part from counts."""
-        layout, roots = self.layout, None if weights is None else np.sqrt(weights)[:, None]
+        layout = self.layout
+        roots = None if weights is None else np.sqrt(weights)[:, None]
         scaled = self.dense if roots is None else self.dense * roots
         if not self.codes:
             return scaled.T @ scaled
@@ -127,7 +133,8 @@ class CodedRows:
         turned = self._indicators @ norm.linked
         if turned.size:
             turned = blas.dgemm(1.0, norm.dense, self.dense, 1.0, turned.T, trans_a=1, trans_b=1, overwrite_c=1).T
-        squares, starts = np.einsum("ij,ij->i", turned, turned), self.layout.starts
+        squares = np.einsum("ij,ij->i", turned, turned)
+        starts = self.layout.starts
         groups = [(slice(start, end), codes) for start, end, codes in zip(starts, starts[1:], self.codes, strict=False)]
         for own, codes in groups:
             squares += np.diag(norm.among)[own].take(codes)

@@ -193,7 +193,8 @@ def define(
     asked: Iterable[Computed], kinds: Mapping[str, Kind], source: Source | None = None
 ) -> tuple[Definition, ...]:
     """Check computed columns in order, each against the table's columns and those before it."""
-    known, definitions = dict(kinds), list[Definition]()
+    known = dict(kinds)
+    definitions = list[Definition]()
 
     def levels(column: str) -> Sequence[str] | None:
         if source is None:
@@ -245,7 +246,8 @@ def in_order_of_computing(
     column: str, definition_of: Mapping[str, Definition], at_hand: Collection[str]
 ) -> list[Definition]:
     """The computed columns that must be worked out to get this one, which comes last, given those `at_hand`."""
-    wanted, waiting = set[str](), [column]
+    wanted = set[str]()
+    waiting = [column]
     while waiting:
         if (name := waiting.pop()) in definition_of and name not in wanted and name not in at_hand:
             wanted.add(name)

@@ -78,7 +78,8 @@ def solve_effects(codes: Sequence[Positions], weights: Floats | None, sums: Sequ
     among = block([[crossed(one, other) for other in others] for one in others])
     shares = sparse.diags_array(1 / totals[:, 0]) @ link
     stacked = np.vstack([sums[at] for at in others])
-    wanted, sizes = stacked - shares.T @ sums[largest], np.sqrt(among.diagonal())[:, None]
+    wanted = stacked - shares.T @ sums[largest]
+    sizes = np.sqrt(among.diagonal())[:, None]
     if direct:
         system = among - link.T @ shares
         values, vectors = np.linalg.eigh((system if counted else system.toarray()) / sizes / sizes.T)
@@ -113,7 +114,9 @@ def _connected_sets(crossed: Any) -> int:
 
 def _conjugate_gradients(times: Any, wanted: Floats, scale: Floats) -> Floats:
     """For all columns at once, which SciPy's solver cannot do. Each stops once small next to `scale`."""
-    x, residual, direction = np.zeros_like(wanted), wanted.copy(), wanted.copy()
+    x = np.zeros_like(wanted)
+    residual = wanted.copy()
+    direction = wanted.copy()
     squares = np.einsum("ij,ij->j", residual, residual)
     for _ in range(_MOST_ITERATIONS):
         if not (going := squares > (_TOLERANCE * scale) ** 2).any():
@@ -123,7 +126,8 @@ def _conjugate_gradients(times: Any, wanted: Floats, scale: Floats) -> Floats:
         step = np.divide(squares, np.einsum("ij,ij->j", direction, image), out=np.zeros_like(squares), where=going)
         x += step * direction
         residual -= step * image
-        before, squares = squares, np.einsum("ij,ij->j", residual, residual)
+        before = squares
+        squares = np.einsum("ij,ij->j", residual, residual)
         direction = residual + np.divide(squares, before, out=np.zeros_like(squares), where=going) * direction
     raise DataError("The absorbed columns are linked by too few rows to tell their effects apart; absorb fewer.")
 

@@ -38,7 +38,8 @@ class Block(Protocol):
 
 class _TableBlock:
     def __init__(self, frame: pd.DataFrame) -> None:
-        self._frame, self.count = frame, len(frame)
+        self._frame = frame
+        self.count = len(frame)
         self.variables: Mapping[Variable, Floats | Labels] = {}
 
     def numbers(self, name: str, is_date: bool = False) -> Values:
@@ -75,7 +76,8 @@ def level_codes(coding: Coding, labels: Labels) -> npt.NDArray[np.int32]:
 
 def numbers_for(coding: Coding, rows: Block | pd.DataFrame, fill: float | str | None) -> Callable[[At], Floats]:
     """A function that looks up a numeric variable in some rows: filled and transformed, but before any power."""
-    block, variable = _as_block(rows), coding.variable
+    block = _as_block(rows)
+    variable = coding.variable
     if block.variables and variable.source in block.variables:
         return partial(_numbers_at, np.asarray(block.variables[variable.source]), coding, None)
     if coding.ranks:
@@ -119,7 +121,8 @@ class Encoder:
             self._effects = [([effect.table[place] for place in places], codes) for effect, codes in pairs]
         self._plan = Plan.of(design, columns)
         self.layout = self._plan.layout
-        self._design, self._unknown_levels = design, set[int]()
+        self._design = design
+        self._unknown_levels = set[int]()
         self._lookups = [self._lookup(slot, block) for slot in range(len(self._plan.codings))]
 
     def _lookup(self, slot: int, block: Block) -> Callable[[At], Values]:
@@ -137,7 +140,8 @@ class Encoder:
 
     def coded(self, at: At = EVERY_ROW, shift: Floats | None = None, out: Floats | None = None) -> CodedRows:
         """The rows `at`, with large categories left as codes. `shift` is subtracted from each column that is built."""
-        plan, rows = self._plan, count_of(at, self.rows)
+        plan = self._plan
+        rows = count_of(at, self.rows)
         out = np.empty((rows, len(plan.recipes)), order="F") if out is None else out
         offsets = [0.0] * len(plan.recipes) if shift is None else shift[self.layout.dense].tolist()
         with np.errstate(all="ignore"):
@@ -197,7 +201,8 @@ class Encoder:
             yield place, self.coded(some, shift, out)
 
     def _stretches(self, at: At, width: int) -> Iterator[tuple[slice, At, Floats]]:
-        total, size = count_of(at, self.rows), max(_FEWEST_PIECE_ROWS, _PIECE_CELLS // max(width, 1))
+        total = count_of(at, self.rows)
+        size = max(_FEWEST_PIECE_ROWS, _PIECE_CELLS // max(width, 1))
         buffer = np.empty(min(size, total) * width)
         for start in range(0, total, size):
             progress.pulse()

@@ -200,9 +200,12 @@ class _Parser:
 
     def tokens(self, typed: str, dot: Callable[[], list[str]] = list) -> tuple[list[Token], list[int]]:
         """The variables and operators of one side of a formula, and the place where each starts."""
-        tokens, starts, at = list[Token](), list[int](), 0
+        tokens = list[Token]()
+        starts = list[int]()
+        at = 0
         while found := _TOKEN.match(typed, at):
-            at, start = found.end(), found.end() - len(found[0].lstrip())
+            at = found.end()
+            start = found.end() - len(found[0].lstrip())
             if found["call"]:
                 at = next((place + 1 for place, depth, _ in _unquoted(typed, at - 1) if not depth), len(typed))
             if found["mark"] == ".":

@@ -65,8 +65,10 @@ def _sources(
     source: Source, choices: Preparing, variables: Sequence[Variable], rules: RowRules, columns: Mapping[str, Summary]
 ) -> dict[str, Any]:
     """The fields of a Design that lead from raw columns to the variables."""
-    definitions, row_filter = computing.definitions_in(source), rules.step(RowFilter)
-    computed, direct = {each.name for each in definitions}, dict.fromkeys(each.column for each in variables)
+    definitions = computing.definitions_in(source)
+    row_filter = rules.step(RowFilter)
+    computed = {each.name for each in definitions}
+    direct = dict.fromkeys(each.column for each in variables)
     behind = [
         name
         for name in computing.ingredients(

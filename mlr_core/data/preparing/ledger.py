@@ -14,7 +14,9 @@ from mlr_core.data.preparing.steps import Blanks, ByHand, Fences, HoldOut, Step
 from mlr_core.data.preparing.steps.base import Fills
 from mlr_core.data.preparing.steps.fences import Fence
 
-USED, HELD_OUT, FIRST_REASON = 0, 1, 2
+USED = 0
+HELD_OUT = 1
+FIRST_REASON = 2
 Fates = npt.NDArray[np.int16]
 S = TypeVar("S", bound=Step)
 
@@ -66,7 +68,8 @@ class RowRules:
 
     def fates(self, block: pd.DataFrame) -> Fates:
         """Each row's fate as a position in `reasons`."""
-        fates, held_out = np.zeros(len(block), dtype=np.int16), self.held_out
+        fates = np.zeros(len(block), dtype=np.int16)
+        held_out = self.held_out
         if held_out is not None:
             fates[held_out] = HELD_OUT
         for fate, applies in enumerate(

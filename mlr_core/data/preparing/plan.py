@@ -40,7 +40,8 @@ class Plan:
         self.codings = [design.coding_of.get(each) or Coding(variable=each) for each in variables]
         slots = {each: slot for slot, each in enumerate(variables)}
         code_of = [{level: code for code, level in enumerate(coding.levels)} for coding in self.codings]
-        recipes, dummies = [], dict[tuple[int, ...], list[int]]()
+        recipes = []
+        dummies = dict[tuple[int, ...], list[int]]()
         for place, column in enumerate(columns):
             parts = [(slots[variable.base], variable, level) for variable, level in column.parts]
             recipes.append(
@@ -52,7 +53,8 @@ class Plan:
         dummies = {its: places for its, places in dummies.items() if len(places) >= _FEWEST_IN_GROUP}
         dense = sorted(set(range(len(columns))).difference(*dummies.values()))
         self.layout = Layout(len(columns), np.array(dense, dtype=np.intp), tuple(map(np.array, dummies.values())))
-        self.recipes, self.groups = [recipes[place] for place in dense], []
+        self.recipes = [recipes[place] for place in dense]
+        self.groups = []
         for its, places in dummies.items():
             dummy_of = np.full([len(code_of[slot]) for slot in its], len(places))
             for dummy, place in enumerate(places):
@@ -62,7 +64,8 @@ class Plan:
     @classmethod
     def of(cls, design: Design, columns: Sequence[Column]) -> "Plan":
         """The plan for these columns, from the design's cache if it is there."""
-        key, plans = tuple(column.name for column in columns), design.plans
+        key = tuple(column.name for column in columns)
+        plans = design.plans
         if (plan := plans.get(key)) is None:
             if len(plans) >= _MOST_PLANS:
                 plans.clear()

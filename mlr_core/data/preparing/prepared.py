@@ -71,7 +71,8 @@ class Prepared:
 def prepare(source: Source, choices: Preparing) -> Prepared:
     """Decide the rows in use and learn the design from them. Without a target, rows and columns are still cleaned."""
     source = computing.with_computed(source, choices)
-    kinds, definitions = source.kinds, computing.definitions_in(source)
+    kinds = source.kinds
+    definitions = computing.definitions_in(source)
     candidates.check_names(choices, kinds)
     rules = training_rules(source, choices)
     source = filling.with_filled_ingredients(source, choices, rules.used)

@@ -68,7 +68,8 @@ def _from_cells(table: Table, name: str) -> Any:
     cells = dict(zip(table.kinds, table.fetch(), strict=False)).get(name)  # a resample adds a column of its own
     if cells is None or cells.written is None or cells.numbers is None:
         return None
-    (spellings, places), rows = cells.spellings, pd.RangeIndex(table.first_row, table.first_row + len(cells))
+    (spellings, places) = cells.spellings
+    rows = pd.RangeIndex(table.first_row, table.first_row + len(cells))
     blank = rows.isin(table.unreadable[name].index) if name in table.unreadable else np.zeros(len(rows), bool)
     places = np.where(blank, -1, places)
     labels = [re.sub(r"(?<=\d)[.,]0{1,2}$", "", cell) for cell in spellings.to_pylist()]

@@ -108,11 +108,15 @@ def median(values: Floats) -> float:
     margin = 2 * math.isqrt(len(sample))
     ends = [len(sample) // 2 - margin, len(sample) // 2 + margin]
     low, high = np.partition(sample, ends)[ends]
-    below, up_to, between = 0, 0, []
+    below = 0
+    up_to = 0
+    between = []
     for start in range(0, n, _CACHE_ROWS):
         piece = values[start : start + _CACHE_ROWS]
-        under, within = piece < low, piece <= high
-        below, up_to = below + int(np.count_nonzero(under)), up_to + int(np.count_nonzero(within))
+        under = piece < low
+        within = piece <= high
+        below = below + int(np.count_nonzero(under))
+        up_to = up_to + int(np.count_nonzero(within))
         if low < high:
             between.append(np.compress(within ^ under, piece))
     middle = [(n - 1) // 2 - below, n // 2 - below]

@@ -33,7 +33,8 @@ class _Algebra:
     """Reads a formula's tokens from left to right, by precedence climbing, into lists of products."""
 
     def __init__(self, tokens: Sequence[Token]) -> None:
-        self.rest, self.intercept = list(reversed(tokens)), True
+        self.rest = list(reversed(tokens))
+        self.intercept = True
 
     def _take(self) -> Token:
         if not self.rest:

@@ -34,7 +34,8 @@ def unread_in(source: Source, column: str) -> Iterator[Unread]:
     """
     if (cells := source.unreadable.get(column)) is None:
         return
-    name, kind = text.quoted(column), source.kinds[column]
+    name = text.quoted(column)
+    kind = source.kinds[column]
     if not isinstance(source, Table):
         yield Unread(column, f"no value in {name}, such as {text.excerpt(cells.iloc[0])}")
         return

@@ -35,7 +35,9 @@ class Blanks(Step):
     @classmethod
     def learn(cls, stage: Stage) -> Self:
         """Learn each column's fill from the training rows, and note which columns must not be blank."""
-        choices, fills, filled = stage.choices, {}, {}
+        choices = stage.choices
+        fills = {}
+        filled = {}
         already_used = ingredient_fills(stage.source, stage.modelled)
         for column in dict.fromkeys([*stage.modelled, *already_used]):
             if not stage.columns[column].present:

@@ -61,7 +61,8 @@ class Fences(Step):
         if not (fenced := [column for column in asked if can_be_fenced(column, stage.source, choices)]):
             return None
         frame = frame_for("fences", stage.source)
-        at, multiplier = stage.used(frame), choices.fence_multiplier
+        at = stage.used(frame)
+        multiplier = choices.fence_multiplier
         fences = (Fence.around(column, filled_numbers(frame, column, stage.fills)[at], multiplier) for column in fenced)
         return cls(tuple(filter(None, fences)), stage.fills, (ByHand.learn(stage) or ByHand()).spared)
 

@@ -22,7 +22,8 @@ class HoldOut(Step):
             return None
         require("test_share", stage)
         frame = frame_for("test_share", stage.source)
-        rows, at = np.zeros(len(frame), dtype=bool), stage.used(frame)
+        rows = np.zeros(len(frame), dtype=bool)
+        at = stage.used(frame)
         if len(rows[at]):
             candidates = frame[list(stage.choices.roles)].iloc[at]
             rows[at] = Splitter.while_preparing(stage.choices).test_rows(candidates, share)

@@ -26,7 +26,8 @@ class RowFilter(Step):
     def learn(cls, stage: Stage) -> Self | None:
         if (where := stage.choices.where) is None:
             return None
-        condition, target = computing.condition(where, stage.source), stage.choices.target
+        condition = computing.condition(where, stage.source)
+        target = stage.choices.target
         read = computing.ingredients(names_in(condition), computing.definitions_in(stage.source))
         return cls(condition, target if target in read else None)
 

@@ -28,7 +28,8 @@ class Singletons(Step):
         frame = frame_for("absorbing", stage.source)
         left = np.arange(len(frame))[stage.used(frame)]
         codes = {column: codes_of(frame[column])[0] for column in stage.choices.absorb}
-        gone, before = dict[str, Flags](), -1
+        gone = dict[str, Flags]()
+        before = -1
         while len(left) != before:
             before = len(left)
             for column, every in codes.items():
