@@ -101,7 +101,7 @@ class Problem:
 
 
 def units_of(pool: TermPool) -> Floats:
-    """What a Problem divides each column by, so that it judges rank as the pool does."""
+    """What a Problem divides each column by, so that it judges rank as a fit does."""
     return np.where(pool.fitter.floors > 0, pool.fitter.floors / RANK_TOLERANCE, 1)
 
 

@@ -3,7 +3,6 @@
 import json
 import math
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -18,7 +17,6 @@ from mlr_core.exports.model_file.schema import FORMAT, KIND, SavedInput
 from mlr_core.exports.rare_levels import check_shareable, disclosure
 from mlr_core.model.fitting import TermPool, storing
 from mlr_core.model.fitting.covariance import Covariance
-from mlr_core.model.fitting.factor import triangularise
 from mlr_core.model.fitting.saved import MaxLeverage
 from mlr_core.questions.new_rows import narrowed
 from mlr_core.questions.region import Region
@@ -41,7 +39,7 @@ def model_bytes(model: Model, *, all_candidates: bool = False, allow_rare_rows: 
         raise ChoiceError("Only a model that was fitted by a Study, or opened from a file, can be saved.")
     check_shareable(model, all_candidates=all_candidates, allow_rare_rows=allow_rare_rows, in_model_file=True)
     recipe = _recipe_to_keep(pool.recipe, source.digest)
-    lean = model if all_candidates else _without_other_terms(model)
+    lean = model if all_candidates else storing.without_other_terms(model)
     design, factor, covariance = lean.design, lean.factor, lean.covariance
     reading = narrowed(model.origin.reading, design).model_dump(mode="json")
     triangle = [row[at:].tolist() for at, row in enumerate(factor.r)]
@@ -97,20 +95,6 @@ def _recipe_to_keep(recipe: Recipe, digest: str) -> Recipe:
     if choices.rows_digest is None and (choices.excluded_rows or choices.spared_rows):
         recipe = recipe.with_preparing(rows_digest=digest)
     return recipe.with_modelling(off=())
-
-
-def _without_other_terms(model: Model) -> Model:
-    pool, asked = model.pool, [model.candidates[name] for name in model.asked]
-    design = pool.design.only({each.term for each in asked})
-    places = [pool.design.place_of[column.parts] for column in design.columns]
-    # A dummy that is off keeps its column, but nothing of its rows.
-    on = np.isin(places, [0, *(place for each in asked for place in each.places), places[-1]])
-    whole = pool.factor
-    factor = replace(whole, r=triangularise(whole.r[:, places] * on), shift=whole.shift[places] * on)
-    design = storing.forgetting_others(design, on)
-    lean = TermPool.of(design, factor, pool.recipe)
-    fit = lean.classical_result_with([name for name, each in lean.candidates.items() if on[each.places[0]]])
-    return Model.around(lean.result_like(fit, model.covariance) if model.covariance.robust else fit, lean)
 
 
 def _max_leverage_of_all(pool: TermPool) -> MaxLeverage | None:

@@ -230,8 +230,7 @@ class Calculator:
 
 
 def _mean_weight(model: Model) -> float:
-    factor = model.factor
-    return float(f"{factor.r[0, 0] ** 2 / factor.rows:.2g}")
+    return float(f"{model.factor.mean_weight:.2g}")
 
 
 def _decimals(width: float, value: float) -> int:

@@ -37,6 +37,11 @@ class Factor:
     log_weights: float = 0.0
     """Σ log w, which the likelihood needs."""
 
+    @property
+    def mean_weight(self) -> float:
+        """The average of the rows' weights, which is 1 without any."""
+        return float(self.r[0, 0] ** 2 / self.rows)
+
     def shifted(self, shift: Floats) -> "Factor":
         """The same factor about another origin. Only the row of the ones changes."""
         r = self.r.copy()

@@ -75,7 +75,7 @@ class Fitter(Solver):
     def result(self, solution: Solution, errors: covariance.Covariance | None = None) -> FitResult:
         """A solution with its covariance; classical unless given."""
         errors = errors or covariance.classical(solution)
-        return FitResult(self.design, self.factor, self.candidates, self.recipe, solution, errors, self.family)
+        return FitResult(self.design, self.factor, self.candidates, self.recipe, solution, errors, family=self.family)
 
     @cached_property
     def current_terms(self) -> tuple[str, ...]:

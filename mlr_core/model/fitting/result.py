@@ -25,7 +25,7 @@ from mlr_core.model.fitting.covariance import Covariance
 from mlr_core.model.fitting.dependencies import Dependencies
 from mlr_core.model.fitting.distributions import f_log_p
 from mlr_core.model.fitting.factor import Factor
-from mlr_core.model.fitting.family import Family, FitStatistics, FitTotals
+from mlr_core.model.fitting.family import LINEAR, Family, FitStatistics, FitTotals
 from mlr_core.model.fitting.inference import Estimates
 from mlr_core.model.fitting.matching import Matching
 from mlr_core.model.fitting.named_dummies import formula_for
@@ -58,7 +58,8 @@ class FitResult:
     solution: Solution
     """The least-squares working, which only `fitting` may read."""
     covariance: Covariance
-    family: Family
+    family: Family = field(default=LINEAR, kw_only=True)
+    """The kind of target, with its range, link, loss, figures of fit and checks."""
     labels: ColumnLabels = field(default=NO_LABELS, kw_only=True)
     """For sentences, charts and documents. Names in data frames and arguments stay the columns' own."""
 

@@ -3,9 +3,14 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from mlr_core.base import text
 from mlr_core.base.values import Flags
 from mlr_core.data.preparing import Design
+from mlr_core.model.fitting.factor import triangularise
+from mlr_core.model.fitting.pool import TermPool
+from mlr_core.model.fitting.result import FitResult
 
 
 def file_fields(design: Design) -> dict[str, Any]:
@@ -26,7 +31,7 @@ def file_fields(design: Design) -> dict[str, Any]:
     return {"absorbed": {"effects": effects, "totals": own.totals, "df": own.df}}
 
 
-def forgetting_others(design: Design, kept: Flags) -> Design:
+def _forgetting_others(design: Design, kept: Flags) -> Design:
     """The design with zeros for all that those fields hold about the columns that are not `kept`."""
     if design.absorbed is None:
         return design
@@ -44,3 +49,17 @@ def disclosure(design: Design, fewest_rows: int) -> str | None:
             levels = f"{text.count(small, 'level')} of {text.quoted(effect.column)} with under {fewest_rows} rows"
             return f"The file would hold the means of {levels}, which give those rows away"
     return None
+
+
+def without_other_terms(fit: FitResult) -> FitResult:
+    """The same fit over a design and a factor that hold nothing of the terms that are off."""
+    asked = [fit.candidates[name] for name in fit.asked]
+    design = fit.design.only({each.term for each in asked})
+    places = [fit.design.place_of[column.parts] for column in design.columns]
+    # A dummy that is off keeps its column, but nothing of its rows.
+    on = np.isin(places, [0, *(place for each in asked for place in each.places), places[-1]])
+    whole = fit.factor
+    factor = replace(whole, r=triangularise(whole.r[:, places] * on), shift=whole.shift[places] * on)
+    pool = TermPool.of(_forgetting_others(design, on), factor, fit.choices)
+    lean = pool.classical_result_with([name for name, each in pool.candidates.items() if on[each.places[0]]])
+    return pool.result_like(lean, fit.covariance) if fit.covariance.robust else lean

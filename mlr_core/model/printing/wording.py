@@ -87,6 +87,8 @@ def identity(found: Identity) -> str:
 def fit_alias_notes(fit: FitResult, dependencies: Dependencies | None = None) -> list[Note]:
     """Notes on the columns left out of a fit, or on these dependencies among its candidates."""
     dependencies = dependencies or fit.dependencies
+    if not dependencies.aliases:
+        return []
     empty = dependencies.empty_cells
     notes = []
     for term, cells in empty.items():
