@@ -10,7 +10,6 @@ import numpy as np
 from mlr_core.analysis.model import Model
 from mlr_core.base import text
 from mlr_core.base.errors import LimitError
-from mlr_core.questions.cases import Cases
 from mlr_core.questions.inputs import Given
 from mlr_core.questions.prediction import in_own_units
 
@@ -42,7 +41,7 @@ def contributions(model: Model, given: Given) -> Contributions | None:
         raise LimitError(f"{text.names(widest, most=3)} act through one term, too many to take apart; change fewer.")
     mixes = sorted({(), *(mix for names in together for mix in _subsets(names))}, key=lambda mix: (len(mix), mix))
     setting = {name: [(case if name in mix else typical)[name] for mix in mixes] for name in moved}
-    fitted = Cases(model, typical | setting, len(mixes)).fitted().tolist()
+    fitted = model.inputs.cases(typical | setting).fitted().tolist()
     # What a mix adds to all its parts is shared evenly among its inputs (Harsanyi's dividends).
     dividends = dict[tuple[str, ...], float]()
     shares = dict.fromkeys(sorted(moved), 0.0)

@@ -23,7 +23,7 @@ _FEW_VALUES = 12
 
 @dataclass(frozen=True)
 class Tally:
-    """Sums over the rows that have both an actual value and a prediction. Those of blocks add up."""
+    """Sums of errors over the rows that have both an actual value and a prediction. Tallies of blocks add up."""
 
     actual: Summary = field(default_factory=Summary)
     loss: float = 0.0
@@ -93,19 +93,19 @@ class Accuracy:
         return cls(predictions, tally.r2, tally.rmse, tally.mae, tally.scored)
 
     def on_scale(self, function: Transform) -> "Accuracy":
-        """On the scale that a model was fitted on, so that it can stand beside the fit's own figures."""
+        """The same comparison on the scale that a model was fitted on, so that it can stand beside the fit's own
+        figures.
+        """
         with np.errstate(all="ignore"):
             return Accuracy.of(self.predictions[["actual", "predicted"]].apply(function.apply))
 
 
 def errors_by(compared: pd.DataFrame, column: pd.Series | None = None, as_levels: bool = False) -> pd.DataFrame:
-    """For all rows, then each level or fifth of the column: rows, bias, mae, rmse, percent.
+    """The errors of all rows, then of each level or fifth of a column: rows, bias, mae, rmse and percent.
 
-    Past `MOST_GROUPS` levels, those with the largest RMSE keep a row, and the others share the last. With `as_levels`,
-    numbers such as zip codes are levels however many they are.
-
-    `compared` has actual and predicted. The bias is the mean of actual less predicted. `percent` is the RMSE as a share
-    of the mean size of the actual values, which exists where some of them are zero.
+    `compared` has actual and predicted. The bias is the mean of actual less predicted, and `percent` is the RMSE as a
+    share of the mean size of the actual values. Past `MOST_GROUPS` levels, those with the largest RMSE keep a row and
+    the others share the last. With `as_levels`, numbers such as zip codes are levels however many they are.
     """
     rows = compared[np.isfinite(compared.actual - compared.predicted)]
     errors = rows.actual - rows.predicted
@@ -172,10 +172,10 @@ def _in_words(value: float, is_date: bool) -> str:
 
 
 def standouts(compared: pd.DataFrame, names: pd.Series | None = None) -> pd.DataFrame:
-    """By row number, from furthest above to furthest below: name, actual, predicted, difference, percent.
+    """The rows from furthest above their prediction to furthest below: name, actual, predicted, difference, percent.
 
-    The percent is of the prediction, where that is above zero. A row that has no prediction is left out. If
-    `compared` says which rows are `held_out`, so does the result.
+    The percent is of the prediction, where that is above zero. A row without a prediction is left out. If `compared`
+    says which rows are `held_out`, so does the result.
     """
     table = compared[["actual", "predicted"]].assign(difference=compared.actual - compared.predicted)
     table["percent"] = 100 * table.difference / table.predicted.where(table.predicted > 0)

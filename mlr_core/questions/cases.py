@@ -25,7 +25,7 @@ _FEW_CELLS = 400_000
 
 @dataclass(eq=False)
 class Cases:
-    """A column that is not in the `setting` is computed if the model knows how, and else blank."""
+    """Some cases of one model. A column that is not in the `setting` is computed if it can be, or else blank."""
 
     fit: FitResult
     setting: Setting
@@ -40,7 +40,7 @@ class Cases:
 
     @classmethod
     def of_frame(cls, fit: FitResult, frame: pd.DataFrame) -> "Cases":
-        """For rows that are already under the model's names and kinds."""
+        """The rows of a table as cases. Its columns must already have the model's names and kinds."""
         return cls(fit, arrays_of(fit.own_design, frame), len(frame))
 
     def has(self, name: str | None) -> bool:
@@ -51,11 +51,11 @@ class Cases:
 
     @cached_property
     def as_given(self) -> "Cases":
-        """The same, without the bounds of a bounded model."""
+        """These cases with their values as they were given, not held to a bounded model's ranges."""
         return replace(self, bounded=False) if self.fit.design.bounds else self
 
     def column(self, name: str) -> Values:
-        """As the model takes it, before any fill."""
+        """A column's values as the model takes them: given or computed, within any bounds, and not yet filled."""
         if name not in self._columns:
             given = self.given(name)
             self._columns[name] = self._computed(name) if given is None else self._within_bounds(name, given)
@@ -85,7 +85,7 @@ class Cases:
         return np.clip(values, source.low, source.high) if source.kind == "number" else values
 
     def numbers(self, name: str, is_date: bool = False) -> Floats:
-        """Also of a column that the model takes as a category elsewhere."""
+        """A column as numbers, also where the model takes it as a category elsewhere."""
         if not isinstance(values := self.column(name), Labels):
             return values
         return numbers_in([*values.names, None], is_date).take(values.codes)
@@ -106,7 +106,7 @@ class Cases:
         return np.asarray(values.codes < 0 if isinstance(values, Labels) else ~np.isfinite(values))
 
     def read(self, name: str) -> Values:
-        """As an expression reads it."""
+        """A column as an expression reads it: numbers, or levels in the model's own spelling."""
         design = self.fit.own_design
         if (kind := dict(design.kinds).get(name)) in ("number", "date"):
             return self.numbers(name, kind == "date")
@@ -138,6 +138,7 @@ class Cases:
         return self.encoder(columns).matrix(shift=shift)
 
     def part_of_matrix(self, places: Sequence[int]) -> Floats:
+        """Some of the columns of `matrix`, without building the others."""
         columns, shift = self.fit.linear_predictor.encoded
         return self.encoder([columns[place] for place in places]).matrix(shift=shift[list(places)])
 
@@ -146,7 +147,7 @@ class Cases:
         return self.count * len(self.fit.columns) <= _FEW_CELLS
 
     def pieces(self, columns: Sequence[Column], shift: Floats) -> Iterator[tuple[slice, Floats | CodedRows]]:
-        """Any columns of the design. Few cases share their `matrix`; of many, no dummies are built."""
+        """Some columns of the design matrix for these cases, in pieces. Of many cases, no dummies are built."""
         own, own_shift = self.fit.linear_predictor.encoded
         place_of = {column.name: place for place, column in enumerate(own)}
         at = [place_of.get(column.name, -1) for column in columns]
@@ -156,7 +157,10 @@ class Cases:
 
     @cached_property
     def broken_aliases(self) -> Flags:
-        """(cases, aliases): where one breaks a dependency that held in all the data, as levels that never met do."""
+        """Which cases break each linear dependency that held in all the data, as two levels that never met do.
+
+        The shape is (cases, dependencies).
+        """
         dependencies, (columns, shift) = self.fit.dependencies, self.fit.linear_predictor.encoded
         if not dependencies.breakable:
             return np.zeros((self.count, 0), dtype=bool)
@@ -172,7 +176,7 @@ class Cases:
         return Estimates.joined(found)._replace(estimable=np.asarray(~self.broken_aliases.any(axis=1)))
 
     def fitted(self) -> Floats:
-        """The same without its errors, and not held to a bounded model's range. NaN where a case cannot be coded."""
+        """The linear predictor of each case, not held to a bounded model's range; NaN where a case cannot be coded."""
         predictor = self.fit.linear_predictor
         fitted = np.empty(self.count)
         with np.errstate(all="ignore"):
@@ -194,7 +198,7 @@ def columns_of(design: Design) -> list[str]:
 
 
 def arrays_of(design: Design, frame: pd.DataFrame) -> dict[str, Values]:
-    """Those of a table's columns that the design reads."""
+    """The columns of a table that the design reads, as arrays by name."""
     categories = {each.column: each.choices for each in design.inputs if each.kind == "category"}
     names = (name for name in columns_of(design) if name in frame)
     return {

@@ -17,18 +17,24 @@ from mlr_core.questions.prediction import case_scale, in_own_units, on_fitted_sc
 
 
 def chance(case: Cases, calibration: Calibration | None, above: float | None, below: float | None) -> float:
-    """From the same distribution as the interval for one case."""
+    """The probability that one case comes out above a mark, below one, or between the two.
+
+    It comes from the same distribution as the interval for one case.
+    """
     if above is None and below is None:
         raise ChoiceError("A chance needs a mark; say above or below which value.")
     over_lower = 1.0 if above is None else _chance_above(case, calibration, above)
-    return max(0.0, over_lower - (0.0 if below is None else _chance_above(case, calibration, below)))
+    over_upper = 0.0 if below is None else _chance_above(case, calibration, below)
+    return max(0.0, over_lower - over_upper)
 
 
 def _chance_above(case: Cases, calibration: Calibration | None, mark: float) -> float:
+    """The probability that one case comes out above a mark."""
     fit = case.fit
     mean = case.mean()
     function = case.fit.target.function
-    if math.isnan(mark := number_for("The mark", mark)):
+    mark = number_for("The mark", mark)
+    if math.isnan(mark):
         raise ChoiceError("The mark is blank; give a number.")
     if not mean.estimable[0] or not math.isfinite(mean.estimate[0]):
         raise DataError("The model has no estimate for this case, so no chance either; change its inputs.")
@@ -63,6 +69,7 @@ class Difference:
 
 
 def difference(first: Cases, second: Cases) -> Difference:
+    """How much more is predicted for the second case than for the first, with its interval and test."""
     fit = first.fit
     before = first.mean()
     after = second.mean()

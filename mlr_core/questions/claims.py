@@ -20,7 +20,7 @@ from mlr_core.model.fitting import FitResult, inference
 from mlr_core.model.printing.conditions import conditions
 from mlr_core.questions import pairs
 
-_NEGLIGIBLE = 1e-10
+RANK_TOLERANCE = 1e-10
 _OPERATORS = r"=<>!≠≤≥+\-−*×/^,"
 _END_OF_OPERAND = rf"(?=\s*(?:[{_OPERATORS})]|(?:and|or)\b|&&|&\s|$))"
 _NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
@@ -48,13 +48,14 @@ class ClaimTest:
 
 @one_blas_thread()
 def wald_test(fit: FitResult, claims: Sequence[str]) -> ClaimTest:
+    """Test linear claims about the coefficients together, under the model's own errors."""
     names = [column.name for column in fit.columns]
-    zeros = [name for name in _reference_levels(fit) if name not in names]
-    kinds = dict.fromkeys([*names, *zeros, *(alias.column.name for alias in fit.aliases)], "number")
+    references = [name for name in _reference_levels(fit) if name not in names]
+    kinds = dict.fromkeys([*names, *references, *(alias.column.name for alias in fit.aliases)], "number")
     trees = [part for typed in claims for part in conditions_in(_parsed(typed, kinds))]
     if not trees:
         raise ChoiceError("There is no claim to test; write one such as TV = Radio.")
-    if lacking := [name for tree in trees for name in names_in(tree) if name not in names and name not in zeros]:
+    if lacking := [name for tree in trees for name in names_in(tree) if name not in names and name not in references]:
         raise ChoiceError(f"{text.quoted(lacking[0])} repeats other columns, so it has no coefficient to test.")
     rows = _independent(np.array([_row(tree, names) for tree in trees]))
     on_coefficients = rows[:, :-1]
@@ -63,10 +64,10 @@ def wald_test(fit: FitResult, claims: Sequence[str]) -> ClaimTest:
     offset = on_coefficients @ constants + rows[:, -1]
     used = np.flatnonzero(on_coefficients.any(axis=0)).tolist()
     test = fit.wald(weights, offset)
-    if not fit.exact and (
-        why := inference.why_withheld([fit.columns[at] for at in used], test.df, fit.covariance, fit.design)
-    ):
-        test = inference.FTest(test.df, math.nan, why)
+    columns_used = [fit.columns[at] for at in used]
+    why_withheld = "" if fit.exact else inference.why_withheld(columns_used, test.df, fit.covariance, fit.design)
+    if why_withheld:
+        test = inference.FTest(test.df, math.nan, why_withheld)
     found = fit.estimate(weights, offset)
     one = [float(each[0]) if len(rows) == 1 else math.nan for each in (found.estimate, found.se, found.low, found.high)]
     said = tuple(written(tree).replace("==", "=") if is_condition(tree) else f"{written(tree)} = 0" for tree in trees)
@@ -97,7 +98,7 @@ def _first_unknown_name(claim: str, known: Collection[str]) -> str | None:
 
 
 def _reference_levels(fit: FitResult) -> list[str]:
-    """They have no column, since their coefficient is zero."""
+    """The names of the reference levels. A claim may use them, with a coefficient of zero."""
     plain = {column.parts[0][0] for column in fit.columns if len(column.parts) == 1}
     codings = (each for each in fit.own_design.codings if each.levels and each.variable in plain)
     return [fit.design.column((each.variable, each.reference)).name for each in codings]
@@ -120,6 +121,7 @@ def _row(tree: Node, names: list[str]) -> Floats:
 
 
 def _linear(node: Node, names: list[str]) -> Floats | None:
+    """An expression as a weight on each coefficient and then a constant; None if it is not linear in them."""
     if isinstance(node, Name):
         return np.array([*(float(name == node.name) for name in names), 0.0])
     if not names_in(node):
@@ -146,7 +148,7 @@ def _linear(node: Node, names: list[str]) -> Floats | None:
 
 
 def _independent(rows: Floats) -> Floats:
-    """Without the claims that follow from earlier ones."""
+    """The claims without those that follow from earlier ones. Claims that contradict each other are refused."""
     sizes = np.abs(rows).max(axis=0)
     basis = np.empty((0, rows.shape[1]))
     kept = list[int]()
@@ -154,10 +156,10 @@ def _independent(rows: Floats) -> Floats:
         rest = row
         for _ in range(2):  # Gram–Schmidt on the weights, twice for its digits; the constants follow
             rest = rest - (basis[:, :-1] @ rest[:-1]) @ basis
-        if (new := np.linalg.norm(rest[:-1])) > _NEGLIGIBLE * np.linalg.norm(row[:-1]):
+        if (new := np.linalg.norm(rest[:-1])) > RANK_TOLERANCE * np.linalg.norm(row[:-1]):
             basis = np.vstack([basis, rest / new])
             kept = [*kept, place]
-        elif abs(rest[-1]) > _NEGLIGIBLE * np.linalg.norm(row):
+        elif abs(rest[-1]) > RANK_TOLERANCE * np.linalg.norm(row):
             raise ChoiceError("The claims contradict each other, so they cannot all be true; leave one out.")
     return rows[kept]
 

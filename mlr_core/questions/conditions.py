@@ -24,12 +24,12 @@ _OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="
 
 @dataclass(frozen=True)
 class Margin:
-    """It is met where `amount` stands in this relation to zero."""
+    """A simple condition, which is met where `amount` stands in this relation to zero."""
 
     amount: Node
     relation: Relation
     smooth: bool = True
-    """Otherwise the amount is only 1 or 0, as for a condition on a level."""
+    """False where the amount is only 1 or 0, as for a condition on a level."""
 
     def at(self, cases: Cases) -> Floats:
         return np.asarray(evaluate(self.amount, cases.read, cases.count))
@@ -37,12 +37,15 @@ class Margin:
 
 @dataclass(frozen=True)
 class Condition:
+    """A condition on a case's inputs, in disjunctive normal form: alternatives that are each a list of margins."""
+
     tree: Node
     ways: list[list[Margin]]
     """It holds where all the margins of any one way are met."""
 
     @classmethod
     def of(cls, inputs: Inputs, typed: str) -> "Condition":
+        """Read a typed condition, and check it against the model's inputs."""
         design = inputs.fit.own_design
         kinds: dict[str, str] = {name: each.kind for name, each in inputs.items()}
         kinds |= {name: kind for name, kind in design.kinds if name in kinds}
@@ -67,6 +70,7 @@ def together(parts: Sequence[list[list[Margin]]]) -> list[list[Margin]]:
 
 
 def _ways(node: Node, categories: set[str]) -> list[list[Margin]]:
+    """A condition as alternatives, each a list of margins that must all be met."""
     match node:
         case Call("and", arguments):
             return together([_ways(each, categories) for each in arguments])

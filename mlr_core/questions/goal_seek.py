@@ -23,7 +23,7 @@ from mlr_core.questions.cases import Cases
 from mlr_core.questions.conditions import Condition, Margin, together
 from mlr_core.questions.given_values import number_for
 from mlr_core.questions.inputs import Case, Inputs
-from mlr_core.questions.optimiser import TOLERANCE, Axis, Constraint, Space
+from mlr_core.questions.optimiser import TOLERANCE, Constraint, SearchAxis, SearchSpace
 from mlr_core.questions.prediction import in_own_units
 from mlr_core.questions.status import OK, range_of, shown
 
@@ -34,14 +34,14 @@ Vary = str | Iterable[str] | Mapping[str, tuple[Any, Any] | None]
 MOST_VARIED = 20
 WIDEST_RANGE = 10_000
 """A range may reach this many times as far as the data does. In a wider one the search would lose its digits."""
-_MOST_OTHERS = 3
-_DISTINCT = (0.2, 0.05, 0.005)
-"""How far apart the other answers are, as a share of a range: as far as they can be."""
-_NEAR_ENOUGH = 0.01
-"""For whole numbers, as a share of how far the varied inputs move the prediction."""
-_NOISE = 1e-6
+MAX_ALTERNATIVES = 3
+ALTERNATIVE_GAPS = (0.2, 0.05, 0.005)
+"""How far apart alternative answers must be, as a share of a range. The widest gap that gives the most is taken."""
+WHOLE_NUMBER_TOLERANCE = 0.01
+"""How near whole numbers must come to a goal, as a share of how far the varied inputs move the prediction."""
+ROUNDING_TOLERANCE = 1e-6
 """The share of an input, or of the prediction, by which rounding an answer may change it."""
-_NOISE_AT_GOAL = 1e-11
+GOAL_TOLERANCE = 1e-11
 """The share of the goal by which rounding an answer may move the prediction away from it."""
 ASSOCIATION = (
     "This is an association in the data: rows with such inputs have such outcomes. "
@@ -51,6 +51,8 @@ ASSOCIATION = (
 
 @dataclass(frozen=True)
 class Solved:
+    """The answer of a goal seek: the inputs that were found, and what the model predicts for them."""
+
     aim: Aim
     inputs: dict[str, Any]
     """The whole case, those inputs that were held too."""
@@ -60,9 +62,9 @@ class Solved:
     high: float
     """The interval for one case."""
     reached: bool
-    """Always so for the highest and the lowest."""
+    """Whether the goal is met. It always is for the highest and the lowest."""
     status: str
-    """As `Model.predict` gives it."""
+    """The answer's status, as `Model.predict` gives it."""
     others: list[dict[str, Any]]
     """Some other values of the varied inputs that are as good."""
     notes: list[Note] = field(repr=False)
@@ -77,14 +79,19 @@ def solve(
     case: Case,
     subject_to: Sequence[str] = (),
 ) -> Solved:
-    """Of answers that are as good, it is the one nearest to `case`."""
-    problem = _Problem(inputs, case, vary)
+    """Find the values of the varied inputs that meet the aim and the conditions.
+
+    Of equal answers, the nearest to `case`.
+    """
+    problem = _GoalProblem(inputs, case, vary)
     conditions = [Condition.of(inputs, typed) for typed in subject_to]
     spaces = problem.spaces(conditions)
     if not any(len(each.feasible) for each in spaces):
         raise problem.contradiction(conditions)
     points, reached = problem.best(aim, spaces)
-    best, *others = max((optimiser.apart(spaces[0], points, _MOST_OTHERS + 1, gap) for gap in _DISTINCT), key=len)
+    best, *others = max(
+        (optimiser.distinct_points(spaces[0], points, MAX_ALTERNATIVES + 1, gap) for gap in ALTERNATIVE_GAPS), key=len
+    )
     best, *others = (problem.rounded(each, aim, spaces) for each in (best, *others))
     answer = inputs.as_given(case | problem.values_at(best))
     [row] = predict(answer).to_dict("records")
@@ -102,6 +109,7 @@ def solve(
 
 
 def aim_of(goal: float | None, maximize: bool, minimize: bool) -> Aim:
+    """The aim that a user's three options state. Exactly one of them must be given."""
     if [goal is not None, maximize, minimize].count(True) != 1:
         raise ChoiceError("Ask for just one of a goal, the maximum and the minimum.")
     if goal is None:
@@ -111,7 +119,7 @@ def aim_of(goal: float | None, maximize: bool, minimize: bool) -> Aim:
     return number
 
 
-def _lowest(loss: optimiser.Function, spaces: Sequence[Space]) -> Floats:
+def _lowest(loss: optimiser.Function, spaces: Sequence[SearchSpace]) -> Floats:
     found = [optimiser.lowest(loss, each) for each in progress.each(spaces, "Searching")]
     return spaces[0].nearest_first(np.vstack(found))
 
@@ -127,11 +135,15 @@ def _short(value: Any) -> Any:
     return float(f"{value:.6g}") if isinstance(value, float) else value
 
 
-class _Problem:
-    """A point has a number for each varied input: its value, or its place among its choices."""
+class _GoalProblem:
+    """A goal seek as the optimiser sees it.
+
+    A point has a number for each varied input: its value, or its level's place.
+    """
 
     def __init__(self, inputs: Inputs, case: Case, vary: Vary) -> None:
-        ranges = dict(vary) if isinstance(vary, Mapping) else dict.fromkeys([vary] if isinstance(vary, str) else vary)
+        names = [vary] if isinstance(vary, str) else vary
+        ranges = dict(vary) if isinstance(vary, Mapping) else dict.fromkeys(names)
         if not ranges:
             raise ChoiceError("Nothing may change, so there is nothing to solve for; choose an input to vary.")
         if len(ranges) > MOST_VARIED:
@@ -142,20 +154,21 @@ class _Problem:
         self.choices: dict[str, np.ndarray] = {}
         self.axes = [self._axis(each, ranges[name]) for name, each in self.varied.items()]
         places = {name: max(np.flatnonzero(its == case[name]), default=0) for name, its in self.choices.items()}
-        self.home = np.nan_to_num(np.array([places.get(name, case[name]) for name in self.varied], dtype=float))
+        self.origin = np.nan_to_num(np.array([places.get(name, case[name]) for name in self.varied], dtype=float))
         self._places = sorted({place for name in ranges for place in inputs.places[name]})
         is_aliased = inputs.fit.dependencies.involve(self._places)
-        self._moves_alone = not is_aliased and offsets.is_constant(inputs.fit)
+        self._held_part_is_constant = not is_aliased and offsets.is_constant(inputs.fit)
         """Whether the other columns add the same to every prediction, so that they need not be coded again."""
 
-    def _axis(self, source: Input, given: tuple[Any, Any] | None) -> Axis:
+    def _axis(self, source: Input, given: tuple[Any, Any] | None) -> SearchAxis:
+        """The range that an input is varied over: the given one, or else that of the data."""
         name = text.quoted(source.column)
         if source.choices and given:
             raise ChoiceError(f"{name} is a category, so it has no range; limit its levels with a condition.")
         if source.choices or (source.two_valued and not given):
             choices = np.array(source.choices, dtype=object) if source.choices else np.array([source.low, source.high])
             self.choices[source.column] = choices
-            return Axis(0, len(choices) - 1, whole=True, ordered=False)
+            return SearchAxis(0, len(choices) - 1, whole=True, ordered=False)
         low, high = (
             own if end is None else float(self.inputs.value_for(source.column, end))
             for end, own in zip(given or (None, None), (source.low, source.high), strict=True)
@@ -169,12 +182,13 @@ class _Problem:
                 f"{range_of(source)}; narrow it, or leave an end out to take the data's."
             )
         if source.kind == "date":
-            return Axis(math.floor(low), math.floor(high), whole=True)
+            return SearchAxis(math.floor(low), math.floor(high), whole=True)
         if source.whole and math.ceil(low) > high:
             raise ChoiceError(f"{name} is always a whole number, and its range holds none; widen it.")
-        return Axis(math.ceil(low), math.floor(high), whole=True) if source.whole else Axis(low, high)
+        return SearchAxis(math.ceil(low), math.floor(high), whole=True) if source.whole else SearchAxis(low, high)
 
     def setting(self, points: Floats) -> dict[str, Any]:
+        """The varied inputs' values at each point, by name."""
         return {
             name: self.choices[name][values.astype(np.intp)] if name in self.choices else values
             for name, values in zip(self.varied, points.T, strict=True)
@@ -184,23 +198,25 @@ class _Problem:
         return {name: values.tolist()[0] for name, values in self.setting(point[None]).items()}
 
     def cases(self, points: Floats) -> Cases:
-        return Cases(self.inputs.fit, self.case | self.setting(points), len(points))
+        return self.inputs.cases(self.case | self.setting(points))
 
     def predicted(self, points: Floats) -> Floats:
-        """NaN where the data cannot give it."""
+        """The prediction at each point, in the target's own units; NaN where the data cannot give one."""
         fit = self.inputs.fit
         cases = self.cases(points)
         with np.errstate(all="ignore"):
-            if self._moves_alone:
+            if self._held_part_is_constant:
                 varied = fit.linear_predictor.part(cases.part_of_matrix(self._places), self._places)
-                values = self._of_the_rest + varied
+                values = self._held_part + varied
             else:
                 values = np.where(cases.broken_aliases.any(axis=1), np.nan, cases.fitted())
         return in_own_units(fit, values.clip(*fit.design.fitted_bounds))
 
     @cached_property
-    def _of_the_rest(self) -> float:
-        fit, matrix = self.inputs.fit, Cases(self.inputs.fit, self.case).matrix
+    def _held_part(self) -> float:
+        """What the inputs that do not vary add to every prediction, on the fitted scale."""
+        fit = self.inputs.fit
+        matrix = self.inputs.cases(self.case).matrix
         matrix[:, self._places] = 0
         found = fit.estimate(matrix, fit.linear_predictor.offset)
         return float(found.estimate[0]) if found.estimable[0] else math.nan
@@ -212,41 +228,51 @@ class _Problem:
         mean, deviation = fit.moments(fit.target)
         return float(np.abs(in_own_units(fit, np.array([mean - deviation, mean + deviation]))).max())
 
-    def spaces(self, conditions: Sequence[Condition]) -> list[Space]:
-        """One for each way in which the conditions can hold."""
+    def spaces(self, conditions: Sequence[Condition]) -> list[SearchSpace]:
+        """A search space for each way in which the conditions can all hold."""
 
         def constraint(margin: Margin) -> Constraint:
             return Constraint(lambda points: margin.at(self.cases(points)), margin.relation, margin.smooth)
 
         ways = together([each.ways for each in conditions])
-        return [Space(self.axes, list(map(constraint, way)), self.home) for way in ways]
+        return [SearchSpace(self.axes, list(map(constraint, way)), self.origin) for way in ways]
 
-    def best(self, aim: Aim, spaces: Sequence[Space]) -> tuple[Floats, bool]:
+    def best(self, aim: Aim, spaces: Sequence[SearchSpace]) -> tuple[Floats, bool]:
         """The points that are as good as any, the nearest first, and whether they reach the aim."""
         tried = self.predicted(np.vstack([each.feasible for each in spaces]))
         if not np.isfinite(tried).any():
             raise DataError("The model has no estimate for any such case; change the held inputs, or vary more.")
-        size = optimiser.size_of(tried)
+        size = optimiser.robust_spread(tried)
         middle = float(np.nanmedian(tried))
-        if not isinstance(aim, str) and len(points := self._on_goal(aim, spaces, _NEAR_ENOUGH * size)):
+        if not isinstance(aim, str) and len(points := self._on_goal(aim, spaces, WHOLE_NUMBER_TOLERANCE * size)):
             return points, True
         # A far goal is approached as the highest or the lowest is, since it would swallow the digits.
         far = {"highest": math.inf, "lowest": -math.inf}[aim] if isinstance(aim, str) else aim
         goal = min(max(far, middle - 1e4 * size), middle + 1e4 * size)
 
         def loss(points: Floats) -> Floats:
-            found = self.predicted(points)
-            return (np.abs(found - goal) if goal == far else math.copysign(1, goal - middle) * (middle - found)) / size
+            predicted = self.predicted(points)
+            if goal == far:
+                return np.asarray(np.abs(predicted - goal) / size)
+            direction = math.copysign(1, goal - middle)
+            return np.asarray(direction * (middle - predicted) / size)
 
         points = _lowest(loss, spaces)
-        points = points[(losses := loss(points)) <= np.nanmin(losses) + TOLERANCE]
-        return points, isinstance(aim, str) or bool(abs(self.predicted(points[:1])[0] - aim) <= 100 * TOLERANCE * size)
+        losses = loss(points)
+        points = points[losses <= np.nanmin(losses) + TOLERANCE]
+        if isinstance(aim, str):
+            return points, True
+        miss = abs(self.predicted(points[:1])[0] - aim)
+        return points, bool(miss <= 100 * TOLERANCE * size)
 
-    def _on_goal(self, goal: float, spaces: Sequence[Space], slack: float) -> Floats:
-        """Whole numbers seldom hit a goal. They are then rounded from any numbers that do, to within `slack`."""
+    def _on_goal(self, goal: float, spaces: Sequence[SearchSpace], slack: float) -> Floats:
+        """The points that hit the goal, the nearest first.
+
+        Whole numbers seldom hit it exactly, so they are rounded from fractions that do, and may miss by `slack`.
+        """
         on_goal = Constraint(lambda points: self.predicted(points) - goal, "==")
         distance = spaces[0].distance
-        exact = [Space(self.axes, [*each.constraints, on_goal], self.home) for each in spaces]
+        exact = [SearchSpace(self.axes, [*each.constraints, on_goal], self.origin) for each in spaces]
         relaxed = [replace(axis, whole=not axis.ordered) for axis in self.axes]
         if relaxed == self.axes:
             return _lowest(distance, exact)
@@ -254,26 +280,26 @@ class _Problem:
             return points
         found = [np.zeros((0, len(self.axes)))]
         for space, with_goal in progress.each(list(zip(spaces, exact, strict=True)), "Searching"):
-            if len(points := _lowest(distance, [Space(relaxed, with_goal.constraints, self.home)])):
-                points = with_goal.repaired(points)
+            if len(points := _lowest(distance, [SearchSpace(relaxed, with_goal.constraints, self.origin)])):
+                points = with_goal.projected(points)
                 found.append(points[space.allows(points) & (np.abs(on_goal.margin(points)) <= slack)])
         return spaces[0].nearest_first(np.vstack(found))
 
-    def rounded(self, point: Floats, aim: Aim, spaces: Sequence[Space]) -> Floats:
+    def rounded(self, point: Floats, aim: Aim, spaces: Sequence[SearchSpace]) -> Floats:
         """The point without the solver's noise, such as 50000 for 49999.9999999, if that is allowed and as good."""
         [predicted] = self.predicted(point[None])
         if isinstance(aim, str):
             wanted = predicted
-            slack = _NOISE * max(abs(predicted), self._usual_size)
+            slack = ROUNDING_TOLERANCE * max(abs(predicted), self._usual_size)
         else:
             wanted = aim
-            slack = abs(predicted - aim) + _NOISE_AT_GOAL * max(abs(aim), self._usual_size)
+            slack = abs(predicted - aim) + GOAL_TOLERANCE * max(abs(aim), self._usual_size)
         for at, (axis, source) in enumerate(zip(self.axes, self.varied.values(), strict=True)):
             if axis.whole:
                 continue
             value = float(point[at])
-            noise = _NOISE * max(abs(value), (source.high or 0) - (source.low or 0))
-            simpler = [self.home[at], 0.0, *_round_neighbours(value)]
+            noise = ROUNDING_TOLERANCE * max(abs(value), source.high - source.low)
+            simpler = [self.origin[at], 0.0, *_round_neighbours(value)]
             simpler = [each for each in simpler if abs(each - value) <= noise and axis.low <= each <= axis.high]
             tried = np.tile(point, (len(simpler) + 1, 1))
             tried[:-1, at] = simpler
@@ -283,7 +309,8 @@ class _Problem:
                 point = tried[as_good.argmax()]
         return point
 
-    def shortfall(self, goal: float, predicted: float, spaces: Sequence[Space]) -> Note:
+    def shortfall(self, goal: float, predicted: float, spaces: Sequence[SearchSpace]) -> Note:
+        """The note that says how far the nearest prediction is from a goal that is not reached."""
         tried = self.predicted(np.vstack([each.feasible for each in spaces]))
         between = np.nanmin(tried) < goal < np.nanmax(tried)
         why = "falls between what these inputs can give" if between else "is out of reach"
@@ -294,6 +321,7 @@ class _Problem:
         return Note(said, "not_reached", severity="warning")
 
     def limits(self, point: Floats, conditions: Sequence[Condition]) -> list[Note]:
+        """A note on the ends of ranges and the conditions that the answer is pressed against, if any."""
         ends = [
             f"{name} is at its {'lowest' if value == axis.low else 'highest'} ({self._words(name, value)})"
             for name, axis, value in zip(self.varied, self.axes, point.tolist(), strict=True)
@@ -311,7 +339,7 @@ class _Problem:
         return shown(date_of(value) if self.varied[name].kind == "date" else float(value))
 
     def contradiction(self, conditions: Sequence[Condition]) -> ChoiceError:
-        """Names only those conditions that it takes."""
+        """The refusal of conditions that cannot be met. It names only those that the contradiction needs."""
         needed = list(conditions)
         for condition in conditions:
             rest = [each for each in needed if each is not condition]

@@ -19,6 +19,8 @@ from mlr_core.questions.reference_grid import ReferenceGrid
 
 @dataclass(frozen=True, eq=False)
 class Means:
+    """The adjusted means of a category's groups, and the differences between all their pairs."""
+
     of: str
     by: str | None
     table: pd.DataFrame
@@ -30,6 +32,7 @@ class Means:
 
 
 def means(fit: FitResult, of: str, by: str | None = None, at: Mapping[str, Any] | None = None) -> Means:
+    """The adjusted mean of each group of `of`, within each group of `by`, with some inputs fixed `at` a value."""
     grid = ReferenceGrid(fit, [of, by], at)
     predictor = grid[of]
     other = grid[by] if by else None
@@ -62,7 +65,7 @@ def means(fit: FitResult, of: str, by: str | None = None, at: Mapping[str, Any] 
 
 
 def _letters(table: pd.DataFrame, differences: pd.DataFrame, alpha: float) -> list[str]:
-    """For each row of the table. Groups that the model takes as one have no test, yet share their letters."""
+    """The compact letter display of each row of the table. Groups that the model takes as one share their letters."""
     p = differences.p.mask(pairs.tied(differences), 1.0)
     letters = []
     for mark in table.by.unique():

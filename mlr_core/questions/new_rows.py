@@ -77,7 +77,7 @@ def _rules_from(known: Input, own: ColumnReading) -> Iterator[tuple[str, Any]]:
 
 
 def overridden(reading: Reading, overrides: Reading) -> Reading:
-    """`reading`, but for all that `overrides` sets."""
+    """A reading with every choice that `overrides` sets put in place of its own."""
     given = _set_fields(overrides)
     for_all = {name: None for name in given if name in CellRules.model_fields and name != "missing_codes"}
     reading = reading.but(columns=tuple(rules.but(**for_all) for rules in reading.columns))
@@ -100,6 +100,8 @@ def _set_fields(rules: CellRules) -> dict[str, Any]:
 
 @dataclass(frozen=True, eq=False)
 class RowReader:
+    """Reads new rows in any form as the model's training data was read."""
+
     fit: FitResult
     origin: Origin
 
@@ -114,6 +116,7 @@ class RowReader:
         return reading.but(columns=tuple(rules.values()), fold_levels=False, rest_as_text=True, keep_every_row=True)
 
     def rows_of(self, new_rows: NewRows) -> Rows:
+        """Read a file, a table, a DataFrame or dicts as rows of the model."""
         if isinstance(new_rows, str | os.PathLike):
             return self.rows_in_file(read(new_rows, self.reading))
         if isinstance(new_rows, Table):
@@ -139,7 +142,7 @@ class RowReader:
         return {name: (kind, self.reading.column(name)) for name, kind in self.reading.kinds}
 
     def _plain(self, name: str, cells: list[Any]) -> Values | None:
-        """None unless each cell is blank or stands for itself."""
+        """A column's cells as values, if each is blank or stands for itself; None if they need the reader."""
         (kind, rules) = self._rules.get(name, ("", None))
         source = self.fit.own_design.input_of.get(name)
         if rules is None or rules.scale or rules.labels or (rules.unit == "%" and len(cells) > 1):
@@ -171,7 +174,7 @@ class RowReader:
         return typed
 
     def _rows_in_table(self, table: Table) -> Rows:
-        """For one that was read with no regard to this model."""
+        """The rows of a table that was read with no regard to this model."""
         names = list(table.kinds)
         kinds = dict(self.reading.kinds)
         index = table.frame.index
@@ -194,7 +197,7 @@ class RowReader:
         return Rows(Cases.of_frame(self.fit, typed.frame), index, unreadable)
 
     def rows_in_file(self, table: Table) -> Rows:
-        """For a table that was read with `reading`, or is the model's own."""
+        """The rows of a table that was read with this reader's `reading`, or that is the model's own."""
         names = list(table.kinds)
         found = {name: names[place] for name, place in self._match(names, table.name).items()}
         for name, kind in self.origin.reading.kinds:
@@ -257,7 +260,7 @@ def _is_one_case(new_rows: Any) -> bool:
 
 
 def _few_cells(given: Any) -> tuple[Iterable[Any], list[list[Any]], "pd.Index[Any]"]:
-    """Of one case or a frame: the names, each column's cells if there are only a few rows, and the index."""
+    """The names, each column's cells and the index of one case or a frame. The cells are left out for many rows."""
     if isinstance(given, Mapping):
         return given, [[cell] for cell in given.values()], pd.RangeIndex(1)
     # Single precision is left to the reader, which widens it to its decimals.

@@ -1,7 +1,9 @@
 """The lowest value of a function of numbers, whole numbers and choices, within bounds and under constraints.
 
-Where the points are few, all are tried. Else a seeded sample is moved onto the constraints, and from the best of it
-that lie apart the search goes on by turns: along each axis over its whole range, and downhill by SLSQP.
+This is a multistart search. Where the points are few, all are tried. Otherwise a seeded sample is projected onto the
+constraints, and a local search starts from each of its best points that lie apart. That alternates between a scan
+along each axis and a descent by SLSQP. A point is a row of an array, with one number for each axis. A constraint's
+margin is the amount that must be zero, or at least zero, for it to be met.
 """
 
 import math
@@ -20,100 +22,115 @@ Function = Callable[[Floats], Floats]
 """From (points, axes) to a value for each point; NaN where there is none."""
 
 TOLERANCE = 1e-9
-_MOST_TRIED = 20_000
-_SAMPLE = 1_500
-_STARTS = 8
-_SCAN = 128
-_MOST_REPAIRED = 640
-_MOST_TURNS = 40
-_MOST_STEPS = 12
-_STEP = 1e-6
+MAX_EXHAUSTIVE_POINTS = 20_000
+SAMPLE_POINTS = 1_500
+STARTING_POINTS = 8
+SCAN_POINTS = 128
+"""How many values are tried along one axis."""
+MAX_PROJECTED_POINTS = 640
+MAX_ROUNDS = 40
+MAX_PROJECTION_STEPS = 12
+DIFFERENCE_STEP = 1e-6
+"""The step of a finite difference, as a share of an axis's range."""
 
 
 @dataclass(frozen=True)
-class Axis:
+class SearchAxis:
+    """The range of one coordinate of the search."""
+
     low: float
     high: float
     whole: bool = False
     ordered: bool = True
-    """Otherwise its whole values only number some choices."""
+    """False where its whole values only number some choices, such as the levels of a category."""
 
 
 @dataclass(frozen=True)
 class Constraint:
+    """A condition on the points. One that is not `smooth` has no gradient, so points can only be tested against it."""
+
     margin: Function
     relation: str
-    """To zero: '>=', '>' or '=='."""
+    """How the margin must compare with zero: '>=', '>' or '=='."""
     smooth: bool = True
 
 
-class Space:
-    """Where the search may go."""
+class SearchSpace:
+    """The points that the search may visit: those within the axes' ranges that meet the constraints."""
 
-    def __init__(self, axes: Sequence[Axis], constraints: Sequence[Constraint], home: Floats) -> None:
-        """`home` is the point to stay near, where nothing else decides."""
+    def __init__(self, axes: Sequence[SearchAxis], constraints: Sequence[Constraint], origin: Floats) -> None:
+        """Set up the space. `origin` is the point to stay near where nothing else decides."""
         self.constraints = constraints
         self.low, self.high = (np.array([getattr(each, end) for each in axes], dtype=float) for end in ("low", "high"))
         self.whole, self.ordered = (np.array([getattr(each, kind) for each in axes]) for kind in ("whole", "ordered"))
         self.span = np.where(self.high > self.low, self.high - self.low, 1.0)
-        self.home = self._rounded(np.clip(home, self.low, self.high))
-        self.exhaustive = bool(self.whole.all()) and math.prod((self.high - self.low + 1).tolist()) <= _MOST_TRIED
+        self.origin = self._rounded(np.clip(origin, self.low, self.high))
+        self.exhaustive = (
+            bool(self.whole.all()) and math.prod((self.high - self.low + 1).tolist()) <= MAX_EXHAUSTIVE_POINTS
+        )
         self._equal = np.array([each.relation == "==" for each in constraints], dtype=bool)
         self._smooth = np.array([each.smooth for each in constraints], dtype=bool)
-        self._strict = np.array([3 * TOLERANCE if each.relation == ">" else 0.0 for each in constraints])
+        self._strict_margin = np.array([3 * TOLERANCE if each.relation == ">" else 0.0 for each in constraints])
 
     @cached_property
     def sample(self) -> Floats:
-        """With many points on the faces, where the best ones often are."""
+        """Every point if they are few, or else a seeded sample with many on the faces, where optima often lie."""
         if self.exhaustive:
             values = (np.arange(low, high + 1) for low, high in zip(self.low, self.high, strict=True))
             return np.stack(np.meshgrid(*values, indexing="ij"), axis=-1).reshape(-1, len(self.low))
-        shares = np.random.default_rng(0).random((_SAMPLE, len(self.low)))
+        shares = np.random.default_rng(0).random((SAMPLE_POINTS, len(self.low)))
         shares = np.where(self.ordered, np.clip(1.2 * shares - 0.1, 0, 1), shares)
         points = self.low - self.whole / 2 + shares * (self.high - self.low + self.whole)
-        return np.vstack([self.home, np.clip(self._rounded(points), self.low, self.high)])
+        return np.vstack([self.origin, np.clip(self._rounded(points), self.low, self.high)])
 
     @cached_property
     def feasible(self) -> Floats:
-        """The sample, as far as it can be brought to meet the constraints."""
-        points = self.sample if self.exhaustive else self.repaired(self.sample)
+        """The points of the sample that meet the constraints once they are projected onto them."""
+        points = self.sample if self.exhaustive else self.projected(self.sample)
         return points[self.allows(points)]
 
     @cached_property
     def _sizes(self) -> Floats:
-        return np.array([size_of(each.margin(self.sample)) for each in self.constraints])
+        return np.array([robust_spread(each.margin(self.sample)) for each in self.constraints])
 
     def margins(self, points: Floats) -> Floats:
-        """(points, constraints), each on a scale of about 1."""
+        """Each point's margin on each constraint, scaled to be of size about 1. The shape is (points, constraints)."""
         raw = np.array([each.margin(points) for each in self.constraints]).reshape(-1, len(points)).T
-        return np.asarray(raw / self._sizes - self._strict)
+        return np.asarray(raw / self._sizes - self._strict_margin)
 
     def allows(self, points: Floats) -> Flags:
+        """Which points meet every constraint."""
         return np.asarray((np.abs(self._shortfalls(self.margins(points))) <= TOLERANCE).all(axis=1))
 
     def gaps(self, points: Floats, other: Floats) -> Floats:
-        """Along each axis, as a share of its range."""
+        """The distance of each point from another along each axis, as a share of that axis's range."""
         return np.where(self.ordered, np.abs(points - other) / self.span, points != other)
 
     def distance(self, points: Floats) -> Floats:
-        """From `home`, squared."""
-        return np.asarray(np.square(self.gaps(points, self.home)).sum(axis=1))
+        """The squared distance of each point from the `origin`."""
+        return np.asarray(np.square(self.gaps(points, self.origin)).sum(axis=1))
 
     def nearest_first(self, points: Floats) -> Floats:
         return points[np.argsort(self.distance(points), kind="stable")]
 
-    def repaired(self, points: Floats, fixed: Flags | bool = False, near: Floats | None = None) -> Floats:
-        """Moved onto the constraints, but for the `fixed` cells. A point that all are `near` lends them its slopes."""
+    def projected(self, points: Floats, fixed: Flags | bool = False, near: Floats | None = None) -> Floats:
+        """The points moved onto the constraints, with their `fixed` coordinates left alone.
+
+        If all of them lie `near` one point, the constraints' gradients are measured only there.
+        """
         if not self._smooth.any():
             return self._rounded(points)
-        points, free = points.copy(), np.broadcast_to(self.ordered & ~np.asarray(fixed), points.shape).copy()
+        points = points.copy()
+        free = np.broadcast_to(self.ordered & ~np.asarray(fixed), points.shape).copy()
         slopes = self.with_gradients(self.margins, points if near is None else near[None], self.ordered)[1]
         slopes = np.broadcast_to(slopes, (len(points), *slopes.shape[1:])).copy()
         self._project(points, free, slopes, np.arange(len(points)))
         # Whole numbers are rounded half at a time, the coarsest first, so that the finer ones can make up for it.
         left = [axis for axis in np.argsort(self.span, kind="stable") if self.whole[axis] and self.ordered[axis]]
         while left:
-            axes, left = left[: (half := (len(left) + 1) // 2)], left[half:]
+            half = (len(left) + 1) // 2
+            axes = left[:half]
+            left = left[half:]
             moved = np.flatnonzero((points[:, axes] != np.rint(points[:, axes])).any(axis=1))
             points[:, axes] = np.rint(points[:, axes])
             free[:, axes] = False
@@ -128,38 +145,46 @@ class Space:
 
     @np.errstate(all="ignore")
     def _project(self, points: Floats, free: Flags, slopes: Floats, rows: Positions) -> None:
-        """Moves some rows in place, by Gauss–Newton steps on the constraints that are broken, or just met.
+        """Move some of the points in place, by Gauss–Newton steps on the constraints that are broken or just met.
 
-        Each step corrects their `slopes` by what it showed (Broyden), which costs far less than measuring them again.
+        After each step Broyden's update corrects the `slopes`, which costs far less than measuring them again.
         """
-        if not len(rows := rows[free[rows].any(axis=1)]):
+        rows = rows[free[rows].any(axis=1)]
+        if not len(rows):
             return
         margins = self.margins(points[rows])
-        going = np.ones(len(rows), dtype=bool)
-        for _ in range(_MOST_STEPS):
-            short = np.nan_to_num(self._shortfalls(margins)) * self._smooth
-            if not (going := going & (np.abs(short).max(axis=1) > TOLERANCE / 1000)).any():
+        unfinished = np.ones(len(rows), dtype=bool)
+        for _ in range(MAX_PROJECTION_STEPS):
+            shortfalls = np.nan_to_num(self._shortfalls(margins)) * self._smooth
+            unfinished = unfinished & (np.abs(shortfalls).max(axis=1) > TOLERANCE / 1000)
+            if not unfinished.any():
                 return
-            rows, margins, short, start = rows[going], margins[going], short[going], points[rows[going]]
+            rows = rows[unfinished]
+            margins = margins[unfinished]
+            shortfalls = shortfalls[unfinished]
+            start = points[rows]
             active = (self._equal | (margins < TOLERANCE)) & self._smooth
             movable = free[rows]
             for _ in range(2):  # the second time without the axes that would leave their range
-                steps = -_least_change(slopes[rows] * active[:, :, None] * movable[:, None], short)
+                steps = -_minimum_norm_step(slopes[rows] * active[:, :, None] * movable[:, None], shortfalls)
                 movable = movable & ~np.where(steps < 0, start <= self.low, start >= self.high)
             points[rows] = np.clip(start + np.where(movable, steps, 0) * self.span, self.low, self.high)
             moves = (points[rows] - start) / self.span
             before = margins
             margins = self.margins(points[rows])
-            surprise = np.nan_to_num(margins - before) - np.einsum("pca,pa->pc", slopes[rows], moves)
+            secant_error = np.nan_to_num(margins - before) - np.einsum("pca,pa->pc", slopes[rows], moves)
             lengths = np.square(moves).sum(axis=1)
-            telling = np.where(lengths > _STEP**3, lengths, np.inf)  # a tiny move shows only rounding
-            slopes[rows] += surprise[:, :, None] * (moves / telling[:, None])[:, None]
-            going = lengths > 0
+            step_squares = np.where(lengths > DIFFERENCE_STEP**3, lengths, np.inf)  # a tiny move shows only rounding
+            slopes[rows] += secant_error[:, :, None] * (moves / step_squares[:, None])[:, None]
+            unfinished = lengths > 0
 
     def with_gradients(self, function: Function, points: Floats, along: Flags) -> tuple[Floats, Floats]:
-        """(points, values), and (points, values, axes) for a share of each axis's range; zero on the other axes."""
+        """A function's values at the points, and its gradients by central differences on the axes marked `along`.
+
+        The shapes are (points, values) and (points, values, axes). A gradient is for the whole range of its axis.
+        """
         axes = np.flatnonzero(along)
-        steps = (_STEP * self.span * np.eye(len(along)))[axes]
+        steps = (DIFFERENCE_STEP * self.span * np.eye(len(along)))[axes]
         tried = np.clip(points[:, None] + np.vstack([np.zeros(len(along)), -steps, steps]), self.low, self.high)
         values = function(tried.reshape(-1, len(along))).reshape(*tried.shape[:2], -1)
         before = slice(1, 1 + len(axes))
@@ -171,13 +196,13 @@ class Space:
         return values[:, 0], slopes
 
     def neighbours(self, point: Floats) -> Floats:
-        """All along each axis, and small steps of two whole numbers at once; then those that are allowed."""
+        """The feasible points found by scanning along each axis, and by small steps of two whole numbers at once."""
         moves: list[tuple[list[int], Floats]] = []
-        scan = min(_SCAN, _MOST_REPAIRED // len(point)) if self._smooth.any() else _SCAN
+        scan = min(SCAN_POINTS, MAX_PROJECTED_POINTS // len(point)) if self._smooth.any() else SCAN_POINTS
         for axis, (low, high) in enumerate(zip(self.low, self.high, strict=True)):
             count = int(high - low) + 1 if not self.ordered[axis] else scan
-            near = point[axis] + np.arange(-7, 8) * (1 if self.whole[axis] else self.span[axis] / _SCAN / 8)
-            values = np.clip([*np.linspace(low, high, count), *near, self.home[axis]], low, high)
+            near = point[axis] + np.arange(-7, 8) * (1 if self.whole[axis] else self.span[axis] / SCAN_POINTS / 8)
+            values = np.clip([*np.linspace(low, high, count), *near, self.origin[axis]], low, high)
             moves.append(([axis], np.unique(np.rint(values) if self.whole[axis] else values)[:, None]))
         wholes = np.flatnonzero(self.whole & self.ordered).tolist() if self.constraints else []
         steps = np.array(list(product(range(-3, 4) if len(wholes) < 6 else (-1, 1), repeat=2)))
@@ -186,13 +211,18 @@ class Space:
         fixed = np.zeros(points.shape, dtype=bool)
         start = 0
         for axes, values in moves:
-            points[start : start + len(values), axes], fixed[start : start + len(values), axes] = values, True
+            stretch = slice(start, start + len(values))
+            points[stretch, axes] = values
+            fixed[stretch, axes] = True
             start += len(values)
-        points = self.repaired(np.clip(points, self.low, self.high), fixed, point)
+        points = self.projected(np.clip(points, self.low, self.high), fixed, point)
         return np.asarray(points[self.allows(points)])
 
     def downhill(self, function: Function, point: Floats, along: Flags) -> Floats:
-        """Whole numbers among `along` are taken for any numbers."""
+        """The point that SLSQP reaches from this one, moving the axes marked `along`.
+
+        Whole numbers may become fractions.
+        """
         from scipy.optimize import minimize
 
         def at(shares: Sequence[float]) -> Floats:
@@ -232,37 +262,37 @@ class Space:
         return at(np.where(np.abs(shares - np.rint(shares)) < 1e-10, np.rint(shares), shares))
 
 
-def _least_change(slopes: Floats, changes: Floats) -> Floats:
+def _minimum_norm_step(slopes: Floats, changes: Floats) -> Floats:
     """For each point, the shortest step that changes its margins so much, or as nearly as can be."""
     grams = slopes @ slopes.swapaxes(1, 2)
     ridge = 1e-13 * np.trace(grams, axis1=1, axis2=2)[:, None, None] + 1e-30  # constraints may be idle, or repeat
-    pulls = np.linalg.solve(grams + ridge * np.eye(changes.shape[1]), changes[:, :, None])
-    return np.asarray((slopes * pulls).sum(axis=1))
+    multipliers = np.linalg.solve(grams + ridge * np.eye(changes.shape[1]), changes[:, :, None])
+    return np.asarray((slopes * multipliers).sum(axis=1))
 
 
-def size_of(values: Floats) -> float:
-    """How much they vary, whatever a few wild ones do."""
+def robust_spread(values: Floats) -> float:
+    """How much some values vary, whatever a few wild ones do: the width of their middle 90%, and never zero."""
     known = values[np.isfinite(values)]
     if not len(known):
         return 1.0
     return float(np.ptp(np.quantile(known, [0.05, 0.95])) or np.ptp(known) or abs(known[0]) or 1.0)
 
 
-def lowest(function: Function, space: Space) -> Floats:
-    """Allowed points that hold the lowest value found and its rivals; none if no point is allowed and has a value."""
+def lowest(function: Function, space: SearchSpace) -> Floats:
+    """Feasible points that include the lowest one found and its rivals; none if no feasible point has a value."""
     points = space.feasible
     values = function(points) if len(points) else np.zeros(0)
     points = points[np.argsort(values, kind="stable")[: np.isfinite(values).sum()]]
     if space.exhaustive or not len(points):
         return points
-    starts = apart(space, points, _STARTS, 0.2)
+    starts = distinct_points(space, points, STARTING_POINTS, 0.2)
     seen = set[bytes]()
-    ends = [_descended(function, space, start, seen) for start in progress.each(starts)]
+    ends = [_local_search(function, space, start, seen) for start in progress.each(starts)]
     best = ends[int(np.argmin(function(np.array(ends))))]
-    return np.vstack([*ends, space.neighbours(best), points[:_SCAN]])
+    return np.vstack([*ends, space.neighbours(best), points[:SCAN_POINTS]])
 
 
-def apart(space: Space, points: Floats, most: int, gap: float) -> list[Floats]:
+def distinct_points(space: SearchSpace, points: Floats, most: int, gap: float) -> list[Floats]:
     """The first points that each differ from all before them by this share of some axis."""
     chosen: list[Floats] = []
     while len(points) and len(chosen) < most:
@@ -271,13 +301,16 @@ def apart(space: Space, points: Floats, most: int, gap: float) -> list[Floats]:
     return chosen
 
 
-def _descended(function: Function, space: Space, point: Floats, seen: set[bytes]) -> Floats:
-    """`seen` holds the points whose neighbours have been tried, since most starts soon meet."""
+def _local_search(function: Function, space: SearchSpace, point: Floats, seen: set[bytes]) -> Floats:
+    """Improve a point by turns of descent and scanning, until neither gains.
+
+    `seen` holds the points whose neighbours have been tried, since most starts soon meet.
+    """
     value = function(point[None])[0]
     movable = space.ordered & (space.high > space.low)
 
     def take_best(points: Floats) -> float:
-        """Returns the gain."""
+        """Move to the best of these points if it is lower, and return the gain."""
         nonlocal point, value
         values = np.nan_to_num(function(points), nan=np.inf) if len(points) else np.array([np.inf])
         if (gain := value - values.min()) > 0:
@@ -291,10 +324,12 @@ def _descended(function: Function, space: Space, point: Floats, seen: set[bytes]
         seen.add(place)
         return space.neighbours(centre) if is_new else np.empty((0, len(centre)))
 
-    for _ in range(_MOST_TURNS):
-        for along in [movable, movable & ~space.whole] if (movable & space.whole).any() else [movable]:
+    # Descend with whole numbers relaxed, and then again with them held at their rounded values.
+    descents = [movable, movable & ~space.whole] if (movable & space.whole).any() else [movable]
+    for _ in range(MAX_ROUNDS):
+        for along in descents:
             if along.any():
-                polished = space.repaired(space.downhill(function, point, along)[None])
+                polished = space.projected(space.downhill(function, point, along)[None])
                 around = new_neighbours(polished[0]) if (along & space.whole).any() else polished[:0]
                 take_best(np.vstack([polished[space.allows(polished)], around]))
         if take_best(new_neighbours(point)) <= TOLERANCE / 100:

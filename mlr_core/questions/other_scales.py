@@ -13,21 +13,28 @@ from mlr_core.reading.numerals import EITHER_WAY
 from mlr_core.reading.rules.numbers import FRACTION_ANSWERS, MARK_ANSWERS
 from mlr_core.reading.units import unit_key
 
-_FAR = 50
-"""Times the training data's size: a slip of scale is a hundred or a thousand, and extrapolation seldom ten."""
+SCALE_SLIP_FACTOR = 50
+"""Values this many times off the training data suggest a slip of scale. Extrapolation is seldom tenfold."""
 
 
 def doubts_about(
     table: Table, column: str, unit: str | None, known: Input, trained: ColumnReading
 ) -> Iterator[OpenQuestion]:
-    """`unit` is the one that the new column shows; `known` and `trained` describe the model's."""
+    """Questions to ask where a new column seems to be on another scale than the model's input.
+
+    `unit` is the one that the new column shows. `known` and `trained` describe the model's input and how it was read.
+    """
     values = table.frame[column].to_numpy(float)
     name = text.quoted(column)
     largest = np.abs(values[np.isfinite(values)]).max(initial=0)
     reach = max(abs(known.low), abs(known.high))
     if not largest or table.reading.column(column).scale is not None:
         return
-    if trained.unit == "%" and unit is None and (largest < reach / _FAR or largest <= 1 < abs(float(known.typical))):
+    if (
+        trained.unit == "%"
+        and unit is None
+        and (largest < reach / SCALE_SLIP_FACTOR or largest <= 1 < abs(float(known.typical)))
+    ):
         sentence = f"The model knows {name} in %, and here it is {text.number(largest)} at most. Are those fractions?"
         way_out = " In a DataFrame, write them with a % or multiply them by 100." if table.is_frame else ""
         yield OpenQuestion.of(column, sentence + way_out, *FRACTION_ANSWERS)
@@ -55,7 +62,7 @@ def doubts_about(
 
 
 def _may_be_thousands(table: Table, column: str, largest: float, reach: float, known: Input) -> bool:
-    """Unless the user chose the mark, 160.000 is no 160 to a model of 100,000 to 200,000."""
+    """Whether a misread thousands separator could explain the values, as 160.000 for a model of 100,000 to 200,000."""
     is_chosen = table.reading.borrowed_delimiter is None or table.is_frame
-    is_small = largest < min(abs(known.low), reach) / 2 or largest < reach / 10 / _FAR
-    return not is_chosen and (is_small or largest > 2 * _FAR * reach)
+    is_small = largest < min(abs(known.low), reach) / 2 or largest < reach / 10 / SCALE_SLIP_FACTOR
+    return not is_chosen and (is_small or largest > 2 * SCALE_SLIP_FACTOR * reach)

@@ -20,13 +20,13 @@ FIGURES = ["estimate", "se", "p", "low", "high"]
 
 
 def figures(found: Estimates) -> pd.DataFrame:
-    """Nothing is stated of what the data cannot give."""
+    """Estimates as a table, with NaN for those that the data cannot give."""
     values = np.column_stack([getattr(found, figure) for figure in FIGURES])
     return pd.DataFrame(np.where(found.estimable[:, None], values, np.nan), columns=FIGURES)
 
 
 def named(table: pd.DataFrame, names: Sequence[str], within: Sequence[str]) -> pd.DataFrame:
-    """With a row for each name in each of `within`, which varies slowest."""
+    """A table indexed by name, with a row for each name in each of `within`, which varies slowest."""
     index = [f"{name} | {by}" if by else name for by in within for name in names]
     return table.assign(by=np.repeat(within, len(names))).set_axis(pd.Index(index, name="name", dtype=str))
 
@@ -61,9 +61,10 @@ def tied(pairs: pd.DataFrame) -> "pd.Series[bool]":
 
 
 def letters(estimates: Floats, p: Floats, level: float) -> list[str]:
-    """Groups share a letter just where their pair is not clear; "a" is the highest. `p` runs as `differences` do.
+    """The compact letter display: groups share a letter just where their difference is not clear, and "a" is highest.
 
-    A group gets none if its estimate or a test of it does not exist, and none do where the alphabet is too short.
+    `p` runs over the pairs as `differences` does. A group gets no letter if its estimate or a test of it does not
+    exist, and no group does where the alphabet is too short.
     """
     count = len(estimates)
     if not len(p):
@@ -87,7 +88,7 @@ def letters(estimates: Floats, p: Floats, level: float) -> list[str]:
 
 
 def notes_on(fit: FitResult, weights: Floats, found: Estimates, names: Sequence[str]) -> list[Note]:
-    """Why some figures are not stated, and what all of them rest on."""
+    """Notes on why some estimates are not stated, and on what all of them rest on."""
     notes = []
     labels = np.array(names, dtype=object)
     confounded = ~found.estimable & fit.confounded_with_offset(weights)
@@ -108,6 +109,7 @@ def notes_on(fit: FitResult, weights: Floats, found: Estimates, names: Sequence[
 
 
 def notes_on_tests(fit: FitResult) -> list[Note]:
+    """A note where the tests do not exist or are optimistic."""
     if fit.exact:
         return [Note("The fit is exact, so there are no intervals or tests.", "exact")]
     return [Note(OPTIMISM, "optimistic")] if fit.selected else []

@@ -23,13 +23,13 @@ def confidence_of(fit: FitResult, asked: float | None = None) -> float:
 
 
 def predicted(fit: FitResult, rows: Cases | pd.DataFrame) -> Floats:
-    """The predictions alone; NaN for a row that the model cannot code."""
+    """The predictions without intervals, in the target's own units; NaN for a row that the model cannot code."""
     cases = rows if isinstance(rows, Cases) else Cases.of_frame(fit, rows)
     return in_own_units(fit, cases.fitted().clip(*fit.design.fitted_bounds))
 
 
 def intervals(cases: Cases, calibration: Calibration | None, confidence: float) -> Floats:
-    """Shape (cases, 5), as in COLUMNS; NaN for one that the model cannot code."""
+    """Each case's prediction and both its intervals, in the order of `COLUMNS`; NaN for a case that cannot be coded."""
     fit = cases.fit
     tail = (1 - confidence) / 2
     bounds = np.empty((cases.count, len(COLUMNS)))
@@ -85,7 +85,7 @@ def on_fitted_scale(fit: FitResult, values: Floats) -> Floats:
 
 
 def notes_on(fit: FitResult, calibrated: bool, unequal_variance: str | None) -> list[Note]:
-    """`unequal_variance` is as `Model` has it."""
+    """What a reader of a model's predictions must know. `unequal_variance` is the failed check's sentence, if any."""
     target = fit.target
     weights = fit.design.weights
     notes = [_interval_note(fit, calibrated, unequal_variance)]
@@ -119,6 +119,7 @@ def notes_on(fit: FitResult, calibrated: bool, unequal_variance: str | None) -> 
 
 
 def _interval_note(fit: FitResult, calibrated: bool, unequal_variance: str | None) -> Note:
+    """The note that says which interval for one case is given, and what it assumes."""
     if fit.exact:
         return Note("The fit is exact, so there are no intervals.", "exact")
     if calibrated:

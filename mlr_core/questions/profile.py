@@ -18,6 +18,8 @@ _MOST_STEPS, _MOST_STEPS_OF_MANY = 60, 24
 
 @dataclass(frozen=True, eq=False)
 class Profiler:
+    """Traces and contours through one case, with the parts beyond the data marked."""
+
     inputs: Inputs
     region: Region
 
@@ -58,7 +60,7 @@ def _steps_over(source: Input, most: int) -> list[float]:
 
 
 def round_values(low: float, high: float, most: int, whole: bool = False) -> list[float]:
-    """In steps of 1, 2 or 5 times a power of ten."""
+    """At most `most` round values in a range, in steps of 1, 2 or 5 times a power of ten."""
     power = math.floor(math.log10((high - low) / most))
     step = next(each * 10.0**power for each in (1, 2, 5, 10, 20) if (high - low) / (each * 10.0**power) <= most)
     step = max(step, 1.0) if whole else step

@@ -13,17 +13,21 @@ Found = Means | Slopes | ClaimTest
 
 
 class Question(Frozen):
+    """A request for adjusted means, slopes or a test, which can be kept and put to any model."""
+
     kind: Literal["means", "slopes", "test"]
     about: str
     """An input; for a test, the claims."""
     by: str | None = None
 
     def put_to(self, fit: FitResult) -> Found:
+        """The answer of this model."""
         if self.kind == "test":
             return wald_test(fit, [claim for claim in self.about.split(";") if claim.strip()])
         return (means if self.kind == "means" else slopes)(fit, self.about, self.by)
 
     def renamed(self, new_name: Callable[[str], str]) -> Self:
+        """The same question with its inputs under their new names."""
         return self if self.kind == "test" else self.but(about=new_name(self.about), by=self.by and new_name(self.by))
 
     def __str__(self) -> str:

@@ -23,7 +23,7 @@ _MOST_CELLS = 30_000_000
 
 
 class ReferenceGrid(Inputs):
-    """For a question on the `named` predictors, with some others fixed `at` a value."""
+    """The inputs for adjusted means and slopes: the `named` are asked about, and some are fixed `at` a value."""
 
     def __init__(self, fit: FitResult, named: Sequence[str | None], at: Mapping[str, Any] | None = None) -> None:
         at = at or {}
@@ -62,7 +62,10 @@ class ReferenceGrid(Inputs):
         return number
 
     def groups(self, predictor: Input) -> dict[str, float | str]:
-        """By name, the values of a category, of an ordered one or of a number that has only two. Else nothing."""
+        """The values of a category, a ranked category or a two-valued number, by their names.
+
+        Empty for any other input.
+        """
         if predictor.levels:
             return {level: level for level in predictor.levels}
         if predictor.ranks:
@@ -72,7 +75,7 @@ class ReferenceGrid(Inputs):
         return {}
 
     def marks(self, predictor: Input) -> dict[str, float | str]:
-        """By name, where to answer for each value of a second input: its groups, or its mean and one SD either side."""
+        """The values of a second input at which to answer, by name: its groups, or its mean and one SD to each side."""
         if predictor.name in self.at:
             values = [self.at[predictor.name]]
         elif groups := self.groups(predictor):
@@ -94,7 +97,7 @@ class ReferenceGrid(Inputs):
         return middle, above - middle
 
     def averaged_over(self, predictor: Input) -> list[float | str]:
-        """The values that it is averaged over, where the question does not set it."""
+        """The values that an input is averaged over, where the question does not set it."""
         if predictor.name in self.at:
             return [self.at[predictor.name]]
         if not predictor.ranks and (groups := self.groups(predictor)):

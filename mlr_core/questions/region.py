@@ -19,6 +19,8 @@ _ROUNDING = 1e-6
 
 @dataclass(frozen=True, eq=False)
 class Region:
+    """Where a model's data lies, measured by leverage: over all its columns, and over those of numbers alone."""
+
     spaces: tuple[ColumnSpace, ColumnSpace]
     """In the order of `MaxLeverage`, each with an intercept, so that distance is from the centre of the data."""
     max_leverage: MaxLeverage | None = None
@@ -26,7 +28,7 @@ class Region:
 
     @classmethod
     def of(cls, pool: TermPool, terms: Iterable[str], rows: Prepared | MaxLeverage | None) -> "Region":
-        """From a pass over the `rows`, or from what a model file says of them."""
+        """The region of these terms, from a pass over the rows or from what a model file says of them."""
         names = list(terms)
         coding_of = pool.design.coding_of
         parts_of = {name: pool.candidates[name].term.parts for name in names}
@@ -45,7 +47,7 @@ class Region:
         return {space: bound for space, bound in pairs if space.has_terms}
 
     def beyond(self, cases: Cases) -> Iterator[tuple[ColumnSpace, Flags]]:
-        """By each measure, the cases that lie further out than any row."""
+        """Each measure of distance, with the cases that lie further out by it than any row of the data."""
         for space, bound in self.limits.items():
             flags = np.zeros(cases.count, dtype=bool)
             for place, piece in cases.pieces(space.columns, space.shift):
@@ -63,7 +65,7 @@ def _max_leverage(design: Design, spaces: Sequence[ColumnSpace], rules: RowRules
 
 
 def furthest_inputs(space: ColumnSpace, cases: Cases, at: Positions) -> list[list[str]]:
-    """For each of these cases, the two inputs with the largest shares of its squared Mahalanobis distance."""
+    """The two inputs with the largest shares of each case's squared Mahalanobis distance."""
     first = int(space.intercept)
     used = [{part.column for part, _ in column.parts} for column in space.columns[first:]]
     modelled = set().union(*used)

@@ -25,7 +25,7 @@ _STEP = 1e-5
 
 @dataclass(frozen=True, eq=False)
 class Slopes:
-    """On the scale that was fitted, for one unit of the input."""
+    """The slopes of an input, for one unit of it and on the scale that was fitted."""
 
     of: Input = field(repr=False)
     by: Input | None = field(repr=False)
@@ -45,11 +45,12 @@ class Slopes:
 
     @property
     def in_data(self) -> list[bool]:
-        """For each Johnson–Neyman bound, whether the data reaches it."""
+        """Whether the data reaches each Johnson–Neyman bound."""
         return [self.by is not None and self.by.low <= bound <= self.by.high for bound in self.johnson_neyman]
 
 
 def slopes(fit: FitResult, of: str, by: str | None = None, at: Mapping[str, Any] | None = None) -> Slopes:
+    """The slope of `of`: overall, in each group of `by`, or along `by` where that is a number."""
     grid = ReferenceGrid(fit, [of, by], at)
     predictor = grid[of]
     other = grid[by] if by else None
@@ -109,6 +110,10 @@ class _Slope:
         return len(parts) == 1 and all(each.straight == each and each.source == other.variable for each in parts)
 
     def weights(self, cells: Setting, checked: bool = False) -> Floats:
+        """The weights on the model's columns that give the slope in each cell.
+
+        With `checked`, a step or corner is refused.
+        """
         name = self.predictor.name
         count = count_of(cells)
         point = np.broadcast_to(np.asarray(cells.get(name, self.point), dtype=float), count)
@@ -147,7 +152,10 @@ class _Slope:
 
 
 def _johnson_neyman(slope: _Slope, other: Input, values: Floats) -> list[float]:
-    """Where t crosses its critical value, on either side. Beyond the data only where that is simple to tell."""
+    """The moderator's values at which the slope's t crosses its critical value, on either side.
+
+    Values beyond the data are searched only where the moderator enters in one simple form.
+    """
     fit = slope.grid.fit
     if slope.is_monotone_in(other) and other is not slope.predictor and other.kind == "number" and not other.date_part:
         reach = (other.high - other.low) * np.geomspace(1e-2, 1e6, _POINTS)

@@ -25,6 +25,8 @@ Words = npt.NDArray[np.object_]
 
 
 class _Fault(NamedTuple):
+    """One thing that is wrong with some rows, and how to say it."""
+
     flags: Flags
     words: Callable[[Positions], Words | list[str] | str]
     """What to say of each of the flagged rows, or of all. The profiler never asks."""
@@ -32,6 +34,7 @@ class _Fault(NamedTuple):
 
 
 def statuses(rows: Rows, predicted: Floats, region: Region | None) -> Words:
+    """Each row's status: "ok", or all that is wrong with it, joined by semicolons."""
     status = np.full(len(predicted), OK, dtype=object)
     faulty = np.zeros(len(predicted), dtype=bool)
     for fault in _Inspection(rows).faults(predicted, region):
@@ -91,6 +94,8 @@ def _unseen(cases: Cases, source: Input) -> Flags:
 
 
 class _Inspection:
+    """Looks through new rows for unusable values and for extrapolation."""
+
     def __init__(self, rows: Rows) -> None:
         self.cases = rows.cases
         self.unreadable = rows.unreadable
@@ -108,6 +113,7 @@ class _Inspection:
         return found
 
     def _all(self, predicted: Floats, region: Region | None) -> Iterator[_Fault]:
+        """Every kind of fault in turn: those of single inputs, then those of whole rows."""
         cases = self.cases
         design = self.design
         known = np.isfinite(predicted)
@@ -133,7 +139,7 @@ class _Inspection:
             yield _Fault(np.isnan(cases.own_weights), lambda at: "the weight " + _cells(cases, str(weights), at) + rest)
 
     def _is_ordinary(self, source: Input) -> bool:
-        """Nearly every input is, and this is quicker to tell than each way in which it might not be."""
+        """Whether all of an input's values are known levels or in range, which is quicker than seeking faults."""
         values = self.cases.as_given.column(source.column)
         if self.design.bounds or source.kind == "date" or not self.cases.count:
             return False
@@ -142,6 +148,7 @@ class _Inspection:
         return bool(source.low <= values.min() and values.max() <= source.high)
 
     def _of_input(self, source: Input) -> Iterator[_Fault]:
+        """The faults of one input: values that were replaced or filled, cannot be coded, or are out of range."""
         cases = self.cases
         design = self.design
         name = source.column
@@ -173,7 +180,7 @@ class _Inspection:
             yield _about(cases, name, flags, f"and the data runs from {range_of(source)}", True)
 
     def _replaced(self, source: Input, codings: list[Coding]) -> Iterator[_Fault]:
-        """Where a bounded model used another value than the one given."""
+        """The faults of values that a bounded model replaced with others."""
         given, name = self.cases.as_given, source.column
 
         def instead(flags: Flags, why: str, used: float | str) -> _Fault:
@@ -199,6 +206,7 @@ class _Inspection:
         )
 
     def _unusable(self, source: Input, codings: list[Coding], is_computed: bool) -> Iterator[_Fault]:
+        """The faults of an input's values that its terms cannot code, and of its blanks."""
         cases = self.cases
         design = self.design
         name = source.column

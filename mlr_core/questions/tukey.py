@@ -18,9 +18,10 @@ _POINTS = 400
 
 
 def p_value(t: Floats, groups: int, df: float) -> Floats:
-    """Of a pair's t, allowing for all the pairs among so many groups.
+    """Tukey's p-value of a pair's t, allowing for all the pairs among so many groups.
 
-    The chance that the range of the groups exceeds q·s is integrated over log s, around where that is largest.
+    With q = √2·|t| and s the estimated over the true standard deviation, the chance that the range of the groups
+    exceeds q·s is integrated over log s, around where the integrand is largest.
     """
     if groups == 2:
         return t_p_value(t, df)
