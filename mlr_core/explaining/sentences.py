@@ -13,7 +13,7 @@ from mlr_core.base import text
 from mlr_core.base.values import Floats
 from mlr_core.choices.recipe import Variable
 from mlr_core.choices.transforms import Logarithm
-from mlr_core.data.preparing import Column, Input
+from mlr_core.data.preparing import DesignColumn, Input
 from mlr_core.data.preparing.encoding import coded_values
 from mlr_core.explaining.summaries import shape_sentence, summary
 from mlr_core.model.fitting.inference import Estimates
@@ -82,11 +82,11 @@ class _Writer:
         held = self._usual(predictor)
         return self._where(held, " goes with ".join(self._change(predictor, level, held)))
 
-    def _calculations(self, column: Column) -> list[Variable]:
+    def _calculations(self, column: DesignColumn) -> list[Variable]:
         """The parts of a column that are worked out from inputs, and so cannot be set themselves."""
         return [variable for variable, _ in column.parts if self.inputs.directly(variable) is None]
 
-    def _through_calculation(self, column: Column, calculation: Variable) -> str:
+    def _through_calculation(self, column: DesignColumn, calculation: Variable) -> str:
         """The change that goes with the column's other part, at two values of an input that move the calculation."""
         behind = self.inputs.behind(calculation)
         if not behind:
@@ -120,7 +120,7 @@ class _Writer:
             t = self.inputs.difference({predictor.name: predictor.reference}, {predictor.name: level}, held).t[0]
         return float(np.nan_to_num(abs(t)))
 
-    def _parts(self, column: Column) -> list[Part]:
+    def _parts(self, column: DesignColumn) -> list[Part]:
         """Numbers first: a slope is easier to compare between groups than a gap is along a number.
 
         An input whose own term is left out comes last, since the model has no slope of it to tell.
@@ -133,7 +133,7 @@ class _Writer:
         """Whether the model has an input only in interactions, because its own term could not be estimated."""
         return all(len(self.model.candidates[term].term.parts) > 1 for term in self.inputs.terms[source.name])
 
-    def _preface(self, column: Column) -> str:
+    def _preface(self, column: DesignColumn) -> str:
         """What the coefficient itself is, where that is not simply the figure that follows."""
         if any(part.spline for part, _ in column.parts):
             return "Not to be read alone: it is one piece of a curve."
@@ -154,11 +154,11 @@ class _Writer:
             return f"Not to be read alone: {text.listing(map(self.model.labels.variable, forms))} make one curve."
         return ""
 
-    def _leading_column(self, column: Column) -> str:
+    def _leading_column(self, column: DesignColumn) -> str:
         """The name of the first number in a column, or else of its first category."""
         return min(column.parts, key=lambda part: part[1] is not None)[0].column
 
-    def _relatives(self, column: Column) -> list[str]:
+    def _relatives(self, column: DesignColumn) -> list[str]:
         """The model's other columns that are made from the same column of the data as this one's leading part."""
         design = self.model.own_design
         own = self._leading_column(column)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mlr_core.choices.recipe import Variable
-from mlr_core.data.preparing import Column
+from mlr_core.data.preparing import DesignColumn
 from mlr_core.model.fitting import FitResult
 
 Powers = dict[tuple[Variable, str | None], int]
@@ -38,7 +38,7 @@ def standardised(model: FitResult) -> pd.DataFrame:
     return pd.DataFrame(figures, index=model.coefficients.index[model.intercept :])
 
 
-def _powers(column: Column) -> Powers:
+def _powers(column: DesignColumn) -> Powers:
     powers: Powers = {}
     for variable, level in column.parts:
         part = (variable if variable.basis else variable.base, level)

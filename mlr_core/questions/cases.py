@@ -11,7 +11,7 @@ import pandas as pd
 from mlr_core.base.values import EVERY_ROW, Flags, Floats, Labels, Positions, dates_of, labels_of, numbers_of
 from mlr_core.choices.expressions import Values, evaluate
 from mlr_core.choices.recipe import Variable
-from mlr_core.data.preparing import Column, Design, Encoder
+from mlr_core.data.preparing import Design, DesignColumn, Encoder
 from mlr_core.data.preparing.coded import CodedRows
 from mlr_core.data.preparing.computing import Definition, in_order_of_computing, values_of
 from mlr_core.model.fitting import FitResult, offsets
@@ -128,7 +128,7 @@ class Cases:
         given = self.numbers(name)
         return np.where(np.isfinite(given) & (given > 0), given, np.nan)
 
-    def encoder(self, columns: Sequence[Column]) -> Encoder:
+    def encoder(self, columns: Sequence[DesignColumn]) -> Encoder:
         return Encoder(self.fit.design, self, columns, self.levels)
 
     @cached_property
@@ -146,7 +146,7 @@ class Cases:
     def _are_few(self) -> bool:
         return self.count * len(self.fit.columns) <= _FEW_CELLS
 
-    def pieces(self, columns: Sequence[Column], shift: Floats) -> Iterator[tuple[slice, Floats | CodedRows]]:
+    def pieces(self, columns: Sequence[DesignColumn], shift: Floats) -> Iterator[tuple[slice, Floats | CodedRows]]:
         """Some columns of the design matrix for these cases, in pieces. Of many cases, no dummies are built."""
         own, own_shift = self.fit.linear_predictor.encoded
         place_of = {column.name: place for place, column in enumerate(own)}

@@ -10,7 +10,7 @@ import pandas as pd
 from mlr_core.base.values import Floats, Positions, numbers_of
 from mlr_core.choices import transforms
 from mlr_core.data import capabilities
-from mlr_core.data.preparing import Column, Design, Encoder, Prepared
+from mlr_core.data.preparing import Design, DesignColumn, Encoder, Prepared
 from mlr_core.data.splitting import LeftOutGroups, Splitter
 from mlr_core.model.fitting import TermPool
 
@@ -48,7 +48,7 @@ class Sample:
     def rows(self) -> int:
         return len(self.at)
 
-    def encoded(self, columns: Sequence[Column]) -> Floats:
+    def encoded(self, columns: Sequence[DesignColumn]) -> Floats:
         """Return the values of these design columns, with shape (columns, rows)."""
         return Encoder(self.design, self.frame, columns).matrix(self.at).T
 

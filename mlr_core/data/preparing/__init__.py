@@ -1,6 +1,6 @@
 """From a table and the user's choices to coded columns and the rows in use: learn once, apply to any block."""
 
-from mlr_core.data.preparing.design import ONES, Coding, Column, Design
+from mlr_core.data.preparing.design import ONES, Coding, Design, DesignColumn
 from mlr_core.data.preparing.encoding import Encoder
 from mlr_core.data.preparing.input import Input
 from mlr_core.data.preparing.ledger import RowCounts, RowRules
@@ -10,8 +10,8 @@ from mlr_core.data.preparing.steps.fences import Fence
 __all__ = [
     "ONES",
     "Coding",
-    "Column",
     "Design",
+    "DesignColumn",
     "Encoder",
     "Fence",
     "Input",

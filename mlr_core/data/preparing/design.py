@@ -51,7 +51,7 @@ class Coding(Frozen):
 
 
 @dataclass(frozen=True)
-class Column:
+class DesignColumn:
     """One column of the design matrix: the product of its parts, each a number or the dummy of a level."""
 
     name: str
@@ -63,7 +63,7 @@ class Column:
         return all(level is not None for _, level in self.parts)
 
 
-ONES = Column("Intercept", ())
+ONES = DesignColumn("Intercept", ())
 
 
 class Design(Frozen):
@@ -172,7 +172,7 @@ class Design(Frozen):
         return {":".join(self._label(part, None) for part in term.parts): term for term in self.terms}
 
     @cached_property
-    def columns_of(self) -> dict[str, tuple[Column, ...]]:
+    def columns_of(self) -> dict[str, tuple[DesignColumn, ...]]:
         """Each term's columns, by term name. The first part's levels vary fastest, as in R."""
         columns = {}
         for name, term in self.term_named.items():
@@ -181,9 +181,9 @@ class Design(Frozen):
         return columns
 
     @cached_property
-    def columns(self) -> tuple[Column, ...]:
+    def columns(self) -> tuple[DesignColumn, ...]:
         """The factor's columns: ones, every term's, the target."""
-        target = () if self.target is None else (Column(self.target.name, ((self.target, None),)),)
+        target = () if self.target is None else (DesignColumn(self.target.name, ((self.target, None),)),)
         return (ONES, *(column for columns in self.columns_of.values() for column in columns), *target)
 
     @cached_property
@@ -191,8 +191,8 @@ class Design(Frozen):
         """Each column's place in the factor, by its parts."""
         return {column.parts: place for place, column in enumerate(self.columns)}
 
-    def column(self, *parts: tuple[Variable, str | None]) -> Column:
-        return Column(":".join(self._label(variable, level) for variable, level in parts), parts)
+    def column(self, *parts: tuple[Variable, str | None]) -> DesignColumn:
+        return DesignColumn(":".join(self._label(variable, level) for variable, level in parts), parts)
 
     def only(self, terms: Collection[Term]) -> "Design":
         """The design of some terms, with nothing about any other column."""

@@ -13,7 +13,7 @@ from mlr_core.base.values import EVERY_ROW, At, Floats, Labels, Positions, label
 from mlr_core.choices.recipe import Variable
 from mlr_core.choices.transforms import spline
 from mlr_core.data.preparing.coded import CodedRows
-from mlr_core.data.preparing.design import Coding, Column, Design
+from mlr_core.data.preparing.design import Coding, Design, DesignColumn
 from mlr_core.data.preparing.plan import Part, Plan
 
 _PIECE_CELLS = 400_000
@@ -109,7 +109,11 @@ class Encoder:
     """Builds some columns of the design matrix for one block. A value that cannot be coded is not finite."""
 
     def __init__(
-        self, design: Design, rows: Block | pd.DataFrame, columns: Sequence[Column], levels: Sequence[Positions] = ()
+        self,
+        design: Design,
+        rows: Block | pd.DataFrame,
+        columns: Sequence[DesignColumn],
+        levels: Sequence[Positions] = (),
     ) -> None:
         """Prepare to encode these columns. If each row's absorbed `levels` are given, their effects are taken out."""
         block = _as_block(rows)

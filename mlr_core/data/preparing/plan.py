@@ -7,7 +7,7 @@ import numpy as np
 
 from mlr_core.base.values import Positions
 from mlr_core.data.preparing.coded import Layout
-from mlr_core.data.preparing.design import Coding, Column, Design
+from mlr_core.data.preparing.design import Coding, Design, DesignColumn
 
 # With fewer dummies than this, building them is quicker.
 _FEWEST_IN_GROUP = 6
@@ -35,7 +35,7 @@ class Group(NamedTuple):
 class Plan:
     """How some columns of a design are made from its codings. It is cached, since planning costs more than one case."""
 
-    def __init__(self, design: Design, columns: Sequence[Column]) -> None:
+    def __init__(self, design: Design, columns: Sequence[DesignColumn]) -> None:
         variables = dict.fromkeys(variable.base for column in columns for variable, _ in column.parts)
         self.codings = [design.coding_of.get(each) or Coding(variable=each) for each in variables]
         slots = {each: slot for slot, each in enumerate(variables)}
@@ -62,7 +62,7 @@ class Plan:
             self.groups.append(Group(its, dummy_of))
 
     @classmethod
-    def of(cls, design: Design, columns: Sequence[Column]) -> "Plan":
+    def of(cls, design: Design, columns: Sequence[DesignColumn]) -> "Plan":
         """The plan for these columns, from the design's cache if it is there."""
         key = tuple(column.name for column in columns)
         plans = design.plans

@@ -7,7 +7,7 @@ from itertools import groupby
 from mlr_core.choices.expressions import Node
 from mlr_core.choices.expressions.spelling import Speller, helpers
 from mlr_core.choices.recipe import Variable
-from mlr_core.data.preparing import Column
+from mlr_core.data.preparing import DesignColumn
 from mlr_core.exports.scripts.table import BOUNDED, LevelMatch, ScriptTable, literal, wrapped
 from mlr_core.model.fitting.rows import FULL_LEVERAGE
 
@@ -113,7 +113,7 @@ def _columns(table: ScriptTable) -> list[str]:
     return [*lines, "X = pd.DataFrame(X, index=data.index).astype(float)"]
 
 
-def _loop(table: ScriptTable, columns: list[Column]) -> list[str]:
+def _loop(table: ScriptTable, columns: list[DesignColumn]) -> list[str]:
     """Two lines for a category of many levels, if the table spells them as the model does."""
     if len(columns) < _FEWEST_IN_LOOP or len(columns[0].parts) > 1 or not columns[0].is_dummy:
         return []
@@ -127,7 +127,7 @@ def _loop(table: ScriptTable, columns: list[Column]) -> list[str]:
     ]
 
 
-def _product(table: ScriptTable, column: Column) -> str:
+def _product(table: ScriptTable, column: DesignColumn) -> str:
     factors = []
     for variable, level in column.parts:
         factor = _value(table, variable)

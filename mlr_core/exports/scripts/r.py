@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from mlr_core.choices.expressions import Node
 from mlr_core.choices.expressions.spelling import Speller, helpers
 from mlr_core.choices.recipe import Variable
-from mlr_core.data.preparing import Column
+from mlr_core.data.preparing import DesignColumn
 from mlr_core.exports.scripts.table import BOUNDED, LevelMatch, ScriptTable, literal, wrapped
 from mlr_core.model.fitting.rows import FULL_LEVERAGE
 
@@ -205,7 +205,7 @@ class _Script:
     def _in_formula(self, variable: Variable) -> str:
         return self._value(variable) if variable.power == 1 else f"I({self._value(variable)})"
 
-    def _spelled_out(self, column: Column) -> str:
+    def _spelled_out(self, column: DesignColumn) -> str:
         factors = [
             self._value(variable)
             if level is None

@@ -11,7 +11,7 @@ from mlr_core.base.values import BLANK_LEVEL, LEVEL_DIGITS, MIN_LEVEL_DECIMALS, 
 from mlr_core.choices.recipe import Variable
 from mlr_core.choices.transforms import spline
 from mlr_core.choices.transforms.dates import EXCEL_1970
-from mlr_core.data.preparing import Coding, Column, Input
+from mlr_core.data.preparing import Coding, DesignColumn, Input
 from mlr_core.data.preparing.encoding import coded_values, level_codes
 from mlr_core.exports.tables import write_numbers
 from mlr_core.exports.workbook.expressions import ExpressionCells
@@ -35,7 +35,7 @@ class ModelFormulas(Sheets):
         self.case, self._inputs = case, dict(inputs)
         self.unseen: dict[str, str] = {}
         """In a bounded model, the test that a category has a level that the data lacks."""
-        self._leverages: dict[tuple[Column, ...], str] = {}
+        self._leverages: dict[tuple[DesignColumn, ...], str] = {}
         if model.design.bounds:
             self.heading("Inputs, held to the data", "Value")
             self._inputs |= {each.column: self._held(each) for each in model.own_design.inputs if each.kind != "date"}
@@ -63,7 +63,7 @@ class ModelFormulas(Sheets):
             formula = f'IF(ISNUMBER({cell}),MEDIAN({source.low!r},{cell},{source.high!r}),"")'
         return self.line(source.column, formula, source.typical)
 
-    def products(self, title: str, columns: Sequence[Column], shift: Floats, weights: Floats) -> dict[str, float]:
+    def products(self, title: str, columns: Sequence[DesignColumn], shift: Floats, weights: Floats) -> dict[str, float]:
         """The columns, less `shift`, times each column of `weights`: a cell for each sum, with its value."""
         self.heading(title, "Value less shift", "Shift", "Weights")
         values, first = self.case.encoder(columns).matrix(shift=shift)[0], self.row
@@ -79,7 +79,7 @@ class ModelFormulas(Sheets):
         self.row += 1
         return sums
 
-    def length(self, name: str, columns: Sequence[Column], shift: Floats, weights: Floats) -> str:
+    def length(self, name: str, columns: Sequence[DesignColumn], shift: Floats, weights: Floats) -> str:
         """The sum of the squares of `products`."""
         cells, values = zip(*self.products(name, columns, shift, weights).items(), strict=True)
         return self.line(name, f"SUMSQ({cells[0]}:{cells[-1]})", float(np.square(values).sum()))
@@ -90,7 +90,7 @@ class ModelFormulas(Sheets):
             self._leverages[columns] = self.length("Leverage", columns, space.shift, space.whitener)
         return self._leverages[columns]
 
-    def _product(self, column: Column) -> str:
+    def _product(self, column: DesignColumn) -> str:
         factors = []
         for variable, level in column.parts:
             cell = self.variables[variable if variable.basis else variable.base].removeprefix("Workings!")

@@ -8,7 +8,7 @@ from scipy import special
 
 from mlr_core.base import text
 from mlr_core.base.values import Floats, Positions
-from mlr_core.data.preparing import Column, Encoder
+from mlr_core.data.preparing import DesignColumn, Encoder
 from mlr_core.data.preparing.encoding import coded_values
 from mlr_core.model.checks.result import SEVERITY, Check, Sizes, Test, Verdict, passed
 from mlr_core.model.fitting import FittedRows
@@ -73,7 +73,7 @@ def _axes(rows: FittedRows, suspect: int | None) -> list[tuple[str, int | None, 
     return axes
 
 
-def _along(rows: FittedRows, column: Column) -> tuple[str, Floats]:
+def _along(rows: FittedRows, column: DesignColumn) -> tuple[str, Floats]:
     """One column of a curve means nothing to a reader, so the number behind it stands in."""
     design = rows.design
     for part, _ in column.parts:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from mlr_core.base.values import Floats
-from mlr_core.data.preparing import Column
+from mlr_core.data.preparing import DesignColumn
 from mlr_core.data.preparing.coded import CodedRows
 from mlr_core.model.fitting import inflation
 from mlr_core.model.fitting.solution import Solution
@@ -23,7 +23,7 @@ class ColumnSpace:
 
     def __init__(self, solution: Solution) -> None:
         self._solution = solution
-        self.columns: tuple[Column, ...] = solution.columns
+        self.columns: tuple[DesignColumn, ...] = solution.columns
         self.owners: tuple[str, ...] = solution.owners
         """The name of each column's term; '' for the intercept."""
         self.shift: Floats = solution.shift

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable
 import numpy as np
 import pandas as pd
 
-from mlr_core.data.preparing import ONES, Column
+from mlr_core.data.preparing import ONES, DesignColumn
 from mlr_core.model.fitting.result import FitResult
 
 
@@ -33,7 +33,7 @@ def comparable_coefficients(model: FitResult, like: FitResult) -> pd.DataFrame:
     return table
 
 
-def products(columns: Iterable[Column]) -> set[Hashable]:
+def products(columns: Iterable[DesignColumn]) -> set[Hashable]:
     """Each column by its parts in any order, so that `x:m` is `m:x`."""
     return {frozenset(column.parts) for column in columns}
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mlr_core.base.values import Flags, Floats
-from mlr_core.data.preparing import Column, Design
+from mlr_core.data.preparing import Design, DesignColumn
 from mlr_core.model.fitting.cells import Cell, empty_cells
 from mlr_core.model.fitting.factor import Factor
 from mlr_core.model.fitting.solution import NEGLIGIBLE_SHARE, Alias, Solution
@@ -21,7 +21,7 @@ _CONSTANT_TOLERANCE = 1e-9
 class Identity(NamedTuple):
     """A weighted sum of columns that holds in every row, without its rounding noise. Empty for a constant."""
 
-    columns: list[Column]
+    columns: list[DesignColumn]
     weights: Floats
 
 
@@ -40,7 +40,7 @@ class Dependencies:
         return self._solution.aliases
 
     @property
-    def kept(self) -> tuple[Column, ...]:
+    def kept(self) -> tuple[DesignColumn, ...]:
         """The columns that have coefficients."""
         return self._solution.columns
 
@@ -59,7 +59,7 @@ class Dependencies:
         return empty_cells(self._design, self._factor, self._candidates, self._solution)
 
     @property
-    def swallowed(self) -> dict[str, Column]:
+    def swallowed(self) -> dict[str, DesignColumn]:
         """The terms that the absorbed effects alone explain in full, each with one of its columns."""
         return self._solution.swallowed
 
@@ -77,7 +77,7 @@ class Dependencies:
         owners = (self._solution.owners[place] for place in np.flatnonzero(alias.weights))
         return list(dict.fromkeys(filter(None, owners)))
 
-    def main_columns_behind(self, alias: Alias) -> list[Column]:
+    def main_columns_behind(self, alias: Alias) -> list[DesignColumn]:
         """The kept columns that make up more than a trace of a left-out one."""
         sizes = np.abs(alias.weights) * self._solution.norms
         return [column for column, size in zip(self.kept, sizes, strict=True) if size > _MAIN_SHARE * sizes.max()]
@@ -134,7 +134,7 @@ class Dependencies:
         """Whether a breakable dependency ties any of the encoded columns at these places."""
         return bool(self.breakable) and bool(self._solution.relations[list(places)].any())
 
-    def columns_broken_by(self, encoded: Floats) -> list[Column]:
+    def columns_broken_by(self, encoded: Floats) -> list[DesignColumn]:
         """The columns that are tied by the dependencies which any of these cases break."""
         broken = self.broken_by(encoded).any(axis=0)
         tied = np.flatnonzero(self._solution.relations[:, broken].any(axis=1))

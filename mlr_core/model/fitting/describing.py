@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from mlr_core.base import text
 from mlr_core.base.notes import Note
-from mlr_core.data.preparing import Column
+from mlr_core.data.preparing import DesignColumn
 from mlr_core.data.preparing.absorbed import Effect
 from mlr_core.model.fitting.dependencies import Dependencies
 from mlr_core.model.fitting.result import FitResult
@@ -114,7 +114,7 @@ def whole_term_notes(dependencies: Dependencies) -> dict[str, Note]:
     return {term: _swallowed_note(term, column, dependencies) for term, column in dependencies.swallowed.items()}
 
 
-def _swallowed_note(term: str, column: Column, dependencies: Dependencies) -> Note:
+def _swallowed_note(term: str, column: DesignColumn, dependencies: Dependencies) -> Note:
     """A swallowed part of an interaction is expected, as in a difference in differences, so it is no warning."""
     variables = {part for part, _ in column.parts}
     is_part = any(variables < {part for part, _ in each.parts} for each in dependencies.kept)

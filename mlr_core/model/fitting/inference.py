@@ -11,7 +11,7 @@ from scipy.linalg import lapack
 
 from mlr_core.base import text
 from mlr_core.base.values import Flags, Floats
-from mlr_core.data.preparing import Column, Design
+from mlr_core.data.preparing import Design, DesignColumn
 from mlr_core.model.fitting.covariance import CLUSTERS_PER_COLUMN, Covariance
 from mlr_core.model.fitting.distributions import t_p_value, t_quantile
 from mlr_core.model.fitting.factor import packed_r
@@ -136,13 +136,13 @@ def overall_test(solution: Solution, covariance: Covariance, design: Design) -> 
 
 
 def _guarded(
-    test: FTest, columns: Sequence[Column], solution: Solution, covariance: Covariance, design: Design
+    test: FTest, columns: Sequence[DesignColumn], solution: Solution, covariance: Covariance, design: Design
 ) -> FTest:
     reason = "" if solution.exact else why_withheld(columns, test.df, covariance, design)
     return FTest(test.df, math.nan, reason) if reason else test
 
 
-def why_withheld(columns: Sequence[Column], df: int, covariance: Covariance, design: Design) -> str:
+def why_withheld(columns: Sequence[DesignColumn], df: int, covariance: Covariance, design: Design) -> str:
     if not covariance.robust or df < 2:
         return ""
     crossings = (tuple(part for part, level in column.parts if level is not None) for column in columns)

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from mlr_core.base.values import Floats
-from mlr_core.data.preparing import Column
+from mlr_core.data.preparing import DesignColumn
 from mlr_core.data.preparing.coded import CodedRows
 from mlr_core.model.fitting.solution import Solution
 
@@ -30,7 +30,7 @@ class LinearPredictor:
         return self._solution.slopes
 
     @property
-    def encoded(self) -> tuple[tuple[Column, ...], Floats]:
+    def encoded(self) -> tuple[tuple[DesignColumn, ...], Floats]:
         """The columns that a question codes, with their shifts: the model's own, then those left out as repeats.
 
         The repeats show whether a case is of a kind that the data lacks; see `Dependencies.broken_by`.
@@ -38,7 +38,7 @@ class LinearPredictor:
         return self._solution.encoded
 
     @property
-    def encoded_columns(self) -> tuple[Column, ...]:
+    def encoded_columns(self) -> tuple[DesignColumn, ...]:
         """The columns of `encoded`, without their shifts."""
         return self._solution.encoded[0]
 

@@ -17,7 +17,7 @@ from mlr_core.base.values import Flags, Floats, Positions
 from mlr_core.choices.labels import NO_LABELS, ColumnLabels
 from mlr_core.choices.recipe import Modelling, Recipe, Variable
 from mlr_core.data.capabilities import ModelKind
-from mlr_core.data.preparing import Column, Design
+from mlr_core.data.preparing import Design, DesignColumn
 from mlr_core.data.preparing.coded import CodedRows, Norm
 from mlr_core.model.fitting import inference, inflation
 from mlr_core.model.fitting.column_space import ColumnSpace
@@ -82,7 +82,7 @@ class FitResult:
         return self.solution.asked
 
     @property
-    def columns(self) -> tuple[Column, ...]:
+    def columns(self) -> tuple[DesignColumn, ...]:
         """One for each coefficient."""
         return self.solution.columns
 

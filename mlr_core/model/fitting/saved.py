@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from mlr_core.choices.recipe import Reading
-from mlr_core.data.preparing import Column
+from mlr_core.data.preparing import DesignColumn
 from mlr_core.model.fitting.calibration import Calibration
 from mlr_core.model.fitting.covariance import Covariance
 
@@ -30,7 +30,7 @@ class Origin:
 class Saved:
     origin: Origin
     digest: str
-    columns: tuple[Column, ...]
+    columns: tuple[DesignColumn, ...]
     """Those of the model that was saved. The next four hold for that model alone."""
     covariance: Covariance
     max_leverage: MaxLeverage

@@ -10,7 +10,7 @@ from scipy.linalg import lapack
 
 from mlr_core.base.parallel import one_blas_thread
 from mlr_core.base.values import Flags, Floats
-from mlr_core.data.preparing import ONES, Column
+from mlr_core.data.preparing import ONES, DesignColumn
 from mlr_core.data.preparing.coded import Layout, Norm
 from mlr_core.model.fitting.factor import SAFE_CONDITION, Factor, triangularise
 
@@ -27,7 +27,7 @@ NEGLIGIBLE_SHARE = 1e-7
 class Alias:
     """A column that was left out because it is a combination of those kept."""
 
-    column: Column
+    column: DesignColumn
     term: str
     shift: float
     weights: Floats
@@ -40,7 +40,7 @@ class Solution:
 
     asked: tuple[str, ...]
     """The terms that were asked for, including any that had to be left out."""
-    columns: tuple[Column, ...]
+    columns: tuple[DesignColumn, ...]
     owners: tuple[str, ...]
     """Each column's term; '' for the intercept."""
     r: Floats
@@ -113,7 +113,7 @@ class Solution:
         return [alias.column.name for alias in self.aliases if alias.weights[place]]
 
     @cached_property
-    def swallowed(self) -> dict[str, Column]:
+    def swallowed(self) -> dict[str, DesignColumn]:
         """The terms that the absorbed effects alone explain in full, each with one of its columns."""
         others = {*self.places, *(alias.term for alias in self.aliases if alias.weights.any())}
         return {alias.term: alias.column for alias in self.aliases if self.absorbed_df and alias.term not in others}
@@ -125,7 +125,7 @@ class Solution:
         return tuple(alias for alias in self.aliases if all(part.base in known for part, _ in alias.column.parts))
 
     @cached_property
-    def encoded(self) -> tuple[tuple[Column, ...], Floats]:
+    def encoded(self) -> tuple[tuple[DesignColumn, ...], Floats]:
         """The columns to encode for a question, with their shifts: those kept, then those left out."""
         columns = (*self.columns, *(alias.column for alias in self.open_aliases))
         return columns, np.array([*self.shift, *(alias.shift for alias in self.open_aliases)])
@@ -165,7 +165,7 @@ class Solution:
 @one_blas_thread()
 def solve_columns(
     asked: tuple[str, ...],
-    columns: Sequence[Column],
+    columns: Sequence[DesignColumn],
     owners: Sequence[str],
     matrix: Floats,
     shift: Floats,

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from mlr_core.base import text
 from mlr_core.choices.labels import NO_LABELS, ColumnLabels
 from mlr_core.choices.recipe import Variable
-from mlr_core.data.preparing import Column, Design
+from mlr_core.data.preparing import Design, DesignColumn
 from mlr_core.model.fitting import FitResult
 from mlr_core.model.fitting.cells import Cell
 
@@ -38,7 +38,7 @@ def cell_words(cell: Cell) -> str:
     return " with ".join(f"{text.quoted(name)} = {text.quoted(level)}" for name, level in parts)
 
 
-def _held_parts(column: Column, compound: list[Column]) -> list[Variable]:
+def _held_parts(column: DesignColumn, compound: list[DesignColumn]) -> list[Variable]:
     """The other parts of the larger terms that this column is inside."""
     own = set(column.parts)
     held = [part[0] for other in compound if own and own < set(other.parts) for part in other.parts if part not in own]
@@ -58,7 +58,7 @@ def _baseline(variable: Variable, design: Design) -> tuple[Variable, str]:
 
 
 def _holds_elsewhere(
-    column: Column, stands_in_for: Iterable[Column], empty: list[Cell], design: Design
+    column: DesignColumn, stands_in_for: Iterable[DesignColumn], empty: list[Cell], design: Design
 ) -> dict[Variable, str] | None:
     """A level's dummy is its contrast with the reference in the cell whose own column was left out."""
     if len(column.parts) != 1:
@@ -72,5 +72,5 @@ def _holds_elsewhere(
     return None
 
 
-def _nearest(column: Column, cells: list[Cell]) -> Cell:
+def _nearest(column: DesignColumn, cells: list[Cell]) -> Cell:
     return max(cells, key=lambda cell: len(cell & set(column.parts)))

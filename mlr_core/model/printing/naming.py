@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from mlr_core.base import text
 from mlr_core.choices.recipe.terms import is_inline
-from mlr_core.data.preparing import Column
+from mlr_core.data.preparing import DesignColumn
 from mlr_core.model.fitting import FitResult
 
 MOST_LEVELS_SPELT_OUT = 8
@@ -38,7 +38,7 @@ def in_plain_words(fit: FitResult, name: str) -> str:
     return " together with ".join(dict.fromkeys(map(fit.labels.name, columns)))
 
 
-def coefficient(fit: FitResult, column: Column) -> str:
+def coefficient(fit: FitResult, column: DesignColumn) -> str:
     return fit.labels.parts(column.name, column.parts, unit=True)
 
 

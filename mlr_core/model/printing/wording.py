@@ -7,7 +7,7 @@ from dataclasses import replace
 from mlr_core.base import text
 from mlr_core.base.notes import Note
 from mlr_core.base.values import Floats
-from mlr_core.data.preparing import ONES, Column, Design
+from mlr_core.data.preparing import ONES, Design, DesignColumn
 from mlr_core.model.fitting import FitResult, describing
 from mlr_core.model.fitting.dependencies import Dependencies, Identity
 from mlr_core.model.fitting.other_solvers import solver_notes
@@ -58,14 +58,14 @@ def _piece(fit: FitResult, name: str) -> str:
     return f"the effect of {naming.folded_name(fit, name)}"
 
 
-def _extent(fit: FitResult, column: Column) -> float:
+def _extent(fit: FitResult, column: DesignColumn) -> float:
     """About the largest size that the column reaches."""
     moments = (fit.moments(variable) for variable, level in column.parts if level is None)
     return math.prod(abs(mean) + _FAR_OUT * deviation for mean, deviation in moments)
 
 
 def weighted_sum(
-    columns: Sequence[Column], weights: Floats, most: int | None = None, digits: Sequence[int] | None = None
+    columns: Sequence[DesignColumn], weights: Floats, most: int | None = None, digits: Sequence[int] | None = None
 ) -> str:
     """'50,125 + 0.806 × R&D Spend − Marketing'."""
     addends = []
