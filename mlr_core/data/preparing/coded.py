@@ -12,7 +12,7 @@ from scipy.linalg import blas
 from mlr_core.base.values import Floats, Positions
 
 
-class Layout(NamedTuple):
+class ColumnLayout(NamedTuple):
     """Which columns of the design matrix are built as numbers, and which are each category's dummies."""
 
     width: int
@@ -40,7 +40,7 @@ class Layout(NamedTuple):
 class Norm:
     """The squared length ‖x @ root‖² of a row x, prepared so that its dummies cost only look-ups."""
 
-    def __init__(self, layout: Layout, root: Floats) -> None:
+    def __init__(self, layout: ColumnLayout, root: Floats) -> None:
         self.dense = root[layout.dense]
         self.linked = np.empty((0, 0))
         self.among = np.empty((0, 0))
@@ -58,7 +58,7 @@ class Norm:
 class CodedRows:
     """Some rows of the design matrix X, with each large category as one code a row instead of its dummies."""
 
-    layout: Layout
+    layout: ColumnLayout
     dense: Floats
     """In Fortran order, shifted. A row with a level that the model has not seen has NaN here, or in `unknown`."""
     codes: Sequence[Positions]

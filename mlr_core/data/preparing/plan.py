@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mlr_core.base.values import Positions
-from mlr_core.data.preparing.coded import Layout
+from mlr_core.data.preparing.coded import ColumnLayout
 from mlr_core.data.preparing.design import Coding, Design, DesignColumn
 
 # With fewer dummies than this, building them is quicker.
@@ -52,7 +52,7 @@ class Plan:
                 dummies.setdefault(tuple(slot for slot, _, _ in parts), []).append(place)
         dummies = {its: places for its, places in dummies.items() if len(places) >= _FEWEST_IN_GROUP}
         dense = sorted(set(range(len(columns))).difference(*dummies.values()))
-        self.layout = Layout(len(columns), np.array(dense, dtype=np.intp), tuple(map(np.array, dummies.values())))
+        self.layout = ColumnLayout(len(columns), np.array(dense, dtype=np.intp), tuple(map(np.array, dummies.values())))
         self.recipes = [recipes[place] for place in dense]
         self.groups = []
         for its, places in dummies.items():

@@ -11,7 +11,7 @@ from scipy.linalg import lapack
 from mlr_core.base.parallel import one_blas_thread
 from mlr_core.base.values import Flags, Floats
 from mlr_core.data.preparing import ONES, DesignColumn
-from mlr_core.data.preparing.coded import Layout, Norm
+from mlr_core.data.preparing.coded import ColumnLayout, Norm
 from mlr_core.model.fitting.factor import SAFE_CONDITION, Factor, triangularise
 
 # A column is dependent when this little of its spread is new. NIST's Filip, which is not, gets down to 6e-8.
@@ -144,7 +144,7 @@ class Solution:
         sizes = np.abs(weights) + spread + _ALIAS_TOLERANCE * np.abs(self.encoded[1])
         return np.asarray(np.abs(weights @ self.relations) > _ALIAS_TOLERANCE * sizes @ np.abs(self.relations))
 
-    def norm(self, layout: Layout) -> Norm:
+    def norm(self, layout: ColumnLayout) -> Norm:
         """For the leverage of rows that are coded in the solution's columns."""
         if not self._norms:
             self._norms.append(Norm(layout, self.r_inverse))
