@@ -16,7 +16,7 @@ Parts = tuple[tuple[Variable, str | None], ...]
 
 
 @dataclass(frozen=True, eq=False)
-class Effect:
+class FixedEffect:
     column: str
     levels: Sequence[str]
     rows: Positions
@@ -50,7 +50,7 @@ class Effect:
 class Absorbed:
     """Taking the effects from a column leaves what varies within the levels, about the column's own mean."""
 
-    effects: tuple[Effect, ...]
+    effects: tuple[FixedEffect, ...]
     place_of: Mapping[Parts, int]
     """Each column's row in the tables."""
     totals: Floats

@@ -8,7 +8,7 @@ import pandas as pd
 from mlr_core.base.parallel import in_parallel
 from mlr_core.base.values import EVERY_ROW, At, Floats, Positions, codes_of, label_of, numbers_of
 from mlr_core.data.capabilities import frame_for
-from mlr_core.data.preparing.absorbed import Absorbed, Effect
+from mlr_core.data.preparing.absorbed import Absorbed, FixedEffect
 from mlr_core.data.preparing.demeaning import is_nested, redundant_among, solve_effects
 from mlr_core.data.preparing.design import Design
 from mlr_core.data.preparing.encoding import Encoder
@@ -48,7 +48,9 @@ def with_absorbed(design: Design, source: Source, columns: tuple[str, ...], at: 
     for place, (column, total) in enumerate(zip(columns, totals, strict=True)):
         table = np.zeros_like(sums[place]) if redundant[place] else table_of[place]
         centred = np.vstack([table - total @ table / total.sum(), np.full(table.shape[1], np.nan)])
-        effect = Effect(column, levels[place], rows[place], total, np.ascontiguousarray(centred.T), redundant[place])
+        effect = FixedEffect(
+            column, levels[place], rows[place], total, np.ascontiguousarray(centred.T), redundant[place]
+        )
         effect.remember(frame, everywhere[place])
         effects.append(effect)
     absorbed = Absorbed(tuple(effects), design.place_of, np.array(lengths), solved.rank)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from mlr_core.base import text
 from mlr_core.base.notes import Note
 from mlr_core.data.preparing import DesignColumn
-from mlr_core.data.preparing.absorbed import Effect
+from mlr_core.data.preparing.absorbed import FixedEffect
 from mlr_core.model.fitting.dependencies import Dependencies
 from mlr_core.model.fitting.result import FitResult
 from mlr_core.model.fitting.solution import Alias
@@ -33,7 +33,7 @@ class LeftOut(NamedTuple):
     hint: str
 
 
-def _effects(fit: FitResult) -> tuple[Effect, ...]:
+def _effects(fit: FitResult) -> tuple[FixedEffect, ...]:
     return fit.design.absorbed.effects if fit.design.absorbed else ()
 
 
@@ -41,7 +41,7 @@ def _effect_names(fit: FitResult) -> str:
     return text.listing(fit.labels.name(effect.column) for effect in _effects(fit))
 
 
-def _level_count(effect: Effect) -> str:
+def _level_count(effect: FixedEffect) -> str:
     return text.count(len(effect.levels), "level")
 
 
