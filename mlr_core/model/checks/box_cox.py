@@ -29,7 +29,8 @@ def box_cox(rows: FittedRows) -> BoxCox | None:
         return None
     # In units of the geometric mean the Jacobian is 1, so sums of squares compare directly.
     logs = np.log(target) - np.log(target).mean()
-    squares, products = np.zeros(len(_GRID)), np.zeros((len(space.columns), len(_GRID)))
+    squares = np.zeros(len(_GRID))
+    products = np.zeros((len(space.columns), len(_GRID)))
     with np.errstate(over="ignore", invalid="ignore"):
         for place, piece in rows.pieces():
             powers = np.expm1(logs[place, None] * _GRID) / np.where(_GRID, _GRID, 1)

@@ -77,7 +77,8 @@ def _check_residuals(fit: FitResult, rows: FittedRows) -> list[Check]:
         judged = [_if_enough_rows(check, fit) for check in checks]
         return [Check("linearity", "unknown", reason), *judged, Check("independence", "unknown", reason)]
     order = independence.order_in(rows, fit.choices.preparing.order)
-    powers, previous = linearity.fitted_powers(rows), independence.lagged(rows, order)
+    powers = linearity.fitted_powers(rows)
+    previous = independence.lagged(rows, order)
     with ThreadPoolExecutor(1) as beside:  # these two need only the residuals
         spread = beside.submit(equal_variance.check, rows, fit.covariance)
         shape = beside.submit(normality.check, rows.weighted_residuals)

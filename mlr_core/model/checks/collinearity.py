@@ -64,7 +64,8 @@ def _repeated(alias: Alias, overlap: Overlap) -> str:
 
 
 def _overlapping(name: str, partners: list[str], inflation: "pd.Series[float]", overlap: Overlap) -> str:
-    vif, others = inflation[name], int((inflation >= WARN).sum()) - 1
+    vif = inflation[name]
+    others = int((inflation >= WARN).sum()) - 1
     detail = f"{'VIF' if overlap.centred else 'uncentred VIF'} {text.number(vif, 3)}"
     if others > len(partners):
         detail += f"; {others} more are above {WARN:g}"

@@ -31,7 +31,8 @@ def predictors_of(rows: FittedRows) -> dict[str, Variable]:
 
 
 def predictor(rows: FittedRows, name: str) -> VariableValues:
-    known, design = predictors_of(rows), rows.design
+    known = predictors_of(rows)
+    design = rows.design
     if name not in known:
         raise unknown_name("predictor", name, known, "the model")
     variable = known[name]
@@ -65,7 +66,9 @@ def smooth(x: Floats, y: Floats, bins: Positions | None = None) -> tuple[Floats,
     at, means, counts = binned(x, y, bins)
     # Among many rows, a value that only a few have would make the line's end wave.
     solid = counts >= (5 if len(x) >= 1000 else 1)
-    at, means, counts = at[solid], means[solid], counts[solid]
+    at = at[solid]
+    means = means[solid]
+    counts = counts[solid]
     if len(at) < 7:
         return at, means
     offsets = (at - at[:, None]) / np.ptp(at)
@@ -81,7 +84,8 @@ def smooth(x: Floats, y: Floats, bins: Positions | None = None) -> tuple[Floats,
 
 def envelope(x: Floats, y: Floats, by_level: bool = False) -> tuple[Floats, Floats, Floats]:
     """x, low and high: two local standard deviations about the local mean."""
-    bins, local = _bins(x), binned if by_level else smooth
+    bins = _bins(x)
+    local = binned if by_level else smooth
     at, centre, *_ = local(x, y, bins)
     # From the mean distance, which one stray row inflates less than it does the variance.
     reach = 2 * math.sqrt(math.pi / 2) * local(x, np.abs(y - np.interp(x, at, centre)), bins)[1].clip(min=0)

@@ -85,10 +85,15 @@ def _along(rows: FittedRows, column: DesignColumn) -> tuple[str, Floats]:
 def _scan(rows: FittedRows, residuals: Floats) -> tuple[Test, int | None]:
     """Koenker's Breusch–Pagan test, and the column that the residuals' size follows most, straight or as a bow tie."""
     space, n = rows.column_space, rows.n
-    k, weighted = len(space.columns), rows.root_weights is not None
-    squares, sizes = residuals**2, np.sqrt(np.abs(residuals))
+    k = len(space.columns)
+    weighted = rows.root_weights is not None
+    squares = residuals**2
+    sizes = np.sqrt(np.abs(residuals))
     vectors = np.array([squares - squares.mean(), sizes - sizes.mean(), np.ones(n)])
-    straight, folded, lengths, gram = np.zeros((3, k)), np.zeros((3, k)), np.zeros(k), np.zeros((k, k))
+    straight = np.zeros((3, k))
+    folded = np.zeros((3, k))
+    lengths = np.zeros(k)
+    gram = np.zeros((k, k))
     dense, coded = rows.encoder.layout.dense, rows.encoder.layout.dummies
     for place, piece in rows.pieces():
         straight += piece.cross(vectors[:, place].T).T
@@ -110,13 +115,15 @@ def _scan(rows: FittedRows, residuals: Floats) -> tuple[Test, int | None]:
 
 def _breusch_pagan(rows: FittedRows, excess: Floats, products: Floats, gram: Floats) -> Test:
     """`products` are those of the excess (first) and the ones (last) with columns whose Gram matrix is `gram`."""
-    n, df = len(excess), len(gram)
+    n = len(excess)
+    df = len(gram)
     if rows.column_space.intercept or not rows.column_space.centred:  # through the origin, R counts one column less too
         df -= 1
     if df == 0 and not rows.column_space.centred:
         # R has no test for one column through the origin; this is the usual one, with the ones added.
         gram, df = gram - products[2] ** 2 / n, int(gram[0, 0] - products[2, 0] ** 2 / n > 1e-9 * gram[0, 0])
-    total, statistic = float(excess @ excess), math.nan
+    total = float(excess @ excess)
+    statistic = math.nan
     if df > 0 and total > 1e-18 * n:
         orthonormal = rows.root_weights is None and len(gram) > 1
         slopes = products[0] if orthonormal else np.linalg.lstsq(gram, products[0])[0]
@@ -144,13 +151,16 @@ def spread_along(values: Floats, residuals: Floats) -> Spread:
     if len(members) < 2:
         return Spread()
     distances = [np.abs(each - (each[len(each) // 2] + each[~(len(each) // 2)]) / 2) for each in members]
-    roots, counts = [np.sqrt(each) for each in distances], np.array([len(each) for each in members])
-    means, df_left = np.array([each.mean() for each in roots]), int(counts.sum()) - len(members)
+    roots = [np.sqrt(each) for each in distances]
+    counts = np.array([len(each) for each in members])
+    means = np.array([each.mean() for each in roots])
+    df_left = int(counts.sum()) - len(members)
     within = max(counts @ [each.var() for each in roots] / df_left, 1e-12)
     means -= np.average(means, weights=counts)
     steps = np.arange(len(members)) - np.average(np.arange(len(members)), weights=counts)
     # Any difference between the bands, or a steady rise or fall, which a small sample shows more surely.
-    f, trend = counts @ means**2 / within, (counts @ (means * steps)) ** 2 / (counts @ steps**2) / within
+    f = counts @ means**2 / within
+    trend = (counts @ (means * steps)) ** 2 / (counts @ steps**2) / within
     p = min(special.fdtrc(len(members) - 1, df_left, f / (len(members) - 1)), special.fdtrc(1, df_left, trend))
     spreads = np.maximum([each.mean() for each in distances], 1e-9)
     widest = {0: "low", len(members) - 1: "high"}.get(int(np.argmax(spreads)), "middling")

@@ -44,7 +44,8 @@ def autocorrelations(residuals: Floats, lags: int) -> Floats:
 
 def check(model: FitResult, rows: FittedRows, order: At, previous: Floats, projected: Floats) -> Check:
     """`previous` is the `lagged` residuals, and `projected` is Qᵀ times them."""
-    serial, alike = _between_neighbours(model, rows, order, previous, projected), _alike_within(model, rows)
+    serial = _between_neighbours(model, rows, order, previous, projected)
+    alike = _alike_within(model, rows)
     if alike is None or (alike.allowed_for and serial.flagged and not serial.allowed_for):
         return serial
     return replace(alike, tests=serial.tests)
@@ -52,7 +53,8 @@ def check(model: FitResult, rows: FittedRows, order: At, previous: Floats, proje
 
 def _between_neighbours(model: FitResult, rows: FittedRows, order: At, previous: Floats, projected: Floats) -> Check:
     residuals, column = rows.weighted_residuals, model.choices.preparing.order
-    total, new = float(residuals @ residuals), float(previous @ previous - projected @ projected)
+    total = float(residuals @ residuals)
+    new = float(previous @ previous - projected @ projected)
     statistic = model.n * (float(previous @ residuals) / total) ** 2 * total / new if new > 1e-9 * total else math.nan
     godfrey = Test("breusch_godfrey", "Breusch–Godfrey", "χ²(1)", statistic, float(special.chdtrc(1, statistic)))
     watson = Test("durbin_watson", "Durbin–Watson", "d", float(np.square(np.diff(residuals[order])).sum()) / total)
@@ -83,7 +85,8 @@ def _between_neighbours(model: FitResult, rows: FittedRows, order: At, previous:
 
 def _alike_within(model: FitResult, rows: FittedRows) -> Check | None:
     """The finding for the id-like column within whose levels the residuals are most alike, if they are."""
-    choices, found = model.choices.preparing, []
+    choices = model.choices.preparing
+    found = []
     used = {column for name in model.asked for column in model.candidates[name].term.columns}
     others = [
         name for name in rows.block.columns if name not in {*used, model.target.column, choices.weights, choices.order}
@@ -120,12 +123,15 @@ def is_named_as_group(name: str) -> bool:
 
 def intraclass_correlation(residuals: Floats, groups: Positions) -> tuple[float, float]:
     """By the one-way analysis of variance, with its p-value. A row of no group has −1."""
-    residuals, groups = residuals[groups >= 0], groups[groups >= 0]
-    sizes, sums = np.bincount(groups), np.bincount(groups, residuals)
+    residuals = residuals[groups >= 0]
+    groups = groups[groups >= 0]
+    sizes = np.bincount(groups)
+    sums = np.bincount(groups, residuals)
     sizes, sums, n = sizes[sizes > 0], sums[sizes > 0], len(groups)
     if len(sizes) < _FEWEST_GROUPS or n < 1.5 * len(sizes):
         return 0.0, 1.0
-    explained, df = float(sums @ (sums / sizes)), (len(sizes) - 1, n - len(sizes))
+    explained = float(sums @ (sums / sizes))
+    df = (len(sizes) - 1, n - len(sizes))
     f = (explained - sums.sum() ** 2 / n) / df[0] / max((residuals @ residuals - explained) / df[1], 1e-12 * explained)
     size = (n - sizes @ sizes / n) / df[0]
     return float((f - 1) / (f - 1 + size)), float(special.fdtrc(*df, f))
@@ -133,7 +139,8 @@ def intraclass_correlation(residuals: Floats, groups: Positions) -> tuple[float,
 
 def _is_sorted(values: Floats) -> bool:
     steps = np.diff(values)
-    up, down = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
+    up = np.count_nonzero(steps > 0)
+    down = np.count_nonzero(steps < 0)
     return bool(min(up, down) <= _STEPS_OUT_OF_ORDER * (up + down))
 
 

@@ -92,7 +92,8 @@ def _curve(rows: FittedRows, columns: Floats, full_squares: Floats, leverage: Fl
         rest = column - sum((each @ column) * each for each in directions)
         if (length := math.sqrt(rest @ rest)) > _NOTHING_NEW * math.sqrt(full):
             directions.append(rest / length)
-    df, df_left = len(directions), rows.df_residual - len(directions)
+    df = len(directions)
+    df_left = rows.df_residual - len(directions)
     if not df or df_left < 1:
         return Curve()
     basis = np.array(directions)
@@ -129,7 +130,8 @@ def lack_of_fit(rows: FittedRows) -> Test | None:
     """
     settings = _settings(rows)
     distinct = int(settings.max()) + 1
-    df, df_pure = distinct - len(rows.column_space.columns), rows.n - distinct
+    df = distinct - len(rows.column_space.columns)
+    df_pure = rows.n - distinct
     if df < 1 or df_pure < 1:
         return None
     weights = np.ones(rows.n) if rows.root_weights is None else rows.root_weights**2
@@ -143,7 +145,8 @@ def lack_of_fit(rows: FittedRows) -> Test | None:
 
 def _settings(rows: FittedRows) -> Positions:
     """Each row's number among the distinct values of the model's variables, told apart by a 64-bit hash."""
-    design, key = rows.design, np.zeros(rows.n, dtype=np.uint64)
+    design = rows.design
+    key = np.zeros(rows.n, dtype=np.uint64)
     variables = dict.fromkeys(part.base for column in rows.column_space.columns for part, _ in column.parts)
     for coding in sorted((design.coding_of[each] for each in variables), key=lambda each: bool(each.levels)):
         bits = (coded_values(design, coding, rows.block, rows.at) + 0.0).view(np.uint64)  # −0 is 0

@@ -22,8 +22,10 @@ _END_WEIGHTS = (
     (0, 0.221157, -0.147981, -2.07119, 4.434685, -2.706056),
     (0, 0.042981, -0.293762, -1.752461, 5.682633, -3.582633),
 )
-_SMALL_MEAN, _SMALL_LOG_SD = (0.544, -0.39978, 0.025054, -6.714e-4), (1.3822, -0.77857, 0.062767, -0.0020322)
-_LARGE_MEAN, _LARGE_LOG_SD = (-1.5861, -0.31082, -0.083751, 0.0038915), (-0.4803, -0.082676, 0.0030302)
+_SMALL_MEAN = (0.544, -0.39978, 0.025054, -6.714e-4)
+_SMALL_LOG_SD = (1.3822, -0.77857, 0.062767, -0.0020322)
+_LARGE_MEAN = (-1.5861, -0.31082, -0.083751, 0.0038915)
+_LARGE_LOG_SD = (-0.4803, -0.082676, 0.0030302)
 
 
 def normal_scores(n: int) -> Floats:
@@ -32,12 +34,14 @@ def normal_scores(n: int) -> Floats:
 
 
 def check(residuals: Floats) -> Check:
-    n, spread = len(residuals), float(residuals.std())
+    n = len(residuals)
+    spread = float(residuals.std())
     if n < 3 or spread <= 1e-12 * np.abs(residuals).max():
         return Check("normality", "unknown", "The residuals take too few values to have a shape.")
     ordered = np.sort(residuals - residuals.mean()) / spread
     squares = ordered * ordered
-    skew, kurtosis = float(squares @ ordered) / n, float(squares @ squares) / n - 3
+    skew = float(squares @ ordered) / n
+    kurtosis = float(squares @ squares) / n - 3
     if n <= SHAPIRO_ROWS:
         test = shapiro_wilk(ordered)
         straightness = test.statistic
@@ -69,7 +73,8 @@ def _shape(skew: float, kurtosis: float) -> str:
 
 def shapiro_wilk(ordered: Floats) -> Test:
     """For 3 to 5,000 sorted values. SciPy has it too, but importing scipy.stats takes longer than a whole fit."""
-    n, scores = len(ordered), normal_scores(len(ordered))
+    n = len(ordered)
+    scores = normal_scores(len(ordered))
     weights = scores / np.linalg.norm(scores)
     if n > 3:
         ends = 2 if n > 5 else 1
@@ -85,9 +90,12 @@ def _shapiro_p(w: float, n: int) -> float:
         return max(0.0, 6 / math.pi * math.asin(math.sqrt(w)) - 2)
     value = math.log1p(-w)
     if n > 11:
-        mean, log_sd = polyval(math.log(n), _LARGE_MEAN), polyval(math.log(n), _LARGE_LOG_SD)
+        mean = polyval(math.log(n), _LARGE_MEAN)
+        log_sd = polyval(math.log(n), _LARGE_LOG_SD)
     elif value < (bound := 0.459 * n - 2.273):
-        value, mean, log_sd = -math.log(bound - value), polyval(n, _SMALL_MEAN), polyval(n, _SMALL_LOG_SD)
+        value = -math.log(bound - value)
+        mean = polyval(n, _SMALL_MEAN)
+        log_sd = polyval(n, _SMALL_LOG_SD)
     else:
         return 0.0
     return float(special.ndtr((mean - value) / math.exp(log_sd)))

@@ -47,7 +47,8 @@ def far_out_limit(influence: Influence) -> float:
 
 
 def examine(influence: Influence) -> Outliers:
-    ranked, alone = influence.most_influential(_MOST_LISTED), np.flatnonzero(influence.leverage == 1)
+    ranked = influence.most_influential(_MOST_LISTED)
+    alone = np.flatnonzero(influence.leverage == 1)
     distances = np.abs(influence.studentized)
     far = np.flatnonzero(distances > far_out_limit(influence))
     far = far[np.argsort(-distances[far], kind="stable")]
@@ -70,7 +71,8 @@ def examine(influence: Influence) -> Outliers:
 def _judge(
     influence: Influence, ranked: Positions, far: Positions, lone: list[LoneRow]
 ) -> tuple[Verdict, str, tuple[int, ...]]:
-    numbers, cooks = influence.rows.numbers, influence.cooks_d[ranked]
+    numbers = influence.rows.numbers
+    cooks = influence.cooks_d[ranked]
     if slope := next((each for each in lone if each.holds_a_slope), None):
         return (
             "fail",
@@ -84,7 +86,8 @@ def _judge(
         rows = tuple(numbers[ranked[cooks > (FAIL_COOK if failed else WARN_COOK)]].tolist())
         return "fail" if failed else "warn", _steering(influence, ranked[:1], rows), rows
     if len(far):
-        rows, furthest = tuple(numbers[far].tolist()), abs(influence.studentized[far[0]])
+        rows = tuple(numbers[far].tolist())
+        furthest = abs(influence.studentized[far[0]])
         size = "over 100" if furthest > 100 else text.number(furthest, 2)
         lie = f"lies {size}" if len(far) == 1 else f"lie up to {size}"
         message = (

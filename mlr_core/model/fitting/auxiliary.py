@@ -60,10 +60,12 @@ def _powers_of(piece: CodedRows, bends: list[Bend], solution: Solution) -> Float
 
 def project(rows: FittedRows, extras: Floats) -> Projections:
     """Regress the `extras` and each bend's power on the model's columns. `extras` has a weighted row for each row."""
-    solution, bends = rows.solution, _bends_of(rows.solution)
+    solution = rows.solution
+    bends = _bends_of(rows.solution)
     leverage = np.empty(solution.rows)
     on_extras, on_powers = (np.zeros((len(solution.columns), width)) for width in (extras.shape[1], len(bends)))
-    squares, with_residuals = np.zeros(len(bends)), np.zeros(len(bends))
+    squares = np.zeros(len(bends))
+    with_residuals = np.zeros(len(bends))
     for place, piece in rows.pieces():
         progress.report(place.start / solution.rows, "Checking the assumptions")
         powers = _powers_of(piece, bends, solution)
@@ -75,7 +77,8 @@ def project(rows: FittedRows, extras: Floats) -> Projections:
         on_powers += piece.cross(powers if roots is None else powers * roots)
         squares += np.einsum("ij,ij->j", powers, powers)
         with_residuals += rows.weighted_residuals[place] @ powers
-    on_extras, on_powers = solution.r_inverse.T @ on_extras, solution.r_inverse.T @ on_powers
+    on_extras = solution.r_inverse.T @ on_extras
+    on_powers = solution.r_inverse.T @ on_powers
     return Projections(rows.with_effects(leverage), on_extras, bends, on_powers, squares, with_residuals)
 
 
@@ -86,7 +89,8 @@ def unexplained_parts(
 
     `projected` is Qᵀ times the extras, as `project` gave it.
     """
-    solution, count = rows.solution, extras.shape[1]
+    solution = rows.solution
+    count = extras.shape[1]
     places = [shared.bends.index(each) for each in bends]
     slopes = solution.r_inverse @ np.hstack([projected, shared.powers[:, places]])
     parts = np.zeros((solution.rows, count + len(bends)), order="F")

@@ -89,7 +89,8 @@ class _Hats:
 
     def __init__(self, values: Floats, knots: Floats) -> None:
         place = np.interp(values, knots, np.arange(len(knots)))
-        self._below, self._count = place.astype(np.intp), len(knots)
+        self._below = place.astype(np.intp)
+        self._count = len(knots)
         self._up = place - self._below
 
     def sums(self, values: Floats) -> Floats:

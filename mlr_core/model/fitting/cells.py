@@ -33,6 +33,7 @@ def _empty(categories: list[Variable], design: Design, factor: Factor) -> list[C
     references = {(each.variable, each.reference) for each in codings}
     counts = np.reshape([sum_of.get(cell - references, np.nan) for cell in cells], [len(c.levels) for c in codings])
     for axis, coding in enumerate(codings):
-        by_level, at = np.moveaxis(counts, axis, 0), coding.levels.index(str(coding.reference))
+        by_level = np.moveaxis(counts, axis, 0)
+        at = coding.levels.index(str(coding.reference))
         by_level[at] -= by_level.sum(axis=0) - by_level[at]
     return [cells[at] for at in np.flatnonzero(np.abs(counts) <= _EMPTY_SHARE * sums[0])]

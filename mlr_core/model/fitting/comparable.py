@@ -43,7 +43,8 @@ def nested_by_design(smaller: FitResult, larger: FitResult) -> bool | None:
 
     Columns with different effects taken out of them do not compare, so such fits go by the terms that they name.
     """
-    few, many = _absorbed_columns(smaller), _absorbed_columns(larger)
+    few = _absorbed_columns(smaller)
+    many = _absorbed_columns(larger)
     if few == many:
         return None
     columns = products([ONES, *larger.columns, *(alias.column for alias in larger.aliases)])

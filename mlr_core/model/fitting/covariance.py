@@ -68,7 +68,10 @@ def classical(solution: Solution) -> Covariance:
 
 def robust(solution: Solution, prepared: Prepared, choices: Modelling) -> Covariance:
     """The meat is summed in the orthonormal basis, where it is well conditioned."""
-    n, df, kind, lags = solution.rows, solution.df_residual, choices.se, None
+    n = solution.rows
+    df = solution.df_residual
+    kind = choices.se
+    lags = None
     rows_of: RowsOf = partial(FittedRows, prepared.design, prepared.rules, solution)
     if prepared.design.absorbed:  # one block, whose passes can share their work
         rows_of = partial(_always, rows_of(frame_for("absorbing", prepared.source)))
@@ -77,7 +80,8 @@ def robust(solution: Solution, prepared: Prepared, choices: Modelling) -> Covari
         by = " and ".join(
             f"{name} ({count:,} clusters)" for name, count in zip(prepared.choices.clusters, counts, strict=True)
         )
-        label, df = f"standard errors clustered by {by}", min(counts) - 1
+        label = f"standard errors clustered by {by}"
+        df = min(counts) - 1
     elif kind == "hac":
         lags = math.floor(4 * (n / 100) ** (2 / 9)) if choices.lags is None else choices.lags
         if lags >= n:
@@ -137,7 +141,8 @@ def _root(meat: Floats, solution: Solution) -> tuple[Floats, bool]:
 
 def _white_meat(rows_of: RowsOf, kind: Errors, block: pd.DataFrame) -> Floats:
     rows = rows_of(block)
-    solution, power = rows.solution, LEVERAGE_POWERS[kind]
+    solution = rows.solution
+    power = LEVERAGE_POWERS[kind]
 
     def weights(residuals: Floats, leverage: Floats | float) -> Floats:
         """A row with leverage 1 has no residual to learn from, so it adds nothing."""

@@ -23,7 +23,9 @@ def f_log_p(f: npt.ArrayLike, df: npt.ArrayLike, df_residual: npt.ArrayLike) -> 
         p = special.fdtrc(df, df_residual, f)
         if not (p < 1e-300).any():
             return np.asarray(np.log(p), dtype=float)
-        a, b, ratio = df_residual / 2, df / 2, df * f / df_residual
+        a = df_residual / 2
+        b = df / 2
+        ratio = df * f / df_residual
         # The incomplete beta function's leading term, which is close this far out.
         far = -a * np.log1p(ratio) - b * np.log1p(1 / ratio) - np.log(a) - special.betaln(a, b)
         far -= np.log1p(-(a + b) / (a + 1) / (1 + ratio))

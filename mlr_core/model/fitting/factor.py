@@ -57,7 +57,8 @@ class Factor:
 
     def moments(self, place: int) -> tuple[float, float]:
         """A column's mean and standard deviation, under any weights."""
-        column, ones = self.r[:, place], self.r[0, 0]
+        column = self.r[:, place]
+        ones = self.r[0, 0]
         deviation = np.linalg.norm(column[1:]) / abs(ones) * math.sqrt(self.rows / max(self.rows - 1, 1))
         return float(self.shift[place] + column[0] / ones), float(deviation)
 
@@ -133,7 +134,8 @@ def factor_of_rows(design: Design, block: pd.DataFrame, at: At, encoder: Encoder
                 np.add, (piece.gram(None if weights is None else weights[stretch][place]) for place, piece in coded)
             )
 
-    starts, r = range(0, rows, _STRETCH_ROWS), None
+    starts = range(0, rows, _STRETCH_ROWS)
+    r = None
     with one_blas_thread():
         if rows > 2 * width and rows * width**2 > _HOUSEHOLDER_FLOPS:
             r = _cholesky_if_safe(reduce(np.add, in_parallel(gram, starts)))

@@ -108,7 +108,9 @@ class Linear(Family):
         return np.asarray(np.square(actual - predicted))
 
     def statistics(self, totals: FitTotals) -> FitStatistics:
-        n, rss, df_residual = totals.n, totals.loss, totals.df_residual
+        n = totals.n
+        rss = totals.loss
+        df_residual = totals.df_residual
         unexplained = rss / totals.null_loss
         df_total = n - 1 if totals.centred else n
         parameters = n - df_residual + 1  # the coefficients, and σ

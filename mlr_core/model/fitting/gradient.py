@@ -59,7 +59,8 @@ def descend(
     first = int(solution.intercept)
     total_weight = solution.r[0, 0] ** 2 if first else solution.rows
     lengths = np.linalg.norm(solution.r[first:, first:], axis=0)
-    features, target = solution.r[first:, first:] / lengths, solution.qty[first:]
+    features = solution.r[first:, first:] / lengths
+    target = solution.qty[first:]
     curvatures = np.linalg.svd(features, compute_uv=False) ** 2 if len(target) else np.ones(1)
     rate = rate or 1 / curvatures[0]
     small_enough = tolerance * curvatures[-1] * math.sqrt(target @ target + solution.rss)
@@ -79,7 +80,8 @@ def _steps(
 ) -> tuple[Floats, Floats, bool]:
     """The weights reached, the sum of squares above the least at each step, and whether it converged."""
     weights = landed = np.zeros(len(target))
-    excess, run = list[float](), 0
+    excess = list[float]()
+    run = 0
     while True:
         errors = features @ weights - target
         gradient = errors @ features
@@ -87,7 +89,8 @@ def _steps(
         converged = math.sqrt(gradient @ gradient) <= small_enough
         if converged or len(excess) > most or excess[-1] > _RUNAWAY * excess[0]:
             return weights, np.array(excess), converged
-        previous, landed = landed, weights - rate * gradient
+        previous = landed
+        landed = weights - rate * gradient
         # Nesterov's momentum builds up for as long as it points downhill.
         run = run + 1 if momentum and gradient @ (landed - previous) < 0 else 0
         weights = landed + run / (run + 3) * (landed - previous)

@@ -86,7 +86,8 @@ def estimate(
 def with_errors(found: Estimates, se: Floats, confidence: float) -> Estimates:
     """With the test and interval that these standard errors give."""
     with np.errstate(all="ignore"):
-        value, margin = found.estimate, se * t_quantile(confidence, found.df)
+        value = found.estimate
+        margin = se * t_quantile(confidence, found.df)
         return found._replace(se=se, t=value / se, low=value - margin, high=value + margin)
 
 
@@ -121,7 +122,8 @@ def term_test(name: str, solution: Solution, covariance: Covariance, candidates:
     test = drop_test([*relatives, name], solution, covariance)
     if relatives:
         theirs = drop_test(relatives, solution, covariance)
-        df, statistic = test.df - theirs.df, test.f * test.df - (theirs.f * theirs.df if theirs.df else 0)
+        df = test.df - theirs.df
+        statistic = test.f * test.df - (theirs.f * theirs.df if theirs.df else 0)
         test = FTest(df, max(statistic, 0.0) / df, test.withheld) if df else FTest(0, math.nan)
     columns = [solution.columns[place] for place in solution.places[name]]
     return _guarded(test, columns, solution, covariance, design)

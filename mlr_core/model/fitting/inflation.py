@@ -12,7 +12,8 @@ from mlr_core.model.fitting.solution import Solution
 def gvif(name: str, solution: Solution) -> float:
     """Fox and Monette's generalised VIF; for one column, the usual VIF. Uncentred without an intercept."""
     places = solution.places[name]
-    spread, precision = solution.r[solution.intercept :, places], solution.r_inverse[places].T
+    spread = solution.r[solution.intercept :, places]
+    precision = solution.r_inverse[places].T
     return max(1.0, math.exp(min(_log_volume(spread) + _log_volume(precision), 700)))
 
 

@@ -187,7 +187,8 @@ class FitResult:
         self, weights: Floats | CodedRows, offset: Floats | float = 0.0, confidence: float | None = None
     ) -> Estimates:
         """Estimate, error, test and interval of each row's combination of the shifted columns. See `Grid` for cases."""
-        solution, k = self.solution, len(self.columns)
+        solution = self.solution
+        k = len(self.columns)
         level = confidence or self.options.confidence
         if isinstance(weights, CodedRows):
             lengths = partial(self.lengths, weights)
@@ -298,7 +299,8 @@ class FitResult:
     @cached_property
     def vcov(self) -> pd.DataFrame:
         """The covariance matrix of the coefficients; NaN for those that are withheld."""
-        root, names = self.solution.unshift(self.covariance.root), self.coefficients.index
+        root = self.solution.unshift(self.covariance.root)
+        names = self.coefficients.index
         root[self._coefficients.withheld] = np.nan
         return pd.DataFrame(root @ root.T, index=names, columns=names)
 
@@ -317,7 +319,8 @@ class FitResult:
 
     def input_moments(self, column: str) -> tuple[float, float]:
         """The same of a column of numbers or dates in its own units, and unweighted."""
-        given, plain = self.design.input_of[column], Variable(column=column)
+        given = self.design.input_of[column]
+        plain = Variable(column=column)
         if given.mean is not None and given.deviation is not None:
             return given.mean, given.deviation
         if ((plain, None),) in self.design.place_of:
@@ -356,7 +359,8 @@ class FitResult:
     @cached_property
     def fit(self) -> FitStatistics:
         """The family's figures of fit, such as R² and AIC, and the overall test."""
-        null_loss, within_loss = self.rss + self.solution.explained, math.nan
+        null_loss = self.rss + self.solution.explained
+        within_loss = math.nan
         if absorbed := self.design.absorbed:
             null_loss, within_loss = float(absorbed.totals[-1]) ** 2, null_loss
         overall = self.drop_test()

@@ -22,7 +22,9 @@ class FittedRows:
     """Arrays have one entry per row in use, in file order, on the scale the model was fitted on."""
 
     def __init__(self, design: Design, rules: RowRules, solution: Solution, block: pd.DataFrame) -> None:
-        self.design, self.solution, self.block = design, solution, block
+        self.design = design
+        self.solution = solution
+        self.block = block
         self.at: At = rules.used(block)
         self._levels = design.levels_in(block)
         self.encoder = Encoder(design, block, solution.columns, self._levels)

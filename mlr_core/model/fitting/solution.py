@@ -176,7 +176,8 @@ def solve_columns(
     """`matrix` and `shift` hold the columns, then the target. A column must add more than its floor to be kept."""
     k = len(columns)
     r = triangularise(matrix)
-    kept, left_out = list(range(k)), list[int]()
+    kept = list(range(k))
+    left_out = list[int]()
     if (weak := np.flatnonzero(np.abs(np.diag(r)[:k]) <= floors)).size:
         kept, left_out = _skip_dependent(r, floors, int(weak[0]))
     rank = len(kept)
@@ -203,7 +204,8 @@ def solve_columns(
 
 def _skip_dependent(r: Floats, floors: Floats, first: int) -> tuple[list[int], list[int]]:
     """Carry on the Householder steps in place from the first dependent column, passing over each such column."""
-    kept, left_out = list(range(first)), []
+    kept = list(range(first))
+    left_out = []
     for place in range(first, len(floors)):
         rank = len(kept)
         rest = r[rank : place + 1, place:]

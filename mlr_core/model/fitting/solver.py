@@ -20,7 +20,9 @@ class Solver:
     def __init__(self, design: Design, factor: Factor, recipe: Recipe) -> None:
         if design.target is None:
             raise ChoiceError(NO_TARGET)
-        self.design, self.factor, self.recipe = design, factor, recipe
+        self.design = design
+        self.factor = factor
+        self.recipe = recipe
         self.target = design.target
         self.intercept = recipe.modelling.intercept or design.absorbed is not None
         self.absorbed_df = design.absorbed.df if design.absorbed else 0
@@ -63,16 +65,19 @@ class Solver:
         places += [place for name in asked for place in self.candidates[name].places]
         owners += [name for name in asked for _ in self.candidates[name].places]
         columns = [self.design.columns[place] for place in places]
-        matrix, floors = self.working.r[:, [*places, -1]], self.floors[places]
+        matrix = self.working.r[:, [*places, -1]]
+        floors = self.floors[places]
         if not self.intercept and (name := self.spanning_category(asked)):
             # Its reference level gets a dummy too: the ones, less the other dummies.
-            variable, first = self.candidates[name].term.parts[0], owners.index(name)
+            variable = self.candidates[name].term.parts[0]
+            first = owners.index(name)
             coding = self.design.coding_of[variable]
             at = first + coding.levels.index(coding.reference)
             dummy = self.working.r[:, 0] - self.working.r[:, self.candidates[name].places].sum(axis=1)
             columns.insert(at, self.design.column((variable, coding.reference)))
             owners.insert(at, name)
-            matrix, floors = np.insert(matrix, at, dummy, axis=1), np.insert(floors, at, self.floors[0])
+            matrix = np.insert(matrix, at, dummy, axis=1)
+            floors = np.insert(floors, at, self.floors[0])
         shift = self.working.shift[[*places, -1]] if self.intercept else np.zeros(len(columns) + 1)
         return solve_columns(asked, columns, owners, matrix, shift, floors, self.factor, self.absorbed_df)
 

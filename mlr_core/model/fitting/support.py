@@ -41,7 +41,8 @@ def unsupported_within(rows: FittedRows, cluster: str | None) -> list[Floats]:
     if not suspects:
         return []
     roots = np.ones(len(own)) if rows.root_weights is None else rows.root_weights
-    basis, found = np.vstack([piece.copy() for _, piece in rows.basis()]) / roots[:, None], []
+    basis = np.vstack([piece.copy() for _, piece in rows.basis()]) / roots[:, None]
+    found = []
     for suspect in suspects:
         rest = groups != suspect
         # What a cluster decides alone lies in the span of its own rows, which is small even with a trend for each.
@@ -78,7 +79,8 @@ def _cluster_leverage(rows_of: RowsOf, column: str, block: pd.DataFrame) -> "pd.
 def _cluster_factors(rows_of: RowsOf, column: str, wanted: frozenset[str], block: pd.DataFrame) -> dict[str, Floats]:
     """For each of these clusters, at most k rows with the same cross-products as its rows of Q."""
     rows = rows_of(block)
-    labels, factors = labels_of(rows.column(column)), {}
+    labels = labels_of(rows.column(column))
+    factors = {}
     for code, name in enumerate(labels.names):
         if name in wanted and len(members := np.flatnonzero(labels.codes == code)):
             factors[name] = np.vstack([_shortened(basis) for _, basis in rows.basis(members)])

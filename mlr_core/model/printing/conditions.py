@@ -52,7 +52,8 @@ def _baseline(variable: Variable, design: Design) -> tuple[Variable, str]:
     """Where its columns are all zero: for a spline, at the first knot."""
     coding = design.coding_of[variable]
     if coding.knots:
-        first, last = coding.knots[0], coding.knots[-1]
+        first = coding.knots[0]
+        last = coding.knots[-1]
         return variable.straight, text.number(text.of_column(first, variable.column, first, last))
     return variable.straight, coding.reference or "0"
 

@@ -29,7 +29,8 @@ def variation(model: FitResult) -> str:
 
 
 def fit_sentences(model: FitResult) -> list[str]:
-    fit, scale = model.fit, "" if model.target.function.linear else f"For {naming.target(model)}: "
+    fit = model.fit
+    scale = "" if model.target.function.linear else f"For {naming.target(model)}: "
     sentences = [
         f"{scale}{'R²' if model.centred else 'Uncentred R²'} {text.fixed(fit.r2, 4)}, "
         f"adjusted {text.fixed(fit.adj_r2, 4)}, residual standard deviation {text.number(fit.sigma)}"

@@ -35,7 +35,8 @@ def _block(block: Block, level: int) -> str:
         case Paragraph():
             return f'<p class="{block.style}">{_text(block.text)}</p>'
         case Items():
-            tag, items = "ol" if block.numbered else "ul", "".join(f"<li>{_text(line)}</li>" for line in block.lines)
+            tag = "ol" if block.numbered else "ul"
+            items = "".join(f"<li>{_text(line)}</li>" for line in block.lines)
             return f'<{tag} class="{block.style}">{items}</{tag}>' if items else ""
         case Table():
             notes = f'<p class="quiet">{_text(joined(block.notes))}</p>' if block.notes else ""
@@ -83,7 +84,8 @@ def _tiles(table: Table) -> str:
 
 def _figure(figure: Figure) -> str:
     """A place for the page's script to draw in."""
-    layout, data = figure.chart.layout, escape(figure.chart.to_json())
+    layout = figure.chart.layout
+    data = escape(figure.chart.to_json())
     caption = f"<figcaption>{escape(figure.caption)}</figcaption>" if figure.caption else ""
     name = escape(layout.title.text or figure.caption)
     place = f'<div data-chart="{data}" style="height: {layout.height}px" role="img" aria-label="{name}"></div>'

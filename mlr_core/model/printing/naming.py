@@ -31,7 +31,8 @@ def term(fit: FitResult, name: str) -> str:
 
 def in_plain_words(fit: FitResult, name: str) -> str:
     """A term by the columns that it is made of: 'age', or 'bmi together with smoker'."""
-    candidate, design = fit.candidates[name], fit.design
+    candidate = fit.candidates[name]
+    design = fit.design
     columns = (
         raw for each in candidate.term.columns for raw in (design.raw_columns(each) if is_inline(each) else [each])
     )

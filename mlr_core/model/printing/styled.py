@@ -24,7 +24,8 @@ def styled(template: str, *values: str) -> Styled:
     >>> styled("_p_ = {}", "_x_").runs
     (('p', True), (' = ', False), ('_x_', False))
     """
-    runs, waiting = list[Run](), iter(values)
+    runs = list[Run]()
+    waiting = iter(values)
     for place, stretch in enumerate(template.split("_")):
         first, *rest = stretch.split("{}")
         runs.append((first, place % 2 == 1))

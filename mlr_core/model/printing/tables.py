@@ -15,7 +15,8 @@ def coefficient_labels(fit: FitResult) -> dict[str, str]:
 
 
 def coefficient_table(result: FitResult) -> Table:
-    table, level = result.coefficients, display.confidence_label(result)
+    table = result.coefficients
+    level = display.confidence_label(result)
     reasons = [result.withheld.get(name, "") for name in table.index]
     columns = [
         Column("Term", list(coefficient_labels(result).values())),

@@ -38,7 +38,8 @@ def equation(fit: FitResult, most: int | None = None) -> str:
     if shown or not pieces:
         share = (_TO_COPY if most is None else _TO_READ) / math.sqrt(max(len(shown[:most]), 1))  # errors partly cancel
         allowed = share * max(fit.sigma, _TO_COPY * fit.moments(fit.target)[1])
-        columns, estimates = [fit.columns[at] for at in shown], fit.estimates[shown]
+        columns = [fit.columns[at] for at in shown]
+        estimates = fit.estimates[shown]
         digits = [_digits(each, _extent(fit, column), allowed) for column, each in zip(columns, estimates, strict=True)]
         labelled = [replace(each, name=fit.labels.parts(each.name, each.parts)) for each in columns]
         pieces.insert(0, weighted_sum(labelled, estimates, most, digits))
@@ -139,7 +140,8 @@ def _alias_note(alias: Alias, dependencies: Dependencies) -> str:
 
 def exact_note(fit: FitResult) -> Note:
     """The warning for a fit that leaves no residuals, with the sum that the target equals."""
-    target, combination = fit.target.name, identity(fit.dependencies.identity_of_target())
+    target = fit.target.name
+    combination = identity(fit.dependencies.identity_of_target())
     return Note(
         f"The fit is exact ({target} = {combination}), so there are no standard errors or p-values; "
         "if a term is made from the target, take it out.",
