@@ -1,4 +1,4 @@
-"""Bytes to cells as typed (`formats`), cells to rows (`header`, `body`), and columns to a meaning (`rules`)."""
+"""Reading a file: bytes become cells (`formats`), then rows (`header`, `body`), then typed columns (`rules`)."""
 
 from mlr_core.choices.recipe.overrides import Answer, Guess, OpenQuestion, OverridableError
 from mlr_core.reading.columns import kind_of

@@ -13,91 +13,133 @@ from mlr_core.base.values import Positions
 from mlr_core.choices.recipe import Reading
 from mlr_core.choices.recipe.overrides import Answer, Guess, OverridableError
 from mlr_core.reading.findings import Findings
-from mlr_core.reading.grid import Cells, Grid, Role, check_size, stacked
-from mlr_core.reading.rows import FOOTER_ROWS, Rows
+from mlr_core.reading.grid import CellGrid, Cells, Role, check_size, stack_grids
+from mlr_core.reading.rows import FOOTER_ROWS, BodyRows
 from mlr_core.reading.top_rows import cell_type
 from mlr_core.reading.totals import Totals
 
 
 class Body:
-    def __init__(self, reading: Reading, findings: Findings) -> None:
-        self.reading, self.findings, self.totals, self.has_ended = reading, findings, Totals(), False
+    """Separates the data under a header from totals, remarks and other tables, keeping its state between blocks."""
 
-    def stretches(self, pieces: Iterator[Grid], size: int | None) -> Iterator[Grid]:
+    def __init__(self, reading: Reading, findings: Findings) -> None:
+        self.reading = reading
+        self.findings = findings
+        self.totals = Totals()
+        self.has_ended = False
+        """Whether another table has started, so that no later row is data."""
+
+    def data_blocks(self, pieces: Iterator[CellGrid], size: int | None) -> Iterator[CellGrid]:
         """The data in the pieces, a multiple of about `size` rows at a time; with no size, all at once."""
-        held_back, waiting = max(FOOTER_ROWS, self.reading.footer_rows or 0) + 2, list[Grid]()  # perhaps the footer
+        held_back = max(FOOTER_ROWS, self.reading.footer_rows or 0) + 2  # the last rows so far may be the footer
+        waiting = list[CellGrid]()
         for piece in pieces:
             waiting.append(piece)
-            check_size(8 * len(piece.names) * (rows := sum(map(len, waiting))))
+            rows = sum(map(len, waiting))
+            check_size(8 * len(piece.names) * rows)
             if not size:
                 progress.report(piece.share_read, "Reading the file")
             elif rows >= size + held_back:
-                filled = np.delete(np.arange(rows), (grid := stacked(waiting)).blank_rows())
+                grid = stack_grids(waiting)
+                filled = np.delete(np.arange(rows), grid.blank_rows())
                 cut = _clean_cut(grid, filled[-held_back] // size * size) if len(filled) > held_back else 0
-                yield from [self._data(grid.rows(slice(cut)), last=False)] if cut else ()
+                if cut:
+                    yield self._data_rows(grid.rows(slice(cut)), last=False)
                 waiting = [grid.rows(slice(cut, None))]
-        yield self._data(stacked(waiting), last=True)
+        yield self._data_rows(stack_grids(waiting), last=True)
 
-    def _data(self, grid: Grid, last: bool) -> Grid:
+    def _data_rows(self, grid: CellGrid, last: bool) -> CellGrid:
         """The rows of data, and any others that the reading keeps, each under its role."""
-        rows, every = Rows(grid), self.reading.keep_every_row
+        rows = BodyRows(grid)
+        keeps_every_row = self.reading.keep_every_row
         if self.has_ended:  # another table has started
-            rows.roles[rows.at(Role.DATA)] = Role.OTHER_TABLE
-        elif len(rows.at(Role.DATA)):
+            rows.roles[rows.with_role(Role.DATA)] = Role.OTHER_TABLE
+        elif len(rows.with_role(Role.DATA)):
             with np.errstate(all="ignore"):
-                self._sort(rows, last)
+                self._assign_roles(rows, last)
         grid = self._without_spill(rows) if grid.delimiter else rows.grid
-        filled = np.flatnonzero(kept := rows.roles != Role.BLANK if every else rows.roles == Role.DATA)
-        if (every or self.reading.keep_blank_rows) and (len(filled) < 4 or (np.diff(filled) != 2).any()):
-            end = filled.max(initial=0) if last else len(kept)
-            kept[:end] |= rows.roles[:end] == Role.BLANK
+        kept = rows.roles != Role.BLANK if keeps_every_row else rows.roles == Role.DATA
+        filled = np.flatnonzero(kept)
+        if keeps_every_row or self.reading.keep_blank_rows:
+            is_double_spaced = len(filled) >= 4 and (np.diff(filled) == 2).all()
+            if not is_double_spaced:
+                end = filled.max(initial=0) if last else len(kept)
+                kept[:end] |= rows.roles[:end] == Role.BLANK
+        if kept.all():
+            return grid
         count = int(kept.sum())
-        return grid if kept.all() else grid.rows(slice(count) if kept[:count].all() else np.flatnonzero(kept))
+        return grid.rows(slice(count) if kept[:count].all() else np.flatnonzero(kept))  # a slice copies nothing
 
-    def _sort(self, rows: Rows, last: bool) -> None:
-        chosen, scoring, filled = self.reading.footer_rows, self.reading.keep_every_row, rows.at(Role.DATA)
-        if chosen and last:
-            if chosen >= len(filled):
+    def _assign_roles(self, rows: BodyRows, last: bool) -> None:
+        """Give each row its role. `last` says that these rows end the file."""
+        footer_rows = self.reading.footer_rows
+        scoring = self.reading.keep_every_row
+        filled = rows.with_role(Role.DATA)
+        if footer_rows and last:
+            if footer_rows >= len(filled):
                 raise OverridableError("That leaves no rows; leave out fewer.", "footer_rows")
-            rows.roles[filled[-chosen:]] = Role.REMARK
+            rows.roles[filled[-footer_rows:]] = Role.REMARK
         rows.mark_repeated_names()
-        if chosen is None and not self.reading.first_edition:
+        if footer_rows is None and not self.reading.first_edition:
             rows.mark_uncalculated_totals()
-        self.has_ended = chosen != 0 and rows.mark_other_table(self.findings, scoring)
-        if chosen is None and last and not self.has_ended and len(rows.at(Role.DATA)):
+        self.has_ended = footer_rows != 0 and rows.mark_other_table(self.findings, scoring)
+        if footer_rows is None and last and not self.has_ended and len(rows.with_role(Role.DATA)):
             rows.mark_remarks()
-        stay = filled[:0]
-        if chosen != 0 and rows.numeric and len(rows.at(Role.DATA)):
-            stay = self.totals.mark(rows, (last or self.has_ended) and chosen is None)
-        end, totals = rows.at(Role.DATA).max(initial=-1), rows.at(Role.TOTAL)
+        unproven_totals = filled[:0]
+        if footer_rows != 0 and rows.numeric and len(rows.with_role(Role.DATA)):
+            unproven_totals = self.totals.mark(rows, (last or self.has_ended) and footer_rows is None)
+        self._report(rows, filled, unproven_totals, last)
+
+    def _report(self, rows: BodyRows, filled: Positions, unproven_totals: Positions, last: bool) -> None:
+        """Say which of the `filled` rows were left out, and ask about a large last row that is only called a total."""
+        footer_rows = self.reading.footer_rows
+        scoring = self.reading.keep_every_row
+        end = rows.with_role(Role.DATA).max(initial=-1)
+        totals = rows.with_role(Role.TOTAL)
         footer = int(np.count_nonzero(filled > end))
         if last:
             self.findings.guesses.append(Guess("Footer rows left out", str(footer or "none"), "footer_rows", footer))
         if (totals < end).any():
-            self.findings.choose("Subtotal rows", "footer_rows", chosen, {chosen: "left out", 0: "data"})
-        if last and chosen is None and not scoring and end in stay and self.totals.are_large(stay[-1:], np.max):
+            self.findings.choose("Subtotal rows", "footer_rows", footer_rows, {footer_rows: "left out", 0: "data"})
+        if (
+            last
+            and footer_rows is None
+            and not scoring
+            and end in unproven_totals
+            and self.totals.are_large(unproven_totals[-1:], np.max)
+        ):
             doubt = (
                 f"The last row, {text.excerpt(rows.label(end))}, is large but not the sum of the others. What is it?"
             )
             answers = Answer.of("a total", footer_rows=footer + 1), Answer.of("data", footer_rows=footer)
             self.findings.ask(None, doubt, *answers)
         elif not scoring:
-            self._note(rows, stay, "Kept {} as data, since the numbers do not show a total")
+            self._note(rows, unproven_totals, "Kept {} as data, since the numbers do not show a total")
         verb = "Did not predict" if scoring else "Left out"
-        self._note(rows, np.union1d(totals[totals > end], rows.at(Role.REMARK)), verb + " {} of totals or remarks")
+        self._note(
+            rows, np.union1d(totals[totals > end], rows.with_role(Role.REMARK)), verb + " {} of totals or remarks"
+        )
         self._note(rows, totals[totals < end], verb + " {} of subtotals")
-        self._note(rows, rows.at(Role.NAMES), verb + " {} of repeated column names")
+        self._note(rows, rows.with_role(Role.NAMES), verb + " {} of repeated column names")
 
-    def _note(self, rows: Rows, positions: Positions, sentence: str) -> None:
+    def _note(self, rows: BodyRows, positions: Positions, sentence: str) -> None:
+        """Add a note that puts the count of these rows into the sentence, and lists their labels."""
         if len(positions):
             labels = text.listing(dict.fromkeys(text.excerpt(rows.label(at)) for at in positions[:20]), most=4)
             self.findings.note("rows", f"{sentence.format(text.count(len(positions), 'row'))}: {labels}.")
 
-    def _without_spill(self, rows: Rows) -> Grid:
-        """A row of data must fit the names, though words may follow its last number."""
-        grid, delimiter, is_data = rows.grid, rows.grid.delimiter, rows.roles == Role.DATA
+    def _without_spill(self, rows: BodyRows) -> CellGrid:
+        """The grid without its extra last column, which holds the fields that run past the names.
+
+        A row of data that has such fields is refused, unless they are a remark after its last number.
+        """
+        grid = rows.grid
+        delimiter = rows.grid.delimiter
+        is_data = rows.roles == Role.DATA
         *columns, spill = grid.columns
-        lines, spills, short = grid.lines, mask(pc.not_equal(spill.written, "")), is_data & rows.is_short
+        lines = grid.lines
+        spills = mask(pc.not_equal(spill.written, ""))
+        short = is_data & rows.is_short
         misfits = np.flatnonzero((is_data & spills) | (short & rows.is_spaced))
         for at, words in zip(misfits.tolist(), rows.tally(misfits)[1], strict=True):
             extra = rows.cells(at)[-1].split(delimiter)[0]
@@ -124,9 +166,11 @@ class Body:
         return replace(grid, columns=columns)
 
 
-def _clean_cut(grid: Grid, at: int) -> int:
-    """The last place up to this one between two rows of values, so that no break in the table is cut in two."""
-    near = Rows(grid.rows(slice(start := max(at - 2 * FOOTER_ROWS, 0), at + 2)))
-    has_values = near.holds_values(filled := near.at(Role.DATA))
+def _clean_cut(grid: CellGrid, at: int) -> int:
+    """The last position up to `at` that lies between two rows of values, so that no footer or break is cut in two."""
+    start = max(at - 2 * FOOTER_ROWS, 0)
+    near = BodyRows(grid.rows(slice(start, at + 2)))
+    filled = near.with_role(Role.DATA)
+    has_values = near.holds_values(filled)
     places = start + filled[1:][has_values[:-1] & has_values[1:]]
     return int(max(places[places <= at], default=at))

@@ -23,29 +23,45 @@ from mlr_core.reading.dates import Dates
 from mlr_core.reading.numerals import Numbers
 
 HEAD_ROWS = 200
+"""How many of a file's first rows are searched for its header."""
 _NO_ROWS: Any = partial(np.zeros, 0, int)
-Role = IntEnum("Role", "DATA BLANK TOTAL REMARK NAMES OTHER_TABLE", start=0)
+
+
+class Role(IntEnum):
+    """What a row under the header is. The roles after BLANK hold cells that are not data."""
+
+    DATA = 0
+    BLANK = 1
+    TOTAL = 2
+    REMARK = 3
+    NAMES = 4
+    OTHER_TABLE = 5
+
+
 ROLE_WORDS = ("", "", "a total of other rows", "a remark", "a repeat of the column names", "part of another table")
+"""How a message describes each role."""
 
 
 @dataclass(frozen=True, eq=False)
 class Cells:
-    """One column. A row's cell is text, a stored value, or a stored value under a label."""
+    """The cells of one column. Each is text, a stored value, or a stored value under a label."""
 
     written: Strings = None
+    """The cells that the source holds as text."""
     stored: npt.NDArray[Any] | None = None
     """Numbers or datetimes that the source holds as such, so that no spelling is in doubt."""
     levels: tuple[str, ...] | None = None
     """Set when the source declares the column a category."""
     ordered: bool = False
     labels: tuple[tuple[str, str], ...] = ()
+    """A statistics package's pairs of code and label."""
     missing: tuple[float, ...] = ()
-    """A statistics package's pairs of code and label, and the codes that it declares missing."""
+    """The codes that a statistics package declares missing."""
     format: str = ""
     """A spreadsheet's number format, where it changes what is shown: 0.0% or 00000."""
     unit: str = ""
     mark: DecimalMark | None = None
-    """Those that the stored numbers were written with."""
+    """The decimal mark that the stored numbers were written with."""
     arrow: Any = None
     """The column of a Parquet file or DataFrame, in its own type."""
     types: npt.NDArray[np.bytes_] | None = None
@@ -63,7 +79,7 @@ class Cells:
         if self.stored.dtype.kind == "M":
             moments = pa.array(self.stored, from_pandas=True).cast(pa.string())
             return pc.replace_substring_regex(moments, r"( 00:00:00)?(\.0+)?$", "")
-        spelled = spell(numerals.times(self.stored, 100) if self.is_percent else self.stored)
+        spelled = numbers_as_text(numerals.times(self.stored, 100) if self.is_percent else self.stored)
         if self.is_percent:
             spelled = pc.binary_join_element_wise(spelled, "%", "")
         elif re.fullmatch("0+", self.format):
@@ -76,16 +92,17 @@ class Cells:
 
     @cached_apart
     def spellings(self) -> tuple[Strings, Places]:
-        """The different cells, padding aside, and each row's place among them."""
+        """The distinct trimmed cells, and each row's position among them (-1 for a blank)."""
         return spellings_of(self.text())
 
     @cached_apart
     def numbers(self) -> Numbers | None:
-        """None for a column that is plainly something else."""
+        """The column read as numbers; None if it is plainly something else."""
         return self.as_numbers()
 
     @cached_property
     def dates(self) -> Dates | None:
+        """The column read as dates; None if it is plainly something else."""
         if self.stored is not None and self.stored.dtype.kind == "M":
             return Dates(self.stored)
         return None if self.is_numeric else dates.parse(self.text())
@@ -93,41 +110,55 @@ class Cells:
     @cached_property
     def is_numeric(self) -> bool:
         """Whether most cells that say anything are numbers."""
-        if (found := self.numbers) is None or found.unread is None:
-            return found is not None
-        return bool(len(self.strays(found.unread)) <= np.count_nonzero(~np.isnan(found.values)))
+        numbers = self.numbers
+        if numbers is None:
+            return False
+        if numbers.unread is None:
+            return True
+        return bool(len(self.strays(numbers.unread)) <= np.count_nonzero(~np.isnan(numbers.values)))
 
     def as_numbers(self, forced: bool = False) -> Numbers | None:
+        """Parse the column as numbers. Unless `forced`, give None if it is plainly something else."""
         if self.stored is None:
             return numerals.parse(self.written, forced)
         if self.stored.dtype.kind == "M":
             return numerals.parse(self.text(), forced) if forced else None
         stored = numerals.times(self.stored, 100) if self.is_percent else self.stored
-        found: Numbers | None = Numbers(stored, mark=self.mark)
-        if self.written is not None and (is_text := np.isnan(stored)).any():
-            bare = len(stored) - int(is_text.sum())
-            found = numerals.parse(self.written.filter(is_text), forced or bare > 0, bare)
-            found = found and found.over(stored, is_text)
+        numbers = Numbers(stored, mark=self.mark)
+        if self.written is not None:
+            is_text = np.isnan(stored)
+            if is_text.any():
+                bare = len(stored) - int(is_text.sum())
+                parsed = numerals.parse(self.written.filter(is_text), forced or bare > 0, bare)
+                if parsed is None:
+                    return None
+                numbers = parsed.placed_among(stored, is_text)
         unit = "%" if self.is_percent else self.unit
-        return replace(found, units=(unit,)) if found and unit else found
+        return replace(numbers, units=(unit,)) if unit else numbers
 
-    def at(self, where: Flags | None) -> Strings:
+    def text_at(self, where: Flags | None) -> Strings:
+        """The trimmed text of the filled cells under a mask."""
         return trimmed(self.rows(slice(0) if where is None else np.flatnonzero(where)).text()).drop_null()
 
     def strays(self, unread: Flags | None) -> Strings:
         """The unread cells that are more than a usual sign for no value."""
-        return (cells := self.at(unread)).filter(~among(cells, numerals.NO_NUMBER))
+        cells = self.text_at(unread)
+        return cells.filter(~among(cells, numerals.NO_NUMBER))
 
     def rows(self, which: slice | Positions) -> Self:
         def part(values: Any) -> Any:
-            return None if values is None else values[which] if isinstance(which, slice) else values.take(which)
+            if values is None:
+                return None
+            return values[which] if isinstance(which, slice) else values.take(which)
 
-        some = replace(self, **{name: part(getattr(self, name)) for name in ("written", "stored", "arrow", "types")})
-        if (found := vars(self).get("numbers")) and found.unread is None and not (found.by_mark or found.remarks):
-            vars(some)["numbers"] = replace(found, values=found.values[which])
-        return some
+        subset = replace(self, **{name: part(getattr(self, name)) for name in ("written", "stored", "arrow", "types")})
+        # Numbers that were parsed without any doubt are handed on, to save parsing them again.
+        parsed = vars(self).get("numbers")
+        if parsed and parsed.unread is None and not (parsed.by_mark or parsed.remarks):
+            vars(subset)["numbers"] = replace(parsed, values=parsed.values[which])
+        return subset
 
-    def blanked(self, where: Flags) -> Self:
+    def with_blanks(self, where: Flags) -> Self:
         stored = None if self.stored is None else np.where(where, np.nan, self.stored)
         written = None if self.written is None else pc.if_else(where, None, self.written)
         return replace(self, written=written, stored=stored)
@@ -137,8 +168,8 @@ class Cells:
         return any(trimmed(part.text()).drop_null() for part in (self.rows(slice(200)), self))
 
 
-def spell(values: npt.NDArray[Any]) -> Strings:
-    """Every digit, and 4 for 4.0."""
+def numbers_as_text(values: npt.NDArray[Any]) -> Strings:
+    """Numbers as text with every digit, and with 4 for 4.0."""
     values = values.astype(str).astype(float) if values.dtype == np.float16 else values
     spelled = pa.array(values, from_pandas=True).cast(pa.string())
     if values.dtype.kind != "f":
@@ -148,7 +179,9 @@ def spell(values: npt.NDArray[Any]) -> Strings:
 
 
 @dataclass(frozen=True)
-class Grid:
+class CellGrid:
+    """A rectangle of cells from a file or DataFrame, held by column, with the place of each row in its source."""
+
     names: list[str]
     """As in the file: perhaps blank or repeated. In text, one more column may follow with what spills past them."""
     columns: list[Cells]
@@ -176,53 +209,58 @@ class Grid:
         return len(self.columns[0]) if self.columns else 0
 
     def rows(self, which: slice | Positions) -> Self:
-        about = {name: each[which] for name in ("lines", "fields", "roles") if len(each := getattr(self, name))}
-        return replace(self, columns=[column.rows(which) for column in self.columns], **about)
+        by_row: dict[str, Any] = {"lines": self.lines, "fields": self.fields, "roles": self.roles}
+        selected = {name: values[which] for name, values in by_row.items() if len(values)}
+        return replace(self, columns=[column.rows(which) for column in self.columns], **selected)
 
-    def only(self, kept: Sequence[int]) -> Self:
-        """Some columns."""
+    def with_columns(self, kept: Sequence[int]) -> Self:
+        """The grid with only the columns at these positions."""
         units = {new: self.units[at] for new, at in enumerate(kept) if at in self.units}
-        names, columns = [self.names[at] for at in kept], [self.columns[at] for at in kept]
+        names = [self.names[at] for at in kept]
+        columns = [self.columns[at] for at in kept]
         return replace(self, names=names, columns=columns, units=units)
 
     def parse_ahead(self) -> None:
-        """The slow parts of a long table's columns, side by side."""
+        """Parse a long table's columns in parallel, so that later steps find the results cached."""
         named = self.columns[: len(self.names)] if len(self) > 20_000 else []
         list(in_parallel(lambda cells: cells.written is None or cells.numbers or cells.spellings, named))
 
     def filled_columns(self) -> list[int]:
-        """All but those with neither a name nor a cell."""
+        """The positions of the columns that have a name or a cell."""
         return [at for at, name in enumerate(self.names) if name or self.columns[at].has_cells] or [0]
 
-    def rows_of(self, cells: Sequence[str]) -> Positions:
+    def rows_starting_with(self, cells: Sequence[str]) -> Positions:
         """The rows that start with exactly these cells, padding aside."""
         positions = np.arange(len(self))
         for column, cell in zip(self.columns, cells, strict=False):
             if column.stored is not None and not re.match(r"[-\d]", cell):  # no number need be spelled to tell
                 positions = positions[np.isnan(column.stored[positions])]
             if len(positions):
-                found = trimmed((column if len(positions) == len(self) else column.rows(positions)).text())
-                positions = positions[mask(pc.equal(found, cell) if cell else pc.is_null(found))]
+                spellings = trimmed((column if len(positions) == len(self) else column.rows(positions)).text())
+                positions = positions[mask(pc.equal(spellings, cell) if cell else pc.is_null(spellings))]
         return positions
 
     def blank_rows(self) -> Positions:
-        return self.rows_of([""] * len(self.columns))
+        return self.rows_starting_with([""] * len(self.columns))
 
-    def lists(self, which: slice) -> list[list[str]]:
+    def text_rows(self, which: slice) -> list[list[str]]:
         """The trimmed cells of a few rows."""
-        texts = (each.written[which] if each.stored is None else each.rows(which).text() for each in self.columns)
+        texts = (
+            column.written[which] if column.stored is None else column.rows(which).text() for column in self.columns
+        )
         cells = as_list(joined(texts))
         rows = len(cells) // max(len(self.columns), 1)
         return [cells[row::rows] for row in range(rows)]
 
 
-def stacked(pieces: Sequence[Grid]) -> Grid:
+def stack_grids(pieces: Sequence[CellGrid]) -> CellGrid:
     """Consecutive pieces of one text file as one grid."""
     if len(pieces) == 1:
         return pieces[0]
     parts_by_column = zip(*(piece.columns for piece in pieces), strict=True)
     columns = [Cells(joined(part.written for part in parts)) for parts in parts_by_column]
-    lines, fields = np.concatenate([each.lines for each in pieces]), np.concatenate([each.fields for each in pieces])
+    lines = np.concatenate([piece.lines for piece in pieces])
+    fields = np.concatenate([piece.fields for piece in pieces])
     return replace(pieces[-1], columns=columns, lines=lines, fields=fields)
 
 
@@ -232,11 +270,14 @@ def check_width(columns: int) -> None:
 
 
 def check_padding(rows: int, width: int) -> None:
+    """Refuse a ragged table that would have too many cells once its short rows are padded."""
     check_width(width)
     if rows * width > limits.MAX_SHEET_CELLS:
         raise LimitError(f"Padding short rows would fill over {limits.MAX_SHEET_CELLS:,} cells; check the separator.")
 
 
 def check_size(size: float, limit: int | None = None, fault: str = "The table would fill more memory") -> None:
-    if size > (limit := limit or limits.MAX_TABLE_BYTES):
+    """Refuse a size in bytes that is past the limit, by default that of a table in memory."""
+    limit = limit or limits.MAX_TABLE_BYTES
+    if size > limit:
         raise LimitError(f"{fault} than the limit of {limit / 1024**3:.3g} GB; keep fewer rows or columns.")

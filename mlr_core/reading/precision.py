@@ -14,7 +14,7 @@ import pyarrow as pa
 from mlr_core.base.parallel import in_parallel
 from mlr_core.base.values import Floats
 from mlr_core.choices.recipe import Reading
-from mlr_core.reading.grid import Cells, Grid
+from mlr_core.reading.grid import CellGrid, Cells
 
 _CHUNK = 2**15
 """Numbers at a time, so that every step works in the processor's cache."""
@@ -24,7 +24,7 @@ _MOST_EXACT_ZEROS = 8
 """A double holds a single's eight digits exactly when up to this many zeros follow them."""
 
 
-def with_doubles(grid: Grid, reading: Reading) -> Grid:
+def with_doubles(grid: CellGrid, reading: Reading) -> CellGrid:
     """The grid with every column of single or half precision in double precision."""
     stored = {at: cells.stored for at, cells in enumerate(grid.columns) if cells.stored is not None}
     narrow = [at for at, values in stored.items() if is_narrow_type(values.dtype)]
@@ -35,8 +35,8 @@ def with_doubles(grid: Grid, reading: Reading) -> Grid:
         doubles = stored[at].astype(float) if reading.first_edition else widened(stored[at])
         return replace(grid.columns[at], stored=doubles)
 
-    found = dict(zip(narrow, in_parallel(in_doubles, narrow), strict=True))
-    return replace(grid, columns=[found.get(at, cells) for at, cells in enumerate(grid.columns)])
+    doubled = dict(zip(narrow, in_parallel(in_doubles, narrow), strict=True))
+    return replace(grid, columns=[doubled.get(at, cells) for at, cells in enumerate(grid.columns)])
 
 
 def is_narrow_type(dtype: Any) -> bool:
@@ -58,13 +58,14 @@ def widened(values: npt.NDArray[Any]) -> Floats:
 
 
 def _shortest_decimals(singles: npt.NDArray[np.float32]) -> Floats:
-    """Giulietti's Schubfach method, for an array.
+    """The shortest decimal that rounds to each single, by Giulietti's Schubfach method.
 
     Take the finest decimal grid that is still coarser than the gap between neighbouring singles. At most one of its
     points rounds to a given single, and that is the shortest decimal. If none does, the next finer grid has it.
     """
     exponents = (singles.view(np.uint32) >> 23).astype(np.intp)
-    doubles, (multipliers, divisors) = singles.astype(float), _decimal_grids()
+    doubles = singles.astype(float)
+    multipliers, divisors = _decimal_grids()
     multiplier = multipliers.take(exponents)
     divisor = divisors.take(exponents) if np.fmax.reduce(np.abs(singles)) >= 2**23 else None
 
@@ -81,7 +82,8 @@ def _shortest_decimals(singles: npt.NDArray[np.float32]) -> Floats:
     decimals = rounded(multiplier * (10 - 9 * fits.view(np.int8)))
     missed = np.flatnonzero(decimals.astype(np.float32) != singles)
     decimals[missed] = doubles[missed]
-    if len(extreme := missed[np.isfinite(singles[missed])]):
+    extreme = missed[np.isfinite(singles[missed])]
+    if len(extreme):
         decimals[extreme] = pa.array(singles[extreme]).cast(pa.string()).cast(pa.float64())
     return decimals
 
@@ -95,19 +97,20 @@ def _decimal_grids() -> tuple[Floats, Floats]:
     exponents = np.arange(512) % 256
     places = -np.floor(np.log10(2.0 ** (exponents - 150))).astype(int) - 1
     places[exponents == 0] = 0  # for zero itself
-    multipliers = np.array([float(10 ** max(int(each), 0)) for each in places])
-    divisors = np.array([float(10 ** max(-int(each), 0)) for each in places])
+    multipliers = np.array([float(10 ** max(int(digits), 0)) for digits in places])
+    divisors = np.array([float(10 ** max(-int(digits), 0)) for digits in places])
     multipliers[(places >= _LARGEST_EXACT_POWER) | (places < -_MOST_EXACT_ZEROS)] = np.nan
     return multipliers, divisors
 
 
 def untruncated(values: Floats, stored_bytes: int) -> Floats:
-    """For SAS's short numbers, which are doubles cut to a few bytes: the shortest decimals that are cut to them."""
+    """Restore SAS's short numbers, which are doubles cut to a few bytes, as the shortest decimals that cut to them."""
     dropped_bits = np.uint64(64 - 8 * stored_bytes)
     decimals = values.copy()
     pending = np.flatnonzero(np.isfinite(values) & (values != np.trunc(values)))
     for places in range(1, _LARGEST_EXACT_POWER + 1):
-        cut, scale = values[pending], float(10**places)
+        cut = values[pending]
+        scale = float(10**places)
         # Cutting only ever moves a number toward zero, so the decimal lies at or beyond it.
         nearest = np.rint(np.abs(cut) * scale)
         candidates = np.copysign((nearest + (nearest / scale < np.abs(cut))) / scale, cut)

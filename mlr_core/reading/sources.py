@@ -16,12 +16,13 @@ from mlr_core.base import limits, text
 from mlr_core.base.errors import MlrError, ReadError
 from mlr_core.reading.grid import check_size
 
-Input = str | PathLike[str] | bytes
+PathOrBytes = str | PathLike[str] | bytes
 Format = Literal["text", "workbook", "parquet", "spss", "stata", "sas"]
 
 IN_PARTS = ("text", "parquet")
 """The formats that can be read block by block."""
 HELD_BYTES = 2**25
+"""A text or Parquet file that is larger than this is left on disk."""
 _TOO_LARGE = "The file is larger"
 _SIGNATURES: dict[Format, bytes] = {
     "workbook": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
@@ -43,7 +44,7 @@ _NOT_TABLES = {
 
 
 def format_of(start: bytes) -> Format:
-    """By content: a file's extension is often wrong, and pasted cells have none."""
+    """A file's format, told by its first bytes, since an extension is often wrong and pasted cells have none."""
     for signature, refusal in _NOT_TABLES.items():
         if re.match(signature, start):
             raise ReadError(refusal)
@@ -52,6 +53,7 @@ def format_of(start: bytes) -> Format:
 
 @contextmanager
 def opened(path: str | PathLike[str]) -> Iterator[BinaryIO]:
+    """Open a file for reading bytes, or refuse with the reason why it cannot be opened."""
     try:
         stream = Path(path).expanduser().open("rb")
     except (OSError, ValueError, RuntimeError) as error:
@@ -62,6 +64,7 @@ def opened(path: str | PathLike[str]) -> Iterator[BinaryIO]:
 
 
 def load(path: str | PathLike[str]) -> bytes:
+    """All the bytes of a file or pipe, refused as soon as they pass the size limit."""
     pieces = list[bytes]()
     with opened(path) as stream:
         check_size(os.fstat(stream.fileno()).st_size, limits.MAX_FILE_BYTES, _TOO_LARGE)
@@ -77,20 +80,26 @@ class Content:
     Of a zip archive they are those of the one table inside.
     """
 
-    def __init__(self, source: Input, in_blocks: bool = False) -> None:
+    def __init__(self, source: PathOrBytes, in_blocks: bool = False) -> None:
         path = Path() if isinstance(source, bytes) else Path(os.path.expanduser(source)).absolute()  # noqa: PTH111
-        self.name, self.path, self.stamp = "table" if isinstance(source, bytes) else path.name, path, stamp_of(path)
+        self.name = "table" if isinstance(source, bytes) else path.name
+        self.path = path
+        self.stamp = stamp_of(path)
         self.size = len(source) if isinstance(source, bytes) else self.stamp[0]
         check_size(0 if in_blocks else self.size, limits.MAX_FILE_BYTES, _TOO_LARGE)
-        self.held, self.unzipped_size = b"", 0
-        if is_large := self.stamp[0] > (0 if in_blocks else HELD_BYTES):
+        self.held = b""
+        """The bytes in memory; empty if they are left in the file."""
+        self.unzipped_size = 0
+        is_large = self.stamp[0] > (0 if in_blocks else HELD_BYTES)
+        if is_large:
             with opened(path) as stream:
                 self.format = format_of(stream.read(64))
         if not is_large or self.format not in IN_PARTS:
             self.held = source if isinstance(source, bytes) else load(source)
             if format_of(self.held) == "workbook" and self.held.startswith(b"PK"):
                 self.held, self.unzipped_size = _unzipped(self.held)
-            self.format, self.size = format_of(self.held), len(self.held)
+            self.format = format_of(self.held)
+            self.size = len(self.held)
 
     def open(self) -> AbstractContextManager[BinaryIO]:
         if not self.held and stamp_of(self.path) != self.stamp:
@@ -103,7 +112,7 @@ class Content:
 
 
 def _unzipped(data: bytes) -> tuple[bytes, int]:
-    """The table, and its size. A workbook is a zip archive too, and stays one."""
+    """The one table in a zip archive, and a size for the memory cap. A workbook is returned as it is."""
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             parts = [part for part in archive.infolist() if not re.search(r"/$|(^|/)(\.|__MACOSX)", part.filename)]
@@ -125,4 +134,7 @@ def _unzipped(data: bytes) -> tuple[bytes, int]:
 
 def stamp_of(path: Path) -> tuple[int, int]:
     """A file's size and time of change; zeros for anything else."""
-    return ((status := path.stat()).st_size, status.st_mtime_ns) if os.path.isfile(path) else (0, 0)  # noqa: PTH113
+    if not os.path.isfile(path):  # noqa: PTH113
+        return 0, 0
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns

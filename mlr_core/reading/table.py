@@ -17,10 +17,10 @@ from mlr_core.base.values import Positions
 from mlr_core.choices.recipe import Kind, Reading
 from mlr_core.choices.recipe.overrides import Guess, OpenQuestion
 from mlr_core.reading import rules
-from mlr_core.reading.columns import Context, kind_of
+from mlr_core.reading.columns import TableContext, kind_of
 from mlr_core.reading.findings import Findings
 from mlr_core.reading.formats.frames import from_pandas
-from mlr_core.reading.grid import ROLE_WORDS, Cells, Grid, Role
+from mlr_core.reading.grid import ROLE_WORDS, CellGrid, Cells, Role
 from mlr_core.reading.names import apply_names, distinct_names
 from mlr_core.reading.precision import with_doubles
 
@@ -54,7 +54,7 @@ class Source(Protocol):
     def digest(self) -> str: ...
     def reread(self, reading: Reading) -> "Source": ...
     def map(self, work: Callable[[pd.DataFrame], T]) -> Iterator[T]:
-        """`work(block)` for every block, in row order."""
+        """The result of `work` on every block, in row order."""
 
 
 def check_answered(source: Source, columns: Collection[str]) -> None:
@@ -66,6 +66,8 @@ def check_answered(source: Source, columns: Collection[str]) -> None:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Table:
+    """A table that has been read: its typed columns, with the guesses, notes and open questions of the reading."""
+
     frame: pd.DataFrame
     """Indexed by source row number from 1, with distinct str names. Numbers have a NumPy float or integer dtype,
     categories are Categoricals of str, dates are datetime64 without a zone, and text is `str`. Never altered."""
@@ -93,7 +95,9 @@ class Table:
     first_row: int = 1
     source_digest: str | None = None
     find_digest: Callable[[], str] | None = None
+    """Computes the digest of the source, where `source_digest` does not already hold it."""
     read_again: Callable[[Reading], "Table"] | None = None
+    """Reads the source again with other overrides."""
     is_frame: bool = False
     share_read: float = 1.0
     """For a block, how much of its file has been read with it."""
@@ -105,7 +109,8 @@ class Table:
             raise ReadError("The table has no columns.")
         frame = frame.copy(deep=False)
         reading = reading or Reading()
-        (grid := with_doubles(from_pandas(frame), reading)).parse_ahead()
+        grid = with_doubles(from_pandas(frame), reading)
+        grid.parse_ahead()
         table = cls.of(grid, name, reading, Findings())
         # Unchanged columns stay in the frame's own blocks, where pandas guards them from later edits.
         shared = frame.set_axis(table.frame.index).set_axis(table.frame.columns, axis="columns")
@@ -116,23 +121,31 @@ class Table:
         return replace(table, frame=shared, read_again=partial(cls.from_frame, frame, name))
 
     @classmethod
-    def of(cls, grid: Grid, name: str, reading: Reading, findings: Findings, first_row: int = 1) -> "Table":
+    def of(cls, grid: CellGrid, name: str, reading: Reading, findings: Findings, first_row: int = 1) -> "Table":
         """Give each column of the grid a meaning."""
         in_file = distinct_names(grid.names, findings)
         names, named = apply_names(in_file, reading)
-        context = Context(replace(grid, names=names), named, findings, pd.RangeIndex(first_row, first_row + len(grid)))
-        values, columns, roles = rules.interpret(context), context.columns, grid.roles
-        settled, context.columns = context.settled(values), []  # or their circle keeps every cell until it is collected
+        context = TableContext(
+            replace(grid, names=names), named, findings, pd.RangeIndex(first_row, first_row + len(grid))
+        )
+        values = rules.interpret(context)
+        columns = context.columns
+        roles = grid.roles
+        settled = context.settled(values)
+        context.columns = []  # the reference cycle would keep every cell in memory until it is collected
+        units = {column.name: column.settled.get("unit", column.stated_unit) for column in columns}
         return cls(
             pd.DataFrame(values, index=context.rows, copy=False),
             name,
             reading,
             settled,
-            *findings.taken(),
+            *findings.take_all(),
             names_in_file=tuple(in_file),
-            units={each.name: unit for each in columns if (unit := each.settled.get("unit", each.stated_unit))},
-            unreadable={each.name: each.unreadable for each in columns if each.unreadable is not None},
-            codes={each.name: pd.Series(each.codes, context.rows) for each in columns if each.codes is not None},
+            units={column_name: unit for column_name, unit in units.items() if unit},
+            unreadable={column.name: column.unreadable for column in columns if column.unreadable is not None},
+            codes={
+                column.name: pd.Series(column.codes, context.rows) for column in columns if column.codes is not None
+            },
             not_data={first_row + int(at): ROLE_WORDS[roles[at]] for at in np.flatnonzero(roles > Role.BLANK)},
             fetch=partial(list, grid.columns),
             first_row=first_row,
@@ -147,12 +160,16 @@ class Table:
 
     @cached_property
     def notes(self) -> tuple[Note, ...]:
-        """A DataFrame's numbers are looked at only now, so that a fit does not wait for it."""
-        return *self.read_notes, *(rules.missing_codes.notes_on(self.frame) if self.is_frame else ())
+        """What the reader has to say of the table.
+
+        A DataFrame is searched for missing codes only here, so that a fit need not wait.
+        """
+        possible_codes = rules.missing_codes.notes_on(self.frame) if self.is_frame else ()
+        return *self.read_notes, *possible_codes
 
     @cached_property
     def digest(self) -> str:
-        """Changes whenever a cell of the source, or the numbering of its rows, does."""
+        """A hash that changes whenever a cell of the source, or the numbering of its rows, does."""
         if self.source_digest:
             return self.source_digest
         if self.find_digest:
@@ -161,26 +178,27 @@ class Table:
         return hashlib.sha256(pd.util.hash_pandas_object(self.frame).to_numpy().tobytes()).hexdigest()
 
     def cells(self) -> list[Cells]:
-        """The same rows and columns as the source holds them."""
-        read, rows = self.fetch() if self.fetch else [], self.frame.index.to_numpy() - self.first_row
+        """The table's rows and columns as the source holds them."""
+        read = self.fetch() if self.fetch else []
+        rows = self.frame.index.to_numpy() - self.first_row
         if read and not np.array_equal(rows, np.arange(len(read[0]))):
             read = [cells.rows(rows) for cells in read]
         return read + from_pandas(self.frame.iloc[:, len(read) :]).columns
 
     def as_typed(self) -> pd.DataFrame:
-        """The same rows and columns as text, each cell as it stood in the source: "00123", "$1,200"."""
+        """The table as text, with each cell as it stood in the source: "00123", "$1,200"."""
         columns = (as_series(cells.text()).array for cells in self.cells())
         return pd.DataFrame(dict(zip(self.frame.columns, columns, strict=True)), self.frame.index, copy=False)
 
     def reread(self, reading: Reading) -> "Table":
-        """The whole source again, with other overrides."""
+        """Read the whole source again with other overrides."""
         return self.read_again(reading) if self.read_again else Table.from_frame(self.frame, self.name, reading)
 
     def map(self, work: Callable[[pd.DataFrame], T]) -> Iterator[T]:
         yield work(self.frame)
 
     def take(self, positions: Positions) -> "Table":
-        """Some rows, repeats allowed, under the same row numbers and digest: a fold or a resample."""
+        """The rows at these positions, repeats allowed, under their row numbers and digest: a fold or a resample."""
         return replace(self, frame=self.frame.take(positions), source_digest=self.digest)
 
     def __repr__(self) -> str:

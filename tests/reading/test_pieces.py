@@ -30,7 +30,7 @@ ENDS = {
 @pytest.fixture(params=[range(0), range(2**30)], ids=["in pieces", "by the shortcut"])
 def in_pieces(monkeypatch, request):
     def switch():
-        monkeypatch.setattr(files, "_LARGE_BYTES", 0)
+        monkeypatch.setattr(files, "_REPARSE_ABOVE_BYTES", 0)
         monkeypatch.setattr(files, "_SHORTCUT_BYTES", request.param)
         monkeypatch.setattr(text, "_PIECE_BYTES", 501)
 

@@ -78,7 +78,7 @@ def test_cells_as_typed_line_up_with_the_rows():
 
 def test_cells_as_typed_never_come_from_a_changed_file(tmp_path, monkeypatch):
     monkeypatch.setattr(sources, "HELD_BYTES", 0)
-    monkeypatch.setattr(files, "_LARGE_BYTES", 0)
+    monkeypatch.setattr(files, "_REPARSE_ABOVE_BYTES", 0)
     (path := tmp_path / "t.csv").write_text("x,y\n01,2\n")
     table = read(path)
     assert table.as_typed().loc[1, "x"] == "01"

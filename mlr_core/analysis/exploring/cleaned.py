@@ -59,7 +59,7 @@ def cleaned_table(prepared: Prepared) -> pd.DataFrame:
     def written(name: str) -> Stored:
         own, is_blanked = cells[name], name in table.unreadable
         if is_blanked and is_text_alone(own):
-            own, is_blanked = own.blanked(rows.frame[name].isna().to_numpy()), False
+            own, is_blanked = own.with_blanks(rows.frame[name].isna().to_numpy()), False
         if name in changed:
             return Stored(frame[name])
         if name in unsettled:  # the new file must not answer the question by its own spelling

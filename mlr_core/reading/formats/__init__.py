@@ -1,1 +1,1 @@
-"""Each file format, turned into a `Grid` of cells as typed."""
+"""Each file format, turned into a `CellGrid` of cells as typed."""

@@ -14,16 +14,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mlr_core.base.errors import MlrError, ReadError
-from mlr_core.reading.grid import Cells, Grid, check_size, check_width
+from mlr_core.reading.grid import CellGrid, Cells, check_size, check_width
 
 
-def from_pandas(frame: pd.DataFrame) -> Grid:
+def from_pandas(frame: pd.DataFrame) -> CellGrid:
     check_width(frame.shape[1])
     names = [" ".join(map(str, name)) if isinstance(name, tuple) else str(name) for name in frame.columns]
-    return Grid(names, [_from_series(column) for _, column in frame.items()], is_frame=True)
+    return CellGrid(names, [_from_series(column) for _, column in frame.items()], is_frame=True)
 
 
 def _from_series(column: "pd.Series[Any]") -> Cells:
+    """Cells from a pandas column of any dtype, sharing its memory where it holds plain numbers or dates."""
     dtype = column.dtype
     if isinstance(dtype, np.dtype) and dtype.kind in "fiuM":
         values = column.to_numpy()
@@ -49,6 +50,7 @@ def _from_series(column: "pd.Series[Any]") -> Cells:
 
 
 def _from_objects(values: list[Any]) -> Cells:
+    """Cells from Python objects of mixed types: numbers are stored, and anything else becomes text."""
     numbers = np.full(len(values), np.nan)
     cells: list[str | None] = [None] * len(values)
     for row, value in enumerate(values):
@@ -62,11 +64,13 @@ def _from_objects(values: list[Any]) -> Cells:
 
 
 def _from_arrow(cells: Any) -> Cells:
-    return replace(_converted(cells), arrow=cells)
+    return replace(_cells_by_arrow_type(cells), arrow=cells)
 
 
-def _converted(cells: Any) -> Cells:
-    kind, types = cells.type, pa.types
+def _cells_by_arrow_type(cells: Any) -> Cells:
+    """Cells from an Arrow array of any type. Durations and times of day become seconds."""
+    kind = cells.type
+    types = pa.types
     if types.is_dictionary(kind):
         cells = cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
         levels = _from_arrow(cells.dictionary).text().cast(pa.large_string())
@@ -92,19 +96,19 @@ def _converted(cells: Any) -> Cells:
     return _from_objects(cells.to_pylist())
 
 
-def from_parquet(source: Any, rows_per_block: int | None = None) -> Iterator[Grid]:
-    """One grid for the whole file, or one for each block."""
+def from_parquet(source: Any, rows_per_block: int | None = None) -> Iterator[CellGrid]:
+    """Read a Parquet file as one grid, or as one grid for each block of rows."""
     import pyarrow.parquet as pq
 
     try:
-        about = pq.read_metadata(source)
-        check_width(about.num_columns)
-        schema = about.schema.to_arrow_schema()
+        metadata = pq.read_metadata(source)
+        check_width(metadata.num_columns)
+        schema = metadata.schema.to_arrow_schema()
         strings = [field.name for field in schema if field.type in (pa.string(), pa.large_string())]
-        categories = _categories(about.metadata or {})
+        categories = _categories(metadata.metadata or {})
         if rows_per_block is None:
-            unpacked = sum(about.row_group(at).total_byte_size for at in range(about.num_row_groups))
-            check_size(max(unpacked, 8 * about.num_rows * about.num_columns))
+            unpacked = sum(metadata.row_group(at).total_byte_size for at in range(metadata.num_row_groups))
+            check_size(max(unpacked, 8 * metadata.num_rows * metadata.num_columns))
         # As dictionaries, so that one long string repeated down a column is measured before it is unpacked.
         with pq.ParquetFile(source, read_dictionary=strings, pre_buffer=False) as file:
             rows = 0
@@ -114,29 +118,39 @@ def from_parquet(source: Any, rows_per_block: int | None = None) -> Iterator[Gri
                 check_size(sum(_text_bytes(cells) for _, cells in pairs))
                 columns = [_from_arrow(_as_written(cells, field, field.name in categories)) for field, cells in pairs]
                 rows += len(block)
-                yield Grid([field.name for field, _ in pairs], columns, share_read=rows / max(about.num_rows, 1))
+                yield CellGrid([field.name for field, _ in pairs], columns, share_read=rows / max(metadata.num_rows, 1))
     except MlrError:
         raise
     except (pa.ArrowException, OSError, ValueError, OverflowError, KeyError, TypeError, AttributeError):
         raise ReadError("The Parquet file is damaged or cut short; write it again, or as CSV.") from None
 
 
-def _categories(notes: dict[bytes, bytes]) -> set[str]:
-    """Parquet gives back only strings as a dictionary; the notes of Arrow or pandas say if numbers were one too."""
-    fields = pa.ipc.read_schema(pa.py_buffer(b64decode(notes[b"ARROW:schema"]))) if b"ARROW:schema" in notes else ()
-    described = json.loads(notes.get(b"pandas", "{}")).get("columns", ())
-    in_pandas = {each["field_name"] for each in described if each["pandas_type"] == "categorical"}
+def _categories(file_metadata: dict[bytes, bytes]) -> set[str]:
+    """The names of the columns that were written as categories, from Arrow's or pandas's metadata.
+
+    Parquet itself gives back only strings as a dictionary, so categories of numbers would be lost.
+    """
+    fields = (
+        pa.ipc.read_schema(pa.py_buffer(b64decode(file_metadata[b"ARROW:schema"])))
+        if b"ARROW:schema" in file_metadata
+        else ()
+    )
+    described = json.loads(file_metadata.get(b"pandas", "{}")).get("columns", ())
+    in_pandas = {column["field_name"] for column in described if column["pandas_type"] == "categorical"}
     return in_pandas | {field.name for field in fields if pa.types.is_dictionary(field.type)}
 
 
 def _as_written(cells: Any, field: Any, is_category: bool) -> Any:
+    """A column in the type that it had before it was written to Parquet."""
     if not is_category or pa.types.is_dictionary(field.type):
         return cells.cast(field.type)
-    levels = pc.unique(cells := cells.cast(field.type)).drop_null().sort()
+    cells = cells.cast(field.type)
+    levels = pc.unique(cells).drop_null().sort()
     return pa.DictionaryArray.from_arrays(pa.chunked_array(pc.index_in(cells, levels)).combine_chunks(), levels)
 
 
 def _text_bytes(cells: Any) -> int:
+    """The bytes that a dictionary of strings would take once unpacked; 0 for any other column."""
     if not pa.types.is_dictionary(cells.type) or cells.type.value_type not in (pa.string(), pa.large_string()):
         return 0
     chunks = cells.chunks if isinstance(cells, pa.ChunkedArray) else [cells]

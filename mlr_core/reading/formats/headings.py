@@ -1,4 +1,4 @@
-"""Comment lines whose words stand over the columns of text that spaces part."""
+"""Column names in comment lines, whose words stand over the columns of a space-separated table."""
 
 import re
 from itertools import takewhile
@@ -11,15 +11,15 @@ from mlr_core.reading.numerals import is_number
 
 Heading = tuple[str, tuple[str, ...]]
 """A comment line, and its words by column."""
-_MOST_WORDS = 3
-_JUDGED_ROWS = 40
+_MOST_WORDS_IN_NAME = 3
+_MOST_ROWS_SAMPLED = 40
 
 
 def headings_in_comments(lines: list[str], fields: int) -> tuple[Heading, ...]:
     """The last comments above the rows, if they are laid out as headings. One line of plain names is left out."""
     lines = [line.rstrip() for line in lines if line.strip("#-=_ \t")]
     comments = list(takewhile(lambda line: line.startswith("#"), lines))
-    rows = [line.expandtabs() for line in lines[len(comments) :][:_JUDGED_ROWS] if not line.startswith("#")]
+    rows = [line.expandtabs() for line in lines[len(comments) :][:_MOST_ROWS_SAMPLED] if not line.startswith("#")]
     if not comments or not rows or fields < 2 or not any(map(is_number, rows[0].split())):
         return ()
     columns = _column_spans(rows, fields)
@@ -36,7 +36,7 @@ def headings_in_comments(lines: list[str], fields: int) -> tuple[Heading, ...]:
             cells = line.split()
         else:
             break
-        if ": " in line or any(len(cell.split()) > _MOST_WORDS for cell in cells):
+        if ": " in line or any(len(cell.split()) > _MOST_WORDS_IN_NAME for cell in cells):
             break
         headings.append((comment, tuple(cells)))
     is_plain = len(headings) == 1 and len(headings[0][0].replace("#", " ", 1).split()) == fields
@@ -47,15 +47,19 @@ def headings_in_comments(lines: list[str], fields: int) -> tuple[Heading, ...]:
 def _column_spans(rows: list[str], fields: int) -> Positions | None:
     """Each column's first and last position; None unless the rows stand in columns."""
     words = ([word.span() for word in re.finditer(r"\S+", row)] for row in rows)
-    spans = np.array([each for each in words if len(each) == fields])
+    spans = np.array([row_spans for row_spans in words if len(row_spans) == fields])
     if len(spans) <= len(rows) / 2:
         return None
-    starts, ends = spans[:, :, 0].min(axis=0), spans[:, :, 1].max(axis=0)
+    starts = spans[:, :, 0].min(axis=0)
+    ends = spans[:, :, 1].max(axis=0)
     return None if (starts[1:] < ends[:-1]).any() else np.array([starts, ends])
 
 
 def _by_position(line: str, columns: Positions) -> list[str]:
-    """Each phrase goes to the nearest column. One that covers several columns is shared out word by word."""
+    """The line's words by column.
+
+    Each phrase goes to the nearest column, and one that covers several columns is shared out word by word.
+    """
     starts, ends = columns
 
     def overlaps(words: re.Match[str]) -> Positions:
@@ -64,7 +68,8 @@ def _by_position(line: str, columns: Positions) -> list[str]:
     cells = [""] * len(starts)
     for phrase in re.finditer(r"\S+(?: \S+)*", line):
         is_shared = np.count_nonzero(overlaps(phrase) > (ends - starts) / 2) > 1
-        for words in re.compile(r"\S+").finditer(line, *phrase.span()) if is_shared else [phrase]:
+        parts = re.compile(r"\S+").finditer(line, *phrase.span()) if is_shared else [phrase]
+        for words in parts:
             column = int(overlaps(words).argmax())
             cells[column] = f"{cells[column]} {words[0]}".strip()
     return cells

@@ -22,51 +22,59 @@ from mlr_core.choices.recipe import Reading
 from mlr_core.choices.recipe.overrides import OverridableError
 from mlr_core.reading.findings import Findings
 from mlr_core.reading.formats.unpack import UNCALCULATED_ZERO
-from mlr_core.reading.grid import Cells, Grid, check_size, check_width
+from mlr_core.reading.grid import CellGrid, Cells, check_size, check_width
 from mlr_core.reading.precision import untruncated, widened
 from mlr_core.reading.sources import Content
 
 _BYTES_PER_CELL = 32
-_WHAT = {"workbook": "workbook", "spss": "SPSS file", "stata": "Stata file", "sas": "SAS file"}
+_FORMAT_NAMES = {"workbook": "workbook", "spss": "SPSS file", "stata": "Stata file", "sas": "SAS file"}
 
 
 def _unpack(content: Content, reading: Reading, cells: int) -> list[dict[str, Any]]:
-    size, what = content.unzipped_size or len(content.held), _WHAT[content.format]
+    """The messages that `unpack.py` sends about a file of at most this many cells. Its failures become refusals."""
+    size = content.unzipped_size or len(content.held)
+    format_name = _FORMAT_NAMES[content.format]
     request = {"format": content.format, "sheet": reading.sheet, "encoding": reading.encoding, "cells": cells}
     request |= {"memory": _BYTES_PER_CELL * cells + 2**28 + 6 * size, "columns": limits.MAX_COLUMNS}
-    output, errors = _run(json.dumps(request).encode() + b"\n" + content.held, 30 + size / 2**19, what)
+    output, errors = _run(json.dumps(request).encode() + b"\n" + content.held, 30 + size / 2**19, format_name)
     messages = [json.loads(line) for line in output.splitlines()]
     last: Any = messages[-1] if messages else {"error": "crash"}
     is_large = last.get("error") == "MemoryError" or last.get("rows", 0) * last.get("columns", 0) > cells
-    if what == "workbook" and (is_large or b"memory allocation" in errors):
+    if format_name == "workbook" and (is_large or b"memory allocation" in errors):
         raise LimitError(f"The sheet spans over {cells:,} cells; delete stray cells far from the table, or use CSV.")
     check_width(last.get("columns", 0))
     if last.get("error") == "PasswordError":
         raise ReadError("The workbook has a password; save a copy without one.")
     if last.get("error") == "UnicodeDecodeError":
-        raise OverridableError(f"The {what} holds text in an unknown encoding; name it.", "encoding")
-    if "error" in last or len({len(each["types"]) for each in messages if "types" in each}) > 1:
-        raise ReadError(f"The {what} is damaged or of a kind that cannot be read; save it again, or as CSV.")
+        raise OverridableError(f"The {format_name} holds text in an unknown encoding; name it.", "encoding")
+    if "error" in last or len({len(message["types"]) for message in messages if "types" in message}) > 1:
+        raise ReadError(f"The {format_name} is damaged or of a kind that cannot be read; save it again, or as CSV.")
     return messages
 
 
-def _run(request: bytes, seconds: float, what: str) -> tuple[bytes, bytes]:
-    """The output of `unpack.py`, none if it crashes or runs out of time, and its errors."""
+def _run(request: bytes, seconds: float, format_name: str) -> tuple[bytes, bytes]:
+    """Run `unpack.py` and return its output and its errors. The output is empty if it crashes or runs out of time."""
     command = [sys.executable, "-P", str(Path(__file__).with_name("unpack.py"))]
-    quiet = os.environ | {"OPENBLAS_NUM_THREADS": "1", "RUST_BACKTRACE": "0"}
-    with Popen(command, stdin=PIPE, stdout=PIPE, stderr=PIPE, env=quiet) as child, ThreadPoolExecutor(1) as pool:
-        talk, end = pool.submit(child.communicate, request), time.monotonic() + seconds
+    environment = os.environ | {"OPENBLAS_NUM_THREADS": "1", "RUST_BACKTRACE": "0"}
+    with Popen(command, stdin=PIPE, stdout=PIPE, stderr=PIPE, env=environment) as child, ThreadPoolExecutor(1) as pool:
+        exchange = pool.submit(child.communicate, request)
+        end = time.monotonic() + seconds
         try:
-            while wait([talk], 0.2).not_done and time.monotonic() < end:
-                progress.report(0, f"Opening the {what}")
+            while wait([exchange], 0.2).not_done and time.monotonic() < end:
+                progress.report(0, f"Opening the {format_name}")
         finally:
             child.kill()
-    output, errors = talk.result()
-    return b"" if child.returncode else output, errors
+    output, errors = exchange.result()
+    if child.returncode:
+        return b"", errors
+    return output, errors
 
 
 def _cells(message: dict[str, Any]) -> Cells:
-    numbers, texts, types = message["numbers"], message["texts"], message["types"]
+    """The cells of the column that one message describes."""
+    numbers = message["numbers"]
+    texts = message["texts"]
+    types = message["types"]
     stored = np.frombuffer(base64.b64decode(numbers)) if numbers else None
     return Cells(
         None if texts is None else pa.array(texts, pa.string()),
@@ -77,7 +85,8 @@ def _cells(message: dict[str, Any]) -> Cells:
     )
 
 
-def open_sheet(content: Content, reading: Reading, findings: Findings) -> Grid:
+def open_sheet(content: Content, reading: Reading, findings: Findings) -> CellGrid:
+    """The chosen sheet of a workbook, or else the first that could hold a table."""
     book, *rest = _unpack(content, reading, limits.MAX_SHEET_CELLS)
     sheets = tuple(book["sheets"])
     if not rest and reading.sheet is not None:
@@ -95,24 +104,29 @@ def open_sheet(content: Content, reading: Reading, findings: Findings) -> Grid:
         findings.note("hidden_rows", hidden, severity="warning")
     if about["merged"]:
         findings.note("merged_cells", "A merged cell's value was read in every row that it spans.")
-    lines, fields = about["first_row"] + np.arange(about["rows"]), np.full(about["rows"], len(columns))
-    day_zero = "1904-01-01" if about["from_1904"] else Grid.day_zero
+    lines = about["first_row"] + np.arange(about["rows"])
+    fields = np.full(about["rows"], len(columns))
+    day_zero = "1904-01-01" if about["from_1904"] else CellGrid.day_zero
     cells = [_without_placeholders(_cells(column), reading) for column in columns]
-    return Grid([""] * len(columns), cells, lines, fields, day_zero=day_zero, sheets=sheets)
+    return CellGrid([""] * len(columns), cells, lines, fields, day_zero=day_zero, sheets=sheets)
 
 
 def _without_placeholders(cells: Cells, reading: Reading) -> Cells:
-    """The 0 that stands in for a formula's result is no value, so it must not make a row look like data."""
+    """Blank the zeros that stand in for formulas' results, so that they do not make a row look like data."""
     if cells.stored is None or cells.types is None or (reading.first_edition and not reading.borrowed):
         return cells
     return replace(cells, stored=np.where(cells.types == UNCALCULATED_ZERO.encode(), np.nan, cells.stored))
 
 
-def open_survey(content: Content, reading: Reading) -> Grid:
+def open_survey(content: Content, reading: Reading) -> CellGrid:
+    """The table in an SPSS, Stata or SAS file, with its value labels and missing codes."""
     about, *columns = _unpack(content, reading, limits.MAX_TABLE_BYTES // _BYTES_PER_CELL)
     check_size(about["rows"] * about["columns"] * _BYTES_PER_CELL)
-    cells = [_labelled(_decimal_cells(each, reading), dict(each["labels"]), each["missing"]) for each in columns]
-    return Grid([column["name"] for column in columns], cells)
+    cells = [
+        _with_labels(_decimal_cells(message, reading), dict(message["labels"]), message["missing"])
+        for message in columns
+    ]
+    return CellGrid([column["name"] for column in columns], cells)
 
 
 def _decimal_cells(message: dict[str, Any], reading: Reading) -> Cells:
@@ -127,12 +141,15 @@ def _decimal_cells(message: dict[str, Any], reading: Reading) -> Cells:
     return cells
 
 
-def _labelled(cells: Cells, labels: dict[Any, str], missing: list[float]) -> Cells:
-    """Value labels become levels, in the order of their codes, unless they name only a few points of a scale."""
+def _with_labels(cells: Cells, labels: dict[Any, str], missing: list[float]) -> Cells:
+    """The cells with their value labels as ordered levels, unless the labels name only a few points of a scale."""
     cells = replace(cells, missing=tuple(missing))
-    values = [] if not labels else cells.text().to_pylist() if cells.stored is None else cells.stored.tolist()
-    present = {value for value in values if value is not None and value == value}
-    if not (named := present.difference(missing) & labels.keys()):
+    if not labels:
+        return cells
+    values = cells.text().to_pylist() if cells.stored is None else cells.stored.tolist()
+    present = {value for value in values if value is not None and value == value}  # NaN differs from itself
+    named = present.difference(missing) & labels.keys()
+    if not named:
         return cells
     codes = {value: str(value).removesuffix(".0") for value in {*present, *labels}}
     uses = Counter(text.spelling_key(label) for label in labels.values())

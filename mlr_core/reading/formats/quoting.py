@@ -22,7 +22,8 @@ class Quoting:
         self._backslashes = backslashes
         # A cell in which no quote follows a backslash reads the same in both ways.
         escaped = rb'(?=(?>"[^"]*)(?<=\\)")' + _ESCAPED + _CELL_END if backslashes else rb"(?!)"
-        partly_quoted = rb'"[^"\r\n]*%b"[^,\r\n]*' % (rb"(?<!\\)" if backslashes else b"")
+        no_backslash_before = rb"(?<!\\)" if backslashes else b""
+        partly_quoted = rb'"[^"\r\n]*%b"[^,\r\n]*' % no_backslash_before
         field = rb"(?>%b|%b%b|%b|%b)" % (escaped, _DOUBLED, _CELL_END, partly_quoted, _UNQUOTED)
         self._whole_rows = compiled(rb"(?>%b(?>(?:,%b)*)(?:\r\n?|\n))*" % (field, field))
         self._padding = compiled(rb"(?<![^,\r\n]) *(%b|%b)" % (escaped, _DOUBLED))
@@ -37,7 +38,10 @@ class Quoting:
         return self._padding.sub(rb"\1", piece)
 
     def end_of_whole_rows(self, piece: bytes) -> int:
-        """Parsers run on after a stray quote, so a cell with line breaks must close where it ends."""
+        """The position after the last complete row.
+
+        Parsers run on after a stray quote, so a cell with line breaks counts only if its quote closes where it ends.
+        """
         whole = self._whole_rows.match(piece)
         return whole.end() if whole else 0
 
@@ -47,7 +51,9 @@ class Quoting:
 
 
 def _doubled_cell(cell: re.Match[bytes]) -> bytes:
-    if not (escaped := cell[1] or cell[2]):
+    """A matched cell with its backslash escapes rewritten as doubled quotes."""
+    escaped = cell[1] or cell[2]
+    if not escaped:
         return cell[0]
     content = escaped.rstrip(b" ")[1:-1] if cell[1] else escaped
     return b'"%b"' % re.sub(rb'\\(["\\])', rb"\1", content).replace(b'"', b'""')

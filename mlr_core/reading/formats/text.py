@@ -23,62 +23,84 @@ from mlr_core.reading.findings import Findings
 from mlr_core.reading.formats.aligned import find_alignment, is_spaced
 from mlr_core.reading.formats.dialect import ENCODINGS, find_encoding, find_separator
 from mlr_core.reading.formats.quoting import Quoting, without_quoted
-from mlr_core.reading.grid import HEAD_ROWS, Cells, Grid, check_padding, check_width
+from mlr_core.reading.grid import HEAD_ROWS, CellGrid, Cells, check_padding, check_width
 
 _ONE_COLUMN = "\x1f"
 _SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "vertical bar", " ": "spaces"}
-_HEAD_BYTES, _PIECE_BYTES = 2**20, 2**22
-_Rows = tuple[pa.Table, Any, Any]
+_HEAD_BYTES = 2**20
+_PIECE_BYTES = 2**22
+_ParsedRows = tuple[pa.Table, Any, Any]
 """Rows padded to one width, the fields in each, and the lines that each takes."""
 
 
-def from_text(stream: BinaryIO, size: int, reading: Reading, findings: Findings) -> Iterator[Grid]:
-    encoding = reading.encoding and _chosen(reading.encoding, findings)
-    head, share = next(pieces := _pieces(stream, size, encoding, reading, findings), (b"", 1.0))
+def from_text(stream: BinaryIO, size: int, reading: Reading, findings: Findings) -> Iterator[CellGrid]:
+    """Read a text file of `size` bytes as consecutive grids, with a row for every line, titles and names included."""
+    encoding = _checked_encoding(reading.encoding, findings) if reading.encoding else None
+    pieces = _pieces(stream, size, encoding, reading, findings)
+    head, share = next(pieces, (b"", 1.0))
     head = head.removeprefix(codecs.BOM_UTF8)
     if re.match(rb'(?i)\s*(<(\?xml|!doctype|html|table)\b|\[?\s*\{\s*")', head):
         raise ReadError("The file is a web page, XML or JSON, not a table; save the table as CSV or .xlsx.")
-    announced = re.match(rb'"?sep=([!#-~\t ])"?[,;\t ]*(?=[\r\n])', head)
-    head = head[announced.end() :] if announced else head
-    above = max((reading.header_row or 0) - (reading.name_rows or 1), int(bool(announced)))
+    announced = re.match(rb'"?sep=([!#-~\t ])"?[,;\t ]*(?=[\r\n])', head)  # Excel's first line, such as sep=;
+    delimiter = reading.delimiter
+    above = max((reading.header_row or 0) - (reading.name_rows or 1), 0)
+    if announced:
+        head = head[announced.end() :]
+        delimiter = delimiter or announced[1].decode()
+        above = max(above, 1)
     lines = [line.rstrip("\n") for line in islice(io.TextIOWrapper(io.BytesIO(head), "utf-8"), above + HEAD_ROWS)]
-    delimiter = reading.delimiter or (announced and announced[1].decode())
-    parser = _Parser(lines[above:] or lines, delimiter, reading.first_edition)
+    parser = _TextParser(lines[above:] or lines, delimiter, reading.first_edition)
     findings.choose("Separator", "delimiter", parser.delimiter, _SEPARATORS | {_ONE_COLUMN: "none (one column)"})
-    line, unfinished, headings = 1, b"", parser.heading_lines(lines)
-    later = begun(lambda each: parser.parse(each[0]), pieces)  # on the chance that no quote is left open
-    for (piece, share_read), parsed in chain([((head, share), None)], later) if head else ():
+    line = 1
+    unfinished = b""
+    headings = parser.heading_lines(lines)
+    if not head:
+        return
+    # Later pieces are parsed ahead in other threads, which is wasted only where a quote is left open.
+    later = begun(lambda piece_and_share: parser.parse(piece_and_share[0]), pieces)
+    for (piece, share_read), parsed in chain([((head, share), None)], later):
         rows = parsed.result() if parsed and not unfinished else parser.parse(unfinished + piece)
         (table, fields, lines_in_row), unfinished = rows
         if len(table):
-            ends, columns = line + np.cumsum(np.broadcast_to(lines_in_row, len(table))), list(map(Cells, table.columns))
-            line, fields, names = int(ends[-1]), np.broadcast_to(fields, len(table)), [""] * len(columns)
+            ends = line + np.cumsum(np.broadcast_to(lines_in_row, len(table)))
+            columns = list(map(Cells, table.columns))
+            line = int(ends[-1])
+            fields = np.broadcast_to(fields, len(table))
+            names = [""] * len(columns)
             starts = ends - lines_in_row
-            yield Grid(names, columns, starts, fields, parser.delimiter, share_read=share_read, heading_lines=headings)
+            yield CellGrid(
+                names, columns, starts, fields, parser.delimiter, share_read=share_read, heading_lines=headings
+            )
         if len(unfinished) > limits.MAX_LINE_BYTES:
             break
     if unfinished:
         raise ReadError(f"A quote opens on line {line} and does not close with its cell; mend that line.")
 
 
-def _chosen(encoding: str, findings: Findings) -> str:
+def _checked_encoding(encoding: str, findings: Findings) -> str:
+    """Check the encoding that the user chose, record it, and return its standard name."""
     try:
         "".encode(encoding)
     except (LookupError, ValueError):
         raise OverridableError("There is no such encoding; try utf-8 or cp1252.", "encoding") from None
-    findings.choose("Encoding", "encoding", name := codecs.lookup(encoding).name.removesuffix("-sig"), ENCODINGS)
+    name = codecs.lookup(encoding).name.removesuffix("-sig")
+    findings.choose("Encoding", "encoding", name, ENCODINGS)
     return name
 
 
 def _pieces(
     stream: BinaryIO, size: int, encoding: str | None, reading: Reading, findings: Findings
 ) -> Iterator[tuple[bytes, float]]:
-    """Whole lines in UTF-8, with the share that is read. A piece's end is found first, to save copying it."""
-    decoder, rest, stop = None, b"", 0
-    while (start := stop) < size:
+    """The file in pieces of whole lines in UTF-8, each with the share of the file that has been read."""
+    decoder = None
+    rest = b""
+    stop = 0
+    while stop < size:
+        start = stop
         stream.seek(start + (_PIECE_BYTES if start else min(_HEAD_BYTES, _PIECE_BYTES)))
         stop = min(stream.tell() + len(stream.readline(limits.MAX_LINE_BYTES)), size)
-        piece = stream.read(stop - stream.seek(start))
+        stream.seek(start)
+        piece = stream.read(stop - start)
         if len(piece) < stop - start:
             raise ReadError("The file changed while it was being read; run again once it is complete.")
         if encoding not in (None, "utf-8", "cp1252") or not piece.isascii() or b"\0" in piece:
@@ -90,7 +112,8 @@ def _pieces(
                 raise OverridableError(f"The text is not all {encoding}; choose its encoding.", "encoding") from None
         piece = rest + piece
         end = piece.rfind(b"\n") + 1 or piece.rfind(b"\r", 0, -1) + 1
-        if len(rest := piece[end:]) > limits.MAX_LINE_BYTES:
+        rest = piece[end:]
+        if len(rest) > limits.MAX_LINE_BYTES:
             check_width(max(rest.count(mark) for mark in b",;\t|") + 1)
             raise LimitError(f"A line is longer than the limit of {limits.MAX_LINE_BYTES >> 20} MB; save a row a line.")
         if stop == size and rest:
@@ -99,19 +122,30 @@ def _pieces(
             yield piece[:end], stop / size
 
 
-class _Parser:
+class _TextParser:
+    """Cuts the pieces of one text file into rows and cells."""
+
     def __init__(self, lines: list[str], chosen: str | None, first_edition: bool) -> None:
-        """`lines` are the first of the table. A space stands for any run of them."""
+        """Settle the separator from the table's first `lines`, unless one is `chosen`.
+
+        A space stands for any run of them.
+        """
         bare = [line for line in without_quoted("\n".join(lines)).split("\n") if line.strip()]
         bare = [line for line in bare if not line.startswith(("# ", "```"))] or bare
-        self.delimiter = chosen or (not is_spaced(bare) and find_separator(bare)) or " "
+        if chosen:
+            self.delimiter = chosen
+        elif is_spaced(bare):
+            self.delimiter = " "
+        else:
+            self.delimiter = find_separator(bare) or " "
         if self.delimiter in '"\r\n':
             raise OverridableError("A quote or line end cannot part fields; choose another.", "delimiter")
         self._alignment = find_alignment(lines, first_edition) if self.delimiter == " " else None
         if self._alignment and self._alignment.fields == 1 and not chosen:
-            self.delimiter, self._alignment = _ONE_COLUMN, None
-        self._mark = self.delimiter if self.delimiter.isascii() else _ONE_COLUMN  # Arrow takes one byte
-        self._quoting = Quoting(self._mark, backslashes=not first_edition)
+            self.delimiter = _ONE_COLUMN
+            self._alignment = None
+        self._separator_byte = self.delimiter if self.delimiter.isascii() else _ONE_COLUMN  # Arrow takes one byte
+        self._quoting = Quoting(self._separator_byte, backslashes=not first_edition)
         self._is_padded = any(re.search(f'{re.escape(self.delimiter)} +"', line) for line in lines if ' "' in line)
         self._width = 1 + int(np.median([line.count(self.delimiter) for line in bare] or [0]))
 
@@ -121,14 +155,16 @@ class _Parser:
         numbers = (lines.index(line) + 1 for line in lines if line.rstrip() in headings)
         return tuple(dict.fromkeys(numbers))
 
-    def parse(self, piece: bytes) -> tuple[_Rows, bytes]:
-        """The whole rows, and what is left from one whose quote is still open."""
+    def parse(self, piece: bytes) -> tuple[_ParsedRows, bytes]:
+        """The complete rows in a piece, and the bytes of a last row whose quote is still open."""
         if self._alignment:
             rows = [self._alignment.split(line.decode()) or [""] for line in piece.splitlines()]
             check_padding(len(rows), max(map(len, rows)))
             columns = [pa.array([cell or None for cell in cells], pa.string()) for cells in zip_longest(*rows)]
             return (pa.table(columns, names=[""] * len(columns)), list(map(len, rows)), 1), b""
-        piece = piece if self.delimiter.isascii() else piece.replace(self.delimiter.encode(), self._mark.encode())
+        piece = (
+            piece if self.delimiter.isascii() else piece.replace(self.delimiter.encode(), self._separator_byte.encode())
+        )
         if self._is_padded:
             piece = self._quoting.unpadded(piece)
         lines = _count_lines(piece)
@@ -136,52 +172,62 @@ class _Parser:
             table, fields = self._table(piece, lines)
             if len(table) == lines and not _has_open_quote(piece):
                 return (table, fields, 1), b""
-        if not (end := self._quoting.end_of_whole_rows(piece)):
+        end = self._quoting.end_of_whole_rows(piece)
+        if not end:
             return (pa.table({}), 0, 1), piece
         table, fields = self._table(self._quoting.doubled(piece[:end]), lines)
         breaks = (pc.count_substring_regex(cells, "\r\n?|\n").fill_null(0).to_numpy() for cells in table.columns)
         return (table, fields, sum(breaks, 1)), piece[end:]
 
     def _table(self, piece: bytes, lines: int) -> tuple[pa.Table, Any]:
-        """Rows of another width are parsed with others like them, and put back in their places."""
-        check_padding(lines, usual := self._width)
+        """Parse a piece into a table, and give the number of fields in each row.
+
+        Rows of an unusual width are parsed with others of that width, and put back in their places.
+        """
+        usual_width = self._width
+        check_padding(lines, usual_width)
         with suppress(pa.ArrowInvalid):
-            return self._arrow(piece, usual), usual
+            return self._arrow(piece, usual_width), usual_width
         by_width: dict[int, list[Any]] = defaultdict(list)
 
         def set_aside(row: Any) -> str:
             by_width[row.actual_columns].append(row)
             return "skip"
 
-        parts = [self._arrow(piece, usual, set_aside)]
+        parts = [self._arrow(piece, usual_width, set_aside)]
         check_padding(lines, max(by_width, default=0))
         for width, rows in by_width.items():
             parts.append(self._arrow("".join(f"{row.text}\n" for row in rows).encode(), width, lambda _: "skip"))
-        odd = np.array([row.number - 1 for rows in by_width.values() for row in rows], int)
-        order = np.argsort(np.append(np.delete(np.arange(len(parts[0]) + len(odd)), odd), odd), kind="stable")
+        odd_positions = np.array([row.number - 1 for rows in by_width.values() for row in rows], int)
+        usual_positions = np.delete(np.arange(len(parts[0]) + len(odd_positions)), odd_positions)
+        order = np.argsort(np.append(usual_positions, odd_positions), kind="stable")
         fields = np.repeat([part.num_columns for part in parts], [len(part) for part in parts])[order]
         self._width = max(parts, key=len).num_columns
         return pa.concat_tables(parts, promote_options="default").take(order), fields
 
     def _arrow(self, piece: bytes, width: int, on_misfit: Any = None) -> pa.Table:
-        """As one block: Arrow's own threads take twice the work, and do not number the rows that they set aside."""
+        """Parse rows of one width with Arrow, handing any other row to `on_misfit`.
+
+        They go as one block, since Arrow's own threads take twice the work and do not number the rows that they set
+        aside.
+        """
         types = {str(at): pa.string() for at in range(width)}
         layout = {"ignore_empty_lines": False, "invalid_row_handler": on_misfit}
         return csv.read_csv(
             pa.BufferReader(piece),
             csv.ReadOptions(column_names=list(types), use_threads=False, block_size=len(piece) + 1),
-            csv.ParseOptions(delimiter=self._mark, quote_char=b'"' in piece and '"', **layout),
+            csv.ParseOptions(delimiter=self._separator_byte, quote_char='"' if b'"' in piece else False, **layout),
             csv.ConvertOptions(column_types=types, null_values=[""], strings_can_be_null=True, check_utf8=False),
         )
 
 
 def _has_open_quote(piece: bytes) -> bool:
-    """In its last line."""
+    """Whether the piece's last line has an odd number of quotes."""
     return piece.count(b'"', piece.rfind(b"\n", 0, -1) + 1) % 2 == 1
 
 
 def _count_lines(piece: bytes) -> int:
-    """In parts that fit the processor's cache, which is far faster than `bytes.count`."""
+    """Count the line ends, in parts that fit the processor's cache, which is far faster than `bytes.count`."""
     codes = np.frombuffer(piece, np.uint8)
     lines = sum(np.count_nonzero(codes[at : at + 2**17] == ord("\n")) for at in range(0, len(codes), 2**17))
     returns = np.flatnonzero(codes == ord("\r")) if b"\r" in piece else np.zeros(0, int)

@@ -25,8 +25,11 @@ from xml.etree import ElementTree
 
 Message = dict[str, Any]
 TYPES = {bool: "b", datetime.date: "d", datetime.datetime: "d", datetime.time: "t", datetime.timedelta: "u"}
-UNCALCULATED, UNCALCULATED_ZERO = "f", "z"
-"""The types of a formula that was never calculated: without a result, or with 0 in place of one."""
+"""A letter for each type of cell that is neither a number nor text."""
+UNCALCULATED = "f"
+"""The type of a formula that was saved without a result."""
+UNCALCULATED_ZERO = "z"
+"""The type of a formula that was never calculated, and saved with 0 in place of a result."""
 _XLSX_FORMULA = re.compile(
     rb"<(?:\w+:)?c ([^>]*)(?<!/)><(?:\w+:)?f\b(?:[^>]*/>|[^>]*>[^<]*</[^>]*>)(?:<(?:\w+:)?v>([^<]*))?"
 )
@@ -36,25 +39,29 @@ _READERS = {"spss": "read_sav", "stata": "read_dta", "sas": "read_sas7bdat"}
 
 
 @dataclass
-class _Looks:
+class _SheetDetails:
     """What a sheet shows and Calamine does not tell. Rows and columns count from 0."""
 
     formats: dict[int, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     """By column, the formats of its first numbers."""
     merges: list[Any] | None = None
-    """None leaves them to Calamine."""
+    """The ranges of merged cells; None if Calamine is to be asked for them."""
     hidden: int = 0
+    """The number of hidden rows."""
     from_1904: bool = False
     uncalculated: dict[int, dict[int, str]] = field(default_factory=lambda: defaultdict(dict))
     """By column and row, the types of the formulas that were never calculated."""
 
 
-def _column(values: Iterable[Any], **facts: Any) -> Message:
-    numbers, texts, types = array.array("d"), [], []
+def _column_message(values: Iterable[Any], **facts: Any) -> Message:
+    """The message for one column: its numbers as base64 doubles, its texts, a letter for each type, and the facts."""
+    numbers = array.array("d")
+    texts = []
+    types = []
     for value in values:
         is_number = type(value) in (float, int)
         numbers.append(value if is_number else math.nan)
-        texts.append(None if is_number else _spelled(value))
+        texts.append(None if is_number else _text_of(value))
         types.append(TYPES.get(type(value), " "))
     has_numbers = not all(map(math.isnan, numbers))
     return facts | {
@@ -64,7 +71,8 @@ def _column(values: Iterable[Any], **facts: Any) -> Message:
     }
 
 
-def _spelled(value: Any) -> str | None:
+def _text_of(value: Any) -> str | None:
+    """The text of a cell that is no number; None if it is empty."""
     if value is None or isinstance(value, str):
         return value or None
     if type(value) in TYPES:
@@ -72,12 +80,13 @@ def _spelled(value: Any) -> str | None:
     return str(value.value)  # an error such as #DIV/0!
 
 
-def _telling(code: str) -> str:
-    """A number format if it changes the digits that are shown, as 0.0% and 00000 do."""
+def _visible_format(code: str) -> str:
+    """The number format if it changes the digits that are shown, as 0.0% and 00000 do, and otherwise ""."""
     return code if "%" in re.sub(_LITERAL, "", code) or re.fullmatch("00+", code) else ""
 
 
-def _workbook(data: bytes, request: Message) -> Iterator[Message]:
+def _workbook_messages(data: bytes, request: Message) -> Iterator[Message]:
+    """The messages for a workbook: its sheets' names, facts about the chosen sheet, and then each column."""
     import python_calamine as calamine
 
     book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
@@ -92,7 +101,8 @@ def _workbook(data: bytes, request: Message) -> Iterator[Message]:
     for name in visible:  # the first that could hold a table, else the first that holds anything
         sheet = book.get_sheet_by_name(name, load_merged_cells=False)
         is_table = sheet.height > 1 and sheet.width > 1
-        chosen = sheet if is_table or chosen is None or not chosen.height else chosen
+        if is_table or chosen is None or not chosen.height:
+            chosen = sheet
         if is_table:
             break
     if chosen is None:
@@ -102,57 +112,69 @@ def _workbook(data: bytes, request: Message) -> Iterator[Message]:
     if chosen.height * chosen.width > request["cells"] or chosen.width > request["columns"]:
         yield about
         return
-    looks = _Looks()
+    details = _SheetDetails()
     with contextlib.suppress(Exception):  # styles that the libraries reject and Excel passes over
-        if not data.startswith(b"PK"):
-            _xls_looks(data, chosen.name, looks)
-        elif "content.xml" in (archive := zipfile.ZipFile(io.BytesIO(data))).namelist():
-            _ods_looks(archive, chosen.name, looks)
+        if data.startswith(b"PK"):
+            archive = zipfile.ZipFile(io.BytesIO(data))
+            if "content.xml" in archive.namelist():
+                _read_ods_details(archive, chosen.name, details)
+            else:
+                _read_xlsx_details(archive, data, chosen.name, top, details)
         else:
-            _xlsx_looks(archive, data, chosen.name, top, looks)
-    if looks.merges is None:
+            _read_xls_details(data, chosen.name, details)
+    if details.merges is None:
         with contextlib.suppress(calamine.CalamineError):
-            looks.merges = book.get_sheet_by_name(chosen.name, load_merged_cells=True).merged_cell_ranges
+            details.merges = book.get_sheet_by_name(chosen.name, load_merged_cells=True).merged_cell_ranges
     rows = chosen.to_python(preserve_errors=True, empty_as_none=True)
-    merged = _fill_merged(rows, looks.merges or [], top, left)
-    yield about | {"hidden": looks.hidden, "from_1904": looks.from_1904, "merged": merged}
+    merged = _fill_merged(rows, details.merges or [], top, left)
+    yield about | {"hidden": details.hidden, "from_1904": details.from_1904, "merged": merged}
     for place, values in enumerate(zip(*rows, strict=True), left):
-        formats = looks.formats[place]
+        formats = details.formats[place]
         is_plain = 2 * formats[""] >= formats.total()
-        column = _column(values, format="" if is_plain else max(filter(None, formats), key=formats.__getitem__))
-        if formulas := looks.uncalculated.get(place):
+        column = _column_message(values, format="" if is_plain else max(filter(None, formats), key=formats.__getitem__))
+        if formulas := details.uncalculated.get(place):
             column["types"] = "".join(formulas.get(row, kind) for row, kind in enumerate(column["types"], top))
         yield column
 
 
 def _fill_merged(rows: list[list[Any]], merges: list[Any], top: int, left: int) -> bool:
-    """Down always; across only among numbers, since a title or a group's name is one cell however wide."""
+    """Copy each merged cell's value into the cells that it spans, and return whether a row of numbers got one.
+
+    Values always go down. They go across only among numbers, since a title or a group's name is one cell however wide.
+    """
     filled = False
     for (first, start), (last, end) in merges:
         if not (0 <= first - top < len(rows) and 0 <= start - left < len(rows[0])):
             continue
         row = rows[first - top]
-        value, beside = row[start - left], row[: start - left] + row[end - left + 1 :]
+        value = row[start - left]
+        beside = row[: start - left] + row[end - left + 1 :]
         is_data = any(type(cell) is float for cell in beside) and start > left
         columns = range(start - left, min(end - left + 1, len(row)) if is_data else start - left + 1)
         for spanned, column in itertools.product(rows[first - top : last - top + 1], columns):
             if spanned[column] is None and value is not None:
-                spanned[column], filled = value, filled or any(type(cell) is float for cell in spanned)
+                spanned[column] = value
+                filled = filled or any(type(cell) is float for cell in spanned)
     return filled
 
 
-def _xlsx_looks(archive: zipfile.ZipFile, data: bytes, sheet: str, top: int, looks: _Looks) -> None:
-    about = archive.read("xl/workbook.xml")
-    looks.from_1904 = bool(re.search(rb'date1904="(1|true)"', about))
-    [entry] = (each for each in ElementTree.fromstring(about).iterfind(".//{*}sheet") if each.get("name") == sheet)
+def _read_xlsx_details(archive: zipfile.ZipFile, data: bytes, sheet: str, top: int, details: _SheetDetails) -> None:
+    """Fill in the details of a sheet in an .xlsx file."""
+    workbook_xml = archive.read("xl/workbook.xml")
+    details.from_1904 = bool(re.search(rb'date1904="(1|true)"', workbook_xml))
+    [entry] = (
+        element
+        for element in ElementTree.fromstring(workbook_xml).iterfind(".//{*}sheet")
+        if element.get("name") == sheet
+    )
     [key] = (value for name, value in entry.items() if name.endswith("}id"))
     links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
     [path] = (link.attrib["Target"] for link in links if link.get("Id") == key)
     xml = archive.read(path[1:] if path.startswith("/") else f"xl/{path}")
-    looks.merges = None if b"mergeCell" in xml else []
-    _find_uncalculated(xml, bool(re.search(rb'fullCalcOnLoad="(1|true)"', about)), looks)
+    details.merges = None if b"mergeCell" in xml else []
+    _find_uncalculated(xml, bool(re.search(rb'fullCalcOnLoad="(1|true)"', workbook_xml)), details)
     if b"hidden=" in xml:
-        looks.hidden = len(re.findall(rb'<(?:\w+:)?row [^>]*hidden="(?:1|true)"[^>]*(?<!/)>', xml))
+        details.hidden = len(re.findall(rb'<(?:\w+:)?row [^>]*hidden="(?:1|true)"[^>]*(?<!/)>', xml))
     if re.search(rb'numFmtId="(9|10)"|formatCode="([^"]*%|00+")', archive.read("xl/styles.xml")):
         import openpyxl
 
@@ -161,109 +183,129 @@ def _xlsx_looks(archive: zipfile.ZipFile, data: bytes, sheet: str, top: int, loo
         for row in book[sheet].iter_rows(top + 1, top + _FORMAT_ROWS):
             for place, cell in enumerate(row):
                 if type(cell.value) in (float, int):
-                    looks.formats[place][_telling(cell.number_format)] += 1
+                    details.formats[place][_visible_format(cell.number_format)] += 1
 
 
-def _find_uncalculated(xml: bytes, awaits_calculation: bool, looks: _Looks) -> None:
-    """A program that writes formulas leaves out their results, or writes 0 and asks for a calculation on opening."""
+def _find_uncalculated(xml: bytes, awaits_calculation: bool, details: _SheetDetails) -> None:
+    """Record the formulas in a sheet's XML that were never calculated.
+
+    A program that writes formulas leaves out their results, or writes 0 and asks for a calculation on opening.
+    """
     if b"f>" not in xml or not (awaits_calculation or re.search(rb"f>(?:</|<v ?/>|<v></v>)", xml)):
         return
     calculated = set()
     for attributes, result in (formula.groups() for formula in _XLSX_FORMULA.finditer(xml)):
-        if not (address := re.search(rb'\br="([A-Z]+)(\d+)"', attributes)):
+        address = re.search(rb'\br="([A-Z]+)(\d+)"', attributes)
+        if not address:
             continue
         column = sum((letter - ord("A") + 1) * 26**power for power, letter in enumerate(address[1][::-1])) - 1
         row = int(address[2]) - 1
         if not result and b't="str"' not in attributes:  # an empty text is a result
-            looks.uncalculated[column][row] = UNCALCULATED
+            details.uncalculated[column][row] = UNCALCULATED
         elif awaits_calculation and result in (b"0", b"0.0"):
-            looks.uncalculated[column][row] = UNCALCULATED_ZERO
+            details.uncalculated[column][row] = UNCALCULATED_ZERO
         else:
             calculated.add(column)
     for column in calculated:  # its writer gave results, so a 0 among them is one too
-        looks.uncalculated[column] = {
-            row: kind for row, kind in looks.uncalculated[column].items() if kind == UNCALCULATED
+        details.uncalculated[column] = {
+            row: kind for row, kind in details.uncalculated[column].items() if kind == UNCALCULATED
         }
 
 
-def _xls_looks(data: bytes, name: str, looks: _Looks) -> None:
+def _read_xls_details(data: bytes, name: str, details: _SheetDetails) -> None:
+    """Fill in the details of a sheet in an .xls file."""
     import xlrd
 
     book: Any = xlrd.open_workbook(file_contents=data, formatting_info=True, on_demand=True, logfile=io.StringIO())
-    looks.from_1904 = bool(book.datemode)
+    details.from_1904 = bool(book.datemode)
     formats = ("" if style.is_style else book.format_map[style.format_key].format_str for style in book.xf_list)
-    codes = [_telling(code or "") for code in formats]
+    codes = [_visible_format(code or "") for code in formats]
     if any(codes) or "_filterdatabase" in book.name_map:
         sheet = book.sheet_by_name(name)
-        looks.hidden = sum(row.hidden for at, row in sheet.rowinfo_map.items() if at < sheet.nrows)
+        details.hidden = sum(row.hidden for at, row in sheet.rowinfo_map.items() if at < sheet.nrows)
         for row in itertools.islice(sheet.get_rows(), _FORMAT_ROWS):
             for place, cell in enumerate(row):
                 if cell.ctype == xlrd.XL_CELL_NUMBER:
-                    looks.formats[place][codes[cell.xf_index]] += 1
+                    details.formats[place][codes[cell.xf_index]] += 1
 
 
-def _ods_looks(archive: zipfile.ZipFile, sheet: str, looks: _Looks) -> None:
-    xml, looks.merges = archive.read("content.xml"), []
-    looks.from_1904 = b'null-date table:date-value="1904' in xml
+def _read_ods_details(archive: zipfile.ZipFile, sheet: str, details: _SheetDetails) -> None:
+    """Fill in the details of a sheet in an .ods file."""
+    xml = archive.read("content.xml")
+    details.merges = []
+    details.from_1904 = b'null-date table:date-value="1904' in xml
     has_bare_formula = b"formula=" in xml and re.search(rb"<table:table-cell(?![^>]*value-type)[^>]*formula=", xml)
     if not has_bare_formula and not re.search(
         rb'"percentage"|-spanned=|visibility="(filter|collapse)"|<text:p>0\d+<', xml
     ):
         return
-    tables = {_attributes(each)["name"]: each for each in ElementTree.fromstring(xml).iterfind(".//{*}table")}
+    tables = {_attributes(table)["name"]: table for table in ElementTree.fromstring(xml).iterfind(".//{*}table")}
     row = 0
     for element in tables[sheet].iterfind(".//{*}table-row"):
-        about, place = _attributes(element), 0
+        row_attributes = _attributes(element)
+        place = 0
         for element_of_cell in element:
-            cell, shown = _attributes(element_of_cell), "".join(element_of_cell.itertext())
-            kind, width = cell.get("value-type"), int(cell.get("number-columns-repeated", 1))
+            cell = _attributes(element_of_cell)
+            shown = "".join(element_of_cell.itertext())
+            kind = cell.get("value-type")
+            width = int(cell.get("number-columns-repeated", 1))
             padded = "0" * len(shown) if re.fullmatch(r"0\d+", shown) else ""
-            for column in range(place, place + width) if kind in ("float", "percentage") else ():
-                looks.formats[column]["0.0#%" if kind == "percentage" else padded] += 1
+            if kind in ("float", "percentage"):
+                for column in range(place, place + width):
+                    details.formats[column]["0.0#%" if kind == "percentage" else padded] += 1
             if "formula" in cell and kind is None and not list(element_of_cell):
-                looks.uncalculated[place][row] = UNCALCULATED
+                details.uncalculated[place][row] = UNCALCULATED
             down, across = (int(cell.get(f"number-{way}-spanned", 1)) - 1 for way in ("rows", "columns"))
             if down or across:
-                looks.merges.append(((row, place), (row + down, place + across)))
+                details.merges.append(((row, place), (row + down, place + across)))
             place += width
-        row += (repeats := int(about.get("number-rows-repeated", 1)))
-        looks.hidden += repeats if about.get("visibility", "visible") != "visible" and any(map(len, element)) else 0
+        repeats = int(row_attributes.get("number-rows-repeated", 1))
+        row += repeats
+        if row_attributes.get("visibility", "visible") != "visible" and any(map(len, element)):
+            details.hidden += repeats
 
 
 def _attributes(element: ElementTree.Element) -> dict[str, str]:
+    """An element's attributes by their names without the namespace."""
     return {name.rpartition("}")[2]: value for name, value in element.items()}
 
 
-def _survey(data: bytes, request: Message) -> Iterator[Message]:
+def _survey_messages(data: bytes, request: Message) -> Iterator[Message]:
+    """The messages for an SPSS, Stata or SAS file: its size, and then each column."""
     import pyreadstat
 
     reader = getattr(pyreadstat, _READERS[request["format"]])
     options = {"user_missing": request["format"] == "spss", "encoding": request["encoding"], "output_format": "dict"}
-    _, about = reader(io.BytesIO(data), metadataonly=True, **options)
-    rows, width = about.number_rows or 0, len(about.column_names)
+    _, metadata = reader(io.BytesIO(data), metadataonly=True, **options)
+    rows = metadata.number_rows or 0
+    width = len(metadata.column_names)
     yield {"rows": rows, "columns": width}
     if rows * width > request["cells"] or width > request["columns"]:
         return
-    columns, about = reader(io.BytesIO(data), **options)
+    columns, metadata = reader(io.BytesIO(data), **options)
     # A time of day would wrap a duration at 24 hours, so these come as the counts that the file holds.
     timed = [name for name, values in columns.items() if isinstance(next(filter(None, values), None), datetime.time)]
     counts = reader(io.BytesIO(data), usecols=timed, disable_datetime_conversion=True, **options)[0] if timed else {}
     ticks = 1000 if request["format"] == "stata" else 1
-    for name in about.column_names:
+    for name in metadata.column_names:
         values = [count and count / ticks for count in counts[name]] if name in timed else columns.pop(name)
-        ranges = [(each["lo"], each["hi"]) for each in about.missing_ranges.get(name, ())]
-        missing = {each for low, high in ranges for each in values if type(each) is type(low) and low <= each <= high}
-        if any(isinstance(each, str) for each in missing):
-            values, missing = [None if value in missing else value for value in values], set()
-        labels = list(about.variable_value_labels.get(name, {}).items())
+        ranges = [(bounds["lo"], bounds["hi"]) for bounds in metadata.missing_ranges.get(name, ())]
+        missing = set()
+        for low, high in ranges:
+            missing |= {value for value in values if type(value) is type(low) and low <= value <= high}
+        if any(isinstance(value, str) for value in missing):
+            values = [None if value in missing else value for value in values]
+            missing = set()
+        labels = list(metadata.variable_value_labels.get(name, {}).items())
         facts = {"name": name, "labels": labels, "missing": sorted(missing), "unit": "s" if name in timed else ""}
         if name not in timed:
-            facts["is_single"] = about.readstat_variable_types[name] == "float"
-            facts["bytes"] = about.variable_storage_width[name] if request["format"] == "sas" else 8
-        yield _column(values, **facts)
+            facts["is_single"] = metadata.readstat_variable_types[name] == "float"
+            facts["bytes"] = metadata.variable_storage_width[name] if request["format"] == "sas" else 8
+        yield _column_message(values, **facts)
 
 
 def _main() -> None:
+    """Answer the request on standard input under its memory cap. Any failure becomes a last message."""
     request = json.loads(sys.stdin.buffer.readline())
     data = sys.stdin.buffer.read()
     with contextlib.suppress(ImportError, ValueError, OSError):  # Windows has no such cap
@@ -271,8 +313,9 @@ def _main() -> None:
 
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         resource.setrlimit(resource.RLIMIT_DATA, (request["memory"], request["memory"]))
+    messages = _workbook_messages if request["format"] == "workbook" else _survey_messages
     try:
-        for message in (_workbook if request["format"] == "workbook" else _survey)(data, request):
+        for message in messages(data, request):
             print(json.dumps(message), flush=True)
     except Exception as error:
         print(json.dumps({"error": "MemoryError" if "Cell limit" in str(error) else type(error).__name__}))

@@ -9,10 +9,10 @@ from mlr_core.base import text
 from mlr_core.base.strings import matches, sample
 from mlr_core.choices.recipe.overrides import Answer
 from mlr_core.reading import dates
-from mlr_core.reading.columns import Column
+from mlr_core.reading.columns import SourceColumn
 from mlr_core.reading.dates import Dates, Moments
 from mlr_core.reading.grid import Cells
-from mlr_core.reading.rules.numbers import few_strays
+from mlr_core.reading.rules.numbers import has_few_strays
 
 _ORDERS = {True: "day first (31/01/2024)", False: "month first (01/31/2024)"}
 _ANSWERS = Answer.of("day first", day_first=True), Answer.of("month first", day_first=False)
@@ -25,33 +25,40 @@ _DATE_NAME = re.compile(
 """Not "sold" or "shipped" alone, which may be counts."""
 
 
-def propose(column: Column) -> Any:
+def propose(column: SourceColumn) -> Any:
+    """The column as dates, or None if it holds something else."""
     if column.kind not in (None, "date"):
         return None
     cells = column.cells
-    if not (found := cells.dates or _from_numbers(column) or (column.kind and dates.parse(cells.text(), True))):
+    parsed = cells.dates or _from_numbers(column)
+    if not parsed and column.kind:
+        parsed = dates.parse(cells.text(), forced=True)
+    if not parsed:
         return None
-    are_seasons = matches(cells.strays(found.unread), r"^\d{4}.\d\d$").any()  # 2011-12, 2012-13
-    if not column.kind and (are_seasons or not few_strays(cells, found)):
+    are_seasons = matches(cells.strays(parsed.unread), r"^\d{4}.\d\d$").any()  # 2011-12, 2012-13
+    if not column.kind and (are_seasons or not has_few_strays(cells, parsed)):
         return None
     if cells.is_numeric:
-        column.chose_kind("date", "holds numbers that were read as dates")
-    if found.first_year is not None:
-        found = _in_century(column, found)
-    if (order := _open_order(column, found) if found.by_order else found.day_first) is not None:
+        column.record_kind("date", "holds numbers that were read as dates")
+    if parsed.first_year is not None:
+        parsed = _in_century(column, parsed)
+    order = _decide_day_first(column, parsed) if parsed.by_order else parsed.day_first
+    if order is not None:
         column.settled["day_first"] = order
-    column.blank(found.unread, "date")
-    return found.by_order.get(bool(order), found.values)
+    column.blank(parsed.unread, "date")
+    return parsed.by_order.get(bool(order), parsed.values)
 
 
-def _from_numbers(column: Column) -> Dates | None:
-    """Day counts such as 45322, and 20240131, under a name that says they are dates."""
-    numbers, is_named = column.cells.numbers, _DATE_NAME.search(text.words_of(column.name))
+def _from_numbers(column: SourceColumn) -> Dates | None:
+    """Read numbers as dates, if the column's name or kind says so: day counts such as 45322, or 20240131."""
+    numbers = column.cells.numbers
+    is_named = _DATE_NAME.search(text.words_of(column.name))
     if numbers and numbers.mark == "." and _are_months(column.cells):
         return dates.parse(column.cells.text())
     if not (column.kind or is_named) or numbers is None or numbers.units or numbers.by_mark:
         return None
-    known, (low, high) = numbers.values[~np.isnan(numbers.values)], (1e4, 1e5) if column.kind else (2e4, 6e4)
+    known = numbers.values[~np.isnan(numbers.values)]
+    low, high = (1e4, 1e5) if column.kind else (2e4, 6e4)  # days since 1900; a guess takes only 1954 to 2064
     if len(known) and low <= known.min() and known.max() <= high:
         seconds = np.round(numbers.values * 86_400.0).astype("timedelta64[s]")
         return Dates(np.asarray(np.datetime64(column.context.grid.day_zero, "us") + seconds), numbers.unread)
@@ -60,31 +67,40 @@ def _from_numbers(column: Column) -> Dates | None:
 
 
 def _are_months(cells: Cells) -> bool:
-    """No number is written 01.2024."""
+    """Whether the cells are months such as 01.2024, which is no way to write a number."""
     some = [] if cells.written is None else cells.written[:12].drop_null().to_pylist()
     return any(cell[:1] == "0" for cell in some) and all(re.fullmatch(r"\d\d\.(19|20)\d\d", cell) for cell in some)
 
 
-def _in_century(column: Column, found: Dates) -> Dates:
-    if (chosen := column.rule("first_year")) is not None:
-        found = dates.parse(column.cells.text(), True, chosen) or found
-    column.settled["first_year"] = first = found.first_year or 0
-    if len(years := found.values[~np.isnat(found.values)].astype("datetime64[Y]").astype(int) + 1970):
-        spans = {first + by: f"{years.min() + by} to {years.max() + by}" for by in (-100, 0, 100)}
+def _in_century(column: SourceColumn, parsed: Dates) -> Dates:
+    """The dates with their two-digit years in the chosen century, or else in the guessed one."""
+    chosen = column.rule("first_year")
+    if chosen is not None:
+        parsed = dates.parse(column.cells.text(), forced=True, first_year=chosen) or parsed
+    first = parsed.first_year or 0
+    column.settled["first_year"] = first
+    years = parsed.values[~np.isnat(parsed.values)].astype("datetime64[Y]").astype(int) + 1970
+    if len(years):
+        spans = {first + shift: f"{years.min() + shift} to {years.max() + shift}" for shift in (-100, 0, 100)}
         column.choose("Two-digit years", "first_year", first, spans)
         if chosen is None and (years.min() < 1969 or years.max() > 2030):
             column.note("century", f"has two-digit years, which were read as {spans[first]}")
-    return found
+    return parsed
 
 
-def _open_order(column: Column, found: Dates) -> bool | None:
-    context, either = column.context, f"holds dates such as {text.excerpt(found.example)}, which can be read either way"
+def _decide_day_first(column: SourceColumn, parsed: Dates) -> bool | None:
+    """Whether the day comes first in dates that read both ways; None if the user has to be asked."""
+    context = column.context
+    either = f"holds dates such as {text.excerpt(parsed.example)}, which can be read either way"
     order: bool | None = column.rule("day_first")
-    if order is None and not found.is_mixed:
+    if order is None and not parsed.is_mixed:
         order = context.shown["day_first"]
-    if is_guess := order is None and not found.is_mixed:
-        is_european = "." in found.example[:3] or context.shown["decimal"] == "," or context.grid.delimiter == ";"
-        order = next((each for each in (_likely_order(found.by_order), is_european or None) if each is not None), None)
+    is_guess = order is None and not parsed.is_mixed
+    if is_guess:
+        is_european = "." in parsed.example[:3] or context.shown["decimal"] == "," or context.grid.delimiter == ";"
+        order = _likely_order(parsed.by_order)
+        if order is None and is_european:
+            order = True
     if order is None:
         column.ask(f"{either}. Does the day or the month come first?", *_ANSWERS)
         return None
@@ -95,7 +111,7 @@ def _open_order(column: Column, found: Dates) -> bool | None:
 
 
 def _likely_order(both: dict[bool, Moments]) -> bool | None:
-    """Day first or not, where only one reading looks like a calendar: all firsts of a month, or in order."""
+    """Whether the day comes first, if only one order gives all firsts of a month or sorted dates; else None."""
     known = {order: values[~np.isnat(values)] for order, values in both.items()}
     if len(np.unique(known[True].astype("datetime64[Y]"))) > 1:
         for order, values in known.items():

@@ -8,7 +8,7 @@ import numpy as np
 
 from mlr_core.base import text
 from mlr_core.base.strings import sample, spread
-from mlr_core.reading.columns import Column
+from mlr_core.reading.columns import SourceColumn
 from mlr_core.reading.numerals import NO_NUMBER, Numbers
 from mlr_core.reading.rules import numbers
 
@@ -21,47 +21,56 @@ _SPELLED = re.compile("(?i)P?" + "".join(rf"(?:T?(\d{{1,9}}(?:\.\d+)?) ?(?:{unit
 _ORDERS = {False: "hours and minutes", True: "minutes and seconds"}
 
 
-def propose(column: Column) -> Any:
+def propose(column: SourceColumn) -> Any:
+    """The column as seconds, or None unless it holds durations or times of day."""
     plain = column.cells.numbers
     if column.kind not in (None, "number") or (plain and plain.unread is None and len(plain.units) < 2):
         return None
-    some = [cell for cell in sample(column.cells.text(), 60) if cell not in NO_NUMBER]
-    timed = [cell for cell in some if not math.isnan(seconds(cell))]
-    if len(timed) <= len(some) / 2 or not any(re.search(r"\d[^\d.]+\d|^P|\d ?(?i:a\.?m)", cell) for cell in timed):
+    sampled = [cell for cell in sample(column.cells.text(), 60) if cell not in NO_NUMBER]
+    timed = [cell for cell in sampled if not math.isnan(seconds(cell))]
+    if len(timed) <= len(sampled) / 2 or not any(re.search(r"\d[^\d.]+\d|^P|\d ?(?i:a\.?m)", cell) for cell in timed):
         return None
     spellings, places = column.cells.spellings
-    minutes_first = _minutes_first(column, cells := spellings.to_pylist())
+    cells = spellings.to_pylist()
+    minutes_first = _minutes_first(column, cells)
     values = np.array([seconds(cell, minutes_first) for cell in cells])
-    found = Numbers(spread(values, places, np.nan), spread(np.isnan(values), places, False), units=("s",))
-    if not column.kind and not numbers.few_strays(column.cells, found):
+    parsed = Numbers(spread(values, places, np.nan), spread(np.isnan(values), places, False), units=("s",))
+    if not column.kind and not numbers.has_few_strays(column.cells, parsed):
         return None
-    column.chose_kind(
+    column.record_kind(
         "number", f"was read as seconds: {text.excerpt(timed[0])} is {seconds(timed[0], minutes_first):,.12g}"
     )
-    return numbers.settled(column, found)
+    return numbers.final_values(column, parsed)
 
 
 def seconds(cell: str, minutes_first: bool = False) -> float:
-    """NaN for what is neither 1:30:00, 1:30 pm nor 1h 30m."""
+    """The seconds in a cell such as 1:30:00, 1:30 pm or 1h 30m; NaN for anything else."""
     if clock := _CLOCK.fullmatch(cell):
-        minus, days, first, second, third, fraction, half = clock.groups("")
-        hours = int(first) % 12 + 12 * (half in "pP") if half else int(first)
-        is_minutes = not (third or half) and (minutes_first or fraction)
+        minus, days, first, second, third, fraction, am_or_pm = clock.groups("")
+        hours = int(first) % 12 + 12 * (am_or_pm in "pP") if am_or_pm else int(first)
+        is_minutes = not (third or am_or_pm) and (minutes_first or fraction)
         time = (60 * hours + int(second or 0)) * (1 if is_minutes else 60) + int(third or 0)
-        exact, sign = time + float(f"0{fraction}".replace(",", ".")), -1 if minus else 1
+        exact = time + float(f"0{fraction}".replace(",", "."))
+        sign = -1 if minus else 1
         return sign * 86_400 * int(days) + exact if days else sign * exact
-    parts = spelled.groups("0") if (spelled := _SPELLED.fullmatch(cell)) and spelled.lastindex else ["nan"]
-    return sum(float(part) * size for part, size in zip(parts, _UNITS.values(), strict=False))
+    spelled = _SPELLED.fullmatch(cell)
+    if not spelled or not spelled.lastindex:
+        return math.nan
+    return sum(float(part) * size for part, size in zip(spelled.groups("0"), _UNITS.values(), strict=True))
 
 
-def _minutes_first(column: Column, cells: list[str]) -> bool:
+def _minutes_first(column: SourceColumn, cells: list[str]) -> bool:
     """Whether 3:30 is minutes and seconds. A spreadsheet takes it for hours and minutes."""
-    if not (short := [int(cell[:-3]) for cell in cells if re.fullmatch(r"\d+:\d\d", cell)]):
+    leading_parts = [int(cell[:-3]) for cell in cells if re.fullmatch(r"\d+:\d\d", cell)]
+    if not leading_parts:
         return False
-    if (chosen := column.rule("minutes_first")) is None:
+    chosen = column.rule("minutes_first")
+    if chosen is None:
         says_minutes = re.search(r"(?i)(?<![a-z])(min(ute)?s?|m+:ss|pace|lap)(?![a-z])", column.name)
         has_longer = any(re.search(r":\d\d[:.]\d+$", cell) for cell in cells)
-        chosen = not re.search("(?i)hour|hrs|h:mm", column.name) and bool(says_minutes or max(short) > 24 or has_longer)
+        chosen = not re.search("(?i)hour|hrs|h:mm", column.name) and bool(
+            says_minutes or max(leading_parts) > 24 or has_longer
+        )
     column.settled["minutes_first"] = chosen
     column.choose("Times such as 3:30", "minutes_first", chosen, _ORDERS)
     return bool(chosen)

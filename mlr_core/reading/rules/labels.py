@@ -6,15 +6,17 @@ import numpy as np
 import pyarrow as pa
 
 from mlr_core.base import text
-from mlr_core.reading.columns import Column
+from mlr_core.reading.columns import SourceColumn
 from mlr_core.reading.grid import Cells
 from mlr_core.reading.rules.words import categorical
 
 
-def propose(column: Column) -> Any:
-    if column.own.labels and not column.cells.labels:
+def propose(column: SourceColumn) -> Any:
+    """The column as a category with the levels that its source declares, or None if it declares none."""
+    if column.overrides.labels and not column.cells.labels:
         column.cells = _translated(column)
-    if (cells := column.cells).labels:
+    cells = column.cells
+    if cells.labels:
         column.settled["labels"] = cells.labels
         if cells.levels is None and not column.kind:
             shown = text.listing(f"{code} is {text.quoted(label)}" for code, label in cells.labels)
@@ -25,19 +27,22 @@ def propose(column: Column) -> Any:
     if cells.ordered:
         column.settled |= {"na_is_level": True, "fold_levels": False}
     if cells.labels and cells.stored is not None:
-        column.blank(missing := np.isin(cells.stored, cells.missing))
-        places, column.codes = np.where(missing, -1, places), np.where(missing, np.nan, cells.stored)
-        column.chose_kind("category")
+        missing = np.isin(cells.stored, cells.missing)
+        column.blank(missing)
+        places = np.where(missing, -1, places)
+        column.codes = np.where(missing, np.nan, cells.stored)
+        column.record_kind("category")
     labels = spellings.to_pylist()
     present = {labels[place] for place in np.unique(places) if place >= 0}
     levels = [level for level in dict.fromkeys([*map(str.strip, cells.levels), *labels]) if level in present]
     return categorical(labels, places, levels, cells.ordered)
 
 
-def _translated(column: Column) -> Cells:
-    """A file of codes under the labels that the model was fitted on, or a file of labels as their codes."""
+def _translated(column: SourceColumn) -> Cells:
+    """The cells with codes turned into the labels that the model was fitted on, or with labels turned into codes."""
     spellings, places = column.cells.spellings
-    cells, labels = spellings.to_pylist(), dict(column.own.labels)
+    cells = spellings.to_pylist()
+    labels = dict(column.overrides.labels)
     codes = {text.spelling_key(label): code for code, label in labels.items()}
     if column.kind == "number":
         changed = [codes.get(text.spelling_key(cell), cell) for cell in cells]

@@ -1,4 +1,4 @@
-"""Numbers that may stand for "no value". Only a negative one is ever blanked unasked: 999 can be a lease."""
+"""Numbers that may stand for "no value". Only a negative one is ever blank_codes unasked: 999 can be a lease."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from mlr_core.base import text
 from mlr_core.base.notes import Note
 from mlr_core.base.values import Floats
 from mlr_core.choices.recipe.overrides import Answer
-from mlr_core.reading.columns import Column, kind_of
+from mlr_core.reading.columns import SourceColumn, kind_of
 
 _NINES = {99, 999, 9999, 99999, 999999, 9999999, 99999999, 99.9, 99.99, 999.9, 999.99, 9999.9, 9999.99}
 _OTHERS = {77, 88, 97, 98, 777, 888, 997, 998, 7777, 8888, 9997, 9998}
@@ -19,6 +19,8 @@ CODES = frozenset(float(sign * code) for code in _NINES | _OTHERS for sign in (1
 
 
 class Suspect(NamedTuple):
+    """A conventional missing-value code, such as -999, that lies outside the other values of a column."""
+
     code: float
     rows: int
     low: float
@@ -27,7 +29,7 @@ class Suspect(NamedTuple):
     is_far: bool
 
     def is_code(self, elsewhere: set[float]) -> bool:
-        """`elsewhere` holds the codes that the file's other columns leave no doubt about."""
+        """Whether the number is surely a code. `elsewhere` holds the codes that other columns leave no doubt about."""
         is_outside = self.low - self.code > self.high - self.low
         if self.code in elsewhere:
             return self.is_far or self.low >= 0 or is_outside
@@ -44,14 +46,19 @@ def suspects(values: Floats) -> list[Suspect]:
         return []
     coded = np.isin(values, list(CODES))
     others = np.sort(values[~coded & ~np.isnan(values)].astype(float))
-    counted = zip(*(each.tolist() for each in np.unique(values[coded], return_counts=True)), strict=True)
+    codes, counts = np.unique(values[coded], return_counts=True)
+    counted = zip(codes.tolist(), counts.tolist(), strict=True)
     outside = [(code, rows) for code, rows in counted if len(others) and not others[0] <= code <= others[-1]]
     return [Suspect(code, rows, others[0], others[-1], _is_far(code, rows, others)) for code, rows in outside]
 
 
 def _is_far(code: float, rows: int, others: Floats) -> bool:
-    low, span, steps = others[0], others[-1] - others[0], np.diff(np.unique(others))
-    gap, is_nines = max(low - code, code - others[-1]), abs(code) in _NINES
+    """Whether a code that fills this many rows lies too far from the `others`, which are sorted, to be one of them."""
+    low = others[0]
+    span = others[-1] - others[0]
+    steps = np.diff(np.unique(others))
+    gap = max(low - code, code - others[-1])
+    is_nines = abs(code) in _NINES
     if code < 0:  # where values crowd against their lower end and then stop, a small gap will do
         stands_apart = len(steps) > 18 and gap > 3 * (np.quantile(others, 0.1) - low) and gap > 20 * np.median(steps)
         is_sure = (is_nines and (code != -99 or gap > span / 2)) or (gap > 0.75 * span if code == -9 else stands_apart)
@@ -64,56 +71,73 @@ def _is_far(code: float, rows: int, others: Floats) -> bool:
 
 
 def notes_on(frame: pd.DataFrame) -> Iterator[Note]:
+    """Warnings about possible codes in a DataFrame, whose numbers are never blank_codes unasked."""
     for name, column in frame.items():
-        for each in suspects(column.to_numpy()) if kind_of(column) == "number" else ():
-            if each.is_far:
-                sentence = f"{text.quoted(str(name))} {each}; it was kept, but may be a code for a missing value."
+        if kind_of(column) != "number":
+            continue
+        for suspect in suspects(column.to_numpy()):
+            if suspect.is_far:
+                sentence = f"{text.quoted(str(name))} {suspect}; it was kept, but may be a code for a missing value."
                 yield Note(sentence, "possible_code", str(name), "warning")
 
 
-def blanked(numbers: dict[Column, Any]) -> dict[str, Any]:
-    """The columns of numbers without their codes, which takes a look at all of them."""
-    found = {column: [] if column.context.grid.is_frame else suspects(values) for column, values in numbers.items()}
-    certain = {each.code for suspected in found.values() for each in suspected if each.is_code(set())}
+def blank_codes(numbers: dict[SourceColumn, Any]) -> dict[str, Any]:
+    """The columns of numbers with their missing-value codes blanked. A sure code in one column counts in all."""
+    suspects_of = {
+        column: [] if column.context.grid.is_frame else suspects(values) for column, values in numbers.items()
+    }
+    certain = {suspect.code for suspected in suspects_of.values() for suspect in suspected if suspect.is_code(set())}
     counts: dict[float, dict[str, int]] = defaultdict(dict)
     typed = {}
     for column, values in numbers.items():
-        if codes := _codes(column, values, found[column], certain):
+        if codes := _codes_to_blank(column, values, suspects_of[column], certain):
             column.settled["missing_codes"] = codes
-            column.blank(coded := np.isin(values, codes))
+            coded = np.isin(values, codes)
+            column.blank(coded)
             for code, count in zip(*np.unique(values[coded], return_counts=True), strict=True):
                 counts[code][column.name] = int(count)
             values = np.where(coded, np.nan, values)
-        typed[column.name] = values if column.context.grid.is_frame and column.cells.written is None else _whole(values)
+        typed[column.name] = (
+            values if column.context.grid.is_frame and column.cells.written is None else _integers_if_whole(values)
+        )
     for code, by_column in counts.items():
         cells = f"{text.count(sum(by_column.values()), 'cell')} of {text.names(by_column)}"
         column.context.findings.note("missing_code", f"{code:.12g} was read as a missing-value code in {cells}.")
     return typed
 
 
-def _codes(column: Column, values: Floats, found: list[Suspect], certain: set[float]) -> tuple[float, ...]:
-    given = {*column.context.reading.missing_codes, *column.own.missing_codes, *column.cells.missing}
-    found = [each for each in found if each.code not in given and (each.is_far or each.is_code(certain))]
-    find, sure = column.rule("find_missing_codes") is not False, [each.code for each in found if each.is_code(certain)]
-    asked = [each for each in found if each.code not in sure]
-    own, codes = (*column.own.missing_codes, *(sure if find else ())), [each.code for each in asked]
-    if sure and (find or not asked):
+def _codes_to_blank(
+    column: SourceColumn, values: Floats, suspected: list[Suspect], certain: set[float]
+) -> tuple[float, ...]:
+    """The codes to blank in a column: those given and those that are sure. The user is asked about the rest."""
+    given = {*column.context.reading.missing_codes, *column.overrides.missing_codes, *column.cells.missing}
+    suspected = [
+        suspect for suspect in suspected if suspect.code not in given and (suspect.is_far or suspect.is_code(certain))
+    ]
+    may_find = column.rule("find_missing_codes") is not False
+    sure = [suspect.code for suspect in suspected if suspect.is_code(certain)]
+    asked = [suspect for suspect in suspected if suspect.code not in sure]
+    column_codes = (*column.overrides.missing_codes, *(sure if may_find else ()))
+    codes = [suspect.code for suspect in asked]
+    if sure and (may_find or not asked):
         label = text.listing(f"{code:.12g}" for code in sure)
-        column.choose(label, "find_missing_codes", find, {True: "blank", False: "a number"})
-    if not (find and asked):
-        _offer_other_answers(column, values, own, kept=[each.code for each in found] if asked else [])
+        column.choose(label, "find_missing_codes", may_find, {True: "blank", False: "a number"})
+    if not (may_find and asked):
+        _offer_other_answers(
+            column, values, column_codes, kept=[suspect.code for suspect in suspected] if asked else []
+        )
     else:
-        as_code = Answer.of("a code: read as blank", missing_codes=(*own, *codes))
-        as_real = Answer.of("a real value", missing_codes=own, find_missing_codes=False)
+        as_code = Answer.of("a code: read as blank", missing_codes=(*column_codes, *codes))
+        as_real = Answer.of("a real value", missing_codes=column_codes, find_missing_codes=False)
         also = "".join(f", and {code:.12g} too" for code in codes[:-1])
         column.ask(f"{asked[-1]}{also}. Is that a code for a missing value?", as_code, as_real)
-    return tuple(sorted(given.union(sure if find else ())))
+    return tuple(sorted(given.union(sure if may_find else ())))
 
 
-def _offer_other_answers(column: Column, values: Floats, blank: tuple[float, ...], kept: list[float]) -> None:
+def _offer_other_answers(column: SourceColumn, values: Floats, blank: tuple[float, ...], kept: list[float]) -> None:
     """Offer each number that the user called a code or a real value as the other. `blank` are the column's codes."""
     of_the_file = {*column.context.reading.missing_codes, *column.cells.missing}
-    answered = [code for code in column.own.missing_codes if code not in of_the_file and (values == code).any()]
+    answered = [code for code in column.overrides.missing_codes if code not in of_the_file and (values == code).any()]
     for code in sorted({*answered, *kept}):
         as_blank = blank if code in blank else (*blank, code)
         as_number = tuple(other for other in blank if other != code)
@@ -121,8 +145,8 @@ def _offer_other_answers(column: Column, values: Floats, blank: tuple[float, ...
         column.choose(f"{code:.12g}", "missing_codes", blank, words, find_missing_codes=False)
 
 
-def _whole(values: Floats) -> Any:
-    """As integers, when every value is one."""
+def _integers_if_whole(values: Floats) -> Any:
+    """The values as integers if every one is whole, and otherwise as they are."""
     parts = (values[:100], values) if values.dtype.kind == "f" else ()
     is_whole = all(((part == np.floor(part)) & (np.abs(part) < 2**53)).all() for part in parts)
     return values.astype(np.int64, copy=False) if is_whole and values.dtype != np.uint64 else values
