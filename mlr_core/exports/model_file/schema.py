@@ -163,10 +163,12 @@ class Effect(Frozen):
     table: tuple[tuple[Number, ...], ...]
     redundant: bool = False
 
-    def as_fitted(self, levels: Sequence[str]) -> fitted.Effect:
+    def as_fitted(self, levels: Sequence[str]) -> fitted.FixedEffect:
         """The effect as a fit holds it, with a last entry of NaN for a row of no known level."""
         table = np.pad(np.array(self.table), ((0, 0), (0, 1)), constant_values=np.nan)
-        return fitted.Effect(self.column, levels, np.array(self.rows), np.array(self.weights), table, self.redundant)
+        return fitted.FixedEffect(
+            self.column, levels, np.array(self.rows), np.array(self.weights), table, self.redundant
+        )
 
 
 class Absorbed(Frozen):
