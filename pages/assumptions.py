@@ -17,8 +17,10 @@ report_card.show(card.checks)
 with st.container():
     remedies.show_outcome(workspace, study)
 
+# A click on a check's chip under Selection opens that check's tab.
 if asked := workspace.view.check:
-    st.session_state["assumption_tab"], workspace.view.check = card[asked].title, None
+    st.session_state["assumption_tab"] = card[asked].title
+    workspace.view.check = None
 st.session_state.setdefault("assumption_tab", card.worst.title)
 by_title = {check.title: check for check in card.checks}
 with ui.open_tab(by_title, "assumption_tab") as title:

@@ -12,17 +12,20 @@ from mlr_core.model.fitting import describing
 
 
 def introduce(workspace: Workspace, model: Model) -> None:
-    """One line on the model and, before any prediction, the offer to win back rows."""
+    """Draw one line on the model and, before any prediction, the offer to win back rows."""
     terms = text.listing(model.terms, most=5) or "no terms"
     terms = ", ".join([terms, *describing.caption_clauses(model)])
-    name = workspace.project.model_name or "The current model"
-    which = f"The saved model {workspace.file.name}" if workspace.file and workspace.opened.saved_model else name
+    if workspace.file and workspace.opened.saved_model:
+        model_name = f"The saved model {workspace.file.name}"
+    else:
+        model_name = workspace.project.model_name or "The current model"
     rows = text.count(model.n, "training row" if model.recipe.preparing.test_size else "row")
-    ui.caption(f"{which}: {model.target.name} from {terms}. Fitted on {rows} of {model.origin.name}.")
+    ui.caption(f"{model_name}: {model.target.name} from {terms}. Fitted on {rows} of {model.origin.name}.")
     all_rows.banner(workspace, model)
 
 
 def save_or_open(workspace: Workspace, model: Model) -> None:
+    """Draw the tab that saves the model or opens a saved one."""
     left, right = st.columns(2, gap="large")
     with left:
         st.markdown("**Save this model**")

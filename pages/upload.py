@@ -13,10 +13,12 @@ if workspace.file or workspace.pending:
 else:
     sources.welcome(workspace)
 
-news = open_model.has_model(workspace)
+has_saved_model = open_model.has_model(workspace)
 top = st.container()
 body = st.container()
-with top if news else st.container(), st.expander("Open a saved model", news, icon=":material/folder_open:"):
+# A saved model that has just been opened comes first. Otherwise the way to open one comes last.
+place = top if has_saved_model else st.container()
+with place, st.expander("Open a saved model", has_saved_model, icon=":material/folder_open:"):
     open_model.render(workspace)
 with body:
     if workspace.pending:

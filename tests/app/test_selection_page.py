@@ -94,7 +94,7 @@ def test_rows_lost_to_a_term_that_is_off_are_offered_back(app):
 
 
 def test_robust_errors_are_named_and_large_tables_wait_to_be_asked(app, monkeypatch):
-    monkeypatch.setattr(term_table, "_CELLS_UNASKED", 0)
+    monkeypatch.setattr(term_table, "_MOST_CELLS_TESTED_UNASKED", 0)
     board = opened(app, recipe=Recipe().with_modelling(se="hc3", off=("admin",)))
     assert "HC3" in board.footnote
     assert board.rows["admin"]["p"] == "–"

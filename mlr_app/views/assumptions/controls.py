@@ -14,14 +14,17 @@ from mlr_core.model.fitting import describing
 
 
 def toolbar(study: Study) -> None:
+    """Draw a line of facts on the model, the button for its plane, and the menu of errors, weights and order."""
     model, choices = study.model, study.recipe.preparing
     facts = [
         f"{model.target.name} on {text.listing(model.terms, most=4) or 'no terms'}",
         *describing.caption_clauses(model),
         model.covariance.label,
-        *([f"weighted by {choices.weights}"] if choices.weights else []),
-        *([f"in order of {choices.order}"] if choices.order else []),
     ]
+    if choices.weights:
+        facts.append(f"weighted by {choices.weights}")
+    if choices.order:
+        facts.append(f"in order of {choices.order}")
     with st.container(horizontal=True, vertical_alignment="center"):
         ui.caption(" · ".join(facts), width="stretch")
         if st.button("Regression plane", icon=":material/3d_rotation:"):
@@ -30,21 +33,22 @@ def toolbar(study: Study) -> None:
     if menu.open:
         with menu, st.container(width=420):
             standard_errors.choose(study)
-            _weights(study)
+            _choose_weights(study)
             order(study, "order_column")
 
 
-def _weights(study: Study) -> None:
+def _choose_weights(study: Study) -> None:
     explanation = "Each row's precision: twice the weight, half the error variance. The column stops being a term."
-    columns = _columns(study, "None", ("number",))
-    widgets.select("Weights", columns, study.recipe.preparing.weights, partial(_weighted_by, study), help=explanation)
+    columns = _column_options(study, "None", ("number",))
+    widgets.select("Weights", columns, study.recipe.preparing.weights, partial(_with_weights, study), help=explanation)
 
 
 def order(study: Study, key: str) -> None:
+    """Draw the choice of the column that puts the rows in order."""
     explanation = "The order in time, for independence, Newey–West errors and test rows. A term stays a term."
     widgets.select(
         "Order of the rows",
-        _columns(study, "As in the file", ORDER_KINDS),
+        _column_options(study, "As in the file", ORDER_KINDS),
         study.recipe.preparing.order,
         lambda column: study.recipe.with_preparing(order=column),
         key=key,
@@ -52,13 +56,16 @@ def order(study: Study, key: str) -> None:
     )
 
 
-def _columns(study: Study, none: str, kinds: tuple[str, ...]) -> dict[str | None, str]:
+def _column_options(study: Study, none_label: str, kinds: tuple[str, ...]) -> dict[str | None, str]:
+    """Return a menu's options: None, then every column of these kinds but the target."""
     target = study.recipe.preparing.target
-    return {None: none} | {name: name for name, kind in study.source.kinds.items() if kind in kinds and name != target}
+    return {None: none_label} | {
+        name: name for name, kind in study.source.kinds.items() if kind in kinds and name != target
+    }
 
 
-def _weighted_by(study: Study, column: str | None) -> Recipe:
-    """Preparing sets the weights aside, unless a formula or an added term names them."""
+def _with_weights(study: Study, column: str | None) -> Recipe:
+    """Return the recipe with these weights. The column stops being a term, unless a formula or term names it."""
     recipe = study.recipe.with_preparing(weights=column)
     if column is not None and recipe.preparing.rule(column).role == "use":
         return recipe.with_rule(column, role="auto")

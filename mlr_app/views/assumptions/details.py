@@ -16,6 +16,7 @@ from mlr_core.model.checks.collinearity import VIF_METHOD, vif_by_term
 
 
 def render(workspace: Workspace, study: Study, check: Check) -> None:
+    """Draw one check's charts and tests, with its remedies at the side where it has any."""
     model = study.model
     picked = []
     # Remedies take the longest to find, so where there is something to mend the charts do not wait for them.
@@ -45,19 +46,23 @@ def render(workspace: Workspace, study: Study, check: Check) -> None:
 
 
 def _show_charts(model: Model, check: Check) -> None:
+    """Draw a check's charts side by side, with a choice of predictor where they take one."""
     places = st.columns(2)
     slots = [place.container() for place in places]
     predictor = None
     if check.name in ("linearity", "equal_variance") and model.terms and not model.exact:
-        known = list(curves.predictors_of(model.rows))
-        first = known.index(charts.telling_predictor(model, check.name) or known[0])
+        predictors = list(curves.predictors_of(model.rows))
+        telling = charts.telling_predictor(model, check.name)
+        first = predictors.index(telling) if telling else 0
         with places[1]:
-            predictor = st.selectbox("Predictor", known, first, "Predictor: {}".format, label_visibility="collapsed")
+            predictor = st.selectbox(
+                "Predictor", predictors, first, "Predictor: {}".format, label_visibility="collapsed"
+            )
     figures = charts.figures_for(model, check.name, predictor)
     for number, (slot, figure) in enumerate(zip(slots, figures, strict=False)):
         with slot:
             ui.show_chart(figure.chart, f"{check.name}_{number}")
-            if not number or figure.caption != figures[0].caption:
+            if number == 0 or figure.caption != figures[0].caption:
                 ui.caption(figure.caption)
     if not figures:
         with slots[0]:
@@ -65,22 +70,23 @@ def _show_charts(model: Model, check: Check) -> None:
 
 
 def _show_inflation(model: Model) -> None:
+    """Draw the table of each term's variance inflation factor, largest first."""
     overlap = model.overlap
-    judged = vif_by_term(model)
-    predictor = {term: name for name, terms in overlap.terms.items() for term in terms}
+    vifs = vif_by_term(model)
+    predictor_of = {term: name for name, terms in overlap.terms.items() for term in terms}
 
     def overlaps(term: str) -> str:
-        if term not in predictor:
+        if term not in predictor_of:
             return "its parts, by design"
-        return text.listing(overlap.partners(predictor[term])) if judged[term] >= 2 else ""
+        return text.listing(overlap.partners(predictor_of[term])) if vifs[term] >= 2 else ""
 
     table = pd.DataFrame(
         {
             "Term": model.terms,
             "df": model.term_tests.df,
-            "VIF": judged.map(lambda value: text.fixed(value, 2)),
+            "VIF": vifs.map(lambda value: text.fixed(value, 2)),
             "Overlaps": [overlaps(term) for term in model.terms],
         }
-    ).loc[judged.sort_values(ascending=False, kind="stable").index]
+    ).loc[vifs.sort_values(ascending=False, kind="stable").index]
     plain_table.show(table)
     ui.caption(VIF_METHOD)

@@ -28,12 +28,13 @@ _ADVICE = {
 
 
 def on_offer(workspace: Workspace, study: Study, name: CheckName) -> list[Remedy]:
+    """Return the remedies for one check of the current model."""
     remedies = workspace.cached("remedies", lambda: Remedies(study))  # the checks share its Box–Cox pass
     return workspace.cached(("remedies", name), lambda: remedies[name])
 
 
 def show_offers(workspace: Workspace, study: Study, check: Check) -> None:
-    """The buttons are drawn first, since each preview is a fit of its own."""
+    """Draw a card for each remedy. The buttons come first, since each preview takes a fit of its own."""
     offers = on_offer(workspace, study, check.name)
     cards = []
     if not offers:
@@ -41,7 +42,7 @@ def show_offers(workspace: Workspace, study: Study, check: Check) -> None:
     for place, remedy in enumerate(offers):
         cards.append(st.container(border=True, gap="xsmall"))
         with cards[-1]:
-            button(workspace, study, remedy, check.name, key=f"remedy {remedy.label}", primary=not place)
+            button(workspace, study, remedy, check.name, key=f"remedy {remedy.label}", primary=place == 0)
             ui.caption(remedy.why)
     if study.model.n * len(study.design.columns) <= _CELLS_PREVIEWED_UNASKED:
         for card, remedy in zip(cards, offers, strict=True):
@@ -50,6 +51,8 @@ def show_offers(workspace: Workspace, study: Study, check: Check) -> None:
 
 
 def button(workspace: Workspace, study: Study, remedy: Remedy, name: CheckName, key: str, primary: bool) -> None:
+    """Draw the button that takes a remedy, and remembers the model before it for `show_outcome`."""
+
     def take() -> None:
         before = _review(workspace, study)
         if workspace.apply(remedy.recipe, remedy.label):
@@ -63,6 +66,7 @@ def _review(workspace: Workspace, study: Study) -> Review:
 
 
 def _preview(workspace: Workspace, study: Study, remedy: Remedy) -> None:
+    """Draw what a remedy would do to the verdicts and the typical miss."""
     try:
         trial = partial(workspace.opened.trial, remedy.recipe)
         after = workspace.cached(("after", remedy.recipe), lambda: Review.of(trial(), False))
@@ -73,6 +77,7 @@ def _preview(workspace: Workspace, study: Study, remedy: Remedy) -> None:
 
 
 def _show_moves(before: Review, after: Review, only: Container[str] | None = None) -> None:
+    """Draw the verdicts and figures that differ between two reviews. `only` limits the figures."""
     moves = {old.title: (report_card.badge(old), report_card.badge(new)) for old, new in before.changed_checks(after)}
     lines = [] if moves else ["<div><span>No verdict changes</span></div>"]
     for name, (old, new) in before.changed_figures(after).items():
@@ -83,12 +88,14 @@ def _show_moves(before: Review, after: Review, only: Container[str] | None = Non
 
 
 def show_outcome(workspace: Workspace, study: Study) -> None:
-    """For as long as the model is the one that the remedy gave."""
-    if (taken := workspace.view.remedy) is None or taken.after != workspace.recipe:
+    """Draw the model before and after the last remedy, for as long as the model is the one that it gave."""
+    taken = workspace.view.remedy
+    if taken is None or taken.after != workspace.recipe:
         return
     with st.container(border=True, gap="xsmall", key="remedy_outcome"):
         st.markdown(f"**Before and after:** {text.for_markdown(taken.label)}")
         _show_moves(taken.before, _review(workspace, study))
-        ui.caption(f"Before: {next(check.message for check in taken.before.checks if check.name == taken.check)}")
+        check_before = next(check for check in taken.before.checks if check.name == taken.check)
+        ui.caption(f"Before: {check_before.message}")
         with st.expander("Coefficients before and after", type="compact"):
             plain_table.show(changes_table(coefficient_changes(taken.before.fit, study.model), study.model))

@@ -28,7 +28,7 @@ _TOOLS = {"pan": "Pick rows by click", "lasso": "Pick rows by lasso"}
 
 
 def show_charts(workspace: Workspace, study: Study) -> list[int]:
-    """Returns the rows that are picked in either chart."""
+    """Draw the leverage and influence charts, and return the rows that are picked in either."""
     model = study.model
     # A selection belongs to one model's points.
     stamp = hashlib.sha256(repr(workspace.fingerprint()).encode()).hexdigest()[:8]
@@ -42,14 +42,15 @@ def show_charts(workspace: Workspace, study: Study) -> list[int]:
     names = {None: "Cook's distance"} | {name: f"DFBETAS of {name}" for name in model.coefficients.index}
     name = right.selectbox("Influence on", list(names), format_func=names.__getitem__, label_visibility="collapsed")
     with first:
-        picked = _pickable(charts.leverage_plot(model), f"leverage_{stamp}", tool)
+        picked = _show_pickable(charts.leverage_plot(model), f"leverage_{stamp}", tool)
     with second:
         figure = charts.cooks_distances(model) if name is None else charts.dfbetas(model, name)
-        picked |= _pickable(figure, f"influence_{stamp}_{list(names).index(name)}", tool)
+        picked |= _show_pickable(figure, f"influence_{stamp}_{list(names).index(name)}", tool)
     return sorted(picked)
 
 
-def _pickable(figure: Figure, key: str, tool: str) -> set[int]:
+def _show_pickable(figure: Figure, key: str, tool: str) -> set[int]:
+    """Draw a chart whose points can be picked, and return the rows of those that are."""
     figure.chart.update_layout(dragmode=tool)
     state = report_card.show_figure(figure, f"{key}_{tool}", on_select="rerun")
     return {_row_of(point) for point in state.selection.points if "customdata" in point}
@@ -61,6 +62,7 @@ def _row_of(point: dict[str, Any]) -> int:
 
 
 def show_picked(workspace: Workspace, study: Study, picked: list[int]) -> None:
+    """Draw the coefficients with and without the picked rows, and the button that excludes them."""
     if not picked:
         ui.caption("Pick points in either chart to see the coefficients without those rows. Shift adds more.")
         return
@@ -81,31 +83,35 @@ def show_picked(workspace: Workspace, study: Study, picked: list[int]) -> None:
 
 
 def show_table(study: Study, picked: list[int]) -> None:
-    """The picked rows, or else the flagged and the most influential ones, with their own values."""
+    """Draw the picked rows, or else the flagged and the most influential ones, with their values."""
     model, card = study.model, study.model.report_card
     if (influence := card.influence) is None:
         return
-    numbers = influence.rows.numbers
-    wanted = picked or card.influential.index.union(numbers[influence.most_influential(_MOST_INFLUENTIAL)])
-    table = influence.table(numbers.get_indexer(pd.Index(wanted)))
+    row_numbers = influence.rows.numbers
+    most_influential = row_numbers[influence.most_influential(_MOST_INFLUENTIAL)]
+    wanted = picked or card.influential.index.union(most_influential)
+    table = influence.table(row_numbers.get_indexer(pd.Index(wanted)))
     table = table.sort_values("cooks_d", ascending=False, kind="stable").head(_MOST_LISTED)
     if not len(table):
         return
-    moves = influence.dfbetas(numbers.get_indexer(table.index))
-    shown = outliers.shown(table).assign(**{"Largest DFBETAS": [_largest(row.dropna()) for _, row in moves.iterrows()]})
+    dfbetas = influence.dfbetas(row_numbers.get_indexer(table.index))
+    largest = [_largest_dfbetas(row.dropna()) for _, row in dfbetas.iterrows()]
+    shown = outliers.shown(table).assign(**{"Largest DFBETAS": largest})
     st.markdown("**The picked rows**" if picked else "**The flagged and the most influential rows**")
     values = study.table.frame[[model.target.column, *model.own_design.input_of]]
     data_grid.show(values, "influential", 335, shown)
 
 
-def _largest(moves: "pd.Series[float]") -> str:
-    if not len(moves):
+def _largest_dfbetas(dfbetas: "pd.Series[float]") -> str:
+    """Return a row's largest DFBETAS, with the name of the coefficient that it moves."""
+    if not len(dfbetas):
         return text.NO_NUMBER
-    name = str(moves.abs().idxmax())
-    return f"{text.fixed(moves[name], 2, signed=True)} on {name}"
+    name = str(dfbetas.abs().idxmax())
+    return f"{text.fixed(dfbetas[name], 2, signed=True)} on {name}"
 
 
 def show_excluded(study: Study) -> None:
+    """Name the rows that were excluded by hand, and offer to bring them back."""
     if rows := study.prepared.rules.excluded:
         with st.container(horizontal=True, vertical_alignment="center"):
             ui.caption(f"Excluded by hand: {outliers.named_rows(rows)}.", width="content")

@@ -16,17 +16,19 @@ from mlr_core.project import Project, cases
 
 
 def render(workspace: Workspace, model: Model) -> None:
+    """Draw the One case tab: the form, the prediction with its chosen view, and the scenarios."""
     left, right = st.columns([2, 3], gap="medium")
     with left:
         form.render(workspace, model)
         with st.container(horizontal=True, gap="xsmall"):
             scenarios.keep_button(workspace, model)
-            widgets.button("Typical values", partial(_typical, workspace), icon=":material/restart_alt:")
+            widgets.button("Typical values", partial(_with_typical_case, workspace), icon=":material/restart_alt:")
     with right:
         with st.spinner("Going through the rows once…"):
-            notes, _ = model.prediction_notes, model.profiler
+            notes = model.prediction_notes
+            _ = model.profiler  # built here, so that the spinner covers it
         views = {"Contributions": _waterfall, "Contour": _contour, "Chance": _chance} if model.inputs else {}
-        if len(_numbers_of(model)) < 2:
+        if len(_numeric_inputs(model)) < 2:
             views.pop("Contour", None)
         with ui.refusals_shown():
             profiler.show(workspace, model, list(views))
@@ -37,35 +39,39 @@ def render(workspace: Workspace, model: Model) -> None:
     scenarios.render(workspace, model)
 
 
-def _typical(workspace: Workspace) -> Project:
+def _with_typical_case(workspace: Workspace) -> Project:
+    """Return the project with the form set back to typical values."""
     profiler.take_move()
     return workspace.project.with_case({})
 
 
 def _waterfall(workspace: Workspace, model: Model, case: Mapping[str, Any]) -> None:
+    """Draw what each input adds to the prediction, against the typical case."""
     from mlr_core.charts import prediction
 
-    if (found := contributions(model, case)) is None:
+    breakdown = contributions(model, case)
+    if breakdown is None:
         ui.caption("This case has no prediction to take apart.")
-    elif found.amounts:
+    elif breakdown.amounts:
         values = {name: outcomes.in_words(value) for name, value in case.items()}
-        ui.show_chart(prediction.waterfall(found, values, model.target.column), "waterfall")
+        ui.show_chart(prediction.waterfall(breakdown, values, model.target.column), "waterfall")
     else:
         ui.write("This is the typical case: each number at its median, each category at its most frequent level.")
         ui.caption("Change an input to see what it contributes.")
 
 
-def _numbers_of(model: Model) -> list[str]:
+def _numeric_inputs(model: Model) -> list[str]:
     """The inputs that a contour can run along."""
     inputs = model.inputs
     return [name for name in model.inputs.by_importance if inputs[name].kind == "number"]
 
 
 def _contour(workspace: Workspace, model: Model, case: Mapping[str, Any]) -> None:
+    """Draw the prediction over two numeric inputs, with the others as in the form."""
     from mlr_core.charts.answers import contour_chart
 
-    names = _numbers_of(model)
-    (x, y) = workspace.view.contour
+    names = _numeric_inputs(model)
+    x, y = workspace.view.contour
     choose = workspace.view.setter("contour")
     x = x if x in names else names[0]
     others = [name for name in names if name != x]
@@ -82,6 +88,7 @@ def _contour(workspace: Workspace, model: Model, case: Mapping[str, Any]) -> Non
 
 
 def _chance(workspace: Workspace, model: Model, case: Mapping[str, Any]) -> None:
+    """Draw the chance that this case's target lies above a mark that the user types."""
     mark = workspace.project.chance_mark
     change = widgets.action(Project.with_chance_mark)
     form.number_box(f"{model.target.column} above", mark, change, key="mark", placeholder="Type a mark", width=260)

@@ -23,27 +23,31 @@ _MOST_STANDOUTS = 200
 
 
 def render(workspace: Workspace, model: Model) -> None:
+    """Draw the tab "Where is it wrong?", with its own tabs for errors, standouts and held-out rows."""
     if workspace.table is None:
         ui.write("This model was opened without its data. To test it, score a file that also holds the target.")
         return
-    panels = {"Errors": _errors, "Who stands out?": _standouts}
+    panels = {"Errors": _show_errors, "Who stands out?": _show_standouts}
     if model.recipe.preparing.test_size is not None:
-        panels["Held-out rows"] = _held_out
+        panels["Held-out rows"] = _show_held_out
     with ui.open_tab(panels, "misses_tab") as title:
         panels[title](workspace, model)
 
 
-def _scored(workspace: Workspace, model: Model) -> tuple[Scoring, Scored]:
+def _score_held_out(workspace: Workspace, model: Model) -> tuple[Scoring, Scored]:
+    """Return the predictions for the held-out rows, with the scoring that made them."""
     study = ui.require_study()
 
     def score() -> tuple[Scoring, Scored]:
         scoring = Scoring(model)
-        return scoring, scoring.of_rows(study.table, study.prepared.rules.fates(study.table.frame) == HELD_OUT)
+        held_out = study.prepared.rules.fates(study.table.frame) == HELD_OUT
+        return scoring, scoring.of_rows(study.table, held_out)
 
     return results.latest(workspace, "held out", (), score)
 
 
-def _basis(model: Model) -> str:
+def _basis_caption(model: Model) -> str:
+    """Return a caption that says which rows the errors come from, and whether they flatter the model."""
     modelling = model.recipe.modelling
     if (share := model.recipe.preparing.test_size) is None:
         chosen = " The terms were chosen on these rows, which flatters the model." if model.selected else ""
@@ -53,17 +57,18 @@ def _basis(model: Model) -> str:
     return f"On the {text.percent(share)} of the rows that are held out.{seen if by_hand else ''}"
 
 
-def _errors(workspace: Workspace, model: Model) -> None:
+def _show_errors(workspace: Workspace, model: Model) -> None:
+    """Draw the errors by the levels or ranges of one column, and actual against predicted values."""
     from mlr_core.charts.prediction import actual_against_predicted
 
     frame, view = model.rows.block, workspace.view
     if model.recipe.preparing.test_size is None:
         compared = model.leave_one_out.predictions.assign(low=float("nan"), high=float("nan"))
     else:
-        compared = _scored(workspace, model)[1].compared()
-    by = next(
-        name for name in (view.errors_by, *model.inputs.by_importance, model.target.column) if name and name in frame
-    )
+        _, scored = _score_held_out(workspace, model)
+        compared = scored.compared()
+    preferred = (view.errors_by, *model.inputs.by_importance, model.target.column)
+    by = next(name for name in preferred if name and name in frame)
     errors = workspace.cached(("errors by", by), lambda: errors_by(compared, frame[by], model.takes_as_levels(by)))
     if not errors.rows[ALL_ROWS]:
         ui.write("No row can be predicted without having been fitted, so there is no error to show.")
@@ -73,16 +78,17 @@ def _errors(workspace: Workspace, model: Model) -> None:
     with left:
         widgets.select("Errors by", frame.columns, by, view.setter("errors_by"), width=320)
         plain_table.show(outcomes.errors_table(errors, by), lead=True)
-        ui.caption(_basis(model))
+        ui.caption(_basis_caption(model))
     with right:
         ui.show_chart(actual_against_predicted(compared, model.target.column), "actual")
 
 
-def _standouts(workspace: Workspace, model: Model) -> None:
+def _show_standouts(workspace: Workspace, model: Model) -> None:
+    """Draw the rows that lie furthest above and below their predictions."""
     frame, view = model.rows.block, workspace.view
     assert model.source is not None
-    texts = (name for name, kind in model.source.kinds.items() if kind == "text")
-    named_by = view.named_by if view.named_by in frame or view.named_by == "" else next(texts, "")
+    text_columns = (name for name, kind in model.source.kinds.items() if kind == "text")
+    named_by = view.named_by if view.named_by in frame or view.named_by == "" else next(text_columns, "")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         names = {"": "Their row number", **{name: name for name in frame.columns}}
         widgets.select("Name the rows by", names, named_by, view.setter("named_by"), width=260)
@@ -93,19 +99,19 @@ def _standouts(workspace: Workspace, model: Model) -> None:
         build = partial(csv_bytes, ranked.reset_index())
         ui.download("Download all rows", build, "standouts.csv", depends_on=(named_by, view.ranked_by))
     gaps = ranked[view.ranked_by]
-    for place, side, rows in zip(
-        st.columns(2), ("above", "below"), (ranked[gaps > 0], ranked[gaps < 0][::-1]), strict=True
-    ):
+    number_format = results.number_format(ranked.predicted, model.target.column)
+    sides = {"above": ranked[gaps > 0], "below": ranked[gaps < 0][::-1]}
+    for place, (side, rows) in zip(st.columns(2), sides.items(), strict=True):
         with place:
             st.markdown(f"**Furthest {side} their prediction**")
-            _table(rows.head(_MOST_STANDOUTS), named_by, results.number_format(ranked.predicted, model.target.column))
+            _show_standout_table(rows.head(_MOST_STANDOUTS), named_by, number_format)
     ui.caption(
         "Each row is set against what the model fitted without it predicts. A gap may be a bargain or a star, "
-        f"a typing error, or something that the model does not know of.{_unranked(model, len(ranked))}"
+        f"a typing error, or something that the model does not know of.{_unranked_sentence(model, len(ranked))}"
     )
 
 
-def _unranked(model: Model, ranked: int) -> str:
+def _unranked_sentence(model: Model, ranked: int) -> str:
     """A sentence on the rows of the data that are not in the ranking; '' if all are."""
     assert model.prepared is not None
     counts = model.prepared.counts
@@ -115,7 +121,7 @@ def _unranked(model: Model, ranked: int) -> str:
     return f" Not ranked: {text.listing(parts)}." if parts else ""
 
 
-def _table(rows: pd.DataFrame, named_by: str | None, number_format: str) -> None:
+def _show_standout_table(rows: pd.DataFrame, named_by: str | None, number_format: str) -> None:
     column = st.column_config
     config = {name: column.NumberColumn(name.title(), format=number_format) for name in ("actual", "predicted")}
     config["difference"] = column.NumberColumn("Gap", format=number_format)
@@ -129,6 +135,6 @@ def _table(rows: pd.DataFrame, named_by: str | None, number_format: str) -> None
     st.dataframe(rows, column_config=data_grid.with_widths(rows, config), hide_index=bool(named_by), **options)
 
 
-def _held_out(workspace: Workspace, model: Model) -> None:
-    ui.caption(_basis(model))
-    results.show(*_scored(workspace, model), "held-out-rows", "held out")
+def _show_held_out(workspace: Workspace, model: Model) -> None:
+    ui.caption(_basis_caption(model))
+    results.show(*_score_held_out(workspace, model), "held-out-rows", "held out")

@@ -18,11 +18,12 @@ from mlr_core.project import Project, cases
 from mlr_core.questions.status import range_of
 
 _MOST_UNFOLDED = 12
-_FIRST_OF_MANY = 10
+_UNFOLDED_WHEN_MANY = 10
 _SCROLLING_PIXELS = 400
 
 
 def render(workspace: Workspace, model: Model) -> None:
+    """Draw the form: a field for each input, and for the case's weight if the model has weights."""
     inputs = model.own_design.inputs
     weights = model.design.weights
     case = cases.in_the_form(workspace.project, model)
@@ -31,24 +32,24 @@ def render(workspace: Workspace, model: Model) -> None:
     def change(column: str, value: Any) -> Project:
         return workspace.project.with_inputs(cases.as_kept({column: value}))
 
-    def fields(some: Sequence[Input]) -> None:
+    def show_fields(shown_inputs: Sequence[Input]) -> None:
         across = 1 if len(inputs) <= 4 else 2
-        for start in range(0, len(some), across):
-            for place, each in zip(st.columns(across), some[start : start + across], strict=False):
+        for start in range(0, len(shown_inputs), across):
+            for place, field in zip(st.columns(across), shown_inputs[start : start + across], strict=False):
                 with place:
-                    _field(each, units.get(each.column, ""), case[each.column], partial(change, each.column))
+                    _field(field, units.get(field.column, ""), case[field.column], partial(change, field.column))
 
     # The browser goes through every field at each move of the profiler, so of many only the weightiest start in view.
-    first = inputs
+    unfolded = inputs
     if len(inputs) > _MOST_UNFOLDED:
-        first = tuple(model.inputs[name] for name in model.inputs.by_importance[:_FIRST_OF_MANY])
+        unfolded = tuple(model.inputs[name] for name in model.inputs.by_importance[:_UNFOLDED_WHEN_MANY])
     with st.container(border=True):
-        fields(first)
-        if rest := [each for each in inputs if each not in first]:
-            more = st.expander(f"{len(rest):,} more inputs", key="more_inputs", on_change="rerun", type="compact")
+        show_fields(unfolded)
+        if folded := [field for field in inputs if field not in unfolded]:
+            more = st.expander(f"{len(folded):,} more inputs", key="more_inputs", on_change="rerun", type="compact")
             if more.open:
                 with more, st.container(height=_SCROLLING_PIXELS, border=False):
-                    fields(rest)
+                    show_fields(folded)
         if weights is not None and weights not in model.own_design.input_of:
             label = f"{weights} (this case's weight)"
             why = "Needed for the interval for one case"
@@ -58,6 +59,7 @@ def render(workspace: Workspace, model: Model) -> None:
 
 
 def _field(source: Input, unit: str, value: Any, change: Callable[[Any], Project]) -> None:
+    """Draw one input's field: a menu, a date picker or a number box."""
     label = name_with_unit(source.column, unit)
     key = f"case {source.kind} {source.column}"
     if source.kind == "category":
@@ -72,12 +74,12 @@ def _field(source: Input, unit: str, value: Any, change: Callable[[Any], Project
 
 
 def number_box(label: str, value: float | None, change: widgets.Change[Any], step: float = 1.0, **options: Any) -> None:
-    """One that can be empty."""
+    """Draw a number box that may be left empty."""
     widgets.bound(partial(st.number_input, value=None), label, value, change, format="%.12g", step=step, **options)
 
 
 def has_cents(workspace: Workspace, model: Model) -> bool:
-    """Not where every value of the target is whole."""
+    """Return whether amounts of the target are shown with decimals, which they are unless every value is whole."""
 
     def has_fractions() -> bool:
         return bool((model.rows.column(model.target.column) % 1).any())
@@ -88,5 +90,7 @@ def has_cents(workspace: Workspace, model: Model) -> bool:
 def _step(source: Input) -> float:
     """A round step that crosses the range in some tens of clicks; no less than 1 where the values look whole."""
     low, high = source.low, source.high
-    step = 10.0 ** math.floor(math.log10((high - low) / 10 or 1))
-    return max(step, 1.0) if low.is_integer() and high.is_integer() and float(source.typical).is_integer() else step
+    tenth_of_range = (high - low) / 10
+    step = 10.0 ** math.floor(math.log10(tenth_of_range)) if tenth_of_range else 1.0
+    looks_whole = low.is_integer() and high.is_integer() and float(source.typical).is_integer()
+    return max(step, 1.0) if looks_whole else step

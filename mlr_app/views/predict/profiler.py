@@ -23,17 +23,19 @@ from mlr_core.questions.profile import round_values
 from mlr_core.questions.status import OK
 from mlr_core.questions.trace import Trace
 
-KEY, PROFILER = "profiler", "Profiler"
-_SEEN = "profiler_seen"
+KEY = "profiler"
+PROFILER = "Profiler"
+_SEEN = "profiler_seen"  # the session key for the id of the last move handled
 _HTML = browser_code.read("profiler.html")
 _CSS = browser_code.read("profiler.css")
 _JS = browser_code.script("profiler.js")
 _SIDE = 1000
-"""Of the square that the browser draws each trace in."""
+"""The side of the square that the browser draws each trace in."""
 _INTERVALS = {"classical": "The classical interval.", "calibrated": "Calibrated on the model's own misses."}
 
 
 def show(workspace: Workspace, model: Model, other_views: list[str]) -> None:
+    """Draw the component: the prediction, the choice of view, and the traces if the profiler is in view."""
     case = cases.in_the_form(workspace.project, model)
     cents = form.has_cents(workspace, model)
     view = workspace.view.case_view if workspace.view.case_view in other_views else PROFILER
@@ -52,7 +54,7 @@ def profiled(workspace: Workspace, asked: dict[str, Any]) -> dict[str, Any] | No
     """The answer and the traces where the markers are now, before the form has followed them."""
     if (study := workspace.study) is None:
         return None
-    case = cases.in_the_form(_moved(workspace.project, asked["values"]), study.model)
+    case = cases.in_the_form(_with_moves(workspace.project, asked["values"]), study.model)
     return _answer(study.model, case, asked["cents"]) | traces(study.model, case, asked["cents"])
 
 
@@ -62,7 +64,7 @@ def _take_view() -> None:
 
 
 def take_move() -> None:
-    """A marker was let go, which is one step for Undo.
+    """Put a marker's last move into the form, as one step for Undo.
 
     Buttons that use the form call it first: a move and a quick click can come in one run, and the click is heard first.
     """
@@ -70,10 +72,11 @@ def take_move() -> None:
     if move and move["id"] > st.session_state.get(_SEEN, 0):
         st.session_state[_SEEN] = move["id"]
         label = text.listing(f"{name}: {outcomes.in_words(value)}" for name, value in move["values"])
-        widgets.attempt(lambda: _moved(session.current().project, move["values"]), label)
+        widgets.attempt(lambda: _with_moves(session.current().project, move["values"]), label)
 
 
-def _moved(project: Project, values: list[tuple[str, float | str]]) -> Project:
+def _with_moves(project: Project, values: list[tuple[str, float | str]]) -> Project:
+    """Return the project with the markers' values in the form."""
     moved = {name: value if isinstance(value, str) else float(value) for name, value in values}
     return project.with_inputs(moved)
 
@@ -84,36 +87,38 @@ def _answer(model: Model, case: Mapping[str, Any], cents: bool) -> dict[str, Any
     level = display.confidence_label(model)
     centre = display.centre(model)
     status = row["status"]
-    one = f"Where a single new case is likely to fall. {_INTERVALS[model.interval]}"
+    one_case_note = f"Where a single new case is likely to fall. {_INTERVALS[model.interval]}"
     if model.design.weights and math.isnan(row["low"]) and not math.isnan(row["mean_low"]):
-        one = "Withheld until the form has this case's weight."
-    many = f"Where the {centre} of many such cases lies."
+        one_case_note = "Withheld until the form has this case's weight."
+    mean_note = f"Where the {centre} of many such cases lies."
     if math.isnan(row["mean_low"]) and not (model.exact or math.isnan(row["predicted"])):
-        many = "Withheld for this case; the notes below say why."
-    half = "Half of such cases lie above it, half below." if centre == "median" else ""
+        mean_note = "Withheld for this case; the notes below say why."
+    median_note = "Half of such cases lie above it, half below." if centre == "median" else ""
     target = model.target.column
     figures = [
-        (cases.predicted_label(model), outcomes.amount(row["predicted"], cents, target), half),
-        (f"{level} interval for one case", outcomes.interval(row["low"], row["high"], target), one),
-        (f"{level} interval for the {centre}", outcomes.interval(row["mean_low"], row["mean_high"], target), many),
+        (cases.predicted_label(model), outcomes.amount(row["predicted"], cents, target), median_note),
+        (f"{level} interval for one case", outcomes.interval(row["low"], row["high"], target), one_case_note),
+        (f"{level} interval for the {centre}", outcomes.interval(row["mean_low"], row["mean_high"], target), mean_note),
     ]
     return {"figures": figures, "remark": "" if status == OK else f"{status[0].upper()}{status[1:]}."}
 
 
 def _axis(source: Input, values: list[Any]) -> dict[str, Any]:
     """A trace's values, their words and their positions."""
-    shown = [date_of(each) for each in values] if source.kind == "date" else values
-    apart = bool(source.choices) or (source.two_valued and len(values) == 2)
-    digits = 7 if apart or values[-1] == values[0] else 1 + _digits(values[0], values[-1])
-    words = [outcomes.in_words(each, digits) for each in shown]
-    if apart or values[-1] == values[0]:
+    shown = [date_of(value) for value in values] if source.kind == "date" else values
+    discrete = bool(source.choices) or (source.two_valued and len(values) == 2)
+    if discrete or values[-1] == values[0]:
+        digits = 7
         shares = (np.arange(len(values)) + 0.5) / len(values)
     else:
+        digits = 1 + _digits(values[0], values[-1])
         shares = (np.array(values) - values[0]) / (values[-1] - values[0])
+    words = [outcomes.in_words(value, digits) for value in shown]
+    of_all = f" of {len(source.choices):,}" if len(source.choices) > len(values) else ""
     return {
         "name": source.column,
-        "apart": apart,
-        "levels": f"{len(values)}{f' of {len(source.choices):,}' if len(source.choices) > len(values) else ''} levels",
+        "apart": discrete,
+        "levels": f"{len(values)}{of_all} levels",
         "values": words if source.kind == "date" else values,
         "words": words,
         "x": np.round(_SIDE * shares, 1).tolist(),
@@ -121,53 +126,63 @@ def _axis(source: Input, values: list[Any]) -> dict[str, Any]:
 
 
 def _digits(low: float, high: float) -> int:
-    """Enough to tell apart the places along an axis."""
+    """Return the number of significant digits that tells apart the positions along an axis."""
     return 2 + max(1, math.ceil(math.log10(max(abs(low), abs(high)) / (high - low))))
 
 
 def traces(model: Model, case: Mapping[str, Any], cents: bool) -> dict[str, Any]:
-    own = model.inputs.case(case)
-    found = model.profiler.traces(own)
-    low, high = _scale(list(found.values()), own)
+    """Return the profiler's drawing: a trace for each input through this case, and their shared axis."""
+    setting = model.inputs.case(case)
+    trace_of = model.profiler.traces(setting)
+    low, high = _vertical_range(list(trace_of.values()), setting)
 
     def heights(values: Floats) -> list[int | None]:
         scaled = (_SIDE * (high - values) / (high - low)).clip(-9 * _SIDE, 10 * _SIDE)
-        return [None if math.isnan(each) else int(each) for each in scaled.round().tolist()]
+        return [None if math.isnan(height) else int(height) for height in scaled.round().tolist()]
+
+    def drawing(trace: Trace, value: Any) -> dict[str, Any]:
+        return _axis(trace.input, trace.values) | {
+            "at": trace.values.index(value) if value in trace.values else None,
+            "outside": np.flatnonzero(trace.outside).tolist(),
+            "predicted": heights(trace.predicted),
+            "low": heights(trace.low),
+            "high": heights(trace.high),
+            "answers": [outcomes.amount(amount, cents, model.target.column) for amount in trace.predicted.tolist()],
+        }
 
     ticks = round_values(low, high, 5)
     digits = _digits(low, high)
     labels = [text.number(text.of_column(tick, model.target.column), digits) for tick in ticks]
     hint = ["Drag a marker or click a level."]
-    if any(np.isfinite(each.low).any() for each in found.values()):
+    if any(np.isfinite(trace.low).any() for trace in trace_of.values()):
         hint.append(f"Band: {display.confidence_label(model)} interval for the {display.centre(model)}.")
-    if any(each.outside.any() for each in found.values()):
+    if any(trace.outside.any() for trace in trace_of.values()):
         hint.append("Hatched: beyond the data.")
     return {
         "ticks": [[words, at] for words, at in zip(labels, heights(np.array(ticks)), strict=True)],
         "hint": " ".join(hint),
-        "traces": [
-            _axis(trace.input, trace.values)
-            | {"at": trace.values.index(own[name]) if own[name] in trace.values else None}
-            | {"outside": np.flatnonzero(trace.outside).tolist()}
-            | {part: heights(getattr(trace, part)) for part in ("predicted", "low", "high")}
-            | {"answers": [outcomes.amount(each, cents, model.target.column) for each in trace.predicted.tolist()]}
-            for name, trace in found.items()
-        ],
+        "traces": [drawing(trace, setting[name]) for name, trace in trace_of.items()],
     }
 
 
-def _scale(traces: list[Trace], own: Mapping[str, Any]) -> tuple[float, float]:
-    """Shared by all. Bands, and levels beyond the data, are in view as far as they do not squash the rest."""
-    figures = [getattr(each, part) for part in ("predicted", "low", "high") for each in traces]
+def _vertical_range(traces: list[Trace], setting: Mapping[str, Any]) -> tuple[float, float]:
+    """Return the ends of the vertical axis that all traces share.
+
+    Bands, and levels beyond the data, are in view as far as they do not squash the rest.
+    """
+    figures = [getattr(trace, part) for part in ("predicted", "low", "high") for trace in traces]
     lines = np.concatenate(figures[: len(traces)])
     bands = np.concatenate(figures)
-    rare = np.concatenate([each.outside & bool(each.input.choices) & (not each.outside.all()) for each in traces])
-    marked = np.array([value == own[each.input.column] for each in traces for value in each.values])
+    rare = np.concatenate([trace.outside & bool(trace.input.choices) & (not trace.outside.all()) for trace in traces])
+    marked = np.array([value == setting[trace.input.column] for trace in traces for value in trace.values])
     lines = lines[np.isfinite(lines) & (marked | ~rare)]
     if not len(lines):
         return 0.0, 1.0
-    room = 0.3 * np.ptp(lines) or math.inf
-    low = max(np.nanmin(bands), lines.min() - room)
-    high = min(np.nanmax(bands), lines.max() + room)
-    margin = max(0.04 * (high - low), 1e-9 * abs(high)) or 1.0
+    spread = np.ptp(lines)
+    room_for_bands = 0.3 * spread if spread else math.inf
+    low = max(np.nanmin(bands), lines.min() - room_for_bands)
+    high = min(np.nanmax(bands), lines.max() + room_for_bands)
+    margin = max(0.04 * (high - low), 1e-9 * abs(high))
+    if margin == 0:
+        margin = 1.0
     return float(low - margin), float(high + margin)

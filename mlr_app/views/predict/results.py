@@ -20,7 +20,8 @@ from mlr_core.project import cases
 from mlr_core.questions.status import EXTRAPOLATION, OK, extrapolated
 
 MOST_ROWS = 2_000
-_MOST_COLUMNS, _MOST_REMARKS = 100, 20
+_MOST_COLUMNS = 100
+_MOST_REMARKS = 20
 _ROWS_IN_VIEW = 10
 _HEIGHT = 335
 _SCROLLBAR = 15
@@ -29,7 +30,7 @@ _SCROLLBAR = 15
 def latest(
     workspace: Workspace, panel: str, key: Hashable, score: Callable[[], tuple[Scoring, Scored]]
 ) -> tuple[Scoring, Scored]:
-    """A scored file is large, so each panel remembers only its last."""
+    """Return a panel's scored rows, computing them if need be. They are large, so each panel keeps only its last."""
     slot: dict[Hashable, tuple[Scoring, Scored]] = workspace.cached(panel, dict, "reading")
     full_key = (key, workspace.fingerprint())
     if (result := slot.get(full_key)) is None:
@@ -40,40 +41,42 @@ def latest(
 
 
 def show(scoring: Scoring, scored: Scored, file_stem: str, key: Hashable) -> None:
+    """Draw scored rows: their errors if the target is known, the table, the downloads and the remarks."""
     from mlr_core.charts.prediction import actual_against_predicted
 
     caution(scoring.model)
     if scoring.tally.scored:
-        _errors(scoring)
+        _show_accuracy(scoring)
         table, chart = st.columns([7, 5], gap="medium")
         with chart:
             ui.show_chart(actual_against_predicted(scored.compared(), scoring.model.target.column), "actual")
     else:
         table = st.container()
     with table:
-        _table(scoring, scored)
+        _show_table(scoring, scored)
         with st.container(horizontal=True, gap="xsmall"):
-            ui.download("Download CSV", partial(_file, scored, ".csv"), f"{file_stem}.csv", key)
-            excel = partial(_file, scored, ".xlsx")
+            ui.download("Download CSV", partial(_file_bytes, scored, ".csv"), f"{file_stem}.csv", key)
+            excel = partial(_file_bytes, scored, ".xlsx")
             cells = scored.table.frame.size + scored.predictions.size
             ui.download_workbook("Download Excel", excel, f"{file_stem}.xlsx", cells, depends_on=key)
-    _remarks(scored.predictions.status)
+    _show_remarks(scored.predictions.status)
     ui.notes([*scoring.model.prediction_notes, *scoring.file_notes], "on these predictions")
 
 
 def caution(model: Model) -> None:
-    """Only a classical interval that stands against a failed check gets one."""
+    """Warn that the classical interval for one case is unreliable, if the equal-variance check failed."""
     if any(note.code == "unequal_variance" for note in model.prediction_notes):
         ui.banner("The equal-variance check failed, so this classical interval for one case is unreliable.", "warning")
 
 
-def _file(scored: Scored, ending: str) -> bytes:
+def _file_bytes(scored: Scored, ending: str) -> bytes:
     stream = io.BytesIO()
     write_scored([scored], stream, f"scored{ending}")
     return stream.getvalue()
 
 
-def _errors(scoring: Scoring) -> None:
+def _show_accuracy(scoring: Scoring) -> None:
+    """Draw the figures of accuracy for the rows whose target is known."""
     tally = scoring.tally
     level = display.confidence_label(scoring.model)
     figures = (
@@ -92,16 +95,17 @@ def _errors(scoring: Scoring) -> None:
             st.metric(label, value, help=hint, width="content")
 
 
-def _table(scoring: Scoring, scored: Scored) -> None:
+def _show_table(scoring: Scoring, scored: Scored) -> None:
+    """Draw the first rows' predictions, beside the file's own columns."""
     model = scoring.model
     rows = scored.compared()
-    troubled = rows.status != OK
+    has_remark = rows.status != OK
     with st.container(horizontal=True, vertical_alignment="center"):
         ui.caption(
             f"{scoring.summary} The first {MOST_ROWS:,} are shown." if len(rows) > MOST_ROWS else scoring.summary
         )
-        if len(rows) > _ROWS_IN_VIEW and 0 < troubled.sum() < len(rows) and st.toggle("Only rows with a remark"):
-            rows = rows[troubled]
+        if len(rows) > _ROWS_IN_VIEW and 0 < has_remark.sum() < len(rows) and st.toggle("Only rows with a remark"):
+            rows = rows[has_remark]
     rows = rows.head(MOST_ROWS)
     centre = display.centre(model)
     shown = {
@@ -114,34 +118,39 @@ def _table(scoring: Scoring, scored: Scored) -> None:
     else:
         shown |= {f"{centre.title()} low": rows.mean_low, f"{centre.title()} high": rows.mean_high}
     number = partial(st.column_config.NumberColumn, format=number_format(rows.predicted, model.target.column))
-    ends = f"The {cases.one_case_label(model)}"
-    config: dict[str, Any] = {name: number(help=ends if name in ("Low", "High") else None) for name in shown}
-    # A column of the file may have one of the names above.
-    own = scored.table.frame.iloc[:, :_MOST_COLUMNS].loc[rows.index].add_suffix("\u2060")
-    frame = pd.DataFrame(shown).assign(Status=_in_short(rows)).join(own)
-    config["Status"] = st.column_config.TextColumn(width=105 if troubled.any() else None)
+    interval_hint = f"The {cases.one_case_label(model)}"
+    config: dict[str, Any] = {name: number(help=interval_hint if name in ("Low", "High") else None) for name in shown}
+    # A column of the file may have one of the names above, so an invisible character keeps them distinct.
+    file_columns = scored.table.frame.iloc[:, :_MOST_COLUMNS].loc[rows.index].add_suffix("\u2060")
+    frame = pd.DataFrame(shown).assign(Status=_short_status(rows)).join(file_columns)
+    config["Status"] = st.column_config.TextColumn(width=105 if has_remark.any() else None)
     options = data_grid.grid_options(len(frame), _HEIGHT)
     options["height"] += _SCROLLBAR
     frame = frame.rename_axis("Row")
     st.dataframe(frame, column_config=data_grid.with_widths(frame, config), **options)
 
 
-def _in_short(rows: pd.DataFrame) -> pd.Series:
+def _short_status(rows: pd.DataFrame) -> pd.Series:
+    """Return each row's status in a word or two."""
     words = pd.Series("see remark", rows.index).mask(rows.status == OK, OK)
     return words.mask(extrapolated(rows), EXTRAPOLATION).mask(rows.predicted.isna(), "no prediction")
 
 
-def _remarks(status: pd.Series) -> None:
-    if len(said := status[status != OK]):
-        with st.expander(f"Remarks on {text.count(len(said), 'row')}", expanded=len(said) <= 5, type="compact"):
-            lines = [f"Row {row:,}: {words}." for row, words in said.head(_MOST_REMARKS).items()]
-            if len(said) > _MOST_REMARKS:
+def _show_remarks(status: pd.Series) -> None:
+    """List the full status of the first rows that have a remark."""
+    remarks = status[status != OK]
+    if len(remarks):
+        with st.expander(f"Remarks on {text.count(len(remarks), 'row')}", expanded=len(remarks) <= 5, type="compact"):
+            lines = [f"Row {row:,}: {words}." for row, words in remarks.head(_MOST_REMARKS).items()]
+            if len(remarks) > _MOST_REMARKS:
                 lines.append("The download has every row's in its status column.")
             st.markdown("\n".join(f"- {text.for_markdown(line)}" for line in lines))
 
 
 def number_format(values: pd.Series, target: str) -> str:
-    """The same decimals down the table: enough for four digits of a usual value, and to tell the rows apart."""
+    """Return one format for a table: decimals enough for four digits of a usual value, and to tell rows apart."""
     sizes = [size for size in (values.abs().median(), 100 * values.std()) if 0 < size < math.inf]
     separator = "" if text.holds_years(target, high=values.abs().max()) else ","
-    return f"%{separator}.{min(max(0, 3 - math.floor(math.log10(min(sizes, default=1)))), 15)}f"
+    magnitude = math.floor(math.log10(min(sizes, default=1)))
+    decimals = min(max(0, 3 - magnitude), 15)
+    return f"%{separator}.{decimals}f"

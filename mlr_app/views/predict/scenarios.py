@@ -19,6 +19,8 @@ from mlr_core.questions.status import OK
 
 
 def keep_button(workspace: Workspace, model: Model) -> None:
+    """Draw the button that keeps the form's case as a scenario."""
+
     def keep() -> Project:
         profiler.take_move()
         return workspace.project.keep_scenario(cases.as_kept(cases.in_the_form(workspace.project, model)))
@@ -27,6 +29,7 @@ def keep_button(workspace: Workspace, model: Model) -> None:
 
 
 def render(workspace: Workspace, model: Model) -> None:
+    """Draw the kept scenarios, if any: their differences in words, their table, their chart and their controls."""
     from mlr_core.charts.prediction import scenarios_chart
 
     if not (kept := workspace.project.scenario_inputs):
@@ -35,7 +38,7 @@ def render(workspace: Workspace, model: Model) -> None:
     predictions = model.predict(inputs)
     st.subheader("Scenarios", anchor=False)
     cents = form.has_cents(workspace, model)
-    _differences(workspace, model, inputs, cents)
+    _show_differences(workspace, model, inputs, cents)
     table = cases.side_by_side(model, inputs, predictions, cents)
     figures = {name: st.column_config.TextColumn(alignment="right") for name in table.columns}
     st.dataframe(table, column_config=data_grid.with_widths(table, figures), **data_grid.grid_options(len(table), 520))
@@ -47,25 +50,27 @@ def render(workspace: Workspace, model: Model) -> None:
         ui.show_chart(scenarios_chart(list(kept), predictions, model.target.column, display.centre(model)), "scenarios")
     with right:
         for name in kept:
-            _controls(name)
+            _show_controls(name)
         rows = pd.concat([inputs, with_caution(model, predictions)], axis="columns")
         build = partial(csv_bytes, rows.reset_index(names="scenario", allow_duplicates=True))
         ui.download("Download the scenarios", build, "scenarios.csv", depends_on=repr(kept))
 
 
-def _differences(workspace: Workspace, model: Model, inputs: pd.DataFrame, cents: bool) -> None:
+def _show_differences(workspace: Workspace, model: Model, inputs: pd.DataFrame, cents: bool) -> None:
+    """Write how each scenario's prediction differs from the baseline's."""
     view = workspace.view
     baseline = view.baseline if view.baseline in inputs.index else inputs.index[0]
     if len(inputs) > 2:
         widgets.select("Set against", inputs.index, baseline, view.setter("baseline"), width=260)
-    for name, found in cases.differences(model, inputs, str(baseline)).items():
-        ui.write(difference_sentence(model, found, str(baseline), name, cents))
+    for name, difference in cases.differences(model, inputs, str(baseline)).items():
+        ui.write(difference_sentence(model, difference, str(baseline), name, cents))
 
 
-def _controls(name: str) -> None:
-    rename, use, remove = (
-        widgets.action(each, name) for each in (Project.rename_scenario, Project.use_scenario, Project.remove_scenario)
-    )
+def _show_controls(name: str) -> None:
+    """Draw the controls that rename, load and remove one scenario."""
+    rename = widgets.action(Project.rename_scenario, name)
+    use = widgets.action(Project.use_scenario, name)
+    remove = widgets.action(Project.remove_scenario, name)
     with st.container(horizontal=True, gap="xsmall", vertical_alignment="center"):
         widgets.text_box("Name", name, rename, key=f"name of {name}", label_visibility="collapsed")
         widgets.button("To the form", use, key=f"load {name}", undo=f"{name} to the form")

@@ -21,6 +21,7 @@ _OWN_ROWS = "own rows"
 
 
 def render(workspace: Workspace, model: Model) -> None:
+    """Draw the tab "Score a file": the uploader, and the predictions for what it was given."""
     table = workspace.table
     target = model.target.column
     view = workspace.view
@@ -30,39 +31,46 @@ def render(workspace: Workspace, model: Model) -> None:
         view.score_reading = Reading()
         view.score_own_rows = False
 
-    lacking = int(_without_target(model, table).sum()) if table else 0
+    rows_without_target = int(_without_target(model, table).sum()) if table else 0
     left, right = st.columns(2, gap="medium", vertical_alignment="center")
     with left:
         widgets.uploader("File of new rows", receive, key="new_rows", label_visibility="collapsed")
     with right:
-        needed = text.names((each.column for each in model.own_design.inputs), most=6) or "no particular columns"
+        needed = (
+            text.names((needed_input.column for needed_input in model.own_design.inputs), most=6)
+            or "no particular columns"
+        )
         ui.caption(f"The file needs {needed}, in any order. With {text.quoted(target)} too, you see the errors.")
-        if lacking and not view.score_own_rows:
-            label = f"Predict the {text.count(lacking, 'row')} of the data with no {target}"
+        if rows_without_target and not view.score_own_rows:
+            label = f"Predict the {text.count(rows_without_target, 'row')} of the data with no {target}"
             widgets.button(label, lambda: view.setter("score_own_rows")(True), key="own_rows")
-    if view.score_own_rows and table and lacking:
-        _own_rows(workspace, model, table)
+    if view.score_own_rows and table and rows_without_target:
+        _show_own_rows(workspace, model, table)
     elif view.to_score:
-        _uploaded(workspace, model, view.to_score, view.score_reading)
+        _show_uploaded(workspace, model, view.to_score, view.score_reading)
 
 
 def _without_target(model: Model, table: Table) -> Flags:
-    """A computed target is only in the model's own table."""
-    return blanks_of((model.source if isinstance(model.source, Table) else table).frame[model.target.column])
+    """Flag the rows whose target is blank. A computed target is only in the model's own table."""
+    source = model.source if isinstance(model.source, Table) else table
+    return blanks_of(source.frame[model.target.column])
 
 
-def _own_rows(workspace: Workspace, model: Model, table: Table) -> None:
+def _show_own_rows(workspace: Workspace, model: Model, table: Table) -> None:
+    """Draw the predictions for the data's own rows that lack the target."""
+
     def score() -> tuple[Scoring, Scored]:
         scoring = Scoring(model)
         return scoring, scoring.of_rows(table, _without_target(model, table))
 
-    st.markdown(f"**{text.for_markdown(f'The rows of {table.name} with no {model.target.column}')}**")
-    results.show(
-        *results.latest(workspace, "scored", _OWN_ROWS, score), f"{PurePath(table.name).stem}-predicted", _OWN_ROWS
-    )
+    title = f"The rows of {table.name} with no {model.target.column}"
+    st.markdown(f"**{text.for_markdown(title)}**")
+    scoring, scored = results.latest(workspace, "scored", _OWN_ROWS, score)
+    results.show(scoring, scored, f"{PurePath(table.name).stem}-predicted", _OWN_ROWS)
 
 
-def _uploaded(workspace: Workspace, model: Model, file: File, chosen: Reading) -> None:
+def _show_uploaded(workspace: Workspace, model: Model, file: File, chosen: Reading) -> None:
+    """Draw the predictions for an uploaded file, or why it was refused, and how it was read."""
     scoring = Scoring(model, overrides=chosen)
     key = (file.name, file.digest, chosen)
 
@@ -71,7 +79,7 @@ def _uploaded(workspace: Workspace, model: Model, file: File, chosen: Reading) -
 
     st.markdown(f"**{text.for_markdown(file.name)}**")
     try:
-        done, scored = results.latest(
+        finished_scoring, scored = results.latest(
             workspace, "scored", key, lambda: (scoring, scoring.of_bytes(file.data, file.name))
         )
     except MlrError as error:
@@ -82,7 +90,7 @@ def _uploaded(workspace: Workspace, model: Model, file: File, chosen: Reading) -
         _, guesses = repair.look(Pending(file, scoring.reading, error.sentence))
     else:
         guesses = list(scored.table.guesses)
-        results.show(done, scored, f"{PurePath(file.name).stem}-predicted", key)
+        results.show(finished_scoring, scored, f"{PurePath(file.name).stem}-predicted", key)
     if guesses:
-        with st.expander("How the file was read", expanded=any(each.doubtful for each in guesses), type="compact"):
+        with st.expander("How the file was read", expanded=any(guess.doubtful for guess in guesses), type="compact"):
             overrides.render(guesses, chosen, reread, key="score")

@@ -24,7 +24,8 @@ TITLE = "Find a better model"
 NAME = "Automatic"
 PATIENCE_SECONDS = 2.5
 """A search that takes longer is no longer the answer to a click: it is offered, never applied."""
-_CARDS_ACROSS, _CARDS_ON_A_PAGE = 3, 6
+_CARDS_ACROSS = 3
+_CARDS_ON_A_PAGE = 6
 _ABOUT = (
     "It tries logs, curves, thresholds, categories and interactions, and keeps those that cut the error on new rows. "
     "The result is an ordinary regression. Locked terms stay, and columns set aside stay out."
@@ -32,6 +33,7 @@ _ABOUT = (
 
 
 def show(workspace: Workspace) -> None:
+    """Draw the Automatic tab: the button, the search's progress, or its result."""
     if (study := workspace.study) is None:
         return
     if reason := capabilities.why_not("advice", study):
@@ -46,84 +48,90 @@ def show(workspace: Workspace) -> None:
         workspace.view.auto = None
         ui.write(refusal.sentence)
     else:
-        _result(workspace, run)
+        _show_result(workspace, run)
 
 
 def _locks(workspace: Workspace) -> tuple[str, ...]:
-    """As the search will record them: whole terms, with their parts."""
+    """Return the locked terms as the search will record them: whole terms, with their parts."""
     search = workspace.project.search or workspace.recipe.modelling.search
     study = workspace.study
     if search is None or study is None:
         return ()
-    known = study.candidates
-    return tuple(sorted({known[name].whole for name in known.with_parts(filter(known.called, search.keep))}))
+    candidates = study.candidates
+    locked = [name for name in search.keep if candidates.called(name)]
+    return tuple(sorted({candidates[name].whole for name in candidates.with_parts(locked)}))
 
 
 def _basis(workspace: Workspace) -> Hashable:
-    """What a result holds for. Switches, the slider and the model's own terms are no part of it."""
-    choices = plain_recipe(workspace.recipe, locks := _locks(workspace)).preparing
-    return workspace.fingerprint("reading"), choices, locks
+    """Return the data and choices that a search's result depends on. Switches and the slider are not among them."""
+    locks = _locks(workspace)
+    preparing = plain_recipe(workspace.recipe, locks).preparing
+    return workspace.fingerprint("reading"), preparing, locks
 
 
 def _run_of(workspace: Workspace) -> AutoRun | None:
-    """A run on other rows or columns is let go, which also stops it."""
+    """Return the current automatic search. One on other rows or columns is dropped, which also stops it."""
     if workspace.view.auto and workspace.view.auto.basis != _basis(workspace):
         workspace.view.auto = None
     return workspace.view.auto
 
 
 def _start(workspace: Workspace) -> Project | None:
+    """Start the search, and return the project with its model if it ends within `PATIENCE_SECONDS`."""
     if workspace.study is None:
         raise ChoiceError(NO_TARGET)
     choices = Search(method="auto", keep=_locks(workspace))
-    run = workspace.view.auto = AutoRun(workspace.study, choices, _basis(workspace))
+    run = AutoRun(workspace.study, choices, _basis(workspace))
+    workspace.view.auto = run
     in_time = run.ends_within(PATIENCE_SECONDS) and not run.result.exception()
-    return _landed(workspace, run.result.result()) if in_time else None
+    return _with_final_model(workspace, run.result.result()) if in_time else None
 
 
-def _recipe_at(workspace: Workspace, found: AutoSelection, step: int) -> Recipe:
-    """With the errors, levels and the like that are set now, which may be newer than the search."""
-    recipe = found.recipe_at(step)
-    own = recipe.modelling.model_dump(include={"off", "by_hand", "each_dummy", "intercept"})
-    return recipe.but(modelling=workspace.recipe.modelling.but(**own, search=recipe.modelling.search))
+def _recipe_at(workspace: Workspace, selection: AutoSelection, step: int) -> Recipe:
+    """Return the recipe after a step, with the current standard errors and levels, which may be newer."""
+    recipe = selection.recipe_at(step)
+    term_choices = recipe.modelling.model_dump(include={"off", "by_hand", "each_dummy", "intercept"})
+    return recipe.but(modelling=workspace.recipe.modelling.but(**term_choices, search=recipe.modelling.search))
 
 
-def _at_step(workspace: Workspace, found: AutoSelection, step: int) -> Project:
-    return workspace.project.but(recipe=_recipe_at(workspace, found, step))
+def _project_at(workspace: Workspace, selection: AutoSelection, step: int) -> Project:
+    return workspace.project.but(recipe=_recipe_at(workspace, selection, step))
 
 
-def _landed(workspace: Workspace, found: AutoSelection) -> Project:
-    """On the switchboard, and among the named models while there is room."""
-    project = _at_step(workspace, found, len(found.steps))
+def _with_final_model(workspace: Workspace, selection: AutoSelection) -> Project:
+    """Return the project with the search's final model as the current one, and as a named one if there is room."""
+    project = _project_at(workspace, selection, len(selection.steps))
     with suppress(LimitError):
         return project.keep_as(NAME, project.recipe)
     return project
 
 
-def _result(workspace: Workspace, run: AutoRun) -> None:
-    found = run.result.result()
-    steps = range(len(found.steps) + 1)
-    in_use = next((step for step in steps[::-1] if _recipe_at(workspace, found, step) == workspace.recipe), None)
+def _show_result(workspace: Workspace, run: AutoRun) -> None:
+    """Draw a finished search: its summary, its validation, the slider of steps and their cards."""
+    selection = run.result.result()
+    steps = range(len(selection.steps) + 1)
+    in_use = next((step for step in steps[::-1] if _recipe_at(workspace, selection, step) == workspace.recipe), None)
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(f"**{text.for_markdown(found.summary)}**")
+        st.markdown(f"**{text.for_markdown(selection.summary)}**")
         if in_use is None:
-            use = partial(_landed, workspace, found)
+            use = partial(_with_final_model, workspace, selection)
             widgets.button("Use this model", use, undo=TITLE, type="primary", key="auto_use")
-        if not found.proven:
+        if not selection.proven:
             widgets.button("Search again", partial(_start, workspace), undo=TITLE, key="auto_again")
-    if found.proven:
-        _validation(workspace, run)
+    if selection.proven:
+        _show_validation(workspace, run)
     else:
-        ui.caption(found.ending)
-    for note in found.notes:
+        ui.caption(selection.ending)
+    for note in selection.notes:
         ui.caption(note)
-    if in_use is not None and found.steps:
-        go_to = partial(_at_step, workspace, found)
+    if in_use is not None and selection.steps:
+        go_to = partial(_project_at, workspace, selection)
         widgets.bound(st.slider, "Steps in the model", in_use, go_to, key="auto_step", min_value=0, max_value=steps[-1])
-    _story(run, steps[-1] if in_use is None else in_use)
+    _show_steps(run, steps[-1] if in_use is None else in_use)
 
 
-def _validation(workspace: Workspace, run: AutoRun) -> None:
+def _show_validation(workspace: Workspace, run: AutoRun) -> None:
+    """Draw the search's cross-validated error, and offer the plain model if that does better."""
     job = run.validation
     if not job.result.done():
         wait_for(workspace, job, "Measuring its error on new rows…")
@@ -140,8 +148,10 @@ def _validation(workspace: Workspace, run: AutoRun) -> None:
             widgets.button("Use the plain model", lambda: workspace.project.but(recipe=plain), key="auto_plain")
 
 
-def _story(run: AutoRun, in_use: int) -> None:
-    if not (steps := list(enumerate(run.result.result().steps, 1))):
+def _show_steps(run: AutoRun, in_use: int) -> None:
+    """Draw a card for each step of the search. The first `in_use` steps are in the current model."""
+    steps = list(enumerate(run.result.result().steps, 1))
+    if not steps:
         return
     cards = st.container()
     shown = ui.page_of(steps, _CARDS_ON_A_PAGE, "auto_story")

@@ -23,10 +23,10 @@ from mlr_core.validation import Cost, CrossValidation, cross_validate
 
 
 def bar(workspace: Workspace) -> None:
-    """A button for each kept model. The current one is a box with its name, or the button that keeps it."""
+    """Draw a button for each kept model. The current one is a box with its name, or the button that keeps it."""
     project = workspace.project
     current = project.model_name
-    for name in (each.name for each in project.models):
+    for name in (model.name for model in project.models):
         if name == current:
             box = {"key": f"name of model {name}", "icon": ":material/edit:", "label_visibility": "collapsed"}
             widgets.text_box("Name of this model", name, widgets.action(Project.rename_model, name), width=160, **box)
@@ -39,18 +39,20 @@ def bar(workspace: Workspace) -> None:
 
 
 def render(workspace: Workspace) -> None:
-    _table(workspace)
+    """Draw the Compare tab: the table of kept models, and the buttons that add and remove them."""
+    _show_comparison(workspace)
     with st.container(horizontal=True, gap="xsmall"):
         hint = "Run each method with the settings under Search, and keep what it chooses as a named model."
         widgets.button(
             "Add every method's model", partial(_with_every_method, workspace), help=hint, key="every_method"
         )
-        for name in (each.name for each in workspace.project.models):
+        for name in (model.name for model in workspace.project.models):
             remove = widgets.action(Project.remove_model, name)
             widgets.button(f"Remove {name}", remove, icon=":material/close:", type="tertiary")
 
 
 def _with_every_method(workspace: Workspace) -> OpenProject:
+    """Run every selection method, and return the project with each one's choice as a named model."""
     selections, notes = every_method(building.study_of(workspace.opened), search_runs.choices_of(workspace))
     project = workspace.project
     for name, selection in selections.items():
@@ -58,51 +60,63 @@ def _with_every_method(workspace: Workspace) -> OpenProject:
     return replace(workspace.opened.at(project), notes=tuple(notes))
 
 
-def _table(workspace: Workspace) -> None:
+def _show_comparison(workspace: Workspace) -> None:
+    """Draw the criteria of the current and the kept models, and the partial F tests between them."""
     project = workspace.project
     if not project.models:
         ui.caption("Click “Keep this model” above, then change its terms, rows or target and compare the two here.")
         return
-    kept = {each.name: each.recipe for each in project.models}
+    kept = {named.name: named.recipe for named in project.models}
     current = project.model_name or "Current"
     while project.model_name is None and current in kept:
         current += " (not kept)"
     recipes = {current: project.model_recipe} | kept
-    studies = {name: study for name, recipe in recipes.items() if (study := _study(workspace, recipe))}
-    if studies:
-        models = {name: study.model for name, study in studies.items()}
-        comparison = workspace.cached(("compared", *recipes.items()), partial(compare_criteria, models), "preparing")
-        errors, notes = _validated(workspace, studies)
-        plain_table.show(tables.comparison_table(comparison, errors, project.model_name), lead=True)
-        for note in notes:
-            ui.caption(note)
-        if len(models) > 1:
-            plain_table.show(tables.partial_f_table(comparison, any(model.selected for model in models.values())))
+    studies = {}
+    for name, recipe in recipes.items():
+        if study := _study(workspace, recipe):
+            studies[name] = study
+    if not studies:
+        return
+    models = {name: study.model for name, study in studies.items()}
+    comparison = workspace.cached(("compared", *recipes.items()), partial(compare_criteria, models), "preparing")
+    errors, notes = _validated_errors(workspace, studies)
+    plain_table.show(tables.comparison_table(comparison, errors, project.model_name), lead=True)
+    for note in notes:
+        ui.caption(note)
+    if len(models) > 1:
+        any_selected = any(model.selected for model in models.values())
+        plain_table.show(tables.partial_f_table(comparison, any_selected))
 
 
 def _study(workspace: Workspace, recipe: Recipe) -> Study | None:
-    """None for the current model while it cannot be fitted; the table above says why."""
+    """Return a recipe's study, or None if its model cannot be fitted."""
     opened = workspace.cached(
         ("named", recipe), lambda: workspace.opened.at(workspace.project.but(recipe=recipe)), "preparing"
     )
     return opened.study if opened.model else None
 
 
-def _validated(workspace: Workspace, studies: dict[str, Study]) -> tuple[dict[str, float], Sequence[str]]:
-    """Each result is kept under its own Recipe, so no name or order can give it to another model."""
+def _validated_errors(workspace: Workspace, studies: dict[str, Study]) -> tuple[dict[str, float], Sequence[str]]:
+    """Return each model's cross-validated RMSE, and notes. Both are empty while a slow run waits for a click.
+
+    Each result is cached under its own Recipe, so that no name or order can give it to another model.
+    """
 
     def compute() -> dict[str, CrossValidation]:
         return {
-            name: workspace.cached(("validated", each.recipe), partial(cross_validate, each), "preparing")
-            for name, each in progress.each(studies.items())
+            name: workspace.cached(("validated", study.recipe), partial(cross_validate, study), "preparing")
+            for name, study in progress.each(studies.items())
         }
 
     def seconds() -> float:
-        return sum(Cost(each).cross_validation for each in studies.values())
+        return sum(Cost(study).cross_validation for study in studies.values())
 
     key = "all validated", *((name, study.recipe) for name, study in studies.items())
     try:
         results = on_request.result(workspace, key, "Cross-validate these", seconds, compute)
     except MlrError as error:
         return {}, [error.sentence]
-    return comparable_rmse(results, next(iter(results.values())).target) if results else ({}, [])
+    if not results:
+        return {}, []
+    first = next(iter(results.values()))
+    return comparable_rmse(results, first.target)

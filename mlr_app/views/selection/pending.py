@@ -1,4 +1,4 @@
-"""What needs the rows is worked out beside the page, so that a switch never waits for it."""
+"""Background jobs for the results that need a pass over the rows, so that a switch never waits for them."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -19,7 +19,7 @@ MOST_SUGGESTIONS = 4
 
 
 class Arrived(NamedTuple):
-    """None while it is on its way; a text says why it will not come."""
+    """The background results so far. Each is None while it is on its way, or a text on why it will not come."""
 
     review: Review | str | None = None
     suggestions: list[Suggestion] | str | None = None
@@ -30,29 +30,35 @@ class Arrived(NamedTuple):
 
 
 def arrived(workspace: Workspace, study: Study, start: bool = True) -> Arrived:
-    """Only ever of the present model. With `start`, what is missing is set going."""
+    """Return the background results for the current model. With `start`, start the jobs for those missing."""
     review = _result(workspace, "review", lambda: Review.of(study.model), start)
     if capabilities.why_not("advice", study):
         return Arrived(review, "")  # the Automatic tab says why
-    start = start and review is not None
-    return Arrived(review, _result(workspace, "suggestions", lambda: study.suggest(most=MOST_SUGGESTIONS), start))
+    start = start and review is not None  # the review comes first
+    suggestions = _result(workspace, "suggestions", lambda: study.suggest(most=MOST_SUGGESTIONS), start)
+    return Arrived(review, suggestions)
 
 
 def _result(workspace: Workspace, name: str, compute: Callable[[], Any], start: bool) -> Any:
-    """One job of a name runs at a time, however quick the clicks are. That of an earlier model is ended."""
+    """Return the result of the job of this name, or None if it has not ended.
+
+    One job of a name runs at a time, however quick the clicks are. The job of an earlier model is cancelled.
+    """
     jobs = workspace.view.pending
     basis = workspace.fingerprint()
     job = jobs.get(name)
     if job and job.basis != basis:
         job.task.cancel()
     if start and (job is None or (job.task.cancelled and job.ends_within(PATIENCE_SECONDS))):
-        job = jobs[name] = Job(lambda: _or_why_not(compute), basis)
-    if job is None or job.task.cancelled or not job.ends_within(PATIENCE_SECONDS if start else 0):
+        job = Job(lambda: _result_or_refusal(compute), basis)
+        jobs[name] = job
+    if job is None or job.task.cancelled:
         return None
-    return job.result.result()
+    patience = PATIENCE_SECONDS if start else 0
+    return job.result.result() if job.ends_within(patience) else None
 
 
-def _or_why_not(compute: Callable[[], Any]) -> Any:
+def _result_or_refusal(compute: Callable[[], Any]) -> Any:
     try:
         return compute()
     except MlrError as error:

@@ -16,35 +16,39 @@ PENDING = "…"
 
 
 def of_model(model: Model, change: Change | None, review: Review | str | None, tested: bool) -> list[Row]:
-    """`tested` is false while the errors are still to come."""
+    """Return the model's figures of fit, with their last changes. `tested` is false while errors are to come."""
     fit = model.fit
     uncentred = "" if model.centred else " (uncentred)"
-    adj_r2, bic = (change.adj_r2, change.bic) if change else (math.nan, math.nan)
-    miss = predicted = PENDING if review is None else text.NO_NUMBER
+    adj_r2_change, bic_change = (change.adj_r2, change.bic) if change else (math.nan, math.nan)
+    miss = predicted_r2 = PENDING if review is None else text.NO_NUMBER
     if isinstance(review, Review):
         miss = text.number(review.typical_miss)
-        predicted = text.fixed(review.predicted_r2, 4)
-    left_out = "The RMSE with each row predicted by the same terms fitted without it. Validate allows for a search."
+        predicted_r2 = text.fixed(review.predicted_r2, 4)
+    leave_one_out_hint = (
+        "The RMSE with each row predicted by the same terms fitted without it. Validate allows for a search."
+    )
     new_rows = "on new rows, at best" if model.options.search else "on new rows"
     other_r2 = ", ".join(f"{kind}: {text.fixed(r2, 4)}" for kind, r2 in describing.other_r2(model).items())
-    f, p = (text.number(fit.f), "" if math.isnan(fit.p) else text.p_statement(fit.p)) if tested else (PENDING, "")
+    f_statistic = text.number(fit.f) if tested else PENDING
+    f_p_value = text.p_statement(fit.p) if tested and not math.isnan(fit.p) else ""
+    miss_hint = review if isinstance(review, str) else leave_one_out_hint
+    r2_hint = "The share of the target's variation that is explained."
+    adj_r2_hint = "R² less a charge for each term. Higher is better."
+    bic_hint = "Misfit plus a charge for each term. Lower is better."
+    adj_r2_movement = _movement(adj_r2_change, 4, better=adj_r2_change > 0)
+    bic_movement = _movement(bic_change, 1, better=bic_change < 0)
     return [
-        _score("Typical miss", miss, review if isinstance(review, str) else left_out, new_rows),
-        _score("Predicted R²", predicted, "R² with each row predicted by the model fitted without it."),
-        _score(
-            f"R²{uncentred}", text.fixed(fit.r2, 4), "The share of the target's variation that is explained.", other_r2
-        ),
-        _score(
-            f"Adjusted R²{uncentred}", text.fixed(fit.adj_r2, 4), "R² less a charge for each term. Higher is better."
-        )
-        | _movement(adj_r2, 4, better=adj_r2 > 0),
-        _score("BIC", text.fixed(fit.bic, 1), "Misfit plus a charge for each term. Lower is better.")
-        | _movement(bic, 1, better=bic < 0),
-        _score("Overall F", f, f"The test of all the terms at once, on {fit.df_model:,} df.", p),
+        _score("Typical miss", miss, miss_hint, new_rows),
+        _score("Predicted R²", predicted_r2, "R² with each row predicted by the model fitted without it."),
+        _score(f"R²{uncentred}", text.fixed(fit.r2, 4), r2_hint, other_r2),
+        _score(f"Adjusted R²{uncentred}", text.fixed(fit.adj_r2, 4), adj_r2_hint) | adj_r2_movement,
+        _score("BIC", text.fixed(fit.bic, 1), bic_hint) | bic_movement,
+        _score("Overall F", f_statistic, f"The test of all the terms at once, on {fit.df_model:,} df.", f_p_value),
     ]
 
 
 def terms_on(study: Study) -> Row:
+    """Return the figure that counts the terms switched on."""
     return _score("Terms on", f"{len(study.current_terms):,} of {len(study.terms):,}", "A category counts once.")
 
 
@@ -53,19 +57,22 @@ def _score(label: str, value: str, hint: str, below: str = "") -> Row:
 
 
 def _movement(amount: float, decimals: int, better: bool) -> Row:
+    """Return a figure's change with its verdict, or nothing if it did not move."""
     if not amount or math.isnan(amount):
         return {}
-    verdict = "same" if round(amount, decimals) == 0 else "better" if better else "worse"
+    direction = "better" if better else "worse"
+    verdict = "same" if round(amount, decimals) == 0 else direction
     return {"change": f"{text.fixed(amount, decimals, signed=True)} {verdict}", "verdict": verdict}
 
 
 def chips(review: Review | str | None) -> list[Row]:
+    """Return a chip with the verdict of each assumption check, or placeholders while there is no review."""
     if not isinstance(review, Review):
         verdict = "pending" if review is None else "unknown"
         return [_chip(name, title, verdict, verdict, review or "") for name, title in TITLES.items()]
     return [
-        _chip(each.name, each.title, "allowed" if each.allowed_for else each.verdict, each.standing, each.message)
-        for each in review.checks
+        _chip(check.name, check.title, "allowed" if check.allowed_for else check.verdict, check.standing, check.message)
+        for check in review.checks
     ]
 
 
@@ -74,6 +81,7 @@ def _chip(name: str, title: str, tone: str, standing: str, message: str) -> Row:
 
 
 def footnote(model: Model, review: Review | str | None, tested: bool) -> str:
+    """Return the line under the table: the rows, the kind of standard errors, and any cautions."""
     errors = model.covariance.label if tested else "standard errors to come"
     sentences = [
         f"{text.count(model.n, 'row')}, {errors}; bold is below {text.number(model.options.alpha)}.",

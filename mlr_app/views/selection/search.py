@@ -32,7 +32,8 @@ PENALTIES = {"1se": "Simplest within one SE", "min": "Least error"}
 
 
 def render(workspace: Workspace) -> None:
-    _form(workspace)
+    """Draw the Search tab: the form, then a running search, a finished one on offer, or the last one's result."""
+    _show_form(workspace)
     if (job := search_runs.job_of(workspace)) and not job.result.done():
         pending.wait_for(workspace, job, "Searching all possible models…")
     elif job:
@@ -43,32 +44,33 @@ def render(workspace: Workspace) -> None:
         ui.caption(f"{earlier.label} set the switches earlier. Run it again to see its path on the present data.")
 
 
-def _form(workspace: Workspace) -> None:
+def _show_form(workspace: Workspace) -> None:
+    """Draw the choice of method, its options, the locked terms and the button that runs it."""
     choices = search_runs.choices_of(workspace)
     study = ui.require_study(rows=False)
 
     def setting(name: str) -> Callable[[Any], Project]:
-        return lambda value: workspace.project.but(search=_changed(search_runs.settings(workspace), name, value))
+        return lambda value: workspace.project.but(search=_with_setting(search_runs.settings(workspace), name, value))
 
     def run() -> Recipe | None:
         return search_runs.run(workspace, search_runs.choices_of(workspace))
 
-    def split(each_dummy: bool) -> OpenProject:
-        """The locks are put in the Project first: they would leave with the search that held them."""
+    def set_each_dummy(each_dummy: bool) -> OpenProject:
+        """Store the locks in the Project first, or they would leave with the search that held them."""
         locked = workspace.opened.at(workspace.project.but(search=search_runs.settings(workspace)))
         return locked.edited(editing.with_each_dummy(workspace.recipe, each_dummy))
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         methods = _methods(study, choices.method)
         widgets.select("Method", methods, choices.method, setting("method"), key="search_method", width=220)
-        _options(choices, setting)
+        _show_options(choices, setting)
         widgets.button("Run search", run, undo=choices.label, type="primary")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         widgets.multiselect("Lock in", study.terms, choices.keep, setting("keep"), placeholder="No term", width=376)
         each_dummy = workspace.recipe.modelling.each_dummy
         if each_dummy or any(coding.levels for coding in study.design.coding_of.values()):
             hint = "Treat each level of a category as a term. The result then depends on the reference level."
-            widgets.toggle("Each dummy on its own", each_dummy, split, help=hint)
+            widgets.toggle("Each dummy on its own", each_dummy, set_each_dummy, help=hint)
     scope = "Click All on first to start with every term." if choices.method == "backward" else _EVERY_CANDIDATE
     ui.caption(f"{ABOUT[choices.method]} {scope}")
 
@@ -79,7 +81,8 @@ def _methods(study: Study, chosen: Method) -> dict[Method, str]:
     return {method: label for method, label in METHOD_LABELS.items() if method != "lasso" or has_lasso}
 
 
-def _options(choices: Search, setting: Callable[[str], Callable[[Any], Project]]) -> None:
+def _show_options(choices: Search, setting: Callable[[str], Callable[[Any], Project]]) -> None:
+    """Draw the options that the chosen method has."""
     method = choices.method
     number = partial(widgets.number, format="%g", width=140)
     if method in (*STEPWISE, "best"):
@@ -99,15 +102,15 @@ def _options(choices: Search, setting: Callable[[str], Callable[[Any], Project]]
         number("Least correlation", choices.threshold, setting("threshold"), step=0.05)
 
 
-def _changed(choices: Search, name: str, value: Any) -> Search:
-    """A new method starts from its own default criterion, and from levels that suit it."""
+def _with_setting(choices: Search, name: str, value: Any) -> Search:
+    """Return the choices with one changed. A new method starts from its own default criterion and entry level."""
     if name == "method":
         return choices.but(method=value, criterion=None, alpha_enter=None)
     return choices.but(**{name: value})
 
 
 def _offer(workspace: Workspace, job: SearchJob) -> None:
-    """The user may have moved on while it ran, so a late result never sets the switches by itself."""
+    """Offer the result of a slow search. It never sets the switches unasked, since the user may have moved on."""
 
     def dismiss() -> None:
         workspace.job = None

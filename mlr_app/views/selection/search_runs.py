@@ -1,4 +1,4 @@
-"""Running a search for a workspace, and finding what it found."""
+"""Running a search for a workspace, and remembering its results."""
 
 from collections.abc import Hashable
 from contextlib import suppress
@@ -14,7 +14,8 @@ from mlr_core.model.fitting.solver import NO_TARGET
 
 BLINK_SECONDS = 0.4
 """A search that takes longer is no longer the answer to a click: it is offered, never applied."""
-_KEPT = 8
+_MOST_SEARCHES_KEPT = 8
+# A search within these sizes is quick enough to be run again unasked.
 _QUICK_TERMS = 200
 _QUICK_SUBSET_TERMS = 20
 _QUICK_CELLS = 20_000_000
@@ -35,14 +36,14 @@ def settings(workspace: Workspace) -> Search:
 
 
 def choices_of(workspace: Workspace) -> Search:
-    """What the next search runs with."""
+    """Return the settings for the next search, without locks on terms that the study lacks."""
     choices = settings(workspace)
     known = workspace.study.terms if workspace.study else []
     return choices.but(keep=tuple(name for name in choices.keep if name in known))
 
 
 def run(workspace: Workspace, choices: Search) -> Recipe | None:
-    """The recipe with the switches set; None while all possible models is still at work."""
+    """Run a search and return the recipe that it chose, or None while a best-subset search is still at work."""
     if workspace.study is None:
         raise ChoiceError(NO_TARGET)
     if choices.method == "backward":
@@ -54,13 +55,15 @@ def run(workspace: Workspace, choices: Search) -> Recipe | None:
 
 
 def adopt(workspace: Workspace, selection: Selection) -> Recipe:
+    """Remember a search's result, and return the recipe with its switches set."""
     selection.model  # noqa: B018 - refuse here if too many terms are left for the rows
-    _keep(workspace, selection.search, selection)
+    _remember(workspace, selection.search, selection)
     workspace.view.steps = {}
     return selection.recipe
 
 
 def adopt_job(workspace: Workspace, job: SearchJob) -> Recipe:
+    """Adopt the result of a finished background search."""
     workspace.job = None
     return adopt(workspace, job.result.result())
 
@@ -81,25 +84,31 @@ def latest(workspace: Workspace, whole: bool = False) -> Selection | None:
     choices = modelling.search.whole if whole else modelling.search
     key = choices, context(workspace)
     if key not in workspace.searches:
-        _keep(workspace, choices, None)
+        _remember(workspace, choices, None)
         is_quick = all(_is_quick(study, stage) for stage in choices.stages)
         with suppress(MlrError):
             workspace.searches[key] = search(study, choices) if is_quick else None
-    if (found := workspace.searches[key]) is None or modelling.by_hand:
-        return found
-    adopted = found.recipe_for(study.current_terms).modelling
-    return found if adopted.search == modelling.search and not adopted.by_hand else None
+    selection = workspace.searches[key]
+    if selection is None or modelling.by_hand:
+        return selection
+    adopted = selection.recipe_for(study.current_terms).modelling
+    return selection if adopted.search == modelling.search and not adopted.by_hand else None
 
 
-def _keep(workspace: Workspace, choices: Search, selection: Selection | None) -> None:
-    workspace.searches = dict([*workspace.searches.items(), ((choices, context(workspace)), selection)][-_KEPT:])
+def _remember(workspace: Workspace, choices: Search, selection: Selection | None) -> None:
+    """Remember a search's result, and forget the oldest beyond `_MOST_SEARCHES_KEPT`."""
+    key = choices, context(workspace)
+    searches = [*workspace.searches.items(), (key, selection)]
+    workspace.searches = dict(searches[-_MOST_SEARCHES_KEPT:])
 
 
 def _basis(workspace: Workspace) -> Hashable:
+    """Return the data and choices that a search's result depends on."""
     return workspace.fingerprint("preparing"), context(workspace)
 
 
 def _is_quick(study: Study, choices: Search) -> bool:
+    """Return whether this search is small enough to run again without being asked."""
     terms = len(study.terms)
     columns = len(study.design.columns)
     reads_rows = choices.method == "lasso" or study.recipe.modelling.se != "classical"

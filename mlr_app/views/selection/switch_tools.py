@@ -17,41 +17,53 @@ from mlr_core.choices.recipe import Recipe, Search, editing
 
 
 def toolbar(workspace: Workspace, study: Study) -> DeltaGenerator:
-    """Returns its container, for `offers` to fill once the table is on its way."""
+    """Draw the buttons above the table, and return their container for `offers` to add to later."""
     bar = st.container(horizontal=True, gap="xsmall", vertical_alignment="center")
     with bar:
         _search_button(workspace, study)
-        on = len(study.current_terms)
-        widgets.button("All on", partial(_all, workspace, True), undo="All terms on", disabled=on == len(study.terms))
-        widgets.button("All off", partial(_all, workspace, False), undo="All terms off", disabled=not on)
+        terms_on = len(study.current_terms)
+        widgets.button(
+            "All on",
+            partial(_with_all_switched, workspace, True),
+            undo="All terms on",
+            disabled=terms_on == len(study.terms),
+        )
+        widgets.button(
+            "All off", partial(_with_all_switched, workspace, False), undo="All terms off", disabled=not terms_on
+        )
         options = st.popover("Target and errors", icon=":material/tune:", key="table_options", on_change="rerun")
         if options.open:
             with options, st.container(width=420):
-                _options(workspace, study)
+                _show_options(workspace, study)
         named_models.bar(workspace)
     return bar
 
 
 def _search_button(workspace: Workspace, study: Study) -> None:
+    """Draw the button for backward elimination, or for forward selection where that cannot start."""
     on = [study.candidates[name] for name in study.current_terms]
-    can_eliminate = bool(on) and study.factor.rows > 1 + sum(len(each.places) for each in on)
+    coefficients = 1 + sum(len(candidate.places) for candidate in on)
+    can_eliminate = bool(on) and study.factor.rows > coefficients
     label = "Backward elimination" if can_eliminate else "Forward selection"
     locked = search_runs.choices_of(workspace).keep
     wanted = Search(method="backward" if can_eliminate else "forward", alpha=study.recipe.modelling.alpha, keep=locked)
     widgets.button(label, partial(search_runs.run, workspace, wanted), key="quick_search", type="primary")
 
 
-def _all(workspace: Workspace, on: bool) -> Recipe:
+def _with_all_switched(workspace: Workspace, on: bool) -> Recipe:
+    """Return the recipe with every term switched on, or off."""
     study = ui.require_study(rows=False)
-    chosen = not on or study.recipe.preparing.names_terms  # every column as it stands is nobody's choice
+    # Taking every column as it stands is no selection, unless the user wrote the terms.
+    chosen = not on or study.recipe.preparing.names_terms
     return workspace.recipe.with_modelling(off=() if on else tuple(study.terms), by_hand=chosen, search=None)
 
 
-def _options(workspace: Workspace, study: Study) -> None:
+def _show_options(workspace: Workspace, study: Study) -> None:
+    """Draw the menu for the target, the standard errors, the significance level and the intercept."""
     choices = workspace.recipe.modelling
     if workspace.table is not None:
         with st.container(horizontal=True):
-            _target(workspace, study)
+            _choose_target(workspace, study)
     standard_errors.choose(study, key="table_errors")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         level = {"key": "table_alpha", "step": 0.01, "format": "%g"}
@@ -66,18 +78,20 @@ def _options(workspace: Workspace, study: Study) -> None:
         )
 
 
-def _target(workspace: Workspace, study: Study) -> None:
+def _choose_target(workspace: Workspace, study: Study) -> None:
     target = study.target
     numbers = [name for name, kind in study.source.kinds.items() if kind == "number"]
     widgets.select(
         "Target", numbers, target.column, lambda name: workspace.opened.with_target(name), key="table_target"
     )
-    forms = {None: "As it is"} | {name: each.label(target.column) for name, each in transforms.FOR_TARGET.items()}
+    forms = {None: "As it is"} | {
+        name: transform.label(target.column) for name, transform in transforms.FOR_TARGET.items()
+    }
     widgets.select("Its transform", forms, target.transform, widgets.edit(editing.with_transform, target.column))
 
 
 def offers(workspace: Workspace, study: Study) -> None:
-    """What is worth a click only now and then."""
+    """Draw the toolbar's occasional items: a finished search, p-values to compute, and rows to win back."""
     if (job := search_runs.job_of(workspace)) and job.result.done():
         ui.caption("A search has ended; its result waits under Search.", width="content")
     if term_table.entering_waits(study):
@@ -93,12 +107,15 @@ def _standing_search(workspace: Workspace) -> Selection | None:
 
 
 def search_news(workspace: Workspace) -> str | None:
-    return path_sentence(selection) if (selection := _standing_search(workspace)) else None
+    """Return a sentence on the search that set the switches, or None if they were set otherwise."""
+    selection = _standing_search(workspace)
+    return path_sentence(selection) if selection else None
 
 
 def notes(workspace: Workspace, study: Study) -> None:
-    """Nothing where there is nothing to note."""
+    """Draw the notes on the search, the model and its data, if there are any."""
     model = workspace.opened.model
     selection = _standing_search(workspace)
-    messages = [*(selection.notes if selection else ()), *(study.notes(model) if model else study.prepared.notes)]
-    ui.notes(messages, "on this model and its data")
+    search_notes = selection.notes if selection else ()
+    model_notes = study.notes(model) if model else study.prepared.notes
+    ui.notes([*search_notes, *model_notes], "on this model and its data")

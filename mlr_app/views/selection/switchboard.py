@@ -21,11 +21,13 @@ from mlr_core.project import building, term_edits
 from mlr_core.project.term_edits import Edit
 
 KEY = "switchboard"
-_SEEN = "switchboard_seen"
-_MENU = "switchboard_menu"
-_FAULT = "switchboard_fault"
-_LEAVE = "switchboard_leave"
-_CHANGED = "switchboard_changed"
+# Keys of the session state.
+_SEEN = "switchboard_seen"  # the id of the last action handled
+_MENU = "switchboard_menu"  # the term whose menu is open
+_FAULT = "switchboard_fault"  # the refusal of a typed formula
+_LEAVE = "switchboard_leave"  # a check's chip was clicked, so Assumptions opens
+_CHANGED = "switchboard_changed"  # the model changed, so the whole page reruns
+
 _LOOKING = "Looking for better terms…"
 _ROBUST_CELLS_AT_ONCE = 500_000
 """Past this many rows times columns, a flip shows its estimates first and their robust errors after."""
@@ -38,7 +40,7 @@ Action = dict[str, Any]
 
 @st.fragment
 def show() -> None:
-    """Until what needs the rows has come, the browser asks again and again, which reruns only this."""
+    """Draw the switchboard. Until the background results have come, the browser reruns this fragment alone."""
     workspace = session.current()
     state = st.session_state
     if state.pop(_LEAVE, False):
@@ -46,15 +48,15 @@ def show() -> None:
     if (study := workspace.study) is None or state.pop(_CHANGED, False):
         st.rerun()
     with ui.refusals_shown():
-        found = pending.arrived(workspace, study) if workspace.opened.model else pending.Arrived("", "")
-        content = term_table.content(study, workspace.study_before, switch_tools.search_news(workspace), found.review)
-        content |= _offers(workspace, study, found)
-        content |= {"seen": state.get(_SEEN, 0), "fault": state.get(_FAULT), "complete": found.complete}
+        arrived = pending.arrived(workspace, study) if workspace.opened.model else pending.Arrived("", "")
+        content = term_table.content(study, workspace.study_before, switch_tools.search_news(workspace), arrived.review)
+        content |= _offers(workspace, study, arrived)
+        content |= {"seen": state.get(_SEEN, 0), "fault": state.get(_FAULT), "complete": arrived.complete}
         # A registration lasts only as long as one Streamlit runtime, so it is not made at import.
         component = st.components.v2.component(KEY, html=_HTML, css=_CSS, js=_JS)
         # As text, or Streamlit would search it for DataFrames.
         data = json.dumps(content, ensure_ascii=False)
-        component(key=KEY, data=data, on_actions_change=_take, on_waiting_change=lambda: None)
+        component(key=KEY, data=data, on_actions_change=_take_actions, on_waiting_change=lambda: None)
 
 
 @channel.answer
@@ -71,36 +73,47 @@ def flipped(workspace: Workspace, asked: dict[str, Any]) -> dict[str, Any] | Non
 
 
 def _errors_are_slow(study: Study) -> bool:
+    """Return whether robust standard errors would hold up the answer to a flip."""
     cells = study.factor.rows * len(study.design.columns)
     has_rows = capabilities.supports("robust_errors", study)
     return has_rows and study.recipe.modelling.se != "classical" and cells > _ROBUST_CELLS_AT_ONCE
 
 
-def _offers(workspace: Workspace, study: Study, found: pending.Arrived) -> dict[str, Any]:
+def _offers(workspace: Workspace, study: Study, arrived: pending.Arrived) -> dict[str, Any]:
+    """Return what the component offers beside the table: the formula, suggestions, edits and a term's menu."""
     editable = workspace.table is not None
     name = st.session_state.get(_MENU) or ""
     offers: dict[str, Any] = {"formula": building.formula_in(study), "editable": editable, "suggestions": []}
-    if isinstance(found.suggestions, list):
+    if isinstance(arrived.suggestions, list):
         offers["suggestions"] = [
-            {"label": each.label, "gain": f"miss −{text.number(each.gain, 3)}", "hint": f"{each.term}. {each.sentence}"}
-            for each in found.suggestions
+            {
+                "label": suggestion.label,
+                "gain": f"miss −{text.number(suggestion.gain, 3)}",
+                "hint": f"{suggestion.term}. {suggestion.sentence}",
+            }
+            for suggestion in arrived.suggestions
         ]
-        offers["advice"] = "" if found.suggestions else "No one change would clearly cut the miss on new rows."
+        offers["advice"] = "" if arrived.suggestions else "No one change would clearly cut the miss on new rows."
     else:
-        offers["advice"] = _LOOKING if found.suggestions is None else found.suggestions
-    offers["edits"] = _listed(term_edits.for_model(workspace.opened)) if editable else []
+        offers["advice"] = _LOOKING if arrived.suggestions is None else arrived.suggestions
+    offers["edits"] = _edits_as_json(term_edits.for_model(workspace.opened)) if editable else []
     if editable and name in study.candidates:
         model = workspace.opened.model
         edits = term_edits.for_term(workspace.opened, name)
-        offers["menu"] = {"term": name, "about": shape_sentence(model, name) if model else "", "edits": _listed(edits)}
+        offers["menu"] = {
+            "term": name,
+            "about": shape_sentence(model, name) if model else "",
+            "edits": _edits_as_json(edits),
+        }
     return offers | {"optimistic": study.recipe.modelling.selected and workspace.opened.model is not None}
 
 
-def _listed(edits: Iterable[Edit]) -> list[dict[str, Any]]:
-    return [{"label": each.label, "choices": each.choices, "start": each.start} for each in edits]
+def _edits_as_json(edits: Iterable[Edit]) -> list[dict[str, Any]]:
+    return [{"label": edit.label, "choices": edit.choices, "start": edit.start} for edit in edits]
 
 
-def _take() -> None:
+def _take_actions() -> None:
+    """Carry out the actions that the component has sent and that have not been handled yet."""
     for action in st.session_state[KEY].actions or ():
         if action["id"] > st.session_state.get(_SEEN, 0):
             st.session_state[_SEEN] = action["id"]
@@ -108,11 +121,12 @@ def _take() -> None:
 
 
 def act(action: Action) -> None:
-    """What the user did in the component. It names things, so one that came too late finds nothing to change."""
+    """Carry out one action from the component. Actions name their terms, so a stale one changes nothing."""
     workspace = session.current()
     state = st.session_state
     term = action.get("term")
-    state[_MENU] = state[_FAULT] = None
+    state[_MENU] = None
+    state[_FAULT] = None
     state[_CHANGED] = state.get(_CHANGED) or action.get("kind") not in ("menu", "check")
     if (study := workspace.study) is None:
         return
@@ -124,15 +138,19 @@ def act(action: Action) -> None:
             state[_MENU] = term
         case "edit" if term is None or term in study.candidates:
             edits = term_edits.for_term(workspace.opened, term) if term else term_edits.for_model(workspace.opened)
-            if edit := next((each for each in edits if each.label == action["label"]), None):
-                done = " ".join(filter(None, [edit.label, action.get("answer")]))
-                widgets.attempt(partial(edit.made, action.get("answer")), f"{term}: {done}" if term else done)
+            edit = next((edit for edit in edits if edit.label == action["label"]), None)
+            if edit:
+                answer = action.get("answer")
+                undo_label = f"{edit.label} {answer}" if answer else edit.label
+                widgets.attempt(partial(edit.made, answer), f"{term}: {undo_label}" if term else undo_label)
         case "suggestion":
             offered = pending.arrived(workspace, study, start=False).suggestions
-            recipes = {each.label: each.recipe for each in offered} if isinstance(offered, list) else {}
+            recipes = (
+                {suggestion.label: suggestion.recipe for suggestion in offered} if isinstance(offered, list) else {}
+            )
             widgets.attempt(partial(recipes.get, action["label"]), action["label"])
         case "formula":
-            widgets.attempt(partial(_typed, workspace, action["typed"], action["id"]), "Type a formula")
+            widgets.attempt(partial(_with_typed_formula, workspace, action["typed"], action["id"]), "Type a formula")
         case "planned":
             workspace.apply(building.declared_planned(workspace.project), "Declare the model as planned")
         case "check":
@@ -140,12 +158,12 @@ def act(action: Action) -> None:
             state[_LEAVE] = True
 
 
-def _typed(workspace: Workspace, formula: str, number: int) -> Next | None:
-    """A refusal stands at the box, which keeps what was typed."""
+def _with_typed_formula(workspace: Workspace, formula: str, action_id: int) -> Next | None:
+    """Return the project with a typed formula. A refusal is shown at the box, which keeps what was typed."""
     try:
         return building.with_typed(workspace.opened, formula)
     except MlrError as error:
-        st.session_state[_FAULT] = {"id": number, "message": error.sentence, "at": None}
+        st.session_state[_FAULT] = {"id": action_id, "message": error.sentence, "at": None}
         if isinstance(error, ExpressionError) and error.typed and error.typed in formula:
             st.session_state[_FAULT]["at"] = formula.rindex(error.typed) + error.at
         return None

@@ -24,17 +24,20 @@ from mlr_core.questions.landmarks import outline
 from mlr_core.validation.review import Review
 
 Tests = dict[str, dict[Any, Any]]
+"""Each term's test, by the term's name: its p, F, df and so on."""
 
 # With robust errors each p-value to enter is a pass over the rows. Past this many cells in all, they wait to be asked.
-_CELLS_UNASKED = 5_000_000
+_MOST_CELLS_TESTED_UNASKED = 5_000_000
 _TRACK_DECADES = 4
+"""The track that shows a p-value is logarithmic, and spans this many powers of ten."""
+_SMALLEST_MOVE_SHOWN = 0.0005
 _MOST_IN_EQUATION = 100
 _TERM_TEST = "p is for the whole term"
 _ENTERING: WeakKeyDictionary[Study, Tests] = WeakKeyDictionary()
 
 
 class InView(NamedTuple):
-    """A flip writes out only what is on screen."""
+    """The parts of the table that are on screen. The answer to a flip writes out only those."""
 
     opened: Container[str] | None = None
     """The terms whose coefficients are unfolded; None stands for all."""
@@ -46,7 +49,7 @@ _ALL_IN_VIEW = InView()
 
 
 def model_of(study: Study | None) -> Model | None:
-    """None while there are too few rows for the terms that are on."""
+    """Return the study's model, or None while there are too few rows for the terms that are on."""
     try:
         return study.model if study else None
     except TooFewRowsError:
@@ -55,17 +58,22 @@ def model_of(study: Study | None) -> Model | None:
 
 def entering_waits(study: Study) -> bool:
     """Whether the p-values to enter are left for `compute_entering`."""
-    if study in _ENTERING or (model := model_of(study)) is None or not model.covariance.robust:
+    if study in _ENTERING:
         return False
-    return model.n * len(model.estimates) * (len(study.terms) - len(model.asked)) > _CELLS_UNASKED
+    model = model_of(study)
+    if model is None or not model.covariance.robust:
+        return False
+    return model.n * len(model.estimates) * (len(study.terms) - len(model.asked)) > _MOST_CELLS_TESTED_UNASKED
 
 
 def compute_entering(study: Study) -> None:
+    """Compute and cache the p-value that each term that is off would have if it were switched on."""
     if study not in _ENTERING:
         _ENTERING[study] = _by_term(study.entering())
 
 
 def _by_term(table: Any) -> Tests:
+    """Return a table of tests as plain dictionaries, which are quicker to look up."""
     columns = {name: column.tolist() for name, column in table.items()}
     return {
         term: {name: values[at] for name, values in columns.items()} for at, term in enumerate(table.index.tolist())
@@ -124,6 +132,7 @@ def content(
 def _tested_rows(
     study: Study, before: Study | None, in_view: InView, review: Review | str | None
 ) -> tuple["_Rows", Change | None]:
+    """Return the table's rows with their tests, and the change from the model before, if it is comparable."""
     model = study.model
     if not entering_waits(study):
         compute_entering(study)
@@ -131,13 +140,16 @@ def _tested_rows(
     if earlier and list(earlier.candidates) != study.terms:
         earlier = None
     change = change_between(earlier, model) if earlier else None
-    was = _by_term(earlier.term_tests) | _ENTERING.get(before, {}) if before and earlier else {}
+    tests_before: Tests = {}
+    if before and earlier:
+        tests_before = _by_term(earlier.term_tests) | _ENTERING.get(before, {})
     tests = _by_term(model.term_tests) | _ENTERING.get(study, {})
     robust_p = review.robust_p if isinstance(review, Review) else {}
-    return _Rows(model, tests, was, change.crossed if change else [], in_view, robust_p), change
+    return _Rows(model, tests, tests_before, change.crossed if change else [], in_view, robust_p), change
 
 
 def _sentence(model: Model, change: Change | None) -> tuple[str, str]:
+    """Return the sentence above the table, which tells what the last change did, and its tone."""
     level = text.number(model.options.alpha)
     if model.exact:
         return wording.exact_note(model), "problem"
@@ -146,9 +158,9 @@ def _sentence(model: Model, change: Change | None) -> tuple[str, str]:
     if change and change.crossed:
         return f"With {model.covariance.label}, {text.names(change.crossed, most=4)} crossed {level}.", "news"
     if change and (change.entered or change.left):
-        acts = (("Added", change.entered), ("Removed", change.left))
-        done = " ".join(f"{verb} {text.names(names, most=3)}." for verb, names in acts if names)
-        return f"{done} No other p-value crossed {level}.", "quiet"
+        moves = (("Added", change.entered), ("Removed", change.left))
+        moves_in_words = " ".join(f"{verb} {text.names(names, most=3)}." for verb, names in moves if names)
+        return f"{moves_in_words} No other p-value crossed {level}.", "quiet"
     for name in reversed(model.terms):
         first, *others = model.candidates[name].term.parts
         if first.spline and not others:
@@ -156,18 +168,22 @@ def _sentence(model: Model, change: Change | None) -> tuple[str, str]:
     return "Flip a switch and watch what that does to the other terms. The ⋯ on a row changes its term.", "quiet"
 
 
-def _vif(value: float) -> str:
-    """The column is narrow, and past a thousand the size says no more."""
-    return "> 999" if value > 999 else text.fixed(value, 1 if value < 100 else 0)
+def _vif_text(value: float) -> str:
+    """Format a VIF for its narrow column. Past a thousand, its size says no more."""
+    if value > 999:
+        return "> 999"
+    return text.fixed(value, 1 if value < 100 else 0)
 
 
 def _on_track(p: float) -> float:
-    """From 0 at p ≤ 0.0001 to 1 at p = 1."""
+    """Return a p-value's position on its track, from 0 at p ≤ 0.0001 to 1 at p = 1."""
     return round(1 + math.log10(max(p, 10**-_TRACK_DECADES)) / _TRACK_DECADES, 3)
 
 
 @dataclass
 class _Rows:
+    """Builds the table's rows, one for each candidate term, as the browser draws them."""
+
     model: Model
     tests: Tests
     tests_before: Tests
@@ -191,37 +207,45 @@ class _Rows:
 
     def all(self) -> list[Row]:
         on = set(self.model.asked)
-        return [self._term(name, name in on) for name in self.model.candidates]
+        return [self._term_row(name, name in on) for name in self.model.candidates]
 
-    def _term(self, name: str, on: bool) -> Row:
+    def _term_row(self, name: str, on: bool) -> Row:
+        """Return one term's row: its switch, estimates, test, and the marks that style it."""
         row: Row = {"name": name, "on": on}
         test = self.tests.get(name, {})
         p = test.get("p", math.nan)
         if name in self.model.places and self.in_view.brief:
-            row |= self._fold(name)
+            row |= self._folded_cells(name)
         elif name in self.model.places:
-            row |= self._estimates(name) | {"vif": _vif(self.vifs[name])}
+            row |= self._estimate_cells(name) | {"vif": _vif_text(self.vifs[name])}
         elif name in self.interacting and len(self.model.candidates[name].places) == 1:
             row |= {"parts": [[]], "open": True}
         if name in self.robust_p:
             row |= {"robust": text.p_value(self.robust_p[name])}
-        row |= self._untested(name, test, on) if math.isnan(p) else self._tested(name, test, on)
-        marks = {"off": not on, "tested": p >= 0, "significant": p < self.alpha, "crossed": name in self.crossed}
-        marks["holds"] = self.robust_p.get(name, 1) < self.alpha
+        row |= self._no_test_cells(name, test, on) if math.isnan(p) else self._test_cells(name, test, on)
+        marks = {
+            "off": not on,
+            "tested": p >= 0,
+            "significant": p < self.alpha,
+            "crossed": name in self.crossed,
+            "holds": self.robust_p.get(name, 1) < self.alpha,
+        }
         return row | {"marks": " ".join(mark for mark, applies in marks.items() if applies)}
 
-    def _tested(self, name: str, test: Mapping[str, Any], on: bool) -> Row:
+    def _test_cells(self, name: str, test: Mapping[str, Any], on: bool) -> Row:
+        """Return the cells for a term's p-value, and how far it moved with the last change."""
         p = test["p"]
-        was = self.tests_before.get(name, {}).get("p", math.nan)
-        exactly = f"p = {text.number(p, 3)}" if p else "p is too small to write"
-        hint = f"{name}: {'' if on else 'if switched on, '}{exactly}, F = {text.number(test['f'])} on {test['df']} df"
+        p_before = self.tests_before.get(name, {}).get("p", math.nan)
+        exact_p = f"p = {text.number(p, 3)}" if p else "p is too small to write"
+        hint = f"{name}: {'' if on else 'if switched on, '}{exact_p}, F = {text.number(test['f'])} on {test['df']} df"
         row = {"p": text.p_value(p), "rank": test["log_p"] if p else -1e300, "now": _on_track(p), "hint": hint}
-        if abs(p - was) >= 0.0005:
-            row["moved"] = f"{'▲' if p > was else '▼'} {text.fixed(abs(p - was))}"
-            row |= {"was": _on_track(was), "hint": f"{hint}; before, {text.p_statement(was)}"}
+        if abs(p - p_before) >= _SMALLEST_MOVE_SHOWN:
+            row["moved"] = f"{'▲' if p > p_before else '▼'} {text.fixed(abs(p - p_before))}"
+            row |= {"was": _on_track(p_before), "hint": f"{hint}; before, {text.p_statement(p_before)}"}
         return row
 
-    def _untested(self, name: str, test: Mapping[str, Any], on: bool) -> Row:
+    def _no_test_cells(self, name: str, test: Mapping[str, Any], on: bool) -> Row:
+        """Return the cells for a term without a p-value, which say why it has none."""
         if not self.tested:
             return {"p": PENDING}
         if test.get("withheld"):
@@ -233,33 +257,36 @@ class _Rows:
             return {"p": "no test", "hint": "It would repeat terms that are on, or leave no rows to test with."}
         return {"p": text.NO_NUMBER}
 
-    def _estimates(self, name: str) -> Row:
+    def _estimate_cells(self, name: str) -> Row:
+        """Return the cells for a term's coefficients: in its own row if it has one, else in rows below it."""
         places = self.model.places[name]
         columns = self.model.columns
         if len(places) == 1 and name not in self.interacting:
             _, estimate, se, interval, *_, condition = self.coefficient(places[0])
+            column = columns[places[0]]
             contrasts = [
                 f"{level} against {self.model.design.coding_of[part].reference}"
-                for part, level in columns[places[0]].parts
-                if level is not None and columns[places[0]].name != name
+                for part, level in column.parts
+                if level is not None and column.name != name
             ]
             note = ", ".join(filter(None, [*contrasts, condition]))
             return {"estimate": estimate, "se": se, "interval": interval, "note": note}
         if len(places) == 1:
             note = _TERM_TEST if tests_its_coefficient(self.model, name) else f"{_TERM_TEST}, ignoring its interactions"
             return {"parts": [self.coefficient(places[0])], "open": True, "note": note}
-        parts, opened = self.model.candidates[name].term.parts, self.in_view.opened
-        row = self._fold(name) | {"note": _TERM_TEST}
+        parts = self.model.candidates[name].term.parts
+        opened = self.in_view.opened
+        row = self._folded_cells(name) | {"note": _TERM_TEST}
         if opened is None or name in opened:
             row["parts"] = [self.coefficient(place) for place in places]
         if "curve" in row:
             row["note"] = shape_sentence(self.model, name)
-        elif len(parts) == 1 and name != self._spanning:
+        elif len(parts) == 1 and name != self._spanning_category:
             row["note"] = f"against {self.model.design.coding_of[parts[0]].reference}; {_TERM_TEST}"
         return row
 
-    def _fold(self, name: str) -> Row:
-        """What stands for the coefficients of a category or a curve."""
+    def _folded_cells(self, name: str) -> Row:
+        """Return the cells that stand for the folded coefficients of a category or a curve."""
         width = len(self.model.places[name])
         parts = self.model.candidates[name].term.parts
         if width == 1:
@@ -274,12 +301,16 @@ class _Rows:
         return Inputs.to_explain(self.model)
 
     @property
-    def _spanning(self) -> str | None:
+    def _spanning_category(self) -> str | None:
+        """The category that has a dummy for every level, in a model without an intercept."""
         pool = self.model.pool
         return None if pool.intercept else pool.spanning_category(self.model.asked)
 
     def coefficient(self, place: int) -> list[Any]:
-        """Name, estimate, standard error, interval, p, significant, condition. A list, as there may be thousands."""
+        """Return a coefficient's name, estimate, standard error, interval, p, significance and condition.
+
+        It is a list and not a dictionary, because thousands may be sent to the browser.
+        """
         estimate, se, _, p, low, high = self.coefficients[place]
         name = self.model.columns[place].name
         interval = text.NO_NUMBER if math.isnan(se) else f"{text.number(low, 3)} to {text.number(high, 3)}"

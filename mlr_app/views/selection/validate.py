@@ -29,6 +29,7 @@ CHARTS: dict[str, Callable[[Any], Any]] = {
 
 
 def render(workspace: Workspace) -> None:
+    """Draw the Validate tab: the hold-out controls, and a section for each kind of validation."""
     study = ui.require_study()
     try:
         study.fit()
@@ -39,36 +40,39 @@ def render(workspace: Workspace) -> None:
     if refusal := capabilities.why_not("validation", study):
         ui.caption(refusal)
     else:
-        _hold_out(study)
+        _hold_out_controls(study)
     for part in ["sensitivity"] if refusal else PARTS:
         with st.container(border=True, key=f"validate_{part}"):
-            _section(workspace, cost, part)
+            _show_section(workspace, cost, part)
 
 
-def _hold_out(study: Study) -> None:
+def _hold_out_controls(study: Study) -> None:
+    """Draw the button that holds rows out, or the controls of the split that exists."""
     choices, search = study.recipe.preparing, study.recipe.modelling.search
 
-    def reseeded(seed: int) -> Recipe:
+    def with_seed(seed: int) -> Recipe:
         return resplit(study.with_recipe(study.recipe.with_preparing(seed=seed)), choices.test_size)
 
     with st.container(horizontal=True, vertical_alignment="bottom", key="hold_out_controls"):
         if choices.test_size is None:
-            label = f"Hold out {text.percent(TEST_SHARE)}{' and search again' if search else ''}"
+            and_search = " and search again" if search else ""
+            label = f"Hold out {text.percent(TEST_SHARE)}{and_search}"
             widgets.button(label, partial(resplit, study, TEST_SHARE), key="hold_out", icon=":material/call_split:")
             ui.caption("Held-out rows have no say in the model, so they can test it.")
             return
-        share = partial(widgets.number, min_value=1, max_value=99, step=5, width=150)
+        share_box = partial(widgets.number, min_value=1, max_value=99, step=5, width=150)
         percent = min(max(round(100 * choices.test_size), 1), 99)
-        share("Held out (%)", percent, lambda percent: resplit(study, percent / 100))
+        share_box("Held out (%)", percent, lambda percent: resplit(study, percent / 100))
         if not Splitter.while_preparing(choices).in_time:
-            widgets.number("Seed", choices.seed, reseeded, min_value=0, width=150)
+            widgets.number("Seed", choices.seed, with_seed, min_value=0, width=150)
         widgets.button("Fit on all rows again", partial(resplit, study, None, keep_hand_switches=True))
         ui.caption(f"{text.count(study.prepared.counts.test, 'row')} held out. Predict shows how they come out.")
 
 
-def _section(workspace: Workspace, cost: Cost, part: str) -> None:
+def _show_section(workspace: Workspace, cost: Cost, part: str) -> None:
+    """Draw one kind of validation: its result and chart, or the button that runs it if it is slow."""
     recipe = workspace.recipe
-    (title, question, run) = PARTS[part]
+    title, question, run = PARTS[part]
     words, *picture = st.columns([2, 3] if part in CHARTS else 1, gap="medium")
     with words:
         st.markdown(f"**{title}** &ensp;{question}")
@@ -115,11 +119,12 @@ def _offer_confirmation(workspace: Workspace, study: Study) -> None:
         f"Refit these terms on the {text.count(study.prepared.counts.test, 'held-out row')}. "
         "Settle the model first: those p-values are valid once, and optimistic for any model chosen afterwards."
     )
-    look = partial(_look, workspace, study)
+    look = partial(_look_at_held_out, workspace, study)
     widgets.button("Show the held-out p-values", look, key="look", icon=":material/visibility:")
 
 
-def _look(workspace: Workspace, study: Study) -> None:
+def _look_at_held_out(workspace: Workspace, study: Study) -> None:
+    """Run the confirmation on the held-out rows, and record that they have been seen."""
     result = confirm(study)  # a refusal shows nothing, so it must not count as a look
     workspace.record_look()
     workspace.cached(_key(workspace, "confirmation"), lambda: result, upto="preparing")
