@@ -1,53 +1,56 @@
-"""Find a better model: from a pool to a Selection whose steps tell what was found."""
+"""Runs the automatic search on a pool of terms, and returns its result as a Selection with a step for each finding."""
 
 import math
 import time
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from mlr_core import progress
 from mlr_core.analysis.advice import wording
-from mlr_core.analysis.advice.features import Product, term_of
-from mlr_core.analysis.advice.least_squares import Fit
+from mlr_core.analysis.advice.features import SearchTerm, inputs_of, recipe_term
+from mlr_core.analysis.advice.input_forms import InputForms, inputs_in
+from mlr_core.analysis.advice.leaks import leak_notes, leaking_columns
+from mlr_core.analysis.advice.least_squares import SearchFit
 from mlr_core.analysis.advice.nested_validation import NestedValidation, validate_search
-from mlr_core.analysis.advice.recipes import changed_recipe, plain_recipe, pool_for, products_of
-from mlr_core.analysis.advice.sample import Sample
+from mlr_core.analysis.advice.recipes import changed_recipe, plain_recipe, pool_for, search_terms_of
+from mlr_core.analysis.advice.sample import SearchSample
 from mlr_core.analysis.advice.search import best_fit
-from mlr_core.analysis.advice.sources import InputForms, leaking_columns, leaks_without, sources_in
 from mlr_core.analysis.advice.steps import AutoStep, TermEffect, effect_of, in_order_of_gain
 from mlr_core.analysis.selection import Selection
 from mlr_core.base import text
 from mlr_core.base.notes import Note
 from mlr_core.base.parallel import one_blas_thread
-from mlr_core.choices.recipe import Search
+from mlr_core.choices.recipe import Recipe, Search
 from mlr_core.data import capabilities
 from mlr_core.model.fitting import FitResult, TermPool
 
-_USUAL_ROUNDS = 25
+_TYPICAL_ROUNDS = 25
+"""The progress bar is half full after this many rounds, since their number is not known in advance."""
+_COMPLETE_ENDING = "No other change gains more on left-out rows than chance would."
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class AutoSelection(Selection):
-    """`proven` is false if Cancel or the time budget cut the search short."""
+    """The result of the automatic search. `proven` is false if Cancel or the time budget cut it short."""
 
     steps: tuple[AutoStep, ...]
     plain: TermPool
-    """Of every column as it stands."""
+    """The pool of the plain model, which has every column as it stands."""
     improved: bool
-    """Whether it has anything that the plain model lacks."""
+    """Whether the chosen model has a term or a transform that the plain model lacks."""
 
     def cross_validate(self) -> NestedValidation:
-        """The error on new rows. This runs the whole search five times more."""
+        """Estimate the error on new rows, by running the whole search again in each of five folds."""
 
-        def again(pool: TermPool) -> tuple[FitResult, bool]:
+        def search_fold(pool: TermPool) -> tuple[FitResult, bool]:
             locked = tuple(name for name in self.search.keep if name in pool.candidates)
-            found = search_automatically(pool, self.search.but(keep=locked))
-            return found.model, found.proven
+            selection = search_automatically(pool, self.search.but(keep=locked))
+            return selection.model, selection.proven
 
-        return validate_search(self.plain, again)
+        return validate_search(self.plain, search_fold)
 
     def effect(self, step: int) -> TermEffect:
-        """What the term of this step, from 1, does in the model as it is after that step."""
+        """Return what a step's term does in the model as it is after that step. Steps count from 1."""
         return effect_of(self.model_at(step), self.steps[step - 1].term)
 
     @property
@@ -59,47 +62,48 @@ class AutoSelection(Selection):
             return f"{nothing} predicts {text.quoted(target)} better than its mean, so the model has no term."
         if self.improved:
             return f"Found a model of {target} with {text.count(len(self.terms), 'term')}."
+        if len(self.terms) >= len(self.plain.candidates):
+            return "Nothing beats the plain model, so it is kept."
         kept = f"{len(self.terms):,} of its {text.count(len(self.plain.candidates), 'term')}"
-        whole = len(self.terms) >= len(self.plain.candidates)
-        return f"Nothing beats the plain model, so it is kept{'' if whole else f', with the {kept} that help'}."
+        return f"Nothing beats the plain model, so it is kept, with the {kept} that help."
 
 
 @one_blas_thread()
 def search_automatically(pool: TermPool, choices: Search) -> AutoSelection:
+    """Search for the terms, and the transform of the target, that predict left-out rows best.
+
+    The search starts from the plain model's columns, and keeps the terms that `choices` locks.
+    """
     capabilities.require("advice", pool)
     assert pool.available_source is not None
-    watch = _Watch(time.monotonic() + choices.seconds)
+    monitor = _SearchMonitor(deadline=time.monotonic() + choices.seconds)
     keep = tuple(dict.fromkeys(pool.candidates[name].whole for name in pool.candidates.with_parts(choices.keep)))
     recipe = plain_recipe(pool.recipe, keep)
-    same = recipe.preparing == pool.recipe.preparing
-    plain = pool.under(recipe) if same else pool_for(pool.available_source, recipe)
+    is_prepared = recipe.preparing == pool.recipe.preparing
+    plain = pool.under(recipe) if is_prepared else pool_for(pool.available_source, recipe)
 
-    sample = Sample.of(plain)
-    sources = sources_in(sample)
-    locked = products_of(sample, sources, plain.candidates.with_parts(keep))
-    leaking = leaking_columns(plain) - {sources[name].variable.column for term in locked for name in term[0].sources}
-    usable = {name: each for name, each in sources.items() if each.variable.column not in leaking}
-    if not usable:  # a target that its only columns spell out is a law, not a leak
-        usable, leaking = sources, set()
-    found = best_fit(sample, usable, locked, watch.go_on)
+    sample = SearchSample.of(plain)
+    inputs = inputs_in(sample)
+    locked = search_terms_of(sample, inputs, plain.candidates.with_parts(keep))
+    leaking = leaking_columns(plain) - _columns_in([term[:1] for term in locked], inputs)
+    usable = {name: forms for name, forms in inputs.items() if forms.variable.column not in leaking}
+    if not usable:  # if every column gives the target away, that is an exact law and not a leak
+        usable = inputs
+        leaking = set()
+    best = best_fit(sample, usable, locked, monitor.should_continue)
 
-    recipe = changed_recipe(sample, (), found.terms, (), found.scale).with_preparing(bounded=True)
-    recoded = (plain.recipe.preparing.rule(rule.column) for rule in recipe.preparing.rules)
-    choices = choices.but(
-        keep=keep, recoded=tuple(rule for rule in recoded if rule != recipe.preparing.rule(rule.column))
-    )
+    recipe = changed_recipe(sample, on=(), add=best.terms, drop=(), scale=best.scale).with_preparing(bounded=True)
+    choices = _with_replaced_rules(choices.but(keep=keep), plain.recipe, recipe)
     final = pool_for(pool.available_source, recipe.with_modelling(search=choices))
-    steps = tuple(_findings(final, found.with_terms(locked), in_order_of_gain(found, locked)))
-    is_plain = found.scale is None and all(term in locked or _is_plain(term, usable) for term in found.terms)
-    used = {sources[name].variable.column for term in found.terms for part in term for name in part.sources}
+    is_plain = best.scale is None and all(term in locked or _is_plain(term, usable) for term in best.terms)
     selection = AutoSelection(
         search=choices,
         pool=final,
-        start=_names(final, locked),
-        steps=steps,
-        ending=watch.ending,
-        notes=(*_leak_notes(plain, leaking, used), *_sampling_notes(sample)),
-        proven=watch.ending == _Watch.WHOLE,
+        start=_candidate_names(final, locked),
+        steps=tuple(_steps(final, best, locked)),
+        ending=monitor.ending,
+        notes=(*leak_notes(plain, leaking, _columns_in(best.terms, inputs)), *_sampling_notes(sample)),
+        proven=monitor.ending == _COMPLETE_ENDING,
         plain=plain,
         improved=not is_plain,
     )
@@ -107,57 +111,61 @@ def search_automatically(pool: TermPool, choices: Search) -> AutoSelection:
 
 
 @dataclass
-class _Watch:
-    WHOLE = "No other change gains more on left-out rows than chance would."
+class _SearchMonitor:
+    """Reports a search's progress, and stops it on Cancel or at its deadline."""
 
     deadline: float
-    ending: str = WHOLE
+    ending: str = _COMPLETE_ENDING
+    """The sentence that says why the search ended."""
     rounds: int = 0
 
-    def go_on(self, best: Fit) -> bool:
+    def should_continue(self, best: SearchFit) -> bool:
         self.rounds += 1
-        doing = f"{text.count(len(best.terms), 'term')} so far, with a typical miss of {text.number(best.error)}"
-        progress.report(self.rounds / (self.rounds + _USUAL_ROUNDS), doing)
+        status = f"{text.count(len(best.terms), 'term')} so far, with a typical miss of {text.number(best.error)}"
+        progress.report(self.rounds / (self.rounds + _TYPICAL_ROUNDS), status)
         if progress.should_stop_early():
             self.ending = "The search was cancelled; this is the best model so far."
         elif time.monotonic() > self.deadline:
             self.ending = "The time budget ran out; this is the best model so far, and another run may end elsewhere."
-        return self.ending == self.WHOLE
+        return self.ending == _COMPLETE_ENDING
 
 
-def _is_plain(term: Product, sources: Mapping[str, InputForms]) -> bool:
-    return len(term) == 1 and term[0] is sources[term[0].sources[0]].plain
+def _columns_in(terms: Iterable[SearchTerm], inputs: Mapping[str, InputForms]) -> set[str]:
+    """Return the columns of the table that these terms are made from."""
+    return {inputs[name].variable.column for term in terms for name in inputs_of(term)}
 
 
-def _names(pool: TermPool, terms: Sequence[Product]) -> tuple[str, ...]:
-    wanted = {frozenset(term_of(term).parts) for term in terms}
-    return tuple(name for name, each in pool.candidates.items() if frozenset(each.term.parts) in wanted)
+def _with_replaced_rules(choices: Search, before: Recipe, after: Recipe) -> Search:
+    """Record the column rules that the search replaced, so that `plain_recipe` can restore them."""
+    old_rules = (before.preparing.rule(rule.column) for rule in after.preparing.rules)
+    return choices.but(recoded=tuple(rule for rule in old_rules if rule != after.preparing.rule(rule.column)))
 
 
-def _findings(final: TermPool, start: Fit, path: Iterable[tuple[Product, Fit]]) -> Iterator[AutoStep]:
-    before = start.error
-    for term, fit in path:
-        found = wording.finding(term, final.target.column)
-        for name in _names(final, [term]):
-            yield AutoStep("add", name, math.nan, found, _names(final, fit.terms), fit.error, before - fit.error)
-        before = fit.error
+def _is_plain(term: SearchTerm, inputs: Mapping[str, InputForms]) -> bool:
+    """Return whether a term is one input as it stands."""
+    feature = term[0]
+    return len(term) == 1 and feature is inputs[feature.inputs[0]].plain
 
 
-def _leak_notes(plain: TermPool, leaking: set[str], used: Collection[str]) -> Iterator[Note]:
-    """A note for each column that was left out as a leak, and for each that comes close to one and was used."""
-    for column in sorted(leaking):
-        reason = "it all but gives the target away. If it is fair to use, lock it in"
-        yield Note(f"The search left out {text.quoted(column)}: {reason}.", "leak", column, "warning")
-    for leak in leaks_without(plain, leaking):
-        if not leak.all_but_exact and all(column in used for column in leak.columns):
-            sentence = (
-                f"The model uses {text.names(leak.columns)}, which follows the target very closely ({leak.evidence}). "
-                "If it is made from the target, or known only afterwards, set it aside and search again."
-            )
-            yield Note(sentence, "possible_leak", leak.columns[0], "warning")
+def _candidate_names(pool: TermPool, terms: Sequence[SearchTerm]) -> tuple[str, ...]:
+    """Return the names that these terms have among a pool's candidates."""
+    wanted = {frozenset(recipe_term(term).parts) for term in terms}
+    return tuple(name for name, candidate in pool.candidates.items() if frozenset(candidate.term.parts) in wanted)
 
 
-def _sampling_notes(sample: Sample) -> Iterator[Note]:
-    if sample.rows < (used := sample.prepared.counts.used):
-        drawn = f"The terms were chosen on {sample.rows:,} rows drawn at random, and fitted on all {used:,}."
-        yield Note(drawn, "sampled")
+def _steps(final: TermPool, best: SearchFit, locked: Sequence[SearchTerm]) -> Iterator[AutoStep]:
+    """Yield the steps that lead from the locked terms to the chosen model, with the largest gain first."""
+    error_before = best.with_terms(locked).error
+    for term, fit in in_order_of_gain(best, locked):
+        reason = wording.finding(term, final.target.column)
+        terms_after = _candidate_names(final, fit.terms)
+        for name in _candidate_names(final, [term]):
+            yield AutoStep("add", name, math.nan, reason, terms_after, error=fit.error, gain=error_before - fit.error)
+        error_before = fit.error
+
+
+def _sampling_notes(sample: SearchSample) -> Iterator[Note]:
+    used = sample.prepared.counts.used
+    if sample.rows < used:
+        sentence = f"The terms were chosen on {sample.rows:,} rows drawn at random, and fitted on all {used:,}."
+        yield Note(sentence, "sampled")

@@ -1,8 +1,8 @@
-"""A form that a column takes in a model, with its values in the sample; and terms as products of those."""
+"""Features, which are the forms that an input takes in a model, and terms as products of features."""
 
 import math
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -13,26 +13,31 @@ from mlr_core.choices.expressions import Call, Name, Number
 from mlr_core.choices.recipe import Term, Variable
 from mlr_core.choices.recipe.terms import inline_tree
 
-Kind = Literal["line", "log", "curve", "category", "step", "bend", "group", "product", "other"]
-SHAPES: tuple[Kind, ...] = ("line", "log", "curve", "category")
-"""A column has one of these at a time. The other kinds go on top of it."""
-Singles = npt.NDArray[np.float32]
+FeatureKind = Literal["line", "log", "curve", "category", "step", "bend", "group", "product", "other"]
+MAIN_EFFECT_KINDS: tuple[FeatureKind, ...] = ("line", "log", "curve", "category")
+"""An input has one of these forms at a time. Features of the other kinds are added on top of it."""
+SingleFloats = npt.NDArray[np.float32]
+
+_RANK_TOLERANCE = 1e-10
+"""An eigenvalue below this share of the largest counts as zero."""
 
 
 @dataclass(frozen=True, eq=False)
 class Feature:
+    """One form of an input, such as its log, a spline or a step, with its values in the sample."""
+
     variable: Variable
-    kind: Kind
-    sources: tuple[str, ...]
-    """The names of the columns, or parts of dates, that it is made from."""
+    kind: FeatureKind
+    inputs: tuple[str, ...]
+    """The names of the columns, or parts of dates, that the feature is made from."""
     values: Floats
-    """Shape (columns, rows)."""
+    """The feature's design columns, with shape (columns, rows)."""
     alternatives: float = 1
-    """How many it was picked from as the best, which makes it look better than it is."""
-    at: float = math.nan
-    """Where a step or a bend lies."""
+    """The number of like features that this one was picked from. The best of many looks better than it is."""
+    threshold: float = math.nan
+    """The value of the input at which a step or a bend lies."""
     levels: tuple[str, ...] = ()
-    """Those in a group."""
+    """The levels that a group holds."""
 
     @cached_property
     def name(self) -> str:
@@ -40,50 +45,68 @@ class Feature:
 
     @cached_property
     def width(self) -> int:
+        """The number of design columns."""
         return len(self.values)
 
     @cached_property
     def centred(self) -> Floats:
-        """With all parts of an interaction in the model this fits alike, and it keeps products well conditioned."""
+        """The values less their means.
+
+        Centring keeps products well conditioned, and leaves the fit unchanged if an interaction has all its parts.
+        """
         return np.asarray(self.values - self.values.mean(axis=1, keepdims=True))
 
     @cached_property
-    def unit(self) -> Singles:
-        """The same span as uncorrelated columns of variance 1, for screening."""
-        spread, turn = np.linalg.eigh(self.centred @ self.centred.T / self.values.shape[1])
-        real = spread > 1e-10 * spread[-1]
-        return np.asarray((turn[:, real] / np.sqrt(spread[real])).T @ self.centred, dtype=np.float32)
+    def whitened(self) -> SingleFloats:
+        """Uncorrelated columns of variance 1 with the same span as the centred values. Screening uses these."""
+        covariance = self.centred @ self.centred.T / self.values.shape[1]
+        eigenvalues, eigenvectors = np.linalg.eigh(covariance)
+        nonzero = eigenvalues > _RANK_TOLERANCE * eigenvalues[-1]
+        whitening = eigenvectors[:, nonzero] / np.sqrt(eigenvalues[nonzero])
+        return np.asarray(whitening.T @ self.centred, dtype=np.float32)
 
 
-Product = tuple[Feature, ...]
-"""A term: one feature, or the interaction of several."""
+SearchTerm = tuple[Feature, ...]
+"""A term as advice holds it: one feature, or the interaction of several."""
 
 
-def product_of(*features: Feature) -> Product:
-    """In one order, however they are given: numbers before categories."""
-    return tuple(sorted(features, key=lambda each: (each.kind in ("category", "group"), each.name)))
+def product_of(*features: Feature) -> SearchTerm:
+    """Return the term that multiplies these features, in a fixed order with numbers before categories."""
+    return tuple(sorted(features, key=lambda feature: (feature.kind in ("category", "group"), feature.name)))
 
 
-def term_of(product: Product) -> Term:
-    return Term.over(*(each.variable for each in product))
+def recipe_term(term: SearchTerm) -> Term:
+    """Return the term as a Recipe holds it."""
+    return Term.over(*(feature.variable for feature in term))
 
 
-def width_of(product: Product) -> int:
-    return product[0].width if len(product) == 1 else math.prod(each.width for each in product)
+def inputs_of(term: SearchTerm) -> tuple[str, ...]:
+    """Return the names of the inputs behind each feature of a term."""
+    return tuple(name for feature in term for name in feature.inputs)
 
 
-def values_of(product: Product, centred: bool) -> Floats:
-    parts = (each.centred if centred else each.values for each in product)
-    return reduce(lambda left, right: (left[:, None] * right).reshape(-1, left.shape[1]), parts)
+def width_of(term: SearchTerm) -> int:
+    """Return the number of design columns in a term."""
+    if len(term) == 1:  # the usual case, in the search's inner loop
+        return term[0].width
+    return math.prod(feature.width for feature in term)
 
 
-def as_feature(product: Product) -> Feature:
-    sources = tuple(name for part in product for name in part.sources)
-    return Feature(product[0].variable, "other", sources, values_of(product, centred=True))
+def values_of(term: SearchTerm, centred: bool) -> Floats:
+    """Return a term's design columns, with shape (columns, rows): every product of one column from each feature."""
+    columns, *factors = (feature.centred if centred else feature.values for feature in term)
+    for factor in factors:
+        columns = (columns[:, None] * factor).reshape(-1, columns.shape[1])
+    return columns
 
 
-def kind_of_inline(column: str) -> Kind | None:
-    """The kind of a calculation that advice could have written itself; None for any other column."""
+def as_feature(term: SearchTerm) -> Feature:
+    """Wrap an interaction as one feature, so that screening can pair it with a third."""
+    return Feature(term[0].variable, "other", inputs_of(term), values_of(term, centred=True))
+
+
+def kind_of_inline(column: str) -> FeatureKind | None:
+    """Return the kind of a calculation that advice could have written itself, or None for any other column."""
     match inline_tree(column):
         case Call(">=", (_, Number())):
             return "step"

@@ -1,4 +1,15 @@
-"""Least squares as an orthonormal basis, which gives the error on left-out rows and the gain of any change."""
+"""Least squares through an orthonormal basis, which gives the error on left-out rows and the gain of any change.
+
+Matrices are stored transposed, with one row for each design column.
+
+    X   the design columns, weighted and scaled to length 1
+    Q   an orthonormal basis of their span, with X = L Q for a lower triangular L
+    y   the weighted target; Q y are its *effects*, as R calls them, and e = y - Q'Q y its residuals
+    h   the leverages, which are the diagonal of Q'Q
+
+New terms extend Q by block Gram-Schmidt: their columns are projected off Q, and the Cholesky factor of what is left
+makes that orthonormal. A row's leave-one-out residual is e / (1 - h), and PRESS is the sum of the squares of those.
+"""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -9,137 +20,175 @@ import numpy as np
 from scipy.linalg import blas, lapack
 
 from mlr_core import progress
-from mlr_core.analysis.advice.features import Product, values_of, width_of
-from mlr_core.analysis.advice.sample import Sample
+from mlr_core.analysis.advice.features import SearchTerm, values_of, width_of
+from mlr_core.analysis.advice.sample import SearchSample
 from mlr_core.base.values import Flags, Floats
 from mlr_core.choices import transforms
 
-_DEPENDENT = 1e-9
-"""A column with less than this share of its sum of squares left repeats the others."""
-_NO_ROOM = 1e-6
-_ROUNDING = 1e-18
+TINY = 1e-300
+"""A floor that keeps a divisor, or the argument of a log, above zero."""
+_ALIAS_TOLERANCE = 1e-9
+"""A column is aliased if the earlier columns leave less than this share of its sum of squares."""
+_LEVERAGE_TOLERANCE = 1e-6
+"""A row whose leverage is this close to 1 cannot be predicted from the other rows."""
+_EXACT_FIT_TOLERANCE = 1e-18
+"""A fit is exact if its residual variance is at most this share of the target's variance."""
+
+TermChange = tuple[tuple[SearchTerm, ...], tuple[SearchTerm, ...]]
+"""The terms that leave a model, and the terms that enter it."""
 
 
 @dataclass(frozen=True, eq=False)
 class Basis:
-    """The span of some terms. It does not depend on the target's transform."""
+    """An orthonormal basis of the span of some terms. It does not depend on the target's transform."""
 
-    sample: Sample
+    sample: SearchSample
     intercept: bool
-    terms: tuple[Product, ...]
+    terms: tuple[SearchTerm, ...]
     q: Floats
-    """Shape (rank, rows): the intercept's row, then each term's."""
-    inverse: Floats
-    """Column j is the direction, among the rows of `q`, that is lost without the jth of the model's columns."""
+    """Q, with shape (rank, rows): the intercept's vector, then each term's vectors."""
+    inverse_factor: Floats
+    """The inverse of L. Its column j is the direction, in Q's coordinates, that is lost without design column j."""
     ends: tuple[int, ...]
-    """Where the intercept's rows end, and each term's."""
+    """The place in Q at which the intercept's vector ends, then the place at which each term's vectors end."""
     aliased: tuple[int, ...] = ()
-    """For each term, its columns that repeat earlier ones."""
+    """For each term, the number of its columns that are combinations of earlier columns."""
 
     @classmethod
-    def empty(cls, sample: Sample, intercept: bool = True) -> "Basis":
-        ones = sample.root_weights[None][: int(intercept)] / math.sqrt(sample.rows)
-        return cls(sample, intercept, (), ones, np.eye(len(ones)), (len(ones),))
+    def empty(cls, sample: SearchSample, intercept: bool = True) -> "Basis":
+        """Return the basis of a model without terms."""
+        q = sample.root_weights[None] / math.sqrt(sample.rows) if intercept else np.empty((0, sample.rows))
+        return cls(sample, intercept, terms=(), q=q, inverse_factor=np.eye(len(q)), ends=(len(q),))
 
-    def columns(self, terms: Iterable[Product]) -> Floats:
-        """A row for each, weighted and of length 1."""
-        columns = np.concatenate([self.q[:0], *(values_of(term, self.intercept) for term in terms)])
+    def columns(self, terms: Iterable[SearchTerm]) -> Floats:
+        """Return X for these terms: their design columns, weighted and of length 1."""
+        no_columns = self.q[:0]  # gives the shape when there are no terms
+        columns = np.concatenate([no_columns, *(values_of(term, centred=self.intercept) for term in terms)])
         if self.sample.design.weights:
             columns *= self.sample.root_weights
-        sizes = np.sqrt(np.vecdot(columns, columns))
-        columns *= 1 / np.where(sizes > 0, sizes, 1)[:, None]
+        lengths = np.sqrt(np.vecdot(columns, columns))
+        columns *= 1 / np.where(lengths > 0, lengths, 1)[:, None]
         return columns
 
-    def with_terms(self, terms: Sequence[Product]) -> "Basis":
-        """The terms that it starts with are not worked out again."""
+    def with_terms(self, terms: Sequence[SearchTerm]) -> "Basis":
+        """Return the basis of exactly these terms. The leading terms that it shares with this one are reused."""
         progress.pulse()
-        same = next((at for at, pair in enumerate(zip(self.terms, terms, strict=False)) if pair[0] != pair[1]), None)
-        same = min(len(terms), len(self.terms)) if same is None else same
-        rank = self.ends[same]
-        q, inverse, new = self.q[:rank], self.inverse[:rank, :rank], self.columns(terms[same:])
-        known = new @ q.T
-        new -= known @ q
-        lower, kept = _cholesky(new @ new.T)
-        turn = _inverted(lower)
-        new = new if kept.all() else new[kept]
-        if len(new):
-            new = blas.dtrmm(1.0, turn, new.T, side=1, lower=1, trans_a=1, overwrite_b=True).T
-        inverse = np.block([[inverse, np.zeros((rank, len(turn)))], [-turn @ known[kept] @ inverse, turn]])
-        widths = np.array([width_of(term) for term in terms[same:]], dtype=int)
-        ranks = np.cumsum(kept)[np.cumsum(widths) - 1]
+        shared = _common_prefix_length(self.terms, terms)
+        rank = self.ends[shared]
+        q = self.q[:rank]
+        old_inverse = self.inverse_factor[:rank, :rank]
+
+        new = self.columns(terms[shared:])
+        projections = new @ q.T
+        new -= projections @ q
+        factor, independent = _cholesky_of_independent(new @ new.T)
+        new_inverse = _triangular_inverse(factor)
+        if not independent.all():
+            new = new[independent]
+        if len(new):  # new_inverse @ new, in place
+            new = blas.dtrmm(1.0, new_inverse, new.T, side=1, lower=1, trans_a=1, overwrite_b=True).T
+
+        upper_right = np.zeros((rank, len(new_inverse)))
+        lower_left = -new_inverse @ projections[independent] @ old_inverse
+        widths = np.array([width_of(term) for term in terms[shared:]], dtype=int)
+        cumulative_ranks = np.cumsum(independent)[np.cumsum(widths) - 1]
+        aliased = widths - np.diff(cumulative_ranks, prepend=0)
         return replace(
             self,
             terms=tuple(terms),
             q=np.concatenate([q, new]),
-            inverse=inverse,
-            ends=(*self.ends[: same + 1], *(rank + ranks).tolist()),
-            aliased=(*self.aliased[:same], *(widths - np.diff(ranks, prepend=0)).tolist()),
+            inverse_factor=np.block([[old_inverse, upper_right], [lower_left, new_inverse]]),
+            ends=(*self.ends[: shared + 1], *(rank + cumulative_ranks).tolist()),
+            aliased=(*self.aliased[:shared], *aliased.tolist()),
         )
 
     @cached_property
     def leverage(self) -> Floats:
         return np.asarray(np.einsum("ij,ij->j", self.q, self.q))
 
-    def directions(self, terms: Iterable[Product]) -> Floats:
-        """Orthonormal rows: what is lost without these terms."""
-        places = [at for place in map(self.terms.index, terms) for at in range(*self.ends[place : place + 2])]
-        lost = self.inverse[:, places].T
-        return lost / np.linalg.norm(lost) if len(places) == 1 else np.linalg.qr(lost.T)[0].T
+    def directions_lost_without(self, terms: Iterable[SearchTerm]) -> Floats:
+        """Return orthonormal rows, in Q's coordinates, that span what the model loses without these terms."""
+        places: list[int] = []
+        for term in terms:
+            index = self.terms.index(term)
+            places += range(self.ends[index], self.ends[index + 1])
+        directions = self.inverse_factor[:, places].T
+        if len(places) == 1:
+            return directions / np.linalg.norm(directions)
+        return np.linalg.qr(directions.T)[0].T
 
-    def left_out(self, residuals: Floats) -> Floats:
-        """Each row's residual in the fit without it, or without its fold; NaN where only it decides its fit."""
+    def left_out_residuals(self, residuals: Floats) -> Floats:
+        """Return each row's residual in the fit without it, or without its fold. It is NaN where the leverage is 1."""
         if not self.sample.folds:
-            room = 1 - self.leverage
-            return np.where(room > _NO_ROOM, residuals / np.maximum(room, _NO_ROOM), np.nan)
-        errors = residuals.copy()
+            divisor = 1 - self.leverage
+            predictable = divisor > _LEVERAGE_TOLERANCE
+            return np.where(predictable, residuals / np.maximum(divisor, _LEVERAGE_TOLERANCE), np.nan)
+        left_out = residuals.copy()
         for rows in self.sample.folds:
-            part = self.q[:, rows]
-            rest = np.eye(len(part)) * (1 + _NO_ROOM) - part @ part.T
-            errors[rows] += np.linalg.solve(rest, part @ residuals[rows]) @ part
-        return errors
+            # Woodbury's identity gives a fold's residuals without a refit. A small ridge keeps the system solvable.
+            q_fold = self.q[:, rows]
+            training_gram = np.eye(len(q_fold)) * (1 + _LEVERAGE_TOLERANCE) - q_fold @ q_fold.T
+            left_out[rows] += np.linalg.solve(training_gram, q_fold @ residuals[rows]) @ q_fold
+        return left_out
 
 
-def _cholesky(gram: Floats) -> tuple[Floats, Flags]:
-    """The lower factor of the columns that do not repeat earlier ones, and which those are."""
-    kept = np.diag(gram) > _DEPENDENT
-    while kept.any():
-        lower, failed_at = lapack.dpotrf(gram if kept.all() else gram[np.ix_(kept, kept)], lower=True)
-        small = np.flatnonzero(np.diag(lower)[: failed_at - 1 if failed_at else None] ** 2 < _DEPENDENT)
-        if not failed_at and not len(small):
-            return lower, kept
-        kept[np.flatnonzero(kept)[small[0] if len(small) else failed_at - 1]] = False
-    return np.empty((0, 0)), kept
+def _common_prefix_length(first: Sequence[SearchTerm], second: Sequence[SearchTerm]) -> int:
+    for index, (left, right) in enumerate(zip(first, second, strict=False)):
+        if left != right:
+            return index
+    return min(len(first), len(second))
 
 
-def _inverted(lower: Floats) -> Floats:
-    return np.asarray(lapack.dtrtri(lower, lower=True)[0]) if len(lower) else lower
+def _cholesky_of_independent(gram: Floats) -> tuple[Floats, Flags]:
+    """Return the lower Cholesky factor of the columns that are not aliased, and flags that mark those columns."""
+    independent = np.diag(gram) > _ALIAS_TOLERANCE
+    while independent.any():
+        block = gram if independent.all() else gram[np.ix_(independent, independent)]
+        factor, failed_at = lapack.dpotrf(block, lower=True)  # `failed_at` counts from 1, and is 0 on success
+        factored = failed_at - 1 if failed_at else len(block)
+        small_pivots = np.flatnonzero(np.diag(factor)[:factored] ** 2 < _ALIAS_TOLERANCE)
+        if not failed_at and not len(small_pivots):
+            return factor, independent
+        first_aliased = small_pivots[0] if len(small_pivots) else factored
+        independent[np.flatnonzero(independent)[first_aliased]] = False
+    return np.empty((0, 0)), independent
+
+
+def _triangular_inverse(lower: Floats) -> Floats:
+    if not len(lower):
+        return lower
+    return np.asarray(lapack.dtrtri(lower, lower=True)[0])
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
+class SearchFit:
+    """The least squares fit of the target, on one scale, to the terms of a basis."""
+
     basis: Basis
     scale: str | None
-    """The target's transform."""
+    """The name of the target's transform."""
     bounded: bool = False
     """Whether predictions are held to the range of the target."""
 
     @property
-    def terms(self) -> tuple[Product, ...]:
+    def terms(self) -> tuple[SearchTerm, ...]:
         return self.basis.terms
 
     @property
-    def sample(self) -> Sample:
+    def sample(self) -> SearchSample:
         return self.basis.sample
 
-    def with_terms(self, terms: Sequence[Product]) -> "Fit":
+    def with_terms(self, terms: Sequence[SearchTerm]) -> "SearchFit":
         return replace(self, basis=self.basis.with_terms(terms))
 
     @cached_property
     def target(self) -> Floats:
+        """The target as it is fitted: transformed, then weighted."""
         return transforms.named(self.scale).apply(self.sample.target) * self.sample.root_weights
 
     @cached_property
     def effects(self) -> Floats:
+        """The target's coordinates in the basis."""
         return self.basis.q @ self.target
 
     @cached_property
@@ -148,61 +197,91 @@ class Fit:
 
     @cached_property
     def variance(self) -> float:
-        return float(self.residuals @ self.residuals) / max(self.sample.rows - len(self.effects), 1)
+        """The residual variance, on the fitted scale."""
+        residual_df = max(self.sample.rows - len(self.effects), 1)
+        return float(self.residuals @ self.residuals) / residual_df
 
     @property
-    def exact(self) -> bool:
+    def is_exact(self) -> bool:
         """Whether no more than rounding is left to explain."""
-        return self.variance <= _ROUNDING * float(self.target.var())
+        return self.variance <= _EXACT_FIT_TOLERANCE * float(self.target.var())
 
     @cached_property
-    def left_out(self) -> Floats:
-        """On the scale that was fitted. A row that nothing else can predict is taken to miss like any other."""
-        errors = self.basis.left_out(self.residuals)
-        return np.where(np.isnan(errors), math.sqrt(self.variance), errors)
+    def left_out_residuals(self) -> Floats:
+        """Each row's residual when it is left out, on the fitted scale.
+
+        A row that the others cannot predict is taken to miss by one residual standard deviation.
+        """
+        residuals = self.basis.left_out_residuals(self.residuals)
+        return np.where(np.isnan(residuals), math.sqrt(self.variance), residuals)
 
     @cached_property
     def press(self) -> float:
-        return max(float(self.left_out @ self.left_out), 1e-300)
+        """The sum of the squared left-out residuals."""
+        return max(float(self.left_out_residuals @ self.left_out_residuals), TINY)
 
     @cached_property
-    def misses(self) -> Floats:
-        """Of each row when it is left out, in the target's own units."""
+    def prediction_errors(self) -> Floats:
+        """Each row's actual value less its prediction when it is left out, in the target's own units."""
         actual = self.sample.target
         with np.errstate(over="ignore"):
-            predicted = transforms.named(self.scale).invert((self.target - self.left_out) / self.sample.root_weights)
-        return actual - (predicted.clip(actual.min(), actual.max()) if self.bounded else predicted)
+            on_fitted_scale = (self.target - self.left_out_residuals) / self.sample.root_weights
+            predicted = transforms.named(self.scale).invert(on_fitted_scale)
+        if self.bounded:
+            predicted = predicted.clip(actual.min(), actual.max())
+        return actual - predicted
 
     @cached_property
     def error(self) -> float:
-        """The RMSE on new rows, in the target's own units."""
+        """The RMSE on left-out rows, in the target's own units."""
         with np.errstate(over="ignore"):
-            return math.sqrt(np.mean(self.misses**2))
+            return math.sqrt(np.mean(self.prediction_errors**2))
 
-    def gains(self, changes: Sequence[tuple[tuple[Product, ...], tuple[Product, ...]]]) -> list[float]:
-        """How far the residual sum of squares falls as some terms leave and others enter, for each such change."""
-        basis, entering = self.basis, list(dict.fromkeys(term for _, added in changes for term in added))
+    def gains(self, changes: Sequence[TermChange]) -> list[float]:
+        """Return how far each change would lower the residual sum of squares, without refitting.
+
+        By the Frisch-Waugh-Lovell theorem, the entering columns explain b' G⁻¹ b, where G is their Gram matrix and b
+        their inner products with the target, once both are projected off the terms that stay.
+        """
+        basis = self.basis
+        entering = list(dict.fromkeys(term for _, added in changes for term in added))
         columns = basis.columns(entering)
         ends = np.cumsum([0, *(width_of(term) for term in entering)]).tolist()
-        places = {term: range(*ends[at : at + 2]) for at, term in enumerate(entering)}
-        known, pull = columns @ basis.q.T, columns @ self.residuals
-        lost = {dropped: basis.directions(dropped) for dropped in dict.fromkeys(each for each, _ in changes) if dropped}
+        spans = {term: (ends[index], ends[index + 1]) for index, term in enumerate(entering)}
+        all_projections = columns @ basis.q.T
+        all_inner_products = columns @ self.residuals
+        leaving = dict.fromkeys(dropped for dropped, _ in changes if dropped)
+        lost_directions = {dropped: basis.directions_lost_without(dropped) for dropped in leaving}
+
         gains = []
         for dropped, added in changes:
-            at = places[added[0]] if len(added) == 1 else [place for term in added for place in places[term]]
-            rows = slice(at.start, at.stop) if isinstance(at, range) else at
-            new, old, towards, loss = columns[rows], known[rows], pull[rows], 0.0
-            gram = new @ new.T - old @ old.T
+            places: slice | list[int]
+            if len(added) == 1:
+                places = slice(*spans[added[0]])  # a slice spares a copy
+            else:
+                places = [place for term in added for place in range(*spans[term])]
+            new = columns[places]
+            projections = all_projections[places]
+            inner_products = all_inner_products[places]
+            gram = new @ new.T - projections @ projections.T
+            loss = 0.0
             if dropped:
-                freed, effects = old @ lost[dropped].T, lost[dropped] @ self.effects
-                gram, towards, loss = gram + freed @ freed.T, towards + freed @ effects, float(effects @ effects)
-            gains.append(_explained(gram, towards) - loss)
+                # The directions that the model loses return to the residuals, and to the entering columns.
+                lost_projections = projections @ lost_directions[dropped].T
+                lost_effects = lost_directions[dropped] @ self.effects
+                gram = gram + lost_projections @ lost_projections.T
+                inner_products = inner_products + lost_projections @ lost_effects
+                loss = float(lost_effects @ lost_effects)
+            gains.append(_explained_squares(gram, inner_products) - loss)
         return gains
 
 
-def _explained(gram: Floats, towards: Floats) -> float:
-    if len(gram) < 2:
-        return float(towards[0] ** 2 / gram[0, 0]) if len(gram) and gram[0, 0] > _DEPENDENT else 0.0
-    gram.flat[:: len(gram) + 1] += _DEPENDENT
-    _, solved, failed = lapack.dposv(gram, towards)
-    return 0.0 if failed else float(solved @ towards)
+def _explained_squares(gram: Floats, inner_products: Floats) -> float:
+    """Return b' G⁻¹ b, the sum of squares that some columns explain. A small ridge is added to `gram` in place."""
+    if len(gram) == 0:
+        return 0.0
+    if len(gram) == 1:
+        return float(inner_products[0] ** 2 / gram[0, 0]) if gram[0, 0] > _ALIAS_TOLERANCE else 0.0
+    gram.flat[:: len(gram) + 1] += _ALIAS_TOLERANCE
+    _, coefficients, failed = lapack.dposv(gram, inner_products)
+    return 0.0 if failed else float(coefficients @ inner_products)

@@ -1,4 +1,4 @@
-"""The changes to a model that are worth a look: the one list behind suggestions, remedies and the automatic search."""
+"""The changes to a model that are worth testing: the one list behind suggestions, remedies and the automatic search."""
 
 import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -6,212 +6,266 @@ from functools import cached_property
 from itertools import combinations, islice
 from typing import NamedTuple
 
-import numpy as np
+from mlr_core.analysis.advice.features import MAIN_EFFECT_KINDS, Feature, SearchTerm, as_feature, product_of, width_of
+from mlr_core.analysis.advice.input_forms import InputForms
+from mlr_core.analysis.advice.least_squares import SearchFit
+from mlr_core.analysis.advice.screening import likely_groups, likely_pairs
 
-from mlr_core.analysis.advice.features import SHAPES, Feature, Product, as_feature, product_of, width_of
-from mlr_core.analysis.advice.least_squares import Fit
-from mlr_core.analysis.advice.sources import InputForms
-from mlr_core.base.values import Floats, Positions
-from mlr_core.data.preparing.learning import FEWEST_LEVEL_ROWS
+SPLINE_DFS = (2, 3, 5, 8)
+_MIN_ROWS_PER_INTERACTION_COLUMN = 6
+_MAX_INTERACTION_WIDTH = 70
+_MAX_WIDTH_TO_EXTEND = 9
+"""A two-way interaction of at most this many columns can be crossed with a third feature."""
+_MAX_UNUSED_INPUTS = 12
+"""Inputs that are not in the model are screened for interactions only while there are at most this many."""
 
-CURVE_DFS = (2, 3, 5, 8)
-_ROWS_PER_COLUMN, _WIDEST_INTERACTION = 6, 70
-_NARROW = 9
-"""An interaction of at most this many columns can be crossed with a third feature."""
-# How many get an exact look in one round, of those that screening puts first.
-_MOST_BENDING, _MOST_GATES, _MOST_CROSSED, _MOST_PAIRS, _MOST_PAIR_COLUMNS = 8, 4, 4, 24, 240
-_MOST_ABSENT = 12
-_CHANCE = 2
-"""What each column of a product must explain, in residual variances, to count for it."""
+# These limit how many of the candidates that screening puts first get an exact test in one round.
+_MAX_NONLINEAR_INPUTS = 8
+_MAX_GATES = 4
+_MAX_STEPS_PER_GATE = 2
+_MAX_INTERACTIONS_TO_EXTEND = 4
+_MAX_INTERACTIONS = 24
+_MAX_TOTAL_INTERACTION_WIDTH = 240
 
 
 class Move(NamedTuple):
-    subject: Product
-    """The term that it is about."""
-    add: tuple[Product, ...] = ()
-    drop: tuple[Product, ...] = ()
+    """One change to a model's terms."""
+
+    subject: SearchTerm
+    """The term that the move is about. Any other terms are added or dropped for its sake."""
+    add: tuple[SearchTerm, ...] = ()
+    drop: tuple[SearchTerm, ...] = ()
 
     @classmethod
-    def adding(cls, term: Product, present: Collection[Product]) -> "Move":
-        """With the parts that it needs."""
-        parts = (each for size in range(len(term)) for each in combinations(term, size + 1))
-        return cls(term, tuple(each for each in parts if each not in present))
+    def adding(cls, term: SearchTerm, present: Collection[SearchTerm]) -> "Move":
+        """Return the move that adds a term, after those of its lower-order terms that are not present."""
+        hierarchy = (part for order in range(1, len(term) + 1) for part in combinations(term, order))
+        return cls(term, add=tuple(part for part in hierarchy if part not in present))
 
     @property
-    def sources(self) -> frozenset[str]:
-        return frozenset(source for part in self.subject for source in part.sources)
+    def inputs(self) -> frozenset[str]:
+        return frozenset(name for feature in self.subject for name in feature.inputs)
 
-    def applied_to(self, terms: Sequence[Product]) -> list[Product]:
-        return [*(term for term in terms if term not in self.drop), *self.add]
+    def applied_to(self, terms: Sequence[SearchTerm]) -> list[SearchTerm]:
+        """Return the terms that a model has after this move."""
+        kept = [term for term in terms if term not in self.drop]
+        return [*kept, *self.add]
 
 
-class Moves:
-    """What can be done to one fit with some columns. Locked terms stay as they are."""
+class MoveGenerator:
+    """Lists the moves that can be made from one fit with some inputs. Locked terms stay as they are."""
 
-    def __init__(self, fit: Fit, sources: Mapping[str, InputForms], locked: Collection[Product] = ()) -> None:
-        self.fit, self.sources, self.locked = fit, sources, locked
+    def __init__(self, fit: SearchFit, inputs: Mapping[str, InputForms], locked: Collection[SearchTerm] = ()) -> None:
+        self._fit = fit
+        self._inputs = inputs
+        self._locked = locked
         self._present = frozenset(fit.terms)
-        self.pull = fit.residuals * fit.sample.root_weights
-        self.features = [term[0] for term in fit.terms if len(term) == 1 and set(term[0].sources) <= set(sources)]
-        self.shape = {each.sources[0]: each for each in self.features if each.kind in SHAPES}
-        self.on_top: dict[str, list[Product]] = {}
-        """By column, the terms with a step, bend, group or power of it."""
+        self._residuals = fit.residuals * fit.sample.root_weights
+        self._features = [term[0] for term in fit.terms if len(term) == 1 and set(term[0].inputs) <= set(inputs)]
+        """The features that are terms by themselves."""
+        self._main_effects = {
+            feature.inputs[0]: feature for feature in self._features if feature.kind in MAIN_EFFECT_KINDS
+        }
+        self._extra_terms: dict[str, list[SearchTerm]] = {}
+        """For each input, the terms that hold a step, bend, group or power of it."""
         for term in fit.terms:
-            for name in {part.sources[0] for part in term if part.kind not in (*SHAPES, "product")}:
-                self.on_top.setdefault(name, []).append(term)
+            for name in {part.inputs[0] for part in term if part.kind not in (*MAIN_EFFECT_KINDS, "product")}:
+                self._extra_terms.setdefault(name, []).append(term)
 
     def additions(self) -> list[Move]:
-        moves = [*self._shapes(), *self._thresholds(), *self._groups(), *self._gated_steps(), *self._interactions()]
-        return [move for move in dict.fromkeys(moves) if move and move.add and all(map(self._fits, move.add))]
+        """Return the moves that add a term, or that replace one form of an input by another."""
+        moves = [
+            *self._main_effect_moves(),
+            *self._threshold_moves(),
+            *self._step_relocations(),
+            *self._group_moves(),
+            *self._gated_step_moves(),
+            *self._interaction_moves(),
+        ]
+        possible = (move for move in dict.fromkeys(moves) if move and move.add)
+        return [move for move in possible if all(map(self._is_narrow_enough, move.add))]
 
     def removals(self) -> Iterator[Move]:
-        """A term goes with all that need it."""
-        interactions = [term for term in self.fit.terms if len(term) > 1]
-        for term in self.fit.terms:
-            needing = (other for other in interactions if other != term and all(part in other for part in term))
-            gone = tuple(sorted((term, *needing), key=self.fit.terms.index))
-            if not any(each in self.locked for each in gone):
-                yield Move(term, drop=gone)
+        """Yield a move for each term, which drops it with all the interactions that contain it."""
+        interactions = [term for term in self._fit.terms if len(term) > 1]
+        for term in self._fit.terms:
+            containing = (other for other in interactions if other != term and all(part in other for part in term))
+            dropped = tuple(sorted((term, *containing), key=self._fit.terms.index))
+            if not any(leaving in self._locked for leaving in dropped):
+                yield Move(term, drop=dropped)
 
-    def _fits(self, term: Product) -> bool:
-        return len(term) == 1 or width_of(term) <= min(self.fit.sample.rows / _ROWS_PER_COLUMN, _WIDEST_INTERACTION)
+    def _forms_of(self, feature: Feature) -> InputForms:
+        return self._inputs[feature.inputs[0]]
 
-    def _adding(self, *features: Feature) -> Move:
+    def _is_narrow_enough(self, term: SearchTerm) -> bool:
+        if len(term) == 1:
+            return True
+        return width_of(term) <= min(self._fit.sample.rows / _MIN_ROWS_PER_INTERACTION_COLUMN, _MAX_INTERACTION_WIDTH)
+
+    def _add(self, *features: Feature) -> Move:
         return Move.adding(product_of(*features), self._present)
 
-    def _replacing(self, old: Feature | None, new: Feature) -> Move | None:
-        """In every term that has it. A category also takes the place of the steps and groups that it spans."""
-        holding = [term for term in self.fit.terms if old in term] if old else []
-        added = tuple(product_of(*(new if part is old else part for part in term)) for term in holding)
-        if new.kind == "category":
-            holding += [term for term in self.on_top.get(new.sources[0], ()) if term not in holding]
-        if (new,) in self._present or any(term in self.locked for term in holding):
+    def _replace(self, old: Feature | None, new: Feature) -> Move | None:
+        """Return the move that puts `new` in the place of `old` in every term, or None if there is no such move."""
+        dropped = [term for term in self._fit.terms if old in term] if old else []
+        added = [product_of(*(new if part is old else part for part in term)) for term in dropped]
+        if not added:
+            added = [(new,)]
+        if new.kind == "category":  # its dummies span any steps and groups of the same input
+            dropped += [term for term in self._extra_terms.get(new.inputs[0], ()) if term not in dropped]
+        if (new,) in self._present or any(term in self._locked for term in dropped):
             return None
-        return Move((new,), added or ((new,),), tuple(holding))
+        return Move((new,), tuple(added), tuple(dropped))
 
     @cached_property
-    def _bending(self) -> list[InputForms]:
-        """The numbers along which the residuals are most uneven, and those with a curve that may be too fine."""
-        numbers = [each for each in self.sources.values() if not each.is_category and each.distinct > 2]
-        if len(numbers) <= _MOST_BENDING:
-            return numbers
-        ranked = sorted(numbers, key=lambda each: -each.axis.unevenness(self.pull, self.fit.variance))[:_MOST_BENDING]
-        return [
-            each for each in numbers if each in ranked or (each.name in self.shape and self.shape[each.name].width > 1)
-        ]
+    def _nonlinear_inputs(self) -> list[InputForms]:
+        """The numeric inputs that get curves and thresholds tested in this round.
 
-    def _shapes(self) -> Iterator[Move | None]:
-        for name, source in self.sources.items():
-            if any(part.kind == "other" for term in self.on_top.get(name, ()) for part in term):
+        They are those along which the residuals are most uneven, and those whose curve may be too flexible.
+        """
+        numeric = [forms for forms in self._inputs.values() if not forms.is_category and forms.distinct > 2]
+        if len(numeric) <= _MAX_NONLINEAR_INPUTS:
+            return numeric
+        ranked = sorted(numeric, key=lambda forms: -forms.column.lack_of_fit(self._residuals, self._fit.variance))
+        most_uneven = ranked[:_MAX_NONLINEAR_INPUTS]
+        flexible = {name for name, feature in self._main_effects.items() if feature.width > 1}
+        return [forms for forms in numeric if forms in most_uneven or forms.name in flexible]
+
+    def _main_effect_moves(self) -> Iterator[Move | None]:
+        """Yield the moves that give an input another form: a line, a log, a category or a curve."""
+        for name, forms in self._inputs.items():
+            if any(part.kind == "other" for term in self._extra_terms.get(name, ()) for part in term):
                 continue  # such as a polynomial, whose parts belong together
-            forms = [source.plain, source.log]
-            if source in self._bending:
-                forms += [source.category, *source.curves(CURVE_DFS)]
-            yield from (self._replacing(self.shape.get(name), form) for form in forms if form)
+            features = [forms.plain, forms.log]
+            if forms in self._nonlinear_inputs:
+                features += [forms.category, *forms.curves(SPLINE_DFS)]
+            for feature in features:
+                if feature:
+                    yield self._replace(self._main_effects.get(name), feature)
 
-    def _takes_thresholds(self, source: InputForms) -> bool:
-        coded = source.is_category or (source.name in self.shape and self.shape[source.name].kind == "category")
-        return source.in_expressions and source.distinct > 2 and not coded
+    def _takes_thresholds(self, forms: InputForms) -> bool:
+        main_effect = self._main_effects.get(forms.name)
+        has_dummies = forms.is_category or (main_effect is not None and main_effect.kind == "category")
+        return forms.usable_in_expressions and forms.distinct > 2 and not has_dummies
 
-    def _thresholds(self) -> Iterator[Move | None]:
-        for source in filter(self._takes_thresholds, self._bending):
-            if jump := source.axis.jump(self.pull, self.fit.variance):
-                yield self._adding(source.step(jump[1]))
-            if (at := source.axis.bend(self.pull)) is not None:
-                yield self._adding(source.bend(at))
-                if source.name not in self.shape:
-                    yield self._adding(source.bend(at, upper=False))
-        # A step was placed before later terms came in.
-        for step in (each for each in self.features if each.kind == "step" and not math.isnan(each.at)):
-            source = self.sources[step.sources[0]]
-            yield from (self._replacing(step, source.step(at)) for at in source.axis.near(step.at))
+    def _threshold_moves(self) -> Iterator[Move]:
+        """Yield the best step and the best bend of each input that may be nonlinear."""
+        for forms in filter(self._takes_thresholds, self._nonlinear_inputs):
+            if step := forms.column.best_step(self._residuals, self._fit.variance):
+                yield self._add(forms.step(step.threshold))
+            knot = forms.column.best_knot(self._residuals)
+            if knot is not None:
+                yield self._add(forms.bend(knot))
+                if forms.name not in self._main_effects:  # beside a line, the two bends would fit alike
+                    yield self._add(forms.bend(knot, upper=False))
 
-    def _gated_steps(self) -> Iterator[Move]:
-        """A jump in one of two groups only, which may not show in both together."""
-        present = dict.fromkeys(self.sources[each.sources[0]] for each in self.features)
-        numbers = list(filter(self._takes_thresholds, present))
-        for gate in islice(filter(self._is_two_valued, self.features), _MOST_GATES):
-            side = gate.centred[0] > 0
-            others = (each for each in numbers if each.name not in gate.sources)
-            jumps = [(jump, each) for each in others if (jump := each.axis.jump(self.pull, self.fit.variance, side))]
-            for (_, at), source in sorted(jumps, key=lambda each: -each[0][0])[:2]:
-                yield self._adding(source.step(at), gate)
+    def _step_relocations(self) -> Iterator[Move | None]:
+        """Yield the moves that shift a step a little, because it was placed before later terms came in."""
+        for feature in self._features:
+            if feature.kind == "step" and not math.isnan(feature.threshold):
+                forms = self._forms_of(feature)
+                for threshold in forms.column.thresholds_near(feature.threshold):
+                    yield self._replace(feature, forms.step(threshold))
+
+    def _gated_step_moves(self) -> Iterator[Move]:
+        """Yield steps that interact with a two-valued feature, the gate.
+
+        A jump on one side of the gate may not show when both sides are taken together.
+        """
+        in_model = dict.fromkeys(map(self._forms_of, self._features))
+        numeric = list(filter(self._takes_thresholds, in_model))
+        for gate in islice(filter(self._is_two_valued, self._features), _MAX_GATES):
+            upper_side = gate.centred[0] > 0
+            steps = []
+            for forms in numeric:
+                if forms.name in gate.inputs:
+                    continue
+                if step := forms.column.best_step(self._residuals, self._fit.variance, upper_side):
+                    steps.append((step, forms))
+            steps.sort(key=lambda pair: -pair[0].gain)
+            for step, forms in steps[:_MAX_STEPS_PER_GATE]:
+                yield self._add(forms.step(step.threshold), gate)
 
     def _is_two_valued(self, feature: Feature) -> bool:
-        if feature.width > 1 or not len(feature.unit):
+        if feature.width > 1 or not len(feature.whitened):
             return False
-        return feature.kind in ("category", "group", "step") or self.sources[feature.sources[0]].distinct == 2
+        return feature.kind in ("category", "group", "step") or self._forms_of(feature).distinct == 2
 
-    def _groups(self) -> Iterator[Move]:
-        for name, source in self.sources.items():
-            if source.is_category and source.in_expressions and source.distinct > 2 and name not in self.shape:
-                yield from (self._adding(source.group(each)) for each in _likely_groups(self.pull, source.levels[1]))
+    def _group_moves(self) -> Iterator[Move]:
+        """Yield the moves that set some levels against the rest, for each category that is not in the model."""
+        for name, forms in self._inputs.items():
+            can_be_grouped = forms.is_category and forms.usable_in_expressions and forms.distinct > 2
+            if can_be_grouped and name not in self._main_effects:
+                _, codes = forms.levels
+                for members in likely_groups(self._residuals, codes):
+                    yield self._add(forms.group(members))
 
     @cached_property
-    def _members(self) -> list[Feature]:
-        return [each for each in self.features if each.kind not in ("product", "other")]
+    def _crossable(self) -> list[Feature]:
+        """The model's features that can be part of an interaction."""
+        return [feature for feature in self._features if feature.kind not in ("product", "other")]
 
     @cached_property
-    def _lines(self) -> list[Feature]:
-        """The straight lines inside the curves."""
-        curved = (self.sources[each.sources[0]].smooth for each in self._members if each.kind == "curve")
-        return [each for each in curved if each and each not in self._members]
+    def _lines_of_curves(self) -> list[Feature]:
+        """The straight lines that the model's curves span, and that are not terms themselves."""
+        lines = (self._forms_of(feature).spline_base for feature in self._crossable if feature.kind == "curve")
+        return [line for line in lines if line and line not in self._crossable]
 
-    def _interactions(self) -> Iterator[Move]:
-        """Of the terms that are in and, while they are few, the columns that are not."""
-        unused = [each.smooth for name, each in self.sources.items() if name not in self.shape | self.on_top]
-        absent = [each for each in unused if each and each.width == 1] if len(unused) <= _MOST_ABSENT else []
-        pairs = (term for term in self.fit.terms if len(term) == 2 and all(part in self._members for part in term))
-        crossed = {
-            as_feature(term): term for term in islice((t for t in pairs if width_of(t) <= _NARROW), _MOST_CROSSED)
-        }
-        likeliest = _likely_pairs(
-            self.pull / math.sqrt(self.fit.variance), [*self._members, *self._lines, *absent, *crossed]
-        )
-        terms = (product_of(*(part for each in pair for part in crossed.get(each, (each,)))) for pair in likeliest)
-        room = _MOST_PAIR_COLUMNS
-        for move in islice(filter(None, map(self._crossing, terms)), _MOST_PAIRS):
-            if width_of(move.subject) <= room:
-                room -= width_of(move.subject)
+    def _unused_features(self) -> list[Feature]:
+        """Return a one-column feature for each input that is not in the model, or none if those inputs are many."""
+        used = self._main_effects.keys() | self._extra_terms.keys()
+        features = [forms.spline_base for name, forms in self._inputs.items() if name not in used]
+        if len(features) > _MAX_UNUSED_INPUTS:
+            return []
+        return [feature for feature in features if feature and feature.width == 1]
+
+    def _extendable_interactions(self) -> dict[Feature, SearchTerm]:
+        """Return the two-way interactions that may become three-way, each under a feature that stands for it."""
+        two_way = (term for term in self._fit.terms if len(term) == 2 and all(part in self._crossable for part in term))
+        narrow = (term for term in two_way if width_of(term) <= _MAX_WIDTH_TO_EXTEND)
+        return {as_feature(term): term for term in islice(narrow, _MAX_INTERACTIONS_TO_EXTEND)}
+
+    def _screened_interactions(self) -> Iterator[SearchTerm]:
+        """Yield the possible interactions, first those that screening scores highest."""
+        unused = self._unused_features()
+        extendable = self._extendable_interactions()
+        features = [*self._crossable, *self._lines_of_curves, *unused, *extendable]
+        standardised = self._residuals / math.sqrt(self._fit.variance)
+        for first, second in likely_pairs(standardised, features):
+            yield product_of(*extendable.get(first, (first,)), *extendable.get(second, (second,)))
+
+    def _interaction_moves(self) -> Iterator[Move]:
+        """Yield the likeliest interactions, up to a limit on their number and on their total width."""
+        moves = filter(None, map(self._add_interaction, self._screened_interactions()))
+        width_left = _MAX_TOTAL_INTERACTION_WIDTH
+        for move in islice(moves, _MAX_INTERACTIONS):
+            if width_of(move.subject) <= width_left:
+                width_left -= width_of(move.subject)
                 yield move
 
-    def _crossing(self, term: Product) -> Move | None:
-        if len({part.sources for part in term}) < len(term) or term in self._present or not self._fits(term):
+    def _add_interaction(self, term: SearchTerm) -> Move | None:
+        """Return the move that adds an interaction, or None if it is present or not allowed."""
+        repeats_an_input = len({part.inputs for part in term}) < len(term)
+        if repeats_an_input or term in self._present or not self._is_narrow_enough(term):
             return None
         if len(term) > 2:
-            return self._adding(*term) if len(term) == 3 and all(part in self._members for part in term) else None
-        if not any(part in self._lines for part in term):
-            return self._adding(*term)
-        if not all(self.sources[part.sources[0]].can_multiply(part) for part in term):
+            allowed = len(term) == 3 and all(part in self._crossable for part in term)
+            return self._add(*term) if allowed else None
+        if any(part in self._lines_of_curves for part in term):
+            return self._add_product_column(*term)
+        return self._add(*term)
+
+    def _add_product_column(self, first: Feature, second: Feature) -> Move | None:
+        """Return the move that adds two numbers' product as one calculated column, or None if it cannot be added.
+
+        An interaction would bring in the straight line as a term, which the curve of the same input already spans.
+        """
+        factors = (first, second)
+        if not all(self._forms_of(factor).can_multiply(factor) for factor in factors):
             return None
-        product = (self.sources[term[0].sources[0]].times(*term),)
-        missing = ((part,) for part in term if part not in (*self._members, *self._lines))
-        return None if product in self._present else Move(product, (*missing, product))
-
-
-def _likely_groups(pull: Floats, codes: Positions) -> list[Positions]:
-    """The one level that stands out most, and the best split of the levels into two groups."""
-    counts, sums, rows = np.bincount(codes), np.bincount(codes, pull), len(codes)
-    if len(common := np.flatnonzero(counts >= FEWEST_LEVEL_ROWS)) < 2:
-        return []
-    alone = common[[(sums[common] ** 2 / (counts[common] * (1 - counts[common] / rows))).argmax()]]
-    ranked = common[np.argsort(sums[common] / counts[common], kind="stable")]
-    sizes = np.cumsum(counts[ranked])[:-1]
-    cut = int((np.cumsum(sums[ranked])[:-1] ** 2 / (sizes * (1 - sizes / rows))).argmax())
-    # Rare levels and new ones go with the larger side.
-    return [alone, ranked[: cut + 1] if sizes[cut] < rows / 2 else ranked[cut + 1 :]]
-
-
-def _likely_pairs(pull: Floats, features: Sequence[Feature]) -> Iterator[tuple[Feature, Feature]]:
-    """First those whose product goes most with the residuals, which have variance 1. One matrix product gives all."""
-    if len(features := [each for each in features if len(each.unit)]) < 2:
-        return
-    units, rows = np.concatenate([each.unit for each in features]), len(pull)
-    widths = np.array([len(each.unit) for each in features])
-    starts, squares = np.cumsum(widths) - widths, units**2
-    spread = squares @ squares.T - (units @ units.T) ** 2 / rows
-    scores = ((units * pull.astype(np.float32)) @ units.T) ** 2 / np.maximum(spread, 1e-3 * rows) - _CHANCE
-    scores = np.add.reduceat(np.add.reduceat(scores, starts, axis=0), starts, axis=1)
-    firsts, seconds = np.triu_indices(len(features), 1)
-    for at in np.argsort(-scores[firsts, seconds], kind="stable"):
-        yield features[firsts[at]], features[seconds[at]]
+        product = (self._forms_of(first).product(first, second),)
+        if product in self._present:
+            return None
+        spanned = (*self._crossable, *self._lines_of_curves)
+        missing = [(factor,) for factor in factors if factor not in spanned]
+        return Move(product, add=(*missing, product))

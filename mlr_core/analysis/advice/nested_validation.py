@@ -24,8 +24,8 @@ from mlr_core.questions.cases import Cases
 from mlr_core.reading import Table
 
 FOLDS = 5
-MOST_ROWS = 100_000
-_MOST_TREE_LEVELS = 255
+MAX_ROWS = 100_000
+_MAX_TREE_LEVELS = 255
 _MIN_LOSS_RATIO = 1.02
 """The plain model counts as better if the search's error is more than this many times its own."""
 
@@ -35,6 +35,7 @@ class NestedValidation:
     """The RMSEs of three models, in the target's own units and over the same held-out rows."""
 
     auto: float
+    """The RMSE of the automatic search, run afresh in each fold."""
     plain: float
     """The RMSE of the model of every column as it stands; NaN if that cannot be fitted."""
     trees: float
@@ -67,63 +68,72 @@ def validate_search(plain: TermPool, search: Callable[[TermPool], tuple[FitResul
 
     `search` returns the model that it finds in one fold, and whether it ran to its end.
     """
-    prepared, table = plain.prepared, plain.available_source
+    prepared = plain.prepared
+    table = plain.available_source
     assert prepared is not None and isinstance(table, Table)
-    frame, splitter = table.frame, Splitter.of(plain.recipe)
+    frame = table.frame
+    splitter = Splitter.of(plain.recipe)
     # Each fold learns its own fences, so the rows outside the study's fences take part too.
-    pool = prepared.rules.without(Fences).positions(frame)
-    folds = splitter.folds(frame, splitter.subsample(pool, MOST_ROWS), FOLDS)
+    positions = prepared.rules.without(Fences).positions(frame)
+    folds = splitter.folds(frame, splitter.subsample(positions, MAX_ROWS), FOLDS)
     if folds.count < 2:
         raise DataError("The rows do not make two folds; choose another cluster or order column.")
     recipe = without_references(plain.recipe).with_modelling(se="classical", solver="exact")
     recipe = recipe.with_preparing(
         terms=plain.design.terms, extra_terms=(), test_size=None, excluded_rows=(), where=None
     )
-    misses = []
+    fold_errors = []
     all_ended = True
     for fold in progress.each(range(folds.count), "Searching again inside folds"):
         training, held_out = map(frame.take, folds.split(fold))
-        of_fold = pool_for(replace(table, frame=training, source_digest=table.digest), recipe)
-        model, ended = search(of_fold)
+        fold_pool = pool_for(replace(table, frame=training, source_digest=table.digest), recipe)
+        model, ended = search(fold_pool)
         all_ended &= ended
-        predicted = [prediction.predicted(model, held_out), _plain(of_fold, held_out), _trees(of_fold, held_out)]
-        misses.append(np.array(predicted) - numbers_of(held_out[plain.target.column]))
-    errors = np.concatenate(misses, axis=1)
+        predicted = [
+            prediction.predicted(model, held_out),
+            _plain_predictions(fold_pool, held_out),
+            _tree_predictions(fold_pool, held_out),
+        ]
+        fold_errors.append(np.array(predicted) - numbers_of(held_out[plain.target.column]))
+    errors = np.concatenate(fold_errors, axis=1)
     errors = errors[:, np.isfinite(errors[0])]
-    auto, simple, trees = np.sqrt(np.mean(errors**2, axis=1)).tolist()
-    return NestedValidation(auto, simple, trees, errors.shape[1], folds.label, cut_short=not all_ended)
+    auto_rmse, plain_rmse, trees_rmse = np.sqrt(np.mean(errors**2, axis=1)).tolist()
+    return NestedValidation(auto_rmse, plain_rmse, trees_rmse, errors.shape[1], folds.label, cut_short=not all_ended)
 
 
-def _plain(pool: TermPool, held_out: pd.DataFrame) -> Floats:
+def _plain_predictions(pool: TermPool, held_out: pd.DataFrame) -> Floats:
     """Predict with every column as it stands. An unseen level counts as the commonest, so that no row is lost."""
     try:
         fit = pool.result_with()
     except MlrError:
         return np.full(len(held_out), math.nan)
     given = Cases.of_frame(fit, held_out)
-    known = {
-        each.column: each.or_commonest(given.labels(each.column)) for each in fit.own_design.inputs if each.choices
+    known_levels = {
+        predictor.column: predictor.or_commonest(given.labels(predictor.column))
+        for predictor in fit.own_design.inputs
+        if predictor.choices
     }
-    return prediction.predicted(fit, replace(given, setting={**given.setting, **known}))
+    return prediction.predicted(fit, replace(given, setting={**given.setting, **known_levels}))
 
 
-def _trees(pool: TermPool, held_out: pd.DataFrame) -> Floats:
+def _tree_predictions(pool: TermPool, held_out: pd.DataFrame) -> Floats:
     """Predict with boosted trees that are trained on the same rows and columns."""
     from sklearn.ensemble import HistGradientBoostingRegressor  # it takes a second to import
 
     assert pool.prepared is not None
-    design, frame = pool.design, frame_for("advice", pool.prepared.source)
+    design = pool.design
+    frame = frame_for("advice", pool.prepared.source)
     training = frame.iloc[pool.prepared.rules.used(frame)]
     if not design.codings:
         return np.full(len(held_out), math.nan)
-    categories = [0 < len(coding.levels) <= _MOST_TREE_LEVELS for coding in design.codings]
+    categories = [0 < len(coding.levels) <= _MAX_TREE_LEVELS for coding in design.codings]
     trees = HistGradientBoostingRegressor(categorical_features=categories, random_state=0)
     weights = numbers_of(training[design.weights]) if design.weights else None
     with threadpool_limits(1, "openmp"):  # its threads wait for each other, which crawls on a busy machine
-        trees.fit(_numbers(design, training), numbers_of(training[pool.target.column]), sample_weight=weights)
-        return np.asarray(trees.predict(_numbers(design, held_out)))
+        trees.fit(_tree_matrix(design, training), numbers_of(training[pool.target.column]), sample_weight=weights)
+        return np.asarray(trees.predict(_tree_matrix(design, held_out)))
 
 
-def _numbers(design: Design, rows: pd.DataFrame) -> Floats:
+def _tree_matrix(design: Design, rows: pd.DataFrame) -> Floats:
     """Code the rows for the trees, with one column for each variable and a number for each level."""
     return np.column_stack([coded_values(design, coding, rows) for coding in design.codings])

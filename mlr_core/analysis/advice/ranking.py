@@ -1,118 +1,178 @@
-"""What a change must gain to be more than luck, and the changes in the order of what they gain beyond that."""
+"""The penalties that a move must outweigh, and the ranking of moves by their gain net of those penalties.
+
+Gains and penalties are in units of the residual variance, as in Mallows's Cp. A move is judged twice:
+
+1. `Ranking.promising` estimates its net gain from the fall in the residual sum of squares, which needs no refit.
+2. `Ranking.try_move` refits, and measures its net gain from the fall in PRESS.
+
+A term's penalty has two parts. The *selection penalty* is what it could gain by chance, as the best of many
+candidates. The *complexity penalty* keeps out terms that are real but too small to be worth reading.
+"""
 
 import math
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
-from mlr_core.analysis.advice.features import Kind, Product, width_of
-from mlr_core.analysis.advice.least_squares import Fit
+from mlr_core.analysis.advice.features import FeatureKind, SearchTerm, width_of
+from mlr_core.analysis.advice.least_squares import TINY, SearchFit
 from mlr_core.analysis.advice.moves import Move
 
-MOST_LEVERAGE = 0.9
-_LUCK: dict[Kind, tuple[float, float]] = {
-    "line": (0, 0.3),
-    "log": (0.5, 0.3),
-    "curve": (-0.5, 0.5),
-    "category": (0, 0.5),
-    "group": (1, 1),
-    "step": (5, 1),
-    "bend": (5, 1),
-    "product": (6, 2),
-    "other": (0, 0),
-}
-"""A constant, and a multiple of the log of the number of columns. Any interaction counts as a product.
+MAX_LEVERAGE = 0.9
+"""A move is refused if it raises a row's leverage and leaves it above this, since it then rests on that one row."""
+_MIN_LEVERAGE_RISE = 0.01
 
-Most columns of a real table matter a little, and most thresholds and interactions not at all, so those cost more.
-"""
-_LUCK_PER_COEFFICIENT = 0.7
-_TRIFLE, _TRIFLE_PER_COEFFICIENT = 0.002, 0.0002
-"""The share of the unexplained variance below which a term is not worth reading, however sure it is."""
-_PRICE_OF_A_SWAP = 1
-_HOPELESS = 0.4
-_ROWS_THAT_AGREE = 0.35
-"""A gain counts for at most about the number of rows that show it, over this."""
+
+class _SelectionPenalty(NamedTuple):
+    constant: float
+    per_log_input: float
+    """The multiple of the log of the number of inputs."""
+
+
+# Most columns of a real table matter a little, and most thresholds and interactions not at all, so those cost more.
+_SELECTION_PENALTY: dict[FeatureKind, _SelectionPenalty] = {
+    "line": _SelectionPenalty(0, 0.3),
+    "log": _SelectionPenalty(0.5, 0.3),
+    "curve": _SelectionPenalty(-0.5, 0.5),
+    "category": _SelectionPenalty(0, 0.5),
+    "group": _SelectionPenalty(1, 1),
+    "step": _SelectionPenalty(5, 1),
+    "bend": _SelectionPenalty(5, 1),
+    "product": _SelectionPenalty(6, 2),
+    "other": _SelectionPenalty(0, 0),
+}
+_SELECTION_PENALTY_PER_COEFFICIENT = 0.7
+_MIN_VARIANCE_SHARE = 0.002
+"""A term must explain this share of the unexplained variance to be worth reading, however significant it is."""
+_MIN_VARIANCE_SHARE_PER_COEFFICIENT = 0.0002
+_SWAP_PENALTY = 1
+"""Added for a move that both drops and adds terms, so that the search does not swap between equals."""
+_CP_PENALTY_PER_COEFFICIENT = 2
+"""Leaving rows out charges about this much for a coefficient, so an estimate without a refit charges it too."""
+_RECHECK_THRESHOLD = 0.4
+"""A move's gain is estimated again only if its last estimate reached this share of the gain that it needs."""
+_SPARSE_GAIN_FACTOR = 0.35
+"""Caps the gain of a term that only a few rows support, at about the number of those rows divided by this."""
 
 
 @dataclass(eq=False)
 class Ranking:
-    """Gains and prices are in residual variances."""
+    """Penalises, ranks and tests the moves of one search."""
 
-    columns: int
-    """How many there are to choose from. The more, the better the best looks by chance."""
+    input_count: int
+    """The number of inputs to choose from. The more there are, the better the best looks by chance."""
     rows: int
     last_gains: dict[Move, float] = field(default_factory=dict)
-    """In squares. A move that was far from worth its price is not worked out again while it is in here."""
+    """The latest estimate of each move's gain, as a sum of squares. It spares estimating hopeless moves again."""
 
-    def forget(self, sources: Collection[str]) -> None:
-        self.last_gains = {move: gain for move, gain in self.last_gains.items() if move.sources.isdisjoint(sources)}
+    def forget(self, inputs: Collection[str]) -> None:
+        """Discard the estimated gains of the moves that concern these inputs."""
+        self.last_gains = {move: gain for move, gain in self.last_gains.items() if move.inputs.isdisjoint(inputs)}
 
     @property
-    def _log_columns(self) -> float:
-        return math.log(max(self.columns, 1))
+    def _log_inputs(self) -> float:
+        return math.log(max(self.input_count, 1))
 
-    def luck(self, term: Product) -> float:
-        """What chance could give this term, beyond the 2 a coefficient that leaving rows out already charges."""
-        constant, multiple = _LUCK["product" if len(term) > 1 else term[0].kind]
-        picked = math.log(term[0].alternatives) if len(term) == 1 else 0
-        return constant + multiple * self._log_columns + _LUCK_PER_COEFFICIENT * width_of(term) + picked
+    def selection_penalty(self, term: SearchTerm) -> float:
+        """Return what a term could gain by chance, beyond what leaving rows out already charges for it."""
+        if len(term) > 1:
+            penalty = _SELECTION_PENALTY["product"]
+            for_alternatives = 0.0
+        else:
+            penalty = _SELECTION_PENALTY[term[0].kind]
+            for_alternatives = math.log(term[0].alternatives)
+        for_kind = penalty.constant + penalty.per_log_input * self._log_inputs
+        return for_kind + _SELECTION_PENALTY_PER_COEFFICIENT * width_of(term) + for_alternatives
 
-    def best_by_chance(self, terms: Collection[Product]) -> float:
-        """What a whole search gains with these terms on pure noise, about one time in thirty."""
-        return sum(map(self.luck, terms)) + 5.5 + (1.5 + len(terms) / 2) * self._log_columns
+    def total_selection_penalty(self, terms: Iterable[SearchTerm]) -> float:
+        return sum(map(self.selection_penalty, terms))
 
-    def price(self, move: Move) -> float:
-        added, dropped = (
-            sum(self.luck(term) + self.rows * (_TRIFLE + _TRIFLE_PER_COEFFICIENT * width_of(term)) for term in terms)
-            for terms in (move.add, move.drop)
-        )
-        return added - dropped + (_PRICE_OF_A_SWAP if move.add and move.drop else 0)
+    def critical_gain(self, terms: Collection[SearchTerm]) -> float:
+        """Return the gain that a whole search reaches with these terms on pure noise, about one time in thirty."""
+        return self.total_selection_penalty(terms) + 5.5 + (1.5 + len(terms) / 2) * self._log_inputs
 
-    def promising(self, fit: Fit, moves: Iterable[Move]) -> list[tuple[float, Move]]:
-        """The moves that promise more than their price, with by how much; the best first."""
-        bars = {
-            move: self.price(move) + 2 * (sum(map(width_of, move.add)) - sum(map(width_of, move.drop)))
-            for move in moves
-        }
-        hopeful = [
-            move
-            for move, bar in bars.items()
-            if not move.add
-            or self.last_gains.get(move, math.inf) / fit.variance > min(bar * _HOPELESS, bar / _HOPELESS)
-        ]
-        self.last_gains |= zip(hopeful, fit.gains([(each.drop, each.add) for each in hopeful]), strict=True)
-        worth = ((self.last_gains[move] / fit.variance - bars[move], move) for move in hopeful)
-        return sorted((each for each in worth if each[0] > 0), key=lambda each: -each[0])
+    def _term_penalty(self, term: SearchTerm) -> float:
+        min_share = _MIN_VARIANCE_SHARE + _MIN_VARIANCE_SHARE_PER_COEFFICIENT * width_of(term)
+        return self.selection_penalty(term) + self.rows * min_share
 
-    def tried(self, fit: Fit, move: Move) -> tuple[float, Fit]:
-        """What a move really gains on left-out rows beyond its price, and the fit after it."""
+    def _move_penalty(self, move: Move) -> float:
+        """Return the penalties of the terms that a move adds, less those of the terms that it drops."""
+        penalty = sum(map(self._term_penalty, move.add)) - sum(map(self._term_penalty, move.drop))
+        if move.add and move.drop:
+            penalty += _SWAP_PENALTY
+        return penalty
+
+    def _required_gain(self, move: Move) -> float:
+        """Return the fall in the residual sum of squares at which a move breaks even."""
+        extra_coefficients = sum(map(width_of, move.add)) - sum(map(width_of, move.drop))
+        return self._move_penalty(move) + _CP_PENALTY_PER_COEFFICIENT * extra_coefficients
+
+    def _is_worth_estimating(self, move: Move, required_gain: float, variance: float) -> bool:
+        if not move.add:
+            return True
+        last_gain = self.last_gains.get(move, math.inf) / variance
+        # The required gain is negative where a move simplifies the model. The limit lies below it in either case.
+        return last_gain > min(required_gain * _RECHECK_THRESHOLD, required_gain / _RECHECK_THRESHOLD)
+
+    def promising(self, fit: SearchFit, moves: Iterable[Move]) -> list[tuple[float, Move]]:
+        """Return the moves whose estimated net gain is positive, each after that estimate, with the best first."""
+        required = {move: self._required_gain(move) for move in moves}
+        candidates = [move for move, gain in required.items() if self._is_worth_estimating(move, gain, fit.variance)]
+        gains = fit.gains([(move.drop, move.add) for move in candidates])
+        promising = []
+        for move, gain in zip(candidates, gains, strict=True):
+            self.last_gains[move] = gain
+            net_gain = gain / fit.variance - required[move]
+            if net_gain > 0:
+                promising.append((net_gain, move))
+        return sorted(promising, key=lambda pair: -pair[0])
+
+    def try_move(self, fit: SearchFit, move: Move) -> tuple[float, SearchFit]:
+        """Return a move's net gain on left-out rows, and the fit after it.
+
+        The net gain is minus infinity if the move rests on one row, or adds an aliased column.
+        """
         after = fit.with_terms(move.applied_to(fit.terms))
         leverage = after.basis.leverage
-        rests_on_a_row = np.any((leverage > MOST_LEVERAGE) & (leverage > fit.basis.leverage + 0.01))
-        if rests_on_a_row or sum(after.basis.aliased) > sum(fit.basis.aliased):
+        rests_on_one_row = np.any((leverage > MAX_LEVERAGE) & (leverage > fit.basis.leverage + _MIN_LEVERAGE_RISE))
+        if rests_on_one_row or sum(after.basis.aliased) > sum(fit.basis.aliased):
             return -math.inf, after
-        noise = max(after.variance, _local_variance(fit, after)) if move.add else fit.variance
-        return (fit.press - after.press) / max(noise, 1e-300) - self.price(move), after
+        variance = max(after.variance, _robust_variance(fit, after)) if move.add else fit.variance
+        gain = (fit.press - after.press) / max(variance, TINY)
+        return gain - self._move_penalty(move), after
 
 
-def _local_variance(before: Fit, after: Fit) -> float:
-    """Of the rows whose fit changes: where they scatter more, or hang together, chance alone gains more."""
-    change = before.residuals - after.residuals
-    change /= max(float(np.linalg.norm(change)), 1e-300)
-    sample, errors = after.sample, before.left_out
-    seen = float(np.sum(sample.by_unit(change * after.left_out) ** 2))
-    seen = max(seen, _ROWS_THAT_AGREE * float(np.sum((change * errors) ** 2)))
+def _robust_variance(before: SearchFit, after: SearchFit) -> float:
+    """Return a sandwich estimate of the error variance along the change from one fit to the next.
+
+    Chance alone gains more where the rows whose fit changes scatter more than the rest, or are correlated.
+    """
+    sample = after.sample
+    direction = before.residuals - after.residuals
+    direction /= max(float(np.linalg.norm(direction)), TINY)
+    old_residuals = before.left_out_residuals
+    sandwich = float(np.sum(sample.sum_by_unit(direction * after.left_out_residuals) ** 2))
+    # If a term fits its few rows closely, their new residuals understate the noise, so their old ones set a floor.
+    sparse_floor = _SPARSE_GAIN_FACTOR * float(np.sum((direction * old_residuals) ** 2))
+    variance = max(sandwich, sparse_floor)
     if sample.units is None:
-        return seen
-    # That rests on few numbers if few clusters change, so what is typical of all clusters is a floor.
-    pairs = np.sum(sample.by_unit(np.ones(sample.rows)) ** 2) - sample.rows
-    shared = (np.sum(sample.by_unit(errors) ** 2) - before.press) / max(pairs, 1)
-    return max(seen, float(after.variance + shared * (np.sum(sample.by_unit(change) ** 2) - 1)))
+        return variance
+
+    # The sandwich is unreliable if few clusters change, so the covariance typical of all clusters sets a floor too.
+    pairs_within = np.sum(sample.sum_by_unit(np.ones(sample.rows)) ** 2) - sample.rows
+    covariance_within = (np.sum(sample.sum_by_unit(old_residuals) ** 2) - before.press) / max(pairs_within, 1)
+    cluster_floor = after.variance + covariance_within * (np.sum(sample.sum_by_unit(direction) ** 2) - 1)
+    return max(variance, float(cluster_floor))
 
 
-def advantage(better: Fit, worse: Fit) -> float:
-    """By how many standard errors one fit's squared misses are the smaller, in the target's own units."""
-    differences = worse.misses**2 - better.misses**2
-    spread = differences - differences.mean()
-    return float(differences.sum()) / max(float(np.linalg.norm(better.sample.by_unit(spread))), 1e-300)
+def advantage(fit: SearchFit, over: SearchFit) -> float:
+    """Return by how many standard errors `fit` predicts better than `over`.
+
+    This is the paired z statistic of their squared errors on left-out rows, in the target's own units.
+    """
+    differences = over.prediction_errors**2 - fit.prediction_errors**2
+    deviations = differences - differences.mean()
+    standard_error = float(np.linalg.norm(fit.sample.sum_by_unit(deviations)))
+    return float(differences.sum()) / max(standard_error, TINY)

@@ -14,31 +14,34 @@ from mlr_core.data.preparing import Design, DesignColumn, Encoder, Prepared
 from mlr_core.data.splitting import LeftOutGroups, Splitter
 from mlr_core.model.fitting import TermPool
 
-MOST_ROWS = 30_000
+MAX_ROWS = 30_000
 """More rows hardly change which terms are worth having, so beyond this a seeded sample is drawn."""
-_MOST_CELLS = 6_000_000
-_FEWEST_SAMPLED_ROWS = 5_000
+_MAX_CELLS = 6_000_000
+"""A wide design gets fewer rows, so that its rows times its columns stay below this."""
+_MIN_SAMPLED_ROWS = 5_000
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class SearchSample:
     """The rows in use, or a random part of them if they are many."""
 
     pool: TermPool
     prepared: Prepared
     frame: pd.DataFrame
     """The whole table."""
-    at: Positions
+    positions: Positions
     """The sampled rows, as positions in the table."""
 
     @classmethod
-    def of(cls, pool: TermPool) -> "Sample":
+    def of(cls, pool: TermPool) -> "SearchSample":
+        """Draw the sample from a pool's rows, or refuse if its kind of model supports no advice."""
         capabilities.require("advice", pool)
-        frame, prepared = capabilities.frame_for("advice", pool.available_source), pool.prepared
+        frame = capabilities.frame_for("advice", pool.available_source)
+        prepared = pool.prepared
         assert prepared is not None
-        most = min(MOST_ROWS, max(_MOST_CELLS // len(pool.design.columns), _FEWEST_SAMPLED_ROWS))
-        at = Splitter.of(pool.recipe).subsample(prepared.rules.positions(frame), most)
-        return cls(pool, prepared, frame, at)
+        max_rows = min(MAX_ROWS, max(_MAX_CELLS // len(pool.design.columns), _MIN_SAMPLED_ROWS))
+        positions = Splitter.of(pool.recipe).subsample(prepared.rules.positions(frame), max_rows)
+        return cls(pool, prepared, frame, positions)
 
     @property
     def design(self) -> Design:
@@ -46,44 +49,48 @@ class Sample:
 
     @property
     def rows(self) -> int:
-        return len(self.at)
+        return len(self.positions)
 
     def encoded(self, columns: Sequence[DesignColumn]) -> Floats:
         """Return the values of these design columns, with shape (columns, rows)."""
-        return Encoder(self.design, self.frame, columns).matrix(self.at).T
+        return Encoder(self.design, self.frame, columns).matrix(self.positions).T
 
     @cached_property
     def target(self) -> Floats:
         """The target's values, in its own units."""
-        return numbers_of(self.frame[self.pool.target.column])[self.at]
+        return numbers_of(self.frame[self.pool.target.column])[self.positions]
 
     @cached_property
     def root_weights(self) -> Floats:
+        """The square roots of the weights, once those are scaled to a mean of 1."""
         if self.design.weights is None:
             return np.ones(self.rows)
-        weights = numbers_of(self.frame[self.design.weights])[self.at]
+        weights = numbers_of(self.frame[self.design.weights])[self.positions]
         return np.asarray(np.sqrt(weights / weights.mean()))
 
     @cached_property
     def scales(self) -> list[str | None]:
         """The transforms of the target that are worth trying."""
-        seen = self.prepared.survey.columns[self.pool.target.column]
-        if seen.low < 0 or seen.ends_only:
+        surveyed = self.prepared.survey.columns[self.pool.target.column]
+        if surveyed.low < 0 or surveyed.ends_only:
             return [None]
-        return [None, "sqrt", "log" if transforms.named("log").exists_at(seen.low) else "log1p"]
+        log = "log" if transforms.named("log").exists_at(surveyed.low) else "log1p"
+        return [None, "sqrt", log]
 
     @cached_property
     def _groups(self) -> LeftOutGroups:
-        return Splitter.of(self.pool.recipe).left_out_by_search(self.frame, self.at)
+        return Splitter.of(self.pool.recipe).left_out_by_search(self.frame, self.positions)
 
     @property
     def units(self) -> Positions | None:
         """Each row's cluster, stretch of time or original in a resample; None if all rows are independent."""
         return self._groups.block_of
 
-    def by_unit(self, values: Floats) -> Floats:
+    def sum_by_unit(self, values: Floats) -> Floats:
         """Sum one value per row within each unit."""
-        return values if self.units is None else np.asarray(np.bincount(self.units, values), dtype=float)
+        if self.units is None:
+            return values
+        return np.asarray(np.bincount(self.units, values), dtype=float)
 
     @property
     def folds(self) -> list[Positions]:

@@ -3,12 +3,13 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from mlr_core.analysis.advice.features import Product
-from mlr_core.analysis.advice.least_squares import Fit
+from mlr_core.analysis.advice.features import SearchTerm
+from mlr_core.analysis.advice.least_squares import SearchFit
 from mlr_core.analysis.advice.moves import Move
 from mlr_core.analysis.selection import SearchStep
 from mlr_core.base import text
@@ -17,37 +18,51 @@ from mlr_core.model.fitting import FitResult
 from mlr_core.questions.inputs import Inputs
 from mlr_core.questions.trace import trace
 
-_POINTS = 200
-_MOST_LINES = 6
-_MOST_BARS = 25
+_CURVE_POINTS = 200
+_MAX_LINES = 6
+_MAX_UNSORTED_LEVELS = 25
 
 
 @dataclass(frozen=True)
 class AutoStep(SearchStep):
-    """`reason` says what was found, such as '“charges” jumps at “bmi” 30'."""
+    """One term that the automatic search chose.
+
+    Its `reason` says what was found, such as '“charges” jumps at “bmi” 30'.
+    """
 
     error: float
     """The RMSE on left-out rows after the step, in the target's own units. It does not allow for the search."""
     gain: float
+    """How far the step lowers that RMSE."""
 
     @property
     def sentence(self) -> str:
-        change = f"{'falls' if self.gain >= 0 else 'rises'} by {text.number(abs(self.gain), 3)}"
-        return f"{self.reason}: the typical miss {change} to {text.number(self.error)}."
+        direction = "falls" if self.gain >= 0 else "rises"
+        change = text.number(abs(self.gain), 3)
+        return f"{self.reason}: the typical miss {direction} by {change} to {text.number(self.error)}."
 
 
-def in_order_of_gain(found: Fit, start: Sequence[Product]) -> Iterator[tuple[Product, Fit]]:
-    """Each step's term and the fit after it. An interaction comes after its parts, or brings them."""
-    fit = found.with_terms(start)
-    while moves := [Move.adding(term, fit.terms) for term in found.terms if term not in fit.terms]:
+def in_order_of_gain(final: SearchFit, start: Sequence[SearchTerm]) -> Iterator[tuple[SearchTerm, SearchFit]]:
+    """Rebuild a fit from `start` by forward selection, and yield each term with the fit after it.
+
+    An interaction comes after its lower-order terms, or brings them with it.
+    """
+    fit = final.with_terms(start)
+    while True:
+        moves = [Move.adding(term, fit.terms) for term in final.terms if term not in fit.terms]
+        if not moves:
+            return
         gains = fit.gains([((), move.add) for move in moves])
-        move = max(zip(gains, moves, strict=True), key=lambda each: each[0] / len(each[1].add))[1]
-        fit = fit.with_terms(move.applied_to(fit.terms))
-        yield move.subject, fit
+        gain_per_term = {move: gain / len(move.add) for move, gain in zip(moves, gains, strict=True)}
+        best = max(moves, key=gain_per_term.__getitem__)
+        fit = fit.with_terms(best.applied_to(fit.terms))
+        yield best.subject, fit
 
 
 @dataclass(frozen=True, eq=False)
 class TermEffect:
+    """The lines that picture one term: predictions along one input, for a few values of another."""
+
     along: str
     by: str | None
     target: str
@@ -57,24 +72,45 @@ class TermEffect:
 
 def effect_of(model: FitResult, term: str) -> TermEffect:
     """The prediction along the main input of a term, with a line for each of a few values of its second input."""
-    inputs, parts = Inputs.to_explain(model), model.candidates[term].term.parts
-    behind = dict.fromkeys(each for part in parts for each in inputs.behind(part))
-    in_calculations = [each for part in parts if part.calculation for each in inputs.behind(part)]
-    along, *others = sorted(behind, key=lambda each: (bool(each.levels), each.two_valued, each not in in_calculations))
-    values = list(along.levels) or np.linspace(along.low, along.high, 2 if along.two_valued else _POINTS).tolist()
-    settings = {label: {others[0].name: value} for label, value in _marks(others[0])} if others else {"": {}}
-    heights = {label: trace(inputs, along.name, values, held).predicted for label, held in settings.items()}
-    lines = pd.DataFrame(heights, index=values)
-    if along.levels and len(lines) > _MOST_BARS:
+    inputs = Inputs.to_explain(model)
+    parts = model.candidates[term].term.parts
+    in_term = dict.fromkeys(predictor for part in parts for predictor in inputs.behind(part))
+    in_calculations = [predictor for part in parts if part.calculation for predictor in inputs.behind(part)]
+
+    def rank_as_axis(predictor: Input) -> tuple[bool, ...]:
+        """Put numbers before categories, many values before two, and the input of a threshold before any other."""
+        return bool(predictor.levels), predictor.two_valued, predictor not in in_calculations
+
+    along, *others = sorted(in_term, key=rank_as_axis)
+    values = _axis_values(along)
+    by = None
+    settings: dict[str, dict[str, float | str]] = {"": {}}
+    if others:
+        by = others[0].name
+        settings = {label: {by: value} for label, value in _line_values(others[0])}
+    predictions = {label: trace(inputs, along.name, values, held).predicted for label, held in settings.items()}
+    lines = pd.DataFrame(predictions, index=values)
+    if along.levels and len(lines) > _MAX_UNSORTED_LEVELS:
         lines = lines.sort_values(lines.columns[0])
-    return TermEffect(along.name, others[0].name if others else None, model.target.column, lines)
+    return TermEffect(along.name, by, model.target.column, lines)
 
 
-def _marks(predictor: Input) -> list[tuple[str, float | str]]:
-    """A few levels; or a low, a typical and a high value."""
+def _axis_values(predictor: Input) -> list[Any]:
+    """Return the values to predict at: every level, or evenly spaced numbers."""
     if predictor.levels:
-        step = math.ceil(len(predictor.levels) / _MOST_LINES)
-        return [(level, level) for level in predictor.levels[::step]]
-    ends, typical = (predictor.low, predictor.high), predictor.typical_number
-    values = ends if predictor.two_valued else ((ends[0] + typical) / 2, typical, (ends[1] + typical) / 2)
+        return list(predictor.levels)
+    points = 2 if predictor.two_valued else _CURVE_POINTS
+    return list(np.linspace(predictor.low, predictor.high, points).tolist())
+
+
+def _line_values(predictor: Input) -> list[tuple[str, float | str]]:
+    """Return the label and value of each line: a few levels, or a low, a typical and a high number."""
+    if predictor.levels:
+        stride = math.ceil(len(predictor.levels) / _MAX_LINES)
+        return [(level, level) for level in predictor.levels[::stride]]
+    typical = predictor.typical_number
+    if predictor.two_valued:
+        values = [predictor.low, predictor.high]
+    else:
+        values = [(predictor.low + typical) / 2, typical, (predictor.high + typical) / 2]
     return [(predictor.words(value), value) for value in dict.fromkeys(values)]

@@ -2,45 +2,51 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from mlr_core import progress
 from mlr_core.analysis.advice import wording
-from mlr_core.analysis.advice.features import Kind
-from mlr_core.analysis.advice.least_squares import Basis, Fit
-from mlr_core.analysis.advice.moves import Move, Moves
+from mlr_core.analysis.advice.features import FeatureKind
+from mlr_core.analysis.advice.input_forms import inputs_in
+from mlr_core.analysis.advice.leaks import leaking_columns
+from mlr_core.analysis.advice.least_squares import Basis, SearchFit
+from mlr_core.analysis.advice.moves import Move, MoveGenerator
 from mlr_core.analysis.advice.ranking import Ranking, advantage
-from mlr_core.analysis.advice.recipes import changed_recipe, products_of
-from mlr_core.analysis.advice.sample import Sample
-from mlr_core.analysis.advice.sources import leaking_columns, sources_in
+from mlr_core.analysis.advice.recipes import changed_recipe, search_terms_of
+from mlr_core.analysis.advice.sample import SearchSample
 from mlr_core.analysis.model import Model
 from mlr_core.base import text
 from mlr_core.base.parallel import one_blas_thread
 from mlr_core.choices.recipe import Recipe, Variable
 from mlr_core.data.preparing.formula import variable_formula
 
-MOST = 5
-_MOST_TRIED = 10
-_MARGIN = 2
-"""Beyond its price, since no later step can take a suggestion back."""
-_SMALLEST_GAIN = 0.002
-"""As a share of the error."""
-_CLEARLY_BETTER_SCALE = 1.5
-"""In standard errors."""
+MAX_SUGGESTIONS = 5
+_MIN_TRIAL_BUDGET = 10
+"""The number of moves that may be refitted, or twice the number of suggestions wanted if that is more."""
+_MAX_TRIALS_PER_INPUT_SET = 2
+_MIN_NET_GAIN = 2
+"""A suggestion needs more net gain than a move of the search, since no later move can take it back."""
+_MIN_ERROR_REDUCTION = 0.002
+"""A suggestion must lower the RMSE by this share."""
+_MIN_SCALE_ADVANTAGE = 1.5
+"""Another transform of the target must predict better by this many standard errors."""
 
 
 @dataclass(frozen=True)
 class Suggestion:
+    """One change that would lower a model's error on new rows, with the recipe that makes it."""
+
     label: str
-    """Such as 'Fit a curve to “age”'."""
+    """The change in words, such as 'Fit a curve to “age”'."""
     term: str
-    """As a formula has it, such as `ns(age, 3)`; for a transform of the target, `log(price)`."""
-    kind: Kind | Literal["interaction", "target"]
+    """The term as a formula has it, such as `ns(age, 3)`; for a transform of the target, `log(price)`."""
+    kind: FeatureKind | Literal["interaction", "target"]
     before: float
     """The model's RMSE on rows that are left out, in the target's own units."""
     after: float
+    """That RMSE once the change is made."""
     recipe: Recipe
-    """The model's own, with the change made."""
+    """The model's recipe, with the change made."""
 
     @property
     def gain(self) -> float:
@@ -54,72 +60,99 @@ class Suggestion:
         return f"<Suggestion {self.label}: {self.term}, gain {text.number(self.gain)}>"
 
 
+class _Improvement(NamedTuple):
+    error: float
+    """The RMSE on left-out rows after the change."""
+    change: Move | str | None
+    """A move, or the name of another transform of the target, where None is no transform."""
+
+
 class Adviser:
-    """One model, and what its rows say of changes to it."""
+    """Tests changes to one model on its rows, and suggests the best of them."""
 
     @one_blas_thread()
     def __init__(self, model: Model) -> None:
-        self.model, self.sample = model, Sample.of(model.pool.under(model.recipe))
-        self._sources = sources_in(self.sample)
-        terms = products_of(self.sample, self._sources, model.asked)
+        self.model = model
+        self.sample = SearchSample.of(model.pool.under(model.recipe))
+        self._inputs = inputs_in(self.sample)
+        terms = search_terms_of(self.sample, self._inputs, model.asked)
         intercept = model.intercept or bool(model.pool.spanning_category(model.terms))
         bounded = model.design.bounds is not None
-        self.fit = Fit(Basis.empty(self.sample, intercept).with_terms(terms), model.target.transform, bounded)
+        basis = Basis.empty(self.sample, intercept).with_terms(terms)
+        self.fit = SearchFit(basis, model.target.transform, bounded)
 
     def error_on(self, scale: str | None) -> float:
-        """With the same terms, and the target under this transform."""
+        """Return the RMSE on left-out rows with the same terms, and the target under this transform."""
         return replace(self.fit, scale=scale).error
 
     @one_blas_thread()
-    def suggestions(self, most: int = MOST) -> list[Suggestion]:
+    def suggestions(self, most: int = MAX_SUGGESTIONS) -> list[Suggestion]:
+        """Return up to `most` suggestions, first the one that lowers the error most."""
         if self.model.exact:
             return []
-        better = [
-            each for each in (*self._terms(most), *self._scales()) if each[0] < self.fit.error * (1 - _SMALLEST_GAIN)
-        ]
-        return [self._suggestion(*each) for each in sorted(better, key=lambda each: each[0])[:most]]
+        max_error = self.fit.error * (1 - _MIN_ERROR_REDUCTION)
+        improvements = [*self._better_terms(most), *self._better_scale()]
+        worthwhile = [improvement for improvement in improvements if improvement.error < max_error]
+        worthwhile.sort(key=lambda improvement: improvement.error)
+        return [self._suggestion(improvement) for improvement in worthwhile[:most]]
 
-    def _terms(self, most: int) -> list[tuple[float, Move | str | None]]:
-        """The best of the changes that concern the same columns."""
-        model, search = self.model, self.model.options.search
-        kept = [name for name in model.asked if search and name in search.keep]
+    def _better_terms(self, most: int) -> list[_Improvement]:
+        """Return the moves that have a clear net gain, with at most one for each set of inputs."""
+        model = self.model
+        search = model.options.search
+        locked_names = [name for name in model.asked if search and name in search.keep]
         leaking = leaking_columns(model.pool)
-        usable = {name: each for name, each in self._sources.items() if each.variable.column not in leaking}
-        moves = Moves(self.fit, usable, products_of(self.sample, self._sources, kept))
+        usable = {name: forms for name, forms in self._inputs.items() if forms.variable.column not in leaking}
+        generator = MoveGenerator(self.fit, usable, search_terms_of(self.sample, self._inputs, locked_names))
         ranking = Ranking(len(usable), self.sample.rows)
-        best: dict[frozenset[str], tuple[float, Move | str | None]] = {}
-        tries = Counter[frozenset[str]]()
-        for _, move in ranking.promising(self.fit, moves.additions()):
-            if (spent := tries.total() / max(_MOST_TRIED, 2 * most)) >= 1:
+
+        best: dict[frozenset[str], _Improvement] = {}
+        trials = Counter[frozenset[str]]()
+        budget = max(_MIN_TRIAL_BUDGET, 2 * most)
+        for _, move in ranking.promising(self.fit, generator.additions()):
+            if trials.total() >= budget:
                 break
-            progress.report(spent, "Looking for better terms")
-            if move.sources not in best and tries[move.sources] < 2:
-                tries[move.sources] += 1
-                worth, after = ranking.tried(self.fit, move)
-                if worth > _MARGIN and self._more_than_its_parts(move, ranking):
-                    best[move.sources] = after.error, move
+            progress.report(trials.total() / budget, "Looking for better terms")
+            if move.inputs in best or trials[move.inputs] >= _MAX_TRIALS_PER_INPUT_SET:
+                continue
+            trials[move.inputs] += 1
+            net_gain, after = ranking.try_move(self.fit, move)
+            if net_gain > _MIN_NET_GAIN and self._gains_beyond_its_parts(move, ranking):
+                best[move.inputs] = _Improvement(after.error, move)
         return list(best.values())
 
-    def _more_than_its_parts(self, move: Move, ranking: Ranking) -> bool:
-        """An interaction must not be credited with what the parts that come in with it gain."""
+    def _gains_beyond_its_parts(self, move: Move, ranking: Ranking) -> bool:
+        """Return whether an interaction has a net gain of its own, beyond the lower-order terms that come with it."""
         if move.drop or len(move.add) == 1:
             return True
-        with_parts = self.fit.with_terms([*self.fit.terms, *move.add[:-1]])
-        return ranking.tried(with_parts, Move(move.subject, move.add[-1:]))[0] > 0
+        *parts, interaction = move.add
+        with_parts = self.fit.with_terms([*self.fit.terms, *parts])
+        net_gain, _ = ranking.try_move(with_parts, Move(move.subject, add=(interaction,)))
+        return net_gain > 0
 
-    def _scales(self) -> list[tuple[float, Move | str | None]]:
-        fits = (replace(self.fit, scale=scale) for scale in self.sample.scales if scale != self.fit.scale)
-        clear = [(each.error, each.scale) for each in fits if advantage(each, self.fit) > _CLEARLY_BETTER_SCALE]
-        return [min(clear, key=lambda each: each[0])] if clear else []
+    def _better_scale(self) -> list[_Improvement]:
+        """Return the best other transform of the target, in a list that is empty if none is clearly better."""
+        fits = [replace(self.fit, scale=scale) for scale in self.sample.scales if scale != self.fit.scale]
+        better = [fit for fit in fits if advantage(fit, over=self.fit) > _MIN_SCALE_ADVANTAGE]
+        if not better:
+            return []
+        best = min(better, key=lambda fit: fit.error)
+        return [_Improvement(best.error, best.scale)]
 
-    def _suggestion(self, after: float, change: Move | str | None) -> Suggestion:
-        model, before = self.model, self.fit.error
-        if not isinstance(change, Move):
-            target = variable_formula(Variable(column=model.target.column, transform=change))
-            recipe = model.recipe.with_preparing(target_transform=change)
-            return Suggestion(wording.scale_label(model.target.column, change), target, "target", before, after, recipe)
-        recipe = changed_recipe(self.sample, model.asked, change.add, change.drop, self.fit.scale)
-        coded = [rule.column for rule in recipe.preparing.rules if rule.categorical]
-        term = ":".join(variable_formula(part.variable, coded) for part in change.subject)
-        kind: Kind | Literal["interaction"] = "interaction" if len(change.sources) > 1 else change.subject[0].kind
-        return Suggestion(wording.label(change), term, kind, before, after, recipe.with_modelling(by_hand=True))
+    def _suggestion(self, improvement: _Improvement) -> Suggestion:
+        if isinstance(improvement.change, Move):
+            return self._term_suggestion(improvement.change, improvement.error)
+        return self._scale_suggestion(improvement.change, improvement.error)
+
+    def _scale_suggestion(self, scale: str | None, error: float) -> Suggestion:
+        target = self.model.target.column
+        term = variable_formula(Variable(column=target, transform=scale))
+        recipe = self.model.recipe.with_preparing(target_transform=scale)
+        return Suggestion(wording.scale_label(target, scale), term, "target", self.fit.error, error, recipe)
+
+    def _term_suggestion(self, move: Move, error: float) -> Suggestion:
+        recipe = changed_recipe(self.sample, self.model.asked, move.add, move.drop, self.fit.scale)
+        categorical = [rule.column for rule in recipe.preparing.rules if rule.categorical]
+        term = ":".join(variable_formula(feature.variable, categorical) for feature in move.subject)
+        kind: FeatureKind | Literal["interaction"] = "interaction" if len(move.inputs) > 1 else move.subject[0].kind
+        return Suggestion(wording.label(move), term, kind, self.fit.error, error, recipe.with_modelling(by_hand=True))

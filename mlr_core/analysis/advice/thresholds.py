@@ -1,52 +1,76 @@
-"""Where along a column of numbers something changes: a jump, or the slope."""
+"""Finds the value of a numeric column at which the residuals jump (a step) or change slope (a knot).
+
+The column is sorted once, so cumulative sums give the gain of a step at every *cut*, which is a place among the sorted
+rows where a new value starts. `residuals` are always multiplied by the square roots of any weights.
+"""
 
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from mlr_core.analysis.advice.features import Singles
+from mlr_core.analysis.advice.features import SingleFloats
 from mlr_core.base.values import Flags, Floats, Positions
 from mlr_core.data.preparing.learning import FEWEST_LEVEL_ROWS
 
-_ROWS_BESIDE_A_STEP = 0.4
-"""Times the root of the rows: the fewest on either side."""
-_BINS = (4, 12)
-_MOST_VALUES_AS_BINS = 100
-_KNOT_SHARES = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
-_KNOT_PLAY = 0.02
-_FEWEST_BEYOND_A_KNOT = 8
+_STEP_MARGIN = 0.4
+"""A step needs this multiple of the square root of the number of rows on each side."""
+_NEARBY_CUT_DISTANCES = (1, 3, 9)
+_BIN_COUNTS = (4, 12)
+_MAX_VALUES_AS_BINS = 100
+_KNOT_QUANTILES = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
+_KNOT_QUANTILE_TOLERANCE = 0.02
+"""A knot may lie this far from its quantile, as a share of the rows, in order to be a round number."""
+_MIN_ROWS_BEYOND_KNOT = 8
 
 
-def roundest(low: float, high: float) -> float:
-    """The number with the fewest digits that is above `low` and at most `high`.
+class BestStep(NamedTuple):
+    """The step that explains most of the residuals along one column."""
 
-    >>> roundest(29.925, 30.02), roundest(2, 3), roundest(-0.26, -0.21)
+    gain: float
+    """The sum of squares that it explains beyond a straight line."""
+    threshold: float
+
+
+def roundest_between(low: float, high: float) -> float:
+    """Return the number with the fewest digits that is above `low` and at most `high`.
+
+    >>> roundest_between(29.925, 30.02), roundest_between(2, 3), roundest_between(-0.26, -0.21)
     (30.0, 3.0, -0.25)
     """
     middle = (low + high) / 2
-    for digits in range(-math.ceil(math.log10(max(abs(low), abs(high)) or 1)), 17):
+    size = max(abs(low), abs(high))
+    fewest_digits = -math.ceil(math.log10(size)) if size else 0
+    for digits in range(fewest_digits, 17):
         for value in (round(middle, digits), round(high, digits), round(2 * middle, digits) / 2):
             if low < value <= high:
-                return float(value) + 0.0
+                return float(value) + 0.0  # adding zero turns -0.0 into 0.0
     return high
 
 
-def _step_gains(values: Floats, pull: Floats) -> Floats:
-    """By the number of rows below it, from none to all. The values are sorted."""
-    rows, line = len(values), values - values.mean()
-    line /= np.linalg.norm(line) or 1
-    below, size = np.cumsum(pull - pull.mean() - line * (line @ pull)), np.arange(1, rows + 1)
-    spread = size * (1 - size / rows) - np.cumsum(line) ** 2
-    return np.append(0, below**2 / np.maximum(spread, 0.5))
+def _step_gains(sorted_values: Floats, residuals: Floats) -> Floats:
+    """Return what a step explains beyond a straight line, for each number of rows below it, from none to all."""
+    rows = len(sorted_values)
+    line = sorted_values - sorted_values.mean()
+    length = np.linalg.norm(line)
+    if length:
+        line /= length
+    detrended = residuals - residuals.mean() - line * (line @ residuals)
+    sums_below = np.cumsum(detrended)
+    rows_below = np.arange(1, rows + 1)
+    # This is the sum of squares of the step's indicator, once the intercept and the line are projected out.
+    indicator_squares = rows_below * (1 - rows_below / rows) - np.cumsum(line) ** 2
+    return np.append(0, sums_below**2 / np.maximum(indicator_squares, 0.5))
 
 
 @dataclass(frozen=True, eq=False)
-class Axis:
-    """A column's values, sorted once. `pull` is the residuals times the roots of any weights."""
+class SortedColumn:
+    """A numeric column's values in the sample, with their sort order."""
 
     values: Floats
+    """The values in the order of the sample's rows."""
 
     @cached_property
     def order(self) -> Positions:
@@ -58,69 +82,96 @@ class Axis:
 
     @cached_property
     def cuts(self) -> Positions:
-        """The places among the sorted values where a new one starts."""
+        """The places among the sorted values where a new value starts."""
         return np.flatnonzero(np.diff(self.sorted)) + 1
 
     @cached_property
     def _inner_cuts(self) -> Positions:
+        """The cuts that have enough rows on each side for a step."""
         rows = len(self.values)
-        fewest = max(FEWEST_LEVEL_ROWS, round(_ROWS_BESIDE_A_STEP * math.sqrt(rows)))
-        return self.cuts[(self.cuts >= fewest) & (self.cuts <= rows - fewest)]
+        margin = max(FEWEST_LEVEL_ROWS, round(_STEP_MARGIN * math.sqrt(rows)))
+        return self.cuts[(self.cuts >= margin) & (self.cuts <= rows - margin)]
 
-    def _between(self, first_cut: int, last_cut: int) -> float:
-        return roundest(float(self.sorted[first_cut - 1]), float(self.sorted[last_cut]))
+    def _round_threshold(self, first_cut: int, last_cut: int) -> float:
+        """Return the roundest threshold that splits the rows at one of the cuts in this range."""
+        return roundest_between(float(self.sorted[first_cut - 1]), float(self.sorted[last_cut]))
 
     @cached_property
-    def _bins(self) -> list[tuple[Positions, Positions]]:
-        """Their starts and sizes: coarse, fine and, where the values are few, one bin for each."""
+    def _binnings(self) -> list[tuple[Positions, Positions]]:
+        """The starts and sizes of the bins in each binning: coarse, fine and, if values are few, one bin a value."""
         rows = len(self.values)
-        starts = [np.unique(np.searchsorted(self.sorted, self.sorted[np.arange(n) * rows // n])) for n in _BINS]
-        if len(self.cuts) < _MOST_VALUES_AS_BINS:
-            starts.append(np.append(0, self.cuts))
-        return [(each, np.diff(each, append=rows)) for each in starts]
+        binnings = []
+        for count in _BIN_COUNTS:
+            quantiles = self.sorted[np.arange(count) * rows // count]
+            binnings.append(np.unique(np.searchsorted(self.sorted, quantiles)))
+        if len(self.cuts) < _MAX_VALUES_AS_BINS:
+            binnings.append(np.append(0, self.cuts))
+        return [(starts, np.diff(starts, append=rows)) for starts in binnings]
 
-    def unevenness(self, pull: Floats, variance: float) -> float:
-        """How much the mean residual varies along it, beyond what chance gives."""
-        pull = pull[self.order]
-        sums = ((np.add.reduceat(pull, starts), sizes) for starts, sizes in self._bins)
-        return max(float(each @ (each / sizes)) / variance - 2 * len(sizes) for each, sizes in sums)
+    def lack_of_fit(self, residuals: Floats, variance: float) -> float:
+        """Return how much the mean residual varies along the column, as the Cp gain of the best binning."""
+        residuals = residuals[self.order]
+        gains = []
+        for starts, sizes in self._binnings:
+            sums = np.add.reduceat(residuals, starts)
+            between_bins = float(sums @ (sums / sizes))
+            gains.append(between_bins / variance - 2 * len(sizes))
+        return max(gains)
 
-    def jump(self, pull: Floats, variance: float, gate: Flags | None = None) -> tuple[float, float] | None:
-        """What the best step explains beyond a line, and where it lies. Each side of a gate gets a step of its own."""
-        if not len(cuts := self._inner_cuts):
+    def best_step(self, residuals: Floats, variance: float, gate: Flags | None = None) -> BestStep | None:
+        """Return the step that explains most, or None if no cut has enough rows on each side.
+
+        With a gate, the rows that it flags and the rest share the threshold, but each has a jump of its own size.
+        """
+        cuts = self._inner_cuts
+        if not len(cuts):
             return None
-        pull = pull[self.order]
+        residuals = residuals[self.order]
         if gate is None:
-            gains = _step_gains(self.sorted, pull)[cuts]
+            gains = _step_gains(self.sorted, residuals)[cuts]
         else:
-            sides = gate[self.order], ~gate[self.order]
-            gains = sum((_step_gains(self.sorted[s], pull[s])[np.cumsum(s)[cuts - 1]] for s in sides), np.zeros(1))
-        # Cuts that the data cannot tell from the best are as good, and a round one reads better.
+            flagged = gate[self.order]
+            gains = np.zeros(len(cuts))
+            for side in (flagged, ~flagged):
+                rows_below = np.cumsum(side)[cuts - 1]
+                gains += _step_gains(self.sorted[side], residuals[side])[rows_below]
+
+        # Neighbouring cuts within one variance of the best are as good, and a round threshold reads better.
         best = int(gains.argmax())
         worse = np.flatnonzero(gains < gains[best] - variance)
-        first, last = worse[worse < best].max(initial=-1) + 1, worse[worse > best].min(initial=len(cuts)) - 1
-        return float(gains[best]), self._between(cuts[first], cuts[last])
+        first = worse[worse < best].max(initial=-1) + 1
+        last = worse[worse > best].min(initial=len(cuts)) - 1
+        return BestStep(float(gains[best]), self._round_threshold(cuts[first], cuts[last]))
 
-    def near(self, at: float) -> list[float]:
-        """Thresholds a few rows to either side."""
+    def thresholds_near(self, threshold: float) -> list[float]:
+        """Return thresholds that lie a few cuts to either side of this one."""
         cuts = self._inner_cuts
-        place = int(np.searchsorted(cuts, np.searchsorted(self.sorted, at)))
-        places = (place + side * far for far in (1, 3, 9) for side in (-1, 1))
-        return [self._between(cuts[each], cuts[each]) for each in places if 0 <= each < len(cuts)]
+        rows_below = np.searchsorted(self.sorted, threshold)
+        current = int(np.searchsorted(cuts, rows_below))
+        places = (current + sign * distance for distance in _NEARBY_CUT_DISTANCES for sign in (-1, 1))
+        return [self._round_threshold(cuts[place], cuts[place]) for place in places if 0 <= place < len(cuts)]
 
     @cached_property
-    def _hinges(self) -> tuple[list[float], Singles]:
-        """Round knots, and for each what a change of slope there adds to a straight line, at length 1."""
-        rows, values = len(self.values), self.values
-        spans = self.sorted[(np.add.outer(_KNOT_SHARES, [-_KNOT_PLAY, _KNOT_PLAY]) * rows).astype(int)]
-        knots = list(dict.fromkeys(roundest(low, high) for low, high in spans.tolist()))
-        knots = [at for at in knots if min(np.sum(values < at), np.sum(values > at)) >= _FEWEST_BEYOND_A_KNOT]
-        line, hinges = values - values.mean(), np.maximum(values, np.array(knots)[:, None])
+    def _knots(self) -> list[float]:
+        """Round values near fixed quantiles, each with enough rows on both sides."""
+        values = self.values
+        quantile_ranges = np.add.outer(_KNOT_QUANTILES, [-_KNOT_QUANTILE_TOLERANCE, _KNOT_QUANTILE_TOLERANCE])
+        value_ranges = self.sorted[(quantile_ranges * len(values)).astype(int)]
+        knots = dict.fromkeys(roundest_between(low, high) for low, high in value_ranges.tolist())
+        return [knot for knot in knots if min(np.sum(values < knot), np.sum(values > knot)) >= _MIN_ROWS_BEYOND_KNOT]
+
+    @cached_property
+    def _hinges(self) -> SingleFloats:
+        """For each knot, max(x, knot) with the intercept and the straight line projected out, at length 1."""
+        line = self.values - self.values.mean()
+        hinges = np.maximum(self.values, np.array(self._knots)[:, None])
         hinges -= hinges.mean(axis=1, keepdims=True)
         hinges -= np.outer(hinges @ line, line / (line @ line))
-        return knots, (hinges / np.linalg.norm(hinges, axis=1, keepdims=True)).astype(np.float32)
+        return np.asarray(hinges / np.linalg.norm(hinges, axis=1, keepdims=True), dtype=np.float32)
 
-    def bend(self, pull: Floats) -> float | None:
-        """Where a change of slope explains most."""
-        knots, hinges = self._hinges
-        return knots[int(np.abs(hinges @ (pull / np.abs(pull).max()).astype(np.float32)).argmax())] if knots else None
+    def best_knot(self, residuals: Floats) -> float | None:
+        """Return the knot at which a change of slope explains most, or None if the column allows no knot."""
+        if not self._knots:
+            return None
+        scaled = (residuals / np.abs(residuals).max()).astype(np.float32)  # scaled so as not to overflow
+        return self._knots[int(np.abs(self._hinges @ scaled).argmax())]

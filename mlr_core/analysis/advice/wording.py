@@ -3,47 +3,65 @@
 import math
 from collections.abc import Sequence
 
-from mlr_core.analysis.advice.features import Feature, Product
+from mlr_core.analysis.advice.features import Feature, SearchTerm, inputs_of
 from mlr_core.analysis.advice.moves import Move
 from mlr_core.base import text
 from mlr_core.base.values import label_of
 from mlr_core.choices import transforms
 
 
-def _columns(term: Product) -> list[str]:
-    return list(dict.fromkeys(text.quoted(name) for part in term for name in part.sources))
+def _quoted_inputs(term: SearchTerm) -> list[str]:
+    return list(dict.fromkeys(map(text.quoted, inputs_of(term))))
 
 
-def _at(feature: Feature) -> str:
-    return label_of(feature.at).replace("-", "−")
+def _quoted_input(feature: Feature) -> str:
+    return text.quoted(feature.inputs[0])
 
 
-def _what(feature: Feature) -> str:
-    column = _columns((feature,))[0]
+def _threshold(feature: Feature) -> str:
+    return label_of(feature.threshold).replace("-", "−")
+
+
+def _phrase(feature: Feature) -> str:
+    """Return a feature as a noun phrase, such as '“bmi” reaching 30'."""
+    column = _quoted_input(feature)
     if feature.levels:
         return f"{column} being {text.names(feature.levels, 'or', most=3)}"
-    if feature.kind == "step" and not math.isnan(feature.at):
-        return f"{column} reaching {_at(feature)}"
+    if feature.kind == "step" and not math.isnan(feature.threshold):
+        return f"{column} reaching {_threshold(feature)}"
     return column
 
 
-def _all_of(features: Sequence[Feature]) -> str:
-    return " and ".join(map(_what, features))
+def _phrases(features: Sequence[Feature]) -> str:
+    return " and ".join(map(_phrase, features))
+
+
+def _moderators(term: SearchTerm) -> str:
+    """Return the words for what the effect of an interaction's first input depends on."""
+    if len(term) > 1:
+        return _phrases(term[1:])
+    return _quoted_inputs(term)[1]  # a product of two inputs in one calculated column
+
+
+def _interaction_label(move: Move) -> str:
+    term = move.subject
+    for feature in term:
+        if feature.kind == "step" and (feature,) in move.add:
+            gates = [other for other in term if other is not feature]
+            return f"Add a jump at {_quoted_input(feature)} {_threshold(feature)} that depends on {_phrases(gates)}"
+    if len(term) == 2 and all(feature.kind == "curve" for feature in term):
+        columns = _quoted_inputs(term)
+        return f"Add a surface over {columns[0]} and {columns[1]}"
+    return f"Let the effect of {_phrase(term[0])} depend on {_moderators(term)}"
 
 
 def label(move: Move) -> str:
-    """'Let the effect of “bmi” depend on “smoker”'."""
-    first, *others = move.subject
-    column, *more = _columns(move.subject)
-    if others or more:
-        step = next((part for part in move.subject if part.kind == "step" and (part,) in move.add), None)
-        if step:
-            gates = [part for part in move.subject if part is not step]
-            return f"Add a jump at {_columns((step,))[0]} {_at(step)} that depends on {_all_of(gates)}"
-        if all(part.kind == "curve" for part in move.subject) and len(others) == 1:
-            return f"Add a surface over {column} and {more[0]}"
-        return f"Let the effect of {_what(first)} depend on {_all_of(others) or more[0]}"
-    was_curve = any(part.kind == "curve" and part.sources == first.sources for term in move.drop for part in term)
+    """Return a move as an instruction, such as 'Let the effect of “bmi” depend on “smoker”'."""
+    first = move.subject[0]
+    column, *other_columns = _quoted_inputs(move.subject)
+    if len(move.subject) > 1 or other_columns:
+        return _interaction_label(move)
+    was_curve = any(part.kind == "curve" and part.inputs == first.inputs for term in move.drop for part in term)
     match first.kind:
         case "curve" if was_curve:
             return f"Give the curve of {column} {text.count(first.width, 'degree')} of freedom"
@@ -53,33 +71,35 @@ def label(move: Move) -> str:
             return f"Take the log of {column}" if move.drop else f"Add the log of {column}"
         case "category" if move.drop:
             return f"Treat {column} as a category"
-        case "step" | "bend":
-            return f"Add a {'jump' if first.kind == 'step' else 'bend'} at {column} {_at(first)}"
+        case "step":
+            return f"Add a jump at {column} {_threshold(first)}"
+        case "bend":
+            return f"Add a bend at {column} {_threshold(first)}"
         case "group":
-            return f"Add {_what(first)}"
+            return f"Add {_phrase(first)}"
     return f"Use {column} as it is" if move.drop else f"Add {column}"
 
 
 def scale_label(target: str, scale: str | None) -> str:
+    """Return a change of the target's transform as an instruction."""
     function = transforms.named(scale)
     if isinstance(function, transforms.Logarithm):
         return f"Take the log of {text.quoted(target)}"
-    return (
-        f"Take the {function.title.lower()} of {text.quoted(target)}"
-        if scale
-        else f"Use {text.quoted(target)} as it is"
-    )
+    if scale:
+        return f"Take the {function.title.lower()} of {text.quoted(target)}"
+    return f"Use {text.quoted(target)} as it is"
 
 
-def finding(term: Product, target: str) -> str:
-    """'“charges” jumps at “bmi” 30, by an amount that depends on “smoker”'."""
-    target, (column, *more) = text.quoted(target), _columns(term)
-    first, *others = sorted(term, key=lambda part: part.kind != "step")
+def finding(term: SearchTerm, target: str) -> str:
+    """Return a term as a finding, such as '“charges” jumps at “bmi” 30, by an amount that depends on “smoker”'."""
+    target = text.quoted(target)
+    column, *other_columns = _quoted_inputs(term)
+    first, *others = sorted(term, key=lambda feature: feature.kind != "step")  # any step comes first
     if first.kind == "step":
-        jump = f"{target} jumps at {_columns((first,))[0]} {_at(first)}"
-        return f"{jump}, by an amount that depends on {_all_of(others)}" if others else jump
-    if more:
-        return f"The effect of {_what(first)} depends on {_all_of(others) or more[0]}"
+        jump = f"{target} jumps at {_quoted_input(first)} {_threshold(first)}"
+        return f"{jump}, by an amount that depends on {_phrases(others)}" if others else jump
+    if other_columns:
+        return f"The effect of {_phrase(first)} depends on {_moderators(term)}"
     match first.kind:
         case "curve":
             return f"{target} follows a curve in {column}"
@@ -88,7 +108,7 @@ def finding(term: Product, target: str) -> str:
         case "category":
             return f"{target} differs by {column}"
         case "bend":
-            return f"The slope of {column} changes at {_at(first)}"
+            return f"The slope of {column} changes at {_threshold(first)}"
         case "group":
             return f"{target} differs where {column} is {text.names(first.levels, 'or', most=3)}"
     return f"{target} moves with {column}"
