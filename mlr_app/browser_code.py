@@ -72,5 +72,5 @@ def script(*names: str) -> str:
 
 def style(name: str) -> str:
     """A style sheet as a `<style>` element, with each `:--name` replaced by its selector."""
-    rules = re.sub(r":--(\w+)", lambda found: SELECTORS[found[1]], read(name))
+    rules = re.sub(r":--(\w+)", lambda match: SELECTORS[match[1]], read(name))
     return f"<style>{rules}</style>"

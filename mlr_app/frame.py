@@ -36,6 +36,7 @@ def run() -> None:
 
 
 def _sidebar(workspace: Workspace) -> None:
+    """Draw the navigation, the state of the work, and the buttons for Undo, Redo, Save and Forget."""
     # As a module, the script keeps its names to itself, and so can run again when the token changes.
     script = f'<script type="module">window.mlrToken = "{workspace.token}";\n{SCRIPT}</script>'
     st.html(f'<div class="mlr-brand">MLR Workbench</div>{script}', unsafe_allow_javascript=True)
@@ -44,18 +45,17 @@ def _sidebar(workspace: Workspace) -> None:
         for name in ui.PAGE_ICONS:
             ui.link(name)
     others = session.other_tabs() if workspace.is_empty else []
-    st.html(_held(others) if others else _status(workspace))
+    st.html(_other_tabs_html(others) if others else _status_html(workspace))
     if not workspace.is_empty:
         _undo_and_redo(workspace)
-        _save(workspace)
-    if (others or not workspace.is_empty) and st.button(
-        "Forget my data", key="forget", icon=":material/delete:", type="tertiary"
-    ):
+        _save_button(workspace)
+    holds_data = bool(others) or not workspace.is_empty
+    if holds_data and st.button("Forget my data", key="forget", icon=":material/delete:", type="tertiary"):
         _confirm_forget()
 
 
-def _held(tabs: list[OtherTab]) -> str:
-    """A closed tab's id reopens its work."""
+def _other_tabs_html(tabs: list[OtherTab]) -> str:
+    """Return HTML that lists the other tabs whose data the server holds. A closed tab's link reopens its work."""
     heading = f"No data here; still held for {text.count(len(tabs), 'other tab')}"
     items = []
     for tab in tabs[-_TABS_LISTED:]:
@@ -65,8 +65,8 @@ def _held(tabs: list[OtherTab]) -> str:
     return f'<dl class="mlr-status"><dt>{heading}</dt>{"".join(items)}</dl>'
 
 
-def _save(workspace: Workspace) -> None:
-    """The file is built on the click, from the Project as it is then."""
+def _save_button(workspace: Workspace) -> None:
+    """Draw the button that saves the project. The file is built on the click, from the Project as it is then."""
     if file := workspace.file:
         name = f"{workspace.project.title or PurePath(file.name).stem}{ENDING}"
         with st.container(gap="xxsmall"):
@@ -97,7 +97,8 @@ def _small_print(words: str) -> None:
     st.html(f'<div class="mlr-small-print">{html.escape(words)}</div>')
 
 
-def _status(workspace: Workspace) -> str:
+def _status_html(workspace: Workspace) -> str:
+    """Return HTML that names the data, the target and the rows in use."""
     table, study = workspace.table, workspace.study
     if table is None and study and workspace.file:
         rows = f"{study.factor.rows:,} rows, not opened"
@@ -111,12 +112,12 @@ def _status(workspace: Workspace) -> str:
             "Rows read": f"{len(table.frame):,}",
         }
     else:
-        facts = {"Data": table.name, "Target": study.target.name, "Rows in use": _rows(study.prepared.counts)}
+        facts = {"Data": table.name, "Target": study.target.name, "Rows in use": _rows_in_words(study.prepared.counts)}
     items = "".join(f"<dt>{name}</dt><dd>{html.escape(value)}</dd>" for name, value in facts.items())
     return f'<dl class="mlr-status">{items}</dl>'
 
 
-def _rows(counts: RowCounts) -> str:
+def _rows_in_words(counts: RowCounts) -> str:
     used = f"{counts.used:,}" if counts.used == counts.read else f"{counts.used:,} of {counts.read:,}"
     return f"{used} ({counts.test:,} held out)" if counts.test else used
 

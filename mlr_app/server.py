@@ -48,6 +48,8 @@ MultiPartParser.spool_max_size = 0
 
 
 class PrivacyHeaders:
+    """Middleware that forbids a page's requests to other sites, and gives each browser its cookie."""
+
     def __init__(self, app: ASGIApp) -> None:
         self.app = app
 
@@ -65,13 +67,17 @@ def _add_headers(headers: MutableHeaders, request: HTTPConnection) -> None:
     headers["Referrer-Policy"] = "same-origin"
     # Pages only: a cookie on a cacheable script could be handed by a proxy to the next visitor.
     if "text/html" in request.headers.get("accept", "") and not is_browser_id(request.cookies.get(COOKIE)):
-        secure = "; Secure" if "https" in (request.url.scheme, request.headers.get("x-forwarded-proto")) else ""
+        is_https = "https" in (request.url.scheme, request.headers.get("x-forwarded-proto"))
+        secure = "; Secure" if is_https else ""
         headers.append("Set-Cookie", f"{COOKIE}={secrets.token_hex(32)}; Path=/; HttpOnly; SameSite=Lax{secure}")
         headers["Cache-Control"] = "no-store"
 
 
 class OwnOriginOnly:
-    """Streamlit too refuses another site's WebSocket, but first asks the internet for this machine's address."""
+    """Middleware that refuses another site's WebSocket.
+
+    Streamlit refuses it too, but first asks the internet for this machine's address.
+    """
 
     def __init__(self, app: ASGIApp) -> None:
         self.app = app
@@ -84,14 +90,17 @@ class OwnOriginOnly:
 
 
 def _is_foreign(headers: Headers) -> bool:
-    """Only browsers send an origin."""
+    """Return whether a request comes from another site's page. Only browsers send an origin."""
     host = headers.get("host")
     listed = st.get_option("server.corsAllowedOrigins")
     return headers.get("origin") not in (None, f"http://{host}", f"https://{host}", *listed)
 
 
 class KnownHostsOnly:
-    """Streamlit refuses only the WebSocket of another host name, which leaves a blank page."""
+    """Middleware that explains why a page is refused under an unknown host name.
+
+    Streamlit refuses only the WebSocket, which leaves a blank page.
+    """
 
     def __init__(self, app: ASGIApp) -> None:
         self.app = app
@@ -104,8 +113,11 @@ class KnownHostsOnly:
             await self.app(scope, receive, send)
 
 
-class DownloadsAsTheyAre:
-    """Streamlit would compress each on the way out, which takes longer than making it, and shows no progress."""
+class UncompressedDownloads:
+    """Middleware that sends downloads uncompressed.
+
+    Streamlit would compress each on the way out, which takes longer than making it, and shows no progress.
+    """
 
     def __init__(self, app: ASGIApp) -> None:
         self.app = app
@@ -116,10 +128,10 @@ class DownloadsAsTheyAre:
         await self.app(scope, receive, send)
 
 
-MIDDLEWARE = [Middleware(each) for each in (OwnOriginOnly, PrivacyHeaders, KnownHostsOnly, DownloadsAsTheyAre)]
+MIDDLEWARE = [Middleware(layer) for layer in (OwnOriginOnly, PrivacyHeaders, KnownHostsOnly, UncompressedDownloads)]
 
 
-def _tidy() -> None:
+def _free_memory() -> None:
     """Free what is only left over: finished downloads, cells that the reader remembers, and cycles."""
     streamlit_internals.release_downloads()
     cell_type.cache_clear()  # it remembers users' cells
@@ -129,7 +141,7 @@ def _tidy() -> None:
 
 @asynccontextmanager
 async def lifespan(_app: object) -> AsyncIterator[None]:
-    """Workspaces expire on time even when nobody visits, and what they held leaves the memory with them."""
+    """Sweep the store while the server runs, so that workspaces expire and free their memory when nobody visits."""
     loop = asyncio.get_running_loop()
     released = asyncio.Event()
 
@@ -140,7 +152,7 @@ async def lifespan(_app: object) -> AsyncIterator[None]:
             await asyncio.to_thread(STORE.sweep)
             released.clear()
             await asyncio.sleep(REDRAW_SECONDS)
-            await asyncio.to_thread(_tidy)
+            await asyncio.to_thread(_free_memory)
 
     def on_released(session_id: str) -> None:
         loop.call_soon_threadsafe(streamlit_internals.release_session, session_id)

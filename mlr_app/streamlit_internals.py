@@ -15,7 +15,10 @@ class DownloadDeclinedError(MlrError):
 
 
 def _is_a_fault(record: logging.LogRecord) -> bool:
-    """Streamlit logs whatever a download's builder raises, wrapped in an error of its own."""
+    """Return whether a log record is worth keeping, which that of a declined download is not.
+
+    Streamlit logs whatever a download's builder raises, wrapped in an error of its own.
+    """
     error = record.exc_info[1] if record.exc_info else None
     return error is None or not isinstance(error.__cause__, DownloadDeclinedError)
 
@@ -24,14 +27,14 @@ logging.getLogger("streamlit.runtime.backend_operation_handler").addFilter(_is_a
 
 
 def serve(script: Path, *options: str) -> None:
-    """`streamlit run`, in this process."""
+    """Do what `streamlit run` does, in this process."""
     from streamlit.web import cli
 
     cli.main(["run", str(script), *options], prog_name="streamlit")
 
 
 def session_id() -> str:
-    """Of the connection that this script runs for."""
+    """Return the id of the connection that this script runs for, or '' outside a script."""
     context = get_script_run_ctx()
     return context.session_id if context else ""
 
@@ -41,19 +44,22 @@ def is_connected(session: str) -> bool:
 
 
 def release_uploads() -> None:
-    """Streamlit would keep each upload's bytes for as long as the tab is open."""
+    """Free this tab's uploads, whose bytes Streamlit would keep for as long as the tab is open."""
     if context := get_script_run_ctx():
         context.uploaded_file_mgr.remove_session_files(context.session_id)
 
 
 def redraw(session: str) -> None:
-    """From outside its script. The tab stays on its page, with its widgets as they are."""
+    """Rerun a tab's page from outside its script. The tab stays on its page, with its widgets as they are."""
     if connected := runtime.get_instance().get_app_session(session):
         connected.request_rerun(connected._client_state)
 
 
 def release_session(session: str) -> None:
-    """A connection's callbacks and downloads keep the data alive: an open tab is redrawn, a closed one shut down."""
+    """Free the data that a connection's callbacks and downloads hold.
+
+    An open tab is redrawn, and a closed one is shut down.
+    """
     if connected := runtime.get_instance().get_app_session(session):
         # Streamlit keeps the callback and the id of every widget that it has ever drawn, on any page.
         connected.session_state._new_widget_state.widget_metadata.clear()
@@ -63,5 +69,5 @@ def release_session(session: str) -> None:
 
 
 def release_downloads() -> None:
-    """Those that no page offers any longer."""
+    """Free the downloads that no page offers any longer."""
     runtime.get_instance().media_file_mgr.remove_orphaned_files()

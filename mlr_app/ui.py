@@ -2,6 +2,7 @@
 
 import hashlib
 import html
+import math
 import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -66,7 +67,7 @@ def page(title: str, question: str) -> Workspace:
 
 
 def banner(message: str, tone: Tone = "info") -> None:
-    """The page's one banner. A second in the same run is shown as a plain line."""
+    """Draw the page's one banner. A second in the same run is shown as a plain line."""
     if st.session_state.get(_BANNER_SHOWN):
         write(message)
     else:
@@ -76,7 +77,10 @@ def banner(message: str, tone: Tone = "info") -> None:
 
 @contextmanager
 def refusals_shown() -> Iterator[None]:
-    """A refusal ends the block with its sentence, as Cancel does. Every page runs in this; a fragment needs its own."""
+    """Show a refusal or a cancellation that ends this block.
+
+    Every page runs inside this; a fragment needs its own.
+    """
     try:
         # Streamlit ends a run that a click has overtaken when the session state is next touched.
         with session.current().activity.watching(give_way=lambda: _BANNER_SHOWN in st.session_state):
@@ -93,7 +97,7 @@ def refusals_shown() -> Iterator[None]:
 
 
 def ask(question: OpenQuestion) -> None:
-    """In place of a page that cannot go on until the file's reading is settled."""
+    """Ask an open question on how to read the file, in place of a page that cannot go on without the answer."""
     workspace = session.current()
     column = question.column
     if file := workspace.file:
@@ -106,7 +110,7 @@ def ask(question: OpenQuestion) -> None:
 
 
 def notes(messages: Iterable[str], about: str = "", noun: str = "note") -> None:
-    """A counted, folded list, such as '3 notes on the rows'. Nothing if there are none."""
+    """Draw a counted, folded list, such as '3 notes on the rows', or nothing if there are no messages."""
     distinct = list(dict.fromkeys(messages))
     if distinct:
         with st.expander(text.for_markdown(f"{text.count(len(distinct), noun)} {about}"), type="compact"):
@@ -123,17 +127,17 @@ def caption(plain: str, **options: Any) -> None:
 
 @contextmanager
 def open_tab(titles: Iterable[str], key: str) -> Iterator[str]:
-    """Draw tabs and go into the open one, so that the others cost nothing. Gives its title."""
+    """Draw tabs, enter the open one and give its title. The other tabs are not drawn, and so cost nothing."""
     labels = list(titles)
     tabs = st.tabs(labels, key=key, on_change="rerun")
-    at = next((at for at, tab in enumerate(tabs) if tab.open), 0)
-    with tabs[at]:
-        yield labels[at]
+    position = next((position for position, tab in enumerate(tabs) if tab.open), 0)
+    with tabs[position]:
+        yield labels[position]
 
 
 def page_of(items: Sequence[T], size: int, key: str) -> Sequence[T]:
     """The items on the chosen page, with page buttons if there is more than one."""
-    pages = -(-len(items) // size)
+    pages = math.ceil(len(items) / size)
     chosen = st.pagination(pages, key=f"{key} page of {pages}") if pages > 1 else 1
     return items[(chosen - 1) * size : chosen * size]
 
@@ -143,13 +147,14 @@ def page_file(name: str) -> Path:
 
 
 def link(name: str, label: str | None = None) -> None:
-    """A link to a page, such as `link("upload")`, that stays in this tab's workspace."""
+    """Draw a link to a page, such as `link("upload")`, that stays in this tab's workspace."""
     shown = text.for_markdown(label or name.title())
     icon = f":material/{PAGE_ICONS[name]}:"
     st.page_link(page_file(name), label=shown, icon=icon, query_params=session.url_parameters())
 
 
 def go_to(name: str) -> NoReturn:
+    """End this run and open another page, in this tab's workspace."""
     st.switch_page(page_file(name), query_params=session.url_parameters())
 
 
@@ -162,6 +167,7 @@ def stop_with(message: str, name: str, label: str) -> NoReturn:
 
 
 def require_table() -> "Table":
+    """Return the data's table, or end the page with a link to Upload."""
     table = session.current().table
     if table is None and session.current().study:
         stop_with(NO_ROWS, "upload", "Go to Upload")
@@ -171,7 +177,10 @@ def require_table() -> "Table":
 
 
 def require_study(rows: bool = True) -> Study:
-    """Without `rows`, a model that was opened without its data will do."""
+    """Return the study, or end the page with what to do first.
+
+    Unless `rows` is true, a model that was opened without its data will do.
+    """
     study = session.current().study
     if rows or study is None:
         require_table()
@@ -183,6 +192,7 @@ def require_study(rows: bool = True) -> Study:
 
 
 def require_model(rows: bool = True) -> "Model":
+    """Return the fitted model, or end the page with what to do first. `rows` is as for `require_study`."""
     try:
         return require_study(rows).fit()
     except TooFewRowsError as error:
@@ -206,27 +216,30 @@ def download(
     After an edit, `frame.js` holds the click back until the button has been drawn again with the new `build`.
     """
     workspace = session.current()
-    basis = workspace.file and workspace.file.name, workspace.fingerprint(), depends_on
+    file_in_use = workspace.file.name if workspace.file else None
+    basis = file_in_use, workspace.fingerprint(), depends_on
     digest = hashlib.sha256(repr(basis).encode()).hexdigest()[:8]
     stem, _, extension = re.sub(r"[^\w.-]+", "-", file_name).rpartition(".")
     options = {"key": f"download {label}", "icon": ":material/download:", "on_click": "ignore"} | options
     connection = streamlit_internals.session_id()
 
-    def built() -> bytes | str:
+    def build_or_decline() -> bytes | str:
         try:
             with workspace.activity.watching():
                 return build()
         except Cancelled:
-            workspace.notes = (why := "The download was cancelled.",)
+            why = "The download was cancelled."
+            workspace.notes = (why,)
         except MlrError as error:
-            workspace.refusal = why = f"The download was not made. {error.sentence}"
+            why = f"The download was not made. {error.sentence}"
+            workspace.refusal = why
         streamlit_internals.redraw(connection)  # Streamlit would say only that it failed
         raise streamlit_internals.DownloadDeclinedError(why)
 
-    st.download_button(text.for_markdown(label), built, f"{stem}-{digest}.{extension}", **options)
+    st.download_button(text.for_markdown(label), build_or_decline, f"{stem}-{digest}.{extension}", **options)
 
 
 def download_workbook(label: str, build: Callable[[], bytes], file_name: str, cells: int, **options: Any) -> None:
-    """A `download` of rows for Excel, unless they are too many to put together in memory."""
+    """Draw a `download` of rows for Excel, disabled if they are too many to put together in memory."""
     why_not = f"Offered up to {MOST_WORKBOOK_CELLS:,} cells; take the CSV." if cells > MOST_WORKBOOK_CELLS else None
     download(label, build, file_name, disabled=bool(why_not), help=why_not, **options)

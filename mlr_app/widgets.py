@@ -29,7 +29,8 @@ def attempt(change: Callable[[], Next | None], undo: str) -> None:
     workspace = session.current()
     try:
         with workspace.activity.watching():
-            if (changed := change()) is not None:
+            changed = change()
+            if changed is not None:
                 workspace.apply(changed, undo)
     except MlrError as error:
         workspace.refusal = error.sentence
@@ -38,12 +39,15 @@ def attempt(change: Callable[[], Next | None], undo: str) -> None:
 
 
 def action(act: Callable[..., Project], *arguments: Any) -> Callable[..., Project]:
-    """A `change` such as `action(Project.rename_model, name)`. It takes the Project as it is when the click arrives."""
+    """Return a `change` that calls a method of the Project, as in `action(Project.rename_model, name)`.
+
+    It takes the Project as it is when the click arrives.
+    """
     return lambda *value: act(session.current().project, *arguments, *value)
 
 
 def edit(act: Callable[..., Recipe], *arguments: Any) -> Callable[..., Recipe]:
-    """The same for the Recipe: `edit(editing.with_role, column)`."""
+    """Return a `change` that edits the Recipe as it is at the click, as in `edit(editing.with_role, column)`."""
     return lambda *value: act(session.current().recipe, *arguments, *value)
 
 
@@ -57,7 +61,10 @@ def bound(
     undo: str | None = None,
     **options: Any,
 ) -> None:
-    """Any Streamlit input, such as `st.slider` or `st.text_input`. Undo calls the step '<undo or label>: <value>'."""
+    """Draw any Streamlit input, such as `st.slider`, so that it shows `value` and calls `change`.
+
+    Undo calls the step '<undo or label>: <value>'.
+    """
     state_key = key or label
 
     def changed() -> None:
@@ -69,6 +76,7 @@ def bound(
 
 
 def _in_words(value: object, label: str) -> str:
+    """Return an input's value as Undo's label words it."""
     if isinstance(value, bool):
         return "on" if value else "off"
     if isinstance(value, list):
@@ -79,6 +87,7 @@ def _in_words(value: object, label: str) -> str:
 
 
 def _by_label(choices: Iterable[T] | Mapping[T, str]) -> dict[str, T]:
+    """Return the choices by their labels, which an invisible character makes distinct where two are alike."""
     labelled: dict[str, T] = {}
     for choice in choices:
         label = choices[choice] if isinstance(choices, Mapping) else str(choice)
@@ -89,7 +98,10 @@ def _by_label(choices: Iterable[T] | Mapping[T, str]) -> dict[str, T]:
 
 
 def select(label: str, choices: Iterable[T] | Mapping[T, str], value: T, change: Change[T], **options: Any) -> None:
-    """One of `choices`: values, or a mapping from value (None too) to its words. Any other value shows as unchosen."""
+    """Draw a menu of `choices`, which are values or a mapping from each value (None too) to its words.
+
+    A `value` that is not among them shows as unchosen.
+    """
     labelled = _by_label(choices)
     shown = next((words for words, choice in labelled.items() if choice == value), None)
 
@@ -106,6 +118,7 @@ def multiselect(
     change: Change[tuple[T, ...]],
     **options: Any,
 ) -> None:
+    """Draw a menu from which several `choices` can be picked. They are given as for `select`."""
     labelled = _by_label(choices)
     words_for = {choice: words for words, choice in labelled.items()}
     shown = [words_for[value] for value in values if value in words_for]
@@ -125,41 +138,46 @@ def text_box(label: str, value: str, change: Change[str], **options: Any) -> Non
 
 
 def number(label: str, value: Number, change: Change[Number], **options: Any) -> None:
-    """Whole numbers if `value` is an int."""
+    """Draw a number box, which takes whole numbers if `value` is an int."""
     options.setdefault("step", 1 if isinstance(value, int) else None)
     bound(st.number_input, label, value, change, **options)
 
 
 def button(label: str, change: Callable[[], Next | None], *, undo: str | None = None, **options: Any) -> bool:
-    """A button whose change is made before the page is drawn again."""
+    """Draw a button whose change is made before the page is drawn again."""
     return st.button(text.for_markdown(label), on_click=attempt, args=(change, undo or label), **options)
 
 
 def question(
     asked: OpenQuestion, reading: Reading, reread: Callable[[Reading, str], None], alike: Sequence[OpenQuestion] = ()
 ) -> None:
-    """What a file leaves open, with a button for each answer. `alike` are other columns' that have the same answers."""
+    """Draw a question that a file leaves open, with a button for each answer.
+
+    `alike` are questions on other columns that have the same answers, which the user can settle at once.
+    """
     key = f"question {asked.text}"
 
     def answer(place: int) -> None:
         changed = reading
-        for each in (asked, *alike) if alike and st.session_state[key] else (asked,):
-            changed = each.answers[place].applied_to(changed)
+        questions = [asked]
+        if alike and st.session_state[key]:
+            questions += alike
+        for open_question in questions:
+            changed = open_question.answers[place].applied_to(changed)
         reread(changed, f"{asked.column or 'Rows'}: {asked.answers[place].label}")
 
     box = st.container(border=True, gap="xsmall")
     box.markdown(f":orange-badge[please answer] {text.for_markdown(asked.text)}")
     with box.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-        for place, each in enumerate(asked.answers):
-            button(each.label[0].upper() + each.label[1:], partial(answer, place), key=f"{key} {place}")
+        for place, choice in enumerate(asked.answers):
+            button(choice.label[0].upper() + choice.label[1:], partial(answer, place), key=f"{key} {place}")
         if alike:
-            st.checkbox(
-                text.for_markdown(f"Also for {text.names((str(each.column) for each in alike), most=3)}"), key=key
-            )
+            columns = text.names((str(other.column) for other in alike), most=3)
+            st.checkbox(text.for_markdown(f"Also for {columns}"), key=key)
 
 
 def uploader(label: str, receive: Callable[[str, bytes], object], *, key: str, **options: Any) -> None:
-    """A drop zone that hands each file to `receive(name, data)` once, then is empty again and holds no copy."""
+    """Draw a drop zone that hands each file to `receive(name, data)` once, and keeps no copy."""
     counter = f"{key} count"
     state_key = f"{key}_{st.session_state.get(counter, 0)}"
 

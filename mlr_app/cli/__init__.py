@@ -25,7 +25,9 @@ from mlr_app.cli.solve import solve
 from mlr_core.base import text
 from mlr_core.base.errors import MlrError
 
-REFUSED, INTERRUPTED = 2, 130
+# Exit codes.
+REFUSED = 2
+INTERRUPTED = 130
 
 regress = cyclopts.App(
     name="regress",
@@ -47,12 +49,14 @@ def run() -> int:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command line and return its exit code. A refusal is printed as one sentence, without a traceback."""
     words = list(sys.argv[1:] if arguments is None else arguments)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
+    progress = nullcontext() if _is_app(words) else progress_shown()
     try:
-        with _tidy_end(), nullcontext() if _is_app(words) else progress_shown():
+        with _unwinding_on_terminate(), progress:
             regress(words or ["app"], exit_on_error=False, print_error=False)
     except MlrError as refusal:
         return _refuse(worded(refusal))
@@ -61,9 +65,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit complains
     except OSError as error:
-        return _refuse(
-            f"Cannot use {error.filename or 'the file'} ({error.strerror or error}); check its name and folder."
-        )
+        file = error.filename or "the file"
+        reason = error.strerror or error
+        return _refuse(f"Cannot use {file} ({reason}); check its name and folder.")
     except MemoryError:
         return _refuse("There is not enough memory for this; use fewer rows or terms.")
     except KeyboardInterrupt:
@@ -76,16 +80,16 @@ def _is_app(words: list[str]) -> bool:
 
 
 @contextmanager
-def _tidy_end() -> Iterator[None]:
-    """A request to terminate unwinds as Ctrl+C does, so that no half-written file stays."""
+def _unwinding_on_terminate() -> Iterator[None]:
+    """Make a request to terminate unwind the stack as Ctrl+C does, so that no half-written file stays."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return
-    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    previous_handler = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         yield
     finally:
-        signal.signal(signal.SIGTERM, before)
+        signal.signal(signal.SIGTERM, previous_handler)
 
 
 def _refuse(sentence: str) -> int:

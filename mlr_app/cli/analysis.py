@@ -25,43 +25,49 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Analysis:
+    """The result of `regress fit`: a model, with the search that chose it and its validation if they were asked for."""
+
     study: Study
-    """Its current model is the result."""
+    """The study whose current model is the result."""
     selection: "Selection | None" = None
     notes: tuple[str, ...] = ()
     validation: "Validation | None" = None
 
     @classmethod
     def from_options(
-        cls, source: Source, model: ModelOptions, preparing: PreparingOptions, choosing: SelectionOptions
+        cls, source: Source, model: ModelOptions, preparing: PreparingOptions, selection_options: SelectionOptions
     ) -> "Analysis":
-        search = choosing.for_search()
+        """Build the study that the options describe, and run the search if one was asked for."""
+        search = selection_options.for_search()
         recipe = Recipe()
-        for column in source.kinds if model.merge_below else ():
-            if source.kinds[column] == "category" or column in (preparing.categorical or ()):
-                recipe = recipe.with_rule(column, merge_below=model.merge_below)
+        if model.merge_below:
+            for column, kind in source.kinds.items():
+                if kind == "category" or column in (preparing.categorical or ()):
+                    recipe = recipe.with_rule(column, merge_below=model.merge_below)
         study = Study(
             source,
             recipe=recipe,
             reference=by_column("reference", model.reference, source.kinds, "level"),
             **model.for_study(),
             **preparing.for_study(),
-            **given(alpha=choosing.alpha, each_dummy=choosing.each_dummy or None),
+            **given(alpha=selection_options.alpha, each_dummy=selection_options.each_dummy or None),
         )
-        if choosing.select is None:
+        if selection_options.select is None:
             return cls(study)
-        selection = study.select(choosing.select, **search)
+        selection = study.select(selection_options.select, **search)
         return cls(study.with_recipe(selection.recipe), selection)
 
     @classmethod
     def from_saved(cls, model_file: Path, read: Reader, overrides: Reading) -> "Analysis":
+        """Run a saved model's analysis again, on the data that `read` gives."""
         from mlr_core.exports.model_file import load_model
         from mlr_core.exports.resuming import rerun
 
-        done = rerun(load_model(model_file), read, overrides)
-        return cls(done.study, done.selection, done.notes)
+        result = rerun(load_model(model_file), read, overrides)
+        return cls(result.study, result.selection, result.notes)
 
     def validated(self) -> "Analysis":
+        """Return this analysis with its validation, which counts as a look at any held-out rows."""
         from mlr_core.validation import after_look, validate
 
         study = self.study
@@ -69,14 +75,16 @@ class Analysis:
             study = study.with_recipe(after_look(study.recipe))
         return replace(self, study=study, validation=validate(study))
 
-    def noting(self, *notes: str | None) -> "Analysis":
+    def with_notes(self, *notes: str | None) -> "Analysis":
+        """Return this analysis with more notes. A None among them is skipped."""
         return replace(self, notes=(*self.notes, *filter(None, notes)))
 
     @property
     def all_notes(self) -> list[str]:
-        searching = self.selection.notes if self.selection else ()
+        """The notes on the data, the search, the checks and the files written, each once."""
+        search_notes = self.selection.notes if self.selection else ()
         card = self.study.model.report_card
-        return list(dict.fromkeys([*self.study.notes(), *searching, *card.notes, *self.notes]))
+        return list(dict.fromkeys([*self.study.notes(), *search_notes, *card.notes, *self.notes]))
 
     def as_json(self) -> dict[str, Any]:
         study, model = self.study, self.study.model
@@ -94,6 +102,7 @@ class Analysis:
         return result | {"notes": self.all_notes}
 
     def print(self, as_json: bool) -> None:
+        """Print the analysis as one JSON object, or as sections for people to read."""
         card = self.study.model.report_card  # first, as predicted R² can then use its leverages
         if as_json:
             output.print_json(self.as_json())

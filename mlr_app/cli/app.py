@@ -37,6 +37,7 @@ def app(file: Path | None = None, *, port: int | None = None, browser: bool = Tr
 
 
 def _offer(file: Path) -> str:
+    """Load a file into a workspace, and return the URL query that hands it to the first browser."""
     from mlr_app.state.session import OFFER_PARAMETER
     from mlr_app.state.store import STORE
     from mlr_app.state.workspace import Workspace
@@ -51,6 +52,7 @@ def _offer(file: Path) -> str:
 
 
 def _free_port(wanted: int | None) -> int:
+    """Return the wanted port if it is free. If none is wanted, return the first free one of the usual ports."""
     for port in USUAL_PORTS if wanted is None else [wanted]:
         try:
             with socket.create_server((LOOPBACK, port)) as probe:
@@ -61,7 +63,7 @@ def _free_port(wanted: int | None) -> int:
 
 
 def _address(port: int) -> str:
-    """Where the running server answers. Streamlit knows its settings only once it has started."""
+    """Return the running server's URL. Streamlit knows its settings only once it has started."""
     import streamlit as st
 
     scheme = "https" if st.get_option("server.sslCertFile") else "http"
@@ -70,6 +72,7 @@ def _address(port: int) -> str:
 
 
 def _announce(port: int, query: str, open_browser: bool) -> None:
+    """Wait until the server answers, then print its link and open the browser if asked."""
     deadline = time.monotonic() + START_SECONDS
     while time.monotonic() < deadline:
         try:

@@ -59,25 +59,30 @@ def ask(
     fit = load_model(model)
     held = by_column("at", at, fit.own_design.input_of, "value")
     if above is not None:
-        _chance(fit, held, above, json)
+        _show_chance(fit, held, above, json)
     elif means is not None:
         _show(fit, fit.means(means, by, held), json)
+    elif slope is not None:
+        _show(fit, fit.slopes(slope, by, held), json)
     else:
-        _show(fit, fit.test(*test or ()) if slope is None else fit.slopes(slope, by, held), json)
+        claims = test or ()
+        _show(fit, fit.test(*claims), json)
 
 
 def case_of(fit: "Model", held: dict[str, str], varied: Iterable[str] = ()) -> tuple[dict[str, Any], list[str]]:
-    """The whole case, and a note on the inputs that were not given."""
+    """Return the whole case, with typical values for the inputs that were not given, and a note that names those."""
     from mlr_core.explaining.outcomes import in_words
 
     for name in held.keys() - {fit.design.weights}:
-        fit.inputs[name]
+        fit.inputs[name]  # refuses a name that is not an input
     case = fit.inputs.as_given(fit.inputs.case(held))
     typical = [f"{name} is {in_words(value, 6)}" for name, value in case.items() if name not in {*held, *varied}]
-    return case, [f"Not given, so typical: {text.listing(typical)}."] if typical else []
+    notes = [f"Not given, so typical: {text.listing(typical)}."] if typical else []
+    return case, notes
 
 
-def _chance(fit: "Model", held: dict[str, str], mark: float, json: bool) -> None:
+def _show_chance(fit: "Model", held: dict[str, str], mark: float, json: bool) -> None:
+    """Print the chance that one case comes out above `mark`, with its prediction."""
     from mlr_core.explaining import outcomes
     from mlr_core.model.printing import display
     from mlr_core.questions.status import OK
@@ -85,7 +90,9 @@ def _chance(fit: "Model", held: dict[str, str], mark: float, json: bool) -> None
     case, notes = case_of(fit, held)
     chance = fit.chance(case, above=mark)
     [row] = fit.predict(case).to_dict("records")
-    notes += fit.prediction_notes if row["status"] == OK else [f"Status: {row['status']}.", *fit.prediction_notes]
+    if row["status"] != OK:
+        notes.append(f"Status: {row['status']}.")
+    notes += fit.prediction_notes
     sentence = outcomes.chance_sentence(fit, chance, mark)
     if json:
         figures = {name: row[name] for name in ("predicted", "low", "high", "status")}
@@ -97,30 +104,32 @@ def _chance(fit: "Model", held: dict[str, str], mark: float, json: bool) -> None
     output.print_notes(notes)
 
 
-def _show(fit: "Model", found: "Found", json: bool) -> None:
+def _show(fit: "Model", result: "Found", json: bool) -> None:
+    """Print adjusted means, slopes or the test of a claim."""
     from mlr_core.explaining.answers import answer
 
-    said = answer(fit, found)
+    explanation = answer(fit, result)
     if json:
-        output.print_json(_as_json(found) | {"sentence": said.sentence, "notes": said.notes})
+        output.print_json(_as_json(result) | {"sentence": explanation.sentence, "notes": explanation.notes})
         return
-    output.print_heading(said.title)
-    output.print_sentence(said.sentence)
-    for table in said.tables:
+    output.print_heading(explanation.title)
+    output.print_sentence(explanation.sentence)
+    for table in explanation.tables:
         output.print_table(table.caption, table)
-    output.print_notes([*(note for table in said.tables for note in table.notes), *said.notes])
+    table_notes = [note for table in explanation.tables for note in table.notes]
+    output.print_notes([*table_notes, *explanation.notes])
 
 
-def _as_json(found: "Found") -> dict[str, Any]:
+def _as_json(result: "Found") -> dict[str, Any]:
     from mlr_core.questions.means import Means
     from mlr_core.questions.slopes import Slopes
 
-    match found:
+    match result:
         case Means():
-            tables = {"means": output.records(found.table), "differences": output.records(found.differences)}
-            return {**tables, "ratios": found.ratios}
+            tables = {"means": output.records(result.table), "differences": output.records(result.differences)}
+            return {**tables, "ratios": result.ratios}
         case Slopes():
-            tables = {"slopes": output.records(found.table), "differences": output.records(found.differences)}
-            return {**tables, "johnson_neyman": found.johnson_neyman, "johnson_neyman_in_data": found.in_data}
+            tables = {"slopes": output.records(result.table), "differences": output.records(result.differences)}
+            return {**tables, "johnson_neyman": result.johnson_neyman, "johnson_neyman_in_data": result.in_data}
         case _:
-            return {"test": {name: value for name, value in asdict(found).items() if name != "notes"}}
+            return {"test": {name: value for name, value in asdict(result).items() if name != "notes"}}

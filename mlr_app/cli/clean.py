@@ -55,7 +55,7 @@ def clean(
     check_outputs(paths, [file])
     table = read(file, reading.reading())
     prepared = Study(table, target, **preparing.for_study()).prepared
-    frame = (cleaned.coded_table if coded else cleaned.cleaned_table)(prepared)
+    frame = cleaned.coded_table(prepared) if coded else cleaned.cleaned_table(prepared)
     contents = {out: writers[out](frame)}
     if ledger:
         contents[ledger] = writers[ledger](prepared.ledger.reset_index())

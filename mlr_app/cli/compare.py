@@ -79,14 +79,14 @@ def compare(
         files.check_outputs([table.out], [file])
     source = read(file, reading.reading())
     analyses = {}
-    for its_name, its_formula in zip(names, formula, strict=True):
+    for model_name, model_formula in zip(names, formula, strict=True):
         try:
-            options = ModelOptions(formula=its_formula, **vars(fitting))
-            analyses[its_name] = Analysis.from_options(source, options, preparing, selection)
-            analyses[its_name].study.fit()
+            options = ModelOptions(formula=model_formula, **vars(fitting))
+            analyses[model_name] = Analysis.from_options(source, options, preparing, selection)
+            analyses[model_name].study.fit()
         except MlrError as error:
-            raise ChoiceError(f"{its_name}: {error.sentence}", *error.ways_out) from error
-    models = {its_name: each.study.model for its_name, each in analyses.items()}
+            raise ChoiceError(f"{model_name}: {error.sentence}", *error.ways_out) from error
+    models = {model_name: analysis.study.model for model_name, analysis in analyses.items()}
     compared = compare_models(
         models,
         same_rows=not own_rows,
@@ -100,18 +100,22 @@ def compare(
         compared.save(table.out, plot=table.plot, allow_rare_rows=table.allow_rare_rows)
         notes.append(f"Wrote {table.out}.")
     if selection.validate:
-        analyses = {its_name: each.validated() for its_name, each in analyses.items()}
+        analyses = {model_name: analysis.validated() for model_name, analysis in analyses.items()}
     if table.json:
-        each_fit = [{"name": each, **_as_json(analyses[each], model)} for each, model in compared.models.items()]
+        fits = [
+            {"name": model_name, **_as_json(analyses[model_name], model)}
+            for model_name, model in compared.models.items()
+        ]
         changes = output.records(compared.changes)
-        output.print_json({"models": each_fit, "changes": changes, "notes": [*compared.notes, *notes]})
+        output.print_json({"models": fits, "changes": changes, "notes": [*compared.notes, *notes]})
         return
     shown = compared.shown
     output.print_table(shown.caption, shown)
     output.print_sentence(" ".join(shown.notes))
-    for its_name, each in analyses.items():
-        if each.validation and (result := each.validation.cross_validation):
-            notes.append(f"{text.quoted(its_name)}, on its own rows: {result.sentence}")
+    for model_name, analysis in analyses.items():
+        if analysis.validation and analysis.validation.cross_validation:
+            sentence = analysis.validation.cross_validation.sentence
+            notes.append(f"{text.quoted(model_name)}, on its own rows: {sentence}")
     output.print_notes(notes)
 
 
@@ -119,14 +123,14 @@ def _as_json(analysis: "Analysis", model: "Model") -> dict[str, Any]:
     """What `regress fit` gives, for the model as it stands in the table."""
     from mlr_core.analysis.study import Study
 
-    own = analysis.study.prepared
-    if model.prepared is None or model.prepared is own:
+    prepared = analysis.study.prepared
+    if model.prepared is None or model.prepared is prepared:
         return analysis.as_json()
-    result = replace(analysis, study=Study(own.source, recipe=model.recipe)).as_json()
-    # The refit names its rows outright, which is no reason to give a reader.
-    reasons = own.dropped_rows().to_dict()
+    result = replace(analysis, study=Study(prepared.source, recipe=model.recipe)).as_json()
+    # The refit on the shared rows names its rows outright, so the reasons for dropping come from the first fit.
+    reasons = prepared.dropped_rows().to_dict()
     elsewhere = "not in every model"
-    dropped = [each | {"reason": reasons.get(each["row"], elsewhere)} for each in result["rows"]["dropped"]]
-    by_reason = {**own.counts.dropped, elsewhere: len(dropped) - len(reasons)}
+    dropped = [entry | {"reason": reasons.get(entry["row"], elsewhere)} for entry in result["rows"]["dropped"]]
+    by_reason = {**prepared.counts.dropped, elsewhere: len(dropped) - len(reasons)}
     result["rows"] |= {"dropped": dropped, "dropped_by_reason": by_reason}
     return result | {"notes": analysis.study.notes()}

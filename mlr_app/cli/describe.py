@@ -39,27 +39,29 @@ def describe(
 
     study = Study(read(file, reading.reading()), **preparing.for_study())
     check_answered(study.source, study.source.kinds)
-    found = study.describe(by)
-    pairs = found.correlations
+    description = study.describe(by)
+    pairs = description.correlations
     notes = list(study.source.notes)
     if json:
-        groups = [{"name": level, **_as_json(part)} for level, part in found.groups.items()]
-        output.print_json(_as_json(found) | {"groups": groups, "notes": notes})
+        groups = [{"name": level, **_as_json(part)} for level, part in description.groups.items()]
+        output.print_json(_as_json(description) | {"groups": groups, "notes": notes})
         return
-    for table in found.tables():
+    for table in description.tables():
         output.print_table(table.caption, table)
     if len(pairs):
-        table = found.correlation_table(_MOST_PAIRS_SHOWN)
+        table = description.correlation_table(_MOST_PAIRS_SHOWN)
         output.print_table(table.caption, table)
     output.print_notes(notes)
 
 
-def _as_json(found: "Description") -> dict[str, Any]:
-    columns = output.records(found.written_columns())
-    for column in (each for each in columns if each["name"] in found.levels):
-        column["levels"] = [{"name": level, "n": rows} for level, rows in found.levels[column["name"]].items()]
+def _as_json(description: "Description") -> dict[str, Any]:
+    columns = output.records(description.written_columns())
+    for column in columns:
+        if column["name"] in description.levels:
+            counts = description.levels[column["name"]]
+            column["levels"] = [{"name": level, "n": rows} for level, rows in counts.items()]
     return {
-        "rows": len(found.frame),
+        "rows": len(description.frame),
         "columns": columns,
-        "correlations": output.records(found.correlations[["r", "p", "n"]]),
+        "correlations": output.records(description.correlations[["r", "p", "n"]]),
     }

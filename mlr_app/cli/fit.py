@@ -53,11 +53,13 @@ def fit(
             analysis = Analysis.from_options(read(reading.reading()), model, preparing, selection)
         if selection.validate:
             analysis = analysis.validated()
-        analysis.noting(*output.write(analysis, inputs, document)).print(as_json=output.json)
+        written = output.write(analysis, inputs, document)
+        analysis.with_notes(*written).print(as_json=output.json)
     print(printed.getvalue(), end="")
 
 
 def _check_choices(model: ModelOptions, preparing: PreparingOptions, selection: SelectionOptions) -> None:
+    """Refuse a fit that names no target, or that gives choices beside `--recipe`."""
     if model.recipe is None:
         if model.target is None and model.formula is None:
             raise ChoiceError("Say what to explain with --target COLUMN or --formula 'y ~ a + b'.")

@@ -57,9 +57,11 @@ class FittingOptions:
 @dataclass(frozen=True, kw_only=True)
 class ModelOptions(FittingOptions, _Terms):
     def for_study(self) -> dict[str, Any]:
+        """Return the keyword arguments for `Study`."""
         if self.lags is not None and self.se != "hac":
             raise ChoiceError("--lags belongs to Newey–West errors; add --se hac, or leave it out.")
-        return given(**vars(self) | {"reference": None, "recipe": None, "merge_below": None})
+        handled_elsewhere = {"reference": None, "recipe": None, "merge_below": None}
+        return given(**(vars(self) | handled_elsewhere))
 
 
 @Parameter(name="*", group="Selection")
@@ -83,6 +85,7 @@ class SelectionOptions:
     """Cross-validate the whole procedure, and show how stable its choice is."""
 
     def for_search(self) -> dict[str, Any]:
+        """Return the keyword arguments for `Study.select`. They are refused without `--select`."""
         options = given(criterion=self.criterion, alpha_enter=self.alpha_enter, keep=self.keep, seconds=self.seconds)
         if options and self.select is None:
             flag = next(iter(options)).replace("_", "-")

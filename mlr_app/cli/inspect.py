@@ -30,48 +30,56 @@ def inspect(file: Path, /, *, json: Flag = False, reading: ReadingOptions = Read
 
     table = read(file, reading.reading())
     columns = [
-        _describe(name, kind, table.frame[name]) | {"unit": table.units.get(name)} for name, kind in table.kinds.items()
+        _column_summary(name, kind, table.frame[name]) | {"unit": table.units.get(name)}
+        for name, kind in table.kinds.items()
     ]
     if json:
         guesses = [asdict(guess) | {"option": OPTION_FOR[guess.field]} for guess in table.guesses]
         about = {"rows": len(table.frame), "notes": table.notes, "columns": columns}
         questions = [
-            {"column": each.column, "text": each.text, "answers": {one.label: as_options(one) for one in each.answers}}
-            for each in table.questions
+            {
+                "column": question.column,
+                "text": question.text,
+                "answers": {answer.label: as_options(answer) for answer in question.answers},
+            }
+            for question in table.questions
         ]
         print_json(about | {"questions": questions, "guesses": guesses, "sheets": table.sheets})
     else:
         _show(table, columns)
 
 
-def _describe(name: str, kind: str, column: "pd.Series[Any]") -> dict[str, Any]:
-    about: dict[str, Any] = {"name": name, "kind": kind, "missing": int(column.isna().sum())}
+def _column_summary(name: str, kind: str, column: "pd.Series[Any]") -> dict[str, Any]:
+    """Return a column's kind, its count of blanks, and a summary of its values that suits the kind."""
+    summary: dict[str, Any] = {"name": name, "kind": kind, "missing": int(column.isna().sum())}
     if kind == "number":
-        return about | {"sum": column.astype(float).sum(), "min": float(column.min()), "max": float(column.max())}
+        return summary | {"sum": column.astype(float).sum(), "min": float(column.min()), "max": float(column.max())}
     if kind == "category":
-        return about | {"levels": list(column.cat.categories)}
+        return summary | {"levels": list(column.cat.categories)}
     if kind == "date" and column.count():
         first, last = (str(moment).removesuffix(" 00:00:00") for moment in (column.min(), column.max()))
-        return about | {"first": first, "last": last}
-    return about | {"examples": list(column.dropna().head(2))}
+        return summary | {"first": first, "last": last}
+    return summary | {"examples": list(column.dropna().head(2))}
 
 
-def _values(about: dict[str, Any]) -> str:
-    if "sum" in about:
-        ends = about["min"], about["max"]
-        low, high = (text.number(text.of_column(end, about["name"], *ends), 6) for end in ends)
-        return f"{low} to {high} {about['unit'] or ''}"
-    if "first" in about:
-        return f"{about['first']} to {about['last']}"
-    words = [word[:24] for word in about.get("levels") or about.get("examples", ())]
-    return text.listing(words, most=4) if "levels" in about else ", ".join([*words, "…"])
+def _values_in_words(summary: dict[str, Any]) -> str:
+    """Return a column's range, levels or examples as a few words."""
+    if "sum" in summary:
+        ends = summary["min"], summary["max"]
+        low, high = (text.number(text.of_column(end, summary["name"], *ends), 6) for end in ends)
+        return f"{low} to {high} {summary['unit'] or ''}"
+    if "first" in summary:
+        return f"{summary['first']} to {summary['last']}"
+    words = [word[:24] for word in summary.get("levels") or summary.get("examples", ())]
+    return text.listing(words, most=4) if "levels" in summary else ", ".join([*words, "…"])
 
 
 def _show(table: "Table", columns: list[dict[str, Any]]) -> None:
+    """Print the columns, the guesses made in reading, the open questions and the notes."""
     import pandas as pd
 
     size = f"{text.count(len(table.frame), 'row')}, {text.count(len(columns), 'column')}"
-    rows = [(about["name"], about["kind"], f"{about['missing']:,}", _values(about)) for about in columns]
+    rows = [(about["name"], about["kind"], f"{about['missing']:,}", _values_in_words(about)) for about in columns]
     print_table(f"{table.name}: {size}", pd.DataFrame(rows, columns=["Column", "Kind", "Blank", "Values"]))
     guesses = [
         (

@@ -18,20 +18,23 @@ Repeated = Annotated[list[str] | None, REPEATED]
 
 
 def given(**options: Any) -> dict[str, Any]:
-    """Only the options that were typed, so that defaults live in the Recipe alone."""
+    """Return only the options that were typed, so that defaults live in the Recipe alone."""
     return {name: value for name, value in options.items() if value is not None}
 
 
 def split(typed: str, names: Iterable[str]) -> tuple[str, str | None]:
-    """COLUMN=VALUE, where either side may hold an equals sign of its own."""
+    """Split COLUMN=VALUE, where either side may hold an equals sign. A bare COLUMN has the value None."""
     known = [name for name in names if typed == name or typed.startswith(f"{name}=")]
     name = max(known, key=len, default=typed.partition("=")[0])
-    return name if known else name.strip().strip("`"), typed[len(name) + 1 :].strip() if typed != name else None
+    value = None if typed == name else typed[len(name) + 1 :].strip()
+    if not known:
+        name = name.strip().strip("`")
+    return name, value
 
 
 def by_column(option: str, pairs: Iterable[str] | None, names: Iterable[str], noun: str = "") -> dict[str, str]:
-    """The values of an option that takes COLUMN=VALUE."""
-    values = dict[str, str]()
+    """Return the values of an option that takes COLUMN=VALUE, by column. `noun` names the value in refusals."""
+    values: dict[str, str] = {}
     noun = noun or option
     for pair in pairs or ():
         name, value = split(pair, names)

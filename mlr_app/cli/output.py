@@ -22,23 +22,23 @@ def print_json(result: Mapping[str, Any]) -> None:
 
 
 def json_text(value: Any) -> str:
-    return json.dumps(_plain(value), allow_nan=False)
+    return json.dumps(_as_builtin_types(value), allow_nan=False)
 
 
 def records(table: "pd.DataFrame") -> list[Any]:
-    """An object for each row, its index included."""
+    """Return a table as one JSON object for each row, its index included."""
     return table.reset_index().to_dict("records")
 
 
-def _plain(value: Any) -> Any:
-    """Python's own types throughout, with null for a number that does not exist."""
+def _as_builtin_types(value: Any) -> Any:
+    """Return a value in Python's own types throughout, with None for a number that is not finite."""
     if isinstance(value, float):
         return value if math.isfinite(value) else None
     if isinstance(value, Mapping):
-        return {key: _plain(item) for key, item in value.items()}
+        return {key: _as_builtin_types(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    return _plain(value.tolist()) if hasattr(value, "tolist") else value
+        return [_as_builtin_types(item) for item in value]
+    return _as_builtin_types(value.tolist()) if hasattr(value, "tolist") else value
 
 
 def print_table(title: str, table: "Table | pd.DataFrame") -> None:
@@ -70,12 +70,14 @@ def print_heading(title: str) -> None:
 
 
 def print_sentence(sentence: str, bullet: str = "") -> None:
+    """Print a sentence indented and wrapped to the terminal, after an optional bullet."""
     width = min(shutil.get_terminal_size().columns, 120)
     indent = "  " + " " * len(bullet)
     print(textwrap.fill(text.for_terminal(sentence), width, initial_indent="  " + bullet, subsequent_indent=indent))
 
 
 def print_notes(notes: Iterable[str], title: str = "Notes") -> None:
+    """Print notes as a list under a title, or nothing if there are none."""
     if sentences := list(notes):
         print_heading(title)
         for sentence in sentences:

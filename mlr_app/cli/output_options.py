@@ -26,6 +26,7 @@ class DocumentOptions:
     """COLUMN=UNIT, such as `price=$` or `mass=kg`. It can be given several times."""
 
     def for_document(self, columns: Sequence[str]) -> dict[str, Any]:
+        """Return the title, labels and units as keyword arguments for a report or a table."""
         labels = by_column("label", self.label, columns)
         units = by_column("unit", self.unit, columns)
         return given(title=self.title, labels=labels or None, units=units or None)
@@ -52,14 +53,13 @@ class OutputOptions:
     APA: results, descriptives, coefficients."""
 
     def check(self, inputs: Sequence[Path], document: DocumentOptions) -> None:
-        """Refuse before the work rather than after it."""
+        """Refuse options that do not go together and paths that cannot be written, before the work starts."""
         if self.all_candidates and not self.save:
             raise ChoiceError("--all-candidates belongs to a saved model; add --save MODEL, or leave it out.")
-        shaping = [
-            name for name, value in ({"style": self.style, "sections": self.sections} | vars(document)).items() if value
-        ]
-        if shaping and not self.report:
-            raise ChoiceError(f"--{shaping[0]} belongs to a report; add --report FILE, or leave it out.")
+        report_options = {"style": self.style, "sections": self.sections} | vars(document)
+        given_for_report = [name for name, value in report_options.items() if value]
+        if given_for_report and not self.report:
+            raise ChoiceError(f"--{given_for_report[0]} belongs to a report; add --report FILE, or leave it out.")
         if not (self.save or self.report):
             return
         from mlr_core.exports.files import check_outputs
@@ -75,8 +75,8 @@ class OutputOptions:
     def _reports(self) -> list[Path]:
         return list(dict.fromkeys(self.report or ()))
 
-    def write(self, analysis: "Analysis", inputs: Sequence[Path], document: DocumentOptions) -> list[str | None]:
-        """Returns notes on what was written."""
+    def write(self, analysis: "Analysis", inputs: Sequence[Path], document: DocumentOptions) -> list[str]:
+        """Write the reports and the model file that were asked for, and return notes on what was written."""
         if not (self.save or self.report):
             return []
         from mlr_core.exports.model_file import save_model
@@ -92,7 +92,9 @@ class OutputOptions:
             save_model(model, self.save, all_candidates=self.all_candidates, allow_rare_rows=True)
             notes.append(f"Saved the model to {self.save}.")
         rare = rare_levels_note(model, self.all_candidates)
-        return [*notes, rare and f"{rare} (--merge-below {FEWEST_ROWS} pools them.)"]
+        if rare:
+            notes.append(f"{rare} (--merge-below {FEWEST_ROWS} pools them.)")
+        return notes
 
     def _write_reports(self, analysis: "Analysis", inputs: Sequence[Path], document: DocumentOptions) -> list[str]:
         from mlr_core.exports.report import Report, write_report

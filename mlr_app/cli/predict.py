@@ -51,13 +51,13 @@ def predict(
     scoring = Scoring(fit if interval is None else fit.with_interval(interval), confidence, reading.reading())
     blocks = scoring.of_path(file)
     if json:
-        blocks = _printed(blocks)
+        blocks = _printing_json(blocks)
     if out is not None:
         check_output(fit, out, [file, model])
         with replacing(out) as stream:
             write_scored(blocks, stream, out.name)
     elif json:
-        for _ in blocks:
+        for _ in blocks:  # each block is printed as it passes
             pass
     else:
         _print_csv(blocks)
@@ -69,6 +69,7 @@ def predict(
 
 
 def _print_csv(blocks: Iterable["Scored"]) -> None:
+    """Write the scored rows to standard output as CSV, without a byte order mark."""
     from mlr_core.exports.scoring import csv_pieces
 
     for piece in csv_pieces(blocks):
@@ -81,15 +82,17 @@ def _print_csv(blocks: Iterable["Scored"]) -> None:
     sys.stdout.flush()
 
 
-def _printed(blocks: Iterable["Scored"]) -> Iterator["Scored"]:
+def _printing_json(blocks: Iterable["Scored"]) -> Iterator["Scored"]:
     """Start the JSON object and add each block's predictions as it passes, so that none need be kept."""
-    for at, block in enumerate(blocks):
+    for position, block in enumerate(blocks):
         records = output.json_text(output.records(block.predictions.rename_axis("row")))
-        print(", " if at else '{"predictions": [', records[1:-1], sep="", end="")
+        opening = '{"predictions": [' if position == 0 else ", "
+        print(opening, records[1:-1], sep="", end="")
         yield block
 
 
 def _close_json(scoring: "Scoring") -> None:
+    """End the JSON object that `_printing_json` began, with the accuracy and the notes."""
     figures = {name: getattr(scoring.tally, name) for name in ("scored", "r2", "rmse", "mae", "coverage")}
     rest = {
         "confidence": scoring.confidence,

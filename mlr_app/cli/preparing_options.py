@@ -28,10 +28,10 @@ class PreparingOptions:
     """Rows to leave out; the first data row is 1."""
 
     def for_study(self) -> dict[str, Any]:
-        """Keyword arguments for `Study`."""
+        """Return the keyword arguments for `Study`."""
         from mlr_core.choices.expressions import parse_definition
 
-        definitions = [parse_definition(each) for each in self.compute or ()]
+        definitions = [parse_definition(definition) for definition in self.compute or ()]
         if len(dict(definitions)) < len(definitions):
             raise ChoiceError("--compute defines one name twice; give each new column a name of its own.")
-        return given(**vars(self) | {"compute": dict(definitions) or None})
+        return given(**(vars(self) | {"compute": dict(definitions) or None}))

@@ -1,7 +1,7 @@
 """The overrides for reading a file, shared by every command."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
@@ -13,9 +13,12 @@ if TYPE_CHECKING:
     from mlr_core.choices.recipe import Reading
 
 _DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "space": " ", "bar": "|", "none": "\x1f"}
-_MARKS = {"point": ".", "comma": ","}
-_ORDERS = {"day-first": True, "month-first": False}
-_NA = {"level": True, "blank": False}
+# What the words of each option mean. A refusal lists the first two.
+_DECIMAL_MARKS = {"point": ".", "comma": ",", ".": ".", ",": ","}
+_DAY_FIRST = {"day-first": True, "month-first": False}
+_MINUTES_FIRST = {"h:mm": False, "m:ss": True}
+_NA_IS_LEVEL = {"level": True, "blank": False}
+_BLANK_FORMULAS = {"blank": True, "zero": False}
 
 
 @Parameter(name="*", group="Reading the file", negative=(), show_default=False)
@@ -61,6 +64,7 @@ class ReadingOptions:
     """COLUMN=number, category, date or text."""
 
     def reading(self) -> "Reading":
+        """Return the `Reading` that these options spell."""
         from mlr_core.choices.recipe import Reading
 
         reading = Reading.of(
@@ -76,31 +80,41 @@ class ReadingOptions:
             renames=tuple(_pair("--rename", "OLD=NEW", words) for words in self.rename or ()),
             kinds=tuple(_pair("--kind", "COLUMN=KIND", words) for words in self.kind or ()),
         )
-        for option, typed, name, meanings in (
-            ("--decimal", self.decimal, "decimal", _MARKS | {".": ".", ",": ","}),
-            ("--dates", self.dates, "day_first", _ORDERS),
-            ("--times", self.times, "minutes_first", {"h:mm": False, "m:ss": True}),
-            ("--na", self.na, "na_is_level", _NA),
-            ("--formulas", self.formulas, "blank_formulas", {"blank": True, "zero": False}),
-        ):
-            for column, _, word in (words.rpartition("=") for words in typed or ()):
+        worded_options: list[tuple[str, Repeated, str, dict[str, Any]]] = [
+            ("--decimal", self.decimal, "decimal", _DECIMAL_MARKS),
+            ("--dates", self.dates, "day_first", _DAY_FIRST),
+            ("--times", self.times, "minutes_first", _MINUTES_FIRST),
+            ("--na", self.na, "na_is_level", _NA_IS_LEVEL),
+            ("--formulas", self.formulas, "blank_formulas", _BLANK_FORMULAS),
+        ]
+        for option, typed, setting, meanings in worded_options:
+            for column, word in _columns_and_values(typed):
                 if word not in meanings:
-                    raise ChoiceError(
-                        f"{option} takes {text.listing(list(meanings)[:2], 'or')}, not {text.quoted(word)}."
-                    )
-                reading = reading.with_changes(column or None, **{name: meanings[word]})
-        for column, _, year in (words.rpartition("=") for words in self.first_year or ()):
-            reading = reading.with_changes(column or None, first_year=year)
-        for column, factor in (_pair("--scale", "COLUMN=FACTOR", words) for words in self.scale or ()):
+                    allowed = text.listing(list(meanings)[:2], "or")
+                    raise ChoiceError(f"{option} takes {allowed}, not {text.quoted(word)}.")
+                reading = reading.with_changes(column, **{setting: meanings[word]})
+        for column, year in _columns_and_values(self.first_year):
+            reading = reading.with_changes(column, first_year=year)
+        for words in self.scale or ():
+            column, factor = _pair("--scale", "COLUMN=FACTOR", words)
             reading = reading.with_column(column, scale=factor)
-        for column, _, word in (words.rpartition("=") for words in self.missing_code or ()):
-            codes = (*(reading.column(column) if column else reading).missing_codes, word)
-            changes = {"find_missing_codes": False} if word == "none" else {"missing_codes": codes}
-            reading = reading.with_changes(column or None, **changes)
+        for column, code in _columns_and_values(self.missing_code):
+            if code == "none":
+                reading = reading.with_changes(column, find_missing_codes=False)
+            else:
+                settings = reading.column(column) if column else reading
+                reading = reading.with_changes(column, missing_codes=(*settings.missing_codes, code))
         return reading
 
 
+def _columns_and_values(typed: list[str] | None) -> list[tuple[str | None, str]]:
+    """Split each COLUMN=VALUE of an option. A bare VALUE is for the whole file, and has the column None."""
+    parts = [words.rpartition("=") for words in typed or ()]
+    return [(column or None, value) for column, _, value in parts]
+
+
 def _pair(option: str, form: str, words: str) -> tuple[str, str]:
+    """Split a value that must have the form LEFT=RIGHT."""
     left, _, right = words.rpartition("=")
     if not left:
         raise ChoiceError(f"{option} takes {form}, not {text.quoted(words)}.")

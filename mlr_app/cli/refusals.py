@@ -50,5 +50,5 @@ def _as_option(setting: str, value: Any, column: str | None) -> str:
         return option
     values = value if isinstance(value, tuple) else [_VALUE_NAMES.get(setting, {}).get(value, value)]
     prefix = "" if column is None else f"{column}="
-    arguments = [f"{prefix}{each}".removesuffix(".0") for each in values]
+    arguments = [f"{prefix}{one_value}".removesuffix(".0") for one_value in values]
     return " ".join(shlex.join([option, argument]) for argument in arguments)

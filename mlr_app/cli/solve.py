@@ -53,31 +53,35 @@ def solve(
     fit = load_model(model)
     ranges = _ranges(vary or (), fit.inputs)
     case, notes = case_of(fit, by_column("at", at, fit.inputs, "value"), ranges)
-    found = fit.solve(goal, maximize=maximize, minimize=minimize, vary=ranges, at=case, subject_to=subject_to or ())
-    sentence = outcomes.solved_sentence(fit, found)
-    notes = [*found.notes, *notes, *fit.prediction_notes]
+    solution = fit.solve(goal, maximize=maximize, minimize=minimize, vary=ranges, at=case, subject_to=subject_to or ())
+    sentence = outcomes.solved_sentence(fit, solution)
+    notes = [*solution.notes, *notes, *fit.prediction_notes]
     if json:
-        figures = {name: getattr(found, name) for name in ("predicted", "low", "high", "reached", "status")}
-        inputs = _with_iso_dates(found.inputs)
-        others = list(map(_with_iso_dates, found.others))
+        figures = {name: getattr(solution, name) for name in ("predicted", "low", "high", "reached", "status")}
+        inputs = _with_iso_dates(solution.inputs)
+        others = list(map(_with_iso_dates, solution.others))
         output.print_json({"inputs": inputs, **figures, "others": others, "sentence": sentence, "notes": notes})
         return
     output.print_heading(sentence)
     level = display.confidence_label(fit)
-    output.print_sentence(f"{level} interval for one case: {outcomes.interval(found.low, found.high)}")
-    values = [outcomes.in_words(found.inputs[name], 7) for name in found.varied]
-    output.print_table("What it takes", Table([Column("Input", found.varied), Column("Value", values, "number")]))
+    output.print_sentence(f"{level} interval for one case: {outcomes.interval(solution.low, solution.high)}")
+    values = [outcomes.in_words(solution.inputs[name], 7) for name in solution.varied]
+    output.print_table("What it takes", Table([Column("Input", solution.varied), Column("Value", values, "number")]))
     output.print_notes(notes)
 
 
 def _ranges(vary: Iterable[str], names: Iterable[str]) -> dict[str, tuple[str | None, str | None] | None]:
+    """Return each varied input's range as typed. None, for a range or for one end, stands for the data's own."""
     ranges: dict[str, tuple[str | None, str | None] | None] = {}
     for typed in vary:
         name, ends = split(typed, names)
-        if ends is not None and ends.count(":") != 1:
+        if ends is None:
+            ranges[name] = None
+            continue
+        if ends.count(":") != 1:
             raise ChoiceError(f"--vary {text.quoted(typed)} needs a range with one colon, as in --vary TV=0:100.")
-        low, _, high = (ends or "").partition(":")
-        ranges[name] = None if ends is None else (low.strip() or None, high.strip() or None)
+        low, high = ends.split(":")
+        ranges[name] = (low.strip() or None, high.strip() or None)
     return ranges
 
 

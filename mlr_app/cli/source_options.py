@@ -28,6 +28,7 @@ class SourceOptions:
 
     @contextmanager
     def reader(self, path: Path, needs_all_rows: bool) -> Iterator[Reader]:
+        """Give a function that opens the data with a `Reading`. Any cluster stays connected within the block."""
         from mlr_core.data.partitions import FileBlocks, is_large
         from mlr_core.reading import read
 
@@ -38,4 +39,5 @@ class SourceOptions:
             with connected(self.scheduler):
                 yield lambda reading: DaskBlocks(FileBlocks(path, reading), reading)
         else:
-            yield partial(FileBlocks if (is_large(path, limit) if self.blocks is None else self.blocks) else read, path)
+            in_blocks = is_large(path, limit) if self.blocks is None else self.blocks
+            yield partial(FileBlocks if in_blocks else read, path)

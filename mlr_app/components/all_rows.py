@@ -12,18 +12,20 @@ from mlr_core.choices.recipe import Recipe
 
 
 def banner(workspace: Workspace, model: Model) -> None:
-    """Before any prediction or export."""
+    """Draw the offer to refit on all rows as a banner, which stands before any prediction or export."""
     # The slot is always there, so that the offer's leaving does not rebuild what stands below it.
     slot = st.empty()
-    if wider := _wider(workspace, model):
+    if refit := _on_all_rows(workspace, model):
+        _, rows = refit
         with slot.container(horizontal=True, vertical_alignment="center"):
-            ui.banner(f"Terms that are off cost this model {text.count(wider[1] - model.n, 'row')} that it could use.")
+            ui.banner(f"Terms that are off cost this model {text.count(rows - model.n, 'row')} that it could use.")
             button(workspace, model, type="primary")
 
 
 def button(workspace: Workspace, model: Model, **options: Any) -> None:
-    if wider := _wider(workspace, model):
-        recipe, rows = wider
+    """Draw the button that refits on all rows, if that would win any back."""
+    if refit := _on_all_rows(workspace, model):
+        recipe, rows = refit
         reason = (
             f"Terms that are off cost {text.count(rows - model.n, 'row')}. "
             "This sets their columns aside; the Preprocess page or Undo brings them back."
@@ -32,5 +34,6 @@ def button(workspace: Workspace, model: Model, **options: Any) -> None:
         widgets.button(label, lambda: recipe, key="refit", icon=":material/add:", help=reason, **options)
 
 
-def _wider(workspace: Workspace, model: Model) -> tuple[Recipe, int] | None:
+def _on_all_rows(workspace: Workspace, model: Model) -> tuple[Recipe, int] | None:
+    """Return the recipe that wins back rows and how many it then uses, or None if there are none to win."""
     return workspace.cached("on all rows", lambda: ui.require_study(rows=False).on_all_rows(model))

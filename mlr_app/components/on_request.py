@@ -16,10 +16,14 @@ UNASKED_SECONDS = 2.0
 def result(
     workspace: Workspace, key: Hashable, name: str, seconds: Callable[[], float], compute: Callable[[], T]
 ) -> T | None:
-    """`compute()`, cached for the present rows under `key`; None until a slow one is asked for by `name`."""
+    """Return `compute()`, cached for the present rows under `key`.
+
+    If it would take many `seconds`, draw a button called `name` and return None until that is clicked.
+    """
     slot = st.empty()  # always there, so that what follows keeps its place
-    if (found := workspace.peek(key, "preparing")) is not None:
-        return cast(T, found)
+    cached = workspace.peek(key, "preparing")
+    if cached is not None:
+        return cast(T, cached)
     cost = workspace.cached((key, "seconds"), seconds, "preparing")
     if cost > UNASKED_SECONDS and not slot.button(f"{name} ({about(cost)})", key=name, icon=":material/play_arrow:"):
         return None

@@ -15,10 +15,11 @@ from mlr_core.reading import OverridableError
 
 
 def render(workspace: Workspace, link_to_predict: bool = True) -> None:
-    """With no data the model opens at once. With data, the user says what to do with it."""
-    file, saved = workspace.file, workspace.opened.saved_model
+    """Draw the panel that opens a model file. With no data it opens at once; with data, the user says how."""
+    file = workspace.file
+    saved = workspace.opened.saved_model
     if file and saved:
-        _opened(workspace, file.name, workspace.opened.model or saved, link_to_predict)
+        _show_opened(workspace, file.name, workspace.opened.model or saved, link_to_predict)
     elif file and workspace.offered_model:
         _offer(workspace, workspace.offered_model, file)
     else:
@@ -34,11 +35,13 @@ def has_model(workspace: Workspace) -> bool:
     return bool(workspace.opened.saved_model or (workspace.file and workspace.offered_model))
 
 
-def _opened(workspace: Workspace, name: str, model: Model, link_to_predict: bool) -> None:
+def _show_opened(workspace: Workspace, name: str, model: Model, link_to_predict: bool) -> None:
+    """Describe a model that is open without its data, and offer to add the data."""
+
     def add(data_name: str, data: bytes) -> None:
         _rerun(workspace, model, File(name=data_name, data=data), f"Add {data_name}")
 
-    ui.write(f"Opened {_described(name, model)}.")
+    ui.write(f"Opened {_description(name, model)}.")
     if link_to_predict:
         with st.container(key="way_out"):
             ui.link("predict", "Predict with it")
@@ -46,6 +49,8 @@ def _opened(workspace: Workspace, name: str, model: Model, link_to_predict: bool
 
 
 def _offer(workspace: Workspace, saved: File, data: File) -> None:
+    """Offer the uses of a model file beside open data: to run its analysis on that, or to use it alone."""
+
     def use_alone() -> None:
         workspace.load(saved.name, saved.data)
 
@@ -53,7 +58,7 @@ def _offer(workspace: Workspace, saved: File, data: File) -> None:
         workspace.offered_model = None
 
     model = workspace.cached(("offered", saved.digest), lambda: load_model(saved.data, name=saved.name), "reading")
-    ui.write(f"{_described(saved.name, model)}.")
+    ui.write(f"{_description(saved.name, model)}.")
     with st.container(horizontal=True, gap="xsmall"):
         run = partial(_rerun, workspace, model, data, f"Run {saved.name}")
         widgets.button(f"Run its analysis on {data.name}", run, key="rerun_model", type="primary")
@@ -61,13 +66,14 @@ def _offer(workspace: Workspace, saved: File, data: File) -> None:
         widgets.button("Dismiss", dismiss, key="dismiss_model", type="tertiary")
 
 
-def _described(name: str, model: Model) -> str:
+def _description(name: str, model: Model) -> str:
     terms = text.listing(model.terms, most=4) or "no terms"
     data = f"{text.count(model.n, 'row')} of {model.origin.name}"
     return f"{text.quoted(name)}: {model.target.name} from {terms}, fitted on {data}"
 
 
 def _receive(workspace: Workspace, name: str, data: bytes) -> None:
+    """Take an uploaded model or project file. A model is only put on offer while data is open."""
     if not is_project_file(data):
         load_model(data, name=name)  # refuses any other file
         workspace.offered_model = File(name=name, data=data)
@@ -76,6 +82,7 @@ def _receive(workspace: Workspace, name: str, data: bytes) -> None:
 
 
 def _rerun(workspace: Workspace, model: Model, data: File, label: str) -> None:
+    """Run a saved model's analysis on this data, as one step for Undo."""
     try:
         workspace.apply(workspace.opened.with_analysis(model, data), label)
         workspace.offered_model = None
@@ -89,7 +96,8 @@ def _rerun(workspace: Workspace, model: Model, data: File, label: str) -> None:
 
 def require_switches(workspace: Workspace) -> None:
     """End the Selection page with the way out, if a model without data cannot have its terms changed as it is."""
-    if not isinstance(study := workspace.study, SavedStudy):
+    study = workspace.study
+    if not isinstance(study, SavedStudy):
         return
     if not study.can_toggle:
         ui.stop_with(ONLY_OWN_TERMS, "upload", "Go to Upload")

@@ -11,7 +11,7 @@ _STYLE = browser_code.style("plain_table.css")
 
 
 def show(table: Table | pd.DataFrame, lead: bool = False) -> None:
-    """Cells that start with ≠ stand out, and with `lead` so does the first row. A Table's notes follow it."""
+    """Draw a table and its notes. Cells that start with ≠ stand out, and with `lead` so does the first row."""
     table = table if isinstance(table, Table) else Table.of_texts(table)
     if len(table):
         body = table_html(table).replace('<td class="words">≠', '<td class="differs">≠')

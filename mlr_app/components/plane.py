@@ -19,11 +19,13 @@ _CAMERA_JS = browser_code.script("camera.js")
 
 @st.dialog("Regression plane", width="large")
 def in_dialog() -> None:
+    """Open the current model's plane in a dialog."""
     show(ui.require_model(), "plane", session.current().cached, height=480)
 
 
 @st.fragment
 def show(model: Model, key: str, cached: Cache = lambda _, compute: compute(), height: int = 520) -> None:
+    """Draw the plane, with a choice of its two predictors and a slider along each."""
     with ui.refusals_shown():
         axes = plane_axes(model)
         if len(axes) < 2:
@@ -43,7 +45,8 @@ def show(model: Model, key: str, cached: Cache = lambda _, compute: compute(), h
             ui.write(plane.prediction(at_x, at_y))
         with picture, st.container(key=key):
             chart = cached(("plane", x, y), lambda: plane_chart(plane, height))
-            marked = with_marker(chart, plane, at_x, at_y).update_layout(scene_camera=_camera(key, (x, y, at_x, at_y)))
+            camera = _camera(key, (x, y, at_x, at_y))
+            marked = with_marker(chart, plane, at_x, at_y).update_layout(scene_camera=camera)
             ui.show_chart(marked, key=f"{key} chart")
             ui.caption(plane.how_to_read)
             # A registration lasts only as long as one Streamlit runtime, so it is not made at import.
@@ -52,16 +55,21 @@ def show(model: Model, key: str, cached: Cache = lambda _, compute: compute(), h
 
 
 def _camera(key: str, showing: Hashable) -> dict[str, Any]:
-    """Streamlit draws a changed figure afresh, so that brings the user's view along. Turning alone is no change."""
+    """Return the camera for the chart, which is where the user left it when the figure last changed.
+
+    Streamlit draws a changed figure afresh, which would lose the user's view. Turning alone does not change the figure.
+    """
     state = st.session_state
-    held = f"{key} view"
-    if held not in state or state[held][0] != showing:
-        state[held] = showing, state.get(f"{key}_camera", {}).get("camera") or {}
-    return dict(state[held][1])
+    view_key = f"{key} view"
+    if view_key not in state or state[view_key][0] != showing:
+        state[view_key] = showing, state.get(f"{key}_camera", {}).get("camera") or {}
+    return dict(state[view_key][1])
 
 
 def _slider(predictor: Input, key: str) -> float:
+    """Draw a slider along one predictor, and return its value."""
     labelled = {predictor.words(value): value for value in stops(predictor)}
     label = text.for_markdown(f"Predict at {predictor.name}")
     state_key = f"{key} at {predictor.name} {predictor.low} {predictor.typical} {predictor.high}"
-    return labelled[st.select_slider(label, list(labelled), predictor.words(predictor.typical), key=state_key)]
+    chosen = st.select_slider(label, list(labelled), predictor.words(predictor.typical), key=state_key)
+    return labelled[chosen]

@@ -21,7 +21,7 @@ _LABELS: dict[Errors, str] = {
 
 
 def choose(study: Study, key: str | None = None) -> None:
-    """The kind of errors, with the lags or the cluster columns that it takes."""
+    """Draw the choice of standard errors, with the lags or the cluster columns that they take."""
     recipe = study.recipe
     widgets.select(
         "Standard errors",
@@ -42,25 +42,27 @@ def choose(study: Study, key: str | None = None) -> None:
         )
     if study.available_source is not None:
         with st.container(horizontal=True):
-            _clusters(study)
+            _choose_clusters(study)
 
 
-def _clusters(study: Study) -> None:
+def _choose_clusters(study: Study) -> None:
     choices = study.recipe.preparing
     columns = {None: "None"} | {name: name for name in study.source.kinds if name != choices.target}
     explanation = "Rows with the same value, such as one firm or school, may have alike errors. A term stays a term."
-    widgets.select("Cluster by", columns, choices.cluster, partial(_first_cluster, study), help=explanation)
+    widgets.select("Cluster by", columns, choices.cluster, partial(_with_first_cluster, study), help=explanation)
     if choices.cluster:
         others = {name: words for name, words in columns.items() if name != choices.cluster}
-        widgets.select("And by", others, choices.second_cluster, partial(_second_cluster, study))
+        widgets.select("And by", others, choices.second_cluster, partial(_with_second_cluster, study))
 
 
-def _first_cluster(study: Study, column: str | None) -> Recipe:
+def _with_first_cluster(study: Study, column: str | None) -> Recipe:
     recipe = clustered_by(study, column)
-    return recipe.with_preparing(second_cluster=None) if column in (None, recipe.preparing.second_cluster) else recipe
+    if column in (None, recipe.preparing.second_cluster):
+        return recipe.with_preparing(second_cluster=None)
+    return recipe
 
 
-def _second_cluster(study: Study, column: str | None) -> Recipe:
-    return clustered_by(study, column or study.recipe.preparing.cluster).with_preparing(
-        cluster=study.recipe.preparing.cluster, second_cluster=column
-    )
+def _with_second_cluster(study: Study, column: str | None) -> Recipe:
+    first = study.recipe.preparing.cluster
+    recipe = clustered_by(study, column or first)
+    return recipe.with_preparing(cluster=first, second_cluster=column)

@@ -23,7 +23,7 @@ class Activity:
 
     def follow(self, task: Task) -> None:
         """Show the task of a background job in the bar until it ends."""
-        others = [each for each in self._in_background if each is not task and not each.ended]
+        others = [other for other in self._in_background if other is not task and not other.ended]
         self._in_background = [*others, task]
 
     @contextmanager
@@ -40,7 +40,8 @@ class Activity:
                 outer.cancelled = False  # only this block was cancelled; the rest of the page is still drawn
                 raise
             return
-        task = self._by_thread[thread] = Task()
+        task = Task()
+        self._by_thread[thread] = task
         try:
             with task.running(while_long=give_way):
                 yield

@@ -23,14 +23,16 @@ class Job(Generic[T]):
 
     def __init__(self, run: Callable[[], T], basis: Hashable, keeps_best_so_far: bool = False) -> None:
         self.basis = basis
-        self.result = result = Future[T]()
-        self.task = task = Task(keeps_best_so_far, doing="Starting")
+        result = Future[T]()
+        task = Task(keeps_best_so_far, doing="Starting")
+        self.result = result
+        self.task = task
 
         def work() -> None:
             try:
                 with task.running():
-                    found = run()
-                result.set_result(found)
+                    value = run()
+                result.set_result(value)
             except Cancelled:  # a new one, as this one's traceback would hold every array until the next collection
                 result.set_exception(Cancelled())
             except Exception as error:
@@ -58,8 +60,10 @@ class AutoRun(SearchJob):
 
     @cached_property
     def validation(self) -> Job[Any]:
+        """The job that cross-validates the whole search. It starts when it is first asked for."""
         return Job(self.result.result().cross_validate, self.basis)
 
     @cached_property
     def effect(self) -> Callable[[int], Any]:
+        """A function from a step's number to the effect that its card pictures, computed once for each."""
         return cache(self.result.result().effect)

@@ -15,6 +15,7 @@ ADDRESS = "workspace_address"
 
 
 def address() -> Address:
+    """Return this session's address in the store, made from the cookie and the URL on its first run."""
     if ADDRESS not in st.session_state:
         cookie = st.context.cookies.get(COOKIE)
         # Without a cookie the work is this connection's alone, and ends with it.
@@ -28,10 +29,10 @@ def current() -> Workspace:
     """This tab's workspace."""
     offer = st.query_params.get(OFFER_PARAMETER)
     returning = ADDRESS in st.session_state
-    asked = address()
-    given, workspace = STORE.open(asked, session_id(), is_connected, offer)
-    if given != asked:
-        st.session_state[ADDRESS] = given
+    requested = address()
+    assigned, workspace = STORE.open(requested, session_id(), is_connected, offer)
+    if assigned != requested:
+        st.session_state[ADDRESS] = assigned
         if workspace.is_empty and offer:
             workspace.refusal = "That link opens its file once only. Drop the file here to open it again."
         elif workspace.is_empty and returning:
@@ -47,10 +48,12 @@ def other_tabs() -> list[OtherTab]:
 
 
 def url_parameters() -> dict[str, str]:
+    """Return the query that a link needs to stay in this tab's workspace."""
     return {TAB_PARAMETER: address().tab}
 
 
 def keep_tab_in_url() -> None:
+    """Put the tab's id in the URL, so that a refresh finds its workspace, and take any one-time token out."""
     if st.query_params.get(TAB_PARAMETER) != address().tab or OFFER_PARAMETER in st.query_params:
         st.query_params.from_dict(url_parameters())
 

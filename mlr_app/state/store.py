@@ -20,6 +20,8 @@ def is_browser_id(value: object) -> bool:
 
 
 class Address(NamedTuple):
+    """Where a tab's workspace is kept in the store."""
+
     browser: str
     """The secret in the cookie."""
     tab: str
@@ -27,9 +29,11 @@ class Address(NamedTuple):
 
 
 class OtherTab(NamedTuple):
+    """Another tab of the same browser, whose data the server holds."""
+
     tab: str
     name: str
-    """Of its file; '' if it holds only one that could not be read."""
+    """The name of its file, or '' if it holds only a file that could not be read."""
     is_open: bool
 
 
@@ -43,12 +47,14 @@ class _Entry:
 
 @dataclass
 class Store:
+    """The workspaces of all tabs, by address. Past its limits, those unused for longest are dropped."""
+
     idle_seconds: float = 3600 * float(os.environ.get("MLR_IDLE_HOURS", "12"))
     most_bytes: float = 2**20 * float(os.environ.get("MLR_MEMORY_MB", "8192"))
     most_workspaces: int = int(os.environ.get("MLR_WORKSPACES", "200"))
     clock: Callable[[], float] = time.monotonic
     on_released: Callable[[str], object] = field(default=lambda session: None)
-    """Told which connection's workspace was emptied or taken over, as Streamlit holds what was last drawn for it."""
+    """Called with the connection whose workspace was emptied or taken over, since Streamlit holds what it drew."""
     _entries: dict[Address, _Entry] = field(default_factory=dict)
     _offers: dict[str, Workspace] = field(default_factory=dict)
     _lock: threading.RLock = field(default_factory=threading.RLock)
@@ -58,9 +64,12 @@ class Store:
         return entry.workspace if entry else None
 
     def with_token(self, token: str) -> Workspace | None:
+        """Return the workspace whose page holds this secret, or None."""
         with self._lock:
-            held = (entry.workspace for entry in self._entries.values())
-            return next((each for each in held if secrets.compare_digest(each.token.encode(), token.encode())), None)
+            for entry in self._entries.values():
+                if secrets.compare_digest(entry.workspace.token.encode(), token.encode()):
+                    return entry.workspace
+        return None
 
     def open(
         self, address: Address, session: str, is_connected: Callable[[str], bool], offer: str | None = None
@@ -85,14 +94,15 @@ class Store:
             self._make_room(address)
         return address, workspace
 
-    def other_tabs(self, own: Address, is_connected: Callable[[str], bool]) -> list[OtherTab]:
-        """Those of the same browser that hold data."""
+    def other_tabs(self, this_tab: Address, is_connected: Callable[[str], bool]) -> list[OtherTab]:
+        """Return the other tabs of the same browser that hold data."""
+        tabs = []
         with self._lock:
-            return [
-                OtherTab(address.tab, file.name if (file := entry.workspace.file) else "", is_connected(entry.session))
-                for address, entry in self._entries.items()
-                if address.browser == own.browser and address != own and not entry.workspace.is_empty
-            ]
+            for address, entry in self._entries.items():
+                if address.browser == this_tab.browser and address != this_tab and not entry.workspace.is_empty:
+                    file = entry.workspace.file
+                    tabs.append(OtherTab(address.tab, file.name if file else "", is_connected(entry.session)))
+        return tabs
 
     def offer(self, workspace: Workspace) -> str:
         """A token that hands the workspace to the first browser that presents it, and to no other."""
@@ -115,14 +125,19 @@ class Store:
                 self._empty(self._entries.pop(address))
 
     def _make_room(self, in_use: Address) -> None:
-        """Those unused for longest go first. Empty ones are counted apart, so that mere visits push out no work."""
+        """Drop the workspaces unused for longest, until the rest are within the limits.
+
+        Empty ones are counted separately, so that mere visits push out nobody's work.
+        """
         others = sorted(self._entries.keys() - {in_use}, key=lambda address: self._entries[address].last_used)
         filled = [address for address in others if not self._entries[address].workspace.is_empty]
-        for address in [each for each in others if self._entries[each].workspace.is_empty][:-MOST_EMPTY_WORKSPACES]:
+        empty = [address for address in others if self._entries[address].workspace.is_empty]
+        for address in empty[:-MOST_EMPTY_WORKSPACES]:
             del self._entries[address]
-        room = self.most_workspaces if self._entries[in_use].workspace.is_empty else self.most_workspaces - 1
-        while filled and (len(filled) > room or self._bytes_held() > self.most_bytes):
-            self._empty(self._entries.pop(filled.pop(0)))
+        most_others = self.most_workspaces if self._entries[in_use].workspace.is_empty else self.most_workspaces - 1
+        while filled and (len(filled) > most_others or self._bytes_held() > self.most_bytes):
+            oldest = filled.pop(0)
+            self._empty(self._entries.pop(oldest))
 
     def _empty(self, entry: _Entry) -> None:
         if not entry.workspace.is_empty:
@@ -130,8 +145,11 @@ class Store:
             self.on_released(entry.session)
 
     def _bytes_held(self) -> int:
-        shared_once = {part: size for entry in self._entries.values() for part, size in entry.workspace.sizes().items()}
-        return sum(shared_once.values())
+        """Return the bytes of all files and tables, counting once what duplicated tabs share."""
+        sizes: dict[int, int] = {}
+        for entry in self._entries.values():
+            sizes |= entry.workspace.sizes()
+        return sum(sizes.values())
 
 
 STORE = Store()

@@ -18,6 +18,8 @@ from mlr_core.validation.review import Review
 
 
 class FencePlan(NamedTuple):
+    """Outlier fences that are previewed but not yet applied. `spared` are rows to keep although they lie outside."""
+
     columns: tuple[str, ...]
     multiplier: float
     spared: tuple[int, ...]
@@ -25,8 +27,10 @@ class FencePlan(NamedTuple):
 
 @dataclass(frozen=True)
 class FilterDraft:
+    """A filter on the rows that is being typed or built."""
+
     of: str = ""
-    """The filter in force when it was begun. Under any other it lapses."""
+    """The filter that was in force when the draft was begun. Under any other filter the draft lapses."""
     typed: str = ""
     column: str | None = None
     levels: tuple[str, ...] = ()
@@ -36,6 +40,8 @@ class FilterDraft:
 
 @dataclass(frozen=True)
 class ColumnDraft:
+    """A computed column that is being typed or built."""
+
     typed: str = ""
     name: str = ""
     suggested: str = ""
@@ -45,6 +51,8 @@ class ColumnDraft:
 
 
 class TakenRemedy(NamedTuple):
+    """The remedy last taken, with the review of the model before it and the recipe that it gave."""
+
     label: str
     check: CheckName
     before: Review
@@ -52,14 +60,18 @@ class TakenRemedy(NamedTuple):
 
 
 class GoalSeekResult(NamedTuple):
+    """The last answer to "What would it take?", and the case that it started from."""
+
     basis: tuple[object, ...]
-    """The model's fingerprint, the settings and the inputs that were held, for as long as which the answer stands."""
+    """The model's fingerprint, the settings and the held inputs. The answer stands while they stay the same."""
     before: dict[str, Any]
     found: Solved
 
 
 @dataclass
 class View:
+    """What each page has chosen to show, and its drafts."""
+
     # Upload
     pasted: str = ""
     names: dict[tuple[str, ...], str] = field(default_factory=dict)
@@ -71,9 +83,9 @@ class View:
     filter: FilterDraft = field(default_factory=FilterDraft)
     computed: ColumnDraft = field(default_factory=ColumnDraft)
     ranks: dict[str, tuple[str, ...]] = field(default_factory=dict)
-    """By column, an order of its levels that is not yet whole."""
+    """An order of levels that the user has begun but not finished, by column."""
     fences: dict[tuple[object, ...], FencePlan] = field(default_factory=dict)
-    """By the fences in force and the columns that can have one."""
+    """The plan being edited, by the fences in force and the columns that can have one."""
     threshold: float | None = None
     correlation: str = "Pearson"
     mapped: int | None = None
@@ -81,7 +93,7 @@ class View:
     # Assumptions
     remedy: TakenRemedy | None = None
     check: CheckName | None = None
-    """The one to open, after a click on its verdict on another page."""
+    """The check whose tab to open, after a click on its verdict on another page."""
     # Selection
     steps: dict[Search, int] = field(default_factory=dict)
     """Where the user is on each search's path."""
@@ -103,7 +115,7 @@ class View:
     hand_over: str = "report"
     question_kind: str = "means"
     questions: dict[str, Question] = field(default_factory=dict)
-    """The last one of each kind."""
+    """The last question of each kind."""
     standardise: bool = True
     effect: tuple[str | None, str | None] = (None, None)
     all_candidates: bool = False
@@ -111,5 +123,5 @@ class View:
     """Whether the user will share a model that gives rows away. It is asked again for each model, and never saved."""
 
     def setter(self, name: str) -> Callable[[Any], None]:
-        """A widget's `change` that keeps the value in that field."""
+        """Return a widget's `change` that keeps the new value in the field of this name."""
         return partial(setattr, self, name)

@@ -37,26 +37,30 @@ class Pending(NamedTuple):
 
 
 class Workspace:
-    """Read the attributes freely. The Project changes only through `apply`, `undo` and `redo`."""
+    """One tab's project, history, view and cached results.
+
+    Read the attributes freely. The Project changes only through `apply`, `undo` and `redo`.
+    """
 
     def __init__(self) -> None:
         self.token = secrets.token_hex(16)
-        """The secret by which its page asks the `channel`."""
+        """The secret that its page sends with each request to the `channel`."""
         self.activity = Activity()
         self.clear()
 
     def clear(self) -> None:
+        """Drop all data, choices and results."""
         self.history = History()
         self.opened = OpenProject()
         self.study_before: Study | None = None
-        """From before the last change or undo, if that left the rows and the candidates alone."""
+        """The study before the last change or undo, if that left the rows and the candidates alone."""
         self.view = View()
         self.pending: Pending | None = None
         self.offered_model: File | None = None
         """A model file whose analysis can be run on the data that is open, or is opened next."""
         self.job: SearchJob | None = None
         self.searches: dict[Hashable, Selection | None] = {}
-        """Those run on the present rows. They may have taken minutes, so no other result pushes them out."""
+        """The searches run on the present rows. They may have taken minutes, so no other result pushes them out."""
         self.refusal: str | None = None
         """Why the last change was not made. The page shows it once, as it does `notes`."""
         self.notes: tuple[str, ...] = ()
@@ -106,9 +110,13 @@ class Workspace:
             return False
 
     def reread(self, file: File, reading: Reading, label: str) -> None:
-        """If it is refused the work stays, and the attempt is `pending`, since a repair can take several overrides."""
+        """Read a file again with other overrides.
+
+        If that is refused the work stays, and the attempt is `pending`, since a repair can take several overrides.
+        """
         try:
-            self.apply(self.opened.with_reading(file, reading), label if file is self.file else f"Open {file.name}")
+            undo_label = label if file is self.file else f"Open {file.name}"
+            self.apply(self.opened.with_reading(file, reading), undo_label)
         except MlrError as error:
             self.pending = Pending(file, reading, error.sentence)
 
@@ -128,24 +136,25 @@ class Workspace:
 
     @property
     def undo_label(self) -> str | None:
-        """A refused change is the last thing that the user did, so Undo takes back that and no good step."""
+        """What Undo would take back. After a refused change it takes back that, and no good step."""
         if self.pending or self.refusal:
             return "The change that was refused"
         return self.history.past[-1].label if self.history.past else None
 
     def undo(self) -> None:
         refused = self.pending or self.refusal or self._refusal_on_screen
-        self._travel(self.history if refused else self.history.undone())
+        self._set_history(self.history if refused else self.history.undone())
 
     def redo(self) -> None:
-        self._travel(self.history.redone())
+        self._set_history(self.history.redone())
 
     def record_look(self) -> None:
-        """The held-out p-values are about to be shown. That cannot be undone, so it is no step."""
-        self._travel(replace(self.history, present=self.project.but(recipe=holding_out.after_look(self.recipe))))
+        """Record that the held-out p-values are about to be shown. That cannot be undone, so it is no step."""
+        looked = self.project.but(recipe=holding_out.after_look(self.recipe))
+        self._set_history(replace(self.history, present=looked))
 
     def take_messages(self) -> tuple[str | None, tuple[str, ...]]:
-        """The refusal and the notes, for the page that is being drawn."""
+        """Return the refusal and the notes for the page that is being drawn, and clear them."""
         messages = self.refusal, self.notes
         self._refusal_on_screen = bool(self.refusal)
         self.refusal = None
@@ -153,13 +162,15 @@ class Workspace:
         return messages
 
     def fingerprint(self, upto: Stage = "modelling") -> Hashable:
-        """Equal for equal data and equal choices up to that part of the Recipe."""
+        """Return a key that is equal for equal data and equal choices, up to this stage of the Recipe."""
         recipe = self.recipe
         parts = (recipe.reading, recipe.preparing, recipe.modelling)
-        return (self.file and self.file.digest, *parts[: ("reading", "preparing", "modelling").index(upto) + 1])
+        stages = ("reading", "preparing", "modelling").index(upto) + 1
+        digest = self.file.digest if self.file else None
+        return (digest, *parts[:stages])
 
     def cached(self, key: Hashable, compute: Callable[[], T], upto: Stage = "modelling") -> T:
-        """`compute()`, remembered under `key` and the fingerprint. Only the latest few results are kept."""
+        """Return `compute()`, remembered under `key` and the fingerprint. Only the latest few results are kept."""
         full_key = (key, self.fingerprint(upto))
         result = self._results.pop(full_key) if full_key in self._results else compute()
         self._results[full_key] = result
@@ -168,7 +179,7 @@ class Workspace:
         return cast(T, result)
 
     def peek(self, key: Hashable, upto: Stage = "modelling") -> Any:
-        """What `cached` holds under `key`, or None: for work that runs only on request."""
+        """Return what `cached` holds under `key`, or None, without computing anything."""
         return self._results.get((key, self.fingerprint(upto)))
 
     def fork(self) -> Self:
@@ -184,15 +195,19 @@ class Workspace:
         return twin
 
     def sizes(self) -> dict[int, int]:
-        """Bytes of each file and table held, by identity, as forks share them."""
-        files = [*self.history.files, self.pending and self.pending.file, self.offered_model, self.view.to_score]
-        return {id(file.data): len(file.data) for file in files if file} | {id(self.table): self._table_bytes}
+        """Return the bytes of each file and table held, by object identity, since forks share them."""
+        pending = self.pending.file if self.pending else None
+        files = [*self.history.files, pending, self.offered_model, self.view.to_score]
+        sizes = {id(file.data): len(file.data) for file in files if file}
+        return sizes | {id(self.table): self._table_bytes}
 
-    def _travel(self, history: History) -> None:
+    def _set_history(self, history: History) -> None:
+        """Take this history, and open its present project."""
         self._move_to(self.opened.at(history.present))
         self.history = replace(history, present=self.project)
 
     def _move_to(self, new: OpenProject) -> None:
+        """Make this the open project, and drop the results and drafts that do not hold for it."""
         self.notes = new.notes
         self.pending = None
         self.refusal = None
@@ -205,19 +220,24 @@ class Workspace:
         if new.study is not old.study:
             self.study_before = old.study if same_rows else None
         if not same_rows:  # results hold on to the rows they came from, so they leave with them
-            keep = self.fingerprint("reading") if same_table else None
-            self._results = OrderedDict((key, result) for key, result in self._results.items() if key[1] == keep)
+            kept_fingerprint = self.fingerprint("reading") if same_table else None
+            self._results = OrderedDict(
+                (key, result) for key, result in self._results.items() if key[1] == kept_fingerprint
+            )
             self.searches = {}
         if not same_table:
             self._table_bytes = int(new.table.frame.memory_usage().sum()) if new.table else 0
         if not same_file:
-            taken = new.project.file and new.project.file.data == self.view.pasted.encode(errors="replace")
-            self.view = View(pasted="" if taken else self.view.pasted)
+            is_pasted_text = new.project.file and new.project.file.data == self.view.pasted.encode(errors="replace")
+            self.view = View(pasted="" if is_pasted_text else self.view.pasted)
             self.job = None
         self.opened = new
 
     def _with_first_look(self, new: OpenProject) -> OpenProject:
-        """A look at held-out p-values belongs to the file: no Undo, seed or second upload forgets it."""
+        """Return the project with any earlier look at its file's held-out p-values.
+
+        A look belongs to the file: no Undo, seed or second upload forgets it.
+        """
         file, recipe = new.project.file, new.project.recipe
         if file is None or new.table is None:
             return new

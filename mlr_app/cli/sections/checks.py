@@ -29,5 +29,5 @@ def show(card: ReportCard) -> None:
     if card["outliers"].flagged:
         rows = card.influential.head(_ROWS_SHOWN)
         table = outliers.shown(rows).rename(index="{:,}".format).reset_index(names="Row")
-        some = f" ({len(rows)} of {len(card.influential)})" if len(rows) < len(card.influential) else ""
-        output.print_table(f"Rows to look at{some}", table)
+        how_many = f" ({len(rows)} of {len(card.influential)})" if len(rows) < len(card.influential) else ""
+        output.print_table(f"Rows to look at{how_many}", table)

@@ -20,6 +20,7 @@ _MOST_DROPPED_IN_BLOCKS = 10_000
 
 
 def as_json(study: Study, model: Model) -> dict[str, Any]:
+    """Return the rows, coefficients, term tests, fit and held-out accuracy as part of the JSON object."""
     counts = study.prepared.counts
     dropped = study.prepared.dropped_rows()
     if not isinstance(study.source, Table):
@@ -48,13 +49,15 @@ def as_json(study: Study, model: Model) -> dict[str, Any]:
 
 
 def show(study: Study, model: Model) -> None:
+    """Print the equation, coefficients, term tests, fit and held-out accuracy."""
     counts = study.prepared.counts
     held_out = f", {counts.test:,} held out" if counts.test else ""
     output.print_heading(f"{study.source.name}: {counts.used:,} of {text.count(counts.read, 'row')} in use{held_out}")
     output.print_sentence(model.equation(most=12))
     output.print_table(f"Coefficients, with {model.covariance.label}", coefficient_table(model))
     if model.terms:
-        output.print_table("Whole terms (Type II tests)", terms := term_table(model))
+        terms = term_table(model)
+        output.print_table("Whole terms (Type II tests)", terms)
         output.print_sentence(terms.notes[0])
     output.print_heading("Fit")
     for sentence in display.fit_sentences(model):
@@ -66,6 +69,7 @@ def show(study: Study, model: Model) -> None:
 
 
 def term_table(model: Model) -> document.Table:
+    """Return the table of each whole term's F test and VIF."""
     tests = model.term_tests
     columns = [
         Column("Term", model.terms),

@@ -9,8 +9,11 @@ from mlr_core.analysis.selection import Selection, tables
 from mlr_core.base.errors import MlrError
 
 
-def _validated(selection: AutoSelection) -> NestedValidation | str:
-    """Or why there is none: rows that make no folds are no reason to lose the model."""
+def _validation_or_refusal(selection: AutoSelection) -> NestedValidation | str:
+    """Return the automatic search's cross-validation, or a sentence on why there is none.
+
+    Rows that cannot be split into folds are no reason to lose the model.
+    """
     try:
         return selection.cross_validate()
     except MlrError as error:
@@ -18,12 +21,13 @@ def _validated(selection: AutoSelection) -> NestedValidation | str:
 
 
 def as_json(selection: Selection) -> dict[str, Any]:
+    """Return the search's steps, and what the automatic and best-subset searches add, for the JSON object."""
     steps = [{"action": step.action, "term": step.term, "p": step.p, "reason": step.reason} for step in selection.steps]
     result: dict[str, Any] = {"steps": steps}
     if isinstance(selection, AutoSelection):
         for entry, step in zip(steps, selection.steps, strict=True):
             entry |= {"rmse": step.error, "gain": step.gain}
-        validated = _validated(selection)
+        validated = _validation_or_refusal(selection)
         result["auto"] = {
             "improved": selection.improved,
             "complete": selection.proven,
@@ -32,25 +36,28 @@ def as_json(selection: Selection) -> dict[str, Any]:
             "cross_validation": vars(validated) if isinstance(validated, NestedValidation) else None,
         }
     if subsets := selection.subsets:
-        tables = {"ranking": subsets.ranking, "by_size": subsets.by_size}
-        result["subsets"] = {"proven": subsets.proven} | {
-            name: each.to_dict("records") for name, each in tables.items()
+        result["subsets"] = {
+            "proven": subsets.proven,
+            "ranking": subsets.ranking.to_dict("records"),
+            "by_size": subsets.by_size.to_dict("records"),
         }
     return result
 
 
 def show(selection: Selection) -> None:
+    """Print the search's summary, its steps, and why it ended."""
     output.print_heading(selection.summary)
     for number, step in enumerate(selection.steps, 1):
         output.print_sentence(step.sentence, f"{number}. ")
     output.print_sentence(selection.ending)
     if isinstance(selection, AutoSelection):
         output.print_sentence(selection.model.formula)
-        validated = _validated(selection)
+        validated = _validation_or_refusal(selection)
         output.print_sentence(
             f"{validated.sentence} {validated.method}" if isinstance(validated, NestedValidation) else validated
         )
     if selection.subsets:
-        output.print_table("The best models", ranking := tables.ranking_table(selection, selection.subsets))
+        ranking = tables.ranking_table(selection, selection.subsets)
+        output.print_table("The best models", ranking)
         for note in ranking.notes:
             output.print_sentence(note)
