@@ -21,30 +21,31 @@ MOST_RANKS = 50
 
 
 def render(workspace: Workspace, column: str) -> None:
+    """Draw one column's name and kind, and the choices that its kind and role allow."""
     use = facts.uses(workspace)[column]
     name_place, kind_place = st.columns([3, 2])
     with name_place:
         widgets.text_box(
-            "Name", column, lambda name: workspace.opened.renamed({column: name}), **_about(column, "Name")
+            "Name", column, lambda name: workspace.opened.renamed({column: name}), **_key_and_undo(column, "Name")
         )
     with kind_place:
         kinds = {kind: kind.title() for kind in get_args(Kind)}
-        widgets.select("Kind", kinds, use.kind, partial(_with_kind, workspace, column), **_about(column, "Kind"))
+        widgets.select("Kind", kinds, use.kind, partial(_with_kind, workspace, column), **_key_and_undo(column, "Kind"))
     if use.role == "target":
-        _transform(workspace, column, transforms.FOR_TARGET)
+        _choose_transform(workspace, column, transforms.FOR_TARGET)
         ui.caption("This is the target. Predictions come back in its own units.")
     elif use.kind == "date":
-        _date(workspace, column)
+        _date_choices(workspace, column)
     else:
-        _role(workspace, column)
+        _role_choices(workspace, column)
         if use.kind != "number" and use.role != "absorbed":
-            _category(workspace, column)
+            _category_choices(workspace, column)
         if use.terms and (use.kind == "number" or workspace.recipe.preparing.rule(column).ranks):
-            _number(workspace, column)
+            _number_choices(workspace, column)
 
 
-def _about(column: str, what: str) -> dict[str, Any]:
-    """A key for each column, so that text typed for one never lands on the next."""
+def _key_and_undo(column: str, what: str) -> dict[str, Any]:
+    """Return a widget's key and Undo label. Each column has its own, so that typed text never lands on the next."""
     return {"key": f"{what} of {column}", "undo": f"{what} of {column}"}
 
 
@@ -52,10 +53,11 @@ def _with_kind(workspace: Workspace, column: str, kind: Kind) -> OpenProject:
     return workspace.opened.with_kind(column, kind)
 
 
-def _role(workspace: Workspace, column: str) -> None:
+def _role_choices(workspace: Workspace, column: str) -> None:
+    """Draw whether a column is a predictor, with the reason if it is not, and the choice to absorb it."""
     use = facts.uses(workspace)[column]
     change = widgets.edit(editing.with_role, column)
-    widgets.toggle("Use as a predictor", bool(use.terms), change, **_about(column, "Use"))
+    widgets.toggle("Use as a predictor", bool(use.terms), change, **_key_and_undo(column, "Use"))
     if use.role == "set aside":
         by_choice = workspace.recipe.preparing.rule(column).role == "aside"
         ui.caption("Set aside by choice." if by_choice else f"Set aside: {use.reason}.")
@@ -67,7 +69,7 @@ def _role(workspace: Workspace, column: str) -> None:
         change = widgets.edit(shaping.with_absorbed, column)
         explanation = "Allow for every level, such as each firm, without estimating or showing a dummy for each."
         widgets.toggle(
-            "Absorb its effects", use.role == "absorbed", change, help=explanation, **_about(column, "Absorb")
+            "Absorb its effects", use.role == "absorbed", change, help=explanation, **_key_and_undo(column, "Absorb")
         )
 
 
@@ -76,16 +78,21 @@ def _has_many_levels(workspace: Workspace, column: str) -> bool:
     return column not in levels or len(levels[column]) > MOST_PLOTTED_LEVELS
 
 
-def _transform(workspace: Workspace, column: str, offered: dict[str, transforms.Transform]) -> None:
-    now = editing.transform_of(workspace.recipe.preparing, column)
-    choices: dict[str | None, str] = {None: "None", **{name: each.title for name, each in offered.items()}}
+def _choose_transform(workspace: Workspace, column: str, offered: dict[str, transforms.Transform]) -> None:
+    current = editing.transform_of(workspace.recipe.preparing, column)
+    choices: dict[str | None, str] = {None: "None", **{name: transform.title for name, transform in offered.items()}}
     widgets.select(
-        "Transform", choices, now, widgets.edit(editing.with_transform, column), **_about(column, "Transform")
+        "Transform",
+        choices,
+        current,
+        widgets.edit(editing.with_transform, column),
+        **_key_and_undo(column, "Transform"),
     )
 
 
-def _number(workspace: Workspace, column: str) -> None:
-    _transform(workspace, column, transforms.FOR_NUMBERS)
+def _number_choices(workspace: Workspace, column: str) -> None:
+    """Draw a number's transform, and offer to make it a category if it holds few whole values."""
+    _choose_transform(workspace, column, transforms.FOR_NUMBERS)
     if facts.uses(workspace)[column].kind == "number" and facts.contents(workspace)[column].may_be_category:
         ui.caption(
             "It holds only a few whole numbers. If they are codes, or their steps are not equal, it is a category."
@@ -95,17 +102,21 @@ def _number(workspace: Workspace, column: str) -> None:
         )
 
 
-def _date(workspace: Workspace, column: str) -> None:
-    present = {each.variable.transform for each in workspace.prepared.design.codings if each.variable.column == column}
+def _date_choices(workspace: Workspace, column: str) -> None:
+    """Draw a switch for each part of a date that can be a term."""
+    codings = workspace.prepared.design.codings
+    present = {coding.variable.transform for coding in codings if coding.variable.column == column}
     ui.caption("A date enters the model through its parts. Month and weekday are categories.")
-    for part, each in transforms.DATE_PARTS.items():
+    for part, transform in transforms.DATE_PARTS.items():
         change = widgets.edit(editing.with_date_part, column, part)
-        widgets.toggle(each.title, part in present, change, **_about(column, each.title))
+        widgets.toggle(transform.title, part in present, change, **_key_and_undo(column, transform.title))
 
 
-def _category(workspace: Workspace, column: str) -> None:
+def _category_choices(workspace: Workspace, column: str) -> None:
+    """Draw a category's reference level, merging of rare levels, dummy coding and ranks."""
     rule = workspace.recipe.preparing.rule(column)
-    coding = next((each for each in workspace.prepared.design.codings if each.variable.column == column), None)
+    codings = workspace.prepared.design.codings
+    coding = next((coding for coding in codings if coding.variable.column == column), None)
     if not rule.ranks:
         reference_place, merge_place = st.columns(2)
         with merge_place:
@@ -115,7 +126,7 @@ def _category(workspace: Workspace, column: str) -> None:
                 lambda rows: workspace.recipe.with_rule(column, merge_below=rows),
                 min_value=0,
                 help="Levels with fewer rows than this become one level, “Other”.",
-                **_about(column, "Merging"),
+                **_key_and_undo(column, "Merging"),
             )
         if coding:
             with reference_place:
@@ -125,14 +136,14 @@ def _category(workspace: Workspace, column: str) -> None:
                     coding.reference,
                     lambda level: workspace.recipe.with_rule(column, reference=level),
                     help="The other levels' coefficients are differences from this one.",
-                    **_about(column, "Reference level"),
+                    **_key_and_undo(column, "Reference level"),
                 )
-            _dummies(coding)
+            _show_dummy_coding(coding)
     if coding and len(coding.levels) <= MOST_RANKS:
-        _ranks(workspace, column)
+        _choose_ranks(workspace, column)
 
 
-def _dummies(coding: Coding) -> None:
+def _show_dummy_coding(coding: Coding) -> None:
     table = columns.dummy_coding(coding)
     st.dataframe(table, alt="The dummy coding", **data_grid.grid_options(len(table), 155))
     dummies = text.count(len(coding.levels) - 1, "dummy", "dummies")
@@ -140,20 +151,18 @@ def _dummies(coding: Coding) -> None:
     ui.caption(f"{dummies}, each against {text.quoted(str(coding.reference))}.{merged}")
 
 
-def _ranks(workspace: Workspace, column: str) -> None:
+def _choose_ranks(workspace: Workspace, column: str) -> None:
+    """Draw the choice of an order for a category's levels, which codes it as ranks."""
     cells = facts.table(workspace).frame[column]
-    levels = list(
-        workspace.cached(
-            ("levels", column, workspace.recipe.preparing.compute), lambda: columns.level_counts(cells), "reading"
-        )
-    )
+    key = ("levels", column, workspace.recipe.preparing.compute)
+    levels = list(workspace.cached(key, lambda: columns.level_counts(cells), "reading"))
     if len(levels) > MOST_RANKS:
         return
     ranks = workspace.recipe.preparing.rule(column).ranks
     picked = ranks or workspace.view.ranks.get(column, ())
 
     def change(order: tuple[str, ...]) -> Recipe:
-        """The order counts once it is whole; until then it is only kept."""
+        """Apply the order once it has every level. Until then it is kept as a draft."""
         whole = len(order) == len(levels)
         workspace.view.ranks[column] = () if whole else order
         recipe = workspace.recipe.with_rule(column, ranks=order if whole else ())
@@ -161,7 +170,7 @@ def _ranks(workspace: Workspace, column: str) -> None:
 
     label = "Order, lowest first" if ranks else "Or code it as ranks 1, 2, 3…"
     widgets.multiselect(
-        label, levels, picked, change, placeholder="Pick the levels, lowest first", **_about(column, "Ranks")
+        label, levels, picked, change, placeholder="Pick the levels, lowest first", **_key_and_undo(column, "Ranks")
     )
     if ranks:
         ui.caption("One slope: each step up counts the same. Clear the order to go back to dummies.")

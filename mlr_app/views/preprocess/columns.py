@@ -14,21 +14,24 @@ from mlr_core.choices.recipe import Recipe, editing
 from mlr_core.project import OpenProject
 
 _OVERVIEW = "column_overview"
-_INKS = {"set aside": f"color: {theme.GREY}", "target": f"color: {theme.BLUE}"}
+_ROLE_STYLES = {"set aside": f"color: {theme.GREY}", "target": f"color: {theme.BLUE}"}
 
 
 def render(workspace: Workspace) -> None:
+    """Draw the Columns tab: the overview of all columns, and the card of the chosen one."""
     names = facts.names(workspace)
-    first = next((at for at, use in enumerate(facts.uses(workspace).values()) if use.terms), 0)
+    first_in_use = next((at for at, use in enumerate(facts.uses(workspace).values()) if use.terms), 0)
     view = workspace.view
-    chosen = names[view.column if view.column is not None and view.column < len(names) else first]
+    chosen = names[first_in_use]
+    if view.column is not None and view.column < len(names):
+        chosen = names[view.column]
     left, right = st.columns([8, 5], gap="medium")
     with left:
         with st.container(horizontal=True, gap="xsmall"):
             shape.buttons(workspace)
-            _several(workspace)
+            _several_columns_menu(workspace)
         shape.listed(workspace)
-        _overview(workspace, names, chosen)
+        _show_overview(workspace, names, chosen)
         ui.notes([*workspace.prepared.notes, *leaks.repeats(workspace)], "on what was done")
     with right, st.container(border=True, gap="xsmall"):
         widgets.select(
@@ -42,17 +45,19 @@ def render(workspace: Workspace) -> None:
         column_card.render(workspace, chosen)
 
 
-def _overview(workspace: Workspace, names: list[str], chosen: str) -> None:
+def _show_overview(workspace: Workspace, names: list[str], chosen: str) -> None:
+    """Draw the table of every column's shape, kind, role and blanks. A click on a row chooses its column."""
+
     def pick() -> None:
         if cells := st.session_state[_OVERVIEW]["selection"]["cells"]:
             workspace.view.column = cells[0][0]
 
-    suggested = set(_suggested(workspace))
+    suggested = set(_likely_categories(workspace))
     uses = facts.uses(workspace)
     contents = facts.contents(workspace)
-    left = facts.contents_left(workspace)
-    found = facts.description(workspace)
-    shapes = workspace.cached("shapes", lambda: {name: found.shape(name) for name in names}, "preparing")
+    contents_left = facts.contents_left(workspace)
+    description = facts.description(workspace)
+    shapes = workspace.cached("shapes", lambda: {name: description.shape(name) for name in names}, "preparing")
     rows = [
         (
             name,
@@ -60,17 +65,16 @@ def _overview(workspace: Workspace, names: list[str], chosen: str) -> None:
             use.kind,
             use.role,
             contents[name].blanks or None,
-            _details(workspace, name, use, left[name].values, name in suggested),
+            _details(workspace, name, use, contents_left[name].values, name in suggested),
         )
         for name, use in uses.items()
     ]
-    overview = pd.DataFrame(rows, columns=["Column", "Shape", "Kind", "Role", "Blanks", "Details"]).astype(
-        {"Blanks": "Int64"}
-    )
-    inks = [_INKS.get(use.role, "") for use in uses.values()]
+    overview = pd.DataFrame(rows, columns=["Column", "Shape", "Kind", "Role", "Blanks", "Details"])
+    overview = overview.astype({"Blanks": "Int64"})
+    styles = [_ROLE_STYLES.get(use.role, "") for use in uses.values()]
     st.session_state[_OVERVIEW] = {"selection": {"cells": [(names.index(chosen), "Column")]}}
     st.dataframe(
-        overview.style.apply(lambda _: inks),
+        overview.style.apply(lambda _: styles),
         hide_index=True,
         key=_OVERVIEW,
         on_select=pick,
@@ -88,6 +92,7 @@ def _overview(workspace: Workspace, names: list[str], chosen: str) -> None:
 
 
 def _details(workspace: Workspace, name: str, use: Use, values: str, suggested: bool) -> str:
+    """Return a few words on a column for the overview: why it is set aside, how it is coded, or its values."""
     target = workspace.prepared.design.target
     if use.role == "set aside":
         return "by choice" if workspace.recipe.preparing.rule(name).role == "aside" else use.reason
@@ -104,7 +109,8 @@ def _details(workspace: Workspace, name: str, use: Use, values: str, suggested: 
     return f"{values}; perhaps a category" if suggested else values
 
 
-def _suggested(workspace: Workspace) -> list[str]:
+def _likely_categories(workspace: Workspace) -> list[str]:
+    """Return the numeric predictors that look like categories."""
     predictors = (
         name for name, use in facts.uses(workspace).items() if use.role == "predictor" and use.kind == "number"
     )
@@ -112,32 +118,34 @@ def _suggested(workspace: Workspace) -> list[str]:
     return [name for name in predictors if contents[name].may_be_category]
 
 
-def _several(workspace: Workspace) -> None:
-    """The two choices that are tedious one column at a time."""
+def _several_columns_menu(workspace: Workspace) -> None:
+    """Draw the menu that sets aside several columns, or makes several numbers categories, at once."""
     popover = st.popover("Several columns", icon=":material/checklist:", key="several", on_change="rerun")
     if not popover.open:
         return
     kinds = facts.table(workspace).kinds
     uses = facts.uses(workspace)
-    free = [name for name in uses if name not in workspace.recipe.preparing.roles]
-    aside = [name for name in free if uses[name].role == "set aside"]
-    suggested = set(_suggested(workspace))
-    numbers = {name: f"{name} (suggested)" if name in suggested else name for name in free if kinds[name] == "number"}
+    without_role = [name for name in uses if name not in workspace.recipe.preparing.roles]
+    aside = [name for name in without_role if uses[name].role == "set aside"]
+    suggested = set(_likely_categories(workspace))
+    numbers = {
+        name: f"{name} (suggested)" if name in suggested else name for name in without_role if kinds[name] == "number"
+    }
     numbers = dict(sorted(numbers.items(), key=lambda pair: pair[0] not in suggested))
     categories = [name for name in numbers if uses[name].kind == "category"]
 
-    def set_aside(now: tuple[str, ...]) -> Recipe:
+    def set_aside(picked: tuple[str, ...]) -> Recipe:
         recipe = workspace.recipe
-        for name in sorted({*aside} ^ {*now}):
-            recipe = editing.with_role(recipe, name, name not in now)
+        for name in sorted({*aside} ^ {*picked}):
+            recipe = editing.with_role(recipe, name, name not in picked)
         return recipe
 
-    def as_categories(now: tuple[str, ...]) -> OpenProject:
+    def as_categories(picked: tuple[str, ...]) -> OpenProject:
         opened = workspace.opened
-        for name in sorted({*categories} ^ {*now}):
-            opened = opened.with_kind(name, "category" if name in now else "number")
+        for name in sorted({*categories} ^ {*picked}):
+            opened = opened.with_kind(name, "category" if name in picked else "number")
         return opened
 
     with popover, st.container(width=520):
-        widgets.multiselect("Set aside", free, aside, set_aside)
+        widgets.multiselect("Set aside", without_role, aside, set_aside)
         widgets.multiselect("Numbers to use as categories", numbers, categories, as_categories)

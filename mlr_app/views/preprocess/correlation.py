@@ -16,64 +16,68 @@ from mlr_core.choices.recipe import Recipe, Search
 from mlr_core.exports import tables
 
 BARS_A_PAGE = 18
-MAPPED_AT_FIRST, MOST_MAPPED = 11, 60
+MAPPED_AT_FIRST = 11
+MOST_MAPPED = 60
 METHODS: dict[str, correlation.Method] = {"Pearson": "pearson", "Spearman": "spearman", "Kendall": "kendall"}
 _HEIGHT = 440
 
 
 def render(workspace: Workspace) -> None:
+    """Draw the Correlation tab: warnings, the ranking against the target, and the heat map."""
     if (study := workspace.study) is None:
         ui.write("Correlations are shown against the target, so choose it first, on the Upload page.")
         return
-    ranked = _ranked(workspace, study, "pearson")
+    ranked = _ranking_table(workspace, study, "pearson")
     if ranked.empty:
         ui.write("No predictor is in use. Put one to use on the Columns tab.")
         return
     with st.container():
-        _warnings(workspace)
+        _show_warnings(workspace)
     left, right = st.columns([5, 6], gap="medium")
     with left:
-        _ranking(workspace, study, ranked)
+        _show_ranking(workspace, study, ranked)
     with right:
-        _heat_map(workspace, study, list(ranked.index[ranked.signed]))
+        _show_heat_map(workspace, study, list(ranked.index[ranked.signed]))
 
 
-def _ranked(workspace: Workspace, study: Study, method: correlation.Method) -> pd.DataFrame:
+def _ranking_table(workspace: Workspace, study: Study, method: correlation.Method) -> pd.DataFrame:
     return workspace.cached(("ranking", method), lambda: correlation.ranking(study, method))
 
 
-def _warnings(workspace: Workspace) -> None:
-    """The first leak is already the page's banner."""
-    leaking = [each.sentence for each in leaks.found_in(workspace)]
-    found = [*leaking, *leaks.repeats(workspace)]
-    if found and not leaking:
-        ui.banner(found[0], "warning")
-    ui.notes(found[1:], "about columns that give the target away or repeat others", noun="more warning")
+def _show_warnings(workspace: Workspace) -> None:
+    """Draw the warnings of leaks and repeated columns, but for the first leak, which is the page's banner."""
+    leaking = [leak.sentence for leak in leaks.found_in(workspace)]
+    warnings = [*leaking, *leaks.repeats(workspace)]
+    if warnings and not leaking:
+        ui.banner(warnings[0], "warning")
+    ui.notes(warnings[1:], "about columns that give the target away or repeat others", noun="more warning")
 
 
-def _ranking(workspace: Workspace, study: Study, ranked: pd.DataFrame) -> None:
-    last = study.recipe.modelling.search
-    if (threshold := workspace.view.threshold) is None:
-        threshold = (last if last and last.method == "correlation" else Search()).threshold
-    weak = int((ranked.r.abs() < threshold).sum())
+def _show_ranking(workspace: Workspace, study: Study, ranked: pd.DataFrame) -> None:
+    """Draw each term's correlation with the target, and the button that switches off the weak ones."""
+    last_search = study.recipe.modelling.search
+    threshold = workspace.view.threshold
+    if threshold is None:
+        threshold = last_search.threshold if last_search and last_search.method == "correlation" else Search().threshold
+    weak_terms = int((ranked.r.abs() < threshold).sum())
 
-    def screened() -> Recipe:
-        return study.select("correlation", threshold=threshold, keep=last.keep if last else ()).recipe
+    def without_weak_terms() -> Recipe:
+        return study.select("correlation", threshold=threshold, keep=last_search.keep if last_search else ()).recipe
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         remember = workspace.view.setter("threshold")
         widgets.bound(st.slider, "Weak below", threshold, remember, min_value=0.0, max_value=1.0, step=0.01)
         widgets.button(
-            f"Switch off {text.count(weak, 'weak term')}",
-            screened,
+            f"Switch off {text.count(weak_terms, 'weak term')}",
+            without_weak_terms,
             undo=f"Switch off terms correlated below {text.number(threshold)}",
             key="screen",
-            disabled=not (weak or study.recipe.modelling.off),
+            disabled=not (weak_terms or study.recipe.modelling.off),
             help="Switches every other term on. A weak term stays if an interaction or power needs it.",
         )
     place = st.container()
     method = METHODS[workspace.view.correlation]
-    ranked = _ranked(workspace, study, method)
+    ranked = _ranking_table(workspace, study, method)
     shown = ranked.loc[list(ui.page_of(list(ranked.index), BARS_A_PAGE, "ranking"))]
     with place:
         ui.show_chart(charts.ranking_bars(shown, study.target.name, threshold, _HEIGHT, method), "ranking")
@@ -86,7 +90,8 @@ def _ranking(workspace: Workspace, study: Study, ranked: pd.DataFrame) -> None:
     )
 
 
-def _heat_map(workspace: Workspace, study: Study, numbers: list[str]) -> None:
+def _show_heat_map(workspace: Workspace, study: Study, numbers: list[str]) -> None:
+    """Draw the correlations among the strongest terms. `numbers` are the terms that can have one, in order."""
     if not numbers:
         ui.write("A heat map needs a predictor that is a number or has two levels.")
         return
@@ -101,13 +106,21 @@ def _heat_map(workspace: Workspace, study: Study, numbers: list[str]) -> None:
             widgets.bound(st.slider, "Strongest terms shown", size, remember, min_value=1, max_value=most)
     terms = tuple(numbers[:size])
     compute = partial(correlation.correlations, study, terms, METHODS[method])
-    found = workspace.cached(("correlations", method, terms), compute, "preparing")
-    ui.show_chart(charts.heat_map(found, max(_HEIGHT + 40, 150 + 14 * size)), "heat_map")
+    correlations = workspace.cached(("correlations", method, terms), compute, "preparing")
+    ui.show_chart(charts.heat_map(correlations, max(_HEIGHT + 40, 150 + 14 * size)), "heat_map")
     used = study.prepared.counts.used
-    rows = f"the {used:,} rows in use" if found.rows == used else f"a random {found.rows:,} of the {used:,} rows in use"
-    weighted = "" if not study.recipe.preparing.weights else ", weighted" if method == "Pearson" else ", unweighted"
+    rows = (
+        f"the {used:,} rows in use"
+        if correlations.rows == used
+        else f"a random {correlations.rows:,} of the {used:,} rows in use"
+    )
+    weighted = ""
+    if study.recipe.preparing.weights:
+        weighted = ", weighted" if method == "Pearson" else ", unweighted"
     with st.container(horizontal=True, vertical_alignment="center"):
         ui.caption(f"From {rows}{weighted}. Categories of three or more levels are left out.", width="stretch")
-        matrix = found.matrix.reset_index(names="", allow_duplicates=True)
+        matrix = correlations.matrix.reset_index(names="", allow_duplicates=True)
         build = partial(tables.csv_bytes, matrix)
-        ui.download("CSV", build, f"{found.method}.csv", depends_on=terms, type="tertiary", key="correlations_csv")
+        ui.download(
+            "CSV", build, f"{correlations.method}.csv", depends_on=terms, type="tertiary", key="correlations_csv"
+        )

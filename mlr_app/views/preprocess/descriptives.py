@@ -19,22 +19,17 @@ _CHART_HEIGHT = 170
 
 
 def column_chart(workspace: Workspace, column: str) -> None:
-    found = facts.description(workspace)
+    """Draw a column's distribution, or its plot against the target, with a sentence on it."""
+    description = facts.description(workspace)
     target = workspace.recipe.preparing.target
     view = workspace.view
-    if found.kinds[column] == "text" or not found.summary(column)["n"]:
+    if description.kinds[column] == "text" or not description.summary(column)["n"]:
         return
     against = target if target != column and view.against_target else None
-    ui.show_chart(
-        workspace.cached(
-            ("column chart", column, against),
-            partial(charts.column_chart, found, column, against, _CHART_HEIGHT),
-            "preparing",
-        ),
-        "column_chart",
-        height=_CHART_HEIGHT,
-    )
-    ui.caption(found.sentence(column))
+    draw = partial(charts.column_chart, description, column, against, _CHART_HEIGHT)
+    chart = workspace.cached(("column chart", column, against), draw, "preparing")
+    ui.show_chart(chart, "column_chart", height=_CHART_HEIGHT)
+    ui.caption(description.sentence(column))
     if target not in (None, column):
         widgets.toggle(
             f"Plot against {target}", view.against_target, view.setter("against_target"), key="against_target"
@@ -42,16 +37,17 @@ def column_chart(workspace: Workspace, column: str) -> None:
 
 
 def render(workspace: Workspace) -> None:
-    whole = facts.description(workspace)
+    """Draw the Summary tab: every column's figures, for all rows or by group, and the correlations."""
+    ungrouped = facts.description(workspace)
     view = workspace.view
-    groupings = [name for name, levels in whole.levels.items() if 1 < len(levels) <= _MOST_GROUPS]
+    groupings = [name for name, levels in ungrouped.levels.items() if 1 < len(levels) <= _MOST_GROUPS]
     groupings += [
         name
-        for name, kind in whole.kinds.items()
-        if kind == "number" and name not in groupings and whole.few_values(name)
+        for name, kind in ungrouped.kinds.items()
+        if kind == "number" and name not in groupings and ungrouped.few_values(name)
     ]
     by = view.by if view.by in groupings else None
-    found = facts.description(workspace, by)
+    description = facts.description(workspace, by)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         widgets.select(
             "By group",
@@ -61,27 +57,32 @@ def render(workspace: Workspace) -> None:
             width=260,
         )
         ui.caption(
-            f"Exact figures of {text.count(len(found.frame), 'row')}; a blank costs only its own column.",
+            f"Exact figures of {text.count(len(description.frame), 'row')}; a blank costs only its own column.",
             width="stretch",
         )
         ui.download(
-            "CSV", lambda: tables.csv_bytes(found.long_form()), "summary.csv", by, type="tertiary", key="summary_csv"
+            "CSV",
+            lambda: tables.csv_bytes(description.long_form()),
+            "summary.csv",
+            by,
+            type="tertiary",
+            key="summary_csv",
         )
-    for table in found.tables():
-        _show(table)
+    for table in description.tables():
+        _show_table(table)
     pairs = st.expander("Correlations with their n and p", key="pairs", on_change="rerun")
     if pairs.open:
         with pairs:
-            _show(whole.correlation_table())
+            _show_table(ungrouped.correlation_table())
 
 
-def _show(table: Table) -> None:
-    sides = {
-        each.heading: st.column_config.TextColumn(alignment="right" if each.numeric else "left")
-        for each in table.columns
+def _show_table(table: Table) -> None:
+    alignments = {
+        column.heading: st.column_config.TextColumn(alignment="right" if column.numeric else "left")
+        for column in table.columns
     }
-    cells = pd.DataFrame({each.heading: each.texts for each in table.columns})
-    config = data_grid.with_widths(cells, sides)
+    cells = pd.DataFrame({column.heading: column.texts for column in table.columns})
+    config = data_grid.with_widths(cells, alignments)
     st.dataframe(
         cells, hide_index=True, column_config=config, alt=table.caption, **data_grid.grid_options(len(table), 400)
     )

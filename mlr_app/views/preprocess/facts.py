@@ -1,4 +1,4 @@
-"""What the tabs say of each column."""
+"""Cached facts about each column, which the tabs of the Preprocess page share."""
 
 from dataclasses import replace
 
@@ -9,7 +9,7 @@ from mlr_core.reading import Table
 
 
 def table(workspace: Workspace) -> Table:
-    """With the computed columns."""
+    """Return the data's table with its computed columns."""
     source = workspace.prepared.source
     assert isinstance(source, Table)
     return source
@@ -21,14 +21,17 @@ def names(workspace: Workspace) -> list[str]:
 
 
 def uses(workspace: Workspace) -> dict[str, columns.Use]:
+    """Return each column's kind, role and terms."""
+
     def named() -> dict[str, columns.Use]:
-        found = columns.uses(workspace.prepared)
-        return {name: found[name] for name in names(workspace)}
+        all_uses = columns.uses(workspace.prepared)
+        return {name: all_uses[name] for name in names(workspace)}
 
     return workspace.cached("uses", named, "preparing")
 
 
 def contents(workspace: Workspace) -> dict[str, columns.Contents]:
+    """Return a summary of each column's values, over all rows."""
     computed = workspace.recipe.preparing.compute
     return workspace.cached(
         ("contents", computed), lambda: columns.contents(table(workspace), names(workspace)), "reading"
@@ -36,15 +39,19 @@ def contents(workspace: Workspace) -> dict[str, columns.Contents]:
 
 
 def contents_left(workspace: Workspace) -> dict[str, columns.Contents]:
-    """Of the rows that the charts and summaries beside them show."""
+    """Return a summary of each column's values, over only the rows that the charts and summaries show."""
     whole = table(workspace)
-    left = description(workspace).frame
-    if len(left) == len(whole.frame):
+    rows_left = description(workspace).frame
+    if len(rows_left) == len(whole.frame):
         return contents(workspace)
-    return workspace.cached("left", lambda: columns.contents(replace(whole, frame=left), names(workspace)), "preparing")
+    return workspace.cached(
+        "left", lambda: columns.contents(replace(whole, frame=rows_left), names(workspace)), "preparing"
+    )
 
 
 def description(workspace: Workspace, by: str | None = None) -> Description:
+    """Return the columns' descriptive statistics, for each level of `by` if that is given."""
+
     def described() -> Description:
         return describe(table(workspace), workspace.recipe.preparing, by, names(workspace))
 

@@ -13,20 +13,23 @@ _LONGEST_LABEL = 40
 
 
 def found_in(workspace: Workspace) -> list[Leak]:
+    """Return the sets of columns that give the target away."""
     study = workspace.study
     return workspace.cached("leaks", lambda: target_leaks(study)) if study else []
 
 
 def repeats(workspace: Workspace) -> list[Note]:
+    """Return a note on each column that repeats others."""
     study = workspace.study
     return workspace.cached("dependencies", lambda: dependencies(study)) if study else []
 
 
 def warn(workspace: Workspace) -> None:
-    """The first one as the page's banner, with the way out beside it."""
-    if not (found := found_in(workspace)):
+    """Draw the first leak as the page's banner, with a button that sets its columns aside."""
+    leaks = found_in(workspace)
+    if not leaks:
         return
-    columns = found[0].columns
+    columns = leaks[0].columns
 
     def set_aside() -> Recipe:
         recipe = workspace.recipe
@@ -35,8 +38,7 @@ def warn(workspace: Workspace) -> None:
         return recipe
 
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-        ui.banner(found[0].sentence, "warning")
+        ui.banner(leaks[0].sentence, "warning")
         names = text.names(columns)
-        widgets.button(
-            f"Set aside {names if len(names) < _LONGEST_LABEL else text.count(len(columns), 'column')}", set_aside
-        )
+        what = names if len(names) < _LONGEST_LABEL else text.count(len(columns), "column")
+        widgets.button(f"Set aside {what}", set_aside)

@@ -24,22 +24,24 @@ MOST_CELLS_PREVIEWED_UNASKED = 3_000_000
 _LIST = "flagged_rows"
 
 
-def _fenced(workspace: Workspace, plan: FencePlan) -> Recipe:
+def _with_fences(workspace: Workspace, plan: FencePlan) -> Recipe:
     return editing.with_fences(workspace.recipe, *plan, workspace.opened.rows.digest)
 
 
 def render(workspace: Workspace) -> None:
-    if not (columns := outliers.fenceable(workspace.prepared)):
+    """Draw the Outliers tab: the plan's controls, the box plots, the flagged rows, and what removing them does."""
+    columns = outliers.fenceable(workspace.prepared)
+    if not columns:
         ui.write("No column of numbers is in use, so there is nothing to fence.")
         return
-    applied = _applied(workspace, columns)
-    plan = _plan(workspace, columns)
+    applied = _applied_plan(workspace, columns)
+    plan = _current_plan(workspace, columns)
     cached = partial(workspace.cached, upto="preparing")
     fencing = cached(("fencing", plan.multiplier), lambda: outliers.Fencing(workspace.prepared, plan.multiplier))
     # The boxes are drawn before the count that stands above them, which takes every ticked column.
     bar = st.container(horizontal=True, vertical_alignment="bottom")
     with bar:
-        _controls(workspace, columns, plan)
+        _show_controls(workspace, columns, plan)
     place = st.container()
     shown = tuple(ui.page_of(columns, BOXES_A_PAGE, "boxes"))
     key = ("boxes", shown, plan.columns, plan.multiplier)
@@ -48,32 +50,34 @@ def render(workspace: Workspace) -> None:
     flagged = cached(("flagged", plan.columns, plan.multiplier), lambda: fencing.flagged(plan.columns))
     leaving = len(flagged.rows) - int(np.isin(plan.spared, flagged.rows).sum())
     with bar:
-        _buttons(workspace, plan, applied, leaving)
+        _show_buttons(workspace, plan, applied, leaving)
     if not len(flagged.rows):
         ui.write("No row lies outside the fences of the ticked columns.")
         return
     left, right = st.columns([5, 7], gap="medium")
     with left:
-        _flagged(workspace, flagged, plan)
+        _show_flagged(workspace, flagged, plan)
     with right:
         if leaving:
-            _preview(workspace, plan, leaving)
+            _show_preview(workspace, plan, leaving)
 
 
-def _applied(workspace: Workspace, columns: list[str]) -> FencePlan:
+def _applied_plan(workspace: Workspace, columns: list[str]) -> FencePlan:
+    """Return the fences that are in force, as a plan."""
     choices = workspace.recipe.preparing
     fenced = tuple(name for name in columns if choices.outliers == "iqr" or choices.rule(name).fence)
     return FencePlan(fenced, choices.fence_multiplier, workspace.prepared.rules.spared)
 
 
 def _basis(workspace: Workspace) -> tuple[object, ...]:
-    """A plan lapses when fences are applied or undone, or the columns change."""
+    """Return what a draft plan depends on. It lapses when fences are applied or undone, or the columns change."""
     columns = outliers.fenceable(workspace.prepared)
-    return _applied(workspace, columns), *columns
+    return _applied_plan(workspace, columns), *columns
 
 
-def _plan(workspace: Workspace, columns: list[str]) -> FencePlan:
-    start = _applied(workspace, columns)
+def _current_plan(workspace: Workspace, columns: list[str]) -> FencePlan:
+    """Return the plan to show: the user's draft, else the fences in force, else every column but the target."""
+    start = _applied_plan(workspace, columns)
     if not start.columns:
         start = start._replace(columns=tuple(name for name in columns if name != workspace.recipe.preparing.target))
     return workspace.view.fences.get(_basis(workspace), start)
@@ -83,7 +87,9 @@ def _revise(workspace: Workspace, plan: FencePlan, **changes: Any) -> None:
     workspace.view.fences = {_basis(workspace): plan._replace(**changes)}
 
 
-def _controls(workspace: Workspace, columns: list[str], plan: FencePlan) -> None:
+def _show_controls(workspace: Workspace, columns: list[str], plan: FencePlan) -> None:
+    """Draw the choice of the columns to fence, and of how far out the fences stand."""
+
     def tick(picked: tuple[str, ...]) -> None:
         _revise(workspace, plan, columns=tuple(name for name in columns if name in picked))
 
@@ -103,11 +109,12 @@ def _controls(workspace: Workspace, columns: list[str], plan: FencePlan) -> None
     st.space("stretch")
 
 
-def _buttons(workspace: Workspace, plan: FencePlan, applied: FencePlan, leaving: int) -> None:
+def _show_buttons(workspace: Workspace, plan: FencePlan, applied: FencePlan, leaving: int) -> None:
+    """Draw the buttons that apply the plan, which removes `leaving` rows, and that put all rows back."""
     rows = text.count(leaving, "row")
     widgets.button(
         f"{rows} removed" if plan == applied and leaving else f"Remove {rows}",
-        partial(_fenced, workspace, plan),
+        partial(_with_fences, workspace, plan),
         undo=f"Remove {rows} outside the fences",
         key="remove_outliers",
         icon=":material/filter_alt:",
@@ -115,16 +122,18 @@ def _buttons(workspace: Workspace, plan: FencePlan, applied: FencePlan, leaving:
     )
     if applied.columns:
         widgets.button(
-            "Put them all back", partial(_fenced, workspace, plan._replace(columns=())), undo="Keep all outliers"
+            "Put them all back", partial(_with_fences, workspace, plan._replace(columns=())), undo="Keep all outliers"
         )
 
 
-def _flagged(workspace: Workspace, flagged: outliers.Flagged, plan: FencePlan) -> None:
+def _show_flagged(workspace: Workspace, flagged: outliers.Flagged, plan: FencePlan) -> None:
+    """Draw the list of flagged rows, in which the user unticks those that should stay."""
     listed = flagged.listed
 
     def tick() -> None:
-        kept = listed.index.delete(st.session_state[_LIST]["selection"]["rows"])
-        _revise(workspace, plan, spared=tuple(sorted({*plan.spared} - {*listed.index} | {*kept})))
+        unticked = listed.index.delete(st.session_state[_LIST]["selection"]["rows"])
+        spared_unlisted = set(plan.spared) - set(listed.index)
+        _revise(workspace, plan, spared=tuple(sorted(spared_unlisted | set(unticked))))
 
     share = text.percent(flagged.share, 1)
     st.markdown(f"**{text.count(len(flagged.rows), 'row')} flagged** ({share}). Untick any that should stay.")
@@ -144,13 +153,15 @@ def _flagged(workspace: Workspace, flagged: outliers.Flagged, plan: FencePlan) -
     ui.caption("An unusual value is not an error. Remove a row for a reason that you can state.")
 
 
-def _preview(workspace: Workspace, plan: FencePlan, leaving: int) -> None:
+def _show_preview(workspace: Workspace, plan: FencePlan, leaving: int) -> None:
+    """Draw R² and the coefficients with and without the rows that the plan removes."""
     if (study := workspace.study) is None:
         ui.caption("Choose a target to see how removing them would move the coefficients.")
         return
 
     def compare() -> tuple[str, pd.DataFrame]:
-        before, after = (workspace.opened.trial(_fenced(workspace, each)) for each in (plan._replace(columns=()), plan))
+        before = workspace.opened.trial(_with_fences(workspace, plan._replace(columns=())))
+        after = workspace.opened.trial(_with_fences(workspace, plan))
         if before.exact:
             raise DataError("The fit is exact, so no row can move a coefficient.")
         r2 = f"R² goes from {text.fixed(before.fit.r2)} to {text.fixed(after.fit.r2)}."

@@ -17,39 +17,42 @@ STATUSES = ("used", "filled", "held out", "dropped")
 
 
 def render(workspace: Workspace) -> None:
+    """Draw the Rows tab: each source row with its status, for all rows or for those of one status."""
     ledger = workspace.prepared.ledger
     counts = ledger.status.value_counts()
-    views = {"all": len(ledger)} | {status: int(counts[status]) for status in STATUSES if counts.get(status)}
-    view = workspace.view.rows if workspace.view.rows in views else "all"
+    rows_by_status = {"all": len(ledger)} | {status: int(counts[status]) for status in STATUSES if counts.get(status)}
+    view = workspace.view.rows if workspace.view.rows in rows_by_status else "all"
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         widgets.bound(
             st.segmented_control,
             "Show",
             view,
             workspace.view.setter("rows"),
-            options=list(views),
-            format_func=lambda status: f"{status.capitalize()} · {views[status]:,}",
+            options=list(rows_by_status),
+            format_func=lambda status: f"{status.capitalize()} · {rows_by_status[status]:,}",
             required=True,
         )
-        _by_hand(workspace)
+        _exclusion_box(workspace)
         name = f"{PurePath(workspace.opened.rows.name).stem}-ledger.csv"
         ui.download("Ledger (CSV)", lambda: tables.csv_bytes(ledger.reset_index()), name)
     if dropped := workspace.prepared.counts.dropped:
-        reasons = (f"{reason} ({rows:,})" for reason, rows in sorted(dropped.items(), key=lambda pair: -pair[1]))
+        most_first = sorted(dropped.items(), key=lambda pair: -pair[1])
+        reasons = (f"{reason} ({rows:,})" for reason, rows in most_first)
         ui.write(f"Dropped: {text.listing(reasons, most=5)}.")
     shown = ledger if view == "all" else ledger[ledger.status == view]
-    data_grid.show(
-        facts.table(workspace).frame[facts.names(workspace)], "ledger", 425, shown.rename(columns=str.capitalize)
-    )
+    cells = facts.table(workspace).frame[facts.names(workspace)]
+    data_grid.show(cells, "ledger", 425, shown.rename(columns=str.capitalize))
     ui.caption(
         "Cells are as they were read: the data is never altered. The first data row is 1; filled rows are in use."
     )
 
 
-def _by_hand(workspace: Workspace) -> None:
+def _exclusion_box(workspace: Workspace) -> None:
+    """Draw the box in which the user lists rows to exclude."""
+
     def change(typed: str) -> Recipe:
         rows = row_numbers.parse(typed, len(workspace.opened.rows.frame))
         return editing.with_excluded(workspace.recipe, rows, workspace.opened.rows.digest)
 
-    now = row_numbers.spelled(workspace.prepared.rules.excluded)
-    widgets.text_box("Rows to exclude by hand", now, change, placeholder="3, 7, 10-12", undo="Exclude rows")
+    excluded = row_numbers.spelled(workspace.prepared.rules.excluded)
+    widgets.text_box("Rows to exclude by hand", excluded, change, placeholder="3, 7, 10-12", undo="Exclude rows")

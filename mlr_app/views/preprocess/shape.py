@@ -23,6 +23,8 @@ from mlr_core.choices.recipe import Recipe, editing, shaping
 
 _WIDTH = 500
 _LIVE = "400ms"
+"""How long after the last keystroke a draft is tried out."""
+_MOST_LEVELS_OFFERED = 2000
 _OPERATIONS = {"/": "divided by", "*": "times", "+": "plus", "-": "minus", ">=": "is at least", "<": "is below"}
 _SYNTAX = (
     'Use + - * / ^, comparisons, and, or, not, in ["a", "b"], and log, sqrt, exp, abs, round, min, max, ifelse, '
@@ -31,9 +33,10 @@ _SYNTAX = (
 
 
 def buttons(workspace: Workspace) -> None:
+    """Draw the menus that filter the rows and that compute a new column."""
     for label, icon, key, draw in (
-        ("Filter rows", "filter_alt", "filter", _filter),
-        ("New column", "add", "compute", _column),
+        ("Filter rows", "filter_alt", "filter", _filter_menu),
+        ("New column", "add", "compute", _new_column_menu),
     ):
         place = st.popover(label, icon=f":material/{icon}:", key=key, on_change="rerun")
         if place.open:
@@ -42,10 +45,11 @@ def buttons(workspace: Workspace) -> None:
 
 
 def listed(workspace: Workspace) -> None:
-    """What is in force, each with a click to remove it."""
+    """Draw a chip for the filter and for each computed column and added term. A click removes it."""
     choices = workspace.recipe.preparing
     chips = {
-        f"{each.name} = {each.expression}": widgets.edit(shaping.without_column, each.name) for each in choices.compute
+        f"{computed.name} = {computed.expression}": widgets.edit(shaping.without_column, computed.name)
+        for computed in choices.compute
     }
     if choices.where:
         chips = {f"Rows where {choices.where}": widgets.edit(shaping.with_filter, ""), **chips}
@@ -55,13 +59,13 @@ def listed(workspace: Workspace) -> None:
         with st.container(horizontal=True, gap="xsmall"):
             for label, remove in chips.items():
                 shown = label if len(label) <= 60 else f"{label[:59]}…"
-                look = {"icon": ":material/close:", "icon_position": "right", "size": "small"}
-                widgets.button(shown, remove, undo=f"Remove {shown}", key=f"remove {label}", **look)
+                style = {"icon": ":material/close:", "icon_position": "right", "size": "small"}
+                widgets.button(shown, remove, undo=f"Remove {shown}", key=f"remove {label}", **style)
 
 
 @contextmanager
-def _tried() -> Iterator[None]:
-    """A draft's refusal stands under it, with a mark at its place."""
+def _draft_refusals_shown() -> Iterator[None]:
+    """Show a draft's refusal under it, with a mark at the place in the expression where it arose."""
     try:
         yield
     except ExpressionError as error:
@@ -77,17 +81,22 @@ def _expression_box(label: str, typed: str, keep: Callable[..., None], example: 
     widgets.text_box(label, typed, lambda new: keep(typed=new), live=_LIVE, placeholder=example, help=syntax)
 
 
-def _filter(workspace: Workspace) -> None:
+def _filter_menu(workspace: Workspace) -> None:
+    """Draw the filter's draft: the picks, the condition, how many rows it keeps, and the button that applies it."""
     where = workspace.recipe.preparing.where or ""
     table = facts.table(workspace)
     view = workspace.view
     draft = view.filter if view.filter.of == where else FilterDraft(of=where, typed=where)
 
     def keep(**changes: Any) -> None:
-        """A pick rewrites the condition on its column."""
-        view.filter = new = replace(draft, **changes)
+        """Keep a change to the draft. A pick of levels or of a range rewrites the condition on its column."""
+        new = replace(draft, **changes)
+        view.filter = new
         if new.column and changes.keys() & {"levels", "low", "high"}:
-            picked = shaping.among(new.column, new.levels) or shaping.between(new.column, new.low, new.high)
+            if new.levels:
+                picked = shaping.among(new.column, new.levels)
+            else:
+                picked = shaping.between(new.column, new.low, new.high)
             view.filter = replace(new, typed=shaping.with_condition(new.typed, new.column, picked))
 
     def start_on(column: str | None) -> None:
@@ -96,16 +105,18 @@ def _filter(workspace: Workspace) -> None:
     names = facts.names(workspace)
     widgets.select("Keep rows by", names, draft.column, start_on, placeholder="Pick a column")
     if draft.column in names:
-        _values(workspace, draft, keep)
+        _pick_values(workspace, draft, keep)
     _expression_box("Condition", draft.typed, keep, 'or type one: age >= 18 and region != "north"')
     usable = not draft.typed.strip()
     if not usable:
-        with _tried():
-            kept, open_ = previews.filter_counts(table, draft.typed)
-            blanks = f"; {open_:,} of the others fail it because of a blank" if open_ else ""
+        with _draft_refusals_shown():
+            kept, undecided = previews.filter_counts(table, draft.typed)
+            blanks = f"; {undecided:,} of the others fail it because of a blank" if undecided else ""
             ui.write(f"Keeps {kept:,} of {text.count(len(table.frame), 'row')}{blanks}.")
             usable = kept > 0
-    apply = partial(_applied, "filter", lambda: shaping.with_filter(session.current().recipe, view.filter.typed))
+    apply = partial(
+        _close_and_change, "filter", lambda: shaping.with_filter(session.current().recipe, view.filter.typed)
+    )
     widgets.button(
         "Apply the filter",
         apply,
@@ -115,13 +126,16 @@ def _filter(workspace: Workspace) -> None:
     )
 
 
-def _values(workspace: Workspace, draft: FilterDraft, keep: Callable[..., None]) -> None:
+def _pick_values(workspace: Workspace, draft: FilterDraft, keep: Callable[..., None]) -> None:
+    """Draw the pick of the levels, or of the range, that the filter keeps in its column."""
     table = facts.table(workspace)
     cells = table.frame[draft.column]
     kind = table.kinds[str(draft.column)]
     if kind in ("category", "text"):
-        levels = list(columns.level_counts(cells))[:2000]
-        widgets.multiselect("Levels to keep", levels, draft.levels, lambda some: keep(levels=some), placeholder="All")
+        levels = list(columns.level_counts(cells))[:_MOST_LEVELS_OFFERED]
+        widgets.multiselect(
+            "Levels to keep", levels, draft.levels, lambda picked: keep(levels=picked), placeholder="All"
+        )
         return
 
     def keep_end(end: str, value: date | float | None) -> None:
@@ -141,14 +155,19 @@ def _values(workspace: Workspace, draft: FilterDraft, keep: Callable[..., None])
                 widgets.bound(st.number_input, label, value, change, format="%.10g", placeholder=hint)
 
 
-def _column(workspace: Workspace) -> None:
+def _new_column_menu(workspace: Workspace) -> None:
+    """Draw a computed column's draft: the picks, the expression, its first rows, and the button that adds it."""
     view = workspace.view
     table = facts.table(workspace)
     draft = view.computed
     numbers = [name for name in facts.names(workspace) if table.kinds[name] == "number"]
 
     def keep(**changes: Any) -> None:
-        view.computed = new = replace(view.computed, **changes, **({"suggested": ""} if "typed" in changes else {}))
+        """Keep a change to the draft. A pick of a side or of the operation rewrites the expression."""
+        if "typed" in changes:
+            changes["suggested"] = ""
+        new = replace(view.computed, **changes)
+        view.computed = new
         if changes.keys() & {"left", "operator", "right"} and new.left and new.right:
             sides = (quoted_name(side) if side in table.kinds else side for side in (new.left, new.right))
             name = f"{new.left} per {new.right}" if new.operator == "/" else f"{new.left} {new.operator} {new.right}"
@@ -157,8 +176,12 @@ def _column(workspace: Workspace) -> None:
     def side(label: str, which: str) -> None:
         value = getattr(draft, which)
         options = numbers if value is None or value in numbers else [*numbers, value]
-        either: dict[str, Any] = {"options": options, "accept_new_options": True, "placeholder": "Column or number"}
-        widgets.bound(st.selectbox, label, value, lambda picked: keep(**{which: picked}), **either)
+        box_options: dict[str, Any] = {
+            "options": options,
+            "accept_new_options": True,
+            "placeholder": "Column or number",
+        }
+        widgets.bound(st.selectbox, label, value, lambda picked: keep(**{which: picked}), **box_options)
 
     left, middle, right = st.columns([4, 3, 4], gap="xsmall")
     with left:
@@ -178,18 +201,18 @@ def _column(workspace: Workspace) -> None:
     usable = False
     name = _name_of(draft)
     if draft.typed.strip():
-        with _tried():
+        with _draft_refusals_shown():
             choices = shaping.with_column(workspace.recipe, name, draft.typed).preparing
             first_rows, blanks = previews.column_preview(workspace.opened.rows, choices, name)
             data_grid.show(first_rows, "preview", 160)
             if blanks:
                 ui.caption(f"It is blank in {blanks:,} of {text.count(len(table.frame), 'row')}.")
             usable = True
-    replaces = any(each.name == name for each in workspace.recipe.preparing.compute)
+    replaces = any(computed.name == name for computed in workspace.recipe.preparing.compute)
     label = "Replace the column" if replaces else "Add the column"
     widgets.button(
         label,
-        partial(_applied, "compute", _with_drafted_column),
+        partial(_close_and_change, "compute", _add_drafted_column),
         undo=f"Compute {name}",
         key="add_column",
         type="primary",
@@ -198,24 +221,29 @@ def _column(workspace: Workspace) -> None:
 
 
 def _name_of(draft: ColumnDraft) -> str:
-    return " ".join((draft.name.strip() or draft.suggested or draft.typed).split())
+    """Return a drafted column's name: the typed one, else the suggested one, else its expression."""
+    name = draft.name.strip() or draft.suggested or draft.typed
+    return " ".join(name.split())
 
 
-def _with_drafted_column() -> Recipe | None:
+def _add_drafted_column() -> Recipe | None:
+    """Add the drafted column to the workspace, and choose it on the Columns tab."""
     workspace = session.current()
     draft = workspace.view.computed
     if not draft.typed.strip():  # the second click of a double one
         return None
-    recipe = shaping.with_column(workspace.recipe, name := _name_of(draft), draft.typed)
-    if recipe.preparing.terms is not None and recipe.preparing.target not in shaping.columns_behind(
-        [name], recipe.preparing
-    ):
+    name = _name_of(draft)
+    recipe = shaping.with_column(workspace.recipe, name, draft.typed)
+    choices = recipe.preparing
+    if choices.terms is not None and choices.target not in shaping.columns_behind([name], choices):
         recipe = editing.with_role(recipe, name, True)
     if workspace.apply(recipe, f"Compute {name}"):
-        workspace.view.computed, workspace.view.column = ColumnDraft(), facts.names(workspace).index(name)
+        workspace.view.computed = ColumnDraft()
+        workspace.view.column = facts.names(workspace).index(name)
     return None
 
 
-def _applied(popover: str, change: Callable[[], Recipe | None]) -> Recipe | None:
+def _close_and_change(popover: str, change: Callable[[], Recipe | None]) -> Recipe | None:
+    """Close a menu, and make its change."""
     st.session_state[popover] = False
     return change()

@@ -20,6 +20,7 @@ from mlr_core.reading import Table
 
 
 def render(workspace: Workspace, prepared: Prepared) -> None:
+    """Draw the counts of rows and columns in use, the menu of downloads, and any warning of a leak."""
     counts = prepared.counts
     uses = facts.uses(workspace).values()
     predictors = sum(bool(use.terms) for use in uses)
@@ -42,6 +43,7 @@ def render(workspace: Workspace, prepared: Prepared) -> None:
 
 
 def _downloads(workspace: Workspace) -> None:
+    """Draw the downloads of the cleaned table and of the dummy-coded one."""
     prepared = workspace.prepared
     ui.caption("Every column in its own units, with blanks filled, rare levels merged and dropped rows left out.")
     _offer(workspace, "Cleaned", cleaned.cleaned_table, len(workspace.opened.rows.kinds))
@@ -55,6 +57,8 @@ def _downloads(workspace: Workspace) -> None:
 
 
 def _offer(workspace: Workspace, title: str, table_of: Callable[[Prepared], pd.DataFrame], width: int) -> None:
+    """Draw the CSV and Excel downloads of one table, which has `width` columns."""
+
     def build(write: Callable[[pd.DataFrame], bytes]) -> bytes:
         return write(table_of(workspace.prepared))
 
@@ -67,7 +71,7 @@ def _offer(workspace: Workspace, title: str, table_of: Callable[[Prepared], pd.D
 
 
 def choose_fewer_columns(workspace: Workspace, table: Table) -> None:
-    """The way in when the columns cannot all be prepared together, as when they are too many."""
+    """Let the user pick the columns to use, when they cannot all be prepared, as when they are too many."""
     with st.form("fewer_columns", border=False):
         picked = st.multiselect("Columns to use", list(table.kinds), key="columns_to_use")
         if st.form_submit_button("Use only these", type="primary") and picked:

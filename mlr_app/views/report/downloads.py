@@ -17,12 +17,14 @@ from mlr_core.exports.report import SECTIONS, Report, Style
 from mlr_core.exports.scripts import why_no_script
 from mlr_core.project import Project, cases
 
-_DOCUMENT = tuple(ending for ending in formats.endings() if ending != ".csv")
+_DOCUMENT_ENDINGS = tuple(ending for ending in formats.endings() if ending != ".csv")
 _COLUMNS_ON_A_PAGE = 8
-_LONGEST = 120
+_LONGEST_LABEL = 120
 
 
 class Offer(NamedTuple):
+    """One thing that can be handed over, with the file endings of its formats."""
+
     title: str
     about: str
     endings: tuple[str, ...] = ()
@@ -30,9 +32,13 @@ class Offer(NamedTuple):
 
 
 _OFFERS = {
-    "report": Offer("Report", "A first page for a manager, then the evidence for a reviewer.", _DOCUMENT, "full"),
-    "paper": Offer("Paper (APA 7)", "A results paragraph, descriptives and the regression table.", _DOCUMENT, "apa"),
-    "models": Offer("Models side by side", "The table on the tab “Compare models”.", _DOCUMENT),
+    "report": Offer(
+        "Report", "A first page for a manager, then the evidence for a reviewer.", _DOCUMENT_ENDINGS, "full"
+    ),
+    "paper": Offer(
+        "Paper (APA 7)", "A results paragraph, descriptives and the regression table.", _DOCUMENT_ENDINGS, "apa"
+    ),
+    "models": Offer("Models side by side", "The table on the tab “Compare models”.", _DOCUMENT_ENDINGS),
     "coefficients": Offer(
         "Coefficient table", "Rounded to paste, or as CSV with every digit.", (".csv", ".tex", ".md")
     ),
@@ -43,36 +49,43 @@ _OFFERS = {
 
 
 def render(workspace: Workspace, model: Model) -> None:
+    """Draw the choice of what to hand over, and its downloads."""
     name = workspace.view.hand_over
     offer = _OFFERS[name]
-    titles = {name: each.title for name, each in _OFFERS.items()}
+    titles = {name: choice.title for name, choice in _OFFERS.items()}
     box = st.container(border=True, gap="xsmall")
     with box, st.container(horizontal=True, gap="xsmall", vertical_alignment="center"):
         choose = workspace.view.setter("hand_over")
         widgets.select("Hand over", titles, name, choose, label_visibility="collapsed", width=190)
         buttons = st.container(horizontal=True, gap="xsmall")
         if offer.style:
-            _sections(workspace, offer.style)
-        _labels(workspace, model)
+            _sections_menu(workspace, offer.style)
+        _labels_menu(workspace, model)
     with box, ui.refusals_shown():
         if name == "model":
             save_model.render(workspace)
         elif name == "scripts":
             ui.caption(why_no_script(model) or offer.about)
             with buttons:
-                _scripts(model)
+                _script_downloads(model)
         else:
             ui.caption(offer.about)
             build, cleared = _builder(workspace, model, name)
             with buttons:
-                _documents(workspace, f"{workspace.project.title or model.target.column}"[:40], name, build, cleared)
+                stem = (workspace.project.title or model.target.column)[:40]
+                _document_downloads(workspace, stem, name, build, cleared)
 
 
 def _builder(workspace: Workspace, model: Model, name: str) -> tuple[Callable[[str], bytes], bool]:
-    """What makes the file for an ending, and whether that may be shared. A click cannot see the workspace."""
-    project, style = workspace.project, _OFFERS[name].style
-    ticked = [each for each in SECTIONS[style] if each not in project.report.left_out] if style else None
-    wants_models = name == "models" or ("comparison" in (ticked or ()) and len(project.compared_recipes) > 1)
+    """Return the function that makes the file for an ending, and whether the file may be shared.
+
+    All that it needs is gathered here, since it runs outside the page's script.
+    """
+    project = workspace.project
+    style = _OFFERS[name].style
+    ticked = [section for section in SECTIONS[style] if section not in project.report.left_out] if style else None
+    has_comparison = ticked is not None and "comparison" in ticked
+    wants_models = name == "models" or (has_comparison and len(project.compared_recipes) > 1)
     compared = models.compared(workspace) if wants_models else None
     cleared = save_model.clearance(workspace, model, others=list(compared.models.values()) if compared else ())
     if compared and name == "models":
@@ -85,26 +98,34 @@ def _builder(workspace: Workspace, model: Model, name: str) -> tuple[Callable[[s
         units={column: unit for column, unit in model.labels.units if column in known},
         style=style,
         sections=ticked,
-        scenarios={each: cases.completed(model, inputs) for each, inputs in project.scenario_inputs.items()},
+        scenarios={scenario: cases.completed(model, inputs) for scenario, inputs in project.scenario_inputs.items()},
         questions=project.report_questions,
         compared=compared,
         selection=search_runs.latest(workspace),
         validation=validate.finished(workspace),
         allow_rare_rows=cleared,
     )
-    return lambda ending: report.files(f"model{ending}")[f"model{ending}"], cleared
+
+    def build(ending: str) -> bytes:
+        file_name = f"model{ending}"
+        return report.files(file_name)[file_name]
+
+    return build, cleared
 
 
-def _documents(workspace: Workspace, stem: str, name: str, build: Callable[[str], bytes], cleared: bool) -> None:
+def _document_downloads(
+    workspace: Workspace, stem: str, name: str, build: Callable[[str], bytes], cleared: bool
+) -> None:
+    """Draw a download button for each format of an offer."""
     validation = validate.finished(workspace)
     basis = workspace.project.model_dump_json(), tuple(validation.results) if validation else ()
     for place, ending in enumerate(_OFFERS[name].endings):
-        kind: Literal["primary", "secondary"] = "secondary" if place else "primary"
+        kind: Literal["primary", "secondary"] = "primary" if place == 0 else "secondary"
         file_name = f"{stem}-{name}{ending}"
         ui.download(formats.name_of(ending), partial(build, ending), file_name, basis, type=kind, disabled=not cleared)
 
 
-def _scripts(model: Model) -> None:
+def _script_downloads(model: Model) -> None:
     report = Report(ui.require_study(rows=False))
     refused = bool(why_no_script(model))
     for language, name in (("Python", "reproduce.py"), ("R", "reproduce.R")):
@@ -112,24 +133,26 @@ def _scripts(model: Model) -> None:
         ui.download(f"{language} script", partial(report.zipped, name), file_name, disabled=refused)
 
 
-def _sections(workspace: Workspace, style: Style) -> None:
+def _sections_menu(workspace: Workspace, style: Style) -> None:
+    """Draw the menu in which the report's sections are ticked."""
     with st.popover("Sections", type="tertiary"), st.container(gap="xxsmall"):
         for name, title in SECTIONS[style].items():
             ticked = name not in workspace.project.report.left_out
             widgets.bound(st.checkbox, title, ticked, widgets.action(Project.with_section, name), key=f"section {name}")
 
 
-def _labels(workspace: Workspace, model: Model) -> None:
+def _labels_menu(workspace: Workspace, model: Model) -> None:
+    """Draw the menu for the report's title, and each column's label and unit."""
     project, design = workspace.project, model.own_design
     columns = list(dict.fromkeys([model.target.column, *design.modelled, *design.input_of]))
     with st.popover("Title and labels", type="tertiary"), st.container(width=520, gap="xsmall"):
-        widgets.text_box("Title", project.title, widgets.action(Project.with_title), max_chars=_LONGEST)
+        widgets.text_box("Title", project.title, widgets.action(Project.with_title), max_chars=_LONGEST_LABEL)
         ui.caption("Sentences, axes and tables use each column's label, and its unit, such as $ or kg.")
         for column in ui.page_of(columns, _COLUMNS_ON_A_PAGE, "labels"):
-            own = project.label_of(column)
+            column_label = project.label_of(column)
             with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
                 st.text(column, width=150)
-                for field, value, width in (("label", own.label, 240), ("unit", own.unit, 100)):
+                for field, value, width in (("label", column_label.label, 240), ("unit", column_label.unit, 100)):
                     widgets.text_box(
                         f"{field.title()} of {column}",
                         value,
@@ -142,5 +165,6 @@ def _labels(workspace: Workspace, model: Model) -> None:
 
 
 def _with_field(project: Project, column: str, field: str, typed: str) -> Project:
-    own = project.label_of(column).but(**{field: typed[:_LONGEST]})
-    return project.with_label(column, own.label, own.unit)
+    """Return the project with a column's label or unit set, as `field` says."""
+    column_label = project.label_of(column).but(**{field: typed[:_LONGEST_LABEL]})
+    return project.with_label(column, column_label.label, column_label.unit)

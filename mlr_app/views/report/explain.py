@@ -18,13 +18,14 @@ _NO_TERMS = "The model has no terms, so there is nothing to draw. Switch some on
 
 
 def render(workspace: Workspace, model: Model) -> None:
+    """Draw the tabs that explain the model."""
     panels = {
-        "In words": _words,
-        "What matters most": _importance,
-        "Effect plots": _effects,
+        "In words": _show_words,
+        "What matters most": _show_importance,
+        "Effect plots": _show_effects,
         "Compare groups": groups.render,
         "Compare models": models.render,
-        "ANOVA and summary": _tables,
+        "ANOVA and summary": _show_classic_tables,
     }
     st.html(_STYLE)
     with ui.open_tab(panels, "explain_tab") as title:
@@ -35,16 +36,19 @@ def _shares(workspace: Workspace, model: Model) -> explaining.Shares:
     return workspace.cached(("shares of R²", model.labels), lambda: explaining.r2_shares(model))
 
 
-def _words(workspace: Workspace, model: Model) -> None:
+def _show_words(workspace: Workspace, model: Model) -> None:
+    """Draw the table that says each term's effect in words."""
     table = workspace.cached(("in words", model.labels), lambda: tables.words_table(model))
     with st.container(key="in_words"):
         plain_table.show(table)
     if len(table) > _ROWS_IN_VIEW:
         ui.caption(f"The table has {len(table):,} rows; scroll it to see them all.")
-    ui.notes((naming.relabelling(model)(note) for note in model.notes if note not in table.notes), "on the model")
+    relabel = naming.relabelling(model)
+    ui.notes((relabel(note) for note in model.notes if note not in table.notes), "on the model")
 
 
-def _importance(workspace: Workspace, model: Model) -> None:
+def _show_importance(workspace: Workspace, model: Model) -> None:
+    """Draw the coefficients with their intervals, beside the shares of R²."""
     if not model.terms:
         ui.caption(_NO_TERMS)
         return
@@ -64,12 +68,14 @@ def _importance(workspace: Workspace, model: Model) -> None:
         ui.caption(shares.method)
 
 
-def _effects(workspace: Workspace, model: Model) -> None:
-    if not (partners := explaining.effect_inputs(model)):
+def _show_effects(workspace: Workspace, model: Model) -> None:
+    """Draw the prediction along one input, with a line for each value of an input that it interacts with."""
+    partners = explaining.effect_inputs(model)
+    if not partners:
         ui.caption(_NO_TERMS)
         return
     names = explaining.inputs_by_share(model, _shares(workspace, model))
-    (name, by) = workspace.view.effect
+    name, by = workspace.view.effect
     choose = workspace.view.setter("effect")
     name = name if name in names else names[0]
     by = by if by in partners[name] else next(iter(partners[name]), None)
@@ -77,17 +83,17 @@ def _effects(workspace: Workspace, model: Model) -> None:
     controls, picture = st.columns([1, 3], gap="medium")
     with controls:
         widgets.select(
-            "Effect of", {each: model.labels.name(each) for each in names}, name, lambda new: choose((new, None))
+            "Effect of", {column: model.labels.name(column) for column in names}, name, lambda new: choose((new, None))
         )
         if partners[name]:
-            others = {each: model.labels.name(each) for each in partners[name]}
+            others = {column: model.labels.name(column) for column in partners[name]}
             widgets.select("A line for each", others, by, lambda new: choose((name, new)))
         ui.caption(effect.caption)
     with picture:
         ui.show_chart(effect_chart(effect), "effect_chart")
 
 
-def _tables(workspace: Workspace, model: Model) -> None:
+def _show_classic_tables(workspace: Workspace, model: Model) -> None:
     plain_table.show(tables.anova_table(model))
     summary = workspace.cached("classic summary", lambda: explaining.classic_summary(model))
     st.code(summary, language=None, height=600 if summary.count("\n") > 40 else "content")

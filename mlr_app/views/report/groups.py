@@ -17,11 +17,12 @@ _KINDS = {"means": "Adjusted means", "slopes": "Slopes", "test": "Test a claim"}
 
 
 def render(workspace: Workspace, model: Model) -> None:
+    """Draw the tab "Compare groups": the question, its answer, and the questions that are in the report."""
     controls, place = st.columns([2, 7], gap="medium")
     with controls:
-        question = _question(workspace, model, place)
+        question = _choose_question(workspace, model, place)
         button = st.container()
-        _added(workspace)
+        _show_added(workspace)
     with place, ui.refusals_shown():
         if not question.about.strip():
             ui.caption(
@@ -29,7 +30,7 @@ def render(workspace: Workspace, model: Model) -> None:
             )
             ui.caption(f"The coefficients: {', '.join(model.coefficients.index[:40])}")
             return
-        _answer(workspace, model, question)
+        _show_answer(workspace, model, question)
         with button:
             if question not in workspace.project.report_questions:
                 widgets.button(
@@ -37,32 +38,37 @@ def render(workspace: Workspace, model: Model) -> None:
                 )
 
 
-def _question(workspace: Workspace, model: Model, wide: DeltaGenerator) -> Question:
-    """The one last chosen, as far as this model can answer it. A claim is typed where there is room."""
+def _choose_question(workspace: Workspace, model: Model, wide: DeltaGenerator) -> Question:
+    """Draw the controls of a question, and return it: the one last chosen, as far as this model can answer it.
+
+    A claim is typed in the container `wide`, which has room for it.
+    """
     view = workspace.view
-    (groups, numbers) = workspace.cached("askable", lambda: askable(model))
+    groups, numbers = workspace.cached("askable", lambda: askable(model))
     subjects = {"means": groups, "slopes": numbers}
     kinds = {kind: words for kind, words in _KINDS.items() if subjects.get(kind, True)}
     kind = view.question_kind if view.question_kind in kinds else next(iter(kinds))
     widgets.select("Question", kinds, kind, view.setter("question_kind"))
 
     def keep(question: Question) -> None:
-        view.question_kind, view.questions[kind] = kind, question
+        view.question_kind = kind
+        view.questions[kind] = question
 
     def about(name: str) -> Question:
         return Question.of(kind=kind, about=name, by=partner_of(model, name) if kind == "slopes" else None)
 
     asked = view.questions.get(kind)
     if kind == "test":
-        asked = asked or about("")
-        names = model.coefficients.index[model.intercept :]
-        example = f"{names[0]} = {names[1] if len(names) > 1 else 0}" if len(names) else "Intercept = 0"
+        if asked is None:
+            asked = about("")
+        example = _example_claim(model)
         with wide:
             widgets.text_box("Claim", asked.about, lambda typed: keep(about(typed)), placeholder=example)
         return asked
     if asked is None or asked.about not in subjects[kind]:
-        crossed = {part.column for column in model.columns if len(column.parts) > 1 for part, _ in column.parts}
-        asked = about(next((name for name in subjects[kind] if name in crossed), subjects[kind][0]))
+        interacting = {part.column for column in model.columns if len(column.parts) > 1 for part, _ in column.parts}
+        subject = next((name for name in subjects[kind] if name in interacting), subjects[kind][0])
+        asked = about(subject)
     others = [name for name in dict.fromkeys([*groups, *numbers]) if name != asked.about]
     current = asked if asked.by in others else asked.but(by=None)
     widgets.select(
@@ -73,12 +79,22 @@ def _question(workspace: Workspace, model: Model, wide: DeltaGenerator) -> Quest
     return current
 
 
-def _answer(workspace: Workspace, model: Model, question: Question) -> None:
-    found = workspace.cached((question, model.labels), lambda: question.put_to(model))
-    said = answer(model, found)
-    chart = answer_chart(model, found)
-    ui.write(said.sentence)
-    table, *more = said.tables
+def _example_claim(model: Model) -> str:
+    """Return a claim on this model's own coefficients, as a hint of what to type."""
+    names = model.coefficients.index
+    slopes = names[1:] if model.intercept else names
+    if len(slopes) == 0:
+        return "Intercept = 0"
+    return f"{slopes[0]} = {slopes[1] if len(slopes) > 1 else 0}"
+
+
+def _show_answer(workspace: Workspace, model: Model, question: Question) -> None:
+    """Draw a question's answer: its sentence, chart and table, and any table of pairs."""
+    result = workspace.cached((question, model.labels), lambda: question.put_to(model))
+    explanation = answer(model, result)
+    chart = answer_chart(model, result)
+    ui.write(explanation.sentence)
+    table, *pair_tables = explanation.tables
     if chart is None:
         plain_table.show(table)
     else:
@@ -87,18 +103,17 @@ def _answer(workspace: Workspace, model: Model, question: Question) -> None:
             ui.show_chart(chart, "answer_chart")
         with figures:
             plain_table.show(table)
-    for pairs in more:
-        with st.expander(
-            f"All {len(pairs):,} pairs" if len(pairs) > 1 else "The pair",
-            len(pairs) <= 6 or chart is None,
-            type="compact",
-        ):
+    for pairs in pair_tables:
+        title = f"All {len(pairs):,} pairs" if len(pairs) > 1 else "The pair"
+        with st.expander(title, expanded=len(pairs) <= 6 or chart is None, type="compact"):
             plain_table.show(pairs)
-    ui.caption(" ".join(said.notes))
+    ui.caption(" ".join(explanation.notes))
 
 
-def _added(workspace: Workspace) -> None:
-    if not (questions := workspace.project.report_questions):
+def _show_added(workspace: Workspace) -> None:
+    """List the questions that are in the report, each with a click that takes it out."""
+    questions = workspace.project.report_questions
+    if not questions:
         return
     with st.container(gap="xxsmall"):
         ui.caption("In the report:")

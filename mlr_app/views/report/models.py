@@ -23,51 +23,59 @@ _MOST_BESIDE_THE_CHART = 3
 
 
 def compared(workspace: Workspace) -> ComparedModels:
+    """Return the kept models and the current one side by side, laid out as the project says."""
     project = workspace.project
-    chosen, recipes = project.report, project.compared_recipes
+    options = project.report
+    recipes = project.compared_recipes
 
     def fitted() -> ComparedModels:
-        models = {name: model for name, recipe in recipes.items() if (model := _model(workspace, recipe))}
-        return ComparedModels(models, chosen.same_rows)
+        models = {}
+        for name, recipe in recipes.items():
+            if model := _model(workspace, recipe):
+                models[name] = model
+        return ComparedModels(models, options.same_rows)
 
-    found = workspace.cached(("side by side", chosen.same_rows, *recipes.items()), fitted, "preparing")
-    found = found.labelled(project.column_labels)
-    found.layout = Layout("interval" if chosen.intervals else "se", chosen.standardised, chosen.apa)
-    return found
+    comparison = workspace.cached(("side by side", options.same_rows, *recipes.items()), fitted, "preparing")
+    comparison = comparison.labelled(project.column_labels)
+    comparison.layout = Layout("interval" if options.intervals else "se", options.standardised, options.apa)
+    return comparison
 
 
 def _model(workspace: Workspace, recipe: Recipe) -> Model | None:
+    """Return a recipe's model, or None if it cannot be fitted."""
     opening = partial(workspace.opened.at, workspace.project.but(recipe=recipe))
     return workspace.cached(("named", recipe), opening, "preparing").model
 
 
 def render(workspace: Workspace, model: Model) -> None:
+    """Draw the tab "Compare models": the table's options, the table and the coefficient plot."""
     project = workspace.project
     if len(project.compared_recipes) < 2:
         ui.caption("Keep a model on the Selection page, then change its terms. Each model that you keep is a column.")
         ui.link("selection", "Go to Selection")
         return
     with st.container(horizontal=True, vertical_alignment="center"):
-        _columns(project)
+        _order_and_names_menu(project)
         for field, label in _OPTIONS.items():
             widgets.toggle(label, getattr(project.report, field), widgets.action(_with_option, field))
-    found = compared(workspace)
-    is_narrow = len(found.models) <= _MOST_BESIDE_THE_CHART
+    comparison = compared(workspace)
+    is_narrow = len(comparison.models) <= _MOST_BESIDE_THE_CHART
     table, chart = st.columns([6, 5], gap="medium") if is_narrow else (st.container(), st.container())
     with table, st.container(key="side_by_side"):
-        plain_table.show(found.shown)
+        plain_table.show(comparison.shown)
     with chart:
-        ui.show_chart(found.chart, "models_chart")
+        ui.show_chart(comparison.chart, "models_chart")
 
 
-def _columns(project: Project) -> None:
+def _order_and_names_menu(project: Project) -> None:
+    """Draw the menu that renames the kept models and puts them in order."""
     with st.popover("Order and names"), st.container(gap="xsmall"):
-        for place, name in enumerate(each.name for each in project.models):
+        for place, name in enumerate(named.name for named in project.models):
             with st.container(horizontal=True, gap="xsmall"):
                 rename = widgets.action(Project.rename_model, name)
                 widgets.text_box(f"Name of {name}", name, rename, label_visibility="collapsed", width=220)
                 move = widgets.action(Project.move_model_left, name)
-                widgets.button("Move left", move, key=f"move {name}", undo=f"Move {name} left", disabled=not place)
+                widgets.button("Move left", move, key=f"move {name}", undo=f"Move {name} left", disabled=place == 0)
         if project.model_name is None:
             widgets.button("Keep the current model, to name it", widgets.action(Project.keep_model))
 

@@ -24,65 +24,70 @@ _KINDS: dict[Kind, str] = {"number": "numeric", "category": "categorical", "date
 
 
 def render(workspace: Workspace, file: File, table: Table) -> None:
+    """Draw a file that was read: its questions and warnings, its cells, the target, and the guesses made."""
     with st.container():
-        _questions(workspace, file, table)
-        _warning(workspace, table)
+        _show_questions(workspace, file, table)
+        _show_warning(workspace, table)
     left, right = st.columns([8, 5], gap="medium")
     with right:
         with st.container(border=True):
-            _target(workspace, table)
+            _choose_target(workspace, table)
         with st.container(border=True):
             _how_it_was_read(workspace, file, table)
     with left:
-        st.markdown(f"**{text.for_markdown(table.name)}** &ensp; :gray[{_size(table)}]")
+        st.markdown(f"**{text.for_markdown(table.name)}** &ensp; :gray[{_size_in_words(table)}]")
         with ui.open_tab(["Data", "Column names", "First lines"], "upload_tab") as title:
             if title == "Data":
                 data_grid.show(table.frame, "data", _GRID_HEIGHT)
             elif title == "Column names":
-                _names(workspace, table)
+                _rename_box(workspace, table)
             else:
                 repair.first_lines(workspace.cached("preview", lambda: preview(file.data, table.reading), "reading"))
         if credit := sources.credit(workspace):
             ui.caption(credit)
 
 
-def _questions(workspace: Workspace, file: File, table: Table) -> None:
-    """The one that holds the model up comes first. Columns that are asked the same share a box."""
+def _show_questions(workspace: Workspace, file: File, table: Table) -> None:
+    """Draw the file's open questions, first the one that holds the model up. Columns asked the same share a box."""
     groups: dict[object, list[OpenQuestion]] = {}
-    for each in sorted(table.questions, key=lambda each: each != workspace.opened.question):
-        groups.setdefault(tuple(answer.changes for answer in each.answers), []).append(each)
+    for question in sorted(table.questions, key=lambda question: question != workspace.opened.question):
+        answers = tuple(answer.changes for answer in question.answers)
+        groups.setdefault(answers, []).append(question)
     for first, *alike in list(groups.values())[:_QUESTIONS_SHOWN]:
         widgets.question(first, table.reading, partial(workspace.reread, file), alike)
     if len(groups) > _QUESTIONS_SHOWN:
         ui.caption("More questions follow once these are answered.")
 
 
-def _warning(workspace: Workspace, table: Table) -> None:
-    if warnings := _in_banner(table):
+def _show_warning(workspace: Workspace, table: Table) -> None:
+    """Draw the banner for the warnings of reading, for missing column names, or for a leak."""
+    if warnings := _banner_notes(table):
         ui.banner(" ".join(warnings), "warning")
     elif not table.reading.renames and any((guess.field, guess.value) == ("header_row", 0) for guess in table.guesses):
         ui.banner("The file has no column names, so its columns are numbered. Name them under “Column names”.")
     leaks.warn(workspace)
 
 
-def _in_banner(table: Table) -> list[Note]:
-    """A guessed encoding comes with a cell by which to judge it. A question has a box of its own."""
+def _banner_notes(table: Table) -> list[Note]:
+    """Return the notes for the banner: warnings, and a guessed encoding. An open question has a box of its own."""
     notes = (note for note in table.notes if note.code != "open_question")
     return [note for note in notes if note.code == "encoding" or note.severity == "warning"][:_QUESTIONS_SHOWN]
 
 
-def _size(table: Table) -> str:
-    """With the kinds, since a column of numbers that was read as words is the commonest misreading."""
+def _size_in_words(table: Table) -> str:
+    """Return the counts of rows and of each kind of column, which reveal numbers that were read as words."""
     kinds = Counter(table.kinds.values())
-    held = ", ".join(f"{kinds[kind]:,} {word}" for kind, word in _KINDS.items() if kinds[kind])
+    counts_by_kind = ", ".join(f"{kinds[kind]:,} {word}" for kind, word in _KINDS.items() if kinds[kind])
     if len(kinds) == 1:
         columns = text.count(kinds.total(), f"{_KINDS[next(iter(kinds))]} column")
     else:
-        columns = f"{kinds.total():,} columns: {held}"
+        columns = f"{kinds.total():,} columns: {counts_by_kind}"
     return f"{text.count(len(table.frame), 'row')} · {columns}"
 
 
-def _target(workspace: Workspace, table: Table) -> None:
+def _choose_target(workspace: Workspace, table: Table) -> None:
+    """Draw the choice of target, and the next step: on to the model, or a likely target to take."""
+
     def choose(name: str | None) -> OpenProject:
         return workspace.opened.with_target(name)
 
@@ -95,9 +100,9 @@ def _target(workspace: Workspace, table: Table) -> None:
         rows = (
             text.count(counts.used, "row") if counts.used == counts.read else f"{counts.used:,} of {counts.read:,} rows"
         )
-        also = f"; {text.count(aside, 'column')} set aside" if aside else ""
+        aside_clause = f"; {text.count(aside, 'column')} set aside" if aside else ""
         terms = workspace.opened.model.terms if workspace.opened.model else study.terms
-        ui.caption(f"{text.count(len(terms), 'term')} on {rows}{also}.")
+        ui.caption(f"{text.count(len(terms), 'term')} on {rows}{aside_clause}.")
         with st.container(horizontal=True, gap="xsmall"):
             if st.button("See the model", type="primary", icon=":material/arrow_forward:", icon_position="right"):
                 ui.go_to("selection")
@@ -118,11 +123,12 @@ def _how_it_was_read(workspace: Workspace, file: File, table: Table) -> None:
         overrides.render(table.guesses, table.reading, partial(workspace.reread, file))
     else:
         ui.caption("The file states its own names and kinds, so nothing was guessed.")
-    shown = _in_banner(table)
+    shown = _banner_notes(table)
     ui.notes((note for note in table.notes if note.code != "open_question" and note not in shown), "on the reading")
 
 
-def _names(workspace: Workspace, table: Table) -> None:
+def _rename_box(workspace: Workspace, table: Table) -> None:
+    """Draw the box in which all columns are renamed at once."""
     old = tuple(table.kinds)
     typed = workspace.view.names
 
@@ -140,9 +146,12 @@ def _names(workspace: Workspace, table: Table) -> None:
 
 
 def _split_names(typed: str, wanted: int) -> list[str]:
+    """Split typed names at line ends, tabs, semicolons, commas or else spaces. There must be `wanted` of them."""
     typed = typed.strip()
-    mark = next((mark for mark in "\n\t;," if mark in typed), None) if wanted > 1 else "\n"
-    names = [name.strip() for name in typed.split(mark) if name.strip()]
+    separator: str | None = "\n"
+    if wanted > 1:
+        separator = next((mark for mark in "\n\t;," if mark in typed), None)
+    names = [name.strip() for name in typed.split(separator) if name.strip()]
     if len(names) != wanted:
         raise ChoiceError(
             f"That is {text.count(len(names), 'name')} for {text.count(wanted, 'column')}; give one a line."

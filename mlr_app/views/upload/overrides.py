@@ -1,7 +1,7 @@
 """How a file was read: each guess, with its override beside it."""
 
 from collections.abc import Callable, Sequence
-from functools import partial, reduce
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -24,7 +24,10 @@ MOST_SHOWN = 40
 
 
 def render(guesses: Sequence[Guess], reading: Reading, reread: Reread, key: str = "read") -> None:
-    """Doubts come first. Columns that got the same answer to the same question share one override, unless asked."""
+    """Draw each guess with its override, doubtful ones first.
+
+    Columns that got the same answer to the same question share one override, unless the user asks for one each.
+    """
     place = st.container(gap="xsmall")
     groups: dict[object, list[Guess]] = {}
     for guess in sorted(guesses, key=lambda guess: not guess.doubtful):
@@ -39,30 +42,35 @@ def render(guesses: Sequence[Guess], reading: Reading, reread: Reread, key: str 
 
 
 def question(group: Sequence[Guess]) -> str:
+    """Return the label of a group of like guesses."""
     guess = group[0]
     if guess.field in COUNTS and not guess.alternatives:
         return COUNTS[guess.field][0]
     if guess.column is None:
         return guess.label
-    return f"{guess.label} in {text.quoted(guess.column) if len(group) == 1 else f'{len(group):,} columns'}"
+    columns = text.quoted(guess.column) if len(group) == 1 else f"{len(group):,} columns"
+    return f"{guess.label} in {columns}"
 
 
 def _override(group: Sequence[Guess], reading: Reading, reread: Reread, key: str) -> None:
+    """Draw the menu or the number box that overrides a group of like guesses."""
     guess = group[0]
     label = question(group)
-    words = {value: said for said, value in guess.alternatives}
+    words = {value: wording for wording, value in guess.alternatives}
 
     def change(value: Any) -> None:
-        changed = reduce(lambda so_far, each: each.override(so_far, value), group, reading)
+        changed = reading
+        for member in group:
+            changed = member.override(changed, value)
         if changed.sheet != reading.sheet:  # the other overrides spoke of the sheet before
             changed = Reading(sheet=changed.sheet)
         reread(changed, f"{label}: {words.get(value, value)}")
 
     about, answer = st.columns([1, 1], vertical_alignment="center", gap="xsmall")
-    columns = text.names(str(each.column) for each in group) if len(group) > 1 else ""
-    more = COUNTS[guess.field][1] if guess.field in COUNTS else columns
+    columns = text.names(str(member.column) for member in group) if len(group) > 1 else ""
+    hint = COUNTS[guess.field][1] if guess.field in COUNTS else columns
     doubt = " :orange-badge[please check]" if guess.doubtful else ""
-    about.markdown(text.for_markdown(label) + doubt, help=text.for_markdown(more) or None)
+    about.markdown(text.for_markdown(label) + doubt, help=text.for_markdown(hint) or None)
     with answer:
         if words:
             widgets.select(label, words, guess.value, change, key=key, label_visibility="collapsed")
@@ -73,6 +81,6 @@ def _override(group: Sequence[Guess], reading: Reading, reread: Reread, key: str
 
 
 def _count_input(label: str, key: str, **options: Any) -> None:
-    """Only an input that starts empty may stay so."""
+    """Draw a box for a count of rows. Only one that starts empty may stay empty."""
     empty = st.session_state[key] is None
     st.number_input(label, key=key, value=None if empty else "min", placeholder="guess", **options)

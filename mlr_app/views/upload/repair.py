@@ -14,6 +14,7 @@ from mlr_core.reading import ENCODINGS, Guess, OverridableError, Preview, previe
 
 
 def render(workspace: Workspace, pending: Pending) -> None:
+    """Draw a refused file: the reason, its first lines, the way back, and the overrides."""
     file, reading, problem = pending
     ui.banner(f"{text.quoted(file.name)} was not read. {problem}", "error")
     start, guesses = workspace.cached(("repair", file.digest, reading), lambda: look(pending), "reading")
@@ -37,7 +38,7 @@ def first_lines(start: Preview) -> None:
 
 
 def look(pending: Pending) -> tuple[Preview, list[Guess]]:
-    """The start of a refused file, and the overrides worth offering."""
+    """Return the first lines of a refused file, and the guesses whose overrides are worth offering."""
     reading = pending.reading
     start = preview(pending.file.data, reading)
     guesses = {guess.field: guess for guess in start.guesses}

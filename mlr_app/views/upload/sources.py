@@ -16,7 +16,7 @@ _PASTED = "pasted_cells"
 
 
 def welcome(workspace: Workspace) -> None:
-    """The whole page, while there is no data."""
+    """Draw the three ways in as the whole page, for when there is no data yet."""
     left, right = st.columns([3, 2], gap="medium")
     with left:
         st.subheader("Drop a file", anchor=False)
@@ -25,7 +25,7 @@ def welcome(workspace: Workspace) -> None:
         ui.caption(f"{FORMATS} Title rows, decimal commas and currency signs are fine; you will see how each was read.")
     with right:
         st.subheader("Or paste cells", anchor=False)
-        _paste(workspace)
+        _paste_box(workspace)
     st.subheader("Or try a sample", anchor=False)
     for place, sample in zip(st.columns(len(SAMPLES), border=True), SAMPLES, strict=True):
         with place:
@@ -35,11 +35,11 @@ def welcome(workspace: Workspace) -> None:
 
 
 def bar(workspace: Workspace) -> None:
-    """The same in one line, once there is a file."""
+    """Draw the three ways in as one line, for when a file is open."""
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="source_bar"):
         _uploader(workspace)
         with st.popover("Paste cells", icon=":material/content_paste:"), st.container(width=460):
-            _paste(workspace)
+            _paste_box(workspace)
         with st.popover("Samples", icon=":material/dataset:"), st.container(width=420, gap="xsmall"):
             for sample in SAMPLES:
                 _sample_button(workspace, sample)
@@ -47,7 +47,8 @@ def bar(workspace: Workspace) -> None:
 
 
 def credit(workspace: Workspace) -> str | None:
-    name = workspace.file and workspace.file.name
+    """Return the source of the open data if it is a sample, else None."""
+    name = workspace.file.name if workspace.file else None
     return next((sample.credit for sample in SAMPLES if sample.title == name), None)
 
 
@@ -62,20 +63,21 @@ def _sample_button(workspace: Workspace, sample: Sample, **options: str) -> None
     widgets.button(sample.title, load, width="stretch", **options)
 
 
-def _paste(workspace: Workspace) -> None:
-    """The cells stay in the box until they have been read."""
+def _paste_box(workspace: Workspace) -> None:
+    """Draw the box for pasted cells, and its button. The cells stay in the box until they have been read."""
     hint = "Copy cells in a spreadsheet, with their column names, and paste them here."
     options: dict[str, Any] = {"key": _PASTED, "placeholder": hint, "height": 124, "label_visibility": "collapsed"}
-    widgets.bound(st.text_area, "Cells", workspace.view.pasted, partial(_keep, workspace), **options)
-    widgets.button("Use these cells", partial(_take, workspace))
+    widgets.bound(st.text_area, "Cells", workspace.view.pasted, partial(_keep_pasted, workspace), **options)
+    widgets.button("Use these cells", partial(_load_pasted, workspace))
 
 
-def _keep(workspace: Workspace, cells: str) -> None:
-    if (workspace.file and workspace.file.data) != cells.encode(errors="replace"):
+def _keep_pasted(workspace: Workspace, cells: str) -> None:
+    is_open_file = workspace.file is not None and workspace.file.data == cells.encode(errors="replace")
+    if not is_open_file:
         workspace.view.pasted = cells
 
 
-def _take(workspace: Workspace) -> None:
+def _load_pasted(workspace: Workspace) -> None:
     cells = st.session_state[_PASTED]
     if not cells.strip():
         raise ReadError(f"Nothing was pasted; paste cells into the box, then press {text.quoted('Use these cells')}.")
