@@ -24,10 +24,11 @@ _TONES: dict[str, ui.Tone] = {"converged": "success", "unfinished": "warning", "
 EVERY_DUMMY = "None: include every dummy"
 _DRAW = "noise draw"
 _FIRST_DRAW = 2
-"""One with something to see, as about two draws in three have."""
+"""The seed of the first noise shown. It has a false positive to see, as about two draws in three have."""
 
 
 def quartet() -> None:
+    """Draw Anscombe's four data sets, which share their statistics but not their report cards."""
     ui.write(
         "Four data sets with the same line, R² and p-value. The usual statistics cannot tell them apart; "
         "a picture can, and so can the report card."
@@ -51,6 +52,7 @@ def quartet() -> None:
 
 
 def gallery() -> None:
+    """Draw simulated data in which a slider breaks one assumption, with the check that notices."""
     name = st.pills(
         "Assumption",
         list(EXHIBITS),
@@ -80,6 +82,7 @@ def _startups() -> Study:
 
 
 def the_plane() -> None:
+    """Draw the regression plane of a sample with two predictors."""
     ui.write(
         "With one predictor, regression draws a line. With two it lays a plane through the points, tilted so that the "
         "squares of the stems add up to as little as possible. Move the sliders: a prediction is the plane's height. "
@@ -95,6 +98,7 @@ def _sample_comparison(place: int) -> SolverComparison:
 
 
 def gradient_descent() -> None:
+    """Draw gradient descent's progress toward the exact solution, for a chosen rate and number of steps."""
     ui.write(
         "Least squares has an exact formula, but most of machine learning has none and walks downhill instead. Each "
         "feature is scaled to mean 0 and deviation 1, the slopes start at zero, and every iteration steps against the "
@@ -102,7 +106,7 @@ def gradient_descent() -> None:
     )
     data, rate, iterations = st.columns(3, gap="medium")
     with data:
-        comparison = _comparison(session.current())
+        comparison = _choose_data(session.current())
     descent = comparison.descend(
         rate.select_slider("Learning rate", RATES, 0.1, format_func=text.number),
         iterations.select_slider("Iterations, at most", ITERATIONS, 1_000, format_func=text.number),
@@ -116,7 +120,8 @@ def gradient_descent() -> None:
         ui.caption(comparison.caption)
 
 
-def _comparison(workspace: Workspace) -> SolverComparison:
+def _choose_data(workspace: Workspace) -> SolverComparison:
+    """Draw the choice of data, a sample or the user's own, and return its comparison of solvers."""
     titles = [sample.title for sample in samples.SAMPLES]
     study = workspace.study if workspace.table is not None else None
     chosen = st.selectbox("Data", [*titles, "Your data and current terms"] if study else titles)
@@ -126,6 +131,7 @@ def _comparison(workspace: Workspace) -> SolverComparison:
 
 
 def dummy_variables() -> None:
+    """Draw how the reference level changes the coefficients but not the predictions, and the dummy trap."""
     ui.write(
         "A model needs numbers, so a category becomes dummies: a column for each level, 1 in its rows and 0 elsewhere. "
         "One level, the reference, gets no column. Change it: the coefficients move, and the predictions stay."
@@ -159,6 +165,7 @@ def dummy_variables() -> None:
 
 
 def what_a_p_value_is() -> None:
+    """Draw the p-values of columns of pure noise, and the myths that they refute."""
     controls, picture = st.columns([2, 3], gap="medium")
     with controls:
         ui.write(

@@ -17,6 +17,8 @@ _WEAK_CORRELATION = 0.3
 
 @dataclass(frozen=True, eq=False)
 class Change:
+    """What differs between two models. `adj_r2` and `bic` are differences, after less before."""
+
     entered: list[str]
     left: list[str]
     crossed: list[str]
@@ -31,33 +33,46 @@ def change_between(before: Model, after: Model) -> Change:
     alpha = after.options.alpha
     entered = [name for name in after.asked if name not in before.asked]
     left = [name for name in before.asked if name not in after.asked]
-    old, new = (dict(zip(each.terms, each.term_tests.log_p.tolist(), strict=True)) for each in (before, after))
-    level = math.log(alpha)
-    crossed = [
-        name for name in new if name in old and (old[name] < level <= new[name] or new[name] < level <= old[name])
-    ]
-    crossed.sort(key=lambda name: -abs(new[name] - old[name]))
+    log_p_before = dict(zip(before.terms, before.term_tests.log_p.tolist(), strict=True))
+    log_p_after = dict(zip(after.terms, after.term_tests.log_p.tolist(), strict=True))
+    log_alpha = math.log(alpha)
+
+    def has_crossed(name: str) -> bool:
+        old: float = log_p_before[name]
+        new: float = log_p_after[name]
+        return old < log_alpha <= new or new < log_alpha <= old
+
+    crossed = [name for name in log_p_after if name in log_p_before and has_crossed(name)]
+    crossed.sort(key=lambda name: -abs(log_p_after[name] - log_p_before[name]))
     sentence = None
     if crossed and (entered or left):
-        sentence = _crossing(after.pool, entered, left, crossed, math.exp(old[crossed[0]]), math.exp(new[crossed[0]]))
+        p_before = math.exp(log_p_before[crossed[0]])
+        p_after = math.exp(log_p_after[crossed[0]])
+        sentence = _crossing_sentence(after.pool, entered, left, crossed, p_before, p_after)
     adj_r2 = after.fit.adj_r2 - before.fit.adj_r2
     bic = after.fit.bic - before.fit.bic
     return Change(entered, left, crossed, adj_r2, bic, sentence)
 
 
-def _crossing(pool: TermPool, entered: list[str], left: list[str], crossed: list[str], old: float, new: float) -> str:
+def _crossing_sentence(
+    pool: TermPool, entered: list[str], left: list[str], crossed: list[str], p_before: float, p_after: float
+) -> str:
+    """Return a sentence on why the first of the `crossed` terms gained or lost its significance."""
     term = crossed[0]
     switched = [name for name in (*entered, *left) if name in pool.candidates]
-    acts = [f"{verb} {text.names(names, most=3)}" for verb, names in (("adding", entered), ("removing", left)) if names]
-    act = " and ".join(acts)
-    outcome = "made {} significant" if new < old else "cost {} its significance"
-    sentence = f"{act[0].upper()}{act[1:]} {outcome.format(text.quoted(term))}"
-    sentence += f" (p from {text.p_value(old)} to {text.p_value(new)})"
+    edits = [
+        f"{verb} {text.names(names, most=3)}" for verb, names in (("adding", entered), ("removing", left)) if names
+    ]
+    edit = " and ".join(edits)
+    outcome = "made {} significant" if p_after < p_before else "cost {} its significance"
+    sentence = f"{edit[0].upper()}{edit[1:]} {outcome.format(text.quoted(term))}"
+    sentence += f" (p from {text.p_value(p_before)} to {text.p_value(p_after)})"
     if switched:
         cause = max(switched, key=lambda name: abs(correlation(pool, term, name)))
         r = correlation(pool, term, cause)
         pair = "the two" if len(switched) == 1 else f"it and {text.quoted(cause)}"
-        figure = f"{'r' if _width(pool, (term, cause)) == 2 else 'multiple r'} = {text.fixed(r, 2)}"
+        symbol = "r" if _count_columns(pool, (term, cause)) == 2 else "multiple r"
+        figure = f"{symbol} = {text.fixed(r, 2)}"
         if abs(r) >= _WEAK_CORRELATION:
             sentence += f": {pair} are correlated ({figure}), so they share what they explain"
         else:
@@ -66,20 +81,22 @@ def _crossing(pool: TermPool, entered: list[str], left: list[str], crossed: list
     return f"{sentence}{also}."
 
 
-def _width(pool: TermPool, names: Sequence[str]) -> int:
+def _count_columns(pool: TermPool, names: Sequence[str]) -> int:
     return sum(len(pool.candidates[name].places) for name in names)
 
 
 def coefficient_changes(before: FitResult, after: FitResult) -> pd.DataFrame:
-    """By coefficient: estimate_before, estimate_after, the same for se and p, and `moved`, in standard errors before.
+    """Return each coefficient's estimate, standard error and p-value before and after a change.
 
-    Where the target's scale changed, only the two p-values compare, and only they are given.
+    The columns are estimate_before, estimate_after, the same for se and p, and `moved`, the change in earlier standard
+    errors. Where the target's scale changed, only the two p-values compare, and only they are given.
     """
     old = before.coefficients
     new = comparable_coefficients(after, like=before)
     same_scale = before.target == after.target
     columns: dict[str, pd.Series] = {}
-    for figure in ("estimate", "se", "p") if same_scale else ("p",):
+    figures = ("estimate", "se", "p") if same_scale else ("p",)
+    for figure in figures:
         columns |= {f"{figure}_before": old[figure], f"{figure}_after": new[figure]}
     if same_scale:
         columns["moved"] = (new.estimate - old.estimate) / old.se

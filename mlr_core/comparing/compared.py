@@ -10,7 +10,7 @@ from mlr_core.analysis.model import Model
 from mlr_core.base import text
 from mlr_core.base.errors import ChoiceError
 from mlr_core.choices.labels import ColumnLabels
-from mlr_core.comparing.paper_table import Layout, models_table
+from mlr_core.comparing.paper_table import ModelsTableLayout, models_table
 from mlr_core.comparing.side_by_side import SideBySide
 from mlr_core.exports import formats
 from mlr_core.exports.files import FilePath, save
@@ -23,37 +23,42 @@ if TYPE_CHECKING:
 
 
 class ComparedModels(SideBySide):
-    layout = Layout()
+    """Models side by side, as a table that can be shown, drawn and saved."""
+
+    layout = ModelsTableLayout()
 
     def labelled(self, labels: ColumnLabels) -> Self:
+        """Return a copy whose table and chart use these labels and units."""
         twin = copy.copy(self)
         twin.models = {name: model.labelled(labels) for name, model in self.models.items()}
         return twin
 
     @property
     def shown(self) -> Table:
-        """The table that every format has."""
+        """The table of models, as every format has it."""
         return replace(models_table(self, self.layout), label="Table 1" if self.layout.apa else "")
 
     @property
     def apa_table(self) -> Table:
-        """The same table in APA style, whatever the layout says."""
+        """The table of models in APA style, whatever the layout says."""
         return models_table(self, replace(self.layout, apa=True))
 
     @property
     def chart(self) -> "go.Figure":
+        """The plot of every model's coefficients, with their intervals."""
         from mlr_core.charts.explaining import models_chart  # a table alone does not wait for Plotly
 
         return models_chart(self.models, self.layout.standardised)
 
     def file(self, ending: str, *, plot: bool = False, allow_rare_rows: bool = False) -> bytes:
+        """Return the table as the content of a file with this ending, such as ".docx"."""
         for model in self.models.values():
             check_shareable(model, allow_rare_rows=allow_rare_rows)
         blocks: list[Block] = [self.shown, Figure(self.chart)] if plot else [self.shown]
         return formats.written(Document(blocks, apa=self.layout.apa), ending)
 
     def save(self, path: FilePath, *, plot: bool = False, allow_rare_rows: bool = False) -> Path:
-        """The name's ending chooses the format. With `plot`, Word and HTML have the coefficient plot too."""
+        """Write the table in the format of the path's ending. With `plot`, Word and HTML have the chart too."""
         content = self.file(formats.ending_of(Path(path).name), plot=plot, allow_rare_rows=allow_rare_rows)
         return save(content, path, [model.origin.name for model in self.models.values()])
 
@@ -86,7 +91,7 @@ def compare(
     """
     if style not in (None, "apa"):
         raise ChoiceError(f"A table of models has the style “apa” or none, not {text.quoted(str(style))}.")
-    layout = Layout(below, standardised, style == "apa", title)
+    layout = ModelsTableLayout(below, standardised, style == "apa", title)
     compared = ComparedModels(models, same_rows)
     compared.layout = layout
     if labels or units:

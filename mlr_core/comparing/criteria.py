@@ -15,21 +15,26 @@ from mlr_core.comparing.nesting import data_of, is_nested, partial_f
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
+    """Several models' criteria, the tests between them, and notes on what could not be compared."""
+
     table: pd.DataFrame
-    """By name: target, rows, terms, coefficients, adj_r2, aic, bic. NaN where it cannot be held against the first."""
+    """Each model's target, rows, terms, coefficients, adj_r2, aic and bic; NaN where it cannot be compared."""
     tests: pd.DataFrame
-    """For each nested pair: smaller, larger, df, f, p."""
+    """The partial F test of each nested pair, with the columns smaller, larger, df, f and p."""
     notes: tuple[Note, ...]
 
 
 def compare_criteria(models: Mapping[str, Model]) -> Comparison:
-    """The first model is the reference: AIC and BIC are given only for those with its rows, weights and target."""
+    """Return the models' criteria, and a partial F test for each nested pair.
+
+    The first model is the reference: AIC and BIC are given only for those with its rows, weights and target.
+    """
     data = {name: data_of(model) for name, model in models.items()}
-    first, reference = next(iter(models.items()))
+    reference_name, reference = next(iter(models.items()))
     rows = {}
     notes = []
     for name, model in models.items():
-        differences = [what for what, value in data[name].items() if value != data[first].get(what)]
+        differences = [what for what, value in data[name].items() if value != data[reference_name].get(what)]
         if model.target != reference.target:
             differences = ["target or its scale"]
         same_r2 = model.target == reference.target and model.centred == reference.centred
@@ -42,7 +47,7 @@ def compare_criteria(models: Mapping[str, Model]) -> Comparison:
             "aic": math.nan if differences else model.fit.aic,
             "bic": math.nan if differences else model.fit.bic,
         }
-        versus = f"{text.quoted(name)} differs from {text.quoted(first)} in its"
+        versus = f"{text.quoted(name)} differs from {text.quoted(reference_name)} in its"
         if differences:
             figures = "AIC and BIC" if same_r2 else "adjusted R², AIC and BIC"
             sentence = f"{versus} {differences[0]}, so its {figures} cannot be compared."
@@ -51,12 +56,14 @@ def compare_criteria(models: Mapping[str, Model]) -> Comparison:
             sentence = f"{versus} intercept, so its adjusted R² cannot be compared."
             notes.append(Note(sentence, code="not_comparable"))
     tests = []
-    for (small, smaller), (large, larger) in permutations(models.items(), 2):
-        if data[small] == data[large] and is_nested(smaller, larger):
+    for (smaller_name, smaller), (larger_name, larger) in permutations(models.items(), 2):
+        if data[smaller_name] == data[larger_name] and is_nested(smaller, larger):
             test = partial_f(smaller, larger)
-            tests.append((small, large, test.df, test.f, larger.p_of(test)))
+            tests.append((smaller_name, larger_name, test.df, test.f, larger.p_of(test)))
             if test.withheld:
-                sentence = f"{text.quoted(large)} is not tested against {text.quoted(small)}: {test.withheld}."
+                sentence = (
+                    f"{text.quoted(larger_name)} is not tested against {text.quoted(smaller_name)}: {test.withheld}."
+                )
                 notes.append(Note(sentence, code="withheld"))
-    tested = pd.DataFrame(tests, columns=["smaller", "larger", "df", "f", "p"])
-    return Comparison(pd.DataFrame.from_dict(rows, orient="index"), tested, tuple(notes))
+    test_table = pd.DataFrame(tests, columns=["smaller", "larger", "df", "f", "p"])
+    return Comparison(pd.DataFrame.from_dict(rows, orient="index"), test_table, tuple(notes))

@@ -17,25 +17,26 @@ HEADINGS: dict[Method, str] = {
     "lasso": "Lasso",
 }
 BEST_SECONDS = 2.0
-"""All possible models runs again in every fold, so here it gets a short budget."""
+"""The time budget of the best-subset search, which is short because validation runs it again in every fold."""
 
 
 def every_method(study: Study, choices: Search) -> tuple[dict[str, Selection], list[Note]]:
-    """What each method chooses with the levels and locks of `choices`, by name. One that is refused is in the notes."""
-    selections = dict[str, Selection]()
-    notes = list[Note]()
-    for method, each in progress.each(_searches(choices).items(), "Running every method"):
+    """Return what each method chooses with the levels and locks of `choices`, and a note on each refused one."""
+    selections: dict[str, Selection] = {}
+    notes: list[Note] = []
+    for method, settings in progress.each(_searches(choices).items(), "Running every method"):
         try:
-            found = search(study, each, survey=False)
-            study.with_recipe(found.recipe).fit()  # too many terms may be left for the rows
+            selection = search(study, settings, survey=False)
+            study.with_recipe(selection.recipe).fit()  # too many terms may be left for the rows
         except MlrError as error:
             notes.append(Note(f"{HEADINGS[method]}: {error.sentence}", code="refused"))
         else:
-            selections[HEADINGS[method]] = found
+            selections[HEADINGS[method]] = selection
     return selections, notes
 
 
 def _searches(choices: Search) -> dict[Method, Search]:
+    """Return each method's settings, which are those of `choices` as far as they suit every method."""
     criterion = None if choices.measure == "p" else choices.criterion
     shared = choices.whole.but(criterion=criterion, alpha_enter=min(choices.entry_level, choices.alpha))
     best = shared.but(method="best", seconds=min(choices.seconds, BEST_SECONDS))

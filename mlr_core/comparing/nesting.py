@@ -19,19 +19,20 @@ def _has_rows(model: Model) -> bool:
 
 
 def data_of(model: Model) -> dict[str, object]:
-    """What must be equal for two likelihoods to be compared."""
+    """Return digests of a model's rows, weights and target, which must be equal for two likelihoods to compare."""
     if not _has_rows(model):
         return {"data": id(model.factor)}
     rows = model.rows
     arrays = {"rows": rows.numbers.to_numpy(np.int64), "weights": rows.root_weights, "target values": rows.actual}
-    return {what: None if each is None else hashlib.sha1(each.tobytes()).digest() for what, each in arrays.items()}
+    return {what: None if array is None else hashlib.sha1(array.tobytes()).digest() for what, array in arrays.items()}
 
 
 def is_nested(smaller: Model, larger: Model) -> bool:
     """Whether the larger model can give every fit that the smaller can, whatever their terms are called."""
     if smaller.df_residual <= larger.df_residual:
         return False
-    if (nested := comparable.nested_by_design(smaller, larger)) is not None:
+    nested = comparable.nested_by_design(smaller, larger)
+    if nested is not None:
         return nested
     if smaller.factor is larger.factor and set(smaller.columns) <= set(larger.columns):
         return True
@@ -39,9 +40,9 @@ def is_nested(smaller: Model, larger: Model) -> bool:
         return False
     # One random fit of the smaller lies in the larger's span only if all do.
     direction = np.random.default_rng(0).normal(size=len(smaller.columns))
-    probe = np.concatenate([basis @ direction for _, basis in smaller.rows.basis()])
-    inside = np.sum([probe[place] @ basis for place, basis in larger.rows.basis()], axis=0)
-    return bool(inside @ inside >= (1 - _SPAN_TOLERANCE) * (probe @ probe))
+    random_fit = np.concatenate([basis @ direction for _, basis in smaller.rows.basis()])
+    projection = np.sum([random_fit[place] @ basis for place, basis in larger.rows.basis()], axis=0)
+    return bool(projection @ projection >= (1 - _SPAN_TOLERANCE) * (random_fit @ random_fit))
 
 
 def partial_f(smaller: Model, larger: Model) -> FTest:
@@ -51,7 +52,9 @@ def partial_f(smaller: Model, larger: Model) -> FTest:
     if larger.exact:
         return FTest(df, math.nan, "its fit is exact")
     if not covariance.robust:
-        return FTest(df, max(smaller.rss - larger.rss, 0) / df / (larger.rss / larger.df_residual))
+        extra_mean_square = max(smaller.rss - larger.rss, 0) / df
+        residual_mean_square = larger.rss / larger.df_residual
+        return FTest(df, extra_mean_square / residual_mean_square)
     if reason := comparable.why_no_wald_test(smaller, larger):
         return FTest(df, math.nan, reason)
     shared = comparable.products(smaller.columns)

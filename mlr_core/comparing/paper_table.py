@@ -19,11 +19,13 @@ from mlr_core.model.printing.document import Table, columns_of
 from mlr_core.model.printing.styled import styled
 
 Row = list[str]
-_ERRORS = {"classical": "Classical", "cluster": "Clustered", "hac": "Newey–West"}
+_ERROR_LABELS = {"classical": "Classical", "cluster": "Clustered", "hac": "Newey–West"}
 
 
 @dataclass(frozen=True)
-class Layout:
+class ModelsTableLayout:
+    """The options of a table of models."""
+
     below: Literal["se", "interval"] = "se"
     """What stands under each estimate."""
     standardised: bool = False
@@ -35,9 +37,10 @@ class Layout:
             raise ChoiceError(f"Under an estimate stands “se” or “interval”, not {text.quoted(str(self.below))}.")
 
 
-def models_table(compared: SideBySide, layout: Layout) -> Table:
+def models_table(compared: SideBySide, layout: ModelsTableLayout) -> Table:
+    """Return the regression table: the coefficients, then the terms without rows, then the figures of fit."""
     models = list(compared.models.values())
-    above = [*_coefficient_rows(models, layout), *_yes_rows(models)]
+    above = [*_coefficient_rows(models, layout), *_yes_no_rows(models)]
     rows = [*above, *_fit_rows(compared, layout)]
     columns = columns_of(["Term", *compared.models], rows, "centred")
     targets = dict.fromkeys(naming.target(model, unit=True) for model in models)
@@ -46,45 +49,54 @@ def models_table(compared: SideBySide, layout: Layout) -> Table:
     return Table(columns, caption, apa.note(*notes) if layout.apa else notes, summary_from=len(above))
 
 
-def _coefficient_rows(models: list[Model], layout: Layout) -> Iterator[Row]:
-    """A coefficient is known by its parts in any order, so that `x:m` and `m:x` share a row."""
+def _coefficient_rows(models: list[Model], layout: ModelsTableLayout) -> Iterator[Row]:
+    """Yield the rows of coefficients. Each is known by its parts in any order, so `x:m` and `m:x` share one."""
     cells: dict[Hashable, dict[int, list[str]]] = defaultdict(dict)
     labels: dict[Hashable, str] = {}
-    for at, model in enumerate(models):
+    for position, model in enumerate(models):
         parts_of = {column.name: frozenset(column.parts) for column in model.columns}
-        for found in spelt_out(model).itertuples():
-            name = str(found.Index)
-            cells[parts_of[name]][at] = _cells(found, name in model.withheld, layout)
-            labels.setdefault(parts_of[name], str(found.label))
+        for coefficient in spelt_out(model).itertuples():
+            name = str(coefficient.Index)
+            cells[parts_of[name]][position] = _coefficient_cells(coefficient, name in model.withheld, layout)
+            labels.setdefault(parts_of[name], str(coefficient.label))
     for parts, by_model in cells.items():
-        columns = [[labels[parts]], *(by_model.get(at, []) for at in range(len(models)))]
+        columns = [[labels[parts]], *(by_model.get(position, []) for position in range(len(models)))]
         yield from map(list, zip_longest(*columns, fillvalue=""))
 
 
-def _cells(found: Any, withheld: bool, layout: Layout) -> list[str]:
-    estimate, se, low, high = map(text.number, (found.estimate, found.se, found.low, found.high))
-    estimate, se, interval = apa.with_spread(found) if layout.apa else (estimate, se, f"[{low}, {high}]")
+def _coefficient_cells(coefficient: Any, withheld: bool, layout: ModelsTableLayout) -> list[str]:
+    """Return one coefficient's cells, top to bottom: its estimate, its error or interval, and any β."""
+    if layout.apa:
+        estimate, se, interval = apa.with_spread(coefficient)
+    else:
+        estimate = text.number(coefficient.estimate)
+        se = text.number(coefficient.se)
+        interval = f"[{text.number(coefficient.low)}, {text.number(coefficient.high)}]"
     spread = f"({se})" if layout.below == "se" else interval
-    cells = [estimate + apa.stars(found.p), "(withheld)" if withheld else spread]
-    return [*cells, f"β = {text.fixed(found.beta, 2)}"] if layout.standardised and found.Index != "Intercept" else cells
+    cells = [estimate + apa.stars(coefficient.p), "(withheld)" if withheld else spread]
+    if layout.standardised and coefficient.Index != "Intercept":
+        cells.append(f"β = {text.fixed(coefficient.beta, 2)}")
+    return cells
 
 
-def _yes_rows(models: list[Model]) -> Iterator[Row]:
-    having = list(map(_without_rows, models))
-    for key in dict.fromkeys(chain(*having)):
-        label = next(its[key] for its in having if key in its)
-        yield [label, *("Yes" if key in its else "No" for its in having)]
+def _yes_no_rows(models: list[Model]) -> Iterator[Row]:
+    """Yield a row of Yes and No for each term whose coefficients are not listed, such as an absorbed category."""
+    labels_by_model = list(map(_unlisted_labels, models))
+    for key in dict.fromkeys(chain(*labels_by_model)):
+        label = next(labels[key] for labels in labels_by_model if key in labels)
+        yield [label, *("Yes" if key in labels else "No" for labels in labels_by_model)]
 
 
-def _without_rows(model: Model) -> dict[Hashable, str]:
-    """The labels of the folded terms, by their parts in any order, and of the terms without coefficients."""
+def _unlisted_labels(model: Model) -> dict[Hashable, str]:
+    """Return the labels of the folded terms, by their parts in any order, and of terms without coefficients."""
     labels: dict[Hashable, str] = {}
     for name in naming.folded(model):
         labels[frozenset(model.design.term_named[name].parts)] = naming.in_prose(model, name)
     return labels | {term.label: term.label for term in describing.unlisted_terms(model)}
 
 
-def _fit_rows(compared: SideBySide, layout: Layout) -> Iterator[Row]:
+def _fit_rows(compared: SideBySide, layout: ModelsTableLayout) -> Iterator[Row]:
+    """Yield the rows for N, R², AIC and the kind of errors, and for the change in R² with its test."""
     models = list(compared.models.values())
     changes = compared.changes
     fraction: Callable[[float], str] = apa.fraction if layout.apa else text.fixed
@@ -95,28 +107,35 @@ def _fit_rows(compared: SideBySide, layout: Layout) -> Iterator[Row]:
     yield [styled("Adjusted _R_²"), *(fraction(model.fit.adj_r2) for model in models)]
     other_r2 = [describing.other_r2(model) for model in models]
     for kind in dict.fromkeys(chain(*other_r2)):
-        yield [styled("{} _R_²", kind.capitalize()), *(fraction(each.get(kind, math.nan)) for each in other_r2)]
+        yield [
+            styled("{} _R_²", kind.capitalize()),
+            *(fraction(r2_by_kind.get(kind, math.nan)) for r2_by_kind in other_r2),
+        ]
     yield ["AIC", *(text.fixed(value, 1) for value in compared.table.aic)]
-    yield ["Standard errors", *map(_errors, models)]
+    yield ["Standard errors", *map(_errors_label, models)]
     if changes.r2_change.notna().any():
         yield [styled("Δ_R_²"), "", *map(fraction, changes.r2_change)]
     if changes.f.notna().any():
         tests = (text.fixed(f, 2) + apa.stars(p) for f, p in zip(changes.f, changes.p, strict=True))
         yield [styled("_F_ for Δ_R_²"), "", *tests]
-        larger = (min(pair, key=lambda each: each.df_residual).covariance.df for pair in pairwise(models))
-        pairs = zip(changes.df, larger, strict=True)
-        yield [styled("_df_"), "", *(text.NO_NUMBER if math.isnan(df) else f"{df:.0f}, {rest}" for df, rest in pairs)]
+        larger_models = [min(pair, key=lambda model: model.df_residual) for pair in pairwise(models)]
+        degrees = [
+            text.NO_NUMBER if math.isnan(df) else f"{df:.0f}, {larger.covariance.df}"
+            for df, larger in zip(changes.df, larger_models, strict=True)
+        ]
+        yield [styled("_df_"), "", *degrees]
         yield [styled("_p_"), "", *map(apa.p_value if layout.apa else text.p_value, changes.p)]
 
 
-def _errors(model: Model) -> str:
+def _errors_label(model: Model) -> str:
     kind = model.covariance.kind
     if kind == "cluster":
         return f"Clustered by {text.listing(map(model.labels.name, model.choices.preparing.clusters))}"
-    return _ERRORS.get(kind, f"Robust ({kind.upper()})")
+    return _ERROR_LABELS.get(kind, f"Robust ({kind.upper()})")
 
 
-def _notes(compared: SideBySide, layout: Layout) -> Iterator[str]:
+def _notes(compared: SideBySide, layout: ModelsTableLayout) -> Iterator[str]:
+    """Yield the notes under the table."""
     models = compared.models
     levels = text.listing(dict.fromkeys(map(display.confidence_label, models.values())), "or")
     yield "Standard errors in parentheses." if layout.below == "se" else f"{levels} confidence intervals in brackets."

@@ -14,6 +14,7 @@ from mlr_core.model.printing.document import Column, Table
 
 
 def comparison_table(comparison: Comparison, rmse: Mapping[str, float], current: str | None) -> Table:
+    """Return the table of each model's criteria and validated error. `current` names the model to mark."""
     table = comparison.table
     names = [f"{name} (current)" if name == current else name for name in table.index]
     described = zip(names, table.target, table.terms, strict=True)
@@ -30,7 +31,7 @@ def comparison_table(comparison: Comparison, rmse: Mapping[str, float], current:
 
 
 def partial_f_table(comparison: Comparison, selected: bool) -> Table:
-    """Smaller models that give the same test, as those with the same terms do, share a row."""
+    """Return the table of partial F tests. Smaller models that give the same test share a row."""
     alike = comparison.tests.groupby(["larger", "df", "f"], sort=False, dropna=False, as_index=False)
     tests = alike.agg(smaller=("smaller", text.listing), p=("p", "first"))
     pairs = zip(tests.larger, tests.smaller, strict=True)
@@ -49,7 +50,7 @@ def partial_f_table(comparison: Comparison, selected: bool) -> Table:
 
 
 def changes_table(changes: pd.DataFrame, fit: FitResult, sides: tuple[str, str] = ("Before", "After")) -> Table:
-    """From `coefficient_changes`, the largest move first. `fit` is either of the two models."""
+    """Return `coefficient_changes` as a table, the largest move first. `fit` is either of the two models."""
     same_scale = "moved" in changes
     notes = [OPTIMISM] if fit.selected else []
     table = changes.sort_values("moved", key=abs, ascending=False, kind="stable") if same_scale else changes

@@ -14,11 +14,12 @@ from mlr_core.model.fitting.solver import NO_TARGET
 from mlr_core.project.opened import OpenProject
 from mlr_core.project.value import NamedModel, Project
 
-Key = frozenset[Variable]
-"""A term, whatever the order of its parts."""
+TermKey = frozenset[Variable]
+"""A term's identity, which is the same whatever the order of its parts."""
 
 
 def study_of(opened: OpenProject) -> Study:
+    """Return the project's study. It is refused while there is no target, or a question on the reading is open."""
     if opened.question:
         raise opened.question.refusal()
     if opened.study is None:
@@ -27,28 +28,30 @@ def study_of(opened: OpenProject) -> Study:
 
 
 def switches_of(study: Study) -> dict[Term, bool]:
-    """Each whole term, and whether any of it is on."""
+    """Return each whole term, and whether any of it is on."""
     candidates = study.candidates
     on = {candidates[name].term for name in study.current_terms}
-    return {each.term: each.term in on for each in candidates.values()}
+    return {candidate.term: candidate.term in on for candidate in candidates.values()}
 
 
 def formula_in(study: Study) -> str:
-    """As `Model.formula`, but also while there are too few rows for a model."""
+    """Return the study's formula as `Model.formula` gives it, even while there are too few rows for a model."""
     return formula_for(study.design, study.candidates, study.recipe, study.current_terms)
 
 
 def with_typed(opened: OpenProject, formula: str) -> OpenProject:
-    """The model that the formula gives on its own. Terms that it leaves out stay as switches that are off.
+    """Return the project with exactly the model of a typed formula.
 
-    The first formula for a target counts as planned. Any later one was written after a look at the results.
+    Terms that the formula leaves out stay as switches that are off. The first formula for a target counts as planned;
+    any later one was written after a look at the results.
     """
     before = study_of(opened)
-    typed = Study(opened.rows, recipe=_undecorated(before.recipe), formula=formula)
+    typed = Study(opened.rows, recipe=_without_formula_choices(before.recipe), formula=formula)
     assert typed.parsed_formula is not None
     target = typed.recipe.preparing.target
     same_target = target == before.recipe.preparing.target
-    result = _as_typed(opened if same_target else opened.with_target(target), typed.parsed_formula.recipe)
+    on_target = opened if same_target else opened.with_target(target)
+    result = _with_typed_terms(on_target, typed.parsed_formula.recipe)
     if typed.parsed_formula.names_dummies:
         result = _with_dummies(result, typed.parsed_formula)
         notes = result.notes
@@ -58,12 +61,13 @@ def with_typed(opened: OpenProject, formula: str) -> OpenProject:
 
     if formula_in(study_of(result)) == formula_in(before):
         result = opened
-    elif same_target and _was_shaped(before.recipe):
+    elif same_target and _terms_were_chosen(before.recipe):
         result = as_chosen(result)
     return result if result.notes == notes else replace(result, notes=notes)
 
 
-def _as_typed(opened: OpenProject, typed: Recipe) -> OpenProject:
+def _with_typed_terms(opened: OpenProject, typed: Recipe) -> OpenProject:
+    """Return the project with a parsed formula's terms, kinds, target transform, absorbed columns and intercept."""
     opened = _with_typed_kinds(opened, typed)
     study = study_of(opened)
     known = {_key(term): term for term in switches_of(study)}
@@ -78,20 +82,20 @@ def _as_typed(opened: OpenProject, typed: Recipe) -> OpenProject:
         categorical = typed.preparing.rule(column).categorical
         recipe = recipe.with_rule(column, role=role, categorical=categorical)
         if categorical and opened.kinds.get(column) == "date":
-            recipe = recipe.with_rule(column, categorical=False).but(
-                reading=recipe.reading.with_kind(column, "category")
-            )
+            reading = recipe.reading.with_kind(column, "category")
+            recipe = recipe.with_rule(column, categorical=False).but(reading=reading)
         if rule.categorical and not categorical:
             recipe = recipe.with_rule(column, reference=None, merge_below=0)
-    changed = with_terms(opened, recipe, _in_old_order(study, _left_out(study, wanted, recipe) | wanted))
+    switches = _switches_left_off(study, wanted, recipe) | wanted
+    changed = with_terms(opened, recipe, _in_old_order(study, switches))
     # A category that is named alone is whole, whichever of its dummies were off before.
     keys = set(map(_key, wanted))
     candidates = study_of(changed).candidates
-    return with_only(changed, (name for name, each in candidates.items() if _is_among(each.term, keys)))
+    return with_only(changed, (name for name, candidate in candidates.items() if _is_among(candidate.term, keys)))
 
 
 def _with_typed_kinds(opened: OpenProject, typed: Recipe) -> OpenProject:
-    """Writing C(x) for x, or x for C(x), changes the column's kind as its card does."""
+    """Return the project with a column's kind changed wherever the formula writes C(x) for x, or x for C(x)."""
     kinds = opened.kinds
     for column in named_columns(typed.preparing):
         categorical = typed.preparing.rule(column).categorical
@@ -101,25 +105,29 @@ def _with_typed_kinds(opened: OpenProject, typed: Recipe) -> OpenProject:
 
 
 def _with_dummies(opened: OpenProject, formula: Formula) -> OpenProject:
-    """With only those dummies on that the formula names, and notes on any parts that they need."""
+    """Return the project with only the dummies on that the formula names, and notes on any parts they need."""
 
     def design_for(recipe: Recipe) -> Design:
         return study_of(opened.edited(recipe)).design
 
     recipe, notes = with_named_dummies(opened.project.recipe, formula.tokens, design_for)
     changed = opened.edited(recipe)
-    changed = changed.at(changed.project.but(recipe=changed.project.recipe.with_modelling(off=recipe.modelling.off)))
+    with_dummies_off = changed.project.recipe.with_modelling(off=recipe.modelling.off)
+    changed = changed.at(changed.project.but(recipe=with_dummies_off))
     return replace(changed, notes=tuple(notes))
 
 
-def _undecorated(recipe: Recipe) -> Recipe:
-    """Without what a formula says for itself."""
+def _without_formula_choices(recipe: Recipe) -> Recipe:
+    """Return the recipe without the choices that a formula makes for itself, such as transforms and C(x)."""
     rules = tuple(rule.but(categorical=False, transform=None) for rule in recipe.preparing.rules)
     return recipe.with_preparing(rules=rules, absorb=(), extra_terms=())
 
 
-def _left_out(study: Study, wanted: Iterable[Term], recipe: Recipe) -> dict[Term, bool]:
-    """Not those that the formula has in another form, nor those whose blanks would cost it rows."""
+def _switches_left_off(study: Study, wanted: Iterable[Term], recipe: Recipe) -> dict[Term, bool]:
+    """Return the present terms that stay, as switches that are off, although the formula leaves them out.
+
+    A term goes if the formula has its column in another form, or if its blanks would cost the model rows.
+    """
     parts = {part.base for term in wanted for part in term.parts}
     survey = study.prepared.survey.columns
     named = {part.column for part in parts}
@@ -134,7 +142,7 @@ def _left_out(study: Study, wanted: Iterable[Term], recipe: Recipe) -> dict[Term
 
 
 def _in_old_order(study: Study, switches: Mapping[Term, bool]) -> dict[Term, bool]:
-    """A row keeps its place, also when its term changes form. New terms come last."""
+    """Return the switches with each term in its old place, even if its form changed, and new terms last."""
     old = list(switches_of(study))
     by_term = {term: at for at, term in enumerate(old)}
     by_columns = {frozenset(term.columns): by_term[term] for term in reversed(old)}
@@ -145,14 +153,16 @@ def _in_old_order(study: Study, switches: Mapping[Term, bool]) -> dict[Term, boo
     return {term: switches[term] for term in sorted(switches, key=place)}
 
 
-def _was_shaped(recipe: Recipe) -> bool:
+def _terms_were_chosen(recipe: Recipe) -> bool:
+    """Return whether the user or a search has already chosen this recipe's terms."""
     return recipe.modelling.selected or bool(recipe.modelling.off) or recipe.preparing.names_terms
 
 
 def with_terms(opened: OpenProject, recipe: Recipe, switches: Mapping[Term, bool]) -> OpenProject:
-    """`recipe` with exactly these candidates, as they are to be fitted, and their parts."""
+    """Return the project at `recipe`, with exactly these candidate terms and their parts, switched as given."""
     study = study_of(opened)
-    if recipe.preparing != study.recipe.preparing or set(map(_key, switches)) != set(map(_key, switches_of(study))):
+    same_candidates = set(map(_key, switches)) == set(map(_key, switches_of(study)))
+    if recipe.preparing != study.recipe.preparing or not same_candidates:
         for part in {part for term in switches for part in term.parts if part.transform is None}:
             recipe = recipe.with_rule(part.column, transform=None)
         asked = (editing.as_asked(recipe.preparing, term) for term in switches)
@@ -162,20 +172,23 @@ def with_terms(opened: OpenProject, recipe: Recipe, switches: Mapping[Term, bool
 
 
 def switched_on(opened: OpenProject, terms: Iterable[Term], only: bool = False) -> OpenProject:
-    """With these terms and their parts on; with `only`, no others. A category that is partly on stays so."""
+    """Return the project with these terms and their parts on, and with `only`, no others.
+
+    A category that is partly on stays so.
+    """
     study = study_of(opened)
     candidates = study.candidates
     current = set(study.current_terms)
     on = switches_of(study)
     keys = {_key(term) for term in terms}
-    meant = {name for name, each in candidates.items() if _is_among(each.term, keys)}
-    dummies_off = {name for name, each in candidates.items() if on[each.term] and name not in current}
+    meant = {name for name, candidate in candidates.items() if _is_among(candidate.term, keys)}
+    dummies_off = {name for name, candidate in candidates.items() if on[candidate.term] and name not in current}
     wanted = {name for name in meant if dummies_off.isdisjoint({name, *candidates[name].needs})}
     return with_only(opened, wanted if only else wanted | current)
 
 
 def with_only(opened: OpenProject, names: Iterable[str]) -> OpenProject:
-    """With these candidates and their parts on, and all the others off."""
+    """Return the project with these candidates and their parts on, and all the others off."""
     study = study_of(opened)
     kept = study.candidates.with_parts(names)
     off = tuple(name for name in study.terms if name not in kept)
@@ -183,17 +196,17 @@ def with_only(opened: OpenProject, names: Iterable[str]) -> OpenProject:
 
 
 def as_chosen(opened: OpenProject) -> OpenProject:
-    """The terms were changed after a look at the results."""
+    """Return the project marked as having had its terms changed after a look at the results."""
     return opened.at(opened.project.but(recipe=opened.project.recipe.with_modelling(by_hand=True)))
 
 
 def as_planned(recipe: Recipe) -> Recipe:
-    """The user's word that these terms were settled before the data was seen."""
+    """Return the recipe marked, on the user's word, as having had its terms settled before the data was seen."""
     return recipe.with_modelling(by_hand=False, search=None)
 
 
 def declared_planned(project: Project) -> Project:
-    """The current model counts as planned, and so does each kept model that has the same terms.
+    """Return the project with the current model, and each kept one with the same terms, marked as planned.
 
     A kept model that another search arrived at stays that search's result.
     """
@@ -218,14 +231,14 @@ def _term_choices(recipe: Recipe) -> tuple[object, ...]:
     )
 
 
-def _key(term: Term) -> Key:
+def _key(term: Term) -> TermKey:
     return frozenset(term.parts)
 
 
-def _is_among(term: Term, keys: set[Key]) -> bool:
-    return _key(term) in keys or _key(_undated(term)) in keys
+def _is_among(term: Term, keys: set[TermKey]) -> bool:
+    return _key(term) in keys or _key(_with_plain_dates(term)) in keys
 
 
-def _undated(term: Term) -> Term:
-    """A date that is named as it is stands for its elapsed days."""
+def _with_plain_dates(term: Term) -> Term:
+    """Return the term with each date's elapsed days named as the plain date, which is how a formula writes them."""
     return Term.over(*(part.but(transform=None) if part.transform == "days" else part for part in term.parts))

@@ -7,10 +7,12 @@ from mlr_core.project.value import File, Project
 
 UNDO_STEPS = 1000
 EARLIER_FILE_BYTES = 2 * 1024**3
-"""The room for files that only Undo still reaches. The last one stays whatever its size."""
+"""The most bytes kept of files that only Undo still reaches. The last one stays whatever its size."""
 
 
 class Step(NamedTuple):
+    """One step of Undo or Redo."""
+
     label: str
     """The action, in words."""
     project: Project
@@ -19,17 +21,21 @@ class Step(NamedTuple):
 
 @dataclass(frozen=True)
 class History:
+    """The present Project, with the steps that Undo and Redo can take from it."""
+
     present: Project = field(default_factory=Project)
     past: tuple[Step, ...] = ()
     future: tuple[Step, ...] = ()
-    """In both, the step next to the present comes last."""
+    """The steps that Redo can take. In `past` and here, the step next to the present comes last."""
 
     def then(self, project: Project, label: str) -> "History":
-        """An action that changes nothing is no step."""
+        """Return the history after an action, which ends any Redo. An action that changes nothing is no step."""
         if project == self.present:
             return replace(self, present=project)
         past = (*self.past, Step(label, self.present))[-UNDO_STEPS:]
-        return History(project, past if project.file is self.present.file else _within_room(past))
+        if project.file is not self.present.file:
+            past = _latest_that_fit(past)
+        return History(project, past)
 
     def undone(self) -> "History":
         if not self.past:
@@ -45,12 +51,13 @@ class History:
 
     @property
     def files(self) -> list[File]:
-        """Each file that is held, once."""
+        """The files that any step holds, each once."""
         projects = (self.present, *(step.project for step in (*self.past, *self.future)))
-        return list({id(each.file): each.file for each in projects if each.file}.values())
+        return list({id(project.file): project.file for project in projects if project.file}.values())
 
 
-def _within_room(past: tuple[Step, ...]) -> tuple[Step, ...]:
+def _latest_that_fit(past: tuple[Step, ...]) -> tuple[Step, ...]:
+    """Return the latest steps whose files together fit in `EARLIER_FILE_BYTES`."""
     sizes: dict[int, int] = {}
     for at in reversed(range(len(past))):
         if file := past[at].project.file:

@@ -5,10 +5,10 @@ from mlr_core.project.value import Project
 
 
 def from_format_1(project: Project) -> Project:
-    """The same work, with each of its recipes given the choices under which it keeps its meaning."""
-    models = tuple(each.but(recipe=from_version_0_2(each.recipe)) for each in project.models)
+    """Return the project with each of its recipes given the choices under which it keeps its meaning."""
+    models = tuple(model.but(recipe=from_version_0_2(model.recipe)) for model in project.models)
     shelved = tuple(
-        each.but(recipe=from_version_0_2(each.recipe), remains=from_version_0_2(each.remains))
-        for each in project.shelved
+        entry.but(recipe=from_version_0_2(entry.recipe), remains=from_version_0_2(entry.remains))
+        for entry in project.shelved
     )
     return project.but(recipe=from_version_0_2(project.recipe), models=models, shelved=shelved)

@@ -26,35 +26,38 @@ CHOICES_LEFT = "Some choices do not fit the table as it is now read. Undo, or th
 
 @dataclass(frozen=True, eq=False)
 class OpenProject:
+    """A Project with its table read and its study prepared. Each action returns the next OpenProject."""
+
     project: Project = field(default_factory=Project)
     table: Table | None = None
-    """None while there is no file, or it is a model file."""
+    """The data as read. It is None while there is no file, or the file is a model file."""
     study: Study | None = None
-    """None until a target is chosen, and while a `question` stands in the way."""
+    """The study of the data. It is None until a target is chosen, and while a `question` stands in the way."""
     question: OpenQuestion | None = None
-    """About the reading of rows or a column that the model would use. The choices stand while it waits."""
+    """An open question on reading the rows, or a column that the model would use. The choices stand while it waits."""
     notes: tuple[str, ...] = ()
     """What the action that led here did beyond what was asked."""
 
     @property
     def saved_model(self) -> Model | None:
-        """What the file holds, if it is a model file."""
+        """The model that the file holds if it is a model file, else None."""
         return self.study.opened if isinstance(self.study, SavedStudy) else None
 
     @property
     def rows(self) -> Table:
-        """The table, for what cannot do without it."""
+        """The table, for what cannot do without it. It is refused if there is none."""
         if self.table is None:
             raise ChoiceError(NO_ROWS if self.study else NO_DATA)
         return self.table
 
     @property
     def kinds(self) -> Kinds:
+        """The kind of each column, the computed ones included."""
         return earlier_choices.kinds_for(self.rows, self.project.recipe)
 
     @property
     def model(self) -> Model | None:
-        """None without a target, and while there are too few rows for the terms that are on."""
+        """The current model, or None without a target or with too few rows for the terms that are on."""
         try:
             return self.study.model if self.study else None
         except TooFewRowsError:
@@ -63,33 +66,37 @@ class OpenProject:
     @cached_property
     def prepared(self) -> Prepared:
         """The rows and columns in use, with or without a target."""
-        return (self.study or Study(self.rows, recipe=self.project.recipe)).prepared
+        study = self.study or Study(self.rows, recipe=self.project.recipe)
+        return study.prepared
 
     def at(self, project: Project, table: Table | None = None) -> "OpenProject":
-        """Exactly that project. Nothing that it shares with this one is read or computed again."""
+        """Open exactly this project, and fit its model. Nothing that it shares with this one is computed again."""
         opened = self.unfitted(project, table)
         opened.model  # noqa: B018 - refuses what cannot be fitted, except too many terms, whose way out is a switch
         return opened
 
     def edited(self, recipe: Recipe, table: Table | None = None) -> "OpenProject":
-        """After an edit of the choices: switches and locks follow their terms, and removed outliers stay out."""
+        """Return the project after an edit of its recipe.
+
+        Switches and locks follow their terms, and removed outliers stay out.
+        """
         if self.project.file is None:
             raise ChoiceError(NO_DATA)
-        if _candidates_rest_on(recipe) == _candidates_rest_on(self.project.recipe):
+        if _candidate_choices(recipe) == _candidate_choices(self.project.recipe):
             return self.at(self.project.but(recipe=recipe))
         # Its switches may name terms that are gone, so the new candidates are found without them.
         bare = self.unfitted(self.project.but(recipe=recipe.with_modelling(off=())), table)
         study = bare.study
-        notes = list[str]()
+        notes: list[str] = []
         if study is None:
             if bare.table is self.table:
                 _question_in(lambda: bare.prepared)  # refuses a choice that the columns cannot bear
             return replace(bare, project=self.project.but(recipe=recipe))
         if self.study and self.table and bare.table is self.table:
-            study, notes = outliers.steadied(self.study, study)
+            study, notes = outliers.keep_outliers_steady(self.study, study)
         project = self.project.but(recipe=recipe.but(preparing=study.recipe.preparing))
         if self.study:
-            project = switches.followed(project, self.study, study)
+            project = switches.follow_terms(project, self.study, study)
         off = tuple(name for name in project.recipe.modelling.off if study.candidates.called(name))
         project = project.but(recipe=project.recipe.with_modelling(off=off))
         bare = OpenProject(project.but(recipe=study.recipe), bare.table, study)
@@ -97,7 +104,8 @@ class OpenProject:
 
     def trial(self, recipe: Recipe) -> Model:
         """The model that an edit would lead to, for a preview."""
-        if (study := self.edited(recipe).study) is None:
+        study = self.edited(recipe).study
+        if study is None:
             raise ChoiceError(NO_TARGET)
         return study.model
 
@@ -113,7 +121,7 @@ class OpenProject:
         return opened.at(opened.project.with_cases_of(self.project, opened.rows.kinds))
 
     def with_target(self, target: str | None) -> "OpenProject":
-        """The choices that were made for this target before come back with it."""
+        """Return the project with another target, and with the choices that were made for that target before."""
         if target == self.project.recipe.preparing.target:
             return self.at(self.project)
         project, (*attempts, plain) = earlier_choices.for_target(self.project, self.rows, target)
@@ -125,9 +133,8 @@ class OpenProject:
 
     def with_kind(self, column: str, kind: Kind) -> "OpenProject":
         """Change a column's kind. The choices that were made while it had this kind before come back with it."""
-        return self._with_choices_for_kinds(
-            self.edited(editing.with_kind(self.project.recipe, column, kind, self.kinds))
-        )
+        recipe = editing.with_kind(self.project.recipe, column, kind, self.kinds)
+        return self._with_choices_for_kinds(self.edited(recipe))
 
     @property
     def _kinds_in_use(self) -> dict[str, Kind]:
@@ -139,7 +146,8 @@ class OpenProject:
         """For each column that has another kind in `changed`, shelve its choices and bring back any earlier ones."""
         old_kinds, notes = self._kinds_in_use, changed.notes
         for column, kind in changed._kinds_in_use.items():
-            if (old := old_kinds.get(column, kind)) == kind:
+            old = old_kinds.get(column, kind)
+            if old == kind:
                 continue
             project, recipe = earlier_choices.for_kind(self.project, changed.project, column, old, kind)
             changed = changed.at(project)
@@ -159,8 +167,10 @@ class OpenProject:
         leaving = replace(self, project=project)
         for recipe in attempts:
             with suppress(MlrError):
-                its = table if recipe.reading == table.reading else read(file.data, recipe.reading, name=file.name)
-                opened = leaving.edited(earlier_choices.fitted_to(its, recipe), its)
+                recipe_table = (
+                    table if recipe.reading == table.reading else read(file.data, recipe.reading, name=file.name)
+                )
+                opened = leaving.edited(earlier_choices.fitted_to(recipe_table, recipe), recipe_table)
                 break
         else:
             opened = leaving.edited(afresh, table)
@@ -170,35 +180,37 @@ class OpenProject:
         return replace(opened, notes=(CHOICES_LEFT,)) if dropped else opened
 
     def renamed(self, names: Mapping[str, str]) -> "OpenProject":
-        """`names` maps old to new. The named models take the new names too."""
+        """Return the project with columns renamed from old to new, in its named models and shelved choices too."""
         kinds, project = self.kinds, self.project
         opened = self.edited(editing.renamed(project.recipe, names, kinds))
 
-        def follow(recipe: Recipe) -> Recipe:
+        def renamed_with_switches(recipe: Recipe) -> Recipe:
             if recipe.reading != project.recipe.reading:
                 return recipe
-            its = self.unfitted(project.but(recipe=recipe))
-            return its.edited(editing.renamed(recipe, names, kinds), opened.table).project.recipe
+            at_recipe = self.unfitted(project.but(recipe=recipe))
+            return at_recipe.edited(editing.renamed(recipe, names, kinds), opened.table).project.recipe
 
-        def reshelved(each: Shelved) -> Shelved:
-            if each.recipe.reading != project.recipe.reading:
-                return each
-            return each.but(recipe=follow(each.recipe), remains=editing.renamed(each.remains, names, kinds))
+        def renamed_shelved(shelved: Shelved) -> Shelved:
+            if shelved.recipe.reading != project.recipe.reading:
+                return shelved
+            return shelved.but(
+                recipe=renamed_with_switches(shelved.recipe), remains=editing.renamed(shelved.remains, names, kinds)
+            )
 
-        def for_other_kind(each: KindChoices) -> KindChoices:
+        def renamed_kind_choices(choices: KindChoices) -> KindChoices:
             def renamed(recipe: Recipe) -> Recipe:
                 # Following the switches takes a pass over the rows, so it is done only where some are off.
                 if recipe.modelling.off and recipe.reading == project.recipe.reading:
-                    return follow(recipe)
+                    return renamed_with_switches(recipe)
                 return editing.renamed(recipe, names, kinds)
 
-            return each.but(recipe=renamed(each.recipe), remains=renamed(each.remains))
+            return choices.but(recipe=renamed(choices.recipe), remains=renamed(choices.remains))
 
-        models = tuple(each.but(recipe=follow(each.recipe)) for each in project.models)
+        models = tuple(each.but(recipe=renamed_with_switches(each.recipe)) for each in project.models)
         changed = opened.project.but(
             models=models,
-            shelved=tuple(map(reshelved, project.shelved)),
-            other_kinds=tuple(map(for_other_kind, project.other_kinds)),
+            shelved=tuple(map(renamed_shelved, project.shelved)),
+            other_kinds=tuple(map(renamed_kind_choices, project.other_kinds)),
         )
         with suppress(MlrError):  # conditions that cannot be read stay as they were typed
             changed = changed.with_goal_seek(conditions=shaping.renamed_in(project.goal_seek.conditions, names))
@@ -207,23 +219,23 @@ class OpenProject:
     def with_analysis(self, model: Model, data: File) -> "OpenProject":
         """Resume or rerun a saved model's analysis: on the project's own data, or on data added to that model."""
         project = self.project
-        own = project.recipe.reading
-        overrides = own if data is project.file and not own.borrowed else None
-        done = rerun(model, lambda reading: read(data.data, reading, name=data.name), overrides)
+        reading_in_use = project.recipe.reading
+        overrides = reading_in_use if data is project.file and not reading_in_use.borrowed else None
+        result = rerun(model, lambda reading: read(data.data, reading, name=data.name), overrides)
         models = []
-        notes = list(done.notes)
-        for each in project.models:
+        notes = list(result.notes)
+        for named in project.models:
             try:
-                saved = self.at(project.use_model(each.name)).model if self.saved_model else None
-                recipe = rerun(saved, done.study.table).study.recipe if saved else each.recipe
-                models.append(each.but(recipe=recipe.with_modelling(confirmed=None)))
+                saved = self.at(project.use_model(named.name)).model if self.saved_model else None
+                recipe = rerun(saved, result.study.table).study.recipe if saved else named.recipe
+                models.append(named.but(recipe=recipe.with_modelling(confirmed=None)))
             except MlrError as error:
-                notes.append(f"{text.quoted(each.name)} does not fit this data. {error.sentence}")
-        opened = self.at(project.but(file=data, recipe=done.study.recipe, models=tuple(models)), done.study.table)
+                notes.append(f"{text.quoted(named.name)} does not fit this data. {error.sentence}")
+        opened = self.at(project.but(file=data, recipe=result.study.recipe, models=tuple(models)), result.study.table)
         return replace(opened, notes=tuple(notes))
 
     def unfitted(self, project: Project, table: Table | None = None) -> "OpenProject":
-        """As `at`, but the model is fitted only when it is asked for."""
+        """Open a project as `at` does, but leave its model to be fitted when it is asked for."""
         file, recipe = project.file, project.recipe
         same_file = file is self.project.file
         if file is None:
@@ -235,7 +247,8 @@ class OpenProject:
             return OpenProject(project, None, SavedStudy(model or load_model(file.data, name=file.name), recipe))
         if same_file and recipe.reading == self.project.recipe.reading:
             table = self.table
-        table = table or read(file.data, recipe.reading, name=file.name)
+        if table is None:
+            table = read(file.data, recipe.reading, name=file.name)
         if recipe.preparing.target is None:
             return OpenProject(project, table)
         reusable = self.study if table is self.table else None
@@ -245,7 +258,7 @@ class OpenProject:
 
 
 def _question_in(preparing: Callable[[], Prepared]) -> OpenQuestion | None:
-    """Any other refusal passes through."""
+    """Run `preparing`, and return the open question that stops it, if any. Any other refusal is raised."""
     try:
         preparing()
     except OverridableError as error:
@@ -255,11 +268,13 @@ def _question_in(preparing: Callable[[], Prepared]) -> OpenQuestion | None:
     return None
 
 
-def _candidates_rest_on(recipe: Recipe) -> tuple[object, ...]:
+def _candidate_choices(recipe: Recipe) -> tuple[object, ...]:
+    """Return the choices that decide which candidate terms there are."""
     return recipe.reading, recipe.preparing, recipe.modelling.each_dummy
 
 
 def _read(file: File, reading: Reading) -> Table:
+    """Read a file, dropping any override that speaks of a column that is gone."""
     try:
         return read(file.data, reading, name=file.name)
     except ChoiceError:  # an override speaks of a column that is gone

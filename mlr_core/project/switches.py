@@ -17,16 +17,22 @@ _LIKENESSES: tuple[Likeness, ...] = (
 """What two parts over the same column must share, from the closest match to the loosest."""
 
 
-def followed(project: Project, old: TermPool, new: TermPool) -> Project:
-    """`project` with the names of `old`'s candidates turned into those of `new`'s. What the edit itself set stands."""
+def follow_terms(project: Project, old: TermPool, new: TermPool) -> Project:
+    """Return the project with its switches and locks moved from `old`'s candidates to their successors in `new`.
+
+    What the edit itself set stands.
+    """
     origins = _origins(old, new)
     before = old.recipe.modelling
     recipe = project.recipe
 
-    def successors(names: tuple[str, ...], among: Callable[[Iterable[bool]], bool]) -> tuple[str, ...]:
-        meant = {each for name in names for each in old.candidates.called(name)}
-        found = tuple(name for name, olds in origins.items() if among(each in meant for each in olds))
-        return names if set(found) == set(names) else found
+    def successors(names: tuple[str, ...], quantifier: Callable[[Iterable[bool]], bool]) -> tuple[str, ...]:
+        """Return the new candidates of which `any` or `all` of the old ones are in `names`."""
+        meant = {candidate for name in names for candidate in old.candidates.called(name)}
+        new_names = tuple(
+            name for name, old_names in origins.items() if quantifier(origin in meant for origin in old_names)
+        )
+        return names if set(new_names) == set(names) else new_names
 
     def renamed(search: Search) -> Search:
         return search.but(
@@ -42,36 +48,45 @@ def followed(project: Project, old: TermPool, new: TermPool) -> Project:
         recipe = recipe.with_modelling(search=renamed(before.search))
     if not project.search:
         return project.but(recipe=recipe)
-    continued = {each for olds in origins.values() for each in olds}
+    continued = {origin for old_names in origins.values() for origin in old_names}
     waiting = (name for name in project.search.keep if continued.isdisjoint(old.candidates.called(name)))
     locks = tuple(dict.fromkeys([*successors(project.search.keep, any), *waiting]))
     return project.but(recipe=recipe, search=project.search.but(keep=locks))
 
 
 def _origins(old: TermPool, new: TermPool) -> dict[str, set[str]]:
-    """For each new candidate that continues old ones, their names."""
+    """Return, for each new candidate that continues old ones, their names. Closer matches are made first."""
     origins: dict[str, set[str]] = {}
     for likeness in _LIKENESSES:
         owners = defaultdict(set)
-        for name, key in _columns(old, likeness, skipped={each for olds in origins.values() for each in olds}):
+        matched = {origin for old_names in origins.values() for origin in old_names}
+        for name, key in _column_keys(old, likeness, skipped=matched):
             owners[key].add(name)
-        for name, key in _columns(new, likeness, set(origins), _computed_before(old, new)):
+        for name, key in _column_keys(new, likeness, set(origins), _computed_before(old, new)):
             if key in owners:
                 origins.setdefault(name, set()).update(owners[key])
     return {name: origins[name] for name in new.candidates if name in origins}
 
 
 def _computed_before(old: TermPool, new: TermPool) -> dict[str, str]:
-    """What computed columns were called before a renaming, which leaves each in its place."""
-    before, now = ([each.name for each in pool.design.computed] for pool in (old, new))
-    return dict(zip(now, before, strict=True)) if len(now) == len(before) and set(now) != set(before) else {}
+    """Return the old name of each computed column after a renaming, which leaves each in its place."""
+    before = [column.name for column in old.design.computed]
+    now = [column.name for column in new.design.computed]
+    was_renamed = len(now) == len(before) and set(now) != set(before)
+    return dict(zip(now, before, strict=True)) if was_renamed else {}
 
 
-def _columns(
-    pool: TermPool, likeness: Likeness, skipped: Collection[str], called: Mapping[str, str] | None = None
+def _column_keys(
+    pool: TermPool, likeness: Likeness, skipped: Collection[str], earlier_names: Mapping[str, str] | None = None
 ) -> Iterable[tuple[str, Hashable]]:
-    in_file = {new: old for old, new in pool.recipe.reading.renames} | dict(called or {})
+    """Yield each candidate's name with a key for each of its columns, by which old and new columns are matched."""
+    in_file = {new: old for old, new in pool.recipe.reading.renames} | dict(earlier_names or {})
     for name, candidate in pool.candidates.items():
-        for place in () if name in skipped else candidate.places:
+        if name in skipped:
+            continue
+        for place in candidate.places:
             parts = pool.design.columns[place].parts
-            yield name, frozenset((in_file.get(part.column, part.column), likeness(part, at)) for part, at in parts)
+            yield (
+                name,
+                frozenset((in_file.get(part.column, part.column), likeness(part, level)) for part, level in parts),
+            )

@@ -17,7 +17,7 @@ from mlr_core.project.building import as_chosen, study_of, switched_on, switches
 from mlr_core.project.opened import OpenProject
 
 CURVE_DF = 3
-MOST_CROSSED = 20
+MOST_TERMS_CROSSED = 20
 """All pairs are offered for up to this many terms."""
 _FEWEST_ROWS_PER_LEVEL = 10
 _FEW_LEVELS = 20
@@ -26,121 +26,131 @@ _DEGREES = tuple(map(str, range(2, 11)))
 
 @dataclass(frozen=True)
 class Edit:
+    """One entry of a menu of changes to the model."""
+
     label: str
     make: Callable[..., OpenProject]
-    """It takes the answer, if the edit has `choices` or a `start`."""
+    """The function that makes the edit. It takes the user's answer if the edit has `choices` or a `start`."""
     choices: tuple[str, ...] | None = None
     start: str | None = None
     """The choice in force, or without choices a number to type over."""
 
     def made(self, answer: str | None = None) -> OpenProject:
+        """Make the edit with the user's answer, and return the next project."""
         if self.choices is not None and answer not in self.choices:
             raise ChoiceError(f"{text.quoted(str(answer))} is no longer on offer; choose again.")
         return self.make() if self.choices is None and self.start is None else self.make(answer)
 
 
 def for_term(opened: OpenProject, name: str) -> list[Edit]:
+    """Return the edits in one term's menu."""
     study = study_of(opened)
-    term, design = study.candidates[name].term, study.design
+    term = study.candidates[name].term
     part = term.parts[0]
-    edits = list[Edit]()
+    edits: list[Edit] = []
     if len(term.parts) == 1 and part.power == 1:
-        edits += _for_category(opened, part) if design.coding_of[part].levels else _for_number(opened, part)
+        is_category = bool(study.design.coding_of[part].levels)
+        edits += _for_category(opened, part) if is_category else _for_number(opened, part)
     whole = study.candidates[name].whole
     is_dummy = name != whole and len(study.candidates.called(whole)) > 1
-    partners = {each.name: each for each in _main_terms(switches_of(study)) if each.columns[0] not in term.columns}
+    partners = {main.name: main for main in _main_terms(switches_of(study)) if main.columns[0] not in term.columns}
     if partners:
 
         def interact(other: str) -> OpenProject:
             interaction = Term.over(*term.parts, *partners[other].parts)
-            return _added_for_dummy(opened, name, interaction) if is_dummy else _added(opened, [interaction])
+            return (
+                _with_dummy_interaction(opened, name, interaction)
+                if is_dummy
+                else _with_added_terms(opened, [interaction])
+            )
 
         edits.append(Edit("Interact with", interact, tuple(partners)))
     if not is_dummy:
-        return [*edits, Edit("Remove", partial(_removed, opened, name))]
+        return [*edits, Edit("Remove", partial(_without_term, opened, name))]
     return [
         *edits,
         Edit("Remove", partial(_without_dummy, opened, name)),
-        Edit(f"Remove all of {text.quoted(whole)}", partial(_removed, opened, name)),
+        Edit(f"Remove all of {text.quoted(whole)}", partial(_without_term, opened, name)),
     ]
 
 
 def _for_number(opened: OpenProject, part: Variable) -> Iterator[Edit]:
+    """Yield the edits of a numeric term: its transform, a curve, its square, a threshold, or its kind."""
     column, choices = part.column, opened.project.recipe.preparing
-    given = study_of(opened).design.input_of[column]
-    change = partial(_changed, opened, part)
-    if given.kind == "number" and part.transform:
+    source = study_of(opened).design.input_of[column]
+    change = partial(_with_changed_variable, opened, part)
+    if source.kind == "number" and part.transform:
         yield Edit(f"Back to plain {column}", partial(change, transform=None))
-    if given.two_valued:
+    if source.two_valued:
         return
-    plain_number = given.kind == "number" and not part.transform
-    if plain_number and given.has_range and given.low >= 0:
-        label, transform = ("Take the log", "log") if given.low > 0 else ("Take the log of 1 more", "log1p")
+    plain_number = source.kind == "number" and not part.transform
+    if plain_number and source.has_range and source.low >= 0:
+        label, transform = ("Take the log", "log") if source.low > 0 else ("Take the log of 1 more", "log1p")
         yield Edit(label, partial(change, transform=transform))
     if part.spline:
         yield Edit("Make it a straight line", partial(change, spline=None))
         yield Edit("Degrees of freedom", lambda df: change(spline=int(df)), _DEGREES, str(part.spline))
     else:
         yield Edit("Fit a curve", partial(change, spline=CURVE_DF))
-        yield Edit("Add its square", partial(_added, opened, [Term.over(part.but(power=2))]))
+        yield Edit("Add its square", partial(_with_added_terms, opened, [Term.over(part.but(power=2))]))
     if plain_number and not part.spline:
         yield Edit("Centre", partial(change, transform="center"))
-    if given.kind == "number" and not is_inline(column):
-        yield Edit("Add a threshold at", partial(_threshold, opened, column), start=f"{float(given.typical):g}")
-    if plain_number and given.whole and not part.spline and not choices.rule(column).ranks:
-        yield Edit("Treat as a category", partial(_as_kind, opened, column, "category"))
+    if source.kind == "number" and not is_inline(column):
+        yield Edit("Add a threshold at", partial(_with_threshold, opened, column), start=f"{float(source.typical):g}")
+    if plain_number and source.whole and not part.spline and not choices.rule(column).ranks:
+        yield Edit("Treat as a category", partial(_with_kind, opened, column, "category"))
 
 
 def _for_category(opened: OpenProject, part: Variable) -> Iterator[Edit]:
+    """Yield the edits of a categorical term: its reference level, its kind, and absorbing it."""
     recipe = opened.project.recipe
     coding = study_of(opened).design.coding_of[part]
     if part.transform:  # a part of a date
         return
 
-    def refer(level: str) -> OpenProject:
+    def with_reference(level: str) -> OpenProject:
         return opened.edited(recipe.with_rule(part.column, reference=level))
 
-    yield Edit("Reference level", refer, coding.levels, coding.reference)
+    yield Edit("Reference level", with_reference, coding.levels, coding.reference)
     if recipe.preparing.rule(part.column).categorical and opened.kinds[part.column] == "number":
-        yield Edit("Treat as a number", partial(_as_kind, opened, part.column, "number"))
-    yield Edit(f"Absorb its {len(coding.levels):,} levels", partial(_absorbed, opened, part.column))
+        yield Edit("Treat as a number", partial(_with_kind, opened, part.column, "number"))
+    yield Edit(f"Absorb its {len(coding.levels):,} levels", partial(_with_absorbed, opened, part.column))
 
 
 def for_model(opened: OpenProject) -> Iterator[Edit]:
-    """It reads no rows, since it is asked after every flip."""
+    """Yield the edits of the model as a whole. This reads no rows, since it runs after every flip."""
     study = study_of(opened)
     choices = study.recipe.preparing
     design = study.design
     kinds = study.source.kinds
     mains = _main_terms(term for term, on in switches_of(study).items() if on)
-    if 1 <= len(mains) <= MOST_CROSSED:
+    if 1 <= len(mains) <= MOST_TERMS_CROSSED:
         if len(mains) > 1:
-            yield Edit("All pairs", lambda: _added(opened, _pairs(mains)))
-        if squares := [term.parts[0] for term in mains if _can_be_squared(opened, term.parts[0])]:
-            yield Edit(
-                "Full quadratic",
-                lambda: _added(opened, [*(Term.over(part.but(power=2)) for part in squares), *_pairs(mains)]),
-            )
+            yield Edit("All pairs", lambda: _with_added_terms(opened, _pairs(mains)))
+        squarable = [term.parts[0] for term in mains if _can_be_squared(opened, term.parts[0])]
+        if squarable:
+            yield Edit("Full quadratic", partial(_with_full_quadratic, opened, squarable, mains))
     taken = {choices.target, choices.weights, *choices.absorb}
     free = [name for name in kinds if name not in taken and not is_inline(name)]
     modelled = {coding.variable.column for coding in design.codings}
     if unused := tuple(name for name in free if name not in modelled):
-        yield Edit("Add a column", partial(_used, opened), unused)
+        yield Edit("Add a column", partial(_with_column_in_use, opened), unused)
     categories = {coding.variable.column for coding in design.codings if coding.levels}
     groups = tuple(name for name in free if name in categories or name not in modelled or design.input_of[name].whole)
     if any(kinds[name] != "number" or name in categories or is_named_as_group(name) for name in groups):
-        yield Edit("Absorb", partial(_absorbed, opened), groups)
+        yield Edit("Absorb", partial(_with_absorbed, opened), groups)
     for column in (name for name in groups if _has_too_many_levels(study, name)):
-        yield Edit(f"Absorb {text.quoted(column)}", partial(_absorbed, opened, column))
+        yield Edit(f"Absorb {text.quoted(column)}", partial(_with_absorbed, opened, column))
     for column in choices.absorb:
-        yield Edit(f"Stop absorbing {text.quoted(column)}", partial(_released, opened, column))
+        yield Edit(f"Stop absorbing {text.quoted(column)}", partial(_without_absorbing, opened, column))
 
 
 def _has_too_many_levels(study: Study, column: str) -> bool:
-    """To be estimated one by one."""
+    """Return whether a category has too many levels for them to be estimated one by one."""
     summary = study.prepared.survey.columns.get(column)
     levels = len(summary.counts) if summary and study.source.kinds[column] == "category" else 0
-    return levels > min(limits.MAX_UNASKED_LEVELS, max(study.factor.rows / _FEWEST_ROWS_PER_LEVEL, _FEW_LEVELS))
+    levels_the_rows_allow = max(study.factor.rows / _FEWEST_ROWS_PER_LEVEL, _FEW_LEVELS)
+    return levels > min(limits.MAX_UNASKED_LEVELS, levels_the_rows_allow)
 
 
 def _main_terms(terms: Iterable[Term]) -> list[Term]:
@@ -157,16 +167,22 @@ def _can_be_squared(opened: OpenProject, part: Variable) -> bool:
     return not (part.spline or design.coding_of[part].levels or design.input_of[part.column].two_valued)
 
 
-def _added(opened: OpenProject, terms: list[Term]) -> OpenProject:
+def _with_added_terms(opened: OpenProject, terms: list[Term]) -> OpenProject:
+    """Return the project with these terms added and switched on."""
     recipe = opened.project.recipe
     for term in terms:
         recipe = editing.with_term(recipe, editing.as_asked(recipe.preparing, term))
     return as_chosen(switched_on(opened.edited(recipe), terms))
 
 
-def _added_for_dummy(opened: OpenProject, dummy: str, interaction: Term) -> OpenProject:
+def _with_full_quadratic(opened: OpenProject, squarable: list[Variable], mains: list[Term]) -> OpenProject:
+    squares = [Term.over(part.but(power=2)) for part in squarable]
+    return _with_added_terms(opened, [*squares, *_pairs(mains)])
+
+
+def _with_dummy_interaction(opened: OpenProject, dummy: str, interaction: Term) -> OpenProject:
     """Add an interaction, and switch on only those of its columns that are made from this dummy."""
-    changed = _added(opened, [interaction])
+    changed = _with_added_terms(opened, [interaction])
     candidates = study_of(changed).candidates
     before = [name for name in study_of(opened).current_terms if name in candidates]
     users = candidates.needing(dummy, candidates)
@@ -184,25 +200,27 @@ def _without_dummy(opened: OpenProject, name: str) -> OpenProject:
     return replace(opened, notes=(note,))
 
 
-def _threshold(opened: OpenProject, column: str, typed: str) -> OpenProject:
-    given = study_of(opened).design.input_of[column]
+def _with_threshold(opened: OpenProject, column: str, typed: str) -> OpenProject:
+    """Return the project with a term that is 1 where a column is at or above a typed threshold."""
+    source = study_of(opened).design.input_of[column]
     try:
-        at = float(typed)
+        threshold = float(typed)
     except ValueError:
         raise ChoiceError(f"A threshold is a number, and {text.quoted(typed)} is not.") from None
-    if not given.low < at <= given.high:
-        low = text.number(given.low)
-        high = text.number(given.high)
+    if not source.low < threshold <= source.high:
+        low = text.number(source.low)
+        high = text.number(source.high)
         raise ChoiceError(f"{text.quoted(column)} runs from {low} to {high}; put the threshold between the two.")
-    return _added(opened, [Term.over(inline_name(Call(">=", (Name(column), Number(at)))))])
+    return _with_added_terms(opened, [Term.over(inline_name(Call(">=", (Name(column), Number(threshold)))))])
 
 
-def _changed(opened: OpenProject, old: Variable, **changes: Any) -> OpenProject:
-    """In every term that it is part of. A curve takes the place of its powers."""
+def _with_changed_variable(opened: OpenProject, old: Variable, **changes: Any) -> OpenProject:
+    """Return the project with a variable changed in every term that it is part of. A curve replaces its powers."""
     recipe = opened.project.recipe
     switches = switches_of(study_of(opened))
-    if "transform" in changes and [each for each in switches if old.column in each.columns] == [Term.over(old)]:
-        # As the column's rule, which leaves the list of candidates open to new columns.
+    terms_with_column = [term for term in switches if old.column in term.columns]
+    if "transform" in changes and terms_with_column == [Term.over(old)]:
+        # The transform becomes the column's rule, which leaves the list of candidates open to new columns.
         changed = opened.edited(editing.with_transform(recipe, old.column, changes["transform"]))
         changed = switched_on(changed, [Term.over(old.but(**changes))])
     else:
@@ -216,7 +234,7 @@ def _changed(opened: OpenProject, old: Variable, **changes: Any) -> OpenProject:
     return changed if changes.get("transform") == "center" else as_chosen(changed)
 
 
-def _as_kind(opened: OpenProject, column: str, kind: Kind) -> OpenProject:
+def _with_kind(opened: OpenProject, column: str, kind: Kind) -> OpenProject:
     changed = opened.with_kind(column, kind)
     if column not in study_of(changed).design.input_of:
         raise ChoiceError(
@@ -225,38 +243,39 @@ def _as_kind(opened: OpenProject, column: str, kind: Kind) -> OpenProject:
     return as_chosen(switched_on(changed, [Term.over(column)]))
 
 
-def _removed(opened: OpenProject, name: str) -> OpenProject:
-    """With the terms that need it. A column that no other term has is set aside."""
+def _without_term(opened: OpenProject, name: str) -> OpenProject:
+    """Return the project without a term and those that need it. A column that no other term has is set aside."""
     study = study_of(opened)
     candidates = study.candidates
     switches = switches_of(study)
     term = candidates[name].term
-    own = candidates.called(candidates[name].whole)
-    gone = {term, *(candidates[other].term for each in own for other in candidates.needing(each, candidates))}
-    rest = {each: on for each, on in switches.items() if each not in gone}
+    gone = {term}
+    for member in candidates.called(candidates[name].whole):
+        gone |= {candidates[other].term for other in candidates.needing(member, candidates)}
+    rest = {other: on for other, on in switches.items() if other not in gone}
     column = term.columns[0]
     choices = study.recipe.preparing
-    if len(term.parts) == 1 and not is_inline(column) and all(column not in each.columns for each in rest):
+    if len(term.parts) == 1 and not is_inline(column) and all(column not in other.columns for other in rest):
         changed = opened.edited(editing.with_role(study.recipe, column, False))
     elif choices.terms is None and gone <= set(choices.extra_terms):
-        extra = tuple(each for each in choices.extra_terms if each not in gone)
+        extra = tuple(other for other in choices.extra_terms if other not in gone)
         changed = opened.edited(study.recipe.with_preparing(extra_terms=extra))
     else:
         changed = with_terms(opened, study.recipe, rest)
     return as_chosen(changed) if switches[term] else changed
 
 
-def _used(opened: OpenProject, column: str) -> OpenProject:
+def _with_column_in_use(opened: OpenProject, column: str) -> OpenProject:
     recipe = editing.with_role(opened.project.recipe, column, True)
     return as_chosen(opened.edited(recipe))
 
 
-def _absorbed(opened: OpenProject, column: str) -> OpenProject:
+def _with_absorbed(opened: OpenProject, column: str) -> OpenProject:
     return opened.edited(shaping.with_absorbed(opened.project.recipe, column, True))
 
 
-def _released(opened: OpenProject, column: str) -> OpenProject:
-    """It comes back as a category, unless it has too many levels to be one."""
+def _without_absorbing(opened: OpenProject, column: str) -> OpenProject:
+    """Stop absorbing a column. It comes back as a category, unless it has too many levels to be one."""
     recipe = shaping.with_absorbed(opened.project.recipe, column, False)
     if study_of(opened).table.frame[column].nunique() > limits.MAX_UNASKED_LEVELS:
         return opened.edited(editing.with_role(recipe, column, False))

@@ -27,7 +27,7 @@ LONGEST_NAME = 80
 Value = float | str | None
 """A number, a level, a date as 2024-03-31, or None for a field that was cleared."""
 Inputs = tuple[tuple[str, Value], ...]
-"""By the column's name in the file, which no renaming changes."""
+"""The values of a case, by each column's name in the file, which no renaming changes."""
 
 
 class File(Frozen):
@@ -42,31 +42,39 @@ class File(Frozen):
 
 
 class Named(Frozen):
+    """Something that a project keeps under a name."""
+
     name: str = Field(min_length=1, max_length=LONGEST_NAME)
 
 
 class NamedModel(Named):
+    """A model that the user kept, as the recipe that makes it."""
+
     recipe: Recipe
 
 
 class Scenario(Named):
-    """Only the inputs are kept, so its prediction is always the current model's."""
+    """A case that the user kept. Only its inputs are kept, so its prediction is always the current model's."""
 
     inputs: Inputs
 
 
 class ColumnLabel(Frozen):
+    """What a reader sees in place of a column's name, and its unit."""
+
     column: str
-    """Its name in the file."""
+    """The column's name in the file."""
     label: str = ""
     unit: str = ""
 
 
 class ReportSettings(Frozen):
+    """The user's choices for the report."""
+
     left_out: tuple[str, ...] = ()
     """The sections that are not ticked."""
     intervals: bool = False
-    """This and the rest are of the models side by side."""
+    """This field and the next three are options of the table of models side by side."""
     standardised: bool = False
     apa: bool = False
     same_rows: bool = True
@@ -114,11 +122,11 @@ class GoalSeek(Frozen):
     """An expression as it was typed, so with the columns' present names."""
 
     def range_of(self, column: str) -> InputRange:
-        return next((each for each in self.ranges if each.column == column), InputRange(column=column))
+        return next((limits for limits in self.ranges if limits.column == column), InputRange(column=column))
 
     def renamed(self, name_of: Callable[[str], str]) -> Self:
-        """With other names for the columns in `vary` and `ranges`."""
-        ranges = tuple(each.but(column=name_of(each.column)) for each in self.ranges)
+        """Return the settings with other names for the columns in `vary` and `ranges`."""
+        ranges = tuple(limits.but(column=name_of(limits.column)) for limits in self.ranges)
         return self.but(vary=tuple(map(name_of, self.vary)), ranges=ranges)
 
 
@@ -143,53 +151,56 @@ class Project(Frozen):
     """What is typed in the prediction form."""
     scenarios: tuple[Scenario, ...] = Field((), max_length=MOST_SCENARIOS)
     goal_seek: GoalSeek = GoalSeek()
-    """By the columns' names in the file. Read it through `goal_seek_settings`."""
+    """The settings of goal seek, by the columns' names in the file. Read them through `goal_seek_settings`."""
     chance_mark: float | None = None
     """The value of the target that the Predict page gives the chance of passing."""
     questions: tuple[Question, ...] = Field((), max_length=MOST_QUESTIONS)
-    """Those added to the report, by the columns' names in the file. Read them through `report_questions`."""
+    """The questions in the report, by the columns' names in the file. Read them through `report_questions`."""
     labels: tuple[ColumnLabel, ...] = ()
     report: ReportSettings = ReportSettings()
     shelved: tuple[Shelved, ...] = ()
+    """The choices made for other targets and other readings of the file."""
     other_kinds: tuple[KindChoices, ...] = ()
+    """The choices made while a column had another kind."""
 
     def with_title(self, title: str) -> Self:
         return self.but(title=" ".join(title.split()))
 
     def label_of(self, column: str) -> ColumnLabel:
         in_file = self.in_file(column)
-        return next((each for each in self.labels if each.column == in_file), ColumnLabel(column=in_file))
+        return next((entry for entry in self.labels if entry.column == in_file), ColumnLabel(column=in_file))
 
     def with_label(self, column: str, label: str = "", unit: str = "") -> Self:
         new = ColumnLabel(column=self.in_file(column), label=label.strip(), unit=unit.strip())
-        others = tuple(each for each in self.labels if each.column != new.column)
+        others = tuple(entry for entry in self.labels if entry.column != new.column)
         return self.but(labels=(*others, new) if new.label or new.unit else others)
 
     @property
     def column_labels(self) -> ColumnLabels:
-        """By the columns' present names."""
+        """The labels and units, by the columns' present names."""
         renames = dict(self.recipe.reading.renames)
-        own = {renames.get(each.column, each.column): each for each in self.labels}
-        return ColumnLabels.of(
-            {name: each.label for name, each in own.items()}, {name: each.unit for name, each in own.items()}
-        )
+        by_name = {renames.get(entry.column, entry.column): entry for entry in self.labels}
+        labels = {name: entry.label for name, entry in by_name.items()}
+        units = {name: entry.unit for name, entry in by_name.items()}
+        return ColumnLabels.of(labels, units)
 
     def with_section(self, name: str, ticked: bool) -> Self:
-        others = tuple(each for each in self.report.left_out if each != name)
+        others = tuple(section for section in self.report.left_out if section != name)
         return self.but(report=self.report.but(left_out=others if ticked else (*others, name)))
 
     @property
     def model_recipe(self) -> Recipe:
-        """What tells the current model from others. A look at the held-out rows does not."""
+        """The recipe that identifies the current model, without the record of a look at the held-out rows."""
         return self.recipe.with_modelling(confirmed=None)
 
     @property
     def model_name(self) -> str | None:
         """The name that the current model is kept under, if it is."""
         current = self.model_recipe
-        return next((each.name for each in self.models if each.recipe == current), None)
+        return next((model.name for model in self.models if model.recipe == current), None)
 
     def keep_model(self) -> Self:
+        """Keep the current model under the next free name, unless it is kept already."""
         if self.model_name:
             return self
         name = _free_name(self.models, MOST_MODELS, "model", (f"Model {letter}" for letter in ascii_uppercase))
@@ -198,12 +209,14 @@ class Project(Frozen):
     def keep_as(self, name: str, recipe: Recipe) -> Self:
         """Keep another model than the current one, unless it is kept already. A name that is taken gets a number."""
         recipe = recipe.with_modelling(confirmed=None)
-        if any(each.recipe == recipe for each in self.models):
+        if any(model.recipe == recipe for model in self.models):
             return self
-        name = _free_name(self.models, MOST_MODELS, "model", (f"{name} {at}".removesuffix(" 1") for at in count(1)))
+        names = (f"{name} {number}".removesuffix(" 1") for number in count(1))
+        name = _free_name(self.models, MOST_MODELS, "model", names)
         return self.but(models=(*self.models, NamedModel(name=name, recipe=recipe)))
 
     def use_model(self, name: str) -> Self:
+        """Make a kept model the current one. Any look at the held-out rows stays on record."""
         recipe = _find(self.models, name, "model").recipe
         return self.but(recipe=recipe.with_modelling(confirmed=self.recipe.modelling.confirmed))
 
@@ -219,28 +232,28 @@ class Project(Frozen):
     @property
     def compared_recipes(self) -> dict[str, Recipe]:
         """The kept models in order, then the current one unless it is among them."""
-        kept = {each.name: each.recipe for each in self.models}
+        kept = {model.name: model.recipe for model in self.models}
         current = "Current"
         while current in kept:
             current += " (not kept)"
         return kept if self.model_name else kept | {current: self.model_recipe}
 
     def remove_model(self, name: str) -> Self:
-        return self.but(models=tuple(each for each in self.models if each.name != name))
+        return self.but(models=tuple(model for model in self.models if model.name != name))
 
     @property
     def case_inputs(self) -> dict[str, Value]:
-        return self._by_column(self.case)
+        return self._by_present_name(self.case)
 
     @property
     def scenario_inputs(self) -> dict[str, dict[str, Value]]:
-        return {each.name: self._by_column(each.inputs) for each in self.scenarios}
+        return {scenario.name: self._by_present_name(scenario.inputs) for scenario in self.scenarios}
 
     def with_case(self, inputs: Mapping[str, Value]) -> Self:
-        return self.but(case=self._as_kept(inputs))
+        return self.but(case=self._by_name_in_file(inputs))
 
     def with_inputs(self, inputs: Mapping[str, Value]) -> Self:
-        """With these fields of the form changed, and the others as they are."""
+        """Return the project with these fields of the form changed, and the others as they are."""
         return self.with_case({**self.case_inputs, **inputs})
 
     def with_chance_mark(self, mark: float | None) -> Self:
@@ -259,13 +272,13 @@ class Project(Frozen):
         """Set the "low" or the "high" end of an input's range."""
         settings = self.goal_seek_settings
         changed = settings.range_of(column).but(**{end: value})
-        others = tuple(each for each in settings.ranges if each.column != column)
+        others = tuple(limits for limits in settings.ranges if limits.column != column)
         return self.with_goal_seek(ranges=others if changed == InputRange(column=column) else (*others, changed))
 
     def keep_scenario(self, inputs: Mapping[str, Value]) -> Self:
         names = (f"Scenario {number}" for number in count(len(self.scenarios) + 1))
         name = _free_name(self.scenarios, MOST_SCENARIOS, "scenario", names)
-        return self.but(scenarios=(*self.scenarios, Scenario(name=name, inputs=self._as_kept(inputs))))
+        return self.but(scenarios=(*self.scenarios, Scenario(name=name, inputs=self._by_name_in_file(inputs))))
 
     def use_scenario(self, name: str) -> Self:
         return self.but(case=_find(self.scenarios, name, "scenario").inputs)
@@ -274,12 +287,12 @@ class Project(Frozen):
         return self.but(scenarios=_renamed(self.scenarios, name, new, "scenario"))
 
     def remove_scenario(self, name: str) -> Self:
-        return self.but(scenarios=tuple(each for each in self.scenarios if each.name != name))
+        return self.but(scenarios=tuple(scenario for scenario in self.scenarios if scenario.name != name))
 
     @property
     def report_questions(self) -> list[Question]:
         renames = dict(self.recipe.reading.renames)
-        return [each.renamed(lambda column: renames.get(column, column)) for each in self.questions]
+        return [question.renamed(lambda column: renames.get(column, column)) for question in self.questions]
 
     def add_question(self, question: Question) -> Self:
         if question in self.report_questions:
@@ -289,10 +302,11 @@ class Project(Frozen):
         return self.but(questions=(*self.questions, question.renamed(self.in_file)))
 
     def remove_question(self, question: Question) -> Self:
-        return self.but(questions=tuple(each for each in self.questions if each != question.renamed(self.in_file)))
+        removed = question.renamed(self.in_file)
+        return self.but(questions=tuple(kept for kept in self.questions if kept != removed))
 
     def with_cases_of(self, other: "Project", columns: Collection[str]) -> Self:
-        """With the form, scenarios and labels of another project, as far as they speak of this one's `columns`."""
+        """Return the project with another's form, scenarios and labels, as far as they speak of these `columns`."""
         known = set(map(self.in_file, columns))
 
         def belongs(inputs: Inputs) -> bool:
@@ -301,41 +315,43 @@ class Project(Frozen):
 
         return self.but(
             case=other.case if belongs(other.case) else (),
-            scenarios=tuple(each for each in other.scenarios if belongs(each.inputs)),
-            labels=tuple(each for each in other.labels if each.column in known),
+            scenarios=tuple(scenario for scenario in other.scenarios if belongs(scenario.inputs)),
+            labels=tuple(entry for entry in other.labels if entry.column in known),
         )
 
     def in_file(self, column: str) -> str:
         """The name that a column had before any renaming."""
         return next((old for old, new in self.recipe.reading.renames if new == column), column)
 
-    def _as_kept(self, inputs: Mapping[str, Value]) -> Inputs:
+    def _by_name_in_file(self, inputs: Mapping[str, Value]) -> Inputs:
         return tuple((self.in_file(column), value) for column, value in inputs.items())
 
-    def _by_column(self, inputs: Inputs) -> dict[str, Value]:
+    def _by_present_name(self, inputs: Inputs) -> dict[str, Value]:
         renames = dict(self.recipe.reading.renames)
         return {renames.get(column, column): value for column, value in inputs}
 
 
 def _find(kept: tuple[N, ...], name: str, noun: str) -> N:
-    for each in kept:
-        if each.name == name:
-            return each
-    raise unknown_name(noun, name, (each.name for each in kept))
+    for item in kept:
+        if item.name == name:
+            return item
+    raise unknown_name(noun, name, (item.name for item in kept))
 
 
 def _free_name(kept: tuple[Named, ...], most: int, noun: str, names: Iterable[str]) -> str:
+    """Return the first of `names` that is not taken, or refuse if `most` are kept already."""
     if len(kept) >= most:
         raise LimitError(f"A project keeps up to {text.count(most, noun)}; remove one first.")
-    taken = {each.name for each in kept}
+    taken = {item.name for item in kept}
     return next(name for name in names if name not in taken)
 
 
 def _renamed(kept: tuple[N, ...], name: str, typed: str, noun: str) -> tuple[N, ...]:
+    """Return the kept items with one renamed. An empty name changes nothing; a long or taken one is refused."""
     old = _find(kept, name, noun)
     new = " ".join(typed.split()) or name
     if len(new) > LONGEST_NAME:
         raise LimitError(f"A name has up to {LONGEST_NAME} characters; choose a shorter one.")
-    if any(each.name == new for each in kept if each is not old):
+    if any(item.name == new for item in kept if item is not old):
         raise ChoiceError(f"There is already a {noun} {text.quoted(new)}; choose another name.")
-    return tuple(each.but(name=new) if each is old else each for each in kept)
+    return tuple(item.but(name=new) if item is old else item for item in kept)

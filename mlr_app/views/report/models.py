@@ -10,7 +10,7 @@ from mlr_app.state.workspace import Workspace
 from mlr_core.analysis.model import Model
 from mlr_core.choices.recipe import Recipe
 from mlr_core.comparing.compared import ComparedModels
-from mlr_core.comparing.paper_table import Layout
+from mlr_core.comparing.paper_table import ModelsTableLayout
 from mlr_core.project import Project
 
 _OPTIONS = {
@@ -37,7 +37,7 @@ def compared(workspace: Workspace) -> ComparedModels:
 
     comparison = workspace.cached(("side by side", options.same_rows, *recipes.items()), fitted, "preparing")
     comparison = comparison.labelled(project.column_labels)
-    comparison.layout = Layout("interval" if options.intervals else "se", options.standardised, options.apa)
+    comparison.layout = ModelsTableLayout("interval" if options.intervals else "se", options.standardised, options.apa)
     return comparison
 
 
