@@ -62,7 +62,7 @@ def read(name: str) -> str:
 
 
 def script(*names: str) -> str:
-    """These scripts as one, after the constants `STREAMLIT` and `KEY_CLASS_PREFIX` that they may use."""
+    """Return these scripts as one, after the constants `STREAMLIT` and `KEY_CLASS_PREFIX` that they may use."""
     constants = [
         f"const STREAMLIT = {json.dumps(SELECTORS)};",
         f"const KEY_CLASS_PREFIX = {json.dumps(KEY_CLASS_PREFIX)};",

@@ -77,6 +77,7 @@ def _save_button(workspace: Workspace) -> None:
 
 
 def _undo_and_redo(workspace: Workspace) -> None:
+    """Draw the buttons for Undo and Redo, and name the step that each would take."""
     future = workspace.history.future
     undo = workspace.undo_label
     redo = future[-1].label if future else None

@@ -87,6 +87,7 @@ class Analysis:
         return list(dict.fromkeys([*self.study.notes(), *search_notes, *card.notes, *self.notes]))
 
     def as_json(self) -> dict[str, Any]:
+        """Return the whole analysis as the object that `--json` prints."""
         study, model = self.study, self.study.model
         result = model_section.as_json(study, model) | checks_section.as_json(model.report_card)
         result["steps"] = []

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 @Parameter(name="*", group="Output")
 @dataclass(frozen=True, kw_only=True)
 class TableOptions:
+    """The options for the layout and the file of the table of models."""
+
     json: Flag = False
     """Print one JSON object."""
     out: Path | None = None

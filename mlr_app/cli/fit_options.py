@@ -25,6 +25,8 @@ class _Terms:
 @Parameter(name="*", group="Model")
 @dataclass(frozen=True, kw_only=True)
 class FittingOptions:
+    """The options for fitting that `fit` and `compare` share."""
+
     reference: Several = None
     """COLUMN=LEVEL: the level that a category's others are compared with."""
     merge_below: int | None = None
@@ -56,6 +58,8 @@ class FittingOptions:
 @Parameter(name="*", group="Model")
 @dataclass(frozen=True, kw_only=True)
 class ModelOptions(FittingOptions, _Terms):
+    """The options that say which model to fit, and how."""
+
     def for_study(self) -> dict[str, Any]:
         """Return the keyword arguments for `Study`."""
         if self.lags is not None and self.se != "hac":
@@ -67,6 +71,8 @@ class ModelOptions(FittingOptions, _Terms):
 @Parameter(name="*", group="Selection")
 @dataclass(frozen=True, kw_only=True)
 class SelectionOptions:
+    """The options for choosing terms and validating the choice."""
+
     select: Literal["all", "backward", "forward", "bidirectional", "best", "lasso", "auto"] | None = None
     """How to choose among the candidates; by default they all go in. auto also adds curves and interactions."""
     criterion: Literal["p", "aic", "bic", "adj-r2", "cp"] | None = None

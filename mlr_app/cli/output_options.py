@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 @Parameter(name="*", group="Output")
 @dataclass(frozen=True, kw_only=True)
 class DocumentOptions:
+    """The options for a document's title, labels and units."""
+
     title: str | None = None
     """Of the report or the table."""
     label: Repeated = None
@@ -35,6 +37,8 @@ class DocumentOptions:
 @Parameter(name="*", group="Output")
 @dataclass(frozen=True, kw_only=True)
 class OutputOptions:
+    """The options for what `fit` prints and writes."""
+
     json: Flag = False
     """Print one JSON object."""
     save: Path | None = None
@@ -97,6 +101,7 @@ class OutputOptions:
         return notes
 
     def _write_reports(self, analysis: "Analysis", inputs: Sequence[Path], document: DocumentOptions) -> list[str]:
+        """Write each report that was asked for, and return notes that name the files."""
         from mlr_core.exports.report import Report, write_report
 
         asked = self._reports

@@ -12,6 +12,8 @@ from mlr_core.base.errors import ChoiceError
 @Parameter(name="*", group="Preparing")
 @dataclass(frozen=True, kw_only=True)
 class PreparingOptions:
+    """The options for computed columns, filters, blanks and outliers."""
+
     compute: Repeated = None
     """'NAME = EXPRESSION': a new column, such as `age = 2015 - built`. It can be given several times."""
     where: str | None = None

@@ -22,6 +22,7 @@ class _Bar(threading.Thread):
         self._ended = threading.Event()
 
     def run(self) -> None:
+        """Wait until the work has taken long enough to need a bar, then redraw the bar until it ends."""
         if self._ended.wait(UNSEEN_SECONDS):
             return
         from rich.console import Console

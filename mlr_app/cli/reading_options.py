@@ -24,6 +24,8 @@ _BLANK_FORMULAS = {"blank": True, "zero": False}
 @Parameter(name="*", group="Reading the file", negative=(), show_default=False)
 @dataclass(frozen=True, kw_only=True)
 class ReadingOptions:
+    """The options that override what is guessed about a file."""
+
     sheet: str | None = None
     """The workbook's sheet, by name."""
     encoding: str | None = None

@@ -21,6 +21,8 @@ Reader = Callable[["Reading"], "Source"]
 @Parameter(name="*", group="Large data")
 @dataclass(frozen=True, kw_only=True)
 class SourceOptions:
+    """The options for data that is too large to read whole."""
+
     blocks: Annotated[bool | None, Parameter(negative="--no-blocks")] = None
     """Read block by block in bounded memory. By default, for folders and for files over 512 MB."""
     scheduler: str | None = None

@@ -26,7 +26,7 @@ def address() -> Address:
 
 
 def current() -> Workspace:
-    """This tab's workspace."""
+    """Return this tab's workspace, which is a new one on a first visit or after the old one expired."""
     offer = st.query_params.get(OFFER_PARAMETER)
     returning = ADDRESS in st.session_state
     requested = address()
@@ -43,7 +43,7 @@ def current() -> Workspace:
 
 
 def other_tabs() -> list[OtherTab]:
-    """This browser's other tabs, open or closed, whose data the server holds."""
+    """Return this browser's other tabs, open or closed, whose data the server holds."""
     return STORE.other_tabs(address(), is_connected)
 
 

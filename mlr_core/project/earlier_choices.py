@@ -145,7 +145,7 @@ def _layout_digest(table: Table) -> str:
 
 
 def _restored(earlier: Part, lapsed: Part, now: Part) -> Part:
-    """`now`, with what `earlier` lost on the way to `lapsed`, except where the user has since chosen otherwise."""
+    """Merge a recipe or one of its parts, field by field, as the module's docstring describes."""
     merged = {
         name: _restored_field(name, getattr(earlier, name), getattr(lapsed, name), getattr(now, name))
         for name in type(now).model_fields
