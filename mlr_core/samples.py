@@ -11,6 +11,8 @@ from mlr_core.choices.recipe import Recipe
 
 @dataclass(frozen=True)
 class Sample:
+    """A data set that the app offers, with its target, its description and its source."""
+
     title: str
     target: str
     description: str
@@ -27,7 +29,10 @@ class Sample:
 
 
 def startups(rows: int = 50, seed: int = 3) -> pd.DataFrame:
-    """Only R&D Spend drives Profit. Marketing Spend follows R&D Spend, so it looks important once that is left out."""
+    """Simulated firms in which only R&D Spend drives Profit.
+
+    Marketing Spend follows R&D Spend, so it looks important once that is left out.
+    """
     random = np.random.default_rng(seed)
     research = random.uniform(5_000, 165_000, rows)
     return pd.DataFrame(

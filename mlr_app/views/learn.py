@@ -144,7 +144,7 @@ def dummy_variables() -> None:
             moved = st.slider("Move this much from every dummy to the intercept", -50, 50, 0)
             coded = dummies.with_every_dummy(moved)
         else:
-            coded = dummies.against(reference)
+            coded = dummies.with_reference(reference)
         plain_table.show(coded.shown(), lead=True)
         ui.caption(
             f"Sum of squared errors, {len(coded.columns)} simulated rows: {text.fixed(coded.squared_errors, 2)}."

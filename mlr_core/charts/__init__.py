@@ -1,1 +1,1 @@
-"""Results in, Plotly figures out. `theme` holds what they share."""
+"""Plotly figures of the library's results, a module for each topic. `theme` holds the look that they share."""

@@ -1,4 +1,4 @@
-"""Adjusted means, slopes, the Johnson–Neyman chart and contours."""
+"""Charts of the answers to questions: adjusted means, simple slopes, Johnson–Neyman regions and contours."""
 
 import numpy as np
 import pandas as pd
@@ -18,54 +18,67 @@ from mlr_core.questions.trace import Surface
 MOST_ROWS = 40
 
 
-def answer_chart(fit: FitResult, found: Found) -> go.Figure | None:
-    """None where there is nothing to draw."""
-    if isinstance(found, Means) and found.table.estimate.notna().any():
-        return means_chart(fit, found)
-    if isinstance(found, Slopes) and found.moderated:
-        return slopes_chart(fit, found) if found.curve.empty else johnson_neyman_chart(fit, found)
+def answer_chart(fit: FitResult, answer: Found) -> go.Figure | None:
+    """The chart that suits an answer; None if there is nothing to draw."""
+    if isinstance(answer, Means) and answer.table.estimate.notna().any():
+        return means_chart(fit, answer)
+    if isinstance(answer, Slopes) and answer.moderated:
+        return slopes_chart(fit, answer) if answer.curve.empty else johnson_neyman_chart(fit, answer)
     return None
 
 
-def means_chart(fit: FitResult, found: Means) -> go.Figure:
-    table, shown = found.table, list(dict.fromkeys(found.table.level))[:MOST_ROWS]
+def means_chart(fit: FitResult, answer: Means) -> go.Figure:
+    """Adjusted means with their intervals: a row for each level, and a colour for each group."""
+    table = answer.table
+    shown = list(dict.fromkeys(answer.table.level))[:MOST_ROWS]
     groups = list(table.groupby("by", sort=False))[: len(theme.PALETTE)]
     title = f"Adjusted {display.centre(fit)}s ({display.confidence_label(fit)} intervals)"
     height = 150 + max(len(shown), 4) * (16 + 10 * len(groups))
-    chart = theme.by_name(title, fit.labels.axis(fit.target.column), shown, height)
+    chart = theme.named_rows_figure(title, fit.labels.axis(fit.target.column), shown, height)
     for place, (name, rows) in enumerate(groups):
         places = np.arange(len(shown)) + theme.dodge(place, len(groups))
-        legend = text.for_plotly(f"{fit.labels.name(found.by or '')} {name}")
+        legend = text.for_plotly(f"{fit.labels.name(answer.by or '')} {name}")
         theme.add_intervals(chart, rows.iloc[:MOST_ROWS], places[: len(rows)], theme.PALETTE[place], name=legend)
     if len(table) > len(shown) * len(groups):
         theme.subtitle(chart, f"{len(shown) * len(groups):,} of {len(table):,} drawn")
-    return chart.update_layout(showlegend=found.by is not None, margin_t=70, xaxis_zeroline=False)
+    return chart.update_layout(showlegend=answer.by is not None, margin_t=70, xaxis_zeroline=False)
 
 
-def slopes_chart(fit: FitResult, found: Slopes) -> go.Figure:
-    rows, by = found.table.iloc[:MOST_ROWS], found.by.shown if found.by else ""
+def slopes_chart(fit: FitResult, answer: Slopes) -> go.Figure:
+    """Simple slopes with their intervals, a row for each value of the moderator."""
+    rows = answer.table.iloc[:MOST_ROWS]
+    by = answer.by.shown if answer.by else ""
     title = f"Slopes by {by} ({display.confidence_label(fit)} intervals)"
-    chart = theme.by_name(title, f"{naming.target(fit, unit=True)} per unit of {found.of.shown}", rows.index)
+    chart = theme.named_rows_figure(title, f"{naming.target(fit, unit=True)} per unit of {answer.of.shown}", rows.index)
     theme.add_intervals(chart, rows, np.arange(len(rows)), theme.BLUE)
     theme.add_rule(chart, "x", 0)
     return chart
 
 
-def johnson_neyman_chart(fit: FitResult, found: Slopes) -> go.Figure:
-    curve, by = found.curve, found.by
+def johnson_neyman_chart(fit: FitResult, answer: Slopes) -> go.Figure:
+    """A slope along a numeric moderator, with its band and the bounds at which it becomes significant."""
+    curve = answer.curve
+    by = answer.by
     assert by is not None
-    title, up = f"Slope of {found.of.shown} along {by.shown}", f"Slope, in {naming.target(fit, unit=True)}"
-    chart, on_axis = theme.figure(title, by.axis, up), dates_of if by.date_part == "days" else np.asarray
-    x, bounds = on_axis(curve.index.to_numpy()).tolist(), np.array(found.johnson_neyman)[found.in_data]
+    title = f"Slope of {answer.of.shown} along {by.shown}"
+    y_title = f"Slope, in {naming.target(fit, unit=True)}"
+    chart = theme.figure(title, by.axis, y_title)
+    on_axis = dates_of if by.date_part == "days" else np.asarray
+    x = on_axis(curve.index.to_numpy()).tolist()
+    bounds = np.array(answer.johnson_neyman)[answer.in_data]
     theme.add_band(chart, x, curve.low, curve.high, theme.BLUE)
-    clear = (curve.low > 0) | (curve.high < 0)
-    for name, among, colour in (("Could be none", ~clear, theme.GREY), ("Clear", clear, theme.BLUE)):
-        slope = curve.estimate.where(among | among.shift(fill_value=False)).tolist()
+    is_significant = (curve.low > 0) | (curve.high < 0)
+    for name, in_stretch, colour in (
+        ("Could be none", ~is_significant, theme.GREY),
+        ("Clear", is_significant, theme.BLUE),
+    ):
+        # Each stretch takes one more point, so that it meets the next.
+        slope = curve.estimate.where(in_stretch | in_stretch.shift(fill_value=False)).tolist()
         theme.add_line(chart, x, slope, colour, name=name, hoverinfo="all")
-    for bound, at in zip(bounds.tolist(), on_axis(bounds).tolist(), strict=True):
-        theme.add_rule(chart, "x", at, "dash")
-        beside = {"x": at, "xanchor": "left", "y": 1, "yref": "paper", "yanchor": "top"}
-        chart.add_annotation(beside, text=by.words(bound), showarrow=False)
+    for bound, position in zip(bounds.tolist(), on_axis(bounds).tolist(), strict=True):
+        theme.add_rule(chart, "x", position, "dash")
+        placement = {"x": position, "xanchor": "left", "y": 1, "yref": "paper", "yanchor": "top"}
+        chart.add_annotation(placement, text=by.words(bound), showarrow=False)
     theme.add_rule(chart, "y", 0)
     return chart
 
@@ -73,9 +86,12 @@ def johnson_neyman_chart(fit: FitResult, found: Slopes) -> go.Figure:
 def contour_chart(
     fit: FitResult, surface: Surface, names: tuple[str, str], case: tuple[float, float], rows: pd.DataFrame | None
 ) -> go.Figure:
-    """`rows` has the two columns, where the data is at hand."""
-    what = f"Predicted {outcomes.predicted(fit)}"
-    chart = theme.figure(what, *names, height=390)
+    """Contours of the prediction over two inputs, with the current `case` marked.
+
+    `rows` holds those two columns of the data, if it is at hand.
+    """
+    title = f"Predicted {outcomes.predicted(fit)}"
+    chart = theme.figure(title, *names, height=390)
     x, y = map(text.for_plotly, names)
     chart.add_contour(
         x=surface.x,
@@ -86,11 +102,11 @@ def contour_chart(
         line={"color": theme.BLUE, "width": 1},
         ncontours=10,
         showscale=False,
-        hovertemplate=f"{x}: %{{x}}<br>{y}: %{{y}}<br>{text.for_plotly(what)}: %{{z}}<extra></extra>",
+        hovertemplate=f"{x}: %{{x}}<br>{y}: %{{y}}<br>{text.for_plotly(title)}: %{{z}}<extra></extra>",
     )
-    across, up = (each[surface.outside] for each in np.meshgrid(surface.x, surface.y))
+    outside_x, outside_y = (coordinates[surface.outside] for coordinates in np.meshgrid(surface.x, surface.y))
     faint = {"symbol": "line-ne", "size": 6, "line": {"color": theme.faded(theme.GREY, 0.6), "width": 1}}
-    chart.add_scatter(x=across, y=up, mode="markers", marker=faint, name="Beyond the data", hoverinfo="skip")
+    chart.add_scatter(x=outside_x, y=outside_y, mode="markers", marker=faint, name="Beyond the data", hoverinfo="skip")
     if rows is not None:
         dots = {"color": theme.GREY, "size": 6 if len(rows) < 300 else 3, "opacity": 0.7}
         theme.add_points(chart, rows[names[0]], rows[names[1]], rows.index, name="Rows", most=2000, marker=dots)

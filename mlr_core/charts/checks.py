@@ -25,9 +25,16 @@ from mlr_core.model.fitting.term_correlation import correlation
 from mlr_core.model.printing.document import Figure
 
 HEIGHT = 320
-_MOST_BARS, _MOST_CELLS, _MOST_LAGS, _LONGEST_LEVEL = 12, 8, 30, 26
-# Of the most influential rows, how many are labelled, drawn larger, and never thinned away.
-_LABELLED, _STRESSED, _MOST_KEPT = 3, 10, 100
+_MOST_BARS = 12
+_MOST_TERMS_IN_MAP = 8
+_MOST_LAGS = 30
+_LONGEST_LEVEL = 26
+_ROWS_LABELLED = 3
+"""How many of the most influential rows carry their row numbers."""
+_ROWS_ENLARGED = 10
+"""How many of the most influential rows are drawn larger."""
+_ROWS_NEVER_THINNED = 100
+"""How many of the most influential rows are drawn however many points there are."""
 _COOK_LIMITS = {WARN_COOK: theme.AMBER, FAIL_COOK: theme.RED}
 
 
@@ -37,7 +44,7 @@ def figures_for(model: Model, name: CheckName, predictor: str | None = None) -> 
     `predictor` is the one to look along for linearity and equal variance; by default the most telling.
     """
     if name == "collinearity":
-        return [inflation(model), overlaps(model)] if len(model.overlap.terms) > 1 else []
+        return [variance_inflation(model), term_correlations(model)] if len(model.overlap.terms) > 1 else []
     if model.report_card.influence is None or model.exact:
         return []
     if name == "normality":
@@ -48,13 +55,20 @@ def figures_for(model: Model, name: CheckName, predictor: str | None = None) -> 
         return [leverage_plot(model), cooks_distances(model)]
     if name not in ("linearity", "equal_variance"):
         return []
-    overall, along = (residuals_against_fitted, partial_residuals) if name == "linearity" else (cone, cone)
     predictor = predictor or telling_predictor(model, name)
-    return [overall(model), *([] if predictor is None else [along(model, predictor)])]
+    if name == "linearity":
+        figures = [residuals_against_fitted(model)]
+        if predictor is not None:
+            figures.append(partial_residuals(model, predictor))
+    else:
+        figures = [residual_spread(model)]
+        if predictor is not None:
+            figures.append(residual_spread(model, predictor))
+    return figures
 
 
 def telling_predictor(model: Model, name: CheckName) -> str | None:
-    """The predictor that the check blames, else the first number, else the first."""
+    """The predictor to draw a check along: the one that it blames, else the first number, else the first of all."""
     known = curves.predictors_of(model.rows)
     blamed = [model.candidates[term].term.parts[0].straight.name for term in model.report_card[name].terms]
     categories = {coding.variable for coding in model.design.codings if coding.levels}
@@ -62,12 +76,15 @@ def telling_predictor(model: Model, name: CheckName) -> str | None:
     return next(iter([*blamed, *numbers, *known]), None)
 
 
-def inflation(model: Model) -> Figure:
-    every = model.overlap.inflation()
-    shown = every.head(_MOST_BARS).rename(model.labels.name)
-    some = f": the largest {len(shown)} of {len(every)}" if len(shown) < len(every) else ""
-    chart = theme.by_name(f"Variance inflation{some}", "VIF; for a category, GVIF^(1/df)", shown.index, HEIGHT)
-    colours = [theme.RED if value >= FAIL else theme.AMBER if value >= WARN else theme.BLUE for value in shown]
+def variance_inflation(model: Model) -> Figure:
+    """Bars of the largest variance inflation factors, with the limits for a warning and a fail."""
+    vifs = model.overlap.inflation()
+    shown = vifs.head(_MOST_BARS).rename(model.labels.name)
+    title_suffix = f": the largest {len(shown)} of {len(vifs)}" if len(shown) < len(vifs) else ""
+    chart = theme.named_rows_figure(
+        f"Variance inflation{title_suffix}", "VIF; for a category, GVIF^(1/df)", shown.index, HEIGHT
+    )
+    colours = [_vif_colour(value) for value in shown]
     theme.add_bars(chart, shown, [text.number(value, 3) for value in shown], colours)
     for limit, colour in ((WARN, theme.AMBER), (FAIL, theme.RED)):
         theme.add_rule(chart, "x", limit, "dash", colour, layer="below")
@@ -75,9 +92,16 @@ def inflation(model: Model) -> Figure:
     return Figure(chart, "How many times overlap with the others multiplies a coefficient's variance: 1 is none.")
 
 
-def overlaps(model: Model) -> Figure:
+def _vif_colour(vif: float) -> str:
+    if vif >= FAIL:
+        return theme.RED
+    return theme.AMBER if vif >= WARN else theme.BLUE
+
+
+def term_correlations(model: Model) -> Figure:
+    """A heat map of the correlations among the terms with the largest variance inflation."""
     overlap = model.overlap
-    names = list(overlap.inflation().head(_MOST_CELLS).index)
+    names = list(overlap.inflation().head(_MOST_TERMS_IN_MAP).index)
     terms = [overlap.terms[name][0] for name in names]
     cells = np.full((len(names), len(names)), np.nan)
     for row, column in zip(*np.tril_indices(len(names), -1), strict=True):
@@ -85,76 +109,87 @@ def overlaps(model: Model) -> Figure:
     # Numbered, since names along both sides would leave a small chart no room for its cells.
     numbered = [f"{place}. {name}" for place, name in enumerate(names, 1)]
     chart = correlation_map(pd.DataFrame(cells, numbered, numbered), "Which predictors overlap", HEIGHT)
-    across = {"ticktext": list(range(1, len(names) + 1)), "tickangle": 0, "range": [-0.5, len(names) - 1.5]}
-    chart.update_layout(xaxis=across).update_traces(showscale=False, selector="heatmap")
-    what = "Correlations of the most inflated predictors; for a category, the largest that its levels can reach."
-    return Figure(chart, f"{what} Near 1 or −1, two carry the same information.")
+    x_axis = {"ticktext": list(range(1, len(names) + 1)), "tickangle": 0, "range": [-0.5, len(names) - 1.5]}
+    chart.update_layout(xaxis=x_axis).update_traces(showscale=False, selector="heatmap")
+    description = "Correlations of the most inflated predictors; for a category, the largest that its levels can reach."
+    return Figure(chart, f"{description} Near 1 or −1, two carry the same information.")
 
 
 def residuals_against_fitted(model: Model) -> Figure:
+    """The residuals against the fitted values, with a smoother."""
     rows = model.rows
     chart = _residuals_chart(model, "Residuals against fitted values")
     theme.add_points(chart, rows.fitted, rows.weighted_residuals, rows.numbers)
-    add_line(chart, *curves.smooth(_fitted(model), rows.weighted_residuals))
+    add_line(chart, *curves.smooth(_rounded_fitted(model), rows.weighted_residuals))
     return Figure(chart, "The orange smoother should run flat along zero. A bow or an S is a curve the model misses.")
 
 
 def partial_residuals(model: Model, name: str) -> Figure:
-    """`name` is one of `curves.predictors_of(model.rows)`."""
+    """The component-plus-residual plot of a predictor, which is one of `curves.predictors_of(model.rows)`."""
     along = curves.predictor(model.rows, name)
     component = curves.component(model.rows, along.variable)
     partial = component + model.rows.residuals
     chart = theme.figure(f"Partial residuals of {name}", name, f"Effect on {model.target.name}", height=HEIGHT)
     _add_rows(chart, model, along, partial)
     if along.levels:
-        add_line(chart, *_steps(*curves.binned(along.values, component)[:2]))
+        levels, means = curves.binned(along.values, component)[:2]
+        add_line(chart, *_level_lines(levels, means))
         return Figure(chart, "Each level's effect (orange) among its rows, with the other terms held equal.")
-    some = theme.thin(along.values, most=300)
-    some = some[np.argsort(along.values[some])]
-    add_line(chart, along.values[some], component[some], colour=theme.GREEN, dash="dash")
+    drawn = theme.thin(along.values, most=300)
+    drawn = drawn[np.argsort(along.values[drawn])]
+    add_line(chart, along.values[drawn], component[drawn], colour=theme.GREEN, dash="dash")
     add_line(chart, *curves.smooth(along.values, partial))
     return Figure(chart, "With the other terms held equal, the data (orange) should follow the model (green).")
 
 
-def cone(model: Model, name: str | None = None) -> Figure:
-    """Against the fitted values, or one of `curves.predictors_of(model.rows)`."""
+def residual_spread(model: Model, name: str | None = None) -> Figure:
+    """The residuals with lines at two standard deviations, along the fitted values or the named predictor."""
     residuals = model.rows.weighted_residuals
     along = None if name is None else curves.predictor(model.rows, name)
     chart = _residuals_chart(model, f"Spread of the residuals along {name or 'the fitted values'}", name)
     by_level = along is not None and bool(along.levels)
-    at, low, high = curves.envelope(_fitted(model) if along is None else along.values, residuals, by_level)
+    positions, low, high = curves.envelope(
+        _rounded_fitted(model) if along is None else along.values, residuals, by_level
+    )
     if along is None:
         theme.add_points(chart, model.rows.fitted, residuals, model.rows.numbers)
     else:
         _add_rows(chart, model, along, residuals)
     if not by_level:
-        theme.add_band(chart, at, low, high, theme.ORANGE)
+        theme.add_band(chart, positions, low, high, theme.ORANGE)
     for edge in (low, high):
-        add_line(chart, *(_steps(at, edge) if by_level else (at, edge)))
+        if by_level:
+            add_line(chart, *_level_lines(positions, edge))
+        else:
+            add_line(chart, positions, edge)
     wanted = "be as far apart in every level" if by_level else "stay equally far apart: no cone"
     return Figure(chart, f"The orange lines, two standard deviations each way, should {wanted}.")
 
 
 def qq(model: Model) -> Figure:
+    """The normal Q-Q plot of the standardised residuals, with a 95% band."""
     residuals = model.rows.weighted_residuals
     scaled = (residuals - residuals.mean()) / (residuals.std() or 1)
     order = np.argsort(scaled)
     chart = theme.figure("Normal Q-Q plot", "Expected if normal", "Standardised residual", height=HEIGHT)
-    at, low, high = curves.normal_band(len(scaled))
-    theme.add_band(chart, at, low, high, theme.GREY)
-    add_line(chart, at[[0, -1]], at[[0, -1]], colour=theme.GREY, dash="dash")
+    positions, low, high = curves.normal_band(len(scaled))
+    theme.add_band(chart, positions, low, high, theme.GREY)
+    add_line(chart, positions[[0, -1]], positions[[0, -1]], colour=theme.GREY, dash="dash")
     theme.add_points(chart, normal_scores(len(scaled)), scaled[order], model.rows.numbers[order])
     return Figure(chart, "Normal residuals follow the line, most within the 95% band. A curled end is a long tail.")
 
 
 def histogram(model: Model) -> Figure:
+    """A histogram of the residuals under the normal curve of the same mean and standard deviation."""
     residuals = model.rows.weighted_residuals
-    mean, spread = residuals.mean(), residuals.std() or 1
+    mean = residuals.mean()
+    spread = residuals.std() or 1
     bins = int(np.clip(3 * len(residuals) ** (1 / 3), 5, 100))
     counts, edges = np.histogram((residuals - mean) / spread, bins)
     width = edges[1] - edges[0]
     chart = theme.figure("Histogram of the residuals", _residual_title(model), "Rows", height=HEIGHT)
-    middles, marker = mean + spread * (edges[:-1] + width / 2), {"color": theme.faded(theme.BLUE, 0.7)}
+    middles = mean + spread * (edges[:-1] + width / 2)
+    marker = {"color": theme.faded(theme.BLUE, 0.7)}
     chart.add_bar(x=middles, y=counts, marker=marker, hovertemplate="%{y:,} rows near %{x}<extra></extra>")
     z = np.linspace(-3.5, 3.5, 100)
     add_line(chart, mean + spread * z, len(residuals) * width * np.exp(-(z**2) / 2) / math.sqrt(2 * math.pi))
@@ -163,50 +198,67 @@ def histogram(model: Model) -> Figure:
 
 
 def residuals_in_order(model: Model) -> Figure:
-    rows, name = model.rows, model.choices.preparing.order
+    """The residuals in order of the model's order column, or else of the file, with a smoother."""
+    rows = model.rows
+    name = model.choices.preparing.order
     order = independence.order_in(rows, name)
     column = rows.numbers.to_series() if name is None else rows.column(name)
-    residuals, title = rows.weighted_residuals[order], name or "Row"
+    residuals = rows.weighted_residuals[order]
+    title = name or "Row"
     if column.dtype.kind in "fiuM":
-        x, shown = numbers_of(column)[order], column.to_numpy()[order]
+        x = numbers_of(column)[order]
+        shown = column.to_numpy()[order]
     else:
-        x = shown = np.arange(1.0, len(residuals) + 1)
+        x = np.arange(1.0, len(residuals) + 1)
+        shown = x
         title = f"Place in order of {name}"
     chart = _residuals_chart(model, f"Residuals in order of {name}" if name else "Residuals in file order", title)
     joined: dict[str, Any] = {"mode": "lines+markers", "line": {"width": 1, "color": theme.faded(theme.BLUE, 0.4)}}
     theme.add_points(chart, shown, residuals, rows.numbers[order], **(joined if len(x) <= 1000 else {}))
-    at, trend = curves.smooth(x, residuals)
-    add_line(chart, (at * 86_400).astype("datetime64[s]") if column.dtype.kind == "M" else at, trend)
+    positions, trend = curves.smooth(x, residuals)
+    if column.dtype.kind == "M":
+        add_line(chart, (positions * 86_400).astype("datetime64[s]"), trend)  # the smoother works in days
+    else:
+        add_line(chart, positions, trend)
     return Figure(chart, "There should be no pattern: no drift, no waves and no long runs on one side of zero.")
 
 
 def autocorrelation(model: Model) -> Figure:
+    """The residuals' autocorrelation at each lag, with the band that chance alone would fill."""
     residuals = model.rows.weighted_residuals[independence.order_in(model.rows, model.choices.preparing.order)]
     lags = np.arange(1, min(_MOST_LAGS, max(1, model.n // 4)) + 1)
-    values, chance = independence.autocorrelations(residuals, len(lags)), 1.96 / math.sqrt(model.n)
+    values = independence.autocorrelations(residuals, len(lags))
+    chance_limit = 1.96 / math.sqrt(model.n)
     chart = theme.figure("Autocorrelation of the residuals", "Rows apart", "Correlation", height=HEIGHT)
-    theme.add_band(chart, np.array([0.5, len(lags) + 0.5]), np.full(2, -chance), np.full(2, chance), theme.GREY)
+    theme.add_band(
+        chart, np.array([0.5, len(lags) + 0.5]), np.full(2, -chance_limit), np.full(2, chance_limit), theme.GREY
+    )
     hover = "%{x} apart: %{y:.3f}<extra></extra>"
     chart.add_bar(x=lags, y=values, width=0.5, marker_color=theme.BLUE, hovertemplate=hover, showlegend=False)
-    # Never so close up that a trifle looks large.
-    reach = 1.1 * max(0.3, chance, np.abs(values).max())
-    chart.update_layout(yaxis_range=[-reach, reach], xaxis_dtick=1 if len(lags) <= 12 else 5)
+    # The axis has a least range, so that a tiny correlation does not look large.
+    axis_limit = 1.1 * max(0.3, chance_limit, np.abs(values).max())
+    chart.update_layout(yaxis_range=[-axis_limit, axis_limit], xaxis_dtick=1 if len(lags) <= 12 else 5)
     return Figure(chart, "Chance alone keeps 19 bars in 20 within the grey band. Tall bars at the left matter most.")
 
 
 def leverage_plot(model: Model) -> Figure:
+    """Studentised residuals against leverage, with contours of Cook's distance."""
     influence = _influence_of(model)
-    leverage, studentized = influence.leverage, _finite(influence.studentized)
+    leverage = influence.leverage
+    studentized = _clip_infinite(influence.studentized)
     chart = theme.figure("Leverage and studentised residuals", "Leverage", "Studentised residual", height=HEIGHT)
     _add_influential(chart, model, leverage, np.where(leverage == 1, 0, studentized))
-    widest, tallest = 1.08 * leverage.max() or 1, 1.15 * max(2.5, np.abs(np.nan_to_num(studentized)).max())
-    grid, df = np.linspace(widest / 500, min(widest, 0.999), 300), model.df_residual
+    x_limit = 1.08 * leverage.max() or 1
+    y_limit = 1.15 * max(2.5, np.abs(np.nan_to_num(studentized)).max())
+    grid = np.linspace(x_limit / 500, min(x_limit, 0.999), 300)
+    df = model.df_residual
     for distance, colour in _COOK_LIMITS.items():
+        # Contours of Cook's distance: the squared standardised residual at each leverage, then its studentised value.
         squares = distance * len(model.columns) * (1 - grid) / grid
         heights = np.sqrt(squares * (df - 1) / np.where(squares < df, df - squares, np.nan))
         for sign in (1, -1):
             add_line(chart, grid, sign * heights, colour, "dash")
-    chart.update_layout(xaxis_range=[-0.02 * widest, widest], yaxis_range=[-tallest, tallest])
+    chart.update_layout(xaxis_range=[-0.02 * x_limit, x_limit], yaxis_range=[-y_limit, y_limit])
     return Figure(
         chart,
         "Rows to the right have unusual predictors; rows high or low are badly fitted. One that is both steers the "
@@ -215,6 +267,7 @@ def leverage_plot(model: Model) -> Figure:
 
 
 def cooks_distances(model: Model) -> Figure:
+    """Each row's Cook's distance against its row number."""
     influence = _influence_of(model)
     chart = theme.figure("Cook's distance", "Row", "Cook's distance", height=HEIGHT)
     _add_influential(chart, model, influence.rows.numbers.to_numpy(dtype=float), influence.cooks_d)
@@ -226,8 +279,9 @@ def cooks_distances(model: Model) -> Figure:
 
 
 def dfbetas(model: Model, coefficient: str) -> Figure:
+    """Each row's DFBETAS for one coefficient against its row number."""
     influence = _influence_of(model)
-    moves = _finite(influence.dfbetas(coefficients=[coefficient]).to_numpy()[:, 0])
+    moves = _clip_infinite(influence.dfbetas(coefficients=[coefficient]).to_numpy()[:, 0])
     chart = theme.figure(f"DFBETAS of {coefficient}", "Row", "Standard errors moved", height=HEIGHT)
     _add_influential(chart, model, influence.rows.numbers.to_numpy(dtype=float), moves)
     return Figure(chart, "How many standard errors each row pulls this coefficient up or down. Near 1 is a lot.")
@@ -240,30 +294,34 @@ def _influence_of(model: Model) -> Influence:
     return card.influence
 
 
-def _finite(values: Floats) -> Floats:
-    """An infinite value, of a row beside an otherwise exact fit, is drawn far beyond the rest."""
+def _clip_infinite(values: Floats) -> Floats:
+    """The values with any infinite one put far beyond the rest. A row beside an otherwise exact fit has one."""
     edge = 10 * np.abs(values[np.isfinite(values)]).max(initial=1)
     return np.asarray(values.clip(-edge, edge))
 
 
 def _add_influential(chart: go.Figure, model: Model, x: Floats, y: Floats) -> None:
-    """The flagged rows are orange, and the most influential carry their numbers."""
-    card, influence = model.report_card, _influence_of(model)
-    numbers, ranked = influence.rows.numbers, influence.most_influential(_MOST_KEPT)
+    """Add a point for each row. The flagged rows are orange, and the most influential carry their numbers."""
+    card = model.report_card
+    influence = _influence_of(model)
+    numbers = influence.rows.numbers
+    ranked = influence.most_influential(_ROWS_NEVER_THINNED)
     flagged = (numbers.isin(card.suspects) | (influence.leverage == 1)) & np.isfinite(y)
     keep = np.union1d(ranked, np.flatnonzero(numbers.isin(card.influential.index) & flagged))
     shown = theme.add_points(chart, x, y, numbers, keep=keep)
     two_colours = {"colorscale": [[0, theme.BLUE], [1, theme.ORANGE]], "cmin": 0, "cmax": 1}
     chart.update_traces(marker={"color": flagged[shown].astype(np.int8), **two_colours})
-    notable, marker = flagged[shown] | np.isin(shown, ranked[:_STRESSED]), chart.data[0].marker
+    notable = flagged[shown] | np.isin(shown, ranked[:_ROWS_ENLARGED])
+    marker = chart.data[0].marker
     marker.update(size=np.where(notable, 8, marker.size), opacity=np.where(notable, 0.9, marker.opacity), line_width=0)
-    for position in ranked[:_LABELLED]:
+    for position in ranked[:_ROWS_LABELLED]:
         if np.isfinite(y[position]):
             label = text.number(numbers[position])
             chart.add_annotation(x=x[position], y=y[position], text=label, showarrow=False, yshift=12, font_size=11)
 
 
 def _add_rows(chart: go.Figure, model: Model, along: curves.VariableValues, y: Floats) -> None:
+    """Add a point for each row along a predictor, jittered sideways if that is a category."""
     if not along.levels:
         theme.add_points(chart, along.values, y, model.rows.numbers)
         return
@@ -272,19 +330,20 @@ def _add_rows(chart: go.Figure, model: Model, along: curves.VariableValues, y: F
     chart.update_xaxes(theme.named_ticks(along.levels, _LONGEST_LEVEL), zeroline=False, showgrid=False)
 
 
-def _steps(at: Floats, heights: Floats) -> tuple[Floats, Floats]:
-    """A short level line for each level of a category."""
-    return (at[:, None] + [-0.38, 0.38, np.nan]).ravel(), heights.repeat(3)
+def _level_lines(positions: Floats, heights: Floats) -> tuple[Floats, Floats]:
+    """The x and y of a short horizontal line at each level of a category."""
+    return (positions[:, None] + [-0.38, 0.38, np.nan]).ravel(), heights.repeat(3)
 
 
-def _fitted(model: Model) -> Floats:
-    """Without the last digits, in which the rows of one group differ."""
-    actual, fitted = model.rows.actual, model.rows.fitted
+def _rounded_fitted(model: Model) -> Floats:
+    """The fitted values without their last digits, in which the rows of one group differ by rounding alone."""
+    actual = model.rows.actual
+    fitted = model.rows.fitted
     return np.asarray(actual[0] + np.round((fitted - actual[0]) / np.ptp(actual), 9) * np.ptp(actual))
 
 
 def _residuals_chart(model: Model, title: str, along: str | None = None) -> go.Figure:
-    """Empty, with the residuals up and by default the fitted values across."""
+    """An empty chart with residuals on the y axis, and by default the fitted values on the x axis."""
     fitted = f"Fitted {model.labels.variable(model.target, unit=True)}"
     return theme.figure(title, along or fitted, _residual_title(model), height=HEIGHT)
 

@@ -1,4 +1,4 @@
-"""Coefficients with their intervals, shares of R², and effects."""
+"""Charts that explain a model: coefficients with their intervals, shares of R², and effects."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -16,24 +16,31 @@ from mlr_core.explaining.coefficient_rows import spelt_out
 from mlr_core.model.printing import display, naming
 
 MOST_BARS = 20
-_LONGEST_LABEL, _MOST_TICKS = 32, 15
-_COEFFICIENTS = {True: "Standardised coefficients", False: "Coefficients"}
+_LONGEST_LABEL = 32
+_MOST_TICKS = 15
+
+
+def _coefficients_title(standardise: bool) -> str:
+    return "Standardised coefficients" if standardise else "Coefficients"
 
 
 def coefficient_chart(model: Model, shares: Shares, standardise: bool = True) -> go.Figure:
-    """Of many coefficients, `shares` picks those to draw."""
-    every, folded = standardised(model) if standardise else model.coefficients, naming.folded(model)
-    labels = {each.name: naming.coefficient(model, each) for each in model.columns}
-    table = every.loc[leading_coefficients(model, shares, MOST_BARS)].rename(labels)
+    """A model's coefficients with their intervals. Where there are many, `shares` picks those to draw."""
+    coefficients = standardised(model) if standardise else model.coefficients
+    folded = naming.folded(model)
+    labels = {column.name: naming.coefficient(model, column) for column in model.columns}
+    table = coefficients.loc[leading_coefficients(model, shares, MOST_BARS)].rename(labels)
     level = f"{display.confidence_label(model)} intervals{', optimistic' if model.selected else ''}"
     target = naming.target(model, unit=not standardise)
     axis = f"Standard deviations of {target}" if standardise else f"{target} per unit of the term"
-    chart = theme.by_name(f"{_COEFFICIENTS[standardise]} ({level})", axis, table.index)
-    spans_zero, unknown = (table.low <= 0) & (table.high >= 0), table.low.isna()
+    chart = theme.named_rows_figure(f"{_coefficients_title(standardise)} ({level})", axis, table.index)
+    spans_zero = (table.low <= 0) & (table.high >= 0)
+    unknown = table.low.isna()
     for chosen, colour in ((~spans_zero & ~unknown, theme.BLUE), (spans_zero, theme.GREY)):
         theme.add_intervals(chart, table[chosen], np.flatnonzero(chosen), colour)
     notes = ["Grey: the interval includes zero."]
-    if len(table) < (total := len(model.estimates) - model.intercept - sum(map(len, folded.values()))):
+    total = len(model.estimates) - int(model.intercept) - sum(map(len, folded.values()))
+    if len(table) < total:
         notes.insert(0, f"{len(table)} of {total:,}, from the weightiest terms.")
     if unknown.any():
         theme.add_intervals(chart, table[unknown], np.flatnonzero(unknown), theme.GREY, marker_symbol="circle-open")
@@ -52,13 +59,14 @@ def models_chart(models: Mapping[str, Model], standardise: bool = False) -> go.F
     levels = text.listing(dict.fromkeys(map(display.confidence_label, models.values())), "or")
     axis = "Standard deviations of the target" if standardise else "Change in the target per unit of the term"
     height = 170 + max(len(rows), 4) * (14 + 7 * len(models))
-    title = f"{_COEFFICIENTS[standardise]} ({levels} intervals)"
-    chart = theme.by_name(title, axis, [labels[name] for name in rows], height)
+    title = f"{_coefficients_title(standardise)} ({levels} intervals)"
+    chart = theme.named_rows_figure(title, axis, [labels[name] for name in rows], height)
     for place, (name, table) in enumerate(tables.items()):
-        drawn, colour = table[table.index.isin(rows)], theme.PALETTE[place % len(theme.PALETTE)]
+        drawn = table[table.index.isin(rows)]
+        colour = theme.PALETTE[place % len(theme.PALETTE)]
         if standardise:
             drawn = drawn.assign(estimate=drawn.beta, low=drawn.beta_low, high=drawn.beta_high)
-        places = [rows[each] + theme.dodge(place, len(models)) for each in drawn.index]
+        places = [rows[coefficient] + theme.dodge(place, len(models)) for coefficient in drawn.index]
         drawn = drawn.set_axis([f"{name}: {label}" for label in drawn.label])
         theme.add_intervals(chart, drawn, places, colour, name=text.for_plotly(name))
     if len(rows) < len(labels):
@@ -68,8 +76,10 @@ def models_chart(models: Mapping[str, Model], standardise: bool = False) -> go.F
 
 
 def shares_chart(shares: Shares, most: int = MOST_BARS) -> go.Figure:
-    shown, rest = shares.ranked.iloc[:most].rename(shares.names), shares.ranked.iloc[most:]
-    chart = theme.by_name("What matters most", f"Share of the {shares.of_what}", shown.index)
+    """Bars of the largest shares of R²."""
+    shown = shares.ranked.iloc[:most].rename(shares.names)
+    rest = shares.ranked.iloc[most:]
+    chart = theme.named_rows_figure("What matters most", f"Share of the {shares.of_what}", shown.index)
     theme.add_bars(chart, shown, [text.percent(share, 1) for share in shown], theme.BLUE)
     chart.update_layout(xaxis={"tickformat": ".0%", "range": [0, 1.18 * max(shown, default=1)]}, margin_t=70)
     others = f" {text.percent(rest.sum(), 1)} is from {len(rest):,} more, not drawn." if len(rest) else ""
@@ -77,31 +87,40 @@ def shares_chart(shares: Shares, most: int = MOST_BARS) -> go.Figure:
 
 
 def effect_chart(effect: Effect) -> go.Figure:
-    along, by, table = effect.along, effect.by, effect.table.rename(columns={"predicted": "estimate"})
+    """The prediction along one input: a line with a band, or dots with whiskers for a category.
+
+    If the effect has a moderator, each of its values gets a colour.
+    """
+    along = effect.along
+    by = effect.by
+    table = effect.table.rename(columns={"predicted": "estimate"})
     title = f"{effect.response} by {along.shown}" + (f" and {by.shown}" if by else "")
     response = f"{effect.response} ({effect.unit})" if effect.unit else effect.response
     chart = theme.figure(title, along.axis, response, height=380)
-    levels, is_long = along.levels, len(along.levels) > _MOST_TICKS
-    if is_long:
+    levels = along.levels
+    has_many_levels = len(along.levels) > _MOST_TICKS
+    if has_many_levels:
         levels = tuple(table.groupby("value").estimate.mean().sort_values().index)
     lines = list(table.groupby("line", sort=False))
     for place, (value, line) in enumerate(lines):
-        colour, name = theme.PALETTE[place % len(theme.PALETTE)], f"{by.shown} {value}" if by else ""
-        line.index = pd.Index(f"{along.at(each)}, {name}" if by else along.at(each) for each in line.value)
+        colour = theme.PALETTE[place % len(theme.PALETTE)]
+        name = f"{by.shown} {value}" if by else ""
+        line.index = pd.Index(f"{along.at(setting)}, {name}" if by else along.at(setting) for setting in line.value)
         legend: dict[str, Any] = {"name": text.for_plotly(name), "legendgroup": str(place), "showlegend": bool(by)}
         if levels:
             places = pd.Index(levels).get_indexer(pd.Index(line.value)) + theme.dodge(place, len(lines))
-            theme.add_intervals(chart, line, places, colour, "y", marker_size=5 if is_long else 9, **legend)
+            theme.add_intervals(chart, line, places, colour, "y", marker_size=5 if has_many_levels else 9, **legend)
         else:
             x: list[Any] = list(map(date_of, line.value)) if along.kind == "date" else line.value.tolist()
             theme.add_band(chart, x, line.low, line.high, colour, str(place))
-            theme.add_line(chart, x, line.estimate.tolist(), colour, **theme.hovers(line), **legend)
-    if is_long:
-        ends = {"tickvals": [0, len(levels) - 1], "ticktext": [theme.label(levels[at], 14) for at in (0, -1)]}
+            theme.add_line(chart, x, line.estimate.tolist(), colour, **theme.interval_hovers(line), **legend)
+    if has_many_levels:
+        ends = {"tickvals": [0, len(levels) - 1], "ticktext": [theme.label(levels[end], 14) for end in (0, -1)]}
         axis = text.for_plotly(f"{along.shown}: {len(levels):,} levels, from lowest to highest")
         chart.update_xaxes(ends, title_text=axis, zeroline=False)
-    elif names := levels or along.ranks:
-        first = int(bool(along.ranks))
+    elif levels or along.ranks:
+        names = levels or along.ranks
+        first = 1 if along.ranks else 0
         ticks = theme.named_ticks(names, _LONGEST_LABEL, first)
         chart.update_xaxes(ticks, range=[first - 0.5, first + len(names) - 0.5], zeroline=False)
     return chart.update_layout(legend={"tracegroupgap": 0}, margin_t=70 if by else 45)

@@ -18,27 +18,34 @@ from mlr_core.charts import theme
 
 METHOD_NAMES = {"pearson": "Pearson's r", "spearman": "Spearman's ρ", "kendall": "Kendall's τ"}
 _MOST_BARS = 20
-_PANELS_ACROSS, _PANEL_HEIGHT, _PANEL_GAP = 3, 44, 58
+_PANELS_ACROSS = 3
+_PANEL_HEIGHT = 44
+_PANEL_GAP = 58
 _POINTS_PER_PANEL = 600
 _MOST_LABELLED_CELLS = 13
-_BARE = {"showgrid": False, "zeroline": False, "ticks": "", "ticklabelstandoff": 4}
-# Pale enough for figures in the page's own ink.
-_HEAT = [[0, theme.faded(theme.ORANGE, 0.65)], [0.5, theme.faded(theme.GREY, 0.06)], [1, theme.faded(theme.BLUE, 0.65)]]
+_BARE_AXIS = {"showgrid": False, "zeroline": False, "ticks": "", "ticklabelstandoff": 4}
+# The colours are pale, so that figures in the page's text colour can be read on them.
+_CORRELATION_COLOURS = [
+    [0, theme.faded(theme.ORANGE, 0.65)],
+    [0.5, theme.faded(theme.GREY, 0.06)],
+    [1, theme.faded(theme.BLUE, 0.65)],
+]
 _LONGEST_LABEL = 26
 
 
 def _named_axis(names: Sequence[str], most: int = _LONGEST_LABEL, **more: Any) -> dict[str, Any]:
-    return theme.named_ticks(names, most) | _BARE | more
+    return theme.named_ticks(names, most) | _BARE_AXIS | more
 
 
 def missingness_matrix(shares: pd.DataFrame) -> go.Figure:
-    """`shares` as `exploring.blanks.missingness` gives them."""
-    names, band = list(shares.columns), int(shares.index[1] - shares.index[0]) if len(shares) > 1 else 1
+    """A heat map of where the blanks are, from the shares that `exploring.blanks.missingness` gives."""
+    names = list(shares.columns)
+    rows_per_stripe = int(shares.index[1] - shares.index[0]) if len(shares) > 1 else 1
     chart = theme.figure("Where the blanks are", "Row", height=max(220, 115 + 20 * len(names)))
-    where = "Row %{x:,}" if band == 1 else f"The {band:,} rows around row %{{x:,.0f}}"
+    where = "Row %{x:,}" if rows_per_stripe == 1 else f"The {rows_per_stripe:,} rows around row %{{x:,.0f}}"
     chart.add_heatmap(
         z=shares.to_numpy().T,
-        x=shares.index.to_numpy() + (band - 1) / 2,
+        x=shares.index.to_numpy() + (rows_per_stripe - 1) / 2,
         zmin=0,
         zmax=1,
         ygap=3,
@@ -47,71 +54,85 @@ def missingness_matrix(shares: pd.DataFrame) -> go.Figure:
         showscale=False,
         hovertemplate=f"{where}: %{{z:.1~%}} blank<extra></extra>",
     )
-    note = "Orange is blank" + ("" if band == 1 else f"; each stripe is {band:,} rows, stronger where more are blank")
+    note = "Orange is blank" + (
+        "" if rows_per_stripe == 1 else f"; each stripe is {rows_per_stripe:,} rows, stronger where more are blank"
+    )
     chart.update_layout(yaxis=_named_axis(names, autorange="reversed"), xaxis={"showgrid": False, "zeroline": False})
     return theme.subtitle(chart, note).update_layout(margin_t=66)
 
 
-def _box(boxes: Sequence[Box], colour: str, across: bool) -> go.Box:
+def _box_trace(boxes: Sequence[Box], colour: str, horizontal: bool) -> go.Box:
+    """One trace of boxes and whiskers, at the positions 0, 1, 2…"""
     first, median, third = zip(*(box.quartiles for box in boxes), strict=True)
     low, high = zip(*(box.whiskers for box in boxes), strict=True)
     return go.Box(
-        {"y" if across else "x": list(range(len(boxes)))},
+        {"y" if horizontal else "x": list(range(len(boxes)))},
         q1=first,
         median=median,
         q3=third,
         lowerfence=low,
         upperfence=high,
-        orientation="h" if across else "v",
+        orientation="h" if horizontal else "v",
         line={"color": colour, "width": 1.5},
         fillcolor=theme.faded(colour),
-        hoverinfo="x" if across else "y",
+        hoverinfo="x" if horizontal else "y",
     )
 
 
-def _strays(box: Box, at: int, colour: str, across: bool, most: int) -> go.Scatter:
+def _outlier_trace(box: Box, at: int, colour: str, horizontal: bool, most: int) -> go.Scatter:
+    """About `most` of the points outside a box's fences, drawn at the box's position `at`."""
     shown = theme.thin(box.values, most=most)
-    value, level = ("x", "y") if across else ("y", "x")
+    value, level = ("x", "y") if horizontal else ("y", "x")
     return go.Scatter(
         {value: box.values[shown], level: np.full(len(shown), at)},
         customdata=box.rows[shown].tolist(),
         mode="markers",
-        marker={"color": colour, "size": 6 if across else 4, "opacity": 0.65},
+        marker={"color": colour, "size": 6 if horizontal else 4, "opacity": 0.65},
         hovertemplate=f"Row %{{customdata:,}}: %{{{value}}}<extra></extra>",
     )
 
 
 def box_plots(boxes: Sequence[Box], ticked: Collection[str]) -> go.Figure:
-    """One for each column, on its own scale. Points outside the fences of a ticked column are orange."""
+    """A box plot for each column, on its own scale. Points outside the fences of a ticked column are orange."""
     counts = (f"{len(box.rows):,} outside" if box.fence else "no fences" for box in boxes)
     titles = [f"{theme.label(box.label, _LONGEST_LABEL)} · {count}" for box, count in zip(boxes, counts, strict=True)]
-    across, down = min(_PANELS_ACROSS, len(boxes)), math.ceil(len(boxes) / _PANELS_ACROSS)
-    inner = down * _PANEL_HEIGHT + (down - 1) * _PANEL_GAP
-    gaps = {"vertical_spacing": _PANEL_GAP / inner if down > 1 else 0, "horizontal_spacing": 0.06}
-    grid = make_subplots(down, across, subplot_titles=titles, **gaps).update_annotations(font_size=13)
-    chart = theme.figure("Each column's spread, with the rows outside its fences", height=inner + 105, base=grid)
+    panel_columns = min(_PANELS_ACROSS, len(boxes))
+    panel_rows = math.ceil(len(boxes) / _PANELS_ACROSS)
+    plot_height = panel_rows * _PANEL_HEIGHT + (panel_rows - 1) * _PANEL_GAP
+    gaps = {"vertical_spacing": _PANEL_GAP / plot_height if panel_rows > 1 else 0, "horizontal_spacing": 0.06}
+    grid = make_subplots(panel_rows, panel_columns, subplot_titles=titles, **gaps).update_annotations(font_size=13)
+    chart = theme.figure("Each column's spread, with the rows outside its fences", height=plot_height + 105, base=grid)
     for index, box in enumerate(boxes):
-        on, place = box.label in ticked, {"row": index // across + 1, "col": index % across + 1}
-        chart.add_trace(_box([box], theme.BLUE if on else theme.GREY, across=True), **place)
-        chart.add_trace(_strays(box, 0, theme.ORANGE if on else theme.GREY, True, 200), **place)
+        is_ticked = box.label in ticked
+        place = {"row": index // panel_columns + 1, "col": index % panel_columns + 1}
+        chart.add_trace(_box_trace([box], theme.BLUE if is_ticked else theme.GREY, horizontal=True), **place)
+        chart.add_trace(
+            _outlier_trace(box, 0, theme.ORANGE if is_ticked else theme.GREY, horizontal=True, most=200), **place
+        )
         if box.fence:
             beyond = {box.fence.low: box.values < box.fence.low, box.fence.high: box.values > box.fence.high}
             crossed = [fence for fence, rows in beyond.items() if rows.any()]
             mark = {"symbol": "line-ns", "size": 26, "line": {"color": theme.GREY, "width": 1}}
-            look = {"mode": "markers", "marker": mark, "hovertemplate": "Fence: %{x}<extra></extra>"}
-            chart.add_scatter(x=crossed, y=[0] * len(crossed), **look, **place)
+            style = {"mode": "markers", "marker": mark, "hovertemplate": "Fence: %{x}<extra></extra>"}
+            chart.add_scatter(x=crossed, y=[0] * len(crossed), **style, **place)
     chart.update_layout(showlegend=False, margin_t=68)
     return chart.update_yaxes(visible=False, range=[-0.4, 0.4]).update_xaxes(zeroline=False, nticks=6, tickangle=0)
 
 
-def heat_map(found: Correlations, height: int = 460) -> go.Figure:
-    chart = correlation_map(found.matrix, f"{METHOD_NAMES[found.method]} between each pair", height)
-    return theme.subtitle(chart, f"Estimated from a random {found.rows:,} rows") if found.estimated else chart
+def heat_map(correlations: Correlations, height: int = 460) -> go.Figure:
+    """A heat map of the correlations between all pairs of columns."""
+    chart = correlation_map(correlations.matrix, f"{METHOD_NAMES[correlations.method]} between each pair", height)
+    return (
+        theme.subtitle(chart, f"Estimated from a random {correlations.rows:,} rows")
+        if correlations.estimated
+        else chart
+    )
 
 
 def correlation_map(matrix: pd.DataFrame, title: str, height: int) -> go.Figure:
-    """Cells that are NaN stay empty."""
-    names, rows = list(matrix.columns), list(matrix.index)
+    """A heat map of a matrix of correlations, in which cells that are NaN stay empty."""
+    names = list(matrix.columns)
+    rows = list(matrix.index)
     chart = theme.figure(title, height=height)
     chart.add_heatmap(
         z=matrix.to_numpy(),
@@ -119,18 +140,20 @@ def correlation_map(matrix: pd.DataFrame, title: str, height: int) -> go.Figure:
         zmax=1,
         xgap=1,
         ygap=1,
-        colorscale=_HEAT,
+        colorscale=_CORRELATION_COLOURS,
         colorbar={"thickness": 10, "outlinewidth": 0, "tickvals": [-1, -0.5, 0, 0.5, 1]},
         customdata=[[text.for_plotly(f"{row} and {name}") for name in names] for row in rows],
         hovertemplate="%{customdata}: %{z:.3f}<extra></extra>",
         hoverongaps=False,
     )
     if len(names) <= _MOST_LABELLED_CELLS:
-        # Text of its own, because a heat map picks black or white as if its colours were opaque.
-        down, along = np.indices(matrix.shape).reshape(2, -1)
+        # The figures are a trace of their own, because a heat map picks black or white as if its colours were opaque.
+        row_positions, column_positions = np.indices(matrix.shape).reshape(2, -1)
         figures = ["" if np.isnan(value) else text.fixed(value, 2) for value in matrix.to_numpy().ravel()]
         size = 13 if len(names) <= 6 else 11
-        chart.add_scatter(x=along, y=down, text=figures, mode="text", textfont_size=size, hoverinfo="skip")
+        chart.add_scatter(
+            x=column_positions, y=row_positions, text=figures, mode="text", textfont_size=size, hoverinfo="skip"
+        )
     return chart.update_layout(
         xaxis=_named_axis(names, 18, range=[-0.5, len(names) - 0.5], tickangle=-45),
         yaxis=_named_axis(rows, 18, range=[len(rows) - 0.5, -0.5]),
@@ -140,9 +163,13 @@ def correlation_map(matrix: pd.DataFrame, title: str, height: int) -> go.Figure:
 def ranking_bars(
     ranked: pd.DataFrame, target: str, threshold: float, height: int = 460, method: Method = "pearson"
 ) -> go.Figure:
-    """`ranked` as `exploring.correlation.ranking` gives it. Terms whose Pearson's r is below the threshold are grey."""
-    weak, measure = ranked.pearson.abs() < threshold, METHOD_NAMES[method]
-    chart = theme.by_name(f"Correlation with {target}", f"Size of {measure}", ranked.index, height)
+    """Bars of each term's correlation with the target, from the table of `exploring.correlation.ranking`.
+
+    Terms whose Pearson's r is below the threshold are grey.
+    """
+    weak = ranked.pearson.abs() < threshold
+    measure = METHOD_NAMES[method]
+    chart = theme.named_rows_figure(f"Correlation with {target}", f"Size of {measure}", ranked.index, height)
     colours = np.where(weak, theme.faded(theme.GREY, 0.45), np.where(ranked.r < 0, theme.ORANGE, theme.BLUE))
     labels = [text.fixed(r, 2, signed=signed) for r, signed in zip(ranked.r, ranked.signed, strict=True)]
     theme.add_bars(chart, ranked.r.abs(), labels, colours.tolist())
@@ -157,20 +184,22 @@ def ranking_bars(
     )
 
 
-def column_chart(found: Description, name: str, target: str | None, height: int) -> go.Figure:
-    """A column's histogram or bars; with a `target`, that against it. Small, and without a title."""
+def column_chart(description: Description, name: str, target: str | None, height: int) -> go.Figure:
+    """A small chart without a title: a column's histogram or bars or, given a `target`, the target against it."""
     chart = theme.figure("", height=height).update_layout(showlegend=False, margin={"t": 6, "b": 4, "l": 4, "r": 8})
-    is_date = found.kinds[name] == "date"
+    is_date = description.kinds[name] == "date"
     if target is not None:
-        _add_against(chart, found.against(name, target), is_date)
+        _add_against(chart, description.against(name, target), is_date)
         return chart.update_yaxes(title_text=theme.label(target, _LONGEST_LABEL), nticks=5)
-    if levels := found.levels.get(name):
+    levels = description.levels.get(name)
+    if levels:
         shown = pd.Series(levels).loc[lambda rows: rows.rank(method="first", ascending=False) <= _MOST_BARS]
-        names, hover = list(map(text.for_plotly, shown.index)), "%{hovertext}: %{y} rows<extra></extra>"
+        names = list(map(text.for_plotly, shown.index))
+        hover = "%{hovertext}: %{y} rows<extra></extra>"
         chart.add_bar(y=shown.tolist(), hovertext=names, hovertemplate=hover)
         chart.update_xaxes(_named_axis(list(shown.index), 10))
     else:
-        counts, edges = found.histogram(name)
+        counts, edges = description.histogram(name)
         middles = (edges[:-1] + edges[1:]) / 2
         hover = "About %{x}: %{y} rows<extra></extra>"
         chart.add_bar(x=dates_of(middles) if is_date else middles, y=counts, hovertemplate=hover)
@@ -179,6 +208,7 @@ def column_chart(found: Description, name: str, target: str | None, height: int)
 
 
 def _add_against(chart: go.Figure, view: Scatter | list[Box], is_date: bool) -> None:
+    """Add the target against a column: a scatter plot for numbers and dates, or a box for each level."""
     if isinstance(view, Scatter):
         shown = theme.thin(view.x, view.y, most=_POINTS_PER_PANEL)
         chart.add_scatter(
@@ -193,7 +223,7 @@ def _add_against(chart: go.Figure, view: Scatter | list[Box], is_date: bool) -> 
             note = f"About {_POINTS_PER_PANEL} points, the extreme ones included"
             chart.update_xaxes(title={"text": note, "font_size": 11})
     elif view:
-        chart.add_trace(_box(view, theme.BLUE, across=False))
+        chart.add_trace(_box_trace(view, theme.BLUE, horizontal=False))
         for at, box in enumerate(view):
-            chart.add_trace(_strays(box, at, theme.BLUE, False, 40))
+            chart.add_trace(_outlier_trace(box, at, theme.BLUE, horizontal=False, most=40))
         chart.update_xaxes(_named_axis([box.label for box in view], 10))

@@ -16,6 +16,7 @@ _MOST_LOSSES = 500
 
 
 def quartet_chart(name: str, model: Model) -> go.Figure:
+    """One set of Anscombe's quartet with its fitted line, on the axes that all four share."""
     chart = theme.figure(f"Set {name}", "x", "y", height=210)
     theme.add_points(chart, model.rows.column("x"), model.rows.actual, model.rows.numbers)
     ends = pd.DataFrame({"x": [2.0, 20.0]})
@@ -45,8 +46,11 @@ def exhibit_chart(name: CheckName, model: Model) -> go.Figure:
     return chart.update_layout(yaxis_range=[-2, 50] if name == "linearity" else [0, 42])
 
 
-def cities_chart(coded: dummies.Coded) -> go.Figure:
-    """The lines come from the coefficients as they stand, so they would move if the predictions did."""
+def cities_chart(coded: dummies.DummyCoding) -> go.Figure:
+    """The salaries with a line for each city.
+
+    The lines come from the coefficients as they stand, so they would move if the predictions did.
+    """
     chart = theme.figure("One line for each city", "Years of experience", "Salary (thousands)", height=340)
     data = dummies.salaries().assign(predicted=coded.predicted).sort_values(dummies.YEARS)
     for (city, rows), colour in zip(data.groupby(dummies.CITY), theme.PALETTE, strict=False):
@@ -56,10 +60,15 @@ def cities_chart(coded: dummies.Coded) -> go.Figure:
 
 
 def p_values_chart(p: pd.Series) -> go.Figure:
+    """The p-value of each column of noise, with the significant ones in red."""
     chart = theme.figure("The p-value of each column of noise", "Column", "p-value", height=270)
-    places, lucky = np.arange(1, len(p) + 1), (p < p_values.LEVEL).to_numpy()
+    places = np.arange(1, len(p) + 1)
+    is_significant = (p < p_values.LEVEL).to_numpy()
     chart.add_hrect(0, p_values.LEVEL, fillcolor=theme.faded(theme.RED), line_width=0, layer="below")
-    for name, colour, part in (("p ≥ 0.05", theme.BLUE, ~lucky), ("p < 0.05: “significant”", theme.RED, lucky)):
+    for name, colour, part in (
+        ("p ≥ 0.05", theme.BLUE, ~is_significant),
+        ("p < 0.05: “significant”", theme.RED, is_significant),
+    ):
         hover = "x%{x}: p = %{y:.3f}<extra></extra>"
         theme.add_points(chart, places[part], p[part], name=name, colour=colour, marker_size=10, hovertemplate=hover)
     chart.update_xaxes(range=[0, len(p) + 1], dtick=1 if len(p) <= 20 else 5, showgrid=False, zeroline=False)
@@ -68,14 +77,17 @@ def p_values_chart(p: pd.Series) -> go.Figure:
 
 
 def loss_chart(descent: Descent) -> go.Figure:
+    """The loss at each iteration of gradient descent, above that of the exact solution."""
     diverged = descent.outcome == "diverged"
     axis = "Training MSE (log scale)" if diverged else "Training MSE"
     chart = theme.figure("The loss at each iteration", "Iteration", axis, height=340)
     # The early steps are where the curve bends, so they are all kept.
     steps = np.unique(np.geomspace(1, descent.steps + 1, _MOST_LOSSES).round().astype(int)) - 1
-    colour, mode = theme.RED if diverged else theme.BLUE, "lines+markers" if descent.steps <= 50 else "lines"
+    colour = theme.RED if diverged else theme.BLUE
+    mode = "lines+markers" if descent.steps <= 50 else "lines"
     hover = "Iteration %{x:,}: %{y}<extra></extra>"
     add_line(chart, steps, descent.losses[steps], colour, mode=mode, name="Gradient descent", hovertemplate=hover)
-    least, hover = [descent.least_loss] * 2, "The least possible: %{y}<extra></extra>"
+    least = [descent.least_loss] * 2
+    hover = "The least possible: %{y}<extra></extra>"
     add_line(chart, [0, descent.steps], least, theme.GREY, "dash", name="Exact solution", hovertemplate=hover)
     return chart.update_yaxes(type="log" if diverged else "linear", rangemode="tozero")

@@ -1,4 +1,4 @@
-"""What a search saw: the best model of each size, the lasso's errors, and what an automatic step found."""
+"""Charts of a search: the best model of each size, the lasso's errors, and the effect that an automatic step found."""
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -10,14 +10,20 @@ from mlr_core.charts import theme
 from mlr_core.choices.recipe import Criterion
 from mlr_core.choices.recipe.search import CRITERION_LABELS
 
-_MOST_TICKS, _MOST_NAMED_LEVELS, _LONGEST_LEVEL = 15, 12, 12
+_MOST_TICKS = 15
+_MOST_NAMED_LEVELS = 12
+_LONGEST_LEVEL = 12
 
 
 def by_size_chart(subsets: Subsets, criterion: Criterion) -> go.Figure:
-    """Opens on the sizes around the best, as the smallest models are so much worse that they would flatten it."""
-    label, table = CRITERION_LABELS[criterion], subsets.by_size.dropna(subset="value")
-    across = "Coefficients, any intercept included"
-    chart = theme.figure("The best model of each size", across, label[0].upper() + label[1:], height=340)
+    """The criterion of the best model of each size.
+
+    It opens on the sizes around the best, since the smallest models are so much worse that they would flatten the rest.
+    """
+    label = CRITERION_LABELS[criterion]
+    table = subsets.by_size.dropna(subset="value")
+    x_title = "Coefficients, any intercept included"
+    chart = theme.figure("The best model of each size", x_title, label[0].upper() + label[1:], height=340)
     theme.add_line(chart, table["size"], table.value, theme.faded(theme.BLUE, 0.4), line_width=1.5)
     best = subsets.ranking.iloc[:1]
     for rows, name, marker in (
@@ -26,21 +32,24 @@ def by_size_chart(subsets: Subsets, criterion: Criterion) -> go.Figure:
         (best, "Chosen", {"color": theme.ORANGE, "size": 13, "symbol": "diamond"}),
     ):
         if len(rows):
-            terms = list(map(_described, rows.terms, rows.r2))
+            terms = list(map(_model_hover, rows.terms, rows.r2))
             hover = {"text": terms, "hovertemplate": f"{label}: %{{y}}<br>%{{text}}<extra></extra>"}
             chart.add_scatter(x=rows["size"], y=rows.value, mode="markers", name=name, marker=marker, **hover)
     if len(table) <= _MOST_TICKS:
         chart.update_xaxes(dtick=1)
     near = table.value[table["size"] >= best["size"].iloc[0] - 1]
-    if 0 < (spread := near.max() - near.min()) < (table.value.max() - table.value.min()) / 4:
-        low, high = near.min() - 0.1 * spread, near.max() + 0.1 * spread
+    spread = near.max() - near.min()
+    if 0 < spread < (table.value.max() - table.value.min()) / 4:
+        low = near.min() - 0.1 * spread
+        high = near.max() + 0.1 * spread
         in_view = table["size"][table.value.between(low, high)]
         chart.update_layout(xaxis_range=[in_view.min() - 1.5, in_view.max() + 0.5], yaxis_range=[low, high])
         theme.subtitle(chart, "Double-click to see the smaller models")
     return chart
 
 
-def _described(terms: tuple[str, ...], r2: float) -> str:
+def _model_hover(terms: tuple[str, ...], r2: float) -> str:
+    """The hover text of one model: its R² and its first terms."""
     lines = [text.for_plotly(term) for term in terms[:12]]
     if len(terms) > len(lines):
         lines.append(f"and {len(terms) - len(lines)} more")
@@ -48,6 +57,7 @@ def _described(terms: tuple[str, ...], r2: float) -> str:
 
 
 def penalty_chart(penalties: pd.DataFrame) -> go.Figure:
+    """The lasso's cross-validated error at each penalty, with the chosen one marked."""
     axes = "Penalty (terms enter as it falls)", "Share of variance missed"
     chart = theme.figure("Cross-validated error at each penalty", *axes, height=320)
     for rows, name, colour, size in (
@@ -68,7 +78,9 @@ def penalty_chart(penalties: pd.DataFrame) -> go.Figure:
 
 
 def finding_chart(effect: TermEffect) -> go.Figure:
-    lines, by_level = effect.lines, effect.lines.index.dtype.kind != "f"
+    """A small chart of the effect of a term that the automatic search added."""
+    lines = effect.lines
+    by_level = effect.lines.index.dtype.kind != "f"
     chart = theme.figure("", effect.along, effect.target, height=210)
     for name, heights in lines.items():
         chart.add_scatter(
@@ -92,5 +104,7 @@ def finding_chart(effect: TermEffect) -> go.Figure:
 
 
 def _in_words(values: pd.Index, column: str) -> list[str]:
-    low, high = values.min(), values.max()
+    """A column's values as text, with years written without a separator."""
+    low = values.min()
+    high = values.max()
     return [text.number(text.of_column(value, column, low, high)) for value in values]

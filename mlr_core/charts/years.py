@@ -21,7 +21,8 @@ def with_plain_years(chart: go.Figure) -> go.Figure:
             if values.dtype.kind not in "fiu" or not np.isfinite(values).any():
                 continue
             seen.add(name)  # an axis is judged by the first numbers on it
-            low, high = np.floor(np.nanmin(values)), np.ceil(np.nanmax(values))
+            low = np.floor(np.nanmin(values))
+            high = np.ceil(np.nanmax(values))
             if high < text.YEARS.start or high >= text.YEARS.stop:
                 continue
             axis = chart.layout[name]
@@ -34,5 +35,5 @@ def _axis_name(trace: go.Scatter, side: str) -> str:
     """The path of a trace's axis in the layout, such as "xaxis2"."""
     if "scene" in trace:
         return f"{trace.scene or 'scene'}.{side}axis"
-    own = getattr(trace, f"{side}axis", None)
-    return f"{side}axis{(own or side)[1:]}"
+    reference = getattr(trace, f"{side}axis", None)
+    return f"{side}axis{(reference or side)[1:]}"

@@ -21,11 +21,12 @@ _SETS = {
 
 @cache
 def quartet() -> dict[str, Model]:
+    """The fitted line of each of the four sets, by its Roman numeral."""
     return {name: Study(pd.DataFrame({"x": x, "y": y}), "y").model for name, (x, y) in _SETS.items()}
 
 
 def statistics() -> pd.DataFrame:
-    """For people: a row a set."""
+    """A table for display, with each set's means, coefficients and R² as text."""
     return pd.DataFrame(
         {
             "Set": name,
@@ -42,6 +43,9 @@ def statistics() -> pd.DataFrame:
 
 
 def telling_check(model: Model) -> Check:
-    """The worst verdict. An outlier also bends the tails, so of two fails it is the cause."""
+    """The check that best shows what is wrong with a set: that with the worst verdict.
+
+    A failed check of outliers comes first, since an outlier also makes normality fail.
+    """
     card = model.report_card
     return card["outliers"] if card["outliers"].verdict == "fail" else card.worst

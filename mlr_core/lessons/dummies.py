@@ -13,20 +13,24 @@ from mlr_core.base.notes import Note
 from mlr_core.data.preparing import ONES, Encoder
 
 CITIES = {"Lyon": 0, "Oslo": 14, "Porto": -9}
-"""What each adds to the simulated salaries."""
-YEARS, CITY, SALARY = "Years", "City", "Salary"
+"""What each city adds to the simulated salaries."""
+YEARS = "Years"
+CITY = "City"
+SALARY = "Salary"
 
 
 @cache
 def salaries() -> pd.DataFrame:
-    random, cities = np.random.default_rng(0), np.resize(list(CITIES), 36)
+    """Simulated salaries of 36 people, which rise with experience and differ by city."""
+    random = np.random.default_rng(0)
+    cities = np.resize(list(CITIES), 36)
     years = random.integers(0, 16, len(cities))
     salary = 35 + 1.8 * years + np.array([CITIES[city] for city in cities]) + random.normal(0, 3, len(cities))
     return pd.DataFrame({YEARS: years, CITY: cities, SALARY: salary.round(1)})
 
 
 @dataclass(frozen=True, eq=False)
-class Coded:
+class DummyCoding:
     """One way of turning the cities into columns, and one set of coefficients that fits it best."""
 
     columns: pd.DataFrame
@@ -42,7 +46,7 @@ class Coded:
         return float(((salaries()[SALARY] - self.predicted) ** 2).sum())
 
     def shown(self) -> pd.DataFrame:
-        """For people: the first row of each city as the model sees it, under the coefficients."""
+        """A table for display: the coefficients, and under them the first row of each city as the model sees it."""
         first = self.columns.head(len(CITIES))
         rows = first.map(text.number).assign(Predicted=self.predicted.map(lambda value: text.fixed(value, 2)))
         rows.insert(0, "", [f"Someone in {city}" for city in salaries()[CITY][first.index]])
@@ -50,23 +54,26 @@ class Coded:
         return pd.concat([pd.DataFrame([coefficients], columns=rows.columns), rows], ignore_index=True)
 
 
-def against(reference: str) -> Coded:
+def with_reference(reference: str) -> DummyCoding:
     """The usual coding: a dummy for every city but one."""
     model = Study(salaries(), SALARY, reference={CITY: reference}).model
-    return Coded(_columns_of(model), model.coefficients.estimate, model.notes)
+    return DummyCoding(_columns_of(model), model.coefficients.estimate, model.notes)
 
 
-def with_every_dummy(moved: float) -> Coded:
-    """The trap. Any amount can be `moved` from all the dummies to the intercept without changing a prediction."""
+def with_every_dummy(moved: float) -> DummyCoding:
+    """The dummy variable trap: a dummy for every city, beside the intercept.
+
+    Any amount can be `moved` from all the dummies to the intercept without changing a prediction.
+    """
     dummies = pd.get_dummies(salaries()[CITY], dtype=float).rename(columns=lambda city: f"{CITY}[{city}]")
     model = Study(salaries().drop(columns=CITY).join(dummies), SALARY).model
     (alias,) = model.aliases
     # The dependency that the engine found: these weights on the columns add up to zero in every row.
-    nothing = pd.Series(model.dependencies.weights_of(alias), model.coefficients.index)
-    nothing[alias.column.name] = -1
-    best = model.coefficients.estimate.reindex(nothing.index, fill_value=0)
+    null_vector = pd.Series(model.dependencies.weights_of(alias), model.coefficients.index)
+    null_vector[alias.column.name] = -1
+    best = model.coefficients.estimate.reindex(null_vector.index, fill_value=0)
     columns = _columns_of(model).join(dummies[alias.column.name])
-    return Coded(columns, best + moved * nothing / nothing[ONES.name], model.notes)
+    return DummyCoding(columns, best + moved * null_vector / null_vector[ONES.name], model.notes)
 
 
 def _columns_of(model: Model) -> pd.DataFrame:

@@ -12,10 +12,12 @@ from mlr_core.base import text
 ROWS = 100
 LEVEL = 0.05
 MOST_COLUMNS = 60
-_PAIRS = 100
+_SERIES_PAIRS = 100
 
 
 class Myth(NamedTuple):
+    """A common false belief, the truth, and a counter-example computed from the noise."""
+
     claim: str
     truth: str
     evidence: str
@@ -23,21 +25,25 @@ class Myth(NamedTuple):
 
 @lru_cache(maxsize=64)
 def noise(columns: int, draw: int) -> Study:
-    """Independent random numbers throughout. Asking for more columns leaves the first ones as they were."""
+    """A study whose target and columns are independent random numbers. More columns leave the first ones unchanged."""
     values = np.random.default_rng(draw).normal(size=(columns + 1, ROWS)).T
     return Study(pd.DataFrame(values, columns=["y", *(f"x{place}" for place in range(1, columns + 1))]), "y")
 
 
 def finding(study: Study) -> str:
+    """A sentence that says how many of the noise columns came out significant."""
     p = study.model.term_tests.p
-    lucky = p.index[p < LEVEL]
-    found = f"{len(lucky)} of {text.count(len(p), 'noise column')} {'is' if len(lucky) == 1 else 'are'} “significant”"
-    names = f" ({text.listing(lucky, most=5)})" if len(lucky) else ""
-    return f"{found}{names}. In the long run, one in 20 is."
+    significant = p.index[p < LEVEL]
+    verb = "is" if len(significant) == 1 else "are"
+    count = f"{len(significant)} of {text.count(len(p), 'noise column')} {verb} “significant”"
+    names = f" ({text.listing(significant, most=5)})" if len(significant) else ""
+    return f"{count}{names}. In the long run, one in 20 is."
 
 
 def myths(study: Study) -> list[Myth]:
-    p, picked = study.model.term_tests.p, picked_by_scikit_learn(study)
+    """Three myths about p-values, each with evidence from this study of noise."""
+    p = study.model.term_tests.p
+    picked = picked_by_scikit_learn(study)
     return [
         Myth(
             "p is the probability that the null hypothesis is true.",
@@ -54,13 +60,15 @@ def myths(study: Study) -> list[Myth]:
         Myth(
             "The assumptions need no check.",
             "A p-value is worked out from the assumptions. When they fail, it can be wrong by any amount.",
-            f"Of {_PAIRS} pairs of unrelated series that wander like prices, {false_alarms(wandering=True)} came out "
-            f"“significant”. With independent rows, as assumed, {false_alarms(wandering=False)} did.",
+            f"Of {_SERIES_PAIRS} pairs of unrelated series that wander like prices, "
+            f"{false_alarms(wandering=True)} came out “significant”. "
+            f"With independent rows, as assumed, {false_alarms(wandering=False)} did.",
         ),
     ]
 
 
 def picked_by_scikit_learn(study: Study) -> int:
+    """How many of the noise columns get a nonzero coefficient from scikit-learn's `LinearRegression`."""
     from sklearn.linear_model import LinearRegression
 
     frame = study.table.frame
@@ -69,8 +77,8 @@ def picked_by_scikit_learn(study: Study) -> int:
 
 @cache
 def false_alarms(wandering: bool) -> int:
-    """Among pairs of unrelated series, how many have a significant slope."""
-    steps = np.random.default_rng(0).normal(size=(ROWS, _PAIRS + 1))
+    """How many pairs of unrelated series have a significant slope. `wandering` makes them random walks."""
+    steps = np.random.default_rng(0).normal(size=(ROWS, _SERIES_PAIRS + 1))
     series = pd.DataFrame(steps.cumsum(axis=0) if wandering else steps).add_prefix("x")
-    pairs = (series.iloc[:, place : place + 2] for place in range(_PAIRS))
+    pairs = (series.iloc[:, place : place + 2] for place in range(_SERIES_PAIRS))
     return sum(Study(pair, pair.columns[0]).model.fit.p < LEVEL for pair in pairs)

@@ -45,5 +45,5 @@ def test_the_qq_band_holds_95_percent_of_normal_samples():
 def test_users_text_stays_text():
     model = model_of(60, name="<b>x")
     figures = [figure.chart for name in TITLES for figure in charts.figures_for(model, name)]
-    figures += [charts.cone(model, "g").chart, charts.dfbetas(model, "<b>x").chart]
+    figures += [charts.residual_spread(model, "g").chart, charts.dfbetas(model, "<b>x").chart]
     assert not any("<b>" in str(figure.to_dict()) for figure in figures)

@@ -14,7 +14,7 @@ import pytest
 from mlr_core.analysis.study import Study
 from mlr_core.base import text
 from mlr_core.base.errors import ChoiceError, DisclosureError
-from mlr_core.charts.anonymous import anonymous
+from mlr_core.charts.anonymous import without_row_details
 from mlr_core.charts.checks import leverage_plot, residuals_against_fitted
 from mlr_core.exports import formats
 from mlr_core.exports.model_file import load_model, model_bytes, save_model
@@ -137,7 +137,7 @@ def test_shared_points_are_near_the_real_ones_and_forget_their_order(draw):
     backwards = draw(Study(frame()[::-1], formula="y ~ x + g", weights="w").model).chart
     points, shared, again = (
         np.vstack([np.column_stack([each.x, each.y]) for each in chart.data if each.mode == "markers"])
-        for chart in (real, anonymous(real), anonymous(backwards))
+        for chart in (real, without_row_details(real), without_row_details(backwards))
     )
     assert (shared == again).all()
     assert (np.abs(points[:, None] - shared) / np.ptp(points, axis=0)).max(axis=2).min(axis=1).max() < 0.02

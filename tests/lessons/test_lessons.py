@@ -31,7 +31,7 @@ def test_each_slider_runs_from_holding_to_broken(name):
 
 
 def test_every_coding_of_the_cities_predicts_the_same():
-    codings = [*map(dummies.against, dummies.CITIES), *map(dummies.with_every_dummy, (-20, 35))]
+    codings = [*map(dummies.with_reference, dummies.CITIES), *map(dummies.with_every_dummy, (-20, 35))]
     assert len({round(coded.coefficients["Intercept"], 6) for coded in codings}) == 5
     for coded in codings:
         np.testing.assert_allclose(coded.predicted, Study(dummies.salaries(), "Salary").model.rows.fitted)

@@ -11,7 +11,7 @@ from mlr_core.base import text
 from mlr_core.base.errors import MlrError
 from mlr_core.charts import checks as check_charts
 from mlr_core.charts import theme
-from mlr_core.charts.anonymous import anonymous
+from mlr_core.charts.anonymous import without_row_details
 from mlr_core.charts.answers import answer_chart
 from mlr_core.charts.explaining import coefficient_chart, effect_chart
 from mlr_core.explaining import tables
@@ -40,7 +40,7 @@ _SMALL_HEIGHT, _LONGEST_TITLE = 260, 42
 # None of these has a predictor, or a row's place in the file, on an axis.
 _RESIDUAL_CHARTS = (
     check_charts.residuals_against_fitted,
-    check_charts.cone,
+    check_charts.residual_spread,
     check_charts.qq,
     check_charts.autocorrelation,
     check_charts.leverage_plot,
@@ -53,7 +53,9 @@ _NO_ROWS = (
 
 def whole_report(findings: Findings, wanted: Mapping[str, str], title: str) -> Document:
     """`wanted` has the sections' names with their titles."""
-    model, today, sections = findings.model, date.today(), []
+    model = findings.model
+    today = date.today()
+    sections = []
     for name, heading in progress.each(wanted.items(), "Working out the report"):
         if blocks := list(_CONTENTS[name](findings)):
             sections.append(Section("", blocks, own_page=True) if name == "summary" else Section(heading, blocks))
@@ -72,7 +74,8 @@ def section_for(fit: FitResult, question: Question, charts: bool = True) -> Sect
     except MlrError:
         why = f"{question}: left out, as this model cannot answer it."
         return Section(str(question), [Paragraph(why, "quiet")])
-    said, chart = answer(fit, found), answer_chart(fit, found) if charts else None
+    said = answer(fit, found)
+    chart = answer_chart(fit, found) if charts else None
     figures = [] if chart is None else [Figure(theme.for_paper(chart))]
     notes = Paragraph(" ".join(said.notes), "quiet")
     return Section(said.title, [Paragraph(said.sentence, "lead"), *figures, *said.tables, notes])
@@ -118,7 +121,7 @@ def _checks(findings: Findings) -> Iterator[Block]:
     if model.report_card.influence is not None and not model.exact and model.terms:
         for draw in progress.each(_RESIDUAL_CHARTS):
             figure = draw(model)
-            yield _small(anonymous(figure.chart), figure.caption)
+            yield _small(without_row_details(figure.chart), figure.caption)
     for figure in check_charts.figures_for(model, "collinearity")[:1]:
         yield _small(figure.chart, figure.caption)
 
@@ -140,7 +143,10 @@ def _selection(findings: Findings) -> Iterator[Block]:
 
 
 def _validation(findings: Findings) -> Iterator[Block]:
-    model, validation, unseen, labelled = findings.model, findings.validation, findings.unseen, findings.labelled
+    model = findings.model
+    validation = findings.validation
+    unseen = findings.unseen
+    labelled = findings.labelled
     if accuracy := unseen.accuracy:
         misses = {"Typical miss (RMSE)": accuracy.rmse, "Average miss (MAE)": accuracy.mae}
         tiles = {name: model.labels.gap(model.target.column, text.number(miss, 3)) for name, miss in misses.items()}
@@ -163,7 +169,8 @@ def _validation(findings: Findings) -> Iterator[Block]:
 
 
 def _rows(findings: Findings) -> Iterator[Block]:
-    model, fates = findings.model, []
+    model = findings.model
+    fates = []
     if model.prepared:
         counts = model.prepared.counts
         left_out = ((f"Left out: {findings.labelled(reason)}", rows) for reason, rows in counts.dropped.items())
