@@ -50,16 +50,21 @@ class MlrRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         criterion: Criterion | None = None,
         alpha: float | None = None,
     ) -> None:
-        self.recipe, self.terms, self.select, self.criterion, self.alpha = recipe, terms, select, criterion, alpha
+        self.recipe = recipe
+        self.terms = terms
+        self.select = select
+        self.criterion = criterion
+        self.alpha = alpha
 
     def fit(self, X: Any, y: Any) -> Self:
+        """Prepare the rows by the recipe, run its search if it has one, and fit the model."""
         if y is None:
             raise DataError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
         frame = self._frame(X, reset=True)
         values = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=np.float64, ensure_min_samples=2)
         check_consistent_length(frame, values)
         recipe = self.recipe or Recipe()
-        target = recipe.preparing.target or _unused(y.name if isinstance(y, pd.Series) else None, frame)
+        target = recipe.preparing.target or _free_target_name(y.name if isinstance(y, pd.Series) else None, frame)
         recipe = recipe.with_reading(borrowed=True).with_preparing(test_size=None, excluded_rows=(), spared_rows=())
         frame[target] = values
         search = self._search(recipe)
@@ -67,17 +72,20 @@ class MlrRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             recipe = plain_recipe(recipe, search.keep)
         study = Study(frame, target, terms=self.terms, recipe=recipe)
         self.model_: Model = searching.search(study, search, survey=False).model if search else study.model
-        first = int(self.model_.intercept)
-        self.terms_, self.coef_names_ = self.model_.terms, list(self.model_.coefficients.index[first:])
-        self.intercept_, self.coef_ = float(self.model_.estimates[:first].sum()), self.model_.estimates[first:]
+        first_slope = 1 if self.model_.intercept else 0
+        self.terms_ = self.model_.terms
+        self.coef_names_ = list(self.model_.coefficients.index[first_slope:])
+        self.coef_ = self.model_.estimates[first_slope:]
+        self.intercept_ = float(self.model_.estimates[0]) if self.model_.intercept else 0.0
         return self
 
     def predict(self, X: Any) -> Floats:
-        """In the target's own units. A row that the model cannot code is NaN, with a warning that says why."""
+        """Predictions in the target's own units. A row that cannot be coded is NaN, with a warning that says why."""
         check_is_fitted(self)
         rows = self.model_.reader.rows_of(self._frame(X, reset=False))
         predicted = prediction.predicted(self.model_, rows.cases)
-        if len(unscored := np.flatnonzero(np.isnan(predicted))):
+        unscored = np.flatnonzero(np.isnan(predicted))
+        if len(unscored):
             reason = statuses(rows, np.full(len(predicted), np.nan), None)[unscored[0]]
             warnings.warn(
                 f"No prediction for {text.count(len(unscored), 'row')}; in the first, {reason}.", stacklevel=2
@@ -85,11 +93,12 @@ class MlrRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         return predicted
 
     def predict_intervals(self, X: Any, confidence: float | None = None) -> pd.DataFrame:
-        """As `Model.predict`: both intervals and each row's status."""
+        """Predictions with both intervals and each row's status, as `Model.predict` gives them."""
         check_is_fitted(self)
         return self.model_.predict(self._frame(X, reset=False), confidence)
 
     def _frame(self, X: Any, reset: bool) -> pd.DataFrame:
+        """X as a DataFrame under the names seen at fitting, after scikit-learn's checks. `reset` learns those names."""
         if isinstance(X, pd.DataFrame):
             frame: pd.DataFrame = validate_data(self, X, reset=reset, skip_check_array=True)
         else:
@@ -98,11 +107,17 @@ class MlrRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         return frame.set_axis(list(names), axis="columns")
 
     def _search(self, recipe: Recipe) -> Search | None:
-        own = None if recipe.modelling.by_hand else recipe.modelling.search
+        """The recipe's search with this estimator's parameters put in; None if no search is to run."""
+        in_recipe = None if recipe.modelling.by_hand else recipe.modelling.search
+        if in_recipe is None:
+            if self.select is None:
+                return None
+            start = Search()
+        elif self.select in (None, in_recipe.method):
+            start = in_recipe
+        else:
+            start = Search(keep=in_recipe.keep)
         given = {"method": self.select, "criterion": self.criterion, "alpha": self.alpha}
-        if own is None and self.select is None:
-            return None
-        start = own if own and self.select in (None, own.method) else Search(keep=own.keep if own else ())
         return start.but(**{name: value for name, value in given.items() if value is not None})
 
     def __sklearn_tags__(self) -> Tags:
@@ -112,14 +127,21 @@ class MlrRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     def __getstate__(self) -> dict[str, Any]:
         state = dict(super().__getstate__())
-        return state | {"model_": model_bytes(self.model_, allow_rare_rows=True)} if "model_" in state else state
+        if "model_" in state:
+            state["model_"] = model_bytes(self.model_, allow_rare_rows=True)
+        return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state | {"model_": load_model(state["model_"])} if "model_" in state else state)
+        if "model_" in state:
+            state = state | {"model_": load_model(state["model_"])}
+        super().__setstate__(state)
 
 
-def _unused(wanted: object, frame: pd.DataFrame) -> str:
-    name = " ".join(wanted.split()) or "y" if isinstance(wanted, str) else "y"
+def _free_target_name(wanted: object, frame: pd.DataFrame) -> str:
+    """A name for the target that no column of the frame has: the wanted one or "y", with underscores as needed."""
+    name = "y"
+    if isinstance(wanted, str) and wanted.strip():
+        name = " ".join(wanted.split())
     while text.folded(name) in map(text.folded, frame.columns):
         name += "_"
     return name

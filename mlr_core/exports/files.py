@@ -51,7 +51,7 @@ def replacing(path: FilePath) -> Iterator[BinaryIO]:
 
 
 def _check_writable(target: Path, name: str) -> None:
-    """Replacing a file needs only its folder's leave, so its own protection has to be looked at."""
+    """Refuse a read-only file. Replacing it needs only the folder's permission, so would succeed otherwise."""
     if target.is_file() and not (target.stat().st_mode & 0o222 and os.access(target, os.W_OK)):
         raise ChoiceError(f"Cannot write {name}, as it is read-only; choose another name.")
 
@@ -61,11 +61,13 @@ def check_outputs(outputs: Iterable[FilePath], inputs: Iterable[FilePath] = ()) 
 
     An input is known under any name, link or spelling, and may be a folder of tables.
     """
-    sources = [source for each in inputs if (source := Path(each).expanduser()).exists()]
+    expanded = (Path(path).expanduser() for path in inputs)
+    sources = [source for source in expanded if source.exists()]
     sources += [file for source in sources if source.is_dir() for file in source.iterdir() if file.exists()]
     named = set()
     for path in outputs:
-        target, name = Path(path).expanduser(), text.quoted(str(path))
+        target = Path(path).expanduser()
+        name = text.quoted(str(path))
         if not target.parent.is_dir() or target.is_dir():
             cause = "it is a folder" if target.is_dir() else "its folder does not exist"
             raise ChoiceError(f"Cannot write {name}, as {cause}; choose another place.")
@@ -80,12 +82,15 @@ def check_outputs(outputs: Iterable[FilePath], inputs: Iterable[FilePath] = ()) 
 
 
 def namesake(output: FilePath, data_name: str) -> Path:
-    """A table knows its file's name but not its folder, so a file of that name beside the output may be the data."""
+    """The path beside the output that has the data file's name.
+
+    A table knows its file's name but not its folder, so a file at that path may be the data.
+    """
     return Path(output).parent / data_name
 
 
 def save(content: bytes, path: FilePath, data_names: Iterable[str] = ()) -> Path:
-    """A file already there is replaced whole or not at all; the data never is."""
+    """Write a file, replacing an existing one whole or not at all. A file named like the data is never replaced."""
     check_outputs([path], [namesake(path, name) for name in data_names])
     with replacing(path) as stream:
         stream.write(content)

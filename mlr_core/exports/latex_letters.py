@@ -40,7 +40,8 @@ _SPELLINGS = {
     "←": r"$\leftarrow$",
 }
 _RESPELLING = str.maketrans(_SPELLINGS)
-_RAISED, _LOWERED = "⁺⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "₊₋₀₁₂₃₄₅₆₇₈₉"
+_RAISED = "⁺⁻⁰¹²³⁴⁵⁶⁷⁸⁹"
+_LOWERED = "₊₋₀₁₂₃₄₅₆₇₈₉"
 _IN_T1_ONLY = frozenset("ĄąĘęĮįŲųÐðĐđÞþŊŋ«»‹›‚„")
 """pdfLaTeX has these in the font encoding T1, which is not its default."""
 _LATIN = {chr(code) for code in range(0xC0, 0x17F)} - set("ĦħĸĿŀŉŦŧ") - _IN_T1_ONLY
@@ -76,7 +77,7 @@ def escaped(plain: str) -> str:
 
 
 def as_stand_ins(plain: str) -> str:
-    """The same without `\\unicodeword`, for a place where that may not be defined yet, such as a list of tables."""
+    """The text as LaTeX without `\\unicodeword`, for a list of tables, where that may not be defined yet."""
     return "".join(_stand_in(word, missing="(U+{:04X})") for word in _words(plain))
 
 
@@ -85,27 +86,32 @@ def _is_standard(letter: str) -> bool:
 
 
 def _words(plain: str) -> Iterator[str]:
-    """Runs of letters of one script, with their accents, and each other character on its own."""
-    word, script = "", ""
+    """Split the text into runs of letters of one script, with their accents. Any other character stands alone."""
+    word = ""
+    script = ""
     for letter in unicodedata.normalize("NFC", re.sub(r"\s", " ", text.for_terminal(plain))):
         category = unicodedata.category(letter)
         if category == "Cf":
             continue  # a soft hyphen or a direction mark has no shape
-        own = unicodedata.name(letter, "").partition(" ")[0] if category[0] == "L" else ""
+        letter_script = unicodedata.name(letter, "").partition(" ")[0] if category[0] == "L" else ""
         if letter in _RAISED or letter in _LOWERED:
-            own = "small digits"
-        continues = (own and own == script) or (category[0] == "M" and word[-1:].isalpha())
+            letter_script = "small digits"
+        continues = (letter_script and letter_script == script) or (category[0] == "M" and word[-1:].isalpha())
         if not continues:
             yield word
-            word, script = "", own
+            word = ""
+            script = letter_script
         word += letter
     yield word
 
 
 def _respelled(word: str) -> str:
+    """A word of standard letters as LaTeX, with special characters escaped and small digits raised or lowered."""
+
     def shifted(digits: re.Match[str]) -> str:
         plain = unicodedata.normalize("NFKC", digits[0]).replace("−", "-")
-        return f"${'^' if digits[0][0] in _RAISED else '_'}{{{plain}}}$"
+        shift = "^" if digits[0][0] in _RAISED else "_"
+        return f"${shift}{{{plain}}}$"
 
     return re.sub(f"[{_RAISED}]+|[{_LOWERED}]+", shifted, word.translate(_RESPELLING))
 

@@ -29,8 +29,10 @@ ONLY_OWN_TERMS = (
     "This model file holds only the model's own terms. To change them, open it with its data, "
     "or save it again with all the candidate terms."
 )
-_FREE = ("confidence", "interval")
-_LAYOUT = dict.fromkeys(("sheet", "encoding", "delimiter", "header_row", "name_rows", "units_row", "footer_rows"))
+_CHANGEABLE_CHOICES = ("confidence", "interval")
+"""The choices that can change even where a model file holds only the model's own terms."""
+_NO_LAYOUT = dict.fromkeys(("sheet", "encoding", "delimiter", "header_row", "name_rows", "units_row", "footer_rows"))
+"""Overrides that leave a file's layout to be guessed afresh."""
 
 
 def _saved_of(model: Model) -> Saved:
@@ -40,20 +42,21 @@ def _saved_of(model: Model) -> Saved:
 
 
 class SavedStudy(Study):
-    """A study of rows that are not here. All that comes from the factor works; the rest is refused."""
+    """The study of a model that was opened without its rows. What comes from the factor works; the rest is refused."""
 
     saved: Saved
 
     def __init__(self, model: Model, recipe: Recipe | None = None) -> None:
-        self.opened, self.saved, self.recipe = model, _saved_of(model), recipe or model.recipe
-        first, choices = model.recipe, self.recipe.modelling
-        if self.recipe.but(modelling=first.modelling) != first:
+        self.opened = model
+        self.saved = _saved_of(model)
+        self.recipe = recipe or model.recipe
+        as_saved = model.recipe
+        if self.recipe.but(modelling=as_saved.modelling) != as_saved:
             raise ChoiceError(NO_ROWS)
-        if (
-            not self.can_toggle
-            and choices.but(**{name: getattr(first.modelling, name) for name in _FREE}) != first.modelling
-        ):
-            raise ChoiceError(ONLY_OWN_TERMS)
+        if not self.can_toggle:
+            changeable = {name: getattr(as_saved.modelling, name) for name in _CHANGEABLE_CHOICES}
+            if self.recipe.modelling.but(**changeable) != as_saved.modelling:
+                raise ChoiceError(ONLY_OWN_TERMS)
         self._draw_on(model.pool)
 
     @property
@@ -86,7 +89,8 @@ class SavedStudy(Study):
         return None
 
     def notes(self, model: Model | None = None) -> list[Note]:
-        rows, name = text.count(self.factor.rows, "row"), text.quoted(self.saved.origin.name)
+        rows = text.count(self.factor.rows, "row")
+        name = text.quoted(self.saved.origin.name)
         opened = Note(f"This model was fitted on {rows} of {name}, and opened without them.", "without_rows")
         return [opened, *(model or self.model).notes]
 
@@ -96,6 +100,8 @@ class SavedStudy(Study):
 
 @dataclass(frozen=True, eq=False)
 class Rerun:
+    """The outcome of `rerun`: the study, whether the data was the model's own, and what to tell the user."""
+
     study: Study
     same_data: bool
     selection: Selection | None
@@ -104,11 +110,12 @@ class Rerun:
 
 
 def rerun(model: Model, data: Data | Callable[[Reading], Source], overrides: Reading | None = None) -> Rerun:
-    """An opened model's analysis. On its own data it resumes where it was; on other data it is all done again.
+    """Run an opened model's analysis: on its own data it resumes where it was, and on other data it is all redone.
 
     `data` is what a Study takes, or a function that reads it. `overrides` come before the model's own for reading.
     """
-    saved, recipe = _saved_of(model), model.choices.with_modelling(off=())
+    saved = _saved_of(model)
+    recipe = model.choices.with_modelling(off=())
     source = _read(data, recipe.reading, saved, overrides or Reading())
     if source.digest == saved.digest:
         study = _with_terms_of(model, Study(source, recipe=recipe))
@@ -118,11 +125,13 @@ def rerun(model: Model, data: Data | Callable[[Reading], Source], overrides: Rea
     ]
     if recipe.preparing.excluded_rows or recipe.preparing.spared_rows:
         notes.append("Rows picked by hand in the earlier data were not carried over.")
-    if (choices := recipe.modelling).search and choices.search.method == "auto" and not choices.by_hand:
+    choices = recipe.modelling
+    if choices.search and choices.search.method == "auto" and not choices.by_hand:
         recipe = plain_recipe(recipe, choices.search.keep)
     study = Study(source, recipe=_for_other_data(model, recipe, source))
-    if aside := [each.column for each in model.own_design.inputs if each.column in study.prepared.set_aside]:
-        for column in aside:
+    set_aside = [used.column for used in model.own_design.inputs if used.column in study.prepared.set_aside]
+    if set_aside:  # the model needs these columns, so the new data's rules must not set them aside
+        for column in set_aside:
             recipe = recipe.with_rule(column, role="use")
         study = Study(source, recipe=_for_other_data(model, recipe, source))
     if choices.search is None or choices.by_hand:
@@ -134,27 +143,31 @@ def rerun(model: Model, data: Data | Callable[[Reading], Source], overrides: Rea
     return Rerun(study.with_recipe(selection.recipe), False, selection, tuple(notes))
 
 
-def _read(data: Data | Callable[[Reading], Source], first: Reading, saved: Saved, overrides: Reading) -> Source:
-    """As the first time; other data borrows what was settled then, and has its own layout if the old one fails."""
+def _read(data: Data | Callable[[Reading], Source], first_reading: Reading, saved: Saved, overrides: Reading) -> Source:
+    """Read the data as the model's own was read, if it proves to be the same data.
+
+    Other data borrows the kinds and formats that were settled then, and has its own layout if the old one fails.
+    """
 
     def read(reading: Reading) -> Source:
         reading = overridden(reading, overrides)
         return data(reading) if callable(data) else Study(data, recipe=Recipe(reading=reading)).source
 
     with suppress(MlrError):
-        if (source := read(first)).digest == saved.digest:
+        source = read(first_reading)
+        if source.digest == saved.digest:
             return source
-    borrowed = overridden(first, saved.origin.reading)
+    borrowed = overridden(first_reading, saved.origin.reading)
     with suppress(MlrError):
-        return read(borrowed.but(footer_rows=0 if first.footer_rows == 0 else None))
-    return read(borrowed.but(**_LAYOUT))
+        return read(borrowed.but(footer_rows=0 if first_reading.footer_rows == 0 else None))
+    return read(borrowed.but(**_NO_LAYOUT))
 
 
 def _for_other_data(model: Model, recipe: Recipe, source: Source) -> Recipe:
-    """A column that the model uses or a term names must be there. Choices about any other may lapse."""
+    """The recipe fitted to other data. Columns that the model uses must be there; choices about others may lapse."""
     choices = recipe.preparing
     source = with_computed(source, choices)
-    for column in (*choices.roles, *named_columns(choices), *(each.column for each in model.own_design.inputs)):
+    for column in (*choices.roles, *named_columns(choices), *(used.column for used in model.own_design.inputs)):
         if column not in source.kinds:
             raise unknown_name("column", column, source.kinds, text.quoted(source.name))
     for column, kind in model.origin.reading.kinds:
@@ -166,20 +179,31 @@ def _for_other_data(model: Model, recipe: Recipe, source: Source) -> Recipe:
 
 
 def _with_terms_of(model: Model, study: Study) -> Study:
-    """The saved terms on and all others off. A level that is new is on if all the others of its term were."""
-    old, asked = model.candidates, set(model.asked)
-    whole = {each.term for each in old.values()} - {each.term for name, each in old.items() if name not in asked}
+    """The study with the saved model's terms on and all others off.
+
+    A new level is on if all the other levels of its term were.
+    """
+    old = model.candidates
+    asked = set(model.asked)
+    partly_off = {candidate.term for name, candidate in old.items() if name not in asked}
+    wholly_on = {candidate.term for candidate in old.values()} - partly_off
     dummies = {model.design.columns[place].parts for name in asked for place in old[name].places}
     columns = study.design.columns
     off = tuple(
         name
-        for name, each in study.candidates.items()
-        if each.term not in whole and columns[each.places[0]].parts not in dummies
+        for name, candidate in study.candidates.items()
+        if candidate.term not in wholly_on and columns[candidate.places[0]].parts not in dummies
     )
     return study.with_recipe(study.recipe.with_modelling(off=off))
 
 
 def _differences(before: Model, after: Model) -> list[str]:
-    changes = (("New in", after.terms, before.terms), ("No longer in", before.terms, after.terms))
-    moved = [(words, [name for name in these if name not in those]) for words, these, those in changes]
-    return [f"{words} the model: {text.names(names)}." for words, names in moved if names]
+    """Sentences on the terms that entered or left the model."""
+    added = [name for name in after.terms if name not in before.terms]
+    removed = [name for name in before.terms if name not in after.terms]
+    sentences = []
+    if added:
+        sentences.append(f"New in the model: {text.names(added)}.")
+    if removed:
+        sentences.append(f"No longer in the model: {text.names(removed)}.")
+    return sentences

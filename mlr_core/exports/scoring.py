@@ -39,14 +39,19 @@ _MOST_NOTES = 30
 
 
 def with_caution(model: Model, predictions: pd.DataFrame) -> pd.DataFrame:
-    """A file has no place for notes, so the kind of interval, and a check that speaks against it, go in columns."""
-    named = predictions.assign(interval=model.interval)
-    return named.assign(caution=CAUTION) if model.interval == "classical" and model.unequal_variance else named
+    """The predictions with a column for the kind of interval, and one for a caution if a check speaks against it.
+
+    A file has no other place for such notes.
+    """
+    predictions = predictions.assign(interval=model.interval)
+    if model.interval == "classical" and model.unequal_variance:
+        return predictions.assign(caution=CAUTION)
+    return predictions
 
 
 @dataclass(frozen=True, eq=False)
 class Scored:
-    """Some rows of a file, by source row number."""
+    """A block of a file's rows with their predictions, indexed by source row number."""
 
     table: Table
     predictions: pd.DataFrame
@@ -55,14 +60,15 @@ class Scored:
 
     @property
     def prefix(self) -> str:
-        """Put before the prediction columns' names when the file has one of them already."""
-        taken, prefix = set(map(text.folded, (*self.table.names_in_file, *self.table.kinds))), ""
+        """What goes before the names of the prediction columns, so that none repeats a name in the file."""
+        taken = set(map(text.folded, (*self.table.names_in_file, *self.table.kinds)))
+        prefix = ""
         while any(prefix + name in taken for name in self.predictions.columns):
             prefix += "model_"
         return prefix
 
     def beside_input(self) -> pd.DataFrame:
-        """The input is text, cell for cell."""
+        """The file's cells as they were typed, followed by the predictions."""
         return self._beside(self.table.as_typed())
 
     def _beside(self, cells: pd.DataFrame) -> pd.DataFrame:
@@ -70,24 +76,27 @@ class Scored:
         return pd.concat([named, self.predictions.add_prefix(self.prefix)], axis="columns")
 
     def compared(self) -> pd.DataFrame:
-        """Actual, then the predictions."""
+        """The actual values of the target, followed by the predictions."""
         actual = np.nan if self.actual is None else self.actual
         return self.predictions.assign(actual=actual)[["actual", *self.predictions]]
 
 
 class Scoring:
-    """One pass over new rows. The counts and notes grow as it goes."""
+    """One pass of a model over new rows, whose counts and notes grow as it goes."""
 
     def __init__(self, model: Model, confidence: float | None = None, overrides: Reading | None = None) -> None:
-        self.model, self.confidence = model, prediction.confidence_of(model, confidence)
+        self.model = model
+        self.confidence = prediction.confidence_of(model, confidence)
         self.reading = model.reader.reading if overrides is None else overridden(model.reader.reading, overrides)
-        self.rows = self.unscored = self.extrapolated = 0
+        self.rows = 0
+        self.unscored = 0
+        self.extrapolated = 0
         self.tally = Tally()
-        """Against the target, where the rows have it."""
+        """The errors so far, in the rows that have the target."""
         self._notes: dict[Note, None] = {}
 
     def of_path(self, path: str | os.PathLike[str]) -> Iterator[Scored]:
-        """Block by block, in bounded memory."""
+        """Score a file block by block, in bounded memory."""
         for table in one_ahead(read_blocks(path, self.reading, _ROWS_PER_BLOCK)):
             yield self._score(table)
             progress.report(table.share_read, f"Predicted {text.count(self.rows, 'row')}")
@@ -96,35 +105,41 @@ class Scoring:
         return self._score(read(data, self.reading, name=name))
 
     def of_rows(self, table: Table, flags: Flags) -> Scored:
-        """Some rows of the table that the model was fitted on, with the columns of its file."""
-        kinds, table = self.model.origin.reading.kinds, cast(Table, as_read(table))
-        table = recast_table(
-            table, *([name for name, kind in kinds if kind == wanted] for wanted in ("number", "category"))
-        )
-        return self._score(table.take(np.flatnonzero(flags)), with_its_notes=False)
+        """Score the flagged rows of the table that the model was fitted on, with the columns of its file."""
+        kinds = self.model.origin.reading.kinds
+        table = cast(Table, as_read(table))
+        numbers = [name for name, kind in kinds if kind == "number"]
+        categories = [name for name, kind in kinds if kind == "category"]
+        table = recast_table(table, numbers, categories)
+        return self._score(table.take(np.flatnonzero(flags)), with_reading_notes=False)
 
-    def _score(self, table: Table, with_its_notes: bool = True) -> Scored:
-        model, target = self.model, self.model.target.column
+    def _score(self, table: Table, with_reading_notes: bool = True) -> Scored:
+        model = self.model
+        target = model.target.column
         rows = model.reader.rows_in_file(table)
         with one_blas_thread():
             predictions = with_caution(model, model.predict_rows(rows, self.confidence))
-        scored = Scored(table, predictions, rows.cases.as_given.numbers(target) if rows.cases.has(target) else None)
+        actual = rows.cases.as_given.numbers(target) if rows.cases.has(target) else None
+        scored = Scored(table, predictions, actual)
         self.rows += len(predictions)
         self.unscored += int(predictions.predicted.isna().sum())
         self.extrapolated += int(extrapolated(predictions).sum())
         if scored.actual is not None:
             self.tally += Tally.of(scored.compared(), model.family)
-        notes = [*(table.notes if with_its_notes else ()), *self._notes_on(scored, rows.found_as)]
+        notes = [*(table.notes if with_reading_notes else ()), *self._notes_on(scored, rows.found_as)]
         if len(self._notes) >= _MOST_NOTES:
             notes = [Note("Later rows have more such notes.", "more_notes")]
         self._notes |= dict.fromkeys(notes)
         return scored
 
-    def _notes_on(self, scored: Scored, found: Mapping[str, str]) -> Iterator[Note]:
+    def _notes_on(self, scored: Scored, names_in_file: Mapping[str, str]) -> Iterator[Note]:
+        """Notes on how the file's columns were matched. `found` maps the model's names to the file's."""
         weights = self.model.design.weights
-        if loose := [f"{text.quoted(its)} as {text.quoted(name)}" for name, its in found.items() if its != name]:
+        renamed = {name: in_file for name, in_file in names_in_file.items() if in_file != name}
+        if renamed:
+            loose = [f"{text.quoted(in_file)} as {text.quoted(name)}" for name, in_file in renamed.items()]
             yield Note(f"Took {text.listing(loose)}.", "loose_names")
-        if weights is not None and weights not in found:
+        if weights is not None and weights not in names_in_file:
             yield Note(
                 f"There is no column {text.quoted(weights)}, so there are no intervals for one case.",
                 "no_weights",
@@ -140,8 +155,9 @@ class Scoring:
 
     @property
     def accuracy(self) -> Note | None:
-        """A sentence, if some rows have the target."""
-        tally, target = self.tally, self.model.target.column
+        """A sentence on how well the target was predicted; None if no row has it."""
+        tally = self.tally
+        target = self.model.target.column
         if not tally.scored:
             return None
         figures = f"RMSE {text.number(tally.rmse)}, MAE {text.number(tally.mae)}, R² {text.fixed(tally.r2)}"
@@ -163,34 +179,43 @@ class Scoring:
 
 
 def csv_pieces(blocks: Iterable[Scored]) -> Iterator[bytes]:
-    """One CSV file, a block at a time."""
+    """The bytes of one CSV file, a block at a time."""
     for at, block in enumerate(blocks):
-        data = tables.csv_rows(block.beside_input(), names=not at)
-        # Excel needs the mark if any block has an accent, and after a full first one there may be more.
-        if not at and (len(block.predictions) >= _ROWS_PER_BLOCK or not data.isascii()):
+        is_first = at == 0
+        data = tables.csv_rows(block.beside_input(), names=is_first)
+        # Excel needs the byte order mark if any block has an accent, and after a full first block there may be more.
+        if is_first and (len(block.predictions) >= _ROWS_PER_BLOCK or not data.isascii()):
             yield codecs.BOM_UTF8
         yield data
 
 
 def write_scored(blocks: Iterable[Scored], stream: BinaryIO, file_name: str) -> None:
-    """In the format that the name ends in, and as the rows come wherever no later cell can change a column's type."""
-    writer, first = tables.writer_for(file_name), next(blocks := iter(blocks))
+    """Write the blocks in the format that the name ends in.
+
+    They are written as they come, unless a later cell could still change a column's type.
+    """
+    writer = tables.writer_for(file_name)
+    blocks = iter(blocks)
+    first = next(blocks)
     blocks = chain([first], blocks)
     if writer is tables.csv_bytes:
         stream.writelines(csv_pieces(blocks))
         return
     if writer is tables.parquet_bytes and all(cells.arrow is not None for cells in first.table.cells()):
-        tables.write_parquet((_typed([block]) for block in blocks), stream)
+        tables.write_parquet((_typed_frame([block]) for block in blocks), stream)
         return
-    kept, rows = [], 0
+    kept = []
+    rows = 0
     for block in blocks:
         kept.append(block)
-        if (rows := rows + len(block.predictions)) > tables.SHEET_ROWS and writer is tables.xlsx_bytes:
+        rows += len(block.predictions)
+        if rows > tables.SHEET_ROWS and writer is tables.xlsx_bytes:
             raise LimitError(f"More than {tables.SHEET_ROWS:,} rows do not fit on an Excel sheet; save them as CSV.")
-    stream.write(writer(_typed(kept)))
+    stream.write(writer(_typed_frame(kept)))
 
 
-def _typed(blocks: list[Scored]) -> pd.DataFrame:
+def _typed_frame(blocks: list[Scored]) -> pd.DataFrame:
+    """The blocks as one frame, with the file's cells in their own types and the predictions beside them."""
     cells = typed_cells([block.table for block in blocks])
     frame = Scored(blocks[0].table, pd.concat(block.predictions for block in blocks), None)._beside(cells)
     frame.attrs = cells.attrs
@@ -198,9 +223,10 @@ def _typed(blocks: list[Scored]) -> pd.DataFrame:
 
 
 def check_output(model: Model, out: str | os.PathLike[str], inputs: Iterable[str | os.PathLike[str]]) -> None:
-    """Besides the inputs, spare the model's training data: known by its name or, if renamed, by its content."""
+    """Refuse an output that would overwrite an input or the training data, which is known by its name or content."""
     check_outputs([out], inputs)
-    target, source = Path(out).expanduser().absolute(), model.source or model.pool.saved
+    target = Path(out).expanduser().absolute()
+    source = model.source or model.pool.saved
     is_data = target.is_file() and model.origin.name in (target.name, target.parent.name)
     if target.is_file() and source and not is_data:
         with suppress(MlrError):

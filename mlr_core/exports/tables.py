@@ -29,7 +29,9 @@ from mlr_core.base.values import Floats
 from mlr_core.reading.grid import Cells
 from mlr_core.reading.numerals import times
 
-SHEET_ROWS, SHEET_COLUMNS, CELL_CHARACTERS = 1_048_575, 16_384, 32_767
+SHEET_ROWS = 1_048_575
+SHEET_COLUMNS = 16_384
+CELL_CHARACTERS = 32_767
 _FIRST_SHEET_DAY = date(1900, 3, 1).toordinal()
 _LARGEST_EXACT_WHOLE = 2**53
 _SHEET_DIGITS = 15
@@ -38,13 +40,14 @@ _TIME_FORMATS: dict[type, str] = {date: "yyyy-mm-dd", time: "hh:mm:ss", timedelt
 
 
 def csv_bytes(frame: pd.DataFrame) -> bytes:
-    """UTF-8. Text that a spreadsheet would run, such as `=1+1`, gets an apostrophe in front."""
+    """The frame as a CSV file in UTF-8. Text that a spreadsheet would run, such as `=1+1`, gets an apostrophe first."""
     data = csv_rows(frame)
     # Without the mark, Excel garbles every accent.
     return data if data.isascii() else codecs.BOM_UTF8 + data
 
 
 def csv_rows(frame: pd.DataFrame, names: bool = True) -> bytes:
+    """The frame as lines of CSV without a byte order mark, under a line of `names` if wanted."""
     formats = frame.attrs.get("formats", {})
     columns = [
         _as_shown(column, formats[name]) if name in formats else _csv_column(column) for name, column in frame.items()
@@ -54,7 +57,8 @@ def csv_rows(frame: pd.DataFrame, names: bool = True) -> bytes:
 
     def piece(start: int) -> bytes:
         options = pyarrow.csv.WriteOptions(include_header=names and not start, batch_size=8192)
-        pyarrow.csv.write_csv(table.slice(start, step), sink := io.BytesIO(), options)
+        sink = io.BytesIO()
+        pyarrow.csv.write_csv(table.slice(start, step), sink, options)
         return sink.getvalue()
 
     starts = range(0, max(len(table), 1), step)
@@ -62,6 +66,7 @@ def csv_rows(frame: pd.DataFrame, names: bool = True) -> bytes:
 
 
 def _as_shown(column: pd.Series, number_format: str) -> Any:
+    """A column's numbers as a spreadsheet's number format shows them, such as 15% or 00123."""
     if column.dtype.kind not in "fi":
         return _csv_column(column)
     if re.fullmatch(r"0\.0+", number_format):
@@ -70,6 +75,7 @@ def _as_shown(column: pd.Series, number_format: str) -> Any:
 
 
 def _csv_column(column: pd.Series) -> Any:
+    """A column as an Arrow array for CSV: whole numbers and dates without trailing zeros, and formulas made inert."""
     if column.dtype.kind == "f":
         values = column.to_numpy(dtype=np.float64, na_value=np.nan)
         whole = (np.isnan(values) | ((values == np.trunc(values)) & (np.abs(values) <= _LARGEST_EXACT_WHOLE))).all()
@@ -84,14 +90,17 @@ def _csv_column(column: pd.Series) -> Any:
         if _is_whole(column, "D"):
             return dates.cast(pa.date32())
         return dates.cast(pa.timestamp("s")) if _is_whole(column, "s") else dates
-    if column.dtype == "str" and cast(cells := pa.array(column), pa.float64()) is not None:
-        return cells  # numbers, which no spreadsheet runs
+    if column.dtype == "str":
+        cells = pa.array(column)
+        if cast(cells, pa.float64()) is not None:
+            return cells  # numbers, which no spreadsheet runs
     try:
         codes, distinct = pd.factorize(column)
     except TypeError:  # cells that hold lists
         codes, distinct = pd.factorize(column.map(str, na_action="ignore"))
     cells = pa.array(distinct.astype(str), pa.large_string())
-    if (risky := matches(cells, r"^[\s\pZ\x0b\x1c-\x1f\x85]*[=+@-]")).any():
+    risky = matches(cells, r"^[\s\pZ\x0b\x1c-\x1f\x85]*[=+@-]")
+    if risky.any():
         cells = pc.replace_with_mask(
             pa.chunked_array(cells).combine_chunks(),
             risky,
@@ -101,14 +110,16 @@ def _csv_column(column: pd.Series) -> Any:
 
 
 def _is_whole(dates: pd.Series, unit: str) -> bool:
+    """Whether every date is a whole number of the unit: "D" for days, "s" for seconds."""
     return bool((dates.isna() | (dates == dates.dt.floor(unit))).all())
 
 
 def workbook(fill: Callable[[Any], object]) -> bytes:
-    """What `fill` writes into an XlsxWriter book. If it fails or is cancelled, no time goes into packing the rest."""
+    """The bytes of the XlsxWriter book that `fill` writes into. If that fails, no time goes into packing the rest."""
     import xlsxwriter
 
-    book = xlsxwriter.Workbook(sink := io.BytesIO(), {"in_memory": True})
+    sink = io.BytesIO()
+    book = xlsxwriter.Workbook(sink, {"in_memory": True})
     fill(book)
     book.close()
     return sink.getvalue()
@@ -118,25 +129,32 @@ def xlsx_bytes(sheets: pd.DataFrame | Mapping[str, pd.DataFrame]) -> bytes:
     """A workbook of one table, or of several by sheet name."""
 
     def fill(book: Any) -> None:
-        for name, frame in ({"Data": sheets} if isinstance(sheets, pd.DataFrame) else sheets).items():
+        by_name = {"Data": sheets} if isinstance(sheets, pd.DataFrame) else sheets
+        for name, frame in by_name.items():
             _write_sheet(book, name, frame)
 
     return workbook(fill)
 
 
 def _write_sheet(book: Any, title: str, frame: pd.DataFrame) -> None:
+    """Add a sheet with the frame under a frozen row of names, or refuse a frame that does not fit on one."""
     if len(frame) > SHEET_ROWS or frame.shape[1] > SHEET_COLUMNS:
         size = f"{text.count(len(frame), 'row')} by {text.count(frame.shape[1], 'column')}"
         raise LimitError(f"A table of {size} does not fit on an Excel sheet; save it as CSV.")
-    sheet, bold = book.add_worksheet(title), book.add_format({"bold": True})
+    sheet = book.add_worksheet(title)
+    bold = book.add_format({"bold": True})
     sheet.freeze_panes(1, 0)
+    number_formats = frame.attrs.get("formats", {})
     for place, (name, column) in enumerate(progress.each(list(frame.items()), "Writing the workbook")):
-        timed = column.dtype.kind == "M" and not _is_whole(column, "D")
-        formats = _TIME_FORMATS | {datetime: "yyyy-mm-dd hh:mm:ss" if timed or column.dtype == object else "yyyy-mm-dd"}
-        formats |= dict.fromkeys((int, float), own[name]) if name in (own := frame.attrs.get("formats", {})) else {}
+        has_times = column.dtype.kind == "M" and not _is_whole(column, "D")
+        formats = _TIME_FORMATS | {
+            datetime: "yyyy-mm-dd hh:mm:ss" if has_times or column.dtype == object else "yyyy-mm-dd"
+        }
+        if name in number_formats:
+            formats |= dict.fromkeys((int, float), number_formats[name])
         styles = {kind: book.add_format({"num_format": code}) for kind, code in formats.items()}
         styles |= {pd.Timestamp: styles[datetime], pd.Timedelta: styles[timedelta]}
-        sheet.set_column(place, place, min(max(len(str(name)) + 2, 20 if timed else 12), 40))
+        sheet.set_column(place, place, min(max(len(str(name)) + 2, 20 if has_times else 12), 40))
         write_cell(sheet, 0, place, str(name), bold)
         for row, (cell, blank) in enumerate(zip(column.tolist(), column.isna().tolist(), strict=True), 1):
             if isinstance(cell, str) and len(cell) > CELL_CHARACTERS:
@@ -146,21 +164,21 @@ def _write_sheet(book: Any, title: str, frame: pd.DataFrame) -> None:
 
 
 class _EveryDigit(float):
-    """XlsxWriter formats a number to 16 digits, where a double can need 17."""
+    """A float that XlsxWriter writes with every digit. It would otherwise write 16, where a double can need 17."""
 
     def __format__(self, _: str) -> str:
         return float.__repr__(self)
 
 
 def write_numbers(sheet: Any, row: int, first: int, numbers: Floats) -> None:
-    """Along a row. A zero stays empty, which a formula reads as the same."""
+    """Write numbers along a row, from the column `first`. A zero stays empty, which a formula reads as the same."""
     places = np.flatnonzero(numbers)
     for place, number in zip(places.tolist(), numbers[places].tolist(), strict=True):
         sheet.write_number(row, first + place, _EveryDigit(number))
 
 
 def write_cell(sheet: Any, row: int, place: int, cell: object, style: Any = None) -> None:
-    """One value as what it is: text is never taken for a formula, a link or a number."""
+    """Write one value as its own type. Text is never taken for a formula, a link or a number."""
     if isinstance(cell, bool):
         sheet.write_boolean(row, place, cell, style)
     elif isinstance(cell, float | int | Decimal) and _fits_a_sheet(cell):
@@ -175,38 +193,44 @@ def write_cell(sheet: Any, row: int, place: int, cell: object, style: Any = None
 
 
 def _fits_a_sheet(number: float | Decimal) -> bool:
-    """Excel shows 15 digits, and would end a longer id in zeros."""
+    """Whether Excel can hold the number. It keeps 15 digits, and would end a longer id in zeros."""
     if isinstance(number, Decimal):
         return len(number.as_tuple().digits) <= _SHEET_DIGITS
-    return math.isfinite(number) if isinstance(number, float) else abs(number) < 10**_SHEET_DIGITS
+    if isinstance(number, float):
+        return math.isfinite(number)
+    return abs(number) < 10**_SHEET_DIGITS
 
 
 def _is_sheet_time(cell: object) -> bool:
-    """A sheet knows no time zones, and no days before 1900."""
+    """Whether the cell is a date or time that a sheet can hold: without a time zone, and not before March 1900."""
     is_early = isinstance(cell, date) and cell.toordinal() < _FIRST_SHEET_DAY
     return isinstance(cell, date | time | timedelta) and not is_early and not getattr(cell, "tzinfo", None)
 
 
 def parquet_bytes(frame: pd.DataFrame) -> bytes:
-    """The one format that also keeps each column's kind and a category's order."""
-    write_parquet([frame], sink := io.BytesIO())
+    """The frame as a Parquet file, the one format that also keeps each column's kind and a category's order."""
+    sink = io.BytesIO()
+    write_parquet([frame], sink)
     return sink.getvalue()
 
 
 def write_parquet(frames: Iterable[pd.DataFrame], stream: BinaryIO) -> None:
-    """One under another, in the types of the first."""
+    """Write the frames one under another as one Parquet file, in the types of the first."""
     import pyarrow.parquet as pq
 
-    first, *more = islice(frames := iter(frames), 2)
+    frames = iter(frames)
+    first, *more = islice(frames, 2)
     if more:  # a later blank must not make pandas read whole numbers as floats
         first = first.astype(first.select_dtypes("integer").convert_dtypes().dtypes.to_dict())
-    with pq.ParquetWriter(stream, (head := _as_arrow(first)).schema) as writer:
+    head = _as_arrow(first)
+    with pq.ParquetWriter(stream, head.schema) as writer:
         for part in chain([head], map(_as_arrow, chain(more, frames))):
             writer.write_table(part.cast(head.schema))
 
 
 def _as_arrow(frame: pd.DataFrame) -> Any:
-    formats, types = frame.attrs.get("formats", {}), frame.attrs.get("types", {})
+    formats = frame.attrs.get("formats", {})
+    types = frame.attrs.get("types", {})
     frame = pd.DataFrame(
         {name: _for_parquet(column, formats.get(name, ""), name in types) for name, column in frame.items()}
     )
@@ -220,7 +244,7 @@ def _as_arrow(frame: pd.DataFrame) -> Any:
 
 
 def _for_parquet(column: pd.Series, number_format: str, is_typed: bool) -> pd.Series:
-    """Parquet has no number formats, and one type to a column."""
+    """A column as Parquet can hold it: with one type, and with any number format applied to the values."""
     if column.dtype == object and not is_typed and column.dropna().map(type).nunique() > 1:
         return column.map(str, na_action="ignore").astype("str")
     if column.dtype.kind == "f" and "%" in number_format:
@@ -238,7 +262,7 @@ WRITERS: dict[str, Callable[[pd.DataFrame], bytes]] = {
 
 
 def writer_for(file_name: str) -> Callable[[pd.DataFrame], bytes]:
-    """By the name's ending. A name without one is CSV."""
+    """The function that writes a frame in the format that the name ends in. A name without an ending is CSV."""
     ending = PurePath(file_name).suffix.lower() or ".csv"
     if ending not in WRITERS:
         raise ChoiceError(f"Cannot write {text.quoted(file_name)}; end the name in {text.listing(WRITERS, 'or')}.")

@@ -52,7 +52,7 @@ class TopRow(NamedTuple):
         return self.cells[0] == "#" or self.cells[0].startswith("# ")
 
 
-class Tally(NamedTuple):
+class CellCounts(NamedTuple):
     """How many of a row's cells in the measured columns are values of the column's type, and how many are not."""
 
     values: int
@@ -84,11 +84,11 @@ class DataSample:
             return list(cells)
         return list(compress(cells, (other is not row for other in self.rows)))
 
-    def tally(self, row: TopRow) -> Tally:
+    def tally(self, row: TopRow) -> CellCounts:
         """Count the row's values and words in the measured columns."""
         types = [(cell_type(row.cell(at)), expected) for at, expected in self.measured.items()]
         values = sum(actual == expected or (actual, expected) == ("number", "quantity") for actual, expected in types)
-        return Tally(values, sum(bool(actual) for actual, _ in types) - values)
+        return CellCounts(values, sum(bool(actual) for actual, _ in types) - values)
 
     def is_wide(self, row: TopRow) -> bool:
         """Whether the row fills over half as many cells as a row of data does."""

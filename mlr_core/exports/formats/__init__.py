@@ -17,7 +17,7 @@ _NAMES = {".docx": "Word", ".md": "Markdown", ".tex": "LaTeX", ".xlsx": "Excel"}
 
 
 def name_of(ending: str) -> str:
-    """For a button. Most formats go by their ending."""
+    """The name of a format for a button, such as "Word" or "CSV"."""
     return _NAMES.get(ending, ending[1:].upper())
 
 
@@ -26,24 +26,26 @@ def endings() -> list[str]:
 
 
 def ending_of(name: str, others: Sequence[str] = ()) -> str:
-    """That of a format, or one of the `others`, in any case."""
-    known, suffix = [*endings(), *others], PurePath(name).suffix.lower()
-    if (ending := next((each for each in known if each.lower() == suffix), None)) is None:
+    """The ending of a file name, in any case, which must be that of a format or one of the `others`."""
+    known = [*endings(), *others]
+    suffix = PurePath(name).suffix.lower()
+    ending = next((ending for ending in known if ending.lower() == suffix), None)
+    if ending is None:
         raise ChoiceError(f"Cannot write {text.quoted(name)}; end the name in {text.listing(known, 'or', len(known))}.")
     return ending
 
 
 def written(document: Document, ending: str) -> bytes:
-    """Only the one writer is imported, so a table as text does not wait for Plotly."""
+    """The document's bytes in a format. Only that one writer is imported, so text does not wait for Plotly."""
     writer = import_module(f"{__name__}{ending}")
     if not getattr(writer, "DRAWS", False):
-        document = replace(document, blocks=[each for each in document.blocks if not _is_of_figures(each)])
+        document = replace(document, blocks=[block for block in document.blocks if not _is_of_figures(block)])
     content: bytes = writer.write(document)
     return content
 
 
 def _is_of_figures(block: Block) -> bool:
-    """A figure, or a section that has only figures and the small print about them."""
-    if isinstance(block, Section) and any(isinstance(each, Figure) for each in block.blocks):
-        return all(isinstance(each, Figure) or getattr(each, "style", "") == "quiet" for each in block.blocks)
+    """Whether the block is a figure, or a section that has only figures and the small print about them."""
+    if isinstance(block, Section) and any(isinstance(part, Figure) for part in block.blocks):
+        return all(isinstance(part, Figure) or getattr(part, "style", "") == "quiet" for part in block.blocks)
     return isinstance(block, Figure)

@@ -12,4 +12,4 @@ def write(document: Document) -> bytes:
     tables = [block for block, _ in flattened(document.blocks) if isinstance(block, Table)]
     if len(tables) != 1:
         raise ChoiceError(f"A CSV file holds one table, and this has {text.number(len(tables))}; save it as .xlsx.")
-    return csv_bytes(pd.concat([pd.Series(each.cells, name=each.heading) for each in tables[0].columns], axis=1))
+    return csv_bytes(pd.concat([pd.Series(column.cells, name=column.heading) for column in tables[0].columns], axis=1))

@@ -31,12 +31,12 @@ from mlr_core.model.printing.document import (
 from mlr_core.model.printing.styled import joined, runs_of
 
 DRAWS = True
-_WIDTH = 6.5
-"""In inches, between the margins."""
+_TEXT_WIDTH = 6.5
+"""The inches between the margins."""
 _ROWS_KEPT_TOGETHER = 30
 _LONGEST_WORD = 24
 _LETTERS_IN_A_LINE = 92
-_PARAGRAPHS = {"plain": "Body Text", "lead": "Lead", "quiet": "Note", "equation": "Equation"}
+_PARAGRAPH_STYLES = {"plain": "Body Text", "lead": "Lead", "quiet": "Note", "equation": "Equation"}
 _NOT_IN_XML = re.compile("[\ud800-\udfff\ufffe\uffff]")
 _RULE = 'w:val="single" w:sz="6" w:color="000000"'
 _RULE_BELOW = f"<w:tcBorders><w:bottom {_RULE}/></w:tcBorders>"
@@ -63,17 +63,17 @@ def write(document: Document) -> bytes:
     file = docx.Document()
     _set_styles(file, document)
     if document.title:
-        _paragraph(file, document.title, "Title")
+        _add_paragraph(file, document.title, "Title")
     if document.byline:
-        _paragraph(file, document.byline, "Note")
+        _add_paragraph(file, document.byline, "Note")
     for place, outermost in enumerate(progress.each(document.blocks, "Writing for Word")):
         start = len(file.paragraphs)
-        for are_small, some in groupby(flattened([outermost]), lambda each: getattr(each[0], "small", False)):
+        for are_small, entries in groupby(flattened([outermost]), lambda entry: getattr(entry[0], "small", False)):
             if are_small:
-                _in_pairs(file, [block for block, _ in some if isinstance(block, Figure)])
+                _add_figure_pairs(file, [block for block, _ in entries if isinstance(block, Figure)])
             else:
-                for block, depth in some:
-                    _add(file, block, depth)
+                for block, depth in entries:
+                    _add_block(file, block, depth)
         if place and getattr(document.blocks[place - 1], "own_page", False) and len(file.paragraphs) > start:
             file.paragraphs[start].paragraph_format.page_break_before = True
     sink = io.BytesIO()
@@ -82,14 +82,19 @@ def write(document: Document) -> bytes:
 
 
 def _set_styles(file: Any, document: Document) -> None:
-    about, page = file.core_properties, file.sections[0]
-    about.title, about.author, about.comments = _inert(document.title)[:255], "", ""
-    about.created = about.modified = datetime.now(UTC)
+    """Set the file's properties, margins, page numbers and named styles, for a report or for APA."""
+    properties = file.core_properties
+    page = file.sections[0]
+    properties.title = _inert(document.title)[:255]
+    properties.author = ""
+    properties.comments = ""
+    properties.created = datetime.now(UTC)
+    properties.modified = properties.created
     page.left_margin = page.right_margin = Inches(1)
     page.top_margin = page.bottom_margin = Inches(1 if document.apa else 0.8)
-    number = (page.header if document.apa else page.footer).paragraphs[0]
-    number.alignment = WD_ALIGN_PARAGRAPH.RIGHT
-    number._p.append(_xml("fldSimple", "<w:r><w:t>1</w:t></w:r>", 'w:instr="PAGE"'))
+    page_number = (page.header if document.apa else page.footer).paragraphs[0]
+    page_number.alignment = WD_ALIGN_PARAGRAPH.RIGHT
+    page_number._p.append(_xml("fldSimple", "<w:r><w:t>1</w:t></w:r>", 'w:instr="PAGE"'))
     for name, (size, before, after) in _STYLES.items():
         if name not in file.styles:
             file.styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH).base_style = file.styles["Normal"]
@@ -97,14 +102,19 @@ def _set_styles(file: Any, document: Document) -> None:
         for inherited in style.element.xpath("w:rPr/w:rFonts | w:pPr/w:pBdr"):  # the template's theme and rule
             inherited.getparent().remove(inherited)
         style.font.name = "Times New Roman" if document.apa else "Calibri"
-        style.font.size = Pt(size if not document.apa else 12 if size >= 10 else size + 1)
+        style.font.size = Pt(_apa_size(size) if document.apa else size)
         style.font.color.rgb = RGBColor(0x5B, 0x65, 0x77) if name == "Note" and not document.apa else RGBColor(0, 0, 0)
         spacing = style.paragraph_format
-        spacing.space_before, spacing.space_after, spacing.line_spacing = Pt(before), Pt(after), 1.0
-    file.styles["Caption"].paragraph_format.keep_with_next = file.styles["Title"].font.bold = True
+        spacing.space_before = Pt(before)
+        spacing.space_after = Pt(after)
+        spacing.line_spacing = 1.0
+    file.styles["Caption"].paragraph_format.keep_with_next = True
+    file.styles["Title"].font.bold = True
     if document.apa:
         body = file.styles["Body Text"].paragraph_format
-        body.line_spacing, body.first_line_indent, body.space_after = 2.0, Inches(0.5), Pt(0)
+        body.line_spacing = 2.0
+        body.first_line_indent = Inches(0.5)
+        body.space_after = Pt(0)
         for name in ("Title", "Heading 1"):
             file.styles[name].paragraph_format.alignment = WD_ALIGN_PARAGRAPH.CENTER
     ruled = file.styles.add_style("Ruled Table", WD_STYLE_TYPE.TABLE)
@@ -114,40 +124,52 @@ def _set_styles(file: Any, document: Document) -> None:
     ruled.element.append(_xml("tblPr", rules + padding))
 
 
-def _add(file: Any, block: Block, depth: int) -> None:
+def _apa_size(points: float) -> float:
+    """APA sets all text in 12 points. Tables and notes may be smaller."""
+    return 12 if points >= 10 else points + 1
+
+
+def _add_block(file: Any, block: Block, depth: int) -> None:
     match block:
         case Section():
-            _paragraph(file, block.title, f"Heading {min(depth, 3)}")
+            _add_paragraph(file, block.title, f"Heading {min(depth, 3)}")
         case Paragraph():
-            _paragraph(file, block.text, _PARAGRAPHS[block.style])
+            _add_paragraph(file, block.text, _PARAGRAPH_STYLES[block.style])
         case Items():
-            style = "List Number" if block.numbered else "Note" if block.style == "quiet" else "List Bullet"
+            if block.numbered:
+                style = "List Number"
+            elif block.style == "quiet":
+                style = "Note"
+            else:
+                style = "List Bullet"
             for line in block.lines:
-                _paragraph(file, line, style)
+                _add_paragraph(file, line, style)
         case Table():
-            _caption(file, block)
-            _table(file, block)
-            _paragraph(file, joined(block.notes), "Note")  # even if empty, or Word would join two tables
+            _add_caption(file, block)
+            _add_table(file, block)
+            _add_paragraph(file, joined(block.notes), "Note")  # even if empty, or Word would join two tables
         case Figure():
-            _picture(file, file.add_paragraph(), block, _WIDTH)
+            _add_picture(file, file.add_paragraph(), block, _TEXT_WIDTH)
 
 
-def _caption(file: Any, block: Table) -> None:
+def _add_caption(file: Any, block: Table) -> None:
     if block.label:
-        _paragraph(file, block.label, "Caption").paragraph_format.space_before = Pt(14)
+        _add_paragraph(file, block.label, "Caption").paragraph_format.space_before = Pt(14)
     if block.caption:
-        for run in _paragraph(file, block.caption, "Caption").runs:
-            run.bold, run.italic = not block.label, bool(block.label)
+        for run in _add_paragraph(file, block.caption, "Caption").runs:
+            run.bold = not block.label
+            run.italic = bool(block.label)
 
 
-def _table(file: Any, table: Table) -> None:
-    least, most = zip(*map(_letters, table.columns), strict=True)
+def _add_table(file: Any, table: Table) -> None:
+    """Add a ruled table. A wide one gets smaller type, and a short one is kept on one page."""
+    least, preferred = zip(*map(_width_range, table.columns), strict=True)
     is_wide = sum(least) > _LETTERS_IN_A_LINE
-    small = file.styles["Small Table Text" if is_wide else "Table Text"].style_id
-    large = file.styles["Key Figure"].style_id if table.tiles else small
-    widths = _widths(least, most, _LETTERS_IN_A_LINE * (1.2 if is_wide else 1))
-    together = len(table) < _ROWS_KEPT_TOGETHER and sum(most) < 1.3 * _LETTERS_IN_A_LINE
-    keeping = "<w:keepNext/>" if together else ""
+    text_style = file.styles["Small Table Text" if is_wide else "Table Text"].style_id
+    body_style = file.styles["Key Figure"].style_id if table.tiles else text_style
+    widths = _widths(least, preferred, _LETTERS_IN_A_LINE * (1.2 if is_wide else 1))
+    is_kept_together = len(table) < _ROWS_KEPT_TOGETHER and sum(preferred) < 1.3 * _LETTERS_IN_A_LINE
+    keep_xml = "<w:keepNext/>" if is_kept_together else ""
     grid = file.add_table(0, len(table.columns), "Ruled Table")
     grid.autofit = False
     for column, width in zip(grid.columns, widths, strict=True):
@@ -158,57 +180,60 @@ def _table(file: Any, table: Table) -> None:
         row = f"<w:trPr><w:cantSplit/>{'' if place else '<w:tblHeader/>'}</w:trPr>"
         for words, column, width in zip(cells, table.columns, widths, strict=True):
             side = "center" if table.tiles else column.side
-            look = f'<w:pStyle w:val="{large if place else small}"/>{keeping}<w:jc w:val="{side}"/>'
-            frame = f'<w:tcW w:type="dxa" w:w="{Inches(width).twips}"/>{rule}'
-            row += f"<w:tc><w:tcPr>{frame}</w:tcPr><w:p><w:pPr>{look}</w:pPr>{_runs(words)}</w:p></w:tc>"
+            paragraph_xml = f'<w:pStyle w:val="{body_style if place else text_style}"/>{keep_xml}<w:jc w:val="{side}"/>'
+            cell_xml = f'<w:tcW w:type="dxa" w:w="{Inches(width).twips}"/>{rule}'
+            row += f"<w:tc><w:tcPr>{cell_xml}</w:tcPr><w:p><w:pPr>{paragraph_xml}</w:pPr>{_runs(words)}</w:p></w:tc>"
         grid._tbl.append(_xml("tr", row))
 
 
-def _letters(column: Column) -> tuple[int, int]:
-    """The room that it needs so that no number or word is broken, and the room that it would like."""
+def _width_range(column: Column) -> tuple[int, int]:
+    """A column's least width in letters, at which no number or word is broken, and its preferred width."""
     pieces = (piece for cell in column.texts for piece in re.split(", | to " if column.numeric else " ", cell))
     least = min(max(map(len, [*pieces, *column.heading.split()]), default=0), _LONGEST_WORD)
     return least + 3, max(least, min(column.width, 2 * _LETTERS_IN_A_LINE)) + 3
 
 
-def _widths(least: Sequence[int], most: Sequence[int], room: float) -> list[float]:
-    share = min(1, max(0, (room - sum(least)) / max(sum(most) - sum(least), 1)))
-    sizes = [low + share * (high - low) for low, high in zip(least, most, strict=True)]
-    return [_WIDTH * size / sum(sizes) for size in sizes]
+def _widths(least: Sequence[int], preferred: Sequence[int], line_letters: float) -> list[float]:
+    """The columns' widths in inches. Each gets its least width, and the same share of what more it would prefer."""
+    share = min(1, max(0, (line_letters - sum(least)) / max(sum(preferred) - sum(least), 1)))
+    sizes = [low + share * (high - low) for low, high in zip(least, preferred, strict=True)]
+    return [_TEXT_WIDTH * size / sum(sizes) for size in sizes]
 
 
-def _in_pairs(file: Any, figures: list[Figure]) -> None:
+def _add_figure_pairs(file: Any, figures: list[Figure]) -> None:
+    """Add small figures two to a row."""
     grid = file.add_table(0, 2)
     for start in range(0, len(figures), 2):
         row = grid.add_row()
         row._tr.get_or_add_trPr().append(_xml("cantSplit"))
         for cell, figure in zip(row.cells, figures[start : start + 2], strict=False):
-            _picture(cell, cell.paragraphs[0], figure, _WIDTH / 2 - 0.16)
+            _add_picture(cell, cell.paragraphs[0], figure, _TEXT_WIDTH / 2 - 0.16)
 
 
-def _picture(place: Any, paragraph: Any, figure: Figure, inches: float) -> None:
+def _add_picture(place: Any, paragraph: Any, figure: Figure, inches: float) -> None:
     from mlr_core.charts.png import png  # a table alone does not wait for Matplotlib
 
     progress.pulse()
     picture = paragraph.add_run().add_picture(io.BytesIO(png(figure.chart, inches)), Inches(inches))
     picture._inline.docPr.set("descr", _inert(unescape(figure.chart.layout.title.text or figure.caption)))
     if figure.caption:
-        _paragraph(place, figure.caption, "Note")
+        _add_paragraph(place, figure.caption, "Note")
 
 
-def _paragraph(place: Any, words: str, style: str) -> Any:
+def _add_paragraph(place: Any, words: str, style: str) -> Any:
     paragraph = place.add_paragraph(style=style)
     paragraph._p.extend(_xml("p", _runs(words)))
     return paragraph
 
 
 def _runs(words: str) -> str:
-    """The one way by which text gets into the XML."""
+    """Text as Word's XML runs, escaped and with its italics. All text gets into the XML through here."""
     runs = ((_ITALIC if italic else "", escape(_inert(part))) for part, italic in runs_of(words) if part)
-    return "".join(f'<w:r>{look}<w:t xml:space="preserve">{part}</w:t></w:r>' for look, part in runs)
+    return "".join(f'<w:r>{italics}<w:t xml:space="preserve">{part}</w:t></w:r>' for italics, part in runs)
 
 
 def _inert(plain: str) -> str:
+    """The text without the characters that XML cannot hold."""
     return _NOT_IN_XML.sub("\ufffd", text.for_terminal(plain))
 
 

@@ -16,9 +16,12 @@ DRAWS = True
 
 
 def write(document: Document) -> bytes:
+    """The document as one HTML page, whose content security policy allows only its own script."""
     style, drawing = (files(__package__).joinpath(name).read_text("utf-8") for name in ("html.css", "html.js"))
-    script = fallback = ""
-    if charts := [block.chart for block, _ in flattened(document.blocks) if isinstance(block, Figure)]:
+    script = ""
+    fallback = ""
+    charts = [block.chart for block, _ in flattened(document.blocks) if isinstance(block, Figure)]
+    if charts:
         for chart in charts:
             years.with_plain_years(chart)
         script = f"{get_plotlyjs()}\nconst CONFIG = {json.dumps(theme.CONFIG)};\n{drawing}"

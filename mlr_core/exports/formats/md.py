@@ -20,6 +20,7 @@ def write(document: Document) -> bytes:
 
 
 def _pieces(block: Block, depth: int) -> Iterator[str]:
+    """The paragraphs of Markdown for one block. A section gives only its heading."""
     match block:
         case Section():
             yield f"{'#' * (depth + 1)} {_inert(block.title)}"
@@ -39,6 +40,8 @@ def _pieces(block: Block, depth: int) -> Iterator[str]:
 
 
 def _inert(words: str) -> str:
+    """Text on one line, with its italics, and with everything escaped that Markdown would act on."""
+
     def escaped(plain: str) -> str:
         return _MARKS.sub(r"\\\g<0>", text.for_terminal(plain))
 
@@ -46,5 +49,5 @@ def _inert(words: str) -> str:
 
 
 def _line(plain: str) -> str:
-    """At the start of a line, a name such as '1. half' would open a list."""
+    """Escaped text that may start a line, where a name such as '1. half' would otherwise open a list."""
     return _LIST_MARKER.sub(r"\1\\\2", _inert(plain))

@@ -6,7 +6,8 @@ from mlr_core.exports import latex_letters
 from mlr_core.model.printing.document import Block, Column, Document, Items, Paragraph, Section, Table, flattened
 from mlr_core.model.printing.styled import joined, marked_up
 
-_ROWS_ON_A_PAGE, _LONGEST_UNWRAPPED = 35, 24
+_ROWS_ON_A_PAGE = 35
+_LONGEST_UNWRAPPED = 24
 _LETTERS_IN_A_LINE = 95
 _PREAMBLE = r"""\documentclass{article}
 \usepackage[margin=1in]{geometry}
@@ -45,7 +46,7 @@ def _lines(block: Block, depth: int, document: Document) -> Iterator[str]:
 
 
 def _table(table: Table, document: Document) -> list[str]:
-    """A captioned table floats on its own or in a paper. In a report it would drift out of its section."""
+    """The lines of a table. With a caption it floats, except in a report, where it would drift out of its section."""
     heading, *rows = (" & ".join(map(_inert, cells)) + r" \\" for cells in [table.headings, *table.rows])
     if table.summary_from:
         rows.insert(table.summary_from, r"\hline")
@@ -53,25 +54,26 @@ def _table(table: Table, document: Document) -> list[str]:
     listed = f"[{{{_inert(table.caption, latex_letters.as_stand_ins)}}}]" if latex_letters.COMMAND in title else ""
     caption = rf"\caption{listed}{{{title}}}" if table.caption else ""
     footnote = rf"\par\smallskip{{\footnotesize\raggedright {_inert(joined(table.notes))}\par}}"
-    size = r"\small" if _letters(table) < _LETTERS_IN_A_LINE else r"\scriptsize\setlength{\tabcolsep}{3pt}"
+    size = r"\small" if _width_in_letters(table) < _LETTERS_IN_A_LINE else r"\scriptsize\setlength{\tabcolsep}{3pt}"
     if len(rows) > _ROWS_ON_A_PAGE or (caption and document.title and not document.apa):
-        top = [r"% Needs \usepackage{longtable}", rf"{{{size}\begin{{longtable}}{{{_layout(table)}}}"]
-        top += [caption + r" \\", r"\hline", heading, r"\hline", r"\endfirsthead"] if caption else []
+        top = [r"% Needs \usepackage{longtable}", rf"{{{size}\begin{{longtable}}{{{_column_spec(table)}}}"]
+        if caption:
+            top += [caption + r" \\", r"\hline", heading, r"\hline", r"\endfirsthead"]
         return [*top, r"\hline", heading, r"\hline", r"\endhead", *rows, r"\hline", r"\end{longtable}}", footnote]
     opening, closing = (r"\begin{table}[!ht]", r"\end{table}") if caption else (r"\begin{center}", r"\end{center}")
-    top = [opening, rf"\centering{size}", caption, rf"\begin{{tabular}}{{{_layout(table)}}}"]
+    top = [opening, rf"\centering{size}", caption, rf"\begin{{tabular}}{{{_column_spec(table)}}}"]
     return [*top, r"\hline", heading, r"\hline", *rows, r"\hline", r"\end{tabular}", footnote, closing]
 
 
-def _letters(table: Table) -> int:
-    """Across the table, with the columns of long text wrapped."""
+def _width_in_letters(table: Table) -> int:
+    """The table's width in letters, with the columns of long text wrapped."""
     return sum(3 + (_LONGEST_UNWRAPPED if _wraps(column) else column.width) for column in table.columns)
 
 
-def _layout(table: Table) -> str:
-    """Columns of long text wrap, and share what the others leave of the line."""
+def _column_spec(table: Table) -> str:
+    """The column specification of a tabular. Columns of long text wrap, and share what the others leave of the line."""
     wrapping = sum(map(_wraps, table.columns))
-    taken = _letters(table) - wrapping * _LONGEST_UNWRAPPED
+    taken = _width_in_letters(table) - wrapping * _LONGEST_UNWRAPPED
     share = max(0.15, (1 - taken / _LETTERS_IN_A_LINE) / max(wrapping, 1))
     return "".join(rf"p{{{share:.2g}\linewidth}}" if _wraps(column) else column.side[0] for column in table.columns)
 
@@ -81,4 +83,5 @@ def _wraps(column: Column) -> bool:
 
 
 def _inert(words: str, escape: Callable[[str], str] = latex_letters.escaped) -> str:
+    """Text on one line, escaped for LaTeX, with its italics."""
     return " ".join(marked_up(words, escape, r"\textit{", "}").split())

@@ -22,10 +22,11 @@ from mlr_core.model.fitting.restoring import rounding_scales
 from mlr_core.model.fitting.saved import MaxLeverage, Origin, Saved
 
 MAX_MODEL_BYTES = 256 * 1024**2
-"""Above what the widest model needs."""
+"""The largest model file that is opened, which is more than the widest model needs."""
 # Parsed, a value takes many times the room of its text, so values, lists, objects and fields are bounded too.
 _MOST_MARKS = {b",": 8_000_000, b"[": 200_000, b"{": 200_000, b":": 500_000}
-_AGREEMENT = 1e-6
+_COEFFICIENT_TOLERANCE = 1e-6
+"""The relative difference allowed between a stated coefficient and the one that follows from the factor."""
 _SAVE_AGAIN = "save the model again"
 _MISMATCH = "its coefficients do not follow from its factor"
 
@@ -36,13 +37,14 @@ def is_model_file(data: bytes) -> bool:
 
 
 def load_model(source: FilePath | bytes, *, name: str | None = None) -> Model:
-    """A model that predicts as the saved one did. Anything else than a sound model file is a ModelFileError."""
-    name = name or (None if isinstance(source, bytes) else Path(source).name)
+    """Open a model that predicts as the saved one did. Anything but a sound model file is a ModelFileError."""
+    if not name and not isinstance(source, bytes):
+        name = Path(source).name
     subject = text.quoted(name) if name else "The file"
     data = (source if isinstance(source, bytes) else _read(source)).removeprefix(codecs.BOM_UTF8)
     _check_format(data, subject)
     try:
-        return _opened(data)
+        return _parse_model(data)
     except ValueError as error:
         raise ModelFileError(f"{subject} is a damaged model file ({_fault(error)}); {_SAVE_AGAIN}.") from None
 
@@ -50,7 +52,7 @@ def load_model(source: FilePath | bytes, *, name: str | None = None) -> Model:
 def check_opens(data: bytes) -> None:
     """Refuse to hand over the bytes of a model file that `load_model` would refuse."""
     try:
-        _opened(data)
+        _parse_model(data)
     except ValueError as error:
         raise ModelFileError(
             f"The model was not saved, because its file could not be opened again ({_fault(error)}); "
@@ -58,7 +60,7 @@ def check_opens(data: bytes) -> None:
         ) from None
 
 
-def _opened(data: bytes) -> Model:
+def _parse_model(data: bytes) -> Model:
     with np.errstate(all="ignore"):
         return _model_of(ModelFile.model_validate_json(data, strict=True))
 
@@ -72,7 +74,9 @@ def _read(path: FilePath) -> bytes:
         raise ModelFileError(f"Cannot open the model file {text.quoted(str(path))}: {reason}.") from None
 
 
-class _Header(pydantic.BaseModel):
+class _FileHeader(pydantic.BaseModel):
+    """The two fields that say what a file is, which are read before the rest."""
+
     kind: object = None
     format: object = None
 
@@ -82,6 +86,7 @@ def is_oversized(data: bytes) -> bool:
 
 
 def _check_format(data: bytes, subject: str) -> None:
+    """Refuse bytes that are no model file, are too large, or have a newer format. `subject` names the file."""
     if not data.strip():
         raise ModelFileError(f"{subject} is empty, not a model file; {_SAVE_AGAIN}.")
     foreign = ModelFileError(
@@ -92,7 +97,7 @@ def _check_format(data: bytes, subject: str) -> None:
     if is_oversized(data):
         raise ModelFileError(f"{subject} is larger than a model file can be; choose another, or {_SAVE_AGAIN}.")
     try:
-        header = _Header.model_validate_json(data)
+        header = _FileHeader.model_validate_json(data)
     except pydantic.ValidationError:
         raise ModelFileError(f"{subject} is cut off or is not a model file; copy it anew, or {_SAVE_AGAIN}.") from None
     if header.kind != KIND:
@@ -105,6 +110,7 @@ def _check_format(data: bytes, subject: str) -> None:
 
 
 def _fault(error: ValueError) -> str:
+    """What is wrong with a file, as a short clause."""
     if not isinstance(error, pydantic.ValidationError):
         return str(error).partition(";")[0].rstrip(".")[:200]
     first = error.errors(include_input=False)[0]
@@ -112,6 +118,7 @@ def _fault(error: ValueError) -> str:
 
 
 def _model_of(file: ModelFile) -> Model:
+    """Rebuild the model from a file's factor, migrating older formats, and check it against the stated coefficients."""
     design = file.fitted_design
     width = len(file.factor.shift)
     require(len(design.columns) == width, "two terms share a name")
@@ -123,7 +130,7 @@ def _model_of(file: ModelFile) -> Model:
     bare = TermPool.of(design, factor, recipe)
     fit = bare.classical_result_with(file.terms)
     require(fit.asked == file.terms, "its terms lack their parts")
-    require([each.name for each in fit.columns] == [each.name for each in file.coefficients], _MISMATCH)
+    require([entry.name for entry in fit.columns] == [entry.name for entry in file.coefficients], _MISMATCH)
     require(fit.rss + fit.explained > 0, "its target does not vary")
     reading = file.data.reading.but(first_edition=True) if file.format < 3 else file.data.reading
     saved = Saved(
@@ -146,7 +153,9 @@ def _model_of(file: ModelFile) -> Model:
 
 
 def _covariance(file: ModelFile, fit: FitResult) -> Covariance:
-    if (robust := file.robust) is None:
+    """The file's robust covariance, or else the classical one that follows from the factor."""
+    robust = file.robust
+    if robust is None:
         return fit.covariance
     root = np.array(robust.root, dtype=float).reshape(len(fit.columns), len(fit.columns))
     unsupported = np.array(robust.unsupported).T if robust.unsupported else None
@@ -156,10 +165,16 @@ def _covariance(file: ModelFile, fit: FitResult) -> Covariance:
 
 
 def _check_coefficients(model: FitResult, stated: tuple[Coefficient, ...]) -> None:
-    """Predictions come from the factor, so a file whose readable part says otherwise must not open."""
+    """Refuse a file whose stated coefficients differ from those of its factor, from which predictions come."""
     # What rounding on another machine could do to a coefficient that is zero.
     noise = rounding_scales(model)
-    given = np.array([(each.estimate, each.se) for each in stated], dtype=float).reshape(-1, 2)
-    found = model.coefficients[["estimate", "se"]].to_numpy()
-    close = np.isclose(given, found, rtol=_AGREEMENT, atol=1e-3 * _AGREEMENT * noise[:, None], equal_nan=True)
+    given = np.array([(coefficient.estimate, coefficient.se) for coefficient in stated], dtype=float).reshape(-1, 2)
+    computed = model.coefficients[["estimate", "se"]].to_numpy()
+    close = np.isclose(
+        given,
+        computed,
+        rtol=_COEFFICIENT_TOLERANCE,
+        atol=1e-3 * _COEFFICIENT_TOLERANCE * noise[:, None],
+        equal_nan=True,
+    )
     require(np.isfinite(noise).all() and close.all(), _MISMATCH)

@@ -21,7 +21,8 @@ from mlr_core.data.preparing import Coding, Design, Input
 from mlr_core.data.preparing import absorbed as fitted
 from mlr_core.questions.cases import numbers_in
 
-KIND, FORMAT = "MLR Workbench model", 3
+KIND = "MLR Workbench model"
+FORMAT = 3
 
 Number = Annotated[float, Field(gt=-1e150, lt=1e150)]
 Size = Annotated[float, Field(ge=0)]
@@ -31,21 +32,26 @@ Line = Annotated[tuple[Number, ...], Field(min_length=1, max_length=1000)]
 
 
 def require(holds: object, fault: str) -> None:
+    """Raise a ValueError with this clause about the file unless the condition holds."""
     if not holds:
         raise ValueError(fault)
 
 
-def _distinct(items: Iterable[Hashable]) -> bool:
+def _are_distinct(items: Iterable[Hashable]) -> bool:
     listed = list(items)
     return len(set(listed)) == len(listed)
 
 
 class Target(Frozen):
+    """The target's column and its transform."""
+
     column: str
     transform: TargetTransform | None = None
 
 
 class Coefficient(Frozen):
+    """A coefficient as people can read it in the file. Predictions come from the factor instead."""
+
     name: str
     estimate: float
     se: float | None
@@ -75,10 +81,11 @@ class SavedInput(Frozen):
         return Input(**self.model_dump(exclude_none=True))
 
 
-def _sound_input(source: SavedInput) -> SavedInput:
+def _checked_input(source: SavedInput) -> SavedInput:
+    """Check that an input's fields suit its kind, and return it."""
     fault = f"{text.quoted(source.column)} is not described as a {source.kind} should be"
     if source.kind == "category":
-        require(source.typical in source.choices and _distinct(source.choices), fault)
+        require(source.typical in source.choices and _are_distinct(source.choices), fault)
         require(source.low is None and source.high is None and not isinstance(source.fill, float), fault)
         return source
     values = [value for value in (source.low, source.typical, source.high) if isinstance(value, float)]
@@ -89,19 +96,22 @@ def _sound_input(source: SavedInput) -> SavedInput:
     return source
 
 
-def _sound_coding(coding: Coding) -> Coding:
+def _checked_coding(coding: Coding) -> Coding:
+    """Check that a coding's levels, counts and knots agree with each other, and return it."""
     fault = f"the levels of {text.quoted(coding.variable.column)} do not add up"
     require(coding.variable == coding.variable.base and len(coding.counts) == len(coding.levels) != 1, fault)
-    require(coding.reference in (coding.levels or [None]) and _distinct(coding.levels), fault)
+    require(coding.reference in (coding.levels or [None]) and _are_distinct(coding.levels), fault)
     require(not (coding.ranks if coding.levels else coding.merged), fault)
     require(coding.scale > 0 and all(0 <= rows <= _MOST_ROWS for rows in coding.counts), fault)
-    knots, df = list(coding.knots), coding.variable.spline
+    knots = list(coding.knots)
+    df = coding.variable.spline
     is_curve = df is not None and not coding.levels and 2 <= len(knots) <= df + 1 and knots == sorted(set(knots))
     require(is_curve or (df is None and not knots), f"the knots of {text.quoted(coding.variable.column)} do not add up")
     return coding
 
 
 def _suits(coding: Coding, source: Input) -> bool:
+    """Whether a coding can be applied to an input of this kind."""
     function = coding.variable.function
     if source.kind == "date":
         return function.takes == "date" and bool(function.levels) == bool(coding.levels) and not coding.ranks
@@ -110,12 +120,14 @@ def _suits(coding: Coding, source: Input) -> bool:
     return function.takes == "number" and bool(coding.ranks) == (source.kind == "category")
 
 
-def _spells(levels: tuple[str, ...], kind: Kind) -> bool:
+def _levels_parse_as(levels: tuple[str, ...], kind: Kind) -> bool:
     """Whether each level is a number, or a date."""
     return all(map(math.isfinite, numbers_in(levels, is_date=kind == "date")))
 
 
-class Calibration(Frozen):
+class SavedCalibration(Frozen):
+    """The table from which the calibrated prediction interval is interpolated."""
+
     knots: Line
     centres: Line
     spreads: Line
@@ -126,12 +138,16 @@ class Calibration(Frozen):
     def _is_whole(self) -> Self:
         fault = "its table for the interval does not add up"
         require(len(self.knots) == len(self.centres) == len(self.spreads) and min(self.spreads) > 0, fault)
-        require(len(self.scores) == len(self.quantiles) and _distinct(self.scores) and _distinct(self.knots), fault)
+        require(
+            len(self.scores) == len(self.quantiles) and _are_distinct(self.scores) and _are_distinct(self.knots), fault
+        )
         require(all(list(line) == sorted(line) for line in (self.knots, self.scores, self.quantiles)), fault)
         return self
 
 
-class Factor(Frozen):
+class SavedFactor(Frozen):
+    """The triangular factor R of the shifted columns: the ones, each term's columns, and the target."""
+
     rows: Count
     log_weights: Number
     shift: tuple[Number, ...] = Field(min_length=2, max_length=limits.MAX_CODED_COLUMNS + 2)
@@ -146,6 +162,8 @@ class Factor(Frozen):
 
 
 class RobustErrors(Frozen):
+    """A robust covariance of the coefficients, as its square root, which the factor alone cannot give."""
+
     label: str
     df: Count = Field(ge=1)
     lags: Count | None
@@ -154,8 +172,8 @@ class RobustErrors(Frozen):
     repaired: bool = False
 
 
-class Effect(Frozen):
-    """The levels of an absorbed column are its input's `choices`."""
+class SavedEffect(Frozen):
+    """The fixed effects of one absorbed column, whose levels are its input's `choices`."""
 
     column: str
     rows: tuple[Count, ...]
@@ -171,8 +189,10 @@ class Effect(Frozen):
         )
 
 
-class Absorbed(Frozen):
-    effects: tuple[Effect, ...] = Field(min_length=1)
+class SavedAbsorbed(Frozen):
+    """All of a model's absorbed effects, with the degrees of freedom that they take."""
+
+    effects: tuple[SavedEffect, ...] = Field(min_length=1)
     totals: tuple[Size, ...]
     df: Count | None = None
     """Format 2 has none: it counted every level of every effect."""
@@ -180,23 +200,27 @@ class Absorbed(Frozen):
     @property
     def most_df(self) -> int:
         """The number of coefficients if the effects share nothing but the intercept."""
-        return sum(len(each.rows) - 1 for each in self.effects) + 1
+        return sum(len(effect.rows) - 1 for effect in self.effects) + 1
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
         fault = "its absorbed effects do not add up"
-        require(not all(each.redundant for each in self.effects), fault)
-        require(self.df is None or max(len(each.rows) for each in self.effects) <= self.df <= self.most_df, fault)
+        require(not all(effect.redundant for effect in self.effects), fault)
+        require(self.df is None or max(len(effect.rows) for effect in self.effects) <= self.df <= self.most_df, fault)
         return self
 
 
 class Data(Frozen):
+    """The name and digest of the data that the model was fitted on, and how it was read."""
+
     name: str
     digest: str
     reading: Reading
 
 
 class ModelFile(Frozen):
+    """A whole model file. Its validators refuse a file whose parts contradict each other."""
+
     kind: Literal["MLR Workbench model"]
     format: Literal[1, 2, 3]
     target: Target
@@ -204,89 +228,98 @@ class ModelFile(Frozen):
     terms: tuple[str, ...]
     unequal_variance: str | None
     interval: Interval = "classical"
-    calibration: Calibration | None = None
+    calibration: SavedCalibration | None = None
     holds_a_row: bool = False
     data: Data
-    inputs: tuple[Annotated[SavedInput, AfterValidator(_sound_input)], ...]
+    inputs: tuple[Annotated[SavedInput, AfterValidator(_checked_input)], ...]
     weights: str | None
     computed: tuple[Computed, ...] = ()
     computed_fills: tuple[tuple[str, tuple[tuple[str, Number | str], ...]], ...] = ()
-    derived: tuple[Annotated[SavedInput, AfterValidator(_sound_input)], ...] = ()
+    derived: tuple[Annotated[SavedInput, AfterValidator(_checked_input)], ...] = ()
     where: str | None = None
     kinds: tuple[tuple[str, Kind], ...] = ()
     bounds: tuple[Number, Number] | None = None
-    codings: tuple[Annotated[Coding, AfterValidator(_sound_coding)], ...]
+    codings: tuple[Annotated[Coding, AfterValidator(_checked_coding)], ...]
     candidates: tuple[Term, ...] = Field(max_length=limits.MAX_CODED_COLUMNS)
     reach: tuple[Size, Size]
     reach_of_all: tuple[Size, Size] | None
     recipe: Recipe
     robust: RobustErrors | None
-    factor: Factor
-    absorbed: Absorbed | None = None
+    factor: SavedFactor
+    absorbed: SavedAbsorbed | None = None
 
     @cached_property
     def design(self) -> Design:
+        """The design that the file describes, without any absorbed effects."""
         target = Variable(column=self.target.column, transform=self.target.transform)
-        same = {name: getattr(self, name) for name in Design.model_fields.keys() - {"target", "terms", "absorbed"}}
-        same |= {name: [each.as_input() for each in same[name]] for name in ("inputs", "derived")}
+        fields = {name: getattr(self, name) for name in Design.model_fields.keys() - {"target", "terms", "absorbed"}}
+        fields |= {name: [saved.as_input() for saved in fields[name]] for name in ("inputs", "derived")}
         if self.format < 3:
-            same |= self._expressions_of_format_2()
-        return Design(target=target, terms=self.candidates, **same)
+            fields |= self._expressions_of_format_2()
+        return Design(target=target, terms=self.candidates, **fields)
 
     @property
     def fitted_design(self) -> Design:
         """The design with any absorbed effects. Ask for it only after the file has passed its checks."""
         if self.absorbed is None:
             return self.design
-        effects = tuple(each.as_fitted(self.design.input_of[each.column].choices) for each in self.absorbed.effects)
+        effects = tuple(
+            effect.as_fitted(self.design.input_of[effect.column].choices) for effect in self.absorbed.effects
+        )
         df = self.absorbed.df or self.absorbed.most_df
         absorbed = fitted.Absorbed(effects, self.design.place_of, np.array(self.absorbed.totals), df)
         return self.design.but(absorbed=absorbed)
 
     def _expressions_of_format_2(self) -> dict[str, object]:
         """The computed columns and the filter, rewritten to give the values that the model was fitted on."""
-        categories = [each.column for each in self.derived if each.kind == "category"]
-        kept = keeping_their_values({each.name: each.expression for each in self.computed}, categories)
+        categories = [entry.column for entry in self.derived if entry.kind == "category"]
+        kept = keeping_their_values({entry.name: entry.expression for entry in self.computed}, categories)
         return {
-            "computed": tuple(each.but(expression=kept[each.name]) for each in self.computed),
-            "where": self.where and keeping_its_meaning(self.where, is_filter=True),
+            "computed": tuple(entry.but(expression=kept[entry.name]) for entry in self.computed),
+            "where": keeping_its_meaning(self.where, is_filter=True) if self.where else self.where,
         }
 
     @model_validator(mode="after")
     def _columns_are_described(self) -> Self:
-        design, read = self.design, dict(self.data.reading.kinds)
+        design = self.design
+        read = dict(self.data.reading.kinds)
         require(all(read.get(name) == kind for name, kind in self.kinds), "its computed columns read other kinds")
-        kinds = read | {each.name: each.kind for each in design.definitions}
-        for each in design.definitions:
-            for name, fill in each.fills:
-                suits = name in each.fillable and isinstance(fill, float) == (kinds[name] == "number")
-                require(suits, f"the fills of {text.quoted(each.name)} are not of the columns that it reads")
+        kinds = read | {entry.name: entry.kind for entry in design.definitions}
+        for entry in design.definitions:
+            for name, fill in entry.fills:
+                suits = name in entry.fillable and isinstance(fill, float) == (kinds[name] == "number")
+                require(suits, f"the fills of {text.quoted(entry.name)} are not of the columns that it reads")
         require((design.condition is None) == (self.recipe.preparing.where is None), "its filter is another model's")
-        columns = [*(each.column for each in (*self.inputs, *self.derived)), self.target.column]
-        require(_distinct(columns) and all(name.strip() for name in columns), "its columns are not distinct")
-        coded = {*(each.variable.column for each in self.codings), *self.recipe.preparing.absorb}
+        columns = [*(entry.column for entry in (*self.inputs, *self.derived)), self.target.column]
+        require(_are_distinct(columns) and all(name.strip() for name in columns), "its columns are not distinct")
+        coded = {*(entry.variable.column for entry in self.codings), *self.recipe.preparing.absorb}
         raw = {name for column in coded for name in design.raw_columns(column)}
-        require({each.column for each in self.inputs} == raw, "its inputs and codings differ")
-        require({each.column for each in self.derived} == coded - raw, "its inputs and codings differ")
-        for source in design.input_of.values():
-            kind, codings = kinds.get(source.column), [e for e in self.codings if e.variable.column == source.column]
+        require({entry.column for entry in self.inputs} == raw, "its inputs and codings differ")
+        require({entry.column for entry in self.derived} == coded - raw, "its inputs and codings differ")
+        self._require_kinds_suit_codings(kinds)
+        return self
+
+    def _require_kinds_suit_codings(self, kinds: dict[str, Kind]) -> None:
+        """Check that each column is read as a kind that suits its codings, or its role as target or weights."""
+        for source in self.design.input_of.values():
+            kind = kinds.get(source.column)
+            codings = [coding for coding in self.codings if coding.variable.column == source.column]
             read_as = ("category", "text", "number") if source.kind == "category" else (source.kind,)
-            suits = kind in read_as and all(_suits(each, source) for each in codings)
+            suits = kind in read_as and all(_suits(coding, source) for coding in codings)
             if not suits and source.column in self.recipe.preparing.absorb and kind in ("number", "date"):
-                # It is asked for by level, while its terms take it as it was read.
-                suits = _spells(source.choices, kind) and all(
-                    _suits(each, replace(source, kind=kind)) for each in codings
-                )
+                # An absorbed column is asked for by level, while its terms take it as it was read.
+                as_read = replace(source, kind=kind)
+                suits = _levels_parse_as(source.choices, kind) and all(_suits(coding, as_read) for coding in codings)
             require(suits, f"{text.quoted(source.column)} is not coded and read as a {source.kind}")
         numbers = [self.target.column] if self.weights is None else [self.target.column, self.weights]
         require(all(kinds.get(name) == "number" for name in numbers), "its target or weights are not numbers")
-        return self
 
     @model_validator(mode="after")
     def _sizes_agree(self) -> Self:
-        codings, parts = self.design.coding_of, [part for term in self.candidates for part in term.parts]
+        codings = self.design.coding_of
+        parts = [part for term in self.candidates for part in term.parts]
         require({part.base for part in parts} == set(codings), "its terms and codings differ")
-        require(len(codings) == len(self.codings) and _distinct(self.candidates), "it repeats a term or a coding")
+        require(len(codings) == len(self.codings) and _are_distinct(self.candidates), "it repeats a term or a coding")
         require(
             not any(part.basis or (part.power > 1 and (part.spline or codings[part.base].levels)) for part in parts),
             "a level or a curve has a power",
@@ -297,18 +330,20 @@ class ModelFile(Frozen):
 
     @model_validator(mode="after")
     def _effects_agree(self) -> Self:
-        effects, fault = self.absorbed.effects if self.absorbed else (), "its absorbed effects do not add up"
-        require(tuple(each.column for each in effects) == self.recipe.preparing.absorb, fault)
-        for each in effects:
-            levels = len(self.design.input_of[each.column].choices)
-            require(all(len(row) == levels > 0 for row in (each.rows, each.weights, *each.table)), fault)
-            require(self.absorbed and len(each.table) == len(self.absorbed.totals) == len(self.factor.shift), fault)
+        effects = self.absorbed.effects if self.absorbed else ()
+        fault = "its absorbed effects do not add up"
+        require(tuple(effect.column for effect in effects) == self.recipe.preparing.absorb, fault)
+        for effect in effects:
+            levels = len(self.design.input_of[effect.column].choices)
+            require(all(len(row) == levels > 0 for row in (effect.rows, effect.weights, *effect.table)), fault)
+            require(self.absorbed and len(effect.table) == len(self.absorbed.totals) == len(self.factor.shift), fault)
             require(self.absorbed and self.absorbed.totals[-1] > 0, fault)
         return self
 
     @model_validator(mode="after")
     def _recipe_agrees(self) -> Self:
-        choices, size = self.recipe.preparing, len(self.coefficients)
+        choices = self.recipe.preparing
+        size = len(self.coefficients)
         chosen = (choices.target, choices.target_transform, choices.weights)
         require(chosen == (self.target.column, self.target.transform, self.weights), "its recipe is another model's")
         low, high = self.design.fitted_bounds

@@ -11,6 +11,7 @@ from mlr_core.analysis.model import Model
 from mlr_core.base.errors import ChoiceError, LimitError
 from mlr_core.base.parallel import one_blas_thread
 from mlr_core.choices.recipe import Recipe
+from mlr_core.data.preparing import Input
 from mlr_core.exports.files import FilePath, save
 from mlr_core.exports.model_file.reader import check_opens, is_oversized
 from mlr_core.exports.model_file.schema import FORMAT, KIND, SavedInput
@@ -23,24 +24,29 @@ from mlr_core.questions.region import Region
 
 
 def save_model(model: Model, path: FilePath, *, all_candidates: bool = False, allow_rare_rows: bool = False) -> None:
-    """Write `model_bytes`. A file already there is replaced whole or not at all; the data never is."""
+    """Save a model file, replacing an existing file whole or not at all. The data's file is never replaced."""
     data = model_bytes(model, all_candidates=all_candidates, allow_rare_rows=allow_rare_rows)
     save(data, path, [model.origin.name])
 
 
 @one_blas_thread()
 def model_bytes(model: Model, *, all_candidates: bool = False, allow_rare_rows: bool = False) -> bytes:
-    """With `all_candidates` it also covers the terms that are off, so that they can be toggled without the data.
+    """The contents of a model file.
 
-    A file from which a row could be recovered is refused, unless `allow_rare_rows` accepts that.
+    With `all_candidates` it also covers the terms that are off, so that they can be toggled without the data. A file
+    from which a row could be recovered is refused, unless `allow_rare_rows` accepts that.
     """
-    pool, max_leverage = model.pool, model.region.max_leverage
-    if (source := pool.prepared.source if pool.prepared else pool.saved) is None or max_leverage is None:
+    pool = model.pool
+    max_leverage = model.region.max_leverage
+    source = pool.prepared.source if pool.prepared else pool.saved
+    if source is None or max_leverage is None:
         raise ChoiceError("Only a model that was fitted by a Study, or opened from a file, can be saved.")
     check_shareable(model, all_candidates=all_candidates, allow_rare_rows=allow_rare_rows, in_model_file=True)
     recipe = _recipe_to_keep(pool.recipe, source.digest)
-    lean = model if all_candidates else storing.without_other_terms(model)
-    design, factor, covariance = lean.design, lean.factor, lean.covariance
+    saved_fit = model if all_candidates else storing.without_other_terms(model)
+    design = saved_fit.design
+    factor = saved_fit.factor
+    covariance = saved_fit.covariance
     reading = narrowed(model.origin.reading, design).model_dump(mode="json")
     triangle = [row[at:].tolist() for at, row in enumerate(factor.r)]
     content = {
@@ -49,24 +55,24 @@ def model_bytes(model: Model, *, all_candidates: bool = False, allow_rare_rows: 
         "target": {"column": model.target.column, "transform": model.target.transform},
         "coefficients": [
             {"name": name, "estimate": estimate, "se": se if math.isfinite(se) else None}
-            for name, estimate, se in lean.coefficients[["estimate", "se"]].itertuples()
+            for name, estimate, se in saved_fit.coefficients[["estimate", "se"]].itertuples()
         ],
-        "terms": list(lean.asked),
+        "terms": list(saved_fit.asked),
         "unequal_variance": model.unequal_variance,
         "interval": model.interval,
-        "calibration": model.calibration and vars(model.calibration),
+        "calibration": vars(model.calibration) if model.calibration else None,
         "holds_a_row": allow_rare_rows and disclosure(model, all_candidates, in_model_file=True) is not None,
         "data": {"name": model.origin.name, "digest": source.digest, "reading": reading},
-        "inputs": [SavedInput.from_input(each).model_dump(exclude_defaults=True) for each in design.inputs],
+        "inputs": [_saved_input(column) for column in design.inputs],
         "weights": design.weights,
-        "computed": [each.model_dump() for each in design.computed],
+        "computed": [column.model_dump() for column in design.computed],
         "computed_fills": design.computed_fills,
-        "derived": [SavedInput.from_input(each).model_dump(exclude_defaults=True) for each in design.derived],
+        "derived": [_saved_input(column) for column in design.derived],
         "where": design.where,
         "kinds": design.kinds,
         "bounds": design.bounds,
-        "codings": [each.model_dump(exclude_defaults=True) for each in design.codings],
-        "candidates": [each.model_dump(exclude_defaults=True) for each in design.terms],
+        "codings": [coding.model_dump(exclude_defaults=True) for coding in design.codings],
+        "candidates": [term.model_dump(exclude_defaults=True) for term in design.terms],
         "reach": max_leverage,
         "reach_of_all": _max_leverage_of_all(pool) if all_candidates else None,
         "recipe": recipe.model_dump(mode="json"),
@@ -74,13 +80,17 @@ def model_bytes(model: Model, *, all_candidates: bool = False, allow_rare_rows: 
         "factor": {"rows": factor.rows, "log_weights": factor.log_weights, "shift": factor.shift, "r": triangle},
         **storing.file_fields(design),
     }
-    data = ("".join(_laid_out(content)) + "\n").encode(errors="replace")
+    data = ("".join(_json_pieces(content)) + "\n").encode(errors="replace")
     if is_oversized(data):
         raise LimitError(
             "With an effect for every level and column, the model is too large for a file; keep fewer terms."
         )
     check_opens(data)
     return data
+
+
+def _saved_input(source: Input) -> dict[str, Any]:
+    return SavedInput.from_input(source).model_dump(exclude_defaults=True)
 
 
 def _robust_errors(covariance: Covariance) -> dict[str, Any]:
@@ -90,7 +100,7 @@ def _robust_errors(covariance: Covariance) -> dict[str, Any]:
 
 
 def _recipe_to_keep(recipe: Recipe, digest: str) -> Recipe:
-    """It names no term that is off, and ties rows picked by hand to this data."""
+    """The recipe as it is saved: it names no term that is off, and ties rows picked by hand to this data's digest."""
     choices = recipe.preparing
     if choices.rows_digest is None and (choices.excluded_rows or choices.spared_rows):
         recipe = recipe.with_preparing(rows_digest=digest)
@@ -98,6 +108,7 @@ def _recipe_to_keep(recipe: Recipe, digest: str) -> Recipe:
 
 
 def _max_leverage_of_all(pool: TermPool) -> MaxLeverage | None:
+    """The largest leverage in the data with every candidate term switched on."""
     if pool.prepared:
         return Region.of(pool, pool.candidates, pool.prepared).max_leverage
     if not pool.saved or pool.saved.max_leverage_of_all is None:
@@ -105,13 +116,14 @@ def _max_leverage_of_all(pool: TermPool) -> MaxLeverage | None:
     return pool.saved.max_leverage_of_all
 
 
-def _laid_out(value: Any, indent: str = "\n") -> Iterator[str]:
-    """JSON with one line for each coefficient, input or row of numbers."""
+def _json_pieces(value: Any, indent: str = "\n") -> Iterator[str]:
+    """The value as pieces of JSON, with one line for each coefficient, input or row of numbers."""
     inner = indent + "  "
     if isinstance(value, dict):
         for at, (key, item) in enumerate(value.items()):
-            yield f'{"," if at else "{"}{inner}"{key}": '
-            yield from _laid_out(item, inner)
+            opening = "," if at else "{"
+            yield f'{opening}{inner}"{key}": '
+            yield from _json_pieces(item, inner)
         yield indent + "}"
     elif isinstance(value, list) and value and isinstance(value[0], dict | list):
         yield f"[{inner}" + f",{inner}".join(map(_one_line, value)) + f"{indent}]"

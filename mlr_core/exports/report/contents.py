@@ -16,7 +16,7 @@ from mlr_core.charts.answers import answer_chart
 from mlr_core.charts.explaining import coefficient_chart, effect_chart
 from mlr_core.explaining import tables
 from mlr_core.explaining.answers import answer
-from mlr_core.exports.report.findings import Findings
+from mlr_core.exports.report.findings import ReportFindings
 from mlr_core.exports.report.first_page import first_page
 from mlr_core.model.fitting import FitResult
 from mlr_core.model.printing import naming
@@ -35,8 +35,10 @@ from mlr_core.model.printing.tables import coefficient_table
 from mlr_core.questions.question import Question
 from mlr_core.validation import CrossValidation
 
-_MOST_SENTENCES, _MOST_EFFECTS = 25, 6
-_SMALL_HEIGHT, _LONGEST_TITLE = 260, 42
+_MOST_SENTENCES = 25
+_MOST_EFFECTS = 6
+_SMALL_HEIGHT = 260
+_LONGEST_TITLE = 42
 # None of these has a predictor, or a row's place in the file, on an axis.
 _RESIDUAL_CHARTS = (
     check_charts.residuals_against_fitted,
@@ -51,37 +53,41 @@ _NO_ROWS = (
 )
 
 
-def whole_report(findings: Findings, wanted: Mapping[str, str], title: str) -> Document:
-    """`wanted` has the sections' names with their titles."""
+def whole_report(findings: ReportFindings, wanted: Mapping[str, str], title: str) -> Document:
+    """The full report as a document. `wanted` maps the names of its sections to their titles."""
     model = findings.model
     today = date.today()
     sections = []
     for name, heading in progress.each(wanted.items(), "Working out the report"):
-        if blocks := list(_CONTENTS[name](findings)):
+        blocks = list(_CONTENTS[name](findings))
+        if blocks:
             sections.append(Section("", blocks, own_page=True) if name == "summary" else Section(heading, blocks))
     question = f"What goes with {naming.outcome(model)}, and how well can it be predicted?"
     return Document(sections, title or question, f"{model.origin.name} · {today.day} {today:%B %Y}")
 
 
-def _questions(findings: Findings) -> Iterator[Block]:
+def _questions(findings: ReportFindings) -> Iterator[Block]:
     return (section_for(findings.model, question) for question in findings.questions)
 
 
 def section_for(fit: FitResult, question: Question, charts: bool = True) -> Section:
-    """One that this model cannot answer says so, so that a change of terms never breaks a report."""
+    """The section that answers one question.
+
+    If the model cannot answer it, the section says so, so that a change of terms never breaks a report.
+    """
     try:
-        found = question.put_to(fit)
+        result = question.put_to(fit)
     except MlrError:
         why = f"{question}: left out, as this model cannot answer it."
         return Section(str(question), [Paragraph(why, "quiet")])
-    said = answer(fit, found)
-    chart = answer_chart(fit, found) if charts else None
+    worded = answer(fit, result)
+    chart = answer_chart(fit, result) if charts else None
     figures = [] if chart is None else [Figure(theme.for_paper(chart))]
-    notes = Paragraph(" ".join(said.notes), "quiet")
-    return Section(said.title, [Paragraph(said.sentence, "lead"), *figures, *said.tables, notes])
+    notes = Paragraph(" ".join(worded.notes), "quiet")
+    return Section(worded.title, [Paragraph(worded.sentence, "lead"), *figures, *worded.tables, notes])
 
 
-def _coefficients(findings: Findings) -> Iterator[Block]:
+def _coefficients(findings: ReportFindings) -> Iterator[Block]:
     model = findings.model
     leading = explaining.leading_coefficients(model, findings.shares, _MOST_SENTENCES)
     words = tables.words_table(model, {"Intercept", *leading})
@@ -95,38 +101,39 @@ def _coefficients(findings: Findings) -> Iterator[Block]:
     yield coefficient_table(model)
 
 
-def _comparison(findings: Findings) -> Iterator[Block]:
+def _comparison(findings: ReportFindings) -> Iterator[Block]:
     if findings.compared:
         yield replace(findings.compared.shown, label="")
         yield Figure(theme.for_paper(findings.compared.chart))
 
 
-def _effects(findings: Findings) -> Iterator[Block]:
+def _effects(findings: ReportFindings) -> Iterator[Block]:
     for name in findings.inputs[:_MOST_EFFECTS]:
         effect = explaining.effect(findings.model, name)
         title = f"By {effect.along.shown}" + (f" and {effect.by.shown}" if effect.by else "")
-        yield _small(effect_chart(effect).update_layout(title_text=theme.label(title, _LONGEST_TITLE)))
+        yield _small_figure(effect_chart(effect).update_layout(title_text=theme.label(title, _LONGEST_TITLE)))
     if findings.inputs:
         held = "In each chart the other inputs stay at typical values."
         yield Paragraph(f"{held} {explaining.band_caption(findings.model)}", "quiet")
 
 
-def _anova(findings: Findings) -> Iterator[Block]:
+def _anova(findings: ReportFindings) -> Iterator[Block]:
     yield replace(tables.anova_table(findings.model, findings.shares), caption="")
 
 
-def _checks(findings: Findings) -> Iterator[Block]:
+def _checks(findings: ReportFindings) -> Iterator[Block]:
     model = findings.model
     yield replace(tables.checks_table(model), caption="")
     if model.report_card.influence is not None and not model.exact and model.terms:
         for draw in progress.each(_RESIDUAL_CHARTS):
             figure = draw(model)
-            yield _small(without_row_details(figure.chart), figure.caption)
+            yield _small_figure(without_row_details(figure.chart), figure.caption)
     for figure in check_charts.figures_for(model, "collinearity")[:1]:
-        yield _small(figure.chart, figure.caption)
+        yield _small_figure(figure.chart, figure.caption)
 
 
-def _small(chart: go.Figure, caption: str = "") -> Figure:
+def _small_figure(chart: go.Figure, caption: str = "") -> Figure:
+    """The chart as a figure of half the page's width, with its legend below."""
     legend = {"y": -0.28, "yanchor": "top", "x": 0, "xanchor": "left"}
     theme.for_paper(chart).update_layout(
         height=_SMALL_HEIGHT, margin={"t": 42, "r": 8}, legend=legend, title_font_size=12
@@ -134,20 +141,23 @@ def _small(chart: go.Figure, caption: str = "") -> Figure:
     return Figure(chart, caption, small=True)
 
 
-def _selection(findings: Findings) -> Iterator[Block]:
+def _selection(findings: ReportFindings) -> Iterator[Block]:
     yield Paragraph(findings.how_chosen)
-    if selection := findings.selection:
+    selection = findings.selection
+    if selection:
         yield Items([findings.labelled(step.sentence) for step in selection.steps], numbered=True)
         yield Paragraph(findings.labelled(selection.ending))
         yield Items(list(map(findings.labelled, selection.notes)), "quiet")
 
 
-def _validation(findings: Findings) -> Iterator[Block]:
+def _validation(findings: ReportFindings) -> Iterator[Block]:
+    """The errors on unseen rows as key figures, and then a section for each part of validation that ran."""
     model = findings.model
     validation = findings.validation
     unseen = findings.unseen
     labelled = findings.labelled
-    if accuracy := unseen.accuracy:
+    accuracy = unseen.accuracy
+    if accuracy:
         misses = {"Typical miss (RMSE)": accuracy.rmse, "Average miss (MAE)": accuracy.mae}
         tiles = {name: model.labels.gap(model.target.column, text.number(miss, 3)) for name, miss in misses.items()}
         # On the scale that the model was fitted on, so that the two can stand side by side.
@@ -159,25 +169,33 @@ def _validation(findings: Findings) -> Iterator[Block]:
         if model.target.transform:
             misses_of = f"These misses are of {naming.outcome(model)} in its own units"
             yield Paragraph(f"{misses_of}, and both R² are of {naming.target(model)}.", "quiet")
-    if not (validation and accuracy and validation.cross_validation is accuracy):  # else its own part says so
+    has_own_section = validation and accuracy and validation.cross_validation is accuracy
+    if not has_own_section:
         yield Paragraph(labelled(unseen.method))
         yield Items(list(map(labelled, unseen.notes)), "quiet")
-    for title, result in validation.results.items() if validation else ():
+    if not validation:
+        return
+    for title, result in validation.results.items():
         notes = result.notes if isinstance(result, CrossValidation) else ()
         method = labelled(" ".join([result.method, *(note for note in notes if note.code != "refused")]))
         yield Section(title, [Paragraph(labelled(result.sentence)), Paragraph(method, "quiet")])
 
 
-def _rows(findings: Findings) -> Iterator[Block]:
+def _rows(findings: ReportFindings) -> Iterator[Block]:
+    """What became of the file's rows, and what was done to the model's columns."""
     model = findings.model
-    fates = []
+    fates: list[tuple[str, int]] = []
     if model.prepared:
         counts = model.prepared.counts
-        left_out = ((f"Left out: {findings.labelled(reason)}", rows) for reason, rows in counts.dropped.items())
-        fates = [("Read", counts.read), *left_out, *([("Held out for testing", counts.test)] if counts.test else [])]
-    yield Table(columns_of(["What became of them", "Rows"], [*fates, ("Used to fit the model", model.n)], "number"))
+        fates.append(("Read", counts.read))
+        fates += [(f"Left out: {findings.labelled(reason)}", rows) for reason, rows in counts.dropped.items()]
+        if counts.test:
+            fates.append(("Held out for testing", counts.test))
+    fates.append(("Used to fit the model", model.n))
+    yield Table(columns_of(["What became of them", "Rows"], fates, "number"))
     yield Items(findings.preparation)
-    if wider := findings.study.on_all_rows(model):
+    wider = findings.study.on_all_rows(model)
+    if wider:
         yield Paragraph(f"Terms that are not in the model cost it rows: without them it could use {wider[1]:,}.")
     yield Paragraph(_NO_ROWS, "quiet")
 

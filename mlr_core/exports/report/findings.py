@@ -26,10 +26,13 @@ from mlr_core.validation.suite import about
 UNASKED_SECONDS = 15
 """Cross-validation runs for a report if it should take no longer than this."""
 MANY_ROWS = 100_000
+"""From this many rows on, leave-one-out errors from the leverages stand in for cross-validation where they can."""
 _OTHER_VALIDATION_SECONDS = 2
 
 
 class Unseen(NamedTuple):
+    """How well the model predicts rows that it was not fitted on, if that was measured."""
+
     accuracy: Accuracy | None
     method: str
     """How it was measured, or why it was not."""
@@ -37,8 +40,11 @@ class Unseen(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Findings:
-    """Only of the model's own terms: notes on other columns, and on single cells, stay behind."""
+class ReportFindings:
+    """What a report has to say about one model, each part worked out when it is first needed.
+
+    It covers only the model's own terms: notes on other columns, and on single cells, are left out.
+    """
 
     study: Study
     model: Model
@@ -50,6 +56,7 @@ class Findings:
 
     @cached_property
     def labelled(self) -> Callable[[str], str]:
+        """A function that puts the reader's labels in place of the column names in a sentence."""
         return naming.relabelling(self.model)
 
     @cached_property
@@ -58,13 +65,14 @@ class Findings:
 
     @cached_property
     def inputs(self) -> list[str]:
-        """The weightiest first."""
+        """The names of the model's inputs, that with the largest share of R² first."""
         return explaining.inputs_by_share(self.model, self.shares)
 
     @cached_property
     def clear_terms(self) -> list[str]:
-        """The largest share of R² first: all but those whose test leaves them within reach of chance."""
-        model, p = self.model, self.model.term_tests.p.to_dict()
+        """The terms that are significant or cannot be tested, that with the largest share of R² first."""
+        model = self.model
+        p = self.model.term_tests.p.to_dict()
         by_columns = defaultdict(list)
         for name in model.terms:
             by_columns[model.candidates[name].term.columns].append(name)
@@ -72,11 +80,15 @@ class Findings:
             # The parts of one curve can each look idle beside the others, so they are tested together.
             if len(curve) > 1 and model.design.input_of[column].kind == "number":
                 p |= dict.fromkeys(curve, model.p_of(model.drop_test(curve)))
-        return [name for name in self.shares.ranked.index if not p[name] >= model.options.alpha]
+        return [name for name in self.shares.ranked.index if not p[name] >= model.options.alpha]  # keeps a p of NaN
 
     @cached_property
     def validation(self) -> Validation | None:
-        """What was handed in. Optimistic p-values do not go out alone, so for them the quick parts run unasked."""
+        """The validation that was handed in.
+
+        Without one, the quick parts run for a model whose terms were selected, so its optimistic p-values do not stand
+        alone.
+        """
         if self.given_validation or self.model.prepared is None or not self.model.selected:
             return self.given_validation
         try:
@@ -86,9 +98,11 @@ class Findings:
 
     @cached_property
     def unseen(self) -> Unseen:
+        """The error on unseen rows: on the test rows if there are any, and otherwise by cross-validation."""
         if self.model.prepared is None:
             return Unseen(None, "Not measured: the model was opened without its data.")
-        if (holdout := self.study.holdout(self.model)) and holdout.scored:
+        holdout = self.study.holdout(self.model)
+        if holdout and holdout.scored:
             unscored = len(holdout.predictions) - holdout.scored
             missed = f"The model could not predict {text.count(unscored, 'more held-out row')}."
             method = f"Measured on {text.count(holdout.scored, 'row')} held out from the fit."
@@ -96,11 +110,13 @@ class Findings:
         if self._leaves_one_out:
             return Unseen(self.model.leave_one_out, "Measured by cross-validation (each row left out in turn).")
         try:
-            result = self.validation and self.validation.cross_validation
-            if not result and (seconds := Cost(self.study).cross_validation) > UNASKED_SECONDS:
-                waits = f"cross-validation would take {about(seconds)}, so it waits to be asked"
-                return Unseen(None, f"Not measured: {waits}.")
-            result = result or cross_validate(self.study)
+            result = self.validation.cross_validation if self.validation else None
+            if not result:
+                seconds = Cost(self.study).cross_validation
+                if seconds > UNASKED_SECONDS:
+                    waits = f"cross-validation would take {about(seconds)}, so it waits to be asked"
+                    return Unseen(None, f"Not measured: {waits}.")
+                result = cross_validate(self.study)
         except MlrError:
             return Unseen(None, "Not measured: this model cannot be cross-validated on these rows.")
         # A report gives R² on the fitted scale, so the note on cross-validation's own R² would be untrue of it.
@@ -109,8 +125,12 @@ class Findings:
 
     @property
     def _leaves_one_out(self) -> bool:
-        """On many rows, where a fold would redo nothing but the fit, the leverages answer without refitting."""
-        model, choices = self.model, self.model.choices.preparing
+        """Whether leave-one-out errors from the leverages can stand in for cross-validation.
+
+        They can on many independent rows, where a fold would redo nothing but the fit.
+        """
+        model = self.model
+        choices = model.choices.preparing
         if self.model.prepared is None or self.validation or self.model.prepared.learned or model.n < MANY_ROWS:
             return False
         if not capabilities.supports("validation_by_leverage", model):
@@ -120,18 +140,19 @@ class Findings:
 
     @cached_property
     def selection(self) -> Selection | None:
-        """The search that the recipe names. One that was not handed in is run again."""
+        """The result of the recipe's search, run again if it was not handed in; None if it did not give this model."""
         choices = self.model.options
         if choices.search is None or choices.search.method == "all":
             return None
         try:
-            found = self.given_selection or search(self.model.pool, choices.search, survey=False)
+            selection = self.given_selection or search(self.model.pool, choices.search, survey=False)
         except MlrError:
             return None
-        return found if choices.by_hand or set(found.terms) == set(self.model.asked) else None
+        return selection if choices.by_hand or set(selection.terms) == set(self.model.asked) else None
 
     @property
     def how_chosen(self) -> str:
+        """A sentence that says how the model's terms were chosen."""
         choices = self.model.options
         if not self.model.selected:
             return "The terms were given; no search chose among them."
@@ -142,12 +163,14 @@ class Findings:
 
     @property
     def preparation(self) -> list[str]:
-        """What was done to the model's own columns."""
-        design, notes = self.model.own_design, []
+        """Sentences on what was done to the model's own columns: filled blanks, pooled levels and ranks."""
+        design = self.model.own_design
+        notes = []
         for source in design.inputs:
             if source.fill is None or not self.model.prepared:
                 continue
-            if blanks := self.model.prepared.survey.columns[source.column].blanks:
+            blanks = self.model.prepared.survey.columns[source.column].blanks
+            if blanks:
                 if isinstance(source.fill, str):
                     value = text.quoted(source.fill)
                 else:

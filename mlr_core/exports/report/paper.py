@@ -14,7 +14,7 @@ from mlr_core.base import text
 from mlr_core.data import capabilities
 from mlr_core.explaining.coefficient_rows import BETA_OF_PARTS, references, spelt_out
 from mlr_core.exports.report.contents import section_for
-from mlr_core.exports.report.findings import Findings
+from mlr_core.exports.report.findings import ReportFindings
 from mlr_core.model.fitting import describing
 from mlr_core.model.fitting.result import OPTIMISM
 from mlr_core.model.printing import apa, display, naming
@@ -26,42 +26,52 @@ _MOST_CORRELATED = 12
 _MOST_TERMS = 8
 
 
-def paper(findings: Findings, wanted: Collection[str], title: str) -> Document:
+def paper(findings: ReportFindings, wanted: Collection[str], title: str) -> Document:
+    """The results section as a document, with the `wanted` parts and its tables numbered."""
     model = findings.model
-    words = [Paragraph(joined(part(findings))) for part in (_method, _fit, _checks) if "results" in wanted]
+    paragraphs = []
+    if "results" in wanted:
+        paragraphs = [
+            Paragraph(joined(part(findings))) for part in (_method_sentences, _fit_sentences, _check_sentences)
+        ]
     tables: list[Table] = []
-    if "descriptives" in wanted and (reason := capabilities.why_not("exploring", model)):
-        words.append(Paragraph(f"There is no table of descriptives. {reason}", "quiet"))
-    elif "descriptives" in wanted:
-        tables += [_descriptives(model), *_frequencies(model)]
+    if "descriptives" in wanted:
+        reason = capabilities.why_not("exploring", model)
+        if reason:
+            paragraphs.append(Paragraph(f"There is no table of descriptives. {reason}", "quiet"))
+        else:
+            tables += [_descriptives_table(model), *_frequency_tables(model)]
     if "coefficients" in wanted:
-        tables.append(_regression(model))
+        tables.append(_regression_table(model))
     if "comparison" in wanted and findings.compared:
         tables.append(findings.compared.apa_table)
-    for question in findings.questions if "questions" in wanted else ():
+    questions = findings.questions if "questions" in wanted else ()
+    for question in questions:
         section = section_for(model, question, charts=False)
-        said, *notes = (each.text for each in section.blocks if isinstance(each, Paragraph))
-        words.append(Paragraph(apa.restyled(said)))
-        for place, table in enumerate(each for each in section.blocks if isinstance(each, Table)):
+        sentence, *notes = (block.text for block in section.blocks if isinstance(block, Paragraph))
+        paragraphs.append(Paragraph(apa.restyled(sentence)))
+        for place, table in enumerate(block for block in section.blocks if isinstance(block, Table)):
             caption = section.title if question.kind == "means" and not place else f"{section.title}: {table.caption}"
             tables.append(Table(list(map(_restyled, table.columns)), caption, apa.note(*table.notes, *notes)))
     numbered = [replace(table, label=f"Table {number}") for number, table in enumerate(tables, 1)]
-    opening = [Section("Results" if title else "", words)] if words else []
+    opening = [Section("Results" if title else "", paragraphs)] if paragraphs else []
     return Document([*opening, *numbered], title or "Results", apa=True)
 
 
-def _descriptives(model: Model) -> Table:
+def _descriptives_table(model: Model) -> Table:
+    """The table of means, standard deviations and correlations of the target and the numeric predictors."""
     design = model.own_design
-    numbers = (each.variable.column for each in design.codings if not (each.levels or each.ranks))
+    numbers = (coding.variable.column for coding in design.codings if not (coding.levels or coding.ranks))
     frame = pd.DataFrame({name: model.rows.column(name) for name in (model.target.column, *numbers)})
     frame = frame.select_dtypes(exclude=["datetime", "datetimetz"])
     names = list(frame.columns)
-    found = Description(frame, dict.fromkeys(names, "number"))
-    means, deviations = found.columns["mean"], found.columns["sd"]
+    description = Description(frame, dict.fromkeys(names, "number"))
+    means = description.columns["mean"]
+    deviations = description.columns["sd"]
     decimals = list(map(apa.decimals_for, means, deviations))
     centres = [text.of_column(means[name], name, frame[name].min(), frame[name].max()) for name in names]
     correlated = names[:-1] if len(names) <= _MOST_CORRELATED else names[:1]
-    pairs = found.correlations.loc[lambda every: every["first"].isin(correlated), ["first", "second", "r", "p"]]
+    pairs = description.correlations.loc[lambda table: table["first"].isin(correlated), ["first", "second", "r", "p"]]
     cells = {(first, second): apa.fraction(r) + apa.stars(p) for first, second, r, p in pairs.to_numpy()}
     cells |= {(name, name): "—" for name in names}
     columns = [
@@ -76,14 +86,15 @@ def _descriptives(model: Model) -> Table:
     notes: list[str] = [styled("_N_ = {}.", f"{model.n:,}")]
     if model.design.weights:
         notes.append("The figures are not weighted.")
-    if found.columns.missing.any():
+    if description.columns.missing.any():
         notes.append("Blanks that the model filled are left out here, pair by pair.")
     if not correlated:
         return Table(columns, "Mean and Standard Deviation", apa.note(*notes))
     return Table(columns, "Means, Standard Deviations, and Correlations", apa.note(*notes, apa.STARS_NOTE))
 
 
-def _frequencies(model: Model) -> Iterator[Table]:
+def _frequency_tables(model: Model) -> Iterator[Table]:
+    """The table of each category's levels with their counts, if the model has a category."""
     rows = [
         ("" if place else model.labels.variable(coding.variable), level, rows, text.fixed(100 * rows / model.n, 1))
         for coding in model.own_design.codings
@@ -95,13 +106,18 @@ def _frequencies(model: Model) -> Iterator[Table]:
         yield Table(columns, "Frequencies of the Categories")
 
 
-def _regression(model: Model) -> Table:
-    rows, labels, tests = [], coefficient_labels(model), model.term_tests
-    for name, found in spelt_out(model).iterrows():
-        estimate, *spread = apa.with_spread(found)
-        spread = ["withheld", ""] if name in model.withheld else spread
-        beta, test = "" if name == "Intercept" else apa.number(found.beta), (apa.number(found.t), apa.p_value(found.p))
-        rows.append([labels[str(name)], estimate + apa.stars(found.p), *spread, beta, *test])
+def _regression_table(model: Model) -> Table:
+    """The regression table: B, SE, interval, β, t and p for each coefficient."""
+    rows = []
+    labels = coefficient_labels(model)
+    tests = model.term_tests
+    for name, coefficient in spelt_out(model).iterrows():
+        estimate, *spread = apa.with_spread(coefficient)
+        if name in model.withheld:
+            spread = ["withheld", ""]
+        beta = "" if name == "Intercept" else apa.number(coefficient.beta)
+        test = (apa.number(coefficient.t), apa.p_value(coefficient.p))
+        rows.append([labels[str(name)], estimate + apa.stars(coefficient.p), *spread, beta, *test])
     for name in naming.folded(model):
         p = apa.p_value(tests.p[name]) if name in tests.index else ""
         rows.append([naming.folded_name(model, name), "Yes", "", "", "", "", p])
@@ -122,26 +138,31 @@ def _regression(model: Model) -> Table:
 
 
 def _restyled(column: Column) -> Column:
-    """Of an answer's table, with its figures as APA has them."""
-    if not (decimals := [apa.decimals_for(cell, 0) for cell in column.cells if not isinstance(cell, str)]):
+    """A column of an answer's table, with its figures written as APA has them."""
+    decimals = [apa.decimals_for(cell, 0) for cell in column.cells if not isinstance(cell, str)]
+    if not decimals:
         return column
     written = apa.p_value if column.kind == "p" else partial(apa.number, decimals=max(decimals))
     cells = [cell if isinstance(cell, str) else written(cell) for cell in column.cells]
     return Column(column.heading, cells, "centred")
 
 
-def _method(findings: Findings) -> Iterator[str]:
-    model, labels = findings.model, findings.model.labels
+def _method_sentences(findings: ReportFindings) -> Iterator[str]:
+    """Sentences on the model, the rows that it used, and how its terms were chosen."""
+    model = findings.model
+    labels = model.labels
     terms = text.listing((naming.in_prose(model, name) for name in model.terms), most=20) or "a constant"
     weights = f", weighted by {labels.name(model.design.weights)}," if model.design.weights else ""
     yield f"We regressed {naming.target(model)} on {terms} by least squares{weights} with {model.covariance.label}."
     yield from describing.method_sentences(model)
-    n, counts = styled("_N_ = {}", f"{model.n:,}"), model.prepared.counts if model.prepared else None
+    n = styled("_N_ = {}", f"{model.n:,}")
+    counts = model.prepared.counts if model.prepared else None
     if counts and counts.read > model.n:
-        gone = [f"{findings.labelled(reason)}, {rows:,}" for reason, rows in counts.dropped.items()]
-        gone += [f"held out for testing, {counts.test:,}"] if counts.test else []
+        reasons = [f"{findings.labelled(reason)}, {rows:,}" for reason, rows in counts.dropped.items()]
+        if counts.test:
+            reasons.append(f"held out for testing, {counts.test:,}")
         lost = counts.read - model.n
-        start = f"Of {counts.read:,} rows, {lost:,} {'was' if lost == 1 else 'were'} left out ({'; '.join(gone)})"
+        start = f"Of {counts.read:,} rows, {lost:,} {'was' if lost == 1 else 'were'} left out ({'; '.join(reasons)})"
         yield styled("{}, leaving {}.", start, n)
     else:
         yield styled("No row was left out ({})." if counts else "The sample size was {}.", n)
@@ -152,8 +173,10 @@ def _method(findings: Findings) -> Iterator[str]:
         yield from (apa.restyled(findings.how_chosen), OPTIMISM)
 
 
-def _fit(findings: Findings) -> Iterator[str]:
-    model, fit = findings.model, findings.model.fit
+def _fit_sentences(findings: ReportFindings) -> Iterator[str]:
+    """Sentences on the overall fit and on each of the leading terms."""
+    model = findings.model
+    fit = model.fit
     figures: list[str] = [_r_squared(model)]
     figures += [styled("{} _R_² = {}", kind, apa.fraction(r2)) for kind, r2 in describing.other_r2(model).items()]
     if not math.isnan(fit.f):
@@ -161,7 +184,7 @@ def _fit(findings: Findings) -> Iterator[str]:
     share = f"{text.percent(fit.r2, 1)} of the {display.variation(model)}"
     yield styled("The model accounted for {}, {}.", share, joined(figures, ", "))
     leading = findings.shares.ranked.index[:_MOST_TERMS]
-    yield from (_term(model, name) for name in model.terms if name in leading)
+    yield from (_term_sentence(model, name) for name in model.terms if name in leading)
     if len(model.terms) > len(leading):
         yield f"The other {text.count(len(model.terms) - len(leading), 'term')} had smaller shares of the fit."
 
@@ -170,22 +193,27 @@ def _r_squared(model: Model) -> str:
     return styled("_R_² = {}, adjusted _R_² = {}", apa.fraction(model.fit.r2), apa.fraction(model.fit.adj_r2))
 
 
-def _term(model: Model, name: str) -> str:
-    test, (first, *more) = model.term_tests.to_dict("index")[name], model.places[name]
-    shown, column, found = naming.in_prose(model, name), model.columns[first], model.coefficients.iloc[first]
+def _term_sentence(model: Model, name: str) -> str:
+    """A sentence on one term: a t test of a single coefficient, and otherwise an F test."""
+    test = model.term_tests.to_dict("index")[name]
+    first, *more = model.places[name]
+    shown = naming.in_prose(model, name)
+    column = model.columns[first]
+    coefficient = model.coefficients.iloc[first]
     # The coefficient of a part holds at one value of the other, often one that no row has.
     is_part = name in model.interacting
-    p = test["p"] if more or is_part else found.p
+    p = test["p"] if more or is_part else coefficient.p
     if math.isnan(p):
         return f"There is no test of {shown}."
     verdict = "significant" if p < model.options.alpha else "not significant"
     if more or is_part:
         overall = f"{verdict} overall (Type II test)" if is_part else verdict
-        said = styled("The term {} was {}, {}.", shown, overall, _f_test(model, test["df"], test["f"], p))
-        return joined([said, explaining.shape_sentence(model, name)]) if more else said
-    (estimate, se, interval), level = apa.with_spread(found), display.confidence_label(model)
+        sentence = styled("The term {} was {}, {}.", shown, overall, _f_test(model, test["df"], test["f"], p))
+        return joined([sentence, explaining.shape_sentence(model, name)]) if more else sentence
+    estimate, se, interval = apa.with_spread(coefficient)
+    level = display.confidence_label(model)
     size = styled("_B_ = {}, _SE_ = {}, {} CI {}", estimate, se, level, interval)
-    t = styled("_t_({}) = {}, {}", str(model.covariance.df), apa.number(found.t), apa.p_statement(p))
+    t = styled("_t_({}) = {}, {}", str(model.covariance.df), apa.number(coefficient.t), apa.p_statement(p))
     return styled("The coefficient of {} was {}, {}, {}.", coefficient_labels(model)[column.name], verdict, size, t)
 
 
@@ -193,15 +221,20 @@ def _f_test(model: Model, df: int, f: float, p: float) -> str:
     return styled("_F_({}, {}) = {}, {}", str(df), str(model.covariance.df), apa.number(f), apa.p_statement(p))
 
 
-def _checks(findings: Findings) -> Iterator[str]:
-    model, checks = findings.model, findings.model.report_card.checks
-    if passed := [check.title.lower() for check in checks if check.verdict == "ok"]:
+def _check_sentences(findings: ReportFindings) -> Iterator[str]:
+    """Sentences on the checks of the assumptions."""
+    model = findings.model
+    checks = model.report_card.checks
+    passed = [check.title.lower() for check in checks if check.verdict == "ok"]
+    if passed:
         yield f"Checks of {text.listing(passed)} gave no cause for concern."
-    for check in (check for check in checks if check.flagged):
+    flagged = [check for check in checks if check.flagged]
+    for check in flagged:
         verdict = "failed" if check.verdict == "fail" else "raised a doubt"
-        telling = [str(test) for test in check.tests if test.p < model.options.alpha]
-        evidence = f" ({'; '.join(telling)})" if telling else ""
-        said = f"The check of {check.title.lower()} {verdict}{evidence}. {check.message}"
-        yield apa.restyled(findings.labelled(said))
-    if unknown := [check.title.lower() for check in checks if check.verdict == "unknown"]:
+        significant = [str(test) for test in check.tests if test.p < model.options.alpha]
+        evidence = f" ({'; '.join(significant)})" if significant else ""
+        sentence = f"The check of {check.title.lower()} {verdict}{evidence}. {check.message}"
+        yield apa.restyled(findings.labelled(sentence))
+    unknown = [check.title.lower() for check in checks if check.verdict == "unknown"]
+    if unknown:
         yield f"We could not check {text.listing(unknown, 'or')}."

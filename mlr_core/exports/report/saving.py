@@ -21,7 +21,7 @@ from mlr_core.exports import formats, scripts
 from mlr_core.exports.files import FilePath, check_outputs, namesake, replacing
 from mlr_core.exports.rare_levels import check_shareable
 from mlr_core.exports.report.compared_models import ModelComparison
-from mlr_core.exports.report.findings import Findings
+from mlr_core.exports.report.findings import ReportFindings
 from mlr_core.exports.resuming import SavedStudy
 from mlr_core.model.printing.document import Column, Document, Table
 from mlr_core.model.printing.tables import coefficient_table
@@ -52,10 +52,10 @@ SECTIONS: dict[Style, dict[str, str]] = {
     },
 }
 _SCRIPTS = {".py": scripts.python_script, ".R": scripts.r_script}
-_MOST_COMPRESSED = 2**25
-"""In bytes: about a second's work. Compressing takes three times as long as writing the table."""
-_PARTS = (".xlsx", ".md", ".tex")
-"""Without a style or sections these are the workbook and the coefficient table."""
+_MOST_COMPRESSED_BYTES = 2**25
+"""A larger file goes into a zip archive uncompressed, since compressing takes three times as long as writing it."""
+_PARTIAL_ENDINGS = (".xlsx", ".md", ".tex")
+"""Without a style or sections, these give the workbook or the coefficient table in place of the whole report."""
 
 
 class Report:
@@ -92,16 +92,24 @@ class Report:
         validation: Validation | None = None,
         allow_rare_rows: bool = False,
     ) -> None:
-        self.title, self.style, self.allow_rare_rows = title, style, allow_rare_rows
-        self.sections, self._is_whole = sections_of(style, sections), style is not None or sections is not None
+        self.title = title
+        self.style = style
+        self.allow_rare_rows = allow_rare_rows
+        self.sections = sections_of(style, sections)
+        self._is_whole = style is not None or sections is not None
         self.model = subject if isinstance(subject, Model) else subject.model
         if labels or units:
             self.model = self.model.labelled(ColumnLabels.of(labels, units, self.model.column_names))
-            compared = compared and compared.labelled(self.model.labels)
+            if compared:
+                compared = compared.labelled(self.model.labels)
         study = subject if isinstance(subject, Study) else _study_of(self.model)
-        selection = subject if isinstance(subject, Selection) else selection
-        compared = compared if "comparison" in self.sections else None
-        self.findings = Findings(study, self.model, scenarios or {}, list(questions), compared, selection, validation)
+        if isinstance(subject, Selection):
+            selection = subject
+        if "comparison" not in self.sections:
+            compared = None
+        self.findings = ReportFindings(
+            study, self.model, scenarios or {}, list(questions), compared, selection, validation
+        )
 
     @property
     def document(self) -> Document:
@@ -120,32 +128,37 @@ class Report:
 
     @one_blas_thread()
     def files(self, name: str) -> dict[str, bytes]:
-        """By name: the file, and for a script the table that it reads."""
-        ending, model = formats.ending_of(name, list(_SCRIPTS)), self.model
+        """The contents of the file with this name, and for a script also of the table that it reads, by file name."""
+        ending = formats.ending_of(name, list(_SCRIPTS))
+        model = self.model
         if ending in _SCRIPTS:
             table = self._script_table
             return {table.file_name: table.csv, name: _SCRIPTS[ending](table).encode()}
-        if ending != ".csv" and (self._is_whole or ending not in _PARTS):
+        if ending != ".csv" and (self._is_whole or ending not in _PARTIAL_ENDINGS):
             return {name: formats.written(self.document, ending)}
         self._check_shareable()
         if ending == ".xlsx":
             from mlr_core.exports.workbook import workbook_bytes
 
             return {name: workbook_bytes(model)}
-        rounded = coefficient_table(model)
-        rounded = replace(rounded, caption=self.title or rounded.caption)
-        return {name: formats.written(Document([_coefficient_data(model) if ending == ".csv" else rounded]), ending)}
+        if ending == ".csv":
+            coefficients = _coefficient_data(model)
+        else:
+            coefficients = coefficient_table(model)
+            coefficients = replace(coefficients, caption=self.title or coefficients.caption)
+        return {name: formats.written(Document([coefficients]), ending)}
 
     def zipped(self, name: str) -> bytes:
-        """Its `files` as one."""
-        with zipfile.ZipFile(sink := io.BytesIO(), "w") as archive:
-            for each, content in self.files(name).items():
-                method = zipfile.ZIP_DEFLATED if len(content) <= _MOST_COMPRESSED else zipfile.ZIP_STORED
-                archive.writestr(each, content, method, compresslevel=1)
+        """A zip archive of the `files` for this name."""
+        sink = io.BytesIO()
+        with zipfile.ZipFile(sink, "w") as archive:
+            for file_name, content in self.files(name).items():
+                method = zipfile.ZIP_DEFLATED if len(content) <= _MOST_COMPRESSED_BYTES else zipfile.ZIP_STORED
+                archive.writestr(file_name, content, method, compresslevel=1)
         return sink.getvalue()
 
     def save(self, path: FilePath, *, allow_rare_rows: bool = False) -> list[Path]:
-        """The name's ending chooses the format. Returns the files written."""
+        """Save the report in the format that the name ends in, and return the paths of the files written."""
         report = copy.copy(self)
         report.allow_rare_rows |= allow_rare_rows
         return write_report(report, [path], [namesake(path, self.model.origin.name)])
@@ -156,14 +169,15 @@ class Report:
         from mlr_core.exports.report.contents import whole_report  # its charts wait for Plotly
         from mlr_core.exports.report.paper import paper
 
-        return (paper if self.style == "apa" else whole_report)(self.findings, self.sections, self.title)
+        build = paper if self.style == "apa" else whole_report
+        return build(self.findings, self.sections, self.title)
 
     @cached_property
     def _script_table(self) -> scripts.ScriptTable:
         return scripts.ScriptTable(self.model)
 
     def _repr_html_(self) -> str:
-        """In a frame of its own, so that its styles and the notebook's stay apart."""
+        """The report for a notebook, in a frame of its own so that its styles and the notebook's stay apart."""
         page = formats.written(self._document, ".html").decode()
         style = "width: 100%; max-width: 860px; height: 720px; border: 1px solid #d5d9e2"
         return f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{html.escape(page)}"></iframe>'
@@ -173,20 +187,27 @@ class Report:
 
 
 def sections_of(style: Style | None, names: Iterable[str] | None) -> dict[str, str]:
-    """Their titles by name, in reading order; by default all that the style has."""
-    if (style := style or "full") not in SECTIONS:
+    """The titles of the named sections by name, in reading order; by default of all that the style has."""
+    style = style or "full"
+    if style not in SECTIONS:
         raise unknown_name("style", style, SECTIONS)
-    every = SECTIONS[style]
-    if not (wanted := list(every if names is None else [names] if isinstance(names, str) else names)):
+    titles = SECTIONS[style]
+    if names is None:
+        wanted = list(titles)
+    elif isinstance(names, str):
+        wanted = [names]
+    else:
+        wanted = list(names)
+    if not wanted:
         raise ChoiceError("A report needs a section; choose at least one.")
     for name in wanted:
-        if name not in every:
-            raise unknown_name("section", name, every, f"the {style} style")
-    return {name: title for name, title in every.items() if name in wanted}
+        if name not in titles:
+            raise unknown_name("section", name, titles, f"the {style} style")
+    return {name: title for name, title in titles.items() if name in wanted}
 
 
 def check_report_paths(paths: Sequence[FilePath], inputs: Sequence[FilePath]) -> None:
-    """Refuse an unknown ending too, before any work is done."""
+    """Refuse, before any work, a path that has an unknown ending, cannot be written, or would change an input."""
     for path in paths:
         formats.ending_of(Path(path).name, list(_SCRIPTS))
     check_outputs(paths, inputs)
@@ -198,7 +219,8 @@ def write_report(report: Report, paths: Sequence[FilePath], inputs: Sequence[Fil
     Returns those files, then the tables that go beside scripts. A table that is already there is left alone.
     """
     check_report_paths(paths, inputs)
-    asked, tables = dict[Path, bytes](), dict[Path, bytes]()
+    asked = dict[Path, bytes]()
+    tables = dict[Path, bytes]()
     for path in paths:
         target = Path(path).expanduser()
         files = report.files(target.name)
@@ -216,7 +238,7 @@ def write_report(report: Report, paths: Sequence[FilePath], inputs: Sequence[Fil
 
 
 def _coefficient_data(model: Model) -> Table:
-    """For programs: their own headings, and what a footnote would say in columns of its own."""
+    """The coefficient table for programs: plain headings, and columns for what a footnote would say."""
     table = model.coefficients.assign(
         confidence=model.options.confidence,
         holds=[model.conditions.get(name, "") for name in model.coefficients.index],

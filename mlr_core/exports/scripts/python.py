@@ -47,20 +47,31 @@ half = fit.model.pinv_wexog * scale.to_numpy()
 
 
 def python_script(table: ScriptTable) -> str:
+    """The source of a script that refits the model with statsmodels from its cleaned table."""
     categories = wrapped("categories = [", map(literal, table.levels), "]")
     reading = _READING.format(file=literal(table.file_name), categories=categories)
     target = f"y = {_value(table, table.model.target)}"
-    body = [reading, *_computing(table), "", target, *_columns(table), *_fitting(table), *_predicting(table)]
+    body = [
+        reading,
+        *_preparation_lines(table),
+        "",
+        target,
+        *_design_lines(table),
+        *_fit_lines(table),
+        *_prediction_lines(table),
+    ]
     imports = [_IMPORTS, *(["from scipy.interpolate import CubicSpline"] if table.knots else [])]
     return "\n".join([*table.heading("NumPy, pandas and statsmodels"), "", *imports, "", *body, ""])
 
 
 def _statements(tree: Node, before: str, after: str = "") -> list[str]:
+    """Python statements that compute an expression, the last of which has its value between `before` and `after`."""
     speller = Speller("python", lambda header: f"data[{literal(header)}]", literal)
     return speller.lines(tree, before, after)
 
 
-def _computed(trees: Mapping[str, Node]) -> list[str]:
+def _computed_column_lines(trees: Mapping[str, Node]) -> list[str]:
+    """The lines that add these computed columns to `data`."""
     lines = []
     for place, (header, tree) in enumerate(trees.items(), 1):
         lines += _statements(tree, f"data[{literal(header)}] = ")
@@ -69,10 +80,12 @@ def _computed(trees: Mapping[str, Node]) -> list[str]:
     return lines
 
 
-def _predicting(table: ScriptTable) -> list[str]:
+def _prediction_lines(table: ScriptTable) -> list[str]:
+    """The lines that define `predict_bounded`; none unless the model is bounded."""
     if table.model.design.bounds is None:
         return []
-    body, computed = ["data = data.copy()"], _computed(table.computed_inputs)
+    body = ["data = data.copy()"]
+    computed = _computed_column_lines(table.computed_inputs)
     for header, bound in table.bounds.items():
         cells = f"data[{literal(header)}]"
         if isinstance(bound, LevelMatch):
@@ -82,20 +95,22 @@ def _predicting(table: ScriptTable) -> list[str]:
                 f"{cells} = {cells}.astype(str).map(levels).fillna({literal(bound.otherwise)})",
             ]
         else:
-            body.append(f"{cells} = {cells}.clip({bound[0]!r}, {bound[1]!r})")
+            lowest, highest = bound
+            body.append(f"{cells} = {cells}.clip({lowest!r}, {highest!r})")
     low, high = table.model.design.fitted_bounds
     body += [
         *helpers(computed, "python"),  # again, since they read `data`
         *computed,
-        *_columns(table),
+        *_design_lines(table),
         f"fitted = ({'(X - centre) / size' if table.ill_conditioned else 'X'} @ fit.params).clip({low!r}, {high!r})",
         f"return {table.model.target.function.python_inverse.format(x='fitted')}",
     ]
     return ["", "", BOUNDED, "def predict_bounded(data):", textwrap.indent("\n".join(body), "    ")]
 
 
-def _computing(table: ScriptTable) -> list[str]:
-    lines = _computed(table.computed)
+def _preparation_lines(table: ScriptTable) -> list[str]:
+    """The lines that add the computed columns, apply the filter and define any splines."""
+    lines = _computed_column_lines(table.computed)
     if table.condition:
         lines += _statements(table.condition, "data = data[column(", ").fillna(0) != 0]")
     lines = [*helpers(lines, "python"), *lines]
@@ -104,20 +119,26 @@ def _computing(table: ScriptTable) -> list[str]:
     return ["", *lines] if lines else []
 
 
-def _columns(table: ScriptTable) -> list[str]:
+def _design_lines(table: ScriptTable) -> list[str]:
+    """The lines that build the design matrix X."""
     space = table.model.column_space
     lines = ["X = {}"]
     for _, owned in groupby(zip(space.owners, space.columns, strict=True), lambda pair: pair[0]):
         columns = [column for _, column in owned]
-        lines += _loop(table, columns) or [f"X[{literal(each.name)}] = {_product(table, each)}" for each in columns]
+        loop = _dummy_loop(table, columns)
+        if loop:
+            lines += loop
+        else:
+            lines += [f"X[{literal(column.name)}] = {_product(table, column)}" for column in columns]
     return [*lines, "X = pd.DataFrame(X, index=data.index).astype(float)"]
 
 
-def _loop(table: ScriptTable, columns: list[DesignColumn]) -> list[str]:
-    """Two lines for a category of many levels, if the table spells them as the model does."""
+def _dummy_loop(table: ScriptTable, columns: list[DesignColumn]) -> list[str]:
+    """A two-line loop that makes a category's many dummies; no lines unless the table spells them as the model does."""
     if len(columns) < _FEWEST_IN_LOOP or len(columns[0].parts) > 1 or not columns[0].is_dummy:
         return []
-    variable, levels = columns[0].parts[0][0], [column.parts[0][1] or "" for column in columns]
+    variable = columns[0].parts[0][0]
+    levels = [column.parts[0][1] or "" for column in columns]
     if any(table.levels[table.header(variable)][level] != level for level in levels):
         return []
     opening = literal(columns[0].name.removesuffix(f"{levels[0]}]"))
@@ -128,6 +149,7 @@ def _loop(table: ScriptTable, columns: list[DesignColumn]) -> list[str]:
 
 
 def _product(table: ScriptTable, column: DesignColumn) -> str:
+    """The expression for one column of the design matrix."""
     factors = []
     for variable, level in column.parts:
         factor = _value(table, variable)
@@ -138,23 +160,28 @@ def _product(table: ScriptTable, column: DesignColumn) -> str:
 
 
 def _value(table: ScriptTable, variable: Variable) -> str:
+    """The expression for a variable, with its transform, scaling, spline or power."""
     value = variable.function.python.format(x=f"data[{literal(table.header(variable))}]")
-    if scaling := table.scaling(variable):
-        value += f".sub({scaling[0]!r}).div({scaling[1]!r})"
+    scaling = table.scaling(variable)
+    if scaling:
+        centre, scale = scaling
+        value += f".sub({centre!r}).div({scale!r})"
     if variable.basis:
         return f"spline({value}, {table.knots[variable.base][0]})[{variable.basis}]"
     return value if variable.power == 1 else f"{value} ** {variable.power}"
 
 
-def _fitting(table: ScriptTable) -> list[str]:
-    model, lines = table.model, []
+def _fit_lines(table: ScriptTable) -> list[str]:
+    """The lines that fit the model and print its table."""
+    model = table.model
+    lines = []
     if table.ill_conditioned:
         centre = 'X.mean() * (X.columns != "Intercept")' if model.intercept else "X.mean() * 0"
         lines.append(_RESCALE.format(centre=centre))
     # Left to itself, statsmodels takes a full set of dummies for an intercept and centres R².
     constant = "" if model.intercept else ", hasconst=False"
     weighted = f"WLS(y, X, weights=data[{literal(table.weights)}]" if table.weights else "OLS(y, X"
-    lines += ["", f"fit = sm.{weighted}{constant}).fit({_errors(table)})"]
+    lines += ["", f"fit = sm.{weighted}{constant}).fit({_covariance_arguments(table)})"]
     if table.leverage_power:
         kind = model.covariance.kind.upper()
         lines.append(_FULL_LEVERAGE.format(kind=kind, power=table.leverage_power / 2, full=FULL_LEVERAGE))
@@ -169,7 +196,8 @@ def _fitting(table: ScriptTable) -> list[str]:
     ]
 
 
-def _errors(table: ScriptTable) -> str:
+def _covariance_arguments(table: ScriptTable) -> str:
+    """The arguments of statsmodels' `fit` that choose the kind of standard errors."""
     covariance = table.model.covariance
     if not covariance.robust or table.leverage_power:
         return ""

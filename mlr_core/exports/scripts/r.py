@@ -58,22 +58,26 @@ print(results, digits = 10)"""
 
 
 def r_script(table: ScriptTable) -> str:
+    """The source of an R script that refits the model with `lm` from its cleaned table."""
     needs = "R with the packages sandwich and lmtest" if table.model.covariance.robust else "only R"
-    script = _Script(table)
+    script = _RScript(table)
     fitting = [*script.reading(), *script.computing(), "", script.formula(), script.fitting()]
     return "\n".join([*table.heading(needs), "", *fitting, *script.predicting(), ""])
 
 
-class _Script:
+class _RScript:
+    """Writes the parts of the R script, under column names that are safe in a formula."""
+
     def __init__(self, table: ScriptTable) -> None:
-        self.table, self.model = table, table.model
+        self.table = table
+        self.model = table.model
         self.names: dict[str, str] = {}
-        """By header: the column's name in R."""
+        """Each column's name in R, by its header in the table."""
         self._tried: set[str] = set()
         self._headers = [*table.frame.columns, *table.computed]
         for header in self._headers:
             self.names[header] = header if _QUOTABLE.fullmatch(header) else self._free_name(header)
-        while clashing := self._clashing():
+        while clashing := self._clashing_header():
             self.names[clashing] = self._free_name(self.names[clashing])
 
     def _free_name(self, header: str) -> str:
@@ -84,12 +88,12 @@ class _Script:
         self._tried.add(name)
         return name
 
-    def _clashing(self) -> str | None:
+    def _clashing_header(self) -> str | None:
         """A header whose name in R also means something else in the formula or among the coefficients."""
         table = self.table
         parts = [part for column in self.model.linear_predictor.encoded_columns for part, _ in column.parts]
         variables = {self.model.target, *parts, *(part.but(basis=0) for part in parts)}
-        calls = {self._in_formula(each) for each in variables} - {self.symbol(header) for header in self.names}
+        calls = {self._in_formula(variable) for variable in variables} - {self.symbol(header) for header in self.names}
         # A formula looks among the columns first, and a model frame names a call such as log(x) by its text.
         taken = {name for name, _ in table.knots.values()} | {call.replace(" ", "") for call in calls}
         for header, name in self.names.items():
@@ -104,10 +108,12 @@ class _Script:
         return None
 
     def symbol(self, header: str) -> str:
+        """A column's name as R code, in backticks if it needs them."""
         name = self.names[header]
         return name if _PLAIN.fullmatch(name) and not _RESERVED.fullmatch(name) else f"`{name}`"
 
     def reading(self) -> list[str]:
+        """The lines that read the table and give its columns their names and types."""
         table = self.table
         lines = [_READING.format(file=literal(table.file_name))]
         for place, (header, name) in enumerate(self.names.items(), 1):
@@ -118,14 +124,18 @@ class _Script:
         return [*lines, _AS_NUMBERS]
 
     def _factor(self, header: str) -> str:
-        """The reference level comes first."""
-        table, column = self.table, f"data${self.symbol(header)}"
-        coded = (each for each in table.design.codings if table.headers[each.variable.source] == header)
-        reference, spellings = next((each.reference for each in coded), None), table.levels[header]
+        """The line that makes a column a factor, with the reference level first."""
+        table = self.table
+        column = f"data${self.symbol(header)}"
+        coded = (coding for coding in table.design.codings if table.headers[coding.variable.source] == header)
+        reference = next((coding.reference for coding in coded), None)
+        spellings = table.levels[header]
         levels = (literal(spellings[level]) for level in sorted(spellings, key=lambda level: level != reference))
         return wrapped(f"{column} <- factor({column}, c(", levels, "))")
 
     def _statements(self, tree: Node, before: str, after: str = "") -> list[str]:
+        """R statements that compute an expression, the last of which has its value between `before` and `after`."""
+
         def column(header: str) -> str:
             cells = f"data${self.symbol(header)}"
             return f"as.character({cells})" if header in self.table.levels else cells
@@ -133,6 +143,7 @@ class _Script:
         return Speller("r", column, literal).lines(tree, before, after)
 
     def _computed(self, trees: Mapping[str, Node]) -> Iterator[str]:
+        """The lines that add these computed columns to `data`."""
         for header, tree in trees.items():
             assignment = f"data${self.symbol(header)} <- "
             if header in self.table.texts:
@@ -143,7 +154,9 @@ class _Script:
                 yield self._factor(header)
 
     def predicting(self) -> list[str]:
-        table, body = self.table, []
+        """The lines that define `predict_bounded`; none unless the model is bounded."""
+        table = self.table
+        body = []
         if self.model.design.bounds is None:
             return []
         for header, bound in table.bounds.items():
@@ -156,7 +169,8 @@ class _Script:
                     self._factor(header),
                 ]
             else:
-                body.append(f"{cells} <- pmin(pmax({cells}, {bound[0]!r}), {bound[1]!r})")
+                lowest, highest = bound
+                body.append(f"{cells} <- pmin(pmax({cells}, {lowest!r}), {highest!r})")
         low, high = self.model.design.fitted_bounds
         estimates = "estimate" if table.ill_conditioned and self.model.intercept else "coef(fit)"
         body += [
@@ -168,7 +182,9 @@ class _Script:
         return ["", BOUNDED, "predict_bounded <- function(data) {", textwrap.indent("\n".join(body), "    "), "}"]
 
     def computing(self) -> list[str]:
-        table, lines = self.table, list(self._computed(self.table.computed))
+        """The lines that add the computed columns, apply the filter and define any splines."""
+        table = self.table
+        lines = list(self._computed(self.table.computed))
         if table.condition:
             lines += self._statements(table.condition, "data <- data[which(rep_len(", " != 0, nrow(data))), ]")
         lines = [*helpers(lines, "r"), *lines]
@@ -178,12 +194,17 @@ class _Script:
         return ["", *lines] if lines else []
 
     def formula(self) -> str:
-        model, candidates = self.model, self.model.candidates
+        """The line that sets the formula: in whole terms if R codes them as the model does, else column by column."""
+        model = self.model
+        candidates = model.candidates
         if self._codes_alike():
             terms = [":".join(map(self._in_formula, candidates[name].term.parts)) for name in model.asked]
         else:
             terms = [self._spelled_out(column) for column in model.columns if column.parts]
-        terms = (terms or ["1"]) if model.intercept else ["0", *terms]
+        if not model.intercept:
+            terms = ["0", *terms]
+        elif not terms:
+            terms = ["1"]
         return wrapped(f"formula <- {self._value(self.model.target)} ~ ", terms, "", " +")
 
     def _codes_alike(self) -> bool:
@@ -191,12 +212,15 @@ class _Script:
         aliases = self.model.aliases
         if aliases and (self.table.ill_conditioned or not self.model.intercept):
             return False
-        return not self.model.options.each_dummy and all(len(a.column.parts) == 1 for a in aliases)
+        return not self.model.options.each_dummy and all(len(alias.column.parts) == 1 for alias in aliases)
 
     def _value(self, variable: Variable) -> str:
+        """The R expression for a variable, with its transform, scaling, spline or power."""
         value = variable.function.r.format(x=self.symbol(self.table.header(variable)))
-        if scaling := self.table.scaling(variable):
-            value = f"scale({value}, {scaling[0]!r}, {scaling[1]!r})"
+        scaling = self.table.scaling(variable)
+        if scaling:
+            centre, scale = scaling
+            value = f"scale({value}, {centre!r}, {scale!r})"
         if variable.spline:
             value = f"spline({value}, {self.table.knots[variable.base][0]})"
             return f"{value}[, {variable.basis}]" if variable.basis else value
@@ -206,28 +230,37 @@ class _Script:
         return self._value(variable) if variable.power == 1 else f"I({self._value(variable)})"
 
     def _spelled_out(self, column: DesignColumn) -> str:
-        factors = [
-            self._value(variable)
-            if level is None
-            else f"({self._value(variable)} == {self.table.level(variable, level)})"
-            for variable, level in column.parts
-        ]
+        """One column of the design matrix as a term of the formula."""
+        factors = []
+        for variable, level in column.parts:
+            value = self._value(variable)
+            factors.append(value if level is None else f"({value} == {self.table.level(variable, level)})")
         if len(factors) > 1:
             return f"I({' * '.join(factors)})"
-        return self._in_formula(column.parts[0][0]) if column.parts[0][1] is None else f"as.numeric{factors[0]}"
+        [(variable, level)] = column.parts
+        return self._in_formula(variable) if level is None else f"as.numeric{factors[0]}"
 
     def fitting(self) -> str:
-        table, model = self.table, self.model
+        """The lines that fit the model and print its table."""
+        table = self.table
+        model = self.model
         is_centred = table.ill_conditioned and model.intercept
-        # Given the data, `lm` looks among its columns first, where one might be called data.
-        options = f", weights = {'data$' if is_centred else ''}{self.symbol(table.weights)}" if table.weights else ""
-        options += ", tol = 1e-14" if table.ill_conditioned else ""
-        code = _CENTRED if is_centred else f"{_FIT}\n{_ROBUST if model.covariance.robust else _CLASSICAL}"
+        options = ""
+        if table.weights:
+            # Given the data, `lm` looks among its columns first, where one might be called data.
+            prefix = "data$" if is_centred else ""
+            options += f", weights = {prefix}{self.symbol(table.weights)}"
+        if table.ill_conditioned:
+            options += ", tol = 1e-14"
+        printing = _ROBUST if model.covariance.robust else _CLASSICAL
+        code = _CENTRED if is_centred else f"{_FIT}\n{printing}"
         errors = {"covariance": self._covariance(), "df": model.covariance.df, "level": model.options.confidence}
         return code.format(options=options, **errors)
 
     def _covariance(self) -> str:
-        table, covariance = self.table, self.model.covariance
+        """The R expression for the covariance of the coefficients."""
+        table = self.table
+        covariance = self.model.covariance
         if table.cluster:
             return f'sandwich::vcovCL(fit, cluster = data${self.symbol(table.cluster)}, type = "HC1")'
         if covariance.kind == "hac":

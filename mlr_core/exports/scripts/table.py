@@ -24,21 +24,26 @@ from mlr_core.model.fitting.covariance import LEVERAGE_POWERS
 from mlr_core.model.printing import display
 
 LINE = 110
+"""The width of a script's lines, in characters."""
 # Past these condition numbers, of the columns as they are and at equal length, R and statsmodels lose digits.
-_RAW_CONDITION, _SCALED_CONDITION = 1e9, 3e4
+_MAX_RAW_CONDITION = 1e9
+_MAX_SCALED_CONDITION = 3e4
 
 
 def why_no_script(model: Model) -> str:
-    """'' if there can be one."""
+    """Why the model cannot be written as a script; "" if it can."""
     if not model.columns:
         return "A model with neither an intercept nor a term leaves a script nothing to fit; switch a term on."
     return capabilities.why_not("script", model)
 
 
 class LevelMatch(NamedTuple):
+    """How a bounded model matches the levels of a category in new rows."""
+
     levels: dict[str, str]
-    """From a level as it is given to the table's."""
+    """The table's spelling of each level that a new row may have."""
     otherwise: str
+    """The level that any other counts as."""
 
 
 BOUNDED = (
@@ -56,27 +61,37 @@ class ScriptTable:
     def __init__(self, model: Model) -> None:
         if refusal := why_no_script(model):
             raise ChoiceError(refusal)
-        self.model, rows = model, model.rows
+        self.model = model
         self._columns: dict[str, Any] = {}
         self.headers: dict[Variable, str] = {}
+        """The header of the column from which each variable is made."""
         self.levels: dict[str, dict[str, str]] = {}
-        """By header: each level as the table spells it."""
+        """By header, the table's spelling of each level."""
         self.computed: dict[str, Node] = {}
-        """By header, the columns that the script works out itself. Their names are headers too."""
+        """By header, the expression of each column that the script computes itself."""
         self.texts: set[str] = set()
-        """Those of them that hold text."""
+        """The headers of the computed columns that hold text."""
         self._as_read: dict[str, str | None] = {}
         self.design = model.design.only({model.candidates[name].term for name in model.asked})
-        codings, target = self.design.codings, model.target.column
-        self.headers[model.target.source] = self._replayed(target) or self._add(target, numbers_of(rows.column(target)))
-        for coding in codings:
+
+        rows = model.rows
+        target = model.target.column
+        self.headers[model.target.source] = self._header_as_read(target) or self._add(
+            target, numbers_of(rows.column(target))
+        )
+        for coding in self.design.codings:
             if coding.variable.source not in self.headers:
                 self.headers[coding.variable.source] = self._add_input(coding)
-        self.condition = self.design.condition and self._on_headers(self.design.condition)
-        curves = (coding for coding in codings if coding.knots)
-        self.knots = {each.variable: (f"knots{at}", each.knots) for at, each in enumerate(curves, 1)}
-        choices, errors = model.recipe.preparing, model.covariance.kind
-        self.weights = choices.weights and self._add(choices.weights, numbers_of(rows.column(choices.weights)))
+        self.condition = self._on_headers(self.design.condition) if self.design.condition else None
+        splines = (coding for coding in self.design.codings if coding.knots)
+        self.knots = {coding.variable: (f"knots{at}", coding.knots) for at, coding in enumerate(splines, 1)}
+        """For each spline, the name of its knots in the script, and the knots."""
+
+        choices = model.recipe.preparing
+        errors = model.covariance.kind
+        self.weights = None
+        if choices.weights:
+            self.weights = self._add(choices.weights, numbers_of(rows.column(choices.weights)))
         self.cluster = None
         if choices.cluster and errors == "cluster":
             numbered = pd.factorize(labels_of(rows.column(choices.cluster)).codes)[0] + 1
@@ -87,16 +102,20 @@ class ScriptTable:
             self.frame = self.frame.take(time_order(rows.column(choices.order)))
 
     def _add(self, name: str, values: Any) -> str:
-        header = _spelled(name, [*self._columns, *self.computed])
+        """Add a column to the table, and return its header."""
+        header = _safe_spelling(name, [*self._columns, *self.computed])
         self._columns[header] = values
         return header
 
     def _add_input(self, coding: Coding) -> str:
-        source, at = coding.variable.source, self.model.rows.at
+        """Add the column that a coding reads, cleaned unless the script can take it as it is; return its header."""
+        source = coding.variable.source
+        at = self.model.rows.at
         fill = self.model.design.input_of[source.column].fill
         is_text = self.model.rows.block[source.column].dtype.kind not in "fiubM"
         untouched = not (source.transform or coding.merged or coding.ranks) and is_text == bool(coding.levels)
-        if untouched and (header := self._replayed(source.column)):
+        header = self._header_as_read(source.column) if untouched else None
+        if header:
             if coding.levels:
                 self.levels[header] = _spellings(coding.levels)
             return header
@@ -109,25 +128,29 @@ class ScriptTable:
         self.levels[header] = spellings
         return header
 
-    def _replayed(self, column: str) -> str | None:
+    def _header_as_read(self, column: str) -> str | None:
         """The header of a column just as it was read or computed; None if the table cannot hold it so."""
         if column not in self._as_read:
             # Its ingredients come first, in order, so that a long chain of columns needs no deep recursion.
             chain = in_order_of_computing(column, self.design.definition_of, self._as_read)
-            for name in [each.name for each in chain] or [column]:
+            for name in [definition.name for definition in chain] or [column]:
                 self._as_read[name] = self._add_as_read(name)
         return self._as_read[column]
 
     def _add_as_read(self, column: str) -> str | None:
+        """Add a column unchanged, or as an expression for the script. Return its header; None if it needs cleaning."""
         cells = self.model.rows.column(column)
         values = values_of(cells)
         levels = list(values.counts()) if isinstance(values, Labels) else []
         if blanks_of(cells).any() or list(_spellings(levels).values()) != levels:
             return None
-        tree = next((each.tree for each in self.design.definitions if each.name == column), None)
-        if tree and (on_headers := self._on_headers(tree)):
-            self.computed[header := _spelled(column, [*self._columns, *self.computed])] = on_headers
-            self.texts |= {header} if levels else set()
+        tree = next((definition.tree for definition in self.design.definitions if definition.name == column), None)
+        on_headers = self._on_headers(tree) if tree else None
+        if on_headers:
+            header = _safe_spelling(column, [*self._columns, *self.computed])
+            self.computed[header] = on_headers
+            if levels:
+                self.texts.add(header)
             return header
         header = self._add(column, cells.to_numpy() if levels else values)
         if levels:
@@ -135,30 +158,32 @@ class ScriptTable:
         return header
 
     def _on_headers(self, tree: Node) -> Node | None:
-        headers = {name: self._replayed(name) for name in names_in(tree)}
+        """The expression in terms of the table's headers; None if the table cannot hold a column that it reads."""
+        headers = {name: self._header_as_read(name) for name in names_in(tree)}
         known = {name: header for name, header in headers.items() if header is not None}
         return renamed(tree, known) if len(known) == len(headers) else None
 
     @cached_property
     def bounds(self) -> dict[str, tuple[float, float] | LevelMatch]:
         """For a bounded model, by header: a number's range, or how a category's levels are matched."""
-        found: dict[str, tuple[float, float] | LevelMatch] = {}
+        bounds: dict[str, tuple[float, float] | LevelMatch] = {}
         for given in self.design.inputs:
             source = Variable(column=given.column)
             coding = self.design.coding_of.get(source)
             for header in dict.fromkeys(filter(None, [self.headers.get(source), self._as_read.get(given.column)])):
-                if (spellings := self.levels.get(header)) is not None:
+                spellings = self.levels.get(header)
+                if spellings is not None:
                     pooled = dict.fromkeys(coding.merged, spellings[coding.levels[-1]]) if coding else {}
                     known = {level: spellings.get(level) or pooled[level] for level in given.choices}
-                    as_spelt = {each: each for each in spellings.values()}
-                    found[header] = LevelMatch(as_spelt | known, known[str(given.typical)])
+                    as_spelt = {spelling: spelling for spelling in spellings.values()}
+                    bounds[header] = LevelMatch(as_spelt | known, known[str(given.typical)])
                 elif given.kind == "number":
-                    found[header] = given.low, given.high
-        return found
+                    bounds[header] = given.low, given.high
+        return bounds
 
     @property
     def computed_inputs(self) -> dict[str, Node]:
-        """Those of `computed` that the terms need."""
+        """The computed columns that the terms need, without those that only the target or the filter does."""
         needed = {self._as_read.get(name) for name in ingredients(self.design.modelled, self.design.definitions)}
         return {header: tree for header, tree in self.computed.items() if header in needed}
 
@@ -166,7 +191,7 @@ class ScriptTable:
         return self.headers[variable.source]
 
     def level(self, variable: Variable, level: str) -> str:
-        """As a literal, in the table's spelling."""
+        """A variable's level as a string literal, in the table's spelling."""
         return literal(self.levels[self.header(variable)][level])
 
     def scaling(self, variable: Variable) -> tuple[float, float] | None:
@@ -182,57 +207,64 @@ class ScriptTable:
 
     @cached_property
     def file_name(self) -> str:
-        """Named by its content, so that it never replaces another table."""
+        """The table's file name, which is made from its content, so that it never replaces another table."""
         return f"cleaned-{hashlib.sha256(self.csv).hexdigest()[:8]}.csv"
 
     @cached_property
     def ill_conditioned(self) -> bool:
+        """Whether R and statsmodels would lose digits on the columns as they are."""
         condition = self.model.column_space.uncentred_condition_number
-        return condition() > _RAW_CONDITION or condition(scaled=True) > _SCALED_CONDITION
+        return condition() > _MAX_RAW_CONDITION or condition(scaled=True) > _MAX_SCALED_CONDITION
 
     @cached_property
     def leverage_power(self) -> int:
-        """Of 1 − leverage, in HC2 or HC3 where some row has leverage 1 and libraries divide by zero; else 0."""
+        """The power of 1 − leverage in HC2 or HC3, if a row has leverage 1 and libraries would fail; else 0."""
         power = LEVERAGE_POWERS.get(self.model.covariance.kind, 0)
         return power if power and (self.model.rows.leverage == 1).any() else 0
 
     def heading(self, needs: str) -> list[str]:
-        """Comments. The first two lines, where Python looks for an encoding, hold none of the user's text."""
+        """A script's opening comments. The first two lines, where Python looks for an encoding, hold no user's text."""
         model = self.model
-        said = [*display.basis(model), f"{display.fit_sentences(model)[0]}."]
-        if left_out := [alias.column.name for alias in model.aliases]:
-            said.append(f"Left out because they repeat other columns: {text.names(left_out)}.")
+        sentences = [*display.basis(model), f"{display.fit_sentences(model)[0]}."]
+        left_out = [alias.column.name for alias in model.aliases]
+        if left_out:
+            sentences.append(f"Left out because they repeat other columns: {text.names(left_out)}.")
         if self.design.where:
-            said.append(f"The table holds the rows where {self.design.where}.")
+            sentences.append(f"The table holds the rows where {self.design.where}.")
         if model.withheld:
-            names, reason = text.names(model.withheld), model.covariance.why_unsupported
-            said.append(f"Ignore the errors and p-values of {names}: {reason}.")
-        lines = [line for sentence in said for line in textwrap.wrap(text.for_terminal(sentence), LINE)]
+            names = text.names(model.withheld)
+            reason = model.covariance.why_unsupported
+            sentences.append(f"Ignore the errors and p-values of {names}: {reason}.")
+        lines = [line for sentence in sentences for line in textwrap.wrap(text.for_terminal(sentence), LINE)]
         opening = [f"Reproduces a model from MLR Workbench. Needs {needs}.", f"Keep {self.file_name} beside it."]
         return [f"# {line}" for line in (*opening, *lines)]
 
 
-def _spelled(name: str, taken: Collection[str]) -> str:
-    """As it is, if spreadsheets and both languages read that back unchanged and it is not taken."""
-    printable = "".join(each if each.isprintable() or each == "\n" else " " for each in name.replace("\r\n", "\n"))
-    spelling = first = text.for_spreadsheet(printable if printable.strip() else "(empty)")
+def _safe_spelling(name: str, taken: Collection[str]) -> str:
+    """A spelling of the name that is not taken, and that spreadsheets, R and Python all read back unchanged."""
+    lines = name.replace("\r\n", "\n")
+    printable = "".join(letter if letter.isprintable() or letter == "\n" else " " for letter in lines)
+    first = text.for_spreadsheet(printable if printable.strip() else "(empty)")
+    spelling = first
     copy = 1
     while spelling in taken:
-        spelling = f"{first} ({(copy := copy + 1)})"
+        copy += 1
+        spelling = f"{first} ({copy})"
     return spelling
 
 
 def _spellings(levels: Iterable[str]) -> dict[str, str]:
+    """A distinct, safe spelling for each level."""
     by_spelling: dict[str, str] = {}
     for level in levels:
-        by_spelling[_spelled(level, by_spelling)] = level
+        by_spelling[_safe_spelling(level, by_spelling)] = level
     return {level: spelling for spelling, level in by_spelling.items()}
 
 
 def literal(plain: str) -> str:
-    """A string as both Python and R read it."""
+    """The text as a string literal that both Python and R read."""
     escaped = plain.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
-    return '"' + "".join(each if each.isprintable() else f"\\U{ord(each):08x}" for each in escaped) + '"'
+    return '"' + "".join(letter if letter.isprintable() else f"\\U{ord(letter):08x}" for letter in escaped) + '"'
 
 
 def wrapped(opening: str, items: Iterable[str], closing: str, joint: str = ",") -> str:

@@ -21,6 +21,7 @@ _TABLES = {
 
 
 def workbook_bytes(model: Model) -> bytes:
+    """The model's Excel workbook, as the bytes of an .xlsx file."""
     return workbook(partial(_fill, model))
 
 
@@ -30,7 +31,8 @@ def _fill(model: Model, book: Any) -> None:
     sheet.fit_to_pages(1, 0)
     builders = progress.each(_TABLES.items(), "Working out the tables")
     add_sheets(book, [Section(title, [build(model)]) for title, build in builders])
-    if reason := capabilities.why_not("calculator", model):
+    reason = capabilities.why_not("calculator", model)
+    if reason:
         sheet.write_string(0, 0, reason)
     else:
         Calculator(book, sheet, model).write()

@@ -27,19 +27,27 @@ from mlr_core.questions.status import extrapolated, range_of
 NO_PREDICTION = "No prediction: see the input that is marked below."
 BEYOND = "Extrapolation: outside the data"
 UNLIKE = "Extrapolation: the data has no row like this, so the prediction may be far off."
-_ASK = {"number": "Enter a number that the model can use", "category": "Choose from the list", "date": "Enter a date"}
-_WIDTHS = (38, 20, 26, 38)
-_PREDICTION, _STATUS, _CONFIDENCE, _FIRST_NOTE = 3, 6, 7, 9
-_TOLERANCE = 1e-6
-# Each test of leverage takes a square of cells as wide as the model.
-_MOST_FOR_LEVERAGE = 400
+_PROMPTS = {
+    "number": "Enter a number that the model can use",
+    "category": "Choose from the list",
+    "date": "Enter a date",
+}
+_COLUMN_WIDTHS = (38, 20, 26, 38)
+# Rows count from 0.
+_PREDICTION_ROW = 3
+_STATUS_ROW = 6
+_CONFIDENCE_ROW = 7
+_FIRST_NOTE_ROW = 9
+_EXTRAPOLATION_TOLERANCE = 1e-6
+_MOST_COLUMNS_FOR_LEVERAGE = 400
+"""A wider model is not tested for extrapolation by leverage, which takes a square of cells as wide as the model."""
 _RED = "#b3261e"
 _WARNING = {"font_color": _RED, "bold": True}
 _ENTRY = {"bg_color": "#fff6d9", "border": 1, "border_color": "#d9c68a", "align": "right"}
 _STRONG = {"bold": True, "font_size": 13}
 
 
-class _Scale(NamedTuple):
+class _FittedScaleFormulas(NamedTuple):
     """Formulas on the scale that the model was fitted on, in the order of a prediction's columns."""
 
     centre: str
@@ -50,155 +58,200 @@ class _Scale(NamedTuple):
 
 
 class Calculator:
+    """Writes the Calculator sheet. Every formula is stored with its result for the typical case."""
+
     def __init__(self, book: Any, sheet: Any, model: Model) -> None:
-        self.book, self.sheet, self.model, self.style = book, sheet, model, book.add_format
+        self.book = book
+        self.sheet = sheet
+        self.model = model
+        self.style = book.add_format
         self.inputs = list(model.own_design.inputs)
         weights = model.design.weights
         if weights is not None and weights not in model.own_design.input_of:
             self.inputs.append(Input(column=weights, kind="number", typical=_mean_weight(model)))
         self.notes = [Note(display.basis(model)[0]), *model.prediction_notes]
-        self.first = _FIRST_NOTE + len(self.notes) + 2
-        self.cells = {each.column: f"Calculator!$B${row + 1}" for row, each in enumerate(self.inputs, self.first)}
-        typical = {each.column: each.start for each in self.inputs}
-        self.case, self.predicted = Cases(model, model.inputs.case(typical)), model.predict(typical)
+        self.first_input_row = _FIRST_NOTE_ROW + len(self.notes) + 2
+        rows = enumerate(self.inputs, self.first_input_row)
+        self.cells = {source.column: f"Calculator!$B${row + 1}" for row, source in rows}
+        """The address of each input's cell."""
+        typical = {source.column: source.start for source in self.inputs}
+        self.case = Cases(model, model.inputs.case(typical))
+        self.predicted = model.predict(typical)
         self.formulas = ModelFormulas(book, self.case, self.cells)
 
     def write(self) -> None:
-        sheet, style = self.sheet, self.style
-        for place, width in enumerate(_WIDTHS):
+        """Write the title, the results, the notes and a row for each input."""
+        sheet = self.sheet
+        style = self.style
+        for place, width in enumerate(_COLUMN_WIDTHS):
             sheet.set_column(place, place, width)
         write_cell(sheet, 0, 0, f"Predict {naming.outcome(self.model)}", style(TITLE))
         sheet.write_string(1, 0, "Change the shaded cells. They start at typical values.", style({"font_color": GREY}))
-        self._results(self._scale())
-        for row, note in enumerate(self.notes, _FIRST_NOTE):
-            write_paragraph(self.book, sheet, row, _WIDTHS, note, _RED if note.severity == "warning" else GREY)
-        sheet.write_row(self.first - 1, 0, ["Input", "", "  In the data", ""], style({"bold": True, "bottom": 1}))
-        for row, source in enumerate(self.inputs, self.first):
-            self._input(row, source)
-        sheet.freeze_panes(_CONFIDENCE, 0)
-        sheet.set_selection(self.first, 1, self.first, 1)
+        self._write_results(self._write_workings())
+        for row, note in enumerate(self.notes, _FIRST_NOTE_ROW):
+            write_paragraph(self.book, sheet, row, _COLUMN_WIDTHS, note, _RED if note.severity == "warning" else GREY)
+        top = self.first_input_row
+        sheet.write_row(top - 1, 0, ["Input", "", "  In the data", ""], style({"bold": True, "bottom": 1}))
+        for row, source in enumerate(self.inputs, top):
+            self._write_input(row, source)
+        sheet.freeze_panes(_CONFIDENCE_ROW, 0)
+        sheet.set_selection(top, 1, top, 1)
 
     def _moments(self) -> tuple[str, str, str]:
         """Formulas for the sum of the terms, its variance, and the case's leverage."""
-        covariance, predictor, work = self.model.covariance, self.model.linear_predictor, self.formulas
+        covariance = self.model.covariance
+        predictor = self.model.linear_predictor
+        workings = self.formulas
         if not self.model.columns:
             return "0", "0", "0"
         coded = self.model.columns, predictor.shift
-        [total] = work.products("The prediction", *coded, predictor.slopes[:, None])
-        leverage = work.leverage(self.model.column_space)
+        [total] = workings.products("The prediction", *coded, predictor.slopes[:, None])
+        leverage = workings.leverage(self.model.column_space)
         if not covariance.robust:
             return total, f"{self.model.sigma**2!r}*{leverage}", leverage
-        variance = work.length("Variance of the mean", *coded, covariance.root)
+        variance = workings.length("Variance of the mean", *coded, covariance.root)
         if covariance.unsupported is not None:
-            alone = work.length("What one row or cluster decides alone", *coded, covariance.unsupported)
+            alone = workings.length("What one row or cluster decides alone", *coded, covariance.unsupported)
             variance = f"IF({alone}>{UNSUPPORTED_SHARE**2!r}*{leverage},NA(),{variance})"
         return total, variance, leverage
 
-    def _scale(self) -> _Scale:
-        model, predictor, work = self.model, self.model.linear_predictor, self.formulas
+    def _write_workings(self) -> _FittedScaleFormulas:
+        """Write the workings of the prediction and both intervals, and return their formulas on the fitted scale."""
+        model = self.model
+        predictor = self.model.linear_predictor
+        workings = self.formulas
         coded = self.case.encoder(model.columns).matrix(shift=predictor.shift)
         total, variance, leverage = self._moments()
         confidence = model.options.confidence
         mean = model.mean(coded)
-        work.heading(f"On the scale of {model.target.name}")
-        centre = f"{total}+{work.line('Shift of the target', None, predictor.offset)}"
+        workings.heading(f"On the scale of {model.target.name}")
+        centre = f"{total}+{workings.line('Shift of the target', None, predictor.offset)}"
         if model.design.bounds:
             ends = zip(("Lowest", "Highest"), model.design.fitted_bounds, strict=True)
-            lowest, highest = (work.line(f"{end} in the data", None, value) for end, value in ends)
+            lowest, highest = (workings.line(f"{end} in the data", None, value) for end, value in ends)
             centre = f"MAX({lowest},MIN({highest},{centre}))"
-        centre = work.line("Centre", centre, mean.estimate[0])
-        level = f"Calculator!$B${_CONFIDENCE + 1}"
-        tail = work.line("Share left in each tail", f"IF(N({level})>0,(1-{level})/2,NA())", (1 - confidence) / 2)
+        centre = workings.line("Centre", centre, mean.estimate[0])
+        level = f"Calculator!$B${_CONFIDENCE_ROW + 1}"
+        tail = workings.line("Share left in each tail", f"IF(N({level})>0,(1-{level})/2,NA())", (1 - confidence) / 2)
         margin = "NA()" if model.exact else f"TINV(2*{tail},{model.covariance.df})*SQRT({variance})"
-        margin = work.line("Margin for the mean", margin, mean.high[0] - mean.estimate[0])
-        weight = (
-            "1" if (name := model.design.weights) is None else f"IF(N({self.cells[name]})>0,{self.cells[name]},NA())"
-        )
+        margin = workings.line("Margin for the mean", margin, mean.high[0] - mean.estimate[0])
+        weight = "1"
+        if model.design.weights is not None:
+            cell = self.cells[model.design.weights]
+            weight = f"IF(N({cell})>0,{cell},NA())"
         scale_value = prediction.case_scale(model, coded, self.case.own_weights)
-        scale = work.line(
+        scale = workings.line(
             "Scale of one case", "NA()" if model.exact else f"SQRT(1/{weight}+{leverage})", scale_value[0]
         )
         if model.calibration is not None:
-            low, high = self._calibrated(model.calibration, centre, mean.estimate[0], scale, tail)
+            low, high = self._calibrated_interval(model.calibration, centre, mean.estimate[0], scale, tail)
         else:
             formula = f"TINV(2*{tail},{model.df_residual})*{model.sigma!r}*{scale}"
             value = t_quantile(confidence, model.df_residual) * model.sigma * scale_value[0]
-            case = work.line("Margin for one case", formula, value)
-            low, high = f"{centre}-{case}", f"{centre}+{case}"
-        return _Scale(centre, f"{centre}-{margin}", f"{centre}+{margin}", low, high)
+            case = workings.line("Margin for one case", formula, value)
+            low = f"{centre}-{case}"
+            high = f"{centre}+{case}"
+        return _FittedScaleFormulas(centre, f"{centre}-{margin}", f"{centre}+{margin}", low, high)
 
-    def _calibrated(self, table: Calibration, centre: str, predicted: float, scale: str, tail: str) -> tuple[str, str]:
-        work, score = self.formulas, float(special.ndtri((1 - self.model.options.confidence) / 2))
-        z = work.line("Normal score of the tail", f"NORMSINV({tail})", score)
-        middle = work.interpolated("Centre of the leave-one-out errors", table.knots, table.centres, centre, predicted)
-        spread = work.interpolated("Their spread", table.knots, table.spreads, centre, predicted)
-        below = work.interpolated("Their lower quantile", table.scores, table.quantiles, z, score)
-        above = work.interpolated("Their upper quantile", table.scores, table.quantiles, f"-{z}", -score)
+    def _calibrated_interval(
+        self, table: Calibration, centre: str, predicted: float, scale: str, tail: str
+    ) -> tuple[str, str]:
+        """Formulas for the ends of the calibrated prediction interval, which interpolate in the calibration's table."""
+        workings = self.formulas
+        score = float(special.ndtri((1 - self.model.options.confidence) / 2))
+        z = workings.line("Normal score of the tail", f"NORMSINV({tail})", score)
+        middle = workings.interpolated(
+            "Centre of the leave-one-out errors", table.knots, table.centres, centre, predicted
+        )
+        spread = workings.interpolated("Their spread", table.knots, table.spreads, centre, predicted)
+        below = workings.interpolated("Their lower quantile", table.scores, table.quantiles, z, score)
+        above = workings.interpolated("Their upper quantile", table.scores, table.quantiles, f"-{z}", -score)
         low, high = (f"{middle}+{spread}*{scale}*{quantile}" for quantile in (below, above))
         return f"{centre}+MIN(0,{low})", f"{centre}+MAX(0,{high})"
 
-    def _results(self, scale: _Scale) -> None:
-        model, sheet, style, middle = self.model, self.sheet, self.style, display.centre(self.model)
-        predicted, *bounds = self.predicted[list(prediction.COLUMNS)].iloc[0].tolist()
-        pattern = number_pattern(_decimals(bounds[1] - bounds[0], predicted))
+    def _write_results(self, scale: _FittedScaleFormulas) -> None:
+        """Write the prediction, both intervals, the status line and the cell for the confidence level."""
+        model = self.model
+        sheet = self.sheet
+        style = self.style
+        centre_word = display.centre(self.model)
+        predicted, mean_low, mean_high, case_low, case_high = self.predicted[list(prediction.COLUMNS)].iloc[0].tolist()
+        pattern = number_pattern(_decimals(mean_high - mean_low, predicted))
         number = {"num_format": pattern, "align": "right"}
-        upper = {"num_format": f'"to  "{pattern};"to  "-{pattern}', "align": "left", "indent": 1}
-        label = f"Predicted {model.labels.axis(model.target.column)}{' (median)' if middle == 'median' else ''}"
-        write_cell(sheet, _PREDICTION, 0, label, style(_STRONG))
-        self._result(_PREDICTION, 1, scale.centre, predicted, style(number | _STRONG))
-        intervals = (
-            ("Interval for one new case", scale[3:], bounds[2:], f"Where one such case may fall ({model.interval})"),
-            (f"Interval for the {middle}", scale[1:3], bounds[:2], f"Where the {middle} of all such cases lies"),
-        )
-        for row, (name, ends, (low, high), meaning) in enumerate(intervals, _PREDICTION + 1):
-            sheet.write_string(row, 0, name)
-            self._result(row, 1, ends[0], low, style(number))
-            self._result(row, 2, ends[1], high, style(upper))
-            sheet.write_string(row, 3, meaning, style({"font_color": GREY}))
-        self._status(scale.centre)
-        sheet.write_string(_CONFIDENCE, 0, "Confidence")
-        sheet.write_number(_CONFIDENCE, 1, model.options.confidence, style(_ENTRY | {"num_format": "0.0%"}))
+        upper_end = {"num_format": f'"to  "{pattern};"to  "-{pattern}', "align": "left", "indent": 1}
+        label = f"Predicted {model.labels.axis(model.target.column)}{' (median)' if centre_word == 'median' else ''}"
+        write_cell(sheet, _PREDICTION_ROW, 0, label, style(_STRONG))
+        self._write_result(_PREDICTION_ROW, 1, scale.centre, predicted, style(number | _STRONG))
+        row = _PREDICTION_ROW + 1
+        sheet.write_string(row, 0, "Interval for one new case")
+        self._write_result(row, 1, scale.low, case_low, style(number))
+        self._write_result(row, 2, scale.high, case_high, style(upper_end))
+        sheet.write_string(row, 3, f"Where one such case may fall ({model.interval})", style({"font_color": GREY}))
+        row += 1
+        sheet.write_string(row, 0, f"Interval for the {centre_word}")
+        self._write_result(row, 1, scale.mean_low, mean_low, style(number))
+        self._write_result(row, 2, scale.mean_high, mean_high, style(upper_end))
+        sheet.write_string(row, 3, f"Where the {centre_word} of all such cases lies", style({"font_color": GREY}))
+        self._write_status(scale.centre)
+        sheet.write_string(_CONFIDENCE_ROW, 0, "Confidence")
+        sheet.write_number(_CONFIDENCE_ROW, 1, model.options.confidence, style(_ENTRY | {"num_format": "0.0%"}))
         limits = {"validate": "decimal", "criteria": "between", "minimum": 0.01, "maximum": 0.9999}
-        sheet.data_validation(_CONFIDENCE, 1, _CONFIDENCE, 1, limits | {"error_message": "Enter 1% to 99.99%."})
+        sheet.data_validation(_CONFIDENCE_ROW, 1, _CONFIDENCE_ROW, 1, limits | {"error_message": "Enter 1% to 99.99%."})
 
-    def _result(self, row: int, place: int, formula: str, value: float, style: Any) -> None:
+    def _write_result(self, row: int, place: int, formula: str, value: float, style: Any) -> None:
+        """Write one formula, transformed back to the target's units, with a dash in place of an error."""
         back = self.model.target.function.excel_inverse.format(x=formula)
         shown = value if math.isfinite(value) else text.NO_NUMBER
         self.sheet.write_formula(row, place, f'=IFERROR({back},"{text.NO_NUMBER}")', style, shown)
 
-    def _status(self, centre: str) -> None:
-        marks = f"$D${self.first + 1}:$D${self.first + max(len(self.inputs), 1)}"
-        unusual, is_unusual = self._unusual()
+    def _write_status(self, centre: str) -> None:
+        """Write the line that says whether there is a prediction, and whether it extrapolates."""
+        marks = f"$D${self.first_input_row + 1}:$D${self.first_input_row + max(len(self.inputs), 1)}"
+        unusual, is_unusual = self._extrapolation_test()
         formula = (
             f'=IF(ISERROR({centre}),"{NO_PREDICTION}",'
             f'IF(COUNTIF({marks},"{BEYOND}")>0,"{BEYOND}; see below.",IF({unusual},"{UNLIKE}"," ")))'
         )
-        self.sheet.write_formula(_STATUS, 0, formula, self.style(_WARNING), UNLIKE if is_unusual else " ")
+        self.sheet.write_formula(_STATUS_ROW, 0, formula, self.style(_WARNING), UNLIKE if is_unusual else " ")
 
-    def _unusual(self) -> tuple[str, bool]:
-        """The test for inputs that are each in range, yet together unlike any row, and its result now."""
-        model, work, tests = self.model, self.formulas, []
-        if model.terms and len(model.estimates) <= _MOST_FOR_LEVERAGE:
+    def _extrapolation_test(self) -> tuple[str, bool]:
+        """A formula that tests whether the inputs together are unlike any row, and its result for the typical case."""
+        model = self.model
+        workings = self.formulas
+        tests = []
+        if model.terms and len(model.estimates) <= _MOST_COLUMNS_FOR_LEVERAGE:
             for space, bound in model.region.limits.items():
-                largest = work.line("The largest leverage in the data", None, bound * (1 + _TOLERANCE))
-                tests.append(f"{work.leverage(space)}>{largest}")
+                largest = workings.line(
+                    "The largest leverage in the data", None, bound * (1 + _EXTRAPOLATION_TOLERANCE)
+                )
+                tests.append(f"{workings.leverage(space)}>{largest}")
         tests += self._broken_dependencies()
-        if (condition := model.own_design.condition) is not None:
-            tests.append(f"IFERROR({work.expressions.cell(condition)}=0,FALSE)")
+        condition = model.own_design.condition
+        if condition is not None:
+            tests.append(f"IFERROR({workings.expressions.cell(condition)}=0,FALSE)")
         is_unusual = bool(extrapolated(self.predicted).iloc[0])
-        return work.line("Unlike any row", f"--OR({','.join(tests) or 'FALSE'})", is_unusual) + "=1", is_unusual
+        return workings.line("Unlike any row", f"--OR({','.join(tests) or 'FALSE'})", is_unusual) + "=1", is_unusual
 
     def _broken_dependencies(self) -> Sequence[str]:
-        """A column that was left out equals a sum of the others in every row of the data, but may not in a new one."""
+        """Formulas that test whether the case breaks an exact dependency among the columns.
+
+        A column that was left out is a combination of the others in every row of the data, but need not be in a new
+        one.
+        """
         if not self.model.dependencies.breakable:
             return []
         columns, shift = self.model.linear_predictor.encoded
         scaled = self.model.dependencies.mismatch_weights()
-        return [f"{self.formulas.length('Mismatch of the columns left out', columns, shift, scaled)}>{_TOLERANCE}"]
+        mismatch = self.formulas.length("Mismatch of the columns left out", columns, shift, scaled)
+        return [f"{mismatch}>{_EXTRAPOLATION_TOLERANCE}"]
 
-    def _input(self, row: int, source: Input) -> None:
-        sheet, style, cell = self.sheet, self.style, f"$B${row + 1}"
-        name, is_weight = self.model.labels.axis(source.column), source.column == self.model.design.weights
+    def _write_input(self, row: int, source: Input) -> None:
+        """Write an input's row: its name, its cell, its range in the data, and a formula for any warning."""
+        sheet = self.sheet
+        style = self.style
+        cell = f"$B${row + 1}"
+        name = self.model.labels.axis(source.column)
+        is_weight = source.column == self.model.design.weights
         write_cell(sheet, row, 0, f"{name} (the weight)" if is_weight else name)
         pattern = {"category": "@", "date": "yyyy-mm-dd"}.get(source.kind, "General")
         write_cell(sheet, row, 1, source.start, style(_ENTRY | {"num_format": pattern}))
@@ -207,25 +260,31 @@ class Calculator:
         if source.choices:
             rule = {"validate": "list", "source": f"={self.formulas.choices[source.column]}"}
             sheet.data_validation(row, 1, row, 1, rule | {"error_message": "Choose a level from the list."})
-        if unusable := self.formulas.unusable(source.column):
-            beyond = f'IF({self._beyond(source, cell)},"{BEYOND}"," ")'
-            mark = f'IF({unusable},"{_ASK[source.kind]}",{beyond})'
+        unusable = self.formulas.unusable(source.column)
+        if unusable:
+            beyond = f'IF({self._out_of_range_test(source, cell)},"{BEYOND}"," ")'
+            mark = f'IF({unusable},"{_PROMPTS[source.kind]}",{beyond})'
         else:
             mark = f'IF(N({cell})>0," ","Needed for the interval for one case")'
         sheet.write_formula(row, 3, f"={mark}", style(_WARNING), " ")
 
-    def _beyond(self, source: Input, cell: str) -> str:
+    def _out_of_range_test(self, source: Input, cell: str) -> str:
+        """A formula that tests whether an input's cell lies outside the data."""
         if source.column in self.formulas.unseen:
             return self.formulas.unseen[source.column]
-        codings = [each for each in self.model.own_design.codings if each.variable.column == source.column]
-        parts = {each.variable.transform for each in codings if not each.levels}
+        codings = [coding for coding in self.model.own_design.codings if coding.variable.column == source.column]
+        parts = {coding.variable.transform for coding in codings if not coding.levels}
         if not source.has_range or (codings and not parts):
             return "FALSE"
-        low, high = source.low, source.high
+        low = source.low
+        high = source.high
         if parts == {"year"}:
-            cell, low, high = f"YEAR({moved_date(cell)})-2000", date_of(low).year, date_of(high).year
+            cell = f"YEAR({moved_date(cell)})-2000"
+            low = date_of(low).year
+            high = date_of(high).year
         elif source.kind == "date":
-            cell, low = f"INT({moved_date(cell)})-{EXCEL_1970}", math.floor(low)
+            cell = f"INT({moved_date(cell)})-{EXCEL_1970}"
+            low = math.floor(low)
         return f"OR({cell}<{low!r},{cell}>{high!r})"
 
 
@@ -234,6 +293,6 @@ def _mean_weight(model: Model) -> float:
 
 
 def _decimals(width: float, value: float) -> int:
-    """Enough to show three digits of the narrower interval's width."""
-    size = next((abs(each) for each in (width, value / 1000) if math.isfinite(each) and each), 1.0)
+    """How many decimals show three digits of an interval of this width, or else about six of the value."""
+    size = next((abs(candidate) for candidate in (width, value / 1000) if math.isfinite(candidate) and candidate), 1.0)
     return min(max(0, 2 - math.floor(math.log10(size))), 20)

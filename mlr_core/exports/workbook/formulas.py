@@ -19,7 +19,7 @@ from mlr_core.exports.workbook.sheets import Sheets, moved_date, stored
 from mlr_core.model.fitting.column_space import ColumnSpace
 from mlr_core.questions.cases import Cases
 
-_FIRST_WEIGHT = 3
+_FIRST_WEIGHT_COLUMN = 3
 _MAX_CELLS_IN_A_SUM = 100
 """A formula holds at most 8,192 characters."""
 # As `values.label_of`: the level with every digit of the value, or else the one that the value rounds to.
@@ -28,35 +28,49 @@ _NEAREST_LEVEL = f"IFERROR(MATCH({{value}},{{keys}},0),MATCH(ROUND({{value}},{_L
 
 
 class ModelFormulas(Sheets):
+    """Writes the formulas that code a model's inputs, and sums over its columns, to the Workings sheet."""
+
     def __init__(self, book: Any, case: Cases, inputs: Mapping[str, str]) -> None:
         """`inputs` gives each column's cell on the calculator, and `case` what stands there."""
         super().__init__(book)
-        self.model = model = case.fit
-        self.case, self._inputs = case, dict(inputs)
+        model = case.fit
+        self.model = model
+        self.case = case
+        self._inputs = dict(inputs)
         self.unseen: dict[str, str] = {}
         """In a bounded model, the test that a category has a level that the data lacks."""
         self._leverages: dict[tuple[DesignColumn, ...], str] = {}
         if model.design.bounds:
             self.heading("Inputs, held to the data", "Value")
-            self._inputs |= {each.column: self._held(each) for each in model.own_design.inputs if each.kind != "date"}
+            for source in model.own_design.inputs:
+                if source.kind != "date":
+                    self._inputs[source.column] = self._write_bounded_input(source)
         self.expressions = ExpressionCells(self, case, self._inputs)
         self.choices: dict[str, str] = {}
         """For each category among the inputs, the range that lists its levels."""
         self.heading("Inputs, coded", "Value or level")
-        self.variables = {each.variable: self._variable(each) for each in model.own_design.codings}
-        for each in model.own_design.inputs:
-            if each.choices and each.column not in self.choices:
-                self.choices[each.column] = self.lookup(each.column, each.choices, [0] * len(each.choices), "")[1]
+        self.variables = {coding.variable: self._variable(coding) for coding in model.own_design.codings}
+        """The cell of each variable."""
+        for source in model.own_design.inputs:
+            if source.choices and source.column not in self.choices:
+                no_codes = [0] * len(source.choices)
+                _, self.choices[source.column] = self.lookup(source.column, source.choices, no_codes, "")
         for coding in model.own_design.codings:
-            self.variables |= self._spline(coding) if coding.knots else {}
+            if coding.knots:
+                self.variables |= self._spline(coding)
 
-    def _held(self, source: Input) -> str:
-        """As `Design.held`. A blank stays an empty text, which the model cannot use."""
+    def _write_bounded_input(self, source: Input) -> str:
+        """Write a cell that holds an input within the data's range, as `Design.held` does, and return its address.
+
+        A blank stays an empty text, which the model cannot use.
+        """
         cell = self._inputs[source.column]
         if source.choices:
-            found, names = self.lookup(source.column, source.choices, range(1, len(source.choices) + 1), cell)
+            position_formula, names = self.lookup(
+                source.column, source.choices, range(1, len(source.choices) + 1), cell
+            )
             typical = source.choices.index(str(source.typical)) + 1
-            place = self.line(f"{source.column}: its level", found, typical, array=True)
+            place = self.line(f"{source.column}: its level", position_formula, typical, array=True)
             self.unseen[source.column] = f"ISERROR({place})"
             formula = f'IF({cell}="","",INDEX({names},IFERROR({place},{typical})))'
         else:
@@ -64,15 +78,20 @@ class ModelFormulas(Sheets):
         return self.line(source.column, formula, source.typical)
 
     def products(self, title: str, columns: Sequence[DesignColumn], shift: Floats, weights: Floats) -> dict[str, float]:
-        """The columns, less `shift`, times each column of `weights`: a cell for each sum, with its value."""
+        """Write the sums of the columns, less `shift`, weighted by each column of `weights`.
+
+        Returns the address of each sum's cell with its value.
+        """
         self.heading(title, "Value less shift", "Shift", "Weights")
-        values, first = self.case.encoder(columns).matrix(shift=shift)[0], self.row
+        values = self.case.encoder(columns).matrix(shift=shift)[0]
+        first = self.row
         for at, column in enumerate(progress.each(columns, "Writing the formulas")):
-            write_numbers(self.sheet, self.row, _FIRST_WEIGHT - 1, np.append(shift[at], weights[at]))
+            write_numbers(self.sheet, self.row, _FIRST_WEIGHT_COLUMN - 1, np.append(shift[at], weights[at]))
             self.line(column.name, f"{self._product(column)}-$C${self.row + 1}", values[at])
         self.sheet.write_string(self.row, 0, "Sum of value × weight", self.bold)
-        coded, sums = xl_range_abs(first, 1, self.row - 1, 1), {}
-        for place, total in enumerate(values @ weights, _FIRST_WEIGHT):
+        coded = xl_range_abs(first, 1, self.row - 1, 1)
+        sums = {}
+        for place, total in enumerate(values @ weights, _FIRST_WEIGHT_COLUMN):
             formula = f"=SUMPRODUCT({coded},{xl_range_abs(first, place, self.row - 1, place)})"
             self.sheet.write_formula(self.row, place, formula, None, stored(total))
             sums[xl_rowcol_to_cell(self.row, place, True, True)] = total
@@ -80,17 +99,19 @@ class ModelFormulas(Sheets):
         return sums
 
     def length(self, name: str, columns: Sequence[DesignColumn], shift: Floats, weights: Floats) -> str:
-        """The sum of the squares of `products`."""
+        """Write the sum of the squares of the `products`, and return its address."""
         cells, values = zip(*self.products(name, columns, shift, weights).items(), strict=True)
         return self.line(name, f"SUMSQ({cells[0]}:{cells[-1]})", float(np.square(values).sum()))
 
     def leverage(self, space: ColumnSpace) -> str:
         """The cell with the case's leverage. That takes a square of cells, so it is written once for these columns."""
-        if (columns := space.columns) not in self._leverages:
+        columns = space.columns
+        if columns not in self._leverages:
             self._leverages[columns] = self.length("Leverage", columns, space.shift, space.whitener)
         return self._leverages[columns]
 
     def _product(self, column: DesignColumn) -> str:
+        """The formula for one column of the design matrix."""
         factors = []
         for variable, level in column.parts:
             cell = self.variables[variable if variable.basis else variable.base].removeprefix("Workings!")
@@ -101,12 +122,17 @@ class ModelFormulas(Sheets):
         return "*".join(factors) or "1"
 
     def _variable(self, coding: Coding) -> str:
-        """A number, or the position of a level from 1. What the model cannot use is an error, which spreads."""
-        variable, source = coding.variable, self.model.design.input_of[coding.variable.column]
+        """Write a variable's cell, with a number or the position of a level from 1, and return its address.
+
+        A value that the model cannot use gives an error, which spreads to the prediction.
+        """
+        variable = coding.variable
+        source = self.model.design.input_of[coding.variable.column]
         if source in self.model.design.derived:
             formula = self._computed(coding, source.kind, source.choices)
         elif source.kind == "category":
-            codes, cell = _codes(coding, source.choices), self._inputs[source.column]
+            codes = _codes(coding, source.choices)
+            cell = self._inputs[source.column]
             formula, self.choices[source.column] = self.lookup(source.column, source.choices, codes, cell)
         else:
             cell = self._inputs[source.column]
@@ -120,22 +146,25 @@ class ModelFormulas(Sheets):
         return value + 1 if coding.levels else value
 
     def _computed(self, coding: Coding, kind: str, levels: Sequence[str]) -> str:
-        name, expressions = coding.variable.column, self.expressions
+        """The formula for a computed column's value or, if it is a category, for the position of its level."""
+        name = coding.variable.column
+        expressions = self.expressions
         if kind != "category":
             return f"({expressions.column(name)}+{EXCEL_1970})" if kind == "date" else expressions.column(name)
         value = expressions.column(name)
         if isinstance(self.case.column(name), Labels):
-            keys, place = (
-                {level: float(expressions.texts.get(level, -1)) for level in levels},
-                "MATCH({value},{keys},0)",
-            )
+            keys = {level: float(expressions.texts.get(level, -1)) for level in levels}
+            place = "MATCH({value},{keys},0)"
         else:
-            keys, place = {level: float(level) for level in levels if level != BLANK_LEVEL}, _NEAREST_LEVEL
-        numbers, codes = np.array(list(keys.values())), np.array(_codes(coding, list(keys)))
+            keys = {level: float(level) for level in levels if level != BLANK_LEVEL}
+            place = _NEAREST_LEVEL
+        numbers = np.array(list(keys.values()))
+        codes = np.array(_codes(coding, list(keys)))
         key_cells, code_cells = self.table(f"The levels of {name}", Level=numbers, Code=codes)
         return f"INDEX({code_cells},{place.format(value=value, keys=key_cells)})"
 
     def _transformed(self, coding: Coding, formula: str) -> str:
+        """The formula with the variable's transform applied, and its centre and scale if it has them."""
         function = coding.variable.function
         formula = function.excel.format(x=formula)
         if function.levels:
@@ -143,25 +172,27 @@ class ModelFormulas(Sheets):
         return f"({formula}-({coding.centre!r}))/{coding.scale!r}" if function.learns else formula
 
     def _spline(self, coding: Coding) -> dict[Variable, str]:
-        """A cell for each of its columns, from the polynomial of the piece that the value is in."""
-        x, value = self.variables[coding.variable], self._value(coding)
+        """Write a cell for each of a spline's columns, from the polynomial of the piece that the value is in."""
+        x = self.variables[coding.variable]
+        value = self._value(coding)
         starts, polynomials = spline.pieces(coding.knots)
-        [froms] = self.table(f"The pieces of {coding.variable.name}", Start=starts)
+        [start_cells] = self.table(f"The pieces of {coding.variable.name}", Start=starts)
         at = int(np.searchsorted(starts[1:], value, side="right"))
-        piece = self.line("Piece", f"IF({x}<INDEX({froms},1),1,MATCH({x},{froms},1))", at + 1)
-        gap = self.line("Distance into it", f"{x}-INDEX({froms},{piece})", value - starts[at])
+        piece = self.line("Piece", f"IF({x}<INDEX({start_cells},1),1,MATCH({x},{start_cells},1))", at + 1)
+        gap = self.line("Distance into it", f"{x}-INDEX({start_cells},{piece})", value - starts[at])
         cells = {}
         for place, height in enumerate(spline.basis(np.array([value]), coding.knots)[:, 0]):
             column = coding.variable.but(basis=place + 1)
             powers = dict(zip(("Constant", "Linear", "Square", "Cube"), polynomials[:, :, place], strict=True))
-            a, b, c, d = (f"INDEX({each},{piece})" for each in self.table(column.name, **powers))
+            a, b, c, d = (f"INDEX({cell_range},{piece})" for cell_range in self.table(column.name, **powers))
             cells[column] = self.line(column.name, f"{a}+{gap}*({b}+{gap}*({c}+{gap}*{d}))", height)
         return cells
 
     def unusable(self, column: str) -> str | None:
         """The test that an input cannot be used; None if no term reads it."""
         design = self.model.own_design
-        if direct := [cell for variable, cell in self.variables.items() if variable.column == column]:
+        direct = [cell for variable, cell in self.variables.items() if variable.column == column]
+        if direct:
             return self._any_error(direct)
         if column not in design.input_of:
             return None
@@ -170,6 +201,7 @@ class ModelFormulas(Sheets):
         return f"AND({self._any_error(through)},ISERROR({self.expressions.column(column)}))"
 
     def _any_error(self, cells: Sequence[str]) -> str:
+        """A formula that tests whether any of the cells holds an error."""
         if len(cells) > _MAX_CELLS_IN_A_SUM:
             groups = (cells[at : at + _MAX_CELLS_IN_A_SUM] for at in range(0, len(cells), _MAX_CELLS_IN_A_SUM))
             cells = [self.line("An error if one of these is", f"0*({'+'.join(group)})", 0) for group in groups]
@@ -177,5 +209,5 @@ class ModelFormulas(Sheets):
 
 
 def _codes(coding: Coding, levels: Sequence[str]) -> list[int]:
-    """From 1; 0 for a level that the model has not seen."""
+    """The position of each level in the coding, from 1; 0 for a level that the model has not seen."""
     return list((level_codes(coding, Labels(np.arange(len(levels)), levels)) + 1).tolist())

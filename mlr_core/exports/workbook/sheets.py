@@ -11,34 +11,41 @@ from mlr_core.choices.transforms.dates import EXCEL_DAYS_MOVED
 from mlr_core.exports.tables import write_cell
 
 _FIRST_TRUE_SERIAL = 61
+"""Excel takes 1900 for a leap year, so its day counts are right only from 1 March 1900."""
 
 
 def moved_date(cell: str) -> str:
-    """From a date, or from text such as 1850-06-30."""
+    """A formula for the date in a cell, moved 2,000 years on, since Excel has no dates before 1900.
+
+    The cell may hold a date, or text such as 1850-06-30.
+    """
     from_text = f"DATEVALUE((LEFT({cell},4)+2000)&MID({cell},5,6))"
     return f"IF(ISNUMBER({cell}),IF({cell}>={_FIRST_TRUE_SERIAL},{cell}+{EXCEL_DAYS_MOVED},NA()),{from_text})"
 
 
 class Sheets:
-    """Methods return references to what they wrote."""
+    """Fills the Workings and Levels sheets downwards. Each method returns the address of what it wrote."""
 
     def __init__(self, book: Any) -> None:
-        self.sheet, self.lists = book.add_worksheet("Workings"), book.add_worksheet("Levels")
+        self.sheet = book.add_worksheet("Workings")
+        self.lists = book.add_worksheet("Levels")
         self.bold = book.add_format({"bold": True})
         self.sheet.set_column(0, 0, 44)
         self.sheet.set_column(1, 3, 18)
         self.lists.set_column(0, 1, 30)
         self.lists.write_row(0, 0, ["Input", "Level", "Code"], self.bold)
-        self.row, self.list_row = 0, 1
+        self.row = 0
+        self.list_row = 1
 
     def heading(self, *titles: str) -> None:
-        self.row += bool(self.row)
+        if self.row:
+            self.row += 1  # a blank row above each heading
         for place, title in enumerate(titles):
             write_cell(self.sheet, self.row, place, title, self.bold)
         self.row += 1
 
     def line(self, name: str, formula: str | None, value: float | str, *, array: bool = False) -> str:
-        """A named value. Without a formula it is a constant."""
+        """Write a name and a formula with its stored value. Without a formula, the value is a constant."""
         write_cell(self.sheet, self.row, 0, name)
         if formula is None:
             write_cell(self.sheet, self.row, 1, float(value))
@@ -48,9 +55,10 @@ class Sheets:
         return f"Workings!$B${self.row}"
 
     def table(self, title: str, **columns: Floats) -> list[str]:
-        """Equally long columns of constants, and the range of each."""
+        """Write equally long columns of constants under a heading, and return the range of each."""
         self.heading(title, *columns)
-        ranges, rows = [], len(next(iter(columns.values())))
+        ranges = []
+        rows = len(next(iter(columns.values())))
         for place, values in enumerate(columns.values(), 1):
             self.sheet.write_column(self.row, place, values.tolist())
             ranges.append(xl_range_abs(self.row, place, self.row + rows - 1, place))
@@ -58,11 +66,14 @@ class Sheets:
         return ranges
 
     def interpolated(self, name: str, knots: Floats, heights: Floats, cell: str, value: float) -> str:
-        """As `np.interp` at a cell, which now holds `value`: straight between the knots, and flat beyond them."""
+        """Write the linear interpolation at a cell whose stored value is `value`, flat beyond the knots as `np.interp`
+        is.
+        """
         if len(knots) == 1:
             return self.line(name, None, heights[0])
         xs, ys = self.table(name, Knot=knots, Height=heights)
-        x, last = f"MEDIAN(MIN({xs}),{cell},MAX({xs}))", len(knots) - 1
+        x = f"MEDIAN(MIN({xs}),{cell},MAX({xs}))"
+        last = len(knots) - 1
         before = min(max(int(np.searchsorted(knots, value, "right")), 1), last)
         at = self.line("Between this knot and the next", f"MIN(MATCH({x},{xs},1),{last})", before)
         slope = f"(INDEX({ys},{at}+1)-INDEX({ys},{at}))/(INDEX({xs},{at}+1)-INDEX({xs},{at}))"
@@ -70,22 +81,23 @@ class Sheets:
         return self.line(f"{name}, here", formula, float(np.interp(value, knots, heights)))
 
     def lookup(self, column: str, levels: Sequence[str], codes: Sequence[int], cell: str) -> tuple[str, str]:
-        """The code of the level in a cell, and the range of the levels.
+        """List a column's levels, and return a formula for the code of the level in a cell, and the levels' range.
 
-        It matches exactly, else regardless of case and padding. A plain MATCH would take * and ? for wildcards.
+        It matches exactly, or else regardless of case and padding. A plain MATCH would take * and ? for wildcards.
         """
         first = self.list_row
         for level, code in zip(levels, codes, strict=True):
             for place, content in enumerate((column, level, code)):
                 write_cell(self.lists, self.list_row, place, content)
             self.list_row += 1
-        names, found = (f"Levels!{xl_range_abs(first, place, self.list_row - 1, place)}" for place in (1, 2))
+        names, code_cells = (f"Levels!{xl_range_abs(first, place, self.list_row - 1, place)}" for place in (1, 2))
         alike = f"EXACT(LOWER(TRIM({names})),LOWER(TRIM({cell})))"
         loosely = f"IF(SUM(--{alike})=1,MATCH(TRUE,{alike},0),NA())"
-        return f'IF({cell}="",NA(),INDEX({found},IFERROR(MATCH(TRUE,EXACT({names},{cell}),0),{loosely})))', names
+        return f'IF({cell}="",NA(),INDEX({code_cells},IFERROR(MATCH(TRUE,EXACT({names},{cell}),0),{loosely})))', names
 
 
 def stored(value: float | str) -> float | str:
+    """A value as XlsxWriter stores it with a formula: #N/A if it is not finite."""
     if isinstance(value, str):
         return value
     return float(value) if np.isfinite(value) else "#N/A"
