@@ -114,6 +114,7 @@ class Scoring:
         return self._score(table.take(np.flatnonzero(flags)), with_reading_notes=False)
 
     def _score(self, table: Table, with_reading_notes: bool = True) -> Scored:
+        """Predict the rows of one table, and add them to the counts and notes."""
         model = self.model
         target = model.target.column
         rows = model.reader.rows_in_file(table)

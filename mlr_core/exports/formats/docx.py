@@ -60,6 +60,7 @@ _STYLES = {
 
 
 def write(document: Document) -> bytes:
+    """The document as the bytes of a .docx file."""
     file = docx.Document()
     _set_styles(file, document)
     if document.title:
@@ -130,6 +131,7 @@ def _apa_size(points: float) -> float:
 
 
 def _add_block(file: Any, block: Block, depth: int) -> None:
+    """Add one block to the file. A section adds only its heading, at the level `depth`."""
     match block:
         case Section():
             _add_paragraph(file, block.title, f"Heading {min(depth, 3)}")

@@ -17,6 +17,7 @@ _PREAMBLE = r"""\documentclass{article}
 
 
 def write(document: Document) -> bytes:
+    """The document as LaTeX source, with a preamble if it has a title."""
     lines = []
     for outermost in document.blocks:
         for block, depth in flattened([outermost]):

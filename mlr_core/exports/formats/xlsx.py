@@ -29,6 +29,7 @@ _LONGEST_SHEET_NAME = 31
 
 
 def write(document: Document) -> bytes:
+    """The document as the bytes of an .xlsx file."""
     blocks = list(document.blocks)
     first = blocks[0] if blocks else None
     if document.title and isinstance(first, Section):  # the title heads the first sheet
@@ -89,6 +90,7 @@ def _words_of(block: Block) -> tuple[str, Sequence[str]]:
 
 
 def _write_table(book: Any, sheet: Any, top: int, table: Table, widths: Sequence[int]) -> None:
+    """Write a table from the row `top` down, with its numbers as numbers in the column's format."""
     for row, cells in enumerate(table.rows, top + 1):
         sheet.set_row(row, max(map(_height, cells, widths)))
     for place, column in enumerate(table.columns):

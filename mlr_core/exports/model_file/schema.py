@@ -281,6 +281,7 @@ class ModelFile(Frozen):
 
     @model_validator(mode="after")
     def _columns_are_described(self) -> Self:
+        """Check that the inputs, computed columns, filter and codings all speak of the same columns."""
         design = self.design
         read = dict(self.data.reading.kinds)
         require(all(read.get(name) == kind for name, kind in self.kinds), "its computed columns read other kinds")

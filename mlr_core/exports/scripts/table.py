@@ -165,7 +165,7 @@ class ScriptTable:
 
     @cached_property
     def bounds(self) -> dict[str, tuple[float, float] | LevelMatch]:
-        """For a bounded model, by header: a number's range, or how a category's levels are matched."""
+        """What a bounded model holds each column to, by header: a number's range, or a category's levels."""
         bounds: dict[str, tuple[float, float] | LevelMatch] = {}
         for given in self.design.inputs:
             source = Variable(column=given.column)

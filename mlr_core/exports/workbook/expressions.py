@@ -18,7 +18,7 @@ class ExpressionCells:
     """Writes expressions to the Workings sheet, with a cell for each operation."""
 
     def __init__(self, sheets: Sheets, case: Cases, inputs: Mapping[str, str]) -> None:
-        """`inputs` gives each raw column's cell on the calculator, and `case` what stands there."""
+        """Take each raw column's cell on the calculator from `inputs`, and its starting value from `case`."""
         design = case.fit.own_design
         self._sheets = sheets
         self._design = design

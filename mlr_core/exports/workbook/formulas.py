@@ -31,7 +31,7 @@ class ModelFormulas(Sheets):
     """Writes the formulas that code a model's inputs, and sums over its columns, to the Workings sheet."""
 
     def __init__(self, book: Any, case: Cases, inputs: Mapping[str, str]) -> None:
-        """`inputs` gives each column's cell on the calculator, and `case` what stands there."""
+        """Write the coded inputs. `inputs` has each column's cell on the calculator, and `case` its starting value."""
         super().__init__(book)
         model = case.fit
         self.model = model
