@@ -1,11 +1,11 @@
-"""The one entry to every method."""
+"""The entry point to every method of selection. It also replays the earlier searches that a Search records."""
 
 from collections.abc import Collection
 
 from mlr_core.analysis.advice import search_automatically
 from mlr_core.analysis.selection.lasso import lasso
 from mlr_core.analysis.selection.result import Selection
-from mlr_core.analysis.selection.space import SearchSpace
+from mlr_core.analysis.selection.space import SelectionSpace
 from mlr_core.analysis.selection.stepwise import screen, stepwise
 from mlr_core.analysis.selection.subsets import best_subsets
 from mlr_core.base.parallel import one_blas_thread
@@ -19,15 +19,15 @@ def search(pool: TermPool, choices: Search, *, survey: bool = True) -> Selection
     """Search all the candidates, whichever are switched on now, unless `choices` say where to start.
 
     All possible models and `auto` return what they have once `progress.should_stop_early()` is true.
-    Without `survey` the former skips the runners-up and the best of each size.
+    Without `survey`, all possible models skips the runners-up and the best of each size.
     """
     if choices.method == "auto":
         return search_automatically(pool, choices)
     start = None
     for stage in choices.earlier:
         locked = tuple(name for name in stage.keep if name in pool.candidates)  # other rows may lack a level
-        start = _run(pool, stage.but(keep=locked), _switched(pool, stage, start), survey=False).terms
-    return _run(pool, choices, _switched(pool, choices, start), survey)
+        start = _run(pool, stage.but(keep=locked), _after_switches(pool, stage, start), survey=False).terms
+    return _run(pool, choices, _after_switches(pool, choices, start), survey)
 
 
 @one_blas_thread()
@@ -37,33 +37,43 @@ def eliminate_from_current(pool: TermPool, choices: Search, earlier: Selection |
     `earlier` is the search that last set those switches, if any. The result's Search records it, and the switches
     flipped since, so that `search` can go the same way on other rows.
     """
-    current, stages = pool.current_terms, earlier.search.stages if earlier else ()
-    if earlier is None or earlier.search.method == "all" or len(stages) > MOST_EARLIER:
-        stages, before = (), tuple(pool.candidates)
+    current = pool.current_terms
+    if earlier is None or earlier.search.method == "all" or len(earlier.search.stages) > MOST_EARLIER:
+        stages: tuple[Search, ...] = ()
+        before = tuple(pool.candidates)
     else:
+        stages = earlier.search.stages
         before = earlier.terms
-    off = tuple(name for name in before if name not in current)
-    on = tuple(name for name in current if name not in before)
-    if earlier and stages and not (off or on) and earlier.search.whole.afresh == choices:
+    switched_off = tuple(name for name in before if name not in current)
+    switched_on = tuple(name for name in current if name not in before)
+    unchanged = not switched_off and not switched_on
+    if earlier and stages and unchanged and earlier.search.whole.afresh == choices:
         return _run(pool, earlier.search.whole, earlier.start)  # the same search again adds no stage
-    return _run(pool, choices.but(earlier=stages, switched_off=off, switched_on=on), current)
+    return _run(pool, choices.but(earlier=stages, switched_off=switched_off, switched_on=switched_on), current)
 
 
-def _switched(pool: TermPool, stage: Search, terms: Collection[str] | None) -> Collection[str] | None:
+def _after_switches(pool: TermPool, stage: Search, terms: Collection[str] | None) -> Collection[str] | None:
     """The terms after the switches that were flipped by hand before a search. None stands for all of them."""
     if terms is None and not stage.switched_off:
         return None
-    known = pool.candidates
-    added = known.with_parts(filter(known.called, stage.switched_on))
-    wanted = {*(known if terms is None else terms), *added}
-    return {name for name in known.without(stage.switched_off) if name in wanted}
+    candidates = pool.candidates
+    wanted = set(candidates if terms is None else terms)
+    wanted.update(candidates.with_parts(filter(candidates.called, stage.switched_on)))
+    return {name for name in candidates.without(stage.switched_off) if name in wanted}
 
 
 def _run(pool: TermPool, choices: Search, start: Collection[str] | None, survey: bool = True) -> Selection:
-    space = SearchSpace(pool, choices, start)
+    """Run one search, other than the automatic one, among the terms in `start`. None stands for all of them."""
+    space = SelectionSpace(pool, choices, start)
     if choices.method == "all" or not space.names:
         space.require_more_rows("The model with every term")
         return Selection(choices, space.pool, tuple(space.names), (), "Every term is in; nothing was searched.")
     if choices.method == "best":
         return best_subsets(space, survey)
-    return {"lasso": lasso, "correlation": screen}.get(choices.method, stepwise)(space).cut_at_chosen_step()
+    if choices.method == "lasso":
+        selection = lasso(space)
+    elif choices.method == "correlation":
+        selection = screen(space)
+    else:
+        selection = stepwise(space)
+    return selection.cut_at_chosen_step()

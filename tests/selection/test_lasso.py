@@ -42,8 +42,11 @@ def test_the_group_lasso_meets_its_optimality_conditions(rows):
     target, weights = design[:, :4].sum(axis=1) + 0.1 * rng.normal(size=rows), np.array([0, 3, 2, 4]) ** 0.5
     solver = GroupLasso(widths, weights, np.geomspace(1, 0.01, 8))
     slopes = solver.fit(design, target, 1e-7)
-    pulls, limits = solver.lengths(design.T @ (target[:, None] - design @ slopes)), np.outer(weights, solver.penalties)
-    on = solver.lengths(slopes) > 0
+    pulls, limits = (
+        solver.group_norms(design.T @ (target[:, None] - design @ slopes)),
+        np.outer(weights, solver.penalties),
+    )
+    on = solver.group_norms(slopes) > 0
     assert pulls[on] == pytest.approx(limits[on], abs=1e-5)
     assert (pulls[~on] <= limits[~on] + 1e-5).all() and on[1:].any() and not on.all()
 

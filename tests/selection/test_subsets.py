@@ -3,8 +3,8 @@ import itertools
 import pytest
 
 from mlr_core.analysis.selection.exact.solving import local_search
-from mlr_core.analysis.selection.exact.tree import Tree
-from mlr_core.analysis.selection.problem import Problem, Scorer
+from mlr_core.analysis.selection.exact.tree import SubsetTree
+from mlr_core.analysis.selection.problem import Scorer, SubsetProblem
 from mlr_core.analysis.study import Study
 from mlr_core.base.errors import ChoiceError
 from tests.selection.tables import FORMULA, numbers, tangled
@@ -62,7 +62,7 @@ def test_p_values_cannot_rank_subsets():
 @pytest.mark.parametrize("seed", range(3))
 def test_the_local_search_alone_does_as_well_as_stepwise_selection(seed):
     study = Study(tangled(seed), formula=FORMULA)
-    tree = Tree(Problem.of(study, ["h"]), Scorer("aic", 90), places=1)
+    tree = SubsetTree(SubsetProblem.of(study, ["h"]), Scorer("aic", 90), places=1)
     list(local_search(tree.problem, tree.records))
     terms = [study.terms[term] for term in tree.records.ranking[0].terms]
     assert study.candidates.with_parts([*terms, "h"]) == tuple(terms)

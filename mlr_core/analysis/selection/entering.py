@@ -8,8 +8,8 @@ import pandas as pd
 
 from mlr_core import progress
 from mlr_core.analysis.model import Model
-from mlr_core.analysis.selection.moves import Subset
-from mlr_core.analysis.selection.problem import Problem
+from mlr_core.analysis.selection.moves import CurrentSubset
+from mlr_core.analysis.selection.problem import SubsetProblem
 from mlr_core.base.errors import TooFewRowsError
 from mlr_core.data import capabilities
 from mlr_core.data.preparing import Encoder
@@ -17,71 +17,110 @@ from mlr_core.model.fitting.covariance import LEVERAGE_POWERS
 from mlr_core.model.fitting.inference import FTest
 from mlr_core.model.fitting.result import tests_table
 
-# With less left over than these, of the target and of a column or a row's leverage, a real refit decides.
-_NEARLY_EXACT, _CLEARLY_NEW = 1e-12, 1e-4
+# The shortcuts lose digits near these limits, so a refit decides there.
+_MIN_RSS = 1e-12
+_MIN_NEW_LENGTH_SHARE = 1e-4
+"""The share of a column's length that must lie outside the span of the model."""
+_MIN_LEVERAGE_GAP = 1e-4
+"""How far below 1 every row's leverage must stay."""
+
+_EnteringTest = tuple[FTest, int]
+"""A term's F test, with its denominator degrees of freedom."""
 
 
 def entering_tests(model: Model, terms: list[str] | None = None) -> pd.DataFrame:
-    """By term: df, f, p, log_p, withheld. df is 0 where the term would add nothing or leave no rows to test with.
+    """Return the F test that each term would get if it were added, as the columns df, f, p, log_p and withheld.
 
-    With classical errors this comes from the factor. With robust errors the terms of one column share a pass over the
+    `terms` defaults to all that are off. df is 0 where a term would add nothing, or leave no rows to test with.
+
+    With classical errors the tests come from the factor. With robust errors the one-column terms share a pass over the
     rows where they can, and each other term costs a fit.
     """
-    names = [name for name in model.candidates if name not in model.asked] if terms is None else terms
-    known = _from_factor(model) if names and model.centred and not model.exact else {}
+    if terms is None:
+        terms = [name for name in model.candidates if name not in model.asked]
+    shortcuts = _classical_tests(model) if terms and model.centred and not model.exact else {}
     if model.covariance.robust:
-        known = _under_white_errors(model, [name for name in names if name in known and known[name][0].df == 1])
-    found = [known.get(name) or _by_refit(model, name) for name in progress.each(names, "Testing terms")]
-    tests = {name: test for name, (test, _) in zip(names, found, strict=True)}
-    return tests_table(tests, np.array([df_residual for _, df_residual in found], dtype=float))
+        one_column = [name for name in terms if name in shortcuts and shortcuts[name][0].df == 1]
+        shortcuts = _white_tests(model, one_column)
+    tests = {}
+    residual_dfs = []
+    for name in progress.each(terms, "Testing terms"):
+        test, residual_df = shortcuts[name] if name in shortcuts else _test_by_refit(model, name)
+        tests[name] = test
+        residual_dfs.append(residual_df)
+    return tests_table(tests, np.array(residual_dfs, dtype=float))
 
 
-def _from_factor(model: Model) -> dict[str, tuple[FTest, int]]:
-    """For the terms whose parts are in, and that neither repeat others nor complete the fit."""
-    problem, names = Problem.of(model.pool), list(model.candidates)
-    moves = Subset(problem, np.isin(names, model.asked)).additions()
-    free = model.pool.free_rows
-    plain = (moves.df == problem.widths[moves.terms]) & (moves.rss_with > _NEARLY_EXACT) & (moves.size_with < free)
-    rows = zip(*(each[plain].tolist() for each in (moves.terms, *moves.f_tests(free))), strict=True)
-    return {names[term]: (FTest(df, f), df_residual) for term, f, df, df_residual in rows}
+def _classical_tests(model: Model) -> dict[str, _EnteringTest]:
+    """Return the classical tests of the terms that may be added, are not aliased and do not make the fit exact."""
+    problem = SubsetProblem.of(model.pool)
+    names = list(model.candidates)
+    additions = CurrentSubset(problem, np.isin(names, model.asked)).additions()
+    free_rows = model.pool.free_rows
+    has_full_rank = additions.df == problem.widths[additions.terms]
+    regular = additions.only(has_full_rank & (additions.rss_with > _MIN_RSS) & (additions.size_with < free_rows))
+    f_values, dfs, residual_dfs = regular.f_tests(free_rows)
+    rows = zip(regular.terms.tolist(), f_values.tolist(), dfs.tolist(), residual_dfs.tolist(), strict=True)
+    return {names[term]: (FTest(df, f), residual_df) for term, f, df, residual_df in rows}
 
 
-def _under_white_errors(model: Model, terms: list[str]) -> dict[str, tuple[FTest, int]]:
-    """By Frisch and Waugh, the part of a column that the model lacks gives its slope, residuals and leverages."""
-    kind, design, df = model.covariance.kind, model.design, model.df_residual - 1
-    if not (terms and kind in LEVERAGE_POWERS) or not capabilities.supports("added_variable_tests", model):
+def _white_tests(model: Model, terms: list[str]) -> dict[str, _EnteringTest]:
+    """Return the tests of one-column terms under White's robust errors, leaving out any that would be inaccurate.
+
+    By the Frisch-Waugh-Lovell theorem, a column's residuals on the model, called its *added variable*, give its slope
+    and the larger model's residuals and leverages.
+    """
+    kind = model.covariance.kind
+    if not terms or kind not in LEVERAGE_POWERS or not capabilities.supports("added_variable_tests", model):
         return {}
-    rows, r, k = model.rows, model.factor.r, len(model.columns)
-    places = [design.place_of[column.parts] for column in model.columns]
-    places += [model.candidates[name].places[0] for name in terms]
+    design = model.design
+    rows = model.rows
+    r = model.factor.r
+    k = len(model.columns)
+    model_places = [design.place_of[column.parts] for column in model.columns]
+    new_places = [model.candidates[name].places[0] for name in terms]
+    places = model_places + new_places
+
+    # Regress each new column on the model's columns. The factor is enough for that.
     inverse = model.solution.r_inverse
-    overlap = inverse @ ((r[:, places[:k]] @ inverse).T @ r[:, places[k:]])
-    left = r[:, places[k:]] - r[:, places[:k]] @ overlap
-    lengths = np.linalg.norm(left, axis=0)
-    gains, variances = r[:, -1] @ left / lengths, np.zeros(len(terms))
-    sound = model.solution.well_conditioned & (lengths > _CLEARLY_NEW * np.linalg.norm(r[:, places[k:]], axis=0))
+    coefficients = inverse @ ((r[:, model_places] @ inverse).T @ r[:, new_places])
+    added_in_factor = r[:, new_places] - r[:, model_places] @ coefficients
+    lengths = np.linalg.norm(added_in_factor, axis=0)
+    slopes = r[:, -1] @ added_in_factor / lengths  # of the added variables at length 1
+    is_clearly_new = lengths > _MIN_NEW_LENGTH_SHARE * np.linalg.norm(r[:, new_places], axis=0)
+    accurate = model.solution.well_conditioned & is_clearly_new
+
+    variances = np.zeros(len(terms))
     encoder = Encoder(design, rows.block, [design.columns[place] for place in places])
-    for place, piece in encoder.pieces(rows.at, model.factor.shift[places]):
-        new = (piece[:, k:].T - overlap.T @ piece[:, :k].T) / lengths[:, None]
+    for span, piece in encoder.pieces(rows.at, model.factor.shift[places]):
+        added = (piece[:, k:].T - coefficients.T @ piece[:, :k].T) / lengths[:, None]
         if rows.root_weights is not None:
-            new *= rows.root_weights[place]
-        # A row that the model already fits by itself has no part in what is new.
-        room = np.where(rows.leverage[place] < 1, 1 - rows.leverage[place], 1) - new**2
-        sound &= room.min(axis=1) > _CLEARLY_NEW
-        scores = new * (rows.weighted_residuals[place] - gains[:, None] * new)
-        variances += np.vecdot(scores, scores / room.clip(min=_CLEARLY_NEW) ** LEVERAGE_POWERS[kind])
-    sound &= variances > 0
-    f = gains[sound] ** 2 / variances[sound] * (df / model.n if kind == "hc1" else 1)
-    return {name: (FTest(1, each), df) for name, each in zip(compress(terms, sound), f.tolist(), strict=True)}
+            added *= rows.root_weights[span]
+        # A row whose leverage is already 1 has no part in an added variable.
+        leverage_gaps = np.where(rows.leverage[span] < 1, 1 - rows.leverage[span], 1) - added**2
+        accurate &= leverage_gaps.min(axis=1) > _MIN_LEVERAGE_GAP
+        new_residuals = rows.weighted_residuals[span] - slopes[:, None] * added
+        scores = added * new_residuals
+        variances += np.vecdot(scores, scores / leverage_gaps.clip(min=_MIN_LEVERAGE_GAP) ** LEVERAGE_POWERS[kind])
+    accurate &= variances > 0
+
+    residual_df = model.df_residual - 1
+    f_values = slopes[accurate] ** 2 / variances[accurate]
+    if kind == "hc1":
+        f_values *= residual_df / model.n
+    tested = zip(compress(terms, accurate), f_values.tolist(), strict=True)
+    return {name: (FTest(1, f), residual_df) for name, f in tested}
 
 
-def _by_refit(model: Model, name: str) -> tuple[FTest, int]:
+def _test_by_refit(model: Model, name: str) -> _EnteringTest:
+    no_test = FTest(0, math.nan), 1
     try:
         larger = model.pool.result_with([*model.asked, name])
     except TooFewRowsError:
-        return FTest(0, math.nan), 1
+        return no_test
     if name not in larger.places or len(larger.columns) == len(model.columns):
-        return FTest(0, math.nan), 1
+        return no_test
     test = larger.term_test(name)
-    completes_the_fit = larger.exact and not model.exact
-    return test._replace(f=math.inf) if completes_the_fit else test, larger.covariance.df
+    if larger.exact and not model.exact:
+        test = test._replace(f=math.inf)
+    return test, larger.covariance.df

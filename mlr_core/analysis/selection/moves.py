@@ -1,167 +1,245 @@
-"""What adding or removing each term would do to a fit, for all terms at once and without refitting."""
+"""What adding or removing each term would do to a fit, for all terms at once and without refitting.
+
+Additions are found by modified Gram-Schmidt: every column is kept as its residuals on the terms that are on. Removals
+are found from the coefficients b and the root W of their covariance, which `nodes` describes.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import blas, solve_triangular
 
-from mlr_core.analysis.selection.nodes import Nodes, first_node, is_replaceable
-from mlr_core.analysis.selection.problem import EXACT, Problem, Scorer, squares
+from mlr_core.analysis.selection.nodes import Nodes, is_replaceable, root_node
+from mlr_core.analysis.selection.problem import EXACT_RSS, Scorer, SubsetProblem, squared_norms
 from mlr_core.base.values import Flags, Floats, Positions
 from mlr_core.model.fitting.factor import triangularise
 from mlr_core.model.fitting.solution import RANK_TOLERANCE
 
-# Past this many columns, one QR is quicker than a column at a time, and as good if none nearly repeats the others.
-_WIDE_TERM, _INDEPENDENT = 16, 1e-4
-_MOST_DIGITS = 1e-3
+_WIDE_TERM = 16
+"""A term with more columns than this is handled by one QR, which is quicker than a column at a time."""
+_MIN_PIVOT_RATIO = 1e-4
+"""That QR is used only if its smallest pivot is above this share of its largest."""
+_CANCELLATION_SHARE = 1e-3
+"""Subtraction loses digits where a term leaves less than this share of the residual sum of squares."""
+_CONTENDER_TOLERANCE = 1e-6
 
 
-class Moves(NamedTuple):
-    """For each term that may move, the fits with it and without it."""
+class TermComparisons(NamedTuple):
+    """For each term that may be added or removed, the fits with it and without it."""
 
     terms: Positions
     rss_with: Floats
     rss_without: Floats
     size_with: Positions
     df: Positions
-    """The coefficients that the term brings; 0 if it only repeats the others."""
+    """The number of coefficients that the term brings. It is 0 if the term only repeats the others."""
 
-    def only(self, which: Flags) -> "Moves":
-        return Moves._make(each[which] for each in self)
+    def only(self, which: Flags) -> "TermComparisons":
+        return TermComparisons._make(field[which] for field in self)
 
-    def contenders(self, strongest: bool) -> "Moves":
-        """Terms of one column rank alike by every classical measure, so only the extreme ones need measuring."""
-        single, saved = self.df == 1, (self.rss_without - self.rss_with) * (1 if strongest else -1)
-        return self.only(~single | (saved >= saved[single].max(initial=-np.inf) - 1e-6 * self.rss_without - EXACT))
+    def contenders(self, strongest: bool) -> "TermComparisons":
+        """Return the comparisons of the terms that could be the strongest, or else the weakest.
+
+        Every classical measure ranks one-column terms alike, so of those only the extreme ones are kept.
+        """
+        one_column = self.df == 1
+        explained = self.rss_without - self.rss_with
+        merit = explained if strongest else -explained
+        cutoff = merit[one_column].max(initial=-np.inf) - _CONTENDER_TOLERANCE * self.rss_without - EXACT_RSS
+        return self.only(~one_column | (merit >= cutoff))
 
     def f_tests(self, rows: int) -> tuple[Floats, Positions, Positions]:
-        """Each term's classical F, with its two degrees of freedom."""
-        rss, df = np.maximum(self.rss_with, EXACT), np.maximum(self.df, 1)
+        """Return each term's classical F, with its two degrees of freedom."""
+        rss = np.maximum(self.rss_with, EXACT_RSS)
+        df = np.maximum(self.df, 1)
         df_residual = np.maximum(rows - self.size_with, 1)
-        return np.maximum(self.rss_without - rss, 0) / df / (rss / df_residual), df, df_residual
+        explained = np.maximum(self.rss_without - rss, 0)
+        return explained / df / (rss / df_residual), df, df_residual
 
     def gains(self, scorer: Scorer) -> Floats:
-        """How much better the criterion is with each term than without it."""
+        """Return how much better the criterion is with each term than without it."""
         size = np.minimum(self.size_with, scorer.rows - scorer.fixed_size - 1)
         return scorer.score(self.rss_without, size - self.df) - scorer.score(self.rss_with, size)
 
 
-class Subset:
-    """The terms that are on, changed one at a time. Steps in one direction update what the last one left."""
+class CurrentSubset:
+    """A subset of terms that is changed one term at a time.
 
-    def __init__(self, problem: Problem, on: Flags) -> None:
-        self.problem, self.on = problem, on.copy()
+    A run of additions updates the residuals, and a run of removals updates the node. Each is rebuilt when it is next
+    needed after a step in the other direction.
+    """
+
+    def __init__(self, problem: SubsetProblem, on: Flags) -> None:
+        self.problem = problem
+        self.on = on.copy()
         self._node: Nodes | None = None
-        self._leftover: tuple[Floats, int] | None = None
-        self._rss_without = np.zeros(len(on))
-        """Of each term of several columns, when it was last worked out. It only grows as others leave."""
+        self._residuals_and_size: tuple[Floats, int] | None = None
+        self._last_rss_without = np.zeros(len(on))
+        """The latest `rss_without` of each term of several columns. It stays a lower bound while other terms leave."""
 
     @property
     def node(self) -> Nodes:
         if self._node is None:
-            self._node = first_node(self.problem, self.on)
+            self._node = root_node(self.problem, self.on)
         return self._node
 
     @property
-    def leftover(self) -> tuple[Floats, int]:
-        if self._leftover is None:
-            self._leftover = self.problem.leftover(self.on)
-        return self._leftover
+    def residuals_and_size(self) -> tuple[Floats, int]:
+        """The residuals of every column on the subset, with the target's last, and the subset's size."""
+        if self._residuals_and_size is None:
+            self._residuals_and_size = self.problem.residualise(self.on)
+        return self._residuals_and_size
 
-    def additions(self) -> Moves:
-        problem, (left, size), addable = self.problem, self.leftover, self.problem.addable(self.on)
-        terms, (owner, columns) = np.flatnonzero(addable), problem.columns_of(addable)
-        before, first = squares(left[-1]), columns[owner.searchsorted(terms)]
-        lengths = squares(left)[first]
-        df = (lengths > RANK_TOLERANCE**2).astype(np.intp)
-        rss = before - (left @ left[-1])[first] ** 2 / np.where(df, lengths, np.inf)
-        # That holds for a term of one column, unless it leaves so little that subtracting loses the digits.
-        if (hard := (problem.widths[terms] > 1) | (rss < _MOST_DIGITS * before)).any():
-            owner, columns = problem.columns_of(problem.flags(terms[hard]))
-            basis, starts = _orthonormal(left[columns], RANK_TOLERANCE, owner), owner.searchsorted(terms[hard])
-            rss[hard] = squares(left[-1] - np.add.reduceat(basis * (basis @ left[-1])[:, None], starts))
-            df[hard] = np.add.reduceat(basis.any(axis=1), starts, dtype=np.intp)
-        return Moves(terms, rss, np.full(len(terms), before), size + df, df)
+    def additions(self) -> TermComparisons:
+        """Compare the subset with each subset that has one more term."""
+        problem = self.problem
+        residuals, size = self.residuals_and_size
+        target = residuals[-1]
+        rss_before = squared_norms(target)
+        addable = problem.addable(self.on)
+        terms = np.flatnonzero(addable)
+
+        # First take every term as one column x, which explains (x'y)² / x'x.
+        owner, columns = problem.columns_of(addable)
+        first_columns = columns[owner.searchsorted(terms)]
+        column_squares = squared_norms(residuals)[first_columns]
+        is_new = column_squares > RANK_TOLERANCE**2
+        df = is_new.astype(np.intp)
+        rss = rss_before - (residuals @ target)[first_columns] ** 2 / np.where(is_new, column_squares, np.inf)
+
+        # Then project in full for the wider terms, and for those where that subtraction lost its digits.
+        redo = (problem.widths[terms] > 1) | (rss < _CANCELLATION_SHARE * rss_before)
+        if redo.any():
+            owner, columns = problem.columns_of(problem.flags(terms[redo]))
+            basis = _orthonormalise_by_term(residuals[columns], RANK_TOLERANCE, owner)
+            starts = owner.searchsorted(terms[redo])
+            fitted = np.add.reduceat(basis * (basis @ target)[:, None], starts)
+            rss[redo] = squared_norms(target - fitted)
+            df[redo] = np.add.reduceat(basis.any(axis=1), starts, dtype=np.intp)
+        return TermComparisons(terms, rss, np.full(len(terms), rss_before), size + df, df)
 
     def add(self, term: int) -> None:
-        (left, size), group = self.leftover, self.problem.groups[term]
-        basis = _orthonormal(left[group], RANK_TOLERANCE, np.zeros_like(group))
-        left = blas.dgemm(-1.0, basis.T, basis @ left.T, 1.0, left.T, overwrite_c=True).T
-        self._leftover = left, size + int(basis.any(axis=1).sum())
-        self.on[term], self._node, self._rss_without[:] = True, None, 0
+        residuals, size = self.residuals_and_size
+        group = self.problem.groups[term]
+        basis = _orthonormalise_by_term(residuals[group], RANK_TOLERANCE, np.zeros_like(group))
+        # This is residuals -= residuals @ basis.T @ basis, in place.
+        residuals = blas.dgemm(-1.0, basis.T, basis @ residuals.T, 1.0, residuals.T, overwrite_c=True).T
+        rank = int(basis.any(axis=1).sum())
+        self._residuals_and_size = residuals, size + rank
+        self.on[term] = True
+        self._node = None
+        self._last_rss_without[:] = 0
 
-    def removals(self) -> Moves:
-        problem, node, removable = self.problem, self.node, self.problem.removable(self.on)
-        owner, rows, terms = node.owner, node.rows[0], np.flatnonzero(removable)
+    def removals(self) -> TermComparisons:
+        """Compare the subset with each subset that has one term less."""
+        problem = self.problem
+        node = self.node
+        owner = node.owner
+        rows = node.rows[0]
         if node.nullity:
-            rows = _irreplaceable(rows, owner, node.nullity)
-        # A term of one column costs b² / |W|², and most are such.
-        lengths = squares(rows[:, 1:])
-        counts = lengths > 0
-        costs = rows[:, 0] ** 2 / np.where(counts, lengths, np.inf)
-        # For one that has most of the columns, it is quicker to fit the others.
-        bulk = removable & (problem.widths > max(_WIDE_TERM, len(owner) / 2))
-        if (shared := (removable & ~bulk & (problem.widths > 1))[owner]).any():
-            basis = _orthonormal(rows[shared], 0.0, owner[shared], slice(1, None))
-            costs[shared], counts[shared] = basis[:, 0] ** 2, basis.any(axis=1)
-        rss, df = node.rss + np.bincount(owner, costs, len(bulk)), np.bincount(owner[counts], minlength=len(bulk))
-        if bulk.any():
-            rss[bulk], size = problem.fit(self.on & ~bulk)
-            df[bulk] = node.size - size
-        self._rss_without = np.where(removable & (problem.widths > 1), rss, 0)
-        return Moves(terms, node.rss.repeat(len(terms)), rss[terms], node.size.repeat(len(terms)), df[terms])
+            rows = _irreplaceable_rows(rows, owner, node.nullity)
+        removable = problem.removable(self.on)
+        several_columns = removable & (problem.widths > 1)
+        dominant = removable & (problem.widths > max(_WIDE_TERM, len(owner) / 2))
 
-    def quick_removals(self) -> Moves | None:
-        """Exact for terms of one column; the others may look weaker than they are. None in a degenerate fit."""
-        node, terms = self.node, self.problem.removable(self.on).nonzero()[0]
-        if node.nullity or node.rss[0] <= EXACT or not len(terms):
+        # Dropping a term of one column costs b² / |W|².
+        variances = squared_norms(rows[:, 1:])
+        adds_rank = variances > 0
+        costs = rows[:, 0] ** 2 / np.where(adds_rank, variances, np.inf)
+        # The costs of a wider term's columns add up once its rows of W are orthonormal.
+        grouped = (several_columns & ~dominant)[owner]
+        if grouped.any():
+            basis = _orthonormalise_by_term(rows[grouped], 0.0, owner[grouped], measured=slice(1, None))
+            costs[grouped] = basis[:, 0] ** 2
+            adds_rank[grouped] = basis.any(axis=1)
+        rss = node.rss + np.bincount(owner, costs, len(self.on))
+        df = np.bincount(owner[adds_rank], minlength=len(self.on))
+        # For the one term that may have most of the columns, it is quicker to fit the other terms afresh.
+        if dominant.any():
+            rss[dominant], size = problem.fit(self.on & ~dominant)
+            df[dominant] = node.size - size
+
+        self._last_rss_without = np.where(several_columns, rss, 0)
+        terms = np.flatnonzero(removable)
+        return TermComparisons(terms, node.rss.repeat(len(terms)), rss[terms], node.size.repeat(len(terms)), df[terms])
+
+    def quick_removals(self) -> TermComparisons | None:
+        """Return `removals` cheaply: exact for terms of one column, while wider terms may look weaker than they are.
+
+        It is None if no term may leave, or if the fit is exact or has dependent columns.
+        """
+        node = self.node
+        terms = self.problem.removable(self.on).nonzero()[0]
+        if node.nullity or node.rss[0] <= EXACT_RSS or not len(terms):
             return None
-        rows, count = node.rows[0], len(terms)
-        costs = (rows[:, 0] ** 2 / squares(rows[:, 1:]))[node.owner.searchsorted(terms)]
-        rss = np.maximum(node.rss + costs, self._rss_without[terms])
-        return Moves(terms, node.rss.repeat(count), rss, node.size.repeat(count), self.problem.widths[terms])
+        rows = node.rows[0]
+        count = len(terms)
+        column_costs = rows[:, 0] ** 2 / squared_norms(rows[:, 1:])
+        first_columns = node.owner.searchsorted(terms)
+        rss = np.maximum(node.rss + column_costs[first_columns], self._last_rss_without[terms])
+        return TermComparisons(terms, node.rss.repeat(count), rss, node.size.repeat(count), self.problem.widths[terms])
 
     def remove(self, term: int) -> None:
-        self._node = self.node.dropping(term).narrowed() if self.problem.widths[term] <= _WIDE_TERM else None
-        self.on[term], self._leftover = False, None
+        if self.problem.widths[term] <= _WIDE_TERM:
+            self._node = self.node.dropping(term).compacted()
+        else:
+            self._node = None
+        self.on[term] = False
+        self._residuals_and_size = None
 
-    def drop_idle(self) -> Flags:
-        """Remove the terms that only repeat others, and return them. Of two such terms the later goes."""
+    def drop_redundant(self) -> Flags:
+        """Remove the terms that only repeat others, and return their flags. Of two such terms the later goes."""
         before = self.on.copy()
-        while self.node.nullity and (idle := (moves := self.removals()).df == 0).any():
-            self.remove(moves.terms[idle][-1])
+        while self.node.nullity:
+            removals = self.removals()
+            redundant = removals.terms[removals.df == 0]
+            if not len(redundant):
+                break
+            self.remove(redundant[-1])
         return before & ~self.on
 
 
-def _orthonormal(rows: Floats, floor: float, owner: Positions, measured: slice = slice(None)) -> Floats:
-    """Gram–Schmidt within each term, all terms together. A row that adds no more than `floor` becomes zero."""
+def _orthonormalise_by_term(rows: Floats, floor: float, owner: Positions, measured: slice = slice(None)) -> Floats:
+    """Return the rows made orthonormal within each term, by Gram-Schmidt on all terms at once.
+
+    A row becomes zero if what it adds is no longer than `floor`. Inner products use only the `measured` entries, and
+    the other entries undergo the same row operations.
+    """
     rows = rows.copy()
-    depth = np.arange(len(owner)) - np.searchsorted(owner, owner)
-    for term in owner[depth == _WIDE_TERM]:
-        own = owner == term
-        triangle = triangularise(rows[own, measured].T)
-        lengths = np.abs(np.diag(triangle))
-        if lengths.min() > max(floor, _INDEPENDENT * lengths.max()):
-            rows[own], depth[own] = solve_triangular(triangle, rows[own], trans="T"), -1
-    for level in range(depth.max(initial=-1) + 1):
-        at = np.flatnonzero(depth == level)
-        vectors = rows[at]
-        if level:
-            earlier = rows[at[:, None] - np.arange(1, level + 1)]
-            for _ in range(2):
-                vectors -= np.vecmat(np.matvec(earlier[:, :, measured], vectors[:, measured]), earlier)
-        lengths = np.sqrt(squares(vectors[:, measured]))
-        rows[at] = vectors / np.where(lengths > floor, lengths, np.inf)[:, None]
+    place_in_term = np.arange(len(owner)) - np.searchsorted(owner, owner)
+    for wide_term in owner[place_in_term == _WIDE_TERM]:
+        in_term = owner == wide_term
+        triangle = triangularise(rows[in_term, measured].T)
+        pivots = np.abs(np.diag(triangle))
+        if pivots.min() > max(floor, _MIN_PIVOT_RATIO * pivots.max()):
+            rows[in_term] = solve_triangular(triangle, rows[in_term], trans="T")
+            place_in_term[in_term] = -1  # done, so the loop below skips it
+    for place in range(place_in_term.max(initial=-1) + 1):
+        current = np.flatnonzero(place_in_term == place)
+        vectors = rows[current]
+        if place:
+            earlier = rows[current[:, None] - np.arange(1, place + 1)]
+            for _ in range(2):  # the second pass removes what rounding left of the first
+                projections = np.matvec(earlier[:, :, measured], vectors[:, measured])
+                vectors -= np.vecmat(projections, earlier)
+        lengths = np.sqrt(squared_norms(vectors[:, measured]))
+        rows[current] = vectors / np.where(lengths > floor, lengths, np.inf)[:, None]
     return rows
 
 
-def _irreplaceable(rows: Floats, owner: Positions, nullity: int) -> Floats:
-    """Rows [b | W | N] as rows [b | W] of what no other term could stand in for; the rest are zero."""
-    own, null = rows[:, :-nullity].copy(), rows[:, -nullity:]
-    tied = is_replaceable(squares(own[:, 1:]), squares(null))
-    for term in np.unique(owner[tied]):
-        at = np.flatnonzero(owner == term)
-        rotation = np.linalg.svd(null[at])[0].T
-        turned = rotation @ own[at]
-        own[at] = turned * ~is_replaceable(squares(turned[:, 1:]), squares(rotation @ null[at]))[:, None]
-    return own
+def _irreplaceable_rows(rows: Floats, owner: Positions, nullity: int) -> Floats:
+    """Turn rows [b | W | N] into rows [b | W] that hold only what no other term could stand in for.
+
+    Each term's rows are rotated so that its dependencies fall in as few rows as possible, and those become zero.
+    """
+    fit_rows = rows[:, :-nullity].copy()
+    null_rows = rows[:, -nullity:]
+    replaceable = is_replaceable(squared_norms(fit_rows[:, 1:]), squared_norms(null_rows))
+    for term in np.unique(owner[replaceable]):
+        columns = np.flatnonzero(owner == term)
+        rotation = np.linalg.svd(null_rows[columns])[0].T
+        rotated = rotation @ fit_rows[columns]
+        dependent = is_replaceable(squared_norms(rotated[:, 1:]), squared_norms(rotation @ null_rows[columns]))
+        rotated[dependent] = 0
+        fit_rows[columns] = rotated
+    return fit_rows

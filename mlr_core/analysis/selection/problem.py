@@ -1,4 +1,13 @@
-"""The choice of terms as plain arrays, and the criteria that trade fit against size: all that the searches work on."""
+"""Subset selection as plain arrays, and the criteria that trade fit against size.
+
+The searches never read the rows. They work on R, the triangular factor of [X | y], whose few rows have the same
+cross-products and so give the same fits. Throughout this package:
+
+    on      flags that mark the terms in a subset
+    rss     a subset's residual sum of squares
+    size    its number of coefficients, the intercept included
+    owner   the term that each column belongs to
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -13,40 +22,49 @@ from mlr_core.base.values import Flags, Floats, Positions
 from mlr_core.model.fitting import TermPool
 from mlr_core.model.fitting.solution import RANK_TOLERANCE
 
-EXACT = RANK_TOLERANCE**2
+EXACT_RSS = RANK_TOLERANCE**2
 """A residual sum of squares below this is rounding."""
-Penalised = Literal["aic", "bic", "adj-r2", "cp"]
+PenalisedCriterion = Literal["aic", "bic", "adj-r2", "cp"]
 
 
 @dataclass(frozen=True, eq=False)
-class Problem:
+class SubsetProblem:
+    """The candidate terms, their columns, and the rules on which subsets of them are allowed."""
+
     factor: Floats
-    """Has the cross-products of [X | y] less the intercept's part, in units in which RANK_TOLERANCE is rounding."""
+    """R without the intercept's row, scaled so that a column shorter than RANK_TOLERANCE is only rounding."""
     groups: tuple[Positions, ...]
-    """The columns of each term. Terms may share columns."""
+    """The places of each term's columns in the factor. Terms may share columns."""
     needs: Flags
     """`needs[a, b]`: term a can be on only when b is, directly or through others."""
     locked: Flags
     """Terms that every subset holds, and all that they need."""
-    base: int = 1
+    intercept_size: int = 1
     """1 with an intercept, else 0."""
 
     @classmethod
-    def of(cls, pool: TermPool, keep: Iterable[str] = ()) -> "Problem":
-        """Columns keep their places in the pool's factor, and terms the order of its candidates."""
-        candidates, base = pool.candidates, int(pool.intercept)
-        r = pool.fitter.working.r[base:]
-        # Without an intercept, whichever category comes first keeps all its levels: so each brings the ones along.
-        groups = tuple(
-            np.array((0, *each.places) if not base and pool.spanning_category([name]) else each.places, np.intp)
-            for name, each in candidates.items()
-        )
+    def of(cls, pool: TermPool, keep: Iterable[str] = ()) -> "SubsetProblem":
+        """Build the problem of a pool, with the terms in `keep` locked.
+
+        Columns keep their places in the pool's factor, and terms keep the order of its candidates.
+        """
+        candidates = pool.candidates
+        intercept_size = int(pool.intercept)
+        r = pool.fitter.working.r[intercept_size:]
+        groups = []
+        for name, candidate in candidates.items():
+            places = list(candidate.places)
+            # Without an intercept, the first category in a model keeps all its levels, so each one includes the ones.
+            if not pool.intercept and pool.spanning_category([name]):
+                places.insert(0, 0)
+            groups.append(np.array(places, np.intp))
         place_of = {name: place for place, name in enumerate(candidates)}
         needs = np.zeros((len(groups), len(groups)), dtype=bool)
-        for name, each in candidates.items():
-            needs[place_of[name], [place_of[part] for part in each.needs]] = True
+        for name, candidate in candidates.items():
+            needs[place_of[name], [place_of[part] for part in candidate.needs]] = True
         locked = np.isin(np.arange(len(groups)), [place_of[name] for name in candidates.with_parts(keep)])
-        return cls(r[r.any(axis=1)] / units_of(pool), groups, needs, locked, base)
+        factor = r[r.any(axis=1)] / column_scales(pool)
+        return cls(factor, tuple(groups), needs, locked, intercept_size)
 
     @property
     def target(self) -> Floats:
@@ -54,58 +72,74 @@ class Problem:
 
     @cached_property
     def widths(self) -> Positions:
+        """The number of columns in each term."""
         return np.array([len(group) for group in self.groups], dtype=np.intp)
 
     @cached_property
     def _all_columns(self) -> tuple[Positions, Positions]:
-        return np.repeat(np.arange(len(self.groups)), self.widths), np.concatenate([self.widths[:0], *self.groups])
+        owner = np.repeat(np.arange(len(self.groups)), self.widths)
+        no_columns = np.empty(0, np.intp)  # lets a problem have no terms
+        return owner, np.concatenate([no_columns, *self.groups])
 
     def columns_of(self, on: Flags) -> tuple[Positions, Positions]:
-        """For each column of these terms, its term and its place in the factor."""
+        """Return the owner of each column of these terms, and its place in the factor."""
         owner, columns = self._all_columns
         return owner[on[owner]], columns[on[owner]]
 
-    def basis_of(self, columns: Positions) -> tuple[Floats, Floats, Positions]:
-        """A pivoted QR, with Q cut to the rank."""
+    def pivoted_qr(self, columns: Positions) -> tuple[Floats, Floats, Positions]:
+        """Return Q, R and the column order of a pivoted QR of these columns, with Q cut to their rank."""
         basis, triangle, order = scipy.linalg.qr(
             self.factor[:, columns], mode="economic", pivoting=True, check_finite=False
         )
-        real = np.abs(np.diag(triangle)) > RANK_TOLERANCE
-        return np.asarray(basis[:, real], float), np.asarray(triangle, float), order.astype(np.intp)
+        independent = np.abs(np.diag(triangle)) > RANK_TOLERANCE
+        return np.asarray(basis[:, independent], float), np.asarray(triangle, float), order.astype(np.intp)
 
-    def leftover(self, on: Flags) -> tuple[Floats, int]:
-        """What these terms leave unexplained of each column, one a row; and their number of coefficients."""
-        basis = self.basis_of(self.columns_of(on)[1])[0]
-        return self.factor.T - self.factor.T @ basis @ basis.T, self.base + basis.shape[1]
+    def _basis(self, on: Flags) -> Floats:
+        _, columns = self.columns_of(on)
+        basis, _, _ = self.pivoted_qr(columns)
+        return basis
+
+    def residualise(self, on: Flags) -> tuple[Floats, int]:
+        """Return the residuals of every column on these terms, one row for each column, and the subset's size."""
+        basis = self._basis(on)
+        residuals = self.factor.T - self.factor.T @ basis @ basis.T
+        return residuals, self.intercept_size + basis.shape[1]
 
     def fit(self, on: Flags) -> tuple[float, int]:
-        """The residual sum of squares of these terms, and their number of coefficients."""
-        basis = self.basis_of(self.columns_of(on)[1])[0]
-        return float(squares(self.target - basis @ (self.target @ basis))), self.base + basis.shape[1]
+        """Return the residual sum of squares and the size of a subset."""
+        basis = self._basis(on)
+        residuals = self.target - basis @ (self.target @ basis)
+        return float(squared_norms(residuals)), self.intercept_size + basis.shape[1]
 
     def flags(self, terms: Sequence[int] | Positions) -> Flags:
+        """Return the flags that mark these terms as on."""
         return np.isin(np.arange(len(self.groups)), terms)
 
     @cached_property
-    def compound(self) -> Positions:
-        """The few terms that need others."""
+    def higher_order(self) -> Positions:
+        """The terms that need others, such as interactions."""
         return np.flatnonzero(self.needs.any(axis=1))
 
     def removable(self, on: Flags) -> Flags:
-        return np.asarray(on & ~(self.locked | on[self.compound] @ self.needs[self.compound]))
+        """Flag the terms that are on, are not locked, and are needed by no other term that is on."""
+        needed = on[self.higher_order] @ self.needs[self.higher_order]
+        return np.asarray(on & ~(self.locked | needed))
 
     def addable(self, on: Flags) -> Flags:
+        """Flag the terms that are off, and that need only terms that are on."""
         addable = ~on
-        addable[self.compound] &= ~(self.needs[self.compound] @ ~on)
+        lacks_a_part = self.needs[self.higher_order] @ ~on
+        addable[self.higher_order] &= ~lacks_a_part
         return addable
 
 
-def units_of(pool: TermPool) -> Floats:
-    """What a Problem divides each column by, so that it judges rank as a fit does."""
+def column_scales(pool: TermPool) -> Floats:
+    """Return what a SubsetProblem divides each column by, so that it judges rank as a fit does."""
     return np.where(pool.fitter.floors > 0, pool.fitter.floors / RANK_TOLERANCE, 1)
 
 
-def squares(vectors: Floats) -> Floats:
+def squared_norms(vectors: Floats) -> Floats:
+    """Return the sum of squares along the last axis."""
     return np.asarray(np.vecdot(vectors, vectors))
 
 
@@ -113,22 +147,23 @@ def squares(vectors: Floats) -> Floats:
 class Scorer:
     """A criterion as a function of the residual sum of squares and the number of coefficients."""
 
-    criterion: Penalised
+    criterion: PenalisedCriterion
     rows: int
     variance: float = 1.0
     """The residual variance of the model with every term, which Cp measures against."""
     floor: float = 1e-300
     """A residual sum of squares below this is rounding. All exact fits then tie, and the smallest wins."""
     fixed_size: int = 0
-    """Coefficients that every subset has besides its own."""
+    """The coefficients that every subset has besides its own, such as absorbed fixed effects."""
 
     @property
     def _penalty(self) -> float:
         return float(np.log(self.rows)) if self.criterion == "bic" else 2.0
 
     def score(self, rss: ArrayLike, size: ArrayLike) -> Floats:
-        """Lower is better. It ranks subsets as the criterion does, and leaves out what they share."""
-        rss, size = np.maximum(rss, self.floor), np.add(size, self.fixed_size)
+        """Return a score that ranks subsets as the criterion does, without its constant terms. Lower is better."""
+        rss = np.maximum(rss, self.floor)
+        size = np.add(size, self.fixed_size)
         if self.criterion == "adj-r2":
             return np.asarray(self.rows * np.log(rss / (self.rows - size)))
         fit = rss / self.variance - self.rows if self.criterion == "cp" else self.rows * np.log(rss)
@@ -140,4 +175,6 @@ class Scorer:
         if self.criterion == "adj-r2":
             return np.asarray(np.exp(score / self.rows) * (self.rows - size))
         fit = score - self._penalty * size
-        return np.asarray((fit + self.rows) * self.variance if self.criterion == "cp" else np.exp(fit / self.rows))
+        if self.criterion == "cp":
+            return np.asarray((fit + self.rows) * self.variance)
+        return np.asarray(np.exp(fit / self.rows))

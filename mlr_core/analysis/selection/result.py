@@ -17,46 +17,56 @@ Action = Literal["add", "remove"]
 
 @dataclass(frozen=True)
 class SearchStep:
+    """One term that a search added or removed, and why."""
+
     action: Action
     term: str
     p: float
-    """Of the term's test at that moment; NaN where there is none."""
+    """The p-value of the term's test at that step, or NaN where there is none."""
     reason: str
     terms: tuple[str, ...]
     """The model's terms after the step."""
 
     @property
     def sentence(self) -> str:
-        """'Removed “Administration”: p = 0.602 > 0.05.'"""
-        return f"{'Added' if self.action == 'add' else 'Removed'} {text.quoted(self.term)}: {self.reason}."
+        """The step in words, such as 'Removed “Administration”: p = 0.602 > 0.05.'"""
+        verb = "Added" if self.action == "add" else "Removed"
+        return f"{verb} {text.quoted(self.term)}: {self.reason}."
 
 
 @dataclass(frozen=True, eq=False)
 class Subsets:
-    """From all possible models. Both tables hold terms, size (coefficients), r2, value (the criterion), proven."""
+    """The best subsets among all possible models.
+
+    Both tables have the columns terms, size (the number of coefficients), r2, value (the criterion) and proven.
+    """
 
     ranking: pd.DataFrame
-    """The best first, then the runners-up."""
+    """The best subset, then the runners-up."""
     by_size: pd.DataFrame
+    """The best subset of each size."""
     proven: bool
     """Whether the first of `ranking` is certainly the best."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Selection:
+    """The result of a search: the chosen terms and model, and the steps that led to them."""
+
     search: Search
     pool: TermPool
-    """Its recipe names this search, so every model that it fits is marked as selected."""
+    """The candidate terms. The pool's recipe names this search, so each model that it fits is marked as selected."""
     start: tuple[str, ...]
+    """The terms before the first step."""
     steps: tuple[SearchStep, ...]
     ending: str
     """Why the search stopped where it did."""
     notes: tuple[Note, ...] = ()
     subsets: Subsets | None = None
     penalties: pd.DataFrame | None = None
-    """For the lasso, by falling penalty: penalty, terms (how many), error (mean squared), se, chosen."""
+    """The lasso's path, from the largest penalty: penalty, terms (how many), error (mean squared), se, chosen."""
     proven: bool = True
-    """False if all possible models had to stop before these terms were certain."""
+    """False if the search was cancelled or ran out of time before these terms were certain."""
 
     @property
     def terms(self) -> tuple[str, ...]:
@@ -69,54 +79,64 @@ class Selection:
     @property
     def recipe(self) -> Recipe:
         """The recipe whose current model is the chosen one."""
-        return self._adopting(self.terms, self.search)
+        return self._recipe_with(self.terms, self.search)
 
     def cut_at_chosen_step(self) -> Self:
-        if (last := self.search.steps) is None or last > len(self.steps):
+        """Return this selection without the steps after the one at which its Search says to stop."""
+        last = self.search.steps
+        if last is None or last > len(self.steps):
             return self
         return replace(self, steps=self.steps[:last], ending=f"Stopped at step {last}, as chosen.")
 
     def terms_at(self, step: int) -> tuple[str, ...]:
-        """After that many steps; 0 is the start."""
+        """Return the terms after that many steps, where 0 is the start."""
         return self.steps[step - 1].terms if step else self.start
 
     def model_at(self, step: int) -> Model:
+        """Return the model after that many steps."""
         return Model.of(self.pool.under(self.recipe_at(step)))
 
     def recipe_at(self, step: int) -> Recipe:
-        """Adopt a step. The recipe records the search stopped there, which is what validation replays."""
+        """Return the recipe of the model after that many steps.
+
+        It records that the search stopped there, so validation replays the search only that far.
+        """
         search = self.search if step == len(self.steps) else self.search.but(steps=step)
-        return self._adopting(self.terms_at(step), search)
+        return self._recipe_with(self.terms_at(step), search)
 
     def recipe_for(self, terms: tuple[str, ...]) -> Recipe:
-        """Adopt a step, a runner-up or the best of a size by its terms. Any other terms are a choice made by hand."""
+        """Return the recipe of a step, a runner-up or the best of a size, which is identified by its terms.
+
+        Any other terms are recorded as a choice made by hand.
+        """
         if terms == self.terms:
             return self.recipe
         for step in range(len(self.steps)):
             if terms == self.terms_at(step):
                 return self.recipe_at(step)
         if self.subsets:
-            ranked, sizes = self.subsets.ranking.terms.tolist(), self.subsets.by_size
+            ranked = self.subsets.ranking.terms.tolist()
+            by_size = self.subsets.by_size
             if terms in ranked:
                 place = ranked.index(terms) + 1
-                return self._adopting(terms, self.search.whole.but(rank=place if place > 1 else None))
-            for best, size in zip(sizes.terms, sizes["size"].tolist(), strict=True):
+                return self._recipe_with(terms, self.search.whole.but(rank=place if place > 1 else None))
+            for best, size in zip(by_size.terms, by_size["size"].tolist(), strict=True):
                 if terms == best:
-                    return self._adopting(terms, self.search.whole.but(size=size))
-        return self._adopting(terms, self.search).with_modelling(by_hand=True)
+                    return self._recipe_with(terms, self.search.whole.but(size=size))
+        return self._recipe_with(terms, self.search).with_modelling(by_hand=True)
 
-    def _adopting(self, terms: tuple[str, ...], search: Search) -> Recipe:
+    def _recipe_with(self, terms: tuple[str, ...], search: Search) -> Recipe:
         off = tuple(name for name in self.pool.candidates if name not in terms)
         return self.pool.recipe.with_modelling(off=off, search=search)
 
     @property
     def summary(self) -> str:
         chosen = f"{len(self.terms):,} of {text.count(len(self.pool.candidates), 'term')}"
-        who = self.search.label + ("" if self.proven else " (not proven)")
+        method = self.search.label + ("" if self.proven else " (not proven)")
         if not self.terms:
             prediction = "the same value" if self.pool.intercept else "zero"
-            return f"{who} kept no term, so the model predicts {prediction} for every row."
-        return f"{who} kept {chosen}: {text.names(self.terms)}."
+            return f"{method} kept no term, so the model predicts {prediction} for every row."
+        return f"{method} kept {chosen}: {text.names(self.terms)}."
 
     def __repr__(self) -> str:
         return f"<Selection {self.summary}>"

@@ -16,20 +16,30 @@ def tests_its_coefficient(fit: FitResult, term: str) -> bool:
 
 
 def path_sentence(selection: Selection) -> str:
+    """Return the steps in one sentence if they all add or all remove, and otherwise the selection's summary."""
     actions = {step.action for step in selection.steps}
     if len(actions) != 1 or selection.search.method not in STEPWISE:
         return selection.summary
     moves = [f"{text.quoted(step.term)} ({text.p_statement(step.p)})" for step in selection.steps]
-    verb, listed = "added" if actions == {"add"} else "removed", text.listing(moves, most=_STEPS_IN_SENTENCE)
+    verb = "added" if actions == {"add"} else "removed"
+    listed = text.listing(moves, most=_STEPS_IN_SENTENCE)
     return f"{selection.search.label} {verb}, in turn, {listed}. {selection.ending}"
 
 
 def step_table(selection: Selection, step: int) -> Table:
-    """The terms after that many steps. An estimate stands only beside its own p-value."""
-    model, steps = selection.model_at(step), selection.steps
-    tests, fit = model.term_tests, model.fit
-    marks = {each.term: "just added" for each in steps[step - 1 : step] if each.action == "add"}
-    marks |= {each.term: "leaves next" for each in steps[step : step + 1] if each.action == "remove"}
+    """Return the table of the terms after that many steps.
+
+    A term shows an estimate only if its p-value is the test of that one coefficient.
+    """
+    model = selection.model_at(step)
+    steps = selection.steps
+    tests = model.term_tests
+    fit = model.fit
+    marks = {}
+    if step > 0 and steps[step - 1].action == "add":
+        marks[steps[step - 1].term] = "just added"
+    if step < len(steps) and steps[step].action == "remove":
+        marks[steps[step].term] = "leaves next"
 
     def estimate(name: str, places: list[int]) -> float | str:
         if tests_its_coefficient(model, name):
@@ -48,8 +58,11 @@ def step_table(selection: Selection, step: int) -> Table:
 
 
 def ranking_table(selection: Selection, subsets: Subsets) -> Table:
-    ranking, criterion = subsets.ranking, selection.search.measure
-    label, decimals = CRITERION_LABELS[criterion], 5 if criterion == "adj-r2" else 2
+    """Return the table of the best subset and the runners-up, with their R² and criterion."""
+    ranking = subsets.ranking
+    criterion = selection.search.measure
+    label = CRITERION_LABELS[criterion]
+    decimals = 5 if criterion == "adj-r2" else 2
     names = subset_names(selection, subsets)
     columns = [
         Column("Model", [names[terms] for terms in ranking.terms]),
@@ -61,14 +74,24 @@ def ranking_table(selection: Selection, subsets: Subsets) -> Table:
 
 
 def subset_names(selection: Selection, subsets: Subsets) -> dict[tuple[str, ...], str]:
-    """By their terms: the runners-up, as differences from the chosen model, then the best of each size."""
+    """Return a label for each ranked subset and for the best of each size, keyed by its terms."""
     names = {}
     for rank, (terms, proven) in enumerate(zip(subsets.ranking.terms, subsets.ranking.proven, strict=True), 1):
-        extra = [name for name in terms if name not in selection.terms]
-        lacking = [name for name in selection.terms if name not in terms]
-        changes = {"with": extra, "without": lacking}
-        words = [f"{word} {text.listing(some, most=3)}" for word, some in changes.items() if some]
-        names[terms] = f"{rank}{'' if proven else '*'}. {'; '.join(words) or 'The chosen terms'}"
+        mark = "" if proven else "*"
+        names[terms] = f"{rank}{mark}. {_difference(terms, selection.terms)}"
     for terms, size in zip(subsets.by_size.terms, subsets.by_size["size"], strict=True):
-        names.setdefault(terms, f"{text.count(size, 'coefficient')}: {text.listing(terms, most=4) or 'no term'}")
+        listed = text.listing(terms, most=4) if terms else "no term"
+        names.setdefault(terms, f"{text.count(size, 'coefficient')}: {listed}")
     return names
+
+
+def _difference(terms: tuple[str, ...], chosen: tuple[str, ...]) -> str:
+    """Return how a subset differs from the chosen one, such as 'with a; without b'."""
+    extra = [name for name in terms if name not in chosen]
+    lacking = [name for name in chosen if name not in terms]
+    phrases = []
+    if extra:
+        phrases.append(f"with {text.listing(extra, most=3)}")
+    if lacking:
+        phrases.append(f"without {text.listing(lacking, most=3)}")
+    return "; ".join(phrases) if phrases else "The chosen terms"

@@ -5,7 +5,7 @@ import pytest
 
 from mlr_core import progress
 from mlr_core.analysis.selection.exact import solve
-from mlr_core.analysis.selection.problem import Problem, Scorer
+from mlr_core.analysis.selection.problem import Scorer, SubsetProblem
 
 CRITERIA = ["aic", "bic", "adj-r2", "cp"]
 
@@ -18,7 +18,7 @@ def problem_of(blocks, target, needs=(), locked=(), intercept=True):
     for term, part in needs:
         needed[term, part] = True
     locks = np.isin(np.arange(len(blocks)), locked)
-    return Problem(
+    return SubsetProblem(
         np.linalg.qr(columns / np.linalg.norm(columns, axis=0), mode="r"),
         tuple(np.arange(start, end) for start, end in itertools.pairwise(edges)),
         needed,
@@ -36,7 +36,7 @@ def brute_force(problem):
             terms = tuple(np.flatnonzero(on).tolist())
             basis, values, _ = np.linalg.svd(design[:, [column for term in terms for column in problem.groups[term]]])
             rank = int(np.sum(values > 1e-12))
-            fits.append((terms, problem.base + rank, np.sum((basis[:, rank:].T @ target) ** 2)))
+            fits.append((terms, problem.intercept_size + rank, np.sum((basis[:, rank:].T @ target) ** 2)))
     return fits
 
 

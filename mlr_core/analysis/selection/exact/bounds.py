@@ -2,10 +2,12 @@
 
 With coefficients b and unscaled covariance C, dropping the set D costs b_D' C_DD⁻¹ b_D. Two bounds serve:
 
-- It costs at least as much as the dearest term in D costs alone.
-- Scale the columns so that M = I − C is positive semidefinite. Then for any vector v, and a = b + Mv, it costs at least
-  Σ_D a² − v'Mv. That is a sum over columns, so the cheapest D of each size comes from sorting. This is the dual of the
-  perspective relaxation; v is improved by a few fixed-point steps, and a poor v only makes the bound weaker.
+- It costs at least as much as the costliest term in D costs alone.
+- Scale the columns so that M = I − C is positive semidefinite. Then for any *dual vector* v, and a = b + Mv, it costs
+  at least Σ_D a² − v'Mv. That is a sum over columns, so the cheapest D of each size comes from sorting. This is the
+  dual of the perspective relaxation. A few fixed-point steps improve v, and a poor v only makes the bound weaker.
+
+A node's *slack* is how far below the record one of its subsets could still get. A node without slack is pruned.
 """
 
 from dataclasses import dataclass
@@ -13,118 +15,151 @@ from dataclasses import dataclass
 import numpy as np
 
 from mlr_core.analysis.selection.nodes import Nodes, is_replaceable
-from mlr_core.analysis.selection.problem import squares
+from mlr_core.analysis.selection.problem import squared_norms
 from mlr_core.base.values import Flags, Floats, Positions
 
-_STEPS = 8
+_DUAL_ITERATIONS = 8
 _DAMPING = 0.7
-_SQUARINGS = 4
+_MATRIX_SQUARINGS = 4
 _TINY = 1e-300
 
 
 @dataclass(frozen=True)
-class Costs:
-    """Arrays of nodes × open columns. A term that must stay costs infinity."""
+class DropCosts:
+    """The parts of both bounds, in arrays of shape (nodes, open columns). A term that must stay costs infinity."""
 
     alone: Floats
-    """At most what the column's term costs when dropped alone."""
-    share: Floats
-    """The column's even share of its term's a²."""
-    rebate: Floats
-    """v'Mv, for each node."""
+    """A lower bound on the cost of dropping the column's term and no other."""
+    additive: Floats
+    """The column's a², averaged over the columns of its term."""
+    offset: Floats
+    """v'Mv, with one value for each node."""
     dual: Floats
+    """v, in a form that does not depend on the scaling, so that the children can start from it."""
     replaceable: Flags
 
 
-def costs_of(nodes: Nodes, staying: Flags, price: float, size: int | None) -> Costs:
-    """`price` is what one coefficient less is worth. With `size` it is a start, moved until that many remain."""
+def drop_costs(nodes: Nodes, must_stay: Flags, penalty: float, size: int | None) -> DropCosts:
+    """Return the bounds on the cost of dropping each node's open columns.
+
+    `penalty` is the rise in the residual sum of squares that one coefficient less is worth. If the search is for one
+    `size`, it is only a starting value, and is adjusted until that many coefficients would remain.
+    """
     same_term = nodes.owner[:, None] == nodes.owner
-    width = same_term.sum(axis=0)
-    average = None if width.max() == 1 else same_term / width
-    matrix = nodes.root @ nodes.root.mT
-    variances = np.diagonal(matrix, axis1=1, axis2=2) + _TINY
-    replaceable = is_replaceable(variances, squares(nodes.null))
-    unbounded = staying | replaceable
-    scale = np.where(unbounded, 0, 1 / np.sqrt(variances))
+    widths = same_term.sum(axis=0)
+    term_averager = None if widths.max() == 1 else same_term / widths
+    covariance = nodes.covariance_root @ nodes.covariance_root.mT
+    variances = np.diagonal(covariance, axis1=1, axis2=2) + _TINY
+    replaceable = is_replaceable(variances, squared_norms(nodes.null_space))
+    excluded = must_stay | replaceable
+    scale = np.where(excluded, 0, 1 / np.sqrt(variances))
     coefficients = nodes.rows[:, :, 0]
+
     alone = (coefficients * scale) ** 2
-    if average is not None:  # Cauchy–Schwarz, which is exact while a term's columns are uncorrelated
+    if term_averager is not None:
+        # By Cauchy-Schwarz, b'C⁻¹b ≥ (d'b)² / d'Cd for any d. This d is exact while a term's columns are uncorrelated.
         direction = coefficients * scale**2
-        alone = (alone @ same_term) ** 2 / ((direction * np.matvec(matrix * same_term, direction)) @ same_term + _TINY)
+        direction_variance = (direction * np.matvec(covariance * same_term, direction)) @ same_term
+        alone = (alone @ same_term) ** 2 / (direction_variance + _TINY)
 
-    scale *= _emphasis(alone / width, price)
-    matrix *= scale[:, :, None]
-    matrix *= scale[:, None, :]
-    top = _above_eigenvalues(matrix)[:, None]
-    matrix /= top[:, :, None]
-    scale /= np.sqrt(top)
-    scores = coefficients * scale
+    # Scale the columns so that no eigenvalue of C exceeds 1.
+    scale *= _column_weights(alone / widths, penalty)
+    covariance *= scale[:, :, None]
+    covariance *= scale[:, None, :]
+    eigenvalue_bound = _largest_eigenvalue_bound(covariance)[:, None]
+    covariance /= eigenvalue_bound[:, :, None]
+    scale /= np.sqrt(eigenvalue_bound)
+    scaled_coefficients = coefficients * scale
 
-    leaving = None if size is None else nodes.size - size + staying.sum(axis=1)
-    dual = _improved(nodes.dual / np.where(unbounded, np.inf, scale), matrix, scores, average, price, leaving)
-    pull = dual - np.matvec(matrix, dual)
-    share = (scores + pull) ** 2 if average is None else (scores + pull) ** 2 @ average
-    alone[staying] = share[staying] = np.inf
-    return Costs(alone, share, np.vecdot(dual, pull), dual * scale, replaceable)
+    drop_counts = None if size is None else nodes.size - size + must_stay.sum(axis=1)
+    dual = nodes.dual / np.where(excluded, np.inf, scale)
+    dual = _improve_dual(dual, covariance, scaled_coefficients, term_averager, penalty, drop_counts)
+    m_times_dual = dual - np.matvec(covariance, dual)
+    additive = (scaled_coefficients + m_times_dual) ** 2
+    if term_averager is not None:
+        additive = additive @ term_averager
+    alone[must_stay] = np.inf
+    additive[must_stay] = np.inf
+    return DropCosts(alone, additive, np.vecdot(dual, m_times_dual), dual * scale, replaceable)
 
 
-def _emphasis(worth: Floats, price: float) -> Floats:
-    """Any scaling is valid. Shrinking the columns whose fate is clear tightens the bound on those in doubt."""
-    doubt = np.minimum(worth, price) / np.maximum(worth, price)
-    return np.asarray(np.maximum(doubt, 0.05) ** 0.15)
+def _column_weights(costs: Floats, penalty: float) -> Floats:
+    """Return a scale for each column, which is smaller the further its cost is from the penalty.
+
+    Any scaling gives a valid bound. Shrinking the columns that will clearly stay or go tightens it for those in doubt.
+    """
+    closeness = np.minimum(costs, penalty) / np.maximum(costs, penalty)
+    return np.asarray(np.maximum(closeness, 0.05) ** 0.15)
 
 
-def _above_eigenvalues(matrix: Floats) -> Floats:
-    """The trace of a high power: a few percent above the largest eigenvalue, at a fraction of its cost."""
-    power = matrix
-    for _ in range(_SQUARINGS):
+def _largest_eigenvalue_bound(matrices: Floats) -> Floats:
+    """Return a bound a few percent above each matrix's largest eigenvalue, from the trace of a high power.
+
+    That costs a fraction of what the eigenvalue itself would.
+    """
+    power = matrices
+    for _ in range(_MATRIX_SQUARINGS):
         power = power @ power
-    return np.asarray(
-        np.maximum(squares(power.reshape(len(power), -1)) ** (0.5 ** (_SQUARINGS + 1)), 1e-3) * (1 + 1e-9)
-    )
+    trace_of_square = squared_norms(power.reshape(len(power), -1))
+    bound = trace_of_square ** (0.5 ** (_MATRIX_SQUARINGS + 1))
+    return np.asarray(np.maximum(bound, 1e-3) * (1 + 1e-9))  # clear of zero, and of rounding
 
 
-def _improved(
-    dual: Floats, matrix: Floats, scores: Floats, average: Floats | None, price: float, leaving: Positions | None
+def _improve_dual(
+    dual: Floats,
+    covariance: Floats,
+    coefficients: Floats,
+    term_averager: Floats | None,
+    penalty: float,
+    drop_counts: Positions | None,
 ) -> Floats:
-    """Damped steps of a non-expansive map whose fixed point is the best v."""
-    threshold = np.full((len(dual), 1), np.sqrt(price))
-    for _ in range(_STEPS):
-        reflected = scores + 0.5 * dual - np.matvec(matrix, dual)
-        length = (np.abs(reflected) if average is None else np.sqrt(reflected**2 @ average)) + 1e-150
-        if leaving is not None:
-            threshold = _threshold_for(length, leaving, threshold)
-        gone = np.minimum(np.maximum(threshold / length - 1, 0), 1)
-        dual = (1 - _DAMPING) * dual + 2 * _DAMPING * gone * reflected
+    """Return a better v, after damped steps of a non-expansive map whose fixed point is the best v."""
+    threshold = np.full((len(dual), 1), np.sqrt(penalty))
+    for _ in range(_DUAL_ITERATIONS):
+        reflected = coefficients + 0.5 * dual - np.matvec(covariance, dual)
+        magnitudes = np.abs(reflected) if term_averager is None else np.sqrt(reflected**2 @ term_averager)
+        magnitudes += 1e-150  # keeps the division finite
+        if drop_counts is not None:
+            threshold = _adjust_threshold(threshold, magnitudes, drop_counts)
+        # In the relaxation, each column is dropped by a fraction between 0 and 1.
+        dropped_fractions = np.minimum(np.maximum(threshold / magnitudes - 1, 0), 1)
+        dual = (1 - _DAMPING) * dual + 2 * _DAMPING * dropped_fractions * reflected
     return dual
 
 
-def _threshold_for(length: Floats, leaving: Positions, threshold: Floats) -> Floats:
-    """Move the threshold towards the one at which `leaving` columns are gone."""
+def _adjust_threshold(threshold: Floats, magnitudes: Floats, drop_counts: Positions) -> Floats:
+    """Take two Newton steps, on the log scale, towards the threshold that drops `drop_counts` columns."""
     for _ in range(2):
-        gone = np.clip(threshold / length - 1, 0, 1)
-        slope = np.sum((1 + gone) * ((gone > 0) & (gone < 1)), axis=1) + 1
-        threshold = threshold * np.exp(np.clip((leaving - gone.sum(axis=1)) / slope, -1, 1))[:, None]
+        dropped_fractions = np.clip(threshold / magnitudes - 1, 0, 1)
+        partly_dropped = (dropped_fractions > 0) & (dropped_fractions < 1)
+        slope = np.sum((1 + dropped_fractions) * partly_dropped, axis=1) + 1
+        shortfall = drop_counts - dropped_fractions.sum(axis=1)
+        threshold = threshold * np.exp(np.clip(shortfall / slope, -1, 1))[:, None]
     return threshold
 
 
-def room(nodes: Nodes, costs: Costs, limits: Floats, term: int | None = None, drop: bool = False) -> Floats:
-    """How far under `limits[size]` a subset of each node could get, or of its child that keeps or drops `term`.
+def slack(nodes: Nodes, costs: DropCosts, limits: Floats, term: int | None = None, drop: bool = False) -> Floats:
+    """Return how far under `limits[size]` a subset of each node could get.
 
-    `limits` must fall away on both sides of its peak.
+    With a `term`, this is for the child that keeps it, or that drops it if `drop` is true. `limits` must fall away on
+    both sides of its peak.
     """
-    closed = nodes.owner == term
-    alone, share, size = costs.alone[:, ~closed], costs.share[:, ~closed], nodes.size
-    start = np.zeros((len(nodes), 1))
-    dearest = np.concatenate([start, np.sort(alone, axis=1)], axis=1)
-    summed = np.concatenate([start, np.sort(share, axis=1)], axis=1).cumsum(axis=1) - costs.rebate[:, None]
+    in_term = nodes.owner == term
+    size = nodes.size
+    # Column k of each bound is the least cost of dropping k of the other open columns.
+    no_cost = np.zeros((len(nodes), 1))
+    single_bound = np.concatenate([no_cost, np.sort(costs.alone[:, ~in_term], axis=1)], axis=1)
+    cheapest_first = np.concatenate([no_cost, np.sort(costs.additive[:, ~in_term], axis=1)], axis=1)
+    additive_bound = cheapest_first.cumsum(axis=1) - costs.offset[:, None]
     if drop:
-        dearest = np.maximum(dearest, costs.alone[:, closed][:, :1])
-        summed += costs.share[:, closed].sum(axis=1, keepdims=True)
-        size = size - closed.sum()
-    sizes = np.maximum(size[:, None] - np.arange(dearest.shape[1]), 0)
-    within_reach = limits[sizes]
-    if nodes.nullity:  # a replaceable column may leave without lowering the rank
-        spared = np.minimum(costs.replaceable.sum(axis=1), nodes.nullity)[:, None]
-        within_reach = limits[np.clip(np.argmax(limits), sizes, np.minimum(sizes + spared, nodes.size[:, None]))]
-    return np.asarray((within_reach - np.maximum(dearest, summed)).max(axis=1) - nodes.rss)
+        single_bound = np.maximum(single_bound, costs.alone[:, in_term][:, :1])
+        additive_bound += costs.additive[:, in_term].sum(axis=1, keepdims=True)
+        size = size - in_term.sum()
+    sizes = np.maximum(size[:, None] - np.arange(single_bound.shape[1]), 0)
+    if nodes.nullity:
+        # A replaceable column may leave without lowering the size, so take the possible size with the highest limit.
+        free_drops = np.minimum(costs.replaceable.sum(axis=1), nodes.nullity)[:, None]
+        largest_sizes = np.minimum(sizes + free_drops, nodes.size[:, None])
+        sizes = np.clip(np.argmax(limits), sizes, largest_sizes)
+    least_cost = np.maximum(single_bound, additive_bound)
+    return np.asarray((limits[sizes] - least_cost).max(axis=1) - nodes.rss)

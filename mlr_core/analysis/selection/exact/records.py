@@ -8,75 +8,99 @@ from mlr_core.analysis.selection.nodes import Nodes
 from mlr_core.analysis.selection.problem import Scorer
 from mlr_core.base.values import Floats
 
-TIE = 1e-11
-"""Residual sums of squares this close, relatively, are equal."""
+TIE_TOLERANCE = 1e-11
+"""Residual sums of squares count as equal within this relative difference."""
 
 
 @dataclass(frozen=True)
 class Record:
+    """One subset of terms, with its fit."""
+
     terms: tuple[int, ...]
     size: int
-    """Coefficients, the intercept included."""
+    """The number of coefficients, the intercept included."""
     rss: float
     score: float
 
     def ties(self, other: "Record") -> bool:
-        return self.size == other.size and abs(self.rss - other.rss) <= TIE * self.rss
+        return self.size == other.size and abs(self.rss - other.rss) <= TIE_TOLERANCE * self.rss
 
     @property
     def precedence(self) -> tuple[int, tuple[int, ...]]:
-        """Among equals, fewer terms and then earlier ones."""
+        """The sort key that decides among equal subsets: fewer terms first, then earlier terms."""
         return len(self.terms), self.terms
 
 
 class Records:
-    """Subsets that fit equally well at the same size, as dependent columns make them, are held once."""
+    """The ranking of the best subsets so far, and the best subset of each size.
 
-    def __init__(self, scorer: Scorer, largest: int, places: int) -> None:
-        self.scorer, self.places = scorer, places
-        self.sizes = np.arange(largest + 1)
+    Dependent columns let several subsets of one size fit equally well. Only one of those is held.
+    """
+
+    def __init__(self, scorer: Scorer, largest_size: int, places: int) -> None:
+        self.scorer = scorer
+        self.places = places
+        """The length of the ranking."""
+        self.sizes = np.arange(largest_size + 1)
         self.ranking: list[Record] = []
         self.by_size: dict[int, Record] = {}
-        self._size_rss = np.full(largest + 1, np.inf)
+        self._best_rss_by_size = np.full(largest_size + 1, np.inf)
 
     def offer(self, nodes: Nodes) -> None:
-        """Consider, for each node, the subset of all that it has not dropped."""
-        rss, size = np.maximum(nodes.rss, self.scorer.floor), nodes.size
+        """Consider each node's subset, of all the terms that it has not dropped, for the records."""
+        rss = np.maximum(nodes.rss, self.scorer.floor)
+        size = nodes.size
         score = self.scorer.score(rss, size)
         for index in np.argsort(score):
-            places = len(self.ranking) < self.places or score[index] <= self.ranking[-1].score
-            if places or rss[index] <= self._size_rss[size[index]]:
+            makes_ranking = len(self.ranking) < self.places or score[index] <= self.ranking[-1].score
+            if makes_ranking or rss[index] <= self._best_rss_by_size[size[index]]:
                 terms = tuple(np.flatnonzero(~nodes.dropped[index]).tolist())
                 self._enter(Record(terms, int(size[index]), float(rss[index]), float(score[index])))
 
     def _enter(self, new: Record) -> None:
         equals = [new, *(old for old in self.ranking if old.ties(new) or old.terms == new.terms)]
-        first = min(equals, key=lambda record: record.precedence)
+        preferred = min(equals, key=lambda record: record.precedence)
         others = [old for old in self.ranking if old not in equals]
-        self.ranking = sorted([first, *others], key=lambda record: record.score)[: self.places]
-        held = self.by_size.get(new.size)
-        if held is None or (first.precedence < held.precedence if new.ties(held) else new.rss < held.rss):
-            self.by_size[new.size], self._size_rss[new.size] = first, first.rss
+        self.ranking = sorted([preferred, *others], key=lambda record: record.score)[: self.places]
+
+        holder = self.by_size.get(new.size)
+        if holder is None:
+            is_best_of_size = True
+        elif new.ties(holder):
+            is_best_of_size = preferred.precedence < holder.precedence
+        else:
+            is_best_of_size = new.rss < holder.rss
+        if is_best_of_size:
+            self.by_size[new.size] = preferred
+            self._best_rss_by_size[new.size] = preferred.rss
 
     def limits_for_place(self, place: int) -> Floats:
-        """For each size, the residual sum of squares under which a subset would take one of the first places."""
+        """Return, for each size, the residual sum of squares under which a subset would reach this place."""
         if len(self.ranking) < place:
             return np.full(len(self.sizes), np.finfo(float).max)
-        return self._strict(self.scorer.rss_at(self.ranking[place - 1].score, self.sizes))
+        return self._strict_limits(self.scorer.rss_at(self.ranking[place - 1].score, self.sizes))
 
     def limits_for_size(self, size: int) -> Floats:
-        return self._strict(np.where(self.sizes == size, np.minimum(self._size_rss, np.finfo(float).max), -np.inf))
+        """Return limits that only a subset of this size can get under, by beating the best of that size."""
+        best_rss = np.minimum(self._best_rss_by_size, np.finfo(float).max)
+        return self._strict_limits(np.where(self.sizes == size, best_rss, -np.inf))
 
-    def _strict(self, limits: Floats) -> Floats:
-        limits = limits * (1 - TIE)
+    def _strict_limits(self, limits: Floats) -> Floats:
+        """Lower the limits so that neither a tie nor another exact fit can get under them."""
+        limits = limits * (1 - TIE_TOLERANCE)
         return np.where(limits > self.scorer.floor, limits, -np.inf)
 
-    def price(self, size: int | None) -> float:
-        """About what one more coefficient must save to pay its way, or saves at `size`."""
+    def penalty_per_coefficient(self, size: int | None) -> float:
+        """Return about how much of the residual sum of squares a coefficient must save to be worth having.
+
+        With a `size`, that is what a coefficient saves among the records on either side of that size.
+        """
         if size is not None:
             below = max((known for known in self.by_size if known < size), default=size)
             above = min((known for known in self.by_size if known > size), default=size)
-            if below in self.by_size and above in self.by_size and self._size_rss[below] > self._size_rss[above]:
-                return float(self._size_rss[below] - self._size_rss[above]) / (above - below)
+            if below in self.by_size and above in self.by_size:
+                saving = float(self._best_rss_by_size[below] - self._best_rss_by_size[above])
+                if saving > 0:
+                    return saving / (above - below)
         best = self.ranking[0]
         return float(self.scorer.rss_at(best.score, best.size - 1)) - best.rss
