@@ -1,4 +1,12 @@
-"""From coded rows to a factor, and from the factor to any fit.
+"""Least squares: from coded rows to a triangular factor, and from that factor to the fit of any set of terms.
+
+Words and symbols that this package shares:
+- X holds the model's columns, y the target and W the weights. There are n rows and k columns.
+- A column is *shifted* when a value near its mean is taken off it, so that large values cost no digits. The *slopes*
+  are the coefficients of the shifted columns.
+- √W X = QR, with Q orthonormal and R upper triangular. R is the *factor*.
+- A *place* is a position: of a column among the columns, or of a piece of rows among the rows in use.
+- An *alias* is a column that is left out because it is a linear combination of those before it.
 
 The least-squares working (`Solution`, `Solver` and `Fitter`) stays inside this package. Other code takes a `TermPool`
 to fit from, and reads a `FitResult` or its `FittedRows`.

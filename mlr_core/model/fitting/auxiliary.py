@@ -27,24 +27,30 @@ class Bend(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Projections:
+    """The results of one pass of auxiliary regressions, for k columns and m extra vectors."""
+
     leverage: Floats
+    """Each row's leverage, which the same pass gives."""
     extras: Floats
     """(k, m): Qᵀ times the vectors that were handed in."""
     bends: list[Bend]
     powers: Floats
     """(k, bends): Qᵀ times each bend's power."""
     power_squares: Floats
+    """Each power's sum of squares."""
     power_residuals: Floats
-    """Each power times the residuals."""
+    """Each power's inner product with the weighted residuals."""
 
 
 def _bends_of(solution: Solution) -> list[Bend]:
+    """The next power to try for each numeric term that is in the model on its own."""
     singles = {column.parts[0]: place for place, column in enumerate(solution.columns) if len(column.parts) == 1}
     bends = []
     for (variable, level), place in singles.items():
         if level is None and variable == variable.straight:
             present = {other.power for other, _ in singles if other.power > 1 and other.base == variable}
-            if absent := set(range(2, _HIGHEST_POWER + 1)) - present:
+            absent = set(range(2, _HIGHEST_POWER + 1)) - present
+            if absent:
                 bends.append(Bend(solution.owners[place], place, min(absent)))
     return bends
 
@@ -63,23 +69,24 @@ def project(rows: FittedRows, extras: Floats) -> Projections:
     solution = rows.solution
     bends = _bends_of(rows.solution)
     leverage = np.empty(solution.rows)
-    on_extras, on_powers = (np.zeros((len(solution.columns), width)) for width in (extras.shape[1], len(bends)))
+    extra_products = np.zeros((len(solution.columns), extras.shape[1]))
+    power_products = np.zeros((len(solution.columns), len(bends)))
     squares = np.zeros(len(bends))
-    with_residuals = np.zeros(len(bends))
+    residual_products = np.zeros(len(bends))
     for place, piece in rows.pieces():
         progress.report(place.start / solution.rows, "Checking the assumptions")
         powers = _powers_of(piece, bends, solution)
-        roots = None if rows.root_weights is None else rows.root_weights[place, None]
-        if roots is not None:
-            powers *= roots
+        root_weights = None if rows.root_weights is None else rows.root_weights[place, None]
+        if root_weights is not None:
+            powers *= root_weights
         leverage[place] = rows.leverage_of(piece, place)
-        on_extras += piece.cross(extras[place] if roots is None else extras[place] * roots)
-        on_powers += piece.cross(powers if roots is None else powers * roots)
+        extra_products += piece.cross(extras[place] if root_weights is None else extras[place] * root_weights)
+        power_products += piece.cross(powers if root_weights is None else powers * root_weights)
         squares += np.einsum("ij,ij->j", powers, powers)
-        with_residuals += rows.weighted_residuals[place] @ powers
-    on_extras = solution.r_inverse.T @ on_extras
-    on_powers = solution.r_inverse.T @ on_powers
-    return Projections(rows.with_effects(leverage), on_extras, bends, on_powers, squares, with_residuals)
+        residual_products += rows.weighted_residuals[place] @ powers
+    extra_products = solution.r_inverse.T @ extra_products
+    power_products = solution.r_inverse.T @ power_products
+    return Projections(rows.with_effects(leverage), extra_products, bends, power_products, squares, residual_products)
 
 
 def unexplained_parts(
@@ -90,14 +97,14 @@ def unexplained_parts(
     `projected` is Qᵀ times the extras, as `project` gave it.
     """
     solution = rows.solution
-    count = extras.shape[1]
-    places = [shared.bends.index(each) for each in bends]
+    extra_count = extras.shape[1]
+    places = [shared.bends.index(bend) for bend in bends]
     slopes = solution.r_inverse @ np.hstack([projected, shared.powers[:, places]])
-    parts = np.zeros((solution.rows, count + len(bends)), order="F")
+    residuals = np.zeros((solution.rows, extra_count + len(bends)), order="F")
     for place, piece in rows.pieces():
-        parts[place] -= piece.times(slopes)
-        parts[place, count:] += _powers_of(piece, bends, solution)
+        residuals[place] -= piece.times(slopes)
+        residuals[place, extra_count:] += _powers_of(piece, bends, solution)
     if rows.root_weights is not None:
-        parts *= rows.root_weights[:, None]
-    parts[:, :count] += extras
-    return parts
+        residuals *= rows.root_weights[:, None]
+    residuals[:, :extra_count] += extras
+    return residuals

@@ -1,4 +1,9 @@
-"""How far new cases miss, learned from leave-one-out errors rather than assumed to be normal and alike."""
+"""Prediction intervals that are learned from leave-one-out errors, without assuming normality or equal variance.
+
+The errors' mean and their mean absolute size are each smoothed along the fitted value, as a piecewise linear function
+with a few knots. The errors are standardised by both, and their empirical quantiles replace those of the t
+distribution.
+"""
 
 from dataclasses import dataclass
 
@@ -13,7 +18,7 @@ FEWEST_ROWS = 150
 """Below this the classical interval does better, even where its assumptions fail."""
 FEWEST_ROWS_ON_REQUEST = 40
 _MOST_KNOTS = 20
-_SCORES = 41
+_QUANTILE_COUNT = 41
 _FURTHEST_SCORE = 8.0
 # Each knot's spread leans on the overall one with the weight of this many rows.
 _PRIOR_ROWS = 5
@@ -39,7 +44,8 @@ class Calibration:
     def of(cls, rows: FittedRows, left_out: LeftOutErrors) -> "Calibration | None":
         """Learn from the left-out errors. The result is None if too few rows have one."""
         usable = np.isfinite(left_out.errors)
-        if (n := int(usable.sum())) < FEWEST_ROWS_ON_REQUEST:
+        n = int(usable.sum())
+        if n < FEWEST_ROWS_ON_REQUEST:
             return None
         errors = left_out.errors[usable]
         scales = 1 / np.sqrt(left_out.precision[usable])
@@ -48,68 +54,77 @@ class Calibration:
         # The ordinary fit: within a group, the leave-one-out fit would give the row's own error away.
         fitted = rows.fitted[usable]
         knots = _knots(fitted, np.ptp(rows.actual))
-        hats = _Hats(fitted, knots)
+        hats = _HatBasis(fitted, knots)
         centres = np.linalg.lstsq(hats.gram(scales**-2.0), hats.sums(errors / scales**2))[0].astype(float)
         errors = (errors - np.interp(fitted, knots, centres)) / scales
         sizes = np.abs(errors)
         spreads = (hats.sums(sizes) + _PRIOR_ROWS * sizes.mean()) / (hats.sums(np.ones(n)) + _PRIOR_ROWS)
         if not spreads.all():
             return None
-        return cls(
-            knots, centres, spreads, *_quantile_table(errors / np.interp(fitted, knots, spreads), len(knots) / n)
-        )
+        standardised = errors / np.interp(fitted, knots, spreads)
+        scores, quantiles = _quantile_table(standardised, len(knots) / n)
+        return cls(knots, centres, spreads, scores, quantiles)
 
     def value_at(self, probability: float, predicted: Floats, scale: Floats) -> Floats:
         """The value that this share of cases stays below."""
         z = np.interp(special.ndtri(probability), self.scores, self.quantiles)
-        centre, spread = self._about(predicted)
+        centre, spread = self._centre_and_spread(predicted)
         return np.asarray(centre + spread * scale * z)
 
     def share_below(self, value: Floats | float, predicted: Floats, scale: Floats) -> Floats:
-        """The inverse of `value_at`."""
-        centre, spread = self._about(predicted)
-        return np.asarray(special.ndtr(np.interp((value - centre) / (spread * scale), self.quantiles, self.scores)))
+        """The share of cases that stay below this value; the inverse of `value_at`."""
+        centre, spread = self._centre_and_spread(predicted)
+        z = (value - centre) / (spread * scale)
+        return np.asarray(special.ndtr(np.interp(z, self.quantiles, self.scores)))
 
-    def _about(self, predicted: Floats) -> tuple[Floats, Floats]:
-        return predicted + np.interp(predicted, self.knots, self.centres), np.interp(
-            predicted, self.knots, self.spreads
-        )
+    def _centre_and_spread(self, predicted: Floats) -> tuple[Floats, Floats]:
+        centre = predicted + np.interp(predicted, self.knots, self.centres)
+        spread = np.interp(predicted, self.knots, self.spreads)
+        return centre, spread
 
 
 def _knots(fitted: Floats, span: float) -> Floats:
-    """About ∛n, with equally many rows between them; the outermost rows are not singled out."""
+    """Choose about ∛n knots with equally many rows between them, leaving the outermost rows beyond the end knots."""
     n = len(fitted)
-    knots = np.quantile(fitted, np.linspace(2 / n, 1 - 2 / n, min(round(n ** (1 / 3)), _MOST_KNOTS)), method="nearest")
+    count = min(round(n ** (1 / 3)), _MOST_KNOTS)
+    knots = np.quantile(fitted, np.linspace(2 / n, 1 - 2 / n, count), method="nearest")
     # Rows of one group differ in their last digits, which must not split them.
     return np.asarray(knots[np.append(True, np.diff(knots) > 1e-9 * span)])
 
 
-class _Hats:
+class _HatBasis:
     """The basis of a broken line: each value's weights on the two knots around it."""
 
     def __init__(self, values: Floats, knots: Floats) -> None:
         place = np.interp(values, knots, np.arange(len(knots)))
-        self._below = place.astype(np.intp)
+        self._lower_knot = place.astype(np.intp)
         self._count = len(knots)
-        self._up = place - self._below
+        self._upper_weight = place - self._lower_knot
 
     def sums(self, values: Floats) -> Floats:
-        return self._by_knot(values * (1 - self._up), values * self._up)
+        """For each knot, the sum of the values times their weights on it."""
+        return self._by_knot(values * (1 - self._upper_weight), values * self._upper_weight)
 
     def gram(self, weights: Floats) -> Floats:
-        beside = np.bincount(self._below, weights * self._up * (1 - self._up), self._count)[:-1]
-        own = self._by_knot(weights * (1 - self._up) ** 2, weights * self._up**2)
-        return np.asarray(np.diag(own) + np.diag(beside, 1) + np.diag(beside, -1))
+        """The weighted cross-products of the basis, which form a tridiagonal matrix."""
+        off_diagonal = np.bincount(
+            self._lower_knot, weights * self._upper_weight * (1 - self._upper_weight), self._count
+        )[:-1]
+        diagonal = self._by_knot(weights * (1 - self._upper_weight) ** 2, weights * self._upper_weight**2)
+        return np.asarray(np.diag(diagonal) + np.diag(off_diagonal, 1) + np.diag(off_diagonal, -1))
 
     def _by_knot(self, lower: Floats, upper: Floats) -> Floats:
-        above = np.bincount(self._below + 1, upper, self._count + 1)[:-1]
-        return np.asarray(np.bincount(self._below, lower, self._count) + above, dtype=float)
+        above = np.bincount(self._lower_knot + 1, upper, self._count + 1)[:-1]
+        return np.asarray(np.bincount(self._lower_knot, lower, self._count) + above, dtype=float)
 
 
 def _quantile_table(errors: Floats, knots_per_row: float) -> tuple[Floats, Floats]:
-    """As far out as the rows reach; beyond that each tail goes on as over its last unit of score."""
+    """Normal scores, and the errors' quantiles at them.
+
+    The quantiles go as far out as the rows reach. Beyond that, each tail keeps the slope of its last unit of score.
+    """
     furthest = float(special.ndtri(len(errors) / (len(errors) + 1)))
-    scores = np.linspace(-furthest, furthest, _SCORES)
+    scores = np.linspace(-furthest, furthest, _QUANTILE_COUNT)
     quantiles = np.quantile(errors, special.ndtr(scores), method="weibull") * (1 + _ROWS_PER_KNOT * knots_per_row)
     ends = quantiles[[0, -1]]
     ends += (ends - np.interp([1 - furthest, furthest - 1], scores, quantiles)) * (_FURTHEST_SCORE - furthest)

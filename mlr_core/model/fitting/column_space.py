@@ -14,7 +14,7 @@ from mlr_core.data.preparing.coded import CodedRows
 from mlr_core.model.fitting import inflation
 from mlr_core.model.fitting.solution import Solution
 
-# A column takes part in a leverage of 1 if it carries more than this share of the row's pull.
+# A column takes part in a leverage of 1 if it carries more than this share of the row's influence.
 _RESTING_SHARE = 1e-4
 
 
@@ -64,9 +64,11 @@ class ColumnSpace:
 
     @property
     def means(self) -> Floats:
-        """The mean of each column besides the intercept, which these columns must have."""
-        r, first = self._solution.r, self._first_slope
-        return np.asarray(self.shift + first * r[0] / r[0, 0])[first:]
+        """The mean of each column besides the intercept. The columns must be `centred`."""
+        if not self.intercept:  # under absorbed effects each shift is a mean already
+            return self.shift.copy()
+        r = self._solution.r
+        return np.asarray(self.shift + r[0] / r[0, 0])[1:]
 
     def distance_parts(self, deviations: Floats) -> Floats:
         """Each column's part of the squared Mahalanobis distance of cases that deviate this much from the `means`."""
@@ -74,16 +76,19 @@ class ColumnSpace:
         return np.asarray(deviations * (deviations @ whitener @ whitener.T))
 
     def coordinates(self, cross_products: Floats) -> Floats:
-        """Qᵀv from Xᵀv. Their sum of squares is what a regression of v on these columns explains."""
+        """Turn the cross-products Xᵀv into Qᵀv, whose sum of squares is what a regression of v on X explains."""
         return np.asarray(self.whitener.T @ cross_products)
 
     def coefficient_directions(self) -> Floats:
         """For each reported coefficient, a row: how it moves as the target moves along each column of Q."""
         return self._solution.unshift(self.whitener)
 
-    def resting_places(self, pull: Floats) -> list[int]:
-        """The columns behind a leverage of 1, the clearest first. `pull` is how that row's target moves the slopes."""
-        shares = np.abs(pull) * self.lengths
+    def resting_places(self, influence: Floats) -> list[int]:
+        """The places of the columns behind a leverage of 1, the clearest first.
+
+        `influence` is how the slopes move with that row's target.
+        """
+        shares = np.abs(influence) * self.lengths
         places = np.argsort(-shares).tolist()
         return [place for place in places if shares[place] > _RESTING_SHARE and self.owners[place]]
 

@@ -22,7 +22,9 @@ def comparable_coefficients(model: FitResult, like: FitResult) -> pd.DataFrame:
     }
     changed = np.zeros(len(model.columns), dtype=bool)
     if recoded:
-        changed |= [not each.parts or any(part in recoded for part, _ in each.parts) for each in model.columns]
+        for place, column in enumerate(model.columns):
+            is_intercept = not column.parts
+            changed[place] = is_intercept or any(part in recoded for part, _ in column.parts)
     for alias in model.aliases:
         if alias.column in like.columns:
             changed[np.flatnonzero(alias.weights)] = True
@@ -34,7 +36,7 @@ def comparable_coefficients(model: FitResult, like: FitResult) -> pd.DataFrame:
 
 
 def products(columns: Iterable[DesignColumn]) -> set[Hashable]:
-    """Each column by its parts in any order, so that `x:m` is `m:x`."""
+    """The set of these columns, each known by its parts in any order, so that `x:m` equals `m:x`."""
     return {frozenset(column.parts) for column in columns}
 
 
@@ -43,13 +45,13 @@ def nested_by_design(smaller: FitResult, larger: FitResult) -> bool | None:
 
     Columns with different effects taken out of them do not compare, so such fits go by the terms that they name.
     """
-    few = _absorbed_columns(smaller)
-    many = _absorbed_columns(larger)
-    if few == many:
+    absorbed_by_smaller = _absorbed_columns(smaller)
+    absorbed_by_larger = _absorbed_columns(larger)
+    if absorbed_by_smaller == absorbed_by_larger:
         return None
     columns = products([ONES, *larger.columns, *(alias.column for alias in larger.aliases)])
     same_meaning = set(smaller.own_design.computed) <= set(larger.design.computed)
-    return few < many and same_meaning and products(smaller.columns) <= columns
+    return absorbed_by_smaller < absorbed_by_larger and same_meaning and products(smaller.columns) <= columns
 
 
 def why_no_wald_test(smaller: FitResult, larger: FitResult) -> str:

@@ -1,4 +1,9 @@
-"""The covariance of the coefficients: classical from the factor, or a sandwich from the rows."""
+"""The covariance of the coefficients: classical from the factor, or a sandwich from the rows.
+
+The classical covariance is σ² R⁻¹R⁻ᵀ. A sandwich is R⁻¹ M R⁻ᵀ, where the meat M sums products of the rows' scores: row
+by row (White), by cluster, or over nearby rows (Newey and West). M is kept in the orthonormal basis Q, where it is well
+conditioned. A covariance is stored as a square root, so that no variance can come out negative.
+"""
 
 import math
 from dataclasses import dataclass
@@ -24,11 +29,13 @@ CLUSTERS_PER_COLUMN = 10
 """With fewer for each column that is tested, clustered errors reject a true null far too often."""
 LEVERAGE_POWERS: dict[Errors, int] = {"hc0": 0, "hc1": 0, "hc2": 1, "hc3": 2}
 """White's errors divide each squared residual by (1 − leverage) to this power."""
-_EMPTY_MEAT = 1e-8
+_ZERO_MEAT_TOLERANCE = 1e-8
 
 
 @dataclass(frozen=True, eq=False)
 class Covariance:
+    """The covariance of a fit's k slopes, with the kind of standard errors that it gives."""
+
     kind: Errors
     label: str
     """For a table's heading, such as 'robust (HC3) standard errors'."""
@@ -37,7 +44,7 @@ class Covariance:
     df: int
     """The degrees of freedom of t and F."""
     lags: int | None = None
-    """Of Newey–West."""
+    """The number of lags of Newey–West errors; None for other kinds."""
     unsupported: Floats | None = None
     """(k, m): directions of the slopes that one row or cluster decides alone, so that no residual shows their error.
 
@@ -48,6 +55,7 @@ class Covariance:
 
     @property
     def robust(self) -> bool:
+        """Whether this is a sandwich of any kind."""
         return self.kind != "classical"
 
     @property
@@ -57,24 +65,26 @@ class Covariance:
 
     @property
     def why_unsupported(self) -> str:
+        """The reason to show for an estimate that depends on an `unsupported` direction."""
         unit = "cluster" if self.kind == "cluster" else "row"
         return f"it could not be estimated without one of the {unit}s, so robust errors cannot measure its uncertainty"
 
 
 def classical(solution: Solution) -> Covariance:
+    """The covariance under independent errors of equal variance."""
     sigma = math.sqrt(solution.rss / solution.df_residual)
     return Covariance("classical", "classical standard errors", sigma * solution.r_inverse, solution.df_residual)
 
 
 def robust(solution: Solution, prepared: Prepared, choices: Modelling) -> Covariance:
-    """The meat is summed in the orthonormal basis, where it is well conditioned."""
+    """The sandwich covariance of the kind that `choices` asks for. This goes back to the rows."""
     n = solution.rows
     df = solution.df_residual
     kind = choices.se
     lags = None
     rows_of: RowsOf = partial(FittedRows, prepared.design, prepared.rules, solution)
     if prepared.design.absorbed:  # one block, whose passes can share their work
-        rows_of = partial(_always, rows_of(frame_for("absorbing", prepared.source)))
+        rows_of = partial(_same_rows, rows_of(frame_for("absorbing", prepared.source)))
     if kind == "cluster":
         meat, one_way, counts = clustered_meat(solution, prepared, rows_of)
         by = " and ".join(
@@ -94,42 +104,50 @@ def robust(solution: Solution, prepared: Prepared, choices: Modelling) -> Covari
                 f"{kind.upper()} needs exact leverages, which several absorbed columns rule out; use HC1."
             )
         meat = sum(prepared.source.map(partial(_white_meat, rows_of, kind)), np.zeros_like(solution.r))
-        meat *= n / df if kind == "hc1" else 1
+        if kind == "hc1":
+            meat *= n / df
         label = f"robust ({kind.upper()}) standard errors"
     ways = zip(prepared.choices.clusters, one_way, strict=True) if kind == "cluster" else [(None, meat)]
-    found = [each for cluster, its in ways for each in _unsupported(solution, prepared, rows_of, cluster, its)]
-    unsupported = solution.r_inverse @ linalg.orth(np.array(found).T, _EMPTY_MEAT) if found else None
-    root, repaired = _root(meat, solution)
+    directions = []
+    for cluster, way_meat in ways:
+        directions += _find_unsupported(solution, prepared, rows_of, cluster, way_meat)
+    unsupported = None
+    if directions:
+        unsupported = solution.r_inverse @ linalg.orth(np.array(directions).T, _ZERO_MEAT_TOLERANCE)
+    root, repaired = _sandwich_root(meat, solution)
     return Covariance(kind, label, root, df, lags, unsupported, repaired)
 
 
-def _always(rows: FittedRows, block: pd.DataFrame) -> FittedRows:
+def _same_rows(rows: FittedRows, block: pd.DataFrame) -> FittedRows:
     return rows
 
 
-def _unsupported(
+def _find_unsupported(
     solution: Solution, prepared: Prepared, rows_of: RowsOf, cluster: str | None, meat: Floats
 ) -> list[Floats]:
+    """The directions in Q that one row decides alone or, given a `cluster` column, one cluster."""
     if not solution.columns:
         return []
     if prepared.design.absorbed:
         return unsupported_within(rows_of(frame_for("absorbing", prepared.source)), cluster)
     # Such a direction gets nothing from any score, so a meat of full rank has none.
-    floor = _EMPTY_MEAT * solution.rss / solution.rows
-    if linalg.lapack.dpotrf(meat - floor * np.eye(len(meat)))[1] == 0:
+    floor = _ZERO_MEAT_TOLERANCE * solution.rss / solution.rows
+    _, failed = linalg.lapack.dpotrf(meat - floor * np.eye(len(meat)))
+    if not failed:
         return []
     return unsupported_directions(prepared.source, rows_of, cluster)
 
 
-def _root(meat: Floats, solution: Solution) -> tuple[Floats, bool]:
-    """Of the covariance, and whether negative variances had to be set to zero, as two-way clusters can need."""
+def _sandwich_root(meat: Floats, solution: Solution) -> tuple[Floats, bool]:
+    """A square root of the sandwich, and whether negative variances were set to zero, as two-way clusters can need."""
     lower, failed = linalg.lapack.dpotrf(meat, lower=True)
     if not failed:
         return solution.r_inverse @ lower, False
     variances, directions = np.linalg.eigh(meat)
-    if variances.min(initial=0) >= -_EMPTY_MEAT * max(variances.max(initial=0), solution.rss / solution.rows):
+    rounding = _ZERO_MEAT_TOLERANCE * max(variances.max(initial=0), solution.rss / solution.rows)
+    if variances.min(initial=0) >= -rounding:
         return solution.r_inverse @ (directions * np.sqrt(variances.clip(min=0))), False
-    # On standardised columns, so that the repair does not depend on their units.
+    # The repair is made on standardised columns, so that it does not depend on their units.
     standardised = solution.r.copy()
     if solution.intercept:
         standardised[0, 1:] = 0
@@ -140,18 +158,20 @@ def _root(meat: Floats, solution: Solution) -> tuple[Floats, bool]:
 
 
 def _white_meat(rows_of: RowsOf, kind: Errors, block: pd.DataFrame) -> Floats:
+    """One block's part of the meat of HC0 to HC3 errors."""
     rows = rows_of(block)
     solution = rows.solution
     power = LEVERAGE_POWERS[kind]
 
     def weights(residuals: Floats, leverage: Floats | float) -> Floats:
-        """A row with leverage 1 has no residual to learn from, so it adds nothing."""
+        """Each row's weight in the meat. A row with leverage 1 has no residual to learn from, so it gets none."""
         return np.asarray(residuals**2 / np.where(leverage < FULL_LEVERAGE, 1 - leverage, np.inf) ** power)
 
     meat = np.zeros_like(solution.r)
     if not solution.well_conditioned:
         for place, basis in rows.basis():
-            basis *= np.sqrt(weights(rows.weighted_residuals[place], rows.leverage[place] if power else 0.0))[:, None]
+            leverage = rows.leverage[place] if power else 0.0
+            basis *= np.sqrt(weights(rows.weighted_residuals[place], leverage))[:, None]
             meat += basis.T @ basis
         return meat
     for place, piece in rows.pieces():
@@ -161,8 +181,9 @@ def _white_meat(rows_of: RowsOf, kind: Errors, block: pd.DataFrame) -> Floats:
 
 
 def _newey_west_meat(rows: FittedRows, order_column: str | None, lags: int) -> Floats:
-    """Bartlett's weights amount to summing the scores over every window of lags + 1 rows."""
-    if order_column and (repeats := repeats_in(rows.column(order_column))):
+    """The meat with Bartlett's weights, which amount to summing the scores over every window of lags + 1 rows."""
+    repeats = repeats_in(rows.column(order_column)) if order_column else None
+    if order_column and repeats:
         raise DataError(
             f"Newey–West errors need one series, but {text.quoted(order_column)} repeats ({repeats}); "
             "for a panel, cluster by the unit or by the period.",
@@ -171,7 +192,9 @@ def _newey_west_meat(rows: FittedRows, order_column: str | None, lags: int) -> F
     order = time_order(rows.column(order_column)) if order_column else None
     residuals = rows.weighted_residuals if order is None else rows.weighted_residuals[order]
     meat = np.zeros_like(rows.solution.r)
-    totals = np.zeros((len(meat), lags + 1))  # a running total to a row, so that each is summed along its memory
+    # A window's sum is the difference of two running totals. Each column's totals lie side by side in memory, for
+    # speed.
+    totals = np.zeros((len(meat), lags + 1))
     for place, basis in rows.basis(order):
         basis *= residuals[place, None]
         basis[0] += totals[:, -1]
@@ -179,5 +202,5 @@ def _newey_west_meat(rows: FittedRows, order_column: str | None, lags: int) -> F
         windows = totals[:, lags + 1 :] - totals[:, : -lags - 1]
         meat += windows @ windows.T
         totals = totals[:, -lags - 1 :]
-    closing = totals[:, -1:] - totals[:, :-1]
-    return np.asarray((meat + closing @ closing.T) / (lags + 1))
+    last_windows = totals[:, -1:] - totals[:, :-1]
+    return np.asarray((meat + last_windows @ last_windows.T) / (lags + 1))

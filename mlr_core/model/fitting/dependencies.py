@@ -46,11 +46,11 @@ class Dependencies:
 
     @property
     def are_real(self) -> bool:
-        """False where there are no more rows than columns, so that any further column must depend on them."""
+        """Whether the dependencies lie in the data, and do not just follow from having too few rows for the columns."""
         return self._solution.df_residual > 0
 
     def among(self, aliases: Iterable[Alias]) -> "Dependencies":
-        """Only these of the aliases, in this order."""
+        """The same dependencies with only these aliases, in this order."""
         return replace(self, _solution=replace(self._solution, aliases=tuple(aliases)))
 
     @cached_property
@@ -87,7 +87,7 @@ class Dependencies:
         return self._solution.unshift(alias.weights, alias.shift)
 
     def identity_of(self, alias: Alias) -> Identity:
-        """What a left-out column equals."""
+        """The weighted sum of kept columns that a left-out column equals."""
         return self._identity(alias.weights, alias.shift)
 
     @property
@@ -96,7 +96,7 @@ class Dependencies:
         return self._solution.exact
 
     def identity_of_target(self) -> Identity:
-        """What the target equals, where it is exact."""
+        """The weighted sum of columns that an exact target equals."""
         return self._identity(self._solution.slopes, self._solution.target_shift)
 
     def terms_behind_target(self) -> list[str]:
@@ -106,6 +106,7 @@ class Dependencies:
         return [name for name in places if shares[places[name]].max() > NEGLIGIBLE_SHARE * shares.max()]
 
     def _identity(self, weights: Floats, shift: float) -> Identity:
+        """Turn weights on the shifted columns into an identity, leaving out the parts that are only rounding."""
         solution = self._solution
         unshifted = solution.unshift(weights, shift)
         contributions = np.abs(weights) * solution.norms
@@ -138,7 +139,8 @@ class Dependencies:
         """The columns that are tied by the dependencies which any of these cases break."""
         broken = self.broken_by(encoded).any(axis=0)
         tied = np.flatnonzero(self._solution.relations[:, broken].any(axis=1))
-        return [self._solution.encoded[0][place] for place in tied]
+        columns, _ = self._solution.encoded
+        return [columns[place] for place in tied]
 
     def mismatch_weights(self) -> Floats:
         """(encoded columns, breakable aliases): weights that give zero in every row, on the scale of a usual row."""

@@ -72,7 +72,7 @@ def how_fitted(fit: FitResult) -> str:
     if weights := fit.design.weights:
         rows += f" weighted by {text.quoted(fit.labels.name(weights))}"
     if effects := _effects(fit):
-        named = (f"{text.quoted(fit.labels.name(each.column))} ({_level_count(each)})" for each in effects)
+        named = (f"{text.quoted(fit.labels.name(effect.column))} ({_level_count(effect)})" for effect in effects)
         rows += f", absorbing {text.listing(named)}"
     return f"Fitted on {rows}, with {fit.covariance.label}."
 
@@ -115,9 +115,12 @@ def whole_term_notes(dependencies: Dependencies) -> dict[str, Note]:
 
 
 def _swallowed_note(term: str, column: DesignColumn, dependencies: Dependencies) -> Note:
-    """A swallowed part of an interaction is expected, as in a difference in differences, so it is no warning."""
+    """The note for a term that absorbed effects explain in full.
+
+    For a part of an interaction that is expected, as in a difference in differences, so it is no warning.
+    """
     variables = {part for part, _ in column.parts}
-    is_part = any(variables < {part for part, _ in each.parts} for each in dependencies.kept)
+    is_part = any(variables < {part for part, _ in kept.parts} for kept in dependencies.kept)
     why = "; its interaction is still estimated" if is_part else ": it does not vary beyond them"
     sentence = f"{text.quoted(term)} is left out because the absorbed effects swallow it{why}."
     return Note(sentence, "dependent", column.parts[0][0].column, "info" if is_part else "warning")

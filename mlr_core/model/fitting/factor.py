@@ -1,4 +1,9 @@
-"""The triangular factor of [1 | X | y]: one pass over the rows, and every fit comes from it."""
+"""The triangular factor of [1 | X | y]: one pass over the rows, and every fit comes from it.
+
+R is the triangle of a QR decomposition of the shifted, weighted columns. It comes from the Cholesky decomposition of
+their cross-products where that keeps enough digits, and otherwise from Householder reflections. The factors of separate
+blocks of rows merge into the factor of them all, so the rows need never be in memory together.
+"""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -20,15 +25,19 @@ from mlr_core.data.preparing.encoding import count_of
 _HOUSEHOLDER_FLOPS = 2e7
 # Cholesky's error grows with the square of the condition number; this keeps about nine digits.
 SAFE_CONDITION = 3e3
+# LAPACK's estimate of the condition is trusted where it is this many times better than needed.
 _ESTIMATE_MARGIN = 3
 _SHIFT_SAMPLE_ROWS = 500
-_STRETCH_ROWS = 65_536
+_STRETCH_ROWS = 65_536  # the rows that one thread takes at a time
 _LARGEST_VALUE = 1e150
 SWALLOWED_SHARE = 1e-8
+"""Absorbed effects explain a column in full if they leave less than this share of its length."""
 
 
 @dataclass(frozen=True, eq=False)
 class Factor:
+    """A summary of some rows that is enough for any least-squares fit to them."""
+
     r: Floats
     """Square and upper triangular; RᵀR = AᵀWA, where A is [1 | X | y] less `shift` and W holds the weights."""
     shift: Floats
@@ -43,7 +52,7 @@ class Factor:
         return float(self.r[0, 0] ** 2 / self.rows)
 
     def shifted(self, shift: Floats) -> "Factor":
-        """The same factor about another origin. Only the row of the ones changes."""
+        """This factor with another `shift` taken off the columns. Only the row of the ones changes."""
         r = self.r.copy()
         r[0] += r[0, 0] * (self.shift - shift)
         return replace(self, r=r, shift=shift)
@@ -52,7 +61,7 @@ class Factor:
         """The factor of both sets of rows."""
         if not self.rows:
             return other
-        r = _stacked([self.r, other.shifted(self.shift).r])
+        r = _merge_triangles([self.r, other.shifted(self.shift).r])
         return Factor(r, self.shift, self.rows + other.rows, self.log_weights + other.log_weights)
 
     def moments(self, place: int) -> tuple[float, float]:
@@ -67,16 +76,18 @@ def triangularise(matrix: Floats) -> Floats:
     """The square R of a Householder QR, with zero rows added if the matrix is wide."""
     rows, width = matrix.shape
     r = np.zeros((width, width), order="F")
-    if size := min(rows, width):
+    size = min(rows, width)
+    if size:
         packed, _, _ = lapack.dgeqrt(min(size, 32), matrix)
         r[:size] = np.triu(packed[:size])
     return r
 
 
 def factor_of(prepared: Prepared) -> Factor:
-    """Each block's factor, merged."""
-    factor = reduce(Factor.merge, prepared.source.map(partial(factor_of_block, prepared.design, prepared.rules)))
-    # Householder overflows to NaN from the first such column on.
+    """The factor of all the rows in use. A column too large or too small to compute with is refused."""
+    by_block = prepared.source.map(partial(factor_of_block, prepared.design, prepared.rules))
+    factor = reduce(Factor.merge, by_block)
+    # A column that is too large turns itself and all later ones into NaN, so the first bad column is the one to name.
     sizes = np.abs(factor.r).max(axis=0) + np.abs(factor.shift)
     for column, size in zip(prepared.design.columns, sizes, strict=True):
         if not size < _LARGEST_VALUE or 0 < size < 1 / _LARGEST_VALUE:
@@ -87,15 +98,17 @@ def factor_of(prepared: Prepared) -> Factor:
 
 def totals_of(design: Design) -> Floats:
     """Each column's length about its mean before absorbed effects were taken out; zeros without any."""
-    if (absorbed := design.absorbed) is None:
+    absorbed = design.absorbed
+    if absorbed is None:
         return np.zeros(len(design.columns))
     return absorbed.totals[[absorbed.place_of[column.parts] for column in design.columns]]
 
 
 def _without_swallowed(factor: Factor, totals: Floats) -> Factor:
-    """What the effects leave of a column that they explain is rounding, which must not pass for variation."""
+    """Set to zero the rounding that absorbed effects leave of a column which they explain in full."""
     r = factor.r.copy()
-    r[1:, np.linalg.norm(r[1:], axis=0) <= SWALLOWED_SHARE * totals] = 0
+    swallowed = np.linalg.norm(r[1:], axis=0) <= SWALLOWED_SHARE * totals
+    r[1:, swallowed] = 0
     if not r[1:, -1].any():
         raise DataError(
             "The target does not vary within the absorbed levels, so nothing is left to explain; absorb less."
@@ -104,18 +117,25 @@ def _without_swallowed(factor: Factor, totals: Floats) -> Factor:
 
 
 def factor_of_block(design: Design, rules: RowRules, block: pd.DataFrame) -> Factor:
+    """The factor of one block's rows in use."""
     return factor_of_rows(design, block, rules.used(block))
 
 
 def factor_of_rows(design: Design, block: pd.DataFrame, at: At, encoder: Encoder | None = None) -> Factor:
-    """`encoder` is that of all the design's columns over this block, to save making it for every fold."""
+    """The factor of the block's rows at the positions `at`.
+
+    An `encoder` of all the design's columns over this block may be given, to save making one for every fold.
+    """
     width = len(design.columns)
-    if not (rows := count_of(at, len(block))):
+    rows = count_of(at, len(block))
+    if not rows:
         return Factor(np.zeros((width, width)), np.zeros(width), 0)
-    encoder = encoder or Encoder(design, block, design.columns, design.levels_in(block))
+    if encoder is None:
+        encoder = Encoder(design, block, design.columns, design.levels_in(block))
     step = math.ceil(rows / _SHIFT_SAMPLE_ROWS)
+    sample = slice(None, None, step) if isinstance(at, slice) else at[::step]
     with np.errstate(all="ignore"):
-        shift = encoder.matrix(slice(None, None, step) if isinstance(at, slice) else at[::step]).mean(axis=0)
+        shift = encoder.matrix(sample).mean(axis=0)
     shift[[column.is_dummy for column in design.columns]] = 0
     weights = numbers_of(block[design.weights])[at] if design.weights else None
 
@@ -130,9 +150,11 @@ def factor_of_rows(design: Design, block: pd.DataFrame, at: At, encoder: Encoder
         stretch = slice(start, min(start + _STRETCH_ROWS, rows))
         coded = encoder.coded_pieces(stretch if isinstance(at, slice) else at[stretch], shift)
         with np.errstate(all="ignore"):
-            return reduce(
-                np.add, (piece.gram(None if weights is None else weights[stretch][place]) for place, piece in coded)
-            )
+            grams = (piece.gram(None if weights is None else weights[stretch][place]) for place, piece in coded)
+            return reduce(np.add, grams)
+
+    def householder(start: int) -> Floats:
+        return _merge_triangles(map(triangularise, pieces(start)))
 
     starts = range(0, rows, _STRETCH_ROWS)
     r = None
@@ -140,17 +162,18 @@ def factor_of_rows(design: Design, block: pd.DataFrame, at: At, encoder: Encoder
         if rows > 2 * width and rows * width**2 > _HOUSEHOLDER_FLOPS:
             r = _cholesky_if_safe(reduce(np.add, in_parallel(gram, starts)))
         if r is None:
-            r = _stacked(in_parallel(lambda start: _stacked(map(triangularise, pieces(start))), starts))
-    return Factor(r, shift, rows, 0.0 if weights is None else float(np.log(weights).sum()))
+            r = _merge_triangles(in_parallel(householder, starts))
+    log_weights = 0.0 if weights is None else float(np.log(weights).sum())
+    return Factor(r, shift, rows, log_weights)
 
 
-def _stacked(triangles: Iterable[Floats]) -> Floats:
-    """The R of triangles set one under another."""
+def _merge_triangles(triangles: Iterable[Floats]) -> Floats:
+    """The R of the matrix that has these triangles one under another."""
     return reduce(lambda r, more: np.asarray(lapack.dtpqrt(len(r), min(len(r), 32), r, more)[0]), triangles)
 
 
 def _cholesky_if_safe(gram: Floats) -> Floats | None:
-    """Several times faster than Householder. None where the result shows that it was not safe."""
+    """R from the cross-products, several times faster than by Householder; None if too few digits would be right."""
     if not np.isfinite(gram).all():
         return None
     # A level that this block lacks is a column of zeros, and its factor is zeros too.
@@ -160,7 +183,8 @@ def _cholesky_if_safe(gram: Floats) -> Floats | None:
     scaled, failed = lapack.dpotrf(correlations)
     if failed:
         return None
-    # LAPACK's quick estimate is of a norm that overstates; only where it is in doubt is the true figure worth its cost.
+    # LAPACK's quick estimate overstates the condition number. The true one is worked out only where that leaves a
+    # doubt.
     reciprocal, _ = lapack.dpocon(scaled, np.abs(correlations).sum(axis=0).max())
     if reciprocal * SAFE_CONDITION**2 < _ESTIMATE_MARGIN and np.linalg.cond(scaled) > SAFE_CONDITION:
         return None
@@ -170,5 +194,8 @@ def _cholesky_if_safe(gram: Floats) -> Floats | None:
 
 
 def packed_r(tall: Floats) -> Floats:
-    """R of a QR, with scraps below the diagonal. NumPy's wrapper costs more than a term's few columns do."""
+    """The R of a QR decomposition, with LAPACK's working left below the diagonal.
+
+    It calls LAPACK directly, as NumPy's wrapper costs more than the arithmetic on a term's few columns.
+    """
     return np.asarray(lapack.dgeqrf(tall)[0][: tall.shape[1]])

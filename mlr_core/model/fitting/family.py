@@ -31,7 +31,7 @@ class FitStatistics:
     df_model: int
     df_residual: int
     within_r2: float
-    """With absorbed effects: the share of what they leave. The others count the effects, but F tests only the terms."""
+    """The R² of what absorbed effects leave. The other figures count those effects, but F tests only the terms."""
 
 
 class FitTotals(NamedTuple):

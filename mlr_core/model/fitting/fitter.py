@@ -22,7 +22,10 @@ from mlr_core.reading import Source
 
 
 class Fitter(Solver):
-    """Needs `prepared`, and through it the rows, only for robust errors. A model file brings `saved` in its place."""
+    """A solver that makes whole fits, with the recipe's standard errors.
+
+    It needs `prepared`, and through it the rows, only for robust errors. A model file brings `saved` in its place.
+    """
 
     def __init__(
         self,
@@ -33,7 +36,8 @@ class Fitter(Solver):
         saved: Saved | None = None,
     ) -> None:
         super().__init__(design, factor, recipe)
-        self.prepared, self.saved = prepared, saved
+        self.prepared = prepared
+        self.saved = saved
         self.family: Family = LINEAR
 
     def with_recipe(self, recipe: Recipe) -> "Fitter":
@@ -42,7 +46,7 @@ class Fitter(Solver):
 
     @property
     def source(self) -> Source | None:
-        """None without the data. `capabilities` says what each kind of source supports."""
+        """The data, or None where it is not at hand. `capabilities` says what each kind of source supports."""
         return self.prepared.source if self.prepared else None
 
     @property
@@ -61,30 +65,36 @@ class Fitter(Solver):
         return self.result(solution, self.covariance_of(solution))
 
     def solution(self, terms: Iterable[str]) -> Solution:
-        """As `solve`, by the chosen solver, and refusing what cannot be a model."""
+        """Solve for these terms with the recipe's solver, and refuse a set of terms that cannot be a model."""
         solution = self.solve(terms)
-        if not self.intercept and (dummy := next((n for n in solution.asked if n != self.candidates[n].whole), None)):
+        dummies = [name for name in solution.asked if name != self.candidates[name].whole]
+        if dummies and not self.intercept:
             raise ChoiceError(
                 "Without an intercept, taking each dummy on its own would hold the reference level of "
-                f"{text.quoted(self.candidates[dummy].whole)} at zero; keep the intercept, or keep categories whole."
+                f"{text.quoted(self.candidates[dummies[0]].whole)} at zero; "
+                "keep the intercept, or keep categories whole."
             )
         if solution.df_residual < 1:
             raise _too_few_rows(solution)
-        return gradient.descended(solution) if self.recipe.modelling.solver == "gradient" else solution
+        return gradient.solve_by_descent(solution) if self.recipe.modelling.solver == "gradient" else solution
 
     def result(self, solution: Solution, errors: covariance.Covariance | None = None) -> FitResult:
-        """A solution with its covariance; classical unless given."""
-        errors = errors or covariance.classical(solution)
+        """The fit that has this solution and these errors, or by default classical ones."""
+        if errors is None:
+            errors = covariance.classical(solution)
         return FitResult(self.design, self.factor, self.candidates, self.recipe, solution, errors, family=self.family)
 
     @cached_property
     def current_terms(self) -> tuple[str, ...]:
+        """The names of the candidates that the recipe leaves on."""
         return self.candidates.without(self.recipe.modelling.off)
 
     def covariance_of(self, solution: Solution) -> covariance.Covariance:
+        """The covariance of the kind that the recipe asks for."""
         if self.recipe.modelling.se == "classical":
             return covariance.classical(solution)
-        if (saved := self.saved_for(solution)) and saved.covariance.kind == self.recipe.modelling.se:
+        saved = self.saved_for(solution)
+        if saved and saved.covariance.kind == self.recipe.modelling.se:
             return saved.covariance
         capabilities.require("robust_errors", self)
         assert self.prepared is not None
@@ -92,6 +102,7 @@ class Fitter(Solver):
 
 
 def _too_few_rows(solution: Solution) -> TooFewRowsError:
+    """The error for a model with no residual degrees of freedom, which names its widest term."""
     owners = Counter([*solution.owners, *(alias.term for alias in solution.aliases)])
     [(widest, width)] = owners.most_common(1)
     cause = f", {width:,} of them for {text.quoted(widest)}" if width > 1 else ""

@@ -18,12 +18,14 @@ from mlr_core.model.fitting.solution import Solution
 
 Ending = Literal["converged", "unfinished", "diverged"]
 MOST_STEPS = 100_000
-_MOST_ARITHMETIC = 2e10
-_RUNAWAY = 1e6
+_MOST_MULTIPLICATIONS = 2e10
+_DIVERGENCE_FACTOR = 1e6
 
 
 @dataclass(frozen=True, eq=False)
 class Descent:
+    """The course and the outcome of one run of gradient descent."""
+
     outcome: Ending
     slopes: Floats
     """Where it stopped, as `Solution.slopes`. They are a fit only if it converged."""
@@ -56,44 +58,50 @@ def descend(
     if steps < 1 or not (rate is None or 0 < rate < math.inf):
         raise ChoiceError("Gradient descent needs a learning rate above zero and at least one iteration.")
     # With an intercept, the factor less its first row and column is that of the centred features.
-    first = int(solution.intercept)
-    total_weight = solution.r[0, 0] ** 2 if first else solution.rows
-    lengths = np.linalg.norm(solution.r[first:, first:], axis=0)
-    features = solution.r[first:, first:] / lengths
-    target = solution.qty[first:]
+    first_slope = 1 if solution.intercept else 0
+    total_weight = solution.r[0, 0] ** 2 if solution.intercept else solution.rows
+    lengths = np.linalg.norm(solution.r[first_slope:, first_slope:], axis=0)
+    features = solution.r[first_slope:, first_slope:] / lengths
+    target = solution.qty[first_slope:]
     curvatures = np.linalg.svd(features, compute_uv=False) ** 2 if len(target) else np.ones(1)
-    rate = rate or 1 / curvatures[0]
-    small_enough = tolerance * curvatures[-1] * math.sqrt(target @ target + solution.rss)
-    weights, excess, converged = _steps(features, target, rate, steps, small_enough, momentum)
+    stable_below = 2 / curvatures[0]
+    if rate is None:
+        rate = 1 / curvatures[0]
+    gradient_tolerance = tolerance * curvatures[-1] * math.sqrt(target @ target + solution.rss)
+    weights, excess, converged = _iterate(features, target, rate, steps, gradient_tolerance, momentum)
 
     slopes = weights / lengths
-    if first:
-        slopes = np.insert(slopes, 0, (solution.qty[0] - solution.r[0, 1:] @ slopes) / solution.r[0, 0])
-    rising = rate > 2 / curvatures[0] and excess[-1] > excess.min()
-    outcome: Ending = "converged" if converged else "diverged" if rising else "unfinished"
-    least = float(solution.rss / total_weight)
-    return Descent(outcome, slopes, least + excess / total_weight, least, float(rate), float(2 / curvatures[0]))
+    if solution.intercept:
+        intercept = (solution.qty[0] - solution.r[0, 1:] @ slopes) / solution.r[0, 0]
+        slopes = np.insert(slopes, 0, intercept)
+    outcome: Ending = "unfinished"
+    if converged:
+        outcome = "converged"
+    elif rate > stable_below and excess[-1] > excess.min():
+        outcome = "diverged"
+    least_loss = float(solution.rss / total_weight)
+    return Descent(outcome, slopes, least_loss + excess / total_weight, least_loss, float(rate), float(stable_below))
 
 
-def _steps(
-    features: Floats, target: Floats, rate: float, most: int, small_enough: float, momentum: bool
+def _iterate(
+    features: Floats, target: Floats, rate: float, most_steps: int, gradient_tolerance: float, momentum: bool
 ) -> tuple[Floats, Floats, bool]:
     """The weights reached, the sum of squares above the least at each step, and whether it converged."""
-    weights = landed = np.zeros(len(target))
+    weights = plain_step = np.zeros(len(target))
     excess = list[float]()
-    run = 0
+    downhill_steps = 0
     while True:
         errors = features @ weights - target
         gradient = errors @ features
         excess.append(float(errors @ errors))
-        converged = math.sqrt(gradient @ gradient) <= small_enough
-        if converged or len(excess) > most or excess[-1] > _RUNAWAY * excess[0]:
+        converged = math.sqrt(gradient @ gradient) <= gradient_tolerance
+        if converged or len(excess) > most_steps or excess[-1] > _DIVERGENCE_FACTOR * excess[0]:
             return weights, np.array(excess), converged
-        previous = landed
-        landed = weights - rate * gradient
+        previous = plain_step
+        plain_step = weights - rate * gradient
         # Nesterov's momentum builds up for as long as it points downhill.
-        run = run + 1 if momentum and gradient @ (landed - previous) < 0 else 0
-        weights = landed + run / (run + 3) * (landed - previous)
+        downhill_steps = downhill_steps + 1 if momentum and gradient @ (plain_step - previous) < 0 else 0
+        weights = plain_step + downhill_steps / (downhill_steps + 3) * (plain_step - previous)
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,14 +112,15 @@ class Reached(Solution):
 
     @classmethod
     def of(cls, solution: Solution, slopes: Floats, steps: int = 0) -> "Reached":
+        """The solution with these slopes in place of its own."""
         parts = {field.name: getattr(solution, field.name) for field in fields(Solution)}
         parts["qty"] = solution.r @ slopes
         return cls(**parts, steps=steps)
 
 
-def descended(solution: Solution) -> Solution:
+def solve_by_descent(solution: Solution) -> Solution:
     """The solution as gradient descent finds it, or a refusal."""
-    most = min(MOST_STEPS, round(_MOST_ARITHMETIC / max(1, solution.r.size)))
+    most = min(MOST_STEPS, round(_MOST_MULTIPLICATIONS / max(1, solution.r.size)))
     descent = descend(solution, steps=most, momentum=True)
     if descent.outcome != "converged":
         raise DataError(

@@ -1,4 +1,9 @@
-"""Estimates, intervals and tests of linear combinations of the coefficients."""
+"""Estimates, intervals and tests of linear combinations of the coefficients.
+
+With b the slopes, C a matrix of combinations and L a square root of b's covariance, the estimates are Cb and their
+standard errors are the lengths of the rows of CL. Wald's statistic is (Cb)ᵀ(CLLᵀCᵀ)⁻¹Cb, and F is that over the number
+of combinations.
+"""
 
 import math
 from collections.abc import Callable, Collection, Sequence
@@ -20,9 +25,10 @@ from mlr_core.model.fitting.terms import Candidates
 
 # With fewer, a robust test of several columns at once rejects a true null far too often.
 _ROWS_PER_LEVEL = 15
-SINGULAR = 1e-7
+_SINGULAR_TOLERANCE = 1e-7
 UNSUPPORTED_SHARE = 1e-6
-_TOO_FEW = "it rests on too few rows or clusters"
+"""An estimate gets no robust error if more than this share of it lies along unsupported directions."""
+_TOO_FEW_REASON = "it rests on too few rows or clusters"
 
 
 Combination = Callable[[Floats], Floats]
@@ -30,6 +36,8 @@ Combination = Callable[[Floats], Floats]
 
 
 class FTest(NamedTuple):
+    """An F statistic with its numerator's degrees of freedom. `f` is NaN where there is no test."""
+
     df: int
     f: float
     withheld: str = ""
@@ -37,7 +45,10 @@ class FTest(NamedTuple):
 
 
 class Estimates(NamedTuple):
-    """One entry for each linear combination, on the scale that was fitted. NaN where a figure does not exist."""
+    """Estimates of linear combinations with their errors and intervals, on the scale that was fitted.
+
+    Each array has one entry for each combination, and NaN where a figure does not exist.
+    """
 
     estimate: Floats
     se: Floats
@@ -46,7 +57,7 @@ class Estimates(NamedTuple):
     high: Floats
     df: int
     withheld: Flags
-    """Robust errors say nothing of it: see `Covariance.why_unsupported`."""
+    """True where robust errors cannot measure the uncertainty: see `Covariance.why_unsupported`."""
     estimable: Flags
     """False where it needs a row of a kind that the data lacks, such as an empty cell of an interaction."""
 
@@ -58,7 +69,7 @@ class Estimates(NamedTuple):
     def joined(cls, pieces: "list[Estimates]") -> "Estimates":
         """The estimates of several pieces of rows, end to end."""
         arrays = (name for name in cls._fields if name != "df")
-        joined: dict[str, Any] = {name: np.concatenate([getattr(each, name) for each in pieces]) for name in arrays}
+        joined: dict[str, Any] = {name: np.concatenate([getattr(piece, name) for piece in pieces]) for name in arrays}
         return cls(df=pieces[0].df, **joined)
 
 
@@ -70,25 +81,28 @@ def estimate(
     confidence: float,
     lengths: Combination | None = None,
 ) -> Estimates:
-    """Of `combine(slopes) + offset`. Every interval and t test of a coefficient, mean or contrast comes from here.
+    """Estimate `combine(slopes) + offset`. Every interval and t test of a coefficient, mean or contrast comes from
+    here.
 
-    `lengths(root)` gives those of the rows of `combine(root)`, where there is a quicker way to them.
+    `lengths(root)` gives the lengths of the rows of `combine(root)`, where there is a quicker way to them.
     """
-    lengths = lengths or partial(_lengths_of, combine)
+    if lengths is None:
+        lengths = partial(_lengths_of, combine)
     with np.errstate(all="ignore"):
         value = combine(solution.slopes) + offset
-        withheld = np.broadcast_to(_unsupported(lengths, solution, covariance), len(value))
+        withheld = np.broadcast_to(_is_unsupported(lengths, solution, covariance), len(value))
         se = np.where(withheld | solution.exact, np.nan, lengths(covariance.root))
-    found = Estimates(value, se, se, se, se, covariance.df, withheld, np.ones(len(se), bool))
-    return with_errors(found, se, confidence)
+    # `with_errors` fills in t, low and high.
+    unfinished = Estimates(value, se, se, se, se, covariance.df, withheld, np.ones(len(se), bool))
+    return with_errors(unfinished, se, confidence)
 
 
-def with_errors(found: Estimates, se: Floats, confidence: float) -> Estimates:
-    """With the test and interval that these standard errors give."""
+def with_errors(estimates: Estimates, se: Floats, confidence: float) -> Estimates:
+    """The same estimates with these standard errors, and the t statistics and intervals that follow."""
     with np.errstate(all="ignore"):
-        value = found.estimate
-        margin = se * t_quantile(confidence, found.df)
-        return found._replace(se=se, t=value / se, low=value - margin, high=value + margin)
+        value = estimates.estimate
+        margin = se * t_quantile(confidence, estimates.df)
+        return estimates._replace(se=se, t=value / se, low=value - margin, high=value + margin)
 
 
 def wald(combine: Combination, offset: Floats | float, solution: Solution, covariance: Covariance) -> FTest:
@@ -96,48 +110,53 @@ def wald(combine: Combination, offset: Floats | float, solution: Solution, covar
     values = combine(solution.slopes) + offset
     if solution.exact or not len(values):
         return FTest(len(values), math.nan)
-    if _unsupported(partial(_lengths_of, combine), solution, covariance).any():
+    if _is_unsupported(partial(_lengths_of, combine), solution, covariance).any():
         return FTest(len(values), math.nan, covariance.why_unsupported)
     statistic = _chi_square(values, combine(covariance.root), covariance.robust)
-    return FTest(len(values), statistic / len(values), "" if math.isfinite(statistic) else _TOO_FEW)
+    return FTest(len(values), statistic / len(values), "" if math.isfinite(statistic) else _TOO_FEW_REASON)
 
 
-def _unsupported(lengths: Combination, solution: Solution, covariance: Covariance) -> Flags | np.bool_:
+def _is_unsupported(lengths: Combination, solution: Solution, covariance: Covariance) -> Flags | np.bool_:
+    """Whether each combination depends on a direction that one row or cluster decides alone."""
     if covariance.unsupported is None or solution.exact:
         return np.False_
     return lengths(covariance.unsupported) > UNSUPPORTED_SHARE * lengths(solution.r_inverse)
 
 
 def _lengths_of(combine: Combination, root: Floats) -> Floats:
-    return _lengths(combine(root))
+    return _row_lengths(combine(root))
 
 
-def _lengths(rows: Floats) -> Floats:
+def _row_lengths(rows: Floats) -> Floats:
     return np.asarray(np.sqrt(np.einsum("ij,ij->i", rows, rows)))
 
 
 def term_test(name: str, solution: Solution, covariance: Covariance, candidates: Candidates, design: Design) -> FTest:
-    """Type II: the term after all others, ignoring the interactions that contain it."""
+    """The Type II test of a term: after all others, ignoring the interactions that contain it."""
     relatives = [other for other in solution.asked if name in candidates[other].contains]
     test = drop_test([*relatives, name], solution, covariance)
     if relatives:
-        theirs = drop_test(relatives, solution, covariance)
-        df = test.df - theirs.df
-        statistic = test.f * test.df - (theirs.f * theirs.df if theirs.df else 0)
+        relatives_test = drop_test(relatives, solution, covariance)
+        df = test.df - relatives_test.df
+        statistic = test.f * test.df
+        if relatives_test.df:
+            statistic -= relatives_test.f * relatives_test.df
         test = FTest(df, max(statistic, 0.0) / df, test.withheld) if df else FTest(0, math.nan)
     columns = [solution.columns[place] for place in solution.places[name]]
-    return _guarded(test, columns, solution, covariance, design)
+    return _withheld_if_unreliable(test, columns, solution, covariance, design)
 
 
 def overall_test(solution: Solution, covariance: Covariance, design: Design) -> FTest:
-    """Whether the terms together explain anything."""
-    columns = solution.columns[solution.intercept :]
+    """The F test of whether the terms together explain anything."""
+    columns = solution.columns[1:] if solution.intercept else solution.columns
     if covariance.robust or solution.exact or not columns:
-        return _guarded(drop_test(solution.asked, solution, covariance), columns, solution, covariance, design)
-    return FTest(len(columns), solution.explained / len(columns) / (solution.rss / solution.df_residual))
+        test = drop_test(solution.asked, solution, covariance)
+        return _withheld_if_unreliable(test, columns, solution, covariance, design)
+    residual_variance = solution.rss / solution.df_residual
+    return FTest(len(columns), solution.explained / len(columns) / residual_variance)
 
 
-def _guarded(
+def _withheld_if_unreliable(
     test: FTest, columns: Sequence[DesignColumn], solution: Solution, covariance: Covariance, design: Design
 ) -> FTest:
     reason = "" if solution.exact else why_withheld(columns, test.df, covariance, design)
@@ -145,19 +164,20 @@ def _guarded(
 
 
 def why_withheld(columns: Sequence[DesignColumn], df: int, covariance: Covariance, design: Design) -> str:
+    """Why a robust test of these columns together would be unreliable; '' if it can be given."""
     if not covariance.robust or df < 2:
         return ""
     crossings = (tuple(part for part, level in column.parts if level is not None) for column in columns)
     for variables in filter(None, dict.fromkeys(crossings)):
         codings = [design.coding_of[variable] for variable in variables]
         rows = sum(codings[0].counts)
-        # For an interaction of categories, its rarest cell if they were unrelated.
+        # For an interaction, this is the size that its rarest cell would have if the categories were unrelated.
         fewest = round(rows * math.prod(min(coding.counts) / rows for coding in codings))
-        if fewest < max(_ROWS_PER_LEVEL, 2 * (math.prod(len(coding.levels) for coding in codings) - 1)):
+        cells = math.prod(len(coding.levels) for coding in codings)
+        if fewest < max(_ROWS_PER_LEVEL, 2 * (cells - 1)):
             name = text.quoted(":".join(variable.name for variable in variables))
-            return (
-                f"the rarest level of {name} has {'about' if len(codings) > 1 else 'only'} {text.count(fewest, 'row')}"
-            )
+            qualifier = "about" if len(codings) > 1 else "only"
+            return f"the rarest level of {name} has {qualifier} {text.count(fewest, 'row')}"
     if covariance.kind == "cluster" and covariance.df + 1 < CLUSTERS_PER_COLUMN * df:
         return f"{covariance.df + 1} clusters are too few to test {df} columns at once"
     return ""
@@ -172,24 +192,28 @@ def drop_test(terms: Collection[str], solution: Solution, covariance: Covariance
     ]
     if stand_ins and np.any(stand_ins):
         norms = solution.norms[places]
-        spans = np.array([each for each in stand_ins if each.any()]) * norms
-        contrasts = linalg.null_space(spans / np.linalg.norm(spans, axis=1)[:, None], rcond=SINGULAR).T * norms
+        spans = np.array([weights for weights in stand_ins if weights.any()]) * norms
+        contrasts = (
+            linalg.null_space(spans / np.linalg.norm(spans, axis=1)[:, None], rcond=_SINGULAR_TOLERANCE).T * norms
+        )
         return wald(lambda slopes: contrasts @ slopes[places], 0.0, solution, covariance)
     if 2 * len(places) > len(solution.columns) and not (covariance.robust or solution.exact):
         # Most of the columns go, so it is quicker to refit the others and see what is lost.
         others = np.column_stack([np.delete(solution.r, places, axis=1), solution.qty])
-        return FTest(len(places), packed_r(others)[-1, -1] ** 2 / len(places) / (solution.rss / solution.df_residual))
+        extra_rss = packed_r(others)[-1, -1] ** 2
+        return FTest(len(places), extra_rss / len(places) / (solution.rss / solution.df_residual))
     return wald(lambda slopes: slopes[places], 0.0, solution, covariance)
 
 
 def _chi_square(values: Floats, root: Floats, robust: bool) -> float:
-    sizes = _lengths(root)
-    if not sizes.all():
+    """Wald's statistic for values whose covariance has this square root; NaN if that is singular."""
+    errors = _row_lengths(root)
+    if not errors.all():
         return math.nan
     if len(values) == 1:
-        return float((values[0] / sizes[0]) ** 2)
-    triangle = packed_r((root / sizes[:, None]).T)
-    if robust and np.abs(np.diag(triangle)).min() < SINGULAR:
+        return float((values[0] / errors[0]) ** 2)
+    triangle = packed_r((root / errors[:, None]).T)
+    if robust and np.abs(np.diag(triangle)).min() < _SINGULAR_TOLERANCE:
         return math.nan
-    whitened = lapack.dtrtrs(triangle, values / sizes, trans=1)[0]
+    whitened = lapack.dtrtrs(triangle, values / errors, trans=1)[0]
     return float(whitened @ whitened)

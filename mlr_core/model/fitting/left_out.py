@@ -15,7 +15,10 @@ from mlr_core.model.fitting.rows import FULL_LEVERAGE, FittedRows
 
 @dataclass(frozen=True, eq=False)
 class LeftOutErrors:
-    """Arrays have one entry per row in use, and are NaN for a row that the other rows cannot predict."""
+    """Each row's prediction error when it is left out of the fit.
+
+    Arrays have one entry per row in use, and are NaN for a row that the other rows cannot predict.
+    """
 
     errors: Floats
     """The actual value less the left-out prediction, on the fitted scale."""
@@ -33,7 +36,7 @@ class LeftOutErrors:
 
     @classmethod
     def _by_group(cls, rows: FittedRows, groups: list[Positions]) -> "LeftOutErrors":
-        """With H = QQ', Woodbury's identity gives (I − H_gg)⁻¹ = I + Q_g (I − Q_g'Q_g)⁻¹ Q_g'."""
+        """Leave out each group in turn. Woodbury's identity gives (I − H_gg)⁻¹ = I + Q_g (I − Q_g'Q_g)⁻¹ Q_g'."""
         assert rows.design.absorbed is None, "Q does not span absorbed effects"
         errors = np.empty(len(rows.numbers))
         precision = np.empty(len(rows.numbers))

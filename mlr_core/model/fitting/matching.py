@@ -18,7 +18,9 @@ from mlr_core.data.preparing import Design
 from mlr_core.model.fitting.solution import NEGLIGIBLE_SHARE, Solution
 
 
-class Matched(NamedTuple):
+class MatchedCases(NamedTuple):
+    """Made-up cases, each set at the mix of absorbed levels that goes with its inputs."""
+
     weights: Floats
     """The cases' columns, less the effects of their mix of levels."""
     offset: Floats
@@ -29,6 +31,8 @@ class Matched(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Matching:
+    """The linear map from a made-up case to the mix of absorbed levels that goes with it."""
+
     solution: Solution
     mixes: Floats
     """(gaps, rank): from a case's gaps to its mix of levels, in an orthonormal basis."""
@@ -37,20 +41,27 @@ class Matching:
 
     @classmethod
     def of(cls, design: Design, solution: Solution) -> Self | None:
-        """None unless there are absorbed effects, and a column was left out that a case could contradict."""
-        if (absorbed := design.absorbed) is None or not solution.open_aliases:
+        """The matching for a fit; None unless it has absorbed effects and left out a column that a case could
+        contradict.
+        """
+        absorbed = design.absorbed
+        if absorbed is None or not solution.open_aliases:
             return None
-        places = [absorbed.place_of[column.parts] for column in (*solution.encoded[0], design.columns[-1])]
-        by_level = np.vstack([(each.table[places, :-1] * np.sqrt(each.weights)).T for each in absorbed.effects])
+        encoded_columns, _ = solution.encoded
+        places = [absorbed.place_of[column.parts] for column in (*encoded_columns, design.columns[-1])]
+        by_level = np.vstack([(effect.table[places, :-1] * np.sqrt(effect.weights)).T for effect in absorbed.effects])
         sizes = absorbed.totals[places[:-1]] @ np.abs(solution.relations)
         sizes[sizes == 0] = 1
-        basis, lengths, directions = np.linalg.svd(by_level[:, :-1] @ solution.relations / sizes, full_matrices=False)
-        kept = lengths > NEGLIGIBLE_SHARE
-        return cls(solution, directions[kept].T / lengths[kept] / sizes[:, None], basis[:, kept].T @ by_level)
+        basis, singular_values, directions = np.linalg.svd(
+            by_level[:, :-1] @ solution.relations / sizes, full_matrices=False
+        )
+        kept = singular_values > NEGLIGIBLE_SHARE
+        mixes = directions[kept].T / singular_values[kept] / sizes[:, None]
+        return cls(solution, mixes, effects=basis[:, kept].T @ by_level)
 
-    def of_cases(self, weights: Floats) -> Matched:
-        """`weights` has a row for each case, over the columns that the solution has `encoded`."""
+    def of_cases(self, weights: Floats) -> MatchedCases:
+        """Match the cases in `weights`, which has a row for each over the columns that the solution has `encoded`."""
         gaps = np.where(self.solution.broken_aliases(weights), weights @ self.solution.relations, 0.0)
         mixes = gaps @ self.mixes
         effects = mixes @ self.effects
-        return Matched(weights - effects[:, :-1], effects[:, -1], np.square(mixes).sum(axis=1))
+        return MatchedCases(weights - effects[:, :-1], effects[:, -1], np.square(mixes).sum(axis=1))

@@ -19,10 +19,10 @@ from mlr_core.model.fitting.terms import Candidate, Candidates
 def formula_for(design: Design, candidates: Candidates, recipe: Recipe, on: Collection[str]) -> str:
     """The formula of the model with the candidates in `on`. A term that is partly on is written dummy by dummy."""
     included = set(on)
-    incomplete = {each.whole for name, each in candidates.items() if name not in included}
+    incomplete = {candidate.whole for name, candidate in candidates.items() if name not in included}
     terms = (
-        _as_dummies(design, each) if each.whole in incomplete else each.term
-        for name, each in candidates.items()
+        _as_dummies(design, candidate) if candidate.whole in incomplete else candidate.term
+        for name, candidate in candidates.items()
         if name in included
     )
     choices = recipe.preparing
@@ -40,17 +40,21 @@ def with_named_dummies(
     `tokens` are the formula's right side, and `recipe` already has its whole terms among the candidates.
     """
     design = design_for(recipe)
-    tokens = [_with_known_level(each, design) if isinstance(each, Dummy) else each for each in tokens]
+    tokens = [_with_known_level(token, design) if isinstance(token, Dummy) else token for token in tokens]
     recipe, notes = _with_unnamed_references(recipe, design, expand(tokens)[0])
     if notes:
         design = design_for(recipe)
 
-    products = expand([each for token in tokens for each in _spelt_out(token, design, recipe)])[0]
+    spelt_out = [piece for token in tokens for piece in _spelt_out(token, design, recipe)]
+    products = expand(spelt_out)[0]
     wanted = set(products)
     candidates = Candidates.of(design, each_dummy=True)
-    named = [name for name, each in candidates.items() if frozenset(_as_dummies(design, each).parts) in wanted]
+    named = [
+        name for name, candidate in candidates.items() if frozenset(_as_dummies(design, candidate).parts) in wanted
+    ]
     on = candidates.with_parts(named)
-    if added := [name for name in on if name not in named]:
+    added = [name for name in on if name not in named]
+    if added:
         sentence = f"Added {text.names(added)}, since an interaction or a power needs its parts in the model."
         notes.append(Note(sentence, "parts_added"))
         # The parts join the list of terms, or preparing would report their whole categories as added.
@@ -86,7 +90,7 @@ def _with_known_level(dummy: Dummy, design: Design) -> Dummy:
 
 
 def _with_unnamed_references(recipe: Recipe, design: Design, products: Iterable[Product]) -> tuple[Recipe, list[Note]]:
-    """A reference level has no dummy, so where the formula asks for that dummy another level takes its place."""
+    """Move each reference level that the formula asks a dummy for to a level that it does not name, with a note."""
     named: dict[Variable, set[str]] = defaultdict(set)
     for dummy in (part for product in products for part in product if isinstance(part, Dummy)):
         named[dummy.category].add(dummy.level)
@@ -111,7 +115,7 @@ def _with_unnamed_references(recipe: Recipe, design: Design, products: Iterable[
 
 
 def _spelt_out(token: Token, design: Design, recipe: Recipe) -> list[Token]:
-    """A category becomes the sum of its dummies, and a number takes the form in which it is fitted."""
+    """The tokens that stand for one: a category's sum of dummies, or a number in the form in which it is fitted."""
     if isinstance(token, str | Dummy):
         return [token]
     if token.transform is None and token.column in design.input_of:
@@ -121,4 +125,7 @@ def _spelt_out(token: Token, design: Design, recipe: Recipe) -> list[Token]:
     if coding is None or not coding.levels:
         return [token]
     dummies = (Dummy.of_level(token, level) for level in coding.levels if level != coding.reference)
-    return ["(", *(each for dummy in dummies for each in (dummy, "+")), "", ")"]
+    summands: list[Token] = []
+    for dummy in dummies:
+        summands += [dummy, "+"]
+    return ["(", *summands, "", ")"]

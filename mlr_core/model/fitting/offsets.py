@@ -23,14 +23,16 @@ UNSEEN_LEVEL = "a level whose effect the model has not seen"
 
 def levels_of(fit: FitResult, labels: Callable[[str], Labels]) -> list[Positions]:
     """The levels that decide the offsets of some cases. `labels` gives the cases' values in a column."""
-    if (absorbed := fit.design.absorbed) is None:
+    absorbed = fit.design.absorbed
+    if absorbed is None:
         return []
     return [effect.codes_of(labels(effect.column)) for effect in absorbed.effects]
 
 
 def add_to(fitted: Floats, fit: FitResult, levels: Levels) -> Floats:
     """The fitted values of some cases with their offsets added."""
-    if (absorbed := fit.design.absorbed) is None:
+    absorbed = fit.design.absorbed
+    if absorbed is None:
         return fitted
     return fitted + absorbed.of_column(fit.design.columns[-1].parts, levels)
 
@@ -55,8 +57,8 @@ def se_of_difference(fit: FitResult, se: Floats, first: Levels, second: Levels, 
     """
     if np.array_equal(first, second):
         return se
-    of_offsets = fit.sigma * np.sqrt(fit.offset_leverage(first) + fit.offset_leverage(second))
-    return np.where(known, np.hypot(se, of_offsets), np.nan)
+    offset_se = fit.sigma * np.sqrt(fit.offset_leverage(first) + fit.offset_leverage(second))
+    return np.where(known, np.hypot(se, offset_se), np.nan)
 
 
 def check_not_averaged(fit: FitResult, column: str) -> None:

@@ -31,6 +31,7 @@ class Overlap:
 
     @classmethod
     def of(cls, solver: Solver, asked: Iterable[str]) -> "Overlap":
+        """The overlap among those of the `asked` terms that are neither powers nor interactions."""
         simple = [name for name in asked if not solver.candidates[name].needs]
         if not solver.intercept and solver.spanning_category(simple):
             # The dummies add up to an intercept, and distance from zero is no overlap.
@@ -56,9 +57,10 @@ class Overlap:
 
     def partners(self, name: str) -> list[str]:
         """The predictors that this one overlaps, by partial correlation, the closest first."""
-        places, inverse = self._solution.places, self._solution.r_inverse
+        places = self._solution.places
+        inverse = self._solution.r_inverse
         directions = inverse / np.linalg.norm(inverse, axis=1)[:, None]
         partial = np.abs(directions[places[name]] @ directions.T).max(axis=0)
-        closeness = {other: partial[its].max() for other, its in places.items() if other != name}
+        closeness = {other: partial[other_places].max() for other, other_places in places.items() if other != name}
         ranked = sorted(closeness, key=lambda other: -closeness[other])[:_MOST_PARTNERS]
         return ranked[:1] + [other for other in ranked[1:] if closeness[other] >= _MIN_PARTIAL_CORRELATION]

@@ -33,7 +33,8 @@ class TermPool:
     recipe: Recipe
 
     def __init__(self, fitter: Fitter) -> None:
-        self.fitter, self.recipe = fitter, fitter.recipe
+        self.fitter = fitter
+        self.recipe = fitter.recipe
 
     @cached_property
     def fitter(self) -> Fitter:
@@ -41,7 +42,8 @@ class TermPool:
 
         A subclass that prepares its own rows has it made here, from its `factor` and `prepared`, when first needed.
         """
-        factor, prepared = self.factor, self.prepared
+        factor = self.factor  # first, as it refuses a recipe without a target
+        prepared = self.prepared
         assert prepared is not None
         return Fitter(prepared.design, factor, self.recipe, prepared)
 
@@ -147,7 +149,9 @@ class TermPool:
 
     def result_like(self, fit: FitResult, covariance: Covariance | None = None) -> FitResult:
         """The estimates of a fit to these rows under this pool's choices, with given errors or else the recipe's."""
-        return self.fitter.result(fit.solution, covariance or self.fitter.covariance_of(fit.solution))
+        if covariance is None:
+            covariance = self.fitter.covariance_of(fit.solution)
+        return self.fitter.result(fit.solution, covariance)
 
     def dependencies_among(self, terms: Iterable[str]) -> Dependencies:
         """The exact dependencies among these terms and their parts, however few the rows."""
@@ -158,7 +162,7 @@ class TermPool:
         return ColumnSpace(self._centred.solve(terms))
 
     def centred_rows(self, terms: Iterable[str]) -> tuple[ColumnSpace, RowsOf]:
-        """As `centred_space`, with a function that sets any block of the data against those columns."""
+        """The `centred_space` of these terms, and a function that sets any block of the data against its columns."""
         assert self.prepared is not None
         solution = self._centred.solve(terms)
         return ColumnSpace(solution), partial(FittedRows, self.design, self.prepared.rules, solution)

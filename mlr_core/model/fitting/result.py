@@ -20,6 +20,7 @@ from mlr_core.data.capabilities import ModelKind
 from mlr_core.data.preparing import Design, DesignColumn
 from mlr_core.data.preparing.coded import CodedRows, Norm
 from mlr_core.model.fitting import inference, inflation
+from mlr_core.model.fitting.absorbed_offsets import AbsorbedOffsets
 from mlr_core.model.fitting.column_space import ColumnSpace
 from mlr_core.model.fitting.covariance import Covariance
 from mlr_core.model.fitting.dependencies import Dependencies
@@ -27,7 +28,7 @@ from mlr_core.model.fitting.distributions import f_log_p
 from mlr_core.model.fitting.factor import Factor
 from mlr_core.model.fitting.family import LINEAR, Family, FitStatistics, FitTotals
 from mlr_core.model.fitting.inference import Estimates
-from mlr_core.model.fitting.matching import Matching
+from mlr_core.model.fitting.moments import input_moments, variable_moments
 from mlr_core.model.fitting.named_dummies import formula_for
 from mlr_core.model.fitting.overlap import Overlap
 from mlr_core.model.fitting.predictor import LinearPredictor
@@ -50,11 +51,11 @@ class FitResult:
     """
 
     design: Design
-    """Of all the candidates; `own_design` covers only this model's terms."""
+    """The design of all the candidates; `own_design` covers only this model's terms."""
     factor: Factor
     candidates: Candidates
     choices: Recipe
-    """Those that the candidates were prepared under; `recipe` also switches off the terms that are not in."""
+    """The choices that the candidates were prepared under; `recipe` also switches off the terms that are not in."""
     solution: Solution
     """The least-squares working, which only `fitting` may read."""
     covariance: Covariance
@@ -64,7 +65,7 @@ class FitResult:
     """For sentences, charts and documents. Names in data frames and arguments stay the columns' own."""
 
     def labelled(self, labels: ColumnLabels) -> Self:
-        """The same fit, with all that has been worked out for it."""
+        """This fit under other labels, keeping all that has been worked out for it."""
         if labels == self.labels:
             return self
         twin = copy.copy(self)
@@ -83,7 +84,7 @@ class FitResult:
 
     @property
     def columns(self) -> tuple[DesignColumn, ...]:
-        """One for each coefficient."""
+        """The design's columns that have a coefficient, in order."""
         return self.solution.columns
 
     @property
@@ -102,7 +103,7 @@ class FitResult:
 
     @property
     def exact(self) -> bool:
-        """Whether what is left over is no more than rounding."""
+        """Whether the residuals are no more than rounding."""
         return self.solution.exact
 
     @property
@@ -159,6 +160,7 @@ class FitResult:
 
     @cached_property
     def own_design(self) -> Design:
+        """The design of this model's terms alone."""
         return self.design.only({self.candidates[name].term for name in self.terms})
 
     @cached_property
@@ -169,7 +171,8 @@ class FitResult:
 
     @property
     def target(self) -> Variable:
-        return self.design.columns[-1].parts[0][0]
+        variable, _ = self.design.columns[-1].parts[0]
+        return variable
 
     @property
     def n(self) -> int:
@@ -177,10 +180,12 @@ class FitResult:
 
     @property
     def selected(self) -> bool:
+        """Whether a search chose the terms by looking at this data."""
         return self.options.selected
 
     @cached_property
     def estimates(self) -> Floats:
+        """The coefficients as they are reported, in the order of `columns`."""
         return self.solution.unshift(self.solution.slopes, self.solution.target_shift)
 
     def estimate(
@@ -193,10 +198,10 @@ class FitResult:
         if isinstance(weights, CodedRows):
             lengths = partial(self.lengths, weights)
             return inference.estimate(weights.times, offset, solution, self.covariance, level, lengths)
-        found = inference.estimate(partial(np.matmul, weights[:, :k]), offset, solution, self.covariance, level)
+        estimates = inference.estimate(partial(np.matmul, weights[:, :k]), offset, solution, self.covariance, level)
         if weights.shape[1] == k:
-            return found
-        return found._replace(estimable=~np.any(solution.broken_aliases(weights), axis=1))
+            return estimates
+        return estimates._replace(estimable=~np.any(solution.broken_aliases(weights), axis=1))
 
     def lengths(self, coded: Floats | CodedRows, root: Floats) -> Floats:
         """The length of each coded case times `root`. With a root of the covariance, those are standard errors."""
@@ -206,45 +211,35 @@ class FitResult:
             return np.asarray(np.linalg.norm(coded.times(root), axis=1))
         if id(root) not in self._norms:
             self._norms[id(root)] = (root, Norm(coded.layout, root))
-        return np.sqrt(coded.squares(self._norms[id(root)][1]))
+        _, norm = self._norms[id(root)]
+        return np.sqrt(coded.squares(norm))
 
     @cached_property
     def _norms(self) -> dict[int, tuple[Floats, Norm]]:
+        """A cache by the id of a root. Each entry keeps its root alive, so that the id stays its own."""
         return {}
 
     def mean(
         self, coded: Floats | CodedRows, levels: Sequence[Positions] = (), confidence: float | None = None
     ) -> Estimates:
-        """The expected target of coded cases.
-
-        Under absorbed effects that is at their `levels`, or else at the average of the levels that such a case can
-        have. The effects' own error is known only under classical errors, and with several categories only for the
-        average of all their levels.
-        """
-        if (absorbed := self.design.absorbed) is None:
-            return self._bounded(self.estimate(coded, self.solution.target_shift, confidence))
-        offset: Floats | float = 0.0
-        leverage = self.offset_leverage(levels)
-        if levels:
-            offset = absorbed.of_column(self.design.columns[-1].parts, levels)
-            leverage = leverage if absorbed.one_way else np.nan
-        elif self._matching and not isinstance(coded, CodedRows):
-            coded, offset, added = self._matching.of_cases(coded)
-            leverage = leverage + (added if absorbed.one_way else np.where(added > 0, np.nan, 0.0))
-        found = self.estimate(coded, self.solution.target_shift + offset, confidence)
-        se = np.hypot(found.se, np.nan if self.covariance.robust else self.sigma * np.sqrt(leverage))
-        return self._bounded(inference.with_errors(found, se, confidence or self.options.confidence))
+        """The expected target of coded cases, at their absorbed `levels` or else at the average effect."""
+        if self._offsets is None:
+            return self._within_bounds(self.estimate(coded, self.solution.target_shift, confidence))
+        cases = self._offsets.of_cases(coded, levels)
+        means = self.estimate(cases.coded, self.solution.target_shift + cases.offset, confidence)
+        # The effects' own error is known only under classical errors.
+        offset_se = np.nan if self.covariance.robust else self.sigma * np.sqrt(cases.leverage)
+        means = inference.with_errors(means, np.hypot(means.se, offset_se), confidence or self.options.confidence)
+        return self._within_bounds(means)
 
     @cached_property
-    def _matching(self) -> Matching | None:
-        return Matching.of(self.design, self.solution)
+    def _offsets(self) -> AbsorbedOffsets | None:
+        absorbed = self.design.absorbed
+        return None if absorbed is None else AbsorbedOffsets(absorbed, self.design, self.solution)
 
     def confounded_with_offset(self, weights: Floats) -> Flags:
-        """For each combination of the `encoded` columns: whether only the absorbed effects keep it from a test."""
-        if self._matching is None:
-            return np.zeros(len(weights), dtype=bool)
-        broken = self.solution.broken_aliases
-        return np.asarray(broken(weights).any(axis=1) & ~broken(self._matching.of_cases(weights).weights).any(axis=1))
+        """For each combination of the `encoded` columns, whether only the absorbed effects keep it from a test."""
+        return np.zeros(len(weights), dtype=bool) if self._offsets is None else self._offsets.confounded(weights)
 
     @property
     def offset_sentence(self) -> str:
@@ -252,22 +247,20 @@ class FitResult:
         if self.design.absorbed is None:
             return ""
         names = text.listing(map(self.labels.name, self.design.absorbed.columns))
-        among = ", over the levels that go with these inputs" if self._matching else ""
+        among = ", over the levels that go with these inputs" if self._offsets and self._offsets.matching else ""
         return f"The effects of {names} are at their average{among}."
 
-    def _bounded(self, found: Estimates) -> Estimates:
-        """The interval moves with the estimate."""
+    def _within_bounds(self, means: Estimates) -> Estimates:
+        """Clip the means to the target's bounds, and move each interval by as much as its mean."""
         if self.design.bounds is None:
-            return found
-        held = found.estimate.clip(*self.design.fitted_bounds)
-        moved = held - found.estimate
-        return found._replace(estimate=held, low=found.low + moved, high=found.high + moved)
+            return means
+        clipped = means.estimate.clip(*self.design.fitted_bounds)
+        change = clipped - means.estimate
+        return means._replace(estimate=clipped, low=means.low + change, high=means.high + change)
 
     def offset_leverage(self, levels: Sequence[Positions] = ()) -> Floats | float:
         """What the offset adds to the leverage of cases at these levels, or without any at the average offset."""
-        if (absorbed := self.design.absorbed) is None:
-            return 0.0
-        return absorbed.leverage(levels) if levels else 1 / absorbed.total_weight
+        return 0.0 if self._offsets is None else self._offsets.leverage(levels)
 
     def wald(self, weights: Floats, offset: Floats | float = 0.0) -> inference.FTest:
         """The joint test that all these combinations are zero."""
@@ -275,6 +268,7 @@ class FitResult:
         return inference.wald(combine, offset, self.solution, self.covariance)
 
     def p_of(self, test: inference.FTest) -> float:
+        """The p-value of an F test, under this model's degrees of freedom."""
         return math.exp(f_log_p(test.f, test.df, self.covariance.df))
 
     @cached_property
@@ -285,14 +279,14 @@ class FitResult:
 
     @cached_property
     def coefficients(self) -> pd.DataFrame:
-        """By name: estimate, se, t, p, low, high."""
+        """The table of coefficients by name, with the columns estimate, se, t, p, low and high."""
         values = np.array([getattr(self._coefficients, figure) for figure in _COEFFICIENT_COLUMNS])
         names = pd.Index([column.name for column in self.columns], name="name")
         return pd.DataFrame(values.T, index=names, columns=_COEFFICIENT_COLUMNS)
 
     @cached_property
     def withheld(self) -> dict[str, str]:
-        """For each coefficient that has no error, test or interval under robust errors: why."""
+        """The reason for each coefficient that has no error, test or interval under robust errors."""
         columns = compress(self.columns, self._coefficients.withheld)
         return dict.fromkeys((column.name for column in columns), self.covariance.why_unsupported)
 
@@ -306,27 +300,11 @@ class FitResult:
 
     def moments(self, variable: Variable) -> tuple[float, float]:
         """The mean and standard deviation of a number, or of the target, over the rows in use and under any weights."""
-        if variable.spline and not variable.basis:  # it has no column of its own, so this is to first order
-            mean, deviation = self.input_moments(variable.column)
-            middle, above = self.design.coding_of[variable].code(np.array([mean, mean + deviation])).tolist()
-            return middle, above - middle
-        parts = ((variable, None),)
-        mean, deviation = self.factor.moments(self.design.place_of[parts])
-        if absorbed := self.design.absorbed:  # the factor has only the spread that the effects leave
-            length = float(absorbed.totals[absorbed.place_of[parts]])
-            deviation = length * math.sqrt(self.n / (self.n - 1) / absorbed.total_weight)
-        return mean, deviation
+        return variable_moments(variable, self.design, self.factor)
 
     def input_moments(self, column: str) -> tuple[float, float]:
-        """The same of a column of numbers or dates in its own units, and unweighted."""
-        given = self.design.input_of[column]
-        plain = Variable(column=column)
-        if given.mean is not None and given.deviation is not None:
-            return given.mean, given.deviation
-        if ((plain, None),) in self.design.place_of:
-            return self.moments(plain)
-        # A format 1 file has no more than this.
-        return float(given.typical), (given.high - given.low) / 4
+        """The unweighted mean and standard deviation of a column of numbers or dates, in its own units."""
+        return input_moments(column, self.design, self.factor)
 
     @cached_property
     def formula(self) -> str:
@@ -351,7 +329,7 @@ class FitResult:
     @cached_property
     @one_blas_thread()
     def term_tests(self) -> pd.DataFrame:
-        """By term: df, f, p, log_p, gvif, and `withheld`, the reason for a robust test that is not given."""
+        """The Type II tests by term: df, f, p, log_p, gvif, and `withheld`, the reason for a test that is not given."""
         table = tests_table({name: self.term_test(name) for name in self.terms}, self.covariance.df)
         table.insert(4, "gvif", np.array([inflation.gvif(name, self.solution) for name in self.terms], dtype=float))
         return table
@@ -362,7 +340,8 @@ class FitResult:
         null_loss = self.rss + self.solution.explained
         within_loss = math.nan
         if absorbed := self.design.absorbed:
-            null_loss, within_loss = float(absorbed.totals[-1]) ** 2, null_loss
+            within_loss = null_loss
+            null_loss = float(absorbed.totals[-1]) ** 2
         overall = self.drop_test()
         totals = FitTotals(
             n=self.n,
@@ -382,8 +361,10 @@ class FitResult:
 
 
 def tests_table(tests: dict[str, inference.FTest], df_residual: int | Floats) -> pd.DataFrame:
+    """The tests as a table by term, with the columns df, f, p, log_p and withheld."""
     df = np.array([test.df for test in tests.values()], dtype=int)
     f = np.array([test.f for test in tests.values()], dtype=float)
     log_p = f_log_p(f, df, df_residual)
-    columns = {"df": df, "f": f, "p": np.exp(log_p), "log_p": log_p, "withheld": [t.withheld for t in tests.values()]}
+    withheld = [test.withheld for test in tests.values()]
+    columns = {"df": df, "f": f, "p": np.exp(log_p), "log_p": log_p, "withheld": withheld}
     return pd.DataFrame(columns, index=pd.Index(list(tests), name="term", dtype=str))

@@ -15,11 +15,14 @@ from mlr_core.model.fitting.column_space import ColumnSpace
 from mlr_core.model.fitting.solution import Solution
 
 FULL_LEVERAGE = 1 - 1e-9
-"""From here up a row decides its own fit."""
+"""A leverage of at least this counts as 1: the row decides its own fitted value."""
 
 
 class FittedRows:
-    """Arrays have one entry per row in use, in file order, on the scale the model was fitted on."""
+    """The residuals, fitted values and leverage of a fit over one block of its data.
+
+    Arrays have one entry per row in use, in file order, on the scale that the model was fitted on.
+    """
 
     def __init__(self, design: Design, rules: RowRules, solution: Solution, block: pd.DataFrame) -> None:
         self.design = design
@@ -57,11 +60,11 @@ class FittedRows:
     @cached_property
     def levels(self) -> list[Positions]:
         """For each absorbed column, each row's level."""
-        return [each[self.at] for each in self._levels]
+        return [codes[self.at] for codes in self._levels]
 
     @cached_property
     def numbers(self) -> pd.Index:
-        """Source row numbers."""
+        """The number that each row has in the source."""
         return self.block.index[self.at]
 
     def column(self, name: str) -> pd.Series:
@@ -70,24 +73,28 @@ class FittedRows:
 
     @cached_property
     def root_weights(self) -> Floats | None:
+        """The square root of each row's weight; None for a model without weights."""
         return np.sqrt(numbers_of(self.block[self.design.weights])[self.at]) if self.design.weights else None
 
     def weights(self, place: slice = EVERY_ROW) -> Floats | float:
+        """The weights of these rows, or 1 for a model without weights."""
         return 1.0 if self.root_weights is None else self.root_weights[place] ** 2
 
     @cached_property
     def actual(self) -> Floats:
+        """The target, after any transform."""
         return Encoder(self.design, self.block, self.design.columns[-1:]).matrix(self.at)[:, 0]
 
     @cached_property
     def residuals(self) -> Floats:
+        """The actual values less the fitted ones, unweighted."""
         residuals = np.empty(len(self.numbers))
         for place, piece in self.pieces():
             residuals[place] = self.residuals_of(piece, place)
         return residuals
 
     @cached_property
-    def _within(self) -> Floats:
+    def _net_target(self) -> Floats:
         """The target less its shift and absorbed effects."""
         absorbed = self.design.absorbed
         effects = absorbed.of_column(self.design.columns[-1].parts, self.levels) if absorbed else 0.0
@@ -102,7 +109,7 @@ class FittedRows:
             if leverage is not None:
                 basis = piece @ self.solution.r_inverse
                 leverage[place] = np.einsum("ij,ij->i", basis, basis) * weights
-            piece *= ((self._within[place] - piece @ self.solution.slopes) * weights)[:, None]
+            piece *= ((self._net_target[place] - piece @ self.solution.slopes) * weights)[:, None]
             yield place, piece
         if leverage is not None:
             self.own_leverage = leverage
@@ -130,11 +137,13 @@ class FittedRows:
 
     @cached_property
     def leverage(self) -> Floats:
+        """The diagonal of the hat matrix, absorbed effects included."""
         return self.with_effects(self.own_leverage)
 
     @cached_property
     @one_blas_thread()
     def own_leverage(self) -> Floats:
+        """The leverage from the model's own columns, without that of absorbed effects."""
         leverage = np.empty(len(self.numbers))
         for place, piece in self.pieces():
             leverage[place] = self.leverage_of(piece, place)
@@ -145,20 +154,22 @@ class FittedRows:
         return self.encoder.coded_pieces(self.at, self.solution.shift)
 
     def leverage_of(self, piece: CodedRows, place: slice) -> Floats:
-        """Of the model's own columns."""
+        """The leverage of one of the `pieces`, from the model's own columns."""
         return piece.squares(self.solution.norm(piece.layout)) * self.weights(place)
 
     def residuals_of(self, piece: CodedRows, place: slice) -> Floats:
-        """For a pass that has the columns at hand anyway."""
-        return self._within[place] - piece.times(self.solution.slopes)
+        """The residuals of one of the `pieces`, for a pass that has it at hand anyway."""
+        return self._net_target[place] - piece.times(self.solution.slopes)
 
     def with_effects(self, leverage: Floats) -> Floats:
-        """The whole leverage, from that of the model's own columns."""
-        leverage = leverage + self.effects_leverage if self.design.absorbed else leverage
+        """Add the absorbed effects' leverage to that of the model's own columns, and round a full leverage to 1."""
+        if self.design.absorbed:
+            leverage = leverage + self.effects_leverage
         return np.where(leverage < FULL_LEVERAGE, leverage, 1.0)
 
     @cached_property
     def effects_leverage(self) -> Floats:
+        """The leverage that absorbed effects give each row; zeros without any."""
         if self.design.absorbed is None:
             return np.zeros(len(self.numbers))
         return self.design.absorbed.leverage(self.levels) * self.weights()
@@ -168,11 +179,14 @@ class FittedRows:
 
         `order` lists positions among the rows in use, to go through some of them or in another order.
         """
-        at = self.at if order is None else order if isinstance(self.at, slice) else self.at[order]
+        at = self.at
+        if order is not None:
+            at = order if isinstance(self.at, slice) else self.at[order]
         for place, piece in self.encoder.pieces(at, self.solution.shift):
             if self.root_weights is not None:
-                piece *= self.root_weights[place if order is None else order[place]][:, None]
-            yield (
-                place,
-                blas.dtrmm(1.0, self.solution.r_inverse, piece, side=1, overwrite_b=True) if piece.size else piece,
-            )
+                positions = place if order is None else order[place]
+                piece *= self.root_weights[positions][:, None]
+            if piece.size:
+                yield place, blas.dtrmm(1.0, self.solution.r_inverse, piece, side=1, overwrite_b=True)
+            else:
+                yield place, piece

@@ -14,7 +14,7 @@ class MaxLeverage(NamedTuple):
 
     all_terms: float
     numbers: float
-    """Over the terms without categories. One rare level has a leverage near 1, which would hide everything else."""
+    """The largest over the terms without categories. One rare level has a leverage near 1, and would hide the rest."""
 
 
 @dataclass(frozen=True)
@@ -28,19 +28,22 @@ class Origin:
 
 @dataclass(frozen=True, eq=False)
 class Saved:
+    """The facts about its rows that a model file keeps, since they cannot be worked out from the factor."""
+
     origin: Origin
     digest: str
     columns: tuple[DesignColumn, ...]
-    """Those of the model that was saved. The next four hold for that model alone."""
+    """The columns of the model that was saved. The next four fields hold for that model alone."""
     covariance: Covariance
     max_leverage: MaxLeverage
     unequal_variance: str | None
     calibration: Calibration | None
     max_leverage_of_all: MaxLeverage | None
-    """Over all the candidates, if the file holds them. No smaller model reaches further."""
+    """The largest leverage over all the candidates, if the file holds them. No smaller model reaches further."""
     holds_a_row: bool
     """Whether its numbers give some row away."""
 
     @property
     def all_candidates(self) -> bool:
+        """Whether the file holds every candidate term, and not only the saved model's."""
         return self.max_leverage_of_all is not None

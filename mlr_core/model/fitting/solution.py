@@ -1,4 +1,9 @@
-"""Least squares on some columns of a factor, leaving out those that repeat earlier ones."""
+"""Least squares on some columns of a factor, leaving out those that repeat earlier ones.
+
+The chosen columns of the factor and the target's are made triangular again by Householder reflections. That gives R,
+Qᵀy (`qty`) and the residual sum of squares, and the slopes b solve Rb = Qᵀy. A column that adds only rounding to those
+before it is passed over, as in R's `lm`, and recorded as an `Alias`.
+"""
 
 import math
 from collections.abc import Sequence
@@ -31,12 +36,15 @@ class Alias:
     term: str
     shift: float
     weights: Floats
-    """On the solution's shifted columns."""
+    """The weights on the solution's shifted columns that add up to this one."""
 
 
 @dataclass(frozen=True, eq=False)
 class Solution:
-    """Works in shifted columns and a shifted target, where nothing cancels; `unshift` leads back."""
+    """The least-squares solution for one set of terms, with k columns.
+
+    It works in shifted columns and a shifted target, where no digits cancel; `unshift` leads back to the real ones.
+    """
 
     asked: tuple[str, ...]
     """The terms that were asked for, including any that had to be left out."""
@@ -46,8 +54,10 @@ class Solution:
     r: Floats
     """(k, k): the factor of the columns."""
     qty: Floats
+    """(k,): Qᵀy, the target in the orthonormal basis of the columns."""
     rss: float
     shift: Floats
+    """What was taken off each column."""
     target_shift: float
     rows: int
     aliases: tuple[Alias, ...]
@@ -89,6 +99,7 @@ class Solution:
 
     @cached_property
     def norms(self) -> Floats:
+        """The length of each shifted, weighted column."""
         return np.asarray(np.linalg.norm(self.r, axis=0))
 
     @cached_property
@@ -99,11 +110,12 @@ class Solution:
     @property
     def explained(self) -> float:
         """The model's sum of squares: about the mean or the absorbed effects, or else about zero."""
-        return float(np.sum(self.qty[self.intercept :] ** 2))
+        of_terms = self.qty[1:] if self.intercept else self.qty
+        return float(np.sum(of_terms**2))
 
     @cached_property
     def exact(self) -> bool:
-        """Whether what is left over is no more than rounding."""
+        """Whether the residuals are no more than rounding."""
         ones = abs(self.r[0, 0]) if self.intercept else 0.0
         magnitude = abs(self.target_shift) * ones + np.abs(self.slopes) @ (self.norms + np.abs(self.shift) * ones)
         return math.sqrt(self.rss) <= _EXACT_TOLERANCE * math.sqrt(self.explained) + ROUNDING * float(magnitude)
@@ -120,7 +132,7 @@ class Solution:
 
     @cached_property
     def open_aliases(self) -> tuple[Alias, ...]:
-        """Those that a new case could break: the model asks for all that they are made of."""
+        """The aliases that a new case could break, because the model asks for all that they are made of."""
         known = {part.base for column in self.columns for part, _ in column.parts}
         return tuple(alias for alias in self.aliases if all(part.base in known for part, _ in alias.column.parts))
 
@@ -138,14 +150,17 @@ class Solution:
 
     def broken_aliases(self, weights: Floats) -> Flags:
         """(rows, aliases): where weights on the `encoded` columns break a dependency that held in all the data."""
-        if not (aliases := self.open_aliases):
+        aliases = self.open_aliases
+        if not aliases:
             return np.zeros((len(weights), 0), dtype=bool)
         spread = np.append(self.norms / self.ones_norm, np.zeros(len(aliases)))
-        sizes = np.abs(weights) + spread + _ALIAS_TOLERANCE * np.abs(self.encoded[1])
-        return np.asarray(np.abs(weights @ self.relations) > _ALIAS_TOLERANCE * sizes @ np.abs(self.relations))
+        _, shifts = self.encoded
+        sizes = np.abs(weights) + spread + _ALIAS_TOLERANCE * np.abs(shifts)
+        tolerance = _ALIAS_TOLERANCE * sizes @ np.abs(self.relations)
+        return np.asarray(np.abs(weights @ self.relations) > tolerance)
 
     def norm(self, layout: ColumnLayout) -> Norm:
-        """For the leverage of rows that are coded in the solution's columns."""
+        """The quadratic form that gives the leverage of rows coded in the solution's columns. It is made only once."""
         if not self._norms:
             self._norms.append(Norm(layout, self.r_inverse))
         return self._norms[0]
@@ -155,7 +170,11 @@ class Solution:
         return []
 
     def unshift(self, weights: Floats, shift: float = 0.0) -> Floats:
-        """Weights on shifted columns (along axis 0), for something itself shifted, as weights on the real ones."""
+        """Turn weights on the shifted columns (along axis 0) into weights on the real ones. Only the intercept's
+        changes.
+
+        `shift` is what was taken off the quantity that the weights add up to.
+        """
         weights = weights.copy()
         if self.intercept:
             weights[0] += shift - self.shift @ weights
@@ -173,37 +192,44 @@ def solve_columns(
     factor: Factor,
     absorbed_df: int = 0,
 ) -> Solution:
-    """`matrix` and `shift` hold the columns, then the target. A column must add more than its floor to be kept."""
+    """Regress the last column of `matrix` on the others. `shift` has an entry for each, the target last.
+
+    A column is kept only if the length that it adds to those before it is above its entry in `floors`.
+    """
     k = len(columns)
     r = triangularise(matrix)
     kept = list(range(k))
     left_out = list[int]()
-    if (weak := np.flatnonzero(np.abs(np.diag(r)[:k]) <= floors)).size:
-        kept, left_out = _skip_dependent(r, floors, int(weak[0]))
+    dependent = np.flatnonzero(np.abs(np.diag(r)[:k]) <= floors)
+    if dependent.size:
+        kept, left_out = _skip_dependent(r, floors, int(dependent[0]))
     rank = len(kept)
     triangle = np.asfortranarray(r[:rank, kept]) if left_out else r[:k, :k]
     aliases = tuple(
-        Alias(columns[place], owners[place], float(shift[place]), _combination(triangle, r[:rank, place]))
+        Alias(columns[place], owners[place], float(shift[place]), _alias_weights(triangle, r[:rank, place]))
         for place in left_out
     )
     return Solution(
-        asked,
-        tuple(columns[place] for place in kept),
-        tuple(owners[place] for place in kept),
-        triangle,
-        r[:rank, k],
-        float(r[rank:, k] @ r[rank:, k]),
-        shift[kept],
-        float(shift[k]),
-        factor.rows,
-        aliases,
-        abs(float(factor.r[0, 0])),
-        absorbed_df,
+        asked=asked,
+        columns=tuple(columns[place] for place in kept),
+        owners=tuple(owners[place] for place in kept),
+        r=triangle,
+        qty=r[:rank, k],
+        rss=float(r[rank:, k] @ r[rank:, k]),
+        shift=shift[kept],
+        target_shift=float(shift[k]),
+        rows=factor.rows,
+        aliases=aliases,
+        ones_norm=abs(float(factor.r[0, 0])),
+        absorbed_df=absorbed_df,
     )
 
 
 def _skip_dependent(r: Floats, floors: Floats, first: int) -> tuple[list[int], list[int]]:
-    """Carry on the Householder steps in place from the first dependent column, passing over each such column."""
+    """Carry on the Householder steps in place from the first dependent column, passing over each such column.
+
+    It returns the places of the columns that were kept, and of those left out.
+    """
     kept = list(range(first))
     left_out = []
     for place in range(first, len(floors)):
@@ -212,16 +238,18 @@ def _skip_dependent(r: Floats, floors: Floats, first: int) -> tuple[list[int], l
         size = math.sqrt(rest[:, 0] @ rest[:, 0])
         if size <= floors[place]:
             left_out.append(place)
+            rest[:, 0] = 0
         else:
             kept.append(place)
-            mirror = rest[:, 0].copy()
-            mirror[0] += math.copysign(size, mirror[0])
-            rest -= np.outer(mirror, (mirror @ rest) / (size * abs(mirror[0])))
-        rest[int(size > floors[place]) :, 0] = 0
+            reflector = rest[:, 0].copy()
+            reflector[0] += math.copysign(size, reflector[0])
+            rest -= np.outer(reflector, (reflector @ rest) / (size * abs(reflector[0])))
+            rest[1:, 0] = 0
     return kept, left_out
 
 
-def _combination(triangle: Floats, column: Floats) -> Floats:
+def _alias_weights(triangle: Floats, column: Floats) -> Floats:
+    """The weights on the kept columns that make up a left-out one, with zeros for those that are only rounding."""
     if not len(column):
         return column
     weights = lapack.dtrtrs(triangle, column)[0]

@@ -17,6 +17,8 @@ NO_TARGET = "Choose the target: the column of numbers that the model should expl
 
 
 class Solver:
+    """Solves for any subset of a design's candidate terms, without the rows."""
+
     def __init__(self, design: Design, factor: Factor, recipe: Recipe) -> None:
         if design.target is None:
             raise ChoiceError(NO_TARGET)
@@ -34,15 +36,20 @@ class Solver:
         return self.factor.rows - max(self.absorbed_df - 1, 0)
 
     def with_intercept(self) -> "Solver":
+        """A solver of the same candidates whose models have an intercept."""
         if self.intercept:
             return self
         return Solver(self.design, self.factor, self.recipe.with_modelling(intercept=True))
 
     @cached_property
     def working(self) -> Factor:
-        """The factor that fits are cut from. Only an intercept can absorb a shift."""
-        if self.absorbed_df:  # about their means, the columns have nothing in common with the ones
-            centred = self.factor.shifted(self.factor.shift + np.append(0, self.factor.r[0, 1:] / self.factor.r[0, 0]))
+        """The factor that fits are cut from.
+
+        Without an intercept it is unshifted, since nothing could make up for a shift.
+        """
+        if self.absorbed_df:  # about their means, the columns are orthogonal to the ones
+            shifted_means = np.append(0, self.factor.r[0, 1:] / self.factor.r[0, 0])
+            centred = self.factor.shifted(self.factor.shift + shifted_means)
             centred.r[0, 1:] = 0  # rounding here would pass for a link between a swallowed column and the others
             return centred
         return self.factor if self.intercept else self.factor.shifted(np.zeros_like(self.factor.shift))
@@ -53,21 +60,26 @@ class Solver:
         spread = np.linalg.norm(self.factor.r[1:], axis=0)
         mean_part = np.abs(self.factor.r[0] + self.factor.r[0, 0] * self.factor.shift)
         # Dummies are not shifted, so their rounding follows their whole length.
-        handled = np.hypot(spread, self.working.r[0])
+        working_length = np.hypot(spread, self.working.r[0])
         return np.asarray(
-            RANK_TOLERANCE * handled + SWALLOWED_SHARE * totals_of(self.design) + ROUNDING * np.hypot(spread, mean_part)
+            RANK_TOLERANCE * working_length
+            + SWALLOWED_SHARE * totals_of(self.design)
+            + ROUNDING * np.hypot(spread, mean_part)
         )
 
     def solve(self, terms: Iterable[str]) -> Solution:
         """Least squares on these terms and their parts, however few the rows."""
         asked = self.candidates.with_parts(terms)
-        places, owners = ([0], [""]) if self.intercept and not self.absorbed_df else ([], [])
+        has_ones = self.intercept and not self.absorbed_df
+        places = [0] if has_ones else []
+        owners = [""] if has_ones else []
         places += [place for name in asked for place in self.candidates[name].places]
         owners += [name for name in asked for _ in self.candidates[name].places]
         columns = [self.design.columns[place] for place in places]
         matrix = self.working.r[:, [*places, -1]]
         floors = self.floors[places]
-        if not self.intercept and (name := self.spanning_category(asked)):
+        name = None if self.intercept else self.spanning_category(asked)
+        if name:
             # Its reference level gets a dummy too: the ones, less the other dummies.
             variable = self.candidates[name].term.parts[0]
             first = owners.index(name)
@@ -85,5 +97,7 @@ class Solver:
         """The first category among the terms. Without an intercept it keeps all its levels."""
         if self.recipe.modelling.each_dummy:
             return None
-        singles = (name for name in terms if len(self.candidates[name].term.parts) == 1)
-        return next((name for name in singles if self.design.columns_of[name][0].parts[0][1] is not None), None)
+        for name in terms:
+            if len(self.candidates[name].term.parts) == 1 and self.design.columns_of[name][0].is_dummy:
+                return name
+        return None

@@ -1,4 +1,9 @@
-"""What a single row or cluster decides alone. Its residuals are then zero by construction, and say nothing."""
+"""The directions of the coefficients that a single row or cluster decides alone.
+
+Along such a direction the residuals are zero by construction, so a sandwich would report no uncertainty at all. A unit
+vector v is one if the whole length of Qv lies in that row or cluster, that is, if the cluster's rows of Q have a
+singular value of 1.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -19,7 +24,7 @@ RowsOf = Callable[[pd.DataFrame], FittedRows]
 
 
 def unsupported_directions(source: Source, rows_of: RowsOf, cluster: str | None) -> list[Floats]:
-    """Vectors in the orthonormal basis Q: what could not be estimated if some one row, or cluster, were left out."""
+    """The directions in Q that could not be estimated if some one row, or cluster, were left out."""
     if cluster is None:
         return list(lone_rows(source, rows_of).values())
     parts = source.map(partial(_cluster_leverage, rows_of, cluster))
@@ -29,33 +34,37 @@ def unsupported_directions(source: Source, rows_of: RowsOf, cluster: str | None)
     for part in source.map(partial(_cluster_factors, rows_of, cluster, suspects)):
         for name, factor in part.items():
             factors[name].append(factor)
-    return [each for stacked in factors.values() for each in _whole_directions(np.vstack(stacked))]
+    return [direction for stacked in factors.values() for direction in _whole_directions(np.vstack(stacked))]
 
 
 def unsupported_within(rows: FittedRows, cluster: str | None) -> list[Floats]:
-    """The same under absorbed effects, which spread a cluster's direction, and so are learned without it."""
-    own = rows.own_leverage
-    groups = np.arange(len(own)) if cluster is None else codes_of(rows.column(cluster))[0]
-    heavy = np.flatnonzero(np.bincount(groups, own) >= _SUSPECT_SHARE)
-    suspects = [each for each in heavy if _largest_share(rows, np.flatnonzero(groups == each)) >= _SUSPECT_SHARE]
+    """The directions in Q that one row or cluster decides alone, in a model with absorbed effects.
+
+    Taking the effects out spreads such a direction over other rows, so they are taken out again without each suspect.
+    """
+    leverage = rows.own_leverage
+    groups = np.arange(len(leverage)) if cluster is None else codes_of(rows.column(cluster))[0]
+    heavy = np.flatnonzero(np.bincount(groups, leverage) >= _SUSPECT_SHARE)
+    suspects = [group for group in heavy if _largest_share(rows, np.flatnonzero(groups == group)) >= _SUSPECT_SHARE]
     if not suspects:
         return []
-    roots = np.ones(len(own)) if rows.root_weights is None else rows.root_weights
-    basis = np.vstack([piece.copy() for _, piece in rows.basis()]) / roots[:, None]
-    found = []
+    root_weights = np.ones(len(leverage)) if rows.root_weights is None else rows.root_weights
+    basis = np.vstack([piece.copy() for _, piece in rows.basis()]) / root_weights[:, None]
+    unsupported = []
     for suspect in suspects:
         rest = groups != suspect
         # What a cluster decides alone lies in the span of its own rows, which is small even with a trend for each.
         span = np.linalg.svd(basis[~rest], full_matrices=False)[2].T
-        levels = [each[rest] for each in rows.levels]
-        left = demeaned((basis @ span)[rest], levels, roots[rest] ** 2) * roots[rest, None]
-        shares, directions = np.linalg.eigh(left.T @ left)
-        found += list((span @ directions).T[shares <= 1 - FULL_LEVERAGE])
-    return found
+        levels = [codes[rest] for codes in rows.levels]
+        remainder = demeaned((basis @ span)[rest], levels, root_weights[rest] ** 2) * root_weights[rest, None]
+        shares, directions = np.linalg.eigh(remainder.T @ remainder)
+        unsupported += list((span @ directions).T[shares <= 1 - FULL_LEVERAGE])
+    return unsupported
 
 
 def _largest_share(rows: FittedRows, members: Positions) -> float:
-    return float(np.linalg.norm(np.vstack([_shortened(basis) for _, basis in rows.basis(members)]), 2) ** 2)
+    """The largest share of any direction's sum of squares that lies in these rows."""
+    return float(np.linalg.norm(np.vstack([_at_most_square(basis) for _, basis in rows.basis(members)]), 2) ** 2)
 
 
 def lone_rows(source: Source, rows_of: RowsOf, least: float = FULL_LEVERAGE) -> dict[int, Floats]:
@@ -71,6 +80,7 @@ def _lone_rows(rows_of: RowsOf, least: float, block: pd.DataFrame) -> dict[int, 
 
 
 def _cluster_leverage(rows_of: RowsOf, column: str, block: pd.DataFrame) -> "pd.Series[float]":
+    """The total leverage of each cluster's rows in one block."""
     rows = rows_of(block)
     labels = labels_of(rows.column(column))
     return pd.Series(np.bincount(labels.codes, rows.leverage, len(labels.names)), index=list(labels.names))
@@ -82,16 +92,20 @@ def _cluster_factors(rows_of: RowsOf, column: str, wanted: frozenset[str], block
     labels = labels_of(rows.column(column))
     factors = {}
     for code, name in enumerate(labels.names):
-        if name in wanted and len(members := np.flatnonzero(labels.codes == code)):
-            factors[name] = np.vstack([_shortened(basis) for _, basis in rows.basis(members)])
+        if name not in wanted:
+            continue
+        members = np.flatnonzero(labels.codes == code)
+        if len(members):
+            factors[name] = np.vstack([_at_most_square(basis) for _, basis in rows.basis(members)])
     return factors
 
 
-def _shortened(matrix: Floats) -> Floats:
+def _at_most_square(matrix: Floats) -> Floats:
+    """A matrix with the same cross-products, and no more rows than columns."""
     return triangularise(matrix) if len(matrix) > matrix.shape[1] else matrix.copy()
 
 
 def _whole_directions(factor: Floats) -> Floats:
     """The directions whose whole length lies in these rows."""
-    _, lengths, directions = np.linalg.svd(_shortened(factor), full_matrices=False)
+    _, lengths, directions = np.linalg.svd(_at_most_square(factor), full_matrices=False)
     return np.asarray(directions[lengths**2 >= FULL_LEVERAGE])

@@ -22,12 +22,13 @@ def centred_columns(pool: TermPool, places: Sequence[int]) -> Floats:
 
 def correlation(pool: TermPool, term: str, other: str | None = None) -> float:
     """Pearson's r between two terms, or a term and the target; with dummies, the largest canonical correlation."""
-    places = pool.candidates[term].places, (-1,) if other is None else pool.candidates[other].places
-    spreads = [centred_columns(pool, each) for each in places]
+    term_places = pool.candidates[term].places
+    other_places = (-1,) if other is None else pool.candidates[other].places
+    spreads = [centred_columns(pool, places) for places in (term_places, other_places)]
     spreads = [spread[:, spread.any(axis=0)] for spread in spreads]
     first, second = (spread / np.linalg.norm(spread, axis=0) for spread in spreads)
     if not first.size or not second.size:
         return 0.0
-    if len(places[0]) == len(places[1]) == 1:
+    if len(term_places) == len(other_places) == 1:
         return float(np.clip(first[:, 0] @ second[:, 0], -1, 1))
     return math.cos(linalg.subspace_angles(first, second).min())
