@@ -18,17 +18,19 @@ from mlr_core.model.fitting.auxiliary import project
 from mlr_core.model.fitting.family import CheckName
 
 FEWEST_DF = 5
-_OF_RESIDUALS: tuple[CheckName, ...] = ("linearity", "equal_variance", "normality", "independence")
-_EXACT = "The fit is exact, so there are no residuals to judge."
+_RESIDUAL_CHECKS: tuple[CheckName, ...] = ("linearity", "equal_variance", "normality", "independence")
+_EXACT_MESSAGE = "The fit is exact, so there are no residuals to judge."
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ReportCard:
+    """A verdict on each assumption of one model, with the rows that influence it most."""
+
     checks: tuple[Check, ...]
     influence: Influence | None = None
-    """None for a model without its rows."""
+    """Each row's influence on the fit; None for a model without its rows."""
     influential: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(index=pd.Index([], name="row")))
-    """By source row number: cooks_d, leverage and studentized, of the flagged rows and the most influential one."""
+    """The flagged rows and the most influential one, by source row number: cooks_d, leverage and studentized."""
     suspects: tuple[int, ...] = ()
     """The rows behind the outlier check's warn or fail, the worst first."""
     notes: tuple[Note, ...] = ()
@@ -38,6 +40,7 @@ class ReportCard:
 
     @property
     def tests(self) -> dict[str, Test]:
+        """The tests of all the checks, by key."""
         return {test.key: test for check in self.checks for test in check.tests}
 
     @property
@@ -50,7 +53,7 @@ class ReportCard:
 
 
 def without_rows(fit: FitResult, reason: str) -> ReportCard:
-    """Only the overlap of the predictors can be judged from the factor."""
+    """The card of a model whose rows are not at hand. Only multicollinearity can be judged from the factor."""
     overlap = collinearity.check(fit)
     checks = (overlap if name == overlap.name else Check(name, "unknown", reason) for name in fit.family.checks)
     return ReportCard(tuple(checks))
@@ -60,18 +63,18 @@ def without_rows(fit: FitResult, reason: str) -> ReportCard:
 def examine(fit: FitResult, rows: FittedRows) -> ReportCard:
     """A verdict for each check of the model's family; one that cannot be reached is "unknown", with the reason."""
     wanted = fit.family.checks
-    of_residuals = _check_residuals(fit, rows) if set(wanted) & set(_OF_RESIDUALS) else []
+    residual_checks = _check_residuals(fit, rows) if set(wanted) & set(_RESIDUAL_CHECKS) else []
     influence = Influence(rows, rows.leverage)
-    found = outliers.examine(influence)
-    by_name = {check.name: check for check in (*of_residuals, collinearity.check(fit), found.check)}
+    outlying = outliers.examine(influence)
+    by_name = {check.name: check for check in (*residual_checks, collinearity.check(fit), outlying.check)}
     checks = tuple(by_name[name] for name in wanted)
-    return ReportCard(checks, influence, found.listed, found.suspects, found.notes)
+    return ReportCard(checks, influence, outlying.listed, outlying.suspects, outlying.notes)
 
 
 def _check_residuals(fit: FitResult, rows: FittedRows) -> list[Check]:
     """The four checks on least-squares residuals. They are run together because they share passes over the rows."""
     if fit.exact:
-        return [Check(name, "unknown", _EXACT) for name in _OF_RESIDUALS]
+        return [Check(name, "unknown", _EXACT_MESSAGE) for name in _RESIDUAL_CHECKS]
     if reason := capabilities.why_not("residual_shape", fit):
         checks = (equal_variance.check(rows, fit.covariance), normality.check(rows.weighted_residuals))
         judged = [_if_enough_rows(check, fit) for check in checks]
@@ -79,17 +82,21 @@ def _check_residuals(fit: FitResult, rows: FittedRows) -> list[Check]:
     order = independence.order_in(rows, fit.choices.preparing.order)
     powers = linearity.fitted_powers(rows)
     previous = independence.lagged(rows, order)
-    with ThreadPoolExecutor(1) as beside:  # these two need only the residuals
-        spread = beside.submit(equal_variance.check, rows, fit.covariance)
-        shape = beside.submit(normality.check, rows.weighted_residuals)
-        shared = project(rows, np.column_stack([powers, previous]))
-        rows.leverage = shared.leverage  # spares the rows another pass
-        straight = linearity.check(rows, shared, powers, shared.extras[:, :2])
-        serial = independence.check(fit, rows, order, previous, shared.extras[:, 2])
-    return [_if_enough_rows(check, fit) for check in (straight, spread.result(), shape.result(), serial)]
+    with ThreadPoolExecutor(1) as executor:  # these two need only the residuals
+        variance_job = executor.submit(equal_variance.check, rows, fit.covariance)
+        normality_job = executor.submit(normality.check, rows.weighted_residuals)
+        projections = project(rows, np.column_stack([powers, previous]))
+        rows.leverage = projections.leverage  # spares the rows another pass
+        linearity_check = linearity.check(rows, projections, powers, projections.extras[:, :2])
+        independence_check = independence.check(fit, rows, order, previous, projections.extras[:, 2])
+    return [
+        _if_enough_rows(check, fit)
+        for check in (linearity_check, variance_job.result(), normality_job.result(), independence_check)
+    ]
 
 
 def _if_enough_rows(check: Check, fit: FitResult) -> Check:
+    """The check as it is, or as "unknown" if too few degrees of freedom are left to trust it."""
     if fit.df_residual >= FEWEST_DF:
         return check
     coefficients = text.count(len(fit.columns), "coefficient")

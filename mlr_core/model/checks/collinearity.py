@@ -10,8 +10,9 @@ from mlr_core.model.fitting import FitResult
 from mlr_core.model.fitting.overlap import Overlap
 from mlr_core.model.fitting.solution import Alias
 
-WARN, FAIL = 5.0, 10.0
-"""Of GVIF^(1/df), which for one column is the VIF."""
+# The limits are on GVIF^(1/df), which for one column is the VIF.
+WARN = 5.0
+FAIL = 10.0
 VIF_METHOD = (
     "VIF is among the predictors, without the powers and interactions that overlap their parts by design; "
     "for a category it is GVIF^(1/df)."
@@ -26,6 +27,7 @@ def vif_by_term(model: FitResult) -> "pd.Series[float]":
 
 
 def check(model: FitResult) -> Check:
+    """Judge the largest variance inflation. A term that repeats others exactly, and so has no estimate, fails."""
     overlap = model.overlap
     inflation = overlap.inflation()
     worst = float(inflation.iloc[0]) if len(inflation) else math.nan
@@ -34,18 +36,19 @@ def check(model: FitResult) -> Check:
         Test("condition_number", "Condition number", "κ", model.column_space.condition_number()),
     )
     repeats = [alias for alias in overlap.dependencies.aliases if overlap.dependencies.terms_behind(alias)]
-    if whole := [alias for alias in repeats if alias.term not in model.places]:
-        terms = tuple(dict.fromkeys(alias.term for alias in whole))
-        return Check("collinearity", "fail", _repeated(whole[0], overlap), tests, terms)
+    of_lost_terms = [alias for alias in repeats if alias.term not in model.places]
+    if of_lost_terms:
+        terms = tuple(dict.fromkeys(alias.term for alias in of_lost_terms))
+        return Check("collinearity", "fail", _repeat_message(of_lost_terms[0], overlap), tests, terms)
     if worst >= WARN:
         name = str(inflation.index[0])
         partners = overlap.partners(name)
         verdict: Verdict = "fail" if worst >= FAIL else "warn"
         involved = [name, *(other for other in partners if inflation[other] >= WARN / 2)]
-        terms = tuple(term for each in involved for term in overlap.terms[each])
-        return Check("collinearity", verdict, _overlapping(name, partners, inflation, overlap), tests, terms)
+        terms = tuple(term for predictor in involved for term in overlap.terms[predictor])
+        return Check("collinearity", verdict, _overlap_message(name, partners, inflation, overlap), tests, terms)
     if repeats:
-        return Check("collinearity", "warn", _repeated(repeats[0], overlap), tests, (repeats[0].term,))
+        return Check("collinearity", "warn", _repeat_message(repeats[0], overlap), tests, (repeats[0].term,))
     if len(inflation) < 2:
         message = f"With {'one predictor' if len(inflation) else 'no predictors'} there is nothing to overlap"
     else:
@@ -55,7 +58,7 @@ def check(model: FitResult) -> Check:
     return Check("collinearity", "ok", f"{message}.", tests)
 
 
-def _repeated(alias: Alias, overlap: Overlap) -> str:
+def _repeat_message(alias: Alias, overlap: Overlap) -> str:
     sources = overlap.dependencies.terms_behind(alias)
     return (
         f"{text.quoted(alias.column.name)} follows exactly from {text.names(sources, most=3)}, so it was left out: "
@@ -63,7 +66,7 @@ def _repeated(alias: Alias, overlap: Overlap) -> str:
     )
 
 
-def _overlapping(name: str, partners: list[str], inflation: "pd.Series[float]", overlap: Overlap) -> str:
+def _overlap_message(name: str, partners: list[str], inflation: "pd.Series[float]", overlap: Overlap) -> str:
     vif = inflation[name]
     others = int((inflation >= WARN).sum()) - 1
     detail = f"{'VIF' if overlap.centred else 'uncentred VIF'} {text.number(vif, 3)}"

@@ -1,4 +1,8 @@
-"""The numbers behind the diagnostic charts: a predictor's values, smoothers and bands."""
+"""The numbers behind the diagnostic charts: a predictor's values, smoothers and bands.
+
+The smoother is a local linear regression with tricube weights, as in lowess. It runs on the means of bins of x, so its
+cost is linear in the number of rows.
+"""
 
 import math
 from typing import NamedTuple
@@ -13,7 +17,8 @@ from mlr_core.data.preparing.encoding import coded_values
 from mlr_core.model.checks.equal_variance import bands_of
 from mlr_core.model.fitting import FittedRows
 
-_BINS, _WIDE_BINS = 120, 20
+_QUANTILE_BINS = 120
+_EQUAL_WIDTH_BINS = 20
 
 
 class VariableValues(NamedTuple):
@@ -31,25 +36,31 @@ def predictors_of(rows: FittedRows) -> dict[str, Variable]:
 
 
 def predictor(rows: FittedRows, name: str) -> VariableValues:
+    """The values of one of the model's variables in the rows in use. An unknown name is refused."""
     known = predictors_of(rows)
     design = rows.design
     if name not in known:
         raise unknown_name("predictor", name, known, "the model")
     variable = known[name]
-    coding = next(each for each in design.codings if each.variable.straight == variable)
+    coding = next(coding for coding in design.codings if coding.variable.straight == variable)
     return VariableValues(variable, coded_values(design, coding, rows.block, rows.at), coding.levels)
 
 
 def component(rows: FittedRows, variable: Variable) -> Floats:
     """What the variable, its powers and its spline add to each fitted value, about the mean. Not its interactions."""
     columns = rows.column_space.columns
-    places = [at for at, each in enumerate(columns) if [part.straight for part, _ in each.parts] == [variable]]
+    places = []
+    for place, column in enumerate(columns):
+        if [part.straight for part, _ in column.parts] == [variable]:
+            places.append(place)
     return rows.contribution(places)
 
 
 def _bins(x: Floats) -> Positions:
     """Each row's band of x: equally full ones, cut again where they are wide."""
-    return bands_of(x, _BINS) + np.asarray((x - x.min()) * (_WIDE_BINS / (np.ptp(x) or 1)), dtype=np.intp)
+    span = np.ptp(x) or 1
+    by_width = np.asarray((x - x.min()) * (_EQUAL_WIDTH_BINS / span), dtype=np.intp)
+    return bands_of(x, _QUANTILE_BINS) + by_width
 
 
 def binned(x: Floats, y: Floats, bins: Positions | None = None) -> tuple[Floats, Floats, Floats]:
@@ -62,40 +73,49 @@ def binned(x: Floats, y: Floats, bins: Positions | None = None) -> tuple[Floats,
 
 
 def smooth(x: Floats, y: Floats, bins: Positions | None = None) -> tuple[Floats, Floats]:
-    """Local linear regression on binned rows, so its cost is linear in them. Few distinct x give plain means."""
-    at, means, counts = binned(x, y, bins)
+    """The x and y of a smooth line through the points. With few distinct x it joins their plain means."""
+    grid, means, counts = binned(x, y, bins)
     # Among many rows, a value that only a few have would make the line's end wave.
-    solid = counts >= (5 if len(x) >= 1000 else 1)
-    at = at[solid]
-    means = means[solid]
-    counts = counts[solid]
-    if len(at) < 7:
-        return at, means
-    offsets = (at - at[:, None]) / np.ptp(at)
-    nearest = math.ceil((0.8 if len(x) < 100 else 0.6 if len(x) < 1000 else 0.3) * len(at))
+    well_filled = counts >= (5 if len(x) >= 1000 else 1)
+    grid = grid[well_filled]
+    means = means[well_filled]
+    counts = counts[well_filled]
+    if len(grid) < 7:
+        return grid, means
+    offsets = (grid - grid[:, None]) / np.ptp(grid)
+    nearest = math.ceil(_smoothing_span(len(x)) * len(grid))
     offsets /= 1.01 * np.sort(np.abs(offsets), axis=1)[:, [max(nearest, 4) - 1]]
     weights = counts * (1 - np.abs(offsets).clip(max=1) ** 3) ** 3
     weights /= weights.sum(axis=1, keepdims=True)
     centres = (weights * offsets).sum(axis=1)
     offsets -= centres[:, None]
     slopes = (weights * offsets) @ means / np.maximum((weights * offsets**2).sum(axis=1), 1e-9)
-    return at, weights @ means - slopes * centres
+    return grid, weights @ means - slopes * centres
+
+
+def _smoothing_span(rows: int) -> float:
+    """The share of the bins that each local fit uses. More rows can bear a closer fit."""
+    if rows < 100:
+        return 0.8
+    return 0.6 if rows < 1000 else 0.3
 
 
 def envelope(x: Floats, y: Floats, by_level: bool = False) -> tuple[Floats, Floats, Floats]:
-    """x, low and high: two local standard deviations about the local mean."""
+    """The x, low and high of a band that runs two local standard deviations either side of the local mean."""
     bins = _bins(x)
     local = binned if by_level else smooth
-    at, centre, *_ = local(x, y, bins)
-    # From the mean distance, which one stray row inflates less than it does the variance.
-    reach = 2 * math.sqrt(math.pi / 2) * local(x, np.abs(y - np.interp(x, at, centre)), bins)[1].clip(min=0)
-    return at, centre - reach, centre + reach
+    grid, centre, *_ = local(x, y, bins)
+    # The deviation is estimated from the mean distance, which one stray row inflates less than it does the variance.
+    distances = np.abs(y - np.interp(x, grid, centre))
+    mean_distance = local(x, distances, bins)[1].clip(min=0)
+    half_width = 2 * math.sqrt(math.pi / 2) * mean_distance
+    return grid, centre - half_width, centre + half_width
 
 
 def normal_band(n: int) -> tuple[Floats, Floats, Floats]:
     """Normal scores, and the range that holds each of n sorted normal values 95% of the time."""
-    reach = special.ndtri((n - 0.375) / (n + 0.25))
-    scores = np.linspace(-reach, reach, 80)
+    furthest = special.ndtri((n - 0.375) / (n + 0.25))
+    scores = np.linspace(-furthest, furthest, 80)
     ranks = special.ndtr(scores) * (n + 0.25) + 0.375
     low, high = (special.ndtri(special.betaincinv(ranks, n + 1 - ranks, tail)) for tail in (0.025, 0.975))
     return scores, low.astype(float), high.astype(float)

@@ -1,8 +1,13 @@
-"""Independence: does each residual resemble the one before it, or the others of its group?"""
+"""Independence: does each residual resemble the one before it, or the others of its group?
+
+Neighbours are judged by the residuals' autocorrelation at lag 1, with Breusch and Godfrey's test. Groups are judged by
+the intraclass correlation of a one-way analysis of variance, for each column that might name a unit such as a firm.
+"""
 
 import math
 import re
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,8 +21,8 @@ from mlr_core.model.checks.result import Check, Sizes, Test, Verdict, passed
 from mlr_core.model.fitting import FitResult, FittedRows
 
 CORRELATIONS = Sizes(slight=0.1, plain=0.25, glaring=0.5)
-"""Between neighbouring residuals, of either sign."""
-_STEPS_OUT_OF_ORDER = 0.02
+"""The sizes of a correlation between residuals, of either sign."""
+_MAX_SHARE_OUT_OF_ORDER = 0.02
 _MOSTLY_WITHIN_CLUSTERS = 0.5
 _FEWEST_GROUPS = 10
 _PERIOD_NAME = re.compile(r"(?<![a-z])(year|yr|quarter|month|week|wave|period|time)$")
@@ -36,14 +41,17 @@ def lagged(rows: FittedRows, order: At) -> Floats:
 
 
 def autocorrelations(residuals: Floats, lags: int) -> Floats:
-    """At lags 1 to `lags`."""
+    """The autocorrelations of the residuals at lags 1 to `lags`."""
     centred = residuals - residuals.mean()
     total = centred @ centred or 1
     return np.array([centred[lag:] @ centred[:-lag] / total for lag in range(1, lags + 1)])
 
 
 def check(model: FitResult, rows: FittedRows, order: At, previous: Floats, projected: Floats) -> Check:
-    """`previous` is the `lagged` residuals, and `projected` is Qᵀ times them."""
+    """Judge neighbours and groups, and report the finding that matters more.
+
+    `previous` is the `lagged` residuals, and `projected` is Qᵀ times them.
+    """
     serial = _between_neighbours(model, rows, order, previous, projected)
     alike = _alike_within(model, rows)
     if alike is None or (alike.allowed_for and serial.flagged and not serial.allowed_for):
@@ -52,12 +60,17 @@ def check(model: FitResult, rows: FittedRows, order: At, previous: Floats, proje
 
 
 def _between_neighbours(model: FitResult, rows: FittedRows, order: At, previous: Floats, projected: Floats) -> Check:
-    residuals, column = rows.weighted_residuals, model.choices.preparing.order
-    total = float(residuals @ residuals)
-    new = float(previous @ previous - projected @ projected)
-    statistic = model.n * (float(previous @ residuals) / total) ** 2 * total / new if new > 1e-9 * total else math.nan
+    """The verdict on the correlation between each residual and the one before it."""
+    residuals = rows.weighted_residuals
+    column = model.choices.preparing.order
+    rss = float(residuals @ residuals)
+    unexplained_lag = float(previous @ previous - projected @ projected)
+    statistic = math.nan
+    if unexplained_lag > 1e-9 * rss:
+        statistic = model.n * (float(previous @ residuals) / rss) ** 2 * rss / unexplained_lag
     godfrey = Test("breusch_godfrey", "Breusch–Godfrey", "χ²(1)", statistic, float(special.chdtrc(1, statistic)))
-    watson = Test("durbin_watson", "Durbin–Watson", "d", float(np.square(np.diff(residuals[order])).sum()) / total)
+    squared_steps = float(np.square(np.diff(residuals[order])).sum())
+    watson = Test("durbin_watson", "Durbin–Watson", "d", squared_steps / rss)
     tests = (watson, godfrey)
     if column in (None, model.target.column) and _is_sorted(rows.actual[order]):
         message = (
@@ -65,7 +78,8 @@ def _between_neighbours(model: FitResult, rows: FittedRows, order: At, previous:
             "independence; if they were collected over time, choose the column that gives their order."
         )
         return Check("independence", "unknown", message, tests)
-    if column is not None and (repeats := repeats_in(rows.column(column))):
+    repeats = None if column is None else repeats_in(rows.column(column))
+    if column is not None and repeats:
         message = (
             f"{text.quoted(column)} repeats ({repeats}), so the rows are not one series and have no neighbours in "
             "time; if they are several units seen again and again, cluster the errors by unit."
@@ -83,34 +97,45 @@ def _between_neighbours(model: FitResult, rows: FittedRows, order: At, previous:
     return Check("independence", verdict, f"{finding}{harm}.", tests, allowed_for=allowed_for)
 
 
+class _AlikeGroups(NamedTuple):
+    """A column within whose levels the residuals are alike. Of two, the greater matters more."""
+
+    does_harm: bool
+    """Whether the standard errors fail to allow for it."""
+    correlation: float
+    column: str
+    verdict: Verdict
+
+
 def _alike_within(model: FitResult, rows: FittedRows) -> Check | None:
-    """The finding for the id-like column within whose levels the residuals are most alike, if they are."""
+    """The finding for the id-like column within whose levels the residuals are most alike; None if there is none."""
     choices = model.choices.preparing
-    found = []
-    used = {column for name in model.asked for column in model.candidates[name].term.columns}
-    others = [
-        name for name in rows.block.columns if name not in {*used, model.target.column, choices.weights, choices.order}
-    ]
+    in_terms = {column for name in model.asked for column in model.candidates[name].term.columns}
+    used = {*in_terms, model.target.column, choices.weights, choices.order}
+    others = [name for name in rows.block.columns if name not in used]
     suspects = [name for name in others if name in choices.clusters or names_units(rows.block[name])]
+    flagged = []
     for name in suspects:
-        share, p = intraclass_correlation(rows.weighted_residuals, codes_of(rows.column(name))[0])
-        if (verdict := CORRELATIONS.grade(share, p * len(suspects))) != "ok":
+        groups, _ = codes_of(rows.column(name))
+        correlation, p = intraclass_correlation(rows.weighted_residuals, groups)
+        verdict = CORRELATIONS.grade(correlation, p * len(suspects))
+        if verdict != "ok":
             allowed_for = model.covariance.trusted and model.covariance.kind == "cluster" and name in choices.clusters
-            found.append((not allowed_for, share, name, verdict))
-    if not found:
+            flagged.append(_AlikeGroups(not allowed_for, correlation, name, verdict))
+    if not flagged:
         return None
-    open_, share, name, verdict = max(found)
-    harm = (
-        ", so p-values are probably too small; cluster the errors by it, or absorb it"
-        if open_
-        else f"; the {model.covariance.label} allow for that"
-    )
-    message = f"Rows with the same {text.quoted(name)} have alike residuals (r = {text.fixed(share, 2)}){harm}."
-    return Check("independence", verdict, message, allowed_for=not open_, group=name)
+    worst = max(flagged)
+    if worst.does_harm:
+        harm = ", so p-values are probably too small; cluster the errors by it, or absorb it"
+    else:
+        harm = f"; the {model.covariance.label} allow for that"
+    r = text.fixed(worst.correlation, 2)
+    message = f"Rows with the same {text.quoted(worst.column)} have alike residuals (r = {r}){harm}."
+    return Check("independence", worst.verdict, message, allowed_for=not worst.does_harm, group=worst.column)
 
 
 def names_units(column: pd.Series) -> bool:
-    """Whether it could say which firm, person or site a row is of, by its name or its many levels."""
+    """Whether a column could say which firm, person or site a row is of, going by its name or its many levels."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         return len(column.cat.categories) >= _FEWEST_GROUPS
     return column.dtype.kind != "M" and is_named_as_unit(str(column.name))
@@ -122,31 +147,38 @@ def is_named_as_group(name: str) -> bool:
 
 
 def intraclass_correlation(residuals: Floats, groups: Positions) -> tuple[float, float]:
-    """By the one-way analysis of variance, with its p-value. A row of no group has −1."""
+    """The correlation of residuals within groups, and its p-value. A row that is in no group has the code −1."""
     residuals = residuals[groups >= 0]
     groups = groups[groups >= 0]
     sizes = np.bincount(groups)
     sums = np.bincount(groups, residuals)
-    sizes, sums, n = sizes[sizes > 0], sums[sizes > 0], len(groups)
+    sums = sums[sizes > 0]
+    sizes = sizes[sizes > 0]
+    n = len(groups)
     if len(sizes) < _FEWEST_GROUPS or n < 1.5 * len(sizes):
         return 0.0, 1.0
     explained = float(sums @ (sums / sizes))
-    df = (len(sizes) - 1, n - len(sizes))
-    f = (explained - sums.sum() ** 2 / n) / df[0] / max((residuals @ residuals - explained) / df[1], 1e-12 * explained)
-    size = (n - sizes @ sizes / n) / df[0]
-    return float((f - 1) / (f - 1 + size)), float(special.fdtrc(*df, f))
+    df_between = len(sizes) - 1
+    df_within = n - len(sizes)
+    mean_square_between = (explained - sums.sum() ** 2 / n) / df_between
+    mean_square_within = max((residuals @ residuals - explained) / df_within, 1e-12 * explained)
+    f = mean_square_between / mean_square_within
+    effective_size = (n - sizes @ sizes / n) / df_between
+    return float((f - 1) / (f - 1 + effective_size)), float(special.fdtrc(df_between, df_within, f))
 
 
 def _is_sorted(values: Floats) -> bool:
+    """Whether the values nearly always rise, or nearly always fall."""
     steps = np.diff(values)
     up = np.count_nonzero(steps > 0)
     down = np.count_nonzero(steps < 0)
-    return bool(min(up, down) <= _STEPS_OUT_OF_ORDER * (up + down))
+    return bool(min(up, down) <= _MAX_SHARE_OUT_OF_ORDER * (up + down))
 
 
 def _harm(model: FitResult, rows: FittedRows, order: At, r: float, verdict: Verdict) -> tuple[str, bool]:
     """What the correlation does to the conclusions, and whether the standard errors allow for it."""
-    covariance, choices = model.covariance, model.choices
+    covariance = model.covariance
+    choices = model.choices
     if covariance.kind == "hac" and choices.modelling.lags != 0:
         return f"; the {covariance.label} allow for that as far as their lags reach", True
     if covariance.kind == "cluster" and choices.preparing.cluster is not None:
@@ -155,4 +187,6 @@ def _harm(model: FitResult, rows: FittedRows, order: At, r: float, verdict: Verd
             return f"; the {covariance.label} allow for that within a cluster, but not between clusters", True
     likely = "probably" if verdict == "fail" else "perhaps"
     harm = f", so p-values are {likely} too {'small and intervals too narrow' if r > 0 else 'large'}"
-    return f"{harm}; the {covariance.label} do not allow for that" if covariance.robust else harm, False
+    if covariance.robust:
+        harm += f"; the {covariance.label} do not allow for that"
+    return harm, False

@@ -1,4 +1,8 @@
-"""Normality: how straight is the Q-Q plot of the residuals?"""
+"""Normality: how straight is the Q-Q plot of the residuals?
+
+Up to 5,000 rows the test is Shapiro and Wilk's, by Royston's approximation. Above that it is Jarque and Bera's, from
+the skewness and the kurtosis.
+"""
 
 import math
 from dataclasses import replace
@@ -12,7 +16,7 @@ from mlr_core.base.values import Floats
 from mlr_core.model.checks.result import Check, Sizes, Test, passed
 
 CROOKEDNESS = Sizes(slight=0.01, plain=0.04, glaring=0.2)
-"""One less the squared correlation in the Q-Q plot."""
+"""The sizes of 1 − r², where r is the correlation in the Q-Q plot."""
 SHAPIRO_ROWS = 5000
 _ROWS_FOR_SAFE_TESTS = 100
 _SHAPIRO = Test("shapiro_wilk", "Shapiro–Wilk", "W")
@@ -34,6 +38,7 @@ def normal_scores(n: int) -> Floats:
 
 
 def check(residuals: Floats) -> Check:
+    """Judge how far the residuals are from normal, and say how much that matters at this number of rows."""
     n = len(residuals)
     spread = float(residuals.std())
     if n < 3 or spread <= 1e-12 * np.abs(residuals).max():
@@ -63,6 +68,7 @@ def check(residuals: Floats) -> Check:
 
 
 def _shape(skew: float, kurtosis: float) -> str:
+    """How the residuals depart from normal, in words."""
     if abs(skew) >= 0.5 and kurtosis < 10 * skew**2:
         return f"have a long tail of {'high' if skew > 0 else 'low'} values (skewness {text.fixed(skew, 1)})"
     if abs(kurtosis) >= 0.5:
@@ -72,13 +78,16 @@ def _shape(skew: float, kurtosis: float) -> str:
 
 
 def shapiro_wilk(ordered: Floats) -> Test:
-    """For 3 to 5,000 sorted values. SciPy has it too, but importing scipy.stats takes longer than a whole fit."""
+    """The Shapiro–Wilk test of 3 to 5,000 sorted values.
+
+    SciPy has it too, but importing scipy.stats takes longer than a whole fit.
+    """
     n = len(ordered)
     scores = normal_scores(len(ordered))
     weights = scores / np.linalg.norm(scores)
     if n > 3:
         ends = 2 if n > 5 else 1
-        outer = weights[: -ends - 1 : -1] + [polyval(n**-0.5, each) for each in _END_WEIGHTS[:ends]]
+        outer = weights[: -ends - 1 : -1] + [polyval(n**-0.5, polynomial) for polynomial in _END_WEIGHTS[:ends]]
         inner = scores[ends:-ends] * math.sqrt(1 - 2 * outer @ outer) / np.linalg.norm(scores[ends:-ends])
         weights = np.concatenate([-outer, inner, outer[::-1]])
     w = min(float((weights @ ordered) ** 2 / (n * ordered.var())), 1 - 1e-16)
@@ -86,16 +95,18 @@ def shapiro_wilk(ordered: Floats) -> Test:
 
 
 def _shapiro_p(w: float, n: int) -> float:
+    """The p-value of W: exact for three values, and otherwise from a transform of W that is nearly normal."""
     if n == 3:
         return max(0.0, 6 / math.pi * math.asin(math.sqrt(w)) - 2)
     value = math.log1p(-w)
     if n > 11:
         mean = polyval(math.log(n), _LARGE_MEAN)
         log_sd = polyval(math.log(n), _LARGE_LOG_SD)
-    elif value < (bound := 0.459 * n - 2.273):
-        value = -math.log(bound - value)
+    else:
+        gamma = 0.459 * n - 2.273
+        if not value < gamma:
+            return 0.0
+        value = -math.log(gamma - value)
         mean = polyval(n, _SMALL_MEAN)
         log_sd = polyval(n, _SMALL_LOG_SD)
-    else:
-        return 0.0
     return float(special.ndtr((mean - value) / math.exp(log_sd)))

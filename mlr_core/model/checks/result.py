@@ -39,6 +39,8 @@ class Test:
 
 @dataclass(frozen=True)
 class Check:
+    """The verdict on one assumption, with its message and the tests behind it."""
+
     name: CheckName
     verdict: Verdict
     message: str
@@ -78,11 +80,16 @@ class Sizes(NamedTuple):
     glaring: float
 
     def grade(self, size: float, p: float) -> Verdict:
-        """The larger the departure, the less proof a warning needs. A trifle passes however sure it is."""
+        """The verdict on a departure of this size and p-value.
+
+        The larger the departure, the less proof a warning needs. One below `slight` passes however sure it is.
+        """
         if size >= self.plain and p < 0.005:
             return "fail"
-        steps = ((self.slight, 0.01), (self.plain, 0.05), (self.glaring, 0.15))
-        return "warn" if any(size >= least and p < most for least, most in steps) else "ok"
+        for min_size, max_p in ((self.slight, 0.01), (self.plain, 0.05), (self.glaring, 0.15)):
+            if size >= min_size and p < max_p:
+                return "warn"
+        return "ok"
 
 
 def passed(finding: str, rows: int, p: float, test: str) -> str:
