@@ -1,4 +1,8 @@
-"""Learn the absorbed effects of every candidate column, in one pass over the rows."""
+"""Learn the absorbed effects of every candidate column, in one pass over the rows.
+
+By the Frisch–Waugh–Lovell theorem, taking the categories' effects out of every column and of the target gives the same
+slopes as fitting their dummies. The effects need only each column's sums by level; see `demeaning`.
+"""
 
 from dataclasses import replace
 
@@ -17,41 +21,41 @@ from mlr_core.reading import Source
 
 
 def with_absorbed(design: Design, source: Source, columns: tuple[str, ...], at: At) -> Design:
-    """`at` are the rows in use."""
+    """The design with the fixed effects of these columns, learned from the rows in use, which are `at`."""
     frame = frame_for("absorbing", source)
     weights = numbers_of(frame[design.weights])[at] if design.weights else None
-    levels, everywhere = zip(*(_levels(frame[column], at) for column in columns), strict=True)
-    codes = [each[at] for each in everywhere]
-    rows = [np.bincount(each) for each in codes]
-    totals: list[Floats] = [
-        (count if weights is None else np.bincount(its, weights)).astype(float)
-        for count, its in zip(rows, codes, strict=True)
+    levels, all_codes = zip(*(_levels(frame[column], at) for column in columns), strict=True)
+    codes = [category[at] for category in all_codes]
+    rows = [np.bincount(category) for category in codes]
+    level_weights: list[Floats] = [
+        (count if weights is None else np.bincount(category, weights)).astype(float)
+        for count, category in zip(rows, codes, strict=True)
     ]
 
     def sum_by_level(encoder: Encoder) -> tuple[list[Floats], float]:
-        """About the mean, so that large values cost no digits."""
+        """One column's weighted sums by level, and its length. Both are about its mean, so that no digits are lost."""
         values = encoder.matrix(at)[:, 0]
         values -= np.average(values, weights=weights)
         weighted = values if weights is None else values * weights
-        return [np.asarray(np.bincount(each, weighted), dtype=float) for each in codes], float(
-            np.sqrt(np.einsum("i,i->", weighted, values))
-        )
+        level_sums = [np.asarray(np.bincount(category, weighted), dtype=float) for category in codes]
+        length = float(np.sqrt(np.einsum("i,i->", weighted, values)))
+        return level_sums, length
 
     encoders = [Encoder(design, frame, [column]) for column in design.columns]
     by_column, lengths = zip(*in_parallel(sum_by_level, encoders), strict=True)
-    sums = [np.column_stack(each) for each in zip(*by_column, strict=True)]
-    redundant = redundant_among(codes, [len(each) for each in levels])
+    sums = [np.column_stack(category_sums) for category_sums in zip(*by_column, strict=True)]
+    redundant = redundant_among(codes, [len(names) for names in levels])
     needed = [place for place in range(len(columns)) if not redundant[place]]
     solved = solve_effects([codes[place] for place in needed], weights, [sums[place] for place in needed])
     table_of = dict(zip(needed, solved.tables, strict=True))
     effects = []
-    for place, (column, total) in enumerate(zip(columns, totals, strict=True)):
+    for place, (column, level_weight) in enumerate(zip(columns, level_weights, strict=True)):
         table = np.zeros_like(sums[place]) if redundant[place] else table_of[place]
-        centred = np.vstack([table - total @ table / total.sum(), np.full(table.shape[1], np.nan)])
-        effect = FixedEffect(
-            column, levels[place], rows[place], total, np.ascontiguousarray(centred.T), redundant[place]
-        )
-        effect.remember(frame, everywhere[place])
+        centred = table - level_weight @ table / level_weight.sum()
+        no_level = np.full(table.shape[1], np.nan)
+        by_design_column = np.ascontiguousarray(np.vstack([centred, no_level]).T)
+        effect = FixedEffect(column, levels[place], rows[place], level_weight, by_design_column, redundant[place])
+        effect.remember(frame, all_codes[place])
         effects.append(effect)
     absorbed = Absorbed(tuple(effects), design.place_of, np.array(lengths), solved.rank)
     return design.with_inputs(_inputs(design, absorbed, codes, frame, at)).but(absorbed=absorbed)
@@ -75,22 +79,28 @@ def _inputs(design: Design, absorbed: Absorbed, codes: list[Positions], frame: p
     followers += [inputs[effect.column] for effect in absorbed.effects if effect.redundant]
     for given in followers:
         values = frame[given.column].iloc[at]
-        its_codes = codes_of(values)[0]
+        value_codes = codes_of(values)[0]
         for effect, levels in zip(absorbed.effects, codes, strict=True):
-            if not effect.redundant and its_codes.min() >= 0 and is_nested(levels, its_codes):
+            if not effect.redundant and value_codes.min() >= 0 and is_nested(levels, value_codes):
                 row = int(np.argmax(levels == effect.rows.argmax()))
                 cell = values.iloc[row : row + 1]
-                typical = _levels(cell, EVERY_ROW)[0][0] if given.choices else float(numbers_of(cell)[0])
+                typical: str | float
+                if given.choices:
+                    (typical,), _ = _levels(cell, EVERY_ROW)
+                else:
+                    typical = float(numbers_of(cell)[0])
                 inputs[given.column] = replace(given, typical=typical)
                 break
     return list(inputs.values())
 
 
 def _levels(column: pd.Series, at: At) -> tuple[tuple[str, ...], Positions]:
-    """Those of the rows in use, and every row's position among them."""
+    """The levels that the rows in use have, and every row's position among them, or −1 if it has none of them."""
     codes, values = codes_of(column)
     used = np.bincount(codes[at], minlength=len(values)) > 0
     if not used.all():
-        codes = np.append(np.where(used, np.cumsum(used) - 1, -1), -1)[codes]
+        renumbered = np.where(used, np.cumsum(used) - 1, -1)
+        codes = np.append(renumbered, -1)[codes]  # a blank's −1 picks the last entry
         values = values[used]
-    return tuple(map(label_of if values.dtype.kind == "f" else str, values.tolist())), codes
+    as_label = label_of if values.dtype.kind == "f" else str
+    return tuple(map(as_label, values.tolist())), codes

@@ -1,4 +1,10 @@
-"""Least squares on the dummies of several categories at once, from sums by level alone."""
+"""Least squares on the dummies of several categories at once, from sums by level alone.
+
+Let A be the dummies of the category with the most levels, B those of the others and W the weights. AᵀWA is diagonal, so
+A's effects are eliminated exactly. B's effects then solve a system whose matrix is the Schur complement
+BᵀWB − BᵀWA (AᵀWA)⁻¹ AᵀWB. A small system is solved by its eigenvectors, which also give its rank, and a large one by
+conjugate gradients.
+"""
 
 from collections.abc import Sequence
 from functools import partial
@@ -13,10 +19,10 @@ from mlr_core.base.values import Floats, Positions
 _MOST_DENSE_LEVELS = 500
 _MOST_ITERATIONS = 10_000
 _TOLERANCE = 1e-13
-_FIRST_ROWS = 5_000
+_QUICK_CHECK_ROWS = 5_000
 
 
-class Solved(NamedTuple):
+class SolvedEffects(NamedTuple):
     tables: list[Floats]
     """For each category, (levels, columns): effects whose sum over the categories fits each column best."""
     rank: int
@@ -26,7 +32,7 @@ class Solved(NamedTuple):
 def is_nested(inner: Positions, outer: Positions) -> bool:
     """Whether each level of `inner` lies within one level of `outer`, as a firm lies within a sector."""
     # The first rows settle most crossed pairs, at a fraction of the cost.
-    if len(inner) > _FIRST_ROWS and not is_nested(inner[:_FIRST_ROWS], outer[:_FIRST_ROWS]):
+    if len(inner) > _QUICK_CHECK_ROWS and not is_nested(inner[:_QUICK_CHECK_ROWS], outer[:_QUICK_CHECK_ROWS]):
         return False
     outer_of = np.zeros(inner.max() + 1, dtype=np.intp)
     outer_of[inner] = outer
@@ -36,71 +42,77 @@ def is_nested(inner: Positions, outer: Positions) -> bool:
 def redundant_among(codes: Sequence[Positions], levels: Sequence[int]) -> list[bool]:
     """For each category, whether another is nested in it, so that its dummies add nothing. Of twins the first stays."""
     needed: list[int] = []
-    for at in sorted(range(len(codes)), key=lambda at: -levels[at]):
-        if not any(is_nested(codes[finer], codes[at]) for finer in needed):
-            needed.append(at)
-    return [at not in needed for at in range(len(codes))]
+    for category in sorted(range(len(codes)), key=lambda category: -levels[category]):
+        if not any(is_nested(codes[finer], codes[category]) for finer in needed):
+            needed.append(category)
+    return [category not in needed for category in range(len(codes))]
 
 
 def rank_of(codes: Sequence[Positions]) -> int:
     """The rank of the dummies of these categories. Every level must have a row."""
     if len(codes) == 1:
         return int(codes[0].max()) + 1
-    return solve_effects(codes, None, [np.zeros((each.max() + 1, 1)) for each in codes]).rank
+    return solve_effects(codes, None, [np.zeros((levels.max() + 1, 1)) for levels in codes]).rank
 
 
-def solve_effects(codes: Sequence[Positions], weights: Floats | None, sums: Sequence[Floats]) -> Solved:
-    """Least squares of some columns on the dummies of all the categories.
+def solve_effects(codes: Sequence[Positions], weights: Floats | None, sums: Sequence[Floats]) -> SolvedEffects:
+    """Regress some columns on the dummies of all the categories.
 
-    `sums` are the columns' weighted sums by level. The category with the most levels is eliminated exactly, so only
-    the levels of the others are left to solve for. Every level must have a row.
+    `sums` are the columns' weighted sums by level, for each category. Every level must have a row.
     """
     from scipy import sparse
 
     weights = np.ones(len(codes[0])) if weights is None else weights
-    largest, *others = sorted(range(len(codes)), key=lambda at: -len(sums[at]))
-    totals = np.bincount(codes[largest], weights)[:, None]
+    largest, *others = sorted(range(len(codes)), key=lambda category: -len(sums[category]))
+    largest_weights = np.bincount(codes[largest], weights)[:, None]
     if not others:
-        return Solved([sums[largest] / totals], len(totals))
+        return SolvedEffects([sums[largest] / largest_weights], len(largest_weights))
 
-    width = sum(len(sums[at]) for at in others)
+    width = sum(len(sums[category]) for category in others)
     direct = width <= _MOST_DENSE_LEVELS
-    counted = direct and len(totals) * width <= 2 * len(weights)  # then counting beats sorting
+    dense = direct and len(largest_weights) * width <= 2 * len(weights)  # a dense count then beats a sparse sort
 
     def crossed(rows: int, columns: int) -> Any:
+        """The weighted cross table of two categories."""
         shape = len(sums[rows]), len(sums[columns])
-        if counted:
+        if dense:
             return np.bincount(codes[rows] * shape[1] + codes[columns], weights, shape[0] * shape[1]).reshape(shape)
         return sparse.csr_array((weights, (codes[rows], codes[columns])), shape)
 
-    block: Any = np.block if counted else partial(sparse.block_array, format="csr")
-    link = block([[crossed(largest, at) for at in others]])
-    among = block([[crossed(one, other) for other in others] for one in others])
-    shares = sparse.diags_array(1 / totals[:, 0]) @ link
-    stacked = np.vstack([sums[at] for at in others])
-    wanted = stacked - shares.T @ sums[largest]
-    sizes = np.sqrt(among.diagonal())[:, None]
+    block: Any = np.block if dense else partial(sparse.block_array, format="csr")
+    cross_table = block([[crossed(largest, category) for category in others]])  # AᵀWB
+    others_gram = block([[crossed(one, other) for other in others] for one in others])  # BᵀWB
+    shares = sparse.diags_array(1 / largest_weights[:, 0]) @ cross_table
+    stacked = np.vstack([sums[category] for category in others])
+    right_side = stacked - shares.T @ sums[largest]
+    sizes = np.sqrt(others_gram.diagonal())[:, None]
     if direct:
-        system = among - link.T @ shares
-        values, vectors = np.linalg.eigh((system if counted else system.toarray()) / sizes / sizes.T)
-        kept = values > 1e-11
-        rank = len(totals) + int(kept.sum())
-        rest = vectors[:, kept] / values[kept] @ (vectors[:, kept].T @ (wanted / sizes)) / sizes
+        system = others_gram - cross_table.T @ shares
+        if not dense:
+            system = system.toarray()
+        eigenvalues, vectors = np.linalg.eigh(system / sizes / sizes.T)
+        kept = eigenvalues > 1e-11
+        rank = len(largest_weights) + int(kept.sum())
+        other_effects = vectors[:, kept] / eigenvalues[kept] @ (vectors[:, kept].T @ (right_side / sizes)) / sizes
     else:
-        rank = len(totals)
+        rank = len(largest_weights)
         # Exact for two categories. For more it may overstate the rank, which errs towards wider intervals.
-        for place, at in enumerate(others):
-            rank += len(sums[at]) - max(_connected_sets(crossed(each, at)) for each in (largest, *others[:place]))
-        scale = np.linalg.norm(stacked / sizes, axis=0) + np.linalg.norm(sums[largest] / np.sqrt(totals), axis=0)
-        rest = (
-            _conjugate_gradients(
-                lambda x: (among @ (x / sizes) - link.T @ (shares @ (x / sizes))) / sizes, wanted / sizes, scale
-            )
-            / sizes
+        for place, category in enumerate(others):
+            earlier = (largest, *others[:place])
+            rank += len(sums[category]) - max(_connected_sets(crossed(other, category)) for other in earlier)
+        scale = np.linalg.norm(stacked / sizes, axis=0) + np.linalg.norm(
+            sums[largest] / np.sqrt(largest_weights), axis=0
         )
-    found = dict(zip(others, np.split(rest, np.cumsum([len(sums[at]) for at in others])[:-1]), strict=True))
-    found[largest] = sums[largest] / totals - shares @ rest
-    return Solved([found[at] for at in range(len(codes))], rank)
+
+        def scaled_system_times(x: Floats) -> Any:
+            unscaled = x / sizes
+            return (others_gram @ unscaled - cross_table.T @ (shares @ unscaled)) / sizes
+
+        other_effects = _conjugate_gradients(scaled_system_times, right_side / sizes, scale) / sizes
+    boundaries = np.cumsum([len(sums[category]) for category in others])[:-1]
+    tables = dict(zip(others, np.split(other_effects, boundaries), strict=True))
+    tables[largest] = sums[largest] / largest_weights - shares @ other_effects
+    return SolvedEffects([tables[category] for category in range(len(codes))], rank)
 
 
 def _connected_sets(crossed: Any) -> int:
@@ -112,30 +124,39 @@ def _connected_sets(crossed: Any) -> int:
     return int(connected_components(graph, directed=False)[0])
 
 
-def _conjugate_gradients(times: Any, wanted: Floats, scale: Floats) -> Floats:
-    """For all columns at once, which SciPy's solver cannot do. Each stops once small next to `scale`."""
-    x = np.zeros_like(wanted)
-    residual = wanted.copy()
-    direction = wanted.copy()
+def _conjugate_gradients(times: Any, right_side: Floats, scale: Floats) -> Floats:
+    """Solve `times(x) = right_side` for all its columns at once, which SciPy's solver cannot do.
+
+    Each column stops once its residual is small next to its entry in `scale`.
+    """
+    x = np.zeros_like(right_side)
+    residual = right_side.copy()
+    direction = right_side.copy()
     squares = np.einsum("ij,ij->j", residual, residual)
     for _ in range(_MOST_ITERATIONS):
-        if not (going := squares > (_TOLERANCE * scale) ** 2).any():
+        unconverged = squares > (_TOLERANCE * scale) ** 2
+        if not unconverged.any():
             return x
         progress.pulse()
         image = times(direction)
-        step = np.divide(squares, np.einsum("ij,ij->j", direction, image), out=np.zeros_like(squares), where=going)
+        step = np.divide(
+            squares, np.einsum("ij,ij->j", direction, image), out=np.zeros_like(squares), where=unconverged
+        )
         x += step * direction
         residual -= step * image
-        before = squares
+        previous_squares = squares
         squares = np.einsum("ij,ij->j", residual, residual)
-        direction = residual + np.divide(squares, before, out=np.zeros_like(squares), where=going) * direction
+        direction = (
+            residual + np.divide(squares, previous_squares, out=np.zeros_like(squares), where=unconverged) * direction
+        )
     raise DataError("The absorbed columns are linked by too few rows to tell their effects apart; absorb fewer.")
 
 
 def demeaned(matrix: Floats, codes: Sequence[Positions], weights: Floats | None) -> Floats:
-    """What the categories leave of each column."""
-    codes = [np.unique(each, return_inverse=True)[1] for each in codes]
+    """The residuals of each column of `matrix` on the dummies of these categories."""
+    codes = [np.unique(levels, return_inverse=True)[1] for levels in codes]
     weighted = matrix if weights is None else matrix * weights[:, None]
-    sums = [np.column_stack([np.bincount(each, column) for column in weighted.T]).astype(float) for each in codes]
+    sums = [np.column_stack([np.bincount(levels, column) for column in weighted.T]).astype(float) for levels in codes]
     effects = solve_effects(codes, weights, sums).tables
-    return np.asarray(matrix - sum(effect[each] for effect, each in zip(effects, codes, strict=True)))
+    fitted = sum(effect[levels] for effect, levels in zip(effects, codes, strict=True))
+    return np.asarray(matrix - fitted)

@@ -13,24 +13,27 @@ _P_STATEMENT = re.compile(r"\bp ([<=]) 0(?=\.\d{3}\b)")
 
 
 def decimals_for(estimate: float, se: float) -> int:
-    """Two, or more where a real effect or its error would print as 0.00."""
+    """The number of decimals to show: two, or more where a real effect or its error would print as 0.00."""
     size = se if se > 0 else abs(estimate)
-    return 1 - math.floor(math.log10(size)) if 0 < size < 0.005 else 2
+    if 0 < size < 0.005:
+        return 1 - math.floor(math.log10(size))
+    return 2
 
 
 def number(value: float, decimals: int = 2) -> str:
     return text.fixed(value, decimals) if decimals <= _MOST_DECIMALS else text.number(value, 3)
 
 
-def with_spread(found: Any) -> list[str]:
+def with_spread(coefficient: Any) -> list[str]:
     """A coefficient's estimate, error and interval, all to the same decimals."""
-    decimals = decimals_for(found.estimate, found.se)
-    estimate, se, low, high = (number(each, decimals) for each in (found.estimate, found.se, found.low, found.high))
+    decimals = decimals_for(coefficient.estimate, coefficient.se)
+    figures = (coefficient.estimate, coefficient.se, coefficient.low, coefficient.high)
+    estimate, se, low, high = (number(figure, decimals) for figure in figures)
     return [estimate, se, f"[{low}, {high}]"]
 
 
 def fraction(value: float, decimals: int = 2) -> str:
-    """Of a figure that cannot pass 1, so it has no leading zero.
+    """Write a figure that cannot pass 1, and so has no leading zero.
 
     >>> fraction(0.256), fraction(-0.5), fraction(0.004), fraction(0.998)
     ('.26', '−.50', '.004', '.998')
@@ -42,7 +45,11 @@ def fraction(value: float, decimals: int = 2) -> str:
 
 
 def p_value(p: float) -> str:
-    return "< .001" if p < 0.001 else "> .999" if p > 0.999 else fraction(p, 3)
+    if p < 0.001:
+        return "< .001"
+    if p > 0.999:
+        return "> .999"
+    return fraction(p, 3)
 
 
 def p_statement(p: float) -> Styled:
@@ -53,7 +60,8 @@ def p_statement(p: float) -> Styled:
 def restyled(sentence: str) -> Styled:
     """A sentence that was written for the app, with each `text.p_statement` respelt."""
     first, *rest = _P_STATEMENT.split(sentence)
-    return joined([first, *(styled("_p_ {} {}", *pair) for pair in zip(rest[::2], rest[1::2], strict=True))], "")
+    signs_and_tails = zip(rest[::2], rest[1::2], strict=True)
+    return joined([first, *(styled("_p_ {} {}", sign, tail) for sign, tail in signs_and_tails)], "")
 
 
 def stars(p: float) -> str:
@@ -61,4 +69,5 @@ def stars(p: float) -> str:
 
 
 def note(*sentences: str) -> list[str]:
+    """The sentences of a table's note, after the word "Note." in italics."""
     return [styled("_Note._"), *sentences]

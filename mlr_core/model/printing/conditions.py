@@ -11,45 +11,58 @@ from mlr_core.model.fitting.cells import Cell
 
 
 def conditions(fit: FitResult, labels: ColumnLabels = NO_LABELS) -> dict[str, str]:
-    """By coefficient: {'smoker[yes]': 'at bmi = 0'}. None is labelled as a contrast with a cell that has no row."""
-    empty = fit.dependencies.empty_cells
-    missing = [alias for alias in fit.aliases if alias.term in empty]
-    cells = [cell for its in empty.values() for cell in its]
-    every = [*fit.columns, *(alias.column for alias in missing)]
-    compound = [column for column in every if len(column.parts) > 1 or any(p.power > 1 for p, _ in column.parts)]
-    found = {}
+    """Where each coefficient holds, for those that do not hold everywhere: {'smoker[yes]': 'at bmi = 0'}.
+
+    No coefficient is described as a contrast with a cell that has no row.
+    """
+    empty_by_term = fit.dependencies.empty_cells
+    empty_aliases = [alias for alias in fit.aliases if alias.term in empty_by_term]
+    empty_cells = [cell for cells in empty_by_term.values() for cell in cells]
+    columns = [*fit.columns, *(alias.column for alias in empty_aliases)]
+    compound = [column for column in columns if _is_compound(column)]
+    by_name = {}
     for place, column in enumerate(fit.columns):
         held = dict(_baseline(part.base, fit.design) for part in _held_parts(column, compound))
-        if stands_in_for := [alias.column for alias in missing if alias.weights[place]]:
-            if (elsewhere := _holds_elsewhere(column, stands_in_for, cells, fit.design)) is None:
-                found[column.name] = f"no contrast of its own, as no row has {cell_words(_nearest(column, cells))}"
+        stands_in_for = [alias.column for alias in empty_aliases if alias.weights[place]]
+        if stands_in_for:
+            elsewhere = _holds_elsewhere(column, stands_in_for, empty_cells, fit.design)
+            if elsewhere is None:
+                nearest = cell_words(_nearest(column, empty_cells))
+                by_name[column.name] = f"no contrast of its own, as no row has {nearest}"
                 continue
             held |= elsewhere
         if held:
-            found[column.name] = "at " + ", ".join(
-                f"{labels.variable(variable)} = {value}" for variable, value in held.items()
-            )
-    return found
+            settings = (f"{labels.variable(variable)} = {value}" for variable, value in held.items())
+            by_name[column.name] = "at " + ", ".join(settings)
+    return by_name
+
+
+def _is_compound(column: DesignColumn) -> bool:
+    """Whether a column is a product or a power."""
+    return len(column.parts) > 1 or any(part.power > 1 for part, _ in column.parts)
 
 
 def cell_words(cell: Cell) -> str:
-    """'“town” = “York” with “size” = “large”'."""
+    """A combination of levels in words, such as '“town” = “York” with “size” = “large”'."""
     parts = sorted((variable.name, str(level)) for variable, level in cell)
     return " with ".join(f"{text.quoted(name)} = {text.quoted(level)}" for name, level in parts)
 
 
 def _held_parts(column: DesignColumn, compound: list[DesignColumn]) -> list[Variable]:
     """The other parts of the larger terms that this column is inside."""
-    own = set(column.parts)
-    held = [part[0] for other in compound if own and own < set(other.parts) for part in other.parts if part not in own]
+    parts = set(column.parts)
+    held = []
+    for other in compound:
+        if parts and parts < set(other.parts):
+            held += [variable for variable, level in other.parts if (variable, level) not in parts]
     powers = (part for other in compound for part, _ in other.parts if part.power > 1)
-    if len(own) == 1 and any((part.base, None) in own for part in powers):
+    if len(parts) == 1 and any((part.base, None) in parts for part in powers):
         held.append(column.parts[0][0])
     return held
 
 
 def _baseline(variable: Variable, design: Design) -> tuple[Variable, str]:
-    """Where its columns are all zero: for a spline, at the first knot."""
+    """A variable and the value at which its columns are all zero. For a spline that is the first knot."""
     coding = design.coding_of[variable]
     if coding.knots:
         first = coding.knots[0]
@@ -61,15 +74,18 @@ def _baseline(variable: Variable, design: Design) -> tuple[Variable, str]:
 def _holds_elsewhere(
     column: DesignColumn, stands_in_for: Iterable[DesignColumn], empty: list[Cell], design: Design
 ) -> dict[Variable, str] | None:
-    """A level's dummy is its contrast with the reference in the cell whose own column was left out."""
+    """The levels at which a dummy that stands in for a left-out column is a contrast with its reference.
+
+    They are those of the cell whose own column was left out. The result is None if the data has no such contrast.
+    """
     if len(column.parts) != 1:
         return None
     [(variable, level)] = column.parts
     for other in stands_in_for:
         where = set(other.parts) - {(variable, level)}
         against = frozenset({*where, (variable, design.coding_of[variable.base].reference)})
-        if len(where) == len(other.parts) - 1 and against not in empty and all(its for _, its in where):
-            return {part: str(its) for part, its in where}
+        if len(where) == len(other.parts) - 1 and against not in empty and all(other_level for _, other_level in where):
+            return {part: str(other_level) for part, other_level in where}
     return None
 
 

@@ -17,18 +17,19 @@ def p_heading(model: FitResult) -> str:
 
 
 def centre(model: FitResult) -> str:
-    """What a prediction is. A mean on a curved scale comes back as a median in the target's own units."""
+    """The word for what a prediction is: 'mean', or 'median' where a curved scale is turned back to own units."""
     return "mean" if model.target.function.linear else "median"
 
 
 def variation(model: FitResult) -> str:
-    """What R² is a share of."""
+    """The phrase for what R² is a share of, such as 'variation in sales'."""
     weighted = "weighted " if model.design.weights else ""
     uncentred = "" if model.centred else " about zero (uncentred)"
     return f"{weighted}variation{uncentred} in {naming.target(model)}"
 
 
 def fit_sentences(model: FitResult) -> list[str]:
+    """The figures of fit as short sentences without full stops: R², the F test, AIC and BIC."""
     fit = model.fit
     scale = "" if model.target.function.linear else f"For {naming.target(model)}: "
     sentences = [

@@ -29,7 +29,7 @@ _AS_TEXT: dict[Kind, Callable[[Any], str]] = {
 
 @dataclass(frozen=True)
 class Column:
-    """Numbers keep every digit, and `kind` says how they are shown. Text among them is shown as it is.
+    """A column of a table. Its numbers keep every digit, and `kind` says how to show them; text is shown as it is.
 
     >>> Column("p", [0.25, 1e-9, "withheld"], "p").texts
     ['0.250', '< 0.001', 'withheld']
@@ -47,8 +47,10 @@ class Column:
 
     @property
     def side(self) -> Literal["left", "right", "center"]:
-        """`centred` is for figures whose stars and brackets leave no edge to line up."""
-        return "center" if self.kind == "centred" else "right" if self.numeric else "left"
+        """How the cells are aligned. Figures with stars and brackets are centred, as they have no edge to line up."""
+        if self.kind == "centred":
+            return "center"
+        return "right" if self.numeric else "left"
 
     @cached_property
     def texts(self) -> list[str]:
@@ -56,20 +58,22 @@ class Column:
 
     @property
     def width(self) -> int:
-        """In characters, with its heading."""
+        """The number of characters in the longest cell or the heading."""
         return max(map(len, [self.heading, *self.texts]))
 
 
 def columns_of(
     headings: Sequence[str], rows: Iterable[Sequence[float | str]], kind: Kind, words: int = 1
 ) -> list[Column]:
-    """From rows. The first few columns are of `words`, and the rest of that kind."""
+    """Turn rows into columns. The first `words` columns hold words, and the rest are of this `kind`."""
     cells = list(zip(*rows, strict=True)) or [()] * len(headings)
-    return [Column(heading, cells[at], "words" if at < words else kind) for at, heading in enumerate(headings)]
+    return [Column(heading, cells[place], "words" if place < words else kind) for place, heading in enumerate(headings)]
 
 
 @dataclass(frozen=True)
 class Table:
+    """A table of a document, with its caption and the notes under it."""
+
     columns: Sequence[Column]
     caption: str = ""
     notes: Sequence[str] = ()
@@ -82,11 +86,12 @@ class Table:
 
     @classmethod
     def of_texts(cls, frame: pd.DataFrame) -> Self:
-        """From finished text. Past the first column, one whose cells all start like numbers counts as numbers."""
+        """A table from finished text. Past the first, a column whose cells all start like numbers counts as numbers."""
         columns: list[Column] = []
         for name, column in frame.items():
             cells = list(map(str, column))
-            numeric = columns and all(cell[:1] in "0123456789+−<" + text.NO_NUMBER for cell in cells)
+            is_first = not columns
+            numeric = not is_first and all(cell[:1] in "0123456789+−<" + text.NO_NUMBER for cell in cells)
             columns.append(Column(str(name), cells, "number" if numeric else "words"))
         return cls(columns)
 
@@ -96,7 +101,7 @@ class Table:
 
     @property
     def rows(self) -> list[tuple[str, ...]]:
-        """As text."""
+        """The rows as finished text."""
         return list(zip(*(column.texts for column in self.columns), strict=True))
 
     def __len__(self) -> int:
@@ -111,6 +116,8 @@ class Paragraph:
 
 @dataclass(frozen=True)
 class Items:
+    """A list with bullets or numbers."""
+
     lines: Sequence[str]
     style: Style = "plain"
     numbered: bool = False
@@ -118,7 +125,7 @@ class Items:
 
 @dataclass(frozen=True, eq=False)
 class Figure:
-    """The chart is a description (traces and a layout), not a picture. A format that cannot draw leaves it out."""
+    """A chart, held as traces and a layout and not as a picture. A format that cannot draw leaves it out."""
 
     chart: "go.Figure"
     caption: str = ""
@@ -138,7 +145,7 @@ Block = Paragraph | Items | Table | Figure | Section
 
 @dataclass(frozen=True)
 class Document:
-    """Without a title it is a piece of somebody else's document, such as one table."""
+    """A sequence of blocks to write out. Without a title it is a piece of another document, such as one table."""
 
     blocks: Sequence[Block]
     title: str = ""
@@ -148,7 +155,7 @@ class Document:
 
 
 def flattened(blocks: Sequence[Block], depth: int = 1) -> Iterator[tuple[Block, int]]:
-    """In reading order, with how deep each lies. A section stands for its title; what has no words is passed over."""
+    """The blocks in reading order, each with its depth. A section stands for its title; empty ones are skipped."""
     for block in blocks:
         match block:
             case Section(title="") | Paragraph(text="") | Items(lines=[]):

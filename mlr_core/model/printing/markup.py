@@ -8,21 +8,24 @@ from itertools import zip_longest
 from mlr_core.model.printing.document import Block, Column, Figure, Items, Paragraph, Section, Table
 from mlr_core.model.printing.styled import joined, marked_up
 
-_ROWS_KEPT_TOGETHER, _MOST_NOTEBOOK_ROWS = 20, 60
+_ROWS_KEPT_TOGETHER = 20
+_MOST_NOTEBOOK_ROWS = 60
 _SIDES = {"left": "words", "center": "centred", "right": None}
 
 
 def html_of(blocks: Iterable[Block], level: int = 2) -> str:
-    """`level` is that of the outermost sections' headings."""
+    """The blocks as HTML. `level` is the heading level of the outermost sections."""
     return "\n".join(_block(block, level) for block in blocks)
 
 
 def notebook_html(table: Table, equation: str = "") -> str:
-    """The classes keep MathJax from reading a name's dollar signs."""
-    if equation and (hidden := len(table) - _MOST_NOTEBOOK_ROWS) > 0:
+    """A table as HTML for a notebook. Under an equation, a long table is cut short."""
+    hidden = len(table) - _MOST_NOTEBOOK_ROWS
+    if equation and hidden > 0:
         first = [replace(column, cells=column.cells[:_MOST_NOTEBOOK_ROWS]) for column in table.columns]
         table = Table(first, notes=[f"{hidden:,} more are in .coefficients.", *table.notes])
     body = html_of([Paragraph(equation, "equation"), table] if equation else [table])
+    # These classes keep MathJax from reading the dollar signs in a name.
     return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
 
 
@@ -40,26 +43,26 @@ def _block(block: Block, level: int) -> str:
             return f'<{tag} class="{block.style}">{items}</{tag}>' if items else ""
         case Table():
             notes = f'<p class="quiet">{_text(joined(block.notes))}</p>' if block.notes else ""
-            is_low = len(block) < _ROWS_KEPT_TOGETHER and all(column.numeric for column in block.columns[1:])
-            kept = "together" if is_low else ""
+            is_short = len(block) < _ROWS_KEPT_TOGETHER and all(column.numeric for column in block.columns[1:])
+            break_class = "together" if is_short else ""
             body = _tiles(block) if block.tiles else table_html(block)
-            return f'<div class="scroll {kept}">{_caption(block)}{body}{notes}</div>'
+            return f'<div class="scroll {break_class}">{_caption(block)}{body}{notes}</div>'
         case Figure():
             return _figure(block)
 
 
 def table_html(table: Table) -> str:
-    """The headings and cells alone."""
+    """A table's headings and cells as HTML, without its caption and notes."""
     headings = "".join(f"<th{_classes(column)}>{_text(column.heading)}</th>" for column in table.columns)
     columns = (
         [f"<td{_classes(column, tone)}>{_text(cell)}</td>" for cell, tone in zip_longest(column.texts, column.tones)]
         for column in table.columns
     )
-    rows = "".join(
-        ('<tr class="summary">' if place == table.summary_from else "<tr>") + f"{''.join(cells)}</tr>"
-        for place, cells in enumerate(zip(*columns, strict=True))
-    )
-    return f"<table><thead><tr>{headings}</tr></thead><tbody>{rows}</tbody></table>"
+    rows = []
+    for place, cells in enumerate(zip(*columns, strict=True)):
+        opening = '<tr class="summary">' if place == table.summary_from else "<tr>"
+        rows.append(f"{opening}{''.join(cells)}</tr>")
+    return f"<table><thead><tr>{headings}</tr></thead><tbody>{''.join(rows)}</tbody></table>"
 
 
 def _text(words: str) -> str:
@@ -78,15 +81,17 @@ def _classes(column: Column, tone: str | None = None) -> str:
 
 
 def _tiles(table: Table) -> str:
-    tiles = (f"<div><dt>{escape(each.heading)}</dt><dd>{escape(each.texts[0])}</dd></div>" for each in table.columns)
+    tiles = (
+        f"<div><dt>{escape(column.heading)}</dt><dd>{escape(column.texts[0])}</dd></div>" for column in table.columns
+    )
     return f'<dl class="tiles">{"".join(tiles)}</dl>'
 
 
 def _figure(figure: Figure) -> str:
-    """A place for the page's script to draw in."""
+    """An empty element that carries the chart, for the page's script to draw in."""
     layout = figure.chart.layout
     data = escape(figure.chart.to_json())
     caption = f"<figcaption>{escape(figure.caption)}</figcaption>" if figure.caption else ""
     name = escape(layout.title.text or figure.caption)
-    place = f'<div data-chart="{data}" style="height: {layout.height}px" role="img" aria-label="{name}"></div>'
-    return f'<figure class="{"small" if figure.small else "wide"}">{place}{caption}</figure>'
+    container = f'<div data-chart="{data}" style="height: {layout.height}px" role="img" aria-label="{name}"></div>'
+    return f'<figure class="{"small" if figure.small else "wide"}">{container}{caption}</figure>'

@@ -15,43 +15,44 @@ _QUOTED = re.compile("“([^“”]*)”")
 
 
 def target(fit: FitResult, unit: bool = False) -> str:
-    """On the scale that was fitted."""
+    """The label of the target on the scale that was fitted, such as 'log(price)'."""
     return fit.labels.variable(fit.target, unit)
 
 
 def outcome(fit: FitResult) -> str:
-    """The target in its own units."""
+    """The label of the target in its own units, such as 'price'."""
     return fit.labels.name(fit.target.column)
 
 
 def term(fit: FitResult, name: str) -> str:
-    """Of a candidate, or of the whole term that some dummies belong to."""
-    return fit.labels.term(name, fit.candidates[fit.candidates.called(name)[0]].term)
+    """The label of a candidate, or of the whole term that some dummies belong to."""
+    first_candidate = fit.candidates.called(name)[0]
+    return fit.labels.term(name, fit.candidates[first_candidate].term)
 
 
 def in_plain_words(fit: FitResult, name: str) -> str:
     """A term by the columns that it is made of: 'age', or 'bmi together with smoker'."""
     candidate = fit.candidates[name]
-    design = fit.design
-    columns = (
-        raw for each in candidate.term.columns for raw in (design.raw_columns(each) if is_inline(each) else [each])
-    )
+    columns: list[str] = []
+    for column in candidate.term.columns:
+        columns += fit.design.raw_columns(column) if is_inline(column) else [column]
     return " together with ".join(dict.fromkeys(map(fit.labels.name, columns)))
 
 
 def coefficient(fit: FitResult, column: DesignColumn) -> str:
+    """The label of a column's coefficient, with its unit."""
     return fit.labels.parts(column.name, column.parts, unit=True)
 
 
 def relabelling(fit: FitResult) -> Callable[[str], str]:
-    """For sentences that were written without labels: each column, term or coefficient they quote gets its own."""
+    """A function that puts labels into a sentence, in place of each column, term or coefficient that it quotes."""
     if not fit.labels.labels:
         return str
-    names = {each.name: fit.labels.parts(each.name, each.parts) for each in fit.design.columns}
+    names = {column.name: fit.labels.parts(column.name, column.parts) for column in fit.design.columns}
     names |= {name: term(fit, name) for name in fit.candidates} | dict(fit.labels.labels)
 
     def relabelled(sentence: str) -> str:
-        sentence = _QUOTED.sub(lambda found: text.quoted(names.get(found[1], found[1])), sentence)
+        sentence = _QUOTED.sub(lambda match: text.quoted(names.get(match[1], match[1])), sentence)
         # Unquoted, only a name such as log(price) is surely no ordinary word.
         return sentence.replace(fit.target.name, target(fit)) if fit.target.transform else sentence
 
@@ -62,10 +63,13 @@ def in_prose(fit: FitResult, name: str) -> str:
     """A term as a paper names it: 'age (spline, 3 df)', 'bmi × smoker'."""
     if name not in fit.design.term_named:
         return term(fit, name)
-    return " × ".join(
-        f"{fit.labels.variable(part.straight)} (spline, {part.spline} df)" if part.spline else fit.labels.variable(part)
-        for part in fit.design.term_named[name].parts
-    )
+    words = []
+    for part in fit.design.term_named[name].parts:
+        if part.spline:
+            words.append(f"{fit.labels.variable(part.straight)} (spline, {part.spline} df)")
+        else:
+            words.append(fit.labels.variable(part))
+    return " × ".join(words)
 
 
 def is_curve(fit: FitResult, name: str) -> bool:
@@ -74,10 +78,12 @@ def is_curve(fit: FitResult, name: str) -> bool:
 
 def folded(fit: FitResult) -> dict[str, list[int]]:
     """The places of the whole terms whose coefficients nobody reads one by one: curves, and many levels."""
-    places: dict[str, list[int]] = defaultdict(list)
-    for name, its in fit.places.items():
-        places[fit.candidates[name].whole] += its
-    return {name: its for name, its in places.items() if _is_long(fit, name, len(its)) or is_curve(fit, name)}
+    by_whole: dict[str, list[int]] = defaultdict(list)
+    for name, places in fit.places.items():
+        by_whole[fit.candidates[name].whole] += places
+    return {
+        name: places for name, places in by_whole.items() if _is_long(fit, name, len(places)) or is_curve(fit, name)
+    }
 
 
 def _is_long(fit: FitResult, name: str, coefficients: int) -> bool:
@@ -94,7 +100,7 @@ def _is_long(fit: FitResult, name: str, coefficients: int) -> bool:
 
 
 def folded_name(fit: FitResult, name: str) -> str:
-    """'zip (70 levels)', or 'age (curve)'."""
+    """The name of a folded term's one row, such as 'zip (70 levels)' or 'age (curve)'."""
     parts = fit.design.term_named[name].parts
     if len(parts) > 1:
         return term(fit, name)

@@ -8,18 +8,20 @@ Run = tuple[str, bool]
 
 
 class Styled(str):
+    """A string that remembers which of its stretches are in italics."""
+
     runs: tuple[Run, ...]
 
     @classmethod
     def of(cls, runs: Iterable[Run]) -> Self:
-        kept = tuple(run for run in runs if run[0])
+        kept = tuple((words, italic) for words, italic in runs if words)
         whole = cls("".join(words for words, _ in kept))
         whole.runs = kept
         return whole
 
 
 def styled(template: str, *values: str) -> Styled:
-    """Italics stand between underscores. Only the template is read for them, so the values stay as typed.
+    """Fill a template in which italics stand between underscores. The values stay as typed.
 
     >>> styled("_p_ = {}", "_x_").runs
     (('p', True), (' = ', False), ('_x_', False))
@@ -28,9 +30,10 @@ def styled(template: str, *values: str) -> Styled:
     waiting = iter(values)
     for place, stretch in enumerate(template.split("_")):
         first, *rest = stretch.split("{}")
-        runs.append((first, place % 2 == 1))
+        italic = place % 2 == 1
+        runs.append((first, italic))
         for words in rest:
-            runs += [*runs_of(next(waiting)), (words, place % 2 == 1)]
+            runs += [*runs_of(next(waiting)), (words, italic)]
     return Styled.of(runs)
 
 
@@ -39,10 +42,14 @@ def runs_of(words: str) -> tuple[Run, ...]:
 
 
 def joined(parts: Iterable[str], between: str = " ") -> Styled:
-    runs = [run for part in parts if part for run in ((between, False), *runs_of(part))]
+    """Join the parts that are not empty, keeping their italics."""
+    runs = list[Run]()
+    for part in parts:
+        if part:
+            runs += [(between, False), *runs_of(part)]
     return Styled.of(runs[1:])
 
 
 def marked_up(words: str, inert: Callable[[str], str], before: str, after: str) -> str:
-    """In a format's own spelling, with those marks around the italics."""
+    """Write text for a format: `inert` escapes it, and `before` and `after` go around the italics."""
     return "".join(f"{before}{inert(part)}{after}" if italic else inert(part) for part, italic in runs_of(words))

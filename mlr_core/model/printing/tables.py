@@ -9,31 +9,33 @@ from mlr_core.model.printing.document import Column, Table
 
 
 def coefficient_labels(fit: FitResult) -> dict[str, str]:
-    """By name. Each says where it holds, if that is not everywhere: 'smoker[yes] (at bmi = 0)'."""
+    """Each coefficient's label by name, with where it holds if not everywhere: 'smoker[yes] (at bmi = 0)'."""
     holds = {name: f" ({where})" for name, where in conditions(fit, fit.labels).items()}
-    return {each.name: naming.coefficient(fit, each) + holds.get(each.name, "") for each in fit.columns}
+    return {column.name: naming.coefficient(fit, column) + holds.get(column.name, "") for column in fit.columns}
 
 
-def coefficient_table(result: FitResult) -> Table:
-    table = result.coefficients
-    level = display.confidence_label(result)
-    reasons = [result.withheld.get(name, "") for name in table.index]
+def coefficient_table(fit: FitResult) -> Table:
+    """The estimates with their errors, tests and intervals, and the figures of fit as notes."""
+    table = fit.coefficients
+    level = display.confidence_label(fit)
+    reasons = [fit.withheld.get(name, "") for name in table.index]
     columns = [
-        Column("Term", list(coefficient_labels(result).values())),
+        Column("Term", list(coefficient_labels(fit).values())),
         Column("Estimate", table.estimate.tolist(), "number"),
         Column("Std. error", unless_withheld(table.se, reasons), "number"),
         Column("t", table.t.tolist(), "statistic"),
-        Column(display.p_heading(result), unless_withheld(table.p, reasons), "p"),
+        Column(display.p_heading(fit), unless_withheld(table.p, reasons), "p"),
         Column(f"{level} low", table.low.tolist(), "number"),
         Column(f"{level} high", table.high.tolist(), "number"),
     ]
-    below = [
-        "; ".join(display.fit_sentences(result)) + ".",
-        *display.basis(result),
-        *map(naming.relabelling(result), wording.notes_on(result)),
+    notes = [
+        "; ".join(display.fit_sentences(fit)) + ".",
+        *display.basis(fit),
+        *map(naming.relabelling(fit), wording.notes_on(fit)),
     ]
-    return Table(columns, f"Linear regression of {naming.target(result, unit=True)}", list(dict.fromkeys(below)))
+    return Table(columns, f"Linear regression of {naming.target(fit, unit=True)}", list(dict.fromkeys(notes)))
 
 
 def unless_withheld(figures: Iterable[float | str], reasons: Iterable[str]) -> list[float | str]:
+    """The figures, with the word "withheld" in place of each one that has a reason."""
     return ["withheld" if reason else figure for figure, reason in zip(figures, reasons, strict=True)]

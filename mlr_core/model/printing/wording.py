@@ -16,16 +16,19 @@ from mlr_core.model.fitting.solution import Alias
 from mlr_core.model.printing import naming
 from mlr_core.model.printing.conditions import cell_words
 
-_DIGITS = 4
+_MIN_DIGITS = 4
 # About how far rounding may move a prediction, in residual standard deviations.
-_TO_READ, _TO_COPY = 1e-2, 1e-4
-_FAR_OUT = 5
+_READING_TOLERANCE = 1e-2
+_COPYING_TOLERANCE = 1e-4
+# A column is taken to reach this many standard deviations from its mean.
+_EXTENT_DEVIATIONS = 5
+_MAX_DIGITS = 15
 _MOST_ADDENDS = 12
 _MOST_ALIAS_NOTES = 30
 
 
 def equation(fit: FitResult, most: int | None = None) -> str:
-    """Whole, it has the digits to reproduce the predictions.
+    """The model's equation, with the digits that it takes to reproduce the predictions.
 
     With `most` addends it is for reading: a curve, or a category of many levels, is one piece, and a coefficient has
     more digits than in the table only where large terms cancel.
@@ -33,26 +36,32 @@ def equation(fit: FitResult, most: int | None = None) -> str:
     folded = {} if most is None else naming.folded(fit)
     hidden = {place for places in folded.values() for place in places}
     shown = [place for place in range(len(fit.columns)) if place not in hidden]
-    pieces = [_piece(fit, name) for name in folded]
+    pieces = [_folded_addend(fit, name) for name in folded]
     pieces += [term.in_equation for term in describing.unlisted_terms(fit)]
     if shown or not pieces:
-        share = (_TO_COPY if most is None else _TO_READ) / math.sqrt(max(len(shown[:most]), 1))  # errors partly cancel
-        allowed = share * max(fit.sigma, _TO_COPY * fit.moments(fit.target)[1])
-        columns = [fit.columns[at] for at in shown]
+        tolerance = _COPYING_TOLERANCE if most is None else _READING_TOLERANCE
+        share = tolerance / math.sqrt(max(len(shown[:most]), 1))  # the addends' errors partly cancel
+        _, target_deviation = fit.moments(fit.target)
+        allowed = share * max(fit.sigma, _COPYING_TOLERANCE * target_deviation)
+        columns = [fit.columns[place] for place in shown]
         estimates = fit.estimates[shown]
-        digits = [_digits(each, _extent(fit, column), allowed) for column, each in zip(columns, estimates, strict=True)]
-        labelled = [replace(each, name=fit.labels.parts(each.name, each.parts)) for each in columns]
+        extents = [_extent(fit, column) for column in columns]
+        digits = [_digits(estimate, extent, allowed) for estimate, extent in zip(estimates, extents, strict=True)]
+        labelled = [replace(column, name=fit.labels.parts(column.name, column.parts)) for column in columns]
         pieces.insert(0, weighted_sum(labelled, estimates, most, digits))
     return f"{naming.target(fit)} = {' + '.join(pieces)}"
 
 
 def _digits(estimate: float, extent: float, allowed: float) -> int:
-    """The fewest at which rounding moves a value of that extent by no more than is allowed."""
-    errors = ((digits, abs(float(f"{estimate:.{digits}g}") - estimate) * extent) for digits in range(_DIGITS, 15))
-    return next((digits for digits, error in errors if error <= allowed), 15)
+    """The fewest digits at which rounding an estimate moves its product with `extent` by no more than is allowed."""
+    for digits in range(_MIN_DIGITS, _MAX_DIGITS):
+        rounded = float(f"{estimate:.{digits}g}")
+        if abs(rounded - estimate) * extent <= allowed:
+            return digits
+    return _MAX_DIGITS
 
 
-def _piece(fit: FitResult, name: str) -> str:
+def _folded_addend(fit: FitResult, name: str) -> str:
     first, *others = fit.design.term_named[name].parts
     if first.spline and not others:
         return f"a curve in {fit.labels.variable(first.straight)}"
@@ -62,17 +71,24 @@ def _piece(fit: FitResult, name: str) -> str:
 def _extent(fit: FitResult, column: DesignColumn) -> float:
     """About the largest size that the column reaches."""
     moments = (fit.moments(variable) for variable, level in column.parts if level is None)
-    return math.prod(abs(mean) + _FAR_OUT * deviation for mean, deviation in moments)
+    return math.prod(abs(mean) + _EXTENT_DEVIATIONS * deviation for mean, deviation in moments)
 
 
 def weighted_sum(
     columns: Sequence[DesignColumn], weights: Floats, most: int | None = None, digits: Sequence[int] | None = None
 ) -> str:
-    """'50,125 + 0.806 × R&D Spend − Marketing'."""
+    """Write the columns with their weights as a sum, such as '50,125 + 0.806 × R&D Spend − Marketing'."""
     addends = []
-    for column, weight, its in zip(columns, weights.tolist(), digits or [_DIGITS] * len(columns), strict=True):
-        size = text.number(abs(weight), its)
-        product = size if column == ONES else column.name if size == "1" else f"{size} × {column.name}"
+    if digits is None:
+        digits = [_MIN_DIGITS] * len(columns)
+    for column, weight, weight_digits in zip(columns, weights.tolist(), digits, strict=True):
+        size = text.number(abs(weight), weight_digits)
+        if column == ONES:
+            product = size
+        elif size == "1":
+            product = column.name
+        else:
+            product = f"{size} × {column.name}"
         addends.append(f"{'−' if weight < 0 else '+'} {product}")
     if most is not None and len(addends) > most:
         addends = [*addends[:most], f"+ {len(addends) - most:,} more"]
@@ -80,14 +96,15 @@ def weighted_sum(
     return whole[2:] if whole[0] == "+" else "−" + whole[2:]
 
 
-def identity(found: Identity) -> str:
+def identity(combination: Identity) -> str:
     """An exact combination of columns written as a sum; '' if it is a constant."""
-    return weighted_sum(found.columns, found.weights, _MOST_ADDENDS) if found.columns else ""
+    return weighted_sum(combination.columns, combination.weights, _MOST_ADDENDS) if combination.columns else ""
 
 
 def fit_alias_notes(fit: FitResult, dependencies: Dependencies | None = None) -> list[Note]:
     """Notes on the columns left out of a fit, or on these dependencies among its candidates."""
-    dependencies = dependencies or fit.dependencies
+    if dependencies is None:
+        dependencies = fit.dependencies
     if not dependencies.aliases:
         return []
     empty = dependencies.empty_cells
@@ -107,13 +124,15 @@ def fit_alias_notes(fit: FitResult, dependencies: Dependencies | None = None) ->
 
 
 def _is_another_form(alias: Alias, dependencies: Dependencies, design: Design) -> bool:
-    """That a curve holds its column's straight line is no news, where only one of the two is on."""
+    """Whether an alias only repeats another form of its own input, as a spline holds the straight line."""
     repeated = dependencies.main_columns_behind(alias)
     variables = {variable.base for column in (alias.column, *repeated) for variable, _ in column.parts}
-    return len(variables) > 1 and len({raw for each in variables for raw in design.raw_columns(each.column)}) == 1
+    sources = {raw for variable in variables for raw in design.raw_columns(variable.column)}
+    return len(variables) > 1 and len(sources) == 1
 
 
 def alias_notes(dependencies: Dependencies) -> list[Note]:
+    """A note for each column that is left out, saying what it equals."""
     of_whole_terms = describing.whole_term_notes(dependencies)
     notes = list(of_whole_terms.values())
     aliases = [alias for alias in dependencies.aliases if alias.term not in of_whole_terms]
@@ -121,7 +140,8 @@ def alias_notes(dependencies: Dependencies) -> list[Note]:
         Note(_alias_note(alias, dependencies), "dependent", alias.column.parts[0][0].column, "warning")
         for alias in aliases[:_MOST_ALIAS_NOTES]
     ]
-    if rest := aliases[_MOST_ALIAS_NOTES:]:
+    rest = aliases[_MOST_ALIAS_NOTES:]
+    if rest:
         names = text.names(alias.column.name for alias in rest)
         notes.append(Note(f"{names} are left out too, for such reasons.", "dependent", severity="warning"))
     return notes
@@ -169,14 +189,16 @@ def notes_on(fit: FitResult) -> list[Note]:
 
 
 def _withheld_notes(fit: FitResult) -> list[Note]:
-    unsupported, tests = fit.covariance.why_unsupported, fit.term_tests.withheld
+    """A note for the coefficients, and for each term's test, that robust errors withhold."""
+    unsupported = fit.covariance.why_unsupported
+    reasons = fit.term_tests.withheld
     sentences = [
         f"The robust test of {text.quoted(str(name))} is withheld, as it would reject too often: {reason}."
-        for name, reason in tests[~tests.isin(["", unsupported])].items()
+        for name, reason in reasons[~reasons.isin(["", unsupported])].items()
     ]
     if fit.withheld:
-        each = "For each of" if len(fit.withheld) > 1 else "For"
+        opening = "For each of" if len(fit.withheld) > 1 else "For"
         sentences.insert(
-            0, f"{each} {text.names(fit.withheld)}, the error, interval and p are withheld: {unsupported}."
+            0, f"{opening} {text.names(fit.withheld)}, the error, interval and p are withheld: {unsupported}."
         )
     return [Note(sentence, "withheld", severity="warning") for sentence in sentences]
