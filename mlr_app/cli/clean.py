@@ -44,7 +44,7 @@ def clean(
     json
         Print one JSON object.
     """
-    from mlr_core.analysis.exploring import cleaned
+    from mlr_core.analysis.exploring import cleaned, read_back
     from mlr_core.analysis.study import Study
     from mlr_core.exports.files import check_outputs, replacing
     from mlr_core.exports.tables import writer_for
@@ -60,7 +60,7 @@ def clean(
     if ledger:
         contents[ledger] = writers[ledger](prepared.ledger.reset_index())
     values = frame if coded else cleaned.cleaned_values(prepared)
-    notes: list[str] = [*table.notes, *prepared.notes, *cleaned.read_back_notes(values, contents[out])]
+    notes: list[str] = [*table.notes, *prepared.notes, *read_back.read_back_notes(values, contents[out])]
     if target is None and any(prepared.survey.columns[column].blanks for column in prepared.rules.fills):
         notes.append(_NO_TARGET)
     for path, data in contents.items():

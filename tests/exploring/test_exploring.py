@@ -85,15 +85,17 @@ def test_missingness_shows_one_blank_in_a_long_table():
 @pytest.mark.parametrize("options", [{}, {"missing": "median", "test_size": 0.3, "exclude_rows": [9]}])
 def test_the_rows_flagged_are_the_rows_removed_and_stay_listed(holed, multiplier, options):
     study = Study(holed, "y", **options)
-    flagged = outliers.Fencing(study.prepared, multiplier).flagged(["a", "b"])
+    flagged = outliers.OutlierFinder(study.prepared, multiplier).flagged(["a", "b"])
     fenced = study.with_recipe(editing.with_fences(study.recipe, ["a", "b"], multiplier, (), study.table.digest))
     reasons = fenced.prepared.dropped_rows()
     assert len(flagged.rows) and list(flagged.rows) == list(reasons.index[reasons.str.contains("fences")])
-    assert outliers.Fencing(fenced.prepared, multiplier).flagged(["a", "b"]).listed.equals(flagged.listed)
+    assert outliers.OutlierFinder(fenced.prepared, multiplier).flagged(["a", "b"]).listed.equals(flagged.listed)
 
 
 def test_a_box_and_its_flagged_row():
-    fencing = outliers.Fencing(Study(pd.DataFrame({"x": [1, 2, 3, 4, 27], "flag": [0, 0, 0, 0, 1]})).prepared, 1.5)
+    fencing = outliers.OutlierFinder(
+        Study(pd.DataFrame({"x": [1, 2, 3, 4, 27], "flag": [0, 0, 0, 0, 1]})).prepared, 1.5
+    )
     assert (fencing.box("x").quartiles, fencing.box("x").whiskers) == ((2, 3, 4), (1, 4))
     assert fencing.flagged(["x", "flag"]).listed.to_dict("index") == {5: {"beyond": 10, "why": "x is 27 (above 7)"}}
 
@@ -119,7 +121,7 @@ def test_the_bars_show_the_chosen_measure(frame, method, symbol):
 
 @pytest.mark.parametrize("method", ["spearman", "kendall"])
 def test_rank_correlations_from_a_sample_say_so_and_agree_with_the_bars(frame, method, monkeypatch):
-    monkeypatch.setattr(correlation, "SORTED_VALUES", 200)
+    monkeypatch.setattr(correlation, "MAX_SORTED_VALUES", 200)
     monkeypatch.setattr(correlation, "_FEWEST_SAMPLED_ROWS", 10)
     study = Study(frame, "y")
     found, ranked = correlation.correlations(study, ["a", "b"], method), correlation.ranking(study, method)
@@ -142,7 +144,7 @@ def test_boxes_and_points_come_from_every_row_of_a_large_table():
 def test_a_leaks_rank_correlation_is_that_of_all_rows(frame, monkeypatch):
     monkeypatch.setattr(leaks, "_SAMPLE_ROWS", 12)
     nearly = np.exp(frame.y + np.random.default_rng(0).normal(0, 0.08, len(frame)))
-    assert 0.99 < frame.y.corr(nearly, method="spearman") < leaks.SAME_ORDER
+    assert 0.99 < frame.y.corr(nearly, method="spearman") < leaks.LEAKING_RANK_R
     assert leaks.target_leaks(Study(frame.assign(leak=nearly), "y")) == []
 
 
@@ -208,7 +210,7 @@ def test_a_coded_table_past_the_limit_is_refused(frame, monkeypatch):
 
 
 def test_row_numbers_go_both_ways():
-    assert row_numbers.spelled(row_numbers.parse(" 12 – 10, 3;7 4,", 12)) == "3-4, 7, 10-12"
+    assert row_numbers.as_text(row_numbers.parse(" 12 – 10, 3;7 4,", 12)) == "3-4, 7, 10-12"
     assert row_numbers.parse("", 12) == []
 
 

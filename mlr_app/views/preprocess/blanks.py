@@ -60,7 +60,7 @@ def _choose_default(workspace: Workspace) -> None:
     )
 
 
-def _show_column(workspace: Workspace, column_blanks: blanks.Blanks) -> None:
+def _show_column(workspace: Workspace, column_blanks: blanks.ColumnBlanks) -> None:
     """Draw one column's count of blanks, what becomes of them, and the choice of what to do."""
     role = workspace.recipe.preparing.roles.get(column_blanks.column)
     actions: list[Action] = [*column_blanks.policies] if role else [*column_blanks.policies, "aside"]
@@ -81,7 +81,7 @@ def _show_column(workspace: Workspace, column_blanks: blanks.Blanks) -> None:
         )
 
 
-def _outcome(column_blanks: blanks.Blanks) -> str:
+def _outcome(column_blanks: blanks.ColumnBlanks) -> str:
     """Return what a column's blanks are filled with, or how many rows they cost."""
     if column_blanks.fill is not None:
         if isinstance(column_blanks.fill, str):

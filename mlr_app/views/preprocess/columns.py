@@ -7,7 +7,7 @@ from mlr_app import ui, widgets
 from mlr_app.components import data_grid
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.preprocess import column_card, descriptives, facts, leaks, shape
-from mlr_core.analysis.exploring.columns import Use
+from mlr_core.analysis.exploring.columns import ColumnUse
 from mlr_core.base import text
 from mlr_core.charts import theme
 from mlr_core.choices.recipe import Recipe, editing
@@ -91,7 +91,7 @@ def _show_overview(workspace: Workspace, names: list[str], chosen: str) -> None:
     )
 
 
-def _details(workspace: Workspace, name: str, use: Use, values: str, suggested: bool) -> str:
+def _details(workspace: Workspace, name: str, use: ColumnUse, values: str, suggested: bool) -> str:
     """Return a few words on a column for the overview: why it is set aside, how it is coded, or its values."""
     target = workspace.prepared.design.target
     if use.role == "set aside":

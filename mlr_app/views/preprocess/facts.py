@@ -20,17 +20,17 @@ def names(workspace: Workspace) -> list[str]:
     return [*workspace.opened.rows.kinds, *(each.name for each in workspace.recipe.preparing.compute)]
 
 
-def uses(workspace: Workspace) -> dict[str, columns.Use]:
+def uses(workspace: Workspace) -> dict[str, columns.ColumnUse]:
     """Return each column's kind, role and terms."""
 
-    def named() -> dict[str, columns.Use]:
+    def named() -> dict[str, columns.ColumnUse]:
         all_uses = columns.uses(workspace.prepared)
         return {name: all_uses[name] for name in names(workspace)}
 
     return workspace.cached("uses", named, "preparing")
 
 
-def contents(workspace: Workspace) -> dict[str, columns.Contents]:
+def contents(workspace: Workspace) -> dict[str, columns.ColumnContents]:
     """Return a summary of each column's values, over all rows."""
     computed = workspace.recipe.preparing.compute
     return workspace.cached(
@@ -38,7 +38,7 @@ def contents(workspace: Workspace) -> dict[str, columns.Contents]:
     )
 
 
-def contents_left(workspace: Workspace) -> dict[str, columns.Contents]:
+def contents_left(workspace: Workspace) -> dict[str, columns.ColumnContents]:
     """Return a summary of each column's values, over only the rows that the charts and summaries show."""
     whole = table(workspace)
     rows_left = description(workspace).frame

@@ -30,14 +30,14 @@ def _with_fences(workspace: Workspace, plan: FencePlan) -> Recipe:
 
 def render(workspace: Workspace) -> None:
     """Draw the Outliers tab: the plan's controls, the box plots, the flagged rows, and what removing them does."""
-    columns = outliers.fenceable(workspace.prepared)
+    columns = outliers.fenceable_columns(workspace.prepared)
     if not columns:
         ui.write("No column of numbers is in use, so there is nothing to fence.")
         return
     applied = _applied_plan(workspace, columns)
     plan = _current_plan(workspace, columns)
     cached = partial(workspace.cached, upto="preparing")
-    fencing = cached(("fencing", plan.multiplier), lambda: outliers.Fencing(workspace.prepared, plan.multiplier))
+    fencing = cached(("fencing", plan.multiplier), lambda: outliers.OutlierFinder(workspace.prepared, plan.multiplier))
     # The boxes are drawn before the count that stands above them, which takes every ticked column.
     bar = st.container(horizontal=True, vertical_alignment="bottom")
     with bar:
@@ -71,7 +71,7 @@ def _applied_plan(workspace: Workspace, columns: list[str]) -> FencePlan:
 
 def _basis(workspace: Workspace) -> tuple[object, ...]:
     """Return what a draft plan depends on. It lapses when fences are applied or undone, or the columns change."""
-    columns = outliers.fenceable(workspace.prepared)
+    columns = outliers.fenceable_columns(workspace.prepared)
     return _applied_plan(workspace, columns), *columns
 
 
@@ -126,7 +126,7 @@ def _show_buttons(workspace: Workspace, plan: FencePlan, applied: FencePlan, lea
         )
 
 
-def _show_flagged(workspace: Workspace, flagged: outliers.Flagged, plan: FencePlan) -> None:
+def _show_flagged(workspace: Workspace, flagged: outliers.FlaggedRows, plan: FencePlan) -> None:
     """Draw the list of flagged rows, in which the user unticks those that should stay."""
     listed = flagged.listed
 

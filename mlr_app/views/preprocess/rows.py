@@ -54,5 +54,5 @@ def _exclusion_box(workspace: Workspace) -> None:
         rows = row_numbers.parse(typed, len(workspace.opened.rows.frame))
         return editing.with_excluded(workspace.recipe, rows, workspace.opened.rows.digest)
 
-    excluded = row_numbers.spelled(workspace.prepared.rules.excluded)
+    excluded = row_numbers.as_text(workspace.prepared.rules.excluded)
     widgets.text_box("Rows to exclude by hand", excluded, change, placeholder="3, 7, 10-12", undo="Exclude rows")

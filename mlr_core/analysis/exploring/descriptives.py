@@ -27,15 +27,19 @@ from mlr_core.model.printing.document import Column, Table
 from mlr_core.reading import Source
 
 FIGURES = ("mean", "sd", "min", "q1", "median", "q3", "max", "skew")
-_POSITIONS = ("mean", "min", "q1", "median", "q3", "max")
-"""The figures of a date that are dates themselves."""
+_LOCATION_FIGURES = ("mean", "min", "q1", "median", "q3", "max")
+"""The figures that lie on the column's own scale, so that for dates they are dates."""
 MOST_PLOTTED_LEVELS = 12
-_MOST_BINS, _SMALL_BINS = 40, 16
+_MOST_BINS = 40
+_SPARKLINE_BINS = 16
 _MOST_LEVELS_SHOWN = 6
+_HEADINGS = {"n": "n", "missing": "Blank", "sd": "SD"}
 
 
 @dataclass(frozen=True, eq=False)
 class Scatter:
+    """The points of a column against the target, with their source rows."""
+
     x: Floats
     y: Floats
     rows: Positions
@@ -43,25 +47,32 @@ class Scatter:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Description:
-    """Each column is summarised over all the rows that have it, and each correlation over all that have both."""
+    """Descriptive statistics of a table's columns, and the correlations among its numbers.
+
+    Each column is summarised over all the rows that have it, and each correlation over all that have both columns.
+    """
 
     frame: pd.DataFrame
     kinds: dict[str, Kind]
     by: str | None = None
     groups: dict[str, "Description"] = field(default_factory=dict)
-    """By level of `by`, in order. Rows where it is blank are the last group."""
+    """The description of each level of `by`, in order. The rows where it is blank are the last group."""
     _summaries: dict[str, dict[str, float | str]] = field(default_factory=dict)
-    _timed: dict[str, bool] = field(default_factory=dict)
+    _has_times_cache: dict[str, bool] = field(default_factory=dict)
 
     @cached_property
     def columns(self) -> pd.DataFrame:
-        """By name: kind, n, missing, and the FIGURES of numbers and dates. The SD of dates is in days."""
+        """A row for each column, with its kind, n, missing and, for numbers and dates, the FIGURES.
+
+        The SD of dates is in days.
+        """
         rows = list(progress.each(in_parallel(self._dated_summary, list(self.kinds)), "Summarising", len(self.kinds)))
         return pd.DataFrame(rows, pd.Index(list(self.kinds), name="name"), ["kind", "n", "missing", *FIGURES])
 
     def summary(self, name: str) -> dict[str, float | str]:
+        """Return a column's kind, n and missing, with its FIGURES if it holds numbers or dates."""
         if name not in self._summaries:
-            self._summaries[name] = self._summary(name)
+            self._summaries[name] = self._compute_summary(name)
         return self._summaries[name]
 
     def _dated_summary(self, name: str) -> dict[str, object]:
@@ -70,18 +81,19 @@ class Description:
         if self.kinds[name] == "date" and figures["n"]:
             # The mean of whole days is given as the day that it falls in.
             unit = "s" if self._has_times(name) else "D"
-            figures |= {each: date_of(float(self.summary(name)[each])).floor(unit) for each in _POSITIONS}
+            for figure in _LOCATION_FIGURES:
+                figures[figure] = date_of(float(self.summary(name)[figure])).floor(unit)
         return figures
 
     def _has_times(self, name: str) -> bool:
         """Whether any of a column's dates has a time of day."""
-        if name not in self._timed:
+        if name not in self._has_times_cache:
             days = numbers_of(self.frame[name])
-            self._timed[name] = bool((days > np.floor(days)).any())
-        return self._timed[name]
+            self._has_times_cache[name] = bool((days > np.floor(days)).any())
+        return self._has_times_cache[name]
 
-    def _summary(self, name: str) -> dict[str, float | str]:
-        """Quartiles are R's and `QUARTILE.INC`'s; skew is adjusted for the sample, as in SPSS and Excel."""
+    def _compute_summary(self, name: str) -> dict[str, float | str]:
+        """Summarise one column. Quartiles are R's and `QUARTILE.INC`'s, and skew is adjusted as in SPSS and Excel."""
         progress.pulse()
         blanks = blanks_of(self.frame[name])
         n = len(blanks) - int(blanks.sum())
@@ -91,91 +103,107 @@ class Description:
         values = numbers_of(self.frame[name])[~blanks]
         centred = values - values.mean()
         sd = math.sqrt(centred @ centred / (n - 1)) if n > 1 else math.nan
-        varies = n > 2 and np.ptp(values) > 0
-        skew = n / (n - 1) / (n - 2) * float((centred / sd) ** 2 @ (centred / sd)) if varies else math.nan
+        skew = math.nan
+        if n > 2 and np.ptp(values) > 0:
+            standardised = centred / sd
+            skew = n / (n - 1) / (n - 2) * float(standardised**2 @ standardised)
         figures = (float(values.mean()), sd, *np.quantile(values, [0, 0.25, 0.5, 0.75, 1]).tolist(), skew)
         return counts | dict(zip(FIGURES, figures, strict=True))
 
     @cached_property
     def levels(self) -> dict[str, dict[str, int]]:
-        """For each category, the rows of each level."""
+        """The number of rows at each level of each category."""
         return {name: level_counts(self.frame[name]) for name, kind in self.kinds.items() if kind == "category"}
 
     def histogram(self, name: str, most: int = _MOST_BINS) -> tuple[Floats, Floats]:
-        """The counts and the edges of the bins. A few whole numbers get a bin each."""
+        """Return the counts and the edges of at most `most` bins. A few whole numbers get a bin each."""
         values = numbers_of(self.frame[name])
-        if not len(values := values[np.isfinite(values)]):
+        values = values[np.isfinite(values)]
+        if not len(values):
             return np.zeros(0), np.zeros(1)
-        low, high, whole = values.min(), values.max(), bool((values == np.rint(values)).all())
-        bins = min(most, math.ceil(2 * len(values) ** (1 / 3)) + 2)
+        low = values.min()
+        high = values.max()
+        whole = bool((values == np.rint(values)).all())
+        bins = min(most, math.ceil(2 * len(values) ** (1 / 3)) + 2)  # Rice's rule, plus two
         if whole and high - low < 2**50:
             width = 1 if high - low < most else math.ceil((high - low + 1) / bins)
             bins = math.ceil((high - low + 1) / width)
-            low, high = low - 0.5, low - 0.5 + bins * width
-        counts, edges = np.histogram(values - low, bins, (0, high - low or 1))
+            low -= 0.5
+            high = low + bins * width
+        span = high - low if high > low else 1
+        counts, edges = np.histogram(values - low, bins, (0, span))
         return counts.astype(float), edges + low
 
     @cached_property
     def correlations(self) -> pd.DataFrame:
-        """By pair, such as 'a ~ b': first, second, Pearson's r, its two-sided p, and n."""
+        """A row for each pair of numeric columns, such as 'a ~ b': first, second, Pearson's r, two-sided p and n."""
         names = [name for name, kind in self.kinds.items() if kind == "number"]
         if len(names) > limits.MAX_CODED_COLUMNS:
             raise LimitError(f"Correlations are limited to {limits.MAX_CODED_COLUMNS:,} columns; use fewer.")
-        r, n = _pairwise(
-            np.array([numbers_of(self.frame[name]) for name in names]).reshape(len(names), len(self.frame))
-        )
+        values = np.array([numbers_of(self.frame[name]) for name in names]).reshape(len(names), len(self.frame))
+        r, n = _pairwise_correlations(values)
         first, second = np.triu_indices(len(names), 1)
-        r, n = r[first, second], n[first, second]
+        r = r[first, second]
+        n = n[first, second]
         with np.errstate(all="ignore"):
-            p = t_p_value(r * np.sqrt((n - 2) / (1 - r * r)), np.where(n > 2, n - 2, np.nan))
-        one, other = (pd.Index(names, dtype=str).take(places) for places in (first, second))
-        figures = {"first": one, "second": other, "r": r, "p": p, "n": n.astype(int)}
-        return pd.DataFrame(figures, (one + " ~ " + other).rename("name"))
+            t = r * np.sqrt((n - 2) / (1 - r * r))
+            p = t_p_value(t, np.where(n > 2, n - 2, np.nan))
+        first_names = pd.Index(names, dtype=str).take(first)
+        second_names = pd.Index(names, dtype=str).take(second)
+        figures = {"first": first_names, "second": second_names, "r": r, "p": p, "n": n.astype(int)}
+        return pd.DataFrame(figures, (first_names + " ~ " + second_names).rename("name"))
 
     def few_values(self, name: str) -> bool:
         """Whether a column of numbers could serve as groups."""
-        return all(1 < cells.nunique() <= FEW_VALUES for cells in (self.frame[name].head(2000), self.frame[name]))
+        column = self.frame[name]
+        # The first rows rule most columns out, which spares counting all of them.
+        return all(1 < cells.nunique() <= FEW_VALUES for cells in (column.head(2000), column))
 
     def shape(self, name: str) -> list[float]:
-        """The heights of a small histogram or of the commonest levels' bars; none for text."""
+        """Return the bar heights of a small histogram, or of the commonest levels. Text has none."""
         if self.kinds[name] in ("number", "date"):
-            return list(self.histogram(name, _SMALL_BINS)[0].tolist())
-        return [float(rows) for rows in sorted(self.levels.get(name, {}).values(), reverse=True)[:_SMALL_BINS]]
+            counts, _ = self.histogram(name, _SPARKLINE_BINS)
+            return list(counts.tolist())
+        largest_first = sorted(self.levels.get(name, {}).values(), reverse=True)
+        return [float(rows) for rows in largest_first[:_SPARKLINE_BINS]]
 
     def sentence(self, name: str) -> str:
+        """Return a column's summary as a sentence."""
         if self.kinds[name] not in ("number", "date"):
-            return f"{text.count(len(self.levels.get(name, ())), 'level')}: {self._commonest(name, 3)}."
-        mean, sd, low, q1, median, q3, high, _ = Column(
-            "", [self._cell(name, each) for each in FIGURES], "number"
-        ).texts
+            return f"{text.count(len(self.levels.get(name, ())), 'level')}: {self._commonest_levels(name, 3)}."
+        cells = [self._cell(name, figure) for figure in FIGURES]
+        mean, sd, low, q1, median, q3, high, _ = Column("", cells, "number").texts
         spread = f"Mean {mean}, SD {sd}; median" if self.kinds[name] == "number" else "Median"
         return f"{spread} {median}, middle half {q1} to {q3}; from {low} to {high}."
 
     def against(self, name: str, target: str) -> Scatter | list[Box]:
-        """Points for a number or a date; for a category, a box of the target for each of its commonest levels."""
-        y, rows = numbers_of(self.frame[target]), self.frame.index.to_numpy()
+        """Return a column plotted against the target: points, or a box for each of a category's commonest levels."""
+        y = numbers_of(self.frame[target])
+        rows = self.frame.index.to_numpy()
         if self.kinds[name] != "category":
             return Scatter(numbers_of(self.frame[name]), y, rows)
-        labels, levels = labels_of(self.frame[name]), self.levels[name]
+        labels = labels_of(self.frame[name])
+        levels = self.levels[name]
         commonest = sorted(levels, key=lambda level: -levels[level])[:MOST_PLOTTED_LEVELS]
-        groups = (
-            (level, (labels.codes == labels.names.index(level)) & np.isfinite(y))
-            for level in levels
-            if level in commonest
-        )
-        return [Box.of(level, y[within], rows[within]) for level, within in groups if within.any()]
+        boxes = []
+        for level in levels:
+            if level in commonest:
+                members = (labels.codes == labels.names.index(level)) & np.isfinite(y)
+                if members.any():
+                    boxes.append(Box.of(level, y[members], rows[members]))
+        return boxes
 
     def long_form(self) -> pd.DataFrame:
-        """`written_columns`, for each group if there are groups."""
+        """Return `written_columns` as plain rows, for each group if there are groups."""
         parts = [part.written_columns().reset_index().assign(group=level) for level, part in self.groups.items()]
         return pd.concat(parts) if parts else self.written_columns().reset_index()
 
     def written_columns(self) -> pd.DataFrame:
-        """`columns` for a file, with dates as text such as 2024-03-31."""
+        """Return `columns` as it is written to a file, with dates as text such as 2024-03-31."""
         return self.columns.map(lambda cell: _date_text(cell) if isinstance(cell, pd.Timestamp) else cell)
 
     def correlation_table(self, most: int | None = None) -> Table:
-        """The strongest first."""
+        """Return the table of the `most` strongest correlations, with the strongest first."""
         pairs = self.correlations.sort_values("r", key=abs, ascending=False, kind="stable")
         shown = pairs.iloc[:most]
         figures = [
@@ -183,47 +211,54 @@ class Description:
             Column("p", list(shown.p), "p"),
             Column("n", list(shown.n), "number"),
         ]
-        caption = (
-            "Correlations" if len(shown) == len(pairs) else f"The {len(shown)} strongest of {len(pairs):,} correlations"
-        )
-        return Table(
-            [Column("Pair", list(shown.index)), *figures], f"{caption}, over all groups" if self.by else caption
-        )
+        caption = "Correlations"
+        if len(shown) < len(pairs):
+            caption = f"The {len(shown)} strongest of {len(pairs):,} correlations"
+        if self.by:
+            caption += ", over all groups"
+        return Table([Column("Pair", list(shown.index)), *figures], caption)
 
     def tables(self) -> list[Table]:
-        """Of the numbers and dates, and of the categories; by group where there are groups."""
-        parts = self.groups or {"": self}
-        measured = [name for name, kind in self.kinds.items() if kind in ("number", "date") and name != self.by]
-        others = [name for name in self.kinds if name not in measured and name != self.by]
+        """Return a table of the numbers and dates, and one of the categories and text, by group if there are groups."""
+        names = [name for name in self.kinds if name != self.by]
+        numeric = [name for name in names if self.kinds[name] in ("number", "date")]
+        others = [name for name in names if name not in numeric]
         tables = []
-        for caption, names in (("Numbers", measured), ("Categories and text", others)):
-            rows = [(name, level, part) for name in names for level, part in parts.items()]
-            columns = [Column("Column", [name for name, _, _ in rows])]
-            if self.by:
-                columns.append(Column(f"By {self.by}", [level for _, level, _ in rows]))
-            for figure in ("n", "missing", *(FIGURES if names is measured else ())):
-                cells = [part._cell(name, figure) for name, _, part in rows]
-                columns.append(
-                    Column(_HEADINGS.get(figure, figure.title()), cells, "statistic" if figure == "skew" else "number")
-                )
-            if names is others:
-                columns.append(Column("Most frequent levels", [part._commonest(name) for name, _, part in rows]))
-            if rows:
-                tables.append(Table(columns, caption))
+        if numeric:
+            tables.append(Table(self._table_columns(numeric, are_numeric=True), "Numbers"))
+        if others:
+            tables.append(Table(self._table_columns(others, are_numeric=False), "Categories and text"))
         return tables
 
+    def _table_columns(self, names: Sequence[str], are_numeric: bool) -> list[Column]:
+        """Return the columns of a table with a row for each of these names in each group."""
+        groups = self.groups if self.groups else {"": self}
+        rows = [(name, level, group) for name in names for level, group in groups.items()]
+        columns = [Column("Column", [name for name, _, _ in rows])]
+        if self.by:
+            columns.append(Column(f"By {self.by}", [level for _, level, _ in rows]))
+        figures = ("n", "missing", *FIGURES) if are_numeric else ("n", "missing")
+        for figure in figures:
+            heading = _HEADINGS.get(figure, figure.title())
+            cells = [group._cell(name, figure) for name, _, group in rows]
+            columns.append(Column(heading, cells, "statistic" if figure == "skew" else "number"))
+        if not are_numeric:
+            columns.append(Column("Most frequent levels", [group._commonest_levels(name) for name, _, group in rows]))
+        return columns
+
     def _cell(self, name: str, figure: str) -> float | str:
+        """Return one figure of a column as a table shows it."""
         value = float(self.summary(name).get(figure, math.nan))
-        if self.kinds[name] == "number" and figure in _POSITIONS:
+        if self.kinds[name] == "number" and figure in _LOCATION_FIGURES:
             low, high = (float(self.summary(name).get(end, math.nan)) for end in ("min", "max"))
             return text.of_column(value, name, low, high)
         if self.kinds[name] != "date" or not math.isfinite(value):
             return value
         if figure == "sd":
             return f"{text.number(value)} days"
-        return _date_text(self._dated_summary(name)[figure]) if figure in _POSITIONS else value
+        return _date_text(self._dated_summary(name)[figure]) if figure in _LOCATION_FIGURES else value
 
-    def _commonest(self, name: str, most: int = _MOST_LEVELS_SHOWN) -> str:
+    def _commonest_levels(self, name: str, most: int = _MOST_LEVELS_SHOWN) -> str:
         ranked = sorted(self.levels.get(name, {}).items(), key=lambda pair: -pair[1])
         return text.listing((f"{level} ({rows:,})" for level, rows in ranked), most=most)
 
@@ -232,48 +267,54 @@ class Description:
         return repr(pd.concat(parts) if parts else self.written_columns())
 
 
-_HEADINGS = {"n": "n", "missing": "Blank", "sd": "SD"}
-
-
 def _date_text(moment: object) -> str:
     return str(moment).removesuffix(" 00:00:00")
 
 
-def _pairwise(values: Floats) -> tuple[Floats, Floats]:
-    """r and n for each pair of the matrix's rows, over the places where both have a value."""
+def _pairwise_correlations(values: Floats) -> tuple[Floats, Floats]:
+    """Return Pearson's r and n for each pair of the matrix's rows, over the places where both have a value."""
     present = np.isfinite(values)
     with np.errstate(all="ignore"):
         values = np.where(present, values, 0)
-        values = (values - (values.sum(axis=1) / present.sum(axis=1).clip(min=1))[:, None]) * present
+        means = values.sum(axis=1) / present.sum(axis=1).clip(min=1)
+        values = (values - means[:, None]) * present  # centring first keeps the digits
         if present.all():
-            n, sums = np.full((len(values),) * 2, float(values.shape[1])), values.sum(axis=1, keepdims=True)
+            n = np.full((len(values),) * 2, float(values.shape[1]))
+            sums = values.sum(axis=1, keepdims=True)
             squares = np.einsum("ij,ij->i", values, values)[:, None]
         else:
             ones = present.astype(float)
-            n, sums, squares = ones @ ones.T, values @ ones.T, np.square(values) @ ones.T
-        spreads = squares - sums**2 / n
-        spreads[spreads <= 1e-12 * squares] = np.nan
-        return np.clip((values @ values.T - sums * sums.T / n) / np.sqrt(spreads * spreads.T), -1, 1), n
+            n = ones @ ones.T
+            sums = values @ ones.T
+            squares = np.square(values) @ ones.T
+        centred_squares = squares - sums**2 / n
+        centred_squares[centred_squares <= 1e-12 * squares] = np.nan  # constant over the shared rows
+        centred_products = values @ values.T - sums * sums.T / n
+        return np.clip(centred_products / np.sqrt(centred_squares * centred_squares.T), -1, 1), n
 
 
 def describe(source: Source, choices: Preparing, by: str | None = None, names: Sequence[str] = ()) -> Description:
-    """Of the training rows that the filter, exclusions and fences leave, with any fills. A blank costs no row."""
+    """Describe the columns in `names`, or all of them, and optionally for each level of `by`.
+
+    The rows are the training rows that the filter, exclusions and fences leave, with any fills. A blank costs no row.
+    """
     frame = frame_for("exploring", source)
-    cleans = choices.outliers == "iqr" or choices.missing != "drop" or any(r.fence or r.missing for r in choices.rules)
+    has_column_cleaning = any(rule.fence or rule.missing for rule in choices.rules)
+    cleans = choices.outliers == "iqr" or choices.missing != "drop" or has_column_cleaning
     training = training_rules(source, choices)
     rules = prepare(source, choices).rules if cleans else training
     kept = training.then(rules.step(Fences)).used(frame)
     frame = with_fills(frame, rules.fills).iloc[kept]
-    kinds = {
-        name: "category" if kind == "number" and is_category(name, kind, choices) else kind
-        for name, kind in source.kinds.items()
-        if not names or name in names
-    }
+    kinds: dict[str, Kind] = {}
+    for name, kind in source.kinds.items():
+        if not names or name in names:
+            kinds[name] = "category" if kind == "number" and is_category(name, kind, choices) else kind
     if by is None:
         return Description(frame, kinds)
     if by not in kinds:
         raise unknown_name("column", by, kinds)
-    labels, levels = labels_of(frame[by]), level_counts(frame[by])
+    labels = labels_of(frame[by])
+    levels = level_counts(frame[by])
     if len(levels) > limits.MAX_UNASKED_LEVELS:
         raise LimitError(f"{text.quoted(by)} has {len(levels):,} values, too many to describe by; choose a category.")
     labels = labels.filled(BLANK_LEVEL)

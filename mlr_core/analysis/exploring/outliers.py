@@ -21,12 +21,14 @@ MOST_LISTED = 1_000
 
 @dataclass(frozen=True, eq=False)
 class Box:
+    """The numbers behind one box plot."""
+
     label: str
     quartiles: tuple[float, float, float]
     whiskers: tuple[float, float]
     """The last values inside the fences."""
     fence: Fence | None
-    """None for a column that is never fenced: it has two values, or its IQR is zero."""
+    """Tukey's fences, or None for a column that has two values or an IQR of zero."""
     rows: Positions
     """The source rows outside the fences, with their `values`."""
     values: Floats
@@ -42,66 +44,80 @@ class Box:
 
 
 @dataclass(frozen=True, eq=False)
-class Flagged:
+class FlaggedRows:
+    """The rows that lie outside the fences of some columns."""
+
     rows: Positions
     """Every source row outside some fence."""
     share: float
+    """Their share of the rows."""
     listed: pd.DataFrame
-    """The farthest of them, by row: `beyond`, in IQRs past the fence, and `why`."""
+    """The rows that are farthest out, with the columns `beyond`, in IQRs past the fence, and `why`."""
 
 
-class Fencing:
-    """The columns that can be fenced, over the rows that fences are learned from: those in use but for any fence."""
+class OutlierFinder:
+    """Gives box plots and outliers over the rows that fences are learned from: those in use, ignoring any fence."""
 
     def __init__(self, prepared: Prepared, multiplier: float) -> None:
-        self._prepared, self._multiplier = prepared, multiplier
+        self._prepared = prepared
+        self._multiplier = multiplier
         self._frame = frame_for("fences", prepared.source)
         self._boxes: dict[str, Box] = {}
 
     @cached_property
-    def _at(self) -> At:
+    def _positions(self) -> At:
         return self._prepared.rules.without(Fences).used(self._frame)
 
     @cached_property
-    def _rows(self) -> Positions:
-        return self._frame.index.to_numpy()[self._at]
+    def _row_numbers(self) -> Positions:
+        return self._frame.index.to_numpy()[self._positions]
 
     def box(self, column: str) -> Box:
         if column not in self._boxes:
-            values = filled_numbers(self._frame, column, self._prepared.rules.fills)[self._at]
-            self._boxes[column] = Box.of(column, values, self._rows, self._multiplier)
+            values = filled_numbers(self._frame, column, self._prepared.rules.fills)[self._positions]
+            self._boxes[column] = Box.of(column, values, self._row_numbers, self._multiplier)
         return self._boxes[column]
 
-    def flagged(self, columns: Iterable[str]) -> Flagged:
-        boxes = [box for box in map(self.box, progress.each(columns, "Finding outliers")) if len(box.rows)]
-        farthest = np.zeros(self._rows.max() + 1)
+    def flagged(self, columns: Iterable[str]) -> FlaggedRows:
+        """Return the rows that lie outside the fences of any of these columns."""
+        all_boxes = map(self.box, progress.each(columns, "Finding outliers"))
+        boxes = [box for box in all_boxes if len(box.rows)]
+        farthest = np.zeros(self._row_numbers.max() + 1)
         for box in boxes:
-            farthest[box.rows] = np.maximum(farthest[box.rows], _beyond(box))
+            farthest[box.rows] = np.maximum(farthest[box.rows], _iqrs_beyond_fence(box))
         rows = np.flatnonzero(farthest)
         listed = rows[np.argsort(-farthest[rows], kind="stable")[:MOST_LISTED]]
         table = pd.DataFrame({"beyond": farthest[listed], "why": _reasons(boxes, listed)}, pd.Index(listed, name="row"))
-        return Flagged(rows, len(rows) / len(self._rows), table)
+        return FlaggedRows(rows, len(rows) / len(self._row_numbers), table)
 
 
-def fenceable(prepared: Prepared) -> list[str]:
-    """The numbers in use, the target first."""
+def fenceable_columns(prepared: Prepared) -> list[str]:
+    """Return the numeric columns in use that can be fenced, with the target first."""
     target = prepared.choices.target
-    columns = [*([target] if target else []), *prepared.design.input_of]
+    columns = list(prepared.design.input_of)
+    if target:
+        columns.insert(0, target)
     return [column for column in columns if can_be_fenced(column, prepared.source, prepared.choices)]
 
 
-def _beyond(box: Box) -> Floats:
+def _iqrs_beyond_fence(box: Box) -> Floats:
     assert box.fence is not None
-    return np.maximum(box.fence.low - box.values, box.values - box.fence.high) / (box.quartiles[2] - box.quartiles[0])
+    first, _, third = box.quartiles
+    return np.maximum(box.fence.low - box.values, box.values - box.fence.high) / (third - first)
 
 
 def _reasons(boxes: Sequence[Box], rows: Positions) -> list[str]:
-    found: dict[int, list[tuple[float, str]]] = {row: [] for row in rows.tolist()}
+    """Return, for each row, the fences that it lies outside, in words and with the farthest first."""
+    reasons_by_row: dict[int, list[tuple[float, str]]] = {row: [] for row in rows.tolist()}
     for box in boxes:
         assert box.fence is not None
         shown = np.isin(box.rows, rows)
-        for row, value, beyond in zip(box.rows[shown], box.values[shown], _beyond(box)[shown], strict=True):
+        for row, value, beyond in zip(box.rows[shown], box.values[shown], _iqrs_beyond_fence(box)[shown], strict=True):
             side, fence = ("below", box.fence.low) if value < box.fence.low else ("above", box.fence.high)
-            own, limit = (text.number(text.of_column(each, box.label, *box.whiskers), 5) for each in (value, fence))
-            found[row].append((-beyond, f"{box.label} is {own} ({side} {limit})"))
-    return [text.listing((reason for _, reason in sorted(reasons)), most=3) for reasons in found.values()]
+            reason = f"{box.label} is {_value_text(value, box)} ({side} {_value_text(fence, box)})"
+            reasons_by_row[row].append((-beyond, reason))
+    return [text.listing((reason for _, reason in sorted(reasons)), most=3) for reasons in reasons_by_row.values()]
+
+
+def _value_text(value: float, box: Box) -> str:
+    return text.number(text.of_column(value, box.label, *box.whiskers), 5)

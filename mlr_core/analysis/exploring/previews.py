@@ -8,11 +8,12 @@ from mlr_core.choices.recipe import Computed, Preparing
 from mlr_core.data.preparing import computing
 from mlr_core.reading import Table
 
-_SHOWN_ROWS, _SHOWN_INPUTS = 4, 3
+_SHOWN_ROWS = 4
+_SHOWN_INPUTS = 3
 
 
 def filter_counts(table: Table, typed: str) -> tuple[int, int]:
-    """The rows that meet a condition, and those that fail it only because of a blank."""
+    """Return how many rows meet a condition, and how many fail it only because of a blank."""
     truth = computing.truth(computing.condition(typed, table), table.frame)
     return int((truth == 1).sum()), int(np.isnan(truth).sum())
 
@@ -26,4 +27,6 @@ def column_preview(table: Table, choices: Preparing, name: str) -> tuple[pd.Data
 
 
 def _up_to(computed: tuple[Computed, ...], name: str) -> tuple[Computed, ...]:
-    return computed[: [each.name for each in computed].index(name) + 1]
+    """Return the computed columns up to and including the one with this name."""
+    names = [column.name for column in computed]
+    return computed[: names.index(name) + 1]

@@ -20,66 +20,76 @@ from mlr_core.reading.grid import Cells
 from mlr_core.reading.precision import widened
 
 _PLAIN_NUMBER = r"^-?(0|[1-9]\d{0,14})(\.\d+)?([eE][+-]?\d\d?)?$"
+_MAX_FORMAT_DECIMALS = 9
 _FROM_TEXT: dict[bytes, Callable[[str], Any]] = {
     b"b": lambda cell: cell == "TRUE",
     b"d": datetime.datetime.fromisoformat,
     b"t": datetime.time.fromisoformat,
     b"u": lambda cell: pd.Timedelta(cell.replace(",", "")).to_pytimedelta(),
 }
-"""By `Cells.types`."""
+"""The parser for each of the type codes in `Cells.types`."""
 
 
 class Stored(NamedTuple):
+    """A column as it is to be written: its values, a spreadsheet's number format, and any Arrow type."""
+
     values: pd.Series
     format: str = ""
     type: Any = None
 
 
-class _Shared(dict[str, Any]):
-    """pandas copies `attrs` with every column that is taken from a frame, which a wide one cannot afford."""
+class _UncopiedDict(dict[str, Any]):
+    """A dict that is shared where it would be copied.
+
+    pandas copies `attrs` with every column that is taken from a frame, which a wide frame cannot afford.
+    """
 
     def __deepcopy__(self, _: object) -> Self:
         return self
 
 
 def typed_cells(blocks: Sequence[Table]) -> pd.DataFrame:
-    """Under their names in the file. All blocks at once, since one late cell decides a column's type."""
-    first, columns = blocks[0], list(zip(*(block.cells() for block in blocks), strict=True))
-    found = in_parallel(lambda parts: stored_column(parts, first.settled.decimal), columns)
-    names = [*first.names_in_file, *list(first.kinds)[len(first.names_in_file) :]]
-    named = dict(zip(names, progress.each(found, "Typing the columns", len(columns)), strict=True))
+    """Return the cells of a file's blocks in the types to write them in, under their names in the file.
+
+    It takes all blocks at once, since one late cell can decide a column's type.
+    """
+    first = blocks[0]
+    columns = list(zip(*(block.cells() for block in blocks), strict=True))
+    stored = in_parallel(lambda parts: stored_column(parts, first.settled.decimal), columns)
+    added_names = list(first.kinds)[len(first.names_in_file) :]
+    names = [*first.names_in_file, *added_names]
+    named = dict(zip(names, progress.each(stored, "Typing the columns", len(columns)), strict=True))
     return frame_of(named, first.frame.index.append([block.frame.index for block in blocks[1:]]))
 
 
 def frame_of(columns: Mapping[str, Stored], rows: pd.Index) -> pd.DataFrame:
-    frame = pd.DataFrame({name: each.values.set_axis(rows) for name, each in columns.items()}, rows, copy=False)
+    """Return the columns as a frame that carries their formats and types."""
+    frame = pd.DataFrame({name: column.values.set_axis(rows) for name, column in columns.items()}, rows, copy=False)
     frame.attrs = {
-        "formats": _Shared({name: each.format for name, each in columns.items() if each.format}),
-        "types": _Shared({name: each.type for name, each in columns.items() if each.type}),
+        "formats": _UncopiedDict({name: column.format for name, column in columns.items() if column.format}),
+        "types": _UncopiedDict({name: column.type for name, column in columns.items() if column.type}),
     }
     return frame
 
 
 def stored_column(parts: Sequence[Cells], decimal: str | None) -> Stored:
-    if is_text_alone(first := parts[0]):
+    """Return one column's cells, given block by block, in the type to write them in."""
+    first = parts[0]
+    if is_text_alone(first):
         return _from_text(joined(part.written for part in parts), decimal)
-    return Stored(pd.concat(map(_own_values, parts)), first.format, None if first.arrow is None else first.arrow.type)
+    arrow_type = None if first.arrow is None else first.arrow.type
+    return Stored(pd.concat(map(_typed_values, parts)), first.format, arrow_type)
 
 
 def is_text_alone(cells: Cells) -> bool:
-    """As in a text file, which gives its cells no type."""
-    return cells.arrow is cells.types is cells.stored is None
+    """Return whether the cells are only text, as in a CSV file, which gives them no type."""
+    return cells.arrow is None and cells.types is None and cells.stored is None
 
 
-def _own_values(cells: Cells) -> pd.Series:
-    if cells.arrow is not None and cells.arrow.type in (pa.float16(), pa.float32()):
-        return pd.Series(widened(np.asarray(cells.arrow)))
+def _typed_values(cells: Cells) -> pd.Series:
+    """Return cells in the types that their file gave them."""
     if cells.arrow is not None:
-        nullable = pa.types.is_integer(cells.arrow.type) and cells.arrow.null_count
-        dtype = str(cells.arrow.type).capitalize().replace("Uint", "UInt")
-        return pd.Series(
-            cells.arrow.to_pandas(types_mapper=lambda _: pd.api.types.pandas_dtype(dtype) if nullable else None)
-        )
+        return _from_arrow(cells.arrow)
     if cells.written is None:
         return pd.Series(cells.stored)
     if cells.levels or cells.types is None or (cells.stored is None and (cells.types == b" ").all()):
@@ -92,19 +102,42 @@ def _own_values(cells: Cells) -> pd.Series:
     return pd.Series(values, dtype=object).infer_objects()
 
 
+def _from_arrow(array: Any) -> pd.Series:
+    if array.type in (pa.float16(), pa.float32()):
+        return pd.Series(widened(np.asarray(array)))
+    nullable_dtype = None
+    if pa.types.is_integer(array.type) and array.null_count:  # pandas would otherwise make them floats
+        nullable_dtype = pd.api.types.pandas_dtype(str(array.type).capitalize().replace("Uint", "UInt"))
+    return pd.Series(array.to_pandas(types_mapper=lambda _: nullable_dtype))
+
+
 def _from_text(cells: Strings, decimal: str | None) -> Stored:
-    """Numbers and ISO days as such wherever that loses nothing: not 00123, nor 1.10 beside 1.1."""
-    if (days := cast(cells, pa.date32())) is not None and cells.null_count < len(cells):
+    """Return text as numbers or ISO days wherever that loses nothing. So 00123 stays text, as does 1.10 beside 1.1."""
+    days = cast(cells, pa.date32())
+    if days is not None and cells.null_count < len(cells):
         return Stored(pd.Series(days.astype("datetime64[us]")))
-    digits = cells if decimal != "," else pc.replace_substring(pc.replace_substring(cells, ".", "_"), ",", ".")
-    if any(matches(part, _PLAIN_NUMBER).sum() < len(part) - part.null_count for part in (digits[:100], digits)):
+    digits = cells
+    if decimal == ",":  # a point is then no part of a plain number, so it is masked
+        digits = pc.replace_substring(pc.replace_substring(cells, ".", "_"), ",", ".")
+    # The first cells rule most text out, which spares matching all of them.
+    if not (_are_plain_numbers(digits[:100]) and _are_plain_numbers(digits)):
         return Stored(as_series(cells))
-    if (whole := cast(digits, pa.int64())) is not None:
-        return Stored(pd.Series(whole))
+    integers = cast(digits, pa.int64())
+    if integers is not None:
+        return Stored(pd.Series(integers))
+
     numbers = pd.Series(np.asarray(digits.cast(pa.float64())))
-    if not matches(digits.filter(pc.ends_with(digits, "0")), r"\.\d+0$").any():
+    has_trailing_zeros = matches(digits.filter(pc.ends_with(digits, "0")), r"\.\d+0$").any()
+    if not has_trailing_zeros:
         return Stored(numbers)
+    # A number format can keep trailing zeros only if every cell has the same number of decimals.
     filled = digits.drop_null()
-    places = pc.unique(pc.subtract(pc.binary_length(filled), pc.find_substring(filled, "."))).to_pylist()
-    is_fixed = len(places) == 1 and places[0] <= 10 and matches(filled, r"\.\d+$").all()
-    return Stored(numbers, f"0.{'0' * (places[0] - 1)}") if is_fixed else Stored(as_series(cells))
+    tail_lengths = pc.unique(pc.subtract(pc.binary_length(filled), pc.find_substring(filled, "."))).to_pylist()
+    decimals = tail_lengths[0] - 1
+    if len(tail_lengths) == 1 and decimals <= _MAX_FORMAT_DECIMALS and matches(filled, r"\.\d+$").all():
+        return Stored(numbers, f"0.{'0' * decimals}")
+    return Stored(as_series(cells))
+
+
+def _are_plain_numbers(cells: Strings) -> bool:
+    return bool(matches(cells, _PLAIN_NUMBER).sum() >= len(cells) - cells.null_count)

@@ -13,16 +13,23 @@ _USUAL_TARGETS = ("y", "target", "outcome", "response", "price", "saleprice", "s
 
 
 def likely_target(table: Table) -> str | None:
-    """A column of numbers with a name that targets often have, else the last one; never one that would be refused."""
-    asked = {question.column for question in table.questions}
-    numbers = [name for name, kind in table.kinds.items() if kind == "number" and name not in asked]
-    named = [name for name in numbers if text.folded(name).replace(" ", "").replace("_", "") in _USUAL_TARGETS]
-    last = [name for name in numbers if name == table.frame.columns[-1] and name not in named]
-    return next((name for name in [*reversed(named), *last] if _can_be_fitted(table, name)), None)
+    """Return a numeric column with a name that targets often have, or else the last column if it is numeric.
+
+    A column that would be refused as a target is never returned.
+    """
+    unsettled = {question.column for question in table.questions}
+    numeric = [name for name, kind in table.kinds.items() if kind == "number" and name not in unsettled]
+    candidates = [name for name in reversed(numeric) if _has_usual_name(name)]
+    candidates += [name for name in numeric if name == table.frame.columns[-1] and name not in candidates]
+    return next((name for name in candidates if _can_be_fitted(table, name)), None)
+
+
+def _has_usual_name(column: str) -> bool:
+    return text.folded(column).replace(" ", "").replace("_", "") in _USUAL_TARGETS
 
 
 def _can_be_fitted(table: Table, target: str) -> bool:
-    """Questions about other columns are no fault of the target's."""
+    """Return whether a model of this target can be prepared, ignoring open questions about other columns."""
     try:
         prepared = prepare(replace(table, questions=()), Preparing(target=target))
     except MlrError:
