@@ -162,7 +162,7 @@ class SortedColumn:
 
     @cached_property
     def _hinges(self) -> SingleFloats:
-        """For each knot, max(x, knot) with the intercept and the straight line projected out, at length 1."""
+        """The hinge max(x, knot) of each knot, with the intercept and straight line projected out, at length 1."""
         line = self.values - self.values.mean()
         hinges = np.maximum(self.values, np.array(self._knots)[:, None])
         hinges -= hinges.mean(axis=1, keepdims=True)

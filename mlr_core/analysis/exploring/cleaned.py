@@ -59,6 +59,7 @@ def cleaned_table(prepared: Prepared) -> pd.DataFrame:
     unsettled = {question.column for question in table.questions}
 
     def column_to_write(name: str) -> Stored:
+        """Return the source's own cells where they still mean the same, and otherwise the cleaned values."""
         source_cells = cells[name]
         has_unreadable_cells = name in table.unreadable
         if has_unreadable_cells and is_text_alone(source_cells):
@@ -110,6 +111,7 @@ def _reads_as_dates(cells: pd.Series) -> bool:
 
 
 def _reads_as_numbers(cells: pd.Series, number_format: str, values: pd.Series, kind_was_chosen: bool) -> bool:
+    """Return whether the cells would be read as exactly these numbers."""
     is_text = cells.dtype == "str"
     if is_text and not cells.str.fullmatch(_PLAIN_NUMBER).all():
         return False

@@ -25,7 +25,7 @@ _CONTENDER_TOLERANCE = 1e-6
 
 
 class TermComparisons(NamedTuple):
-    """For each term that may be added or removed, the fits with it and without it."""
+    """The fits with and without each term that may be added or removed."""
 
     terms: Positions
     rss_with: Floats

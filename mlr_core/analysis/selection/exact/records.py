@@ -58,6 +58,7 @@ class Records:
                 self._enter(Record(terms, int(size[index]), float(rss[index]), float(score[index])))
 
     def _enter(self, new: Record) -> None:
+        """Put a subset in the ranking and among the best of each size, wherever it earns a place."""
         equals = [new, *(old for old in self.ranking if old.ties(new) or old.terms == new.terms)]
         preferred = min(equals, key=lambda record: record.precedence)
         others = [old for old in self.ranking if old not in equals]
