@@ -18,29 +18,23 @@ def anova(model: FitResult) -> pd.DataFrame:
 
     With robust errors f and p are Wald tests under those errors, and `withheld` gives the reason where there is none.
     """
-    fit, tests = model.fit, model.term_tests
+    fit = model.fit
+    tests = model.term_tests
     explained = model.explained
     sequential, adjusted = sums_of_squares.by_term(model)
-    below = [0.0 if model.exact else model.rss, explained + model.rss]
+    residual_and_total = [0.0 if model.exact else model.rss, explained + model.rss]
+    total = "Total"
+    if not model.intercept:
+        total += " (within)" if model.centred else " (uncentred)"
     table = pd.DataFrame(
         {
-            "source": [
-                "Model",
-                *model.terms,
-                "Residual",
-                "Total" if model.intercept else "Total (within)" if model.centred else "Total (uncentred)",
-            ],
+            "source": ["Model", *model.terms, "Residual", total],
             "df": [fit.df_model, *tests.df, fit.df_residual, fit.df_model + fit.df_residual],
-            "sequential": [explained, *sequential, *below],
-            "adjusted": [explained, *adjusted, *below],
+            "sequential": [explained, *sequential, *residual_and_total],
+            "adjusted": [explained, *adjusted, *residual_and_total],
             "f": [fit.f, *tests.f, math.nan, math.nan],
             "p": [fit.p, *tests.p, math.nan, math.nan],
-            "withheld": [
-                model.drop_test().withheld,
-                *tests.withheld,
-                "",
-                "",
-            ],
+            "withheld": [model.drop_test().withheld, *tests.withheld, "", ""],
         }
     )
     table.insert(4, "mean_square", (table.adjusted / table.df.where(table.df > 0)).iloc[:-1])

@@ -20,39 +20,45 @@ _MOST_GROUPS_IN_WORDS = 4
 
 
 @dataclass(frozen=True)
-class Answer:
+class WrittenAnswer:
+    """The answer to a question, ready to be shown."""
+
     title: str
     sentence: str
     tables: Sequence[Table]
-    """The main one first."""
+    """The tables behind the sentence, the main one first."""
     notes: Sequence[str]
 
 
-def answer(fit: FitResult, found: Means | Slopes | ClaimTest) -> Answer:
-    match found:
+def answer(fit: FitResult, result: Means | Slopes | ClaimTest) -> WrittenAnswer:
+    """Put adjusted means, slopes or the test of a claim into a sentence, with tables and notes."""
+    match result:
         case Means():
-            title = f"Adjusted {display.centre(fit)} {naming.outcome(fit)} by {fit.labels.name(found.of)}"
-            title += f", within {fit.labels.name(found.by)}" if found.by else ""
-            sentence = _means_sentence(fit, found)
-            tables = _means_tables(fit, found)
+            title = f"Adjusted {display.centre(fit)} {naming.outcome(fit)} by {fit.labels.name(result.of)}"
+            if result.by:
+                title += f", within {fit.labels.name(result.by)}"
+            sentence = _means_sentence(fit, result)
+            tables = _means_tables(fit, result)
         case Slopes():
-            title = f"Slope of {found.of.shown}" + (f" by {found.by.shown}" if found.by else "")
-            sentence = _slopes_sentence(fit, found)
-            tables = _slopes_tables(fit, found)
+            title = f"Slope of {result.of.shown}"
+            if result.by:
+                title += f" by {result.by.shown}"
+            sentence = _slopes_sentence(fit, result)
+            tables = _slopes_tables(fit, result)
         case ClaimTest():
-            title = f"Test of {text.listing(found.claims, most=3)}"
-            sentence = _test_sentence(fit, found)
-            tables = [_test_table(fit, found)]
-    return Answer(
-        title, sentence, tables, list(dict.fromkeys([*map(naming.relabelling(fit), found.notes), *display.basis(fit)]))
-    )
+            title = f"Test of {text.listing(result.claims, most=3)}"
+            sentence = _test_sentence(fit, result)
+            tables = [_test_table(fit, result)]
+    notes = [*map(naming.relabelling(fit), result.notes), *display.basis(fit)]
+    return WrittenAnswer(title, sentence, tables, list(dict.fromkeys(notes)))
 
 
 def _alpha(fit: FitResult) -> float:
     return 1 - fit.options.confidence
 
 
-def _figures(fit: FitResult, table: pd.DataFrame, heading: str) -> list[Column]:
+def _estimate_columns(fit: FitResult, table: pd.DataFrame, heading: str) -> list[Column]:
+    """The columns for a table's estimates, errors, intervals and any p-values."""
     level = display.confidence_label(fit)
     headings = {"estimate": heading, "se": "SE", "low": f"{level} low", "high": f"{level} high"}
     columns = [Column(words, table[name].tolist(), "number") for name, words in headings.items()]
@@ -65,154 +71,175 @@ def _pairs_tables(fit: FitResult, pairs: pd.DataFrame, within: str | None, headi
     sign = "/" if heading == "Ratio" else "−"
     columns = [Column(within, pairs.by.tolist())] if within else []
     columns.append(Column("Pair", [f"{one} {sign} {other}" for one, other in pairs[["first", "second"]].to_numpy()]))
-    note = "The p-values and intervals have Tukey's correction for all pairs" + (
-        f" within each {within}." if within else "."
-    )
-    return [Table([*columns, *_figures(fit, pairs, heading)], "Pairs", [note])]
+    scope = f" within each {within}" if within else ""
+    note = f"The p-values and intervals have Tukey's correction for all pairs{scope}."
+    return [Table([*columns, *_estimate_columns(fit, pairs, heading)], "Pairs", [note])]
 
 
-def _means_tables(fit: FitResult, found: Means) -> list[Table]:
-    table = found.table
+def _means_tables(fit: FitResult, means: Means) -> list[Table]:
+    table = means.table
     notes = []
-    columns = [Column(fit.labels.name(found.by), table.by.tolist())] if found.by else []
+    columns = [Column(fit.labels.name(means.by), table.by.tolist())] if means.by else []
     columns += [
-        Column(fit.labels.name(found.of), table.level.tolist()),
-        *_figures(fit, table, display.centre(fit).title()),
+        Column(fit.labels.name(means.of), table.level.tolist()),
+        *_estimate_columns(fit, table, display.centre(fit).title()),
     ]
     if (table.letters != "").any():
-        columns.insert(2 if found.by else 1, Column("Letters", table.letters.tolist()))
-        within = f" where {fit.labels.name(found.by)} is the same" if found.by else ""
+        columns.insert(2 if means.by else 1, Column("Letters", table.letters.tolist()))
+        within = f" where {fit.labels.name(means.by)} is the same" if means.by else ""
         notes.append(f"Groups that share a letter do not clearly differ{within}.")
         if (table.letters == "").any():
             notes.append("A group without a letter could not be compared with all the others.")
-    heading = "Ratio" if found.ratios else "Difference" if fit.target.function.linear else f"In {naming.target(fit)}"
-    own = Table(columns, f"Adjusted {display.centre(fit)}s", notes)
-    return [own, *_pairs_tables(fit, found.differences, found.by and fit.labels.name(found.by), heading)]
+    if means.ratios:
+        heading = "Ratio"
+    elif fit.target.function.linear:
+        heading = "Difference"
+    else:
+        heading = f"In {naming.target(fit)}"
+    main_table = Table(columns, f"Adjusted {display.centre(fit)}s", notes)
+    by_label = fit.labels.name(means.by) if means.by else None
+    return [main_table, *_pairs_tables(fit, means.differences, by_label, heading)]
 
 
-def _means_sentence(fit: FitResult, found: Means) -> str:
-    known = found.table.dropna(subset="estimate")
+def _means_sentence(fit: FitResult, means: Means) -> str:
+    """Say which groups are highest and lowest, and how many pairs differ clearly."""
+    known = means.table.dropna(subset="estimate")
     target = naming.outcome(fit)
     if known.empty:
-        rest = ", but their pairs can be compared" if found.differences.estimate.notna().any() else ""
-        means = f"adjusted means of {target} by {fit.labels.name(found.of)}"
-        return f"The data lacks the combinations that {means} need{rest}."
+        rest = ", but their pairs can be compared" if means.differences.estimate.notna().any() else ""
+        subject = f"adjusted means of {target} by {fit.labels.name(means.of)}"
+        return f"The data lacks the combinations that {subject} need{rest}."
 
     def ends(rows: pd.DataFrame) -> str:
-        top, bottom = (rows.iloc[int(at)] for at in (rows.estimate.argmax(), rows.estimate.argmin()))
+        top = rows.iloc[int(rows.estimate.argmax())]
+        bottom = rows.iloc[int(rows.estimate.argmin())]
         highest, lowest = (
             f"{text.quoted(row.level)} ({fit.labels.with_unit(fit.target.column, text.number(row.estimate))})"
             for row in (top, bottom)
         )
-        where = f" where {fit.labels.name(found.by)} is {top.by}" if found.by else ""
+        where = f" where {fit.labels.name(means.by)} is {top.by}" if means.by else ""
         if len(rows) > 1 and math.isclose(top.estimate, bottom.estimate, rel_tol=1e-12):
-            return f"{text.number(top.estimate)} for every {fit.labels.name(found.of)}{where}"
-        return (
-            f"highest for {highest} and lowest for {lowest}" if len(rows) > 1 else f"known only for {highest}"
-        ) + where
+            return f"{text.number(top.estimate)} for every {fit.labels.name(means.of)}{where}"
+        if len(rows) > 1:
+            return f"highest for {highest} and lowest for {lowest}{where}"
+        return f"known only for {highest}{where}"
 
     parts = [ends(rows) for _, rows in known.groupby("by", sort=False)]
     more = f" (the table has {len(parts) - 2:,} more)" if len(parts) > 2 else ""
     start = f"With the other inputs alike, {target} is {', and '.join(parts[:2])}{more}"
-    if not len(p := found.differences.p.dropna()):
+    p = means.differences.p.dropna()
+    if p.empty:
         return f"{start}."
     clear = int((p < _alpha(fit)).sum())
     if len(p) == 1:
         return f"{start}; the gap {'is clear' if clear else 'could be chance'} ({text.p_statement(p.iloc[0])})."
-    share = "none" if not clear else "all" if clear == len(p) else f"{clear:,}"
+    share = f"{clear:,}"
+    if clear == 0:
+        share = "none"
+    elif clear == len(p):
+        share = "all"
     return f"{start}; {share} of the {len(p):,} pairs {'differs' if clear < 2 else 'differ'} clearly."
 
 
-def _slopes_tables(fit: FitResult, found: Slopes) -> list[Table]:
-    names = Column(found.by.shown if found.by else "Input", found.table.index.tolist())
-    own = Table(
-        [names, *_figures(fit, found.table, "Slope")], f"Change in {naming.target(fit)} for a unit of {found.of.shown}"
-    )
-    return [own, *_pairs_tables(fit, found.differences, None, "Difference in slope")]
+def _slopes_tables(fit: FitResult, slopes: Slopes) -> list[Table]:
+    names = Column(slopes.by.shown if slopes.by else "Input", slopes.table.index.tolist())
+    caption = f"Change in {naming.target(fit)} for a unit of {slopes.of.shown}"
+    main_table = Table([names, *_estimate_columns(fit, slopes.table, "Slope")], caption)
+    return [main_table, *_pairs_tables(fit, slopes.differences, None, "Difference in slope")]
 
 
-def _slopes_sentence(fit: FitResult, found: Slopes) -> str:
-    of = found.of
-    by = found.by
-    known = found.table.dropna(subset="estimate")
+def _slopes_sentence(fit: FitResult, slopes: Slopes) -> str:
+    """Say what goes with a step of the input, in each group or at each value of the moderator."""
+    of = slopes.of
+    by = slopes.by
+    known = slopes.table.dropna(subset="estimate")
     if known.empty:
-        return _slope_gap_sentence(fit, found) or f"The model cannot give the slope of {of.shown} there."
+        return _slope_gap_sentence(fit, slopes) or f"The model cannot give the slope of {of.shown} there."
     step = f"each extra unit of {of.axis}"
     size = 1.0
-    if of.ranks or of.date_part:
-        step = f"each step up in {of.shown}" if of.ranks else f"each {of.date_part and of.date_part.rstrip('s')} later"
-    elif (span := of.high - of.low) < 1:
+    span = of.high - of.low
+    if of.ranks:
+        step = f"each step up in {of.shown}"
+    elif of.date_part:
+        step = f"each {of.date_part.rstrip('s')} later"
+    elif span < 1:
         size = 10.0 ** math.floor(math.log10(span / 2))
         step = f"each {text.number(size)} more of {of.shown}"
-    start = step if found.point is None else f"where {of.at(found.point)}, {step}"
+    start = step if slopes.point is None else f"where {of.at(slopes.point)}, {step}"
     start = f"{start[0].upper()}{start[1:]} goes with"
-    if by is None or not found.moderated:
+    if by is None or not slopes.moderated:
         alike = f", and the model has no term that lets this depend on {by.shown}" if by else ""
-        return f"{start} {_change(fit, known.iloc[0], size)}{alike}."
+        return f"{start} {_change_in_words(fit, known.iloc[0], size)}{alike}."
+    conjunction = "and"
     if len(known) > _MOST_GROUPS_IN_WORDS:
+        conjunction = "to"
         known = known.iloc[[int(known.estimate.argmin()), int(known.estimate.argmax())]]
         start += " anything from"
-    parts = [f"{_change(fit, row, size)} where {by.shown} is {name}" for name, row in known.iterrows()]
-    return f"{start} {text.listing(parts, 'to' if start.endswith('from') else 'and')}{_where_clear(found)}."
+    parts = [f"{_change_in_words(fit, row, size)} where {by.shown} is {name}" for name, row in known.iterrows()]
+    return f"{start} {text.listing(parts, conjunction)}{_where_clear(slopes)}."
 
 
-def _slope_gap_sentence(fit: FitResult, found: Slopes) -> str:
-    """For a model that cannot give the slopes, but can give how they differ between groups; else ''."""
-    gaps = found.differences.dropna(subset="estimate")
-    if gaps.empty or found.by is None:
+def _slope_gap_sentence(fit: FitResult, slopes: Slopes) -> str:
+    """Say how the slopes differ between groups, where the model cannot give the slopes themselves; else ''."""
+    gaps = slopes.differences.dropna(subset="estimate")
+    if gaps.empty or slopes.by is None:
         return ""
-    start = f"The model cannot give the slope of {found.of.shown} itself, only how it differs with {found.by.shown}"
+    start = f"The model cannot give the slope of {slopes.of.shown} itself, only how it differs with {slopes.by.shown}"
     if len(gaps) > 1:
         return f"{start}; see the pairs."
     gap = gaps.iloc[0]
     size = f"{text.number(abs(gap.estimate), 3)} {'higher' if gap.estimate < 0 else 'lower'}"
     test = "" if math.isnan(gap.p) else f" ({text.p_statement(gap.p)})"
-    return f"{start}: it is {size} where {found.by.shown} is {gap['second']} than where it is {gap['first']}{test}."
+    return f"{start}: it is {size} where {slopes.by.shown} is {gap['second']} than where it is {gap['first']}{test}."
 
 
-def _change(fit: FitResult, row: Any, size: float) -> str:
+def _change_in_words(fit: FitResult, row: Any, size: float) -> str:
+    """The change in the target that goes with a step of this size, at the slope in `row`."""
     function = fit.target.function
     direction = "lower" if row.estimate < 0 else "higher"
     number = text.number(abs(row.estimate) * size, 3)
-    amount = (
-        f"{fit.labels.gap(fit.target.column, number) if function.linear else number} {direction} {naming.target(fit)}"
-    )
+    if function.linear:
+        number = fit.labels.gap(fit.target.column, number)
+    amount = f"{number} {direction} {naming.target(fit)}"
     if isinstance(function, Logarithm) and not function.offset and abs(row.estimate * size) < 5:
         share = abs(float(function.ratio(row.estimate * size)) - 1)
         amount = f"{text.number(100 * share, 3)}% {direction} {naming.outcome(fit)}"
     return f"{amount} (it could be none)" if row.p >= _alpha(fit) else amount
 
 
-def _where_clear(found: Slopes) -> str:
-    curve = found.curve.dropna()
-    by = found.by
+def _where_clear(slopes: Slopes) -> str:
+    """The clause on where along the moderator the slope differs clearly from zero (Johnson and Neyman)."""
+    curve = slopes.curve.dropna()
+    by = slopes.by
     if curve.empty or by is None:
         return ""
-    inside = [bound for bound, in_data in zip(found.johnson_neyman, found.in_data, strict=True) if in_data]
+    inside = [bound for bound, in_data in zip(slopes.johnson_neyman, slopes.in_data, strict=True) if in_data]
     clear_at_first = bool(curve.low.iloc[0] > 0 or curve.high.iloc[0] < 0)
     if not inside:
         return f"; the slope is clear {'over all' if clear_at_first else 'nowhere in'} the data's range of {by.shown}"
     ends = [by.words(bound) for bound in inside]
     stretches = [f"below {ends[0]}", *map("between {} and {}".format, ends, ends[1:]), f"above {ends[-1]}"]
-    return f"; the slope is clear where {by.shown} is {text.listing(stretches[0 if clear_at_first else 1 :: 2], 'or')}"
+    # Clear and unclear stretches alternate.
+    clear_stretches = stretches[::2] if clear_at_first else stretches[1::2]
+    return f"; the slope is clear where {by.shown} is {text.listing(clear_stretches, 'or')}"
 
 
-def _test_table(fit: FitResult, found: ClaimTest) -> Table:
+def _test_table(fit: FitResult, test: ClaimTest) -> Table:
     columns = [
-        Column("F", [found.f], "statistic"),
-        Column("df", [f"{found.df}, {found.df_residual}"], "number"),
-        Column(display.p_heading(fit), [found.p], "p"),
+        Column("F", [test.f], "statistic"),
+        Column("df", [f"{test.df}, {test.df_residual}"], "number"),
+        Column(display.p_heading(fit), [test.p], "p"),
     ]
-    if found.df == 1:
-        one = pd.DataFrame([{name: getattr(found, name) for name in ("estimate", "se", "low", "high")}])
-        columns = [*_figures(fit, one, "Left less right"), *columns]
-    return Table([Column("Claim", ["; ".join(found.claims)]), *columns], "Wald test")
+    if test.df == 1:
+        one = pd.DataFrame([{name: getattr(test, name) for name in ("estimate", "se", "low", "high")}])
+        columns = [*_estimate_columns(fit, one, "Left less right"), *columns]
+    return Table([Column("Claim", ["; ".join(test.claims)]), *columns], "Wald test")
 
 
-def _test_sentence(fit: FitResult, found: ClaimTest) -> str:
-    claim = text.listing(found.claims) + (" together" if len(found.claims) > 1 else "")
-    if math.isnan(found.p):
+def _test_sentence(fit: FitResult, test: ClaimTest) -> str:
+    claim = text.listing(test.claims) + (" together" if len(test.claims) > 1 else "")
+    if math.isnan(test.p):
         return f"There is no test of {claim}; the notes say why."
-    if found.p < _alpha(fit):
-        return f"The data speaks against {claim} ({text.p_statement(found.p)})."
-    return f"The data does not speak against {claim} ({text.p_statement(found.p)}), which is no proof of it."
+    if test.p < _alpha(fit):
+        return f"The data speaks against {claim} ({text.p_statement(test.p)})."
+    return f"The data does not speak against {claim} ({text.p_statement(test.p)}), which is no proof of it."

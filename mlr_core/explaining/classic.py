@@ -18,7 +18,7 @@ _WIDTH = 78
 
 
 def classic_summary(model: Model) -> str:
-    """The block on residuals goes back to the rows, and is left out for a model that has none."""
+    """The text of statsmodels' summary for this model. Its block on residuals is left out without the rows."""
     from statsmodels.iolib.summary import Summary
 
     table = model.coefficients
@@ -27,9 +27,11 @@ def classic_summary(model: Model) -> str:
     results.conf_int = lambda alpha: table[["low", "high"]]
     names = {"yname": text.for_terminal(model.target.name), "xname": [text.for_terminal(name) for name in table.index]}
     summary = Summary()
-    summary.add_table_2cols(results, f"{kind} Regression Results", _about(model, kind), _fit(model), **names)
+    summary.add_table_2cols(
+        results, f"{kind} Regression Results", _model_cells(model, kind), _fit_cells(model), **names
+    )
     summary.add_table_params(results, alpha=round(1 - model.options.confidence, 10), **names)
-    if residuals := _residuals(model):
+    if residuals := _residual_cells(model):
         summary.add_table_2cols(results, "", *residuals, **names)
     notes = [
         *display.basis(model),
@@ -37,12 +39,12 @@ def classic_summary(model: Model) -> str:
         *model.notes,
         "As in statsmodels, AIC and BIC here do not count the variance; elsewhere they do, as in R.",
     ]
-    numbered = (f"[{at}] {text.for_terminal(note)}" for at, note in enumerate(dict.fromkeys(notes), 1))
+    numbered = (f"[{number}] {text.for_terminal(note)}" for number, note in enumerate(dict.fromkeys(notes), 1))
     summary.add_extra_txt(["Notes:", *(textwrap.fill(note, _WIDTH) for note in numbered)])
     return str(summary.as_text())
 
 
-def _about(model: Model, kind: str) -> Cells:
+def _model_cells(model: Model, kind: str) -> Cells:
     errors = model.covariance.kind
     return [
         ("Dep. Variable:", None),
@@ -57,7 +59,7 @@ def _about(model: Model, kind: str) -> Cells:
     ]
 
 
-def _fit(model: Model) -> Cells:
+def _fit_cells(model: Model) -> Cells:
     fit = model.fit
     uncentred = "" if model.centred else " (uncentered)"
     return [
@@ -71,7 +73,8 @@ def _fit(model: Model) -> Cells:
     ]
 
 
-def _residuals(model: Model) -> tuple[Cells, Cells] | None:
+def _residual_cells(model: Model) -> tuple[Cells, Cells] | None:
+    """The left and right halves of the block on residuals; None where they cannot be worked out."""
     from statsmodels.stats import stattools
 
     if model.exact or not model.columns or model.n < _FEWEST_FOR_OMNIBUS or why_not("residuals", model):
@@ -89,4 +92,6 @@ def _residuals(model: Model) -> tuple[Cells, Cells] | None:
         "Prob(JB):": f"{jarque_bera_p:#8.3g}",
         "Cond. No.": f"{condition:#8.3g}",
     }
-    return [(name, [f"{value:#6.3f}"]) for name, value in left.items()], [(n, [cell]) for n, cell in right.items()]
+    left_cells: Cells = [(name, [f"{value:#6.3f}"]) for name, value in left.items()]
+    right_cells: Cells = [(name, [cell]) for name, cell in right.items()]
+    return left_cells, right_cells

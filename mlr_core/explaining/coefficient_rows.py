@@ -16,17 +16,18 @@ def spelt_out(model: Model) -> pd.DataFrame:
     """By name, the coefficients that get rows of their own, with their `label` and standardised `beta`."""
     hidden = {place for places in naming.folded(model).values() for place in places}
     scaled = standardised(model).rename(columns={"estimate": "beta", "low": "beta_low", "high": "beta_high"})
-    table = model.coefficients.join(scaled).assign(label=[naming.coefficient(model, each) for each in model.columns])
+    labels = [naming.coefficient(model, column) for column in model.columns]
+    table = model.coefficients.join(scaled).assign(label=labels)
     return table.iloc[[place for place in range(len(table)) if place not in hidden]]
 
 
 def references(models: list[Model]) -> Iterator[str]:
-    """What the dummies that have rows are set against."""
-    found = dict.fromkeys(
+    """Yield the note that names the reference levels of the dummies that have rows, if there are any."""
+    levels = dict.fromkeys(
         f"{model.labels.variable(coding.variable)} = {coding.reference}"
         for model in models
         for coding in model.own_design.codings
         if coding.reference and coding.variable.name not in naming.folded(model)
     )
-    if found:
-        yield f"Reference {'levels' if len(found) > 1 else 'level'}: {text.listing(found, most=12)}."
+    if levels:
+        yield f"Reference {'levels' if len(levels) > 1 else 'level'}: {text.listing(levels, most=12)}."

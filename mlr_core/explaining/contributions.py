@@ -1,4 +1,9 @@
-"""Why a prediction differs from that for a typical case: what each input contributes."""
+"""Why a prediction differs from that for a typical case: what each input contributes.
+
+The contributions are Shapley values. A *mix* is the typical case with some inputs set as in the given one. Its dividend
+(Harsanyi's) is what it adds beyond all its smaller mixes, and is shared evenly among its inputs. Only inputs that meet
+in a term have a joint dividend, so few mixes need a prediction.
+"""
 
 import math
 from collections.abc import Iterator
@@ -14,11 +19,12 @@ from mlr_core.questions.inputs import Given
 from mlr_core.questions.prediction import in_own_units
 
 _MOST_IN_A_TERM = 10
+_SLOPE_STEP = 1e-6
 
 
 @dataclass(frozen=True)
 class Contributions:
-    """In the target's own units. `typical` plus all the `amounts` is `predicted`."""
+    """A prediction taken apart, in the target's own units: `typical` plus all the `amounts` is `predicted`."""
 
     typical: float
     amounts: dict[str, float]
@@ -27,22 +33,23 @@ class Contributions:
 
 
 def contributions(model: Model, given: Given) -> Contributions | None:
-    """Shapley values, so inputs share an interaction evenly. None if the case has no prediction.
+    """What each input adds to the prediction for a case; None if the case has no prediction.
 
-    Under a transformed target they are found on the fitted scale, and the whole difference is split in proportion.
+    Under a transformed target the amounts are found on the fitted scale, and the whole difference is split in
+    proportion.
     """
     typical = model.inputs.case()
     case = model.inputs.case(given)
     moved = {name for name in typical if case[name] != typical[name]}
-    together = {tuple(sorted(moved.intersection(names))) for names in model.inputs.of_columns} | {
-        (name,) for name in moved
-    }
-    if len(widest := max(together, key=len, default=())) > _MOST_IN_A_TERM:
+    together = {tuple(sorted(moved.intersection(names))) for names in model.inputs.of_columns}
+    together |= {(name,) for name in moved}
+    widest = max(together, key=len, default=())
+    if len(widest) > _MOST_IN_A_TERM:
         raise LimitError(f"{text.names(widest, most=3)} act through one term, too many to take apart; change fewer.")
-    mixes = sorted({(), *(mix for names in together for mix in _subsets(names))}, key=lambda mix: (len(mix), mix))
-    setting = {name: [(case if name in mix else typical)[name] for mix in mixes] for name in moved}
+    subsets = {mix for names in together for mix in _subsets(names)}
+    mixes = sorted({(), *subsets}, key=lambda mix: (len(mix), mix))
+    setting = {name: [case[name] if name in mix else typical[name] for mix in mixes] for name in moved}
     fitted = model.inputs.cases(typical | setting).fitted().tolist()
-    # What a mix adds to all its parts is shared evenly among its inputs (Harsanyi's dividends).
     dividends = dict[tuple[str, ...], float]()
     shares = dict.fromkeys(sorted(moved), 0.0)
     for mix, value in zip(mixes, fitted, strict=True):
@@ -50,14 +57,15 @@ def contributions(model: Model, given: Given) -> Contributions | None:
         for name in mix:
             shares[name] += dividends[mix] / len(mix)
     change = sum(shares.values())
-    ends = (fitted[0] + np.array([0, change, 1e-6])).clip(*model.design.fitted_bounds)
+    ends = (fitted[0] + np.array([0, change, _SLOPE_STEP])).clip(*model.design.fitted_bounds)
     before, after, nearby = in_own_units(model, ends).tolist()
     if not math.isfinite(after - before):
         return None
     # Where the inputs cancel out, the slope at the typical case stands in for the ratio.
     cancel_out = abs(change) <= 1e-9 * sum(map(abs, shares.values()))
-    rate = (nearby - before) / 1e-6 if cancel_out else (after - before) / change
-    rate = rate if model.target.transform or model.design.bounds else 1.0
+    rate = (nearby - before) / _SLOPE_STEP if cancel_out else (after - before) / change
+    if not model.target.transform and not model.design.bounds:
+        rate = 1.0
     largest_first = sorted(shares, key=lambda name: -abs(shares[name]))
     return Contributions(before, {name: shares[name] * rate for name in largest_first}, after)
 

@@ -21,6 +21,8 @@ _MOST_LINES = 8
 
 @dataclass(frozen=True, eq=False)
 class Effect:
+    """The numbers and words of an effect plot: the prediction `along` one input, with a line for each value of `by`."""
+
     along: Input
     by: Input | None
     table: pd.DataFrame
@@ -34,30 +36,34 @@ class Effect:
 def effect_inputs(model: FitResult) -> dict[str, list[str]]:
     """What an effect can be drawn for, each with the inputs that it interacts with."""
     inputs = Inputs.to_explain(model)
-    return {name: [other.name for other in inputs.partners(each)] for name, each in inputs.items()}
+    return {name: [other.name for other in inputs.partners(source)] for name, source in inputs.items()}
 
 
 def inputs_by_share(model: FitResult, shares: Shares) -> list[str]:
-    """The same inputs, by the share of R² of the terms that they are in."""
+    """The inputs that an effect can be drawn for, ranked by the share of R² of the terms that they are in."""
     of_term = shares.r2.to_dict()
     share = {name: sum(of_term[term] for term in terms) for name, terms in Inputs.to_explain(model).terms.items()}
     return sorted(share, key=lambda name: -round(share[name], 12))
 
 
 def band_caption(model: FitResult) -> str:
+    """The sentence that says what an effect plot's bands and bars are."""
     centre = f"{display.centre(model)} {naming.outcome(model)}"
     caption = f"Bands and bars are {display.confidence_label(model)} intervals for the {centre}, not for one case."
     return f"{caption} Where there is none, it is withheld." if model.withheld else caption
 
 
 def effect(model: FitResult, name: str, by: str | None = None) -> Effect:
-    """A line for each level, or a few values, of `by`: by default the first input that this one interacts with."""
+    """The prediction along one input, with a line for each level, or a few values, of `by`.
+
+    By default `by` is the first input that this one interacts with.
+    """
     inputs = Inputs.to_explain(model)
     if name == by:
         raise ChoiceError(f"An effect of {text.quoted(name)} cannot be split by itself; choose another input.")
     along = inputs[name]
     other = inputs[by] if by else next(iter(inputs.partners(along)), None)
-    marks = _commonest(inputs, other) if other else [None]
+    marks = _line_values(inputs, other) if other else [None]
     table = pd.concat([_line(inputs, along, other, mark) for mark in marks], ignore_index=True)
     caption = band_caption(model) if table.low.notna().any() else "The error of these predictions is not known."
     if held := inputs.held(along, other):
@@ -67,16 +73,16 @@ def effect(model: FitResult, name: str, by: str | None = None) -> Effect:
     if other and len(other.levels) > len(marks):
         caption += f" Of the levels of {other.shown}, {len(marks)} frequent ones are drawn."
     response = "Median" if display.centre(model) == "median" else "Predicted"
-    return Effect(
-        along, other, table, f"{response} {naming.outcome(model)}", caption, model.labels.unit(model.target.column)
-    )
+    unit = model.labels.unit(model.target.column)
+    return Effect(along, other, table, f"{response} {naming.outcome(model)}", caption, unit)
 
 
-def _commonest(inputs: Inputs, source: Input) -> list[Any]:
+def _line_values(inputs: Inputs, source: Input) -> list[Any]:
     """The values of a second input that get a line each: its landmarks, or of many levels the most frequent."""
     if len(source.levels) <= _MOST_LINES:
         return landmarks(inputs, source)
-    if (coding := inputs.fit.design.coding_of.get(source.variable)) is None:
+    coding = inputs.fit.design.coding_of.get(source.variable)
+    if coding is None:
         return list(source.levels[:_MOST_LINES])
     most_frequent = np.argsort(-np.array(coding.counts), kind="stable")[:_MOST_LINES]
     return [source.levels[at] for at in sorted(most_frequent)]
@@ -84,8 +90,12 @@ def _commonest(inputs: Inputs, source: Input) -> list[Any]:
 
 def _line(inputs: Inputs, along: Input, other: Input | None, mark: Any) -> pd.DataFrame:
     """One line of the picture, without the levels or pairs of levels that the data lacks."""
-    found = trace(inputs, along.name, values_along(along), {other.name: mark} if other else {})
-    words = mark if isinstance(mark, str) else other.words(mark).strip("“”") if other else ""
-    figures = {"predicted": found.predicted, "low": found.low, "high": found.high}
-    line = pd.DataFrame({"value": found.values, "mark": mark, "line": words, **figures})
-    return line[np.isfinite(found.predicted)]
+    traced = trace(inputs, along.name, values_along(along), {other.name: mark} if other else {})
+    words = ""
+    if isinstance(mark, str):
+        words = mark
+    elif other:
+        words = other.words(mark).strip("“”")
+    figures = {"predicted": traced.predicted, "low": traced.low, "high": traced.high}
+    line = pd.DataFrame({"value": traced.values, "mark": mark, "line": words, **figures})
+    return line[np.isfinite(traced.predicted)]

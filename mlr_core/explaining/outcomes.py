@@ -27,10 +27,13 @@ def amount(value: float, cents: bool = True, target: str = "") -> str:
 
 
 def interval(low: float, high: float, target: str = "") -> str:
-    """With the digits it takes to tell the ends apart."""
+    """Write an interval as 'low to high', with the digits that it takes to tell the ends apart."""
     if math.isnan(high - low):
         return text.NO_NUMBER
-    digits = 4 if high == low else max(4, 2 + math.ceil(math.log10(max(abs(low), abs(high)) / (high - low))))
+    digits = 4
+    if high != low:
+        size_over_width = max(abs(low), abs(high)) / (high - low)
+        digits = max(digits, 2 + math.ceil(math.log10(size_over_width)))
     return " to ".join(text.number(text.of_column(end, target), digits) for end in (low, high))
 
 
@@ -43,66 +46,77 @@ def in_words(value: Any, digits: int = 10) -> str:
     if isinstance(value, pd.Timestamp):
         return str(value.date())
     if isinstance(value, float):
-        return text.number(value, digits).replace(",", "" if abs(value) < 10_000 else ",")
+        number = text.number(value, digits)
+        return number.replace(",", "") if abs(value) < 10_000 else number
     return str(value)
 
 
 def predicted(fit: FitResult) -> str:
+    """The name of what is predicted, such as 'price' or 'median price'."""
     return f"{'median ' if display.centre(fit) == 'median' else ''}{naming.outcome(fit)}"
 
 
 def chance_sentence(fit: FitResult, chance: float, mark: float) -> str:
-    """The far tails are never known well."""
+    """Say how likely one case is to come out above a mark."""
     share = text.percent(chance, 0 if 0.1 <= chance <= 0.9 else 1)
-    share = "under 0.1%" if chance < 0.001 else "over 99.9%" if chance > 0.999 else share
+    # The far tails are never known well.
+    if chance < 0.001:
+        share = "under 0.1%"
+    elif chance > 0.999:
+        share = "over 99.9%"
     limit = text.number(text.of_column(mark, fit.target.column), 10)
     return f"The chance that one such case has {fit.target.column} above {limit} is {share}."
 
 
-def difference_sentence(fit: FitResult, found: Difference, first: str, second: str, cents: bool = True) -> str:
-    if math.isnan(found.estimate):
+def difference_sentence(fit: FitResult, difference: Difference, first: str, second: str, cents: bool = True) -> str:
+    """Say how the prediction for the case named `second` differs from that for `first`."""
+    if math.isnan(difference.estimate):
         return f"The model cannot tell how {second} differs from {first}."
-    if found.estimate == 0:
+    if difference.estimate == 0:
         return f"{second} has the same predicted {predicted(fit)} as {first}."
-    ratio = "" if math.isnan(found.ratio) else f" ({text.percent(abs(found.ratio - 1), 1)})"
-    gap = f"{amount(abs(found.estimate), cents)}{ratio} {'lower' if found.estimate < 0 else 'higher'}"
+    ratio = "" if math.isnan(difference.ratio) else f" ({text.percent(abs(difference.ratio - 1), 1)})"
+    gap = f"{amount(abs(difference.estimate), cents)}{ratio} {'lower' if difference.estimate < 0 else 'higher'}"
     start = f"{second} has {gap} predicted {predicted(fit)} than {first}"
-    if math.isnan(found.low):
+    if math.isnan(difference.low):
         return f"{start}; there is no interval for that."
-    ends = (-found.high, -found.low) if found.estimate < 0 else (found.low, found.high)  # as the gap is told
+    ends = (
+        (-difference.high, -difference.low) if difference.estimate < 0 else (difference.low, difference.high)
+    )  # as the gap is told
     bounds = f"{display.confidence_label(fit)} interval {interval(*ends)}"
-    return f"{start} ({bounds}{', so it could be none' if found.low < 0 < found.high else ''})."
+    return f"{start} ({bounds}{', so it could be none' if difference.low < 0 < difference.high else ''})."
 
 
-def solved_sentence(fit: FitResult, found: Solved, cents: bool = True) -> str:
-    where = text.listing((f"{name} at {in_words(found.inputs[name], 6)}" for name in found.varied), most=6)
-    value = amount(found.predicted, cents, fit.target.column)
+def solved_sentence(fit: FitResult, solved: Solved, cents: bool = True) -> str:
+    """Say which values of the inputs reach a goal, or how near they come."""
+    where = text.listing((f"{name} at {in_words(solved.inputs[name], 6)}" for name in solved.varied), most=6)
+    value = amount(solved.predicted, cents, fit.target.column)
     what = predicted(fit)
-    if isinstance(found.aim, str):
-        return f"The {found.aim} predicted {what} is {value}, with {where}."
-    goal = text.number(text.of_column(found.aim, fit.target.column), 10)
-    if found.reached and value == amount(found.aim, cents, fit.target.column):
+    if isinstance(solved.aim, str):
+        return f"The {solved.aim} predicted {what} is {value}, with {where}."
+    goal = text.number(text.of_column(solved.aim, fit.target.column), 10)
+    if solved.reached and value == amount(solved.aim, cents, fit.target.column):
         return f"The predicted {what} reaches {goal} with {where}."
-    if found.reached:
+    if solved.reached:
         return f"The predicted {what} reaches about {goal} ({value}) with {where}."
     return f"The predicted {what} comes no nearer to {goal} than {value}, with {where}."
 
 
 def errors_sentence(fit: FitResult, errors: pd.DataFrame, by: str) -> str:
-    """`errors` is as `errors_by` gives it. A few rows do not make a group the worst."""
+    """Say how far predictions miss, overall and in the worst group. `errors` is as `errors_by` gives it."""
 
     def miss(row: Any) -> str:
         return text.number(row.rmse) + ("" if math.isnan(row.percent) else f" ({text.percent(row.percent / 100, 1)})")
 
-    start = (
-        f"On rows that the model was not fitted on, its typical miss of {fit.target.column} is {miss(errors.iloc[0])}"
-    )
-    if (worst := worst_group(errors)) is None:
+    overall = miss(errors.iloc[0])
+    start = f"On rows that the model was not fitted on, its typical miss of {fit.target.column} is {overall}"
+    worst = worst_group(errors)
+    if worst is None:
         return f"{start}."
     return f"{start}. It is largest, at {miss(worst)}, where {by} is {worst.name}."
 
 
 def errors_table(errors: pd.DataFrame, by: str) -> Table:
+    """The table of errors by group, from the figures that `errors_by` gives."""
     columns = [
         Column(by, errors.index.tolist()),
         Column("Rows", errors.rows.tolist(), "number"),

@@ -1,4 +1,9 @@
-"""Each term's share of R²: what it adds on entering, averaged over the orders in which the terms could enter (LMG)."""
+"""Each term's share of R²: what it adds on entering, averaged over the orders in which the terms could enter.
+
+This is the method of Lindeman, Merenda and Gold (LMG). A power or an interaction enters only after its parts. Every
+order is counted where the work allows; otherwise orders are sampled in rounds, and the spread between rounds gives the
+error.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -16,19 +21,22 @@ from mlr_core.model.fitting.sums_of_squares import EntryGains
 from mlr_core.model.printing import display, naming
 
 # Work is counted as columns³ for a factorisation, plus the cost of a call. This much takes about half a second.
-_WORK = 3e9
-_CALL = 3e5
-_FEWEST_ROUNDS, _MOST_ORDERS = 4, 2000
-_FEW = 3
-_SWEEPS = 3
+_WORK_BUDGET = 3e9
+_WORK_PER_CALL = 3e5
+_FEWEST_ROUNDS = 4
+_MOST_ORDERS = 2000
+_LEADING_PER_TERM = 3
+_GIBBS_SWEEPS = 3
 
 
 @dataclass(frozen=True, eq=False)
 class Shares:
+    """A model's R² divided among its terms."""
+
     r2: pd.Series
-    """By term. They add up to the R² that `describing.shared_r2_name` names."""
+    """Each term's share. They add up to the R² that `describing.shared_r2_name` names."""
     of_what: str
-    """Such as 'variation in log(charges)'."""
+    """What they are shares of, such as 'variation in log(charges)'."""
     orders: int | None = None
     """How many orders were sampled; None if all were counted."""
     error: float = 0.0
@@ -42,6 +50,7 @@ class Shares:
 
     @property
     def method(self) -> str:
+        """A sentence or two on how the shares were found, and how exact they are."""
         share = "A term's share is what it adds to R² on entering, averaged over"
         if self.orders is None:
             return f"{share} every order of entry (LMG)."
@@ -51,11 +60,11 @@ class Shares:
 
 @one_blas_thread()
 def r2_shares(model: FitResult) -> Shares:
-    """A power or interaction enters only after its parts."""
+    """Divide a model's R² among its terms."""
     terms = model.terms
     entry = EntryGains(model)
-    needs = [[at for at, other in enumerate(terms) if other in model.candidates[term].needs] for term in terms]
-    affordable = int(_WORK / (entry.width**3 + _CALL))
+    needs = [[place for place, other in enumerate(terms) if other in model.candidates[term].needs] for term in terms]
+    affordable = int(_WORK_BUDGET / (entry.width**3 + _WORK_PER_CALL))
     index = pd.Index(terms, name="term", dtype=str)
     names = {term: naming.term(model, term) for term in terms}
     of_what = describing.explained_by_terms(model, display.variation(model))
@@ -71,27 +80,38 @@ def r2_shares(model: FitResult) -> Shares:
 
 
 def leading_coefficients(model: FitResult, shares: Shares, most: int) -> list[str]:
-    """Past `most`, the clearest few of each term that has a large share. In table order, without folded terms."""
+    """The names of up to `most` coefficients to show, in table order and without folded terms.
+
+    The clearest few of each term come first, from the term with the largest share down.
+    """
     folded = naming.folded(model)
     strength = model.coefficients.t.abs().fillna(0).to_numpy()
     terms = (term for term in shares.ranked.index if model.candidates[term].whole not in folded)
     clearest = [sorted(model.places[term], key=lambda place: -strength[place]) for term in terms]
-    ranked = [at for each in clearest for at in each[:_FEW]] + [at for each in clearest for at in each[_FEW:]]
+    ranked = [place for places in clearest for place in places[:_LEADING_PER_TERM]]
+    ranked += [place for places in clearest for place in places[_LEADING_PER_TERM:]]
     return [model.columns[place].name for place in sorted(ranked[:most])]
 
 
 def _over_all_orders(entry: EntryGains, needs: Sequence[list[int]]) -> Floats:
-    """A set of terms is a bit mask. A step from one set to the next counts once for each order that takes it."""
+    """The exact shares, averaged over every order in which each term follows those that it `needs`.
+
+    A set of terms is a bit mask. A step from one set to the next counts once for each order that takes it.
+    """
     terms = range(len(needs))
     masks = [sum(1 << part for part in parts) for parts in needs]
     ways_to = defaultdict(float, {0: 1.0})
     ways_from = defaultdict(float, {2 ** len(terms) - 1: 1.0})
     steps = []
     for before in range(2 ** len(terms)):
-        for term in terms if before in ways_to else ():
-            if not before >> term & 1 and before & masks[term] == masks[term]:
-                steps.append((before, term, before | 1 << term))
-                ways_to[before | 1 << term] += ways_to[before]
+        if before not in ways_to:
+            continue
+        for term in terms:
+            after = before | (1 << term)
+            has_its_parts = (before & masks[term]) == masks[term]
+            if after != before and has_its_parts:
+                steps.append((before, term, after))
+                ways_to[after] += ways_to[before]
     r2 = {mask: entry.in_order([term for term in terms if mask >> term & 1]).sum() for mask in ways_to if mask}
     shares = np.zeros(len(terms))
     for before, term, after in reversed(steps):
@@ -101,24 +121,27 @@ def _over_all_orders(entry: EntryGains, needs: Sequence[list[int]]) -> Floats:
 
 
 def _random_orders(needs: Sequence[list[int]], rounds: int, turns: int) -> Iterator[list[int]]:
-    """Each term gets a time to enter. Those bound by `needs` draw theirs between their neighbours' (Gibbs sampling).
+    """Yield `rounds` × `turns` random orders of entry, by giving each term a time to enter.
 
-    Within a round the others' places form a Latin square, so each enters early as often as late: less noise.
+    Terms that are bound by `needs` draw their times between their neighbours' (Gibbs sampling). Within a round the
+    other terms' places form a Latin square, so each enters early as often as late, which cuts the noise.
     """
     random = np.random.default_rng(0)
     size = len(needs)
     needed_by = [[other for other, parts in enumerate(needs) if term in parts] for term in range(size)]
     bound = [term for term in range(size) if needs[term] or needed_by[term]]
     free = np.setdiff1d(range(size), bound).astype(int)
-    held = [len(parts) / size for parts in needs]
+    bound_times = [len(parts) / size for parts in needs]
     for _ in range(rounds):
         ranking = random.permutation(free)
         seats = random.permutation(len(free))
         for turn in range(turns):
-            for term in bound * (_SWEEPS if turn else 10 * _SWEEPS):
-                earliest = max((held[part] for part in needs[term]), default=0.0)
-                latest = min((held[other] for other in needed_by[term]), default=1.0)
-                held[term] = earliest + random.random() * (latest - earliest)
-            times = np.array(held)
-            times[np.roll(ranking, turn * len(free) // turns)[seats]] = np.sort(random.random(len(free)))
+            sweeps = _GIBBS_SWEEPS if turn else 10 * _GIBBS_SWEEPS  # more at first, to part this round from the last
+            for term in bound * sweeps:
+                earliest = max((bound_times[part] for part in needs[term]), default=0.0)
+                latest = min((bound_times[other] for other in needed_by[term]), default=1.0)
+                bound_times[term] = earliest + random.random() * (latest - earliest)
+            times = np.array(bound_times)
+            rotated = np.roll(ranking, turn * len(free) // turns)
+            times[rotated[seats]] = np.sort(random.random(len(free)))
             yield np.argsort(times).tolist()

@@ -1,6 +1,11 @@
-"""The coefficients as they would be with every number, and the target, in standard deviations from its mean."""
+"""The coefficients as they would be with every number, and the target, in standard deviations from its mean.
+
+Nothing is refitted. Putting x = mean + deviation × z into each column, and expanding its powers and products, makes
+every standardised coefficient a linear combination of the fitted ones.
+"""
 
 import math
+from collections.abc import Callable
 from functools import cache
 
 import numpy as np
@@ -14,31 +19,43 @@ Powers = dict[tuple[Variable, str | None], int]
 
 
 def standardised(model: FitResult) -> pd.DataFrame:
-    """By name, without the intercept: estimate, low, high.
+    """The standardised coefficients by name, without the intercept, as the columns estimate, low and high.
 
     Numbers are standardised before they are multiplied or raised to a power, so a part of an interaction is its slope
     at the other numbers' means. Dummies stay 0 or 1, and a spline's columns as they are.
     """
     moments_of = cache(model.moments)
     powers = [_powers(column) for column in model.columns]
-    compound = [place for place, each in enumerate(powers) if sum(each.values()) > 1]
+    compound = [place for place, exponents in enumerate(powers) if sum(exponents.values()) > 1]
     weights = np.zeros((len(powers), len(powers)))
     for place, wanted in enumerate(powers):
         for source in {place, *compound}:
             if wanted.keys() <= powers[source].keys():
-                # (mean + deviation × z)^power, expanded; a dummy only matches itself.
-                weights[place, source] = math.prod(
-                    _binomial(*moments_of(part[0]), power, wanted.get(part, 0))
-                    if part[1] is None and not part[0].basis
-                    else part in wanted
-                    for part, power in powers[source].items()
-                )
-    found = model.estimate(weights[model.intercept :] / moments_of(model.target)[1])
-    figures = {"estimate": found.estimate, "low": found.low, "high": found.high}
-    return pd.DataFrame(figures, index=model.coefficients.index[model.intercept :])
+                weights[place, source] = _weight_in_expansion(powers[source], wanted, moments_of)
+    first_slope = 1 if model.intercept else 0
+    _, target_deviation = moments_of(model.target)
+    scaled = model.estimate(weights[first_slope:] / target_deviation)
+    figures = {"estimate": scaled.estimate, "low": scaled.low, "high": scaled.high}
+    return pd.DataFrame(figures, index=model.coefficients.index[first_slope:])
+
+
+def _weight_in_expansion(
+    column: Powers, wanted: Powers, moments_of: Callable[[Variable], tuple[float, float]]
+) -> float:
+    """The coefficient of the `wanted` product of standardised parts, when a column is expanded in such products."""
+    weight = 1.0
+    for part, power in column.items():
+        variable, level = part
+        if level is None and not variable.basis:
+            mean, deviation = moments_of(variable)
+            weight *= _binomial(mean, deviation, power, wanted.get(part, 0))
+        elif part not in wanted:  # a dummy, or a column of a spline, only matches itself
+            return 0.0
+    return weight
 
 
 def _powers(column: DesignColumn) -> Powers:
+    """The power to which a column raises each of its parts."""
     powers: Powers = {}
     for variable, level in column.parts:
         part = (variable if variable.basis else variable.base, level)
@@ -47,4 +64,5 @@ def _powers(column: DesignColumn) -> Powers:
 
 
 def _binomial(mean: float, deviation: float, power: int, wanted: int) -> float:
+    """The coefficient of z^wanted in (mean + deviation × z)^power."""
     return math.comb(power, wanted) * mean ** (power - wanted) * deviation**wanted if wanted <= power else 0.0

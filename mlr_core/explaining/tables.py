@@ -17,7 +17,7 @@ from mlr_core.model.printing.tables import coefficient_table, unless_withheld
 
 
 def anova_table(model: Model, shares: Shares | None = None) -> Table:
-    """With `shares`, it also has each term's share of R² and its VIF."""
+    """The analysis of variance. With `shares`, it also has each term's share of R² and its VIF."""
     table = anova(model)
     tested = table.iloc[:-2]
     untested = ["", ""]
@@ -44,33 +44,40 @@ def words_table(model: Model, only: Collection[str] | None = None) -> Table:
     folded = naming.folded(model)
     (names, estimates, _, _, p, *_) = coefficient_table(model).columns
     owners = {place: name for name, places in folded.items() for place in places}
-    places = [at for at, each in enumerate(model.columns) if at not in owners and (only is None or each.name in only)]
+    places = [place for place in range(len(model.columns)) if place not in owners]
+    if only is not None:
+        places = [place for place in places if model.columns[place].name in only]
     said = sentences(model, places).values()
     rows = {
-        at: (names.cells[at], estimates.cells[at], p.cells[at], words) for at, words in zip(places, said, strict=True)
+        index: (names.cells[index], estimates.cells[index], p.cells[index], words)
+        for index, words in zip(places, said, strict=True)
     }
-    for at in _at_zero(model).intersection(rows):
-        rows[at] = (naming.coefficient(model, model.columns[at]), "", "", rows[at][-1])
-    for name, its in folded.items():
+    for index in _at_zero(model).intersection(rows):
+        rows[index] = (naming.coefficient(model, model.columns[index]), "", "", rows[index][-1])
+    for name, term_places in folded.items():
         tests = model.term_tests
-        whole = unless_withheld([tests.p[name]], [tests.withheld[name]])[0] if name in tests.index else ""
-        rows[its[0]] = (naming.folded_name(model, name), "", whole, shape_sentence(model, name))
-    lines = [rows[at] for at in sorted(rows)]
+        term_p: float | str = ""
+        if name in tests.index:
+            [term_p] = unless_withheld([tests.p[name]], [tests.withheld[name]])
+        rows[term_places[0]] = (naming.folded_name(model, name), "", term_p, shape_sentence(model, name))
+    lines = [rows[index] for index in sorted(rows)]
     lines += [(term.heading, "", "", term.meaning) for term in describing.unlisted_terms(model)]
-    blank = (names, estimates, p, Column("In words", []))
-    columns = [replace(column, cells=[line[at] for line in lines]) for at, column in enumerate(blank)]
+    templates = (names, estimates, p, Column("In words", []))
+    columns = [replace(column, cells=[line[index] for line in lines]) for index, column in enumerate(templates)]
     return Table(columns, notes=[ASSOCIATION, *display.basis(model)])
 
 
 def _at_zero(model: Model) -> set[int]:
     """The coefficients that hold only where another number is zero. Their sentences speak of a typical value."""
     crossed = [set(column.parts) for column in model.columns if len(column.parts) > 1]
-    return {
-        place
-        for place, column in enumerate(model.columns)
-        for parts in crossed
-        if column.parts and set(column.parts) < parts and any(level is None for _, level in parts - set(column.parts))
-    }
+    places = set()
+    for place, column in enumerate(model.columns):
+        parts = set(column.parts)
+        for product in crossed:
+            is_inside = bool(parts) and parts < product
+            if is_inside and any(level is None for _, level in product - parts):
+                places.add(place)
+    return places
 
 
 def explained_coefficients(model: Model) -> Table:
@@ -86,6 +93,7 @@ def explained_coefficients(model: Model) -> Table:
 
 
 def fit_table(model: Model) -> Table:
+    """The figures of fit, each with what it means."""
     fit = model.fit
     target = naming.target(model)
     uncentred = "" if model.centred else " (uncentred)"
@@ -104,15 +112,14 @@ def fit_table(model: Model) -> Table:
 
 
 def checks_table(model: Model) -> Table:
+    """The report card, with a row for each assumption."""
     checks = model.report_card.checks
+    relabel = naming.relabelling(model)
+    evidence = [relabel("; ".join(check.evidence)) for check in checks]
     columns = [
         Column("Check", [check.title for check in checks]),
         Column("Verdict", [check.standing for check in checks], tones=[check.verdict for check in checks]),
-        Column("Finding", [naming.relabelling(model)(check.message) for check in checks]),
-        Column(
-            "Evidence",
-            [naming.relabelling(model)("; ".join(check.evidence)) for check in checks],
-            tones=["quiet" for _ in checks],
-        ),
+        Column("Finding", [relabel(check.message) for check in checks]),
+        Column("Evidence", evidence, tones=["quiet" for _ in checks]),
     ]
     return Table(columns, "Assumption checks")
