@@ -1,4 +1,4 @@
-"""Table + Recipe: the front door."""
+"""A study: one table with one set of choices, from which models are fitted and terms are searched."""
 
 import os
 import re
@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from mlr_core.analysis.selection import Selection
 
 Data = Source | pd.DataFrame | str | os.PathLike[str]
+_LEVEL_IN_NAME = re.compile(r"\[(.*?)\](?=:|$)")  # such as the [north] of region[north]:x
 
 
 class Study(TermPool):
@@ -70,8 +71,9 @@ class Study(TermPool):
         recipe: Recipe | None = None,
         **options: Any,
     ) -> None:
-        self.source = _as_source(data, recipe or Recipe())
-        recipe = recipe or Recipe()
+        if recipe is None:
+            recipe = Recipe()
+        self.source = _as_source(data, recipe)
         if formula is not None:  # it states the whole model, whatever terms the recipe had added or switched off
             recipe = recipe.with_preparing(extra_terms=()).with_modelling(off=())
         recipe = _with_options(recipe, options)
@@ -86,7 +88,8 @@ class Study(TermPool):
         recipe = self._with_dates_as_categories(recipe)
         for column, level in (reference or {}).items():
             recipe = recipe.with_rule(column, reference=str(level))
-        if rows := tuple(sorted(set(exclude_rows))):
+        rows = tuple(sorted(set(exclude_rows)))
+        if rows:
             recipe = recipe.with_preparing(excluded_rows=rows, rows_digest=None)
         if target is not None:
             recipe = recipe.with_preparing(target=target)
@@ -112,7 +115,7 @@ class Study(TermPool):
         if not dates or recipe.reading.first_edition:
             return recipe
         for column in dates:
-            if any(each.name == column for each in recipe.preparing.compute):
+            if any(computed.name == column for computed in recipe.preparing.compute):
                 raise ChoiceError(f"{text.quoted(column)} is a computed date; use its year, month or weekday.")
             recipe = recipe.but(reading=recipe.reading.with_kind(column, "category"))
             recipe = recipe.with_rule(column, categorical=False)
@@ -120,6 +123,8 @@ class Study(TermPool):
         return recipe
 
     def _with_formula(self, recipe: Recipe, formula: str) -> Recipe:
+        """The recipe with the target and the terms that a formula states."""
+
         def usable(target: str) -> list[str]:
             everything = prepare(self.source, recipe.preparing.but(target=target, terms=None))
             self._passed_over = dict(everything.set_aside)
@@ -137,7 +142,7 @@ class Study(TermPool):
         return written
 
     def with_recipe(self, recipe: Recipe) -> "Study":
-        """Other choices over the same data. If only `modelling` differs, the rows are not read again."""
+        """A study of the same data under other choices. If only `modelling` differs, the rows are not read again."""
         if recipe.reading != self.recipe.reading:
             return Study(self.source.reread(recipe.reading), recipe=recipe)
         study = Study(self.source, recipe=recipe)
@@ -148,6 +153,7 @@ class Study(TermPool):
 
     @property
     def table(self) -> Table:
+        """The data as a table in memory. Data that is read block by block is refused."""
         if not isinstance(self.source, Table):
             raise ChoiceError("This data is read block by block, so there is no table in memory; use a sample of it.")
         return self.source
@@ -169,13 +175,14 @@ class Study(TermPool):
 
     @cached_property
     def factor(self) -> Factor:
+        """The triangular summary of the rows in use, which all the study's models share. It needs a target."""
         if self.recipe.preparing.target is None:
             raise ChoiceError(NO_TARGET)
         return factor_of(self.prepared)
 
     @property
     def terms(self) -> list[str]:
-        """The candidates."""
+        """The names of the candidate terms."""
         return list(self.candidates)
 
     @cached_property
@@ -188,11 +195,11 @@ class Study(TermPool):
 
     def _is_set_aside(self, name: str) -> bool:
         """Whether a name that is no candidate would be one, but for a column set aside or a level merged."""
-        design, levels = self.design, re.findall(r"\[(.*?)\](?=:|$)", name)
+        design = self.design
+        levels = _LEVEL_IN_NAME.findall(name)
+        term_name = name if name in self.source.kinds else _LEVEL_IN_NAME.sub("", name)
         try:
-            term = parse_term(
-                name if name in self.source.kinds else re.sub(r"\[.*?\](?=:|$)", "", name), self.source.kinds
-            )
+            term = parse_term(term_name, self.source.kinds)
         except MlrError:
             return False
         merged = {level for coding in design.codings for level in coding.merged}
@@ -246,9 +253,12 @@ class Study(TermPool):
 
     def switched(self, term: str, on: bool) -> Recipe:
         """The recipe after flipping a switch by hand. Parts come on with a term, and what needs it goes off."""
-        known, current = self.candidates, self.current_terms
-        with_it = known.with_parts([*current, term])
-        wanted = with_it if on else known.without([term, *(name for name in known if name not in current)])
+        known = self.candidates
+        current = self.current_terms
+        wanted = known.with_parts([*current, term])  # this also refuses an unknown term
+        if not on:
+            already_off = [name for name in known if name not in current]
+            wanted = known.without([term, *already_off])
         return self.recipe.with_modelling(off=tuple(name for name in known if name not in wanted), by_hand=True)
 
     def holdout(self, model: Model | None = None) -> Accuracy | None:
@@ -258,29 +268,39 @@ class Study(TermPool):
         return (model or self.model).accuracy_on(Table(self.prepared.test_rows(), self.source.name))
 
     def on_all_rows(self, model: Model | None = None) -> tuple[Recipe, int] | None:
-        """When terms that are off cost rows: the recipe with their columns set aside, and its number of rows."""
-        model, prepared = model or self.model, self.prepared
-        rules, needed = prepared.rules, set(prepared.choices.roles)
+        """The recipe that wins back the rows lost to terms that are off, with its number of rows; else None."""
+        model = model or self.model
+        prepared = self.prepared
+        rules = prepared.rules
+        needed = set(prepared.choices.roles)
         needed |= {column for name in model.asked for column in model.candidates[name].term.columns}
-        holed = {column for column in rules.required if prepared.survey.columns[column].blanks}
-        if not (idle := {*holed, *(fence.column for fence in rules.fences)} - needed):
+        with_blanks = {column for column in rules.required if prepared.survey.columns[column].blanks}
+        fenced = {fence.column for fence in rules.fences}
+        costly_unused = (with_blanks | fenced) - needed
+        if not costly_unused:
             return None
         recipe = model.recipe
         # Columns set aside for their blanks would otherwise return in place of these.
         surveyed = prepared.survey.columns
-        for column in idle | {name for name in prepared.set_aside if name in surveyed and surveyed[name].blanks}:
-            recipe = recipe if column in needed else recipe.with_rule(column, role="aside")
+        aside_for_blanks = {name for name in prepared.set_aside if name in surveyed and surveyed[name].blanks}
+        for column in costly_unused | aside_for_blanks:
+            if column not in needed:
+                recipe = recipe.with_rule(column, role="aside")
         if rules.fences or prepared.choices.weights:
             rows = prepare(self.source, recipe.preparing).counts.used
         else:
-            rows = model.n + prepared.survey.rows_lost(holed) - prepared.survey.rows_lost(holed - idle)
+            rows = (
+                model.n
+                + prepared.survey.rows_lost(with_blanks)
+                - prepared.survey.rows_lost(with_blanks - costly_unused)
+            )
         return (recipe, rows) if rows > model.n else None
 
     def notes(self, model: Model | None = None) -> list[Note]:
         """All that a reader should know: how the data was read and prepared, dependencies, the model's own notes."""
         model = model or self.model
         notes = [
-            *(each if isinstance(each, Note) else Note(each) for each in self.source.notes),
+            *(note if isinstance(note, Note) else Note(note) for note in self.source.notes),
             *aside_notes(self._passed_over),
             *self._dummy_notes,
             *self.prepared.notes,
@@ -291,9 +311,10 @@ class Study(TermPool):
             if everything.are_real:
                 notes += wording.fit_alias_notes(model, everything)
             if wider := self.on_all_rows(model):
+                _, all_rows = wider
                 cost = (
-                    f"Terms that are off cost {text.count(wider[1] - model.n, 'row')}; "
-                    f"with only the model's terms as candidates, it would be fitted on all {wider[1]:,}."
+                    f"Terms that are off cost {text.count(all_rows - model.n, 'row')}; "
+                    f"with only the model's terms as candidates, it would be fitted on all {all_rows:,}."
                 )
                 notes.append(Note(cost, "rows_lost_to_off_terms"))
         return distinct(notes)
@@ -306,9 +327,9 @@ def _as_source(data: Data, recipe: Recipe) -> Source:
     if isinstance(data, pd.DataFrame):
         return Table.from_frame(data, reading=recipe.reading)
     if isinstance(data, str | os.PathLike):
-        return (
-            FileBlocks(data, recipe.reading) if is_large(data, MAX_FILE_BYTES) else reading.read(data, recipe.reading)
-        )
+        if is_large(data, MAX_FILE_BYTES):
+            return FileBlocks(data, recipe.reading)
+        return reading.read(data, recipe.reading)
     if hasattr(data, "to_delayed"):
         from mlr_core.data.partitions.cluster import DaskBlocks
 
@@ -319,10 +340,12 @@ def _as_source(data: Data, recipe: Recipe) -> Source:
 
 
 def _names(names: Iterable[str]) -> list[str]:
+    """The names as a list. A single string counts as one name."""
     return [names] if isinstance(names, str) else list(names)
 
 
 def _with_options(recipe: Recipe, options: dict[str, Any]) -> Recipe:
+    """The recipe with `Study`'s keyword options set, each in the part of the recipe that has such a field."""
     preparing = {name: options.pop(name) for name in Preparing.model_fields if name in options}
     modelling = {name: options.pop(name) for name in Modelling.model_fields if name in options}
     if options:
@@ -335,4 +358,6 @@ def _with_options(recipe: Recipe, options: dict[str, Any]) -> Recipe:
             raise ChoiceError("Errors can be clustered by one column or two; leave the others out.")
         preparing |= {"cluster": first, "second_cluster": second}
         modelling.setdefault("se", "cluster")
-    return recipe.with_preparing(**preparing).with_modelling(**modelling) if preparing or modelling else recipe
+    if not preparing and not modelling:
+        return recipe
+    return recipe.with_preparing(**preparing).with_modelling(**modelling)

@@ -1,0 +1,151 @@
+"""A fit set against its own rows: its residuals, report card, leave-one-out errors and interval for one case."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Literal, Self
+
+import numpy as np
+import pandas as pd
+
+from mlr_core.base.errors import DataError
+from mlr_core.base.values import Floats, numbers_of
+from mlr_core.choices.recipe import Interval
+from mlr_core.data import capabilities
+from mlr_core.data.capabilities import ModelKind
+from mlr_core.data.preparing import Prepared
+from mlr_core.data.splitting import Splitter
+from mlr_core.model.checks import CheckName, ReportCard, card
+from mlr_core.model.fitting import FitResult, FittedRows, TermPool
+from mlr_core.model.fitting.calibration import FEWEST_ROWS, FEWEST_ROWS_ON_REQUEST, Calibration
+from mlr_core.model.fitting.left_out import LeftOutErrors
+from mlr_core.questions import prediction
+from mlr_core.questions.accuracy import Accuracy
+from mlr_core.reading import Source
+
+_BEHIND_THE_INTERVAL: tuple[CheckName, ...] = ("linearity", "equal_variance", "normality")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CheckedFit(FitResult):
+    """A fit together with the terms that it was chosen from and, where they are at hand, its rows."""
+
+    pool: TermPool
+    """The candidate terms that this model was fitted from, for a search or a refit on other terms."""
+
+    @classmethod
+    def of(cls, pool: TermPool, terms: Iterable[str] | None = None) -> Self:
+        """The model with these terms and their parts; by default, with those that the recipe leaves on."""
+        return cls.around(pool.result_with(terms), pool)
+
+    @classmethod
+    def around(cls, result: FitResult, pool: TermPool) -> Self:
+        """The model of a fit that was made from this pool."""
+        return cls(**{field.name: getattr(result, field.name) for field in fields(FitResult)}, pool=pool.bare())
+
+    @property
+    def prepared(self) -> Prepared | None:
+        """The rows in use and their ledger; None for a model that was opened without its data."""
+        return self.pool.prepared
+
+    @property
+    def source(self) -> Source | None:
+        """The data that the model was fitted on; None where it is not at hand."""
+        return self.pool.available_source
+
+    @property
+    def model_kind(self) -> ModelKind:
+        """What `capabilities` needs to know of this model."""
+        return ModelKind(self.source, self.choices.preparing, self.family.name)
+
+    @cached_property
+    def rows(self) -> FittedRows:
+        """Residuals, fitted values and leverage. This goes back to the rows."""
+        frame = capabilities.frame_for("residuals", self.source)
+        return self.pool.rows_against(self, frame)
+
+    @cached_property
+    def report_card(self) -> ReportCard:
+        """A verdict on each of the model's assumptions."""
+        if reason := capabilities.why_not("checks", self):
+            return card.without_rows(self, reason)
+        return card.examine(self, self.rows)
+
+    @cached_property
+    def _left_out_errors(self) -> LeftOutErrors:
+        return LeftOutErrors.of(self.rows, Splitter.of(self.choices))
+
+    @cached_property
+    def left_out(self) -> Floats:
+        """Each row's prediction by the same terms fitted without it, on the fitted scale; NaN at leverage 1."""
+        return self.rows.actual - self._left_out_errors.errors
+
+    @cached_property
+    def leave_one_out(self) -> Accuracy:
+        """The `left_out` predictions against what happened, in the target's own units.
+
+        It does not allow for a search.
+        """
+        actual = numbers_of(self.rows.column(self.target.column))
+        predicted = prediction.in_own_units(self, self.left_out.clip(*self.design.fitted_bounds))
+        compared = pd.DataFrame({"actual": actual, "predicted": predicted}, self.rows.numbers.rename("row"))
+        return Accuracy.of(compared, self.family)
+
+    @cached_property
+    def predicted_r2(self) -> float:
+        """1 − PRESS/SST, on the scale of R². NaN with a row of leverage 1, or without the rows."""
+        if capabilities.why_not("residuals", self) or self.exact:
+            return math.nan
+        errors = self.rows.actual - self.left_out
+        if self.rows.root_weights is not None:
+            errors = errors * self.rows.root_weights
+        press = float(np.square(errors).sum())
+        return 1 - press / self.rss * (1 - self.fit.r2)
+
+    @cached_property
+    def unequal_variance(self) -> str | None:
+        """The equal-variance check's sentence if it failed, '' if it did not, None if it could not be run."""
+        if saved := self.pool.saved_of(self):
+            return saved.unequal_variance
+        if "equal_variance" not in self.family.checks:
+            return ""
+        check = self.report_card["equal_variance"]
+        if check.verdict == "unknown":
+            return None
+        return check.message if check.verdict == "fail" else ""
+
+    @cached_property
+    def calibration(self) -> Calibration | None:
+        """What the interval for one case has learned from leave-one-out errors; None if it is the classical one."""
+        asked = self.options.interval
+        if asked == "classical" or self.exact:
+            return None
+        saved = self.pool.saved_of(self)
+        if saved and saved.calibration:
+            return saved.calibration
+        if asked == "calibrated":
+            capabilities.require("calibration", self)
+        elif self.n < FEWEST_ROWS or not self._classical_interval_is_doubtful():
+            return None
+        calibration = Calibration.of(self.rows, self._left_out_errors)
+        if calibration is None and asked == "calibrated":
+            raise DataError(
+                f"A calibrated interval needs {FEWEST_ROWS_ON_REQUEST} rows that can each be left out; "
+                "use the classical interval, or more rows."
+            )
+        return calibration
+
+    def _classical_interval_is_doubtful(self) -> bool:
+        """Whether a check has flagged an assumption that the classical interval for one case rests on."""
+        return any(check.flagged for check in self.report_card.checks if check.name in _BEHIND_THE_INTERVAL)
+
+    @property
+    def interval(self) -> Interval:
+        """Which interval for one case the predictions have."""
+        return "classical" if self.calibration is None else "calibrated"
+
+    def with_interval(self, interval: Literal["auto"] | Interval) -> Self:
+        """A copy of this model with another kind of interval for one case."""
+        pool = self.pool.under(self.choices.with_modelling(interval=interval))
+        return self.around(pool.result_like(self, self.covariance), pool)
