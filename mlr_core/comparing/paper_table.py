@@ -80,7 +80,7 @@ def _coefficient_cells(coefficient: Any, withheld: bool, layout: ModelsTableLayo
 
 
 def _yes_no_rows(models: list[Model]) -> Iterator[Row]:
-    """Yield a row of Yes and No for each term whose coefficients are not listed, such as an absorbed category."""
+    """Yield a row of Yes and No for each term whose coefficients are not listed."""
     labels_by_model = list(map(_unlisted_labels, models))
     for key in dict.fromkeys(chain(*labels_by_model)):
         label = next(labels[key] for labels in labels_by_model if key in labels)

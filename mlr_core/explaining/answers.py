@@ -77,6 +77,7 @@ def _pairs_tables(fit: FitResult, pairs: pd.DataFrame, within: str | None, headi
 
 
 def _means_tables(fit: FitResult, means: Means) -> list[Table]:
+    """The table of adjusted means, with any letters, and the table of their pairs."""
     table = means.table
     notes = []
     columns = [Column(fit.labels.name(means.by), table.by.tolist())] if means.by else []

@@ -14,8 +14,7 @@ from mlr_core.base.errors import TooFewRowsError
 from mlr_core.data import capabilities
 from mlr_core.data.preparing import Encoder
 from mlr_core.model.fitting.covariance import LEVERAGE_POWERS
-from mlr_core.model.fitting.inference import FTest
-from mlr_core.model.fitting.result import tests_table
+from mlr_core.model.fitting.inference import FTest, tests_table
 
 # The shortcuts lose digits near these limits, so a refit decides there.
 _MIN_RSS = 1e-12

@@ -18,6 +18,8 @@ _LAMBDAS = np.arange(-10, 21) / 10
 
 
 class BoxCox(NamedTuple):
+    """What the Box–Cox profile says of the target's powers."""
+
     power: float
     """The likeliest λ, to a tenth, from −1 to 2."""
     log_likelihood: dict[TargetTransform | None, float]

@@ -80,7 +80,7 @@ class ColumnSpace:
         return np.asarray(self.whitener.T @ cross_products)
 
     def coefficient_directions(self) -> Floats:
-        """For each reported coefficient, a row: how it moves as the target moves along each column of Q."""
+        """How each reported coefficient (a row) moves as the target moves along each column of Q."""
         return self._solution.unshift(self.whitener)
 
     def resting_places(self, influence: Floats) -> list[int]:

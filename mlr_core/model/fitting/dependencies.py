@@ -125,7 +125,7 @@ class Dependencies:
         return self._solution.open_aliases
 
     def broken_by(self, encoded: Floats) -> Flags:
-        """(cases, breakable aliases): where a case breaks a dependency that held in all the data.
+        """Flag where each case breaks a dependency that held in all the data, as (cases, breakable aliases).
 
         The cases are coded in the columns of `LinearPredictor.encoded`, as are the places of the methods below.
         """
@@ -143,7 +143,10 @@ class Dependencies:
         return [columns[place] for place in tied]
 
     def mismatch_weights(self) -> Floats:
-        """(encoded columns, breakable aliases): weights that give zero in every row, on the scale of a usual row."""
+        """The weights that give zero in every row of the data, scaled to a usual row.
+
+        Their shape is (encoded columns, breakable aliases).
+        """
         solution = self._solution
         sizes = [np.abs(alias.weights) @ solution.norms / solution.ones_norm for alias in self.breakable]
         return np.asarray(solution.relations / np.where(sizes, sizes, 1))

@@ -11,6 +11,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy import linalg
 from scipy.linalg import lapack
 
@@ -18,7 +19,7 @@ from mlr_core.base import text
 from mlr_core.base.values import Flags, Floats
 from mlr_core.data.preparing import Design, DesignColumn
 from mlr_core.model.fitting.covariance import CLUSTERS_PER_COLUMN, Covariance
-from mlr_core.model.fitting.distributions import t_p_value, t_quantile
+from mlr_core.model.fitting.distributions import f_log_p, t_p_value, t_quantile
 from mlr_core.model.fitting.factor import packed_r
 from mlr_core.model.fitting.solution import Solution
 from mlr_core.model.fitting.terms import Candidates
@@ -217,3 +218,13 @@ def _chi_square(values: Floats, root: Floats, robust: bool) -> float:
         return math.nan
     whitened = lapack.dtrtrs(triangle, values / errors, trans=1)[0]
     return float(whitened @ whitened)
+
+
+def tests_table(tests: dict[str, FTest], df_residual: int | Floats) -> pd.DataFrame:
+    """The tests as a table by term, with the columns df, f, p, log_p and withheld."""
+    df = np.array([test.df for test in tests.values()], dtype=int)
+    f = np.array([test.f for test in tests.values()], dtype=float)
+    log_p = f_log_p(f, df, df_residual)
+    withheld = [test.withheld for test in tests.values()]
+    columns = {"df": df, "f": f, "p": np.exp(log_p), "log_p": log_p, "withheld": withheld}
+    return pd.DataFrame(columns, index=pd.Index(list(tests), name="term", dtype=str))

@@ -330,7 +330,7 @@ class FitResult:
     @one_blas_thread()
     def term_tests(self) -> pd.DataFrame:
         """The Type II tests by term: df, f, p, log_p, gvif, and `withheld`, the reason for a test that is not given."""
-        table = tests_table({name: self.term_test(name) for name in self.terms}, self.covariance.df)
+        table = inference.tests_table({name: self.term_test(name) for name in self.terms}, self.covariance.df)
         table.insert(4, "gvif", np.array([inflation.gvif(name, self.solution) for name in self.terms], dtype=float))
         return table
 
@@ -358,13 +358,3 @@ class FitResult:
             p=self.p_of(overall),
         )
         return self.family.statistics(totals)
-
-
-def tests_table(tests: dict[str, inference.FTest], df_residual: int | Floats) -> pd.DataFrame:
-    """The tests as a table by term, with the columns df, f, p, log_p and withheld."""
-    df = np.array([test.df for test in tests.values()], dtype=int)
-    f = np.array([test.f for test in tests.values()], dtype=float)
-    log_p = f_log_p(f, df, df_residual)
-    withheld = [test.withheld for test in tests.values()]
-    columns = {"df": df, "f": f, "p": np.exp(log_p), "log_p": log_p, "withheld": withheld}
-    return pd.DataFrame(columns, index=pd.Index(list(tests), name="term", dtype=str))

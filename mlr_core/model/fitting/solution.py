@@ -149,7 +149,7 @@ class Solution:
         return np.vstack([np.column_stack([alias.weights for alias in aliases]), -np.eye(len(aliases))])
 
     def broken_aliases(self, weights: Floats) -> Flags:
-        """(rows, aliases): where weights on the `encoded` columns break a dependency that held in all the data."""
+        """Flag where rows of weights on the `encoded` columns break a dependency of the data, as (rows, aliases)."""
         aliases = self.open_aliases
         if not aliases:
             return np.zeros((len(weights), 0), dtype=bool)

@@ -68,7 +68,7 @@ def _largest_share(rows: FittedRows, members: Positions) -> float:
 
 
 def lone_rows(source: Source, rows_of: RowsOf, least: float = FULL_LEVERAGE) -> dict[int, Floats]:
-    """By source row number, the row of Q of each row with at least this leverage."""
+    """The rows of Q that have at least this leverage, by source row number."""
     return {row: basis for part in source.map(partial(_lone_rows, rows_of, least)) for row, basis in part.items()}
 
 

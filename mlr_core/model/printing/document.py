@@ -110,6 +110,8 @@ class Table:
 
 @dataclass(frozen=True)
 class Paragraph:
+    """A paragraph of text in one style."""
+
     text: str
     style: Style = "plain"
 
@@ -135,6 +137,8 @@ class Figure:
 
 @dataclass(frozen=True)
 class Section:
+    """Blocks under a title. With `own_page` it starts a page, in formats that have pages."""
+
     title: str
     blocks: Sequence["Block"]
     own_page: bool = False

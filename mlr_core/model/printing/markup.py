@@ -30,6 +30,7 @@ def notebook_html(table: Table, equation: str = "") -> str:
 
 
 def _block(block: Block, level: int) -> str:
+    """One block as HTML."""
     match block:
         case Section():
             heading = f"<h{level}>{escape(block.title)}</h{level}>" if block.title else ""
