@@ -154,7 +154,7 @@ class Scorer:
     floor: float = 1e-300
     """A residual sum of squares below this is rounding. All exact fits then tie, and the smallest wins."""
     fixed_size: int = 0
-    """The coefficients that every subset has besides its own, such as absorbed fixed effects."""
+    """The coefficients that every subset has besides its own, and that no term lists."""
 
     @property
     def _penalty(self) -> float:

@@ -25,7 +25,7 @@ class SelectionSpace:
         self.pool = pool.under(recipe)
         self.search = search
         self.rows = pool.free_rows
-        """The number of rows, less the coefficients of any absorbed effects."""
+        """The number of rows, less the coefficients that every model has and no term lists."""
         self.names = list(pool.candidates)
         self.problem = SubsetProblem.of(self.pool, search.keep)
         self.included = np.array([start is None or name in start for name in self.names], dtype=bool)
@@ -52,12 +52,12 @@ class SelectionSpace:
 
     def scorer(self, criterion: PenalisedCriterion) -> Scorer:
         rows = self.pool.factor.rows
-        absorbed = rows - self.rows
+        unlisted = rows - self.rows
         if criterion != "cp":
-            return Scorer(criterion, rows, floor=EXACT_RSS, fixed_size=absorbed)
+            return Scorer(criterion, rows, floor=EXACT_RSS, fixed_size=unlisted)
         self.require_more_rows("Cp", "another criterion")
         rss, size = self.full_fit
-        return Scorer(criterion, rows, variance=rss / (self.rows - size), floor=EXACT_RSS, fixed_size=absorbed)
+        return Scorer(criterion, rows, variance=rss / (self.rows - size), floor=EXACT_RSS, fixed_size=unlisted)
 
     def criterion_value(self, criterion: PenalisedCriterion, rss: ArrayLike, size: ArrayLike) -> Floats:
         """Return the criterion as a Model reports it, or NaN for an exact fit.
