@@ -10,7 +10,7 @@ EARLIER_FILE_BYTES = 2 * 1024**3
 """The most bytes kept of files that only Undo still reaches. The last one stays whatever its size."""
 
 
-class Step(NamedTuple):
+class HistoryEntry(NamedTuple):
     """One step of Undo or Redo."""
 
     label: str
@@ -24,15 +24,15 @@ class History:
     """The present Project, with the steps that Undo and Redo can take from it."""
 
     present: Project = field(default_factory=Project)
-    past: tuple[Step, ...] = ()
-    future: tuple[Step, ...] = ()
+    past: tuple[HistoryEntry, ...] = ()
+    future: tuple[HistoryEntry, ...] = ()
     """The steps that Redo can take. In `past` and here, the step next to the present comes last."""
 
     def then(self, project: Project, label: str) -> "History":
         """Return the history after an action, which ends any Redo. An action that changes nothing is no step."""
         if project == self.present:
             return replace(self, present=project)
-        past = (*self.past, Step(label, self.present))[-UNDO_STEPS:]
+        past = (*self.past, HistoryEntry(label, self.present))[-UNDO_STEPS:]
         if project.file is not self.present.file:
             past = _latest_that_fit(past)
         return History(project, past)
@@ -41,13 +41,13 @@ class History:
         if not self.past:
             return self
         label, project = self.past[-1]
-        return History(project, self.past[:-1], (*self.future, Step(label, self.present)))
+        return History(project, self.past[:-1], (*self.future, HistoryEntry(label, self.present)))
 
     def redone(self) -> "History":
         if not self.future:
             return self
         label, project = self.future[-1]
-        return History(project, (*self.past, Step(label, self.present)), self.future[:-1])
+        return History(project, (*self.past, HistoryEntry(label, self.present)), self.future[:-1])
 
     @property
     def files(self) -> list[File]:
@@ -56,7 +56,7 @@ class History:
         return list({id(project.file): project.file for project in projects if project.file}.values())
 
 
-def _latest_that_fit(past: tuple[Step, ...]) -> tuple[Step, ...]:
+def _latest_that_fit(past: tuple[HistoryEntry, ...]) -> tuple[HistoryEntry, ...]:
     """Return the latest steps whose files together fit in `EARLIER_FILE_BYTES`."""
     sizes: dict[int, int] = {}
     for at in reversed(range(len(past))):

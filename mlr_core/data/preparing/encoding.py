@@ -14,7 +14,7 @@ from mlr_core.choices.recipe import Variable
 from mlr_core.choices.transforms import spline
 from mlr_core.data.preparing.coded import CodedRows
 from mlr_core.data.preparing.design import Coding, Design, DesignColumn
-from mlr_core.data.preparing.plan import Part, Plan
+from mlr_core.data.preparing.plan import ColumnPart, Plan
 
 _PIECE_CELLS = 400_000
 _FEWEST_PIECE_ROWS = 2_000
@@ -160,7 +160,7 @@ class Encoder:
         unknown = [values[slot] < 0 for group in plan.groups for slot in group.slots if slot in self._unknown_levels]
         return CodedRows(self.layout, out, dummies, np.flatnonzero(np.any(unknown, axis=0)) if unknown else _NO_ROWS)
 
-    def _product(self, parts: list[Part], values: list[Values]) -> Any:
+    def _product(self, parts: list[ColumnPart], values: list[Values]) -> Any:
         """One column of the matrix, as the product of its parts."""
         product: Any = 1.0
         for index, (slot, level, power, basis) in enumerate(parts):

@@ -72,7 +72,7 @@ def read_formula(recipe: Recipe, formula: str, kinds: Kinds, usable: Callable[[s
     left, tilde, right = _split(formula, "~")
     if not tilde or not left.strip() or not right.strip():
         raise ChoiceError(f"The formula needs a target, ~ and the terms; {_EXAMPLE}.")
-    parser = _Parser(kinds)
+    parser = _FormulaParser(kinds)
     target = _as_target(*parser.terms(left), left)
     right, bar, effects = _split(right, "|")
     absorb = parser.absorbed(effects) if bar else recipe.preparing.absorb
@@ -94,7 +94,7 @@ def parse_term(name: str, kinds: Kinds) -> Term:
         raise unknown_name("column", name, kinds)
     known = "|".join(map(re.escape, sorted((each for each in kinds if not is_inline(each)), key=len, reverse=True)))
     typed = re.sub(rf"(?<![^(:])({known})(?![^):^ ,])|{_QUOTED}", lambda m: quoted_name(m[1]) if m[1] else m[0], name)
-    parser = _Parser(kinds)
+    parser = _FormulaParser(kinds)
     terms, _ = parser.terms(typed)
     if len(terms) != 1 or parser.categorical:
         raise ChoiceError(f"{text.quoted(name)} is not one term; give it in a formula instead.")
@@ -176,7 +176,7 @@ def _of_categories(product: Product, categories: dict[Dummy, Variable]) -> Produ
     return whole
 
 
-class _Parser:
+class _FormulaParser:
     """Reads formula text into variables, and remembers the columns that `C()` makes categories."""
 
     def __init__(self, kinds: Kinds) -> None:
@@ -193,7 +193,7 @@ class _Parser:
         return _whole_terms(tokens, starts, typed)
 
     def absorbed(self, typed: str) -> tuple[str, ...]:
-        terms, intercept = _Parser(self.kinds).terms(typed)
+        terms, intercept = _FormulaParser(self.kinds).terms(typed)
         if not intercept or not terms or any(term != Term.over(term.columns[0]) for term in terms):
             raise ChoiceError("After | name the columns to absorb, as in y ~ x | firm + year.")
         return tuple(term.columns[0] for term in terms)

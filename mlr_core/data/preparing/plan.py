@@ -14,7 +14,7 @@ _FEWEST_IN_GROUP = 6
 _MOST_PLANS = 64
 
 
-class Part(NamedTuple):
+class ColumnPart(NamedTuple):
     """One factor of a column of the design matrix: a variable's value, power, level or spline column."""
 
     slot: int
@@ -45,7 +45,7 @@ class Plan:
         for place, column in enumerate(columns):
             parts = [(slots[variable.base], variable, level) for variable, level in column.parts]
             recipes.append(
-                [Part(s, None if level is None else code_of[s][level], v.power, v.basis) for s, v, level in parts]
+                [ColumnPart(s, None if level is None else code_of[s][level], v.power, v.basis) for s, v, level in parts]
             )
             # A dummy less absorbed effects is a dummy no more.
             if design.absorbed is None and column.parts and column.is_dummy:
