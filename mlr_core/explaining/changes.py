@@ -54,7 +54,7 @@ class ChangeWriter:
         """A natural step of a number in words, with the values that it goes from and to."""
         name = predictor.shown
         form, *other_forms = sorted(
-            self.inputs.forms(predictor), key=lambda variable: self.inputs.directly(variable) is None
+            self.inputs.forms(predictor), key=lambda variable: self.inputs.direct_input(variable) is None
         )
         function = form.function
         alone = not other_forms and form.power == 1

@@ -41,7 +41,7 @@ def contributions(model: Model, given: Given) -> Contributions | None:
     typical = model.inputs.case()
     case = model.inputs.case(given)
     moved = {name for name in typical if case[name] != typical[name]}
-    together = {tuple(sorted(moved.intersection(names))) for names in model.inputs.of_columns}
+    together = {tuple(sorted(moved.intersection(names))) for names in model.inputs.names_by_column}
     together |= {(name,) for name in moved}
     widest = max(together, key=len, default=())
     if len(widest) > _MOST_IN_A_TERM:

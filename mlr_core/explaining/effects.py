@@ -66,7 +66,7 @@ def effect(model: FitResult, name: str, by: str | None = None) -> Effect:
     marks = _line_values(inputs, other) if other else [None]
     table = pd.concat([_line(inputs, along, other, mark) for mark in marks], ignore_index=True)
     caption = band_caption(model) if table.low.notna().any() else "The error of these predictions is not known."
-    if held := inputs.held(along, other):
+    if held := inputs.describe_held(along, other):
         caption = f"The other inputs are typical: {text.listing(held, most=4)}. {caption}"
     if model.offset_sentence:
         caption += f" {model.offset_sentence}"

@@ -84,7 +84,7 @@ class _Writer:
 
     def _calculations(self, column: DesignColumn) -> list[Variable]:
         """The parts of a column that are worked out from inputs, and so cannot be set themselves."""
-        return [variable for variable, _ in column.parts if self.inputs.directly(variable) is None]
+        return [variable for variable, _ in column.parts if self.inputs.direct_input(variable) is None]
 
     def _through_calculation(self, column: DesignColumn, calculation: Variable) -> str:
         """The change that goes with the column's other part, at two values of an input that move the calculation."""
@@ -136,7 +136,7 @@ class _Writer:
         Numbers come first, as a slope is easier to compare between groups than a gap is along a number. An input whose
         own term is left out comes last, since the model has no slope of it to tell.
         """
-        direct = ((self.inputs.directly(variable), level) for variable, level in column.parts)
+        direct = ((self.inputs.direct_input(variable), level) for variable, level in column.parts)
         parts = dict.fromkeys((source, level) for source, level in direct if source)
         return sorted(parts, key=lambda part: (self._is_left_out(part[0]), part[1] is not None))
 
@@ -183,7 +183,7 @@ class _Writer:
     def _spanning_category(self) -> Input | None:
         """The category that stands in for a missing intercept."""
         name = None if self.model.centred else self.model.pool.spanning_category(self.model.asked)
-        return self.inputs.directly(self.model.candidates[name].term.parts[0]) if name in self.model.terms else None
+        return self.inputs.direct_input(self.model.candidates[name].term.parts[0]) if name in self.model.terms else None
 
     def _partners_at_usual(self, predictor: Input) -> dict[str, float | str | None]:
         """The inputs that this one interacts with: categories at their reference, numbers at a typical value."""
@@ -208,7 +208,7 @@ class _Writer:
         anchors = "This only anchors the equation: no row"
         target = self.model.target
         variables = [coding.variable for coding in self.model.own_design.codings]
-        if any(variable.spline or self.inputs.directly(variable) is None for variable in variables):
+        if any(variable.spline or self.inputs.direct_input(variable) is None for variable in variables):
             return "This only anchors the equation."
         zeros = self._zeros(variables)
         for source, zero in zeros:

@@ -87,7 +87,7 @@ class Plane:
     @property
     def how_to_read(self) -> str:
         words = "Drag to turn it. Each stem is a residual: how far that row lies above or below the model."
-        held = self.inputs.held(self.x, self.y)
+        held = self.inputs.describe_held(self.x, self.y)
         if held:
             words += (
                 f" The other predictors are typical ({text.listing(held, most=4)}); the points are adjusted to match."

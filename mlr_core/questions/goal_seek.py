@@ -120,7 +120,7 @@ def aim_of(goal: float | None, maximize: bool, minimize: bool) -> Aim:
 
 
 def _lowest(loss: optimiser.Function, spaces: Sequence[SearchSpace]) -> Floats:
-    found = [optimiser.lowest(loss, each) for each in progress.each(spaces, "Searching")]
+    found = [optimiser.candidate_minima(loss, each) for each in progress.each(spaces, "Searching")]
     return spaces[0].nearest_first(np.vstack(found))
 
 
@@ -271,7 +271,7 @@ class _GoalProblem:
         Whole numbers seldom hit it exactly, so they are rounded from fractions that do, and may miss by `slack`.
         """
         on_goal = Constraint(lambda points: self.predicted(points) - goal, "==")
-        distance = spaces[0].distance
+        distance = spaces[0].squared_distance
         exact = [SearchSpace(self.axes, [*each.constraints, on_goal], self.origin) for each in spaces]
         relaxed = [replace(axis, whole=not axis.ordered) for axis in self.axes]
         if relaxed == self.axes:

@@ -24,11 +24,11 @@ from mlr_core.questions.given_values import days_for, level_for, number_for
 Given = Mapping[str, Any]
 """Values for some inputs, of any type or as they were typed."""
 Case = dict[str, Any]
-"""A value for every input, with a date as days since 1970. Under weights it may hold the case's own."""
+"""A value for every input, with a date as days since 1970. In a weighted model it may hold the case's weight."""
 
 
 class Inputs(dict[str, Input]):
-    """What can be set in a model, by name. Any other name is refused, so no term can be set apart from its inputs.
+    """What can be set in a model, by name. Any other name is refused, so a term only ever moves with its inputs.
 
     With `average_offset`, cases get the model's average offset instead of their own; see `fitting.offsets`.
     """
@@ -73,7 +73,7 @@ class Inputs(dict[str, Input]):
         return {name: each.typical for name, each in self.items()}
 
     def typical(self) -> dict[str, Any]:
-        """Medians and the most frequent levels, with dates as dates."""
+        """The typical case as a user would give it: medians and the most frequent levels, with dates as dates."""
         return {name: each.start for name, each in self.items()}
 
     def value_for(self, name: str, value: Any) -> float | str:
@@ -109,7 +109,7 @@ class Inputs(dict[str, Input]):
 
     @cached_property
     def _coded_specially(self) -> list[Input]:
-        """The inputs whose values may be other than cells of their column."""
+        """The inputs that are not simply a column's cells: parts of dates, ranks, and categories with pooled levels."""
         return [each for each in self.values() if each.date_part or each.ranks or each.levels != each.choices]
 
     def _without_pool(self, source: Input, labels: Labels) -> Labels:
@@ -153,7 +153,7 @@ class Inputs(dict[str, Input]):
             [
                 (source.name, level)
                 for variable, level in column.parts
-                if level and (source := self.directly(variable)) and level != self._pool_of(variable)
+                if level and (source := self.direct_input(variable)) and level != self._pool_of(variable)
             ]
             for column in self.fit.linear_predictor.encoded_columns
         ]
@@ -162,7 +162,7 @@ class Inputs(dict[str, Input]):
         coding = self.fit.design.coding_of[variable.base]
         return coding.levels[-1] if coding.merged else None
 
-    def directly(self, variable: Variable) -> Input | None:
+    def direct_input(self, variable: Variable) -> Input | None:
         """The input that a variable is a form of, as log(x) is of x. None where it is computed from inputs."""
         return self._by_variable.get(variable.source)
 
@@ -172,7 +172,7 @@ class Inputs(dict[str, Input]):
 
     def behind(self, variable: Variable) -> list[Input]:
         """The inputs that a variable is made from."""
-        if source := self.directly(variable):
+        if source := self.direct_input(variable):
             return [source]
         return [self[name] for name in self._read_by(variable.column)]
 
@@ -181,7 +181,7 @@ class Inputs(dict[str, Input]):
         return [name for name in ingredients([column], definitions) if name in self]
 
     @cached_property
-    def of_columns(self) -> list[tuple[str, ...]]:
+    def names_by_column(self) -> list[tuple[str, ...]]:
         """For each column that the model encodes, the names of the inputs that it is made from."""
         behind = cache(self.behind)
         return [
@@ -193,7 +193,7 @@ class Inputs(dict[str, Input]):
     def places(self) -> dict[str, list[int]]:
         """For each input, the encoded columns that it enters."""
         places: dict[str, list[int]] = {name: [] for name in self}
-        for place, names in enumerate(self.of_columns):
+        for place, names in enumerate(self.names_by_column):
             for name in names:
                 places[name].append(place)
         return places
@@ -221,7 +221,7 @@ class Inputs(dict[str, Input]):
         behind = (each for variable in self._variables_beside(source) for each in self.behind(variable))
         return [each for each in dict.fromkeys(behind) if each is not source]
 
-    def held(self, *varied: Input | None) -> list[str]:
+    def describe_held(self, *varied: Input | None) -> list[str]:
         """Each of the other inputs at its typical value, in words."""
         return [each.at(each.typical) for each in self.values() if each not in varied]
 

@@ -20,7 +20,7 @@ def landmarks(inputs: Inputs, source: Input) -> list[Any]:
     if source.levels:
         return list(source.levels)
     ends = [source.low, source.high]
-    own_forms = [form.base for form in inputs.forms(source) if inputs.directly(form)]
+    own_forms = [form.base for form in inputs.forms(source) if inputs.direct_input(form)]
     if not own_forms:  # only a calculation reads it
         return ends
     mean, deviation = inputs.fit.moments(own_forms[0])

@@ -79,8 +79,10 @@ class SearchSpace:
             values = (np.arange(low, high + 1) for low, high in zip(self.low, self.high, strict=True))
             return np.stack(np.meshgrid(*values, indexing="ij"), axis=-1).reshape(-1, len(self.low))
         shares = np.random.default_rng(0).random((SAMPLE_POINTS, len(self.low)))
+        # Stretching and clipping puts a twelfth of the points on each bound.
         shares = np.where(self.ordered, np.clip(1.2 * shares - 0.1, 0, 1), shares)
-        points = self.low - self.whole / 2 + shares * (self.high - self.low + self.whole)
+        padding = np.where(self.whole, 0.5, 0.0)  # so that rounding gives the end values their full share
+        points = self.low - padding + shares * (self.high - self.low + 2 * padding)
         return np.vstack([self.origin, np.clip(self._rounded(points), self.low, self.high)])
 
     @cached_property
@@ -106,12 +108,12 @@ class SearchSpace:
         """The distance of each point from another along each axis, as a share of that axis's range."""
         return np.where(self.ordered, np.abs(points - other) / self.span, points != other)
 
-    def distance(self, points: Floats) -> Floats:
+    def squared_distance(self, points: Floats) -> Floats:
         """The squared distance of each point from the `origin`."""
         return np.asarray(np.square(self.gaps(points, self.origin)).sum(axis=1))
 
     def nearest_first(self, points: Floats) -> Floats:
-        return points[np.argsort(self.distance(points), kind="stable")]
+        return points[np.argsort(self.squared_distance(points), kind="stable")]
 
     def projected(self, points: Floats, fixed: Flags | bool = False, near: Floats | None = None) -> Floats:
         """The points moved onto the constraints, with their `fixed` coordinates left alone.
@@ -125,7 +127,8 @@ class SearchSpace:
         slopes = self.with_gradients(self.margins, points if near is None else near[None], self.ordered)[1]
         slopes = np.broadcast_to(slopes, (len(points), *slopes.shape[1:])).copy()
         self._project(points, free, slopes, np.arange(len(points)))
-        # Whole numbers are rounded half at a time, the coarsest first, so that the finer ones can make up for it.
+        # Each pass rounds half of the whole-number axes that are left, those with the fewest values first, so that
+        # the others can make up for it.
         left = [axis for axis in np.argsort(self.span, kind="stable") if self.whole[axis] and self.ordered[axis]]
         while left:
             half = (len(left) + 1) // 2
@@ -201,10 +204,12 @@ class SearchSpace:
         scan = min(SCAN_POINTS, MAX_PROJECTED_POINTS // len(point)) if self._smooth.any() else SCAN_POINTS
         for axis, (low, high) in enumerate(zip(self.low, self.high, strict=True)):
             count = int(high - low) + 1 if not self.ordered[axis] else scan
+            # Beside the coarse scan, a fine one of 15 values around the point.
             near = point[axis] + np.arange(-7, 8) * (1 if self.whole[axis] else self.span[axis] / SCAN_POINTS / 8)
             values = np.clip([*np.linspace(low, high, count), *near, self.origin[axis]], low, high)
             moves.append(([axis], np.unique(np.rint(values) if self.whole[axis] else values)[:, None]))
         wholes = np.flatnonzero(self.whole & self.ordered).tolist() if self.constraints else []
+        # Pairs move by up to 3 each, or by 1 where there are many pairs.
         steps = np.array(list(product(range(-3, 4) if len(wholes) < 6 else (-1, 1), repeat=2)))
         moves += [(list(pair), point[list(pair)] + steps) for pair in combinations(wholes, 2)]
         points = np.tile(point, (sum(len(values) for _, values in moves), 1))
@@ -238,6 +243,7 @@ class SearchSpace:
             """The function and the margins, with their gradients. SLSQP asks for each in turn."""
             progress.pulse()
             [values], [slopes] = self.with_gradients(with_margins, at(shares)[None], along)
+            # Where there is no value, the point counts as very bad and as breaking every constraint.
             return np.where(np.isnan(values), [1e6] + [-1] * len(self.constraints), values), slopes[:, along]
 
         def constraint(kind: str, among: Flags) -> dict[str, object]:
@@ -278,8 +284,11 @@ def robust_spread(values: Floats) -> float:
     return float(np.ptp(np.quantile(known, [0.05, 0.95])) or np.ptp(known) or abs(known[0]) or 1.0)
 
 
-def lowest(function: Function, space: SearchSpace) -> Floats:
-    """Feasible points that include the lowest one found and its rivals; none if no feasible point has a value."""
+def candidate_minima(function: Function, space: SearchSpace) -> Floats:
+    """Feasible points that include the lowest one found and its rivals, in no order and perhaps repeated.
+
+    There are none if no feasible point has a value.
+    """
     points = space.feasible
     values = function(points) if len(points) else np.zeros(0)
     points = points[np.argsort(values, kind="stable")[: np.isfinite(values).sum()]]

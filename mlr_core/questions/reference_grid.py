@@ -110,7 +110,7 @@ class ReferenceGrid(Inputs):
         count = count_of(cells)
         by_parts = defaultdict(list)
         for place in range(len(columns)) if places is None else places:
-            by_parts[self.of_columns[place]].append(place)
+            by_parts[self.names_by_column[place]].append(place)
         weights = np.zeros((count, len(columns)))
         for names, at in by_parts.items():
             others = {name: self.averaged_over(self[name]) for name in names if name not in cells}

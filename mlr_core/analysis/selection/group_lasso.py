@@ -32,7 +32,11 @@ class _AdmmState(NamedTuple):
 
 
 class GroupLasso:
-    """Solves the group lasso at each of some penalties. Later fits start from the first's solution, to suit folds."""
+    """Solves the group lasso at each of some penalties, which are positive and descending.
+
+    Fit all the rows first: each later fit, such as a fold's, starts from that solution. `widths` counts each group's
+    columns, and `weights` are the groups' weights in the penalty.
+    """
 
     def __init__(self, widths: Positions, weights: Floats, penalties: Floats) -> None:
         self.widths = widths
@@ -54,7 +58,11 @@ class GroupLasso:
         return _AdmmState(np.zeros(shape), np.zeros(shape), np.sqrt(self.penalties / self.penalties[0]))
 
     def fit(self, design: Floats, target: Floats, tolerance: float) -> Floats:
-        """Return the coefficients, with shape (columns, penalties). `tolerance` is relative to each penalty."""
+        """Return the coefficients, with shape (columns, penalties).
+
+        `tolerance` is relative to each penalty. A penalty that has not converged after `_MAX_ITERATIONS` keeps its last
+        iterate.
+        """
         eigenvalues, eigenvectors = _gram_eigensystem(design)
         xty = (design.T @ target)[:, None]
         coefficients, dual, step_sizes = self._starting_state(len(xty))
@@ -71,10 +79,10 @@ class GroupLasso:
                 x = xty / rho + z - u
                 x -= eigenvectors @ (ridge_factors * (eigenvectors.T @ x))
                 previous_z = z
-                u = u + z + _OVER_RELAXATION * (x - z)
-                shrinkage = np.maximum(1 - thresholds / np.maximum(self.group_norms(u), _TINY), 0)
-                z = u * np.repeat(shrinkage, self.widths, axis=0)
-                u -= z
+                unshrunk = u + z + _OVER_RELAXATION * (x - z)
+                shrinkage = np.maximum(1 - thresholds / np.maximum(self.group_norms(unshrunk), _TINY), 0)
+                z = unshrunk * np.repeat(shrinkage, self.widths, axis=0)
+                u = unshrunk - z
             coefficients[:, unconverged] = z
             dual[:, unconverged] = u * rho
 
@@ -82,6 +90,7 @@ class GroupLasso:
             dual_residual = np.abs(z - previous_z).max(axis=0) * rho
             # rho is adapted to balance the residuals. Unlike the plain primal residual, the relaxed one is zero while
             # a solution drifts along dependent columns, so rho then falls and the drift speeds up.
+            # The rule is a heuristic: it changes how fast the solver converges, not where.
             relaxed_residual = np.abs(previous_z + _OVER_RELAXATION * (x - previous_z) - z).max(axis=0)
             imbalance = (relaxed_residual * np.sqrt(rho) + _TINY) / (dual_residual + _TINY)
             step_sizes[unconverged] *= np.clip(np.sqrt(imbalance), 0.5, 2)

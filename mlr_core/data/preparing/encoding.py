@@ -69,9 +69,9 @@ def labels_for(variable: Variable, rows: Block | pd.DataFrame, fill: float | str
 def level_codes(coding: Coding, labels: Labels) -> npt.NDArray[np.int32]:
     """Each row's position in the coding's levels or ranks; −1 for a blank or a level never seen."""
     known = coding.levels or coding.ranks
-    return labels.looked_up(
-        {level: code for code, level in enumerate(known)} | dict.fromkeys(coding.merged, len(known) - 1)
-    )
+    code_of = {level: code for code, level in enumerate(known)}
+    pooled = dict.fromkeys(coding.merged, len(known) - 1)  # the pool of rare levels comes last
+    return labels.looked_up(code_of | pooled)
 
 
 def numbers_for(coding: Coding, rows: Block | pd.DataFrame, fill: float | str | None) -> Callable[[At], Floats]:
@@ -113,15 +113,15 @@ class Encoder:
         design: Design,
         rows: Block | pd.DataFrame,
         columns: Sequence[DesignColumn],
-        levels: Sequence[Positions] = (),
+        absorbed_codes: Sequence[Positions] = (),
     ) -> None:
-        """Prepare to encode these columns. If each row's absorbed `levels` are given, their effects are taken out."""
+        """Prepare to encode these columns. Given each row's absorbed levels, their effects are removed."""
         block = _as_block(rows)
-        self.rows = block.count
+        self.row_count = block.count
         self._effects = []
-        if levels and (absorbed := design.absorbed):
+        if absorbed_codes and (absorbed := design.absorbed):
             places = [absorbed.place_of[column.parts] for column in columns]
-            pairs = zip(absorbed.effects, levels, strict=True)
+            pairs = zip(absorbed.effects, absorbed_codes, strict=True)
             self._effects = [([effect.table[place] for place in places], codes) for effect, codes in pairs]
         self._plan = Plan.of(design, columns)
         self.layout = self._plan.layout
@@ -145,17 +145,18 @@ class Encoder:
     def coded(self, at: At = EVERY_ROW, shift: Floats | None = None, out: Floats | None = None) -> CodedRows:
         """The rows `at`, with large categories left as codes. `shift` is subtracted from each column that is built."""
         plan = self._plan
-        rows = count_of(at, self.rows)
-        out = np.empty((rows, len(plan.recipes)), order="F") if out is None else out
-        offsets = [0.0] * len(plan.recipes) if shift is None else shift[self.layout.dense].tolist()
+        rows = count_of(at, self.row_count)
+        out = np.empty((rows, len(plan.dense_parts)), order="F") if out is None else out
+        offsets = [0.0] * len(plan.dense_parts) if shift is None else shift[self.layout.dense].tolist()
         with np.errstate(all="ignore"):
             values = [lookup(at) for lookup in self._lookups]
-            for cells, parts, offset in zip(out.T, plan.recipes, offsets, strict=True):
+            for cells, parts, offset in zip(out.T, plan.dense_parts, offsets, strict=True):
                 np.subtract(self._product(parts, values), offset, out=cells)
         for tables, codes in self._effects:
-            its = codes[at]
+            row_codes = codes[at]
             for cells, table in zip(out.T, tables, strict=True):
-                cells -= table.take(its, mode="wrap")
+                cells -= table.take(row_codes, mode="wrap")  # an unknown level, −1, takes the last entry, which is NaN
+        # For each large category, which of its dummies is 1. A code past the last, as for the reference, means none.
         dummies = [group.dummy_of[tuple(values[slot] for slot in group.slots)] for group in plan.groups]
         unknown = [values[slot] < 0 for group in plan.groups for slot in group.slots if slot in self._unknown_levels]
         return CodedRows(self.layout, out, dummies, np.flatnonzero(np.any(unknown, axis=0)) if unknown else _NO_ROWS)
@@ -163,10 +164,10 @@ class Encoder:
     def _product(self, parts: list[ColumnPart], values: list[Values]) -> Any:
         """One column of the matrix, as the product of its parts."""
         product: Any = 1.0
-        for index, (slot, level, power, basis) in enumerate(parts):
+        for index, (slot, level, power, spline_column) in enumerate(parts):
             part = values[slot] if level is None else values[slot] == level
-            if basis:
-                part = part[basis - 1]
+            if spline_column:  # numbered from 1
+                part = part[spline_column - 1]
             if slot in self._unknown_levels:
                 part = np.where(values[slot] < 0, np.nan, part)
             if power > 1:
@@ -205,14 +206,14 @@ class Encoder:
             yield place, self.coded(some, shift, out)
 
     def _stretches(self, at: At, width: int) -> Iterator[tuple[slice, At, Floats]]:
-        total = count_of(at, self.rows)
+        total = count_of(at, self.row_count)
         size = max(_FEWEST_PIECE_ROWS, _PIECE_CELLS // max(width, 1))
         buffer = np.empty(min(size, total) * width)
         for start in range(0, total, size):
             progress.pulse()
             place = slice(start, min(start + size, total))
             rows = place.stop - start
-            yield place, _part_of(at, place, self.rows), buffer[: rows * width].reshape((rows, width), order="F")
+            yield place, _part_of(at, place, self.row_count), buffer[: rows * width].reshape((rows, width), order="F")
 
 
 def _part_of(at: At, place: slice, rows: int) -> At:

@@ -21,7 +21,7 @@ class ColumnPart(NamedTuple):
     """Which of the plan's codings."""
     level: int | None
     power: int
-    basis: int
+    spline_column: int
 
 
 class Group(NamedTuple):
@@ -40,11 +40,11 @@ class Plan:
         self.codings = [design.coding_of.get(each) or Coding(variable=each) for each in variables]
         slots = {each: slot for slot, each in enumerate(variables)}
         code_of = [{level: code for code, level in enumerate(coding.levels)} for coding in self.codings]
-        recipes = []
+        parts_of_columns = []
         dummies = dict[tuple[int, ...], list[int]]()
         for place, column in enumerate(columns):
             parts = [(slots[variable.base], variable, level) for variable, level in column.parts]
-            recipes.append(
+            parts_of_columns.append(
                 [ColumnPart(s, None if level is None else code_of[s][level], v.power, v.basis) for s, v, level in parts]
             )
             # A dummy less absorbed effects is a dummy no more.
@@ -53,12 +53,12 @@ class Plan:
         dummies = {its: places for its, places in dummies.items() if len(places) >= _FEWEST_IN_GROUP}
         dense = sorted(set(range(len(columns))).difference(*dummies.values()))
         self.layout = ColumnLayout(len(columns), np.array(dense, dtype=np.intp), tuple(map(np.array, dummies.values())))
-        self.recipes = [recipes[place] for place in dense]
+        self.dense_parts = [parts_of_columns[place] for place in dense]
         self.groups = []
         for its, places in dummies.items():
             dummy_of = np.full([len(code_of[slot]) for slot in its], len(places))
             for dummy, place in enumerate(places):
-                dummy_of[tuple(part.level for part in recipes[place])] = dummy
+                dummy_of[tuple(part.level for part in parts_of_columns[place])] = dummy
             self.groups.append(Group(its, dummy_of))
 
     @classmethod

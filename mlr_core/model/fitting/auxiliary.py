@@ -59,7 +59,7 @@ def _powers_of(piece: CodedRows, bends: list[Bend], solution: Solution) -> Float
     """Each bend's power, from a piece of the shifted columns; scaled first, so that nothing overflows."""
     powers = np.empty((len(piece), len(bends)), order="F")
     for cells, bend in zip(powers.T, bends, strict=True):
-        np.multiply(piece.column(bend.place), 1 / solution.norms[bend.place], out=cells)
+        np.multiply(piece.column(bend.place), 1 / solution.column_lengths[bend.place], out=cells)
         cells **= bend.power
     return powers
 

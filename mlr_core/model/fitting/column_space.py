@@ -44,12 +44,12 @@ class ColumnSpace:
     @property
     def lengths(self) -> Floats:
         """Each shifted column's root sum of squares."""
-        return self._solution.norms
+        return self._solution.column_lengths
 
     @property
     def scales(self) -> Floats:
         """Each shifted column's root mean square: its size in a usual row."""
-        return self._solution.norms / self._solution.ones_norm
+        return self._solution.column_lengths / self._solution.ones_norm
 
     @property
     def whitener(self) -> Floats:
@@ -59,7 +59,7 @@ class ColumnSpace:
     def leverage(self, coded: Floats | CodedRows) -> Floats:
         """The leverage of coded cases, each with a weight of 1."""
         if isinstance(coded, CodedRows):
-            return coded.squares(self._solution.norm(coded.layout))
+            return coded.squares(self._solution.leverage_form(coded.layout))
         return np.asarray(np.square(coded @ self.whitener).sum(axis=1))
 
     @property

@@ -79,7 +79,7 @@ class Dependencies:
 
     def main_columns_behind(self, alias: Alias) -> list[DesignColumn]:
         """The kept columns that make up more than a trace of a left-out one."""
-        sizes = np.abs(alias.weights) * self._solution.norms
+        sizes = np.abs(alias.weights) * self._solution.column_lengths
         return [column for column, size in zip(self.kept, sizes, strict=True) if size > _MAIN_SHARE * sizes.max()]
 
     def weights_of(self, alias: Alias) -> Floats:
@@ -101,7 +101,7 @@ class Dependencies:
 
     def terms_behind_target(self) -> list[str]:
         """The terms that take part in `identity_of_target`."""
-        shares = np.abs(self._solution.slopes) * self._solution.norms
+        shares = np.abs(self._solution.slopes) * self._solution.column_lengths
         places = self._solution.places
         return [name for name in places if shares[places[name]].max() > NEGLIGIBLE_SHARE * shares.max()]
 
@@ -109,10 +109,10 @@ class Dependencies:
         """Turn weights on the shifted columns into an identity, leaving out the parts that are only rounding."""
         solution = self._solution
         unshifted = solution.unshift(weights, shift)
-        contributions = np.abs(weights) * solution.norms
+        contributions = np.abs(weights) * solution.column_lengths
         matters = contributions > NEGLIGIBLE_SHARE * contributions.max(initial=0)
         if solution.intercept:
-            usual_sizes = np.abs(solution.shift) + solution.norms / solution.norms[0]
+            usual_sizes = np.abs(solution.shift) + solution.column_lengths / solution.column_lengths[0]
             matters[0] = abs(unshifted[0]) > _CONSTANT_TOLERANCE * (np.abs(weights) @ usual_sizes)
         first_slope = 1 if solution.intercept else 0
         if not matters[first_slope:].any():
@@ -122,7 +122,7 @@ class Dependencies:
     @property
     def breakable(self) -> tuple[Alias, ...]:
         """The aliases that a new case could break, because the model asks for all that they are made of."""
-        return self._solution.open_aliases
+        return self._solution.breakable_aliases
 
     def broken_by(self, encoded: Floats) -> Flags:
         """Flag where each case breaks a dependency that held in all the data, as (cases, breakable aliases).
@@ -148,5 +148,5 @@ class Dependencies:
         Their shape is (encoded columns, breakable aliases).
         """
         solution = self._solution
-        sizes = [np.abs(alias.weights) @ solution.norms / solution.ones_norm for alias in self.breakable]
+        sizes = [np.abs(alias.weights) @ solution.column_lengths / solution.ones_norm for alias in self.breakable]
         return np.asarray(solution.relations / np.where(sizes, sizes, 1))

@@ -192,7 +192,7 @@ def drop_test(terms: Collection[str], solution: Solution, covariance: Covariance
         alias.weights[places] for alias in solution.aliases if alias.term not in terms and alias.term in solution.places
     ]
     if stand_ins and np.any(stand_ins):
-        norms = solution.norms[places]
+        norms = solution.column_lengths[places]
         spans = np.array([weights for weights in stand_ins if weights.any()]) * norms
         contrasts = (
             linalg.null_space(spans / np.linalg.norm(spans, axis=1)[:, None], rcond=_SINGULAR_TOLERANCE).T * norms

@@ -45,7 +45,7 @@ class Matching:
         contradict.
         """
         absorbed = design.absorbed
-        if absorbed is None or not solution.open_aliases:
+        if absorbed is None or not solution.breakable_aliases:
             return None
         encoded_columns, _ = solution.encoded
         places = [absorbed.place_of[column.parts] for column in (*encoded_columns, design.columns[-1])]

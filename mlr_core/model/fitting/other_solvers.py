@@ -25,7 +25,7 @@ def scikit_learn_slopes(rows: FittedRows) -> Floats:
 
     solution = rows.solution
     first_slope = 1 if solution.intercept else 0
-    scales = solution.norms[first_slope:] / np.sqrt(solution.rows)
+    scales = solution.column_lengths[first_slope:] / np.sqrt(solution.rows)
     features = rows.encoder.matrix(rows.at, solution.shift)[:, first_slope:] / scales
     weights = None if rows.root_weights is None else rows.root_weights**2
     fitted = LinearRegression(fit_intercept=solution.intercept)

@@ -136,6 +136,7 @@ class FitResult:
 
     @property
     def options(self) -> Modelling:
+        """The recipe's choices about errors, tests and intervals."""
         return self.choices.modelling
 
     @cached_property
@@ -191,7 +192,12 @@ class FitResult:
     def estimate(
         self, weights: Floats | CodedRows, offset: Floats | float = 0.0, confidence: float | None = None
     ) -> Estimates:
-        """Estimate, error, test and interval of each row's combination of the shifted columns. See `Grid` for cases."""
+        """The estimate, error, test and interval of linear combinations of the coefficients, one for each row of
+        `weights`.
+
+        The weights are on the shifted columns, and `offset` is a constant to add. If they also cover the columns that
+        were left out as dependent, as `Cases.matrix` does, the result says which combinations can be estimated.
+        """
         solution = self.solution
         k = len(self.columns)
         level = confidence or self.options.confidence
@@ -238,7 +244,9 @@ class FitResult:
         return None if absorbed is None else AbsorbedOffsets(absorbed, self.design, self.solution)
 
     def confounded_with_offset(self, weights: Floats) -> Flags:
-        """For each combination of the `encoded` columns, whether only the absorbed effects keep it from a test."""
+        """Which combinations of the encoded columns cannot be estimated only because the absorbed effects confound
+        them.
+        """
         return np.zeros(len(weights), dtype=bool) if self._offsets is None else self._offsets.confounded(weights)
 
     @property

@@ -155,7 +155,7 @@ class FittedRows:
 
     def leverage_of(self, piece: CodedRows, place: slice) -> Floats:
         """The leverage of one of the `pieces`, from the model's own columns."""
-        return piece.squares(self.solution.norm(piece.layout)) * self.weights(place)
+        return piece.squares(self.solution.leverage_form(piece.layout)) * self.weights(place)
 
     def residuals_of(self, piece: CodedRows, place: slice) -> Floats:
         """The residuals of one of the `pieces`, for a pass that has it at hand anyway."""

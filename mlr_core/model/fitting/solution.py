@@ -1,4 +1,4 @@
-"""Least squares on some columns of a factor, leaving out those that repeat earlier ones.
+"""Least squares on some columns of the triangular QR factor, leaving out those that repeat earlier ones.
 
 The chosen columns of the factor and the target's are made triangular again by Householder reflections. That gives R,
 Qᵀy (`qty`) and the residual sum of squares, and the slopes b solve Rb = Qᵀy. A column that adds only rounding to those
@@ -19,11 +19,13 @@ from mlr_core.data.preparing import ONES, DesignColumn
 from mlr_core.data.preparing.coded import ColumnLayout, Norm
 from mlr_core.model.fitting.factor import SAFE_CONDITION, Factor, triangularise
 
-# A column is dependent when this little of its spread is new. NIST's Filip, which is not, gets down to 6e-8.
 RANK_TOLERANCE = 1e-10
+"""A column is dependent when this little of its spread is new. NIST's Filip, which is not, gets down to 6e-8."""
 ROUNDING = 4 * float(np.finfo(float).eps)
 _EXACT_TOLERANCE = 1e-13
+"""A fit is exact when its residuals are this small beside what it explains."""
 _ALIAS_TOLERANCE = 1e-6
+"""A case breaks a dependency when it misses it by this share of the size of the values in it."""
 NEGLIGIBLE_SHARE = 1e-7
 """A part of a whole that is this small is rounding."""
 
@@ -98,14 +100,14 @@ class Solution:
         return lapack.dtrtrs(self.r, self.qty)[0] if self.columns else self.qty
 
     @cached_property
-    def norms(self) -> Floats:
+    def column_lengths(self) -> Floats:
         """The length of each shifted, weighted column."""
         return np.asarray(np.linalg.norm(self.r, axis=0))
 
     @cached_property
     def well_conditioned(self) -> bool:
         """Whether cross-products of the columns keep enough digits, without the orthonormal basis."""
-        return bool(np.linalg.norm(self.r_inverse * self.norms[:, None]) <= SAFE_CONDITION / 10)
+        return bool(np.linalg.norm(self.r_inverse * self.column_lengths[:, None]) <= SAFE_CONDITION / 10)
 
     @property
     def explained(self) -> float:
@@ -117,7 +119,9 @@ class Solution:
     def exact(self) -> bool:
         """Whether the residuals are no more than rounding."""
         ones = abs(self.r[0, 0]) if self.intercept else 0.0
-        magnitude = abs(self.target_shift) * ones + np.abs(self.slopes) @ (self.norms + np.abs(self.shift) * ones)
+        magnitude = abs(self.target_shift) * ones + np.abs(self.slopes) @ (
+            self.column_lengths + np.abs(self.shift) * ones
+        )
         return math.sqrt(self.rss) <= _EXACT_TOLERANCE * math.sqrt(self.explained) + ROUNDING * float(magnitude)
 
     def aliased_with(self, place: int) -> list[str]:
@@ -131,42 +135,43 @@ class Solution:
         return {alias.term: alias.column for alias in self.aliases if self.absorbed_df and alias.term not in others}
 
     @cached_property
-    def open_aliases(self) -> tuple[Alias, ...]:
-        """The aliases that a new case could break, because the model asks for all that they are made of."""
+    def breakable_aliases(self) -> tuple[Alias, ...]:
+        """The aliases that a new case could break: those whose variables all occur in the columns that are kept."""
         known = {part.base for column in self.columns for part, _ in column.parts}
         return tuple(alias for alias in self.aliases if all(part.base in known for part, _ in alias.column.parts))
 
     @cached_property
     def encoded(self) -> tuple[tuple[DesignColumn, ...], Floats]:
-        """The columns to encode for a question, with their shifts: those kept, then those left out."""
-        columns = (*self.columns, *(alias.column for alias in self.open_aliases))
-        return columns, np.array([*self.shift, *(alias.shift for alias in self.open_aliases)])
+        """The columns that a case is coded in, and their shifts: those kept, then those of the `breakable_aliases`."""
+        columns = (*self.columns, *(alias.column for alias in self.breakable_aliases))
+        return columns, np.array([*self.shift, *(alias.shift for alias in self.breakable_aliases)])
 
     @cached_property
     def relations(self) -> Floats:
-        """For each of the `open_aliases`, weights on the `encoded` columns that give zero in every row of the data."""
-        aliases = self.open_aliases
+        """For each breakable alias, weights on the `encoded` columns that give zero in every row of the data."""
+        aliases = self.breakable_aliases
         return np.vstack([np.column_stack([alias.weights for alias in aliases]), -np.eye(len(aliases))])
 
     def broken_aliases(self, weights: Floats) -> Flags:
         """Flag where rows of weights on the `encoded` columns break a dependency of the data, as (rows, aliases)."""
-        aliases = self.open_aliases
+        aliases = self.breakable_aliases
         if not aliases:
             return np.zeros((len(weights), 0), dtype=bool)
-        spread = np.append(self.norms / self.ones_norm, np.zeros(len(aliases)))
+        spread = np.append(self.column_lengths / self.ones_norm, np.zeros(len(aliases)))
         _, shifts = self.encoded
+        # A column with a large shift has lost digits, so a small part of the shift counts towards its size.
         sizes = np.abs(weights) + spread + _ALIAS_TOLERANCE * np.abs(shifts)
         tolerance = _ALIAS_TOLERANCE * sizes @ np.abs(self.relations)
         return np.asarray(np.abs(weights @ self.relations) > tolerance)
 
-    def norm(self, layout: ColumnLayout) -> Norm:
+    def leverage_form(self, layout: ColumnLayout) -> Norm:
         """The quadratic form that gives the leverage of rows coded in the solution's columns. It is made only once."""
-        if not self._norms:
-            self._norms.append(Norm(layout, self.r_inverse))
-        return self._norms[0]
+        if not self._leverage_forms:
+            self._leverage_forms.append(Norm(layout, self.r_inverse))
+        return self._leverage_forms[0]
 
     @cached_property
-    def _norms(self) -> list[Norm]:
+    def _leverage_forms(self) -> list[Norm]:
         return []
 
     def unshift(self, weights: Floats, shift: float = 0.0) -> Floats:

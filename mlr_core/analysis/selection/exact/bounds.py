@@ -1,5 +1,8 @@
 """Lower bounds on what dropping open columns adds to a node's residual sum of squares.
 
+A *node* of the branch and bound is a set of decisions to keep or drop terms. Its *open* columns are undecided.
+The *record* is the best score found so far.
+
 With coefficients b and unscaled covariance C, dropping the set D costs b_D' C_DD⁻¹ b_D. Two bounds serve:
 
 - It costs at least as much as the costliest term in D costs alone.
@@ -37,6 +40,7 @@ class DropCosts:
     dual: Floats
     """v, in a form that does not depend on the scaling, so that the children can start from it."""
     replaceable: Flags
+    """Whether the column is a combination of others, so that dropping it may cost nothing."""
 
 
 def drop_costs(nodes: Nodes, must_stay: Flags, penalty: float, size: int | None) -> DropCosts:
@@ -53,7 +57,7 @@ def drop_costs(nodes: Nodes, must_stay: Flags, penalty: float, size: int | None)
     replaceable = is_replaceable(variances, squared_norms(nodes.null_space))
     excluded = must_stay | replaceable
     scale = np.where(excluded, 0, 1 / np.sqrt(variances))
-    coefficients = nodes.rows[:, :, 0]
+    coefficients = nodes.rows[:, :, 0]  # each open column has a row in this array, which starts with its coefficient
 
     alone = (coefficients * scale) ** 2
     if term_averager is not None:
@@ -113,7 +117,11 @@ def _improve_dual(
     penalty: float,
     drop_counts: Positions | None,
 ) -> Floats:
-    """Return a better v, after damped steps of a non-expansive map whose fixed point is the best v."""
+    """Return a better v, after damped steps of a non-expansive map whose fixed point is the best v.
+
+    At the best v, each column's entry satisfies v = 2f·(a − v/2), where f is the fraction by which the relaxation drops
+    the column. `reflected` is a − v/2.
+    """
     threshold = np.full((len(dual), 1), np.sqrt(penalty))
     for _ in range(_DUAL_ITERATIONS):
         reflected = coefficients + 0.5 * dual - np.matvec(covariance, dual)
@@ -139,12 +147,12 @@ def _adjust_threshold(threshold: Floats, magnitudes: Floats, drop_counts: Positi
 
 
 def slack(nodes: Nodes, costs: DropCosts, limits: Floats, term: int | None = None, drop: bool = False) -> Floats:
-    """Return how far under `limits[size]` a subset of each node could get.
+    """Return how far under its limit a subset of each node could get.
 
-    With a `term`, this is for the child that keeps it, or that drops it if `drop` is true. `limits` must fall away on
-    both sides of its peak.
+    `limits[k]` is the residual sum of squares that a model of k coefficients must beat. It must rise to one peak in k
+    and then fall. With a `term`, the slack is of the child that keeps that term, or that drops it if `drop` is true.
     """
-    in_term = nodes.owner == term
+    in_term = nodes.owner == term  # all False without a term
     size = nodes.size
     # Column k of each bound is the least cost of dropping k of the other open columns.
     no_cost = np.zeros((len(nodes), 1))
