@@ -75,14 +75,14 @@ class Cases:
         return numbers_of(pd.Series(dates_of(np.asarray(values)))) if definition.kind == "date" else values
 
     def _within_bounds(self, name: str, values: Values) -> Values:
-        """A number is held to its range, and a level that the data lacks becomes the commonest."""
+        """A number is held as the design says, and a level that the data lacks becomes the commonest."""
         design = self.fit.own_design
         if not (self.bounded and design.bounds) or all(each.column != name for each in design.inputs):
             return values
         source = design.input_of[name]
         if isinstance(values, Labels):
             return source.or_commonest(values)
-        return np.clip(values, source.low, source.high) if source.kind == "number" else values
+        return design.holds[name].applied_to(values) if name in design.holds else values
 
     def numbers(self, name: str, is_date: bool = False) -> Floats:
         """A column as numbers, also where the model takes it as a category elsewhere."""

@@ -9,6 +9,7 @@ import pandas as pd
 from mlr_core.base import text
 from mlr_core.base.notes import Note
 from mlr_core.base.values import Floats, Positions
+from mlr_core.data.preparing import Design
 from mlr_core.data.preparing.coded import CodedRows
 from mlr_core.model.fitting import FitResult, offsets
 from mlr_core.model.fitting.calibration import Calibration
@@ -96,12 +97,7 @@ def notes_on(fit: FitResult, calibrated: bool, unequal_variance: str | None) -> 
         )
         notes.append(Note(median, "median", target.column))
     if fit.design.bounds:
-        low, high = map(text.number, fit.design.bounds)
-        bounded = (
-            f"The model is bounded: numbers are held to their range in the data, a new level counts as the commonest, "
-            f"and predictions stay between {low} and {high}."
-        )
-        notes.append(Note(bounded, "bounded"))
+        notes.append(Note(_bounds_sentence(fit.own_design), "bounded"))
     if weights is not None:
         weighted = f"The model is weighted: an interval for one case needs that case's {text.quoted(weights)}."
         notes.append(Note(weighted, "weighted", weights))
@@ -116,6 +112,27 @@ def notes_on(fit: FitResult, calibrated: bool, unequal_variance: str | None) -> 
         narrow = "The terms were chosen by looking at the data, so the intervals are somewhat too narrow."
         notes.append(Note(narrow, "optimistic"))
     return notes
+
+
+def _bounds_sentence(design: Design) -> str:
+    """The sentence that says what a bounded model holds."""
+    assert design.bounds is not None
+    low, high = design.bounds
+    held = [name for name, hold in design.holds.items() if hold.log_edge is None]
+    clauses = []
+    if design.holds_lines:
+        clauses.append("numbers are held to their range in the data")
+    elif held:
+        verb = "is held to its" if len(held) == 1 else "are held to their"
+        clauses.append(f"{text.names(held)} {verb} range in the data")
+    clauses.append("a new level counts as the commonest")
+    if high is not None:
+        clauses.append(f"predictions stay between {text.number(low)} and {text.number(high)}")
+    elif low is not None:
+        clauses.append(f"no prediction is below {text.number(low)}")
+    if len(clauses) > 1:
+        clauses[-1] = f"and {clauses[-1]}"
+    return f"The model is bounded: {', '.join(clauses)}."
 
 
 def _interval_note(fit: FitResult, calibrated: bool, unequal_variance: str | None) -> Note:

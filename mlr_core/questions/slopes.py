@@ -122,7 +122,8 @@ class _Slope:
         step = point + np.maximum(step, 16 * np.spacing(np.abs(point))) - point  # one that floats can take exactly
         low = point - step
         high = point + step
-        if self.grid.fit.design.bounds:  # flat beyond the range, so at its ends the slope is the one within
+        hold = self.grid.fit.own_design.holds.get(name)
+        if hold and hold.log_edge is None:  # flat beyond the range, so at its ends the slope is the one within
             inside = (point >= self.predictor.low) & (point <= self.predictor.high)
             point = np.where(inside, point.clip(self.predictor.low + step, self.predictor.high - step), point)
             low = point - step

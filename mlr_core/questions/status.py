@@ -131,9 +131,9 @@ class _Inspection:
         for space, flags in region.beyond(cases) if region else ():
             verdict = "an unusual combination, further out than any row of the data"
             yield self._combination(flags & known, partial(furthest_inputs, space, cases), verdict)
-        if design.bounds:
-            yield self._held(predicted, design.bounds[0], "lowest")
-            yield self._held(predicted, design.bounds[1], "highest")
+        for bound, end in zip(design.bounds or (), ("lowest", "highest"), strict=False):
+            if bound is not None:
+                yield self._held(predicted, bound, end)
         if cases.has(weights := design.weights):
             rest = ", so there is no interval for one case"
             yield _Fault(np.isnan(cases.own_weights), lambda at: "the weight " + _cells(cases, str(weights), at) + rest)
@@ -191,11 +191,12 @@ class _Inspection:
             for coding in (each for each in codings if each.merged):
                 rare = given.labels(name).looked_up(dict.fromkeys(source.choices, -1) | dict.fromkeys(coding.merged, 0))
                 yield instead(rare == 0, "a level too rare to estimate", coding.levels[-1])
-        elif source.has_range:
+        elif source.has_range and name in self.design.holds:
             values = given.numbers(name)
+            used = self.cases.numbers(name)
             extent = f"and the data runs from {range_of(source)}"
-            yield instead(values < source.low, extent, source.low)
-            yield instead(values > source.high, extent, source.high)
+            yield instead(values < used, extent, source.low)
+            yield instead(values > used, extent, source.high)
 
     def _held(self, predicted: Floats, bound: float, end: str) -> _Fault:
         """A bound of zero is the target's own, as for a balance, and no limit of the data."""

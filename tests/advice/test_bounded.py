@@ -40,9 +40,19 @@ WILD = pd.DataFrame(
 )
 
 
-def model_of(bounded=True):
+def model_of(bounded=True, formula=FORMULA, data=DATA):
     recipe = mlr.Recipe().with_rule("town", merge_below=5)
-    return mlr.Study(DATA, formula=FORMULA, recipe=recipe, bounded=bounded).model
+    return mlr.Study(data, formula=formula, recipe=recipe, bounded=bounded).model
+
+
+@pytest.fixture(scope="module", params=["all held", "a log goes on", "a line goes on down to zero"])
+def exported(request):
+    if request.param == "all held":
+        return model_of()
+    if request.param == "a log goes on":
+        return model_of("nonlinear", "log(price) ~ log(area) + age + town + roof")
+    from_zero = DATA.assign(price=DATA.price - DATA.price.min())
+    return model_of("nonlinear", "price ~ ns(area, 3) + age + town + roof", from_zero)
 
 
 @pytest.fixture(scope="module")
@@ -92,15 +102,17 @@ def test_a_blank_still_has_no_prediction(model):
     assert model.predict(WILD[:2].assign(area=[np.nan, 90], town=["Bath", None])).predicted.isna().all()
 
 
-def test_the_model_file_and_the_grid_agree(model, tmp_path):
+def test_the_model_file_and_the_grid_agree(exported, tmp_path):
+    model = exported
     mlr.save_model(model, tmp_path / "model.json")
     pd.testing.assert_frame_equal(mlr.load_model(tmp_path / "model.json").predict(WILD), model.predict(WILD))
     known = WILD.drop(index=3)
     on_grid = Inputs.of(model).mean(known.to_dict("list")).estimate
-    assert np.exp(on_grid) == pytest.approx(model.predict(known).predicted.to_numpy())
+    assert model.target.function.invert(on_grid) == pytest.approx(model.predict(known).predicted.to_numpy())
 
 
-def test_the_python_script_agrees(model, tmp_path):
+def test_the_python_script_agrees(exported, tmp_path):
+    model = exported
     table = ScriptTable(model)
     (tmp_path / table.file_name).write_bytes(table.csv)
     (tmp_path / "fit.py").write_text(python_script(table))
@@ -109,7 +121,8 @@ def test_the_python_script_agrees(model, tmp_path):
 
 
 @pytest.mark.needs("Rscript")
-def test_the_r_script_agrees(model, tmp_path):
+def test_the_r_script_agrees(exported, tmp_path):
+    model = exported
     table = ScriptTable(model)
     (tmp_path / table.file_name).write_bytes(table.csv)
     WILD.to_csv(tmp_path / "new.csv", index=False)
@@ -121,7 +134,8 @@ def test_the_r_script_agrees(model, tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.needs("soffice")
-def test_the_workbook_agrees(model, tmp_path):
+def test_the_workbook_agrees(exported, tmp_path):
+    model = exported
     mlr.Report(model).save(tmp_path / "book.xlsx")
     for place, case in WILD.iterrows():
         book = openpyxl.load_workbook(tmp_path / "book.xlsx")
@@ -136,3 +150,52 @@ def test_the_workbook_agrees(model, tmp_path):
     found = [[sheet[cell].value for cell in ("B4", "B5", "C5")] for sheet in sheets]
     assert found == pytest.approx(model.predict(WILD)[["predicted", "low", "high"]].to_numpy())
     assert [sheet["A7"].value.startswith("Extrapolation") for sheet in sheets[:4]] == [False, True, True, True]
+
+
+@pytest.mark.parametrize(
+    ("formula", "held"),
+    [
+        ("price ~ area + log(age + 1)", set()),
+        ("price ~ area * roof + I(max(age, 20)) + area:I(age >= 30) + area:lift", set()),
+        ("sqrt(price) ~ area + age", set()),
+        ("price ~ ns(area, 3) + age", {"area"}),
+        ("price ~ area + I(age^2)", {"age"}),
+        ("price ~ area * age + year", {"area", "age"}),
+        ("price ~ I(age / area) + I(lift / 2)", {"area", "age"}),
+        ("log(price) ~ log(area) + age", {"age"}),
+        ("log(price) ~ I(log(area) + 1) + I(min(age, 30))", {"age"}),
+        ("log(price) ~ year + sale + area:year", {"area"}),
+    ],
+)
+def test_only_what_can_explode_is_held(formula, held):
+    data = DATA.assign(year=2000 + DATA.index % 20, sale=DATA.index + 1, lift=DATA.index % 2)
+    model = mlr.Study(data, formula=formula, bounded="nonlinear").model
+    free = mlr.Study(data, formula=formula).model
+    for name in ("area", "age", "year", "sale", "lift"):
+        if name in model.own_design.input_of:
+            beyond = data[:1].assign(**{name: data[name].max() + 50})
+            used = beyond.assign(**{name: data[name].max()}) if name in held else beyond
+            row = model.predict(beyond).iloc[0]
+            assert row.predicted == pytest.approx(free.predict(used).predicted.iloc[0])
+            assert row.status.startswith("extrapolation") and ("was used" in row.status) == (name in held)
+
+
+def test_a_value_without_a_logarithm_counts_as_the_lowest():
+    model = mlr.Study(DATA, formula="log(price) ~ log(area)", bounded="nonlinear").model
+    found = model.predict(pd.DataFrame({"area": [0, SMALLEST, SMALLEST / 2]}))
+    assert found.predicted[0] == found.predicted[1] > found.predicted[2]
+    assert found.status[0].endswith(f"so {SMALLEST:.0f} was used")
+
+
+@pytest.mark.parametrize("time", [np.arange(1960, 2020), pd.date_range("2015", periods=60, freq="MS")])
+def test_the_automatic_model_lets_growth_go_on(time):
+    sales = 100 * np.exp(0.05 * np.arange(60) + np.random.default_rng(0).normal(0, 0.02, 60))
+    data = pd.DataFrame({"when": time, "sales": sales})
+    model = mlr.Study(data[:48], "sales", terms=["when"]).select("auto").model
+    assert model.predict(data[48:]).predicted.to_numpy() == pytest.approx(sales[48:], rel=0.1)
+
+
+def test_goal_seek_reaches_beyond_the_highest_target():
+    model = mlr.Study(DATA, formula="price ~ area + age", bounded="nonlinear").model
+    goal = 2 * DATA.price.max()
+    assert model.solve(goal, vary={"area": (0, 5000)}).predicted == pytest.approx(goal, rel=1e-3)

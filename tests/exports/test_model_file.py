@@ -195,7 +195,8 @@ def opens_and_works_or_is_refused(data):
         except ModelFileError as error:
             assert "\n" not in str(error) or b"\\n" in data
             return
-        assert len(model.predict(model.inputs.typical())) == 1 and repr(model) and model_bytes(model)
+        assert len(model.predict(model.inputs.typical())) == 1 and repr(model)
+        assert model_bytes(model, allow_rare_rows=True)
 
 
 @settings(max_examples=200, deadline=None, derandomize=True, database=None)

@@ -92,7 +92,8 @@ def search_automatically(pool: TermPool, choices: Search) -> AutoSelection:
         leaking = set()
     best = best_fit(sample, usable, locked, monitor.should_continue)
 
-    recipe = changed_recipe(sample, on=(), add=best.terms, drop=(), scale=best.scale).with_preparing(bounded=True)
+    recipe = changed_recipe(sample, on=(), add=best.terms, drop=(), scale=best.scale)
+    recipe = recipe.with_preparing(bounded="nonlinear")
     choices = _with_replaced_rules(choices.but(keep=keep), plain.recipe, recipe)
     final = pool_for(pool.available_source, recipe.with_modelling(search=choices))
     is_plain = best.scale is None and all(term in locked or _is_plain(term, usable) for term in best.terms)

@@ -167,8 +167,8 @@ class SearchFit:
     basis: Basis
     scale: str | None
     """The name of the target's transform."""
-    bounded: bool = False
-    """Whether predictions are held to the range of the target."""
+    bounds: tuple[float | None, float | None] | None = None
+    """The lowest and the highest prediction, as `Design.bounds` has them."""
 
     @property
     def terms(self) -> tuple[SearchTerm, ...]:
@@ -227,8 +227,9 @@ class SearchFit:
         with np.errstate(over="ignore"):
             on_fitted_scale = (self.target - self.left_out_residuals) / self.sample.root_weights
             predicted = transforms.named(self.scale).invert(on_fitted_scale)
-        if self.bounded:
-            predicted = predicted.clip(actual.min(), actual.max())
+        if self.bounds:
+            low, high = self.bounds
+            predicted = predicted.clip(-math.inf if low is None else low, high)
         return actual - predicted
 
     @cached_property

@@ -11,6 +11,7 @@ from mlr_core.base.values import Floats, Positions, numbers_of
 from mlr_core.choices import transforms
 from mlr_core.data import capabilities
 from mlr_core.data.preparing import Design, DesignColumn, Encoder, Prepared
+from mlr_core.data.preparing.bounds import open_bounds
 from mlr_core.data.splitting import LeftOutGroups, Splitter
 from mlr_core.model.fitting import TermPool
 
@@ -76,6 +77,11 @@ class SearchSample:
             return [None]
         log = "log" if transforms.named("log").exists_at(surveyed.low) else "log1p"
         return [None, "sqrt", log]
+
+    @property
+    def bounds(self) -> tuple[float | None, None]:
+        """The lowest and the highest prediction of the automatic model."""
+        return open_bounds(self.prepared.survey.columns[self.pool.target.column])
 
     @cached_property
     def _groups(self) -> LeftOutGroups:

@@ -48,7 +48,7 @@ def best_fit(
     `should_continue` is given the best fit so far after every round, and ends the search by returning False.
     """
     start = Basis.empty(sample).with_terms(locked)
-    fits = {scale: SearchFit(start, scale, bounded=True) for scale in sample.scales}
+    fits = {scale: SearchFit(start, scale, sample.bounds) for scale in sample.scales}
     for best in _race_scales(fits, inputs, locked):
         if not should_continue(best):
             break

@@ -77,9 +77,8 @@ class Adviser:
         self._inputs = inputs_in(self.sample)
         terms = search_terms_of(self.sample, self._inputs, model.asked)
         intercept = model.intercept or bool(model.pool.spanning_category(model.terms))
-        bounded = model.design.bounds is not None
         basis = Basis.empty(self.sample, intercept).with_terms(terms)
-        self.fit = SearchFit(basis, model.target.transform, bounded)
+        self.fit = SearchFit(basis, model.target.transform, model.design.bounds)
 
     def error_on(self, scale: str | None) -> float:
         """Return the RMSE on left-out rows with the same terms, and the target under this transform."""

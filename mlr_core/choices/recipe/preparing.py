@@ -78,8 +78,11 @@ class Preparing(Frozen):
     absorb: tuple[str, ...] = ()
     """Categories whose effects are taken out rather than estimated, such as the firm."""
     order: str | None = None
-    bounded: bool = False
-    """A new row's inputs and its prediction are held to the range of the rows in use."""
+    bounded: bool | Literal["nonlinear"] = False
+    """True holds a new row's inputs and its prediction to the range of the rows in use.
+
+    `nonlinear` holds only the inputs along which the model could explode.
+    """
 
     def rule(self, column: str) -> ColumnRule:
         """The rule for a column; the default one if the user has decided nothing about it."""

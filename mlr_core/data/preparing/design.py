@@ -15,6 +15,7 @@ from mlr_core.choices.expressions.tree import walk
 from mlr_core.choices.recipe import Computed, Frozen, Kind, Term, Variable
 from mlr_core.data.preparing import computing
 from mlr_core.data.preparing.absorbed import Absorbed, Parts
+from mlr_core.data.preparing.bounds import Hold, nonlinear_holds
 from mlr_core.data.preparing.computing import ColumnFills, Definition
 from mlr_core.data.preparing.input import Input
 
@@ -87,8 +88,12 @@ class Design(Frozen):
     """The kinds of the raw columns that `computed` and `where` read."""
     absorbed: Absorbed | None = None
     """Its columns are among the inputs."""
-    bounds: tuple[float, float] | None = None
-    """In a bounded model: the target's range in its own units, which no prediction leaves."""
+    bounds: tuple[float | None, float | None] | None = None
+    """In a bounded model: the lowest and the highest prediction, in the target's own units. An open end is None."""
+    holds_lines: bool = True
+    """Whether a bounded model holds every numeric input, and not just those along which it could explode."""
+    time_inputs: tuple[str, ...] = ()
+    """The numeric inputs that a bounded model lets go on because they count time."""
 
     def with_inputs(self, more: Sequence[Input]) -> "Design":
         computed = {each.name for each in self.computed}
@@ -145,8 +150,18 @@ class Design(Frozen):
         """The bounds of predictions on the scale that is fitted; infinite if the model has none."""
         if self.bounds is None or self.target is None:
             return -np.inf, np.inf
-        low, high = self.target.function.apply(np.array(self.bounds)).tolist()
-        return low, high
+        low, high = self.target.function.apply(np.array(self.bounds, dtype=float)).tolist()
+        return -np.inf if self.bounds[0] is None else low, np.inf if self.bounds[1] is None else high
+
+    @cached_property
+    def holds(self) -> dict[str, Hold]:
+        """The numeric inputs whose new values a bounded model may replace, by name."""
+        if self.bounds is None:
+            return {}
+        if self.holds_lines:
+            return {source.column: Hold(source.low, source.high) for source in self.inputs if source.kind == "number"}
+        holds = nonlinear_holds(self.terms, self.target, self.inputs, self.definitions)
+        return {name: hold for name, hold in holds.items() if name not in self.time_inputs}
 
     def levels_in(self, block: pd.DataFrame) -> list[Positions]:
         """For each absorbed column, each row's level."""
@@ -212,6 +227,7 @@ class Design(Frozen):
             computed=tuple(each for each in self.computed if each.name in read),
             computed_fills=tuple(pair for pair in self.computed_fills if pair[0] in read),
             derived=tuple(each for each in self.derived if each.column in direct),
+            time_inputs=tuple(name for name in self.time_inputs if name in columns),
             kinds=tuple(pair for pair in self.kinds if pair[0] in read),
         )
 

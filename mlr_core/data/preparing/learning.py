@@ -19,6 +19,7 @@ from mlr_core.choices.transforms import spline
 from mlr_core.data.capabilities import frame_for
 from mlr_core.data.preparing import computing
 from mlr_core.data.preparing.absorbing import with_absorbed
+from mlr_core.data.preparing.bounds import counts_time, open_bounds
 from mlr_core.data.preparing.design import Coding, Design
 from mlr_core.data.preparing.encoding import labels_for, level_codes, numbers_for
 from mlr_core.data.preparing.input import Input
@@ -54,11 +55,21 @@ def learn_design(
     _check_width(kept, {coding.variable: coding for coding in codings})
     design = Design(target=target, codings=codings, terms=kept, **_sources(source, choices, variables, rules, columns))
     if choices.bounded and target is not None:
-        design = design.but(bounds=(columns[target.column].low, columns[target.column].high))
+        design = _with_bounds(design, choices, columns[target.column])
     reasons = {each.name: f"it is constant: every row in use is {text.quoted(level)}" for each, level in flat.items()}
     if choices.absorb and target is not None:
         design = with_absorbed(design, source, choices.absorb, rules.used(frame_for("absorbing", source)))
     return design.only(set(kept)) if flat or design.computed else design, reasons
+
+
+def _with_bounds(design: Design, choices: Preparing, target: Summary) -> Design:
+    """The design with the bounds that the choices ask for."""
+    if choices.bounded != "nonlinear":
+        return design.but(bounds=(target.low, target.high))
+    numbers = (source for source in design.inputs if source.kind == "number")
+    times = (source for source in numbers if source.column == choices.order or counts_time(source, target.present))
+    time_inputs = tuple(source.column for source in times)
+    return design.but(bounds=open_bounds(target), holds_lines=False, time_inputs=time_inputs)
 
 
 def _sources(

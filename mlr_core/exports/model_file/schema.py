@@ -238,7 +238,9 @@ class ModelFile(Frozen):
     derived: tuple[Annotated[SavedInput, AfterValidator(_checked_input)], ...] = ()
     where: str | None = None
     kinds: tuple[tuple[str, Kind], ...] = ()
-    bounds: tuple[Number, Number] | None = None
+    bounds: tuple[Number | None, Number | None] | None = None
+    holds_lines: bool = True
+    time_inputs: tuple[str, ...] = ()
     codings: tuple[Annotated[Coding, AfterValidator(_checked_coding)], ...]
     candidates: tuple[Term, ...] = Field(max_length=limits.MAX_CODED_COLUMNS)
     reach: tuple[Size, Size]
@@ -348,7 +350,10 @@ class ModelFile(Frozen):
         chosen = (choices.target, choices.target_transform, choices.weights)
         require(chosen == (self.target.column, self.target.transform, self.weights), "its recipe is another model's")
         low, high = self.design.fitted_bounds
-        require(low < high and choices.bounded == (self.bounds is not None), "its bounds are another model's")
+        same_kind = self.holds_lines == (choices.bounded != "nonlinear")
+        has_both_ends = None not in (self.bounds or ()) or not self.holds_lines
+        are_asked_for = bool(choices.bounded) == (self.bounds is not None)
+        require(low < high and same_kind and has_both_ends and are_asked_for, "its bounds are another model's")
         require((self.robust is None) == (self.recipe.modelling.se == "classical"), "its standard errors are missing")
         if self.robust:
             require([len(row) for row in self.robust.root] == [size] * size, "its covariance has the wrong size")

@@ -71,6 +71,8 @@ def model_bytes(model: Model, *, all_candidates: bool = False, allow_rare_rows: 
         "where": design.where,
         "kinds": design.kinds,
         "bounds": design.bounds,
+        "holds_lines": design.holds_lines,
+        "time_inputs": design.time_inputs,
         "codings": [coding.model_dump(exclude_defaults=True) for coding in design.codings],
         "candidates": [term.model_dump(exclude_defaults=True) for term in design.terms],
         "reach": max_leverage,

@@ -1,5 +1,6 @@
 """The Python script. It spells out each column, so no name of the user's is ever read as a formula."""
 
+import math
 import textwrap
 from collections.abc import Mapping
 from itertools import groupby
@@ -94,15 +95,17 @@ def _prediction_lines(table: ScriptTable) -> list[str]:
                 wrapped("levels = {", pairs, "}"),
                 f"{cells} = {cells}.astype(str).map(levels).fillna({literal(bound.otherwise)})",
             ]
+        elif bound.log_edge is None:
+            body.append(f"{cells} = {cells}.clip({bound.low!r}, {bound.high!r})")
         else:
-            lowest, highest = bound
-            body.append(f"{cells} = {cells}.clip({lowest!r}, {highest!r})")
-    low, high = table.model.design.fitted_bounds
+            body.append(f"{cells} = {cells}.mask({cells} <= {bound.log_edge!r}, {bound.low!r})")
+    low, high = (bound if math.isfinite(bound) else None for bound in table.model.design.fitted_bounds)
+    clip = "" if low is None and high is None else f".clip({low!r}, {high!r})"
     body += [
         *helpers(computed, "python"),  # again, since they read `data`
         *computed,
         *_design_lines(table),
-        f"fitted = ({'(X - centre) / size' if table.ill_conditioned else 'X'} @ fit.params).clip({low!r}, {high!r})",
+        f"fitted = ({'(X - centre) / size' if table.ill_conditioned else 'X'} @ fit.params){clip}",
         f"return {table.model.target.function.python_inverse.format(x='fitted')}",
     ]
     return ["", "", BOUNDED, "def predict_bounded(data):", textwrap.indent("\n".join(body), "    ")]

@@ -1,5 +1,6 @@
 """The R script: an ordinary `lm` formula, so that R's other tools work on the fit."""
 
+import math
 import re
 import textwrap
 from collections.abc import Iterator, Mapping
@@ -168,15 +169,17 @@ class _RScript:
                     f"{cells} <- ifelse(is.na({cells}), NA, used[match({cells}, given, length(used))])",
                     self._factor(header),
                 ]
+            elif bound.log_edge is None:
+                body.append(f"{cells} <- pmin(pmax({cells}, {bound.low!r}), {bound.high!r})")
             else:
-                lowest, highest = bound
-                body.append(f"{cells} <- pmin(pmax({cells}, {lowest!r}), {highest!r})")
-        low, high = self.model.design.fitted_bounds
+                body.append(f"{cells} <- ifelse({cells} <= {bound.log_edge!r}, {bound.low!r}, {cells})")
+        ends = zip(("pmax", "pmin"), self.model.design.fitted_bounds, strict=True)
         estimates = "estimate" if table.ill_conditioned and self.model.intercept else "coef(fit)"
         body += [
             *self._computed(table.computed_inputs),
             "X <- model.matrix(formula[-2], model.frame(formula[-2], data, na.action = na.pass))",
-            f"fitted <- pmin(pmax(drop(X %*% replace({estimates}, is.na({estimates}), 0)), {low!r}), {high!r})",
+            f"fitted <- drop(X %*% replace({estimates}, is.na({estimates}), 0))",
+            *(f"fitted <- {function}(fitted, {bound!r})" for function, bound in ends if math.isfinite(bound)),
             self.model.target.function.r_inverse.format(x="fitted"),
         ]
         return ["", BOUNDED, "predict_bounded <- function(data) {", textwrap.indent("\n".join(body), "    "), "}"]

@@ -16,6 +16,7 @@ from mlr_core.choices.expressions import Node, names_in, renamed
 from mlr_core.choices.recipe import Variable
 from mlr_core.data import capabilities
 from mlr_core.data.preparing import Coding
+from mlr_core.data.preparing.bounds import Hold
 from mlr_core.data.preparing.computing import in_order_of_computing, ingredients, values_of
 from mlr_core.data.preparing.encoding import labels_for, level_codes, numbers_for
 from mlr_core.data.splitting.order import time_order
@@ -47,8 +48,8 @@ class LevelMatch(NamedTuple):
 
 
 BOUNDED = (
-    "# The model is bounded. For new rows with the table's columns: numbers are held to their range in the data,\n"
-    "# a new level counts as the commonest, and the prediction stays within the range of the target."
+    "# The model is bounded. For new rows with the table's columns: the numbers below are held to the data,\n"
+    "# and a new level counts as the commonest."
 )
 
 
@@ -164,9 +165,9 @@ class ScriptTable:
         return renamed(tree, known) if len(known) == len(headers) else None
 
     @cached_property
-    def bounds(self) -> dict[str, tuple[float, float] | LevelMatch]:
+    def bounds(self) -> dict[str, Hold | LevelMatch]:
         """What a bounded model holds each column to, by header: a number's range, or a category's levels."""
-        bounds: dict[str, tuple[float, float] | LevelMatch] = {}
+        bounds: dict[str, Hold | LevelMatch] = {}
         for given in self.design.inputs:
             source = Variable(column=given.column)
             coding = self.design.coding_of.get(source)
@@ -177,8 +178,8 @@ class ScriptTable:
                     known = {level: spellings.get(level) or pooled[level] for level in given.choices}
                     as_spelt = {spelling: spelling for spelling in spellings.values()}
                     bounds[header] = LevelMatch(as_spelt | known, known[str(given.typical)])
-                elif given.kind == "number":
-                    bounds[header] = given.low, given.high
+                elif given.column in self.design.holds:
+                    bounds[header] = self.design.holds[given.column]
         return bounds
 
     @property

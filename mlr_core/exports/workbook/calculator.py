@@ -126,10 +126,9 @@ class Calculator:
         mean = model.mean(coded)
         workings.heading(f"On the scale of {model.target.name}")
         centre = f"{total}+{workings.line('Shift of the target', None, predictor.offset)}"
-        if model.design.bounds:
-            ends = zip(("Lowest", "Highest"), model.design.fitted_bounds, strict=True)
-            lowest, highest = (workings.line(f"{end} in the data", None, value) for end, value in ends)
-            centre = f"MAX({lowest},MIN({highest},{centre}))"
+        for end, function, bound in zip(("Lowest", "Highest"), ("MAX", "MIN"), model.design.fitted_bounds, strict=True):
+            if math.isfinite(bound):
+                centre = f"{function}({workings.line(f'{end} in the data', None, bound)},{centre})"
         centre = workings.line("Centre", centre, mean.estimate[0])
         level = f"Calculator!$B${_CONFIDENCE_ROW + 1}"
         tail = workings.line("Share left in each tail", f"IF(N({level})>0,(1-{level})/2,NA())", (1 - confidence) / 2)

@@ -43,7 +43,7 @@ class ModelFormulas(Sheets):
         if model.design.bounds:
             self.heading("Inputs, held to the data", "Value")
             for source in model.own_design.inputs:
-                if source.kind != "date":
+                if source.choices or source.column in model.own_design.holds:
                     self._inputs[source.column] = self._write_bounded_input(source)
         self.expressions = ExpressionCells(self, case, self._inputs)
         self.choices: dict[str, str] = {}
@@ -60,7 +60,7 @@ class ModelFormulas(Sheets):
                 self.variables |= self._spline(coding)
 
     def _write_bounded_input(self, source: Input) -> str:
-        """Write a cell that holds an input within the data's range, as `Design.held` does, and return its address.
+        """Write a cell that holds an input as `Cases` does for a bounded model, and return its address.
 
         A blank stays an empty text, which the model cannot use.
         """
@@ -74,7 +74,9 @@ class ModelFormulas(Sheets):
             self.unseen[source.column] = f"ISERROR({place})"
             formula = f'IF({cell}="","",INDEX({names},IFERROR({place},{typical})))'
         else:
-            formula = f'IF(ISNUMBER({cell}),MEDIAN({source.low!r},{cell},{source.high!r}),"")'
+            low, high, log_edge = self.model.own_design.holds[source.column]
+            held = f"MEDIAN({low!r},{cell},{high!r})" if log_edge is None else f"IF({cell}>{log_edge!r},{cell},{low!r})"
+            formula = f'IF(ISNUMBER({cell}),{held},"")'
         return self.line(source.column, formula, source.typical)
 
     def products(self, title: str, columns: Sequence[DesignColumn], shift: Floats, weights: Floats) -> dict[str, float]:
