@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from itertools import count
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -43,6 +44,7 @@ class _Watch:
 
 _watch = ContextVar[_Watch | None]("watch", default=None)
 _stop_early = ContextVar[Callable[[], bool] | None]("stop_early", default=None)
+_clock = ContextVar[Callable[[], float] | None]("clock", default=None)
 
 
 @contextmanager
@@ -65,6 +67,25 @@ def should_stop_early() -> bool:
     """Whether the user wants a search to end here and return the best model that it has found."""
     stop_early = _stop_early.get()
     return stop_early is not None and stop_early()
+
+
+def clock() -> float:
+    """The time in seconds by which a search keeps to its budget."""
+    return (_clock.get() or time.monotonic)()
+
+
+@contextmanager
+def counted_time(step: float) -> Iterator[None]:
+    """Make the searches in this block end alike on any machine: each reading of `clock` takes `step` seconds.
+
+    Nobody can stop them early either, though a listener can still cancel the work as a whole.
+    """
+    token = _clock.set(count(0.0, step).__next__)
+    try:
+        with watched(None, stop_early=lambda: False):
+            yield
+    finally:
+        _clock.reset(token)
 
 
 def report(share: float, doing: str) -> None:

@@ -7,10 +7,10 @@ from functools import cached_property
 from typing import Literal, Self
 
 import numpy as np
-import pandas as pd
 
+from mlr_core.analysis.out_of_sample import against_actual
 from mlr_core.base.errors import DataError
-from mlr_core.base.values import Floats, numbers_of
+from mlr_core.base.values import Floats
 from mlr_core.choices.recipe import Interval
 from mlr_core.data import capabilities
 from mlr_core.data.capabilities import ModelKind
@@ -19,8 +19,8 @@ from mlr_core.data.splitting import Splitter
 from mlr_core.model.checks import CheckName, ReportCard, card
 from mlr_core.model.fitting import FitResult, FittedRows, TermPool
 from mlr_core.model.fitting.calibration import FEWEST_ROWS, FEWEST_ROWS_ON_REQUEST, Calibration
-from mlr_core.model.fitting.left_out import LeftOutErrors
-from mlr_core.questions import prediction
+from mlr_core.model.fitting.left_out import LeftOutErrors, one_by_one
+from mlr_core.model.fitting.splits import splitter_for
 from mlr_core.questions.accuracy import Accuracy
 from mlr_core.reading import Source
 
@@ -74,30 +74,39 @@ class CheckedFit(FitResult):
 
     @cached_property
     def _left_out_errors(self) -> LeftOutErrors:
-        return LeftOutErrors.of(self.rows, Splitter.of(self.choices))
+        return LeftOutErrors.of(self.rows, splitter_for(self.own_design, self.choices))
+
+    @property
+    def splitter(self) -> Splitter:
+        """What decides which rows are left out together when this model is tested. It may go back to the rows."""
+        splitter = splitter_for(self.own_design, self.choices)
+        if splitter.independent or not capabilities.supports("residuals", self):
+            return splitter
+        return self._left_out_errors.splitter
 
     @cached_property
     def left_out(self) -> Floats:
-        """Each row's prediction by the same terms fitted without it, on the fitted scale; NaN at leverage 1."""
+        """Each row's prediction by the same terms fitted without it and the rows that the `splitter` joins to it.
+
+        It is on the fitted scale, and NaN for a row that the others cannot predict.
+        """
         return self.rows.actual - self._left_out_errors.errors
 
     @cached_property
     def leave_one_out(self) -> Accuracy:
-        """The `left_out` predictions against what happened, in the target's own units.
+        """The textbook leave-one-out predictions against what happened, in the target's own units.
 
-        It does not allow for a search.
+        Unlike `prediction_error`, it allows for neither clusters, copies, time nor a search.
         """
-        actual = numbers_of(self.rows.column(self.target.column))
-        predicted = prediction.in_own_units(self, self.left_out.clip(*self.design.fitted_bounds))
-        compared = pd.DataFrame({"actual": actual, "predicted": predicted}, self.rows.numbers.rename("row"))
-        return Accuracy.of(compared, self.family)
+        errors, _ = one_by_one(self.rows)
+        return Accuracy.of(against_actual(self, self.rows, errors), self.family)
 
     @cached_property
     def predicted_r2(self) -> float:
         """1 − PRESS/SST, on the scale of R². NaN with a row of leverage 1, or without the rows."""
         if capabilities.why_not("residuals", self) or self.exact:
             return math.nan
-        errors = self.rows.actual - self.left_out
+        errors, _ = one_by_one(self.rows)
         if self.rows.root_weights is not None:
             errors = errors * self.rows.root_weights
         press = float(np.square(errors).sum())

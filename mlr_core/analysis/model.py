@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -11,11 +12,15 @@ import numpy as np
 import pandas as pd
 
 from mlr_core.analysis.checked_fit import CheckedFit
+from mlr_core.analysis.out_of_sample import OutOfSample, against_actual, from_leverages, needs_refits
 from mlr_core.base import text
-from mlr_core.base.errors import DataError, unknown_name
+from mlr_core.base.errors import DataError, MlrError, unknown_name
 from mlr_core.base.notes import Note
 from mlr_core.base.values import numbers_of
+from mlr_core.data import capabilities
 from mlr_core.model.checks import ReportCard
+from mlr_core.model.fitting.left_out import LeftOutErrors
+from mlr_core.model.fitting.prediction_error import PredictionError
 from mlr_core.model.fitting.saved import Origin
 from mlr_core.model.printing import wording
 from mlr_core.model.printing.conditions import conditions
@@ -206,9 +211,54 @@ class Model(CheckedFit):
         aim = aim_of(goal, maximize, minimize)
         return solve(self.inputs, self.predict, aim, vary, self.inputs.case(at), conditions)
 
+    @cached_property
+    def prediction_error(self) -> PredictionError:
+        """How far the model will miss on new rows: `rmse` and `mae` in the target's own units, and their `method`.
+
+        It leaves out whole clusters, keeps copies together, goes forward in time, and repeats any search.
+        """
+        saved = self.pool.saved_of(self)
+        if saved and saved.prediction_error:
+            return saved.prediction_error
+        with suppress(MlrError):  # there are no rows, or too few to fit without some
+            if error := self.out_of_sample.prediction_error(self):
+                return error
+        return PredictionError.from_sigma(self.sigma, self.target.name)
+
+    @property
+    def error_needs_search(self) -> bool:
+        """Whether `prediction_error` repeats a search, and so may take a while."""
+        search = self.options.search
+        return search is not None and search.method != "all" and self.prepared is not None
+
+    @cached_property
+    def out_of_sample(self) -> OutOfSample:
+        """The predictions behind `prediction_error`. This goes back to the rows, or to a sample of those in blocks."""
+        if self.factor.sample is not None and self.prepared is not None:
+            return self._out_of_sample_in_blocks(self.factor.sample)
+        capabilities.require("residuals", self)
+        assert self.prepared is not None
+        if not (self.error_needs_search or needs_refits(self, self.prepared, self.splitter)):
+            return from_leverages(self, self.prepared, self.rows, self._left_out_errors)
+        from mlr_core.validation import refits  # a search makes models, so this one import runs against the layers
+
+        return refits.out_of_sample_by_refits(self, self.splitter)
+
+    def _out_of_sample_in_blocks(self, sample: pd.DataFrame) -> OutOfSample:
+        assert self.prepared is not None
+        if self.splitter.independent and not self.error_needs_search:
+            rows = self.pool.rows_against(self, sample)
+            result = from_leverages(self, self.prepared, rows, LeftOutErrors.of(rows, self.splitter))
+        else:
+            from mlr_core.validation import refits
+
+            result = refits.model_of_sample(self, sample).out_of_sample
+        return replace(result, partial=result.partial or len(sample) < self.n)
+
     def errors(self, by: str | None = None) -> pd.DataFrame:
-        """The leave-one-out error, overall and by the values of any column. This goes back to the rows."""
-        return errors_by(self.leave_one_out.predictions, self._source_column(by), self.takes_as_levels(by))
+        """The prediction error, overall and by the values of any column. This goes back to the rows."""
+        column = self._source_column(by)
+        return errors_by(self.out_of_sample.predictions, column, self.takes_as_levels(by))
 
     def takes_as_levels(self, column: str | None) -> bool:
         """Whether the model treats a column's values as names of groups, even if they are numbers."""
@@ -221,7 +271,9 @@ class Model(CheckedFit):
 
         Each is predicted by the model fitted without it. With a test share, `held_out` says which rows are in that.
         """
-        compared = self.leave_one_out.predictions
+        compared = against_actual(self, self.rows, self._left_out_errors.errors)
+        if not self.error_needs_search and not self.out_of_sample.partial:
+            compared = self.out_of_sample.predictions.reindex(compared.index)
         if self.prepared and self.prepared.counts.test:
             rows = self.prepared.test_rows()
             figures = {"actual": numbers_of(rows[self.target.column]), "predicted": prediction.predicted(self, rows)}

@@ -141,6 +141,14 @@ class Study(TermPool):
             self._passed_over.pop(column, None)
         return written
 
+    @classmethod
+    def of_model(cls, model: Model) -> "Study":
+        """The study whose current model this is. The rows are not prepared or factored again."""
+        assert model.source is not None
+        study = cls(model.source, recipe=model.recipe)
+        vars(study).update(prepared=model.prepared, factor=model.factor, model=model)
+        return study
+
     def with_recipe(self, recipe: Recipe) -> "Study":
         """A study of the same data under other choices. If only `modelling` differs, the rows are not read again."""
         if recipe.reading != self.recipe.reading:

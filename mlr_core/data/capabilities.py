@@ -29,6 +29,7 @@ Feature = Literal[
     "grouped_lasso",
     "added_variable_tests",
     "validation",
+    "folds_from_factors",
     "validation_by_leverage",
     "confirmation",
     "sensitivity",
@@ -74,6 +75,7 @@ NEEDS: dict[Feature, Need] = {
     "grouped_lasso": Need("The lasso with clusters or a time order"),
     "added_variable_tests": Need("Testing the terms that are off in one pass"),
     "validation": Need("Validation"),
+    "folds_from_factors": Need("Merging the factors of folds"),
     "validation_by_leverage": Need("Validating from the leverages", "in blocks"),
     "confirmation": Need("Confirmation"),
     "sensitivity": Need("The sensitivity table"),
@@ -91,7 +93,7 @@ NEEDS: dict[Feature, Need] = {
     "counts_from_factor": Need("Counting the ones of a column without its rows", "none"),
 }
 
-_NEW_LEVELS = "rows that are left out may be of levels with no effect; see the leave-one-out error instead"
+_NEW_LEVELS = "rows that are left out may be of levels with no effect; see the prediction error instead"
 _OTHER_SEARCH = "use a stepwise search or best subsets"
 RULED_OUT: dict[Trait, dict[Feature, str]] = {
     "absorbed effects": {
@@ -101,6 +103,7 @@ RULED_OUT: dict[Trait, dict[Feature, str]] = {
         "grouped_lasso": _OTHER_SEARCH,
         "added_variable_tests": "refit with each term instead",
         "validation": _NEW_LEVELS,
+        "folds_from_factors": "each fold has effects of its own",
         "validation_by_leverage": _NEW_LEVELS,
         "confirmation": _NEW_LEVELS,
         "test_share": _NEW_LEVELS,

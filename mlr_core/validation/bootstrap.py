@@ -15,6 +15,7 @@ from mlr_core.base import text
 from mlr_core.base.notes import Note
 from mlr_core.base.parallel import one_blas_thread
 from mlr_core.base.values import Positions
+from mlr_core.data import capabilities
 from mlr_core.data.splitting import Resample
 from mlr_core.model.fitting import TermPool
 from mlr_core.validation.replay import Replay
@@ -94,6 +95,7 @@ class _Run(NamedTuple):
 @one_blas_thread()
 def stability(study: Study, *, resamples: int = RESAMPLES) -> Stability:
     """Redo preparing and the search on bootstrap resamples of the training rows."""
+    capabilities.require("validation", study)
     replay = Replay(study, "The bootstrap")
     resampler = study.splitter.resampler(replay.frame, replay.eligible)
     draws = (resampler.resample() for _ in range(resamples))

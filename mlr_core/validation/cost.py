@@ -16,8 +16,8 @@ from mlr_core.base.parallel import one_blas_thread
 from mlr_core.data import capabilities
 from mlr_core.data.splitting import FOLDS, Folds
 from mlr_core.validation.bootstrap import RESAMPLES
-from mlr_core.validation.cross_validation import run_fold
 from mlr_core.validation.permutation import SHUFFLES
+from mlr_core.validation.refits import run_fold
 from mlr_core.validation.replay import Replay
 from mlr_core.validation.sensitivity_analysis import other_choices
 from mlr_core.validation.term_estimates import significant_terms
@@ -70,6 +70,7 @@ class Cost:
 
     @cached_property
     def _replay(self) -> Replay:
+        capabilities.require("validation", self.study)
         return Replay(self.study, "Cross-validation", tests=False)
 
     @cached_property

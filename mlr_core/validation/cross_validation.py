@@ -3,38 +3,23 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import accumulate, repeat
-
-import pandas as pd
 
 from mlr_core.analysis.model import Model
+from mlr_core.analysis.out_of_sample import OutOfSample, predictions_for
 from mlr_core.analysis.study import Study
 from mlr_core.base import text
 from mlr_core.base.errors import ChoiceError, DataError
 from mlr_core.base.notes import Note
 from mlr_core.base.parallel import one_blas_thread
-from mlr_core.base.values import Positions, numbers_of
-from mlr_core.data.splitting import EARLY, FOLDS, Folds
-from mlr_core.model.fitting import Factor, TermPool
-from mlr_core.questions import prediction
+from mlr_core.data import capabilities
+from mlr_core.model.fitting import TermPool
 from mlr_core.questions.accuracy import Accuracy
 from mlr_core.validation.hand_choices import hand_choices, hand_notes
+from mlr_core.validation.refits import in_folds
 from mlr_core.validation.replay import Replay
 
 # The validated R² may fall this far below the fitted one before the sentence calls the gap out.
 _NOTABLE_GAP = 0.05
-
-
-@dataclass(frozen=True, eq=False)
-class Fold:
-    """The result of one fold."""
-
-    model: Model
-    """The model that was prepared, searched and fitted without this fold's rows."""
-    predictions: pd.DataFrame
-    """The actual and predicted target of the held-out rows, and the fold's number."""
-    unseen: dict[str, int]
-    """For each category, the number of held-out rows whose level the training rows lack."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -50,7 +35,7 @@ class CrossValidation(Accuracy):
     fitted: Accuracy
     """The same figures for the study's own model on the rows it was fitted on."""
     label: str
-    """The folds in words."""
+    """How the rows were left out, in words."""
     redone: tuple[str, ...]
     """The steps before the fit that each fold learned again, in words."""
     by_hand: tuple[str, ...]
@@ -58,7 +43,7 @@ class CrossValidation(Accuracy):
     unseen: dict[str, int]
     """For each category, the number of held-out rows with a level that their fold had not seen."""
     fold_terms: tuple[tuple[str, ...], ...]
-    """The terms of each fold's model."""
+    """The terms of each fold's model. Where no fold is refitted, it has the study's terms once."""
     notes: tuple[Note, ...]
 
     @property
@@ -78,29 +63,27 @@ class CrossValidation(Accuracy):
     @property
     def method(self) -> str:
         """How the figures were reached, in words."""
-        return f"{self.label}. Redone in each: {text.listing([*self.redone, 'the fit'])}."
+        return f"{self.label}. Redone each time: {text.listing([*self.redone, 'the fit'])}."
 
 
 @one_blas_thread()
-def cross_validate(study: Study, *, folds: int = FOLDS) -> CrossValidation:
-    """Redo preparing, the search and the fit without each fold, then predict it. A test share takes no part."""
-    if folds < 2:
-        raise ChoiceError(f"Cross-validation needs at least 2 folds, not {folds}.")
-    replay = Replay(study, "Cross-validation", tests=False)
-    assigned = study.splitter.folds(replay.frame, replay.eligible, folds)
-    if assigned.count < 2:
-        units = text.count(assigned.units.count, "moment" if assigned.forward else "cluster")
-        raise DataError(f"Cross-validation cannot make two folds of {units}; choose another cluster or order column.")
+def cross_validate(study: Study, *, folds: int | None = None) -> CrossValidation:
+    """Set the predictions behind the model's `prediction_error` beside its fit. A test share takes no part.
 
-    # Only what is needed of each fold is kept, since its model may hold a copy of the rows.
-    predictions = []
-    fold_terms = []
-    unseen = Counter[str]()
-    for fold in run_folds(replay, assigned):
-        predictions.append(fold.predictions)
-        fold_terms.append(tuple(fold.model.terms))
-        unseen += Counter(fold.unseen)
-    accuracy = Accuracy.of(pd.concat(predictions).sort_index(kind="stable"))
+    With `folds`, preparing, the search and the fit are instead redone in that many folds of all the rows.
+    """
+    if folds is not None and folds < 2:
+        raise ChoiceError(f"Cross-validation needs at least 2 folds, not {folds}.")
+    capabilities.require("validation", study)
+    replay = Replay(study, "Cross-validation", tests=False)
+    if folds is None:
+        result = study.model.out_of_sample
+    else:
+        splitter = study.model.splitter
+        assigned = splitter.folds(replay.frame, replay.eligible, folds)
+        result = in_folds(replay, splitter, assigned, assigned.count)
+    accuracy = Accuracy.of(result.predictions)
+    unseen = Counter(result.unseen) if result.folds else _unseen_levels(replay, result)
     if accuracy.scored < 2:
         cause = "too few remain"
         if unseen:
@@ -108,64 +91,49 @@ def cross_validate(study: Study, *, folds: int = FOLDS) -> CrossValidation:
         raise DataError(f"Cross-validation cannot predict the held-out rows: {cause}; switch that term off.")
 
     by_hand = hand_choices(replay)
-    redone = list(study.prepared.learned)
-    if replay.search:
-        redone.append(f"the search ({replay.search.stop})" if replay.search.stop else "the search")
-    notes = [*_unscored_notes(accuracy, unseen), *hand_notes(by_hand), *replay.troubles("fold"), *_scope_notes(replay)]
+    notes = [*_unscored_notes(accuracy, unseen), *hand_notes(by_hand), *result.troubles, *_scope_notes(replay)]
     return CrossValidation(
         **vars(accuracy),
         target=study.target.column,
         transformed=study.target.transform is not None,
         fitted=_accuracy_in_sample(replay),
-        label=assigned.label,
-        redone=tuple(redone),
+        label=_label(result),
+        redone=tuple(_redone(replay)) if result.folds else (),
         by_hand=tuple(by_hand),
         unseen=dict(unseen),
-        fold_terms=tuple(fold_terms),
+        fold_terms=result.fold_terms or (tuple(study.model.terms),),
         notes=tuple(notes),
     )
 
 
-def run_folds(replay: Replay, folds: Folds) -> Iterator[Fold]:
-    """Yield the result of each fold that can be fitted."""
-    factors = _training_factors(replay, folds) if replay.from_factors else repeat(None)
-    numbered = zip(range(folds.count), factors, strict=False)
-    return replay.each(numbered, folds.count, lambda run: run_fold(replay, folds, *run))
+def _label(result: OutOfSample) -> str:
+    if result.folds is None:
+        return f"Measured by {result.method}"
+    if result.partial:
+        return f"{result.folds.label}, on {text.count(len(result.predictions), 'row')}"
+    return result.folds.label
 
 
-def _training_factors(replay: Replay, folds: Folds) -> Iterator[Factor]:
-    """Yield the factor of each fold's training rows, by merging the folds' own factors from one pass over the rows."""
-    early = replay.factor_at(folds.held_out(EARLY))
-    own = [replay.factor_at(folds.held_out(fold)) for fold in range(folds.count)]
-    before_each = accumulate(own[:-1], Factor.merge, initial=early)
-    # A stack whose top is the merger of all the folds after the current one. Going forward, they do not train.
-    after_each = [] if folds.forward else list(accumulate(reversed(own[1:]), Factor.merge))
-    for before in before_each:
-        yield before.merge(after_each.pop()) if after_each else before
+def _redone(replay: Replay) -> Iterator[str]:
+    """Yield the steps before the fit that each fold learns again, in words."""
+    yield from replay.study.prepared.learned
+    if replay.search:
+        yield f"the search ({replay.search.stop})" if replay.search.stop else "the search"
 
 
-def run_fold(replay: Replay, folds: Folds, number: int, training_factor: Factor | None) -> Fold:
-    """Learn a model from one fold's training rows, and predict its held-out rows."""
-    training, held_out = folds.split(number)
-    model = replay.model_from(replay.pool_at(training, training_factor))
-    predictions = _predictions(model, replay.frame.take(held_out))
-    unseen = _unseen_levels(replay, training, held_out)
-    return Fold(model, predictions.assign(fold=number + 1), unseen)
-
-
-def _predictions(model: Model, rows: pd.DataFrame) -> pd.DataFrame:
-    actual = numbers_of(rows[model.target.column])
-    predicted = prediction.predicted(model, rows)
-    return pd.DataFrame({"actual": actual, "predicted": predicted}, index=rows.index.rename("row"))
-
-
-def _unseen_levels(replay: Replay, training: Positions, held_out: Positions) -> dict[str, int]:
-    """Count, for each category, the held-out rows whose level no training row has."""
-    unseen = {}
-    for name, codes in replay.categories.items():
-        is_missing = codes.missing_from(training)
-        unseen[name] = int(is_missing[codes.of_row[held_out]].sum())
-    return unseen
+def _unseen_levels(replay: Replay, result: OutOfSample) -> Counter[str]:
+    """Count, for each category, the rows that were not predicted because their level was left out with them."""
+    predictions = result.predictions.reindex(replay.frame.index[replay.eligible])
+    fold = predictions.fold.fillna(0)  # the early rows of a time order come before every fold
+    unpredicted = predictions.predicted.isna() & (fold > 0)
+    unseen = Counter[str]()
+    for name, codes in replay.categories.items() if unpredicted.any() else ():
+        by_level = fold.groupby(codes.of_row[replay.eligible])
+        is_unseen = fold == by_level.transform("min")
+        if not result.splitter.in_time:
+            is_unseen &= fold == by_level.transform("max")
+        unseen[name] = int((is_unseen & unpredicted).sum())
+    return +unseen
 
 
 def _accuracy_in_sample(replay: Replay) -> Accuracy:
@@ -173,7 +141,7 @@ def _accuracy_in_sample(replay: Replay) -> Accuracy:
     study = replay.study
     pool = TermPool.of(study.design, study.factor, replay.recipe.with_modelling(se="classical"))
     rows_in_use = replay.frame.iloc[study.prepared.rules.used(replay.frame)]
-    return Accuracy.of(_predictions(Model.of(pool), rows_in_use))
+    return Accuracy.of(predictions_for(Model.of(pool), rows_in_use))
 
 
 def _unscored_notes(accuracy: Accuracy, unseen: Counter[str]) -> Iterator[Note]:

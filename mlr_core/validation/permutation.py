@@ -13,6 +13,7 @@ from mlr_core.base.notes import Note
 from mlr_core.base.parallel import one_blas_thread
 from mlr_core.base.values import Positions, numbers_of
 from mlr_core.choices.recipe import Variable
+from mlr_core.data import capabilities
 from mlr_core.model.fitting import TermPool
 from mlr_core.model.fitting.factor import factor_of_rows
 from mlr_core.model.fitting.resampled import ShuffledFactors
@@ -76,6 +77,7 @@ class NoiseBaseline:
 @one_blas_thread()
 def noise_baseline(study: Study, *, shuffles: int = SHUFFLES) -> NoiseBaseline:
     """Redo preparing, the search and the fit with the target shuffled among the training rows."""
+    capabilities.require("validation", study)
     replay = Replay(study, "The noise baseline")
     r2 = study.model.fit.r2
     resampler = study.splitter.resampler(replay.frame, replay.eligible)

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from mlr_core import progress
+from mlr_core.analysis.advice.sample import MAX_ROWS as SEARCHED_ROWS
 from mlr_core.analysis.model import Model
 from mlr_core.analysis.searching import search
 from mlr_core.analysis.selection import Selection
@@ -32,6 +33,9 @@ T = TypeVar("T")
 Result = TypeVar("Result")
 
 _METHODS_WITHOUT_P_VALUES = ("all", "correlation", "auto")
+_SUBSET_STEP_SECONDS = 0.01
+_AUTO_STEP_SECONDS = 0.002
+_AUTO_CELL_SECONDS = 2e-8
 
 
 class Switches(NamedTuple):
@@ -60,11 +64,10 @@ class Replay:
     """
 
     def __init__(self, study: Study, what: str, *, tests: bool = True) -> None:
-        capabilities.require("validation", study)
         self.study = study
         self.what = what
         self.frame = capabilities.frame_for("validation", study.prepared.source)
-        self.recipe = _recipe_of_runs(study, tests)
+        self.recipe = recipe_of_runs(study, tests)
         self._failures: list[str] = []
         self._searches_out_of_time = 0
 
@@ -80,13 +83,7 @@ class Replay:
             return None
         if modelling.search.method != "auto":
             return modelling.search
-        if modelling.by_hand:
-            return None
-        found = self._select(self.study, modelling.search)
-        same_terms = set(found.terms) == set(self.study.current_terms)
-        same_target = found.model.target == self.study.target
-        # A search that runs out of time may end elsewhere each time, so a difference then proves nothing.
-        return modelling.search if (same_terms and same_target) or not found.proven else None
+        return None if modelling.by_hand else modelling.search
 
     @property
     def automatic(self) -> bool:
@@ -103,7 +100,8 @@ class Replay:
         """Whether a run can skip preparing, which would learn nothing new, and work from a factor alone."""
         robust = self.recipe.modelling.se != "classical"
         search_reads_rows = any(stage.method in ("lasso", "auto") for stage in _stages(self.recipe))
-        return not (self.study.prepared.learned or robust or search_reads_rows)
+        shares_design = capabilities.supports("folds_from_factors", self.study) and not self.study.prepared.learned
+        return shares_design and not (robust or search_reads_rows)
 
     def pool_on(self, frame: pd.DataFrame, recipe: Recipe | None = None) -> TermPool:
         """Prepare some rows from the start, and return their candidate terms."""
@@ -149,7 +147,8 @@ class Replay:
 
     def _select(self, pool: TermPool, choices: Search) -> Selection:
         locked = tuple(name for name in choices.keep if name in pool.candidates)
-        found = search(pool, choices.but(keep=locked), survey=False)
+        with progress.counted_time(_seconds_per_step(pool, choices)):
+            found = search(pool, choices.but(keep=locked), survey=False)
         if not found.proven and pool is not self.study:
             self._searches_out_of_time += 1
         return found
@@ -218,12 +217,19 @@ class Replay:
             yield Note(f"The time budget ran out in {searches}.", code="not_proven")
 
 
+def _seconds_per_step(pool: TermPool, choices: Search) -> float:
+    """About how long one step of a search takes on an ordinary computer. A replay counts its time budget in these."""
+    if choices.method != "auto":
+        return _SUBSET_STEP_SECONDS
+    return _AUTO_STEP_SECONDS + _AUTO_CELL_SECONDS * min(pool.factor.rows, SEARCHED_ROWS) * len(pool.design.columns)
+
+
 def with_fixed_candidates(study: Study) -> Recipe:
     """Return the study's recipe with its candidates named, so that other rows cannot bring back a column set aside."""
     return study.recipe.with_preparing(terms=study.prepared.design.terms, extra_terms=())
 
 
-def _recipe_of_runs(study: Study, tests: bool) -> Recipe:
+def recipe_of_runs(study: Study, tests: bool) -> Recipe:
     """Adapt the study's recipe to rows that have already been filtered and split."""
     modelling = study.recipe.modelling
     needs_own_errors = tests or any(map(_depends_on_errors, _stages(study.recipe)))

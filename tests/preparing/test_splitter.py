@@ -7,7 +7,7 @@ import pytest
 
 import mlr_core
 from mlr_core import Study, validation
-from mlr_core.data.splitting import LeftOutGroups, Splitter
+from mlr_core.data.splitting import Splitter
 
 CORE = Path(mlr_core.__file__).parent
 
@@ -43,15 +43,16 @@ def test_the_copies_in_a_resample_share_a_fold(frame):
 ASKED = {
     "test_rows": [lambda study: study.with_recipe(study.recipe.with_preparing(test_size=0.2)).prepared],
     "folds": [
-        validation.cross_validate,
+        lambda study: validation.cross_validate(study, folds=5),
+        lambda study: study.select("backward").model.prediction_error,
         lambda study: study.select("lasso"),
         lambda study: study.select("auto").cross_validate(),
     ],
     "resampler": [validation.stability, validation.noise_baseline],
     "left_out_by_search": [Study.suggest, lambda study: study.select("auto")],
     "left_out_by_model": [
-        lambda study: study.model.leave_one_out,
-        lambda study: study.model.predicted_r2,
+        lambda study: study.model.prediction_error,
+        validation.cross_validate,
         lambda study: study.model.errors(),
         lambda study: study.model.standouts(),
         lambda study: study.model.with_interval("calibrated").calibration,
@@ -86,12 +87,11 @@ def test_nothing_else_draws_or_assigns_rows():
 
 
 @pytest.mark.parametrize("weights", [None, "w"])
-def test_a_model_leaves_out_the_groups_that_the_splitter_names(frame, monkeypatch, weights):
+def test_a_model_leaves_out_the_groups_that_the_splitter_names(frame, weights):
     frame["kind"] = np.where(frame.index < 5, "only in the first firm", np.where(frame.z > 0, "a", "b"))
     options = {"terms": ["x", "kind"], "weights": weights}
     alone = Study(frame, "y", **options).model.with_interval("calibrated").calibration
-    monkeypatch.setattr(Splitter, "left_out_by_model", lambda _, rows, at: LeftOutGroups(rows.firm.to_numpy()[at]))
-    model = Study(frame, "y", **options).model
+    model = Study(frame, "y", cluster="firm", **options).model
     refitted = [
         Study(frame[frame.firm != firm], "y", **options).model.predict(rows).predicted
         for firm, rows in frame.groupby("firm")

@@ -21,7 +21,7 @@ def study():
 
 
 def without_a_search(study, terms):
-    return cross_validate(study.with_recipe(study.fit(terms).recipe))
+    return cross_validate(study.with_recipe(study.fit(terms).recipe), folds=10)
 
 
 @pytest.mark.parametrize("method", ["forward", "bidirectional", "lasso"])

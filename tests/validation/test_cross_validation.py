@@ -7,7 +7,7 @@ from mlr_core import Study, progress
 from mlr_core.base.errors import ChoiceError, DataError
 from mlr_core.choices.recipe import Recipe
 from mlr_core.validation import cross_validate
-from mlr_core.validation.cross_validation import run_folds
+from mlr_core.validation.refits import run_folds
 from mlr_core.validation.replay import Replay
 
 
@@ -51,9 +51,9 @@ def test_merged_factors_give_the_numbers_of_preparing_each_fold(frame, selected,
     frame = frame.assign(spike=(np.arange(len(frame)) == 90) * 1.0)
     study = selected(Study(frame, formula="y ~ a * g + b + once + spike", **options), method)
     assert Replay(study, "", tests=False).from_factors
-    quick = cross_validate(study)
+    quick = cross_validate(study, folds=10)
     monkeypatch.setattr(Replay, "from_factors", False)
-    slow = cross_validate(study)
+    slow = cross_validate(study, folds=10)
     pd.testing.assert_frame_equal(quick.predictions, slow.predictions, rtol=1e-9)
     assert (quick.fold_terms, quick.unseen) == (slow.fold_terms, slow.unseen)
 
@@ -97,10 +97,11 @@ def test_a_fold_may_lack_the_reference_level(frame):
     assert cross_validate(Study(frame, "y", categorical=["k"], reference={"k": 7})).scored == 119
 
 
-def test_clusters_that_are_also_a_term_cannot_be_predicted(frame):
+def test_clusters_that_are_also_a_term_are_validated_within(frame):
     frame["firm"] = [f"f{row % 6}" for row in range(len(frame))]
-    with pytest.raises(DataError, match="“firm” that its fold never saw"):
-        cross_validate(Study(frame, "y", terms=["a", "firm"], cluster="firm"))
+    result = cross_validate(Study(frame, "y", terms=["a", "firm"], cluster="firm"))
+    assert result.scored == 120
+    assert "“firm” clusters already seen" in result.method
 
 
 def test_choices_made_by_hand_are_kept_and_named(frame, selected):
@@ -139,13 +140,13 @@ def test_an_outlier_is_fenced_from_training_but_still_predicted(frame):
 
 def test_a_column_set_aside_for_its_blanks_does_not_return_in_the_folds(frame):
     frame.loc[:20, "b"] = np.nan
-    assert set(cross_validate(Study(frame, "y")).fold_terms) == {("a", "c", "d", "g")}
+    assert set(cross_validate(Study(frame, "y"), folds=10).fold_terms) == {("a", "c", "d", "g")}
 
 
 def test_a_fold_that_cannot_be_fitted_is_left_out_and_reported(frame):
     done = []
     with progress.watched(lambda share, _: done.append(share)):
-        result = cross_validate(Study(frame.assign(y=(frame.index == 7) * 1.0), "y"))
+        result = cross_validate(Study(frame.assign(y=(frame.index == 7) * 1.0), "y"), folds=10)
     assert result.scored == 108
     assert "Left out 1 fold that could not be fitted" in result.notes[0]
     assert sorted(set(done)) == pytest.approx(np.arange(10) / 10)
@@ -153,6 +154,6 @@ def test_a_fold_that_cannot_be_fitted_is_left_out_and_reported(frame):
 
 def test_refusals(frame):
     with pytest.raises(DataError, match=r"could not fit any.*too few"):
-        cross_validate(Study(frame[:6], "y", terms=list("abcd")))
+        cross_validate(Study(frame[:6], "y", terms=list("abcd")), folds=10)
     with pytest.raises(ChoiceError, match="at least 2 folds"):
         cross_validate(Study(frame, "y"), folds=1)

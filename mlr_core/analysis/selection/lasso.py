@@ -25,6 +25,7 @@ from mlr_core.data.splitting import EARLY, Splitter
 from mlr_core.model.fitting import TermPool
 from mlr_core.model.fitting.factor import factor_of_rows, triangularise
 from mlr_core.model.fitting.solution import RANK_TOLERANCE
+from mlr_core.model.fitting.splits import splitter_for
 
 _PENALTY_COUNT = 50
 _TOLERANCE = 1e-4
@@ -190,6 +191,8 @@ def reduced_folds(pool: TermPool) -> tuple[Floats, list[tuple[Flags, Flags]], st
     """
     prepared = pool.prepared
     splitter = Splitter.of(pool.recipe)
+    if capabilities.supports("grouped_lasso", pool):
+        splitter = splitter_for(pool.design, pool.recipe)
     capabilities.require("lasso" if splitter.independent else "grouped_lasso", pool)
     assert prepared is not None
     folds = dict[int, Floats]()

@@ -25,6 +25,8 @@ class Units:
     """The cluster column, if the units are its clusters."""
     order: str | None = None
     """The time order in words, if the units follow one."""
+    copies: bool = False
+    """Whether the units are rows with their copies."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +52,8 @@ class Folds:
             return f"{self.count} stretches of the later half in {self.units.order}, each predicted from earlier rows"
         if self.units.cluster:
             return f"{self.count} folds of whole {text.quoted(self.units.cluster)} clusters"
+        if self.units.copies:
+            return f"{self.count} folds that keep copies together"
         return f"{self.count} folds"
 
     def held_out(self, fold: int) -> Positions:
@@ -72,16 +76,29 @@ class LeftOutGroups:
 
     block_of: Positions | None = None
     """Each row's block, such as its cluster. Blocks count as independent. None means that every row is its own."""
-    most_folds: int = FOLDS
-    """The blocks are dealt into at most this many folds."""
+    fold_of: Positions | None = None
+    """The fold that leaves each row out, or `EARLY`. None means that each row leaves alone, or with its `copies`."""
+    forward: bool = False
+    """Whether each fold is predicted from the earlier rows only, so that the `EARLY` rows have no prediction."""
+    copies: Positions | None = None
+    """In place of folds: the number of identical rows, itself included, that each row leaves with."""
 
     @cached_property
     def folds(self) -> list[Positions]:
-        """The places of the rows that leave together. The list is empty if each row is left out alone."""
-        if self.block_of is None:
+        """The places of the rows that leave together, in order. The list is empty if each row is left out alone."""
+        if self.fold_of is None:
             return []
-        fold_of = self.block_of % self.most_folds
-        return [np.flatnonzero(fold_of == fold) for fold in np.unique(fold_of)]
+        return [np.flatnonzero(self.fold_of == fold) for fold in range(self.fold_of.max() + 1)]
+
+    @property
+    def early(self) -> Positions:
+        """The places of the rows that are never left out, as there is too little before them to predict them from."""
+        return np.flatnonzero([] if self.fold_of is None else self.fold_of == EARLY)
+
+    def training(self, fold: int) -> Positions:
+        """Return the places of the rows that one fold is predicted from."""
+        assert self.fold_of is not None
+        return np.flatnonzero(is_training(self.fold_of, fold, self.forward))
 
 
 def without_references(recipe: Recipe) -> Recipe:

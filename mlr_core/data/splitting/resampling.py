@@ -49,7 +49,7 @@ class Resampler:
             return f"blocks of {self._block_length:,} consecutive moments in {self.units.order}"
         if self.units.cluster:
             return f"whole {text.quoted(self.units.cluster)} clusters"
-        return "rows"
+        return "rows with their copies" if self.units.copies else "rows"
 
     def shuffle(self, target: Floats) -> Positions:
         """Return, for each row, the row whose target it gets. The dependence among the targets stays as it was."""
@@ -57,7 +57,9 @@ class Resampler:
             return self._shuffle_clusters(target)
         if self.units.order:
             return self._circular_shift(len(target))
-        return self._random.permutation(len(target))
+        # Copies of a row stay copies: they all get the target of the same other row.
+        first_rows = self._rows_by_unit[self._unit_starts]
+        return np.asarray(first_rows[self._random.permutation(self.units.count)][self.units.of_row])
 
     def _circular_shift(self, rows: int) -> Positions:
         """Move the series along in time, wrapping round at the end."""

@@ -1,6 +1,7 @@
 """The one object that decides how rows are split, chosen from how they hang together."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -11,9 +12,16 @@ from mlr_core.base import text
 from mlr_core.base.errors import DataError
 from mlr_core.base.values import Flags, Positions, labels_of
 from mlr_core.choices.recipe import Preparing, Recipe
+from mlr_core.choices.recipe.terms import is_inline
+from mlr_core.data.splitting.copies import originals_in
 from mlr_core.data.splitting.folds import EARLY, FOLDS, Folds, LeftOutGroups, Units, is_training
 from mlr_core.data.splitting.order import time_order
 from mlr_core.data.splitting.resampling import Resampler
+
+_FEW_CLUSTERS = 25
+"""Up to this many clusters are each left out alone. More are dealt into `FOLDS` folds."""
+_HARMLESS_COPIES = 0.01
+"""A search cannot gain from copies that are at most this share of the rows, so it need not work in folds for them."""
 
 
 @dataclass(frozen=True)
@@ -25,11 +33,12 @@ class Splitter:
     rows are     test share   folds            resamples        a search leaves out  a model leaves out
     -----------  -----------  ---------------  ---------------  -------------------  ------------------
     independent  at random    at random        rows             each row             each row
-    repeated     at random    copies together  copies together  copies together      each row
-    grouped      clusters     clusters         clusters         clusters             each row
-    in time      latest rows  forward          moving blocks    stretches of time    each row
+    repeated     at random    copies together  copies together  copies together      copies together
+    grouped      clusters     clusters         clusters         clusters             clusters
+    in time      latest rows  forward          moving blocks    stretches of time    later rows
 
-    Rows are repeated where they share a row number, as they do in a bootstrap resample.
+    Rows are repeated where they are copies, or share a row number as they do in a bootstrap resample. They are in time
+    where an order is declared, or where the model has a trend.
     Throughout, `frame` is the whole table and `at` holds the positions of the rows to split.
 
     >>> frame = pd.DataFrame({"day": [4, 3, 2, 1]})
@@ -42,12 +51,21 @@ class Splitter:
     in_file_order: bool = False
     """Whether the file's own order is a time order, which Newey–West errors declare."""
     seed: int = 0
+    within: str | None = None
+    """The cluster column, if the model needs each cluster's own level, so that rows are left out within clusters."""
+    computed: tuple[str, ...] = ()
+    """The computed columns, which play no part in finding copies."""
 
     @classmethod
-    def of(cls, recipe: Recipe) -> Self:
-        """Choose the splitter for a study's recipe."""
+    def of(cls, recipe: Recipe, trends: Iterable[str] = ()) -> Self:
+        """Choose the splitter for a recipe. `trends` are the date columns along which the model has a trend."""
         splitter = cls.while_preparing(recipe.preparing)
-        return replace(splitter, in_file_order=recipe.modelling.se == "hac")
+        in_file_order = recipe.modelling.se == "hac"
+        order = splitter.order
+        if order is None and not in_file_order:
+            order = next(iter(trends), None)
+        computed = tuple(column.name for column in recipe.preparing.compute)
+        return replace(splitter, order=order, in_file_order=in_file_order, computed=computed)
 
     @classmethod
     def while_preparing(cls, choices: Preparing) -> Self:
@@ -69,6 +87,19 @@ class Splitter:
         """Whether neither clusters nor a time order are declared."""
         return not self.grouped and not self.in_time
 
+    def relaxed(self) -> Self:
+        """The splitter for a model that cannot predict across these splits, as where each cluster has its own level.
+
+        Whole clusters give way to rows within clusters, and a time order to single rows.
+        """
+        if self.grouped:
+            return replace(self, cluster=None, within=self.cluster)
+        return replace(self, order=None, in_file_order=False)
+
+    def originals(self, frame: pd.DataFrame) -> Positions | None:
+        """Return each row's own position, or that of the first row which it is a copy of. None means no copies."""
+        return originals_in(frame, [*self.computed, *filter(is_inline, frame.columns)])
+
     def units(self, frame: pd.DataFrame, at: Positions) -> Units:
         """Find the sets of rows that must stay together."""
         order_in_words = None
@@ -77,11 +108,21 @@ class Splitter:
         elif self.order:
             keys = frame[self.order].iloc[at]
             order_in_words = f"the order of {text.quoted(self.order)}"
-        else:
+        elif self.in_file_order:
             keys = pd.Series(frame.index[at])
-            order_in_words = "file order" if self.in_file_order else None
+            order_in_words = "file order"
+        else:
+            return self._rows_with_copies(frame, at)
         of_row, distinct = pd.factorize(keys, sort=True, use_na_sentinel=False)
         return Units(of_row, len(distinct), self.cluster, order_in_words)
+
+    def _rows_with_copies(self, frame: pd.DataFrame, at: Positions) -> Units:
+        originals = self.originals(frame)
+        numbers = frame.index[at if originals is None else originals[at]]
+        if numbers.is_monotonic_increasing and numbers.is_unique:
+            return Units(np.arange(len(at)), len(at))
+        of_row, distinct = pd.factorize(numbers, sort=True)
+        return Units(of_row, len(distinct), copies=originals is not None and len(distinct) < len(at))
 
     def test_rows(self, rows: pd.DataFrame, share: float) -> Flags:
         """Flag the test share of these rows. Independent rows are split as by scikit-learn's `train_test_split`."""
@@ -105,7 +146,9 @@ class Splitter:
 
     def folds(self, frame: pd.DataFrame, at: Positions, count: int = FOLDS) -> Folds:
         """Assign the rows to `count` folds, or to as many as their units allow."""
-        units = self.units(frame, at)
+        return self._folds_of(self.units(frame, at), at, count)
+
+    def _folds_of(self, units: Units, at: Positions, count: int) -> Folds:
         if self.in_time:
             later = units.count // 2
             count = min(count, later)
@@ -135,14 +178,34 @@ class Splitter:
         units = self.units(frame, at)
         if self.in_time:
             stretches = min(units.count, max(FOLDS, round(math.sqrt(units.count))))
-            return LeftOutGroups(units.of_row * stretches // units.count)
-        if 1 < units.count < len(at):
-            return LeftOutGroups(units.of_row)
-        return LeftOutGroups()
+            stretch_of = units.of_row * stretches // units.count
+            return LeftOutGroups(stretch_of, stretch_of % FOLDS)
+        if self.independent and units.count >= (1 - _HARMLESS_COPIES) * len(at):
+            return LeftOutGroups()
+        return self._in_folds(units, at)
 
     def left_out_by_model(self, frame: pd.DataFrame, at: Positions) -> LeftOutGroups:
-        """Group the rows for a fitted model's leave-one-out error, predicted R², standouts and calibration.
+        """Group the rows for a fitted model's prediction error, its errors by group, standouts and calibration."""
+        units = self.units(frame, at)
+        if self.independent and units.count < len(at):
+            return LeftOutGroups(units.of_row, copies=np.bincount(units.of_row)[units.of_row])
+        return self._in_folds(units, at)
 
-        Each row is left out alone, even among clusters or in time, where the error is therefore optimistic.
-        """
-        return LeftOutGroups()
+    def _in_folds(self, units: Units, at: Positions) -> LeftOutGroups:
+        if units.count < 2 or (units.count == len(at) and not self.in_time):
+            return LeftOutGroups()
+        leaves_each_out = not self.in_time and units.count <= _FEW_CLUSTERS
+        folds = self._folds_of(units, at, units.count if leaves_each_out else FOLDS)
+        return LeftOutGroups(units.of_row, folds.fold_of, folds.forward)
+
+    def method(self, copies: bool, folds: int | None = None) -> str:
+        """Say in a few words how rows are left out. `folds` is their number, unless each row is left out alone."""
+        if self.cluster:
+            return f"leaving out whole {text.quoted(self.cluster)} clusters"
+        if self.in_time:
+            how = f"going forward in time by {text.quoted(self.order) if self.order else 'file order'}"
+        elif copies:
+            how = "leaving out each row with its copies"
+        else:
+            how = "leaving out each row" if folds is None else f"leaving out rows in {folds} folds"
+        return f"{how}, for {text.quoted(self.within)} clusters already seen" if self.within else how

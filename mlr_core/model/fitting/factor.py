@@ -20,6 +20,8 @@ from mlr_core.base.parallel import in_parallel, one_blas_thread
 from mlr_core.base.values import At, Floats, numbers_of
 from mlr_core.data.preparing import Design, Encoder, Prepared, RowRules
 from mlr_core.data.preparing.encoding import count_of
+from mlr_core.model.fitting.row_sample import RowSampler, joined
+from mlr_core.reading import Table
 
 # Below this much arithmetic, Householder is instant anyway.
 _HOUSEHOLDER_FLOPS = 2e7
@@ -45,6 +47,8 @@ class Factor:
     rows: int
     log_weights: float = 0.0
     """Σ log w, which the likelihood needs."""
+    sample: pd.DataFrame | None = None
+    """For data beyond memory: some of the rows, on which the prediction error is measured."""
 
     @property
     def mean_weight(self) -> float:
@@ -85,8 +89,10 @@ def triangularise(matrix: Floats) -> Floats:
 
 def factor_of(prepared: Prepared) -> Factor:
     """The factor of all the rows in use. A column too large or too small to compute with is refused."""
-    by_block = prepared.source.map(partial(factor_of_block, prepared.design, prepared.rules))
-    factor = reduce(Factor.merge, by_block)
+    if isinstance(prepared.source, Table):
+        factor = factor_of_block(prepared.design, prepared.rules, prepared.source.frame)
+    else:
+        factor = _factor_of_blocks(prepared)
     # A column that is too large turns itself and all later ones into NaN, so the first bad column is the one to name.
     sizes = np.abs(factor.r).max(axis=0) + np.abs(factor.shift)
     for column, size in zip(prepared.design.columns, sizes, strict=True):
@@ -94,6 +100,22 @@ def factor_of(prepared: Prepared) -> Factor:
             extreme = "small" if size < 1 else "large"
             raise DataError(f"{text.quoted(column.name)} is too {extreme} to compute with; give it in other units.")
     return factor if prepared.design.absorbed is None else _without_swallowed(factor, totals_of(prepared.design))
+
+
+def _factor_of_blocks(prepared: Prepared) -> Factor:
+    """The factor of data beyond memory. The same pass draws its `sample`, which saves reading the data again."""
+    work = partial(_factor_and_sample, prepared.design, RowSampler.of(prepared))
+    factor = None
+    samples = []
+    for block_factor, sample in prepared.source.map(work):
+        factor = block_factor if factor is None else factor.merge(block_factor)
+        samples.append(sample)
+    assert factor is not None
+    return replace(factor, sample=joined(samples))
+
+
+def _factor_and_sample(design: Design, sampler: RowSampler, block: pd.DataFrame) -> tuple[Factor, pd.DataFrame]:
+    return factor_of_block(design, sampler.rules, block), sampler(block)
 
 
 def totals_of(design: Design) -> Floats:

@@ -1,57 +1,150 @@
-"""Each row's error in the fit without it, or without its group, found without refitting.
+"""Each row's error in the fit without it, without its group or without the later rows, found without refitting.
 
-With H the hat matrix, r the weighted residuals and g a group of rows, the group's errors are (I − H_gg)⁻¹ r_g, and
-their variances are σ² times the diagonal of (I − H_gg)⁻¹. For one row that is r / (1 − h), with variance σ² / (1 − h).
+Q is the model's weighted columns made orthonormal, and r its weighted residuals. A fit to the training rows t differs
+from the full fit by δ = (Q_t'Q_t)⁻¹ Q_t'r_t, so a left-out row q misses by r − qδ, with variance
+σ² (1 + q (Q_t'Q_t)⁻¹ q'). For one row of leverage h that is r / (1 − h), with variance σ² / (1 − h). Left out with its
+copies, m rows in all, it misses by r / (1 − mh). Absorbed effects are first fitted again to the training rows.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
 
+from mlr_core import progress
+from mlr_core.base.parallel import one_blas_thread
 from mlr_core.base.values import Floats, Positions
-from mlr_core.data.splitting import Splitter
+from mlr_core.data.preparing.demeaning import solve_effects
+from mlr_core.data.splitting import LeftOutGroups, Splitter
 from mlr_core.model.fitting.rows import FULL_LEVERAGE, FittedRows
+
+_NEGLIGIBLE = 1 - FULL_LEVERAGE
+_MIN_PREDICTED_SHARE = 0.5
+"""If the model can predict fewer of the left-out rows, it needs their cluster's or period's own level."""
 
 
 @dataclass(frozen=True, eq=False)
 class LeftOutErrors:
     """Each row's prediction error when it is left out of the fit.
 
-    Arrays have one entry per row in use, and are NaN for a row that the other rows cannot predict.
+    Arrays have one entry per row in use. They are NaN for a row that the other rows cannot predict, and for the early
+    rows of a time order.
     """
 
     errors: Floats
     """The actual value less the left-out prediction, on the fitted scale."""
     precision: Floats
     """σ² over the variance of the weighted error: 1 − leverage for a row that is left out alone."""
+    splitter: Splitter
+    """The splitter that the rows were left out by, which is a relaxed one if the model needs that."""
+    groups: LeftOutGroups
 
     @classmethod
+    @one_blas_thread()
     def of(cls, rows: FittedRows, splitter: Splitter) -> "LeftOutErrors":
         """Leave the rows out in the groups that the splitter names."""
         in_use = np.arange(len(rows.block))[rows.at]
-        if folds := splitter.left_out_by_model(rows.block, in_use).folds:
-            return cls._by_group(rows, folds)
-        precision = np.where(rows.leverage < 1, 1 - rows.leverage, np.nan)
-        return cls(rows.residuals / precision, precision)
+        groups = splitter.left_out_by_model(rows.block, in_use)
+        if groups.folds:
+            errors, precision = _by_group(rows, groups)
+            predicted_share = np.isfinite(errors).sum() / sum(map(len, groups.folds))
+            if splitter.independent or predicted_share >= _MIN_PREDICTED_SHARE:
+                return cls(errors, precision, splitter, groups)
+        elif splitter.independent or (splitter.grouped and _differ(rows, splitter)):
+            return cls(*one_by_one(rows, groups.copies), splitter, groups)
+        return cls.of(rows, splitter.relaxed())
 
-    @classmethod
-    def _by_group(cls, rows: FittedRows, groups: list[Positions]) -> "LeftOutErrors":
-        """Leave out each group in turn. Woodbury's identity gives (I − H_gg)⁻¹ = I + Q_g (I − Q_g'Q_g)⁻¹ Q_g'."""
-        assert rows.design.absorbed is None, "Q does not span absorbed effects"
-        errors = np.empty(len(rows.numbers))
-        precision = np.empty(len(rows.numbers))
-        for group in groups:
-            q = np.vstack([piece.copy() for _, piece in rows.basis(group)])
-            leverages, directions = np.linalg.eigh(q.T @ q)
-            q = q @ directions
-            # A direction that only this group spans, such as a level of its own, is unknown to the other rows.
-            known = leverages < FULL_LEVERAGE
-            unpredictable = np.square(q[:, ~known]).sum(axis=1) > 1 - FULL_LEVERAGE
+
+def _differ(rows: FittedRows, splitter: Splitter) -> bool:
+    """Whether the rows are of more than one cluster."""
+    return rows.column(str(splitter.cluster)).nunique() > 1
+
+
+def one_by_one(rows: FittedRows, copies: Positions | None = None) -> tuple[Floats, Floats]:
+    """Return the errors and their precisions with each row left out alone, or with this many identical rows in all."""
+    joint_leverage = rows.leverage if copies is None else copies * rows.leverage
+    remaining = np.where(joint_leverage < FULL_LEVERAGE, 1 - joint_leverage, np.nan)
+    precision = remaining if copies is None else remaining / (remaining + rows.leverage)
+    return rows.residuals / remaining, precision
+
+
+def _by_group(rows: FittedRows, groups: LeftOutGroups) -> tuple[Floats, Floats]:
+    """Return the errors and their precisions with each of the groups left out in turn."""
+    errors = np.full(len(rows.numbers), np.nan)
+    precision = np.full(len(rows.numbers), np.nan)
+    folds = _with_effects_refitted(rows, groups) if rows.design.absorbed else _plain_folds(rows, groups)
+    for fold, (training_gram, pieces) in zip(progress.each(groups.folds, "Leaving rows out"), folds, strict=False):
+        sizes, directions = np.linalg.eigh(training_gram[:-1, :-1])
+        # A direction that only the left-out rows span, such as a level of their own, is unknown to the training rows.
+        known = sizes > _NEGLIGIBLE
+        change = (training_gram[-1, :-1] @ directions[:, known]) / sizes[known]
+        for place, piece, effects_leverage in pieces:
+            q = piece[:, :-1] @ directions
+            predictable = np.square(q[:, ~known]).sum(axis=1) <= _NEGLIGIBLE
             q = q[:, known]
-            inflated = q / (1 - leverages[known])
-            residuals = rows.weighted_residuals[group]
-            errors[group] = np.where(unpredictable, np.nan, residuals + inflated @ (q.T @ residuals))
-            precision[group] = np.where(unpredictable, np.nan, 1 / (1 + np.vecdot(inflated, q)))
-        if rows.root_weights is not None:
-            errors /= rows.root_weights
-        return cls(errors, precision)
+            leverage = np.square(q) @ (1 / sizes[known]) + effects_leverage
+            errors[fold[place]] = np.where(predictable, piece[:, -1] - q @ change, np.nan)
+            precision[fold[place]] = np.where(predictable, 1 / (1 + leverage), np.nan)
+    if rows.root_weights is not None:
+        errors /= rows.root_weights
+    return errors, precision
+
+
+_Pieces = Iterator[tuple[slice, Floats, Floats | float]]
+"""Some rows of [Q | r] piece by piece: their place, their values, and the leverage that absorbed effects add."""
+
+
+def _pieces(rows: FittedRows, places: Positions) -> _Pieces:
+    residuals = rows.weighted_residuals[places]
+    for place, q in rows.basis(places):
+        yield place, np.column_stack([q, residuals[place]]), 0.0
+
+
+def _plain_folds(rows: FittedRows, groups: LeftOutGroups) -> Iterator[tuple[Floats, _Pieces]]:
+    """Yield, for each fold, the cross-products of [Q | r] in its training rows, and its own rows of [Q | r]."""
+    width = len(rows.solution.columns) + 1
+
+    def gram_of(places: Positions) -> Floats:
+        return sum((piece.T @ piece for _, piece, _ in _pieces(rows, places)), np.zeros((width, width)))
+
+    own_grams = map(gram_of, groups.folds)
+    if groups.forward:
+        training_grams: Iterator[Floats] = accumulate(own_grams, initial=gram_of(groups.early))
+    else:
+        whole = np.diag([*np.ones(width - 1), rows.rss])  # Q is orthonormal, and orthogonal to r
+        training_grams = (whole - gram for gram in own_grams)
+    for fold, gram in zip(groups.folds, training_grams, strict=False):
+        yield gram, _pieces(rows, fold)
+
+
+def _with_effects_refitted(rows: FittedRows, groups: LeftOutGroups) -> Iterator[tuple[Floats, _Pieces]]:
+    """Yield what `_plain_folds` does, after taking out the effects as each fold's training rows estimate them."""
+    count = len(rows.numbers)
+    roots = np.ones(count) if rows.root_weights is None else rows.root_weights
+    weights = roots**2
+    matrix = np.vstack([piece for _, piece, _ in _pieces(rows, np.arange(count))])
+    for number, fold in enumerate(groups.folds):
+        training = groups.training(number)
+        training_codes = []
+        fold_codes = []
+        for levels in rows.levels:
+            is_seen = np.bincount(levels[training], minlength=levels.max() + 1) > 0
+            code_of = np.where(is_seen, np.cumsum(is_seen) - 1, -1)
+            training_codes.append(code_of[levels[training]])
+            fold_codes.append(code_of[levels[fold]])
+        fitted_on = matrix[training]
+        weighted_columns = np.ascontiguousarray((fitted_on * roots[training, None]).T)
+        sums = [
+            np.column_stack([np.bincount(codes, column) for column in weighted_columns]).astype(float)
+            for codes in training_codes
+        ]
+        effects = solve_effects(training_codes, weights[training], sums).tables
+        left_out = matrix[fold]
+        leverage = np.zeros(len(fold))
+        for table, codes, new_codes in zip(effects, training_codes, fold_codes, strict=True):
+            fitted_on -= table[codes] * roots[training, None]
+            left_out -= table[new_codes] * roots[fold, None]
+            left_out[new_codes < 0] = np.nan
+            leverage += weights[fold] / np.bincount(codes, weights[training])[new_codes]
+        yield fitted_on.T @ fitted_on, iter([(slice(None), left_out, leverage)])

@@ -7,6 +7,7 @@ from mlr_core.choices.recipe import Reading
 from mlr_core.data.preparing import DesignColumn
 from mlr_core.model.fitting.calibration import Calibration
 from mlr_core.model.fitting.covariance import Covariance
+from mlr_core.model.fitting.prediction_error import PredictionError
 
 
 class MaxLeverage(NamedTuple):
@@ -42,6 +43,8 @@ class Saved:
     """The largest leverage over all the candidates, if the file holds them. No smaller model reaches further."""
     holds_a_row: bool
     """Whether its numbers give some row away."""
+    prediction_error: PredictionError | None = None
+    """That of the model that was saved. Files of formats 1 and 2 have none."""
 
     @property
     def all_candidates(self) -> bool:

@@ -1,6 +1,5 @@
 """Runs the exact search within a time budget. It proves the best subset, then the runners-up, then each size's best."""
 
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -41,17 +40,17 @@ class _TimeBudget:
     """Runs searches until they end, their time is up or the user cancels."""
 
     def __init__(self, seconds: float) -> None:
-        self._start = time.monotonic()
+        self._start = progress.clock()
         self._end = self._start + seconds
         self.cancelled = False
 
     @property
     def seconds_left(self) -> float:
-        return 0.0 if self.cancelled else self._end - time.monotonic()
+        return 0.0 if self.cancelled else self._end - progress.clock()
 
     def restart(self, max_seconds: float) -> None:
         """Begin a new phase, with its own progress bar and at most this much of the time left."""
-        self._start = time.monotonic()
+        self._start = progress.clock()
         self._end = min(self._end, self._start + max_seconds)
 
     def run(
@@ -63,10 +62,10 @@ class _TimeBudget:
         """
         if self.seconds_left <= 0:
             return False
-        deadline = time.monotonic() + time_share * self.seconds_left
+        deadline = progress.clock() + time_share * self.seconds_left
         low, high = progress_span
         for share_done in search:
-            now = time.monotonic()
+            now = progress.clock()
             by_time = (now - self._start) / (self._end - self._start)
             by_work = low + share_done * (high - low)
             progress.report(min(1.0, max(by_time, by_work)), label)

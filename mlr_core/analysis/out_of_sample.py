@@ -1,0 +1,98 @@
+"""Predictions of rows by a model that has not seen them: the evidence behind a model's prediction error."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from mlr_core.base.notes import Note
+from mlr_core.base.values import Floats, numbers_of
+from mlr_core.data.preparing import Prepared
+from mlr_core.data.preparing.steps import Fences
+from mlr_core.data.splitting import Folds, Splitter
+from mlr_core.model.fitting import FitResult, FittedRows
+from mlr_core.model.fitting.left_out import LeftOutErrors
+from mlr_core.model.fitting.prediction_error import PredictionError
+from mlr_core.questions import prediction
+from mlr_core.questions.accuracy import Accuracy
+
+_EXACT_R2 = 1 - 1e-12
+
+
+@dataclass(frozen=True, eq=False)
+class OutOfSample:
+    """Rows with their predictions by models that were fitted without them, and how those models were made."""
+
+    predictions: pd.DataFrame
+    """The actual and predicted target in its own units, and each row's fold from 1, by row number."""
+    splitter: Splitter
+    copies: bool
+    """Whether copies of a row were kept together."""
+    folds: Folds | None = None
+    """The folds, if preparing and the fit were run again in each. Otherwise the errors come from the leverages."""
+    searched: bool = False
+    """Whether each fold ran the search again."""
+    partial: bool = False
+    """Whether only some of the rows took part, because all of them would take long."""
+    unseen: dict[str, int] = field(default_factory=dict)
+    """For each category, the number of held-out rows with a level that their fold had not seen."""
+    fold_terms: tuple[tuple[str, ...], ...] = ()
+    troubles: tuple[Note, ...] = ()
+    """Notes on the folds that failed or were cut short."""
+
+    @property
+    def method(self) -> str:
+        """How the rows were left out, in a few words."""
+        method = self.splitter.method(self.copies, self.folds.count if self.folds else None)
+        if self.searched:
+            method += ", repeating the search"
+        if self.partial:
+            method += f", on {len(self.predictions):,} rows"
+        return method
+
+    def prediction_error(self, fit: FitResult) -> PredictionError | None:
+        """Sum up the predictions of this model's rows. The result is None if too few rows could be predicted."""
+        accuracy = Accuracy.of(self.predictions, fit.family)
+        if accuracy.scored < 2:
+            return None
+        if fit.exact and accuracy.r2 > _EXACT_R2:
+            return PredictionError(0.0, 0.0, self.method, 1.0)
+        r2 = accuracy.on_scale(fit.target.function).r2 if fit.target.transform else accuracy.r2
+        return PredictionError(accuracy.rmse, accuracy.mae, self.method, r2)
+
+
+def against_actual(fit: FitResult, rows: FittedRows, errors: Floats) -> pd.DataFrame:
+    """Turn the rows' errors on the fitted scale into their actual and predicted target, in its own units."""
+    actual = numbers_of(rows.column(fit.target.column))
+    predicted = prediction.in_own_units(fit, (rows.actual - errors).clip(*fit.design.fitted_bounds))
+    return pd.DataFrame({"actual": actual, "predicted": predicted}, rows.numbers.rename("row"))
+
+
+def needs_refits(fit: FitResult, prepared: Prepared, splitter: Splitter) -> bool:
+    """Whether fences, bounds or knots that were learned from the left-out clusters or times would flatter the model."""
+    if splitter.independent:
+        return False
+    has_curve = any(coding.knots for coding in fit.own_design.codings)
+    return bool(prepared.rules.fences) or bool(prepared.choices.bounded) or (has_curve and splitter.in_time)
+
+
+def from_leverages(fit: FitResult, prepared: Prepared, rows: FittedRows, left_out: LeftOutErrors) -> OutOfSample:
+    """Predict each row by the same terms fitted without it. Rows outside a fence count too, as new rows would."""
+    groups = left_out.groups
+    predictions = against_actual(fit, rows, left_out.errors)
+    predictions["fold"] = np.arange(len(predictions)) + 1 if groups.fold_of is None else groups.fold_of + 1
+    if groups.forward:
+        predictions = predictions[predictions.fold > 0]
+    if prepared.rules.fences:
+        frame = rows.block
+        fenced = np.setdiff1d(prepared.rules.without(Fences).positions(frame), prepared.rules.positions(frame))
+        outside = predictions_for(fit, frame.take(fenced)).assign(fold=0)
+        predictions = pd.concat([predictions, outside]).sort_index(kind="stable")
+    return OutOfSample(predictions, left_out.splitter, copies=groups.copies is not None)
+
+
+def predictions_for(fit: FitResult, rows: pd.DataFrame) -> pd.DataFrame:
+    """The actual and predicted target of some rows of the model's own table, by row number."""
+    actual = numbers_of(rows[fit.target.column])
+    predicted = prediction.predicted(fit, rows)
+    return pd.DataFrame({"actual": actual, "predicted": predicted}, index=rows.index.rename("row"))

@@ -1,0 +1,37 @@
+"""Chooses the splitter for some terms: forward in time under a trend, and within clusters that have their own level."""
+
+from collections.abc import Iterator
+
+from mlr_core.choices.expressions import Call, Name, Node
+from mlr_core.choices.expressions.tree import walk
+from mlr_core.choices.recipe import Recipe
+from mlr_core.data.preparing import Design
+from mlr_core.data.splitting import Splitter
+
+_TREND_FUNCTIONS = ("days", "year")
+
+
+def splitter_for(design: Design, recipe: Recipe) -> Splitter:
+    """The splitter for a design's terms: a model's `own_design`, or that of all the candidates for a search."""
+    splitter = Splitter.of(recipe, _trends(design))
+    with_levels = {coding.variable.column for coding in design.codings if coding.levels}
+    if splitter.cluster in {*with_levels, *recipe.preparing.absorb}:
+        return splitter.relaxed()
+    return splitter
+
+
+def _trends(design: Design) -> Iterator[str]:
+    """Yield the date columns whose days or year the terms use as a number, directly or through computed columns."""
+    trees = {definition.name: definition.tree for definition in design.definitions}
+    for coding in design.codings:
+        if not coding.levels:
+            yield from _dates_counted_in(coding.variable.tree, trees)
+
+
+def _dates_counted_in(tree: Node, computed: dict[str, Node]) -> Iterator[str]:
+    for node in walk(tree):
+        match node:
+            case Call(function, (Name(column),)) if function in _TREND_FUNCTIONS:
+                yield column
+            case Name(column) if column in computed:
+                yield from _dates_counted_in(computed[column], computed)

@@ -1,0 +1,135 @@
+"""Out-of-sample predictions from running a study's whole Recipe again in folds.
+
+The amount of work follows from the size of the data and never from a clock, so the result is the same on any machine.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate, repeat
+
+import pandas as pd
+
+from mlr_core.analysis.model import Model
+from mlr_core.analysis.out_of_sample import OutOfSample, predictions_for
+from mlr_core.analysis.study import Study
+from mlr_core.base import text
+from mlr_core.base.errors import DataError
+from mlr_core.base.parallel import one_blas_thread
+from mlr_core.base.values import Positions
+from mlr_core.choices.recipe.terms import is_inline
+from mlr_core.data.splitting import EARLY, FOLDS, Folds, Splitter
+from mlr_core.model.fitting import Factor
+from mlr_core.reading import Table
+from mlr_core.validation.replay import Replay, recipe_of_runs
+
+_FEWER_FOLDS = 5
+"""The number of folds for a slow search. Each fold then trains on fewer rows, which matters only in a small table."""
+_SMALL_TABLE_ROWS = 200
+_WIDE_COLUMNS = 150
+_MOST_CELLS = 10_000_000
+"""Rows times candidate columns. Beyond this the folds are made from a sample of the rows."""
+_MOST_CELLS_FOR_AUTO = 1_000_000
+_MIN_ROWS_PER_COLUMN = 20
+_ENOUGH_HELD_OUT = 10_000
+"""The automatic search is not repeated in further folds once this many independent rows have been predicted."""
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    """The result of one fold."""
+
+    model: Model
+    """The model that was prepared, searched and fitted without this fold's rows."""
+    predictions: pd.DataFrame
+    """The actual and predicted target of the held-out rows, and the fold's number."""
+    unseen: dict[str, int]
+    """For each category, the number of held-out rows whose level the training rows lack."""
+
+
+def out_of_sample_by_refits(model: Model, splitter: Splitter) -> OutOfSample:
+    """Repeat the preparing, search and fit behind a model in folds, on fewer rows where all would take long."""
+    replay = Replay(Study.of_model(model), "Cross-validation", tests=False)
+    methods = {stage.method for stage in replay.search.stages} if replay.search else set()
+    width = len(model.design.columns)
+    most_cells = _MOST_CELLS_FOR_AUTO if "auto" in methods else _MOST_CELLS
+    rows = splitter.subsample(replay.eligible, max(most_cells // width, _MIN_ROWS_PER_COLUMN * width))
+    is_slow = "auto" in methods or (bool(methods) and width > _WIDE_COLUMNS)
+    folds = splitter.folds(replay.frame, rows, _FEWER_FOLDS if is_slow and len(rows) > _SMALL_TABLE_ROWS else FOLDS)
+    fold_count = folds.count
+    if "auto" in methods and splitter.independent:
+        fold_count = min(fold_count, -(-_ENOUGH_HELD_OUT * folds.count // len(rows)))
+    result = in_folds(replay, splitter, folds, fold_count)
+    return replace(result, partial=len(rows) < len(replay.eligible) or fold_count < folds.count)
+
+
+def model_of_sample(model: Model, sample: pd.DataFrame) -> Model:
+    """Fit the recipe of a model of data beyond memory to a sample of its rows."""
+    assert model.source is not None
+    computed = [column.name for column in model.choices.preparing.compute]
+    as_read = sample.drop(columns=[*computed, *filter(is_inline, sample.columns)])
+    table = Table(as_read, model.source.name, model.choices.reading, source_digest=model.source.digest)
+    return Study(table, recipe=recipe_of_runs(Study.of_model(model), tests=False)).model
+
+
+@one_blas_thread()
+def in_folds(replay: Replay, splitter: Splitter, folds: Folds, count: int) -> OutOfSample:
+    """Predict each of the first `count` folds by a model that was prepared, searched and fitted without it."""
+    if folds.count < (1 if folds.forward else 2):
+        units = text.count(folds.units.count, "moment" if folds.forward else "cluster")
+        raise DataError(f"Cross-validation cannot make two folds of {units}; choose another cluster or order column.")
+    # Only what is needed of each fold is kept, since its model may hold a copy of the rows.
+    predictions = []
+    fold_terms = []
+    unseen = Counter[str]()
+    for fold in run_folds(replay, folds, range(count)):
+        predictions.append(fold.predictions)
+        fold_terms.append(tuple(fold.model.terms))
+        unseen += Counter(fold.unseen)
+    return OutOfSample(
+        pd.concat(predictions).sort_index(kind="stable"),
+        splitter,
+        copies=folds.units.copies,
+        folds=folds,
+        searched=replay.search is not None,
+        unseen=dict(unseen),
+        fold_terms=tuple(fold_terms),
+        troubles=tuple(replay.troubles("fold")),
+    )
+
+
+def run_folds(replay: Replay, folds: Folds, numbers: Sequence[int] | None = None) -> Iterator[Fold]:
+    """Yield the result of each fold that can be fitted. `numbers` may name the first few folds alone."""
+    numbers = range(folds.count) if numbers is None else numbers
+    factors = _training_factors(replay, folds) if replay.from_factors else repeat(None)
+    numbered = zip(numbers, factors, strict=False)
+    return replay.each(numbered, len(numbers), lambda run: run_fold(replay, folds, *run))
+
+
+def _training_factors(replay: Replay, folds: Folds) -> Iterator[Factor]:
+    """Yield the factor of each fold's training rows, by merging the folds' own factors from one pass over the rows."""
+    early = replay.factor_at(folds.held_out(EARLY))
+    own = [replay.factor_at(folds.held_out(fold)) for fold in range(folds.count)]
+    before_each = accumulate(own[:-1], Factor.merge, initial=early)
+    # A stack whose top is the merger of all the folds after the current one. Going forward, they do not train.
+    after_each = [] if folds.forward else list(accumulate(reversed(own[1:]), Factor.merge))
+    for before in before_each:
+        yield before.merge(after_each.pop()) if after_each else before
+
+
+def run_fold(replay: Replay, folds: Folds, number: int, training_factor: Factor | None) -> Fold:
+    """Learn a model from one fold's training rows, and predict its held-out rows."""
+    training, held_out = folds.split(number)
+    model = replay.model_from(replay.pool_at(training, training_factor))
+    predictions = predictions_for(model, replay.frame.take(held_out))
+    unseen = _unseen_levels(replay, training, held_out)
+    return Fold(model, predictions.assign(fold=number + 1), unseen)
+
+
+def _unseen_levels(replay: Replay, training: Positions, held_out: Positions) -> dict[str, int]:
+    """Count, for each category, the held-out rows whose level no training row has."""
+    unseen = {}
+    for name, codes in replay.categories.items():
+        is_missing = codes.missing_from(training)
+        unseen[name] = int(is_missing[codes.of_row[held_out]].sum())
+    return unseen
