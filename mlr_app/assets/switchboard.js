@@ -199,7 +199,12 @@ class Board {
     const crowded = data.terms.length > FITS_IN_THREE_COLUMNS;
     this.brief = many && preferences.view === "overview";
     // The column stays while the next model is being checked, so that nothing shifts.
-    this.robust = data.robust ?? (this.robust && data.tone !== "problem");
+    this.robust = data.robust ?? (data.tone !== "problem" && this.robust);
+    if (this.robust) {
+      setText(part("thead .robust"), this.robust.name);
+      part("thead .robust").title = this.robust.hint;
+      setText(part(".legend .robust"), `, ${this.robust.name.toLowerCase()}`);
+    }
     const marks = {
       many,
       crowded,
@@ -313,7 +318,7 @@ function partAsLine([name, estimate, se, interval, p, significant, note]) {
 /** Writes a line's cells into a row. With `brief`, only the cells that the overview shows. */
 function drawRow(row, line, brief = false) {
   for (const cell of brief ? BRIEF_CELLS : CELLS) setText(row.parts[cell], line[cell]);
-  const hints = [line.hint, line.robust && `Robust p: ${line.robust}`, line.curve && line.note];
+  const hints = [line.hint, line.robustHint, line.curve && line.note];
   setChanged(row, { className: line.marks, title: hints.filter(Boolean).join("\n") });
   if (!brief) row.parts.track.style.cssText = `--now: ${line.now ?? 0}; --was: ${line.was ?? line.now ?? 0}`;
 }

@@ -12,7 +12,7 @@ from mlr_core.base.errors import ChoiceError
 from mlr_core.choices.expressions import Call, Name, Number
 from mlr_core.choices.recipe import Kind, Term, Variable, editing, shaping
 from mlr_core.choices.recipe.terms import inline_name, is_inline
-from mlr_core.model.checks.independence import is_named_as_group
+from mlr_core.model.checks.groups import is_named_as_group
 from mlr_core.project.building import as_chosen, study_of, switched_on, switches_of, with_only, with_terms
 from mlr_core.project.opened import OpenProject
 

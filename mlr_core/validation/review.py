@@ -23,7 +23,9 @@ class Review:
     predicted_r2: float
     lack_of_fit: Test | None
     robust_p: dict[str, float]
-    """Each term's robust p-value. It is empty unless equal variance fails and the model's errors rely on it."""
+    """Each term's p-value under errors that allow for grouped rows or unequal variance, if the model's own do not."""
+    clustered_by: str | None = None
+    """The column by which those errors are clustered. None means that they are White's."""
 
     @classmethod
     def of(cls, model: Model, with_robust_p: bool = True) -> "Review":
@@ -32,9 +34,15 @@ class Review:
         fit = model.pool.result_like(model, model.covariance)  # the same fit, without the model's hold on the rows
         has_rows = capabilities.supports("residuals", model)
         miss = model.leave_one_out.rmse if has_rows and not model.exact else math.nan
-        unequal = card["equal_variance"].verdict == "fail" and not model.covariance.robust
-        robust_p = _robust_p(model) if unequal and with_robust_p else {}
-        return cls(fit, card.checks, miss, model.predicted_r2, card.tests.get("lack_of_fit"), robust_p)
+        lack_of_fit = card.tests.get("lack_of_fit")
+        cluster = _column_to_cluster_by(model) if with_robust_p else None
+        robust_p = _robust_p(model, cluster) if with_robust_p else {}
+        return cls(fit, card.checks, miss, model.predicted_r2, lack_of_fit, robust_p, cluster)
+
+    @property
+    def robust_name(self) -> str:
+        """The heading of the robust p-values."""
+        return "Robust p" if self.clustered_by is None else "Clustered p"
 
     def changed_checks(self, after: "Review") -> list[tuple[Check, Check]]:
         """Pair each check whose standing differs in `after` with its counterpart there."""
@@ -57,8 +65,22 @@ class Review:
         }
 
 
-def _robust_p(model: Model) -> dict[str, float]:
-    """The p-value of each term under HC3 errors, or under HC1 where HC3 may not be possible."""
-    kind = "hc3" if capabilities.supports("hc3_by_default", model) else "hc1"
-    robust = model.pool.under(model.choices.with_modelling(se=kind)).result_like(model)
+def _column_to_cluster_by(model: Model) -> str | None:
+    """The column whose groups make the model's standard errors too small, if there is one."""
+    check = model.report_card["independence"]
+    return None if check.allowed_for else check.group
+
+
+def _robust_p(model: Model, cluster: str | None) -> dict[str, float]:
+    """The p-value of each term under errors that allow for what the checks found; empty if they found nothing.
+
+    Clustered errors come first, as they allow for unequal variance too. HC1 stands in where HC3 may not be possible.
+    """
+    if cluster is not None:
+        robust = model.pool.result_clustered_by(model, cluster)
+    elif model.report_card["equal_variance"].verdict == "fail" and not model.covariance.robust:
+        kind = "hc3" if capabilities.supports("hc3_by_default", model) else "hc1"
+        robust = model.pool.under(model.choices.with_modelling(se=kind)).result_like(model)
+    else:
+        return {}
     return dict(zip(robust.terms, robust.term_tests.p.tolist(), strict=True))

@@ -123,10 +123,21 @@ def content(
         "terms": rows.all(),
         "intercept": rows.coefficient(0) if model.intercept else None,
         "scores": [*scores.of_model(model, change, review, tested), scores.terms_on(study)],
-        "robust": None if review is None else bool(rows.robust_p),
+        "robust": None if review is None else _robust_heading(review),
         "texts": texts,
         "tone": tone,
     }
+
+
+def _robust_heading(review: Review | str) -> Row | bool:
+    """Return the name and the hint of the column of robust p-values, or False where the model needs none."""
+    if isinstance(review, str) or not review.robust_p:
+        return False
+    if review.clustered_by is None:
+        hint = "Equal variance fails, so trust this one: it does not rely on an equal spread."
+    else:
+        hint = f"Rows with the same {text.quoted(review.clustered_by)} miss alike, so trust this one instead."
+    return {"name": review.robust_name, "hint": hint}
 
 
 def _tested_rows(
@@ -144,8 +155,8 @@ def _tested_rows(
     if before and earlier:
         tests_before = _by_term(earlier.term_tests) | _ENTERING.get(before, {})
     tests = _by_term(model.term_tests) | _ENTERING.get(study, {})
-    robust_p = review.robust_p if isinstance(review, Review) else {}
-    return _Rows(model, tests, tests_before, change.crossed if change else [], in_view, robust_p), change
+    robust = (review.robust_p, review.robust_name) if isinstance(review, Review) else ({}, "")
+    return _Rows(model, tests, tests_before, change.crossed if change else [], in_view, *robust), change
 
 
 def _sentence(model: Model, change: Change | None) -> tuple[str, str]:
@@ -190,6 +201,7 @@ class _Rows:
     crossed: list[str]
     in_view: InView
     robust_p: dict[str, float]
+    robust_name: str = ""
     tested: bool = True
     coefficients: list[list[float]] = field(init=False)
     vifs: dict[Any, float] = field(init=False)
@@ -221,7 +233,8 @@ class _Rows:
         elif name in self.interacting and len(self.model.candidates[name].places) == 1:
             row |= {"parts": [[]], "open": True}
         if name in self.robust_p:
-            row |= {"robust": text.p_value(self.robust_p[name])}
+            robust_p = text.p_value(self.robust_p[name])
+            row |= {"robust": robust_p, "robustHint": f"{self.robust_name}: {robust_p}"}
         row |= self._no_test_cells(name, test, on) if math.isnan(p) else self._test_cells(name, test, on)
         marks = {
             "off": not on,

@@ -1,31 +1,25 @@
 """Independence: does each residual resemble the one before it, or the others of its group?
 
 Neighbours are judged by the residuals' autocorrelation at lag 1, with Breusch and Godfrey's test. Groups are judged by
-the intraclass correlation of a one-way analysis of variance, for each column that might name a unit such as a firm.
+how far they would make the standard errors grow, which `groups` measures.
 """
 
 import math
-import re
-from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from scipy import special
 
 from mlr_core.base import text
-from mlr_core.base.values import EVERY_ROW, At, Floats, Positions, codes_of, labels_of
-from mlr_core.data.preparing.survey import is_named_as_unit
+from mlr_core.base.values import EVERY_ROW, At, Floats, labels_of
 from mlr_core.data.splitting.order import repeats_in, time_order
-from mlr_core.model.checks.result import Check, Sizes, Test, Verdict, passed
+from mlr_core.model.checks.groups import AlikeGroups, alike_groups
+from mlr_core.model.checks.result import SEVERITY, Check, Sizes, Test, Verdict, passed
 from mlr_core.model.fitting import FitResult, FittedRows
 
 CORRELATIONS = Sizes(slight=0.1, plain=0.25, glaring=0.5)
 """The sizes of a correlation between residuals, of either sign."""
 _MAX_SHARE_OUT_OF_ORDER = 0.02
 _MOSTLY_WITHIN_CLUSTERS = 0.5
-_FEWEST_GROUPS = 10
-_PERIOD_NAME = re.compile(r"(?<![a-z])(year|yr|quarter|month|week|wave|period|time)$")
 
 
 def order_in(rows: FittedRows, column: str | None) -> At:
@@ -53,10 +47,33 @@ def check(model: FitResult, rows: FittedRows, order: At, previous: Floats, proje
     `previous` is the `lagged` residuals, and `projected` is Qᵀ times them.
     """
     serial = _between_neighbours(model, rows, order, previous, projected)
-    alike = _alike_within(model, rows)
-    if alike is None or (alike.allowed_for and serial.flagged and not serial.allowed_for):
+    r = float(autocorrelations(rows.weighted_residuals[order], 1)[0]) if serial.flagged else 0.0
+    alike = alike_groups(model, rows, r)
+    if alike is None:
         return serial
-    return replace(alike, tests=serial.tests)
+    serial_does_harm = serial.flagged and not serial.allowed_for
+    if alike.allowed_for and serial_does_harm:
+        return serial
+    verdict = alike.verdict
+    message = _group_finding(model, alike)
+    if serial_does_harm and SEVERITY[serial.verdict] > SEVERITY[verdict]:
+        verdict = serial.verdict
+        message = f"{message} {serial.message}"
+    tests = (*serial.tests, Test("intraclass", "Intraclass correlation", "r", *alike.likeness))
+    terms = () if alike.term is None else (alike.term,)
+    return Check("independence", verdict, message, tests, terms, alike.allowed_for, alike.column)
+
+
+def _group_finding(model: FitResult, alike: AlikeGroups) -> str:
+    """The sentence on a column within whose groups the residuals are alike."""
+    correlation = alike.likeness.correlation
+    r = text.fixed(correlation, 2) if correlation >= 0.01 else text.number(correlation, 1)
+    finding = f"Rows with the same {text.quoted(alike.column)} have alike residuals (r = {r})"
+    if alike.allowed_for:
+        return f"{finding}; the {model.covariance.label} allow for that."
+    subject = "the overall mean" if alike.term is None else text.quoted(alike.term)
+    growth = f"the standard error of {subject} should be about {text.number(alike.growth, 2)} times as large"
+    return f"{finding}, so {growth}; cluster the errors by {text.quoted(alike.column)}, or absorb it."
 
 
 def _between_neighbours(model: FitResult, rows: FittedRows, order: At, previous: Floats, projected: Floats) -> Check:
@@ -95,76 +112,6 @@ def _between_neighbours(model: FitResult, rows: FittedRows, order: At, previous:
     harm, allowed_for = _harm(model, rows, order, r, verdict)
     finding = f"{along}, neighbouring residuals {'are alike' if r > 0 else 'alternate'} (r = {text.fixed(r, 2)})"
     return Check("independence", verdict, f"{finding}{harm}.", tests, allowed_for=allowed_for)
-
-
-class _AlikeGroups(NamedTuple):
-    """A column within whose levels the residuals are alike. Of two, the greater matters more."""
-
-    does_harm: bool
-    """Whether the standard errors fail to allow for it."""
-    correlation: float
-    column: str
-    verdict: Verdict
-
-
-def _alike_within(model: FitResult, rows: FittedRows) -> Check | None:
-    """The finding for the id-like column within whose levels the residuals are most alike; None if there is none."""
-    choices = model.choices.preparing
-    in_terms = {column for name in model.asked for column in model.candidates[name].term.columns}
-    used = {*in_terms, model.target.column, choices.weights, choices.order}
-    others = [name for name in rows.block.columns if name not in used]
-    suspects = [name for name in others if name in choices.clusters or names_units(rows.block[name])]
-    flagged = []
-    for name in suspects:
-        groups, _ = codes_of(rows.column(name))
-        correlation, p = intraclass_correlation(rows.weighted_residuals, groups)
-        verdict = CORRELATIONS.grade(correlation, p * len(suspects))
-        if verdict != "ok":
-            allowed_for = model.covariance.trusted and model.covariance.kind == "cluster" and name in choices.clusters
-            flagged.append(_AlikeGroups(not allowed_for, correlation, name, verdict))
-    if not flagged:
-        return None
-    worst = max(flagged)
-    if worst.does_harm:
-        harm = ", so p-values are probably too small; cluster the errors by it, or absorb it"
-    else:
-        harm = f"; the {model.covariance.label} allow for that"
-    r = text.fixed(worst.correlation, 2)
-    message = f"Rows with the same {text.quoted(worst.column)} have alike residuals (r = {r}){harm}."
-    return Check("independence", worst.verdict, message, allowed_for=not worst.does_harm, group=worst.column)
-
-
-def names_units(column: pd.Series) -> bool:
-    """Whether a column could say which firm, person or site a row is of, going by its name or its many levels."""
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        return len(column.cat.categories) >= _FEWEST_GROUPS
-    return column.dtype.kind != "M" and is_named_as_unit(str(column.name))
-
-
-def is_named_as_group(name: str) -> bool:
-    """Whether a column of whole numbers may be the unit or the period of a panel."""
-    return is_named_as_unit(name) or bool(_PERIOD_NAME.search(text.words_of(name)))
-
-
-def intraclass_correlation(residuals: Floats, groups: Positions) -> tuple[float, float]:
-    """The correlation of residuals within groups, and its p-value. A row that is in no group has the code −1."""
-    residuals = residuals[groups >= 0]
-    groups = groups[groups >= 0]
-    sizes = np.bincount(groups)
-    sums = np.bincount(groups, residuals)
-    sums = sums[sizes > 0]
-    sizes = sizes[sizes > 0]
-    n = len(groups)
-    if len(sizes) < _FEWEST_GROUPS or n < 1.5 * len(sizes):
-        return 0.0, 1.0
-    explained = float(sums @ (sums / sizes))
-    df_between = len(sizes) - 1
-    df_within = n - len(sizes)
-    mean_square_between = (explained - sums.sum() ** 2 / n) / df_between
-    mean_square_within = max((residuals @ residuals - explained) / df_within, 1e-12 * explained)
-    f = mean_square_between / mean_square_within
-    effective_size = (n - sizes @ sizes / n) / df_between
-    return float((f - 1) / (f - 1 + effective_size)), float(special.fdtrc(df_between, df_within, f))
 
 
 def _is_sorted(values: Floats) -> bool:

@@ -11,6 +11,7 @@ import numpy as np
 from scipy import special
 
 from mlr_core.base.values import Floats
+from mlr_core.model.fitting.broken_line import HatBasis
 from mlr_core.model.fitting.left_out import LeftOutErrors
 from mlr_core.model.fitting.rows import FittedRows
 
@@ -54,8 +55,8 @@ class Calibration:
         # The ordinary fit: within a group, the leave-one-out fit would give the row's own error away.
         fitted = rows.fitted[usable]
         knots = _knots(fitted, np.ptp(rows.actual))
-        hats = _HatBasis(fitted, knots)
-        centres = np.linalg.lstsq(hats.gram(scales**-2.0), hats.sums(errors / scales**2))[0].astype(float)
+        hats = HatBasis(fitted, knots)
+        centres = hats.fit(errors, scales**-2.0)
         errors = (errors - np.interp(fitted, knots, centres)) / scales
         sizes = np.abs(errors)
         spreads = (hats.sums(sizes) + _PRIOR_ROWS * sizes.mean()) / (hats.sums(np.ones(n)) + _PRIOR_ROWS)
@@ -90,32 +91,6 @@ def _knots(fitted: Floats, span: float) -> Floats:
     knots = np.quantile(fitted, np.linspace(2 / n, 1 - 2 / n, count), method="nearest")
     # Rows of one group differ in their last digits, which must not split them.
     return np.asarray(knots[np.append(True, np.diff(knots) > 1e-9 * span)])
-
-
-class _HatBasis:
-    """The basis of a broken line: each value's weights on the two knots around it."""
-
-    def __init__(self, values: Floats, knots: Floats) -> None:
-        place = np.interp(values, knots, np.arange(len(knots)))
-        self._lower_knot = place.astype(np.intp)
-        self._count = len(knots)
-        self._upper_weight = place - self._lower_knot
-
-    def sums(self, values: Floats) -> Floats:
-        """For each knot, the sum of the values times their weights on it."""
-        return self._by_knot(values * (1 - self._upper_weight), values * self._upper_weight)
-
-    def gram(self, weights: Floats) -> Floats:
-        """The weighted cross-products of the basis, which form a tridiagonal matrix."""
-        off_diagonal = np.bincount(
-            self._lower_knot, weights * self._upper_weight * (1 - self._upper_weight), self._count
-        )[:-1]
-        diagonal = self._by_knot(weights * (1 - self._upper_weight) ** 2, weights * self._upper_weight**2)
-        return np.asarray(np.diag(diagonal) + np.diag(off_diagonal, 1) + np.diag(off_diagonal, -1))
-
-    def _by_knot(self, lower: Floats, upper: Floats) -> Floats:
-        above = np.bincount(self._lower_knot + 1, upper, self._count + 1)[:-1]
-        return np.asarray(np.bincount(self._lower_knot, lower, self._count) + above, dtype=float)
 
 
 def _quantile_table(errors: Floats, knots_per_row: float) -> tuple[Floats, Floats]:

@@ -32,12 +32,11 @@ class ClusteredMeat(NamedTuple):
     """The number of clusters in each column."""
 
 
-def clustered_meat(solution: Solution, prepared: Prepared, rows_of: RowsOf) -> ClusteredMeat:
-    """The meat for the recipe's cluster columns, in the orthonormal basis Q."""
-    columns = prepared.choices.clusters
+def clustered_meat(solution: Solution, prepared: Prepared, rows_of: RowsOf, columns: Sequence[str]) -> ClusteredMeat:
+    """The meat for these cluster columns, in the orthonormal basis Q."""
     if not columns:
         raise ChoiceError(
-            "ClusteredMeat errors need a column that names each row's cluster; choose one.",
+            "Clustered errors need a column that names each row's cluster; choose one.",
             WayOut.of(cluster=ANY_VALUE),
         )
     blocks = list(prepared.source.map(partial(_block_sums, rows_of, columns)))
@@ -65,7 +64,7 @@ class _BlockSums(NamedTuple):
 def _block_sums(rows_of: RowsOf, columns: Sequence[str], block: pd.DataFrame) -> _BlockSums:
     """Sum one block's scores by the clusters of each column and, with two columns, of their intersection."""
     rows = rows_of(block)
-    ways = [codes_of(rows.column(column)) for column in columns]
+    ways = [_clusters_in(rows.column(column)) for column in columns]
     nested_df = _nested_df(rows, [codes for codes, _ in ways])
     if len(ways) == 2:
         (first_codes, first_names), (second_codes, second_names) = ways
@@ -84,6 +83,18 @@ def _block_sums(rows_of: RowsOf, columns: Sequence[str], block: pd.DataFrame) ->
     return _BlockSums(tables, nested_df)
 
 
+def _clusters_in(cells: pd.Series) -> tuple[Positions, pd.Index]:
+    """Each row's cluster, and the clusters' names.
+
+    Only a column that the recipe does not declare can have blanks. Each of those rows is a cluster of its own.
+    """
+    codes, names = codes_of(cells)
+    blank = codes < 0
+    if not blank.any():
+        return codes, names
+    return np.where(blank, len(names) - 1 + np.cumsum(blank), codes), pd.RangeIndex(len(names) + int(blank.sum()))
+
+
 def _nested_df(rows: FittedRows, clusters: Sequence[Positions]) -> int:
     """The coefficients, beyond the intercept, of the absorbed effects that are nested in a cluster column."""
     nested = [levels for levels in rows.levels if any(is_nested(levels, codes) for codes in clusters)]
@@ -92,3 +103,34 @@ def _nested_df(rows: FittedRows, clusters: Sequence[Positions]) -> int:
     if len(nested) == len(rows.levels):
         return rows.solution.absorbed_df - 1
     return rank_of(nested) - 1
+
+
+def group_exposure(rows: FittedRows, groups: Positions) -> Floats:
+    """For each coefficient, how far a correlation ρ within these groups raises its variance: by 1 + ρ × exposure.
+
+    A coefficient is a weighted sum of the rows' targets. Its exposure is the sum, over all pairs of rows in one group,
+    of the product of their weights, over the sum of the squared weights. It is the group size less 1 for an input that
+    is constant within groups, and near 0 for one that varies freely.
+    """
+    solution = rows.solution
+    directions = rows.column_space.coefficient_directions()
+    directions = directions / np.linalg.norm(directions, axis=1, keepdims=True)
+    to_weights = solution.r_inverse @ directions.T
+    order = np.argsort(groups, kind="stable")
+    is_first = np.diff(groups[order], prepend=-1) != 0
+    in_block = order if isinstance(rows.at, slice) else rows.at[order]
+    squares = np.zeros(len(solution.columns))
+    # The sums of the last group seen, which may go on in the next piece.
+    unfinished = np.zeros(len(solution.columns))
+    for place, piece in rows.encoder.pieces(in_block, solution.shift):
+        if rows.root_weights is not None:
+            piece *= rows.root_weights[order[place], None]
+        starts = np.union1d(0, np.flatnonzero(is_first[place]))
+        sums = np.add.reduceat(piece, starts) @ to_weights
+        if is_first[place][0]:
+            squares += unfinished**2
+        else:
+            sums[0] += unfinished
+        squares += np.square(sums[:-1]).sum(axis=0)
+        unfinished = sums[-1]
+    return np.asarray(squares + unfinished**2 - 1)

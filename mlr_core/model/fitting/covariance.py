@@ -76,8 +76,12 @@ def classical(solution: Solution) -> Covariance:
     return Covariance("classical", "classical standard errors", sigma * solution.r_inverse, solution.df_residual)
 
 
-def robust(solution: Solution, prepared: Prepared, choices: Modelling) -> Covariance:
-    """The sandwich covariance of the kind that `choices` asks for. This goes back to the rows."""
+def robust(solution: Solution, prepared: Prepared, choices: Modelling, cluster: str | None = None) -> Covariance:
+    """The sandwich covariance of the kind that `choices` asks for. This goes back to the rows.
+
+    `cluster` stands in for the recipe's cluster columns, for a table that is held in memory.
+    """
+    clusters = prepared.choices.clusters if cluster is None else (cluster,)
     n = solution.rows
     df = solution.df_residual
     kind = choices.se
@@ -86,10 +90,8 @@ def robust(solution: Solution, prepared: Prepared, choices: Modelling) -> Covari
     if prepared.design.absorbed:  # one block, whose passes can share their work
         rows_of = partial(_same_rows, rows_of(frame_for("absorbing", prepared.source)))
     if kind == "cluster":
-        meat, one_way, counts = clustered_meat(solution, prepared, rows_of)
-        by = " and ".join(
-            f"{name} ({count:,} clusters)" for name, count in zip(prepared.choices.clusters, counts, strict=True)
-        )
+        meat, one_way, counts = clustered_meat(solution, prepared, rows_of, clusters)
+        by = " and ".join(f"{name} ({count:,} clusters)" for name, count in zip(clusters, counts, strict=True))
         label = f"standard errors clustered by {by}"
         df = min(counts) - 1
     elif kind == "hac":
@@ -107,10 +109,10 @@ def robust(solution: Solution, prepared: Prepared, choices: Modelling) -> Covari
         if kind == "hc1":
             meat *= n / df
         label = f"robust ({kind.upper()}) standard errors"
-    ways = zip(prepared.choices.clusters, one_way, strict=True) if kind == "cluster" else [(None, meat)]
+    ways = zip(clusters, one_way, strict=True) if kind == "cluster" else [(None, meat)]
     directions = []
-    for cluster, way_meat in ways:
-        directions += _find_unsupported(solution, prepared, rows_of, cluster, way_meat)
+    for column, way_meat in ways:
+        directions += _find_unsupported(solution, prepared, rows_of, column, way_meat)
     unsupported = None
     if directions:
         unsupported = solution.r_inverse @ linalg.orth(np.array(directions).T, _ZERO_MEAT_TOLERANCE)

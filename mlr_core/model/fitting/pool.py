@@ -9,7 +9,7 @@ from mlr_core.choices.recipe import Recipe, Variable
 from mlr_core.data.capabilities import ModelKind
 from mlr_core.data.preparing import Design, Prepared
 from mlr_core.model.fitting.column_space import ColumnSpace
-from mlr_core.model.fitting.covariance import Covariance
+from mlr_core.model.fitting.covariance import Covariance, robust
 from mlr_core.model.fitting.dependencies import Dependencies
 from mlr_core.model.fitting.factor import Factor, factor_of
 from mlr_core.model.fitting.family import Family
@@ -152,6 +152,12 @@ class TermPool:
         if covariance is None:
             covariance = self.fitter.covariance_of(fit.solution)
         return self.fitter.result(fit.solution, covariance)
+
+    def result_clustered_by(self, fit: FitResult, column: str) -> FitResult:
+        """The estimates of a fit to these rows, with errors clustered by a column that the recipe need not declare."""
+        assert self.prepared is not None
+        choices = self.recipe.modelling.but(se="cluster")
+        return self.result_like(fit, robust(fit.solution, self.prepared, choices, column))
 
     def dependencies_among(self, terms: Iterable[str]) -> Dependencies:
         """The exact dependencies among these terms and their parts, however few the rows."""

@@ -83,7 +83,9 @@ def _cluster_leverage(rows_of: RowsOf, column: str, block: pd.DataFrame) -> "pd.
     """The total leverage of each cluster's rows in one block."""
     rows = rows_of(block)
     labels = labels_of(rows.column(column))
-    return pd.Series(np.bincount(labels.codes, rows.leverage, len(labels.names)), index=list(labels.names))
+    named = labels.codes >= 0
+    totals = np.bincount(labels.codes[named], rows.leverage[named], len(labels.names))
+    return pd.Series(totals, index=list(labels.names))
 
 
 def _cluster_factors(rows_of: RowsOf, column: str, wanted: frozenset[str], block: pd.DataFrame) -> dict[str, Floats]:
