@@ -84,7 +84,8 @@ class Analysis:
         """The notes on the data, the search, the checks and the files written, each once."""
         search_notes = self.selection.notes if self.selection else ()
         card = self.study.model.report_card
-        return list(dict.fromkeys([*self.study.notes(), *search_notes, *card.notes, *self.notes]))
+        on_data = (f"{note} --copies drop does that." if note.code == "copies" else note for note in self.study.notes())
+        return list(dict.fromkeys([*on_data, *search_notes, *card.notes, *self.notes]))
 
     def as_json(self) -> dict[str, Any]:
         """Return the whole analysis as the object that `--json` prints."""

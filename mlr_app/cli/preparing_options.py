@@ -12,7 +12,7 @@ from mlr_core.base.errors import ChoiceError
 @Parameter(name="*", group="Preparing")
 @dataclass(frozen=True, kw_only=True)
 class PreparingOptions:
-    """The options for computed columns, filters, blanks and outliers."""
+    """The options for computed columns, filters, blanks, outliers and copies."""
 
     compute: Repeated = None
     """'NAME = EXPRESSION': a new column, such as `age = 2015 - built`. It can be given several times."""
@@ -26,6 +26,8 @@ class PreparingOptions:
     """Keep outliers (the default), or drop rows outside the IQR fences of any number in use, the target too."""
     fence_multiplier: float | None = None
     """How many IQRs beyond the quartiles the fences stand; 1.5 unless given."""
+    copies: Literal["keep", "drop"] | None = None
+    """Keep rows that are copies of an earlier row (the default), or drop them. Rows that merely tie always stay."""
     exclude_rows: Annotated[list[int] | None, SEVERAL] = None
     """Rows to leave out; the first data row is 1."""
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -222,7 +223,9 @@ class Model(CheckedFit):
             return saved.prediction_error
         with suppress(MlrError):  # there are no rows, or too few to fit without some
             if error := self.out_of_sample.prediction_error(self):
-                return error
+                # Where each row leaves alone, predicted R² is the same idea, and also allows for weights.
+                is_press = self.out_of_sample.is_press(self) and not math.isnan(self.predicted_r2)
+                return replace(error, r2=self.predicted_r2) if is_press else error
         return PredictionError.from_sigma(self.sigma, self.target.name)
 
     @property

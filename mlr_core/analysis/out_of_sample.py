@@ -50,6 +50,11 @@ class OutOfSample:
             method += f", on {len(self.predictions):,} rows"
         return method
 
+    def is_press(self, fit: FitResult) -> bool:
+        """Whether these are the textbook leave-one-out predictions of exactly the model's rows."""
+        one_by_one = self.splitter.independent and not (self.copies or self.folds or self.partial)
+        return one_by_one and len(self.predictions) == fit.n and not self.predictions.predicted.hasnans
+
     def prediction_error(self, fit: FitResult) -> PredictionError | None:
         """Sum up the predictions of this model's rows. The result is None if too few rows could be predicted."""
         accuracy = Accuracy.of(self.predictions, fit.family)

@@ -53,8 +53,8 @@ class Study(TermPool):
     reference : the reference level of some categories, by column
     exclude_rows : source row numbers, from 1
     recipe : choices to start from
-    **options : any other field of `Preparing` or `Modelling`, such as where, missing, outliers, test_size, seed,
-        weights, absorb, cluster (one name or two), order, se, lags, intercept and confidence
+    **options : any other field of `Preparing` or `Modelling`, such as where, missing, copies, outliers, test_size,
+        seed, weights, absorb, cluster (one name or two), order, se, lags, intercept and confidence
     """
 
     def __init__(
@@ -312,6 +312,7 @@ class Study(TermPool):
             *aside_notes(self._passed_over),
             *self._dummy_notes,
             *self.prepared.notes,
+            *filter(None, [self.prepared.copies_note]),
             *model.notes,
         ]
         if len(model.asked) < len(self.terms):

@@ -184,6 +184,10 @@ class Project(Frozen):
         units = {name: entry.unit for name, entry in by_name.items()}
         return ColumnLabels.of(labels, units)
 
+    def with_copies(self, copies: Literal["keep", "drop"]) -> Self:
+        """The project with the copies of earlier rows dropped, or kept."""
+        return self.but(recipe=self.recipe.with_preparing(copies=copies))
+
     def with_section(self, name: str, ticked: bool) -> Self:
         others = tuple(section for section in self.report.left_out if section != name)
         return self.but(report=self.report.but(left_out=others if ticked else (*others, name)))

@@ -29,7 +29,9 @@ def digest_of(recipe: Recipe) -> str:
     """Hash every choice that can move a held-out p-value, the seed and the test share included."""
     model = recipe.modelling
     choices = (sorted(model.off), model.intercept, model.each_dummy, model.se, model.lags)
-    described = f"{recipe.reading.model_dump_json()}{recipe.preparing.model_dump_json()}{choices}"
+    # Saved files hold digests from before copies could be dropped.
+    preparing = recipe.preparing.model_dump_json(exclude={"copies"} if recipe.preparing.copies == "keep" else None)
+    described = f"{recipe.reading.model_dump_json()}{preparing}{choices}"
     return hashlib.sha256(described.encode()).hexdigest()[:16]
 
 

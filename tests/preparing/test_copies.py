@@ -2,8 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mlr_core import Table
+from mlr_core import Study, Table
 from mlr_core.data.splitting.copies import originals_in
+from mlr_core.validation import stability
 
 
 def copies_in(frame):
@@ -80,3 +81,32 @@ def test_rows_that_tie_by_nature_are_no_copies(make, rows):
 def test_a_row_of_zeros_is_no_copy_even_beside_real_ones():
     table = idle_customers(np.random.default_rng(0), 500)
     assert copies_in(pd.concat([table, table[table.x0 > 0][:40]])) == 40
+
+
+@pytest.fixture
+def doubled():
+    table = measurements(np.random.default_rng(0), 60)
+    return pd.concat([table, table[:20]], ignore_index=True)
+
+
+def test_copies_are_noted_and_dropped_with_a_reason(doubled):
+    kept = Study(doubled, "x0", compute={"square": "x1^2"})
+    [note] = (note for note in kept.notes() if note.code == "copies")
+    assert note.startswith("20 of the 80 rows in use are copies")
+    dropped = Study(doubled, "x0", copies="drop")
+    assert dropped.prepared.dropped_rows().to_dict() == dict.fromkeys(range(61, 81), "a copy of an earlier row")
+    assert dropped.prepared.copies_note is None
+    clean = Study(doubled[:60], "x0").model
+    pd.testing.assert_frame_equal(dropped.model.coefficients, clean.coefficients)
+    assert dropped.model.prediction_error.rmse == pytest.approx(clean.prediction_error.rmse)
+
+
+def test_dropped_copies_are_in_no_test_share_and_spoil_no_resample(doubled):
+    study = Study(doubled, "x0", copies="drop", test_size=0.25, missing="mean")
+    assert (study.prepared.counts.used, study.prepared.counts.test) == (45, 15)
+    clean = Study(doubled[:60], "x0", test_size=0.25, missing="mean")
+    pd.testing.assert_frame_equal(stability(study, resamples=10).table, stability(clean, resamples=10).table)
+
+
+def test_dropping_copies_leaves_rows_that_tie():
+    assert Study(ratings(np.random.default_rng(0), 500), "q0", copies="drop").model.n == 500

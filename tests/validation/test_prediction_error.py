@@ -1,5 +1,7 @@
 """The one error: each way of leaving rows out is held against refits by hand."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +9,7 @@ import pytest
 import mlr_core as mlr
 from mlr_core import Study
 from mlr_core.data.partitions import FileBlocks
+from mlr_core.exports.model_file import model_bytes
 
 
 @pytest.fixture
@@ -156,3 +159,14 @@ def test_it_is_sigma_where_no_row_can_be_left_out():
     error = selection.model.prediction_error
     assert (error.rmse, error.measured) == (selection.model.sigma, False)
     assert error.method.startswith("σ")
+
+
+def test_a_model_file_keeps_the_figure_and_without_it_gives_sigma(panel):
+    model = Study(panel, formula="y ~ x + size", cluster="firm").model
+    assert mlr.load_model(model_bytes(model)).prediction_error == model.prediction_error
+    content = json.loads(model_bytes(model))
+    del content["prediction_error"]
+    opened = mlr.load_model(json.dumps(content).encode())
+    assert opened.prediction_error.rmse == pytest.approx(model.sigma)
+    assert opened.prediction_error.method.startswith("σ")
+    assert not mlr.load_model(model_bytes(opened)).prediction_error.measured

@@ -10,6 +10,7 @@ from mlr_core.analysis.model import Model
 from mlr_core.analysis.study import Study
 from mlr_core.base import text
 from mlr_core.model.checks.collinearity import VIF_METHOD, vif_by_term
+from mlr_core.model.fitting.prediction_error import PredictionError
 from mlr_core.model.printing import display, document
 from mlr_core.model.printing.document import Column
 from mlr_core.model.printing.tables import coefficient_table, unless_withheld
@@ -39,13 +40,19 @@ def as_json(study: Study, model: Model) -> dict[str, Any]:
         "optimistic": model.selected,
         "coefficients": records(coefficients),
         "term_tests": records(model.term_tests[["df", "f", "p", "gvif"]]),
-        "fit": asdict(model.fit) | {"predicted_r2": model.predicted_r2},
+        "fit": asdict(model.fit)
+        | {"predicted_r2": model.predicted_r2, "prediction_error": error_as_json(model.prediction_error)},
         "holdout": None,
     }
     if holdout := study.holdout(model):
         figures = {"r2": holdout.r2, "rmse": holdout.rmse, "mae": holdout.mae}
         result["holdout"] = figures | {"predictions": records(holdout.predictions)}
     return result
+
+
+def error_as_json(error: PredictionError) -> dict[str, Any]:
+    """Return a prediction error as it stands under `fit`."""
+    return {"rmse": error.rmse, "mae": error.mae, "method": error.method}
 
 
 def show(study: Study, model: Model) -> None:
@@ -62,8 +69,10 @@ def show(study: Study, model: Model) -> None:
     output.print_heading("Fit")
     for sentence in display.fit_sentences(model):
         output.print_sentence(sentence)
-    if not math.isnan(model.predicted_r2):
-        output.print_sentence(f"Predicted R² {text.fixed(model.predicted_r2, 4)}")
+    error = model.prediction_error
+    output.print_sentence(error.sentence)
+    if not math.isnan(error.r2):
+        output.print_sentence(f"Predicted R² {text.fixed(error.r2, 4)}")
     if holdout := study.holdout(model):
         _show_holdout(model, holdout)
 

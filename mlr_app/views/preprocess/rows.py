@@ -5,7 +5,7 @@ from pathlib import PurePath
 import streamlit as st
 
 from mlr_app import ui, widgets
-from mlr_app.components import data_grid
+from mlr_app.components import copies, data_grid
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.preprocess import facts
 from mlr_core.analysis.exploring import row_numbers
@@ -33,6 +33,7 @@ def render(workspace: Workspace) -> None:
             required=True,
         )
         _exclusion_box(workspace)
+        copies.keep_button(workspace)
         name = f"{PurePath(workspace.opened.rows.name).stem}-ledger.csv"
         ui.download("Ledger (CSV)", lambda: tables.csv_bytes(ledger.reset_index()), name)
     if dropped := workspace.prepared.counts.dropped:

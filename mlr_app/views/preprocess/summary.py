@@ -8,6 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from mlr_app import ui, widgets
+from mlr_app.components import copies
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.preprocess import facts, leaks
 from mlr_core.analysis.exploring import cleaned
@@ -33,6 +34,7 @@ def render(workspace: Workspace, prepared: Prepared) -> None:
     ]
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(" · ".join(filter(None, figures)), width="stretch")
+        copies.drop_button(workspace)
         if workspace.study is None:
             ui.link("upload", "Choose the target")
         with st.popover("Download", icon=":material/download:"):

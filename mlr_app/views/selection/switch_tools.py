@@ -6,7 +6,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from mlr_app import ui, widgets
-from mlr_app.components import all_rows, standard_errors
+from mlr_app.components import all_rows, copies, standard_errors
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.selection import named_models, search_runs, term_table
 from mlr_core.analysis.selection import Selection
@@ -91,7 +91,7 @@ def _choose_target(workspace: Workspace, study: Study) -> None:
 
 
 def offers(workspace: Workspace, study: Study) -> None:
-    """Draw the toolbar's occasional items: a finished search, p-values to compute, and rows to win back."""
+    """Draw the toolbar's occasional items: a finished search, p-values to compute, rows to win back or drop."""
     if (job := search_runs.job_of(workspace)) and job.result.done():
         ui.caption("A search has ended; its result waits under Search.", width="content")
     if term_table.entering_waits(study):
@@ -99,6 +99,7 @@ def offers(workspace: Workspace, study: Study) -> None:
         widgets.button("Compute p-values to enter", partial(term_table.compute_entering, study), help=reason)
     if model := workspace.opened.model:
         all_rows.button(workspace, model)
+    copies.drop_button(workspace)
 
 
 def _standing_search(workspace: Workspace) -> Selection | None:

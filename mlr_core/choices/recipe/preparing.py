@@ -63,6 +63,8 @@ class Preparing(Frozen):
     outliers: Literal["keep", "iqr"] = "keep"
     """`iqr` fences every number in use, the target too; `keep` only columns whose rule asks for it."""
     fence_multiplier: float = Field(1.5, gt=0)
+    copies: Literal["keep", "drop"] = "keep"
+    """`drop` keeps only the first of the rows that agree in every column far more often than chance explains."""
     excluded_rows: tuple[int, ...] = ()
     held_outliers: tuple[int, ...] = ()
     """Those of `excluded_rows` that nobody chose: outliers that were kept out when excluding a row moved the fences."""

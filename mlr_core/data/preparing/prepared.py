@@ -18,9 +18,11 @@ from mlr_core.data.preparing import candidates, computing, filling, learning
 from mlr_core.data.preparing.design import Design
 from mlr_core.data.preparing.ledger import FIRST_REASON, HELD_OUT, RowCounts, RowRules
 from mlr_core.data.preparing.steps import CLEANING, SAMPLING, Stage, Step
+from mlr_core.data.preparing.steps.copies import Copies
 from mlr_core.data.preparing.steps.singletons import Singletons
 from mlr_core.data.preparing.summary import Summary, summed
 from mlr_core.data.preparing.survey import Survey, summarise, survey
+from mlr_core.data.splitting import Splitter
 from mlr_core.reading import Source, Table, check_answered
 
 
@@ -54,6 +56,27 @@ class Prepared:
             "the knots of curves": any(coding.knots for coding in codings),
         }
         return [*filter(None, (step.learned for step in self.rules.steps)), *filter(happens.get, happens)]
+
+    @cached_property
+    def copies(self) -> int:
+        """How many rows in use are copies of an earlier one. Data beyond memory is not searched for them."""
+        if not isinstance(self.source, Table):
+            return 0
+        frame = self.source.frame
+        originals = Splitter.while_preparing(self.choices).originals(frame)
+        return 0 if originals is None else self.counts.used - len(pd.unique(originals[self.rules.used(frame)]))
+
+    @property
+    def copies_note(self) -> Note | None:
+        """The note on the copies among the rows in use, if there are any."""
+        if not self.copies:
+            return None
+        are_copies = "is a copy of an earlier row" if self.copies == 1 else "are copies of earlier rows"
+        sentence = (
+            f"{self.copies:,} of the {self.counts.used:,} rows in use {are_copies}, which chance does not explain. "
+            "Standard errors count each copy as new evidence, so drop any that were entered twice by mistake."
+        )
+        return Note(sentence, "copies")
 
     def dropped_rows(self) -> pd.Series:
         """The reason for each dropped row, by row number."""
@@ -117,7 +140,7 @@ def prepare(source: Source, choices: Preparing) -> Prepared:
 
 
 def training_rules(source: Source, choices: Preparing) -> RowRules:
-    """The steps that come before any column is looked at: the filter, the test share and rows excluded by hand."""
+    """The steps that come before any column is looked at: the filter, copies, the test share and exclusions."""
     return _learned(SAMPLING, RowRules(), Stage(source, choices, RowRules().used, {}))
 
 
@@ -135,7 +158,8 @@ def _rows_in_use(
     untouched = not (rules.step(Singletons) and rules.reasons[FIRST_REASON:]) and not (
         rules.fences or choices.weights or any(seen.columns[name].blanks for name in columns)
     )
-    if untouched and columns and rules.held_out is None and not rules.excluded and choices.where is None:
+    all_sampled = rules.held_out is None and not (rules.excluded or rules.step(Copies)) and choices.where is None
+    if untouched and columns and all_sampled:
         return RowCounts(seen.columns[columns[0]].present, 0, {}), seen.columns
     parts = list(source.map(partial(_count_block, () if untouched else columns, choices, rules)))
     counts = RowCounts.of(rules, np.sum([by_fate for by_fate, _ in parts], axis=0).tolist())

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -53,7 +53,7 @@ class Splitter:
     seed: int = 0
     within: str | None = None
     """The cluster column, if the model needs each cluster's own level, so that rows are left out within clusters."""
-    computed: tuple[str, ...] = ()
+    computed: tuple[str, ...] = field(default=(), compare=False)
     """The computed columns, which play no part in finding copies."""
 
     @classmethod
@@ -64,13 +64,13 @@ class Splitter:
         order = splitter.order
         if order is None and not in_file_order:
             order = next(iter(trends), None)
-        computed = tuple(column.name for column in recipe.preparing.compute)
-        return replace(splitter, order=order, in_file_order=in_file_order, computed=computed)
+        return replace(splitter, order=order, in_file_order=in_file_order)
 
     @classmethod
     def while_preparing(cls, choices: Preparing) -> Self:
         """Choose the splitter from the declared columns alone, so that no choice of errors moves the test share."""
-        return cls(choices.cluster, choices.order, seed=choices.seed)
+        computed = tuple(column.name for column in choices.compute)
+        return cls(choices.cluster, choices.order, seed=choices.seed, computed=computed)
 
     @property
     def grouped(self) -> bool:

@@ -18,6 +18,7 @@ from mlr_core.exports.model_file.schema import FORMAT, KIND, Coefficient, ModelF
 from mlr_core.model.fitting import Factor, FitResult, TermPool
 from mlr_core.model.fitting.calibration import Calibration
 from mlr_core.model.fitting.covariance import Covariance
+from mlr_core.model.fitting.prediction_error import PredictionError
 from mlr_core.model.fitting.restoring import rounding_scales
 from mlr_core.model.fitting.saved import MaxLeverage, Origin, Saved
 
@@ -143,6 +144,7 @@ def _model_of(file: ModelFile) -> Model:
         Calibration(**{name: np.array(row) for name, row in file.calibration}) if file.calibration else None,
         MaxLeverage(*file.reach_of_all) if file.reach_of_all else None,
         file.holds_a_row,
+        prediction_error=_prediction_error(file),
     )
     recipe = recipe.with_modelling(off=tuple(name for name in bare.candidates if name not in file.terms))
     _check_coefficients(bare.result_like(fit, saved.covariance), file.coefficients)
@@ -150,6 +152,13 @@ def _model_of(file: ModelFile) -> Model:
         saved = from_format_1(saved, fit)
     pool = TermPool.of(design, factor, recipe, saved=saved)
     return Model.around(pool.result_like(fit, saved.covariance), pool)
+
+
+def _prediction_error(file: ModelFile) -> PredictionError | None:
+    saved = file.prediction_error
+    if saved is None:
+        return None
+    return PredictionError(saved.rmse, saved.mae, saved.method, np.nan if saved.r2 is None else saved.r2)
 
 
 def _covariance(file: ModelFile, fit: FitResult) -> Covariance:

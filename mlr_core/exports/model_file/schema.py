@@ -145,6 +145,15 @@ class SavedCalibration(Frozen):
         return self
 
 
+class SavedError(Frozen):
+    """The model's prediction error, which cannot be measured again without the rows."""
+
+    rmse: Size
+    mae: Size
+    method: str = Field(max_length=10_000)
+    r2: float | None
+
+
 class SavedFactor(Frozen):
     """The triangular factor R of the shifted columns: the ones, each term's columns, and the target."""
 
@@ -229,6 +238,7 @@ class ModelFile(Frozen):
     unequal_variance: str | None
     interval: Interval = "classical"
     calibration: SavedCalibration | None = None
+    prediction_error: SavedError | None = None
     holds_a_row: bool = False
     data: Data
     inputs: tuple[Annotated[SavedInput, AfterValidator(_checked_input)], ...]

@@ -18,6 +18,7 @@ from mlr_core.exports.model_file.schema import FORMAT, KIND, SavedInput
 from mlr_core.exports.rare_levels import check_shareable, disclosure
 from mlr_core.model.fitting import TermPool, storing
 from mlr_core.model.fitting.covariance import Covariance
+from mlr_core.model.fitting.prediction_error import PredictionError
 from mlr_core.model.fitting.saved import MaxLeverage
 from mlr_core.questions.new_rows import narrowed
 from mlr_core.questions.region import Region
@@ -61,6 +62,7 @@ def model_bytes(model: Model, *, all_candidates: bool = False, allow_rare_rows: 
         "unequal_variance": model.unequal_variance,
         "interval": model.interval,
         "calibration": vars(model.calibration) if model.calibration else None,
+        "prediction_error": _saved_error(model.prediction_error),
         "holds_a_row": allow_rare_rows and disclosure(model, all_candidates, in_model_file=True) is not None,
         "data": {"name": model.origin.name, "digest": source.digest, "reading": reading},
         "inputs": [_saved_input(column) for column in design.inputs],
@@ -93,6 +95,14 @@ def model_bytes(model: Model, *, all_candidates: bool = False, allow_rare_rows: 
 
 def _saved_input(source: Input) -> dict[str, Any]:
     return SavedInput.from_input(source).model_dump(exclude_defaults=True)
+
+
+def _saved_error(error: PredictionError) -> dict[str, Any] | None:
+    """The prediction error as it is saved. σ is not, as it follows from the factor."""
+    if not (error.measured and math.isfinite(error.rmse)):
+        return None
+    r2 = error.r2 if math.isfinite(error.r2) else None
+    return {"rmse": error.rmse, "mae": error.mae, "method": error.method, "r2": r2}
 
 
 def _robust_errors(covariance: Covariance) -> dict[str, Any]:
