@@ -147,7 +147,8 @@ def test_a_column_that_gives_the_target_away_is_left_out(leaks):
 def test_cancel_keeps_the_best_so_far_and_says_so(study, found):
     asked = itertools.count()
     early = study.select("auto", cancelled=lambda: next(asked) >= 1)
-    assert 0 < len(early.terms) < len(found.terms) and not early.proven and "cancelled" in early.ending
+    assert early.terms and early.steps[-1].error > found.steps[-1].error
+    assert not early.proven and "cancelled" in early.ending
 
 
 def test_a_spent_time_budget_is_said(study):
@@ -201,7 +202,7 @@ def test_awkward_studies_get_the_model_that_the_story_tells(change, options):
     found = study.select("auto")
     model = study.with_recipe(found.recipe).model
     assert (model.n, set(model.asked)) == (study.prepared.counts.used, set(found.terms))
-    if found.steps and not model.exact and "order" not in options:
+    if found.steps and not model.exact and "day" not in study.table.frame:  # in time, stretches are left out
         assert model.leave_one_out.rmse == pytest.approx(found.steps[-1].error)
     assert all(found.effect(step + 1).lines.notna().all(axis=None) for step in range(len(found.steps)))
 

@@ -1,7 +1,6 @@
 """Runs the automatic search on a pool of terms, and returns its result as a Selection with a step for each finding."""
 
 import math
-import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -9,7 +8,7 @@ from mlr_core import progress
 from mlr_core.analysis.advice import wording
 from mlr_core.analysis.advice.features import SearchTerm, inputs_of, recipe_term
 from mlr_core.analysis.advice.input_forms import InputForms, inputs_in
-from mlr_core.analysis.advice.leaks import leak_notes, leaking_columns
+from mlr_core.analysis.advice.leaks import find_leaks, leak_notes
 from mlr_core.analysis.advice.least_squares import SearchFit
 from mlr_core.analysis.advice.nested_validation import NestedValidation, validate_search
 from mlr_core.analysis.advice.recipes import changed_recipe, plain_recipe, pool_for, search_terms_of
@@ -20,7 +19,7 @@ from mlr_core.analysis.selection import Selection
 from mlr_core.base import text
 from mlr_core.base.notes import Note
 from mlr_core.base.parallel import one_blas_thread
-from mlr_core.choices.recipe import Recipe, Search
+from mlr_core.choices.recipe import Recipe, Search, Variable
 from mlr_core.data import capabilities
 from mlr_core.model.fitting import FitResult, TermPool
 
@@ -76,7 +75,7 @@ def search_automatically(pool: TermPool, choices: Search) -> AutoSelection:
     """
     capabilities.require("advice", pool)
     assert pool.available_source is not None
-    monitor = _SearchMonitor(deadline=time.monotonic() + choices.seconds)
+    monitor = _SearchMonitor(deadline=progress.clock() + choices.seconds)
     keep = tuple(dict.fromkeys(pool.candidates[name].whole for name in pool.candidates.with_parts(choices.keep)))
     recipe = plain_recipe(pool.recipe, keep)
     is_prepared = recipe.preparing == pool.recipe.preparing
@@ -85,12 +84,13 @@ def search_automatically(pool: TermPool, choices: Search) -> AutoSelection:
     sample = SearchSample.of(plain)
     inputs = inputs_in(sample)
     locked = search_terms_of(sample, inputs, plain.candidates.with_parts(keep))
-    leaking = leaking_columns(plain) - _columns_in([term[:1] for term in locked], inputs)
+    leaks = find_leaks(plain)
+    leaking = leaks.columns - _columns_in([term[:1] for term in locked], inputs)
     usable = {name: forms for name, forms in inputs.items() if forms.variable.column not in leaking}
     if not usable:  # if every column gives the target away, that is an exact law and not a leak
         usable = inputs
         leaking = set()
-    best = best_fit(sample, usable, locked, monitor.should_continue)
+    best = best_fit(sample, usable, locked, monitor.should_stop, monitor.report)
 
     recipe = changed_recipe(sample, on=(), add=best.terms, drop=(), scale=best.scale)
     recipe = recipe.with_preparing(bounded="nonlinear")
@@ -103,7 +103,7 @@ def search_automatically(pool: TermPool, choices: Search) -> AutoSelection:
         start=_candidate_names(final, locked),
         steps=tuple(_steps(final, best, locked)),
         ending=monitor.ending,
-        notes=(*leak_notes(plain, leaking, _columns_in(best.terms, inputs)), *_sampling_notes(sample)),
+        notes=(*leak_notes(leaking, leaks.close, _columns_in(best.terms, inputs)), *_sampling_notes(sample)),
         proven=monitor.ending == _COMPLETE_ENDING,
         plain=plain,
         improved=not is_plain,
@@ -120,15 +120,19 @@ class _SearchMonitor:
     """The sentence that says why the search ended."""
     rounds: int = 0
 
-    def should_continue(self, best: SearchFit) -> bool:
+    def report(self, best: SearchFit) -> None:
         self.rounds += 1
         status = f"{text.count(len(best.terms), 'term')} so far, with a typical miss of {text.number(best.error)}"
         progress.report(self.rounds / (self.rounds + _TYPICAL_ROUNDS), status)
+
+    def should_stop(self) -> bool:
+        if self.ending != _COMPLETE_ENDING:
+            return True
         if progress.should_stop_early():
             self.ending = "The search was cancelled; this is the best model so far."
-        elif time.monotonic() > self.deadline:
+        elif progress.clock() > self.deadline:
             self.ending = "The time budget ran out; this is the best model so far, and another run may end elsewhere."
-        return self.ending == _COMPLETE_ENDING
+        return self.ending != _COMPLETE_ENDING
 
 
 def _columns_in(terms: Iterable[SearchTerm], inputs: Mapping[str, InputForms]) -> set[str]:
@@ -156,13 +160,25 @@ def _candidate_names(pool: TermPool, terms: Sequence[SearchTerm]) -> tuple[str, 
 
 def _steps(final: TermPool, best: SearchFit, locked: Sequence[SearchTerm]) -> Iterator[AutoStep]:
     """Yield the steps that lead from the locked terms to the chosen model, with the largest gain first."""
-    error_before = best.with_terms(locked).error
-    for term, fit in in_order_of_gain(best, locked):
-        reason = wording.finding(term, final.target.column)
-        terms_after = _candidate_names(final, fit.terms)
-        for name in _candidate_names(final, [term]):
-            yield AutoStep("add", name, math.nan, reason, terms_after, error=fit.error, gain=error_before - fit.error)
-        error_before = fit.error
+    names_of: dict[frozenset[Variable], list[str]] = {}
+    for name, candidate in final.candidates.items():
+        names_of.setdefault(frozenset(candidate.term.parts), []).append(name)
+    moves = in_order_of_gain(best, locked)
+    ordered = best.with_terms([*locked, *(term for move in moves for term in move.add)])
+    errors = ordered.errors_of_leading_terms()
+
+    names_in_model = set(_candidate_names(final, locked))
+    term_count = len(locked)
+    for move in moves:
+        error_before = errors[term_count]
+        term_count += len(move.add)
+        error = errors[term_count]
+        for term in move.add:
+            names_in_model.update(names_of.get(frozenset(recipe_term(term).parts), ()))
+        terms_after = tuple(filter(names_in_model.__contains__, final.candidates))
+        reason = wording.finding(move.subject, final.target.column)
+        for name in names_of.get(frozenset(recipe_term(move.subject).parts), ()):
+            yield AutoStep("add", name, math.nan, reason, terms_after, error=error, gain=error_before - error)
 
 
 def _sampling_notes(sample: SearchSample) -> Iterator[Note]:

@@ -38,6 +38,15 @@ class Feature:
     """The value of the input at which a step or a bend lies."""
     levels: tuple[str, ...] = ()
     """The levels that a group holds."""
+    factors: tuple["Feature", ...] = ()
+    """The two features that a product multiplies."""
+
+    def values_along(self, name: str) -> Floats:
+        """Return the values that the feature would have if every input but this one were at its mean."""
+        if not self.factors:
+            return self.values
+        first, second = (factor.values if name in factor.inputs else factor.values.mean() for factor in self.factors)
+        return np.asarray(first * second)
 
     @cached_property
     def name(self) -> str:

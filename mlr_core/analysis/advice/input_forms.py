@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from mlr_core import progress
-from mlr_core.analysis.advice.features import Feature, FeatureKind, kind_of_inline
+from mlr_core.analysis.advice.features import Feature, FeatureKind, inputs_of, kind_of_inline
 from mlr_core.analysis.advice.sample import SearchSample
 from mlr_core.analysis.advice.thresholds import SortedColumn
 from mlr_core.base.values import Flags, Floats, Positions, label_of
@@ -100,7 +100,12 @@ class InputForms:
     @cached_property
     def usable_in_expressions(self) -> bool:
         """Whether an expression that names the column gets these very values, and costs no row at a new fence."""
-        if self.input.fill is not None or self._coding.merged or self._coding.ranks or self.variable.transform:
+        if (
+            (self.input.fill is not None and self._choices.fill_apart)
+            or self._coding.merged
+            or self._coding.ranks
+            or self.variable.transform
+        ):
             return False
         return self.is_category or self._choices.outliers == "keep"
 
@@ -199,7 +204,7 @@ class InputForms:
         if self.spline_base is None:
             return
         for df in dfs:
-            if self.distinct > df + 1:
+            if self.distinct > df + 1 or self.distinct == df + 1 == 3:  # an experiment's low, middle and high
                 curve = self._curve(self.spline_base, df)
                 if curve.width > 1:
                     yield curve
@@ -240,7 +245,7 @@ class InputForms:
         """Return a numeric feature of this input times one of another input, as one calculated column."""
         tree = Call("*", (feature.variable.tree, other.variable.tree))
         return self._calculated_feature(
-            "product", tree, lambda: (feature.values * other.values)[0], other_inputs=other.inputs
+            "product", tree, lambda: (feature.values * other.values)[0], factors=(feature, other)
         )
 
     def can_multiply(self, feature: Feature) -> bool:
@@ -256,13 +261,14 @@ class InputForms:
         alternatives: float = 1,
         threshold: float = math.nan,
         levels: tuple[str, ...] = (),
-        other_inputs: tuple[str, ...] = (),
+        factors: tuple[Feature, ...] = (),
     ) -> Feature:
         """Return the feature of an expression. Its values are computed only the first time."""
         if (tree, False) not in self.features:
             variable = Variable(column=inline_name(tree))
             values = compute_values()[None].astype(float)
-            feature = Feature(variable, kind, (self.name, *other_inputs), values, alternatives, threshold, levels)
+            inputs = inputs_of(factors) if factors else (self.name,)
+            feature = Feature(variable, kind, inputs, values, alternatives, threshold, levels, factors)
             # The model may have this calculation already, under its variable.
             self.features[tree, False] = self.features.get((variable, False), feature)
         return self.features[tree, False]

@@ -15,6 +15,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 from scipy.linalg import blas, lapack
@@ -104,7 +105,8 @@ class Basis:
 
     @cached_property
     def leverage(self) -> Floats:
-        return np.asarray(np.einsum("ij,ij->j", self.q, self.q))
+        """Each row's leverage, with that of its copies."""
+        return np.asarray(np.einsum("ij,ij->j", self.q, self.q) * self.sample.copies)
 
     def directions_lost_without(self, terms: Iterable[SearchTerm]) -> Floats:
         """Return orthonormal rows, in Q's coordinates, that span what the model loses without these terms."""
@@ -117,12 +119,21 @@ class Basis:
             return directions / np.linalg.norm(directions)
         return np.linalg.qr(directions.T)[0].T
 
+    def coefficient_map(self, term: SearchTerm) -> Floats:
+        """Return the matrix that turns a fit's effects into a term's coefficients; zeros if the term is aliased."""
+        index = self.terms.index(term)
+        if self.aliased[index]:
+            return np.zeros((width_of(term), len(self.q)))
+        weighted = values_of(term, centred=self.intercept)
+        if self.sample.design.weights:
+            weighted = weighted * self.sample.root_weights
+        of_unit_columns = self.inverse_factor[:, self.ends[index] : self.ends[index + 1]]
+        return np.asarray(of_unit_columns / np.sqrt(np.vecdot(weighted, weighted))).T
+
     def left_out_residuals(self, residuals: Floats) -> Floats:
         """Return each row's residual in the fit without it, or without its fold. It is NaN where the leverage is 1."""
         if not self.sample.folds:
-            divisor = 1 - self.leverage
-            predictable = divisor > _LEVERAGE_TOLERANCE
-            return np.where(predictable, residuals / np.maximum(divisor, _LEVERAGE_TOLERANCE), np.nan)
+            return _leave_one_out(residuals, self.leverage)
         left_out = residuals.copy()
         for rows in self.sample.folds:
             # Woodbury's identity gives a fold's residuals without a refit. A small ridge keeps the system solvable.
@@ -130,6 +141,12 @@ class Basis:
             training_gram = np.eye(len(q_fold)) * (1 + _LEVERAGE_TOLERANCE) - q_fold @ q_fold.T
             left_out[rows] += np.linalg.solve(training_gram, q_fold @ residuals[rows]) @ q_fold
         return left_out
+
+
+def _leave_one_out(residuals: Floats, leverage: Floats) -> Floats:
+    """Return each row's residual in the fit without it, or NaN where its leverage is 1."""
+    divisor = 1 - leverage
+    return np.where(divisor > _LEVERAGE_TOLERANCE, residuals / np.maximum(divisor, _LEVERAGE_TOLERANCE), np.nan)
 
 
 def _common_prefix_length(first: Sequence[SearchTerm], second: Sequence[SearchTerm]) -> int:
@@ -223,20 +240,59 @@ class SearchFit:
     @cached_property
     def prediction_errors(self) -> Floats:
         """Each row's actual value less its prediction when it is left out, in the target's own units."""
-        actual = self.sample.target
+        return self._in_own_units(self.left_out_residuals)
+
+    def _in_own_units(self, residuals: Floats) -> Floats:
+        """Return the errors in the target's own units that go with these residuals on the fitted scale."""
         with np.errstate(over="ignore"):
-            on_fitted_scale = (self.target - self.left_out_residuals) / self.sample.root_weights
+            on_fitted_scale = (self.target - residuals) / self.sample.root_weights
             predicted = transforms.named(self.scale).invert(on_fitted_scale)
         if self.bounds:
             low, high = self.bounds
             predicted = predicted.clip(-math.inf if low is None else low, high)
-        return actual - predicted
+        return self.sample.target - predicted
 
     @cached_property
     def error(self) -> float:
         """The RMSE on left-out rows, in the target's own units."""
         with np.errstate(over="ignore"):
             return math.sqrt(np.mean(self.prediction_errors**2))
+
+    def errors_of_leading_terms(self) -> list[float]:
+        """Return the `error` of the fit of no term, of the first term, of the first two, and so on, without refits."""
+        q = self.basis.q
+        left_out_fits = self._left_out_parts() if self.sample.folds else None
+        residuals = self.target.copy()
+        left_out = self.target.copy()
+        leverage = np.zeros(self.sample.rows)
+        errors = []
+        for start, end in pairwise((0, *self.basis.ends)):
+            if left_out_fits is not None:
+                left_out -= left_out_fits[start:end].sum(axis=0)
+            else:
+                residuals -= self.effects[start:end] @ q[start:end]
+                leverage += np.square(q[start:end]).sum(axis=0) * self.sample.copies
+                deviation = math.sqrt(residuals @ residuals / max(self.sample.rows - end, 1))
+                left_out = np.nan_to_num(_leave_one_out(residuals, leverage), nan=deviation)
+            with np.errstate(over="ignore"):
+                errors.append(math.sqrt(np.mean(self._in_own_units(left_out) ** 2)))
+        return errors
+
+    def _left_out_parts(self) -> Floats:
+        """Return what each basis vector adds to the earlier ones' fitted values, with each row's fold left out.
+
+        The Cholesky factor of a fold's training Gram matrix makes the basis orthonormal on the training rows, and keeps
+        the order of its vectors.
+        """
+        q = self.basis.q
+        parts = np.empty_like(q)
+        for rows in self.sample.folds:
+            q_fold = q[:, rows]
+            training_gram = np.eye(len(q)) * (1 + _LEVERAGE_TOLERANCE) - q_fold @ q_fold.T
+            whitener = _triangular_inverse(np.asarray(np.linalg.cholesky(training_gram), dtype=float))
+            training_effects = whitener @ (self.effects - q_fold @ self.target[rows])
+            parts[:, rows] = training_effects[:, None] * (whitener @ q_fold)
+        return parts
 
     def gains(self, changes: Sequence[TermChange]) -> list[float]:
         """Return how far each change would lower the residual sum of squares, without refitting.

@@ -16,8 +16,10 @@ _MIN_ROWS_PER_INTERACTION_COLUMN = 6
 _MAX_INTERACTION_WIDTH = 70
 _MAX_WIDTH_TO_EXTEND = 9
 """A two-way interaction of at most this many columns can be crossed with a third feature."""
-_MAX_UNUSED_INPUTS = 12
-"""Inputs that are not in the model are screened for interactions only while there are at most this many."""
+# Inputs that are not in the model are screened for interactions only within these limits on their design columns.
+_MAX_UNUSED_WIDTH = 5
+_MAX_UNUSED_COLUMNS = 12
+_MAX_UNUSED_COLUMNS_IF_THOROUGH = 120
 
 # These limit how many of the candidates that screening puts first get an exact test in one round.
 _MAX_NONLINEAR_INPUTS = 8
@@ -46,6 +48,11 @@ class Move(NamedTuple):
     def inputs(self) -> frozenset[str]:
         return frozenset(name for feature in self.subject for name in feature.inputs)
 
+    @property
+    def extra_width(self) -> int:
+        """The number of design columns that the move adds, less those that it drops."""
+        return sum(map(width_of, self.add)) - sum(map(width_of, self.drop))
+
     def applied_to(self, terms: Sequence[SearchTerm]) -> list[SearchTerm]:
         """Return the terms that a model has after this move."""
         kept = [term for term in terms if term not in self.drop]
@@ -53,9 +60,19 @@ class Move(NamedTuple):
 
 
 class MoveGenerator:
-    """Lists the moves that can be made from one fit with some inputs. Locked terms stay as they are."""
+    """Lists the moves that can be made from one fit with some inputs. Locked terms stay as they are.
 
-    def __init__(self, fit: SearchFit, inputs: Mapping[str, InputForms], locked: Collection[SearchTerm] = ()) -> None:
+    A `thorough` list also looks among many unused inputs for an interaction whose parts do not matter alone.
+    """
+
+    def __init__(
+        self,
+        fit: SearchFit,
+        inputs: Mapping[str, InputForms],
+        locked: Collection[SearchTerm] = (),
+        thorough: bool = True,
+    ) -> None:
+        self._thorough = thorough
         self._fit = fit
         self._inputs = inputs
         self._locked = locked
@@ -94,6 +111,20 @@ class MoveGenerator:
             if not any(leaving in self._locked for leaving in dropped):
                 yield Move(term, drop=dropped)
 
+    def simplifications(self, forms: InputForms) -> list[Move]:
+        """Return the moves that give an input a shape with fewer columns, or drop one of its terms."""
+        moves: list[Move | None] = [move for move in self.removals() if move.inputs == {forms.name}]
+        main_effect = self._main_effects.get(forms.name)
+        if main_effect is not None:
+            features = (forms.plain, forms.log, *forms.curves(tuple(df for df in SPLINE_DFS if df < main_effect.width)))
+            moves += [self.replacement(main_effect, feature) for feature in features if feature]
+        own_terms = tuple(term for term in self._fit.terms if any(part.inputs == (forms.name,) for part in term))
+        if self._takes_thresholds(forms) and all(len(term) == 1 and term not in self._locked for term in own_terms):
+            # An effect that levels off is the monotone form of one that turns near an end.
+            bends = (forms.bend(knot, upper) for knot in forms.column.knots for upper in (False, True))
+            moves += [Move((bend,), ((bend,),), own_terms) for bend in bends if (bend,) not in own_terms]
+        return [move for move in moves if move and move.extra_width < 0]
+
     def _forms_of(self, feature: Feature) -> InputForms:
         return self._inputs[feature.inputs[0]]
 
@@ -105,7 +136,7 @@ class MoveGenerator:
     def _add(self, *features: Feature) -> Move:
         return Move.adding(product_of(*features), self._present)
 
-    def _replace(self, old: Feature | None, new: Feature) -> Move | None:
+    def replacement(self, old: Feature | None, new: Feature) -> Move | None:
         """Return the move that puts `new` in the place of `old` in every term, or None if there is no such move."""
         dropped = [term for term in self._fit.terms if old in term] if old else []
         added = [product_of(*(new if part is old else part for part in term)) for term in dropped]
@@ -141,7 +172,7 @@ class MoveGenerator:
                 features += [forms.category, *forms.curves(SPLINE_DFS)]
             for feature in features:
                 if feature:
-                    yield self._replace(self._main_effects.get(name), feature)
+                    yield self.replacement(self._main_effects.get(name), feature)
 
     def _takes_thresholds(self, forms: InputForms) -> bool:
         main_effect = self._main_effects.get(forms.name)
@@ -165,7 +196,7 @@ class MoveGenerator:
             if feature.kind == "step" and not math.isnan(feature.threshold):
                 forms = self._forms_of(feature)
                 for threshold in forms.column.thresholds_near(feature.threshold):
-                    yield self._replace(feature, forms.step(threshold))
+                    yield self.replacement(feature, forms.step(threshold))
 
     def _gated_step_moves(self) -> Iterator[Move]:
         """Yield steps that interact with a two-valued feature, the gate.
@@ -212,12 +243,12 @@ class MoveGenerator:
         return [line for line in lines if line and line not in self._crossable]
 
     def _unused_features(self) -> list[Feature]:
-        """Return a one-column feature for each input that is not in the model, or none if those inputs are many."""
+        """Return a feature for each input that is not in the model, or none if their columns are too many to screen."""
         used = self._main_effects.keys() | self._extra_terms.keys()
-        features = [forms.spline_base for name, forms in self._inputs.items() if name not in used]
-        if len(features) > _MAX_UNUSED_INPUTS:
-            return []
-        return [feature for feature in features if feature and feature.width == 1]
+        unused = (forms.spline_base for name, forms in self._inputs.items() if name not in used)
+        features = [feature for feature in unused if feature and feature.width <= _MAX_UNUSED_WIDTH]
+        max_columns = _MAX_UNUSED_COLUMNS_IF_THOROUGH if self._thorough else _MAX_UNUSED_COLUMNS
+        return features if sum(feature.width for feature in features) <= max_columns else []
 
     def _extendable_interactions(self) -> dict[Feature, SearchTerm]:
         """Return the two-way interactions that may become three-way, each under a feature that stands for it."""

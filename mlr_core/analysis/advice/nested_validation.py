@@ -17,8 +17,9 @@ from mlr_core.data.capabilities import frame_for
 from mlr_core.data.preparing import Design
 from mlr_core.data.preparing.encoding import coded_values
 from mlr_core.data.preparing.steps import Fences
-from mlr_core.data.splitting import Splitter, without_references
+from mlr_core.data.splitting import without_references
 from mlr_core.model.fitting import FitResult, TermPool
+from mlr_core.model.fitting.splits import splitter_for
 from mlr_core.questions import prediction
 from mlr_core.questions.cases import Cases
 from mlr_core.reading import Table
@@ -26,6 +27,8 @@ from mlr_core.reading import Table
 FOLDS = 5
 MAX_ROWS = 100_000
 _MAX_TREE_LEVELS = 255
+_MAX_TREE_COLUMNS = 200
+"""Trees can be neither cancelled nor given a time budget, so they are not fitted to a wider table."""
 _MIN_LOSS_RATIO = 1.02
 """The plain model counts as better if the search's error is more than this many times its own."""
 
@@ -39,7 +42,7 @@ class NestedValidation:
     plain: float
     """The RMSE of the model of every column as it stands; NaN if that cannot be fitted."""
     trees: float
-    """The RMSE of scikit-learn's HistGradientBoostingRegressor on its defaults."""
+    """The RMSE of scikit-learn's HistGradientBoostingRegressor on its defaults; NaN for a very wide table."""
     rows: int
     folds: str
     cut_short: bool
@@ -72,7 +75,7 @@ def validate_search(plain: TermPool, search: Callable[[TermPool], tuple[FitResul
     table = plain.available_source
     assert prepared is not None and isinstance(table, Table)
     frame = table.frame
-    splitter = Splitter.of(plain.recipe)
+    splitter = splitter_for(plain.design, plain.recipe)
     # Each fold learns its own fences, so the rows outside the study's fences take part too.
     positions = prepared.rules.without(Fences).positions(frame)
     folds = splitter.folds(frame, splitter.subsample(positions, MAX_ROWS), FOLDS)
@@ -124,7 +127,7 @@ def _tree_predictions(pool: TermPool, held_out: pd.DataFrame) -> Floats:
     design = pool.design
     frame = frame_for("advice", pool.prepared.source)
     training = frame.iloc[pool.prepared.rules.used(frame)]
-    if not design.codings:
+    if not 0 < len(design.codings) <= _MAX_TREE_COLUMNS:
         return np.full(len(held_out), math.nan)
     categories = [0 < len(coding.levels) <= _MAX_TREE_LEVELS for coding in design.codings]
     trees = HistGradientBoostingRegressor(categorical_features=categories, random_state=0)

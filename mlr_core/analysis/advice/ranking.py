@@ -10,18 +10,23 @@ candidates. The *complexity penalty* keeps out terms that are real but too small
 """
 
 import math
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
 from mlr_core.analysis.advice.features import FeatureKind, SearchTerm, width_of
+from mlr_core.analysis.advice.input_forms import InputForms
 from mlr_core.analysis.advice.least_squares import TINY, SearchFit
 from mlr_core.analysis.advice.moves import Move
+from mlr_core.analysis.advice.shapes import FEW_ROWS, shape_penalty
+from mlr_core.base.values import Floats
 
-MAX_LEVERAGE = 0.9
+_MAX_LEVERAGE = 0.9
 """A move is refused if it raises a row's leverage and leaves it above this, since it then rests on that one row."""
+_MAX_LEVERAGE_OF_LINE = 0.9999
+"""The limit for a straight line. A skewed input gives one row a high leverage, yet the others can predict that row."""
 _MIN_LEVERAGE_RISE = 0.01
 
 
@@ -61,8 +66,8 @@ _SPARSE_GAIN_FACTOR = 0.35
 class Ranking:
     """Penalises, ranks and tests the moves of one search."""
 
-    input_count: int
-    """The number of inputs to choose from. The more there are, the better the best looks by chance."""
+    inputs: Mapping[str, InputForms]
+    """The inputs to choose from. The more there are, the better the best looks by chance."""
     rows: int
     last_gains: dict[Move, float] = field(default_factory=dict)
     """The latest estimate of each move's gain, as a sum of squares. It spares estimating hopeless moves again."""
@@ -73,7 +78,7 @@ class Ranking:
 
     @property
     def _log_inputs(self) -> float:
-        return math.log(max(self.input_count, 1))
+        return math.log(max(len(self.inputs), 1))
 
     def selection_penalty(self, term: SearchTerm) -> float:
         """Return what a term could gain by chance, beyond what leaving rows out already charges for it."""
@@ -97,6 +102,10 @@ class Ranking:
         min_share = _MIN_VARIANCE_SHARE + _MIN_VARIANCE_SHARE_PER_COEFFICIENT * width_of(term)
         return self.selection_penalty(term) + self.rows * min_share
 
+    def penalised_deviance(self, fit: SearchFit) -> float:
+        """Return a score for a whole fit that compares it with others on the same scale. The lower is the better."""
+        return self.rows * math.log(fit.press) + sum(map(self._term_penalty, fit.terms))
+
     def _move_penalty(self, move: Move) -> float:
         """Return the penalties of the terms that a move adds, less those of the terms that it drops."""
         penalty = sum(map(self._term_penalty, move.add)) - sum(map(self._term_penalty, move.drop))
@@ -104,10 +113,9 @@ class Ranking:
             penalty += _SWAP_PENALTY
         return penalty
 
-    def _required_gain(self, move: Move) -> float:
+    def required_gain(self, move: Move) -> float:
         """Return the fall in the residual sum of squares at which a move breaks even."""
-        extra_coefficients = sum(map(width_of, move.add)) - sum(map(width_of, move.drop))
-        return self._move_penalty(move) + _CP_PENALTY_PER_COEFFICIENT * extra_coefficients
+        return self._move_penalty(move) + _CP_PENALTY_PER_COEFFICIENT * move.extra_width
 
     def _is_worth_estimating(self, move: Move, required_gain: float, variance: float) -> bool:
         if not move.add:
@@ -118,7 +126,7 @@ class Ranking:
 
     def promising(self, fit: SearchFit, moves: Iterable[Move]) -> list[tuple[float, Move]]:
         """Return the moves whose estimated net gain is positive, each after that estimate, with the best first."""
-        required = {move: self._required_gain(move) for move in moves}
+        required = {move: self.required_gain(move) for move in moves}
         candidates = [move for move, gain in required.items() if self._is_worth_estimating(move, gain, fit.variance)]
         gains = fit.gains([(move.drop, move.add) for move in candidates])
         promising = []
@@ -129,6 +137,14 @@ class Ranking:
                 promising.append((net_gain, move))
         return sorted(promising, key=lambda pair: -pair[0])
 
+    def best_estimated(self, fit: SearchFit, moves: Sequence[Move], min_net_gain: float) -> list[Move]:
+        """Return the moves whose estimated net gain exceeds a limit, with the best first."""
+        gains = fit.gains([(move.drop, move.add) for move in moves])
+        estimates = {
+            move: gain / fit.variance - self.required_gain(move) for move, gain in zip(moves, gains, strict=True)
+        }
+        return sorted((move for move in moves if estimates[move] > min_net_gain), key=lambda move: -estimates[move])
+
     def try_move(self, fit: SearchFit, move: Move) -> tuple[float, SearchFit]:
         """Return a move's net gain on left-out rows, and the fit after it.
 
@@ -136,12 +152,36 @@ class Ranking:
         """
         after = fit.with_terms(move.applied_to(fit.terms))
         leverage = after.basis.leverage
-        rests_on_one_row = np.any((leverage > MAX_LEVERAGE) & (leverage > fit.basis.leverage + _MIN_LEVERAGE_RISE))
+        is_straight = all(len(term) == 1 and term[0].kind in ("line", "log") for term in move.add)
+        max_leverage = _MAX_LEVERAGE_OF_LINE if is_straight else _MAX_LEVERAGE
+        rests_on_one_row = np.any((leverage > max_leverage) & (leverage > fit.basis.leverage + _MIN_LEVERAGE_RISE))
         if rests_on_one_row or sum(after.basis.aliased) > sum(fit.basis.aliased):
             return -math.inf, after
         variance = max(after.variance, _robust_variance(fit, after)) if move.add else fit.variance
-        gain = (fit.press - after.press) / max(variance, TINY)
-        return gain - self._move_penalty(move), after
+        gain = _supported_gain(move, fit.left_out_residuals**2 - after.left_out_residuals**2) / max(variance, TINY)
+        return gain - self._move_penalty(move) - self._added_shape_penalty(move, fit, after), after
+
+    def _added_shape_penalty(self, move: Move, before: SearchFit, after: SearchFit) -> float:
+        """Return how far a move that reshapes one input raises the penalty for its shape."""
+        if len(move.inputs) > 1:
+            return 0.0
+        forms = self.inputs.get(move.subject[0].inputs[0])
+        return shape_penalty(after, forms) - shape_penalty(before, forms) if forms else 0.0
+
+
+def _supported_gain(move: Move, row_gains: Floats) -> float:
+    """Return the sum of the rows' gains, where a few rows alone cannot speak for a curve or a bend.
+
+    The rows that gain most from the more flexible of the two fits count only as much as the next one.
+    """
+    features = (feature for term in (*move.add, *move.drop) for feature in term)
+    changes_a_shape = move.extra_width != 0 and any(feature.kind in ("curve", "bend") for feature in features)
+    if not changes_a_shape or len(row_gains) <= 2 * FEW_ROWS:
+        return float(row_gains.sum())
+    sign = math.copysign(1, move.extra_width)
+    gains_of_flexible = sign * row_gains
+    cap = np.partition(gains_of_flexible, -FEW_ROWS - 1)[-FEW_ROWS - 1]
+    return sign * float(np.minimum(gains_of_flexible, max(cap, 0)).sum())
 
 
 def _robust_variance(before: SearchFit, after: SearchFit) -> float:

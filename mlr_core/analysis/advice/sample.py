@@ -14,6 +14,7 @@ from mlr_core.data.preparing import Design, DesignColumn, Encoder, Prepared
 from mlr_core.data.preparing.bounds import open_bounds
 from mlr_core.data.splitting import LeftOutGroups, Splitter
 from mlr_core.model.fitting import TermPool
+from mlr_core.model.fitting.splits import splitter_for
 
 MAX_ROWS = 30_000
 """More rows hardly change which terms are worth having, so beyond this a seeded sample is drawn."""
@@ -85,11 +86,19 @@ class SearchSample:
 
     @cached_property
     def _groups(self) -> LeftOutGroups:
-        return Splitter.of(self.pool.recipe).left_out_by_search(self.frame, self.positions)
+        splitter = splitter_for(self.design, self.pool.recipe)
+        if splitter.independent:  # a row's copies can leave with it exactly, which needs no folds
+            return splitter.left_out_by_model(self.frame, self.positions)
+        return splitter.left_out_by_search(self.frame, self.positions)
+
+    @property
+    def copies(self) -> Positions | int:
+        """For each row, the number of identical rows, itself included, that are left out together."""
+        return 1 if self._groups.copies is None else self._groups.copies
 
     @property
     def units(self) -> Positions | None:
-        """Each row's cluster, stretch of time or original in a resample; None if all rows are independent."""
+        """Each row's cluster, stretch of time or original among copies; None if all rows are independent."""
         return self._groups.block_of
 
     def sum_by_unit(self, values: Floats) -> Floats:

@@ -1,7 +1,7 @@
 """The chosen terms told as steps, the one that gains most first, each with a picture of what it does."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,6 +18,8 @@ from mlr_core.model.fitting import FitResult
 from mlr_core.questions.inputs import Inputs
 from mlr_core.questions.trace import trace
 
+_MAX_TERMS_FOR_FORWARD_ORDER = 50
+"""Forward selection takes a time that grows with the cube of the terms, so a longer model is ordered in one pass."""
 _CURVE_POINTS = 200
 _MAX_LINES = 6
 _MAX_UNSORTED_LEVELS = 25
@@ -42,21 +44,34 @@ class AutoStep(SearchStep):
         return f"{self.reason}: the typical miss {direction} by {change} to {text.number(self.error)}."
 
 
-def in_order_of_gain(final: SearchFit, start: Sequence[SearchTerm]) -> Iterator[tuple[SearchTerm, SearchFit]]:
-    """Rebuild a fit from `start` by forward selection, and yield each term with the fit after it.
+def in_order_of_gain(final: SearchFit, start: Sequence[SearchTerm]) -> list[Move]:
+    """Return the moves that rebuild a fit from `start`, in the order of forward selection.
 
     An interaction comes after its lower-order terms, or brings them with it.
     """
+    if len(final.terms) > _MAX_TERMS_FOR_FORWARD_ORDER:
+        return _in_order_of_loss(final, start)
     fit = final.with_terms(start)
-    while True:
-        moves = [Move.adding(term, fit.terms) for term in final.terms if term not in fit.terms]
-        if not moves:
-            return
+    ordered = []
+    while moves := [Move.adding(term, fit.terms) for term in final.terms if term not in fit.terms]:
         gains = fit.gains([((), move.add) for move in moves])
         gain_per_term = {move: gain / len(move.add) for move, gain in zip(moves, gains, strict=True)}
         best = max(moves, key=gain_per_term.__getitem__)
         fit = fit.with_terms(best.applied_to(fit.terms))
-        yield best.subject, fit
+        ordered.append(best)
+    return ordered
+
+
+def _in_order_of_loss(final: SearchFit, start: Sequence[SearchTerm]) -> list[Move]:
+    """Return the moves that rebuild a fit from `start`, first the term that the whole fit would miss most."""
+    gains_of_dropping = dict(zip(final.terms, final.gains([((term,), ()) for term in final.terms]), strict=True))
+    present = set(start)
+    ordered = []
+    for term in sorted(final.terms, key=gains_of_dropping.__getitem__):
+        if term not in present:
+            ordered.append(Move.adding(term, present))
+            present.update(ordered[-1].add)
+    return ordered
 
 
 @dataclass(frozen=True, eq=False)

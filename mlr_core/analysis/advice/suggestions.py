@@ -8,7 +8,7 @@ from mlr_core import progress
 from mlr_core.analysis.advice import wording
 from mlr_core.analysis.advice.features import FeatureKind
 from mlr_core.analysis.advice.input_forms import inputs_in
-from mlr_core.analysis.advice.leaks import leaking_columns
+from mlr_core.analysis.advice.leaks import find_leaks
 from mlr_core.analysis.advice.least_squares import Basis, SearchFit
 from mlr_core.analysis.advice.moves import Move, MoveGenerator
 from mlr_core.analysis.advice.ranking import Ranking, advantage
@@ -100,10 +100,10 @@ class Adviser:
         model = self.model
         search = model.options.search
         locked_names = [name for name in model.asked if search and name in search.keep]
-        leaking = leaking_columns(model.pool)
+        leaking = find_leaks(model.pool).columns
         usable = {name: forms for name, forms in self._inputs.items() if forms.variable.column not in leaking}
         generator = MoveGenerator(self.fit, usable, search_terms_of(self.sample, self._inputs, locked_names))
-        ranking = Ranking(len(usable), self.sample.rows)
+        ranking = Ranking(usable, self.sample.rows)
 
         best: dict[frozenset[str], _Improvement] = {}
         trials = Counter[frozenset[str]]()

@@ -6,6 +6,7 @@ rows where a new value starts. `residuals` are always multiplied by the square r
 
 import math
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cached_property
 from typing import NamedTuple
 
@@ -24,6 +25,12 @@ _KNOT_QUANTILES = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
 _KNOT_QUANTILE_TOLERANCE = 0.02
 """A knot may lie this far from its quantile, as a share of the rows, in order to be a round number."""
 _MIN_ROWS_BEYOND_KNOT = 8
+_ROUNDING_COST_PER_ROW = 0.02
+_MIN_ROUNDING_COST = 4
+_MAX_ROUNDING_COST = 40
+_ROUNDING_REACHES = (0.03, 0.01, 0.003)
+"""The shares of the rows that may change sides to make a threshold rounder, the widest first."""
+_LANDMARK_COUNT = 40
 
 
 class BestStep(NamedTuple):
@@ -48,6 +55,16 @@ def roundest_between(low: float, high: float) -> float:
             if low < value <= high:
                 return float(value) + 0.0  # adding zero turns -0.0 into 0.0
     return high
+
+
+def _digits(value: float) -> int:
+    """Return the number of significant digits in the shortest spelling of a number."""
+    return len(Decimal(repr(value)).normalize().as_tuple().digits) if value else 0
+
+
+def rounding_tolerance(rows: int) -> float:
+    """Return what a rounder threshold may cost, in residual variances: about 1% of the RMSE, within limits."""
+    return min(max(_ROUNDING_COST_PER_ROW * rows, _MIN_ROUNDING_COST), _MAX_ROUNDING_COST)
 
 
 def _step_gains(sorted_values: Floats, residuals: Floats) -> Floats:
@@ -141,7 +158,32 @@ class SortedColumn:
         worse = np.flatnonzero(gains < gains[best] - variance)
         first = worse[worse < best].max(initial=-1) + 1
         last = worse[worse > best].min(initial=len(cuts)) - 1
-        return BestStep(float(gains[best]), self._round_threshold(cuts[first], cuts[last]))
+        threshold = self._round_threshold(cuts[first], cuts[last])
+        min_gain = gains[best] - rounding_tolerance(len(residuals)) * variance
+        for rounder in self.rounder_thresholds(threshold):
+            if gains[np.searchsorted(cuts, np.searchsorted(self.sorted, rounder))] >= min_gain:
+                return BestStep(float(gains[best]), rounder)
+        return BestStep(float(gains[best]), threshold)
+
+    def rounder_thresholds(self, threshold: float) -> list[float]:
+        """Return the thresholds with fewer digits that put only a few rows on the other side, the roundest first."""
+        cuts = self._inner_cuts
+        rows_below = np.searchsorted(self.sorted, threshold)
+        rounder = []
+        for share in _ROUNDING_REACHES:
+            reach = max(2, share * len(self.values))
+            first, last = np.searchsorted(cuts, [rows_below - reach, rows_below + reach])
+            if first < last:
+                rounder.append(self._round_threshold(cuts[first], cuts[last - 1]))
+        return [value for value in dict.fromkeys(rounder) if _digits(value) < _digits(threshold)]
+
+    @cached_property
+    def landmarks(self) -> Positions:
+        """Places among the sorted rows that are enough to trace a shape: evenly spread, and closer at the ends."""
+        last = len(self.values) - 1
+        near_end = np.geomspace(1, last + 1, _LANDMARK_COUNT // 2) - 1
+        places = np.concatenate([np.linspace(0, last, _LANDMARK_COUNT), near_end, last - near_end])
+        return np.unique(places.round().astype(np.intp))
 
     def thresholds_near(self, threshold: float) -> list[float]:
         """Return thresholds that lie a few cuts to either side of this one."""
@@ -152,7 +194,7 @@ class SortedColumn:
         return [self._round_threshold(cuts[place], cuts[place]) for place in places if 0 <= place < len(cuts)]
 
     @cached_property
-    def _knots(self) -> list[float]:
+    def knots(self) -> list[float]:
         """Round values near fixed quantiles, each with enough rows on both sides."""
         values = self.values
         quantile_ranges = np.add.outer(_KNOT_QUANTILES, [-_KNOT_QUANTILE_TOLERANCE, _KNOT_QUANTILE_TOLERANCE])
@@ -164,14 +206,14 @@ class SortedColumn:
     def _hinges(self) -> SingleFloats:
         """The hinge max(x, knot) of each knot, with the intercept and straight line projected out, at length 1."""
         line = self.values - self.values.mean()
-        hinges = np.maximum(self.values, np.array(self._knots)[:, None])
+        hinges = np.maximum(self.values, np.array(self.knots)[:, None])
         hinges -= hinges.mean(axis=1, keepdims=True)
         hinges -= np.outer(hinges @ line, line / (line @ line))
         return np.asarray(hinges / np.linalg.norm(hinges, axis=1, keepdims=True), dtype=np.float32)
 
     def best_knot(self, residuals: Floats) -> float | None:
         """Return the knot at which a change of slope explains most, or None if the column allows no knot."""
-        if not self._knots:
+        if not self.knots:
             return None
         scaled = (residuals / np.abs(residuals).max()).astype(np.float32)  # scaled so as not to overflow
-        return self._knots[int(np.abs(self._hinges @ scaled).argmax())]
+        return self.knots[int(np.abs(self._hinges @ scaled).argmax())]

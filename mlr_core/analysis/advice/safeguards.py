@@ -1,0 +1,102 @@
+"""The two tests that a search's result must pass: it must beat what a search finds in noise, and the plain model.
+
+The error on left-out rows flatters a searched model, since those rows helped to choose its terms. The plain model's
+error has no such *optimism*, so the search's is estimated and added before the two are compared.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from mlr_core.analysis.advice.features import SearchTerm, width_of
+from mlr_core.analysis.advice.input_forms import InputForms
+from mlr_core.analysis.advice.least_squares import TINY, SearchFit
+from mlr_core.analysis.advice.moves import Move
+from mlr_core.analysis.advice.ranking import Ranking, advantage
+
+_CLEAR_ADVANTAGE = 2.5
+"""A transform of the target must predict better by this many standard errors to be chosen for its own sake."""
+_MAX_PLAIN_WIDTH_SHARE = 0.8
+"""A plain model with more columns than this share of the rows predicts too wildly to be a rival."""
+_BANDWIDTH = 0.7
+"""The width, in standard errors, of the kernel that counts the inputs near the threshold of entry."""
+# A longer model must save a deviance of this constant plus this share of the rows, or the two count as tied.
+_TIE_DEVIANCE = 3
+_TIE_DEVIANCE_PER_ROW = 0.01
+
+
+def without_chance_findings(fit: SearchFit, locked: Sequence[SearchTerm], ranking: Ranking) -> SearchFit:
+    """Return the fit, or the fit of the locked terms alone if a search of pure noise could have gained as much."""
+    new_terms = [term for term in fit.terms if term not in locked]
+    if new_terms:
+        locked_fit = fit.with_terms(locked)
+        gain = fit.sample.rows * math.log(locked_fit.press / fit.press) / _design_effect(fit)
+        if gain >= ranking.critical_gain(new_terms):
+            return fit
+        fit = locked_fit
+    untransformed = replace(fit, scale=None)
+    return untransformed if advantage(fit, over=untransformed) < _CLEAR_ADVANTAGE else fit
+
+
+def plain_fit_if_better(
+    chosen: SearchFit, inputs: Mapping[str, InputForms], locked: Sequence[SearchTerm], ranking: Ranking
+) -> SearchFit:
+    """Return the plain model of every input if it would predict new rows better, and otherwise the chosen fit.
+
+    Where many inputs each matter a little, choosing among them loses more than it saves. So the chosen fit with all its
+    unused inputs added is a third candidate.
+    """
+    main_effects = {name: (forms.plain,) for name, forms in inputs.items() if forms.plain}
+    plain_terms = list(dict.fromkeys([*locked, *main_effects.values()]))
+    max_width = _MAX_PLAIN_WIDTH_SHARE * chosen.sample.rows
+    if sum(map(width_of, plain_terms)) > max_width or chosen.is_exact:
+        return chosen
+
+    rows = chosen.sample.rows / _design_effect(chosen)
+    new_terms = [term for term in chosen.terms if term not in locked]
+    used = {name for term in chosen.terms for feature in term for name in feature.inputs}
+    unused = [term for name, term in main_effects.items() if name not in used]
+    # A form that was picked from many has gained about half of its selection penalty by chance.
+    optimism_of_forms = ranking.total_selection_penalty(term for term in new_terms if term not in plain_terms) / 2
+    optimism_of_inputs = _optimism_of_choosing_inputs(chosen, new_terms, unused, ranking) if new_terms else 0.0
+
+    def saved_deviance(fit: SearchFit, optimism: float) -> float:
+        """Return how much better than the chosen fit another would do on new rows, given its own optimism."""
+        ratio = chosen.press / fit.press if fit.scale == chosen.scale else (chosen.error / max(fit.error, TINY)) ** 2
+        is_longer = len(fit.terms) > len(chosen.terms)
+        tie_margin = _TIE_DEVIANCE + _TIE_DEVIANCE_PER_ROW * rows if is_longer else 0
+        return rows * math.log(max(ratio, TINY)) + optimism_of_forms + optimism_of_inputs - optimism - tie_margin
+
+    completed = chosen.with_terms([*chosen.terms, *unused])
+    is_plain = set(completed.terms) == set(plain_terms)
+    plain = replace(completed if is_plain else chosen.with_terms(plain_terms), scale=None)
+    savings = {chosen: 0.0, plain: saved_deviance(plain, 0)}
+    if unused and len(completed.effects) <= max_width and not any(completed.basis.aliased):
+        savings[completed] = saved_deviance(completed, optimism_of_forms)
+    return max(savings, key=savings.__getitem__)
+
+
+def _design_effect(fit: SearchFit) -> float:
+    """Return how many rows count as one, because rows of one unit, such as copies, have like residuals."""
+    if fit.sample.units is None:
+        return 1.0
+    return max(1.0, float(np.sum(fit.sample.sum_by_unit(fit.left_out_residuals) ** 2)) / fit.press)
+
+
+def _optimism_of_choosing_inputs(
+    fit: SearchFit, chosen: Sequence[SearchTerm], unused: Sequence[SearchTerm], ranking: Ranking
+) -> float:
+    """Return how far the choice of which inputs to use flatters the fit's deviance on left-out rows.
+
+    This is twice the search degrees of freedom of Tibshirani (2015). An input that enters once its |z| exceeds t adds
+    t times the density of |z| at t, so only inputs that are close calls count. A normal kernel estimates that density.
+    """
+    in_interactions = {feature for term in fit.terms if len(term) > 1 for feature in term}
+    droppable = [term for term in chosen if len(term) == 1 and term[0] not in in_interactions]
+    gains = fit.gains([*(((term,), ()) for term in droppable), *(((), (term,)) for term in unused)])
+    z = np.sqrt(np.abs(gains) / (fit.variance * _design_effect(fit)))
+    thresholds = np.sqrt([ranking.required_gain(Move(term, add=(term,))) for term in (*droppable, *unused)])
+    densities = np.exp(-(((z - thresholds) / _BANDWIDTH) ** 2) / 2) / (_BANDWIDTH * math.sqrt(2 * math.pi))
+    return 2 * float(thresholds @ densities)
