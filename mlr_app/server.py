@@ -19,6 +19,8 @@ from starlette.websockets import WebSocketClose
 
 from mlr_app import streamlit_internals
 from mlr_app.state.store import COOKIE, STORE, is_browser_id
+from mlr_core.choices.expressions import parse
+from mlr_core.choices.transforms import spline
 from mlr_core.reading.top_rows import cell_type
 
 SWEEP_SECONDS = 60
@@ -134,7 +136,9 @@ MIDDLEWARE = [Middleware(layer) for layer in (OwnOriginOnly, PrivacyHeaders, Kno
 def _free_memory() -> None:
     """Free what is only left over: finished downloads, cells that the reader remembers, and cycles."""
     streamlit_internals.release_downloads()
-    cell_type.cache_clear()  # it remembers users' cells
+    # These remember users' cells, expressions and knots.
+    for cached in (cell_type, parse, spline.pieces):
+        cached.cache_clear()
     gc.collect()
     pa.default_memory_pool().release_unused()
 

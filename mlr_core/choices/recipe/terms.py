@@ -1,7 +1,7 @@
 """What a model is made of: variables, and terms that multiply them. Each is a tree over the user's columns."""
 
 from collections.abc import Collection
-from functools import lru_cache, partial
+from functools import partial
 from typing import Annotated
 
 from pydantic import AfterValidator, Field
@@ -34,7 +34,6 @@ def inline_name(calculation: Node) -> str:
     return f"I({written(calculation)})"
 
 
-@lru_cache(maxsize=4096)
 def inline_tree(column: str) -> Node | None:
     """The calculation that an `inline_name` stands for; None for the name of any other column."""
     if not (column.startswith("I(") and column.endswith(")")):
