@@ -3,7 +3,7 @@
 import streamlit as st
 
 from mlr_app import ui
-from mlr_app.components import all_rows, open_model, save_model
+from mlr_app.components import all_rows, open_model, prediction_error, save_model
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.predict import case, errors, goal_seek, score_file
 from mlr_core.analysis.model import Model
@@ -20,7 +20,9 @@ def introduce(workspace: Workspace, model: Model) -> None:
     else:
         model_name = workspace.project.model_name or "The current model"
     rows = text.count(model.n, "training row" if model.recipe.preparing.test_size else "row")
-    ui.caption(f"{model_name}: {model.target.name} from {terms}. Fitted on {rows} of {model.origin.name}.")
+    about = f"{model_name}: {model.target.name} from {terms}. Fitted on {rows} of {model.origin.name}."
+    with st.container():  # always there, so that the end of the wait for the error does not rebuild the tabs
+        ui.caption(f"{about} {prediction_error.sentence(workspace, model)}")
     all_rows.banner(workspace, model)
 
 

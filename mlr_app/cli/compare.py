@@ -104,10 +104,14 @@ def compare(
     if selection.validate:
         analyses = {model_name: analysis.validated() for model_name, analysis in analyses.items()}
     if table.json:
-        fits = [
+        from mlr_app.cli.sections.model import error_as_json
+
+        fits: list[dict[str, Any]] = [
             {"name": model_name, **_as_json(analyses[model_name], model)}
             for model_name, model in compared.models.items()
         ]
+        for fit, measured in zip(fits, compared.prediction_errors.values(), strict=True):
+            fit["fit"]["prediction_error"] = error_as_json(measured)
         changes = output.records(compared.changes)
         output.print_json({"models": fits, "changes": changes, "notes": [*compared.notes, *notes]})
         return

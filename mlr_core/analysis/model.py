@@ -234,6 +234,20 @@ class Model(CheckedFit):
         search = self.options.search
         return search is not None and search.method != "all" and self.prepared is not None
 
+    @property
+    def error_is_at_hand(self) -> bool:
+        """Whether `prediction_error` has been measured, or needs no search to be."""
+        return "out_of_sample" in vars(self) or not self.error_needs_search
+
+    @cached_property
+    def rmse_of_terms(self) -> float:
+        """The RMSE on left-out rows with the terms held fixed. After a search it serves only to compare two models."""
+        if not self.error_needs_search:
+            return self.prediction_error.rmse
+        if self.prepared is None or not capabilities.supports("residuals", self):
+            return math.nan
+        return Accuracy.of(from_leverages(self, self.prepared, self.rows, self._left_out_errors).predictions).rmse
+
     @cached_property
     def out_of_sample(self) -> OutOfSample:
         """The predictions behind `prediction_error`. This goes back to the rows, or to a sample of those in blocks."""

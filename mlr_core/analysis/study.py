@@ -144,8 +144,12 @@ class Study(TermPool):
     @classmethod
     def of_model(cls, model: Model) -> "Study":
         """The study whose current model this is. The rows are not prepared or factored again."""
-        assert model.source is not None
-        study = cls(model.source, recipe=model.recipe)
+        source = model.source
+        assert source is not None
+        search = model.options.search
+        if search and search.method == "auto" and model.asked != model.pool.current_terms:
+            model = Model.of(model.pool.under(model.recipe.with_modelling(by_hand=True)))  # as `fit(terms)` makes
+        study = cls(source, recipe=model.recipe)
         vars(study).update(prepared=model.prepared, factor=model.factor, model=model)
         return study
 

@@ -2,7 +2,7 @@
 
 - `criteria`: adjusted R², AIC and BIC of several models, where they can be compared.
 - `nesting`: whether one model is nested in another, and the partial F test between them.
-- `validated_errors`: the cross-validated RMSE of several models.
+- `validated_errors`: the prediction errors of several models.
 - `every_method`: the model that each search method chooses.
 - `change`: what one edit did to a model's fit and coefficients.
 - `tables`: those results as tables for the screen.

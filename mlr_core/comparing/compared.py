@@ -10,7 +10,7 @@ from mlr_core.analysis.model import Model
 from mlr_core.base import text
 from mlr_core.base.errors import ChoiceError
 from mlr_core.choices.labels import ColumnLabels
-from mlr_core.comparing.paper_table import ModelsTableLayout, models_table
+from mlr_core.comparing.paper_table import Errors, ModelsTableLayout, models_table
 from mlr_core.comparing.side_by_side import SideBySide
 from mlr_core.exports import formats
 from mlr_core.exports.files import FilePath, save
@@ -36,12 +36,16 @@ class ComparedModels(SideBySide):
     @property
     def shown(self) -> Table:
         """The table of models, as every format has it."""
-        return replace(models_table(self, self.layout), label="Table 1" if self.layout.apa else "")
+        return self.shown_with(self.prediction_errors)
+
+    def shown_with(self, errors: Errors) -> Table:
+        """The table of models with these prediction errors, for a page that does not wait for them."""
+        return replace(models_table(self, self.layout, errors), label="Table 1" if self.layout.apa else "")
 
     @property
     def apa_table(self) -> Table:
         """The table of models in APA style, whatever the layout says."""
-        return models_table(self, replace(self.layout, apa=True))
+        return models_table(self, replace(self.layout, apa=True), self.prediction_errors)
 
     @property
     def chart(self) -> "go.Figure":

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain, pairwise, zip_longest
 from typing import Any, Literal
@@ -11,14 +11,18 @@ from mlr_core.analysis.model import Model
 from mlr_core.base import text
 from mlr_core.base.errors import ChoiceError
 from mlr_core.comparing.side_by_side import SideBySide
+from mlr_core.comparing.validated_errors import PENDING, methods_of
 from mlr_core.explaining.coefficient_rows import BETA_OF_PARTS, references, spelt_out
 from mlr_core.model.fitting import describing
+from mlr_core.model.fitting.prediction_error import PredictionError
 from mlr_core.model.fitting.result import OPTIMISM
 from mlr_core.model.printing import apa, display, naming, wording
 from mlr_core.model.printing.document import Table, columns_of
 from mlr_core.model.printing.styled import styled
 
 Row = list[str]
+Errors = Mapping[str, PredictionError] | None
+"""The models' prediction errors by name, or None while they are being measured."""
 _ERROR_LABELS = {"classical": "Classical", "cluster": "Clustered", "hac": "Newey–West"}
 
 
@@ -37,14 +41,14 @@ class ModelsTableLayout:
             raise ChoiceError(f"Under an estimate stands “se” or “interval”, not {text.quoted(str(self.below))}.")
 
 
-def models_table(compared: SideBySide, layout: ModelsTableLayout) -> Table:
+def models_table(compared: SideBySide, layout: ModelsTableLayout, errors: Errors) -> Table:
     """Return the regression table: the coefficients, then the terms without rows, then the figures of fit."""
     models = list(compared.models.values())
     above = [*_coefficient_rows(models, layout), *_yes_no_rows(models)]
-    rows = [*above, *_fit_rows(compared, layout)]
+    rows = [*above, *_fit_rows(compared, layout, errors)]
     columns = columns_of(["Term", *compared.models], rows, "centred")
     targets = dict.fromkeys(naming.target(model, unit=True) for model in models)
-    notes = list(dict.fromkeys(_notes(compared, layout)))
+    notes = list(dict.fromkeys(_notes(compared, layout, errors)))
     caption = layout.title or f"Regression models of {text.listing(targets, most=3)}"
     return Table(columns, caption, apa.note(*notes) if layout.apa else notes, summary_from=len(above))
 
@@ -95,8 +99,8 @@ def _unlisted_labels(model: Model) -> dict[Hashable, str]:
     return labels | {term.label: term.label for term in describing.unlisted_terms(model)}
 
 
-def _fit_rows(compared: SideBySide, layout: ModelsTableLayout) -> Iterator[Row]:
-    """Yield the rows for N, R², AIC and the kind of errors, and for the change in R² with its test."""
+def _fit_rows(compared: SideBySide, layout: ModelsTableLayout, errors: Errors) -> Iterator[Row]:
+    """Yield the rows for N, R², AIC, the prediction error, the kind of errors, and the change in R² with its test."""
     models = list(compared.models.values())
     changes = compared.changes
     fraction: Callable[[float], str] = apa.fraction if layout.apa else text.fixed
@@ -112,6 +116,8 @@ def _fit_rows(compared: SideBySide, layout: ModelsTableLayout) -> Iterator[Row]:
             *(fraction(r2_by_kind.get(kind, math.nan)) for r2_by_kind in other_r2),
         ]
     yield ["AIC", *(text.fixed(value, 1) for value in compared.table.aic)]
+    rmse = [PENDING if errors is None else text.number(errors[name].rmse) for name in compared.models]
+    yield ["Prediction error (RMSE)", *rmse]
     yield ["Standard errors", *map(_errors_label, models)]
     if changes.r2_change.notna().any():
         yield [styled("Δ_R_²"), "", *map(fraction, changes.r2_change)]
@@ -134,7 +140,7 @@ def _errors_label(model: Model) -> str:
     return _ERROR_LABELS.get(kind, f"Robust ({kind.upper()})")
 
 
-def _notes(compared: SideBySide, layout: ModelsTableLayout) -> Iterator[str]:
+def _notes(compared: SideBySide, layout: ModelsTableLayout, errors: Errors) -> Iterator[str]:
     """Yield the notes under the table."""
     models = compared.models
     levels = text.listing(dict.fromkeys(map(display.confidence_label, models.values())), "or")
@@ -147,6 +153,8 @@ def _notes(compared: SideBySide, layout: ModelsTableLayout) -> Iterator[str]:
         yield styled("Δ_R_² is against the model to the left, and has a test where one is nested in the other.")
     if any(model.conditions for model in models.values()):
         yield "A part of an interaction or a power holds where the other parts are zero, or at their reference level."
+    if errors:
+        yield f"Prediction error: {methods_of(errors)}."
     yield from references(list(models.values()))
     for name, model in models.items():
         if weights := model.design.weights:

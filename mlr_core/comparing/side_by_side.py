@@ -15,6 +15,7 @@ from mlr_core.base.errors import ChoiceError, MlrError
 from mlr_core.base.notes import Note
 from mlr_core.comparing.criteria import compare_criteria
 from mlr_core.comparing.nesting import data_of
+from mlr_core.model.fitting.prediction_error import PredictionError
 from mlr_core.reading import Table
 
 
@@ -26,10 +27,23 @@ class SideBySide:
             raise ChoiceError("Give the models by name, such as {'Base': study.fit(['x']), 'Full': study.fit()}.")
         named = {str(name): model for name, model in models.items()}
         self.models, refit_notes = _on_shared_rows(named) if same_rows else (named, [])
+        self._as_given = named
         comparison = compare_criteria(self.models)
         self.table = comparison.table
         self.tests = comparison.tests
         self.notes = (*refit_notes, *comparison.notes)
+
+    @property
+    def measured_models(self) -> dict[str, Model]:
+        """The models whose prediction errors are shown. A refit cannot repeat a search, so those stay as given."""
+        return {
+            name: given if given.error_needs_search else self.models[name] for name, given in self._as_given.items()
+        }
+
+    @property
+    def prediction_errors(self) -> dict[str, PredictionError]:
+        """Each model's prediction error, by name."""
+        return {name: model.prediction_error for name, model in self.measured_models.items()}
 
     @cached_property
     def changes(self) -> pd.DataFrame:

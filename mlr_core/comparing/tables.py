@@ -7,25 +7,27 @@ import pandas as pd
 
 from mlr_core.base import text
 from mlr_core.comparing.criteria import Comparison
+from mlr_core.comparing.validated_errors import PENDING
 from mlr_core.model.fitting import FitResult
 from mlr_core.model.fitting.result import OPTIMISM
 from mlr_core.model.printing import display
 from mlr_core.model.printing.document import Column, Table
 
 
-def comparison_table(comparison: Comparison, rmse: Mapping[str, float], current: str | None) -> Table:
-    """Return the table of each model's criteria and validated error. `current` names the model to mark."""
+def comparison_table(comparison: Comparison, rmse: Mapping[str, float] | None, current: str | None) -> Table:
+    """Return the table of each model's criteria and error, if that is known yet. `current` names one to mark."""
     table = comparison.table
     names = [f"{name} (current)" if name == current else name for name in table.index]
     described = zip(names, table.target, table.terms, strict=True)
     models = [f"{name}: {target} on {text.listing(terms, most=5) or 'no term'}" for name, target, terms in described]
+    misses = [PENDING if rmse is None else text.number(rmse[name]) for name in table.index]
     columns = [
         Column("Model", models),
         Column("Rows", [f"{rows:,}" for rows in table.rows], "number"),
         Column("Adjusted R²", [text.fixed(value, 4) for value in table.adj_r2], "number"),
         Column("AIC", [text.fixed(value, 1) for value in table.aic], "number"),
         Column("BIC", [text.fixed(value, 1) for value in table.bic], "number"),
-        Column("Typical miss (validated)", [text.number(rmse.get(name)) for name in table.index], "number"),
+        Column("Typical miss", misses, "number"),
     ]
     return Table(columns, notes=comparison.notes)
 

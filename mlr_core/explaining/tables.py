@@ -98,11 +98,13 @@ def fit_table(model: Model) -> Table:
     target = naming.target(model)
     uncentred = "" if model.centred else " (uncentred)"
     of_a_row = " of a row of weight 1" if model.design.weights else ""
+    error = model.prediction_error
     figures = [
         ("Rows", model.n, "In use when the model was fitted."),
         (f"R²{uncentred}", fit.r2, f"The share of the {display.variation(model)} that the model accounts for."),
         (f"Adjusted R²{uncentred}", fit.adj_r2, "R² less a charge for each coefficient."),
         ("Residual standard deviation", fit.sigma, f"The scatter{of_a_row} around the fit, in units of {target}."),
+        ("Prediction error (RMSE)", error.rmse, f"The typical miss on new rows: {error.method}."),
         ("AIC", fit.aic, "Lower is better. It counts the variance as a parameter, as R does."),
         ("BIC", fit.bic, "Lower is better. It charges more for each coefficient than AIC does."),
     ]

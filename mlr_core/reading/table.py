@@ -1,7 +1,7 @@
 """The Table: columns with a meaning under their source row numbers, and how they came to have it."""
 
 import hashlib
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -101,6 +101,8 @@ class Table:
     is_frame: bool = False
     share_read: float = 1.0
     """For a block, how much of its file has been read with it."""
+    remembered: dict[Hashable, Any] = field(default_factory=dict)
+    """Results of slow work on these rows, which hold no rows. Tables that are made from this one share them."""
 
     @classmethod
     def from_frame(cls, frame: pd.DataFrame, name: str = "table", reading: Reading | None = None) -> "Table":

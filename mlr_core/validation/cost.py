@@ -10,6 +10,7 @@ from functools import cached_property
 from weakref import WeakKeyDictionary
 
 from mlr_core import progress
+from mlr_core.analysis.out_of_sample import predictions_for
 from mlr_core.analysis.study import Study
 from mlr_core.base.errors import MlrError
 from mlr_core.base.parallel import one_blas_thread
@@ -17,7 +18,6 @@ from mlr_core.data import capabilities
 from mlr_core.data.splitting import FOLDS, Folds
 from mlr_core.validation.bootstrap import RESAMPLES
 from mlr_core.validation.permutation import SHUFFLES
-from mlr_core.validation.refits import run_fold
 from mlr_core.validation.replay import Replay
 from mlr_core.validation.sensitivity_analysis import other_choices
 from mlr_core.validation.term_estimates import significant_terms
@@ -46,6 +46,9 @@ class Cost:
 
     @property
     def cross_validation(self) -> float:
+        capabilities.require("validation", self.study)
+        if self.study.model.error_is_at_hand:
+            return 0.0
         return self._setup + FOLDS * self._fold
 
     @property
@@ -83,14 +86,14 @@ class Cost:
         replay = self._replay
         if self.study.recipe.modelling.search is None:
             return 0.0
+        if replay.automatic:  # this stands for each run too, so it must not be answered from memory
+            return self._timed("setup", lambda: replay.searched(self.study))
         return self._timed("setup", lambda: replay.switches)
 
     @property
     def _search_dominates(self) -> bool:
         """Whether a run is little but its search, so that the setup, which is one search, has timed it already."""
-        modelling = self.study.recipe.modelling
-        automatic = modelling.search is not None and modelling.search.method == "auto" and not modelling.by_hand
-        return self._setup >= self._trial_limit or automatic
+        return self._replay.automatic or self._setup >= self._trial_limit
 
     @property
     def _fold(self) -> float:
@@ -107,7 +110,9 @@ class Cost:
             # The folds then share one pass over the rows: each factors its own, and the factors are merged.
             replay.factor_at(self._folds.held_out(last_fold))
             training_factor = self.study.factor
-        run_fold(replay, self._folds, last_fold, training_factor)
+        training, held_out = self._folds.split(last_fold)
+        model = replay.model_from(replay.pool_at(training, training_factor))
+        predictions_for(model, replay.frame.take(held_out))
 
     @property
     def _run_with_tests(self) -> float:

@@ -83,15 +83,13 @@ def cross_validate(study: Study, *, folds: int | None = None) -> CrossValidation
         assigned = splitter.folds(replay.frame, replay.eligible, folds)
         result = in_folds(replay, splitter, assigned, assigned.count)
     accuracy = Accuracy.of(result.predictions)
-    unseen = Counter(result.unseen) if result.folds else _unseen_levels(replay, result)
+    unseen = _unseen_levels(replay, result)
     if accuracy.scored < 2:
         cause = "too few remain"
         if unseen:
             cause = f"each has a level of {text.names(unseen, 'or')} that its fold never saw"
         raise DataError(f"Cross-validation cannot predict the held-out rows: {cause}; switch that term off.")
 
-    by_hand = hand_choices(replay)
-    notes = [*_unscored_notes(accuracy, unseen), *hand_notes(by_hand), *result.troubles, *_scope_notes(replay)]
     return CrossValidation(
         **vars(accuracy),
         target=study.target.column,
@@ -99,11 +97,21 @@ def cross_validate(study: Study, *, folds: int | None = None) -> CrossValidation
         fitted=_accuracy_in_sample(replay),
         label=_label(result),
         redone=tuple(_redone(replay)) if result.folds else (),
-        by_hand=tuple(by_hand),
+        by_hand=tuple(hand_choices(replay)),
         unseen=dict(unseen),
         fold_terms=result.fold_terms or (tuple(study.model.terms),),
-        notes=tuple(notes),
+        notes=tuple(_notes(replay, result)),
     )
+
+
+def notes_on_error(model: Model) -> list[Note]:
+    """The notes on what a model's prediction error leaves out or takes as given."""
+    return _notes(Replay(Study.of_model(model), "Cross-validation", tests=False), model.out_of_sample)
+
+
+def _notes(replay: Replay, result: OutOfSample) -> list[Note]:
+    unscored = _unscored_notes(result, _unseen_levels(replay, result))
+    return [*unscored, *hand_notes(hand_choices(replay)), *result.troubles, *_scope_notes(replay)]
 
 
 def _label(result: OutOfSample) -> str:
@@ -123,11 +131,13 @@ def _redone(replay: Replay) -> Iterator[str]:
 
 def _unseen_levels(replay: Replay, result: OutOfSample) -> Counter[str]:
     """Count, for each category, the rows that were not predicted because their level was left out with them."""
+    if result.folds or not result.predictions.predicted.hasnans:
+        return Counter(result.unseen)
     predictions = result.predictions.reindex(replay.frame.index[replay.eligible])
     fold = predictions.fold.fillna(0)  # the early rows of a time order come before every fold
     unpredicted = predictions.predicted.isna() & (fold > 0)
     unseen = Counter[str]()
-    for name, codes in replay.categories.items() if unpredicted.any() else ():
+    for name, codes in replay.categories.items():
         by_level = fold.groupby(codes.of_row[replay.eligible])
         is_unseen = fold == by_level.transform("min")
         if not result.splitter.in_time:
@@ -144,13 +154,13 @@ def _accuracy_in_sample(replay: Replay) -> Accuracy:
     return Accuracy.of(predictions_for(Model.of(pool), rows_in_use))
 
 
-def _unscored_notes(accuracy: Accuracy, unseen: Counter[str]) -> Iterator[Note]:
+def _unscored_notes(result: OutOfSample, unseen: Counter[str]) -> Iterator[Note]:
     """Yield notes on the held-out rows that could not be predicted."""
     if unseen:
         where = text.listing(f"{text.count(rows, 'row')} in {text.quoted(name)}" for name, rows in unseen.most_common())
         sentence = f"Held-out levels that their fold never saw: {where}. Merging rare levels avoids this."
         yield Note(sentence, code="unseen_levels")
-    if unscored := len(accuracy.predictions) - accuracy.scored:
+    if unscored := int(result.predictions.predicted.isna().sum()):
         rows = text.count(unscored, "held-out row")
         yield Note(f"The errors leave out {rows} that the model could not predict.", code="unscored")
 

@@ -120,7 +120,7 @@ def _training_factors(replay: Replay, folds: Folds) -> Iterator[Factor]:
 def run_fold(replay: Replay, folds: Folds, number: int, training_factor: Factor | None) -> Fold:
     """Learn a model from one fold's training rows, and predict its held-out rows."""
     training, held_out = folds.split(number)
-    model = replay.model_from(replay.pool_at(training, training_factor))
+    model = replay.model_from(replay.pool_at(training, training_factor), training)
     predictions = predictions_for(model, replay.frame.take(held_out))
     unseen = _unseen_levels(replay, training, held_out)
     return Fold(model, predictions.assign(fold=number + 1), unseen)

@@ -9,10 +9,7 @@ import numpy as np
 import pandas as pd
 
 from mlr_core import progress
-from mlr_core.analysis.advice.sample import MAX_ROWS as SEARCHED_ROWS
 from mlr_core.analysis.model import Model
-from mlr_core.analysis.searching import search
-from mlr_core.analysis.selection import Selection
 from mlr_core.analysis.study import Study
 from mlr_core.base import text
 from mlr_core.base.errors import DataError, MlrError
@@ -27,15 +24,14 @@ from mlr_core.data.splitting import without_references
 from mlr_core.model.fitting import Factor, TermPool
 from mlr_core.model.fitting.factor import factor_of_rows
 from mlr_core.model.fitting.resampled import target_varies
+from mlr_core.validation.auto_edits import with_edits
+from mlr_core.validation.repeated_search import Chosen, chosen_from, repeated
 from mlr_core.validation.term_estimates import term_log_p
 
 T = TypeVar("T")
 Result = TypeVar("Result")
 
 _METHODS_WITHOUT_P_VALUES = ("all", "correlation", "auto")
-_SUBSET_STEP_SECONDS = 0.01
-_AUTO_STEP_SECONDS = 0.002
-_AUTO_CELL_SECONDS = 2e-8
 
 
 class Switches(NamedTuple):
@@ -71,19 +67,11 @@ class Replay:
         self._failures: list[str] = []
         self._searches_out_of_time = 0
 
-    @cached_property
+    @property
     def search(self) -> Search | None:
-        """The search that every run repeats, or None if the runs keep the study's terms.
-
-        The automatic search makes other terms in other rows, so changes by hand cannot be applied to its result. It
-        is repeated only while the study's model is the one that it finds.
-        """
-        modelling = self.study.recipe.modelling
-        if modelling.search is None or modelling.search.method == "all":
-            return None
-        if modelling.search.method != "auto":
-            return modelling.search
-        return None if modelling.by_hand else modelling.search
+        """The search that every run repeats, or None if the runs keep the study's terms."""
+        search = self.study.recipe.modelling.search
+        return None if search is None or search.method == "all" else search
 
     @property
     def automatic(self) -> bool:
@@ -145,17 +133,25 @@ class Replay:
     def _has_every_level(self, at: Positions) -> bool:
         return not any(codes.missing_from(at).any() for codes in self.categories.values())
 
-    def _select(self, pool: TermPool, choices: Search) -> Selection:
-        locked = tuple(name for name in choices.keep if name in pool.candidates)
-        with progress.counted_time(_seconds_per_step(pool, choices)):
-            found = search(pool, choices.but(keep=locked), survey=False)
-        if not found.proven and pool is not self.study:
-            self._searches_out_of_time += 1
-        return found
+    def _chosen(self, pool: TermPool, at: Positions | None) -> Chosen:
+        """Run the search on a pool. If it is the pool of the rows `at`, the result is remembered."""
+        assert self.search is not None
+        if at is None:
+            chosen = Chosen.at_step(repeated(pool, self.search))
+        else:
+            chosen = chosen_from(pool, self.search, self.study.table, self.frame.index[at].to_numpy().tobytes())
+        self._searches_out_of_time += not chosen.proven
+        return chosen
 
-    def searched(self, pool: TermPool) -> tuple[str, ...]:
+    @cached_property
+    def _on_own_rows(self) -> Chosen:
+        """What the search chooses on the study's own rows."""
+        assert self.search is not None
+        return chosen_from(self.study, self.search, self.study.table, self.frame.index.to_numpy().tobytes())
+
+    def searched(self, pool: TermPool, at: Positions | None = None) -> tuple[str, ...]:
         """Return the terms that the search chooses from this pool; without a search, the study's own."""
-        return self._select(pool, self.search).terms if self.search else pool.current_terms
+        return self._chosen(pool, at).names if self.search else pool.current_terms
 
     @cached_property
     def switches(self) -> Switches:
@@ -163,26 +159,39 @@ class Replay:
 
         They were switched by hand, or kept as they were when the rows or the target's scale changed after the search.
         """
-        if self.search is None or self.automatic:
+        by_hand = self.study.recipe.modelling.by_hand
+        if self.search is None or (self.automatic and not by_hand):
             return Switches([], [])
-        found = self._select(self.study, self.search)
-        if not found.proven and not self.study.recipe.modelling.by_hand:
+        found = self._on_own_rows
+        if not found.proven and not by_hand:
             return Switches([], [])  # a search that runs out of time may end elsewhere each time
         current = self.study.current_terms
         return Switches(
-            on=[name for name in current if name not in found.terms],
-            off=[name for name in found.terms if name not in current],
+            on=[name for name in current if name not in found.names],
+            off=[name for name in found.names if name not in current],
         )
 
-    def model_from(self, pool: TermPool) -> Model:
-        """Search this pool, switch the same terms on and off as the user did, and fit the result."""
-        if self.search and self.automatic:
-            return self._select(pool, self.search).model
+    def model_from(self, pool: TermPool, at: Positions | None = None) -> Model:
+        """Search this pool, make the same changes as the user did, and fit the result. `at` may name its rows."""
+        if self.automatic:
+            return self._automatic_model(pool, at)
         switches = self.switches
-        wanted = {*self.searched(pool), *switches.on}
+        wanted = {*self.searched(pool, at), *switches.on}
         allowed = pool.candidates.without(switches.off)
         model = Model.of(pool, [name for name in allowed if name in wanted])
         return self._no_larger_than_study(model) if switches.off else model
+
+    def _automatic_model(self, pool: TermPool, at: Positions | None) -> Model:
+        assert isinstance(pool, Study)
+        chosen = self._chosen(pool, at)
+        recipe = chosen.recipe
+        model = self.study.model
+        scale = model.target.transform
+        # Only the search on the study's own rows can tell whether another scale was the user's choice.
+        other_scale = recipe.preparing.target_transform != scale
+        if model.options.by_hand or (other_scale and self._on_own_rows.recipe.preparing.target_transform != scale):
+            recipe = with_edits(chosen, self._on_own_rows, model)
+        return Study(pool.source, recipe=recipe).model
 
     def _no_larger_than_study(self, model: Model) -> Model:
         """If the user removed terms, a run may keep no more terms than they did. The weakest newcomers go first."""
@@ -215,13 +224,6 @@ class Replay:
         if self._searches_out_of_time:
             searches = text.count(self._searches_out_of_time, "search", "searches")
             yield Note(f"The time budget ran out in {searches}.", code="not_proven")
-
-
-def _seconds_per_step(pool: TermPool, choices: Search) -> float:
-    """About how long one step of a search takes on an ordinary computer. A replay counts its time budget in these."""
-    if choices.method != "auto":
-        return _SUBSET_STEP_SECONDS
-    return _AUTO_STEP_SECONDS + _AUTO_CELL_SECONDS * min(pool.factor.rows, SEARCHED_ROWS) * len(pool.design.columns)
 
 
 def with_fixed_candidates(study: Study) -> Recipe:

@@ -8,6 +8,7 @@ from mlr_core.base import text
 from mlr_core.data import capabilities
 from mlr_core.model.checks import Check, Test
 from mlr_core.model.fitting import FitResult
+from mlr_core.model.fitting.prediction_error import PredictionError
 
 TYPICAL_MISS = "Typical miss"
 
@@ -18,9 +19,9 @@ class Review:
 
     fit: FitResult
     checks: tuple[Check, ...]
-    typical_miss: float
-    """The leave-one-out RMSE in the target's own units."""
-    predicted_r2: float
+    error: PredictionError | None
+    """None where a search must be repeated to measure it, which a review does not wait for."""
+    rmse_of_terms: float
     lack_of_fit: Test | None
     robust_p: dict[str, float]
     """Each term's p-value under errors that allow for grouped rows or unequal variance, if the model's own do not."""
@@ -32,12 +33,11 @@ class Review:
         """Review a model, which goes back to its rows. Without `with_robust_p`, a further pass over them is saved."""
         card = model.report_card
         fit = model.pool.result_like(model, model.covariance)  # the same fit, without the model's hold on the rows
-        has_rows = capabilities.supports("residuals", model)
-        miss = model.leave_one_out.rmse if has_rows and not model.exact else math.nan
+        error = None if model.error_needs_search else model.prediction_error
         lack_of_fit = card.tests.get("lack_of_fit")
         cluster = _column_to_cluster_by(model) if with_robust_p else None
         robust_p = _robust_p(model, cluster) if with_robust_p else {}
-        return cls(fit, card.checks, miss, model.predicted_r2, lack_of_fit, robust_p, cluster)
+        return cls(fit, card.checks, error, model.rmse_of_terms, lack_of_fit, robust_p, cluster)
 
     @property
     def robust_name(self) -> str:
@@ -54,15 +54,26 @@ class Review:
         R² is not among them, because it cannot be compared across transforms of the target.
         """
         old, new = self._key_figures(), after._key_figures()
+        if self.error is None or after.error is None:
+            old[TYPICAL_MISS] = "as it was"
+            new[TYPICAL_MISS] = _relative_change(self.rmse_of_terms, after.rmse_of_terms) or "as it was"
         return {name: (old[name], new[name]) for name in old if old[name] != new[name]}
 
     def _key_figures(self) -> dict[str, str]:
         return {
-            TYPICAL_MISS: text.number(self.typical_miss),
+            TYPICAL_MISS: text.number(self.rmse_of_terms),
             "Rows": f"{self.fit.n:,}",
             "Target": self.fit.target.name,
             "Table shows": self.fit.covariance.label,
         }
+
+
+def _relative_change(before: float, after: float) -> str:
+    """Word a change of an error, as in 'about 12% lower'. The text is empty if it rounds to nothing."""
+    change = after / before - 1 if before else math.nan
+    if not abs(change) >= 0.005:
+        return ""
+    return f"about {text.percent(abs(change))} {'lower' if change < 0 else 'higher'}"
 
 
 def _column_to_cluster_by(model: Model) -> str | None:

@@ -81,12 +81,12 @@ def test_searching_again_from_the_result_starts_afresh_and_ends_alike(study, fou
 def test_the_error_on_new_rows_comes_from_searching_inside_folds(study, found):
     nested = found.cross_validate()
     assert nested.auto < nested.trees < nested.plain
-    validated = cross_validate(study.with_recipe(found.recipe), folds=5)
-    assert nested.auto == pytest.approx(validated.rmse)
+    validated = cross_validate(study.with_recipe(found.recipe))
+    assert nested.auto == validated.rmse == found.model.prediction_error.rmse
     assert "the search" in validated.redone and not validated.by_hand
 
 
-def test_a_model_changed_by_hand_afterwards_is_validated_as_it_stands(study, found):
+def test_a_switch_by_hand_afterwards_is_made_in_every_fold(study, found):
     changed = study.with_recipe(study.with_recipe(found.recipe).switched("shoe", True))
     validated = cross_validate(changed, folds=2)
     assert all("shoe" in terms for terms in validated.fold_terms) and validated.by_hand

@@ -99,14 +99,14 @@ def test_a_late_review_is_never_shown_for_the_next_model(monkeypatch):
     monkeypatch.setattr(Review, "of", lambda model: go.wait() and review(model))
     workspace = Workspace()
     workspace.load("cone.csv", CONE.to_csv(index=False).encode(), Recipe().with_preparing(target="y"))
-    assert pending.arrived(workspace, workspace.study) == (None, None)
+    assert pending.arrived(workspace, workspace.study) == (None, None, None)
     workspace.apply(workspace.study.switched("x", False), "x off")
     go.set()
     workspace.view.pending["review"].result.result()
-    assert pending.arrived(workspace, workspace.study, start=False) == (None, None)
+    assert pending.arrived(workspace, workspace.study, start=False) == (None, None, None)
     monkeypatch.setattr(pending, "PATIENCE_SECONDS", 600)
     found = pending.arrived(workspace, workspace.study).review
-    assert found.predicted_r2 == pytest.approx(workspace.study.model.predicted_r2)
+    assert found.error.r2 == pytest.approx(workspace.study.model.predicted_r2)
 
 
 def test_errors_are_clustered_by_two_columns(app):

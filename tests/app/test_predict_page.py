@@ -165,7 +165,7 @@ def test_an_answer_goes_when_an_input_that_it_held_is_changed(app):
     assert "association" not in app.hold(predict_tab=SEEK_TAB).text
 
 
-def test_errors_are_of_the_held_out_rows_if_there_are_any_and_standouts_have_names(app):
+def test_errors_are_those_of_the_prediction_error_and_standouts_have_names(app):
     data = shops(60).assign(shop=[f"Shop {row}" for row in range(60)])
     model = with_formula(app, "sales ~ area", data).hold(predict_tab=WRONG_TAB).workspace.study.model
     assert f"typical miss of sales is {text.number(model.leave_one_out.rmse)}" in app.text
@@ -173,7 +173,7 @@ def test_errors_are_of_the_held_out_rows_if_there_are_any_and_standouts_have_nam
     above, below = (each.value["name"].iloc[0] for each in app.open("misses_tab", "Who stands out?").at.dataframe)
     assert [above, below] == model.standouts("shop")["name"].iloc[[0, -1]].tolist()
     study = with_formula(app, "sales ~ area", data, test_size=0.2).hold(misses_tab="Errors").workspace.study
-    assert f"typical miss of sales is {text.number(study.holdout().rmse)}" in app.text
+    assert f"typical miss of sales is {text.number(study.model.prediction_error.rmse)}" in app.text
 
 
 def test_rows_lost_to_terms_that_are_off_are_offered_back(app):

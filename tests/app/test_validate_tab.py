@@ -37,10 +37,10 @@ def test_quick_parts_run_unasked(startups_app):
 
 
 def test_a_slow_part_waits_for_a_click_and_is_not_shown_for_another_model(tab):
-    assert not tab.shown().charts
-    assert "The fit holds up" in tab.click("Run cross-validation").text
-    assert "The fit holds up" in tab.shown().text
-    assert not tab.change(tab.workspace.study.switched("State", False)).charts
+    assert len(tab.shown().charts) == 1  # cross-validation, which is never slow without a search
+    assert len(tab.click("Run stability").charts) == 2
+    assert len(tab.shown().charts) == 2
+    assert len(tab.change(tab.workspace.study.switched("State", False)).charts) == 1
 
 
 def test_nothing_makes_a_seen_test_share_fresh_again(tab):

@@ -15,7 +15,6 @@ from mlr_core.base import text
 from mlr_core.base.errors import ChoiceError
 from mlr_core.exports import formats
 from mlr_core.exports.model_file import load_model, model_bytes
-from mlr_core.exports.report import findings
 from mlr_core.model.printing.document import Document, Paragraph, Section, Table, flattened
 from mlr_core.questions.question import Question
 from tests.exports.kinds_of_model import NAMES, awkward, frame, study
@@ -100,11 +99,12 @@ def test_a_paper_is_written_for_any_model_with_or_without_its_data(formula):
         assert "nan" not in mlr.Report(each, style="apa", allow_rare_rows=True).files("a.md")["a.md"].decode()
 
 
-def test_many_rows_are_each_left_out_in_turn_unless_a_fold_has_more_to_redo(monkeypatch):
-    monkeypatch.setattr(findings, "MANY_ROWS", 100)
-    plain, filled = study("y ~ x"), study("y ~ x + holed", missing="mean")
-    assert mlr.Report(plain).findings.unseen.accuracy is plain.model.leave_one_out
-    assert "folds" in mlr.Report(filled).findings.unseen.method
+@pytest.mark.parametrize(("style", "ending"), [("full", "md"), ("apa", "md"), (None, "md"), (None, "tex")])
+def test_every_document_gives_the_prediction_error_with_its_method(style, ending):
+    model = study("y ~ x + z", test_size=0.2).select("backward").model
+    [content] = mlr.Report(model, style=style).files(f"a.{ending}").values()
+    assert text.number(model.prediction_error.rmse) in content.decode()
+    assert "leaving out rows in 10 folds, repeating the search" in content.decode()
 
 
 def test_the_command_line_sets_the_same(tmp_path):

@@ -18,7 +18,7 @@ from mlr_core.charts.anonymous import without_row_details
 from mlr_core.charts.checks import leverage_plot, residuals_against_fitted
 from mlr_core.exports import formats
 from mlr_core.exports.model_file import load_model, model_bytes, save_model
-from mlr_core.exports.report import Report, findings, write_report
+from mlr_core.exports.report import Report, write_report
 from mlr_core.exports.report.first_page import answer, headlines
 from mlr_core.model.printing.tables import coefficient_table
 from mlr_core.validation import cross_validate
@@ -69,9 +69,9 @@ def test_the_first_page_has_the_question_the_answer_the_accuracy_and_the_caveats
 @pytest.mark.parametrize(("target", "function"), [("log(y)", np.log), ("sqrt(y)", np.sqrt)])
 def test_the_report_keeps_r2_on_one_named_scale(target, function):
     skewed = Study(frame().assign(y=np.exp(frame().y / 5)), formula=f"{target} ~ x", test_size=0.4)
-    actual, predicted = (function(skewed.holdout().predictions[name]) for name in ("actual", "predicted"))
+    actual, predicted = (function(skewed.model.leave_one_out.predictions[name]) for name in ("actual", "predicted"))
     r2 = 1 - np.mean((actual - predicted) ** 2) / np.var(actual)
-    assert abs(r2 - skewed.holdout().r2) > 0.05
+    assert abs(r2 - skewed.model.leave_one_out.r2) > 0.02
     first, rest = Page(Report(skewed).html()).text.split("Coefficients", 1)
     assert f"{skewed.model.fit.r2:.0%} of the differences in y, " in first
     assert f"R² of {target} on unseen rows{r2:.3f}" in rest
@@ -99,14 +99,11 @@ def test_a_search_is_run_again_when_only_its_recipe_is_known():
     assert Report(selected().model).findings.selection.steps == selected().findings.selection.steps
 
 
-def test_held_out_rows_come_before_cross_validation():
+def test_held_out_rows_are_a_check_beside_the_prediction_error():
     split = study("y ~ x", test_size=0.25)
-    assert Report(split).findings.unseen.accuracy.mae == split.holdout().mae
-
-
-def test_slow_cross_validation_is_skipped_and_owned_up_to(monkeypatch):
-    monkeypatch.setattr(findings, "UNASKED_SECONDS", 0)
-    assert Report(study("y ~ x")).findings.unseen.method.startswith("Not measured")
+    words = Page(Report(split).html()).text
+    assert f"typical miss for y was {text.number(split.model.prediction_error.rmse)}" in words
+    assert f"held out from the fit was {text.number(split.holdout().rmse)}" in words
 
 
 def test_a_selected_model_goes_out_with_the_quick_validations():

@@ -7,20 +7,27 @@ from mlr_core.comparing.validated_errors import comparable_rmse
 from mlr_core.validation import cross_validate
 
 
+def compared(studies):
+    models = {name: study.model for name, study in studies.items()}
+    return comparable_rmse(models, {name: model.prediction_error for name, model in models.items()})
+
+
 def test_each_model_keeps_its_own_error_and_another_target_gets_none(frame):
-    formulas = {"small": "y ~ a", "logged": "log(y) ~ a + g", "other": "a ~ y"}
-    results = {name: cross_validate(Study(frame, formula=formula)) for name, formula in formulas.items()}
-    for order in (results, dict(reversed(results.items()))):
-        rmse, notes = comparable_rmse(order, "y")
-        assert (rmse["small"], rmse["logged"]) == (results["small"].rmse, results["logged"].rmse)
+    formulas = {"small": "y ~ a", "other": "a ~ y", "logged": "log(y) ~ a + g"}
+    studies = {name: Study(frame, formula=formula) for name, formula in formulas.items()}
+    for order in (studies, dict(reversed(studies.items()))):
+        rmse, notes = compared(order)
+        assert [rmse[name] for name in ("small", "logged")] == [
+            cross_validate(studies[name]).rmse for name in ("small", "logged")
+        ]
         assert math.isnan(rmse["other"])
-        assert [(note.code, note.column) for note in notes] == [("other_target", "a")]
+        assert [(note.code, note.column) for note in notes] == [("method", None), ("other_target", "a")]
 
 
-def test_errors_over_other_rows_are_pointed_out(frame):
-    studies = {"all": Study(frame, "y"), "fewer": Study(frame, "y", exclude_rows=[1])}
-    _, [note] = comparable_rmse({name: cross_validate(study) for name, study in studies.items()}, "y")
-    assert "120 for “all” and 119 for “fewer”" in note
+def test_errors_over_other_rows_or_by_other_methods_are_pointed_out(frame):
+    _, [method, rows] = compared({"all": Study(frame, "y"), "fewer": Study(frame, "y", exclude_rows=[1], order="d")})
+    assert "for “all”, leaving out each row; for “fewer”, going forward" in method
+    assert "120 for “all” and 119 for “fewer”" in rows
 
 
 def test_every_method_is_run_to_its_end(frame):

@@ -50,7 +50,8 @@ def test_an_estimate_is_one_run_times_the_number_of_runs(frame, selected, option
 @pytest.mark.usefixtures("slow_runs")
 def test_a_study_is_timed_once_and_only_quick_parts_run(frame, clock):
     study = Study(frame, "y")
-    assert Cost(study).cross_validation == Cost(study).cross_validation == 5
+    assert Cost(study).stability == Cost(study).stability == 50
+    assert Cost(study).cross_validation == 0
     assert clock.now == 0.5
     result = validate(study, within=6)
     assert list(result.results) == ["Cross-validation", "Sensitivity"]

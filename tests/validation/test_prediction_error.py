@@ -170,3 +170,36 @@ def test_a_model_file_keeps_the_figure_and_without_it_gives_sigma(panel):
     assert opened.prediction_error.rmse == pytest.approx(model.sigma)
     assert opened.prediction_error.method.startswith("σ")
     assert not mlr.load_model(model_bytes(opened)).prediction_error.measured
+
+
+@pytest.fixture
+def searched():
+    random = np.random.default_rng(0)
+    rows = pd.DataFrame(random.uniform(1, 5, (300, 4)), columns=list("abcd"))
+    study = Study(rows.assign(y=30 + (rows.a - 3) ** 2 + 2 * rows.b + random.normal(size=300)), "y")
+    return study.with_recipe(study.select("auto").recipe)
+
+
+def test_a_switch_after_the_automatic_search_refits_its_folds_without_searching_again(searched, monkeypatch):
+    before = searched.with_recipe(searched.switched("c", True)).model
+    assert all("c" in terms for terms in before.out_of_sample.fold_terms)
+    monkeypatch.setattr("mlr_core.validation.repeated_search.search", None)
+    without = searched.with_recipe(searched.switched("b", False)).model
+    assert not any("b" in term for terms in without.out_of_sample.fold_terms for term in terms)
+    assert without.prediction_error.rmse > 2 * searched.model.prediction_error.rmse
+    assert without.prediction_error.method.endswith("repeating the search")
+    assert searched.fit(without.asked).prediction_error == without.prediction_error
+
+
+def test_a_scale_chosen_after_the_automatic_search_is_used_in_its_folds(searched):
+    logged = searched.with_recipe(searched.recipe.with_preparing(target_transform="log")).model
+    assert searched.model.target.transform is None
+    assert logged.prediction_error.rmse != searched.model.prediction_error.rmse
+
+
+@pytest.mark.parametrize("options", [{}, {"cluster": "firm"}, {"order": "day"}])
+def test_suggestions_are_measured_on_the_same_splits(panel, options):
+    study = Study(panel.assign(y=panel.y + 4 * panel.x**2), formula="y ~ x", **options)
+    best = study.suggest()[0]
+    assert best.before == pytest.approx(study.model.prediction_error.rmse, rel=1e-4)
+    assert best.after == pytest.approx(study.with_recipe(best.recipe).model.prediction_error.rmse, rel=1e-4)

@@ -108,7 +108,7 @@ def test_transforms_are_compared_in_the_targets_own_units():
     before, after = (Review.of(Study(data, formula=formula).model) for formula in ("y ~ x", "log(y) ~ x"))
     lines = (np.polyfit(data.x.drop(row), np.log(data.y.drop(row)), 1) for row in data.index)
     predicted = np.exp([np.polyval(line, x) for line, x in zip(lines, data.x, strict=True)])
-    assert after.typical_miss == pytest.approx(np.sqrt(np.mean((data.y - predicted) ** 2)))
+    assert after.error.rmse == pytest.approx(np.sqrt(np.mean((data.y - predicted) ** 2)))
     assert list(coefficient_changes(before.fit, after.fit)) == ["p_before", "p_after"]
 
 

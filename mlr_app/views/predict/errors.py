@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from mlr_app import ui, widgets
-from mlr_app.components import data_grid, plain_table
+from mlr_app.components import data_grid, plain_table, prediction_error
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.predict import results
 from mlr_core.analysis.model import Model
@@ -15,11 +15,11 @@ from mlr_core.data.preparing.ledger import HELD_OUT
 from mlr_core.explaining import outcomes
 from mlr_core.exports.scoring import Scored, Scoring
 from mlr_core.exports.tables import csv_bytes
-from mlr_core.questions.accuracy import ALL_ROWS, errors_by
 from mlr_core.validation.holding_out import SWITCHED_BEFORE_SPLIT
 
 _RANKINGS = {"difference": "In the target's units", "percent": "In percent"}
 _MOST_STANDOUTS = 200
+_NO_ERRORS = "No row can be predicted without having been fitted, so there is no error to show."
 
 
 def render(workspace: Workspace, model: Model) -> None:
@@ -46,12 +46,10 @@ def _score_held_out(workspace: Workspace, model: Model) -> tuple[Scoring, Scored
     return results.latest(workspace, "held out", (), score)
 
 
-def _basis_caption(model: Model) -> str:
-    """Return a caption that says which rows the errors come from, and whether they flatter the model."""
+def _held_out_caption(model: Model) -> str:
+    """Return a caption that says which rows are held out, and whether their figures flatter the model."""
     modelling = model.recipe.modelling
-    if (share := model.recipe.preparing.test_size) is None:
-        chosen = " The terms were chosen on these rows, which flatters the model." if model.selected else ""
-        return f"Each row is predicted by the model fitted without it.{chosen} Selection can hold rows out instead."
+    share = model.recipe.preparing.test_size or 0
     by_hand = modelling.by_hand or modelling.confirmed == SWITCHED_BEFORE_SPLIT
     seen = " Terms were switched by hand. If these rows were in view then, the figures flatter the model."
     return f"On the {text.percent(share)} of the rows that are held out.{seen if by_hand else ''}"
@@ -61,24 +59,22 @@ def _show_errors(workspace: Workspace, model: Model) -> None:
     """Draw the errors by the levels or ranges of one column, and actual against predicted values."""
     from mlr_core.charts.prediction import actual_against_predicted
 
+    error = prediction_error.of_model(workspace, model)
+    if error is None or not error.measured:
+        ui.write(prediction_error.MEASURING if error is None else _NO_ERRORS)
+        return
     frame, view = model.rows.block, workspace.view
-    if model.recipe.preparing.test_size is None:
-        compared = model.leave_one_out.predictions.assign(low=float("nan"), high=float("nan"))
-    else:
-        _, scored = _score_held_out(workspace, model)
-        compared = scored.compared()
+    compared = model.out_of_sample.predictions.assign(low=float("nan"), high=float("nan"))
     preferred = (view.errors_by, *model.inputs.by_importance, model.target.column)
     by = next(name for name in preferred if name and name in frame)
-    errors = workspace.cached(("errors by", by), lambda: errors_by(compared, frame[by], model.takes_as_levels(by)))
-    if not errors.rows[ALL_ROWS]:
-        ui.write("No row can be predicted without having been fitted, so there is no error to show.")
-        return
+    errors = workspace.cached(("errors by", by), lambda: model.errors(by))
     ui.write(outcomes.errors_sentence(model, errors, by))
     left, right = st.columns([7, 5], gap="medium")
     with left:
         widgets.select("Errors by", frame.columns, by, view.setter("errors_by"), width=320)
         plain_table.show(outcomes.errors_table(errors, by), lead=True)
-        ui.caption(_basis_caption(model))
+        by_hand = " Terms that were chosen by hand flatter the model." if model.options.by_hand else ""
+        ui.caption(f"Measured by {error.method}.{by_hand}")
     with right:
         ui.show_chart(actual_against_predicted(compared, model.target.column), "actual")
 
@@ -116,7 +112,8 @@ def _unranked_sentence(model: Model, ranked: int) -> str:
     assert model.prepared is not None
     counts = model.prepared.counts
     dropped = sum(counts.dropped.values())
-    reasons = {"left out of the model": dropped, "that it cannot predict": counts.read - dropped - ranked}
+    unpredicted = "too early in time to predict" if model.splitter.in_time else "that it cannot predict"
+    reasons = {"left out of the model": dropped, unpredicted: counts.read - dropped - ranked}
     parts = [f"{text.count(rows, 'row')} {reason}" for reason, rows in reasons.items() if rows]
     return f" Not ranked: {text.listing(parts)}." if parts else ""
 
@@ -136,5 +133,5 @@ def _show_standout_table(rows: pd.DataFrame, named_by: str | None, number_format
 
 
 def _show_held_out(workspace: Workspace, model: Model) -> None:
-    ui.caption(_basis_caption(model))
+    ui.caption(_held_out_caption(model))
     results.show(*_score_held_out(workspace, model), "held-out-rows", "held out")

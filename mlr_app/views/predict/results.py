@@ -82,7 +82,7 @@ def _show_accuracy(scoring: Scoring) -> None:
     figures = (
         ("Rows compared", f"{tally.scored:,}", "Those with both an actual value and a prediction."),
         ("R²", text.fixed(tally.r2), "The share of the variation in these rows that the predictions account for."),
-        ("Typical miss", text.number(tally.rmse), "The root of the mean squared error (RMSE), in the target's units."),
+        ("RMSE", text.number(tally.rmse), "The root of the mean squared error on these rows, in the target's units."),
         ("MAE", text.number(tally.mae), "The mean size of the errors, in the target's units."),
         (
             f"Inside their {level} interval",

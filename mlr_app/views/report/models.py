@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from mlr_app import ui, widgets
-from mlr_app.components import plain_table
+from mlr_app.components import plain_table, prediction_error
 from mlr_app.state.workspace import Workspace
 from mlr_core.analysis.model import Model
 from mlr_core.choices.recipe import Recipe
@@ -62,7 +62,7 @@ def render(workspace: Workspace, model: Model) -> None:
     is_narrow = len(comparison.models) <= _MOST_BESIDE_THE_CHART
     table, chart = st.columns([6, 5], gap="medium") if is_narrow else (st.container(), st.container())
     with table, st.container(key="side_by_side"):
-        plain_table.show(comparison.shown)
+        plain_table.show(comparison.shown_with(prediction_error.of_models(workspace, comparison.measured_models)))
     with chart:
         ui.show_chart(comparison.chart, "models_chart")
 

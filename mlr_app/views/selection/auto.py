@@ -138,7 +138,7 @@ def _show_validation(workspace: Workspace, run: AutoRun) -> None:
     elif isinstance(refusal := job.result.exception(), MlrError):
         ui.caption(f"The search could not be run again inside folds. {refusal.sentence}")
     elif isinstance(refusal, Cancelled):
-        ui.caption("Measuring its error on new rows was cancelled. Validate measures it too.")
+        ui.caption("Comparing it with the plain model was cancelled.")
     else:
         validated = job.result.result()
         ui.write(validated.sentence)
@@ -161,9 +161,9 @@ def _show_steps(run: AutoRun, in_use: int) -> None:
             with place.container(border=True, gap="xsmall", height="stretch"):
                 left_out = " :gray-badge[not in the model]" if number > in_use else ""
                 st.markdown(f"**{number}\\.** {text.for_markdown(step.reason)}.{left_out}")
-                ui.caption(f"Typical miss {text.number(step.error + step.gain)} → {text.number(step.error)}")
+                ui.caption(step.change.capitalize())
                 ui.show_chart(finding_chart(run.effect(number)), key=f"auto_picture {number}")
     ui.caption(
-        "A step's miss is over rows left out of the fit but not of the search, so it is a little optimistic, as the "
+        "A step's gain is over rows left out of the fit but not of the search, so it is a little optimistic, as the "
         "model's p-values are. Each picture holds the other columns at typical values."
     )

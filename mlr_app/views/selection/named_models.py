@@ -1,25 +1,21 @@
 """Models that the user kept: the way to keep one and go back to it, and all of them side by side."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
 import streamlit as st
 
 from mlr_app import ui, widgets
-from mlr_app.components import on_request, plain_table
+from mlr_app.components import plain_table, prediction_error
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.selection import search_runs
-from mlr_core import progress
 from mlr_core.analysis.study import Study
-from mlr_core.base.errors import MlrError
 from mlr_core.choices.recipe import Recipe
 from mlr_core.comparing import tables
 from mlr_core.comparing.criteria import compare_criteria
 from mlr_core.comparing.every_method import every_method
 from mlr_core.comparing.validated_errors import comparable_rmse
 from mlr_core.project import OpenProject, Project, building
-from mlr_core.validation import Cost, CrossValidation, cross_validate
 
 
 def bar(workspace: Workspace) -> None:
@@ -79,8 +75,9 @@ def _show_comparison(workspace: Workspace) -> None:
         return
     models = {name: study.model for name, study in studies.items()}
     comparison = workspace.cached(("compared", *recipes.items()), partial(compare_criteria, models), "preparing")
-    errors, notes = _validated_errors(workspace, studies)
-    plain_table.show(tables.comparison_table(comparison, errors, project.model_name), lead=True)
+    errors = prediction_error.of_models(workspace, models)
+    rmse, notes = (None, [prediction_error.MEASURING]) if errors is None else comparable_rmse(models, errors)
+    plain_table.show(tables.comparison_table(comparison, rmse, project.model_name), lead=True)
     for note in notes:
         ui.caption(note)
     if len(models) > 1:
@@ -94,29 +91,3 @@ def _study(workspace: Workspace, recipe: Recipe) -> Study | None:
         ("named", recipe), lambda: workspace.opened.at(workspace.project.but(recipe=recipe)), "preparing"
     )
     return opened.study if opened.model else None
-
-
-def _validated_errors(workspace: Workspace, studies: dict[str, Study]) -> tuple[dict[str, float], Sequence[str]]:
-    """Return each model's cross-validated RMSE, and notes. Both are empty while a slow run waits for a click.
-
-    Each result is cached under its own Recipe, so that no name or order can give it to another model.
-    """
-
-    def compute() -> dict[str, CrossValidation]:
-        return {
-            name: workspace.cached(("validated", study.recipe), partial(cross_validate, study), "preparing")
-            for name, study in progress.each(studies.items())
-        }
-
-    def seconds() -> float:
-        return sum(Cost(study).cross_validation for study in studies.values())
-
-    key = "all validated", *((name, study.recipe) for name, study in studies.items())
-    try:
-        results = on_request.result(workspace, key, "Cross-validate these", seconds, compute)
-    except MlrError as error:
-        return {}, [error.sentence]
-    if not results:
-        return {}, []
-    first = next(iter(results.values()))
-    return comparable_rmse(results, first.target)

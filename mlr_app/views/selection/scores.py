@@ -9,42 +9,46 @@ from mlr_core.base import text
 from mlr_core.comparing.change import Change
 from mlr_core.model.checks import TITLES
 from mlr_core.model.fitting import describing
+from mlr_core.model.fitting.prediction_error import PredictionError
 from mlr_core.validation.review import Review
 
 Row = dict[str, Any]
 PENDING = "…"
 
 
-def of_model(model: Model, change: Change | None, review: Review | str | None, tested: bool) -> list[Row]:
+def of_model(model: Model, change: Change | None, error: PredictionError | str | None, tested: bool) -> list[Row]:
     """Return the model's figures of fit, with their last changes. `tested` is false while errors are to come."""
     fit = model.fit
     uncentred = "" if model.centred else " (uncentred)"
     adj_r2_change, bic_change = (change.adj_r2, change.bic) if change else (math.nan, math.nan)
-    miss = predicted_r2 = PENDING if review is None else text.NO_NUMBER
-    if isinstance(review, Review):
-        miss = text.number(review.typical_miss)
-        predicted_r2 = text.fixed(review.predicted_r2, 4)
-    leave_one_out_hint = (
-        "The RMSE with each row predicted by the same terms fitted without it. Validate allows for a search."
-    )
-    new_rows = "on new rows, at best" if model.options.search else "on new rows"
     other_r2 = ", ".join(f"{kind}: {text.fixed(r2, 4)}" for kind, r2 in describing.other_r2(model).items())
     f_statistic = text.number(fit.f) if tested else PENDING
     f_p_value = text.p_statement(fit.p) if tested and not math.isnan(fit.p) else ""
-    miss_hint = review if isinstance(review, str) else leave_one_out_hint
     r2_hint = "The share of the target's variation that is explained."
     adj_r2_hint = "R² less a charge for each term. Higher is better."
     bic_hint = "Misfit plus a charge for each term. Lower is better."
     adj_r2_movement = _movement(adj_r2_change, 4, better=adj_r2_change > 0)
     bic_movement = _movement(bic_change, 1, better=bic_change < 0)
     return [
-        _score("Typical miss", miss, miss_hint, new_rows),
-        _score("Predicted R²", predicted_r2, "R² with each row predicted by the model fitted without it."),
+        *_on_new_rows(model, error),
         _score(f"R²{uncentred}", text.fixed(fit.r2, 4), r2_hint, other_r2),
         _score(f"Adjusted R²{uncentred}", text.fixed(fit.adj_r2, 4), adj_r2_hint) | adj_r2_movement,
         _score("BIC", text.fixed(fit.bic, 1), bic_hint) | bic_movement,
         _score("Overall F", f_statistic, f"The test of all the terms at once, on {fit.df_model:,} df.", f_p_value),
     ]
+
+
+def _on_new_rows(model: Model, error: PredictionError | str | None) -> list[Row]:
+    """Return the typical miss and predicted R². `error` is None while it is measured, or says why there is none."""
+    r2_hint = "R² of the same predictions of rows that were left out."
+    if isinstance(error, PredictionError):
+        hint = f"The RMSE on new rows, in the target's units: {error.method}."
+        miss = _score("Typical miss", text.number(error.rmse), hint, "on new rows" if error.measured else "σ, at best")
+        return [miss, _score("Predicted R²", text.fixed(error.r2, 4), r2_hint)]
+    value = PENDING if error is None else text.NO_NUMBER
+    below = "being measured" if error is None and model.error_needs_search else "on new rows"
+    hint = error or "The RMSE on new rows, in the target's units."
+    return [_score("Typical miss", value, hint, below), _score("Predicted R²", value, r2_hint)]
 
 
 def terms_on(study: Study) -> Row:
@@ -80,13 +84,15 @@ def _chip(name: str, title: str, tone: str, standing: str, message: str) -> Row:
     return {"name": name, "title": title, "tone": tone, "standing": standing, "message": message}
 
 
-def footnote(model: Model, review: Review | str | None, tested: bool) -> str:
+def footnote(model: Model, review: Review | str | None, error: PredictionError | str | None, tested: bool) -> str:
     """Return the line under the table: the rows, the kind of standard errors, and any cautions."""
     errors = model.covariance.label if tested else "standard errors to come"
     sentences = [
         f"{text.count(model.n, 'row')}, {errors}; bold is below {text.number(model.options.alpha)}.",
         f"Residual std. error {text.number(model.sigma)}.",
     ]
+    if isinstance(error, PredictionError):
+        sentences.append(f"Typical miss: {error.method}.")
     if isinstance(review, Review) and review.lack_of_fit:
         sentences.append(f"{review.lack_of_fit}.")
     if model.selected:

@@ -48,8 +48,9 @@ def show() -> None:
     if (study := workspace.study) is None or state.pop(_CHANGED, False):
         st.rerun()
     with ui.refusals_shown():
-        arrived = pending.arrived(workspace, study) if workspace.opened.model else pending.Arrived("", "")
-        content = term_table.content(study, workspace.study_before, switch_tools.search_news(workspace), arrived.review)
+        arrived = pending.arrived(workspace, study) if workspace.opened.model else pending.Arrived("", "", "")
+        news = switch_tools.search_news(workspace)
+        content = term_table.content(study, workspace.study_before, news, arrived.review, error=arrived.error)
         content |= _offers(workspace, study, arrived)
         content |= {"seen": state.get(_SEEN, 0), "fault": state.get(_FAULT), "complete": arrived.complete}
         # A registration lasts only as long as one Streamlit runtime, so it is not made at import.

@@ -18,6 +18,7 @@ from mlr_core.comparing.change import Change, change_between
 from mlr_core.explaining import shape_sentence
 from mlr_core.model.checks.collinearity import vif_by_term
 from mlr_core.model.fitting import describing
+from mlr_core.model.fitting.prediction_error import PredictionError
 from mlr_core.model.printing import wording
 from mlr_core.questions.inputs import Inputs
 from mlr_core.questions.landmarks import outline
@@ -87,6 +88,7 @@ def content(
     review: Review | str | None,
     in_view: InView = _ALL_IN_VIEW,
     tested: bool = True,
+    error: PredictionError | str | None = None,
 ) -> dict[str, Any]:
     """The table and what is around it. `news` replaces the sentence on the last change.
 
@@ -97,11 +99,11 @@ def content(
     shared = {"level": _on_track(choices.alpha), "chips": scores.chips(review)}
     try:
         model = study.model if tested else Model.around(study.classical_result_with(study.current_terms), study)
-    except TooFewRowsError as error:
+    except TooFewRowsError as refusal:
         on = set(study.current_terms)
         terms = [{"name": name, "on": name in on, "marks": "" if name in on else "off"} for name in study.terms]
         texts |= {
-            ".sentence": error.sentence,
+            ".sentence": refusal.sentence,
             ".equation": "There is no equation until fewer terms are on.",
             ".facts": "",
         }
@@ -117,12 +119,12 @@ def content(
     texts |= {
         ".sentence": sentence,
         ".equation": equation,
-        ".facts": scores.footnote(model, review, tested),
+        ".facts": scores.footnote(model, review, error, tested),
     }
     return shared | {
         "terms": rows.all(),
         "intercept": rows.coefficient(0) if model.intercept else None,
-        "scores": [*scores.of_model(model, change, review, tested), scores.terms_on(study)],
+        "scores": [*scores.of_model(model, change, error, tested), scores.terms_on(study)],
         "robust": None if review is None else _robust_heading(review),
         "texts": texts,
         "tone": tone,

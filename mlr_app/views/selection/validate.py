@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from mlr_app import ui, widgets
-from mlr_app.components import on_request, plain_table
+from mlr_app.components import on_request, plain_table, prediction_error
 from mlr_app.state.workspace import Workspace
 from mlr_core.analysis.study import Study
 from mlr_core.base import text
@@ -79,8 +79,11 @@ def _show_section(workspace: Workspace, cost: Cost, part: str) -> None:
         if part == "confirmation" and not (recipe.preparing.test_size and recipe.modelling.confirmed):
             _offer_confirmation(workspace, cost.study)
             return
+        if part == "cross_validation" and not prediction_error.is_ready(workspace, cost.study.model):
+            return
         try:
-            seconds = partial(getattr, cost, part)
+            # The predictions of cross-validation are those behind the prediction error, so they are at hand.
+            seconds = (lambda: 0.0) if part == "cross_validation" else partial(getattr, cost, part)
             key = _key(workspace, part)
             result = on_request.result(workspace, key, f"Run {title.lower()}", seconds, partial(run, cost.study))
         except MlrError as error:

@@ -21,7 +21,7 @@ from mlr_core.base.notes import Note
 from mlr_core.base.parallel import one_blas_thread
 from mlr_core.choices.recipe import Recipe, Search, Variable
 from mlr_core.data import capabilities
-from mlr_core.model.fitting import FitResult, TermPool
+from mlr_core.model.fitting import TermPool
 
 _TYPICAL_ROUNDS = 25
 """The progress bar is half full after this many rounds, since their number is not known in advance."""
@@ -39,14 +39,8 @@ class AutoSelection(Selection):
     """Whether the chosen model has a term or a transform that the plain model lacks."""
 
     def cross_validate(self) -> NestedValidation:
-        """Estimate the error on new rows, by running the whole search again in each of five folds."""
-
-        def search_fold(pool: TermPool) -> tuple[FitResult, bool]:
-            locked = tuple(name for name in self.search.keep if name in pool.candidates)
-            selection = search_automatically(pool, self.search.but(keep=locked))
-            return selection.model, selection.proven
-
-        return validate_search(self.plain, search_fold)
+        """Set the model's `prediction_error` beside those of the plain model and boosted trees, on the same folds."""
+        return validate_search(self.plain, self.model)
 
     def effect(self, step: int) -> TermEffect:
         """Return what a step's term does in the model as it is after that step. Steps count from 1."""

@@ -1,7 +1,6 @@
 """The automatic model's error on new rows, from running the whole search again inside folds, beside two yardsticks."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,22 +9,19 @@ from threadpoolctl import threadpool_limits
 
 from mlr_core import progress
 from mlr_core.analysis.advice.recipes import pool_for
+from mlr_core.analysis.model import Model
 from mlr_core.base import text
 from mlr_core.base.errors import DataError, MlrError
 from mlr_core.base.values import Floats, numbers_of
 from mlr_core.data.capabilities import frame_for
 from mlr_core.data.preparing import Design
 from mlr_core.data.preparing.encoding import coded_values
-from mlr_core.data.preparing.steps import Fences
 from mlr_core.data.splitting import without_references
-from mlr_core.model.fitting import FitResult, TermPool
-from mlr_core.model.fitting.splits import splitter_for
+from mlr_core.model.fitting import TermPool
 from mlr_core.questions import prediction
 from mlr_core.questions.cases import Cases
 from mlr_core.reading import Table
 
-FOLDS = 5
-MAX_ROWS = 100_000
 _MAX_TREE_LEVELS = 255
 _MAX_TREE_COLUMNS = 200
 """Trees can be neither cancelled nor given a time budget, so they are not fitted to a wider table."""
@@ -38,7 +34,7 @@ class NestedValidation:
     """The RMSEs of three models, in the target's own units and over the same held-out rows."""
 
     auto: float
-    """The RMSE of the automatic search, run afresh in each fold."""
+    """The RMSE of the automatic search, run afresh in each fold: its model's `prediction_error`."""
     plain: float
     """The RMSE of the model of every column as it stands; NaN if that cannot be fitted."""
     trees: float
@@ -66,42 +62,32 @@ class NestedValidation:
         return f"RMSE over {text.count(self.rows, 'row')} in {self.folds}; the whole search ran again in each.{late}"
 
 
-def validate_search(plain: TermPool, search: Callable[[TermPool], tuple[FitResult, bool]]) -> NestedValidation:
-    """Cross-validate a search beside the plain model and boosted trees.
-
-    `search` returns the model that it finds in one fold, and whether it ran to its end.
-    """
-    prepared = plain.prepared
+def validate_search(plain: TermPool, model: Model) -> NestedValidation:
+    """Set the prediction error of a search's model beside those of the plain model and boosted trees, on its folds."""
     table = plain.available_source
-    assert prepared is not None and isinstance(table, Table)
-    frame = table.frame
-    splitter = splitter_for(plain.design, plain.recipe)
-    # Each fold learns its own fences, so the rows outside the study's fences take part too.
-    positions = prepared.rules.without(Fences).positions(frame)
-    folds = splitter.folds(frame, splitter.subsample(positions, MAX_ROWS), FOLDS)
-    if folds.count < 2:
-        raise DataError("The rows do not make two folds; choose another cluster or order column.")
+    assert isinstance(table, Table)
+    searched = model.out_of_sample
+    folds = searched.folds
+    assert folds is not None
+    scored = searched.predictions.dropna()
+    if not model.prediction_error.measured:
+        raise DataError("Too few of the rows that were left out could be predicted.")
     recipe = without_references(plain.recipe).with_modelling(se="classical", solver="exact")
     recipe = recipe.with_preparing(
-        terms=plain.design.terms, extra_terms=(), test_size=None, excluded_rows=(), where=None
+        terms=plain.design.terms, extra_terms=(), test_size=None, excluded_rows=(), where=None, copies="keep"
     )
     fold_errors = []
-    all_ended = True
-    for fold in progress.each(range(folds.count), "Searching again inside folds"):
-        training, held_out = map(frame.take, folds.split(fold))
+    for number in progress.each(np.unique(scored.fold).tolist(), "Trying the plain model and boosted trees"):
+        training, held_out = map(table.frame.take, folds.split(number - 1))
+        held_out = held_out[held_out.index.isin(scored.index)]
         fold_pool = pool_for(replace(table, frame=training, source_digest=table.digest), recipe)
-        model, ended = search(fold_pool)
-        all_ended &= ended
-        predicted = [
-            prediction.predicted(model, held_out),
-            _plain_predictions(fold_pool, held_out),
-            _tree_predictions(fold_pool, held_out),
-        ]
+        predicted = [_plain_predictions(fold_pool, held_out), _tree_predictions(fold_pool, held_out)]
         fold_errors.append(np.array(predicted) - numbers_of(held_out[plain.target.column]))
     errors = np.concatenate(fold_errors, axis=1)
-    errors = errors[:, np.isfinite(errors[0])]
-    auto_rmse, plain_rmse, trees_rmse = np.sqrt(np.mean(errors**2, axis=1)).tolist()
-    return NestedValidation(auto_rmse, plain_rmse, trees_rmse, errors.shape[1], folds.label, cut_short=not all_ended)
+    plain_rmse, trees_rmse = np.sqrt(np.mean(errors**2, axis=1)).tolist()
+    cut_short = any(note.code == "not_proven" for note in searched.troubles)
+    rmse = model.prediction_error.rmse
+    return NestedValidation(rmse, plain_rmse, trees_rmse, errors.shape[1], folds.label, cut_short)
 
 
 def _plain_predictions(pool: TermPool, held_out: pd.DataFrame) -> Floats:

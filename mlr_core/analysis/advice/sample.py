@@ -86,10 +86,7 @@ class SearchSample:
 
     @cached_property
     def _groups(self) -> LeftOutGroups:
-        splitter = splitter_for(self.design, self.pool.recipe)
-        if splitter.independent:  # a row's copies can leave with it exactly, which needs no folds
-            return splitter.left_out_by_model(self.frame, self.positions)
-        return splitter.left_out_by_search(self.frame, self.positions)
+        return splitter_for(self.design, self.pool.recipe).left_out_by_search(self.frame, self.positions)
 
     @property
     def copies(self) -> Positions | int:

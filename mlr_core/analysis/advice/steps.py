@@ -38,10 +38,15 @@ class AutoStep(SearchStep):
     """How far the step lowers that RMSE."""
 
     @property
+    def change(self) -> str:
+        """What the step does to the error, as a share, since the model's prediction error is the only figure given."""
+        before = self.error + self.gain
+        share = text.percent(abs(self.gain) / before if before else 0, 1)
+        return f"the typical miss {'falls' if self.gain >= 0 else 'rises'} by {share}"
+
+    @property
     def sentence(self) -> str:
-        direction = "falls" if self.gain >= 0 else "rises"
-        change = text.number(abs(self.gain), 3)
-        return f"{self.reason}: the typical miss {direction} by {change} to {text.number(self.error)}."
+        return f"{self.reason}: {self.change}."
 
 
 def in_order_of_gain(final: SearchFit, start: Sequence[SearchTerm]) -> list[Move]:

@@ -1,6 +1,7 @@
 """The few changes to a model that would most cut its error on new rows."""
 
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
@@ -12,13 +13,16 @@ from mlr_core.analysis.advice.leaks import find_leaks
 from mlr_core.analysis.advice.least_squares import Basis, SearchFit
 from mlr_core.analysis.advice.moves import Move, MoveGenerator
 from mlr_core.analysis.advice.ranking import Ranking, advantage
-from mlr_core.analysis.advice.recipes import changed_recipe, search_terms_of
+from mlr_core.analysis.advice.recipes import changed_recipe, pool_for, search_terms_of
 from mlr_core.analysis.advice.sample import SearchSample
 from mlr_core.analysis.model import Model
 from mlr_core.base import text
+from mlr_core.base.errors import MlrError
 from mlr_core.base.parallel import one_blas_thread
 from mlr_core.choices.recipe import Recipe, Variable
 from mlr_core.data.preparing.formula import variable_formula
+from mlr_core.model.fitting.splits import splitter_for
+from mlr_core.reading import Table
 
 MAX_SUGGESTIONS = 5
 _MIN_TRIAL_BUDGET = 10
@@ -93,7 +97,41 @@ class Adviser:
         improvements = [*self._better_terms(most), *self._better_scale()]
         worthwhile = [improvement for improvement in improvements if improvement.error < max_error]
         worthwhile.sort(key=lambda improvement: improvement.error)
+        splitter = self.model.splitter
+        if splitter.in_time or splitter != splitter_for(self.model.design, self.model.choices):
+            return self._on_the_models_splits(list(map(self._suggestion, worthwhile)))[:most]
         return [self._suggestion(improvement) for improvement in worthwhile[:most]]
+
+    def _on_the_models_splits(self, suggestions: list[Suggestion]) -> list[Suggestion]:
+        """Measure the suggestions as the model's prediction error is measured, and keep those that still help.
+
+        The search for them cannot go forward in time, and it splits the rows to suit every candidate term.
+        """
+        if not suggestions:
+            return []
+        current = self._refitted(self.model.recipe)
+        before = current.prediction_error.rmse
+        measured = []
+        for suggestion in progress.each(suggestions, "Measuring the suggestions"):
+            with suppress(MlrError):
+                changed = self._refitted(suggestion.recipe)
+                after = changed.prediction_error.rmse
+                if changed.splitter != current.splitter:  # such as by a new trend; the two errors would not compare
+                    after = before * suggestion.after / suggestion.before
+                if after < before * (1 - _MIN_ERROR_REDUCTION):
+                    measured.append(replace(suggestion, before=before, after=after))
+        return sorted(measured, key=lambda suggestion: suggestion.after)
+
+    def _refitted(self, recipe: Recipe) -> Model:
+        """Fit a recipe's terms, as they stand, to the sampled rows."""
+        sample = self.sample
+        table = sample.prepared.source
+        assert isinstance(table, Table)
+        if sample.rows < sample.prepared.counts.used:
+            table = replace(table, frame=sample.frame.take(sample.positions), source_digest=table.digest)
+            recipe = recipe.with_preparing(test_size=None, excluded_rows=(), where=None)
+        pool = pool_for(table, recipe.with_modelling(search=None))
+        return Model.around(pool.classical_result_with(pool.current_terms), pool)
 
     def _better_terms(self, most: int) -> list[_Improvement]:
         """Return the moves that have a clear net gain, with at most one for each set of inputs."""

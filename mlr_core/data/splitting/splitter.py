@@ -20,8 +20,6 @@ from mlr_core.data.splitting.resampling import Resampler
 
 _FEW_CLUSTERS = 25
 """Up to this many clusters are each left out alone. More are dealt into `FOLDS` folds."""
-_HARMLESS_COPIES = 0.01
-"""A search cannot gain from copies that are at most this share of the rows, so it need not work in folds for them."""
 
 
 @dataclass(frozen=True)
@@ -174,15 +172,13 @@ class Splitter:
         return np.sort(np.random.default_rng(self.seed).choice(at, most, replace=False))
 
     def left_out_by_search(self, frame: pd.DataFrame, at: Positions) -> LeftOutGroups:
-        """Group the rows for the errors by which suggestions and the automatic search compare terms."""
+        """Group the rows for the errors by which the automatic search compares terms, and finds suggestions."""
+        if not self.in_time:
+            return self.left_out_by_model(frame, at)
         units = self.units(frame, at)
-        if self.in_time:
-            stretches = min(units.count, max(FOLDS, round(math.sqrt(units.count))))
-            stretch_of = units.of_row * stretches // units.count
-            return LeftOutGroups(stretch_of, stretch_of % FOLDS)
-        if self.independent and units.count >= (1 - _HARMLESS_COPIES) * len(at):
-            return LeftOutGroups()
-        return self._in_folds(units, at)
+        stretches = min(units.count, max(FOLDS, round(math.sqrt(units.count))))
+        stretch_of = units.of_row * stretches // units.count
+        return LeftOutGroups(stretch_of, stretch_of % FOLDS)
 
     def left_out_by_model(self, frame: pd.DataFrame, at: Positions) -> LeftOutGroups:
         """Group the rows for a fitted model's prediction error, its errors by group, standouts and calibration."""

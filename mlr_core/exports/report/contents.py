@@ -154,31 +154,44 @@ def _validation(findings: ReportFindings) -> Iterator[Block]:
     """The errors on unseen rows as key figures, and then a section for each part of validation that ran."""
     model = findings.model
     validation = findings.validation
-    unseen = findings.unseen
     labelled = findings.labelled
-    accuracy = unseen.accuracy
-    if accuracy:
-        misses = {"Typical miss (RMSE)": accuracy.rmse, "Average miss (MAE)": accuracy.mae}
-        tiles = {name: model.labels.gap(model.target.column, text.number(miss, 3)) for name, miss in misses.items()}
-        # On the scale that the model was fitted on, so that the two can stand side by side.
-        r2 = (accuracy.on_scale(model.target.function) if model.target.transform else accuracy).r2
-        name = "R²" if model.target.function.linear else f"R² of {naming.target(model)}"
-        columns = [Column(heading, [miss], "rough") for heading, miss in tiles.items()]
-        columns += columns_of([f"{name} on unseen rows", f"{name} as fitted"], [(r2, model.fit.r2)], "fraction", 0)
-        yield Table(columns, tiles=True)
-        if model.target.transform:
-            misses_of = f"These misses are of {naming.outcome(model)} in its own units"
-            yield Paragraph(f"{misses_of}, and both R² are of {naming.target(model)}.", "quiet")
-    has_own_section = validation and accuracy and validation.cross_validation is accuracy
-    if not has_own_section:
-        yield Paragraph(labelled(unseen.method))
-        yield Items(list(map(labelled, unseen.notes)), "quiet")
+    error = model.prediction_error
+    misses = {"Typical miss (RMSE)": error.rmse, "Average miss (MAE)": error.mae}
+    in_own_units = error.measured or model.target.transform is None
+    columns = []
+    for heading, miss in misses.items():
+        figure = model.labels.gap(model.target.column, text.number(miss)) if in_own_units else text.number(miss)
+        columns.append(Column(heading, [figure], "rough"))
+    name = "R²" if model.target.function.linear else f"R² of {naming.target(model)}"
+    if error.measured:
+        columns.append(Column(f"{name} on unseen rows", [error.r2], "fraction"))
+    yield Table([*columns, Column(f"{name} as fitted", [model.fit.r2], "fraction")], tiles=True)
+    opening = "Measured by" if error.measured else "The typical miss is"
+    yield Paragraph(labelled(f"{opening} {error.method}."))
+    if model.target.transform and error.measured:
+        misses_of = f"These misses are of {naming.outcome(model)} in its own units"
+        yield Paragraph(f"{misses_of}, and both R² are of {naming.target(model)}.", "quiet")
+    if not (validation and validation.cross_validation):
+        yield Items(list(map(labelled, findings.error_notes)), "quiet")
+    yield from _test_share(findings)
     if not validation:
         return
     for title, result in validation.results.items():
         notes = result.notes if isinstance(result, CrossValidation) else ()
         method = labelled(" ".join([result.method, *(note for note in notes if note.code != "refused")]))
         yield Section(title, [Paragraph(labelled(result.sentence)), Paragraph(method, "quiet")])
+
+
+def _test_share(findings: ReportFindings) -> Iterator[Block]:
+    """A sentence on how the held-out rows came out, if there are any."""
+    model = findings.model
+    holdout = findings.study.holdout(model) if model.prepared else None
+    if holdout and holdout.scored:
+        rmse = model.labels.gap(model.target.column, text.number(holdout.rmse))
+        sentence = f"As a check, the RMSE on the {text.count(holdout.scored, 'row')} held out from the fit was {rmse}."
+        if unscored := len(holdout.predictions) - holdout.scored:
+            sentence += f" The model could not predict {text.count(unscored, 'more held-out row')}."
+        yield Paragraph(sentence)
 
 
 def _rows(findings: ReportFindings) -> Iterator[Block]:

@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+
+import pandas as pd
 
 from mlr_core import explaining
 from mlr_core.analysis.model import Model
@@ -13,30 +14,16 @@ from mlr_core.analysis.selection import Selection
 from mlr_core.analysis.study import Study
 from mlr_core.base import text
 from mlr_core.base.errors import MlrError
+from mlr_core.base.notes import Note
 from mlr_core.data import capabilities
-from mlr_core.data.splitting import Splitter
 from mlr_core.exports.report.compared_models import ModelComparison
 from mlr_core.model.printing import naming
-from mlr_core.questions.accuracy import Accuracy
 from mlr_core.questions.inputs import Given
 from mlr_core.questions.question import Question
-from mlr_core.validation import Cost, Validation, cross_validate, validate
-from mlr_core.validation.suite import about
+from mlr_core.validation import Validation, validate
+from mlr_core.validation.cross_validation import notes_on_error
 
-UNASKED_SECONDS = 15
-"""Cross-validation runs for a report if it should take no longer than this."""
-MANY_ROWS = 100_000
-"""From this many rows on, leave-one-out errors from the leverages stand in for cross-validation where they can."""
 _OTHER_VALIDATION_SECONDS = 2
-
-
-class Unseen(NamedTuple):
-    """How well the model predicts rows that it was not fitted on, if that was measured."""
-
-    accuracy: Accuracy | None
-    method: str
-    """How it was measured, or why it was not."""
-    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,51 +79,26 @@ class ReportFindings:
         if self.given_validation or self.model.prepared is None or not self.model.selected:
             return self.given_validation
         try:
+            _ = self.study.model.prediction_error  # first, so that cross-validation has it and is never skipped
             return validate(self.study, within=_OTHER_VALIDATION_SECONDS)
         except MlrError:
             return None
 
     @cached_property
-    def unseen(self) -> Unseen:
-        """The error on unseen rows: on the test rows if there are any, and otherwise by cross-validation."""
-        if self.model.prepared is None:
-            return Unseen(None, "Not measured: the model was opened without its data.")
-        holdout = self.study.holdout(self.model)
-        if holdout and holdout.scored:
-            unscored = len(holdout.predictions) - holdout.scored
-            missed = f"The model could not predict {text.count(unscored, 'more held-out row')}."
-            method = f"Measured on {text.count(holdout.scored, 'row')} held out from the fit."
-            return Unseen(holdout, method, (missed,) if unscored else ())
-        if self._leaves_one_out:
-            return Unseen(self.model.leave_one_out, "Measured by cross-validation (each row left out in turn).")
-        try:
-            result = self.validation.cross_validation if self.validation else None
-            if not result:
-                seconds = Cost(self.study).cross_validation
-                if seconds > UNASKED_SECONDS:
-                    waits = f"cross-validation would take {about(seconds)}, so it waits to be asked"
-                    return Unseen(None, f"Not measured: {waits}.")
-                result = cross_validate(self.study)
-        except MlrError:
-            return Unseen(None, "Not measured: this model cannot be cross-validated on these rows.")
-        # A report gives R² on the fitted scale, so the note on cross-validation's own R² would be untrue of it.
-        notes = tuple(note for note in result.notes if note.code not in ("own_units", "refused"))
-        return Unseen(result, f"Measured by cross-validation: {result.method}", notes)
+    def misses(self) -> pd.Series:
+        """The sizes of the misses behind the model's prediction error. It is empty if the rows are not at hand."""
+        if self.model.prepared is None or not self.model.prediction_error.measured:
+            return pd.Series(dtype=float)
+        predictions = self.model.out_of_sample.predictions
+        return (predictions.actual - predictions.predicted).abs().dropna()
 
     @property
-    def _leaves_one_out(self) -> bool:
-        """Whether leave-one-out errors from the leverages can stand in for cross-validation.
-
-        They can on many independent rows, where a fold would redo nothing but the fit.
-        """
-        model = self.model
-        choices = model.choices.preparing
-        if self.model.prepared is None or self.validation or self.model.prepared.learned or model.n < MANY_ROWS:
-            return False
-        if not capabilities.supports("validation_by_leverage", model):
-            return False
-        independent = Splitter.while_preparing(choices).independent
-        return independent and not model.selected and model.report_card.influence is not None
+    def error_notes(self) -> list[Note]:
+        """What a reader must know of how the prediction error was measured."""
+        if self.misses.empty or not capabilities.supports("validation", self.model):
+            return []
+        # A report gives R² on the fitted scale, so the note on cross-validation's own R² would be untrue of it.
+        return [note for note in notes_on_error(self.model) if note.code not in ("own_units", "refused")]
 
     @cached_property
     def selection(self) -> Selection | None:
@@ -176,6 +138,8 @@ class ReportFindings:
                 else:
                     value = text.number(text.of_column(source.fill, source.column, source.low, source.high), 6)
                 notes.append(f"{text.count(blanks, 'blank')} in {text.quoted(source.column)} filled with {value}.")
+        if self.model.prepared and self.model.prepared.copies:
+            notes.append(f"{text.count(self.model.prepared.copies, 'copied row')} stayed in the fit.")
         for coding in design.codings:
             name = text.quoted(coding.variable.name)
             if coding.merged:

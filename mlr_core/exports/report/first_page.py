@@ -25,6 +25,8 @@ _MOST_HEADLINES = 4
 _MOST_BARS = 5
 _MOST_RANGES = 3
 _MOST_SETTINGS = 4
+_NOTABLE_COPIES = 0.02
+"""Fewer copies than this share of the rows hardly change a finding."""
 _FAILED_CHECK_SENTENCES: dict[CheckName, str] = {
     "linearity": "The model misses a bend in the data, so it runs too high for some cases and too low for others.",
     "equal_variance": "Its misses are much larger for some kinds of case than for others.",
@@ -125,16 +127,22 @@ def _shares_figure(findings: ReportFindings) -> Figure:
 def _misses_sentence(findings: ReportFindings) -> str:
     """Sentences on how far off a prediction usually is on unseen rows."""
     model = findings.model
-    accuracy = findings.unseen.accuracy
-    if accuracy is None:
-        return f"{findings.unseen.method} Expect a worse fit on new rows than on these."
-    misses = (accuracy.predictions.actual - accuracy.predictions.predicted).abs().dropna()
-    sizes = (accuracy.rmse, np.quantile(misses, 0.9))
-    typical, ninth_decile = (model.labels.gap(model.target.column, text.number(size, 3)) for size in sizes)
-    sentence = f"On rows it had not seen, the model's typical miss for {naming.outcome(model)} was {typical}."
-    if accuracy.r2 <= 0:
+    error = model.prediction_error
+    outcome = naming.outcome(model)
+    typical = model.labels.gap(model.target.column, text.number(error.rmse))
+    if not error.measured:
+        if model.target.transform:
+            outcome, typical = naming.target(model), text.number(error.rmse)
+        fitted = f"On the rows it was built from, the model's typical miss for {outcome} was {typical}."
+        return f"{fitted} No rows were at hand to test it on, so expect larger misses on new ones."
+    sentence = f"On rows it had not seen, the model's typical miss for {outcome} was {typical}"
+    sentence += f" (found by {findings.labelled(error.method)})."
+    if error.r2 <= 0:
         return f"{sentence} That is no better than always guessing the average."
-    return f"{sentence} About nine misses in ten were under {ninth_decile}." if accuracy.scored >= 10 else sentence
+    if len(findings.misses) < 10:
+        return sentence
+    ninth_decile = model.labels.gap(model.target.column, text.number(float(findings.misses.quantile(0.9)), 3))
+    return f"{sentence} About nine misses in ten were under {ninth_decile}."
 
 
 def _caveats(findings: ReportFindings) -> Iterator[str]:
@@ -154,7 +162,7 @@ def _caveats(findings: ReportFindings) -> Iterator[str]:
         yield "The fit is perfect, which usually means that an input was worked out from the outcome."
     if model.selected:
         yield "The inputs were picked by looking at this same data, so the links look surer than they are."
-    if findings.unseen.accuracy and model.options.by_hand:
+    if model.prediction_error.measured and model.options.by_hand:
         yield "As they were picked by hand, real misses may be larger too."
     yield from (_FAILED_CHECK_SENTENCES.get(check.name, check.message) for check in checks if check.verdict == "fail")
     warned = sum(check.verdict == "warn" for check in checks)
@@ -162,6 +170,9 @@ def _caveats(findings: ReportFindings) -> Iterator[str]:
         yield f"Of the checks on the model, {warned} {'raises' if warned == 1 else 'raise'} a milder doubt."
     if model.prepared:
         counts = model.prepared.counts
+        if (copies := model.prepared.copies) > _NOTABLE_COPIES * counts.used:
+            repeats = text.count(copies, "row is a copy of another", "rows are copies of others")
+            yield f"{repeats}, so the links look surer than they are."
         dropped = sum(counts.dropped.values())
         if dropped:
             yield f"{dropped:,} of {text.count(counts.read, 'row')} were left out, and may differ from the rest."

@@ -183,6 +183,9 @@ def _fit_sentences(findings: ReportFindings) -> Iterator[str]:
         figures.append(_f_test(model, fit.df_model, fit.f, fit.p))
     share = f"{text.percent(fit.r2, 1)} of the {display.variation(model)}"
     yield styled("The model accounted for {}, {}.", share, joined(figures, ", "))
+    error = model.prediction_error
+    rmse = text.number(error.rmse)
+    yield findings.labelled(f"The prediction error (RMSE) was {rmse} ({error.method}).")
     leading = findings.shares.ranked.index[:_MOST_TERMS]
     yield from (_term_sentence(model, name) for name in model.terms if name in leading)
     if len(model.terms) > len(leading):

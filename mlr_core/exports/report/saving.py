@@ -145,7 +145,8 @@ class Report:
             coefficients = _coefficient_data(model)
         else:
             coefficients = coefficient_table(model)
-            coefficients = replace(coefficients, caption=self.title or coefficients.caption)
+            notes = [*coefficients.notes, self.findings.labelled(model.prediction_error.sentence)]
+            coefficients = replace(coefficients, caption=self.title or coefficients.caption, notes=notes)
         return {name: formats.written(Document([coefficients]), ending)}
 
     def zipped(self, name: str) -> bytes:
