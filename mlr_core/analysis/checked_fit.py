@@ -1,4 +1,4 @@
-"""A fit set against its own rows: its residuals, report card, leave-one-out errors and interval for one case."""
+"""A fit set against its own rows: its residuals, report card and left-out errors."""
 
 import math
 from collections.abc import Iterable
@@ -9,22 +9,19 @@ from typing import Literal, Self
 import numpy as np
 
 from mlr_core.analysis.out_of_sample import against_actual
-from mlr_core.base.errors import DataError
 from mlr_core.base.values import Floats
 from mlr_core.choices.recipe import Interval
 from mlr_core.data import capabilities
 from mlr_core.data.capabilities import ModelKind
 from mlr_core.data.preparing import Prepared
 from mlr_core.data.splitting import Splitter
-from mlr_core.model.checks import CheckName, ReportCard, card
+from mlr_core.model.checks import ReportCard, card
 from mlr_core.model.fitting import FitResult, FittedRows, TermPool
-from mlr_core.model.fitting.calibration import FEWEST_ROWS, FEWEST_ROWS_ON_REQUEST, Calibration
 from mlr_core.model.fitting.left_out import LeftOutErrors, one_by_one
 from mlr_core.model.fitting.splits import splitter_for
+from mlr_core.model.fitting.target_facts import Balance, Sign, sign_of
 from mlr_core.questions.accuracy import Accuracy
 from mlr_core.reading import Source
-
-_BEHIND_THE_INTERVAL: tuple[CheckName, ...] = ("linearity", "equal_variance", "normality")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -73,7 +70,8 @@ class CheckedFit(FitResult):
         return card.examine(self, self.rows)
 
     @cached_property
-    def _left_out_errors(self) -> LeftOutErrors:
+    def left_out_errors(self) -> LeftOutErrors:
+        """Each row's error by the same terms fitted without it and the rows that the `splitter` joins to it."""
         return LeftOutErrors.of(self.rows, splitter_for(self.own_design, self.choices))
 
     @property
@@ -82,7 +80,7 @@ class CheckedFit(FitResult):
         splitter = splitter_for(self.own_design, self.choices)
         if splitter.independent or not capabilities.supports("residuals", self):
             return splitter
-        return self._left_out_errors.splitter
+        return self.left_out_errors.splitter
 
     @cached_property
     def left_out(self) -> Floats:
@@ -90,7 +88,7 @@ class CheckedFit(FitResult):
 
         It is on the fitted scale, and NaN for a row that the others cannot predict.
         """
-        return self.rows.actual - self._left_out_errors.errors
+        return self.rows.actual - self.left_out_errors.errors
 
     @cached_property
     def leave_one_out(self) -> Accuracy:
@@ -125,34 +123,20 @@ class CheckedFit(FitResult):
         return check.message if check.verdict == "fail" else ""
 
     @cached_property
-    def calibration(self) -> Calibration | None:
-        """What the interval for one case has learned from leave-one-out errors; None if it is the classical one."""
-        asked = self.options.interval
-        if asked == "classical" or self.exact:
-            return None
-        saved = self.pool.saved_of(self)
-        if saved and saved.calibration:
-            return saved.calibration
-        if asked == "calibrated":
-            capabilities.require("calibration", self)
-        elif self.n < FEWEST_ROWS or not self._classical_interval_is_doubtful():
-            return None
-        calibration = Calibration.of(self.rows, self._left_out_errors)
-        if calibration is None and asked == "calibrated":
-            raise DataError(
-                f"A calibrated interval needs {FEWEST_ROWS_ON_REQUEST} rows that can each be left out; "
-                "use the classical interval, or more rows."
-            )
-        return calibration
+    def target_sign(self) -> Sign | None:
+        """What all of the target's values in the data are, if none is negative. An older model file does not say."""
+        if self.prepared is None:
+            return self.pool.saved.target_sign if self.pool.saved else None
+        return sign_of(self.prepared.survey.columns[self.target.column].low)
 
-    def _classical_interval_is_doubtful(self) -> bool:
-        """Whether a check has flagged an assumption that the classical interval for one case rests on."""
-        return any(check.flagged for check in self.report_card.checks if check.name in _BEHIND_THE_INTERVAL)
-
-    @property
-    def interval(self) -> Interval:
-        """Which interval for one case the predictions have."""
-        return "classical" if self.calibration is None else "calibrated"
+    @cached_property
+    def balance(self) -> Balance | None:
+        """How the rows fall about the predictions of a transformed target; None for any other, or if not known."""
+        if self.target.function.linear or self.exact:
+            return None
+        if saved := self.pool.saved_of(self):
+            return saved.balance
+        return Balance.of(self.rows) if capabilities.supports("residuals", self) else None
 
     def with_interval(self, interval: Literal["auto"] | Interval) -> Self:
         """A copy of this model with another kind of interval for one case."""

@@ -12,14 +12,17 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from mlr_core.analysis.case_interval import calibration_for
 from mlr_core.analysis.checked_fit import CheckedFit
 from mlr_core.analysis.out_of_sample import OutOfSample, against_actual, from_leverages, needs_refits
 from mlr_core.base import text
 from mlr_core.base.errors import DataError, MlrError, unknown_name
 from mlr_core.base.notes import Note
 from mlr_core.base.values import numbers_of
+from mlr_core.choices.recipe import Interval
 from mlr_core.data import capabilities
 from mlr_core.model.checks import ReportCard
+from mlr_core.model.fitting.calibration import Calibration
 from mlr_core.model.fitting.left_out import LeftOutErrors
 from mlr_core.model.fitting.prediction_error import PredictionError
 from mlr_core.model.fitting.saved import Origin
@@ -96,9 +99,19 @@ class Model(CheckedFit):
         return Region.of(self.pool, self.terms, of_all_candidates)
 
     @cached_property
+    def calibration(self) -> Calibration | None:
+        """What the interval for one case has learned from left-out errors; None if it is the classical one."""
+        return calibration_for(self, lambda: self.out_of_sample)
+
+    @property
+    def interval(self) -> Interval:
+        """Which interval for one case the predictions have."""
+        return "classical" if self.calibration is None else "calibrated"
+
+    @cached_property
     def prediction_notes(self) -> list[Note]:
         """What a reader of this model's predictions must know."""
-        return prediction.notes_on(self, self.calibration is not None, self.unequal_variance)
+        return prediction.notes_on(self, self.calibration, self.unequal_variance)
 
     def predict(self, new_rows: NewRows, confidence: float | None = None) -> pd.DataFrame:
         """Predict each row in the target's own units, as the columns predicted, mean_low, mean_high, low, high, status.
@@ -119,12 +132,14 @@ class Model(CheckedFit):
 
     def predict_rows(self, rows: Rows, confidence: float | None = None) -> pd.DataFrame:
         """Predict rows that the `reader` has read already, with the same columns as `predict`."""
+        from mlr_core.questions.interval_remarks import interval_remarks
         from mlr_core.questions.status import statuses
 
         numbers = prediction.intervals(rows.cases, self.calibration, prediction.confidence_of(self, confidence))
         numbers[list(rows.not_data)] = np.nan
         predictions = pd.DataFrame(numbers, index=rows.index, columns=_PREDICTION_COLUMNS)
-        predictions["status"] = pd.array(statuses(rows, numbers[:, 0], self.region), dtype="str")
+        remarks = interval_remarks(self, numbers, self.calibration is not None)
+        predictions["status"] = pd.array(statuses(rows, numbers[:, 0], self.region, remarks), dtype="str")
         return predictions
 
     def accuracy_on(self, table: Table) -> Accuracy:
@@ -246,7 +261,7 @@ class Model(CheckedFit):
             return self.prediction_error.rmse
         if self.prepared is None or not capabilities.supports("residuals", self):
             return math.nan
-        return Accuracy.of(from_leverages(self, self.prepared, self.rows, self._left_out_errors).predictions).rmse
+        return Accuracy.of(from_leverages(self, self.prepared, self.rows, self.left_out_errors).predictions).rmse
 
     @cached_property
     def out_of_sample(self) -> OutOfSample:
@@ -256,7 +271,7 @@ class Model(CheckedFit):
         capabilities.require("residuals", self)
         assert self.prepared is not None
         if not (self.error_needs_search or needs_refits(self, self.prepared, self.splitter)):
-            return from_leverages(self, self.prepared, self.rows, self._left_out_errors)
+            return from_leverages(self, self.prepared, self.rows, self.left_out_errors)
         from mlr_core.validation import refits  # a search makes models, so this one import runs against the layers
 
         return refits.out_of_sample_by_refits(self, self.splitter)
@@ -288,7 +303,7 @@ class Model(CheckedFit):
 
         Each is predicted by the model fitted without it. With a test share, `held_out` says which rows are in that.
         """
-        compared = against_actual(self, self.rows, self._left_out_errors.errors)
+        compared = against_actual(self, self.rows, self.left_out_errors.errors)
         if not self.error_needs_search and not self.out_of_sample.partial:
             compared = self.out_of_sample.predictions.reindex(compared.index)
         if self.prepared and self.prepared.counts.test:

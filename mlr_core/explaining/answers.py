@@ -83,7 +83,7 @@ def _means_tables(fit: FitResult, means: Means) -> list[Table]:
     columns = [Column(fit.labels.name(means.by), table.by.tolist())] if means.by else []
     columns += [
         Column(fit.labels.name(means.of), table.level.tolist()),
-        *_estimate_columns(fit, table, display.centre(fit).title()),
+        *_estimate_columns(fit, table, display.centre(fit).capitalize()),
     ]
     if (table.letters != "").any():
         columns.insert(2 if means.by else 1, Column("Letters", table.letters.tolist()))

@@ -72,7 +72,7 @@ def effect(model: FitResult, name: str, by: str | None = None) -> Effect:
         caption += f" {model.offset_sentence}"
     if other and len(other.levels) > len(marks):
         caption += f" Of the levels of {other.shown}, {len(marks)} frequent ones are drawn."
-    response = "Median" if display.centre(model) == "median" else "Predicted"
+    response = "Predicted" if model.target.function.linear else display.centre(model).capitalize()
     unit = model.labels.unit(model.target.column)
     return Effect(along, other, table, f"{response} {naming.outcome(model)}", caption, unit)
 

@@ -53,7 +53,7 @@ def in_words(value: Any, digits: int = 10) -> str:
 
 def predicted(fit: FitResult) -> str:
     """The name of what is predicted, such as 'price' or 'median price'."""
-    return f"{'median ' if display.centre(fit) == 'median' else ''}{naming.outcome(fit)}"
+    return display.centre_of(fit, naming.outcome(fit))
 
 
 def chance_sentence(fit: FitResult, chance: float, mark: float) -> str:

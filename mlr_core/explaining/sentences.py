@@ -226,7 +226,7 @@ class _Writer:
         interval = "" if self.model.exact else self.changes.interval(low, high)
         if mean.withheld[0]:
             interval = WITHHELD_CLAUSE
-        what = f"median {self.target}" if display.centre(self.model) == "median" else self.target
+        what = display.centre_of(self.model, self.target)
         return self._where(held, f"the predicted {what} is {value}{interval}")
 
     def _alias_sentence(self, place: int) -> str:

@@ -27,6 +27,7 @@ from mlr_core.exports import tables
 from mlr_core.exports.files import check_outputs, replacing
 from mlr_core.questions import prediction
 from mlr_core.questions.accuracy import Tally
+from mlr_core.questions.interval_remarks import is_below_zero
 from mlr_core.questions.new_rows import overridden
 from mlr_core.questions.status import extrapolated
 from mlr_core.reading import Table, read, read_blocks
@@ -91,6 +92,8 @@ class Scoring:
         self.rows = 0
         self.unscored = 0
         self.extrapolated = 0
+        self.below_zero = 0
+        """The rows with a negative prediction or bound, of a target that is never negative."""
         self.tally = Tally()
         """The errors so far, in the rows that have the target."""
         self._notes: dict[Note, None] = {}
@@ -125,6 +128,7 @@ class Scoring:
         self.rows += len(predictions)
         self.unscored += int(predictions.predicted.isna().sum())
         self.extrapolated += int(extrapolated(predictions).sum())
+        self.below_zero += int(is_below_zero(model, predictions[list(prediction.COLUMNS)].to_numpy()).sum())
         if scored.actual is not None:
             self.tally += Tally.of(scored.compared(), model.family)
         notes = [*(table.notes if with_reading_notes else ()), *self._notes_on(scored, rows.found_as)]
@@ -152,7 +156,10 @@ class Scoring:
     @property
     def summary(self) -> Note:
         beyond = f", {self.extrapolated:,} of them by extrapolation" if self.extrapolated else ""
-        return Note(f"Predicted {self.rows - self.unscored:,} of {text.count(self.rows, 'row')}{beyond}.", "scored")
+        summary = f"Predicted {self.rows - self.unscored:,} of {text.count(self.rows, 'row')}{beyond}."
+        if self.below_zero:
+            summary += f" In {self.below_zero:,}, the prediction or a bound is below zero."
+        return Note(summary, "scored")
 
     @property
     def accuracy(self) -> Note | None:

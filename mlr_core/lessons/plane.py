@@ -78,7 +78,7 @@ class Plane:
         value, low, high = target.function.invert(np.concatenate([mean.estimate, mean.low, mean.high]))
         centre = display.centre(self.model)
         level = display.confidence_label(self.model)
-        what = f"a median {target.column}" if centre == "median" else target.column
+        what = target.column if target.function.linear else f"a {centre} {target.column}"
         sentence = f"Where {self.x.at(x)} and {self.y.at(y)}, the model predicts {what} of {text.number(value)}"
         if np.isnan(low):
             return f"{sentence}."

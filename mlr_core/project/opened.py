@@ -82,6 +82,8 @@ class OpenProject:
         """
         if self.project.file is None:
             raise ChoiceError(NO_DATA)
+        if recipe.modelling.first_edition_interval and recipe != self.project.recipe:
+            recipe = recipe.with_modelling(first_edition_interval=False)  # it is no longer the model that was saved
         if _candidate_choices(recipe) == _candidate_choices(self.project.recipe):
             return self.at(self.project.but(recipe=recipe))
         # Its switches may name terms that are gone, so the new candidates are found without them.

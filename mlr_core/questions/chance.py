@@ -13,7 +13,7 @@ from mlr_core.model.fitting import inference, offsets
 from mlr_core.model.fitting.calibration import Calibration
 from mlr_core.questions.cases import Cases
 from mlr_core.questions.given_values import number_for
-from mlr_core.questions.prediction import case_scale, in_own_units, on_fitted_scale
+from mlr_core.questions.prediction import case_scale, in_own_units, on_fitted_scale, widening_of
 
 
 def chance(case: Cases, calibration: Calibration | None, above: float | None, below: float | None) -> float:
@@ -24,12 +24,15 @@ def chance(case: Cases, calibration: Calibration | None, above: float | None, be
     if above is None and below is None:
         raise ChoiceError("A chance needs a mark; say above or below which value.")
     over_lower = 1.0 if above is None else _chance_above(case, calibration, above)
-    over_upper = 0.0 if below is None else _chance_above(case, calibration, below)
+    over_upper = 0.0 if below is None else _chance_above(case, calibration, below, or_at=True)
     return max(0.0, over_lower - over_upper)
 
 
-def _chance_above(case: Cases, calibration: Calibration | None, mark: float) -> float:
-    """The probability that one case comes out above a mark."""
+def _chance_above(case: Cases, calibration: Calibration | None, mark: float, or_at: bool = False) -> float:
+    """The probability that one case comes out above a mark.
+
+    `or_at` matters only at zero, where an interval that stops there puts all that it would have put below.
+    """
     fit = case.fit
     mean = case.mean()
     function = case.fit.target.function
@@ -50,6 +53,11 @@ def _chance_above(case: Cases, calibration: Calibration | None, mark: float) -> 
     scale = case_scale(fit, case.matrix, weight, mean.se, case.levels)
     if calibration is None:
         return float(special.stdtr(fit.df_residual, (mean.estimate - fitted) / (fit.sigma * scale))[0])
+    if calibration.stops_at_zero and in_own_units(fit, mean.estimate)[0] >= 0:
+        zero_is_passed = or_at or fit.target_sign == "positive"
+        if mark < 0 or (mark == 0 and zero_is_passed):
+            return 1.0
+    scale = scale * widening_of(case, calibration)
     return 1 - float(calibration.share_below(fitted, mean.estimate, scale)[0])
 
 

@@ -13,6 +13,7 @@ from mlr_core.base.notes import Note
 from mlr_core.base.values import Floats
 from mlr_core.choices.transforms import Logarithm
 from mlr_core.model.fitting import FitResult, offsets
+from mlr_core.model.printing import display
 from mlr_core.questions import pairs
 from mlr_core.questions.reference_grid import ReferenceGrid
 
@@ -112,7 +113,7 @@ def _notes_on_scale(fit: FitResult, table: pd.DataFrame) -> list[Note]:
         if isinstance(function := target.function, Logarithm):
             compared = "groups are compared by their ratio" + (", after adding 1" if function.offset else "")
         outcome = fit.labels.name(target.column)
-        medians = f"The model is of {target.name}, so each mean comes back as a median of {outcome}"
+        medians = f"The model is of {target.name}, so each mean comes back as a {display.centre(fit)} of {outcome}"
         notes.append(Note(f"{medians}, and {compared}.", "median", target.column))
     lacks_errors = not fit.exact and bool((table.estimate.notna() & table.se.isna()).any())
     return notes + offsets.notes_on_means(fit, lacks_errors)

@@ -11,9 +11,11 @@ from mlr_core.base.notes import Note
 from mlr_core.base.values import Floats, Positions
 from mlr_core.data.preparing import Design
 from mlr_core.data.preparing.coded import CodedRows
+from mlr_core.data.preparing.encoding import coded_values
 from mlr_core.model.fitting import FitResult, offsets
 from mlr_core.model.fitting.calibration import Calibration
 from mlr_core.model.fitting.distributions import t_quantile
+from mlr_core.model.printing import display
 from mlr_core.questions.cases import Cases
 
 COLUMNS = ("predicted", "mean_low", "mean_high", "low", "high")
@@ -34,20 +36,35 @@ def intervals(cases: Cases, calibration: Calibration | None, confidence: float) 
     fit = cases.fit
     tail = (1 - confidence) / 2
     bounds = np.empty((cases.count, len(COLUMNS)))
+    widening = None if calibration is None else widening_of(cases, calibration)
     for place, coded in cases.pieces(fit.columns, fit.linear_predictor.shift):
         levels = [each[place] for each in cases.levels]
         mean = fit.mean(coded, levels, confidence)
         scale = case_scale(fit, coded, cases.own_weights[place], mean.se, levels)
         with np.errstate(all="ignore"):
-            if calibration is None:
+            if calibration is None or widening is None:
                 margin = t_quantile(confidence, fit.df_residual) * fit.sigma * scale
                 low = mean.estimate - margin
                 high = mean.estimate + margin
             else:
+                scale = scale * widening[place]
                 low = np.minimum(calibration.value_at(tail, mean.estimate, scale), mean.estimate)
                 high = np.maximum(calibration.value_at(1 - tail, mean.estimate, scale), mean.estimate)
         bounds[place] = in_own_units(fit, np.column_stack([mean.estimate, mean.low, mean.high, low, high]))
+    if calibration is not None and calibration.stops_at_zero:
+        low = bounds[:, COLUMNS.index("low")]
+        low[(low < 0) & (bounds[:, 0] >= 0)] = 0
     return bounds
+
+
+def widening_of(cases: Cases, calibration: Calibration) -> Floats:
+    """What each case's classical scale is multiplied by, for its groups and for the search that chose the terms."""
+    design = cases.fit.own_design
+    widening = np.full(cases.count, calibration.search_allowance)
+    for factor in calibration.factors:
+        with np.errstate(all="ignore"):
+            widening *= factor.at(coded_values(design, factor.coding_in(design), cases))
+    return widening
 
 
 def case_scale(
@@ -85,17 +102,13 @@ def on_fitted_scale(fit: FitResult, values: Floats) -> Floats:
     return fit.family.link(fit.target.function.apply(values))
 
 
-def notes_on(fit: FitResult, calibrated: bool, unequal_variance: str | None) -> list[Note]:
+def notes_on(fit: FitResult, calibration: Calibration | None, unequal_variance: str | None) -> list[Note]:
     """What a reader of a model's predictions must know. `unequal_variance` is the failed check's sentence, if any."""
     target = fit.target
     weights = fit.design.weights
-    notes = [_interval_note(fit, calibrated, unequal_variance)]
+    notes = [_interval_note(fit, calibration, unequal_variance)]
     if target.transform:
-        median = (
-            f"The model is of {target.name}, so each prediction is a median of {text.quoted(target.column)}, in its "
-            "own units. The mean is higher, and a sum of predictions falls short of the total."
-        )
-        notes.append(Note(median, "median", target.column))
+        notes.append(Note(_scale_sentence(fit), "median", target.column))
     if fit.design.bounds:
         notes.append(Note(_bounds_sentence(fit.own_design), "bounded"))
     if weights is not None:
@@ -108,10 +121,30 @@ def notes_on(fit: FitResult, calibrated: bool, unequal_variance: str | None) -> 
     elif fit.covariance.unsupported is not None:
         reason = f"The interval for the mean is withheld for some cases: {fit.covariance.why_unsupported}."
         notes.append(Note(reason, "withheld"))
-    if fit.selected:
-        narrow = "The terms were chosen by looking at the data, so the intervals are somewhat too narrow."
-        notes.append(Note(narrow, "optimistic"))
+    if note := _search_note(fit, calibration):
+        notes.append(note)
     return notes
+
+
+def _scale_sentence(fit: FitResult) -> str:
+    """The sentences that say what a prediction of a transformed target is."""
+    centre = f"a {display.centre(fit)} of {text.quoted(fit.target.column)}"
+    sentences = [f"The model is of {fit.target.name}, so each prediction is {centre}, in its own units."]
+    sentences.append(display.share_above(fit))
+    sentences.append("The ordinary mean is higher, and a sum of predictions falls short of the total.")
+    return " ".join(filter(None, sentences))
+
+
+def _search_note(fit: FitResult, calibration: Calibration | None) -> Note | None:
+    """The note on how far the intervals allow for terms that were chosen by looking at the data."""
+    if not fit.selected:
+        return None
+    chosen = "The terms were chosen by looking at the data"
+    if calibration is None or calibration.search_allowance == 1:
+        return Note(f"{chosen}, so the intervals are somewhat too narrow.", "optimistic")
+    wider = text.percent(calibration.search_allowance - 1) if calibration.search_allowance >= 1.01 else "a little"
+    allowed = f"The interval for one case is {wider} wider to allow for the search"
+    return Note(f"{chosen}. {allowed}; that for the {display.centre(fit)} is somewhat too narrow.", "optimistic")
 
 
 def _bounds_sentence(design: Design) -> str:
@@ -135,16 +168,12 @@ def _bounds_sentence(design: Design) -> str:
     return f"The model is bounded: {', '.join(clauses)}."
 
 
-def _interval_note(fit: FitResult, calibrated: bool, unequal_variance: str | None) -> Note:
+def _interval_note(fit: FitResult, calibration: Calibration | None, unequal_variance: str | None) -> Note:
     """The note that says which interval for one case is given, and what it assumes."""
     if fit.exact:
         return Note("The fit is exact, so there are no intervals.", "exact")
-    if calibrated:
-        return Note(
-            "The interval for one case is calibrated: it follows how far the model missed rows with a similar "
-            "prediction when each was left out.",
-            "interval",
-        )
+    if calibration is not None:
+        return Note(_calibration_sentence(fit, calibration), "interval")
     classical = "The interval for one case is the classical one, which takes all cases to scatter alike"
     if unequal_variance is None:
         return Note(f"{classical}; that was not checked for this model.", "interval")
@@ -156,3 +185,18 @@ def _interval_note(fit: FitResult, calibrated: bool, unequal_variance: str | Non
             severity="warning",
         )
     return Note(f"{classical}, along a normal curve.", "interval")
+
+
+def _calibration_sentence(fit: FitResult, calibration: Calibration) -> str:
+    """The sentences that say what a calibrated interval follows."""
+    similar = "rows with a similar prediction" if len(calibration.knots) > 1 else "rows"
+    follows = f"it follows how far the model missed {similar} when each was left out"
+    sentences = [f"The interval for one case is calibrated: {follows}."]
+    if calibration.factors:
+        design = fit.own_design
+        columns = (factor.coding_in(design).variable.column for factor in calibration.factors)
+        inputs = dict.fromkeys(name for column in columns for name in design.raw_columns(column))
+        sentences.append(f"Its width also depends on {text.names(inputs)}.")
+    if calibration.stops_at_zero and fit.target.function.linear:
+        sentences.append(f"It stops at zero, as {text.quoted(fit.target.column)} is never negative in the data.")
+    return " ".join(sentences)

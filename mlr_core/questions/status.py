@@ -1,6 +1,6 @@
 """Each predicted row's status: "ok", or what is wrong with it, by column and value."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -16,6 +16,7 @@ from mlr_core.data.preparing import Coding, Input
 from mlr_core.data.preparing.encoding import coded_values
 from mlr_core.model.fitting import offsets
 from mlr_core.questions.cases import Cases
+from mlr_core.questions.interval_remarks import Remark
 from mlr_core.questions.new_rows import Rows
 from mlr_core.questions.region import Region, furthest_inputs
 
@@ -33,8 +34,8 @@ class _Fault(NamedTuple):
     extrapolation: bool = False
 
 
-def statuses(rows: Rows, predicted: Floats, region: Region | None) -> Words:
-    """Each row's status: "ok", or all that is wrong with it, joined by semicolons."""
+def statuses(rows: Rows, predicted: Floats, region: Region | None, remarks: Sequence[Remark] = ()) -> Words:
+    """Each row's status: "ok", or all that is wrong with its inputs and then the `remarks`, joined by semicolons."""
     status = np.full(len(predicted), OK, dtype=object)
     faulty = np.zeros(len(predicted), dtype=bool)
     for fault in _Inspection(rows).faults(predicted, region):
@@ -42,6 +43,10 @@ def statuses(rows: Rows, predicted: Floats, region: Region | None) -> Words:
         label = f"{EXTRAPOLATION}: " if fault.extrapolation else ""
         status[at] = np.where(faulty[at], status[at] + "; ", "") + label + np.asarray(fault.words(at), dtype=object)
         faulty[at] = True
+    for remark in remarks:
+        status[remark.flags & faulty] += f"; {remark.words}"
+        status[remark.flags & ~faulty] = remark.words
+        faulty |= remark.flags
     status[list(rows.not_data)] = [f"{what}, so it is not predicted" for what in rows.not_data.values()]
     return status
 

@@ -68,7 +68,7 @@ def draw_table(random):
         }
     )
     signal = 40 + 2 * frame.x + 6 * (frame.x >= 5) * (frame.h == "yes") + 0.2 * frame.z + 3 * (frame.g == "west")
-    noise = numbers.normal(size=25)[firm] + numbers.normal(0, 0.3 * frame.x)
+    noise = numbers.normal(size=25)[firm] + numbers.normal(0, 0.3 * frame.x) * np.where(frame.h == "yes", 2.5, 1)
     frame["y"] = (signal + noise).round(2)
     for column in random.sample(["x", "z", "g", "y"], random.randrange(3)):
         frame.loc[numbers.choice(ROWS, 6, replace=False), column] = np.nan

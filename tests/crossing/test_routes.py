@@ -63,6 +63,8 @@ def test_the_draws_cross_the_features():
     for feature in ("compute", "where", "absorb", "weights", "test_size", "target_transform", "bounded"):
         assert any(getattr(each.preparing, feature) for each in choices), feature
     assert any(each.modelling.each_dummy and each.modelling.off for each in choices)
+    calibrations = list(filter(None, (drawn(seed).model.calibration for seed in SEEDS)))
+    assert any(each.factors for each in calibrations) and any(each.search_allowance > 1 for each in calibrations)
     assert any(drawn(seed).model.own_design.computed_fills for seed in SEEDS)
 
 
@@ -85,6 +87,16 @@ def test_the_profiler(seed):
         expected = model.predict([case | {name: value} for value in known.index])
         assert len(known)
         assert_close(known[["predicted", "low", "high"]], expected[["predicted", "mean_low", "mean_high"]])
+
+
+@for_each_seed
+def test_the_chance_of_the_interval(seed):
+    opened = drawn(seed)
+    model = opened.model
+    case = rows_in_use(opened)[[*model.inputs, *filter(None, [model.design.weights])]].dropna().to_dict("records")[0]
+    row = model.predict(case).iloc[0]
+    if row.low < row.predicted < row.high:
+        assert model.chance(case, above=row.low, below=row.high) == pytest.approx(0.95)
 
 
 def assert_as_predicted_for_typical_cases(model, moved, found):

@@ -136,7 +136,7 @@ def test_a_workbook_goes_in_and_comes_out_with_numbers_as_numbers(model, score):
 def test_a_failed_variance_check_is_on_every_row(score):
     data = shops(600).assign(sales=lambda frame: frame.area * (2 + frame.noise / 2))
     found = score(mlr.Study(data, formula="sales ~ area", interval="classical").model, "area\n90\n100\n")[1]
-    assert found.caution.tolist() == [module.CAUTION] * 2 and found.status.tolist() == ["ok"] * 2
+    assert found.caution.tolist() == [module.CAUTION] * 2 and not found.status.str.contains("variance").any()
 
 
 def test_the_input_is_never_overwritten_and_a_refusal_writes_nothing(model, tmp_path):

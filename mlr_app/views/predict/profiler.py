@@ -93,10 +93,9 @@ def _answer(model: Model, case: Mapping[str, Any], cents: bool) -> dict[str, Any
     mean_note = f"Where the {centre} of many such cases lies."
     if math.isnan(row["mean_low"]) and not (model.exact or math.isnan(row["predicted"])):
         mean_note = "Withheld for this case; the notes below say why."
-    median_note = "Half of such cases lie above it, half below." if centre == "median" else ""
     target = model.target.column
     figures = [
-        (cases.predicted_label(model), outcomes.amount(row["predicted"], cents, target), median_note),
+        (cases.predicted_label(model), outcomes.amount(row["predicted"], cents, target), display.share_above(model)),
         (f"{level} interval for one case", outcomes.interval(row["low"], row["high"], target), one_case_note),
         (f"{level} interval for the {centre}", outcomes.interval(row["mean_low"], row["mean_high"], target), mean_note),
     ]

@@ -17,11 +17,13 @@ from mlr_core.base import text
 from mlr_core.exports.scoring import Scored, Scoring, write_scored
 from mlr_core.model.printing import display
 from mlr_core.project import cases
+from mlr_core.questions.interval_remarks import LABELS, has_label
 from mlr_core.questions.status import EXTRAPOLATION, OK, extrapolated
 
 MOST_ROWS = 2_000
 _MOST_COLUMNS = 100
 _MOST_REMARKS = 20
+_ROWS_NAMED = 3
 _ROWS_IN_VIEW = 10
 _HEIGHT = 335
 _SCROLLBAR = 15
@@ -109,14 +111,14 @@ def _show_table(scoring: Scoring, scored: Scored) -> None:
     rows = rows.head(MOST_ROWS)
     centre = display.centre(model)
     shown = {
-        "Predicted median" if centre == "median" else "Predicted": rows.predicted,
+        "Predicted" if centre == "mean" else f"Predicted {centre}": rows.predicted,
         "Low": rows.low,
         "High": rows.high,
     }
     if scoring.tally.scored:
         shown = {"Actual": rows.actual, **shown, "Error": rows.actual - rows.predicted}
     else:
-        shown |= {f"{centre.title()} low": rows.mean_low, f"{centre.title()} high": rows.mean_high}
+        shown |= {f"{centre.capitalize()} low": rows.mean_low, f"{centre.capitalize()} high": rows.mean_high}
     number = partial(st.column_config.NumberColumn, format=number_format(rows.predicted, model.target.column))
     interval_hint = f"The {cases.one_case_label(model)}"
     config: dict[str, Any] = {name: number(help=interval_hint if name in ("Low", "High") else None) for name in shown}
@@ -133,18 +135,29 @@ def _show_table(scoring: Scoring, scored: Scored) -> None:
 def _short_status(rows: pd.DataFrame) -> pd.Series:
     """Return each row's status in a word or two."""
     words = pd.Series("see remark", rows.index).mask(rows.status == OK, OK)
+    for label in LABELS:
+        words = words.mask(has_label(rows.status, label), label)
     return words.mask(extrapolated(rows), EXTRAPOLATION).mask(rows.predicted.isna(), "no prediction")
 
 
 def _show_remarks(status: pd.Series) -> None:
-    """List the full status of the first rows that have a remark."""
+    """List the first few statuses that are not ok, each once, with the rows that have it."""
     remarks = status[status != OK]
     if len(remarks):
         with st.expander(f"Remarks on {text.count(len(remarks), 'row')}", expanded=len(remarks) <= 5, type="compact"):
-            lines = [f"Row {row:,}: {words}." for row, words in remarks.head(_MOST_REMARKS).items()]
+            shared = remarks.drop_duplicates().head(_MOST_REMARKS)
+            lines = [f"{_rows_named(remarks.index[remarks == words])}: {words}." for words in shared]
             if len(remarks) > _MOST_REMARKS:
                 lines.append("The download has every row's in its status column.")
             st.markdown("\n".join(f"- {text.for_markdown(line)}" for line in lines))
+
+
+def _rows_named(numbers: pd.Index) -> str:
+    """Return 'Row 4', or 'Rows 4, 9, 12 and 30 more'."""
+    named = [f"{number:,}" for number in numbers[:_ROWS_NAMED]]
+    if len(numbers) > _ROWS_NAMED:
+        named.append(f"{len(numbers) - _ROWS_NAMED:,} more")
+    return f"{'Row' if len(numbers) == 1 else 'Rows'} {text.listing(named)}"
 
 
 def number_format(values: pd.Series, target: str) -> str:

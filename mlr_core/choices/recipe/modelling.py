@@ -26,6 +26,8 @@ class Modelling(Frozen):
     confidence: float = Field(0.95, gt=0, lt=1)
     interval: Literal["auto"] | Interval = "auto"
     """The kind of interval for one new case. `auto` calibrates it where the checks speak against the classical one."""
+    first_edition_interval: bool = False
+    """Keeps the interval for one case as a project of format 1 had it: without groups, a search or a stop at zero."""
     solver: Literal["exact", "gradient"] = "exact"
     search: Search | None = None
     """The search that last set the switches. Validation replays it."""

@@ -13,10 +13,10 @@ from mlr_core.base.errors import ANY_VALUE, ModelFileError, WayOut
 from mlr_core.choices.recipe.base import first_fault
 from mlr_core.choices.recipe.migration import from_version_0_2
 from mlr_core.exports.files import FilePath
+from mlr_core.exports.model_file.fields import require
 from mlr_core.exports.model_file.migration import from_format_1
-from mlr_core.exports.model_file.schema import FORMAT, KIND, Coefficient, ModelFile, require
+from mlr_core.exports.model_file.schema import FORMAT, KIND, Coefficient, ModelFile
 from mlr_core.model.fitting import Factor, FitResult, TermPool
-from mlr_core.model.fitting.calibration import Calibration
 from mlr_core.model.fitting.covariance import Covariance
 from mlr_core.model.fitting.prediction_error import PredictionError
 from mlr_core.model.fitting.restoring import rounding_scales
@@ -141,10 +141,12 @@ def _model_of(file: ModelFile) -> Model:
         _covariance(file, fit),
         MaxLeverage(*file.reach),
         file.unequal_variance,
-        Calibration(**{name: np.array(row) for name, row in file.calibration}) if file.calibration else None,
+        file.calibration.as_fitted() if file.calibration else None,
         MaxLeverage(*file.reach_of_all) if file.reach_of_all else None,
         file.holds_a_row,
         prediction_error=_prediction_error(file),
+        balance=file.balance.as_fitted() if file.balance else None,
+        target_sign=file.target_sign,
     )
     recipe = recipe.with_modelling(off=tuple(name for name in bare.candidates if name not in file.terms))
     _check_coefficients(bare.result_like(fit, saved.covariance), file.coefficients)

@@ -5,7 +5,7 @@ change to any of them is a decision: a new format number, and a way in for the o
 """
 
 import math
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Annotated, Literal, Self
@@ -19,27 +19,13 @@ from mlr_core.choices.expressions.migration import keeping_its_meaning, keeping_
 from mlr_core.choices.recipe import Computed, Frozen, Interval, Kind, Reading, Recipe, TargetTransform, Term, Variable
 from mlr_core.data.preparing import Coding, Design, Input
 from mlr_core.data.preparing import absorbed as fitted
+from mlr_core.exports.model_file.fields import MOST_ROWS, Count, Number, Size, are_distinct, require
+from mlr_core.exports.model_file.interval import SavedBalance, SavedCalibration
+from mlr_core.model.fitting.target_facts import Sign
 from mlr_core.questions.cases import numbers_in
 
 KIND = "MLR Workbench model"
 FORMAT = 3
-
-Number = Annotated[float, Field(gt=-1e150, lt=1e150)]
-Size = Annotated[float, Field(ge=0)]
-_MOST_ROWS = 10**15
-Count = Annotated[int, Field(ge=0, le=_MOST_ROWS)]
-Line = Annotated[tuple[Number, ...], Field(min_length=1, max_length=1000)]
-
-
-def require(holds: object, fault: str) -> None:
-    """Raise a ValueError with this clause about the file unless the condition holds."""
-    if not holds:
-        raise ValueError(fault)
-
-
-def _are_distinct(items: Iterable[Hashable]) -> bool:
-    listed = list(items)
-    return len(set(listed)) == len(listed)
 
 
 class Target(Frozen):
@@ -85,7 +71,7 @@ def _checked_input(source: SavedInput) -> SavedInput:
     """Check that an input's fields suit its kind, and return it."""
     fault = f"{text.quoted(source.column)} is not described as a {source.kind} should be"
     if source.kind == "category":
-        require(source.typical in source.choices and _are_distinct(source.choices), fault)
+        require(source.typical in source.choices and are_distinct(source.choices), fault)
         require(source.low is None and source.high is None and not isinstance(source.fill, float), fault)
         return source
     values = [value for value in (source.low, source.typical, source.high) if isinstance(value, float)]
@@ -100,9 +86,9 @@ def _checked_coding(coding: Coding) -> Coding:
     """Check that a coding's levels, counts and knots agree with each other, and return it."""
     fault = f"the levels of {text.quoted(coding.variable.column)} do not add up"
     require(coding.variable == coding.variable.base and len(coding.counts) == len(coding.levels) != 1, fault)
-    require(coding.reference in (coding.levels or [None]) and _are_distinct(coding.levels), fault)
+    require(coding.reference in (coding.levels or [None]) and are_distinct(coding.levels), fault)
     require(not (coding.ranks if coding.levels else coding.merged), fault)
-    require(coding.scale > 0 and all(0 <= rows <= _MOST_ROWS for rows in coding.counts), fault)
+    require(coding.scale > 0 and all(0 <= rows <= MOST_ROWS for rows in coding.counts), fault)
     knots = list(coding.knots)
     df = coding.variable.spline
     is_curve = df is not None and not coding.levels and 2 <= len(knots) <= df + 1 and knots == sorted(set(knots))
@@ -123,26 +109,6 @@ def _suits(coding: Coding, source: Input) -> bool:
 def _levels_parse_as(levels: tuple[str, ...], kind: Kind) -> bool:
     """Whether each level is a number, or a date."""
     return all(map(math.isfinite, numbers_in(levels, is_date=kind == "date")))
-
-
-class SavedCalibration(Frozen):
-    """The table from which the calibrated prediction interval is interpolated."""
-
-    knots: Line
-    centres: Line
-    spreads: Line
-    scores: Line
-    quantiles: Line
-
-    @model_validator(mode="after")
-    def _is_whole(self) -> Self:
-        fault = "its table for the interval does not add up"
-        require(len(self.knots) == len(self.centres) == len(self.spreads) and min(self.spreads) > 0, fault)
-        require(
-            len(self.scores) == len(self.quantiles) and _are_distinct(self.scores) and _are_distinct(self.knots), fault
-        )
-        require(all(list(line) == sorted(line) for line in (self.knots, self.scores, self.quantiles)), fault)
-        return self
 
 
 class SavedError(Frozen):
@@ -239,6 +205,8 @@ class ModelFile(Frozen):
     interval: Interval = "classical"
     calibration: SavedCalibration | None = None
     prediction_error: SavedError | None = None
+    target_sign: Sign | None = None
+    balance: SavedBalance | None = None
     holds_a_row: bool = False
     data: Data
     inputs: tuple[Annotated[SavedInput, AfterValidator(_checked_input)], ...]
@@ -304,7 +272,7 @@ class ModelFile(Frozen):
                 require(suits, f"the fills of {text.quoted(entry.name)} are not of the columns that it reads")
         require((design.condition is None) == (self.recipe.preparing.where is None), "its filter is another model's")
         columns = [*(entry.column for entry in (*self.inputs, *self.derived)), self.target.column]
-        require(_are_distinct(columns) and all(name.strip() for name in columns), "its columns are not distinct")
+        require(are_distinct(columns) and all(name.strip() for name in columns), "its columns are not distinct")
         coded = {*(entry.variable.column for entry in self.codings), *self.recipe.preparing.absorb}
         raw = {name for column in coded for name in design.raw_columns(column)}
         require({entry.column for entry in self.inputs} == raw, "its inputs and codings differ")
@@ -332,7 +300,7 @@ class ModelFile(Frozen):
         codings = self.design.coding_of
         parts = [part for term in self.candidates for part in term.parts]
         require({part.base for part in parts} == set(codings), "its terms and codings differ")
-        require(len(codings) == len(self.codings) and _are_distinct(self.candidates), "it repeats a term or a coding")
+        require(len(codings) == len(self.codings) and are_distinct(self.candidates), "it repeats a term or a coding")
         require(
             not any(part.basis or (part.power > 1 and (part.spline or codings[part.base].levels)) for part in parts),
             "a level or a curve has a power",
@@ -369,4 +337,6 @@ class ModelFile(Frozen):
             require([len(row) for row in self.robust.root] == [size] * size, "its covariance has the wrong size")
             require(all(len(row) == size for row in self.robust.unsupported), "its covariance has the wrong size")
         require((self.calibration is None) == (self.interval == "classical"), "its interval lacks its table")
+        spread_by = {factor.variable for factor in self.calibration.factors} if self.calibration else set()
+        require(spread_by <= {coding.variable.name for coding in self.codings}, "its interval is another model's")
         return self

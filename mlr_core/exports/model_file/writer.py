@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Iterator
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -61,8 +62,10 @@ def model_bytes(model: Model, *, all_candidates: bool = False, allow_rare_rows: 
         "terms": list(saved_fit.asked),
         "unequal_variance": model.unequal_variance,
         "interval": model.interval,
-        "calibration": vars(model.calibration) if model.calibration else None,
+        "calibration": asdict(model.calibration) if model.calibration else None,
         "prediction_error": _saved_error(model.prediction_error),
+        "target_sign": model.target_sign,
+        "balance": model.balance._asdict() if model.balance else None,
         "holds_a_row": allow_rare_rows and disclosure(model, all_candidates, in_model_file=True) is not None,
         "data": {"name": model.origin.name, "digest": source.digest, "reading": reading},
         "inputs": [_saved_input(column) for column in design.inputs],

@@ -176,8 +176,9 @@ def _caveats(findings: ReportFindings) -> Iterator[str]:
         dropped = sum(counts.dropped.values())
         if dropped:
             yield f"{dropped:,} of {text.count(counts.read, 'row')} were left out, and may differ from the rest."
-    if display.centre(model) == "median":
-        yield "A prediction is a middle value, with half of such cases above it; adding them up understates a total."
+    if not model.target.function.linear:
+        middle = "A prediction is lower than the average of its cases, so adding them up understates a total."
+        yield f"{middle} {display.share_above(model)}".rstrip()
 
 
 def _scenarios(findings: ReportFindings) -> Table:
@@ -209,6 +210,8 @@ def _scenarios(findings: ReportFindings) -> Table:
             notes.append(f"{name}: {findings.labelled(prediction.status).rstrip('.')}.")
         elif EXTRAPOLATION in prediction.status:  # the status itself would give away the data's exact extremes
             notes.append(f"{text.quoted(name)} lies beyond the cases in the data, so do not rely on it.")
+        elif prediction.predicted < 0 and model.target_sign:
+            notes.append(f"{text.quoted(name)} is predicted below zero, where no case in the data lies.")
     columns = columns_of(("Scenario", "Inputs", f"Predicted {predicted(model)}", "Likely range"), rows, "number", 2)
     how_to_read = (
         f"Inputs not named are typical. About {display.confidence_label(model)} of such cases fall in the range."

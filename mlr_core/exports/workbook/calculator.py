@@ -1,9 +1,10 @@
 """The Calculator sheet: inputs, and from them the prediction and both intervals in the target's own units."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 from scipy import special
 
 from mlr_core.analysis.model import Model
@@ -12,9 +13,11 @@ from mlr_core.base.notes import Note
 from mlr_core.base.values import date_of
 from mlr_core.choices.transforms.dates import EXCEL_1970
 from mlr_core.data.preparing import Input
+from mlr_core.data.preparing.encoding import coded_values
 from mlr_core.exports.formats.xlsx import GREY, TITLE, number_pattern, write_paragraph
 from mlr_core.exports.tables import write_cell
 from mlr_core.exports.workbook.formulas import ModelFormulas
+from mlr_core.exports.workbook.remarks import remark_formula
 from mlr_core.exports.workbook.sheets import moved_date
 from mlr_core.model.fitting.calibration import Calibration
 from mlr_core.model.fitting.distributions import t_quantile
@@ -38,6 +41,7 @@ _PREDICTION_ROW = 3
 _STATUS_ROW = 6
 _CONFIDENCE_ROW = 7
 _FIRST_NOTE_ROW = 9
+_RESULT_CELLS = {"predicted": "$B$4", "low": "$B$5", "high": "$C$5", "mean_low": "$B$6"}
 _EXTRAPOLATION_TOLERANCE = 1e-6
 _MOST_COLUMNS_FOR_LEVERAGE = 400
 """A wider model is not tested for extrapolation by leverage, which takes a square of cells as wide as the model."""
@@ -165,8 +169,31 @@ class Calculator:
         spread = workings.interpolated("Their spread", table.knots, table.spreads, centre, predicted)
         below = workings.interpolated("Their lower quantile", table.scores, table.quantiles, z, score)
         above = workings.interpolated("Their upper quantile", table.scores, table.quantiles, f"-{z}", -score)
-        low, high = (f"{middle}+{spread}*{scale}*{quantile}" for quantile in (below, above))
-        return f"{centre}+MIN(0,{low})", f"{centre}+MAX(0,{high})"
+        widening = "*".join(self._widening(table))
+        low, high = (f"{middle}+{spread}*{scale}*{widening}*{quantile}" for quantile in (below, above))
+        low = f"{centre}+MIN(0,{low})"
+        zero = float(prediction.on_fitted_scale(self.model, np.zeros(1))[0]) if self._can_be_negative else None
+        if table.stops_at_zero and zero is not None:
+            low = f"IF({centre}<{zero!r},{low},MAX({zero!r},{low}))"
+        return low, f"{centre}+MAX(0,{high})"
+
+    @property
+    def _can_be_negative(self) -> bool:
+        """Whether the target's transform lets a prediction fall below zero."""
+        return bool(self.model.target.function.exists_at(-0.5))
+
+    def _widening(self, table: Calibration) -> Iterator[str]:
+        """Write the factors that widen the calibrated interval for this case, and yield their addresses."""
+        workings = self.formulas
+        design = self.model.own_design
+        yield workings.line("Allowance for the search", None, table.search_allowance)
+        for factor in table.factors:
+            coding = factor.coding_in(design)
+            value = float(coded_values(design, coding, self.case)[0])
+            first = 1 if coding.levels else 0  # the sheet counts levels from 1
+            cell = workings.variables[coding.variable]
+            name = f"Spread by {factor.variable}"
+            yield workings.interpolated(name, factor.knots + first, factor.factors, cell, value + first)
 
     def _write_results(self, scale: _FittedScaleFormulas) -> None:
         """Write the prediction, both intervals, the status line and the cell for the confidence level."""
@@ -178,7 +205,9 @@ class Calculator:
         pattern = number_pattern(_decimals(mean_high - mean_low, predicted))
         number = {"num_format": pattern, "align": "right"}
         upper_end = {"num_format": f'"to  "{pattern};"to  "-{pattern}', "align": "left", "indent": 1}
-        label = f"Predicted {model.labels.axis(model.target.column)}{' (median)' if centre_word == 'median' else ''}"
+        label = f"Predicted {model.labels.axis(model.target.column)}"
+        if centre_word != "mean":
+            label += f" ({centre_word})"
         write_cell(sheet, _PREDICTION_ROW, 0, label, style(_STRONG))
         self._write_result(_PREDICTION_ROW, 1, scale.centre, predicted, style(number | _STRONG))
         row = _PREDICTION_ROW + 1
@@ -204,14 +233,16 @@ class Calculator:
         self.sheet.write_formula(row, place, f'=IFERROR({back},"{text.NO_NUMBER}")', style, shown)
 
     def _write_status(self, centre: str) -> None:
-        """Write the line that says whether there is a prediction, and whether it extrapolates."""
+        """Write the line that says whether there is a prediction, whether it extrapolates, or else any remark."""
         marks = f"$D${self.first_input_row + 1}:$D${self.first_input_row + max(len(self.inputs), 1)}"
         unusual, is_unusual = self._extrapolation_test()
+        remark, typical_remark = remark_formula(self.formulas, self.model, self.predicted, _RESULT_CELLS)
         formula = (
             f'=IF(ISERROR({centre}),"{NO_PREDICTION}",'
-            f'IF(COUNTIF({marks},"{BEYOND}")>0,"{BEYOND}; see below.",IF({unusual},"{UNLIKE}"," ")))'
+            f'IF(COUNTIF({marks},"{BEYOND}")>0,"{BEYOND}; see below.",IF({unusual},"{UNLIKE}",{remark})))'
         )
-        self.sheet.write_formula(_STATUS_ROW, 0, formula, self.style(_WARNING), UNLIKE if is_unusual else " ")
+        shown = UNLIKE if is_unusual else typical_remark
+        self.sheet.write_formula(_STATUS_ROW, 0, formula, self.style(_WARNING), shown)
 
     def _extrapolation_test(self) -> tuple[str, bool]:
         """A formula that tests whether the inputs together are unlike any row, and its result for the typical case."""

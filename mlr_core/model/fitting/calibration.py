@@ -1,19 +1,21 @@
 """Prediction intervals that are learned from leave-one-out errors, without assuming normality or equal variance.
 
 The errors' mean and their mean absolute size are each smoothed along the fitted value, as a piecewise linear function
-with a few knots. The errors are standardised by both, and their empirical quantiles replace those of the t
-distribution.
+with a few knots, and the size may have further factors for groups and numbers. The errors are standardised by all of
+these, and their empirical quantiles replace those of the t distribution.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
 
-from mlr_core.base.values import Floats
+from mlr_core.base.values import Floats, Positions
+from mlr_core.data.preparing import Coding
 from mlr_core.model.fitting.broken_line import HatBasis
-from mlr_core.model.fitting.left_out import LeftOutErrors
 from mlr_core.model.fitting.rows import FittedRows
+from mlr_core.model.fitting.spread import SpreadFactor, SpreadSearch
 
 FEWEST_ROWS = 150
 """Below this the classical interval does better, even where its assumptions fail."""
@@ -25,6 +27,10 @@ _FURTHEST_SCORE = 8.0
 _PRIOR_ROWS = 5
 # The errors look smaller than new ones will, by about this many rows for each knot that was fitted to them.
 _ROWS_PER_KNOT = 3
+_KNOTS_PER_FACTOR = 3
+_BACKFITTING_TURNS = 3
+_FACTOR_P = 0.05
+_T_SCORE_COUNT = 81
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +38,8 @@ class Calibration:
     """A case misses by `centre + spread × scale × z`, on the scale that was fitted. It holds no rows.
 
     Centre and spread are broken lines of the prediction, flat beyond their ends. The scale is the classical one,
-    √(1/weight + leverage). z has the `quantiles` at these normal `scores`.
+    √(1/weight + leverage), times the `factors` and the `search_allowance`. z has the `quantiles` at these normal
+    `scores`.
     """
 
     knots: Floats
@@ -40,31 +47,59 @@ class Calibration:
     spreads: Floats
     scores: Floats
     quantiles: Floats
+    factors: tuple[SpreadFactor, ...] = ()
+    search_allowance: float = 1.0
+    """How many times larger new errors are than left-out ones, because the same rows chose the terms."""
+    stops_at_zero: bool = False
+    """Whether the interval of a prediction that is not negative ends at zero, as the target itself does."""
 
     @classmethod
-    def of(cls, rows: FittedRows, left_out: LeftOutErrors) -> "Calibration | None":
-        """Learn from the left-out errors. The result is None if too few rows have one."""
-        usable = np.isfinite(left_out.errors)
-        n = int(usable.sum())
+    def of(cls, rows: FittedRows, errors: Floats, precision: Floats, codings: Sequence[Coding]) -> "Calibration | None":
+        """Learn from left-out errors, whose spread may depend on these variables. None if too few rows have one."""
+        usable = np.flatnonzero(np.isfinite(errors))
+        n = len(usable)
         if n < FEWEST_ROWS_ON_REQUEST:
             return None
-        errors = left_out.errors[usable]
-        scales = 1 / np.sqrt(left_out.precision[usable])
-        if rows.root_weights is not None:
-            scales /= rows.root_weights[usable]
+        errors = errors[usable]
+        scales = _classical_scales(rows, precision, usable)
         # The ordinary fit: within a group, the leave-one-out fit would give the row's own error away.
         fitted = rows.fitted[usable]
         knots = _knots(fitted, np.ptp(rows.actual))
         hats = HatBasis(fitted, knots)
         centres = hats.fit(errors, scales**-2.0)
         errors = (errors - np.interp(fitted, knots, centres)) / scales
-        sizes = np.abs(errors)
-        spreads = (hats.sums(sizes) + _PRIOR_ROWS * sizes.mean()) / (hats.sums(np.ones(n)) + _PRIOR_ROWS)
+        spreads = _spreads(hats, errors)
         if not spreads.all():
             return None
+        search = SpreadSearch(rows, codings, usable)
+        factors = search.factors(np.abs(errors) / np.interp(fitted, knots, spreads), _FACTOR_P)
+        if factors:
+            # A group that also has its own range of predictions is shared between the two, in a few turns.
+            for _ in range(_BACKFITTING_TURNS):
+                spreads = _spreads(hats, errors / search.product(factors))
+                factors = search.refitted(factors, np.abs(errors) / np.interp(fitted, knots, spreads))
+            errors = errors / search.product(factors)
+            spreads = _spreads(hats, errors)
         standardised = errors / np.interp(fitted, knots, spreads)
-        scores, quantiles = _quantile_table(standardised, len(knots) / n)
-        return cls(knots, centres, spreads, scores, quantiles)
+        scores, quantiles = _quantile_table(standardised, (len(knots) + _KNOTS_PER_FACTOR * len(factors)) / n)
+        return cls(knots, centres, spreads, scores, quantiles, tuple(factors))
+
+    @classmethod
+    def along_t_curve(
+        cls, rows: FittedRows, errors: Floats, precision: Floats, factors: Sequence[SpreadFactor]
+    ) -> "Calibration | None":
+        """Keep the classical shape, and take only the size from the left-out errors. None if there are none."""
+        usable = np.flatnonzero(np.isfinite(errors))
+        scales = _classical_scales(rows, precision, usable) * SpreadSearch(rows, (), usable).product(factors)
+        standardised = errors[usable] / scales
+        if not standardised.any():
+            return None
+        spread = np.sqrt(np.mean(standardised**2))
+        scores = np.linspace(-_FURTHEST_SCORE, _FURTHEST_SCORE, _T_SCORE_COUNT)
+        # Each group's spread rests on its own share of the rows.
+        df = max(rows.df_residual // (1 + len(factors)), 1)
+        quantiles = -np.sign(scores) * special.stdtrit(df, special.ndtr(-np.abs(scores)))
+        return cls(np.zeros(1), np.zeros(1), np.array([spread]), scores, quantiles, tuple(factors))
 
     def value_at(self, probability: float, predicted: Floats, scale: Floats) -> Floats:
         """The value that this share of cases stays below."""
@@ -82,6 +117,18 @@ class Calibration:
         centre = predicted + np.interp(predicted, self.knots, self.centres)
         spread = np.interp(predicted, self.knots, self.spreads)
         return centre, spread
+
+
+def _classical_scales(rows: FittedRows, precision: Floats, usable: Positions) -> Floats:
+    """The standard deviation of each usable row's left-out error, in units of σ."""
+    scales = 1 / np.sqrt(precision[usable])
+    return scales if rows.root_weights is None else scales / rows.root_weights[usable]
+
+
+def _spreads(hats: HatBasis, errors: Floats) -> Floats:
+    """The mean size of the errors near each knot."""
+    sizes = np.abs(errors)
+    return np.asarray((hats.sums(sizes) + _PRIOR_ROWS * sizes.mean()) / (hats.sums(np.ones(len(sizes))) + _PRIOR_ROWS))
 
 
 def _knots(fitted: Floats, span: float) -> Floats:

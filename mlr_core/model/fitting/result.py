@@ -34,6 +34,7 @@ from mlr_core.model.fitting.overlap import Overlap
 from mlr_core.model.fitting.predictor import LinearPredictor
 from mlr_core.model.fitting.solution import Alias, Solution
 from mlr_core.model.fitting.solver import Solver
+from mlr_core.model.fitting.target_facts import Balance, Sign
 from mlr_core.model.fitting.terms import Candidates
 
 OPTIMISM = (
@@ -183,6 +184,16 @@ class FitResult:
     def selected(self) -> bool:
         """Whether a search chose the terms by looking at this data."""
         return self.options.selected
+
+    @cached_property
+    def target_sign(self) -> Sign | None:
+        """What all of the target's values are, if none is negative. A fit without its rows does not know."""
+        return None
+
+    @cached_property
+    def balance(self) -> Balance | None:
+        """How the rows fall about the predictions of a transformed target. A fit without its rows does not know."""
+        return None
 
     @cached_property
     def estimates(self) -> Floats:

@@ -8,6 +8,7 @@ from mlr_core.data.preparing import DesignColumn
 from mlr_core.model.fitting.calibration import Calibration
 from mlr_core.model.fitting.covariance import Covariance
 from mlr_core.model.fitting.prediction_error import PredictionError
+from mlr_core.model.fitting.target_facts import Balance, Sign
 
 
 class MaxLeverage(NamedTuple):
@@ -45,6 +46,9 @@ class Saved:
     """Whether its numbers give some row away."""
     prediction_error: PredictionError | None = None
     """That of the model that was saved. Files of formats 1 and 2 have none."""
+    balance: Balance | None = None
+    """That of the model that was saved, if its target is transformed. Files of formats 1 and 2 have none."""
+    target_sign: Sign | None = None
 
     @property
     def all_candidates(self) -> bool:

@@ -3,6 +3,7 @@
 import math
 
 from mlr_core.base import text
+from mlr_core.choices.transforms import Logarithm
 from mlr_core.model.fitting import describing
 from mlr_core.model.fitting.result import OPTIMISM, FitResult
 from mlr_core.model.printing import naming
@@ -17,8 +18,31 @@ def p_heading(model: FitResult) -> str:
 
 
 def centre(model: FitResult) -> str:
-    """The word for what a prediction is: 'mean', or 'median' where a curved scale is turned back to own units."""
-    return "mean" if model.target.function.linear else "median"
+    """The word for what a prediction is: 'mean', or 'median' where a curved scale is turned back to own units.
+
+    Where clearly more or fewer than half of the rows lie above their prediction, it is named for how it was made.
+    """
+    function = model.target.function
+    if function.linear:
+        return "mean"
+    if model.balance is None or model.balance.suits_median(model.n):
+        return "median"
+    return "geometric mean" if isinstance(function, Logarithm) and not function.offset else "back-transformed mean"
+
+
+def centre_of(model: FitResult, outcome: str) -> str:
+    """The name of what is predicted, such as 'price', or 'median price' under a transformed target."""
+    return outcome if model.target.function.linear else f"{centre(model)} {outcome}"
+
+
+def share_above(model: FitResult) -> str:
+    """The sentence on how many cases lie above a prediction of a transformed target; '' if that is not known."""
+    balance = model.balance
+    if balance is None:
+        return ""
+    if balance.even:
+        return "About half of such cases lie above it."
+    return f"Over all the data, {text.percent(balance.share_above)} of cases lie above their prediction."
 
 
 def variation(model: FitResult) -> str:

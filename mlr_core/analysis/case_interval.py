@@ -1,0 +1,141 @@
+"""Chooses a model's interval for one case: the classical one, or one that is calibrated on its left-out errors."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from mlr_core.analysis.checked_fit import CheckedFit
+from mlr_core.analysis.out_of_sample import OutOfSample
+from mlr_core.base.errors import DataError, MlrError
+from mlr_core.data import capabilities
+from mlr_core.model.checks import CheckName
+from mlr_core.model.fitting.calibration import FEWEST_ROWS, FEWEST_ROWS_ON_REQUEST, Calibration
+from mlr_core.model.fitting.left_out import LeftOutErrors, one_by_one
+from mlr_core.model.fitting.spread import SpreadFactor, SpreadSearch, group_codings
+from mlr_core.questions.prediction import on_fitted_scale
+
+_BEHIND_THE_INTERVAL: tuple[CheckName, ...] = ("linearity", "equal_variance", "normality")
+_GROUP_P = 0.001
+_MIN_GROUP_RATIO_IF_FEW_ROWS = 2.0
+_OPTIMISM_PER_COLUMN = 0.4
+"""A search by AIC among p useless columns in n rows makes new errors 1 + 0.4 p / n times the size of left-out ones."""
+_COLUMNS_TRIED_PER_TERM = 2
+"""The automatic search makes its own candidates, so each coefficient that it kept stands for this many passed over."""
+_MATERIAL_ALLOWANCE = 1.05
+"""An interval that is too narrow by less than this factor still covers 94% where it promises 95%."""
+
+
+def calibration_for(model: CheckedFit, out_of_sample: Callable[[], OutOfSample]) -> Calibration | None:
+    """The table behind a model's interval for one case, or None where the classical interval will do.
+
+    `out_of_sample` gives the predictions of folds that repeat the search. It takes time, so it is seldom called.
+    """
+    asked = model.options.interval
+    if asked == "classical" or model.exact:
+        return None
+    saved = model.pool.saved_of(model)
+    if saved and saved.calibration:
+        return saved.calibration
+    if asked == "calibrated":
+        capabilities.require("calibration", model)
+    elif not capabilities.supports("calibration", model):
+        return None
+    from_errors = asked == "calibrated" or (model.n >= FEWEST_ROWS and _is_classical_doubtful(model))
+    if model.options.first_edition_interval:
+        calibration = _of_first_edition(model) if from_errors else None
+    else:
+        calibration = _calibrated(model, from_errors, out_of_sample)
+    if calibration is None and asked == "calibrated":
+        raise DataError(
+            f"A calibrated interval needs {FEWEST_ROWS_ON_REQUEST} rows that can each be left out; "
+            "use the classical interval, or more rows."
+        )
+    return calibration
+
+
+def _is_classical_doubtful(model: CheckedFit) -> bool:
+    """Whether a check has flagged an assumption that the classical interval for one case rests on."""
+    return any(check.flagged for check in model.report_card.checks if check.name in _BEHIND_THE_INTERVAL)
+
+
+def _of_first_edition(model: CheckedFit) -> Calibration | None:
+    """The interval of a project of format 1: rows leave one by one, and only the prediction decides the spread."""
+    return Calibration.of(model.rows, *one_by_one(model.rows), codings=())
+
+
+def _calibrated(model: CheckedFit, from_errors: bool, out_of_sample: Callable[[], OutOfSample]) -> Calibration | None:
+    """Calibrate on the errors' own shape if `from_errors`, or else on a t curve if groups or a search call for it."""
+    calibration = None
+    if from_errors:
+        left_out = model.left_out_errors
+        calibration = Calibration.of(model.rows, left_out.errors, left_out.precision, model.own_design.codings)
+        if calibration is None and model.options.interval == "calibrated":
+            return None
+    allowance = _search_allowance(model, out_of_sample)
+    if calibration is None:
+        factors = _unequal_groups(model)
+        if not factors and allowance < _MATERIAL_ALLOWANCE:
+            return None
+        left_out = model.left_out_errors
+        calibration = Calibration.along_t_curve(model.rows, left_out.errors, left_out.precision, factors)
+    if calibration is None:
+        return None
+    return replace(calibration, search_allowance=allowance, stops_at_zero=model.target_sign is not None)
+
+
+def _unequal_groups(model: CheckedFit) -> list[SpreadFactor]:
+    """The spread of each group, for the model's categories whose groups clearly scatter differently."""
+    codings = group_codings(model.own_design)
+    if not codings or model.n < FEWEST_ROWS_ON_REQUEST:
+        return []
+    rows = model.rows
+    usable = np.flatnonzero(rows.leverage < 1)
+    sizes = np.abs(rows.weighted_residuals[usable]) / np.sqrt(1 - rows.leverage[usable])
+    factors = SpreadSearch(rows, codings, usable).factors(sizes, _GROUP_P)
+    if model.n < FEWEST_ROWS and not any(factor.ratio >= _MIN_GROUP_RATIO_IF_FEW_ROWS for factor in factors):
+        return []
+    return factors
+
+
+def _search_allowance(model: CheckedFit, out_of_sample: Callable[[], OutOfSample]) -> float:
+    """How many times larger the errors on new rows are than the left-out errors of terms that a search chose.
+
+    Where the search had few candidates for its rows, a formula gives that. Otherwise it is measured on the folds of
+    the model's prediction error, in which the search runs again.
+    """
+    search = model.options.search
+    if search is None or search.method == "all":
+        return 1.0
+    kept = len(model.columns) - 1 if model.intercept else len(model.columns)
+    passed_over = len(model.design.columns) - 2 - kept  # all but the ones and the target
+    if any(stage.method == "auto" for stage in search.stages):
+        passed_over += _COLUMNS_TRIED_PER_TERM * kept
+    per_column = _OPTIMISM_PER_COLUMN / _independent_rows(model.left_out_errors)
+    if 1 + per_column * (kept + passed_over) > _MATERIAL_ALLOWANCE:
+        with suppress(MlrError):  # too few rows to search without some
+            if measured := _measured_allowance(model, out_of_sample()):
+                return max(measured, 1.0)
+    return 1 + per_column * passed_over
+
+
+def _independent_rows(left_out: LeftOutErrors) -> int:
+    """The number of rows, counting a cluster or a row with its copies once."""
+    blocks = left_out.groups.block_of
+    return len(left_out.errors) if blocks is None else int(blocks.max()) + 1
+
+
+def _measured_allowance(model: CheckedFit, out_of_sample: OutOfSample) -> float | None:
+    """The mean size of the errors with the search repeated, over that with the terms fixed, on the fitted scale."""
+    if not out_of_sample.searched:
+        return None
+    rows = model.rows
+    predicted = out_of_sample.predictions.predicted
+    predicted = predicted[~predicted.index.duplicated()].reindex(rows.numbers)
+    with np.errstate(all="ignore"):
+        searched = rows.actual - on_fitted_scale(model, predicted.to_numpy())
+    fixed = rows.actual - model.left_out.clip(*model.design.fitted_bounds)
+    sizes = np.abs([searched, fixed]) * np.sqrt(rows.weights())
+    searched_total, fixed_total = sizes[:, np.isfinite(sizes).all(axis=0)].sum(axis=1)
+    return float(searched_total / fixed_total) if fixed_total > 0 else None
