@@ -16,6 +16,7 @@ from mlr_core.base.errors import ChoiceError
 from mlr_core.base.values import Floats, numbers_of
 from mlr_core.charts import theme
 from mlr_core.charts.exploring import correlation_map
+from mlr_core.charts.groups import residuals_by_group
 from mlr_core.charts.theme import add_line
 from mlr_core.model.checks import CheckName, Influence, curves, independence
 from mlr_core.model.checks.collinearity import FAIL, WARN
@@ -50,6 +51,8 @@ def figures_for(model: Model, name: CheckName, predictor: str | None = None) -> 
     if name == "normality":
         return [qq(model), histogram(model)]
     if name == "independence":
+        if (group := model.report_card[name].group) is not None:
+            return [residuals_by_group(model, group, HEIGHT), residuals_in_order(model)]
         return [residuals_in_order(model), autocorrelation(model)]
     if name == "outliers":
         return [leverage_plot(model), cooks_distances(model)]

@@ -3,6 +3,8 @@
 import math
 from dataclasses import dataclass
 
+import pandas as pd
+
 from mlr_core.analysis.model import Model
 from mlr_core.base import text
 from mlr_core.data import capabilities
@@ -74,6 +76,18 @@ def _relative_change(before: float, after: float) -> str:
     if not abs(change) >= 0.005:
         return ""
     return f"about {text.percent(abs(change))} {'lower' if change < 0 else 'higher'}"
+
+
+def clustered_comparison(model: Model) -> pd.DataFrame | None:
+    """Each coefficient's se and p, beside its clustered_se and clustered_p under the groups that the model ignores.
+
+    The result is None if the independence check found no such groups.
+    """
+    column = _column_to_cluster_by(model)
+    if column is None:
+        return None
+    clustered = model.pool.result_clustered_by(model, column).coefficients
+    return model.coefficients[["se", "p"]].join(clustered[["se", "p"]].add_prefix("clustered_"))
 
 
 def _column_to_cluster_by(model: Model) -> str | None:

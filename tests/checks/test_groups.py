@@ -7,10 +7,11 @@ import statsmodels.formula.api as smf
 from scipy.signal import lfilter
 
 import mlr_core as mlr
+from mlr_core.charts.checks import figures_for
 from mlr_core.data.preparing import encoding
 from mlr_core.model.fitting.clustering import group_exposure
 from mlr_core.validation.remedies import Remedies
-from mlr_core.validation.review import Review
+from mlr_core.validation.review import Review, clustered_comparison
 
 FORMULA = "y ~ x + private"
 
@@ -63,6 +64,7 @@ def test_the_growth_is_that_of_clustered_errors_and_so_is_the_p_value():
     review = Review.of(model)
     assert (review.robust_name, review.clustered_by) == ("Clustered p", "k")
     assert review.robust_p["private"] == pytest.approx(clustered.pvalues.private)
+    assert clustered_comparison(model).clustered_se.private == pytest.approx(clustered.bse.private)
     assert Review.of(mlr.Study(data, formula=FORMULA, cluster="k").model).robust_p == {}
 
 
@@ -120,3 +122,12 @@ def test_clusters_allow_for_groups_within_them_but_not_for_larger_ones():
 def test_a_long_table_is_screened_without_losing_its_groups(formula):
     data = pupils(schools=1500).assign(k=lambda d: np.sin(d.k), noise=lambda d: d.x.round(2))
     assert independence(data, formula).group == independence(data.sort_values("k"), formula).group == "k"
+
+
+def test_the_chart_has_each_groups_mean_residual():
+    data = pupils()
+    model = mlr.Study(data, formula=FORMULA).model
+    within, beyond = figures_for(model, "independence")[0].chart.data
+    means = pd.Series(model.rows.residuals).groupby(data.k.to_numpy()).mean()
+    np.testing.assert_allclose(sorted([*within.y, *beyond.y]), sorted(means))
+    assert len(beyond.y) == (means.abs() > 1.96 * model.sigma / np.sqrt(40)).sum()

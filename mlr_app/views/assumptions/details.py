@@ -13,6 +13,7 @@ from mlr_core.base import text
 from mlr_core.charts import checks as charts
 from mlr_core.model.checks import Check, curves
 from mlr_core.model.checks.collinearity import VIF_METHOD, vif_by_term
+from mlr_core.validation.review import clustered_comparison
 
 
 def render(workspace: Workspace, study: Study, check: Check) -> None:
@@ -38,6 +39,9 @@ def render(workspace: Workspace, study: Study, check: Check) -> None:
         with main, st.expander("Every term's VIF, and what it overlaps", type="compact"):
             _show_inflation(model)
     elif check.name == "independence":
+        if check.group is not None and not check.allowed_for:
+            with main:
+                _show_clustered(workspace, model, check.group)
         with main, st.container(width=320):
             controls.order(study, "order_for_independence")
     if side is not None:
@@ -90,3 +94,21 @@ def _show_inflation(model: Model) -> None:
     ).loc[vifs.sort_values(ascending=False, kind="stable").index]
     plain_table.show(table)
     ui.caption(VIF_METHOD)
+
+
+def _show_clustered(workspace: Workspace, model: Model, column: str) -> None:
+    """Draw, folded, each coefficient's error and p-value beside those that are clustered by a column."""
+    compared = workspace.cached("clustered_comparison", lambda: clustered_comparison(model))
+    if compared is None:
+        return
+    table = pd.DataFrame(
+        {
+            "Coefficient": compared.index,
+            "Std. error": compared.se.map(text.number),
+            "Clustered std. error": compared.clustered_se.map(text.number),
+            "p": compared.p.map(text.p_value),
+            "Clustered p": compared.clustered_p.map(text.p_value),
+        }
+    )
+    with st.expander(text.for_markdown(f"What clustering by {text.quoted(column)} would change"), type="compact"):
+        plain_table.show(table)

@@ -113,6 +113,14 @@ def alike_groups(model: FitResult, rows: FittedRows, serial_correlation: float) 
     return max((finding for finding in findings if finding.verdict != "ok"), key=importance, default=None)
 
 
+def group_means(rows: FittedRows, column: str) -> pd.DataFrame:
+    """For each value of a column: its `rows`, their `mean` residual, and whether that is `beyond_chance` at 5%."""
+    codes, _ = codes_of(rows.column(column))
+    groups = pd.Series(rows.weighted_residuals[codes >= 0]).groupby(codes[codes >= 0]).agg(rows="size", mean="mean")
+    chance_limit = special.ndtri(1 - _MAX_P / 2) * np.sqrt(rows.rss / rows.df_residual / groups.rows)
+    return groups.assign(beyond_chance=groups["mean"].abs() > chance_limit)
+
+
 def _groupings(model: FitResult, rows: FittedRows) -> Iterator[_Grouping]:
     """Each column that has enough groups.
 
