@@ -1,6 +1,6 @@
 """Chooses a model's interval for one case: the classical one, or one that is calibrated on its left-out errors."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -8,8 +8,12 @@ import numpy as np
 
 from mlr_core.analysis.checked_fit import CheckedFit
 from mlr_core.analysis.out_of_sample import OutOfSample
+from mlr_core.base import text
 from mlr_core.base.errors import DataError, MlrError
+from mlr_core.base.notes import Note
+from mlr_core.base.parallel import one_blas_thread
 from mlr_core.data import capabilities
+from mlr_core.data.preparing import Coding
 from mlr_core.model.checks import CheckName
 from mlr_core.model.fitting.calibration import FEWEST_ROWS, FEWEST_ROWS_ON_REQUEST, Calibration
 from mlr_core.model.fitting.left_out import LeftOutErrors, one_by_one
@@ -18,7 +22,7 @@ from mlr_core.questions.prediction import on_fitted_scale
 
 _BEHIND_THE_INTERVAL: tuple[CheckName, ...] = ("linearity", "equal_variance", "normality")
 _GROUP_P = 0.001
-_MIN_GROUP_RATIO_IF_FEW_ROWS = 2.0
+_GLARING_GROUP_RATIO = 2.0
 _OPTIMISM_PER_COLUMN = 0.4
 """A search by AIC among p useless columns in n rows makes new errors 1 + 0.4 p / n times the size of left-out ones."""
 _COLUMNS_TRIED_PER_TERM = 2
@@ -27,6 +31,7 @@ _MATERIAL_ALLOWANCE = 1.05
 """An interval that is too narrow by less than this factor still covers 94% where it promises 95%."""
 
 
+@one_blas_thread()
 def calibration_for(model: CheckedFit, out_of_sample: Callable[[], OutOfSample]) -> Calibration | None:
     """The table behind a model's interval for one case, or None where the classical interval will do.
 
@@ -75,7 +80,7 @@ def _calibrated(model: CheckedFit, from_errors: bool, out_of_sample: Callable[[]
             return None
     allowance = _search_allowance(model, out_of_sample)
     if calibration is None:
-        factors = _unequal_groups(model)
+        factors = _unequal_groups(model, group_codings(model.own_design))
         if not factors and allowance < _MATERIAL_ALLOWANCE:
             return None
         left_out = model.left_out_errors
@@ -85,18 +90,46 @@ def _calibrated(model: CheckedFit, from_errors: bool, out_of_sample: Callable[[]
     return replace(calibration, search_allowance=allowance, stops_at_zero=model.target_sign is not None)
 
 
-def _unequal_groups(model: CheckedFit) -> list[SpreadFactor]:
-    """The spread of each group, for the model's categories whose groups clearly scatter differently."""
-    codings = group_codings(model.own_design)
+def _unequal_groups(model: CheckedFit, codings: Sequence[Coding]) -> list[SpreadFactor]:
+    """The spread of each group, for those of these categories whose groups clearly scatter differently."""
     if not codings or model.n < FEWEST_ROWS_ON_REQUEST:
         return []
     rows = model.rows
     usable = np.flatnonzero(rows.leverage < 1)
-    sizes = np.abs(rows.weighted_residuals[usable]) / np.sqrt(1 - rows.leverage[usable])
-    factors = SpreadSearch(rows, codings, usable).factors(sizes, _GROUP_P)
-    if model.n < FEWEST_ROWS and not any(factor.ratio >= _MIN_GROUP_RATIO_IF_FEW_ROWS for factor in factors):
+    search = SpreadSearch(rows, codings, usable)
+    sampled = usable[search.sample]
+    sizes = np.abs(rows.weighted_residuals[sampled]) / np.sqrt(1 - rows.leverage[sampled])
+    factors = search.factors(sizes, _GROUP_P)
+    if model.n < FEWEST_ROWS and not any(factor.ratio >= _GLARING_GROUP_RATIO for factor in factors):
         return []
     return factors
+
+
+@one_blas_thread()
+def notes_on_other_groups(model: CheckedFit) -> list[Note]:
+    """A warning for each category that is switched off although its groups miss by clearly different amounts.
+
+    A new row need not have such a column, so the interval cannot follow it.
+    """
+    inputs = model.own_design.input_of
+    codings = [
+        coding
+        for coding in group_codings(model.design)
+        if not inputs.keys() & {coding.variable.column, *model.design.raw_columns(coding.variable.column)}
+    ]
+    if not codings or model.exact or not capabilities.supports("calibration", model):
+        return []
+    notes = []
+    for factor in _unequal_groups(model, codings):
+        if factor.ratio >= _GLARING_GROUP_RATIO:
+            column = factor.coding_in(model.design).variable.column
+            sentence = (
+                f"Misses are {text.number(factor.ratio, 2)} times as large for some values of {text.quoted(column)} as "
+                "for others. It is not in the model, so the interval for one case may not allow for that; with its "
+                "term switched on, it would."
+            )
+            notes.append(Note(sentence, "other_groups", column, severity="warning"))
+    return notes
 
 
 def _search_allowance(model: CheckedFit, out_of_sample: Callable[[], OutOfSample]) -> float:

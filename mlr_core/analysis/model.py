@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from mlr_core.analysis.case_interval import calibration_for
+from mlr_core.analysis.case_interval import calibration_for, notes_on_other_groups
 from mlr_core.analysis.checked_fit import CheckedFit
 from mlr_core.analysis.out_of_sample import OutOfSample, against_actual, from_leverages, needs_refits
 from mlr_core.base import text
@@ -111,7 +111,7 @@ class Model(CheckedFit):
     @cached_property
     def prediction_notes(self) -> list[Note]:
         """What a reader of this model's predictions must know."""
-        return prediction.notes_on(self, self.calibration, self.unequal_variance)
+        return [*prediction.notes_on(self, self.calibration, self.unequal_variance), *notes_on_other_groups(self)]
 
     def predict(self, new_rows: NewRows, confidence: float | None = None) -> pd.DataFrame:
         """Predict each row in the target's own units, as the columns predicted, mean_low, mean_high, low, high, status.

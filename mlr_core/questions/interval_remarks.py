@@ -14,6 +14,8 @@ RUNS_HIGH = "runs high"
 RUNS_LOW = "runs low"
 LABELS = (RUNS_LOW, RUNS_HIGH, BELOW_ZERO)
 """The words that each remark starts with, from the least to the most serious."""
+SUBJECTS = ("the prediction", "the lower bound for one case", "the lower bound for many such cases")
+"""The figures that can be negative. A status names the first that is."""
 
 
 class Remark(NamedTuple):
@@ -51,10 +53,12 @@ def interval_remarks(fit: FitResult, figures: Floats, calibrated: bool) -> list[
     predicted, mean_low, _, low, high = figures.T
     remarks = []
     if fit.target_sign is not None:
-        is_negative = predicted < 0
-        has_negative_bound = ((low < 0) | (mean_low < 0)) & ~is_negative
-        remarks.append(Remark(is_negative, below_zero_words(fit, "the prediction")))
-        remarks.append(Remark(has_negative_bound, below_zero_words(fit, "a lower bound")))
+        named = np.zeros(len(figures), dtype=bool)
+        for subject, values in zip(SUBJECTS, (predicted, low, mean_low), strict=True):
+            flags = (values < 0) & ~named
+            if flags.any():
+                remarks.append(Remark(flags, below_zero_words(fit, subject)))
+                named |= flags
     if calibrated:
         # At zero, an end meets the prediction because both stop there.
         remarks.append(Remark((high == predicted) & (predicted != 0), stretched_words(RUNS_HIGH)))

@@ -59,6 +59,13 @@ def test_it_holds_along_a_number_that_does_not_move_the_prediction():
     assert inside.groupby(pd.qcut(new.z, 4)).mean().between(0.92, 0.99).all()
 
 
+def test_a_noisier_group_that_is_switched_off_is_named():
+    study = mlr.Study(two_spreads(800, 0), "y")
+    without = study.with_recipe(study.switched("kind", False)).model
+    assert [note.column for note in without.prediction_notes if note.code == "other_groups"] == ["kind"]
+    assert all(note.code != "other_groups" for note in study.model.prediction_notes)
+
+
 def test_the_file_and_the_chance_follow_the_groups_and_a_small_level_has_no_factor():
     data = two_spreads(800, 0)
     data.loc[:7, "kind"] = "rare"
@@ -173,7 +180,7 @@ def test_the_calculator_gives_the_same_interval_and_remarks(tmp_path):
     model = mlr.Study(data, "y").model
     found = model.predict(data)
     stops = (found.low == 0) & (found.status == "ok")
-    rows = [flags.idxmax() for flags in (stops, found.predicted < 0, found.status.str.contains("a lower bound"))]
+    rows = [flags.idxmax() for flags in (stops, found.predicted < 0, found.status.str.contains("the lower bound"))]
     rows.append((found.low > 0).idxmax())
     assert model.calibration.factors and len(set(rows)) == 4
     for row in rows:

@@ -7,7 +7,7 @@ import pandas as pd
 from mlr_core.analysis.model import Model
 from mlr_core.exports.tables import write_cell
 from mlr_core.exports.workbook.sheets import Sheets
-from mlr_core.questions.interval_remarks import RUNS_HIGH, RUNS_LOW, below_zero_words, stretched_words
+from mlr_core.questions.interval_remarks import RUNS_HIGH, RUNS_LOW, SUBJECTS, below_zero_words, stretched_words
 
 
 def remark_formula(workings: Sheets, model: Model, typical: pd.DataFrame, cells: Mapping[str, str]) -> tuple[str, str]:
@@ -18,8 +18,8 @@ def remark_formula(workings: Sheets, model: Model, typical: pd.DataFrame, cells:
     predicted = cells["predicted"]
     tests = {}
     if model.target_sign is not None:
-        tests[below_zero_words(model, "the prediction")] = f"N({predicted})<0"
-        tests[below_zero_words(model, "a lower bound")] = f"MIN(N({cells['low']}),N({cells['mean_low']}))<0"
+        for subject, cell in zip(SUBJECTS, (predicted, cells["low"], cells["mean_low"]), strict=True):
+            tests[below_zero_words(model, subject)] = f"N({cell})<0"
     if model.calibration is not None:
         for label, end in ((RUNS_HIGH, cells["high"]), (RUNS_LOW, cells["low"])):
             tests[stretched_words(label)] = f"AND(N({predicted})<>0,{end}={predicted})"

@@ -72,12 +72,10 @@ class Calibration:
         if not spreads.all():
             return None
         search = SpreadSearch(rows, codings, usable)
-        factors = search.factors(np.abs(errors) / np.interp(fitted, knots, spreads), _FACTOR_P)
+        sizes = np.abs(errors[search.sample]) / np.interp(fitted[search.sample], knots, spreads)
+        factors = search.factors(sizes, _FACTOR_P)
         if factors:
-            # A group that also has its own range of predictions is shared between the two, in a few turns.
-            for _ in range(_BACKFITTING_TURNS):
-                spreads = _spreads(hats, errors / search.product(factors))
-                factors = search.refitted(factors, np.abs(errors) / np.interp(fitted, knots, spreads))
+            factors = _shared_with_prediction(search, factors, errors, fitted, knots)
             errors = errors / search.product(factors)
             spreads = _spreads(hats, errors)
         standardised = errors / np.interp(fitted, knots, spreads)
@@ -129,6 +127,19 @@ def _spreads(hats: HatBasis, errors: Floats) -> Floats:
     """The mean size of the errors near each knot."""
     sizes = np.abs(errors)
     return np.asarray((hats.sums(sizes) + _PRIOR_ROWS * sizes.mean()) / (hats.sums(np.ones(len(sizes))) + _PRIOR_ROWS))
+
+
+def _shared_with_prediction(
+    search: SpreadSearch, factors: list[SpreadFactor], errors: Floats, fitted: Floats, knots: Floats
+) -> list[SpreadFactor]:
+    """Fit the factors and the spread along the prediction in turns, since a group may have its own predictions too."""
+    sizes = np.abs(errors[search.sample])
+    fitted = fitted[search.sample]
+    hats = HatBasis(fitted, knots)
+    for _ in range(_BACKFITTING_TURNS):
+        spreads = _spreads(hats, sizes / search.product_in_sample(factors))
+        factors = search.refitted(factors, sizes / np.interp(fitted, knots, spreads))
+    return factors
 
 
 def _knots(fitted: Floats, span: float) -> Floats:

@@ -32,6 +32,7 @@ _MIN_RATIO = 1.25
 _MAX_P_IN_TAILS = 0.05
 _MOST_CELLS = 1_000_000
 _FEWEST_SAMPLED = 5_000
+_MOST_SAMPLED = 40_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,21 +94,22 @@ class _Candidate(NamedTuple):
 class SpreadSearch:
     """Seeks the variables of a model that the size of its errors depends on, in a sample of the rows if they are many.
 
-    `usable` holds the places of the rows that have an error, and `sizes` has an entry for each of those.
+    `usable` holds the places of the rows that have an error, and `sample` the places among those of the rows that are
+    searched. Throughout, `sizes` has an entry for each row of the sample.
     """
 
     def __init__(self, rows: FittedRows, codings: Sequence[Coding], usable: Positions) -> None:
-        most_rows = max(_MOST_CELLS // max(len(codings), 1), _FEWEST_SAMPLED)
-        self._sample = np.arange(len(usable))
-        if len(usable) > most_rows:
-            self._sample = np.sort(np.random.default_rng(0).choice(len(usable), most_rows, replace=False))
+        most_rows = min(max(_MOST_CELLS // max(len(codings), 1), _FEWEST_SAMPLED), _MOST_SAMPLED)
+        self.sample = np.arange(len(usable))
+        if codings and len(usable) > most_rows:
+            self.sample = np.sort(np.random.default_rng(0).choice(len(usable), most_rows, replace=False))
         self._rows = rows
         self._in_block = np.arange(len(rows.block))[rows.at][usable]
         candidates = (self._candidate(coding) for coding in codings)
         self._candidates = [entry for entry in candidates if np.count_nonzero(entry.counts >= _FEWEST_IN_GROUP) > 1]
 
     def _candidate(self, coding: Coding) -> _Candidate:
-        values = coded_values(self._rows.design, coding, self._rows.block, self._in_block[self._sample])
+        values = coded_values(self._rows.design, coding, self._rows.block, self._in_block[self.sample])
         knots = np.arange(len(coding.levels), dtype=float) if coding.levels else np.unique(values)
         if not coding.levels and len(knots) > _MOST_VALUES_AS_GROUPS:
             knots = np.unique(np.quantile(values, _KNOT_SHARES))
@@ -116,7 +118,6 @@ class SpreadSearch:
 
     def factors(self, sizes: Floats, max_p: float) -> list[SpreadFactor]:
         """Choose the factors, the clearest first. `max_p` is shared among all the variables that are tried."""
-        sizes = sizes[self._sample]
         remaining = self._candidates
         chosen: list[SpreadFactor] = []
         while remaining and len(chosen) < _MOST_FACTORS and sizes.any():
@@ -132,16 +133,21 @@ class SpreadSearch:
 
     def refitted(self, factors: Sequence[SpreadFactor], sizes: Floats) -> list[SpreadFactor]:
         """Fit each of these factors again in turn, to what the others leave of the sizes."""
-        candidate_of = {candidate.coding.variable.name: candidate for candidate in self._candidates}
-        candidates = [candidate_of[factor.variable] for factor in factors]
-        heights = [factor.at(candidate.values) for factor, candidate in zip(factors, candidates, strict=True)]
-        left = sizes[self._sample] / np.prod(heights, axis=0)
+        left = sizes / self.product_in_sample(factors)
         refitted = []
-        for candidate, height in zip(candidates, heights, strict=True):
-            factor = candidate.factor(left * height)
-            left = left * height / factor.at(candidate.values)
-            refitted.append(factor)
+        for factor in factors:
+            candidate = self._candidate_of(factor)
+            left = left * factor.at(candidate.values)
+            refitted.append(candidate.factor(left))
+            left = left / refitted[-1].at(candidate.values)
         return refitted
+
+    def _candidate_of(self, factor: SpreadFactor) -> _Candidate:
+        return next(entry for entry in self._candidates if entry.coding.variable.name == factor.variable)
+
+    def product_in_sample(self, factors: Sequence[SpreadFactor]) -> Floats:
+        """The product of these factors for each row of the sample."""
+        return np.asarray(np.prod([factor.at(self._candidate_of(factor).values) for factor in factors], axis=0))
 
     def product(self, factors: Sequence[SpreadFactor]) -> Floats:
         """The product of these factors for each usable row, sampled or not."""
