@@ -159,8 +159,10 @@ def _bounds_sentence(design: Design) -> str:
         verb = "is held to its" if len(held) == 1 else "are held to their"
         clauses.append(f"{text.names(held)} {verb} range in the data")
     clauses.append("a new level counts as the commonest")
-    if high is not None:
+    if low is not None and high is not None:
         clauses.append(f"predictions stay between {text.number(low)} and {text.number(high)}")
+    elif high is not None:
+        clauses.append(f"no prediction is above {text.number(high)}")
     elif low is not None:
         clauses.append(f"no prediction is below {text.number(low)}")
     if len(clauses) > 1:

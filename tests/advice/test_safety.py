@@ -130,3 +130,34 @@ def test_the_steps_of_a_clustered_search_have_the_errors_of_their_models():
     for number, step in enumerate(found.steps, 1):
         fixed = mlr.Study(table, formula=found.model_at(number).formula, cluster="firm").model
         assert step.error == pytest.approx(fixed.prediction_error.rmse, rel=1e-4)
+
+
+def test_a_slope_is_not_fitted_within_a_level_that_has_a_narrow_band_of_the_number():
+    table, noise = normal_table(9, 500, 1)
+    is_storm = table.index < 15
+    humidity = np.where(is_storm, 0.9 + 0.01 * table.x0, np.linspace(0, 1, 500))
+    y = 4 * humidity + is_storm * (2 * table.x0 - 3) + 0.5 * noise
+    data = pd.DataFrame({"humidity": humidity, "weather": np.where(is_storm, "storm", "fair"), "y": y})
+    model = mlr.Study(data, "y").select("auto").model
+    assert abs(model.predict({"humidity": 0.1, "weather": "storm"}).predicted.iloc[0]) < 10
+
+
+@pytest.mark.parametrize(("columns", "spread", "capped"), [(6, 0.1, True), (2, 0.1, False), (6, 0.6, False)])
+def test_many_lines_under_a_log_stop_at_the_highest_target_unless_its_tail_is_long(columns, spread, capped):
+    table, noise = normal_table(10, 1500, columns + 1)
+    size = np.exp(0.4 * table.pop("x0"))
+    y = size * np.exp(spread * table.sum(axis=1) + 0.15 * noise)
+    model = mlr.Study(table.assign(size=size, y=y), "y").select("auto").model
+    row = model.predict({**table.max(), "size": 3 * size.max()}).iloc[0]
+    assert model.target.name == "log(y)"
+    assert ("the prediction is held" in row.status) == capped
+    assert row.predicted == pytest.approx(y.max()) if capped else row.predicted > y.max()
+
+
+def test_a_score_that_piles_up_at_its_top_is_not_predicted_above_it(tmp_path):
+    table, noise = normal_table(11, 400, 2)
+    model = (
+        mlr.Study(table.assign(y=(85 + 6 * table.sum(axis=1) + 3 * noise).clip(upper=100)), "y").select("auto").model
+    )
+    mlr.save_model(model, tmp_path / "model.json")
+    assert mlr.load_model(tmp_path / "model.json").predict({"x0": 2.5, "x1": 2.5}).predicted.iloc[0] == 100

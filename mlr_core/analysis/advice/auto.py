@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from mlr_core import progress
 from mlr_core.analysis.advice import wording
@@ -12,6 +12,7 @@ from mlr_core.analysis.advice.leaks import find_leaks, leak_notes
 from mlr_core.analysis.advice.least_squares import SearchFit
 from mlr_core.analysis.advice.nested_validation import NestedValidation, validate_search
 from mlr_core.analysis.advice.recipes import changed_recipe, plain_recipe, pool_for, search_terms_of
+from mlr_core.analysis.advice.safeguards import needs_ceiling
 from mlr_core.analysis.advice.sample import SearchSample
 from mlr_core.analysis.advice.search import best_fit
 from mlr_core.analysis.advice.steps import AutoStep, TermEffect, effect_of, in_order_of_gain
@@ -87,7 +88,9 @@ def search_automatically(pool: TermPool, choices: Search) -> AutoSelection:
     best = best_fit(sample, usable, locked, monitor.should_stop, monitor.report)
 
     recipe = changed_recipe(sample, on=(), add=best.terms, drop=(), scale=best.scale)
-    recipe = recipe.with_preparing(bounded="nonlinear")
+    capped = needs_ceiling(best, inputs)
+    best = replace(best, bounds=sample.bounds(capped))
+    recipe = recipe.with_preparing(bounded="capped" if capped else "nonlinear")
     choices = _with_replaced_rules(choices.but(keep=keep), plain.recipe, recipe)
     final = pool_for(pool.available_source, recipe.with_modelling(search=choices))
     is_plain = best.scale is None and all(term in locked or _is_plain(term, usable) for term in best.terms)

@@ -13,7 +13,7 @@ from mlr_core.choices.expressions import Call, Name, Number
 from mlr_core.choices.recipe import Term, Variable
 from mlr_core.choices.recipe.terms import inline_tree
 
-FeatureKind = Literal["line", "log", "curve", "category", "step", "bend", "group", "product", "other"]
+FeatureKind = Literal["line", "log", "curve", "category", "step", "bend", "group", "product", "floor", "other"]
 MAIN_EFFECT_KINDS: tuple[FeatureKind, ...] = ("line", "log", "curve", "category")
 """An input has one of these forms at a time. Features of the other kinds are added on top of it."""
 SingleFloats = npt.NDArray[np.float32]
@@ -35,11 +35,16 @@ class Feature:
     alternatives: float = 1
     """The number of like features that this one was picked from. The best of many looks better than it is."""
     threshold: float = math.nan
-    """The value of the input at which a step or a bend lies."""
+    """The value of the input at which a step or a bend lies, or of the target at which a floor does."""
     levels: tuple[str, ...] = ()
     """The levels that a group holds."""
     factors: tuple["Feature", ...] = ()
-    """The two features that a product multiplies."""
+    """The two features that a product multiplies. For a ratio, the second is the divisor's reciprocal."""
+
+    @property
+    def is_ratio(self) -> bool:
+        calculation = self.variable.calculation
+        return isinstance(calculation, Call) and calculation.function == "/"
 
     def values_along(self, name: str) -> Floats:
         """Return the values that the feature would have if every input but this one were at its mean."""
@@ -123,6 +128,6 @@ def kind_of_inline(column: str) -> FeatureKind | None:
             return "bend"
         case Call("in" | "==", (Name(), *_)):
             return "group"
-        case Call("*"):
+        case Call("*" | "/"):
             return "product"
     return None

@@ -18,6 +18,7 @@ from mlr_core.choices.recipe import Preparing, Variable
 from mlr_core.choices.recipe.terms import inline_name
 from mlr_core.choices.transforms import spline
 from mlr_core.data.preparing import Coding, Design, Input
+from mlr_core.data.preparing.bounds import counts_time
 from mlr_core.data.preparing.computing import ingredients
 from mlr_core.data.preparing.encoding import labels_for, level_codes, numbers_for
 from mlr_core.data.preparing.learning import FEWEST_LEVEL_ROWS
@@ -25,6 +26,7 @@ from mlr_core.data.preparing.learning import FEWEST_LEVEL_ROWS
 # Whole numbers are tried as a category only within these two limits.
 _MAX_LEVELS = 100
 _MIN_ROWS_PER_LEVEL = 15
+_MIN_VALUES_OF_AMOUNT = 10
 _MIN_SKEWNESS_FOR_LOG = 0.75
 # Neighbouring thresholds give nearly the same feature, so a step or a bend counts as the best of at most this many.
 _MAX_STEP_ALTERNATIVES = 20
@@ -96,6 +98,13 @@ class InputForms:
     @cached_property
     def is_category(self) -> bool:
         return bool(self._coding.levels)
+
+    @property
+    def is_time(self) -> bool:
+        """Whether the input counts time, so that forecasts must leave its range."""
+        if self.input.kind == "date" or self.variable.column == self._choices.order:
+            return True
+        return counts_time(self.input, self.sample.prepared.counts.used)
 
     @cached_property
     def usable_in_expressions(self) -> bool:
@@ -244,14 +253,42 @@ class InputForms:
     def product(self, feature: Feature, other: Feature) -> Feature:
         """Return a numeric feature of this input times one of another input, as one calculated column."""
         tree = Call("*", (feature.variable.tree, other.variable.tree))
+        factors = (feature, other)
+        alternatives = feature.alternatives * other.alternatives
         return self._calculated_feature(
-            "product", tree, lambda: (feature.values * other.values)[0], factors=(feature, other)
+            "product", tree, lambda: (feature.values * other.values)[0], alternatives, factors=factors
         )
 
-    def can_multiply(self, feature: Feature) -> bool:
-        """Return whether a feature of this input can be written as a factor in a calculation."""
+    def ratio(self, divisor: "InputForms") -> Feature:
+        """Return this input over another, as one calculated column."""
+        assert self.plain is not None
+        tree = Call("/", (self.variable.tree, divisor.variable.tree))
+        factors = (self.plain, divisor.reciprocal)
+        return self._calculated_feature(
+            "product", tree, lambda: self.column.values / divisor.column.values, factors=factors
+        )
+
+    @cached_property
+    def reciprocal(self) -> Feature:
+        """One over the input. It is never a term, but stands for the divisor of a ratio."""
+        return Feature(self.variable, "other", (self.name,), 1 / self.column.values[None])
+
+    @cached_property
+    def is_amount(self) -> bool:
+        """Whether the input can be part of a ratio: it is never negative, and has many values."""
+        if self.is_category or self.plain is None or self.plain.variable.transform or not self.usable_in_expressions:
+            return False
+        return self.input.low >= 0 and self.distinct >= _MIN_VALUES_OF_AMOUNT
+
+    def as_factor(self, feature: Feature | None) -> Feature | None:
+        """Return a one-column feature of this input as a calculation can multiply it, or None if it cannot."""
+        if feature is None or feature.width > 1 or not self.usable_in_expressions:
+            return None
+        if feature.kind == "category":
+            _, codes = self.levels
+            return self.group(np.unique(codes[feature.values[0] == 1]))
         has_expression = feature.variable.transform in (None, *transforms.FOR_TARGET)
-        return feature.kind in ("line", "log") and self.usable_in_expressions and has_expression
+        return feature if has_expression and feature.kind in ("line", "log", "step", "bend", "group") else None
 
     def _calculated_feature(
         self,

@@ -9,7 +9,9 @@ from typing import NamedTuple
 from mlr_core.analysis.advice.features import MAIN_EFFECT_KINDS, Feature, SearchTerm, as_feature, product_of, width_of
 from mlr_core.analysis.advice.input_forms import InputForms
 from mlr_core.analysis.advice.least_squares import SearchFit
+from mlr_core.analysis.advice.products import likely_ratios, pieces_of
 from mlr_core.analysis.advice.screening import likely_groups, likely_pairs
+from mlr_core.base.values import Floats
 
 SPLINE_DFS = (2, 3, 5, 8)
 _MIN_ROWS_PER_INTERACTION_COLUMN = 6
@@ -20,6 +22,7 @@ _MAX_WIDTH_TO_EXTEND = 9
 _MAX_UNUSED_WIDTH = 5
 _MAX_UNUSED_COLUMNS = 12
 _MAX_UNUSED_COLUMNS_IF_THOROUGH = 120
+_MAX_INPUTS_FOR_PRODUCTS = 30
 
 # These limit how many of the candidates that screening puts first get an exact test in one round.
 _MAX_NONLINEAR_INPUTS = 8
@@ -27,6 +30,7 @@ _MAX_GATES = 4
 _MAX_STEPS_PER_GATE = 2
 _MAX_INTERACTIONS_TO_EXTEND = 4
 _MAX_INTERACTIONS = 24
+_MAX_PIECE_INTERACTIONS = 16
 _MAX_TOTAL_INTERACTION_WIDTH = 240
 
 
@@ -62,7 +66,8 @@ class Move(NamedTuple):
 class MoveGenerator:
     """Lists the moves that can be made from one fit with some inputs. Locked terms stay as they are.
 
-    A `thorough` list also looks among many unused inputs for an interaction whose parts do not matter alone.
+    A `thorough` list also looks among many unused inputs for an interaction whose parts do not matter alone, and
+    among the pieces of the inputs in use.
     """
 
     def __init__(
@@ -86,7 +91,7 @@ class MoveGenerator:
         self._extra_terms: dict[str, list[SearchTerm]] = {}
         """For each input, the terms that hold a step, bend, group or power of it."""
         for term in fit.terms:
-            for name in {part.inputs[0] for part in term if part.kind not in (*MAIN_EFFECT_KINDS, "product")}:
+            for name in {part.inputs[0] for part in term if part.kind not in (*MAIN_EFFECT_KINDS, "product", "floor")}:
                 self._extra_terms.setdefault(name, []).append(term)
 
     def additions(self) -> list[Move]:
@@ -98,7 +103,11 @@ class MoveGenerator:
             *self._group_moves(),
             *self._gated_step_moves(),
             *self._interaction_moves(),
+            *self._ratio_moves(),
         ]
+        if self._thorough:
+            moves += islice(self._piece_moves(), _MAX_PIECE_INTERACTIONS)
+            moves += self._narrowing_moves()
         possible = (move for move in dict.fromkeys(moves) if move and move.add)
         return [move for move in possible if all(map(self._is_narrow_enough, move.add))]
 
@@ -232,9 +241,13 @@ class MoveGenerator:
                     yield self._add(forms.group(members))
 
     @cached_property
+    def _standardised_residuals(self) -> Floats:
+        return self._residuals / math.sqrt(self._fit.variance)
+
+    @cached_property
     def _crossable(self) -> list[Feature]:
         """The model's features that can be part of an interaction."""
-        return [feature for feature in self._features if feature.kind not in ("product", "other")]
+        return [feature for feature in self._features if feature.kind not in ("product", "floor", "other")]
 
     @cached_property
     def _lines_of_curves(self) -> list[Feature]:
@@ -261,8 +274,7 @@ class MoveGenerator:
         unused = self._unused_features()
         extendable = self._extendable_interactions()
         features = [*self._crossable, *self._lines_of_curves, *unused, *extendable]
-        standardised = self._residuals / math.sqrt(self._fit.variance)
-        for first, second in likely_pairs(standardised, features):
+        for first, second in likely_pairs(self._standardised_residuals, features):
             yield product_of(*extendable.get(first, (first,)), *extendable.get(second, (second,)))
 
     def _interaction_moves(self) -> Iterator[Move]:
@@ -283,20 +295,66 @@ class MoveGenerator:
             allowed = len(term) == 3 and all(part in self._crossable for part in term)
             return self._add(*term) if allowed else None
         if any(part in self._lines_of_curves for part in term):
-            return self._add_product_column(*term)
+            return self._add_product_column(term[0], term[1], self._lines_of_curves)
         return self._add(*term)
 
-    def _add_product_column(self, first: Feature, second: Feature) -> Move | None:
-        """Return the move that adds two numbers' product as one calculated column, or None if it cannot be added.
+    def _add_product_column(self, first: Feature, second: Feature, spanned: Collection[Feature]) -> Move | None:
+        """Return the move that adds two features' product as one calculated column, or None if it cannot be added.
 
-        An interaction would bring in the straight line as a term, which the curve of the same input already spans.
+        An interaction would bring in both as terms, which fails if a curve or a category of the model already spans
+        one. Such features are in `spanned`.
         """
-        factors = (first, second)
-        if not all(self._forms_of(factor).can_multiply(factor) for factor in factors):
+        first_factor, second_factor = (self._forms_of(feature).as_factor(feature) for feature in (first, second))
+        if first_factor is None or second_factor is None:
             return None
-        product = (self._forms_of(first).product(first, second),)
+        product = (self._forms_of(first).product(first_factor, second_factor),)
         if product in self._present:
             return None
-        spanned = (*self._crossable, *self._lines_of_curves)
-        missing = [(factor,) for factor in factors if factor not in spanned]
+        missing = [(part,) for part in (first, second) if part not in spanned and (part,) not in self._present]
         return Move(product, add=(*missing, product))
+
+    def _ratio_moves(self) -> Iterator[Move]:
+        """Yield the likeliest ratios of the model's inputs, or of all inputs if those are few."""
+        amounts = [forms for forms in self._inputs.values() if forms.is_amount]
+        if len(amounts) > _MAX_UNUSED_COLUMNS:
+            amounts = [forms for forms in amounts if forms.name in self._main_effects][:_MAX_INPUTS_FOR_PRODUCTS]
+        for ratio in likely_ratios(self._standardised_residuals, amounts):
+            # Its inputs come with it, so that it cannot stand in for their own effects. A later move may drop them.
+            unused = (self._inputs[name].plain for name in ratio.inputs if name not in self._main_effects)
+            if (ratio,) not in self._present:
+                yield Move((ratio,), add=(*((feature,) for feature in unused if feature), (ratio,)))
+
+    def _piece_moves(self) -> Iterator[Move | None]:
+        """Yield the likeliest interactions of which one part, or both, is a piece of one of the model's inputs."""
+        whole = [*(feature for feature in self._crossable if feature.width == 1), *self._lines_of_curves]
+        spanned = set(self._lines_of_curves)
+        pieces = []
+        for name, main_effect in islice(self._main_effects.items(), _MAX_INPUTS_FOR_PRODUCTS):
+            own_pieces = [piece for piece in pieces_of(self._inputs[name], self._fit.target) if piece not in whole]
+            pieces += own_pieces
+            if main_effect.kind == "category":
+                spanned.update(own_pieces)
+        if not pieces:
+            return
+        for first, second in likely_pairs(self._standardised_residuals, [*whole, *pieces]):
+            if first.inputs == second.inputs or (first in whole and second in whole):
+                continue
+            if spanned.isdisjoint((first, second)):
+                yield self._add(first, second)
+            else:
+                yield self._add_product_column(first, second, spanned)
+
+    def _narrowing_moves(self) -> Iterator[Move]:
+        """Yield the moves that narrow an interaction with a category or a curve to one piece or line of it."""
+        for term in self._fit.terms:
+            if len(term) != 2 or term in self._locked or not all(part in self._crossable for part in term):
+                continue
+            narrow, wide = sorted(term, key=lambda part: part.width)
+            is_extended = any(len(other) > 2 and set(term) < set(other) for other in self._fit.terms)
+            if narrow.width > 1 or wide.width == 1 or is_extended:
+                continue
+            forms = self._forms_of(wide)
+            parts = pieces_of(forms, self._fit.target) if wide.kind == "category" else [forms.spline_base]
+            for part in filter(None, parts):
+                if move := self._add_product_column(narrow, part, spanned=[part]):
+                    yield move._replace(drop=(term,))

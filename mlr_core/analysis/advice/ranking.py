@@ -20,7 +20,7 @@ from mlr_core.analysis.advice.features import FeatureKind, SearchTerm, width_of
 from mlr_core.analysis.advice.input_forms import InputForms
 from mlr_core.analysis.advice.least_squares import TINY, SearchFit
 from mlr_core.analysis.advice.moves import Move
-from mlr_core.analysis.advice.shapes import FEW_ROWS, shape_penalty
+from mlr_core.analysis.advice.shapes import FEW_ROWS, is_wild_in_a_corner, shape_penalty
 from mlr_core.base.values import Floats
 
 _MAX_LEVERAGE = 0.9
@@ -46,6 +46,7 @@ _SELECTION_PENALTY: dict[FeatureKind, _SelectionPenalty] = {
     "step": _SelectionPenalty(5, 1),
     "bend": _SelectionPenalty(5, 1),
     "product": _SelectionPenalty(6, 2),
+    "floor": _SelectionPenalty(6, 2),
     "other": _SelectionPenalty(0, 0),
 }
 _SELECTION_PENALTY_PER_COEFFICIENT = 0.7
@@ -148,7 +149,7 @@ class Ranking:
     def try_move(self, fit: SearchFit, move: Move) -> tuple[float, SearchFit]:
         """Return a move's net gain on left-out rows, and the fit after it.
 
-        The net gain is minus infinity if the move rests on one row, or adds an aliased column.
+        The net gain is minus infinity if the move rests on one row, adds an aliased column, or could predict wildly.
         """
         after = fit.with_terms(move.applied_to(fit.terms))
         leverage = after.basis.leverage
@@ -156,6 +157,8 @@ class Ranking:
         max_leverage = _MAX_LEVERAGE_OF_LINE if is_straight else _MAX_LEVERAGE
         rests_on_one_row = np.any((leverage > max_leverage) & (leverage > fit.basis.leverage + _MIN_LEVERAGE_RISE))
         if rests_on_one_row or sum(after.basis.aliased) > sum(fit.basis.aliased):
+            return -math.inf, after
+        if any(is_wild_in_a_corner(after, term) for term in move.add):
             return -math.inf, after
         variance = max(after.variance, _robust_variance(fit, after)) if move.add else fit.variance
         gain = _supported_gain(move, fit.left_out_residuals**2 - after.left_out_residuals**2) / max(variance, TINY)

@@ -1,4 +1,4 @@
-"""The two tests that a search's result must pass: it must beat what a search finds in noise, and the plain model.
+"""The guards on a search's result: it must beat what a search finds in noise and the plain model, and not explode.
 
 The error on left-out rows flatters a searched model, since those rows helped to choose its terms. The plain model's
 error has no such *optimism*, so the search's is estimated and added before the two are compared.
@@ -15,6 +15,7 @@ from mlr_core.analysis.advice.input_forms import InputForms
 from mlr_core.analysis.advice.least_squares import TINY, SearchFit
 from mlr_core.analysis.advice.moves import Move
 from mlr_core.analysis.advice.ranking import Ranking, advantage
+from mlr_core.choices import transforms
 
 _CLEAR_ADVANTAGE = 2.5
 """A transform of the target must predict better by this many standard errors to be chosen for its own sake."""
@@ -25,6 +26,14 @@ _BANDWIDTH = 0.7
 # A longer model must save a deviance of this constant plus this share of the rows, or the two count as tied.
 _TIE_DEVIANCE = 3
 _TIE_DEVIANCE_PER_ROW = 0.01
+_MIN_HELD_INPUTS_FOR_CEILING = 5
+"""With fewer held inputs than this, a ceiling is set only if there is no log that it would stop."""
+# The highest target is a limit of its scale if at least this many rows, and this share of them, have it.
+_MIN_ROWS_AT_LIMIT = 5
+_MIN_SHARE_AT_LIMIT = 0.01
+_TAIL_ROWS = 10
+_MAX_CEILING_COST = 0.1
+"""The share by which a ceiling may be expected to raise the squared error on ordinary new rows."""
 
 
 def without_chance_findings(fit: SearchFit, locked: Sequence[SearchTerm], ranking: Ranking) -> SearchFit:
@@ -76,6 +85,33 @@ def plain_fit_if_better(
     if unused and len(completed.effects) <= max_width and not any(completed.basis.aliased):
         savings[completed] = saved_deviance(completed, optimism_of_forms)
     return max(savings, key=savings.__getitem__)
+
+
+def needs_ceiling(fit: SearchFit, inputs: Mapping[str, InputForms]) -> bool:
+    """Return whether a fit's predictions should stop at the highest target in the data.
+
+    They do where rows pile up there, as at the top of a rating scale. They also do under a log target, where effects
+    multiply, so that many can explode together though each input is within its range. No ceiling is set for a model of
+    time, or for a target whose long tail new rows would often pass.
+    """
+    features = [feature for term in fit.terms for feature in term]
+    numeric = [feature for feature in features if feature.kind not in ("category", "group", "step")]
+    used = {name: inputs[name] for feature in numeric for name in feature.inputs if inputs[name].distinct > 2}
+    if any(forms.is_time for forms in used.values()):
+        return False
+    target = fit.sample.target
+    rows_at_highest = np.sum((target == target.max()) / fit.sample.copies)
+    if rows_at_highest >= max(_MIN_ROWS_AT_LIMIT, _MIN_SHARE_AT_LIMIT * len(target)):
+        return True
+    if not isinstance(transforms.named(fit.scale), transforms.Logarithm):
+        return False
+    held = {name for feature in numeric if feature.kind != "log" for name in feature.inputs if name in used}
+    if not held or len(held) < min(len(used), _MIN_HELD_INPUTS_FOR_CEILING):
+        return False
+    # Of as many new rows, one is expected to pass the highest. In an exponential tail its mean square excess is this.
+    threshold, *highest = np.sort(target)[-_TAIL_ROWS - 1 :]
+    expected_cost = 2 * float(np.mean(highest) - threshold) ** 2
+    return expected_cost < _MAX_CEILING_COST * fit.sample.rows * fit.error**2
 
 
 def _design_effect(fit: SearchFit) -> float:

@@ -79,10 +79,9 @@ class SearchSample:
         log = "log" if transforms.named("log").exists_at(surveyed.low) else "log1p"
         return [None, "sqrt", log]
 
-    @property
-    def bounds(self) -> tuple[float | None, None]:
-        """The lowest and the highest prediction of the automatic model."""
-        return open_bounds(self.prepared.survey.columns[self.pool.target.column])
+    def bounds(self, capped: bool = False) -> tuple[float | None, float | None]:
+        """Return the lowest and the highest prediction of the automatic model. An open end is None."""
+        return open_bounds(self.prepared.survey.columns[self.pool.target.column], capped)
 
     @cached_property
     def _groups(self) -> LeftOutGroups:

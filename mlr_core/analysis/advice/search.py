@@ -1,6 +1,7 @@
 """The automatic search: a greedy stepwise search on left-out error, run on each scale of the target.
 
-1. On each scale, a round ranks all moves and takes the best few. Rounds go on until no move has a net gain.
+1. On each scale, a round ranks all moves and takes the best few. Rounds go on until no move has a net gain. A
+   target with a floor gets one more such search, which starts from a line that is cut off there.
 2. The scales take their rounds in turn, and one that falls clearly behind is abandoned.
 3. Among the scales with about the least error, the one with the best Box-Cox likelihood is chosen.
 4. Its shapes are made simpler and its thresholds rounder, where that costs little.
@@ -13,6 +14,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 import numpy as np
 
 from mlr_core.analysis.advice.features import SearchTerm
+from mlr_core.analysis.advice.floor import floor_terms
 from mlr_core.analysis.advice.greedy import GreedySearch, with_round_thresholds, with_simpler_shapes
 from mlr_core.analysis.advice.input_forms import InputForms
 from mlr_core.analysis.advice.least_squares import Basis, SearchFit
@@ -26,7 +28,7 @@ _ABANDON_MARGIN = 5
 """A scale is abandoned if its error exceeds the best by a share of this number over the square root of the rows."""
 _TRANSFORM_PENALTY = 6
 """The deviance that a transform of the target must save to be chosen."""
-_SCALE_TIE_ADVANTAGE = 1.5
+_SCALE_TIE_ADVANTAGE = 1
 """Two scales are tied if neither predicts better by this many standard errors."""
 
 
@@ -42,8 +44,13 @@ def best_fit(
     `report` is given the best fit so far after every round. Once `should_stop` returns true, no further move is made.
     """
     start = Basis.empty(sample).with_terms(locked)
-    fits = {scale: SearchFit(start, scale, sample.bounds) for scale in sample.scales}
-    for best in _race_scales(fits, inputs, locked, should_stop):
+    starts = [SearchFit(start, scale, sample.bounds()) for scale in sample.scales]
+    if cut_off_line := floor_terms(sample, inputs):
+        with_floor = starts[0].with_terms(list(dict.fromkeys([*locked, *cut_off_line])))
+        if sum(with_floor.basis.aliased) == sum(start.aliased):
+            starts.append(with_floor)
+    fits = dict(enumerate(starts))
+    for best in _race(fits, inputs, locked, should_stop):
         report(best)
         if should_stop():
             break
@@ -60,33 +67,33 @@ def _with_least_error(fits: Iterable[SearchFit]) -> SearchFit:
     return min(fits, key=lambda fit: fit.error)
 
 
-def _race_scales(
-    fits: dict[str | None, SearchFit],
+def _race(
+    fits: dict[int, SearchFit],
     inputs: Mapping[str, InputForms],
     locked: Sequence[SearchTerm],
     should_stop: Callable[[], bool],
 ) -> Iterator[SearchFit]:
-    """Give each scale a round in turn, and yield the best fit after every round.
+    """Give the search from each start a round in turn, and yield the best fit after every round.
 
-    `fits` is updated in place, and holds the latest fit of each scale that has not been abandoned.
+    `fits` is updated in place, and holds the latest fit of each search that has not been abandoned, by its number.
     """
-    running = {scale: GreedySearch(fit, inputs, locked, should_stop).rounds() for scale, fit in fits.items()}
+    running = {number: GreedySearch(fit, inputs, locked, should_stop).rounds() for number, fit in fits.items()}
     rounds = 0
     while running:
-        for scale in list(running):
-            fit = next(running[scale], None)
+        for number in list(running):
+            fit = next(running[number], None)
             if fit is None:
-                del running[scale]
+                del running[number]
             else:
-                fits[scale] = fit
+                fits[number] = fit
                 yield _with_least_error(fits.values())
         rounds += 1
         if rounds >= _MIN_ROUNDS_PER_SCALE:
             best = _with_least_error(fits.values())
             max_error = best.error * (1 + _ABANDON_MARGIN / math.sqrt(best.sample.rows))
-            behind = [scale for scale in running if fits[scale].error > max_error]
-            for scale in behind:
-                del running[scale], fits[scale]
+            behind = [number for number in running if fits[number].error > max_error]
+            for number in behind:
+                del running[number], fits[number]
 
 
 def _choose_scale(fits: Sequence[SearchFit], ranking: Ranking) -> SearchFit:

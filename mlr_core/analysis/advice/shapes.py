@@ -9,6 +9,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from mlr_core.analysis.advice.features import SearchTerm
 from mlr_core.analysis.advice.input_forms import InputForms
 from mlr_core.analysis.advice.least_squares import SearchFit
 from mlr_core.analysis.advice.thresholds import SortedColumn
@@ -29,11 +30,14 @@ _THIN_SWING_FACTOR = 2
 _MAX_THIN_SHARE = 0.1
 _UNSUPPORTED_SWING_PENALTY = 10
 """The penalty for such a swing, as a multiple of its squared height. One at an end costs this once more."""
+_MAX_CORNER_ERROR = 0.5
+"""An interaction's effect is uncertain where its standard error exceeds this many standard deviations of the target."""
 
 
 def shape_penalty(fit: SearchFit, forms: InputForms) -> float:
     """Return the penalty for an input's effect where the other inputs are typical, in residual variances."""
     features = [term[0] for term in fit.terms if len(term) == 1 and forms.name in term[0].inputs]
+    features = [feature for feature in features if feature.kind != "floor"]
     is_smooth = any(feature.kind in ("line", "log", "curve", "bend") for feature in features)
     if not is_smooth or forms.is_category or fit.is_exact:
         return 0.0
@@ -60,6 +64,27 @@ def shape_penalty(fit: SearchFit, forms: InputForms) -> float:
         if is_thin or _without_best_rows(fit, swing) < _MIN_SUPPORTED_SHARE * abs(height):
             penalty += _UNSUPPORTED_SWING_PENALTY * (height**2 + is_thin)
     return penalty
+
+
+def is_wild_in_a_corner(fit: SearchFit, term: SearchTerm) -> bool:
+    """Return whether an interaction could predict wildly where its parts, each within its range, meet in a new way.
+
+    That is where its effect is uncertain, and may exceed the target's whole range. Leaving rows out cannot show this,
+    since no row lies there. An example is a slope within a level that has only a
+    narrow band of the number.
+    """
+    if len(term) == 1:
+        return False
+    corners: np.ndarray = np.ones((1, 1))
+    for feature in term:
+        values = feature.centred if fit.basis.intercept else feature.values
+        extreme_rows = np.unique([values.argmin(axis=1), values.argmax(axis=1)])
+        corners = np.kron(corners, values[:, extreme_rows].T)
+    coefficient_map = fit.basis.coefficient_map(term)
+    variances = np.vecdot(corners @ (coefficient_map @ coefficient_map.T), corners) * fit.variance
+    errors = np.sqrt(np.maximum(variances, 0))
+    reaches = np.abs(corners @ (coefficient_map @ fit.effects)) + 2 * errors
+    return bool(np.any((errors > _MAX_CORNER_ERROR * fit.target.std()) & (reaches > np.ptp(fit.target))))
 
 
 def _has_few_rows(column: SortedColumn, first_row: int, last_row: int) -> bool:

@@ -18,6 +18,7 @@ from mlr_core.data.preparing.learning import FEWEST_LEVEL_ROWS
 
 _STEP_MARGIN = 0.4
 """A step needs this multiple of the square root of the number of rows on each side."""
+_STEP_QUANTILES = (0.2, 0.4, 0.6, 0.8)
 _NEARBY_CUT_DISTANCES = (1, 3, 9)
 _BIN_COUNTS = (4, 12)
 _MAX_VALUES_AS_BINS = 100
@@ -184,6 +185,17 @@ class SortedColumn:
         near_end = np.geomspace(1, last + 1, _LANDMARK_COUNT // 2) - 1
         places = np.concatenate([np.linspace(0, last, _LANDMARK_COUNT), near_end, last - near_end])
         return np.unique(places.round().astype(np.intp))
+
+    @cached_property
+    def quantile_thresholds(self) -> list[float]:
+        """Round thresholds near a few fixed quantiles, each with enough rows on both sides for a step."""
+        cuts = self._inner_cuts
+        if not len(cuts):
+            return []
+        wanted_rows = np.array(_STEP_QUANTILES) * len(self.values)
+        nearest_cuts = cuts[np.abs(cuts - wanted_rows[:, None]).argmin(axis=1)]
+        thresholds = (self._round_threshold(cut, cut) for cut in nearest_cuts.tolist())
+        return list(dict.fromkeys([*self.rounder_thresholds(value), value][0] for value in thresholds))
 
     def thresholds_near(self, threshold: float) -> list[float]:
         """Return thresholds that lie a few cuts to either side of this one."""

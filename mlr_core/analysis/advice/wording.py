@@ -40,7 +40,7 @@ def _moderators(term: SearchTerm) -> str:
     """Return the words for what the effect of an interaction's first input depends on."""
     if len(term) > 1:
         return _phrases(term[1:])
-    return _quoted_inputs(term)[1]  # a product of two inputs in one calculated column
+    return _quoted_inputs(term)[1]  # the user's own calculation of two inputs
 
 
 def _interaction_label(move: Move) -> str:
@@ -55,10 +55,24 @@ def _interaction_label(move: Move) -> str:
     return f"Let the effect of {_phrase(term[0])} depend on {_moderators(term)}"
 
 
+def _ratio(feature: Feature) -> str:
+    return " to ".join(_quoted_inputs((feature,)))
+
+
+def _product_phrases(feature: Feature) -> tuple[str, str]:
+    """Return the two factors of a product column as noun phrases, with a number before a piece of an input."""
+    first, second = sorted(feature.factors, key=lambda factor: factor.kind in ("step", "group"))
+    return _phrase(first), _phrase(second)
+
+
 def label(move: Move) -> str:
     """Return a move as an instruction, such as 'Let the effect of “bmi” depend on “smoker”'."""
     first = move.subject[0]
     column, *other_columns = _quoted_inputs(move.subject)
+    if first.is_ratio:
+        return f"Add the ratio of {_ratio(first)}"
+    if first.factors:
+        return "Let the effect of {} depend on {}".format(*_product_phrases(first))
     if len(move.subject) > 1 or other_columns:
         return _interaction_label(move)
     was_curve = any(part.kind == "curve" and part.inputs == first.inputs for term in move.drop for part in term)
@@ -95,6 +109,12 @@ def finding(term: SearchTerm, target: str) -> str:
     target = text.quoted(target)
     column, *other_columns = _quoted_inputs(term)
     first, *others = sorted(term, key=lambda feature: feature.kind != "step")  # any step comes first
+    if first.is_ratio:
+        return f"{target} moves with the ratio of {_ratio(first)}"
+    if first.factors:
+        return "The effect of {} depends on {}".format(*_product_phrases(first))
+    if first.kind == "floor":
+        return f"{target} levels off at {_threshold(first)}"
     if first.kind == "step":
         jump = f"{target} jumps at {_quoted_input(first)} {_threshold(first)}"
         return f"{jump}, by an amount that depends on {_phrases(others)}" if others else jump

@@ -80,10 +80,11 @@ class Preparing(Frozen):
     absorb: tuple[str, ...] = ()
     """Categories whose effects are taken out rather than estimated, such as the firm."""
     order: str | None = None
-    bounded: bool | Literal["nonlinear"] = False
+    bounded: bool | Literal["nonlinear", "capped"] = False
     """True holds a new row's inputs and its prediction to the range of the rows in use.
 
-    `nonlinear` holds only the inputs along which the model could explode.
+    `nonlinear` holds only the inputs along which the model could explode. `capped` holds those, and lets no
+    prediction exceed the highest target.
     """
 
     def rule(self, column: str) -> ColumnRule:

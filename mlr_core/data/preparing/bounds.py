@@ -58,12 +58,14 @@ _Growths = dict[str, _Growth]
 """The growth of one expression along each input. An input along which it cannot grow is absent."""
 
 
-def open_bounds(target: Summary) -> tuple[float | None, None]:
+def open_bounds(target: Summary, capped: bool) -> tuple[float | None, float | None]:
     """Return the lowest and the highest prediction of a model whose straight lines go on. An open end is None.
 
     A lowest value of exactly zero is the target's own floor, as for a balance or a count, and no limit of the data.
     """
-    return 0.0 if target.low == 0 else None, None
+    floor = 0.0 if target.low == 0 else None
+    ceiling = target.high if capped else None
+    return floor, ceiling
 
 
 def counts_time(source: Input, rows: int) -> bool:

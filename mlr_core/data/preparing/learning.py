@@ -64,12 +64,14 @@ def learn_design(
 
 def _with_bounds(design: Design, choices: Preparing, target: Summary) -> Design:
     """The design with the bounds that the choices ask for."""
-    if choices.bounded != "nonlinear":
+    if choices.bounded is True:
         return design.but(bounds=(target.low, target.high))
     numbers = (source for source in design.inputs if source.kind == "number")
     times = (source for source in numbers if source.column == choices.order or counts_time(source, target.present))
     time_inputs = tuple(source.column for source in times)
-    return design.but(bounds=open_bounds(target), holds_lines=False, time_inputs=time_inputs)
+    return design.but(
+        bounds=open_bounds(target, capped=choices.bounded == "capped"), holds_lines=False, time_inputs=time_inputs
+    )
 
 
 def _sources(

@@ -328,7 +328,7 @@ class ModelFile(Frozen):
         chosen = (choices.target, choices.target_transform, choices.weights)
         require(chosen == (self.target.column, self.target.transform, self.weights), "its recipe is another model's")
         low, high = self.design.fitted_bounds
-        same_kind = self.holds_lines == (choices.bounded != "nonlinear")
+        same_kind = self.holds_lines == isinstance(choices.bounded, bool)
         has_both_ends = None not in (self.bounds or ()) or not self.holds_lines
         are_asked_for = bool(choices.bounded) == (self.bounds is not None)
         require(low < high and same_kind and has_both_ends and are_asked_for, "its bounds are another model's")
