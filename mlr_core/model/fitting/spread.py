@@ -16,6 +16,7 @@ from scipy import special
 from mlr_core.base.values import Floats, Positions
 from mlr_core.data.preparing import Coding, Design
 from mlr_core.data.preparing.encoding import coded_values
+from mlr_core.data.splitting import Splitter
 from mlr_core.model.fitting.broken_line import HatBasis
 from mlr_core.model.fitting.rows import FittedRows
 
@@ -101,8 +102,8 @@ class SpreadSearch:
     def __init__(self, rows: FittedRows, codings: Sequence[Coding], usable: Positions) -> None:
         most_rows = min(max(_MOST_CELLS // max(len(codings), 1), _FEWEST_SAMPLED), _MOST_SAMPLED)
         self.sample = np.arange(len(usable))
-        if codings and len(usable) > most_rows:
-            self.sample = np.sort(np.random.default_rng(0).choice(len(usable), most_rows, replace=False))
+        if codings:
+            self.sample = Splitter().subsample(self.sample, most_rows)
         self._rows = rows
         self._in_block = np.arange(len(rows.block))[rows.at][usable]
         candidates = (self._candidate(coding) for coding in codings)
@@ -110,9 +111,7 @@ class SpreadSearch:
 
     def _candidate(self, coding: Coding) -> _Candidate:
         values = coded_values(self._rows.design, coding, self._rows.block, self._in_block[self.sample])
-        knots = np.arange(len(coding.levels), dtype=float) if coding.levels else np.unique(values)
-        if not coding.levels and len(knots) > _MOST_VALUES_AS_GROUPS:
-            knots = np.unique(np.quantile(values, _KNOT_SHARES))
+        knots = np.arange(len(coding.levels), dtype=float) if coding.levels else _knots_along(values)
         basis = HatBasis(values, knots)
         return _Candidate(coding, values, knots, basis, basis.sums(np.ones(len(values))))
 
@@ -156,6 +155,15 @@ class SpreadSearch:
         for factor in factors:
             product *= factor.at(coded_values(design, factor.coding_in(design), self._rows.block, self._in_block))
         return product
+
+
+def _knots_along(values: Floats) -> Floats:
+    """A knot at each common value of a number that has few, or else at four quantiles."""
+    distinct, counts = np.unique(values, return_counts=True)
+    common = distinct[counts >= _FEWEST_IN_GROUP]
+    if len(distinct) <= _MOST_VALUES_AS_GROUPS and len(common):
+        return common
+    return np.unique(np.quantile(values, _KNOT_SHARES))
 
 
 def group_codings(design: Design) -> list[Coding]:
