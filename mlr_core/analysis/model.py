@@ -18,6 +18,7 @@ from mlr_core.analysis.out_of_sample import OutOfSample, against_actual, from_le
 from mlr_core.base import text
 from mlr_core.base.errors import DataError, MlrError, unknown_name
 from mlr_core.base.notes import Note
+from mlr_core.base.parallel import cached_apart
 from mlr_core.base.values import numbers_of
 from mlr_core.choices.recipe import Interval
 from mlr_core.data import capabilities
@@ -98,7 +99,7 @@ class Model(CheckedFit):
         of_all_candidates = self.pool.saved.max_leverage_of_all if self.pool.saved else None
         return Region.of(self.pool, self.terms, of_all_candidates)
 
-    @cached_property
+    @cached_apart
     def calibration(self) -> Calibration | None:
         """What the interval for one case has learned from left-out errors; None if it is the classical one."""
         return calibration_for(self, lambda: self.out_of_sample)
@@ -108,7 +109,7 @@ class Model(CheckedFit):
         """Which interval for one case the predictions have."""
         return "classical" if self.calibration is None else "calibrated"
 
-    @cached_property
+    @cached_apart
     def prediction_notes(self) -> list[Note]:
         """What a reader of this model's predictions must know."""
         return [*prediction.notes_on(self, self.calibration, self.unequal_variance), *notes_on_other_groups(self)]
@@ -227,7 +228,7 @@ class Model(CheckedFit):
         aim = aim_of(goal, maximize, minimize)
         return solve(self.inputs, self.predict, aim, vary, self.inputs.case(at), conditions)
 
-    @cached_property
+    @cached_apart
     def prediction_error(self) -> PredictionError:
         """How far the model will miss on new rows: `rmse` and `mae` in the target's own units, and their `method`.
 
@@ -254,7 +255,7 @@ class Model(CheckedFit):
         """Whether `prediction_error` has been measured, or needs no search to be."""
         return "out_of_sample" in vars(self) or not self.error_needs_search
 
-    @cached_property
+    @cached_apart
     def rmse_of_terms(self) -> float:
         """The RMSE on left-out rows with the terms held fixed. After a search it serves only to compare two models."""
         if not self.error_needs_search:
@@ -263,7 +264,7 @@ class Model(CheckedFit):
             return math.nan
         return Accuracy.of(from_leverages(self, self.prepared, self.rows, self.left_out_errors).predictions).rmse
 
-    @cached_property
+    @cached_apart
     def out_of_sample(self) -> OutOfSample:
         """The predictions behind `prediction_error`. This goes back to the rows, or to a sample of those in blocks."""
         if self.factor.sample is not None and self.prepared is not None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from mlr_core.base import text
 from mlr_core.base.notes import Note
 from mlr_core.base.values import Floats, numbers_of
 from mlr_core.data.preparing import Prepared
@@ -17,6 +18,8 @@ from mlr_core.questions import prediction
 from mlr_core.questions.accuracy import Accuracy
 
 _EXACT_R2 = 1 - 1e-12
+_NOTABLE_SHARE = 0.005
+"""Rows with a level of their own are often the hardest, so the method says when more than this share are missing."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +51,9 @@ class OutOfSample:
             method += ", repeating the search"
         if self.partial:
             method += f", on {len(self.predictions):,} rows"
+        unpredicted = int(self.predictions.predicted.isna().sum())
+        if unpredicted > _NOTABLE_SHARE * len(self.predictions):
+            method += f", apart from {text.count(unpredicted, 'row')} that the others cannot predict"
         return method
 
     def is_press(self, fit: FitResult) -> bool:

@@ -29,7 +29,8 @@ _SMALL_TABLE_ROWS = 200
 _WIDE_COLUMNS = 150
 _MOST_CELLS = 10_000_000
 """Rows times candidate columns. Beyond this the folds are made from a sample of the rows."""
-_MOST_CELLS_FOR_AUTO = 1_000_000
+_MOST_CELLS_IF_PREPARED = 2_000_000
+"""The same, where each fold prepares its own rows instead of merging factors."""
 _MIN_ROWS_PER_COLUMN = 20
 _ENOUGH_HELD_OUT = 10_000
 """The automatic search is not repeated in further folds once this many independent rows have been predicted."""
@@ -52,7 +53,7 @@ def out_of_sample_by_refits(model: Model, splitter: Splitter) -> OutOfSample:
     replay = Replay(Study.of_model(model), "Cross-validation", tests=False)
     methods = {stage.method for stage in replay.search.stages} if replay.search else set()
     width = len(model.design.columns)
-    most_cells = _MOST_CELLS_FOR_AUTO if "auto" in methods else _MOST_CELLS
+    most_cells = _MOST_CELLS if replay.from_factors else _MOST_CELLS_IF_PREPARED
     rows = splitter.subsample(replay.eligible, max(most_cells // width, _MIN_ROWS_PER_COLUMN * width))
     is_slow = "auto" in methods or (bool(methods) and width > _WIDE_COLUMNS)
     folds = splitter.folds(replay.frame, rows, _FEWER_FOLDS if is_slow and len(rows) > _SMALL_TABLE_ROWS else FOLDS)

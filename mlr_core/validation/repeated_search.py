@@ -21,9 +21,11 @@ from mlr_core.reading import Table
 _MOST_REMEMBERED = 300
 _WAIT_SECONDS = 0.1
 # About how long an ordinary computer takes between two readings of `progress.clock`.
-_SUBSET_STEP_SECONDS = 0.01
-_AUTO_STEP_SECONDS = 0.002
-_AUTO_CELL_SECONDS = 2e-8
+_SUBSET_STEP_SECONDS = 0.001
+_AUTO_STEP_SECONDS = 0.005
+_AUTO_CELL_SECONDS = 6e-8
+_MOST_SUBSET_SECONDS = 2.0
+"""All possible models finds its best early, and spends the rest of its time on a proof that a fold does not need."""
 
 _running = WeakValueDictionary[Hashable, threading.Semaphore]()
 """A lock for each search that is under way, so that a second thread waits for its result."""
@@ -88,6 +90,12 @@ def _what_decides(recipe: Recipe, choices: Search) -> Hashable:
 def _path_of(pool: TermPool, choices: Search) -> list[Chosen]:
     """Run a search. The automatic one is kept step by step, since the user may stop it at any."""
     if choices.method != "auto":
+        earlier = tuple(map(_without_long_proof, choices.earlier))
+        choices = _without_long_proof(choices).but(earlier=earlier)
         return [Chosen.at_step(repeated(pool, choices))]
     selection = repeated(pool, choices.whole)
     return [Chosen.at_step(selection, step) for step in range(len(selection.steps) + 1)]
+
+
+def _without_long_proof(stage: Search) -> Search:
+    return stage.but(seconds=min(stage.seconds, _MOST_SUBSET_SECONDS)) if stage.method == "best" else stage

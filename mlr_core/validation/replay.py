@@ -14,6 +14,7 @@ from mlr_core.analysis.study import Study
 from mlr_core.base import text
 from mlr_core.base.errors import DataError, MlrError
 from mlr_core.base.notes import Note
+from mlr_core.base.parallel import cached_apart
 from mlr_core.base.values import Flags, Positions
 from mlr_core.choices.recipe import Recipe, Search
 from mlr_core.data import capabilities
@@ -143,7 +144,7 @@ class Replay:
         self._searches_out_of_time += not chosen.proven
         return chosen
 
-    @cached_property
+    @cached_apart
     def _on_own_rows(self) -> Chosen:
         """What the search chooses on the study's own rows."""
         assert self.search is not None
@@ -153,7 +154,7 @@ class Replay:
         """Return the terms that the search chooses from this pool; without a search, the study's own."""
         return self._chosen(pool, at).names if self.search else pool.current_terms
 
-    @cached_property
+    @cached_apart
     def switches(self) -> Switches:
         """The terms that the model has beyond the search's choice, and those of that choice which it lacks.
 

@@ -45,7 +45,7 @@ def test_a_click_lands_a_named_model_with_its_story_and_a_slider(app, monkeypatc
     workspace = panel(app).click("auto_start").workspace
     whole = workspace.study.model.terms
     assert workspace.project.model_name == "Automatic" and "“y” follows a curve in “x”" in app.text
-    assert "for boosted trees" in ended(app, workspace.view.auto.validation).text
+    assert "boosted trees" in ended(app, workspace.view.auto.validation).text
     app.set("slider", "auto_step", 1)
     assert workspace.study.model.terms == [each for each in whole if each.startswith("ns(")]
     assert "not in the model" in app.text

@@ -8,10 +8,13 @@ import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 
+from mlr_app.state.search_job import Job
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.selection import pending, switchboard
+from mlr_core import Study
 from mlr_core.base import text
 from mlr_core.choices.recipe import Recipe
+from mlr_core.validation import refits
 from mlr_core.validation.review import Review
 from tests.stress.monkey import Visitor
 
@@ -115,3 +118,34 @@ def test_errors_are_clustered_by_two_columns(app):
     tab.set("selectbox", "Cluster by", "firm").set("selectbox", "And by", "year")
     assert tab.workspace.recipe.preparing.clusters == ["firm", "year"]
     assert tab.set("selectbox", "Cluster by", "None").workspace.recipe.preparing.second_cluster is None
+
+
+def test_the_error_of_a_search_is_pending_while_the_verdicts_are_there(app, monkeypatch):
+    tab = app.load(CONE, "y").visit("selection")
+    go, in_folds = threading.Event(), refits.in_folds
+    monkeypatch.setattr(refits, "in_folds", lambda *arguments: go.wait(60) and in_folds(*arguments))
+    ends_within = Job.ends_within
+    monkeypatch.setattr(Job, "ends_within", lambda job, _: ends_within(job, 0.5))
+    try:
+        tab.workspace.apply(tab.workspace.study.select("backward").recipe, "search")
+        tab.run().workspace.view.pending["review"].result.result()
+        miss = scores(tab.run())["Typical miss"]
+        assert (miss["value"], miss["change"], board(tab)["complete"]) == ("…", "being measured", False)
+        assert "pending" not in [chip["tone"] for chip in board(tab)["chips"]]
+        assert "Measuring the typical miss" in tab.open("selection_tab", "Validate").text
+        assert Study(CONE, "y").model.prediction_error.measured  # nobody else waits for it
+        assert not tab.workspace.view.pending[pending.ERROR].result.done()
+    finally:
+        go.set()
+    error = tab.workspace.view.pending[pending.ERROR].result.result()
+    assert scores(tab.run())["Typical miss"]["value"] == text.number(error.rmse)
+
+
+def test_copies_are_dropped_by_a_click_and_brought_back(app):
+    rows = CONE.reset_index(drop=True)
+    app.load(rows.iloc[[*range(len(rows)), *range(60)]], "y").visit("selection")
+    assert "are copies of earlier rows" in app.text
+    app.click("Drop 60 copied rows")
+    assert app.workspace.prepared.counts.dropped == {"a copy of an earlier row": 60}
+    app.visit("preprocess").open("preprocess_tab", "Rows").hold(preprocess_tab="Rows").click("Keep copied rows")
+    assert app.workspace.prepared.copies == 60

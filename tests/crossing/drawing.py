@@ -46,7 +46,7 @@ FILTERS = ["x > 1.5", "post - pre >= 0.2", 'sold <= "2021-09-30"', 'g != "south"
 
 
 def draw_table(random):
-    """A panel of 25 firms in six years, with decimals that meet their thresholds, blanks and a few outliers."""
+    """A panel of 25 firms in six years, with decimals that meet their thresholds, blanks, outliers and copies."""
     numbers = np.random.default_rng(random.getrandbits(32))
     firm = np.arange(ROWS) // 6
     pre = numbers.choice([0.1, 0.4, 1.1, 2.0, 5.3, 8.8], ROWS)
@@ -73,6 +73,8 @@ def draw_table(random):
     for column in random.sample(["x", "z", "g", "y"], random.randrange(3)):
         frame.loc[numbers.choice(ROWS, 6, replace=False), column] = np.nan
     frame.loc[numbers.choice(ROWS, 2, replace=False), "z"] = 120
+    if numbers.random() < 0.3:
+        frame = pd.concat([frame, frame[:30]])
     style = random.choice([{}, {"sep": ";", "decimal": ","}])
     return File(name="firms.csv", data=frame.to_csv(index=False, **style).encode())
 
@@ -144,6 +146,10 @@ def exclude_rows(random, opened):
     return opened.edited(editing.with_excluded(opened.project.recipe, rows, opened.table.digest))
 
 
+def drop_copies(random, opened):
+    return opened.at(opened.project.with_copies("drop"))
+
+
 def merge_rare_levels(random, opened):
     return opened.edited(opened.project.recipe.with_rule("g", merge_below=random.choice([25, 42])))
 
@@ -198,6 +204,7 @@ ACTIONS = [
     filter_rows,
     remove_outliers,
     exclude_rows,
+    drop_copies,
     merge_rare_levels,
     change_a_kind,
     weigh_rows,

@@ -42,8 +42,8 @@ def test_the_worked_example_of_mending_a_model():
         remedy = Remedies(studies[-1])[check][0]
         assert f"**{remedy.label}**" in page
         studies.append(studies[-1].with_recipe(remedy.recipe))
-    first, _, last = (Review.of(each.model) for each in studies)
-    assert f"from {text.number(first.error.rmse)} to {text.number(last.error.rmse)}" in page
+    first, mended, last = (Review.of(each.model) for each in studies)
+    assert f"from {text.number(first.error.rmse)} to {text.number(mended.error.rmse)}" in page
     assert {check.standing for check in first.checks} == {"fail"}
     allowed = "fail, allowed for"
     assert [check.standing for check in last.checks] == ["fail", allowed, "fail", allowed, "fail", "warn"]

@@ -184,7 +184,8 @@ def test_a_switch_after_the_automatic_search_refits_its_folds_without_searching_
     before = searched.with_recipe(searched.switched("c", True)).model
     assert all("c" in terms for terms in before.out_of_sample.fold_terms)
     monkeypatch.setattr("mlr_core.validation.repeated_search.search", None)
-    without = searched.with_recipe(searched.switched("b", False)).model
+    off = [name for name in searched.terms if "b" in name or name not in searched.current_terms]
+    without = searched.with_recipe(searched.recipe.with_modelling(off=tuple(off), by_hand=True)).model
     assert not any("b" in term for terms in without.out_of_sample.fold_terms for term in terms)
     assert without.prediction_error.rmse > 2 * searched.model.prediction_error.rmse
     assert without.prediction_error.method.endswith("repeating the search")

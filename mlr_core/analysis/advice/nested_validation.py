@@ -46,11 +46,15 @@ class NestedValidation:
 
     @property
     def sentence(self) -> str:
+        """The search's error, with the others as shares of it, so that no model has two figures."""
         others = {"the plain model": self.plain, "boosted trees": self.trees}
-        against = text.listing(f"{text.number(error)} for {name}" for name, error in others.items() if error >= 0)
-        verdict = " So the search does not beat the plain model here; prefer that one." if self.plain_is_better else ""
-        miss = f"Allowing for the search, the typical miss on new rows is {text.number(self.auto)}"
-        return f"{miss}, against {against}.{verdict}"
+        gaps = [_gap(self.auto, error, name) for name, error in others.items() if error > 0]
+        sentence = f"Allowing for the search, the typical miss on new rows is {text.number(self.auto)}."
+        if gaps:
+            sentence += f" On the same folds and rows, it misses by {text.listing(gaps)}."
+        if self.plain_is_better:
+            sentence += " So the search does not beat the plain model here; prefer that one."
+        return sentence
 
     @property
     def plain_is_better(self) -> bool:
@@ -60,6 +64,14 @@ class NestedValidation:
     def method(self) -> str:
         late = " In some, its time ran out." if self.cut_short else ""
         return f"RMSE over {text.count(self.rows, 'row')} in {self.folds}; the whole search ran again in each.{late}"
+
+
+def _gap(error: float, other_error: float, other: str) -> str:
+    """Compare two errors in words, as in '12% less than the plain model'."""
+    change = error / other_error - 1
+    if round(change, 2) == 0:
+        return f"as much as {other}"
+    return f"{text.percent(abs(change))} {'less' if change < 0 else 'more'} than {other}"
 
 
 def validate_search(plain: TermPool, model: Model) -> NestedValidation:

@@ -135,8 +135,7 @@ def _misses_sentence(findings: ReportFindings) -> str:
             outcome, typical = naming.target(model), text.number(error.rmse)
         fitted = f"On the rows it was built from, the model's typical miss for {outcome} was {typical}."
         return f"{fitted} No rows were at hand to test it on, so expect larger misses on new ones."
-    sentence = f"On rows it had not seen, the model's typical miss for {outcome} was {typical}"
-    sentence += f" (found by {findings.labelled(error.method)})."
+    sentence = f"On rows it had not seen, the model's typical miss for {outcome} was {typical}."
     if error.r2 <= 0:
         return f"{sentence} That is no better than always guessing the average."
     if len(findings.misses) < 10:
