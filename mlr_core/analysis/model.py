@@ -271,11 +271,15 @@ class Model(CheckedFit):
             return self._out_of_sample_in_blocks(self.factor.sample)
         capabilities.require("residuals", self)
         assert self.prepared is not None
-        if not (self.error_needs_search or needs_refits(self, self.prepared, self.splitter)):
-            return from_leverages(self, self.prepared, self.rows, self.left_out_errors)
-        from mlr_core.validation import refits  # a search makes models, so this one import runs against the layers
+        if self.error_needs_search or needs_refits(self, self.prepared, self.splitter):
+            from mlr_core.validation import refits  # a search makes models, so this import runs against the layers
 
-        return refits.out_of_sample_by_refits(self, self.splitter)
+            with suppress(MlrError):  # no fold has enough rows or clusters to be fitted
+                result = refits.out_of_sample_by_refits(self, self.splitter)
+                if result.predictions.predicted.count() > 1:
+                    return result
+        result = from_leverages(self, self.prepared, self.rows, self.left_out_errors)
+        return replace(result, search_failed=self.error_needs_search)
 
     def _out_of_sample_in_blocks(self, sample: pd.DataFrame) -> OutOfSample:
         assert self.prepared is not None

@@ -35,6 +35,8 @@ class OutOfSample:
     """The folds, if preparing and the fit were run again in each. Otherwise the errors come from the leverages."""
     searched: bool = False
     """Whether each fold ran the search again."""
+    search_failed: bool = False
+    """Whether a search chose the terms, but had too few rows or clusters to run again without some."""
     partial: bool = False
     """Whether only some of the rows took part, because all of them would take long."""
     unseen: dict[str, int] = field(default_factory=dict)
@@ -49,6 +51,8 @@ class OutOfSample:
         method = self.splitter.method(self.copies, self.folds.count if self.folds else None)
         if self.searched:
             method += ", repeating the search"
+        if self.search_failed:
+            method += ", not allowing for the search"
         if self.partial:
             method += f", on {len(self.predictions):,} rows"
         unpredicted = int(self.predictions.predicted.isna().sum())

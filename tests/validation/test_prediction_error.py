@@ -18,6 +18,7 @@ def panel():
     firm, month = np.divmod(np.arange(240), 20)
     rows = pd.DataFrame({"firm": [f"f{code}" for code in firm], "region": [f"r{code // 3}" for code in firm]})
     rows["day"] = pd.date_range("2020-01-01", periods=20, freq="MS")[month]
+    rows["shift"] = random.choice(["early", "late", "night"], 240)
     rows["season"] = [f"s{code % 4}" for code in month]
     rows = rows.assign(x=random.normal(size=240), size=random.normal(size=12)[firm], w=random.uniform(1, 3, 240))
     return rows.assign(y=20 + rows.x + 3 * random.normal(size=12)[firm] + 0.01 * month**2 + random.normal(size=240))
@@ -38,6 +39,7 @@ def rmse_by_refits(rows, splits, **options):
         {"formula": "log(y) ~ x + size", "weights": "w"},
         {"formula": "y ~ x + size", "absorb": "season"},
         {"formula": "y ~ x + size", "absorb": "season", "weights": "w"},
+        {"formula": "y ~ x + size", "absorb": ["season", "shift"], "weights": "w"},
     ],
 )
 def test_whole_clusters_are_left_out(panel, options):
@@ -153,12 +155,11 @@ def test_many_blocks_give_it_from_a_sample_whatever_their_size(panel, tmp_path, 
     assert 70 < len(one.factor.sample) < 130
 
 
-def test_it_is_sigma_where_no_row_can_be_left_out():
-    rows = pd.DataFrame({"g": list("aabb"), "x": [0.0, 1, 0, 2], "y": [1.0, 3, 2, 9]})
-    selection = Study(rows[:3].assign(x=[0.0, 1, 3]), formula="y ~ x").select("backward", alpha=0.99)
-    error = selection.model.prediction_error
-    assert (error.rmse, error.measured) == (selection.model.sigma, False)
-    assert error.method.startswith("σ")
+def test_a_search_that_cannot_be_repeated_is_owned_up_to(panel):
+    two_firms = Study(panel[:40], formula="y ~ x", cluster="firm")
+    error = two_firms.select("backward", keep=["x"]).model.prediction_error
+    assert error.rmse == pytest.approx(two_firms.model.prediction_error.rmse)
+    assert error.method == "leaving out whole “firm” clusters, not allowing for the search"
 
 
 def test_a_model_file_keeps_the_figure_and_without_it_gives_sigma(panel):

@@ -80,10 +80,9 @@ def validate_search(plain: TermPool, model: Model) -> NestedValidation:
     assert isinstance(table, Table)
     searched = model.out_of_sample
     folds = searched.folds
-    assert folds is not None
+    if folds is None:
+        raise DataError("Too few rows or clusters are left in each.")
     scored = searched.predictions.dropna()
-    if not model.prediction_error.measured:
-        raise DataError("Too few of the rows that were left out could be predicted.")
     recipe = without_references(plain.recipe).with_modelling(se="classical", solver="exact")
     recipe = recipe.with_preparing(
         terms=plain.design.terms, extra_terms=(), test_size=None, excluded_rows=(), where=None, copies="keep"

@@ -119,32 +119,56 @@ def _plain_folds(rows: FittedRows, groups: LeftOutGroups) -> Iterator[tuple[Floa
 
 
 def _with_effects_refitted(rows: FittedRows, groups: LeftOutGroups) -> Iterator[tuple[Floats, _Pieces]]:
-    """Yield what `_plain_folds` does, after taking out the effects as each fold's training rows estimate them."""
+    """Yield what `_plain_folds` does, after taking out the effects as each fold's training rows estimate them.
+
+    The effects follow from the training rows' sums by level, and take effects' · sums off their cross-products.
+    """
+    from scipy import sparse
+
     count = len(rows.numbers)
     roots = np.ones(count) if rows.root_weights is None else rows.root_weights
     weights = roots**2
-    matrix = np.vstack([piece for _, piece, _ in _pieces(rows, np.arange(count))])
+    level_counts = [int(levels.max()) + 1 for levels in rows.levels]
+
+    def matrix_of(places: Positions) -> Floats:
+        return np.vstack([piece for _, piece, _ in _pieces(rows, places)])
+
+    def totals_of(places: Positions, matrix: Floats) -> list[Floats]:
+        """The cross-products of some rows, then their weighted sums by level for each absorbed column."""
+        totals = [matrix.T @ matrix]
+        for levels, level_count in zip(rows.levels, level_counts, strict=True):
+            entries = (roots[places], levels[places], np.arange(len(places) + 1))
+            weighted_dummies = sparse.csc_array(entries, shape=(level_count, len(places)))
+            totals.append(np.asarray(weighted_dummies @ matrix))
+        return totals
+
+    start = groups.early if groups.forward else np.arange(count)
+    running = totals_of(start, matrix_of(start))
     for number, fold in enumerate(groups.folds):
+        left_out = matrix_of(fold)
+        own = totals_of(fold, left_out)
+        if groups.forward:
+            gram, *sums = running
+            running = list(map(np.add, running, own))
+        else:
+            gram, *sums = map(np.subtract, running, own)
+
         training = groups.training(number)
-        training_codes = []
-        fold_codes = []
-        for levels in rows.levels:
-            is_seen = np.bincount(levels[training], minlength=levels.max() + 1) > 0
-            code_of = np.where(is_seen, np.cumsum(is_seen) - 1, -1)
-            training_codes.append(code_of[levels[training]])
-            fold_codes.append(code_of[levels[fold]])
-        fitted_on = matrix[training]
-        weighted_columns = np.ascontiguousarray((fitted_on * roots[training, None]).T)
-        sums = [
-            np.column_stack([np.bincount(codes, column) for column in weighted_columns]).astype(float)
-            for codes in training_codes
+        level_weights = [
+            np.bincount(levels[training], weights[training], level_count)
+            for levels, level_count in zip(rows.levels, level_counts, strict=True)
         ]
+        # The levels are numbered anew among those that the training rows have, and the others get −1.
+        codes_of = [np.where(weight > 0, np.cumsum(weight > 0) - 1, -1) for weight in level_weights]
+        sums = [by_level[weight > 0] for by_level, weight in zip(sums, level_weights, strict=True)]
+        training_codes = [code_of[levels[training]] for code_of, levels in zip(codes_of, rows.levels, strict=True)]
         effects = solve_effects(training_codes, weights[training], sums).tables
-        left_out = matrix[fold]
+
         leverage = np.zeros(len(fold))
-        for table, codes, new_codes in zip(effects, training_codes, fold_codes, strict=True):
-            fitted_on -= table[codes] * roots[training, None]
-            left_out -= table[new_codes] * roots[fold, None]
-            left_out[new_codes < 0] = np.nan
-            leverage += weights[fold] / np.bincount(codes, weights[training])[new_codes]
-        yield fitted_on.T @ fitted_on, iter([(slice(None), left_out, leverage)])
+        for place, levels in enumerate(rows.levels):
+            codes = codes_of[place][levels[fold]]
+            gram = gram - effects[place].T @ sums[place]
+            left_out -= effects[place][codes] * roots[fold, None]
+            left_out[codes < 0] = np.nan
+            leverage += weights[fold] / np.where(codes < 0, np.nan, level_weights[place][levels[fold]])
+        yield gram, iter([(slice(None), left_out, leverage)])
