@@ -1,5 +1,6 @@
 """Chooses a model's interval for one case: the classical one, or one that is calibrated on its left-out errors."""
 
+import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -12,9 +13,13 @@ from mlr_core.base import text
 from mlr_core.base.errors import DataError, MlrError
 from mlr_core.base.notes import Note
 from mlr_core.base.parallel import one_blas_thread
+from mlr_core.choices.recipe import Search
 from mlr_core.data import capabilities
 from mlr_core.data.preparing import Coding
+from mlr_core.data.splitting import Splitter
 from mlr_core.model.checks import CheckName
+from mlr_core.model.checks.card import FEWEST_DF
+from mlr_core.model.fitting import FitResult
 from mlr_core.model.fitting.calibration import FEWEST_ROWS, FEWEST_ROWS_ON_REQUEST, Calibration
 from mlr_core.model.fitting.left_out import LeftOutErrors, one_by_one
 from mlr_core.model.fitting.spread import SpreadFactor, SpreadSearch, group_codings
@@ -27,6 +32,8 @@ _OPTIMISM_PER_COLUMN = 0.4
 """A search by AIC among p useless columns in n rows makes new errors 1 + 0.4 p / n times the size of left-out ones."""
 _COLUMNS_TRIED_PER_TERM = 2
 """The automatic search makes its own candidates, so each coefficient that it kept stands for this many passed over."""
+_SPARSE_SHARE = 1 / 3
+"""What a search can gain by chance is known only for a model with at most this many coefficients for each row."""
 _MATERIAL_ALLOWANCE = 1.05
 """An interval that is too narrow by less than this factor still covers 94% where it promises 95%."""
 
@@ -67,7 +74,7 @@ def _is_classical_doubtful(model: CheckedFit) -> bool:
 
 def _of_first_edition(model: CheckedFit) -> Calibration | None:
     """The interval of a project of format 1: rows leave one by one, and only the prediction decides the spread."""
-    return Calibration.of(model.rows, *one_by_one(model.rows), codings=())
+    return Calibration.of(model.rows, *one_by_one(model.rows), codings=(), splitter=Splitter.of(model.choices))
 
 
 def _calibrated(model: CheckedFit, from_errors: bool, out_of_sample: Callable[[], OutOfSample]) -> Calibration | None:
@@ -75,7 +82,8 @@ def _calibrated(model: CheckedFit, from_errors: bool, out_of_sample: Callable[[]
     calibration = None
     if from_errors:
         left_out = model.left_out_errors
-        calibration = Calibration.of(model.rows, left_out.errors, left_out.precision, model.own_design.codings)
+        codings = model.own_design.codings
+        calibration = Calibration.of(model.rows, left_out.errors, left_out.precision, codings, left_out.splitter)
         if calibration is None and model.options.interval == "calibrated":
             return None
     allowance = _search_allowance(model, out_of_sample)
@@ -96,7 +104,7 @@ def _unequal_groups(model: CheckedFit, codings: Sequence[Coding]) -> list[Spread
         return []
     rows = model.rows
     usable = np.flatnonzero(rows.leverage < 1)
-    search = SpreadSearch(rows, codings, usable)
+    search = SpreadSearch(rows, codings, usable, Splitter.of(model.choices))
     sampled = usable[search.sample]
     sizes = np.abs(rows.weighted_residuals[sampled]) / np.sqrt(1 - rows.leverage[sampled])
     factors = search.factors(sizes, _GROUP_P)
@@ -143,14 +151,42 @@ def _search_allowance(model: CheckedFit, out_of_sample: Callable[[], OutOfSample
         return 1.0
     kept = len(model.columns) - 1 if model.intercept else len(model.columns)
     passed_over = len(model.design.columns) - 2 - kept  # all but the ones and the target
-    if any(stage.method == "auto" for stage in search.stages):
+    if _is_automatic(search):
         passed_over += _COLUMNS_TRIED_PER_TERM * kept
     per_column = _OPTIMISM_PER_COLUMN / _independent_rows(model.left_out_errors)
     if 1 + per_column * (kept + passed_over) > _MATERIAL_ALLOWANCE:
         with suppress(MlrError):  # too few rows to search without some
             if measured := _measured_allowance(model, out_of_sample()):
-                return max(measured, 1.0)
+                return max(min(measured, _largest_allowance(model, search)), 1.0)
     return 1 + per_column * passed_over
+
+
+def _largest_allowance(model: CheckedFit, search: Search) -> float:
+    """The most that a search among given columns can have flattered this model.
+
+    A fold has fewer rows. If that leaves hardly more rows than columns, it overstates the errors many times over.
+    """
+    if _is_automatic(search) or _independent_rows(model.left_out_errors) < model.n:
+        return math.inf
+    # The best k of p useless columns each take about (2 + 2 log(p / k)) / n of the noise that is left. The share that
+    # they take in all is missing from the residuals, and is added to the errors on new rows.
+    kept = max(len(model.columns), 1)
+    noise_left = math.exp(-kept * (2 + 2 * math.log(len(model.design.columns) / kept)) / model.n)
+    limits = [math.sqrt((2 - noise_left) / noise_left) if kept <= _SPARSE_SHARE * model.n else math.inf]
+    if search.stages[0].method == "backward":  # it does no worse than the model that it starts from
+        full = model.pool.trial_with(model.candidates)
+        if full.df_residual >= FEWEST_DF:
+            limits.append(_expected_miss(full) / _expected_miss(model))
+    return min(limits)
+
+
+def _is_automatic(search: Search) -> bool:
+    return any(stage.method == "auto" for stage in search.stages)
+
+
+def _expected_miss(fit: FitResult) -> float:
+    """The RMSE that a fit's σ and number of coefficients imply for new rows with normal inputs."""
+    return fit.sigma * math.sqrt(1 + len(fit.columns) / (fit.df_residual - 1))
 
 
 def _independent_rows(left_out: LeftOutErrors) -> int:

@@ -101,6 +101,16 @@ def test_it_allows_for_a_search(method):
     assert max(classical, 0.91) <= allowing < 0.99
 
 
+def test_folds_with_hardly_more_rows_than_columns_do_not_make_it_needlessly_wide():
+    def covered(seed):
+        random = np.random.default_rng(seed)
+        data = pd.DataFrame(random.normal(size=(560, 50))).add_prefix("x")
+        data["y"] = data.x0 + data.x1 + random.normal(size=560)
+        return coverage(mlr.Study(data[:60], "y").select("backward").model, data[60:]).mean()
+
+    assert 0.91 < np.mean([covered(seed) for seed in range(10)]) < 0.99
+
+
 def test_a_search_of_few_columns_keeps_the_classical_interval_and_is_not_repeated():
     random = np.random.default_rng(0)
     data = pd.DataFrame(random.normal(size=(100, 5)), columns=list("abcdy")).assign(y=lambda d: d.y + d.a)

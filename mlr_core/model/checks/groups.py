@@ -118,7 +118,7 @@ def group_means(rows: FittedRows, column: str) -> pd.DataFrame:
     codes, _ = codes_of(rows.column(column))
     groups = pd.Series(rows.weighted_residuals[codes >= 0]).groupby(codes[codes >= 0]).agg(rows="size", mean="mean")
     chance_limit = special.ndtri(1 - _MAX_P / 2) * np.sqrt(rows.rss / rows.df_residual / groups.rows)
-    return groups.assign(beyond_chance=groups["mean"].abs() > chance_limit)
+    return pd.DataFrame(groups).assign(beyond_chance=groups["mean"].abs() > chance_limit)
 
 
 def _groupings(model: FitResult, rows: FittedRows) -> Iterator[_Grouping]:

@@ -13,9 +13,10 @@ from scipy import special
 
 from mlr_core.base.values import Floats, Positions
 from mlr_core.data.preparing import Coding
+from mlr_core.data.splitting import Splitter
 from mlr_core.model.fitting.broken_line import HatBasis
 from mlr_core.model.fitting.rows import FittedRows
-from mlr_core.model.fitting.spread import SpreadFactor, SpreadSearch
+from mlr_core.model.fitting.spread import SpreadFactor, SpreadSearch, product_of
 
 FEWEST_ROWS = 150
 """Below this the classical interval does better, even where its assumptions fail."""
@@ -54,7 +55,9 @@ class Calibration:
     """Whether the interval of a prediction that is not negative ends at zero, as the target itself does."""
 
     @classmethod
-    def of(cls, rows: FittedRows, errors: Floats, precision: Floats, codings: Sequence[Coding]) -> "Calibration | None":
+    def of(
+        cls, rows: FittedRows, errors: Floats, precision: Floats, codings: Sequence[Coding], splitter: Splitter
+    ) -> "Calibration | None":
         """Learn from left-out errors, whose spread may depend on these variables. None if too few rows have one."""
         usable = np.flatnonzero(np.isfinite(errors))
         n = len(usable)
@@ -71,12 +74,12 @@ class Calibration:
         spreads = _spreads(hats, errors)
         if not spreads.all():
             return None
-        search = SpreadSearch(rows, codings, usable)
+        search = SpreadSearch(rows, codings, usable, splitter)
         sizes = np.abs(errors[search.sample]) / np.interp(fitted[search.sample], knots, spreads)
         factors = search.factors(sizes, _FACTOR_P)
         if factors:
             factors = _shared_with_prediction(search, factors, errors, fitted, knots)
-            errors = errors / search.product(factors)
+            errors = errors / product_of(factors, rows)[usable]
             spreads = _spreads(hats, errors)
         standardised = errors / np.interp(fitted, knots, spreads)
         scores, quantiles = _quantile_table(standardised, (len(knots) + _KNOTS_PER_FACTOR * len(factors)) / n)
@@ -88,7 +91,7 @@ class Calibration:
     ) -> "Calibration | None":
         """Keep the classical shape, and take only the size from the left-out errors. None if there are none."""
         usable = np.flatnonzero(np.isfinite(errors))
-        scales = _classical_scales(rows, precision, usable) * SpreadSearch(rows, (), usable).product(factors)
+        scales = _classical_scales(rows, precision, usable) * product_of(factors, rows)[usable]
         standardised = errors[usable] / scales
         if not standardised.any():
             return None

@@ -99,18 +99,16 @@ class SpreadSearch:
     searched. Throughout, `sizes` has an entry for each row of the sample.
     """
 
-    def __init__(self, rows: FittedRows, codings: Sequence[Coding], usable: Positions) -> None:
+    def __init__(self, rows: FittedRows, codings: Sequence[Coding], usable: Positions, splitter: Splitter) -> None:
         most_rows = min(max(_MOST_CELLS // max(len(codings), 1), _FEWEST_SAMPLED), _MOST_SAMPLED)
-        self.sample = np.arange(len(usable))
-        if codings:
-            self.sample = Splitter().subsample(self.sample, most_rows)
+        self.sample = splitter.subsample(np.arange(len(usable)), most_rows)
         self._rows = rows
-        self._in_block = np.arange(len(rows.block))[rows.at][usable]
+        self._in_block = np.arange(len(rows.block))[rows.at][usable[self.sample]]
         candidates = (self._candidate(coding) for coding in codings)
         self._candidates = [entry for entry in candidates if np.count_nonzero(entry.counts >= _FEWEST_IN_GROUP) > 1]
 
     def _candidate(self, coding: Coding) -> _Candidate:
-        values = coded_values(self._rows.design, coding, self._rows.block, self._in_block[self.sample])
+        values = coded_values(self._rows.design, coding, self._rows.block, self._in_block)
         knots = np.arange(len(coding.levels), dtype=float) if coding.levels else _knots_along(values)
         basis = HatBasis(values, knots)
         return _Candidate(coding, values, knots, basis, basis.sums(np.ones(len(values))))
@@ -148,13 +146,13 @@ class SpreadSearch:
         """The product of these factors for each row of the sample."""
         return np.asarray(np.prod([factor.at(self._candidate_of(factor).values) for factor in factors], axis=0))
 
-    def product(self, factors: Sequence[SpreadFactor]) -> Floats:
-        """The product of these factors for each usable row, sampled or not."""
-        design = self._rows.design
-        product = np.ones(len(self._in_block))
-        for factor in factors:
-            product *= factor.at(coded_values(design, factor.coding_in(design), self._rows.block, self._in_block))
-        return product
+
+def product_of(factors: Sequence[SpreadFactor], rows: FittedRows) -> Floats:
+    """The product of these factors for each of a model's rows."""
+    product = np.ones(rows.n)
+    for factor in factors:
+        product *= factor.at(coded_values(rows.design, factor.coding_in(rows.design), rows.block, rows.at))
+    return product
 
 
 def _knots_along(values: Floats) -> Floats:
