@@ -3,9 +3,10 @@
 import streamlit as st
 
 from mlr_app import ui
-from mlr_app.components import all_rows, open_model, prediction_error, save_model
+from mlr_app.components import all_rows, open_model, save_model
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.predict import case, errors, goal_seek, score_file
+from mlr_app.views.selection import prediction_error
 from mlr_core.analysis.model import Model
 from mlr_core.base import text
 from mlr_core.model.fitting import describing

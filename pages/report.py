@@ -3,8 +3,9 @@
 import streamlit as st
 
 from mlr_app import ui
-from mlr_app.components import all_rows, prediction_error
+from mlr_app.components import all_rows
 from mlr_app.views.report import downloads, explain
+from mlr_app.views.selection import prediction_error
 
 workspace = ui.page("Report", "What does it mean, and how do I hand it over?")
 model = ui.require_model(rows=False).labelled(workspace.project.column_labels)

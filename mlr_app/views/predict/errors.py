@@ -6,9 +6,10 @@ import pandas as pd
 import streamlit as st
 
 from mlr_app import ui, widgets
-from mlr_app.components import data_grid, plain_table, prediction_error
+from mlr_app.components import data_grid, plain_table
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.predict import results
+from mlr_app.views.selection import prediction_error
 from mlr_core.analysis.model import Model
 from mlr_core.base import text
 from mlr_core.data.preparing.ledger import HELD_OUT

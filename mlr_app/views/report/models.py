@@ -5,8 +5,9 @@ from functools import partial
 import streamlit as st
 
 from mlr_app import ui, widgets
-from mlr_app.components import plain_table, prediction_error
+from mlr_app.components import plain_table
 from mlr_app.state.workspace import Workspace
+from mlr_app.views.selection import prediction_error
 from mlr_core.analysis.model import Model
 from mlr_core.choices.recipe import Recipe
 from mlr_core.comparing.compared import ComparedModels

@@ -7,8 +7,9 @@ from typing import Any
 import streamlit as st
 
 from mlr_app import ui, widgets
-from mlr_app.components import on_request, plain_table, prediction_error
+from mlr_app.components import on_request, plain_table
 from mlr_app.state.workspace import Workspace
+from mlr_app.views.selection import prediction_error
 from mlr_core.analysis.study import Study
 from mlr_core.base import text
 from mlr_core.base.errors import MlrError
