@@ -75,6 +75,10 @@ class InputForms:
     features: dict[tuple[object, bool], Feature] = field(default_factory=dict)
     """The features made so far, keyed by a variable, an expression or a spline's df, and by being a category."""
 
+    _steps: dict[float, Feature] = field(default_factory=dict)
+    _groups: dict[frozenset[int], Feature] = field(default_factory=dict)
+    """The steps by threshold and the groups by their codes, which are quicker to look up than to spell."""
+
     @cached_property
     def name(self) -> str:
         return self.variable.name
@@ -229,6 +233,11 @@ class InputForms:
 
     def step(self, threshold: float) -> Feature:
         """Return the indicator of the input reaching a threshold."""
+        if threshold not in self._steps:
+            self._steps[threshold] = self._new_step(threshold)
+        return self._steps[threshold]
+
+    def _new_step(self, threshold: float) -> Feature:
         tree = Call(">=", (self.variable.tree, Number(threshold)))
         alternatives = min(self.distinct - 1, _MAX_STEP_ALTERNATIVES)
         return self._calculated_feature("step", tree, lambda: self.column.values >= threshold, alternatives, threshold)
@@ -242,6 +251,12 @@ class InputForms:
 
     def group(self, members: Positions) -> Feature:
         """Return the indicator of the levels that have these codes."""
+        key = frozenset(members.tolist())
+        if key not in self._groups:
+            self._groups[key] = self._new_group(members)
+        return self._groups[key]
+
+    def _new_group(self, members: Positions) -> Feature:
         labels, codes = self.levels
         chosen = tuple(labels[code] for code in sorted(members.tolist()))
         is_number = self.sample.prepared.source.kinds[self.variable.column] == "number"

@@ -72,6 +72,7 @@ class Ranking:
     rows: int
     last_gains: dict[Move, float] = field(default_factory=dict)
     """The latest estimate of each move's gain, as a sum of squares. It spares estimating hopeless moves again."""
+    _required_gains: dict[Move, float] = field(default_factory=dict)
 
     def forget(self, inputs: Collection[str]) -> None:
         """Discard the estimated gains of the moves that concern these inputs."""
@@ -116,7 +117,11 @@ class Ranking:
 
     def required_gain(self, move: Move) -> float:
         """Return the fall in the residual sum of squares at which a move breaks even."""
-        return self._move_penalty(move) + _CP_PENALTY_PER_COEFFICIENT * move.extra_width
+        gain = self._required_gains.get(move)
+        if gain is None:  # most moves come up again in every round
+            gain = self._move_penalty(move) + _CP_PENALTY_PER_COEFFICIENT * move.extra_width
+            self._required_gains[move] = gain
+        return gain
 
     def _is_worth_estimating(self, move: Move, required_gain: float, variance: float) -> bool:
         if not move.add:

@@ -5,9 +5,10 @@ rows where a new value starts. `residuals` are always multiplied by the square r
 """
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -42,6 +43,7 @@ class BestStep(NamedTuple):
     threshold: float
 
 
+@lru_cache(maxsize=4096)
 def roundest_between(low: float, high: float) -> float:
     """Return the number with the fewest digits that is above `low` and at most `high`.
 
@@ -89,6 +91,8 @@ class SortedColumn:
 
     values: Floats
     """The values in the order of the sample's rows."""
+    _rounder: dict[float, list[float]] = field(default_factory=dict)
+    """The results of `rounder_thresholds` so far, since the same steps come up in every round."""
 
     @cached_property
     def order(self) -> Positions:
@@ -168,15 +172,19 @@ class SortedColumn:
 
     def rounder_thresholds(self, threshold: float) -> list[float]:
         """Return the thresholds with fewer digits that put only a few rows on the other side, the roundest first."""
+        if threshold not in self._rounder:
+            nearby = dict.fromkeys(self._round_thresholds_near(threshold))
+            self._rounder[threshold] = [value for value in nearby if _digits(value) < _digits(threshold)]
+        return self._rounder[threshold]
+
+    def _round_thresholds_near(self, threshold: float) -> Iterator[float]:
         cuts = self._inner_cuts
         rows_below = np.searchsorted(self.sorted, threshold)
-        rounder = []
         for share in _ROUNDING_REACHES:
             reach = max(2, share * len(self.values))
             first, last = np.searchsorted(cuts, [rows_below - reach, rows_below + reach])
             if first < last:
-                rounder.append(self._round_threshold(cuts[first], cuts[last - 1]))
-        return [value for value in dict.fromkeys(rounder) if _digits(value) < _digits(threshold)]
+                yield self._round_threshold(cuts[first], cuts[last - 1])
 
     @cached_property
     def landmarks(self) -> Positions:
