@@ -199,3 +199,9 @@ def test_goal_seek_reaches_beyond_the_highest_target():
     model = mlr.Study(DATA, formula="price ~ area + age", bounded="nonlinear").model
     goal = 2 * DATA.price.max()
     assert model.solve(goal, vary={"area": (0, 5000)}).predicted == pytest.approx(goal, rel=1e-3)
+
+
+def test_the_interval_for_the_mean_stops_at_a_floor_of_zero():
+    data = DATA.assign(price=(50 + DATA.area - 3 * DATA.age).clip(lower=0))
+    row = mlr.Study(data, formula="price ~ area + age", bounded="nonlinear").model.predict({"area": 40, "age": 50})
+    assert row.predicted.iloc[0] == row.mean_low.iloc[0] == 0 < row.mean_high.iloc[0]

@@ -36,14 +36,17 @@ def likely_ratios(residuals: Floats, amounts: Sequence[InputForms]) -> Iterator[
 
 
 def pieces_of(forms: InputForms, target: Floats) -> list[Feature]:
-    """Return the indicators that split an input in two: steps along a number, or a category's levels joined.
+    """Return the features that split an input in two: steps and bends along a number, or groups of levels.
 
     A group is one level, or all the levels below some rank in the order of their mean target.
     """
     if not forms.usable_in_expressions or forms.distinct <= 2:
         return []
     if not forms.is_category:
-        return list(map(forms.step, forms.column.quantile_thresholds))
+        thresholds = forms.column.quantile_thresholds
+        knots = [value for value in thresholds if value < forms.column.sorted[-1]]
+        bends = (forms.bend(knot, upper) for knot in knots for upper in (True, False))
+        return [*map(forms.step, thresholds), *bends]
     _, codes = forms.levels
     counts = np.bincount(codes)
     if len(counts) > _MAX_LEVELS_TO_JOIN or counts.min() < FEWEST_LEVEL_ROWS:

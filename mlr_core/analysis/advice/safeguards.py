@@ -26,8 +26,8 @@ _BANDWIDTH = 0.7
 # A longer model must save a deviance of this constant plus this share of the rows, or the two count as tied.
 _TIE_DEVIANCE = 3
 _TIE_DEVIANCE_PER_ROW = 0.01
-_MIN_HELD_INPUTS_FOR_CEILING = 5
-"""With fewer held inputs than this, a ceiling is set only if there is no log that it would stop."""
+_MIN_STEEP_INPUTS_FOR_CEILING = 5
+"""With fewer lines and curves than this, a ceiling is set only if it would stop no input from going on."""
 # The highest target is a limit of its scale if at least this many rows, and this share of them, have it.
 _MIN_ROWS_AT_LIMIT = 5
 _MIN_SHARE_AT_LIMIT = 0.01
@@ -90,9 +90,9 @@ def plain_fit_if_better(
 def needs_ceiling(fit: SearchFit, inputs: Mapping[str, InputForms]) -> bool:
     """Return whether a fit's predictions should stop at the highest target in the data.
 
-    They do where rows pile up there, as at the top of a rating scale. They also do under a log target, where effects
-    multiply, so that many can explode together though each input is within its range. No ceiling is set for a model of
-    time, or for a target whose long tail new rows would often pass.
+    They do where rows pile up there, as at the top of a rating scale. They also do under a transformed target, where
+    effects multiply, so that many can explode together though each input is within its range. No ceiling is set for a
+    model of time, or for a target whose long tail new rows would often pass.
     """
     features = [feature for term in fit.terms for feature in term]
     numeric = [feature for feature in features if feature.kind not in ("category", "group", "step")]
@@ -103,10 +103,12 @@ def needs_ceiling(fit: SearchFit, inputs: Mapping[str, InputForms]) -> bool:
     rows_at_highest = np.sum((target == target.max()) / fit.sample.copies)
     if rows_at_highest >= max(_MIN_ROWS_AT_LIMIT, _MIN_SHARE_AT_LIMIT * len(target)):
         return True
-    if not isinstance(transforms.named(fit.scale), transforms.Logarithm):
+    if fit.scale is None:
         return False
-    held = {name for feature in numeric if feature.kind != "log" for name in feature.inputs if name in used}
-    if not held or len(held) < min(len(used), _MIN_HELD_INPUTS_FOR_CEILING):
+    steep = {name for feature in numeric if feature.kind != "log" for name in feature.inputs if name in used}
+    has_log_target = isinstance(transforms.named(fit.scale), transforms.Logarithm)
+    holds_every_input = has_log_target and 0 < len(steep) == len(used)
+    if len(steep) < _MIN_STEEP_INPUTS_FOR_CEILING and not holds_every_input:
         return False
     # Of as many new rows, one is expected to pass the highest. In an exponential tail its mean square excess is this.
     threshold, *highest = np.sort(target)[-_TAIL_ROWS - 1 :]

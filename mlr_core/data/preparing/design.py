@@ -153,6 +153,11 @@ class Design(Frozen):
         low, high = self.target.function.apply(np.array(self.bounds, dtype=float)).tolist()
         return -np.inf if self.bounds[0] is None else low, np.inf if self.bounds[1] is None else high
 
+    @property
+    def fitted_floor(self) -> float:
+        """The target's own floor on the scale that is fitted, below which no mean can lie; else minus infinity."""
+        return -np.inf if self.holds_lines else self.fitted_bounds[0]
+
     @cached_property
     def holds(self) -> dict[str, Hold]:
         """The numeric inputs whose new values a bounded model may replace, by name."""

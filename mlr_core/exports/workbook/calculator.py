@@ -154,7 +154,10 @@ class Calculator:
             case = workings.line("Margin for one case", formula, value)
             low = f"{centre}-{case}"
             high = f"{centre}+{case}"
-        return _FittedScaleFormulas(centre, f"{centre}-{margin}", f"{centre}+{margin}", low, high)
+        mean_low = f"{centre}-{margin}"
+        if math.isfinite(model.design.fitted_floor):
+            mean_low = f"MAX({model.design.fitted_floor!r},{mean_low})"
+        return _FittedScaleFormulas(centre, mean_low, f"{centre}+{margin}", low, high)
 
     def _calibrated_interval(
         self, table: Calibration, centre: str, predicted: float, scale: str, tail: str

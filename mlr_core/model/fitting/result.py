@@ -275,7 +275,8 @@ class FitResult:
             return means
         clipped = means.estimate.clip(*self.design.fitted_bounds)
         change = clipped - means.estimate
-        return means._replace(estimate=clipped, low=means.low + change, high=means.high + change)
+        low = np.maximum(means.low + change, self.design.fitted_floor)
+        return means._replace(estimate=clipped, low=low, high=means.high + change)
 
     def offset_leverage(self, levels: Sequence[Positions] = ()) -> Floats | float:
         """What the offset adds to the leverage of cases at these levels, or without any at the average offset."""
