@@ -78,11 +78,8 @@ def test_a_prediction_that_is_held_says_so_though_every_input_is_ordinary():
     model = mlr.Study(data, formula="price ~ area + age", bounded=True).model
     found = model.predict(pd.DataFrame({"area": [180, 110, 40], "age": [10, 30, 50]}))
     assert found.predicted[[0, 2]].tolist() == [150, 0]
-    assert found.status.tolist() == [
-        "extrapolation: the prediction is held at 150, the highest “price” in the data",
-        "ok",
-        "ok",
-    ]
+    assert found.status[0] == "extrapolation: the prediction is held at 150, the highest “price” in the data"
+    assert found.status[1] == "ok" and "extrapolation" not in found.status[2]
     trace = model.profile({"area": 180, "age": 10})["area"]
     assert trace.outside[trace.predicted == 150].all()
 

@@ -7,10 +7,11 @@ The words used in this package, in the order in which to read its modules:
   (`features`, `input_forms`, `thresholds`).
 - A *scale* is a transform of the target. A *fit* is least squares of the target, on one scale, on some terms
   (`least_squares`).
-- A *move* adds, drops or replaces terms (`moves`). Its *gain* is the fall in squared error, and its *net gain* is that
-  less a penalty for having been picked from many (`ranking`).
-- The automatic search takes moves until none has a net gain (`search`, `auto`). Suggestions are the best single moves
-  (`suggestions`).
+- A *move* adds, drops or replaces terms (`move`, `moves`, `interactions`, `products`). Its *gain* is the fall in
+  squared error, and its *net gain* is that less a penalty for having been picked from many (`ranking`) and for an
+  unlikely shape (`shapes`).
+- The automatic search takes moves until none has a net gain (`greedy`), from several starts (`search`, `floor`). Its
+  result must then beat the plain model (`safeguards`, `auto`). Suggestions are the best single moves (`suggestions`).
 """
 
 from mlr_core.analysis.advice.auto import AutoSelection, search_automatically

@@ -1,6 +1,7 @@
 """Features, which are the forms that an input takes in a model, and terms as products of features."""
 
 import math
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -97,6 +98,16 @@ def recipe_term(term: SearchTerm) -> Term:
 def inputs_of(term: SearchTerm) -> tuple[str, ...]:
     """Return the names of the inputs behind each feature of a term."""
     return tuple(name for feature in term for name in feature.inputs)
+
+
+def own_features(terms: Iterable[SearchTerm], inputs: Container[str]) -> list[Feature]:
+    """Return the features that are terms by themselves, and are made only from these inputs."""
+    return [term[0] for term in terms if len(term) == 1 and all(name in inputs for name in term[0].inputs)]
+
+
+def main_effects_among(features: Iterable[Feature]) -> dict[str, Feature]:
+    """Return the features that are an input's main form, by the input's name."""
+    return {feature.inputs[0]: feature for feature in features if feature.kind in MAIN_EFFECT_KINDS}
 
 
 def width_of(term: SearchTerm) -> int:

@@ -6,7 +6,8 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from mlr_core.analysis.advice.features import SearchTerm, width_of
 from mlr_core.analysis.advice.input_forms import InputForms
 from mlr_core.analysis.advice.least_squares import SearchFit
-from mlr_core.analysis.advice.moves import Move, MoveGenerator
+from mlr_core.analysis.advice.move import Move
+from mlr_core.analysis.advice.moves import MoveGenerator
 from mlr_core.analysis.advice.ranking import Ranking
 from mlr_core.analysis.advice.shapes import shape_penalty
 from mlr_core.analysis.advice.thresholds import rounding_tolerance

@@ -19,7 +19,7 @@ import numpy as np
 from mlr_core.analysis.advice.features import FeatureKind, SearchTerm, width_of
 from mlr_core.analysis.advice.input_forms import InputForms
 from mlr_core.analysis.advice.least_squares import TINY, SearchFit
-from mlr_core.analysis.advice.moves import Move
+from mlr_core.analysis.advice.move import Move
 from mlr_core.analysis.advice.shapes import FEW_ROWS, is_wild_in_a_corner, shape_penalty
 from mlr_core.base.values import Floats
 

@@ -9,18 +9,25 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy import special
 
 from mlr_core.analysis.advice.features import SearchTerm, width_of
 from mlr_core.analysis.advice.input_forms import InputForms
 from mlr_core.analysis.advice.least_squares import TINY, SearchFit
-from mlr_core.analysis.advice.moves import Move
+from mlr_core.analysis.advice.move import Move
 from mlr_core.analysis.advice.ranking import Ranking, advantage
+from mlr_core.analysis.advice.shapes import cost_of_holding
 from mlr_core.choices import transforms
 
 _CLEAR_ADVANTAGE = 2.5
 """A transform of the target must predict better by this many standard errors to be chosen for its own sake."""
+_BONFERRONI_LEVEL = 0.01
 _MAX_PLAIN_WIDTH_SHARE = 0.8
 """A plain model with more columns than this share of the rows predicts too wildly to be a rival."""
+_OPTIMISM_PER_PENALTY = 1.5
+"""A form that entered by chance seems to gain at least its selection penalty, and really loses about as much."""
+_MAX_HOLDING_COST_PER_ROW = 0.2
+"""The cost of holding curves is estimated from a few outermost rows, which may be errors, so it is limited."""
 _BANDWIDTH = 0.7
 """The width, in standard errors, of the kernel that counts the inputs near the threshold of entry."""
 # A longer model must save a deviance of this constant plus this share of the rows, or the two count as tied.
@@ -42,11 +49,28 @@ def without_chance_findings(fit: SearchFit, locked: Sequence[SearchTerm], rankin
     if new_terms:
         locked_fit = fit.with_terms(locked)
         gain = fit.sample.rows * math.log(locked_fit.press / fit.press) / _design_effect(fit)
-        if gain >= ranking.critical_gain(new_terms):
+        if gain >= ranking.critical_gain(new_terms) or _passes_bonferroni(fit, locked_fit, ranking.inputs):
             return fit
         fit = locked_fit
     untransformed = replace(fit, scale=None)
     return untransformed if advantage(fit, over=untransformed) < _CLEAR_ADVANTAGE else fit
+
+
+def _passes_bonferroni(fit: SearchFit, locked_fit: SearchFit, inputs: Mapping[str, InputForms]) -> bool:
+    """Return whether a fit's F test holds after allowing for every model with as many terms.
+
+    This is the milder test in a small experiment, where the search has few models to choose from.
+    """
+    added_df = len(fit.effects) - len(locked_fit.effects)
+    residual_df = fit.sample.rows - len(fit.effects)
+    has_plain_parts = all(len(term) <= 2 and part.kind in ("line", "category") for term in fit.terms for part in term)
+    if fit.sample.units is not None or not has_plain_parts or min(added_df, residual_df) < 1:
+        return False
+    explained = float(locked_fit.residuals @ locked_fit.residuals) - fit.variance * residual_df
+    p_value = special.fdtrc(added_df, residual_df, explained / added_df / max(fit.variance, TINY))
+    possible_terms = len(inputs) + math.comb(len(inputs), 2)
+    added_terms = len(fit.terms) - len(locked_fit.terms)
+    return bool(p_value * special.comb(possible_terms, added_terms) < _BONFERRONI_LEVEL)
 
 
 def plain_fit_if_better(
@@ -67,8 +91,12 @@ def plain_fit_if_better(
     new_terms = [term for term in chosen.terms if term not in locked]
     used = {name for term in chosen.terms for feature in term for name in feature.inputs}
     unused = [term for name, term in main_effects.items() if name not in used]
-    # A form that was picked from many has gained about half of its selection penalty by chance.
-    optimism_of_forms = ranking.total_selection_penalty(term for term in new_terms if term not in plain_terms) / 2
+    picked_forms = [term for term in new_terms if term not in plain_terms]
+    curved = (inputs[term[0].inputs[0]] for term in picked_forms if len(term) == 1 and term[0].kind == "curve")
+    optimism_of_forms = _OPTIMISM_PER_PENALTY * ranking.total_selection_penalty(picked_forms)
+    # Leaving a row out lets a curve go on to it, where a new row beyond the data would be held.
+    holding_cost = sum(cost_of_holding(chosen, forms) for forms in curved)
+    optimism_of_forms += min(holding_cost, _MAX_HOLDING_COST_PER_ROW * rows)
     optimism_of_inputs = _optimism_of_choosing_inputs(chosen, new_terms, unused, ranking) if new_terms else 0.0
 
     def saved_deviance(fit: SearchFit, optimism: float) -> float:

@@ -9,11 +9,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from mlr_core.analysis.advice.features import SearchTerm
+from mlr_core.analysis.advice.features import Feature, SearchTerm
 from mlr_core.analysis.advice.input_forms import InputForms
 from mlr_core.analysis.advice.least_squares import SearchFit
 from mlr_core.analysis.advice.thresholds import SortedColumn
-from mlr_core.base.values import Floats
+from mlr_core.base.values import Floats, Positions
 
 FEW_ROWS = 3
 """No part of a shape may rest on this many rows."""
@@ -36,18 +36,12 @@ _MAX_CORNER_ERROR = 0.5
 
 def shape_penalty(fit: SearchFit, forms: InputForms) -> float:
     """Return the penalty for an input's effect where the other inputs are typical, in residual variances."""
-    features = [term[0] for term in fit.terms if len(term) == 1 and forms.name in term[0].inputs]
-    features = [feature for feature in features if feature.kind != "floor"]
+    features = _own_features(fit, forms)
     is_smooth = any(feature.kind in ("line", "log", "curve", "bend") for feature in features)
     if not is_smooth or forms.is_category or fit.is_exact:
         return 0.0
     rows = forms.column.order[forms.column.landmarks]
-    # Each row of `contrasts` turns the fit's effects into the height of the shape at one landmark.
-    contrasts = sum(
-        feature.values_along(forms.name)[:, rows].T @ fit.basis.coefficient_map((feature,)) for feature in features
-    )
-    assert isinstance(contrasts, np.ndarray)
-    contrasts /= math.sqrt(fit.variance)
+    contrasts = _height_contrasts(fit, forms, rows)
     heights = contrasts @ fit.effects
     turns = turning_points(heights, _MIN_SWING_HEIGHT)
 
@@ -64,6 +58,36 @@ def shape_penalty(fit: SearchFit, forms: InputForms) -> float:
         if is_thin or _without_best_rows(fit, swing) < _MIN_SUPPORTED_SHARE * abs(height):
             penalty += _UNSUPPORTED_SWING_PENALTY * (height**2 + is_thin)
     return penalty
+
+
+def _own_features(fit: SearchFit, forms: InputForms) -> list[Feature]:
+    """Return the features that make up an input's effect where the other inputs are typical."""
+    features = (term[0] for term in fit.terms if len(term) == 1)
+    return [feature for feature in features if forms.name in feature.inputs and feature.kind != "floor"]
+
+
+def _height_contrasts(fit: SearchFit, forms: InputForms, rows: Positions) -> Floats:
+    """Return the matrix that turns a fit's effects into an input's shape at these rows, in residual deviations."""
+    contrasts = np.zeros((len(rows), len(fit.effects)))
+    for feature in _own_features(fit, forms):
+        contrasts += feature.values_along(forms.name)[:, rows].T @ fit.basis.coefficient_map((feature,))
+    return contrasts / math.sqrt(fit.variance)
+
+
+def cost_of_holding(fit: SearchFit, forms: InputForms) -> float:
+    """Return what holding a curve's input to its range costs, in residual variances over as many rows as the fit has.
+
+    One new row is expected beyond each end. In an exponential tail, its mean square excess is twice the square of the
+    mean excess of the outermost rows.
+    """
+    if forms.is_time or fit.sample.rows <= FEW_ROWS:
+        return 0.0
+    order = forms.column.order
+    cost = 0.0
+    for outermost_first in (order, order[::-1]):
+        *outer, inner = _height_contrasts(fit, forms, outermost_first[: FEW_ROWS + 1]) @ fit.effects
+        cost += 2 * float(np.mean(outer) - inner) ** 2
+    return cost
 
 
 def is_wild_in_a_corner(fit: SearchFit, term: SearchTerm) -> bool:

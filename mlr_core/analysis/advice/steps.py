@@ -10,7 +10,7 @@ import pandas as pd
 
 from mlr_core.analysis.advice.features import SearchTerm
 from mlr_core.analysis.advice.least_squares import SearchFit
-from mlr_core.analysis.advice.moves import Move
+from mlr_core.analysis.advice.move import Move
 from mlr_core.analysis.selection import SearchStep
 from mlr_core.base import text
 from mlr_core.data.preparing import Input

@@ -11,7 +11,8 @@ from mlr_core.analysis.advice.features import FeatureKind
 from mlr_core.analysis.advice.input_forms import inputs_in
 from mlr_core.analysis.advice.leaks import find_leaks
 from mlr_core.analysis.advice.least_squares import Basis, SearchFit
-from mlr_core.analysis.advice.moves import Move, MoveGenerator
+from mlr_core.analysis.advice.move import Move
+from mlr_core.analysis.advice.moves import MoveGenerator
 from mlr_core.analysis.advice.ranking import Ranking, advantage
 from mlr_core.analysis.advice.recipes import changed_recipe, pool_for, search_terms_of
 from mlr_core.analysis.advice.sample import SearchSample

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from mlr_core.analysis.advice.features import Feature, SearchTerm, inputs_of
-from mlr_core.analysis.advice.moves import Move
+from mlr_core.analysis.advice.move import Move
 from mlr_core.base import text
 from mlr_core.base.values import label_of
 from mlr_core.choices import transforms
