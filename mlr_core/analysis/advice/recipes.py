@@ -150,7 +150,13 @@ def changed_recipe(
     recipe = recipe.with_preparing(terms=terms, extra_terms=extra_terms, target_transform=scale)
 
     present = _candidate_keys(sample, recipe)
-    for key, term in added.items():
+    # The part of a dropped interaction may have been a candidate only for that interaction's sake.
+    parts = (recipe_term((feature,)) for term in drop if len(term) > 1 for feature in term)
+    were_on = {_key(sample.pool.candidates[name].term) for name in on}
+    staying = {_key(part): part for part in parts if _key(part) in were_on and _key(part) not in dropped}
+    crossed = {frozenset([part]) for key in added if len(key) > 1 for part in key}
+    needed = {key: part for key, part in staying.items() if key not in crossed} | added
+    for key, term in needed.items():
         if key not in present:
             recipe = editing.with_term(recipe, editing.as_asked(recipe.preparing, term))
     off = []
