@@ -29,7 +29,7 @@ def under_hc3(study: mlr.Study) -> pd.DataFrame:
 JOBS = {
     "The fit": lambda study, frame: mlr.Study(frame, "y").fit().coefficients,
     "The checks": lambda study, frame: study.fit(study.terms).report_card,
-    "Cross-validation": lambda study, frame: mlr.cross_validate(study),
+    "Cross-validation": lambda study, frame: mlr.cross_validate(study, folds=10),
     "The lasso": lambda study, frame: study.select("lasso"),
     "A switch under HC3": lambda study, frame: under_hc3(study),
     "The HTML report": lambda study, frame: mlr.Report(study.fit(study.terms)).html(),

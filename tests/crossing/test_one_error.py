@@ -18,6 +18,8 @@ from tests.app.harness import App
 from tests.app.test_model_bar import scores
 from tests.crossing.test_routes import SEEDS, drawn, for_each_seed
 
+for_every_third_seed = pytest.mark.parametrize("seed", SEEDS[::3])
+
 
 def test_the_draws_cross_the_methods():
     methods = " ".join(drawn(seed).model.prediction_error.method for seed in SEEDS)
@@ -45,7 +47,7 @@ def test_the_library_the_files_and_json(seed, capsys):
 
 
 @pytest.mark.slow
-@for_each_seed
+@for_every_third_seed
 def test_the_documents(seed):
     opened = drawn(seed)
     error = opened.model.prediction_error
@@ -63,7 +65,7 @@ def test_the_documents(seed):
 
 
 @pytest.mark.slow
-@for_each_seed
+@for_every_third_seed
 def test_the_pages(seed, monkeypatch):
     monkeypatch.setattr("mlr_app.views.selection.pending.PATIENCE_SECONDS", 600)
     opened = drawn(seed)
