@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from mlr_core import progress
 from mlr_core.analysis.model import Model
 from mlr_core.analysis.out_of_sample import OutOfSample, predictions_for
 from mlr_core.analysis.study import Study
@@ -77,6 +78,7 @@ def cross_validate(study: Study, *, folds: int | None = None) -> CrossValidation
     capabilities.require("validation", study)
     replay = Replay(study, "Cross-validation", tests=False)
     if folds is None:
+        progress.report(0, "Cross-validation")
         result = study.model.out_of_sample
     else:
         splitter = study.model.splitter

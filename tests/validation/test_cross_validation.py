@@ -157,3 +157,10 @@ def test_refusals(frame):
         cross_validate(Study(frame[:6], "y", terms=list("abcd")), folds=10)
     with pytest.raises(ChoiceError, match="at least 2 folds"):
         cross_validate(Study(frame, "y"), folds=1)
+
+
+def test_a_listener_hears_of_it_even_without_folds(frame):
+    heard = []
+    with progress.watched(lambda _, doing: heard.append(doing)):
+        cross_validate(Study(frame, "y"))
+    assert "Cross-validation" in heard
