@@ -138,16 +138,16 @@ def _shares_by_term(study: Study, runs: Sequence[_Run], withheld: list[str]) -> 
 def _run(replay: Replay, resample: Resample) -> _Run:
     at = replay.eligible[resample.rows]
     if replay.automatic:
-        model = replay.model_from(replay.pool_at(at))
+        model = replay.model_from(replay.pool_from_positions(at))
         return _matched_by_inputs(replay.study, model)
     if replay.recipe.modelling.se not in _ROLE_NEEDED_BY_ERRORS:
-        pool = to_search = replay.pool_at(at)
+        pool = to_search = replay.pool_from_positions(at)
     else:
         pool = _pool_of_draws(replay, at, resample.draw_of)
         # The lasso's own folds must keep the copies of a unit together, so it searches the rows as they were named.
         has_lasso = replay.search and any(stage.method == "lasso" for stage in replay.search.stages)
-        to_search = replay.pool_at(at) if has_lasso else pool
-    terms = replay.searched(to_search)
+        to_search = replay.pool_from_positions(at) if has_lasso else pool
+    terms = replay.chosen_terms(to_search)
     return _Run(tuple(terms), significant_terms(Model.of(pool, terms)))
 
 
@@ -185,7 +185,7 @@ def _pool_of_draws(replay: Replay, at: Positions, draw_of: Positions) -> TermPoo
         new_column += "_"
     values = draw_of if role == "cluster" else np.arange(len(at))
     frame = replay.frame.take(at).assign(**{new_column: values})
-    return replay.pool_on(frame, replay.recipe.with_preparing(**{role: new_column}))
+    return replay.pool_from_frame(frame, replay.recipe.with_preparing(**{role: new_column}))
 
 
 def _notes(replay: Replay) -> Iterator[Note]:

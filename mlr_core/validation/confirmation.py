@@ -144,6 +144,6 @@ def _why_spoiled(study: Study) -> str | None:
     if modelling.confirmed not in (None, holding_out.digest_of(study.recipe)):
         return "the model or the split was changed after held-out p-values had been seen"
     replay = Replay(study, "Confirmation", tests=False)
-    if not modelling.by_hand and replay.searched(study) != study.current_terms:
+    if not modelling.by_hand and replay.chosen_terms(study) != study.current_terms:
         return "the search chooses other terms on these training rows, so it ran on other rows or under other choices"
     return None

@@ -87,7 +87,7 @@ class Cost:
         if self.study.recipe.modelling.search is None:
             return 0.0
         if replay.automatic:  # this stands for each run too, so it must not be answered from memory
-            return self._timed("setup", lambda: replay.searched(self.study))
+            return self._timed("setup", lambda: replay.chosen_terms(self.study))
         return self._timed("setup", lambda: replay.switches)
 
     @property
@@ -106,12 +106,12 @@ class Cost:
         replay = self._replay
         last_fold = self._folds.count - 1
         training_factor = None
-        if replay.from_factors:
+        if replay.can_skip_preparing:
             # The folds then share one pass over the rows: each factors its own, and the factors are merged.
             replay.factor_at(self._folds.held_out(last_fold))
             training_factor = self.study.factor
         training, held_out = self._folds.split(last_fold)
-        model = replay.model_from(replay.pool_at(training, training_factor))
+        model = replay.model_from(replay.pool_from_positions(training, training_factor))
         predictions_for(model, replay.frame.take(held_out))
 
     @property
@@ -123,7 +123,7 @@ class Cost:
         replay = self._replay if classical else Replay(self.study, "The bootstrap")
 
         def run() -> None:
-            pool = replay.pool_at(replay.eligible)
+            pool = replay.pool_from_positions(replay.eligible)
             significant_terms(replay.model_from(pool))
 
         return self._timed("run with tests", run, set_up=replay)

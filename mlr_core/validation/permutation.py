@@ -82,7 +82,7 @@ def noise_baseline(study: Study, *, shuffles: int = SHUFFLES) -> NoiseBaseline:
     r2 = study.model.fit.r2
     resampler = study.splitter.resampler(replay.frame, replay.eligible)
     target = numbers_of(replay.frame[study.target.column])[replay.eligible]
-    shortcut = ShuffledFactors.of(study, replay.frame) if replay.from_factors else None
+    shortcut = ShuffledFactors.of(study, replay.frame) if replay.can_skip_preparing else None
     permutations = (resampler.shuffle(target) for _ in range(shuffles))
     runs = list(replay.each(permutations, shuffles, partial(_run, replay, shortcut)))
 
@@ -109,7 +109,7 @@ class _Run(NamedTuple):
 
 def _run(replay: Replay, shortcut: ShuffledFactors | None, donors: Positions) -> _Run:
     factor = shortcut.with_targets_of(donors) if shortcut else None
-    pool = replay.pool_of(factor) if factor else _shuffled_pool(replay, donors)
+    pool = replay.pool_from_factor(factor) if factor else _shuffled_pool(replay, donors)
     model = replay.model_from(pool)
     return _Run(model.fit.r2, len(model.terms), len(significant_terms(model)))
 
@@ -123,6 +123,6 @@ def _shuffled_pool(replay: Replay, donors: Positions) -> TermPool:
     # A weight says how precise a target is, so it travels with it.
     for column in {replay.recipe.preparing.target, design.weights} - {None}:
         frame[column] = frame[column].to_numpy()[source_row]
-    if replay.from_factors:
-        return replay.pool_of(factor_of_rows(design, frame, replay.eligible))
-    return replay.pool_on(frame.take(replay.eligible))
+    if replay.can_skip_preparing:
+        return replay.pool_from_factor(factor_of_rows(design, frame, replay.eligible))
+    return replay.pool_from_frame(frame.take(replay.eligible))

@@ -53,7 +53,7 @@ def out_of_sample_by_refits(model: Model, splitter: Splitter) -> OutOfSample:
     replay = Replay(Study.of_model(model), "Cross-validation", tests=False)
     methods = {stage.method for stage in replay.search.stages} if replay.search else set()
     width = len(model.design.columns)
-    most_cells = _MOST_CELLS if replay.from_factors else _MOST_CELLS_IF_PREPARED
+    most_cells = _MOST_CELLS if replay.can_skip_preparing else _MOST_CELLS_IF_PREPARED
     rows = splitter.subsample(replay.eligible, max(most_cells // width, _MIN_ROWS_PER_COLUMN * width))
     is_slow = "auto" in methods or (bool(methods) and width > _WIDE_COLUMNS)
     folds = splitter.folds(replay.frame, rows, _FEWER_FOLDS if is_slow and len(rows) > _SMALL_TABLE_ROWS else FOLDS)
@@ -102,7 +102,7 @@ def in_folds(replay: Replay, splitter: Splitter, folds: Folds, count: int) -> Ou
 def run_folds(replay: Replay, folds: Folds, numbers: Sequence[int] | None = None) -> Iterator[Fold]:
     """Yield the result of each fold that can be fitted. `numbers` may name the first few folds alone."""
     numbers = range(folds.count) if numbers is None else numbers
-    factors = _training_factors(replay, folds) if replay.from_factors else repeat(None)
+    factors = _training_factors(replay, folds) if replay.can_skip_preparing else repeat(None)
     numbered = zip(numbers, factors, strict=False)
     return replay.each(numbered, len(numbers), lambda run: run_fold(replay, folds, *run))
 
@@ -121,7 +121,7 @@ def _training_factors(replay: Replay, folds: Folds) -> Iterator[Factor]:
 def run_fold(replay: Replay, folds: Folds, number: int, training_factor: Factor | None) -> Fold:
     """Learn a model from one fold's training rows, and predict its held-out rows."""
     training, held_out = folds.split(number)
-    model = replay.model_from(replay.pool_at(training, training_factor), training)
+    model = replay.model_from(replay.pool_from_positions(training, training_factor), training)
     predictions = predictions_for(model, replay.frame.take(held_out))
     unseen = _unseen_levels(replay, training, held_out)
     return Fold(model, predictions.assign(fold=number + 1), unseen)

@@ -81,32 +81,32 @@ class Replay:
 
     @cached_property
     def eligible(self) -> Positions:
-        """The rows to draw from: those in use, and those that a fence removed, since fences are learned again."""
+        """The rows to draw from: those in use, and the outliers, since each run learns its own fences."""
         return self.study.prepared.rules.without(Fences).positions(self.frame)
 
     @property
-    def from_factors(self) -> bool:
+    def can_skip_preparing(self) -> bool:
         """Whether a run can skip preparing, which would learn nothing new, and work from a factor alone."""
         robust = self.recipe.modelling.se != "classical"
         search_reads_rows = any(stage.method in ("lasso", "auto") for stage in _stages(self.recipe))
         shares_design = capabilities.supports("folds_from_factors", self.study) and not self.study.prepared.learned
         return shares_design and not (robust or search_reads_rows)
 
-    def pool_on(self, frame: pd.DataFrame, recipe: Recipe | None = None) -> TermPool:
+    def pool_from_frame(self, frame: pd.DataFrame, recipe: Recipe | None = None) -> TermPool:
         """Prepare some rows from the start, and return their candidate terms."""
         table = replace(self.study.table, frame=frame, source_digest=self.study.table.digest)
         return Study(table, recipe=recipe or self.recipe)
 
-    def pool_at(self, at: Positions, factor: Factor | None = None) -> TermPool:
+    def pool_from_positions(self, at: Positions, factor: Factor | None = None) -> TermPool:
         """Return the candidate terms of the rows at these positions. Their factor, if given, saves a pass over them."""
         # Rows that lack a level get other columns, and a constant target is refused, so both need preparing.
-        if self.from_factors and self._has_every_level(at):
-            pool = self.pool_of(factor or self.factor_at(np.sort(at)))
+        if self.can_skip_preparing and self._has_every_level(at):
+            pool = self.pool_from_factor(factor or self.factor_at(np.sort(at)))
             if target_varies(pool):
                 return pool
-        return self.pool_on(self.frame.take(at))
+        return self.pool_from_frame(self.frame.take(at))
 
-    def pool_of(self, factor: Factor) -> TermPool:
+    def pool_from_factor(self, factor: Factor) -> TermPool:
         """Return the candidate terms of a factor of the study's own columns."""
         return TermPool.of(self.study.prepared.design, factor, self.recipe)
 
@@ -150,7 +150,7 @@ class Replay:
         assert self.search is not None
         return chosen_from(self.study, self.search, self.study.table, self.frame.index.to_numpy().tobytes())
 
-    def searched(self, pool: TermPool, at: Positions | None = None) -> tuple[str, ...]:
+    def chosen_terms(self, pool: TermPool, at: Positions | None = None) -> tuple[str, ...]:
         """Return the terms that the search chooses from this pool; without a search, the study's own."""
         return self._chosen(pool, at).names if self.search else pool.current_terms
 
@@ -177,7 +177,7 @@ class Replay:
         if self.automatic:
             return self._automatic_model(pool, at)
         switches = self.switches
-        wanted = {*self.searched(pool, at), *switches.on}
+        wanted = {*self.chosen_terms(pool, at), *switches.on}
         allowed = pool.candidates.without(switches.off)
         model = Model.of(pool, [name for name in allowed if name in wanted])
         return self._no_larger_than_study(model) if switches.off else model

@@ -52,7 +52,7 @@ def test_validation_searches_without_the_term_in_every_run(workspace):
     for start in (0, 20, 40):
         rows = np.arange(start, start + 40)
         alone = Study(DATA.drop(columns="x0").iloc[rows], "y").select("backward", alpha=0.3)
-        assert replay.model_from(replay.pool_at(rows)).terms == list(alone.terms)
+        assert replay.model_from(replay.pool_from_positions(rows)).terms == list(alone.terms)
 
 
 def test_a_search_that_set_the_switches_is_replayed_first(workspace):
@@ -65,7 +65,9 @@ def test_a_search_that_set_the_switches_is_replayed_first(workspace):
         rows = np.arange(start, start + 40)
         forward = Study(DATA.iloc[rows], "y").select("forward", alpha=0.5).terms
         rest = Study(DATA.iloc[rows], "y", terms=[name for name in forward if name != "x1"])
-        assert replay.model_from(replay.pool_at(rows)).terms == list(rest.select("backward", alpha=0.2).terms)
+        assert replay.model_from(replay.pool_from_positions(rows)).terms == list(
+            rest.select("backward", alpha=0.2).terms
+        )
 
 
 def test_a_second_click_changes_nothing(workspace):

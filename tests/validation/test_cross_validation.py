@@ -50,9 +50,9 @@ def test_merged_factors_give_the_numbers_of_preparing_each_fold(frame, selected,
     frame = frame.assign(w=np.exp(frame.c), k=np.arange(len(frame)) // 5, once=np.arange(len(frame)) == 70)
     frame = frame.assign(spike=(np.arange(len(frame)) == 90) * 1.0)
     study = selected(Study(frame, formula="y ~ a * g + b + once + spike", **options), method)
-    assert Replay(study, "", tests=False).from_factors
+    assert Replay(study, "", tests=False).can_skip_preparing
     quick = cross_validate(study, folds=10)
-    monkeypatch.setattr(Replay, "from_factors", False)
+    monkeypatch.setattr(Replay, "can_skip_preparing", False)
     slow = cross_validate(study, folds=10)
     pd.testing.assert_frame_equal(quick.predictions, slow.predictions, rtol=1e-9)
     assert (quick.fold_terms, quick.unseen) == (slow.fold_terms, slow.unseen)

@@ -88,7 +88,7 @@ def test_skipping_the_preparing_changes_no_number(frame, selected, monkeypatch, 
     frame.loc[:1, "g"] = "rare"
     study = selected(Study(frame.assign(w=np.exp(frame.c)), "y", **options))
     quick = stability(study, resamples=20).table, noise_baseline(study, shuffles=10).shuffles
-    monkeypatch.setattr(Replay, "from_factors", False)
+    monkeypatch.setattr(Replay, "can_skip_preparing", False)
     pd.testing.assert_frame_equal(quick[0], stability(study, resamples=20).table)
     pd.testing.assert_frame_equal(quick[1], noise_baseline(study, shuffles=10).shuffles)
 
