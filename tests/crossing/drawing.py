@@ -163,6 +163,10 @@ def weigh_rows(random, opened):
     return opened.edited(opened.project.recipe.with_preparing(weights="w"))
 
 
+def bound_predictions(random, opened):
+    return opened.edited(opened.project.recipe.with_preparing(bounded=random.choice([True, "nonlinear", "capped"])))
+
+
 def hold_rows_out(random, opened):
     return opened.edited(opened.project.recipe.with_preparing(test_size=0.2))
 
@@ -208,6 +212,7 @@ ACTIONS = [
     merge_rare_levels,
     change_a_kind,
     weigh_rows,
+    bound_predictions,
     hold_rows_out,
     choose_errors,
     rename_a_column,
