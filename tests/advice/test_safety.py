@@ -161,3 +161,11 @@ def test_a_score_that_piles_up_at_its_top_is_not_predicted_above_it(tmp_path):
     )
     mlr.save_model(model, tmp_path / "model.json")
     assert mlr.load_model(tmp_path / "model.json").predict({"x0": 2.5, "x1": 2.5}).predicted.iloc[0] == 100
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_power_law_is_not_traded_for_many_terms_that_fit_its_largest_rows(seed):
+    table, noise = normal_table(seed, 300, 2)
+    table["size"] = np.exp(3 + table.pop("x0"))
+    y = table["size"] ** 1.3 * np.exp(0.3 * table.x1 + 0.06 * noise)
+    assert mlr.Study(table.assign(y=y), "y").select("auto").model.target.name == "log(y)"

@@ -28,8 +28,10 @@ _ABANDON_MARGIN = 5
 """A scale is abandoned if its error exceeds the best by a share of this number over the square root of the rows."""
 _TRANSFORM_PENALTY = 6
 """The deviance that a transform of the target must save to be chosen."""
-_SCALE_TIE_ADVANTAGE = 1
+_SCALE_TIE_ADVANTAGE = 1.5
 """Two scales are tied if neither predicts better by this many standard errors."""
+_SHORT_MODEL_TIE_ADVANTAGE = 3
+"""The same for a scale that needs at most half the columns, since the other's lead may come from fitting a few rows."""
 
 
 def best_fit(
@@ -104,8 +106,12 @@ def _choose_scale(fits: Sequence[SearchFit], ranking: Ranking) -> SearchFit:
         return _box_cox_deviance(fit) + ranking.total_selection_penalty(fit.terms) + transform_penalty
 
     best = _with_least_error(fits)
-    tied = [fit for fit in fits if advantage(best, over=fit) < _SCALE_TIE_ADVANTAGE]
-    return min(tied, key=penalised_deviance)
+
+    def is_tied(fit: SearchFit) -> bool:
+        is_short = 2 * len(fit.effects) <= len(best.effects)
+        return advantage(best, over=fit) < (_SHORT_MODEL_TIE_ADVANTAGE if is_short else _SCALE_TIE_ADVANTAGE)
+
+    return min(filter(is_tied, fits), key=penalised_deviance)
 
 
 def _box_cox_deviance(fit: SearchFit) -> float:
