@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
-from mlr_core.choices.expressions import Call, Name, Node
+from mlr_core.choices.expressions import Call, Name
 from mlr_core.choices.expressions.tree import walk
 from mlr_core.choices.recipe import Recipe
 from mlr_core.data.preparing import Design
+from mlr_core.data.preparing.computing import ingredients
 from mlr_core.data.splitting import Splitter
 
 _TREND_FUNCTIONS = ("days", "year")
@@ -22,16 +23,12 @@ def splitter_for(design: Design, recipe: Recipe) -> Splitter:
 
 def _trends(design: Design) -> Iterator[str]:
     """Yield the date columns whose days or year the terms use as a number, directly or through computed columns."""
-    trees = {definition.name: definition.tree for definition in design.definitions}
-    for coding in design.codings:
-        if not coding.levels:
-            yield from _dates_counted_in(coding.variable.tree, trees)
-
-
-def _dates_counted_in(tree: Node, computed: dict[str, Node]) -> Iterator[str]:
-    for node in walk(tree):
-        match node:
-            case Call(function, (Name(column),)) if function in _TREND_FUNCTIONS:
-                yield column
-            case Name(column) if column in computed:
-                yield from _dates_counted_in(computed[column], computed)
+    numbers = [coding.variable for coding in design.codings if not coding.levels]
+    behind = set(ingredients([variable.column for variable in numbers], design.definitions))
+    trees = [variable.tree for variable in numbers]
+    trees += [definition.tree for definition in design.definitions if definition.name in behind]
+    for tree in trees:
+        for node in walk(tree):
+            match node:
+                case Call(function, (Name(column),)) if function in _TREND_FUNCTIONS:
+                    yield column
