@@ -73,7 +73,8 @@ def test_each_fold_learns_its_own_fill():
 @pytest.mark.parametrize("missing", ["drop", "median"])
 def test_a_column_that_only_a_calculation_reads_gets_suggestions(term, missing):
     compute = {"patched": "ifelse(is_blank(x), 0, x)"}
-    study = mlr.Study(HOLED, formula=f"y ~ z + {term}", compute=compute, missing=missing)
+    curved = HOLED.assign(y=HOLED.y + 3 * HOLED.z**2)
+    study = mlr.Study(curved, formula=f"y ~ z + {term}", compute=compute, missing=missing)
     suggestions = study.suggest()
     assert any("z" in each.term for each in suggestions)
     for each in suggestions:
