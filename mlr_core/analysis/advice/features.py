@@ -75,6 +75,8 @@ class Feature:
     def whitened(self) -> SingleFloats:
         """Uncorrelated columns of variance 1 with the same span as the centred values. Screening uses these."""
         covariance = self.centred @ self.centred.T / self.values.shape[1]
+        if self.width == 1 and covariance[0, 0] > 0:  # the usual case needs no decomposition
+            return np.asarray(self.centred / math.sqrt(covariance[0, 0]), dtype=np.float32)
         eigenvalues, eigenvectors = np.linalg.eigh(covariance)
         nonzero = eigenvalues > _RANK_TOLERANCE * eigenvalues[-1]
         whitening = eigenvectors[:, nonzero] / np.sqrt(eigenvalues[nonzero])

@@ -26,6 +26,8 @@ def likely_ratios(residuals: Floats, amounts: Sequence[InputForms]) -> Iterator[
     numerators = {forms.plain: forms for forms in amounts if forms.plain}
     far_from_zero = (forms for forms in amounts if forms.input.low > _MIN_DIVISOR_SHARE * forms.input.typical_number)
     divisors = {forms.reciprocal: forms for forms in far_from_zero}
+    if not divisors or len(numerators) < 2:
+        return iter(())
     pairs = likely_pairs(residuals, [*numerators, *divisors])
     ratios = (
         numerators[first].ratio(divisors[second])

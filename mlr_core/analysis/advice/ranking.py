@@ -73,6 +73,7 @@ class Ranking:
     last_gains: dict[Move, float] = field(default_factory=dict)
     """The latest estimate of each move's gain, as a sum of squares. It spares estimating hopeless moves again."""
     _required_gains: dict[Move, float] = field(default_factory=dict)
+    _term_penalties: dict[SearchTerm, float] = field(default_factory=dict)
 
     def forget(self, inputs: Collection[str]) -> None:
         """Discard the estimated gains of the moves that concern these inputs."""
@@ -101,8 +102,10 @@ class Ranking:
         return self.total_selection_penalty(terms) + 5.5 + (1.5 + len(terms) / 2) * self._log_inputs
 
     def _term_penalty(self, term: SearchTerm) -> float:
-        min_share = _MIN_VARIANCE_SHARE + _MIN_VARIANCE_SHARE_PER_COEFFICIENT * width_of(term)
-        return self.selection_penalty(term) + self.rows * min_share
+        if term not in self._term_penalties:
+            min_share = _MIN_VARIANCE_SHARE + _MIN_VARIANCE_SHARE_PER_COEFFICIENT * width_of(term)
+            self._term_penalties[term] = self.selection_penalty(term) + self.rows * min_share
+        return self._term_penalties[term]
 
     def penalised_deviance(self, fit: SearchFit) -> float:
         """Return a score for a whole fit that compares it with others on the same scale. The lower is the better."""
@@ -174,7 +177,9 @@ class Ranking:
         if len(move.inputs) > 1:
             return 0.0
         forms = self.inputs.get(move.subject[0].inputs[0])
-        return shape_penalty(after, forms) - shape_penalty(before, forms) if forms else 0.0
+        if forms is None:
+            return 0.0
+        return shape_penalty(after, forms) - shape_penalty(before, forms)
 
 
 def _supported_gain(move: Move, row_gains: Floats) -> float:

@@ -4,6 +4,7 @@
 """
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -62,6 +63,13 @@ def likely_pairs(residuals: Floats, features: Sequence[Feature]) -> Iterator[tup
     widths = np.array([len(feature.whitened) for feature in varying])
     starts = np.cumsum(widths) - widths
     scores = np.add.reduceat(np.add.reduceat(column_scores, starts, axis=0), starts, axis=1)
-    firsts, seconds = np.triu_indices(len(varying), 1)
-    for pair in np.argsort(-scores[firsts, seconds], kind="stable"):
-        yield varying[firsts[pair]], varying[seconds[pair]]
+    firsts, seconds = _pairs_among(len(varying))
+    best_first = np.argsort(-scores[firsts, seconds], kind="stable")
+    for first, second in zip(firsts[best_first].tolist(), seconds[best_first].tolist(), strict=True):
+        yield varying[first], varying[second]
+
+
+@lru_cache(maxsize=64)
+def _pairs_among(count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return the first and the second member of every pair among this many things."""
+    return np.triu_indices(count, 1)
