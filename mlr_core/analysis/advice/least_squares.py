@@ -9,6 +9,7 @@ Matrices are stored transposed, with one row for each design column.
 
 New terms extend Q by block Gram-Schmidt: their columns are projected off Q, and the Cholesky factor of what is left
 makes that orthonormal. A row's leave-one-out residual is e / (1 - h), and PRESS is the sum of the squares of those.
+Where rows hang together, each fold of them is left out whole, so that PRESS is a K-fold sum of squares.
 """
 
 import math

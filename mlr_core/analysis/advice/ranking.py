@@ -7,6 +7,9 @@ Gains and penalties are in units of the residual variance, as in Mallows's Cp. A
 
 A term's penalty has two parts. The *selection penalty* is what it could gain by chance, as the best of many
 candidates. The *complexity penalty* keeps out terms that are real but too small to be worth reading.
+The constants of both are empirical: they were tuned on real and simulated tables, and follow from no theory.
+
+A *unit* is a set of rows that are left out together, such as a cluster or the copies of a row.
 """
 
 import math
@@ -104,7 +107,8 @@ class Ranking:
     def _term_penalty(self, term: SearchTerm) -> float:
         if term not in self._term_penalties:
             min_share = _MIN_VARIANCE_SHARE + _MIN_VARIANCE_SHARE_PER_COEFFICIENT * width_of(term)
-            self._term_penalties[term] = self.selection_penalty(term) + self.rows * min_share
+            complexity_penalty = self.rows * min_share
+            self._term_penalties[term] = self.selection_penalty(term) + complexity_penalty
         return self._term_penalties[term]
 
     def penalised_deviance(self, fit: SearchFit) -> float:
@@ -119,7 +123,7 @@ class Ranking:
         return penalty
 
     def required_gain(self, move: Move) -> float:
-        """Return the fall in the residual sum of squares at which a move breaks even."""
+        """Return the fall in the residual sum of squares, in residual variances, at which a move breaks even."""
         gain = self._required_gains.get(move)
         if gain is None:  # most moves come up again in every round
             gain = self._move_penalty(move) + _CP_PENALTY_PER_COEFFICIENT * move.extra_width
