@@ -181,7 +181,7 @@ def _to_the_end(tab: Tab, button: Locator) -> None:
     """Of work that goes on behind the page, too."""
     before = tab.seconds_waited
     button.click()
-    while tab.settle().main.get_by_role("progressbar").count():
+    while tab.settle().page.get_by_role("progressbar").count():
         tab.seconds_waited = before  # the work went on meanwhile
 
 
