@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 
 from mlr_app.state.search_job import AutoRun, Job
 from mlr_core.choices.recipe import Reading, Recipe, Search
+from mlr_core.exports.items import Question
 from mlr_core.model.checks import CheckName
 from mlr_core.project import File
 from mlr_core.questions.goal_seek import Solved
-from mlr_core.questions.question import Question
 from mlr_core.validation.review import Review
 
 

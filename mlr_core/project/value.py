@@ -17,11 +17,11 @@ from mlr_core.base import text
 from mlr_core.base.errors import ChoiceError, LimitError, unknown_name
 from mlr_core.choices.labels import ColumnLabels
 from mlr_core.choices.recipe import Frozen, Kind, Recipe, Search
-from mlr_core.questions.question import Question
+from mlr_core.exports.items import AnyItem, Item
 
 MOST_MODELS = 12
 MOST_SCENARIOS = 12
-MOST_QUESTIONS = 12
+MOST_QUESTIONS = 24
 LONGEST_NAME = 80
 
 Value = float | str | None
@@ -154,8 +154,8 @@ class Project(Frozen):
     """The settings of goal seek, by the columns' names in the file. Read them through `goal_seek_settings`."""
     chance_mark: float | None = None
     """The value of the target that the Predict page gives the chance of passing."""
-    questions: tuple[Question, ...] = Field((), max_length=MOST_QUESTIONS)
-    """The questions in the report, by the columns' names in the file. Read them through `report_questions`."""
+    questions: tuple[AnyItem, ...] = Field((), max_length=MOST_QUESTIONS)
+    """The items in the report, by the columns' names in the file. Read them through `report_questions`."""
     labels: tuple[ColumnLabel, ...] = ()
     report: ReportSettings = ReportSettings()
     shelved: tuple[Shelved, ...] = ()
@@ -294,20 +294,29 @@ class Project(Frozen):
         return self.but(scenarios=tuple(scenario for scenario in self.scenarios if scenario.name != name))
 
     @property
-    def report_questions(self) -> list[Question]:
+    def report_questions(self) -> list[Item]:
         renames = dict(self.recipe.reading.renames)
         return [question.renamed(lambda column: renames.get(column, column)) for question in self.questions]
 
-    def add_question(self, question: Question) -> Self:
+    def add_question(self, question: Item) -> Self:
         if question in self.report_questions:
             return self
         if len(self.questions) >= MOST_QUESTIONS:
             raise LimitError(f"A report holds up to {text.count(MOST_QUESTIONS, 'answer')}; remove one first.")
         return self.but(questions=(*self.questions, question.renamed(self.in_file)))
 
-    def remove_question(self, question: Question) -> Self:
+    def remove_question(self, question: Item) -> Self:
         removed = question.renamed(self.in_file)
         return self.but(questions=tuple(kept for kept in self.questions if kept != removed))
+
+    def move_question(self, question: Item, steps: int) -> Self:
+        """Move an item so many places towards the report's end, or with a negative number towards its start."""
+        moved = question.renamed(self.in_file)
+        if moved not in self.questions:
+            return self
+        questions = [kept for kept in self.questions if kept != moved]
+        questions.insert(max(self.questions.index(moved) + steps, 0), moved)
+        return self.but(questions=tuple(questions))
 
     def with_cases_of(self, other: "Project", columns: Collection[str]) -> Self:
         """Return the project with another's form, scenarios and labels, as far as they speak of these `columns`."""

@@ -1,10 +1,10 @@
 import pytest
 
 import mlr_core as mlr
+from mlr_core.exports.items import Context, Question
 from mlr_core.exports.report.contents import section_for
 from mlr_core.model.printing.document import Figure, Table
 from mlr_core.project import load_project, project_bytes
-from mlr_core.questions.question import Question
 from tests.shops import shops
 
 
@@ -28,12 +28,12 @@ def test_an_answer_added_to_the_report_is_kept_and_follows_the_model(tab):
     workspace = tab.click("Add to the report").workspace
     [question] = load_project(project_bytes(workspace.project)).report_questions
     assert question == Question(kind="means", about="town")
-    blocks = section_for(workspace.study.model, question).blocks
+    blocks = section_for(Context.of(workspace.study.model), question).blocks
     assert [type(block) for block in blocks[1:4]] == [Figure, Table, Table]
-    [refusal] = section_for(mlr.Study(shops(), formula="sales ~ area").model, question).blocks
+    [refusal] = section_for(Context.of(mlr.Study(shops(), formula="sales ~ area").model), question).blocks
     assert refusal.text.startswith("Adjusted means of town: left out, as this model cannot answer it.")
     renamed = workspace.project.but(
         recipe=workspace.recipe.but(reading=workspace.recipe.reading.but(renames=(("town", "city"),)))
     )
     assert renamed.report_questions[0].about == "city"
-    assert not tab.click("question 0").workspace.project.questions
+    assert not tab.click("In the report").workspace.project.questions

@@ -14,9 +14,9 @@ from mlr_app.cli import main
 from mlr_core.base import text
 from mlr_core.base.errors import ChoiceError
 from mlr_core.exports import formats
+from mlr_core.exports.items import Question
 from mlr_core.exports.model_file import load_model, model_bytes
 from mlr_core.model.printing.document import Document, Paragraph, Section, Table, flattened
-from mlr_core.questions.question import Question
 from tests.exports.kinds_of_model import NAMES, awkward, frame, study
 from tests.exports.test_formats import DOCUMENT, TYPED
 

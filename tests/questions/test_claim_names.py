@@ -4,8 +4,8 @@ import pytest
 
 import mlr_core as mlr
 from mlr_core.base.errors import ChoiceError
+from mlr_core.exports.items import Question
 from mlr_core.questions.claims import wald_test
-from mlr_core.questions.question import Question
 from tests.exports.kinds_of_model import frame
 
 

@@ -18,6 +18,7 @@ from mlr_core.choices.recipe.search import CRITERION_LABELS, METHOD_LABELS
 from mlr_core.comparing.change import coefficient_changes
 from mlr_core.explaining import tables
 from mlr_core.explaining.outcomes import errors_sentence
+from mlr_core.exports.items import Context, Question
 from mlr_core.exports.model_file import load_model, model_bytes
 from mlr_core.exports.report import Report
 from mlr_core.exports.report.contents import section_for
@@ -25,7 +26,6 @@ from mlr_core.exports.resuming import rerun
 from mlr_core.exports.scoring import Scoring, write_scored
 from mlr_core.exports.validation_tables import table_of
 from mlr_core.model import checks
-from mlr_core.questions.question import Question
 from mlr_core.questions.reference_grid import askable
 from mlr_core.validation.remedies import Remedies
 from mlr_core.validation.review import Review
@@ -194,7 +194,7 @@ def ask(random, study):
     for kind, names in (("means", groups), ("slopes", numbers)):
         for name in names[:2]:
             question = Question(kind=kind, about=name, by=random.choice([None, *groups, *numbers]))
-            said.append(section_for(model, question).blocks[0].text)
+            said.append(section_for(Context.of(model), question).blocks[0].text)
     if inputs:
         profiler.traces(model, model.inputs.typical(), cents=True)
         with suppress(MlrError):

@@ -9,13 +9,13 @@ import streamlit as st
 from mlr_app import ui, widgets
 from mlr_app.components import save_model
 from mlr_app.state.workspace import Workspace
-from mlr_app.views.report import models
+from mlr_app.views.report import items, models
 from mlr_app.views.selection import search_runs, validate
 from mlr_core.analysis.model import Model
 from mlr_core.exports import formats
 from mlr_core.exports.report import SECTIONS, Report, Style
 from mlr_core.exports.scripts import why_no_script
-from mlr_core.project import Project, cases
+from mlr_core.project import Project
 
 _DOCUMENT_ENDINGS = tuple(ending for ending in formats.endings() if ending != ".csv")
 _COLUMNS_ON_A_PAGE = 8
@@ -59,6 +59,7 @@ def render(workspace: Workspace, model: Model) -> None:
         widgets.select("Hand over", titles, name, choose, label_visibility="collapsed", width=190)
         buttons = st.container(horizontal=True, gap="xsmall")
         if offer.style:
+            items.menu(workspace, model)
             _sections_menu(workspace, offer.style)
         _labels_menu(workspace, model)
     with box, ui.refusals_shown():
@@ -91,14 +92,16 @@ def _builder(workspace: Workspace, model: Model, name: str) -> tuple[Callable[[s
     if compared and name == "models":
         return partial(compared.file, allow_rare_rows=cleared), cleared
     known = set(model.column_names)  # a label may be of a computed column that is gone
+    context = items.context_of(workspace, model)
     report = Report(
-        ui.require_study(rows=False),
+        context.study,
         title=project.title,
         labels={column: label for column, label in model.labels.labels if column in known},
         units={column: unit for column, unit in model.labels.units if column in known},
         style=style,
         sections=ticked,
-        scenarios={scenario: cases.completed(model, inputs) for scenario, inputs in project.scenario_inputs.items()},
+        scenarios=context.scenarios,
+        models=context.models.values(),
         questions=project.report_questions,
         compared=compared,
         selection=search_runs.latest(workspace),

@@ -4,25 +4,23 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from mlr_app import ui, widgets
-from mlr_app.components import plain_table
+from mlr_app.components import plain_table, report_item
 from mlr_app.state.workspace import Workspace
 from mlr_core.analysis.model import Model
 from mlr_core.charts.answers import answer_chart
 from mlr_core.explaining.answers import answer
-from mlr_core.project import Project
-from mlr_core.questions.question import Question
+from mlr_core.exports.items import Question
 from mlr_core.questions.reference_grid import askable, partner_of
 
 _KINDS = {"means": "Adjusted means", "slopes": "Slopes", "test": "Test a claim"}
 
 
 def render(workspace: Workspace, model: Model) -> None:
-    """Draw the tab "Compare groups": the question, its answer, and the questions that are in the report."""
+    """Draw the tab "Compare groups": the question and its answer."""
     controls, place = st.columns([2, 7], gap="medium")
     with controls:
         question = _choose_question(workspace, model, place)
         button = st.container()
-        _show_added(workspace)
     with place, ui.refusals_shown():
         if not question.about.strip():
             ui.caption(
@@ -30,12 +28,7 @@ def render(workspace: Workspace, model: Model) -> None:
             )
             ui.caption(f"The coefficients: {', '.join(model.coefficients.index[:40])}")
             return
-        _show_answer(workspace, model, question)
-        with button:
-            if question not in workspace.project.report_questions:
-                widgets.button(
-                    "Add to the report", widgets.action(Project.add_question, question), icon=":material/add:"
-                )
+        _show_answer(workspace, model, question, button)
 
 
 def _choose_question(workspace: Workspace, model: Model, wide: DeltaGenerator) -> Question:
@@ -88,11 +81,13 @@ def _example_claim(model: Model) -> str:
     return f"{slopes[0]} = {slopes[1] if len(slopes) > 1 else 0}"
 
 
-def _show_answer(workspace: Workspace, model: Model, question: Question) -> None:
-    """Draw a question's answer: its sentence, chart and table, and any table of pairs."""
+def _show_answer(workspace: Workspace, model: Model, question: Question, buttons: DeltaGenerator) -> None:
+    """Draw a question's answer: its sentence, chart and tables, and in `buttons` the ways to hand it over."""
     result = workspace.cached((question, model.labels), lambda: question.put_to(model))
     explanation = answer(model, result)
     chart = answer_chart(model, result)
+    with buttons:
+        report_item.buttons(question, chart)
     ui.write(explanation.sentence)
     table, *pair_tables = explanation.tables
     if chart is None:
@@ -108,16 +103,3 @@ def _show_answer(workspace: Workspace, model: Model, question: Question) -> None
         with st.expander(title, expanded=len(pairs) <= 6 or chart is None, type="compact"):
             plain_table.show(pairs)
     ui.caption(" ".join(explanation.notes))
-
-
-def _show_added(workspace: Workspace) -> None:
-    """List the questions that are in the report, each with a click that takes it out."""
-    questions = workspace.project.report_questions
-    if not questions:
-        return
-    with st.container(gap="xxsmall"):
-        ui.caption("In the report:")
-        for place, question in enumerate(questions):
-            remove = widgets.action(Project.remove_question, question)
-            options = {"icon": ":material/close:", "help": "Take it out", "type": "tertiary"}
-            widgets.button(str(question), remove, key=f"question {place}", undo=f"Take out {question}", **options)

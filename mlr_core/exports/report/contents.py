@@ -12,13 +12,11 @@ from mlr_core.base.errors import MlrError
 from mlr_core.charts import checks as check_charts
 from mlr_core.charts import theme
 from mlr_core.charts.anonymous import without_row_details
-from mlr_core.charts.answers import answer_chart
 from mlr_core.charts.explaining import coefficient_chart, effect_chart
 from mlr_core.explaining import tables
-from mlr_core.explaining.answers import answer
+from mlr_core.exports.items import Context, Item
 from mlr_core.exports.report.findings import ReportFindings
 from mlr_core.exports.report.first_page import first_page
-from mlr_core.model.fitting import FitResult
 from mlr_core.model.printing import naming
 from mlr_core.model.printing.document import (
     Block,
@@ -32,7 +30,6 @@ from mlr_core.model.printing.document import (
     columns_of,
 )
 from mlr_core.model.printing.tables import coefficient_table
-from mlr_core.questions.question import Question
 from mlr_core.validation import CrossValidation
 
 _MOST_SENTENCES = 25
@@ -67,24 +64,22 @@ def whole_report(findings: ReportFindings, wanted: Mapping[str, str], title: str
 
 
 def _questions(findings: ReportFindings) -> Iterator[Block]:
-    return (section_for(findings.model, question) for question in findings.questions)
+    return (section_for(findings.context, item) for item in progress.each(findings.questions))
 
 
-def section_for(fit: FitResult, question: Question, charts: bool = True) -> Section:
-    """The section that answers one question.
+def section_for(context: Context, item: Item, charts: bool = True) -> Section:
+    """The section that answers one item.
 
     If the model cannot answer it, the section says so, so that a change of terms never breaks a report.
     """
     try:
-        result = question.put_to(fit)
+        answer = item.answer(context)
     except MlrError:
-        why = f"{question}: left out, as this model cannot answer it."
-        return Section(str(question), [Paragraph(why, "quiet")])
-    worded = answer(fit, result)
-    chart = answer_chart(fit, result) if charts else None
-    figures = [] if chart is None else [Figure(theme.for_paper(chart))]
-    notes = Paragraph(" ".join(worded.notes), "quiet")
-    return Section(worded.title, [Paragraph(worded.sentence, "lead"), *figures, *worded.tables, notes])
+        why = f"{item}: left out, as this model cannot answer it."
+        return Section(str(item), [Paragraph(why, "quiet")])
+    figures = [Figure(theme.for_paper(answer.chart))] if charts and answer.chart is not None else []
+    notes = Paragraph(" ".join(answer.notes), "quiet")
+    return Section(answer.title, [Paragraph(answer.sentence, "lead"), *figures, *answer.tables, notes])
 
 
 def _coefficients(findings: ReportFindings) -> Iterator[Block]:

@@ -16,10 +16,10 @@ from mlr_core.base import text
 from mlr_core.base.errors import MlrError
 from mlr_core.base.notes import Note
 from mlr_core.data import capabilities
+from mlr_core.exports.items import Context, Item
 from mlr_core.exports.report.compared_models import ModelComparison
 from mlr_core.model.printing import naming
 from mlr_core.questions.inputs import Given
-from mlr_core.questions.question import Question
 from mlr_core.validation import Validation, validate
 from mlr_core.validation.cross_validation import notes_on_error
 
@@ -36,10 +36,16 @@ class ReportFindings:
     study: Study
     model: Model
     scenarios: Mapping[str, Given]
-    questions: Sequence[Question]
+    questions: Sequence[Item]
     compared: ModelComparison | None
     given_selection: Selection | None
     given_validation: Validation | None
+    other_models: Mapping[str, Model]
+
+    @property
+    def context(self) -> Context:
+        """What the report's items are answered from."""
+        return Context(self.model, self.study, self.scenarios, self.other_models)
 
     @cached_property
     def labelled(self) -> Callable[[str], str]:

@@ -47,7 +47,7 @@ def paper(findings: ReportFindings, wanted: Collection[str], title: str) -> Docu
         tables.append(findings.compared.apa_table)
     questions = findings.questions if "questions" in wanted else ()
     for question in questions:
-        section = section_for(model, question, charts=False)
+        section = section_for(findings.context, question, charts=False)
         sentence, *notes = (block.text for block in section.blocks if isinstance(block, Paragraph))
         paragraphs.append(Paragraph(apa.restyled(sentence)))
         for place, table in enumerate(block for block in section.blocks if isinstance(block, Table)):

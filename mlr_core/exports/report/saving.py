@@ -19,14 +19,13 @@ from mlr_core.base.parallel import one_blas_thread
 from mlr_core.choices.labels import ColumnLabels
 from mlr_core.exports import formats, scripts
 from mlr_core.exports.files import FilePath, check_outputs, namesake, replacing
+from mlr_core.exports.items import Context, Item
 from mlr_core.exports.rare_levels import check_shareable
 from mlr_core.exports.report.compared_models import ModelComparison
 from mlr_core.exports.report.findings import ReportFindings
-from mlr_core.exports.resuming import SavedStudy
 from mlr_core.model.printing.document import Column, Document, Table
 from mlr_core.model.printing.tables import coefficient_table
 from mlr_core.questions.inputs import Given
-from mlr_core.questions.question import Question
 from mlr_core.validation import Validation
 
 Style = Literal["full", "apa"]
@@ -69,7 +68,8 @@ class Report:
     style : full (a manager's page, then the evidence) or apa; with one, .md, .tex and .xlsx are that document too
     sections : those to have, by their names in `SECTIONS`
     scenarios : cases by name, to predict on the first page
-    questions : those to answer, each in a part of its own
+    questions : charts and answers from `mlr_core.exports.items`, each for a part of its own
+    models : those of other targets, which the conditions of a goal seek speak of
     compared : what `compare` returned
     selection : the search behind the model, to save running it again
     validation : what `validate` returned for the model
@@ -86,7 +86,8 @@ class Report:
         style: Style | None = None,
         sections: Iterable[str] | None = None,
         scenarios: Mapping[str, Given] | None = None,
-        questions: Iterable[Question] = (),
+        questions: Iterable[Item] = (),
+        models: Iterable[Model] = (),
         compared: ModelComparison | None = None,
         selection: Selection | None = None,
         validation: Validation | None = None,
@@ -102,13 +103,14 @@ class Report:
             self.model = self.model.labelled(ColumnLabels.of(labels, units, self.model.column_names))
             if compared:
                 compared = compared.labelled(self.model.labels)
-        study = subject if isinstance(subject, Study) else _study_of(self.model)
+        study = subject if isinstance(subject, Study) else Context.of(self.model).study
         if isinstance(subject, Selection):
             selection = subject
         if "comparison" not in self.sections:
             compared = None
+        others = {other.target.column: other for other in models}
         self.findings = ReportFindings(
-            study, self.model, scenarios or {}, list(questions), compared, selection, validation
+            study, self.model, scenarios or {}, list(questions), compared, selection, validation, others
         )
 
     @property
@@ -247,8 +249,3 @@ def _coefficient_data(model: Model) -> Table:
         p_is_optimistic=model.selected,
     )
     return Table([Column(str(name), cells.tolist()) for name, cells in table.reset_index().items()])
-
-
-def _study_of(model: Model) -> Study:
-    prepared = model.prepared
-    return Study(prepared.source, recipe=model.recipe) if prepared else SavedStudy(model)

@@ -1,0 +1,39 @@
+"""The buttons that hand over what is on the screen: into the report, or as a picture."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+import streamlit as st
+
+from mlr_app import ui, widgets
+from mlr_app.state import session
+from mlr_core.exports.items import Item
+from mlr_core.project import Project
+
+if TYPE_CHECKING:
+    import plotly.graph_objects as go
+
+_PICTURE_INCHES = 6.5
+
+
+def buttons(item: Item, chart: "go.Figure | None" = None) -> None:
+    """Draw "Add to the report", which a second click takes back, and a button that saves the chart if there is one."""
+    with st.container(horizontal=True, gap="small", vertical_alignment="center", width="content"):
+        options = {"key": f"report item {item.kind}", "type": "tertiary"}
+        if item in session.current().project.report_questions:
+            remove = widgets.action(Project.remove_question, item)
+            undo = f"Take out {item}"
+            widgets.button("In the report", remove, undo=undo, icon=":material/check:", help="Take it out", **options)
+        else:
+            add = widgets.action(Project.add_question, item)
+            widgets.button("Add to the report", add, undo=f"Add {item}", icon=":material/add:", **options)
+        if chart is not None:
+            basis = repr(item), session.current().project.model_dump_json(include={"labels", "scenarios"})
+            name = f"{str(item)[:60]}.png"
+            ui.download("Picture", partial(_picture, chart), name, basis, key=f"picture {item.kind}", type="tertiary")
+
+
+def _picture(chart: "go.Figure") -> bytes:
+    from mlr_core.charts.png import png  # a page does not wait for Matplotlib
+
+    return png(chart, _PICTURE_INCHES)
