@@ -21,6 +21,10 @@ NAME_THE_CHOICE = {
     "mlr_core/project/building.py": "the | of a formula typed in the app",
     "mlr_core/project/term_edits.py": "the menu items",
     "mlr_app/views/preprocess/column_card.py": "the switch on a column's card",
+    "mlr_core/exports/scripts/fixed_effects.py": "the calls of fixest and pyfixest",
+    "mlr_core/exports/scripts/table.py": "the columns that those calls read",
+    "mlr_core/exports/scripts/python.py": "the choice of library",
+    "mlr_core/exports/scripts/r.py": "the choice of package",
     "mlr_core/model/checks/independence.py": "the advice to make the choice",
     "mlr_core/validation/remedies/offers.py": "the button that follows that advice",
 }

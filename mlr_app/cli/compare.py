@@ -28,7 +28,7 @@ class TableOptions:
     json: Flag = False
     """Print one JSON object."""
     out: Path | None = None
-    """Write the table as .docx, .html, .tex, .md, .xlsx or .csv."""
+    """Write the table as .docx, .html, .tex, .md, .xlsx or .csv; or one script for all the models, as .R or .py."""
     below: Literal["se", "interval"] = "se"
     """What stands under each estimate."""
     standardised: Flag = False
@@ -70,14 +70,14 @@ def compare(
     """
     from mlr_app.cli.analysis import Analysis
     from mlr_core.comparing.compared import compare as compare_models
-    from mlr_core.exports import files, formats
+    from mlr_core.exports import files, formats, scripts
     from mlr_core.reading import read
 
     names = name or [f"Model {number}" for number in range(1, len(formula) + 1)]
     if len(names) != len(formula) or len(set(names)) < len(names):
         raise ChoiceError("Give each --formula a --name of its own, or leave all names out.")
     if table.out:
-        formats.ending_of(table.out.name)
+        ending = formats.ending_of(table.out.name, scripts.SCRIPT_ENDINGS)
         files.check_outputs([table.out], [file])
     source = read(file, reading.reading())
     analyses = {}
@@ -100,7 +100,8 @@ def compare(
     notes = [*map(str, source.notes)]
     if table.out:
         compared.save(table.out, plot=table.plot, allow_rare_rows=table.allow_rare_rows)
-        notes.append(f"Wrote {table.out}.")
+        beside = ", and beside it the rows in use for it to read" if ending in scripts.SCRIPT_ENDINGS else ""
+        notes.append(f"Wrote {table.out}{beside}.")
     if selection.validate:
         analyses = {model_name: analysis.validated() for model_name, analysis in analyses.items()}
     if table.json:

@@ -12,9 +12,10 @@ from mlr_core.base.errors import ChoiceError
 from mlr_core.choices.labels import ColumnLabels
 from mlr_core.comparing.paper_table import Errors, ModelsTableLayout, models_table
 from mlr_core.comparing.side_by_side import SideBySide
-from mlr_core.exports import formats
-from mlr_core.exports.files import FilePath, save
+from mlr_core.exports import formats, scripts
+from mlr_core.exports.files import FilePath, namesake, save
 from mlr_core.exports.rare_levels import check_shareable
+from mlr_core.exports.report import write_report
 from mlr_core.model.printing.document import Block, Document, Figure, Table
 from mlr_core.model.printing.markup import notebook_html
 
@@ -61,10 +62,20 @@ class ComparedModels(SideBySide):
         blocks: list[Block] = [self.shown, Figure(self.chart)] if plot else [self.shown]
         return formats.written(Document(blocks, apa=self.layout.apa), ending)
 
+    def files(self, name: str) -> dict[str, bytes]:
+        """The one script, such as "models.R", that reproduces all the models, and the tables that it reads."""
+        return scripts.script_files(self.models, name, formats.ending_of(name, scripts.SCRIPT_ENDINGS))
+
     def save(self, path: FilePath, *, plot: bool = False, allow_rare_rows: bool = False) -> Path:
-        """Write the table in the format of the path's ending. With `plot`, Word and HTML have the chart too."""
-        content = self.file(formats.ending_of(Path(path).name), plot=plot, allow_rare_rows=allow_rare_rows)
-        return save(content, path, [model.origin.name for model in self.models.values()])
+        """Write the table in the format of the path's ending. With `plot`, Word and HTML have the chart too.
+
+        A name that ends in .R or .py gives one script for all the models, and beside it the rows that it reads.
+        """
+        ending = formats.ending_of(Path(path).name, scripts.SCRIPT_ENDINGS)
+        data_files = [model.origin.name for model in self.models.values()]
+        if ending in scripts.SCRIPT_ENDINGS:
+            return write_report(self, [path], [namesake(path, name) for name in data_files])[0]
+        return save(self.file(ending, plot=plot, allow_rare_rows=allow_rare_rows), path, data_files)
 
     def _repr_html_(self) -> str:
         return notebook_html(self.shown)

@@ -107,7 +107,6 @@ RULED_OUT: dict[Trait, dict[Feature, str]] = {
         "confirmation": _NEW_LEVELS,
         "test_share": _NEW_LEVELS,
         "advice": "use those columns as categories instead",
-        "script": "give the formula and the cleaned table to fixest or pyfixest",
         "calculator": "predict in the app, or with the model file",
         "pair_search": "they hide a pair's dummy",
         "counts_from_factor": "the factor holds only what they leave",

@@ -22,7 +22,7 @@ from mlr_core.analysis.exploring.cleaned import cleaned_table
 from mlr_core.choices.recipe import Recipe
 from mlr_core.explaining.effects import effect, effect_inputs
 from mlr_core.exports.model_file import model_bytes
-from mlr_core.exports.scripts import ScriptTable, python_script, r_script, why_no_script
+from mlr_core.exports.scripts import ScriptTable, python_script, r_script
 from mlr_core.exports.tables import csv_bytes
 from mlr_core.exports.workbook import workbook_bytes
 from mlr_core.lessons.plane import Plane, plane_axes
@@ -202,7 +202,7 @@ def write_script(seed, folder, write, ending):
 
 
 def seeds_without_absorbed_effects():
-    return [seed for seed in SEEDS if not why_no_script(drawn(seed).model)]
+    return [seed for seed in SEEDS if drawn(seed).model.columns and not drawn(seed).model.design.absorbed]
 
 
 def test_the_python_scripts(tmp_path):

@@ -9,12 +9,11 @@ import streamlit as st
 from mlr_app import ui, widgets
 from mlr_app.components import save_model
 from mlr_app.state.workspace import Workspace
-from mlr_app.views.report import items, models
+from mlr_app.views.report import items, models, scripts
 from mlr_app.views.selection import search_runs, validate
 from mlr_core.analysis.model import Model
 from mlr_core.exports import formats
 from mlr_core.exports.report import SECTIONS, Report, Style
-from mlr_core.exports.scripts import why_no_script
 from mlr_core.project import Project
 
 _DOCUMENT_ENDINGS = tuple(ending for ending in formats.endings() if ending != ".csv")
@@ -43,7 +42,7 @@ _OFFERS = {
         "Coefficient table", "Rounded to paste, or as CSV with every digit.", (".csv", ".tex", ".md")
     ),
     "calculator": Offer("Calculator", "A workbook whose formulas give a prediction and its intervals.", (".xlsx",)),
-    "scripts": Offer("Scripts", "They reproduce the coefficients. Unlike the other files, each zip holds the rows."),
+    "scripts": Offer("Scripts", ""),
     "model": Offer("Model file", ""),
 }
 
@@ -66,9 +65,7 @@ def render(workspace: Workspace, model: Model) -> None:
         if name == "model":
             save_model.render(workspace)
         elif name == "scripts":
-            ui.caption(why_no_script(model) or offer.about)
-            with buttons:
-                _script_downloads(model)
+            scripts.render(workspace, model, buttons)
         else:
             ui.caption(offer.about)
             build, cleared = _builder(workspace, model, name)
@@ -126,14 +123,6 @@ def _document_downloads(
         kind: Literal["primary", "secondary"] = "primary" if place == 0 else "secondary"
         file_name = f"{stem}-{name}{ending}"
         ui.download(formats.name_of(ending), partial(build, ending), file_name, basis, type=kind, disabled=not cleared)
-
-
-def _script_downloads(model: Model) -> None:
-    report = Report(ui.require_study(rows=False))
-    refused = bool(why_no_script(model))
-    for language, name in (("Python", "reproduce.py"), ("R", "reproduce.R")):
-        file_name = f"{model.target.column[:40]}-{language}.zip"
-        ui.download(f"{language} script", partial(report.zipped, name), file_name, disabled=refused)
 
 
 def _sections_menu(workspace: Workspace, style: Style) -> None:

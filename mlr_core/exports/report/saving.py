@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Protocol
 
 from mlr_core.analysis.model import Model
 from mlr_core.analysis.selection import Selection
@@ -153,12 +153,7 @@ class Report:
 
     def zipped(self, name: str) -> bytes:
         """A zip archive of the `files` for this name."""
-        sink = io.BytesIO()
-        with zipfile.ZipFile(sink, "w") as archive:
-            for file_name, content in self.files(name).items():
-                method = zipfile.ZIP_DEFLATED if len(content) <= _MOST_COMPRESSED_BYTES else zipfile.ZIP_STORED
-                archive.writestr(file_name, content, method, compresslevel=1)
-        return sink.getvalue()
+        return zipped(self.files(name))
 
     def save(self, path: FilePath, *, allow_rare_rows: bool = False) -> list[Path]:
         """Save the report in the format that the name ends in, and return the paths of the files written."""
@@ -216,7 +211,23 @@ def check_report_paths(paths: Sequence[FilePath], inputs: Sequence[FilePath]) ->
     check_outputs(paths, inputs)
 
 
-def write_report(report: Report, paths: Sequence[FilePath], inputs: Sequence[FilePath] = ()) -> list[Path]:
+class MakesFiles(Protocol):
+    """A report, or anything else that gives the contents of a named file and of the tables beside it."""
+
+    def files(self, name: str) -> dict[str, bytes]: ...
+
+
+def zipped(files: Mapping[str, bytes]) -> bytes:
+    """A zip archive of these files."""
+    sink = io.BytesIO()
+    with zipfile.ZipFile(sink, "w") as archive:
+        for file_name, content in files.items():
+            method = zipfile.ZIP_DEFLATED if len(content) <= _MOST_COMPRESSED_BYTES else zipfile.ZIP_STORED
+            archive.writestr(file_name, content, method, compresslevel=1)
+    return sink.getvalue()
+
+
+def write_report(report: MakesFiles, paths: Sequence[FilePath], inputs: Sequence[FilePath] = ()) -> list[Path]:
     """Write each file over none of the `inputs`, or nothing if one is refused.
 
     Returns those files, then the tables that go beside scripts. A table that is already there is left alone.

@@ -2,13 +2,15 @@
 
 import math
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import groupby
 
+from mlr_core.base import text
 from mlr_core.choices.expressions import Node
 from mlr_core.choices.expressions.spelling import Speller, helpers
 from mlr_core.choices.recipe import Variable
 from mlr_core.data.preparing import DesignColumn
+from mlr_core.exports.scripts import fixed_effects
 from mlr_core.exports.scripts.table import BOUNDED, LevelMatch, ScriptTable, literal, wrapped
 from mlr_core.model.fitting.rows import FULL_LEVERAGE
 
@@ -19,13 +21,9 @@ _IMPORTS = """\
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
-import statsmodels.api as sm"""
+import pandas as pd"""
 
-_READING = """\
-data = pd.read_csv(Path(__file__).with_name({file}), dtype=str, keep_default_na=False)
-{categories}
-data = data.astype({{name: float for name in data if name not in categories}})"""
+_AS_NUMBERS = "data = data.astype({name: float for name in data if name not in categories})"
 
 _SPLINE = """\
 def spline(x, knots):
@@ -48,21 +46,59 @@ half = fit.model.pinv_wexog * scale.to_numpy()
 
 
 def python_script(table: ScriptTable) -> str:
-    """The source of a script that refits the model with statsmodels from its cleaned table."""
-    categories = wrapped("categories = [", map(literal, table.levels), "]")
-    reading = _READING.format(file=literal(table.file_name), categories=categories)
-    target = f"y = {_value(table, table.model.target)}"
-    body = [
-        reading,
+    """The source of a script that refits the model from its cleaned table, with statsmodels or pyfixest."""
+    body = [reading_line("data", table.file_name), *model_lines(table), *_prediction_lines(table)]
+    return "\n".join([*table.heading(needs([table])), "", *imports([table]), "", *body, ""])
+
+
+def _libraries(tables: Sequence[ScriptTable]) -> dict[str, str]:
+    """The line that imports each library which fits one of these models."""
+    lines = {"pyfixest": "import pyfixest as pf", "statsmodels": "import statsmodels.api as sm"}
+    used = {"pyfixest" if table.effects else "statsmodels" for table in tables}
+    return {library: line for library, line in lines.items() if library in used}
+
+
+def needs(tables: Sequence[ScriptTable]) -> str:
+    """What must be installed to run a script of these models."""
+    return text.listing(["NumPy", "pandas", *_libraries(tables)])
+
+
+def imports(tables: Sequence[ScriptTable]) -> list[str]:
+    """The imports of a script of these models."""
+    lines = [_IMPORTS, *_libraries(tables).values()]
+    if any(table.effects and not table.fits_by_feols for table in tables):
+        lines.append("from scipy import stats")
+    if any(table.knots for table in tables):
+        lines.append("from scipy.interpolate import CubicSpline")
+    return lines
+
+
+def reading_line(variable: str, file_name: str) -> str:
+    """The line that reads a table beside the script, with every cell as text."""
+    return f"{variable} = pd.read_csv(Path(__file__).with_name({literal(file_name)}), dtype=str, keep_default_na=False)"
+
+
+def model_lines(table: ScriptTable) -> list[str]:
+    """The lines that lead from `data`, as it was read, to the model's printed table."""
+    return [
+        wrapped("categories = [", map(literal, table.levels), "]"),
+        _AS_NUMBERS,
         *_preparation_lines(table),
         "",
-        target,
+        f"y = {_value(table, table.model.target)}",
         *_design_lines(table),
-        *_fit_lines(table),
-        *_prediction_lines(table),
+        *(["", fixed_effects.python_lines(table)] if table.effects else _fit_lines(table)),
     ]
-    imports = [_IMPORTS, *(["from scipy.interpolate import CubicSpline"] if table.knots else [])]
-    return "\n".join([*table.heading("NumPy, pandas and statsmodels"), "", *imports, "", *body, ""])
+
+
+def result_name(table: ScriptTable) -> str:
+    """The variable in which `model_lines` leave the coefficients with the model's own errors."""
+    return "results" if table.effects or _needs_own_table(table) else "fit"
+
+
+def _needs_own_table(table: ScriptTable) -> bool:
+    """Whether the summary that statsmodels prints would not have the model's coefficients or errors."""
+    return table.ill_conditioned or bool(table.leverage_power) or len(table.clusters) > 1
 
 
 def _statements(tree: Node, before: str, after: str = "") -> list[str]:
@@ -83,7 +119,7 @@ def _computed_column_lines(trees: Mapping[str, Node]) -> list[str]:
 
 def _prediction_lines(table: ScriptTable) -> list[str]:
     """The lines that define `predict_bounded`; none unless the model is bounded."""
-    if table.model.design.bounds is None:
+    if table.model.design.bounds is None or table.effects:
         return []
     body = ["data = data.copy()"]
     computed = _computed_column_lines(table.computed_inputs)
@@ -189,12 +225,15 @@ def _fit_lines(table: ScriptTable) -> list[str]:
         kind = model.covariance.kind.upper()
         lines.append(_FULL_LEVERAGE.format(kind=kind, power=table.leverage_power / 2, full=FULL_LEVERAGE))
     alpha = round(1 - model.options.confidence, 10)
-    if not (table.ill_conditioned or table.leverage_power):
+    if not _needs_own_table(table):
         return [*lines, f"print(fit.summary(yname={literal(model.target.name)}, alpha={alpha}))"]
     contrasts = "back" if table.ill_conditioned else "[X.columns == name for name in X]"
+    covariance = ", cov_p=half @ half.T" if table.leverage_power else ""
+    if len(table.clusters) > 1:
+        covariance = f", cov_p=fit.cov_params(){table.cluster_scale}"
     return [
         *lines,
-        f"results = fit.t_test({contrasts}{', cov_p=half @ half.T' if table.leverage_power else ''})",
+        f"results = fit.t_test({contrasts}{covariance})",
         f"print(results.summary(xname=list(X), alpha={alpha}))",
     ]
 
@@ -205,8 +244,11 @@ def _covariance_arguments(table: ScriptTable) -> str:
     if not covariance.robust or table.leverage_power:
         return ""
     options = ""
-    if table.cluster:
-        options = f', cov_kwds={{"groups": data[{literal(table.cluster)}].astype(int)}}'
+    if len(table.clusters) == 1:
+        options = f', cov_kwds={{"groups": data[{literal(table.clusters[0])}].astype(int)}}'
+    elif table.clusters:
+        groups = f"data[[{', '.join(map(literal, table.clusters))}]].to_numpy(int)"
+        options = f', cov_kwds={{"groups": {groups}, "use_correction": False}}'
     elif covariance.kind == "hac":
         options = f', cov_kwds={{"maxlags": {covariance.lags}, "use_correction": False}}'
-    return f'cov_type="{"cluster" if table.cluster else covariance.kind.upper()}"{options}, use_t=True'
+    return f'cov_type="{"cluster" if table.clusters else covariance.kind.upper()}"{options}, use_t=True'

@@ -3,12 +3,14 @@
 import math
 import re
 import textwrap
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
+from mlr_core.base import text
 from mlr_core.choices.expressions import Node
 from mlr_core.choices.expressions.spelling import Speller, helpers
 from mlr_core.choices.recipe import Variable
 from mlr_core.data.preparing import DesignColumn
+from mlr_core.exports.scripts import fixed_effects
 from mlr_core.exports.scripts.table import BOUNDED, LevelMatch, ScriptTable, literal, wrapped
 from mlr_core.model.fitting.rows import FULL_LEVERAGE
 
@@ -19,11 +21,14 @@ _PLAIN = re.compile(r"[A-Za-z][A-Za-z0-9._]*")
 # R turns a formula into text and back, which only names like these survive in every locale.
 _QUOTABLE = re.compile(r"[A-Za-z0-9][ -!#-&(-\[\]-_a-~]{0,100}")
 
-_READING = """\
+FOLDER = """\
 script <- grep("^--file=", commandArgs(), value = TRUE)
-folder <- if (length(script)) dirname(gsub("~+~", " ", substring(script, 8), fixed = TRUE)) else "."
-data <- read.csv(file.path(folder, {file}), colClasses = "character", na.strings = NULL,
-                 check.names = FALSE)"""
+folder <- if (length(script)) dirname(gsub("~+~", " ", substring(script, 8), fixed = TRUE)) else "."\
+"""
+
+_READING = """\
+{variable} <- read.csv(file.path(folder, {file}), colClasses = "character", na.strings = NULL,
+    check.names = FALSE)"""
 
 _AS_NUMBERS = "data[] <- lapply(data, function(column) if (is.factor(column)) column else as.numeric(column))"
 
@@ -59,11 +64,36 @@ print(results, digits = 10)"""
 
 
 def r_script(table: ScriptTable) -> str:
-    """The source of an R script that refits the model with `lm` from its cleaned table."""
-    needs = "R with the packages sandwich and lmtest" if table.model.covariance.robust else "only R"
+    """The source of an R script that refits the model from its cleaned table, with `lm` or with fixest."""
     script = _RScript(table)
-    fitting = [*script.reading(), *script.computing(), "", script.formula(), script.fitting()]
-    return "\n".join([*table.heading(needs), "", *fitting, *script.predicting(), ""])
+    reading = [FOLDER, reading_line("data", table.file_name), *script.renaming()]
+    return "\n".join([*table.heading(needs([table])), "", *reading, *script.modelling(), *script.predicting(), ""])
+
+
+def needs(tables: Sequence[ScriptTable]) -> str:
+    """What must be installed to run a script of these models."""
+    packages = ["fixest"] if any(table.effects for table in tables) else []
+    if any(table.model.covariance.robust and not table.effects for table in tables):
+        packages += ["sandwich", "lmtest"]
+    noun = "packages" if len(packages) > 1 else "package"
+    return f"R with the {noun} {text.listing(packages)}" if packages else "only R"
+
+
+def reading_line(variable: str, file_name: str) -> str:
+    """The line that reads a table in the script's `FOLDER`, with every cell as text."""
+    return _READING.format(variable=variable, file=literal(file_name))
+
+
+def model_lines(table: ScriptTable) -> list[str]:
+    """The lines that lead from `data`, the model's columns as they were read, to its printed table."""
+    script = _RScript(table)
+    names = (literal(script.names[header]) for header in table.frame.columns)
+    return [wrapped("names(data) <- c(", names, ")"), *script.modelling()]
+
+
+def _is_plain(name: str) -> bool:
+    """Whether R reads the name without backticks."""
+    return bool(_PLAIN.fullmatch(name)) and not _RESERVED.fullmatch(name)
 
 
 class _RScript:
@@ -77,13 +107,19 @@ class _RScript:
         self._tried: set[str] = set()
         self._headers = [*table.frame.columns, *table.computed]
         for header in self._headers:
-            self.names[header] = header if _QUOTABLE.fullmatch(header) else self._free_name(header)
+            self.names[header] = header if self._can_keep(header) else self._free_name(header)
         while clashing := self._clashing_header():
             self.names[clashing] = self._free_name(self.names[clashing])
+
+    def _can_keep(self, header: str) -> bool:
+        """Whether a formula can hold this name. fixest parses formulas its own way, so it gets only plain names."""
+        return _is_plain(header) if self.table.effects else bool(_QUOTABLE.fullmatch(header))
 
     def _free_name(self, header: str) -> str:
         """A plain name like this one, which no column has."""
         name = re.sub(r"\W+", "_", header, flags=re.ASCII).lstrip("_")[:40].rstrip("_")
+        if self.table.effects and not _is_plain(name):
+            name = f"x{name}"
         while not name or name in self._headers or name in self.names.values() or name in self._tried:
             name += "x"
         self._tried.add(name)
@@ -111,18 +147,24 @@ class _RScript:
     def symbol(self, header: str) -> str:
         """A column's name as R code, in backticks if it needs them."""
         name = self.names[header]
-        return name if _PLAIN.fullmatch(name) and not _RESERVED.fullmatch(name) else f"`{name}`"
+        return name if _is_plain(name) else f"`{name}`"
 
-    def reading(self) -> list[str]:
-        """The lines that read the table and give its columns their names and types."""
+    def renaming(self) -> list[str]:
+        """The lines that give the table's columns their names in R, where those are not the headers."""
         table = self.table
-        lines = [_READING.format(file=literal(table.file_name))]
+        lines = []
         for place, (header, name) in enumerate(self.names.items(), 1):
             # A byte order mark clings to the first name in some locales.
             if header not in table.computed and (name != header or (place == 1 and not table.csv.isascii())):
                 lines.append(f"names(data)[{place}] <- {literal(name)}")
-        lines += [self._factor(header) for header in table.levels if header not in table.computed]
-        return [*lines, _AS_NUMBERS]
+        return lines
+
+    def modelling(self) -> list[str]:
+        """The lines that give the columns their types, compute any others, fit the model and print its table."""
+        table = self.table
+        factors = [self._factor(header) for header in table.levels if header not in table.computed]
+        fitting = fixed_effects.r_lines(table, self.symbol) if table.effects else self.fitting()
+        return [*factors, _AS_NUMBERS, *self.computing(), "", self.formula(), fitting]
 
     def _factor(self, header: str) -> str:
         """The line that makes a column a factor, with the reference level first."""
@@ -158,7 +200,7 @@ class _RScript:
         """The lines that define `predict_bounded`; none unless the model is bounded."""
         table = self.table
         body = []
-        if self.model.design.bounds is None:
+        if self.model.design.bounds is None or table.effects:
             return []
         for header, bound in table.bounds.items():
             cells = f"data${self.symbol(header)}"
@@ -204,15 +246,18 @@ class _RScript:
             terms = [":".join(map(self._in_formula, candidates[name].term.parts)) for name in model.asked]
         else:
             terms = [self._spelled_out(column) for column in model.columns if column.parts]
-        if not model.intercept:
+        if not model.centred:
             terms = ["0", *terms]
         elif not terms:
             terms = ["1"]
-        return wrapped(f"formula <- {self._value(self.model.target)} ~ ", terms, "", " +")
+        effects = f" | {' + '.join(map(self.symbol, self.table.effects))}" if self.table.fits_by_feols else ""
+        return wrapped(f"formula <- {self._value(self.model.target)} ~ ", terms, effects, " +")
 
     def _codes_alike(self) -> bool:
         """Whether R, given whole terms, makes the model's columns and leaves out the same ones."""
         aliases = self.model.aliases
+        if self.table.effects and (aliases or len(self.model.terms) < len(self.model.asked)):
+            return False
         if aliases and (self.table.ill_conditioned or not self.model.intercept):
             return False
         return not self.model.options.each_dummy and all(len(alias.column.parts) == 1 for alias in aliases)
@@ -264,8 +309,12 @@ class _RScript:
         """The R expression for the covariance of the coefficients."""
         table = self.table
         covariance = self.model.covariance
-        if table.cluster:
-            return f'sandwich::vcovCL(fit, cluster = data${self.symbol(table.cluster)}, type = "HC1")'
+        clusters = [f"data${self.symbol(header)}" for header in table.clusters]
+        if len(clusters) == 1:
+            return f'sandwich::vcovCL(fit, cluster = {clusters[0]}, type = "HC1")'
+        if clusters:
+            unscaled = f'sandwich::vcovCL(fit, cluster = list({", ".join(clusters)}), type = "HC0", cadjust = FALSE)'
+            return f"({unscaled}{table.cluster_scale})"
         if covariance.kind == "hac":
             return f"sandwich::NeweyWest(fit, lag = {covariance.lags}, prewhite = FALSE, adjust = FALSE)"
         if table.leverage_power:

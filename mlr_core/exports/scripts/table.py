@@ -11,7 +11,7 @@ import pandas as pd
 from mlr_core.analysis.model import Model
 from mlr_core.base import text
 from mlr_core.base.errors import ChoiceError
-from mlr_core.base.values import Labels, blanks_of, labels_of, numbers_of
+from mlr_core.base.values import Labels, blanks_of, codes_of, numbers_of
 from mlr_core.choices.expressions import Node, names_in, renamed
 from mlr_core.choices.recipe import Variable
 from mlr_core.data import capabilities
@@ -22,6 +22,7 @@ from mlr_core.data.preparing.encoding import labels_for, level_codes, numbers_fo
 from mlr_core.data.splitting.order import time_order
 from mlr_core.exports.tables import csv_bytes
 from mlr_core.model.fitting.covariance import LEVERAGE_POWERS
+from mlr_core.model.fitting.fixest_conventions import EffectsForFixest
 from mlr_core.model.printing import display
 
 LINE = 110
@@ -93,10 +94,16 @@ class ScriptTable:
         self.weights = None
         if choices.weights:
             self.weights = self._add(choices.weights, numbers_of(rows.column(choices.weights)))
-        self.cluster = None
-        if choices.cluster and errors == "cluster":
-            numbered = pd.factorize(labels_of(rows.column(choices.cluster)).codes)[0] + 1
-            self.cluster = self._add(choices.cluster, numbered)
+        self._absorbed = EffectsForFixest.of(model, rows)
+        groups = dict(self._absorbed.levels) if self._absorbed else {}
+        absorbed_columns = list(groups)
+        cluster_columns = choices.clusters if errors == "cluster" else ()
+        for column in cluster_columns:
+            groups.setdefault(column, codes_of(rows.column(column))[0])
+        numbered = {column: self._add(column, pd.factorize(codes)[0] + 1) for column, codes in groups.items()}
+        self.effects = [numbered[column] for column in absorbed_columns]
+        """The headers of the absorbed columns, whose levels are numbered from 1."""
+        self.clusters = [numbered[column] for column in cluster_columns]
         self._add("source row", rows.numbers.to_numpy())
         self.frame = pd.DataFrame(self._columns)
         if choices.order and errors == "hac":
@@ -208,8 +215,23 @@ class ScriptTable:
 
     @cached_property
     def file_name(self) -> str:
-        """The table's file name, which is made from its content, so that it never replaces another table."""
-        return f"cleaned-{hashlib.sha256(self.csv).hexdigest()[:8]}.csv"
+        return table_name(self.csv)
+
+    @property
+    def fits_by_feols(self) -> bool:
+        """Whether the model has absorbed effects, and `feols` gives its table with all its digits.
+
+        fixest's formulas cannot call the script's own spline.
+        """
+        errors_agree = self._absorbed is not None and self._absorbed.errors_agree
+        return errors_agree and not self.ill_conditioned and not self.knots
+
+    @property
+    def cluster_scale(self) -> str:
+        """Code that multiplies a clustered covariance by its small-sample factor, G/(G − 1) × (N − 1)/(N − K)."""
+        model = self.model
+        df = self._absorbed.df if self._absorbed else model.df_residual
+        return f" * {model.covariance.df + 1} / {model.covariance.df} * {model.n - 1} / {df}"
 
     @cached_property
     def ill_conditioned(self) -> bool:
@@ -225,6 +247,12 @@ class ScriptTable:
 
     def heading(self, needs: str) -> list[str]:
         """A script's opening comments. The first two lines, where Python looks for an encoding, hold no user's text."""
+        opening = [f"# Reproduces a model from MLR Workbench. Needs {needs}.", f"# Keep {self.file_name} beside it."]
+        return [*opening, *comment(self.facts)]
+
+    @property
+    def facts(self) -> list[str]:
+        """Sentences on the model, for whoever compares the script's output with it."""
         model = self.model
         sentences = [*display.basis(model), f"{display.fit_sentences(model)[0]}."]
         left_out = [alias.column.name for alias in model.aliases]
@@ -236,9 +264,21 @@ class ScriptTable:
             names = text.names(model.withheld)
             reason = model.covariance.why_unsupported
             sentences.append(f"Ignore the errors and p-values of {names}: {reason}.")
-        lines = [line for sentence in sentences for line in textwrap.wrap(text.for_terminal(sentence), LINE)]
-        opening = [f"Reproduces a model from MLR Workbench. Needs {needs}.", f"Keep {self.file_name} beside it."]
-        return [f"# {line}" for line in (*opening, *lines)]
+        if model.covariance.repaired:
+            sentences.append(
+                "The errors here will differ: the model set the negative variances of two-way clusters to zero."
+            )
+        return sentences
+
+
+def comment(sentences: Iterable[str]) -> list[str]:
+    """The sentences as lines of comment, which both Python and R read."""
+    return [f"# {line}" for sentence in sentences for line in textwrap.wrap(text.for_terminal(sentence), LINE)]
+
+
+def table_name(content: bytes) -> str:
+    """A table's file name, which is made from its content, so that it never replaces another table."""
+    return f"cleaned-{hashlib.sha256(content).hexdigest()[:8]}.csv"
 
 
 def _safe_spelling(name: str, taken: Collection[str]) -> str:
