@@ -37,9 +37,11 @@ from mlr_core.reading import Table
 
 # Each question is imported when it is first asked, so that a plain fit does not wait for them all.
 if TYPE_CHECKING:
+    from mlr_core.data.preparing.mixtures import Mixture
     from mlr_core.questions.chance import Difference
     from mlr_core.questions.claims import ClaimTest
-    from mlr_core.questions.goal_seek import Solved, Vary
+    from mlr_core.questions.goal_problem import Vary
+    from mlr_core.questions.goal_seek import Solved
     from mlr_core.questions.inputs import Given, Inputs
     from mlr_core.questions.means import Means
     from mlr_core.questions.new_rows import NewRows, RowReader, Rows
@@ -92,12 +94,14 @@ class Model(CheckedFit):
         """Where the data lies. This goes back to the rows, or to what a model file says of them."""
         from mlr_core.questions.region import Region
 
+        # With an intercept, shares that miss their total show in the leverage.
+        mixtures = () if self.intercept else self.mixtures
         if self.prepared:
-            return Region.of(self.pool, self.terms, self.prepared)
+            return Region.of(self.pool, self.terms, self.prepared, mixtures)
         if saved := self.pool.saved_of(self):
-            return Region.of(self.pool, self.terms, saved.max_leverage)
+            return Region.of(self.pool, self.terms, saved.max_leverage, mixtures)
         of_all_candidates = self.pool.saved.max_leverage_of_all if self.pool.saved else None
-        return Region.of(self.pool, self.terms, of_all_candidates)
+        return Region.of(self.pool, self.terms, of_all_candidates, mixtures)
 
     @cached_apart
     def calibration(self) -> Calibration | None:
@@ -220,13 +224,27 @@ class Model(CheckedFit):
         vary: Vary = (),
         at: Given | None = None,
         subject_to: str | Sequence[str] = (),
+        models: Model | Sequence[Model] = (),
+        within_data: bool = False,
     ) -> Solved:
-        """The values of the inputs in `vary` that reach a goal, or give the highest or the lowest prediction."""
+        """The values of the inputs in `vary` that reach a goal, or give the highest or the lowest prediction.
+
+        In `subject_to`, the target of one of the other `models` stands for its prediction. With `within_data` the
+        answer is no extrapolation. Inputs that are shares of one total always keep it.
+        """
+        from mlr_core.questions.goal_models import GoalModels
         from mlr_core.questions.goal_seek import aim_of, solve
 
         conditions = [subject_to] if isinstance(subject_to, str) else subject_to
-        aim = aim_of(goal, maximize, minimize)
-        return solve(self.inputs, self.predict, aim, vary, self.inputs.case(at), conditions)
+        others = [models] if isinstance(models, Model) else list(models)
+        return solve(GoalModels(self, others), aim_of(goal, maximize, minimize), vary, at, conditions, within_data)
+
+    @cached_property
+    def mixtures(self) -> list[Mixture]:
+        """The sets of inputs that are shares of one total in the data."""
+        from mlr_core.questions.region import mixtures_of
+
+        return mixtures_of(self, self.pool)
 
     @cached_apart
     def prediction_error(self) -> PredictionError:

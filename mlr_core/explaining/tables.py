@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from mlr_core.analysis.model import Model
-from mlr_core.explaining.anova import ANOVA_METHOD, anova
+from mlr_core.explaining.anova import ANOVA_METHOD, LACK_OF_FIT_METHOD, anova
 from mlr_core.explaining.sentences import ASSOCIATION, sentences
 from mlr_core.explaining.shares import Shares
 from mlr_core.explaining.standardised import standardised
@@ -19,19 +19,26 @@ from mlr_core.model.printing.tables import coefficient_table, unless_withheld
 def anova_table(model: Model, shares: Shares | None = None) -> Table:
     """The analysis of variance. With `shares`, it also has each term's share of R² and its VIF."""
     table = anova(model)
+    below_terms = table.source.iloc[1 + len(model.terms) :].tolist()
     tested = table.iloc[:-2]
     untested = ["", ""]
+    f_values, p_values = [*tested.f, *untested], [*tested.p, *untested]
+    if has_lack_of_fit := "Lack of fit" in below_terms:
+        f_values[-4] = p_values[-4] = ""  # the residual's row
     columns = [
-        Column("Source", ["Model", *(naming.term(model, name) for name in model.terms), *table.source.iloc[-2:]]),
+        Column("Source", ["Model", *(naming.term(model, name) for name in model.terms), *below_terms]),
         Column("df", table.df.tolist(), "number"),
         Column("Sequential SS", table.sequential.tolist(), "number"),
         Column("Adjusted SS", table.adjusted.tolist(), "number"),
         Column("Mean square", [*table.mean_square.iloc[:-1], ""], "number"),
-        Column("Robust F" if model.covariance.robust else "F", [*tested.f, *untested], "statistic"),
-        Column(display.p_heading(model), unless_withheld([*tested.p, *untested], table.withheld), "p"),
+        Column("Robust F" if model.covariance.robust else "F", f_values, "statistic"),
+        Column(display.p_heading(model), unless_withheld(p_values, table.withheld), "p"),
     ]
     notes = [ANOVA_METHOD]
+    if has_lack_of_fit:
+        notes += filter(None, [LACK_OF_FIT_METHOD, table.withheld.iloc[-3]])
     if shares is not None:
+        untested = [""] * len(below_terms)
         heading = f"Share of {describing.shared_r2_name(model)}"
         columns.append(Column(heading, [shares.r2.sum(), *shares.r2, *untested], "percent"))
         columns.append(Column("VIF", ["", *vif_by_term(model), *untested], "statistic"))

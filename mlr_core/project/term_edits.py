@@ -127,9 +127,8 @@ def for_model(opened: OpenProject) -> Iterator[Edit]:
     if 1 <= len(mains) <= MOST_TERMS_CROSSED:
         if len(mains) > 1:
             yield Edit("All pairs", lambda: _with_added_terms(opened, _pairs(mains)))
-        squarable = [term.parts[0] for term in mains if _can_be_squared(opened, term.parts[0])]
-        if squarable:
-            yield Edit("Full quadratic", partial(_with_full_quadratic, opened, squarable, mains))
+        if any(_can_be_squared(opened, term.parts[0]) for term in mains):
+            yield Edit("Full quadratic", partial(_with_full_quadratic, opened, mains))
     taken = {choices.target, choices.weights, *choices.absorb}
     free = [name for name in kinds if name not in taken and not is_inline(name)]
     modelled = {coding.variable.column for coding in design.codings}
@@ -175,9 +174,29 @@ def _with_added_terms(opened: OpenProject, terms: list[Term]) -> OpenProject:
     return as_chosen(switched_on(opened.edited(recipe), terms))
 
 
-def _with_full_quadratic(opened: OpenProject, squarable: list[Variable], mains: list[Term]) -> OpenProject:
-    squares = [Term.over(part.but(power=2)) for part in squarable]
-    return _with_added_terms(opened, [*squares, *_pairs(mains)])
+def _with_full_quadratic(opened: OpenProject, mains: list[Term]) -> OpenProject:
+    """Return the project with every square and pair of the main terms, and their numbers centred.
+
+    Uncentred, a factor's own coefficient is its slope where all factors are zero, far from any run, and tests nothing.
+    """
+    parts = [term.parts[0] for term in mains]
+    for place, part in enumerate(parts):
+        if _needs_centring(opened, part):
+            opened = _with_changed_variable(opened, part, transform="center")
+            parts[place] = part.but(transform="center")
+    squares = [Term.over(part.but(power=2)) for part in parts if _can_be_squared(opened, part)]
+    return _with_added_terms(opened, [*squares, *_pairs([Term.over(part) for part in parts])])
+
+
+def _needs_centring(opened: OpenProject, part: Variable) -> bool:
+    """Return whether a variable is a plain number that is neither a 0/1 flag nor coded around zero already."""
+    study = study_of(opened)
+    source = study.design.input_of[part.column]
+    # Without an intercept, as in a model of a mixture, centring would change the fit itself.
+    if source.kind != "number" or part.transform or part.spline or not study.recipe.modelling.intercept:
+        return False
+    is_flag = source.two_valued and (source.low, source.high) == (0, 1)
+    return not is_flag and source.low != -source.high
 
 
 def _with_dummy_interaction(opened: OpenProject, dummy: str, interaction: Term) -> OpenProject:

@@ -1,21 +1,21 @@
 """Conditions on a case's inputs, such as a budget, as margins that a search can follow."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import product
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from mlr_core.base import text
 from mlr_core.base.errors import ChoiceError, LimitError
 from mlr_core.base.values import Floats
-from mlr_core.choices.expressions import Call, Name, Node, Text, evaluate, written
+from mlr_core.choices.expressions import Call, Name, Node, Number, Text, evaluate, names_in, written
 from mlr_core.choices.expressions.checking import checked_loosely
 from mlr_core.choices.expressions.tree import is_condition
-from mlr_core.questions.cases import Cases
-from mlr_core.questions.inputs import Inputs
+from mlr_core.questions.goal_models import GoalModels, JointCases
 
 MOST_ALTERNATIVES = 16
 Relation = Literal[">=", ">", "=="]
@@ -24,42 +24,80 @@ _OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="
 
 @dataclass(frozen=True)
 class Margin:
-    """A simple condition, which is met where `amount` stands in this relation to zero."""
+    """A simple condition, which is met where the amount `at` a case stands in this relation to zero."""
 
-    amount: Node
+    at: Callable[[JointCases], Floats]
     relation: Relation
     smooth: bool = True
     """False where the amount is only 1 or 0, as for a condition on a level."""
 
-    def at(self, cases: Cases) -> Floats:
-        return np.asarray(evaluate(self.amount, cases.read, cases.count))
+    @classmethod
+    def of(cls, amount: Node, relation: Relation, smooth: bool = True) -> "Margin":
+        """The margin whose amount is an expression."""
+        return cls(partial(_evaluated, amount), relation, smooth)
+
+
+def _evaluated(amount: Node, cases: JointCases) -> Floats:
+    return np.asarray(evaluate(amount, cases.read, cases.count))
+
+
+class Budget(NamedTuple):
+    """An amount that some inputs add up to: `exact`ly, or else at the most."""
+
+    columns: tuple[str, ...]
+    amount: float
+    exact: bool
 
 
 @dataclass(frozen=True)
 class Condition:
-    """A condition on a case's inputs, in disjunctive normal form: alternatives that are each a list of margins."""
+    """A condition on a case, in disjunctive normal form: alternatives that are each a list of margins."""
 
-    tree: Node
+    words: str
+    """The condition as a sentence names it."""
+    names: tuple[str, ...]
+    """The inputs that decide whether it holds."""
     ways: list[list[Margin]]
     """It holds where all the margins of any one way are met."""
+    budgets: tuple[Budget, ...] = ()
+    origin: Literal["typed", "shares", "data"] = "typed"
+    expression: str = ""
+    """The condition in its standard spelling, with backticks where names need them."""
 
     @classmethod
-    def of(cls, inputs: Inputs, typed: str) -> "Condition":
-        """Read a typed condition, and check it against the model's inputs."""
-        design = inputs.fit.own_design
-        kinds: dict[str, str] = {name: each.kind for name, each in inputs.items()}
-        kinds |= {name: kind for name, kind in design.kinds if name in kinds}
-        kinds |= {
-            each.name: each.kind for each in design.definitions if set(design.raw_columns(each.name)) <= set(kinds)
-        }
-        choices = {name: each.choices for name, each in design.input_of.items() if each.choices}
-        tree, _ = checked_loosely(typed, kinds, choices.get, "input")
+    def of(cls, models: GoalModels, typed: str) -> "Condition":
+        """Read a typed condition, and check it against the models' inputs and targets."""
+        tree, _ = checked_loosely(typed, models.kinds, models.levels, "input")
         if not is_condition(tree):
             raise ChoiceError(f"{text.quoted(typed)} is not a condition; compare it with something, as in a + b <= 50.")
-        return cls(tree, _ways(tree, {name for name, kind in kinds.items() if kind not in ("number", "date")}))
+        categories = {name for name, kind in models.kinds.items() if kind not in ("number", "date")}
+        names = dict.fromkeys(raw for name in names_in(tree) for raw in models.inputs_behind(name))
+        words = text.quoted(written(tree).replace("==", "="))
+        return cls(words, tuple(names), _ways(tree, categories), tuple(_budgets(tree)), expression=written(tree))
 
     def __str__(self) -> str:
-        return written(self.tree).replace("==", "=")
+        return self.words
+
+
+def _budgets(node: Node) -> Iterator[Budget]:
+    """The parts of a condition that limit a plain sum of inputs, such as a + b <= 50."""
+    match node:
+        case Call("and", arguments):
+            for argument in arguments:
+                yield from _budgets(argument)
+        case Call("<=" | "<" | "==" as relation, (Call("+") as total, Number(amount))) | Call(
+            ">=" | ">" | "==" as relation, (Number(amount), Call("+") as total)
+        ):
+            addends = _addends(total)
+            names = tuple(dict.fromkeys(addend.name for addend in addends if isinstance(addend, Name)))
+            if len(names) == len(addends):
+                yield Budget(names, amount, relation == "==")
+
+
+def _addends(node: Node) -> list[Node]:
+    if isinstance(node, Call) and node.function == "+":
+        return [addend for argument in node.arguments for addend in _addends(argument)]
+    return [node]
 
 
 def together(parts: Sequence[list[list[Margin]]]) -> list[list[Margin]]:
@@ -82,12 +120,12 @@ def _ways(node: Node, categories: set[str]) -> list[list[Margin]]:
         case Call(_, arguments) if any(_is_text(each, categories) for each in arguments):
             pass
         case Call("in", (subject, *options)):
-            return [[Margin(Call("-", (subject, option)), "==")] for option in options]
+            return [[Margin.of(Call("-", (subject, option)), "==")] for option in options]
         case Call(">=" | ">" | "==" as relation, arguments):
-            return [[Margin(Call("-", arguments), relation)]]
+            return [[Margin.of(Call("-", arguments), relation)]]
         case Call("<=" | "<" as relation, arguments):
-            return [[Margin(Call("-", arguments[::-1]), ">=" if relation == "<=" else ">")]]
-    return [[Margin(Call("abs", (node,)), ">", smooth=False)]]
+            return [[Margin.of(Call("-", arguments[::-1]), ">=" if relation == "<=" else ">")]]
+    return [[Margin.of(Call("abs", (node,)), ">", smooth=False)]]
 
 
 def _is_text(node: Node, categories: set[str]) -> bool:

@@ -1,52 +1,35 @@
 """What would it take? The inputs that reach a goal, or give the highest or the lowest prediction."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import Any, Literal
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
-import numpy as np
-import pandas as pd
-
-from mlr_core import progress
 from mlr_core.base import text
-from mlr_core.base.errors import ChoiceError, DataError, LimitError
+from mlr_core.base.errors import ChoiceError
 from mlr_core.base.notes import Note
 from mlr_core.base.parallel import one_blas_thread
-from mlr_core.base.values import Floats, date_of
-from mlr_core.choices.expressions import names_in
 from mlr_core.data.preparing import Input
-from mlr_core.model.fitting import offsets
-from mlr_core.questions import optimiser
-from mlr_core.questions.cases import Cases
-from mlr_core.questions.conditions import Condition, Margin, together
+from mlr_core.questions import goal_limits, goal_notes, optimiser
+from mlr_core.questions.conditions import Budget, Condition
 from mlr_core.questions.given_values import number_for
-from mlr_core.questions.inputs import Case, Inputs
-from mlr_core.questions.optimiser import TOLERANCE, Constraint, SearchAxis, SearchSpace
-from mlr_core.questions.prediction import in_own_units
-from mlr_core.questions.status import OK, range_of, shown
+from mlr_core.questions.goal_models import GoalModels, Predictor
+from mlr_core.questions.goal_problem import Aim, GoalProblem, Vary
+from mlr_core.questions.inputs import Given
+from mlr_core.questions.status import OK, shown
 
-Aim = float | Literal["highest", "lowest"]
-Vary = str | Iterable[str] | Mapping[str, tuple[Any, Any] | None]
-"""Inputs, each over the data's range or from a low to a high of its own. An end that is None is the data's."""
-
-MOST_VARIED = 20
-WIDEST_RANGE = 10_000
-"""A range may reach this many times as far as the data does. In a wider one the search would lose its digits."""
 MAX_ALTERNATIVES = 3
 ALTERNATIVE_GAPS = (0.2, 0.05, 0.005)
 """How far apart alternative answers must be, as a share of a range. The widest gap that gives the most is taken."""
-WHOLE_NUMBER_TOLERANCE = 0.01
-"""How near whole numbers must come to a goal, as a share of how far the varied inputs move the prediction."""
-ROUNDING_TOLERANCE = 1e-6
-"""The share of an input, or of the prediction, by which rounding an answer may change it."""
-GOAL_TOLERANCE = 1e-11
-"""The share of the goal by which rounding an answer may move the prediction away from it."""
-ASSOCIATION = (
-    "This is an association in the data: rows with such inputs have such outcomes. "
-    "Setting the inputs so need not bring the outcome about."
-)
+
+
+class Prediction(NamedTuple):
+    """One model's prediction for an answer, with the interval for one case and the status."""
+
+    predicted: float
+    low: float
+    high: float
+    status: str
 
 
 @dataclass(frozen=True)
@@ -68,44 +51,89 @@ class Solved:
     others: list[dict[str, Any]]
     """Some other values of the varied inputs that are as good."""
     notes: list[Note] = field(repr=False)
+    also: dict[str, Prediction]
+    """What the other models predict for the answer, by their targets."""
+    start: dict[str, Any] = field(repr=False)
+    """The whole case that the search started from."""
+    budget: Budget | None = field(repr=False)
+    """The total that some of the varied inputs share, if a condition or a mixture sets one."""
+    sources: dict[str, Input] = field(repr=False)
+    """The varied inputs, by name."""
+    ranges: dict[str, tuple[Any, Any] | None] = field(repr=False)
+    """This field and the next three hold the rest of the question, so that it can be put to another model."""
+    subject_to: tuple[str, ...] = field(repr=False)
+    within_data: bool = field(repr=False)
+    models: dict[str, Predictor] = field(repr=False)
 
 
 @one_blas_thread()
 def solve(
-    inputs: Inputs,
-    predict: Callable[[Mapping[str, Any]], pd.DataFrame],
-    aim: Aim,
-    vary: Vary,
-    case: Case,
-    subject_to: Sequence[str] = (),
+    models: GoalModels, aim: Aim, vary: Vary, at: Given | None, subject_to: Sequence[str], within_data: bool
 ) -> Solved:
-    """Find the values of the varied inputs that meet the aim and the conditions.
-
-    Of equal answers, the nearest to `case`.
-    """
-    problem = _GoalProblem(inputs, case, vary)
-    conditions = [Condition.of(inputs, typed) for typed in subject_to]
+    """Find the values of the varied inputs that meet the aim and the conditions; of equals, the nearest to `at`."""
+    case = models.case(at)
+    problem = GoalProblem(models, case, vary)
+    typed = [Condition.of(models, expression) for expression in subject_to]
+    conditions = [*typed, *goal_limits.kept_totals(models, problem.varied, typed)]
+    if within_data:
+        conditions.append(goal_limits.within_the_data(models))
     spaces = problem.spaces(conditions)
     if not any(len(each.feasible) for each in spaces):
-        raise problem.contradiction(conditions)
+        raise goal_notes.contradiction(problem, conditions)
     points, reached = problem.best(aim, spaces)
     best, *others = max(
         (optimiser.distinct_points(spaces[0], points, MAX_ALTERNATIVES + 1, gap) for gap in ALTERNATIVE_GAPS), key=len
     )
     best, *others = (problem.rounded(each, aim, spaces) for each in (best, *others))
-    answer = inputs.as_given(case | problem.values_at(best))
-    [row] = predict(answer).to_dict("records")
-    rivals = [inputs.as_given(problem.values_at(each)) for each in others]
-    notes = [] if reached else [problem.shortfall(float(aim), row["predicted"], spaces)]
+    answer = models.as_given(case | problem.values_at(best))
+    own = _prediction(models.main, answer)
+    also = {name: _prediction(other, answer) for name, other in models.others.items()}
+    rivals = [models.as_given(problem.values_at(each)) for each in others]
+    notes = [] if reached else [goal_notes.shortfall(problem, float(aim), own.predicted, spaces)]
     if rivals:
         example = text.listing(f"{name} {shown(_short(value))}" for name, value in rivals[0].items())
         notes.append(Note(f"Other answers are as good, such as {example}; this one changes the least.", "several"))
-    notes += problem.limits(best, conditions)
-    if (status := row["status"]) != OK:
-        notes.append(Note(f"{status[0].upper()}{status[1:]}.", "status", severity="warning"))
-    notes.append(Note(ASSOCIATION, "association"))
-    figures = row["predicted"], row["low"], row["high"]
-    return Solved(aim, answer, tuple(problem.varied), *figures, reached, status, rivals, notes)
+    notes += goal_notes.limits(problem, best, conditions)
+    notes += _warnings(models, own, also)
+    notes.append(Note(goal_notes.ASSOCIATION, "association"))
+    budgets = (budget for condition in conditions for budget in condition.budgets)
+    return Solved(
+        aim,
+        answer,
+        tuple(problem.varied),
+        own.predicted,
+        own.low,
+        own.high,
+        reached,
+        own.status,
+        rivals,
+        notes,
+        also,
+        start=models.as_given(case),
+        budget=next((budget for budget in budgets if set(budget.columns) <= set(problem.varied)), None),
+        sources=problem.varied,
+        ranges=problem.ranges,
+        subject_to=tuple(condition.expression for condition in typed),
+        within_data=within_data,
+        models=models.others,
+    )
+
+
+def _prediction(model: Predictor, case: dict[str, Any]) -> Prediction:
+    [row] = model.predict(case).to_dict("records")
+    return Prediction(*(row[name] for name in Prediction._fields))
+
+
+def _warnings(models: GoalModels, own: Prediction, also: dict[str, Prediction]) -> Iterator[Note]:
+    """The notes on each status that is not "ok", and on a target that is an input too."""
+    if own.status != OK:
+        yield Note(f"{own.status[0].upper()}{own.status[1:]}.", "status", severity="warning")
+    for name, other in also.items():
+        if other.status not in (OK, own.status):
+            yield Note(f"For {text.quoted(name)}, {other.status}.", "status", name, severity="warning")
+        if name in models.main.inputs:
+            said = f"{text.quoted(name)} is also an input of the model, where it does not follow its own prediction."
+            yield Note(said, "target_is_input", name, severity="warning")
 
 
 def aim_of(goal: float | None, maximize: bool, minimize: bool) -> Aim:
@@ -119,245 +147,5 @@ def aim_of(goal: float | None, maximize: bool, minimize: bool) -> Aim:
     return number
 
 
-def _lowest(loss: optimiser.Function, spaces: Sequence[SearchSpace]) -> Floats:
-    found = [optimiser.candidate_minima(loss, each) for each in progress.each(spaces, "Searching")]
-    return spaces[0].nearest_first(np.vstack(found))
-
-
-def _round_neighbours(value: float) -> Iterator[float]:
-    """The shorter numbers that differ from the value only after a run of nines or zeros, the shortest first."""
-    for digits in range(1, 10):
-        if (rounded := float(f"{value:.{digits}g}")) == float(f"{value:.{digits + 3}g}"):
-            yield rounded
-
-
 def _short(value: Any) -> Any:
     return float(f"{value:.6g}") if isinstance(value, float) else value
-
-
-class _GoalProblem:
-    """A goal seek as the optimiser sees it.
-
-    A point has a number for each varied input: its value, or its level's place.
-    """
-
-    def __init__(self, inputs: Inputs, case: Case, vary: Vary) -> None:
-        names = [vary] if isinstance(vary, str) else vary
-        ranges = dict(vary) if isinstance(vary, Mapping) else dict.fromkeys(names)
-        if not ranges:
-            raise ChoiceError("Nothing may change, so there is nothing to solve for; choose an input to vary.")
-        if len(ranges) > MOST_VARIED:
-            raise LimitError(f"Up to {MOST_VARIED} inputs can vary at once; choose those that you can change.")
-        self.inputs = inputs
-        self.case = case
-        self.varied = {name: inputs[name] for name in ranges}
-        self.choices: dict[str, np.ndarray] = {}
-        self.axes = [self._axis(each, ranges[name]) for name, each in self.varied.items()]
-        places = {name: max(np.flatnonzero(its == case[name]), default=0) for name, its in self.choices.items()}
-        self.origin = np.nan_to_num(np.array([places.get(name, case[name]) for name in self.varied], dtype=float))
-        self._places = sorted({place for name in ranges for place in inputs.places[name]})
-        is_aliased = inputs.fit.dependencies.involve(self._places)
-        self._held_part_is_constant = not is_aliased and offsets.is_constant(inputs.fit)
-        """Whether the other columns add the same to every prediction, so that they need not be coded again."""
-
-    def _axis(self, source: Input, given: tuple[Any, Any] | None) -> SearchAxis:
-        """The range that an input is varied over: the given one, or else that of the data."""
-        name = text.quoted(source.column)
-        if source.choices and given:
-            raise ChoiceError(f"{name} is a category, so it has no range; limit its levels with a condition.")
-        if source.choices or (source.two_valued and not given):
-            choices = np.array(source.choices, dtype=object) if source.choices else np.array([source.low, source.high])
-            self.choices[source.column] = choices
-            return SearchAxis(0, len(choices) - 1, whole=True, ordered=False)
-        low, high = (
-            own if end is None else float(self.inputs.value_for(source.column, end))
-            for end, own in zip(given or (None, None), (source.low, source.high), strict=True)
-        )
-        if not low <= high:
-            raise ChoiceError(f"The range of {name} must run from a lower value to a higher one.")
-        least, most = source.low, source.high
-        if max(high, most) - min(low, least) > WIDEST_RANGE * (most - least or abs(most) or 1):
-            raise LimitError(
-                f"The range of {name} reaches over {WIDEST_RANGE:,} times as far as the data, which runs from "
-                f"{range_of(source)}; narrow it, or leave an end out to take the data's."
-            )
-        if source.kind == "date":
-            return SearchAxis(math.floor(low), math.floor(high), whole=True)
-        if source.whole and math.ceil(low) > high:
-            raise ChoiceError(f"{name} is always a whole number, and its range holds none; widen it.")
-        return SearchAxis(math.ceil(low), math.floor(high), whole=True) if source.whole else SearchAxis(low, high)
-
-    def setting(self, points: Floats) -> dict[str, Any]:
-        """The varied inputs' values at each point, by name."""
-        return {
-            name: self.choices[name][values.astype(np.intp)] if name in self.choices else values
-            for name, values in zip(self.varied, points.T, strict=True)
-        }
-
-    def values_at(self, point: Floats) -> Case:
-        return {name: values.tolist()[0] for name, values in self.setting(point[None]).items()}
-
-    def cases(self, points: Floats) -> Cases:
-        return self.inputs.cases(self.case | self.setting(points))
-
-    def predicted(self, points: Floats) -> Floats:
-        """The prediction at each point, in the target's own units; NaN where the data cannot give one."""
-        fit = self.inputs.fit
-        cases = self.cases(points)
-        with np.errstate(all="ignore"):
-            if self._held_part_is_constant:
-                varied = fit.linear_predictor.part(cases.part_of_matrix(self._places), self._places)
-                values = self._held_part + varied
-            else:
-                values = np.where(cases.broken_aliases.any(axis=1), np.nan, cases.fitted())
-        return in_own_units(fit, values.clip(*fit.design.fitted_bounds))
-
-    @cached_property
-    def _held_part(self) -> float:
-        """What the inputs that do not vary add to every prediction, on the fitted scale."""
-        fit = self.inputs.fit
-        matrix = self.inputs.cases(self.case).matrix
-        matrix[:, self._places] = 0
-        found = fit.estimate(matrix, fit.linear_predictor.offset)
-        return float(found.estimate[0]) if found.estimable[0] else math.nan
-
-    @cached_property
-    def _usual_size(self) -> float:
-        """The size of an average outcome, in the target's own units."""
-        fit = self.inputs.fit
-        mean, deviation = fit.moments(fit.target)
-        return float(np.abs(in_own_units(fit, np.array([mean - deviation, mean + deviation]))).max())
-
-    def spaces(self, conditions: Sequence[Condition]) -> list[SearchSpace]:
-        """A search space for each way in which the conditions can all hold."""
-
-        def constraint(margin: Margin) -> Constraint:
-            return Constraint(lambda points: margin.at(self.cases(points)), margin.relation, margin.smooth)
-
-        ways = together([each.ways for each in conditions])
-        return [SearchSpace(self.axes, list(map(constraint, way)), self.origin) for way in ways]
-
-    def best(self, aim: Aim, spaces: Sequence[SearchSpace]) -> tuple[Floats, bool]:
-        """The points that are as good as any, the nearest first, and whether they reach the aim."""
-        tried = self.predicted(np.vstack([each.feasible for each in spaces]))
-        if not np.isfinite(tried).any():
-            raise DataError("The model has no estimate for any such case; change the held inputs, or vary more.")
-        size = optimiser.robust_spread(tried)
-        middle = float(np.nanmedian(tried))
-        if not isinstance(aim, str) and len(points := self._on_goal(aim, spaces, WHOLE_NUMBER_TOLERANCE * size)):
-            return points, True
-        # A far goal is approached as the highest or the lowest is, since it would swallow the digits.
-        far = {"highest": math.inf, "lowest": -math.inf}[aim] if isinstance(aim, str) else aim
-        goal = min(max(far, middle - 1e4 * size), middle + 1e4 * size)
-
-        def loss(points: Floats) -> Floats:
-            predicted = self.predicted(points)
-            if goal == far:
-                return np.asarray(np.abs(predicted - goal) / size)
-            direction = math.copysign(1, goal - middle)
-            return np.asarray(direction * (middle - predicted) / size)
-
-        points = _lowest(loss, spaces)
-        losses = loss(points)
-        points = points[losses <= np.nanmin(losses) + TOLERANCE]
-        if isinstance(aim, str):
-            return points, True
-        miss = abs(self.predicted(points[:1])[0] - aim)
-        return points, bool(miss <= 100 * TOLERANCE * size)
-
-    def _on_goal(self, goal: float, spaces: Sequence[SearchSpace], slack: float) -> Floats:
-        """The points that hit the goal, the nearest first.
-
-        Whole numbers seldom hit it exactly, so they are rounded from fractions that do, and may miss by `slack`.
-        """
-        on_goal = Constraint(lambda points: self.predicted(points) - goal, "==")
-        distance = spaces[0].squared_distance
-        exact = [SearchSpace(self.axes, [*each.constraints, on_goal], self.origin) for each in spaces]
-        relaxed = [replace(axis, whole=not axis.ordered) for axis in self.axes]
-        if relaxed == self.axes:
-            return _lowest(distance, exact)
-        if not all(axis.whole for axis in self.axes) and len(points := _lowest(distance, exact)):
-            return points
-        found = [np.zeros((0, len(self.axes)))]
-        for space, with_goal in progress.each(list(zip(spaces, exact, strict=True)), "Searching"):
-            if len(points := _lowest(distance, [SearchSpace(relaxed, with_goal.constraints, self.origin)])):
-                points = with_goal.projected(points)
-                found.append(points[space.allows(points) & (np.abs(on_goal.margin(points)) <= slack)])
-        return spaces[0].nearest_first(np.vstack(found))
-
-    def rounded(self, point: Floats, aim: Aim, spaces: Sequence[SearchSpace]) -> Floats:
-        """The point without the solver's noise, such as 50000 for 49999.9999999, if that is allowed and as good."""
-        [predicted] = self.predicted(point[None])
-        if isinstance(aim, str):
-            wanted = predicted
-            slack = ROUNDING_TOLERANCE * max(abs(predicted), self._usual_size)
-        else:
-            wanted = aim
-            slack = abs(predicted - aim) + GOAL_TOLERANCE * max(abs(aim), self._usual_size)
-        for at, (axis, source) in enumerate(zip(self.axes, self.varied.values(), strict=True)):
-            if axis.whole:
-                continue
-            value = float(point[at])
-            noise = ROUNDING_TOLERANCE * max(abs(value), source.high - source.low)
-            simpler = [self.origin[at], 0.0, *_round_neighbours(value)]
-            simpler = [each for each in simpler if abs(each - value) <= noise and axis.low <= each <= axis.high]
-            tried = np.tile(point, (len(simpler) + 1, 1))
-            tried[:-1, at] = simpler
-            as_good = np.abs(self.predicted(tried) - wanted) <= slack
-            as_good &= np.any([each.allows(tried) for each in spaces], axis=0)
-            if as_good.any():
-                point = tried[as_good.argmax()]
-        return point
-
-    def shortfall(self, goal: float, predicted: float, spaces: Sequence[SearchSpace]) -> Note:
-        """The note that says how far the nearest prediction is from a goal that is not reached."""
-        tried = self.predicted(np.vstack([each.feasible for each in spaces]))
-        between = np.nanmin(tried) < goal < np.nanmax(tried)
-        why = "falls between what these inputs can give" if between else "is out of reach"
-        gap = f"{text.number(abs(goal - predicted))} {'below' if predicted < goal else 'above'} it"
-        said = f"The goal {why}: the nearest prediction is {gap}."
-        if between and (whole := [name for name, each in self.varied.items() if each.kind == "number" and each.whole]):
-            said += f" Only whole numbers were tried for {text.names(whole)}, as the data has no others."
-        return Note(said, "not_reached", severity="warning")
-
-    def limits(self, point: Floats, conditions: Sequence[Condition]) -> list[Note]:
-        """A note on the ends of ranges and the conditions that the answer is pressed against, if any."""
-        ends = [
-            f"{name} is at its {'lowest' if value == axis.low else 'highest'} ({self._words(name, value)})"
-            for name, axis, value in zip(self.varied, self.axes, point.tolist(), strict=True)
-            if axis.ordered and axis.low < axis.high and value in (axis.low, axis.high)
-        ]
-        for condition in conditions:
-            for space in self.spaces([condition]):
-                inequalities = [each.smooth and each.relation != "==" for each in space.constraints]
-                if space.allows(point[None])[0] and (space.margins(point[None])[0, inequalities] < 1e-6).any():
-                    ends.append(f"{text.quoted(str(condition))} leaves no room")
-                    break
-        return [Note(f"The answer lies at a limit: {text.listing(ends)}.", "at_limit")] if ends else []
-
-    def _words(self, name: str, value: float) -> str:
-        return shown(date_of(value) if self.varied[name].kind == "date" else float(value))
-
-    def contradiction(self, conditions: Sequence[Condition]) -> ChoiceError:
-        """The refusal of conditions that cannot be met. It names only those that the contradiction needs."""
-        needed = list(conditions)
-        for condition in conditions:
-            rest = [each for each in needed if each is not condition]
-            if not any(len(each.feasible) for each in self.spaces(rest)):
-                needed = rest
-        design = self.inputs.fit.own_design
-        axes = dict(zip(self.varied, self.axes, strict=True))
-        where = []
-        for name in dict.fromkeys(
-            raw for each in needed for its in names_in(each.tree) for raw in design.raw_columns(its)
-        ):
-            if name not in axes:
-                where.append(f"{name} held at {shown(self.inputs.as_given(self.case)[name])}")
-            elif (axis := axes[name]).ordered:
-                whole = " in whole numbers" if self.varied[name].whole else ""
-                where.append(f"{name} from {self._words(name, axis.low)} to {self._words(name, axis.high)}{whole}")
-        named = text.names(map(str, needed))
-        within = f" with {text.listing(where)}" if where else ""
-        if len(needed) > 1:
-            return ChoiceError(f"The conditions {named} contradict each other{within}; loosen one, or leave it out.")
-        return ChoiceError(f"The condition {named} cannot be met{within}; loosen it, or widen what may vary.")

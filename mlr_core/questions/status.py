@@ -14,6 +14,7 @@ from mlr_core.choices import transforms
 from mlr_core.choices.expressions import evaluate
 from mlr_core.data.preparing import Coding, Input
 from mlr_core.data.preparing.encoding import coded_values
+from mlr_core.data.preparing.mixtures import ROUNDING_SHARE, Mixture
 from mlr_core.model.fitting import offsets
 from mlr_core.questions.cases import Cases
 from mlr_core.questions.interval_remarks import Remark
@@ -133,6 +134,8 @@ class _Inspection:
             self._aliased_inputs,
             "the data has no such row, so the model cannot tell its effect",
         )
+        for mixture in region.mixtures if region else ():
+            yield self._off_total(mixture)
         for space, flags in region.beyond(cases) if region else ():
             verdict = "an unusual combination, further out than any row of the data"
             yield self._combination(flags & known, partial(furthest_inputs, space, cases), verdict)
@@ -142,6 +145,15 @@ class _Inspection:
         if cases.has(weights := design.weights):
             rest = ", so there is no interval for one case"
             yield _Fault(np.isnan(cases.own_weights), lambda at: "the weight " + _cells(cases, str(weights), at) + rest)
+
+    def _off_total(self, mixture: Mixture) -> _Fault:
+        """The fault of shares that miss their total by more than rounding."""
+        sums = np.sum([self.cases.numbers(name) for name in mixture.columns], axis=0)
+        excess = sums / mixture.total - 1
+        flags = (np.abs(excess) if mixture.complete else excess) > ROUNDING_SHARE
+        shares = text.names(mixture.columns)
+        rule = f"in the data to {'' if mixture.complete else 'at most '}{shown(mixture.total)}"
+        return _Fault(flags, lambda at: [f"{shares} add up to {shown(one)}, and {rule}" for one in sums[at]], True)
 
     def _is_ordinary(self, source: Input) -> bool:
         """Whether all of an input's values are known levels or in range, which is quicker than seeking faults."""
@@ -257,14 +269,17 @@ class _Inspection:
     def _aliased_inputs(self, at: Positions) -> list[list[str]]:
         aliases = self.cases.fit.dependencies.breakable
         broken = self.cases.broken_aliases[at]
-        return [[part.column for part, _ in aliases[first].column.parts] for first in broken.argmax(axis=1)]
+        raw_columns = self.cases.fit.design.raw_columns
+        behind = [[raw for part, _ in alias.column.parts for raw in raw_columns(part.column)] for alias in aliases]
+        return [list(dict.fromkeys(behind[first])) for first in broken.argmax(axis=1)]
 
     def _combination(self, flags: Flags, inputs_at: Callable[[Positions], list[list[str]]], verdict: str) -> _Fault:
+        given_the_rest = ", with the other inputs as they are" if len(self.design.inputs) > 1 else ""
+
         def words(at: Positions) -> list[str]:
             inputs = inputs_at(at)
             cells = {name: _cells(self.cases, name, at) for name in set().union(*inputs)}
-            return [
-                f"{' and '.join(cells[name][row] for name in names)}; {verdict}" for row, names in enumerate(inputs)
-            ]
+            causes = ([cells[name][row] for name in names] for row, names in enumerate(inputs))
+            return [f"{text.listing(cause)}{'' if len(cause) > 1 else given_the_rest}; {verdict}" for cause in causes]
 
         return _Fault(flags & ~self.beyond, words, True)

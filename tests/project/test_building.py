@@ -82,7 +82,13 @@ def test_a_fault_in_a_formula_has_its_place(shops, marked):
         ("a:g", "Remove", None, "a + g + n"),
         ("g", "Absorb its 3 levels", None, "a + g + n + a:g | g"),
         (None, "All pairs", None, "a + g + n + a:g + a:n + g:n"),
-        (None, "Full quadratic", None, "a + g + n + I(a^2) + I(n^2) + a:g + a:n + g:n"),
+        (
+            None,
+            "Full quadratic",
+            None,
+            "center(a) + g + center(n) + I(center(a)^2) + I(center(n)^2) + center(a):g"
+            " + center(a):center(n) + g:center(n)",
+        ),
         (None, "Add a column", "b", "a + g + n + b + a:g"),
     ],
 )

@@ -17,7 +17,7 @@ from mlr_core.explaining import outcomes
 from mlr_core.model.printing.document import Column, Table
 from mlr_core.project import Project, cases
 from mlr_core.project.value import GoalSeek
-from mlr_core.questions.goal_seek import MOST_VARIED
+from mlr_core.questions.goal_problem import MOST_VARIED
 
 _AIMS = {"goal": "Reach a goal", "highest": "The highest prediction", "lowest": "The lowest prediction"}
 

@@ -19,6 +19,7 @@ from mlr_core.choices.expressions.migration import keeping_its_meaning, keeping_
 from mlr_core.choices.recipe import Computed, Frozen, Interval, Kind, Reading, Recipe, TargetTransform, Term, Variable
 from mlr_core.data.preparing import Coding, Design, Input
 from mlr_core.data.preparing import absorbed as fitted
+from mlr_core.data.preparing.mixtures import Mixture
 from mlr_core.exports.model_file.fields import MOST_ROWS, Count, Number, Size, are_distinct, require
 from mlr_core.exports.model_file.interval import SavedBalance, SavedCalibration
 from mlr_core.model.fitting.target_facts import Sign
@@ -207,6 +208,7 @@ class ModelFile(Frozen):
     prediction_error: SavedError | None = None
     target_sign: Sign | None = None
     balance: SavedBalance | None = None
+    mixtures: tuple[Mixture, ...] = ()
     holds_a_row: bool = False
     data: Data
     inputs: tuple[Annotated[SavedInput, AfterValidator(_checked_input)], ...]

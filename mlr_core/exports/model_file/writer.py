@@ -66,6 +66,7 @@ def model_bytes(model: Model, *, all_candidates: bool = False, allow_rare_rows: 
         "prediction_error": _saved_error(model.prediction_error),
         "target_sign": model.target_sign,
         "balance": model.balance._asdict() if model.balance else None,
+        "mixtures": [mixture.model_dump() for mixture in model.mixtures],
         "holds_a_row": allow_rare_rows and disclosure(model, all_candidates, in_model_file=True) is not None,
         "data": {"name": model.origin.name, "digest": source.digest, "reading": reading},
         "inputs": [_saved_input(column) for column in design.inputs],

@@ -70,11 +70,6 @@ class ColumnSpace:
         r = self._solution.r
         return np.asarray(self.shift + r[0] / r[0, 0])[1:]
 
-    def distance_parts(self, deviations: Floats) -> Floats:
-        """Each column's part of the squared Mahalanobis distance of cases that deviate this much from the `means`."""
-        whitener = self.whitener[self._first_slope :, self._first_slope :]
-        return np.asarray(deviations * (deviations @ whitener @ whitener.T))
-
     def coordinates(self, cross_products: Floats) -> Floats:
         """Turn the cross-products Xᵀv into Qᵀv, whose sum of squares is what a regression of v on X explains."""
         return np.asarray(self.whitener.T @ cross_products)

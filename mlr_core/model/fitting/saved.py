@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from mlr_core.choices.recipe import Reading
 from mlr_core.data.preparing import DesignColumn
+from mlr_core.data.preparing.mixtures import Mixture
 from mlr_core.model.fitting.calibration import Calibration
 from mlr_core.model.fitting.covariance import Covariance
 from mlr_core.model.fitting.prediction_error import PredictionError
@@ -49,6 +50,8 @@ class Saved:
     balance: Balance | None = None
     """That of the model that was saved, if its target is transformed. Files of formats 1 and 2 have none."""
     target_sign: Sign | None = None
+    mixtures: tuple[Mixture, ...] = ()
+    """The inputs that are shares of one total. Files of formats 1 and 2 have none."""
 
     @property
     def all_candidates(self) -> bool:
