@@ -50,8 +50,8 @@ class OutputOptions:
     report: Annotated[list[Path] | None, Parameter(negative="")] = None
     """Write a report (.html, .docx), a workbook with a calculator (.xlsx), a script and its table (.py, .R) or the
     coefficient table (.csv, .md, .tex). It can be given several times."""
-    style: Literal["full", "apa"] | None = None
-    """A manager's page and the evidence, or results in APA 7. With it .md, .tex and .xlsx are that document too."""
+    style: Literal["full", "page", "apa"] | None = None
+    """A manager's page and the evidence, one page, or results in APA 7. With it .md, .tex and .xlsx are that too."""
     sections: Several = None
     """Those to have. Full: summary, coefficients, effects, anova, checks, selection, validation, rows.
     APA: results, descriptives, coefficients."""

@@ -96,8 +96,10 @@ def solve(
         from mlr_core.exports.report import Report, write_report
 
         columns = [name for each in (fit, *models) for name in each.column_names]
-        options = document.for_document(columns) | {"allow_rare_rows": allow_rare_rows}
-        write_report(Report(fit, style="page", questions=[solution], **options), [report], [model, *(others or ())])
+        page = Report(
+            fit, style="page", questions=[solution], allow_rare_rows=allow_rare_rows, **document.for_document(columns)
+        )
+        write_report(page, [report], [model, *(others or ())])
         notes.append(f"Wrote {report}.")
     _show(fit, solution, notes, json)
 

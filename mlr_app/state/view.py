@@ -60,11 +60,10 @@ class TakenRemedy(NamedTuple):
 
 
 class GoalSeekResult(NamedTuple):
-    """The last answer to "What would it take?", and the case that it started from."""
+    """The last answer to "What would it take?"."""
 
     basis: tuple[object, ...]
     """The model's fingerprint, the settings and the held inputs. The answer stands while they stay the same."""
-    before: dict[str, Any]
     found: Solved
 
 

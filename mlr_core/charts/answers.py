@@ -91,7 +91,7 @@ def contour_chart(
     `rows` holds those two columns of the data, if it is at hand.
     """
     title = f"Predicted {outcomes.predicted(fit)}"
-    chart = theme.figure(title, *names, height=390)
+    chart = theme.figure(title, *map(fit.labels.axis, names), height=390)
     x, y = map(text.for_plotly, names)
     chart.add_contour(
         x=surface.x,

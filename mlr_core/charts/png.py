@@ -1,4 +1,4 @@
-"""A chart as a PNG, without a browser. Matplotlib draws what documents use: points, lines, bands, bars and rules."""
+"""A chart as a PNG, without a browser. Matplotlib draws what documents use: points, lines, bars and contours."""
 
 import html
 import io
@@ -13,6 +13,7 @@ import plotly.graph_objects as go
 from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
 from mlr_core.base import text
@@ -23,6 +24,8 @@ _PIXELS_AN_INCH = 108
 _DPI = 200
 _LETTERS_AN_INCH = 14
 _DASHES = {"dash": "--", "dot": ":"}
+_MARKERS: dict[str, Any] = {"diamond": "D", "line-ne": (2, 2, -45)}
+_POINTS_A_LINE_PIXEL = 0.56
 _SETTINGS: Any = {
     "text.parse_math": False,  # dollar signs in a name are text
     "text.usetex": False,
@@ -49,6 +52,8 @@ def png(chart: go.Figure, inches: float) -> bytes:
         for trace in chart.data:
             if trace.type == "bar":
                 _draw_bars(axes, trace)
+            elif trace.type == "contour":
+                _draw_contours(axes, trace)
             else:
                 _draw_scatter(axes, trace)
         for rule in layout.shapes:
@@ -103,15 +108,22 @@ def _draw_scatter(axes: Axes, trace: go.Scatter) -> None:
         axes.fill(x, y, color=_matplotlib_colour(trace.fillcolor), linewidth=0)
         return
     name = html.unescape(trace.name or "") if trace.showlegend is not False else ""
-    colour = _matplotlib_colour(trace.line.color or trace.marker.color)
+    colour = _matplotlib_colour(trace.line.color or trace.marker.color or trace.marker.line.color)
     style: dict[str, Any] = {"linestyle": _DASHES.get(trace.line.dash, "-") if "lines" in mode else "none"}
     if "markers" in mode:
-        style |= {"marker": "o", "markersize": trace.marker.size / 2, "markeredgewidth": 0.6}
+        marker = _MARKERS.get(trace.marker.symbol, "o")
+        style |= {"marker": marker, "markersize": np.max(trace.marker.size or 6) / 2, "markeredgewidth": 0.6}
+        if np.ndim(trace.marker.size):  # a point of size zero is there only to carry its text
+            style["markevery"] = np.flatnonzero(trace.marker.size).tolist()
         if trace.marker.symbol == "circle-open":
             style["markerfacecolor"] = "white"
         if trace.marker.opacity is not None:
             style["alpha"] = float(np.mean(trace.marker.opacity))
-    axes.plot(x, y, color=colour, linewidth=1.4, gid=name, **style)
+    width = _POINTS_A_LINE_PIXEL * (trace.line.width or 2.5)
+    axes.plot(x, y, color=colour, linewidth=width, solid_capstyle="butt", gid=name, **style)
+    if "text" in mode:
+        for point, label in zip(zip(x, y, strict=True), trace.text, strict=True):
+            axes.annotate(_plain(label), point, (2, 0), textcoords="offset points", va="center")
     for direction, bars in (("xerr", trace.error_x), ("yerr", trace.error_y)):
         if bars.array is not None:
             lengths: dict[str, Any] = {direction: np.abs(np.array([bars.arrayminus, bars.array], dtype=float))}
@@ -121,11 +133,30 @@ def _draw_scatter(axes: Axes, trace: go.Scatter) -> None:
 def _draw_bars(axes: Axes, trace: go.Bar) -> None:
     colours = [_matplotlib_colour(colour) for colour in np.atleast_1d(trace.marker.color)]
     if trace.orientation == "h":
-        bars = axes.barh(trace.y, trace.x, 0.6, color=colours)
+        bars = axes.barh(trace.y, trace.x, 0.6, trace.base, color=colours)
     else:
-        bars = axes.bar(trace.x, trace.y, 0.6, color=colours)
+        bars = axes.bar(trace.x, trace.y, 0.6, trace.base, color=colours)
+    axes.use_sticky_edges = trace.base is None  # floating bars need a margin on both sides
     if trace.text:
         axes.bar_label(bars, [html.unescape(label) for label in trace.text], padding=2)
+
+
+def _draw_contours(axes: Axes, trace: go.Contour) -> None:
+    """Draw labelled contour lines over a shaded ground. A flat surface has no lines."""
+    heights = np.ma.masked_invalid(np.array(trace.z, dtype=float))
+    if not heights.count() or heights.min() == heights.max():
+        return
+    shades = LinearSegmentedColormap.from_list("", [_matplotlib_colour(colour) for _, colour in trace.colorscale])
+    axes.contourf(trace.x, trace.y, heights, trace.ncontours, cmap=shades)
+    lines = axes.contour(
+        trace.x, trace.y, heights, trace.ncontours, colors=trace.line.color, linewidths=0.7, linestyles="solid"
+    )
+    axes.clabel(lines, fmt=lambda level: text.number(level, 8))
+
+
+def _plain(markup: str) -> str:
+    """Plotly's escaped text without the tags that make it bold."""
+    return html.unescape(markup.replace("<b>", "").replace("</b>", ""))
 
 
 def _format_axis(axes: Axes, which: str, given: Any, inches: float) -> None:

@@ -8,26 +8,32 @@ import plotly.graph_objects as go
 
 from mlr_core.base import text
 from mlr_core.charts import theme
+from mlr_core.choices.labels import NO_LABELS, ColumnLabels
 from mlr_core.explaining.contributions import Contributions
+from mlr_core.model.fitting import FitResult
+from mlr_core.questions.trace import Trace
 
 MOST_STEPS = 7
+MOST_INPUTS = 10
 _MOST_LARGE_POINTS = 500
 """Past this many points, they are drawn smaller."""
 
 
-def waterfall(contributions: Contributions, values: Mapping[str, str], target: str) -> go.Figure:
+def waterfall(
+    contributions: Contributions, values: Mapping[str, str], target: str, labels: ColumnLabels = NO_LABELS
+) -> go.Figure:
     """The steps from the typical case's prediction to this one's, an input at a time.
 
     `values` has each input's value in words.
     """
-    steps = [(f"{name} = {values[name]}", amount) for name, amount in contributions.amounts.items()]
+    steps = [(f"{labels.name(name)} = {values[name]}", amount) for name, amount in contributions.amounts.items()]
     if len(steps) > MOST_STEPS:
         rest = steps[MOST_STEPS - 1 :]
         steps[MOST_STEPS - 1 :] = [(f"{len(rest)} more inputs", sum(amount for _, amount in rest))]
     amounts = np.array([amount for _, amount in steps])
     ends = contributions.typical + np.cumsum([0, *amounts])
     names = ["Typical case", *(label for label, _ in steps), "This case"]
-    chart = theme.named_rows_figure("What each input contributes", target, names)
+    chart = theme.named_rows_figure("What each input contributes", labels.axis(target), names)
     words = [f"{'+' if amount > 0 else ''}{text.number(amount)}" for amount in amounts.tolist()]
     chart.add_bar(
         x=amounts,
@@ -59,6 +65,30 @@ def waterfall(contributions: Contributions, values: Mapping[str, str], target: s
     span = float(np.ptp(ends)) or abs(contributions.typical) or 1.0
     chart.update_xaxes(range=[ends.min() - 0.05 * span, ends.max() + 0.22 * span], zeroline=False)
     return chart.update_layout(margin_t=40)
+
+
+def profile_chart(fit: FitResult, traces: Mapping[str, Trace], predicted: float) -> go.Figure:
+    """How far one case's prediction moves along each input, as bars around that prediction, the longest first."""
+    known = {name: trace.predicted[np.isfinite(trace.predicted)] for name, trace in traces.items()}
+    spans = {name: (values.min(), np.ptp(values)) for name, values in known.items() if len(values)}
+    names = sorted(spans, key=lambda name: -spans[name][1])[:MOST_INPUTS]
+    axis = fit.labels.axis(fit.target.column)
+    chart = theme.named_rows_figure("How far each input can move the prediction", axis, map(fit.labels.name, names))
+    starts, lengths = ([spans[name][place] for name in names] for place in (0, 1))
+    places = list(range(len(names)))
+    chart.add_bar(
+        x=lengths, y=places, base=starts, orientation="h", width=0.6, marker_color=theme.BLUE, hoverinfo="skip"
+    )
+    theme.add_rule(chart, "x", predicted, "dash", theme.ORANGE)
+    return theme.subtitle(chart, f"Dashed: this case, at {text.number(predicted)}.").update_layout(margin_t=70)
+
+
+def errors_chart(errors: pd.DataFrame, by: str, target: str) -> go.Figure:
+    """A bar for each group's typical miss, with that of all rows in grey. `errors` is as `errors_by` gives it."""
+    chart = theme.named_rows_figure(f"Typical miss by {by}", target, errors.index)
+    colours = [theme.GREY, *[theme.BLUE] * (len(errors) - 1)]
+    theme.add_bars(chart, errors.rmse, [text.number(miss, 3) for miss in errors.rmse], colours)
+    return chart.update_layout(xaxis_range=[0, 1.18 * errors.rmse.max()], margin_t=45)
 
 
 def scenarios_chart(names: Sequence[str], predictions: pd.DataFrame, target: str, centre: str) -> go.Figure:

@@ -1,21 +1,37 @@
 """The answer of a goal seek as a decision: what to do, and how much that gains over the obvious other course."""
 
 import math
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from mlr_core.analysis.model import Model
 from mlr_core.base import text
+from mlr_core.choices.expressions import Call, Name, Node, Number, Text, written
 from mlr_core.choices.labels import with_unit
 from mlr_core.data.preparing import Input
-from mlr_core.explaining import outcomes
+from mlr_core.explaining import case_words, outcomes
 from mlr_core.model.printing import naming
 from mlr_core.model.printing.document import Column, Table
-from mlr_core.questions.chance import Difference
 from mlr_core.questions.goal_seek import Solved
 
 _MOST_NAMED = 6
 _NEGLIGIBLE_SHARE = 1e-3
 """Less of a budget than this does not count as left over."""
+_OPERATOR_WORDS = {
+    "<=": "is at most",
+    "<": "is below",
+    ">=": "is at least",
+    ">": "is above",
+    "==": "is",
+    "!=": "is not",
+    "+": "plus",
+    "-": "less",
+    "*": "times",
+    "/": "over",
+    "and": "and",
+    "or": "or",
+}
+_LOOSER = {"*": ("+", "-"), "/": ("+", "-", "*", "/"), "and": ("or",)}
 
 
 class Baseline(NamedTuple):
@@ -38,7 +54,7 @@ def decision_sentence(model: Model, solved: Solved) -> str:
     """Say what to do, and how its prediction differs from the baseline's, with the interval of that difference."""
     action = _action(model, solved)
     if not isinstance(solved.aim, str):
-        goal = f"{naming.outcome(model)} of {_of_target(model, solved.aim, 10)}"
+        goal = f"{naming.outcome(model)} of {case_words.of_target(model, solved.aim, 10)}"
         action = f"to {'reach' if solved.reached else 'come nearest to'} {goal}, {action}"
     baseline = baseline_of(solved)
     changed = [name for name in solved.varied if baseline.case[name] != solved.inputs[name]]
@@ -52,7 +68,8 @@ def decision_sentence(model: Model, solved: Solved) -> str:
     else:
         against = "before"
     difference = model.difference(_own(model, baseline.case), _own(model, solved.inputs))
-    return f"{opening}{_gain(model, difference, against)}."
+    gain = case_words.gain(model, difference, against)
+    return f"{opening}: {gain}." if gain else f"{opening}."
 
 
 def _own(model: Model, case: dict[str, Any]) -> dict[str, Any]:
@@ -79,7 +96,7 @@ def _action(model: Model, solved: Solved) -> str:
     clauses = [f"of {total}, put {text.listing(parts, most=_MOST_NAMED)}"]
     left = budget.amount - sum(solved.inputs[name] for name in spent)
     if left > _NEGLIGIBLE_SHARE * abs(budget.amount):
-        clauses.append(f"keep the other {with_unit(_rough(left), unit)}")
+        clauses.append(f"keep the other {with_unit(case_words.rough(left), unit)}")
     return ", and ".join(filter(None, [*clauses, setting]))
 
 
@@ -88,39 +105,38 @@ def _setting(model: Model, solved: Solved, name: str, case: dict[str, Any], word
 
 
 def _value(model: Model, source: Input, value: Any) -> str:
-    """An input's value, rounded to a few hundredths of its range at the most."""
+    """An input's value in three digits, or more where its range is narrow."""
     if source.kind != "number" or not math.isfinite(value):
         return text.quoted(value) if isinstance(value, str) else outcomes.in_words(value)
     digits = 3 + int(math.log10(max(1, abs(value) / (source.high - source.low or 1)) * 2))
     is_short = value == float(f"{value:.{digits + 1}g}")
-    return model.labels.with_unit(source.column, _rough(value, digits + is_short))
+    return model.labels.with_unit(source.column, case_words.rough(value, digits + is_short))
 
 
-def _rough(value: float, digits: int = 3) -> str:
-    """A number with only its leading digits, such as 53,500."""
-    return text.number(float(f"{value:.{digits}g}"), digits)
+def condition_in_words(model: Model, node: Node) -> str:
+    """A condition as prose, such as 'TV plus radio is at most 50'."""
 
+    def joined(arguments: Sequence[Node], word: str) -> str:
+        # A part with a looser operator than its whole keeps its brackets.
+        looser = _LOOSER.get(getattr(node, "function", ""), ())
+        parts = ((condition_in_words(model, part), getattr(part, "function", "") in looser) for part in arguments)
+        return f" {word} ".join(f"({words})" if is_looser else words for words, is_looser in parts)
 
-def _of_target(model: Model, value: float, digits: int) -> str:
-    return model.labels.with_unit(model.target.column, text.number(value, digits))
-
-
-def _gain(model: Model, difference: Difference, against: str) -> str:
-    """The clause on how the prediction differs from the baseline's; '' if the model cannot tell."""
-    if math.isnan(difference.estimate):
-        return ""
-    outcome = naming.outcome(model)
-    if difference.estimate == 0:
-        return f": the same {outcome} as {against}"
-    sign = math.copysign(1, difference.estimate)
-    size = model.labels.gap(model.target.column, _rough(abs(difference.estimate)))
-    clause = f": about {size} {'more' if sign > 0 else 'less'} {outcome} than {against}"
-    if math.isnan(difference.low):
-        return clause
-    low, high = sorted((sign * difference.low, sign * difference.high))
-    digits = next((digits for digits in range(3, 10) if _rough(low, digits) != _rough(high, digits)), 3)
-    ends = " to ".join(model.labels.with_unit(model.target.column, _rough(end, digits)) for end in (low, high))
-    return f"{clause} ({ends}{', so it could be none' if low < 0 else ''})"
+    match node:
+        case Name(name):
+            return model.labels.name(name)
+        case Number(value):
+            return text.number(value, 10)
+        case Text(value):
+            return text.quoted(value)
+        case Call("in", (subject, *options)):
+            among = text.listing((condition_in_words(model, option) for option in options), "or")
+            return f"{condition_in_words(model, subject)} is {among}"
+        case Call("-", (left, Call("+" | "-") as right)):
+            return f"{condition_in_words(model, left)} less ({condition_in_words(model, right)})"
+        case Call(function, (_, _, *_) as arguments) if function in _OPERATOR_WORDS:
+            return joined(arguments, _OPERATOR_WORDS[function])
+    return written(node).replace("`", "")
 
 
 def decision_table(model: Model, solved: Solved, headings: tuple[str, str], cents: bool = False) -> Table:

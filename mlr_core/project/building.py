@@ -12,7 +12,8 @@ from mlr_core.data.preparing.formula import Formula
 from mlr_core.model.fitting.named_dummies import formula_for, with_named_dummies
 from mlr_core.model.fitting.solver import NO_TARGET
 from mlr_core.project.opened import OpenProject
-from mlr_core.project.value import NamedModel, Project
+from mlr_core.project.parts import NamedModel
+from mlr_core.project.value import Project
 
 TermKey = frozenset[Variable]
 """A term's identity, which is the same whatever the order of its parts."""

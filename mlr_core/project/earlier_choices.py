@@ -15,7 +15,8 @@ from mlr_core.choices.recipe import ColumnRule, Frozen, Kind, Preparing, Reading
 from mlr_core.choices.recipe.reading import Kinds
 from mlr_core.data.preparing.computing import define
 from mlr_core.data.preparing.recasting import recast_table
-from mlr_core.project.value import KindChoices, Project, Shelved
+from mlr_core.project.parts import KindChoices, Shelved
+from mlr_core.project.value import Project
 from mlr_core.reading import Table
 
 MOST_SHELVED = 20

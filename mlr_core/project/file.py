@@ -16,7 +16,8 @@ from mlr_core.choices.recipe import Frozen
 from mlr_core.choices.recipe.base import first_fault
 from mlr_core.exports.files import FilePath, save
 from mlr_core.project.migration import from_format_1
-from mlr_core.project.value import File, Project
+from mlr_core.project.parts import File
+from mlr_core.project.value import Project
 
 ENDING = ".mlr"
 FORMAT = 2

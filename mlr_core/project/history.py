@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from mlr_core.project.value import File, Project
+from mlr_core.project.parts import File
+from mlr_core.project.value import Project
 
 UNDO_STEPS = 1000
 EARLIER_FILE_BYTES = 2 * 1024**3

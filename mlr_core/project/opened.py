@@ -17,7 +17,8 @@ from mlr_core.exports.resuming import NO_ROWS, SavedStudy, rerun
 from mlr_core.model.fitting.solver import NO_TARGET
 from mlr_core.project import earlier_choices, outliers, switches
 from mlr_core.project.file import is_project_file, load_project
-from mlr_core.project.value import File, KindChoices, Project, Shelved
+from mlr_core.project.parts import File, KindChoices, Shelved
+from mlr_core.project.value import Project
 from mlr_core.reading import OpenQuestion, OverridableError, Table, read
 
 NO_DATA = "There is no data to change: open a file on the Upload page first."
@@ -208,9 +209,15 @@ class OpenProject:
 
             return choices.but(recipe=renamed(choices.recipe), remains=renamed(choices.remains))
 
+        def computed_name(column: str) -> str:
+            """An item knows a column of the file by its first name, and a computed one by its present name."""
+            is_computed = any(computed.name == column for computed in project.recipe.preparing.compute)
+            return names.get(column, column) if is_computed else column
+
         models = tuple(each.but(recipe=renamed_with_switches(each.recipe)) for each in project.models)
         changed = opened.project.but(
             models=models,
+            questions=tuple(item.renamed(computed_name) for item in project.questions),
             shelved=tuple(map(renamed_shelved, project.shelved)),
             other_kinds=tuple(map(renamed_kind_choices, project.other_kinds)),
         )

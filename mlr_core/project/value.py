@@ -4,133 +4,38 @@ To keep something new, give `Project` a field with a default and a method that r
 the project file then cover it.
 """
 
-import hashlib
-from collections.abc import Callable, Collection, Iterable, Mapping
-from functools import cached_property
+from collections.abc import Collection, Mapping
 from itertools import count
 from string import ascii_uppercase
-from typing import Any, Literal, Self, TypeVar
+from typing import Any, Literal, Self
 
 from pydantic import Field
 
 from mlr_core.base import text
-from mlr_core.base.errors import ChoiceError, LimitError, unknown_name
+from mlr_core.base.errors import LimitError
 from mlr_core.choices.labels import ColumnLabels
-from mlr_core.choices.recipe import Frozen, Kind, Recipe, Search
+from mlr_core.choices.recipe import Frozen, Recipe, Search
 from mlr_core.exports.items import AnyItem, Item
+from mlr_core.exports.items.kept_cases import KeptCase, Value
+from mlr_core.exports.items.scenarios import Scenarios
+from mlr_core.project.parts import (
+    ColumnLabel,
+    File,
+    GoalSeek,
+    InputRange,
+    KindChoices,
+    NamedModel,
+    ReportSettings,
+    Scenario,
+    Shelved,
+    find_named,
+    free_name,
+    with_new_name,
+)
 
 MOST_MODELS = 12
 MOST_SCENARIOS = 12
 MOST_QUESTIONS = 24
-LONGEST_NAME = 80
-
-Value = float | str | None
-"""A number, a level, a date as 2024-03-31, or None for a field that was cleared."""
-Inputs = tuple[tuple[str, Value], ...]
-"""The values of a case, by each column's name in the file, which no renaming changes."""
-
-
-class File(Frozen):
-    """A data file or a model file, as it was given."""
-
-    name: str
-    data: bytes = Field(repr=False)
-
-    @cached_property
-    def digest(self) -> str:
-        return hashlib.sha256(self.data).hexdigest()
-
-
-class Named(Frozen):
-    """Something that a project keeps under a name."""
-
-    name: str = Field(min_length=1, max_length=LONGEST_NAME)
-
-
-class NamedModel(Named):
-    """A model that the user kept, as the recipe that makes it."""
-
-    recipe: Recipe
-
-
-class Scenario(Named):
-    """A case that the user kept. Only its inputs are kept, so its prediction is always the current model's."""
-
-    inputs: Inputs
-
-
-class ColumnLabel(Frozen):
-    """What a reader sees in place of a column's name, and its unit."""
-
-    column: str
-    """The column's name in the file."""
-    label: str = ""
-    unit: str = ""
-
-
-class ReportSettings(Frozen):
-    """The user's choices for the report."""
-
-    left_out: tuple[str, ...] = ()
-    """The sections that are not ticked."""
-    intervals: bool = False
-    """This field and the next three are options of the table of models side by side."""
-    standardised: bool = False
-    apa: bool = False
-    same_rows: bool = True
-
-
-class Shelved(Frozen):
-    """The choices as they were when the user left a target, or a way of reading the file."""
-
-    layout: str
-    """A digest of the sheet, the columns and the number of rows."""
-    recipe: Recipe
-    remains: Recipe
-    """What each target and reading since has left of it. Any other difference from the present is the user's own."""
-
-
-class KindChoices(Frozen):
-    """The choices as they were when a column last had this kind. They come back when it has that kind again."""
-
-    column: str
-    """The column's name in the file."""
-    kind: Kind
-    recipe: Recipe
-    remains: Recipe
-    """What the change of kind left of the recipe. Any other difference from the present is the user's own."""
-
-
-class InputRange(Frozen):
-    """How far goal seek may move one input. An end that is None is the data's."""
-
-    column: str
-    low: float | None = None
-    high: float | None = None
-
-
-class GoalSeek(Frozen):
-    """What is set under "What would it take?"."""
-
-    aim: Literal["goal", "highest", "lowest"] = "goal"
-    goal: float | None = None
-    vary: tuple[str, ...] = ()
-    ranges: tuple[InputRange, ...] = ()
-    budget: float | None = None
-    """The most that the varied numbers may add up to."""
-    conditions: str = ""
-    """An expression as it was typed, so with the columns' present names."""
-
-    def range_of(self, column: str) -> InputRange:
-        return next((limits for limits in self.ranges if limits.column == column), InputRange(column=column))
-
-    def renamed(self, name_of: Callable[[str], str]) -> Self:
-        """Return the settings with other names for the columns in `vary` and `ranges`."""
-        ranges = tuple(limits.but(column=name_of(limits.column)) for limits in self.ranges)
-        return self.but(vary=tuple(map(name_of, self.vary)), ranges=ranges)
-
-
-N = TypeVar("N", bound=Named)
 
 
 class Project(Frozen):
@@ -147,7 +52,7 @@ class Project(Frozen):
     models: tuple[NamedModel, ...] = Field((), max_length=MOST_MODELS)
     search: Search | None = None
     """What the next search is set to. A lock on a term that is no candidate waits until it is one again."""
-    case: Inputs = ()
+    case: KeptCase = ()
     """What is typed in the prediction form."""
     scenarios: tuple[Scenario, ...] = Field((), max_length=MOST_SCENARIOS)
     goal_seek: GoalSeek = GoalSeek()
@@ -207,7 +112,7 @@ class Project(Frozen):
         """Keep the current model under the next free name, unless it is kept already."""
         if self.model_name:
             return self
-        name = _free_name(self.models, MOST_MODELS, "model", (f"Model {letter}" for letter in ascii_uppercase))
+        name = free_name(self.models, MOST_MODELS, "model", (f"Model {letter}" for letter in ascii_uppercase))
         return self.but(models=(*self.models, NamedModel(name=name, recipe=self.model_recipe)))
 
     def keep_as(self, name: str, recipe: Recipe) -> Self:
@@ -216,20 +121,20 @@ class Project(Frozen):
         if any(model.recipe == recipe for model in self.models):
             return self
         names = (f"{name} {number}".removesuffix(" 1") for number in count(1))
-        name = _free_name(self.models, MOST_MODELS, "model", names)
+        name = free_name(self.models, MOST_MODELS, "model", names)
         return self.but(models=(*self.models, NamedModel(name=name, recipe=recipe)))
 
     def use_model(self, name: str) -> Self:
         """Make a kept model the current one. Any look at the held-out rows stays on record."""
-        recipe = _find(self.models, name, "model").recipe
+        recipe = find_named(self.models, name, "model").recipe
         return self.but(recipe=recipe.with_modelling(confirmed=self.recipe.modelling.confirmed))
 
     def rename_model(self, name: str, new: str) -> Self:
-        return self.but(models=_renamed(self.models, name, new, "model"))
+        return self.but(models=with_new_name(self.models, name, new, "model"))
 
     def move_model_left(self, name: str) -> Self:
         models = list(self.models)
-        place = models.index(_find(self.models, name, "model"))
+        place = models.index(find_named(self.models, name, "model"))
         models.insert(max(place - 1, 0), models.pop(place))
         return self.but(models=tuple(models))
 
@@ -241,6 +146,14 @@ class Project(Frozen):
         while current in kept:
             current += " (not kept)"
         return kept if self.model_name else kept | {current: self.model_recipe}
+
+    @property
+    def models_of_other_targets(self) -> dict[str, NamedModel]:
+        """For each target but the current one, the last of the kept models that predict it."""
+        by_target = {model.recipe.preparing.target: model for model in self.models}
+        return {
+            target: model for target, model in by_target.items() if target and target != self.recipe.preparing.target
+        }
 
     def remove_model(self, name: str) -> Self:
         return self.but(models=tuple(model for model in self.models if model.name != name))
@@ -281,14 +194,18 @@ class Project(Frozen):
 
     def keep_scenario(self, inputs: Mapping[str, Value]) -> Self:
         names = (f"Scenario {number}" for number in count(len(self.scenarios) + 1))
-        name = _free_name(self.scenarios, MOST_SCENARIOS, "scenario", names)
+        name = free_name(self.scenarios, MOST_SCENARIOS, "scenario", names)
         return self.but(scenarios=(*self.scenarios, Scenario(name=name, inputs=self._by_name_in_file(inputs))))
 
     def use_scenario(self, name: str) -> Self:
-        return self.but(case=_find(self.scenarios, name, "scenario").inputs)
+        return self.but(case=find_named(self.scenarios, name, "scenario").inputs)
 
     def rename_scenario(self, name: str, new: str) -> Self:
-        return self.but(scenarios=_renamed(self.scenarios, name, new, "scenario"))
+        scenarios = with_new_name(self.scenarios, name, new, "scenario")
+        place = self.scenarios.index(find_named(self.scenarios, name, "scenario"))
+        old_item, new_item = Scenarios(baseline=name), Scenarios(baseline=scenarios[place].name)
+        questions = dict.fromkeys(new_item if item == old_item else item for item in self.questions)
+        return self.but(scenarios=scenarios, questions=tuple(questions))
 
     def remove_scenario(self, name: str) -> Self:
         return self.but(scenarios=tuple(scenario for scenario in self.scenarios if scenario.name != name))
@@ -322,7 +239,7 @@ class Project(Frozen):
         """Return the project with another's form, scenarios and labels, as far as they speak of these `columns`."""
         known = set(map(self.in_file, columns))
 
-        def belongs(inputs: Inputs) -> bool:
+        def belongs(inputs: KeptCase) -> bool:
             named = {column for column, _ in inputs}
             return bool(named & known) and (named <= known or known <= named)
 
@@ -336,35 +253,9 @@ class Project(Frozen):
         """The name that a column had before any renaming."""
         return next((old for old, new in self.recipe.reading.renames if new == column), column)
 
-    def _by_name_in_file(self, inputs: Mapping[str, Value]) -> Inputs:
+    def _by_name_in_file(self, inputs: Mapping[str, Value]) -> KeptCase:
         return tuple((self.in_file(column), value) for column, value in inputs.items())
 
-    def _by_present_name(self, inputs: Inputs) -> dict[str, Value]:
+    def _by_present_name(self, inputs: KeptCase) -> dict[str, Value]:
         renames = dict(self.recipe.reading.renames)
         return {renames.get(column, column): value for column, value in inputs}
-
-
-def _find(kept: tuple[N, ...], name: str, noun: str) -> N:
-    for item in kept:
-        if item.name == name:
-            return item
-    raise unknown_name(noun, name, (item.name for item in kept))
-
-
-def _free_name(kept: tuple[Named, ...], most: int, noun: str, names: Iterable[str]) -> str:
-    """Return the first of `names` that is not taken, or refuse if `most` are kept already."""
-    if len(kept) >= most:
-        raise LimitError(f"A project keeps up to {text.count(most, noun)}; remove one first.")
-    taken = {item.name for item in kept}
-    return next(name for name in names if name not in taken)
-
-
-def _renamed(kept: tuple[N, ...], name: str, typed: str, noun: str) -> tuple[N, ...]:
-    """Return the kept items with one renamed. An empty name changes nothing; a long or taken one is refused."""
-    old = _find(kept, name, noun)
-    new = " ".join(typed.split()) or name
-    if len(new) > LONGEST_NAME:
-        raise LimitError(f"A name has up to {LONGEST_NAME} characters; choose a shorter one.")
-    if any(item.name == new for item in kept if item is not old):
-        raise ChoiceError(f"There is already a {noun} {text.quoted(new)}; choose another name.")
-    return tuple(item.but(name=new) if item is old else item for item in kept)

@@ -1,6 +1,7 @@
 """The prediction along each input, or over two of them, with the others held where a case has them."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,12 +29,14 @@ class Profiler:
         along = {name: self._values(self.inputs[name], case[name]) for name in self.inputs.by_importance}
         return traces(self.inputs, along, case, self.region)
 
-    def surface(self, case: Case, x: str, y: str, points: int = 41) -> Surface:
+    def surface(
+        self, case: Case, x: str, y: str, points: int = 41, ends: Mapping[str, tuple[float, float]] | None = None
+    ) -> Surface:
         across = self.inputs[x]
         up = self.inputs[y]
         if x == y or across.kind != "number" or up.kind != "number":
             raise ChoiceError(f"A contour needs two different numbers, and {text.names([x, y])} are not; choose again.")
-        return surface(self.inputs, x, y, points, case, self.region)
+        return surface(self.inputs, x, y, points, case, self.region, ends)
 
     def _values(self, source: Input, own: Any) -> list[Any]:
         if not source.choices:

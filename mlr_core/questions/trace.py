@@ -72,10 +72,17 @@ def traces(
 
 
 def surface(
-    inputs: Inputs, x: str, y: str, points: int, held: Setting | None = None, region: Region | None = None
+    inputs: Inputs,
+    x: str,
+    y: str,
+    points: int,
+    held: Setting | None = None,
+    region: Region | None = None,
+    ends: Mapping[str, tuple[float, float]] | None = None,
 ) -> Surface:
-    """The prediction on a square grid over the ranges of two numbers."""
-    xs, ys = (np.linspace(inputs[name].low, inputs[name].high, points) for name in (x, y))
+    """The prediction on a square grid over the ranges of two numbers, or between their given `ends`."""
+    ranges = {name: (inputs[name].low, inputs[name].high) for name in (x, y)} | dict(ends or {})
+    xs, ys = (np.linspace(*ranges[name], points) for name in (x, y))
     setting = {**(held or {}), x: np.tile(xs, points), y: np.repeat(ys, points)}
     predicted, _, _, outside = _figures(inputs.cases(setting), region)
     return Surface(xs, ys, predicted.reshape(points, points), outside.reshape(points, points))

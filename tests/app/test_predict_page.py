@@ -157,7 +157,7 @@ def test_the_pages_describe_the_model_as_it_is(app):
 def test_an_answer_goes_when_an_input_that_it_held_is_changed(app):
     with_formula(app, "sales ~ area + town").hold(predict_tab=SEEK_TAB)
     app.set("selectbox", "Aim", "The highest prediction").set("multiselect", "By changing", ["area"]).click("Find it")
-    assert app.click("Find it").workspace.view.seek_result.before["area"] == pytest.approx(shops().area.median())
+    assert app.click("Find it").workspace.view.seek_result.found.start["area"] == pytest.approx(shops().area.median())
     app.hold(predict_tab="One case").set("number_input", "area", 100.0)
     assert "association" in app.hold(predict_tab=SEEK_TAB).text
     town = app.hold(predict_tab="One case").widget("selectbox", "town")

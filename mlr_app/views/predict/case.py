@@ -7,11 +7,15 @@ from typing import Any
 import streamlit as st
 
 from mlr_app import ui, widgets
+from mlr_app.components import report_item
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.predict import form, profiler, results, scenarios
 from mlr_core.analysis.model import Model
 from mlr_core.explaining import outcomes
 from mlr_core.explaining.contributions import contributions
+from mlr_core.exports.items import Context
+from mlr_core.exports.items.kept_cases import KeptCase
+from mlr_core.exports.items.one_case import Contour, Prediction, Waterfall
 from mlr_core.project import Project, cases
 
 
@@ -32,8 +36,8 @@ def render(workspace: Workspace, model: Model) -> None:
             views.pop("Contour", None)
         with ui.refusals_shown():
             profiler.show(workspace, model, list(views))
-            if draw := views.get(workspace.view.case_view):
-                draw(workspace, model, cases.in_the_form(workspace.project, model))
+            draw = views.get(workspace.view.case_view, _profiler_buttons)
+            draw(workspace, model, cases.in_the_form(workspace.project, model))
         results.caution(model)
         ui.notes(notes, "on these predictions")
     scenarios.render(workspace, model)
@@ -45,6 +49,22 @@ def _with_typical_case(workspace: Workspace) -> Project:
     return workspace.project.with_case({})
 
 
+def _kept(case: Mapping[str, Any]) -> KeptCase:
+    return tuple(cases.as_kept(case).items())
+
+
+def _profiler_buttons(workspace: Workspace, model: Model, case: Mapping[str, Any]) -> None:
+    """Draw the buttons that hand over the prediction. Its picture is built only on the click."""
+    item = Prediction(case=_kept(case))
+    context = Context(model, ui.require_study(rows=False))
+
+    def at_the_click() -> Prediction:
+        profiler.take_move()
+        return Prediction(case=_kept(cases.in_the_form(workspace.project, model)))
+
+    report_item.buttons(item, (lambda: item.answer(context).chart) if model.inputs else None, at_the_click)
+
+
 def _waterfall(workspace: Workspace, model: Model, case: Mapping[str, Any]) -> None:
     """Draw what each input adds to the prediction, against the typical case."""
     from mlr_core.charts import prediction
@@ -54,7 +74,9 @@ def _waterfall(workspace: Workspace, model: Model, case: Mapping[str, Any]) -> N
         ui.caption("This case has no prediction to take apart.")
     elif breakdown.amounts:
         values = {name: outcomes.in_words(value) for name, value in case.items()}
-        ui.show_chart(prediction.waterfall(breakdown, values, model.target.column), "waterfall")
+        chart = prediction.waterfall(breakdown, values, model.target.column)
+        ui.show_chart(chart, "waterfall")
+        report_item.buttons(Waterfall(case=_kept(case)), chart)
     else:
         ui.write("This is the typical case: each number at its median, each category at its most frequent level.")
         ui.caption("Change an input to see what it contributes.")
@@ -83,8 +105,11 @@ def _contour(workspace: Workspace, model: Model, case: Mapping[str, Any]) -> Non
         ui.caption("The other inputs are as in the form." if len(model.inputs) > 2 else "")
     rows = model.rows.block[[x, y]].iloc[model.rows.at] if workspace.table else None
     surface = model.profiler.surface(model.inputs.case(case), x, y)
+    chart = contour_chart(model, surface, (x, y), (case[x], case[y]), rows)
     with picture:
-        ui.show_chart(contour_chart(model, surface, (x, y), (case[x], case[y]), rows), "contour")
+        ui.show_chart(chart, "contour")
+    with controls:
+        report_item.buttons(Contour(case=_kept(case), across=x, up=y), chart)
 
 
 def _chance(workspace: Workspace, model: Model, case: Mapping[str, Any]) -> None:
@@ -94,4 +119,5 @@ def _chance(workspace: Workspace, model: Model, case: Mapping[str, Any]) -> None
     form.number_box(f"{model.target.column} above", mark, change, key="mark", placeholder="Type a mark", width=260)
     if mark is not None:
         ui.write(outcomes.chance_sentence(model, model.chance(case, above=mark), mark))
+        report_item.buttons(Prediction(case=_kept(case), above=mark))
     ui.caption(f"From the same distribution as the {model.interval} interval for one case.")

@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from mlr_app import ui, widgets
-from mlr_app.components import data_grid, plain_table
+from mlr_app.components import data_grid, plain_table, report_item
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.predict import results
 from mlr_app.views.selection import prediction_error
@@ -14,7 +14,9 @@ from mlr_core.analysis.model import Model
 from mlr_core.base import text
 from mlr_core.data.preparing.ledger import HELD_OUT
 from mlr_core.explaining import outcomes
+from mlr_core.exports.items.misses import ErrorsByGroup, Standouts
 from mlr_core.exports.scoring import Scored, Scoring
+from mlr_core.exports.standout_rows import standout_rows
 from mlr_core.exports.tables import csv_bytes
 from mlr_core.validation.holding_out import SWITCHED_BEFORE_SPLIT
 
@@ -58,7 +60,7 @@ def _held_out_caption(model: Model) -> str:
 
 def _show_errors(workspace: Workspace, model: Model) -> None:
     """Draw the errors by the levels or ranges of one column, and actual against predicted values."""
-    from mlr_core.charts.prediction import actual_against_predicted
+    from mlr_core.charts.prediction import actual_against_predicted, errors_chart
 
     error = prediction_error.of_model(workspace, model)
     if error is None or not error.measured:
@@ -72,7 +74,9 @@ def _show_errors(workspace: Workspace, model: Model) -> None:
     ui.write(outcomes.errors_sentence(model, errors, by))
     left, right = st.columns([7, 5], gap="medium")
     with left:
-        widgets.select("Errors by", frame.columns, by, view.setter("errors_by"), width=320)
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            widgets.select("Errors by", frame.columns, by, view.setter("errors_by"), width=260)
+            report_item.buttons(ErrorsByGroup(by=by), partial(errors_chart, errors, by, model.target.column))
         plain_table.show(outcomes.errors_table(errors, by), lead=True)
         by_hand = " Terms that were chosen by hand flatter the model." if model.options.by_hand else ""
         ui.caption(f"Measured by {error.method}.{by_hand}")
@@ -93,8 +97,10 @@ def _show_standouts(workspace: Workspace, model: Model) -> None:
         ranked = workspace.cached(("standouts", named_by), lambda: model.standouts(named_by or None))
         if view.ranked_by == "percent":
             ranked = ranked.sort_values("percent", ascending=False, kind="stable")
-        build = partial(csv_bytes, ranked.reset_index())
-        ui.download("Download all rows", build, "standouts.csv", depends_on=(named_by, view.ranked_by))
+        table = ui.require_table()
+        basis = named_by, view.ranked_by
+        ui.download("Download all rows", lambda: csv_bytes(standout_rows(model, table, ranked)), "standouts.csv", basis)
+        report_item.buttons(Standouts.of(named_by=named_by or None, ranked_by=view.ranked_by))
     gaps = ranked[view.ranked_by]
     number_format = results.number_format(ranked.predicted, model.target.column)
     sides = {"above": ranked[gaps > 0], "below": ranked[gaps < 0][::-1]}

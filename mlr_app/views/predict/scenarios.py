@@ -6,11 +6,12 @@ import pandas as pd
 import streamlit as st
 
 from mlr_app import ui, widgets
-from mlr_app.components import data_grid
+from mlr_app.components import data_grid, report_item
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.predict import form, profiler
 from mlr_core.analysis.model import Model
 from mlr_core.explaining.outcomes import difference_sentence
+from mlr_core.exports.items.scenarios import Scenarios, differences
 from mlr_core.exports.scoring import with_caution
 from mlr_core.exports.tables import csv_bytes
 from mlr_core.model.printing import display
@@ -38,7 +39,7 @@ def render(workspace: Workspace, model: Model) -> None:
     predictions = model.predict(inputs)
     st.subheader("Scenarios", anchor=False)
     cents = form.has_cents(workspace, model)
-    _show_differences(workspace, model, inputs, cents)
+    baseline = _show_differences(workspace, model, inputs, cents)
     table = cases.side_by_side(model, inputs, predictions, cents)
     figures = {name: st.column_config.TextColumn(alignment="right") for name in table.columns}
     st.dataframe(table, column_config=data_grid.with_widths(table, figures), **data_grid.grid_options(len(table), 520))
@@ -47,7 +48,9 @@ def render(workspace: Workspace, model: Model) -> None:
         ui.caption(f"{name}: {status}.")
     left, right = st.columns([3, 2], gap="medium")
     with left:
-        ui.show_chart(scenarios_chart(list(kept), predictions, model.target.column, display.centre(model)), "scenarios")
+        chart = scenarios_chart(list(kept), predictions, model.target.column, display.centre(model))
+        ui.show_chart(chart, "scenarios")
+        report_item.buttons(Scenarios(baseline=baseline), chart)
     with right:
         for name in kept:
             _show_controls(name)
@@ -56,14 +59,15 @@ def render(workspace: Workspace, model: Model) -> None:
         ui.download("Download the scenarios", build, "scenarios.csv", depends_on=repr(kept))
 
 
-def _show_differences(workspace: Workspace, model: Model, inputs: pd.DataFrame, cents: bool) -> None:
-    """Write how each scenario's prediction differs from the baseline's."""
+def _show_differences(workspace: Workspace, model: Model, inputs: pd.DataFrame, cents: bool) -> str:
+    """Write how each scenario's prediction differs from the baseline's, and return the baseline's name."""
     view = workspace.view
     baseline = view.baseline if view.baseline in inputs.index else inputs.index[0]
     if len(inputs) > 2:
         widgets.select("Set against", inputs.index, baseline, view.setter("baseline"), width=260)
-    for name, difference in cases.differences(model, inputs, str(baseline)).items():
+    for name, difference in differences(model, inputs, str(baseline)).items():
         ui.write(difference_sentence(model, difference, str(baseline), name, cents))
+    return str(baseline)
 
 
 def _show_controls(name: str) -> None:

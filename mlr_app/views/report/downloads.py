@@ -34,6 +34,12 @@ _OFFERS = {
     "report": Offer(
         "Report", "A first page for a manager, then the evidence for a reviewer.", _DOCUMENT_ENDINGS, "full"
     ),
+    "page": Offer(
+        "One page",
+        "The decision, if you added one, and the main findings. It fits one page.",
+        (".docx", ".html", ".md"),
+        "page",
+    ),
     "paper": Offer(
         "Paper (APA 7)", "A results paragraph, descriptives and the regression table.", _DOCUMENT_ENDINGS, "apa"
     ),
@@ -59,6 +65,7 @@ def render(workspace: Workspace, model: Model) -> None:
         buttons = st.container(horizontal=True, gap="xsmall")
         if offer.style:
             items.menu(workspace, model)
+        if offer.style and offer.style != "page":
             _sections_menu(workspace, offer.style)
         _labels_menu(workspace, model)
     with box, ui.refusals_shown():
@@ -81,7 +88,8 @@ def _builder(workspace: Workspace, model: Model, name: str) -> tuple[Callable[[s
     """
     project = workspace.project
     style = _OFFERS[name].style
-    ticked = [section for section in SECTIONS[style] if section not in project.report.left_out] if style else None
+    left_out = () if style == "page" else project.report.left_out
+    ticked = [section for section in SECTIONS[style] if section not in left_out] if style else None
     has_comparison = ticked is not None and "comparison" in ticked
     wants_models = name == "models" or (has_comparison and len(project.compared_recipes) > 1)
     compared = models.compared(workspace) if wants_models else None

@@ -3,13 +3,14 @@
 import streamlit as st
 
 from mlr_app import browser_code, ui, widgets
-from mlr_app.components import plain_table
+from mlr_app.components import plain_table, report_item
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.report import groups, models
 from mlr_core import explaining
 from mlr_core.analysis.model import Model
 from mlr_core.charts.explaining import coefficient_chart, effect_chart, shares_chart
 from mlr_core.explaining import tables
+from mlr_core.exports.items.effects import EffectPlot
 from mlr_core.model.printing import naming
 
 _STYLE = browser_code.style("explain.css")
@@ -88,9 +89,11 @@ def _show_effects(workspace: Workspace, model: Model) -> None:
         if partners[name]:
             others = {column: model.labels.name(column) for column in partners[name]}
             widgets.select("A line for each", others, by, lambda new: choose((name, new)))
+        chart = effect_chart(effect)
+        report_item.buttons(EffectPlot(about=name, by=by), chart)
         ui.caption(effect.caption)
     with picture:
-        ui.show_chart(effect_chart(effect), "effect_chart")
+        ui.show_chart(chart, "effect_chart")
 
 
 def _show_classic_tables(workspace: Workspace, model: Model) -> None:

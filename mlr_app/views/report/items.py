@@ -5,17 +5,22 @@ from functools import partial
 import streamlit as st
 
 from mlr_app import ui, widgets
+from mlr_app.components import other_models
 from mlr_app.state.workspace import Workspace
 from mlr_core.analysis.model import Model
 from mlr_core.base.errors import MlrError
 from mlr_core.exports.items import Context, Item
+from mlr_core.exports.items.optimum import Optimum
 from mlr_core.project import Project, cases
 
 
 def context_of(workspace: Workspace, model: Model) -> Context:
     """Return what the project's items are answered from."""
     scenarios = {name: cases.completed(model, inputs) for name, inputs in workspace.project.scenario_inputs.items()}
-    return Context(model, ui.require_study(rows=False), scenarios)
+    targets = [
+        target for item in workspace.project.report_questions if isinstance(item, Optimum) for target in item.targets
+    ]
+    return Context(model, ui.require_study(rows=False), scenarios, other_models.fitted(workspace, targets))
 
 
 def menu(workspace: Workspace, model: Model) -> None:

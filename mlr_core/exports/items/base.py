@@ -43,6 +43,8 @@ class Answer:
     tables: Sequence[Table] = ()
     """The main table comes first."""
     notes: Sequence[str] = ()
+    is_decision: bool = False
+    """Whether the sentence says what to do. One page leads with the first that does."""
 
 
 class Item(Frozen):
@@ -53,6 +55,8 @@ class Item(Frozen):
 
     COLUMN_FIELDS: ClassVar[tuple[str, ...]] = ()
     """The fields that name columns. Each holds a name, None, or a tuple of names or of (name, value) pairs."""
+    HOLDS_ROWS: ClassVar[bool] = False
+    """Whether its answer shows single rows of the data."""
 
     @abstractmethod
     def answer(self, context: Context) -> Answer:

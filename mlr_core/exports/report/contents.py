@@ -45,22 +45,27 @@ _RESIDUAL_CHARTS = (
     check_charts.leverage_plot,
 )
 _NO_ROWS = (
-    "Made with MLR Workbench. This report holds no rows of the data: the points in its charts are rounded to a grid "
+    "Made with MLR Workbench. {} holds no rows of the data: the points in its charts are rounded to a grid "
     "and carry no row numbers."
 )
 
 
 def whole_report(findings: ReportFindings, wanted: Mapping[str, str], title: str) -> Document:
     """The full report as a document. `wanted` maps the names of its sections to their titles."""
-    model = findings.model
-    today = date.today()
     sections = []
     for name, heading in progress.each(wanted.items(), "Working out the report"):
         blocks = list(_CONTENTS[name](findings))
         if blocks:
             sections.append(Section("", blocks, own_page=True) if name == "summary" else Section(heading, blocks))
+    return Document(sections, *heading_of(findings, title))
+
+
+def heading_of(findings: ReportFindings, title: str) -> tuple[str, str]:
+    """A report's title, by default the question that it answers, and its byline."""
+    model = findings.model
+    today = date.today()
     question = f"What goes with {naming.outcome(model)}, and how well can it be predicted?"
-    return Document(sections, title or question, f"{model.origin.name} · {today.day} {today:%B %Y}")
+    return title or question, f"{model.origin.name} · {today.day} {today:%B %Y}"
 
 
 def _questions(findings: ReportFindings) -> Iterator[Block]:
@@ -75,11 +80,15 @@ def section_for(context: Context, item: Item, charts: bool = True) -> Section:
     try:
         answer = item.answer(context)
     except MlrError:
-        why = f"{item}: left out, as this model cannot answer it."
-        return Section(str(item), [Paragraph(why, "quiet")])
+        return Section(str(item), [Paragraph(unanswered_sentence(context, item), "quiet")])
     figures = [Figure(theme.for_paper(answer.chart))] if charts and answer.chart is not None else []
-    notes = Paragraph(" ".join(answer.notes), "quiet")
+    notes = Paragraph(" ".join(filter(None, answer.notes)), "quiet")
     return Section(answer.title, [Paragraph(answer.sentence, "lead"), *figures, *answer.tables, notes])
+
+
+def unanswered_sentence(context: Context, item: Item) -> str:
+    """The sentence that stands in for an item that the model cannot answer."""
+    return f"{naming.relabelling(context.model)(str(item))}: left out, as this model cannot answer it."
 
 
 def _coefficients(findings: ReportFindings) -> Iterator[Block]:
@@ -106,7 +115,7 @@ def _effects(findings: ReportFindings) -> Iterator[Block]:
     for name in findings.inputs[:_MOST_EFFECTS]:
         effect = explaining.effect(findings.model, name)
         title = f"By {effect.along.shown}" + (f" and {effect.by.shown}" if effect.by else "")
-        yield _small_figure(effect_chart(effect).update_layout(title_text=theme.label(title, _LONGEST_TITLE)))
+        yield small_figure(effect_chart(effect).update_layout(title_text=theme.label(title, _LONGEST_TITLE)))
     if findings.inputs:
         held = "In each chart the other inputs stay at typical values."
         yield Paragraph(f"{held} {explaining.band_caption(findings.model)}", "quiet")
@@ -122,12 +131,12 @@ def _checks(findings: ReportFindings) -> Iterator[Block]:
     if model.report_card.influence is not None and not model.exact and model.terms:
         for draw in progress.each(_RESIDUAL_CHARTS):
             figure = draw(model)
-            yield _small_figure(without_row_details(figure.chart), figure.caption)
+            yield small_figure(without_row_details(figure.chart), figure.caption)
     for figure in check_charts.figures_for(model, "collinearity")[:1]:
-        yield _small_figure(figure.chart, figure.caption)
+        yield small_figure(figure.chart, figure.caption)
 
 
-def _small_figure(chart: go.Figure, caption: str = "") -> Figure:
+def small_figure(chart: go.Figure, caption: str = "") -> Figure:
     """The chart as a figure of half the page's width, with its legend below."""
     legend = {"y": -0.28, "yanchor": "top", "x": 0, "xanchor": "left"}
     theme.for_paper(chart).update_layout(
@@ -205,7 +214,9 @@ def _rows(findings: ReportFindings) -> Iterator[Block]:
     wider = findings.study.on_all_rows(model)
     if wider:
         yield Paragraph(f"Terms that are not in the model cost it rows: without them it could use {wider[1]:,}.")
-    yield Paragraph(_NO_ROWS, "quiet")
+    shows_rows = any(item.HOLDS_ROWS for item in findings.questions)
+    subject = "Apart from the rows that it lists, this report" if shows_rows else "This report"
+    yield Paragraph(_NO_ROWS.format(subject), "quiet")
 
 
 _CONTENTS = {

@@ -20,15 +20,17 @@ from mlr_core.choices.labels import ColumnLabels
 from mlr_core.exports import formats, scripts
 from mlr_core.exports.files import FilePath, check_outputs, namesake, replacing
 from mlr_core.exports.items import Context, Item
+from mlr_core.exports.items.optimum import Optimum
 from mlr_core.exports.rare_levels import check_shareable
 from mlr_core.exports.report.compared_models import ModelComparison
 from mlr_core.exports.report.findings import ReportFindings
 from mlr_core.model.printing.document import Column, Document, Table
 from mlr_core.model.printing.tables import coefficient_table
+from mlr_core.questions.goal_seek import Solved
 from mlr_core.questions.inputs import Given
 from mlr_core.validation import Validation
 
-Style = Literal["full", "apa"]
+Style = Literal["full", "page", "apa"]
 SECTIONS: dict[Style, dict[str, str]] = {
     "full": {
         "summary": "First page",
@@ -42,6 +44,7 @@ SECTIONS: dict[Style, dict[str, str]] = {
         "validation": "Validation",
         "rows": "Rows",
     },
+    "page": {"summary": "First page", "questions": "Questions"},
     "apa": {
         "results": "Results paragraph",
         "descriptives": "Descriptives and correlations",
@@ -65,10 +68,11 @@ class Report:
     subject : a Model, a Study (its current model), or what `study.select` returned
     title : by default the question that the report answers
     labels, units : by column, what a reader sees in place of its name, and the unit of its values
-    style : full (a manager's page, then the evidence) or apa; with one, .md, .tex and .xlsx are that document too
+    style : full (a manager's page, then the evidence), page (one page, led by any decision) or apa; with one, .md,
+        .tex and .xlsx are that document too
     sections : those to have, by their names in `SECTIONS`
     scenarios : cases by name, to predict on the first page
-    questions : charts and answers from `mlr_core.exports.items`, each for a part of its own
+    questions : charts and answers from `mlr_core.exports.items`, or what `model.solve` returned, in order
     models : those of other targets, which the conditions of a goal seek speak of
     compared : what `compare` returned
     selection : the search behind the model, to save running it again
@@ -86,7 +90,7 @@ class Report:
         style: Style | None = None,
         sections: Iterable[str] | None = None,
         scenarios: Mapping[str, Given] | None = None,
-        questions: Iterable[Item] = (),
+        questions: Iterable[Item | Solved] = (),
         models: Iterable[Model] = (),
         compared: ModelComparison | None = None,
         selection: Selection | None = None,
@@ -99,8 +103,13 @@ class Report:
         self.sections = sections_of(style, sections)
         self._is_whole = style is not None or sections is not None
         self.model = subject if isinstance(subject, Model) else subject.model
+        asked = list(questions) if "questions" in self.sections else []
+        items = [Optimum.behind(item) if isinstance(item, Solved) else item for item in asked]
+        behind = (other for item in asked if isinstance(item, Solved) for other in item.models.values())
+        others = {other.target.column: other for other in (*models, *behind) if isinstance(other, Model)}
         if labels or units:
-            self.model = self.model.labelled(ColumnLabels.of(labels, units, self.model.column_names))
+            known = [name for model in (self.model, *others.values()) for name in model.column_names]
+            self.model = self.model.labelled(ColumnLabels.of(labels, units, known))
             if compared:
                 compared = compared.labelled(self.model.labels)
         study = subject if isinstance(subject, Study) else Context.of(self.model).study
@@ -108,9 +117,8 @@ class Report:
             selection = subject
         if "comparison" not in self.sections:
             compared = None
-        others = {other.target.column: other for other in models}
         self.findings = ReportFindings(
-            study, self.model, scenarios or {}, list(questions), compared, selection, validation, others
+            study, self.model, scenarios or {}, items, compared, selection, validation, others
         )
 
     @property
@@ -165,8 +173,11 @@ class Report:
     @one_blas_thread()
     def _document(self) -> Document:
         from mlr_core.exports.report.contents import whole_report  # its charts wait for Plotly
+        from mlr_core.exports.report.one_page import one_page
         from mlr_core.exports.report.paper import paper
 
+        if self.style == "page":
+            return one_page(self.findings, self.sections, self.title)
         build = paper if self.style == "apa" else whole_report
         return build(self.findings, self.sections, self.title)
 

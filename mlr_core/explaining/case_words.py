@@ -1,0 +1,109 @@
+"""Phrases about cases for a document: with the reader's labels and units, and without the data's exact extremes."""
+
+import math
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import pandas as pd
+
+from mlr_core.analysis.model import Model
+from mlr_core.base import text
+from mlr_core.explaining import outcomes
+from mlr_core.model.printing import display, naming
+from mlr_core.questions.chance import Difference
+from mlr_core.questions.status import EXTRAPOLATION
+
+_MOST_NAMED = 6
+
+
+def rough(value: float, digits: int = 3) -> str:
+    """A number with only its leading digits.
+
+    >>> rough(53_487.2), rough(0.012345)
+    ('53,500', '0.0123')
+    """
+    return text.number(float(f"{value:.{digits}g}"), digits)
+
+
+def of_target(model: Model, value: float, digits: int = 4) -> str:
+    """A value of the target, with its unit."""
+    return model.labels.with_unit(model.target.column, text.number(value, digits))
+
+
+def relabelled_target(model: Model, sentence: str) -> str:
+    """A sentence that names the target once as its column, with the reader's label in its place."""
+    return sentence.replace(f" {model.target.column} ", f" {model.labels.name(model.target.column)} ", 1)
+
+
+def setting(model: Model, name: str, value: Any, digits: int = 6) -> str:
+    """One input with its value, such as 'area 120 m²'."""
+    if isinstance(value, float) and math.isfinite(value):
+        source = model.inputs.get(name)
+        # A narrow range far from zero needs more digits.
+        span = source.high - source.low if source and source.has_range else 0
+        digits += int(math.log10(max(1, abs(value) / span))) if span else 0
+        words = model.labels.with_unit(name, outcomes.in_words(float(f"{value:.{digits}g}")))
+    else:
+        words = text.quoted(value) if isinstance(value, str) else outcomes.in_words(value)
+    return f"{model.labels.name(name)} {words}"
+
+
+def described(model: Model, case: Mapping[str, Any]) -> str:
+    """A case by the inputs in which it is not typical."""
+    typical = model.inputs.typical()
+    settings = [setting(model, name, value) for name, value in case.items() if value != typical.get(name)]
+    if not settings:
+        return "a typical case"
+    kind = "a case" if len(settings) >= len(typical) else "an otherwise typical case"
+    return f"{kind} with {text.listing(settings, most=_MOST_NAMED)}"
+
+
+def held(model: Model, case: Mapping[str, Any], varied: Collection[str]) -> str:
+    """The sentence on where the inputs that do not vary are held; '' if all vary."""
+    settings = [setting(model, name, value) for name, value in case.items() if name not in varied]
+    return f"Held fixed: {text.listing(settings, most=_MOST_NAMED)}." if settings else ""
+
+
+def prediction_clause(model: Model, row: pd.Series) -> str:
+    """A row of `Model.predict` in words, with the interval for one case, or else that for the mean."""
+    if math.isnan(row.predicted):
+        return "the model has no prediction"
+    clause = f"the predicted {outcomes.predicted(model)} is {of_target(model, row.predicted)}"
+    level = display.confidence_label(model)
+    target = model.target.column
+    if not math.isnan(row.low):
+        return f"{clause}, and about {level} of such cases lie from {outcomes.interval(row.low, row.high, target)}"
+    if not math.isnan(row.mean_low):
+        return f"{clause} ({level} interval {outcomes.interval(row.mean_low, row.mean_high, target)})"
+    return clause
+
+
+def gain(model: Model, difference: Difference, against: str) -> str:
+    """How a prediction differs from that of the course called `against`, with the interval; '' if that is unknown."""
+    if math.isnan(difference.estimate):
+        return ""
+    target = model.target.column
+    outcome = naming.outcome(model)
+    if difference.estimate == 0:
+        return f"the same {outcome} as {against}"
+    sign = math.copysign(1, difference.estimate)
+    size = model.labels.gap(target, rough(abs(difference.estimate)))
+    clause = f"about {size} {'more' if sign > 0 else 'less'} {outcome} than {against}"
+    if math.isnan(difference.low):
+        return clause
+    low, high = sorted((sign * difference.low, sign * difference.high))
+    digits = next((digits for digits in range(3, 10) if rough(low, digits) != rough(high, digits)), 3)
+    ends = " to ".join(model.labels.with_unit(target, rough(end, digits)) for end in (low, high))
+    return f"{clause} ({ends}{', so it could be none' if low < 0 else ''})"
+
+
+def caution(model: Model, status: str, subject: str = "This case") -> str:
+    """The warning on a case whose status is an extrapolation, with the inputs that cause it; else ''."""
+    reasons = " ".join(part for part in status.split("; ") if part.startswith(f"{EXTRAPOLATION}: "))
+    if not reasons:
+        return ""
+    design = model.own_design
+    named = (name for name in design.input_of if text.quoted(name) in reasons)
+    causes = dict.fromkeys(model.labels.name(raw) for name in named for raw in design.raw_columns(name))
+    because = f" in its {text.listing(causes)}" if causes else ""
+    return f"{subject} lies beyond the data{because}, so do not rely on it."
