@@ -1,4 +1,4 @@
-"""`regress ask`: adjusted means, slopes, claims and chances, from a saved model."""
+"""`regress ask`: drivers, gaps, adjusted means, slopes, claims and chances, from a saved model."""
 
 from collections.abc import Iterable
 from dataclasses import asdict
@@ -19,6 +19,9 @@ def ask(
     model: Path,
     /,
     *,
+    drivers: Flag = False,
+    gap: str | None = None,
+    between: Repeated = None,
     means: str | None = None,
     slope: str | None = None,
     by: str | None = None,
@@ -27,12 +30,18 @@ def ask(
     at: Repeated = None,
     json: Flag = False,
 ) -> None:
-    """Ask a saved model one question: how groups compare, a slope, whether a claim holds, or a chance.
+    """Ask a saved model one question: what matters, how groups compare, a slope, whether a claim holds, or a chance.
 
     Parameters
     ----------
     model
         A model file, from `regress fit --save` or the app.
+    drivers
+        Each input's effect, its share of R² and a sentence, the largest effect first.
+    gap
+        A category: the raw difference between two of its groups, split into what each input explains and the rest.
+    between
+        With --gap, a group; give it twice. By default the first level less the second.
     means
         A category: its adjusted means, and all pairs with Tukey's correction.
     slope
@@ -50,15 +59,27 @@ def ask(
     """
     from mlr_core.exports.model_file import load_model
 
-    if [means, slope, test, above].count(None) != 3:
-        raise ChoiceError("Ask one question: --means, --slope, --test or --above.")
+    if [drivers or None, gap, means, slope, test, above].count(None) != 5:
+        raise ChoiceError("Ask one question: --drivers, --gap, --means, --slope, --test or --above.")
+    if between and gap is None:
+        raise ChoiceError("--between names the two groups of --gap; leave it out.")
+    if at and (drivers or gap is not None):
+        raise ChoiceError("--drivers and --gap are read where the data is, which --at does not change; leave it out.")
     if by is not None and means is None and slope is None:
         raise ChoiceError("--by splits only --means and --slope; leave it out.")
     if at and test:
         raise ChoiceError("A claim is about coefficients, which --at does not change; leave it out.")
     fit = load_model(model)
     held = by_column("at", at, fit.own_design.input_of, "value")
-    if above is not None:
+    if drivers:
+        from mlr_app.cli.ask_inputs import show_drivers
+
+        show_drivers(fit, json)
+    elif gap is not None:
+        from mlr_app.cli.ask_inputs import show_gap
+
+        show_gap(fit, gap, between or (), json)
+    elif above is not None:
         _show_chance(fit, held, above, json)
     elif means is not None:
         _show(fit, fit.means(means, by, held), json)

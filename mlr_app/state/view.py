@@ -116,6 +116,9 @@ class View:
     questions: dict[str, Question] = field(default_factory=dict)
     """The last question of each kind."""
     standardise: bool = True
+    gap: tuple[str | None, tuple[str | float, ...]] = (None, ())
+    """The input whose gap is on view, and its two groups."""
+    first_driver: int = 0
     effect: tuple[str | None, str | None] = (None, None)
     all_candidates: bool = False
     accepted_risks: dict[tuple[Recipe, str | None], bool] = field(default_factory=dict)

@@ -38,8 +38,10 @@ from mlr_core.reading import Table
 # Each question is imported when it is first asked, so that a plain fit does not wait for them all.
 if TYPE_CHECKING:
     from mlr_core.data.preparing.mixtures import Mixture
+    from mlr_core.model.fitting.coverage import Coverage
     from mlr_core.questions.chance import Difference
     from mlr_core.questions.claims import ClaimTest
+    from mlr_core.questions.gap import Gap
     from mlr_core.questions.goal_problem import Vary
     from mlr_core.questions.goal_seek import Solved
     from mlr_core.questions.inputs import Given, Inputs
@@ -103,6 +105,16 @@ class Model(CheckedFit):
         of_all_candidates = self.pool.saved.max_leverage_of_all if self.pool.saved else None
         return Region.of(self.pool, self.terms, of_all_candidates, mixtures)
 
+    @cached_property
+    def coverage(self) -> Coverage:
+        """Each input's percentiles, and the combinations that the data lacks: from the rows, or from a model file."""
+        from mlr_core.model.fitting.coverage import Coverage
+        from mlr_core.questions.coverage import measure
+
+        if self.prepared:
+            return measure(self, self.prepared)
+        return (self.pool.saved.coverage if self.pool.saved else None) or Coverage()
+
     @cached_apart
     def calibration(self) -> Calibration | None:
         """What the interval for one case has learned from left-out errors; None if it is the classical one."""
@@ -161,6 +173,21 @@ class Model(CheckedFit):
         numbers = np.column_stack([cases.as_given.numbers(target), bounds])
         columns = ["actual", *prediction.COLUMNS]
         return Accuracy.of(pd.DataFrame(numbers, index=table.frame.index.rename("row"), columns=columns), self.family)
+
+    def drivers(self) -> pd.DataFrame:
+        """A row for each input, ranked by its effect: its share of R², its effect with an interval, and a sentence."""
+        from mlr_core.questions.drivers import drivers
+
+        return drivers(self, self.coverage).table
+
+    def gap(self, of: str, between: Sequence[object] = ()) -> Gap:
+        """The raw difference between two groups, split into what each other input explains and the rest.
+
+        It is the first level less the second, or those named in `between`.
+        """
+        from mlr_core.questions.gap import gap
+
+        return gap(self, self.pool, of, between)
 
     def means(self, of: str, by: str | None = None, at: Given | None = None) -> Means:
         """Each group's mean, adjusted for the other inputs, and all pairs with Tukey's correction."""

@@ -79,7 +79,7 @@ def shares_chart(shares: Shares, most: int = MOST_BARS) -> go.Figure:
     """Bars of the largest shares of R²."""
     shown = shares.ranked.iloc[:most].rename(shares.names)
     rest = shares.ranked.iloc[most:]
-    chart = theme.named_rows_figure("What matters most", f"Share of the {shares.of_what}", shown.index)
+    chart = theme.named_rows_figure("Each term's share", f"Share of the {shares.of_what}", shown.index)
     theme.add_bars(chart, shown, [text.percent(share, 1) for share in shown], theme.BLUE)
     chart.update_layout(xaxis={"tickformat": ".0%", "range": [0, 1.18 * max(shown, default=1)]}, margin_t=70)
     others = f" {text.percent(rest.sum(), 1)} is from {len(rest):,} more, not drawn." if len(rest) else ""

@@ -46,6 +46,7 @@ Feature = Literal[
     "absorbing",
     "pair_search",
     "counts_from_factor",
+    "gap",
 ]
 Trait = Literal["absorbed effects", "several absorbed columns"]
 """What sets a model apart from ordinary least squares, in the words that a refusal uses."""
@@ -93,6 +94,7 @@ NEEDS: dict[Feature, Need] = {
     "absorbing": Need("Absorbing effects"),
     "pair_search": Need("Searching the rows for pairs that decide a term", "in blocks"),
     "counts_from_factor": Need("Counting the ones of a column without its rows", "none"),
+    "gap": Need("Splitting a gap", "none"),
 }
 
 _NEW_LEVELS = "rows that are left out may be of levels with no effect; see the prediction error instead"

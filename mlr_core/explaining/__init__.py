@@ -2,8 +2,8 @@
 
 from mlr_core.explaining.anova import anova
 from mlr_core.explaining.classic import classic_summary
-from mlr_core.explaining.effects import Effect, band_caption, effect, effect_inputs, inputs_by_share
-from mlr_core.explaining.sentences import ASSOCIATION, headlines, sentences
+from mlr_core.explaining.effects import Effect, band_caption, effect, effect_inputs
+from mlr_core.explaining.sentences import ASSOCIATION, sentences
 from mlr_core.explaining.shares import Shares, leading_coefficients, r2_shares
 from mlr_core.explaining.standardised import standardised
 from mlr_core.explaining.summaries import shape_sentence
@@ -17,8 +17,6 @@ __all__ = [
     "classic_summary",
     "effect",
     "effect_inputs",
-    "headlines",
-    "inputs_by_share",
     "leading_coefficients",
     "r2_shares",
     "sentences",

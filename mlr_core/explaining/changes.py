@@ -19,12 +19,11 @@ WITHHELD_CLAUSE = " (its interval is withheld)"
 
 
 class ChangeWriter:
-    """Writes the phrases for steps and changes under one model. Without `intervals` it only flags an unclear change."""
+    """Writes the phrases for steps and changes under one model."""
 
-    def __init__(self, model: Model, inputs: Inputs, intervals: bool) -> None:
+    def __init__(self, model: Model, inputs: Inputs) -> None:
         self.model = model
         self.inputs = inputs
-        self.intervals = intervals
         self.target = naming.outcome(model)
 
     def move(
@@ -116,8 +115,6 @@ class ChangeWriter:
         amount = f"{size(value)} {down if value < 0 else up} {of_what}"
         if math.isnan(low):
             return amount + WITHHELD_CLAUSE if change.withheld[0] else amount
-        if not self.intervals:
-            return f"{amount} (it could be none)" if low < 0 else amount
         ends = [size(low), size(high)]
         if low >= 0:
             return amount + self.interval(*ends)

@@ -1,5 +1,6 @@
 """The prediction as one input changes and the others stay typical, with its confidence band."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +10,6 @@ import pandas as pd
 from mlr_core.base import text
 from mlr_core.base.errors import ChoiceError
 from mlr_core.data.preparing import Input
-from mlr_core.explaining.shares import Shares
 from mlr_core.model.fitting import FitResult
 from mlr_core.model.printing import display, naming
 from mlr_core.questions.inputs import Inputs
@@ -39,13 +39,6 @@ def effect_inputs(model: FitResult) -> dict[str, list[str]]:
     return {name: [other.name for other in inputs.partners(source)] for name, source in inputs.items()}
 
 
-def inputs_by_share(model: FitResult, shares: Shares) -> list[str]:
-    """The inputs that an effect can be drawn for, ranked by the share of R² of the terms that they are in."""
-    of_term = shares.r2.to_dict()
-    share = {name: sum(of_term[term] for term in terms) for name, terms in Inputs.to_explain(model).terms.items()}
-    return sorted(share, key=lambda name: -round(share[name], 12))
-
-
 def band_caption(model: FitResult) -> str:
     """The sentence that says what an effect plot's bands and bars are."""
     centre = f"{display.centre(model)} {naming.outcome(model)}"
@@ -64,7 +57,9 @@ def effect(model: FitResult, name: str, by: str | None = None) -> Effect:
     along = inputs[name]
     other = inputs[by] if by else next(iter(inputs.partners(along)), None)
     marks = _line_values(inputs, other) if other else [None]
-    table = pd.concat([_line(inputs, along, other, mark) for mark in marks], ignore_index=True)
+    table = pd.concat(
+        [effect_line(inputs, along, values_along(along), other, mark) for mark in marks], ignore_index=True
+    )
     caption = band_caption(model) if table.low.notna().any() else "The error of these predictions is not known."
     if held := inputs.describe_held(along, other):
         caption = f"The other inputs are typical: {text.listing(held, most=4)}. {caption}"
@@ -72,9 +67,13 @@ def effect(model: FitResult, name: str, by: str | None = None) -> Effect:
         caption += f" {model.offset_sentence}"
     if other and len(other.levels) > len(marks):
         caption += f" Of the levels of {other.shown}, {len(marks)} frequent ones are drawn."
+    return Effect(along, other, table, response_words(model), caption, model.labels.unit(model.target.column))
+
+
+def response_words(model: FitResult) -> str:
+    """What an effect plot draws, such as 'Median charges'."""
     response = "Predicted" if model.target.function.linear else display.centre(model).capitalize()
-    unit = model.labels.unit(model.target.column)
-    return Effect(along, other, table, f"{response} {naming.outcome(model)}", caption, unit)
+    return f"{response} {naming.outcome(model)}"
 
 
 def _line_values(inputs: Inputs, source: Input) -> list[Any]:
@@ -88,9 +87,9 @@ def _line_values(inputs: Inputs, source: Input) -> list[Any]:
     return [source.levels[at] for at in sorted(most_frequent)]
 
 
-def _line(inputs: Inputs, along: Input, other: Input | None, mark: Any) -> pd.DataFrame:
+def effect_line(inputs: Inputs, along: Input, values: Sequence[Any], other: Input | None, mark: Any) -> pd.DataFrame:
     """One line of the picture, without the levels or pairs of levels that the data lacks."""
-    traced = trace(inputs, along.name, values_along(along), {other.name: mark} if other else {})
+    traced = trace(inputs, along.name, values, {other.name: mark} if other else {})
     words = ""
     if isinstance(mark, str):
         words = mark

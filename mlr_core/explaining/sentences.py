@@ -13,7 +13,7 @@ from mlr_core.choices.recipe import Variable
 from mlr_core.data.preparing import DesignColumn, Input
 from mlr_core.data.preparing.encoding import coded_values
 from mlr_core.explaining.changes import WITHHELD_CLAUSE, ChangeWriter, with_interval_ends
-from mlr_core.explaining.summaries import shape_sentence, summary
+from mlr_core.explaining.summaries import summary
 from mlr_core.model.printing import display, naming
 from mlr_core.questions.cases import Setting
 from mlr_core.questions.inputs import Inputs
@@ -35,27 +35,16 @@ def sentences(model: Model, places: Iterable[int] | None = None) -> dict[str, st
     return {model.columns[place].name: writer.sentence(place) for place in progress.each(wanted, "Putting it in words")}
 
 
-def headlines(model: Model, terms: list[str]) -> list[str]:
-    """A short sentence for each of these terms, on its clearest coefficient."""
-    writer = _Writer(model, intervals=False)
-
-    def of_clearest(term: str) -> str:
-        place = max(model.places[term], key=writer.clearness)
-        return writer.headline(place) or writer.sentence(place)
-
-    return [shape_sentence(model, term) or of_clearest(term) for term in terms]
-
-
 class _Writer:
     """Writes the sentences of one model.
 
     Every figure is a difference between two predictions, so it stays true under curves and interactions.
     """
 
-    def __init__(self, model: Model, intervals: bool = True) -> None:
+    def __init__(self, model: Model) -> None:
         self.model = model
         self.inputs = Inputs.to_explain(model)
-        self.changes = ChangeWriter(model, self.inputs, intervals)
+        self.changes = ChangeWriter(model, self.inputs)
         self.target = naming.outcome(model)
 
     def sentence(self, place: int) -> str:
@@ -117,18 +106,6 @@ class _Writer:
             if np.isfinite(calculated).any() and np.nanmin(calculated) < np.nanmax(calculated):
                 return [values[np.nanargmin(calculated)], values[np.nanargmax(calculated)]]
         return []
-
-    def clearness(self, place: int) -> float:
-        """The size of a coefficient's t. For a level in an interaction it is taken where its `headline` reads it."""
-        column = self.model.columns[place]
-        t = self.model.coefficients.t.iloc[place]
-        if self._calculations(column):
-            return float(np.nan_to_num(abs(t)))
-        (predictor, level), *others = self._parts(column)
-        held = self._partners_at_usual(predictor) if level is not None and not others else {}
-        if held:
-            t = self.inputs.difference({predictor.name: predictor.reference}, {predictor.name: level}, held).t[0]
-        return float(np.nan_to_num(abs(t)))
 
     def _parts(self, column: DesignColumn) -> list[Part]:
         """A column's inputs with their levels, in the order in which a sentence takes them.

@@ -1,32 +1,18 @@
 """Each term's share of R²: what it adds on entering, averaged over the orders in which the terms could enter.
 
-This is the method of Lindeman, Merenda and Gold (LMG). A power or an interaction enters only after its parts. Every
-order is counted where the work allows; otherwise orders are sampled in rounds, and the spread between rounds gives the
-error.
+This is the method of Lindeman, Merenda and Gold (LMG). A power or an interaction enters only after its parts.
 """
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-import numpy as np
 import pandas as pd
 
-from mlr_core import progress
-from mlr_core.base import text
-from mlr_core.base.parallel import one_blas_thread
-from mlr_core.base.values import Floats
 from mlr_core.model.fitting import FitResult, describing
 from mlr_core.model.fitting.sums_of_squares import EntryGains
 from mlr_core.model.printing import display, naming
+from mlr_core.questions.entry_orders import average_gains, method_sentence
 
-# Work is counted as columns³ for a factorisation, plus the cost of a call. This much takes about half a second.
-_WORK_BUDGET = 3e9
-_WORK_PER_CALL = 3e5
-_FEWEST_ROUNDS = 4
-_MOST_ORDERS = 2000
 _LEADING_PER_TERM = 3
-_GIBBS_SWEEPS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,32 +37,18 @@ class Shares:
     @property
     def method(self) -> str:
         """A sentence or two on how the shares were found, and how exact they are."""
-        share = "A term's share is what it adds to R² on entering, averaged over"
-        if self.orders is None:
-            return f"{share} every order of entry (LMG)."
-        margin = f"Shares are good to about ±{text.number(200 * self.error, 1)} percentage points."
-        return f"{share} {self.orders:,} random orders of entry (LMG). {margin}"
+        return method_sentence("A term", "LMG", self.orders, self.error)
 
 
-@one_blas_thread()
 def r2_shares(model: FitResult) -> Shares:
     """Divide a model's R² among its terms."""
     terms = model.terms
-    entry = EntryGains(model)
     needs = [[place for place, other in enumerate(terms) if other in model.candidates[term].needs] for term in terms]
-    affordable = int(_WORK_BUDGET / (entry.width**3 + _WORK_PER_CALL))
     index = pd.Index(terms, name="term", dtype=str)
     names = {term: naming.term(model, term) for term in terms}
     of_what = describing.explained_by_terms(model, display.variation(model))
-    if 2 ** len(terms) <= max(affordable, 2 * _FEWEST_ROUNDS):
-        return Shares(pd.Series(_over_all_orders(entry, needs), index=index), of_what, names=names)
-    turns = len(terms) if affordable >= 3 * len(terms) else max(affordable // _FEWEST_ROUNDS, 2)
-    rounds = min(max(affordable // turns, _FEWEST_ROUNDS), _MOST_ORDERS // turns)
-    orders = progress.each(_random_orders(needs, rounds, turns), "Sharing out R²", rounds * turns)
-    gains = np.array([entry.in_order(order) for order in orders])
-    by_round = gains.reshape(rounds, turns, -1).mean(axis=1)
-    error = float(by_round.std(axis=0, ddof=1).max() / np.sqrt(rounds))
-    return Shares(pd.Series(by_round.mean(axis=0), index=index), of_what, len(gains), error, names)
+    gains = average_gains(EntryGains(model), needs)
+    return Shares(pd.Series(gains.shares, index=index), of_what, gains.orders, gains.error, names)
 
 
 def leading_coefficients(model: FitResult, shares: Shares, most: int) -> list[str]:
@@ -91,57 +63,3 @@ def leading_coefficients(model: FitResult, shares: Shares, most: int) -> list[st
     ranked = [place for places in clearest for place in places[:_LEADING_PER_TERM]]
     ranked += [place for places in clearest for place in places[_LEADING_PER_TERM:]]
     return [model.columns[place].name for place in sorted(ranked[:most])]
-
-
-def _over_all_orders(entry: EntryGains, needs: Sequence[list[int]]) -> Floats:
-    """The exact shares, averaged over every order in which each term follows those that it `needs`.
-
-    A set of terms is a bit mask. A step from one set to the next counts once for each order that takes it.
-    """
-    terms = range(len(needs))
-    masks = [sum(1 << part for part in parts) for parts in needs]
-    ways_to = defaultdict(float, {0: 1.0})
-    ways_from = defaultdict(float, {2 ** len(terms) - 1: 1.0})
-    steps = []
-    for before in range(2 ** len(terms)):
-        if before not in ways_to:
-            continue
-        for term in terms:
-            after = before | (1 << term)
-            has_its_parts = (before & masks[term]) == masks[term]
-            if after != before and has_its_parts:
-                steps.append((before, term, after))
-                ways_to[after] += ways_to[before]
-    r2 = {mask: entry.in_order([term for term in terms if mask >> term & 1]).sum() for mask in ways_to if mask}
-    shares = np.zeros(len(terms))
-    for before, term, after in reversed(steps):
-        ways_from[before] += ways_from[after]
-        shares[term] += ways_to[before] * ways_from[after] * (r2[after] - r2.get(before, 0.0))
-    return np.asarray(shares.clip(min=0) / ways_from[0])
-
-
-def _random_orders(needs: Sequence[list[int]], rounds: int, turns: int) -> Iterator[list[int]]:
-    """Yield `rounds` × `turns` random orders of entry, by giving each term a time to enter.
-
-    Terms that are bound by `needs` draw their times between their neighbours' (Gibbs sampling). Within a round the
-    other terms' places form a Latin square, so each enters early as often as late, which cuts the noise.
-    """
-    random = np.random.default_rng(0)
-    size = len(needs)
-    needed_by = [[other for other, parts in enumerate(needs) if term in parts] for term in range(size)]
-    bound = [term for term in range(size) if needs[term] or needed_by[term]]
-    free = np.setdiff1d(range(size), bound).astype(int)
-    bound_times = [len(parts) / size for parts in needs]
-    for _ in range(rounds):
-        ranking = random.permutation(free)
-        seats = random.permutation(len(free))
-        for turn in range(turns):
-            sweeps = _GIBBS_SWEEPS if turn else 10 * _GIBBS_SWEEPS  # more at first, to part this round from the last
-            for term in bound * sweeps:
-                earliest = max((bound_times[part] for part in needs[term]), default=0.0)
-                latest = min((bound_times[other] for other in needed_by[term]), default=1.0)
-                bound_times[term] = earliest + random.random() * (latest - earliest)
-            times = np.array(bound_times)
-            rotated = np.roll(ranking, turn * len(free) // turns)
-            times[rotated[seats]] = np.sort(random.random(len(free)))
-            yield np.argsort(times).tolist()

@@ -109,6 +109,17 @@ class _Slope:
         parts = {part for at in self.places for part, _ in columns[at].parts if other in self.grid.behind(part)}
         return len(parts) == 1 and all(each.straight == each and each.source == other.variable for each in parts)
 
+    @property
+    def _smallest_scale(self) -> float:
+        """The least that a step is taken in proportion to. Near zero a logarithm or a root bends within a tiny step."""
+        low = self.predictor.low
+        columns = self.grid.fit.linear_predictor.encoded_columns
+        parts = (
+            part for at in self.places for part, _ in columns[at].parts if self.predictor in self.grid.behind(part)
+        )
+        may_bend = any(not part.function.linear or part.source != self.predictor.variable for part in parts)
+        return 1e-3 * (min(self.unit, low or 1.0) if may_bend and low >= 0 else self.unit)
+
     def weights(self, cells: Setting, checked: bool = False) -> Floats:
         """The weights on the model's columns that give the slope in each cell.
 
@@ -117,8 +128,7 @@ class _Slope:
         name = self.predictor.name
         count = count_of(cells)
         point = np.broadcast_to(np.asarray(cells.get(name, self.point), dtype=float), count)
-        # Near zero a logarithm or a root needs a smaller step.
-        step = np.where(point == 0, _STEP * self.unit, _STEP * np.clip(10 * np.abs(point), 1e-3 * self.unit, self.unit))
+        step = _STEP * np.clip(10 * np.abs(point), self._smallest_scale, self.unit)
         step = point + np.maximum(step, 16 * np.spacing(np.abs(point))) - point  # one that floats can take exactly
         low = point - step
         high = point + step

@@ -6,7 +6,7 @@ from mlr_core.exports.model_file import model_bytes
 from tests.app.harness import as_typed
 from tests.exports.kinds_of_model import frame, model_of
 
-TABS = ("In words", "What matters most", "Effect plots", "Compare models", "ANOVA and summary")
+TABS = ("Drivers", "Effect plots", "Coefficients", "Compare models", "ANOVA and summary")
 CROSSED = Recipe().with_preparing(target_transform="log", extra_terms=(Term.over("x", "h"), Term.over("x", "g")))
 
 
@@ -16,11 +16,13 @@ def page(app):
 
 
 def downloads(app):
-    return {as_typed(each.label): not each.proto.disabled for each in app.at.main.get("download_button")}
+    buttons = (each for each in app.at.main.get("download_button") if each.label != "Picture")
+    return {as_typed(each.label): not each.proto.disabled for each in buttons}
 
 
 def test_it_opens_on_sentences_and_offers_every_file(page):
-    assert "each extra unit of x goes with" in page.text
+    assert "x matters most." in page.text
+    assert len(page.charts) == 4
     assert "not what would happen" in page.text
     assert list(downloads(page)) == ["Word", "HTML", "Markdown", "LaTeX", "Excel"]
     assert all(downloads(page).values())
@@ -28,11 +30,21 @@ def test_it_opens_on_sentences_and_offers_every_file(page):
 
 
 def test_coefficients_can_be_shown_in_their_own_units(page):
-    page.open("explain_tab", "What matters most")
+    page.hold(explain_tab="Coefficients", term_charts=True).run()
+    assert "each extra unit of x goes with" in page.text
     assert page.charts[0]["layout"]["title"]["text"].startswith("Standardised")
-    page.set("toggle", "Standardise", False).open("explain_tab", "What matters most")
+    page.set("toggle", "Standardise", False)
     drawn = sorted(value for trace in page.charts[0]["data"] for value in trace["x"])
     np.testing.assert_allclose(drawn, sorted(page.workspace.study.model.estimates[1:]))
+
+
+def test_a_gap_can_be_turned_round_and_kept(page):
+    page.hold(explain_tab="Compare groups").run().set("selectbox", "Question", "Explain a gap")
+    assert "where h is “no” than where it is “yes”" in page.text
+    page.set("selectbox", "Group", "yes").click("Add to the report")
+    assert list(map(str, page.workspace.project.report_questions)) == ["Gap by h: yes less no"]
+    page.workspace.apply(page.workspace.study.switched("h", False), "h off")
+    assert "where g is" in page.run().text
 
 
 def test_an_effect_is_split_by_what_it_interacts_with(page):
@@ -72,7 +84,7 @@ def test_a_model_without_data_has_every_tab_and_no_scripts(app):
 
 def test_a_model_without_terms_says_so(app):
     app.load(frame()[["y", "x"]], "y", Recipe().with_modelling(off=("x",))).visit("report")
-    assert ["no terms" in app.open("explain_tab", tab).text for tab in TABS] == [False, True, True, False, False]
+    assert ["no terms" in app.open("explain_tab", tab).text for tab in TABS] == [True, True, False, False, False]
 
 
 @pytest.mark.parametrize(
@@ -84,11 +96,11 @@ def test_each_thing_to_hand_over_has_its_buttons(page, what):
 
 def test_labels_units_and_ticks_are_part_of_the_project(page):
     page.set("text_input", "Label of x", "Budget").set("text_input", "Unit of x", "$")
-    assert "each extra $1 of Budget goes with" in page.text
+    assert "**Budget** from $1.68 to $8.20" in page.text
     assert page.set("checkbox", "Effects", False).workspace.project.report.left_out == ("effects",)
     page.workspace.undo()
     page.workspace.undo()
-    assert "each extra unit of Budget goes with" in page.run().text
+    assert "**Budget** from 1.68 to 8.2" in page.run().text
 
 
 def test_kept_models_are_columns_that_can_be_ordered_and_renamed(page):

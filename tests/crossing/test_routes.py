@@ -20,6 +20,7 @@ import pytest
 import mlr_core as mlr
 from mlr_core.analysis.exploring.cleaned import cleaned_table
 from mlr_core.choices.recipe import Recipe
+from mlr_core.data import capabilities
 from mlr_core.explaining.effects import effect, effect_inputs
 from mlr_core.exports.model_file import model_bytes
 from mlr_core.exports.scripts import ScriptTable, python_script, r_script
@@ -27,6 +28,7 @@ from mlr_core.exports.tables import csv_bytes
 from mlr_core.exports.workbook import workbook_bytes
 from mlr_core.lessons.plane import Plane, plane_axes
 from mlr_core.project import File, OpenProject, building, project_bytes
+from mlr_core.questions.gap import groupings
 from tests.crossing.drawing import draw_project
 from tests.exports.test_workbook import input_cells
 
@@ -134,6 +136,18 @@ def test_the_effect_plots(seed):
         if all(is_a_plain_input(model, each.name) for each in drawn_by.values()):
             moved = {each.name: as_typed(model, each, drawing.table[column]) for column, each in drawn_by.items()}
             assert_as_predicted_for_typical_cases(model, moved, drawing.table.predicted)
+
+
+@for_each_seed
+def test_the_drivers_and_gaps(seed):
+    model = drawn(seed).model
+    saved = mlr.load_model(model_bytes(model, allow_rare_rows=True))
+    table = model.drivers()
+    assert sorted(table.index) == sorted(effect_inputs(model))
+    assert_close(saved.drivers().effect[table.index], table.effect)
+    for name in groupings(model) if capabilities.supports("gap", model) else ():
+        gap = model.gap(name)
+        assert gap.adjusted + gap.parts.estimate.sum() == pytest.approx(gap.raw)
 
 
 def is_a_plain_input(model, name):

@@ -38,7 +38,7 @@ def test_every_input_can_be_drawn_and_no_name_becomes_markup(kind):
     model = model_of(kind)
     shares = explaining.r2_shares(model)
     charts = [coefficient_chart(model, shares), coefficient_chart(model, shares, False), shares_chart(shares)]
-    for name in explaining.inputs_by_share(model, shares):
+    for name in explaining.effect_inputs(model):
         effect = explaining.effect(model, name)
         assert ((effect.table.low < effect.table.predicted) & (effect.table.predicted < effect.table.high)).all()
         charts.append(effect_chart(effect))

@@ -107,13 +107,6 @@ def test_no_contrast_is_stated_with_an_empty_cell():
     assert "goes with 5 higher y" in sentences["g[b]"]
 
 
-def test_a_headline_is_of_the_level_that_differs_most_where_the_data_is():
-    random = np.random.default_rng(0)
-    rows = pd.DataFrame({"x": random.uniform(90, 110, 300), "g": np.resize(list("abc"), 300)})
-    rows["y"] = (rows.g == "b") * (rows.x - 100) + (rows.g == "c") * 8 + random.normal(size=300)
-    assert "having g “c” rather than “a”" in explaining.headlines(Study(rows, formula="y ~ x * g").model, ["g"])[0]
-
-
 def test_a_threshold_in_an_interaction_is_told_by_its_input():
     random = np.random.default_rng(0)
     data = pd.DataFrame({"bmi": random.normal(30, 5, 400).round(1), "smoker": random.choice(["no", "yes"], 400)})

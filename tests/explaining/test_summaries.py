@@ -66,7 +66,7 @@ def test_labels_and_units_reach_sentences_axes_and_tables():
     rows = ROWS.assign(x=X * 1500, y=1209 * X + ROWS.z / 100)
     labels = ColumnLabels.of({"x": "R&D", "y": "profit"}, {"x": "$", "y": "$"})
     fit = Study(rows, formula="y ~ x").model.labelled(labels)
-    assert explaining.headlines(fit, ["x"]) == ["Each extra $1,000 of R&D goes with $806 more profit."]
+    assert explaining.sentences(fit)["x"].startswith("Each extra $1,000 of R&D goes with $806 more profit (95%")
     layout = effect_chart(explaining.effect(fit, "x")).layout
     assert (layout.xaxis.title.text, layout.yaxis.title.text) == ("R&amp;D (&#36;)", "Predicted profit (&#36;)")
     assert tables.words_table(fit).rows[1][0] == "R&D ($)"

@@ -12,10 +12,10 @@ import pytest
 from mlr_app.cli.sections.model import term_table
 from mlr_core import explaining
 from mlr_core.analysis.study import Study
-from mlr_core.explaining import shares as sharing
 from mlr_core.explaining import tables
 from mlr_core.exports.model_file import load_model, model_bytes
 from mlr_core.model.printing.tables import coefficient_table
+from mlr_core.questions import entry_orders
 from tests.exports.kinds_of_model import frame, model_of, study
 
 IN_R = """
@@ -75,7 +75,7 @@ def test_shares_are_the_mean_gain_over_all_orders(formula):
 def test_sampled_shares_are_within_their_stated_error(monkeypatch):
     model = study("y ~ x * h + I(x^2) + total + g + size + w + firm + log(total) + sqrt(x)").model
     exact = explaining.r2_shares(model)
-    monkeypatch.setattr(sharing, "_WORK_BUDGET", 1e8)
+    monkeypatch.setattr(entry_orders, "_WORK_BUDGET", 1e8)
     sampled = explaining.r2_shares(model)
     assert (exact.orders, sampled.orders > 100) == (None, True)
     assert 0 < (sampled.r2 - exact.r2).abs().max() < 3 * sampled.error < 0.06

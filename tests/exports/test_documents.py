@@ -112,7 +112,7 @@ def test_the_command_line_sets_the_same(tmp_path):
     words = ["fit", str(data), "--target", "y", "--title", "Mine", "--label", "x=Size", "--unit", "y=€"]
     assert main(words) == 2
     assert main([*words, "--sections", "summary", "--report", str(tmp_path / "a.md")]) == 0
-    assert all(each in (tmp_path / "a.md").read_text("utf-8") for each in ("# Mine", "of Size goes with €"))
+    assert all(each in (tmp_path / "a.md").read_text("utf-8") for each in ("# Mine", "**Size** from", "adds about €"))
 
 
 def pdf_text(command, folder):

@@ -82,9 +82,9 @@ def test_the_report_keeps_r2_on_one_named_scale(target, function):
 def test_a_curve_whose_parts_hide_each_other_is_not_called_unclear():
     found = Report(study("y ~ x + I(x^2) + I(x^3) + I(x^4) + I(x^5) + w")).findings
     assert (found.model.term_tests.p > 0.05).all()
-    assert "No single term" not in answer(found)
-    assert headlines(found)[0].startswith("A rise in x")
-    assert headlines(found)[-1] == "Given the others, the data shows no clear link with “w”."
+    assert "No single input" not in answer(found)
+    assert headlines(found)[0].startswith("x from")
+    assert headlines(found)[-1] == "Given the other inputs, the data shows no clear link with w."
 
 
 def test_the_rest_has_the_tables_the_checks_the_path_and_the_rows():

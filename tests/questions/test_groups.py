@@ -138,6 +138,15 @@ def test_the_slope_of_a_curve_is_its_derivative():
         fit("sales ~ area + I(area > 200)").slopes("area", at={"area": 200})
 
 
+@pytest.mark.parametrize(("term", "offset"), [("log(x)", 0), ("log(x + 1)", 1), ("I(log(x))", 0)])
+def test_the_slope_of_a_log_holds_over_nine_orders_of_size(term, offset):
+    x = np.geomspace(1, 1e9, 40) - offset
+    model = fit(f"y ~ {term}", pd.DataFrame({"x": x, "y": np.log(x + offset) + np.cos(x)}))
+    for at in (x[0], 100, 1e8):
+        slope = model.slopes("x", at={"x": at}).table.estimate.iloc[0]
+        assert slope == pytest.approx(model.estimates[1] / (at + offset), rel=1e-6)
+
+
 def test_a_slope_holds_far_from_zero():
     model = fit("sales ~ stamp", SHOPS.assign(stamp=1e13 + SHOPS.staff))
     assert model.slopes("stamp").table.estimate.iloc[0] == approx(model.estimates[1])

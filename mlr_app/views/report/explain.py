@@ -5,7 +5,7 @@ import streamlit as st
 from mlr_app import browser_code, ui, widgets
 from mlr_app.components import plain_table, report_item
 from mlr_app.state.workspace import Workspace
-from mlr_app.views.report import groups, models
+from mlr_app.views.report import drivers, groups, models
 from mlr_core import explaining
 from mlr_core.analysis.model import Model
 from mlr_core.charts.explaining import coefficient_chart, effect_chart, shares_chart
@@ -15,15 +15,14 @@ from mlr_core.model.printing import naming
 
 _STYLE = browser_code.style("explain.css")
 _ROWS_IN_VIEW = 10
-_NO_TERMS = "The model has no terms, so there is nothing to draw. Switch some on at the Selection page."
 
 
 def render(workspace: Workspace, model: Model) -> None:
     """Draw the tabs that explain the model."""
     panels = {
-        "In words": _show_words,
-        "What matters most": _show_importance,
+        "Drivers": drivers.render,
         "Effect plots": _show_effects,
+        "Coefficients": _show_coefficients,
         "Compare groups": groups.render,
         "Compare models": models.render,
         "ANOVA and summary": _show_classic_tables,
@@ -35,6 +34,19 @@ def render(workspace: Workspace, model: Model) -> None:
 
 def _shares(workspace: Workspace, model: Model) -> explaining.Shares:
     return workspace.cached(("shares of R²", model.labels), lambda: explaining.r2_shares(model))
+
+
+def _show_coefficients(workspace: Workspace, model: Model) -> None:
+    """Draw each coefficient in words, and folded under that the charts of the terms."""
+    _show_words(workspace, model)
+    if not model.terms:
+        return
+    charts = st.expander(
+        "Coefficient plot, and each term's share", key="term_charts", on_change="rerun", type="compact"
+    )
+    if charts.open:
+        with charts:
+            _show_importance(workspace, model)
 
 
 def _show_words(workspace: Workspace, model: Model) -> None:
@@ -50,9 +62,6 @@ def _show_words(workspace: Workspace, model: Model) -> None:
 
 def _show_importance(workspace: Workspace, model: Model) -> None:
     """Draw the coefficients with their intervals, beside the shares of R²."""
-    if not model.terms:
-        ui.caption(_NO_TERMS)
-        return
     shares = _shares(workspace, model)
     left, right = st.columns(2, gap="medium")
     with left:
@@ -73,9 +82,9 @@ def _show_effects(workspace: Workspace, model: Model) -> None:
     """Draw the prediction along one input, with a line for each value of an input that it interacts with."""
     partners = explaining.effect_inputs(model)
     if not partners:
-        ui.caption(_NO_TERMS)
+        ui.caption(drivers.NO_TERMS)
         return
-    names = explaining.inputs_by_share(model, _shares(workspace, model))
+    names = [driver.input.name for driver in drivers.drivers_of(workspace, model).ranked]
     name, by = workspace.view.effect
     choose = workspace.view.setter("effect")
     name = name if name in names else names[0]

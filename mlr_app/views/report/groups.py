@@ -1,4 +1,4 @@
-"""Compare groups: adjusted means, slopes and claims, each of which can be added to the report."""
+"""Compare groups: adjusted means, gaps, slopes and claims, each of which can be added to the report."""
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -6,13 +6,17 @@ from streamlit.delta_generator import DeltaGenerator
 from mlr_app import ui, widgets
 from mlr_app.components import plain_table, report_item
 from mlr_app.state.workspace import Workspace
+from mlr_app.views.report import gap
 from mlr_core.analysis.model import Model
 from mlr_core.charts.answers import answer_chart
+from mlr_core.data.capabilities import supports
 from mlr_core.explaining.answers import answer
 from mlr_core.exports.items import Question
+from mlr_core.exports.items.gaps import GapQuestion
+from mlr_core.questions.gap import groupings
 from mlr_core.questions.reference_grid import askable, partner_of
 
-_KINDS = {"means": "Adjusted means", "slopes": "Slopes", "test": "Test a claim"}
+_KINDS = {"means": "Adjusted means", "gap": "Explain a gap", "slopes": "Slopes", "test": "Test a claim"}
 
 
 def render(workspace: Workspace, model: Model) -> None:
@@ -22,6 +26,9 @@ def render(workspace: Workspace, model: Model) -> None:
         question = _choose_question(workspace, model, place)
         button = st.container()
     with place, ui.refusals_shown():
+        if isinstance(question, GapQuestion):
+            gap.show(workspace, model, question, button)
+            return
         if not question.about.strip():
             ui.caption(
                 "A claim is an equation between coefficients. Several, with ; between them, are tested together."
@@ -31,17 +38,20 @@ def render(workspace: Workspace, model: Model) -> None:
         _show_answer(workspace, model, question, button)
 
 
-def _choose_question(workspace: Workspace, model: Model, wide: DeltaGenerator) -> Question:
+def _choose_question(workspace: Workspace, model: Model, wide: DeltaGenerator) -> Question | GapQuestion:
     """Draw the controls of a question, and return it: the one last chosen, as far as this model can answer it.
 
     A claim is typed in the container `wide`, which has room for it.
     """
     view = workspace.view
     groups, numbers = workspace.cached("askable", lambda: askable(model))
-    subjects = {"means": groups, "slopes": numbers}
+    gaps = workspace.cached("groupings", lambda: groupings(model)) if supports("gap", model) else {}
+    subjects = {"means": groups, "gap": list(gaps), "slopes": numbers}
     kinds = {kind: words for kind, words in _KINDS.items() if subjects.get(kind, True)}
     kind = view.question_kind if view.question_kind in kinds else next(iter(kinds))
     widgets.select("Question", kinds, kind, view.setter("question_kind"))
+    if kind == "gap":
+        return gap.choose(workspace, model, gaps)
 
     def keep(question: Question) -> None:
         view.question_kind = kind

@@ -28,7 +28,7 @@ from mlr_core.model.printing.document import (
     Table,
     flattened,
 )
-from mlr_core.model.printing.styled import joined, runs_of
+from mlr_core.model.printing.styled import Strong, joined, runs_of
 
 DRAWS = True
 _TEXT_WIDTH = 6.5
@@ -40,6 +40,7 @@ _PARAGRAPH_STYLES = {"plain": "Body Text", "lead": "Lead", "quiet": "Note", "equ
 _NOT_IN_XML = re.compile("[\ud800-\udfff\ufffe\uffff]")
 _RULE = 'w:val="single" w:sz="6" w:color="000000"'
 _RULE_BELOW = f"<w:tcBorders><w:bottom {_RULE}/></w:tcBorders>"
+_BOLD = "<w:rPr><w:b/></w:rPr>"
 _ITALIC = "<w:rPr><w:i/></w:rPr>"
 # Size in points, and the points of space before and after.
 _STYLES = {
@@ -229,9 +230,10 @@ def _add_paragraph(place: Any, words: str, style: str) -> Any:
 
 
 def _runs(words: str) -> str:
-    """Text as Word's XML runs, escaped and with its italics. All text gets into the XML through here."""
-    runs = ((_ITALIC if italic else "", escape(_inert(part))) for part, italic in runs_of(words) if part)
-    return "".join(f'<w:r>{italics}<w:t xml:space="preserve">{part}</w:t></w:r>' for italics, part in runs)
+    """Text as Word's XML runs, escaped and with its emphasis. All text gets into the XML through here."""
+    emphasis = _BOLD if isinstance(words, Strong) else _ITALIC
+    runs = ((emphasis if marked else "", escape(_inert(part))) for part, marked in runs_of(words) if part)
+    return "".join(f'<w:r>{style}<w:t xml:space="preserve">{part}</w:t></w:r>' for style, part in runs)
 
 
 def _inert(plain: str) -> str:

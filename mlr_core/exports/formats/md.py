@@ -45,7 +45,7 @@ def _inert(words: str) -> str:
     def escaped(plain: str) -> str:
         return _MARKS.sub(r"\\\g<0>", text.for_terminal(plain))
 
-    return " ".join(marked_up(words, escaped, "*", "*").split())
+    return " ".join(marked_up(words, escaped, "*", "*", ("**", "**")).split())
 
 
 def _line(plain: str) -> str:

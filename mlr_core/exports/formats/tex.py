@@ -85,4 +85,4 @@ def _wraps(column: Column) -> bool:
 
 def _inert(words: str, escape: Callable[[str], str] = latex_letters.escaped) -> str:
     """Text on one line, escaped for LaTeX, with its italics."""
-    return " ".join(marked_up(words, escape, r"\textit{", "}").split())
+    return " ".join(marked_up(words, escape, r"\textit{", "}", (r"\textbf{", "}")).split())

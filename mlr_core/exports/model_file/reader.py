@@ -148,6 +148,7 @@ def _model_of(file: ModelFile) -> Model:
         balance=file.balance.as_fitted() if file.balance else None,
         target_sign=file.target_sign,
         mixtures=file.mixtures,
+        coverage=file.coverage,
     )
     recipe = recipe.with_modelling(off=tuple(name for name in bare.candidates if name not in file.terms))
     _check_coefficients(bare.result_like(fit, saved.covariance), file.coefficients)

@@ -22,6 +22,7 @@ from mlr_core.data.preparing import absorbed as fitted
 from mlr_core.data.preparing.mixtures import Mixture
 from mlr_core.exports.model_file.fields import MOST_ROWS, Count, Number, Size, are_distinct, require
 from mlr_core.exports.model_file.interval import SavedBalance, SavedCalibration
+from mlr_core.model.fitting.coverage import Coverage
 from mlr_core.model.fitting.target_facts import Sign
 from mlr_core.questions.cases import numbers_in
 
@@ -209,6 +210,7 @@ class ModelFile(Frozen):
     target_sign: Sign | None = None
     balance: SavedBalance | None = None
     mixtures: tuple[Mixture, ...] = ()
+    coverage: Coverage | None = None
     holds_a_row: bool = False
     data: Data
     inputs: tuple[Annotated[SavedInput, AfterValidator(_checked_input)], ...]

@@ -67,6 +67,7 @@ def model_bytes(model: Model, *, all_candidates: bool = False, allow_rare_rows: 
         "target_sign": model.target_sign,
         "balance": model.balance._asdict() if model.balance else None,
         "mixtures": [mixture.model_dump() for mixture in model.mixtures],
+        "coverage": model.coverage.model_dump(mode="json", exclude_defaults=True),
         "holds_a_row": allow_rare_rows and disclosure(model, all_candidates, in_model_file=True) is not None,
         "data": {"name": model.origin.name, "digest": source.digest, "reading": reading},
         "inputs": [_saved_input(column) for column in design.inputs],
@@ -135,10 +136,10 @@ def _max_leverage_of_all(pool: TermPool) -> MaxLeverage | None:
 def _json_pieces(value: Any, indent: str = "\n") -> Iterator[str]:
     """The value as pieces of JSON, with one line for each coefficient, input or row of numbers."""
     inner = indent + "  "
-    if isinstance(value, dict):
+    if isinstance(value, dict) and value:
         for at, (key, item) in enumerate(value.items()):
             opening = "," if at else "{"
-            yield f'{opening}{inner}"{key}": '
+            yield f"{opening}{inner}{_one_line(key)}: "
             yield from _json_pieces(item, inner)
         yield indent + "}"
     elif isinstance(value, list) and value and isinstance(value[0], dict | list):

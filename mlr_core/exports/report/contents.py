@@ -12,8 +12,10 @@ from mlr_core.base.errors import MlrError
 from mlr_core.charts import checks as check_charts
 from mlr_core.charts import theme
 from mlr_core.charts.anonymous import without_row_details
-from mlr_core.charts.explaining import coefficient_chart, effect_chart
+from mlr_core.charts.drivers import driver_chart
+from mlr_core.charts.explaining import coefficient_chart
 from mlr_core.explaining import tables
+from mlr_core.explaining.drivers import drivers_table
 from mlr_core.exports.items import Context, Item
 from mlr_core.exports.report.findings import ReportFindings
 from mlr_core.exports.report.first_page import first_page
@@ -35,7 +37,7 @@ from mlr_core.validation import CrossValidation
 _MOST_SENTENCES = 25
 _MOST_EFFECTS = 6
 _SMALL_HEIGHT = 260
-_LONGEST_TITLE = 42
+_MOST_DRIVERS = 25
 # None of these has a predictor, or a row's place in the file, on an axis.
 _RESIDUAL_CHARTS = (
     check_charts.residuals_against_fitted,
@@ -112,11 +114,13 @@ def _comparison(findings: ReportFindings) -> Iterator[Block]:
 
 
 def _effects(findings: ReportFindings) -> Iterator[Block]:
-    for name in findings.inputs[:_MOST_EFFECTS]:
-        effect = explaining.effect(findings.model, name)
-        title = f"By {effect.along.shown}" + (f" and {effect.by.shown}" if effect.by else "")
-        yield small_figure(effect_chart(effect).update_layout(title_text=theme.label(title, _LONGEST_TITLE)))
-    if findings.inputs:
+    found = findings.drivers
+    if not found.ranked:
+        return
+    yield replace(drivers_table(found, _MOST_DRIVERS), caption="")
+    charts = list(filter(None, (driver_chart(found, driver) for driver in found.ranked[:_MOST_EFFECTS])))
+    yield from map(small_figure, charts)
+    if charts:
         held = "In each chart the other inputs stay at typical values."
         yield Paragraph(f"{held} {explaining.band_caption(findings.model)}", "quiet")
 

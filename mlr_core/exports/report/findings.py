@@ -19,6 +19,7 @@ from mlr_core.data import capabilities
 from mlr_core.exports.items import Context, Item
 from mlr_core.exports.report.compared_models import ModelComparison
 from mlr_core.model.printing import naming
+from mlr_core.questions.drivers import Drivers, drivers
 from mlr_core.questions.inputs import Given
 from mlr_core.validation import Validation, validate
 from mlr_core.validation.cross_validation import notes_on_error
@@ -57,9 +58,8 @@ class ReportFindings:
         return explaining.r2_shares(self.model)
 
     @cached_property
-    def inputs(self) -> list[str]:
-        """The names of the model's inputs, that with the largest share of R² first."""
-        return explaining.inputs_by_share(self.model, self.shares)
+    def drivers(self) -> Drivers:
+        return drivers(self.model, self.model.coverage)
 
     @cached_property
     def clear_terms(self) -> list[str]:
@@ -91,17 +91,16 @@ class ReportFindings:
             return None
 
     @cached_property
-    def misses(self) -> pd.Series:
-        """The sizes of the misses behind the model's prediction error. It is empty if the rows are not at hand."""
+    def unseen_predictions(self) -> pd.DataFrame:
+        """The actual and predicted values behind the model's prediction error; empty if the rows are not at hand."""
         if self.model.prepared is None or not self.model.prediction_error.measured:
-            return pd.Series(dtype=float)
-        predictions = self.model.out_of_sample.predictions
-        return (predictions.actual - predictions.predicted).abs().dropna()
+            return pd.DataFrame(columns=["actual", "predicted"], dtype=float)
+        return self.model.out_of_sample.predictions[["actual", "predicted"]].dropna()
 
     @property
     def error_notes(self) -> list[Note]:
         """What a reader must know of how the prediction error was measured."""
-        if self.misses.empty or not capabilities.supports("validation", self.model):
+        if self.unseen_predictions.empty or not capabilities.supports("validation", self.model):
             return []
         # A report gives R² on the fitted scale, so the note on cross-validation's own R² would be untrue of it.
         return [note for note in notes_on_error(self.model) if note.code not in ("own_units", "refused")]

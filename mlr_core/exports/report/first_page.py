@@ -4,25 +4,27 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from mlr_core import explaining
 from mlr_core.analysis.model import Model
 from mlr_core.base import text
 from mlr_core.base.errors import MlrError
 from mlr_core.charts import theme
-from mlr_core.charts.explaining import shares_chart
+from mlr_core.charts.drivers import ranking_chart
 from mlr_core.choices.transforms import Logarithm
+from mlr_core.explaining.drivers import leader_sentence, named_sentence
 from mlr_core.explaining.outcomes import in_words, predicted
 from mlr_core.exports.report.findings import ReportFindings
-from mlr_core.model.checks import CheckName
+from mlr_core.exports.report.misses import misses_sentence
+from mlr_core.model.checks import Check, CheckName
 from mlr_core.model.fitting import describing
 from mlr_core.model.printing import display, naming
 from mlr_core.model.printing.document import Block, Figure, Items, Paragraph, Section, Table, columns_of
-from mlr_core.questions.inputs import Inputs
+from mlr_core.model.printing.styled import Strong
+from mlr_core.questions.drivers import Driver, Drivers
 from mlr_core.questions.landmarks import values_along
 from mlr_core.questions.status import EXTRAPOLATION
 
-_MOST_HEADLINES = 4
-_MOST_BARS = 5
+_MOST_HEADLINES = 5
+_MOST_NAMED = 4
 _MOST_RANGES = 3
 _MOST_SETTINGS = 4
 _NOTABLE_COPIES = 0.02
@@ -35,41 +37,43 @@ _FAILED_CHECK_SENTENCES: dict[CheckName, str] = {
     "collinearity": "Some inputs move together, so it is unclear how much of the link belongs to each.",
     "outliers": "A few unusual rows sway the findings.",
 }
+_MILDER_DOUBTS: dict[CheckName, str] = {
+    "linearity": "it may miss a bend",
+    "equal_variance": "some kinds of case may have larger misses",
+    "normality": "the misses are somewhat uneven",
+    "independence": "related rows may miss alike",
+    "collinearity": "some inputs move together",
+    "outliers": "a few rows are unusual",
+}
 
 
 def first_page(findings: ReportFindings) -> Iterator[Block]:
     """The blocks of the manager's page: the answer, what matters most, the typical miss, caveats and scenarios."""
+    found = findings.drivers
     yield Paragraph(answer(findings), "lead")
     yield Items(headlines(findings))
-    if len(findings.model.terms) > 1:
-        yield _shares_figure(findings)
-    yield Section("How far off a prediction usually is", [Paragraph(_misses_sentence(findings))])
+    if len(found.ranked) > 1 and leading(found):
+        yield _ranking_figure(found)
+    misses = misses_sentence(findings.model, findings.unseen_predictions)
+    yield Section("How far off a prediction usually is", [Paragraph(misses)])
     yield Section("Where not to trust it", [Items(list(_caveats(findings)))])
     if findings.scenarios:
         yield Section("Scenarios", [_scenarios(findings)])
 
 
 def answer(findings: ReportFindings) -> str:
-    """The opening sentences: how much the model accounts for, and which input matters most."""
+    """The opening sentences: which input matters most, and how much the model accounts for."""
     model = findings.model
-    target = naming.outcome(findings.model)
-    inputs = len(Inputs.to_explain(model))
+    inputs = len(findings.drivers.ranked)
     if not inputs:
         which = describing.rows_predicted_alike(model)
-        return f"The model uses no input, so it predicts the same {target} for {which}."
-    explained = float(findings.shares.r2.sum())
+        return f"The model uses no input, so it predicts the same {naming.outcome(model)} for {which}."
+    explained = model.explained / (model.explained + model.rss)
     share = text.percent(explained, 2 if 0.995 < explained < 1 else 0)
     subject = f"The model's {text.count(inputs, 'input')} {'accounts' if inputs == 1 else 'account'}"
-    start = f"{subject} for {share} of {_what_is_explained(model)}."
-    if not findings.clear_terms:
-        return f"{start} No single input stands out from chance, given the others."
-    if len(model.terms) == 1:
-        return start
-    ranked = findings.shares.ranked.rename(lambda name: naming.in_plain_words(model, name))
-    tied = ranked[ranked >= ranked.iloc[0] - 2 * findings.shares.error]
-    if len(tied) > 1:
-        return f"{start} {text.names(dict.fromkeys(tied.index), most=3)} matter most."
-    return f"{start} {text.quoted(ranked.index[0])} matters most."
+    account = f"{subject} for {share} of {_what_is_explained(model)}."
+    leader = leader_sentence(findings.drivers)
+    return Strong.of([(leader, True), (f" {account}", False)]) if leader else account
 
 
 def _what_is_explained(model: Model) -> str:
@@ -81,67 +85,38 @@ def _what_is_explained(model: Model) -> str:
     return phrase if model.target.function.linear else f"{phrase}, with the large ones played down"
 
 
+def leading(found: Drivers) -> list[Driver]:
+    """The drivers that get a sentence of their own on this page."""
+    return [driver for driver in found.ranked if driver.readings and not driver.idle][:_MOST_HEADLINES]
+
+
 def headlines(findings: ReportFindings) -> list[str]:
-    """A sentence for each of the leading terms, and one for the inputs that show no clear link.
-
-    An interaction follows its part, which alone would tell half the story. A curve replaces its straight line.
-    """
-    model = findings.model
-    candidates = findings.model.candidates
-    clear = findings.clear_terms
-    terms = list[str]()
-    for name in clear:
-        containing = candidates.needing(name, clear)
-        if not containing:
-            terms.append(name)
-            continue
-        larger = containing[0]
-        is_curve = len(candidates[larger].term.columns) == 1
-        if not (is_curve or _is_subject(model, name, larger)):
-            terms.append(name)
-        terms.append(larger)
-    sentences = explaining.headlines(model, list(dict.fromkeys(terms))[:_MOST_HEADLINES])
-    linked = {naming.in_plain_words(model, name) for name in candidates.with_parts(clear)}
-    all_names = dict.fromkeys(naming.in_plain_words(model, name) for name in model.terms)
-    unclear = [name for name in all_names if name not in linked]
-    if unclear:
-        sentences.append(f"Given the others, the data shows no clear link with {text.names(unclear, 'or', 4)}.")
-    return list(dict.fromkeys(sentences))
+    """A sentence for each of the leading inputs, and one for each kind of the others."""
+    found = findings.drivers
+    told = leading(found)
+    sentences: list[str] = list(map(named_sentence, told))
+    others = [driver for driver in found.ranked if driver not in told]
+    lesser = [driver.input.shown for driver in others if driver.readings and not driver.idle]
+    idle = [driver.input.shown for driver in others if driver.idle]
+    unknown = [driver.input.shown for driver in others if not driver.readings]
+    if lesser:
+        sentences.append(
+            f"Next in line {'is' if len(lesser) == 1 else 'are'} {text.listing(lesser, most=_MOST_NAMED)}."
+        )
+    if idle:
+        start = "Given the other inputs, the" if len(found.ranked) > 1 else "The"
+        sentences.append(f"{start} data shows no clear link with {text.listing(idle, 'or', _MOST_NAMED)}.")
+    if unknown:
+        sentences.append(
+            f"The data cannot tell {text.listing(unknown, 'or', _MOST_NAMED)} apart from the other inputs."
+        )
+    return sentences
 
 
-def _is_subject(model: Model, part: str, interaction: str) -> bool:
-    """Whether the interaction's sentence gives this part's slope already."""
-    parts = model.candidates[interaction].term.parts
-    first = next((variable for variable in parts if not model.design.coding_of[variable.base].levels), None)
-    return first is not None and not first.spline and model.candidates[part].term.parts == (first,)
-
-
-def _shares_figure(findings: ReportFindings) -> Figure:
-    """A chart of the shares of R², added up by the columns behind the terms, so that a curve's parts are one bar."""
-    by_columns = findings.shares.r2.groupby(lambda name: naming.in_plain_words(findings.model, name), sort=False).sum()
-    chart = theme.for_paper(shares_chart(explaining.Shares(by_columns, ""), _MOST_BARS))
-    axis = text.for_plotly(f"Share of {_what_is_explained(findings.model)}")
-    return Figure(chart.update_layout(xaxis_title_text=axis, height=105 + 20 * len(chart.data[0].x), margin_t=55))
-
-
-def _misses_sentence(findings: ReportFindings) -> str:
-    """Sentences on how far off a prediction usually is on unseen rows."""
-    model = findings.model
-    error = model.prediction_error
-    outcome = naming.outcome(model)
-    typical = model.labels.gap(model.target.column, text.number(error.rmse))
-    if not error.measured:
-        if model.target.transform:
-            outcome, typical = naming.target(model), text.number(error.rmse)
-        fitted = f"On the rows it was built from, the model's typical miss for {outcome} was {typical}."
-        return f"{fitted} No rows were at hand to test it on, so expect larger misses on new ones."
-    sentence = f"On rows it had not seen, the model's typical miss for {outcome} was {typical}."
-    if error.r2 <= 0:
-        return f"{sentence} That is no better than always guessing the average."
-    if len(findings.misses) < 10:
-        return sentence
-    ninth_decile = model.labels.gap(model.target.column, text.number(float(findings.misses.quantile(0.9)), 3))
-    return f"{sentence} About nine misses in ten were under {ninth_decile}."
+def _ranking_figure(found: Drivers) -> Figure:
+    """The chart of the leading effects, low enough to leave the page its room."""
+    chart = theme.for_paper(ranking_chart(found, _MOST_HEADLINES, plain=True))
+    return Figure(chart.update_layout(height=105 + 18 * len(chart.layout.yaxis.tickvals), margin_t=55))
 
 
 def _caveats(findings: ReportFindings) -> Iterator[str]:
@@ -149,9 +124,8 @@ def _caveats(findings: ReportFindings) -> Iterator[str]:
     model = findings.model
     checks = model.report_card.checks
     yield "These are links, not causes: changing an input need not change the outcome."
-    inputs = Inputs.to_explain(model)
-    ranked = (inputs[name] for name in findings.inputs)
-    numbers = [number for number in ranked if not (number.levels or number.ranks) and number.high - number.low != 1]
+    ranked = (driver.input for driver in findings.drivers.ranked)
+    numbers = [number for number in ranked if not (number.levels or number.ranks) and not number.two_valued]
     ranges = []
     for number in numbers[:_MOST_RANGES]:
         first, *_, last = values_along(number)
@@ -164,9 +138,8 @@ def _caveats(findings: ReportFindings) -> Iterator[str]:
     if model.prediction_error.measured and model.options.by_hand:
         yield "As they were picked by hand, real misses may be larger too."
     yield from (_FAILED_CHECK_SENTENCES.get(check.name, check.message) for check in checks if check.verdict == "fail")
-    warned = sum(check.verdict == "warn" for check in checks)
-    if warned:
-        yield f"Of the checks on the model, {warned} {'raises' if warned == 1 else 'raise'} a milder doubt."
+    if warned := [check for check in checks if check.verdict == "warn"]:
+        yield _milder_doubts(warned)
     if model.prepared:
         counts = model.prepared.counts
         if (copies := model.prepared.copies) > _NOTABLE_COPIES * counts.used:
@@ -178,6 +151,16 @@ def _caveats(findings: ReportFindings) -> Iterator[str]:
     if not model.target.function.linear:
         middle = "A prediction is lower than the average of its cases, so adding them up understates a total."
         yield f"{middle} {display.share_above(model)}".rstrip()
+
+
+def _milder_doubts(checks: list[Check]) -> str:
+    """A sentence that names the checks that gave a warning, each with what it means."""
+    named = []
+    for check in checks:
+        meaning = f" ({_MILDER_DOUBTS[check.name]})" if check.name in _MILDER_DOUBTS else ""
+        named.append(f"on {check.title.lower()}{meaning}")
+    start = "A milder doubt comes from the check" if len(checks) == 1 else "Milder doubts come from the checks"
+    return f"{start} {text.listing(named)}."
 
 
 def _scenarios(findings: ReportFindings) -> Table:

@@ -1,7 +1,7 @@
 """What a model file remembers of rows that it does not hold."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from mlr_core.choices.recipe import Reading
 from mlr_core.data.preparing import DesignColumn
@@ -10,6 +10,9 @@ from mlr_core.model.fitting.calibration import Calibration
 from mlr_core.model.fitting.covariance import Covariance
 from mlr_core.model.fitting.prediction_error import PredictionError
 from mlr_core.model.fitting.target_facts import Balance, Sign
+
+if TYPE_CHECKING:
+    from mlr_core.model.fitting.coverage import Coverage
 
 
 class MaxLeverage(NamedTuple):
@@ -52,6 +55,8 @@ class Saved:
     target_sign: Sign | None = None
     mixtures: tuple[Mixture, ...] = ()
     """The inputs that are shares of one total. Files of formats 1 and 2 have none."""
+    coverage: "Coverage | None" = None
+    """That of the saved model's inputs. Files of formats 1 and 2 have none."""
 
     @property
     def all_candidates(self) -> bool:

@@ -67,7 +67,7 @@ def table_html(table: Table) -> str:
 
 
 def _text(words: str) -> str:
-    return marked_up(words, escape, "<em>", "</em>")
+    return marked_up(words, escape, "<em>", "</em>", ("<strong>", "</strong>"))
 
 
 def _caption(block: Table) -> str:

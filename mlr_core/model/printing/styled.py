@@ -1,4 +1,4 @@
-"""Text with italics. It is a plain `str` to all but the writers that can show them."""
+"""Text with italics or bold type. It is a plain `str` to all but the writers that can show them."""
 
 from collections.abc import Callable, Iterable
 from typing import Self
@@ -18,6 +18,10 @@ class Styled(str):
         whole = cls("".join(words for words, _ in kept))
         whole.runs = kept
         return whole
+
+
+class Strong(Styled):
+    """A string whose marked stretches are in bold type instead."""
 
 
 def styled(template: str, *values: str) -> Styled:
@@ -50,6 +54,10 @@ def joined(parts: Iterable[str], between: str = " ") -> Styled:
     return Styled.of(runs[1:])
 
 
-def marked_up(words: str, inert: Callable[[str], str], before: str, after: str) -> str:
-    """Write text for a format: `inert` escapes it, and `before` and `after` go around the italics."""
+def marked_up(
+    words: str, inert: Callable[[str], str], before: str, after: str, bold: tuple[str, str] = ("", "")
+) -> str:
+    """Write text for a format: `inert` escapes it, `before` and `after` go around italics, and `bold` around bold."""
+    if isinstance(words, Strong):
+        before, after = bold
     return "".join(f"{before}{inert(part)}{after}" if italic else inert(part) for part, italic in runs_of(words))

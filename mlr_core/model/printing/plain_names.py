@@ -1,0 +1,133 @@
+"""Terms and coefficients in words, without the syntax of a formula: 'bmi at least 30 × smoker yes'."""
+
+import re
+from collections.abc import Callable, Iterable
+
+from mlr_core.base import text
+from mlr_core.choices.expressions.tree import PRECEDENCE, Call, Name, Node, Number, Text
+from mlr_core.choices.labels import ColumnLabels
+from mlr_core.choices.recipe import Variable
+from mlr_core.model.fitting import FitResult
+
+_OPERATORS = {
+    ">=": "at least",
+    ">": "over",
+    "<=": "at most",
+    "<": "under",
+    "==": "is",
+    "!=": "is not",
+    "-": "−",
+    "*": "×",
+    "/": "÷",
+}
+_FUNCTIONS = {
+    "sqrt": "square root",
+    "log10": "base-10 log",
+    "log2": "base-2 log",
+    "exp": "exponential",
+    "abs": "size",
+    "min": "the lesser",
+    "max": "the greater",
+}
+_AFTER_ARGUMENT = {
+    "center": "less its mean",
+    "scale": "in standard deviations",
+    "is_blank": "is blank",
+    "days": "in days",
+}
+_POWERS = {2.0: "squared", 3.0: "cubed"}
+
+
+def of_expression(node: Node, labels: ColumnLabels) -> str:
+    """An expression in words, with the reader's labels for its columns.
+
+    >>> of_expression(Call("log", (Call("+", (Name("children"), Number(1.0))),)), ColumnLabels())
+    'log of (children + 1)'
+    """
+
+    def words(part: Node, least: int = 0) -> str:
+        """A part in words, in brackets if it binds less tightly than `least`."""
+        said = of_expression(part, labels)
+        binds = PRECEDENCE.get(part.function) if isinstance(part, Call) else None
+        return f"({said})" if binds is not None and binds < least else said
+
+    tightest = PRECEDENCE["^"]
+    match node:
+        case Number(date=str(date)):
+            return date
+        case Number(value):
+            return text.number(text.Ungrouped(value) if abs(value) < 10_000 else value, 10)
+        case Text(value):
+            return value
+        case Name(name):
+            return labels.name(name)
+        case Call("exact", (inner,)):
+            return words(inner)
+        case Call("ns", (inner, _)):
+            return f"curve in {words(inner, tightest)}"
+        case Call("in", (subject, *options)):
+            return f"{words(subject)} is {text.listing(map(words, options), 'or', most=20)}"
+        case Call("not" | "negative" as operator, (operand,)):
+            return f"{'not ' if operator == 'not' else '−'}{words(operand, PRECEDENCE['+'] + 1)}"
+        case Call("^", (base, Number(power))) if power in _POWERS:
+            return f"{words(base, tightest)} {_POWERS[power]}"
+        case Call("^", (base, exponent)):
+            return f"{words(base, tightest)} to the power {words(exponent, tightest)}"
+        case Call("min" | "max" as function, (inner, Number() as limit)):
+            return (
+                f"{words(inner, tightest)} {'capped at' if function == 'min' else 'raised to at least'} {words(limit)}"
+            )
+        case Call("ifelse", (test, then, otherwise)):
+            return f"{words(then)} if {words(test)}, else {words(otherwise)}"
+        case Call(operator, (left, right)) if operator in PRECEDENCE:
+            own = PRECEDENCE[operator]
+            return f"{words(left, own)} {_OPERATORS.get(operator, operator)} {words(right, own + 1)}"
+        case Call(function, (inner,)) if function in _AFTER_ARGUMENT:
+            return f"{words(inner, tightest)} {_AFTER_ARGUMENT[function]}"
+        case _:
+            arguments = text.listing(words(argument, tightest) for argument in node.arguments)
+            return f"{_FUNCTIONS.get(node.function, node.function)} of {arguments}"
+
+
+def of_variable(variable: Variable, labels: ColumnLabels) -> str:
+    """A variable in words, such as 'log of price'. A calculation that the user labelled has that label."""
+    if own_label := dict(labels.labels).get(variable.column):
+        variable, labels = variable.but(column="x"), ColumnLabels((("x", own_label),))
+    piece = f", piece {variable.basis}" if variable.basis else ""
+    return of_expression(variable.tree, labels) + piece
+
+
+def of_parts(parts: Iterable[tuple[Variable, str | None]], labels: ColumnLabels) -> str:
+    """A product of variables in words, each with its level if it has one."""
+    factors = list(parts)
+    words = []
+    for variable, level in factors:
+        said = of_variable(variable, labels) + ("" if level is None else f": {level}")
+        needs_brackets = len(factors) > 1 and (variable.calculation is not None or variable.basis or level is not None)
+        words.append(f"({said})" if needs_brackets else said)
+    return " × ".join(words)
+
+
+def rewording(fit: FitResult, other_fits: Iterable[FitResult] = ()) -> Callable[[str], str]:
+    """A function that puts words in place of each term, coefficient or target that a text names as a formula does."""
+    labels = fit.labels
+    plain: dict[str, str] = {}
+    for design in (each.design for each in (fit, *other_fits)):
+        named = {column.name: column.parts for column in design.columns[1:]}
+        named |= {name: tuple((part, None) for part in term.parts) for name, term in design.term_named.items()}
+        variables = (variable for parts in list(named.values()) for variable, _ in parts)
+        named |= {form.name: ((form, None),) for variable in variables for form in (variable, variable.straight)}
+        for name, parts in named.items():
+            words = of_parts(parts, labels)
+            plain |= {spelling: words for spelling in (name, labels.parts(name, parts)) if _has_syntax(parts)}
+    if not plain:
+        return str
+    longest_first = sorted(plain, key=len, reverse=True)
+    pattern = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, longest_first))})(?!\w)")
+    return lambda words: pattern.sub(lambda match: plain[match[0]], words)
+
+
+def _has_syntax(parts: tuple[tuple[Variable, str | None], ...]) -> bool:
+    """Whether the name of a product is more than the name of one column."""
+    (variable, level), *others = parts
+    return bool(others) or level is not None or variable.tree != Name(variable.column)

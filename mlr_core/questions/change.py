@@ -1,0 +1,119 @@
+"""A change in the prediction: its size in the terms that a reader thinks in, and the words for it.
+
+A change is an amount of the target, or a percentage of it where the target is logged.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from mlr_core.base import text
+from mlr_core.base.values import Floats
+from mlr_core.choices.transforms import Logarithm
+from mlr_core.model.fitting import FitResult
+from mlr_core.model.printing import naming
+from mlr_core.questions.prediction import in_own_units
+
+_ROUGH_DIGITS = 2
+
+
+def in_percent(fit: FitResult) -> bool:
+    """Whether a change on the fitted scale is the same percentage of the target wherever it starts."""
+    function = fit.target.function
+    return isinstance(function, Logarithm) and not function.offset
+
+
+def depends_on_start(fit: FitResult) -> bool:
+    """Whether a change on the fitted scale is worth more or less depending on the prediction that it starts from."""
+    return not in_percent(fit) and not (fit.target.function.linear and fit.family.name == "linear")
+
+
+def sizes_of(fit: FitResult, steps: Floats, base: float) -> Floats:
+    """Steps on the fitted scale from the linear predictor `base`, in the target's own units or in percent."""
+    if depends_on_start(fit):
+        return np.asarray(in_own_units(fit, base + steps) - in_own_units(fit, np.array(base)))
+    function = fit.target.function
+    if isinstance(function, Logarithm):
+        with np.errstate(over="ignore"):
+            return np.asarray(100 * (function.ratio(steps) - 1))
+    return steps
+
+
+@dataclass(frozen=True, eq=False)
+class Change:
+    """A change in the linear predictor with its interval, whose ends are NaN if there is none."""
+
+    fit: FitResult
+    estimate: float
+    low: float
+    high: float
+    base: float = math.nan
+    """The linear predictor before the change. It is needed only where the size `depends_on_start`."""
+
+    @property
+    def sizes(self) -> list[float]:
+        """The change and the two ends of its interval, in the target's own units or in percent."""
+        return list(sizes_of(self.fit, np.array([self.estimate, self.low, self.high]), self.base).tolist())
+
+    @property
+    def least(self) -> float:
+        """The smallest size on the fitted scale that the interval allows; 0 if it includes zero or is withheld."""
+        if self.fit.exact:
+            return abs(self.estimate) if abs(self.estimate) > 1e-9 * self.fit.moments(self.fit.target)[1] else 0.0
+        return float(np.nanmax([self.low, -self.high, 0.0]))
+
+    @property
+    def clear(self) -> bool:
+        """Whether the data rules out that there is no change."""
+        return self.least > 0
+
+    @property
+    def withheld(self) -> bool:
+        """Whether robust errors cannot give its interval."""
+        return math.isnan(self.low) and not self.fit.exact
+
+
+def roughly(value: float, digits: int = _ROUGH_DIGITS) -> str:
+    """A number rounded to a few digits, whole part included.
+
+    >>> roughly(12_845.2), roughly(0.04567)
+    ('13,000', '0.046')
+    """
+    return text.number(float(f"{value:.{digits}g}"), digits)
+
+
+def amount_words(fit: FitResult, size: float, digits: int = _ROUGH_DIGITS) -> str:
+    """The size of a change without its sign, such as '$13,000' or '56%'."""
+    number = roughly(abs(size), digits)
+    return f"{number}%" if in_percent(fit) else fit.labels.gap(fit.target.column, number)
+
+
+def signed_words(fit: FitResult, size: float, digits: int = _ROUGH_DIGITS) -> str:
+    """The size of a change with its sign, such as '+$13,000'."""
+    if size == 0 or math.isnan(size):
+        return text.number(size)
+    return f"{'−' if size < 0 else '+'}{amount_words(fit, size, digits)}"
+
+
+def unit_words(fit: FitResult) -> str:
+    """What changes are measured in, for an axis or a heading."""
+    return f"{naming.outcome(fit)} (%)" if in_percent(fit) else fit.labels.axis(fit.target.column)
+
+
+def change_words(change: Change, previous: Change | None = None) -> str:
+    """What a move of an input does, such as 'adds about 13,000 to charges'.
+
+    After a `previous` change in the same sentence, it leaves out what that has said already.
+    """
+    fit = change.fit
+    if not (change.clear or change.withheld):
+        return "makes no clear difference"
+    size, _, _ = change.sizes
+    amount = f"about {amount_words(fit, size)}"
+    if previous is None or not (previous.clear or previous.withheld):
+        target = naming.outcome(fit)
+        return f"adds {amount} to {target}" if size > 0 else f"takes {amount} off {target}"
+    if previous.estimate * change.estimate > 0:
+        return amount
+    return f"adds {amount}" if size > 0 else f"takes off {amount}"

@@ -1,0 +1,155 @@
+"""Find one input's effect, and the other inputs on which it depends.
+
+A number moves from its 10th to its 90th percentile, and a category from its lowest common level to its highest. No
+value is combined with a value of another input that it never has in the data.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from mlr_core.base.values import Floats
+from mlr_core.data.preparing import Input
+from mlr_core.model.fitting.coverage import Value
+from mlr_core.questions.coverage import ReadingPoints
+from mlr_core.questions.drivers.moves import Mover, bends, change_of, jump_in, place_of_jump
+from mlr_core.questions.drivers.result import Dependence, Driver, Leg, Reading
+
+_STORY_RATIO = 1.5
+"""An interaction changes the story if the effect is this many times as large on one side, or has the other sign."""
+_JUMP_POINTS = 31
+
+
+def driver_of(points: ReadingPoints, source: Input) -> Driver:
+    """The effect of one input."""
+    commonest = points.commonest(source)
+    if source.levels:
+        levels = _comparable_levels(points, source)
+        start, end = _levels_to_compare(source, levels)
+        return replace(_between(points, source, start, end, len(levels)), commonest=commonest)
+    driver = replace(_between(points, source, *points.span(source)), commonest=commonest)
+    if driver.idle and not commonest and bends(points.inputs, source) and _is_significant(points, source):
+        # The input matters, but only beyond its usual values, as a step at a high value does.
+        outer = points.percentiles(source)
+        wider = _between(points, source, outer.p1, outer.p99)
+        return wider if wider.clear else driver
+    return driver
+
+
+def _is_significant(points: ReadingPoints, source: Input) -> bool:
+    """Whether the joint test of all the terms that an input enters rejects."""
+    fit = points.inputs.fit
+    return fit.p_of(fit.drop_test(points.inputs.terms[source.name])) < 1 - fit.options.confidence
+
+
+def _between(points: ReadingPoints, source: Input, start: Value, end: Value, levels: int = 0) -> Driver:
+    """The driver for one move of an input, with a dependence for each partner that changes the story."""
+    mover = Mover(points.inputs, source, groups=max(levels, 2))
+    typical = mover.reading(start, end)
+    found = (_dependence(points, mover, start, end, partner) for partner in points.inputs.partners(source))
+    dependences = sorted(filter(None, found), key=lambda dependence: -dependence.contrast.least)
+    if typical is None and not dependences:
+        return _contrast_only(points, source, start, end) or Driver(source, None)
+    return Driver(source, typical, tuple(dependences), levels_compared=levels)
+
+
+def _comparable_levels(points: ReadingPoints, source: Input) -> dict[str, float]:
+    """The common levels that a typical case could have, each with its height on the fitted scale."""
+    common = list(points.common_levels(source))
+    partners = points.inputs.partners(source)
+
+    def suits_typical_case(level: str) -> bool:
+        typical = ((other, other.typical if other.levels else other.typical_number) for other in partners)
+        return all(points.occur_together(source, level, *held) for held in typical)
+
+    found = Mover(points.inputs, source).differences(source.typical, common)
+    heights = dict(zip(common, np.broadcast_to(found.estimate, len(common)).tolist(), strict=True))
+    estimable = [level for level, known in zip(common, found.estimable, strict=False) if known]
+    for levels in (list(filter(suits_typical_case, estimable)), estimable):
+        if len(levels) > 1:
+            return {level: heights[level] for level in levels}
+    return heights
+
+
+def _levels_to_compare(source: Input, heights: dict[str, float]) -> tuple[str, str]:
+    """The lowest and the highest level. Of only two, the move is from the reference to the other."""
+    if len(source.levels) == 2:
+        first, second = sorted(source.levels, key=lambda level: level != source.reference)
+        return first, second
+    ordered = sorted(heights, key=heights.__getitem__)
+    return ordered[0], ordered[-1]
+
+
+def _sides_with_data(points: ReadingPoints, source: Input, start: Value, end: Value, partner: Input) -> list[Value]:
+    """The sides of a partner on which the data has both ends of a move."""
+
+    def has_both_ends(side: Value) -> bool:
+        return all(points.occur_together(source, value, partner, side) for value in (start, end))
+
+    return list(filter(has_both_ends, points.sides(partner)))
+
+
+def _dependence(points: ReadingPoints, mover: Mover, start: Value, end: Value, partner: Input) -> Dependence | None:
+    """A move's effect on the two sides of a partner where it differs most; None if that does not change the story."""
+    inputs = points.inputs
+    source = mover.source
+    move = {source.name: start}, {source.name: end}
+    sides = _sides_with_data(points, source, start, end, partner)
+    if len(sides) < 2:
+        return None
+    found = inputs.difference(*move, {partner.name: sides})
+    effects = np.where(found.estimable, np.broadcast_to(found.estimate, len(sides)), np.nan)
+    if np.isfinite(effects).sum() < 2:
+        return None
+    extremes = sorted([int(np.nanargmin(effects)), int(np.nanargmax(effects))])
+    smaller, larger = sorted(effects[extremes].tolist(), key=abs)
+    if smaller * larger >= 0 and abs(larger) <= _STORY_RATIO * abs(smaller):
+        return None
+    first, second = ({partner.name: sides[place]} for place in extremes)
+    difference = inputs.difference_in_differences(*move, first, second)
+    contrast = change_of(inputs, difference, {**second, **move[0]}, len(sides))
+    if contrast is None or not contrast.clear:
+        return None
+    readings = []
+    for side in (sides[place] for place in extremes):
+        reading = Mover(inputs, source, {partner.name: side}, mover.groups).reading(start, end)
+        if reading is None:
+            return None
+        readings.append(replace(reading, side=side, weight=points.sides(partner)[side]))
+    if not any(reading.main.change.clear for reading in readings):
+        return None
+    if partner.levels or partner.two_valued:
+        readings.sort(key=lambda reading: -abs(reading.main.change.estimate))
+    jump = _jump_along(points, partner, move, sides) if bends(inputs, partner) else None
+    return Dependence(partner, (readings[0], readings[1]), contrast, jump)
+
+
+def _jump_along(
+    points: ReadingPoints, partner: Input, move: tuple[dict[str, Value], dict[str, Value]], sides: list[Value]
+) -> float | None:
+    """The value of a numeric partner at which a move's effect jumps, if it does between the two sides."""
+
+    def curve(values: Floats) -> Floats:
+        return np.broadcast_to(points.inputs.difference(*move, {partner.name: values}).estimate, len(values))
+
+    values = np.linspace(float(sides[0]), float(sides[-1]), _JUMP_POINTS)
+    bracket = jump_in(curve, values, curve(values))
+    return None if bracket is None else place_of_jump(partner, bracket, values)
+
+
+def _contrast_only(points: ReadingPoints, source: Input, start: Value, end: Value) -> Driver | None:
+    """The driver for a difference in differences, where the data shows that but neither difference; else None."""
+    inputs = points.inputs
+    move = {source.name: start}, {source.name: end}
+    for partner in inputs.partners(source):
+        sides = _sides_with_data(points, source, start, end, partner)
+        if len(sides) < 2:
+            continue
+        first, last = ({partner.name: side} for side in (sides[0], sides[-1]))
+        contrast = change_of(inputs, inputs.difference_in_differences(*move, first, last), {**last, **move[0]})
+        if contrast is not None:
+            leg = Leg(start, end, contrast)
+            reading = Reading(leg, (leg,))
+            compared = replace(reading, side=sides[0]), replace(reading, side=sides[-1])
+            return Driver(source, reading, (Dependence(partner, compared, contrast),), contrast_only=True)
+    return None

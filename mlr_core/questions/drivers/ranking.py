@@ -1,0 +1,129 @@
+"""All the drivers of a model, ranked."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from mlr_core import progress
+from mlr_core.base import text
+from mlr_core.base.parallel import one_blas_thread
+from mlr_core.base.values import date_of
+from mlr_core.data.preparing import Input
+from mlr_core.model.fitting import FitResult, describing
+from mlr_core.model.fitting.coverage import Coverage, Value
+from mlr_core.model.printing import display
+from mlr_core.questions.change import depends_on_start, in_percent
+from mlr_core.questions.coverage import ReadingPoints
+from mlr_core.questions.drivers.finding import driver_of
+from mlr_core.questions.drivers.result import Driver, Reading
+from mlr_core.questions.drivers.sentences import sentence, side_of
+from mlr_core.questions.drivers.shares import input_shares
+from mlr_core.questions.entry_orders import AverageGains, method_sentence
+from mlr_core.questions.inputs import Inputs
+
+_COLUMNS = ["name", "share", "effect", "low", "high", "unit", "start", "end", "clear", "sides", "sentence"]
+
+
+@one_blas_thread()
+def drivers(fit: FitResult, coverage: Coverage) -> "Drivers":
+    """The effect of each input of a model, read where `coverage` says that its data lies."""
+    points = ReadingPoints(Inputs.to_explain(fit), coverage)
+    found = [driver_of(points, source) for source in progress.each(points.inputs.values(), "Finding the drivers")]
+
+    def rank(driver: Driver) -> tuple[bool, bool, float, bool, float]:
+        size = max((abs(reading.main.change.estimate) for reading in driver.readings), default=0.0)
+        return not driver.clear, driver.rests_on_few(fit.n), -driver.strength, driver.idle, -size
+
+    return Drivers(points, sorted(found, key=rank))
+
+
+@dataclass(frozen=True, eq=False)
+class Drivers:
+    """A model's inputs with their effects. The shares of R² are worked out when they are first needed."""
+
+    points: ReadingPoints
+    ranked: list[Driver]
+    """By the least effect that its interval allows, so that one with no clear effect is never ahead of one with."""
+
+    @property
+    def fit(self) -> FitResult:
+        return self.points.inputs.fit
+
+    @cached_property
+    def _gains(self) -> AverageGains:
+        return input_shares(self.points.inputs)
+
+    @cached_property
+    def shares(self) -> dict[str, float]:
+        """Each input's Shapley share of R², by name."""
+        return dict(zip(self.points.inputs, self._gains.shares.tolist(), strict=True))
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """A row for each input, by name.
+
+        `effect`, `low` and `high` are the change in the prediction as the input goes from `start` to `end` with the
+        others typical, in the `unit`. `sides` has the same figures for each side of any input that changes the story.
+        """
+        unit = "%" if in_percent(self.fit) else self.fit.target.column
+        rows = []
+        for driver in self.ranked:
+            name = driver.input.name
+            row = {"name": name, "share": self.shares[name], "unit": unit, **_figures(driver.typical)}
+            for reading in driver.readings[:1]:
+                row["start"] = _as_given(driver.input, reading.whole.start)
+                row["end"] = _as_given(driver.input, reading.whole.end)
+            rows.append(row | {"clear": driver.clear, "sides": _sides(driver), "sentence": sentence(driver)})
+        return pd.DataFrame(rows, columns=_COLUMNS).set_index("name")
+
+    @property
+    def effect_notes(self) -> list[str]:
+        """What a reader must know of how the effects were read."""
+        notes = [
+            "An effect is the change in the prediction from a number's 10th to its 90th percentile, or between a "
+            "category's lowest and highest common level, with the other inputs typical. Inputs are ranked by the "
+            f"least effect that their {display.confidence_label(self.fit)} interval allows."
+        ]
+        if any(driver.clear and driver.rests_on_few(self.fit.n) for driver in self.ranked):
+            notes.append("One that varies in only a handful of rows comes after the other clear ones.")
+        if depends_on_start(self.fit):
+            notes.append("In other cases than the typical one, an effect has another size.")
+        if estimated := [source.shown for source in self.points.inputs.values() if self.points.is_estimated(source)]:
+            names = text.names(estimated, most=3)
+            notes.append(f"The model file has no percentiles of {names}, so they are estimated from the spread.")
+        return notes
+
+    @property
+    def share_note(self) -> str:
+        """What the shares are, and how exact."""
+        method = method_sentence("An input", "Shapley", self._gains.orders, self._gains.error)
+        total = text.percent(sum(self.shares.values()), 1)
+        return f"{method} Together they are the {describing.shared_r2_name(self.fit)} of {total}."
+
+
+def _figures(reading: Reading | None) -> dict[str, float]:
+    sizes = [math.nan] * 3 if reading is None else reading.whole.change.sizes
+    return dict(zip(("effect", "low", "high"), sizes, strict=True))
+
+
+def _sides(driver: Driver) -> list[dict[str, Any]]:
+    """The figures on each side of each input that the effect depends on."""
+    if driver.contrast_only:
+        return []
+    return [
+        {"by": each.moderator.name, "at": _as_given(each.moderator, side_of(reading)), **_figures(reading)}
+        for each in driver.dependences
+        for reading in each.sides
+    ]
+
+
+def _as_given(source: Input, value: Value) -> Value:
+    """A value as a user would give it: a rank as its level, and a date as text."""
+    if isinstance(value, str):
+        return value
+    if source.ranks:
+        return source.ranks[round(value) - 1]
+    return date_of(value).date().isoformat() if source.kind == "date" else value

@@ -1,0 +1,103 @@
+"""A driver as one sentence, which starts with the input's name."""
+
+from mlr_core.base import text
+from mlr_core.data.preparing import Input
+from mlr_core.model.fitting.coverage import Value
+from mlr_core.questions.change import Change, change_words
+from mlr_core.questions.drivers.result import Dependence, Driver, Leg, Reading
+
+_STEEPER = {"low": "more steeply at the low end", "high": "more steeply at the high end"}
+_STEEPER_IN_TIME = {"low": "more steeply early on", "high": "more steeply later on"}
+
+
+def sentence(driver: Driver) -> str:
+    """What goes with the input, and where that depends on another."""
+    name = driver.input.shown
+    if not driver.readings:
+        return f"{name} cannot be told apart from the other inputs in this data."
+    if driver.idle:
+        return f"{name} makes no clear difference."
+    subject = f"{name} {move_words(driver.input, driver.readings[0].whole)}"
+    if driver.contrast_only:
+        told = _contrast(driver.dependences[0])
+    elif driver.story:
+        told = _both_sides(driver.input, driver.story)
+    else:
+        (reading,) = driver.readings
+        told = _legs(driver.input, reading) + _shape(driver.input, reading)
+    return f"{subject} {told}{_remarks(driver)}."
+
+
+def move_words(source: Input, leg: Leg) -> str:
+    """A move of an input, such as 'from 19 to 59' or '“yes” rather than “no”'."""
+    start, end = source.words(leg.start), source.words(leg.end)
+    return f"{end} rather than {start}" if source.levels or source.two_valued else f"from {start} to {end}"
+
+
+def _legs(source: Input, reading: Reading, previous: Change | None = None) -> str:
+    """The change along each leg of a reading, with the value at which each turns."""
+    clauses = []
+    for leg in reading.legs:
+        turn = "" if leg is reading.legs[-1] else f" up to {source.words(leg.end)}"
+        clauses.append(change_words(leg.change, previous) + turn)
+        previous = leg.change
+    return ", then ".join(clauses)
+
+
+def _shape(source: Input, reading: Reading) -> str:
+    """A clause on a reading's jump or its steeper end; '' if it has neither."""
+    if reading.jump is not None:
+        return f", with a jump at {source.words(reading.jump)}"
+    wording = _STEEPER_IN_TIME if source.kind == "date" or source.date_part else _STEEPER
+    return f", {wording[reading.steeper]}" if reading.steeper else ""
+
+
+def _both_sides(source: Input, dependence: Dependence) -> str:
+    """The effect on each side of a moderator."""
+    moderator = dependence.moderator
+    first, second = dependence.sides
+    on_first = f"{_legs(source, first)} where {moderator.at(side_of(first))}"
+    on_second = _legs(source, second, first.legs[-1].change)
+    on_second += f" where it is {moderator.words(side_of(second))}"
+    first_shape = _shape(source, first)
+    second_shape = _shape(source, second)
+    if first_shape == second_shape:
+        told = f"{on_first}, and {on_second}{second_shape}"
+    else:
+        told = f"{on_first}{first_shape}, and {on_second}{second_shape}"
+    if dependence.jump is None:
+        return told
+    return f"{told}: the difference jumps where {moderator.at(dependence.jump)}"
+
+
+def _contrast(dependence: Dependence) -> str:
+    """A difference in differences."""
+    moderator = dependence.moderator
+    first, second = map(side_of, dependence.sides)
+    compared = f"where {moderator.at(second)}, compared with where it is {moderator.words(first)}"
+    return f"{change_words(dependence.contrast)} {compared}"
+
+
+def side_of(reading: Reading) -> Value:
+    """The moderator's value in a reading that is one side of a dependence."""
+    assert reading.side is not None
+    return reading.side
+
+
+def _remarks(driver: Driver) -> str:
+    """Clauses on how the levels were chosen, what else the effect depends on, and how far it can be trusted."""
+    remarks = []
+    if driver.levels_compared > 2:
+        kind = "levels" if driver.levels_compared == len(driver.input.levels) else "common levels"
+        where = "in a typical case " if driver.story else ""
+        remarks.append(f"{where}that is the widest gap among its {driver.levels_compared:,} {kind}")
+    others = [dependence.moderator.shown for dependence in driver.dependences if dependence is not driver.story]
+    if others and not driver.contrast_only:
+        remarks.append(f"the size {'also ' if driver.story else ''}depends on {text.listing(others, most=3)}")
+    if driver.commonest and driver.rare:
+        value, share = driver.commonest
+        most = "over 99%" if share > 0.99 else text.percent(share)
+        remarks.append(f"{driver.input.at(value)} in {most} of cases")
+    if any(reading.main.change.withheld for reading in driver.readings):
+        remarks.append("too few cases show it to say how sure that is")
+    return "".join(f"; {remark}" for remark in remarks)
